@@ -1,0 +1,5 @@
+"""`python -m admin_gui` is the `target-admin` command."""
+
+from admin_gui.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The running adapter, its log, and Check."""

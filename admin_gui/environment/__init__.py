@@ -1,0 +1,1 @@
+"""An environment on disk, and the user's list of environments."""

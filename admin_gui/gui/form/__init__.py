@@ -1,0 +1,1 @@
+"""The editor that is drawn from a list of parameters."""

@@ -1,0 +1,32 @@
+"""Shows a user's text as typed, where Qt would read markup or a mnemonic into it."""
+
+from __future__ import annotations
+
+import html
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QWidget
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False, parent: QWidget | None = None) -> QLabel:
+    """A label of plain text. The style sheet knows the roles title, heading, muted, error and warning."""
+    made = QLabel(parent)
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setText(text)
+    made.setWordWrap(wrap)
+    if role:
+        made.setProperty("role", role)
+    return made
+
+
+def no_mnemonic(text: str) -> str:
+    """For tabs, menus, buttons and check boxes."""
+    return text.replace("&", "&&")
+
+
+def tooltip(text: str) -> str:
+    return f'<p style="white-space:pre-wrap">{html.escape(text)}</p>' if text else ""
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

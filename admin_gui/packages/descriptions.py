@@ -1,0 +1,116 @@
+"""What scans and checks find, as plain data. Nothing here runs a package's code."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from admin_gui.sdk.metadata import rebuild
+from admin_gui.sdk.parameters import Layout, Parameter, Rows, Stored
+
+
+class Package(NamedTuple):
+    """Where a package lies: an absolute path, or the name of an installed distribution."""
+
+    form: Literal["builtin", "path", "distribution"]
+    location: str
+
+    @property
+    def title(self) -> str:
+        return {"builtin": "Built-in", "path": Path(self.location).name}.get(self.form, self.location)
+
+
+BUILTIN = Package("builtin", "")
+
+
+@dataclass(eq=False)
+class TypeDescription:
+    """A kind of target or source that a package offers."""
+
+    package: Package
+    kind: Literal["target", "source"]
+    name: str
+    #: As in context.xml: `audit_trail.AuditTrail`.
+    class_name: str
+    summary: str = ""
+    version: str = ""
+    build_date: str = ""
+    described_parameters: list[dict[str, Any]] = field(default_factory=list)
+    described_columns: list[dict[str, Any]] = field(default_factory=list)
+    #: A square PNG in base64, 16 to 64 pixels wide. Without one, `icon_problem` says why.
+    icon: str = ""
+    icon_problem: str = ""
+
+    @cached_property
+    def parameters(self) -> Layout:
+        return rebuild(self.described_parameters)
+
+    @cached_property
+    def columns(self) -> list[Parameter]:
+        """The columns of the property table."""
+        return rebuild(self.described_columns)
+
+
+class PassedOver(NamedTuple):
+    """A class or module that gave no type. `is_fault` is false for what is harmless, such as an abstract base."""
+
+    name: str
+    reason: str
+    is_fault: bool = True
+    traceback: str = ""
+
+
+@dataclass(eq=False)
+class Scan:
+    """What one package holds. With an `error` it could not be loaded at all."""
+
+    package: Package
+    types: list[TypeDescription] = field(default_factory=list)
+    passed_over: list[PassedOver] = field(default_factory=list)
+    version: str = ""
+    error: str = ""
+    traceback: str = ""
+    #: The `stamp` of each file or folder that this result depends on, by path.
+    stamps: dict[str, list[int] | None] = field(default_factory=dict)
+
+
+@dataclass
+class Launch:
+    """All that a child process needs to make one target or source. It holds secrets: never log or store it."""
+
+    package: Package
+    kind: str
+    class_name: str
+    name: str
+    folder: Path
+    #: Stored parameters by key, with references expanded.
+    parameters: dict[str, Stored]
+    properties_path: Path
+    property_rows: Rows
+    #: Seconds that loading, or any one call, may take.
+    time_limit: float
+    #: The environment's own parameters, as stored.
+    environment: dict[str, Stored] = field(default_factory=dict)
+    #: Values that must be masked in all that the child prints or raises.
+    secrets: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Startup:
+    """How one target or source came up: a row of the Startup view, and a block of sqlrep.log."""
+
+    kind: str
+    name: str
+    type: str
+    description: str = ""
+    version: str = ""
+    build_date: str = ""
+    state: Literal["Active", "Not active", "Failed", "Disabled"] = "Failed"
+    reason: str = ""
+    traceback: str = ""
+    #: What it printed or logged.
+    output: str = ""
+    #: The fields of `LicenseDetails` as text; `expiration_date` in ISO form.
+    license: dict[str, str] = field(default_factory=dict)

@@ -1,0 +1,97 @@
+"""What targets and sources have in common: parameters, a property table, a state and a log."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from admin_gui.sdk.parameters import Layout, Parameter, Rows, Table
+
+if TYPE_CHECKING:
+    import logging
+
+
+class LicenseDetails(NamedTuple):
+    """The licence fields of the startup block in sqlrep.log. Those left empty are not printed."""
+
+    serial_number: str = ""
+    license_key: str = ""
+    customer_id: str = ""
+    customer_name: str = ""
+    operating_system: str = ""
+    product_name: str = ""
+    product_code: str = ""
+    product_version: str = ""
+    expiration_date: date | None = None
+
+
+def split_words(class_name: str) -> str:
+    """`HTTPAuditTrail` gives `HTTP Audit Trail`."""
+    return re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+", " ", class_name).strip()
+
+
+class Component:
+    """The adapter sets the attributes below after the constructor and before `setParameter`."""
+
+    #: The name that the operator gave this target or source.
+    name: str = ""
+    #: The typed values, as `setParameter` gets them.
+    parameters: Mapping[str, Any] = MappingProxyType({})
+    #: True during Check and Test, when nothing may be changed.
+    checking: bool = False
+    #: The environment's folder, from which relative paths count.
+    environment_folder: Path = Path()
+    #: The file of the property table. It need not exist.
+    properties_path: Path | None = None
+    #: The table's rows as text, as they were at the start or are in the editor, with secrets filled in.
+    property_rows: Rows | None = None
+
+    @cached_property
+    def log(self) -> logging.Logger:
+        """Writes to sqlrep.log."""
+        import logging
+
+        return logging.getLogger(f"target_adapter.{type(self).__name__}")
+
+    def getTargetTypeName(self) -> str:
+        """The type's name in the tree and the log."""
+        return split_words(type(self).__name__)
+
+    def getMetadata(self) -> Layout:
+        """The parameters, from which the editor is drawn."""
+        return []
+
+    def getProperties(self) -> Sequence[Parameter]:
+        """The columns of the property table."""
+        return []
+
+    def setParameter(self, name: str, parameters: Mapping[str, Any]) -> object:
+        """Takes the typed values by key, with groups flattened and defaults filled in."""
+        self.name, self.parameters = name, parameters
+        return None
+
+    def isServiceOkay(self) -> bool:
+        """False or an exception means not active; the exception's message is the reason."""
+        return True
+
+    def license_details(self) -> LicenseDetails | Mapping[str, Any] | None:
+        """The licence, for the startup block."""
+        return None
+
+    def read_properties(self) -> list[dict[str, Any]]:
+        """The typed rows of the property table."""
+        columns = self.getProperties() or []
+        rows = self.property_rows
+        if rows is None and self.properties_path is not None:
+            from admin_gui.sdk.properties import read_rows
+
+            rows = read_rows(self.properties_path, [column.key for column in columns])
+        return Table("properties", "Properties", columns).value(rows, self.environment_folder)
+
+    def close(self) -> None:
+        """Called at shutdown, always: also after a failure, and when `setParameter` raised."""

@@ -1,0 +1,17 @@
+"""The one family of errors that a user can mend. A message says what, where and what to do."""
+
+
+class AdminError(Exception):
+    """Shown to the user as it is, with no traceback."""
+
+
+class InvalidValue(AdminError):
+    """A value that its parameter rejects."""
+
+
+class WrongKind(InvalidValue):
+    """A value that is not even of its parameter's kind, such as a word for a number. An editor never saves one."""
+
+
+class FaultyMetadata(AdminError):
+    """`getMetadata` or `getProperties` returned something that no editor can be drawn from."""

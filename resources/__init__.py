@@ -1,0 +1,1 @@
+"""Icons and the schema of context.xml."""
