@@ -1,0 +1,232 @@
+"""An environment together with what its packages hold: which type each entry is, and what it is started with."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Mapping
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
+from urllib.parse import unquote
+
+from admin_gui.environment import settings as standard
+from admin_gui.environment.context import Entry, folded
+from admin_gui.environment.files import stamp
+from admin_gui.environment.folder import Environment
+from admin_gui.environment.properties import properties_name
+from admin_gui.environment.references import REFERENCE, is_reference, map_texts
+from admin_gui.environment.settings import PROPERTIES, setting
+from admin_gui.packages import catalog
+from admin_gui.packages.descriptions import BUILTIN, Launch, Package, Scan, Startup, TypeDescription
+from admin_gui.sdk.errors import AdminError, InvalidValue
+from admin_gui.sdk.metadata import applies, flatten
+from admin_gui.sdk.parameters import Group, Layout, Parameter, Rows, Stored, Table
+from admin_gui.sdk.properties import read_rows
+
+
+class Setup:
+    """`scans` has None for a package whose scan is still to come."""
+
+    def __init__(self, environment: Environment, known: Callable[[Package], Scan | None] = catalog.remembered) -> None:
+        self.environment = environment
+        self.folder, self.name = environment.folder, environment.name
+        self.packages = list(dict.fromkeys(self.package(*each) for each in environment.context.packages))
+        self.scans = {package: known(package) for package in (BUILTIN, *self.packages)}
+
+    @classmethod
+    def load(cls, folder: Path, cancel: threading.Event | None = None) -> Setup:
+        """With every package scanned, which takes a while only for those that are new or have changed."""
+        return cls(Environment.load(folder)).scanned(cancel)
+
+    def scanned(self, cancel: threading.Event | None = None) -> Setup:
+        if waiting := [package for package, scan in self.scans.items() if scan is None]:
+            found = dict(zip(waiting, catalog.scan(waiting, self.time_limit, cancel=cancel), strict=True))
+            return Setup(self.environment, {**self.scans, **found}.get)
+        return self
+
+    def following(self, environment: Environment) -> Setup:
+        """A later state of the same environment."""
+        return Setup(environment, lambda package: self.scans.get(package) or catalog.remembered(package))
+
+    @property
+    def time_limit(self) -> float:
+        return float(setting(self.environment.context.own, standard.TIME_LIMIT))
+
+    def package(self, form: str, location: str) -> Package:
+        """The package that a <Package> element names."""
+        if form == "distribution":
+            return Package("distribution", location)
+        return Package("path", str(self.environment.absolute(location)))
+
+    def stored_location(self, package: Package) -> str:
+        return self.environment.stored_path(Path(package.location)) if package.form == "path" else package.location
+
+    def package_of(self, entry: Entry) -> Package | None:
+        """The package that the entry names, registered or not."""
+        if not entry.package:
+            return None
+        installed = Package("distribution", entry.package)
+        return installed if installed in self.packages else self.package("path", entry.package)
+
+    @cached_property
+    def types(self) -> list[TypeDescription]:
+        return [found for scan in self.scans.values() if scan for found in scan.types]
+
+    def type_of(self, entry: Entry) -> TypeDescription | None:
+        candidates = self._candidates(entry.kind, entry.type, entry.class_name, entry.package)
+        return candidates[0] if len(candidates) == 1 else None
+
+    @cached_property
+    def _candidates(self) -> Callable[[str, str, str, str], list[TypeDescription]]:
+        types, scans = self.types, self.scans
+
+        @cache
+        def candidates(kind: str, name: str, class_name: str, location: str) -> list[TypeDescription]:
+            package = self.package_of(Entry(kind, "", package=location))
+            among = [each for each in types if each.kind == kind and (package not in scans or each.package == package)]
+            by_name = [each for each in among if folded(each.name) == folded(name)]
+            if not class_name:
+                return by_name
+            # Within its own package, a class may have been renamed while its type's name stayed.
+            return [each for each in among if each.class_name == class_name] or (by_name if package in scans else [])
+
+        return candidates
+
+    def why_missing(self, entry: Entry) -> str:
+        """For an entry whose `type_of` is None."""
+        candidates = self._candidates(entry.kind, entry.type, entry.class_name, entry.package)
+        if candidates:
+            where = " and ".join(each.package.location or each.package.title for each in candidates)
+            return f'The type "{entry.type}" is in both {where}. Say which in context.xml, with class or package.'
+        package = self.package_of(entry)
+        for scan in filter(None, [self.scans.get(package)] if package else self.scans.values()):
+            faults = [each for each in scan.passed_over if each.is_fault]
+            own = [each for each in faults if entry.class_name.endswith(each.name)]
+            if reason := scan.error or next((each.reason for each in own or (faults if package else [])), ""):
+                return f'The type "{entry.type}" is missing. {scan.package.title}: {reason}'
+        if package in self.scans:
+            return f'{entry.package} no longer has the type "{entry.type}" ({entry.class_name}).'
+        return f'The type "{entry.type}" is in no registered package. Register {entry.package or "its package"}.'
+
+    def is_enabled(self, entry: Entry) -> bool:
+        """What is neither true nor false starts nothing."""
+        try:
+            return bool(standard.ENABLED.value(entry.settings.get(standard.ENABLED.key) or None))
+        except InvalidValue:
+            return False
+
+    def layout(self, entry: Entry) -> Layout:
+        """All that the entry's editor shows of its type and of the standard settings."""
+        if entry.kind == "environment":
+            return standard.ENVIRONMENT
+        found = self.type_of(entry)
+        table = [Table(PROPERTIES, "Properties", found.columns)] if found and found.columns else []
+        return [standard.DESCRIPTION, *(found.parameters if found else []), *table, self._running[entry.kind]]
+
+    @cached_property
+    def _running(self) -> dict[str, Group]:
+        sources = [source.name for source in self.environment.entries("source")]
+        return {kind: standard.running_group(kind, sources) for kind in ("source", "target")}
+
+    def parameters(self, entry: Entry) -> dict[str, Parameter]:
+        return {parameter.key: parameter for parameter in flatten(self.layout(entry))}
+
+    def spellings(self, entry: Entry) -> dict[str, str]:
+        """From a parameter's key to the key as someone typed it into context.xml, where letter case differs."""
+        parameters = self.parameters(entry)
+        strays = {folded(key): key for key in entry.settings if key not in parameters}
+        return {key: strays[folded(key)] for key in parameters if folded(key) in strays and key not in entry.settings}
+
+    def settings(self, entry: Entry, *, with_properties: bool = True) -> dict[str, Stored]:
+        declared = {typed: key for key, typed in self.spellings(entry).items()}
+        settings = {declared.get(key, key): stored for key, stored in entry.settings.items()}
+        if with_properties and (rows := self.property_rows(entry)):
+            settings[PROPERTIES] = rows
+        return settings
+
+    def properties_path(self, entry: Entry) -> Path:
+        found = self.type_of(entry)
+        package = found.package if found else self.package_of(entry)
+        beside = Path(package.location).parent if package and package.form == "path" else self.folder
+        return beside / properties_name(entry.name, self.name)
+
+    def property_rows(self, entry: Entry) -> Rows:
+        found = self.type_of(entry)
+        if entry.kind == "environment" or (found and not found.columns):
+            return []
+        path = self.properties_path(entry)
+        columns = frozenset(column.key for column in found.columns) if found else None
+        return _rows(path, tuple(stamp(path) or ()), columns)
+
+    def labelled(self, entry: Entry, startup: Startup) -> Startup:
+        """With what is known of the entry even if it never got as far as running."""
+        startup.description = entry.attribute("description")
+        if found := self.type_of(entry):
+            startup.type = found.name
+            startup.version, startup.build_date = found.version, found.build_date
+        return startup
+
+    def launch(self, entry: Entry, settings: Mapping[str, Stored] | None = None) -> Launch:
+        """What a child process needs, from the saved settings or from an editor's. Raises `AdminError`."""
+        found = self.type_of(entry)
+        if found is None:
+            raise AdminError(self.why_missing(entry))
+        settings = self.settings(entry) if settings is None else settings
+        parameters = self.parameters(entry)
+        secrets: list[str] = []
+        expanded = {}
+        for key, stored in settings.items():
+            parameter = parameters.get(key)
+            try:
+                if key == PROPERTIES or not key.startswith("@"):
+                    expanded[key] = self._expand(stored, parameter, secrets, in_xml=key != PROPERTIES)
+            except AdminError as error:
+                if parameter and applies(parameter, parameters, settings.get):
+                    raise AdminError(f"{parameter.label} ({key.lstrip('@')}): {error}") from None
+        rows = expanded.pop(PROPERTIES, [])
+        own = self.environment.context.own
+        return Launch(
+            package=found.package,
+            kind=entry.kind,
+            class_name=found.class_name,
+            name=entry.name,
+            folder=self.folder,
+            parameters=expanded,
+            properties_path=self.properties_path(entry),
+            property_rows=rows if isinstance(rows, list) else [],
+            time_limit=self.time_limit,
+            environment={key: stored for key, stored in own.settings.items() if not key.startswith("@")},
+            secrets=[*dict.fromkeys(filter(None, [*secrets, *map(unquote, secrets)]))],
+        )
+
+    def _expand(self, stored: Stored, parameter: Parameter | None, secrets: list[str], *, in_xml: bool) -> Stored:
+        """Fill in references, once, and gather in `secrets` what must be masked."""
+        if isinstance(stored, list) and isinstance(parameter, Table):
+            columns = {column.key: column for column in parameter.columns}
+            return [
+                {key: str(self._expand(text, columns.get(key), secrets, in_xml=in_xml)) for key, text in row.items()}
+                for row in stored
+            ]
+
+        def lookup(kind: str, name: str) -> str:
+            if kind == "secret":
+                secrets.append(self.environment.secrets.reveal(name))
+                return secrets[-1]
+            if name not in os.environ:
+                raise AdminError(f'The environment variable "{name}" is not set.')
+            return os.environ[name]
+
+        def expand(text: str) -> str:
+            is_secret = parameter is not None and parameter.secret
+            if "${" in text and (is_reference(text) if is_secret else in_xml):
+                text = REFERENCE.sub(lambda found: lookup(found[1], found[2]), text)
+            if is_secret:
+                secrets.append(text)
+            return text
+
+        return map_texts(stored, expand)
+
+
+@lru_cache(maxsize=8192)
+def _rows(path: Path, version: tuple[int, ...], columns: frozenset[str] | None) -> Rows:
+    return read_rows(path, columns) if version else []

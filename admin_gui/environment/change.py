@@ -1,0 +1,83 @@
+"""One change to an environment's files: made on what is on disk now, under a lock, and written whole or not at all."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from admin_gui.environment import xml_file
+from admin_gui.environment.document import Document
+from admin_gui.environment.files import locked, write_file, write_files
+from admin_gui.environment.folder import LOCK, Environment, read_document
+from admin_gui.sdk.errors import AdminError
+
+
+class Change:
+    def __init__(self, folder: Path, summary: str) -> None:
+        self.summary = summary
+        self.document = read_document(folder)
+        self.before = Environment(folder, self.document.context())
+        self.secrets = self.before.secrets
+        #: New contents of properties files; None removes one.
+        self.files: dict[Path, bytes | None] = {}
+        #: Secrets that nothing refers to once the change is made.
+        self.unused_secrets: set[str] = set()
+        self._old_tokens = dict(self.secrets.readable_tokens())
+
+    def now(self) -> Environment:
+        """The environment with the edits so far."""
+        environment = Environment(self.before.folder, self.document.context())
+        environment.secrets = self.secrets
+        return environment
+
+    def content(self, path: Path) -> bytes | None:
+        """A properties file with the edits so far."""
+        if path in self.files:
+            return self.files[path]
+        return _on_disk(path)
+
+    def _commit(self) -> None:
+        # What context.xml will refer to comes first and what it no longer does goes last, so that a crash
+        # between two files leaves at worst something unused.
+        contents: dict[Path, bytes] = {}
+        if self.secrets.readable_tokens() != self._old_tokens:
+            contents[self.secrets.path] = self.secrets.to_bytes()
+        for path, data in self.files.items():
+            if data is not None and data != (_on_disk(path) or b""):
+                contents[path] = data
+        data = self.document.to_bytes()
+        if data != self.document.original:
+            if len(data) > xml_file.MAX_BYTES:
+                raise AdminError(f"{self.document.path} would pass the limit of {xml_file.MAX_BYTES // 2**20} MB.")
+            Document(data, self.document.path).context()  # never write what we could not read again
+            contents[self.document.path] = data
+        write_files(contents, private=(self.secrets.path,))
+        for path, data in self.files.items():
+            if data is None and not any(path.exists() and path.samefile(kept) for kept in contents):
+                with contextlib.suppress(OSError):
+                    path.unlink()
+        if unused := self.unused_secrets & self.secrets.readable_tokens().keys():
+            for name in unused:
+                del self.secrets.tokens[name]
+            write_file(self.secrets.path, self.secrets.to_bytes(), private=True)
+
+
+def _on_disk(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise AdminError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+@contextlib.contextmanager
+def changing(folder: Path, summary: str) -> Iterator[Change]:
+    """Edit the yielded `Change`; it is written when the block ends without an exception."""
+    if not (folder / LOCK).exists():
+        read_document(folder).context()  # a folder that is not ours does not even get a lock file
+    with locked(folder / LOCK):
+        change = Change(folder, summary)
+        yield change
+        change._commit()

@@ -1,0 +1,149 @@
+"""What context.xml says, as plain data.
+
+An entry's *settings* are its parameters by key, and its attributes under `@` and their name: `@description`.
+The environment's own settings are an entry too, whose name is empty.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lxml import etree
+
+from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.parameters import Stored
+
+FORMAT_VERSION = 1
+MAX_NAME = 100
+KINDS = {"Source": "source", "Target": "target"}
+#: Attributes that say what an entry is, and so are not among its settings.
+IDENTITY = ("name", "type", "class", "package", "formatVersion")
+
+_TAGS = ("Package", "Source", "Target", "Parameter", "Row", "Cell")
+_ATTRIBUTES = (*IDENTITY, "value", "path", "distribution", "description", "enabled", "source")
+_SPELLINGS = {word.lower(): word for word in _TAGS}, {word.lower(): word for word in _ATTRIBUTES}
+
+
+@dataclass
+class Entry:
+    """A source, a target, or the environment itself."""
+
+    kind: str
+    name: str
+    type: str = ""
+    class_name: str = ""
+    #: The path or distribution of the package that the class was in when the entry was added.
+    package: str = ""
+    settings: dict[str, Stored] = field(default_factory=dict)
+    line: int = field(default=0, compare=False)
+
+    def attribute(self, name: str) -> str:
+        return str(self.settings.get(f"@{name}", ""))
+
+
+@dataclass
+class Context:
+    name: str
+    own: Entry
+    #: Each registered package as ("path" or "distribution", the text of that attribute).
+    packages: list[tuple[str, str]]
+    #: Sources and targets in the file's order, by `folded` name.
+    entries: dict[str, Entry]
+
+
+def folded(name: str) -> str:
+    """Names are the same in any letter case."""
+    return name.strip().casefold()
+
+
+def valid_name(name: str) -> str:
+    name = name.strip()
+    if not name:
+        raise AdminError("Enter a name.")
+    if len(name) > MAX_NAME:
+        raise AdminError(f"A name can have {MAX_NAME} characters at most.")
+    if not name.isprintable():
+        raise AdminError(f"The name {name!r} has a line break or another character that cannot be shown.")
+    return name
+
+
+def read_context(root: etree._Element, path: Path) -> Context:
+    """Raises `AdminError` with the line, for a file that is not ours, is newer, or is ambiguous."""
+    try:
+        return _context(root)
+    except _Misread as error:
+        element, message = error.args
+        raise AdminError(f"{path}, line {element.sourceline}: {message}") from None
+
+
+class _Misread(Exception):
+    pass
+
+
+def _context(root: etree._Element) -> Context:
+    version = root.get("formatVersion", "").strip()
+    if root.tag != "Context" or not version:
+        raise _Misread(root, 'Not an environment of ours: it does not start with <Context formatVersion="1">.')
+    if version != str(FORMAT_VERSION):
+        cause = "was written by a newer version. Upgrade this program to open it" if version.isdigit() else "is unknown"
+        raise _Misread(root, f'formatVersion "{version}" {cause}.')
+    context = Context(_required(root, "name"), Entry("environment", "", settings=_settings(root)), [], {})
+    for element in root.iterchildren("Package", *KINDS):
+        if element.tag == "Package":
+            form = "distribution" if "distribution" in element.attrib else "path"
+            context.packages.append((form, _required(element, form)))
+            continue
+        kind, name, settings = KINDS[element.tag], _required(element, "name"), _settings(element)
+        if folded(name) in context.entries:
+            raise _Misread(element, f'{kind} "{name}" appears twice. Rename one of them.')
+        type_name, class_name, package = (element.get(each, "").strip() for each in ("type", "class", "package"))
+        line: int = element.sourceline or 0  # type: ignore[assignment]
+        context.entries[folded(name)] = Entry(kind, name, type_name, class_name, package, settings, line)
+    return context
+
+
+def _required(element: etree._Element, attribute: str) -> str:
+    text = element.get(attribute, "").strip()
+    if not text:
+        raise _Misread(element, f'<{element.tag}> needs {attribute}="…".')
+    return text
+
+
+def _settings(element: etree._Element) -> dict[str, Stored]:
+    _refuse_misspelling(element, element.keys(), _SPELLINGS[1])
+    settings: dict[str, Stored] = {f"@{key!s}": str(text) for key, text in element.items() if key not in IDENTITY}
+    for child in element.iterchildren("*"):
+        if child.tag != "Parameter":
+            _refuse_misspelling(child, [child.tag], _SPELLINGS[0])
+            continue
+        key = _required(child, "name")
+        if key in settings:
+            raise _Misread(child, f'the parameter "{key}" appears twice. Remove one of them.')
+        rows = [{_required(cell, "name"): _text(cell) for cell in row.iterchildren("Cell")} for row in _rows(child)]
+        settings[key] = rows or _text(child)
+    return settings
+
+
+def _rows(parameter: etree._Element) -> list[etree._Element]:
+    if not len(parameter):
+        return []
+    for inner in parameter.iterdescendants("*"):
+        _refuse_misspelling(inner, [inner.tag], _SPELLINGS[0])
+    return list(parameter.iterchildren("Row"))
+
+
+def _text(element: etree._Element) -> str:
+    text = element.get("value")
+    if text is None:
+        _refuse_misspelling(element, element.keys(), _SPELLINGS[1])
+        return str(element.xpath("string()")).strip()
+    return text
+
+
+def _refuse_misspelling(element: etree._Element, words: Iterable[str | bytes], known: dict[str, str]) -> None:
+    """What is unknown is kept and passed over, so a slip in letter case would silently switch a setting off."""
+    for word in map(str, words):
+        if known.get(word.lower(), word) != word:
+            raise _Misread(element, f'XML minds letter case: write "{known[word.lower()]}", not "{word}".')

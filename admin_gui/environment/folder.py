@@ -1,0 +1,84 @@
+"""An environment as it was on disk at one moment."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+from admin_gui.environment import xml_file
+from admin_gui.environment.context import Context, Entry, folded
+from admin_gui.environment.document import Document
+from admin_gui.environment.files import stamp
+from admin_gui.environment.secrets import Secrets
+from admin_gui.sdk.errors import AdminError
+
+CONTEXT, SECRETS, LOGS, STATE, HISTORY, LOCK = "context.xml", "secrets", "logs", "state", "history", ".lock"
+
+
+def log_path(folder: Path) -> Path:
+    return folder / LOGS / "sqlrep.log"
+
+
+def state_folder(folder: Path) -> Path:
+    """The folder that is the owner's alone, made if need be."""
+    try:
+        (folder / STATE).mkdir(mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise AdminError(f"Cannot create {folder / STATE}: {error.strerror}.") from None
+    return folder / STATE
+
+
+def read_document(folder: Path) -> Document:
+    if not os.path.lexists(folder / CONTEXT):
+        raise AdminError(f"{folder} is not an environment: it has no {CONTEXT}.")
+    return Document(xml_file.read_bytes(folder / CONTEXT), folder / CONTEXT)
+
+
+class Environment:
+    def __init__(self, folder: Path, context: Context) -> None:
+        self.folder = folder
+        self.context = context
+        self.name = context.name
+
+    @classmethod
+    def load(cls, folder: Path) -> Environment:
+        return cls(folder, read_document(folder).context())
+
+    @staticmethod
+    def stamps_of(folder: Path) -> list[list[int] | None]:
+        return [stamp(folder / CONTEXT), stamp(folder / SECRETS)]
+
+    @cached_property
+    def secrets(self) -> Secrets:
+        return Secrets(self.folder / SECRETS)
+
+    def entries(self, kind: str | None = None) -> list[Entry]:
+        return [entry for entry in self.context.entries.values() if kind in (None, entry.kind)]
+
+    def find(self, name: str) -> Entry | None:
+        """A source or target by its name in any letter case; the empty name is the environment itself."""
+        return self.context.entries.get(folded(name)) if name else self.context.own
+
+    def entry(self, name: str) -> Entry:
+        found = self.find(name)
+        if found is None:
+            raise AdminError(f'{self.name} has no source or target named "{name}".')
+        return found
+
+    def free_name(self, wanted: str) -> str:
+        name, number = wanted, 1
+        while self.find(name):
+            number += 1
+            name = f"{wanted} {number}"
+        return name
+
+    def absolute(self, stored: str) -> Path:
+        return Path(os.path.abspath(self.folder / os.path.expanduser(stored)))
+
+    def stored_path(self, path: Path) -> str:
+        """Relative for a path inside the folder, so that the folder can be moved."""
+        for inner in (path, Path(os.path.realpath(path.parent), path.name)):
+            if inner.is_relative_to(self.folder):
+                return inner.relative_to(self.folder).as_posix()
+        return str(path)

@@ -1,0 +1,88 @@
+"""The user's list of environments."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+
+from admin_gui.environment import places
+from admin_gui.environment.context import folded
+from admin_gui.environment.files import locked, write_file
+from admin_gui.environment.folder import CONTEXT, Environment
+from admin_gui.sdk.errors import AdminError
+
+
+def path() -> Path:
+    return places.config_folder() / "environments.json"
+
+
+def real(folder: str | Path) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(folder)))
+
+
+def listed() -> dict[Path, str]:
+    """Each folder, with the name that it had when it was last seen."""
+    try:
+        return {Path(each["folder"]): str(each["name"]) for each in json.loads(path().read_bytes())["environments"]}
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise AdminError(f"Cannot read the list of environments, {path()} ({error}). Mend or remove it.") from None
+
+
+def remember(folder: Path, name: str | None) -> None:
+    """Add a folder or note its new name; with None, take it off the list."""
+    with locked(path().with_suffix(".lock")):
+        folders = {**listed(), folder: name}
+        rows = [{"name": name, "folder": str(folder)} for folder, name in folders.items() if name is not None]
+        write_file(path(), json.dumps({"formatVersion": 1, "environments": rows}, indent=1).encode())
+
+
+def holder(name: str, besides: Path | None = None) -> Path | None:
+    """The listed folder whose environment has this name now."""
+    for folder, known in listed().items():
+        if folded(known) == folded(name) and folder != besides and (folder / CONTEXT).exists():
+            try:
+                known = Environment.load(folder).name
+            except AdminError:
+                return folder
+            if folded(known) == folded(name):
+                return folder
+    return None
+
+
+def free_name(wanted: str) -> str:
+    name, number = wanted, 1
+    while holder(name):
+        number += 1
+        name = f"{wanted} {number}"
+    return name
+
+
+def locate(folder_or_name: str) -> Path:
+    """A command's DIR: a folder, its context.xml, or a name in the list."""
+    given = Path(os.path.expanduser(folder_or_name))
+    if given.name == CONTEXT and given.is_file():
+        return real(given.parent)
+    if os.path.lexists(given / CONTEXT):
+        return real(given)
+    if found := holder(folder_or_name):
+        return found
+    raise AdminError(
+        f'"{folder_or_name}" is neither a folder with a {CONTEXT} nor the name of an environment in your list.'
+    )
+
+
+class Copied(AdminError):
+    """A folder has the name of another environment, whose property tables and positions it would share."""
+
+
+def refuse_copy(environment: Environment) -> None:
+    if folded(listed().get(environment.folder, "")) == folded(environment.name):
+        return
+    if other := holder(environment.name, besides=environment.folder):
+        raise Copied(
+            f'{environment.folder} has the same name, "{environment.name}", as the environment in {other}. '
+            "A copy needs a name of its own: target-admin rename-environment DIR NAME"
+        )

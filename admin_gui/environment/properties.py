@@ -1,0 +1,62 @@
+"""Writes a property table into its .properties file, leaving every other line's bytes alone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from admin_gui.environment.files import file_name
+from admin_gui.sdk.parameters import Parameter, Rows
+from admin_gui.sdk.properties import BOM, cell_of, read_text, statements
+
+
+def properties_name(entry: str, environment: str) -> str:
+    return f"{file_name(entry)}.{file_name(environment)}.properties"
+
+
+def complete(rows: Rows, columns: Sequence[Parameter]) -> Rows:
+    """Each cell gets a line, so that a target in any language sees the defaults and no row vanishes."""
+    return [{column.key: row.get(column.key, str(column.default or "")) for column in columns} for row in rows]
+
+
+def with_rows(path: Path, rows: Rows, columns: Sequence[Parameter]) -> bytes:
+    """The file's bytes once it holds these rows. What we write is ASCII, which Java reads in any mode."""
+    from javaproperties import join_key_value
+
+    text, encoding = read_text(path)
+    line_end = "\r\n" if "\r\n" in text else "\n"
+    keys = {column.key for column in columns}
+    wanted = {(number, key): cell for number, row in enumerate(complete(rows, columns)) for key, cell in row.items()}
+    old = [(cell_of(key, keys), value, source) for key, value, source in statements(path, text)]
+    lines = []
+    for cell, value, source in old:
+        if cell is None or wanted.get(cell) == value:
+            lines.append(source)
+        elif cell in wanted:
+            lines.append(join_key_value(f"{cell[1]}.{cell[0]}", wanted[cell]) + line_end)
+    present = {cell for cell, _, _ in old}
+    added = [
+        join_key_value(f"{key}.{row}", cell) + line_end
+        for (row, key), cell in wanted.items()
+        if (row, key) not in present
+    ]
+    if added and lines:
+        if not lines[-1].endswith(("\n", "\r")):
+            lines[-1] += line_end
+        if lines[-1].rstrip("\r\n").endswith("\\"):
+            lines.append(line_end)  # or the next line would continue this one
+    # Java takes a byte order mark for a part of the first key.
+    bom = BOM if text.startswith(BOM) and old and old[0][0] is None else ""
+    return (bom + "".join(lines + added)).encode(encoding)
+
+
+def with_references(path: Path, data: bytes, change: Callable[[str], str]) -> bytes:
+    """The file's bytes with `change` applied to each value that holds a reference."""
+    from javaproperties import join_key_value
+
+    lines = []
+    for key, value, source in statements(path, data.decode("latin-1")):
+        if key is not None and "${" in value and change(value) != value:
+            source = join_key_value(key, change(value)) + source[len(source.rstrip("\r\n")) :]
+        lines.append(source)
+    return "".join(lines).encode("latin-1")
