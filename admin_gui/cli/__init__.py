@@ -1,1 +1,69 @@
-"""The commands."""
+"""The `target-admin` command. Each subcommand's module is imported only when it is called."""
+
+from __future__ import annotations
+
+import importlib
+import io
+import sys
+from typing import Any
+
+import click
+
+from admin_gui import __version__
+from admin_gui.sdk.errors import AdminError
+
+#: From each module of this package to its commands, in the order of the help.
+_COMMANDS = {
+    "window": ["open"],
+    "environments": ["init", "list", "clone", "rename-environment", "forget"],
+    "packages": ["register", "deregister", "types"],
+    "entries": ["add", "set", "configure", "rename", "duplicate", "remove", "show"],
+    "checks": ["check"],
+}
+_MODULES = {command: module for module, commands in _COMMANDS.items() for command in commands}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        module = importlib.import_module(f"admin_gui.cli.{_MODULES[cmd_name]}")
+        return next(each for each in vars(module).values() if isinstance(each, click.Command) and each.name == cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            command = (error.ctx or ctx).command_path
+            click.echo(f"Error: {error.format_message()}\nSee '{command} --help'.", err=True)
+            ctx.exit(2)
+        except AdminError as error:
+            raise click.ClickException(str(error)) from None
+        except OSError as error:
+            if isinstance(error, BrokenPipeError):
+                raise
+            raise click.ClickException(f"{error.filename or 'The system says'}: {error.strerror or error}.") from None
+
+
+@click.group(cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="Target Adapter Administration")
+@click.pass_context
+def commands(ctx: click.Context) -> None:
+    """Set up, start and watch the targets of replicated Adabas data.
+
+    With no command, opens the window. DIR is an environment's folder, or its name in your list.
+    """
+    if ctx.invoked_subcommand is None:
+        from admin_gui.cli.window import open_window
+
+        ctx.invoke(open_window)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    commands(prog_name="target-admin")

@@ -1,0 +1,64 @@
+"""Check and Test: start sources and targets with no events, and say how each came up."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from admin_gui.adapter import log
+from admin_gui.adapter.reports import Report
+from admin_gui.adapter.setup import Setup
+from admin_gui.environment import listing
+from admin_gui.environment.context import Entry
+from admin_gui.packages import check as in_children
+from admin_gui.packages.descriptions import Launch, Startup
+from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.parameters import Stored
+
+
+def check(
+    folder: Path,
+    name: str | None = None,
+    on_result: Callable[[Startup], None] = lambda startup: None,
+    cancel: threading.Event | None = None,
+) -> list[Startup]:
+    """Check the saved settings of one entry, or of all that are enabled, and record it in the log."""
+    setup = Setup.load(folder, cancel)
+    environment = setup.environment
+    listing.refuse_copy(environment)
+    entries = [environment.entry(name)] if name else environment.entries("target") + environment.entries("source")
+    log.append(folder, log.lines("INFO", log.ADAPTER, f"Check by {log.account()}. No events are sent."))
+    report = Report("Check")
+
+    def found(entry: Entry, startup: Startup) -> None:
+        report.startups[entry.name] = setup.labelled(entry, startup)
+        on_result(report.startups[entry.name])
+
+    launches: list[tuple[Entry, Launch]] = []
+    for entry in entries:
+        try:
+            if name or setup.is_enabled(entry):
+                launches.append((entry, setup.launch(entry)))
+            else:
+                found(entry, Startup(entry.kind, entry.name, entry.type, state="Disabled"))
+        except AdminError as error:
+            found(entry, Startup(entry.kind, entry.name, entry.type, reason=str(error)))
+    in_children.check(
+        [launch for _, launch in launches],
+        on_result=lambda index, startup: found(launches[index][0], startup),
+        cancel=cancel,
+    )
+    report.startups = {entry.name: report.startups[entry.name] for entry in entries}
+    log.append(folder, "".join(log.startup_text(startup, "Check") for startup in report.startups.values()))
+    report.write(folder)
+    return list(report.startups.values())
+
+
+def test(setup: Setup, entry: Entry, settings: Mapping[str, Stored], cancel: threading.Event | None = None) -> Startup:
+    """Check one entry with an editor's unsaved values. Nothing is recorded."""
+    try:
+        launch = setup.launch(entry, settings)
+    except AdminError as error:
+        return setup.labelled(entry, Startup(entry.kind, entry.name, entry.type, reason=str(error)))
+    return setup.labelled(entry, in_children.check([launch], cancel=cancel)[0])

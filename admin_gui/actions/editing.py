@@ -1,0 +1,158 @@
+"""Edits the settings of one source, target or environment, and saves them without overwriting anyone else's."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from admin_gui.actions import hiding
+from admin_gui.actions.draft import Draft
+from admin_gui.adapter.setup import Setup
+from admin_gui.environment import listing, properties
+from admin_gui.environment.change import Change, changing
+from admin_gui.environment.context import Entry
+from admin_gui.environment.references import is_reference, secret_names
+from admin_gui.environment.settings import PROPERTIES
+from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.parameters import File, Group, Layout, Parameter, Stored, String, Table
+
+
+class Conflict(AdminError):
+    """Someone else has changed a setting that this draft changes too."""
+
+
+class EntryDraft(Draft):
+    def __init__(self, setup: Setup, entry: Entry) -> None:
+        super().__init__([], {}, setup.folder)
+        self.setup, self.entry = setup, entry
+        #: Keys that were edited here and then changed on disk.
+        self.conflicts: set[str] = set()
+        #: Keys that are stored, though the type does not have them.
+        self.strays: set[str] = set()
+        #: Whether the entry was removed or renamed on disk. Saving puts it back.
+        self.is_gone = False
+        self._had_type = False
+        self._tokens: dict[str, str] = {}
+        self.follow(setup)
+
+    def follow(self, setup: Setup) -> None:
+        """Take in what is on disk now, under the edits."""
+        entry = setup.environment.find(self.entry.name)
+        self.setup, self.is_gone = setup, entry is None
+        if entry is None:
+            return
+        saved = setup.settings(entry)
+        tokens = dict(setup.environment.secrets.readable_tokens())
+        edits = {
+            key: edit
+            for key, edit in self.edits.items()
+            if (edit or None) != (saved.get(key) or None) or self._is_clearing(key, edit, saved)
+        }
+        for key in edits:
+            old = self.saved.get(key)
+            if saved.get(key) != old or any(tokens.get(n) != self._tokens.get(n) for n in secret_names([old or ""])):
+                self.conflicts.add(key)
+        self.entry, self.saved, self.edits, self._tokens = entry, saved, edits, tokens
+        self.conflicts &= edits.keys()
+        self.set_layout(self._layout())
+
+    @staticmethod
+    def _is_clearing(key: str, edit: Stored | None, saved: Mapping[str, Stored]) -> bool:
+        """Whether the edit goes from empty to default or back. A property table has no default."""
+        return key != PROPERTIES and (edit is None) == (key in saved)
+
+    def _layout(self) -> Layout:
+        has_type = not self.entry.name or self.setup.type_of(self.entry) is not None
+        if self._had_type and not has_type:
+            return self.layout  # an author's slip in the package must not take the fields away
+        self._had_type = has_type
+        layout, known = list(self.setup.layout(self.entry)), self.setup.parameters(self.entry)
+        strays = [
+            _stray(key, stored, self.parameters.get(key))
+            for key, stored in {**self.settings(), **self.saved}.items()
+            if key not in known and not key.startswith("@")
+        ]
+        self.strays = {stray.key for stray in strays}
+        if strays:
+            group = Group("No longer used" if has_type else "Stored settings", strays)
+            layout.insert(len(layout) - bool(self.entry.name), group)
+        return layout
+
+    def resolve(self, *, keep_mine: bool) -> None:
+        if not keep_mine:
+            self.edits = {key: edit for key, edit in self.edits.items() if key not in self.conflicts}
+        self.conflicts = set()
+
+    def label(self, key: str) -> str:
+        return self.parameters[key].label if key in self.parameters else key.lstrip("@")
+
+    def refusals(self) -> dict[str, str]:
+        """The edits that cannot be saved, each with a message that names its field."""
+        faults = {key: self.fault(key) for key in self.edits if key in self.parameters}
+        found = {key: f"{self.label(key)}: {fault.message}" for key, fault in faults.items() if fault and fault.refused}
+        if PROPERTIES in self.edits and PROPERTIES not in self.parameters:
+            found[PROPERTIES] = "Properties: The table cannot be saved while its type is missing."
+        return found
+
+    def save(self) -> None:
+        """Write the edits, but for the `refusals`, which stay. Raises `Conflict` and writes nothing if there is one."""
+        with changing(self.setup.folder, f"Edit {self.entry.name or 'the environment'}") as change:
+            listing.refuse_copy(change.before)
+            self.follow(self.setup.following(change.before))
+            if self.conflicts:
+                labels = ", ".join(sorted(map(self.label, self.conflicts)))
+                raise Conflict(f"Someone else has changed {labels} of {self.entry.name or self.setup.name} too.")
+            refused = self.refusals()
+            edits = {key: edit for key, edit in self.edits.items() if key not in refused}
+            if self.is_gone:
+                entry = self.entry
+                change.document.add(Entry(entry.kind, entry.name, entry.type, entry.class_name, entry.package))
+                edits = {**self.saved, **edits}
+            store(change, self.setup, self.entry, edits, self.parameters)
+        self.edits = {key: edit for key, edit in self.edits.items() if key in refused}
+        self.follow(self.setup.following(change.now()))
+        self.conflicts = set()
+
+
+def _stray(key: str, stored: Stored, former: Parameter | None = None) -> Parameter:
+    """A field for a setting that no type describes. What was a secret stays one."""
+    if isinstance(former, Table):
+        return Table(key, key, former.columns)
+    if isinstance(stored, list):
+        samples = {column: text for row in stored for column, text in row.items() if text}
+        return Table(key, key, [_stray(column, text) for column, text in (samples or {"value": ""}).items()])
+    secret = (former is not None and former.secret) or (is_reference(stored) and bool(secret_names([stored])))
+    return String(key, key, secret=secret, multiline="\n" in stored and not secret)
+
+
+def store(
+    change: Change,
+    setup: Setup,
+    entry: Entry,
+    edits: Mapping[str, Stored | None],
+    parameters: Mapping[str, Parameter] | None = None,
+) -> None:
+    """Put settings of an entry where each belongs: context.xml, the properties file or the secrets."""
+    parameters, spellings = parameters or setup.parameters(entry), setup.spellings(entry)
+    old = setup.settings(entry, with_properties=PROPERTIES in edits)
+    if edits:  # a secret that was typed into the file by hand moves too
+        hidden = hiding.masked(setup, entry, old)
+        edits = {**{key: stored for key, stored in old.items() if hidden[key] != stored}, **edits}
+    in_xml: dict[str, Stored | None] = {}
+    for key, stored in edits.items():
+        parameter = parameters.get(key)
+        if stored is not None:
+            stored = hiding.encrypted(change, entry.name or setup.name, parameter, stored, old.get(key))
+        if isinstance(parameter, File) and isinstance(stored, str) and stored and "${" not in stored:
+            inside = setup.environment.absolute(stored)
+            if inside.is_relative_to(setup.folder) and stored.startswith(setup.folder.anchor):
+                stored = setup.environment.stored_path(inside)
+        if key != PROPERTIES:
+            in_xml[spellings.get(key, key)] = stored
+        elif isinstance(parameter, Table):
+            path = setup.properties_path(entry)
+            change.files[path] = properties.with_rows(path, parameter.rows(stored), parameter.columns)
+    try:
+        change.document.update(entry.name, in_xml)
+    except ValueError:
+        raise AdminError(f"A setting of {entry.name} holds a character that XML cannot hold.") from None
+    hiding.drop_unused(change, setup, secret_names(old[key] for key in edits if key in old))

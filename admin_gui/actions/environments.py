@@ -1,0 +1,195 @@
+"""Creates, adds, renames and clones environments."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+from collections.abc import Iterator
+from importlib import resources
+from pathlib import Path
+
+from admin_gui.actions import hiding
+from admin_gui.actions.entries import carry_table
+from admin_gui.adapter.setup import Setup
+from admin_gui.environment import listing, places
+from admin_gui.environment.change import changing
+from admin_gui.environment.context import valid_name
+from admin_gui.environment.document import Document
+from admin_gui.environment.files import file_name, write_file, write_files
+from admin_gui.environment.folder import CONTEXT, HISTORY, LOGS, SECRETS, STATE, Environment, read_document
+from admin_gui.environment.properties import properties_name
+from admin_gui.environment.references import secret_reference
+from admin_gui.environment.settings import COLOUR, COLOURS, ENABLED
+from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.parameters import Directory
+
+_EMPTY = b'<?xml version="1.0" encoding="UTF-8"?>\n<Context formatVersion="1" name="">\n</Context>\n'
+#: Where the examples and the built-in targets write unless told otherwise.
+OUTPUT = "out"
+
+
+def default_folder(name: str) -> Path:
+    return places.data_folder() / "environments" / file_name(name)
+
+
+def _unused_name(name: str, besides: Path | None = None) -> str:
+    if other := listing.holder(name := valid_name(name), besides):
+        raise AdminError(f'The environment in {other} is named "{name}" already. Choose another name.')
+    return name
+
+
+def _next_colour() -> str:
+    """Red is left for the operator to give to production."""
+    colours = [name for name in COLOURS if name not in ("grey", "red", "green")]
+    return colours[len(listing.listed()) % len(colours)]
+
+
+def create(folder: Path, name: str | None = None, *, demo: bool = False) -> Path:
+    """An empty environment or the Demo, named after its folder unless a name is given."""
+    folder = listing.real(folder)
+    if os.path.lexists(folder / CONTEXT):
+        raise AdminError(f'{folder} has an environment, "{Environment.load(folder).name}", already.')
+    name = _unused_name(listing.free_name(folder.name) if name is None else name)
+    contents = {}
+    document = Document(_EMPTY, folder / CONTEXT)
+    document.update("", {COLOUR.key: _next_colour()})
+    if demo:
+        template = Path(str(resources.files("admin_gui.environments") / "demo"))
+        document = read_document(template)
+        for path in _files_under(template, {template / CONTEXT}):
+            inner = path.relative_to(template)
+            own_name = inner.name.replace(".Demo.properties", f".{file_name(name)}.properties")
+            contents[folder / inner.with_name(own_name)] = path.read_bytes()
+    if taken := [path for path in contents if path.exists()]:
+        raise AdminError(f"{taken[0]} is in the way. Choose an empty folder.")
+    document.set_attribute("", "name", name)
+    write_files({**contents, folder / CONTEXT: document.to_bytes()})
+    listing.remember(folder, name)
+    return folder
+
+
+def first_start() -> None:
+    """The very first start makes the Demo."""
+    if not listing.path().exists():
+        folder = default_folder("Demo")
+        if (folder / CONTEXT).exists():
+            add_existing(folder)
+        else:
+            create(folder, demo=True)
+
+
+def add_existing(folder: Path) -> Path:
+    """Raises `listing.Copied` for a folder that must be renamed first."""
+    environment = Environment.load(listing.real(folder))
+    listing.refuse_copy(environment)
+    if listing.listed().get(environment.folder) != environment.name:
+        listing.remember(environment.folder, environment.name)
+    return environment.folder
+
+
+def forget(folder: Path) -> None:
+    """Take it off the list. Its files stay."""
+    listing.remember(folder, None)
+
+
+def rename(folder: Path, name: str) -> None:
+    """The property tables follow. A copied folder takes copies of those that it shared with its original."""
+    name = _unused_name(name, besides=folder)
+    setup = Setup.load(folder)
+    is_copy = listing.holder(setup.name, besides=folder) is not None
+    with changing(folder, f"Rename the environment to {name}") as change:
+        setup = setup.following(change.before)
+        for entry in setup.environment.entries():
+            old = setup.properties_path(entry)
+            shared = is_copy and not old.is_relative_to(folder)
+            carry_table(change, old, old.with_name(properties_name(entry.name, name)), keep=shared)
+        change.document.set_attribute("", "name", name)
+    listing.remember(folder, name)
+
+
+def clone(source: Path, folder: Path, name: str) -> Path:
+    """A copy with no state and no secrets, and with every source and target disabled."""
+    folder, name = listing.real(folder), _unused_name(name)
+    setup = Setup.load(source)
+    document = without_secrets(setup)
+    document.update("", {"@name": name, COLOUR.key: _next_colour()})
+
+    def anchored(form: str, location: str) -> str:
+        return setup.stored_location(setup.package(form, location))
+
+    document.change_packages(anchored)
+    tables = {}
+    for entry in setup.environment.entries():
+        document.update(entry.name, {ENABLED.key: "false"})
+        if (package := setup.package_of(entry)) and package in setup.packages:
+            document.set_attribute(entry.name, "package", setup.stored_location(package))
+        if (old := setup.properties_path(entry)).exists():
+            beside = folder / old.parent.relative_to(source) if old.is_relative_to(source) else old.parent
+            tables[old] = beside / properties_name(entry.name, name)
+            if tables[old].exists():
+                raise AdminError(f"{tables[old]} is in the way. Choose another name.")
+    files = [path for path in own_files(setup) if path not in tables]
+    with new_folder(folder):
+        for path in files:
+            (folder / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(path, folder / path.relative_to(source))
+        write_files({new: old.read_bytes() for old, new in tables.items()})
+        write_file(folder / CONTEXT, document.to_bytes())
+    listing.remember(folder, name)
+    return folder
+
+
+@contextlib.contextmanager
+def new_folder(folder: Path) -> Iterator[None]:
+    """Fill a folder that is missing or empty, and leave nothing in it if that fails."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()):
+            raise AdminError(f"{folder} is not empty. Choose an empty folder, or a new one.")
+        try:
+            yield
+        except BaseException:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+    except OSError as error:
+        raise AdminError(f"Cannot fill {folder}: {error.strerror} ({error.filename}).") from None
+
+
+def without_secrets(setup: Setup, document: Document | None = None) -> Document:
+    """context.xml with a reference in the place of each secret that was typed into it by hand."""
+    document = document or read_document(setup.folder)
+    for entry in document.context().entries.values():
+        parameters, typed_as = setup.parameters(entry), setup.spellings(entry)
+        for key, stored in setup.settings(entry, with_properties=False).items():
+            hidden = hiding.replace_secrets(
+                parameters.get(key),
+                stored,
+                lambda key, _: secret_reference(f"{entry.name}.{key}"),  # noqa: B023
+            )
+            if hidden != stored:
+                document.update(entry.name, {typed_as.get(key, key): hidden})
+    return document
+
+
+def own_files(setup: Setup) -> list[Path]:
+    """What a copy of the environment needs besides context.xml: not its state, its secrets or its targets' output."""
+    folder = setup.folder
+    left_out = {folder / name for name in (CONTEXT, SECRETS, STATE, LOGS, HISTORY, OUTPUT)} | {places.key_file()}
+    for entry in setup.environment.entries("target"):
+        for key, parameter in setup.parameters(entry).items():
+            if isinstance(parameter, Directory) and (stored := entry.settings.get(key, parameter.default)):
+                written = setup.environment.absolute(str(stored))
+                if not any(Path(package.location).is_relative_to(written) for package in setup.packages):
+                    left_out.add(written)
+    return list(_files_under(folder, left_out))
+
+
+def _files_under(folder: Path, left_out: set[Path]) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path in left_out or path.name.startswith(".") or path.name == "__pycache__":
+            continue
+        if path.is_file():
+            yield path
+        elif path.is_dir() and not folder.resolve().is_relative_to(path.resolve()):
+            yield from _files_under(path, left_out)

@@ -1,0 +1,82 @@
+"""What stands between an environment and a clean start, found without running anything."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from admin_gui.actions import hiding
+from admin_gui.actions.editing import EntryDraft
+from admin_gui.actions.registering import why_empty
+from admin_gui.adapter.setup import Setup
+from admin_gui.environment.context import Entry
+from admin_gui.environment.references import secret_names
+from admin_gui.environment.settings import PROPERTIES
+from admin_gui.packages.descriptions import Package, Scan
+from admin_gui.sdk.errors import AdminError
+
+
+class Problem(NamedTuple):
+    severity: Literal["error", "warning", "info"]
+    folder: Path
+    message: str
+    #: The source or target; the empty name is the environment's own settings.
+    name: str | None = None
+    key: str | None = None
+    cell: tuple[int, str] | None = None
+    package: Package | None = None
+
+
+def problems(setup: Setup) -> list[Problem]:
+    found = [problem for scan in setup.scans.values() if scan for problem in _of_package(setup, scan)]
+    is_scanned = all(setup.scans.values())
+    for entry in (setup.environment.context.own, *setup.environment.entries()):
+        if entry.name and not setup.type_of(entry):
+            if is_scanned:
+                found.append(Problem("error", setup.folder, setup.why_missing(entry), entry.name))
+            continue
+        try:
+            found += of_entry(setup, entry)
+        except AdminError as error:
+            found.append(Problem("error", setup.folder, str(error), entry.name))
+    return found
+
+
+def _of_package(setup: Setup, scan: Scan) -> Iterator[Problem]:
+    if not scan.types:
+        yield Problem("error", setup.folder, why_empty(scan), package=scan.package)
+        return
+    for passed in scan.passed_over:
+        if passed.is_fault:
+            yield Problem("warning", setup.folder, f"{passed.name}: {passed.reason}", package=scan.package)
+    for found in scan.types:
+        if found.icon_problem:
+            yield Problem("info", setup.folder, f"{found.name}: {found.icon_problem}", package=scan.package)
+
+
+def of_entry(setup: Setup, entry: Entry) -> Iterator[Problem]:
+    draft = EntryDraft(setup, entry)
+
+    def problem(
+        severity: Literal["error", "warning"], key: str, text: str, cell: tuple[int, str] | None = None
+    ) -> Problem:
+        return Problem(severity, setup.folder, f"{draft.label(key)}: {text}", entry.name, key, cell)
+
+    faults = draft.faults()
+    for key, fault in faults.items():
+        yield problem("error", key, fault.message, fault.cell)
+    for key, stored in draft.saved.items():
+        if key in draft.strays:
+            yield problem(
+                "warning", key, f"{entry.type or 'An environment'} has no such parameter. It is kept, unused."
+            )
+        elif key in draft.parameters and key not in faults and draft.applies(key):
+            for name in sorted(secret_names([stored])):
+                if name not in setup.environment.secrets.tokens:
+                    yield problem("error", key, f'The secret "{name}" is missing. Enter it again.')
+            if hiding.replace_secrets(draft.parameters[key], stored, lambda *_: "") != stored:
+                where = "the properties file" if key == PROPERTIES else "context.xml"
+                yield problem(
+                    "warning", key, f"A secret stands in {where} in plain text. Enter it again to encrypt it."
+                )

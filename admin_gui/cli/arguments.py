@@ -1,0 +1,57 @@
+"""The arguments and the ways of printing that the commands share."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from admin_gui.environment import listing
+from admin_gui.sdk.errors import AdminError
+
+
+class _Environment(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    name = "environment"
+
+    def convert(self, value: str | Path, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        return listing.locate(str(value))
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list:  # type: ignore[type-arg]
+        from click.shell_completion import CompletionItem
+
+        names = [CompletionItem(name) for name in listing.listed().values() if name.startswith(incomplete)]
+        return names or [CompletionItem(incomplete, type="dir")]
+
+
+ENVIRONMENT = _Environment()
+environment = click.argument("folder", metavar="DIR", type=ENVIRONMENT)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+
+
+def confirm(question: str, agreed: bool) -> None:
+    """Ask on a terminal. A script must say --yes."""
+    if agreed:
+        return
+    if not sys.stdin.isatty():
+        raise AdminError(f"{question} Add --yes to go on.")
+    click.confirm(f"{question} Go on?", abort=True, err=True)
+
+
+def print_json(data: object) -> None:
+    click.echo(json.dumps(data, indent=2))
+
+
+def printable(text: str) -> str:
+    """Users' text on one line, with nothing in it that a terminal would obey."""
+    return text if text.isprintable() else "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def print_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
+    rows = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        click.echo((indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))).rstrip())

@@ -1,0 +1,58 @@
+"""Commands on whole environments."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from admin_gui.actions import environments
+from admin_gui.cli import arguments
+from admin_gui.environment import listing
+
+
+@click.command("init")
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--demo", is_flag=True, help="Fill it with the examples.")
+@click.option("--name", help="Its name, if not the folder's.")
+def init(folder: Path, demo: bool, name: str | None) -> None:
+    """Create an environment and add it to your list."""
+    folder = environments.create(folder, name, demo=demo)
+    click.echo(f'Created "{listing.listed()[folder]}" in {folder}.')
+
+
+@click.command("list")
+@arguments.as_json
+def list_environments(as_json: bool) -> None:
+    """Print your list of environments."""
+    rows = [(name, str(folder)) for folder, name in listing.listed().items()]
+    if as_json:
+        arguments.print_json([{"name": name, "folder": folder} for name, folder in rows])
+    else:
+        arguments.print_table(rows)
+
+
+@click.command("clone")
+@arguments.environment
+@click.argument("new_folder", type=click.Path(path_type=Path))
+@click.option("--name", help="The clone's name, if not its folder's.")
+def clone(folder: Path, new_folder: Path, name: str | None) -> None:
+    """Copy an environment, with no state or secrets and all disabled."""
+    made = environments.clone(folder, new_folder, name or listing.real(new_folder).name)
+    click.echo(f"Cloned to {made}. Its sources and targets are disabled, and its secrets must be entered.")
+
+
+@click.command("rename-environment")
+@arguments.environment
+@click.argument("name")
+def rename_environment(folder: Path, name: str) -> None:
+    """Rename an environment, or name a copied folder and add it to your list."""
+    environments.rename(folder, name)
+
+
+@click.command("forget")
+@click.argument("wanted", metavar="DIR")
+def forget(wanted: str) -> None:
+    """Take an environment off your list. Its files stay."""
+    gone = [folder for folder, name in listing.listed().items() if wanted == name or listing.real(wanted) == folder]
+    environments.forget(gone[0] if gone else listing.locate(wanted))
