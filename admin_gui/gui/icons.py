@@ -34,7 +34,7 @@ class _Engine(QIconEngine):
         self._name, self._colour = name, colour
 
     def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
-        paint(painter, rect, self._name, "strong_border" if mode == QIcon.Mode.Disabled else self._colour)
+        paint(painter, rect, self._name, "faint" if mode == QIcon.Mode.Disabled else self._colour)
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
         pixmap = QPixmap(size)

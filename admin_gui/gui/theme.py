@@ -20,6 +20,7 @@ class Colours(NamedTuple):
     strong_border: str
     text: str
     muted: str
+    faint: str
     accent: str
     on_accent: str
     selected: str
@@ -35,11 +36,13 @@ LIGHT = Colours(
     window="#f4f5f7", surface="#ffffff", raised="#ffffff", border="#e0e3e8", strong_border="#c4cad3",
     text="#1c2330", muted="#626c7c", accent="#2563d9", on_accent="#ffffff", selected="#dce8fd", hover="#e9ecf1",
     good="#17803d", warning="#a35c00", error="#c62a2a", error_tint="#fdeceb", warning_tint="#fff5dd",
+    faint="#a3abb8",
 )  # fmt: skip
 DARK = Colours(
     window="#1a1d23", surface="#21252d", raised="#2b303a", border="#323844", strong_border="#495161",
     text="#e4e7ec", muted="#9aa4b4", accent="#6ba1ff", on_accent="#0d1626", selected="#2a3f63", hover="#2e343f",
     good="#55c785", warning="#e6b04f", error="#ff8580", error_tint="#442628", warning_tint="#3d3420",
+    faint="#626b7c",
 )  # fmt: skip
 
 _current = LIGHT
@@ -92,5 +95,5 @@ def _palette(c: Colours) -> QPalette:
         for each in roles:
             palette.setColor(each, QColor(colour))
     for each in (role.Text, role.WindowText, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(c.strong_border))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(c.faint))
     return palette

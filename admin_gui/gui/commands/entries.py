@@ -1,0 +1,154 @@
+"""Commands on sources and targets."""
+
+from __future__ import annotations
+
+from PySide6.QtWidgets import QListWidget, QListWidgetItem
+
+from admin_gui.actions import entries
+from admin_gui.environment.settings import PROPERTIES
+from admin_gui.gui import dialogs, outline, parts, text
+from admin_gui.gui.bench import Bench
+from admin_gui.gui.commands import environments
+from admin_gui.gui.context_page import ContextPage
+from admin_gui.gui.workspace import Node
+from admin_gui.packages.descriptions import TypeDescription
+from admin_gui.sdk.errors import AdminError
+
+
+def open_selected(bench: Bench) -> None:
+    kind = bench.node.kind
+    if kind == "entry":
+        bench.tabs.edit(bench.folder, bench.node.name)
+    elif kind == "note":
+        show_context(bench)
+    elif kind in ("package", "packages"):
+        environments.preferences(bench)
+    else:
+        found = _selected_type(bench)
+        _add(bench, "source" if kind == "sources" or (found and found.kind == "source") else "target")
+
+
+def show_context(bench: Bench) -> None:
+    bench.tabs.show_page(ContextPage, bench.folder, lambda: ContextPage(bench.workspace, bench.folder))
+
+
+def add_target(bench: Bench) -> None:
+    _add(bench, "target")
+
+
+def add_source(bench: Bench) -> None:
+    _add(bench, "source")
+
+
+def _selected_type(bench: Bench) -> TypeDescription | None:
+    node = bench.node
+    if node.kind == "entry":
+        return bench.setup.type_of(bench.entry)
+    return next(
+        (each for each in bench.setup.types if each.package == node.package and node.name in ("", each.class_name)),
+        None,
+    )
+
+
+def _add(bench: Bench, kind: str) -> None:
+    setup = bench.change(bench.folder, "Reading the packages", bench.setup.scanned)
+    types = sorted((each for each in setup.types if each.kind == kind), key=lambda each: each.name.casefold())
+    if not types:
+        raise AdminError(f"{setup.name} has no type of {kind}. Register a package that has one.")
+    dialog = dialogs.Dialog(bench.parent, f"Add a {kind} to {setup.name}", "Add")
+    choices = parts.named(QListWidget(), "Type")
+    for each in types:
+        QListWidgetItem(outline.type_icon(each), outline.type_title(setup, each), choices)
+    choices.setFixedHeight(max(4, min(len(types), 10)) * (choices.fontMetrics().height() + 9) + 6)
+    summary = text.label(role="muted", wrap=True)
+    summary.setMinimumHeight(summary.fontMetrics().lineSpacing() * 2)
+    dialog.fields.addRow("Type", choices)
+    dialog.fields.addRow("", summary)
+    name = dialog.add_line("Name")
+
+    def chosen(row: int) -> None:
+        summary.setText(types[row].summary.split("\n\n")[0][:240])
+        if not name.isModified():
+            name.setText(setup.environment.free_name(types[row].name))
+            name.selectAll()
+
+    choices.currentRowChanged.connect(chosen)
+    choices.itemDoubleClicked.connect(name.setFocus)
+    selected = [
+        row
+        for row, each in enumerate(types)
+        if (found := _selected_type(bench)) and each.class_name == found.class_name and each.package == found.package
+    ]
+    choices.setCurrentRow(selected[0] if selected else 0)
+    (name if selected else choices).setFocus()
+
+    def add() -> None:
+        entry = entries.new_entry(setup, types[choices.currentRow()], name.text())
+        bench.change(setup.folder, f"Adding {entry.name}", lambda: entries.add(setup, entry))
+
+    dialog.act = add
+    if dialog.ask():
+        bench.tabs.edit(setup.folder, name.text().strip())
+
+
+def _is_saved(bench: Bench, before: str) -> bool:
+    editor = bench.tabs.editor_of(bench.folder, bench.node.name)
+    return editor is None or bench.tabs.settle([editor], before, other_answer="")
+
+
+def rename(bench: Bench) -> None:
+    if bench.node.kind != "entry":
+        environments.rename(bench)
+        return
+    old, folder = bench.entry.name, bench.folder
+    if not _is_saved(bench, "renaming it"):
+        return
+    setup, was_open = bench.setup, bench.tabs.editor_of(folder, old) is not None
+    new = dialogs.ask_name(
+        bench.parent,
+        f"Rename {old}",
+        "Rename",
+        old,
+        lambda name: bench.change(folder, f"Renaming {old}", lambda: entries.rename(setup, old, name)),
+        "Its secrets, its property table and its position follow.",
+    )
+    if new and was_open:
+        bench.tabs.edit(folder, new)
+    if new:
+        bench.workspace.select(Node("entry", folder, new))
+
+
+def duplicate(bench: Bench) -> None:
+    old, folder = bench.entry.name, bench.folder
+    if not _is_saved(bench, "duplicating it"):
+        return
+    setup = bench.setup
+    new = dialogs.ask_name(
+        bench.parent,
+        f"Duplicate {old}",
+        "Duplicate",
+        setup.environment.free_name(old),
+        lambda name: bench.change(folder, f"Duplicating {old}", lambda: entries.duplicate(setup, old, name)),
+        "The copy is disabled until you enable it, since it points at the same place.",
+    )
+    if new:
+        bench.tabs.edit(folder, new)
+
+
+def switch(bench: Bench) -> None:
+    setup, name = bench.setup, bench.entry.name
+    enabled = not setup.is_enabled(bench.entry)
+    bench.change(setup.folder, f"Saving {name}", lambda: entries.set_enabled(setup, [name], enabled))
+    bench.say(f"{name} is {'enabled' if enabled else 'disabled'}.")
+
+
+def delete(bench: Bench) -> None:
+    setup, entry = bench.setup, bench.entry
+    what = "settings, secrets and property table" if PROPERTIES in setup.parameters(entry) else "settings and secrets"
+    question = f'Delete the {entry.kind} "{entry.name}" from {setup.name}, with its {what}?'
+    if dialogs.choose(bench.parent, f"Delete {entry.name}", question, ["Delete"], risky=True):
+        bench.change(setup.folder, f"Deleting {entry.name}", lambda: entries.remove(setup, entry.name))
+        if editor := bench.tabs.editor_of(setup.folder, entry.name):
+            bench.tabs.discard(editor)
+        bench.workspace.select(Node(f"{entry.kind}s", setup.folder))
+        bench.say(f"Deleted {entry.name}.")

@@ -1,0 +1,118 @@
+"""Commands on an environment's packages."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QListWidget
+
+from admin_gui.actions import registering
+from admin_gui.environment.folder import CONTEXT
+from admin_gui.gui import appearance, dialogs, parts, text
+from admin_gui.gui.bench import Bench
+from admin_gui.gui.commands import environments
+from admin_gui.gui.work import wait_for
+from admin_gui.gui.workspace import Node
+from admin_gui.packages import catalog
+from admin_gui.packages.descriptions import Package, Scan
+from admin_gui.sdk.errors import AdminError
+
+_KINDS = "Packages (*.py *.whl *.zip *.jar);;All files (*)"
+
+
+def _pick_file(bench: Bench, title: str) -> str:
+    start = str(appearance.remembered().value("packageFolder", str(Path.home())))
+    chosen, _ = QFileDialog.getOpenFileName(bench.parent, title, start, _KINDS)
+    if chosen:
+        appearance.remembered().setValue("packageFolder", str(Path(chosen).parent))
+    return chosen
+
+
+def register_file(bench: Bench) -> None:
+    if chosen := _pick_file(bench, f"Register a package in {bench.setup.name}"):
+        register(bench, bench.folder, catalog.package_at(chosen))
+
+
+def register_folder(bench: Bench) -> None:
+    if chosen := QFileDialog.getExistingDirectory(bench.parent, f"Register a folder in {bench.setup.name}"):
+        register(bench, bench.folder, catalog.package_at(chosen))
+
+
+def register_installed(bench: Bench) -> None:
+    installed = wait_for(bench.parent, "Looking for installed packages", catalog.installed)
+    if not installed:
+        raise AdminError("No installed distribution has an entry point in the group target_adapter.")
+    dialog = dialogs.Dialog(bench.parent, "Register an installed package", "Register")
+    choices = parts.named(QListWidget(), "Package")
+    choices.addItems([package.title for package in installed])
+    choices.setCurrentRow(0)
+    dialog.body.addWidget(choices)
+    if dialog.ask():
+        register(bench, bench.folder, installed[choices.currentRow()])
+
+
+def dropped(bench: Bench, folder: Path, paths: Iterable[str]) -> None:
+    for path in map(Path, paths):
+        with dialogs.reporting(bench.parent, f"Cannot register {path.name}"):
+            if (path / CONTEXT).exists():
+                environments.add_folder(bench, path.resolve())
+            else:
+                register(bench, folder, catalog.package_at(path))
+
+
+def _look_into(bench: Bench, folder: Path, package: Package) -> Scan:
+    setup, cancel = bench.workspace.setup(folder), threading.Event()
+    return wait_for(
+        bench.parent, f"Reading {package.title}", lambda: registering.look_into(setup, package, cancel), cancel
+    )
+
+
+def register(bench: Bench, folder: Path, package: Package, in_place_of: Package | None = None) -> None:
+    scan, setup = _look_into(bench, folder, package), bench.workspace.setup(folder)
+    if not scan.types:
+        question = (
+            f"No target or source was found in {package.title}.\n\n{registering.why_empty(scan)}\n\n"
+            "If you register it anyway, its types appear as soon as that is mended."
+        )
+        if not dialogs.choose(bench.parent, "Nothing to register", question, ["Register Anyway"], risky=True):
+            return
+    bench.change(
+        folder, f"Registering {package.title}", lambda: registering.register(setup, package, in_place_of=in_place_of)
+    )
+    targets = [each for each in scan.types if each.kind == "target"]
+    bench.workspace.select(
+        Node("type", folder, targets[0].class_name, package) if targets else Node("package", folder, package=package)
+    )
+    bench.say(
+        f"Registered {package.title} in {setup.name}: {', '.join(each.name for each in scan.types) or 'no types yet'}."
+    )
+
+
+def _selected(bench: Bench) -> Package:
+    if bench.node.package not in bench.setup.packages or bench.node.package is None:
+        raise AdminError("Select a package first.")
+    return bench.node.package
+
+
+def replace(bench: Bench) -> None:
+    old = _selected(bench)
+    if chosen := _pick_file(bench, f"Choose the new version of {old.title}"):
+        register(bench, bench.folder, catalog.package_at(chosen), in_place_of=old)
+
+
+def rescan(bench: Bench) -> None:
+    scan = _look_into(bench, bench.folder, _selected(bench))
+    bench.workspace.rescanned(scan)
+    bench.say(f"{scan.package.title} has {text.count(len(scan.types), 'type')}.")
+
+
+def deregister(bench: Bench) -> None:
+    setup, package = bench.setup, _selected(bench)
+    users = ", ".join(entry.name for entry in registering.users_of(setup, package))
+    question = f"Deregister {package.title} from {setup.name}? These keep their settings but cannot start: {users}."
+    if not users or dialogs.choose(bench.parent, "Deregister", question, ["Deregister"], risky=True):
+        bench.change(setup.folder, f"Deregistering {package.title}", lambda: registering.deregister(setup, package))
+        bench.workspace.select(Node("packages", setup.folder))
+        bench.say(f"Deregistered {package.title}. Its files stay where they are.")

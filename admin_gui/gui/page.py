@@ -1,0 +1,73 @@
+"""What every tab has."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QWidget
+
+from admin_gui.actions.watching import Picture
+from admin_gui.gui import parts, theme
+from admin_gui.gui.workspace import Node
+
+
+class Header(QFrame):
+    """A page's icon, title and buttons, under a stripe in its environment's colour."""
+
+    def __init__(self, *right: QWidget) -> None:
+        super().__init__()
+        self.setProperty("role", "header")
+        self.glyph, self.chip = parts.Glyph(), parts.Chip()
+        self.title, self.subtitle = parts.Line(points=3, bold=True), parts.Line("muted")
+        self._colour = "grey"
+        left = self.glyph, self.title, self.chip, self.subtitle
+        self.setLayout(parts.row(*left, parts.STRETCH, *right, margins=(theme.LARGE, theme.SMALL)))
+        self.setMinimumHeight(50)
+
+    def set(self, picture: Picture, icon: QIcon, title: str, subtitle: str = "") -> None:
+        self._colour = picture.colour
+        self.glyph.set_icon(icon)
+        self.title.set(title)
+        self.subtitle.set(subtitle)
+        self.chip.set(picture.name, picture.colour)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        with QPainter(self) as painter:
+            painter.fillRect(0, 0, theme.TIGHT, self.height(), QColor(self._colour))
+
+
+class Page(QWidget):
+    #: Its title, icon or unsaved state has changed.
+    changed = Signal()
+    #: It has nothing left to show.
+    finished = Signal()
+
+    def __init__(self, folder: Path, name: str | None) -> None:
+        super().__init__()
+        self.folder = folder
+        #: The entry that an editor edits; None for any other page.
+        self.name = name
+        self.title, self.icon = "", QIcon()
+
+    @property
+    def is_dirty(self) -> bool:
+        return False
+
+    @property
+    def node(self) -> Node | None:
+        """The row of the tree that stands for it."""
+        return None
+
+    def follow(self, picture: Picture) -> None:
+        """Show the environment as it is now."""
+        raise NotImplementedError
+
+    def focus(self) -> None:
+        self.setFocus()
+
+    def shut(self) -> None:
+        """Called once, as its tab closes."""

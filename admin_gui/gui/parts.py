@@ -1,0 +1,246 @@
+"""The small widgets and layouts that every view is made of."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QPushButton,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from admin_gui.gui import icons, text, theme
+
+#: In a row or a column, the place that takes up the spare room.
+STRETCH = None
+Part = QWidget | QLayout | None
+W = TypeVar("W", bound=QWidget)
+
+
+def _fill(box: QBoxLayout, parts: tuple[Part, ...], margins: int | tuple[int, int], gap: int, grow: Part) -> None:
+    across, down = margins if isinstance(margins, tuple) else (margins, margins)
+    box.setContentsMargins(across, down, across, down)
+    box.setSpacing(gap)
+    for part in parts:
+        if part is None:
+            box.addStretch(1)
+        elif isinstance(part, QLayout):
+            box.addLayout(part, int(part is grow))
+        else:
+            box.addWidget(part, int(part is grow))
+
+
+def row(*parts: Part, margins: int | tuple[int, int] = 0, gap: int = theme.SMALL, grow: Part = None) -> QHBoxLayout:
+    _fill(box := QHBoxLayout(), parts, margins, gap, grow)
+    return box
+
+
+def column(*parts: Part, margins: int | tuple[int, int] = 0, gap: int = theme.SMALL, grow: Part = None) -> QVBoxLayout:
+    _fill(box := QVBoxLayout(), parts, margins, gap, grow)
+    return box
+
+
+def named(widget: W, title: str, **properties: object) -> W:
+    """Give a widget the name that a screen reader says, and Qt properties."""
+    widget.setAccessibleName(title)
+    for name, value in properties.items():
+        widget.setProperty(name, value)
+    return widget
+
+
+def frame(layout: QLayout, role: str = "page") -> QFrame:
+    made = QFrame()
+    made.setProperty("role", role)
+    made.setLayout(layout)
+    return made
+
+
+def button(title: str, clicked: Callable[[], object] | None = None, role: str = "") -> QPushButton:
+    made = QPushButton(text.no_mnemonic(title))
+    made.setAutoDefault(False)
+    made.setProperty("role", role)
+    if clicked:
+        made.clicked.connect(lambda: clicked())
+    return made
+
+
+def tool_button(
+    title: str, icon: str, clicked: Callable[[], object] | None = None, *, bare: bool = False
+) -> QToolButton:
+    made = named(QToolButton(), title, text=title, icon=icons.icon(icon), toolTip=title if bare else "")
+    if not bare:
+        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    if clicked:
+        made.clicked.connect(lambda: clicked())
+    return made
+
+
+def search_box(title: str) -> QLineEdit:
+    made = named(QLineEdit(), title, placeholderText=f"{title}…")
+    made.addAction(icons.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
+    clear = made.addAction(icons.icon("close"), QLineEdit.ActionPosition.TrailingPosition)
+    clear.setText("Clear")
+    clear.setVisible(False)
+    clear.triggered.connect(made.clear)
+    made.textChanged.connect(lambda typed: clear.setVisible(bool(typed)))
+    return made
+
+
+def text_view(title: str, content: str = "", role: str = "") -> QPlainTextEdit:
+    """Read-only text in a fixed font."""
+    made = named(QPlainTextEdit(), title, readOnly=True)
+    made.setProperty("role", role)
+    made.setFont(theme.fixed_font())
+    made.setTextInteractionFlags(
+        Qt.TextInteractionFlag.TextSelectableByMouse | Qt.TextInteractionFlag.TextSelectableByKeyboard
+    )
+    made.setPlainText(content)
+    return made
+
+
+class Glyph(QWidget):
+    """An icon on its own."""
+
+    def __init__(self, size: int = 16) -> None:
+        super().__init__()
+        self.setFixedSize(size, size)
+        self._icon = QIcon()
+
+    def set_icon(self, icon: QIcon) -> None:
+        self._icon = icon
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self._icon.paint(painter, self.rect())
+
+
+class Line(QWidget):
+    """One line of plain text, shortened to the room that there is, after an icon if it has one."""
+
+    def __init__(self, colour: str = "text", *, points: float = 0, bold: bool = False) -> None:
+        super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        self.text, self._icon, self._colour = "", "", colour
+        if points or bold:
+            font = self.font()
+            font.setPointSizeF(font.pointSizeF() + points)
+            font.setWeight(font.Weight.DemiBold if bold else font.Weight.Normal)
+            self.setFont(font)
+
+    def set(self, words: str, icon: str = "", colour: str | None = None) -> None:
+        self.text, self._icon, self._colour = " ".join(words[:500].split()), icon, colour or self._colour
+        self.setAccessibleName(words)
+        self.updateGeometry()
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        metrics = self.fontMetrics()
+        return QSize(metrics.horizontalAdvance(self.text) + 2 + 21 * bool(self._icon), max(metrics.height(), 16))
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint().boundedTo(QSize(64, 100))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area = self.rect().adjusted(21 * bool(self._icon), 0, 0, 0)
+        with QPainter(self) as painter:
+            if self._icon:
+                icons.paint(painter, QRect(0, (self.height() - 16) // 2, 16, 16), self._icon, self._colour)
+            painter.setPen(QColor(getattr(theme.colours(), self._colour)))
+            shown = self.fontMetrics().elidedText(self.text, Qt.TextElideMode.ElideRight, area.width())
+            painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, shown)
+
+
+class Chip(QWidget):
+    """An environment's name on its colour."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self._name, self._colour = "", "grey"
+
+    def set(self, name: str, colour: str) -> None:
+        self._name, self._colour = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 180), colour
+        self.setAccessibleName(f"Environment {name}")
+        self.updateGeometry()
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        metrics = self.fontMetrics()
+        return QSize(metrics.horizontalAdvance(self._name) + 34, metrics.height() + 8)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._name:
+            return
+        tint = QColor(self._colour)
+        tint.setAlpha(48)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(tint)
+            painter.drawRoundedRect(self.rect(), self.height() / 2, self.height() / 2)
+            icons.paint(painter, QRect(4, (self.height() - 16) // 2, 16, 16), "dot", self._colour)
+            painter.setPen(QColor(theme.colours().text))
+            painter.drawText(self.rect().adjusted(21, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, self._name)
+
+
+class Notice(QFrame):
+    """A bar with a message and the buttons that deal with it. Hidden while it has nothing to say."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._glyph = Glyph()
+        self.message = text.label(wrap=True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._buttons: list[QPushButton] = []
+        self._row = row(self._glyph, self.message, margins=(theme.LARGE, theme.SMALL), grow=self.message)
+        self._said: object = None
+        self.setLayout(self._row)
+        self.hide()
+
+    def say(self, icon: str, message: str, buttons: dict[str, Callable[[], object]] | None = None) -> None:
+        said = icon, message, list(buttons or {})
+        if said == self._said and not self.isHidden():
+            return
+        self._said = said
+        self.setProperty("role", {"error": "alert", "warning": "notice"}.get(icon, "calm"))
+        self.style().unpolish(self)
+        self.style().polish(self)
+        self._glyph.set_icon(icons.icon(icon, icon if icon in ("good", "warning", "error") else "muted"))
+        self.message.setText(message if len(message) < 600 else f"{message[:600]}…")
+        for old in self._buttons:
+            old.hide()
+            old.deleteLater()
+        self._buttons = [button(title, clicked) for title, clicked in (buttons or {}).items()]
+        for new in self._buttons:
+            self._row.addWidget(new)
+        self.show()
+
+
+class EmptyView(QFrame):
+    """Says what to do next, where there is nothing to show."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "page")
+        self.heading, self.advice = text.label(role="heading"), text.label(role="muted", wrap=True)
+        for label in (self.heading, self.advice):
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setLayout(column(STRETCH, self.heading, self.advice, STRETCH, margins=(theme.WIDE, 0), gap=theme.TIGHT))
+
+    def say(self, heading: str, advice: str) -> None:
+        self.heading.setText(heading)
+        self.advice.setText(advice)

@@ -1,0 +1,208 @@
+"""Window > Preferences: the environments with their registered packages, and the appearance."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QListWidget,
+    QListWidgetItem,
+    QMenu,
+    QPushButton,
+    QStackedWidget,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
+
+from admin_gui.actions.editing import EntryDraft
+from admin_gui.actions.registering import why_empty
+from admin_gui.environment.settings import COLOUR, COLOURS
+from admin_gui.gui import appearance, dialogs, icons, menus, outline, parts, text, theme
+from admin_gui.gui.bench import Bench
+from admin_gui.gui.workspace import Node
+from admin_gui.packages.descriptions import Package, Scan
+
+
+class Preferences(QDialog):
+    """Each change is saved at once."""
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench.parent)
+        self.setWindowTitle("Preferences")
+        self.adapter = AdapterPage(bench)
+        sections, pages = parts.named(QListWidget(), "Preferences"), QStackedWidget()
+        sections.setProperty("role", "sidebar")
+        sections.setFixedWidth(self.fontMetrics().horizontalAdvance("Target Adapter") + 56)
+        for title, icon, page in (("Target Adapter", "targets", self.adapter), ("Appearance", "eye", _appearance())):
+            QListWidgetItem(icons.icon(icon), title, sections)
+            heading = text.label(title, "title")
+            pages.addWidget(parts.frame(parts.column(heading, page, margins=theme.LARGE, gap=theme.MEDIUM, grow=page)))
+        sections.currentRowChanged.connect(pages.setCurrentIndex)
+        sections.setCurrentRow(0)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        buttons.rejected.connect(self.reject)
+        footer = parts.row(text.label("Changes here are saved at once.", "muted"), buttons, margins=theme.MEDIUM)
+        top = parts.row(parts.column(sections, margins=theme.SMALL), pages, gap=0)
+        self.setLayout(parts.column(top, footer, gap=0, grow=top))
+        self.resize(min(1000, bench.parent.width() - 40), min(640, bench.parent.height() - 40))
+        self.adapter.environments.setFocus()
+
+
+def _appearance() -> QWidget:
+    choice = parts.named(QComboBox(), "Theme", minimumWidth=200)
+    for value, title in appearance.CHOICES.items():
+        choice.addItem(title, value)
+    choice.setCurrentIndex(max(0, choice.findData(appearance.chosen())))
+    choice.activated.connect(lambda: appearance.choose(choice.currentData()))
+    return parts.frame(
+        parts.column(parts.row(text.label("Theme"), choice, parts.STRETCH, gap=theme.MEDIUM), parts.STRETCH)
+    )
+
+
+class AdapterPage(QWidget):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench, self._workspace = bench, bench.workspace
+        self._is_filling = False
+        self._shown: object = None
+        self.environments = parts.named(QListWidget(), "Environments", maximumWidth=210)
+        self.environments.currentRowChanged.connect(self._environment_chosen)
+        self.name, self.place = parts.Line(bold=True), parts.Line("muted")
+        self.colour = parts.named(QComboBox(), "Colour", minimumWidth=140)
+        for name, colour in COLOURS.items():
+            self.colour.addItem(icons.icon("environment", colour), name.title(), colour)
+        self.colour.activated.connect(self._colour_chosen)
+        self.packages = parts.named(QTreeWidget(), "User Targets", uniformRowHeights=True, indentation=16)
+        self.packages.setHeaderLabels(["Name", "Details"])
+        self.packages.setColumnWidth(0, 210)
+        self.packages.currentItemChanged.connect(self._package_chosen)
+        self.note = text.label(role="muted", wrap=True)
+        self.note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.note.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.note.setFixedHeight(self.fontMetrics().lineSpacing() * 3 + 2)
+        self._arrange()
+        self._workspace.changed.connect(self._fill)
+        self._workspace.selection_changed.connect(self._fill)
+        self._fill()
+
+    def _button(self, title: str, *commands: str) -> QPushButton:
+        if len(commands) == 1:
+            return parts.button(title, partial(menus.run, self._bench, commands[0]))
+        made = parts.button(title)
+        made.setMenu(menu := QMenu(made))
+        for name in commands:
+            menu.addAction(menus.COMMANDS[name].text, partial(menus.run, self._bench, name))
+        return made
+
+    def _arrange(self) -> None:
+        add = self._button("Add…", "environments.new")
+        self.remove = self._button("Remove", "environments.forget")
+        existing = self._button("Add Existing…", "environments.add_existing")
+        left = parts.column(
+            text.label("Environments", "heading"), self.environments, parts.row(add, self.remove), existing
+        )
+        fields = QFormLayout(horizontalSpacing=theme.MEDIUM, verticalSpacing=theme.SMALL)
+        fields.addRow("Folder", self.place)
+        fields.addRow("Colour", parts.row(self.colour, parts.STRETCH))
+        rename = parts.button("Rename…", self._rename)
+        self.deregister = self._button("Deregister", "packages.deregister")
+        more = self._button(
+            "More", "packages.register_folder", "packages.register_installed", "packages.rescan", "packages.replace"
+        )
+        self._on_package = more.menu().actions()[2:]
+        buttons = parts.column(
+            self._button("Register…", "packages.register_file"), self.deregister, more, parts.STRETCH
+        )
+        listing = parts.row(parts.column(self.packages, self.note), buttons)
+        title = parts.row(self.name, parts.STRETCH, rename, self._button("Clone…", "environments.clone"))
+        self.details = parts.frame(
+            parts.column(title, fields, text.label("User Targets", "heading"), listing, grow=listing)
+        )
+        self.setLayout(parts.row(left, self.details, gap=theme.WIDE, grow=self.details))
+
+    def _fill(self) -> None:
+        self._is_filling = True
+        pictures, current = list(self._workspace.pictures.values()), self._workspace.current
+        if pictures != self._shown or self.environments.currentRow() != (pictures.index(current) if current else -1):
+            self.environments.clear()
+            for picture in pictures:
+                QListWidgetItem(icons.icon("environment", picture.colour), picture.name, self.environments)
+        self.environments.setCurrentRow(pictures.index(current) if current else -1)
+        self._shown = pictures
+        self.details.setEnabled(current is not None and current.setup is not None)
+        self.remove.setEnabled(current is not None)
+        self.name.set(current.name if current else "No environment")
+        self.place.set(str(current.folder) if current else "")
+        self.place.setToolTip(text.tooltip(self.place.text))
+        self.colour.setCurrentIndex(self.colour.findData(current.colour) if current else -1)
+        self.packages.clear()
+        for package in current.setup.packages if current and current.setup else []:
+            assert current and current.setup
+            self._add_package(package, current.setup.scans[package])
+        self._is_filling = False
+        self._show_note()
+
+    def _add_package(self, package: Package, scan: Scan | None) -> None:
+        def row(
+            parent: QTreeWidget | QTreeWidgetItem, name: str, detail: str, icon: object, note: str
+        ) -> QTreeWidgetItem:
+            item = QTreeWidgetItem(parent, [name, " ".join(detail.split())])
+            item.setData(0, Qt.ItemDataRole.DecorationRole, icon)
+            item.setData(0, Qt.ItemDataRole.UserRole, note)
+            item.setToolTip(1, text.tooltip(note))
+            return item
+
+        if scan is None or scan.types:
+            detail = text.count(len(scan.types), "type") if scan else "Reading…"
+            top = row(self.packages, package.title, detail, icons.icon("package"), package.location)
+        else:
+            top = row(self.packages, package.title, why_empty(scan), icons.icon("error", "error"), why_empty(scan))
+        for found in scan.types if scan else []:
+            row(top, found.name, f"{found.class_name}  {found.version}", outline.type_icon(found), found.summary)
+        for passed in scan.passed_over if scan else []:
+            icon = icons.icon("warning", "warning") if passed.is_fault else icons.icon("disabled")
+            row(top, passed.name, f"Passed over: {passed.reason}", icon, passed.reason)
+        top.setExpanded(True)
+        if self._workspace.selected and self._workspace.selected.package == package:
+            self.packages.setCurrentItem(top)
+            self.packages.scrollToItem(top.child(top.childCount() - 1) or top)
+
+    def _show_note(self) -> None:
+        item, current = self.packages.currentItem(), self._workspace.current
+        advice = "Register a Python file, folder, wheel or zip, or a jar. It stays where it is."
+        self.note.setText(
+            item.data(0, Qt.ItemDataRole.UserRole) if item else current.error if current and current.error else advice
+        )
+        for control in (self.deregister, *self._on_package):
+            control.setProperty("enabled", item is not None)
+
+    def _environment_chosen(self, row: int) -> None:
+        if not self._is_filling and row >= 0:
+            self._workspace.select(Node("environment", list(self._workspace.pictures)[row]))
+
+    def _package_chosen(self, item: QTreeWidgetItem | None) -> None:
+        if self._is_filling or item is None:
+            return
+        setup = self._bench.setup
+        package = setup.packages[self.packages.indexOfTopLevelItem(item.parent() or item)]
+        self._workspace.selection_changed.disconnect(self._fill)
+        self._workspace.select(Node("package", setup.folder, package=package))
+        self._workspace.selection_changed.connect(self._fill)
+        self._show_note()
+
+    def _rename(self) -> None:
+        self._workspace.select(Node("environment", self._bench.folder))
+        menus.run(self._bench, "entries.rename")
+
+    def _colour_chosen(self, row: int) -> None:
+        with dialogs.reporting(self, "Cannot save the colour"):
+            setup = self._bench.setup
+            draft = EntryDraft(setup, setup.environment.context.own)
+            draft.set(COLOUR.key, list(COLOURS)[row])
+            self._bench.change(setup.folder, "Saving the colour", draft.save)

@@ -1,0 +1,40 @@
+"""The Problems view: all that is amiss, in every environment."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QTimer, Signal
+
+from admin_gui.actions.problems import Problem
+from admin_gui.gui import icons
+from admin_gui.gui.listing_view import Cell, Column, ListingView
+from admin_gui.gui.workspace import Workspace
+
+_SEVERITIES = {"error": "Error", "warning": "Warning", "info": "Note"}
+_COLUMNS = [Column("Kind", 10), Column("Environment", 14), Column("Where", 20), Column("Problem")]
+
+
+class ProblemsView(ListingView[Problem]):
+    counted = Signal(int)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("Problems", _COLUMNS, self._cells)
+        self._workspace = workspace
+        self.empty.say("No problems", "Incomplete targets, broken packages and missing secrets are listed here.")
+        self._soon = QTimer(self, singleShot=True, interval=30)
+        self._soon.timeout.connect(self.refresh)
+        workspace.problems_changed.connect(self._soon.start)
+
+    def refresh(self) -> None:
+        every = [problem for found in self._workspace.problems.values() for problem in found]
+        self.show_rows([problem for severity in _SEVERITIES for problem in every if problem.severity == severity])
+        self.counted.emit(len(every))
+
+    def _cells(self, problem: Problem) -> list[Cell | str]:
+        picture, severity = self._workspace.pictures.get(problem.folder), problem.severity
+        where = problem.package.title if problem.package else "context.xml" if problem.name is None else problem.name
+        return [
+            Cell(_SEVERITIES[severity], icons.icon(severity, "muted" if severity == "info" else severity)),
+            Cell(picture.name, icons.icon("environment", picture.colour)) if picture else "",
+            where or "Settings",
+            problem.message,
+        ]

@@ -1,0 +1,67 @@
+"""Starts the application and its window."""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from admin_gui.gui import display
+from admin_gui.sdk.errors import AdminError
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+    from admin_gui.gui.window import MainWindow
+
+
+def run(folder: Path | None) -> int:
+    if reason := display.obstacle():
+        raise AdminError(reason)
+    gc.disable()
+    application = _application()
+    window = open_window(folder)
+    sys.excepthook = window.report_fault
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # What exists by now lives as long as the window, and the collector would stall on it again and again.
+    gc.freeze()
+    gc.enable()
+    return application.exec()
+
+
+def _application() -> QApplication:
+    from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+    from PySide6.QtWidgets import QApplication
+
+    def while_connecting(kind: QtMsgType, _: object, message: str) -> None:
+        if kind == QtMsgType.QtFatalMsg:
+            print(f"Error: {display.unreachable()}", file=sys.stderr, flush=True)
+            os._exit(1)
+
+    qInstallMessageHandler(while_connecting)
+    application = QApplication(["target-admin"])
+    qInstallMessageHandler(None)
+    application.setDesktopFileName("target-admin")
+    return application
+
+
+def open_window(folder: Path | None = None) -> MainWindow:
+    """Show the window in the running application."""
+    from admin_gui.actions import environments
+    from admin_gui.environment import listing
+    from admin_gui.gui import appearance
+    from admin_gui.gui.window import MainWindow
+
+    # Each call from Qt into Python waits this long for a busy worker thread.
+    sys.setswitchinterval(0.0002)
+    if folder is None:
+        environments.first_start()
+    elif folder not in listing.listed():
+        environments.add_existing(folder)
+    appearance.follow()
+    window = MainWindow(folder)
+    window.show()
+    return window
