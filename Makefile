@@ -1,0 +1,38 @@
+# `make run` and `make test` set up all that they need in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint benchmark screenshots
+
+run: .venv/.run
+	@$(BIN)/python packaging/system_libraries.py
+	@$(BIN)/target-admin
+
+test: .venv/.test
+	@$(BIN)/python packaging/system_libraries.py --headless
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
+
+lint: .venv/.test .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/mypy --platform win32
+	$(BIN)/lint-imports
+
+benchmark: .venv/.test
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+screenshots: .venv/.run
+	$(BIN)/python packaging/screenshots.py
+
+$(BIN)/pip:
+	$(PYTHON) packaging/virtual_environment.py .venv
+
+.venv/.run: pyproject.toml | $(BIN)/pip
+	@echo "Installing the program's libraries into .venv…"
+	@$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/.test .venv/.lint: .venv/.%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	@touch $@
