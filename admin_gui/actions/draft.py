@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from admin_gui.environment.references import REFERENCE, is_reference
 from admin_gui.sdk.errors import InvalidValue, WrongKind
 from admin_gui.sdk.metadata import applies, flatten
-from admin_gui.sdk.parameters import Layout, Number, Parameter, Stored, Table
+from admin_gui.sdk.parameters import File, Layout, Number, Parameter, Stored, Table
 
 #: The key of the property table among an entry's settings.
 PROPERTIES = "@properties"
@@ -47,6 +48,8 @@ class Draft:
         self.layout = layout
         self.parameters = {parameter.key: parameter for parameter in flatten(layout)}
         self._table_faults: dict[str, tuple[Stored | None, Fault | None]] = {}
+        # Each text of a column is judged once, so that a key press in a long table does not judge them all again.
+        self._cell_faults: dict[tuple[str, str], dict[str | None, Fault | None]] = {}
 
     def get(self, key: str) -> Stored | None:
         """The stored form, or None where the default is in force."""
@@ -66,6 +69,22 @@ class Draft:
             return None if self.saved.get(key) != shown else shown
         return None if shown == default and key not in self.saved else shown
 
+    def can_reset(self, key: str) -> bool:
+        """Whether the field has a default and shows something else."""
+        default, stored = self.parameters[key].default, self.get(key)
+        return default is not None and stored is not None and stored != default
+
+    def locate(self, text: str) -> Path:
+        """Where a stored path leads."""
+        return Path(self.folder or "", os.path.expanduser(text))
+
+    def stored_path(self, path: Path) -> str:
+        """A path inside the environment's folder is stored relative, so that the folder can be moved."""
+        for folder in (self.folder, self.folder.resolve()) if self.folder else ():
+            if path.is_relative_to(folder):
+                return path.relative_to(folder).as_posix()
+        return str(path)
+
     @property
     def is_dirty(self) -> bool:
         return bool(self.edits)
@@ -75,9 +94,13 @@ class Draft:
         return {key: stored for key, stored in {**self.saved, **self.edits}.items() if stored is not None}
 
     def applies(self, key: str) -> bool:
-        """Whether the field is shown."""
+        """Whether the field's `visible_when` holds."""
         parameter = self.parameters[key]
         return not parameter.visible_when or applies(parameter, self.parameters, self.get)
+
+    def needs_showing(self, key: str) -> bool:
+        """Whether the field applies, or holds an edit that cannot be saved and must stay within reach."""
+        return self.applies(key) or (key in self.edits and (fault := self.fault(key)) is not None and fault.refused)
 
     def fault(self, key: str) -> Fault | None:
         parameter, stored = self.parameters[key], self.get(key)
@@ -90,10 +113,7 @@ class Draft:
 
     def faults(self) -> dict[str, Fault]:
         """The fault of each field that is shown, or whose edit cannot be saved."""
-        found = {key: fault for key in self.parameters if (fault := self.fault(key))}
-        return {
-            key: fault for key, fault in found.items() if self.applies(key) or (fault.refused and key in self.edits)
-        }
+        return {key: fault for key in self.parameters if (fault := self.fault(key)) and self.needs_showing(key)}
 
     def value_fault(self, parameter: Parameter, stored: Stored | None, key: str) -> Fault | None:
         """The fault of one value under `key`: of that parameter itself, or of a cell in one of its columns."""
@@ -109,6 +129,9 @@ class Draft:
                     return None
                 if self.point_groups_thousands and key in self.edits and isinstance(parameter, Number):
                     self._refuse_new_ambiguity(parameter, stored, key)
+                # Any text is a path, and making one is slow.
+                if isinstance(parameter, File) and stored.strip():
+                    return None
             parameter.value(stored, self.folder)
         except InvalidValue as error:
             return Fault(str(error), isinstance(error, WrongKind))
@@ -132,8 +155,11 @@ class Draft:
         first = None
         for column in table.columns:
             cells = [row.get(column.key) for row in rows]
+            known = self._cell_faults.setdefault((table.key, column.key), {})
             for text in dict.fromkeys(cells):
-                fault = self.value_fault(column, text, table.key)
+                if text not in known:
+                    known[text] = self.value_fault(column, text, table.key)
+                fault = known[text]
                 if fault and (first is None or fault.refused):
                     number = cells.index(text)
                     message = f"Row {number + 1}, {column.label}: {fault.message}"
