@@ -6,10 +6,12 @@ BIN := .venv/bin
 
 run: .venv/.run
 	@$(BIN)/python packaging/system_libraries.py
+	@$(BIN)/python -m compileall -q admin_gui
 	@$(BIN)/target-admin
 
 test: .venv/.test
 	@$(BIN)/python packaging/system_libraries.py --headless
+	@$(BIN)/python -m compileall -q admin_gui
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 lint: .venv/.test .venv/.lint

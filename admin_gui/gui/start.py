@@ -61,7 +61,7 @@ def open_window(folder: Path | None = None) -> MainWindow:
         environments.first_start()
     elif folder not in listing.listed():
         environments.add_existing(folder)
-    appearance.follow()
     window = MainWindow(folder)
+    appearance.follow()  # last, or each widget would be styled again whenever it gets a new parent
     window.show()
     return window

@@ -19,7 +19,7 @@ from PySide6.QtGui import (
     QPaintEvent,
     QShortcut,
 )
-from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem, QWidget
 
 from admin_gui.gui import icons, outline, parts, text, theme
 from admin_gui.gui.outline import Row
@@ -58,7 +58,7 @@ class _Delegate(QStyledItemDelegate):
         area, font = option.rect.adjusted(2, 0, -theme.SMALL, 0), QFont(option.font)
         top, middle = area.top() + (area.height() - 16) // 2, Qt.AlignmentFlag.AlignVCenter
         painter.save()
-        if option.state & QStyle.StateFlag.State_Selected:
+        if item.isSelected():
             painter.fillRect(option.rect, QColor(colours.selected))
         if row.icon:
             row.icon.paint(

@@ -1,0 +1,67 @@
+"""A warm start of the window, from the command to the first paint of the filled tree."""
+
+import subprocess
+import sys
+import time
+
+from tests.benchmarks.timing import best_of, report, scratch_user
+
+PAINTED = """
+import os, sys
+from PySide6.QtCore import QTimer
+def after_paint(widget):
+    def painted():
+        status = [line for line in open("/proc/self/status") if line.startswith("VmHWM")] if sys.platform == "linux" else []
+        print(status[0].split()[1] if status else 0, flush=True)
+        os._exit(0)
+    QTimer.singleShot(0, painted)
+"""
+EMPTY = f"""{PAINTED}
+from PySide6.QtWidgets import QApplication, QMainWindow
+class Empty(QMainWindow):
+    def paintEvent(self, event):
+        after_paint(self)
+application = QApplication([])
+window = Empty()
+window.resize(1280, 840)
+window.show()
+application.exec()
+"""
+OURS = f"""{PAINTED}
+from admin_gui.cli import main
+from admin_gui.gui.tree import Tree
+paint = Tree.paintEvent
+def paintEvent(self, event):
+    paint(self, event)
+    assert self.topLevelItemCount() and not self._workspace.current.unscanned
+    after_paint(self)
+Tree.paintEvent = paintEvent
+sys.argv[1:] = []
+main()
+"""
+
+
+def start(script):
+    """Seconds to the first paint, and the peak memory in MB."""
+    began = time.perf_counter()
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as process:
+        kilobytes = int(process.stdout.readline())
+        return time.perf_counter() - began, kilobytes / 1024
+
+
+def compare(work, target):
+    ours, empty = best_of(9, lambda: start(OURS)[0], lambda: start(EMPTY)[0])
+    return f"{work} ({start(OURS)[1]:.0f} MB)", ours, empty, "an empty PySide6 window", target
+
+
+def measure():
+    from admin_gui.actions import environments
+    from admin_gui.adapter.setup import Setup
+
+    with scratch_user() as folder:
+        Setup.load(environments.create(folder / "Demo", demo=True))
+        return [compare("Warm start on the Demo", "within 2.5x")]
+
+
+if __name__ == "__main__":
+    report(measure())

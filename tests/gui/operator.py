@@ -1,0 +1,178 @@
+"""Drives the main window as an operator does: through its menus, keys, buttons and dialogs."""
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QFileDialog,
+    QLineEdit,
+    QMessageBox,
+    QProgressDialog,
+    QTreeWidgetItemIterator,
+    QWidget,
+)
+
+from admin_gui.gui.start import open_window
+
+PATIENCE = 60_000
+
+
+def plain(text):
+    return text.replace("&&", "\0").replace("&", "").replace("\0", "&").rstrip("…")
+
+
+class Operator:
+    def __init__(self, qtbot):
+        self.qtbot = qtbot
+        self.window = None
+        #: The text of each message box that was answered.
+        self.messages = []
+        self._answers = []
+        self._handled = []
+        self._failures = []
+        self._timer = QTimer(interval=10)
+        self._timer.timeout.connect(self._look_for_dialog)
+        self._timer.start()
+
+    def start(self, folder=None):
+        self.window = open_window(folder)
+        self.window.activateWindow()
+        self.until(lambda: not any(each.unscanned for each in self.window.workspace.pictures.values()))
+        return self.window
+
+    def quit(self):
+        if self.window is not None:
+            for page in self.window.tabs.pages():
+                self.window.tabs.discard(page)
+            self.window.close()
+            self.window.deleteLater()
+            self.window = None
+            self.qtbot.wait(1)
+
+    def finish(self):
+        self.quit()
+        self._timer.stop()
+        self._raise()
+        assert not self._answers, "a dialog that the test expected never came"
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(self._failures or condition()), timeout=PATIENCE)
+        self._raise()
+
+    def _raise(self):
+        if self._failures:
+            raise self._failures.pop()
+
+    def expect(self, *answers):
+        """What to do in each of the next dialogs: a button's text, or a function of the dialog."""
+        self._answers += answers
+
+    def _look_for_dialog(self):
+        dialog = QApplication.activeModalWidget()
+        if dialog is None or isinstance(dialog, QProgressDialog) or any(dialog is each for each in self._handled):
+            return
+        self._handled.append(dialog)
+        # From a timer of its own, since this one does not fire again while its slot is still running.
+        QTimer.singleShot(0, lambda: self._answer(dialog))
+
+    def _answer(self, dialog):
+        try:
+            if isinstance(dialog, QMessageBox):
+                self.messages.append(dialog.text())
+            assert self._answers, f"unexpected dialog {dialog.windowTitle()!r}: {self.messages[-1:]}"
+            answer = self._answers.pop(0)
+            self.press(answer, dialog) if isinstance(answer, str) else answer(dialog)
+        except BaseException as failure:
+            self._failures.append(failure)
+            dialog.reject()
+
+    def action(self, text):
+        found = [each for each in self.window.findChildren(QAction) if plain(each.text()) == text and not each.menu()]
+        return next(each for each in found if each.parent() is self.window)
+
+    def choose(self, text, *answers):
+        """Pick a menu's item, and answer the dialogs that follow."""
+        self.expect(*answers)
+        assert self.action(text).isEnabled(), f"{text} is not enabled"
+        self.action(text).trigger()
+        self._raise()
+        # With no window manager, nothing else hands the keyboard back after a dialog.
+        self.window.activateWindow()
+        QApplication.processEvents()
+
+    def press(self, text, within=None, *answers):
+        self.expect(*answers)
+        buttons = (within or self.window).findChildren(QAbstractButton)
+        found = [each for each in buttons if plain(each.text()) == text and each.isVisible() and each.isEnabled()]
+        assert found, f"no button {text!r} among {[each.text() for each in buttons]}"
+        found[0].click()
+        self._raise()
+
+    def field(self, label, within=None):
+        within = within or self.window.tabs.currentWidget()
+
+        def find():
+            return [each for each in within.findChildren(QWidget) if each.accessibleName() == label]
+
+        self.until(find)
+        return find()[0]
+
+    def type(self, label, text, within=None):
+        field = self.field(label, within)
+        field.setFocus()
+        field.selectAll()
+        self.qtbot.keyClick(field, Qt.Key.Key_Delete)
+        self.qtbot.keyClicks(field, text)
+
+    def filling(self, button, **fields):
+        """An answer that types into a dialog's fields and presses its button."""
+
+        def answer(dialog):
+            for label, text in fields.items():
+                self.type(label, str(text), dialog)
+            self.press(button, dialog)
+            assert not dialog.isVisible(), dialog.error.text()
+
+        return answer
+
+    @staticmethod
+    def picking(path):
+        def answer(dialog):
+            assert isinstance(dialog, QFileDialog)
+            dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+            dialog.accept()
+
+        return answer
+
+    def items(self, tree=None):
+        iterator = QTreeWidgetItemIterator(tree or self.window.tree)
+        while item := iterator.value():
+            yield item
+            iterator += 1
+
+    def rows(self, tree=None):
+        return [item.text(0) for item in self.items(tree)]
+
+    def select(self, text, number=0):
+        self.until(lambda: text in self.rows())
+        item = [item for item in self.items() if item.text(0) == text][number]
+        self.window.tree.setCurrentItem(item)
+        return item
+
+    def open(self, text, number=0):
+        self.select(text, number)
+        self.qtbot.keyClick(self.window.tree, Qt.Key.Key_Return)
+        return self.window.tabs.currentWidget()
+
+    def badge(self, text):
+        return self.window.tree.badge(next(item for item in self.items() if item.text(0) == text).row.node)
+
+    def tabs(self):
+        return [self.window.tabs.tabText(index) for index in range(self.window.tabs.count())]
+
+    def check(self, *answers):
+        """Press Check, and return the Startup view's rows by name."""
+        self.choose("Check", *answers)
+        self.until(lambda: not self.window.activity.checks)
+        return {row[0]: row[1:] for row in self.window.startup.listing.texts()}

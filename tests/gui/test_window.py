@@ -1,0 +1,308 @@
+import os
+import subprocess
+import sys
+
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QApplication
+
+from admin_gui.actions import environments
+from admin_gui.adapter.setup import Setup
+from admin_gui.gui import theme
+
+SMALL = """
+    from admin_gui.sdk import AbstractTarget, String
+
+    class Small(AbstractTarget):
+        def getMetadata(self):
+            return [String("host", "Host", required=True), String("token", "Token", secret=True)]
+"""
+
+
+def command(*words):
+    return subprocess.run(
+        [sys.executable, "-m", "admin_gui", *map(str, words)], capture_output=True, text=True, check=True
+    )
+
+
+def saved(folder, name):
+    setup = Setup.load(folder)
+    return setup.settings(setup.environment.entry(name))
+
+
+def drop(operator, path):
+    tree, data = operator.window.tree, QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path))])
+    at = QPointF(tree.visualItemRect(operator.select("Targets")).center())
+    tree.dropEvent(
+        QDropEvent(at, Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
+    )
+
+
+def add_small(operator, write, name="One"):
+    package = write("mine/small.py", SMALL)
+    drop(operator, package)
+    operator.select("Small")
+    operator.choose("Add Target", operator.filling("Add", Name=name))
+    return package
+
+
+def test_opening_and_closing_a_target_leaves_the_file_alone(operator, opened):
+    before = (opened / "context.xml").read_bytes(), (opened / "context.xml").stat().st_mtime_ns
+    operator.open("Audit")
+    assert operator.tabs() == ["Audit [Demo]"]
+    assert not operator.action("Save").isEnabled()
+    operator.choose("Close")
+    assert before == ((opened / "context.xml").read_bytes(), (opened / "context.xml").stat().st_mtime_ns)
+
+
+def test_closing_with_unsaved_edits_asks(operator, opened):
+    operator.open("Audit")
+    operator.type("Description", "changed")
+    operator.choose("Close", "Cancel")
+    assert operator.tabs() == ["Audit [Demo] *"]
+    operator.choose("Close", "Save")
+    assert operator.tabs() == []
+    assert saved(opened, "Audit")["@description"] == "changed"
+
+
+def test_quitting_can_discard_unsaved_edits(operator, opened):
+    operator.open("Audit")
+    operator.type("Description", "changed")
+    operator.choose("Quit", "Discard")
+    assert not operator.window.isVisible()
+    assert saved(opened, "Audit")["@description"] != "changed"
+
+
+def test_undo_works_after_a_save(operator, opened):
+    before = saved(opened, "Audit")["@description"]
+    operator.open("Audit")
+    operator.field("Description").setFocus()
+    operator.qtbot.keyClicks(operator.field("Description"), "x")
+    operator.choose("Save")
+    operator.choose("Undo")
+    operator.choose("Save All")
+    assert saved(opened, "Audit")["@description"] == before
+
+
+def test_a_change_on_disk_is_merged_with_unsaved_edits(operator, opened):
+    operator.open("Audit")
+    operator.type("Description", "mine")
+    command("set", opened, "Audit", "rollAt=77")
+    operator.until(lambda: operator.field("Roll over at (MB)").text() == "77")
+    operator.choose("Save")
+    assert (saved(opened, "Audit")["@description"], saved(opened, "Audit")["rollAt"]) == ("mine", "77")
+
+
+def test_the_user_chooses_between_two_changes_to_one_setting(operator, opened):
+    editor = operator.open("Audit")
+    operator.type("Description", "mine")
+    command("set", opened, "Audit", "--description", "theirs")
+    operator.choose("Save", "Cancel")
+    assert 'Description (to "theirs")' in operator.messages[0]
+    assert saved(opened, "Audit")["@description"] == "theirs"
+    operator.press("Keep Mine", editor)
+    operator.choose("Save")
+    assert saved(opened, "Audit")["@description"] == "mine"
+
+
+def test_a_target_that_someone_removed_can_be_saved_again(operator, opened):
+    editor = operator.open("Audit")
+    before = saved(opened, "Audit")
+    operator.type("Description", "mine")
+    command("remove", opened, "Audit")
+    operator.until(editor.notice.isVisible)
+    operator.choose("Save")
+    assert saved(opened, "Audit") == {**before, "@description": "mine"}
+
+
+def test_a_word_in_a_number_field_stays_in_the_editor_and_the_rest_is_saved(operator, opened):
+    editor = operator.open("Audit")
+    operator.type("Description", "kept")
+    operator.type("Roll over at (MB)", "1,5")
+    operator.choose("Save")
+    assert "Roll over at (MB)" in editor.result.message.text()
+    assert saved(opened, "Audit")["@description"] == "kept"
+    assert saved(opened, "Audit").get("rollAt") != "1,5"
+    assert editor.is_dirty
+
+
+def test_a_broken_file_is_never_overwritten_and_the_others_still_open(operator, tmp_path):
+    broken = environments.create(tmp_path / "Broken")
+    environments.create(tmp_path / "Demo", demo=True)
+    (broken / "context.xml").write_text('<Context formatVersion="1" name="Broken">\n<Target name="a">\n</Context>\n')
+    window = operator.start()
+    operator.until(lambda: window.problems.rows)
+    assert "line 3" in window.problems.texts()[0][3]
+    assert "Audit" in operator.rows()
+    page = operator.open("Cannot be opened")
+    assert page.view.extraSelections()[0].cursor.blockNumber() == 2
+    (broken / "context.xml").write_text('<Context formatVersion="1" name="Broken"/>')
+    operator.until(lambda: not window.problems.rows)
+
+
+def test_edits_stay_when_the_save_fails(operator, opened):
+    editor = operator.open("Audit")
+    operator.type("Description", "mine")
+    (opened / "context.xml").write_text("<Context")
+    operator.choose("Save", "OK")
+    assert "line 1" in operator.messages[0]
+    assert editor.is_dirty
+    assert (opened / "context.xml").read_text() == "<Context"
+
+
+def test_an_incomplete_target_is_in_problems_and_a_click_goes_to_the_field(operator, opened, write):
+    add_small(operator, write)
+    operator.choose("Close")
+    problems = operator.window.problems
+    operator.choose("Problems")
+    operator.until(lambda: ["Error", "Demo", "One", "Host: Required."] in problems.texts())
+    assert any("Small.png" in row[3] and row[2] == "small.py" for row in problems.texts())
+    assert operator.badge("One").word == "Invalid"
+    at = problems.table.visualRect(problems.table.model().index(0, 3)).center()
+    operator.qtbot.mouseClick(problems.table.viewport(), Qt.MouseButton.LeftButton, pos=at)
+    assert QApplication.focusWidget().accessibleName() == "Host"
+
+
+def test_a_changed_package_renews_the_open_editor_and_keeps_its_values(operator, opened, write):
+    package = add_small(operator, write)
+    operator.type("Host", "unsaved")
+    package.write_text(package.read_text().replace('"Host"', '"Server"'))
+    operator.until(lambda: operator.window.tabs.editor.draft.label("host") == "Server")
+    assert operator.window.tabs.editor.form.input("host").text() == "unsaved"
+
+
+def test_a_typed_secret_is_encrypted_though_its_package_has_broken_meanwhile(operator, opened, write):
+    package = add_small(operator, write)
+    operator.type("Token", "very-secret")
+    package.write_text("syntax error(")
+    operator.until(operator.window.tabs.editor.notice.isVisible)
+    operator.choose("Save")
+    assert "very-secret" not in (opened / "context.xml").read_text()
+    assert Setup.load(opened).environment.secrets.reveal("One.token") == "very-secret"
+
+
+def test_test_uses_the_unsaved_values(operator, opened, write):
+    add_small(operator, write)
+    editor = operator.window.tabs.editor
+    operator.press("Test", editor)
+    operator.until(lambda: "Host (host): Required." in editor.result.message.text())
+    operator.type("Host", "h")
+    operator.press("Test", editor)
+    operator.until(lambda: "Test: Active" in editor.result.message.text())
+    assert "host" not in saved(opened, "One")
+
+
+def test_markup_in_a_name_is_shown_as_typed(operator, opened, write):
+    add_small(operator, write, "<b>R&D</b>")
+    assert operator.tabs() == ["<b>R&&D</b> [Demo]"]
+    assert "&lt;b&gt;R&amp;D" in operator.window.tabs.tabToolTip(0)
+
+    def is_plain(box):
+        assert box.textFormat() == Qt.TextFormat.PlainText
+        operator.press("Delete", box)
+
+    operator.choose("Delete", is_plain)
+    assert '"<b>R&D</b>"' in operator.messages[0]
+    assert "<b>R&D</b>" not in operator.rows()
+
+
+def test_rename_duplicate_and_disable_show_in_the_tree(operator, opened):
+    operator.open("Export")
+    rows = saved(opened, "Export")["@properties"]
+    operator.choose("Rename", operator.filling("Rename", Name="Outbound"))
+    assert operator.tabs() == ["Outbound [Demo]"]
+    operator.choose("Duplicate", operator.filling("Duplicate", Name="Spare"))
+    assert operator.badge("Spare").word == "Disabled"
+    assert saved(opened, "Spare")["@properties"] == saved(opened, "Outbound")["@properties"] == rows
+    operator.choose("Enable")
+    assert operator.badge("Spare").word == ""
+
+
+def test_a_name_that_is_taken_keeps_the_dialog_open(operator, opened):
+    def answer(dialog):
+        operator.type("Name", "dump", dialog)
+        operator.press("Rename", dialog)
+        assert '"Dump" already' in dialog.error.text()
+        operator.press("Cancel", dialog)
+
+    operator.select("Audit")
+    operator.choose("Rename", answer)
+    assert "Audit" in operator.rows()
+
+
+def test_the_filter_finds_parameter_values(operator, opened):
+    operator.qtbot.keyClicks(operator.window.sidebar.filter, "OUT/AUDIT")
+    assert operator.rows() == ["Demo", "Targets", "Audit Trail", "Audit"]
+    operator.window.sidebar.filter.clear()
+    assert "Dump" in operator.rows()
+
+
+def test_the_context_tab_marks_the_selected_target(operator, opened):
+    operator.select("Audit")
+    operator.choose("Show context.xml")
+    view = operator.window.tabs.currentWidget().view
+    marked = [each.cursor.block().text() for each in view.extraSelections()]
+    assert view.isReadOnly()
+    assert '<Target name="Audit"' in marked[0]
+    assert "</Target>" in marked[-1]
+
+
+def test_a_clone_is_disabled_and_leaves_the_list_with_its_files_in_place(operator, opened, tmp_path):
+    operator.choose("Clone", operator.filling("Clone", Name="Trial", Folder=tmp_path / "trial"))
+    assert {row[2] for row in operator.check().values()} == {"Disabled"}
+    operator.choose("Remove from List", "Remove")
+    assert "Trial" not in operator.rows()
+    assert (tmp_path / "trial" / "context.xml").exists()
+
+
+def test_deregistering_leaves_a_placeholder(operator, opened):
+    operator.select("Packages").setExpanded(True)
+    operator.select("audit_trail.py")
+    operator.choose("Deregister", "Deregister")
+    assert operator.badge("Audit Trail").word == "Missing"
+    assert "Register packages/audit_trail.py" in operator.open("Audit").notice.message.text()
+
+
+def test_the_theme_can_be_chosen(operator, opened):
+    def choose(number):
+        def answer(dialog):
+            choice = operator.field("Theme", dialog)
+            choice.setCurrentIndex(number)
+            choice.activated.emit(number)
+            operator.press("Close", dialog)
+
+        return answer
+
+    operator.choose("Preferences", choose(2))
+    assert theme.colours() is theme.DARK
+    operator.choose("Preferences", choose(1))
+    assert theme.colours() is theme.LIGHT
+
+
+def test_with_no_display_the_program_points_to_the_commands():
+    variables = {
+        key: text for key, text in os.environ.items() if key not in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    }
+    ended = subprocess.run([sys.executable, "-m", "admin_gui"], env=variables, capture_output=True, text=True)
+    assert ended.returncode == 1
+    assert "no display" in ended.stderr
+    assert "target-admin --help" in ended.stderr
+
+
+def test_a_warm_start_imports_no_package_and_no_heavy_library(tmp_path):
+    Setup.load(environments.create(tmp_path / "Demo", demo=True))
+    script = """
+import sys
+from PySide6.QtWidgets import QApplication
+from admin_gui.gui.start import open_window
+application = QApplication([])
+window = open_window()
+application.processEvents()
+assert window.tree.topLevelItem(0).childCount() == 3 and not window.workspace.current.unscanned
+print(*sys.modules)
+"""
+    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    heavy = {"sqlalchemy", "sqlite3", "psycopg", "PIL", "pluggy", "cryptography", "jpype", "pyarrow", "psutil"}
+    assert not heavy & set(modules)
+    assert not [name for name in modules if "audit_trail" in name or name.startswith("admin_gui.targets")]
