@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from admin_gui.sdk.component import split_words
 from admin_gui.sdk.metadata import rebuild
 from admin_gui.sdk.parameters import Layout, Parameter, Rows, Stored
 
@@ -74,6 +75,8 @@ class Scan:
     traceback: str = ""
     #: The `stamp` of each file or folder that this result depends on, by path.
     stamps: dict[str, list[int] | None] = field(default_factory=dict)
+    #: The time limit that something ran into, if any did. A scan with a higher one tries again.
+    timed_out_after: float = 0
 
 
 @dataclass
@@ -95,6 +98,20 @@ class Launch:
     environment: dict[str, Stored] = field(default_factory=dict)
     #: Values that must be masked in all that the child prints or raises.
     secrets: list[str] = field(default_factory=list)
+    #: The type's name for a `Startup` whose class cannot be asked for it.
+    type_name: str = ""
+
+    def to_json(self) -> dict[str, Any]:
+        return {**vars(self), "folder": str(self.folder), "properties_path": str(self.properties_path)}
+
+    @staticmethod
+    def from_json(plain: dict[str, Any]) -> Launch:
+        paths = {key: Path(plain[key]) for key in ("folder", "properties_path")}
+        return Launch(**{**plain, **paths, "package": Package(*plain["package"])})
+
+    def first_startup(self) -> Startup:
+        """What can be said before any of the package's code has run."""
+        return Startup(self.kind, self.name, self.type_name or split_words(self.class_name.rpartition(".")[2]))
 
 
 @dataclass

@@ -1,1 +1,8 @@
 """Built-in sources."""
+
+from admin_gui.sdk import hookimpl
+
+
+@hookimpl
+def target_adapter_sources() -> list[type]:
+    return []

@@ -1,0 +1,61 @@
+"""Where packages lie, and which are gone."""
+
+from __future__ import annotations
+
+import os
+import re
+import site
+import sys
+from pathlib import Path
+
+from admin_gui.packages.descriptions import Package
+from admin_gui.sdk.errors import AdminError
+
+#: The entry point group of an installed package.
+GROUP = "target_adapter"
+
+
+def package_at(text_or_path: str | Path) -> Package:
+    """An existing file or folder, or else the installed distribution of that name."""
+    text = os.fspath(text_or_path)
+    path = os.path.expanduser(text)
+    if os.path.exists(path):
+        return Package("path", os.path.abspath(path))
+    if package := _installed_as(text):
+        return package
+    raise AdminError(
+        f'There is no file or folder "{text}", and no installed distribution of that name with an entry point in the '
+        f'group "{GROUP}".'
+    )
+
+
+def installed() -> list[Package]:
+    from importlib.metadata import entry_points
+
+    names = {entry.dist.name for entry in entry_points(group=GROUP) if entry.dist}
+    return [Package("distribution", name) for name in sorted(names, key=str.casefold)]
+
+
+def problem(package: Package) -> str:
+    """What is missing, if the package is not there."""
+    if package.form == "path" and not os.path.exists(package.location):
+        return f"{package.location} is missing. Put it back, or register the package where it lies now."
+    if package.form == "distribution" and not _installed_as(package.location):
+        return f'The distribution "{package.location}" is missing from {sys.prefix}. Install it again.'
+    return ""
+
+
+def library_folders() -> list[str]:
+    """The folders that change when a library is installed or removed."""
+    folders = [*site.getsitepackages(), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
+    if site.ENABLE_USER_SITE:
+        folders.append(site.getusersitepackages())
+    return [folder for folder in folders if os.path.isabs(folder)]
+
+
+def _installed_as(name: str) -> Package | None:
+    return next((each for each in installed() if _normal(each.location) == _normal(name)), None)
+
+
+def _normal(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()

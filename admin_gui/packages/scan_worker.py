@@ -1,0 +1,128 @@
+"""The child's side of a scan. It reports as it goes, so that a hang or a crash costs only the step that it is in."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from admin_gui.environment.files import stamp
+from admin_gui.packages import declarations, discovery, failures
+from admin_gui.packages.channel import SCRATCH_PREFIX, Channel, Message
+from admin_gui.packages.descriptions import Package, PassedOver
+from admin_gui.packages.forms import Contents, open_package
+from admin_gui.packages.icons import icon_of
+from admin_gui.packages.importer import is_within
+from admin_gui.packages.versions import version_of
+from admin_gui.sdk.metadata import describe, rebuild
+
+MAX_STAMPS = 10_000
+
+
+def work(job: Message, channel: Channel) -> None:
+    try:
+        _Scanner(job, channel).run()
+    except BaseException as error:
+        channel.send({"error": failures.reason(error, "Loading"), "traceback": failures.traceback_text(error)})
+
+
+class _Scanner:
+    def __init__(self, job: Message, channel: Channel) -> None:
+        self._send = channel.send
+        self._package = Package(*job["package"])
+        #: The modules and classes that ended an earlier child, and the one beyond which nothing is tried.
+        self._skip: list[str] = job["skip"]
+        self._stop_at: str = job["stop_at"]
+        self._watched: set[Path] = set()
+
+    def run(self) -> None:
+        contents = open_package(self._package, self._watch)
+        self._watch_data_files(contents)
+        for each in contents.passed_over:
+            self._send({"passed_over": each})
+        modules = dict(self._import(contents))
+        if not modules:
+            self._send({"nothing_loaded": True})
+            return
+        self._send({"step": ["", "Looking for classes"]})
+        self._send({"version": version_of(contents, next(iter(modules.values())).__name__)[0]})
+        for found in list(discovery.find_classes(contents, modules)):
+            if isinstance(found, PassedOver):
+                self._send({"passed_over": found})
+            elif (name := discovery.class_name(contents, found)) == self._stop_at:
+                break
+            elif name not in self._skip:
+                self._describe(contents, found, name)
+
+    def _import(self, contents: Contents) -> Iterator[tuple[str, ModuleType]]:
+        failed = list(self._skip)
+        for name in contents.modules:
+            if name == self._stop_at:
+                break
+            if not any(is_within(name, each) for each in failed):
+                self._send({"step": [name, "Import"], "only": all(is_within(each, name) for each in contents.modules)})
+                try:
+                    yield name, contents.importer.load(name)
+                except BaseException as error:
+                    failed.append(name)
+                    self._pass_over(name, "Import", error)
+
+    def _describe(self, contents: Contents, cls: type, name: str) -> None:
+        step = ""
+
+        def begin(what: str) -> None:
+            nonlocal step
+            step = what
+            self._send({"step": [name, what]})
+
+        try:
+            begin("The constructor")
+            instance = cls()
+            plain: dict[str, Any] = {"kind": discovery.kind_of(cls), "class_name": name, "summary": _summary(cls)}
+            begin("getTargetTypeName")
+            plain["name"] = declarations.type_name(instance)
+            begin("getMetadata")
+            plain["described_parameters"] = _drawable(describe(declarations.parameters(instance)))
+            begin("getProperties")
+            plain["described_columns"] = _drawable(describe(declarations.columns(instance)))
+            begin("Reading the icon")
+            plain["version"], plain["build_date"] = version_of(contents, cls.__module__)
+            plain["icon"], plain["icon_problem"] = icon_of(contents, cls)
+            self._send({"type": plain})
+        except BaseException as error:
+            self._pass_over(name, step, error)
+
+    def _pass_over(self, name: str, step: str, error: BaseException) -> None:
+        self._send({"passed_over": (name, failures.reason(error, step), True, failures.traceback_text(error))})
+
+    def _watch(self, path: Path) -> None:
+        if path not in self._watched and len(self._watched) < MAX_STAMPS and SCRATCH_PREFIX not in str(path):
+            self._watched.add(path)
+            self._send({"stamp": [str(path), stamp(path)]})
+
+    def _watch_data_files(self, contents: Contents) -> None:
+        """Metadata may come from a file that the package reads, such as a list of choices."""
+        folders = tuple(os.path.join(folder, "") for folder in contents.folders)
+
+        def notice(event: str, arguments: tuple[Any, ...]) -> None:
+            if event == "open" and arguments[1] in ("r", "rb") and isinstance(arguments[0], str | Path):
+                path = os.path.abspath(arguments[0])
+                if path.startswith(folders) and not path.endswith((".py", ".pyc")):
+                    self._watch(Path(path))
+
+        sys.addaudithook(notice)
+
+
+def _summary(cls: type) -> str:
+    return " ".join(inspect.cleandoc(str(cls.__doc__ or "")).partition("\n\n")[0].split())
+
+
+def _drawable(described: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """What cannot be rebuilt must fail here, and not in the window."""
+    rebuild(json.loads(json.dumps(described)))
+    return described

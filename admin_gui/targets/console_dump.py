@@ -1,0 +1,48 @@
+"""The built-in target that prints what it is given."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from admin_gui.sdk import AbstractTarget
+
+if TYPE_CHECKING:
+    from admin_gui.sdk import Command, Event
+
+_FILE = {"file_name": "file", "subscription": "subscription", "database_number": "database", "file_number": "number"}
+_EVENT = {**_FILE, "transaction_id": "transaction", "time": "time", "key": "key"}
+_COMMAND = {"state": "state", "value": "value", **_FILE}
+
+
+class ConsoleDump(AbstractTarget):
+    """Prints each operation with its record, and each commit and command."""
+
+    def create(self, event: Event) -> None:
+        print(_heading(event.operation, event, _EVENT))
+        for field in getattr(event, "fields", None) or ():
+            print(field)
+
+    def _dump(self, event: Event) -> None:
+        print(_heading(event.operation, event, _EVENT))
+        print(event.data)
+        if before := getattr(event, "before", None):
+            print("before:", before, sep="\n")
+
+    populate = insert = update = delete = _dump
+
+    def commit(self, transaction_id: str | None) -> bool:
+        print("commit" if transaction_id is None else f"commit: transaction {transaction_id}")
+        return True
+
+    def command(self, command: Command) -> None:
+        print(_heading(f"command {command.name}", command, _COMMAND))
+
+
+def _heading(what: str, subject: object, labels: dict[str, str]) -> str:
+    values = {label: getattr(subject, name, None) for name, label in labels.items()}
+    known = [f"{label} {_text(value)}" for label, value in values.items() if value not in (None, "", (), [])]
+    return f"{what}: {', '.join(known)}" if known else what
+
+
+def _text(value: object) -> str:
+    return "+".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
