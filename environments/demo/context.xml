@@ -1,0 +1,36 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!--
+  An environment to try things in. Edit it in the window, with target-admin, or by hand:
+  a save keeps comments, order and whatever it does not know.
+
+  A relative path counts from this folder. The examples write under out/.
+  To write a target of your own, copy one from packages/ with its icon, and register the copy.
+-->
+<Context formatVersion="1" name="Demo" colour="green">
+  <Package path="packages/change_counter.py"/>
+  <Package path="packages/audit_trail.py"/>
+  <Package path="packages/masked_export.py"/>
+  <Target name="Dump" type="Console Dump" class="admin_gui.targets.console_dump.ConsoleDump" description="Prints every event" enabled="true"/>
+  <Target name="Counts" type="Change Counter" class="change_counter.ChangeCounter" description="The smallest useful target" enabled="true"/>
+  <Target name="Audit" type="Audit Trail" class="audit_trail.AuditTrail" description="For the auditors" enabled="true">
+    <Parameter name="folder" value="out/audit"/>
+    <Parameter name="fields">
+      <Row>
+        <Cell name="field" value="NAME"/>
+        <Cell name="title" value="Surname"/>
+      </Row>
+      <Row>
+        <Cell name="field" value="DEPT"/>
+        <Cell name="title" value="Department"/>
+      </Row>
+      <Row>
+        <Cell name="field" value="JOBTITLE"/>
+        <Cell name="title" value="Job"/>
+      </Row>
+    </Parameter>
+  </Target>
+  <!-- The property table of this target is in packages/Export.Demo.properties. -->
+  <Target name="Export" type="Masked Export" class="masked_export.MaskedExport" description="Employees without their private details" enabled="true">
+    <Parameter name="file" value="out/employees-masked.jsonl"/>
+  </Target>
+</Context>
