@@ -13,8 +13,9 @@ from admin_gui.gui.theme import LARGE, MEDIUM, SMALL, TIGHT, WIDE
 #: Kept free beside each field, so that nothing moves when its reset button appears.
 _RESET = 30
 _DEEPEST_INDENT = 4
+_LABEL_LINES = 3
 # In average characters.
-_NARROWEST_LABELS, _WIDEST_LABELS, _REMOVE, _TWO_COLUMNS = 16, 36, 12, 64
+_NARROWEST_LABELS, _WIDEST_LABELS, _REMOVE, _TWO_COLUMNS = 16, 36, 15, 64
 
 
 def _left(row: Row) -> int:
@@ -37,55 +38,78 @@ class Arrangement:
 
     def apply(self) -> int:
         """Give each row its place, and return the height of them all."""
-        y, depth = LARGE, 0
+        y, previous = LARGE, None
         for row in self._rows:
             row.top = y
             if row.is_shown:
-                is_field = isinstance(row, FieldRow)
-                if y > LARGE and (not is_field or row.depth < depth):
-                    y += SMALL if row.depth <= depth else 0
+                y += _gap(previous, row)
                 if isinstance(row, FieldRow):
-                    y = self._place_field(row, y) + SMALL
+                    self._place_field(row, y)
+                    y = max(self._place_notes(row), row.label_rect.bottom() + 1) + SMALL
                 else:
                     left = _left(row) - TIGHT
                     row.rect = QRect(left, y, self._right - left, self._lettering.line)
                     y += self._lettering.line + TIGHT
-                depth = row.depth
+                previous = row
             row.bottom = y
         return y + LARGE
 
-    def _place_field(self, row: FieldRow, y: int) -> int:
+    def _place_field(self, row: FieldRow, y: int) -> None:
         lettering, left, (width, height) = self._lettering, _left(row), row.size
-        line = lettering.line
         reset = _REMOVE * self._unit if row.is_removable else _RESET
         edge = self._edge + _RESET - reset
         if row.field_type.spans:
-            x, width = left, max(width, self._right - left)
-            row.label_rect = QRect(left, y, (min(width, edge - left)) // 3, line)
+            # A table that needs only a little more ends where the other fields do.
+            x, width = left, width if width > (self._right - left) * 5 // 4 else self._right - left
+            room = min(width, edge - left) // 3
         else:
+            x = left if self._is_stacked else self._column
             room = (self._right if self._is_stacked else self._column - LARGE) - left
-            row.label_rect = QRect(left, y, room, lettering.label_height(row, room))
-            x = self._column
-            if self._is_stacked:
-                x, y = left, y + row.label_rect.height() - TIGHT
+        row.label_lines = lettering.label_lines(row, room, 1 if row.field_type.spans else _LABEL_LINES)
+        tall = lettering.line + (len(row.label_lines) - 1) * lettering.metrics.lineSpacing()
+        row.label_rect = QRect(left, y, room, tall)
+        if self._is_stacked and not row.field_type.spans:
+            y += tall - TIGHT
         width = min(width, edge - x)
         row.rect = QRect(x, y, width, height)
-        row.reset_rect = QRect(x + width + TIGHT, y, reset - TIGHT, line)
-        bottom, room = y + height, max(width, self._right - x)
-        if row.error:
-            has_reset = row.is_removable or row.parameter.default is not None
-            beside = x + width + (reset if has_reset else TIGHT) + TIGHT + ERROR_INDENT
-            spare = self._edge + _RESET - beside
-            if spare > 0 and width < room and lettering.note_height(row.error, spare) <= line:
-                tall = lettering.note_height(row.error, spare)
-                row.error_rect = QRect(beside, y + (line - tall) // 2, spare, tall)
-            else:
-                row.error_rect = self._note(row.error, x + ERROR_INDENT, bottom, room - ERROR_INDENT)
-                bottom = row.error_rect.bottom() + 1
-        if row.parameter.help:
-            row.help_rect = self._note(row.parameter.help, x, bottom, room)
-            bottom = row.help_rect.bottom() + 1 + TIGHT
-        return max(bottom, row.label_rect.bottom() + 1)
+        end = min(self._right, edge) if row.field_type.is_captioned else x + width
+        row.reset_rect = QRect(end + TIGHT, y, reset - TIGHT, lettering.line)
 
-    def _note(self, text: str, x: int, y: int, width: int) -> QRect:
+    def _place_notes(self, row: FieldRow) -> int:
+        """The error goes beside a short field if it can, so that nothing moves as the user types. Returns the end."""
+        rect, help = row.rect, row.parameter.help
+        bottom, room = rect.bottom() + 1, max(rect.width(), self._right - rect.left())
+        start, end = rect.right() + 1 + SMALL, self._edge + _RESET
+        if row.field_type.is_captioned:
+            end = row.reset_rect.left()
+            if help and (beside := self._beside(help, rect, start, end)):
+                row.help_rect, help, start = beside, "", end
+        elif row.is_removable or row.parameter.default is not None:
+            start = row.reset_rect.right() + 1 + TIGHT
+        if row.error:
+            if rect.width() < room and (beside := self._beside(row.error, rect, start + ERROR_INDENT, end)):
+                row.error_rect = beside
+            else:
+                row.error_rect = self._below(row.error, rect.left() + ERROR_INDENT, bottom, room - ERROR_INDENT)
+                bottom = row.error_rect.bottom() + 1
+        if help:
+            row.help_rect = self._below(help, rect.left(), bottom, room)
+            bottom = row.help_rect.bottom() + 1
+        return bottom + (TIGHT if bottom > rect.bottom() + 1 else 0)
+
+    def _beside(self, text: str, field: QRect, start: int, end: int) -> QRect | None:
+        if end - start < _NARROWEST_LABELS * self._unit:
+            return None
+        tall, line = self._lettering.note_height(text, end - start), self._lettering.line
+        return QRect(start, field.top() + (line - tall + 1) // 2, end - start, tall) if tall <= line else None
+
+    def _below(self, text: str, x: int, y: int, width: int) -> QRect:
         return QRect(x, y + TIGHT, width, self._lettering.note_height(text, width))
+
+
+def _gap(previous: Row | None, row: Row) -> int:
+    """The extra room that sets a group or a table apart from what comes before and after it."""
+    if previous is None or previous is row.group:
+        return 0
+    is_block = (not isinstance(each, FieldRow) or each.field_type.spans for each in (previous, row))
+    return SMALL if row.depth < previous.depth or any(is_block) else 0

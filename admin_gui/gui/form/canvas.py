@@ -73,6 +73,9 @@ class Canvas(QWidget):
         self.painted.emit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        event.accept()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         row = self._labelled(event.position().toPoint())
         if row and row.field and event.button() == Qt.MouseButton.LeftButton:
             row.field.activate()

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFontMetrics, QWheelEvent
+from PySide6.QtGui import QFontMetrics, QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
 from admin_gui.environment.references import REFERENCE
 from admin_gui.gui import icons
+from admin_gui.gui.form import history
 from admin_gui.gui.form.field import Field, in_force
 from admin_gui.gui.form.stand_ins import one_line
 from admin_gui.gui.text import no_mnemonic
@@ -34,6 +35,7 @@ def option(parameter: Parameter, text: str) -> str:
 
 
 class BooleanField(Field):
+    is_captioned = True
     widget: QCheckBox
 
     @classmethod
@@ -68,6 +70,10 @@ class BooleanField(Field):
 class _ComboBox(QComboBox):
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not history.passes_up(event):
+            super().keyPressEvent(event)
 
 
 class ChoiceField(Field):

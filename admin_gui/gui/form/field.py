@@ -17,6 +17,7 @@ from admin_gui.sdk.parameters import Parameter, Stored
 
 #: The width of a field of text, in average characters.
 FULL_WIDTH = 80
+_BUTTON_WIDTH = 15
 
 
 class Edit(NamedTuple):
@@ -54,6 +55,8 @@ class Field:
 
     #: Whether the field lies under its label, across the whole form.
     spans: ClassVar[bool] = False
+    #: Whether its help stands beside it, as a caption does beside a check box.
+    is_captioned: ClassVar[bool] = False
     widget: QWidget
     buttons: Sequence[QWidget] = ()
 
@@ -78,7 +81,7 @@ class Field:
     def place(self, rect: QRect) -> None:
         right = rect.right() + 1
         for button in reversed(self.buttons):
-            width = button.sizeHint().width()
+            width = max(button.sizeHint().width(), _BUTTON_WIDTH * button.fontMetrics().averageCharWidth())
             button.setGeometry(right - width, rect.top(), width, rect.height())
             right -= width + theme.SMALL
         self.widget.setGeometry(rect.left(), rect.top(), right - rect.left(), rect.height())

@@ -34,11 +34,19 @@ class Lettering:
     def label_width(self, row: FieldRow) -> int:
         return self.metrics.horizontalAdvance(row.label) + self._mark_width * row.parameter.required + 1
 
-    def label_height(self, row: FieldRow, width: int) -> int:
+    def label_lines(self, row: FieldRow, width: int, most: int) -> list[str]:
+        """The label broken at spaces. What still does not fit is elided, and shown whole in the tooltip."""
         if row.label_width <= width:
-            return self.line
-        wrapped = self.metrics.boundingRect(0, 0, width - self._mark_width, 0, _WRAPPED, row.label).height()
-        return self.line + min(wrapped, 3 * self.metrics.lineSpacing()) - self.metrics.height()
+            return [row.label]
+        width -= self._mark_width
+        lines = [""]
+        for word in row.label.split():
+            longer = f"{lines[-1]} {word}".lstrip()
+            if lines[-1] and len(lines) < most and self.metrics.horizontalAdvance(longer) > width:
+                lines.append(word)
+            else:
+                lines[-1] = longer
+        return [self.metrics.elidedText(line, Qt.TextElideMode.ElideRight, width) for line in lines]
 
     def note_height(self, text: str, width: int) -> int:
         if text not in self._note_widths:
@@ -62,22 +70,16 @@ class Lettering:
             painter.drawText(row.help_rect, _WRAPPED, _cut(row.parameter.help))
 
     def _paint_label(self, painter: QPainter, row: FieldRow) -> None:
-        padding = (self.line - self.metrics.height()) // 2
-        rect, text = row.label_rect.adjusted(0, padding, 0, -padding), row.label
-        if row.label_width > rect.width():
-            rect.setWidth(rect.width() - self._mark_width)
-            # What does not fit is elided, and shown whole in the tooltip.
-            lines = max(round(rect.height() / self.metrics.lineSpacing()), 1)
-            needed = self.metrics.boundingRect(rect, _WRAPPED, text)
-            if needed.width() > rect.width() or needed.height() > rect.height():
-                room = rect.width() if lines == 1 or needed.width() > rect.width() else rect.width() * lines * 4 // 5
-                text = self.metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
+        metrics, left = self.metrics, row.label_rect.left()
+        baseline = row.label_rect.top() + (self.line - metrics.height()) // 2 + metrics.ascent()
         painter.setFont(self.font)
         painter.setPen(QColor(theme.colours().text))
-        drawn = painter.drawText(rect, _WRAPPED, text)
+        for number, line in enumerate(row.label_lines):
+            painter.drawText(left, baseline + number * metrics.lineSpacing(), line)
         if row.parameter.required:
             painter.setPen(QColor(theme.colours().error))
-            painter.drawText(drawn.right() + 1, rect.top() + self.metrics.ascent(), _MARK)
+            last = baseline + (len(row.label_lines) - 1) * metrics.lineSpacing()
+            painter.drawText(left + metrics.horizontalAdvance(row.label_lines[-1]), last, _MARK)
 
 
 def _cut(text: str) -> str:

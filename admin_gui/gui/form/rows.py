@@ -61,6 +61,7 @@ class FieldRow(Row):
         self.error = ""
         self.is_removable = False
         self.label_width = 0
+        self.label_lines = [self.label]
         self.label_rect = self.error_rect = self.help_rect = self.reset_rect = self.rect
         self.field: Field | None = None
         self.reset: QToolButton | None = None

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
-
-from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QLineEdit, QMenu, QPushButton
 
 from admin_gui.environment.references import is_reference, secret_reference
@@ -32,19 +29,23 @@ class SecretField(LineField):
         self._eye.setText("Show what was typed")
         self._eye.setCheckable(True)
         self._eye.toggled.connect(self._dress)
-        self.menu = QMenu(self.widget)
-        self._shared = QMenu("Use shared secret", self.menu)
-        self.menu.aboutToShow.connect(self._fill_menu)
+        self._menu = QMenu(self.widget)
+        self._menu.addAction(self._eye)
+        self._shared = self._menu.addMenu("Use shared secret")
+        self._shared.triggered.connect(lambda action: self._replace(action.data()))
+        self._clear = self._menu.addAction("Clear")
+        self._clear.triggered.connect(lambda: self._replace(""))
+        self._menu.aboutToShow.connect(self._fill_menu)
         if self.host.in_cell:
             more = self.widget.addAction(icons.icon("more"), QLineEdit.ActionPosition.TrailingPosition)
             more.setText("Options")
             more.setShortcut("Alt+Down")
-            more.triggered.connect(lambda: self.menu.popup(self.widget.mapToGlobal(self.widget.rect().bottomLeft())))
+            more.triggered.connect(lambda: self._menu.popup(self.widget.mapToGlobal(self.widget.rect().bottomLeft())))
         else:
             button = QPushButton("Options", self.host.parent)
             button.setAutoDefault(False)
             button.setAccessibleDescription(self.parameter.label)
-            button.setMenu(self.menu)
+            button.setMenu(self._menu)
             self.buttons = [button]
 
     def show(self, stored: Stored | None, saved: Stored | None) -> None:
@@ -84,20 +85,11 @@ class SecretField(LineField):
         return f"{DOTS}  Saved. Type to replace."
 
     def _fill_menu(self) -> None:
-        self.menu.clear()
-        self.menu.addAction(self._eye)
-        shared = self._shared
-        shared.clear()
-        self.menu.addMenu(shared)
+        self._shared.clear()
         for name in self.host.secret_names():
-            action = QAction(no_mnemonic(name), shared, checkable=True)
-            action.setChecked(secret_reference(name) == self._shown)
-            action.triggered.connect(partial(self._choose, secret_reference(name)))
-            shared.addAction(action)
-        shared.setEnabled(not shared.isEmpty())
-        clear = self.menu.addAction("Clear")
-        clear.setEnabled(bool(self._shown))
-        clear.triggered.connect(partial(self._choose, ""))
-
-    def _choose(self, text: str, _checked: bool = False) -> None:
-        self._replace(text)
+            action = self._shared.addAction(no_mnemonic(name))
+            action.setData(secret_reference(name))
+            action.setCheckable(True)
+            action.setChecked(action.data() == self._shown)
+        self._shared.setEnabled(not self._shared.isEmpty())
+        self._clear.setEnabled(bool(self._shown))

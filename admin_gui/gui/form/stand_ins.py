@@ -8,12 +8,12 @@ from itertools import chain, count
 _FRAGILE = "\x00-\x08\x0b-\x1f\u2028\u2029\ud800-\udfff\ufdd0\ufdd1\ufeff\ufffc\ufffe\uffff"
 _IN_A_BLOCK = re.compile(f"[{_FRAGILE}]")
 _IN_A_LINE = re.compile(f"[\n{_FRAGILE}]")
-_PICTURES = {"\n": "↵", "\u2028": "↲", "\u2029": "¶"}
+_PICTURES = {"\n": "↵", "\r": "←", "\u2028": "↲", "\u2029": "¶"}
 _PRIVATE_USE = 0xE000
 
 
 def _picture(character: str) -> str:
-    return _PICTURES.get(character) or (chr(0x2400 + ord(character)) if character < " " else "�")
+    return _PICTURES.get(character, "�")
 
 
 def one_line(text: str) -> str:

@@ -1,0 +1,59 @@
+"""Opens a form as a window of its own, with the keyboard in it."""
+
+import pytest
+from PySide6.QtWidgets import QApplication
+
+from admin_gui.actions.draft import Draft
+from admin_gui.gui import theme
+from admin_gui.gui.form.form import Form
+
+
+@pytest.fixture
+def open_form(qapp, qtbot, tmp_path):
+    if not qapp.styleSheet():
+        theme.apply(qapp, "light")
+
+    def open_form(layout, saved=None, size=(900, 700), **options):
+        form = Form(Draft(layout, saved or {}, tmp_path), **options)
+        qtbot.addWidget(form)
+        form.resize(*size)
+        with qtbot.waitActive(form):
+            form.show()
+            form.activateWindow()
+        form.focus_first()
+        return form
+
+    yield open_form
+    qapp.clipboard().clear()
+
+
+@pytest.fixture
+def press(qtbot):
+    """`press("Ctrl+A", "Del")` sends keys to whatever has the focus."""
+
+    def press(*keys):
+        for key in keys:
+            qtbot.keySequence(QApplication.focusWidget(), key)
+
+    return press
+
+
+@pytest.fixture
+def type_in(qtbot):
+    def type_in(text):
+        for letter in text:
+            qtbot.keyClick(QApplication.focusWidget(), letter)
+
+    return type_in
+
+
+@pytest.fixture
+def save():
+    """What a save does to a form. `stored` is what the file holds in the place of an edit."""
+
+    def save(form, **stored):
+        form.commit()
+        form.draft.saved, form.draft.edits = form.draft.settings() | stored, {}
+        form.refresh()
+
+    return save
