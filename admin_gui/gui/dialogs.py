@@ -78,13 +78,15 @@ class Dialog(QDialog):
         self.buttons.rejected.connect(self.reject)
         if verb:
             self.main = self.buttons.addButton(text.no_mnemonic(verb), QDialogButtonBox.ButtonRole.AcceptRole)
-            self.main.setDefault(True)
         top = parts.column(text.label(title, "title", wrap=True), gap=theme.TIGHT)
         if advice:
             top.addWidget(text.label(advice, "muted", wrap=True))
         self.setLayout(
             parts.column(top, self.body, self.error, self.buttons, margins=theme.WIDE, gap=theme.LARGE, grow=self.body)
         )
+
+        if verb:
+            self.main.setDefault(True)  # only now, when the button knows its dialog
 
     def add_line(self, title: str, initial: str = "") -> QLineEdit:
         line = parts.named(QLineEdit(initial), title)

@@ -15,6 +15,7 @@ from admin_gui.gui.parts import EmptyView
 R = TypeVar("R")
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
+_MEASURED_ROWS = 30
 _Role = Qt.ItemDataRole
 _LEFT, _RIGHT = (
     side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
@@ -30,9 +31,10 @@ class Cell(NamedTuple):
 
 class Column(NamedTuple):
     title: str
-    #: In widths of a digit. The last column takes what is left.
-    width: int = 20
+    #: The most characters that it widens for. The last column takes what is left.
+    width: int = 28
     is_number: bool = False
+    least: int = 0
 
 
 class _Model(QAbstractTableModel):
@@ -108,8 +110,7 @@ class ListingView(QStackedWidget, Generic[R]):
         table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 11)
         table.horizontalHeader().setStretchLastSection(True)
         table.horizontalHeader().setHighlightSections(False)
-        for number, column in enumerate(columns):
-            table.setColumnWidth(number, self.fontMetrics().horizontalAdvance("0") * column.width + theme.LARGE)
+        self._fitted = [0] * len(columns)
         table.entered_row.connect(self._activate)
         table.doubleClicked.connect(self._activate)
         table.clicked.connect(lambda: self.clicked.emit(self.current))
@@ -142,8 +143,20 @@ class ListingView(QStackedWidget, Generic[R]):
             model.endInsertRows()
         elif new < old:
             model.endRemoveRows()
+        self._fit_columns()
         self.table.viewport().update()
         self.setCurrentIndex(int(bool(rows)))
+
+    def _fit_columns(self) -> None:
+        """Columns only grow, so that changing figures do not make them jump and a dragged one stays."""
+        advance = self.fontMetrics().horizontalAdvance
+        rows = [self._model.cells(row) for row in range(min(len(self.rows), _MEASURED_ROWS))]
+        for number, column in enumerate(self._model.columns[:-1]):
+            widths = [advance(row[number].text[: column.width]) + 22 * bool(row[number].icon) for row in rows]
+            width = max(advance(column.title), advance("0") * column.least, *widths) + theme.WIDE
+            if width > self._fitted[number]:
+                self._fitted[number] = width
+                self.table.setColumnWidth(number, width)
 
     def _activate(self) -> None:
         if self.current is not None:

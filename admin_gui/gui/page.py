@@ -22,8 +22,9 @@ class Header(QFrame):
         self.glyph, self.chip = parts.Glyph(), parts.Chip()
         self.title, self.subtitle = parts.Line(points=3, bold=True), parts.Line("muted")
         self._colour = "grey"
+        self.subtitle.give_way()
         left = self.glyph, self.title, self.chip, self.subtitle
-        self.setLayout(parts.row(*left, parts.STRETCH, *right, margins=(theme.LARGE, theme.SMALL)))
+        self.setLayout(parts.row(*left, *right, margins=(theme.LARGE, theme.SMALL), grow=self.subtitle))
         self.setMinimumHeight(50)
 
     def set(self, picture: Picture, icon: QIcon, title: str, subtitle: str = "") -> None:

@@ -140,6 +140,10 @@ class Line(QWidget):
             font.setWeight(font.Weight.DemiBold if bold else font.Weight.Normal)
             self.setFont(font)
 
+    def give_way(self) -> None:
+        """Take whatever room the neighbours leave."""
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
     def set(self, words: str, icon: str = "", colour: str | None = None) -> None:
         self.text, self._icon, self._colour = " ".join(words[:500].split()), icon, colour or self._colour
         self.setAccessibleName(words)

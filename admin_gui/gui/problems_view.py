@@ -10,7 +10,7 @@ from admin_gui.gui.listing_view import Cell, Column, ListingView
 from admin_gui.gui.workspace import Workspace
 
 _SEVERITIES = {"error": "Error", "warning": "Warning", "info": "Note"}
-_COLUMNS = [Column("Kind", 10), Column("Environment", 14), Column("Where", 20), Column("Problem")]
+_COLUMNS = [Column("Kind"), Column("Environment"), Column("Where"), Column("Problem")]
 
 
 class ProblemsView(ListingView[Problem]):

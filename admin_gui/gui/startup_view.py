@@ -17,7 +17,7 @@ from admin_gui.gui.listing_view import Cell, Column, ListingView
 from admin_gui.gui.workspace import Node, Workspace
 from admin_gui.packages.descriptions import Startup
 
-_COLUMNS = [Column("Name", 20), Column("Type", 16), Column("Version", 9), Column("State", 12), Column("Reason")]
+_COLUMNS = [Column("Name"), Column("Type"), Column("Version", 12), Column("State"), Column("Reason")]
 
 
 def details(startup: Startup) -> str:

@@ -73,14 +73,14 @@ class MainWindow(QMainWindow):
         self.across = QSplitter(handleWidth=1, childrenCollapsible=False)
         self.resize(QSize(1280, 840).boundedTo(self.screen().availableSize() * 0.94))
         below = min(260, self.height() // 3)
-        for splitter, first, second, grows, sizes in (
-            (self.down, self._middle, self.views, 0, [self.height() - below, below]),
-            (self.across, self.sidebar, self.down, 1, [280, self.width() - 280]),
+        for splitter, first, second, sizes in (
+            (self.down, self._middle, self.views, [self.height() - below, below]),
+            (self.across, self.sidebar, self.down, [280, self.width() - 280]),
         ):
             splitter.addWidget(first)
             splitter.addWidget(second)
-            splitter.setStretchFactor(grows, 1)
             splitter.setSizes(sizes)
+        self.across.setStretchFactor(1, 1)
         self.down.setCollapsible(0, False)
         self.setCentralWidget(self.across)
         self.statusBar().setSizeGripEnabled(False)

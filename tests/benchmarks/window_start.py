@@ -11,8 +11,8 @@ import os, sys
 from PySide6.QtCore import QTimer
 def after_paint(widget):
     def painted():
-        status = [line for line in open("/proc/self/status") if line.startswith("VmHWM")] if sys.platform == "linux" else []
-        print(status[0].split()[1] if status else 0, flush=True)
+        status = open("/proc/self/status").read() if sys.platform == "linux" else "VmHWM: 0"
+        print(status.split("VmHWM:")[1].split()[0], flush=True)
         os._exit(0)
     QTimer.singleShot(0, painted)
 """

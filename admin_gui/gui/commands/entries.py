@@ -59,7 +59,7 @@ def _add(bench: Bench, kind: str) -> None:
     choices = parts.named(QListWidget(), "Type")
     for each in types:
         QListWidgetItem(outline.type_icon(each), outline.type_title(setup, each), choices)
-    choices.setFixedHeight(max(4, min(len(types), 10)) * (choices.fontMetrics().height() + 9) + 6)
+    choices.setFixedHeight(max(4, min(len(types), 10)) * (max(choices.fontMetrics().height(), 16) + 10) + 4)
     summary = text.label(role="muted", wrap=True)
     summary.setMinimumHeight(summary.fontMetrics().lineSpacing() * 2)
     dialog.fields.addRow("Type", choices)
