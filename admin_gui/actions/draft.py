@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from admin_gui.environment.references import REFERENCE, is_reference
 from admin_gui.sdk.errors import InvalidValue, WrongKind
 from admin_gui.sdk.metadata import applies, flatten
-from admin_gui.sdk.parameters import File, Layout, Number, Parameter, Stored, Table
+from admin_gui.sdk.parameters import File, Layout, Number, Parameter, Stored, String, Table
 
 #: The key of the property table among an entry's settings.
 PROPERTIES = "@properties"
@@ -129,8 +129,7 @@ class Draft:
                     return None
                 if self.point_groups_thousands and key in self.edits and isinstance(parameter, Number):
                     self._refuse_new_ambiguity(parameter, stored, key)
-                # Any text is a path, and making one is slow.
-                if isinstance(parameter, File) and stored.strip():
+                if _takes_any_text(parameter) and stored.strip():
                     return None
             parameter.value(stored, self.folder)
         except InvalidValue as error:
@@ -156,7 +155,7 @@ class Draft:
         for column in table.columns:
             cells = [row.get(column.key) for row in rows]
             known = self._cell_faults.setdefault((table.key, column.key), {})
-            for text in dict.fromkeys(cells):
+            for text in _suspects(column, cells):
                 if text not in known:
                     known[text] = self.value_fault(column, text, table.key)
                 fault = known[text]
@@ -167,3 +166,14 @@ class Draft:
                     if fault.refused:
                         return first
         return first
+
+
+def _takes_any_text(parameter: Parameter) -> bool:
+    return isinstance(parameter, File) or (isinstance(parameter, String) and not parameter.pattern)
+
+
+def _suspects(column: Parameter, cells: list[str | None]) -> Iterable[str | None]:
+    """The different texts in a column that may be at fault. One search clears most of a column of free text."""
+    if _takes_any_text(column) and not _NOT_XML.search("".join(filter(None, cells))):
+        return {text: None for text in cells if not text or text.isspace()}
+    return dict.fromkeys(cells)

@@ -51,10 +51,10 @@ def pasted(rows: Rows, columns: Sequence[Parameter], lines: Sequence[Sequence[st
     """The rows with `lines` laid over them from a cell on, and as many more rows as that takes."""
     blank = new_row(columns)
     bottom = top + len(lines)
-    changed = [dict(row) for row in rows[top:bottom]] + [dict(blank) for _ in range(bottom - len(rows))]
+    changed = [row.copy() for row in rows[top:bottom]] + [blank.copy() for _ in range(bottom - len(rows))]
     for offset, column in enumerate(columns[left:]):
         key = column.key
-        meant = _meanings(column, {line[offset] for line in lines if offset < len(line)})
+        meant = _meanings(column, (line[offset] for line in lines if offset < len(line)))
         for row, line in zip(changed, lines, strict=True):
             # A secret is copied as an empty cell, which must not wipe it on the way back.
             if offset < len(line) and ((text := line[offset]) or not column.secret):
@@ -70,7 +70,7 @@ def _meanings(column: Parameter, texts: Iterable[str]) -> dict[str, str]:
         for text in set(texts) - column.options.keys():
             meant[text] = by_label.get(text.strip().casefold(), text)
     elif isinstance(column, Boolean):
-        for text in texts:
+        for text in set(texts):
             try:
                 meant[text] = "true" if text.strip() and column.value(text) else "false"
             except InvalidValue:
