@@ -46,14 +46,18 @@ def flatten(layout: Layout) -> Iterator[Parameter]:
 def verified(returned: object, origin: str, *, columns: bool = False) -> Layout:
     """What `origin`, such as `Audit.getMetadata`, returned. Raises `FaultyMetadata` with the key at fault."""
     try:
-        found: dict[str, Parameter] = {}
         layout: Any = [] if returned is None else returned
-        _collect(layout, found, 0, columns)
-        for parameter in found.values():
-            _verify_condition(parameter, found)
+        _verify_layout(layout, columns)
     except FaultyMetadata as error:
         raise FaultyMetadata(f"{origin}: {error}") from None
     return list(layout)
+
+
+def _verify_layout(layout: object, columns: bool) -> None:
+    found: dict[str, Parameter] = {}
+    _collect(layout, found, 0, columns)
+    for parameter in found.values():
+        _verify_condition(parameter, found)
 
 
 def _collect(layout: object, found: dict[str, Parameter], depth: int, columns: bool) -> None:
@@ -88,9 +92,11 @@ def _verify_parameter(parameter: Parameter) -> None:
     if not isinstance(parameter.help, str | None):
         raise FaultyMetadata("the help is not text.")
     if isinstance(parameter, Table):
-        _collect(parameter.columns, {}, 0, columns=True)
+        _verify_layout(parameter.columns, columns=True)
         if not parameter.columns:
             raise FaultyMetadata("a table needs a column.")
+    if isinstance(parameter, String) and not isinstance(parameter.pattern, str | None):
+        raise FaultyMetadata("the pattern must be given as text.")
     if isinstance(parameter, Choice) and not parameter.options:
         raise FaultyMetadata("a choice needs an option.")
     if parameter.secret and parameter.default:

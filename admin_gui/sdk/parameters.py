@@ -15,7 +15,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias, TypedDict, Unpack
 
-from admin_gui.sdk.errors import InvalidValue, WrongKind
+from admin_gui.sdk.errors import FaultyMetadata, InvalidValue, WrongKind
 
 Rows: TypeAlias = list[dict[str, str]]
 Stored: TypeAlias = str | Rows
@@ -54,8 +54,11 @@ class Parameter:
         self.help = help
         self.visible_when = visible_when or {}
         self.per_environment = self.secret or isinstance(self, File) if per_environment is None else per_environment
-        #: The default in its stored form.
-        self.default: Stored | None = None if default is None else self.store(default)
+        try:
+            #: The default in its stored form.
+            self.default: Stored | None = None if default is None else self.store(default)
+        except InvalidValue as error:
+            raise FaultyMetadata(f'"{key}": the default is not allowed. {error}') from None
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.key!r}, {self.label!r})"
