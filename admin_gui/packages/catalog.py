@@ -27,8 +27,7 @@ def remembered(package: Package) -> Scan | None:
     """What is known without running anything. None means that the package must be scanned."""
     if (known := memory.recall(package)) and is_fresh(known):
         return known
-    paths = [package.location] if package.form == "path" else locations.library_folders()
-    stamps = {path: stamp(path) for path in paths}
+    stamps = locations.first_stamps(package)
     problem = locations.problem(package)
     return Scan(package, error=problem, stamps=stamps) if problem else None
 

@@ -36,6 +36,7 @@ class Child:
     """Runs `work(job, channel)` of `module` in a new process. Use it in a `with` block, and iterate over it.
 
     With `on_output`, each line that the child prints is handed over, from another thread, instead of gathered.
+    The time limit is looked at while `receive` waits.
     A `patient` time limit is stretched for a child that is working but has had only part of a processor.
     """
 
@@ -134,7 +135,8 @@ class Child:
             self._closed = True
             self._tree.kill()
             for reader in self._readers:
-                reader.join(2)
+                if reader is not threading.current_thread():
+                    reader.join(2)
             shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _write(self, line: bytes) -> None:

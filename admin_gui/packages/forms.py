@@ -56,7 +56,6 @@ def open_package(package: Package, watch: Callable[[Path], None] = lambda _: Non
         elif package.form == "distribution":
             _open_distribution(contents, package.location)
         else:
-            watch(path)
             opener = _open_folder if path.is_dir() else _BY_SUFFIX.get(path.suffix.lower())
             if not opener:
                 raise AdminError(f"{path} is not a package. Choose a folder, or a file in {', '.join(_BY_SUFFIX)}.")
@@ -65,6 +64,9 @@ def open_package(package: Package, watch: Callable[[Path], None] = lambda _: Non
             contents.importer.folders.append(path.parent)
     except OSError as error:
         raise AdminError(f"Cannot read {error.filename or package.title}: {error.strerror}.") from None
+    if not contents.modules:
+        but = " Files that are named like tests are not imported." if contents.passed_over else ""
+        raise AdminError(f"There is no Python module in {package.location}.{but}")
     return contents
 
 
@@ -74,8 +76,8 @@ def _open_builtin(contents: Contents) -> None:
         contents.modules.append(f"admin_gui.{name}")
         folder = Path(admin_gui.__file__).with_name(name)
         contents.dated_by += folder.rglob("*.py")
-        for path in [folder, *contents.dated_by]:
-            contents.importer.watch(path)
+    for path in contents.dated_by:
+        contents.importer.watch(path)
 
 
 def _open_file(contents: Contents, path: Path) -> None:

@@ -8,6 +8,7 @@ import site
 import sys
 from pathlib import Path
 
+from admin_gui.environment.files import stamp
 from admin_gui.packages.descriptions import Package
 from admin_gui.sdk.errors import AdminError
 
@@ -51,6 +52,12 @@ def library_folders() -> list[str]:
     if site.ENABLE_USER_SITE:
         folders.append(site.getusersitepackages())
     return [folder for folder in folders if os.path.isabs(folder)]
+
+
+def first_stamps(package: Package) -> dict[str, list[int] | None]:
+    """What every result depends on, even one for which nothing could be read."""
+    paths = [*library_folders(), *([package.location] if package.form == "path" else [])]
+    return {path: stamp(path) for path in paths}
 
 
 def _installed_as(name: str) -> Package | None:

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import threading
 
-from admin_gui.environment.files import stamp
 from admin_gui.packages.child import Child, Ending
 from admin_gui.packages.descriptions import Package, PassedOver, Scan, TypeDescription
-from admin_gui.packages.locations import library_folders
+from admin_gui.packages.locations import first_stamps
 
 #: Each hang costs a whole time limit.
 MAX_MISHAPS = 3
 
 
 def scan_one(package: Package, time_limit: float, cancel: threading.Event) -> Scan:
-    stamps = {folder: stamp(folder) for folder in library_folders()}
+    stamps = first_stamps(package)
     mishaps: list[PassedOver] = []
     timed_out = False
     while True:
