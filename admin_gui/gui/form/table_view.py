@@ -138,6 +138,8 @@ class TableView(QTableView):
                 painter.drawText(self.viewport().rect(), flags, "No rows yet. Press Add, or paste from a spreadsheet.")
 
     def _command(self, event: QKeyEvent) -> QAction | None:
+        if self.state() == self.State.EditingState:
+            return None
         pressed = QKeySequence(event.key() | (event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier).value)
         return next((command for command in self.commands if pressed in command.shortcuts()), None)
 

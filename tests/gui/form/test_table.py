@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QToolButton
+from PySide6.QtWidgets import QApplication, QFileDialog, QToolButton
 
 from admin_gui.gui.form import spreadsheet
-from admin_gui.sdk import Boolean, Choice, Number, String, Table
+from admin_gui.sdk import Boolean, Choice, File, Number, String, Table
 
 COLUMNS = [
     String("name", "Name"),
@@ -169,3 +169,15 @@ def test_what_is_copied_pastes_as_the_same_cells(lines):
 
 def test_quotes_that_do_not_enclose_a_cell_are_text():
     assert spreadsheet.parse('"a" or "b"\t5"\n"open') == [['"a" or "b"', '5"'], ['"open']]
+
+
+def test_a_path_cell_browses_from_the_keyboard(open_form, press, monkeypatch, tmp_path):
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "a.txt"), ""))
+    form = open_form([Table("t", "Rows", [File("name")])], {"t": rows("x", "y")})
+    press("F2", "Alt+Down", "Return")
+    assert column(form) == ["a.txt", "y"]
+
+
+def test_a_cell_with_a_character_that_cannot_be_saved_is_refused_by_name(table):
+    fault = table(rows("a", "b\0")).draft.fault("t")
+    assert (fault.refused, fault.cell) == (True, (1, "name"))
