@@ -38,7 +38,7 @@ def check(
     launches: list[tuple[Entry, Launch]] = []
     for entry in entries:
         try:
-            if name or setup.is_enabled(entry):
+            if name or not setup.is_switched_off(entry):
                 launches.append((entry, setup.launch(entry)))
             else:
                 found(entry, Startup(entry.kind, entry.name, entry.type, state="Disabled"))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 from collections.abc import Mapping
 
 from admin_gui.actions import hiding
@@ -10,7 +12,7 @@ from admin_gui.adapter.setup import Setup
 from admin_gui.environment import listing, properties
 from admin_gui.environment.change import Change, changing
 from admin_gui.environment.context import Entry
-from admin_gui.environment.references import is_reference, secret_names
+from admin_gui.environment.references import is_reference, map_cells, secret_names
 from admin_gui.environment.settings import PROPERTIES
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import File, Group, Layout, Parameter, Stored, String, Table
@@ -33,6 +35,8 @@ class EntryDraft(Draft):
         self._had_type = False
         self._tokens: dict[str, str] = {}
         self.follow(setup)
+        if self.is_gone:  # an entry that is yet to be added
+            self.set_layout(self._layout())
 
     def follow(self, setup: Setup) -> None:
         """Take in what is on disk now, under the edits."""
@@ -89,7 +93,7 @@ class EntryDraft(Draft):
         """The edits that cannot be saved, each with a message that names its field."""
         faults = {key: self.fault(key) for key in self.edits if key in self.parameters}
         found = {key: f"{self.label(key)}: {fault.message}" for key, fault in faults.items() if fault and fault.refused}
-        if PROPERTIES in self.edits and PROPERTIES not in self.parameters:
+        if PROPERTIES in self.edits and (PROPERTIES not in self.parameters or not self.setup.table_folder(self.entry)):
             found[PROPERTIES] = "Properties: The table cannot be saved while its type is missing."
         return found
 
@@ -133,26 +137,36 @@ def store(
 ) -> None:
     """Put settings of an entry where each belongs: context.xml, the properties file or the secrets."""
     parameters, spellings = parameters or setup.parameters(entry), setup.spellings(entry)
-    old = setup.settings(entry, with_properties=PROPERTIES in edits)
+    saved = setup.settings(entry)
+    old = {key: stored for key, stored in saved.items() if key != PROPERTIES or key in edits}
     if edits:  # a secret that was typed into the file by hand moves too
         hidden = hiding.masked(setup, entry, old)
         edits = {**{key: stored for key, stored in old.items() if hidden[key] != stored}, **edits}
-    in_xml: dict[str, Stored | None] = {}
     for key, stored in edits.items():
         parameter = parameters.get(key)
         if stored is not None:
-            stored = hiding.encrypted(change, entry.name or setup.name, parameter, stored, old.get(key))
-        if isinstance(parameter, File) and isinstance(stored, str) and stored and "${" not in stored:
-            inside = setup.environment.absolute(stored)
-            if inside.is_relative_to(setup.folder) and stored.startswith(setup.folder.anchor):
-                stored = setup.environment.stored_path(inside)
+            others = [each for other, each in saved.items() if other != key]
+            stored = hiding.encrypted(change, entry.name or setup.name, parameter, stored, old.get(key), others)
+            stored = _movable(setup, parameter, stored)
         if key != PROPERTIES:
-            in_xml[spellings.get(key, key)] = stored
+            try:
+                change.document.update(entry.name, {spellings.get(key, key): stored})
+            except ValueError:
+                label = parameter.label if parameter else key
+                raise AdminError(f"{entry.name}: {label} holds a character that XML cannot hold.") from None
         elif isinstance(parameter, Table):
             path = setup.properties_path(entry)
             change.files[path] = properties.with_rows(path, parameter.rows(stored), parameter.columns)
-    try:
-        change.document.update(entry.name, in_xml)
-    except ValueError:
-        raise AdminError(f"A setting of {entry.name} holds a character that XML cannot hold.") from None
     hiding.drop_unused(change, setup, secret_names(old[key] for key in edits if key in old))
+
+
+def _movable(setup: Setup, parameter: Parameter | None, stored: Stored) -> Stored:
+    """With each path that leads into the environment's folder made relative."""
+    if isinstance(parameter, Table):
+        columns = {column.key: column for column in parameter.columns}
+        return map_cells(parameter, stored, lambda key, text: str(_movable(setup, columns.get(key), text)))
+    if isinstance(parameter, File) and isinstance(stored, str) and os.path.isabs(stored) and "${" not in stored:
+        with contextlib.suppress(ValueError):  # a NUL is refused later, by the field's name
+            relative = setup.environment.stored_path(setup.environment.absolute(stored))
+            return stored if os.path.isabs(relative) else relative
+    return stored

@@ -13,8 +13,8 @@ from admin_gui.adapter.setup import Setup
 from admin_gui.environment import listing
 from admin_gui.environment.change import Change, changing
 from admin_gui.environment.context import Entry, folded, valid_name
-from admin_gui.environment.properties import with_references
-from admin_gui.environment.references import REFERENCE, map_texts, secret_names, secret_reference
+from admin_gui.environment.properties import properties_name, with_references
+from admin_gui.environment.references import REFERENCE, map_texts, secret_names, secret_reference, without_braces
 from admin_gui.environment.settings import ENABLED
 from admin_gui.packages.descriptions import TypeDescription
 from admin_gui.sdk.errors import AdminError
@@ -68,7 +68,7 @@ def set_enabled(setup: Setup, names: Iterable[str], enabled: bool) -> None:
 
 def remove(setup: Setup, name: str) -> None:
     with editing(setup, f"Remove {name}") as (change, setup):
-        entry = setup.environment.entry(valid_name(name))
+        entry = setup.environment.source_or_target(name)
         if readers := _readers_of(setup, entry):
             names = ", ".join(reader.name for reader in readers)
             raise AdminError(f'"{entry.name}" is the source of {names}. Give them another source first.')
@@ -82,29 +82,30 @@ def rename(setup: Setup, name: str, new_name: str) -> None:
     """The secrets and the property table follow, and so do the targets that read a source."""
     new_name = valid_name(new_name)
     with editing(setup, f"Rename {name} to {new_name}") as (change, setup):
-        entry = setup.environment.entry(valid_name(name))
+        entry = setup.environment.source_or_target(name)
         if new_name == entry.name:
             return
         if folded(new_name) != folded(name):
             change.document.free(new_name)
         moved = _copy_own_secrets(change, setup, entry, new_name)
-        for other in setup.environment.entries() if moved else []:
+        for other in (setup.environment.context.own, *setup.environment.entries()) if moved else ():
             _repoint(change, other, setup.properties_path(other), moved)
         change.unused_secrets |= moved.keys()
         for reader in _readers_of(setup, entry):
             change.document.set_attribute(reader.name, "source", new_name)
-        carry_table(change, setup.properties_path(entry), setup.properties_path(replace(entry, name=new_name)))
+        carry_table(change, setup.properties_path(entry), _table_as(setup, entry, new_name))
         change.document.set_attribute(name, "name", new_name)
 
 
 def duplicate(setup: Setup, name: str, new_name: str) -> None:
     """The copy gets its own secrets and property table. It is disabled, since it would write to the same place."""
     with editing(setup, f"Duplicate {name} as {new_name}") as (change, setup):
-        entry = setup.environment.entry(valid_name(name))
+        entry = setup.environment.source_or_target(name)
         copy = replace(entry, name=valid_name(new_name))
         change.document.duplicate(name, copy.name)
-        carry_table(change, setup.properties_path(entry), setup.properties_path(copy), keep=True)
-        _repoint(change, copy, setup.properties_path(copy), _copy_own_secrets(change, setup, entry, copy.name))
+        table = _table_as(setup, entry, copy.name)
+        carry_table(change, setup.properties_path(entry), table, keep=True)
+        _repoint(change, copy, table, _copy_own_secrets(change, setup, entry, copy.name))
         change.document.update(copy.name, {ENABLED.key: "false"})
 
 
@@ -120,6 +121,10 @@ def carry_table(change: Change, old: Path, new: Path, *, keep: bool = False) -> 
         change.files[old] = None
 
 
+def _table_as(setup: Setup, entry: Entry, new_name: str) -> Path:
+    return setup.properties_path(entry).with_name(properties_name(new_name, setup.name))
+
+
 def _readers_of(setup: Setup, source: Entry) -> list[Entry]:
     targets = setup.environment.entries("target") if source.kind == "source" else []
     return [target for target in targets if folded(target.attribute("source")) == folded(source.name)]
@@ -127,12 +132,15 @@ def _readers_of(setup: Setup, source: Entry) -> list[Entry]:
 
 def _copy_own_secrets(change: Change, setup: Setup, entry: Entry, new_owner: str) -> dict[str, str]:
     """Returns the new name of each."""
-    copies = {}
+    copies: dict[str, str] = {}
     for name in sorted(secret_names(setup.settings(entry).values())):
         if hiding.is_owner(entry.name, name):
-            copies[name] = change.secrets.free_name(new_owner + name[len(entry.name) :])
-            if name in change.secrets.tokens:
-                change.secrets.tokens[copies[name]] = change.secrets.tokens[name]
+            wanted, token = without_braces(new_owner) + name[len(entry.name) :], change.secrets.tokens.get(name)
+            # A change that was cut short has left this very copy, and perhaps a table that refers to it.
+            is_left_over = token is not None and wanted != name and change.secrets.tokens.get(wanted) == token
+            copies[name] = wanted if is_left_over else change.secrets.free_name(wanted, copies.values())
+            if token is not None:
+                change.secrets.tokens[copies[name]] = token
     return copies
 
 

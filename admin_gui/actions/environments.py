@@ -14,15 +14,15 @@ from admin_gui.actions.entries import carry_table
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment import listing, places
 from admin_gui.environment.change import changing
-from admin_gui.environment.context import valid_name
+from admin_gui.environment.context import Entry, valid_name
 from admin_gui.environment.document import Document
-from admin_gui.environment.files import file_name, write_file, write_files
+from admin_gui.environment.files import file_name, write_files
 from admin_gui.environment.folder import CONTEXT, HISTORY, LOGS, SECRETS, STATE, Environment, read_document
-from admin_gui.environment.properties import properties_name
+from admin_gui.environment.properties import properties_name, with_rows
 from admin_gui.environment.references import secret_reference
-from admin_gui.environment.settings import COLOUR, COLOURS, ENABLED
+from admin_gui.environment.settings import COLOUR, COLOURS, ENABLED, PROPERTIES
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.parameters import Directory
+from admin_gui.sdk.parameters import Directory, Stored, Table
 
 _EMPTY = b'<?xml version="1.0" encoding="UTF-8"?>\n<Context formatVersion="1" name="">\n</Context>\n'
 #: Where the examples and the built-in targets write unless told otherwise.
@@ -119,23 +119,23 @@ def clone(source: Path, folder: Path, name: str) -> Path:
         return setup.stored_location(setup.package(form, location))
 
     document.change_packages(anchored)
-    tables = {}
+    tables, contents = {}, {}
     for entry in setup.environment.entries():
         document.update(entry.name, {ENABLED.key: "false"})
         if (package := setup.package_of(entry)) and package in setup.packages:
             document.set_attribute(entry.name, "package", setup.stored_location(package))
-        if (old := setup.properties_path(entry)).exists():
+        if os.path.exists(old := setup.properties_path(entry)):
             beside = folder / old.parent.relative_to(source) if old.is_relative_to(source) else old.parent
             tables[old] = beside / properties_name(entry.name, name)
             if tables[old].exists():
                 raise AdminError(f"{tables[old]} is in the way. Choose another name.")
+            contents[tables[old]] = _table_without_secrets(setup, entry)
     files = [path for path in own_files(setup) if path not in tables]
     with new_folder(folder):
         for path in files:
             (folder / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(path, folder / path.relative_to(source))
-        write_files({new: old.read_bytes() for old, new in tables.items()})
-        write_file(folder / CONTEXT, document.to_bytes())
+        write_files({**contents, folder / CONTEXT: document.to_bytes()})
     listing.remember(folder, name)
     return folder
 
@@ -160,16 +160,25 @@ def without_secrets(setup: Setup, document: Document | None = None) -> Document:
     """context.xml with a reference in the place of each secret that was typed into it by hand."""
     document = document or read_document(setup.folder)
     for entry in document.context().entries.values():
-        parameters, typed_as = setup.parameters(entry), setup.spellings(entry)
-        for key, stored in setup.settings(entry, with_properties=False).items():
-            hidden = hiding.replace_secrets(
-                parameters.get(key),
-                stored,
-                lambda key, _: secret_reference(f"{entry.name}.{key}"),  # noqa: B023
-            )
-            if hidden != stored:
-                document.update(entry.name, {typed_as.get(key, key): hidden})
+        typed_as, settings = setup.spellings(entry), setup.settings(entry, with_properties=False)
+        hidden = _with_references(setup, entry, settings)
+        document.update(
+            entry.name, {typed_as.get(key, key): new for key, new in hidden.items() if new != settings[key]}
+        )
     return document
+
+
+def _with_references(setup: Setup, entry: Entry, settings: dict[str, Stored]) -> dict[str, Stored]:
+    return hiding.masked(setup, entry, settings, lambda key, _: secret_reference(f"{entry.name}.{key}"))
+
+
+def _table_without_secrets(setup: Setup, entry: Entry) -> bytes:
+    path, table = setup.properties_path(entry), setup.parameters(entry).get(PROPERTIES)
+    if isinstance(table, Table):
+        rows = setup.property_rows(entry)
+        if (hidden := _with_references(setup, entry, {PROPERTIES: rows})[PROPERTIES]) != rows:
+            return with_rows(path, table.rows(hidden), table.columns)
+    return path.read_bytes()
 
 
 def own_files(setup: Setup) -> list[Path]:

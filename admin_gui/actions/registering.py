@@ -32,10 +32,16 @@ def register(setup: Setup, package: Package, *, in_place_of: Package | None = No
 
 
 def add_package(change: Change, before: Setup, package: Package, in_place_of: Package | None = None) -> None:
+    package = before.package(package.form, before.stored_location(package))  # it may be reached through a link
     if in_place_of and in_place_of != package:
         _drop(change, before, in_place_of)
     if package not in before.packages:
-        change.document.add_package(package.form, before.stored_location(package))
+        try:
+            change.document.add_package(package.form, before.stored_location(package))
+        except ValueError:
+            raise AdminError(
+                f"The path {package.location!r} has a character that XML cannot hold. Rename it."
+            ) from None
     after = before.following(change.now()).scanned()
     for entry in before.environment.entries():
         old = before.type_of(entry)
@@ -47,7 +53,7 @@ def add_package(change: Change, before: Setup, package: Package, in_place_of: Pa
         if scan and scan.package not in (package, in_place_of) and os.path.exists(scan.package.location):
             continue  # its own package is there, and only broken
         moved = Entry(entry.kind, entry.name, entry.type, entry.class_name, after.stored_location(package))
-        if (new := after.type_of(moved)) and (entry.package or old):
+        if (new := after.type_of(moved)) and (entry.package or old or after.type_of(entry)):
             carry_table(change, before.properties_path(entry), after.properties_path(moved), keep=True)
             _bind(change, entry, new.class_name, moved.package)
 

@@ -96,7 +96,9 @@ def append(folder: Path, text: str) -> None:
         if _is_full(path):
             _roll(path)
         with open(path, "ab", buffering=0) as file:
-            file.write(text.encode(errors="backslashreplace"))
+            data = text.encode(errors="backslashreplace")
+            while data:  # a full disk first cuts a write short, and only then gives an error
+                data = data[file.write(data) :]
     except OSError as error:
         raise AdminError(f"Cannot write {path}: {error.strerror}.") from None
 

@@ -36,5 +36,5 @@ def last_report(folder: Path, occasion: Occasion) -> Report | None:
     try:
         plain = json.loads(report_path(folder, occasion).read_bytes())
         return Report(**{**plain, "startups": {name: Startup(**each) for name, each in plain["startups"].items()}})
-    except (OSError, ValueError, TypeError, LookupError):
+    except (OSError, ValueError, TypeError, LookupError, AttributeError):
         return None

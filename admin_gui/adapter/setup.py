@@ -83,6 +83,8 @@ class Setup:
         @cache
         def candidates(kind: str, name: str, class_name: str, location: str) -> list[TypeDescription]:
             package = self.package_of(Entry(kind, "", package=location))
+            if package and package not in scans and os.path.exists(package.location):
+                return []  # deregistered, not moved: a namesake in another package is not its type
             among = [each for each in types if each.kind == kind and (package not in scans or each.package == package)]
             by_name = [each for each in among if folded(each.name) == folded(name)]
             if not class_name:
@@ -115,6 +117,10 @@ class Setup:
         except InvalidValue:
             return False
 
+    def is_switched_off(self, entry: Entry) -> bool:
+        """Disabled on purpose, and not by a slip of the hand."""
+        return not setting(entry, standard.ENABLED)
+
     def layout(self, entry: Entry) -> Layout:
         """All that the entry's editor shows of its type and of the standard settings."""
         if entry.kind == "environment":
@@ -145,10 +151,18 @@ class Setup:
         return settings
 
     def properties_path(self, entry: Entry) -> Path:
+        return (self.table_folder(entry) or self.folder) / properties_name(entry.name, self.name)
+
+    def table_folder(self, entry: Entry) -> Path | None:
+        """Where the property table belongs. None if the type is missing and nothing tells whose it was."""
         found = self.type_of(entry)
-        package = found.package if found else self.package_of(entry)
-        beside = Path(package.location).parent if package and package.form == "path" else self.folder
-        return beside / properties_name(entry.name, self.name)
+        if package := (found.package if found else self.package_of(entry)):
+            return self._beside(package)
+        name = properties_name(entry.name, self.name)
+        return next((folder for folder in map(self._beside, self.scans) if os.path.exists(folder / name)), None)
+
+    def _beside(self, package: Package) -> Path:
+        return Path(package.location).parent if package.form == "path" else self.folder
 
     def property_rows(self, entry: Entry) -> Rows:
         found = self.type_of(entry)
@@ -173,6 +187,11 @@ class Setup:
             raise AdminError(self.why_missing(entry))
         settings = self.settings(entry) if settings is None else settings
         parameters = self.parameters(entry)
+        for running in flatten([self._running[entry.kind]]):
+            try:
+                running.value(settings.get(running.key) or None)
+            except InvalidValue as error:
+                raise _at_fault(running, error) from None
         secrets: list[str] = []
         expanded = {}
         for key, stored in settings.items():
@@ -182,7 +201,7 @@ class Setup:
                     expanded[key] = self._expand(stored, parameter, secrets, in_xml=key != PROPERTIES)
             except AdminError as error:
                 if parameter and applies(parameter, parameters, settings.get):
-                    raise AdminError(f"{parameter.label} ({key.lstrip('@')}): {error}") from None
+                    raise _at_fault(parameter, error) from None
         rows = expanded.pop(PROPERTIES, [])
         own = self.environment.context.own
         return Launch(
@@ -225,6 +244,10 @@ class Setup:
             return text
 
         return map_texts(stored, expand)
+
+
+def _at_fault(parameter: Parameter, error: AdminError) -> AdminError:
+    return AdminError(f"{parameter.label} ({parameter.key.lstrip('@')}): {error}")
 
 
 @lru_cache(maxsize=8192)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -54,21 +55,22 @@ class Change:
             contents[self.document.path] = data
         write_files(contents, private=(self.secrets.path,))
         for path, data in self.files.items():
-            if data is None and not any(path.exists() and path.samefile(kept) for kept in contents):
-                with contextlib.suppress(OSError):
+            with contextlib.suppress(OSError):
+                if data is None and not any(path.samefile(kept) for kept in contents):
                     path.unlink()
         if unused := self.unused_secrets & self.secrets.readable_tokens().keys():
             for name in unused:
                 del self.secrets.tokens[name]
-            write_file(self.secrets.path, self.secrets.to_bytes(), private=True)
+            with contextlib.suppress(AdminError):  # the change is made, and must not be reported as failed
+                write_file(self.secrets.path, self.secrets.to_bytes(), private=True)
 
 
 def _on_disk(path: Path) -> bytes | None:
     try:
         return path.read_bytes()
-    except FileNotFoundError:
-        return None
     except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENAMETOOLONG):
+            return None
         raise AdminError(f"Cannot read {path}: {error.strerror}.") from None
 
 

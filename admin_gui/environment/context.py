@@ -87,7 +87,8 @@ def _context(root: etree._Element) -> Context:
     if root.tag != "Context" or not version:
         raise _Misread(root, 'Not an environment of ours: it does not start with <Context formatVersion="1">.')
     if version != str(FORMAT_VERSION):
-        cause = "was written by a newer version. Upgrade this program to open it" if version.isdigit() else "is unknown"
+        is_newer = version.isdecimal() and float(version) > FORMAT_VERSION
+        cause = "was written by a newer version. Upgrade this program to open it" if is_newer else "is unknown"
         raise _Misread(root, f'formatVersion "{version}" {cause}.')
     context = Context(_required(root, "name"), Entry("environment", "", settings=_settings(root)), [], {})
     for element in root.iterchildren("Package", *KINDS):
@@ -121,8 +122,8 @@ def _settings(element: etree._Element) -> dict[str, Stored]:
         key = _required(child, "name")
         if key in settings:
             raise _Misread(child, f'the parameter "{key}" appears twice. Remove one of them.')
-        rows = [{_required(cell, "name"): _text(cell) for cell in row.iterchildren("Cell")} for row in _rows(child)]
-        settings[key] = rows or _text(child)
+        rows = [{_required(cell, "name"): text_of(cell) for cell in row.iterchildren("Cell")} for row in _rows(child)]
+        settings[key] = rows or text_of(child)
     return settings
 
 
@@ -134,7 +135,8 @@ def _rows(parameter: etree._Element) -> list[etree._Element]:
     return list(parameter.iterchildren("Row"))
 
 
-def _text(element: etree._Element) -> str:
+def text_of(element: etree._Element) -> str:
+    """The value of a parameter or a cell, which may be typed between its tags."""
     text = element.get("value")
     if text is None:
         _refuse_misspelling(element, element.keys(), _SPELLINGS[1])

@@ -10,7 +10,7 @@ from pathlib import Path
 from lxml import etree
 
 from admin_gui.environment import xml_file
-from admin_gui.environment.context import KINDS, Context, Entry, folded, read_context, valid_name
+from admin_gui.environment.context import KINDS, Context, Entry, folded, read_context, text_of, valid_name
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Rows, Stored
 
@@ -114,10 +114,26 @@ def _fill(element: etree._Element, stored: Stored) -> None:
     _fill_rows(element, stored if isinstance(stored, list) else [])
     if stored and isinstance(stored, list):
         element.attrib.pop("value", "")
-        return
-    if "value" not in element.attrib and not len(element):
+        _drop_text(element)
+    else:
+        _set_value(element, stored if isinstance(stored, str) else "")
+
+
+def _set_value(element: etree._Element, text: str) -> None:
+    if "value" not in element.attrib:
+        if text and text == text_of(element):
+            return
+        _drop_text(element)
+    element.set("value", text)
+
+
+def _drop_text(element: etree._Element) -> None:
+    """A value typed between the tags goes when it is replaced, since it may be a secret."""
+    if not len(element) or (element.text or "").strip():
         element.text = None
-    element.set("value", stored if isinstance(stored, str) else "")
+    for child in element:
+        if (child.tail or "").strip():
+            child.tail = None
 
 
 def _fill_rows(parameter: etree._Element, rows: Rows) -> None:
@@ -133,7 +149,7 @@ def _fill_rows(parameter: etree._Element, rows: Rows) -> None:
         for column, text in row.items():
             if column not in cells:
                 cells[column] = _insert(elements[number], etree.Element("Cell", name=column))
-            cells[column].set("value", text)
+            _set_value(cells[column], text)
 
 
 def _indent(element: etree._Element) -> str:
@@ -143,6 +159,13 @@ def _indent(element: etree._Element) -> str:
         return "\n"
     found = re.search(r"\n[ \t]*\Z", (parent.text if previous is None else previous.tail) or "")
     return found[0] if found else _indent(parent) + "  "
+
+
+def _comment_beside(element: etree._Element) -> etree._Element | None:
+    """A comment at the end of the element's line, which stays on that line."""
+    following = element.getnext()
+    is_comment = following is not None and not isinstance(following.tag, str)
+    return following if is_comment and "\n" not in (element.tail or "") else None
 
 
 def _insert(parent: etree._Element, element: etree._Element, after: etree._Element | None = None) -> etree._Element:
@@ -157,9 +180,8 @@ def _insert(parent: etree._Element, element: etree._Element, after: etree._Eleme
         parent.insert(0, element)
         return element
     inner = _indent(after)
-    following = after.getnext()
-    if following is not None and not isinstance(following.tag, str) and "\n" not in (after.tail or ""):
-        after = following  # a comment at the end of a line stays on that line
+    if (comment := _comment_beside(after)) is not None:
+        after = comment
     tail, after.tail = after.tail, inner
     after.addnext(element)
     after.tail, element.tail = inner, tail
@@ -169,7 +191,8 @@ def _insert(parent: etree._Element, element: etree._Element, after: etree._Eleme
 def _remove(element: etree._Element) -> None:
     previous, parent = element.getprevious(), element.getparent()
     assert parent is not None
-    before = ((parent.text if previous is None else previous.tail) or "").rstrip() + (element.tail or "")
+    before, after = (parent.text if previous is None else previous.tail) or "", element.tail or ""
+    before = before.rstrip() + after if _comment_beside(element) is None else before + after.lstrip()
     parent.remove(element)
     if previous is not None:
         previous.tail = before

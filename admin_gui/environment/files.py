@@ -31,11 +31,13 @@ def write_files(contents: Mapping[Path, bytes], private: tuple[Path, ...] = ()) 
             os.replace(aside, path)
         for folder in {real.parent for _, real in staged}:
             _sync_folder(folder)
-    except OSError as error:
+    except BaseException as error:
         for aside, _ in staged:
             with contextlib.suppress(OSError):
                 aside.unlink()
-        raise AdminError(f"Cannot write {path}: {error.strerror}.") from None
+        if isinstance(error, OSError):
+            raise AdminError(f"Cannot write {path}: {error.strerror}.") from None
+        raise
 
 
 def write_file(path: Path, data: bytes, *, private: bool = False) -> None:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from admin_gui.environment import xml_file
-from admin_gui.environment.context import Context, Entry, folded
+from admin_gui.environment.context import Context, Entry, folded, valid_name
 from admin_gui.environment.document import Document
 from admin_gui.environment.files import stamp
 from admin_gui.environment.secrets import Secrets
@@ -66,6 +66,10 @@ class Environment:
             raise AdminError(f'{self.name} has no source or target named "{name}".')
         return found
 
+    def source_or_target(self, name: str) -> Entry:
+        """Never the environment itself. A name typed into the file by hand need not be one that we would give."""
+        return self.entry(name or valid_name(name))
+
     def free_name(self, wanted: str) -> str:
         name, number = wanted, 1
         while self.find(name):
@@ -80,5 +84,6 @@ class Environment:
         """Relative for a path inside the folder, so that the folder can be moved."""
         for inner in (path, Path(os.path.realpath(path.parent), path.name)):
             if inner.is_relative_to(self.folder):
-                return inner.relative_to(self.folder).as_posix()
+                relative = inner.relative_to(self.folder).as_posix()
+                return f"./{relative}" if relative.startswith("~") else relative
         return str(path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 from pathlib import Path
@@ -32,21 +33,27 @@ def listed() -> dict[Path, str]:
 
 
 def remember(folder: Path, name: str | None) -> None:
-    """Add a folder or note its new name; with None, take it off the list."""
+    """Add a folder or note its new name; with None, take it off the list. A moved folder takes its old one's place."""
     with locked(path().with_suffix(".lock")):
         folders = {**listed(), folder: name}
+        for other, known in folders.items():
+            if other != folder and name and folded(known or "") == folded(name) and not _is_there(other):
+                folders[other] = None
         rows = [{"name": name, "folder": str(folder)} for folder, name in folders.items() if name is not None]
         write_file(path(), json.dumps({"formatVersion": 1, "environments": rows}, indent=1).encode())
 
 
+def _is_there(folder: Path) -> bool:
+    return os.path.exists(folder / CONTEXT)
+
+
 def holder(name: str, besides: Path | None = None) -> Path | None:
     """The listed folder whose environment has this name now."""
-    for folder, known in listed().items():
-        if folded(known) == folded(name) and folder != besides and (folder / CONTEXT).exists():
-            try:
+    # One that had the name already comes before one that was given it by hand.
+    for folder, known in sorted(listed().items(), key=lambda each: folded(each[1]) != folded(name)):
+        if folder != besides and _is_there(folder):
+            with contextlib.suppress(AdminError):
                 known = Environment.load(folder).name
-            except AdminError:
-                return folder
             if folded(known) == folded(name):
                 return folder
     return None

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from admin_gui.environment.files import file_name
 from admin_gui.sdk.parameters import Parameter, Rows
-from admin_gui.sdk.properties import BOM, cell_of, read_text, statements
+from admin_gui.sdk.properties import BOM, LINE_END, cell_of, decoded, read_text, statements
 
 
 def properties_name(entry: str, environment: str) -> str:
@@ -24,17 +24,17 @@ def with_rows(path: Path, rows: Rows, columns: Sequence[Parameter]) -> bytes:
     from javaproperties import join_key_value
 
     text, encoding = read_text(path)
-    line_end = "\r\n" if "\r\n" in text else "\n"
+    line_end = found[0] if (found := LINE_END.search(text)) else "\n"
     keys = {column.key for column in columns}
     wanted = {(number, key): cell for number, row in enumerate(complete(rows, columns)) for key, cell in row.items()}
     old = [(cell_of(key, keys), value, source) for key, value, source in statements(path, text)]
+    present = {cell: value for cell, value, _ in old}  # of two lines for one cell, the last counts
     lines = []
-    for cell, value, source in old:
-        if cell is None or wanted.get(cell) == value:
+    for cell, _, source in old:
+        if cell is None or wanted.get(cell) == present[cell]:
             lines.append(source)
         elif cell in wanted:
             lines.append(join_key_value(f"{cell[1]}.{cell[0]}", wanted[cell]) + line_end)
-    present = {cell for cell, _, _ in old}
     added = [
         join_key_value(f"{key}.{row}", cell) + line_end
         for (row, key), cell in wanted.items()
@@ -54,9 +54,14 @@ def with_references(path: Path, data: bytes, change: Callable[[str], str]) -> by
     """The file's bytes with `change` applied to each value that holds a reference."""
     from javaproperties import join_key_value
 
-    lines = []
-    for key, value, source in statements(path, data.decode("latin-1")):
+    text, encoding = decoded(path, data)
+    lines = [BOM] if text.startswith(BOM) else []
+    for key, value, source in statements(path, text):
         if key is not None and "${" in value and change(value) != value:
             source = join_key_value(key, change(value)) + source[len(source.rstrip("\r\n")) :]
         lines.append(source)
-    return "".join(lines).encode("latin-1")
+    return "".join(lines).encode(encoding)
+
+
+def values_in(path: Path, data: bytes) -> list[str]:
+    return [value for _, value, _ in statements(path, decoded(path, data)[0])]

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from admin_gui.sdk.parameters import Stored
+from admin_gui.sdk.errors import InvalidValue
+from admin_gui.sdk.parameters import Stored, Table
 
 REFERENCE = re.compile(r"\$\{(secret|env):([^{}]+)\}")
 MASK = "********"
@@ -22,8 +23,13 @@ def is_reference(text: str) -> bool:
     return not isinstance(text, Verbatim) and REFERENCE.fullmatch(text) is not None
 
 
+def without_braces(name: str) -> str:
+    """A name as a reference can hold it."""
+    return name.replace("{", "(").replace("}", ")")
+
+
 def secret_reference(name: str) -> str:
-    return f"${{secret:{name}}}"
+    return f"${{secret:{without_braces(name)}}}"
 
 
 def texts(stored: Stored) -> Iterator[str]:
@@ -38,6 +44,16 @@ def map_texts(stored: Stored, change: Callable[[str], str]) -> Stored:
     if isinstance(stored, str):
         return change(stored)
     return [{column: change(text) for column, text in row.items()} for row in stored]
+
+
+def map_cells(table: Table, stored: Stored, change: Callable[[str, str], str]) -> Stored:
+    """Apply `change(column, text)`. A table that this leaves alone, or that is no table, stays as it was stored."""
+    try:
+        rows = table.rows(stored)
+    except InvalidValue:
+        return stored
+    changed = [{column: change(column, text) for column, text in row.items()} for row in rows]
+    return stored if changed == rows else changed
 
 
 def secret_names(settings: Iterable[Stored]) -> set[str]:

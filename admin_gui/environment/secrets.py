@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Container
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from admin_gui.environment import places
 from admin_gui.environment.files import locked, write_file
+from admin_gui.environment.references import without_braces
 from admin_gui.sdk.errors import AdminError
 
 if TYPE_CHECKING:
@@ -48,7 +50,7 @@ class Secrets:
         if name not in self.tokens:
             raise AdminError(f'The secret "{name}" is missing. Enter it again.')
         try:
-            return _cipher(create=False).decrypt(self.tokens[name]).decode()
+            return _cipher(create=False).decrypt(self.tokens[name].encode(errors="replace")).decode()
         except InvalidToken:
             raise AdminError(
                 f'The secret "{name}" was encrypted with another key than {places.key_file()}. '
@@ -65,10 +67,11 @@ class Secrets:
             pass
         self.tokens[name] = _cipher(create=True).encrypt(value.encode()).decode()
 
-    def free_name(self, wanted: str) -> str:
-        wanted = wanted.replace("{", "(").replace("}", ")")
+    def free_name(self, wanted: str, taken: Container[str] = ()) -> str:
+        """`taken` are names that are referred to, though their secrets may be missing."""
+        wanted = without_braces(wanted)
         name, number = wanted, 1
-        while name in self.tokens:
+        while name in self.tokens or name in taken:
             number += 1
             name = f"{wanted}.{number}"
         return name

@@ -48,6 +48,8 @@ def _encoding(data: bytes, root: etree._Element) -> tuple[bytes, str]:
     for bom, encoding in _BOMS.items():
         if data.startswith(bom):
             return bom, encoding
+    if b"\0" in data[:2]:  # the declaration's "UTF-16" does not give the byte order
+        return b"", "utf-16-le" if data[0] else "utf-16-be"
     return b"", root.getroottree().docinfo.encoding or "utf-8"
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from admin_gui.sdk.parameters import Rows
 
 MAX_BYTES = 64 * 2**20
 BOM = "\ufeff"
+LINE_END = re.compile(r"\r\n?|\n")
 
 
 def read_text(path: Path) -> tuple[str, str]:
@@ -22,6 +24,10 @@ def read_text(path: Path) -> tuple[str, str]:
         return "", "utf-8"
     except OSError as error:
         raise AdminError(f"Cannot read {path}: {error.strerror}.") from None
+    return decoded(path, data)
+
+
+def decoded(path: Path, data: bytes) -> tuple[str, str]:
     if b"\0" in data:
         raise AdminError(f"{path} looks like UTF-16, which Java cannot read. Save it as UTF-8.")
     # Java's own rule for property bundles: UTF-8, and Latin-1 for what is not.
@@ -42,7 +48,7 @@ def statements(path: Path, text: str) -> Iterator[tuple[str | None, str, str]]:
                 yield element.key, element.value, element.source
             else:
                 yield None, "", element.source
-            line += element.source.count("\n")
+            line += len(LINE_END.findall(element.source))
     except javaproperties.InvalidUEscapeError as error:
         raise AdminError(f"{path}, line {line}: {error}. Write a backslash twice.") from None
 
