@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import io
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -33,19 +35,37 @@ class _Commands(click.Group):
         module = importlib.import_module(f"admin_gui.cli.{_MODULES[cmd_name]}")
         return next(each for each in vars(module).values() if isinstance(each, click.Command) and each.name == cmd_name)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _brief_errors(ctx):
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _brief_errors(ctx):
             return super().invoke(ctx)
-        except click.UsageError as error:
-            command = (error.ctx or ctx).command_path
-            click.echo(f"Error: {error.format_message()}\nSee '{command} --help'.", err=True)
-            ctx.exit(2)
-        except AdminError as error:
-            raise click.ClickException(str(error)) from None
-        except OSError as error:
-            if isinstance(error, BrokenPipeError):
-                raise
-            raise click.ClickException(f"{error.filename or 'The system says'}: {error.strerror or error}.") from None
+
+
+@contextlib.contextmanager
+def _brief_errors(ctx: click.Context) -> Iterator[None]:
+    """An error is one line, and a wrong call gets a second that points to the help."""
+    try:
+        yield
+    except click.UsageError as error:
+        click.echo(f"Error: {_one_line(error.format_message())}", err=True)
+        click.echo(f"See '{(error.ctx or ctx).command_path} --help'.", err=True)
+        ctx.exit(2)
+    except AdminError as error:
+        raise click.ClickException(_one_line(str(error))) from None
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        message = f"{error.filename or 'The system says'}: {error.strerror or error}."
+        raise click.ClickException(_one_line(message)) from None
+
+
+def _one_line(message: str) -> str:
+    from admin_gui.cli.arguments import printable
+
+    return printable(" ".join(line.strip() for line in message.splitlines()))
 
 
 @click.group(cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

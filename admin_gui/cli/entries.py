@@ -15,7 +15,8 @@ from admin_gui.actions.editing import Conflict, EntryDraft
 from admin_gui.actions.typed_in import enter_all
 from admin_gui.adapter.setup import Setup
 from admin_gui.cli import arguments
-from admin_gui.environment.context import Entry, valid_name
+from admin_gui.environment.context import Entry
+from admin_gui.environment.folder import read_document
 from admin_gui.environment.references import Verbatim
 from admin_gui.environment.settings import PROPERTIES
 
@@ -72,16 +73,15 @@ def add(folder: Path, kind: str, name: str, type_name: str, pairs: tuple[str, ..
     """Add a target or a source. KEY=- reads the value from standard input."""
     given = _given(pairs, **standard)
     setup = Setup.load(folder)
-    entry = entries.new_entry(setup, entries.find_type(setup, kind, type_name), name)
+    entry = entries.new_entry(setup, entries.find_type(setup, kind, type_name), read_document(folder).free(name))
     draft = EntryDraft(setup, entry)
     enter_all(draft, given)
     entries.add(setup, entry, draft.edits)
     _warn_if_incomplete(draft)
 
 
-def _save(folder: Path, name: str, given: dict[str, str | None]) -> None:
-    setup = Setup.load(folder)
-    draft = EntryDraft(setup, setup.environment.entry(name))
+def _save(setup: Setup, entry: Entry, given: dict[str, str | None]) -> None:
+    draft = EntryDraft(setup, entry)
     enter_all(draft, given)
     try:
         draft.save()
@@ -98,7 +98,8 @@ def _save(folder: Path, name: str, given: dict[str, str | None]) -> None:
 @_reset
 def set_values(folder: Path, name: str, pairs: tuple[str, ...], reset: tuple[str, ...], **standard: Any) -> None:
     """Change settings of a target or a source. KEY=- reads the value from standard input."""
-    _save(folder, valid_name(name), _given(pairs, reset, **standard))
+    given, setup = _given(pairs, reset, **standard), Setup.load(folder)
+    _save(setup, setup.environment.source_or_target(name), given)
 
 
 @click.command("configure")
@@ -107,7 +108,8 @@ def set_values(folder: Path, name: str, pairs: tuple[str, ...], reset: tuple[str
 @_reset
 def configure(folder: Path, pairs: tuple[str, ...], reset: tuple[str, ...]) -> None:
     """Change the environment's own settings, such as colour and timeLimit."""
-    _save(folder, "", _given(pairs, reset))
+    given, setup = _given(pairs, reset), Setup.load(folder)
+    _save(setup, setup.environment.context.own, given)
 
 
 @click.command("rename")

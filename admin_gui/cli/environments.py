@@ -9,6 +9,7 @@ import click
 from admin_gui.actions import environments
 from admin_gui.cli import arguments
 from admin_gui.environment import listing
+from admin_gui.environment.context import folded
 
 
 @click.command("init")
@@ -54,5 +55,9 @@ def rename_environment(folder: Path, name: str) -> None:
 @click.argument("wanted", metavar="DIR")
 def forget(wanted: str) -> None:
     """Take an environment off your list. Its files stay."""
-    gone = [folder for folder, name in listing.listed().items() if wanted == name or listing.real(wanted) == folder]
+    gone = [
+        folder
+        for folder, name in listing.listed().items()
+        if folded(wanted) == folded(name) or listing.real(wanted) == folder
+    ]
     environments.forget(gone[0] if gone else listing.locate(wanted))
