@@ -1,0 +1,199 @@
+"""An environment to work on, a package to register in it, and the command in this process or in its own."""
+
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+
+from admin_gui.actions import entries, environments, registering
+from admin_gui.actions.editing import EntryDraft
+from admin_gui.adapter.setup import Setup
+from admin_gui.cli import commands
+from admin_gui.environment.files import stamp
+from admin_gui.packages import catalog, memory
+from admin_gui.packages.descriptions import Package
+from admin_gui.sdk.metadata import typed_values
+from tests.needs import need
+
+PROBE = """
+import json
+from datetime import date, timedelta
+
+from admin_gui.sdk import AbstractReader, AbstractTarget, Boolean, Choice, Directory, Group, Number, String, Table
+
+__version__ = "1.2"
+
+
+class Probe(AbstractTarget):
+    def getMetadata(self):
+        return [
+            String("text", "Text", default="plain"),
+            String("url", "Address"),
+            Number("count", "Count", default=10),
+            Boolean("flag", "Flag", default=True),
+            Choice("mode", "Mode", ["fast", "safe"], default="safe"),
+            Directory("folder", "Folder"),
+            Group("Account", [String("password", "Password", secret=True), String("token", "Token", secret=True)]),
+            Table("logins", "Logins", [String("user", "User"), String("pin", "PIN", secret=True), Directory("home")]),
+        ]
+
+    def getProperties(self):
+        return [String("field", "Field"), Boolean("mask", "Mask"), String("salt", "Salt", secret=True)]
+
+    def isServiceOkay(self):
+        got = {"parameters": self.parameters, "properties": self.read_properties()}
+        (self.environment_folder.parent / f"{self.name}.got").write_text(json.dumps(got, default=str))
+        print(self.parameters)
+        if self.parameters["text"] == "refuse":
+            raise ConnectionError(f"no route to {self.parameters['url']}\\nState : Active")
+        return True
+
+    def license_details(self):
+        return {"serial_number": "0042", "expiration_date": date.today() + timedelta(days=93)}
+
+
+class Feed(AbstractReader):
+    def getMetadata(self):
+        return [String("queue", "Queue", required=True)]
+
+    def eof(self):
+        return True
+
+    def read(self, context):
+        return None
+"""
+
+
+class Site:
+    """An environment as an operator handles it. Every call starts from what is on disk."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.context = folder / "context.xml"
+        self.package = folder / "packages" / "probe.py"
+
+    @property
+    def setup(self):
+        return Setup.load(self.folder)
+
+    def entry(self, name="Audit"):
+        return self.setup.environment.entry(name)
+
+    def register(self, path, **options):
+        registering.register(self.setup, catalog.package_at(path), **options)
+
+    def add(self, name, settings=None, type_name="Probe", kind="target"):
+        setup = self.setup
+        entries.add(setup, entries.new_entry(setup, entries.find_type(setup, kind, type_name), name), settings)
+
+    def draft(self, name="Audit", edits=()):
+        draft = EntryDraft(self.setup, self.entry(name))
+        for key, stored in dict(edits).items():
+            draft.set(key, stored)
+        return draft
+
+    def save(self, edits, name="Audit"):
+        self.draft(name, edits).save()
+
+    def values(self, name="Audit"):
+        """What `setParameter` would get."""
+        stored = self.setup.launch(self.entry(name)).parameters
+        return typed_values(self.setup.type_of(self.entry(name)).parameters, stored, self.folder)
+
+    def rows(self, name="Audit"):
+        """The property table, with its secrets filled in."""
+        return self.setup.launch(self.entry(name)).property_rows
+
+    def table(self, name="Audit"):
+        return self.setup.properties_path(self.entry(name))
+
+    def secrets(self):
+        return set(self.setup.environment.secrets.tokens)
+
+    def type_in(self, old, new):
+        """Edit context.xml by hand."""
+        text = self.context.read_text(encoding="utf-8")
+        assert old in text
+        self.context.write_text(text.replace(old, new, 1), encoding="utf-8")
+
+    def write_body(self, body):
+        """Write context.xml by hand, with the package registered."""
+        head = '<Context formatVersion="1" name="Test">\n  <Package path="packages/probe.py"/>'
+        self.context.write_text(f"{head}\n  {body}\n</Context>\n", encoding="utf-8")
+
+    def files(self):
+        """The bytes of each file."""
+        paths = (path for path in self.folder.rglob("*") if path.is_file() and path.name != ".lock")
+        return {path.relative_to(self.folder).as_posix(): path.read_bytes() for path in paths}
+
+    def files_with(self, text):
+        return [name for name, data in self.files().items() if text.encode() in data]
+
+
+@pytest.fixture(scope="session")
+def probe_scans():
+    return []
+
+
+@pytest.fixture
+def probe(probe_scans):
+    """`probe(path)` puts the package there. Only the first copy is scanned in a child, which keeps the suite quick."""
+
+    def probe(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(PROBE)
+        package = Package("path", str(path))
+        if not probe_scans:
+            probe_scans.extend(catalog.scan([package], 60))
+        types = [replace(each, package=package) for each in probe_scans[0].types]
+        assert types, probe_scans[0]
+        memory.keep(replace(probe_scans[0], package=package, types=types, stamps={str(path): stamp(path)}))
+        return path
+
+    return probe
+
+
+@pytest.fixture
+def site(tmp_path, probe):
+    """The environment Test, with the package `probe` in its folder and the target Audit."""
+    site = Site(environments.create(tmp_path / "Test"))
+    site.register(probe(site.package))
+    site.add("Audit")
+    return site
+
+
+@pytest.fixture
+def admin():
+    """`admin("show", folder, status=0)` runs a command in this process, and holds errors to two lines."""
+
+    def admin(*arguments, status=0, input=None):
+        arguments = [str(each) for each in arguments]
+        result = CliRunner().invoke(commands, arguments, input, catch_exceptions=False, prog_name="target-admin")
+        assert result.exit_code == status, result.output
+        if status:
+            assert 1 <= len(result.stderr.splitlines()) <= 2, result.stderr
+        return result
+
+    return admin
+
+
+def start_admin(*arguments, before="", bound_by_modes=False):
+    """The command in a process of its own, which first runs the Python in `before`."""
+    command = [sys.executable, "-B", "-c", f"from admin_gui.cli import main\n{before}\nmain()", *map(str, arguments)]
+    if bound_by_modes and os.geteuid() == 0:
+        # Without this capability, root obeys a file's mode as any owner does.
+        drop = ["--bounding-set=-dac_override", "--inh-caps=-dac_override"]
+        command = [need(shutil.which("setpriv"), "setpriv"), *drop, *command]
+    return subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
+
+
+def ending(process):
+    """The exit status and the standard error of a process."""
+    _, errors = process.communicate(timeout=120)
+    return process.returncode, errors
