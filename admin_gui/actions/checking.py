@@ -6,9 +6,11 @@ import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from admin_gui.adapter import log
+from admin_gui.adapter import log, requests
+from admin_gui.adapter.fingerprint import fingerprint
 from admin_gui.adapter.reports import Report
 from admin_gui.adapter.setup import Setup
+from admin_gui.adapter.status import read_status
 from admin_gui.environment import listing
 from admin_gui.environment.context import Entry
 from admin_gui.packages import check as in_children
@@ -28,17 +30,30 @@ def check(
     environment = setup.environment
     listing.refuse_copy(environment)
     entries = [environment.entry(name)] if name else environment.entries("target") + environment.entries("source")
-    log.append(folder, log.lines("INFO", log.ADAPTER, f"Check by {log.account()}. No events are sent."))
+    log.append(folder, log.lines("INFO", log.ADAPTER, f"{log.CHECKED} {log.account()}. No events are sent."))
     report = Report("Check")
 
     def found(entry: Entry, startup: Startup) -> None:
         report.startups[entry.name] = setup.labelled(entry, startup)
         on_result(report.startups[entry.name])
 
+    def ask(entry: Entry) -> None:
+        try:
+            found(entry, Startup(**requests.ask(folder, "check", name=entry.name)))
+        except AdminError as error:
+            found(entry, Startup(entry.kind, entry.name, entry.type, reason=str(error)))
+
+    # A second instance could get in the way of one that is running, so that one is asked instead.
+    status, asking = read_status(folder), []
     launches: list[tuple[Entry, Launch]] = []
     for entry in entries:
         try:
-            if name or not setup.is_switched_off(entry):
+            if status.is_live(entry.name):
+                report.fingerprints[entry.name] = status.workers[entry.name].started_with
+                asking.append(threading.Thread(target=ask, args=[entry], daemon=True))
+                asking[-1].start()
+            elif name or not setup.is_switched_off(entry):
+                report.fingerprints[entry.name] = fingerprint(setup, entry)
                 launches.append((entry, setup.launch(entry)))
             else:
                 found(entry, Startup(entry.kind, entry.name, entry.type, state="Disabled"))
@@ -49,6 +64,8 @@ def check(
         on_result=lambda index, startup: found(launches[index][0], startup),
         cancel=cancel,
     )
+    for thread in asking:
+        thread.join()
     report.startups = {entry.name: report.startups[entry.name] for entry in entries}
     log.append(folder, "".join(log.startup_text(startup, "Check") for startup in report.startups.values()))
     report.write(folder)

@@ -10,6 +10,7 @@ from pathlib import Path
 from admin_gui.actions import hiding
 from admin_gui.actions.editing import store
 from admin_gui.adapter.setup import Setup
+from admin_gui.adapter.status import read_status
 from admin_gui.environment import listing
 from admin_gui.environment.change import Change, changing
 from admin_gui.environment.context import Entry, folded, valid_name
@@ -66,7 +67,23 @@ def set_enabled(setup: Setup, names: Iterable[str], enabled: bool) -> None:
                 change.document.update(name, {ENABLED.key: ENABLED.store(enabled)})
 
 
+def loss_on_removal(setup: Setup, name: str) -> str:
+    """What the operator must agree to first, if anything."""
+    from admin_gui.adapter import membership
+
+    entry = setup.environment.source_or_target(name)
+    if not (waiting := membership.undelivered(setup.folder, entry)):
+        return ""
+    if entry.kind == "source":
+        return f"{entry.name} has {waiting:,} events in open transactions, which will never be delivered."
+    return f"{waiting:,} events have not been delivered to {entry.name}, and never will be."
+
+
 def remove(setup: Setup, name: str) -> None:
+    """If it is running, it is stopped."""
+    from admin_gui.actions import running
+    from admin_gui.adapter import membership
+
     with editing(setup, f"Remove {name}") as (change, setup):
         entry = setup.environment.source_or_target(name)
         if readers := _readers_of(setup, entry):
@@ -76,15 +93,22 @@ def remove(setup: Setup, name: str) -> None:
         change.document.remove(name)
         change.files[setup.properties_path(entry)] = None
         hiding.drop_unused(change, setup, secrets)
+    if read_status(setup.folder).is_live(entry.name):
+        running.stop(setup.folder, entry.name)
+    membership.rename(setup.folder, entry, "")
 
 
 def rename(setup: Setup, name: str, new_name: str) -> None:
-    """The secrets and the property table follow, and so do the targets that read a source."""
+    """The secrets, the property table and the position follow, and so do the targets that read a source."""
+    from admin_gui.adapter import membership
+
     new_name = valid_name(new_name)
     with editing(setup, f"Rename {name} to {new_name}") as (change, setup):
         entry = setup.environment.source_or_target(name)
         if new_name == entry.name:
             return
+        if read_status(setup.folder).is_live(entry.name):
+            raise AdminError(f"{entry.name} is running. Stop it, and then rename it.")
         if folded(new_name) != folded(name):
             change.document.free(new_name)
         moved = _copy_own_secrets(change, setup, entry, new_name)
@@ -95,6 +119,7 @@ def rename(setup: Setup, name: str, new_name: str) -> None:
             change.document.set_attribute(reader.name, "source", new_name)
         carry_table(change, setup.properties_path(entry), _table_as(setup, entry, new_name))
         change.document.set_attribute(name, "name", new_name)
+    membership.rename(setup.folder, entry, new_name)
 
 
 def duplicate(setup: Setup, name: str, new_name: str) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 from admin_gui.actions import hiding
 from admin_gui.actions.entries import carry_table
 from admin_gui.adapter.setup import Setup
+from admin_gui.adapter.status import read_status
 from admin_gui.environment import listing, places
 from admin_gui.environment.change import changing
 from admin_gui.environment.context import Entry, valid_name
@@ -42,7 +43,7 @@ def _unused_name(name: str, besides: Path | None = None) -> str:
 def _next_colour() -> str:
     """Red is left for the operator to give to production."""
     colours = [name for name in COLOURS if name not in ("grey", "red", "green")]
-    return colours[len(listing.listed()) % len(colours)]
+    return colours[max(0, len(listing.listed()) - 1) % len(colours)]
 
 
 def create(folder: Path, name: str | None = None, *, demo: bool = False) -> Path:
@@ -98,6 +99,12 @@ def rename(folder: Path, name: str) -> None:
     name = _unused_name(name, besides=folder)
     setup = Setup.load(folder)
     is_copy = listing.holder(setup.name, besides=folder) is not None
+    if read_status(folder).is_running:
+        raise AdminError(f"The adapter of {setup.name} is running. Stop it, and then rename the environment.")
+    if is_copy:
+        from admin_gui.adapter import membership
+
+        membership.renew_identity(folder)
     with changing(folder, f"Rename the environment to {name}") as change:
         setup = setup.following(change.before)
         for entry in setup.environment.entries():

@@ -52,7 +52,7 @@ def _of_package(setup: Setup, scan: Scan) -> Iterator[Problem]:
             yield Problem("warning", setup.folder, f"{passed.name}: {passed.reason}", package=scan.package)
     for found in scan.types:
         if found.icon_problem:
-            yield Problem("info", setup.folder, f"{found.name}: {found.icon_problem}", package=scan.package)
+            yield Problem("info", setup.folder, f"No icon for {found.name}. {found.icon_problem}", package=scan.package)
 
 
 def of_entry(setup: Setup, entry: Entry) -> Iterator[Problem]:

@@ -6,6 +6,7 @@ import os
 import threading
 
 from admin_gui.actions.entries import carry_table, editing
+from admin_gui.adapter import acceptance
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment.change import Change
 from admin_gui.environment.context import Entry, folded
@@ -42,6 +43,7 @@ def add_package(change: Change, before: Setup, package: Package, in_place_of: Pa
             raise AdminError(
                 f"The path {package.location!r} has a character that XML cannot hold. Rename it."
             ) from None
+    acceptance.accept(change.now(), [package])
     after = before.following(change.now()).scanned()
     for entry in before.environment.entries():
         old = before.type_of(entry)

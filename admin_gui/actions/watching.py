@@ -63,6 +63,7 @@ def take(
     known = {} if known is None else known
     picture = Picture(folder, name, stamps=Environment.stamps_of(folder))
     old_scans = earlier.setup.scans if earlier and earlier.setup else {}
+    old_scans = {package: scan for package, scan in old_scans.items() if scan and not scan.is_withheld}
 
     def scan_of(package: Package) -> Scan | None:
         if package not in known:

@@ -19,6 +19,10 @@ KEPT_FILES = 5
 MAX_LINE = 64 * 1024
 BLOCK_HEADING = "ART0411I: User/Generic Target information at startup:"
 ADAPTER = "adapter"
+#: How the line begins that marks a start, and a Check.
+STARTED, CHECKED = "Started by", "Check by"
+#: In what a worker prints, this begins a log record, whose level follows.
+RECORD = "\x1e"
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
 _LICENSE_LABELS = {

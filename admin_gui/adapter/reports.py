@@ -22,6 +22,8 @@ class Report:
     time: str = field(default_factory=lambda: datetime.now().astimezone().isoformat(timespec="milliseconds"))
     account: str = field(default_factory=account)
     startups: dict[str, Startup] = field(default_factory=dict)
+    #: Of a Check, the `fingerprint` of each entry's settings.
+    fingerprints: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def write(self, folder: Path) -> None:
         state_folder(folder)

@@ -9,6 +9,7 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
+from admin_gui.adapter import acceptance
 from admin_gui.environment import settings as standard
 from admin_gui.environment.context import Entry, folded
 from admin_gui.environment.files import stamp
@@ -31,7 +32,8 @@ class Setup:
         self.environment = environment
         self.folder, self.name = environment.folder, environment.name
         self.packages = list(dict.fromkeys(self.package(*each) for each in environment.context.packages))
-        self.scans = {package: known(package) for package in (BUILTIN, *self.packages)}
+        held = acceptance.withheld(environment, self.packages)
+        self.scans = {package: held.get(package) or known(package) for package in (BUILTIN, *self.packages)}
 
     @classmethod
     def load(cls, folder: Path, cancel: threading.Event | None = None) -> Setup:
@@ -46,7 +48,8 @@ class Setup:
 
     def following(self, environment: Environment) -> Setup:
         """A later state of the same environment."""
-        return Setup(environment, lambda package: self.scans.get(package) or catalog.remembered(package))
+        known = {package: scan for package, scan in self.scans.items() if scan and not scan.is_withheld}
+        return Setup(environment, lambda package: known.get(package) or catalog.remembered(package))
 
     @property
     def time_limit(self) -> float:
@@ -214,6 +217,7 @@ class Setup:
             properties_path=self.properties_path(entry),
             property_rows=rows if isinstance(rows, list) else [],
             time_limit=self.time_limit,
+            type_name=found.name,
             environment={key: stored for key, stored in own.settings.items() if not key.startswith("@")},
             secrets=[*dict.fromkeys(filter(None, [*secrets, *map(unquote, secrets)]))],
         )

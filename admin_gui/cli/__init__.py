@@ -21,6 +21,11 @@ _COMMANDS = {
     "packages": ["register", "deregister", "types"],
     "entries": ["add", "set", "configure", "rename", "duplicate", "remove", "show"],
     "checks": ["check"],
+    "running": ["run", "start", "stop", "restart", "retry", "set-aside", "position"],
+    "status": ["status"],
+    "authoring": ["new-target", "try"],
+    "requirements": ["install"],
+    "jobs": ["import-job", "preview"],
 }
 _MODULES = {command: module for module, commands in _COMMANDS.items() for command in commands}
 

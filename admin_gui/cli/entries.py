@@ -133,9 +133,13 @@ def duplicate(folder: Path, name: str, new_name: str) -> None:
 @click.command("remove")
 @arguments.environment
 @click.argument("name")
-def remove(folder: Path, name: str) -> None:
+@arguments.yes
+def remove(folder: Path, name: str, yes: bool) -> None:
     """Remove a target or a source, with its secrets and its property table."""
-    entries.remove(Setup.load(folder), name)
+    setup = Setup.load(folder)
+    if loss := entries.loss_on_removal(setup, name):
+        arguments.confirm(loss, yes)
+    entries.remove(setup, name)
 
 
 @click.command("show")

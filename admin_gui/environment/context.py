@@ -22,7 +22,28 @@ KINDS = {"Source": "source", "Target": "target"}
 IDENTITY = ("name", "type", "class", "package", "formatVersion")
 
 _TAGS = ("Package", "Source", "Target", "Parameter", "Row", "Cell")
-_ATTRIBUTES = (*IDENTITY, "value", "path", "distribution", "description", "enabled", "source")
+_ATTRIBUTES = (
+    *IDENTITY,
+    "value",
+    "path",
+    "distribution",
+    "description",
+    "enabled",
+    "source",
+    "files",
+    "subscriptions",
+    "omit",
+    "populate",
+    "insert",
+    "update",
+    "delete",
+    "command",
+    "startFrom",
+    "callLimit",
+    "timeLimit",
+    "journalLimit",
+    "protected",
+)
 _SPELLINGS = {word.lower(): word for word in _TAGS}, {word.lower(): word for word in _ATTRIBUTES}
 
 

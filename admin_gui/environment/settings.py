@@ -7,7 +7,7 @@ from typing import Any
 
 from admin_gui.environment.context import Entry
 from admin_gui.sdk.errors import InvalidValue
-from admin_gui.sdk.parameters import Boolean, Choice, Group, Layout, Number, Parameter, String
+from admin_gui.sdk.parameters import Boolean, Choice, Directory, Group, Layout, Number, Parameter, String
 
 #: The key of the property table among an entry's settings.
 PROPERTIES = "@properties"
@@ -15,11 +15,10 @@ PROPERTIES = "@properties"
 COLOURS = {
     "grey": "#7b8494",
     "blue": "#3b78e7",
-    "teal": "#12a094",
-    "green": "#2f9e55",
     "amber": "#d9920b",
-    "red": "#dc3b3b",
     "purple": "#9160dd",
+    "green": "#2f9e55",
+    "red": "#dc3b3b",
 }
 
 DESCRIPTION = String("@description", "Description")
@@ -40,7 +39,62 @@ TIME_LIMIT = Number(
     help="How long a package may take to load, and a target to start in Check and Test.",
 )
 
-ENVIRONMENT: Layout = [DESCRIPTION, COLOUR, TIME_LIMIT]
+JOURNAL_LIMIT = Number(
+    "@journalLimit",
+    "Journal size (MB)",
+    default=1024,
+    minimum="0.01",
+    help="Delivered events are kept up to this size. When undelivered ones fill it, the sources pause.",
+)
+PROTECTED = Boolean(
+    "@protected",
+    "Protected",
+    help="Saving and stopping ask first, and a changed package must be accepted.",
+)
+JAVA_HOME = Directory("javaHome", "Java home", help="Unset: JAVA_HOME, or else the Java that is installed.")
+JAVA_OPTIONS = String("javaOptions", "JVM options", help="Such as -Xmx512m, with spaces between them.")
+JAVA_LIBRARIES = Directory(
+    "javaLibraries",
+    "Java library folder",
+    default="lib",
+    help="Its jars are on every Java target's class path. Put the vendor's SDK jar and the logging jars there.",
+)
+ENVIRONMENT: Layout = [
+    DESCRIPTION,
+    COLOUR,
+    PROTECTED,
+    TIME_LIMIT,
+    JOURNAL_LIMIT,
+    Group("Java", [JAVA_HOME, JAVA_OPTIONS, JAVA_LIBRARIES]),
+]
+
+START_FROM = Choice(
+    "@startFrom",
+    "First start",
+    {"oldest": "From the oldest event kept", "now": "From then on"},
+    default="oldest",
+    help="Afterwards it always goes on from where it was.",
+)
+CALL_LIMIT = Number(
+    "@callLimit",
+    "Call limit (seconds)",
+    minimum="0.1",
+    maximum=10**6,
+    help="A call that takes longer counts as hung, and is tried again. Unset: the type's own, usually 60.",
+)
+FILES = String("@files", "Files", help="Names with commas between them. Empty: every file.")
+SUBSCRIPTIONS = String("@subscriptions", "Subscriptions", help="Empty: every subscription.")
+OMIT = String("@omit", "Fields to leave out", help="Such as BIRTH, INCOME.SALARY or EMPLOYEES.PHONE.")
+OPERATIONS = [
+    Boolean(f"@{operation}", label, default=True)
+    for operation, label in {
+        "populate": "Initial state",
+        "insert": "Inserts",
+        "update": "Updates",
+        "delete": "Deletes",
+        "command": "Commands",
+    }.items()
+]
 
 
 def source_choice(sources: Iterable[str]) -> Choice:
@@ -49,7 +103,16 @@ def source_choice(sources: Iterable[str]) -> Choice:
 
 def running_group(kind: str, sources: Iterable[str]) -> Group:
     """The last group of an editor: how the adapter runs this source or target."""
-    return Group("Delivery", [ENABLED, source_choice(sources)]) if kind == "target" else Group("Reading", [ENABLED])
+    if kind == "source":
+        return Group("Reading", [ENABLED])
+    given = Group("What it is given", [FILES, SUBSCRIPTIONS, OMIT, *OPERATIONS])
+    return Group("Delivery", [ENABLED, source_choice(sources), START_FROM, CALL_LIMIT, given])
+
+
+def selection(target: Entry) -> dict[str, Any]:
+    """The arguments of `adapter.selection.Selection`."""
+    names = {each.key[1:]: target.attribute(each.key[1:]) for each in (FILES, SUBSCRIPTIONS, OMIT)}
+    return {**names, "refused": [each.key[1:] for each in OPERATIONS if not setting(target, each)]}
 
 
 def setting(entry: Entry, parameter: Parameter) -> Any:

@@ -35,5 +35,6 @@ def _check_one(launch: Launch, cancel: threading.Event) -> Startup:
     mask = masker(secrets)
     startup.reason, startup.traceback = mask(startup.reason), mask(startup.traceback)
     startup.license = {key: text if key == "expiration_date" else mask(text) for key, text in startup.license.items()}
+    startup.steps = [(mask(name), is_okay, mask(text)) for name, is_okay, text in startup.steps]
     startup.output = child.output.text(mask)
     return startup

@@ -16,6 +16,7 @@ def work(job: Message, channel: Channel) -> None:
     logging.basicConfig(format="%(levelname)s %(message)s")
     logging.getLogger("target_adapter").setLevel(logging.INFO)
     made = instances.make(Launch.from_json(job), checking=True, on_step=report)
+    instances.verify(made)
     instances.start(made)
     instances.close(made)
     report("Ending", made)

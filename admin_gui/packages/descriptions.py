@@ -43,6 +43,9 @@ class TypeDescription:
     #: A square PNG in base64, 16 to 64 pixels wide. Without one, `icon_problem` says why.
     icon: str = ""
     icon_problem: str = ""
+    #: Which library it lacks, and the command that installs it.
+    missing_library: str = ""
+    has_preview: bool = False
 
     @cached_property
     def parameters(self) -> Layout:
@@ -77,6 +80,8 @@ class Scan:
     stamps: dict[str, list[int] | None] = field(default_factory=dict)
     #: The time limit that something ran into, if any did. A scan with a higher one tries again.
     timed_out_after: float = 0
+    #: It was not looked into, since nobody has accepted its code.
+    is_withheld: bool = False
 
 
 @dataclass
@@ -131,3 +136,5 @@ class Startup:
     output: str = ""
     #: The fields of `LicenseDetails` as text; `expiration_date` in ISO form.
     license: dict[str, str] = field(default_factory=dict)
+    #: What `verify` gave: each step's name, whether it went well, and the explanation.
+    steps: list[tuple[str, bool, str]] = field(default_factory=list)

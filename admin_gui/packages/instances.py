@@ -98,6 +98,19 @@ def start(made: Made) -> Startup:
     return startup
 
 
+def verify(made: Made) -> None:
+    """For Check and Test: go through the steps of `verify`, up to the first that fails."""
+    if made.startup.reason or not hasattr(made.instance, "verify"):
+        return
+    with made.step("verify", "Not active"):
+        for name, is_okay, explanation in made.instance.verify() or ():
+            made.startup.steps.append((str(name), bool(is_okay), str(explanation)))
+            made.on_step("verify", made)
+            if not is_okay:
+                made.fail(str(explanation) or f"{name} failed.", state="Not active")
+                return
+
+
 def close(made: Made) -> None:
     """Close the instance, once, however far it came."""
     instance, made.instance = made.instance, None
@@ -152,6 +165,8 @@ def _prepare(made: Made, checking: bool) -> dict[str, Any]:
         "properties_path": launch.properties_path,
         "property_rows": launch.property_rows,
     }
+    if launch.kind == "source":
+        attributes["stored_parameters"] = launch.parameters
     if not hasattr(instance, "log"):
         attributes["log"] = logging.getLogger(f"target_adapter.{type(instance).__name__}")
     for name, value in attributes.items():

@@ -15,18 +15,19 @@ import psutil
 
 import admin_gui
 
-# The child runs this very copy of the program, installed or not, without the folder that holds it on its path.
-_START = (
-    "import sys; sys.path.insert(0, sys.argv.pop(1)); import admin_gui; del sys.path[0]; "
-    "from admin_gui.packages.channel import serve; serve()"
-)
+
+def program(module: str, function: str) -> list[str]:
+    """The command that runs this very copy of the program, installed or not, without its parent folder on the path."""
+    start = "import sys; sys.path.insert(0, sys.argv.pop(1)); import admin_gui; del sys.path[0]; "
+    start += f"from {module} import {function}; {function}()"
+    return [sys.executable, "-P", "-u", "-c", start, str(Path(admin_gui.__file__).parents[1])]
 
 
 class Tree:
     """A Python process that serves `module`, and whatever that process starts."""
 
     def __init__(self, module: str, variables: Mapping[str, str]) -> None:
-        command = [sys.executable, "-P", "-u", "-c", _START, str(Path(admin_gui.__file__).parents[1]), module]
+        command = [*program("admin_gui.packages.channel", "serve"), module]
         environment = {**os.environ, **variables}
         # An empty or relative entry would bring the working folder back onto the path.
         paths = environment.pop("PYTHONPATH", "").split(os.pathsep)

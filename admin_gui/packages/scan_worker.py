@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import inspect
 import json
 import os
@@ -93,6 +94,8 @@ class _Scanner:
             begin("Reading the icon")
             plain["version"], plain["build_date"] = version_of(contents, cls.__module__)
             plain["icon"], plain["icon_problem"] = icon_of(contents, cls)
+            plain["missing_library"] = _missing_library(instance)
+            plain["has_preview"] = callable(getattr(instance, "preview", None))
             self._send({"type": plain})
         except BaseException as error:
             self._pass_over(name, step, error)
@@ -116,6 +119,13 @@ class _Scanner:
                     self._watch(Path(path))
 
         sys.addaudithook(notice)
+
+
+def _missing_library(instance: object) -> str:
+    missing = (name for name in getattr(instance, "libraries", ()) if not importlib.util.find_spec(name))
+    return " ".join(
+        f'The library "{name}" is missing. Install it with: {failures.install_command(name)}' for name in missing
+    )
 
 
 def _summary(cls: type) -> str:

@@ -5,4 +5,6 @@ from admin_gui.sdk import hookimpl
 
 @hookimpl
 def target_adapter_sources() -> list[type]:
-    return []
+    from admin_gui.readers.event_file import EventFile
+
+    return [EventFile]

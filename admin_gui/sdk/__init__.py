@@ -3,16 +3,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from admin_gui.sdk.component import LicenseDetails
+from admin_gui.sdk.component import LicenseDetails, Step
 from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.events import Command, Commit, Event, Field
 from admin_gui.sdk.parameters import Boolean, Choice, Directory, File, Group, Layout, Number, Parameter, String, Table
-from admin_gui.sdk.reader import AbstractReader, ReadContext
+from admin_gui.sdk.reader import AbstractReader, Messages, ReadContext, key_parameter
 from admin_gui.sdk.record import AdabasObject
 from admin_gui.sdk.target import AbstractTarget, IUserTarget
 
 if TYPE_CHECKING:
-    from admin_gui.sdk.events import Command, Event
+    from admin_gui.sdk.event_format import encode_event, encode_json
     from admin_gui.sdk.hooks import hookimpl
+    from admin_gui.sdk.intake import read_events
 
 __all__ = [
     "AbstractReader",
@@ -22,23 +24,31 @@ __all__ = [
     "Boolean",
     "Choice",
     "Command",
+    "Commit",
     "Directory",
     "Event",
+    "Field",
     "File",
     "Group",
     "IUserTarget",
     "Layout",
     "LicenseDetails",
+    "Messages",
     "Number",
     "Parameter",
     "ReadContext",
+    "Step",
     "String",
     "Table",
+    "encode_event",
+    "encode_json",
     "hookimpl",
+    "key_parameter",
+    "read_events",
 ]
 
 # These stand on other libraries, so they load on first use.
-_LATER = {"Command": "events", "Event": "events", "hookimpl": "hooks"}
+_LATER = {"encode_event": "event_format", "encode_json": "event_format", "hookimpl": "hooks", "read_events": "intake"}
 
 
 def __getattr__(name: str) -> Any:

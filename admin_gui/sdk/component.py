@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from types import MappingProxyType
+from types import Iterable, MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from admin_gui.sdk.parameters import Layout, Parameter, Rows, Table
@@ -30,6 +30,15 @@ class LicenseDetails(NamedTuple):
     expiration_date: date | None = None
 
 
+class Step(NamedTuple):
+    """One thing that Test has tried, such as reaching the host or logging in."""
+
+    name: str
+    is_okay: bool
+    #: For a failure, what is wrong and what to do.
+    explanation: str = ""
+
+
 def split_words(class_name: str) -> str:
     """`HTTPAuditTrail` gives `HTTP Audit Trail`."""
     return re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+", " ", class_name).strip()
@@ -38,6 +47,8 @@ def split_words(class_name: str) -> str:
 class Component:
     """The adapter sets the attributes below after the constructor and before `setParameter`."""
 
+    #: Modules that it imports only when it runs. It can be edited without them, and says how to install them.
+    libraries: Sequence[str] = ()
     #: The name that the operator gave this target or source.
     name: str = ""
     #: The typed values, as `setParameter` gets them.
@@ -78,6 +89,10 @@ class Component:
     def isServiceOkay(self) -> bool:
         """False or an exception means not active; the exception's message is the reason."""
         return True
+
+    def verify(self) -> Iterable[Step]:
+        """Steps that Check and Test show, after `setParameter`. They change nothing, and end at the first failure."""
+        return ()
 
     def license_details(self) -> LicenseDetails | Mapping[str, Any] | None:
         """The licence, for the startup block."""

@@ -2,24 +2,165 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import datetime
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from admin_gui.sdk.record import AdabasObject
+from admin_gui.sdk.record import AdabasObject, as_record
+
+if TYPE_CHECKING:
+    from admin_gui.sdk.schema import Schema
 
 
-@dataclass
+class Field(dict[str, Any]):
+    """One field of a `create`. It reads as attributes, and as the dict that the event's JSON has."""
+
+    __slots__ = ()
+
+    @property
+    def name(self) -> str:
+        return str(self["name"])
+
+    @property
+    def type(self) -> str | None:
+        """string, integer, decimal, float, boolean, date, time, timestamp or bytes; None for a group."""
+        return self.get("type")
+
+    @property
+    def multiple(self) -> bool:
+        """True for a multiple field and for a periodic group."""
+        return bool(self.get("multiple"))
+
+    @property
+    def fields(self) -> list[Field] | None:
+        """The members of a group."""
+        return self.get("fields")
+
+    @property
+    def length(self) -> int | None:
+        return self.get("length")
+
+    @property
+    def precision(self) -> int | None:
+        return self.get("precision")
+
+    @property
+    def scale(self) -> int | None:
+        return self.get("scale")
+
+
 class Event:
-    operation: str
-    file_name: str
-    data: AdabasObject
-    transaction_id: str | None = None
+    """A change to a record, a record of the initial state, or a file's description.
+
+    `data` and `before` are decoded when they are first read, so a target that passes events on never pays for that.
+    """
+
+    __slots__ = (
+        "_before",
+        "_data",
+        "_schema",
+        "database_number",
+        "fields",
+        "file_name",
+        "file_number",
+        "key",
+        "operation",
+        "source",
+        "subscription",
+        "time",
+        "transaction_id",
+        "unchanged",
+    )
+
+    def __init__(
+        self,
+        operation: str,
+        file_name: str,
+        data: Any = None,
+        before: Any = None,
+        transaction_id: str | None = None,
+        subscription: str | None = None,
+        database_number: int | None = None,
+        file_number: int | None = None,
+        time: datetime | None = None,
+        key: Sequence[str] = (),
+        fields: Sequence[Field] | None = None,
+        unchanged: Sequence[str] = (),
+        source: str = "",
+        _schema: Schema | None = None,
+    ) -> None:
+        #: create, populate, insert, update or delete.
+        self.operation = operation
+        self.file_name = file_name
+        self.transaction_id = transaction_id
+        self.subscription = subscription
+        self.database_number = database_number
+        self.file_number = file_number
+        self.time = time
+        #: The names of the fields that identify a record.
+        self.key = key
+        #: What the file's latest `create` declared, if there was one.
+        self.fields = fields
+        #: Fields that the source left out of `data` because they did not change. Their stored values must stay.
+        self.unchanged = unchanged
+        #: The name of the source that read it.
+        self.source = source
+        # With a schema, these two are JSON until they are read.
+        self._data, self._before, self._schema = data, before, _schema
+
+    @property
+    def data(self) -> AdabasObject:
+        if type(self._data) is not AdabasObject:
+            self._data = as_record(self.plain_data())
+        return self._data
+
+    @data.setter
+    def data(self, record: AdabasObject) -> None:
+        self._data = record
+
+    @property
+    def before(self) -> AdabasObject | None:
+        if self._before and type(self._before) is not AdabasObject:
+            self._before = as_record(self._plain(self._before))
+        return self._before or None
+
+    @before.setter
+    def before(self, record: AdabasObject | None) -> None:
+        self._before = record
+
+    def plain_data(self) -> dict[str, Any]:
+        """The same values as `data`, in plain dicts, at half the cost. Decoded anew at each call."""
+        return self._plain(self._data)
+
+    def plain_before(self) -> dict[str, Any] | None:
+        return self._plain(self._before) or None
+
+    def _plain(self, record: Any) -> dict[str, Any]:
+        if not record:
+            return {}
+        return record if isinstance(record, dict) or self._schema is None else self._schema.decode(record)
+
+    def __repr__(self) -> str:
+        content = self.fields if self.operation == "create" else self.data
+        return f"Event({self.operation!r}, {self.file_name!r}, {content!r}, transaction_id={self.transaction_id!r})"
 
 
-@dataclass
-class Command:
+class Command(NamedTuple):
+    """An action of the replicator, such as `refresh` or `drop`."""
+
     name: str
     file_name: str | None = None
     state: str | None = None
     value: str | None = None
+    transaction_id: str | None = None
+    subscription: str | None = None
+    database_number: int | None = None
+    file_number: int | None = None
     time: datetime | None = None
+    source: str = ""
+
+
+class Commit(NamedTuple):
+    """The end of a transaction, as a source returns it."""
+
+    transaction_id: str | None = None

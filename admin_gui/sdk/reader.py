@@ -1,29 +1,93 @@
-"""The base class of a source."""
+"""The base class of a source, and what it and the adapter tell each other."""
 
 from __future__ import annotations
 
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
 from admin_gui.sdk.component import Component
+from admin_gui.sdk.parameters import String
+
+
+def key_parameter() -> String:
+    """For a source's `getMetadata`. The adapter takes the key of a file that no `create` names one for from it."""
+    return String(
+        "key",
+        "Key fields",
+        default="ISN",
+        help="For files whose events name no key. Such as ISN, or with a file's own: id; items: order_id, line",
+    )
 
 
 class ReadContext:
-    """What a source and the adapter tell each other."""
-
-    def __init__(self) -> None:
+    def __init__(self, offset: Any = None) -> None:
+        #: At `open`, the offset that the journal holds, or None. After that the source sets it in each `read`, to a
+        #: new value that JSON can hold and that says where to go on after what that `read` returns.
+        self.offset = offset
         self.error: str | None = None
 
     def set_error(self, message: str) -> None:
-        """Stop this source with a message. It is still closed."""
+        """Stop this source with a message, until the operator starts it again. It is still closed."""
         self.error = message
+
+    def wait(self, seconds: float) -> None:
+        """Say that all there is has been read, and pause. The pause ends early when the adapter has news."""
+        time.sleep(seconds)
+
+
+class Messages(NamedTuple):
+    """Many events from one `read`, which is much faster than one at a time."""
+
+    #: JSON in our format or Debezium's: lines of a file, or the bodies of messages.
+    bodies: Sequence[bytes]
+    #: The offset after the first `n` of them, in the place of `context.offset`.
+    offset_after: Callable[[int], Any]
+    #: Where the one at an index came from, for an error: `employees.jsonl, line 12`.
+    place_of: Callable[[int], str]
+    #: The key of the one at an index. Debezium's names the record's key fields.
+    key_of: Callable[[int], bytes | None] | None = None
 
 
 class AbstractReader(Component):
-    """Opened first, read until `eof`, and always closed."""
+    """Opened first, read until `eof`, and always closed. An exception is retried; `context.set_error` is not."""
+
+    #: Whether reading without `acknowledge` leaves the source as it was, so that a preview may look at it.
+    can_peek = False
+    #: Every stored parameter as text, declared or not.
+    stored_parameters: dict[str, Any] = {}  # noqa: RUF012 (replaced, never changed)
+
+    def get_string(self, name: str) -> str | None:
+        """A parameter as text, by its key in any letter case."""
+        for key, value in {**self.stored_parameters, **self.parameters}.items():
+            if key.casefold() == name.casefold() and value is not None:
+                return str(value).lower() if isinstance(value, bool) else str(value)
+        return None
+
+    def get_source(self) -> str | None:
+        """The parameter `source`: what to read from."""
+        return self.get_string("source")
 
     def open(self, context: ReadContext) -> None:
-        """Get ready for the first `read`."""
+        """Get ready for the first `read`, going on from `context.offset`."""
 
     def eof(self) -> bool:
+        """True ends the source. One that waits for more never says so."""
         return True
 
     def read(self, context: ReadContext) -> object:
+        """An `Event`, `Command` or `Commit`, a dict or JSON in our format, or `Messages`. None is skipped.
+
+        It should return within a second or so; with nothing to read, call `context.wait` and return None.
+        """
+        return None
+
+    def acknowledge(self, offset: Any) -> None:
+        """All up to this offset is safe in the journal. Called between reads, on the same thread."""
+
+    def keep_alive(self) -> None:
+        """Called about once a second instead of `read` while the journal is full."""
+
+    def progress(self) -> tuple[int, int] | None:
+        """How much has been read, and how much there is, in any unit."""
         return None

@@ -15,6 +15,26 @@ class AdabasObject(dict[str, Any]):
         return "\n".join(_dump(self, 1))
 
 
+def as_record(plain: Mapping[str, Any]) -> AdabasObject:
+    """Decoded JSON with each object, at any depth, as an `AdabasObject`."""
+    record = AdabasObject(plain)
+    for name, value in plain.items():
+        kind = type(value)
+        if kind is list:
+            if value and not _NESTED.isdisjoint(map(type, value)):
+                record[name] = _as_records(value)
+        elif kind is dict:
+            record[name] = as_record(value)
+    return record
+
+
+_NESTED = frozenset([dict, list])
+
+
+def _as_records(values: list[Any]) -> list[Any]:
+    return [as_record(v) if type(v) is dict else _as_records(v) if type(v) is list else v for v in values]
+
+
 def _dump(record: Mapping[str, Any], level: int) -> Iterator[str]:
     for name, value in record.items():
         if isinstance(value, Mapping):

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from admin_gui.sdk.component import Component
+from admin_gui.sdk.events import Command, Event
 from admin_gui.sdk.parameters import Layout, Parameter
-
-if TYPE_CHECKING:
-    from admin_gui.sdk.events import Command, Event
 
 
 @runtime_checkable
@@ -32,7 +30,25 @@ class IUserTarget(Protocol):
 
 
 class AbstractTarget(Component):
-    """Override only what the target needs."""
+    """Override only what the target needs.
+
+    Its data counts as durable when `commit` returns. A target that writes in batches also defines
+    `flush(self, position: str)`: then its data counts as durable when that returns. One that stores the position
+    with its data, and defines `stored_position(self) -> str | None` to return it, gets each transaction exactly once.
+    One that defines `preview(self, events: list[Event]) -> str` gets a Preview button, which shows the text that it
+    returns for each file's `create` and first records; `checking` is then true. The attributes below are read after `isServiceOkay`.
+    """
+
+    #: `flush` is called between transactions, once this many events wait. None: as soon as no more are at hand.
+    batch_size: int | None = 1_000
+    #: … or the first of them has waited this many seconds (not with a `batch_size` of None),
+    batch_timeout: float = 1.0
+    #: … or they come to about this many bytes of JSON,
+    batch_bytes: int = 64 * 2**20
+    #: … or the target has set this.
+    flush_due: bool = False
+    #: Seconds after which one call counts as hung, unless the operator sets another limit.
+    call_time_limit: float = 60
 
     def create(self, event: Event) -> None:
         """A file's description, in `event.fields` and `event.key`."""
@@ -55,3 +71,6 @@ class AbstractTarget(Component):
 
     def command(self, command: Command) -> None:
         """Any command of the replicator, such as `refresh`."""
+
+    def all_delivered(self) -> None:
+        """Every source of this target has ended, and all that they read is durable. It may come again in a later run."""

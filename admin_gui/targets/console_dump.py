@@ -2,12 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from admin_gui.sdk import AbstractTarget
-
-if TYPE_CHECKING:
-    from admin_gui.sdk import Command, Event
+from admin_gui.sdk import AbstractTarget, Command, Event
 
 _FILE = {"file_name": "file", "subscription": "subscription", "database_number": "database", "file_number": "number"}
 _EVENT = {**_FILE, "transaction_id": "transaction", "time": "time", "key": "key"}
@@ -18,15 +13,11 @@ class ConsoleDump(AbstractTarget):
     """Prints each operation with its record, and each commit and command."""
 
     def create(self, event: Event) -> None:
-        print(_heading(event.operation, event, _EVENT))
-        for field in getattr(event, "fields", None) or ():
-            print(field)
+        print("\n".join([_heading(event.operation, event, _EVENT), *map(str, event.fields or ())]))
 
     def _dump(self, event: Event) -> None:
-        print(_heading(event.operation, event, _EVENT))
-        print(event.data)
-        if before := getattr(event, "before", None):
-            print("before:", before, sep="\n")
+        before = f"\nbefore:\n{event.before}" if event.before else ""
+        print(f"{_heading(event.operation, event, _EVENT)}\n{event.data}{before}")
 
     populate = insert = update = delete = _dump
 
@@ -39,7 +30,7 @@ class ConsoleDump(AbstractTarget):
 
 
 def _heading(what: str, subject: object, labels: dict[str, str]) -> str:
-    values = {label: getattr(subject, name, None) for name, label in labels.items()}
+    values = {label: getattr(subject, name) for name, label in labels.items()}
     known = [f"{label} {_text(value)}" for label, value in values.items() if value not in (None, "", (), [])]
     return f"{what}: {', '.join(known)}" if known else what
 

@@ -10,7 +10,12 @@
   <Package path="packages/change_counter.py"/>
   <Package path="packages/audit_trail.py"/>
   <Package path="packages/masked_export.py"/>
-  <Target name="Dump" type="Console Dump" class="admin_gui.targets.console_dump.ConsoleDump" description="Prints every event" enabled="true"/>
+  <Package path="packages/fleet_simulator.py"/>
+  <Source name="Employees" type="Event File" description="An initial state, then changes" enabled="true">
+    <Parameter name="source" value="events/employees.jsonl"/>
+  </Source>
+  <Source name="Fleet" type="Fleet Simulator" class="fleet_simulator.FleetSimulator" description="Enable it to watch changes flow" enabled="false"/>
+  <Target name="Dump" type="Console Dump" class="admin_gui.targets.console_dump.ConsoleDump" description="Prints every event" source="Employees" enabled="true"/>
   <Target name="Counts" type="Change Counter" class="change_counter.ChangeCounter" description="The smallest useful target" enabled="true"/>
   <Target name="Audit" type="Audit Trail" class="audit_trail.AuditTrail" description="For the auditors" enabled="true">
     <Parameter name="folder" value="out/audit"/>
@@ -30,7 +35,7 @@
     </Parameter>
   </Target>
   <!-- The property table of this target is in packages/Export.Demo.properties. -->
-  <Target name="Export" type="Masked Export" class="masked_export.MaskedExport" description="Employees without their private details" enabled="true">
+  <Target name="Export" type="Masked Export" class="masked_export.MaskedExport" description="Employees without their private details" source="Employees" enabled="true">
     <Parameter name="file" value="out/employees-masked.jsonl"/>
   </Target>
 </Context>

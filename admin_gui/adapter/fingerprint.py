@@ -1,0 +1,55 @@
+"""Tells what has changed since a source or target was started, without keeping the settings themselves."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from functools import lru_cache
+
+from admin_gui.adapter.setup import Setup
+from admin_gui.environment.context import Entry
+from admin_gui.environment.references import secret_names
+from admin_gui.environment.settings import DESCRIPTION, ENABLED, START_FROM
+from admin_gui.packages.descriptions import Scan
+
+_PACKAGE, _ENVIRONMENT = "@package", "@environment"
+_HARMLESS = (DESCRIPTION.key, ENABLED.key, START_FROM.key)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+@lru_cache(maxsize=512)
+def _of_package(scan: Scan) -> str:
+    files = [
+        (os.path.basename(path), stamp[0], stamp[2])
+        for path, stamp in scan.stamps.items()
+        if stamp and os.path.isfile(path)
+    ]
+    return _digest(scan.version if scan.package.form == "builtin" else [scan.version, sorted(files)])
+
+
+def fingerprint(setup: Setup, entry: Entry) -> dict[str, str]:
+    tokens = setup.environment.secrets.readable_tokens()
+    prints = {
+        key: _digest([stored, [tokens.get(name) for name in sorted(secret_names([stored]))]])
+        for key, stored in setup.settings(entry).items()
+        if key not in _HARMLESS
+    }
+    found = setup.type_of(entry)
+    scan = setup.scans[found.package] if found else None
+    prints[_PACKAGE] = _digest([found.class_name, _of_package(scan)]) if found and scan else ""
+    own = setup.environment.context.own.settings
+    prints[_ENVIRONMENT] = _digest({key: stored for key, stored in own.items() if not key.startswith("@")})
+    return prints
+
+
+def changes(setup: Setup, entry: Entry, earlier: Mapping[str, str]) -> list[str]:
+    """The labels of what differs now."""
+    now, parameters = fingerprint(setup, entry), setup.parameters(entry)
+    labels = {_PACKAGE: "the package", _ENVIRONMENT: "the environment's settings"}
+    keys = [key for key in {**now, **earlier} if now.get(key) != earlier.get(key)] if earlier else []
+    return [labels.get(key) or (parameters[key].label if key in parameters else key.lstrip("@")) for key in keys]

@@ -1,0 +1,246 @@
+"""Keeps one source or target going, on a thread of the supervisor: starts its worker, hears it out, and retries."""
+
+from __future__ import annotations
+
+import contextlib
+import queue
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Protocol
+
+from admin_gui.adapter import excerpts, gauge, log
+from admin_gui.adapter.journal import Journal
+from admin_gui.adapter.log_writer import LogWriter
+from admin_gui.adapter.plan import Plan
+from admin_gui.adapter.status import WorkerStatus
+from admin_gui.packages.channel import Message
+from admin_gui.packages.child import Child
+from admin_gui.packages.descriptions import Startup
+from admin_gui.packages.masking import masker
+from admin_gui.sdk.errors import AdminError
+
+FIRST_PAUSE, LONGEST_PAUSE = 0.5, 60.0
+#: With --until-idle, so many failures in a row at one position end a worker.
+PATIENCE = 4
+
+
+class Surroundings(Protocol):
+    log: LogWriter
+    gives_up: bool
+
+    def heard(self, keeper: Keeper, message: Message) -> None: ...
+    def came_up(self, startup: Startup) -> None: ...
+    def changed(self) -> None: ...
+
+
+class Keeper:
+    def __init__(self, supervisor: Surroundings, plan: Plan, status: WorkerStatus) -> None:
+        self._supervisor, self.plan, self.status = supervisor, plan, status
+        self.member, self.name = plan.member, plan.entry.name
+        #: A source has read all that there is; a target has seen the journal up to this head.
+        self.is_idle = False
+        self.caught_up: int | None = None
+        #: The target whose undelivered events pause this source.
+        self.holder: str | None = None
+        #: Orders that hold for each later worker too.
+        self.standing: list[str] = []
+        self._child: Child | None = None
+        self._mask: Callable[[str], str] = masker(plan.launch.secrets if plan.launch else [])
+        self._answers: queue.SimpleQueue[str] = queue.SimpleQueue()
+        self._nudge = threading.Event()
+        self._is_stopping = self._is_up = self._is_delivering = self._is_final = False
+        self._narrow, self._seen, self._last_block = (0, 0), (0, 0), ""
+        self._step, self._call_limit = "Loading", 0.0
+        self._startup = Startup(plan.entry.kind, self.name, plan.entry.type)
+        self._failure: Startup | None = None
+        self.thread = threading.Thread(target=self._run, name=self.name, daemon=True)
+
+    def order(self, do: str) -> None:
+        if child := self._child:
+            child.send({"do": do})
+
+    def stand(self, do: str) -> None:
+        if do not in self.standing:
+            self.standing.append(do)
+            self.order(do)
+
+    def stop(self) -> None:
+        self._is_stopping = True
+        if self.thread.is_alive() and self.status.state != "Retrying":
+            self._set("Stopping")
+        self.stand("stop")
+        self._nudge.set()
+        self.watch(anew=True)
+
+    def retry_now(self) -> None:
+        self._nudge.set()
+
+    def check(self) -> Startup:
+        """Ask the running instance."""
+        if self.status.state not in ("Active", "Paused") or not self.plan.launch:
+            return replace(
+                self._startup,
+                state="Failed",
+                reason=self.status.error or "It is still starting.",
+                traceback=self.status.traceback,
+            )
+        self._answers = queue.SimpleQueue()
+        self.order("check")
+        try:
+            reason = self._answers.get(timeout=self.plan.launch.time_limit)
+        except queue.Empty:
+            reason = "It is running, but has been too busy to answer."
+        return replace(self._startup, state="Not active" if reason else "Active", reason=self._mask(reason))
+
+    def watch(self, seen: tuple[int, int] | None = None, *, is_waiting: bool = False, anew: bool = False) -> None:
+        """Give the worker its time limit afresh, if it has moved or only waits. A source may take any time to read."""
+        child, launch = self._child, self.plan.launch
+        if child and launch and self._is_delivering and (anew or is_waiting or seen != self._seen):
+            self._seen = seen or self._seen
+            limit = self._call_limit or None
+            child.restart_clock(min(limit or launch.time_limit, launch.time_limit) if self._is_stopping else limit)
+
+    def _set(self, state: str) -> None:
+        self.status.state = state
+        self._supervisor.changed()
+
+    def _run(self) -> None:
+        failures, last_position = 0, -1
+        try:
+            while not self._is_stopping:
+                if (failure := self._attempt()) is None:
+                    break
+                figures = gauge.read(self.plan.gauge_path)
+                position = figures[gauge.POSITION] if self.member.kind == "target" else sum(figures[gauge.COUNTS])
+                failures, last_position = 1 if position != last_position else failures + 1, position
+                is_narrowing = self._record(failure, figures)
+                failures -= is_narrowing
+                if self._is_stopping or self._is_final or (self._supervisor.gives_up and failures >= PATIENCE):
+                    self._set("Failed")
+                    return
+                pause = 0 if is_narrowing else min(FIRST_PAUSE * 2 ** min(failures - 1, 10), LONGEST_PAUSE)
+                self.status.retry_time = time.time() + pause
+                self._set("Retrying")
+                self._supervisor.log.say("INFO", self.name, f"Trying again in {pause:g} s.")
+                self._nudge.wait(pause)
+                self._nudge.clear()
+            if self.status.state != "Ended":
+                self._set("Failed" if self.status.state == "Retrying" else "Stopped")
+        except Exception as error:
+            self.status.error = str(error)
+            self._supervisor.log.say("ERROR", self.name, str(error))
+            self._set("Failed")
+
+    def _attempt(self) -> Startup | None:
+        """One life of the worker. Returns its failure, if it had one."""
+        self._failure, self._step, self.holder, self.caught_up = None, "Loading", None, None
+        self._is_up = self._is_delivering = self._is_final = self.is_idle = False
+        self._details: Message = {}
+        try:
+            job = {**self.plan.job(), "narrow": self._narrow, "skip": self.status.skip}
+        except AdminError as error:
+            self._is_final = True
+            return replace(self._startup, reason=str(error))
+        module = f"admin_gui.adapter.{self.member.kind}_worker"
+        with Child(module, job, job["launch"]["time_limit"], on_output=self._printed) as child:
+            self._child, self.status.pid = child, child.pid
+            for do in list(self.standing):
+                self.order(do)
+            for message in child:
+                self._hear(child, message)
+        self._child, self.status.pid, self.is_idle, self.holder = None, None, False, None
+        assert child.ending
+        if self._failure is None and child.ending.how != "finished":
+            self._is_final = child.ending.how == "timed out" and self._supervisor.gives_up
+            reason = child.ending.reason(f"The {self.member.kind}" if self._is_delivering else self._step)
+            self._failure = replace(self._startup, state="Failed", reason=reason, traceback=child.ending.traceback)
+        return self._failure
+
+    def _hear(self, child: Child, message: Message) -> None:
+        assert self.plan.launch
+        match message:
+            case {"step": step}:
+                self._step, self._is_delivering = step, False
+                self._mask = masker(message["secrets"]) if "secrets" in message else self._mask
+                child.restart_clock(self.plan.launch.time_limit)
+            case {"started": startup}:
+                self._startup, self._is_up, self._is_delivering = Startup(**startup), True, True
+                self._call_limit = (self.plan.call_limit or message["call_limit"]) if "call_limit" in message else 0
+                self.watch(anew=True)
+                self._announce(self._startup)
+                self.status.last_well_with, self.status.needs_position = self.status.started_with, False
+                self._set("Stopping" if self._is_stopping else "Active")
+            case {"failed": startup}:
+                self._failure, self._is_final = Startup(**startup), message["is_final"]
+            case {"details": details}:
+                self._details = details
+            case {"checked": reason}:
+                self._answers.put(reason)
+            case {"set_aside": _}:
+                self.status.skip = ""
+            case {"idle": is_idle}:
+                self.is_idle = is_idle
+            case {"ended": _}:
+                self._supervisor.log.say("INFO", self.name, "The source has ended.")
+                self._set("Ended")
+            case {"paused": holder}:
+                self._pause(holder)
+        self._supervisor.heard(self, message)
+
+    def _pause(self, holder: str | None) -> None:
+        self.holder = holder
+        cause = f"events that {holder} has not had" if holder else "events that no target reads"
+        note = "" if holder is None else f"The journal is full of {cause}."
+        if note and note != self.status.note:
+            self._supervisor.log.say("WARNING", self.name, f"Paused. {note}")
+        self.status.note = note or self.status.note
+        if not self._is_stopping:
+            self._set("Active" if holder is None else "Paused")
+
+    def _printed(self, line: str) -> None:
+        printed, marker, record = line.partition(log.RECORD)
+        level, _, text = record.partition(" ")
+        if printed:
+            self._supervisor.log.say("INFO", self.name, self._mask(printed))
+        if marker:
+            self._supervisor.log.say(level if level.isalpha() else "INFO", self.name, self._mask(text))
+
+    def _announce(self, startup: Startup) -> None:
+        """The block goes into the log at each start that someone asked for, and at a retry that ends otherwise."""
+        licence = {key: text if key == "expiration_date" else self._mask(text) for key, text in startup.license.items()}
+        startup = replace(
+            startup, reason=self._mask(startup.reason), traceback=self._mask(startup.traceback), license=licence
+        )
+        self._supervisor.came_up(startup := self.plan.labelled(startup))
+        if (block := startup.state + startup.reason) != self._last_block:
+            self._last_block = block
+            self._supervisor.log.write(log.startup_text(startup, "Start"))
+
+    def _record(self, failure: Startup, figures: Sequence[int]) -> bool:
+        """Returns whether a smaller batch is to be tried at once, to find the transaction that is to blame."""
+        status, is_new = self.status, self._mask(failure.reason) != self.status.error
+        status.error, status.traceback = self._mask(failure.reason), self._mask(failure.traceback)
+        status.error_time, status.event = time.time(), self._mask(self._details.get("event", ""))
+        status.needs_position, status.digest = (
+            self._details.get("needs_position", False),
+            self._details.get("digest", ""),
+        )
+        status.can_set_aside = bool(status.digest)
+        if not self._is_up:
+            self._announce(failure)
+            return False
+        position, handed = figures[gauge.POSITION], figures[gauge.HANDED]
+        is_pending = self.member.kind == "target" and handed >= position
+        is_batch = is_pending and figures[gauge.TRANSACTION] > position
+        if is_batch:
+            self._narrow = handed + 1, max(1, (handed + 1 - position) // 8)
+        elif is_pending:
+            with contextlib.suppress(AdminError), Journal(self.plan.setup.folder) as journal:
+                culprit = next(excerpts.onwards(journal, self.member, handed), None)
+                status.event = self._mask(culprit.text[:65536].decode(errors="replace")) if culprit else ""
+                status.can_set_aside = culprit is not None
+        where = f" (at event {handed + 1:,} of the journal)" if is_pending else ""
+        self._supervisor.log.say("ERROR", self.name, f"{status.error}{where}\n{status.traceback if is_new else ''}")
+        return is_batch

@@ -1,0 +1,68 @@
+"""Takes what cannot be delivered or read out of the way, into a file that can be fed in again."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+
+from admin_gui.adapter import excerpts, gauge, log
+from admin_gui.adapter.journal import Journal, Member
+from admin_gui.environment.files import file_name
+from admin_gui.environment.folder import state_folder
+from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.event_format import decode_line, encode_json
+
+
+def place(folder: Path) -> Path:
+    return state_folder(folder) / "set-aside"
+
+
+def keep(folder: Path, name: str, lines: Iterable[bytes]) -> Path:
+    path = place(folder) / f"{file_name(name)}-{datetime.now():%Y%m%d-%H%M%S-%f}.jsonl"
+    try:
+        path.parent.mkdir(exist_ok=True)
+        with open(path, "xb") as file:
+            file.writelines(line + b"\n" for line in lines)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        path.unlink(missing_ok=True)
+        raise AdminError(f"Cannot write {path}: {error.strerror}.") from None
+    return path
+
+
+def transaction(folder: Path, name: str, account: str) -> Path:
+    """Move a target that is not running past its next transaction."""
+    with Journal(folder) as journal:
+        target = journal.member("target", name)
+        if target is None or not journal.lag(target, journal.position(target))[0]:
+            raise AdminError(f"No transaction waits for {name}.")
+        path = _move_past(journal, target)
+    log.append(folder, log.lines("WARNING", name, f"{account} has set a transaction aside in {path}."))
+    return path
+
+
+def _move_past(journal: Journal, target: Member) -> Path:
+    start = end = journal.position(target)
+    sources = {source.id: source for source in journal.members("source")}
+
+    def lines() -> Iterator[bytes]:
+        nonlocal end
+        declared: dict[str | None, bytes] | None = None
+        for excerpt in excerpts.transaction(journal, target, start):
+            if declared is None:
+                declared = {decode_line(text).file: text for text in journal.creates(sources[excerpt.source], start)}
+            # The file's `create` comes along, or the values would lose their types when they are fed in again.
+            if (create := declared.pop(excerpt.head.file, None)) and excerpt.head.op != "create":
+                head = decode_line(create)
+                head.tx = None
+                yield encode_json(head)
+            end = excerpt.number + (excerpt.head.op != "commit")
+            yield excerpt.text
+
+    path = keep(journal.folder, target.name, lines())
+    with gauge.mapped(journal.gauge_path(target)) as slots:
+        slots[gauge.POSITION] = end
+    return path

@@ -1,0 +1,226 @@
+"""A source's process. Its main thread reads; another writes what has been read to the journal meanwhile."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import sys
+import threading
+import time
+from typing import Any
+
+from admin_gui.adapter import appending, gauge, setting_aside
+from admin_gui.adapter.assembly import Assembly
+from admin_gui.adapter.journal import Journal, Member, NoRoom
+from admin_gui.adapter.working import Work
+from admin_gui.packages.channel import Channel, Message
+from admin_gui.sdk.errors import AdminError, InvalidValue
+from admin_gui.sdk.event_format import Files, decode_line
+from admin_gui.sdk.intake import Intake, Unreadable, as_message
+from admin_gui.sdk.reader import Messages, ReadContext
+
+#: Reading waits for the journal once this much is in memory.
+BATCH_BYTES = 2 * 2**20
+#: A source that never calls `context.wait` counts as idle after so many seconds of nothing but None.
+QUIET_SECONDS = 2.0
+
+
+def work(job: Message, channel: Channel) -> None:
+    # The writer needs the interpreter for moments only, between long calls into SQLite.
+    sys.setswitchinterval(0.0003)
+    reading = _Reading(job, channel)
+    try:
+        with Journal(reading.launch.folder) as journal:
+            reading.run(journal, Member(*job["member"]))
+    except NoRoom as error:
+        channel.send({"fatal": str(error)})
+
+
+class _Context(ReadContext):
+    def __init__(self, offset: Any, reading: _Reading) -> None:
+        super().__init__(offset)
+        self._reading = reading
+
+    def wait(self, seconds: float) -> None:
+        self._reading.rest(seconds)
+
+
+class _Reading(Work):
+    def run(self, journal: Journal, source: Member) -> None:
+        self._journal, self._source = journal, source
+        self._offset = self._safe = self._acknowledged = journal.offset(source)
+        self._assembly, self._intake = Assembly(journal.open_transactions(source)), Intake(Files())
+        for line in appending.declared(journal, source):
+            self._intake.files.declare(decode_line(line))
+        self._changed = threading.Condition()
+        self._is_writing = self._is_idle = self._is_stopping = self._is_closing = False
+        self._write_error: BaseException | None = None
+        self._to_skip = self.job["skip"]
+        self._reads = 0
+        context = _Context(self._offset, self)
+        with gauge.mapped(journal.gauge_path(source)) as self._slots, self.alive(context) as is_up:
+            if not is_up:
+                return
+            self.send({"started": vars(self.made.startup)})
+            writer = threading.Thread(target=self._write, name="journal", daemon=True)
+            writer.start()
+            self._guarded(self._read_all, context)
+            self._guarded(self._settle)
+            with self._changed:
+                self._is_closing = True
+                self._changed.notify_all()
+            writer.join()
+        if isinstance(self._write_error, NoRoom):
+            raise self._write_error
+        if not (self._is_stopping or self.made.startup.reason):
+            self.send({"ended": True})
+
+    def _guarded(self, step: Any, *arguments: object) -> None:
+        try:
+            step(*arguments)
+        except BaseException as error:
+            self.fail(error, "Reading")
+
+    def _read_all(self, context: ReadContext) -> None:
+        reader = self.made.instance
+        quiet_since = next_progress = 0.0
+        while context.error is None:
+            if self.has_news.is_set():
+                self._attend()
+            if self._is_stopping or reader.eof():
+                break
+            item = reader.read(context)
+            now = time.monotonic()
+            if item is not None or (context.offset is not self._offset and context.offset != self._offset):
+                quiet_since = 0.0
+                self._take(item, context)
+            elif now - (quiet_since := quiet_since or now) > QUIET_SECONDS:
+                self.rest(0.02)
+            if now > next_progress:
+                next_progress = now + 0.25
+                self._show_progress()
+        self._show_progress()
+        if context.error is not None:
+            self.made.fail(str(context.error) or "The source set an error with no message.")
+
+    def _show_progress(self) -> None:
+        self._slots[gauge.DONE], self._slots[gauge.TOTAL] = map(int, self.made.instance.progress() or (0, 0))
+
+    def _attend(self) -> None:
+        self._is_stopping |= "stop" in list(self.orders())
+        if self._write_error:
+            raise self._write_error
+        if (safe := self._safe) is not self._acknowledged:
+            self._acknowledged = safe
+            self.made.instance.acknowledge(safe)
+
+    def _take(self, item: Any, context: ReadContext) -> None:
+        if self._is_idle and item is not None:
+            self._is_idle = False
+            self.send({"idle": False})
+        self._reads += 1
+        try:
+            messages = item if isinstance(item, Messages) else self._as_messages(item, context.offset)
+        except InvalidValue as error:
+            self.give_up(AdminError(f"Event {self._reads}: {error}"))
+            return
+        start, count = 0, len(messages.bodies)
+        while start < count:
+            try:
+                key_of = messages.key_of and (lambda index, start=start: messages.key_of(start + index))  # type: ignore[misc]
+                self._intake.take(messages.bodies[start:], key_of)
+                break
+            except Unreadable as error:
+                start += error.index + 1
+                if not self._set_aside(messages.bodies[start - 1], f"{messages.place_of(start - 1)}: {error}"):
+                    count = start - 1
+        self._offset = context.offset = messages.offset_after(count) if count or not messages.bodies else self._offset
+        self._hand_over()
+
+    def _as_messages(self, item: Any, offset: Any) -> Messages:
+        # A copy, since the source may change its offset in place while the journal is written.
+        kept = json.loads(json.dumps(offset)) if isinstance(offset, dict | list) else offset
+        return Messages([] if item is None else [as_message(item)], lambda _: kept, lambda _: f"Event {self._reads}")
+
+    def _set_aside(self, body: bytes, reason: str) -> bool:
+        """Pass over an unreadable message if it is the one that the operator has set aside. Otherwise stop."""
+        digest = hashlib.sha256(body).hexdigest()
+        if digest != self._to_skip:
+            self.give_up(AdminError(reason), event=body[:65536].decode(errors="replace"), digest=digest)
+            return False
+        self._to_skip = ""
+        path = setting_aside.keep(self.launch.folder, self.launch.name, [body])
+        self.log.warning("Set aside in %s, as the operator asked: %s", path, reason)
+        self.send({"set_aside": str(path)})
+        return True
+
+    def _hand_over(self) -> None:
+        lines, heads = self._intake.lines, self._intake.heads
+        self._intake.lines, self._intake.heads = [], []
+        with self._changed:
+            self._assembly.add(lines, heads, self._offset)
+            self._changed.notify_all()
+        self._wait_for_journal(BATCH_BYTES)
+
+    def _wait_for_journal(self, size: int) -> None:
+        """Until less than this is in memory; with 0, until all is written. Stop ends the wait on a full journal."""
+
+        def has_room() -> bool:
+            batch = self._assembly.batch
+            return batch.size < size if size else batch.is_empty and not self._is_writing
+
+        while not has_room():
+            with self._changed:
+                if self._changed.wait_for(lambda: has_room() or self._write_error, 0.5) and not self._write_error:
+                    return
+            self._attend()
+            self.made.instance.keep_alive()
+
+    def _settle(self) -> None:
+        self._wait_for_journal(0)
+        self._attend()
+
+    def rest(self, seconds: float) -> None:
+        if not self._is_idle and self._assembly.batch.is_empty and not self._is_writing:
+            self._is_idle = True
+            self._show_progress()
+            self.send({"idle": True})
+        self.has_news.wait(seconds)
+
+    def _write(self) -> None:
+        try:
+            while self._write_next():
+                self.has_news.set()
+        except BaseException as error:
+            with self._changed:
+                self._write_error = error
+                self._changed.notify_all()
+            self.has_news.set()
+
+    def _write_next(self) -> bool:
+        with self._changed:
+            self._changed.wait_for(lambda: self._is_closing or not self._assembly.batch.is_empty)
+            if self._is_closing:
+                return False
+            batch, self._is_writing = self._assembly.take(), True
+            self._changed.notify_all()
+        self._wait_for_room()
+        self.send({"head": appending.append(self._journal, self._source, batch)})
+        for number, operation in enumerate(gauge.OPERATIONS):
+            self._slots[gauge.COUNTS.start + number] += batch.counts[operation]
+        with self._changed:
+            self._safe, self._is_writing = batch.offset, False
+            self._changed.notify_all()
+        return True
+
+    def _wait_for_room(self) -> None:
+        """When stopping, what has been read goes in all the same: a source may not be able to read it again."""
+        said = None
+        while (holder := appending.make_room(self._journal, self._source, self.job["limit"])) is not None:
+            if holder != said:
+                self.send({"paused": (said := holder)})
+            if self._is_stopping or self._is_closing:
+                break
+            time.sleep(0.1)
+        if said is not None:
+            self.send({"paused": None})

@@ -1,0 +1,224 @@
+"""A target's process: hands it the journal's events from its position on, and moves that once they are durable."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+from admin_gui.adapter import gauge, positions
+from admin_gui.adapter.gauge import BEAT, COUNTS, DURABLE_COUNTS, HANDED, POSITION, TRANSACTION, WAITING
+from admin_gui.adapter.journal import Block, Journal, Member
+from admin_gui.adapter.selection import Selection
+from admin_gui.adapter.working import Work
+from admin_gui.packages.channel import Channel, Message
+from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.event_format import Files, Line, decode_line, decode_lines
+from admin_gui.sdk.events import Event
+from admin_gui.sdk.target import AbstractTarget
+
+_COUNT_SLOTS = {operation: COUNTS.start + number for number, operation in enumerate(gauge.OPERATIONS)}
+
+
+class _Stopped(BaseException):
+    pass
+
+
+def work(job: Message, channel: Channel) -> None:
+    delivery, target = _Delivery(job, channel), Member(*job["member"])
+    with Journal(delivery.launch.folder) as journal, gauge.mapped(journal.gauge_path(target)) as slots:
+        delivery.run(journal, target, slots)
+
+
+class _Delivery(Work):
+    def run(self, journal: Journal, member: Member, slots: memoryview) -> None:
+        self._journal, self._member, self._slots = journal, member, slots
+        self._selection = Selection(**self.job["selection"])
+        self._files: dict[int, Files] = {}
+        #: The call into the target that is under way, for a failure's message.
+        self._call = "stored_position"
+        #: Whether the target has been given anything in the current transaction.
+        self._is_begun = False
+        #: Events and bytes since the last flush, and when that must come at the latest.
+        self._waiting = self._bytes = 0
+        self._due = math.inf
+        self._have_sources_ended = self._is_finishing = False
+        slots[COUNTS] = slots[DURABLE_COUNTS]
+        with self.alive() as is_up:
+            try:
+                if is_up:
+                    self._target = self.made.instance
+                    self._begin()
+                    self._follow()
+            except _Stopped:
+                pass
+            except positions.Untrusted as error:
+                self.give_up(error, needs_position=True)
+            except BaseException as error:
+                self.fail(error, self._call)
+
+    def _option(self, name: str) -> Any:
+        return getattr(self._target, name, getattr(AbstractTarget, name))
+
+    def _begin(self) -> None:
+        target, slots = self._target, self._slots
+        self.send({"step": self._call})
+        self._flush_call: Callable[[str], object] | None = getattr(target, "flush", None)
+        self._batch_size = self._option("batch_size") or math.inf
+        self._batch_timeout = math.inf if self._batch_size == math.inf else 0.9 * float(self._option("batch_timeout"))
+        self._batch_bytes = self._option("batch_bytes")
+        self._position = positions.resume(self._journal, self._member, slots, getattr(target, "stored_position", None))
+        slots[HANDED], slots[TRANSACTION] = -1, self._position
+        self.send({"started": vars(self.made.startup), "call_limit": float(self._option("call_time_limit"))})
+        if not slots[gauge.GREETED]:
+            self._greet()
+
+    def _greet(self) -> None:
+        """A new target gets the `create`s from before its first event, and is told of events that are gone."""
+        for source in self._journal.sources_of(self._member):
+            for text in self._journal.creates(source, self._position):
+                self._hand(decode_line(text), self._files_of(source.id))
+                self._commit(None)
+            if source.trimmed and self._position <= self._journal.oldest:
+                self.log.warning(
+                    "%s earlier events of %s are no longer in the journal.", f"{source.trimmed:,}", source.name
+                )
+                self._hand(Line("command", command="gap", value=str(source.trimmed)), self._files_of(source.id))
+                self._commit(None)
+        self._flush()
+        self._slots[gauge.GREETED] = 1
+
+    def _files_of(self, source_id: int) -> Files:
+        if source_id not in self._files:
+            source = next(each for each in self._journal.members("source") if each.id == source_id)
+            files = self._files[source_id] = Files(source.name, source.key)
+            for text in self._journal.creates(source, self._position):
+                files.declare(decode_line(text))
+        return self._files[source_id]
+
+    def _follow(self) -> None:
+        journal, member = self._journal, self._member
+        block_id = journal.block_before(self._position)
+        while True:
+            # An order counts only if it came before the look that finds nothing.
+            have_ended, is_finishing, head = self._have_sources_ended, self._is_finishing, journal.head
+            if block := journal.block_after(block_id, member.source):
+                block_id = block.id
+                self._deliver(block)
+                continue
+            self._position = max(head, self._position)
+            if have_ended or is_finishing or self._batch_size == math.inf or not self._waiting:
+                self._flush()
+            if have_ended:
+                self._have_sources_ended = False
+                self._beat("all_delivered")
+                getattr(self._target, "all_delivered", bool)()
+            if is_finishing:
+                return
+            self._rest(head)
+
+    def _rest(self, head: int) -> None:
+        self.send({"caught_up": head})
+        self._slots[WAITING] = 1
+        has_news = self.has_news.wait(max(0.0, self._due - time.monotonic()) if self._due < math.inf else None)
+        self._slots[WAITING] = 0
+        if has_news:
+            self._attend()
+        if time.monotonic() >= self._due:
+            self._flush()
+
+    def _attend(self) -> None:
+        self._slots[BEAT] += 1
+        orders = set(self.orders())
+        self._have_sources_ended |= "sources_ended" in orders
+        self._is_finishing |= "finish" in orders
+        if orders & {"flush", "stop"}:
+            self._flush()
+        if "stop" in orders:
+            raise _Stopped
+
+    def _deliver(self, block: Block) -> None:
+        lines, number, files = decode_lines(block.data), block.first, self._files_of(block.source)
+        if number < self._position:
+            events = [index for index, line in enumerate(lines) if line.op != "commit"]
+            lines, number = lines[events[self._position - number] :], self._position
+        slots, hand, end = self._slots, self._hand, self._end_transaction
+        if not self._is_begun:
+            slots[TRANSACTION] = number
+            if not self._waiting and number > self._position and self._member.source is not None:
+                slots[POSITION] = self._position = number  # what lies between is other sources'
+        self._bytes += len(block.data)
+        for line in lines:
+            if line.op == "commit":
+                end(line.tx, number)
+                continue
+            slots[HANDED] = number
+            number += 1
+            hand(line, files)
+            if line.tx is None:
+                end(None, number)
+
+    def _hand(self, line: Line, files: Files) -> None:
+        operation = line.op
+        item = files.item(line) if operation in ("create", "command") else files.event(line)
+        if not self._selection.takes_all:
+            if not self._selection.wants(line):
+                return
+            item = self._selection.trimmed(item) if isinstance(item, Event) else item
+        self._is_begun, self._call = True, operation
+        getattr(self._target, operation)(item)
+        self._waiting += 1
+        self._slots[_COUNT_SLOTS[operation]] += 1
+
+    def _commit(self, tx: str | None) -> None:
+        if self._is_begun:
+            self._call = "commit"
+            if self._target.commit(tx) is False:
+                raise AdminError("commit returned False.")
+            self._is_begun = False
+
+    def _end_transaction(self, tx: str | None, position: int) -> None:
+        self._commit(tx)
+        self._position, slots = position, self._slots
+        if self._flush_call is None or not self._waiting:
+            self._waiting = 0
+            slots[POSITION] = position
+            slots[DURABLE_COUNTS] = slots[COUNTS]
+        else:
+            now = time.monotonic()
+            if self._due == math.inf:
+                self._due = now + self._batch_timeout
+            if self._is_full() or now >= self._due:
+                self._flush()
+        if self.has_news.is_set():
+            self._attend()
+        slots[TRANSACTION] = position
+
+    def _is_full(self) -> bool:
+        # After a batch has failed, smaller ones find the transaction that is to blame.
+        until, size = self.job["narrow"]
+        return bool(
+            self._waiting >= self._batch_size
+            or self._bytes >= self._batch_bytes
+            or (self._slots[POSITION] < until and self._waiting >= size)
+            or getattr(self._target, "flush_due", False)
+        )
+
+    def _beat(self, call: str) -> None:
+        self._call = call
+        self._slots[BEAT] += 1
+
+    def _flush(self) -> None:
+        """The one place where a batch is written, and only then the position moved."""
+        slots = self._slots
+        if self._flush_call and self._waiting:
+            self._beat("flush")
+            if self._flush_call(positions.text(self._journal, self._member, self._position)) is False:
+                raise AdminError("flush returned False.")
+            slots[gauge.FLUSHED] = self._position + 1
+            if getattr(self._target, "flush_due", False):
+                self._target.flush_due = False
+        self._waiting, self._bytes, self._due = 0, 0, math.inf
+        slots[POSITION] = self._position
+        slots[DURABLE_COUNTS] = slots[COUNTS]

@@ -1,0 +1,54 @@
+"""The `status` command."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from admin_gui.adapter import gauge, monitor
+from admin_gui.adapter.setup import Setup
+from admin_gui.adapter.status import FAILING
+from admin_gui.cli import arguments
+from admin_gui.sdk.errors import AdminError
+
+
+def print_readings(overview: monitor.Overview) -> None:
+    rows = [["Name", "Kind", "State", *map(str.title, gauge.OPERATIONS), "Rate", "Lag", "Remark"]]
+    for name, each in overview.readings.items():
+        counts = [f"{count:,}" for count in each.counts.values()]
+        rows.append([name, each.entry.kind, each.worker.state, *counts, f"{each.rate:,}/s", each.lag, each.remark])
+    arguments.print_table(rows)
+
+
+def _plain(reading: monitor.Reading) -> dict[str, Any]:
+    worker = reading.worker
+    shown = {name: getattr(worker, name) for name in ("name", "state", "pid", "error", "traceback", "event")}
+    shown |= {name: getattr(reading, name) for name in ("counts", "rate", "restart_for", "remark")}
+    own = ("progress", "open_transactions") if worker.kind == "source" else ("lag_events", "lag_seconds")
+    return {**shown, "type": reading.entry.type, **{name: getattr(reading, name) for name in own}}
+
+
+@click.command("status")
+@arguments.environment
+@arguments.as_json
+def status(folder: Path, as_json: bool) -> None:
+    """Print whether the adapter runs, and each source's and target's state, counts, rate and lag."""
+    overview = monitor.overview(setup := Setup.load(folder))
+    found, readings = overview.status, overview.readings.values()
+    if as_json:
+        whole = {"running": found.is_running, "pid": found.pid if found.is_running else None}
+        whole |= {name: getattr(found, name) for name in ("state", "started", "account", "message")}
+        members = {
+            f"{kind}s": [_plain(each) for each in readings if each.entry.kind == kind] for kind in ("source", "target")
+        }
+        arguments.print_json({**whole, **members})
+    else:
+        since = f" (process {found.pid}, started {found.started[:19].replace('T', ' ')} by {found.account})"
+        click.echo(f"{setup.name}: {found.state.lower()}{since if found.is_running else ''}")
+        print_readings(overview)
+    if failing := [each.entry.name for each in readings if each.worker.state in FAILING]:
+        raise AdminError(f"{found.message} Failing: {', '.join(failing)}.".strip())
+    if found.message:
+        raise AdminError(found.message)

@@ -1,0 +1,172 @@
+"""The built-in source that reads events from files."""
+
+from __future__ import annotations
+
+import codecs
+import json
+import os
+import time
+from collections import deque
+from typing import Any, BinaryIO
+
+from admin_gui.readers.file_set import FileSet, version
+from admin_gui.readers.marks import Mark
+from admin_gui.sdk import AbstractReader, AdminError, Boolean, File, Layout, Messages, ReadContext, key_parameter
+
+CHUNK = 2**20
+#: More than the longest event, which is refused with its line.
+LONGEST_LINE = 65 * 2**20
+POLL_SECONDS = 0.02
+#: In the offset, beside the mark of each file by its path: the setting under which they were read.
+_SOURCE = ""
+
+
+class EventFile(AbstractReader):
+    """Reads JSON Lines, ours or Debezium's, from a file, a folder or a pattern, and follows them as they grow."""
+
+    can_peek = True
+    _open: BinaryIO | None = None
+
+    def getMetadata(self) -> Layout:
+        return [
+            File("source", "File, folder or pattern", required=True, help="A pattern is such as events/*.jsonl."),
+            Boolean(
+                "follow", "Follow", default=True, help="Wait for more at the end. When off, the source ends there."
+            ),
+            key_parameter(),
+        ]
+
+    def open(self, context: ReadContext) -> None:
+        source = str(self.parameters["source"])
+        stored = dict(context.offset or {})
+        is_same_source = stored.pop(_SOURCE, None) == self._short(source)
+        marks = {os.path.normpath(self.environment_folder / path): Mark(*mark) for path, mark in stored.items()}
+        self._files = FileSet(source, marks)
+        if not is_same_source:  # what only the earlier setting named is read no further
+            marks = self._files.marks = {path: marks[path] for path in self._files.named() if path in marks}
+        self._stored: dict[str, Any] = {}
+        self._waiting: deque[str] = deque()
+        self._latest = os.path.join(source, "") if os.path.isdir(source) else source
+        self._next_survey, self._folder_time = 0.0, 0
+        self._has_ended = False
+        self._unfinished: dict[str, int] = {}
+        # Raised, and so tried again: the file may yet come.
+        if self._files.is_pattern:
+            if not self.parameters["follow"] and not self._files.named():
+                raise AdminError(f"No file matches {source}.")
+        elif not os.path.exists(source) and not (marks and self.parameters["follow"]):
+            raise AdminError(f"There is no file or folder {source}.")
+        elif os.path.exists(source) and not os.access(source, os.R_OK):
+            raise AdminError(f"Cannot read {source}: permission denied.")
+
+    def eof(self) -> bool:
+        return self._has_ended
+
+    def read(self, context: ReadContext) -> Messages | None:
+        self.close()
+        is_surveyed = not self._waiting and self._survey()
+        while self._waiting:
+            if messages := self._read_from(self._waiting[0]):
+                return messages
+            self._waiting.popleft()
+        if is_surveyed and not self.parameters["follow"]:
+            self._has_ended = True
+        elif is_surveyed or self._next_survey:
+            context.wait(POLL_SECONDS)
+        return None
+
+    def _survey(self) -> bool:
+        """Look at every file if that is due. In between, the latest file and its folder tell of most news."""
+        try:
+            folder_time = os.stat(os.path.dirname(self._latest)).st_mtime_ns
+        except OSError:
+            folder_time = 0
+        is_quiet = folder_time == self._folder_time and version(self._latest) == self._files.versions.get(self._latest)
+        if is_quiet and time.monotonic() < self._next_survey:
+            return False
+        began = time.thread_time()
+        self._folder_time = folder_time
+        self._waiting.extend(self._changed_files())
+        self._next_survey = time.monotonic() + min(5.0, 1000 * (time.thread_time() - began))
+        return True
+
+    def _read_from(self, path: str) -> Messages | None:
+        self._next_survey = 0
+        mark = self._files.marks.get(path, Mark())
+        try:
+            # Open only for this read, since Windows cannot rotate a file that is open.
+            file = self._open = open(path, "rb")  # noqa: SIM115
+        except FileNotFoundError:
+            self._start_over(path)
+            return None
+        if mark.offset and not mark.fits(file):
+            self._start_over(path)
+            return None
+        data = self._whole_lines(path, file, mark)
+        if not data:
+            self._files.marks[path] = mark._replace(inode=os.fstat(file.fileno()).st_ino)
+            self.close()
+            return None
+        self._latest = path
+        lines = data.splitlines()
+        self._files.marks[path] = mark.after(file, data, len(lines) - (not data.endswith((b"\n", b"\r"))))
+        self._stored = {**self._stored, self._short(path): self._files.marks[path]}
+        stored = self._stored
+
+        def offset_after(count: int) -> dict[str, Any]:
+            if count == len(lines):
+                return stored
+            return {**stored, self._short(path): mark.after(file, b"".join(data.splitlines(True)[:count]), count)}
+
+        return Messages(lines, offset_after, lambda index: f"{self._short(path)}, line {mark.lines + index + 1}")
+
+    def _start_over(self, path: str) -> None:
+        """The file was rotated since the survey, and the order of what waits may no longer hold."""
+        self.close()
+        for waiting in self._waiting:
+            self._files.versions.pop(waiting, None)
+        self._waiting = deque([path, *self._changed_files()])
+
+    def _changed_files(self) -> list[str]:
+        changed = self._files.survey()
+        self._stored = {self._short(path): mark for path, mark in self._files.marks.items()}
+        self._stored[_SOURCE] = self._short(self._files.source)
+        return changed
+
+    def _whole_lines(self, path: str, file: BinaryIO, mark: Mark) -> bytes:
+        file.seek(mark.offset)
+        data = file.read(CHUNK)
+        if not data.endswith(b"\n"):
+            data += file.readline(LONGEST_LINE)
+        if data.endswith(b"\n") or len(data) > LONGEST_LINE or data.startswith(codecs.BOM_UTF16_LE):
+            return data
+        end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1
+        if end or not data.strip():
+            return data[:end]
+        if not self.parameters["follow"] or _parses(data):
+            return data
+        if self._unfinished.get(path) != mark.offset:
+            self._unfinished[path] = mark.offset
+            self.log.info("%s, line %d is not complete yet. Waiting for the rest.", self._short(path), mark.lines + 1)
+        return b""
+
+    def _short(self, path: str) -> str:
+        """Relative inside the environment, so that its folder can be moved."""
+        return path.removeprefix(os.path.join(self.environment_folder, ""))
+
+    def progress(self) -> tuple[int, int]:
+        marks = self._files.marks
+        done = sum(mark.offset for mark in marks.values())
+        return done, max(done, sum(size for _, size, _ in self._files.versions.values()))
+
+    def close(self) -> None:
+        if self._open:
+            self._open.close()
+            self._open = None
+
+
+def _parses(line: bytes) -> bool:
+    try:
+        return isinstance(json.loads(line), dict)
+    except (ValueError, RecursionError):
+        return False

@@ -1,0 +1,125 @@
+"""Our events as JSON Lines: the same in a file, on a queue and in the journal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Raw
+
+from admin_gui.sdk.events import Command, Commit, Event
+from admin_gui.sdk.schema import Schema, read_fields
+
+RECORD_OPERATIONS = ("populate", "insert", "update", "delete")
+OPERATIONS = ("create", *RECORD_OPERATIONS, "command", "commit")
+_NOTHING = Raw()
+
+
+class Line(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
+    """One event, with its records still as JSON."""
+
+    op: Literal["create", "populate", "insert", "update", "delete", "command", "commit"]
+    tx: str | None = None
+    file: str | None = None
+    subscription: str | None = None
+    dbid: int | None = None
+    fnr: int | None = None
+    time: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
+    key: tuple[str, ...] = ()
+    fields: Raw = _NOTHING
+    data: Raw = _NOTHING
+    before: Raw = _NOTHING
+    unchanged: tuple[str, ...] = ()
+    command: str | None = None
+    state: str | None = None
+    value: str | None = None
+
+
+_decoder = msgspec.json.Decoder(Line)
+decode_line, decode_lines = _decoder.decode, _decoder.decode_lines
+#: Any typed value as JSON, with decimals as exact numbers and bytes in base64.
+encode_json = msgspec.json.Encoder(decimal_format="number").encode
+
+
+def raw(value: Any) -> Raw:
+    return _NOTHING if value is None else value if isinstance(value, Raw) else Raw(encode_json(value))
+
+
+def encode_event(item: Event | Command | Commit, *, transaction: bool = True, key: bool = False) -> bytes:
+    """One line of our format, without its line break. `key` adds the key's names to a record's line too."""
+    tx = item.transaction_id if transaction else None
+    if isinstance(item, Commit):
+        return encode_json(Line("commit", tx))
+    line = Line("command", tx, item.file_name, item.subscription, item.database_number, item.file_number, item.time)
+    if isinstance(item, Command):
+        line.command, line.state, line.value = item.name, item.state, item.value
+        return encode_json(line)
+    line.op = item.operation  # type: ignore[assignment]
+    if item.key and (key or item.operation == "create"):
+        line.key = tuple(item.key)
+    if item.operation == "create":
+        line.fields = raw(item.fields or [])
+    else:
+        line.data, line.before = raw({} if item._data is None else item._data), raw(item._before or None)
+        if item.unchanged:
+            line.unchanged = tuple(item.unchanged)
+    return encode_json(line)
+
+
+class Files(dict[str | None, Schema]):
+    """The schema of each file of one source, with which it turns canonical lines into what a target is handed.
+
+    `key` is the source's parameter: `ISN`, `A, B`, or for some files their own, `id; items: order_id, line`.
+    """
+
+    def __init__(self, source: str = "", key: str = "") -> None:
+        super().__init__()
+        self.source = source
+        self._keys = {"": ["ISN"]}
+        for part in key.split(";"):
+            file, _, names = part.rpartition(":")
+            if found := [name.strip() for name in names.split(",") if name.strip()]:
+                self._keys[file.strip().casefold()] = found
+
+    def __missing__(self, file: str | None) -> Schema:
+        self[file] = Schema(None, self._key(file))
+        return self[file]
+
+    def _key(self, file: str | None) -> Sequence[str]:
+        return self._keys.get((file or "").casefold(), self._keys[""])
+
+    def declare(self, line: Line) -> None:
+        """Take in a `create`."""
+        fields = read_fields(msgspec.json.decode(line.fields or b"[]"))
+        self[line.file] = Schema(fields, list(line.key) or self._key(line.file))
+
+    def event(self, line: Line) -> Event:
+        schema = self[line.file]
+        return Event(
+            line.op,
+            line.file,  # type: ignore[arg-type]
+            line.data,
+            line.before,
+            line.tx,
+            line.subscription,
+            line.dbid,
+            line.fnr,
+            line.time,
+            list(line.key or schema.key),
+            schema.fields,
+            line.unchanged,
+            self.source,
+            schema,
+        )
+
+    def item(self, line: Line) -> Event | Command | Commit:
+        if line.op == "commit":
+            return Commit(line.tx)
+        if line.op == "command":
+            where = line.subscription, line.dbid, line.fnr, line.time
+            return Command(line.command or "", line.file, line.state, line.value, line.tx, *where, self.source)
+        if line.op == "create":
+            self.declare(line)
+        return self.event(line)

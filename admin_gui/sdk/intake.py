@@ -1,0 +1,191 @@
+"""Takes in what a source has read, in our format or Debezium's, and gives canonical lines or says what is wrong."""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+from admin_gui.sdk import debezium
+from admin_gui.sdk.errors import InvalidValue
+from admin_gui.sdk.event_format import (
+    OPERATIONS,
+    RECORD_OPERATIONS,
+    Files,
+    Line,
+    decode_line,
+    encode_event,
+    encode_json,
+    raw,
+)
+from admin_gui.sdk.events import Command, Commit, Event
+from admin_gui.sdk.schema import aware, decode_exactly, read_fields, timestamp
+
+MAX_EVENT_BYTES = 64 * 2**20
+_RECORDS = frozenset(RECORD_OPERATIONS)
+_decode_lines = msgspec.json.Decoder(float_hook=Decimal).decode_lines
+
+
+class Unreadable(InvalidValue):
+    """The message at `index` is no event. Those before it have been taken."""
+
+    def __init__(self, index: int, cause: str) -> None:
+        super().__init__(cause)
+        self.index = index
+
+
+def as_message(item: Any) -> bytes:
+    """Anything that a source may return for one event, as JSON."""
+    if isinstance(item, Event | Command | Commit):
+        return encode_event(item, key=True)
+    if isinstance(item, bytes | str):
+        return item if isinstance(item, bytes) else item.encode(errors="surrogatepass")
+    if not isinstance(item, dict):
+        raise InvalidValue(f"read must return an Event, a Command, a Commit, a dict, JSON or None, not {item!r:.60}.")
+    try:
+        return encode_json(item)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidValue(f"read returned a dict that JSON cannot hold: {error}.") from None
+
+
+class Intake:
+    """Appends to `lines`, and to `heads` the same lines decoded. The caller empties both."""
+
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self.lines: list[bytes] = []
+        self.heads: list[Line] = []
+        self._debezium = debezium.Translator()
+
+    def take(self, messages: Sequence[bytes], key_of: Callable[[int], bytes | None] | None = None) -> None:
+        files, add_line, add_head = self.files, self.lines.append, self.heads.append
+        for index, message in enumerate(messages):
+            # The quick way, for a record or a commit that is canonical already.
+            try:
+                head = decode_line(message)
+                if head.op in _RECORDS:
+                    check = files[head.file].check
+                    check(head.data)
+                    if head.before:
+                        check(head.before)
+                    is_canonical = bool(head.file)
+                else:
+                    is_canonical = head.op == "commit"
+                if is_canonical and 10 not in message and len(message) <= MAX_EVENT_BYTES:
+                    add_line(message)
+                    add_head(head)
+                    continue
+            except (msgspec.DecodeError, ValueError, RecursionError, InvalidValue):
+                pass
+            taken = len(self.lines)
+            try:
+                self._take_slowly(message, key_of(index) if key_of else None)
+            except InvalidValue as error:
+                del self.lines[taken:], self.heads[taken:]
+                raise Unreadable(index, str(error)) from None
+
+    def _take_slowly(self, message: bytes, key: bytes | None) -> None:
+        for value in _values(message):
+            events: Iterable[Any] = [value]
+            if debezium.is_debezium(value):
+                events = self._translated(value, key)
+            for event in events:
+                head = self._canonical(event)
+                if head.op == "create":
+                    self.files.declare(head)
+                self.lines.append(encode_json(head))
+                self.heads.append(head)
+
+    def _translated(self, value: Any, key: bytes | None) -> Iterator[dict[str, Any]]:
+        decoded_key = None
+        with contextlib.suppress(msgspec.DecodeError, ValueError, RecursionError):
+            decoded_key = decode_exactly(key) if key else None
+        try:
+            yield from self._debezium.translate(value, decoded_key)
+        except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RuntimeError) as error:
+            raise InvalidValue(f"It looks like a Debezium event, but is not laid out as one ({error!r:.80}).") from None
+
+    def _canonical(self, event: Any) -> Line:
+        if not isinstance(event, dict):
+            raise InvalidValue("An event must be a JSON object, one to a line.")
+        given = {key.lower(): value for key, value in event.items() if value is not None}
+        operation = str(given.get("op")).strip().lower()
+        if operation not in OPERATIONS:
+            found = f'The operation "{given["op"]!s:.40}" is unknown' if "op" in given else 'It has no "op"'
+            raise InvalidValue(f"{found}. Use one of: {', '.join(OPERATIONS)}.")
+        line = Line(operation)  # type: ignore[arg-type]
+        for name, (what, convert) in _METADATA.items():
+            try:
+                if name in given:
+                    setattr(line, name, convert(given[name]))
+            except (ValueError, TypeError, AttributeError):
+                raise InvalidValue(f'"{name}" must be {what}, not {given[name]!r:.60}.') from None
+        needed = {"commit": (), "command": ("command",), "create": ("file",)}.get(operation, ("file", "data"))
+        for name in needed:
+            if given.get(name, "") == "":
+                raise InvalidValue(f'This {operation} has no "{name}".')
+        if operation == "create":
+            line.fields = raw(read_fields(given.get("fields", [])))
+        elif operation in _RECORDS:
+            for name in given.keys() & {"data", "before"}:
+                setattr(line, name, raw(self.files[line.file].canonical(given[name], name)))
+        return line
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list | dict):
+        raise TypeError
+    return value if isinstance(value, str) else encode_json(value).decode()
+
+
+def _names(value: Any) -> tuple[str, ...]:
+    if isinstance(value, dict):
+        raise TypeError
+    return tuple(map(_text, value)) if isinstance(value, list) else (_text(value),)
+
+
+def _number(value: Any) -> int:
+    return int(_text(value))
+
+
+_METADATA: dict[str, tuple[str, Callable[[Any], Any]]] = {
+    **dict.fromkeys(["tx", "file", "subscription", "command", "state"], ("text", _text)),
+    **dict.fromkeys(["dbid", "fnr"], ("a whole number", _number)),
+    **dict.fromkeys(["key", "unchanged"], ("a list of field names", _names)),
+    "value": ("text", lambda value: value if isinstance(value, str) else encode_json(value).decode()),
+    "time": ("a time such as 2026-06-17T12:03:18Z", lambda value: aware(timestamp(value))),
+}
+
+
+def _values(message: bytes) -> list[Any]:
+    """The JSON values in a message: none, one, or one on each line."""
+    if len(message) > MAX_EVENT_BYTES:
+        raise InvalidValue(f"It is longer than the limit of {MAX_EVENT_BYTES // 2**20} MB.")
+    if message.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InvalidValue("It is UTF-16. Save it as UTF-8.")
+    message = message.removeprefix(codecs.BOM_UTF8).strip()
+    try:
+        message.decode()
+        return _decode_lines(message)
+    except UnicodeDecodeError as error:
+        raise InvalidValue(f"Byte {error.start + 1} is not UTF-8. Save it as UTF-8.") from None
+    except RecursionError:
+        raise InvalidValue("It nests deeper than the limit.") from None
+    except (msgspec.DecodeError, ValueError, ArithmeticError) as error:
+        advice = " Each event must be on one line." if message in (b"{", b"[") else ""
+        raise InvalidValue(f"It is not valid JSON: {str(error).removeprefix('JSON is malformed: ')}.{advice}") from None
+
+
+def read_events(content: str | bytes | Iterable[Any], key: str = "") -> Iterator[Event | Command | Commit]:
+    """JSON Lines, or a list of dicts or events, as the typed objects that a target is handed. Raises `InvalidValue`."""
+    messages = as_message(content).splitlines() if isinstance(content, str | bytes) else list(map(as_message, content))
+    intake, files = Intake(Files()), Files(key=key)
+    try:
+        intake.take(messages)
+    except Unreadable as error:
+        raise InvalidValue(f"Line {error.index + 1}: {error}") from None
+    return map(files.item, intake.heads)

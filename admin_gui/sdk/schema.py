@@ -1,0 +1,211 @@
+"""A file's declared fields: checks a record against them, and gives its values their types.
+
+A record is *canonical* when `Schema.check` takes it. The journal holds nothing else, so a target need not check again.
+"""
+
+from __future__ import annotations
+
+import base64
+import binascii
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+from admin_gui.sdk.errors import InvalidValue
+from admin_gui.sdk.events import Field
+
+MAX_DEPTH = 32
+MAX_FIELDS = 10_000
+
+#: No number ever passes through a float.
+decode_exactly: Callable[[Any], Any] = msgspec.json.Decoder(float_hook=Decimal).decode
+_decode_object = msgspec.json.Decoder(dict[str, Any]).decode
+
+
+def _string(value: Any) -> str:
+    if isinstance(value, bool):
+        raise ValueError
+    return format(value, "f") if isinstance(value, Decimal) and abs(value.adjusted()) < 100 else str(value)
+
+
+def _decimal(value: Any) -> Decimal:
+    if isinstance(value, bool):
+        raise ValueError
+    return Decimal(value)
+
+
+def _integer(value: Any) -> int:
+    number = _decimal(value)
+    if number.adjusted() > 4000 or number != number.to_integral_value():
+        raise ValueError
+    return int(number)
+
+
+def _boolean(value: Any) -> bool:
+    return {"true": True, "1": True, "false": False, "0": False}[str(value).lower()]
+
+
+def timestamp(value: Any) -> datetime:
+    try:
+        return datetime.fromisoformat(value)
+    except ValueError:
+        return datetime.fromisoformat(value.strip().upper())
+
+
+def _bytes(value: Any) -> bytes:
+    return base64.b64decode(value, validate=True)
+
+
+#: For each type: what canonical JSON decodes as, and how any acceptable JSON value becomes the typed one.
+TYPES: dict[str, tuple[Any, Callable[[Any], Any]]] = {
+    "string": (str, _string),
+    "integer": (int, _integer),
+    "decimal": (Decimal, _decimal),
+    "float": (float, lambda value: float(_decimal(value))),
+    "boolean": (bool, _boolean),
+    "date": (date, date.fromisoformat),
+    "time": (time, lambda value: time.fromisoformat(value.upper())),
+    "timestamp": (datetime, timestamp),
+    "bytes": (bytes, _bytes),
+}
+_AS_DECODED = ("string", "integer", "boolean")
+
+
+def read_fields(declared: Any, path: str = "", depth: int = 0) -> list[Field]:
+    """The `fields` of a `create`. Raises `InvalidValue`."""
+    if not isinstance(declared, list | tuple) or not all(isinstance(each, Mapping) for each in declared):
+        raise InvalidValue(f'"{path}fields" must be a list of objects, each with a name and a type.')
+    if depth > MAX_DEPTH // 2 or len(declared) > MAX_FIELDS:
+        raise InvalidValue(f"The fields pass the limit of {MAX_FIELDS:,} in a group or {MAX_DEPTH // 2} levels.")
+    fields: dict[str, Field] = {}
+    for each in declared:
+        field = Field({str(key).lower(): value for key, value in each.items() if value is not None})
+        name = field.get("name")
+        if not isinstance(name, str) or not name or name in fields:
+            raise InvalidValue(f'The field name "{path}{name}" is missing or appears twice.')
+        if "fields" in field:
+            field["fields"] = read_fields(field["fields"], f"{path}{name}.", depth + 1)
+            field.pop("type", None)
+        elif (kind := str(field.type).lower()) in TYPES:
+            field["type"] = kind
+        else:
+            raise InvalidValue(f'The field {path}{name} has the type "{field.type}". Use one of: {", ".join(TYPES)}.')
+        for size in ("length", "precision", "scale"):
+            if type(field.get(size, 0)) is not int:
+                raise InvalidValue(f"The {size} of the field {path}{name} must be a whole number.")
+        if type(field.get("multiple", False)) is not bool:
+            raise InvalidValue(f'"multiple" of the field {path}{name} must be true or false.')
+        fields[name] = field
+    return list(fields.values())
+
+
+class Schema:
+    """With no fields, types follow from the values."""
+
+    def __init__(self, fields: Sequence[Field] | None = None, key: Sequence[str] = ()) -> None:
+        self.fields, self.key = fields, key
+        #: Raises `msgspec.DecodeError` or `ValueError` for JSON that is not canonical.
+        self.check: Callable[[Any], object] = _check_undeclared
+        #: From canonical JSON to a plain dict of typed values.
+        self.decode: Callable[[Any], dict[str, Any]] = decode_exactly
+        if fields:
+            self.check = msgspec.json.Decoder(_struct(fields)).decode
+            if convert := _converter(fields):
+                self.decode = lambda raw: convert(decode_exactly(raw))
+
+    def canonical(self, record: Any, what: str) -> dict[str, Any]:
+        """Any decoded record with its values brought to their types, without loss. Raises `InvalidValue`."""
+        if not isinstance(record, dict):
+            raise InvalidValue(f'"{what}" must be an object.')
+        refuse_depth(record)
+        return _coerced(record, self.fields or (), "")
+
+
+def refuse_depth(value: Any) -> None:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        inner = (each.values() if type(each) is dict else each for each in level)
+        if not (level := [each for values in inner for each in values if type(each) in (dict, list)]):
+            return
+    raise InvalidValue(f"The record nests deeper than the limit of {MAX_DEPTH} levels.")
+
+
+def _check_undeclared(raw: Any) -> None:
+    record = _decode_object(raw)
+    text = bytes(raw)
+    if text.count(b"{") + text.count(b"[") > MAX_DEPTH:
+        refuse_depth(record)
+
+
+def _struct(fields: Sequence[Field]) -> type:
+    members = []
+    for number, field in enumerate(fields):
+        kind: Any = TYPES[field["type"]][0] if field.fields is None else _struct(field.fields)
+        members.append((f"f{number}", (list[kind | None] if field.multiple else kind) | None, None))
+    # msgspec cannot match a name that JSON must escape. Such a field counts as unknown, and takes the slow way.
+    names = {f"f{n}": field.name for n, field in enumerate(fields) if msgspec.json.encode(field.name).count(b"\\") == 0}
+    known = [member for member in members if member[0] in names]
+    return msgspec.defstruct("Record", known, rename=names, forbid_unknown_fields=True, gc=False)
+
+
+def _converter(fields: Sequence[Field]) -> Callable[[dict[str, Any]], dict[str, Any]] | None:
+    """Touches only the fields whose type JSON lacks; None if there are none."""
+    steps = []
+    for field in fields:
+        if field.fields is not None:
+            convert: Callable[[Any], Any] | None = _converter(field.fields)
+        elif field.type in _AS_DECODED:
+            convert = None
+        else:
+            convert = Decimal if field.type == "decimal" else TYPES[field["type"]][1]
+        if convert:
+            steps.append((field.name, convert, field.multiple))
+
+    def converted(record: dict[str, Any]) -> dict[str, Any]:
+        for name, convert, multiple in steps:
+            if (value := record.get(name)) is not None:
+                record[name] = [None if v is None else convert(v) for v in value] if multiple else convert(value)
+        return record
+
+    return converted if steps else None
+
+
+def _coerced(record: dict[str, Any], fields: Sequence[Field], path: str) -> dict[str, Any]:
+    for field in fields:
+        value, name = record.get(field.name), path + field.name
+        if value is None:
+            continue
+        if not field.multiple:
+            record[field.name] = _one(value, field, name)
+        elif isinstance(value, list):
+            record[field.name] = [_one(each, field, f"{name}[{index}]") for index, each in enumerate(value)]
+        else:
+            raise InvalidValue(f"The field {name} is declared multiple, but {_shown(value)} is not a list.")
+    return record
+
+
+def _one(value: Any, field: Field, name: str) -> Any:
+    try:
+        if value is None:
+            return None
+        if field.fields is not None and isinstance(value, dict):
+            return _coerced(value, field.fields, f"{name}.")
+        if field.fields is None and not isinstance(value, list | dict):
+            typed = TYPES[field["type"]][1](value)
+            # JSON has no word for these, so they travel as text.
+            return str(typed) if isinstance(typed, Decimal | float) and not Decimal(typed).is_finite() else typed
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, binascii.Error):
+        pass
+    raise InvalidValue(f"The field {name} is declared {field.type or 'a group'}, but holds {_shown(value)}.")
+
+
+def _shown(value: Any) -> str:
+    return f"{value}" if isinstance(value, Decimal) else f"{value!r:.80}"
+
+
+def aware(moment: datetime) -> datetime:
+    """An event's time with no offset is in UTC."""
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
