@@ -36,7 +36,7 @@ def files_of(package: Package) -> list[Path]:
     if package.form != "path" or not os.path.exists(path := Path(package.location)):
         return []
     own = (CONTEXT, SECRETS, STATE, LOGS, HISTORY) if (path.parent / CONTEXT).exists() else ()
-    found = []
+    found: list[Path] = []
     for each in sorted(path.parent.iterdir()):
         is_code = each.name == "META-INF" or os.path.exists(each / "__init__.py")
         if each == path or (each.name not in own and not _is_hidden(each) and (each.is_file() or is_code)):

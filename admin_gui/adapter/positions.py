@@ -42,9 +42,7 @@ def _number(journal: Journal, target: Member, stored: object) -> int | None:
 def _reconciled(journal: Journal, target: Member, slots: memoryview, stored: object) -> int:
     if stored is None or stored == "":
         if slots[FLUSHED]:
-            raise Untrusted(
-                target, "It has had events before, but now has no stored position: its data is new or gone."
-            )
+            raise Untrusted("It has had events before, but now has no stored position: its data is new or gone.")
         return slots[POSITION]
     position = _number(journal, target, stored)
     if position is None:

@@ -30,7 +30,7 @@ def badge(bench: Bench, node: Node) -> Badge:
     unsaved = editor is not None and editor.is_dirty
     if not setup.is_enabled(entry):
         return Badge("Disabled", *look("Disabled"), unsaved, dimmed=True)
-    if node.name in invalid:
+    if editor.draft.faults() if editor and unsaved else node.name in invalid:
         return Badge("Invalid", "warning", "warning", unsaved)
     state = bench.activity.state(node.folder, node.name)
     return Badge(state, *look(state), unsaved) if state else Badge(unsaved=unsaved)

@@ -35,6 +35,7 @@ class Editor(Page):
         self.notice, self.result = parts.Notice(), parts.Notice()
         self.form = Form(draft, removable=draft.strays)
         self.form.secret_names = lambda: sorted(self.draft.setup.environment.secrets.readable_tokens())
+        self.form.refresh()
         self.form.changed.connect(self._edited)
         self.setLayout(parts.column(self.header, self.notice, self.result, self.form, gap=0, grow=self.form))
         activity.changed.connect(self._show_state)
@@ -61,6 +62,7 @@ class Editor(Page):
 
     def _edited(self) -> None:
         self.draft.conflicts &= self.draft.edits.keys()
+        self._cancel_test()  # what the bar says was true of other values
         self._show_notice()
         self.changed.emit()
 
@@ -139,9 +141,7 @@ class Editor(Page):
                     return False
                 self._resolve(answer == "Keep Mine")
             if refused := self.draft.refusals():
-                self.result.say(
-                    "error", f"Not saved: {' '.join(refused.values())} Any other edits are saved.", self._closing()
-                )
+                self.result.say("error", f"Everything is saved but this. {' '.join(refused.values())}", self._closing())
                 if (key := next(iter(refused))) in self.draft.parameters:
                     self.form.focus_field(key, fault.cell if (fault := self.draft.fault(key)) else None)
             else:
@@ -149,7 +149,7 @@ class Editor(Page):
         return not self.is_dirty
 
     def _try_to_save(self) -> bool:
-        self._is_saving = True
+        self._is_saving, secrets = True, dict(self.draft.setup.environment.secrets.readable_tokens())
         try:
             wait_for(self, f"Saving {self.title}", self.draft.save)
         except Conflict:
@@ -157,6 +157,8 @@ class Editor(Page):
         finally:
             self._is_saving = False
             self._workspace.reload(self.folder)
+        if not secrets.items() <= self.draft.setup.environment.secrets.readable_tokens().items():
+            self.form.undo_stack.clear()  # the secret that was there is gone, and no step can bring it back
         return True
 
     def test(self) -> None:

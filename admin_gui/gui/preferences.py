@@ -80,7 +80,7 @@ class AdapterPage(QWidget):
         self.colour.activated.connect(self._colour_chosen)
         self.packages = parts.named(QTreeWidget(), "User Targets", uniformRowHeights=True, indentation=16)
         self.packages.setHeaderLabels(["Name", "Details"])
-        self.packages.setColumnWidth(0, 210)
+        self.packages.setColumnWidth(0, 190)
         self.packages.currentItemChanged.connect(self._package_chosen)
         self.note = text.label(role="muted", wrap=True)
         self.note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -109,7 +109,8 @@ class AdapterPage(QWidget):
         )
         fields = QFormLayout(horizontalSpacing=theme.MEDIUM, verticalSpacing=theme.SMALL)
         fields.addRow("Folder", self.place)
-        fields.addRow("Colour", parts.row(self.colour, parts.STRETCH))
+        fields.addRow(colour := text.label("Colour"), parts.row(self.colour, parts.STRETCH))
+        colour.setMinimumHeight(self.colour.sizeHint().height())
         rename = parts.button("Rename…", self._rename)
         self.deregister = self._button("Deregister", "packages.deregister")
         more = self._button(
@@ -167,10 +168,15 @@ class AdapterPage(QWidget):
             row(top, found.name, f"{found.class_name}  {found.version}", outline.type_icon(found), found.summary)
         for passed in scan.passed_over if scan else []:
             icon = icons.icon("warning", "warning") if passed.is_fault else icons.icon("disabled")
-            row(top, passed.name, f"Passed over: {passed.reason}", icon, passed.reason)
+            row(top, passed.name, passed.reason, icon, f"Passed over. {passed.reason}")
         top.setExpanded(True)
         if self._workspace.selected and self._workspace.selected.package == package:
-            self.packages.setCurrentItem(top)
+            faults = (
+                [top.child(len(scan.types) + n) for n, each in enumerate(scan.passed_over) if each.is_fault]
+                if scan
+                else []
+            )
+            self.packages.setCurrentItem(next(filter(None, faults), top))
             self.packages.scrollToItem(top.child(top.childCount() - 1) or top)
 
     def _show_note(self) -> None:

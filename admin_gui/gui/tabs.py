@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QTabWidget
+from PySide6.QtWidgets import QApplication, QTabWidget, QWidget
 
 from admin_gui.actions.editing import EntryDraft
 from admin_gui.environment.context import folded
@@ -35,6 +35,9 @@ class Tabs(QTabWidget):
         self.tabCloseRequested.connect(lambda index: self.close_pages([self.pages()[index]]))
         self.currentChanged.connect(self._came_to_front)
         workspace.changed.connect(self._follow)
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.focusChanged.connect(self._focus_changed)
 
     def pages(self, folder: Path | None = None) -> list[Page]:
         pages = (self.widget(index) for index in range(self.count()))
@@ -100,6 +103,11 @@ class Tabs(QTabWidget):
         if isinstance(page, Page) and (page.node or selected is None or selected.folder != page.folder):
             self._workspace.select(page.node or Node("environment", page.folder))
         self.changed.emit()
+
+    def _focus_changed(self, _: QWidget | None, focused: QWidget | None) -> None:
+        """Commands act on the selection, so that must be the page in which the user works."""
+        if focused and self.count() and self.currentWidget().isAncestorOf(focused):
+            self._came_to_front()
 
     def _follow(self, folder: Path) -> None:
         picture = self._workspace.pictures.get(folder)

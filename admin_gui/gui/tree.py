@@ -171,7 +171,7 @@ class Tree(QTreeWidget):
         if self._wanted:
             chosen = kind != "package"
         elif chosen is None and kind in ("environment", "packages", "package"):
-            chosen = kind == "environment" and len(self._workspace.pictures) <= 2
+            chosen = self.chosen[row.node] = kind == "environment" and len(self._workspace.pictures) <= 2
         below = row.children() if row.children and chosen is not False else []
         return below if chosen or len(below) <= _MANY else []
 

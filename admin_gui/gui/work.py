@@ -101,7 +101,7 @@ def wait_for(parent: QWidget, doing: str, work: Callable[[], T], cancel: threadi
 class _Progress(QProgressDialog):
     def __init__(self, parent: QWidget, doing: str, cancel: threading.Event | None) -> None:
         super().__init__("", "Cancel", 0, 0, parent.window())
-        self.setWindowTitle("Working")
+        self.setWindowTitle(doing)
         self.setLabel(text.label(f"{doing}…"))
         self.setWindowModality(Qt.WindowModality.ApplicationModal)
         self.setMinimumWidth(360)

@@ -26,7 +26,7 @@ class Ending(NamedTuple):
     traceback: str = ""
 
     def reason(self, subject: str) -> str:
-        advice = " If it only needs longer, raise the time limit." if self.how == "timed out" else ""
+        advice = " If it only needs longer, raise the time limit in the settings." if self.how == "timed out" else ""
         return f"{subject} {self.words}.{advice}"
 
     @staticmethod

@@ -150,6 +150,8 @@ class Number(Parameter):
         text = text.strip()
         if not _NUMBER.fullmatch(text):
             if re.fullmatch(r"[+-]?[\d.,' ]*\d", text):
+                if self.whole:
+                    raise WrongKind("Must be a whole number, with no separator between thousands.")
                 raise WrongKind("Write a fraction with a point, and no separator between thousands.")
             raise WrongKind("Must be a number.")
         if self.whole:

@@ -36,7 +36,8 @@ class AbstractTarget(Component):
     `flush(self, position: str)`: then its data counts as durable when that returns. One that stores the position
     with its data, and defines `stored_position(self) -> str | None` to return it, gets each transaction exactly once.
     One that defines `preview(self, events: list[Event]) -> str` gets a Preview button, which shows the text that it
-    returns for each file's `create` and first records; `checking` is then true. The attributes below are read after `isServiceOkay`.
+    returns for each file's `create` and first records; `checking` is then true.
+    The attributes below are read after `isServiceOkay`.
     """
 
     #: `flush` is called between transactions, once this many events wait. None: as soon as no more are at hand.
@@ -73,4 +74,4 @@ class AbstractTarget(Component):
         """Any command of the replicator, such as `refresh`."""
 
     def all_delivered(self) -> None:
-        """Every source of this target has ended, and all that they read is durable. It may come again in a later run."""
+        """Every source of this target has ended, and all that they read is durable. A later run says so again."""

@@ -4,6 +4,7 @@
   a save keeps comments, order and whatever it does not know.
 
   A relative path counts from this folder. The examples write under out/.
+  To watch changes flow without end, add a source of the type Fleet Simulator.
   To write a target of your own, copy one from packages/ with its icon, and register the copy.
 -->
 <Context formatVersion="1" name="Demo" colour="green">
@@ -14,7 +15,6 @@
   <Source name="Employees" type="Event File" description="An initial state, then changes" enabled="true">
     <Parameter name="source" value="events/employees.jsonl"/>
   </Source>
-  <Source name="Fleet" type="Fleet Simulator" class="fleet_simulator.FleetSimulator" description="Enable it to watch changes flow" enabled="false"/>
   <Target name="Dump" type="Console Dump" class="admin_gui.targets.console_dump.ConsoleDump" description="Prints every event" source="Employees" enabled="true"/>
   <Target name="Counts" type="Change Counter" class="change_counter.ChangeCounter" description="The smallest useful target" enabled="true"/>
   <Target name="Audit" type="Audit Trail" class="audit_trail.AuditTrail" description="For the auditors" enabled="true">

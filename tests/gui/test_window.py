@@ -306,3 +306,32 @@ print(*sys.modules)
     heavy = {"sqlalchemy", "sqlite3", "psycopg", "PIL", "pluggy", "cryptography", "jpype", "pyarrow", "psutil"}
     assert not heavy & set(modules)
     assert not [name for name in modules if "audit_trail" in name or name.startswith("admin_gui.targets")]
+
+
+def test_commands_act_on_the_editor_in_which_the_user_works(operator, opened):
+    operator.open("Audit")
+    operator.window.tree.setFocus()
+    operator.select("Counts")
+    operator.field("Description").setFocus()
+    operator.choose("Disable")
+    assert (operator.badge("Audit").word, operator.badge("Counts").word) == ("Disabled", "")
+
+
+def test_a_secret_that_a_clone_lacks_is_not_shown_as_saved(operator, opened, write, tmp_path):
+    add_small(operator, write)
+    operator.type("Token", "very-secret")
+    operator.choose("Save")
+    assert "Saved" in operator.field("Token").placeholderText()
+    operator.choose("Clone", operator.filling("Clone", Name="Trial", Folder=tmp_path / "trial"))
+    operator.open("One", 1)
+    assert operator.field("Token").placeholderText() == "Missing. Enter it again."
+
+
+def test_tab_passes_the_reset_button_whose_key_is_alt_r(operator, opened):
+    operator.open("Audit")
+    operator.type("File name", "other")
+    operator.qtbot.keyClick(operator.field("File name"), Qt.Key.Key_Tab)
+    assert QApplication.focusWidget().accessibleName() == "Format"
+    operator.field("File name").setFocus()
+    operator.qtbot.keyClick(operator.field("File name"), Qt.Key.Key_R, Qt.KeyboardModifier.AltModifier)
+    assert operator.field("File name").text() == "audit"

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from admin_gui.gui import icons
 from admin_gui.gui.form.rows import FieldRow
 from admin_gui.gui.form.table_model import caption
 from admin_gui.gui.text import tooltip
+
+RESET_KEY = "Alt+R"
 
 
 def mark_error(row: FieldRow) -> None:
@@ -33,6 +36,9 @@ def offer_reset(row: FieldRow, reset: Callable[[str], None]) -> None:
         row.reset.setGeometry(row.reset_rect)
         row.reset.clicked.connect(lambda: reset(key))
         QWidget.setTabOrder(last, row.reset)
+        # It comes and goes while the user types, so as a stop of the Tab key it would catch the next value.
+        row.reset.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        QShortcut(RESET_KEY, row.widgets()[0], row.reset.click, context=Qt.ShortcutContext.WidgetShortcut)
     if not row.reset:
         return
     title = "Remove" if row.is_removable else "Reset to default"
@@ -44,5 +50,5 @@ def offer_reset(row: FieldRow, reset: Callable[[str], None]) -> None:
         default = row.parameter.default
         value = caption(row.parameter, default) if isinstance(default, str) else ""
         hint = "Remove this setting, which the type no longer has" if row.is_removable else title
-        row.reset.setToolTip(tooltip(f"{hint}: {value}" if value else hint))
+        row.reset.setToolTip(tooltip(f"{hint}{value and ': '}{value} ({RESET_KEY})"))
     row.reset.setVisible(row.can_reset and row.is_shown)

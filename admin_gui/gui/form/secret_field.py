@@ -53,6 +53,7 @@ class SecretField(LineField):
         text = in_force(self.parameter, stored)
         if text != self._shown or before != self._saved:
             self._display(text)
+        self._dress()
 
     def _fill(self, text: str) -> None:
         was_typed = bool(text) and text != self._saved and not is_reference(text)
@@ -80,8 +81,12 @@ class SecretField(LineField):
             return "Cleared" if self._saved else "Not set"
         if is_variable(self._kept):
             return self._kept
+        if not is_reference(self._kept):
+            return f"{DOTS}  Saved in plain text. Type to replace."
+        if (name := self._kept.partition(":")[2][:-1]) not in self.host.secret_names():
+            return "Missing. Enter it again."
         if self._kept != self._saved:
-            return f"Shared secret {self._kept.partition(':')[2][:-1]}"
+            return f"Shared secret {name}"
         return f"{DOTS}  Saved. Type to replace."
 
     def _fill_menu(self) -> None:

@@ -111,6 +111,15 @@ class TableView(QTableView):
         elif not history.passes_up(event):
             super().keyPressEvent(event)
 
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        """Tab goes along a row, and at its end leaves the table."""
+        cell = self.currentIndex()
+        column = cell.column() + (1 if forwards else -1)
+        if self.hasFocus() and cell.isValid() and 0 <= column < len(self._model.columns):
+            self.go_to(cell.row(), column)
+            return True
+        return super().focusNextPrevChild(forwards)
+
     def closeEditor(self, editor: QWidget, hint: _Hint) -> None:
         # Tab would wrap round from the last cell to the first, and never leave the table.
         cell = self.currentIndex().row(), self.currentIndex().column()

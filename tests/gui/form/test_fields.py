@@ -153,6 +153,8 @@ def test_a_saved_secret_is_never_in_its_widget(open_form, type_in, stored):
     type_in("x")
     assert form.draft.edits == {"other": "x"}
     assert form.input("password").text() == ""
+    form.secret_names = lambda: ["Audit.password"]
+    form.refresh()
     assert "Saved" in form.input("password").placeholderText()
 
 
