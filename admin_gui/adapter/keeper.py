@@ -117,6 +117,7 @@ class Keeper:
                 failures, last_position = 1 if position != last_position else failures + 1, position
                 is_narrowing = self._record(failure, figures)
                 failures -= is_narrowing
+                self._is_final |= self._details.get("is_permanent", False) and not is_narrowing
                 if self._is_stopping or self._is_final or (self._supervisor.gives_up and failures >= PATIENCE):
                     self._set("Failed")
                     return

@@ -16,8 +16,12 @@ class Untrusted(AdminError):
         )
 
 
+def owner(journal: Journal, target: Member) -> str:
+    return f"{journal.id}:{target.id}"
+
+
 def text(journal: Journal, target: Member, position: int) -> str:
-    return f"{journal.id}:{target.id}:{position}"
+    return f"{owner(journal, target)}:{position}"
 
 
 def resume(journal: Journal, target: Member, slots: memoryview, stored_position: Callable[[], object] | None) -> int:
@@ -35,8 +39,8 @@ def resume(journal: Journal, target: Member, slots: memoryview, stored_position:
 
 
 def _number(journal: Journal, target: Member, stored: object) -> int | None:
-    owner, _, number = str(stored).strip().rpartition(":")
-    return int(number) if f"{owner}:0" == text(journal, target, 0) and number.isdecimal() else None
+    whose, _, number = str(stored).strip().rpartition(":")
+    return int(number) if whose == owner(journal, target) and number.isdecimal() else None
 
 
 def _reconciled(journal: Journal, target: Member, slots: memoryview, stored: object) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import time
 from collections.abc import Callable
@@ -13,7 +14,7 @@ from admin_gui.adapter.journal import Block, Journal, Member
 from admin_gui.adapter.selection import Selection
 from admin_gui.adapter.working import Work
 from admin_gui.packages.channel import Channel, Message
-from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.errors import AdminError, Permanent
 from admin_gui.sdk.event_format import Files, Line, decode_line, decode_lines
 from admin_gui.sdk.events import Event
 from admin_gui.sdk.target import AbstractTarget
@@ -56,6 +57,7 @@ class _Delivery(Work):
             except positions.Untrusted as error:
                 self.give_up(error, needs_position=True)
             except BaseException as error:
+                self.send({"details": {"is_permanent": isinstance(error, Permanent)}})
                 self.fail(error, self._call)
 
     def _option(self, name: str) -> Any:
@@ -68,11 +70,19 @@ class _Delivery(Work):
         self._batch_size = self._option("batch_size") or math.inf
         self._batch_timeout = math.inf if self._batch_size == math.inf else 0.9 * float(self._option("batch_timeout"))
         self._batch_bytes = self._option("batch_bytes")
+        with contextlib.suppress(AttributeError):
+            target.position_owner = positions.owner(self._journal, self._member)
+            target.still_working = self._still_working
         self._position = positions.resume(self._journal, self._member, slots, getattr(target, "stored_position", None))
         slots[HANDED], slots[TRANSACTION] = -1, self._position
         self.send({"started": vars(self.made.startup), "call_limit": float(self._option("call_time_limit"))})
         if not slots[gauge.GREETED]:
             self._greet()
+
+    def _still_working(self) -> None:
+        self._slots[BEAT] += 1
+        if self.is_asked_to_stop:
+            raise _Stopped
 
     def _greet(self) -> None:
         """A new target gets the `create`s from before its first event, and is told of events that are gone."""

@@ -31,6 +31,7 @@ class Work:
         self.launch = Launch.from_json(job["launch"])
         #: Set while an order waits. The loops look at it between transactions or reads.
         self.has_news = threading.Event()
+        self.is_asked_to_stop = False
         self._orders: queue.SimpleQueue[Message] = queue.SimpleQueue()
         self._channel = channel
         handler = logging.StreamHandler()
@@ -42,6 +43,7 @@ class Work:
 
     def _listen(self) -> None:
         while order := self._channel.receive():
+            self.is_asked_to_stop |= order["do"] == "stop"
             self._orders.put(order)
             self.has_news.set()
 

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from admin_gui.sdk.component import LicenseDetails, Step
-from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.errors import AdminError, Permanent
 from admin_gui.sdk.events import Command, Commit, Event, Field
 from admin_gui.sdk.parameters import Boolean, Choice, Directory, File, Group, Layout, Number, Parameter, String, Table
 from admin_gui.sdk.reader import AbstractReader, Messages, ReadContext, key_parameter
@@ -36,6 +36,7 @@ __all__ = [
     "Messages",
     "Number",
     "Parameter",
+    "Permanent",
     "ReadContext",
     "Step",
     "String",

@@ -5,6 +5,10 @@ class AdminError(Exception):
     """Shown to the user as it is, with no traceback."""
 
 
+class Permanent(AdminError):
+    """A target's failure that no retry mends, such as a request that a service rejects. It waits for the operator."""
+
+
 class InvalidValue(AdminError):
     """A value that its parameter rejects."""
 

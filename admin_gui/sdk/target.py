@@ -50,6 +50,15 @@ class AbstractTarget(Component):
     flush_due: bool = False
     #: Seconds after which one call counts as hung, unless the operator sets another limit.
     call_time_limit: float = 60
+    #: Set by the adapter before `stored_position`: what each of this target's positions begins with. It stays the
+    #: same through a rename, and tells apart targets that share a store.
+    position_owner: str = ""
+    #: True during Try. The target really writes, but must store no position: `flush` gets the empty text, or the
+    #: position that is stored already. It must also leave out whatever is meant to run once around a load.
+    trying: bool = False
+
+    def still_working(self) -> None:
+        """Call this during a long wait: it renews the call's time limit, and raises if the adapter is stopping."""
 
     def create(self, event: Event) -> None:
         """A file's description, in `event.fields` and `event.key`."""
