@@ -22,7 +22,7 @@ class Call(NamedTuple):
 
 def transactions(items: Iterable[Event | Command | Commit]) -> Iterator[list[Call]]:
     """Each one whole, in the order of the commits. One that has no commit is held back, and an empty one left out."""
-    begun: dict[tuple[str, str | None], list[Call]] = {}
+    begun: dict[str | None, list[Call]] = {}
     for item in items:
         tx = item.transaction_id
         if not isinstance(item, Commit):
@@ -30,9 +30,9 @@ def transactions(items: Iterable[Event | Command | Commit]) -> Iterator[list[Cal
             if tx is None:
                 yield [call, Call("commit", None)]
             else:
-                begun.setdefault((item.source, tx), []).append(call)
-        elif key := next((each for each in begun if each[1] == tx), None):
-            yield [*begun.pop(key), Call("commit", tx)]
+                begun.setdefault(tx, []).append(call)
+        elif tx in begun:
+            yield [*begun.pop(tx), Call("commit", tx)]
 
 
 def batches(target: Any, whole: Iterable[list[Call]]) -> Iterator[list[Call] | None]:

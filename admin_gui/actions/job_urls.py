@@ -1,0 +1,127 @@
+"""The URL of each of go-etl's SQL writers, as the Database target takes it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from urllib.parse import parse_qsl, quote, unquote, urlencode
+
+from admin_gui.sdk.errors import InvalidValue
+
+_LIBPQ = {"sslmode", "sslcert", "sslkey", "sslrootcert", "connect_timeout", "application_name", "options", "host"}
+_URL = re.compile(r"(\w+)://(?:([^:/?]*)(?::(.*))?@)?([^/?@]*)/?([^?@]*)\??([^@]*)", re.DOTALL)
+
+
+@dataclass
+class Address:
+    url: str
+    #: What stood in the URL. The writer's own parameters go first.
+    username: str = ""
+    password: str = ""
+    #: The names of the options that were left out.
+    dropped: list[str] = field(default_factory=list)
+    note: str = ""
+
+
+def _options(address: Address, query: str, kept: Collection[str] = ()) -> dict[str, str]:
+    """Those that are `kept`. A user and a password go to their own fields."""
+    options = {}
+    for name, value in parse_qsl(query):
+        if name.lower() in kept:
+            options[name.lower()] = value
+        elif name.lower() in ("user", "user id"):
+            address.username = value
+        elif name.lower() == "password":
+            address.password = value
+        else:
+            address.dropped.append(name)
+    return options
+
+
+def _split(url: str, schemes: tuple[str, ...], example: str) -> tuple[Address, str, str, str]:
+    """With its host, path and query."""
+    if not (found := _URL.fullmatch(url)) or found[1].lower() not in schemes:
+        raise InvalidValue(f"It is not of the form {example}.")
+    return Address("", unquote(found[2] or ""), unquote(found[3] or "")), found[4], found[5], found[6]
+
+
+def _db2(url: str, database: str) -> Address:
+    if not re.search(r"(?i)(^|;)\s*DATABASE\s*=", url):
+        raise InvalidValue("It is not of the form HOSTNAME=host;PORT=port;DATABASE=db.")
+    return Address(url)
+
+
+def _mysql(url: str, database: str) -> Address:
+    found = re.fullmatch(r"(?:([^:]*)(?::(.*))?@)?(?:(tcp|unix)(?:\(([^)]*)\))?)?/([^?/]*)\??(.*)", url, re.DOTALL)
+    if not found:
+        raise InvalidValue("It is not of the form tcp(host:port)/db.")
+    username, password, network, place, path, query = (each or "" for each in found.groups())
+    url = (
+        f"mysql:///{path}?unix_socket={quote(place)}" if network == "unix" else f"mysql://{place or '127.0.0.1'}/{path}"
+    )
+    _options(address := Address(url, username, password), query)
+    return address
+
+
+def _postgres(url: str, database: str) -> Address:
+    address, host, path, query = _split(url, ("postgres", "postgresql"), "postgres://host:port/db")
+    # go-etl's driver insists on TLS unless it is told otherwise, and ours does not.
+    options = {"sslmode": "require", **_options(address, query, _LIBPQ)}
+    address.url = f"postgresql://{host}/{path}?{urlencode(options, safe='/${}')}"
+    return address
+
+
+def _sqlserver(url: str, database: str) -> Address:
+    address, host, instance, query = _split(url, ("sqlserver",), "sqlserver://host:port?database=db")
+    default = _options(address, query, {"database"}).get("database", "")
+    if instance and not re.search(r":\d+$", host):
+        host += f"\\{instance}"
+    if database and default and database.casefold() != default.casefold():
+        address.note = "It now names the table's database, so preSql and postSql run there too."
+    address.url = f"mssql://{host}/{quote(database or default, safe='${}')}"
+    return address
+
+
+def _oracle(url: str, database: str) -> Address:
+    address, target = Address(""), ""
+    for name, quoted, bare in re.findall(r'(\w+)=(?:"((?:[^"\\]|\\.)*)"|(\S*))', url):
+        if name.lower() == "connectstring":
+            target = (quoted or bare).strip()
+        else:
+            _options(address, urlencode({name: quoted or bare}))
+    parts = [(name.upper(), value.strip()) for name, value in re.findall(r"\(\s*(\w+)\s*=([^()]*)\)", target)]
+    named = dict(parts)
+    if easy := re.fullmatch(r"(?://)?([^/()@\s?]+)(?:/([^/:()@\s?]+))?", target):
+        host, service, sid = easy[1], easy[2], ""
+    elif len(named) == len(parts) and "HOST" in named and named.get("PROTOCOL", "TCP").upper() == "TCP":
+        host, service, sid = (
+            f"{named['HOST']}:{named.get('PORT', 1521)}",
+            named.get("SERVICE_NAME"),
+            named.get("SID", ""),
+        )
+        address.dropped += [name for name in named if name not in ("PROTOCOL", "HOST", "PORT", "SERVICE_NAME", "SID")]
+    else:
+        raise InvalidValue('It has no connectString="host:port/service", nor a description with one TCP address.')
+    address.url = f"oracle://{host}/?service_name={service}" if service else f"oracle://{host}/{sid}".rstrip("/")
+    return address
+
+
+def _sqlite(url: str, database: str) -> Address:
+    path, _, query = url.partition("?")
+    path = unquote(re.sub(r"^file:(//(?=/))?", "", path)) if path.startswith("file:") else path
+    _options(address := Address(f"sqlite:///{path}"), query)
+    if not re.match(r"[/\\]|[A-Za-z]:", path):
+        address.note = "Its relative path now counts from the environment's folder."
+    return address
+
+
+#: By the writer's name. Each takes the URL and the table's `db`, and raises `InvalidValue`.
+TRANSLATIONS: dict[str, Callable[[str, str], Address]] = {
+    "db2writer": _db2,
+    "mysqlwriter": _mysql,
+    "postgreswriter": _postgres,
+    "sqlserverwriter": _sqlserver,
+    "oraclewriter": _oracle,
+    "sqlite3writer": _sqlite,
+}

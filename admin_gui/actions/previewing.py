@@ -1,0 +1,79 @@
+"""Preview: what a target would make of its sources' files. Nothing is written, and no source moves."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from admin_gui.actions import trial_events
+from admin_gui.adapter import membership, replay
+from admin_gui.adapter.replay import Replayed
+from admin_gui.adapter.setup import Setup
+from admin_gui.environment import settings as standard
+from admin_gui.environment.context import Entry
+from admin_gui.packages.child import Child
+from admin_gui.packages.descriptions import Launch
+from admin_gui.packages.endings import Cancelled
+from admin_gui.packages.masking import masker
+from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.parameters import Stored
+
+
+class Preview(NamedTuple):
+    text: str
+    #: The names of the sources that it stands on.
+    sources: list[str]
+    #: For each source that gave nothing, or less than it has: its name and why.
+    gaps: list[str]
+
+
+def preview(
+    setup: Setup, entry: Entry, settings: Mapping[str, Stored] | None = None, cancel: threading.Event | None = None
+) -> Preview:
+    """With the saved settings, or an editor's. Raises `AdminError`."""
+    edited = trial_events.as_edited(entry, settings)
+    launch = setup.launch(entry, settings)
+    if (found := setup.type_of(entry)) and not found.has_preview:
+        raise AdminError(f"{entry.name} has no preview: the type {found.name} does not define one.")
+    lines: list[Replayed] = []
+    gaps = []
+    for source in trial_events.sources_of(setup, edited):
+        try:
+            more, reason = _beginnings(setup, source, cancel)
+        except Cancelled:
+            raise
+        except AdminError as error:
+            more, reason = [], str(error)
+        lines += more
+        if reason or not more:
+            gaps.append(f"{source.name}: {reason or 'It holds no events yet.'}")
+    if not lines:
+        raise AdminError(f"There is nothing to preview. {' '.join(gaps) or f'Add a source to {setup.name} first.'}")
+    text, reason = _ask(launch, cancel, lines=lines, selection=standard.selection(edited))
+    if reason:
+        raise AdminError(reason)
+    return Preview(text, [*dict.fromkeys(line.source for line in lines)], gaps)
+
+
+def _beginnings(setup: Setup, source: Entry, cancel: threading.Event | None) -> tuple[list[Replayed], str]:
+    with membership.existing(setup.folder) as journal:
+        member = journal.member("source", source.name) if journal else None
+        if journal and member and (lines := replay.beginnings(journal, member)):
+            return lines, ""
+    texts, reason = _ask(setup.launch(source), cancel)
+    return [Replayed(source.name, trial_events.key_of(setup, source), text) for text in texts or ()], reason
+
+
+def _ask(launch: Launch, cancel: threading.Event | None, **job: object) -> tuple[Any, str]:
+    """The child's result, and the reason for a failure."""
+    step, answer = "Loading", {"result": None, "reason": "", "secrets": launch.secrets}
+    job["launch"] = launch.to_json()
+    with Child("admin_gui.adapter.preview_worker", job, launch.time_limit, cancel=cancel) as child:
+        for message in child:
+            step, answer = message.get("step", step), {**answer, **message}
+            child.restart_clock(launch.time_limit)
+    assert child.ending
+    mask, result = masker(answer["secrets"] or ()), answer["result"]
+    reason = str(answer["reason"]) if child.ending.how == "finished" else child.ending.reason(step)
+    return mask(result) if isinstance(result, str) else result, mask(reason)
