@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from admin_gui.connections.tls import tls_parameters
-from admin_gui.sdk import Layout, Number, String
+from admin_gui.sdk import Layout, Number, Parameter, String
 
 
-def queue_parameters(destination_help: str) -> Layout:
+def queue_parameters(destination_help: str, own: Parameter) -> Layout:
     return [
         String("host", "Host", required=True, per_environment=True, help="The broker's name or IP address."),
         Number(
@@ -24,5 +24,6 @@ def queue_parameters(destination_help: str) -> Layout:
         String("username", "User name", per_environment=True, help="Empty if the broker asks for no login."),
         String("password", "Password", secret=True, help="The user's password."),
         String("virtualHost", "Virtual host", per_environment=True, help="If the broker has several. Empty: the host."),
+        own,
         tls_parameters(),
     ]

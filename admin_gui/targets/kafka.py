@@ -2,16 +2,204 @@
 
 from __future__ import annotations
 
-from admin_gui.connections.batches import batch_parameters
+import copy
+import re
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from admin_gui.connections import forwarding
+from admin_gui.connections.kafka_barriers import Barrier
+from admin_gui.connections.kafka_cluster import TOPIC_NAME, Cluster
 from admin_gui.connections.kafka_settings import kafka_parameters
-from admin_gui.sdk import AbstractTarget, Layout, String
+from admin_gui.connections.steps import attempt
+from admin_gui.sdk import (
+    AdabasObject,
+    AdminError,
+    Command,
+    Event,
+    Layout,
+    Permanent,
+    Step,
+    String,
+    encode_event,
+    encode_json,
+)
+
+#: Stands for the file in the topic of a command that names none.
+NO_FILE = "adapter-commands"
+_PLACEHOLDER = re.compile(r"\{(file|source|subscription)\}")
+_TOO_LARGE = "Raise message.max.bytes in the further client settings, and the topic's max.message.bytes."
 
 
-class Kafka(AbstractTarget):
+class Kafka(forwarding.Forwarding):
     """Writes each file's events to a Kafka topic, keyed by the record's key."""
 
     libraries = ("confluent_kafka",)
+    _producer: Any = None
 
     def getMetadata(self) -> Layout:
-        topic = String("topic", "Topic", default="{file}", required=True, help="{file} stands for the file's name.")
-        return kafka_parameters(topic, batch_parameters(10_000))
+        topic = String(
+            "topic",
+            "Topic",
+            default="{file}",
+            required=True,
+            per_environment=True,
+            help="Such as adabas.{file}. {file}, {subscription} and {source} stand for the event's own.",
+        )
+        return kafka_parameters(topic, forwarding.batch_parameter(20_000))
+
+    def setParameter(self, name: str, parameters: Mapping[str, Any]) -> None:
+        super().setParameter(name, parameters)
+        self._pattern: str = parameters["topic"].strip()
+        if not TOPIC_NAME.fullmatch(_PLACEHOLDER.sub("x", self._pattern)):
+            raise AdminError("Topic (topic): use only letters, digits, . _ - and {file}, {subscription} or {source}.")
+        #: By file, subscription and source: the topic, and what a key needs besides to be that file's alone.
+        self._routes: dict[tuple[str | None, str | None, str], tuple[str, dict[str, Any]]] = {}
+        #: By topic and file: the fields that this instance has last declared there.
+        self._declared: dict[tuple[str, str], object] = {}
+        self._refusals: list[AdminError] = []
+
+    @cached_property
+    def _cluster(self) -> Cluster:
+        return Cluster(self.parameters, self.log, may_create=not self.checking)
+
+    def verify(self) -> Iterator[Step]:
+        yield attempt(f"Connect to {self._cluster.servers}", self._cluster.topics)
+        if not _PLACEHOLDER.search(self._pattern) and self._pattern not in self._cluster.topics():
+            yield Step(f"Find {self._pattern}", True, "It is not there yet: create it, unless the brokers do that.")
+
+    def isServiceOkay(self) -> bool:
+        from confluent_kafka import Producer
+
+        self._cluster.topics()
+        if self._producer is None:
+            refusals = self._refusals
+
+            def on_delivery(error: Any, message: Any) -> None:
+                if error and not refusals:
+                    refusals.append(_refusal(error, message.topic()))
+
+            own = {
+                "enable.idempotence": True,  # with acks=all: a retry neither doubles nor overtakes
+                "partitioner": "murmur2_random",  # as Java's clients
+                "message.timeout.ms": 30_000,
+                "queue.buffering.max.kbytes": 128 * 1024,
+                "delivery.report.only.error": True,
+                "on_delivery": on_delivery,
+            }
+            self._producer = self._cluster.client(Producer, own)
+        return True
+
+    def _route(self, item: Event | Command) -> tuple[str, dict[str, Any]]:
+        parts = {"file": item.file_name or NO_FILE, "subscription": item.subscription, "source": item.source}
+        topic = _PLACEHOLDER.sub(lambda found: re.sub(r"[^A-Za-z0-9.-]", "_", parts[found[1]] or "_"), self._pattern)
+        if not TOPIC_NAME.fullmatch(topic):
+            raise Permanent(f'"{topic:.60}" is too long for a topic, or only dots. Change the Topic (topic).')
+        self._cluster.partitions(topic, patience=5)
+        # Where files share a topic, compaction must not take one's record for another's.
+        is_own = "{file}" in self._pattern and TOPIC_NAME.fullmatch(item.file_name or "")
+        route = topic, {} if is_own else {"__file": item.file_name}
+        self._routes[item.file_name, item.subscription, item.source] = route
+        return route
+
+    def send(self, item: Event | Command) -> None:
+        topic, extra = self._routes.get((item.file_name, item.subscription, item.source)) or self._route(item)
+        if isinstance(item, Command):
+            self._broadcast(topic, item)
+            return
+        declared = self._declared.get((topic, item.file_name))
+        if item.operation == "create" or (item.fields and item.fields is not declared and item.fields != declared):
+            # Also after each start: the topic may have lost the `create`, or hold a later one that is to be repeated.
+            self._declared[topic, item.file_name] = item.fields
+            self._broadcast(topic, _as(item, "create"))
+        if item.operation != "create":
+            self._send_record(topic, item, extra)
+
+    def _send_record(self, topic: str, event: Event, extra: dict[str, Any]) -> None:
+        key = _key(event.plain_data(), event.key, extra)
+        before = event.plain_before() if event.operation == "update" else None
+        if before and (old := _key(before, event.key, extra)) and key and old != key:
+            if event.unchanged:  # only the old record has those values, so it must still be there
+                self._broadcast(topic, event)
+                return
+            self._produce(topic, _as(event, "delete", before), old)
+            event = _as(event, "insert", event.plain_data())
+        # Records with no key would be scattered, and lose their order.
+        self._produce(topic, event, key, -1 if key else 0)
+
+    def _broadcast(self, topic: str, item: Event | Command) -> None:
+        self.confirm()
+        ends = self._cluster.ends(topic, self._cluster.partitions(topic))
+        barrier = Barrier(uuid.uuid4().hex[-16:], self._cluster.id, topic, ends)
+        # A compacted topic takes no message without a key, and keeps one whose key is unique.
+        key = encode_json({"__barrier": barrier.id})
+        for partition in range(len(ends)):
+            self._produce(topic, item, key, partition, barrier.headers())
+
+    def _produce(
+        self, topic: str, item: Event | Command, key: bytes | None, partition: int = -1, headers: Any = None
+    ) -> None:
+        value = encode_event(item, transaction=False, key=True)
+        while True:
+            try:
+                self._producer.produce(topic, value, key, partition, headers=headers)
+                return
+            except BufferError:
+                if not len(self._producer):
+                    raise Permanent("The event is larger than queue.buffering.max.kbytes. Raise that.") from None
+                self._producer.poll(0.05)
+                self._go_on()
+            except Exception as error:
+                from confluent_kafka import KafkaException
+
+                raise _refusal(error.args[0], topic) if isinstance(error, KafkaException) else error from None
+
+    def _go_on(self) -> None:
+        if self._refusals:
+            raise self._refusals[0]
+        self.still_working()
+
+    def confirm(self) -> None:
+        while self._producer.flush(0.25):
+            self._go_on()
+        if self._refusals:
+            raise self._refusals[0]
+
+    def close(self) -> None:
+        if self._producer is not None:
+            self._producer.purge()  # what is unconfirmed is sent again from the journal
+            self._producer.flush(0)
+            self._producer = None
+        if "_cluster" in vars(self):
+            self._cluster.close()
+
+
+def _refusal(error: Any, topic: str) -> AdminError:
+    said = f"Kafka has not taken a message for {topic}: {error.str()}."
+    if error.name() in ("MSG_SIZE_TOO_LARGE", "RECORD_LIST_TOO_LARGE"):
+        return Permanent(f"{said} {_TOO_LARGE}")
+    return AdminError(f"{said} Check that the brokers are running, and that the user may write to the topic.")
+
+
+def _key(record: dict[str, Any], names: Sequence[str], extra: dict[str, Any]) -> bytes | None:
+    key = {}
+    for name in names:
+        if (value := record.get(name)) is None and name not in record:
+            return None
+        key[name] = _plainest(value) if type(value) is Decimal else value
+    return encode_json(key | extra if extra else key) if key else None
+
+
+def _plainest(number: Decimal) -> Decimal:
+    """1.50 and 1.5 are one key. `normalize` would round."""
+    text = format(number, "f") if number.is_finite() and abs(number.adjusted()) < 4000 else ""
+    return Decimal(text.rstrip("0").rstrip(".") if "." in text else text or number)
+
+
+def _as(event: Event, operation: str, data: dict[str, Any] | None = None) -> Event:
+    other = copy.copy(event)
+    other.operation, other.data, other.before = operation, AdabasObject(data or {}), None
+    return other

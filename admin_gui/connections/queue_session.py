@@ -1,0 +1,216 @@
+"""One STOMP connection to a broker, whose failures are raised on the caller's thread with their cause."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import os
+import socket
+import ssl
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from admin_gui.connections.steps import attempt
+from admin_gui.connections.tls import tls_context
+from admin_gui.connections.wire import Wire
+from admin_gui.sdk import AdminError, Step
+
+#: For each step of connecting. Together they stay within the time limit of a start.
+STEP_SECONDS = 6.0
+#: How often the broker is asked for a heart-beat. It counts as gone when it has missed three.
+HEARD_EVERY_SECONDS = 10.0
+#: The silence of ours that the broker is asked to bear.
+PROMISED_SECONDS = 30
+
+
+class QueueSession:
+    def __init__(self, parameters: Mapping[str, Any], while_waiting: Callable[[], None] = lambda: None) -> None:
+        for key in ("host", "destination", "username", "password", "virtualHost"):
+            if not {"\0", "\r", "\n"}.isdisjoint(parameters[key] or ""):
+                raise AdminError(f"The {key} holds a line break or a NUL, which STOMP cannot carry. Type it again.")
+        self._parameters, self._while_waiting = parameters, while_waiting
+        self._host, self._port = parameters["host"].strip().strip("[]"), parameters["port"]
+        self.address = f"{self._host}:{self._port}"
+        self.destination: str = parameters["destination"].strip()
+        #: As the broker names itself, such as `ActiveMQ/5.17.2`. None until it has let us in.
+        self.server: str | None = None
+        #: The frames that have come, by subscription.
+        self._frames: dict[str, list[Any]] = {}
+        self._receipts: set[str] = set()
+        self._changed = threading.Condition()
+        self._failure = ""
+        self._held = contextlib.ExitStack()
+
+    def _steps(self) -> Iterator[tuple[str, Callable[[], None]]]:
+        yield f"Reach {self.address}", self._reach
+        if self._parameters["tls"]:
+            yield "Agree on TLS", self._secure
+        yield "Log in", self._log_in
+
+    def verify(self) -> Iterator[Step]:
+        return (attempt(*step) for step in self._steps())
+
+    def connect(self) -> None:
+        """Connect if that is still to do, and raise if the connection has failed since."""
+        if self.server is None:
+            for _, step in self._steps():
+                step()
+        self.check()
+
+    def _reach(self) -> None:
+        try:
+            self._socket = self._held.enter_context(socket.create_connection((self._host, self._port), STEP_SECONDS))
+        except (OSError, UnicodeError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise AdminError(
+                f"Cannot reach {self.address}: {cause}. Check the host and the port, and that the broker is running."
+            ) from None
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    def _secure(self) -> None:
+        context = tls_context(self._parameters)
+        try:
+            self._socket = self._held.enter_context(context.wrap_socket(self._socket, server_hostname=self._host))
+        except ssl.SSLCertVerificationError as error:
+            raise AdminError(
+                f"The certificate of {self.address} is not trusted: {error.verify_message.rstrip('.')}. "
+                "Choose the CA certificate that signed it, and use a host name that it holds."
+            ) from None
+        except OSError as error:
+            raise AdminError(f"TLS with {self.address} failed: {error}. Is that the broker's TLS port?") from None
+
+    def _log_in(self) -> None:
+        # Or importing it looks this computer's name up, which can take longer than a start may.
+        os.environ.setdefault("STOMP_SKIP_HOSTNAME_SCAN", "1")
+        import stomp
+
+        logging.getLogger("stomp.py").setLevel(logging.CRITICAL)
+        given, address = self._parameters, (self._host, self._port)
+        # With a content-length, a JMS consumer would get a BytesMessage.
+        self._stomp = stomp.Connection12(
+            [address], vhost=given["virtualHost"], auto_decode=False, auto_content_length=False
+        )
+        self._wire = self._held.enter_context(contextlib.closing(Wire(self._socket, self._waiting)))
+        self._stomp.transport.socket, self._stomp.transport.current_host_and_port = self._wire, address
+        self._stomp.set_listener("session", self)
+        login = (given["username"], given["password"] or "") if given["username"] else ()
+        # ActiveMQ reads escapes in CONNECT too, where stomp.py writes none.
+        escaped = [each.replace("\\", "\\\\") for each in login]
+        beats = {"heart-beat": f"{PROMISED_SECONDS * 1000},{HEARD_EVERY_SECONDS * 1000:.0f}"}
+        with contextlib.suppress(AdminError):
+            self._call(self._stomp.connect, *escaped, headers=beats, with_connect_command=True)
+        with self._changed:
+            self._changed.wait_for(lambda: self.server is not None or self._failure, STEP_SECONDS)
+        if self.server is None and self._failure:
+            raise AdminError(self._failure)
+        if self.server is None:
+            raise AdminError(f"{self.address} does not answer. {self._port_advice()}")
+
+    def _port_advice(self) -> str:
+        need = "a client certificate" if self._parameters["tls"] else "TLS"
+        return f"Is that the broker's STOMP port, and does it ask for {need}?"
+
+    def on_connected(self, frame: Any) -> None:
+        if every := int(frame.headers.get("heart-beat", "0").partition(",")[0]) / 1000:
+            self._wire.patience = 3 * max(every, HEARD_EVERY_SECONDS)
+        self._wire.is_beating = True
+        with self._changed:
+            self.server = frame.headers.get("server", "")
+            self._changed.notify()
+
+    def on_message(self, frame: Any) -> None:
+        with self._changed:
+            if (frames := self._frames.get(frame.headers.get("subscription"))) is not None:
+                frames.append(frame)
+                if len(frames) == 1:
+                    self._changed.notify()
+
+    def on_receipt(self, frame: Any) -> None:
+        with self._changed:
+            self._receipts.add(frame.headers["receipt-id"])
+            self._changed.notify()
+
+    def on_error(self, frame: Any) -> None:
+        said = (frame.headers.get("message") or frame.body.decode(errors="replace")).partition("\n")[0].rstrip(". ")
+        if self.server is None:
+            self._fail(f"{self.address} refused the login: {said:.300}. Check the user name and the password.")
+        else:
+            self._fail(f"{self.address} refused: {said:.300}. Check the destination, and the user's rights to it.")
+
+    def on_disconnected(self) -> None:
+        cause = self._wire.failure or "the broker closed it"
+        advice = f" {self._port_advice()}" if self.server is None else ""
+        self._fail(f"The connection to {self.address} was lost: {cause}.{advice}")
+
+    def _fail(self, reason: str) -> None:
+        with self._changed:
+            self._failure = self._failure or reason
+            self._changed.notify()
+
+    def check(self) -> None:
+        if self._failure:
+            raise AdminError(self._failure)
+
+    def _waiting(self) -> None:
+        self.check()
+        self._while_waiting()
+
+    def _call(self, command: Callable[..., object], *arguments: Any, **options: Any) -> None:
+        from stomp.exception import StompException
+
+        try:
+            command(*arguments, **options)
+        except (OSError, ValueError, StompException) as error:
+            # The broker's own last word, if it is on its way, says more.
+            with self._changed:
+                self._changed.wait_for(lambda: self._failure, 1)
+            raise AdminError(self._failure or f"The connection to {self.address} was lost: {error}.") from None
+
+    def tell(self, command: str, headers: dict[str, str], body: bytes = b"") -> None:
+        """Send a frame. `headers` is used up."""
+        self.check()
+        self._call(self._stomp.send_frame, command, headers, body)
+
+    def ask(self, command: str, headers: dict[str, str], body: bytes = b"") -> None:
+        """Send a frame, and wait until the broker has carried it out."""
+        receipt = uuid.uuid4().hex
+        self.tell(command, {**headers, "receipt": receipt}, body)
+        with self._changed:
+            while not self._changed.wait_for(lambda: receipt in self._receipts or self._failure, 0.25):
+                self._while_waiting()
+            self._receipts.discard(receipt)
+        self.check()
+
+    def subscribe(self, headers: dict[str, str]) -> str:
+        subscription = uuid.uuid4().hex
+        self._frames[subscription] = []
+        self.ask("SUBSCRIBE", {"destination": self.destination, "id": subscription, "ack": "client", **headers})
+        return subscription
+
+    def unsubscribe(self, subscription: str) -> None:
+        del self._frames[subscription]
+        self.tell("UNSUBSCRIBE", {"id": subscription})
+
+    def take(self, subscription: str, seconds: float) -> list[Any]:
+        """The frames that have come, waiting at most so long for the first."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._frames[subscription] or self._failure, seconds)
+            frames, self._frames[subscription] = self._frames[subscription], []
+        self.check()
+        return frames
+
+    def close(self) -> None:
+        """The broker rolls back what is not committed, and keeps what is not acknowledged."""
+        deadline = time.monotonic() + 2
+
+        def until_deadline() -> None:
+            if time.monotonic() > deadline:
+                raise AdminError("No answer.")
+
+        self._while_waiting = until_deadline
+        with self._held, contextlib.suppress(AdminError):
+            if self.server is not None:
+                self.ask("DISCONNECT", {})  # its receipt comes after the last acknowledgement has been taken

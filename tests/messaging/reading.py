@@ -1,0 +1,60 @@
+"""A source in the test's own process, where the test plays the journal."""
+
+import contextlib
+import json
+import time
+from pathlib import Path
+
+from admin_gui.sdk import ReadContext
+from admin_gui.sdk.metadata import typed_values
+from tests.messaging.adapters import until
+
+
+class Reading(ReadContext):
+    def __init__(self, source, offset):
+        super().__init__(offset)
+        self.source, self.is_idle = source, False
+        #: The offset after each message, as the journal would give it back.
+        self.offsets = []
+
+    def wait(self, seconds):
+        self.is_idle = True
+
+    def read(self):
+        messages = self.source.read(self)
+        bodies = list(messages.bodies) if messages else []
+        self.offsets += [json.loads(json.dumps(messages.offset_after(index + 1))) for index in range(len(bodies))]
+        self.offset = messages.offset_after(len(bodies)) if messages else self.offset
+        return bodies
+
+    def take(self, count):
+        bodies = []
+        until(lambda: bodies.extend(self.read()) or len(bodies) >= count)
+        return bodies
+
+    def take_all(self):
+        bodies = []
+        until(lambda: bodies.extend(self.read()) or self.is_idle or self.error)
+        return bodies
+
+    def stays_busy(self):
+        """Whether it neither says that it is idle, nor is quiet for so long that the adapter would take it to be."""
+        end, results = time.monotonic() + 2, []
+        while time.monotonic() < end or len(results) < 2:
+            results.append(self.source.read(self))
+        return not self.is_idle and sum(each is not None for each in results) >= 2
+
+    def close(self):
+        source, self.source = self.source, None
+        if source:
+            source.close()
+
+
+@contextlib.contextmanager
+def opened(source_class, settings, offset=None):
+    source = source_class()
+    stored = {key: str(value) for key, value in settings.items()}
+    source.setParameter("In", typed_values(source.getMetadata(), stored, Path()))
+    with contextlib.closing(Reading(source, offset)) as reading:
+        source.open(reading)
+        yield reading
