@@ -10,7 +10,9 @@ from urllib.parse import parse_qsl, quote, unquote, urlencode
 from admin_gui.sdk.errors import InvalidValue
 
 _LIBPQ = {"sslmode", "sslcert", "sslkey", "sslrootcert", "connect_timeout", "application_name", "options", "host"}
-_URL = re.compile(r"(\w+)://(?:([^:/?]*)(?::(.*))?@)?([^/?@]*)/?([^?@]*)\??([^@]*)", re.DOTALL)
+# The port must be one, or else a password with a stray ? or / in it would pass for part of the address.
+_HOST = r"(?:[^/?@:\[]*|\[[^]]*\])(?::\d+|:\$\{\w+\})?"
+_URL = re.compile(rf"(\w+)://(?:([^:/?]*)(?::([^/?]*))?@)?({_HOST})(?:/([^?@]*))?(?:\?(.*))?", re.DOTALL)
 
 
 @dataclass
@@ -43,7 +45,7 @@ def _split(url: str, schemes: tuple[str, ...], example: str) -> tuple[Address, s
     """With its host, path and query."""
     if not (found := _URL.fullmatch(url)) or found[1].lower() not in schemes:
         raise InvalidValue(f"It is not of the form {example}.")
-    return Address("", unquote(found[2] or ""), unquote(found[3] or "")), found[4], found[5], found[6]
+    return Address("", unquote(found[2] or ""), unquote(found[3] or "")), found[4], found[5] or "", found[6] or ""
 
 
 def _db2(url: str, database: str) -> Address:

@@ -1,0 +1,85 @@
+"""Commands for a target's author: a new package, and Try."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices, QGuiApplication
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit
+
+from admin_gui.actions.scaffolding import Scaffold, command_line
+from admin_gui.gui import appearance, dialogs, parts, text
+from admin_gui.gui.bench import Bench
+from admin_gui.gui.commands import packages
+from admin_gui.gui.try_dialog import TryDialog
+from admin_gui.gui.work import wait_for
+from admin_gui.packages import catalog
+from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.parameters import Stored
+
+
+def new_package(bench: Bench) -> None:
+    picture = bench.workspace.current
+    setup = picture.setup if picture else None
+    advice = "Writes a small Python target that works, with an icon and tests."
+    dialog = dialogs.Dialog(bench.parent, "New target package", "Create", advice)
+    dialog.setMinimumWidth(560)
+    name = dialog.add_line("Name")
+    name.setPlaceholderText("Such as Search Index")
+    start = str(appearance.remembered().value("newPackageFolder", str(Path.home())))
+    place = parts.named(QLineEdit(start), "Create in")
+
+    def browse() -> None:
+        if chosen := QFileDialog.getExistingDirectory(dialog, "Create the package in", place.text()):
+            place.setText(chosen)
+
+    dialog.fields.addRow("Create in", parts.row(place, parts.button("Browse…", browse)))
+    registers = QCheckBox(text.no_mnemonic(f"Register it in {setup.name if setup else ''}"), checked=bool(setup))
+    dialog.fields.addRow("", registers)
+    dialog.fields.setRowVisible(registers, bool(setup))
+    written: list[Scaffold] = []
+
+    def create() -> None:
+        if not (parent := Path(place.text().strip()).expanduser()).is_absolute():
+            raise AdminError("Enter the whole path of the folder to create it in.")
+        wait_for(dialog, "Writing the package", (scaffold := Scaffold(parent, name.text())).write)
+        appearance.remembered().setValue("newPackageFolder", str(parent))
+        written.append(scaffold)
+
+    dialog.act = create
+    name.setFocus()
+    if dialog.ask():
+        if setup and registers.isChecked():
+            packages.register(bench, setup.folder, catalog.package_at(written[0].code))
+        _show_next_steps(bench, written[0])
+
+
+def _show_next_steps(bench: Bench, scaffold: Scaffold) -> None:
+    advice = f"Edit {scaffold.code.name}: each save renews its open editors. These lines install the SDK and test it."
+    dialog = dialogs.Dialog(bench.parent, f"{scaffold.type_name} is ready", "", advice)
+    lines = "\n".join([command_line("cd", str(scaffold.folder)), *scaffold.test_commands()])
+    view = parts.text_view("Commands", lines)
+    view.setLineWrapMode(view.LineWrapMode.NoWrap)
+    view.setFixedHeight(view.fontMetrics().lineSpacing() * 6 + 8)
+    dialog.body.addWidget(view)
+    for title, act in {
+        "Copy": lambda: QGuiApplication.clipboard().setText(f"{lines}\n"),
+        "Open Folder": lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(str(scaffold.folder))),
+    }.items():
+        dialog.buttons.addButton(parts.button(title, act), dialog.buttons.ButtonRole.ActionRole)
+    view.setFocus()
+    dialog.setMinimumWidth(min(760, dialog.screen().availableSize().width()))
+    dialog.ask()
+
+
+def shown_settings(bench: Bench) -> dict[str, Stored] | None:
+    """The values in the selected target's editor, if that is open."""
+    if (editor := bench.tabs.editor_of(bench.folder, bench.node.name)) is None:
+        return None
+    editor.form.commit()
+    return editor.draft.settings()
+
+
+def try_events(bench: Bench) -> None:
+    TryDialog(bench.parent, bench.setup, bench.entry, shown_settings(bench)).ask()

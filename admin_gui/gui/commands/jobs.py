@@ -1,0 +1,73 @@
+"""Commands that import a go-etl job, and preview what a target would make."""
+
+from __future__ import annotations
+
+import threading
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QFileDialog, QFormLayout, QScrollArea
+
+from admin_gui.actions import job_import, previewing
+from admin_gui.gui import appearance, dialogs, parts, text, theme
+from admin_gui.gui.bench import Bench
+from admin_gui.gui.commands.authoring import shown_settings
+from admin_gui.gui.work import wait_for
+
+
+def import_job(bench: Bench) -> None:
+    setup, start = bench.setup, str(appearance.remembered().value("jobFolder", str(Path.home())))
+    kinds = "go-etl jobs (*.json);;All files (*)"
+    chosen, _ = QFileDialog.getOpenFileName(bench.parent, f"Import a go-etl job into {setup.name}", start, kinds)
+    if not chosen:
+        return
+    path = Path(chosen)
+    appearance.remembered().setValue("jobFolder", str(path.parent))
+    imported = bench.change(setup.folder, f"Importing {path.name}", lambda: job_import.import_job(setup, path))
+    bench.tabs.edit(setup.folder, imported.names[0])
+    added = f"Added {text.count(len(imported.names), 'disabled target')}: {', '.join(imported.names)[:300]}."
+    bench.say(added)
+    if imported.notes:
+        advice = f"{added} Nothing was connected to or run."
+        _show_notes(dialogs.Dialog(bench.parent, f"Imported {path.name}", "", advice), imported.notes)
+
+
+def _show_notes(dialog: dialogs.Dialog, notes: list[job_import.Note]) -> None:
+    rows = QFormLayout(horizontalSpacing=theme.LARGE, verticalSpacing=theme.MEDIUM)
+    rows.setContentsMargins(*[theme.LARGE] * 4)
+    for note in notes:
+        where = text.label(note.where, "muted")
+        where.setAlignment(Qt.AlignmentFlag.AlignTop)
+        rows.addRow(where, text.label(note.what, wrap=True))
+    area = parts.named(QScrollArea(widgetResizable=True), "Not carried over, or changed")
+    area.setWidget(parts.frame(rows))
+    dialog.body.addWidget(text.label(area.accessibleName(), "heading"))
+    dialog.body.addWidget(area, 1)
+    dialog.resize(dialog.screen().availableSize().boundedTo(QSize(720, min(560, 210 + 44 * len(notes)))))
+    dialog.ask()
+
+
+def preview(bench: Bench) -> None:
+    setup, entry, settings, cancel = bench.setup, bench.entry, shown_settings(bench), threading.Event()
+    title = f"Preview of {entry.name}"
+    shown = wait_for(
+        bench.parent,
+        f"Previewing {entry.name}",
+        lambda: previewing.preview(setup.scanned(cancel), entry, settings, cancel),
+        cancel,
+    )
+    advice = f"What it would make of the files of {', '.join(shown.sources)}. Nothing was written."
+    dialog = dialogs.Dialog(bench.parent, title, "", advice)
+    if shown.gaps:
+        dialog.body.addWidget(gaps := parts.Notice())
+        gaps.say("warning", f"Not all is shown. {' '.join(shown.gaps)}")
+    view = parts.text_view(title, shown.text)
+    view.setLineWrapMode(view.LineWrapMode.NoWrap)
+    view.setPlaceholderText("It would make nothing of them.")
+    dialog.body.addWidget(view, 1)
+    copy = parts.button("Copy", lambda: QGuiApplication.clipboard().setText(shown.text))
+    dialog.buttons.addButton(copy, dialog.buttons.ButtonRole.ActionRole)
+    view.setFocus()
+    dialog.resize(dialog.screen().availableSize().boundedTo(QSize(820, 620)))
+    dialog.ask()

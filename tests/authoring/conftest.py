@@ -1,0 +1,15 @@
+import pytest
+
+from admin_gui.actions import environments
+from tests.authoring import ledger
+from tests.fixtures import Site
+
+
+@pytest.fixture
+def empty(tmp_path):
+    return Site(environments.create(tmp_path / "Test"))
+
+
+@pytest.fixture
+def books(empty):
+    return ledger.set_up(empty)

@@ -1,0 +1,143 @@
+"""go-etl jobs become disabled Database targets."""
+
+import json
+
+import pytest
+
+from admin_gui.actions.job_import import import_job
+from admin_gui.actions.job_writer import Section, Writer
+
+
+def parameter(url="tcp(db1:3306)/shop", table=None, **more):
+    return {"connection": {"url": url, "table": table or {"name": "T"}}, **more}
+
+
+def writer(kind="mysqlwriter", **given):
+    return Writer(kind, Section(json.loads(json.dumps(parameter(**given)), parse_int=str, parse_float=str)))
+
+
+@pytest.fixture
+def job(tmp_path):
+    def job(*parameters, kind="mysqlwriter"):
+        content = [{"writer": {"name": kind, "parameter": each}} for each in parameters]
+        (tmp_path / "job.json").write_text(json.dumps({"job": {"content": content}}))
+        return tmp_path / "job.json"
+
+    return job
+
+
+def test_the_samples_arrive_disabled_with_their_passwords_among_the_secrets(empty, admin, samples):
+    for path in sorted((samples / "go-etl").glob("*.json")):
+        assert "reader is left out" in admin("import-job", empty.folder, path).stdout
+    db2, mysql = empty.values("DEST"), empty.values("split_tmp")
+    wanted = {"url": "HOSTNAME=127.0.0.1;PORT=50000;DATABASE=testdb", "schema": "TEST", "table": "DEST"}
+    wanted |= {"username": "db2inst1", "password": "12345678", "writeMode": "insert", "batchSize": 1000, "column": "*"}
+    assert db2.items() >= wanted.items()
+    assert (mysql["url"], mysql["schema"]) == ("mysql://127.0.0.1:3306/mysql", "destination")
+    assert mysql["postSql"] == "DROP TABLE destination.split;\nRENAME TABLE destination.split_tmp TO destination.split;"
+    assert not any(empty.setup.is_enabled(each) for each in empty.setup.environment.entries())
+    assert empty.files_with("123456") == []
+
+
+def test_each_writer_gets_a_name_of_its_own_and_go_etls_defaults(empty, job):
+    assert import_job(empty.setup, job(parameter(), parameter(batchSize=0, writeMode=""))) == (["T", "T 2"], [])
+    values = empty.values("T 2")
+    assert (values["writeMode"], values["batchSize"], values["batchTimeout"]) == ("insert", 1000, "1s")
+    assert empty.entry("T").settings.keys() <= empty.setup.parameters(empty.entry("T")).keys()
+
+
+@pytest.mark.parametrize(
+    ("kind", "url", "wanted"),
+    [
+        ("mysql", "unix(/run/my.sock)/shop", "mysql:///shop?unix_socket=/run/my.sock"),
+        ("mysql", "tcp([::1]:3306)/shop?parseTime=true", "mysql://[::1]:3306/shop"),
+        ("postgres", "postgres://h:5433/d?sslmode=disable&x=1", "postgresql://h:5433/d?sslmode=disable"),
+        ("postgres", "postgres://h/d", "postgresql://h/d?sslmode=require"),
+        ("sqlserver", "sqlserver://h:1433?database=d&encrypt=disable", "mssql://h:1433/d"),
+        ("sqlserver", "sqlserver://h/express?Database=d", "mssql://h\\express/d"),
+        ("oracle", 'connectString="h:1521/xe" standaloneConnection=true', "oracle://h:1521/?service_name=xe"),
+        (
+            "oracle",
+            'connectString="(DESCRIPTION=(ADDRESS=(PROTOCOL=TCP)(HOST=h)(PORT=1522))(CONNECT_DATA=(SID=s)))"',
+            "oracle://h:1522/s",
+        ),
+        ("sqlite3", "/data/test.db", "sqlite:////data/test.db"),
+        ("sqlite3", "file:my%20test.db?cache=shared", "sqlite:///my test.db"),
+        ("sqlite3", "E:\\Sqlite3\\test.db", "sqlite:///E:\\Sqlite3\\test.db"),
+        ("postgres", "jdbc:postgresql://h/d", ""),
+        ("postgres", "postgres://ann:sec?ret@h/d", ""),
+        ("db2", "", ""),
+    ],
+)
+def test_a_url_is_translated_or_left_empty(kind, url, wanted):
+    made = writer(f"{kind}writer", url=url)
+    assert made.settings["url"] == wanted
+    assert wanted or made.notes[0][0] == "url"
+
+
+@pytest.mark.parametrize(
+    ("kind", "url"),
+    [
+        ("mysqlwriter", "ann:s3/cr@t@tcp(h:3306)/d"),
+        ("postgreswriter", "postgres://ann:s3%2Fcr%40t@h/d"),
+        ("sqlserverwriter", "sqlserver://h?database=d&user+id=ann&password=s3/cr@t"),
+        ("oraclewriter", 'user="ann" password="s3/cr@t" connectString="h/xe"'),
+        ("db2writer", "HOSTNAME=h;DATABASE=d;UID=ann;PWD=s3/cr@t"),
+    ],
+)
+def test_a_password_in_a_url_goes_to_the_secrets(empty, job, kind, url):
+    imported = import_job(empty.setup, job(parameter(url), kind=kind))
+    assert "s3/cr@t" in empty.setup.launch(empty.entry("T")).secrets
+    assert (empty.files_with("s3/cr"), empty.files_with("s3%2F"), imported.notes) == ([], [], [])
+
+
+def test_what_reads_like_a_reference_is_never_expanded(empty, job, monkeypatch):
+    monkeypatch.setenv("TOKEN", "leaked")
+    given = parameter(password="${env:TOKEN}", username="${env:TOKEN}", preSql=["DELETE FROM ${table}"])
+    notes = dict(import_job(empty.setup, job(given)).notes)
+    values = empty.values("T")
+    assert (values["password"], values["username"], values["preSql"]) == ("${env:TOKEN}", None, "DELETE FROM ${table};")
+    assert notes["T, username"].startswith("Left out") and "stays text" in notes["T, preSql"]
+
+
+def test_keys_are_taken_in_any_letter_case_and_the_unknown_are_listed():
+    made = writer(preSQL=["A -- why", "", "B;"], BatchSize="50", column=["b", "a"], session=["SET x"], empty=[])
+    assert made.settings.items() >= {"preSql": "A -- why\n;\nB;", "batchSize": "50", "column": "b, a"}.items()
+    assert [key for key, _ in made.notes] == ["session"]
+
+
+@pytest.mark.parametrize(
+    ("key", "given", "wanted", "is_noted"),
+    [
+        ("batchTimeout", "1m30s", "90s", False),
+        ("batchTimeout", "1.5s", "1500ms", False),
+        ("batchTimeout", "250µs", "250us", False),
+        ("batchTimeout", "soon", "1s", True),
+        ("batchSize", "1.000", "1000", True),
+        ("batchSize", -5, "1000", True),
+        ("writeMode", "copyIn", "insert", False),
+        ("writeMode", "replace", "replicate", True),
+        ("writeMode", "merge", "insert", True),
+        ("username", {"a": 1}, None, True),
+        ("username", "a\0b", None, True),
+    ],
+)
+def test_a_value_is_carried_over_or_listed(key, given, wanted, is_noted):
+    made = writer(**{key: given})
+    assert (made.settings.get(key), bool(made.notes)) == (wanted, is_noted)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ('{"job": {\n"content": [}}', "line 2, column 13"),
+        ("[]", "not a go-etl job"),
+        ("[" * 100_000, "nests too deeply"),
+        ('{"job": {"content": [{"writer": {"name": "csvwriter"}}, 3]}}', "It has: csvwriter, none."),
+    ],
+    ids=["broken", "other", "deep", "no-sql"],
+)
+def test_a_file_that_is_no_job_changes_nothing(empty, admin, write, content, words):
+    before = empty.files()
+    assert words in admin("import-job", empty.folder, write("job.json", content), status=1).stderr
+    assert empty.files() == before

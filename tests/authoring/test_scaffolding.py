@@ -1,0 +1,61 @@
+"""The package that new-target writes."""
+
+import os
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from admin_gui.actions.scaffolding import Scaffold
+from admin_gui.packages import catalog
+
+
+def test_a_new_package_registers_has_an_icon_and_takes_events(admin, empty, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "pip install" in admin("new-target", "SearchIndex").stdout
+    admin("register", empty.folder, "SearchIndex/search_index.py")
+    admin("add", empty.folder, "target", "Mine", "Search Index")
+    assert empty.setup.type_of(empty.entry("Mine")).icon
+    admin("check", empty.folder)
+    admin("try", empty.folder, "Mine", "sample", "--yes")
+    assert len((empty.folder / "out/search_index.jsonl").read_bytes().splitlines()) == 6
+
+
+def test_its_tests_pass_on_the_sdk_wheel_alone(tmp_path):
+    (scaffold := Scaffold(tmp_path, "Ziel für Köln")).write()
+    (wheel,) = scaffold.folder.glob(".sdk/*.whl")
+    assert wheel.name in scaffold.test_commands()[1]
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(tmp_path / "sdk")
+    assert (tmp_path / "sdk/admin_gui/py.typed").exists()
+    run = "import admin_gui, pytest; print(admin_gui.__file__); raise SystemExit(pytest.main(['-q', '-Werror']))"
+    variables = {**os.environ, "PYTHONPATH": str(tmp_path / "sdk"), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    done = subprocess.run([sys.executable, "-c", run], cwd=scaffold.folder, env=variables, capture_output=True)
+    assert done.returncode == 0, done.stdout
+    assert done.stdout.startswith(bytes(tmp_path / "sdk"))
+
+
+def test_any_name_gives_a_package_that_loads_as_a_file_or_a_folder(tmp_path):
+    names = ["json", "class", "Event", "None", "test", "my-test", "R&D's $HOME", "目标"]
+    scaffolds = [Scaffold(tmp_path, name) for name in names]
+    for scaffold in scaffolds:
+        scaffold.write()
+    scans = catalog.scan([catalog.package_at(each.folder) for each in scaffolds], 60)
+    found = [[each.name for each in scan.types if each.icon] for scan in scans]
+    assert found == [["Json"], ["Class"], ["Event"], ["None"], ["Test"], ["My Test"], ["R&D's $HOME"], ["目标"]]
+    assert scaffolds[0].code.name == "json_target.py"
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("3rd", "Begin with a letter"), ("a?", "Leave out the ?"), ("..", "letter")]
+)
+def test_a_name_that_cannot_be_used_is_refused(admin, tmp_path, name, words):
+    assert words in admin("new-target", tmp_path / name, status=1).stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_nothing_is_overwritten(admin, write, tmp_path):
+    mine = write("audit/audit.py", "mine")
+    assert "is there already" in admin("new-target", tmp_path / "audit", status=1).stderr
+    assert (mine.read_text(), len(list(mine.parent.iterdir()))) == ("mine", 1)

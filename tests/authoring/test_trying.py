@@ -1,0 +1,176 @@
+"""Try, through the action and the command."""
+
+import json
+import subprocess
+import sys
+import threading
+
+import psutil
+import pytest
+
+from admin_gui.actions import running, trying
+from admin_gui.adapter.journal import Journal
+from admin_gui.adapter.status import read_status
+from admin_gui.packages.endings import Cancelled
+from admin_gui.sdk import AdminError
+from admin_gui.sdk.sample import sample_events
+from tests.authoring.ledger import write_events
+from tests.fixtures import ending, start_admin
+
+
+def trial(site, which="sample", **edits):
+    draft = site.draft("Book", {key.replace("_", "@"): value for key, value in edits.items()})
+    return trying.Trial(draft.setup, draft.entry, which, draft.settings())
+
+
+def named(calls, name):
+    return next(call for call in calls if call.name == name)
+
+
+def run_adapter(site):
+    assert ending(start_admin("run", site.folder, "--until-idle"))[0] == 0
+
+
+def written(site):
+    return (site.folder / "ledger.txt").read_text(encoding="utf-8").splitlines()
+
+
+def test_each_call_is_shown_in_order_with_what_it_printed(books):
+    calls = trial(books).run()
+    names = [call.name for call in calls]
+    assert " ".join(names[names.index("create") :]) == (
+        "create commit populate populate populate commit insert update commit delete commit flush stored_position close"
+    )
+    assert named(calls, "setParameter").printed == "trying True checking False\n"
+    insert = named(calls, "insert")
+    assert (insert.subject, insert.printed) == ("EMPLOYEES ISN 999000004", "password ********INFO logged\n")
+    assert "ULVANG" in insert.given
+    assert (trying.failure(calls), len(written(books))) == (None, 6)
+
+
+def test_what_a_call_raises_is_masked_ends_the_events_and_still_closes(books):
+    calls = trial(books, mood="raises").run()
+    assert [call.name for call in calls[-2:]] == ["insert", "close"]
+    assert "ValueError: refused ********" in calls[-2].reason
+    assert "ledger.py" in calls[-2].traceback
+    assert "hunter2" not in repr(calls)
+    assert books.entry("Book").settings.keys() == {"password"}
+
+
+@pytest.mark.parametrize(("mood", "words"), [("hangs", "timed out after 2 seconds"), ("crashes", "crashed Python")])
+def test_a_hang_or_a_crash_is_laid_to_its_call(books, mood, words):
+    failed = trying.failure(trial(books, mood=mood, _callLimit="2").run())
+    assert failed.name == "insert"
+    assert words in failed.reason and "ledger.py" in failed.reason
+
+
+def test_a_flood_of_output_is_bounded(books):
+    printed = named(trial(books, mood="chatters").run(), "insert").printed
+    assert len(printed) < 2 * trying.MAX_PRINTED and printed.endswith("[The rest is left out.]\n")
+
+
+def test_cancelling_ends_the_child(books):
+    cancel = threading.Event()
+    with pytest.raises(Cancelled):
+        trial(books, mood="hangs").run(lambda call: call.name == "insert" and cancel.set(), cancel)
+    assert not [each for each in psutil.Process().children() if "admin_gui.adapter.try_worker" in each.cmdline()]
+
+
+def test_a_target_that_never_ran_still_gets_every_event_afterwards(books):
+    trial(books).run()
+    assert not (books.folder / "state" / "journal.db").exists()
+    run_adapter(books)
+    assert len(written(books)) == 12
+
+
+def test_the_latest_events_are_typed_and_no_position_moves(books):
+    create, record, *_ = sample_events()
+    more = [{**record, "tx": None, "data": {"ISN": isn, "BIRTH": "2001-02-03"}} for isn in range(50)]
+    write_events(books, [{**create, "tx": "c"}, {"op": "commit", "tx": "c"}, *more])
+    run_adapter(books)
+
+    def positions():
+        with Journal(books.folder) as journal:
+            return journal.position(journal.member("target", "Book")), (books.folder / "position.txt").read_text()
+
+    before, calls = positions(), trial(books, "latest").run()
+    assert named(calls, "create").subject == "EMPLOYEES"
+    assert written(books)[50:] == written(books)[30:50]
+    assert written(books)[-1] == "Employees populate {'ISN': 49, 'BIRTH': datetime.date(2001, 2, 3)}"
+    assert positions() == before
+    run_adapter(books)
+    assert len(written(books)) == 70
+
+
+def test_a_target_that_changes_its_stored_position_is_told_so(books):
+    assert "stored position has changed from none to 0" in trying.failure(trial(books, mood="counts").run()).reason
+
+
+def test_the_unsaved_selection_applies(books):
+    trial(books, _omit="NAME, INCOME", _populate="false").run()
+    assert [line.split()[1] for line in written(books)] == ["insert", "update", "delete"]
+    assert "ULVANG" not in written(books)[0]
+    with pytest.raises(AdminError, match="leave out all"):
+        trial(books, _files="VEHICLES")
+
+
+def test_a_running_target_is_refused(books):
+    books.save({"follow": "true"}, "Employees")
+    running.start(books.folder)
+    try:
+        assert read_status(books.folder).is_live("Book")
+        with pytest.raises(AdminError, match="Book is running"):
+            trial(books)
+    finally:
+        running.stop(books.folder)
+
+
+def test_the_command_writes_nothing_until_it_is_agreed_to(books, admin):
+    assert "will really write" in admin("try", books.folder, "Book", "sample", status=1).stderr
+    assert not (books.folder / "ledger.txt").exists()
+    output = admin("try", books.folder, "Book", "sample", "--yes").stdout
+    assert "insert EMPLOYEES ISN 999000004\n  | password ********" in output
+    assert output.endswith("Book took 7 events.\n")
+    books.save({"mood": "raises"}, "Book")
+    assert "refused ********" in admin("try", books.folder, "Book", "sample", "--yes", status=1).stderr
+
+
+def test_a_file_may_interleave_transactions_and_come_from_windows(books, admin, tmp_path):
+    lines = [{"op": "update", "tx": tx, "file": "F", "data": {"ISN": n}} for n, tx in enumerate("aba")]
+    lines += [{"op": "commit", "tx": "b"}, {"op": "commit", "tx": "a"}]
+    (tmp_path / "e.jsonl").write_bytes("\r\n\r\n".join(map(json.dumps, lines)).encode("utf-8-sig"))
+    admin("try", books.folder, "Book", tmp_path / "e.jsonl", "--yes")
+    assert [line[-2] for line in written(books)] == ["1", "0", "2"]
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (None, "Cannot read"),
+        ("\n", "holds no events"),
+        ('{"op":"delete","file":"F","data":{}}\n{"op":', "e.jsonl, line 2: It is not valid JSON"),
+        ('{"op":"delete","tx":"7","file":"F","data":{}}', 'the transaction "7" has no commit'),
+        ('{"op":"delete","file":"F","data":{}}\n' * 10_001, "limit of 10,000 events"),
+    ],
+    ids=["missing", "empty", "broken", "open", "long"],
+)
+def test_a_bad_file_is_refused_before_anything_is_written(books, admin, write, tmp_path, content, words):
+    if content:
+        (tmp_path / "e.jsonl").write_text(content)
+    assert words in admin("try", books.folder, "Book", tmp_path / "e.jsonl", "--yes", status=1).stderr
+    assert not (books.folder / "ledger.txt").exists()
+
+
+def test_a_source_and_an_empty_journal_are_refused(books, admin):
+    assert "not a target" in admin("try", books.folder, "Employees", "sample", "--yes", status=1).stderr
+    assert "no events" in admin("try", books.folder, "Book", "latest", "--yes", status=1).stderr
+
+
+def test_debug_stops_at_a_breakpoint_and_masks_what_is_printed(books):
+    books.save({"mood": "breaks", "@callLimit": "0.1"}, "Book")
+    command = [sys.executable, "-m", "admin_gui", "try", books.folder, "Book", "sample", "--debug", "--yes"]
+    typed = "import time; time.sleep(0.5)\np event.data['NAME'].lower()\nc\n"
+    done = subprocess.run(command, input=typed, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "(Pdb) 'ulvang'" in done.stdout and "password ********" in done.stdout
+    assert len(written(books)) == 6
