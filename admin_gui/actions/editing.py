@@ -5,16 +5,18 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Mapping
+from typing import Any
 
 from admin_gui.actions import hiding
 from admin_gui.actions.draft import Draft
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment import listing, properties
-from admin_gui.environment.change import Change, changing
+from admin_gui.environment.change import Change
 from admin_gui.environment.context import Entry
 from admin_gui.environment.references import is_reference, map_cells, secret_names
 from admin_gui.environment.settings import PROPERTIES
 from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.metadata import rebuild
 from admin_gui.sdk.parameters import File, Group, Layout, Parameter, Stored, String, Table
 
 
@@ -81,6 +83,13 @@ class EntryDraft(Draft):
             layout.insert(len(layout) - bool(self.entry.name), group)
         return layout
 
+    def recover(self, kept: dict[str, Any]) -> None:
+        """Go on with edits that `recovery` kept. What was saved since shows as a conflict."""
+        self.set_layout(rebuild(kept["layout"]))
+        self.saved, self.edits, self.conflicts = kept["saved"], kept["edits"], set(kept["conflicts"])
+        self._had_type = True
+        self.follow(self.setup)
+
     def resolve(self, *, keep_mine: bool) -> None:
         if not keep_mine:
             self.edits = {key: edit for key, edit in self.edits.items() if key not in self.conflicts}
@@ -99,7 +108,9 @@ class EntryDraft(Draft):
 
     def save(self) -> None:
         """Write the edits, but for the `refusals`, which stay. Raises `Conflict` and writes nothing if there is one."""
-        with changing(self.setup.folder, f"Edit {self.entry.name or 'the environment'}") as change:
+        from admin_gui.actions.recording import recorded
+
+        with recorded(self.setup, "") as change:
             listing.refuse_copy(change.before)
             self.follow(self.setup.following(change.before))
             if self.conflicts:
@@ -107,6 +118,7 @@ class EntryDraft(Draft):
                 raise Conflict(f"Someone else has changed {labels} of {self.entry.name or self.setup.name} too.")
             refused = self.refusals()
             edits = {key: edit for key, edit in self.edits.items() if key not in refused}
+            change.summary = f"Edit {self.entry.name or 'the environment'}: {', '.join(map(self.label, edits))}"
             if self.is_gone:
                 entry = self.entry
                 change.document.add(Entry(entry.kind, entry.name, entry.type, entry.class_name, entry.package))

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from admin_gui.actions import hiding
 from admin_gui.actions.editing import store
+from admin_gui.actions.recording import recorded
 from admin_gui.adapter.setup import Setup
 from admin_gui.adapter.status import read_status
 from admin_gui.environment import listing
-from admin_gui.environment.change import Change, changing
+from admin_gui.environment.change import Change
 from admin_gui.environment.context import Entry, folded, valid_name
 from admin_gui.environment.properties import properties_name, with_references
 from admin_gui.environment.references import REFERENCE, map_texts, secret_names, secret_reference, without_braces
@@ -25,7 +26,7 @@ from admin_gui.sdk.parameters import Stored
 @contextlib.contextmanager
 def editing(setup: Setup, summary: str) -> Iterator[tuple[Change, Setup]]:
     """A change, and the setup as it is on disk under that change's lock."""
-    with changing(setup.folder, summary) as change:
+    with recorded(setup, summary) as change:
         listing.refuse_copy(change.before)
         yield change, setup.following(change.before).scanned()
 
@@ -119,6 +120,7 @@ def rename(setup: Setup, name: str, new_name: str) -> None:
             change.document.set_attribute(reader.name, "source", new_name)
         carry_table(change, setup.properties_path(entry), _table_as(setup, entry, new_name))
         change.document.set_attribute(name, "name", new_name)
+        change.renamed[entry.name] = new_name
     membership.rename(setup.folder, entry, new_name)
 
 

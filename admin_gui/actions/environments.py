@@ -9,21 +9,21 @@ from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
 
-from admin_gui.actions import hiding
+from admin_gui.actions import protection, snapshots
 from admin_gui.actions.entries import carry_table
+from admin_gui.actions.recording import recorded
+from admin_gui.adapter import acceptance
 from admin_gui.adapter.setup import Setup
 from admin_gui.adapter.status import read_status
 from admin_gui.environment import listing, places
-from admin_gui.environment.change import changing
-from admin_gui.environment.context import Entry, valid_name
+from admin_gui.environment.context import valid_name
 from admin_gui.environment.document import Document
 from admin_gui.environment.files import file_name, write_files
 from admin_gui.environment.folder import CONTEXT, HISTORY, LOGS, SECRETS, STATE, Environment, read_document
-from admin_gui.environment.properties import properties_name, with_rows
-from admin_gui.environment.references import secret_reference
-from admin_gui.environment.settings import COLOUR, COLOURS, ENABLED, PROPERTIES
+from admin_gui.environment.properties import properties_name
+from admin_gui.environment.settings import COLOUR, COLOURS, ENABLED, PROTECTED
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.parameters import Directory, Stored, Table
+from admin_gui.sdk.parameters import Directory
 
 _EMPTY = b'<?xml version="1.0" encoding="UTF-8"?>\n<Context formatVersion="1" name="">\n</Context>\n'
 #: Where the examples and the built-in targets write unless told otherwise.
@@ -34,7 +34,7 @@ def default_folder(name: str) -> Path:
     return places.data_folder() / "environments" / file_name(name)
 
 
-def _unused_name(name: str, besides: Path | None = None) -> str:
+def unused_name(name: str, besides: Path | None = None) -> str:
     if other := listing.holder(name := valid_name(name), besides):
         raise AdminError(f'The environment in {other} is named "{name}" already. Choose another name.')
     return name
@@ -51,7 +51,7 @@ def create(folder: Path, name: str | None = None, *, demo: bool = False) -> Path
     folder = listing.real(folder)
     if os.path.lexists(folder / CONTEXT):
         raise AdminError(f'{folder} has an environment, "{Environment.load(folder).name}", already.')
-    name = _unused_name(listing.free_name(folder.name) if name is None else name)
+    name = unused_name(listing.free_name(folder.name) if name is None else name)
     contents = {}
     document = Document(_EMPTY, folder / CONTEXT)
     document.update("", {COLOUR.key: _next_colour()})
@@ -96,7 +96,7 @@ def forget(folder: Path) -> None:
 
 def rename(folder: Path, name: str) -> None:
     """The property tables follow. A copied folder takes copies of those that it shared with its original."""
-    name = _unused_name(name, besides=folder)
+    name = unused_name(name, besides=folder)
     setup = Setup.load(folder)
     is_copy = listing.holder(setup.name, besides=folder) is not None
     if read_status(folder).is_running:
@@ -105,7 +105,7 @@ def rename(folder: Path, name: str) -> None:
         from admin_gui.adapter import membership
 
         membership.renew_identity(folder)
-    with changing(folder, f"Rename the environment to {name}") as change:
+    with recorded(setup, f"Rename the environment to {name}") as change:
         setup = setup.following(change.before)
         for entry in setup.environment.entries():
             old = setup.properties_path(entry)
@@ -117,10 +117,11 @@ def rename(folder: Path, name: str) -> None:
 
 def clone(source: Path, folder: Path, name: str) -> Path:
     """A copy with no state and no secrets, and with every source and target disabled."""
-    folder, name = listing.real(folder), _unused_name(name)
+    folder, name = listing.real(folder), unused_name(name)
     setup = Setup.load(source)
-    document = without_secrets(setup)
-    document.update("", {"@name": name, COLOUR.key: _next_colour()})
+    snapshot = snapshots.current(setup)
+    document = snapshot.document()
+    document.update("", {"@name": name, COLOUR.key: _next_colour(), PROTECTED.key: None})
 
     def anchored(form: str, location: str) -> str:
         return setup.stored_location(setup.package(form, location))
@@ -136,13 +137,15 @@ def clone(source: Path, folder: Path, name: str) -> Path:
             tables[old] = beside / properties_name(entry.name, name)
             if tables[old].exists():
                 raise AdminError(f"{tables[old]} is in the way. Choose another name.")
-            contents[tables[old]] = _table_without_secrets(setup, entry)
+            contents[tables[old]] = snapshot.tables.get(entry.name, b"")
     files = [path for path in own_files(setup) if path not in tables]
     with new_folder(folder):
         for path in files:
             (folder / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(path, folder / path.relative_to(source))
         write_files({**contents, folder / CONTEXT: document.to_bytes()})
+        if held := protection.withheld(setup):  # a clone is no way round the question
+            acceptance.distrust(folder, [setup.stored_location(package) for package in held])
     listing.remember(folder, name)
     return folder
 
@@ -161,31 +164,6 @@ def new_folder(folder: Path) -> Iterator[None]:
             raise
     except OSError as error:
         raise AdminError(f"Cannot fill {folder}: {error.strerror} ({error.filename}).") from None
-
-
-def without_secrets(setup: Setup, document: Document | None = None) -> Document:
-    """context.xml with a reference in the place of each secret that was typed into it by hand."""
-    document = document or read_document(setup.folder)
-    for entry in document.context().entries.values():
-        typed_as, settings = setup.spellings(entry), setup.settings(entry, with_properties=False)
-        hidden = _with_references(setup, entry, settings)
-        document.update(
-            entry.name, {typed_as.get(key, key): new for key, new in hidden.items() if new != settings[key]}
-        )
-    return document
-
-
-def _with_references(setup: Setup, entry: Entry, settings: dict[str, Stored]) -> dict[str, Stored]:
-    return hiding.masked(setup, entry, settings, lambda key, _: secret_reference(f"{entry.name}.{key}"))
-
-
-def _table_without_secrets(setup: Setup, entry: Entry) -> bytes:
-    path, table = setup.properties_path(entry), setup.parameters(entry).get(PROPERTIES)
-    if isinstance(table, Table):
-        rows = setup.property_rows(entry)
-        if (hidden := _with_references(setup, entry, {PROPERTIES: rows})[PROPERTIES]) != rows:
-            return with_rows(path, table.rows(hidden), table.columns)
-    return path.read_bytes()
 
 
 def own_files(setup: Setup) -> list[Path]:

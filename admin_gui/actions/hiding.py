@@ -58,8 +58,16 @@ def masked(
     """The settings with a mask for each secret that was typed into a file by hand."""
     parameters = setup.parameters(entry)
     return {
-        key: replace_secrets(parameters.get(key) or String(key), stored, stand_in) for key, stored in settings.items()
+        key: replace_secrets(parameters.get(key) or _undescribed(key), stored, stand_in)
+        for key, stored in settings.items()
     }
+
+
+def _undescribed(key: str) -> String:
+    """While its package is missing, only a parameter's key can tell that it is a secret."""
+    return String(
+        key, secret=bool(re.search(r"pass(word|wd|phrase)|pwd|secret|token|(api|signing|access)_?key", key, re.I))
+    )
 
 
 def encrypted(

@@ -9,12 +9,16 @@ from typing import Literal, NamedTuple
 from admin_gui.actions import hiding
 from admin_gui.actions.editing import EntryDraft
 from admin_gui.actions.registering import why_empty
+from admin_gui.adapter.log import days_remaining
+from admin_gui.adapter.reports import last_report
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment.context import Entry
 from admin_gui.environment.references import secret_names
 from admin_gui.environment.settings import PROPERTIES
 from admin_gui.packages.descriptions import Package, Scan
 from admin_gui.sdk.errors import AdminError
+
+LICENCE_NOTICE_DAYS = 30
 
 
 class Problem(NamedTuple):
@@ -40,7 +44,25 @@ def problems(setup: Setup) -> list[Problem]:
             found += of_entry(setup, entry)
         except AdminError as error:
             found.append(Problem("error", setup.folder, str(error), entry.name))
-    return found
+    return found + list(_of_licences(setup))
+
+
+def _of_licences(setup: Setup) -> Iterator[Problem]:
+    """As each target gave its licence at the latest start or Check."""
+    reports = sorted(
+        filter(None, (last_report(setup.folder, "Start"), last_report(setup.folder, "Check"))),
+        key=lambda each: each.time,
+    )
+    for name, startup in {
+        name: each for report in reports for name, each in report.startups.items() if each.license
+    }.items():
+        days = days_remaining(startup)
+        if days is not None and days <= LICENCE_NOTICE_DAYS and setup.environment.find(name):
+            ends = (
+                f"ends in {days} day{'s' * (days != 1)}, on" if days > 0 else "ends today," if days == 0 else "ended on"
+            )
+            message = f"Its licence {ends} {startup.license['expiration_date']}."
+            yield Problem("warning" if days >= 0 else "error", setup.folder, message, name)
 
 
 def _of_package(setup: Setup, scan: Scan) -> Iterator[Problem]:
@@ -63,6 +85,8 @@ def of_entry(setup: Setup, entry: Entry) -> Iterator[Problem]:
     ) -> Problem:
         return Problem(severity, setup.folder, f"{draft.label(key)}: {text}", entry.name, key, cell)
 
+    if (found := setup.type_of(entry)) and found.missing_library:
+        yield Problem("error", setup.folder, found.missing_library, entry.name)
     faults = draft.faults()
     for key, fault in faults.items():
         yield problem("error", key, fault.message, fault.cell)

@@ -70,6 +70,17 @@ def digest(path: Path) -> str:
     return _digest(path, tuple(stamp(path) or ()))
 
 
+def own_digest(package: Package) -> str:
+    """Of the package's own code, without what lies beside it. Empty for one that is not a file or folder."""
+    path = Path(package.location)
+    files = (
+        [each for each in _under(path) if each == path or each.suffix.lower() in _CODE]
+        if package.form == "path"
+        else []
+    )
+    return hashlib.sha256("".join(map(digest, files)).encode()).hexdigest()[:16] if files else ""
+
+
 def _code(environment: Environment, package: Package) -> dict[str, str]:
     """What is accepted: the digest of each file of code, but for the other packages beside it."""
     if package.form == "distribution":

@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from admin_gui import __version__
+from admin_gui.actions import consent
 from admin_gui.sdk.errors import AdminError
 
 #: From each module of this package to its commands, in the order of the help.
@@ -23,10 +24,15 @@ _COMMANDS = {
     "checks": ["check"],
     "running": ["run", "start", "stop", "restart", "retry", "set-aside", "position"],
     "status": ["status"],
+    "versions": ["diff", "history", "restore"],
+    "transfers": ["promote", "export", "import", "accept"],
     "authoring": ["new-target", "try"],
     "requirements": ["install"],
     "jobs": ["import-job", "preview"],
 }
+#: Those that may ask first, always or in a protected environment. Each takes --yes.
+_ASKING = """rename-environment register deregister add set configure rename duplicate remove stop restart restore
+    promote export import accept import-job""".split()  # noqa: SIM905
 _MODULES = {command: module for module, commands in _COMMANDS.items() for command in commands}
 
 
@@ -38,15 +44,34 @@ class _Commands(click.Group):
         if cmd_name not in _MODULES:
             return None
         module = importlib.import_module(f"admin_gui.cli.{_MODULES[cmd_name]}")
-        return next(each for each in vars(module).values() if isinstance(each, click.Command) and each.name == cmd_name)
+        command = next(
+            each for each in vars(module).values() if isinstance(each, click.Command) and each.name == cmd_name
+        )
+        if cmd_name in _ASKING and all(each.name != "yes" for each in command.params):
+            option = click.Option(
+                ["--yes", "-y"], is_flag=True, expose_value=False, callback=_note_yes, help="Do not ask first."
+            )
+            command.params.append(option)
+        return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _brief_errors(ctx):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _brief_errors(ctx):
+        with _brief_errors(ctx), consent.answered_by(_answer):
             return super().invoke(ctx)
+
+
+def _note_yes(ctx: click.Context, option: click.Parameter, is_given: bool) -> None:
+    ctx.meta["yes"] = is_given
+
+
+def _answer(question: consent.Question) -> None:
+    from admin_gui.cli import differences
+
+    ctx = click.get_current_context()
+    differences.answer(question, ctx.params.get("yes") or ctx.meta.get("yes", False))
 
 
 @contextlib.contextmanager

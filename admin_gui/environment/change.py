@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,13 +19,19 @@ class Change:
     def __init__(self, folder: Path, summary: str) -> None:
         self.summary = summary
         self.document = read_document(folder)
+        #: context.xml as it is on disk.
+        self.original = self.document.original
         self.before = Environment(folder, self.document.context())
         self.secrets = self.before.secrets
         #: New contents of properties files; None removes one.
         self.files: dict[Path, bytes | None] = {}
         #: Secrets that nothing refers to once the change is made.
         self.unused_secrets: set[str] = set()
-        self._old_tokens = dict(self.secrets.readable_tokens())
+        self.old_tokens = dict(self.secrets.readable_tokens())
+        #: From old name to new, for the history.
+        self.renamed: dict[str, str] = {}
+        #: Entered only if anything is to be written. It can still call the change off, by raising.
+        self.around_write: contextlib.AbstractContextManager[None] = contextlib.nullcontext()
 
     def now(self) -> Environment:
         """The environment with the edits so far."""
@@ -36,23 +43,28 @@ class Change:
         """A properties file with the edits so far."""
         if path in self.files:
             return self.files[path]
-        return _on_disk(path)
+        return on_disk(path)
 
     def _commit(self) -> None:
         # What context.xml will refer to comes first and what it no longer does goes last, so that a crash
         # between two files leaves at worst something unused.
         contents: dict[Path, bytes] = {}
-        if self.secrets.readable_tokens() != self._old_tokens:
+        if self.secrets.readable_tokens() != self.old_tokens:
             contents[self.secrets.path] = self.secrets.to_bytes()
         for path, data in self.files.items():
-            if data is not None and data != (_on_disk(path) or b""):
+            if data is not None and data != (on_disk(path) or b""):
                 contents[path] = data
         data = self.document.to_bytes()
-        if data != self.document.original:
+        if data != self.original:
             if len(data) > xml_file.MAX_BYTES:
                 raise AdminError(f"{self.document.path} would pass the limit of {xml_file.MAX_BYTES // 2**20} MB.")
             Document(data, self.document.path).context()  # never write what we could not read again
             contents[self.document.path] = data
+        if contents or any(data is None and os.path.exists(path) for path, data in self.files.items()):
+            with self.around_write:
+                self._write(contents)
+
+    def _write(self, contents: dict[Path, bytes]) -> None:
         write_files(contents, private=(self.secrets.path,))
         for path, data in self.files.items():
             with contextlib.suppress(OSError):
@@ -65,7 +77,7 @@ class Change:
                 write_file(self.secrets.path, self.secrets.to_bytes(), private=True)
 
 
-def _on_disk(path: Path) -> bytes | None:
+def on_disk(path: Path) -> bytes | None:
     try:
         return path.read_bytes()
     except OSError as error:

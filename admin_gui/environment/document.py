@@ -73,6 +73,14 @@ class Document:
         element.set("name", self.free(new_name))
         self._index()[folded(new_name)] = _insert(self._root, element, after=self._element(name))
 
+    def adopt(self, other: Document, name: str, in_place_of: list[str]) -> None:
+        """Take an entry from another document, as it is written there."""
+        element = copy.deepcopy(other._element(name))
+        _insert(self._element(""), element, after=self._element(in_place_of[0]) if in_place_of else None)
+        for old in in_place_of:
+            self.remove(old)
+        self._by_name = None
+
     def remove(self, name: str) -> None:
         _remove(self._element(name))
         del self._index()[folded(name)]

@@ -19,11 +19,11 @@ def complete(rows: Rows, columns: Sequence[Parameter]) -> Rows:
     return [{column.key: row.get(column.key, str(column.default or "")) for column in columns} for row in rows]
 
 
-def with_rows(path: Path, rows: Rows, columns: Sequence[Parameter]) -> bytes:
+def with_rows(path: Path, rows: Rows, columns: Sequence[Parameter], data: bytes | None = None) -> bytes:
     """The file's bytes once it holds these rows. What we write is ASCII, which Java reads in any mode."""
     from javaproperties import join_key_value
 
-    text, encoding = read_text(path)
+    text, encoding = read_text(path) if data is None else decoded(path, data)
     line_end = found[0] if (found := LINE_END.search(text)) else "\n"
     keys = {column.key for column in columns}
     wanted = {(number, key): cell for number, row in enumerate(complete(rows, columns)) for key, cell in row.items()}

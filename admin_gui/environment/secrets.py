@@ -50,7 +50,7 @@ class Secrets:
         if name not in self.tokens:
             raise AdminError(f'The secret "{name}" is missing. Enter it again.')
         try:
-            return _cipher(create=False).decrypt(self.tokens[name].encode(errors="replace")).decode()
+            return cipher(create=False).decrypt(self.tokens[name].encode(errors="replace")).decode()
         except InvalidToken:
             raise AdminError(
                 f'The secret "{name}" was encrypted with another key than {places.key_file()}. '
@@ -65,7 +65,7 @@ class Secrets:
                 return
         except AdminError:
             pass
-        self.tokens[name] = _cipher(create=True).encrypt(value.encode()).decode()
+        self.tokens[name] = cipher(create=True).encrypt(value.encode()).decode()
 
     def free_name(self, wanted: str, taken: Container[str] = ()) -> str:
         """`taken` are names that are referred to, though their secrets may be missing."""
@@ -80,7 +80,7 @@ class Secrets:
         return json.dumps(self.tokens, indent=1, sort_keys=True).encode() + b"\n"
 
 
-def _cipher(*, create: bool) -> Fernet:
+def cipher(*, create: bool) -> Fernet:
     from cryptography.fernet import Fernet
 
     path = places.key_file()

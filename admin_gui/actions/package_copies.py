@@ -1,0 +1,68 @@
+"""A copy of a package, with the files beside it, that belongs to one environment."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+from pathlib import Path
+
+from admin_gui.adapter import acceptance
+from admin_gui.adapter.setup import Setup
+from admin_gui.environment import listing, places
+from admin_gui.environment.files import file_name
+from admin_gui.packages.descriptions import Package
+from admin_gui.sdk.errors import AdminError
+
+MAX_BYTES = 512 * 2**20
+MAX_FILES = 10_000
+
+
+def files(setup: Setup, package: Package) -> dict[str, Path]:
+    """By their path from the package's folder. No environment's property tables are among them."""
+    beside = Path(package.location).parent
+    tables = tuple(f".{file_name(name)}.properties" for name in {setup.name, *listing.listed().values()})
+    scan = setup.scans.get(package)
+    used = [
+        Path(path)
+        for path in (scan.stamps if scan else ())
+        if Path(path).is_relative_to(beside) and os.path.isfile(path)
+    ]
+    found = {
+        path.relative_to(beside).as_posix(): path
+        for path in sorted({*acceptance.files_of(package), *used})
+        if not path.name.endswith(tables) and path != places.key_file()
+    }
+    if len(found) > MAX_FILES or sum(path.stat().st_size for path in found.values()) > MAX_BYTES:
+        raise AdminError(
+            f"{package.title} and the files beside it pass the limit of {MAX_FILES:,} files or {MAX_BYTES >> 20} MB. "
+            "Move it to a folder of its own."
+        )
+    return found
+
+
+def folder_name(package: Package, contents: dict[str, Path]) -> str:
+    """It differs when any file does, so a new version never overwrites the one that a restore would bring back."""
+    whole = hashlib.sha256(repr([(name, acceptance.digest(path)) for name, path in contents.items()]).encode())
+    return f"packages/{file_name(Path(package.location).stem)[:60]}-{whole.hexdigest()[:8]}"
+
+
+def copy(contents: dict[str, Path], folder: Path) -> None:
+    """Whole or not at all. The files keep their times, which are their build dates."""
+    if folder.exists():
+        stale = {
+            name: path for name, path in contents.items() if acceptance.digest(folder / name) != acceptance.digest(path)
+        }
+        if stale:
+            raise AdminError(f"{folder} has been changed since it was copied there. Move it away first.")
+        return
+    aside = folder.with_name(f".{folder.name}.{os.urandom(4).hex()}")
+    try:
+        for name, path in contents.items():
+            (aside / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(path, aside / name)
+        os.replace(aside, folder)
+    except OSError as error:
+        raise AdminError(f"Cannot copy the package to {folder}: {error.strerror}.") from None
+    finally:
+        shutil.rmtree(aside, ignore_errors=True)

@@ -1,0 +1,53 @@
+"""What a protected environment asks before it is stopped, and the acceptance of packages."""
+
+from __future__ import annotations
+
+from admin_gui.actions import consent
+from admin_gui.adapter import acceptance
+from admin_gui.adapter.setup import Setup
+from admin_gui.environment.context import folded
+from admin_gui.environment.settings import PROTECTED, setting
+from admin_gui.packages.descriptions import Package
+
+
+def is_protected(setup: Setup) -> bool:
+    return bool(setting(setup.environment.context.own, PROTECTED))
+
+
+def before_stopping(setup: Setup, names: list[str] | None = None, *, restarting: bool = False) -> None:
+    """Ask, with what is running and what waits for it."""
+    if not is_protected(setup):
+        return
+    from admin_gui.actions.comparing import Difference
+    from admin_gui.adapter import monitor
+
+    overview, changes = monitor.overview(setup), []
+    for name, reading in overview.readings.items():
+        if overview.status.is_live(name) and (names is None or folded(name) in map(folded, names)):
+            waiting = f", {reading.lag_events:,} events waiting" if reading.lag_events else ""
+            anew = f", with a change to: {', '.join(reading.restart_for)}" if reading.restart_for else ""
+            after = f"Restarted{anew}" if restarting else "Stopped"
+            changes.append(Difference(reading.entry.kind, name, "", "State", reading.worker.state + waiting, after))
+    if changes:
+        verb = "Restart" if restarting else "Stop"
+        consent.ask(
+            consent.Question(f"{setup.name} is protected. This will {verb.lower()} the following.", verb, changes)
+        )
+
+
+def withheld(setup: Setup) -> list[Package]:
+    return [package for package, scan in setup.scans.items() if scan and scan.is_withheld]
+
+
+def accept(setup: Setup, packages: list[Package]) -> None:
+    """Let packages run as they are now, once the user has agreed."""
+    from admin_gui.adapter import log
+
+    causes = [
+        f"{each.title}: {scan.error.partition(', so it')[0]}." for each in packages if (scan := setup.scans[each])
+    ]
+    text = f"A package is a program, and runs with all the rights of this account. {' '.join(causes)}"
+    consent.ask(consent.Question(text, "Accept"))
+    acceptance.accept(setup.environment, packages)
+    titles = ", ".join(package.title for package in packages)
+    log.append(setup.folder, log.lines("INFO", log.ADAPTER, f"{log.account()} has accepted {titles}."))

@@ -1,0 +1,78 @@
+"""The one way in which settings are changed: a protected environment asks first, and the history records it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator
+from datetime import datetime
+
+from admin_gui.actions import consent, protection, snapshots
+from admin_gui.actions.snapshots import Snapshot
+from admin_gui.adapter import acceptance, log
+from admin_gui.adapter.setup import Setup
+from admin_gui.environment.change import Change, changing, on_disk
+from admin_gui.environment.history import History, Version, digest
+from admin_gui.sdk.errors import AdminError
+
+
+@contextlib.contextmanager
+def recorded(setup: Setup, summary: str) -> Iterator[Change]:
+    with changing(setup.folder, summary) as change:
+        yield change
+        change.around_write = _around_write(setup, change)
+
+
+@contextlib.contextmanager
+def _around_write(setup: Setup, change: Change) -> Iterator[None]:
+    tokens = {
+        name: token for name, token in change.secrets.readable_tokens().items() if name not in change.unused_secrets
+    }
+    before = snapshots.take(setup, change.original, on_disk, change.old_tokens)
+    after = snapshots.take(setup, change.document.to_bytes(), change.content, tokens)
+    if protection.is_protected(before.setup):
+        from admin_gui.actions.comparing import differences
+
+        text = f"{before.setup.name} is protected. {change.summary}."
+        consent.ask(consent.Question(text, "Save", differences(before, after)))
+    history = History(setup.folder)
+    try:
+        versions = history.versions()
+    except AdminError:
+        os.replace(history.index, history.index.with_suffix(".damaged"))
+        versions = []
+    if not versions or not _is_same(history, versions[-1], before):
+        _add(history, versions, before, "Changed outside this program" if versions else "As it was first found", {}, "")
+    yield
+    changed = sorted(name for name, mark in after.secrets.items() if mark not in before.secrets.values())
+    summary = change.summary + (f" (secret changed: {', '.join(changed)})" if changed else "")
+    with contextlib.suppress(AdminError, OSError):  # the change is made; the next one records it if this cannot
+        _add(history, versions, after, summary, change.renamed, log.account())
+    if protection.is_protected(after.setup) and not protection.is_protected(before.setup):
+        never_accepted = protection.withheld(before.setup)
+        acceptance.accept(
+            after.setup.environment, [each for each in after.setup.packages if each not in never_accepted]
+        )
+
+
+def _is_same(history: History, version: Version, snapshot: Snapshot) -> bool:
+    try:
+        manifest = history.manifest(version)
+    except AdminError:
+        return False
+    tables = {name: digest(data) for name, data in snapshot.tables.items()}
+    return (manifest["context"], manifest["tables"], manifest["secrets"]) == (
+        digest(snapshot.context),
+        tables,
+        snapshot.secrets,
+    )
+
+
+def _add(
+    history: History, versions: list[Version], snapshot: Snapshot, summary: str, renamed: dict[str, str], account: str
+) -> None:
+    contents, now = snapshot.contents(), datetime.now().astimezone().isoformat(timespec="seconds")
+    versions.append(
+        Version(versions[-1].number + 1 if versions else 1, now, account, summary, digest(contents[0]), renamed)
+    )
+    history.add(versions, contents)
