@@ -1,90 +1,151 @@
-"""What is known of each environment's starts: its last Check, and one that is under way."""
+"""Follows how each environment runs, and carries out Checks, starts and stops without holding up the window."""
 
 from __future__ import annotations
 
 import threading
+import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from admin_gui.adapter.reports import Occasion, Report, last_report, report_path
-from admin_gui.environment.files import stamp
 from admin_gui.gui.workspace import Workspace
 from admin_gui.packages.descriptions import Startup
+
+if TYPE_CHECKING:
+    from admin_gui.actions.pulse import Pulse
 
 #: From each state to its icon and colour, so that no state is told by colour alone.
 LOOKS = {
     "Active": ("good", "good"),
+    "Running": ("start", "good"),
+    "Ended": ("good", "muted"),
     "Not active": ("warning", "warning"),
+    "Paused": ("paused", "warning"),
+    "Retrying": ("restart", "error"),
     "Failed": ("error", "error"),
+    "Died": ("error", "error"),
     "Disabled": ("disabled", "muted"),
-    "Checking": ("waiting", "muted"),
+    "Stopped": ("stopped", "muted"),
 }
+POLL_MS = 400
+#: How often an adapter that is not on show is asked whether it still lives.
+_GLANCE_SECONDS = 5
 
 
 def look(state: str) -> tuple[str, str]:
-    return LOOKS.get(state, ("info", "muted"))
+    return LOOKS.get(state, ("waiting", "muted"))
 
 
 class Activity(QObject):
     #: The argument is the environment's folder.
     changed = Signal(object)
-    check_failed = Signal(object)
+    failed = Signal(object)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._workspace = workspace
-        self._reports: dict[tuple[Path, Occasion], tuple[object, Report | None]] = {}
+        self.pulses: dict[Path, Pulse] = {}
         #: The Checks under way: what has come so far, and what cancels each.
-        self.checks: dict[Path, tuple[Report, threading.Event]] = {}
-        timer = QTimer(self, interval=500)
-        timer.timeout.connect(self._poll)
-        timer.start()
+        self.checks: dict[Path, tuple[dict[str, Startup], threading.Event]] = {}
+        #: What this window has asked of an adapter and still waits for, such as Starting.
+        self.busy: dict[Path, str] = {}
+        self._glanced: dict[Path, float] = {}
+        self._figured: Path | None = None
+        self._is_polling = False
+        self._then: list[Callable[[], object]] = []
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._poll)
 
-    def report(self, folder: Path, occasion: Occasion) -> Report | None:
-        if occasion == "Check" and folder in self.checks:
-            return self.checks[folder][0]
-        if (folder, occasion) not in self._reports:
-            self._reports[folder, occasion] = stamp(report_path(folder, occasion)), last_report(folder, occasion)
-        return self._reports[folder, occasion][1]
+    def start(self) -> None:
+        self._workspace.changed.connect(self._poll_soon)
+        self._workspace.selection_changed.connect(self._poll_soon)
+        self._poll()
+
+    def adapter_state(self, folder: Path) -> str:
+        pulse = self.pulses.get(folder)
+        return self.busy.get(folder) or (pulse.overview.status.state if pulse else "")
 
     def state(self, folder: Path, name: str) -> str:
-        """The word for an enabled source or target, or nothing if it has never been started."""
-        report = self.report(folder, "Check")
-        if report and name in report.startups:
-            return "" if report.startups[name].state == "Disabled" else report.startups[name].state
-        return "Checking" if folder in self.checks else ""
+        pulse = self.pulses.get(folder)
+        if folder in self.checks and not (pulse and pulse.overview.status.is_running):
+            return came.state if (came := self.checks[folder][0].get(name)) else "Checking"
+        return pulse.state(name) if pulse else ""
 
     def check(self, folder: Path) -> None:
         from admin_gui.actions import checking
 
         background = self._workspace.background
-        report, cancel = self.checks[folder] = Report("Check"), threading.Event()
+        startups, cancel = self.checks[folder] = {}, threading.Event()
 
         def came(startup: Startup) -> None:
-            report.startups[startup.name] = startup
+            startups[startup.name] = startup
             self.changed.emit(folder)
 
-        def ended(outcome: object) -> None:
-            del self.checks[folder]
-            self._reports.pop((folder, "Check"), None)
-            self.changed.emit(folder)
-            if isinstance(outcome, Exception) and not cancel.is_set():
-                self.check_failed.emit(outcome)
+        def work() -> None:
+            checking.check(folder, None, lambda startup: background.post(lambda: came(startup)), cancel)
 
-        self.changed.emit(folder)
-        background.run(
-            lambda: checking.check(folder, None, lambda startup: background.post(lambda: came(startup)), cancel),
-            ended,
-            ended,
-        )
+        self._carry_out(folder, work, lambda: self.checks.pop(folder))
 
     def cancel_checks(self) -> None:
         for _, cancel in self.checks.values():
             cancel.set()
 
+    def steer(self, folder: Path, doing: str, work: Callable[[], object]) -> None:
+        """`doing` stands for the adapter's state meanwhile."""
+        self.busy[folder] = doing
+        self._carry_out(folder, work, lambda: self.busy.pop(folder, None))
+
+    def _carry_out(self, folder: Path, work: Callable[[], object], finish: Callable[[], object]) -> None:
+        def ended(outcome: object) -> None:
+            # Finished only once the result has been read, or the old state would show for a moment.
+            self._then += [finish, lambda: self.changed.emit(folder)]
+            self._glanced.pop(folder, None)
+            self._poll_soon()
+            if isinstance(outcome, Exception):
+                self.failed.emit(outcome)
+
+        self.changed.emit(folder)
+        self._workspace.background.run(work, ended, ended)
+
+    def _poll_soon(self) -> None:
+        if not self._is_polling:
+            self._timer.start(0)
+
     def _poll(self) -> None:
-        for (folder, occasion), (known, _) in list(self._reports.items()):
-            if stamp(report_path(folder, occasion)) != known:
-                del self._reports[folder, occasion]
-                self.changed.emit(folder)
+        workspace, earlier = self._workspace, dict(self.pulses)
+        setups = [picture.setup for picture in workspace.pictures.values() if picture.setup]
+        shown = workspace.selected.folder if workspace.selected else None
+        then, self._then, self._is_polling = self._then, [], True
+
+        def work() -> list[Pulse]:
+            from admin_gui.actions import pulse
+
+            taken = []
+            for setup in setups:
+                folder, old = setup.folder, earlier.get(setup.folder)
+                is_stale = old is None or old.setup is not setup or old.stamps != pulse.stamps_of(folder)
+                is_running = old is not None and old.overview.status.is_running
+                if folder == shown:
+                    is_stale |= is_running or self._figured != folder or bool(then)
+                if is_stale or (is_running and time.monotonic() > self._glanced.get(folder, 0) + _GLANCE_SECONDS):
+                    self._glanced[folder] = time.monotonic()
+                    taken.append(pulse.take(setup, old, with_figures=folder == shown))
+            self._figured = shown
+            return taken
+
+        def done(taken: list[Pulse]) -> None:
+            self._is_polling = False
+            self._timer.start(0 if self._then else POLL_MS)
+            self.pulses = {folder: each for folder, each in self.pulses.items() if folder in workspace.pictures}
+            self.pulses |= {each.setup.folder: each for each in taken}
+            for call in then:
+                call()
+            for each in taken:
+                old = earlier.get(each.setup.folder)
+                if old and old.stamps[1:] != each.stamps[1:]:
+                    workspace.examine_again(each.setup.folder)  # a licence may end soon
+                self.changed.emit(each.setup.folder)
+
+        workspace.background.run(work, done, lambda error: done([]))

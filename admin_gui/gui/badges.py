@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from admin_gui.actions import protection
 from admin_gui.gui.activity import look
 from admin_gui.gui.bench import Bench
 from admin_gui.gui.tree import Badge
@@ -16,10 +17,15 @@ def badge(bench: Bench, node: Node) -> Badge:
     if setup is None:
         return Badge("", "error", "error")
     if node.kind == "environment":
-        return Badge("", "warning" if invalid else "", "warning", unsaved=bool(bench.tabs.unsaved(node.folder)))
+        state, unsaved = bench.activity.adapter_state(node.folder), bool(bench.tabs.unsaved(node.folder))
+        if invalid and state in ("", "Stopped"):
+            return Badge(state, "warning", "warning", unsaved)
+        return Badge(state, *look(state), unsaved) if state else Badge(unsaved=unsaved)
     if node.kind == "package":
         if node.package in picture.unscanned:
             return Badge("Reading", "waiting")
+        if node.package in protection.withheld(setup):
+            return Badge("To accept", "lock", "warning")
         return Badge("Broken", "error", "error") if node.package in invalid else Badge()
     if node.kind == "type" and node.package is None:
         return Badge("Reading", "waiting") if picture.unscanned else Badge("Missing", "error", "error")
@@ -28,9 +34,14 @@ def badge(bench: Bench, node: Node) -> Badge:
         return Badge()
     editor = bench.tabs.editor_of(node.folder, node.name)
     unsaved = editor is not None and editor.is_dirty
-    if not setup.is_enabled(entry):
+    state, pulse = bench.activity.state(node.folder, node.name), bench.activity.pulses.get(node.folder)
+    reading = pulse.overview.readings.get(node.name) if pulse else None
+    if reading and reading.restart_for and state == "Active":
+        return Badge("Restart", "restart", "warning", unsaved)
+    if setup.is_switched_off(entry):
         return Badge("Disabled", *look("Disabled"), unsaved, dimmed=True)
-    if editor.draft.faults() if editor and unsaved else node.name in invalid:
+    if not (pulse and pulse.overview.status.is_live(node.name)) and (
+        editor.draft.faults() if editor and unsaved else node.name in invalid
+    ):
         return Badge("Invalid", "warning", "warning", unsaved)
-    state = bench.activity.state(node.folder, node.name)
-    return Badge(state, *look(state), unsaved) if state else Badge(unsaved=unsaved)
+    return Badge(state, *look(state), unsaved) if state and state != "Disabled" else Badge(unsaved=unsaved)

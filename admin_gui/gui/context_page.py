@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent
 from PySide6.QtGui import QColor, QSyntaxHighlighter, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
-from admin_gui.actions.environments import without_secrets
+from admin_gui.actions import snapshots
 from admin_gui.actions.watching import Picture
 from admin_gui.environment import xml_file
 from admin_gui.environment.folder import CONTEXT
@@ -56,7 +56,7 @@ class ContextPage(Page):
         error, content = picture.error, ""
         try:
             if picture.setup:
-                content = without_secrets(picture.setup).text()
+                content = snapshots.current(picture.setup).document().text()
             else:
                 content = xml_file.read_bytes(self.folder / CONTEXT).decode("utf-8-sig", "replace")
         except AdminError as failure:

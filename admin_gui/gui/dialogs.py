@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QMessageBox, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QMessageBox, QWidget
 
 from admin_gui.gui import icons, parts, text, theme
 from admin_gui.packages.endings import Cancelled
@@ -67,7 +67,7 @@ class Dialog(QDialog):
         self.setWindowTitle(title)
         self.setMinimumWidth(480)
         self.act: Callable[[], object] = lambda: None
-        self.fields = QFormLayout(horizontalSpacing=theme.MEDIUM, verticalSpacing=theme.SMALL)
+        self.fields = parts.Fields()
         self.body = parts.column(self.fields)
         self.error = text.label(role="error", wrap=True)
         self.error.hide()
@@ -86,13 +86,14 @@ class Dialog(QDialog):
         )
 
         if verb:
+            self.buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
             self.main.setDefault(True)  # only now, when the button knows its dialog
 
     def add_line(self, title: str, initial: str = "") -> QLineEdit:
         line = parts.named(QLineEdit(initial), title)
         line.selectAll()
         line.textEdited.connect(self.error.hide)
-        self.fields.addRow(title, line)
+        self.fields.add(title, line)
         return line
 
     def accept(self) -> None:

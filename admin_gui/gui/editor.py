@@ -31,7 +31,11 @@ class Editor(Page):
         self.state = parts.Line()
         self.test_button = parts.button("Test", self.test)
         self.test_button.setToolTip("Start it once with the values shown here, with no events (Ctrl+T)")
-        self.header = Header(self.state, *([self.test_button] if draft.entry.name else []))
+        self.try_button = parts.button("Try…", lambda: self.commanded.emit("authoring.try_events"))
+        self.try_button.setToolTip("Send it events with the values shown here. It really writes.")
+        self.preview_button = parts.button("Preview…", lambda: self.commanded.emit("jobs.preview"))
+        self.preview_button.setToolTip("See what it would create, without changing anything")
+        self.header = Header(self.state, self.preview_button, self.try_button, self.test_button)
         self.notice, self.result = parts.Notice(), parts.Notice()
         self.form = Form(draft, removable=draft.strays)
         self.form.secret_names = lambda: sorted(self.draft.setup.environment.secrets.readable_tokens())
@@ -53,6 +57,7 @@ class Editor(Page):
         self.form.focus_first()
 
     def shut(self) -> None:
+        super().shut()
         self._testing.set()
 
     def _plan(self) -> object:
@@ -93,6 +98,9 @@ class Editor(Page):
         self.header.set(picture, self.icon, self.title, f"{found.name} {found.version}" if found else entry.type)
         self.header.subtitle.setToolTip(text.tooltip(found.summary if found else ""))
         self.test_button.setEnabled(found is not None)
+        self.test_button.setVisible(bool(entry.name))
+        self.try_button.setVisible(found is not None and entry.kind == "target")
+        self.preview_button.setVisible(found is not None and found.has_preview)
         self._show_state()
         self._show_notice()
         self.changed.emit()
@@ -111,6 +119,8 @@ class Editor(Page):
             self.notice.say("warning", f'"{self.name}" was removed or renamed by someone else. Saving adds it again.')
         elif self.name and not draft.setup.type_of(draft.entry) and all(draft.setup.scans.values()):
             self.notice.say("error", f"{draft.setup.why_missing(draft.entry)} Its settings are kept.")
+        elif (found := draft.setup.type_of(draft.entry)) and found.missing_library:
+            self.notice.say("warning", found.missing_library)
         else:
             self.notice.hide()
 
@@ -177,13 +187,15 @@ class Editor(Page):
             if isinstance(outcome, Exception):
                 self.result.say("error", str(outcome), self._closing())
                 return
+            passed = "".join(f"  ✓ {name}" for name, is_okay, _ in outcome.steps if is_okay)
             message = f"Test: {outcome.state}. {outcome.reason or 'It started with the values shown here.'}"
+            message += f"\n{passed.strip()}" * bool(passed)
             show = partial(dialogs.show_text, self, f"Test of {self.title}", details(outcome))
             self.result.say(look(outcome.state)[0], message, {"Details…": show, **self._closing()})
 
         self.result.say("waiting", "Testing…", {"Cancel": self._cancel_test})
         work = partial(checking.test, self.draft.setup, self.draft.entry, self.draft.settings(), cancel)
-        self._workspace.background.run(work, ended, ended)
+        self.background.run(work, ended, ended)
 
     def _cancel_test(self) -> None:
         self._testing.set()

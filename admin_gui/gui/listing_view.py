@@ -35,6 +35,7 @@ class Column(NamedTuple):
     width: int = 28
     is_number: bool = False
     least: int = 0
+    gap: int = theme.WIDE
 
 
 class _Model(QAbstractTableModel):
@@ -153,7 +154,7 @@ class ListingView(QStackedWidget, Generic[R]):
         rows = [self._model.cells(row) for row in range(min(len(self.rows), _MEASURED_ROWS))]
         for number, column in enumerate(self._model.columns[:-1]):
             widths = [advance(row[number].text[: column.width]) + 22 * bool(row[number].icon) for row in rows]
-            width = max(advance(column.title), advance("0") * column.least, *widths) + theme.WIDE
+            width = max(advance(column.title), advance("0") * column.least, *widths) + column.gap
             if width > self._fitted[number]:
                 self._fitted[number] = width
                 self.table.setColumnWidth(number, width)

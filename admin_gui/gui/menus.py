@@ -5,14 +5,19 @@ from __future__ import annotations
 import importlib
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar
+from PySide6.QtWidgets import QMenu, QToolBar
 
+from admin_gui.actions import protection
+from admin_gui.adapter.status import FAILING, LIVE
 from admin_gui.gui import dialogs, icons
 from admin_gui.gui.bench import Bench
+
+if TYPE_CHECKING:
+    from admin_gui.gui.window import MainWindow
 
 _Key = QKeySequence.StandardKey
 
@@ -22,11 +27,12 @@ class Command(NamedTuple):
     #: The facts that must hold, from `_facts`.
     needs: str = ""
     keys: str | QKeySequence.StandardKey = ""
+    #: Its name, and perhaps its colour.
     icon: str = ""
     tip: str = ""
 
 
-#: By `module.function` in `gui.commands`, or by `window.method`.
+#: By `module.function` in `gui.commands`, by `window.method`, or by `view.title`.
 COMMANDS = {
     "entries.add_target": Command("Add &Target…", "setup", _Key.New, "add", "Send changes to one more place"),
     "entries.add_source": Command("Add &Source…", "setup", "", "sources", "Read changes from a queue or a file"),
@@ -61,10 +67,36 @@ COMMANDS = {
     "entries.delete": Command("&Delete…", "entry", _Key.Delete, "delete"),
     "entries.show_context": Command("Show context.&xml", "environment", "Ctrl+Shift+X", "code"),
     "running.check": Command("&Check", "setup not_checking", "F7", "check", "See whether each target comes up"),
+    "running.start": Command("&Start", "setup stopped", "F5", "start good", "Run the adapter, and watch it"),
+    "running.stop": Command("St&op", "setup running", "Shift+F5", "stop error"),
+    "running.restart": Command("&Restart", "setup running", "Ctrl+Shift+F5", "restart"),
+    "running.restart_changed": Command("Restart What Has C&hanged", "running changed"),
+    "running.start_one": Command("Start This One", "entry enabled resting", "", "start"),
+    "running.stop_one": Command("Stop This One", "running live", "", "stop"),
+    "running.restart_one": Command("Restart This One", "running live", "", "restart"),
+    "running.retry": Command("Retry &Now", "running failing"),
+    "running.set_aside": Command("Set &Aside…", "stuck"),
+    "running.choose_position": Command("Choose &Where to Start…", "target"),
+    "running.show_failure": Command("Show Last &Failure…", "has_failed", "", "error"),
+    "running.show_events": Command("Latest &Events", "setup", "Ctrl+Shift+L", "eye"),
+    "versions.compare": Command("C&ompare", "setup", "", "compare"),
+    "versions.history": Command("&History", "setup", "Ctrl+Shift+H", "history"),
+    "transfers.promote": Command("&Promote…", "setup", "Ctrl+Shift+P", "promote"),
+    "transfers.export": Command("E&xport Environment…", "setup"),
+    "transfers.import_archive": Command("&Import Environment…"),
+    "transfers.accept": Command("&Accept Changed Code…", "withheld", "", "lock"),
+    "authoring.new_package": Command("New Target &Package…", "", "", "code"),
+    "authoring.try_events": Command("Tr&y…", "target", "Ctrl+Shift+T"),
+    "jobs.import_job": Command("Import &go-etl Job…", "setup"),
+    "jobs.preview": Command("Pre&view…", "previewable"),
+    "packages.install_requirements": Command("Install Re&quirements…", "package"),
     "window.filter": Command("&Filter", "", _Key.Find, "search"),
     "window.focus_tree": Command("&Tree", "", "Ctrl+0"),
-    "window.show_startup": Command("&Startup", "", "Ctrl+1"),
-    "window.show_problems": Command("Pro&blems", "", "Ctrl+4"),
+    "view.Startup": Command("&Startup", "", "Ctrl+1"),
+    "view.Monitor": Command("&Monitor", "", "Ctrl+2"),
+    "view.Log": Command("&Log", "", "Ctrl+3"),
+    "view.Problems": Command("Pro&blems", "", "Ctrl+4"),
+    "window.toggle_views": Command("&Hide or Show the Views", "", "Ctrl+J"),
     "window.next_tab": Command("&Next Tab", "page", "Ctrl+PgDown"),
     "window.previous_tab": Command("Pre&vious Tab", "page", "Ctrl+PgUp"),
     "window.close": Command("&Quit", "", "Ctrl+Q"),
@@ -73,43 +105,53 @@ COMMANDS = {
 
 # A dash is a separator.
 MENUS = {
-    "&File": """entries.add_target entries.add_source - environments.new environments.add_existing
+    "&File": """entries.add_target entries.add_source - environments.new authoring.new_package environments.add_existing
+        - transfers.import_archive transfers.export jobs.import_job
         - editing.save editing.save_all - editing.close editing.close_all - window.close""",
     "&Edit": """editing.undo editing.redo - entries.open_selected entries.rename entries.duplicate entries.switch
         entries.delete - window.filter""",
     "E&nvironment": """environments.settings entries.show_context environments.show_folder
-        - packages.register_file packages.register_folder packages.register_installed
+        - versions.history versions.compare transfers.promote
+        - packages.register_file packages.register_folder packages.register_installed transfers.accept
         - environments.clone environments.forget""",
-    "&Adapter": "running.check editing.test",
-    "&Window": """window.focus_tree window.show_startup window.show_problems - window.next_tab window.previous_tab
-        - environments.preferences""",
+    "&Adapter": """running.check running.start running.stop running.restart running.restart_changed
+        - editing.test authoring.try_events jobs.preview - running.start_one running.stop_one running.restart_one
+        - running.show_failure running.retry running.set_aside running.choose_position - running.show_events""",
+    "&Window": """window.focus_tree view.Startup view.Monitor view.Log view.Problems window.toggle_views
+        - window.next_tab window.previous_tab - environments.preferences""",
     "&Help": "about.about",
 }
-_REGISTER = "packages.register_file packages.register_folder packages.register_installed"
+# In these, a command that does not apply is left out.
 CONTEXT_MENUS = {
-    "environment": """entries.add_target entries.add_source packages.register_file - running.check
-        - environments.settings entries.show_context environments.show_folder
-        - entries.rename environments.clone environments.forget""",
+    "environment": """entries.add_target entries.add_source packages.register_file transfers.accept
+        - running.check running.start running.stop running.restart
+        - environments.settings versions.history versions.compare entries.show_context environments.show_folder
+        - entries.rename environments.clone transfers.export environments.forget""",
     "sources": "entries.add_source",
-    "targets": "entries.add_target packages.register_file",
+    "targets": "entries.add_target packages.register_file transfers.promote",
     "type": "entries.add_target",
-    "entry": """entries.open_selected editing.test entries.show_context
-        - entries.rename entries.duplicate entries.switch - entries.delete""",
-    "packages": _REGISTER,
-    "package": "packages.rescan packages.replace - packages.deregister",
+    "entry": """entries.open_selected editing.test authoring.try_events
+        - running.start_one running.stop_one running.restart_one running.show_failure
+        - entries.rename entries.duplicate entries.switch
+        - transfers.promote versions.history entries.show_context - entries.delete""",
+    "running": """entries.open_selected - running.start_one running.stop_one running.restart_one
+        - running.show_failure running.retry running.set_aside running.choose_position""",
+    "packages": """packages.register_file packages.register_folder packages.register_installed transfers.accept
+        - authoring.new_package""",
+    "package": "transfers.accept packages.rescan packages.install_requirements packages.replace - packages.deregister",
     "note": "entries.show_context environments.show_folder",
-    "": "environments.new environments.add_existing",
+    "": "environments.new environments.add_existing transfers.import_archive",
 }
 
 
-def run(bench: Bench, name: str) -> None:
+def run(bench: Bench, name: str, *arguments: object) -> None:
     module, function = name.split(".")
     with dialogs.reporting(bench.parent, COMMANDS[name].text.replace("&", "").rstrip("…")):
-        getattr(importlib.import_module(f"admin_gui.gui.commands.{module}"), function)(bench)
+        getattr(importlib.import_module(f"admin_gui.gui.commands.{module}"), function)(bench, *arguments)
 
 
 class Menus(QObject):
-    def __init__(self, window: QMainWindow, bench: Bench) -> None:
+    def __init__(self, window: MainWindow, bench: Bench) -> None:
         super().__init__(window)
         self._bench = bench
         self.actions: dict[str, QAction] = {}
@@ -120,11 +162,13 @@ class Menus(QObject):
             else:
                 action.setShortcuts(command.keys)
             if command.icon:
-                action.setIcon(icons.icon(command.icon))
+                action.setIcon(icons.icon(*command.icon.split()))
             keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
             action.setToolTip((command.tip or action.toolTip()) + (f" ({keys})" if keys else ""))
-            is_own = name.startswith("window.")
-            call: Callable[[], object] = getattr(window, name[7:]) if is_own else partial(run, bench, name)
+            owner, _, member = name.partition(".")
+            call: Callable[[], object] = getattr(window, member) if owner == "window" else partial(run, bench, name)
+            if owner == "view":
+                call = partial(window.show_view, member, focus=True)
             action.triggered.connect(lambda _=False, call=call: call())
         for title, names in MENUS.items():
             self.fill(window.menuBar().addMenu(title), names.split())
@@ -143,6 +187,12 @@ class Menus(QObject):
             else:
                 menu.addAction(self.actions[name])
 
+    def pop_up(self, kind: str, position: QPoint) -> None:
+        menu = QMenu(self._bench.parent)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.fill(menu, [name for name in CONTEXT_MENUS[kind].split() if name == "-" or self.actions[name].isEnabled()])
+        menu.popup(position)
+
     def update(self) -> None:
         facts = {fact for fact, holds in self._facts().items() if holds}
         for name, command in COMMANDS.items():
@@ -154,7 +204,23 @@ class Menus(QObject):
         workspace, tabs = self._bench.workspace, self._bench.tabs
         node, picture, editor = workspace.selected, workspace.current, tabs.editor
         setup, entry = picture.setup if picture else None, workspace.entry(node)
+        activity, found = self._bench.activity, setup.type_of(entry) if setup and entry else None
+        pulse, state = (
+            (activity.pulses.get(picture.folder), activity.adapter_state(picture.folder)) if picture else (None, "")
+        )
+        worker = pulse.overview.status.workers.get(entry.name) if pulse and entry else None
         return {
+            "stopped": state in ("", "Stopped", "Died"),
+            "running": state == "Running",
+            "changed": pulse and pulse.to_restart,
+            "live": worker and worker.state in LIVE,
+            "resting": state in ("Stopped", "Died", "Running") and not (worker and worker.state in LIVE),
+            "failing": worker and worker.state in FAILING,
+            "stuck": worker and worker.state in FAILING and worker.can_set_aside,
+            "has_failed": worker and worker.error,
+            "target": entry and entry.kind == "target",
+            "previewable": found and found.has_preview,
+            "withheld": setup and protection.withheld(setup),
             "environment": picture,
             "setup": setup,
             "entry": entry,

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from admin_gui.actions.watching import Picture
 from admin_gui.gui import parts, theme
+from admin_gui.gui.work import Background
 from admin_gui.gui.workspace import Node
 
 
@@ -46,6 +47,8 @@ class Page(QWidget):
     changed = Signal()
     #: It has nothing left to show.
     finished = Signal()
+    #: One of its buttons stands for this command of the menus.
+    commanded = Signal(str)
 
     def __init__(self, folder: Path, name: str | None) -> None:
         super().__init__()
@@ -53,6 +56,8 @@ class Page(QWidget):
         #: The entry that an editor edits; None for any other page.
         self.name = name
         self.title, self.icon = "", QIcon()
+        #: For work whose result nobody wants once the tab is closed.
+        self.background = Background(self)
 
     @property
     def is_dirty(self) -> bool:
@@ -72,3 +77,4 @@ class Page(QWidget):
 
     def shut(self) -> None:
         """Called once, as its tab closes."""
+        self.background.closed.set()

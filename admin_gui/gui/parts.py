@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
+    QFormLayout,
     QFrame,
     QHBoxLayout,
     QLayout,
@@ -67,6 +70,11 @@ def frame(layout: QLayout, role: str = "page") -> QFrame:
     return made
 
 
+def bar(*parts: Part, grow: Part = None, role: str = "header") -> QFrame:
+    """The row of words and buttons at the top of a view."""
+    return frame(row(*parts, margins=(theme.SMALL, 3 if role else 0), grow=grow), role)
+
+
 def button(title: str, clicked: Callable[[], object] | None = None, role: str = "") -> QPushButton:
     made = QPushButton(text.no_mnemonic(title))
     made.setAutoDefault(False)
@@ -76,12 +84,9 @@ def button(title: str, clicked: Callable[[], object] | None = None, role: str = 
     return made
 
 
-def tool_button(
-    title: str, icon: str, clicked: Callable[[], object] | None = None, *, bare: bool = False
-) -> QToolButton:
-    made = named(QToolButton(), title, text=title, icon=icons.icon(icon), toolTip=title if bare else "")
-    if not bare:
-        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+def tool_button(title: str, icon: str, clicked: Callable[[], object] | None = None) -> QToolButton:
+    made = named(QToolButton(), title, text=title, icon=icons.icon(icon))
+    made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     if clicked:
         made.clicked.connect(lambda: clicked())
     return made
@@ -108,6 +113,26 @@ def text_view(title: str, content: str = "", role: str = "") -> QPlainTextEdit:
     )
     made.setPlainText(content)
     return made
+
+
+def choice(title: str, characters: int = 10) -> QComboBox:
+    """A drop-down list that shrinks to this width in a small window, whatever it holds."""
+    made = named(QComboBox(), title, minimumContentsLength=characters)
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+    made.setMinimumWidth(made.fontMetrics().averageCharWidth() * characters + theme.WIDE)
+    return made
+
+
+class Fields(QFormLayout):
+    """Labels beside fields, each on the baseline of its field's first line."""
+
+    def __init__(self) -> None:
+        super().__init__(horizontalSpacing=theme.MEDIUM, verticalSpacing=theme.SMALL)
+
+    def add(self, title: str, field: QWidget | QLayout, at: int = -1) -> None:
+        label = text.label(title)
+        label.setMinimumHeight(min(field.sizeHint().height(), label.fontMetrics().height() + 14))
+        self.insertRow(at, label, field)
 
 
 class Glyph(QWidget):
@@ -147,6 +172,7 @@ class Line(QWidget):
     def set(self, words: str, icon: str = "", colour: str | None = None) -> None:
         self.text, self._icon, self._colour = " ".join(words[:500].split()), icon, colour or self._colour
         self.setAccessibleName(words)
+        self.setToolTip(text.tooltip(words) if len(words) > 40 else "")
         self.updateGeometry()
         self.update()
 
@@ -212,26 +238,32 @@ class Notice(QFrame):
         self._buttons: list[QPushButton] = []
         self._row = row(self._glyph, self.message, margins=(theme.LARGE, theme.SMALL), grow=self.message)
         self._said: object = None
+        self._actions: dict[str, Callable[[], object]] = {}
         self.setLayout(self._row)
         self.hide()
 
     def say(self, icon: str, message: str, buttons: dict[str, Callable[[], object]] | None = None) -> None:
-        said = icon, message, list(buttons or {})
-        if said == self._said and not self.isHidden():
+        self.message.setText(message if len(message) < 600 else f"{message[:600]}…")
+        self._actions = buttons or {}
+        self.show()
+        # The buttons stay if they can, so that one that is being pressed is not swept away.
+        if (said := (icon, list(self._actions))) == self._said:
             return
         self._said = said
         self.setProperty("role", {"error": "alert", "warning": "notice"}.get(icon, "calm"))
         self.style().unpolish(self)
         self.style().polish(self)
         self._glyph.set_icon(icons.icon(icon, icon if icon in ("good", "warning", "error") else "muted"))
-        self.message.setText(message if len(message) < 600 else f"{message[:600]}…")
         for old in self._buttons:
             old.hide()
             old.deleteLater()
-        self._buttons = [button(title, clicked) for title, clicked in (buttons or {}).items()]
+        self._buttons = [button(title, partial(self._press, title)) for title in self._actions]
         for new in self._buttons:
             self._row.addWidget(new)
-        self.show()
+            new.show()
+
+    def _press(self, title: str) -> None:
+        self._actions[title]()
 
 
 class EmptyView(QFrame):

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
     QDialogButtonBox,
-    QFormLayout,
     QListWidget,
     QListWidgetItem,
     QMenu,
@@ -107,10 +106,9 @@ class AdapterPage(QWidget):
         left = parts.column(
             text.label("Environments", "heading"), self.environments, parts.row(add, self.remove), existing
         )
-        fields = QFormLayout(horizontalSpacing=theme.MEDIUM, verticalSpacing=theme.SMALL)
-        fields.addRow("Folder", self.place)
-        fields.addRow(colour := text.label("Colour"), parts.row(self.colour, parts.STRETCH))
-        colour.setMinimumHeight(self.colour.sizeHint().height())
+        fields = parts.Fields()
+        fields.add("Folder", self.place)
+        fields.add("Colour", parts.row(self.colour, parts.STRETCH))
         rename = parts.button("Rename…", self._rename)
         self.deregister = self._button("Deregister", "packages.deregister")
         more = self._button(

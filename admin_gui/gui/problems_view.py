@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QTimer
 
 from admin_gui.actions.problems import Problem
 from admin_gui.gui import icons
@@ -14,8 +14,6 @@ _COLUMNS = [Column("Kind"), Column("Environment"), Column("Where"), Column("Prob
 
 
 class ProblemsView(ListingView[Problem]):
-    counted = Signal(int)
-
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("Problems", _COLUMNS, self._cells)
         self._workspace = workspace
@@ -23,11 +21,11 @@ class ProblemsView(ListingView[Problem]):
         self._soon = QTimer(self, singleShot=True, interval=30)
         self._soon.timeout.connect(self.refresh)
         workspace.problems_changed.connect(self._soon.start)
+        self.refresh()
 
     def refresh(self) -> None:
         every = [problem for found in self._workspace.problems.values() for problem in found]
         self.show_rows([problem for severity in _SEVERITIES for problem in every if problem.severity == severity])
-        self.counted.emit(len(every))
 
     def _cells(self, problem: Problem) -> list[Cell | str]:
         picture, severity = self._workspace.pictures.get(problem.folder), problem.severity

@@ -50,17 +50,16 @@ def _application() -> QApplication:
 
 def open_window(folder: Path | None = None) -> MainWindow:
     """Show the window in the running application."""
-    from admin_gui.actions import environments
     from admin_gui.environment import listing
     from admin_gui.gui import appearance
     from admin_gui.gui.window import MainWindow
 
     # Each call from Qt into Python waits this long for a busy worker thread.
     sys.setswitchinterval(0.0002)
-    if folder is None:
-        environments.first_start()
-    elif folder not in listing.listed():
-        environments.add_existing(folder)
+    if folder not in listing.listed() if folder else not listing.path().exists():
+        from admin_gui.actions import environments
+
+        environments.add_existing(folder) if folder else environments.first_start()
     window = MainWindow(folder)
     appearance.follow()  # last, or each widget would be styled again whenever it gets a new parent
     window.show()

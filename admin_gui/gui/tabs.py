@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QApplication, QTabWidget, QWidget
 
 from admin_gui.actions.editing import EntryDraft
-from admin_gui.environment.context import folded
+from admin_gui.adapter.setup import Setup
+from admin_gui.environment.context import Entry, folded
 from admin_gui.gui import dialogs, parts, text
 from admin_gui.gui.activity import Activity
 from admin_gui.gui.page import Page
@@ -26,6 +27,7 @@ P = TypeVar("P", bound=Page)
 class Tabs(QTabWidget):
     #: A tab opened, closed, came to the front, or changed between saved and unsaved.
     changed = Signal()
+    commanded = Signal(str)
 
     def __init__(self, workspace: Workspace, activity: Activity) -> None:
         super().__init__()
@@ -72,6 +74,17 @@ class Tabs(QTabWidget):
         editor.focus()
         return editor
 
+    def recover(self, setup: Setup, kept: dict[str, Any]) -> Editor:
+        """Open an editor with the edits that a crashed window left."""
+        from admin_gui.gui.editor import Editor
+
+        draft = EntryDraft(setup, Entry(*kept["entry"]))
+        draft.recover(kept)
+        if (old := self.editor_of(setup.folder, draft.entry.name)) and not old.is_dirty:
+            self.discard(old)
+        self.setCurrentWidget(editor := self._add(Editor(self._workspace, self._activity, draft)))
+        return editor
+
     def show_page(self, kind: type[P], folder: Path, make: Callable[[], P]) -> P:
         """Bring an environment's one page of this kind to the front."""
         page = next((each for each in self.pages(folder) if isinstance(each, kind)), None) or self._add(make())
@@ -81,6 +94,8 @@ class Tabs(QTabWidget):
 
     def _add(self, page: P) -> P:
         page.changed.connect(self._label_all)
+        page.commanded.connect(self._came_to_front)
+        page.commanded.connect(self.commanded)
         page.finished.connect(lambda: self.discard(page))
         self.addTab(page, "")
         self._label_all()

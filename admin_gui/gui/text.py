@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+from datetime import date, datetime
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QWidget
@@ -30,3 +31,8 @@ def tooltip(text: str) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def when(time: str) -> str:
+    moment = datetime.fromisoformat(time).astimezone()
+    return f"{'today' if moment.date() == date.today() else moment.date()} at {moment:%H:%M:%S}"

@@ -83,7 +83,13 @@ class _Delegate(QStyledItemDelegate):
         shown = painter.fontMetrics().elidedText(
             row.text, Qt.TextElideMode.ElideRight, area.width() - 16 * badge.unsaved
         )
-        painter.setPen(QColor(colours.muted if badge.dimmed or row.node.kind == "note" else colours.text))
+        painter.setPen(
+            QColor(
+                colours.muted
+                if badge.dimmed or row.node.kind == "note" or (row.node.kind == "type" and not row.children)
+                else colours.text
+            )
+        )
         painter.drawText(area, middle, shown)
         if badge.unsaved:
             icons.paint(

@@ -9,24 +9,24 @@ from types import TracebackType
 
 from PySide6.QtCore import QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QSplitter, QStackedWidget, QTabWidget, QToolBar, QWidget
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QSplitter, QStackedWidget, QToolBar
 
 from admin_gui.actions.problems import Problem
 from admin_gui.gui import dialogs, menus, parts, theme
 from admin_gui.gui.activity import Activity
 from admin_gui.gui.badges import badge
 from admin_gui.gui.bench import Bench
-from admin_gui.gui.problems_view import ProblemsView
-from admin_gui.gui.startup_view import StartupView
+from admin_gui.gui.session import Session
 from admin_gui.gui.tabs import Tabs
 from admin_gui.gui.tree import Sidebar, Tree
+from admin_gui.gui.views import TITLES, Views
 from admin_gui.gui.welcome import Welcome
 from admin_gui.gui.workspace import Node, Workspace
 from admin_gui.packages.endings import Cancelled
 from admin_gui.sdk.errors import AdminError
 
 TITLE = "Target Adapter Administration"
-_FIRST_STEPS = ("entries.add_target", "packages.register_file", "running.check", "environments.new")
+_FIRST_STEPS = ("entries.add_target", "packages.register_file", "running.check", "running.start", "environments.new")
 
 
 class MainWindow(QMainWindow):
@@ -40,19 +40,25 @@ class MainWindow(QMainWindow):
         self.menus = menus.Menus(self, self.bench)
         self.tree = Tree(self.workspace, partial(badge, self.bench))
         self.sidebar, self.welcome, self.chip = Sidebar(self.tree), Welcome(), parts.Chip()
-        self.startup, self.problems = StartupView(self.workspace, self.activity), ProblemsView(self.workspace)
-        self._views: dict[str, QWidget] = {"Startup": self.startup, "Problems": self.problems}
+        self.views, self.notice = Views(self.bench, self.menus.pop_up), parts.Notice()
+        self.session = Session(self)
         self._arrange()
         self._connect()
+        first = self.session.restore_layout()
         self.tree.fill()
-        if first := folder or next(iter(self.workspace.pictures), None):
+        if first := folder or first or next(iter(self.workspace.pictures), None):
             self.workspace.select(Node("targets", first))
             self.workspace.select(Node("environment", first))
         self._show_selection()
-        self.startup.refresh()
         self.menus.update()
         self.tree.setFocus()
-        QTimer.singleShot(50, self, self.workspace.start)
+        QTimer.singleShot(30, self, partial(self._go_on, folder))
+
+    def _go_on(self, folder: Path | None) -> None:
+        """What can wait until the window is painted."""
+        self.workspace.start()
+        self.activity.start()
+        self.session.restore_tabs(folder)
 
     def _arrange(self) -> None:
         bar = QToolBar("Toolbar", movable=False, iconSize=QSize(16, 16))
@@ -60,21 +66,19 @@ class MainWindow(QMainWindow):
         bar.toggleViewAction().setVisible(False)
         self.menus.fill(bar, ["editing.save", "editing.save_all", "-", "entries.add_target", "-"])
         bar.addWidget(parts.frame(parts.row(self.chip, margins=(theme.TIGHT, 0)), ""))
-        self.menus.fill(bar, ["running.check"])
+        self.menus.fill(bar, ["running.check", "running.start", "running.stop"])
         self.addToolBar(bar)
         self.welcome.offer([self.menus.actions[name] for name in _FIRST_STEPS])
         self._middle = QStackedWidget()
         self._middle.addWidget(self.welcome)
         self._middle.addWidget(self.tabs)
-        self.views = parts.named(QTabWidget(), "Views")
-        for title, view in self._views.items():
-            self.views.addTab(view, title)
+        top = parts.frame(parts.column(self.notice, self._middle, gap=0, grow=self._middle), "")
         self.down = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
         self.across = QSplitter(handleWidth=1, childrenCollapsible=False)
         self.resize(QSize(1280, 840).boundedTo(self.screen().availableSize() * 0.94))
-        below = min(260, self.height() // 3)
+        below = min(280, self.height() * 3 // 10)
         for splitter, first, second, sizes in (
-            (self.down, self._middle, self.views, [self.height() - below, below]),
+            (self.down, top, self.views, [self.height() - below, below]),
             (self.across, self.sidebar, self.down, [280, self.width() - 280]),
         ):
             splitter.addWidget(first)
@@ -94,13 +98,14 @@ class MainWindow(QMainWindow):
         self.tree.customContextMenuRequested.connect(self._context_menu)
         # Queued, so that the program that started the drag is not held up by our dialogs.
         self.tree.files_dropped.connect(self._files_dropped, Qt.ConnectionType.QueuedConnection)
-        self.startup.opened.connect(self._open)
-        self.problems.clicked.connect(self._go_to)
-        self.problems.activated.connect(self._go_to)
-        self.problems.counted.connect(self._count_problems)
+        self.tree.entry_dropped.connect(self._entry_dropped, Qt.ConnectionType.QueuedConnection)
+        self.views.opened.connect(self._open)
+        self.views.problem_chosen.connect(self._go_to)
         self.tabs.changed.connect(self._show_tabs)
+        self.tabs.commanded.connect(partial(menus.run, self.bench))
         self.activity.changed.connect(self.tree.viewport().update)
-        self.activity.check_failed.connect(lambda error: self.report_fault(type(error), error, error.__traceback__))
+        self.activity.changed.connect(self._show_notice)
+        self.activity.failed.connect(lambda error: self.report_fault(type(error), error, error.__traceback__))
         self.workspace.selection_changed.connect(self._show_selection)
         self.workspace.changed.connect(self._show_selection)
 
@@ -108,19 +113,38 @@ class MainWindow(QMainWindow):
         self.statusBar().showMessage(message, 8000)
 
     def _show_selection(self) -> None:
+        self._show_notice()
         picture = self.workspace.current
         self.chip.set(*((picture.name, picture.colour) if picture else ("", "")))
         self.welcome.advice.setText(
             "Open a target in the tree to edit it, or:" if picture else "Begin with an environment."
         )
 
+    def _show_notice(self) -> None:
+        pulse = self.activity.pulses.get(self.workspace.selected.folder) if self.workspace.selected else None
+        if pulse is None or pulse.setup.folder in self.activity.busy:
+            self.notice.hide()
+        elif message := pulse.overview.status.message:
+            self.notice.say(
+                "error", f"{pulse.setup.name}: {message}", {"Start": self.menus.actions["running.start"].trigger}
+            )
+        elif names := pulse.to_restart:
+            causes = ", ".join(
+                dict.fromkeys(cause for name in names for cause in pulse.overview.readings[name].restart_for)
+            )
+            who = ", ".join(names[:4]) + f" and {len(names) - 4:,} more" * (len(names) > 4)
+            needs, title = ("needs", "Restart It") if len(names) == 1 else ("need", "Restart These")
+            restart = self.menus.actions["running.restart_changed"].trigger
+            self.notice.say(
+                "warning", f"In {pulse.setup.name}, {who} {needs} a restart for: {causes}.", {title: restart}
+            )
+        else:
+            self.notice.hide()
+
     def _show_tabs(self) -> None:
         self._middle.setCurrentIndex(int(self.tabs.count() > 0))
         self.setWindowModified(bool(self.tabs.unsaved()))
         self.tree.viewport().update()
-
-    def _count_problems(self, number: int) -> None:
-        self.views.setTabText(self.views.indexOf(self.problems), f"Problems ({number:,})" if number else "Problems")
 
     def _open(self, node: Node) -> None:
         self.workspace.select(node)
@@ -139,10 +163,11 @@ class MainWindow(QMainWindow):
 
     def _context_menu(self, position: QPoint) -> None:
         node = self.workspace.selected if self.tree.itemAt(position) else None
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.menus.fill(menu, menus.CONTEXT_MENUS[node.kind if node else ""].split())
-        menu.popup(self.tree.viewport().mapToGlobal(position))
+        self.menus.pop_up(node.kind if node else "", self.tree.viewport().mapToGlobal(position))
+
+    def _entry_dropped(self, node: Node, destination: Path) -> None:
+        self.workspace.select(node)
+        menus.run(self.bench, "transfers.promote", destination)
 
     def _files_dropped(self, folder: Path, paths: list[str]) -> None:
         from admin_gui.gui.commands import packages
@@ -150,17 +175,18 @@ class MainWindow(QMainWindow):
         packages.dropped(self.bench, folder, paths)
 
     def show_view(self, title: str, *, focus: bool = False) -> None:
-        self.views.setCurrentWidget(self._views[title])
-        if not self.down.sizes()[1]:
-            self.down.setSizes([self.height() * 2 // 3, self.height() // 3])
+        self.views.tab_bar.setCurrentIndex(TITLES.index(title))
+        # Enough for each source and target to be seen, where the tabs can spare it.
+        picture = self.workspace.current
+        rows = len(picture.setup.environment.entries()) if picture and picture.setup and not focus else 4
+        wanted = min((rows + 3) * (self.fontMetrics().height() + 11), self.down.height() // 2)
+        if self.down.sizes()[1] < wanted:
+            self.down.setSizes([self.down.height() - wanted, wanted])
         if focus:
-            self._views[title].setFocus()
+            self.views.view(title).setFocus()
 
-    def show_startup(self) -> None:
-        self.show_view("Startup", focus=True)
-
-    def show_problems(self) -> None:
-        self.show_view("Problems", focus=True)
+    def toggle_views(self) -> None:
+        self.down.setSizes([1, 0] if self.down.sizes()[1] else [self.height() * 2 // 3, self.height() // 3])
 
     def filter(self) -> None:
         self.sidebar.filter.setFocus()
@@ -190,6 +216,7 @@ class MainWindow(QMainWindow):
         if not self.tabs.settle(self.tabs.pages(), "quitting"):
             event.ignore()
             return
+        self.session.close()
         for page in self.tabs.pages():
             self.tabs.discard(page)
         self.activity.cancel_checks()

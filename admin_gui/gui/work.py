@@ -10,7 +10,9 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QProgressDialog, QWidget
 
+from admin_gui.actions import consent
 from admin_gui.gui import text
+from admin_gui.packages.endings import Cancelled
 
 T = TypeVar("T")
 _PATIENCE_MS = 400
@@ -70,7 +72,24 @@ def wait_for(parent: QWidget, doing: str, work: Callable[[], T], cancel: threadi
     """Return what `work` returns, or raise what it raises, while the window goes on painting.
 
     Keys and clicks wait meanwhile. Once it takes a while, a dialog says what is going on and offers to cancel.
+    Work that must ask first is done again once the user has agreed; `Cancelled` is raised if they do not.
     """
+    try:
+        return _wait_for(parent, doing, work, cancel)
+    except consent.Question as question:
+        from admin_gui.gui.difference_tree import agrees
+
+        if not agrees(parent, question):
+            raise Cancelled from None
+
+    def agreed() -> T:
+        with consent.given():
+            return work()
+
+    return _wait_for(parent, doing, agreed, cancel)
+
+
+def _wait_for(parent: QWidget, doing: str, work: Callable[[], T], cancel: threading.Event | None = None) -> T:
     outcome: list[tuple[Any, Exception | None]] = []
     loop, background = QEventLoop(), Background()
 

@@ -91,6 +91,10 @@ class Workspace(QObject):
         if earlier := self.pictures.get(folder):
             self._show(watching.take(folder, earlier.name, earlier))
 
+    def examine_again(self, folder: Path) -> None:
+        if picture := self.pictures.get(folder):
+            self._look_deeper([picture])
+
     def reload_list(self) -> None:
         self._list_stamp, listed = stamp(listing.path()), listing.listed()
         for folder in [folder for folder in self.pictures if folder not in listed]:

@@ -1,5 +1,7 @@
 """Drives the main window as an operator does: through its menus, keys, buttons and dialogs."""
 
+import os
+
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
@@ -15,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from admin_gui.gui.start import open_window
 
-PATIENCE = 60_000
+PATIENCE = int(os.environ.get("GUI_PATIENCE_MS", 60_000))
 
 
 def plain(text):
@@ -38,11 +40,13 @@ class Operator:
     def start(self, folder=None):
         self.window = open_window(folder)
         self.window.activateWindow()
+        self.until(lambda: self.window.session.is_open)
         self.until(lambda: not any(each.unscanned for each in self.window.workspace.pictures.values()))
         return self.window
 
     def quit(self):
         if self.window is not None:
+            self.window.session.close()
             for page in self.window.tabs.pages():
                 self.window.tabs.discard(page)
             self.window.close()
@@ -175,4 +179,4 @@ class Operator:
         """Press Check, and return the Startup view's rows by name."""
         self.choose("Check", *answers)
         self.until(lambda: not self.window.activity.checks)
-        return {row[0]: row[1:] for row in self.window.startup.listing.texts()}
+        return {row[0]: row[1:] for row in self.window.views.view("Startup").listing.texts()}

@@ -69,8 +69,8 @@ def test_an_operator_registers_a_package_edits_a_target_saves_and_checks(operato
     assert rows["Books"] == ["Ledger Feed", "4.2", "Active", ""]
     assert rows["Far away"][2] == "Not active"
     assert "connection refused (db1:5432)" in rows["Far away"][3]
-    operator.press("Details", window.startup)
-    assert "ledger.py" in window.startup.details.toPlainText()
+    operator.press("Details")
+    assert "ledger.py" in window.views.view("Startup").details.toPlainText()
 
     log = (folder / "logs" / "sqlrep.log").read_text()
     assert (

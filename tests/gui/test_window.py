@@ -132,13 +132,13 @@ def test_a_broken_file_is_never_overwritten_and_the_others_still_open(operator, 
     environments.create(tmp_path / "Demo", demo=True)
     (broken / "context.xml").write_text('<Context formatVersion="1" name="Broken">\n<Target name="a">\n</Context>\n')
     window = operator.start()
-    operator.until(lambda: window.problems.rows)
-    assert "line 3" in window.problems.texts()[0][3]
+    operator.until(lambda: window.views.view("Problems").rows)
+    assert "line 3" in window.views.view("Problems").texts()[0][3]
     assert "Audit" in operator.rows()
     page = operator.open("Cannot be opened")
     assert page.view.extraSelections()[0].cursor.blockNumber() == 2
     (broken / "context.xml").write_text('<Context formatVersion="1" name="Broken"/>')
-    operator.until(lambda: not window.problems.rows)
+    operator.until(lambda: all(each.folder != broken or each.package for each in window.views.view("Problems").rows))
 
 
 def test_edits_stay_when_the_save_fails(operator, opened):
@@ -154,7 +154,7 @@ def test_edits_stay_when_the_save_fails(operator, opened):
 def test_an_incomplete_target_is_in_problems_and_a_click_goes_to_the_field(operator, opened, write):
     add_small(operator, write)
     operator.choose("Close")
-    problems = operator.window.problems
+    problems = operator.window.views.view("Problems")
     operator.choose("Problems")
     operator.until(lambda: ["Error", "Demo", "One", "Host: Required."] in problems.texts())
     assert any("Small.png" in row[3] and row[2] == "small.py" for row in problems.texts())

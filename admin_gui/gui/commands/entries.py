@@ -10,6 +10,7 @@ from admin_gui.gui import dialogs, outline, parts, text
 from admin_gui.gui.bench import Bench
 from admin_gui.gui.commands import environments
 from admin_gui.gui.context_page import ContextPage
+from admin_gui.gui.work import wait_for
 from admin_gui.gui.workspace import Node
 from admin_gui.packages.descriptions import TypeDescription
 from admin_gui.sdk.errors import AdminError
@@ -54,7 +55,7 @@ def _add(bench: Bench, kind: str) -> None:
     setup = bench.change(bench.folder, "Reading the packages", bench.setup.scanned)
     types = sorted((each for each in setup.types if each.kind == kind), key=lambda each: each.name.casefold())
     if not types:
-        raise AdminError(f"{setup.name} has no type of {kind}. Register a package that has one.")
+        raise AdminError(" ".join(scan.error for scan in setup.scans.values() if scan))
     dialog = dialogs.Dialog(bench.parent, f"Add a {kind} to {setup.name}", "Add")
     choices = parts.named(QListWidget(), "Type")
     for each in types:
@@ -62,7 +63,7 @@ def _add(bench: Bench, kind: str) -> None:
     choices.setFixedHeight(max(4, min(len(types), 10)) * (max(choices.fontMetrics().height(), 16) + 10) + 4)
     summary = text.label(role="muted", wrap=True)
     summary.setMinimumHeight(summary.fontMetrics().lineSpacing() * 2)
-    dialog.fields.addRow("Type", choices)
+    dialog.fields.add("Type", choices)
     dialog.fields.addRow("", summary)
     name = dialog.add_line("Name")
 
@@ -146,6 +147,8 @@ def delete(bench: Bench) -> None:
     setup, entry = bench.setup, bench.entry
     what = "settings, secrets and property table" if PROPERTIES in setup.parameters(entry) else "settings and secrets"
     question = f'Delete the {entry.kind} "{entry.name}" from {setup.name}, with its {what}?'
+    if loss := wait_for(bench.parent, "Looking at the journal", lambda: entries.loss_on_removal(setup, entry.name)):
+        question += f"\n\n{loss}"
     if dialogs.choose(bench.parent, f"Delete {entry.name}", question, ["Delete"], risky=True):
         bench.change(setup.folder, f"Deleting {entry.name}", lambda: entries.remove(setup, entry.name))
         if editor := bench.tabs.editor_of(setup.folder, entry.name):

@@ -40,8 +40,8 @@ def ask_place(bench: Bench, dialog: dialogs.Dialog, initial: str, make: Callable
         made.append(wait_for(dialog, f"Creating {title}", lambda: make(place, title)))
 
     name.textChanged.connect(named)
-    dialog.fields.insertRow(0, "Name", name)
-    dialog.fields.insertRow(1, "Folder", parts.row(folder, parts.button("Browse…", browse)))
+    dialog.fields.add("Name", name, at=0)
+    dialog.fields.add("Folder", parts.row(folder, parts.button("Browse…", browse)), at=1)
     dialog.setTabOrder(name, folder)
     dialog.setMinimumWidth(600)
     dialog.act = act

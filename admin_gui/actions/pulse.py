@@ -1,0 +1,70 @@
+"""All that is known of how an environment runs: the adapter now, its last start, and its last Check."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from admin_gui.adapter import monitor
+from admin_gui.adapter.fingerprint import changes
+from admin_gui.adapter.reports import Occasion, Report, last_report, report_path
+from admin_gui.adapter.setup import Setup
+from admin_gui.adapter.status import status_path
+from admin_gui.environment.files import stamp
+from admin_gui.sdk.errors import AdminError
+
+_OCCASIONS: tuple[Occasion, ...] = ("Start", "Check")
+
+
+@dataclass(eq=False)
+class Pulse:
+    setup: Setup
+    stamps: list[list[int] | None]
+    overview: monitor.Overview
+    reports: dict[Occasion, Report] = field(default_factory=dict)
+    #: For each entry, the labels of what has changed since the Check.
+    changed_since_check: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def latest(self) -> Occasion:
+        return max(self.reports, key=lambda occasion: self.reports[occasion].time, default="Check")
+
+    @property
+    def to_restart(self) -> list[str]:
+        return [name for name, reading in self.overview.readings.items() if reading.restart_for]
+
+    def state(self, name: str) -> str:
+        """The one word for a source or target, or nothing where none would be true."""
+        reading = self.overview.readings.get(name)
+        state = reading.worker.state if reading else ""
+        if self.overview.status.is_running or state == "Disabled":
+            return state
+        if self.latest == "Start":
+            return state if state == "Failed" else ""
+        checked = self.reports["Check"].startups.get(name) if self.reports else None
+        return (
+            checked.state if checked and checked.state != "Disabled" and not self.changed_since_check.get(name) else ""
+        )
+
+
+def stamps_of(folder: Path) -> list[list[int] | None]:
+    return [stamp(status_path(folder)), *(stamp(report_path(folder, occasion)) for occasion in _OCCASIONS)]
+
+
+def take(setup: Setup, earlier: Pulse | None, *, with_figures: bool) -> Pulse:
+    stamps = stamps_of(setup.folder)
+    try:
+        overview = monitor.overview(setup, with_figures=with_figures)
+    except AdminError as error:
+        overview = monitor.overview(setup, with_figures=False)
+        overview.status.message = overview.status.message or str(error)
+    if earlier and earlier.setup is setup and earlier.stamps[1:] == stamps[1:]:
+        return Pulse(setup, stamps, overview, earlier.reports, earlier.changed_since_check)
+    pulse = Pulse(setup, stamps, overview)
+    pulse.reports = {occasion: report for occasion in _OCCASIONS if (report := last_report(setup.folder, occasion))}
+    for name, fingerprint in pulse.reports["Check"].fingerprints.items() if "Check" in pulse.reports else ():
+        if (entry := setup.environment.find(name)) and all(setup.scans.values()):
+            with contextlib.suppress(AdminError):
+                pulse.changed_since_check[name] = changes(setup, entry, fingerprint)
+    return pulse

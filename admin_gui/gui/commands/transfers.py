@@ -1,0 +1,161 @@
+"""Commands that carry settings and packages from one place to another."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QListWidget, QListWidgetItem
+
+from admin_gui.actions import archives, consent, protection
+from admin_gui.actions.promoting import Promotion
+from admin_gui.adapter.setup import Setup
+from admin_gui.environment.files import file_name
+from admin_gui.gui import dialogs, icons, outline, parts
+from admin_gui.gui.bench import Bench
+from admin_gui.gui.commands import environments
+from admin_gui.gui.difference_tree import DifferenceTree
+from admin_gui.gui.work import Background, wait_for
+from admin_gui.gui.workspace import Node
+from admin_gui.sdk.errors import AdminError
+
+_ARCHIVES = "Exported environments (*.zip);;All files (*)"
+
+
+class PromoteDialog(dialogs.Dialog):
+    def __init__(self, bench: Bench, names: list[str], destination: Path | None) -> None:
+        advice = "Untick what is to stay as it is. Each environment keeps its own addresses, paths and secrets."
+        super().__init__(bench.parent, f"Promote from {bench.setup.name}", "Promote", advice)
+        self._bench, self._source, self._background = bench, bench.setup, Background(self)
+        self.promotion: Promotion | None = None
+        self._asked: object = None
+        self.to, self.entries = (
+            parts.named(QComboBox(), "To", minimumWidth=220),
+            parts.named(QListWidget(), "Sources and targets"),
+        )
+        for picture in bench.workspace.pictures.values():
+            if picture.setup and picture.folder != self._source.folder:
+                self.to.addItem(icons.icon("environment", picture.colour), picture.name, str(picture.folder))
+        self.to.setCurrentIndex(max(0, self.to.findData(str(destination))))
+        for entry in self._source.environment.entries("target") + self._source.environment.entries("source"):
+            item = QListWidgetItem(outline.type_icon(self._source.type_of(entry)), entry.name, self.entries)
+            item.setCheckState(Qt.CheckState.Checked if entry.name in names else Qt.CheckState.Unchecked)
+        self.entries.setFixedWidth(190)
+        self.tree = DifferenceTree(checkable=True)
+        self.fields.add("To", parts.row(self.to, parts.STRETCH))
+        self.body.addLayout(parts.row(self.entries, self.tree), 1)
+        self.resize(min(980, bench.parent.width() - 40), min(600, bench.parent.height() - 40))
+        self.to.currentIndexChanged.connect(self._preview)
+        self.entries.itemChanged.connect(self._preview)
+        self.finished.connect(self._background.closed.set)
+        self.act = self._promote
+        self.entries.setFocus()
+        self._preview()
+
+    def _preview(self) -> None:
+        items = (self.entries.item(row) for row in range(self.entries.count()))
+        names = [item.text() for item in items if item.checkState() == Qt.CheckState.Checked]
+        destination, asked = Path(self.to.currentData()), object()
+        self._asked, self.promotion = asked, None
+        self.main.setEnabled(False)
+
+        def done(found: Promotion | Exception) -> None:
+            if asked is self._asked:
+                sides = f"{self.to.currentText()} now", "Afterwards"
+                self.promotion = None if isinstance(found, Exception) else found
+                note = (
+                    str(found)
+                    if self.promotion is None
+                    else "Nothing differs."
+                    if names
+                    else "Tick what is to be promoted."
+                )
+                self.tree.show_differences(self.promotion.differences if self.promotion else [], sides, note)
+                self.main.setEnabled(bool(self.promotion and self.promotion.differences))
+
+        self._background.run(
+            lambda: Promotion(Setup.load(self._source.folder), Setup.load(destination), names), done, done
+        )
+
+    def _promote(self) -> None:
+        promotion, left_out = self.promotion, self.tree.left_out()
+        assert promotion is not None
+        try:
+            self._bench.change(promotion.destination.folder, "Promoting", lambda: promotion.carry_out(left_out))
+        except AdminError:
+            self._preview()
+            raise
+
+
+def promote(bench: Bench, destination: Path | None = None) -> None:
+    setup, node = bench.setup, bench.node
+    if not any(each.setup for each in bench.workspace.pictures.values() if each.folder != setup.folder):
+        raise AdminError("There is no other environment to promote to. Create one with File > New Environment.")
+    if not bench.tabs.settle(
+        bench.tabs.pages(setup.folder), "promoting, which takes what is saved", "Promote Without Saving"
+    ):
+        return
+    targets = setup.environment.entries("target")
+    names = (
+        [node.name]
+        if node.kind == "entry"
+        else [each.name for each in targets if outline.type_node(setup, each) == node]
+    )
+    dialog = PromoteDialog(bench, names, destination)
+    if dialog.ask() and (done := dialog.promotion):
+        arrived = next((each.name for each in done.differences if each.kind != "package"), None)
+        bench.workspace.select(
+            Node("entry", done.destination.folder, arrived) if arrived else Node("packages", done.destination.folder)
+        )
+        bench.say(f"Promoted to {done.destination.name}. Its History can undo that.")
+
+
+def export(bench: Bench) -> None:
+    setup = bench.setup
+    if not bench.tabs.settle(
+        bench.tabs.pages(setup.folder), "the export, which takes what is saved", "Export Without Saving"
+    ):
+        return
+    chosen, _ = QFileDialog.getSaveFileName(
+        bench.parent, f"Export {setup.name}", str(Path.home() / f"{file_name(setup.name)}.zip"), _ARCHIVES
+    )
+    if chosen:
+        wait_for(
+            bench.parent, f"Exporting {setup.name}", lambda: archives.export(Setup.load(setup.folder), Path(chosen))
+        )
+        bench.say(f"Exported {setup.name} to {chosen}, with its packages and without its secrets.")
+
+
+def import_archive(bench: Bench) -> None:
+    chosen, _ = QFileDialog.getOpenFileName(bench.parent, "Import an environment", str(Path.home()), _ARCHIVES)
+    if not chosen:
+        return
+    advice = (
+        "Its packages are programs. They run, with all the rights of this account, only once you have accepted them."
+    )
+    dialog = dialogs.Dialog(bench.parent, f"Import {Path(chosen).name}", "Import", advice)
+    trust, answers = QCheckBox("I trust this archive, and accept its packages"), [False]
+    trust.toggled.connect(answers.append)
+    dialog.fields.addRow("", trust)
+
+    def make(folder: Path, name: str) -> Path:
+        with consent.given():
+            return archives.import_archive(Path(chosen), folder, name, trust=answers[-1])
+
+    if folder := environments.ask_place(bench, dialog, Path(chosen).stem, make):
+        secrets = wait_for(bench.parent, "Reading the packages", lambda: archives.secrets_to_enter(Setup.load(folder)))
+        if secrets:
+            bench.show_view("Problems")
+            dialogs.tell(
+                bench.parent,
+                "Secrets to enter",
+                "An archive holds no secrets. Enter these:\n\n" + "\n".join(secrets),
+                "info",
+            )
+
+
+def accept(bench: Bench) -> None:
+    setup = bench.setup
+    held = protection.withheld(setup)
+    packages = [bench.node.package] if bench.node.package in held and bench.node.package else held
+    bench.change(setup.folder, "Accepting", lambda: protection.accept(setup, packages))

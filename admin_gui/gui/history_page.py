@@ -1,0 +1,137 @@
+"""The tab that lists an environment's versions, shows what each changed, and restores one."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QStackedWidget
+
+from admin_gui.actions import comparing, restoring, snapshots
+from admin_gui.actions.comparing import Difference
+from admin_gui.actions.watching import Picture
+from admin_gui.environment.history import History, Version
+from admin_gui.gui import dialogs, icons, parts, text
+from admin_gui.gui.bench import Bench
+from admin_gui.gui.difference_tree import DifferenceTree
+from admin_gui.gui.listing_view import Cell, Column, ListingView
+from admin_gui.gui.page import Header, Page
+from admin_gui.sdk.errors import AdminError
+
+_COLUMNS = [Column("No.", is_number=True), Column("When"), Column("Who", 12), Column("What")]
+_WAYS = ("What it changed", "What has changed since", "Its files")
+
+
+class HistoryPage(Page):
+    def __init__(self, bench: Bench, folder: Path) -> None:
+        super().__init__(folder, None)
+        self._bench = bench
+        self.title, self.icon = "History", icons.icon("history")
+        self._asked: object = None
+        self.subject, self.way = parts.choice("Source or target"), parts.choice("Show")
+        self.way.addItems(_WAYS)
+        self.restore_button = parts.button("Restore…", self._restore)
+        self.header = Header(self.subject, self.way, self.restore_button)
+        self.listing: ListingView[Version] = ListingView("Versions", _COLUMNS, self._cells)
+        self.listing.empty.say("Nothing has been saved yet", "Each save is kept here, to be compared and restored.")
+        self.tree, self.files = DifferenceTree(role="page"), parts.text_view("Files", role="page")
+        self.files.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self._shown = QStackedWidget()
+        self._shown.addWidget(self.tree)
+        self._shown.addWidget(self.files)
+        splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
+        splitter.addWidget(self.listing)
+        splitter.addWidget(self._shown)
+        splitter.setSizes([1000, 1100])
+        self.setLayout(parts.column(self.header, splitter, gap=0, grow=splitter))
+        self.setFocusProxy(self.listing)
+        for signal in (self.listing.current_changed, self.subject.currentIndexChanged, self.way.currentIndexChanged):
+            signal.connect(self._show_version)
+        self.follow(bench.workspace.pictures[folder])
+
+    def follow(self, picture: Picture) -> None:
+        self.header.set(picture, self.icon, self.title)
+        try:
+            versions = History(self.folder).versions()[::-1]
+        except AdminError as error:
+            versions = []
+            self.listing.empty.say("The history cannot be read", str(error))
+        is_new = versions[:1] != self.listing.rows[:1]
+        self.listing.show_rows(versions)
+        self._offer([each.name for each in picture.setup.environment.entries()] if picture.setup else [])
+        if versions and is_new:
+            self.listing.table.selectRow(0)
+        self._show_version()
+        self.changed.emit()
+
+    def _offer(self, names: list[str]) -> None:
+        """Those of earlier versions join as they are met, so that one that was deleted can be restored."""
+        for name in ["", *names]:
+            if self.subject.findData(name) < 0:
+                self.subject.addItem(name[:30] or "All sources and targets", name)
+
+    def narrow_to(self, name: str) -> None:
+        self.subject.setCurrentIndex(max(0, self.subject.findData(name)))
+
+    def _cells(self, version: Version) -> list[Cell | str]:
+        return [str(version.number), text.when(version.time).replace("today at ", ""), version.account, version.summary]
+
+    def _show_version(self) -> None:
+        version, way, name = self.listing.current, self.way.currentIndex(), self.subject.currentData() or None
+        self.restore_button.setEnabled(version is not None)
+        self._shown.setVisible(version is not None)
+        self._shown.setCurrentIndex(int(way == 2))
+        if version is None:
+            return
+        asked = self._asked = object()
+        earlier = next((each.number for each in self.listing.rows if each.number < version.number), None)
+        sides = (
+            (f"Version {version.number}", "Now")
+            if way
+            else (f"Version {earlier}" if earlier else "", f"Version {version.number}")
+        )
+
+        def work() -> tuple[list[str], list[Difference], str]:
+            setup = self._bench.workspace.setup(self.folder)
+            then = snapshots.of_version(setup, version.number)
+            names = [each.name for each in then.setup.environment.entries()]
+            if way == 2:
+                tables = (
+                    f"\n\n# The property table of {n}\n{data.decode(errors='replace')}"
+                    for n, data in then.tables.items()
+                    if name in (None, n)
+                )
+                return names, [], then.document().text() + "".join(tables)
+            if way == 1:
+                return names, comparing.differences(then, snapshots.current(setup), name), ""
+            return names, comparing.differences(snapshots.of_version(setup, earlier), then, name) if earlier else [], ""
+
+        def done(found: tuple[list[str], list[Difference], str] | Exception) -> None:
+            if asked is not self._asked:
+                return
+            names, differences, content = ([], [], str(found)) if isinstance(found, Exception) else found
+            self._offer(names)
+            self.files.setPlainText(content)
+            note = content or ("No differences." if way or earlier else "This is the oldest version that is kept.")
+            self.tree.show_differences(differences, sides, note)
+
+        self.background.run(work, done, done)
+
+    def _restore(self) -> None:
+        bench, version = self._bench, self.listing.current
+        with dialogs.reporting(self, "Cannot restore"):
+            if version and bench.tabs.settle(bench.tabs.pages(self.folder), "restoring", other_answer=""):
+                work = partial(
+                    restoring.restore,
+                    bench.workspace.setup(self.folder),
+                    version.number,
+                    self.subject.currentData() or None,
+                )
+                if missing := bench.change(self.folder, "Restoring", work):
+                    dialogs.tell(
+                        self,
+                        "Secrets to enter",
+                        f"The history holds no secrets. Enter these again: {', '.join(missing)}.",
+                        "info",
+                    )
+                bench.say(f"Restored version {version.number}. Secrets keep their present values.")

@@ -1,0 +1,146 @@
+"""The Monitor: each source's and target's state, counts, rate and lag, and what to do about a failure."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QShowEvent
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QWidget
+
+from admin_gui.adapter import gauge
+from admin_gui.adapter.monitor import Reading
+from admin_gui.adapter.status import FAILING
+from admin_gui.gui import menus, outline, parts, text, theme
+from admin_gui.gui.bench import Bench
+from admin_gui.gui.listing_view import Cell, Column, Index, ListingView
+from admin_gui.gui.startup_view import state_cell
+from admin_gui.gui.workspace import Node
+
+_CHART = 2
+_COLUMNS = [
+    Column("Name", 22),
+    Column("State", least=9),
+    Column("Events a second", is_number=True, least=17),
+    Column("Lag", is_number=True, least=8),
+    *(Column(operation.title(), is_number=True, gap=theme.MEDIUM + 2) for operation in gauge.OPERATIONS),
+    Column("Remark"),
+]
+
+
+class _Chart(QStyledItemDelegate):
+    """The last minute's rate, to the left of the figure."""
+
+    def __init__(self, listing: ListingView[Reading]) -> None:
+        super().__init__(listing)
+        self._listing = listing
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        super().paint(painter, option, index)
+        rates = self._listing.rows[index.row()].rates
+        if len(rates) < 2:
+            return
+        area = QRectF(option.rect).adjusted(
+            theme.SMALL, 5, -option.fontMetrics.horizontalAdvance("000,000") - theme.MEDIUM, -6
+        )
+        step, top = area.width() / (len(rates) - 1), max(max(rates), 1)
+        points = [
+            QPointF(area.left() + n * step, area.bottom() - area.height() * rate / top) for n, rate in enumerate(rates)
+        ]
+        colour = QColor(theme.colours().accent if any(rates) else theme.colours().strong_border)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QPen(colour, 1.2))
+        painter.drawPolyline(QPolygonF(points))
+        colour.setAlpha(50)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        painter.drawPolygon(QPolygonF([area.bottomLeft(), *points, area.bottomRight()]))
+        painter.restore()
+
+
+class MonitorView(QWidget):
+    def __init__(self, bench: Bench, show_menu: Callable[[str, QPoint], None]) -> None:
+        super().__init__()
+        self._bench, self._show_menu = bench, show_menu
+        self.summary, self.trouble = parts.Line("muted"), parts.Notice()
+        self.summary.give_way()
+        self.listing: ListingView[Reading] = ListingView("Monitor", _COLUMNS, self._cells)
+        table = self.listing.table
+        table.setItemDelegateForColumn(_CHART, _Chart(self.listing))
+        table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        table.customContextMenuRequested.connect(self._context_menu)
+        self.listing.current_changed.connect(self._show_trouble)
+        self.listing.activated.connect(lambda reading: self._run("entries.open_selected", reading.entry.name))
+        events = parts.tool_button("Latest Events", "eye", partial(menus.run, bench, "running.show_events"))
+        self.corner = parts.bar(self.summary, events, grow=self.summary, role="")
+        self.setLayout(parts.column(self.trouble, self.listing, gap=0, grow=self.listing))
+        self.setFocusProxy(self.listing)
+        bench.activity.changed.connect(self.refresh)
+        bench.workspace.selection_changed.connect(self.refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def refresh(self) -> None:
+        picture = self._bench.workspace.current
+        pulse = self._bench.activity.pulses.get(picture.folder) if picture and picture.setup else None
+        if not self.isVisible():
+            return
+        rows = list(pulse.overview.readings.values()) if pulse and pulse.overview.status.started else []
+        if pulse and rows:
+            status = pulse.overview.status
+            started = f"started {text.when(status.started)} by {status.account}"
+            state = self._bench.activity.adapter_state(pulse.setup.folder).lower()
+            self.summary.set(
+                f"{pulse.setup.name} is {state}; {started}."
+                if status.is_running
+                else f"{pulse.setup.name} has {status.state.lower()}. These are the figures of the run {started}."
+            )
+        self.summary.set(self.summary.text if rows else "")
+        self.listing.empty.say(
+            f"The adapter of {picture.name} has not run yet" if picture else "No environment",
+            "Press Start, and watch each source and target here.",
+        )
+        self.listing.show_rows(rows)
+        self._show_trouble()
+
+    def _cells(self, reading: Reading) -> list[Cell | str]:
+        picture = self._bench.workspace.current
+        icon = outline.type_icon(picture.setup.type_of(reading.entry) if picture and picture.setup else None)
+        counts = [Cell(f"{count:,}", colour="" if count else "faint") for count in reading.counts.values()]
+        rate = Cell(f"{reading.rate:,}", colour="" if reading.rate else "faint")
+        lag = Cell(reading.lag, colour="warning" if reading.lag_seconds > 10 else "" if reading.lag != "0" else "faint")
+        remark = Cell(reading.remark, colour="" if reading.worker.state in FAILING else "muted")
+        return [Cell(reading.entry.name, icon), state_cell(reading.worker.state), rate, lag, *counts, remark]
+
+    def _show_trouble(self) -> None:
+        failing = [each for each in (self.listing.current, *self.listing.rows) if each and each.worker.state in FAILING]
+        if not failing:
+            self.trouble.hide()
+            return
+        name, worker = failing[0].entry.name, failing[0].worker
+        commands = {"Details…": "running.show_failure"}
+        if worker.needs_position:
+            commands["Choose Where to Start…"] = "running.choose_position"
+        elif self._bench.activity.adapter_state(self._bench.folder) == "Running":
+            commands["Retry Now"] = "running.retry"
+        if worker.can_set_aside:
+            commands["Set Aside…"] = "running.set_aside"
+        wait = worker.retry_time - time.time()
+        pause = f" Next try in {wait:.0f} s." if worker.state == "Retrying" and wait > 1 else ""
+        buttons: dict[str, Callable[[], object]] = {
+            title: partial(self._run, each, name) for title, each in commands.items()
+        }
+        self.trouble.say("error", f"{name}: {worker.error[:240]}{pause}", buttons)
+
+    def _run(self, command: str, name: str) -> None:
+        self._bench.workspace.select(Node("entry", self._bench.folder, name))
+        menus.run(self._bench, command)
+
+    def _context_menu(self, position: QPoint) -> None:
+        if reading := self.listing.current:
+            self._bench.workspace.select(Node("entry", self._bench.folder, reading.entry.name))
+            self._show_menu("running", self.listing.table.viewport().mapToGlobal(position))
