@@ -1,9 +1,132 @@
-from admin_gui.sdk import AbstractTarget, Layout
-from admin_gui.targets.database.form import FORM
+"""The built-in target that writes to SQL databases.
+
+Events gather in a `Batch`, in parts that hold the last state of each key. The `Planner` spreads a part over sheets,
+has the `Tailor` make each table fit, and gives the writes that the `Writer` runs through the database's `Vendor`.
+All of those stand on SQLAlchemy, and so are imported only when the target runs.
+"""
+
+from __future__ import annotations
+
+import gc
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from admin_gui.sdk import AbstractTarget, AdminError, Command, Event, Layout, Step
+from admin_gui.targets.database.form import DURATION, FORM
+
+if TYPE_CHECKING:
+    from admin_gui.targets.database.batch import Batch
+    from admin_gui.targets.database.link import Link
+    from admin_gui.targets.database.writer import Writer
+
+_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6}
 
 
 class Database(AbstractTarget):
     """Keeps SQL tables equal to the source's files."""
 
+    # Altering a large table, or a statement of preSql, may take minutes.
+    call_time_limit = 900
+    #: The names that the target's sources have now. They tell a renamed source from a second one.
+    source_names: Sequence[str] = ()
+
     def getMetadata(self) -> Layout:
         return FORM
+
+    def setParameter(self, name: str, parameters: Mapping[str, Any]) -> None:
+        from admin_gui.targets.database.batch import PART_BYTES
+        from admin_gui.targets.database.settings import Settings
+
+        super().setParameter(name, parameters)
+        self._settings = settings = Settings(parameters, self.environment_folder)
+        self.batch_size = parameters.get("batchSize") or (None if settings.is_replica else 1_000)
+        if found := re.fullmatch(DURATION, parameters.get("batchTimeout") or ""):
+            self.batch_timeout = float(found[1]) / _PER_SECOND[found[2]]
+        if settings.address.vendor.commits_on_ddl:
+            self.batch_bytes = PART_BYTES * 3 // 4  # so that only a huge transaction has to wait in a file
+
+    @cached_property
+    def _link(self) -> Link:
+        from admin_gui.targets.database.link import Link
+
+        if (file := self._settings.address.file) and not self.checking:
+            try:
+                file.parent.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise AdminError(f"Cannot make the folder {file.parent}: {error.strerror}.") from None
+        return Link(self._settings.address, checking=self.checking)
+
+    @cached_property
+    def _writer(self) -> Writer:
+        from admin_gui.targets.database.writer import Writer
+
+        return Writer(self, self._settings, self._link)
+
+    @cached_property
+    def _batch(self) -> Batch:
+        from admin_gui.targets.database.batch import Batch
+
+        # Records form no cycles, yet the collector would walk through all that wait, again and again.
+        self._thresholds = gc.get_threshold()
+        gc.set_threshold(1_000_000)
+        return Batch(self._settings, self._writer, has_sources=not self.trying)
+
+    def verify(self) -> Iterator[Step]:
+        from admin_gui.targets.database import inspection
+
+        try:
+            self._settings.address.load_driver()
+        except AdminError as error:
+            yield Step("Load the driver", False, str(error))
+            return
+        yield Step("Load the driver", True)
+        yield from inspection.steps(self._link, self._settings, self.name)
+
+    def preview(self, events: list[Event]) -> str:
+        from admin_gui.targets.database import inspection
+
+        return inspection.preview(self._link, self._settings, self.name, self.log, events)
+
+    def _is_unmade(self) -> bool:
+        return self.checking and (file := self._settings.address.file) is not None and not file.exists()
+
+    def isServiceOkay(self) -> bool:
+        # A running target is asked too, in the middle of a batch.
+        if not self._is_unmade() and not self._writer.is_in_transaction():
+            with self._link.reading():
+                _ = self._link.connection
+        return True
+
+    def stored_position(self) -> str | None:
+        return None if self._is_unmade() else self._writer.stored_position()
+
+    def create(self, event: Event) -> None:
+        self._batch.declare(event)
+
+    def insert(self, event: Event) -> None:
+        self._batch.add(event)
+
+    populate = update = delete = insert
+
+    def command(self, command: Command) -> None:
+        name = command.name.lower()
+        if name in ("refresh", "drop") and not command.file_name:
+            self.log.warning("A %s names no file, so no table is cleared.", name)
+        elif name in ("refresh", "drop") and command.file_name:
+            self._batch.clear(command.source, command.file_name, name)
+            self.flush_due |= name == "drop"
+
+    def flush(self, position: str) -> None:
+        self._writer.commit(self._batch.take(), position)
+
+    def all_delivered(self) -> None:
+        self._writer.end_load()
+
+    def close(self) -> None:
+        if "_batch" in vars(self):
+            gc.set_threshold(*self._thresholds)
+        for name in ("_writer", "_link"):
+            if name in vars(self):
+                getattr(self, name).close()

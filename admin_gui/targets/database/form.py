@@ -22,7 +22,7 @@ FORM: Layout = [
     Group(
         "Tables",
         [
-            String("schema", "Schema", per_environment=True, help="It must exist. Empty: the user's default schema."),
+            String("schema", "Schema", per_environment=True, help="Empty: the user's default schema. SQLite has none."),
             String("table", "Table", help="Empty: each file goes to a table of its own name."),
             String(
                 "column",

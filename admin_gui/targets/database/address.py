@@ -1,0 +1,110 @@
+"""Turns the URL, user name and password into what SQLAlchemy connects with."""
+
+from __future__ import annotations
+
+import importlib
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+import sqlalchemy as sa
+
+from admin_gui.sdk import AdminError
+from admin_gui.targets.database.vendor import CONNECT_LIMIT, Vendor
+
+#: The module and class for each scheme. Each loads a dialect, which takes time, so only the one in use is imported.
+_VENDORS = {
+    "sqlite": "sqlite.Sqlite",
+    **dict.fromkeys(["postgresql", "postgres"], "postgresql.Postgresql"),
+    **dict.fromkeys(["mysql", "mariadb"], "mysql.Mysql"),
+    **dict.fromkeys(["db2", "ibm_db_sa"], "licensed.Db2"),
+    "oracle": "licensed.Oracle",
+    **dict.fromkeys(["mssql", "sqlserver"], "licensed.SqlServer"),
+}
+_PASSWORD = re.compile(r"\A([\w+]+://[^/:\s\[]*:)(?!\d+[/?#])(.+)(?=@[^@]*\Z)", re.DOTALL)
+_SETTING = re.compile(r"\s*(\w+)\s*=\s*(?:\{([^}]*)\}\s*|([^;]*))(?:;|\Z)[\s;]*")
+_FORMS = "Write it as postgresql://host:5432/database, sqlite:///file.db or HOSTNAME=host;PORT=50000;DATABASE=db."
+
+
+class Address(NamedTuple):
+    url: sa.URL
+    vendor: type[Vendor]
+
+    @property
+    def file(self) -> Path | None:
+        return Path(str(self.url.database)) if self.url.get_backend_name() == "sqlite" else None
+
+    @property
+    def server(self) -> str:
+        host = self.url.host or self.url.query.get("host") or self.url.query.get("unix_socket") or "this machine"
+        return f"{host}:{self.url.port}" if self.url.port else str(host)
+
+    def load_driver(self) -> None:
+        for module in self.vendor.modules:
+            try:
+                importlib.import_module(module)
+            except ImportError as error:
+                words = [sys.executable, "-m", "pip", "install", self.vendor.distribution]
+                command = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+                state = "is missing" if isinstance(error, ModuleNotFoundError) else f"does not load ({error})"
+                raise AdminError(f"The driver for {self.vendor.title} {state}. Install it with: {command}") from None
+
+
+def parse(text: str, username: str | None, password: str | None, folder: Path) -> Address:
+    """No message quotes the URL, which may hold a password."""
+    text = text.strip()
+    try:
+        if _SETTING.match(text):
+            url = _from_settings(text)
+        else:
+            url = sa.make_url(_PASSWORD.sub(lambda found: found[1] + quote(found[2], safe="%"), text))
+    except (sa.exc.ArgumentError, ValueError):
+        raise AdminError(f"The URL cannot be read. {_FORMS}") from None
+    scheme = url.drivername.partition("+")[0].lower()
+    if scheme not in _VENDORS:
+        raise AdminError(f'The URL names "{scheme}". Use sqlite, postgresql, mysql, mariadb, db2, oracle or mssql.')
+    module, _, name = _VENDORS[scheme].partition(".")
+    vendor: type[Vendor] = getattr(importlib.import_module(f"{__package__}.{module}"), name)
+    url = url.set(drivername=vendor.driver)
+    if scheme == "sqlite":
+        return Address(_sqlite(url, folder), vendor)
+    if not 0 < (url.port or 1) < 2**16:
+        raise AdminError("The port in the URL must be between 1 and 65535.")
+    url = url.set(username=username or None, password=password or None)
+    url = url.difference_update_query([key for key, given in (("user", username), ("password", password)) if given])
+    return Address(_db2(url) if name == "Db2" else url, vendor)
+
+
+def _sqlite(url: sa.URL, folder: Path) -> sa.URL:
+    if url.host or not url.database or url.database == ":memory:" or "uri" in url.query:
+        raise AdminError("The URL must name a file: sqlite:///relative/file.db or sqlite:////absolute/file.db.")
+    return url.set(database=str(folder / Path(url.database).expanduser()))
+
+
+def _from_settings(text: str) -> sa.URL:
+    if _SETTING.sub("", text):
+        raise ValueError
+    settings = {key.upper(): braced or plain.strip() for key, braced, plain in _SETTING.findall(text)}
+    user, password, host, port, database = (
+        settings.pop(key, None) for key in ("UID", "PWD", "HOSTNAME", "PORT", "DATABASE")
+    )
+    password = settings.pop("PASSWORD", password)
+    return sa.URL.create("db2", user, password, host, int(port) if port else None, database, settings)
+
+
+def _db2(url: sa.URL) -> sa.URL:
+    if not url.database:
+        raise AdminError(f"The URL names no database. {_FORMS}")
+    # The dialect joins these with semicolons and quotes none, so one inside would start another setting.
+    if any(";" in str(each) for each in (url.username, url.password, url.host, url.database, *url.query.values())):
+        raise AdminError("DB2's driver cannot take a semicolon in a user name, a password or another setting.")
+    if not url.host:
+        return url
+    has_limit = "CONNECTTIMEOUT" in map(str.upper, url.query)
+    return url.set(port=url.port or 50000).update_query_dict(
+        {} if has_limit else {"CONNECTTIMEOUT": f"{CONNECT_LIMIT}"}
+    )

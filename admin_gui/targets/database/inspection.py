@@ -1,0 +1,126 @@
+"""What the editor asks, none of which changes anything: the steps of Test, and the preview."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from admin_gui.sdk import AdminError, Event, Step
+from admin_gui.targets.database.batch import Batch
+from admin_gui.targets.database.catalog import Catalog
+from admin_gui.targets.database.ledger import CLAIMS, POSITIONS, Ledger
+from admin_gui.targets.database.link import Failure, Link
+from admin_gui.targets.database.parts import Clearing, Part
+from admin_gui.targets.database.placing import Placing
+from admin_gui.targets.database.planning import Planner
+from admin_gui.targets.database.settings import Settings
+from admin_gui.targets.database.sheets import names_in
+
+_STEPS = {"host": "Reach the host", "password": "Log in", "database": "Open the database", "right": "Check the rights"}
+
+
+def file_problem(path: Path) -> str:
+    """Why an SQLite file could not be made or opened."""
+    nearest = next(each for each in (path, *path.parents) if os.path.exists(each))
+    if nearest.is_dir() == (nearest == path):
+        return f"Cannot use the SQLite file {path}: {nearest} is {'a folder' if nearest == path else 'not a folder'}."
+    return "" if os.access(nearest, os.W_OK) else f"A right is missing: {nearest} cannot be written."
+
+
+def steps(link: Link, settings: Settings, name: str) -> Iterator[Step]:
+    """Those after the driver has loaded."""
+    file = link.address.file
+    titles = {"database": "Open the file", "right": _STEPS["right"]} if file else _STEPS
+    if file and ((problem := file_problem(file)) or not file.exists()):
+        yield Step(titles["database"], not problem, problem or f"{file} is made at the first start.")
+        return
+    try:
+        with link.reading():
+            problem, cause = _missing_right(Catalog(link, settings.schema, []), settings, name), "right"
+    except Failure as failure:
+        if failure.cause not in titles:
+            yield Step("Connect", False, str(failure))
+            return
+        problem, cause = str(failure), failure.cause
+    for each, title in titles.items():
+        if each == cause:
+            yield Step(title, not problem, problem)
+            return
+        yield Step(title, True)
+
+
+def _missing_right(catalog: Catalog, settings: Settings, name: str) -> str:
+    vendor, connection, schema = catalog.vendor, catalog.link.connection, catalog.schema_in_use
+    if not schema:
+        return "The user has no default schema or database. Name one in the URL or in Schema."
+    names, user = catalog.names(), f'A right is missing: the user "{catalog.link.address.url.username or ""}"'
+    needed = [POSITIONS, CLAIMS, *filter(None, [settings.table])]
+    absent = [each for each in needed if not catalog.match(catalog.legal(each), names)]
+    if absent and not vendor.may_create(connection, schema, catalog.has_schema()):
+        return f"{user} may not create and fill tables in {schema}. Have that granted, or create {', '.join(absent)}."
+    ledger = Ledger(catalog, "", name)
+    needed += [each.name for claim in ledger.claims() if claim.owner == ledger.owner for each in claim.tables]
+    for table in dict.fromkeys(filter(None, (catalog.match(catalog.legal(each), names) for each in needed))):
+        shape = catalog.read(table)
+        is_changed = settings.is_replica or table.lower() in (POSITIONS, CLAIMS)
+        for right in ("INSERT", "UPDATE", "DELETE") if is_changed else ("INSERT",):
+            if not vendor.may_write(connection, shape, right):
+                return f"{user} lacks {right} on the table {table}. Have it granted."
+    return ""
+
+
+class _Preview:
+    def __init__(self, catalog: Catalog, settings: Settings, name: str, log: logging.Logger) -> None:
+        self.ledger, self._settings = Ledger(catalog, "", name), settings
+        self.placing = Placing(catalog, self.ledger, settings, (), log)
+        self.files: dict[tuple[str, str], None] = {}
+        self.problems: list[str] = []
+
+    def write(self, steps: Sequence[Part | Clearing]) -> None:
+        for part in (each for each in steps if isinstance(each, Part)):
+            self.files[part.source, part.file] = None
+            try:
+                Planner(self.placing, self._settings, part).writes()
+            except AdminError as error:
+                self.problems.append(str(error))
+
+    def tables(self) -> Iterator[str]:
+        for source, file in self.files:
+            for placed in self.placing.claim(source, file).tables:
+                yield f"{'.'.join([file, *names_in(placed.path)])} goes to {placed.name}"
+
+
+def preview(link: Link, settings: Settings, name: str, log: logging.Logger, events: list[Event]) -> str:
+    """A script that can be run as it is. Without a connection, it is the one for an empty database."""
+    script: list[str] = []
+    notes, file = [], link.address.file
+    with link.reading():
+        is_connected = not file or file.exists()
+        try:
+            _ = is_connected and link.connection
+        except Failure as failure:
+            is_connected = False
+            notes.append(f"Not connected, so this is for an empty database. {failure}")
+        found = _Preview(Catalog(link, settings.schema, script, is_connected), settings, name, log)
+        found.ledger.make()
+        own = len(script) - len(found.ledger.missing)
+        own_tables, script[own:] = script[own:], []
+        batch = Batch(settings, found)
+        for event in events:
+            try:
+                batch.declare(event) if event.operation == "create" else batch.add(event)
+            except AdminError as error:
+                found.problems.append(str(error))
+        found.write(batch.take())
+        notes += [*found.tables(), *(f"Problem: {each}" for each in dict.fromkeys(found.problems))]
+    if settings.pre_sql:
+        notes.append("preSql runs first, and may change which tables exist.")
+    if not script and not found.problems:
+        notes.append("The tables exist, and need no change." if found.files else "The source has given no file yet.")
+    blocks = ["\n".join(f"-- {' '.join(each.split())}" for each in notes), *(f"{each};" for each in script)]
+    if own_tables:
+        blocks += ["-- The adapter's own records: the position, and which tables it made."]
+        blocks += [f"{each};" for each in own_tables]
+    return "\n\n".join(filter(None, blocks)) + "\n"

@@ -1,0 +1,142 @@
+"""The one connection to the database, its transaction, and its errors in the operator's words."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import sqlalchemy as sa
+
+from admin_gui.sdk import AdminError
+from admin_gui.targets.database.address import Address
+
+
+class Failure(AdminError):
+    """What the database or its driver raised. The `cause` is host, password, database, right or None."""
+
+    def __init__(self, message: str, cause: str | None) -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+class Link:
+    def __init__(self, address: Address, *, checking: bool) -> None:
+        address.load_driver()
+        self.address = address
+        arguments = {
+            key: each for key, each in address.vendor.connect_arguments.items() if key not in address.url.query
+        }
+        try:
+            # The ping before each transaction replaces a connection that the server has closed.
+            self._engine = sa.create_engine(address.url, connect_args=arguments, pool_pre_ping=True, pool_size=1)
+        except (sa.exc.ArgumentError, ValueError, TypeError) as error:
+            raise AdminError(f"The URL has an option that the driver does not take: {error}") from None
+        self.vendor = address.vendor(self._engine.dialect)
+        self.vendor.prepare(self._engine, checking=checking)
+        #: What a statement may raise.
+        self.errors: tuple[type[Exception], ...] = (sa.exc.DBAPIError, self._engine.dialect.loaded_dbapi.Error)
+        self._connection: sa.Connection | None = None
+        self._is_writing = False
+        self._thread = ThreadPoolExecutor(1, "database")
+        self._job: Future[None] | None = None
+
+    @property
+    def connection(self) -> sa.Connection:
+        """In a transaction, and with no work under way."""
+        if job := self._job:
+            job.exception()
+            self._job = None
+            job.result()
+        if self._connection is None:
+            self._connection = self._connect().execution_options(is_writing=self._is_writing)
+        if not self._connection.in_transaction():
+            self._connection.begin()
+        return self._connection
+
+    def _connect(self) -> sa.Connection:
+        try:
+            return self._engine.connect()
+        except Exception as error:  # drivers also raise OSError, TypeError and plain Exception here
+            raise self.failure(error, "connect to") from None
+
+    def begin_writing(self) -> None:
+        self.end()
+        self._is_writing = True
+
+    def meanwhile(self, work: Callable[[sa.Connection], None]) -> None:
+        """Does the work, in the background where that pays. The next use of `connection` waits, and raises for it."""
+        if self.vendor.overlaps:
+            self._job = self._thread.submit(work, self.connection)
+        else:
+            work(self.connection)
+
+    def run(self, statement: str) -> None:
+        self.vendor.run(self.connection, statement)
+
+    def run_untransacted(self, statement: str) -> None:
+        self.end()
+        with self._connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            self.vendor.run(connection, statement)
+
+    def commit(self) -> None:
+        """Keeps the connection, and so whatever a script has set on it."""
+        self.connection.commit()
+
+    def end(self) -> None:
+        """Rolls back what is not committed."""
+        connection, self._connection = self._connection, None
+        if connection is not None:
+            try:
+                connection.rollback()
+            except self.errors:
+                connection.invalidate()
+            connection.close()
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[None]:
+        """A transaction that takes no lock for writing."""
+        was_writing, self._is_writing = self._is_writing, False
+        try:
+            with self.explained():
+                yield
+        finally:
+            self._is_writing = was_writing
+            self.end()
+
+    @contextlib.contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except self.errors as error:
+            raise self.failure(error, "write to") from None
+
+    def words(self, error: BaseException) -> str:
+        """The driver's own message, on one line, without the statement and its values."""
+        return " ".join(str(getattr(error, "orig", None) or error).split())[:600]
+
+    def failure(self, error: BaseException, attempt: str) -> Failure:
+        address, words = self.address, self.words(error)
+        cause, user = self.vendor.cause(words), f'the user "{address.url.username or ""}"'
+        if address.file:
+            sentence = f"Cannot {attempt.replace('connect to', 'open')} the SQLite file {address.file}."
+        elif cause == "host":
+            sentence = f"The host {address.server} does not answer. Check its name and port, and that the server runs."
+        elif cause == "password":
+            sentence = f"{address.server} refuses the login of {user}. Check the user name and password."
+        elif cause == "database":
+            sentence = f'{address.server} has no database "{address.url.database or ""}". Check its name in the URL.'
+        elif cause == "right":
+            sentence = f'A right is missing for {user} in "{address.url.database or ""}". Have it granted.'
+        else:
+            sentence = f"Cannot {attempt} {self.vendor.title} at {address.server}."
+        return Failure(f"{sentence} The driver says: {words}", cause)
+
+    def close(self) -> None:
+        if self._job and self._connection and not self._job.done():
+            with contextlib.suppress(*self.errors):
+                self.vendor.cancel(self._connection.connection.driver_connection)
+        self._thread.shutdown()
+        self._job = None
+        self.end()
+        self._engine.dispose()

@@ -1,0 +1,145 @@
+"""PostgreSQL: rows travel by COPY, and change by statements over a staging table."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql
+
+from admin_gui.targets.database.fitting import as_text, mapped
+from admin_gui.targets.database.rooms import Room
+from admin_gui.targets.database.vendor import CONNECT_LIMIT, Column, Rows, Shape, Type, Vendor
+
+#: Fewer rows than this are not worth a staging table.
+FEW = 50
+_STAGE = "pg_temp.target_adapter_stage"
+_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
+
+
+class Postgresql(Vendor):
+    title, driver, modules, distribution = "PostgreSQL", "postgresql+psycopg", ("psycopg",), "psycopg[binary]"
+    causes: ClassVar = {
+        "password": r'authentication failed|no password supplied|role ".*" (does not exist|is not permitted)|pg_hba',
+        "database": r'database ".*" does not exist',
+        "right": "permission denied for|must be owner|read-only transaction",
+        "host": "resolve host|translate host|refused|timeout expired|timed out|no route|unreachable|no such file"
+        "|name or service|closed the connection|invalid response|system is (start|shutt)ing|terminating connection",
+    }
+    connect_arguments: ClassVar = {
+        "connect_timeout": CONNECT_LIMIT,
+        "client_encoding": "utf8",
+        "keepalives_idle": 30,
+        "application_name": "target-adapter",
+        "prepare_threshold": None,
+    }
+    session = ("SET TIME ZONE 'UTC'", "SET jit = off", "SET work_mem = '32MB'", "SET temp_buffers = '32MB'")
+    overlaps = has_zones = True
+    longest_name = 63
+    reserved_columns = frozenset(["tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"])
+    untransacted = r"VACUUM\b|(CREATE|DROP|REINDEX)\b[\w\s]*\bCONCURRENTLY\b"
+
+    def may_create(self, connection: sa.Connection, schema: str, is_there: bool) -> bool:
+        if is_there:
+            return self._holds(
+                connection, *(sa.func.has_schema_privilege(schema, each) for each in ("USAGE", "CREATE"))
+            )
+        return self._holds(connection, sa.func.has_database_privilege(sa.func.current_database(), "CREATE"))
+
+    def may_write(self, connection: sa.Connection, table: Shape, right: str) -> bool:
+        return self._holds(connection, sa.func.has_table_privilege(table.sql, right))
+
+    def _holds(self, connection: sa.Connection, *conditions: Any) -> bool:
+        is_writable = sa.func.current_setting("transaction_read_only") == "off"
+        return all(connection.execute(sa.select(is_writable, *conditions)).one())
+
+    def cancel(self, connection: Any) -> None:
+        connection.cancel_safe(timeout=CONNECT_LIMIT)
+
+    def fold(self, name: str) -> str:
+        return re.sub("[A-Z]+", lambda found: found[0].lower(), name)  # it folds no other letters
+
+    def room(self, kind: Type) -> Room:
+        if isinstance(kind, postgresql.DOMAIN):
+            return self.room(kind.data_type)
+        if isinstance(kind, postgresql.MONEY):
+            return Room("decimal", 17, 2)
+        return super().room(kind)._replace(takes_nan=True, takes_nul=False)
+
+    def _type(self, room: Room, is_exact: bool, is_key: bool) -> Type | None:
+        if room.kind == "decimal":
+            digits = (room.size or 0) + (room.scale or 0)
+            return sa.NUMERIC(digits, room.scale) if is_exact and digits <= 1000 else sa.NUMERIC()
+        if room.kind in ("time", "timestamp"):
+            return (sa.TIME if room.kind == "time" else sa.TIMESTAMP)(timezone=room.is_zoned)
+        return super()._type(room, is_exact, is_key)
+
+    def widening(self, connection: sa.Connection | None, table: Shape, old: Column, new: Column) -> list[str]:
+        return [f"ALTER TABLE {table.sql} ALTER COLUMN {self.quote(old.name)} TYPE {self.type_name(new)}"]
+
+    def insert(self, connection: sa.Connection, rows: Rows) -> None:
+        self._copy(connection, rows.table.sql, rows)
+
+    def delete(self, connection: sa.Connection, rows: Rows) -> None:
+        if not self._wants_stage(connection, rows):
+            super().delete(connection, rows)
+        elif self.has_rows(connection, rows.table):
+            with self._staged(connection, rows) as match:
+                self.run(connection, f"DELETE FROM {rows.table.sql} t USING {_STAGE} s WHERE {match}")
+
+    def upsert(self, connection: sa.Connection, rows: Rows) -> None:
+        table, names = rows.table.sql, self.listed(rows.columns)
+        if not self._wants_stage(connection, rows):
+            self._upsert_singly(connection, rows)
+        elif not self.has_rows(connection, rows.table):
+            self.insert(connection, rows)
+        else:
+            with self._staged(connection, rows) as match:
+                rest, found = self.listed(rows.columns[rows.keys :], "{0} = s.{0}"), None
+                if rest:
+                    found = self.run(connection, f"UPDATE {table} t SET {rest} FROM {_STAGE} s WHERE {match}")
+                absent = "" if found == 0 else f" WHERE NOT EXISTS (SELECT FROM {table} t WHERE {match})"
+                insert = f"INSERT INTO {table} ({names}) OVERRIDING SYSTEM VALUE SELECT {names} FROM {_STAGE} s"
+                self.run(connection, insert + absent)
+
+    def _wants_stage(self, connection: sa.Connection, rows: Rows) -> bool:
+        if rows.size >= FEW and "may_stage" not in connection.info:
+            right = sa.func.has_database_privilege(sa.func.current_database(), "TEMPORARY")
+            connection.info["may_stage"] = self._holds(connection, right)
+        return rows.size >= FEW and connection.info["may_stage"]
+
+    @contextlib.contextmanager
+    def _staged(self, connection: sa.Connection, rows: Rows) -> Iterator[str]:
+        """Gives the condition that joins the staging table `s` to the table `t`."""
+        names = self.listed(rows.columns)
+        self.run(connection, f"CREATE TABLE {_STAGE} AS SELECT {names} FROM {rows.table.sql} WITH NO DATA")
+        self._copy(connection, _STAGE, rows)
+        yield self.listed(rows.columns[: rows.keys], "t.{0} = s.{0}", " AND ")
+        self.run(connection, f"DROP TABLE {_STAGE}")
+
+    def _copy(self, connection: sa.Connection, table: str, rows: Rows) -> None:
+        lines = "\n".join(map("\t".join, zip(*map(_copy_texts, rows.columns, rows.values), strict=True)))
+        statement = f"COPY {table} ({self.listed(rows.columns)}) FROM STDIN"
+        with contextlib.closing(connection.connection.cursor()) as cursor, cursor.copy(statement) as copy:
+            copy.write(f"{lines}\n".encode())
+
+    def _bound(self, column: Column, values: list[Any]) -> list[Any]:
+        # Text has no type until the server gives it the column's.
+        return mapped(as_text, values) if column.room.kind == "other" else values
+
+
+def _copy_texts(column: Column, values: list[Any]) -> list[str]:
+    kind = column.room.kind
+    if kind == "bytes":
+        return mapped(lambda value: "\\\\x" + value.hex(), values, "\\N")
+    if kind not in ("string", "other"):
+        return ["\\N" if each is None else str(each) for each in values]
+    if kind == "other":
+        values = mapped(as_text, values)
+    whole = "".join(filter(None, values))
+    if any(each in whole for each in "\\\t\n\r"):
+        return mapped(lambda value: value.translate(_ESCAPES), values, "\\N")
+    return ["\\N" if each is None else each for each in values] if None in values else values

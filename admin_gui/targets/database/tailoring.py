@@ -1,0 +1,210 @@
+"""Makes a table fit its rows: names, creates, adds and widens columns, and brings the values to their types."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+from admin_gui.sdk import AdminError, Field, Permanent
+from admin_gui.targets.database import rooms
+from admin_gui.targets.database.fitting import Misfit, as_text, fitted
+from admin_gui.targets.database.ledger import Claim
+from admin_gui.targets.database.placing import Placing
+from admin_gui.targets.database.sheets import INDEX, Path, names_in
+from admin_gui.targets.database.vendor import Column, Shape
+
+#: Declared lengths are taken over up to this many characters in a table. Databases limit the width of a row.
+ROW_CHARACTERS = 8_000
+
+
+@dataclass
+class Wanted:
+    """The rows that a table is to hold."""
+
+    path: Path
+    #: In the order of a new table's columns.
+    values: dict[Path, list[Any]]
+    declared: dict[Path, Field]
+    #: The columns of a new table's primary key.
+    key: list[Path]
+    #: Names the file and key of a row.
+    label: Callable[[int], str]
+
+
+class Tailor:
+    """Works on one table, for one set of rows."""
+
+    def __init__(self, placing: Placing, claim: Claim, wanted: Wanted) -> None:
+        self._placing, self._catalog, self._claim, self._wanted = placing, placing.catalog, claim, wanted
+        self._vendor = self._catalog.vendor
+        self.placed, shape = placing.table(claim, wanted.path)
+        self._names = dict(self.placed.columns)
+        self.shape = shape or self._create()
+        self._check_key()
+        self._complete()
+
+    def _name(self, paths: list[Path], existing: list[str]) -> dict[Path, str]:
+        """Where fields share a name, the key and then the outermost keeps it."""
+        catalog, names = self._catalog, dict(self._names)
+        taken = {name.lower() for name in names.values()} | self._vendor.reserved_columns
+        free = [name for name in existing if name not in names.values()]
+        for path in sorted(paths, key=lambda each: (each not in self._wanted.key, len(each))):
+            if path not in names:
+                ending = "_INDEX" if path[-1] == INDEX else ""
+                short, long = names_in(path)[-1] + ending, "_".join(names_in(path)) + ending
+                for name in (catalog.legal(short), catalog.legal(long), catalog.legal(long, path)):
+                    if (found := catalog.match(name, free)) or name.lower() not in taken:
+                        break
+                free = [each for each in free if each != found]
+                names[path] = found or name
+                taken.add(name.lower())
+        return {path: names[path] for path in paths}
+
+    def _new_column(self, path: Path, name: str, others: list[Column]) -> Column | None:
+        """None while nothing tells its type."""
+        values, field, is_key = self._wanted.values[path], self._wanted.declared.get(path), path in self._wanted.key
+        if path[-1] == INDEX:
+            return self._vendor.index_column(name, is_key=is_key)
+        stated = rooms.declared(field) if field else None
+        width = sum(each.room.size or 0 for each in others if each.room.kind == "string")
+        if stated and stated.size is not None and (is_key or width + stated.size <= ROW_CHARACTERS):
+            column = self._vendor.column(name, stated, is_exact=True, is_key=is_key)
+            with contextlib.suppress(Misfit):
+                fitted(values, column.room, parse=False)
+                return column
+        if known := [each for each in (stated, rooms.needed(values)) if each]:
+            return self._vendor.column(name, reduce(rooms.union, known), is_exact=False, is_key=is_key)
+        return None
+
+    def _create(self) -> Shape:
+        columns: dict[Path, Column] = {}
+        for path, name in self._name(list(self._wanted.values), []).items():
+            if column := self._new_column(path, name, list(columns.values())):
+                columns[path] = column
+        if not columns:
+            raise Permanent(f"{self._claim.file}: its first records hold no value, so no table can be made for them.")
+        with self._recorded(columns):
+            self.placed.is_made = True
+            self._placing.ledger.save(self._claim)
+            key = [columns[path].name for path in self._wanted.key]
+            return self._catalog.create(self.placed.name, list(columns.values()), key)
+
+    @contextlib.contextmanager
+    def _recorded(self, made: dict[Path, Column]) -> Iterator[None]:
+        """Where DDL commits, the claim must be saved first, or a crash would leave what we made a stranger's."""
+        placed, claim = self.placed, self._claim
+        former = list(claim.tables), placed.columns, placed.made_columns
+        self._names |= {path: column.name for path, column in made.items()}
+        placed.columns = list(self._names.items())
+        placed.made_columns = sorted({*placed.made_columns, *(each.name for each in made.values())})
+        if placed not in claim.tables:
+            claim.tables.append(placed)
+        try:
+            yield
+        except self._catalog.link.errors:
+            if self._vendor.commits_on_ddl:
+                claim.tables, placed.columns, placed.made_columns = former
+                with contextlib.suppress(*self._catalog.link.errors):
+                    self._placing.ledger.save(claim)
+                    self._catalog.link.commit()
+            raise
+
+    def _check_key(self) -> None:
+        key = {self._names.get(path) for path in self._wanted.key}
+        if self.placed.is_made and key and self.shape.key and key != set(self.shape.key):
+            raise Permanent(
+                f"{self._claim.file}: the key is no longer that of the table {self.shape.name} "
+                f"({', '.join(self.shape.key)}). Drop the file's tables, and load it again."
+            )
+
+    def _complete(self) -> None:
+        """Finds or adds a column for each field that has none."""
+        shape, wanted = self.shape, self._wanted
+        lacking = [path for path in wanted.values if self._names.get(path) not in shape.columns]
+        names = self._name(lacking, list(shape.columns)) if lacking else {}
+        found = {path: name for path, name in names.items() if name in shape.columns}
+        if found or self.placed not in self._claim.tables:
+            self._names |= found
+            with self._recorded({}):
+                self._placing.ledger.save(self._claim)
+        for path in (each for each in names if each not in found):
+            if not self.placed.is_made and not self.placed.made_columns:
+                self._refuse_values(path, names[path])
+            elif column := self._new_column(path, names[path], list(shape.columns.values())):
+                with self._recorded({path: column}):
+                    self._placing.ledger.save(self._claim)
+                    self._catalog.add(shape, column._replace(is_nullable=True))
+
+    def _refuse_values(self, path: Path, name: str) -> None:
+        row = next((row for row, value in enumerate(self._wanted.values[path]) if value is not None), None)
+        if row is not None:
+            raise AdminError(
+                f"{self._where(path, row)}: the table {self.shape.name} has no column {name}, and this target did not "
+                "create the table. Add the column, or name the fields to write in Columns."
+            )
+
+    def _where(self, path: Path, row: int) -> str:
+        return f"{self._wanted.label(row)}, field {'.'.join(names_in(path))}"
+
+    def paths(self) -> list[Path]:
+        """All that have a column, whether these rows hold them or not."""
+        return [path for path, name in self._names.items() if name in self.shape.columns]
+
+    def column(self, path: Path) -> Column:
+        return self.shape.columns[self._names[path]]
+
+    def values(self, path: Path, values: list[Any]) -> list[Any]:
+        """As the column takes them, once it is wide enough."""
+        column = self.column(path)
+        is_ours = column.name in self.placed.made_columns
+        try:
+            if not column.is_nullable and None in values:
+                raise Misfit(values.index(None))
+            if is_ours and self._vendor.has_zones and column.room.kind == "timestamp" and not column.room.is_zoned:
+                self._take_zone(column, values)
+            return fitted(values, self.column(path).room, parse=not is_ours)
+        except Misfit as misfit:
+            if not is_ours or values[misfit.row] is None:
+                raise self._misfit(path, column, values, misfit.row) from None
+        wider = self._wider(column, values)
+        try:
+            values = fitted(values, wider.room, parse=False)
+        except Misfit as misfit:
+            raise self._misfit(path, column, values, misfit.row) from None
+        try:
+            self._catalog.widen(self.shape, column, wider)
+        except self._catalog.link.errors as error:
+            raise AdminError(
+                f"{self._claim.file}, field {'.'.join(names_in(path))}: the column {column.name} of {self.shape.name} "
+                f"must become {self._vendor.type_name(wider)}, which failed: {self._catalog.link.words(error)}"
+            ) from None
+        return values
+
+    def _wider(self, column: Column, values: list[Any]) -> Column:
+        room = rooms.union(rooms.in_characters(column.room), rooms.needed(values) or column.room)
+        wider = self._vendor.column(column.name, room, is_exact=False, is_key=column.name in self.shape.key)
+        return wider._replace(is_nullable=column.is_nullable)
+
+    def _take_zone(self, column: Column, values: list[Any]) -> None:
+        if any(getattr(each, "tzinfo", None) for each in values):
+            self._catalog.widen(self.shape, column, self._wider(column, values))
+
+    def _misfit(self, path: Path, column: Column, values: list[Any], row: int) -> AdminError:
+        value, where = values[row], self._where(path, row)
+        if isinstance(value, str) and "\0" in value and not column.room.takes_nul:
+            return AdminError(
+                f"{where}: the text holds a NUL character, which {self._vendor.title} cannot store. "
+                'Turn on "Strip NUL characters from text" (stripNul).'
+            )
+        shown = (
+            "null"
+            if value is None
+            else f"{as_text(value)!r:.80}" + f" ({len(value):,} long)" * hasattr(value, "__len__")
+        )
+        kind = "NOT NULL" if value is None else self._vendor.type_name(column)
+        return AdminError(
+            f"{where}: {shown} does not fit the column {column.name} ({kind}) of {self.shape.name}. Change the column."
+        )
