@@ -114,8 +114,8 @@ class Trial:
         with (
             tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, ignore_cleanup_errors=True) as scratch,
             contextlib.chdir(self._folder),
-            contextlib.redirect_stdout(_Masked(sys.stdout, record)),  # type: ignore[type-var]
-            contextlib.redirect_stderr(_Masked(sys.stderr, record)),  # type: ignore[type-var]
+            contextlib.redirect_stdout(_Masked(sys.stdout, record)),
+            contextlib.redirect_stderr(_Masked(sys.stderr, record)),
         ):
             os.environ[SCRATCH_VARIABLE] = scratch
             logging.basicConfig(format="%(levelname)s %(message)s", stream=sys.stdout)
@@ -154,7 +154,8 @@ class _Record:
             call.reason, call.traceback = self.mask(message["reason"]), self.mask(message["traceback"])
         else:
             self.finish()
-            self._calls.append(Call(message["call"], *(self.mask(message.get(k, "")) for k in ("subject", "given"))))
+            subject, given = (self.mask(message.get(key, "")) for key in ("subject", "given"))
+            self._calls.append(Call(message["call"], subject, given))
             self._on_call(self._calls[-1])
 
     def _current(self) -> Call:

@@ -61,8 +61,8 @@ class TryDialog(dialogs.Dialog):
         self._pages = QStackedWidget()
         self._pages.addWidget(empty)
         self._pages.addWidget(splitter)
-        results = parts.frame(parts.column(self.outcome, self._pages, margins=1, gap=0, grow=self._pages), "")
-        results.setFrameShape(results.Shape.StyledPanel)
+        results = parts.frame(parts.column(self.outcome, self._pages, margins=1, gap=0, grow=self._pages), "results")
+        results.setStyleSheet('QFrame[role="results"] { border: 1px solid palette(mid); }')
 
         self.body.setSpacing(theme.MEDIUM)
         self.body.addWidget(warning)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import deepcopy
 from typing import Any
 
 _FILE = {"file": "EMPLOYEES", "subscription": "EMPL", "dbid": 1, "fnr": 11}
@@ -40,7 +41,7 @@ def sample_events() -> list[dict[str, Any]]:
     edda = _employee(999_000_004, "EDDA", "ULVANG", "1994-09-28", "BERGEN", 49300)
     married = _employee(999_000_002, "ODA", "MARROWICK", "1967-07-14", "DARMSTADT", 42000)
     return [
-        {"op": "create", **_FILE, "key": ["ISN"], "fields": [dict(each) for each in _FIELDS]},
+        {"op": "create", **_FILE, "key": ["ISN"], "fields": deepcopy(_FIELDS)},
         *({"op": "populate", "tx": "1", **_FILE, "data": record} for record in (hugo, oda, wim)),
         {"op": "commit", "tx": "1"},
         {"op": "insert", "tx": "2", **_FILE, "time": "2026-06-17T12:03:18Z", "data": edda},

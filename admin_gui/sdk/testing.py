@@ -135,7 +135,7 @@ class TargetConformance:
     def test_it_keeps_awkward_text_and_takes_empty_fields(self, harness: Harness) -> None:
         create, *_ = events = sample_events()
         names = ['O\'HARA "JR"; --', "tab\tback\\slash\\N", "two\nlines, 100%", "Köln 😀 ${x}"]
-        blank = dict.fromkeys(events[1]["data"]) | {"LANG": [], "INCOME": []}
+        blank: dict[str, Any] = {**dict.fromkeys(events[1]["data"]), "LANG": [], "INCOME": []}
         records = [blank | {"ISN": number, "NAME": name} for number, name in enumerate(names, 1)]
         events = [create, *({"op": "insert", "file": "EMPLOYEES", "data": record} for record in records)]
         with harness:

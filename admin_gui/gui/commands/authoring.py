@@ -35,7 +35,8 @@ def new_package(bench: Bench) -> None:
             place.setText(chosen)
 
     dialog.fields.addRow("Create in", parts.row(place, parts.button("Browse…", browse)))
-    registers = QCheckBox(text.no_mnemonic(f"Register it in {setup.name if setup else ''}"), checked=bool(setup))
+    registers = QCheckBox(text.no_mnemonic(f"Register it in {setup.name if setup else ''}"))
+    registers.setChecked(True)
     dialog.fields.addRow("", registers)
     dialog.fields.setRowVisible(registers, bool(setup))
     written: list[Scaffold] = []
