@@ -15,8 +15,13 @@ from admin_gui.packages.descriptions import Package, Scan
 from admin_gui.sdk.errors import AdminError
 
 
-def look_into(setup: Setup, package: Package, cancel: threading.Event | None = None) -> Scan:
-    """Scan a package afresh."""
+def look_into(
+    setup: Setup, package: Package, cancel: threading.Event | None = None, *, to_register: bool = False
+) -> Scan:
+    """Scan a package afresh. One that is withheld is not run, unless the user is registering it, which accepts it."""
+    package = setup.own(package)
+    if not to_register and (held := acceptance.withheld(setup.environment, [package])):
+        return held[package]
     return catalog.scan([package], setup.time_limit, cancel=cancel, force=True)[0]
 
 
@@ -33,7 +38,7 @@ def register(setup: Setup, package: Package, *, in_place_of: Package | None = No
 
 
 def add_package(change: Change, before: Setup, package: Package, in_place_of: Package | None = None) -> None:
-    package = before.package(package.form, before.stored_location(package))  # it may be reached through a link
+    package, in_place_of = before.own(package), in_place_of and before.own(in_place_of)
     if in_place_of and in_place_of != package:
         _drop(change, before, in_place_of)
     if package not in before.packages:
@@ -66,6 +71,7 @@ def _bind(change: Change, entry: Entry, class_name: str, location: str) -> None:
 
 
 def users_of(setup: Setup, package: Package) -> list[Entry]:
+    package = setup.own(package)
     return [
         entry
         for entry in setup.environment.entries()
@@ -88,7 +94,7 @@ def registered(setup: Setup, wanted: str) -> Package:
 def deregister(setup: Setup, package: Package) -> None:
     """Its files stay, and its targets keep their settings."""
     with editing(setup, f"Deregister {package.title}") as (change, setup):
-        _drop(change, setup, package)
+        _drop(change, setup, setup.own(package))
 
 
 def _drop(change: Change, setup: Setup, package: Package) -> None:

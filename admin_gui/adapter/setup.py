@@ -19,6 +19,7 @@ from admin_gui.environment.references import REFERENCE, is_reference, map_texts
 from admin_gui.environment.settings import PROPERTIES, setting
 from admin_gui.packages import catalog
 from admin_gui.packages.descriptions import BUILTIN, Launch, Package, Scan, Startup, TypeDescription
+from admin_gui.packages.java.settings import JavaSettings
 from admin_gui.sdk.errors import AdminError, InvalidValue
 from admin_gui.sdk.metadata import applies, flatten
 from admin_gui.sdk.parameters import Group, Layout, Parameter, Rows, Stored, Table
@@ -59,7 +60,16 @@ class Setup:
         """The package that a <Package> element names."""
         if form == "distribution":
             return Package("distribution", location)
-        return Package("path", str(self.environment.absolute(location)))
+        package = Package("path", str(self.environment.absolute(location)))
+        return package._replace(java=self._java.to_text()) if package.is_jar else package
+
+    def own(self, package: Package) -> Package:
+        """A package from elsewhere as this environment has it, or would: by its own path, and with its Java."""
+        return package if package == BUILTIN else self.package(package.form, self.stored_location(package))
+
+    @cached_property
+    def _java(self) -> JavaSettings:
+        return JavaSettings.of(self.environment)
 
     def stored_location(self, package: Package) -> str:
         return self.environment.stored_path(Path(package.location)) if package.form == "path" else package.location
@@ -206,7 +216,9 @@ class Setup:
                 if parameter and applies(parameter, parameters, settings.get):
                     raise _at_fault(parameter, error) from None
         rows = expanded.pop(PROPERTIES, [])
-        own = self.environment.context.own
+        own, java_options = self.environment.context.own, None
+        if found.package.is_jar:
+            java_options = self._java.arguments(lambda text: str(self._expand(text, None, secrets, in_xml=True)))
         return Launch(
             package=found.package,
             kind=entry.kind,
@@ -218,6 +230,7 @@ class Setup:
             property_rows=rows if isinstance(rows, list) else [],
             time_limit=self.time_limit,
             type_name=found.name,
+            java_options=java_options,
             environment={key: stored for key, stored in own.settings.items() if not key.startswith("@")},
             secrets=[*dict.fromkeys(filter(None, [*secrets, *map(unquote, secrets)]))],
         )

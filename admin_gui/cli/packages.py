@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
-from admin_gui.actions import registering
+from admin_gui.actions import registering, requirements
 from admin_gui.adapter.setup import Setup
 from admin_gui.cli import arguments
+from admin_gui.cli.requirements import install_now
 from admin_gui.environment.folder import Environment
 from admin_gui.packages import catalog
-from admin_gui.packages.descriptions import Scan
+from admin_gui.packages.descriptions import REQUIREMENTS, Scan
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.metadata import describe, flatten
 
@@ -23,16 +25,28 @@ from admin_gui.sdk.metadata import describe, flatten
 @click.option(
     "--replace", "replaced", metavar="PACKAGE", help="The registered package whose targets go over to this one."
 )
-def register(folder: Path, location: str, replaced: str | None) -> None:
-    """Register a package, and print the types found in it."""
+@arguments.yes
+def register(folder: Path, location: str, replaced: str | None, yes: bool) -> None:
+    """Register a package, and print the types found in it.
+
+    If it requires libraries that are not there, it asks whether to install them; --yes installs them at once.
+    """
     setup = Setup(Environment.load(folder))
-    scan = registering.look_into(setup, catalog.package_at(location))
+    old = registering.registered(setup, replaced) if replaced else None
+    scan = registering.look_into(setup, catalog.package_at(location), to_register=True)
+    if scan.unmet_requirements:
+        if yes or (sys.stdin.isatty() and click.confirm(f"{requirements.question(scan)} Install them?", err=True)):
+            scan = install_now(setup, scan)
+        elif not scan.types:
+            question = requirements.question(scan)
+            raise AdminError(f"{scan.package.title} was not registered. {question} Add --yes to install them.")
     if not scan.types:
         raise AdminError(f"{scan.package.title} was not registered. {registering.why_empty(scan)}")
-    registering.register(setup, scan.package, in_place_of=registering.registered(setup, replaced) if replaced else None)
+    registering.register(setup, scan.package, in_place_of=old)
     arguments.print_table([(each.kind, each.name, each.class_name, each.version) for each in scan.types])
     for passed in scan.passed_over:
-        click.echo(arguments.printable(f"Passed over {passed.name}: {passed.reason}"))
+        subject = passed.name if passed.name == REQUIREMENTS else f"Passed over {passed.name}"
+        click.echo(arguments.printable(f"{subject}: {passed.reason}"))
 
 
 @click.command("deregister")

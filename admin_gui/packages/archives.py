@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
-import tempfile
 import zipfile
 from pathlib import Path
 
-from admin_gui.packages.channel import SCRATCH_VARIABLE
+from admin_gui.packages.channel import scratch_folder
 from admin_gui.sdk.errors import AdminError
 
 MAX_BYTES = 2**30
@@ -15,14 +13,12 @@ MAX_FILES = 50_000
 
 
 def unpack(path: Path) -> Path:
-    scratch = Path(os.environ.get(SCRATCH_VARIABLE) or tempfile.mkdtemp())
-    folder = scratch / path.name
     try:
         with zipfile.ZipFile(path) as archive:
             entries = archive.infolist()
             if len(entries) > MAX_FILES or sum(entry.file_size for entry in entries) > MAX_BYTES:
                 raise AdminError(f"{path} holds more than the limit of {MAX_FILES:,} files or {MAX_BYTES >> 20:,} MB.")
-            scratch.mkdir(0o700, exist_ok=True)
+            folder = scratch_folder() / path.name
             folder.mkdir()
             archive.extractall(folder)
     except AdminError:

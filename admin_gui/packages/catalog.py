@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from admin_gui.environment.files import stamp
 from admin_gui.packages import locations, memory
 from admin_gui.packages.descriptions import Package, Scan
 from admin_gui.packages.locations import installed, package_at
@@ -20,7 +19,7 @@ __all__ = ["installed", "is_fresh", "package_at", "remembered", "scan"]
 
 
 def is_fresh(scan: Scan) -> bool:
-    return all(stamp(path) == then for path, then in scan.stamps.items())
+    return all(locations.stamp_of(path) == then for path, then in scan.stamps.items())
 
 
 def remembered(package: Package) -> Scan | None:

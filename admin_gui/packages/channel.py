@@ -16,11 +16,16 @@ import queue
 import signal
 import sys
 import threading
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
 Message: TypeAlias = dict[str, Any]
 
 READY, DONE, WHERE = "ready", "done", "where"
+#: From now on the parent asks for a stack with `WHERE`, and never with a signal.
+NO_SIGNALS = "no signals"
 #: Names a folder that the child may create, and that the parent removes afterwards.
 SCRATCH_VARIABLE = "TARGET_ADMIN_SCRATCH"
 SCRATCH_PREFIX = "target-admin-scratch-"
@@ -30,10 +35,35 @@ def encode(message: Message | str) -> bytes:
     return json.dumps(message).encode() + b"\n"
 
 
+@cache
+def scratch_folder() -> Path:
+    """For files that this process alone needs, and only while it lives."""
+    if name := os.environ.get(SCRATCH_VARIABLE):
+        os.makedirs(name, 0o700, exist_ok=True)
+        return Path(name)
+    import atexit
+    import shutil
+    import tempfile
+
+    atexit.register(shutil.rmtree, name := tempfile.mkdtemp(), ignore_errors=True)
+    return Path(name)
+
+
+def tell_stack_with(stack: Callable[[], str]) -> None:
+    """For code that is not Python's: `stack` gives the frames that a time-out shows, as faulthandler writes them."""
+    if Channel.current:
+        Channel.current.stack = stack
+        Channel.current.send(NO_SIGNALS)
+
+
 class Channel:
     """Once this exists, standard input is empty and all that is printed goes to standard error."""
 
+    current: Channel | None = None
+
     def __init__(self) -> None:
+        Channel.current = self
+        self.stack: Callable[[], str] | None = None
         self._incoming = os.fdopen(os.dup(0), "rb")
         self._outgoing = os.fdopen(os.dup(1), "wb")
         self._sending = threading.Lock()
@@ -51,7 +81,9 @@ class Channel:
 
     def send(self, message: Message | str) -> None:
         """May be called from any thread."""
-        line = encode(message)
+        self._write(encode(message))
+
+    def _write(self, line: bytes) -> None:
         with self._sending:
             try:
                 self._outgoing.write(line)
@@ -69,10 +101,12 @@ class Channel:
     def _listen(self) -> None:
         try:
             for line in self._incoming:
-                if (message := json.loads(line)) == WHERE:
-                    faulthandler.dump_traceback(self._outgoing)
-                else:
+                if (message := json.loads(line)) != WHERE:
                     self._received.put(message)
+                elif self.stack:
+                    self._write(f"Thread 0x0:\n{self.stack()}".encode(errors="replace"))
+                else:
+                    faulthandler.dump_traceback(self._outgoing)
         finally:
             _end_tree()
 

@@ -63,6 +63,7 @@ class Child:
         self._sending = threading.Lock()
         self._closing = threading.Lock()
         self._closed = False
+        self._takes_signals = True
         self._scratch = Path(tempfile.gettempdir(), channel.SCRATCH_PREFIX + os.urandom(8).hex())
         first_line = channel.encode(job)
         try:
@@ -116,6 +117,8 @@ class Child:
                 return message
             if message == channel.READY:
                 self.restart_clock(self._time_limit)
+            elif message == channel.NO_SIGNALS:
+                self._takes_signals = False
             elif message == channel.DONE:
                 self.close()
                 self.ending = Ending("finished")
@@ -168,10 +171,10 @@ class Child:
         return self._tree.processor_seconds() - used > 0.015 or not self._received.empty()
 
     def _time_out(self) -> None:
-        if sys.platform == "win32":
-            self._write(channel.encode(channel.WHERE))
-        else:
+        if sys.platform != "win32" and self._takes_signals:
             self._tree.process.send_signal(signal.SIGUSR2)
+        else:
+            self._write(channel.encode(channel.WHERE))
         # Nothing marks the end of a stack, so it is taken as whole when no more of it comes.
         seen = 0
         for _ in range(20):

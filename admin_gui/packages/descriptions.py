@@ -17,6 +17,12 @@ class Package(NamedTuple):
 
     form: Literal["builtin", "path", "distribution"]
     location: str
+    #: For a jar, the `JavaSettings` of its environment, on which its scan depends. `Setup.package` fills them in.
+    java: str = ""
+
+    @property
+    def is_jar(self) -> bool:
+        return self.form == "path" and self.location.lower().endswith(".jar")
 
     @property
     def title(self) -> str:
@@ -57,6 +63,10 @@ class TypeDescription:
         return rebuild(self.described_columns)
 
 
+#: The name of the `PassedOver` that tells of requirements which are not met, or cannot be read.
+REQUIREMENTS = "Requirements"
+
+
 class PassedOver(NamedTuple):
     """A class or module that gave no type. `is_fault` is false for what is harmless, such as an abstract base."""
 
@@ -82,6 +92,9 @@ class Scan:
     timed_out_after: float = 0
     #: It was not looked into, since nobody has accepted its code.
     is_withheld: bool = False
+    #: What it declares that it needs, as the lines of a requirements file, and those of them that are not met.
+    requirements: list[str] = field(default_factory=list)
+    unmet_requirements: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -105,6 +118,8 @@ class Launch:
     secrets: list[str] = field(default_factory=list)
     #: The type's name for a `Startup` whose class cannot be asked for it.
     type_name: str = ""
+    #: For a jar, the JVM's options with references expanded.
+    java_options: list[str] | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "folder": str(self.folder), "properties_path": str(self.properties_path)}

@@ -18,6 +18,8 @@ _INTERFACE = [name for name in vars(IUserTarget) if not name.startswith("_")]
 
 
 def class_name(contents: Contents, cls: type) -> str:
+    if contents.jar:
+        return str(vars(cls)["java_class"])
     return f"{contents.importer.known_name(cls.__module__)}.{cls.__name__}"
 
 

@@ -61,10 +61,24 @@ _DISTRIBUTIONS = {
 }
 
 
+#: Follows an `ImportError` once it is known that this process's package lacks something that it has declared.
+import_advice = ""
+
+
+class Foreign(Exception):
+    """What was raised in another language: its words, its `place`, and its stack trace."""
+
+    def __init__(self, words: str, place: str, traceback: str) -> None:
+        super().__init__(words)
+        self.place, self.traceback = place, traceback
+
+
 def reason(error: BaseException, subject: str) -> str:
     """Such as `Import failed at audit.py:3: KeyError: 'x'`. An `AdminError` is already in the user's words."""
     if isinstance(error, AdminError) and (words := _message(error)):
         return words
+    if isinstance(error, Foreign):
+        return f"{subject} failed{error.place}: {_message(error)}"
     frames = list(traceback.extract_tb(error.__traceback__))
     if isinstance(error, SyntaxError) and error.filename and not error.filename.startswith("<"):
         frames.append(FrameSummary(error.filename, error.lineno, ""))
@@ -73,6 +87,8 @@ def reason(error: BaseException, subject: str) -> str:
 
 def traceback_text(error: BaseException) -> str:
     """Empty if none of the package's code took part."""
+    if isinstance(error, Foreign):
+        return error.traceback
     whole = traceback.TracebackException.from_exception(error)
     waiting = [whole]
     shows_code = isinstance(error, SyntaxError)
@@ -101,7 +117,10 @@ def place(frames: Sequence[FrameSummary]) -> str:
 
 def install_command(module: str) -> str:
     top = module.partition(".")[0]
-    words = [sys.executable, "-m", "pip", "install", _DISTRIBUTIONS.get(module) or _DISTRIBUTIONS.get(top, top)]
+    return quoted([sys.executable, "-m", "pip", "install", _DISTRIBUTIONS.get(module) or _DISTRIBUTIONS.get(top, top)])
+
+
+def quoted(words: Sequence[str]) -> str:
     if sys.platform == "win32":
         return " ".join(f'"{word}"' if " " in word else word for word in words)
     return shlex.join(words)
@@ -119,6 +138,8 @@ def _theirs(frames: Sequence[FrameSummary]) -> list[FrameSummary]:
 def _cause(error: BaseException) -> str:
     if isinstance(error, SystemExit):
         return f"it called sys.exit({'' if error.code is None else repr(error.code)})."
+    if isinstance(error, ImportError) and import_advice:
+        return f"{_message(error)}. {import_advice}"
     if isinstance(error, ModuleNotFoundError) and (name := error.name) and _is_library(name):
         return f'the library "{name}" is missing. Install it with: {install_command(name)}'
     message = error.msg if isinstance(error, SyntaxError) else _message(error)

@@ -11,13 +11,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import admin_gui
-from admin_gui.packages import locations
+from admin_gui.packages import libraries, locations
 from admin_gui.packages.descriptions import Package, PassedOver
 from admin_gui.packages.importer import Importer
 from admin_gui.sdk.errors import AdminError
 
 if TYPE_CHECKING:
     from importlib.metadata import Distribution
+
+    from admin_gui.packages.java.jar import Jar
 
 MAX_MODULES = 1_000
 _OTHER_FOLDERS = re.compile(r"\..*|__pycache__|__MACOSX|tests?|.*\.(dist-info|egg-info|data)")
@@ -42,6 +44,10 @@ class Contents:
     dated_by: list[Path] = field(default_factory=list)
     version: str = ""
     unpacked: Path | None = None
+    needs: libraries.Needs = field(default_factory=libraries.Needs)
+    #: A jar has no modules, and brings its own manifest.
+    jar: Jar | None = None
+    manifest: dict[str, str] | None = None
 
 
 def open_package(package: Package, watch: Callable[[Path], None] = lambda _: None) -> Contents:
@@ -50,6 +56,11 @@ def open_package(package: Package, watch: Callable[[Path], None] = lambda _: Non
         raise AdminError(problem)
     contents = Contents(Importer(watch))
     path = Path(package.location)
+    if package.is_jar and not path.is_dir():
+        from admin_gui.packages.java.jar import Jar
+
+        contents.jar = Jar(contents, package)
+        return contents
     try:
         if package.form == "builtin":
             _open_builtin(contents)
@@ -58,10 +69,12 @@ def open_package(package: Package, watch: Callable[[Path], None] = lambda _: Non
         else:
             opener = _open_folder if path.is_dir() else _BY_SUFFIX.get(path.suffix.lower())
             if not opener:
-                raise AdminError(f"{path} is not a package. Choose a folder, or a file in {', '.join(_BY_SUFFIX)}.")
+                kinds = ", ".join([*_BY_SUFFIX, ".jar"])
+                raise AdminError(f"{path} is not a package. Choose a folder, or a file in {kinds}.")
             opener(contents, path)
             contents.folders.append(path.parent)
             contents.importer.folders.append(path.parent)
+            contents.needs = libraries.provide(package, contents.unpacked, watch)
     except OSError as error:
         raise AdminError(f"Cannot read {error.filename or package.title}: {error.strerror}.") from None
     if not contents.modules:

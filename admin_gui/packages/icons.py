@@ -15,6 +15,7 @@ from admin_gui.sdk.errors import AdminError
 MAX_BYTES = 4 * 2**20
 MAX_SIDE = 2048
 SMALLEST, LARGEST = 16, 64
+SUFFIXES = (".png", ".gif", ".PNG", ".GIF")
 
 
 def icon_of(contents: Contents, cls: type) -> tuple[str, str]:
@@ -54,7 +55,7 @@ def read_icon(path: Path) -> bytes:
 
 
 def _candidates(contents: Contents, cls: type) -> Iterator[Path]:
-    names = [cls.__name__ + suffix for suffix in (".png", ".gif", ".PNG", ".GIF")]
+    names = [cls.__name__ + suffix for suffix in SUFFIXES]
     file = getattr(sys.modules.get(cls.__module__), "__file__", None)
     for folder in dict.fromkeys([*([Path(file).parent] if file else []), *contents.folders]):
         yield from (folder / name for name in names)

@@ -57,10 +57,12 @@ def make(launch: Launch, *, checking: bool = False, on_step: Callable[[str, Made
     """Load, construct and call `setParameter`. On failure `startup.reason` is set. Follow with `close` either way."""
     made = Made(launch, launch.first_startup(), on_step, secrets=list(launch.secrets))
     startup = made.startup
-    with made.step("Import"):
+    with made.step("Starting Java" if launch.package.is_jar else "Import"):
         os.chdir(launch.folder)
         contents = _contents(launch.package)
         startup.version, startup.build_date = version_of(contents)
+        if contents.needs.is_binding:
+            raise AdminError(f"{launch.package.title}: {contents.needs.problem}")
         cls = _find_class(contents, launch)
         startup.version, startup.build_date = version_of(contents, cls.__module__)
     if not startup.reason:
@@ -125,6 +127,8 @@ def _contents(package: Package) -> Contents:
 
 
 def _find_class(contents: Contents, launch: Launch) -> Any:
+    if contents.jar:
+        return contents.jar.class_for(launch)
     module, _, name = launch.class_name.rpartition(".")
     # Its own module alone, where that will do: another one of the package may be broken, or hang.
     is_inside = any(is_within(module, each) for each in contents.modules)

@@ -6,6 +6,7 @@ import os
 import re
 import site
 import sys
+import zlib
 from pathlib import Path
 
 from admin_gui.environment.files import stamp
@@ -14,6 +15,8 @@ from admin_gui.sdk.errors import AdminError
 
 #: The entry point group of an installed package.
 GROUP = "target_adapter"
+#: As the last part of a path that a scan depends on: which jars that folder has, whatever else comes and goes there.
+EVERY_JAR = "*.jar"
 
 
 def package_at(text_or_path: str | Path) -> Package:
@@ -58,6 +61,20 @@ def first_stamps(package: Package) -> dict[str, list[int] | None]:
     """What every result depends on, even one for which nothing could be read."""
     paths = [*library_folders(), *([package.location] if package.form == "path" else [])]
     return {path: stamp(path) for path in paths}
+
+
+def jars_in(folder: str) -> list[str]:
+    try:
+        return sorted(name for name in os.listdir(folder) if name.lower().endswith(".jar") and name[0] != ".")
+    except OSError:
+        return []
+
+
+def stamp_of(path: str) -> list[int] | None:
+    """As `stamp`, but it knows `EVERY_JAR`."""
+    if path.endswith(EVERY_JAR):
+        return [zlib.crc32(ascii(jars_in(os.path.dirname(path))).encode())]
+    return stamp(path)
 
 
 def _installed_as(name: str) -> Package | None:

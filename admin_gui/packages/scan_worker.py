@@ -12,13 +12,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from admin_gui.environment.files import stamp
 from admin_gui.packages import declarations, discovery, failures
 from admin_gui.packages.channel import SCRATCH_PREFIX, Channel, Message
 from admin_gui.packages.descriptions import Package, PassedOver
 from admin_gui.packages.forms import Contents, open_package
 from admin_gui.packages.icons import icon_of
 from admin_gui.packages.importer import is_within
+from admin_gui.packages.locations import stamp_of
 from admin_gui.packages.versions import version_of
 from admin_gui.sdk.metadata import describe, rebuild
 
@@ -43,6 +43,12 @@ class _Scanner:
 
     def run(self) -> None:
         contents = open_package(self._package, self._watch)
+        if contents.jar:
+            self._send({"step": ["", "Starting Java"]})
+            self._send({"version": version_of(contents)[0]})
+            self._describe_all(contents, contents.jar.find_classes())
+            return
+        self._send({"needs": contents.needs})
         self._watch_data_files(contents)
         for each in contents.passed_over:
             self._send({"passed_over": each})
@@ -52,7 +58,10 @@ class _Scanner:
             return
         self._send({"step": ["", "Looking for classes"]})
         self._send({"version": version_of(contents, next(iter(modules.values())).__name__)[0]})
-        for found in list(discovery.find_classes(contents, modules)):
+        self._describe_all(contents, list(discovery.find_classes(contents, modules)))
+
+    def _describe_all(self, contents: Contents, classes: list[type | PassedOver]) -> None:
+        for found in classes:
             if isinstance(found, PassedOver):
                 self._send({"passed_over": found})
             elif (name := discovery.class_name(contents, found)) == self._stop_at:
@@ -94,7 +103,9 @@ class _Scanner:
             begin("Reading the icon")
             plain["version"], plain["build_date"] = version_of(contents, cls.__module__)
             plain["icon"], plain["icon_problem"] = icon_of(contents, cls)
-            plain["missing_library"] = _missing_library(instance)
+            plain["missing_library"] = (
+                contents.needs.problem if contents.needs.is_binding else _missing_library(instance)
+            )
             plain["has_preview"] = callable(getattr(instance, "preview", None))
             self._send({"type": plain})
         except BaseException as error:
@@ -106,7 +117,7 @@ class _Scanner:
     def _watch(self, path: Path) -> None:
         if path not in self._watched and len(self._watched) < MAX_STAMPS and SCRATCH_PREFIX not in str(path):
             self._watched.add(path)
-            self._send({"stamp": [str(path), stamp(path)]})
+            self._send({"stamp": [str(path), stamp_of(str(path))]})
 
     def _watch_data_files(self, contents: Contents) -> None:
         """Metadata may come from a file that the package reads, such as a list of choices."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 
 from admin_gui.packages.child import Child, Ending
-from admin_gui.packages.descriptions import Package, PassedOver, Scan, TypeDescription
+from admin_gui.packages.descriptions import REQUIREMENTS, Package, PassedOver, Scan, TypeDescription
 from admin_gui.packages.locations import first_stamps
 
 #: Each hang costs a whole time limit.
@@ -36,6 +36,8 @@ def scan_one(package: Package, time_limit: float, cancel: threading.Event) -> Sc
     if attempt.nothing_loaded and (fault := next((each for each in scan.passed_over if each.is_fault), None)):
         scan.passed_over.remove(fault)
         scan.error, scan.traceback = fault.reason, fault.traceback
+    if attempt.needs_problem:
+        scan.passed_over.append(PassedOver(REQUIREMENTS, attempt.needs_problem))
     scan.version = scan.version or next((each.version for each in scan.types if each.version), "")
     return scan
 
@@ -48,6 +50,7 @@ class _Attempt:
         #: The module or class at hand, what is being done with it, and whether nothing is left without it.
         self.name, self.step, self.is_everything = "", "Loading", True
         self.nothing_loaded = False
+        self.needs_problem = ""
 
     def run(self, skip: list[str], is_last: bool, time_limit: float, cancel: threading.Event) -> Ending:
         scan = self.scan
@@ -64,6 +67,8 @@ class _Attempt:
                         scan.types.append(TypeDescription(scan.package, **plain))
                     case {"passed_over": fields}:
                         scan.passed_over.append(PassedOver(*fields))
+                    case {"needs": [lines, unmet, problem, _]}:
+                        scan.requirements, scan.unmet_requirements, self.needs_problem = lines, unmet, problem
                     case {"version": version}:
                         scan.version = version
                     case {"nothing_loaded": True}:

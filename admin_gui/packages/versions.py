@@ -14,7 +14,7 @@ MAX_MANIFEST_BYTES = 2**20
 
 def version_of(contents: Contents, module: str = "") -> tuple[str, str]:
     """From the manifest; else from the distribution or the `__version__` of `module` or a parent, and file times."""
-    manifest = _manifest(contents)
+    manifest = _manifest(contents) if contents.manifest is None else contents.manifest
     version = manifest.get("bundle-version") or contents.version
     while module and not version:
         version = getattr(sys.modules.get(module), "__dict__", {}).get("__version__") or ""

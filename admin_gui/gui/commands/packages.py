@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import threading
+from collections import deque
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QListWidget
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication, QFileDialog, QListWidget, QProgressDialog
 
-from admin_gui.actions import registering
+from admin_gui.actions import registering, requirements
 from admin_gui.environment.folder import CONTEXT
 from admin_gui.gui import appearance, dialogs, parts, text
 from admin_gui.gui.bench import Bench
@@ -62,16 +65,53 @@ def dropped(bench: Bench, folder: Path, paths: Iterable[str]) -> None:
                 register(bench, folder, catalog.package_at(path))
 
 
-def _look_into(bench: Bench, folder: Path, package: Package) -> Scan:
+def _look_into(bench: Bench, folder: Path, package: Package, *, to_register: bool = False) -> Scan:
     setup, cancel = bench.workspace.setup(folder), threading.Event()
-    return wait_for(
-        bench.parent, f"Reading {package.title}", lambda: registering.look_into(setup, package, cancel), cancel
-    )
+    look = partial(registering.look_into, setup, package, cancel, to_register=to_register)
+    if (scan := wait_for(bench.parent, f"Reading {package.title}", look, cancel)).is_withheld:
+        raise AdminError(f"{package.title}: {scan.error}")
+    return scan
+
+
+def _install(bench: Bench, folder: Path, scan: Scan) -> Scan:
+    setup, cancel = bench.workspace.setup(folder), threading.Event()
+    doing, latest = f"Installing the requirements of {scan.package.title}", deque[str](maxlen=1)
+
+    def show_progress() -> None:
+        if latest and isinstance(dialog := QApplication.activeModalWidget(), QProgressDialog):
+            line = dialog.fontMetrics().elidedText(latest[0], Qt.TextElideMode.ElideRight, dialog.minimumWidth())
+            dialog.setLabelText(f"{doing}…\n{line}")
+
+    timer = QTimer(interval=100)
+    timer.timeout.connect(show_progress)
+    timer.start()
+    try:
+        scan = wait_for(bench.parent, doing, partial(requirements.install, setup, scan, latest.append, cancel), cancel)
+    finally:
+        timer.stop()
+    bench.workspace.rescanned(scan)
+    return scan
+
+
+def install_requirements(bench: Bench) -> None:
+    folder = bench.folder
+    scan = _look_into(bench, folder, _selected(bench))
+    if reason := requirements.why_nothing_to_install(scan):
+        dialogs.tell(bench.parent, "Nothing to install", reason, "info")
+    elif dialogs.choose(bench.parent, "Install requirements", requirements.question(scan), ["Install"]):
+        _install(bench, folder, scan)
+        bench.say(f"Installed the requirements of {scan.package.title}.")
 
 
 def register(bench: Bench, folder: Path, package: Package, in_place_of: Package | None = None) -> None:
-    scan, setup = _look_into(bench, folder, package), bench.workspace.setup(folder)
-    if not scan.types:
+    scan = _look_into(bench, folder, package, to_register=True)
+    if scan.unmet_requirements:
+        answers = ["Install and Register", "Register Only"]
+        if not (answer := dialogs.choose(bench.parent, "Install requirements", requirements.question(scan), answers)):
+            return
+        scan = _install(bench, folder, scan) if answer == answers[0] else scan
+    setup, package = bench.workspace.setup(folder), scan.package
+    if not scan.types and not scan.unmet_requirements:
         question = (
             f"No target or source was found in {package.title}.\n\n{registering.why_empty(scan)}\n\n"
             "If you register it anyway, its types appear as soon as that is mended."

@@ -1,0 +1,129 @@
+"""A Python target that passes each call on to a Java one, so that no worker need know the difference."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, ClassVar
+
+from admin_gui.environment.properties import complete, with_rows
+from admin_gui.packages.channel import scratch_folder
+from admin_gui.packages.java import SDK, jvm, rows, tokens
+from admin_gui.packages.java.assembly import Assembly
+from admin_gui.sdk.component import split_words
+from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.events import Command, Event, Field
+from admin_gui.sdk.parameters import Layout, Parameter
+from admin_gui.sdk.properties import read_rows
+from admin_gui.sdk.target import AbstractTarget
+
+PROPERTIES_PROPERTY = "target.adapter.properties"
+CHECKING_PROPERTY = "target.adapter.checking"
+_CODES = {"refresh": "REFR", "drop": "DROP"}
+
+
+class JavaTarget(AbstractTarget):
+    java_class: ClassVar[str]
+    #: The type's name, if the class gives none.
+    title: ClassVar[str]
+
+    def __init__(self) -> None:
+        loaded = _call(jvm.load_class, self.java_class)
+        constructor = next((each for each in _call(loaded.getConstructors) if not each.getParameterCount()), None)
+        if constructor is None:
+            raise AdminError(
+                "It has no public constructor without arguments. Take them as parameters, in setParameter."
+            )
+        self._use(_call(constructor.newInstance))
+        self._assembly: Assembly | None = None
+        self._widths: dict[str, tuple[Sequence[Field] | None, tokens.Widths]] = {}
+
+    def _use(self, instance: Any) -> None:
+        # Seen as the interface, its own overloads cannot be mistaken for that one's methods.
+        self._java = jvm.java(f"{SDK}.IUserTarget") @ instance
+
+    @staticmethod
+    def announce_properties(path: Path) -> None:
+        jvm.java("java.lang.System").setProperty(PROPERTIES_PROPERTY, str(path))
+
+    def getTargetTypeName(self) -> str:
+        return str(_call(self._java.getTargetTypeName) or self.title or split_words(type(self).__name__))
+
+    def getMetadata(self) -> Layout:
+        return rows.layout(rows.plain(_call(self._java.getMetadata)), f"{type(self).__name__}.getMetadata")
+
+    def getProperties(self) -> Sequence[Parameter]:
+        # The target reads that file itself, and could not decrypt a secret.
+        described = rows.plain(_call(self._java.getProperties))
+        return rows.layout(described, f"{type(self).__name__}.getProperties", has_secrets=False)
+
+    def setParameter(self, name: str, parameters: Mapping[str, Any]) -> None:
+        self._offer_rows()
+        jvm.java("java.lang.System").setProperty(CHECKING_PROPERTY, str(self.checking).lower())
+        texts = jvm.java("java.util.HashMap")()
+        for key, text in rows.texts(parameters):
+            texts.put(key, text)
+        if (returned := _call(self._java.setParameter, name, texts)) is not None:
+            self._use(returned)
+
+    def _offer_rows(self) -> None:
+        """Where the rows in force are not those in the file, as in Test before a save, point to a copy with them."""
+        path, wanted, columns = self.properties_path, self.property_rows, self.getProperties()
+        if path and wanted is not None and columns:
+            saved = read_rows(path, [column.key for column in columns])
+            if not path.exists() or complete(saved, columns) != complete(wanted, columns):
+                (copy := scratch_folder() / path.name).write_bytes(with_rows(path, wanted, columns))
+                self.announce_properties(copy)
+
+    def isServiceOkay(self) -> bool:
+        return bool(_call(self._java.isServiceOkay))
+
+    def create(self, event: Event) -> None:
+        _call(self._java.create, self._data(event, tokens.description(event.fields or (), event.key)))
+
+    def populate(self, event: Event) -> None:
+        _call(self._java.populate, self._data(event, event.plain_data()))
+
+    def insert(self, event: Event) -> None:
+        _call(self._java.insert, self._data(event, event.plain_data()))
+
+    def update(self, event: Event) -> None:
+        _call(self._java.update, self._data(event, event.plain_data()))
+
+    def delete(self, event: Event) -> None:
+        _call(self._java.delete, self._data(event, event.plain_data()))
+
+    def commit(self, transaction_id: str | None) -> bool:
+        return bool(_call(self._java.commit, transaction_id or ""))
+
+    def command(self, command: Command) -> None:
+        code = _CODES.get(command.name, command.name)
+        where = command.database_number or 0, command.file_number or 0
+        _call(self._java.command, code, *where, command.state, command.subscription, command.file_name, command.value)
+
+    def close(self) -> None:
+        _call(self._java.close)
+
+    def _data(self, event: Event, record: Mapping[str, Any]) -> Any:
+        known = self._widths.get(event.file_name)
+        if known is None or known[0] is not event.fields:
+            known = self._widths[event.file_name] = event.fields, tokens.widths(event.fields)
+        written = [tokens.LIST, "8"]
+        for text in (event.transaction_id, event.file_name, event.subscription):
+            written += tokens.STRING, text or ""
+        written += tokens.INTEGER, str(event.database_number or 0), tokens.INTEGER, str(event.file_number or 0)
+        tokens.write(written, event.time or datetime.now(UTC).replace(microsecond=0))
+        tokens.write_record(written, record, known[1])
+        tokens.write(written, event.plain_before(), known[1])
+        self._assembly = self._assembly or _call(Assembly)
+        return _call(self._assembly.data, written)
+
+
+def _call(method: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return method(*arguments)
+    except Exception as error:
+        if isinstance(error, jvm.java("java.lang.Throwable")):
+            raise jvm.failure(error) from None
+        raise

@@ -1,0 +1,31 @@
+"""A jar is registered, edited and checked in the window as any other package is."""
+
+from PIL import Image
+
+from admin_gui.actions import entries
+from admin_gui.adapter.setup import Setup
+from admin_gui.packages import processes
+from tests.packages import jars
+
+
+def test_a_jar_gets_its_tree_entry_icon_editor_and_check(operator, opened, tmp_path, monkeypatch):
+    jars.sdk_jar(opened / "lib")
+    jar = jars.recorder_jar(tmp_path / "jars" / "recorder.jar", Bundle_Version="3.8")
+    Image.new("RGB", (16, 16), "red").save(jar.with_name("Recorder.gif"))
+    operator.choose("Register Package", operator.picking(jar))
+    assert operator.window.workspace.selected.package in operator.window.workspace.setup(opened).packages
+    assert operator.select("Recorder").icon(0).pixmap(16).toImage().pixelColor(8, 8).name() == "#ff0000"
+
+    setup = Setup.load(opened)
+    entries.add(setup, entries.new_entry(setup, entries.find_type(setup, "target", "Recorder"), "From Java"), None)
+    operator.open("From Java")
+    operator.type("Count", "12")
+    operator.choose("Save")
+    assert "Active" in operator.check()["From Java"]
+    assert "count=12" in (opened / "From Java.txt").read_text()
+
+    operator.quit()
+    monkeypatch.setattr(processes, "Tree", None)
+    operator.start(opened)
+    operator.open("From Java")
+    assert operator.field("Count").text() == "12"

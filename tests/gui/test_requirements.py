@@ -1,0 +1,49 @@
+"""The window offers to install what a package requires."""
+
+import pytest
+from PySide6.QtWidgets import QApplication, QProgressDialog
+
+from admin_gui.adapter import acceptance
+from admin_gui.environment import places
+from tests.packages import wheels
+from tests.packages.sources import target
+
+
+@pytest.fixture
+def package(tmp_path, monkeypatch, write):
+    wheels.shelf(tmp_path / "shelf", monkeypatch)
+    return write("mine/needy.py", wheels.block("tinylib<2") + wheels.user_of(name="Needy"))
+
+
+def test_registering_offers_to_install_and_shows_progress(operator, opened, package, monkeypatch):
+    shown, show = [], QProgressDialog.setLabelText
+    monkeypatch.setattr(QProgressDialog, "setLabelText", lambda dialog, text: shown.append(text) or show(dialog, text))
+    operator.choose("Register Package", operator.picking(package), "Install and Register")
+    assert "needy.py requires tinylib<2." in operator.messages[-1]
+    assert any("tinylib" in each for each in shown)
+    assert operator.select("Needy 1.0")
+    assert QApplication.activeModalWidget() is None
+
+
+def test_requirements_that_were_declined_can_be_installed_later(operator, opened, package):
+    operator.choose("Register Package", operator.picking(package), "Register Only")
+    assert "Choose Install Requirements" in operator.select("needy.py").toolTip(0)
+    operator.choose("Install Requirements", "Cancel")
+    assert not (places.data_folder() / "libraries").exists()
+    operator.choose("Install Requirements", "Install")
+    operator.select("Needy 1.0")
+    operator.select("needy.py")
+    operator.choose("Install Requirements", "OK")
+    assert operator.messages[-1] == "needy.py has all that it requires."
+
+
+def test_scan_again_does_not_run_a_withheld_package(operator, opened, write, tmp_path):
+    path = write("mine/late.py", target("Late"))
+    operator.choose("Register Package", operator.picking(path))
+    acceptance.distrust(opened, [str(path)])
+    path.write_text(target("Late", before=f"open({str(tmp_path / 'ran')!r}, 'w').close()"))
+    operator.select("Packages").setExpanded(True)
+    operator.select("late.py")
+    operator.choose("Scan Again", "OK")
+    assert "has not been accepted" in operator.messages[-1]
+    assert not (tmp_path / "ran").exists()
