@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
+import os
+import signal
 import subprocess
 import sys
 import threading
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from admin_gui.adapter import log, membership, requests
-from admin_gui.adapter.status import Status, birth_of, read_status
+from admin_gui.adapter.status import Status, birth_of, read_status, sole_charge
 from admin_gui.environment import listing
 from admin_gui.environment.folder import Environment, state_folder
 from admin_gui.sdk.errors import AdminError
@@ -48,13 +49,23 @@ def _detach(folder: Path, options: list[str], earlier: Status) -> None:
     # Reaped here, for as long as this process lasts.
     waiting = threading.Thread(target=process.wait, daemon=True)
     waiting.start()
-    while read_status(folder).started == earlier.started:
+    while (status := read_status(folder)).started == earlier.started or _is_rival(status, process.pid):
         if not waiting.is_alive():
             said = errors.read_text("utf-8", "replace").strip().splitlines() or [
                 "The adapter ended at once. Is the disk full?"
             ]
             raise AdminError(said[-1].removeprefix("Error: "))
         waiting.join(0.03)
+
+
+def _is_rival(status: Status, pid: int) -> bool:
+    """Whether someone else's start has come first. On Windows, our process may only have launched the real one."""
+    import psutil
+
+    try:
+        return status.pid != pid and psutil.Process(status.pid).ppid() != pid
+    except psutil.Error:
+        return False
 
 
 def settled(folder: Path) -> Status:
@@ -70,8 +81,14 @@ def stop(folder: Path, name: str | None = None) -> bool:
     if name and name not in status.workers:
         name = _named(folder, name)
     if status.state == "Running":
-        with contextlib.suppress(requests.NotRunning):
+        try:
             requests.ask(folder, "stop", name=name, account=log.account())
+        except requests.NotRunning:
+            pass
+        except AdminError:
+            if name:
+                raise
+            os.kill(status.pid, signal.SIGTERM)  # a full disk has no room for the request
     while status.is_running and not name and birth_of(status.pid, folder) is not None:
         time.sleep(0.03)
     return status.is_running
@@ -101,21 +118,34 @@ def set_aside(folder: Path, name: str) -> Path:
     name, status = _named(folder, name), read_status(folder)
     if status.is_running:
         return Path(requests.ask(folder, "set_aside", name=name, account=log.account()) or setting_aside.place(folder))
-    worker = status.workers.get(name)
-    if worker is None or worker.state != "Failed" or not worker.can_set_aside:
-        raise AdminError(f"{name} is not stuck on a transaction.")
-    path = setting_aside.place(folder)
-    if worker.kind == "target":
-        path = setting_aside.transaction(folder, name, log.account())
-    worker.state, worker.can_set_aside, worker.skip = "Stopped", False, worker.digest
-    status.write(folder)
+    with sole_charge(folder, folder.name):
+        worker = (status := read_status(folder)).workers.get(name)
+        if worker is None or worker.state != "Failed" or not worker.can_set_aside:
+            raise AdminError(f"{name} is not stuck on a transaction.")
+        path = setting_aside.place(folder)
+        if worker.kind == "target":
+            path = setting_aside.transaction(folder, name, worker.stuck_at, log.account())
+        worker.skip = worker.digest
+        _moved_on(folder, status, name)
     return path
+
+
+def _moved_on(folder: Path, status: Status, name: str) -> None:
+    if worker := status.workers.get(name):
+        worker.state = "Stopped"
+        worker.unstick()
+        status.write(folder)
 
 
 def choose_position(folder: Path, name: str, where: str) -> None:
     """Have a target go on from the `oldest` event kept, or from `now`."""
-    name = _named(folder, name)
+    entry = Environment.load(folder).source_or_target(name)
+    if entry.kind != "target":
+        raise AdminError(f"{entry.name} is a source. Only a target has a position in the journal.")
+    name = entry.name
     try:
         requests.ask(folder, "position", name=name, where=where, account=log.account())
     except requests.NotRunning:
-        membership.choose(folder, name, where, log.account())
+        with sole_charge(folder, folder.name):
+            membership.choose(folder, name, where, log.account())
+            _moved_on(folder, read_status(folder), name)

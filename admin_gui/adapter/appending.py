@@ -8,12 +8,17 @@ import time
 from admin_gui.adapter import gauge
 from admin_gui.adapter.assembly import Batch
 from admin_gui.adapter.journal import Journal, Member
+from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import decode_line, decode_lines
 
 
 def append(journal: Journal, source: Member, batch: Batch) -> int:
     """The events and the offset, in one transaction. Returns the new head."""
     sql, may_create = journal.sql, bool(batch.counts["create"])
+    try:
+        offset = json.dumps(batch.offset)
+    except (TypeError, ValueError) as error:
+        raise AdminError(f"The source has set an offset that JSON cannot hold: {error}.") from None
     contents = [b"\n".join(run.lines) for run in batch.runs]
     with journal.transaction():
         head = journal.head
@@ -33,7 +38,7 @@ def append(journal: Journal, source: Member, batch: Batch) -> int:
                 (source.id, tx, len(lines), may_create, len(data), _store(journal, data)),
             )
         sql.execute("UPDATE journal SET head = ?", (head,))
-        sql.execute("UPDATE members SET offset = ? WHERE id = ?", (json.dumps(batch.offset), source.id))
+        sql.execute("UPDATE members SET offset = ? WHERE id = ?", (offset, source.id))
     return head
 
 

@@ -8,6 +8,9 @@ from typing import NamedTuple
 from admin_gui.adapter.journal import Block, Journal, Member
 from admin_gui.sdk.event_format import Line, decode_line
 
+#: What is taken of an event that is at fault. Half of it is shown, so that the cut leaves no part of a secret unmasked.
+EXCERPT_BYTES = 128 * 1024
+
 
 class Excerpt(NamedTuple):
     #: Of a commit, that of the event after it.

@@ -20,13 +20,19 @@ POSITION = 0
 HANDED, TRANSACTION = 1, 2
 #: Whether the worker waits for events, and a count that rises with each call that hands over none.
 WAITING, BEAT = 3, 4
-#: The position of the last `flush`, plus one; 0 before the first, and `CHOSEN` after the operator chose a position.
+#: The position of the last `flush`, plus one; 0 before the first, and `CHOSEN` after the operator chose a position, and
+#: `OVERRULING` once the position that the target had stored by then is noted in `OVERRULED`.
 FLUSHED = 5
-CHOSEN = -1
+CHOSEN, OVERRULING = -1, -2
 #: Whether the target has had the `create`s from before its first event, and up to where it knows events to be gone.
 GREETED, FORGIVEN = 6, 7
 #: How far a source has come.
 DONE, TOTAL = 8, 9
+#: The `stamp` of the journal in which the position holds; `FOREIGN` until the operator has chosen one in this one.
+JOURNAL = 10
+FOREIGN = -1
+#: The position that `flush` was last called with, whether or not it returned.
+OFFERED, OVERRULED = 11, 12
 OPERATIONS = ("create", "populate", "insert", "update", "delete", "command")
 #: Events by operation since the adapter started, and those of them that are durable.
 COUNTS = slice(16, 22)

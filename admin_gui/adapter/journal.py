@@ -144,6 +144,11 @@ class Journal:
         return int(self.value("SELECT head FROM journal"))
 
     @property
+    def stamp(self) -> int:
+        """The id as a positive number, for a gauge."""
+        return int(self.id, 16) >> 1 | 1
+
+    @property
     def oldest(self) -> int:
         first = self.value("SELECT first FROM blocks ORDER BY id LIMIT 1")
         return self.head if first is None else int(first)

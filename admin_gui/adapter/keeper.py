@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import queue
 import threading
 import time
@@ -49,7 +50,7 @@ class Keeper:
         self._child: Child | None = None
         self._mask: Callable[[str], str] = masker(plan.launch.secrets if plan.launch else [])
         self._answers: queue.SimpleQueue[str] = queue.SimpleQueue()
-        self._nudge = threading.Event()
+        self._nudge, self._changing = threading.Event(), threading.Lock()
         self._is_stopping = self._is_up = self._is_delivering = self._is_final = False
         self._narrow, self._seen, self._last_block = (0, 0), (0, 0), ""
         self._step, self._call_limit = "Loading", 0.0
@@ -62,14 +63,16 @@ class Keeper:
             child.send({"do": do})
 
     def stand(self, do: str) -> None:
-        if do not in self.standing:
-            self.standing.append(do)
-            self.order(do)
+        with self._changing:
+            if do not in self.standing:
+                self.standing.append(do)
+                self.order(do)
 
     def stop(self) -> None:
+        if self._is_stopping:
+            return
         self._is_stopping = True
-        if self.thread.is_alive() and self.status.state != "Retrying":
-            self._set("Stopping")
+        self._set("Stopping", only_from=("Starting", "Active", "Paused"))
         self.stand("stop")
         self._nudge.set()
         self.watch(anew=True)
@@ -97,25 +100,41 @@ class Keeper:
     def watch(self, seen: tuple[int, int] | None = None, *, is_waiting: bool = False, anew: bool = False) -> None:
         """Give the worker its time limit afresh, if it has moved or only waits. A source may take any time to read."""
         child, launch = self._child, self.plan.launch
+        is_waiting &= not self._is_stopping
         if child and launch and self._is_delivering and (anew or is_waiting or seen != self._seen):
             self._seen = seen or self._seen
             limit = self._call_limit or None
-            child.restart_clock(min(limit or launch.time_limit, launch.time_limit) if self._is_stopping else limit)
+            # A stop cuts short no call of a target that is well, which would leave half of a transaction.
+            if self._is_stopping and (limit is None or self.status.state == "Retrying"):
+                limit = min(limit or math.inf, launch.time_limit)
+            child.restart_clock(limit)
 
-    def _set(self, state: str) -> None:
-        self.status.state = state
+    def moved_to(self, position: int) -> None:
+        """A target that has failed on a transaction is not well again until it is past that."""
+        status = self.status
+        if self._is_up and status.stuck_at not in (-1, position):
+            status.can_set_aside, status.stuck_at = False, -1
+            self._set("Active", only_from=("Retrying",))
+
+    def _set(self, state: str, only_from: Sequence[str] = ()) -> None:
+        with self._changing:
+            if not only_from or self.status.state in only_from:
+                self.status.state = "Stopping" if self._is_stopping and state in ("Active", "Paused") else state
         self._supervisor.changed()
 
     def _run(self) -> None:
         failures, last_position = 0, -1
         try:
             while not self._is_stopping:
-                if (failure := self._attempt()) is None:
+                failure, figures = self._attempt(), gauge.read(self.plan.gauge_path)
+                self.moved_to(figures[gauge.POSITION])
+                was_up, self._is_up = self._is_up, False
+                self._supervisor.heard(self, {"gone": True})
+                if failure is None:
                     break
-                figures = gauge.read(self.plan.gauge_path)
                 position = figures[gauge.POSITION] if self.member.kind == "target" else sum(figures[gauge.COUNTS])
                 failures, last_position = 1 if position != last_position else failures + 1, position
-                is_narrowing = self._record(failure, figures)
+                is_narrowing = self._record(failure, figures, was_up)
                 failures -= is_narrowing
                 self._is_final |= self._details.get("is_permanent", False) and not is_narrowing
                 if self._is_stopping or self._is_final or (self._supervisor.gives_up and failures >= PATIENCE):
@@ -126,12 +145,11 @@ class Keeper:
                 self._set("Retrying")
                 self._supervisor.log.say("INFO", self.name, f"Trying again in {pause:g} s.")
                 self._nudge.wait(pause)
-                self._nudge.clear()
             if self.status.state != "Ended":
                 self._set("Failed" if self.status.state == "Retrying" else "Stopped")
         except Exception as error:
-            self.status.error = str(error)
-            self._supervisor.log.say("ERROR", self.name, str(error))
+            self.status.error, self.status.error_time = self._mask(str(error)), time.time()
+            self._supervisor.log.say("ERROR", self.name, self.status.error)
             self._set("Failed")
 
     def _attempt(self) -> Startup | None:
@@ -139,6 +157,7 @@ class Keeper:
         self._failure, self._step, self.holder, self.caught_up = None, "Loading", None, None
         self._is_up = self._is_delivering = self._is_final = self.is_idle = False
         self._details: Message = {}
+        self._nudge.clear()
         try:
             job = {**self.plan.job(), "narrow": self._narrow, "skip": self.status.skip}
         except AdminError as error:
@@ -146,9 +165,10 @@ class Keeper:
             return replace(self._startup, reason=str(error))
         module = f"admin_gui.adapter.{self.member.kind}_worker"
         with Child(module, job, job["launch"]["time_limit"], on_output=self._printed) as child:
-            self._child, self.status.pid = child, child.pid
-            for do in list(self.standing):
-                self.order(do)
+            with self._changing:
+                self._child, self.status.pid = child, child.pid
+                for do in self.standing:
+                    self.order(do)
             for message in child:
                 self._hear(child, message)
         self._child, self.status.pid, self.is_idle, self.holder = None, None, False, None
@@ -172,7 +192,9 @@ class Keeper:
                 self.watch(anew=True)
                 self._announce(self._startup)
                 self.status.last_well_with, self.status.needs_position = self.status.started_with, False
-                self._set("Stopping" if self._is_stopping else "Active")
+                if self.status.stuck_at == -1 or self.status.state != "Retrying":
+                    self.status.can_set_aside &= self.status.stuck_at != -1
+                    self._set("Active")
             case {"failed": startup}:
                 self._failure, self._is_final = Startup(**startup), message["is_final"]
             case {"details": details}:
@@ -191,14 +213,13 @@ class Keeper:
         self._supervisor.heard(self, message)
 
     def _pause(self, holder: str | None) -> None:
-        self.holder = holder
         cause = f"events that {holder} has not had" if holder else "events that no target reads"
         note = "" if holder is None else f"The journal is full of {cause}."
         if note and note != self.status.note:
             self._supervisor.log.say("WARNING", self.name, f"Paused. {note}")
         self.status.note = note or self.status.note
-        if not self._is_stopping:
-            self._set("Active" if holder is None else "Paused")
+        self.holder = holder
+        self._set("Active" if holder is None else "Paused")
 
     def _printed(self, line: str) -> None:
         printed, marker, record = line.partition(log.RECORD)
@@ -219,29 +240,35 @@ class Keeper:
             self._last_block = block
             self._supervisor.log.write(log.startup_text(startup, "Start"))
 
-    def _record(self, failure: Startup, figures: Sequence[int]) -> bool:
+    def _shown(self, event: str) -> str:
+        return self._mask(event)[: excerpts.EXCERPT_BYTES // 2]
+
+    def _record(self, failure: Startup, figures: Sequence[int], was_up: bool) -> bool:
         """Returns whether a smaller batch is to be tried at once, to find the transaction that is to blame."""
         status, is_new = self.status, self._mask(failure.reason) != self.status.error
         status.error, status.traceback = self._mask(failure.reason), self._mask(failure.traceback)
-        status.error_time, status.event = time.time(), self._mask(self._details.get("event", ""))
+        status.error_time, status.event = time.time(), self._shown(self._details.get("event", ""))
         status.needs_position, status.digest = (
             self._details.get("needs_position", False),
             self._details.get("digest", ""),
         )
-        status.can_set_aside = bool(status.digest)
-        if not self._is_up:
+        status.can_set_aside, status.stuck_at = bool(status.digest), -1
+        if not was_up:
             self._announce(failure)
             return False
         position, handed = figures[gauge.POSITION], figures[gauge.HANDED]
         is_pending = self.member.kind == "target" and handed >= position
+        # Each round is smaller than the last, also where one large transaction makes up most of the batch.
+        size = min(handed + 1 - position, self._narrow[1] if position < self._narrow[0] else math.inf)
         is_batch = is_pending and figures[gauge.TRANSACTION] > position
         if is_batch:
-            self._narrow = handed + 1, max(1, (handed + 1 - position) // 8)
+            self._narrow = handed + 1, max(1, int(size) // 8)
         elif is_pending:
             with contextlib.suppress(AdminError), Journal(self.plan.setup.folder) as journal:
                 culprit = next(excerpts.onwards(journal, self.member, handed), None)
-                status.event = self._mask(culprit.text[:65536].decode(errors="replace")) if culprit else ""
-                status.can_set_aside = culprit is not None
+                if culprit:
+                    status.event = self._shown(culprit.text[: excerpts.EXCERPT_BYTES].decode(errors="replace"))
+                    status.can_set_aside, status.stuck_at = True, position
         where = f" (at event {handed + 1:,} of the journal)" if is_pending else ""
         self._supervisor.log.say("ERROR", self.name, f"{status.error}{where}\n{status.traceback if is_new else ''}")
         return is_batch

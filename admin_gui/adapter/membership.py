@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from admin_gui.adapter import gauge, log
 from admin_gui.adapter.journal import Journal, Member, journal_path
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment.context import Entry, folded
+from admin_gui.environment.folder import STATE
 from admin_gui.environment.settings import START_FROM, setting
 from admin_gui.sdk.errors import AdminError
 
@@ -38,6 +40,7 @@ def enrol(journal: Journal, setup: Setup, starting: list[Entry]) -> list[str]:
             gone += [member.name] if member.is_present and not is_present and member.kind == "target" else []
             journal.sql.execute("UPDATE members SET is_present = ? WHERE id = ?", (is_present, member.id))
         names = {entry.name for entry in starting}
+        is_replaced = not known and _has_foreign_gauges(journal)
         for entry in environment.entries("source") + environment.entries("target"):
             old = known.get((entry.kind, folded(entry.name)))
             if old is None and (entry.kind == "source" or not setup.is_switched_off(entry)):
@@ -46,7 +49,23 @@ def enrol(journal: Journal, setup: Setup, starting: list[Entry]) -> list[str]:
                 continue
             if newcomer := _update(journal, setup, entry, is_new=old is None):
                 place(journal, newcomer, setting(entry, START_FROM))
+                if is_replaced:
+                    _restamp(journal, newcomer, gauge.FOREIGN)
+        for target in journal.members("target"):
+            if journal.position(target) > journal.head:
+                _restamp(journal, target, gauge.FOREIGN)
     return gone
+
+
+def _has_foreign_gauges(journal: Journal) -> bool:
+    """Whether targets have had positions in an earlier journal, which someone has deleted."""
+    paths = (journal.folder / STATE / "gauges").glob("[0-9]*")
+    return any(gauge.read(path)[gauge.JOURNAL] not in (0, journal.stamp) for path in paths)
+
+
+def _restamp(journal: Journal, target: Member, stamp: int) -> None:
+    with gauge.mapped(journal.gauge_path(target)) as slots:
+        slots[gauge.JOURNAL] = stamp
 
 
 def _update(journal: Journal, setup: Setup, entry: Entry, *, is_new: bool) -> Member | None:
@@ -59,6 +78,9 @@ def _update(journal: Journal, setup: Setup, entry: Entry, *, is_new: bool) -> Me
         source = journal.member("source", wanted) if wanted else None
         source_id = source.id if source else 0 if wanted else None
         journal.sql.execute("UPDATE members SET name = ?, source = ? WHERE id = ?", (entry.name, source_id, member.id))
+        if not is_new and source_id != member.source:  # it is owed the `create`s of its new source
+            with gauge.mapped(journal.gauge_path(member)) as slots:
+                slots[gauge.GREETED] = 0
         return member._replace(source=source_id) if is_new else None
     if found := setup.type_of(entry):
         parameter, key = setup.parameters(entry).get("key"), setup.settings(entry, with_properties=False).get("key")
@@ -80,6 +102,7 @@ def place(journal: Journal, target: Member, where: str, *, chosen: bool = False)
         slots[gauge.FORGIVEN] = max((source.trimmed_to for source in journal.sources_of(target)), default=0)
         slots[gauge.FLUSHED] = gauge.CHOSEN if chosen else 0
         slots[gauge.POSITION] = journal.head if where == "now" else journal.oldest
+        slots[gauge.JOURNAL], slots[gauge.OFFERED] = journal.stamp, 0
 
 
 def choose(folder: Path, name: str, where: str, account: str) -> None:
@@ -88,7 +111,8 @@ def choose(folder: Path, name: str, where: str, account: str) -> None:
         target = journal.member("target", name) if journal else None
         if journal is None or target is None:
             raise AdminError(f"{name} has never been started, so its setting First start decides.")
-        place(journal, target, where, chosen=True)
+        with journal.transaction():
+            place(journal, target, where, chosen=True)
     words = "now, past all that waited for it" if where == "now" else "the oldest event kept"
     log.append(folder, log.lines("WARNING", name, f"{account} has chosen that it goes on from {words}."))
 
@@ -120,4 +144,9 @@ def renew_identity(folder: Path) -> None:
     """A copied journal goes its own way, so no position that the original gave out holds in it."""
     with existing(folder) as journal:
         if journal:
-            journal.sql.execute("UPDATE journal SET id = lower(hex(randomblob(8)))")
+            old = journal.stamp
+            journal.id = os.urandom(8).hex()
+            journal.sql.execute("UPDATE journal SET id = ?", (journal.id,))
+            for target in journal.members("target"):
+                if gauge.read(journal.gauge_path(target))[gauge.JOURNAL] == old:
+                    _restamp(journal, target, journal.stamp)

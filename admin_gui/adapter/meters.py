@@ -29,6 +29,7 @@ class Meters:
                     self._slots[path] = self._mapped.enter_context(gauge.mapped(path))
                 slots = self._slots[path]
                 keeper.watch((slots[gauge.HANDED], slots[gauge.BEAT]), is_waiting=bool(slots[gauge.WAITING]))
+                keeper.moved_to(slots[gauge.POSITION])
                 if elapsed >= 1:
                     self._sample(path, slots, elapsed)
             self._sampled += elapsed if elapsed >= 1 else 0
@@ -42,4 +43,5 @@ class Meters:
 
     def close(self) -> None:
         with self._lock:
+            self._slots.clear()
             self._mapped.close()

@@ -32,6 +32,8 @@ class Reading:
     #: What has been saved since it was started, and what has changed since it last came up.
     restart_for: list[str] = field(default_factory=list)
     changed_since_well: list[str] = field(default_factory=list)
+    #: What has been saved since it failed, in an adapter that no longer runs.
+    changed_since_failure: list[str] = field(default_factory=list)
 
     @property
     def rate(self) -> int:
@@ -59,6 +61,8 @@ class Reading:
             remarks.append(worker.note)
         if self.restart_for:
             remarks.append(f"Needs a restart for: {', '.join(self.restart_for)}.")
+        if self.changed_since_failure:
+            remarks.append(f"Changed since then: {', '.join(self.changed_since_failure)}. Start it to try that.")
         if opened := self.open_transactions:
             names = ", ".join(list(opened)[:5])
             remarks.append(
@@ -105,6 +109,8 @@ def _reading(setup: Setup, entry: Entry, status: Status) -> Reading:
             reading.restart_for = changes(setup, entry, worker.started_with)
         elif status.is_running and not worker.started_with:
             reading.restart_for = ["its first start"]
+        elif worker.state in FAILING:
+            reading.changed_since_failure = changes(setup, entry, worker.started_with)
         if worker.last_well_with:
             reading.changed_since_well = changes(setup, entry, worker.last_well_with)
     except AdminError:

@@ -19,6 +19,7 @@ class Plan:
         assert member is not None
         self.setup, self.entry, self.member = setup, entry, member
         self.gauge_path = journal.gauge_path(member)
+        self._first_head = journal.head
         self.launch: Launch | None = None
         self.fingerprint: dict[str, str] = {}
         self.call_limit = float(standard.setting(entry, standard.CALL_LIMIT) or 0)
@@ -41,7 +42,7 @@ class Plan:
                 **job,
                 "limit": int(standard.setting(self.setup.environment.context.own, standard.JOURNAL_LIMIT) * 2**20),
             }
-        return {**job, "selection": standard.selection(self.entry)}
+        return {**job, "selection": standard.selection(self.entry), "first_head": self._first_head}
 
     def labelled(self, startup: Startup) -> Startup:
         return self.setup.labelled(self.entry, startup)

@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from admin_gui.adapter.gauge import CHOSEN, FLUSHED, FORGIVEN, GREETED, POSITION
+from admin_gui.adapter.gauge import (
+    CHOSEN,
+    FLUSHED,
+    FOREIGN,
+    FORGIVEN,
+    GREETED,
+    JOURNAL,
+    OFFERED,
+    OVERRULED,
+    OVERRULING,
+    POSITION,
+)
 from admin_gui.adapter.journal import Journal, Member
 from admin_gui.sdk.errors import AdminError
 
@@ -24,18 +35,36 @@ def text(journal: Journal, target: Member, position: int) -> str:
     return f"{owner(journal, target)}:{position}"
 
 
-def resume(journal: Journal, target: Member, slots: memoryview, stored_position: Callable[[], object] | None) -> int:
-    """Raises `Untrusted` wherever going on could skip events in silence."""
-    position = slots[POSITION]
-    if stored_position is not None and slots[FLUSHED] != CHOSEN:
-        position = _reconciled(journal, target, slots, stored_position())
-    gone = max((source.trimmed_to for source in journal.sources_of(target)), default=0)
-    if gone > max(position, slots[FORGIVEN]):
-        raise Untrusted("Events after its position are no longer in the journal.")
-    if position > journal.head:
+def resume(
+    journal: Journal, target: Member, slots: memoryview, stored_position: Callable[[], object] | None, first_head: int
+) -> int:
+    """Raises `Untrusted` wherever going on could skip events in silence.
+
+    `first_head` is the journal's head when the target was started, before sources could add to a restored journal.
+    """
+    stored = stored_position() if stored_position else None
+    is_only_gauge_gone = not slots[JOURNAL] and _number(journal, target, stored) is not None
+    if slots[JOURNAL] != journal.stamp and not is_only_gauge_gone:
+        raise Untrusted("Its position is lost, or is from another journal: this one is new, or comes from a backup.")
+    position = _reconciled(journal, target, slots, stored) if stored_position else slots[POSITION]
+    if position > max(first_head, slots[OFFERED], slots[POSITION]):
+        slots[JOURNAL] = FOREIGN
         raise Untrusted("Its position lies beyond the end of the journal. Was that restored from a backup?")
-    slots[POSITION] = position
+    # No source trims between this look and the move, which may be backwards.
+    with journal.transaction():
+        gone = max((source.trimmed_to for source in journal.sources_of(target)), default=0)
+        if gone > max(position, slots[FORGIVEN]):
+            raise Untrusted("Events after its position are no longer in the journal.")
+        slots[POSITION], slots[JOURNAL] = position, journal.stamp
+    # Only after the move: a position that was refused must be refused again.
+    if position == _number(journal, target, stored) and not _is_overruled(slots, position):
+        slots[FLUSHED] = position + 1
     return position
+
+
+def _is_overruled(slots: memoryview, stored: int | None) -> bool:
+    """Whether the target has stored nothing new since the operator chose where it starts."""
+    return slots[FLUSHED] == OVERRULING and stored in (None, slots[OVERRULED])
 
 
 def _number(journal: Journal, target: Member, stored: object) -> int | None:
@@ -44,14 +73,18 @@ def _number(journal: Journal, target: Member, stored: object) -> int | None:
 
 
 def _reconciled(journal: Journal, target: Member, slots: memoryview, stored: object) -> int:
+    position = _number(journal, target, stored)
+    if slots[FLUSHED] == CHOSEN:
+        slots[OVERRULED], slots[FLUSHED] = -1 if position is None else position, OVERRULING
+    if _is_overruled(slots, position):
+        return slots[POSITION]
     if stored is None or stored == "":
         if slots[FLUSHED]:
             raise Untrusted("It has had events before, but now has no stored position: its data is new or gone.")
         return slots[POSITION]
-    position = _number(journal, target, stored)
     if position is None:
         raise Untrusted(f"Its stored position ({stored!s:.80}) is from another journal or another target.")
     if position == slots[FLUSHED] - 1:
         return max(position, slots[POSITION])  # what lies between was left out or set aside
-    slots[FLUSHED], slots[GREETED] = position + 1, 1
+    slots[GREETED] = 1
     return position

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from admin_gui.sdk.event_format import Line
@@ -20,6 +21,7 @@ class Selection:
         self._files, self._subscriptions, self._omit = _names(files), _names(subscriptions), _names(omit)
         self._refused = frozenset(refused)
         self._fields: dict[str, tuple[object, list[Field]]] = {}
+        self._is_left_out = lru_cache(maxsize=100_000)(self._is_named)
         self.takes_all = not (self._files or self._subscriptions or self._refused or self._omit)
 
     def wants(self, line: Line) -> bool:
@@ -41,15 +43,18 @@ class Selection:
                 event.fields = self._fields[event.file_name][1]
         return event
 
-    def _is_left_out(self, path: tuple[str, ...], name: str) -> bool:
+    def _is_named(self, path: tuple[str, ...], name: str) -> bool:
         """SALARY, INCOME.SALARY and EMPLOYEES.INCOME.SALARY all name one field."""
         steps = (*path, name.casefold())
         return any(".".join(steps[start:]) in self._omit for start in range(len(steps)))
 
     def _record(self, value: Any, path: tuple[str, ...]) -> Any:
         if isinstance(value, dict):
-            kept = (name for name in value if not self._is_left_out(path, name))
-            return {name: self._record(value[name], (*path, name.casefold())) for name in kept}
+            return {
+                name: self._record(each, (*path, name.casefold())) if isinstance(each, dict | list) else each
+                for name, each in value.items()
+                if not self._is_left_out(path, name)
+            }
         return [self._record(each, path) for each in value] if isinstance(value, list) else value
 
     def _declared(self, fields: Sequence[Field], path: tuple[str, ...]) -> list[Field]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -28,17 +29,18 @@ def keep(folder: Path, name: str, lines: Iterable[bytes]) -> Path:
             file.flush()
             os.fsync(file.fileno())
     except OSError as error:
-        path.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            path.unlink()
         raise AdminError(f"Cannot write {path}: {error.strerror}.") from None
     return path
 
 
-def transaction(folder: Path, name: str, account: str) -> Path:
-    """Move a target that is not running past its next transaction."""
+def transaction(folder: Path, name: str, stuck_at: int, account: str) -> Path:
+    """Move a target that is not running past the transaction that it has failed on, if it is still there."""
     with Journal(folder) as journal:
         target = journal.member("target", name)
-        if target is None or not journal.lag(target, journal.position(target))[0]:
-            raise AdminError(f"No transaction waits for {name}.")
+        if target is None or journal.position(target) != stuck_at or not journal.lag(target, stuck_at)[0]:
+            raise AdminError(f"{name} is not stuck on a transaction.")
         path = _move_past(journal, target)
     log.append(folder, log.lines("WARNING", name, f"{account} has set a transaction aside in {path}."))
     return path

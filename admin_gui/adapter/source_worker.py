@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
-import json
 import sys
 import threading
 import time
@@ -11,6 +11,7 @@ from typing import Any
 
 from admin_gui.adapter import appending, gauge, setting_aside
 from admin_gui.adapter.assembly import Assembly
+from admin_gui.adapter.excerpts import EXCERPT_BYTES
 from admin_gui.adapter.journal import Journal, Member, NoRoom
 from admin_gui.adapter.working import Work
 from admin_gui.packages.channel import Channel, Message
@@ -57,7 +58,7 @@ class _Reading(Work):
         self._write_error: BaseException | None = None
         self._to_skip = self.job["skip"]
         self._reads = 0
-        context = _Context(self._offset, self)
+        context = _Context(copy.deepcopy(self._offset), self)
         with gauge.mapped(journal.gauge_path(source)) as self._slots, self.alive(context) as is_up:
             if not is_up:
                 return
@@ -91,7 +92,10 @@ class _Reading(Work):
                 break
             item = reader.read(context)
             now = time.monotonic()
-            if item is not None or (context.offset is not self._offset and context.offset != self._offset):
+            if isinstance(item, Messages) and not item.bodies and not self._is_new(item.offset_after(0)):
+                item, context.offset = None, self._offset
+            # An offset that comes with an error and no event would pass over what the error is about.
+            if item is not None or (context.error is None and self._is_new(context.offset)):
                 quiet_since = 0.0
                 self._take(item, context)
             elif now - (quiet_since := quiet_since or now) > QUIET_SECONDS:
@@ -102,6 +106,9 @@ class _Reading(Work):
         self._show_progress()
         if context.error is not None:
             self.made.fail(str(context.error) or "The source set an error with no message.")
+
+    def _is_new(self, offset: Any) -> bool:
+        return offset is not self._offset and offset != self._offset
 
     def _show_progress(self) -> None:
         self._slots[gauge.DONE], self._slots[gauge.TOTAL] = map(int, self.made.instance.progress() or (0, 0))
@@ -134,19 +141,22 @@ class _Reading(Work):
                 start += error.index + 1
                 if not self._set_aside(messages.bodies[start - 1], f"{messages.place_of(start - 1)}: {error}"):
                     count = start - 1
-        self._offset = context.offset = messages.offset_after(count) if count or not messages.bodies else self._offset
+        if count or not messages.bodies:
+            self._offset = messages.offset_after(count)
+        if messages is item:
+            context.offset = self._offset
         self._hand_over()
 
     def _as_messages(self, item: Any, offset: Any) -> Messages:
         # A copy, since the source may change its offset in place while the journal is written.
-        kept = json.loads(json.dumps(offset)) if isinstance(offset, dict | list) else offset
+        kept = copy.deepcopy(offset)
         return Messages([] if item is None else [as_message(item)], lambda _: kept, lambda _: f"Event {self._reads}")
 
     def _set_aside(self, body: bytes, reason: str) -> bool:
         """Pass over an unreadable message if it is the one that the operator has set aside. Otherwise stop."""
         digest = hashlib.sha256(body).hexdigest()
         if digest != self._to_skip:
-            self.give_up(AdminError(reason), event=body[:65536].decode(errors="replace"), digest=digest)
+            self.give_up(AdminError(reason), event=body[:EXCERPT_BYTES].decode(errors="replace"), digest=digest)
             return False
         self._to_skip = ""
         path = setting_aside.keep(self.launch.folder, self.launch.name, [body])

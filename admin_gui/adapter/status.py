@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from admin_gui.environment.files import write_file
-from admin_gui.environment.folder import STATE
+from admin_gui.environment.folder import STATE, state_folder
+from admin_gui.sdk.errors import AdminError
 
 #: A worker in one of these states has a process, or is about to get one again.
 LIVE = ("Starting", "Active", "Paused", "Retrying", "Stopping")
@@ -28,6 +31,8 @@ class WorkerStatus:
     event: str = ""
     retry_time: float = 0
     can_set_aside: bool = False
+    #: The position of the transaction that a target has failed on.
+    stuck_at: int = -1
     #: What identifies the message that a source could not read.
     digest: str = ""
     #: The same, once the operator has set that message aside and until the source has passed it.
@@ -38,6 +43,10 @@ class WorkerStatus:
     #: The `fingerprint` of the settings that it was started with, and of those with which it last came up.
     started_with: dict[str, str] = field(default_factory=dict)
     last_well_with: dict[str, str] = field(default_factory=dict)
+
+    def unstick(self) -> None:
+        """The operator has moved it past what it failed on."""
+        self.event, self.can_set_aside, self.needs_position, self.stuck_at = "", False, False, -1
 
 
 @dataclass
@@ -66,6 +75,22 @@ class Status:
 
 def status_path(folder: Path) -> Path:
     return folder / STATE / "status.json"
+
+
+@contextlib.contextmanager
+def sole_charge(folder: Path, name: str) -> Iterator[None]:
+    """Held by the running adapter, and by whoever moves a position while there is none."""
+    import filelock
+
+    lock = filelock.FileLock(state_folder(folder) / "adapter.lock", timeout=1)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise AdminError(f"The adapter of {name} is already running (process {read_status(folder).pid}).") from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def birth_of(pid: int, folder: Path) -> float | None:

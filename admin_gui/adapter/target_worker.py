@@ -42,18 +42,19 @@ class _Delivery(Work):
         #: Whether the target has been given anything in the current transaction.
         self._is_begun = False
         #: Events and bytes since the last flush, and when that must come at the latest.
-        self._waiting = self._bytes = 0
+        self._waiting = self._weighed = 0
+        self._bytes = self._event_bytes = 0.0
         self._due = math.inf
         self._have_sources_ended = self._is_finishing = False
         slots[COUNTS] = slots[DURABLE_COUNTS]
-        with self.alive() as is_up:
+        with slots[COUNTS] as self._counts, slots[DURABLE_COUNTS] as self._durable_counts, self.alive() as is_up:
             try:
                 if is_up:
                     self._target = self.made.instance
                     self._begin()
                     self._follow()
             except _Stopped:
-                pass
+                self.is_asked_to_stop = False  # `close` may take its time
             except positions.Untrusted as error:
                 self.give_up(error, needs_position=True)
             except BaseException as error:
@@ -73,7 +74,13 @@ class _Delivery(Work):
         with contextlib.suppress(AttributeError):
             target.position_owner = positions.owner(self._journal, self._member)
             target.still_working = self._still_working
-        self._position = positions.resume(self._journal, self._member, slots, getattr(target, "stored_position", None))
+        stored_position = getattr(target, "stored_position", None)
+        self._position = positions.resume(self._journal, self._member, slots, stored_position, self.job["first_head"])
+        # After a batch has failed, smaller ones find the transaction that is to blame.
+        self._narrow_until, self._narrow_size = self.job["narrow"]
+        if stored_position and slots[gauge.FLUSHED] == gauge.OVERRULING:
+            # A replay in one batch would store the overruled position again, and a crash leave it open which that is.
+            self._narrow_until, self._narrow_size = self._position + 1, 1
         slots[HANDED], slots[TRANSACTION] = -1, self._position
         self.send({"started": vars(self.made.startup), "call_limit": float(self._option("call_time_limit"))})
         if not slots[gauge.GREETED]:
@@ -88,16 +95,20 @@ class _Delivery(Work):
         """A new target gets the `create`s from before its first event, and is told of events that are gone."""
         for source in self._journal.sources_of(self._member):
             for text in self._journal.creates(source, self._position):
-                self._hand(decode_line(text), self._files_of(source.id))
-                self._commit(None)
+                self._hand_alone(decode_line(text), source)
             if source.trimmed and self._position <= self._journal.oldest:
                 self.log.warning(
                     "%s earlier events of %s are no longer in the journal.", f"{source.trimmed:,}", source.name
                 )
-                self._hand(Line("command", command="gap", value=str(source.trimmed)), self._files_of(source.id))
-                self._commit(None)
+                self._hand_alone(Line("command", command="gap", value=str(source.trimmed)), source)
         self._flush()
         self._slots[gauge.GREETED] = 1
+
+    def _hand_alone(self, line: Line, source: Member) -> None:
+        """As a transaction of its own, whichever it was part of."""
+        line.tx = None
+        self._hand(line, self._files_of(source.id))
+        self._commit(None)
 
     def _files_of(self, source_id: int) -> Files:
         if source_id not in self._files:
@@ -150,6 +161,7 @@ class _Delivery(Work):
 
     def _deliver(self, block: Block) -> None:
         lines, number, files = decode_lines(block.data), block.first, self._files_of(block.source)
+        self._event_bytes = len(block.data) / len(lines)
         if number < self._position:
             events = [index for index, line in enumerate(lines) if line.op != "commit"]
             lines, number = lines[events[self._position - number] :], self._position
@@ -158,7 +170,6 @@ class _Delivery(Work):
             slots[TRANSACTION] = number
             if not self._waiting and number > self._position and self._member.source is not None:
                 slots[POSITION] = self._position = number  # what lies between is other sources'
-        self._bytes += len(block.data)
         for line in lines:
             if line.op == "commit":
                 end(line.tx, number)
@@ -194,7 +205,7 @@ class _Delivery(Work):
         if self._flush_call is None or not self._waiting:
             self._waiting = 0
             slots[POSITION] = position
-            slots[DURABLE_COUNTS] = slots[COUNTS]
+            self._durable_counts[:] = self._counts
         else:
             now = time.monotonic()
             if self._due == math.inf:
@@ -206,12 +217,12 @@ class _Delivery(Work):
         slots[TRANSACTION] = position
 
     def _is_full(self) -> bool:
-        # After a batch has failed, smaller ones find the transaction that is to blame.
-        until, size = self.job["narrow"]
+        self._bytes += (self._waiting - self._weighed) * self._event_bytes
+        self._weighed = self._waiting
         return bool(
             self._waiting >= self._batch_size
             or self._bytes >= self._batch_bytes
-            or (self._slots[POSITION] < until and self._waiting >= size)
+            or (self._waiting >= self._narrow_size and self._slots[POSITION] < self._narrow_until)
             or getattr(self._target, "flush_due", False)
         )
 
@@ -224,11 +235,12 @@ class _Delivery(Work):
         slots = self._slots
         if self._flush_call and self._waiting:
             self._beat("flush")
+            slots[gauge.OFFERED] = self._position
             if self._flush_call(positions.text(self._journal, self._member, self._position)) is False:
                 raise AdminError("flush returned False.")
             slots[gauge.FLUSHED] = self._position + 1
             if getattr(self._target, "flush_due", False):
                 self._target.flush_due = False
-        self._waiting, self._bytes, self._due = 0, 0, math.inf
+        self._waiting, self._weighed, self._bytes, self._due = 0, 0, 0, math.inf
         slots[POSITION] = self._position
-        slots[DURABLE_COUNTS] = slots[COUNTS]
+        self._durable_counts[:] = self._counts

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import codecs
+import heapq
 import json
 import os
 import time
 from collections import deque
 from typing import Any, BinaryIO
 
-from admin_gui.readers.file_set import FileSet, version
-from admin_gui.readers.marks import Mark
+from admin_gui.readers.file_set import FileSet
+from admin_gui.readers.marks import Edges, Mark
 from admin_gui.sdk import AbstractReader, AdminError, Boolean, File, Layout, Messages, ReadContext, key_parameter
 
 CHUNK = 2**20
 #: More than the longest event, which is refused with its line.
 LONGEST_LINE = 65 * 2**20
 POLL_SECONDS = 0.02
+#: So many files, those last written to, are looked at in each poll; the rest less often.
+WATCHED_FILES = 8
 #: In the offset, beside the mark of each file by its path: the setting under which they were read.
 _SOURCE = ""
 
@@ -25,7 +28,6 @@ class EventFile(AbstractReader):
     """Reads JSON Lines, ours or Debezium's, from a file, a folder or a pattern, and follows them as they grow."""
 
     can_peek = True
-    _open: BinaryIO | None = None
 
     def getMetadata(self) -> Layout:
         return [
@@ -41,13 +43,15 @@ class EventFile(AbstractReader):
         stored = dict(context.offset or {})
         is_same_source = stored.pop(_SOURCE, None) == self._short(source)
         marks = {os.path.normpath(self.environment_folder / path): Mark(*mark) for path, mark in stored.items()}
-        self._files = FileSet(source, marks)
+        self._files = FileSet(source, marks, lambda path, text: self.log.warning("%s %s", self._short(path), text))
         if not is_same_source:  # what only the earlier setting named is read no further
             marks = self._files.marks = {path: marks[path] for path in self._files.named() if path in marks}
         self._stored: dict[str, Any] = {}
+        self._told = context.offset
+        self._progress: tuple[object, int, int] = None, 0, 0
         self._waiting: deque[str] = deque()
-        self._latest = os.path.join(source, "") if os.path.isdir(source) else source
-        self._next_survey, self._folder_time = 0.0, 0
+        self._next_survey = 0.0
+        self._watched: dict[str, object] = {}
         self._has_ended = False
         self._unfinished: dict[str, int] = {}
         # Raised, and so tried again: the file may yet come.
@@ -63,73 +67,74 @@ class EventFile(AbstractReader):
         return self._has_ended
 
     def read(self, context: ReadContext) -> Messages | None:
-        self.close()
         is_surveyed = not self._waiting and self._survey()
         while self._waiting:
             if messages := self._read_from(self._waiting[0]):
                 return messages
             self._waiting.popleft()
-        if is_surveyed and not self.parameters["follow"]:
+        if (stored := self._stored) is not self._told:
+            is_new, self._told = stored != self._told, stored
+            if is_new:  # so that a file that was empty or has moved is known after a restart
+                self._next_survey = 0
+                return Messages([], lambda count: stored, str)
+        if self._files.unsettled:
+            self._next_survey = 0
+            time.sleep(POLL_SECONDS)
+        elif is_surveyed and not self.parameters["follow"]:
             self._has_ended = True
         elif is_surveyed or self._next_survey:
             context.wait(POLL_SECONDS)
         return None
 
     def _survey(self) -> bool:
-        """Look at every file if that is due. In between, the latest file and its folder tell of most news."""
-        try:
-            folder_time = os.stat(os.path.dirname(self._latest)).st_mtime_ns
-        except OSError:
-            folder_time = 0
-        is_quiet = folder_time == self._folder_time and version(self._latest) == self._files.versions.get(self._latest)
-        if is_quiet and time.monotonic() < self._next_survey:
+        """Look at every file if that is due. In between, the latest files and their folders tell of most news."""
+        if time.monotonic() < self._next_survey and all(_stamp(path) == seen for path, seen in self._watched.items()):
             return False
-        began = time.thread_time()
-        self._folder_time = folder_time
+        began, files = time.thread_time(), self._files
+        latest = heapq.nlargest(WATCHED_FILES, files.versions, lambda path: files.versions[path].time)
+        # Before the survey, so that nothing that happens during it is taken as seen.
+        self._watched = {path: _stamp(path) for path in {files.source, *latest, *map(os.path.dirname, latest)}}
         self._waiting.extend(self._changed_files())
         self._next_survey = time.monotonic() + min(5.0, 1000 * (time.thread_time() - began))
         return True
 
     def _read_from(self, path: str) -> Messages | None:
         self._next_survey = 0
-        mark = self._files.marks.get(path, Mark())
+        mark = self._files.marks[path]
         try:
             # Open only for this read, since Windows cannot rotate a file that is open.
-            file = self._open = open(path, "rb")  # noqa: SIM115
+            with open(path, "rb") as file:
+                status, data = os.fstat(file.fileno()), self._whole_lines(path, file, mark)
+                edges = Edges.of(file, mark.offset)
         except FileNotFoundError:
+            status = None
+        if status is None or status.st_ino != mark.inode or edges.crc != mark.edges:
             self._start_over(path)
             return None
-        if mark.offset and not mark.fits(file):
-            self._start_over(path)
-            return None
-        data = self._whole_lines(path, file, mark)
         if not data:
-            self._files.marks[path] = mark._replace(inode=os.fstat(file.fileno()).st_ino)
-            self.close()
             return None
-        self._latest = path
-        lines = data.splitlines()
-        self._files.marks[path] = mark.after(file, data, len(lines) - (not data.endswith((b"\n", b"\r"))))
-        self._stored = {**self._stored, self._short(path): self._files.marks[path]}
-        stored = self._stored
+        mark, lines = mark._replace(time=status.st_mtime_ns), data.splitlines()
+        self._files.marks[path] = mark.after(edges, data, len(lines) - (not data.endswith((b"\n", b"\r"))))
+        stored = self._stored = self._told = {**self._stored, self._short(path): list(self._files.marks[path])}
 
         def offset_after(count: int) -> dict[str, Any]:
             if count == len(lines):
                 return stored
-            return {**stored, self._short(path): mark.after(file, b"".join(data.splitlines(True)[:count]), count)}
+            return {
+                **stored,
+                self._short(path): list(mark.after(edges, b"".join(data.splitlines(True)[:count]), count)),
+            }
 
         return Messages(lines, offset_after, lambda index: f"{self._short(path)}, line {mark.lines + index + 1}")
 
     def _start_over(self, path: str) -> None:
         """The file was rotated since the survey, and the order of what waits may no longer hold."""
-        self.close()
-        for waiting in self._waiting:
-            self._files.versions.pop(waiting, None)
+        self._files.doubt(self._waiting)
         self._waiting = deque([path, *self._changed_files()])
 
     def _changed_files(self) -> list[str]:
         changed = self._files.survey()
-        self._stored = {self._short(path): mark for path, mark in self._files.marks.items()}
+        self._stored = {self._short(path): list(mark) for path, mark in self._files.marks.items()}
         self._stored[_SOURCE] = self._short(self._files.source)
         return changed
 
@@ -144,7 +149,7 @@ class EventFile(AbstractReader):
         if end or not data.strip():
             return data[:end]
         if not self.parameters["follow"] or _parses(data):
-            return data
+            return data.removesuffix(b"\r")  # which may be half of a line break
         if self._unfinished.get(path) != mark.offset:
             self._unfinished[path] = mark.offset
             self.log.info("%s, line %d is not complete yet. Waiting for the rest.", self._short(path), mark.lines + 1)
@@ -155,18 +160,22 @@ class EventFile(AbstractReader):
         return path.removeprefix(os.path.join(self.environment_folder, ""))
 
     def progress(self) -> tuple[int, int]:
-        marks = self._files.marks
-        done = sum(mark.offset for mark in marks.values())
-        return done, max(done, sum(size for _, size, _ in self._files.versions.values()))
+        if self._progress[0] is not self._stored:  # a folder may have many thousands of files
+            done = sum(mark.offset for mark in self._files.marks.values())
+            self._progress = self._stored, done, max(done, sum(each.size for each in self._files.versions.values()))
+        return self._progress[1:]
 
-    def close(self) -> None:
-        if self._open:
-            self._open.close()
-            self._open = None
+
+def _stamp(path: str) -> object:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _parses(line: bytes) -> bool:
     try:
-        return isinstance(json.loads(line), dict)
+        return isinstance(json.loads(line, parse_int=str), dict)
     except (ValueError, RecursionError):
         return False

@@ -119,9 +119,9 @@ class Translator:
                 self._tables[common["file"]] = row, names, convert
                 yield {**common, "op": "create", "key": names, "fields": field["fields"]}
             convert = self._tables[common["file"]][2]
-        data, before = (
-            (change.get("before"), None) if change["op"] == "d" else (change.get("after"), change.get("before"))
-        )
+        data, before = change.get("after"), change.get("before")
+        if change["op"] == "d":
+            data, before = before or {name: key[name] for name in names} or None, None
         if not isinstance(data, dict):
             raise InvalidValue(f'The Debezium event has no record in "{"before" if change["op"] == "d" else "after"}".')
         unchanged = _without_placeholders(data)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from datetime import datetime
+from decimal import Decimal
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Raw
 
 from admin_gui.sdk.events import Command, Commit, Event
+from admin_gui.sdk.record import AdabasObject
 from admin_gui.sdk.schema import Schema, read_fields
 
 RECORD_OPERATIONS = ("populate", "insert", "update", "delete")
@@ -39,8 +42,40 @@ class Line(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=Fa
 
 _decoder = msgspec.json.Decoder(Line)
 decode_line, decode_lines = _decoder.decode, _decoder.decode_lines
-#: Any typed value as JSON, with decimals as exact numbers and bytes in base64.
-encode_json = msgspec.json.Encoder(decimal_format="number").encode
+_encode = msgspec.json.Encoder(decimal_format="number").encode
+
+
+def encode_json(value: Any) -> bytes:
+    """Any typed value as JSON, with decimals as exact numbers, bytes in base64, and NaN and infinities as text."""
+    try:
+        text = _encode(value)
+    except ValueError:
+        return _encode(_spelled_out(value))
+    # msgspec writes such a float as null.
+    return _encode(_spelled_out(value)) if b"null" in text and _has_non_finite([value]) else text
+
+
+_MAY_HOLD_FLOAT = frozenset([float, dict, AdabasObject, list, tuple])
+
+
+def _has_non_finite(values: Any) -> bool:
+    if _MAY_HOLD_FLOAT.isdisjoint(map(type, values)):
+        return False
+    return any(
+        not math.isfinite(each)
+        if type(each) is float
+        else _has_non_finite(each.values() if isinstance(each, dict) else each)
+        for each in values
+        if type(each) in _MAY_HOLD_FLOAT
+    )
+
+
+def _spelled_out(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _spelled_out(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_spelled_out, value))
+    return str(Decimal(value)) if isinstance(value, float | Decimal) and not Decimal(value).is_finite() else value
 
 
 def raw(value: Any) -> Raw:

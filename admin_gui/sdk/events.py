@@ -111,7 +111,7 @@ class Event:
     @property
     def data(self) -> AdabasObject:
         if type(self._data) is not AdabasObject:
-            self._data = as_record(self.plain_data())
+            self._data = self._record(self._data)
         return self._data
 
     @data.setter
@@ -121,7 +121,7 @@ class Event:
     @property
     def before(self) -> AdabasObject | None:
         if self._before and type(self._before) is not AdabasObject:
-            self._before = as_record(self._plain(self._before))
+            self._before = self._record(self._before)
         return self._before or None
 
     @before.setter
@@ -129,11 +129,16 @@ class Event:
         self._before = record
 
     def plain_data(self) -> dict[str, Any]:
-        """The same values as `data`, in plain dicts, at half the cost. Decoded anew at each call."""
+        """The same values as `data`, in plain dicts, which cost less. Decoded anew at each call."""
         return self._plain(self._data)
 
     def plain_before(self) -> dict[str, Any] | None:
         return self._plain(self._before) or None
+
+    def _record(self, record: Any) -> AdabasObject:
+        if not record or isinstance(record, dict) or self._schema is None:
+            return as_record(record or {})
+        return self._schema.record(record)
 
     def _plain(self, record: Any) -> dict[str, Any]:
         if not record:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import contextlib
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any
@@ -23,10 +24,17 @@ from admin_gui.sdk.event_format import (
     raw,
 )
 from admin_gui.sdk.events import Command, Commit, Event
-from admin_gui.sdk.schema import aware, decode_exactly, read_fields, timestamp
+from admin_gui.sdk.schema import MAX_DEPTH, Schema, aware, decode_exactly, read_fields, timestamp, whole_number
 
 MAX_EVENT_BYTES = 64 * 2**20
+_TOO_DEEP = f"It nests deeper than the limit of {MAX_DEPTH} levels."
+_ADVICE = {
+    rb"\A[{\[]\Z": " Each event must be on one line.",
+    rb"[:,\[]\s?(NaN|-?Infinity)\b": " NaN and Infinity need quotation marks.",
+    rb"\\u[dD][89a-fA-F]": " Is a \\ud800 to \\udfff in it only half of a pair?",
+}
 _RECORDS = frozenset(RECORD_OPERATIONS)
+_UNDECODABLE = (msgspec.DecodeError, ValueError, ArithmeticError, RecursionError)
 _decode_lines = msgspec.json.Decoder(float_hook=Decimal).decode_lines
 
 
@@ -60,6 +68,7 @@ class Intake:
         self.lines: list[bytes] = []
         self.heads: list[Line] = []
         self._debezium = debezium.Translator()
+        self._replaced: dict[str | None, Schema] = {}
 
     def take(self, messages: Sequence[bytes], key_of: Callable[[int], bytes | None] | None = None) -> None:
         files, add_line, add_head = self.files, self.lines.append, self.heads.append
@@ -75,18 +84,27 @@ class Intake:
                     is_canonical = bool(head.file)
                 else:
                     is_canonical = head.op == "commit"
-                if is_canonical and 10 not in message and len(message) <= MAX_EVENT_BYTES:
+                if (
+                    is_canonical
+                    and head.tx != ""
+                    and 10 not in message
+                    and 13 not in message
+                    and len(message) <= MAX_EVENT_BYTES
+                ):
                     add_line(message)
                     add_head(head)
                     continue
-            except (msgspec.DecodeError, ValueError, RecursionError, InvalidValue):
+            except (*_UNDECODABLE, InvalidValue):
                 pass
-            taken = len(self.lines)
+            taken, self._replaced = len(self.lines), {}
             try:
                 self._take_slowly(message, key_of(index) if key_of else None)
-            except InvalidValue as error:
+            except (InvalidValue, RecursionError) as error:
+                # A message counts whole or not at all, also a `create` in it.
                 del self.lines[taken:], self.heads[taken:]
-                raise Unreadable(index, str(error)) from None
+                files.update(self._replaced)
+                self._debezium = debezium.Translator()
+                raise Unreadable(index, _TOO_DEEP if isinstance(error, RecursionError) else str(error)) from None
 
     def _take_slowly(self, message: bytes, key: bytes | None) -> None:
         for value in _values(message):
@@ -96,13 +114,17 @@ class Intake:
             for event in events:
                 head = self._canonical(event)
                 if head.op == "create":
+                    old = self._replaced.setdefault(head.file, self.files[head.file])
                     self.files.declare(head)
+                    new = self.files[head.file]
+                    if event is not value and (old.fields, old.key) == (new.fields, new.key):
+                        continue  # Debezium's schema, which was known before a restart
                 self.lines.append(encode_json(head))
                 self.heads.append(head)
 
     def _translated(self, value: Any, key: bytes | None) -> Iterator[dict[str, Any]]:
         decoded_key = None
-        with contextlib.suppress(msgspec.DecodeError, ValueError, RecursionError):
+        with contextlib.suppress(*_UNDECODABLE):
             decoded_key = decode_exactly(key) if key else None
         try:
             yield from self._debezium.translate(value, decoded_key)
@@ -122,8 +144,9 @@ class Intake:
             try:
                 if name in given:
                     setattr(line, name, convert(given[name]))
-            except (ValueError, TypeError, AttributeError):
+            except (ValueError, TypeError, AttributeError, ArithmeticError):
                 raise InvalidValue(f'"{name}" must be {what}, not {given[name]!r:.60}.') from None
+        line.tx = line.tx or None
         needed = {"commit": (), "command": ("command",), "create": ("file",)}.get(operation, ("file", "data"))
         for name in needed:
             if given.get(name, "") == "":
@@ -148,13 +171,9 @@ def _names(value: Any) -> tuple[str, ...]:
     return tuple(map(_text, value)) if isinstance(value, list) else (_text(value),)
 
 
-def _number(value: Any) -> int:
-    return int(_text(value))
-
-
 _METADATA: dict[str, tuple[str, Callable[[Any], Any]]] = {
     **dict.fromkeys(["tx", "file", "subscription", "command", "state"], ("text", _text)),
-    **dict.fromkeys(["dbid", "fnr"], ("a whole number", _number)),
+    **dict.fromkeys(["dbid", "fnr"], ("a whole number", whole_number)),
     **dict.fromkeys(["key", "unchanged"], ("a list of field names", _names)),
     "value": ("text", lambda value: value if isinstance(value, str) else encode_json(value).decode()),
     "time": ("a time such as 2026-06-17T12:03:18Z", lambda value: aware(timestamp(value))),
@@ -173,10 +192,10 @@ def _values(message: bytes) -> list[Any]:
         return _decode_lines(message)
     except UnicodeDecodeError as error:
         raise InvalidValue(f"Byte {error.start + 1} is not UTF-8. Save it as UTF-8.") from None
-    except RecursionError:
-        raise InvalidValue("It nests deeper than the limit.") from None
-    except (msgspec.DecodeError, ValueError, ArithmeticError) as error:
-        advice = " Each event must be on one line." if message in (b"{", b"[") else ""
+    except ArithmeticError:
+        raise InvalidValue("It has a number whose exponent is out of range.") from None
+    except (msgspec.DecodeError, ValueError) as error:
+        advice = next((advice for pattern, advice in _ADVICE.items() if re.search(pattern, message)), "")
         raise InvalidValue(f"It is not valid JSON: {str(error).removeprefix('JSON is malformed: ')}.{advice}") from None
 
 

@@ -16,13 +16,14 @@ import msgspec
 
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.events import Field
+from admin_gui.sdk.record import AdabasObject, as_record
 
 MAX_DEPTH = 32
 MAX_FIELDS = 10_000
 
 #: No number ever passes through a float.
 decode_exactly: Callable[[Any], Any] = msgspec.json.Decoder(float_hook=Decimal).decode
-_decode_object = msgspec.json.Decoder(dict[str, Any]).decode
+_decode_object = msgspec.json.Decoder(dict[str, Any], float_hook=Decimal).decode
 
 
 def _string(value: Any) -> str:
@@ -32,12 +33,12 @@ def _string(value: Any) -> str:
 
 
 def _decimal(value: Any) -> Decimal:
-    if isinstance(value, bool):
+    if isinstance(value, bool | list):
         raise ValueError
     return Decimal(value)
 
 
-def _integer(value: Any) -> int:
+def whole_number(value: Any) -> int:
     number = _decimal(value)
     if number.adjusted() > 4000 or number != number.to_integral_value():
         raise ValueError
@@ -62,14 +63,20 @@ def _bytes(value: Any) -> bytes:
 #: For each type: what canonical JSON decodes as, and how any acceptable JSON value becomes the typed one.
 TYPES: dict[str, tuple[Any, Callable[[Any], Any]]] = {
     "string": (str, _string),
-    "integer": (int, _integer),
-    "decimal": (Decimal, _decimal),
+    "integer": (int, whole_number),
+    "decimal": (int | Decimal, _decimal),
     "float": (float, lambda value: float(_decimal(value))),
     "boolean": (bool, _boolean),
     "date": (date, date.fromisoformat),
     "time": (time, lambda value: time.fromisoformat(value.upper())),
     "timestamp": (datetime, timestamp),
     "bytes": (bytes, _bytes),
+}
+_EXAMPLES: dict[str | None, str] = {
+    "date": "2026-06-17",
+    "time": "12:03:18",
+    "timestamp": "2026-06-17T12:03:18Z",
+    "bytes": "base64",
 }
 _AS_DECODED = ("string", "integer", "boolean")
 
@@ -89,13 +96,17 @@ def read_fields(declared: Any, path: str = "", depth: int = 0) -> list[Field]:
         if "fields" in field:
             field["fields"] = read_fields(field["fields"], f"{path}{name}.", depth + 1)
             field.pop("type", None)
-        elif (kind := str(field.type).lower()) in TYPES:
+        elif (kind := str(field.type).strip().lower()) in TYPES:
             field["type"] = kind
         else:
-            raise InvalidValue(f'The field {path}{name} has the type "{field.type}". Use one of: {", ".join(TYPES)}.')
+            found = f'the type "{field.type}"' if field.type else "no type"
+            raise InvalidValue(f"The field {path}{name} has {found}. Use one of: {', '.join(TYPES)}.")
         for size in ("length", "precision", "scale"):
-            if type(field.get(size, 0)) is not int:
-                raise InvalidValue(f"The {size} of the field {path}{name} must be a whole number.")
+            try:
+                if size in field:
+                    field[size] = whole_number(field[size])
+            except (ValueError, TypeError, ArithmeticError):
+                raise InvalidValue(f"The {size} of the field {path}{name} must be a whole number.") from None
         if type(field.get("multiple", False)) is not bool:
             raise InvalidValue(f'"multiple" of the field {path}{name} must be true or false.')
         fields[name] = field
@@ -111,7 +122,11 @@ class Schema:
         self.check: Callable[[Any], object] = _check_undeclared
         #: From canonical JSON to a plain dict of typed values.
         self.decode: Callable[[Any], dict[str, Any]] = decode_exactly
+        #: The same, as an `AdabasObject`.
+        self.record: Callable[[Any], AdabasObject] = lambda raw: as_record(decode_exactly(raw))
         if fields:
+            build = _builder(fields)
+            self.record = lambda raw: build(decode_exactly(raw))
             self.check = msgspec.json.Decoder(_struct(fields)).decode
             if convert := _converter(fields):
                 self.decode = lambda raw: convert(decode_exactly(raw))
@@ -151,12 +166,15 @@ def _struct(fields: Sequence[Field]) -> type:
     return msgspec.defstruct("Record", known, rename=names, forbid_unknown_fields=True, gc=False)
 
 
-def _converter(fields: Sequence[Field]) -> Callable[[dict[str, Any]], dict[str, Any]] | None:
+Convert = Callable[[Any], Any]
+
+
+def _converter(fields: Sequence[Field], of_group: Callable[[Any], Convert | None] | None = None) -> Convert | None:
     """Touches only the fields whose type JSON lacks; None if there are none."""
     steps = []
     for field in fields:
         if field.fields is not None:
-            convert: Callable[[Any], Any] | None = _converter(field.fields)
+            convert = (of_group or _converter)(field.fields)
         elif field.type in _AS_DECODED:
             convert = None
         else:
@@ -165,12 +183,26 @@ def _converter(fields: Sequence[Field]) -> Callable[[dict[str, Any]], dict[str, 
             steps.append((field.name, convert, field.multiple))
 
     def converted(record: dict[str, Any]) -> dict[str, Any]:
-        for name, convert, multiple in steps:
-            if (value := record.get(name)) is not None:
-                record[name] = [None if v is None else convert(v) for v in value] if multiple else convert(value)
+        try:
+            for name, convert, multiple in steps:
+                if (value := record.get(name)) is not None:
+                    record[name] = [None if v is None else convert(v) for v in value] if multiple else convert(value)
+        except (ValueError, TypeError, AttributeError, ArithmeticError):
+            raise InvalidValue(
+                f"The field {name} holds {_shown(value)}, which is not of its type. "
+                "A create has changed the file while this event's transaction was open."
+            ) from None
         return record
 
     return converted if steps else None
+
+
+def _builder(fields: Sequence[Field]) -> Convert:
+    """Types and wraps in one pass, which looks at no plain field unless the record has one that is not declared."""
+    declared, convert = frozenset(field.name for field in fields).issuperset, _converter(fields, _builder)
+    if convert is None:
+        return lambda plain: AdabasObject(plain) if declared(plain) else as_record(plain)
+    return lambda plain: convert(AdabasObject(plain) if declared(plain) else as_record(plain))
 
 
 def _coerced(record: dict[str, Any], fields: Sequence[Field], path: str) -> dict[str, Any]:
@@ -194,12 +226,11 @@ def _one(value: Any, field: Field, name: str) -> Any:
         if field.fields is not None and isinstance(value, dict):
             return _coerced(value, field.fields, f"{name}.")
         if field.fields is None and not isinstance(value, list | dict):
-            typed = TYPES[field["type"]][1](value)
-            # JSON has no word for these, so they travel as text.
-            return str(typed) if isinstance(typed, Decimal | float) and not Decimal(typed).is_finite() else typed
+            return TYPES[field["type"]][1](value)
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, binascii.Error):
         pass
-    raise InvalidValue(f"The field {name} is declared {field.type or 'a group'}, but holds {_shown(value)}.")
+    advice = f" Write it as {_EXAMPLES[field.type]}." if field.type in _EXAMPLES else ""
+    raise InvalidValue(f"The field {name} is declared {field.type or 'a group'}, but holds {_shown(value)}.{advice}")
 
 
 def _shown(value: Any) -> str:

@@ -1,0 +1,160 @@
+"""The keepers of the running adapter: starts and stops them, and passes news from one to another."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from admin_gui.adapter import gauge, membership
+from admin_gui.adapter.journal import Journal
+from admin_gui.adapter.keeper import Keeper
+from admin_gui.adapter.log_writer import LogWriter
+from admin_gui.adapter.meters import Meters
+from admin_gui.adapter.plan import Plan
+from admin_gui.adapter.reports import Report
+from admin_gui.adapter.setup import Setup
+from admin_gui.adapter.status import Status, WorkerStatus
+from admin_gui.environment.context import Entry, folded
+from admin_gui.packages.channel import Message
+from admin_gui.packages.descriptions import Startup
+from admin_gui.sdk.errors import AdminError
+
+TICK = 0.2
+
+
+def wanted(setup: Setup, name: str | None) -> list[Entry]:
+    """What a start of this name is about: all that is enabled, one source, or one target after its sources."""
+    entries = [each for each in setup.environment.entries() if not setup.is_switched_off(each)]
+    if name is None:
+        return entries
+    entry = setup.environment.source_or_target(name)
+    if setup.is_switched_off(entry):
+        raise AdminError(f"{entry.name} is disabled. Enable it first.")
+    sources = [each for each in entries if each.kind == "source" and entry.kind == "target"]
+    return [*(each for each in sources if folded(entry.attribute("source")) in ("", folded(each.name))), entry]
+
+
+class Crew:
+    """Its dicts are replaced and never changed, since other threads may be walking them."""
+
+    def __init__(self, folder: Path, log: LogWriter, on_fatal: Callable[[str], None], *, gives_up: bool) -> None:
+        self.folder, self.log, self.gives_up = folder, log, gives_up
+        self.keepers: dict[str, Keeper] = {}
+        self.status, self.report = Status(), Report("Start")
+        #: Held by whoever starts or stops keepers.
+        self.steering = threading.Lock()
+        self.news, self.has_changed = threading.Event(), False
+        self.meters = Meters()
+        self._on_fatal, self._head = on_fatal, 0
+        self._waking, self._writing = threading.Lock(), threading.Lock()
+
+    def find(self, name: str | None) -> Keeper | None:
+        return self.keepers.get(folded(name or ""))
+
+    def of_kind(self, kind: str) -> list[Keeper]:
+        return [keeper for keeper in self.keepers.values() if keeper.member.kind == kind]
+
+    def start(self, setup: Setup, entries: list[Entry]) -> None:
+        with Journal(self.folder) as journal:
+            for name in membership.enrol(journal, setup, entries):
+                self.log.say("WARNING", name, "It is no longer in context.xml, so no more events are kept for it.")
+            plans = [Plan(setup, entry, journal) for entry in entries]
+        for plan in sorted(plans, key=lambda plan: plan.entry.kind):
+            with gauge.mapped(plan.gauge_path, sync=False) as slots:
+                for figures in (gauge.COUNTS, gauge.DURABLE_COUNTS, gauge.RATES):
+                    gauge.fill(slots, figures)
+            status = WorkerStatus(plan.entry.kind, plan.entry.name, started_with=plan.fingerprint)
+            if old := self.status.workers.get(plan.entry.name):
+                status.last_well_with, status.skip = old.last_well_with, old.skip
+            self.keep(plan, status)
+        self.publish()
+
+    def keep(self, plan: Plan, status: WorkerStatus) -> None:
+        keeper = Keeper(self, plan, status)
+        status.state = "Starting"
+        self.status.workers = {**self.status.workers, status.name: status}
+        keeper.thread.start()
+        self.keepers = {**self.keepers, folded(status.name): keeper}
+        self.changed()
+
+    def stop(self, keepers: Iterable[Keeper]) -> None:
+        keepers = list(keepers)
+        for keeper in keepers:
+            keeper.stop()
+        for keeper in keepers:
+            while keeper.thread.is_alive():
+                keeper.thread.join(TICK)
+                self._watch()
+
+    def rest(self, setup: Setup, workers: Iterable[WorkerStatus]) -> None:
+        """Keep of these only what outlasts a run, and nothing of those that have left context.xml."""
+        kept = dict(self.status.workers)
+        for old in workers:
+            kept.pop(old.name, None)
+            if (entry := setup.environment.find(old.name)) and entry.name == old.name:
+                kept[old.name] = WorkerStatus(
+                    old.kind, old.name, "Stopped", skip=old.skip, last_well_with=old.last_well_with
+                )
+        self.status.workers = kept
+
+    def tick(self) -> None:
+        self.pass_on_endings()
+        for source in self.of_kind("source"):
+            # A batch that waits for its time-out must not hold a full journal.
+            if (holder := self.find(source.holder)) and holder.caught_up is not None:
+                holder.caught_up = None
+                holder.order("flush")
+        self._watch()
+
+    def _watch(self) -> None:
+        self.meters.watch(self.keepers.values())
+        if self.has_changed:
+            self.publish()
+
+    def publish(self) -> None:
+        with self._writing:
+            self.has_changed = False
+            try:
+                self.report.write(self.folder)
+                self.status.write(self.folder)
+            except AdminError as error:
+                self._on_fatal(str(error))
+
+    def changed(self) -> None:
+        self.has_changed = True
+        self.news.set()
+
+    def came_up(self, startup: Startup) -> None:
+        with self._waking:
+            self.report.startups = {**self.report.startups, startup.name: startup}
+        self.changed()
+
+    def heard(self, keeper: Keeper, message: Message) -> None:
+        if "fatal" in message:
+            self._on_fatal(message["fatal"])
+        elif self.gives_up and message.keys() & {"idle", "paused"}:
+            self.news.set()
+        elif "gone" in message and keeper.member.kind == "source":
+            # It may have died between a write and telling of it.
+            with contextlib.suppress(AdminError), Journal(self.folder) as journal:
+                self.heard(keeper, {"head": journal.head})
+        elif message.keys() & {"head", "caught_up"}:
+            with self._waking:
+                self._head = max(self._head, message.get("head", 0))
+                keeper.caught_up = message.get("caught_up")
+                # Only one that waits is woken, so that nothing piles up in the pipe of one that hangs.
+                for target in self.of_kind("target"):
+                    seen = target.caught_up
+                    if seen is not None and seen < self._head:
+                        target.caught_up = None
+                        target.order("wake")
+
+    def pass_on_endings(self) -> None:
+        for target in self.of_kind("target"):
+            sources = [each for each in self.of_kind("source") if target.member.source in (None, each.member.id)]
+            if sources and all(source.status.state == "Ended" for source in sources):
+                target.stand("sources_ended")
+            elif "sources_ended" in target.standing:
+                target.standing.remove("sources_ended")
