@@ -81,7 +81,7 @@ def _sqlserver(url: str, database: str) -> Address:
         host += f"\\{instance}"
     if database and default and database.casefold() != default.casefold():
         address.note = "It now names the table's database, so preSql and postSql run there too."
-    address.url = f"mssql://{host}/{quote(database or default, safe='${}')}"
+    address.url = f"mssql://{host}/{quote(database or default, safe=' ${}')}"
     return address
 
 

@@ -16,6 +16,7 @@ from admin_gui.packages.channel import Channel, Message
 from admin_gui.packages.descriptions import Launch
 from admin_gui.sdk import feeding
 from admin_gui.sdk.events import Command, Event
+from admin_gui.sdk.record import as_record
 from admin_gui.sdk.target import AbstractTarget
 
 MAX_TEXT = 20_000
@@ -118,7 +119,9 @@ def _about(call: feeding.Call) -> Message:
     elif item.operation == "create":
         subject, given = item.file_name, "\n".join(map(str, item.fields or ()))
     else:
-        key = ", ".join(f"{name} {item.data[name]}" for name in item.key if name in item.data)
+        # Decoded apart, so that the target gets the event untouched, as it does from the adapter.
+        data, before = as_record(item.plain_data()), as_record(item.plain_before() or {})
+        key = ", ".join(f"{name} {data[name]}" for name in item.key if name in data)
         subject = f"{item.file_name} {key}"
-        given = f"{item.data}\n\nBefore:\n{item.before}" if item.before else str(item.data)
+        given = f"{data}\n\nBefore:\n{before}" if before else str(data)
     return {"subject": subject.strip()[:200], "given": given if len(given) <= MAX_TEXT else f"{given[:MAX_TEXT]}…"}
