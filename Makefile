@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint benchmark screenshots
+.PHONY: run test lint benchmark reference screenshots
 
 run: .venv/.run
 	@$(BIN)/python packaging/system_libraries.py
@@ -23,6 +23,9 @@ lint: .venv/.test .venv/.lint
 
 benchmark: .venv/.test
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+reference: .venv/.run
+	$(BIN)/python packaging/reference.py
 
 screenshots: .venv/.run
 	$(BIN)/python packaging/screenshots.py

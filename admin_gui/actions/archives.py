@@ -24,7 +24,7 @@ from admin_gui.sdk.errors import AdminError
 
 
 def export(setup: Setup, archive: Path) -> None:
-    snapshot, archive = snapshots.current(setup), listing.real(archive)
+    snapshot, archive = snapshots.current(setup).whole(), listing.real(archive)
     setup, document = snapshot.setup, snapshot.document()
     tables = set(map(setup.properties_path, setup.environment.entries()))
     contents: dict[str, Path | bytes] = {
@@ -111,7 +111,7 @@ def import_archive(archive: Path, folder: Path, name: str | None = None, *, trus
             name = environments.unused_name(name or listing.free_name(context.name))
             if trust and context.packages:
                 titles = ", ".join(PurePosixPath(location).name for _, location in context.packages)
-                text = f"{archive.name} has packages ({titles}), which will run as this account."
+                text = f"{archive.name} has packages ({titles}). They will run as this account."
                 consent.ask(consent.Question(text, "Import"))
             document.set_attribute("", "name", name)
             with environments.new_folder(folder):
@@ -153,7 +153,6 @@ def secrets_to_enter(setup: Setup) -> list[str]:
         parameters = setup.parameters(entry)
         for key, stored in setup.settings(entry).items():
             if missing := secret_names([stored]) - known:
-                found.append(
-                    f"{entry.name}: {parameters[key].label if key in parameters else key} ({', '.join(sorted(missing))})"
-                )
+                label = parameters[key].label if key in parameters else key
+                found.append(f"{entry.name}: {label} ({', '.join(sorted(missing))})")
     return found

@@ -42,14 +42,15 @@ class Draft:
         self.folder = folder
         #: Whether the user's locale writes 1.000 for a thousand.
         self.point_groups_thousands = False
+        #: Judging a large table takes a while, so each verdict is kept with the rows and columns that it was for.
+        self._table_faults: dict[str, tuple[Stored | None, object, Fault | None]] = {}
+        # Each text of a column is judged once, so that a key press in a long table does not judge them all again.
+        self._cell_faults: dict[tuple[str, str], dict[str | None, Fault | None]] = {}
         self.set_layout(layout)
 
     def set_layout(self, layout: Layout) -> None:
         self.layout = layout
         self.parameters = {parameter.key: parameter for parameter in flatten(layout)}
-        self._table_faults: dict[str, tuple[Stored | None, Fault | None]] = {}
-        # Each text of a column is judged once, so that a key press in a long table does not judge them all again.
-        self._cell_faults: dict[tuple[str, str], dict[str | None, Fault | None]] = {}
 
     def get(self, key: str) -> Stored | None:
         """The stored form, or None where the default is in force."""
@@ -106,10 +107,12 @@ class Draft:
         parameter, stored = self.parameters[key], self.get(key)
         if not isinstance(parameter, Table):
             return self.value_fault(parameter, stored, key)
-        known = self._table_faults.get(key)
-        if known is None or known[0] is not stored:
-            known = self._table_faults[key] = stored, self._table_fault(parameter, stored)
-        return known[1]
+        known, rules = self._table_faults.get(key), (parameter.columns, parameter.required, parameter.default)
+        if known is None or known[0] is not stored or known[1] != rules:
+            if known is None or known[1] != rules:
+                self._cell_faults = {cells: judged for cells, judged in self._cell_faults.items() if cells[0] != key}
+            known = self._table_faults[key] = stored, rules, self._table_fault(parameter, stored)
+        return known[2]
 
     def faults(self) -> dict[str, Fault]:
         """The fault of each field that is shown, or whose edit cannot be saved."""

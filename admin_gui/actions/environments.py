@@ -119,7 +119,7 @@ def clone(source: Path, folder: Path, name: str) -> Path:
     """A copy with no state and no secrets, and with every source and target disabled."""
     folder, name = listing.real(folder), unused_name(name)
     setup = Setup.load(source)
-    snapshot = snapshots.current(setup)
+    snapshot = snapshots.current(setup).whole()
     document = snapshot.document()
     document.update("", {"@name": name, COLOUR.key: _next_colour(), PROTECTED.key: None})
 

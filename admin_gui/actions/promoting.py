@@ -35,7 +35,7 @@ class Promotion:
     def __init__(self, source: Setup, destination: Setup, names: Iterable[str]) -> None:
         if source.folder == destination.folder:
             raise AdminError("Choose two different environments.")
-        self._from, self._to = snapshots.current(source), snapshots.current(destination)
+        self._from, self._to = snapshots.current(source).whole(), snapshots.current(destination).whole()
         self.source, self.destination = self._from.setup, self._to.setup
         self.differences: list[Difference] = []
         self._entries: list[tuple[Entry, TypeDescription, dict[str, Stored]]] = []

@@ -10,7 +10,7 @@ from admin_gui.adapter import monitor
 from admin_gui.adapter.fingerprint import changes
 from admin_gui.adapter.reports import Occasion, Report, last_report, report_path
 from admin_gui.adapter.setup import Setup
-from admin_gui.adapter.status import status_path
+from admin_gui.adapter.status import FAILING, status_path
 from admin_gui.environment.files import stamp
 from admin_gui.sdk.errors import AdminError
 
@@ -33,6 +33,20 @@ class Pulse:
     @property
     def to_restart(self) -> list[str]:
         return [name for name, reading in self.overview.readings.items() if reading.restart_for]
+
+    def is_failing(self, name: str) -> bool:
+        return name in self.overview.readings and self.overview.readings[name].worker.state in FAILING
+
+    def outline(self) -> object:
+        """All but the figures, which change all the time."""
+        status, readings = self.overview.status, self.overview.readings.values()
+        return (
+            self.setup,
+            self.stamps,
+            status.state,
+            status.message,
+            [(each.worker.state, each.restart_for) for each in readings],
+        )
 
     def state(self, name: str) -> str:
         """The one word for a source or target, or nothing where none would be true."""

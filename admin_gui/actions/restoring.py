@@ -18,7 +18,7 @@ from admin_gui.sdk.errors import AdminError
 
 def restore(setup: Setup, number: int, name: str | None = None) -> list[str]:
     """All of a version or one source or target of it, once the user has agreed. Returns the secrets to enter again."""
-    then = snapshots.of_version(setup, number)
+    then = snapshots.of_version(setup, number).whole()
     today = _names_today(setup, number, then)
     if name is not None:
         entry = then.setup.environment.find(
@@ -34,7 +34,7 @@ def restore(setup: Setup, number: int, name: str | None = None) -> list[str]:
     if running := [each for each in renamed if read_status(setup.folder).is_live(each)]:
         raise AdminError(f"{running[0]} had another name in version {number}, and is running. Stop it first.")
     summary = f"Restore {f'{name} from ' if name else ''}version {number}"
-    changes = differences(snapshots.current(setup), then, name)
+    changes = differences(snapshots.current(setup).whole(), then, name)
     consent.ask(consent.Question(f"{summary} of {setup.name}. That can be undone in turn.", "Restore", changes))
     with consent.given(), editing(setup, summary) as (change, setup):
         leaving = [

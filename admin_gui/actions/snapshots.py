@@ -34,6 +34,14 @@ class Snapshot:
     packages: dict[str, list[str]]
     #: By each secret's name, a digest of its encrypted form, which tells nothing but that it has changed.
     secrets: dict[str, str]
+    #: Why a table is not among `tables`, by its entry's name. One target's faulty table must not stop a save.
+    unread: dict[str, str]
+
+    def whole(self) -> Snapshot:
+        """For those who copy or overwrite tables."""
+        for reason in self.unread.values():
+            raise AdminError(reason)
+        return self
 
     def document(self) -> Document:
         return Document(self.context, self.setup.folder / CONTEXT)
@@ -62,6 +70,7 @@ class Snapshot:
             "tables": tables,
             "packages": self.packages,
             "secrets": self.secrets,
+            "unread": self.unread,
         }
         return [json.dumps(manifest, sort_keys=True).encode(), self.context, *self.tables.values()]
 
@@ -77,7 +86,7 @@ def current(setup: Setup) -> Snapshot:
 def take(known: Setup, context: bytes, table_at: Callable[[Path], bytes | None], tokens: Mapping[str, str]) -> Snapshot:
     document = Document(context, known.folder / CONTEXT)
     setup = known.following(Environment(known.folder, document.context()))
-    tables = {}
+    tables, unread = {}, {}
     for entry in setup.environment.entries():
         typed_as, settings = setup.spellings(entry), setup.settings(entry, with_properties=False)
         hidden = _with_references(setup, entry, settings)
@@ -86,8 +95,11 @@ def take(known: Setup, context: bytes, table_at: Callable[[Path], bytes | None],
                 entry.name, {typed_as.get(key, key): new for key, new in hidden.items() if new != settings[key]}
             )
         found = setup.type_of(entry)
-        if (found is None or found.columns) and (data := table_at(setup.properties_path(entry))):
-            tables[entry.name] = _table_without_secrets(setup, entry, data)
+        try:
+            if (found is None or found.columns) and (data := table_at(setup.properties_path(entry))):
+                tables[entry.name] = _table_without_secrets(setup, entry, data)
+        except AdminError as error:
+            unread[entry.name] = str(error)
     if (hidden_context := document.to_bytes()) != context:
         setup = setup.following(Environment(setup.folder, document.context()))
     packages = {
@@ -97,7 +109,7 @@ def take(known: Setup, context: bytes, table_at: Callable[[Path], bytes | None],
         ]
         for package in setup.packages
     }
-    return Snapshot(setup, hidden_context, tables, packages, marks(tokens))
+    return Snapshot(setup, hidden_context, tables, packages, marks(tokens), unread)
 
 
 def of_version(setup: Setup, number: int) -> Snapshot:
@@ -106,7 +118,7 @@ def of_version(setup: Setup, number: int) -> Snapshot:
     context = past.content(manifest["context"])
     then = setup.following(Environment(setup.folder, Document(context, setup.folder / CONTEXT).context()))
     tables = {name: past.content(digest) for name, digest in manifest["tables"].items()}
-    return Snapshot(then, context, tables, manifest["packages"], manifest["secrets"])
+    return Snapshot(then, context, tables, manifest["packages"], manifest["secrets"], manifest["unread"])
 
 
 def _with_references(setup: Setup, entry: Entry, settings: dict[str, Stored]) -> dict[str, Stored]:
@@ -126,9 +138,6 @@ def _table_without_secrets(setup: Setup, entry: Entry, data: bytes) -> bytes:
     table = setup.parameters(entry).get(PROPERTIES)
     if not isinstance(table, Table) or not any(column.secret for column in table.columns):
         return data
-    try:
-        rows = _rows(setup, entry, data)
-    except AdminError:
-        return b""  # nobody can tell where its secrets are
+    rows = _rows(setup, entry, data)
     hidden = _with_references(setup, entry, {PROPERTIES: rows})[PROPERTIES]
     return data if hidden == rows else with_rows(setup.properties_path(entry), table.rows(hidden), table.columns, data)

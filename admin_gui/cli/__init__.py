@@ -29,6 +29,7 @@ _COMMANDS = {
     "authoring": ["new-target", "try"],
     "requirements": ["install"],
     "jobs": ["import-job", "preview"],
+    "system": ["desktop-entry", "service-unit", "completion"],
 }
 #: Those that may ask first, always or in a protected environment. Each takes --yes.
 _ASKING = """rename-environment register deregister add set configure rename duplicate remove stop restart restore
@@ -98,7 +99,11 @@ def _one_line(message: str) -> str:
     return printable(" ".join(line.strip() for line in message.splitlines()))
 
 
-@click.group(cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
 @click.version_option(__version__, prog_name="Target Adapter Administration")
 @click.pass_context
 def commands(ctx: click.Context) -> None:

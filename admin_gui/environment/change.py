@@ -12,6 +12,7 @@ from admin_gui.environment import xml_file
 from admin_gui.environment.document import Document
 from admin_gui.environment.files import locked, write_file, write_files
 from admin_gui.environment.folder import LOCK, Environment, read_document
+from admin_gui.sdk import properties
 from admin_gui.sdk.errors import AdminError
 
 
@@ -79,7 +80,7 @@ class Change:
 
 def on_disk(path: Path) -> bytes | None:
     try:
-        return path.read_bytes()
+        return properties.read_bytes(path)
     except OSError as error:
         if error.errno in (errno.ENOENT, errno.ENAMETOOLONG):
             return None

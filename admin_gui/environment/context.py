@@ -13,7 +13,7 @@ from pathlib import Path
 from lxml import etree
 
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.parameters import Stored
+from admin_gui.sdk.parameters import Rows, Stored
 
 FORMAT_VERSION = 1
 MAX_NAME = 100
@@ -44,6 +44,7 @@ _ATTRIBUTES = (
     "journalLimit",
     "protected",
 )
+_WELL_SPELT = frozenset(_ATTRIBUTES)
 _SPELLINGS = {word.lower(): word for word in _TAGS}, {word.lower(): word for word in _ATTRIBUTES}
 
 
@@ -58,7 +59,6 @@ class Entry:
     #: The path or distribution of the package that the class was in when the entry was added.
     package: str = ""
     settings: dict[str, Stored] = field(default_factory=dict)
-    line: int = field(default=0, compare=False)
 
     def attribute(self, name: str) -> str:
         return str(self.settings.get(f"@{name}", ""))
@@ -118,11 +118,11 @@ def _context(root: etree._Element) -> Context:
             context.packages.append((form, _required(element, form)))
             continue
         kind, name, settings = KINDS[element.tag], _required(element, "name"), _settings(element)
-        if folded(name) in context.entries:
+        if (key := folded(name)) in context.entries:
             raise _Misread(element, f'{kind} "{name}" appears twice. Rename one of them.')
-        type_name, class_name, package = (element.get(each, "").strip() for each in ("type", "class", "package"))
-        line: int = element.sourceline or 0  # type: ignore[assignment]
-        context.entries[folded(name)] = Entry(kind, name, type_name, class_name, package, settings, line)
+        get = element.get
+        identity = get("type", "").strip(), get("class", "").strip(), get("package", "").strip()
+        context.entries[key] = Entry(kind, name, *identity, settings)
     return context
 
 
@@ -134,26 +134,26 @@ def _required(element: etree._Element, attribute: str) -> str:
 
 
 def _settings(element: etree._Element) -> dict[str, Stored]:
-    _refuse_misspelling(element, element.keys(), _SPELLINGS[1])
-    settings: dict[str, Stored] = {f"@{key!s}": str(text) for key, text in element.items() if key not in IDENTITY}
-    for child in element.iterchildren("*"):
+    attributes: list[tuple[str, str]] = element.items()  # type: ignore[assignment]
+    if not _WELL_SPELT.issuperset(element.keys()):
+        _refuse_misspelling(element, element.keys(), _SPELLINGS[1])
+    settings: dict[str, Stored] = {"@" + key: text for key, text in attributes if key not in IDENTITY}
+    for child in element:
         if child.tag != "Parameter":
             _refuse_misspelling(child, [child.tag], _SPELLINGS[0])
             continue
         key = _required(child, "name")
         if key in settings:
             raise _Misread(child, f'the parameter "{key}" appears twice. Remove one of them.')
-        rows = [{_required(cell, "name"): text_of(cell) for cell in row.iterchildren("Cell")} for row in _rows(child)]
-        settings[key] = rows or text_of(child)
+        settings[key] = (_rows(child) if len(child) else None) or text_of(child)
     return settings
 
 
-def _rows(parameter: etree._Element) -> list[etree._Element]:
-    if not len(parameter):
-        return []
+def _rows(parameter: etree._Element) -> Rows:
     for inner in parameter.iterdescendants("*"):
         _refuse_misspelling(inner, [inner.tag], _SPELLINGS[0])
-    return list(parameter.iterchildren("Row"))
+    rows = parameter.iterchildren("Row")
+    return [{_required(cell, "name"): text_of(cell) for cell in row.iterchildren("Cell")} for row in rows]
 
 
 def text_of(element: etree._Element) -> str:

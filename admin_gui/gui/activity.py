@@ -39,8 +39,9 @@ def look(state: str) -> tuple[str, str]:
 
 
 class Activity(QObject):
-    #: The argument is the environment's folder.
-    changed = Signal(object)
+    #: A state or a report has changed; and, far more often, a figure.
+    changed = Signal()
+    counted = Signal()
     failed = Signal(object)
 
     def __init__(self, workspace: Workspace) -> None:
@@ -81,7 +82,7 @@ class Activity(QObject):
 
         def came(startup: Startup) -> None:
             startups[startup.name] = startup
-            self.changed.emit(folder)
+            self.changed.emit()
 
         def work() -> None:
             checking.check(folder, None, lambda startup: background.post(lambda: came(startup)), cancel)
@@ -100,13 +101,13 @@ class Activity(QObject):
     def _carry_out(self, folder: Path, work: Callable[[], object], finish: Callable[[], object]) -> None:
         def ended(outcome: object) -> None:
             # Finished only once the result has been read, or the old state would show for a moment.
-            self._then += [finish, lambda: self.changed.emit(folder)]
+            self._then += [finish]
             self._glanced.pop(folder, None)
             self._poll_soon()
             if isinstance(outcome, Exception):
                 self.failed.emit(outcome)
 
-        self.changed.emit(folder)
+        self.changed.emit()
         self._workspace.background.run(work, ended, ended)
 
     def _poll_soon(self) -> None:
@@ -142,10 +143,15 @@ class Activity(QObject):
             self.pulses |= {each.setup.folder: each for each in taken}
             for call in then:
                 call()
+            has_changed = bool(then)
             for each in taken:
                 old = earlier.get(each.setup.folder)
+                has_changed |= old is None or old.outline() != each.outline()
                 if old and old.stamps[1:] != each.stamps[1:]:
                     workspace.examine_again(each.setup.folder)  # a licence may end soon
-                self.changed.emit(each.setup.folder)
+            if has_changed:
+                self.changed.emit()
+            if taken:
+                self.counted.emit()
 
         workspace.background.run(work, done, lambda error: done([]))

@@ -13,7 +13,6 @@ from admin_gui.adapter.setup import Setup
 from admin_gui.environment.context import Entry
 from admin_gui.gui.activity import Activity
 from admin_gui.gui.tabs import Tabs
-from admin_gui.gui.work import wait_for
 from admin_gui.gui.workspace import Node, Workspace
 from admin_gui.sdk.errors import AdminError
 
@@ -54,8 +53,4 @@ class Bench:
         return self.setup.environment.entry(self.node.name)
 
     def change(self, folder: Path, doing: str, work: Callable[[], T]) -> T:
-        """Do something to an environment's files, and show the result."""
-        try:
-            return wait_for(self.parent, doing, work)
-        finally:
-            self.workspace.reload(folder)
+        return self.workspace.change(self.parent, folder, doing, work)

@@ -14,7 +14,6 @@ from admin_gui.gui.activity import Activity, look
 from admin_gui.gui.form.form import Form
 from admin_gui.gui.page import Header, Page
 from admin_gui.gui.startup_view import details
-from admin_gui.gui.work import wait_for
 from admin_gui.gui.workspace import Node, Workspace
 from admin_gui.packages.descriptions import Startup
 from admin_gui.sdk.errors import AdminError
@@ -159,14 +158,21 @@ class Editor(Page):
         return not self.is_dirty
 
     def _try_to_save(self) -> bool:
-        self._is_saving, secrets = True, dict(self.draft.setup.environment.secrets.readable_tokens())
+        secrets = dict(self.draft.setup.environment.secrets.readable_tokens())
+
+        def save() -> None:
+            self.draft.save()
+            self.draft.faults()  # here, and not on the window's thread
+
+        self._is_saving = True
         try:
-            wait_for(self, f"Saving {self.title}", self.draft.save)
+            self._workspace.change(self, self.folder, f"Saving {self.title}", save)
         except Conflict:
             return False
         finally:
             self._is_saving = False
-            self._workspace.reload(self.folder)
+            if picture := self._workspace.pictures.get(self.folder):
+                self.follow(picture)
         if not secrets.items() <= self.draft.setup.environment.secrets.readable_tokens().items():
             self.form.undo_stack.clear()  # the secret that was there is gone, and no step can bring it back
         return True

@@ -54,7 +54,7 @@ class EventsPage(Page):
         splitter.setSizes([1000, 1000])
         self.setLayout(parts.column(self.header, splitter, gap=0, grow=splitter))
         self.setFocusProxy(self.listing)
-        bench.activity.changed.connect(self._read)
+        bench.activity.counted.connect(self._read)
         self.follow(bench.workspace.pictures[folder])
 
     def follow(self, picture: Picture) -> None:

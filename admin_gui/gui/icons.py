@@ -7,7 +7,7 @@ import zlib
 from functools import cache
 from importlib import resources
 
-from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QIconEngine, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
@@ -18,14 +18,20 @@ _LETTER_COLOURS = ("#3b6fd4", "#0f8a7a", "#8a52c9", "#c2571a", "#b83a6b", "#5576
 
 
 @cache
-def _renderer(name: str, colour: str) -> QSvgRenderer:
-    svg = (resources.files("admin_gui.resources") / "icons" / f"{name}.svg").read_bytes()
-    return QSvgRenderer(svg.replace(b"currentColor", colour.encode()))
+def _pixmap(name: str, colour: str, side: int) -> QPixmap:
+    package, path = ("packaging", "target-admin.svg") if name == "application" else ("resources", f"icons/{name}.svg")
+    svg = (resources.files(f"admin_gui.{package}") / path).read_bytes()
+    pixmap = QPixmap(side, side)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        QSvgRenderer(svg.replace(b"currentColor", colour.encode())).render(painter)
+    return pixmap
 
 
 def paint(painter: QPainter, rect: QRect, name: str, colour: str = "muted") -> None:
     """Draw `resources/icons/<name>.svg`. The colour is a field of `theme.Colours`, or `#rrggbb`."""
-    _renderer(name, getattr(theme.colours(), colour, colour)).render(painter, QRectF(rect))
+    side = round(rect.width() * painter.device().devicePixelRatioF())
+    painter.drawPixmap(rect, _pixmap(name, getattr(theme.colours(), colour, colour), side))
 
 
 class _Engine(QIconEngine):

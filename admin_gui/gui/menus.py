@@ -12,7 +12,6 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QToolBar
 
 from admin_gui.actions import protection
-from admin_gui.adapter.status import FAILING, LIVE
 from admin_gui.gui import dialogs, icons
 from admin_gui.gui.bench import Bench
 
@@ -154,6 +153,7 @@ class Menus(QObject):
     def __init__(self, window: MainWindow, bench: Bench) -> None:
         super().__init__(window)
         self._bench = bench
+        self._shown_facts: set[str] | None = None
         self.actions: dict[str, QAction] = {}
         for name, command in COMMANDS.items():
             action = self.actions[name] = QAction(command.text, window, statusTip=command.tip)
@@ -195,6 +195,9 @@ class Menus(QObject):
 
     def update(self) -> None:
         facts = {fact for fact, holds in self._facts().items() if holds}
+        if facts == self._shown_facts:
+            return
+        self._shown_facts = facts
         for name, command in COMMANDS.items():
             self.actions[name].setEnabled(facts.issuperset(command.needs.split()))
         self.actions["entries.switch"].setText("Disa&ble" if "enabled" in facts else "Ena&ble")
@@ -209,14 +212,16 @@ class Menus(QObject):
             (activity.pulses.get(picture.folder), activity.adapter_state(picture.folder)) if picture else (None, "")
         )
         worker = pulse.overview.status.workers.get(entry.name) if pulse and entry else None
+        is_live = bool(pulse and entry and pulse.overview.status.is_live(entry.name))
+        is_failing = bool(pulse and entry and pulse.is_failing(entry.name))
         return {
             "stopped": state in ("", "Stopped", "Died"),
             "running": state == "Running",
             "changed": pulse and pulse.to_restart,
-            "live": worker and worker.state in LIVE,
-            "resting": state in ("Stopped", "Died", "Running") and not (worker and worker.state in LIVE),
-            "failing": worker and worker.state in FAILING,
-            "stuck": worker and worker.state in FAILING and worker.can_set_aside,
+            "live": is_live,
+            "resting": state in ("Stopped", "Died", "Running") and not is_live,
+            "failing": worker and is_failing,
+            "stuck": worker and is_failing and worker.can_set_aside,
             "has_failed": worker and worker.error,
             "target": entry and entry.kind == "target",
             "previewable": found and found.has_preview,

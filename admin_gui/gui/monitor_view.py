@@ -79,6 +79,7 @@ class MonitorView(QWidget):
         self.setLayout(parts.column(self.trouble, self.listing, gap=0, grow=self.listing))
         self.setFocusProxy(self.listing)
         bench.activity.changed.connect(self.refresh)
+        bench.activity.counted.connect(self.refresh)
         bench.workspace.selection_changed.connect(self.refresh)
 
     def showEvent(self, event: QShowEvent) -> None:

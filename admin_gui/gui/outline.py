@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from PySide6.QtGui import QIcon
 
-from admin_gui.actions.registering import why_empty
 from admin_gui.actions.watching import Picture
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment.context import Entry
@@ -139,7 +138,7 @@ def _package(setup: Setup, package: Package) -> Row:
     node = Node("package", setup.folder, package=package)
     if scan is None or not scan.types:
         return Row(
-            node, package.title, icons.icon("package"), f"{package.location}\n{why_empty(scan) if scan else ''}".strip()
+            node, package.title, icons.icon("package"), f"{package.location}\n{scan.error if scan else ''}".strip()
         )
     types = [
         Row(Node("type", setup.folder, each.class_name, package), each.name, type_icon(each), each.summary)

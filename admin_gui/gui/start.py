@@ -28,7 +28,6 @@ def run(folder: Path | None) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # What exists by now lives as long as the window, and the collector would stall on it again and again.
     gc.freeze()
-    gc.enable()
     return application.exec()
 
 
@@ -55,7 +54,7 @@ def open_window(folder: Path | None = None) -> MainWindow:
     from admin_gui.gui.window import MainWindow
 
     # Each call from Qt into Python waits this long for a busy worker thread.
-    sys.setswitchinterval(0.0002)
+    sys.setswitchinterval(0.00005)
     if folder not in listing.listed() if folder else not listing.path().exists():
         from admin_gui.actions import environments
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QApplication, QTabWidget, QWidget
 
-from admin_gui.actions.editing import EntryDraft
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment.context import Entry, folded
+from admin_gui.environment.files import stamp
 from admin_gui.gui import dialogs, parts, text
 from admin_gui.gui.activity import Activity
 from admin_gui.gui.page import Page
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from admin_gui.gui.editor import Editor
 
 P = TypeVar("P", bound=Page)
+_QUICK_TABLE_BYTES = 8_000
 
 
 class Tabs(QTabWidget):
@@ -34,6 +35,9 @@ class Tabs(QTabWidget):
         parts.named(self, "Editors", tabsClosable=True, movable=True, usesScrollButtons=True)
         self.setElideMode(Qt.TextElideMode.ElideNone)
         self._workspace, self._activity = workspace, activity
+        #: In the order of the tabs. The tree asks for each row that it paints, and asking Qt would be slow.
+        self._pages: list[Page] = []
+        self.tabBar().tabMoved.connect(lambda old, new: self._pages.insert(new, self._pages.pop(old)))
         self.tabCloseRequested.connect(lambda index: self.close_pages([self.pages()[index]]))
         self.currentChanged.connect(self._came_to_front)
         workspace.changed.connect(self._follow)
@@ -42,8 +46,7 @@ class Tabs(QTabWidget):
         application.focusChanged.connect(self._focus_changed)
 
     def pages(self, folder: Path | None = None) -> list[Page]:
-        pages = (self.widget(index) for index in range(self.count()))
-        return [page for page in pages if isinstance(page, Page) and folder in (None, page.folder)]
+        return [page for page in self._pages if folder in (None, page.folder)]
 
     def editors(self, folder: Path | None = None) -> list[Editor]:
         return [page for page in self.pages(folder) if page.name is not None]  # type: ignore[misc]
@@ -61,21 +64,28 @@ class Tabs(QTabWidget):
 
     def edit(self, folder: Path, name: str) -> Editor:
         """Open a source or target, or with the empty name the environment's settings. Raises `AdminError`."""
+        from admin_gui.actions.editing import EntryDraft
         from admin_gui.gui.editor import Editor
 
         editor = self.editor_of(folder, name)
         if editor is None:
             setup = self._workspace.setup(folder)
             entry = setup.environment.entry(name)
-            if (found := setup.type_of(entry)) and found.columns and self.isVisible():
-                wait_for(self, f"Opening {name}", lambda: setup.property_rows(entry))
-            editor = self._add(Editor(self._workspace, self._activity, EntryDraft(setup, entry)))
+
+            def read() -> EntryDraft:
+                (draft := EntryDraft(setup, entry)).faults()
+                return draft
+
+            is_large = (stamp(setup.properties_path(entry)) or [0, 0, 0])[2] > _QUICK_TABLE_BYTES
+            draft = wait_for(self, f"Opening {name}", read) if is_large else EntryDraft(setup, entry)
+            editor = self.editor_of(folder, name) or self._add(Editor(self._workspace, self._activity, draft))
         self.setCurrentWidget(editor)
         editor.focus()
         return editor
 
     def recover(self, setup: Setup, kept: dict[str, Any]) -> Editor:
         """Open an editor with the edits that a crashed window left."""
+        from admin_gui.actions.editing import EntryDraft
         from admin_gui.gui.editor import Editor
 
         draft = EntryDraft(setup, Entry(*kept["entry"]))
@@ -97,6 +107,7 @@ class Tabs(QTabWidget):
         page.commanded.connect(self._came_to_front)
         page.commanded.connect(self.commanded)
         page.finished.connect(lambda: self.discard(page))
+        self._pages.append(page)
         self.addTab(page, "")
         self._label_all()
         return page
@@ -159,7 +170,8 @@ class Tabs(QTabWidget):
         return True
 
     def discard(self, page: Page) -> None:
-        if self.indexOf(page) >= 0:
+        if page in self._pages:
+            self._pages.remove(page)
             self.removeTab(self.indexOf(page))
             page.shut()
             page.deleteLater()

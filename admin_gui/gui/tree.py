@@ -128,7 +128,7 @@ class Tree(QTreeWidget):
         self.itemDoubleClicked.connect(self._double_clicked)
         self.currentItemChanged.connect(self._current_changed)
         workspace.changed.connect(self.fill)
-        workspace.problems_changed.connect(self.viewport().update)
+        workspace.validity_changed.connect(self.viewport().update)
         workspace.selection_changed.connect(self._follow)
 
     def set_filter(self, wanted: str) -> None:

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import importlib
 import traceback
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from types import TracebackType
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtGui import QCloseEvent, QPaintEvent
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QSplitter, QStackedWidget, QToolBar
 
-from admin_gui.actions.problems import Problem
 from admin_gui.gui import dialogs, menus, parts, theme
 from admin_gui.gui.activity import Activity
 from admin_gui.gui.badges import badge
 from admin_gui.gui.bench import Bench
+from admin_gui.gui.collecting import Collector
 from admin_gui.gui.session import Session
 from admin_gui.gui.tabs import Tabs
 from admin_gui.gui.tree import Sidebar, Tree
@@ -25,7 +28,17 @@ from admin_gui.gui.workspace import Node, Workspace
 from admin_gui.packages.endings import Cancelled
 from admin_gui.sdk.errors import AdminError
 
+if TYPE_CHECKING:
+    from admin_gui.actions.problems import Problem
+
 TITLE = "Target Adapter Administration"
+_EDITOR_MODULES = (
+    "actions.editing",
+    "gui.form.text_fields",
+    "gui.form.table_view",
+    "gui.editor",
+    "gui.commands.entries",
+)
 _FIRST_STEPS = ("entries.add_target", "packages.register_file", "running.check", "running.start", "environments.new")
 
 
@@ -33,6 +46,7 @@ class MainWindow(QMainWindow):
     def __init__(self, folder: Path | None = None) -> None:
         super().__init__()
         self.setWindowTitle(f"{TITLE}[*]")
+        self._collector = Collector(self)
         self.workspace = Workspace(self)
         self.activity = Activity(self.workspace)
         self.tabs = Tabs(self.workspace, self.activity)
@@ -52,13 +66,25 @@ class MainWindow(QMainWindow):
         self._show_selection()
         self.menus.update()
         self.tree.setFocus()
-        QTimer.singleShot(30, self, partial(self._go_on, folder))
+        self._after_painting: Callable[[], None] | None = partial(self._go_on, folder)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._after_painting:
+            QTimer.singleShot(20, self, self._after_painting)
+            self._after_painting = None
 
     def _go_on(self, folder: Path | None) -> None:
         """What can wait until the window is painted."""
         self.workspace.start()
         self.activity.start()
         self.session.restore_tabs(folder)
+        self._load_ahead(*_EDITOR_MODULES)
+
+    def _load_ahead(self, *modules: str) -> None:
+        """One at each turn of the event loop, so that the first editor opens as quickly as the later ones."""
+        if modules:
+            importlib.import_module(f"admin_gui.{modules[0]}")
+            QTimer.singleShot(10, self, partial(self._load_ahead, *modules[1:]))
 
     def _arrange(self) -> None:
         bar = QToolBar("Toolbar", movable=False, iconSize=QSize(16, 16))
@@ -221,3 +247,4 @@ class MainWindow(QMainWindow):
             self.tabs.discard(page)
         self.activity.cancel_checks()
         self.workspace.close()
+        self._collector.close()

@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
 
 from admin_gui.actions import watching
-from admin_gui.actions.problems import Problem, problems
 from admin_gui.actions.watching import Picture
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment import listing
 from admin_gui.environment.context import Entry
 from admin_gui.environment.files import stamp
-from admin_gui.gui.work import Background
+from admin_gui.gui.work import Background, wait_for
 from admin_gui.packages import catalog
 from admin_gui.packages.descriptions import Package, Scan
 from admin_gui.sdk.errors import AdminError
 
+if TYPE_CHECKING:
+    from admin_gui.actions.problems import Problem
+
+T = TypeVar("T")
 POLL_MS = 300
 
 
@@ -38,6 +42,7 @@ class Workspace(QObject):
     #: An environment came, went or changed; the argument is its folder.
     changed = Signal(object)
     problems_changed = Signal()
+    validity_changed = Signal()
     selection_changed = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -86,10 +91,22 @@ class Workspace(QObject):
         picture = self.pictures.get(node.folder) if node and node.kind == "entry" else None
         return picture.setup.environment.find(node.name) if node and picture and picture.setup else None
 
-    def reload(self, folder: Path) -> None:
-        """At once, after a change of our own."""
-        if earlier := self.pictures.get(folder):
-            self._show(watching.take(folder, earlier.name, earlier))
+    def change(self, parent: QWidget, folder: Path, doing: str, work: Callable[[], T]) -> T:
+        """Do something to an environment's files, and show how they are afterwards, also if it failed."""
+        earlier, taken = self.pictures.get(folder), []
+
+        def work_and_look() -> T:
+            try:
+                return work()
+            finally:
+                if earlier:
+                    taken.append(watching.take(folder, earlier.name, earlier))
+
+        try:
+            return wait_for(parent, doing, work_and_look)
+        finally:
+            if taken and folder in self.pictures:
+                self._show(taken[-1])
 
     def examine_again(self, folder: Path) -> None:
         if picture := self.pictures.get(folder):
@@ -144,6 +161,8 @@ class Workspace(QObject):
         picture = self._unexamined.pop(first if first in self._unexamined and first else next(iter(self._unexamined)))
 
         def examine() -> list[Problem]:
+            from admin_gui.actions.problems import Problem, problems
+
             if picture.setup is None:
                 return [Problem("error", picture.folder, picture.error)]
             picture.search_texts  # noqa: B018 (made here, so that the filter finds it ready)
@@ -156,13 +175,20 @@ class Workspace(QObject):
                 self._found_problems(picture.folder, found)
             self._examine_next()
 
+        def failed(error: Exception) -> None:
+            examined([])
+            raise error
+
         self._is_examining = True
-        self.background.run(examine, examined, lambda error: examined([Problem("error", picture.folder, repr(error))]))
+        self.background.run(examine, examined, failed)
 
     def _found_problems(self, folder: Path, found: list[Problem]) -> None:
         if found != self.problems.get(folder, []):
             self.problems[folder] = found
-            self.invalid[folder] = {each.package or each.name for each in found if each.severity == "error"}
+            invalid = {each.package or each.name for each in found if each.severity == "error"}
+            if invalid != self.invalid.get(folder, set()):
+                self.invalid[folder] = invalid
+                self.validity_changed.emit()
             self.problems_changed.emit()
 
     def _poll(self) -> None:

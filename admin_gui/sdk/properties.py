@@ -14,12 +14,16 @@ BOM = "\ufeff"
 LINE_END = re.compile(r"\r\n?|\n")
 
 
+def read_bytes(path: Path) -> bytes:
+    if path.stat().st_size > MAX_BYTES:
+        raise AdminError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB.")
+    return path.read_bytes()
+
+
 def read_text(path: Path) -> tuple[str, str]:
     """The file's text, and the encoding that gives its bytes back. A missing file is empty."""
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise AdminError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB.")
-        data = path.read_bytes()
+        data = read_bytes(path)
     except FileNotFoundError:
         return "", "utf-8"
     except OSError as error:

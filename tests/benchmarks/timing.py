@@ -34,6 +34,13 @@ def seconds(*command):
     return time.perf_counter() - began
 
 
+def peak_memory(*command):
+    """Of a whole process, in the system's unit."""
+    script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL); "
+    script += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    return int(subprocess.check_output([sys.executable, "-c", script, *map(str, command)]))
+
+
 def best_of(rounds, *contenders):
     """The least time of each. They take turns, so that a busy moment hits all alike."""
     return [min(times) for times in zip(*([each() for each in contenders] for _ in range(rounds)), strict=True)]
@@ -42,6 +49,7 @@ def best_of(rounds, *contenders):
 def report(rows):
     for work, ours, theirs, peer, target in rows:
         ratio = f"{theirs / ours:.1f}x faster" if ours < theirs else f"{ours / theirs:.1f}x the time"
+        ratio = f"{ours / theirs:.0%} of it" if peer == "limit" else ratio
         print(f"| {work} | {_shown(ours)} | {peer}: {_shown(theirs)} | {ratio} | {target} |", flush=True)
 
 
