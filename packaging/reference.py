@@ -45,7 +45,8 @@ def _table(layout: Layout) -> Iterator[str]:
         yield "| key | label | takes | default | |\n|---|---|---|---|---|"
         for each in parameters:
             default = f"`{each.default}`" if each.default and isinstance(each.default, str) else ""
-            yield f"| `{each.key.lstrip('@')}` | {_cell(each.label)} | {_takes(each)} | {default} | {_cell(each.help or '')} |"
+            cells = f"`{each.key.lstrip('@')}`", _cell(each.label), _takes(each), default, _cell(each.help or "")
+            yield f"| {' | '.join(cells)} |"
     else:
         yield "It has no parameters."
 

@@ -1,40 +1,81 @@
 """Renews the screenshots in docs/images from the real window. With no screen: xvfb-run -a make screenshots"""
 
 import os
+import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+from PySide6.QtGui import QFont
+from PySide6.QtWidgets import QApplication, QWidget
+
+from admin_gui.gui import appearance, menus
+from admin_gui.gui.commands.transfers import PromoteDialog
+from admin_gui.gui.preferences import Preferences
+from admin_gui.gui.start import open_window
+
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 
 
-def main() -> None:
-    from PySide6.QtWidgets import QApplication
+def wait(condition: Callable[[], object], seconds: float = 0.5) -> None:
+    """Until the condition has held for so long."""
+    deadline, since = time.monotonic() + 90, time.monotonic()
+    while time.monotonic() - since < seconds:
+        QApplication.processEvents()
+        time.sleep(0.005)
+        since = since if condition() else time.monotonic()
+        if time.monotonic() > deadline:
+            sys.exit("The window did not get to where it should be photographed.")
 
-    from admin_gui.gui.start import open_window
 
+def photograph(widget: QWidget, name: str) -> None:
+    wait(widget.isVisible, 1.5)
+    widget.grab().save(str(IMAGES / f"{name}.png"))
+
+
+def admin(*words: object) -> None:
+    subprocess.run([sys.executable, "-m", "admin_gui", *map(str, words)], check=True, stdout=subprocess.DEVNULL)
+
+
+def main(scratch: Path) -> None:
+    admin("init", demo := scratch / "Demo", "--demo")
+    admin("init", production := scratch / "Production")
+    admin("configure", production, "colour=red")
     application = QApplication([])
-
-    def wait(condition: Callable[[], object]) -> None:
-        deadline, settled = time.monotonic() + 60, 0
-        while settled < 30:
-            application.processEvents()
-            time.sleep(0.01)
-            settled += bool(condition())
-            if time.monotonic() > deadline:
-                sys.exit("The window did not get to where it should be photographed.")
-
-    window = open_window()
+    application.setFont(QFont(["Inter", application.font().family()], 10))
+    window = open_window(demo)
     window.resize(1280, 840)
-    folder = window.bench.folder
-    wait(lambda: not window.workspace.pictures[folder].unscanned)
-    window.tabs.edit(folder, "Audit")
-    window.activity.check(folder)
-    wait(lambda: not window.activity.checks)
-    IMAGES.mkdir(exist_ok=True)
-    window.grab().save(str(IMAGES / "window.png"))
+    window.tree.collapseItem(window.tree.topLevelItem(1))
+    wait(lambda: window.session.is_open and not window.workspace.pictures[demo].unscanned)
+    try:
+        menus.run(window.bench, "running.start")
+        wait(lambda: window.activity.state(demo, "Warehouse") == "Active", 2)
+        appearance.choose("dark")
+        menus.run(window.bench, "running.show_events")
+        photograph(window, "events")
+        appearance.choose("light")
+        menus.run(window.bench, "editing.close")
+        admin("add", demo, "source", "Fleet", "Fleet Simulator")
+        admin("start", demo, "Fleet")
+        for name in ("Warehouse", "Audit"):
+            wait(lambda: window.workspace.setup(demo).environment.find("Fleet"))
+            window.tabs.edit(demo, name)
+        window.show_view("Monitor")
+        wait(lambda: True, 45)
+        photograph(window, "window")
+    finally:
+        admin("stop", demo)
+    for name, dialog in (
+        ("promote", PromoteDialog(window.bench, ["Audit"], None)),
+        ("preferences", Preferences(window.bench)),
+    ):
+        dialog.show()
+        if isinstance(dialog, Preferences):
+            dialog.adapter.place.set("/srv/target-adapter/Demo")
+        photograph(dialog, name)
+        dialog.close()
     window.close()
 
 
@@ -42,4 +83,4 @@ with tempfile.TemporaryDirectory() as scratch:
     os.environ.update(
         {f"XDG_{kind}_HOME": f"{scratch}/{kind}" for kind in ("CONFIG", "DATA", "CACHE")}, LOGNAME="adapter"
     )
-    main()
+    main(Path(scratch).resolve())

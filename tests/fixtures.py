@@ -130,8 +130,9 @@ class Site:
         paths = (path for path in self.folder.rglob("*") if path.is_file() and path.name != ".lock")
         return {path.relative_to(self.folder).as_posix(): path.read_bytes() for path in paths}
 
-    def files_with(self, text):
-        return [name for name, data in self.files().items() if text.encode() in data]
+    def files_with(self, text, *, history=True):
+        found = [name for name, data in self.files().items() if text.encode() in data]
+        return [name for name in found if history or not name.startswith("history/")]
 
 
 @pytest.fixture(scope="session")

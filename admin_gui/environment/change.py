@@ -10,7 +10,7 @@ from pathlib import Path
 
 from admin_gui.environment import xml_file
 from admin_gui.environment.document import Document
-from admin_gui.environment.files import locked, write_file, write_files
+from admin_gui.environment.files import locked, sweep, write_file, write_files
 from admin_gui.environment.folder import LOCK, Environment, read_document
 from admin_gui.sdk import properties
 from admin_gui.sdk.errors import AdminError
@@ -93,6 +93,7 @@ def changing(folder: Path, summary: str) -> Iterator[Change]:
     if not (folder / LOCK).exists():
         read_document(folder).context()  # a folder that is not ours does not even get a lock file
     with locked(folder / LOCK):
+        sweep(folder)
         change = Change(folder, summary)
         yield change
         change._commit()

@@ -6,6 +6,7 @@ import contextlib
 import os
 import re
 import stat
+import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -38,6 +39,14 @@ def write_files(contents: Mapping[Path, bytes], private: tuple[Path, ...] = ()) 
         if isinstance(error, OSError):
             raise AdminError(f"Cannot write {path}: {error.strerror}.") from None
         raise
+
+
+def sweep(folder: Path) -> None:
+    """Remove what saves that were killed long ago have left aside."""
+    for path in folder.glob(".????????????.saving"):
+        with contextlib.suppress(OSError):
+            if time.time() - path.stat().st_mtime > 3600:
+                path.unlink()
 
 
 def write_file(path: Path, data: bytes, *, private: bool = False) -> None:

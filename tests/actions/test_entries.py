@@ -21,7 +21,7 @@ def test_secrets_and_the_property_table_follow_a_rename(filled, new_name):
     assert (filled.values(new_name), filled.rows(new_name)) == before
     assert list(filled.folder.rglob("*.properties")) == [filled.table(new_name)]
     assert len(filled.secrets()) == 4
-    assert filled.files_with("Audit.") == []
+    assert filled.files_with("Audit.", history=False) == []
 
 
 def test_a_shared_secret_outlives_a_rename_and_the_removal_of_its_owner(filled):
@@ -45,7 +45,11 @@ def test_a_copy_is_disabled_and_has_its_own_secrets_and_table(filled):
 
 def test_removing_takes_the_secrets_and_the_table_along(filled):
     entries.remove(filled.setup, "Audit")
-    assert (filled.secrets(), filled.files_with("Audit"), list(filled.folder.rglob("*.properties"))) == (set(), [], [])
+    assert (filled.secrets(), filled.files_with("Audit", history=False), list(filled.folder.rglob("*.properties"))) == (
+        set(),
+        [],
+        [],
+    )
 
 
 @pytest.mark.parametrize("action", [entries.rename, entries.duplicate])

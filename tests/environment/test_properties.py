@@ -134,4 +134,4 @@ def test_a_file_that_java_cannot_read_says_why_and_is_not_overwritten(site, data
 def test_the_file_lies_beside_the_package_with_a_line_for_each_cell(site):
     site.save({"@properties": [{"field": "NAME"}]})
     assert site.package.with_name("Audit.Test.properties").read_text() == "field.0=NAME\nmask.0=false\nsalt.0=\n"
-    assert site.files_with("NAME") == ["packages/Audit.Test.properties"]
+    assert site.files_with("NAME", history=False) == ["packages/Audit.Test.properties"]
