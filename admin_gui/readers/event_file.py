@@ -93,9 +93,10 @@ class EventFile(AbstractReader):
         began, files = time.thread_time(), self._files
         latest = heapq.nlargest(WATCHED_FILES, files.versions, lambda path: files.versions[path].time)
         # Before the survey, so that nothing that happens during it is taken as seen.
-        self._watched = {path: _stamp(path) for path in {files.source, *latest, *map(os.path.dirname, latest)}}
+        paths = [files.source, *latest]
+        self._watched = {path: _stamp(path) for path in {*paths, *map(os.path.dirname, paths)}}
         self._waiting.extend(self._changed_files())
-        self._next_survey = time.monotonic() + min(5.0, 1000 * (time.thread_time() - began))
+        self._next_survey = time.monotonic() + min(20.0, 1000 * (time.thread_time() - began))
         return True
 
     def _read_from(self, path: str) -> Messages | None:

@@ -12,7 +12,11 @@ import psutil
 import pytest
 
 from admin_gui.actions import running
-from tests.adapter.lines import commit, insert, inserts
+from admin_gui.adapter import appending
+from admin_gui.adapter.assembly import Assembly
+from admin_gui.adapter.journal import Journal
+from admin_gui.sdk.event_format import decode_line
+from tests.adapter.lines import as_lines, commit, insert, inserts
 
 
 def interleaved(rng, count):
@@ -60,6 +64,19 @@ def test_every_committed_transaction_arrives_in_order_whoever_is_killed(plant, s
         elif call[0] == "commit" and begun not in arrived[-1:]:
             arrived.append(begun)
     assert arrived == committed
+
+
+def test_events_arrive_that_a_source_wrote_and_died_before_telling_of(plant):
+    plant.target()
+    plant.feed(insert(0))
+    plant.start()
+    plant.until(lambda: plant.story() == ["insert 0", "commit"] and plant.reading().lag_events == 0)
+    with Journal(plant.folder) as journal:
+        source, assembly, line = journal.member("source", "In"), Assembly([]), as_lines(insert(1)).strip()
+        assembly.add([line], [decode_line(line)], journal.offset(source))
+        appending.append(journal, source, assembly.take())
+    psutil.Process(plant.worker("In").pid).kill()
+    plant.until(lambda: plant.numbers() == [0, 1])
 
 
 @contextlib.contextmanager
