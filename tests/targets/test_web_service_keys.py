@@ -122,7 +122,7 @@ def test_a_rejected_event_is_found_and_can_be_set_aside(receiver, tmp_path, admi
     adapter = Adapter(tmp_path / "Site").from_file(map(insert, range(40))).target("Web Service", {"url": receiver.url})
     assert "not 13" in adapter.run(status=1)
     assert receiver.numbers() == list(range(13))
-    admin("set-aside", adapter.folder, "Out", "--yes")
+    admin("set-aside", adapter.folder, "Out")
     adapter.run()
     assert receiver.numbers() == [number for number in range(40) if number != 13]
 

@@ -11,7 +11,7 @@ from admin_gui.targets.files.settings import LAYOUT
 
 if TYPE_CHECKING:
     from admin_gui.targets.files.publishing import Publisher, Store
-    from admin_gui.targets.files.tables import Format
+    from admin_gui.targets.files.table import Format
 
 
 class Writer(Protocol):

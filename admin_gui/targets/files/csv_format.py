@@ -6,18 +6,20 @@ Python's `csv` cannot tell a null from the empty text before 3.12, so the cells 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from decimal import Decimal
 from types import NoneType
 from typing import IO, Any
 
-from admin_gui.sdk import Field
+from admin_gui.sdk import Field, encode_json
 from admin_gui.targets.files.value_text import as_text
 
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t"}
 #: Text that starts with an apostrophe gets another too, so that a reader can always take one off.
-_needs_apostrophe = re.compile(r"['\t\r\n]|[\s\0]*[-=+@－＝＋＠]").match
+_RISKY = r"['\t\r\n]|[\s\0]*[-=+@－＝＋＠]"
+_needs_apostrophe = re.compile(_RISKY).match
+_holds_one_that_needs_it = re.compile(f"\0(?:{_RISKY})").search
 
 
 class Csv:
@@ -34,9 +36,12 @@ class Csv:
         rows = zip(*map(_cells, columns.values()), strict=True)
         return self._join(map(_quoted, columns)), "\r\n".join(map(self._join, rows))
 
+    def parser(self, fields: Sequence[Field], kinds: Sequence[Any]) -> None:
+        """CSV needs no library, and so has none that could parse for it."""
+
     def open(self, file: IO[bytes], schema: str) -> _Sheet:
         sheet = _Sheet(file)
-        sheet.write(schema)
+        sheet.write([schema])
         return sheet
 
 
@@ -44,17 +49,33 @@ class _Sheet:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
 
-    def write(self, chunk: str) -> None:
-        self._file.writelines([chunk.encode(), b"\r\n"])
+    def write(self, chunks: list[str]) -> None:
+        self._file.writelines(f"{chunk}\r\n".encode() for chunk in chunks)
 
     def close(self) -> None:
         """CSV has no footer."""
 
 
-def _cells(values: Sequence[Any]) -> list[str]:
-    types = set(map(type, values)) - {NoneType}
-    cell = str if types <= {int, date} else _quoted if types == {str} else _cell
-    return ["" if value is None else cell(value) for value in values]
+def _cells(values: Sequence[Any]) -> Iterable[str]:
+    types = set(map(type, values))
+    if types == {NoneType}:
+        return [""] * len(values)
+    if NoneType in types:
+        cells = iter(_cells([value for value in values if value is not None]))
+        return ["" if value is None else next(cells) for value in values]
+    if types <= {int, date}:
+        return map(str, values)
+    if types <= {list, dict}:
+        return _all_quoted(list(map(bytes.decode, map(encode_json, values))))
+    return _all_quoted(values) if types == {str} else map(_cell, values)
+
+
+def _all_quoted(texts: Sequence[str]) -> Iterable[str]:
+    """A whole column at once, joined by NULs, unless it holds one itself or a text that needs an apostrophe."""
+    joined = "\0".join(texts)
+    if joined.count("\0") >= len(texts) or _holds_one_that_needs_it(f"\0{joined}"):
+        return map(_quoted, texts)
+    return ('"' + joined.replace('"', '""').replace("\0", '"\0"') + '"').split("\0")
 
 
 def _cell(value: Any) -> str:
@@ -64,6 +85,4 @@ def _cell(value: Any) -> str:
 
 
 def _quoted(text: str) -> str:
-    if '"' in text:
-        text = text.replace('"', '""')
-    return f'"\'{text}"' if _needs_apostrophe(text) else f'"{text}"'
+    return ("\"'" if _needs_apostrophe(text) else '"') + text.replace('"', '""') + '"'

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate, chain, repeat
 from types import NoneType
 from typing import IO, Any
 
@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from admin_gui.sdk import Field
 from admin_gui.targets.files import column_kinds
+from admin_gui.targets.files.arrow_json import Parser, Unfit
 from admin_gui.targets.files.column_kinds import EXACT, MAX_MEMBERS, NARROW, WIDE, Kind, joined
 from admin_gui.targets.files.value_text import as_text
 
@@ -42,12 +43,30 @@ class Parquet:
     def chunk(self, kinds: dict[str, Kind], columns: Mapping[str, Sequence[Any]]) -> tuple[Any, Any]:
         arrays = {}
         for name, values in columns.items():
-            arrays[name], kinds[name] = _array(values, kinds.get(name))
+            is_parsed = isinstance(values, pa.ChunkedArray)
+            arrays[name], kinds[name] = (values, kinds[name]) if is_parsed else _array(values, kinds.get(name))
         table = pa.table(arrays)
         return table.schema, table
 
-    def open(self, file: IO[bytes], schema: Any) -> Any:
-        return pq.ParquetWriter(file, schema)
+    def parser(self, fields: Sequence[Field], kinds: Sequence[Kind]) -> Parser | None:
+        try:
+            return Parser(fields, kinds, [_array((), kind)[0].type for kind in kinds])
+        except Unfit:
+            return None
+
+    def open(self, file: IO[bytes], schema: Any) -> _Sheet:
+        return _Sheet(file, schema)
+
+
+class _Sheet:
+    def __init__(self, file: IO[bytes], schema: Any) -> None:
+        self._writer = pq.ParquetWriter(file, schema)
+
+    def write(self, chunks: list[Any]) -> None:
+        self._writer.write_table(pa.concat_tables(chunks))
+
+    def close(self) -> None:
+        self._writer.close()
 
 
 def _array(values: Sequence[Any], kind: Kind) -> tuple[Any, Kind]:
@@ -66,11 +85,11 @@ def _array(values: Sequence[Any], kind: Kind) -> tuple[Any, Kind]:
     match kind:
         case ["list", inner]:
             items, inner = _array(list(chain.from_iterable(present)), inner)
-            offsets = pa.array(accumulate((len(value or ()) for value in values), initial=0), pa.int32())
+            offsets = pa.array(list(accumulate(map(len, _filled(values, present, ())), initial=0)), pa.int32())
             return pa.ListArray.from_arrays(offsets, items, mask=_nulls(values, present)), ["list", inner]
         case dict():
-            groups = [value or {} for value in values]
-            made = {name: _array([group.get(name) for group in groups], each) for name, each in kind.items()}
+            groups = _filled(values, present, {})
+            made = {name: _array(list(map(dict.get, groups, repeat(name))), each) for name, each in kind.items()}
             array = pa.StructArray.from_arrays([a for a, _ in made.values()], list(made), mask=_nulls(values, present))
             return array, {name: each for name, (_, each) in made.items()}
         case [tag, whole, scale]:
@@ -83,6 +102,10 @@ def _array(values: Sequence[Any], kind: Kind) -> tuple[Any, Kind]:
 def _trimmed(number: Any) -> Any:
     """Arrow counts trailing zeros as digits, and misreads a number that has too many."""
     return None if number is None else EXACT.normalize(number) if number else 0
+
+
+def _filled(values: Sequence[Any], present: Sequence[Any], empty: object) -> Sequence[Any]:
+    return values if len(present) == len(values) else [value or empty for value in values]
 
 
 def _nulls(values: Sequence[Any], present: Sequence[Any]) -> Any:

@@ -4,19 +4,21 @@ import base64
 import json
 import shutil
 import tracemalloc
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
+from unittest import mock
 
 import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from admin_gui.sdk import Event, Permanent, read_events
 from admin_gui.sdk.testing import sample_events
 from admin_gui.targets.files import tables
+from admin_gui.targets.files.parquet_format import Parquet
 from admin_gui.targets.files.value_text import as_text
 from tests.messaging.adapters import insert
 from tests.targets.files.output import FORMATS
@@ -112,6 +114,53 @@ def test_numbers_that_are_none_are_kept(output, files, format):
     [row] = output.rows()
     wanted = ("'-Infinity", '["NaN",null]') if format == "csv" else ("-Infinity", "[nan, None]")
     assert (row["X"], str(row["Y"])) == wanted
+
+
+DECIMAL = {"type": "decimal", "precision": 38, "scale": 9}
+GROUP = {"multiple": True, "fields": [{"name": "D", **DECIMAL}, {"name": "DAY", "type": "date", "multiple": True}]}
+QUICK = create(ISN="integer", S="string", F="float", B="boolean", AT="timestamp", G=GROUP)
+AMOUNTS = st.decimals(-(10**9), 10**9, places=2) | st.builds(
+    lambda digits, power: Decimal(f"{digits}E{power}"), st.integers(-(10**38), 10**38), st.integers(-200, 40)
+)
+ZONES = st.sampled_from([UTC, UTC, timezone(timedelta(hours=-9, minutes=-30)), None])
+
+
+def some_of(**members):
+    return st.fixed_dictionaries({}, optional={name: st.none() | each for name, each in members.items()})
+
+
+@given(
+    some_of(
+        ISN=st.integers(),
+        S=st.text(),
+        F=st.floats(allow_nan=False),
+        B=st.booleans(),
+        AT=st.datetimes(datetime(2, 1, 1), datetime(9998, 1, 1), timezones=ZONES),
+        G=st.lists(st.none() | some_of(D=AMOUNTS, DAY=st.lists(st.none() | st.dates(), max_size=2)), max_size=2),
+    )
+)
+@example({"G": [{"D": Decimal(10**29)}]})
+@example({"G": [{"D": Decimal(10**37 + 1)}]})
+@example({"G": [{"D": Decimal("1E-200")}]})
+@example({"G": [{"D": Decimal("0.1234567891")}]})
+@example({"G": [{"D": f"0.{'0' * 150}1"}]})
+@example({"G": [{"D": Decimal("1E+300")}]})
+@example({"G": [{"D": 1, "NEW": "007"}]})
+@example({"AT": "2026-06-17T12:03:18.123456789+05:30"})
+@example({"AT": "2026-06-17T12:03:18"})
+@example({"NEW": 1, "ISN": 2**63})
+def test_records_that_arrow_parses_come_out_as_those_that_python_does(output, files, record):
+    found = []
+    first = insert(0, AT="2026-06-17T12:03:18Z")
+    for parser in (Parquet.parser, lambda *_: None):
+        shutil.rmtree(output.root, ignore_errors=True)
+        with mock.patch.object(Parquet, "parser", parser), files("parquet") as harness:
+            _, *events = read_events([QUICK, first, {**first, "data": record, "before": record}])
+            for number, event in enumerate(events):
+                harness.target.insert(event)
+                harness.target.flush(f"a:1:{number}")
+        found.append((output.rows(), pq.read_schema(f"{output.root}/{output.paths()[-1]}")))
+    assert found[0] == found[1]
 
 
 def test_the_newest_schema_reads_all_older_files(output, files):
