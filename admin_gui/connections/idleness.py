@@ -8,7 +8,7 @@ from admin_gui.sdk import Messages, ReadContext
 
 
 class NotIdle:
-    """The adapter counts two seconds of None as idle. An empty `Messages` does not count, but costs a write."""
+    """The adapter counts two seconds with no message as idle. A blank message ends the count, but costs a write."""
 
     _due = 0.0
 
@@ -16,4 +16,4 @@ class NotIdle:
         if time.monotonic() < self._due:
             return None
         self._due, offset = time.monotonic() + 0.75, context.offset
-        return Messages([], lambda _: offset, str)
+        return Messages([b""], lambda _: offset, str)

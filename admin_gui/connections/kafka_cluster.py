@@ -21,11 +21,24 @@ _ADVICE = {
 }
 
 
+class _Sparing:
+    """librdkafka logs each failed try to connect, many times a second. This passes on one such line a minute."""
+
+    def __init__(self, log: logging.Logger) -> None:
+        self._log = log
+        self._due: dict[str, float] = {}
+
+    def log(self, level: int, _: str, kind: str, client: str, text: str) -> None:
+        if time.monotonic() >= self._due.get(kind, 0):
+            self._due[kind] = time.monotonic() + (60 if kind in ("FAIL", "ERROR", "REQTMOUT") else 0)
+            self._log.log(level, "%s", re.sub(r"^\[thrd:.*?\]: ", "", text))
+
+
 class Cluster:
     def __init__(self, parameters: Mapping[str, Any], log: logging.Logger, *, may_create: bool = False) -> None:
         from confluent_kafka.admin import AdminClient
 
-        self._parameters, self._log = parameters, log
+        self._parameters, self._log = parameters, _Sparing(log)
         self.servers: str = parameters["servers"].strip()
         #: Known after the first answer.
         self.id = ""

@@ -5,14 +5,14 @@ from __future__ import annotations
 import copy
 import re
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from decimal import Decimal
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 from admin_gui.connections import forwarding
 from admin_gui.connections.kafka_barriers import Barrier
 from admin_gui.connections.kafka_cluster import TOPIC_NAME, Cluster
+from admin_gui.connections.kafka_keys import Keys
 from admin_gui.connections.kafka_settings import kafka_parameters
 from admin_gui.connections.steps import attempt
 from admin_gui.sdk import (
@@ -56,10 +56,11 @@ class Kafka(forwarding.Forwarding):
         self._pattern: str = parameters["topic"].strip()
         if not TOPIC_NAME.fullmatch(_PLACEHOLDER.sub("x", self._pattern)):
             raise AdminError("Topic (topic): use only letters, digits, . _ - and {file}, {subscription} or {source}.")
-        #: By file, subscription and source: the topic, and what a key needs besides to be that file's alone.
-        self._routes: dict[tuple[str | None, str | None, str], tuple[str, dict[str, Any]]] = {}
+        #: By file, subscription and source: the topic, and how the latest event was keyed.
+        self._routes: dict[tuple[str, str | None, str], tuple[str, Keys]] = {}
         #: By topic and file: the fields that this instance has last declared there.
         self._declared: dict[tuple[str, str], object] = {}
+        self._found: set[str] = set()
         self._refusals: list[AdminError] = []
 
     @cached_property
@@ -85,6 +86,7 @@ class Kafka(forwarding.Forwarding):
             own = {
                 "enable.idempotence": True,  # with acks=all: a retry neither doubles nor overtakes
                 "partitioner": "murmur2_random",  # as Java's clients
+                "linger.ms": 100,  # delays nothing, since a flush ends the wait
                 "message.timeout.ms": 30_000,
                 "queue.buffering.max.kbytes": 128 * 1024,
                 "delivery.report.only.error": True,
@@ -93,42 +95,49 @@ class Kafka(forwarding.Forwarding):
             self._producer = self._cluster.client(Producer, own)
         return True
 
-    def _route(self, item: Event | Command) -> tuple[str, dict[str, Any]]:
+    def _topic(self, item: Event | Command) -> str:
         parts = {"file": item.file_name or NO_FILE, "subscription": item.subscription, "source": item.source}
         topic = _PLACEHOLDER.sub(lambda found: re.sub(r"[^A-Za-z0-9.-]", "_", parts[found[1]] or "_"), self._pattern)
         if not TOPIC_NAME.fullmatch(topic):
             raise Permanent(f'"{topic:.60}" is too long for a topic, or only dots. Change the Topic (topic).')
-        self._cluster.partitions(topic, patience=5)
+        if topic not in self._found:
+            self._cluster.partitions(topic, patience=5)
+            self._found.add(topic)
+        return topic
+
+    def _route(self, event: Event) -> tuple[str, Keys]:
+        topic, file = self._topic(event), event.file_name
+        if event.operation == "create" or (event.fields and event.fields != self._declared.get((topic, file))):
+            # Also after each start: the topic may have lost the `create`, or hold a later one that is to be repeated.
+            self._broadcast(topic, _as(event, "create"))
+            self._declared[topic, file] = event.fields
+            self._routes = {at: route for at, route in self._routes.items() if at[0] != file}
         # Where files share a topic, compaction must not take one's record for another's.
-        is_own = "{file}" in self._pattern and TOPIC_NAME.fullmatch(item.file_name or "")
-        route = topic, {} if is_own else {"__file": item.file_name}
-        self._routes[item.file_name, item.subscription, item.source] = route
+        is_own = "{file}" in self._pattern and TOPIC_NAME.fullmatch(file)
+        route = topic, Keys(event, {} if is_own else {"__file": file})
+        self._routes[file, event.subscription, event.source] = route
         return route
 
     def send(self, item: Event | Command) -> None:
-        topic, extra = self._routes.get((item.file_name, item.subscription, item.source)) or self._route(item)
         if isinstance(item, Command):
-            self._broadcast(topic, item)
+            self._broadcast(self._topic(item), item)
             return
-        declared = self._declared.get((topic, item.file_name))
-        if item.operation == "create" or (item.fields and item.fields is not declared and item.fields != declared):
-            # Also after each start: the topic may have lost the `create`, or hold a later one that is to be repeated.
-            self._declared[topic, item.file_name] = item.fields
-            self._broadcast(topic, _as(item, "create"))
-        if item.operation != "create":
-            self._send_record(topic, item, extra)
-
-    def _send_record(self, topic: str, event: Event, extra: dict[str, Any]) -> None:
-        key = _key(event.plain_data(), event.key, extra)
-        before = event.plain_before() if event.operation == "update" else None
-        if before and (old := _key(before, event.key, extra)) and key and old != key:
-            if event.unchanged:  # only the old record has those values, so it must still be there
-                self._broadcast(topic, event)
-                return
-            self._produce(topic, _as(event, "delete", before), old)
-            event = _as(event, "insert", event.plain_data())
-        # Records with no key would be scattered, and lose their order.
-        self._produce(topic, event, key, -1 if key else 0)
+        if item.operation == "create":
+            self._route(item)
+            return
+        topic, keys = self._routes.get((item.file_name, item.subscription, item.source)) or self._route(item)
+        if item.key != keys.names or (item.fields is not keys.fields and item.fields != keys.fields):
+            topic, keys = self._route(item)
+        line = _line(item)
+        key, old = keys.of(item, line)
+        if not (old and key and old != key and item.operation == "update"):
+            # Records with no key would be scattered, and lose their order.
+            self._produce(topic, line, key, -1 if key else 0)
+        elif item.unchanged:  # only the old record has those values, so it must still be there
+            self._broadcast(topic, item)
+        else:
+            self._produce(topic, _line(_as(item, "delete", item.plain_before())), old)
+            self._produce(topic, _line(_as(item, "insert", item.plain_data())), key)
 
     def _broadcast(self, topic: str, item: Event | Command) -> None:
         self.confirm()
@@ -137,12 +146,9 @@ class Kafka(forwarding.Forwarding):
         # A compacted topic takes no message without a key, and keeps one whose key is unique.
         key = encode_json({"__barrier": barrier.id})
         for partition in range(len(ends)):
-            self._produce(topic, item, key, partition, barrier.headers())
+            self._produce(topic, _line(item), key, partition, barrier.headers())
 
-    def _produce(
-        self, topic: str, item: Event | Command, key: bytes | None, partition: int = -1, headers: Any = None
-    ) -> None:
-        value = encode_event(item, transaction=False, key=True)
+    def _produce(self, topic: str, value: bytes, key: bytes | None, partition: int = -1, headers: Any = None) -> None:
         while True:
             try:
                 self._producer.produce(topic, value, key, partition, headers=headers)
@@ -184,19 +190,8 @@ def _refusal(error: Any, topic: str) -> AdminError:
     return AdminError(f"{said} Check that the brokers are running, and that the user may write to the topic.")
 
 
-def _key(record: dict[str, Any], names: Sequence[str], extra: dict[str, Any]) -> bytes | None:
-    key = {}
-    for name in names:
-        if (value := record.get(name)) is None and name not in record:
-            return None
-        key[name] = _plainest(value) if type(value) is Decimal else value
-    return encode_json(key | extra if extra else key) if key else None
-
-
-def _plainest(number: Decimal) -> Decimal:
-    """1.50 and 1.5 are one key. `normalize` would round."""
-    text = format(number, "f") if number.is_finite() and abs(number.adjusted()) < 4000 else ""
-    return Decimal(text.rstrip("0").rstrip(".") if "." in text else text or number)
+def _line(item: Event | Command) -> bytes:
+    return encode_event(item, transaction=False, key=True)
 
 
 def _as(event: Event, operation: str, data: dict[str, Any] | None = None) -> Event:

@@ -28,6 +28,7 @@ class MessageQueue(forwarding.Forwarding):
     _batch: str | None = None
     #: The latest item of the source's transaction that is being sent.
     _latest: Event | Command | None = None
+    _has_sent = False
 
     def getMetadata(self) -> Layout:
         return queue_parameters("Such as /queue/adabas or /topic/adabas.", forwarding.batch_parameter(1000))
@@ -72,7 +73,9 @@ class MessageQueue(forwarding.Forwarding):
         if not body.isascii():
             # ActiveMQ reads a text as Java's modified UTF-8, in which a character of four bytes is an error.
             body = _FOUR_BYTES.sub(lambda found: json.dumps(found[0].decode())[1:-1].encode(), body)
-        self._session.tell("SEND", self._headers(source), body)
+        # Without a receipt, a refusal may show only as a commit that fails, with no cause. So the first asks for one.
+        (self._session.tell if self._has_sent else self._session.ask)("SEND", self._headers(source), body)
+        self._has_sent = True
 
     def commit(self, transaction_id: str | None) -> None:
         # The id is the events' own: a `create` that a new target is given again has one, but its commit has none.

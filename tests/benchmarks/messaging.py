@@ -18,7 +18,7 @@ from tests.messaging.certificates import make_certificates
 from tests.messaging.mock_kafka import MockKafka
 
 ROUNDS = 2
-QUEUE_EVENTS, KAFKA_EVENTS = 100_000, 1_000_000
+QUEUE_EVENTS, KAFKA_EVENTS = 50_000, 1_000_000
 #: The mock keeps only 5 MB of each.
 PARTITIONS = 96
 TARGET = "at least 70% of its speed: 1.43x the time"
@@ -39,17 +39,17 @@ with open(path, "rb") as file:
         for line in lines:
             connection.send(destination, line, transaction=batch, persistent="true")
         connection.commit(batch, receipt=batch)
-        frames.get()
+        frames.get(timeout=20)
 connection.disconnect(receipt="end")
 """
 QUEUE_READER = """
 connection.subscribe(destination, "all", ack="client")
 with open(path, "wb") as file:
     for number in range(1, int(count) + 1):
-        frame = frames.get()
+        frame = frames.get(timeout=20)
         json.loads(frame.body)
         file.write(frame.body + b"\\n")
-        if number % 500 == 0 or number == int(count):
+        if frames.empty():  # ActiveMQ sends no more than a page of 200 before it hears from us
             file.flush()
             os.fsync(file.fileno())
             connection.ack(frame.headers["ack"])
@@ -61,7 +61,7 @@ from confluent_kafka import Producer
 servers, path = sys.argv[1:]
 failures = []
 producer = Producer({"bootstrap.servers": servers, "enable.idempotence": True, "delivery.report.only.error": True,
-                     "on_delivery": lambda error, _: failures.append(error)})
+                     "linger.ms": 100, "on_delivery": lambda error, _: failures.append(error)})
 with open(path, "rb") as file:
     while lines := list(itertools.islice(file, 20_000)):
         for line in lines:

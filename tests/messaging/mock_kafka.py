@@ -12,7 +12,7 @@ from confluent_kafka import Consumer, Producer, TopicPartition, cimpl
 
 from tests.messaging.certificates import KEY_PASSWORD
 
-PRODUCE = 0
+PRODUCE, FETCH = 0, 1
 _BROKERS = (1, 2, 3)
 
 
@@ -22,7 +22,10 @@ class MockKafka:
         self._library = library = ctypes.CDLL(cimpl.__file__)
         library.rd_kafka_new.restype = library.rd_kafka_mock_cluster_new.restype = ctypes.c_void_p
         library.rd_kafka_mock_cluster_bootstraps.restype = ctypes.c_char_p
-        self._handle = ctypes.c_void_p(library.rd_kafka_new(0, None, None, ctypes.c_size_t(0)))
+        library.rd_kafka_conf_new.restype = ctypes.c_void_p
+        quiet, no_text = ctypes.c_void_p(library.rd_kafka_conf_new()), (None, ctypes.c_size_t(0))
+        library.rd_kafka_conf_set(quiet, b"log_level", b"0", *no_text)
+        self._handle = ctypes.c_void_p(library.rd_kafka_new(0, quiet, *no_text))
         self._cluster = ctypes.c_void_p(library.rd_kafka_mock_cluster_new(self._handle, len(_BROKERS)))
         self.servers = self.call("cluster_bootstraps").decode()
         self._client = {"bootstrap.servers": self.servers, "log_level": 0}

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import time
 from pathlib import Path
 
 from admin_gui.sdk import ReadContext
@@ -22,6 +21,8 @@ class Reading(ReadContext):
 
     def read(self):
         messages = self.source.read(self)
+        if messages and messages.bodies == [b""] and messages.offset_after(1) is self.offset:
+            return []  # only a sign of life
         bodies = list(messages.bodies) if messages else []
         self.offsets += [json.loads(json.dumps(messages.offset_after(index + 1))) for index in range(len(bodies))]
         self.offset = messages.offset_after(len(bodies)) if messages else self.offset
@@ -37,24 +38,12 @@ class Reading(ReadContext):
         until(lambda: bodies.extend(self.read()) or self.is_idle or self.error)
         return bodies
 
-    def stays_busy(self):
-        """Whether it neither says that it is idle, nor is quiet for so long that the adapter would take it to be."""
-        end, results = time.monotonic() + 2, []
-        while time.monotonic() < end or len(results) < 2:
-            results.append(self.source.read(self))
-        return not self.is_idle and sum(each is not None for each in results) >= 2
-
-    def close(self):
-        source, self.source = self.source, None
-        if source:
-            source.close()
-
 
 @contextlib.contextmanager
 def opened(source_class, settings, offset=None):
     source = source_class()
     stored = {key: str(value) for key, value in settings.items()}
     source.setParameter("In", typed_values(source.getMetadata(), stored, Path()))
-    with contextlib.closing(Reading(source, offset)) as reading:
-        source.open(reading)
+    with contextlib.closing(source):
+        source.open(reading := Reading(source, offset))
         yield reading

@@ -2,6 +2,7 @@ import contextlib
 import json
 
 import pytest
+from confluent_kafka import KafkaError
 
 from admin_gui.actions import running
 from admin_gui.readers import kafka as kafka_reader
@@ -10,7 +11,7 @@ from admin_gui.sdk import AdminError
 from admin_gui.sdk.testing import Harness, sample_events
 from admin_gui.targets.kafka import Kafka
 from tests.messaging.adapters import encoded, insert, inserts, until
-from tests.messaging.mock_kafka import MockKafka
+from tests.messaging.mock_kafka import FETCH, MockKafka
 from tests.messaging.reading import opened
 
 REFRESH = {"op": "command", "command": "refresh", "file": "F"}
@@ -109,13 +110,13 @@ def test_messages_that_kafka_has_deleted_are_not_skipped_in_silence(kafka, topic
     assert 0 < len(read_all(topic | {"skipGone": True}, first.offset)) < 8
 
 
-def test_it_is_not_idle_before_each_partition_has_answered(kafka, topic):
+def test_until_idle_waits_for_a_partition_that_is_long_in_answering(kafka, site):
     kafka.put("F", inserts([1]))
-    with opened(KafkaSource, topic) as reading:
-        kafka.delay(-1, 2500)
-        assert reading.stays_busy()
-        kafka.delay(-1, 0)
-        assert reading.take_all() == inserts([1])
+    site.save({"settings": [{"name": "fetch.error.backoff.ms", "value": "4000"}]}, "In")
+    for _ in range(3):  # one for each broker
+        kafka.refuse(FETCH, KafkaError.KAFKA_STORAGE_ERROR)
+    site.run()
+    assert site.numbers() == [1]
 
 
 def test_a_pattern_takes_in_topics_that_come_later(kafka, topic, monkeypatch):

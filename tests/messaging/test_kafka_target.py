@@ -69,6 +69,13 @@ def test_one_key_is_one_however_it_is_spelt(kafka, send):
     assert {each.key().decode() for each in kafka.messages("F")} == {'{"A":1.5,"B":"ö"}', '{"A":100,"B":""}'}
 
 
+def test_a_key_of_a_declared_type_is_its_value_and_not_its_text(kafka, send):
+    create = {"op": "create", "file": "F", "key": ["AT"], "fields": [{"name": "AT", "type": "timestamp"}]}
+    times = ["2026-06-17T12:03:18Z", "2026-06-17T12:03:18.000+00:00"]
+    send([create, *({"op": "insert", "file": "F", "data": {"AT": time}} for time in times)])
+    assert [each.key() for each in kafka.messages("F") if not each.headers()] == [b'{"AT":"2026-06-17T12:03:18Z"}'] * 2
+
+
 def test_a_change_of_key_is_a_delete_of_the_old_and_an_insert_of_the_new(kafka, send):
     send([{"op": "update", "file": "F", "data": {"ISN": 2, "N": "b"}, "before": {"ISN": 1, "N": "a"}}])
     assert {each.key(): json.loads(each.value()) for each in kafka.messages("F")} == {

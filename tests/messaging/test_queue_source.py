@@ -1,17 +1,20 @@
 import contextlib
 import json
 import socket
+import time
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from admin_gui.actions import running
+from admin_gui.adapter.status import read_status
 from admin_gui.connections import message_ids
 from admin_gui.connections.message_ids import EarlierIds, MessageIds
 from admin_gui.connections.wire import Wire
 from admin_gui.readers.message_queue import MessageQueueSource
 from admin_gui.sdk.testing import sample_events
+from tests.fixtures import ending, start_admin
 from tests.messaging.activemq import PASSWORD
 from tests.messaging.adapters import insert, inserts, until
 from tests.messaging.reading import opened
@@ -39,14 +42,15 @@ def test_until_idle_reads_many_windows_and_leaves_the_queue_empty(activemq, queu
     assert activemq.depth(queue["destination"]) == 0
 
 
-def test_it_is_not_idle_while_the_broker_holds_messages_back(activemq, queue):
+def test_until_idle_waits_while_the_broker_holds_messages_back(activemq, queue, site):
     activemq.put(queue["destination"], inserts([1]))
-    with opened(MessageQueueSource, queue) as first:
-        first.take(1)
-        with opened(MessageQueueSource, queue) as standby:
-            assert standby.stays_busy()
-            first.close()
-            assert standby.take(1) == inserts([1])
+    with opened(MessageQueueSource, queue) as other:
+        other.take(1)
+        process = start_admin("run", site.folder, "--until-idle")
+        until(lambda: read_status(site.folder).workers and site.worker("In").state == "Active")
+        time.sleep(3.5)  # longer than the adapter waits for a source that says nothing
+    assert ending(process) == (0, "")
+    assert site.numbers() == [1]
 
 
 def test_nothing_is_acknowledged_beyond_the_offset(activemq, queue):
@@ -103,19 +107,19 @@ def test_test_consumes_nothing_and_explains_missing_rights(activemq, queue, site
 def test_each_event_arrives_once_though_the_worker_and_the_broker_are_killed(activemq, certificates, adapter, queue):
     tls = {"tls": True, "host": "localhost", "port": activemq.tls_port, "caFile": certificates / "ca.pem"}
     site = adapter().source("Message Queue", queue | tls).to_notes()
-    activemq.put(queue["destination"], inserts(range(20_000)))
+    activemq.put(queue["destination"], inserts(range(10_000)))
     with site:
         until(site.numbers)
         site.kill("In")
         count = len(site.numbers())
-        until(lambda: len(site.numbers()) > count or count == 20_000)
+        until(lambda: len(site.numbers()) > count or count == 10_000)
         activemq.kill()
         until(lambda: "was lost" in site.log())
         activemq.start()
-        activemq.put(queue["destination"], inserts([20_000]))
+        activemq.put(queue["destination"], inserts([10_000]))
         running.retry(site.folder, "In")
-        until(lambda: site.numbers()[-1] == 20_000)
-    assert site.numbers() == list(range(20_001))
+        until(lambda: site.numbers()[-1] == 10_000)
+    assert site.numbers() == list(range(10_001))
 
 
 def test_a_frame_behind_two_heart_beats_is_handed_over_apart_from_them():

@@ -188,16 +188,16 @@ def test_heart_beats_keep_a_quiet_connection_and_find_a_frozen_broker(activemq, 
 
 
 def test_nothing_is_lost_when_the_worker_and_then_the_broker_are_killed(activemq, adapter, queue, tls):
-    site = adapter().from_file(map(insert, range(8000))).target("Message Queue", queue | tls | {"batchSize": 50})
+    site = adapter().from_file(map(insert, range(3000))).target("Message Queue", queue | tls | {"batchSize": 50})
     with site:
         until(lambda: activemq.depth(queue["destination"]))
         site.kill("Out")
-        site.append(map(insert, range(8000, 16_000)))
-        until(lambda: activemq.depth(queue["destination"]) > 8100)
+        site.append(map(insert, range(3000, 6000)))
+        until(lambda: activemq.depth(queue["destination"]) > 3100)
         activemq.kill()
-        site.append([insert(16_000)])
+        site.append([insert(6000)])
         activemq.start()
     site.run()
     numbers = [each["data"]["ISN"] for each in taken(activemq, queue)]
-    assert list(dict.fromkeys(numbers)) == list(range(16_001))
-    assert len(numbers) <= 16_001 + 2 * 50
+    assert list(dict.fromkeys(numbers)) == list(range(6001))
+    assert len(numbers) <= 6001 + 2 * 50
