@@ -110,11 +110,12 @@ def log4j_jars():
 
 RECORDER = r"""public class Recorder extends AbstractTarget {
     String mode = "";
-    void act(String call) {
+    void act(String call) throws IOException {
         if (mode.equals("throw in " + call)) throw new IllegalStateException("Köln is closed", new IOException("why"));
         if (mode.equals("exit in " + call)) System.exit(3);
         while (mode.equals("hang in " + call)) java.util.concurrent.locks.LockSupport.park();
         if (mode.equals("log in " + call)) Logging.speak();
+        if (mode.equals("read in " + call)) new FileReader("absent");
     }
     public Object[][] getMetadata() {
         return new Object[][] {

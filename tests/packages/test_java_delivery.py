@@ -103,8 +103,16 @@ def test_records_of_any_shape_and_text_arrive_as_they_are(run):
     def text():
         return "".join(chance.choices("ab\x1f\0,ü😀\\", k=chance.choice([0, 1, 3])))
 
+    def edge():
+        return chance.choice([1.5, -0.25, 2**31, -(2**31), -(2**63), -(2**70), 2**63])
+
     def value(depth):
-        makers = [text, lambda: chance.randint(-(2**63), 2**63 - 1), lambda: "x" * 70_000 * (chance.random() < 0.02)]
+        makers = [
+            text,
+            edge,
+            lambda: chance.randint(-(2**63), 2**63 - 1),
+            lambda: "x" * 70_000 * (chance.random() < 0.02),
+        ]
         nested = [lambda: record(depth + 1), lambda: [value(depth + 1) for _ in range(chance.randrange(4))]]
         return chance.choice(makers + nested * (depth < 5))()
 
@@ -116,7 +124,8 @@ def test_records_of_any_shape_and_text_arrive_as_they_are(run):
             return "{" + " ".join(f"{name}={shown(each)}" for name, each in item.items()) + "}"
         if isinstance(item, list):
             return "[" + " ".join(map(shown, item)) + "]"
-        return f"String:{item}" if isinstance(item, str) else f"Long:{item}"
+        kind = {str: "String", float: "BigDecimal"}.get(type(item))
+        return f"{kind or ('Long' if -(2**63) <= item < 2**63 else 'BigInteger')}:{item}"
 
     records = [{"ISN": number, **record()} for number in range(300)]
     run({**INSERT, "data": each} for each in records)
@@ -135,7 +144,10 @@ def test_log4j_reaches_the_log_with_its_levels_and_obeys_no_lookup(run):
     [
         ({"mode": "refuse"}, ["commit returned False."]),
         ({"mode": "exit in insert"}, ["The target ended the process with exit status 3."]),
-        ({"mode": "throw in insert"}, ["insert failed at Recorder.java:4: ", "at acme.Recorder.insert(Recorder.java:"]),
+        (
+            {"mode": "read in insert"},
+            ["at Recorder.java:8: java.io.FileNotFound", "at acme.Recorder.insert(Recorder.java:"],
+        ),
         ({"mode": "hang in insert", "@callLimit": "3"}, ["timed out after 3 seconds at Recorder.java:6."]),
     ],
 )

@@ -53,7 +53,7 @@ class Jar:
                 with contextlib.suppress(OSError, zipfile.BadZipFile):  # Java passes over these too
                     jars.append(stack.enter_context(zipfile.ZipFile(path)))
             hierarchy = Hierarchy(jars)
-            heads = list(hierarchy.targets())
+            heads = [head for head in hierarchy.targets() if not re.search(r"\$\d", head.name)]  # not the anonymous
             self._unpack_icons(own, {_simple_name(head.name) for head in heads})
         if not heads:
             message = f"No class of {self._path.name} implements IUserTarget."
@@ -83,7 +83,8 @@ class Jar:
 
     def _wrapper(self, name: str, title: str) -> type:
         summary = (self._contents.manifest or {}).get("bundle-description", "")
-        return type(_simple_name(name), (JavaTarget,), {"java_class": name, "title": title, "__doc__": summary})
+        members = {"java_class": name, "title": title, "__doc__": summary, "__module__": ""}
+        return type(_simple_name(name), (JavaTarget,), members)
 
     def _unpack_icons(self, jar: zipfile.ZipFile, classes: set[str]) -> None:
         self._contents.unpacked = scratch_folder()

@@ -24,6 +24,11 @@ _LIBRARY = {"win32": "jvm.dll", "darwin": "libjli.dylib"}.get(sys.platform, "lib
 #: These change when Java is installed.
 _USUAL_PLACES = ("/usr/bin/java", "/usr/lib/jvm", "/Library/Java/JavaVirtualMachines")
 _PLATFORM = ("java.", "javax.", "jdk.", "sun.", "com.sun.", "org.jpype.")
+_WRAPPERS = (
+    "java.lang.ExceptionInInitializerError",
+    "java.lang.reflect.InvocationTargetException",
+    "java.lang.reflect.UndeclaredThrowableException",
+)
 _OPTIONS = (
     "-Djava.awt.headless=true",
     *(f"-D{name}.encoding=UTF-8" for name in ("file", "stdout", "stderr", "sun.stdout", "sun.stderr")),
@@ -135,8 +140,7 @@ def failure(error: Any) -> failures.Foreign:
     causes = [error]
     while len(causes) < 20 and (cause := causes[-1].getCause()) is not None:
         causes.append(cause)
-    wrappers = ("java.lang.reflect.InvocationTargetException", "java.lang.ExceptionInInitializerError")
-    shown = next((each for each in causes if str(each.getClass().getName()) not in wrappers), error)
+    shown = next((each for each in causes if str(each.getClass().getName()) not in _WRAPPERS), error)
     words = next(filter(None, map(_advice, causes)), "") or str(shown.toString()).removeprefix("java.lang.")
     own = (each for each in shown.getStackTrace() if not str(each.getClassName()).startswith((*_PLATFORM, SDK)))
     place = next((f" at {each.getFileName()}:{each.getLineNumber()}" for each in own if each.getLineNumber() > 0), "")

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, ClassVar
 
 from admin_gui.environment.properties import complete, with_rows
 from admin_gui.packages.channel import scratch_folder
-from admin_gui.packages.java import SDK, jvm, rows, tokens
-from admin_gui.packages.java.assembly import Assembly
+from admin_gui.packages.java import SDK, assembly, jvm, packing, rows
 from admin_gui.sdk.component import split_words
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.events import Command, Event, Field
@@ -36,12 +34,12 @@ class JavaTarget(AbstractTarget):
                 "It has no public constructor without arguments. Take them as parameters, in setParameter."
             )
         self._use(_call(constructor.newInstance))
-        self._assembly: Assembly | None = None
-        self._widths: dict[str, tuple[Sequence[Field] | None, tokens.Widths]] = {}
+        self._plans: dict[str, tuple[Sequence[Field] | None, packing.Plan]] = {}
 
     def _use(self, instance: Any) -> None:
         # Seen as the interface, its own overloads cannot be mistaken for that one's methods.
         self._java = jvm.java(f"{SDK}.IUserTarget") @ instance
+        self._delivery = assembly.Delivery(self._java)
 
     @staticmethod
     def announce_properties(path: Path) -> None:
@@ -80,19 +78,19 @@ class JavaTarget(AbstractTarget):
         return bool(_call(self._java.isServiceOkay))
 
     def create(self, event: Event) -> None:
-        _call(self._java.create, self._data(event, tokens.description(event.fields or (), event.key)))
+        self._hand("create", event, packing.description(event.fields or (), event.key))
 
     def populate(self, event: Event) -> None:
-        _call(self._java.populate, self._data(event, event.plain_data()))
+        self._hand("populate", event, event.plain_data())
 
     def insert(self, event: Event) -> None:
-        _call(self._java.insert, self._data(event, event.plain_data()))
+        self._hand("insert", event, event.plain_data())
 
     def update(self, event: Event) -> None:
-        _call(self._java.update, self._data(event, event.plain_data()))
+        self._hand("update", event, event.plain_data())
 
     def delete(self, event: Event) -> None:
-        _call(self._java.delete, self._data(event, event.plain_data()))
+        self._hand("delete", event, event.plain_data())
 
     def commit(self, transaction_id: str | None) -> bool:
         return bool(_call(self._java.commit, transaction_id or ""))
@@ -105,19 +103,11 @@ class JavaTarget(AbstractTarget):
     def close(self) -> None:
         _call(self._java.close)
 
-    def _data(self, event: Event, record: Mapping[str, Any]) -> Any:
-        known = self._widths.get(event.file_name)
+    def _hand(self, operation: str, event: Event, record: dict[str, Any]) -> None:
+        known = self._plans.get(event.file_name)
         if known is None or known[0] is not event.fields:
-            known = self._widths[event.file_name] = event.fields, tokens.widths(event.fields)
-        written = [tokens.LIST, "8"]
-        for text in (event.transaction_id, event.file_name, event.subscription):
-            written += tokens.STRING, text or ""
-        written += tokens.INTEGER, str(event.database_number or 0), tokens.INTEGER, str(event.file_number or 0)
-        tokens.write(written, event.time or datetime.now(UTC).replace(microsecond=0))
-        tokens.write_record(written, record, known[1])
-        tokens.write(written, event.plain_before(), known[1])
-        self._assembly = self._assembly or _call(Assembly)
-        return _call(self._assembly.data, written)
+            known = self._plans[event.file_name] = event.fields, packing.plan(event.fields)
+        _call(self._delivery.send, operation, packing.packed(event, record, known[1]))
 
 
 def _call(method: Callable[..., Any], *arguments: Any) -> Any:
