@@ -13,6 +13,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from admin_gui.connections.steps import attempt
 from admin_gui.sdk import AbstractTarget, AdminError, Command, Event, Layout, Step
 from admin_gui.targets.database.form import DURATION, FORM
 
@@ -76,13 +77,9 @@ class Database(AbstractTarget):
     def verify(self) -> Iterator[Step]:
         from admin_gui.targets.database import inspection
 
-        try:
-            self._settings.address.load_driver()
-        except AdminError as error:
-            yield Step("Load the driver", False, str(error))
-            return
-        yield Step("Load the driver", True)
-        yield from inspection.steps(self._link, self._settings, self.name)
+        yield (driver := attempt("Load the driver", self._settings.address.load_driver))
+        if driver.is_okay:
+            yield from inspection.steps(self._link, self._settings, self.name)
 
     def preview(self, events: list[Event]) -> str:
         from admin_gui.targets.database import inspection

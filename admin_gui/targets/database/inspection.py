@@ -60,7 +60,7 @@ def _missing_right(catalog: Catalog, settings: Settings, name: str) -> str:
     absent = [each for each in needed if not catalog.match(catalog.legal(each), names)]
     if absent and not vendor.may_create(connection, schema, catalog.has_schema()):
         return f"{user} may not create and fill tables in {schema}. Have that granted, or create {', '.join(absent)}."
-    ledger = Ledger(catalog, "", name)
+    ledger = Ledger(catalog, name)
     needed += [each.name for claim in ledger.claims() if claim.owner == ledger.owner for each in claim.tables]
     for table in dict.fromkeys(filter(None, (catalog.match(catalog.legal(each), names) for each in needed))):
         shape = catalog.read(table)
@@ -73,7 +73,7 @@ def _missing_right(catalog: Catalog, settings: Settings, name: str) -> str:
 
 class _Preview:
     def __init__(self, catalog: Catalog, settings: Settings, name: str, log: logging.Logger) -> None:
-        self.ledger, self._settings = Ledger(catalog, "", name), settings
+        self.ledger, self._settings = Ledger(catalog, name), settings
         self.placing = Placing(catalog, self.ledger, settings, (), log)
         self.files: dict[tuple[str, str], None] = {}
         self.problems: list[str] = []

@@ -53,15 +53,16 @@ def journal_of(owner: str) -> str:
 
 
 class Ledger:
-    def __init__(self, catalog: Catalog, owner: str, target: str) -> None:
-        """With no `owner`, as during Try, it stands in for the target of that name."""
+    def __init__(self, catalog: Catalog, target: str, owner: str = "", *, is_real: bool = False) -> None:
+        """Try, Test and the preview stand in for the target of that name, or for one that is yet to start."""
         self._catalog, self._link, self._target = catalog, catalog.link, target[:200]
         self._stand_in = f"?{self._target[:199]}"
         names = catalog.names()
         self.missing = [name for name in _COLUMNS if not catalog.match(name, names)]
         self._positions, self._claims = (self._table(name, names) for name in _COLUMNS)
-        self.owner = owner
-        self.owner = owner or next((each.owner for each in self._namesakes()), self._stand_in)
+        if not (owner and (is_real or self.row(owner))):
+            owner = next((each.owner for each in self._namesakes()), self._stand_in)
+        self.owner: str = owner
         self._position: str | None = None
 
     def _table(self, name: str, names: list[str]) -> sa.Table:
@@ -122,11 +123,11 @@ class Ledger:
     def is_of_another_journal(self, claim: Claim) -> bool:
         return journal_of(claim.owner) != journal_of(self.owner) and "?" not in (claim.owner[0], self.owner[0])
 
-    def register(self, stored: str | None, *, is_chosen: bool) -> None:
-        """Once the operator has chosen where to start, the tables of the position that was refused become ours."""
+    def register(self, stored: str | None) -> None:
+        """Events follow a foreign position only once the operator has chosen a start. Its tables then become ours."""
         former = {self._stand_in}
-        if is_chosen and stored:
-            former |= {stored.rpartition(":")[0], *(each.owner for each in self._namesakes())}
+        if is_foreign := bool(stored and not self.is_ours(stored)):
+            former |= {str(stored).rpartition(":")[0], *(each.owner for each in self._namesakes())}
         former.discard(self.owner)
         for claim in self.claims():
             if claim.owner in former:
@@ -139,11 +140,14 @@ class Ledger:
             connection.execute(positions.insert().values(owner=self.owner, target=self._target, statements=0))
         elif row.target != self._target:
             self.note(target=self._target)
-        self._position = (row.position if row else None) if is_chosen else stored
+        self._position = (row.position if row else None) if is_foreign else stored
+
+    def is_ours(self, position: str | None) -> bool:
+        return bool(position and position.startswith(f"{self.owner}:"))
 
     @property
     def has_position(self) -> bool:
-        return bool(self._position)
+        return self.is_ours(self._position)
 
     def advance(self, position: str) -> None:
         """Fails if the database went back to a backup or a standby, or if another process writes as this target."""

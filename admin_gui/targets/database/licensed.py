@@ -13,6 +13,10 @@ from admin_gui.targets.database.fitting import as_text, mapped
 from admin_gui.targets.database.rooms import Room
 from admin_gui.targets.database.vendor import CONNECT_LIMIT, Column, Shape, Type, Vendor
 
+# SQLAlchemy leaves these constructors untyped.
+_NUMBER: Any = oracle.NUMBER
+_DATETIME2: Any = mssql.DATETIME2
+_VARBINARY: Any = mssql.VARBINARY
 #: The column into which one that cannot be altered is copied.
 SPARE = "TARGET_ADAPTER_SPARE"
 
@@ -160,8 +164,8 @@ class Oracle(_UpperCase):
 
     def _type(self, room: Room, is_exact: bool, is_key: bool) -> Type | None:
         if room.kind == "decimal" and (digits := (room.size or 0) + (room.scale or 0)) <= self.most_digits:
-            return oracle.NUMBER(digits, room.scale or 0) if is_exact else oracle.NUMBER()
-        own: dict[str, Any] = {"integer": oracle.NUMBER(19, 0), "boolean": oracle.NUMBER(1, 0), "time": None}
+            return _NUMBER(digits, room.scale or 0) if is_exact else _NUMBER()
+        own: dict[str, Any] = {"integer": _NUMBER(19, 0), "boolean": _NUMBER(1, 0), "time": None}
         own |= {
             "float": oracle.BINARY_DOUBLE(),
             "date": oracle.DATE(),
@@ -233,8 +237,8 @@ class SqlServer(Vendor):
         return room
 
     def _type(self, room: Room, is_exact: bool, is_key: bool) -> Type | None:
-        own: dict[str, Any] = {"timestamp": mssql.DATETIME2(6), "date": mssql.DATE()}
-        own |= {"bytes": mssql.VARBINARY(255 if is_key else None)}
+        own: dict[str, Any] = {"timestamp": _DATETIME2(6), "date": mssql.DATE()}
+        own |= {"bytes": _VARBINARY(255 if is_key else None)}
         return own.get(room.kind) or super()._type(room, is_exact, is_key)
 
     def _text(self, length: int, is_exact: bool, is_key: bool) -> Type:

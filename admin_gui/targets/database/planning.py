@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
 
-from admin_gui.sdk import Permanent
+from admin_gui.sdk import Field, Permanent
 from admin_gui.targets.database.parts import Part, Record
 from admin_gui.targets.database.placing import Placing
 from admin_gui.targets.database.settings import Settings
@@ -36,7 +36,8 @@ class Planner:
         self._placing, self._settings, self._part = placing, settings, part
         self._claim = placing.claim(part.source, part.file)
         self._key: list[Path] = [(name,) for name in part.key]
-        self._declared = {(each.name,): each for each in part.fields or () if each.type and not each.multiple}
+        plain = (each for each in part.fields or () if each.type and not each.multiple)
+        self._declared: dict[Path, Field] = {(each.name,): each for each in plain}
 
     def writes(self) -> list[Write]:
         part = self._part

@@ -30,15 +30,14 @@ class Writer:
     def __init__(self, target: AbstractTarget, settings: Settings, link: Link) -> None:
         self._target, self._settings, self._link, self._vendor = target, settings, link, link.vendor
         self._catalog = Catalog(link, settings.schema)
-        #: What `stored_position` answered. It is not asked once the operator has chosen a position.
-        self._answers: list[str | None] = []
         self._is_registered = self._is_open = False
         self._spool: IO[bytes] | None = None
         self._dropped: dict[str, Claim] = {}
 
     @cached_property
     def _ledger(self) -> Ledger:
-        return Ledger(self._catalog, self._target.position_owner, self._target.name)
+        target = self._target
+        return Ledger(self._catalog, target.name, target.position_owner, is_real=not target.trying)
 
     @cached_property
     def _placing(self) -> Placing:
@@ -49,11 +48,17 @@ class Writer:
     def _load(self) -> Load:
         return Load(self._link, self._ledger, self._settings)
 
+    @cached_property
+    def _stored(self) -> str | None:
+        """The position from which the events come. Each batch checks that it is still the database's."""
+        return self._ledger.stored_position(None if self._settings.shares_tables else self._settings.table)
+
     def stored_position(self) -> str | None:
         with self._link.reading():
-            table = None if self._settings.shares_tables else self._settings.table
-            self._answers = [position := self._ledger.stored_position(table)]
-        if position and position.startswith(f"{self._ledger.owner}:") and not self._target.checking:
+            if self._target.checking or self._target.trying or self._is_registered:
+                return self._ledger.stored_position(None)
+            position = self._stored
+        if self._ledger.is_ours(position):
             with self._link.explained():
                 self._register()  # so that a rename is known before another target takes the name
                 self._link.end()
@@ -62,11 +67,10 @@ class Writer:
     def _register(self) -> None:
         self._link.begin_writing()
         if not self._is_registered:
-            ledger = self._ledger
+            ledger, stored = self._ledger, self._stored
             ledger.make()
             if not self._target.trying:
-                stored = self._answers[0] if self._answers else ledger.stored_position(self._settings.table)
-                ledger.register(stored, is_chosen=not self._answers)
+                ledger.register(stored)
                 self._finish_drops([each for each in ledger.claims() if each.is_dropped and each.owner == ledger.owner])
             self._link.commit()
             self._is_registered = True
@@ -85,8 +89,9 @@ class Writer:
             except Contested as contested:
                 # The next start finds this position, and so asks the operator.
                 self._link.end()
-                self._ledger.note(position=contested.position)
-                self._link.commit()
+                if not self._target.trying:
+                    self._ledger.note(position=contested.position)
+                    self._link.commit()
                 raise
 
     def write(self, steps: Sequence[Step]) -> None:
