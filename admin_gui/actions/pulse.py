@@ -78,7 +78,7 @@ def take(setup: Setup, earlier: Pulse | None, *, with_figures: bool) -> Pulse:
     pulse = Pulse(setup, stamps, overview)
     pulse.reports = {occasion: report for occasion in _OCCASIONS if (report := last_report(setup.folder, occasion))}
     for name, fingerprint in pulse.reports["Check"].fingerprints.items() if "Check" in pulse.reports else ():
-        if (entry := setup.environment.find(name)) and all(setup.scans.values()):
+        if entry := setup.environment.find(name):
             with contextlib.suppress(AdminError):
                 pulse.changed_since_check[name] = changes(setup, entry, fingerprint)
     return pulse

@@ -7,6 +7,7 @@ import json
 import os
 from collections.abc import Mapping
 from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment.context import Entry
@@ -47,9 +48,19 @@ def fingerprint(setup: Setup, entry: Entry) -> dict[str, str]:
     return prints
 
 
+#: The Monitor asks several times a second, and a setup does not change.
+_taken: WeakKeyDictionary[Setup, dict[str, dict[str, str]]] = WeakKeyDictionary()
+
+
 def changes(setup: Setup, entry: Entry, earlier: Mapping[str, str]) -> list[str]:
-    """The labels of what differs now."""
-    now, parameters = fingerprint(setup, entry), setup.parameters(entry)
+    """The labels of what differs now. While a package is still to be scanned, nobody can tell."""
+    taken = _taken.setdefault(setup, {})
+    if entry.name not in taken:
+        taken[entry.name] = fingerprint(setup, entry)
+    now = taken[entry.name]
+    if now == earlier or not all(setup.scans.values()):
+        return []
+    parameters = setup.parameters(entry)
     labels = {_PACKAGE: "the package", _ENVIRONMENT: "the environment's settings"}
     keys = [key for key in {**now, **earlier} if now.get(key) != earlier.get(key)] if earlier else []
     return [labels.get(key) or (parameters[key].label if key in parameters else key.lstrip("@")) for key in keys]

@@ -5,14 +5,17 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from admin_gui.adapter import gauge, membership
+from admin_gui.adapter import gauge
 from admin_gui.adapter.fingerprint import changes
-from admin_gui.adapter.journal import Journal, Member
 from admin_gui.adapter.setup import Setup
 from admin_gui.adapter.status import FAILING, LIVE, Status, WorkerStatus, read_status
 from admin_gui.environment.context import Entry, folded
 from admin_gui.sdk.errors import AdminError
+
+if TYPE_CHECKING:
+    from admin_gui.adapter.journal import Journal, Member
 
 
 @dataclass
@@ -79,7 +82,6 @@ class Reading:
 class Overview:
     status: Status
     readings: dict[str, Reading]
-    head: int = 0
 
 
 def overview(setup: Setup, *, with_figures: bool = True) -> Overview:
@@ -88,12 +90,13 @@ def overview(setup: Setup, *, with_figures: bool = True) -> Overview:
     readings = {entry.name: _reading(setup, entry, status) for entry in entries}
     made = Overview(status, readings)
     if with_figures:
+        from admin_gui.adapter import membership
+
         with membership.existing(setup.folder) as journal:
             for member in journal.members() if journal else ():
                 entry = setup.environment.context.entries.get(folded(member.name))
                 if journal and entry and entry.kind == member.kind:
                     _add_figures(readings[entry.name], journal, member)
-            made.head = journal.head if journal else 0
     return made
 
 

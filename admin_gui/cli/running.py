@@ -89,11 +89,23 @@ def start(folder: Path, name: str | None) -> None:
     _report_start(folder, name)
 
 
+def _ask_if_protected(folder: Path, name: str | None, *, restarting: bool) -> None:
+    from admin_gui.actions import protection
+    from admin_gui.environment.folder import Environment
+
+    try:
+        setup = Setup(Environment.load(folder))
+    except AdminError:
+        return  # a slip in context.xml must not keep an adapter from being stopped
+    protection.before_stopping(setup, [name] if name else None, restarting=restarting)
+
+
 @click.command("stop")
 @arguments.environment
 @_name
 def stop(folder: Path, name: str | None) -> None:
     """Stop the adapter, or one source or target, between two transactions."""
+    _ask_if_protected(folder, name, restarting=False)
     click.echo("Stopped." if running.stop(folder, name) else "The adapter is not running.")
 
 
@@ -102,6 +114,7 @@ def stop(folder: Path, name: str | None) -> None:
 @_name
 def restart(folder: Path, name: str | None) -> None:
     """Start all, or one source or target, again with the saved settings."""
+    _ask_if_protected(folder, name, restarting=True)
     running.restart(folder, [name] if name else None)
     _report_start(folder, name)
 

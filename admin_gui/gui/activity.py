@@ -52,6 +52,8 @@ class Activity(QObject):
         self.checks: dict[Path, tuple[dict[str, Startup], threading.Event]] = {}
         #: What this window has asked of an adapter and still waits for, such as Starting.
         self.busy: dict[Path, str] = {}
+        #: Set by the first view that shows counts. Until then the journal is not opened.
+        self.wants_figures = False
         self._glanced: dict[Path, float] = {}
         self._figured: Path | None = None
         self._is_polling = False
@@ -118,6 +120,7 @@ class Activity(QObject):
         workspace, earlier = self._workspace, dict(self.pulses)
         setups = [picture.setup for picture in workspace.pictures.values() if picture.setup]
         shown = workspace.selected.folder if workspace.selected else None
+        with_figures = self.wants_figures
         then, self._then, self._is_polling = self._then, [], True
 
         def work() -> list[Pulse]:
@@ -129,11 +132,11 @@ class Activity(QObject):
                 is_stale = old is None or old.setup is not setup or old.stamps != pulse.stamps_of(folder)
                 is_running = old is not None and old.overview.status.is_running
                 if folder == shown:
-                    is_stale |= is_running or self._figured != folder or bool(then)
+                    is_stale |= is_running or (with_figures and self._figured != folder) or bool(then)
                 if is_stale or (is_running and time.monotonic() > self._glanced.get(folder, 0) + _GLANCE_SECONDS):
                     self._glanced[folder] = time.monotonic()
-                    taken.append(pulse.take(setup, old, with_figures=folder == shown))
-            self._figured = shown
+                    taken.append(pulse.take(setup, old, with_figures=with_figures and folder == shown))
+            self._figured = shown if with_figures else None
             return taken
 
         def done(taken: list[Pulse]) -> None:

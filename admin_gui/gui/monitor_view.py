@@ -78,6 +78,7 @@ class MonitorView(QWidget):
         self.corner = parts.bar(self.summary, events, grow=self.summary, role="")
         self.setLayout(parts.column(self.trouble, self.listing, gap=0, grow=self.listing))
         self.setFocusProxy(self.listing)
+        bench.activity.wants_figures = True
         bench.activity.changed.connect(self.refresh)
         bench.activity.counted.connect(self.refresh)
         bench.workspace.selection_changed.connect(self.refresh)

@@ -210,3 +210,15 @@ def test_problems_warns_of_a_licence_that_ends_within_30_days(site, admin, days,
     found = [each.message for each in problems(site.setup) if "licence" in each.message]
     end = date.today() + timedelta(days=days)
     assert [words in message and str(end) in message for message in found] == ([True] if words else [])
+
+
+def test_stopping_a_protected_environment_first_shows_what_will_stop(site, admin):
+    admin("configure", "Test", "protected=true")
+    admin("start", "Test")
+    try:
+        for command in ("stop", "restart"):
+            assert "Target Audit" in admin(command, "Test", status=1).stdout
+        assert "running" in admin("status", "Test").output
+    finally:
+        admin("stop", "Test", "--yes")
+    assert "stopped" in admin("status", "Test").output

@@ -298,7 +298,8 @@ from PySide6.QtWidgets import QApplication
 from admin_gui.gui.start import open_window
 application = QApplication([])
 window = open_window()
-application.processEvents()
+while not window.activity.pulses:
+    application.processEvents()
 assert window.tree.topLevelItem(0).childCount() == 3 and not window.workspace.current.unscanned
 print(*sys.modules)
 """
