@@ -38,7 +38,7 @@ class Bucket:
         self.where, self._scratch = f"s3://{self._root}", scratch
         self._s3 = fs.S3FileSystem(
             region=parameters["region"],
-            # With the library's three tries, a server that is silent is reported within the time for a start.
+            # With the library's three tries, a server that is out of reach is reported within the time for a start.
             connect_timeout=4,
             request_timeout=60,
             # In the background, a file's parts would pile up in memory.
