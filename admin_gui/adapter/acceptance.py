@@ -14,6 +14,8 @@ from admin_gui.environment.files import stamp, write_file
 from admin_gui.environment.folder import CONTEXT, HISTORY, LOGS, SECRETS, STATE, Environment, state_folder
 from admin_gui.environment.settings import PROTECTED, setting
 from admin_gui.packages.descriptions import Package, Scan
+from admin_gui.packages.java.settings import JavaSettings
+from admin_gui.packages.locations import jars_in
 
 _CODE = (".py", ".jar", ".class", ".whl", ".zip", ".so", ".pyd", ".dll")
 #: In the record: the packages that came in an archive, and have never been accepted.
@@ -89,11 +91,14 @@ def _code(environment: Environment, package: Package) -> dict[str, str]:
         return {"version": next((each.version for each in distributions(name=package.location)), "")}
     path = Path(package.location)
     others = [environment.absolute(at) for form, at in environment.context.packages if form == "path"]
-    return {
+    code = {
         each.relative_to(path.parent).as_posix(): digest(each)
         for each in files_of(package)
         if each.suffix.lower() in _CODE and (each.is_relative_to(path) or not any(map(each.is_relative_to, others)))
     }
+    if code and package.is_jar and (folder := JavaSettings.of(environment).libraries):
+        code |= {environment.stored_path(Path(folder, name)): digest(Path(folder, name)) for name in jars_in(folder)}
+    return code
 
 
 def _key(environment: Environment, package: Package) -> str:
@@ -115,7 +120,9 @@ def withheld(environment: Environment, packages: Iterable[Package]) -> dict[Pack
             cause = f"Its files have changed ({', '.join(changed[:5])})" if accepted else "It has not been accepted"
             error = f"{cause}, so it does not run here. Accept it in the tree's menu, or with: target-admin accept DIR"
             paths = [str(_path(environment.folder)), package.location]
-            paths += [str(Path(package.location).parent / name) for name in changed]
+            paths += [
+                str(base / name) for name in changed for base in (Path(package.location).parent, environment.folder)
+            ]
             found[package] = Scan(package, error=error, is_withheld=True, stamps={path: stamp(path) for path in paths})
     return found
 

@@ -204,3 +204,11 @@ def test_jvm_options_are_split_at_spaces_outside_quotes(monkeypatch):
     for text, words in {'-Da="b': "a quote is not closed", "-cp lib": "does not start with a hyphen"}.items():
         with pytest.raises(AdminError, match=words):
             JavaSettings(options=text).arguments()
+
+
+def test_a_changed_library_jar_must_be_accepted_in_a_protected_environment(site, recorder, admin):
+    admin("configure", site.folder, "protected=true")
+    write_jar(site.folder / "lib" / "newcomer.jar", {"note.txt": b""})
+    (scan,) = (site.setup.scans[package] for package in site.setup.packages)
+    assert scan.is_withheld
+    assert "lib/newcomer.jar" in scan.error
