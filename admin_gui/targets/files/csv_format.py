@@ -66,8 +66,16 @@ def _cells(values: Sequence[Any]) -> Iterable[str]:
     if types <= {int, date}:
         return map(str, values)
     if types <= {list, dict}:
-        return _all_quoted(list(map(bytes.decode, map(encode_json, values))))
+        return _all_quoted(_all_as_json(values))
     return _all_quoted(values) if types == {str} else map(_cell, values)
+
+
+def _all_as_json(values: Sequence[Any]) -> list[str]:
+    """A whole column at once, with a mark between its values, unless one of them holds that mark."""
+    marked: list[Any] = ["\0"] * (2 * len(values) - 1)
+    marked[::2] = values
+    texts = encode_json(marked).decode()[1:-1].split(',"\\u0000",')
+    return texts if len(texts) == len(values) else list(map(as_text, values))
 
 
 def _all_quoted(texts: Sequence[str]) -> Iterable[str]:

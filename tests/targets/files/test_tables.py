@@ -204,6 +204,7 @@ def holds(found, value):
 
 @TABLES
 @given(batches=BATCHES)
+@example(batches=[[{"A": [1, "\0", 2], "a": "x\0y"}, {"A": ["\0"], "a": "z"}]])
 def test_records_of_any_changing_shape_lose_nothing(output, files, format, batches):
     shutil.rmtree(output.root, ignore_errors=True)
     write(files(format, rollSize="0.001"), *([insert(1, **record) for record in batch] for batch in batches))
