@@ -96,9 +96,17 @@ class FileSet:
         self._archives = archives
         return [path for path in paths if not _UNFINISHED.search(os.path.basename(path)) and path not in archives]
 
+    def _named_without_gaps(self) -> set[str]:
+        """A listing can have a file that came while it ran, and lack the one before. A second listing has that one."""
+        named = set(self.named())
+        if new := named - self._named:
+            last = max(map(order, new))
+            named |= {path for path in set(self.named()) - named if order(path) < last}
+        return named
+
     def survey(self) -> list[str]:
         """Look at every file. Returns those that are new or have changed, oldest first."""
-        self._named = set(self.named())
+        self._named = self._named_without_gaps()
         now = {path: found for path in self._named | self.marks.keys() if (found := version(path))}
         look = cache(_Folder)
         displaced = {path: mark for path, mark in self.marks.items() if not self._stays(path, now.get(path), look)}

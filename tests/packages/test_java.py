@@ -208,7 +208,7 @@ def test_jvm_options_are_split_at_spaces_outside_quotes(monkeypatch):
 
 def test_a_changed_library_jar_must_be_accepted_in_a_protected_environment(site, recorder, admin):
     admin("configure", site.folder, "protected=true")
-    write_jar(site.folder / "lib" / "newcomer.jar", {"note.txt": b""})
+    jars.write_jar(site.folder / "lib" / "newcomer.jar", {"note.txt": b""})
     (scan,) = (site.setup.scans[package] for package in site.setup.packages)
     assert scan.is_withheld
     assert "lib/newcomer.jar" in scan.error
