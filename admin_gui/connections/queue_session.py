@@ -24,6 +24,8 @@ STEP_SECONDS = 6.0
 HEARD_EVERY_SECONDS = 10.0
 #: The silence of ours that the broker is asked to bear.
 PROMISED_SECONDS = 30
+#: Frames are gathered for a moment, or until there are so many, since each lot costs a write to the journal.
+GATHER_SECONDS, ENOUGH = 0.01, 100
 
 
 class QueueSession:
@@ -88,6 +90,7 @@ class QueueSession:
         import stomp
 
         logging.getLogger("stomp.py").setLevel(logging.CRITICAL)
+        self._errors = (OSError, ValueError, stomp.exception.StompException)
         given, address = self._parameters, (self._host, self._port)
         # With a content-length, a JMS consumer would get a BytesMessage.
         self._stomp = stomp.Connection12(
@@ -95,6 +98,7 @@ class QueueSession:
         )
         self._wire = self._held.enter_context(contextlib.closing(Wire(self._socket, self._waiting)))
         self._stomp.transport.socket, self._stomp.transport.current_host_and_port = self._wire, address
+        self._stomp.remove_listener("protocol-listener")  # its one job is heart-beats
         self._stomp.set_listener("session", self)
         login = (given["username"], given["password"] or "") if given["username"] else ()
         # ActiveMQ reads escapes in CONNECT too, where stomp.py writes none.
@@ -121,11 +125,16 @@ class QueueSession:
             self.server = frame.headers.get("server", "")
             self._changed.notify()
 
+    def on_send(self, frame: Any) -> None:
+        """stomp.py calls this and `on_before_message` for each frame, and is slow to find that one is missing."""
+
+    on_before_message = on_send
+
     def on_message(self, frame: Any) -> None:
         with self._changed:
             if (frames := self._frames.get(frame.headers.get("subscription"))) is not None:
                 frames.append(frame)
-                if len(frames) == 1:
+                if len(frames) in (1, ENOUGH):
                     self._changed.notify()
 
     def on_receipt(self, frame: Any) -> None:
@@ -159,11 +168,9 @@ class QueueSession:
         self._while_waiting()
 
     def _call(self, command: Callable[..., object], *arguments: Any, **options: Any) -> None:
-        from stomp.exception import StompException
-
         try:
             command(*arguments, **options)
-        except (OSError, ValueError, StompException) as error:
+        except self._errors as error:
             # The broker's own last word, if it is on its way, says more.
             with self._changed:
                 self._changed.wait_for(lambda: self._failure, 1)
@@ -172,6 +179,7 @@ class QueueSession:
     def tell(self, command: str, headers: dict[str, str], body: bytes = b"") -> None:
         """Send a frame. `headers` is used up."""
         self.check()
+        self._wire.is_gathering = command == "SEND" and "receipt" not in headers  # a COMMIT follows
         self._call(self._stomp.send_frame, command, headers, body)
 
     def ask(self, command: str, headers: dict[str, str], body: bytes = b"") -> None:
@@ -198,6 +206,8 @@ class QueueSession:
         """The frames that have come, waiting at most so long for the first."""
         with self._changed:
             self._changed.wait_for(lambda: self._frames[subscription] or self._failure, seconds)
+            if frames := self._frames[subscription]:
+                self._changed.wait_for(lambda: len(frames) >= ENOUGH, GATHER_SECONDS)
             frames, self._frames[subscription] = self._frames[subscription], []
         self.check()
         return frames

@@ -18,6 +18,7 @@ from collections.abc import Callable
 #: Seconds between our heart-beats, when nothing else is sent.
 BEAT_SECONDS = 2.0
 _TICK = 0.25
+_GATHER_BYTES = 16 * 1024
 _NOT_READY = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 
 
@@ -33,6 +34,9 @@ class Wire:
         #: Seconds of silence after which the broker counts as gone.
         self.patience = math.inf
         self.is_beating = False
+        #: While set, frames may wait for later ones to go out with.
+        self.is_gathering = False
+        self._unsent = bytearray()
         #: Why receiving has ended.
         self.failure = ""
         self.getsockname = connected.getsockname
@@ -69,7 +73,13 @@ class Wire:
             finally:
                 self._sending.release()
 
-    def sendall(self, data: bytes) -> None:
+    def sendall(self, frame: bytes) -> None:
+        self._unsent += frame
+        if not self.is_gathering or len(self._unsent) >= _GATHER_BYTES:
+            data, self._unsent = self._unsent, bytearray()
+            self._send_whole(data)
+
+    def _send_whole(self, data: bytearray) -> None:
         """Waits for as long as the broker, which holds senders back when it is full, still sends heart-beats."""
         rest = memoryview(data)
         with self._sending:

@@ -200,7 +200,8 @@ class KafkaSource(AbstractReader):
 
     def _messages(self, released: list[Any], repeats: list[int], before: dict[str, Any]) -> Messages:
         after = self._alignment.places
-        bodies = [message.value() or b"null" for message in released]
+        # A tombstone has no value. With a line break, the adapter would read a message the slow way.
+        bodies = [(message.value() or b"null").rstrip(b"\r\n") for message in released]
         for index in repeats:
             bodies[index] = b""
 

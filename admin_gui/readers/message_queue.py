@@ -98,7 +98,8 @@ class MessageQueueSource(AbstractReader):
     def _is_empty(self) -> bool:
         if not self._can_browse():
             return time.monotonic() > self._heard + QUIET_SECONDS
-        if time.monotonic() < self._next_look:
+        # A browse is dear on a long queue, so the pause between two of the broker's pages must not set one off.
+        if time.monotonic() < max(self._next_look, self._heard + 0.25):
             return False
         self._next_look = time.monotonic() + 1
         return self._browse()
@@ -135,7 +136,7 @@ class MessageQueueSource(AbstractReader):
 
 
 def _body(frame: Any) -> bytes:
-    body: bytes = frame.body
+    body: bytes = frame.body.rstrip(b"\r\n") or frame.body  # with a line break, the adapter reads it the slow way
     if not body:
         # That is how a MapMessage or an ObjectMessage arrives, and it must not pass for a blank line.
         return f"(message {frame.headers['message-id']} has no body)".encode()
