@@ -45,8 +45,7 @@ class Database(AbstractTarget):
         self.batch_size = parameters.get("batchSize") or (None if settings.is_replica else 1_000)
         if found := re.fullmatch(DURATION, parameters.get("batchTimeout") or ""):
             self.batch_timeout = float(found[1]) / _PER_SECOND[found[2]]
-        if settings.address.vendor.commits_on_ddl:
-            self.batch_bytes = PART_BYTES * 3 // 4  # so that only a huge transaction has to wait in a file
+        self.batch_bytes = PART_BYTES * 2 // 3  # so that only a huge transaction is written in several parts
 
     @cached_property
     def _link(self) -> Link:
@@ -69,10 +68,10 @@ class Database(AbstractTarget):
     def _batch(self) -> Batch:
         from admin_gui.targets.database.batch import Batch
 
-        # Records form no cycles, yet the collector would walk through all that wait, again and again.
+        # Records form no cycles, yet the collector would walk through those of a slice again and again.
         self._thresholds = gc.get_threshold()
-        gc.set_threshold(1_000_000)
-        return Batch(self._settings, self._writer, has_sources=not self.trying)
+        gc.set_threshold(200_000)
+        return Batch(self._settings, self._writer.write, has_sources=not self.trying)
 
     def verify(self) -> Iterator[Step]:
         from admin_gui.targets.database import inspection
@@ -93,7 +92,8 @@ class Database(AbstractTarget):
         # A running target is asked too, in the middle of a batch.
         if not self._is_unmade() and not self._writer.is_in_transaction():
             with self._link.reading():
-                _ = self._link.connection
+                if failure := self._link.why_unreachable():
+                    raise failure
         return True
 
     def stored_position(self) -> str | None:

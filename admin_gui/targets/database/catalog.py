@@ -8,7 +8,6 @@ import re
 import warnings
 from collections.abc import Collection
 from functools import cached_property
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -34,11 +33,6 @@ class Catalog:
     def _inspector(self) -> sa.Inspector:
         return sa.inspect(self.link.connection)  # a new one, since each remembers what it has read
 
-    def _spelled(self, name: Any) -> str:
-        """Reflection turns the upper-case names of DB2 and Oracle to lower case."""
-        dialect = self.vendor.dialect
-        return str(dialect.denormalize_name(name) if dialect.requires_name_normalize else name)
-
     @cached_property
     def schema(self) -> sa.quoted_name | None:
         if not (wanted := self._wanted_schema):
@@ -47,13 +41,15 @@ class Catalog:
 
     def _schemas(self) -> list[str]:
         return (
-            [self._spelled(each).rstrip() for each in self._inspector.get_schema_names()] if self.is_connected else []
+            [self.vendor.spelled(each).rstrip() for each in self._inspector.get_schema_names()]
+            if self.is_connected
+            else []
         )
 
     @property
     def schema_in_use(self) -> str:
         """Empty if there is none by default."""
-        return self.schema or self._spelled(self._inspector.default_schema_name or "")
+        return self.schema or self.vendor.spelled(self._inspector.default_schema_name or "")
 
     def has_schema(self) -> bool:
         return self.schema is None or self.schema in self._schemas()
@@ -70,7 +66,7 @@ class Catalog:
             return list(self._shapes)
         inspector = self._inspector
         found = [*inspector.get_table_names(self.schema), *inspector.get_view_names(self.schema)]
-        return [*map(self._spelled, found), *(self._shapes if self.script is not None else ())]
+        return [*map(self.vendor.spelled, found), *(self._shapes if self.script is not None else ())]
 
     def match(self, name: str, names: Collection[str]) -> str | None:
         """The one of the names that is meant, in whatever letter case."""
@@ -125,11 +121,11 @@ class Catalog:
             fractions = {row[0]: row[1] for row in rows}
         columns = {}
         for each in found:
-            column, room = self._spelled(each["name"]), vendor.room(each["type"])
+            column, room = vendor.column_name(each["name"]), vendor.room(each["type"])
             if room.kind in ("time", "timestamp") and room.scale is None:
                 room = room._replace(scale=fractions.get(column))
             columns[column] = Column(column, each["type"], room, each["nullable"])
-        shape = Shape(name, self.qualified(name), columns, list(map(self._spelled, key)), has_other_unique)
+        shape = Shape(name, self.qualified(name), columns, list(map(self.vendor.spelled, key)), has_other_unique)
         self._shapes[name] = shape
         return shape
 

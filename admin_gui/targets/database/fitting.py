@@ -44,6 +44,10 @@ def _fitted(values: Values, room: Room, parse: bool) -> Values:
     if not present or room.kind == "other":
         return values
     kind, convert, check = _KINDS[room.kind]
+    if kind is Decimal and kinds <= {int, type(None)} and not room.digits:
+        _require(room.size is None or max(max(present), -min(present)) < 10 ** max(room.size, 0))
+        if (room.scale or 0) >= 0:
+            return values
     done = present
     if kinds - {kind, type(None)}:
         _require(parse or kind is str or str not in kinds)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from admin_gui.sdk import AdminError, Event, Step
+from admin_gui.targets.database.address import Address
 from admin_gui.targets.database.batch import Batch
 from admin_gui.targets.database.catalog import Catalog
 from admin_gui.targets.database.ledger import CLAIMS, POSITIONS, Ledger
@@ -44,11 +46,19 @@ def steps(link: Link, settings: Settings, name: str) -> Iterator[Step]:
             yield Step("Connect", False, str(failure))
             return
         problem, cause = str(failure), failure.cause
+        if cause == "password" and link.vendor.hides_database and _logs_in_elsewhere(link.address):
+            cause, database = "database", link.address.url.database
+            problem = f'The login works, but not to the database "{database}". Check its name, and the user\'s access.'
     for each, title in titles.items():
         if each == cause:
             yield Step(title, not problem, problem)
             return
         yield Step(title, True)
+
+
+def _logs_in_elsewhere(address: Address) -> bool:
+    with contextlib.closing(Link(address._replace(url=address.url.set(database="")), checking=True)) as link:
+        return not link.why_unreachable()
 
 
 def _missing_right(catalog: Catalog, settings: Settings, name: str) -> str:
@@ -98,16 +108,14 @@ def preview(link: Link, settings: Settings, name: str, log: logging.Logger, even
     notes, file = [], link.address.file
     with link.reading():
         is_connected = not file or file.exists()
-        try:
-            _ = is_connected and link.connection
-        except Failure as failure:
+        if is_connected and (failure := link.why_unreachable()):
             is_connected = False
             notes.append(f"Not connected, so this is for an empty database. {failure}")
         found = _Preview(Catalog(link, settings.schema, script, is_connected), settings, name, log)
         found.ledger.make()
         own = len(script) - len(found.ledger.missing)
         own_tables, script[own:] = script[own:], []
-        batch = Batch(settings, found)
+        batch = Batch(settings, found.write)
         for event in events:
             try:
                 batch.declare(event) if event.operation == "create" else batch.add(event)

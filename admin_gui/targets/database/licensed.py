@@ -26,11 +26,10 @@ def _roomy(length: int, is_exact: bool, most: int) -> int:
 
 
 class _UpperCase(Vendor):
+    first_row = "SELECT 1 FROM {} FETCH FIRST 1 ROWS ONLY"
+
     def fold(self, name: str) -> str:
         return "".join(each.upper() if len(each.upper()) == 1 else each for each in name)
-
-    def _first_row(self, table: Shape) -> str:
-        return f"SELECT 1 FROM {table.sql} FETCH FIRST 1 ROWS ONLY"
 
     def _copying(self, table: Shape, old: Column, new: Column) -> list[str]:
         alter, name = f"ALTER TABLE {table.sql}", self.quote(old.name)
@@ -208,6 +207,8 @@ class SqlServer(Vendor):
     unfit_in_names = r"\0|%(?=[sd(])|\s\Z"
     savepoint = ("SAVE TRANSACTION target_adapter", "ROLLBACK TRANSACTION target_adapter")
     merge_end = ";"
+    hides_database = True
+    first_row = "SELECT TOP 1 1 FROM {}"
     fractions_query = """SELECT COLUMN_NAME, DATETIME_PRECISION FROM INFORMATION_SCHEMA.COLUMNS
         WHERE TABLE_SCHEMA = COALESCE(:schema, SCHEMA_NAME()) AND TABLE_NAME = :name"""
 
@@ -258,9 +259,6 @@ class SqlServer(Vendor):
             change,
             f"{alter} ADD PRIMARY KEY ({', '.join(map(self.quote, table.key))})",
         ]
-
-    def _first_row(self, table: Shape) -> str:
-        return f"SELECT TOP 1 1 FROM {table.sql}"
 
     def _marked(self, statement: str) -> str:
         return statement.replace("\0", "%s")

@@ -60,6 +60,13 @@ class Link:
         except Exception as error:  # drivers also raise OSError, TypeError and plain Exception here
             raise self.failure(error, "connect to") from None
 
+    def why_unreachable(self) -> Failure | None:
+        try:
+            _ = self.connection
+        except Failure as failure:
+            return failure
+        return None
+
     def begin_writing(self) -> None:
         self.end()
         self._is_writing = True

@@ -62,6 +62,9 @@ class Mysql(Vendor):
     def has_other_unique(self, inspector: sa.Inspector, table: str, schema: str | None) -> bool:
         return any(each["unique"] for each in inspector.get_indexes(table, schema))
 
+    def column_name(self, reflected: str) -> str:
+        return reflected.replace("``", "`")  # reflection leaves it as SHOW CREATE TABLE has it
+
     def name_length(self, name: str) -> int:
         return len(name)
 
@@ -112,7 +115,7 @@ class Mysql(Vendor):
             self._upsert_singly(connection, rows)
 
     def delete(self, connection: sa.Connection, rows: Rows) -> None:
-        if self.has_rows(connection, rows.table):
+        if self._may_hold(connection, rows):
             head = f"DELETE FROM {rows.table.sql} WHERE ({self.listed(rows.columns)}) IN ("
             # From 1,000 values on, MariaDB may turn the list into a subquery and read the whole table.
             for start in range(0, rows.size, 900):

@@ -86,7 +86,8 @@ class Placing:
 
     def _rivals(self, claim: Claim, name: str) -> list[tuple[Claim, Placed]]:
         claims = {each.id: each for each in (*self.ledger.claims(), *self._claims.values()) if each.id != claim.id}
-        others = (each for each in claims.values() if each.source or (each.owner, each.file) != (claim.owner, claim.file))
+        ours = ("", claim.owner, claim.file)  # left by Try
+        others = (each for each in claims.values() if (each.source, each.owner, each.file) != ours)
         return [(other, each) for other in others for each in other.tables if each.name == name]
 
     def _allow_sharing(self, claim: Claim, placed: Placed, other: Claim, theirs: Placed) -> None:

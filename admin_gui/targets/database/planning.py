@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
 
 from admin_gui.sdk import Field, Permanent
-from admin_gui.targets.database.parts import Part, Record
+from admin_gui.targets.database.parts import Part, Record, records_in
 from admin_gui.targets.database.placing import Placing
 from admin_gui.targets.database.settings import Settings
 from admin_gui.targets.database.sheets import INDEX, Path, Sheet, names_in, spread
@@ -23,14 +23,6 @@ class Write(NamedTuple):
     is_foreign: bool
 
 
-def _without_nul(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _without_nul(each) for name, each in value.items()}
-    if isinstance(value, list | tuple):
-        return type(value)(map(_without_nul, value))
-    return value.replace("\0", "") if isinstance(value, str) else value
-
-
 class Planner:
     def __init__(self, placing: Placing, settings: Settings, part: Part) -> None:
         self._placing, self._settings, self._part = placing, settings, part
@@ -40,37 +32,30 @@ class Planner:
         self._declared: dict[Path, Field] = {(each.name,): each for each in plain}
 
     def writes(self) -> list[Write]:
-        part = self._part
-        records = _without_nul(part.records) if self._settings.strips_nul else part.records
         while True:
             widenings = self._placing.catalog.widenings
-            writes = list(self._writes(records))
+            writes = list(self._writes())
             # Values that were fitted before their column widened are of its former type.
             if widenings == self._placing.catalog.widenings:
                 return writes
 
-    def _writes(self, records: dict[Any, Record | None]) -> Iterator[Write]:
+    def _writes(self) -> Iterator[Write]:
         part = self._part
-        gone = [key for key, record in records.items() if record is None]
-        groups: dict[frozenset[str], list[Record]] = {
-            frozenset(): [each for each in records.values() if each is not None]
-        }
+        gone = [key for key, line in part.lines.items() if line is None]
+        groups = {frozenset[str](): list(filter(None, part.lines.values()))}
         if part.kept:
             groups = {}
-            for key, record in records.items():
-                if record is not None:
-                    groups.setdefault(part.kept.get(key, frozenset()), []).append(record)
+            for key, line in part.lines.items():
+                if line is not None:
+                    groups.setdefault(part.kept.get(key, frozenset()), []).append(line)
         # The records come first, since they tell most about a table that is yet to be made.
-        stores = [list(self._store(group, kept)) for kept, group in groups.items() if group or part.fields]
+        stores = [list(self._store(records_in(group), kept)) for kept, group in groups.items() if group or part.fields]
         if part.moved_from is not None:
-            yield from self._move(part.moved_from, next(iter(records)))
+            yield from self._move(part.moved_from, next(iter(part.lines)))
         if gone:
-            yield from self._remove(part.key_columns(self._clean(gone)), frozenset(), with_parent=True)
+            yield from self._remove(part.key_columns(gone), frozenset(), with_parent=True)
         for writes in stores:
             yield from writes
-
-    def _clean(self, keys: list[Any]) -> list[Any]:
-        return list(map(_without_nul, keys)) if self._settings.strips_nul else keys
 
     def _rank(self, path: Path) -> int | None:
         """Its place among the chosen columns. A group's name chooses its members."""
@@ -101,8 +86,9 @@ class Planner:
 
     def _store(self, records: list[Record], kept: frozenset[str]) -> Iterator[Write]:
         part, is_replica = self._part, self._settings.is_replica
-        parent, *children = self._chosen(spread(records, part.fields))
-        keys = [[record.get(name) for record in records] for name in part.key]
+        sheets = spread(records, part.fields)
+        keys = [sheets[0].columns.get(path) or [None] * len(records) for path in self._key]
+        parent, *children = self._chosen(sheets)
         if not records and (is_replica or children) and not self._declared.keys() >= set(self._key):
             return  # the key's type is not known before a record comes
         linked = dict(zip(self._key, keys, strict=True))
@@ -168,7 +154,7 @@ class Planner:
                 yield write
 
     def _move(self, old: Any, new: Any) -> Iterator[Write]:
-        keys = self._part.key_columns(self._clean([old, new]))
+        keys = self._part.key_columns([old, new])
         deletes = list(self._remove(keys, frozenset(), with_parent=True))
         for write in deletes:
             yield write._replace(rows=write.rows.part(1, 2))

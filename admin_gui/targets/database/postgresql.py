@@ -86,7 +86,7 @@ class Postgresql(Vendor):
     def delete(self, connection: sa.Connection, rows: Rows) -> None:
         if not self._wants_stage(connection, rows):
             super().delete(connection, rows)
-        elif self.has_rows(connection, rows.table):
+        elif self._may_hold(connection, rows):
             with self._staged(connection, rows) as match:
                 self.run(connection, f"DELETE FROM {rows.table.sql} t USING {_STAGE} s WHERE {match}")
 
@@ -94,7 +94,7 @@ class Postgresql(Vendor):
         table, names = rows.table.sql, self.listed(rows.columns)
         if not self._wants_stage(connection, rows):
             self._upsert_singly(connection, rows)
-        elif not self.has_rows(connection, rows.table):
+        elif not self._may_hold(connection, rows):
             self.insert(connection, rows)
         else:
             with self._staged(connection, rows) as match:
@@ -117,29 +117,37 @@ class Postgresql(Vendor):
         names = self.listed(rows.columns)
         self.run(connection, f"CREATE TABLE {_STAGE} AS SELECT {names} FROM {rows.table.sql} WITH NO DATA")
         self._copy(connection, _STAGE, rows)
-        yield self.listed(rows.columns[: rows.keys], "t.{0} = s.{0}", " AND ")
-        self.run(connection, f"DROP TABLE {_STAGE}")
+        keys = rows.columns[: rows.keys]
+        # With no statistics on the staging table, the planner would read the whole table for each slice.
+        is_indexed = set(rows.table.key[: rows.keys]) == {each.name for each in keys}
+        joins = "SET LOCAL enable_hashjoin = {0}; SET LOCAL enable_mergejoin = {0}"
+        self.run(connection, joins.format("off" if is_indexed else "DEFAULT"))
+        yield self.listed(keys, "t.{0} = s.{0}", " AND ")
+        self.run(connection, f"DROP TABLE {_STAGE}; {joins.format('DEFAULT')}")
 
     def _copy(self, connection: sa.Connection, table: str, rows: Rows) -> None:
-        lines = "\n".join(map("\t".join, zip(*map(_copy_texts, rows.columns, rows.values), strict=True)))
+        width = len(rows.columns)
+        cells: list[Any] = [None] * (width * rows.size)
+        for place, column in enumerate(rows.columns):
+            cells[place::width] = _copy_cells(column, rows.values[place])
+        text = ("\t".join(["%s"] * width) + "\n") * rows.size % tuple(cells)
         statement = f"COPY {table} ({self.listed(rows.columns)}) FROM STDIN"
         with contextlib.closing(connection.connection.cursor()) as cursor, cursor.copy(statement) as copy:
-            copy.write(f"{lines}\n".encode())
+            copy.write(text.encode())
 
     def _bound(self, column: Column, values: list[Any]) -> list[Any]:
         # Text has no type until the server gives it the column's.
         return mapped(as_text, values) if column.room.kind == "other" else values
 
 
-def _copy_texts(column: Column, values: list[Any]) -> list[str]:
+def _copy_cells(column: Column, values: list[Any]) -> list[Any]:
+    """Values whose `str` is COPY's text."""
     kind = column.room.kind
     if kind == "bytes":
         return mapped(lambda value: "\\\\x" + value.hex(), values, "\\N")
-    if kind not in ("string", "other"):
-        return ["\\N" if each is None else str(each) for each in values]
-    if kind == "other":
-        values = mapped(as_text, values)
-    whole = "".join(filter(None, values))
-    if any(each in whole for each in "\\\t\n\r"):
-        return mapped(lambda value: value.translate(_ESCAPES), values, "\\N")
-    return ["\\N" if each is None else each for each in values] if None in values else values
+    if kind in ("string", "other"):
+        values = mapped(as_text, values) if kind == "other" else values
+        whole = "".join(filter(None, values))
+        if any(each in whole for each in "\\\t\n\r"):
+            return mapped(lambda value: value.translate(_ESCAPES), values, "\\N")
+    return ["\\N" if each is None else each for each in values] if column.is_nullable else values

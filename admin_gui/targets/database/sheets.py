@@ -4,15 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from decimal import Decimal
 from itertools import chain, repeat
 from typing import Any
 
-from admin_gui.sdk import Field
+import msgspec
+
+from admin_gui.sdk import Field, Permanent
 
 #: Field names from the record down, with `EACH` for a step into occurrences. `INDEX` ends that of an index column.
 Path = tuple[str | int, ...]
 EACH, INDEX = 0, 1
 _NO_GROUP: dict[str, Any] = {}
+_LISTS: dict[str, Any] = {"date": list[date | None], "time": list[time | None], "timestamp": list[datetime | None]}
+_LISTS |= {"bytes": list[bytes | None]}
 
 
 @dataclass
@@ -24,6 +30,21 @@ class Sheet:
     indexes: dict[Path, list[int]] = field(default_factory=dict)
     columns: dict[Path, list[Any]] = field(default_factory=dict)
     declared: dict[Path, Field] = field(default_factory=dict)
+
+
+def typed(values: list[Any], declared: Field) -> list[Any]:
+    """JSON's values as the field's type. A decimal with no fraction stays an int, which costs less."""
+    if declared.type in (None, "string", "integer", "boolean"):
+        return values
+    try:
+        if declared.type == "decimal":
+            is_ready = str not in set(map(type, values))
+            return values if is_ready else [Decimal(each) if type(each) is str else each for each in values]
+        if declared.type == "float":
+            return [each if each is None else float(each) for each in values]
+        return list(msgspec.convert(values, _LISTS[declared["type"]]))
+    except (msgspec.ValidationError, ValueError, TypeError, ArithmeticError):
+        raise Permanent(f"The field {declared.name} holds a value that is no {declared.type}.") from None
 
 
 def names_in(path: Path) -> list[str]:
@@ -50,15 +71,15 @@ def _place(
     sheets: list[Sheet], sheet: Sheet, path: Path, values: list[Any], declared: Field | None, is_multiple: bool
 ) -> None:
     is_group = declared is not None and declared.fields is not None and not is_multiple
-    is_value = declared is not None and not is_group and not is_multiple
-    kinds = set() if is_value else set(map(type, values))
-    nested = {kind for kind in kinds if issubclass(kind, dict | list)}
-    if is_value or kinds - nested - {type(None)} or not (declared or nested):
+    if declared is not None and not is_group and not is_multiple:
+        sheet.columns[path], sheet.declared[path] = typed(values, declared), declared
+        return
+    kinds = set(map(type, values))
+    nested = kinds & {dict, list}
+    if kinds - nested - {type(None)} or not (declared or nested):
         sheet.columns[path] = [None if type(each) in nested else each for each in values] if nested else values
-        if declared and is_value:
-            sheet.declared[path] = declared
-    if is_group or nested - {list}:
-        groups = values if kinds == {dict} else [each if isinstance(each, dict) else _NO_GROUP for each in values]
+    if is_group or dict in kinds:
+        groups = values if kinds == {dict} else [each if type(each) is dict else _NO_GROUP for each in values]
         _members(sheets, sheet, path, groups, (declared and declared.fields) or ())
     if is_multiple or list in kinds:
         lists = values if kinds == {list} else [each if type(each) is list else () for each in values]

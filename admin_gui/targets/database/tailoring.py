@@ -159,9 +159,11 @@ class Tailor:
     def values(self, path: Path, values: list[Any]) -> list[Any]:
         """As the column takes them, once it is wide enough."""
         column = self.column(path)
+        if path[-1] == INDEX and column.name in self.placed.made_columns:
+            return values
         is_ours = column.name in self.placed.made_columns
         try:
-            if not column.is_nullable and None in values:
+            if not column.is_nullable and path not in self._wanted.key and None in values:
                 raise Misfit(values.index(None))
             if is_ours and self._vendor.has_zones and column.room.kind == "timestamp" and not column.room.is_zoned:
                 self._take_zone(column, values)
@@ -199,11 +201,8 @@ class Tailor:
                 f"{where}: the text holds a NUL character, which {self._vendor.title} cannot store. "
                 'Turn on "Strip NUL characters from text" (stripNul).'
             )
-        shown = (
-            "null"
-            if value is None
-            else f"{as_text(value)!r:.80}" + f" ({len(value):,} long)" * hasattr(value, "__len__")
-        )
+        shown = "null" if value is None else f"{as_text(value)!r:.80}"
+        shown += f" ({len(value):,} long)" if isinstance(value, str | bytes) else ""
         kind = "NOT NULL" if value is None else self._vendor.type_name(column)
         return AdminError(
             f"{where}: {shown} does not fit the column {column.name} ({kind}) of {self.shape.name}. Change the column."

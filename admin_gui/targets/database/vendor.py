@@ -64,6 +64,8 @@ class Vendor:
     connect_arguments: ClassVar[Mapping[str, Any]] = {}
     session: ClassVar[tuple[str, ...]] = ()
     commits_on_ddl = False
+    #: Whether a wrong database is reported as a failed login.
+    hides_database = False
     #: Whether the driver waits for the server in a few long calls, during which the next part can be decoded.
     overlaps = False
     #: Whether a timestamp column of our making takes on a zone once a value has one.
@@ -82,6 +84,7 @@ class Vendor:
     #: A table of one row, for MERGE.
     one_row = "(VALUES (1)) s (one)"
     merge_end = ""
+    first_row = "SELECT 1 FROM {} LIMIT 1"
 
     def __init__(self, dialect: sa.Dialect) -> None:
         self.dialect = dialect
@@ -139,6 +142,13 @@ class Vendor:
     def fold(self, name: str) -> str:
         """The name that the database makes of it when it is typed without quotes."""
         return name
+
+    def spelled(self, reflected: str) -> str:
+        """Reflection turns the upper-case names of DB2 and Oracle to lower case."""
+        return str(self.dialect.denormalize_name(reflected) if self.dialect.requires_name_normalize else reflected)
+
+    def column_name(self, reflected: str) -> str:
+        return self.spelled(reflected)
 
     def name_length(self, name: str) -> int:
         return len(name.encode())
@@ -223,13 +233,18 @@ class Vendor:
             cursor.execute(statement)
             return cursor.rowcount
 
-    def has_rows(self, connection: sa.Connection, table: Shape) -> bool:
+    def has_rows(self, connection: sa.Connection, table: Shape, condition: str = "1 = 1") -> bool:
         with contextlib.closing(connection.connection.cursor()) as cursor:
-            cursor.execute(self._first_row(table))
+            cursor.execute(self.first_row.format(f"{table.sql} WHERE {condition}"))
             return bool(cursor.fetchall())
 
-    def _first_row(self, table: Shape) -> str:
-        return f"SELECT 1 FROM {table.sql} LIMIT 1"
+    def _may_hold(self, connection: sa.Connection, rows: Rows) -> bool:
+        """False if one look shows that the table has none of these keys, as in a load, where numbers rise."""
+        first, values = rows.columns[0], rows.values[0]
+        if first.room.kind != "integer" or rows.table.key[:1] != [first.name]:
+            return self.has_rows(connection, rows.table)
+        between = f"{self.quote(first.name)} BETWEEN {min(values):d} AND {max(values):d}"
+        return self.has_rows(connection, rows.table, f"{between} ORDER BY {self.quote(first.name)}")
 
     # Rows. In these statements a NUL, which no name holds, stands for a placeholder.
 
@@ -237,7 +252,8 @@ class Vendor:
         self._many(connection, f"INSERT INTO {rows.table.sql} {self._values(rows)}", rows, range(len(rows.columns)))
 
     def delete(self, connection: sa.Connection, rows: Rows) -> None:
-        self._many(connection, f"DELETE FROM {rows.table.sql} WHERE {self._match(rows)}", rows, range(rows.keys))
+        if rows.size == 1 or self._may_hold(connection, rows):
+            self._many(connection, f"DELETE FROM {rows.table.sql} WHERE {self._match(rows)}", rows, range(rows.keys))
 
     def move(self, connection: sa.Connection, rows: Rows) -> None:
         """The columns are the key twice: as it was, and as it is now."""

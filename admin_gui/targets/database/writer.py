@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import pickle
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from typing import IO
@@ -22,6 +23,9 @@ from admin_gui.targets.database.planning import Planner, Write
 from admin_gui.targets.database.settings import Settings
 
 Step = Part | Clearing
+#: The slices whose writes are kept from the pass that does the DDL. Any more are planned twice.
+_PLANS = 100
+_PATIENCE = 5
 
 
 class Writer:
@@ -77,6 +81,7 @@ class Writer:
 
     @contextlib.contextmanager
     def _transaction(self) -> Iterator[None]:
+        self._patient_until = time.monotonic() + _PATIENCE
         with self._link.explained():
             if not self._is_open:
                 self._register()
@@ -100,22 +105,18 @@ class Writer:
                 if not self._vendor.commits_on_ddl:
                     self._apply(step)
                     continue
-                if isinstance(step, Part):
-                    self._plan(step)
+                for piece in step.slices() if isinstance(step, Part) else ():
+                    self._plan(piece)
                 if self._spool is None:
                     self._spool = tempfile.TemporaryFile(dir=self._target.environment_folder)  # noqa: SIM115
                 pickle.dump(step, self._spool, pickle.HIGHEST_PROTOCOL)
 
     def commit(self, parts: Sequence[Part], position: str) -> None:
         with self._transaction():
-            widenings = self._catalog.widenings
-            plans = list(map(self._plan, parts))
-            self._catalog.is_frozen = self._vendor.commits_on_ddl
-            for step in self._spooled():
-                self._apply(step)
-            for part, writes in zip(parts, plans, strict=True):
-                self._claim_again(part)
-                self._run(writes if widenings == self._catalog.widenings else self._plan(part))
+            if self._vendor.commits_on_ddl:
+                self._write_without_ddl(parts)
+            else:
+                self.write(parts)
             for claim in self._dropped.values():
                 claim.is_dropped = True
                 self._ledger.save(claim)
@@ -126,6 +127,17 @@ class Writer:
             self._finish_drops(list(self._dropped.values()))
             self._link.end()
 
+    def _write_without_ddl(self, parts: Sequence[Part]) -> None:
+        widenings, pieces = self._catalog.widenings, [piece for part in parts for piece in part.slices()]
+        plans = [writes if number < _PLANS else None for number, writes in enumerate(map(self._plan, pieces))]
+        self._catalog.is_frozen = True
+        for step in self._spooled():
+            self._apply(step)
+        for piece, writes in zip(pieces, plans, strict=True):
+            self._claim_again(piece)
+            self._beat()
+            self._run(writes if writes is not None and widenings == self._catalog.widenings else self._plan(piece))
+
     def _spooled(self) -> Iterator[Step]:
         if self._spool:
             end = self._spool.tell()
@@ -134,8 +146,13 @@ class Writer:
                 yield pickle.load(self._spool)
             self.close()
 
+    def _beat(self) -> None:
+        """Only in a long write: `still_working` also gives way to a Stop, which should get its last batch."""
+        if time.monotonic() > self._patient_until:
+            self._target.still_working()
+
     def _plan(self, part: Part) -> list[Write]:
-        self._target.still_working()
+        self._beat()
         return Planner(self._placing, self._settings, part).writes()
 
     def _claim_again(self, part: Part) -> None:
@@ -146,7 +163,8 @@ class Writer:
     def _apply(self, step: Step) -> None:
         if isinstance(step, Part):
             self._claim_again(step)
-            self._run(self._plan(step))
+            for piece in step.slices():
+                self._run(self._plan(piece))
         else:
             self._clear(step)
 
