@@ -19,10 +19,11 @@ ABSENT, UNSET = "(absent)", "(not set)"
 TYPE, WHOLE = "@type", "@"
 #: Beyond so many changed rows, a table's are only counted.
 _MOST_ROWS = 200
+_SUBJECTS = {"environment": "Environment", "package": "Packages", "adapter": "Running now"}
 
 
 class Difference(NamedTuple):
-    #: environment, package, source or target.
+    #: environment, package, source or target; or adapter, for what a stop changes.
     kind: str
     name: str
     key: str
@@ -34,9 +35,7 @@ class Difference(NamedTuple):
 
     @property
     def subject(self) -> str:
-        return {"environment": "Environment", "package": "Packages"}.get(
-            self.kind
-        ) or f"{self.kind.title()} {self.name}"
+        return _SUBJECTS.get(self.kind) or f"{self.kind.title()} {self.name}"
 
 
 class Side(NamedTuple):

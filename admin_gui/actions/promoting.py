@@ -13,7 +13,7 @@ from admin_gui.actions.entries import editing
 from admin_gui.adapter import acceptance
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment.change import Change
-from admin_gui.environment.context import Entry
+from admin_gui.environment.context import Entry, folded
 from admin_gui.environment.references import Verbatim, map_texts, secret_names, secret_reference
 from admin_gui.packages.descriptions import Package, TypeDescription
 from admin_gui.sdk.errors import AdminError
@@ -42,6 +42,8 @@ class Promotion:
         self._shipments: dict[Difference, _Shipment] = {}
         self._arrivals: dict[Package, Package | None] = {}
         chosen = {(entry := self.source.environment.source_or_target(name)).name: entry for name in names}
+        self._names = list(chosen)
+        self.warnings: list[str] = []
         for entry in sorted(chosen.values(), key=lambda each: each.kind):
             self._plan(entry)
         self.differences.sort(key=lambda each: each.kind != "package")
@@ -70,6 +72,9 @@ class Promotion:
                 Side(snapshot, {k: wanted[k] for k in wanted if k in keys}),
             )
             self.differences += comparing.of_settings(entry, parameters, *sides)
+        source = str(wanted.get("@source", ""))
+        if source and not self.destination.environment.find(source) and folded(source) not in map(folded, self._names):
+            self.warnings.append(f"{entry.name} reads {source}, which {self.destination.name} does not have.")
         self._entries.append((entry, found, wanted))
 
     def _plan_package(self, found: TypeDescription, old: Entry | None) -> None:

@@ -8,6 +8,7 @@ from admin_gui.adapter.setup import Setup
 from admin_gui.environment.context import folded
 from admin_gui.environment.settings import PROTECTED, setting
 from admin_gui.packages.descriptions import Package
+from admin_gui.sdk.errors import AdminError
 
 
 def is_protected(setup: Setup) -> bool:
@@ -24,10 +25,12 @@ def before_stopping(setup: Setup, names: list[str] | None = None, *, restarting:
     overview, changes = monitor.overview(setup), []
     for name, reading in overview.readings.items():
         if overview.status.is_live(name) and (names is None or folded(name) in map(folded, names)):
+            if restarting and setup.withheld_from(reading.entry):
+                raise AdminError(f"{name} would not come up again. {setup.why_missing(reading.entry)}")
             waiting = f", {reading.lag_events:,} events waiting" if reading.lag_events else ""
             anew = f", with a change to: {', '.join(reading.restart_for)}" if reading.restart_for else ""
             after = f"Restarted{anew}" if restarting else "Stopped"
-            changes.append(Difference(reading.entry.kind, name, "", "State", reading.worker.state + waiting, after))
+            changes.append(Difference("adapter", name, "", name, reading.worker.state + waiting, after))
     if changes:
         verb = "Restart" if restarting else "Stop"
         consent.ask(

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 from collections.abc import Iterator
 from datetime import datetime
+from pathlib import PurePath
 
 from admin_gui.actions import consent, protection, snapshots
 from admin_gui.actions.snapshots import Snapshot
@@ -41,8 +43,8 @@ def _around_write(setup: Setup, change: Change) -> Iterator[None]:
     except AdminError:
         os.replace(history.index, history.index.with_suffix(".damaged"))
         versions = []
-    if not versions or not _is_same(history, versions[-1], before):
-        _add(history, versions, before, "Changed outside this program" if versions else "As it was first found", {}, "")
+    if news := _unrecorded(history, versions[-1], before) if versions else "As it was first found":
+        _add(history, versions, before, news, {}, "")
     yield
     changed = sorted(name for name, mark in after.secrets.items() if mark not in before.secrets.values())
     summary = change.summary + (f" (secret changed: {', '.join(changed)})" if changed else "")
@@ -55,17 +57,21 @@ def _around_write(setup: Setup, change: Change) -> Iterator[None]:
         )
 
 
-def _is_same(history: History, version: Version, snapshot: Snapshot) -> bool:
+def _unrecorded(history: History, latest: Version, snapshot: Snapshot) -> str:
+    """What has happened since the latest version, so that the next save is not blamed for it."""
     try:
-        manifest = history.manifest(version)
+        then = history.manifest(latest)
     except AdminError:
-        return False
-    tables = {name: digest(data) for name, data in snapshot.tables.items()}
-    return (manifest["context"], manifest["tables"], manifest["secrets"]) == (
-        digest(snapshot.context),
-        tables,
-        snapshot.secrets,
-    )
+        then = {}
+    now = json.loads(snapshot.contents()[0])
+    if any(then.get(part) != now[part] for part in ("context", "tables", "secrets")):
+        return "Changed outside this program"
+    changed = [
+        PurePath(at).name
+        for at, (_, code) in snapshot.packages.items()
+        if then["packages"].get(at, ["", ""])[1] != code
+    ]
+    return f"The code of {', '.join(changed)} has changed" if changed else ""
 
 
 def _add(

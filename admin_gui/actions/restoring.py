@@ -24,8 +24,9 @@ def restore(setup: Setup, number: int, name: str | None = None) -> list[str]:
         entry = then.setup.environment.find(
             next((old for old, new in today.items() if folded(new) == folded(name)), name)
         )
+        entry = entry or setup.environment.find(name)  # one that was not there then goes
         if entry is None or not entry.name:
-            raise AdminError(f'Version {number} has no source or target named "{name}".')
+            raise AdminError(f'Neither version {number} nor {setup.name} has a source or target named "{name}".')
         name = entry.name
     entries = [each for each in then.setup.environment.entries() if name in (None, each.name)]
     renamed = {
@@ -34,8 +35,11 @@ def restore(setup: Setup, number: int, name: str | None = None) -> list[str]:
     if running := [each for each in renamed if read_status(setup.folder).is_live(each)]:
         raise AdminError(f"{running[0]} had another name in version {number}, and is running. Stop it first.")
     summary = f"Restore {f'{name} from ' if name else ''}version {number}"
-    changes = differences(snapshots.current(setup).whole(), then, name)
-    consent.ask(consent.Question(f"{summary} of {setup.name}. That can be undone in turn.", "Restore", changes))
+    now = snapshots.current(setup).whole()
+    if (changes := differences(now, then, name)) or (name is None and now.contents()[1:] != then.contents()[1:]):
+        consent.ask(consent.Question(f"{summary} of {setup.name}. That can be undone in turn.", "Restore", changes))
+    elif name is None or not renamed:
+        return []
     with consent.given(), editing(setup, summary) as (change, setup):
         leaving = [
             each
@@ -45,15 +49,17 @@ def restore(setup: Setup, number: int, name: str | None = None) -> list[str]:
         if name is None:
             change.document = then.document()
             change.document.set_attribute("", "name", setup.name)
-        else:
+        elif entries:
             _restore_one(change, setup, then, entries[0], leaving)
+        else:
+            change.document.remove(name)
         after = setup.following(change.now()).scanned()
         change.files |= dict.fromkeys(map(setup.properties_path, leaving))
         change.files |= {after.properties_path(each): then.tables.get(each.name) for each in entries}
         change.renamed = {now: entry.name for now, entry in renamed.items()}
         missing = _restore_secrets(change, then, entries)
-    for now, entry in renamed.items():
-        membership.rename(setup.folder, Entry(entry.kind, now), entry.name)
+    for present, entry in renamed.items():
+        membership.rename(setup.folder, Entry(entry.kind, present), entry.name)
     return missing
 
 

@@ -18,6 +18,8 @@ from admin_gui.environment.folder import CONTEXT, Environment, read_document
 from admin_gui.environment.properties import with_rows
 from admin_gui.environment.references import secret_reference
 from admin_gui.environment.settings import PROPERTIES
+from admin_gui.packages import catalog
+from admin_gui.packages.descriptions import Package
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Rows, Stored, Table
 from admin_gui.sdk.properties import decoded, numbered_rows, statements
@@ -103,13 +105,15 @@ def take(known: Setup, context: bytes, table_at: Callable[[Path], bytes | None],
     if (hidden_context := document.to_bytes()) != context:
         setup = setup.following(Environment(setup.folder, document.context()))
     packages = {
-        setup.stored_location(package): [
-            scan.version if (scan := setup.scans[package]) else "",
-            acceptance.own_digest(package),
-        ]
-        for package in setup.packages
+        setup.stored_location(each): [_version(setup, each), acceptance.own_digest(each)] for each in setup.packages
     }
     return Snapshot(setup, hidden_context, tables, packages, marks(tokens), unread)
+
+
+def _version(setup: Setup, package: Package) -> str:
+    scan = setup.scans[package]
+    scan = catalog.remembered(package) if scan is None or scan.is_withheld else scan
+    return scan.version if scan else ""
 
 
 def of_version(setup: Setup, number: int) -> Snapshot:

@@ -86,6 +86,8 @@ class Answers:
         keeper = self._keeper(name)
         if keeper.status.state in LIVE:
             keeper.retry_now()
+        elif keeper.plan.launch is None:  # it never had settings that could be tried again
+            self._restart([name], log.account())
         else:
             keeper.thread.join()
             self._crew.keep(keeper.plan, keeper.status)

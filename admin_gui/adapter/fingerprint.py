@@ -5,12 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment.context import Entry
+from admin_gui.environment.files import stamp
 from admin_gui.environment.references import secret_names
 from admin_gui.environment.settings import DESCRIPTION, ENABLED, START_FROM
 from admin_gui.packages.descriptions import Scan
@@ -23,14 +24,26 @@ def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
+def _of_files(scan: Scan, stamp_of: Callable[[str], list[int] | None]) -> str:
+    stamps = (
+        (os.path.basename(path), stamp_of(path)) for path, then in scan.stamps.items() if then and os.path.isfile(path)
+    )
+    files = sorted((name, each[0], each[2]) for name, each in stamps if each)
+    return _digest(scan.version if scan.package.form == "builtin" else files)
+
+
 @lru_cache(maxsize=512)
-def _of_package(scan: Scan) -> str:
-    files = [
-        (os.path.basename(path), stamp[0], stamp[2])
-        for path, stamp in scan.stamps.items()
-        if stamp and os.path.isfile(path)
-    ]
-    return _digest(scan.version if scan.package.form == "builtin" else [scan.version, sorted(files)])
+def _as_scanned(scan: Scan) -> str:
+    return _of_files(scan, scan.stamps.get)
+
+
+def of_package(setup: Setup, entry: Entry, *, on_disk: bool = False) -> dict[str, str]:
+    """Its package's part of the fingerprint. A retry loads the files that are `on_disk`, not those of the scan."""
+    found = setup.type_of(entry)
+    scan = setup.scans[found.package] if found else None
+    if found is None or scan is None:
+        return {_PACKAGE: ""}
+    return {_PACKAGE: _digest([found.class_name, _of_files(scan, stamp) if on_disk else _as_scanned(scan)])}
 
 
 def fingerprint(setup: Setup, entry: Entry) -> dict[str, str]:
@@ -40,9 +53,7 @@ def fingerprint(setup: Setup, entry: Entry) -> dict[str, str]:
         for key, stored in setup.settings(entry).items()
         if key not in _HARMLESS
     }
-    found = setup.type_of(entry)
-    scan = setup.scans[found.package] if found else None
-    prints[_PACKAGE] = _digest([found.class_name, _of_package(scan)]) if found and scan else ""
+    prints |= of_package(setup, entry)
     own = setup.environment.context.own.settings
     prints[_ENVIRONMENT] = _digest({key: stored for key, stored in own.items() if not key.startswith("@")})
     return prints

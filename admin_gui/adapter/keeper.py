@@ -12,6 +12,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from admin_gui.adapter import excerpts, gauge, log
+from admin_gui.adapter.fingerprint import of_package
 from admin_gui.adapter.journal import Journal
 from admin_gui.adapter.log_writer import LogWriter
 from admin_gui.adapter.plan import Plan
@@ -163,6 +164,7 @@ class Keeper:
         except AdminError as error:
             self._is_final = True
             return replace(self._startup, reason=str(error))
+        self.status.started_with = self.plan.fingerprint | of_package(self.plan.setup, self.plan.entry, on_disk=True)
         module = f"admin_gui.adapter.{self.member.kind}_worker"
         with Child(module, job, job["launch"]["time_limit"], on_output=self._printed) as child:
             with self._changing:

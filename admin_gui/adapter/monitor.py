@@ -111,7 +111,7 @@ def _reading(setup: Setup, entry: Entry, status: Status) -> Reading:
         elif status.is_running and worker.state != "Stopped":
             reading.restart_for = changes(setup, entry, worker.started_with)
         elif status.is_running and not worker.started_with:
-            reading.restart_for = ["its first start"]
+            reading.restart_for = ["being new"]
         elif worker.state in FAILING:
             reading.changed_since_failure = changes(setup, entry, worker.started_with)
         if worker.last_well_with:

@@ -107,12 +107,24 @@ class Setup:
 
         return candidates
 
+    def withheld_from(self, entry: Entry) -> Scan | None:
+        """What stands in for the entry's package, if that waits to be accepted."""
+        held = [scan for scan in self.scans.values() if scan and scan.is_withheld]
+        own = (
+            [scan for scan in held if self.package_of(entry) in (None, scan.package)]
+            if held and not self.type_of(entry)
+            else []
+        )
+        return min(own, key=lambda scan: not entry.class_name.startswith(Path(scan.package.title).stem), default=None)
+
     def why_missing(self, entry: Entry) -> str:
         """For an entry whose `type_of` is None."""
         candidates = self._candidates(entry.kind, entry.type, entry.class_name, entry.package)
         if candidates:
             where = " and ".join(each.package.location or each.package.title for each in candidates)
             return f'The type "{entry.type}" is in both {where}. Say which in context.xml, with class or package.'
+        if held := self.withheld_from(entry):
+            return f"{held.package.title}: {held.error}"
         package = self.package_of(entry)
         for scan in filter(None, [self.scans.get(package)] if package else self.scans.values()):
             faults = [each for each in scan.passed_over if each.is_fault]

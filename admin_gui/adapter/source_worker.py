@@ -45,6 +45,9 @@ class _Context(ReadContext):
     def wait(self, seconds: float) -> None:
         self._reading.rest(seconds)
 
+    def busy(self) -> None:
+        self._reading.quiet_since = 0.0
+
 
 class _Reading(Work):
     def run(self, journal: Journal, source: Member) -> None:
@@ -84,7 +87,7 @@ class _Reading(Work):
 
     def _read_all(self, context: ReadContext) -> None:
         reader = self.made.instance
-        quiet_since = next_progress = 0.0
+        self.quiet_since = next_progress = 0.0
         while context.error is None:
             if self.has_news.is_set():
                 self._attend()
@@ -96,9 +99,11 @@ class _Reading(Work):
                 item, context.offset = None, self._offset
             # An offset that comes with an error and no event would pass over what the error is about.
             if item is not None or (context.error is None and self._is_new(context.offset)):
-                quiet_since = 0.0
+                self.quiet_since = 0.0
                 self._take(item, context)
-            elif now - (quiet_since := quiet_since or now) > QUIET_SECONDS:
+            elif not self.quiet_since:
+                self.quiet_since = now
+            elif now - self.quiet_since > QUIET_SECONDS:
                 self.rest(0.02)
             if now > next_progress:
                 next_progress = now + 0.25

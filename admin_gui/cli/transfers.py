@@ -37,6 +37,8 @@ def promote(source: Path, destination: Path, names: tuple[str, ...], keys: tuple
     if not (chosen := [each for each in promotion.differences if each not in left_out]):
         click.echo("There is nothing to promote.")
         return
+    for warning in promotion.warnings:
+        click.echo(arguments.printable(warning))
     consent.ask(consent.Question(f"This changes {promotion.destination.name}.", "Promote", chosen))
     promotion.carry_out(left_out)
     click.echo(f"Promoted to {promotion.destination.name}.")

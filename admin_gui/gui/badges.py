@@ -28,6 +28,8 @@ def badge(bench: Bench, node: Node) -> Badge:
             return Badge("To accept", "lock", "warning")
         return Badge("Broken", "error", "error") if node.package in invalid else Badge()
     if node.kind == "type" and node.package is None:
+        if protection.withheld(setup):
+            return Badge()
         return Badge("Reading", "waiting") if picture.unscanned else Badge("Missing", "error", "error")
     entry = bench.workspace.entry(node)
     if entry is None:
@@ -38,6 +40,8 @@ def badge(bench: Bench, node: Node) -> Badge:
     reading = pulse.overview.readings.get(node.name) if pulse else None
     if reading and reading.restart_for and state == "Active":
         return Badge("Restart", "restart", "warning", unsaved)
+    if setup.withheld_from(entry) and state != "Active":
+        return Badge("To accept", "lock", "warning", unsaved)
     if setup.is_switched_off(entry):
         return Badge("Disabled", *look("Disabled"), unsaved, dimmed=True)
     if not (pulse and pulse.overview.status.is_live(node.name)) and (

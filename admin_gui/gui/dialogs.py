@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QMessageBox, QWidget
 
 from admin_gui.gui import icons, parts, text, theme
@@ -88,6 +89,16 @@ class Dialog(QDialog):
         if verb:
             self.buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
             self.main.setDefault(True)  # only now, when the button knows its dialog
+
+    def default_to_cancel(self) -> None:
+        cancel = self.buttons.button(QDialogButtonBox.StandardButton.Cancel)
+        self.main.setAutoDefault(False)
+        cancel.setDefault(True)
+        cancel.setFocus()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        parts.fit_to_screen(self)
+        super().showEvent(event)
 
     def add_line(self, title: str, initial: str = "") -> QLineEdit:
         line = parts.named(QLineEdit(initial), title)

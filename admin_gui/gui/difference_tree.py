@@ -13,7 +13,7 @@ from admin_gui.actions.comparing import ABSENT, UNSET, Difference
 from admin_gui.actions.consent import Question
 from admin_gui.gui import dialogs, icons, parts, text, theme
 
-_ICONS = {"environment": "settings", "package": "package", "source": "sources", "target": "targets"}
+_ICONS = {"environment": "settings", "package": "package", "source": "sources", "target": "targets", "adapter": "start"}
 _MOST_ROWS = 3_000
 
 
@@ -23,6 +23,7 @@ class DifferenceTree(QTreeWidget):
         parts.named(self, "Differences", role=role, uniformRowHeights=True, indentation=16)
         self._is_checkable = checkable
         self._items: list[tuple[QTreeWidgetItem, Difference]] = []
+        self._unticked: set[tuple[str, str, str]] = set()
         #: Painted in the place of the rows while there are none.
         self.note = ""
         self.setHeaderLabels(["Setting", "", ""])
@@ -30,6 +31,9 @@ class DifferenceTree(QTreeWidget):
     def show_differences(
         self, differences: Sequence[Difference], sides: tuple[str, str], note: str = "No differences."
     ) -> None:
+        # What was unticked stays so, when the preview is drawn again for another choice.
+        self._unticked -= {each[:3] for _, each in self._items}
+        self._unticked |= {each[:3] for each in self.left_out()} if self._is_checkable else set()
         self.clear()
         self.setHeaderLabels(["Setting", *sides])
         self._items, self.note = [], note
@@ -54,8 +58,11 @@ class DifferenceTree(QTreeWidget):
                     self._row(item, *part)
                 room -= 1 + len(each.parts)
                 if self._is_checkable:
-                    item.setCheckState(0, Qt.CheckState.Checked)
+                    item.setCheckState(
+                        0, Qt.CheckState.Unchecked if each[:3] in self._unticked else Qt.CheckState.Checked
+                    )
         self.expandAll()
+        self._fit_columns()
         self.viewport().update()
 
     @staticmethod
@@ -72,8 +79,13 @@ class DifferenceTree(QTreeWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        """The first two take no more than they need, up to a third each."""
         for column in (0, 1):
-            self.setColumnWidth(column, self.viewport().width() // 3)
+            needed = max(self.sizeHintForColumn(column), self.header().sectionSizeHint(column)) + theme.WIDE
+            self.setColumnWidth(column, min(needed, self.viewport().width() // 3))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -91,6 +103,10 @@ def agrees(parent: QWidget, question: Question) -> bool:
     tree = DifferenceTree()
     tree.show_differences(question.differences, question.sides)
     dialog.body.addWidget(tree)
-    rows = sum(2 + len(each.parts) for each in question.differences)
-    dialog.resize(760, min(parent.window().height() - 60, 260 + 26 * rows))
+    rows = len({each.subject for each in question.differences}) + sum(
+        1 + len(each.parts) for each in question.differences
+    )
+    dialog.resize(760, min(640, 230 + 27 * rows))
+    if question.verb != "Save":  # Ctrl+S and Enter may become a habit; the others should not
+        dialog.default_to_cancel()
     return dialog.ask()

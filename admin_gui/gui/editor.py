@@ -116,8 +116,10 @@ class Editor(Page):
             self.notice.say("warning", self._conflicts(), dict(choices))
         elif draft.is_gone:
             self.notice.say("warning", f'"{self.name}" was removed or renamed by someone else. Saving adds it again.')
+        elif self.name and draft.setup.withheld_from(draft.entry):
+            self.notice.hide()  # the window's own bar says so
         elif self.name and not draft.setup.type_of(draft.entry) and all(draft.setup.scans.values()):
-            self.notice.say("error", f"{draft.setup.why_missing(draft.entry)} Its settings are kept.")
+            self.notice.say("error", f"Its settings are kept. {draft.setup.why_missing(draft.entry)}")
         elif (found := draft.setup.type_of(draft.entry)) and found.missing_library:
             self.notice.say("warning", found.missing_library)
         else:

@@ -81,6 +81,7 @@ class EventsPage(Page):
             if isinstance(found, tuple) and self.following.isChecked():
                 self._head, self._sources, rows = found
                 self.listing.show_rows(rows)
+                self.listing.table.selectRow(0)
                 self._show_record()
 
         self._is_reading = True

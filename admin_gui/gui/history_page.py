@@ -19,7 +19,7 @@ from admin_gui.gui.page import Header, Page
 from admin_gui.sdk.errors import AdminError
 
 _COLUMNS = [Column("No.", is_number=True), Column("When"), Column("Who", 12), Column("What")]
-_WAYS = ("What it changed", "What has changed since", "Its files")
+_WAYS = ("What it changed", "Changed since", "Its files")
 
 
 class HistoryPage(Page):
@@ -68,7 +68,7 @@ class HistoryPage(Page):
         """Those of earlier versions join as they are met, so that one that was deleted can be restored."""
         for name in ["", *names]:
             if self.subject.findData(name) < 0:
-                self.subject.addItem(name[:30] or "All sources and targets", name)
+                self.subject.addItem(name[:30] or "Everything", name)
 
     def narrow_to(self, name: str) -> None:
         self.subject.setCurrentIndex(max(0, self.subject.findData(name)))
@@ -127,6 +127,7 @@ class HistoryPage(Page):
                     version.number,
                     self.subject.currentData() or None,
                 )
+                latest = self.listing.rows[0]
                 if missing := bench.change(self.folder, "Restoring", work):
                     dialogs.tell(
                         self,
@@ -134,4 +135,5 @@ class HistoryPage(Page):
                         f"The history holds no secrets. Enter these again: {', '.join(missing)}.",
                         "info",
                     )
-                bench.say(f"Restored version {version.number}. Secrets keep their present values.")
+                done = f"Restored version {version.number}. Secrets keep their present values."
+                bench.say(done if self.listing.rows[0] != latest else f"Nothing differs from version {version.number}.")

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 import threading
 from collections.abc import Callable
 from itertools import groupby
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QTimer
-from PySide6.QtGui import QColor, QShowEvent, QTextCharFormat, QTextCursor, QTextFormat
+from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtGui import QColor, QShowEvent, QSyntaxHighlighter, QTextCharFormat, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from admin_gui.adapter import log
@@ -17,10 +18,21 @@ from admin_gui.gui import parts, theme
 from admin_gui.gui.workspace import Workspace
 
 STEP, MOST_LINES = 400, 4_000
-_LEVELS = {"DEBUG": "All levels", "WARNING": "Warnings and errors", "ERROR": "Errors"}
+_LEVELS = {"DEBUG": "All levels", "WARNING": "Warnings", "ERROR": "Errors"}
 _COLOURS = {"WARNING": "warning", "ERROR": "error", "CRITICAL": "error", "DEBUG": "muted"}
 #: Following gives up on showing each line go by after so many full steps in a row, and jumps to the end.
 _MOST_STEPS_BEHIND = 25
+
+
+class _Hits(QSyntaxHighlighter):
+    words = ""
+
+    def highlightBlock(self, line: str) -> None:
+        for found in re.finditer(re.escape(self.words), line, re.IGNORECASE) if self.words else ():
+            look = QTextCharFormat()
+            look.setBackground(QColor(theme.colours().warning_tint))
+            look.setFontWeight(700)
+            self.setFormat(found.start(), len(found[0]), look)
 
 
 class LogView(QWidget):
@@ -54,6 +66,9 @@ class LogView(QWidget):
         bar = parts.bar(self.search, self.level, self.name, self.state, *buttons, grow=self.state)
         self.setLayout(parts.column(bar, self.view, gap=0, grow=self.view))
         self.setFocusProxy(self.view)
+        self._hits = _Hits(self)
+        self.view.viewport().installEventFilter(self)
+        parts.on_key(self.view, "Return", self.show_in_context)
         self._typing = QTimer(self, singleShot=True, interval=200)
         self._typing.timeout.connect(self.show_end)
         self.search.textChanged.connect(lambda: self._typing.start())
@@ -90,7 +105,7 @@ class LogView(QWidget):
             chosen = self.name.currentData()
             self.name.clear()
             for name in names:
-                self.name.addItem(name[:30] or "All sources and targets", name)
+                self.name.addItem(name[:30] or "All names", name)
             self.name.setCurrentIndex(max(0, self.name.findData(chosen)))
         if picture.folder != self._folder:
             self._folder, self._reader = picture.folder, LogReader(picture.folder)
@@ -106,11 +121,17 @@ class LogView(QWidget):
             if cancel is not self._reading:
                 return
             self._reading, self._is_changing = None, True
-            self.state.set(str(outcome) if isinstance(outcome, Exception) else "")
+            is_filtered, self._hits.words = (
+                self._wanted != Wanted(),
+                self._wanted.words or self._hits.words * bool(self._marked),
+            )
+            if bool(self._hits.words) != (self._hits.document() is not None):
+                self._hits.setDocument(self.view.document() if self._hits.words else None)  # type: ignore[arg-type,unused-ignore]
+            hint = "Double-click a line to see it in place." * is_filtered
+            self.state.set(str(outcome) if isinstance(outcome, Exception) else hint)
             if isinstance(outcome, Stretch):
                 done(outcome)
             self._is_changing = False
-            is_filtered = self._wanted != Wanted()
             self.view.setPlaceholderText(
                 "No line matches." if is_filtered else "The log is empty. Press Check or Start."
             )
@@ -149,11 +170,36 @@ class LogView(QWidget):
             if stretch.start is None:
                 self.state.set(f"There is no {'earlier' if backwards else 'later'} start.")
                 return
-            self._replace(stretch._replace(is_all=False), stretch.lines[0].start if stretch.lines else None)
-            self._has_later = not stretch.is_all
-            bar.setValue(0)
+            self._show_from(stretch, stretch.lines[0].start if stretch.lines else None)
 
         self._read(work, done)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.MouseButtonDblClick and self._wanted != Wanted():
+            self.show_in_context()
+            return True
+        return False
+
+    def show_in_context(self) -> None:
+        """Drop the filters, and show the line that has the cursor among its neighbours."""
+        if not self.lines:
+            return
+        reader, place = self._reader, self.lines[self.view.textCursor().blockNumber()].start
+        self.search.clear()
+        self._typing.stop()
+        self.level.setCurrentIndex(0)
+        self.name.setCurrentIndex(0)
+        self._marked = place
+
+        def work(cancel: threading.Event) -> Stretch:
+            return reader.after(reader.before(place, Wanted(), 3, cancel).start, Wanted(), STEP, cancel)
+
+        self._read(work, lambda stretch: self._show_from(stretch, place))
+
+    def _show_from(self, stretch: Stretch, marked: Place | None) -> None:
+        self._replace(stretch._replace(is_all=False), marked)
+        self._has_later = not stretch.is_all
+        self.view.verticalScrollBar().setValue(0)
 
     def _replace(self, stretch: Stretch, marked: Place | None) -> None:
         self.view.clear()

@@ -34,7 +34,7 @@ class Command(NamedTuple):
 #: By `module.function` in `gui.commands`, by `window.method`, or by `view.title`.
 COMMANDS = {
     "entries.add_target": Command("Add &Target…", "setup", _Key.New, "add", "Send changes to one more place"),
-    "entries.add_source": Command("Add &Source…", "setup", "", "sources", "Read changes from a queue or a file"),
+    "entries.add_source": Command("Add S&ource…", "setup", "", "sources", "Read changes from a queue or a file"),
     "environments.new": Command(
         "New &Environment…", "", "Ctrl+Shift+N", "environment", "Keep test and production apart"
     ),
@@ -78,7 +78,7 @@ COMMANDS = {
     "running.choose_position": Command("Choose &Where to Start…", "target"),
     "running.show_failure": Command("Show Last &Failure…", "has_failed", "", "error"),
     "running.show_events": Command("Latest &Events", "setup", "Ctrl+Shift+L", "eye"),
-    "versions.compare": Command("C&ompare", "setup", "", "compare"),
+    "versions.compare": Command("Compar&e", "setup", "", "compare"),
     "versions.history": Command("&History", "setup", "Ctrl+Shift+H", "history"),
     "transfers.promote": Command("&Promote…", "setup", "Ctrl+Shift+P", "promote"),
     "transfers.export": Command("E&xport Environment…", "setup"),
@@ -128,8 +128,8 @@ CONTEXT_MENUS = {
         - entries.rename environments.clone transfers.export environments.forget""",
     "sources": "entries.add_source",
     "targets": "entries.add_target packages.register_file transfers.promote",
-    "type": "entries.add_target",
-    "entry": """entries.open_selected editing.test authoring.try_events
+    "type": "entries.add_target transfers.accept",
+    "entry": """entries.open_selected editing.test authoring.try_events transfers.accept
         - running.start_one running.stop_one running.restart_one running.show_failure
         - entries.rename entries.duplicate entries.switch
         - transfers.promote versions.history entries.show_context - entries.delete""",

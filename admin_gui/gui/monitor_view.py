@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QShowEvent
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
@@ -19,12 +19,12 @@ from admin_gui.gui.listing_view import Cell, Column, Index, ListingView
 from admin_gui.gui.startup_view import state_cell
 from admin_gui.gui.workspace import Node
 
-_CHART = 2
+_CHART, _FIRST_COUNT = 2, 4
 _COLUMNS = [
     Column("Name", 22),
-    Column("State", least=9),
-    Column("Events a second", is_number=True, least=17),
-    Column("Lag", is_number=True, least=8),
+    Column("State"),
+    Column("Events a second", is_number=True, least=15),
+    Column("Lag", is_number=True, least=4),
     *(Column(operation.title(), is_number=True, gap=theme.MEDIUM + 2) for operation in gauge.OPERATIONS),
     Column("Remark"),
 ]
@@ -67,6 +67,7 @@ class MonitorView(QWidget):
         self._bench, self._show_menu = bench, show_menu
         self.summary, self.trouble = parts.Line("muted"), parts.Notice()
         self.summary.give_way()
+        self._troubled = ""
         self.listing: ListingView[Reading] = ListingView("Monitor", _COLUMNS, self._cells)
         table = self.listing.table
         table.setItemDelegateForColumn(_CHART, _Chart(self.listing))
@@ -107,6 +108,11 @@ class MonitorView(QWidget):
             "Press Start, and watch each source and target here.",
         )
         self.listing.show_rows(rows)
+        for number, operation in enumerate(gauge.OPERATIONS, _FIRST_COUNT):
+            is_idle = operation not in ("insert", "update", "delete") and not any(
+                each.counts[operation] for each in rows
+            )
+            self.listing.table.setColumnHidden(number, is_idle)
         self._show_trouble()
 
     def _cells(self, reading: Reading) -> list[Cell | str]:
@@ -124,6 +130,10 @@ class MonitorView(QWidget):
             self.trouble.hide()
             return
         name, worker = failing[0].entry.name, failing[0].worker
+        if name != self._troubled or self.trouble.isHidden():
+            self._troubled = name
+            row = self.listing.table.model().index(list(self.listing.rows).index(failing[0]), 0)
+            QTimer.singleShot(50, self, lambda: self.listing.table.scrollTo(row))
         commands = {"Details…": "running.show_failure"}
         if worker.needs_position:
             commands["Choose Where to Start…"] = "running.choose_position"
@@ -136,7 +146,7 @@ class MonitorView(QWidget):
         buttons: dict[str, Callable[[], object]] = {
             title: partial(self._run, each, name) for title, each in commands.items()
         }
-        self.trouble.say("error", f"{name}: {worker.error[:240]}{pause}", buttons)
+        self.trouble.say("error", f"{name}: {text.sentence(worker.error[:240])}{pause}", buttons)
 
     def _run(self, command: str, name: str) -> None:
         self._bench.workspace.select(Node("entry", self._bench.folder, name))

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QIcon, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -75,8 +75,34 @@ def bar(*parts: Part, grow: Part = None, role: str = "header") -> QFrame:
     return frame(row(*parts, margins=(theme.SMALL, 3 if role else 0), grow=grow), role)
 
 
+def fit_to_screen(window: QWidget) -> None:
+    """On a small screen it is better to crowd a window than to put its buttons out of reach."""
+    room = window.screen().availableSize() - QSize(theme.LARGE, 2 * theme.WIDE)
+    least = window.minimumSizeHint().expandedTo(window.minimumSize())
+    if least.width() > room.width() or least.height() > room.height():
+        window.setMinimumSize(least.boundedTo(room))
+    window.resize(window.size().boundedTo(room))
+
+
+def on_key(widget: QWidget, key: str, pressed: Callable[[], object]) -> None:
+    """Only while that very widget has the focus."""
+    shortcut = QShortcut(QKeySequence(key), widget)
+    shortcut.setContext(Qt.ShortcutContext.WidgetShortcut)
+    shortcut.activated.connect(pressed)
+
+
+class _Button(QPushButton):
+    """Enter presses it while it has the focus, though it never becomes its dialog's default."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.click()
+        else:
+            super().keyPressEvent(event)
+
+
 def button(title: str, clicked: Callable[[], object] | None = None, role: str = "") -> QPushButton:
-    made = QPushButton(text.no_mnemonic(title))
+    made = _Button(text.no_mnemonic(title))
     made.setAutoDefault(False)
     made.setProperty("role", role)
     if clicked:

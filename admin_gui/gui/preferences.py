@@ -50,6 +50,7 @@ class Preferences(QDialog):
         top = parts.row(parts.column(sections, margins=theme.SMALL), pages, gap=0)
         self.setLayout(parts.column(top, footer, gap=0, grow=top))
         self.resize(min(1000, bench.parent.width() - 40), min(640, bench.parent.height() - 40))
+        parts.fit_to_screen(self)
         self.adapter.environments.setFocus()
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from itertools import zip_longest
 from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from admin_gui.gui import parts, theme
 from admin_gui.sdk.event_format import Line
@@ -34,6 +35,7 @@ class RecordTree(QTreeWidget):
     def __init__(self) -> None:
         super().__init__()
         parts.named(self, "Record", role="page", uniformRowHeights=True, indentation=16)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self._room = 0
         self.show_line(None)
 
@@ -54,8 +56,8 @@ class RecordTree(QTreeWidget):
         self.setHeaderLabels(titles)
         self._add(self.invisibleRootItem(), sides)
         self.expandAll()
-        for column in range(len(titles) - 1):
-            self.setColumnWidth(column, max(self.viewport().width(), 420) // 3)
+        if changed := self.findItems("(changed)", Qt.MatchFlag.MatchEndsWith | Qt.MatchFlag.MatchRecursive):
+            self.scrollToItem(changed[0], QTreeWidget.ScrollHint.PositionAtCenter)
 
     def _add(self, parent: QTreeWidgetItem, sides: list[Any]) -> None:
         names = dict.fromkeys(name for side in sides if isinstance(side, dict) for name in side)

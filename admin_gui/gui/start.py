@@ -50,7 +50,7 @@ def _application() -> QApplication:
 def open_window(folder: Path | None = None) -> MainWindow:
     """Show the window in the running application."""
     from admin_gui.environment import listing
-    from admin_gui.gui import appearance
+    from admin_gui.gui import appearance, parts
     from admin_gui.gui.window import MainWindow
 
     # Each call from Qt into Python waits this long for a busy worker thread.
@@ -61,5 +61,7 @@ def open_window(folder: Path | None = None) -> MainWindow:
         environments.add_existing(folder) if folder else environments.first_start()
     window = MainWindow(folder)
     appearance.follow()  # last, or each widget would be styled again whenever it gets a new parent
+    if not window.isMaximized():
+        parts.fit_to_screen(window)
     window.show()
     return window

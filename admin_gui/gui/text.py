@@ -36,3 +36,8 @@ def count(number: int, noun: str) -> str:
 def when(time: str) -> str:
     moment = datetime.fromisoformat(time).astimezone()
     return f"{'today' if moment.date() == date.today() else moment.date()} at {moment:%H:%M:%S}"
+
+
+def sentence(text: str) -> str:
+    """An error's words with a full stop, so that more can follow."""
+    return text if text.endswith((".", "?", "!", "…")) else f"{text}."

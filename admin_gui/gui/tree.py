@@ -12,12 +12,12 @@ from PySide6.QtGui import (
     QDragEnterEvent,
     QDragMoveEvent,
     QDropEvent,
+    QFocusEvent,
     QFont,
     QIcon,
     QKeyEvent,
     QPainter,
     QPaintEvent,
-    QShortcut,
 )
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem, QWidget
 
@@ -141,8 +141,14 @@ class Tree(QTreeWidget):
         self._is_filling = True
         rows = outline.rows(self._workspace.pictures.values(), self._wanted)
         self._fill(self.invisibleRootItem(), rows, None if self._wanted else only)
+        self._drop_stale_current()
         self._is_filling = False
         self.viewport().update()
+
+    def _drop_stale_current(self) -> None:
+        """Commands act on the workspace's selection, so no other row may look selected."""
+        if (current := self.currentItem()) and self._row(current).node != self._workspace.selected:
+            self.selectionModel().clear()
 
     def _fill(self, parent: QTreeWidgetItem, rows: list[Row], only: Path | None = None) -> None:
         """Bring the items into line with the rows, keeping those that stay."""
@@ -198,6 +204,7 @@ class Tree(QTreeWidget):
 
     def _current_changed(self, item: _Item | None) -> None:
         if item is not None and not self._is_filling:
+            item.setSelected(True)
             self._workspace.select(item.row.node)
 
     def _double_clicked(self, item: _Item) -> None:
@@ -224,6 +231,7 @@ class Tree(QTreeWidget):
         node, current = self._workspace.selected, self.currentItem()
         if node and not (current and self._row(current).node == node) and (item := self.item_of(node)):
             self.setCurrentItem(item)
+        self._drop_stale_current()
 
     def go_to_first_match(self) -> None:
         item = self.topLevelItem(0)
@@ -232,6 +240,12 @@ class Tree(QTreeWidget):
         if item:
             self.setCurrentItem(item)
         self.setFocus()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        is_sent = event.reason() not in (Qt.FocusReason.MouseFocusReason, Qt.FocusReason.ActiveWindowFocusReason)
+        if is_sent and self._wanted and not self.currentItem() and (first := self.topLevelItem(0)):
+            self.setCurrentItem(first)  # the filter has hidden what was selected
+        super().focusInEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         item = self.currentItem()
@@ -290,7 +304,7 @@ class Sidebar(QWidget):
         self.filter.setToolTip("Finds names, types and parameter values")
         self.filter.textChanged.connect(tree.set_filter)
         self.filter.returnPressed.connect(tree.go_to_first_match)
-        for key, pressed in ((Qt.Key.Key_Down, tree.go_to_first_match), (Qt.Key.Key_Escape, self.filter.clear)):
-            QShortcut(key, self.filter, pressed, context=Qt.ShortcutContext.WidgetShortcut)
+        parts.on_key(self.filter, "Down", tree.go_to_first_match)
+        parts.on_key(self.filter, "Esc", self.filter.clear)
         self.setMinimumWidth(180)
         self.setLayout(parts.column(parts.row(self.filter, margins=theme.SMALL), tree, gap=0))

@@ -14,11 +14,13 @@ from PySide6.QtCore import QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QPaintEvent
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QSplitter, QStackedWidget, QToolBar
 
+from admin_gui.actions import protection
 from admin_gui.gui import dialogs, menus, parts, theme
 from admin_gui.gui.activity import Activity
 from admin_gui.gui.badges import badge
 from admin_gui.gui.bench import Bench
 from admin_gui.gui.collecting import Collector
+from admin_gui.gui.page import Page
 from admin_gui.gui.session import Session
 from admin_gui.gui.tabs import Tabs
 from admin_gui.gui.tree import Sidebar, Tree
@@ -133,6 +135,7 @@ class MainWindow(QMainWindow):
         self.activity.changed.connect(self._show_notice)
         self.activity.failed.connect(lambda error: self.report_fault(type(error), error, error.__traceback__))
         self.workspace.selection_changed.connect(self._show_selection)
+        self.workspace.selection_changed.connect(self._move_focus)
         self.workspace.changed.connect(self._show_selection)
 
     def _say(self, message: str) -> None:
@@ -146,6 +149,18 @@ class MainWindow(QMainWindow):
             "Open a target in the tree to edit it, or:" if picture else "Begin with an environment."
         )
 
+    def _move_focus(self) -> None:
+        """A page that has the focus would take the selection back, once the dialog that changed it has closed."""
+        page, node, focused = self.tabs.currentWidget(), self.workspace.selected, self.focusWidget()
+        has_focus = isinstance(page, Page) and focused is not None and page.isAncestorOf(focused)
+        if (
+            has_focus
+            and isinstance(page, Page)
+            and node
+            and (node.folder != page.folder or page.node not in (None, node))
+        ):
+            self.tree.setFocus()
+
     def _show_notice(self) -> None:
         pulse = self.activity.pulses.get(self.workspace.selected.folder) if self.workspace.selected else None
         if pulse is None or pulse.setup.folder in self.activity.busy:
@@ -154,16 +169,21 @@ class MainWindow(QMainWindow):
             self.notice.say(
                 "error", f"{pulse.setup.name}: {message}", {"Start": self.menus.actions["running.start"].trigger}
             )
+        elif held := protection.withheld(pulse.setup):
+            message = f"{', '.join(each.title for each in held)} does not start until you accept its code."
+            self.notice.say("warning", message, {"Accept…": self.menus.actions["transfers.accept"].trigger})
         elif names := pulse.to_restart:
             causes = ", ".join(
                 dict.fromkeys(cause for name in names for cause in pulse.overview.readings[name].restart_for)
             )
             who = ", ".join(names[:4]) + f" and {len(names) - 4:,} more" * (len(names) > 4)
-            needs, title = ("needs", "Restart It") if len(names) == 1 else ("need", "Restart These")
-            restart = self.menus.actions["running.restart_changed"].trigger
-            self.notice.say(
-                "warning", f"In {pulse.setup.name}, {who} {needs} a restart for: {causes}.", {title: restart}
-            )
+            needs, has, them = ("needs", "has", "It") if len(names) == 1 else ("need", "have", "These")
+            is_new = not any(pulse.overview.readings[name].worker.started_with for name in names)
+            words = f"{has} not been started yet" if is_new else f"{needs} a restart for: {causes}"
+            button = {
+                f"{'Start' if is_new else 'Restart'} {them}": self.menus.actions["running.restart_changed"].trigger
+            }
+            self.notice.say("warning", f"In {pulse.setup.name}, {who} {words}.", dict(button))
         else:
             self.notice.hide()
 

@@ -13,7 +13,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from admin_gui.connections.idleness import NotIdle
 from admin_gui.connections.kafka_barriers import Alignment, advanced, offset_behind
 from admin_gui.connections.kafka_cluster import TOPIC_NAME, TRIES, Cluster
 from admin_gui.connections.kafka_settings import kafka_parameters
@@ -127,7 +126,7 @@ class KafkaSource(AbstractReader):
         #: Partitions that are not fetched while they wait at a barrier, with the offset to go on from.
         self._stopped: dict[tuple[str, int], int] = {}
         self._acknowledged: dict[str, Any] = {}
-        self._not_idle, self._commit_error = NotIdle(), ""
+        self._commit_error = ""
         self._assign(partitions)
 
     def _group(self) -> str:
@@ -174,7 +173,8 @@ class KafkaSource(AbstractReader):
         if released or self._alignment.places != before:
             return self._messages(released, repeats, before)
         if not self._alignment.has_read_all:
-            return self._not_idle.nothing(context)
+            context.busy()
+            return None
         context.wait(0)
         return None
 

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from admin_gui.connections.idleness import NotIdle
 from admin_gui.connections.message_ids import EarlierIds, MessageIds
 from admin_gui.connections.queue_settings import queue_parameters
 from admin_gui.connections.steps import attempt
@@ -72,7 +71,7 @@ class MessageQueueSource(AbstractReader):
         self._ids, self._earlier = MessageIds(runs), EarlierIds(runs)
         #: The `ack` headers of the last message read, and of the last acknowledged.
         self._read = self._acknowledged = ""
-        self._is_drained, self._not_idle = False, NotIdle()
+        self._is_drained = False
         self._heard = self._next_look = time.monotonic()
         # Exclusive, because a second consumer would take every other part of a transaction.
         self._subscription = self._session.subscribe(
@@ -91,7 +90,8 @@ class MessageQueueSource(AbstractReader):
         if is_settled and not self._is_drained:
             self._is_drained = self._is_empty()
         if not self._is_drained:
-            return self._not_idle.nothing(context)
+            context.busy()
+            return None
         context.wait(0)
         return None
 

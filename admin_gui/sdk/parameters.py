@@ -226,7 +226,9 @@ class Choice(Parameter):
             return text
         alike = [option for option in self.options if option.casefold() == text.strip().casefold()]
         if len(alike) != 1:
-            raise InvalidValue(f'"{text}" is not one of the options: {", ".join(self.options)}.')
+            raise InvalidValue(
+                f'"{text}" is not one of the options: {", ".join(filter(None, self.options)) or "none"}.'
+            )
         return alike[0]
 
 

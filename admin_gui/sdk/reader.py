@@ -35,6 +35,9 @@ class ReadContext:
         """Say that all there is has been read, and pause. The pause ends early when the adapter has news."""
         time.sleep(seconds)
 
+    def busy(self) -> None:
+        """Say that there may be more, though this `read` has nothing: a server has yet to answer, for instance."""
+
 
 class Messages(NamedTuple):
     """Many events from one `read`, which is much faster than one at a time."""

@@ -140,3 +140,16 @@ def test_the_history_is_no_more_readable_than_context_xml(site):
     site.context.chmod(0o640)
     site.save({"count": "3"})
     assert (site.folder / "history" / "contents" / latest(site).manifest).stat().st_mode & 0o777 == 0o640
+
+
+def test_restoring_one_target_to_before_it_was_added_removes_it(site):
+    number = latest(site).number
+    site.add("Later")
+    restore(site, number, "Later")
+    assert [each.name for each in site.setup.environment.entries()] == ["Audit"]
+
+
+def test_a_change_to_a_packages_code_is_not_blamed_on_the_next_save(site):
+    site.package.write_text(site.package.read_text() + "# a remark\n")
+    site.save({"count": "3"})
+    assert History(site.folder).versions()[-2].summary == "The code of probe.py has changed"

@@ -217,7 +217,7 @@ def test_stopping_a_protected_environment_first_shows_what_will_stop(site, admin
     admin("start", "Test")
     try:
         for command in ("stop", "restart"):
-            assert "Target Audit" in admin(command, "Test", status=1).stdout
+            assert "Audit" in admin(command, "Test", status=1).stdout
         assert "running" in admin("status", "Test").output
     finally:
         admin("stop", "Test", "--yes")

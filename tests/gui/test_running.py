@@ -88,7 +88,7 @@ def test_a_failure_is_shown_with_its_event_and_can_be_set_aside(operator, live):
         operator.press("Close", dialog)
 
     operator.press("Details", view, has_both)
-    operator.press("Set Aside", view, "Set Aside", "OK")
+    operator.press("Set Aside", view, "Set Aside", "Close")
     operator.until(lambda: monitor(operator)["One"]["Lag"] == "0" and not view.trouble.isVisible())
     assert monitor(operator)["One"]["Insert"] == "1"
 
@@ -114,7 +114,7 @@ def test_stopping_a_protected_environment_shows_what_will_stop(operator, live):
     start(operator, live)
 
     def lists_all(dialog):
-        assert {"Source In", "Target One", "Target Two"} <= set(operator.rows(operator.field("Differences", dialog)))
+        assert {"In", "One", "Two"} <= set(operator.rows(operator.field("Differences", dialog)))
         operator.press("Cancel", dialog)
 
     operator.choose("Stop", lists_all)
@@ -163,6 +163,30 @@ def test_the_log_view_follows_filters_pages_and_jumps_to_a_start(operator, live)
     operator.until(lambda: shown()[0] == "Started by someone")
     operator.type("Search the log", "LINE 123", view)
     operator.until(lambda: shown() == ["line 123", *(f"line 123{digit}" for digit in range(10))])
-    view.search.clear()
-    view.level.setCurrentIndex(2)
+    view.show_in_context()
+    operator.until(lambda: "line 1240" in shown())
+    assert view.view.extraSelections()[0].cursor.block().text().endswith("line 1239")
+    operator.qtbot.keyClick(view.level, "E")
     operator.until(lambda: shown() == ["<b>trouble</b>"])
+
+
+def test_a_target_that_a_retry_brought_up_with_mended_code_needs_no_restart(operator, live, tmp_path):
+    start(operator, live)
+    feed(live, "BAD")
+    operator.until(lambda: monitor(operator)["One"]["State"] == "Retrying")
+    (tmp_path / "picky.py").write_text((tmp_path / "picky.py").read_text().replace("raise ValueError", "print"))
+    operator.until(lambda: monitor(operator)["One"]["Insert"] == "1")
+    operator.until(lambda: operator.window.activity.pulses[live.folder].to_restart == ["Two"])
+
+
+def test_a_protected_environment_offers_to_accept_changed_code_before_any_restart(operator, live, tmp_path):
+    live.save({"@protected": "true"}, "")
+    start(operator, live)
+    (tmp_path / "picky.py").write_text((tmp_path / "picky.py").read_text() + "# a remark\n")
+    notice = operator.window.notice
+    operator.until(lambda: "until you accept its code" in notice.message.text())
+    operator.choose("Restart", "OK")
+    assert "would not come up again" in operator.messages[0]
+    operator.press("Accept", notice, "Accept")
+    operator.until(lambda: notice.message.text().endswith("One, Two need a restart for: the package."))
+    assert {each["State"] for each in monitor(operator).values()} == {"Active"}

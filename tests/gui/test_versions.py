@@ -38,6 +38,7 @@ def cells(operator, tree):
 def test_a_target_is_promoted_with_one_difference_left_out(operator, site, tmp_path):
     production = Site(environments.create(tmp_path / "Production"))
     site.save({"count": "7", "text": "for tests"})
+    site.add("Other")
     operator.start(site.folder)
     item = operator.select("Audit")
 
@@ -47,6 +48,8 @@ def test_a_target_is_promoted_with_one_difference_left_out(operator, site, tmp_p
         next(each for each in operator.items(dialog.tree) if each.text(0) == "Text").setCheckState(
             0, Qt.CheckState.Unchecked
         )
+        dialog.entries.item(1).setCheckState(Qt.CheckState.Checked)
+        operator.until(lambda: dialog.main.isEnabled() and "Target Other" in operator.rows(dialog.tree))
         operator.press("Promote", dialog)
 
     operator.expect(leave_text_out)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 from admin_gui.actions import environments
 from admin_gui.adapter.setup import Setup
 from admin_gui.gui import theme
+from admin_gui.gui.menus import COMMANDS, MENUS
 
 SMALL = """
     from admin_gui.sdk import AbstractTarget, String
@@ -336,3 +337,32 @@ def test_tab_passes_the_reset_button_whose_key_is_alt_r(operator, opened):
     operator.field("File name").setFocus()
     operator.qtbot.keyClick(operator.field("File name"), Qt.Key.Key_R, Qt.KeyboardModifier.AltModifier)
     assert operator.field("File name").text() == "audit"
+
+
+def test_the_arrow_keys_walk_the_tree(operator, opened):
+    operator.select("Audit")
+    operator.window.tree.setFocus()
+    operator.qtbot.keyClick(operator.window.tree, Qt.Key.Key_Down)
+    assert operator.window.tree.currentItem().text(0) == "Change Counter"
+
+
+def test_with_a_filter_no_command_acts_on_a_hidden_row(operator, opened):
+    operator.select("Counts")
+    operator.qtbot.keyClicks(operator.window.sidebar.filter, "dump")
+    assert operator.window.tree.selectedItems() == []
+    operator.choose("Tree")
+    assert operator.window.workspace.selected == operator.window.tree.currentItem().row.node
+    assert not operator.action("Delete").isEnabled()
+
+
+def test_a_new_environment_stays_selected_though_an_editor_had_the_focus(operator, opened, tmp_path):
+    operator.open("Audit")
+    operator.choose("New Environment", operator.filling("Create", Name="Other", Folder=tmp_path / "other"))
+    assert operator.window.workspace.current.name == "Other"
+
+
+def test_no_menu_has_one_letter_twice():
+    for names in MENUS.values():
+        texts = [COMMANDS[name].text for name in names.split() if name != "-"]
+        letters = [text.partition("&")[2][0].lower() for text in texts if "&" in text]
+        assert len(letters) == len(set(letters)), texts

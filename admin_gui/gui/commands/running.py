@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -95,11 +96,19 @@ def show_failure(bench: Bench) -> None:
 
 def set_aside(bench: Bench) -> None:
     folder, worker = bench.folder, _reading(bench).worker
-    what = "the transaction that it fails on" if worker.kind == "target" else "the message that it cannot read"
-    question = f"{worker.name} will go on without {what}. That is kept in a file, to be fed in again."
-    if dialogs.choose(bench.parent, "Set aside", question, ["Set Aside"], risky=True):
+    found = re.search(r'"tx":\s*"([^"]{1,40})"', worker.event)
+    what = f"all of transaction {found[1]}" if found else "the one event that it fails on"
+    question = (
+        f"{worker.name} will go on without {what if worker.kind == 'target' else 'the message that it cannot read'}."
+    )
+    if dialogs.choose(bench.parent, "Set aside", f"{question} That is kept in a file.", ["Set Aside"], risky=True):
         path = wait_for(bench.parent, "Setting it aside", lambda: running.set_aside(folder, worker.name))
-        dialogs.tell(bench.parent, "Set aside", f"It is kept in {path}", "info")
+        dialog = dialogs.Dialog(
+            bench.parent, "Set aside", "", "To feed it in again, mend it and add an Event File source for it."
+        )
+        dialog.add_line("Kept in", str(path)).setReadOnly(True)
+        dialog.setMinimumWidth(640)
+        dialog.ask()
 
 
 def choose_position(bench: Bench) -> None:

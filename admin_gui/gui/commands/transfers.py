@@ -11,7 +11,7 @@ from admin_gui.actions import archives, consent, protection
 from admin_gui.actions.promoting import Promotion
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment.files import file_name
-from admin_gui.gui import dialogs, icons, outline, parts
+from admin_gui.gui import dialogs, icons, outline, parts, text
 from admin_gui.gui.bench import Bench
 from admin_gui.gui.commands import environments
 from admin_gui.gui.difference_tree import DifferenceTree
@@ -44,6 +44,8 @@ class PromoteDialog(dialogs.Dialog):
         self.tree = DifferenceTree(checkable=True)
         self.fields.add("To", parts.row(self.to, parts.STRETCH))
         self.body.addLayout(parts.row(self.entries, self.tree), 1)
+        self.warning = text.label(role="warning", wrap=True)
+        self.body.addWidget(self.warning)
         self.resize(min(980, bench.parent.width() - 40), min(600, bench.parent.height() - 40))
         self.to.currentIndexChanged.connect(self._preview)
         self.entries.itemChanged.connect(self._preview)
@@ -71,6 +73,8 @@ class PromoteDialog(dialogs.Dialog):
                     else "Tick what is to be promoted."
                 )
                 self.tree.show_differences(self.promotion.differences if self.promotion else [], sides, note)
+                self.warning.setText(" ".join(self.promotion.warnings if self.promotion else []))
+                self.warning.setVisible(bool(self.warning.text()))
                 self.main.setEnabled(bool(self.promotion and self.promotion.differences))
 
         self._background.run(
@@ -144,6 +148,7 @@ def import_archive(bench: Bench) -> None:
 
     if folder := environments.ask_place(bench, dialog, Path(chosen).stem, make):
         secrets = wait_for(bench.parent, "Reading the packages", lambda: archives.secrets_to_enter(Setup.load(folder)))
+        bench.say(f"Imported {bench.setup.name} into {folder}.")
         if secrets:
             bench.show_view("Problems")
             dialogs.tell(

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QToolButton, QWidget
 
-from admin_gui.gui import icons
+from admin_gui.gui import icons, parts
 from admin_gui.gui.form.rows import FieldRow
 from admin_gui.gui.form.table_model import caption
 from admin_gui.gui.text import tooltip
@@ -38,7 +37,7 @@ def offer_reset(row: FieldRow, reset: Callable[[str], None]) -> None:
         QWidget.setTabOrder(last, row.reset)
         # It comes and goes while the user types, so as a stop of the Tab key it would catch the next value.
         row.reset.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        QShortcut(RESET_KEY, row.widgets()[0], row.reset.click, context=Qt.ShortcutContext.WidgetShortcut)
+        parts.on_key(row.widgets()[0], RESET_KEY, row.reset.click)
     if not row.reset:
         return
     title = "Remove" if row.is_removable else "Reset to default"

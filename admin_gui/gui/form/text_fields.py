@@ -94,7 +94,10 @@ class PathField(LineField):
         if isinstance(self.parameter, Directory):
             chosen = QFileDialog.getExistingDirectory(self.widget, title, start)
         else:
-            chosen, _ = QFileDialog.getOpenFileName(self.widget, title, start)
+            # As for saving, since the file may be one that the target is yet to write. Nothing is overwritten here.
+            chosen, _ = QFileDialog.getSaveFileName(
+                self.widget, title, start, options=QFileDialog.Option.DontConfirmOverwrite
+            )
         if chosen:
             self._replace(draft.stored_path(Path(chosen)))
             self.focus()
