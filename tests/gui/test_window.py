@@ -348,6 +348,7 @@ def test_the_arrow_keys_walk_the_tree(operator, opened):
 
 def test_with_a_filter_no_command_acts_on_a_hidden_row(operator, opened):
     operator.select("Counts")
+    operator.choose("Filter")
     operator.qtbot.keyClicks(operator.window.sidebar.filter, "dump")
     assert operator.window.tree.selectedItems() == []
     operator.choose("Tree")
