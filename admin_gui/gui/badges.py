@@ -5,7 +5,7 @@ from __future__ import annotations
 from admin_gui.actions import protection
 from admin_gui.gui.activity import look
 from admin_gui.gui.bench import Bench
-from admin_gui.gui.tree import Badge
+from admin_gui.gui.tree_rows import Badge
 from admin_gui.gui.workspace import Node
 
 

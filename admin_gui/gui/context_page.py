@@ -13,7 +13,7 @@ from admin_gui.actions import snapshots
 from admin_gui.actions.watching import Picture
 from admin_gui.environment import xml_file
 from admin_gui.environment.folder import CONTEXT
-from admin_gui.gui import icons, parts, theme
+from admin_gui.gui import icons, parts, signs, theme
 from admin_gui.gui.page import Header, Page
 from admin_gui.gui.workspace import Workspace
 from admin_gui.sdk.errors import AdminError
@@ -40,7 +40,7 @@ class ContextPage(Page):
         super().__init__(folder, None)
         self._workspace = workspace
         self.title, self.icon = CONTEXT, icons.icon("code")
-        self.header, self.notice = Header(), parts.Notice()
+        self.header, self.notice = Header(), signs.Notice()
         self.view = parts.text_view(CONTEXT, role="page")
         self.view.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self._colours = _Colours(self)

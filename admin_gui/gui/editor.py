@@ -9,7 +9,7 @@ from functools import partial
 from admin_gui.actions.editing import Conflict, EntryDraft
 from admin_gui.actions.watching import Picture
 from admin_gui.environment.settings import PROPERTIES
-from admin_gui.gui import dialogs, icons, outline, parts, text
+from admin_gui.gui import dialogs, icons, outline, parts, signs, text
 from admin_gui.gui.activity import Activity, look
 from admin_gui.gui.form.form import Form
 from admin_gui.gui.page import Header, Page
@@ -27,7 +27,7 @@ class Editor(Page):
         self._is_saving = False
         self._testing = threading.Event()
         self._drawn_from = self._plan()
-        self.state = parts.Line()
+        self.state = signs.Line()
         self.test_button = parts.button("Test", self.test)
         self.test_button.setToolTip("Start it once with the values shown here, with no events (Ctrl+T)")
         self.try_button = parts.button("Try…", lambda: self.commanded.emit("authoring.try_events"))
@@ -35,7 +35,7 @@ class Editor(Page):
         self.preview_button = parts.button("Preview…", lambda: self.commanded.emit("jobs.preview"))
         self.preview_button.setToolTip("See what it would create, without changing anything")
         self.header = Header(self.state, self.preview_button, self.try_button, self.test_button)
-        self.notice, self.result = parts.Notice(), parts.Notice()
+        self.notice, self.result = signs.Notice(), signs.Notice()
         self.form = Form(draft, removable=draft.strays)
         self.form.secret_names = lambda: sorted(self.draft.setup.environment.secrets.readable_tokens())
         self.form.refresh()

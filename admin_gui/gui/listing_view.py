@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QIcon, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QStackedWidget, QTableView
 
 from admin_gui.gui import parts, text, theme
-from admin_gui.gui.parts import EmptyView
+from admin_gui.gui.signs import EmptyView
 
 R = TypeVar("R")
 Index = QModelIndex | QPersistentModelIndex

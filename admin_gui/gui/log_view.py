@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from admin_gui.adapter import log
 from admin_gui.adapter.log_reading import LogLine, LogReader, Place, Stretch, Wanted
-from admin_gui.gui import parts, theme
+from admin_gui.gui import parts, signs, theme
 from admin_gui.gui.workspace import Workspace
 
 STEP, MOST_LINES = 400, 4_000
@@ -52,7 +52,7 @@ class LogView(QWidget):
         self.level, self.name = parts.choice("Level"), parts.choice("Source or target")
         for level, title in _LEVELS.items():
             self.level.addItem(title, level)
-        self.search, self.state = parts.search_box("Search the log"), parts.Line("muted")
+        self.search, self.state = parts.search_box("Search the log"), signs.Line("muted")
         self.search.setMinimumWidth(90)
         self.state.give_way()
         self.view = parts.text_view("Log", role="page")

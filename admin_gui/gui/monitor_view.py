@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QWidget
 from admin_gui.adapter import gauge
 from admin_gui.adapter.monitor import Reading
 from admin_gui.adapter.status import FAILING
-from admin_gui.gui import menus, outline, parts, text, theme
+from admin_gui.gui import menus, outline, parts, signs, text, theme
 from admin_gui.gui.bench import Bench
 from admin_gui.gui.listing_view import Cell, Column, Index, ListingView
 from admin_gui.gui.startup_view import state_cell
@@ -65,7 +65,7 @@ class MonitorView(QWidget):
     def __init__(self, bench: Bench, show_menu: Callable[[str, QPoint], None]) -> None:
         super().__init__()
         self._bench, self._show_menu = bench, show_menu
-        self.summary, self.trouble = parts.Line("muted"), parts.Notice()
+        self.summary, self.trouble = signs.Line("muted"), signs.Notice()
         self.summary.give_way()
         self._troubled = ""
         self.listing: ListingView[Reading] = ListingView("Monitor", _COLUMNS, self._cells)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from admin_gui.actions.watching import Picture
-from admin_gui.gui import parts, theme
+from admin_gui.gui import parts, signs, theme
 from admin_gui.gui.work import Background
 from admin_gui.gui.workspace import Node
 
@@ -20,8 +20,8 @@ class Header(QFrame):
     def __init__(self, *right: QWidget) -> None:
         super().__init__()
         self.setProperty("role", "header")
-        self.glyph, self.chip = parts.Glyph(), parts.Chip()
-        self.title, self.subtitle = parts.Line(points=3, bold=True), parts.Line("muted")
+        self.glyph, self.chip = signs.Glyph(), signs.Chip()
+        self.title, self.subtitle = signs.Line(points=3, bold=True), signs.Line("muted")
         self._colour = "grey"
         self.subtitle.give_way()
         left = self.glyph, self.title, self.chip, self.subtitle

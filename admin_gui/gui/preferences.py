@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
 from admin_gui.actions.editing import EntryDraft
 from admin_gui.actions.registering import why_empty
 from admin_gui.environment.settings import COLOUR, COLOURS
-from admin_gui.gui import appearance, dialogs, icons, menus, outline, parts, text, theme
+from admin_gui.gui import appearance, dialogs, icons, menus, outline, parts, signs, text, theme
 from admin_gui.gui.bench import Bench
 from admin_gui.gui.workspace import Node
 from admin_gui.packages.descriptions import Package, Scan
@@ -73,7 +73,7 @@ class AdapterPage(QWidget):
         self._shown: object = None
         self.environments = parts.named(QListWidget(), "Environments", maximumWidth=210)
         self.environments.currentRowChanged.connect(self._environment_chosen)
-        self.name, self.place = parts.Line(bold=True), parts.Line("muted")
+        self.name, self.place = signs.Line(bold=True), signs.Line("muted")
         self.colour = parts.named(QComboBox(), "Colour", minimumWidth=140)
         for name, colour in COLOURS.items():
             self.colour.addItem(icons.icon("environment", colour), name.title(), colour)

@@ -35,6 +35,9 @@ def _application() -> QApplication:
     from PySide6.QtCore import QtMsgType, qInstallMessageHandler
     from PySide6.QtWidgets import QApplication
 
+    if isinstance(running := QApplication.instance(), QApplication):
+        return running
+
     def while_connecting(kind: QtMsgType, _: object, message: str) -> None:
         if kind == QtMsgType.QtFatalMsg:
             print(f"Error: {display.unreachable()}", file=sys.stderr, flush=True)

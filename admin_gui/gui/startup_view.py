@@ -9,7 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QWidget
 
 from admin_gui.adapter import log
-from admin_gui.gui import icons, outline, parts, text
+from admin_gui.gui import icons, outline, parts, signs, text
 from admin_gui.gui.activity import Activity, look
 from admin_gui.gui.listing_view import Cell, Column, ListingView
 from admin_gui.gui.workspace import Node, Workspace
@@ -47,7 +47,7 @@ class StartupView(QWidget):
         self._occasion: Occasion = "Check"
         #: The record that the user has turned away from, while it is still the latest.
         self._turned_from: object = None
-        self.summary = parts.Line("muted")
+        self.summary = signs.Line("muted")
         self.summary.give_way()
         self.cancel = parts.tool_button("Cancel", "close", activity.cancel_checks)
         self.other = parts.tool_button("", "waiting", self._turn)

@@ -1,104 +1,31 @@
-"""The tree of environments, with its filter box and its badges."""
+"""The tree of environments, with its filter box."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
-from PySide6.QtCore import QMimeData, QModelIndex, QPersistentModelIndex, QRect, Qt, Signal
+from PySide6.QtCore import QMimeData, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QDragEnterEvent,
     QDragMoveEvent,
     QDropEvent,
     QFocusEvent,
-    QFont,
     QIcon,
     QKeyEvent,
     QPainter,
     QPaintEvent,
 )
-from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
-from admin_gui.gui import icons, outline, parts, text, theme
+from admin_gui.gui import outline, parts, text, theme
 from admin_gui.gui.outline import Row
+from admin_gui.gui.tree_rows import Badge, Item, RowPainter
 from admin_gui.gui.workspace import Node, Workspace
 
 _Policy = QTreeWidgetItem.ChildIndicatorPolicy
 _MANY = 40
-
-
-class Badge(NamedTuple):
-    """What stands at the right of a row."""
-
-    word: str = ""
-    icon: str = ""
-    colour: str = "muted"
-    unsaved: bool = False
-    dimmed: bool = False
-
-
-class _Item(QTreeWidgetItem):
-    row: Row
-
-
-class _Delegate(QStyledItemDelegate):
-    def __init__(self, tree: Tree) -> None:
-        super().__init__(tree)
-        self._tree = tree
-
-    def paint(
-        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> None:
-        item = self._tree.itemFromIndex(index)
-        assert isinstance(item, _Item)
-        row, colours = item.row, theme.colours()
-        badge = self._tree.badge(row.node)
-        area, font = option.rect.adjusted(2, 0, -theme.SMALL, 0), QFont(option.font)
-        top, middle = area.top() + (area.height() - 16) // 2, Qt.AlignmentFlag.AlignVCenter
-        painter.save()
-        if item.isSelected():
-            painter.fillRect(option.rect, QColor(colours.selected))
-        if row.icon:
-            row.icon.paint(
-                painter,
-                QRect(area.left(), top, 16, 16),
-                mode=QIcon.Mode.Disabled if badge.dimmed else QIcon.Mode.Normal,
-            )
-            area.setLeft(area.left() + 22)
-        if badge.icon:
-            icons.paint(painter, QRect(area.right() - 14, top + 1, 14, 14), badge.icon, badge.colour)
-            area.setRight(area.right() - 18)
-        font.setWeight(QFont.Weight.DemiBold if row.node.kind == "environment" else QFont.Weight.Normal)
-        painter.setFont(font)
-        needed = painter.fontMetrics().horizontalAdvance(row.text) + 16 * badge.unsaved + theme.SMALL
-        word_width = option.fontMetrics.horizontalAdvance(badge.word)
-        if badge.word and (needed + word_width < area.width() or word_width < area.width() // 3):
-            painter.setFont(option.font)
-            painter.setPen(QColor(getattr(colours, badge.colour)))
-            painter.drawText(area, middle | Qt.AlignmentFlag.AlignRight, badge.word)
-            area.setRight(area.right() - word_width - theme.TIGHT)
-            painter.setFont(font)
-        shown = painter.fontMetrics().elidedText(
-            row.text, Qt.TextElideMode.ElideRight, area.width() - 16 * badge.unsaved
-        )
-        painter.setPen(
-            QColor(
-                colours.muted
-                if badge.dimmed or row.node.kind == "note" or (row.node.kind == "type" and not row.children)
-                else colours.text
-            )
-        )
-        painter.drawText(area, middle, shown)
-        if badge.unsaved:
-            icons.paint(
-                painter,
-                QRect(area.left() + painter.fontMetrics().horizontalAdvance(shown), top, 16, 16),
-                "dot",
-                "accent",
-            )
-        painter.restore()
 
 
 class Tree(QTreeWidget):
@@ -113,11 +40,10 @@ class Tree(QTreeWidget):
         super().__init__()
         parts.named(self, "Environments", headerHidden=True, uniformRowHeights=True, indentation=16)
         self.setProperty("role", "sidebar")
-        self.setItemDelegate(_Delegate(self))
+        self.setItemDelegate(RowPainter(self, badge))
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.setDragDropMode(QTreeWidget.DragDropMode.DragDrop)
         self.setDropIndicatorShown(False)
-        self.badge = badge
         self._workspace = workspace
         self._wanted = ""
         self._is_filling = False
@@ -158,8 +84,8 @@ class Tree(QTreeWidget):
                 parent.takeChild(number)
         for number, row in enumerate(rows):
             item = parent.child(number)
-            if not isinstance(item, _Item) or item.row.node != row.node:
-                item = _Item()
+            if not isinstance(item, Item) or item.row.node != row.node:
+                item = Item()
                 item.row = row._replace(text="", tip="")
                 parent.insertChild(number, item)
             elif only not in (None, row.node.folder):
@@ -189,10 +115,10 @@ class Tree(QTreeWidget):
 
     @staticmethod
     def _row(item: QTreeWidgetItem | None) -> Row:
-        assert isinstance(item, _Item)
+        assert isinstance(item, Item)
         return item.row
 
-    def _toggled(self, item: _Item) -> None:
+    def _toggled(self, item: Item) -> None:
         if self._is_filling:
             return
         if not self._wanted:
@@ -202,12 +128,12 @@ class Tree(QTreeWidget):
             self._fill(item, item.row.children())
             self._is_filling = False
 
-    def _current_changed(self, item: _Item | None) -> None:
+    def _current_changed(self, item: Item | None) -> None:
         if item is not None and not self._is_filling:
             item.setSelected(True)
             self._workspace.select(item.row.node)
 
-    def _double_clicked(self, item: _Item) -> None:
+    def _double_clicked(self, item: Item) -> None:
         if not item.row.children:
             self.opened.emit(item.row.node)
 

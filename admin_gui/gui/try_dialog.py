@@ -15,7 +15,7 @@ from admin_gui.actions.trial_events import LATEST, SAMPLE
 from admin_gui.actions.trying import Call
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment.context import Entry
-from admin_gui.gui import dialogs, icons, parts, text, theme
+from admin_gui.gui import dialogs, icons, parts, signs, text, theme
 from admin_gui.gui.listing_view import Cell, Column, ListingView
 from admin_gui.gui.work import Background
 from admin_gui.packages.endings import Cancelled
@@ -38,7 +38,7 @@ class TryDialog(dialogs.Dialog):
         self._refresh = QTimer(self, interval=_REFRESH_MS)
         self._refresh.timeout.connect(self._show_calls)
 
-        warning = parts.Notice()
+        warning = signs.Notice()
         warning.say("warning", trying.warning(setup, entry))
         self.events = parts.named(QComboBox(), "Events")
         self.events.addItem("Sample: invented EMPLOYEES records", SAMPLE)
@@ -47,7 +47,7 @@ class TryDialog(dialogs.Dialog):
         self.send = parts.button("Send Events", self._send, "primary")
         self._stop = parts.button("Cancel", lambda: self._cancel.set())
         self._stop.hide()
-        self.outcome = parts.Notice()
+        self.outcome = signs.Notice()
 
         self.listing: ListingView[Call] = ListingView("Calls", _COLUMNS, self._cells)
         self.listing.current_changed.connect(self._show_details)
@@ -56,7 +56,7 @@ class TryDialog(dialogs.Dialog):
         splitter.addWidget(self.listing)
         splitter.addWidget(self.details)
         splitter.setSizes([1000, 1000])
-        empty = parts.EmptyView()
+        empty = signs.EmptyView()
         empty.say("Nothing has been sent", "Each call will appear here, with what it printed and what it raised.")
         self._pages = QStackedWidget()
         self._pages.addWidget(empty)

@@ -8,14 +8,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QGridLayout, QScrollArea, QSizePolicy, QToolButton
 
-from admin_gui.gui import icons, parts, text, theme
+from admin_gui.gui import icons, parts, signs, text, theme
 
 
 class Welcome(QScrollArea):
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        logo = parts.Glyph(44)
+        logo = signs.Glyph(44)
         logo.set_icon(icons.icon("application"))
         self.advice = text.label(role="muted")
         self._steps = QGridLayout()

@@ -14,9 +14,9 @@ from PySide6.QtCore import QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QPaintEvent
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QSplitter, QStackedWidget, QToolBar
 
-from admin_gui.actions import protection
-from admin_gui.gui import dialogs, menus, parts, theme
+from admin_gui.gui import dialogs, menus, parts, signs, theme
 from admin_gui.gui.activity import Activity
+from admin_gui.gui.adapter_notice import AdapterNotice
 from admin_gui.gui.badges import badge
 from admin_gui.gui.bench import Bench
 from admin_gui.gui.collecting import Collector
@@ -55,8 +55,8 @@ class MainWindow(QMainWindow):
         self.bench = Bench(self.workspace, self.activity, self.tabs, self._say, self.show_view)
         self.menus = menus.Menus(self, self.bench)
         self.tree = Tree(self.workspace, partial(badge, self.bench))
-        self.sidebar, self.welcome, self.chip = Sidebar(self.tree), Welcome(), parts.Chip()
-        self.views, self.notice = Views(self.bench, self.menus.pop_up), parts.Notice()
+        self.sidebar, self.welcome, self.chip = Sidebar(self.tree), Welcome(), signs.Chip()
+        self.views, self.notice = Views(self.bench, self.menus.pop_up), AdapterNotice(self.bench)
         self.session = Session(self)
         self._arrange()
         self._connect()
@@ -132,7 +132,6 @@ class MainWindow(QMainWindow):
         self.tabs.changed.connect(self._show_tabs)
         self.tabs.commanded.connect(partial(menus.run, self.bench))
         self.activity.changed.connect(self.tree.viewport().update)
-        self.activity.changed.connect(self._show_notice)
         self.activity.failed.connect(lambda error: self.report_fault(type(error), error, error.__traceback__))
         self.workspace.selection_changed.connect(self._show_selection)
         self.workspace.selection_changed.connect(self._move_focus)
@@ -142,7 +141,6 @@ class MainWindow(QMainWindow):
         self.statusBar().showMessage(message, 8000)
 
     def _show_selection(self) -> None:
-        self._show_notice()
         picture = self.workspace.current
         self.chip.set(*((picture.name, picture.colour) if picture else ("", "")))
         self.welcome.advice.setText(
@@ -152,40 +150,10 @@ class MainWindow(QMainWindow):
     def _move_focus(self) -> None:
         """A page that has the focus would take the selection back, once the dialog that changed it has closed."""
         page, node, focused = self.tabs.currentWidget(), self.workspace.selected, self.focusWidget()
-        has_focus = isinstance(page, Page) and focused is not None and page.isAncestorOf(focused)
-        if (
-            has_focus
-            and isinstance(page, Page)
-            and node
-            and (node.folder != page.folder or page.node not in (None, node))
-        ):
-            self.tree.setFocus()
-
-    def _show_notice(self) -> None:
-        pulse = self.activity.pulses.get(self.workspace.selected.folder) if self.workspace.selected else None
-        if pulse is None or pulse.setup.folder in self.activity.busy:
-            self.notice.hide()
-        elif message := pulse.overview.status.message:
-            self.notice.say(
-                "error", f"{pulse.setup.name}: {message}", {"Start": self.menus.actions["running.start"].trigger}
-            )
-        elif held := protection.withheld(pulse.setup):
-            message = f"{', '.join(each.title for each in held)} does not start until you accept its code."
-            self.notice.say("warning", message, {"Accept…": self.menus.actions["transfers.accept"].trigger})
-        elif names := pulse.to_restart:
-            causes = ", ".join(
-                dict.fromkeys(cause for name in names for cause in pulse.overview.readings[name].restart_for)
-            )
-            who = ", ".join(names[:4]) + f" and {len(names) - 4:,} more" * (len(names) > 4)
-            needs, has, them = ("needs", "has", "It") if len(names) == 1 else ("need", "have", "These")
-            is_new = not any(pulse.overview.readings[name].worker.started_with for name in names)
-            words = f"{has} not been started yet" if is_new else f"{needs} a restart for: {causes}"
-            button = {
-                f"{'Start' if is_new else 'Restart'} {them}": self.menus.actions["running.restart_changed"].trigger
-            }
-            self.notice.say("warning", f"In {pulse.setup.name}, {who} {words}.", dict(button))
-        else:
-            self.notice.hide()
+        if isinstance(page, Page) and node and focused and page.isAncestorOf(focused):
+            stands_for_it = node.folder == page.folder and page.node in (None, node)
+            if not stands_for_it:
+                self.tree.setFocus()
 
     def _show_tabs(self) -> None:
         self._middle.setCurrentIndex(int(self.tabs.count() > 0))

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from admin_gui.gui.badges import badge
 from admin_gui.gui.start import open_window
 
 PATIENCE = int(os.environ.get("GUI_PATIENCE_MS", 60_000))
@@ -170,7 +171,7 @@ class Operator:
         return self.window.tabs.currentWidget()
 
     def badge(self, text):
-        return self.window.tree.badge(next(item for item in self.items() if item.text(0) == text).row.node)
+        return badge(self.window.bench, next(item for item in self.items() if item.text(0) == text).row.node)
 
     def tabs(self):
         return [self.window.tabs.tabText(index) for index in range(self.window.tabs.count())]

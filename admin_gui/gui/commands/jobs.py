@@ -10,7 +10,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QFormLayout, QScrollArea
 
 from admin_gui.actions import job_import, previewing
-from admin_gui.gui import appearance, dialogs, parts, text, theme
+from admin_gui.gui import appearance, dialogs, parts, signs, text, theme
 from admin_gui.gui.bench import Bench
 from admin_gui.gui.commands.authoring import shown_settings
 from admin_gui.gui.work import wait_for
@@ -60,7 +60,7 @@ def preview(bench: Bench) -> None:
     advice = f"What it would make of the files of {', '.join(shown.sources)}. Nothing was written."
     dialog = dialogs.Dialog(bench.parent, title, "", advice)
     if shown.gaps:
-        dialog.body.addWidget(gaps := parts.Notice())
+        dialog.body.addWidget(gaps := signs.Notice())
         gaps.say("warning", f"Not all is shown. {' '.join(shown.gaps)}")
     view = parts.text_view(title, shown.text)
     view.setLineWrapMode(view.LineWrapMode.NoWrap)
