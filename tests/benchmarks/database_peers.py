@@ -59,7 +59,8 @@ DELETE FROM employees_lang t USING latest s WHERE t.isn = s.isn;
 DELETE FROM employees_income t USING latest s WHERE t.isn = s.isn;
 INSERT INTO employees SELECT isn, data->>'PERSONNEL_ID', data->>'FIRST_NAME', data->>'NAME', data->>'CITY',
     data->>'DEPT', data->>'JOBTITLE', (data->>'LEAVE_DUE')::bigint FROM latest WHERE NOT (data->>'deleted')::boolean;
-INSERT INTO employees_lang SELECT isn, n, v FROM latest, jsonb_array_elements_text(data->'LANG') WITH ORDINALITY e(v, n);
+INSERT INTO employees_lang SELECT isn, n, v
+    FROM latest, jsonb_array_elements_text(data->'LANG') WITH ORDINALITY e(v, n);
 INSERT INTO employees_income SELECT isn, n, v->>'CURRCODE', (v->>'SALARY')::numeric
     FROM latest, jsonb_array_elements(data->'INCOME') WITH ORDINALITY e(v, n);
 DROP TABLE latest;

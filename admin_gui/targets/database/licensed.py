@@ -163,7 +163,8 @@ class Oracle(_UpperCase):
 
     def _type(self, room: Room, is_exact: bool, is_key: bool) -> Type | None:
         if room.kind == "decimal" and (digits := (room.size or 0) + (room.scale or 0)) <= self.most_digits:
-            return _NUMBER(digits, room.scale or 0) if is_exact else _NUMBER()
+            number: Type = _NUMBER(digits, room.scale or 0) if is_exact else _NUMBER()
+            return number
         own: dict[str, Any] = {"integer": _NUMBER(19, 0), "boolean": _NUMBER(1, 0), "time": None}
         own |= {
             "float": oracle.BINARY_DOUBLE(),

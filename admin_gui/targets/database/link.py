@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -40,6 +41,7 @@ class Link:
         self._is_writing = False
         self._thread = ThreadPoolExecutor(1, "database")
         self._job: Future[None] | None = None
+        self._switch_interval = sys.getswitchinterval()
 
     @property
     def connection(self) -> sa.Connection:
@@ -74,6 +76,8 @@ class Link:
     def meanwhile(self, work: Callable[[sa.Connection], None]) -> None:
         """Does the work, in the background where that pays. The next use of `connection` waits, and raises for it."""
         if self.vendor.overlaps:
+            # After each answer of the server the thread waits this long for its turn, and by default 5 ms.
+            sys.setswitchinterval(0.0001)
             self._job = self._thread.submit(work, self.connection)
         else:
             work(self.connection)
@@ -144,6 +148,7 @@ class Link:
             with contextlib.suppress(*self.errors):
                 self.vendor.cancel(self._connection.connection.driver_connection)
         self._thread.shutdown()
+        sys.setswitchinterval(self._switch_interval)
         self._job = None
         self.end()
         self._engine.dispose()

@@ -125,15 +125,17 @@ class Postgresql(Vendor):
         yield self.listed(keys, "t.{0} = s.{0}", " AND ")
         self.run(connection, f"DROP TABLE {_STAGE}; {joins.format('DEFAULT')}")
 
-    def _copy(self, connection: sa.Connection, table: str, rows: Rows) -> None:
+    def encode(self, rows: Rows) -> bytes:
         width = len(rows.columns)
         cells: list[Any] = [None] * (width * rows.size)
         for place, column in enumerate(rows.columns):
             cells[place::width] = _copy_cells(column, rows.values[place])
-        text = ("\t".join(["%s"] * width) + "\n") * rows.size % tuple(cells)
+        return (("\t".join(["%s"] * width) + "\n") * rows.size % tuple(cells)).encode()
+
+    def _copy(self, connection: sa.Connection, table: str, rows: Rows) -> None:
         statement = f"COPY {table} ({self.listed(rows.columns)}) FROM STDIN"
         with contextlib.closing(connection.connection.cursor()) as cursor, cursor.copy(statement) as copy:
-            copy.write(text.encode())
+            copy.write(rows.encoded or self.encode(rows))
 
     def _bound(self, column: Column, values: list[Any]) -> list[Any]:
         # Text has no type until the server gives it the column's.

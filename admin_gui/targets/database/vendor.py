@@ -44,9 +44,11 @@ class Rows(NamedTuple):
     columns: list[Column]
     values: list[list[Any]]
     keys: int
+    #: The same as the server reads them, if they were encoded ahead.
+    encoded: bytes = b""
 
     def part(self, start: int, end: int | None) -> Rows:
-        return self._replace(values=[each[start:end] for each in self.values])
+        return self._replace(values=[each[start:end] for each in self.values], encoded=b"")
 
     @property
     def size(self) -> int:
@@ -247,6 +249,10 @@ class Vendor:
         return self.has_rows(connection, rows.table, f"{between} ORDER BY {self.quote(first.name)}")
 
     # Rows. In these statements a NUL, which no name holds, stands for a placeholder.
+
+    def encode(self, rows: Rows) -> bytes:
+        """Called while the server is busy with earlier rows, so that it need not wait for this."""
+        return b""
 
     def insert(self, connection: sa.Connection, rows: Rows) -> None:
         self._many(connection, f"INSERT INTO {rows.table.sql} {self._values(rows)}", rows, range(len(rows.columns)))

@@ -169,6 +169,9 @@ class Writer:
             self._clear(step)
 
     def _run(self, writes: list[Write]) -> None:
+        for number, write in enumerate(writes):
+            if write.action in ("insert", "upsert"):
+                writes[number] = write._replace(rows=write.rows._replace(encoded=self._vendor.encode(write.rows)))
         self._link.meanwhile(partial(self._execute, writes))
 
     def _execute(self, writes: list[Write], connection: sa.Connection) -> None:
@@ -187,9 +190,10 @@ class Writer:
         start, end, failure = 0, write.rows.size, None
         while failure is None or end - start > 1:
             middle = end if failure is None else (start + end) // 2
+            rows = write.rows if failure is None else write.rows.part(start, middle)
             vendor.run(connection, mark)
             try:
-                getattr(vendor, write.action)(connection, write.rows.part(start, middle))
+                getattr(vendor, write.action)(connection, rows)
             except self._link.errors as error:
                 end, failure = middle, error
                 try:
