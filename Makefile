@@ -21,7 +21,7 @@ lint: .venv/.test .venv/.lint
 	$(BIN)/mypy --platform win32
 	$(BIN)/lint-imports
 
-benchmark: .venv/.test
+benchmark: .venv/.test .venv/.benchmark
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 reference: .venv/.run
@@ -38,6 +38,6 @@ $(BIN)/pip:
 	@$(BIN)/pip install -qq --disable-pip-version-check --editable .
 	@touch $@
 
-.venv/.test .venv/.lint: .venv/.%: pyproject.toml | $(BIN)/pip
+.venv/.test .venv/.lint .venv/.benchmark: .venv/.%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -qq --disable-pip-version-check --editable ".[$*]"
 	@touch $@

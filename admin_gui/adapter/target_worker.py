@@ -73,6 +73,7 @@ class _Delivery(Work):
         self._batch_bytes = self._option("batch_bytes")
         with contextlib.suppress(AttributeError):
             target.position_owner = positions.owner(self._journal, self._member)
+            target.source_names = [source.name for source in self._journal.sources_of(self._member)]
             target.still_working = self._still_working
         stored_position = getattr(target, "stored_position", None)
         self._position = positions.resume(self._journal, self._member, slots, stored_position, self.job["first_head"])

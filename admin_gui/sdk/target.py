@@ -53,6 +53,8 @@ class AbstractTarget(Component):
     #: Set by the adapter before `stored_position`: what each of this target's positions begins with. It stays the
     #: same through a rename, and tells apart targets that share a store.
     position_owner: str = ""
+    #: Set with it: the names that this target's sources have now, which tell a renamed source from a second one.
+    source_names: Sequence[str] = ()
     #: True during Try. The target really writes, but must store no position: `flush` gets the empty text, or the
     #: position that is stored already. It must also leave out whatever is meant to run once around a load.
     trying: bool = False

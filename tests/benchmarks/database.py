@@ -1,7 +1,6 @@
 """100,000 nested records and then 100,000 changes, from a file into each database, as whole processes.
 
-dlt is looked for in the Python that BENCHMARK_PEERS names, or else in this one. Sling's package downloads its program
-on first use, so Sling runs only if SLING_BINARY names that program.
+The peers are looked for in the Python that BENCHMARK_PEERS names, or else in this one.
 """
 
 import json
@@ -12,7 +11,6 @@ import sys
 import time
 from contextlib import closing
 from decimal import Decimal
-from pathlib import Path
 
 from tests.benchmarks import database_peers
 from tests.benchmarks.timing import PROGRAM, best_of, scratch_user, seconds
@@ -144,8 +142,11 @@ class _Contest:
 
 def _peers():
     python = os.environ.get("BENCHMARK_PEERS", sys.executable)
-    has_dlt = not subprocess.run([python, "-c", "import dlt"], capture_output=True).returncode
-    found = {"dlt": has_dlt, "Sling": Path(os.environ.get("SLING_BINARY", "")).is_file()}
+    modules = {"dlt": "dlt", "Sling": "sling_linux_amd64"}
+    found = {
+        name: not subprocess.run([python, "-c", f"import {each}"], capture_output=True).returncode
+        for name, each in modules.items()
+    }
     for name in (name for name, is_there in found.items() if not is_there):
         print(f"{name} is not installed, and is left out.", file=sys.stderr)
     return [name for name, is_there in found.items() if is_there]

@@ -68,11 +68,15 @@ DROP TABLE latest;
 
 
 def with_sling(url, folder, scratch):
-    """Each file goes to a staging table as JSON, and SQL applies it. This has not yet run against Sling."""
+    """Each file goes to a staging table as JSON, and SQL applies it."""
+    import sling_linux_amd64
+
+    program = os.path.join(os.path.dirname(sling_linux_amd64.__file__), "bin", "sling-linux-amd64")
+    os.chmod(program, 0o755)
     variables = {**os.environ, "SLING_DISABLE_TELEMETRY": "true", "SLING_HOME_DIR": scratch}
     for name in ("load", "changes"):
         options = json.dumps({"post_sql": _SLING_TABLES * (name == "load") + _SLING_APPLY})
-        command = [os.environ["SLING_BINARY"], "run", "--src-stream", f"file://{folder}/{name}.jsonl"]
+        command = [program, "run", "--src-stream", f"file://{folder}/{name}.jsonl"]
         command += ["--src-options", '{"flatten": false}', "--tgt-conn", f"{url}?sslmode=disable"]
         command += ["--tgt-object", "public.stage", "--mode", "full-refresh", "--tgt-options", options]
         subprocess.run(command, check=True, env=variables)

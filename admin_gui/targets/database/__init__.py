@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import gc
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -30,8 +30,6 @@ class Database(AbstractTarget):
 
     # Altering a large table, or a statement of preSql, may take minutes.
     call_time_limit = 900
-    #: The names that the target's sources have now. They tell a renamed source from a second one.
-    source_names: Sequence[str] = ()
 
     def getMetadata(self) -> Layout:
         return FORM

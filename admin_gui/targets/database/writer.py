@@ -45,7 +45,7 @@ class Writer:
 
     @cached_property
     def _placing(self) -> Placing:
-        sources = getattr(self._target, "source_names", ())
+        sources = self._target.source_names
         return Placing(self._catalog, self._ledger, self._settings, sources, self._target.log)
 
     @cached_property

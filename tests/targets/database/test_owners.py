@@ -1,11 +1,14 @@
 """Whose position and whose tables: renames, several targets and sources, and other journals."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from admin_gui.actions import running
 from admin_gui.sdk import read_events
+from tests.fixtures import ending, start_admin
 from tests.targets.database.store import command, insert, only
 
 
@@ -83,3 +86,15 @@ def test_with_a_new_journal_the_operator_is_asked_and_then_it_goes_on(store, pla
     for _ in range(2):
         plant.run()
         assert store.rows() == [(2,)]
+
+
+def test_a_renamed_source_goes_on_into_its_tables(admin, tmp_path):
+    folder = tmp_path / "Demo"
+    admin("init", folder, "--demo")
+    assert ending(start_admin("run", folder, "--until-idle", "--only", "Warehouse")) == (0, "")
+    admin("rename", folder, "Employees", "Staff")
+    with (folder / "events" / "employees.jsonl").open("a") as events:
+        print('{"op": "insert", "file": "EMPLOYEES", "data": {"ISN": 999}}', file=events)
+    assert ending(start_admin("run", folder, "--until-idle", "--only", "Warehouse")) == (0, "")
+    with closing(sqlite3.connect(folder / "out" / "warehouse.db")) as database:
+        assert database.execute("SELECT max(ISN) FROM EMPLOYEES").fetchall() == [(999,)]
