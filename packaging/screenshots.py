@@ -43,7 +43,7 @@ def main(scratch: Path) -> None:
     admin("init", demo := scratch / "Demo", "--demo")
     admin("init", production := scratch / "Production")
     admin("configure", production, "colour=red")
-    application = QApplication([])
+    application = QApplication(["screenshots", "-style", "Fusion"])
     application.setFont(QFont(["Inter", application.font().family()], 10))
     window = open_window(demo)
     window.resize(1280, 840)

@@ -30,7 +30,7 @@ def _pixmap(name: str, colour: str, side: int) -> QPixmap:
 
 def paint(painter: QPainter, rect: QRect, name: str, colour: str = "muted") -> None:
     """Draw `resources/icons/<name>.svg`. The colour is a field of `theme.Colours`, or `#rrggbb`."""
-    side = round(rect.width() * painter.device().devicePixelRatioF())
+    side = round(rect.width() * painter.deviceTransform().m11())
     painter.drawPixmap(rect, _pixmap(name, getattr(theme.colours(), colour, colour), side))
 
 

@@ -145,7 +145,8 @@ class ListingView(QStackedWidget, Generic[R]):
         elif new < old:
             model.endRemoveRows()
         self._fit_columns()
-        self.table.viewport().update()
+        if self.isVisible():
+            self.table.viewport().update()
         self.setCurrentIndex(int(bool(rows)))
 
     def _fit_columns(self) -> None:

@@ -58,7 +58,7 @@ class Session(QObject):
     def restore_tabs(self, wanted: Path | None) -> None:
         """One at each turn of the event loop, once the window is painted. `wanted` stays selected."""
         window, todo = self._window, list(self._state.get("tabs", []))
-        window.views.tab_bar.setCurrentIndex(self._state.get("view", 0))
+        window.views.bring_to_front(self._state.get("view", 0))
         selected = window.workspace.selected
 
         def step() -> None:

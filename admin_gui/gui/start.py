@@ -44,7 +44,8 @@ def _application() -> QApplication:
             os._exit(1)
 
     qInstallMessageHandler(while_connecting)
-    application = QApplication(["target-admin"])
+    # Named here, since setStyle would have PySide build the wrappers of every style.
+    application = QApplication(["target-admin", "-style", "Fusion"])
     qInstallMessageHandler(None)
     application.setDesktopFileName("target-admin")
     return application

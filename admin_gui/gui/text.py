@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from datetime import date, datetime
 
 from PySide6.QtCore import Qt
@@ -26,7 +25,10 @@ def no_mnemonic(text: str) -> str:
 
 
 def tooltip(text: str) -> str:
-    return f'<p style="white-space:pre-wrap">{html.escape(text)}</p>' if text else ""
+    if not text:
+        return ""
+    escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return f'<p style="white-space:pre-wrap">{escaped}</p>'
 
 
 def count(number: int, noun: str) -> str:

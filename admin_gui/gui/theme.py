@@ -64,8 +64,6 @@ def apply(application: QApplication, appearance: str = "system") -> None:
     global _current
     system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
     _current = DARK if appearance == "dark" or (appearance == "system" and system_is_dark) else LIGHT
-    if not application.styleSheet():
-        application.setStyle("Fusion")
     application.setPalette(_palette(_current))
     folder = resources.files("admin_gui.resources")
     sheet = (folder / "style.qss").read_text("utf-8")

@@ -54,7 +54,7 @@ class Tree(QTreeWidget):
         self.itemDoubleClicked.connect(self._double_clicked)
         self.currentItemChanged.connect(self._current_changed)
         workspace.changed.connect(self.fill)
-        workspace.validity_changed.connect(self.viewport().update)
+        workspace.validity_changed.connect(self.paint_again)
         workspace.selection_changed.connect(self._follow)
 
     def set_filter(self, wanted: str) -> None:
@@ -69,7 +69,12 @@ class Tree(QTreeWidget):
         self._fill(self.invisibleRootItem(), rows, None if self._wanted else only)
         self._drop_stale_current()
         self._is_filling = False
-        self.viewport().update()
+        self.paint_again()
+
+    def paint_again(self) -> None:
+        # Not before it is shown: at the first call of viewport, PySide builds the wrappers of all widgets.
+        if self.isVisible():
+            self.viewport().update()
 
     def _drop_stale_current(self) -> None:
         """Commands act on the workspace's selection, so no other row may look selected."""

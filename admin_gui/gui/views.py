@@ -1,4 +1,4 @@
-"""The views below the tabs. Each but the first is made when it is first shown."""
+"""The views below the tabs. Each is made when it is first shown."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from admin_gui.gui import parts, theme
 from admin_gui.gui.bench import Bench
-from admin_gui.gui.startup_view import StartupView
 
 TITLES = ("Startup", "Monitor", "Log", "Problems")
 
@@ -36,7 +35,11 @@ class Views(QWidget):
         self.setLayout(parts.column(parts.frame(self._top, "calm"), self._stack, gap=0, grow=self._stack))
         self.tab_bar.currentChanged.connect(self._show)
         bench.workspace.problems_changed.connect(self._count_problems)
-        self._show(0)
+        self._stack.addWidget(parts.frame(parts.column()))  # until the first view is made
+
+    def bring_to_front(self, index: int) -> None:
+        self.tab_bar.setCurrentIndex(index)
+        self._show(self.tab_bar.currentIndex())
 
     def _show(self, index: int) -> None:
         shown = self.view(TITLES[index])
@@ -57,6 +60,8 @@ class Views(QWidget):
     def _make(self, title: str) -> QWidget:
         workspace = self._bench.workspace
         if title == "Startup":
+            from admin_gui.gui.startup_view import StartupView
+
             startup = StartupView(workspace, self._bench.activity)
             startup.opened.connect(self.opened)
             return startup

@@ -131,7 +131,7 @@ class MainWindow(QMainWindow):
         self.views.problem_chosen.connect(self._go_to)
         self.tabs.changed.connect(self._show_tabs)
         self.tabs.commanded.connect(partial(menus.run, self.bench))
-        self.activity.changed.connect(self.tree.viewport().update)
+        self.activity.changed.connect(self.tree.paint_again)
         self.activity.failed.connect(lambda error: self.report_fault(type(error), error, error.__traceback__))
         self.workspace.selection_changed.connect(self._show_selection)
         self.workspace.selection_changed.connect(self._move_focus)
@@ -158,7 +158,7 @@ class MainWindow(QMainWindow):
     def _show_tabs(self) -> None:
         self._middle.setCurrentIndex(int(self.tabs.count() > 0))
         self.setWindowModified(bool(self.tabs.unsaved()))
-        self.tree.viewport().update()
+        self.tree.paint_again()
 
     def _open(self, node: Node) -> None:
         self.workspace.select(node)
@@ -189,7 +189,7 @@ class MainWindow(QMainWindow):
         packages.dropped(self.bench, folder, paths)
 
     def show_view(self, title: str, *, focus: bool = False) -> None:
-        self.views.tab_bar.setCurrentIndex(TITLES.index(title))
+        self.views.bring_to_front(TITLES.index(title))
         # Enough for each source and target to be seen, where the tabs can spare it.
         picture = self.workspace.current
         rows = len(picture.setup.environment.entries()) if picture and picture.setup and not focus else 4

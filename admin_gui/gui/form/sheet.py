@@ -80,7 +80,9 @@ class Sheet(QScrollArea):
         self._chain(self._canvas, [widget for row in rows for widget in row.widgets()])
         if sum(isinstance(row, FieldRow) for row in rows) <= _SMALL:
             for row in rows:
-                self._make(row)
+                # The standard settings in the last group are seldom what an editor is opened for.
+                if not (isinstance(row, FieldRow) and row.key.startswith("@") and any(row.groups())):
+                    self._make(row)
 
     def _invalidate(self) -> None:
         """Lay the rows out again: now, or if nobody sees them, when they are shown."""
