@@ -111,7 +111,8 @@ class Session(QObject):
             self._keeper.keep(self._kept)
 
     def _keep(self) -> None:
-        self._remember()
+        if self._note_layout():
+            self._window.workspace.background.run(self._write_layout)  # it waits for the disk
         drafts = [recovery.describe(editor.draft) for editor in self._window.tabs.unsaved()]
         if drafts != self._kept:
             self._kept = drafts
@@ -120,7 +121,8 @@ class Session(QObject):
     def _cannot_keep(self, error: Exception) -> None:
         self._window.bench.say(f"Unsaved edits would not survive a crash. {error}")
 
-    def _remember(self) -> None:
+    def _note_layout(self) -> bool:
+        """Returns whether it has changed."""
         window = self._window
         state = {
             "geometry": bytes(window.saveGeometry().toBase64().data()).decode(),
@@ -134,9 +136,12 @@ class Session(QObject):
             "front": window.tabs.currentIndex(),
             "view": window.views.tab_bar.currentIndex(),
         }
-        if state != self._state:
-            self._state = state
-            appearance.remembered().setValue("session", json.dumps(state))
+        earlier, self._state = self._state, state
+        return state != earlier
+
+    def _write_layout(self) -> None:
+        with self._writing:
+            appearance.remembered().setValue("session", json.dumps(self._state))
 
     def close(self) -> None:
         """Before the tabs close, once their edits are saved or given up."""
@@ -144,7 +149,8 @@ class Session(QObject):
             self.is_open = False
             self._window.tabs.changed.disconnect(self._keep_soon)
             self._soon.stop()
-            self._remember()
+            self._note_layout()
+            self._write_layout()
             with self._writing:
                 self._kept = []
                 self._keeper.close()

@@ -68,25 +68,27 @@ class MainWindow(QMainWindow):
         self._show_selection()
         self.menus.update()
         self.tree.setFocus()
-        self._after_painting: Callable[[], None] | None = partial(self._go_on, folder)
+        #: What can wait until the window is painted. The imports let the first editor open as quickly as later ones.
+        self._to_do: list[Callable[[], object]] = [
+            self.tree.viewport,
+            partial(self.session.restore_tabs, folder),
+            *(partial(importlib.import_module, f"admin_gui.{name}") for name in _EDITOR_MODULES),
+            # Last, since their threads would slow the steps above.
+            self.workspace.start,
+            self.activity.start,
+        ]
+        self._is_painted = False
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self._after_painting:
-            QTimer.singleShot(20, self, self._after_painting)
-            self._after_painting = None
+        if not self._is_painted:
+            self._is_painted = True
+            QTimer.singleShot(20, self, self._go_on)
 
-    def _go_on(self, folder: Path | None) -> None:
-        """What can wait until the window is painted."""
-        self.workspace.start()
-        self.activity.start()
-        self.session.restore_tabs(folder)
-        self._load_ahead(*_EDITOR_MODULES)
-
-    def _load_ahead(self, *modules: str) -> None:
-        """One at each turn of the event loop, so that the first editor opens as quickly as the later ones."""
-        if modules:
-            importlib.import_module(f"admin_gui.{modules[0]}")
-            QTimer.singleShot(10, self, partial(self._load_ahead, *modules[1:]))
+    def _go_on(self) -> None:
+        """One step at each turn of the event loop."""
+        if self._to_do:
+            QTimer.singleShot(5, self, self._go_on)
+            self._to_do.pop(0)()
 
     def _arrange(self) -> None:
         bar = QToolBar("Toolbar", movable=False, iconSize=QSize(16, 16))
@@ -230,6 +232,7 @@ class MainWindow(QMainWindow):
         if not self.tabs.settle(self.tabs.pages(), "quitting"):
             event.ignore()
             return
+        self._to_do.clear()
         self.session.close()
         for page in self.tabs.pages():
             self.tabs.discard(page)
