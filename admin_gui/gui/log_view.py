@@ -8,8 +8,16 @@ from collections.abc import Callable
 from itertools import groupby
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, QTimer
-from PySide6.QtGui import QColor, QShowEvent, QSyntaxHighlighter, QTextCharFormat, QTextCursor, QTextFormat
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtGui import (
+    QColor,
+    QResizeEvent,
+    QShowEvent,
+    QSyntaxHighlighter,
+    QTextCharFormat,
+    QTextCursor,
+    QTextFormat,
+)
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from admin_gui.adapter import log
@@ -58,11 +66,14 @@ class LogView(QWidget):
         self.view = parts.text_view("Log", role="page")
         self.view.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.view.setUndoRedoEnabled(False)
-        buttons = (
+        self._buttons = buttons = (
             parts.tool_button("Previous Start", "up", lambda: self.jump(backwards=True)),
             parts.tool_button("Next Start", "down", lambda: self.jump(backwards=False)),
             parts.tool_button("Follow", "start", self.show_end),
         )
+        for button in buttons:
+            button.setMinimumWidth(30)
+            button.setToolTip(button.text())
         bar = parts.bar(self.search, self.level, self.name, self.state, *buttons, grow=self.state)
         self.setLayout(parts.column(bar, self.view, gap=0, grow=self.view))
         self.setFocusProxy(self.view)
@@ -87,6 +98,12 @@ class LogView(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow_selection()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        has_room = self.width() > self.fontMetrics().horizontalAdvance("0") * 105
+        styles = Qt.ToolButtonStyle
+        for button in self._buttons:
+            button.setToolButtonStyle(styles.ToolButtonTextBesideIcon if has_room else styles.ToolButtonIconOnly)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and self.lines:

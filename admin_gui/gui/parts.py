@@ -143,7 +143,7 @@ def choice(title: str, characters: int = 10) -> QComboBox:
     """A drop-down list that shrinks to this width in a small window, whatever it holds."""
     made = named(QComboBox(), title, minimumContentsLength=characters)
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-    made.setMinimumWidth(made.fontMetrics().averageCharWidth() * characters + theme.WIDE)
+    made.setMinimumWidth(made.fontMetrics().averageCharWidth() * characters + theme.WIDE + theme.LARGE)
     return made
 
 
