@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from admin_gui.sdk.component import LicenseDetails, Step
-from admin_gui.sdk.errors import AdminError, Permanent
+from admin_gui.sdk.errors import AdminError, Permanent, PositionNeeded
 from admin_gui.sdk.events import Command, Commit, Event, Field
 from admin_gui.sdk.parameters import Boolean, Choice, Directory, File, Group, Layout, Number, Parameter, String, Table
-from admin_gui.sdk.reader import AbstractReader, Messages, ReadContext, key_parameter
+from admin_gui.sdk.reader import AbstractReader, Messages, ReadContext, Resume, key_parameter
 from admin_gui.sdk.record import AdabasObject
 from admin_gui.sdk.target import AbstractTarget, IUserTarget
 
@@ -37,7 +37,9 @@ __all__ = [
     "Number",
     "Parameter",
     "Permanent",
+    "PositionNeeded",
     "ReadContext",
+    "Resume",
     "Step",
     "String",
     "Table",

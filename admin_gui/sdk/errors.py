@@ -9,6 +9,10 @@ class Permanent(AdminError):
     """A target's failure that no retry mends, such as a request that a service rejects. It waits for the operator."""
 
 
+class PositionNeeded(AdminError):
+    """A source cannot tell whether it has read something. It waits until the operator chooses where it goes on."""
+
+
 class InvalidValue(AdminError):
     """A value that its parameter rejects."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, Any, Literal
@@ -38,6 +38,20 @@ class Line(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=Fa
     command: str | None = None
     state: str | None = None
     value: str | None = None
+    #: Where the file really is, if `dbid` and `fnr` do not say so.
+    origin: str | None = None
+
+
+def numbered_origin(dbid: int | None, fnr: int | None) -> str | None:
+    """The origin that a database number and a file number give, such as `12/11`."""
+    if dbid is None and fnr is None:
+        return None
+    return f"{'' if dbid is None else dbid}/{'' if fnr is None else fnr}"
+
+
+def origin_of(line: Line) -> str | None:
+    """Where a line's file really is. None if it does not tell."""
+    return line.origin or numbered_origin(line.dbid, line.fnr)
 
 
 _decoder = msgspec.json.Decoder(Line)
@@ -88,6 +102,8 @@ def encode_event(item: Event | Command | Commit, *, transaction: bool = True, ke
     if isinstance(item, Commit):
         return encode_json(Line("commit", tx))
     line = Line("command", tx, item.file_name, item.subscription, item.database_number, item.file_number, item.time)
+    if item.origin != numbered_origin(line.dbid, line.fnr):
+        line.origin = item.origin
     if isinstance(item, Command):
         line.command, line.state, line.value = item.name, item.state, item.value
         return encode_json(line)
@@ -112,6 +128,8 @@ class Files(dict[str | None, Schema]):
     def __init__(self, source: str = "", key: str = "") -> None:
         super().__init__()
         self.source = source
+        #: For each file whose `create`s have named an origin, the schema of each origin.
+        self._by_origin: dict[str | None, dict[str, Schema]] = {}
         self._keys = {"": ["ISN"]}
         for part in key.split(";"):
             file, _, names = part.rpartition(":")
@@ -128,10 +146,41 @@ class Files(dict[str | None, Schema]):
     def declare(self, line: Line) -> None:
         """Take in a `create`."""
         fields = read_fields(msgspec.json.decode(line.fields or b"[]"))
-        self[line.file] = Schema(fields, list(line.key) or self._key(line.file))
+        schema = Schema(fields, list(line.key) or self._key(line.file))
+        self[line.file] = schema
+        origin = origin_of(line)
+        if origin is None:
+            self._by_origin.pop(line.file, None)
+        else:
+            self._by_origin[line.file] = {**self._by_origin.get(line.file, {}), origin: schema}
+
+    def schema_of(self, line: Line) -> Schema:
+        """The schema under which a line is read: that of its own origin, where a file has several."""
+        of_origins = self._by_origin.get(line.file)
+        if of_origins is None:
+            return self[line.file]
+        origin = origin_of(line)
+        if origin is None:
+            return self[line.file]
+        if origin not in of_origins:
+            of_origins[origin] = Schema(None, self._key(line.file))
+        return of_origins[origin]
+
+    def undo_for(self, file: str | None) -> Callable[[], None]:
+        """Returns a function that takes back each `create` of a file that is declared from now on."""
+        schema = self[file]
+        of_origins = self._by_origin.get(file)
+
+        def undo() -> None:
+            self[file] = schema
+            self._by_origin.pop(file, None)
+            if of_origins is not None:
+                self._by_origin[file] = of_origins
+
+        return undo
 
     def event(self, line: Line) -> Event:
-        schema = self[line.file]
+        schema = self.schema_of(line)
         return Event(
             line.op,
             line.file,  # type: ignore[arg-type]
@@ -146,6 +195,7 @@ class Files(dict[str | None, Schema]):
             schema.fields,
             line.unchanged,
             self.source,
+            origin_of(line),
             schema,
         )
 
@@ -154,7 +204,8 @@ class Files(dict[str | None, Schema]):
             return Commit(line.tx)
         if line.op == "command":
             where = line.subscription, line.dbid, line.fnr, line.time
-            return Command(line.command or "", line.file, line.state, line.value, line.tx, *where, self.source)
+            what = line.command or "", line.file, line.state, line.value
+            return Command(*what, line.tx, *where, self.source, origin_of(line))
         if line.op == "create":
             self.declare(line)
         return self.event(line)

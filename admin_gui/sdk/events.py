@@ -65,6 +65,7 @@ class Event:
         "file_number",
         "key",
         "operation",
+        "origin",
         "source",
         "subscription",
         "time",
@@ -87,6 +88,7 @@ class Event:
         fields: Sequence[Field] | None = None,
         unchanged: Sequence[str] = (),
         source: str = "",
+        origin: str | None = None,
         _schema: Schema | None = None,
     ) -> None:
         #: create, populate, insert, update or delete.
@@ -105,6 +107,8 @@ class Event:
         self.unchanged = unchanged
         #: The name of the source that read it.
         self.source = source
+        #: Where its file really is, such as `12/11` (database and file number) or `shop.north`.
+        self.origin = origin
         # With a schema, these two are JSON until they are read.
         self._data, self._before, self._schema = data, before, _schema
 
@@ -163,6 +167,7 @@ class Command(NamedTuple):
     file_number: int | None = None
     time: datetime | None = None
     source: str = ""
+    origin: str | None = None
 
 
 class Commit(NamedTuple):

@@ -24,7 +24,7 @@ from admin_gui.sdk.event_format import (
     raw,
 )
 from admin_gui.sdk.events import Command, Commit, Event
-from admin_gui.sdk.schema import MAX_DEPTH, Schema, aware, decode_exactly, read_fields, timestamp, whole_number
+from admin_gui.sdk.schema import MAX_DEPTH, aware, decode_exactly, read_fields, timestamp, whole_number
 
 MAX_EVENT_BYTES = 64 * 2**20
 _TOO_DEEP = f"It nests deeper than the limit of {MAX_DEPTH} levels."
@@ -68,7 +68,7 @@ class Intake:
         self.lines: list[bytes] = []
         self.heads: list[Line] = []
         self._debezium = debezium.Translator()
-        self._replaced: dict[str | None, Schema] = {}
+        self._undos: list[Callable[[], None]] = []
 
     def take(self, messages: Sequence[bytes], key_of: Callable[[int], bytes | None] | None = None) -> None:
         files, add_line, add_head = self.files, self.lines.append, self.heads.append
@@ -77,7 +77,7 @@ class Intake:
             try:
                 head = decode_line(message)
                 if head.op in _RECORDS:
-                    check = files[head.file].check
+                    check = files.schema_of(head).check
                     check(head.data)
                     if head.before:
                         check(head.before)
@@ -96,13 +96,15 @@ class Intake:
                     continue
             except (*_UNDECODABLE, InvalidValue):
                 pass
-            taken, self._replaced = len(self.lines), {}
+            taken = len(self.lines)
+            self._undos = []
             try:
                 self._take_slowly(message, key_of(index) if key_of else None)
             except (InvalidValue, RecursionError) as error:
                 # A message counts whole or not at all, also a `create` in it.
                 del self.lines[taken:], self.heads[taken:]
-                files.update(self._replaced)
+                for undo in reversed(self._undos):
+                    undo()
                 self._debezium = debezium.Translator()
                 raise Unreadable(index, _TOO_DEEP if isinstance(error, RecursionError) else str(error)) from None
 
@@ -114,9 +116,10 @@ class Intake:
             for event in events:
                 head = self._canonical(event)
                 if head.op == "create":
-                    old = self._replaced.setdefault(head.file, self.files[head.file])
+                    old = self.files.schema_of(head)
+                    self._undos.append(self.files.undo_for(head.file))
                     self.files.declare(head)
-                    new = self.files[head.file]
+                    new = self.files.schema_of(head)
                     if event is not value and (old.fields, old.key) == (new.fields, new.key):
                         continue  # Debezium's schema, which was known before a restart
                 self.lines.append(encode_json(head))
@@ -155,7 +158,7 @@ class Intake:
             line.fields = raw(read_fields(given.get("fields", [])))
         elif operation in _RECORDS:
             for name in given.keys() & {"data", "before"}:
-                setattr(line, name, raw(self.files[line.file].canonical(given[name], name)))
+                setattr(line, name, raw(self.files.schema_of(line).canonical(given[name], name)))
         return line
 
 
@@ -172,7 +175,7 @@ def _names(value: Any) -> tuple[str, ...]:
 
 
 _METADATA: dict[str, tuple[str, Callable[[Any], Any]]] = {
-    **dict.fromkeys(["tx", "file", "subscription", "command", "state"], ("text", _text)),
+    **dict.fromkeys(["tx", "file", "subscription", "origin", "command", "state"], ("text", _text)),
     **dict.fromkeys(["dbid", "fnr"], ("a whole number", whole_number)),
     **dict.fromkeys(["key", "unchanged"], ("a list of field names", _names)),
     "value": ("text", lambda value: value if isinstance(value, str) else encode_json(value).decode()),

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from admin_gui.sdk.component import Component
@@ -20,12 +21,40 @@ def key_parameter() -> String:
     )
 
 
+class Resume(StrEnum):
+    """The operator's choice of where to go on."""
+
+    #: Read or deliver it again, from the oldest that there is.
+    OLDEST = "oldest"
+    #: Go on after it.
+    NOW = "now"
+
+
 class ReadContext:
-    def __init__(self, offset: Any = None) -> None:
+    """What a source and the adapter tell each other."""
+
+    def __init__(self, offset: Any = None, notes: Mapping[str, Any] | None = None) -> None:
         #: At `open`, the offset that the journal holds, or None. After that the source sets it in each `read`, to a
         #: new value that JSON can hold and that says where to go on after what that `read` returns.
         self.offset = offset
         self.error: str | None = None
+        #: What `set_note` has stored, also in earlier runs.
+        self.notes: dict[str, Any] = dict(notes or {})
+        #: At `open`, the operator's answer to `PositionNeeded`. It holds until the source next stores something.
+        self.resume: Resume | None = None
+
+    def set_note(self, key: str, value: Any) -> None:
+        """Keep a value that JSON can hold, or with None forget it. It is stored with what this `read` returns.
+
+        Notes are for the parts of a position that are too many to store anew with each offset.
+        """
+        if value is None:
+            self.notes.pop(key, None)
+        else:
+            self.notes[key] = value
+
+    def discard_open_transactions(self) -> None:
+        """Say that no transaction which began before what this `read` returns will ever be committed."""
 
     def set_error(self, message: str) -> None:
         """Stop this source with a message, until the operator starts it again. It is still closed."""
