@@ -12,7 +12,7 @@ from admin_gui.adapter.log import RECORD
 from admin_gui.packages import failures, instances
 from admin_gui.packages.channel import Channel, Message
 from admin_gui.packages.descriptions import Launch
-from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.errors import AdminError, LoginRefused
 from admin_gui.sdk.reader import ReadContext
 
 
@@ -70,11 +70,13 @@ class Work:
         def on_step(step: str, made: instances.Made) -> None:
             self.send({"step": step, "secrets": made.secrets})
 
-        self.made = made = instances.make(self.launch, on_step=on_step)
+        self.made = made = instances.make(self.launch, on_step=on_step, on_warning=self.remark)
         made.context = context or made.context
         try:
             yield instances.start(made).state == "Active" and not made.startup.reason
         finally:
+            if isinstance(made.error, LoginRefused):
+                self.send({"details": {"is_login_refused": True}})
             if made.startup.reason:
                 self.send({"failed": vars(made.startup), "is_final": made.context.error is not None})
             was_well = not made.startup.reason
@@ -82,7 +84,12 @@ class Work:
             if was_well and made.startup.reason:
                 self.send({"failed": vars(made.startup), "is_final": True})
 
+    def remark(self, text: str) -> None:
+        """Have the supervisor show a lasting warning."""
+        self.send({"remark": text})
+
     def fail(self, error: BaseException, subject: str) -> None:
+        self.made.error = self.made.error or error
         self.made.fail(failures.reason(error, subject), failures.traceback_text(error))
 
     def give_up(self, error: AdminError, **details: object) -> None:

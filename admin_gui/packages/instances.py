@@ -17,7 +17,7 @@ from admin_gui.packages.descriptions import Launch, Package, Startup
 from admin_gui.packages.forms import Contents, open_package
 from admin_gui.packages.importer import is_within
 from admin_gui.packages.versions import version_of
-from admin_gui.sdk.component import LicenseDetails
+from admin_gui.sdk.component import Component, LicenseDetails
 from admin_gui.sdk.errors import AdminError, InvalidValue
 from admin_gui.sdk.metadata import flatten, typed_values
 from admin_gui.sdk.parameters import Parameter, Stored, Table
@@ -38,6 +38,19 @@ class Made:
     context: ReadContext = field(default_factory=ReadContext)
     #: The launch's secrets, and whatever else stands in a secret field.
     secrets: list[str] = field(default_factory=list)
+    #: What the package raised first.
+    error: BaseException | None = None
+    #: What it has said with `warn`, and who is told of each such text as it comes.
+    warnings: list[str] = field(default_factory=list)
+    on_warning: Callable[[str], object] = lambda text: None
+
+    def warn(self, text: str) -> None:
+        """Take a lasting warning from the package, once."""
+        text = str(text)
+        if text not in self.warnings:
+            self.warnings.append(text)
+            logging.getLogger("target_adapter").warning("%s", text)
+            self.on_warning(text)
 
     def fail(self, reason: str, traceback: str = "", state: Literal["Failed", "Not active"] = "Failed") -> None:
         """The first failure is the one that is kept; later ones tend to follow from it."""
@@ -50,12 +63,19 @@ class Made:
         try:
             yield
         except BaseException as error:
+            self.error = self.error or error
             self.fail(failures.reason(error, name), failures.traceback_text(error), state)
 
 
-def make(launch: Launch, *, checking: bool = False, on_step: Callable[[str, Made], object] = lambda *_: None) -> Made:
+def make(
+    launch: Launch,
+    *,
+    checking: bool = False,
+    on_step: Callable[[str, Made], object] = lambda *_: None,
+    on_warning: Callable[[str], object] = lambda text: None,
+) -> Made:
     """Load, construct and call `setParameter`. On failure `startup.reason` is set. Follow with `close` either way."""
-    made = Made(launch, launch.first_startup(), on_step, secrets=list(launch.secrets))
+    made = Made(launch, launch.first_startup(), on_step, secrets=list(launch.secrets), on_warning=on_warning)
     startup = made.startup
     with made.step("Starting Java" if launch.package.is_jar else "Import"):
         os.chdir(launch.folder)
@@ -171,6 +191,8 @@ def _prepare(made: Made, checking: bool) -> dict[str, Any]:
     }
     if launch.kind == "source":
         attributes["stored_parameters"] = launch.parameters
+    if getattr(type(instance), "warn", None) in (None, getattr(Component, "warn", None)):
+        attributes["warn"] = made.warn
     if not hasattr(instance, "log"):
         attributes["log"] = logging.getLogger(f"target_adapter.{type(instance).__name__}")
     for name, value in attributes.items():

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from admin_gui.sdk.component import LicenseDetails, Step
-from admin_gui.sdk.errors import AdminError, Permanent, PositionNeeded
+from admin_gui.sdk.errors import AdminError, LoginRefused, Permanent, PositionNeeded
 from admin_gui.sdk.events import Command, Commit, Event, Field
 from admin_gui.sdk.parameters import Boolean, Choice, Directory, File, Group, Layout, Number, Parameter, String, Table
 from admin_gui.sdk.reader import AbstractReader, Messages, ReadContext, Resume, key_parameter
@@ -33,6 +33,7 @@ __all__ = [
     "IUserTarget",
     "Layout",
     "LicenseDetails",
+    "LoginRefused",
     "Messages",
     "Number",
     "Parameter",

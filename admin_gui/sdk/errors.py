@@ -9,6 +9,10 @@ class Permanent(AdminError):
     """A target's failure that no retry mends, such as a request that a service rejects. It waits for the operator."""
 
 
+class LoginRefused(AdminError):
+    """A server has refused the user or the password. It is tried again rarely, so that the account is not locked."""
+
+
 class PositionNeeded(AdminError):
     """A source cannot tell whether it has read something. It waits until the operator chooses where it goes on."""
 

@@ -6,12 +6,14 @@ import math
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from decimal import Decimal
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Raw
 
 from admin_gui.sdk.events import Command, Commit, Event
+from admin_gui.sdk.origins import may_be_same, names_file, numbered_origin
 from admin_gui.sdk.record import AdabasObject
 from admin_gui.sdk.schema import Schema, read_fields
 
@@ -40,13 +42,8 @@ class Line(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=Fa
     value: str | None = None
     #: Where the file really is, if `dbid` and `fnr` do not say so.
     origin: str | None = None
-
-
-def numbered_origin(dbid: int | None, fnr: int | None) -> str | None:
-    """The origin that a database number and a file number give, such as `12/11`."""
-    if dbid is None and fnr is None:
-        return None
-    return f"{'' if dbid is None else dbid}/{'' if fnr is None else fnr}"
+    #: The `fields` under which a record was read, where another `create` may be committed before it.
+    read_under: Raw = _NOTHING
 
 
 def origin_of(line: Line) -> str | None:
@@ -120,7 +117,7 @@ def encode_event(item: Event | Command | Commit, *, transaction: bool = True, ke
 
 
 class Files(dict[str | None, Schema]):
-    """The schema of each file of one source, with which it turns canonical lines into what a target is handed.
+    """The latest schema of each file of one source, with which it turns canonical lines into what a target is handed.
 
     `key` is the source's parameter: `ISN`, `A, B`, or for some files their own, `id; items: order_id, line`.
     """
@@ -128,43 +125,58 @@ class Files(dict[str | None, Schema]):
     def __init__(self, source: str = "", key: str = "") -> None:
         super().__init__()
         self.source = source
-        #: For each file whose `create`s have named an origin, the schema of each origin.
-        self._by_origin: dict[str | None, dict[str, Schema]] = {}
+        #: For each file whose origins may differ in their schemas, the schema of each. None stands for all others.
+        self._by_origin: dict[str | None, dict[str | None, Schema]] = {}
         self._keys = {"": ["ISN"]}
         for part in key.split(";"):
             file, _, names = part.rpartition(":")
             if found := [name.strip() for name in names.split(",") if name.strip()]:
                 self._keys[file.strip().casefold()] = found
+        self._keys_by_origin = {written: names for written, names in self._keys.items() if ":" in written}
 
     def __missing__(self, file: str | None) -> Schema:
-        self[file] = Schema(None, self._key(file))
+        self[file] = Schema(None, self._key(file, None))
         return self[file]
 
-    def _key(self, file: str | None) -> Sequence[str]:
+    def _key(self, file: str | None, origin: str | None) -> Sequence[str]:
+        for written, names in self._keys_by_origin.items():
+            if names_file(written, file or "", origin):
+                return names
         return self._keys.get((file or "").casefold(), self._keys[""])
 
     def declare(self, line: Line) -> None:
-        """Take in a `create`."""
-        fields = read_fields(msgspec.json.decode(line.fields or b"[]"))
-        schema = Schema(fields, list(line.key) or self._key(line.file))
-        self[line.file] = schema
+        """Take in a `create`. One that names no origin holds for all."""
         origin = origin_of(line)
+        fields = read_fields(msgspec.json.decode(line.fields or b"[]"))
+        schema = Schema(fields, list(line.key) or self._key(line.file, origin))
         if origin is None:
             self._by_origin.pop(line.file, None)
         else:
-            self._by_origin[line.file] = {**self._by_origin.get(line.file, {}), origin: schema}
+            earlier = self._by_origin.get(line.file) or {None: self[line.file]}
+            others = {each: kept for each, kept in earlier.items() if each is None or not may_be_same(each, origin)}
+            self._by_origin[line.file] = {**others, origin: schema}
+        self[line.file] = schema
 
     def schema_of(self, line: Line) -> Schema:
         """The schema under which a line is read: that of its own origin, where a file has several."""
-        of_origins = self._by_origin.get(line.file)
-        if of_origins is None:
+        if line.read_under:
+            return _schema_for(bytes(line.read_under), tuple(self._key(line.file, origin_of(line))))
+        if line.file not in self._by_origin and not self._keys_by_origin:
             return self[line.file]
         origin = origin_of(line)
         if origin is None:
             return self[line.file]
-        if origin not in of_origins:
-            of_origins[origin] = Schema(None, self._key(line.file))
-        return of_origins[origin]
+        schemas = self._by_origin.setdefault(line.file, {None: self[line.file]})
+        if origin not in schemas:
+            schemas[origin] = self._nearest_schema(line.file, origin)
+        return schemas[origin]
+
+    def _nearest_schema(self, file: str | None, origin: str) -> Schema:
+        schemas = self._by_origin[file]
+        for other, schema in reversed(schemas.items()):
+            if may_be_same(other, origin) and schema.fields is not None:
+                return schema
+        return Schema(None, self._key(file, origin))
 
     def undo_for(self, file: str | None) -> Callable[[], None]:
         """Returns a function that takes back each `create` of a file that is declared from now on."""
@@ -179,7 +191,7 @@ class Files(dict[str | None, Schema]):
 
         return undo
 
-    def event(self, line: Line) -> Event:
+    def event(self, line: Line, origin: str | None = None) -> Event:
         schema = self.schema_of(line)
         return Event(
             line.op,
@@ -195,17 +207,22 @@ class Files(dict[str | None, Schema]):
             schema.fields,
             line.unchanged,
             self.source,
-            origin_of(line),
+            origin or origin_of(line),
             schema,
         )
 
-    def item(self, line: Line) -> Event | Command | Commit:
+    def item(self, line: Line, origin: str | None = None) -> Event | Command | Commit:
         if line.op == "commit":
             return Commit(line.tx)
         if line.op == "command":
-            where = line.subscription, line.dbid, line.fnr, line.time
             what = line.command or "", line.file, line.state, line.value
-            return Command(*what, line.tx, *where, self.source, origin_of(line))
+            where = line.subscription, line.dbid, line.fnr, line.time
+            return Command(*what, line.tx, *where, self.source, origin or origin_of(line))
         if line.op == "create":
             self.declare(line)
-        return self.event(line)
+        return self.event(line, origin)
+
+
+@lru_cache(maxsize=256)
+def _schema_for(fields: bytes, key: tuple[str, ...]) -> Schema:
+    return Schema(read_fields(msgspec.json.decode(fields)) or None, key)

@@ -59,6 +59,10 @@ class AbstractTarget(Component):
     #: position that is stored already. It must also leave out whatever is meant to run once around a load.
     trying: bool = False
 
+    def shares(self, file_name: str) -> bool:
+        """Whether the operator has let several origins come under this file name. `event.origin` tells them apart."""
+        return False
+
     def still_working(self) -> None:
         """Call this during a long wait: it renews the call's time limit, and raises if the adapter is stopping."""
 
