@@ -46,6 +46,13 @@ class Unreadable(InvalidValue):
         self.index = index
 
 
+class SchemaMissing(Unreadable):
+    """The message at `index` is a sound Debezium event, but nothing tells what its values mean.
+
+    Setting it aside is no way on: the table's next event would stop the source again.
+    """
+
+
 def as_message(item: Any) -> bytes:
     """Anything that a source may return for one event, as JSON."""
     if isinstance(item, Event | Command | Commit):
@@ -61,10 +68,14 @@ def as_message(item: Any) -> bytes:
 
 
 class Intake:
-    """Appends to `lines`, and to `heads` the same lines decoded. The caller empties both."""
+    """Appends to `lines`, and to `heads` the same lines decoded. The caller empties both.
 
-    def __init__(self, files: Files) -> None:
+    A Debezium table with neither a schema nor a `create` raises `SchemaMissing`, unless `takes_values_as_written`.
+    """
+
+    def __init__(self, files: Files, takes_values_as_written: bool = False) -> None:
         self.files = files
+        self.takes_values_as_written = takes_values_as_written
         self.lines: list[bytes] = []
         self.heads: list[Line] = []
         self._debezium = debezium.Translator()

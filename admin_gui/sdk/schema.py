@@ -1,6 +1,7 @@
 """A file's declared fields: checks a record against them, and gives its values their types.
 
-A record is *canonical* when `Schema.check` takes it. The journal holds nothing else, so a target need not check again.
+A record is *canonical* when `Schema.check` takes it, or `Schema.canonical` has returned it.
+The journal holds nothing else, so a target need not check again.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from typing import Any
 
 import msgspec
 
+from admin_gui.sdk import temporal
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.events import Field
 from admin_gui.sdk.record import AdabasObject, as_record
@@ -67,9 +69,9 @@ TYPES: dict[str, tuple[Any, Callable[[Any], Any]]] = {
     "decimal": (int | Decimal, _decimal),
     "float": (float, lambda value: float(_decimal(value))),
     "boolean": (bool, _boolean),
-    "date": (date, date.fromisoformat),
-    "time": (time, lambda value: time.fromisoformat(value.upper())),
-    "timestamp": (datetime, timestamp),
+    "date": (date, temporal.read_date),
+    "time": (time, temporal.read_time),
+    "timestamp": (datetime, temporal.read_timestamp),
     "bytes": (bytes, _bytes),
 }
 _EXAMPLES: dict[str | None, str] = {
@@ -177,8 +179,10 @@ def _converter(fields: Sequence[Field], of_group: Callable[[Any], Convert | None
             convert = (of_group or _converter)(field.fields)
         elif field.type in _AS_DECODED:
             convert = None
+        elif field.type == "decimal":
+            convert = Decimal
         else:
-            convert = Decimal if field.type == "decimal" else TYPES[field["type"]][1]
+            convert = TYPES[field["type"]][1]
         if convert:
             steps.append((field.name, convert, field.multiple))
 
@@ -226,7 +230,8 @@ def _one(value: Any, field: Field, name: str) -> Any:
         if field.fields is not None and isinstance(value, dict):
             return _coerced(value, field.fields, f"{name}.")
         if field.fields is None and not isinstance(value, list | dict):
-            return TYPES[field["type"]][1](value)
+            typed = TYPES[field["type"]][1](value)
+            return str(typed) if isinstance(typed, temporal.OutOfRange) else typed
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, binascii.Error):
         pass
     advice = f" Write it as {_EXAMPLES[field.type]}." if field.type in _EXAMPLES else ""
