@@ -61,6 +61,8 @@ class Component:
     properties_path: Path | None = None
     #: The table's rows as text, as they were at the start or are in the editor, with secrets filled in.
     property_rows: Rows | None = None
+    #: True for one that came up under version 1 of the adapter, and whose settings are the same since.
+    ran_before_upgrade: bool = False
 
     @cached_property
     def log(self) -> logging.Logger:
@@ -68,6 +70,10 @@ class Component:
         import logging
 
         return logging.getLogger(f"target_adapter.{type(self).__name__}")
+
+    def warn(self, text: str) -> None:
+        """Reports something that the operator should mend. It stays in Problems while this source or target runs."""
+        self.log.warning("%s", text)
 
     def getTargetTypeName(self) -> str:
         """The type's name in the tree and the log."""

@@ -27,9 +27,9 @@ MAX_PARAMETERS = 5_000
 MAX_DEPTH = 16
 
 _KINDS: dict[str, Any] = {each.kind: each for each in (String, Number, Boolean, File, Directory, Choice, Table)}
-_COMMON = ("key", "label", "default", "required", "help", "visible_when", "per_environment")
+_COMMON = ("key", "label", "default", "required", "help", "visible_when", "per_environment", "formerly")
 _PARTICULAR = {
-    "string": ("secret", "multiline", "pattern"),
+    "string": ("secret", "multiline", "pattern", "names"),
     "number": ("minimum", "maximum", "whole"),
     "choice": ("options",),
 }
@@ -58,6 +58,7 @@ def _verify_layout(layout: object, columns: bool) -> None:
     _collect(layout, found, 0, columns)
     for parameter in found.values():
         _verify_condition(parameter, found)
+    _verify_former_keys(found)
 
 
 def _collect(layout: object, found: dict[str, Parameter], depth: int, columns: bool) -> None:
@@ -75,7 +76,7 @@ def _collect(layout: object, found: dict[str, Parameter], depth: int, columns: b
         if isinstance(item, Group):
             _collect(item.parameters, found, depth + 1, columns)
             continue
-        if not isinstance(item.key, str) or not item.key.isprintable() or not re.match(r"[^@\s]", item.key):
+        if not _is_key(item.key):
             raise FaultyMetadata(f"the key {item.key!r:.60} must be printable text that starts with no @ or space.")
         if item.key in found:
             raise FaultyMetadata(f'the key "{item.key}" appears twice.')
@@ -88,6 +89,22 @@ def _collect(layout: object, found: dict[str, Parameter], depth: int, columns: b
             raise FaultyMetadata(f'"{item.key}": {error}') from None
 
 
+def _is_key(key: object) -> bool:
+    return isinstance(key, str) and key.isprintable() and re.match(r"[^@\s]", key) is not None
+
+
+def _verify_former_keys(found: Mapping[str, Parameter]) -> None:
+    """A stored value must belong to one parameter only."""
+    owners = {key: key for key in found}
+    for key, parameter in found.items():
+        for former in parameter.formerly:
+            if not _is_key(former):
+                raise FaultyMetadata(f'"{key}": formerly must be a key or a list of keys, not {former!r:.60}.')
+            if former in owners:
+                raise FaultyMetadata(f'"{key}": formerly names "{former}", which "{owners[former]}" has already.')
+            owners[former] = key
+
+
 def _verify_parameter(parameter: Parameter) -> None:
     if not isinstance(parameter.help, str | None):
         raise FaultyMetadata("the help is not text.")
@@ -97,6 +114,8 @@ def _verify_parameter(parameter: Parameter) -> None:
             raise FaultyMetadata("a table needs a column.")
     if isinstance(parameter, String) and not isinstance(parameter.pattern, str | None):
         raise FaultyMetadata("the pattern must be given as text.")
+    if isinstance(parameter, String) and parameter.names not in (None, "files", "fields"):
+        raise FaultyMetadata('names must be "files" or "fields".')
     if isinstance(parameter, Choice) and not parameter.options:
         raise FaultyMetadata("a choice needs an option.")
     if parameter.secret and parameter.default:

@@ -13,7 +13,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, ClassVar, TypeAlias, TypedDict, Unpack
+from typing import Any, ClassVar, Literal, TypeAlias, TypedDict, Unpack
 
 from admin_gui.sdk.errors import FaultyMetadata, InvalidValue, WrongKind
 
@@ -29,10 +29,15 @@ class Options(TypedDict, total=False):
     help: str
     visible_when: Mapping[str, Any] | None
     per_environment: bool | None
+    formerly: str | Sequence[str]
 
 
 class Parameter:
-    """One setting of a target or source."""
+    """One setting of a target or source.
+
+    `formerly` is the key, or the keys, that it had in earlier versions of its package. A value that is stored under
+    one of those is this parameter's.
+    """
 
     kind: ClassVar[str]
     secret = False
@@ -47,8 +52,11 @@ class Parameter:
         help: str = "",
         visible_when: Mapping[str, Any] | None = None,
         per_environment: bool | None = None,
+        formerly: str | Sequence[str] = (),
     ) -> None:
         self.key = key
+        #: The former keys. Where several are stored, the first counts.
+        self.formerly: list[Any] = list(formerly) if isinstance(formerly, list | tuple) else [formerly]
         self.label = key if label is None else label
         self.required = required
         self.help = help
@@ -87,7 +95,10 @@ class Parameter:
 
 
 class String(Parameter):
-    """Text. A `secret` is masked and stored encrypted; `pattern` is a regular expression for the whole text."""
+    """Text. A `secret` is masked and stored encrypted; `pattern` is a regular expression for the whole text.
+
+    With `names`, the text is a list of the names of files or of fields, and one that matches nothing is flagged.
+    """
 
     kind = "string"
 
@@ -99,11 +110,13 @@ class String(Parameter):
         secret: bool = False,
         multiline: bool = False,
         pattern: str | None = None,
+        names: Literal["files", "fields"] | None = None,
         **options: Unpack[Options],
     ) -> None:
         self.secret = secret
         self.multiline = multiline
         self.pattern = pattern
+        self.names = names
         super().__init__(key, label, **options)
 
     def _blank(self, text: str | None) -> str | None:
