@@ -1,0 +1,140 @@
+"""Tells what counts as a secret where no parameter declares it.
+
+This is the one rule by which settings are moved to the secrets, and by which all that is shown or logged is masked.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+#: A name with one of these words is a secret's, unless its last word is among the `_DESCRIBING_WORDS`.
+_SECRET_WORDS = frozenset(["password", "passwd", "pwd", "passphrase", "secret", "token"])
+_DESCRIBING_WORDS = frozenset(
+    """column dir enabled endpoint field file folder header id length location method mode ms name path policy prefix
+    seconds size timeout type uri url""".split()  # noqa: SIM905
+)
+_SECRET_LAST_WORDS = frozenset(["pass", "auth", "sig", "jwt"])
+#: Of a name without its separators, so that `sslpassword` and `X-Api-Key` count.
+_SECRET_ENDING = re.compile(
+    r"(passw(or)?d|pwd|passphrase|passcode|secret|token|authorization|cookie|signature|credentials?"
+    r"|(api|app|application|access|account|auth|functions|licen[cs]e|master|private|secret|signing|subscription)key"
+    r"|keypem|jaasconfig|oauthbearerconfig|authuserinfo)\Z"
+)
+#: These are a secret's name only in a URL's query.
+_SECRET_QUERY_NAMES = frozenset(["key", "code"])
+#: A switch gives nothing away, and its word would be masked all over the log.
+_SWITCH_VALUES = frozenset(["", "true", "false", "yes", "no", "on", "off", "none", "null"])
+#: Every name that the rules above accept holds one of these.
+_HINTS = ("pass", "pwd", "secret", "token", "auth", "sig", "jwt", "cookie", "credential", "key", "jaas", "code")
+
+_NAME = r"(?P<name>[\w.-]{1,100})"
+_NO_PORT = r"(?!\d+(?:,[\w.:\[\]-]+)*[/?#]|\d+\s)"
+_LOGINS = (
+    # A text that is one URL, whose password may hold any character.
+    re.compile(rf"\A\s*[\w+.:-]{{1,100}}://[^/:\s\[]*:{_NO_PORT}(?P<value>.{{1,1024}})@"),
+    # A URL within other text.
+    re.compile(rf"://[^/:\s\[]{{0,256}}:{_NO_PORT}(?P<value>[^\s/]{{1,1024}})@"),
+    # user:password@host
+    re.compile(r"\A(?!(?:mailto|sips?|xmpp|jdbc):)[\w.-]{1,100}:(?!//)(?P<value>\S{1,1024})@[\w\[/]", re.IGNORECASE),
+    # jdbc:oracle:thin:user/password@host
+    re.compile(r"jdbc:oracle:\w+:[^\s/@]{1,256}/(?P<value>[^\s@]{1,1024})@"),
+)
+# ?name=value&name=value
+_QUERY_OPTION = re.compile(rf"[?&]{_NAME}=(?P<value>[^&\s]+)")
+# Name: value, on a line of its own or as a dictionary prints it. A record's field has no hyphen, and does not count.
+_HEADER_NAME = r"(?P<name>authorization|cookie|\w{1,40}(?:-\w{1,40}){1,8})"
+_HEADERS = (
+    re.compile(rf"^[ \t]*{_HEADER_NAME}:[ \t]*(?P<value>[^\r\n]+)", re.IGNORECASE | re.MULTILINE),
+    re.compile(rf"""['"]{_HEADER_NAME}['"]: ?['"](?P<value>[^'"\r\n]+)""", re.IGNORECASE),
+)
+_SETTINGS = (
+    # name=value;name={value}
+    re.compile(
+        r"(?:;|\A(?=.*;))\s{0,20}(?P<name>\w[\w. -]{0,100}?)\s{0,20}=\s{0,20}"
+        r"""(?P<value>\{[^}]{0,4096}\}|"[^"]*"|'[^']*'|[^;\r\n]+)"""
+    ),
+    # name="a value" -Dname='a value'
+    re.compile(rf"""(?<!\S){_NAME}=(["'])(?P<value>.{{1,4096}}?)\2"""),
+    # "-Dname=a value"
+    re.compile(rf'"-D{_NAME}=(?P<value>[^"]+)"'),
+    # name=value -Dname=value, but not one pair that is the whole text
+    re.compile(rf"""(?:(?<=\s)|\A(?=-D|\S+\s+\S+=)){_NAME}=(?P<value>[^\s"']\S*)"""),
+)
+
+
+class Credential(NamedTuple):
+    """A secret within a text: what the text calls it, and where it stands."""
+
+    name: str
+    start: int
+    end: int
+
+
+@lru_cache(maxsize=4096)
+def is_secret_name(name: str) -> bool:
+    """Tells whether a header, option or setting of this name holds a secret."""
+    words = [word.lower() for word in _WORD.findall(name)]
+    if not words:
+        return False
+    if words[-1] in _SECRET_LAST_WORDS or _SECRET_ENDING.search("".join(words)):
+        return True
+    return words[-1] not in _DESCRIBING_WORDS and not _SECRET_WORDS.isdisjoint(words)
+
+
+def may_hold_credentials(text: str) -> bool:
+    """Rules out most text at little cost."""
+    if "@" in text:
+        return True
+    lowered = text.lower()
+    return any(hint in lowered for hint in _HINTS)
+
+
+def credentials_in(text: str, *, may_be_code: bool = False) -> list[Credential]:
+    """Finds the secrets in URLs, connection strings, options and headers, in their order and without overlaps.
+
+    In a text that `may_be_code`, such as SQL, `token=1` is no setting, so only URLs and headers count.
+    """
+    if not may_hold_credentials(text):
+        return []
+    found: list[Credential] = []
+    for each in sorted(_candidates(text, may_be_code), key=lambda each: (each.start, -each.end)):
+        if not found or each.start >= found[-1].end:
+            found.append(each)
+        elif each.end > found[-1].end:
+            found[-1] = found[-1]._replace(end=each.end)
+    return found
+
+
+def _candidates(text: str, may_be_code: bool) -> Iterator[Credential]:
+    if "@" in text:
+        for pattern in _LOGINS:
+            for match in pattern.finditer(text):
+                yield Credential("password", *match.span("value"))
+    patterns = [_QUERY_OPTION, *_HEADERS]
+    if not may_be_code:
+        patterns += _SETTINGS
+    for pattern in patterns:
+        for match in pattern.finditer(text):
+            name = match["name"].removeprefix("-D")
+            is_query_secret = pattern is _QUERY_OPTION and name.lower() in _SECRET_QUERY_NAMES
+            if (is_query_secret or is_secret_name(name)) and not _is_switch(match["value"]):
+                yield Credential(name, *match.span("value"))
+
+
+def secret_cells(row: Mapping[str, str]) -> dict[str, str]:
+    """Finds the secret in a row that is a name and a value, such as a header. Returns its name by its column."""
+    value_columns = [column for column in row if column.lower().endswith("value")]
+    if not value_columns:
+        return {}
+    for column, text in row.items():
+        if column.lower().endswith(("name", "key", "header", "property", "setting", "option")) and is_secret_name(text):
+            return {each: text.strip() for each in value_columns if not _is_switch(row[each])}
+    return {}
+
+
+def _is_switch(value: str) -> bool:
+    return value.strip().lower() in _SWITCH_VALUES
