@@ -31,6 +31,10 @@ class Placed(msgspec.Struct):
     columns: list[tuple[Path, str]] = []
     #: The columns that it created, and so may widen.
     made_columns: list[str] = []
+    #: For the text columns in which equal numbers have one spelling, the least digits after the point.
+    number_scales: dict[str, int] = {}
+    #: The timestamp columns that have no zone, and have been given values with one.
+    zoned_columns: list[str] = []
 
 
 class Claim(msgspec.Struct):

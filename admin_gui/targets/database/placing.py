@@ -70,6 +70,7 @@ class Placing:
             if found:
                 self._allow_sharing(claim, placed, other, theirs)
                 placed.made_columns = sorted({*placed.made_columns, *theirs.made_columns})
+                placed.number_scales |= theirs.number_scales
             else:
                 other.tables.remove(theirs)
                 self.ledger.save(other)
