@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import importlib
+import itertools
 import re
 import shlex
 import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, unquote, urlsplit
 
 import sqlalchemy as sa
 
@@ -21,11 +22,12 @@ _VENDORS = {
     "sqlite": "sqlite.Sqlite",
     **dict.fromkeys(["postgresql", "postgres"], "postgresql.Postgresql"),
     **dict.fromkeys(["mysql", "mariadb"], "mysql.Mysql"),
-    **dict.fromkeys(["db2", "ibm_db_sa"], "licensed.Db2"),
-    "oracle": "licensed.Oracle",
-    **dict.fromkeys(["mssql", "sqlserver"], "licensed.SqlServer"),
+    **dict.fromkeys(["db2", "ibm_db_sa"], "db2.Db2"),
+    "oracle": "oracle.Oracle",
+    **dict.fromkeys(["mssql", "sqlserver"], "sqlserver.SqlServer"),
 }
 _PASSWORD = re.compile(r"\A([\w+]+://[^/:\s\[]*:)(?!\d+[/?#])(.+)(?=@[^@]*\Z)", re.DOTALL)
+_HOST_LIST = re.compile(r"\A([\w+]+://(?:[^/?]*@)?)([^/?@]*,[^/?@]*)(?=[/?]|\Z)")
 _SETTING = re.compile(r"\s*(\w+)\s*=\s*(?:\{([^}]*)\}\s*|([^;]*))(?:;|\Z)[\s;]*")
 _FORMS = "Write it as postgresql://host:5432/database, sqlite:///file.db or HOSTNAME=host;PORT=50000;DATABASE=db."
 
@@ -40,8 +42,12 @@ class Address(NamedTuple):
 
     @property
     def server(self) -> str:
-        host = self.url.host or self.url.query.get("host") or self.url.query.get("unix_socket") or "this machine"
-        return f"{host}:{self.url.port}" if self.url.port else str(host)
+        """The host and port, or the list of them, for a message."""
+        query = self.url.normalized_query
+        hosts = ",".join(query.get("host") or query.get("unix_socket") or [self.url.host or "this machine"])
+        ports = ",".join(query.get("port") or [str(self.url.port or "")])
+        places = itertools.zip_longest(hosts.split(","), ports.split(","), fillvalue="")
+        return ", ".join(f"{host}:{port}" if port else host for host, port in places)
 
     def load_driver(self) -> None:
         for module in self.vendor.modules:
@@ -61,7 +67,7 @@ def parse(text: str, username: str | None, password: str | None, folder: Path) -
         if _SETTING.match(text):
             url = _from_settings(text)
         else:
-            url = sa.make_url(_PASSWORD.sub(lambda found: found[1] + quote(found[2], safe="%"), text))
+            url = _from_url(_PASSWORD.sub(lambda found: found[1] + quote(found[2], safe="%"), text))
     except (sa.exc.ArgumentError, ValueError):
         raise AdminError(f"The URL cannot be read. {_FORMS}") from None
     scheme = url.drivername.partition("+")[0].lower()
@@ -76,7 +82,36 @@ def parse(text: str, username: str | None, password: str | None, folder: Path) -
         raise AdminError("The port in the URL must be between 1 and 65535.")
     url = url.set(username=username or None, password=password or None)
     url = url.difference_update_query([key for key, given in (("user", username), ("password", password)) if given])
+    if name == "Postgresql":
+        return Address(_postgresql(url), vendor)
+    if _has_several_hosts(url):
+        raise AdminError(f"The driver for {vendor.title} takes one host. Name only one in the URL.")
     return Address(_db2(url) if name == "Db2" else url, vendor)
+
+
+def _from_url(text: str) -> sa.URL:
+    """Also reads a list of hosts, `one:5432,two:5432`, which SQLAlchemy takes only as options."""
+    found = _HOST_LIST.match(text)
+    if found is None:
+        return sa.make_url(text)
+    places = [urlsplit(f"//{place}") for place in found[2].split(",")]
+    hosts = ",".join(unquote(place.hostname or "") for place in places)
+    ports = ",".join(str(place.port or "") for place in places)
+    url = sa.make_url(found[1] + text[found.end() :])
+    if ports.strip(","):
+        url = url.update_query_dict({"port": ports})
+    return url.update_query_dict({"host": hosts})
+
+
+def _has_several_hosts(url: sa.URL) -> bool:
+    return "," in ",".join(url.normalized_query.get("host", ()))
+
+
+def _postgresql(url: sa.URL) -> sa.URL:
+    if _has_several_hosts(url) and "target_session_attrs" not in url.query:
+        # The driver would take the first that answers, which may be a standby.
+        return url.update_query_dict({"target_session_attrs": "read-write"})
+    return url
 
 
 def _sqlite(url: sa.URL, folder: Path) -> sa.URL:

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from admin_gui.sdk import AdminError, Event, Step
-from admin_gui.targets.database.address import Address
 from admin_gui.targets.database.batch import Batch
 from admin_gui.targets.database.catalog import Catalog
 from admin_gui.targets.database.ledger import CLAIMS, POSITIONS, Ledger
@@ -19,8 +18,16 @@ from admin_gui.targets.database.placing import Placing
 from admin_gui.targets.database.planning import Planner
 from admin_gui.targets.database.settings import Settings
 from admin_gui.targets.database.sheets import names_in
+from admin_gui.targets.database.vendor import Cause
 
-_STEPS = {"host": "Reach the host", "password": "Log in", "database": "Open the database", "right": "Check the rights"}
+_SERVER_STEPS: dict[str, str] = {
+    Cause.HOST: "Reach the host",
+    Cause.TLS: "Secure the connection",
+    Cause.PASSWORD: "Log in",
+    Cause.DATABASE: "Open the database",
+    Cause.RIGHT: "Check the rights",
+}
+_FILE_STEPS: dict[str, str] = {Cause.DATABASE: "Open the file", Cause.RIGHT: "Check the rights"}
 
 
 def file_problem(path: Path) -> str:
@@ -34,31 +41,35 @@ def file_problem(path: Path) -> str:
 def steps(link: Link, settings: Settings, name: str) -> Iterator[Step]:
     """Those after the driver has loaded."""
     file = link.address.file
-    titles = {"database": "Open the file", "right": _STEPS["right"]} if file else _STEPS
+    titles = _FILE_STEPS if file else _SERVER_STEPS
     if file and ((problem := file_problem(file)) or not file.exists()):
-        yield Step(titles["database"], not problem, problem or f"{file} is made at the first start.")
+        yield Step(titles[Cause.DATABASE], not problem, problem or f"{file} is made at the first start.")
         return
+    cause: str = Cause.RIGHT
     try:
         with link.reading():
-            problem, cause = _missing_right(Catalog(link, settings.schema, []), settings, name), "right"
+            problem = _missing_right(Catalog(link, settings.schema, []), settings, name)
     except Failure as failure:
         if failure.cause not in titles:
             yield Step("Connect", False, str(failure))
             return
         problem, cause = str(failure), failure.cause
-        if cause == "password" and link.vendor.hides_database and _logs_in_elsewhere(link.address):
-            cause, database = "database", link.address.url.database
+        if cause == Cause.PASSWORD and link.vendor.hides_database and _logs_in_elsewhere(link):
+            cause = Cause.DATABASE
+            database = link.address.url.database
             problem = f'The login works, but not to the database "{database}". Check its name, and the user\'s access.'
     for each, title in titles.items():
         if each == cause:
             yield Step(title, not problem, problem)
             return
-        yield Step(title, True)
+        if each != Cause.TLS:  # a connection that works need not be secure
+            yield Step(title, True)
 
 
-def _logs_in_elsewhere(address: Address) -> bool:
-    with contextlib.closing(Link(address._replace(url=address.url.set(database="")), checking=True)) as link:
-        return not link.why_unreachable()
+def _logs_in_elsewhere(link: Link) -> bool:
+    address = link.address._replace(url=link.address.url.set(database=""))
+    with contextlib.closing(Link(address, checking=True, guard=link.guard)) as other:
+        return not other.why_unreachable()
 
 
 def _missing_right(catalog: Catalog, settings: Settings, name: str) -> str:

@@ -6,25 +6,32 @@ import contextlib
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
 
 import sqlalchemy as sa
 
-from admin_gui.sdk import AdminError
+from admin_gui.sdk import AdminError, LoginRefused
 from admin_gui.targets.database.address import Address
+from admin_gui.targets.database.vendor import Cause, PlainLoginGuard
 
 
 class Failure(AdminError):
-    """What the database or its driver raised. The `cause` is host, password, database, right or None."""
+    """What the database or its driver raised. The `cause` is a `Cause`, or None."""
 
     def __init__(self, message: str, cause: str | None) -> None:
         super().__init__(message)
         self.cause = cause
 
 
+class RefusedLogin(Failure, LoginRefused):
+    """A failure to log in, which the adapter repeats only rarely."""
+
+
 class Link:
-    def __init__(self, address: Address, *, checking: bool) -> None:
+    def __init__(self, address: Address, *, checking: bool, guard: PlainLoginGuard = lambda *_: None) -> None:
         address.load_driver()
         self.address = address
+        self.guard = guard
         arguments = {
             key: each for key, each in address.vendor.connect_arguments.items() if key not in address.url.query
         }
@@ -35,6 +42,7 @@ class Link:
             raise AdminError(f"The URL has an option that the driver does not take: {error}") from None
         self.vendor = address.vendor(self._engine.dialect)
         self.vendor.prepare(self._engine, checking=checking)
+        sa.event.listen(self._engine, "do_connect", self._log_in)
         #: What a statement may raise.
         self.errors: tuple[type[Exception], ...] = (sa.exc.DBAPIError, self._engine.dialect.loaded_dbapi.Error)
         self._connection: sa.Connection | None = None
@@ -56,9 +64,14 @@ class Link:
             self._connection.begin()
         return self._connection
 
+    def _log_in(self, _dialect: object, _record: object, arguments: list[Any], options: dict[str, Any]) -> Any:
+        return self.vendor.connect(self.address.url, arguments, options, self.guard)
+
     def _connect(self) -> sa.Connection:
         try:
             return self._engine.connect()
+        except AdminError as error:
+            raise Failure(str(error), Cause.TLS) from None
         except Exception as error:  # drivers also raise OSError, TypeError and plain Exception here
             raise self.failure(error, "connect to") from None
 
@@ -124,24 +137,35 @@ class Link:
 
     def words(self, error: BaseException) -> str:
         """The driver's own message, on one line, without the statement and its values."""
-        return " ".join(str(getattr(error, "orig", None) or error).split())[:600]
+        message = " ".join(str(getattr(error, "orig", None) or error).split())[:600]
+        return f"{message} {self.vendor.advice(message)}".rstrip()
 
     def failure(self, error: BaseException, attempt: str) -> Failure:
-        address, words = self.address, self.words(error)
-        cause, user = self.vendor.cause(words), f'the user "{address.url.username or ""}"'
+        address = self.address
+        user = f'the user "{address.url.username or ""}"'
+        words = self.words(error)
+        cause = self.vendor.cause(words)
+        if cause in (Cause.TLS, Cause.PASSWORD) and attempt != "connect to":
+            cause = None  # the words come from a value that the error quotes
         if address.file:
             sentence = f"Cannot {attempt.replace('connect to', 'open')} the SQLite file {address.file}."
-        elif cause == "host":
+        elif cause == Cause.HOST:
             sentence = f"The host {address.server} does not answer. Check its name and port, and that the server runs."
-        elif cause == "password":
+        elif cause == Cause.TLS:
+            sentence = (
+                f"No secure connection to {address.server} can be made. "
+                "Check the server's certificate and the TLS options in the URL."
+            )
+        elif cause == Cause.PASSWORD:
             sentence = f"{address.server} refuses the login of {user}. Check the user name and password."
-        elif cause == "database":
+        elif cause == Cause.DATABASE:
             sentence = f'{address.server} has no database "{address.url.database or ""}". Check its name in the URL.'
-        elif cause == "right":
+        elif cause == Cause.RIGHT:
             sentence = f'A right is missing for {user} in "{address.url.database or ""}". Have it granted.'
         else:
             sentence = f"Cannot {attempt} {self.vendor.title} at {address.server}."
-        return Failure(f"{sentence} The driver says: {words}", cause)
+        kind = RefusedLogin if cause == Cause.PASSWORD else Failure
+        return kind(f"{sentence} The driver says: {words}", cause)
 
     def close(self) -> None:
         if self._job and self._connection and not self._job.done():

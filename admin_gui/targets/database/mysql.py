@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 
+from admin_gui.sdk import AdminError
 from admin_gui.targets.database.fitting import as_text, mapped
 from admin_gui.targets.database.rooms import Room
-from admin_gui.targets.database.vendor import CONNECT_LIMIT, Column, Rows, Shape, Type, Vendor
+from admin_gui.targets.database.vendor import CONNECT_LIMIT, Cause, Column, PlainLoginGuard, Rows, Shape, Type, Vendor
 
-#: Characters in one statement. At four bytes each it stays under the smallest default of max_allowed_packet.
+#: Characters in one statement of many rows, unless the server's max_allowed_packet allows fewer.
 _STATEMENT = 900_000
+_LONGEST_CHARACTER = 4
+#: What a packet holds beside its statement.
+_PACKET_HEAD = 8
+_ROW_TOO_LARGE = 1118
 _BITS = {"TINYINT": 8, "SMALLINT": 16, "MEDIUMINT": 24, "BIGINT": 64}
 _BYTES = {"TINY": 2**8 - 1, "": 2**16 - 1, "MEDIUM": 2**24 - 1, "LONG": None}
 
@@ -20,28 +27,58 @@ _BYTES = {"TINY": 2**8 - 1, "": 2**16 - 1, "MEDIUM": 2**24 - 1, "LONG": None}
 class Mysql(Vendor):
     title, driver, modules, distribution = "MariaDB or MySQL", "mysql+pymysql", ("pymysql",), "PyMySQL"
     causes: ClassVar = {
-        "password": r"\((1045|1698|1130|1862|4151),",
-        "database": r"\(1049,",
-        "right": r"\((1044|1142|1143|1227|1290),",
-        "host": r"\((2002|2003|2005|2006|2013|1053|1927),|Packet sequence",
+        Cause.TLS: r"\((2026|3159),|\(2003,.*\[SSL|\[SSL: \w*ALERT",
+        Cause.PASSWORD: r"\((1045|1698|1130|1820|1862|3118|3955|4150|4151),",
+        Cause.DATABASE: r"\(1049,",
+        Cause.RIGHT: r"\((1044|1142|1143|1227|1290),",
+        Cause.HOST: r"\((2002|2003|2005|2006|2013|1053|1927),|Packet sequence",
     }
     connect_arguments: ClassVar = {"connect_timeout": CONNECT_LIMIT, "charset": "utf8mb4"}
     session = (
         # Whatever the server's mode: no value is cut or replaced, and a key of 0 stays 0.
-        "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', time_zone = '+00:00'"
-        # MariaDB otherwise refuses a table whose longest possible row passes half a page.
-        " /*M! , innodb_strict_mode = OFF */",
+        "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', time_zone = '+00:00'",
     )
     commits_on_ddl = True
     longest_name = 64
     unfit_in_names = r"[\0\U00010000-\U0010ffff]|\s\Z"
     most_digits = 65
+    #: Whether the server refuses a table whose longest possible row passes half a page, as one of 197 texts does.
+    _refuses_wide_tables = True
 
     @property
     def table_options(self) -> str:  # type: ignore[override]
         # In the default collations "a", "A" and "a " are one key.
         is_mysql = self.dialect.server_version_info and not getattr(self.dialect, "is_mariadb", False)
         return f" ENGINE=InnoDB CHARSET=utf8mb4 COLLATE={'utf8mb4_0900_bin' if is_mysql else 'utf8mb4_nopad_bin'}"
+
+    def prepare(self, engine: sa.Engine, *, checking: bool) -> None:
+        super().prepare(engine, checking=checking)
+
+        @sa.event.listens_for(engine, "connect")
+        def _set_up(connection: Any, _: object) -> None:
+            with contextlib.closing(connection.cursor()) as cursor:
+                cursor.execute("SELECT @@max_allowed_packet")
+                connection.max_allowed_packet = cursor.fetchone()[0]
+                # MySQL asks a right for this, which only a very wide table makes necessary.
+                with contextlib.suppress(self.dialect.loaded_dbapi.OperationalError):
+                    cursor.execute("SET innodb_strict_mode = OFF")
+                    self._refuses_wide_tables = False
+
+    def advice(self, message: str) -> str:
+        if not message.startswith(f"({_ROW_TOO_LARGE},"):
+            return ""
+        if self._refuses_wide_tables:
+            return (
+                "For a table of so many columns the user needs the right SESSION_VARIABLES_ADMIN. "
+                "Have it granted, or name fewer fields in Columns."
+            )
+        return "The server holds no row of so many values. Name fewer fields in Columns."
+
+    def connect(self, url: sa.URL, arguments: Sequence[Any], options: dict[str, Any], guard: PlainLoginGuard) -> Any:
+        # It imports the driver, which may be missing until Test has said so.
+        from admin_gui.targets.database import mysql_login
+
+        return mysql_login.connect(options, url.query, guard)
 
     def may_create(self, connection: sa.Connection, schema: str, is_there: bool) -> bool:
         table = f"{self.quote(schema)}.target_adapter_positions"
@@ -131,10 +168,47 @@ class Mysql(Vendor):
             literal = str if column.room.kind == "integer" else connection.connection.escape
             literals.append(mapped(literal, self._bound(column, values), "NULL"))
         texts = list(map(",".join, zip(*literals, strict=True)))
-        count = max(1, _STATEMENT // (3 + max(map(len, texts))))
+        characters = min(_STATEMENT, _packet_limit(connection) // _LONGEST_CHARACTER - len(head) - len(tail))
+        count = max(1, characters // (3 + max(map(len, texts))))
         for start in range(0, len(texts), count):
-            self.run(connection, f"{head}({'),('.join(texts[start : start + count])}){tail}")
+            statement = f"{head}({'),('.join(texts[start : start + count])}){tail}"
+            if count == 1:
+                _refuse_oversized(connection, statement, rows.part(start, start + 1))
+            self.run(connection, statement)
+
+    def _many(self, connection: sa.Connection, statement: str, rows: Rows, order: Sequence[int]) -> int:
+        """Runs the statement for each row, as the driver would, but with a look at its size."""
+        bound = [self._bound(rows.columns[index], rows.values[index]) for index in order]
+        marked = self._marked(statement)
+        count = 0
+        with contextlib.closing(connection.connection.cursor()) as cursor:
+            for row, values in enumerate(zip(*bound, strict=True)):
+                filled = cursor.mogrify(marked, values)
+                _refuse_oversized(connection, filled, rows.part(row, row + 1))
+                count += cursor.execute(filled)
+        return count
 
     def _bound(self, column: Column, values: list[Any]) -> list[Any]:
         # A number would pick a member of an ENUM by its place.
         return mapped(as_text, values) if isinstance(column.type, sa.Enum | mysql.SET) else values
+
+
+def _packet_limit(connection: sa.Connection) -> int:
+    return int(connection.connection.max_allowed_packet) - _PACKET_HEAD
+
+
+def _refuse_oversized(connection: sa.Connection, statement: str, row: Rows) -> None:
+    """Raises for a statement at which the server would close the connection, mostly without a word."""
+    limit = _packet_limit(connection)
+    if len(statement) * _LONGEST_CHARACTER <= limit:
+        return
+    size = len(statement.encode(errors="surrogateescape"))
+    if size <= limit:
+        return
+    texts = {column.name: as_text(values[0]) for column, values in zip(row.columns, row.values, strict=True)}
+    largest = max(texts, key=lambda name: len(texts[name]))
+    key = [f"{name} {texts[name]:.80}" for name in row.table.key if name in texts]
+    raise AdminError(
+        f"{', '.join([row.table.name, *key])}, column {largest}: the row takes {size:,} bytes, and the server's "
+        f"max_allowed_packet allows {limit + _PACKET_HEAD:,}. Have that setting raised above the row's size."
+    )

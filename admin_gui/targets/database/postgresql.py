@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 import sqlalchemy as sa
@@ -12,21 +12,25 @@ from sqlalchemy.dialects import postgresql
 
 from admin_gui.targets.database.fitting import as_text, mapped
 from admin_gui.targets.database.rooms import Room
-from admin_gui.targets.database.vendor import CONNECT_LIMIT, Column, Rows, Shape, Type, Vendor
+from admin_gui.targets.database.vendor import CONNECT_LIMIT, Cause, Column, PlainLoginGuard, Rows, Shape, Type, Vendor
 
 #: Fewer rows than this are not worth a staging table.
 FEW = 50
 _STAGE = "pg_temp.target_adapter_stage"
+#: These end with the transaction, after which a pooler may lend the server's connection to someone else.
+_SETTINGS = "SET LOCAL TIME ZONE 'UTC'; SET LOCAL jit = off; SET LOCAL work_mem = '32MB'"
 _ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 
 
 class Postgresql(Vendor):
     title, driver, modules, distribution = "PostgreSQL", "postgresql+psycopg", ("psycopg",), "psycopg[binary]"
     causes: ClassVar = {
-        "password": r'authentication failed|no password supplied|role ".*" (does not exist|is not permitted)|pg_hba',
-        "database": r'database ".*" does not exist',
-        "right": "permission denied for|must be owner|read-only transaction",
-        "host": "resolve host|translate host|refused|timeout expired|timed out|no route|unreachable|no such file"
+        Cause.TLS: "certificate verify failed|does not match host name|server does not support SSL|valid client cert"
+        "|certificate file|private key file|SSL error|SSL required|certificate authentication failed",
+        Cause.PASSWORD: r'authentication failed|no password supplied|role ".*" (does not exist|is not permitted)|pg_hba',
+        Cause.DATABASE: r'database ".*" does not exist|no such database',
+        Cause.RIGHT: "permission denied for|must be owner|read-only transaction|session is read-only",
+        Cause.HOST: "resolve host|translate host|refused|timeout expired|timed out|no route|unreachable|no such file"
         "|name or service|closed the connection|invalid response|system is (start|shutt)ing|terminating connection",
     }
     connect_arguments: ClassVar = {
@@ -36,11 +40,21 @@ class Postgresql(Vendor):
         "application_name": "target-adapter",
         "prepare_threshold": None,
     }
-    session = ("SET TIME ZONE 'UTC'", "SET jit = off", "SET work_mem = '32MB'", "SET temp_buffers = '32MB'")
     overlaps = has_zones = True
     longest_name = 63
     reserved_columns = frozenset(["tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"])
     untransacted = r"VACUUM\b|(CREATE|DROP|REINDEX)\b[\w\s]*\bCONCURRENTLY\b"
+
+    def prepare(self, engine: sa.Engine, *, checking: bool) -> None:
+        @sa.event.listens_for(engine, "begin")
+        def _set_up(connection: sa.Connection) -> None:
+            self.run(connection, _SETTINGS)
+
+    def connect(self, url: sa.URL, arguments: Sequence[Any], options: dict[str, Any], guard: PlainLoginGuard) -> Any:
+        # It imports the driver, which may be missing until Test has said so.
+        from admin_gui.targets.database.postgresql_login import Login
+
+        return Login(options, guard, self.cause).connect()
 
     def may_create(self, connection: sa.Connection, schema: str, is_there: bool) -> bool:
         if is_there:

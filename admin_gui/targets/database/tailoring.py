@@ -86,6 +86,9 @@ class Tailor:
                 columns[path] = column
         if not columns:
             raise Permanent(f"{self._claim.file}: its first records hold no value, so no table can be made for them.")
+        key_values = {columns[path].name: self._wanted.values[path] for path in self._wanted.key}
+        key_columns = self._vendor.fit_key([columns[path] for path in self._wanted.key], key_values)
+        columns.update(zip(self._wanted.key, key_columns, strict=True))
         with self._recorded(columns):
             self.placed.is_made = True
             self._placing.ledger.save(self._claim)
@@ -188,7 +191,11 @@ class Tailor:
     def _wider(self, column: Column, values: list[Any]) -> Column:
         room = rooms.union(rooms.in_characters(column.room), rooms.needed(values) or column.room)
         wider = self._vendor.column(column.name, room, is_exact=False, is_key=column.name in self.shape.key)
-        return wider._replace(is_nullable=column.is_nullable)
+        wider = wider._replace(is_nullable=column.is_nullable)
+        if column.name not in self.shape.key:
+            return wider
+        key = [wider if name == wider.name else self.shape.columns[name] for name in self.shape.key]
+        return self._vendor.fit_key(key, {wider.name: values})[self.shape.key.index(wider.name)]
 
     def _take_zone(self, column: Column, values: list[Any]) -> None:
         if any(getattr(each, "tzinfo", None) for each in values):

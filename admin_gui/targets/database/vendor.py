@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import enum
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
@@ -16,6 +17,19 @@ from admin_gui.targets.database.rooms import Room, text_length
 Type = TypeEngine[Any]
 #: Seconds. Less than the limit on a start, so that the driver's own reason is what the operator reads.
 CONNECT_LIMIT = 10
+#: Is given the hosts to which the password itself is about to go without TLS, and how to encrypt the connection.
+#: It raises `AdminError` unless that is allowed.
+PlainLoginGuard = Callable[[Iterable[str], str], None]
+
+
+class Cause(enum.StrEnum):
+    """What the operator has to mend, for an error of the driver."""
+
+    HOST = "host"
+    TLS = "tls"
+    PASSWORD = "password"
+    DATABASE = "database"
+    RIGHT = "right"
 
 
 class Column(NamedTuple):
@@ -61,7 +75,7 @@ class Vendor:
     driver: ClassVar[str]
     modules: ClassVar[tuple[str, ...]] = ()
     distribution: ClassVar[str] = ""
-    #: For host, password, database and right, a pattern that the driver's errors of that cause match.
+    #: For each `Cause`, a pattern that the driver's errors of that cause match. The first that matches counts.
     causes: ClassVar[Mapping[str, str]] = {}
     connect_arguments: ClassVar[Mapping[str, Any]] = {}
     session: ClassVar[tuple[str, ...]] = ()
@@ -101,8 +115,16 @@ class Vendor:
                     cursor.execute(statement)
             connection.commit()
 
+    def connect(self, url: sa.URL, arguments: Sequence[Any], options: dict[str, Any], guard: PlainLoginGuard) -> Any:
+        """Logs in once, with what SQLAlchemy has made of the URL, and returns the driver's connection."""
+        return self.dialect.connect(*arguments, **options)
+
     def cause(self, message: str) -> str | None:
         return next((cause for cause, pattern in self.causes.items() if re.search(pattern, message, re.I)), None)
+
+    def advice(self, message: str) -> str:
+        """Returns the way on, for an error whose own words point the wrong way."""
+        return ""
 
     def may_create(self, connection: sa.Connection, schema: str, is_there: bool) -> bool:
         """Whether the user may make tables in the schema, and the schema if it is not there."""
@@ -125,7 +147,7 @@ class Vendor:
         try:
             self.run(connection, statement)
         except self.dialect.loaded_dbapi.Error as error:
-            return self.cause(str(error)) != "right"
+            return self.cause(str(error)) != Cause.RIGHT
         return True
 
     def refusal(self, connection: sa.Connection, schema: str | None, table: str) -> str:
@@ -191,6 +213,14 @@ class Vendor:
             kind = self._text(text_length(room), False, is_key)
         return Column(name, kind, self.room(kind), not is_key)
 
+    def fit_key(self, key: list[Column], values: Mapping[str, list[Any]]) -> list[Column]:
+        """Gives a key's columns sizes that the database can index. Only those that `values` names may change."""
+        return key
+
+    def as_made(self, column: Column) -> Column:
+        """Returns a column of the target's making with the room that it was made for, where its type hides that."""
+        return column
+
     def index_column(self, name: str, *, is_key: bool) -> Column:
         return Column(name, sa.INTEGER(), self.room(sa.INTEGER()), not is_key)
 
@@ -227,7 +257,15 @@ class Vendor:
         return f"CREATE TABLE {table.sql} (\n    " + ",\n    ".join(lines) + f"\n){self.table_options}"
 
     def widening(self, connection: sa.Connection | None, table: Shape, old: Column, new: Column) -> list[str]:
+        """Returns the statements that give a column a wider type.
+
+        Values that become text must read as `fitting.as_text` spells them. For that, the room of `old` tells whether
+        its timestamps came with a zone, and the least digits after the point of its decimals (None: as stored).
+        """
         raise NotImplementedError
+
+    def finish_widenings(self, connection: sa.Connection, schema: str | None, tables: Collection[str]) -> None:
+        """Completes what an interrupted `widening` left undone in these tables of the target's making. May commit."""
 
     def run(self, connection: sa.Connection, statement: str) -> int:
         """Runs text in which nothing is a placeholder, and returns the count of rows."""

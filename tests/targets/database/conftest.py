@@ -1,4 +1,4 @@
-"""`store` is an empty database of each of the three kinds that can run here."""
+"""`store` is an empty database of each of the four kinds that can run here."""
 
 import pytest
 
@@ -24,7 +24,12 @@ def mariadb():
     yield from _running(servers.Mariadb)
 
 
-@pytest.fixture(params=["sqlite", "postgresql", "mariadb"])
+@pytest.fixture(scope="session")
+def mysql():
+    yield from _running(servers.Mysql)
+
+
+@pytest.fixture(params=["sqlite", "postgresql", "mariadb", "mysql"])
 def store(request, tmp_path):
     server = None if request.param == "sqlite" else request.getfixturevalue(request.param)
     return Store(request.param, server, tmp_path)

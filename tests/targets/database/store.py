@@ -13,7 +13,8 @@ def only(*kinds):
     return pytest.mark.parametrize("store", kinds, indirect=True)
 
 
-on_servers = only("postgresql", "mariadb")
+on_servers = only("postgresql", "mariadb", "mysql")
+on_mysql_family = only("mariadb", "mysql")
 
 
 def field(name, kind="string", **more):
@@ -52,6 +53,7 @@ class Store:
     def __init__(self, kind, server, folder):
         self.kind, self.server, self.folder = kind, server, folder
         self.url = server.new_database() if server else f"sqlite:///{folder}/test.db"
+        self.is_mysql_family = kind in ("mariadb", "mysql")
         self.database = self.url.rpartition("/")[2]
 
     def target(self, name="Test", checking=False, trying=False, owner=None, **parameters):

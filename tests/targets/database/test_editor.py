@@ -39,7 +39,7 @@ def test_a_missing_right_is_named_and_the_least_rights_do(store):
     user = f"u{store.database}"
     store.server.new_user(user)
     assert failed_step(store.folder, url=store.url, username=user).name == "Check the rights"
-    store.sql(f"GRANT SELECT ON {'*' if store.kind == 'mariadb' else 'pg_class'} TO {user}")
+    store.sql(f"GRANT SELECT ON {'*' if store.is_mysql_family else 'pg_class'} TO {user}")
     assert "may not create" in failed_step(store.folder, url=store.url, username=user).explanation
     assert "A right is missing" in store.failure(insert(1), username=user)
     store.feed(insert(1, v=1))
@@ -54,7 +54,7 @@ def test_a_missing_right_is_named_and_the_least_rights_do(store):
     assert len(store.rows()) == 100
 
 
-@only("mariadb")
+@only("mariadb", "mysql")
 def test_a_column_that_could_not_be_added_is_not_ours_when_someone_else_adds_it(store):
     user = f"u{store.database}"
     store.server.new_user(user)

@@ -124,7 +124,7 @@ def test_a_table_that_exists_is_used_as_it_is(store, key, count):
     [
         ("VARCHAR(3)", "abcd", ""),
         ("VARCHAR(3)", "abc ", ""),
-        ("SMALLINT", 40_000, "postgresql mariadb"),
+        ("SMALLINT", 40_000, "postgresql mariadb mysql"),
         ("INTEGER", Decimal("1.5"), ""),
         ("BIGINT", 2**63, ""),
         ("INTEGER", "seven", ""),
@@ -132,9 +132,9 @@ def test_a_table_that_exists_is_used_as_it_is(store, key, count):
         ("NUMERIC(5, 2)", 1000, ""),
         ("NUMERIC(30, 2)", Decimal("1234567890123456789.12"), "sqlite"),
         ("DOUBLE PRECISION", Decimal("0.12345678901234567890"), ""),
-        ("FLOAT(20)", Decimal("1234567.89"), "postgresql mariadb"),
+        ("FLOAT(20)", Decimal("1234567.89"), "postgresql mariadb mysql"),
         ("DATE", "2026-01-02T03:04:05", ""),
-        ("TIME(0)", "03:04:05.600000", "postgresql mariadb"),
+        ("TIME(0)", "03:04:05.600000", "postgresql mariadb mysql"),
         ("TIME(6)", "03:04:05.1234567", ""),
         ("TEXT NOT NULL", None, ""),
     ],
@@ -165,7 +165,7 @@ def test_a_column_that_was_narrowed_while_it_runs_rounds_nothing(store):
     store.sql("CREATE TABLE f (isn INT PRIMARY KEY, v NUMERIC(9, 3))")
     with store.target() as harness:
         harness.feed([insert(1, v=1)])
-        store.sql(f"ALTER TABLE f {'MODIFY v' if store.kind == 'mariadb' else 'ALTER v TYPE'} NUMERIC(9, 1)")
+        store.sql(f"ALTER TABLE f {'MODIFY v' if store.is_mysql_family else 'ALTER v TYPE'} NUMERIC(9, 1)")
         with pytest.raises(AdminError, match="does not fit"):
             harness.feed([insert(2, v=Decimal("1.25"))])
 
@@ -179,7 +179,7 @@ def test_postgresqls_own_types_take_text(store, count):
     assert store.sql("SELECT a, b FROM f") == [("ok", {"a": "\n"})] * count
 
 
-@only("mariadb")
+@only("mariadb", "mysql")
 def test_a_table_without_transactions_is_refused(store):
     store.sql("CREATE TABLE f (isn INT) ENGINE = MyISAM")
     assert "MyISAM has no transactions" in store.failure(insert(1))
