@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from admin_gui.environment.references import REFERENCE, is_reference
+from admin_gui.environment.references import REFERENCE, is_reference, secret_names
 from admin_gui.sdk.errors import InvalidValue, WrongKind
 from admin_gui.sdk.metadata import applies, flatten
-from admin_gui.sdk.parameters import File, Layout, Number, Parameter, Stored, String, Table
+from admin_gui.sdk.parameters import TO_ENTER, File, Layout, Number, Parameter, Stored, String, Table
 
 #: The key of the property table among an entry's settings.
 PROPERTIES = "@properties"
@@ -118,6 +118,10 @@ class Draft:
         """The fault of each field that is shown, or whose edit cannot be saved."""
         return {key: fault for key in self.parameters if (fault := self.fault(key)) and self.needs_showing(key)}
 
+    def dependent_faults(self) -> list[str]:
+        """Returns the keys of the fields whose fault an edit to another field can end or bring back."""
+        return []
+
     def value_fault(self, parameter: Parameter, stored: Stored | None, key: str) -> Fault | None:
         """The fault of one value under `key`: of that parameter itself, or of a cell in one of its columns."""
         try:
@@ -126,13 +130,11 @@ class Draft:
                 if found := (_NOT_XML if in_xml else _HALF_A_CHARACTER).search(stored):
                     raise WrongKind(f"Holds the character U+{ord(found[0]):04X}, which cannot be saved.")
                 # What a reference stands for is known only when the target starts.
-                if "${" in stored and (
-                    REFERENCE.search(stored) if in_xml else parameter.secret and is_reference(stored)
-                ):
+                if "${" in stored and _holds_reference(parameter, stored, key):
                     return None
                 if self.point_groups_thousands and key in self.edits and isinstance(parameter, Number):
                     self._refuse_new_ambiguity(parameter, stored, key)
-                if _takes_any_text(parameter) and stored.strip():
+                if _takes_any_text(parameter) and stored.strip() and stored != TO_ENTER:
                     return None
             parameter.value(stored, self.folder)
         except InvalidValue as error:
@@ -169,6 +171,14 @@ class Draft:
                     if fault.refused:
                         return first
         return first
+
+
+def _holds_reference(parameter: Parameter, text: str, key: str) -> bool:
+    if parameter.secret:
+        return is_reference(text)
+    if key == PROPERTIES:
+        return bool(secret_names([text]))
+    return REFERENCE.search(text) is not None
 
 
 def _takes_any_text(parameter: Parameter) -> bool:

@@ -5,19 +5,22 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from admin_gui.actions import hiding
-from admin_gui.actions.draft import Draft
+from admin_gui.actions.draft import Draft, Fault
+from admin_gui.adapter import gone_settings, layouts
+from admin_gui.adapter.gone_settings import GoneSetting
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment import listing, properties
 from admin_gui.environment.change import Change
-from admin_gui.environment.context import Entry
+from admin_gui.environment.context import Entry, folded
 from admin_gui.environment.references import is_reference, map_cells, secret_names
 from admin_gui.environment.settings import PROPERTIES
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.metadata import rebuild
-from admin_gui.sdk.parameters import File, Group, Layout, Parameter, Stored, String, Table
+from admin_gui.sdk.parameters import File, Group, Layout, Parameter, Rows, Stored, String, Table
 
 
 class Conflict(AdminError):
@@ -34,6 +37,8 @@ class EntryDraft(Draft):
         self.strays: set[str] = set()
         #: Whether the entry was removed or renamed on disk. Saving puts it back.
         self.is_gone = False
+        #: The saved values that keep it from starting until they are moved or dropped.
+        self.saved_gone_settings: list[GoneSetting] = []
         self._had_type = False
         self._tokens: dict[str, str] = {}
         self.follow(setup)
@@ -59,6 +64,7 @@ class EntryDraft(Draft):
                 self.conflicts.add(key)
         self.entry, self.saved, self.edits, self._tokens = entry, saved, edits, tokens
         self.conflicts &= edits.keys()
+        self.saved_gone_settings = gone_settings.find(setup, entry, saved)
         self.set_layout(self._layout())
 
     @staticmethod
@@ -94,6 +100,24 @@ class EntryDraft(Draft):
         if not keep_mine:
             self.edits = {key: edit for key, edit in self.edits.items() if key not in self.conflicts}
         self.conflicts = set()
+
+    def gone_settings(self) -> list[GoneSetting]:
+        """Returns the values that would still have to be moved or dropped once the edits are saved."""
+        if self.saved_gone_settings and self.edits:
+            return gone_settings.find(self.setup, self.entry, self.settings())
+        return self.saved_gone_settings
+
+    def fault(self, key: str) -> Fault | None:
+        if fault := super().fault(key):
+            return fault
+        if key in self.dependent_faults():
+            for gone in self.gone_settings():
+                if gone.field == key:
+                    return Fault(f"{gone.cause} Move or drop it.")
+        return None
+
+    def dependent_faults(self) -> list[str]:
+        return [gone.field for gone in self.saved_gone_settings]
 
     def label(self, key: str) -> str:
         return self.parameters[key].label if key in self.parameters else key.lstrip("@")
@@ -148,28 +172,51 @@ def store(
     parameters: Mapping[str, Parameter] | None = None,
 ) -> None:
     """Put settings of an entry where each belongs: context.xml, the properties file or the secrets."""
+    if found := setup.type_of(entry):
+        layouts.remember(setup, found)
     parameters, spellings = parameters or setup.parameters(entry), setup.spellings(entry)
     saved = setup.settings(entry)
-    old = {key: stored for key, stored in saved.items() if key != PROPERTIES or key in edits}
     if edits:  # a secret that was typed into the file by hand moves too
-        hidden = hiding.masked(setup, entry, old)
-        edits = {**{key: stored for key, stored in old.items() if hidden[key] != stored}, **edits}
+        hidden = hiding.masked(setup, entry, saved)
+        edits = {**{key: stored for key, stored in saved.items() if hidden[key] != stored}, **edits}
     for key, stored in edits.items():
         parameter = parameters.get(key)
         if stored is not None:
             others = [each for other, each in saved.items() if other != key]
-            stored = hiding.encrypted(change, entry.name or setup.name, parameter, stored, old.get(key), others)
+            stored = hiding.encrypted(change, entry.name or setup.name, parameter, stored, saved.get(key), others)
             stored = _movable(setup, parameter, stored)
         if key != PROPERTIES:
             try:
-                change.document.update(entry.name, {spellings.get(key, key): stored})
+                change.document.update(entry.name, _as_written(key, stored, parameter, spellings))
             except ValueError:
                 label = parameter.label if parameter else key
                 raise AdminError(f"{entry.name}: {label} holds a character that XML cannot hold.") from None
         elif isinstance(parameter, Table):
             path = setup.properties_path(entry)
-            change.files[path] = properties.with_rows(path, parameter.rows(stored), parameter.columns)
-    hiding.drop_unused(change, setup, secret_names(old[key] for key in edits if key in old))
+            keys = setup.property_keys(entry) or frozenset()
+            change.files[path] = _properties_file(path, parameter.rows(stored), parameter.columns, keys)
+    hiding.drop_unused(change, setup, secret_names(saved[key] for key in edits if key in saved))
+
+
+def _as_written(
+    key: str, stored: Stored | None, parameter: Parameter | None, spellings: Mapping[str, str]
+) -> dict[str, Stored | None]:
+    """Returns the changes to context.xml for one setting. An edit leaves nothing under a former key."""
+    changes: dict[str, Stored | None] = dict.fromkeys(parameter.formerly if parameter else [])
+    spelling = spellings.get(key, key)
+    if folded(spelling) == folded(key):
+        return {**changes, spelling: stored}
+    return {**changes, spelling: None, key: stored}
+
+
+def _properties_file(path: Path, rows: Rows, columns: list[Parameter], keys: frozenset[str]) -> bytes:
+    """Returns the file's new bytes. Of the `keys` that are no columns now, only those that the rows hold stay."""
+    others = keys - {column.key for column in columns}
+    kept = others & set().union(*rows)
+    data = None
+    if dropped := others - kept:
+        data = properties.with_rows(path, [], [String(key) for key in dropped])
+    return properties.with_rows(path, rows, [*columns, *map(String, sorted(kept))], data)
 
 
 def _movable(setup: Setup, parameter: Parameter | None, stored: Stored) -> Stored:

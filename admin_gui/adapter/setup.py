@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 import threading
 from collections.abc import Callable, Mapping
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
-from admin_gui.adapter import acceptance
+from admin_gui.adapter import acceptance, gone_settings, layouts
 from admin_gui.environment import settings as standard
 from admin_gui.environment.context import Entry, folded
 from admin_gui.environment.files import stamp
@@ -21,6 +22,7 @@ from admin_gui.packages import catalog
 from admin_gui.packages.descriptions import BUILTIN, Launch, Package, Scan, Startup, TypeDescription
 from admin_gui.packages.java.settings import JavaSettings
 from admin_gui.sdk.errors import AdminError, InvalidValue
+from admin_gui.sdk.former_keys import every_key, under_current_keys
 from admin_gui.sdk.metadata import applies, flatten
 from admin_gui.sdk.parameters import Group, Layout, Parameter, Rows, Stored, Table
 from admin_gui.sdk.properties import read_rows
@@ -163,14 +165,27 @@ class Setup:
         return {parameter.key: parameter for parameter in flatten(self.layout(entry))}
 
     def spellings(self, entry: Entry) -> dict[str, str]:
-        """From a parameter's key to the key as someone typed it into context.xml, where letter case differs."""
+        """From a parameter's key to the one in context.xml, where that is a former key or differs in letter case."""
         parameters = self.parameters(entry)
         strays = {folded(key): key for key in entry.settings if key not in parameters}
-        return {key: strays[folded(key)] for key in parameters if folded(key) in strays and key not in entry.settings}
+        spellings: dict[str, str] = {}
+        for key, parameter in parameters.items():
+            if not strays or key in entry.settings:
+                continue
+            for spelling in map(folded, (key, *parameter.formerly)):
+                if spelling in strays:
+                    spellings[key] = strays.pop(spelling)
+                    break
+        return spellings
 
     def settings(self, entry: Entry, *, with_properties: bool = True) -> dict[str, Stored]:
         declared = {typed: key for key, typed in self.spellings(entry).items()}
         settings = {declared.get(key, key): stored for key, stored in entry.settings.items()}
+        found = self.type_of(entry)
+        for table in flatten(found.parameters if found else []):
+            stored = settings.get(table.key)
+            if isinstance(table, Table) and isinstance(stored, list):
+                settings[table.key] = under_current_keys(stored, table.columns)
         if with_properties and (rows := self.property_rows(entry)):
             settings[PROPERTIES] = rows
         return settings
@@ -194,8 +209,15 @@ class Setup:
         if entry.kind == "environment" or (found and not found.columns):
             return []
         path = self.properties_path(entry)
-        columns = frozenset(column.key for column in found.columns) if found else None
-        return _rows(path, tuple(stamp(path) or ()), columns)
+        rows = _rows(path, tuple(stamp(path) or ()), self.property_keys(entry))
+        return under_current_keys(rows, found.columns if found else [])
+
+    def property_keys(self, entry: Entry) -> frozenset[str] | None:
+        """The columns whose lines in the properties file are cells: those that the type has or had. None is any."""
+        found = self.type_of(entry)
+        if found is None:
+            return None
+        return frozenset([*every_key(found.columns), *gone_settings.earlier_columns(self, found)])
 
     def labelled(self, entry: Entry, startup: Startup) -> Startup:
         """With what is known of the entry even if it never got as far as running."""
@@ -210,7 +232,10 @@ class Setup:
         found = self.type_of(entry)
         if found is None:
             raise AdminError(self.why_missing(entry))
+        layouts.remember(self, found)
         settings = self.settings(entry) if settings is None else settings
+        if gone := gone_settings.find(self, entry, settings):
+            raise AdminError(" ".join(each.explanation for each in gone))
         parameters = self.parameters(entry)
         for running in flatten([self._running[entry.kind]]):
             try:
@@ -264,10 +289,17 @@ class Setup:
                 raise AdminError(f'The environment variable "{name}" is not set.')
             return os.environ[name]
 
+        def secret_only(reference: re.Match[str]) -> str:
+            if reference[1] == "secret":
+                return lookup("secret", reference[2])
+            return reference[0]
+
         def expand(text: str) -> str:
             is_secret = parameter is not None and parameter.secret
             if "${" in text and (is_reference(text) if is_secret else in_xml):
                 text = REFERENCE.sub(lambda found: lookup(found[1], found[2]), text)
+            elif "${secret:" in text and not is_secret:  # in a property table, ${env:…} is plain text
+                text = REFERENCE.sub(secret_only, text)
             if is_secret:
                 secrets.append(text)
             return text

@@ -6,8 +6,12 @@ import threading
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtWidgets import QInputDialog
+
+from admin_gui.actions import moving
 from admin_gui.actions.editing import Conflict, EntryDraft
 from admin_gui.actions.watching import Picture
+from admin_gui.adapter.gone_settings import GoneSetting
 from admin_gui.environment.settings import PROPERTIES
 from admin_gui.gui import dialogs, icons, outline, parts, signs, text
 from admin_gui.gui.activity import Activity, look
@@ -18,6 +22,7 @@ from admin_gui.gui.workspace import Node, Workspace
 from admin_gui.packages.descriptions import Startup
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.metadata import describe
+from admin_gui.sdk.parameters import Parameter
 
 
 class Editor(Page):
@@ -122,8 +127,34 @@ class Editor(Page):
             self.notice.say("error", f"Its settings are kept. {draft.setup.why_missing(draft.entry)}")
         elif (found := draft.setup.type_of(draft.entry)) and found.missing_library:
             self.notice.say("warning", found.missing_library)
+        elif gone := draft.gone_settings():
+            self._offer_move(gone[0])
         else:
             self.notice.hide()
+
+    def _offer_move(self, gone: GoneSetting) -> None:
+        buttons: dict[str, Callable[[], object]] = {}
+        if len(gone.successors) == 1:
+            buttons["Move"] = partial(self._move, gone, gone.successors[0])
+        else:
+            buttons["Move To…"] = partial(self._choose_successor, gone)
+        buttons["Drop"] = partial(self._drop, gone)
+        self.notice.say("error", f"{gone.cause} {self.name} cannot start until you move or drop it.", buttons)
+
+    def _choose_successor(self, gone: GoneSetting) -> None:
+        by_title = {f"{each.label} ({each.key})": each for each in gone.successors}
+        title, is_chosen = QInputDialog.getItem(self, "Move a Value", "Move it to:", list(by_title), editable=False)
+        if is_chosen:
+            self._move(gone, by_title[title])
+
+    def _move(self, gone: GoneSetting, successor: Parameter) -> None:
+        self.form.commit()
+        self.form.apply(moving.edits_to_move(self.draft, gone.table, gone.key, successor.key), f"Move {gone.name}")
+        self.form.focus_field(gone.table or successor.key)
+
+    def _drop(self, gone: GoneSetting) -> None:
+        self.form.commit()
+        self.form.apply(moving.edits_to_drop(self.draft, gone.table, gone.key), f"Drop {gone.name}")
 
     def _conflicts(self) -> str:
         def theirs(key: str) -> str:

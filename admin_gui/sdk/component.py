@@ -10,6 +10,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from admin_gui.sdk.former_keys import every_key, under_current_keys
 from admin_gui.sdk.parameters import Layout, Parameter, Rows, Table
 
 if TYPE_CHECKING:
@@ -49,6 +50,8 @@ class Component:
 
     #: Modules that it imports only when it runs. It can be edited without them, and says how to install them.
     libraries: Sequence[str] = ()
+    #: Data files that it reads while it runs, as patterns from its module's folder. They go along when it is copied.
+    package_files: Sequence[str] = ()
     #: The name that the operator gave this target or source.
     name: str = ""
     #: The typed values, as `setParameter` gets them.
@@ -111,7 +114,7 @@ class Component:
         if rows is None and self.properties_path is not None:
             from admin_gui.sdk.properties import read_rows
 
-            rows = read_rows(self.properties_path, [column.key for column in columns])
+            rows = under_current_keys(read_rows(self.properties_path, every_key(columns)), columns)
         return Table("properties", "Properties", columns).value(rows, self.environment_folder)
 
     def close(self) -> None:

@@ -20,6 +20,9 @@ from admin_gui.sdk.errors import FaultyMetadata, InvalidValue, WrongKind
 Rows: TypeAlias = list[dict[str, str]]
 Stored: TypeAlias = str | Rows
 
+#: Stored by a promotion in the place of a value that stayed behind, so that the default does not take over unseen.
+TO_ENTER = "${enter}"
+
 
 class Options(TypedDict, total=False):
     """The keyword arguments that every parameter takes."""
@@ -81,6 +84,8 @@ class Parameter:
             stored = self.default
         if isinstance(stored, list):
             raise WrongKind("Takes one value, not a table.")
+        if stored == TO_ENTER:
+            raise InvalidValue("Its value was not promoted. Enter this environment's own, or reset it to the default.")
         if stored is None or not stored.strip():
             if self.required:
                 raise InvalidValue("Required.")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from PySide6.QtCore import QEvent, QLocale, Signal
@@ -59,6 +59,13 @@ class Form(Sheet):
         for row in self._fields.values():
             if row.field:
                 row.field.commit()
+
+    def apply(self, edits: Mapping[str, Stored | None], title: str) -> None:
+        """Make several edits that the user has asked for outside the fields, as one step of undo."""
+        self.undo_stack.beginMacro(title)
+        for key, stored in edits.items():
+            self._record(Place(key), stored, "Edit")
+        self.undo_stack.endMacro()
 
     def refresh(self) -> None:
         """Show the draft's values again, after something else has changed them."""
@@ -183,6 +190,7 @@ class Form(Sheet):
 
     def _announce(self, key: str) -> None:
         rows = [self._fields[key]]
+        rows += [self._fields[other] for other in self.draft.dependent_faults() if other in self._fields]
         if key in self._conditions:
             rows += [row for row in self._fields.values() if row.parameter.visible_when]
         self._show(rows)
