@@ -81,7 +81,8 @@ def _of_packages(left: Snapshot, right: Snapshot) -> Iterator[Difference]:
 
 def _of_entry(left: Snapshot, old: Entry, right: Snapshot, new: Entry) -> list[Difference]:
     parameters = {**left.setup.parameters(old), **right.setup.parameters(new)}
-    if old == new and left.tables.get(old.name) == right.tables.get(new.name) and left.secrets == right.secrets:
+    has_same_secrets = left.secrets == right.secrets and left.plain_secrets == right.plain_secrets
+    if old == new and left.tables.get(old.name) == right.tables.get(new.name) and has_same_secrets:
         return []
     types = [
         found.name if (found := side.setup.type_of(entry)) else entry.type

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 class Question(AdminError):
-    """Nothing has been done yet. `verb` names the step, and `sides` the two columns of the differences."""
+    """Nothing has been done yet. `verb` names the step, and `sides` the two columns of the differences.
+
+    A yes holds only while the `basis` stays the same: what the answer depends on, or else the question's text.
+    """
 
     def __init__(
         self,
@@ -22,9 +25,20 @@ class Question(AdminError):
         verb: str,
         differences: Sequence[Difference] = (),
         sides: tuple[str, str] = ("Now", "Afterwards"),
+        *,
+        basis: object = None,
+        while_waiting: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext,
     ) -> None:
         super().__init__(text)
-        self.verb, self.differences, self.sides = verb, differences, sides
+        self.verb = verb
+        self.differences = differences
+        self.sides = sides
+        self._basis = text if basis is None else basis
+        #: Whoever waits for a person does so within this, so that the action holds no lock meanwhile.
+        self.while_waiting = while_waiting
+
+    def is_same_as(self, other: Question) -> bool:
+        return self.verb == other.verb and self._basis == other._basis
 
 
 _answering: ContextVar[Callable[[Question], object] | None] = ContextVar("answering", default=None)
@@ -50,3 +64,13 @@ def answered_by(answer: Callable[[Question], object]) -> Iterator[None]:
 
 def given() -> contextlib.AbstractContextManager[None]:
     return answered_by(lambda question: None)
+
+
+def given_to(agreed: Sequence[Question]) -> contextlib.AbstractContextManager[None]:
+    """Within the block, these questions count as answered with yes. Any other is raised."""
+
+    def answer(question: Question) -> None:
+        if not any(question.is_same_as(each) for each in agreed):
+            raise question
+
+    return answered_by(answer)

@@ -13,61 +13,81 @@ from admin_gui.environment.references import (
     MASK,
     REFERENCE,
     is_reference,
-    map_cells,
     secret_names,
     secret_reference,
     without_braces,
 )
-from admin_gui.environment.settings import PROPERTIES
-from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk import credentials
+from admin_gui.sdk.errors import AdminError, InvalidValue
 from admin_gui.sdk.parameters import Parameter, Stored, String, Table
 
-# The password in `scheme://user:password@host`, `…;PWD=password;…` or `…?password=password&…`.
-_EMBEDDED = re.compile(
-    r"\A\s*[\w+.:-]+://[^/:\s\[]*:(?!\d+[/?#])(.+)(?=@[^@]*\Z)"
-    r"|(?:;|\A(?=.*;))\s*(?:pwd|password)\s*=\s*(\{[^}]*\}|[^;]+)"
-    r"|[?&](?:pwd|password)=([^&]+)",
-    re.IGNORECASE,
-)
+#: Gets a name for a secret, such as `url.password`, and the secret. Returns what is to stand in its place.
+StandIn = Callable[[str, str], str]
 
 
-def replace_secrets(parameter: Parameter | None, stored: Stored, stand_in: Callable[[str, str], str]) -> Stored:
-    """Put `stand_in(key, secret)` in the place of each secret that stands in plain text."""
+def replace_secrets(parameter: Parameter | None, stored: Stored, stand_in: StandIn) -> Stored:
+    """Put a stand-in in the place of each secret that stands in plain text."""
     if isinstance(parameter, Table):
-        # Only context.xml expands a reference inside other text.
-        columns = {each.key: each for each in parameter.columns if each.secret or parameter.key != PROPERTIES}
-        return map_cells(parameter, stored, lambda key, text: str(replace_secrets(columns.get(key), text, stand_in)))
-    if not isinstance(parameter, String) or not isinstance(stored, str) or not stored:
-        return stored
-    if parameter.secret:
-        return stored if is_reference(stored) else stand_in(parameter.key, stored)
-    if parameter.multiline or parameter.key.startswith("@"):
-        return stored
-    # A reference is blanked out first, since its name may hold a ; or an & and so pass for half a password.
-    blanked = REFERENCE.sub(lambda found: "\0" * len(found[0]), stored)
-    for found in reversed(list(_EMBEDDED.finditer(blanked[:4096]))):
-        start, end = found.span(found.lastindex or 0)
-        if "\0" not in blanked[start:end]:
-            stored = stored[:start] + stand_in(f"{parameter.key}.password", stored[start:end]) + stored[end:]
+        return _replace_in_table(parameter, stored, stand_in)
+    if isinstance(stored, str):
+        return _replace_in_text(parameter, stored, stand_in)
     return stored
 
 
+def _replace_in_table(table: Table, stored: Stored, stand_in: StandIn) -> Stored:
+    """A table that has no such secret, or that is no table, stays as it was stored."""
+    try:
+        rows = table.rows(stored)
+    except InvalidValue:
+        return stored
+    columns = {column.key: column for column in table.columns}
+    replaced = []
+    for row in rows:
+        named_secrets = credentials.secret_cells(row)
+        cells = {}
+        for key, text in row.items():
+            column = columns.get(key)
+            is_plain_text = isinstance(column, String) and not column.secret
+            if key in named_secrets and is_plain_text and not REFERENCE.search(text):
+                cells[key] = stand_in(f"{table.key.lstrip('@')}.{named_secrets[key]}", text)
+            else:
+                cells[key] = _replace_in_text(column, text, stand_in)
+        replaced.append(cells)
+    return stored if replaced == rows else replaced
+
+
+def _replace_in_text(parameter: Parameter | None, text: str, stand_in: StandIn) -> str:
+    if not isinstance(parameter, String) or not text or parameter.key.startswith("@"):
+        return text
+    if parameter.secret:
+        return text if is_reference(text) else stand_in(parameter.key, text)
+    # A reference is blanked out first, since its name may hold a ; or an & and so pass for half a password.
+    blanked = REFERENCE.sub(lambda found: "\0" * len(found[0]), text)
+    for found in reversed(credentials.credentials_in(blanked, may_be_code=parameter.multiline)):
+        secret = blanked[found.start : found.end]
+        if "\0" not in secret:
+            name = "password" if found.name.lower() in ("pwd", "password") else found.name
+            text = text[: found.start] + stand_in(f"{parameter.key}.{name}", secret) + text[found.end :]
+    return text
+
+
 def masked(
-    setup: Setup, entry: Entry, settings: Mapping[str, Stored], stand_in: Callable[[str, str], str] = lambda *_: MASK
+    setup: Setup, entry: Entry, settings: Mapping[str, Stored], stand_in: StandIn = lambda *_: MASK
 ) -> dict[str, Stored]:
-    """The settings with a mask for each secret that was typed into a file by hand."""
+    """The settings with a mask for each secret that stands in a file in plain text."""
     parameters = setup.parameters(entry)
     return {
-        key: replace_secrets(parameters.get(key) or _undescribed(key), stored, stand_in)
+        key: replace_secrets(parameters.get(key) or _undescribed(key, stored), stored, stand_in)
         for key, stored in settings.items()
     }
 
 
-def _undescribed(key: str) -> String:
+def _undescribed(key: str, stored: Stored) -> Parameter:
     """While its package is missing, only a parameter's key can tell that it is a secret."""
-    return String(
-        key, secret=bool(re.search(r"pass(word|wd|phrase)|pwd|secret|token|(api|signing|access)_?key", key, re.I))
-    )
+    if isinstance(stored, str):
+        return String(key, secret=credentials.is_secret_name(key), multiline="\n" in stored)
+    columns = dict.fromkeys(column for row in stored for column in row)
+    return Table(key, key, [_undescribed(column, "") for column in columns])
 
 
 def encrypted(

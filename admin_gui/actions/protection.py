@@ -33,9 +33,10 @@ def before_stopping(setup: Setup, names: list[str] | None = None, *, restarting:
             changes.append(Difference("adapter", name, "", name, reading.worker.state + waiting, after))
     if changes:
         verb = "Restart" if restarting else "Stop"
-        consent.ask(
-            consent.Question(f"{setup.name} is protected. This will {verb.lower()} the following.", verb, changes)
-        )
+        text = f"{setup.name} is protected. This will {verb.lower()} the following."
+        # The counts grow while the user reads them, and are no reason to ask again.
+        basis = [(each.name, each.right) for each in changes]
+        consent.ask(consent.Question(text, verb, changes, basis=basis))
 
 
 def withheld(setup: Setup) -> list[Package]:
@@ -50,7 +51,10 @@ def accept(setup: Setup, packages: list[Package]) -> None:
         f"{each.title}: {scan.error.partition(', so it')[0]}." for each in packages if (scan := setup.scans[each])
     ]
     text = f"A package is a program, and runs with all the rights of this account. {' '.join(causes)}"
-    consent.ask(consent.Question(text, "Accept"))
+    code = [acceptance.code_of(setup.environment, package) for package in packages]
+    consent.ask(consent.Question(text, "Accept", basis=code))
+    if code != [acceptance.code_of(setup.environment, package) for package in packages]:
+        raise AdminError("The code has changed again meanwhile, so nothing was accepted. Do it again to see how.")
     acceptance.accept(setup.environment, packages)
     titles = ", ".join(package.title for package in packages)
     log.append(setup.folder, log.lines("INFO", log.ADAPTER, f"{log.account()} has accepted {titles}."))

@@ -36,13 +36,17 @@ def _around_write(setup: Setup, change: Change) -> Iterator[None]:
         from admin_gui.actions.comparing import differences
 
         text = f"{before.setup.name} is protected. {change.summary}."
-        consent.ask(consent.Question(text, "Save", differences(before, after)))
+        shown = differences(before, after)
+        basis = (before.state(), shown)
+        consent.ask(consent.Question(text, "Save", shown, basis=basis, while_waiting=change.unlocked))
     history = History(setup.folder)
     try:
         versions = history.versions()
     except AdminError:
         os.replace(history.index, history.index.with_suffix(".damaged"))
         versions = []
+    if history.is_outdated():
+        versions = _upgrade(history, versions, before.setup)
     if news := _unrecorded(history, versions[-1], before) if versions else "As it was first found":
         _add(history, versions, before, news, {}, "")
     yield
@@ -55,6 +59,22 @@ def _around_write(setup: Setup, change: Change) -> Iterator[None]:
         acceptance.accept(
             after.setup.environment, [each for each in after.setup.packages if each not in never_accepted]
         )
+
+
+def _upgrade(history: History, versions: list[Version], setup: Setup) -> list[Version]:
+    """Writes each version anew, without the secrets that an earlier program kept in plain text."""
+    upgraded = []
+    contents: set[bytes] = set()
+    for version in versions:
+        try:
+            own_contents = snapshots.of_manifest(setup, history.manifest(version)).contents()
+        except AdminError:
+            upgraded.append(version)  # it is damaged, and stays listed as such
+            continue
+        upgraded.append(version._replace(manifest=digest(own_contents[0])))
+        contents.update(own_contents)
+    history.replace(upgraded, contents)
+    return upgraded
 
 
 def _unrecorded(history: History, latest: Version, snapshot: Snapshot) -> str:

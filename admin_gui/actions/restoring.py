@@ -9,7 +9,7 @@ from admin_gui.actions.snapshots import Snapshot
 from admin_gui.adapter import membership
 from admin_gui.adapter.setup import Setup
 from admin_gui.adapter.status import read_status
-from admin_gui.environment.change import Change
+from admin_gui.environment.change import Change, ChangedMeanwhile
 from admin_gui.environment.context import Entry, folded
 from admin_gui.environment.history import History
 from admin_gui.environment.references import secret_names
@@ -37,10 +37,13 @@ def restore(setup: Setup, number: int, name: str | None = None) -> list[str]:
     summary = f"Restore {f'{name} from ' if name else ''}version {number}"
     now = snapshots.current(setup).whole()
     if (changes := differences(now, then, name)) or (name is None and now.contents()[1:] != then.contents()[1:]):
-        consent.ask(consent.Question(f"{summary} of {setup.name}. That can be undone in turn.", "Restore", changes))
+        text = f"{summary} of {setup.name}. That can be undone in turn."
+        consent.ask(consent.Question(text, "Restore", changes, basis=now.state()))
     elif name is None or not renamed:
         return []
     with consent.given(), editing(setup, summary) as (change, setup):
+        if snapshots.current(setup).state() != now.state():
+            raise ChangedMeanwhile(setup.name)
         leaving = [
             each
             for each in setup.environment.entries()
@@ -56,8 +59,9 @@ def restore(setup: Setup, number: int, name: str | None = None) -> list[str]:
         after = setup.following(change.now()).scanned()
         change.files |= dict.fromkeys(map(setup.properties_path, leaving))
         change.files |= {after.properties_path(each): then.tables.get(each.name) for each in entries}
-        change.renamed = {now: entry.name for now, entry in renamed.items()}
-        missing = _restore_secrets(change, then, entries)
+        change.renamed = {present: entry.name for present, entry in renamed.items()}
+        restored = [then.setup.environment.context.own, *entries] if name is None else entries
+        missing = _restore_secrets(change, now, then, restored)
     for present, entry in renamed.items():
         membership.rename(setup.folder, Entry(entry.kind, present), entry.name)
     return missing
@@ -84,13 +88,16 @@ def _restore_one(change: Change, setup: Setup, then: Snapshot, entry: Entry, lea
         change.document.set_attribute(entry.name, "package", setup.stored_location(package))
 
 
-def _restore_secrets(change: Change, then: Snapshot, entries: list[Entry]) -> list[str]:
+def _restore_secrets(change: Change, now: Snapshot, then: Snapshot, entries: list[Entry]) -> list[str]:
     """The history holds no secret, so each keeps its present value. One that a rename has moved is found again."""
     tokens = change.secrets.tokens
     by_mark = {mark: tokens[name] for name, mark in snapshots.marks(tokens).items()}
     wanted = secret_names(stored for entry in entries for stored in then.settings(entry).values())
+    plain = then.plain_secrets | now.plain_secrets
+    for name in (wanted & plain.keys()) - tokens.keys():
+        change.secrets.put(name, plain[name])
     for name in wanted - tokens.keys():
-        later = [f"{now}{name[len(old) :]}" for now, old in change.renamed.items() if name.startswith(f"{old}.")]
+        later = [f"{new}{name[len(old) :]}" for new, old in change.renamed.items() if name.startswith(f"{old}.")]
         if token := next((tokens[each] for each in later if each in tokens), by_mark.get(then.secrets.get(name, ""))):
             tokens[name] = token
     return sorted(wanted - tokens.keys())

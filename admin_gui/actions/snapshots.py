@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from admin_gui.actions import hiding
 from admin_gui.adapter import acceptance
@@ -15,13 +16,15 @@ from admin_gui.environment.change import on_disk
 from admin_gui.environment.context import Entry
 from admin_gui.environment.document import Document
 from admin_gui.environment.folder import CONTEXT, Environment, read_document
-from admin_gui.environment.properties import with_rows
-from admin_gui.environment.references import secret_reference
+from admin_gui.environment.properties import with_cells
+from admin_gui.environment.references import secret_names, secret_reference
+from admin_gui.environment.secrets import free_name
 from admin_gui.environment.settings import PROPERTIES
 from admin_gui.packages import catalog
 from admin_gui.packages.descriptions import Package
+from admin_gui.sdk.credentials import may_hold_credentials
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.parameters import Rows, Stored, Table
+from admin_gui.sdk.parameters import Rows, Stored
 from admin_gui.sdk.properties import decoded, numbered_rows, statements
 
 
@@ -38,6 +41,12 @@ class Snapshot:
     secrets: dict[str, str]
     #: Why a table is not among `tables`, by its entry's name. One target's faulty table must not stop a save.
     unread: dict[str, str]
+    #: The secrets that stood in the files in plain text, by the names of the references that took their places.
+    plain_secrets: dict[str, str] = field(default_factory=dict, repr=False)
+
+    def state(self) -> object:
+        """Something that is equal for equal settings and secrets. It must not be shown or stored."""
+        return self.context, self.tables, self.secrets, self.plain_secrets
 
     def whole(self) -> Snapshot:
         """For those who copy or overwrite tables."""
@@ -56,6 +65,8 @@ class Snapshot:
 
     def secret(self, name: str) -> object:
         """Something that is equal for equal secrets; None for one that is missing."""
+        if name in self.plain_secrets:
+            return [self.plain_secrets[name]]
         store = self.setup.environment.secrets
         try:
             if name in self.secrets and marks(store.tokens).get(name) == self.secrets[name]:
@@ -86,28 +97,23 @@ def current(setup: Setup) -> Snapshot:
 
 
 def take(known: Setup, context: bytes, table_at: Callable[[Path], bytes | None], tokens: Mapping[str, str]) -> Snapshot:
-    document = Document(context, known.folder / CONTEXT)
-    setup = known.following(Environment(known.folder, document.context()))
+    setup = _setup_of(known, context)
     tables, unread = {}, {}
     for entry in setup.environment.entries():
-        typed_as, settings = setup.spellings(entry), setup.settings(entry, with_properties=False)
-        hidden = _with_references(setup, entry, settings)
-        if hidden != settings:
-            document.update(
-                entry.name, {typed_as.get(key, key): new for key, new in hidden.items() if new != settings[key]}
-            )
         found = setup.type_of(entry)
         try:
             if (found is None or found.columns) and (data := table_at(setup.properties_path(entry))):
-                tables[entry.name] = _table_without_secrets(setup, entry, data)
+                tables[entry.name] = data
         except AdminError as error:
             unread[entry.name] = str(error)
-    if (hidden_context := document.to_bytes()) != context:
-        setup = setup.following(Environment(setup.folder, document.context()))
     packages = {
         setup.stored_location(each): [_version(setup, each), acceptance.own_digest(each)] for each in setup.packages
     }
-    return Snapshot(setup, hidden_context, tables, packages, marks(tokens), unread)
+    return _without_plain_secrets(Snapshot(setup, context, tables, packages, marks(tokens), unread))
+
+
+def _setup_of(known: Setup, context: bytes) -> Setup:
+    return known.following(Environment(known.folder, Document(context, known.folder / CONTEXT).context()))
 
 
 def _version(setup: Setup, package: Package) -> str:
@@ -118,30 +124,80 @@ def _version(setup: Setup, package: Package) -> str:
 
 def of_version(setup: Setup, number: int) -> Snapshot:
     past = history.History(setup.folder)
-    manifest = past.manifest(past.version(number))
+    return of_manifest(setup, past.manifest(past.version(number)))
+
+
+def of_manifest(setup: Setup, manifest: Mapping[str, Any]) -> Snapshot:
+    """Reads a version from the history. One that an earlier program kept may hold secrets, which are hidden here."""
+    past = history.History(setup.folder)
     context = past.content(manifest["context"])
-    then = setup.following(Environment(setup.folder, Document(context, setup.folder / CONTEXT).context()))
     tables = {name: past.content(digest) for name, digest in manifest["tables"].items()}
-    return Snapshot(then, context, tables, manifest["packages"], manifest["secrets"], manifest["unread"])
-
-
-def _with_references(setup: Setup, entry: Entry, settings: dict[str, Stored]) -> dict[str, Stored]:
-    """A reference in the place of each secret that was typed into a file by hand."""
-    return hiding.masked(setup, entry, settings, lambda key, _: secret_reference(f"{entry.name}.{key}"))
+    then = _setup_of(setup, context)
+    kept = Snapshot(then, context, tables, manifest["packages"], manifest["secrets"], dict(manifest["unread"]))
+    return _without_plain_secrets(kept)
 
 
 def _rows(setup: Setup, entry: Entry, data: bytes) -> Rows:
+    return list(_numbered_rows(setup, entry, data).values())
+
+
+def _numbered_rows(setup: Setup, entry: Entry, data: bytes) -> dict[int, dict[str, str]]:
     if not data:
-        return []
+        return {}
     path, found = setup.properties_path(entry), setup.type_of(entry)
     columns = {column.key for column in found.columns} if found else None
-    return list(numbered_rows(statements(path, decoded(path, data)[0]), columns).values())
+    return numbered_rows(statements(path, decoded(path, data)[0]), columns)
 
 
-def _table_without_secrets(setup: Setup, entry: Entry, data: bytes) -> bytes:
-    table = setup.parameters(entry).get(PROPERTIES)
-    if not isinstance(table, Table) or not any(column.secret for column in table.columns):
+def _without_plain_secrets(snapshot: Snapshot) -> Snapshot:
+    """Puts a reference in the place of each secret that stands in plain text, and returns the same snapshot."""
+    setup = snapshot.setup
+    document = None
+    for entry in (setup.environment.context.own, *setup.environment.entries()):
+        settings = setup.settings(entry, with_properties=False)
+        hidden = _with_references(snapshot, entry, settings)
+        if hidden != settings:
+            spellings = setup.spellings(entry)
+            changed = {spellings.get(key, key): new for key, new in hidden.items() if new != settings[key]}
+            document = document or snapshot.document()
+            document.update(entry.name, changed)
+        if entry.name in snapshot.tables:
+            try:
+                snapshot.tables[entry.name] = _table_with_references(snapshot, entry)
+            except AdminError as error:
+                del snapshot.tables[entry.name]
+                snapshot.unread[entry.name] = str(error)
+    if document:
+        snapshot.context = document.to_bytes()
+        snapshot.setup = setup.following(Environment(setup.folder, document.context()))
+    return snapshot
+
+
+def _with_references(snapshot: Snapshot, entry: Entry, settings: dict[str, Stored]) -> dict[str, Stored]:
+    """Each secret gets the name that a save would give it, so that a restore finds it once it has been moved."""
+
+    def stand_in(key: str, secret: str) -> str:
+        taken = {*snapshot.secrets, *snapshot.plain_secrets, *secret_names(settings.values())}
+        name = free_name(f"{entry.name or snapshot.setup.name}.{key}", taken)
+        snapshot.plain_secrets[name] = secret
+        return secret_reference(name)
+
+    return hiding.masked(snapshot.setup, entry, settings, stand_in)
+
+
+def _table_with_references(snapshot: Snapshot, entry: Entry) -> bytes:
+    data = snapshot.tables[entry.name]
+    found = snapshot.setup.type_of(entry)
+    has_secret_column = found is not None and any(column.secret for column in found.columns)
+    if not has_secret_column and not may_hold_credentials(data.decode("latin-1")):
         return data
-    rows = _rows(setup, entry, data)
-    hidden = _with_references(setup, entry, {PROPERTIES: rows})[PROPERTIES]
-    return data if hidden == rows else with_rows(setup.properties_path(entry), table.rows(hidden), table.columns, data)
+    rows = _numbered_rows(snapshot.setup, entry, data)
+    hidden = _with_references(snapshot, entry, {PROPERTIES: list(rows.values())})[PROPERTIES]
+    assert isinstance(hidden, list)
+    cells = {
+        (number, column): text
+        for number, hidden_row in zip(rows, hidden, strict=True)
+        for column, text in hidden_row.items()
+        if text != rows[number][column]
+    }
+    return with_cells(snapshot.setup.properties_path(entry), data, cells) if cells else data

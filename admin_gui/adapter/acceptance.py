@@ -83,7 +83,7 @@ def own_digest(package: Package) -> str:
     return hashlib.sha256("".join(map(digest, files)).encode()).hexdigest()[:16] if files else ""
 
 
-def _code(environment: Environment, package: Package) -> dict[str, str]:
+def code_of(environment: Environment, package: Package) -> dict[str, str]:
     """What is accepted: the digest of each file of code, but for the other packages beside it."""
     if package.form == "distribution":
         from importlib.metadata import distributions
@@ -113,7 +113,7 @@ def withheld(environment: Environment, packages: Iterable[Package]) -> dict[Pack
         accepted = record["packages"].get(key := _key(environment, package))
         if package.form == "builtin" or (not is_protected and key not in record[_IMPORTED]):
             continue
-        if (code := _code(environment, package)) and code != accepted:
+        if (code := code_of(environment, package)) and code != accepted:
             changed = sorted(
                 name for name in {*code, *(accepted or ())} if code.get(name) != (accepted or {}).get(name)
             )
@@ -131,7 +131,7 @@ def accept(environment: Environment, packages: Iterable[Package]) -> None:
     """Let these packages run as they are now."""
     record = _record(environment.folder)
     if setting(environment.context.own, PROTECTED) or record.get(_IMPORTED):
-        accepted = {_key(environment, package): _code(environment, package) for package in packages}
+        accepted = {_key(environment, package): code_of(environment, package) for package in packages}
         record[_IMPORTED] = [key for key in record.get(_IMPORTED, []) if key not in accepted]
         _write(environment.folder, {**record, "packages": record["packages"] | accepted})
 

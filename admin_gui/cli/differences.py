@@ -27,8 +27,12 @@ def print_differences(differences: Sequence[Difference], sides: tuple[str, str])
 
 
 def answer(question: Question, agreed: bool) -> None:
-    print_differences(question.differences, question.sides)
-    arguments.confirm(str(question), agreed)
+    if agreed:
+        print_differences(question.differences, question.sides)
+        return
+    with question.while_waiting():
+        print_differences(question.differences, question.sides)
+        arguments.confirm(str(question), agreed=False)
 
 
 def plain(differences: Sequence[Difference]) -> list[dict[str, object]]:

@@ -10,15 +10,24 @@ from pathlib import Path
 
 from admin_gui.environment import xml_file
 from admin_gui.environment.document import Document
-from admin_gui.environment.files import locked, sweep, write_file, write_files
+from admin_gui.environment.files import locked, stamp, sweep, write_file, write_files
 from admin_gui.environment.folder import LOCK, Environment, read_document
+from admin_gui.environment.history import History
 from admin_gui.sdk import properties
 from admin_gui.sdk.errors import AdminError
 
 
+class ChangedMeanwhile(AdminError):
+    """Someone else has changed an environment since the user was shown what would happen to it."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"Someone else has changed {name} meanwhile, so nothing was saved. Do it again to see how.")
+
+
 class Change:
-    def __init__(self, folder: Path, summary: str) -> None:
+    def __init__(self, folder: Path, summary: str, lock: contextlib.ExitStack) -> None:
         self.summary = summary
+        self._lock = lock
         self.document = read_document(folder)
         #: context.xml as it is on disk.
         self.original = self.document.original
@@ -45,6 +54,18 @@ class Change:
         if path in self.files:
             return self.files[path]
         return on_disk(path)
+
+    @contextlib.contextmanager
+    def unlocked(self) -> Iterator[None]:
+        """Let others save during the block. Raises `ChangedMeanwhile` afterwards if one has."""
+        folder = self.before.folder
+        paths = [self.document.path, self.secrets.path, History(folder).index, *self.files]
+        stamps = [stamp(path) for path in paths]
+        self._lock.close()
+        yield
+        self._lock.enter_context(locked(folder / LOCK))
+        if stamps != [stamp(path) for path in paths]:
+            raise ChangedMeanwhile(self.before.name)
 
     def _commit(self) -> None:
         # What context.xml will refer to comes first and what it no longer does goes last, so that a crash
@@ -92,8 +113,9 @@ def changing(folder: Path, summary: str) -> Iterator[Change]:
     """Edit the yielded `Change`; it is written when the block ends without an exception."""
     if not (folder / LOCK).exists():
         read_document(folder).context()  # a folder that is not ours does not even get a lock file
-    with locked(folder / LOCK):
+    with contextlib.ExitStack() as lock:
+        lock.enter_context(locked(folder / LOCK))
         sweep(folder)
-        change = Change(folder, summary)
+        change = Change(folder, summary, lock)
         yield change
         change._commit()

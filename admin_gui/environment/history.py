@@ -11,10 +11,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from admin_gui.environment.document import Document
 from admin_gui.environment.files import write_files
 from admin_gui.environment.folder import CONTEXT, HISTORY
 from admin_gui.sdk.errors import AdminError
 
+#: Format 1 may hold secrets that were not known as such, in headers, options of URLs and property tables.
+FORMAT_VERSION = 2
 MAX_VERSIONS = 200
 MAX_BYTES = 50 * 2**20
 
@@ -49,6 +52,21 @@ class History:
         except (OSError, ValueError, TypeError, LookupError) as error:
             raise AdminError(f"Cannot read {self.index} ({error}). Mend or remove it.") from None
 
+    def is_outdated(self) -> bool:
+        """Tells whether an earlier program wrote the index last."""
+        try:
+            return bool(json.loads(self.index.read_bytes())["formatVersion"] < FORMAT_VERSION)
+        except (OSError, ValueError, TypeError, LookupError):
+            return False
+
+    def latest_name(self) -> str:
+        """Returns the name that the environment had when it was last saved, or nothing if that is not known."""
+        try:
+            context = self.content(self.manifest(self.versions()[-1])["context"])
+            return Document(context, self._folder / CONTEXT).context().name
+        except (AdminError, LookupError):
+            return ""
+
     def version(self, number: int) -> Version:
         versions = self.versions()
         for version in versions:
@@ -74,8 +92,15 @@ class History:
         if len(versions) > MAX_VERSIONS or sum(sizes.values()) > MAX_BYTES:
             self._prune(versions, sizes)
 
+    def replace(self, versions: list[Version], contents: Iterable[bytes]) -> None:
+        """Keep these versions with these contents, and nothing else. Call it under the environment's lock."""
+        files = {self._contents / digest(data): data for data in contents}
+        self._write(versions, {path: data for path, data in files.items() if not path.exists()})
+        for path in set(self._contents.glob("*")) - files.keys():
+            path.unlink(missing_ok=True)
+
     def _write(self, versions: list[Version], files: dict[Path, bytes]) -> None:
-        index = {"formatVersion": 1, "versions": [each._asdict() for each in versions]}
+        index = {"formatVersion": FORMAT_VERSION, "versions": [each._asdict() for each in versions]}
         files = {**files, self.index: json.dumps(index, indent=1).encode()}
         write_files(files, private=tuple(files))
         for path in files:  # as open to others as context.xml is, and no more

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from admin_gui.environment.files import file_name
@@ -59,6 +59,21 @@ def with_references(path: Path, data: bytes, change: Callable[[str], str]) -> by
     for key, value, source in statements(path, text):
         if key is not None and "${" in value and change(value) != value:
             source = join_key_value(key, change(value)) + source[len(source.rstrip("\r\n")) :]
+        lines.append(source)
+    return "".join(lines).encode(encoding)
+
+
+def with_cells(path: Path, data: bytes, cells: Mapping[tuple[int, str], str]) -> bytes:
+    """The file's bytes with new texts in some cells, each given by its row's number in the file and its column."""
+    from javaproperties import join_key_value
+
+    text, encoding = decoded(path, data)
+    lines = [BOM] if text.startswith(BOM) else []
+    for key, _, source in statements(path, text):
+        cell = cell_of(key, None)
+        if key is not None and cell in cells:
+            line_end = source[len(source.rstrip("\r\n")) :]
+            source = join_key_value(key, cells[cell]) + line_end
         lines.append(source)
     return "".join(lines).encode(encoding)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -67,17 +67,23 @@ class Secrets:
             pass
         self.tokens[name] = cipher(create=True).encrypt(value.encode()).decode()
 
-    def free_name(self, wanted: str, taken: Container[str] = ()) -> str:
+    def free_name(self, wanted: str, taken: Iterable[str] = ()) -> str:
         """`taken` are names that are referred to, though their secrets may be missing."""
-        wanted = without_braces(wanted)
-        name, number = wanted, 1
-        while name in self.tokens or name in taken:
-            number += 1
-            name = f"{wanted}.{number}"
-        return name
+        return free_name(wanted, {*self.tokens, *taken})
 
     def to_bytes(self) -> bytes:
         return json.dumps(self.tokens, indent=1, sort_keys=True).encode() + b"\n"
+
+
+def free_name(wanted: str, taken: Container[str]) -> str:
+    """Returns the wanted name for a secret, with a number after it if it is taken."""
+    wanted = without_braces(wanted)
+    name = wanted
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{wanted}.{number}"
+    return name
 
 
 def cipher(*, create: bool) -> Fernet:

@@ -73,20 +73,23 @@ def wait_for(parent: QWidget, doing: str, work: Callable[[], T], cancel: threadi
 
     Keys and clicks wait meanwhile. Once it takes a while, a dialog says what is going on and offers to cancel.
     Work that must ask first is done again once the user has agreed; `Cancelled` is raised if they do not.
+    If what they agreed to has changed by then, they are asked again.
     """
-    try:
-        return _wait_for(parent, doing, work, cancel)
-    except consent.Question as question:
-        from admin_gui.gui.difference_tree import agrees
+    agreed: list[consent.Question] = []
 
-        if not agrees(parent, question):
-            raise Cancelled from None
-
-    def agreed() -> T:
-        with consent.given():
+    def work_as_agreed() -> T:
+        with consent.given_to(agreed):
             return work()
 
-    return _wait_for(parent, doing, agreed, cancel)
+    while True:
+        try:
+            return _wait_for(parent, doing, work_as_agreed, cancel)
+        except consent.Question as question:
+            from admin_gui.gui.difference_tree import agrees
+
+            if not agrees(parent, question):
+                raise Cancelled from None
+            agreed.append(question)
 
 
 def _wait_for(parent: QWidget, doing: str, work: Callable[[], T], cancel: threading.Event | None = None) -> T:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from admin_gui.sdk.component import split_words
+from admin_gui.sdk.credentials import credential_values
 from admin_gui.sdk.metadata import rebuild
 from admin_gui.sdk.parameters import Layout, Parameter, Rows, Stored
 
@@ -120,6 +121,13 @@ class Launch:
     type_name: str = ""
     #: For a jar, the JVM's options with references expanded.
     java_options: list[str] | None = None
+    #: Whether this source or target already ran under version 1.
+    ran_before_upgrade: bool = False
+
+    def __post_init__(self) -> None:
+        # Those that still stand in a file in plain text, or that come from ${env:…}, are masked like any other.
+        undeclared = credential_values([*self.parameters.values(), self.property_rows, *(self.java_options or ())])
+        self.secrets = list(dict.fromkeys([*self.secrets, *undeclared]))
 
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "folder": str(self.folder), "properties_path": str(self.properties_path)}

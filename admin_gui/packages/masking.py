@@ -8,15 +8,14 @@ from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import quote, quote_plus
 
 from admin_gui.environment.references import MASK
+from admin_gui.sdk.credentials import credentials_in
 
-_URL_PASSWORDS = (
-    re.compile(r"(://[^\s:/]{0,256}:)[^\s/]{1,1024}(?=@)"),
-    re.compile(r"([?&;](?:password|passwd|pwd)=)[^\s&;'\"]+", re.IGNORECASE),
-)
+#: A server that refuses an Authorization header may quote its token without the scheme.
+_AFTER_SCHEME = re.compile(r"\s*(?:Bearer|Basic|Token|ApiKey)\s+(\S+)\s*", re.IGNORECASE)
 
 
 def masker(secrets: Iterable[str]) -> Callable[[str], str]:
-    """A function that masks each secret, however it was escaped, and the password in any URL."""
+    """A function that masks each secret, however it was escaped, and all else that reads like one."""
     forms = {form for secret in secrets for part in _parts(secret) for form in _forms(part)}
     # The longest first, so that a secret that holds another one is masked whole.
     known = re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True)))) if forms else None
@@ -24,8 +23,8 @@ def masker(secrets: Iterable[str]) -> Callable[[str], str]:
     def mask(text: str) -> str:
         if known:
             text = known.sub(MASK, text)
-        for pattern in _URL_PASSWORDS:
-            text = pattern.sub(rf"\1{MASK}", text)
+        for found in reversed(credentials_in(text)):
+            text = text[: found.start] + MASK + text[found.end :]
         return text
 
     return mask
@@ -35,6 +34,8 @@ def _parts(secret: str) -> Iterator[str]:
     if secret.strip():
         yield secret
         yield secret.strip()
+        if token := _AFTER_SCHEME.fullmatch(secret):
+            yield token[1]
         # A line such as the `{` of a key file gives nothing away, and would be masked everywhere.
         yield from (line.strip() for line in secret.splitlines() if any(map(str.isalnum, line)))
 

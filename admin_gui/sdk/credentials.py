@@ -6,9 +6,11 @@ This is the one rule by which settings are moved to the secrets, and by which al
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
+
+from admin_gui.sdk.parameters import Stored
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 #: A name with one of these words is a secret's, unless its last word is among the `_DESCRIBING_WORDS`.
@@ -24,10 +26,11 @@ _SECRET_ENDING = re.compile(
     r"|(api|app|application|access|account|auth|functions|licen[cs]e|master|private|secret|signing|subscription)key"
     r"|keypem|jaasconfig|oauthbearerconfig|authuserinfo)\Z"
 )
-#: These are a secret's name only in a URL's query.
+#: These name a secret only in a URL's query, and with a long value: `?code=DE` is none.
 _SECRET_QUERY_NAMES = frozenset(["key", "code"])
+_SHORTEST_QUERY_KEY = 12
 #: A switch gives nothing away, and its word would be masked all over the log.
-_SWITCH_VALUES = frozenset(["", "true", "false", "yes", "no", "on", "off", "none", "null"])
+_SWITCH_VALUES = frozenset(["", "0", "1", "true", "false", "yes", "no", "on", "off", "none", "null"])
 #: Every name that the rules above accept holds one of these.
 _HINTS = ("pass", "pwd", "secret", "token", "auth", "sig", "jwt", "cookie", "credential", "key", "jaas", "code")
 
@@ -44,7 +47,7 @@ _LOGINS = (
     re.compile(r"jdbc:oracle:\w+:[^\s/@]{1,256}/(?P<value>[^\s@]{1,1024})@"),
 )
 # ?name=value&name=value
-_QUERY_OPTION = re.compile(rf"[?&]{_NAME}=(?P<value>[^&\s]+)")
+_QUERY_OPTION = re.compile(rf"[?&]{_NAME}=(?P<value>[^&\s]*[^&\s'\"])")
 # Name: value, on a line of its own or as a dictionary prints it. A record's field has no hyphen, and does not count.
 _HEADER_NAME = r"(?P<name>authorization|cookie|\w{1,40}(?:-\w{1,40}){1,8})"
 _HEADERS = (
@@ -120,8 +123,11 @@ def _candidates(text: str, may_be_code: bool) -> Iterator[Credential]:
     for pattern in patterns:
         for match in pattern.finditer(text):
             name = match["name"].removeprefix("-D")
-            is_query_secret = pattern is _QUERY_OPTION and name.lower() in _SECRET_QUERY_NAMES
-            if (is_query_secret or is_secret_name(name)) and not _is_switch(match["value"]):
+            if pattern is _QUERY_OPTION and name.lower() in _SECRET_QUERY_NAMES:
+                is_secret = len(match["value"]) >= _SHORTEST_QUERY_KEY
+            else:
+                is_secret = is_secret_name(name) and not _is_switch(match["value"])
+            if is_secret:
                 yield Credential(name, *match.span("value"))
 
 
@@ -134,6 +140,19 @@ def secret_cells(row: Mapping[str, str]) -> dict[str, str]:
         if column.lower().endswith(("name", "key", "header", "property", "setting", "option")) and is_secret_name(text):
             return {each: text.strip() for each in value_columns if not _is_switch(row[each])}
     return {}
+
+
+def credential_values(settings: Iterable[Stored]) -> Iterator[str]:
+    """Yields each secret that stands within these texts and tables."""
+    for stored in settings:
+        if isinstance(stored, str):
+            for found in credentials_in(stored, may_be_code="\n" in stored):
+                yield stored[found.start : found.end]
+            continue
+        for row in stored:
+            if may_hold_credentials(" ".join(row.values())):
+                yield from (row[column] for column in secret_cells(row))
+                yield from credential_values(row.values())
 
 
 def _is_switch(value: str) -> bool:
