@@ -124,7 +124,14 @@ class Catalog:
             column, room = vendor.column_name(each["name"]), vendor.room(each["type"])
             if room.kind in ("time", "timestamp") and room.scale is None:
                 room = room._replace(scale=fractions.get(column))
-            columns[column] = Column(column, each["type"], room, each["nullable"])
+            columns[column] = Column(
+                column,
+                each["type"],
+                room,
+                each["nullable"],
+                is_generated="computed" in each,
+                is_fixed="identity" in each and bool(each["identity"].get("always")),
+            )
         shape = Shape(name, self.qualified(name), columns, list(map(self.vendor.spelled, key)), has_other_unique)
         self._shapes[name] = shape
         return shape

@@ -141,6 +141,14 @@ class Mysql(Vendor):
         null = "" if old.is_nullable else " NOT NULL"
         return [f"ALTER TABLE {table.sql} MODIFY {self.quote(old.name)} {self.type_name(new)}{null}"]
 
+    def for_copying(self, column: Column) -> tuple[str, Column]:
+        selected = self.quote(column.name)
+        if column.room.kind in ("date", "time", "timestamp"):
+            selected = f"CAST({selected} AS CHAR)"
+        elif isinstance(column.type, mysql.FLOAT):
+            selected = f"{selected} + 0e0"  # the server sends only six digits of a FLOAT
+        return selected, column._replace(room=Room("other"))
+
     def insert(self, connection: sa.Connection, rows: Rows) -> None:
         self._inserts(connection, rows, "")
 

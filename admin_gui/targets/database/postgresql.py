@@ -94,6 +94,9 @@ class Postgresql(Vendor):
     def widening(self, connection: sa.Connection | None, table: Shape, old: Column, new: Column) -> list[str]:
         return [f"ALTER TABLE {table.sql} ALTER COLUMN {self.quote(old.name)} TYPE {self.type_name(new)}"]
 
+    def for_copying(self, column: Column) -> tuple[str, Column]:
+        return f"CAST({self.quote(column.name)} AS text)", column._replace(room=Room("other"))
+
     def insert(self, connection: sa.Connection, rows: Rows) -> None:
         self._copy(connection, rows.table.sql, rows)
 

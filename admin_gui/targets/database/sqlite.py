@@ -80,7 +80,7 @@ class Sqlite(Vendor):
         body, count = re.subn(pattern, lambda _: f"{name} {self.type_name(new)}", creation[head.end() if head else 0 :])
         if not head or count != 1:
             raise AdminError(f"The table {table.name} was changed by hand. Make its column {old.name} TEXT.")
-        columns = self.listed(table.columns.values())
+        columns = self.listed(column for column in table.columns.values() if not column.is_generated)
         return [
             f"CREATE TABLE {copy}{body}",
             f"INSERT INTO {copy} ({columns}) SELECT {columns} FROM {table.sql}",
@@ -90,6 +90,9 @@ class Sqlite(Vendor):
             "PRAGMA legacy_alter_table = OFF",
             *dependents,
         ]
+
+    def for_copying(self, column: Column) -> tuple[str, Column]:
+        return self.quote(column.name), column._replace(room=Room("other"))
 
     def upsert(self, connection: sa.Connection, rows: Rows) -> None:
         if not self._can_conflict(rows):

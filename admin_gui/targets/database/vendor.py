@@ -37,6 +37,10 @@ class Column(NamedTuple):
     type: Type
     room: Room
     is_nullable: bool = True
+    #: Whether the database computes its values, so that none may be written.
+    is_generated: bool = False
+    #: Whether an INSERT may give it a value, but no UPDATE (PostgreSQL's GENERATED ALWAYS AS IDENTITY).
+    is_fixed: bool = False
 
 
 @dataclass
@@ -86,6 +90,8 @@ class Vendor:
     overlaps = False
     #: Whether a timestamp column of our making takes on a zone once a value has one.
     has_zones = False
+    #: Whether "a" and "a " are equal even in the tables of the target's making.
+    ignores_trailing_spaces = False
     longest_name = 128
     unfit_in_names = "\0"
     reserved_columns: frozenset[str] = frozenset()
@@ -288,6 +294,18 @@ class Vendor:
 
     # Rows. In these statements a NUL, which no name holds, stands for a placeholder.
 
+    def query(self, connection: sa.Connection, statement: str, columns: list[Column], values: list[Any]) -> list[Any]:
+        """Returns the rows of a SELECT. Each placeholder in it takes the next value, of the next column."""
+        bound = [self._bound(column, [value])[0] for column, value in zip(columns, values, strict=True)]
+        with contextlib.closing(connection.connection.cursor()) as cursor:
+            self._declare(cursor, columns)
+            cursor.execute(self._marked(statement), tuple(bound))
+            return list(cursor.fetchall())
+
+    def for_copying(self, column: Column) -> tuple[str, Column]:
+        """Returns what to select of a column, and as which column to write those values back unchanged."""
+        return self.quote(column.name), column
+
     def encode(self, rows: Rows) -> bytes:
         """Called while the server is busy with earlier rows, so that it need not wait for this."""
         return b""
@@ -314,18 +332,22 @@ class Vendor:
 
     def _upsert_singly(self, connection: sa.Connection, rows: Rows) -> None:
         """Needs neither MERGE nor a unique index."""
-        if len(rows.columns) == rows.keys:
-            changed = rows._replace(columns=rows.columns * 2, values=rows.values * 2)
-        else:
-            changed = rows
-        for row in range(rows.size):
-            if not self._many(connection, self._update(changed), changed.part(row, row + 1), self._keys_last(changed)):
-                self.insert(connection, rows.part(row, row + 1))
+        for number in range(rows.size):
+            row = rows.part(number, number + 1)
+            if not self._update_if_there(connection, row):
+                self.insert(connection, row)
+
+    def _update_if_there(self, connection: sa.Connection, row: Rows) -> bool:
+        """Returns whether the table has the row's key."""
+        if len(row.columns) > row.keys:
+            return bool(self._many(connection, self._update(row), row, self._keys_last(row)))
+        statement = self.first_row.format(f"{row.table.sql} WHERE {self._match(row)}")
+        return bool(self.query(connection, statement, row.columns, [values[0] for values in row.values]))
 
     def _can_conflict(self, rows: Rows) -> bool:
         """Whether an INSERT fails for a key that is there, and for nothing else that an UPDATE would get past."""
         table, names = rows.table, [each.name for each in rows.columns]
-        is_whole = all(each.is_nullable or each.name in names for each in table.columns.values())
+        is_whole = all(each.is_nullable or each.is_generated or each.name in names for each in table.columns.values())
         return is_whole and set(table.key) == set(names[: rows.keys]) and not table.has_other_unique
 
     def _keys_last(self, rows: Rows) -> list[int]:
