@@ -1,8 +1,11 @@
 """The window offers to install what a package requires."""
 
+import threading
+
 import pytest
 from PySide6.QtWidgets import QApplication, QProgressDialog
 
+from admin_gui.actions import requirements
 from admin_gui.adapter import acceptance
 from admin_gui.environment import places
 from tests.packages import wheels
@@ -16,8 +19,25 @@ def package(tmp_path, monkeypatch, write):
 
 
 def test_registering_offers_to_install_and_shows_progress(operator, opened, package, monkeypatch):
-    shown, show = [], QProgressDialog.setLabelText
-    monkeypatch.setattr(QProgressDialog, "setLabelText", lambda dialog, text: shown.append(text) or show(dialog, text))
+    shown = []
+    has_shown_it = threading.Event()
+    set_label = QProgressDialog.setLabelText
+    install = requirements.install
+
+    def note_label(dialog, text):
+        shown.append(text)
+        set_label(dialog, text)
+        if "tinylib" in text:
+            has_shown_it.set()
+
+    def install_until_shown(*arguments):
+        # pip may be done before the dialog is due. Its last line names what it has installed.
+        scan = install(*arguments)
+        has_shown_it.wait(60)
+        return scan
+
+    monkeypatch.setattr(QProgressDialog, "setLabelText", note_label)
+    monkeypatch.setattr(requirements, "install", install_until_shown)
     operator.choose("Register Package", operator.picking(package), "Install and Register")
     assert "needy.py requires tinylib<2." in operator.messages[-1]
     assert any("tinylib" in each for each in shown)
