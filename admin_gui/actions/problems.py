@@ -1,4 +1,4 @@
-"""What stands between an environment and a clean start, found without running anything."""
+"""What is amiss in an environment: in its settings and packages, and in how its adapter runs."""
 
 from __future__ import annotations
 
@@ -9,9 +9,11 @@ from typing import Literal, NamedTuple
 from admin_gui.actions import hiding
 from admin_gui.actions.editing import EntryDraft
 from admin_gui.actions.registering import why_empty
+from admin_gui.adapter import monitor
 from admin_gui.adapter.log import days_remaining
 from admin_gui.adapter.reports import last_report
 from admin_gui.adapter.setup import Setup
+from admin_gui.adapter.status import UPGRADE_ADVICE, UnreadableStatus, WorkerState
 from admin_gui.environment.context import Entry
 from admin_gui.environment.references import secret_names
 from admin_gui.environment.settings import PROPERTIES
@@ -30,9 +32,44 @@ class Problem(NamedTuple):
     key: str | None = None
     cell: tuple[int, str] | None = None
     package: Package | None = None
+    #: Whether it is about how the adapter runs, and not about what is saved.
+    is_of_adapter: bool = False
 
 
 def problems(setup: Setup) -> list[Problem]:
+    try:
+        running = of_adapter(setup.folder, monitor.overview(setup, with_figures=False))
+    except UnreadableStatus as error:
+        running = [Problem("error", setup.folder, str(error), is_of_adapter=True)]
+    return running + of_settings(setup)
+
+
+def of_adapter(folder: Path, overview: monitor.Overview) -> list[Problem]:
+    """The failures and warnings of the run that is under way, or of the last one."""
+    found = []
+
+    def add(severity: Literal["error", "warning"], message: str, name: str | None = None) -> None:
+        found.append(Problem(severity, folder, message, name, is_of_adapter=True))
+
+    if overview.status.message:
+        add("error", overview.status.message)
+    if overview.status.awaits_upgrade:
+        add("warning", UPGRADE_ADVICE)
+    for name, reading in overview.readings.items():
+        worker = reading.worker
+        if worker.state == WorkerState.DISABLED:
+            continue
+        if reading.failure:
+            add("error", f"{worker.state}: {reading.failure}", name)
+        elif worker.state == WorkerState.STOPPED and overview.status.is_running:
+            add("warning", "It is stopped, while the adapter runs.", name)
+        for warning in worker.warnings:
+            add("warning", warning, name)
+    return found
+
+
+def of_settings(setup: Setup) -> list[Problem]:
+    """What stands between the environment and a clean start, found without running anything."""
     found = [problem for scan in setup.scans.values() if scan for problem in _of_package(setup, scan)]
     is_scanned = all(setup.scans.values())
     for entry in (setup.environment.context.own, *setup.environment.entries()):

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import contextlib
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
+from admin_gui.actions.problems import Problem, of_adapter
 from admin_gui.adapter import monitor
 from admin_gui.adapter.fingerprint import changes
 from admin_gui.adapter.reports import Occasion, Report, last_report, report_path
 from admin_gui.adapter.setup import Setup
-from admin_gui.adapter.status import FAILING, status_path
+from admin_gui.adapter.status import FAILING, AdapterState, Status, UnreadableStatus, WorkerState, status_path
 from admin_gui.environment.files import stamp
 from admin_gui.sdk.errors import AdminError
 
@@ -34,6 +36,15 @@ class Pulse:
     def to_restart(self) -> list[str]:
         return [name for name, reading in self.overview.readings.items() if reading.restart_for]
 
+    @property
+    def may_be_running(self) -> bool:
+        status = self.overview.status
+        return status.is_running or status.state == AdapterState.UNKNOWN
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        return of_adapter(self.setup.folder, self.overview)
+
     def is_failing(self, name: str) -> bool:
         return name in self.overview.readings and self.overview.readings[name].worker.state in FAILING
 
@@ -45,6 +56,7 @@ class Pulse:
             self.stamps,
             status.state,
             status.message,
+            self.problems,
             [(each.worker.state, each.restart_for) for each in readings],
         )
 
@@ -52,10 +64,10 @@ class Pulse:
         """The one word for a source or target, or nothing where none would be true."""
         reading = self.overview.readings.get(name)
         state = reading.worker.state if reading else ""
-        if self.overview.status.is_running or state == "Disabled":
+        if self.overview.status.is_running or state == WorkerState.DISABLED:
             return state
         if self.latest == "Start":
-            return state if state == "Failed" else ""
+            return state if state == WorkerState.FAILED else ""
         checked = self.reports["Check"].startups.get(name) if self.reports else None
         return (
             checked.state if checked and checked.state != "Disabled" and not self.changed_since_check.get(name) else ""
@@ -66,13 +78,23 @@ def stamps_of(folder: Path) -> list[list[int] | None]:
     return [stamp(status_path(folder)), *(stamp(report_path(folder, occasion)) for occasion in _OCCASIONS)]
 
 
+def _overview(setup: Setup, *, with_figures: bool) -> monitor.Overview:
+    """What cannot be read is left out, and the status's message says why."""
+    try:
+        return monitor.overview(setup, with_figures=with_figures)
+    except UnreadableStatus as error:
+        return monitor.Overview(Status(AdapterState.UNKNOWN, message=str(error)), {})
+    except AdminError as error:
+        if not with_figures:
+            raise
+        overview = _overview(setup, with_figures=False)
+        overview.status.message = overview.status.message or str(error)
+        return overview
+
+
 def take(setup: Setup, earlier: Pulse | None, *, with_figures: bool) -> Pulse:
     stamps = stamps_of(setup.folder)
-    try:
-        overview = monitor.overview(setup, with_figures=with_figures)
-    except AdminError as error:
-        overview = monitor.overview(setup, with_figures=False)
-        overview.status.message = overview.status.message or str(error)
+    overview = _overview(setup, with_figures=with_figures)
     if earlier and earlier.setup is setup and earlier.stamps[1:] == stamps[1:]:
         return Pulse(setup, stamps, overview, earlier.reports, earlier.changed_since_check)
     pulse = Pulse(setup, stamps, overview)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -9,13 +10,32 @@ import sys
 import threading
 import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from admin_gui.adapter import log, membership, requests
-from admin_gui.adapter.status import Status, birth_of, read_status, sole_charge
+from admin_gui.adapter.status import (
+    FAILING,
+    UPGRADE_ADVICE,
+    AdapterState,
+    Status,
+    UnreadableStatus,
+    WorkerState,
+    WorkerStatus,
+    is_alive,
+    read_last_status,
+    read_status,
+    sole_charge,
+)
 from admin_gui.environment import listing
+from admin_gui.environment.context import Entry
 from admin_gui.environment.folder import Environment, state_folder
 from admin_gui.sdk.errors import AdminError
+
+if TYPE_CHECKING:
+    from admin_gui.adapter.monitor import Reading
+
+#: How long the system may take to end a process that has been killed.
+_KILL_SECONDS = 10
 
 
 def _named(folder: Path, name: str) -> str:
@@ -49,13 +69,21 @@ def _detach(folder: Path, options: list[str], earlier: Status) -> None:
     # Reaped here, for as long as this process lasts.
     waiting = threading.Thread(target=process.wait, daemon=True)
     waiting.start()
-    while (status := read_status(folder)).started == earlier.started or _is_rival(status, process.pid):
+    while not _has_started(folder, earlier, process.pid):
         if not waiting.is_alive():
             said = errors.read_text("utf-8", "replace").strip().splitlines() or [
                 "The adapter ended at once. Is the disk full?"
             ]
             raise AdminError(said[-1].removeprefix("Error: "))
         waiting.join(0.03)
+
+
+def _has_started(folder: Path, earlier: Status, pid: int) -> bool:
+    try:
+        status = read_status(folder)
+    except UnreadableStatus:
+        return False  # the new adapter is about to replace it
+    return status.started != earlier.started and not _is_rival(status, pid)
 
 
 def _is_rival(status: Status, pid: int) -> bool:
@@ -70,37 +98,109 @@ def _is_rival(status: Status, pid: int) -> bool:
 
 def settled(folder: Path) -> Status:
     """Wait until each source and target has come up, or has failed to."""
-    while (status := read_status(folder)).is_running and any(w.state == "Starting" for w in status.workers.values()):
-        time.sleep(0.05)
-    return status
+
+    def has_settled() -> bool:
+        status = read_status(folder)
+        return not status.is_running or all(each.state != WorkerState.STARTING for each in status.workers.values())
+
+    requests.wait_until(folder, has_settled)
+    return read_status(folder)
 
 
 def stop(folder: Path, name: str | None = None) -> bool:
-    """Returns, once all is closed, whether the adapter was running."""
+    """Returns, once all is closed, whether the adapter was running. Raises `NotAnswering`; see `force_stop`."""
     status = read_status(folder)
     if name and name not in status.workers:
         name = _named(folder, name)
-    if status.state == "Running":
+    if status.state == AdapterState.RUNNING:
         try:
             requests.ask(folder, "stop", name=name, account=log.account())
         except requests.NotRunning:
             pass
+        except (requests.NotAnswering, UnreadableStatus):
+            raise
         except AdminError:
             if name:
                 raise
             os.kill(status.pid, signal.SIGTERM)  # a full disk has no room for the request
-    while status.is_running and not name and birth_of(status.pid, folder) is not None:
-        time.sleep(0.03)
+    if status.is_running and not name:
+        requests.wait_until(folder, lambda: not is_alive(status, folder))
     return status.is_running
 
 
+def force_stop(folder: Path) -> bool:
+    """Kill the adapter, which goes on at its next start as after a crash. Returns whether it was running."""
+    import psutil
+
+    status = read_status(folder)
+    if not status.is_running:
+        return False
+    with contextlib.suppress(psutil.NoSuchProcess):
+        supervisor = psutil.Process(status.pid)
+        for process in [supervisor, *supervisor.children(recursive=True)]:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+    deadline = time.monotonic() + _KILL_SECONDS
+    while is_alive(status, folder):
+        if time.monotonic() > deadline:
+            raise AdminError(f"The system has not ended process {status.pid}. It may wait for a disk that hangs.")
+        time.sleep(0.03)
+    with sole_charge(folder, folder.name):
+        status = read_last_status(folder)
+        status.state = AdapterState.STOPPED
+        status.message = ""
+        status.write(folder)
+    log.append(folder, log.lines("WARNING", log.ADAPTER, f"Stopped. {log.account()} has ended it by force."))
+    return True
+
+
+def stop_removed(folder: Path) -> None:
+    """Stop what runs and is no longer in context.xml. The adapter would do so itself, a moment later."""
+    environment = Environment.load(folder)
+    status = read_status(folder)
+    for name in status.workers:
+        if status.is_live(name) and not environment.find(name):
+            with contextlib.suppress(requests.NotRunning):
+                requests.ask(folder, "stop", name=name, account=log.account())
+
+
 def restart(folder: Path, names: list[str] | None = None) -> None:
-    """With the settings that are saved now."""
-    if not read_status(folder).is_running:
+    """With the settings that are saved now. Without names, what the operator has stopped stays stopped."""
+    status = read_status(folder)
+    if status.awaits_upgrade and names is None:
+        _finish_upgrade(folder, status)
+        return
+    if not status.is_running:
         start(folder, names[0] if names else None)
-        if not (names := names and names[1:]):
+        if not names or len(names) == 1:
             return
+        names = names[1:]
     requests.ask(folder, "restart", names=names, account=log.account())
+
+
+def _finish_upgrade(folder: Path, status: Status) -> None:
+    """Replace the supervisor of an older version by one of this version."""
+    environment = Environment.load(folder)
+    listing.refuse_copy(environment)
+    if _is_service(status.pid):
+        raise AdminError(f"{UPGRADE_ADVICE} It runs as a service, so use: systemctl restart")
+    options = []
+    for name, worker in status.workers.items():
+        was_stopped_alone = worker.state == WorkerState.STOPPED and worker.started_with
+        if was_stopped_alone and environment.find(name):
+            options.append(f"--except={name}")
+    stop(folder)
+    _detach(folder, options, status)
+
+
+def _is_service(pid: int) -> bool:
+    """Whether systemd has started this process. One that we start in its place would lack the unit's variables."""
+    import psutil
+
+    try:
+        return psutil.Process(pid).environ().get("SYSTEMD_EXEC_PID") == str(pid)
+    except psutil.Error:
+        return False
 
 
 def retry(folder: Path, name: str) -> None:
@@ -108,20 +208,50 @@ def retry(folder: Path, name: str) -> None:
     requests.ask(folder, "retry", name=_named(folder, name))
 
 
-def set_aside(folder: Path, name: str) -> Path:
+def retry_with_saved(folder: Path, name: str) -> None:
+    """Now, with the settings that are saved."""
+    requests.ask(folder, "restart", names=[_named(folder, name)], account=log.account())
+
+
+def saved_since_failing(reading: Reading) -> str:
+    """The changes that `retry` would not use, as a sentence. Empty if there are none."""
+    changes = reading.restart_for or reading.changed_since_failure
+    if not changes or reading.worker.state not in FAILING:
+        return ""
+    return f"Since {reading.entry.name} was started, this has changed: {', '.join(changes)}."
+
+
+def set_aside_question(folder: Path, worker: WorkerStatus) -> str:
+    """What `set_aside` would take from a source or target."""
+    from admin_gui.adapter import setting_aside
+
+    setting_aside.refuse_unless_stuck(worker.name, worker)
+    if worker.kind == "source":
+        return f"{worker.name} will go on without the message that it cannot read. That is kept in a file."
+    count = setting_aside.count_events(folder, worker.name, worker.stuck_at)
+    if count == 1:
+        return f"{worker.name} will go on without the one event that it fails on. That is kept in a file."
+    return (
+        f"{worker.name} will go on without all {count:,} events of the transaction that it fails on. "
+        "They are kept in a file."
+    )
+
+
+def set_aside(folder: Path, name: str, shown: int | None = None) -> Path:
     """Move past the transaction that a target fails on, or the message that a source cannot read.
 
+    `shown` is the `stuck_at` that the operator was asked about.
     Returns the file in which it is kept, or for a source the folder in which it is about to be.
     """
     from admin_gui.adapter import setting_aside
 
-    name, status = _named(folder, name), read_status(folder)
-    if status.is_running:
-        return Path(requests.ask(folder, "set_aside", name=name, account=log.account()) or setting_aside.place(folder))
+    name = _named(folder, name)
+    if read_status(folder).is_running:
+        kept_in = requests.ask(folder, "set_aside", name=name, account=log.account(), shown=shown)
+        return Path(kept_in or setting_aside.place(folder))
     with sole_charge(folder, folder.name):
-        worker = (status := read_status(folder)).workers.get(name)
-        if worker is None or worker.state != "Failed" or not worker.can_set_aside:
-            raise AdminError(f"{name} is not stuck on a transaction.")
+        status = read_last_status(folder)
+        worker = setting_aside.refuse_unless_stuck(name, status.workers.get(name), shown)
         path = setting_aside.place(folder)
         if worker.kind == "target":
             path = setting_aside.transaction(folder, name, worker.stuck_at, log.account())
@@ -132,20 +262,28 @@ def set_aside(folder: Path, name: str) -> Path:
 
 def _moved_on(folder: Path, status: Status, name: str) -> None:
     if worker := status.workers.get(name):
-        worker.state = "Stopped"
+        worker.state = WorkerState.STOPPED
         worker.unstick()
         status.write(folder)
 
 
+def position_effect(entry: Entry, where: str) -> str:
+    """What follows from a choice of `choose_position`, as the words after "it will"."""
+    effects = {
+        ("target", "oldest"): "get all kept events again",
+        ("target", "now"): "never get what waits for it",
+        ("source", "oldest"): "read again what it is unsure of, so its targets may get those events twice",
+        ("source", "now"): "pass over what it is unsure of, so its targets may never get those events",
+    }
+    return effects[entry.kind, where]
+
+
 def choose_position(folder: Path, name: str, where: str) -> None:
-    """Have a target go on from the `oldest` event kept, or from `now`."""
-    entry = Environment.load(folder).source_or_target(name)
-    if entry.kind != "target":
-        raise AdminError(f"{entry.name} is a source. Only a target has a position in the journal.")
-    name = entry.name
+    """Have a target, or a source that cannot tell what it has read, go on from the `oldest` event or from `now`."""
+    name = _named(folder, name)
     try:
         requests.ask(folder, "position", name=name, where=where, account=log.account())
     except requests.NotRunning:
         with sole_charge(folder, folder.name):
             membership.choose(folder, name, where, log.account())
-            _moved_on(folder, read_status(folder), name)
+            _moved_on(folder, read_last_status(folder), name)

@@ -12,8 +12,8 @@ from admin_gui.adapter.crew import Crew, wanted
 from admin_gui.adapter.keeper import Keeper
 from admin_gui.adapter.reports import Report
 from admin_gui.adapter.setup import Setup
-from admin_gui.adapter.status import FAILING, LIVE
-from admin_gui.environment.context import folded
+from admin_gui.adapter.status import LIVE, WorkerState
+from admin_gui.environment.context import Entry, folded
 from admin_gui.environment.files import write_file
 from admin_gui.sdk.errors import AdminError
 
@@ -53,6 +53,7 @@ class Answers:
             self._adapter.is_stopping = True
             self._crew.news.set()
         elif keeper := self._crew.find(name):
+            keeper.status.stopped_by = account
             self._crew.stop([keeper])
 
     def _start(self, name: str, account: str) -> None:
@@ -63,24 +64,35 @@ class Answers:
     def _restart(self, names: list[str] | None, account: str) -> None:
         """With the settings that are saved now. What has been disabled or removed since only stops."""
         crew = self._crew
-        self._adapter.setup = setup = Setup.load(crew.folder)
-        old = [each for key, each in crew.keepers.items() if names is None or key in map(folded, names)]
-        running = {folded(each.name) for each in old if each.status.state in LIVE}
-        entries = wanted(setup, None) if names is None else []
-        for name in names or []:
-            entry = setup.environment.find(name)
-            if folded(name) not in running or (entry and not setup.is_switched_off(entry)):
-                *sources, entry = wanted(setup, name)
-                # A source that the operator has stopped stays so; one that has not run yet comes along.
-                entries += [*(each for each in sources if not crew.find(each.name)), entry]
+        setup = Setup.load(crew.folder)
+        stopped = {folded(name) for name, worker in crew.status.workers.items() if worker.stopped_by}
+        kept_stopped = stopped & {folded(entry.name) for entry in wanted(setup, None)}
+        if names is None:
+            old = [keeper for key, keeper in crew.keepers.items() if key not in kept_stopped]
+            entries = [entry for entry in wanted(setup, None) if folded(entry.name) not in kept_stopped]
+        else:
+            old = [keeper for key, keeper in crew.keepers.items() if key in map(folded, names)]
+            entries = [entry for name in names for entry in self._starting_with(setup, name, kept_stopped)]
         starting = {entry.name: entry for entry in entries}
-        crew.stop(old)
-        crew.keepers = {key: each for key, each in crew.keepers.items() if each not in old}
+        crew.make_room_for(entries)
+        self._adapter.setup = setup
+        crew.dismiss(old)
         crew.rest(setup, [each.status for each in old if each.name not in starting])
         if names is None:
             crew.report = Report("Start", account=account)
         crew.log.say("INFO", log.ADAPTER, f"{log.STARTED} {account}: {', '.join(names or ['all'])}.")
         crew.start(setup, list(starting.values()))
+
+    def _starting_with(self, setup: Setup, name: str, kept_stopped: set[str]) -> list[Entry]:
+        """One source or target, after those of its sources that have not run yet."""
+        keeper = self._crew.find(name)
+        entry = setup.environment.find(name)
+        is_running = keeper is not None and keeper.status.state in LIVE
+        if is_running and (entry is None or setup.is_switched_off(entry)):
+            return []
+        *sources, entry = wanted(setup, name)
+        unstarted = [each for each in sources if not self._crew.find(each.name)]
+        return [*(each for each in unstarted if folded(each.name) not in kept_stopped), entry]
 
     def _retry(self, name: str) -> None:
         keeper = self._keeper(name)
@@ -92,11 +104,12 @@ class Answers:
             keeper.thread.join()
             self._crew.keep(keeper.plan, keeper.status)
 
-    def _set_aside(self, name: str, account: str) -> str:
+    def _set_aside(self, name: str, account: str, shown: int | None) -> str:
         keeper = self._keeper(name)
-        status, stuck_at, digest = keeper.status, keeper.status.stuck_at, keeper.status.digest
-        if status.state not in FAILING or not status.can_set_aside:
-            raise AdminError(f"{keeper.name} is not stuck on a transaction.")
+        status = keeper.status
+        stuck_at = status.stuck_at
+        digest = status.digest
+        setting_aside.refuse_unless_stuck(keeper.name, status, shown)
         self._crew.stop([keeper])
         try:
             status.skip = digest
@@ -108,7 +121,7 @@ class Answers:
 
     def _position(self, name: str, where: str, account: str) -> None:
         keeper = self._crew.find(name)
-        was_going = keeper is not None and keeper.status.state != "Stopped"
+        was_going = keeper is not None and keeper.status.state != WorkerState.STOPPED and not keeper.status.stopped_by
         self._crew.stop([keeper] if keeper else [])
         try:
             membership.choose(self._crew.folder, name, where, account)

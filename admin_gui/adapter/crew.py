@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from admin_gui.adapter import gauge, membership
+from admin_gui.adapter import gauge, membership, open_files
 from admin_gui.adapter.journal import Journal
 from admin_gui.adapter.keeper import Keeper
 from admin_gui.adapter.log_writer import LogWriter
@@ -15,13 +16,17 @@ from admin_gui.adapter.meters import Meters
 from admin_gui.adapter.plan import Plan
 from admin_gui.adapter.reports import Report
 from admin_gui.adapter.setup import Setup
-from admin_gui.adapter.status import Status, WorkerStatus
+from admin_gui.adapter.status import LIVE, Status, WorkerState, WorkerStatus, status_path
 from admin_gui.environment.context import Entry, folded
+from admin_gui.environment.files import stamp
+from admin_gui.environment.settings import JOURNAL_LIMIT, setting
 from admin_gui.packages.channel import Message
 from admin_gui.packages.descriptions import Startup
 from admin_gui.sdk.errors import AdminError
 
 TICK = 0.2
+#: If hundreds of workers loaded their packages at once, each would run into its time limit.
+_LOADING_AT_ONCE = 4 * (os.cpu_count() or 1)
 
 
 def wanted(setup: Setup, name: str | None) -> list[Entry]:
@@ -47,6 +52,9 @@ class Crew:
         self.steering = threading.Lock()
         self.news, self.has_changed = threading.Event(), False
         self.meters = Meters()
+        self.loading_turns = threading.Semaphore(_LOADING_AT_ONCE)
+        #: The time and size of the status file as it was last written.
+        self._published: list[int] | None = None
         self._on_fatal, self._head = on_fatal, 0
         self._waking, self._writing = threading.Lock(), threading.Lock()
 
@@ -58,8 +66,7 @@ class Crew:
 
     def start(self, setup: Setup, entries: list[Entry]) -> None:
         with Journal(self.folder) as journal:
-            for name in membership.enrol(journal, setup, entries):
-                self.log.say("WARNING", name, "It is no longer in context.xml, so no more events are kept for it.")
+            self._enrol(journal, setup, entries)
             plans = [Plan(setup, entry, journal) for entry in entries]
         for plan in sorted(plans, key=lambda plan: plan.entry.kind):
             with gauge.mapped(plan.gauge_path, sync=False) as slots:
@@ -71,15 +78,50 @@ class Crew:
             self.keep(plan, status)
         self.publish()
 
+    def make_room_for(self, entries: list[Entry]) -> None:
+        """Raises `AdminError` if the system does not allow these besides those that run."""
+        running = {key for key, keeper in self.keepers.items() if keeper.status.state in LIVE}
+        open_files.allow_for(len(running | {folded(entry.name) for entry in entries}))
+
+    def _enrol(self, journal: Journal, setup: Setup, starting: list[Entry]) -> None:
+        for name in membership.enrol(journal, setup, starting):
+            self.log.say("WARNING", name, "It is no longer in context.xml, so no more events are kept for it.")
+
+    def follow(self, setup: Setup) -> None:
+        """Apply the saved changes that wait for no restart: the journal's size, and what has been removed."""
+        environment = setup.environment
+        limit = int(setting(environment.context.own, JOURNAL_LIMIT) * 2**20)
+        for source in self.of_kind("source"):
+            source.limit_journal(limit)
+
+        def is_saved(kind: str, name: str) -> bool:
+            entry = environment.find(name)
+            return entry is not None and entry.kind == kind
+
+        removed = [keeper for keeper in self.keepers.values() if not is_saved(keeper.member.kind, keeper.name)]
+        for keeper in removed:
+            if keeper.status.state in LIVE:
+                self.log.say("WARNING", keeper.name, "It has been removed from context.xml, so it stops.")
+        self.dismiss(removed)
+        workers = self.status.workers
+        self.status.workers = {name: each for name, each in workers.items() if is_saved(each.kind, name)}
+        with Journal(self.folder) as journal:
+            named = [member for member in journal.members() if member.name]
+            if any(member.is_present != is_saved(member.kind, member.name) for member in named):
+                self._enrol(journal, setup, [])
+        if len(workers) != len(self.status.workers):
+            self.changed()
+
     def keep(self, plan: Plan, status: WorkerStatus) -> None:
         keeper = Keeper(self, plan, status)
-        status.state = "Starting"
+        status.state = WorkerState.STARTING
+        status.stopped_by = ""
         self.status.workers = {**self.status.workers, status.name: status}
         keeper.thread.start()
         self.keepers = {**self.keepers, folded(status.name): keeper}
         self.changed()
 
-    def stop(self, keepers: Iterable[Keeper]) -> None:
+    def stop(self, keepers: Iterable[Keeper], meanwhile: Callable[[], object] = lambda: None) -> None:
         keepers = list(keepers)
         for keeper in keepers:
             keeper.stop()
@@ -87,6 +129,17 @@ class Crew:
             while keeper.thread.is_alive():
                 keeper.thread.join(TICK)
                 self._watch()
+                meanwhile()
+
+    def dismiss(self, keepers: list[Keeper]) -> None:
+        """Stop these, and forget the settings that they were started with."""
+        self.stop(keepers)
+        self.keepers = {key: each for key, each in self.keepers.items() if each not in keepers}
+
+    def leave_stopped(self, entry: Entry, account: str) -> None:
+        status = self.status.workers.get(entry.name) or WorkerStatus(entry.kind, entry.name, WorkerState.STOPPED)
+        status.stopped_by = account
+        self.status.workers = {**self.status.workers, entry.name: status}
 
     def rest(self, setup: Setup, workers: Iterable[WorkerStatus]) -> None:
         """Keep of these only what outlasts a run, and nothing of those that have left context.xml."""
@@ -95,7 +148,7 @@ class Crew:
             kept.pop(old.name, None)
             if (entry := setup.environment.find(old.name)) and entry.name == old.name:
                 kept[old.name] = WorkerStatus(
-                    old.kind, old.name, "Stopped", skip=old.skip, last_well_with=old.last_well_with
+                    old.kind, old.name, WorkerState.STOPPED, skip=old.skip, last_well_with=old.last_well_with
                 )
         self.status.workers = kept
 
@@ -103,9 +156,11 @@ class Crew:
         self.pass_on_endings()
         for source in self.of_kind("source"):
             # A batch that waits for its time-out must not hold a full journal.
-            if (holder := self.find(source.holder)) and holder.caught_up is not None:
+            if (holder := self.find(source.status.holder)) and holder.caught_up is not None:
                 holder.caught_up = None
                 holder.order("flush")
+        if self._published != self._status_stamp():  # someone has deleted or overwritten it
+            self.has_changed = True
         self._watch()
 
     def _watch(self) -> None:
@@ -121,6 +176,13 @@ class Crew:
                 self.status.write(self.folder)
             except AdminError as error:
                 self._on_fatal(str(error))
+            self._published = self._status_stamp()
+
+    def _status_stamp(self) -> list[int] | None:
+        match stamp(status_path(self.folder)):
+            case [modified, _, size, _]:
+                return [modified, size]
+        return None
 
     def changed(self) -> None:
         self.has_changed = True
@@ -154,7 +216,7 @@ class Crew:
     def pass_on_endings(self) -> None:
         for target in self.of_kind("target"):
             sources = [each for each in self.of_kind("source") if target.member.source in (None, each.member.id)]
-            if sources and all(source.status.state == "Ended" for source in sources):
+            if sources and all(source.status.state == WorkerState.ENDED for source in sources):
                 target.stand("sources_ended")
             elif "sources_ended" in target.standing:
                 target.standing.remove("sources_ended")

@@ -17,6 +17,7 @@ from admin_gui.environment.settings import DESCRIPTION, ENABLED, START_FROM
 from admin_gui.packages.descriptions import Scan
 
 _PACKAGE, _ENVIRONMENT = "@package", "@environment"
+_SAME_ORIGINS = "@sameOrigins"
 _HARMLESS = (DESCRIPTION.key, ENABLED.key, START_FROM.key)
 
 
@@ -56,6 +57,8 @@ def fingerprint(setup: Setup, entry: Entry) -> dict[str, str]:
     prints |= of_package(setup, entry)
     own = setup.environment.context.own.settings
     prints[_ENVIRONMENT] = _digest({key: stored for key, stored in own.items() if not key.startswith("@")})
+    if entry.kind == "target" and (same_origins := own.get(_SAME_ORIGINS)):
+        prints[_SAME_ORIGINS] = _digest(same_origins)
     return prints
 
 
@@ -72,6 +75,10 @@ def changes(setup: Setup, entry: Entry, earlier: Mapping[str, str]) -> list[str]
     if now == earlier or not all(setup.scans.values()):
         return []
     parameters = setup.parameters(entry)
-    labels = {_PACKAGE: "the package", _ENVIRONMENT: "the environment's settings"}
+    labels = {
+        _PACKAGE: "the package",
+        _ENVIRONMENT: "the environment's settings",
+        _SAME_ORIGINS: "the environment's origins",
+    }
     keys = [key for key in {**now, **earlier} if now.get(key) != earlier.get(key)] if earlier else []
     return [labels.get(key) or (parameters[key].label if key in parameters else key.lstrip("@")) for key in keys]

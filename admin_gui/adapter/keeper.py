@@ -16,21 +16,22 @@ from admin_gui.adapter.fingerprint import of_package
 from admin_gui.adapter.journal import Journal
 from admin_gui.adapter.log_writer import LogWriter
 from admin_gui.adapter.plan import Plan
-from admin_gui.adapter.status import WorkerStatus
+from admin_gui.adapter.retrying import Backoff
+from admin_gui.adapter.status import WorkerState, WorkerStatus
 from admin_gui.packages.channel import Message
 from admin_gui.packages.child import Child
 from admin_gui.packages.descriptions import Startup
 from admin_gui.packages.masking import masker
 from admin_gui.sdk.errors import AdminError
 
-FIRST_PAUSE, LONGEST_PAUSE = 0.5, 60.0
-#: With --until-idle, so many failures in a row at one position end a worker.
-PATIENCE = 4
+KEPT_WARNINGS = 5
+_WARNING_LENGTH = 1000
 
 
 class Surroundings(Protocol):
     log: LogWriter
     gives_up: bool
+    loading_turns: threading.Semaphore
 
     def heard(self, keeper: Keeper, message: Message) -> None: ...
     def came_up(self, startup: Startup) -> None: ...
@@ -44,11 +45,14 @@ class Keeper:
         #: A source has read all that there is; a target has seen the journal up to this head.
         self.is_idle = False
         self.caught_up: int | None = None
-        #: The target whose undelivered events pause this source.
-        self.holder: str | None = None
         #: Orders that hold for each later worker too.
         self.standing: list[str] = []
         self._child: Child | None = None
+        #: The journal's size in bytes, if the settings have been saved since this attempt began.
+        self._saved_limit: int | None = None
+        #: Holds one of the supervisor's `loading_turns`, until the worker has imported its package.
+        self._loading_turn = contextlib.ExitStack()
+        self._steps_begun = 0
         self._mask: Callable[[str], str] = masker(plan.launch.secrets if plan.launch else [])
         self._answers: queue.SimpleQueue[str] = queue.SimpleQueue()
         self._nudge, self._changing = threading.Event(), threading.Lock()
@@ -59,9 +63,16 @@ class Keeper:
         self._failure: Startup | None = None
         self.thread = threading.Thread(target=self._run, name=self.name, daemon=True)
 
-    def order(self, do: str) -> None:
+    def order(self, do: str, **details: object) -> None:
         if child := self._child:
-            child.send({"do": do})
+            child.send({"do": do, **details})
+
+    def limit_journal(self, size: int) -> None:
+        """Tell a source how many bytes the journal may now hold."""
+        with self._changing:
+            if size != self._saved_limit:
+                self._saved_limit = size
+                self.order("limit", bytes=size)
 
     def stand(self, do: str) -> None:
         with self._changing:
@@ -73,7 +84,7 @@ class Keeper:
         if self._is_stopping:
             return
         self._is_stopping = True
-        self._set("Stopping", only_from=("Starting", "Active", "Paused"))
+        self._set(WorkerState.STOPPING, only_from=(WorkerState.STARTING, WorkerState.ACTIVE, WorkerState.PAUSED))
         self.stand("stop")
         self._nudge.set()
         self.watch(anew=True)
@@ -83,7 +94,7 @@ class Keeper:
 
     def check(self) -> Startup:
         """Ask the running instance."""
-        if self.status.state not in ("Active", "Paused") or not self.plan.launch:
+        if self.status.state not in (WorkerState.ACTIVE, WorkerState.PAUSED) or not self.plan.launch:
             return replace(
                 self._startup,
                 state="Failed",
@@ -106,7 +117,7 @@ class Keeper:
             self._seen = seen or self._seen
             limit = self._call_limit or None
             # A stop cuts short no call of a target that is well, which would leave half of a transaction.
-            if self._is_stopping and (limit is None or self.status.state == "Retrying"):
+            if self._is_stopping and (limit is None or self.status.state == WorkerState.RETRYING):
                 limit = min(limit or math.inf, launch.time_limit)
             child.restart_clock(limit)
 
@@ -115,50 +126,64 @@ class Keeper:
         status = self.status
         if self._is_up and status.stuck_at not in (-1, position):
             status.can_set_aside, status.stuck_at = False, -1
-            self._set("Active", only_from=("Retrying",))
+            self._set(WorkerState.ACTIVE, only_from=(WorkerState.RETRYING,))
 
-    def _set(self, state: str, only_from: Sequence[str] = ()) -> None:
+    def _set(self, state: WorkerState, only_from: Sequence[WorkerState] = ()) -> None:
         with self._changing:
+            if self._is_stopping and state in (WorkerState.ACTIVE, WorkerState.PAUSED):
+                state = WorkerState.STOPPING
             if not only_from or self.status.state in only_from:
-                self.status.state = "Stopping" if self._is_stopping and state in ("Active", "Paused") else state
+                self.status.state = state
         self._supervisor.changed()
 
     def _run(self) -> None:
-        failures, last_position = 0, -1
+        backoff = Backoff()
         try:
             while not self._is_stopping:
-                failure, figures = self._attempt(), gauge.read(self.plan.gauge_path)
+                with self._loading_turn:
+                    self._loading_turn.enter_context(self._supervisor.loading_turns)
+                    failure = self._attempt()
+                figures = gauge.read(self.plan.gauge_path)
                 self.moved_to(figures[gauge.POSITION])
-                was_up, self._is_up = self._is_up, False
+                was_up = self._is_up
+                self._is_up = False
                 self._supervisor.heard(self, {"gone": True})
                 if failure is None:
                     break
                 position = figures[gauge.POSITION] if self.member.kind == "target" else sum(figures[gauge.COUNTS])
-                failures, last_position = 1 if position != last_position else failures + 1, position
                 is_narrowing = self._record(failure, figures, was_up)
-                failures -= is_narrowing
+                pause = backoff.note_failure(
+                    position, is_login_refused=self.status.is_login_refused, is_narrowing=is_narrowing
+                )
                 self._is_final |= self._details.get("is_permanent", False) and not is_narrowing
-                if self._is_stopping or self._is_final or (self._supervisor.gives_up and failures >= PATIENCE):
-                    self._set("Failed")
+                if self._is_stopping or self._is_final or (self._supervisor.gives_up and backoff.is_exhausted):
+                    self._set(WorkerState.FAILED)
                     return
-                pause = 0 if is_narrowing else min(FIRST_PAUSE * 2 ** min(failures - 1, 10), LONGEST_PAUSE)
                 self.status.retry_time = time.time() + pause
-                self._set("Retrying")
+                self._set(WorkerState.RETRYING)
                 self._supervisor.log.say("INFO", self.name, f"Trying again in {pause:g} s.")
                 self._nudge.wait(pause)
-            if self.status.state != "Ended":
-                self._set("Failed" if self.status.state == "Retrying" else "Stopped")
+            if self.status.state == WorkerState.RETRYING:
+                self._set(WorkerState.FAILED)
+            elif self.status.state != WorkerState.ENDED:
+                self._set(WorkerState.STOPPED)
         except Exception as error:
             self.status.error, self.status.error_time = self._mask(str(error)), time.time()
             self._supervisor.log.say("ERROR", self.name, self.status.error)
-            self._set("Failed")
+            self._set(WorkerState.FAILED)
 
     def _attempt(self) -> Startup | None:
         """One life of the worker. Returns its failure, if it had one."""
-        self._failure, self._step, self.holder, self.caught_up = None, "Loading", None, None
+        self._failure = None
+        self._step = "Loading"
+        self._steps_begun = 0
+        self._saved_limit = None
+        self.caught_up = None
         self._is_up = self._is_delivering = self._is_final = self.is_idle = False
         self._details: Message = {}
         self._nudge.clear()
+        if self._is_stopping:  # while it waited for its turn
+            return None
         try:
             job = {**self.plan.job(), "narrow": self._narrow, "skip": self.status.skip}
         except AdminError as error:
@@ -171,9 +196,14 @@ class Keeper:
                 self._child, self.status.pid = child, child.pid
                 for do in self.standing:
                     self.order(do)
+                if self._saved_limit is not None:
+                    self.order("limit", bytes=self._saved_limit)
             for message in child:
                 self._hear(child, message)
-        self._child, self.status.pid, self.is_idle, self.holder = None, None, False, None
+        self._child = None
+        self.is_idle = False
+        self.status.pid = None
+        self.status.holder = None
         assert child.ending
         if self._failure is None and child.ending.how != "finished":
             self._is_final = child.ending.how == "timed out" and self._supervisor.gives_up
@@ -186,6 +216,9 @@ class Keeper:
         match message:
             case {"step": step}:
                 self._step, self._is_delivering = step, False
+                self._steps_begun += 1
+                if self._steps_begun > 1:
+                    self._loading_turn.close()
                 self._mask = masker(message["secrets"]) if "secrets" in message else self._mask
                 child.restart_clock(self.plan.launch.time_limit)
             case {"started": startup}:
@@ -194,25 +227,33 @@ class Keeper:
                 self.watch(anew=True)
                 self._announce(self._startup)
                 self.status.last_well_with, self.status.needs_position = self.status.started_with, False
-                if self.status.stuck_at == -1 or self.status.state != "Retrying":
+                if self.status.stuck_at == -1 or self.status.state != WorkerState.RETRYING:
                     self.status.can_set_aside &= self.status.stuck_at != -1
-                    self._set("Active")
+                    self._set(WorkerState.ACTIVE)
             case {"failed": startup}:
                 self._failure, self._is_final = Startup(**startup), message["is_final"]
             case {"details": details}:
                 self._details = details
             case {"checked": reason}:
                 self._answers.put(reason)
+            case {"remark": text}:
+                self._warn(text)
             case {"set_aside": _}:
                 self.status.skip = ""
             case {"idle": is_idle}:
                 self.is_idle = is_idle
             case {"ended": _}:
                 self._supervisor.log.say("INFO", self.name, "The source has ended.")
-                self._set("Ended")
+                self._set(WorkerState.ENDED)
             case {"paused": holder}:
                 self._pause(holder)
         self._supervisor.heard(self, message)
+
+    def _warn(self, text: str) -> None:
+        warning = self._mask(text)[:_WARNING_LENGTH]
+        if warning not in self.status.warnings:
+            self.status.warnings = [*self.status.warnings, warning][-KEPT_WARNINGS:]
+            self._supervisor.changed()
 
     def _pause(self, holder: str | None) -> None:
         cause = f"events that {holder} has not had" if holder else "events that no target reads"
@@ -220,8 +261,8 @@ class Keeper:
         if note and note != self.status.note:
             self._supervisor.log.say("WARNING", self.name, f"Paused. {note}")
         self.status.note = note or self.status.note
-        self.holder = holder
-        self._set("Active" if holder is None else "Paused")
+        self.status.holder = holder
+        self._set(WorkerState.ACTIVE if holder is None else WorkerState.PAUSED)
 
     def _printed(self, line: str) -> None:
         printed, marker, record = line.partition(log.RECORD)
@@ -255,11 +296,13 @@ class Keeper:
             self._details.get("digest", ""),
         )
         status.can_set_aside, status.stuck_at = bool(status.digest), -1
+        status.is_login_refused = self._details.get("is_login_refused", False)
         if not was_up:
             self._announce(failure)
             return False
         position, handed = figures[gauge.POSITION], figures[gauge.HANDED]
-        is_pending = self.member.kind == "target" and handed >= position
+        # No event is to blame for a refused login, and each smaller batch would be one more login.
+        is_pending = self.member.kind == "target" and handed >= position and not status.is_login_refused
         # Each round is smaller than the last, also where one large transaction makes up most of the batch.
         size = min(handed + 1 - position, self._narrow[1] if position < self._narrow[0] else math.inf)
         is_batch = is_pending and figures[gauge.TRANSACTION] > position

@@ -7,10 +7,11 @@ import getpass
 import os
 import re
 from datetime import date, datetime
+from functools import partial
 from pathlib import Path
 
 from admin_gui.environment.files import locked
-from admin_gui.environment.folder import log_path
+from admin_gui.environment.folder import log_path, logs_folder, make_private
 from admin_gui.packages.descriptions import Startup
 from admin_gui.sdk.errors import AdminError
 
@@ -95,11 +96,13 @@ def startup_text(startup: Startup, occasion: str) -> str:
 def append(folder: Path, text: str) -> None:
     """Add text in one write, so that several processes can share the file."""
     path = log_path(folder)
+    if logs_folder(folder).is_symlink():
+        for number in range(KEPT_FILES + 1):
+            make_private(rolled(path, number))
     try:
-        path.parent.mkdir(exist_ok=True)
         if _is_full(path):
             _roll(path)
-        with open(path, "ab", buffering=0) as file:
+        with open(path, "ab", buffering=0, opener=partial(os.open, mode=0o600)) as file:
             data = text.encode(errors="backslashreplace")
             while data:  # a full disk first cuts a write short, and only then gives an error
                 data = data[file.write(data) :]

@@ -10,12 +10,16 @@ from typing import TYPE_CHECKING
 from admin_gui.adapter import gauge
 from admin_gui.adapter.fingerprint import changes
 from admin_gui.adapter.setup import Setup
-from admin_gui.adapter.status import FAILING, LIVE, Status, WorkerStatus, read_status
+from admin_gui.adapter.status import FAILING, LIVE, Status, WorkerState, WorkerStatus, read_status
 from admin_gui.environment.context import Entry, folded
+from admin_gui.environment.settings import JOURNAL_LIMIT, setting
 from admin_gui.sdk.errors import AdminError
 
 if TYPE_CHECKING:
     from admin_gui.adapter.journal import Journal, Member
+
+#: A target in one of these states makes room in the journal without the operator's help.
+_MAKING_ROOM = (WorkerState.STARTING, WorkerState.ACTIVE, WorkerState.STOPPING)
 
 
 @dataclass
@@ -37,6 +41,25 @@ class Reading:
     changed_since_well: list[str] = field(default_factory=list)
     #: What has been saved since it failed, in an adapter that no longer runs.
     changed_since_failure: list[str] = field(default_factory=list)
+    #: Of a source that a full journal pauses until the operator acts: why, and the way on.
+    blockage: str = ""
+    #: Of a target: those of its sources that have a `blockage`.
+    blocked_sources: list[str] = field(default_factory=list)
+    #: Of a target that does not run while the adapter does: whether the journal keeps events for it, and for how long.
+    is_awaited: bool = False
+    journal_seconds: float | None = None
+
+    @property
+    def failure(self) -> str:
+        """Why it is failing. Empty if it is not."""
+        if self.worker.state in FAILING:
+            return self.worker.error or "It has failed."
+        return self.blockage
+
+    @property
+    def has_warning(self) -> bool:
+        """Whether all is not well, although it may be Active."""
+        return self.worker.state != WorkerState.DISABLED and bool(self.worker.warnings or self.blocked_sources)
 
     @property
     def rate(self) -> int:
@@ -57,11 +80,18 @@ class Reading:
     @property
     def remark(self) -> str:
         """What an operator should know of it, the most pressing first."""
-        worker, remarks = self.worker, []
+        worker = self.worker
+        remarks = []
         if worker.state in FAILING:
             remarks.append(worker.error)
-        if worker.state == "Paused":
+        if worker.state == WorkerState.RETRYING and worker.is_login_refused:
+            remarks.append(f"The next login is at {_time_of_day(worker.retry_time)}.")
+        if worker.state == WorkerState.PAUSED:
             remarks.append(worker.note)
+        if self.blocked_sources:
+            remarks.append(f"The journal is full, so nothing new comes from {', '.join(self.blocked_sources)}.")
+        elif self.is_awaited:
+            remarks.append(self.outlook)
         if self.restart_for:
             remarks.append(f"Needs a restart for: {', '.join(self.restart_for)}.")
         if self.changed_since_failure:
@@ -71,11 +101,19 @@ class Reading:
             remarks.append(
                 f"{sum(opened.values()):,} events are kept until their open transaction commits (tx {names})."
             )
+        remarks += reversed(worker.warnings)
         if worker.error and worker.state not in FAILING:
-            remarks.append(
-                f"Last error, {time.strftime('%H:%M:%S', time.localtime(worker.error_time))}: {worker.error}"
-            )
+            remarks.append(f"Last error, {_time_of_day(worker.error_time)}: {worker.error}")
         return " ".join(remarks)
+
+    @property
+    def outlook(self) -> str:
+        """How long the journal will last for a target that does not run."""
+        if self.journal_seconds is None:
+            return "The journal keeps its events. None has come yet."
+        if self.journal_seconds > 365 * 86_400:
+            return "At the recent pace, the journal can keep its events for more than a year."
+        return f"At the recent pace, the journal can keep its events for about {duration(self.journal_seconds)} more."
 
 
 @dataclass
@@ -85,32 +123,40 @@ class Overview:
 
 
 def overview(setup: Setup, *, with_figures: bool = True) -> Overview:
+    """Raises `UnreadableStatus`, and with figures `AdminError` if the journal cannot be used."""
     status = read_status(setup.folder)
     entries = setup.environment.entries("source") + setup.environment.entries("target")
-    readings = {entry.name: _reading(setup, entry, status) for entry in entries}
-    made = Overview(status, readings)
+    workers = {(worker.kind, folded(name)): worker for name, worker in status.workers.items()}
+    readings = {}
+    for entry in entries:
+        never_started = WorkerStatus(entry.kind, entry.name, WorkerState.STOPPED)
+        worker = workers.get((entry.kind, folded(entry.name)), never_started)
+        readings[entry.name] = _reading(setup, entry, worker, status)
+    _add_blockages(list(readings.values()))
     if with_figures:
         from admin_gui.adapter import membership
 
         with membership.existing(setup.folder) as journal:
             for member in journal.members() if journal else ():
-                entry = setup.environment.context.entries.get(folded(member.name))
-                if journal and entry and entry.kind == member.kind:
-                    _add_figures(readings[entry.name], journal, member)
-    return made
+                found = setup.environment.context.entries.get(folded(member.name))
+                if journal and found and found.kind == member.kind:
+                    _add_figures(readings[found.name], journal, member)
+                    if status.is_running:
+                        _add_outlook(readings[found.name], journal, member, setup)
+    return Overview(status, readings)
 
 
-def _reading(setup: Setup, entry: Entry, status: Status) -> Reading:
-    worker = status.workers.get(entry.name) or WorkerStatus(entry.kind, entry.name, "Stopped")
-    reading, is_enabled = Reading(entry, worker), not setup.is_switched_off(entry)
+def _reading(setup: Setup, entry: Entry, worker: WorkerStatus, status: Status) -> Reading:
+    reading = Reading(entry, worker)
+    is_enabled = not setup.is_switched_off(entry)
     try:
         if not is_enabled and worker.state not in LIVE:
-            worker.state = "Disabled"
+            worker.state = WorkerState.DISABLED
         elif status.is_running and not is_enabled:
             reading.restart_for = ["being disabled"]
-        elif status.is_running and worker.state != "Stopped":
+        elif status.is_running and worker.state != WorkerState.STOPPED and not worker.stopped_by:
             reading.restart_for = changes(setup, entry, worker.started_with)
-        elif status.is_running and not worker.started_with:
+        elif status.is_running and not worker.started_with and not worker.stopped_by:
             reading.restart_for = ["being new"]
         elif worker.state in FAILING:
             reading.changed_since_failure = changes(setup, entry, worker.started_with)
@@ -121,10 +167,35 @@ def _reading(setup: Setup, entry: Entry, status: Status) -> Reading:
     return reading
 
 
+def _add_blockages(readings: list[Reading]) -> None:
+    targets = {folded(each.entry.name): each for each in readings if each.entry.kind == "target"}
+    for source in readings:
+        if source.worker.state != WorkerState.PAUSED or source.worker.holder is None:
+            continue
+        holder = targets.get(folded(source.worker.holder))
+        if holder and holder.worker.state in _MAKING_ROOM:
+            continue
+        source.blockage = f"{source.worker.note} {_way_to_room(holder)}"
+        for target in targets.values():
+            if folded(target.entry.attribute("source")) in ("", folded(source.entry.name)):
+                target.blocked_sources.append(source.entry.name)
+
+
+def _way_to_room(holder: Reading | None) -> str:
+    if holder is None:
+        return "Start a target that reads them, or raise Journal size."
+    step = "Start"
+    if holder.worker.state in FAILING:
+        step = "Mend"
+    elif holder.worker.state == WorkerState.DISABLED:
+        step = "Enable and start"
+    return f"{step} {holder.entry.name}, remove it, or raise Journal size."
+
+
 def _add_figures(reading: Reading, journal: Journal, member: Member) -> None:
     figures = gauge.read(journal.gauge_path(member))
     reading.counts = dict(zip(gauge.OPERATIONS, figures[gauge.COUNTS], strict=True))
-    if reading.worker.state in (*LIVE, "Ended"):
+    if reading.worker.state in (*LIVE, WorkerState.ENDED):
         reading.rates = figures[gauge.RATES]
     if member.kind == "source":
         reading.open_transactions = journal.open_transactions(member)
@@ -132,6 +203,21 @@ def _add_figures(reading: Reading, journal: Journal, member: Member) -> None:
     else:
         reading.lag_events, since = journal.lag(member, figures[gauge.POSITION])
         reading.lag_seconds = max(0, time.time() - since) if since else 0
+
+
+def _add_outlook(reading: Reading, journal: Journal, member: Member, setup: Setup) -> None:
+    from admin_gui.adapter import journal_room
+
+    if member.kind == "target" and reading.worker.state not in LIVE:
+        limit = int(setting(setup.environment.context.own, JOURNAL_LIMIT) * 2**20)
+        reading.is_awaited = True
+        reading.journal_seconds = journal_room.seconds_left(
+            journal, member, journal.position(member), limit, time.time()
+        )
+
+
+def _time_of_day(moment: float) -> str:
+    return time.strftime("%H:%M:%S", time.localtime(moment))
 
 
 def duration(seconds: float) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from admin_gui.adapter import excerpts, gauge, log
 from admin_gui.adapter.journal import Journal, Member
+from admin_gui.adapter.status import FAILING, WorkerStatus
 from admin_gui.environment.files import file_name
 from admin_gui.environment.folder import state_folder
 from admin_gui.sdk.errors import AdminError
@@ -33,6 +34,24 @@ def keep(folder: Path, name: str, lines: Iterable[bytes]) -> Path:
             path.unlink()
         raise AdminError(f"Cannot write {path}: {error.strerror}.") from None
     return path
+
+
+def refuse_unless_stuck(name: str, worker: WorkerStatus | None, shown: int | None = None) -> WorkerStatus:
+    """`shown` is the position of the transaction that the operator was asked about."""
+    if worker is None or worker.state not in FAILING or not worker.can_set_aside:
+        raise AdminError(f"{name} is not stuck on a transaction.")
+    if shown not in (None, worker.stuck_at):
+        raise AdminError(f"{name} has moved on, and is now stuck on another transaction. Nothing was set aside.")
+    return worker
+
+
+def count_events(folder: Path, name: str, stuck_at: int) -> int:
+    """How many events `transaction` would take from a target."""
+    with Journal(folder) as journal:
+        target = journal.member("target", name)
+        if target is None:
+            raise AdminError(f"{name} is not stuck on a transaction.")
+        return sum(excerpt.head.op != "commit" for excerpt in excerpts.transaction(journal, target, stuck_at))
 
 
 def transaction(folder: Path, name: str, stuck_at: int, account: str) -> Path:

@@ -6,19 +6,23 @@ import contextlib
 import os
 import shutil
 import threading
-from collections.abc import Callable
+import time
+import traceback
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from admin_gui.adapter import log, requests
+from admin_gui.adapter import log, open_files, requests
 from admin_gui.adapter.answers import Answers
 from admin_gui.adapter.crew import TICK, Crew, wanted
+from admin_gui.adapter.file_watches import SettingsWatch, StateWatch
 from admin_gui.adapter.journal import Journal
 from admin_gui.adapter.log_writer import LogWriter
 from admin_gui.adapter.setup import Setup
-from admin_gui.adapter.status import LIVE, Status, birth_of, read_status, sole_charge
+from admin_gui.adapter.status import LIVE, AdapterState, Status, birth_of, read_last_status, sole_charge
 from admin_gui.environment import listing
+from admin_gui.environment.context import Entry
 from admin_gui.environment.files import write_file
-from admin_gui.environment.folder import STATE
+from admin_gui.environment.folder import STATE, Environment
 from admin_gui.sdk.errors import AdminError
 
 #: Given up when the disk is full, so that the status and the log can still say so.
@@ -29,55 +33,81 @@ class Supervisor:
     """Run in a process of its own, whose working folder it changes."""
 
     def __init__(self, folder: Path, *, until_idle: bool = False) -> None:
-        self.folder, self._until_idle = folder, until_idle
+        self.folder = folder
         self.is_stopping = False
+        self._until_idle = until_idle
         self._reserve = folder / STATE / "reserve"
 
-    def run(self, only: str | None = None, each_tick: Callable[[], object] = lambda: None) -> Status:
+    def run(
+        self,
+        only: str | None = None,
+        each_tick: Callable[[], object] = lambda: None,
+        kept_stopped: Sequence[str] = (),
+    ) -> Status:
         """Until it is stopped. Raises `AdminError` if it cannot start."""
+        self._settings_watch = SettingsWatch(self.folder)
         self.setup = setup = Setup.load(self.folder)
         listing.refuse_copy(setup.environment)
-        entries = wanted(setup, only)
+        left_out = [setup.environment.source_or_target(name) for name in kept_stopped]
+        entries = [entry for entry in wanted(setup, only) if entry not in left_out]
+        open_files.allow_for(len(entries))
         with (
             sole_charge(self.folder, setup.name),
             contextlib.closing(LogWriter(self.folder, self._cannot_go_on)) as writer,
             # While one connection is open, no other's closing has to copy the write-ahead log.
             Journal(self.folder, create=True),
         ):
+            self._state_watch = StateWatch(self.folder)
             self._crew = crew = Crew(self.folder, writer, self._cannot_go_on, gives_up=self._until_idle)
-            self._begin(setup)
-            try:
+            self._answers = Answers(self, crew)
+            self._begin(setup, left_out)
+            with self._stopping_on_error():
                 with crew.steering:
                     crew.start(setup, entries)
                 self._loop(each_tick)
-            except AdminError as error:
-                self._cannot_go_on(error)
-            finally:
-                self._end()
+            with self._stopping_on_error():
+                self._stop_workers()
+            self._end()
         return crew.status
 
-    def _begin(self, setup: Setup) -> None:
-        crew, earlier = self._crew, read_status(self.folder)
+    @contextlib.contextmanager
+    def _stopping_on_error(self) -> Iterator[None]:
+        """Whatever goes wrong in the block, the log and the status say what it was."""
+        try:
+            yield
+        except AdminError as error:
+            self._cannot_go_on(error)
+        except Exception as error:
+            self._crew.log.say("ERROR", log.ADAPTER, traceback.format_exc())
+            self._cannot_go_on(f"The adapter has met a fault: {error!r}. Start it again; no event is lost.")
+
+    def _begin(self, setup: Setup, left_out: list[Entry]) -> None:
+        crew = self._crew
+        earlier = read_last_status(self.folder)
         os.chdir(self.folder)
         if not self._reserve.exists():
             write_file(self._reserve, bytes(RESERVE_BYTES))
         shutil.rmtree(requests.requests_folder(self.folder), ignore_errors=True)
         requests.requests_folder(self.folder).mkdir(exist_ok=True)
         born = birth_of(os.getpid(), self.folder) or 0
-        crew.status = Status("Running", os.getpid(), born, crew.report.time, crew.report.account)
+        crew.status = Status(AdapterState.RUNNING, os.getpid(), born, crew.report.time, crew.report.account)
         crew.rest(setup, earlier.workers.values())
-        if earlier.state == "Died":
-            crew.log.say(
-                "WARNING", log.ADAPTER, "The last run ended without being stopped. It goes on from where it was."
-            )
+        for entry in left_out:
+            crew.leave_stopped(entry, crew.status.account)
+        if earlier.state == AdapterState.DIED:
+            ending = f"The last run ended without being stopped: its process {earlier.pid} was killed or crashed"
+            crew.log.say("WARNING", log.ADAPTER, f"{ending}, or the machine went down. It goes on from where it was.")
         crew.log.say("INFO", log.ADAPTER, f"{log.STARTED} {crew.status.account} (process {os.getpid()}).")
 
     def _loop(self, each_tick: Callable[[], object]) -> None:
-        crew, inbox = self._crew, str(requests.requests_folder(self.folder))
-        answers = Answers(self, crew)
+        crew = self._crew
         while not self.is_stopping:
-            for reply, request in requests.take(inbox):
-                threading.Thread(target=answers.answer, args=(reply, request), daemon=True).start()
+            self._take_requests()
+            if self._state_watch.is_lost():
+                self._lose_state()
+                return
+            if self._settings_watch.take_change():
+                threading.Thread(target=self._follow_settings, daemon=True).start()
             crew.tick()
             each_tick()
             # In the middle of a restart, nothing runs and yet it is not done.
@@ -90,12 +120,33 @@ class Supervisor:
             if not self.is_stopping and crew.news.wait(TICK):
                 crew.news.clear()
 
+    def _take_requests(self) -> None:
+        for reply, request in requests.take(str(requests.requests_folder(self.folder))):
+            threading.Thread(target=self._answers.answer, args=(reply, request), daemon=True).start()
+
+    def _lose_state(self) -> None:
+        self._cannot_go_on(
+            f"{self.folder / STATE} was deleted or replaced while the adapter ran, with the journal and all positions. "
+            "Restore it from a backup, or start the adapter again to have each source begin anew."
+        )
+        # Whoever is deleting it must not meet the new files in which that is said.
+        time.sleep(TICK)
+
+    def _follow_settings(self) -> None:
+        with self._stopping_on_error(), self._crew.steering:
+            try:
+                setup = self.setup.following(Environment.load(self.folder))
+            except AdminError:
+                return  # a slip in context.xml stops nothing, and Problems names it
+            if not self.is_stopping:
+                self._crew.follow(setup)
+
     def _is_done(self) -> bool:
         """For --until-idle: first the sources come to rest, then the targets deliver what is left."""
         crew = self._crew
         sources = [source for source in crew.of_kind("source") if source.status.state in LIVE]
         for source in sources:
-            name = source.holder
+            name = source.status.holder
             if name is not None and not ((holder := crew.find(name)) and holder.status.state in LIVE):
                 crew.status.message = f"{source.name} cannot go on. {source.status.note}"
                 source.stop()
@@ -108,17 +159,26 @@ class Supervisor:
                 target.stand("finish")
         return not any(keeper.status.state in LIVE for keeper in crew.keepers.values())
 
-    def _end(self) -> None:
-        crew, status = self._crew, self._crew.status
-        self.is_stopping, status.state = True, "Stopping"
-        crew.publish()
+    def _stop_workers(self) -> None:
+        """Requests are still taken meanwhile, which tells a slow stop from a frozen one."""
+        crew = self._crew
+        self.is_stopping = True
+        crew.status.state = AdapterState.STOPPING
         for keeper in crew.keepers.values():
             keeper.stop()
-        with crew.steering:
-            crew.stop(crew.keepers.values())
-        crew.meters.close()
-        status.state = "Stopped"
-        crew.log.say("ERROR" if status.message else "INFO", log.ADAPTER, f"Stopped. {status.message}".strip())
+        crew.publish()
+        while not crew.steering.acquire(timeout=TICK):
+            self._take_requests()
+        try:
+            crew.stop(crew.keepers.values(), meanwhile=self._take_requests)
+        finally:
+            crew.steering.release()
+
+    def _end(self) -> None:
+        crew = self._crew
+        message = crew.status.message
+        crew.status.state = AdapterState.STOPPED
+        crew.log.say("ERROR" if message else "INFO", log.ADAPTER, f"Stopped. {message}".strip())
         crew.publish()
 
     def ask_to_stop(self) -> None:

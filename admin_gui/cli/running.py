@@ -12,9 +12,10 @@ import click
 from admin_gui.actions import running
 from admin_gui.adapter import monitor
 from admin_gui.adapter.setup import Setup
-from admin_gui.adapter.status import FAILING, Status
+from admin_gui.adapter.status import FAILING, Status, WorkerState
 from admin_gui.cli import arguments
 from admin_gui.cli.status import print_readings
+from admin_gui.environment.folder import Environment
 from admin_gui.sdk.errors import AdminError
 
 _name = click.argument("name", required=False)
@@ -56,7 +57,8 @@ class _Progress:
 @arguments.environment
 @click.option("--until-idle", is_flag=True, help="End once all that the sources hold is delivered.")
 @click.option("--only", metavar="NAME", help="Start just this source, or this target and its sources.")
-def run(folder: Path, until_idle: bool, only: str | None) -> None:
+@click.option("--except", "kept_stopped", metavar="NAME", multiple=True, help="Leave this source or target stopped.")
+def run(folder: Path, until_idle: bool, only: str | None, kept_stopped: tuple[str, ...]) -> None:
     """Run the adapter in the foreground. Ctrl+C stops it cleanly."""
     from admin_gui.adapter.supervisor import Supervisor
 
@@ -65,9 +67,11 @@ def run(folder: Path, until_idle: bool, only: str | None) -> None:
         if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(getattr(signal, name)) != signal.SIG_IGN):
             signal.signal(getattr(signal, name), lambda *_: supervisor.ask_to_stop())
     is_watched = sys.stderr.isatty()
-    status = supervisor.run(only, _Progress(folder)) if is_watched else supervisor.run(only)
     if is_watched:
+        status = supervisor.run(only, _Progress(folder), kept_stopped)
         click.echo("\r\x1b[K", nl=False, err=True)
+    else:
+        status = supervisor.run(only, kept_stopped=kept_stopped)
     if not status.message:
         print_readings(monitor.overview(supervisor.setup))
     if until_idle or status.message:
@@ -76,7 +80,11 @@ def run(folder: Path, until_idle: bool, only: str | None) -> None:
 
 def _report_start(folder: Path, name: str | None) -> None:
     status = running.settled(folder)
-    arguments.print_table([(each.name, each.state) for each in status.workers.values()])
+    outlooks = {}
+    if any(each.state == WorkerState.STOPPED or each.stopped_by for each in status.workers.values()):
+        readings = monitor.overview(Setup.load(folder)).readings
+        outlooks = {name: each.outlook for name, each in readings.items() if each.is_awaited}
+    arguments.print_table([(each.name, each.state, outlooks.get(each.name, "")) for each in status.workers.values()])
     _refuse_failure(status, name, "The adapter is running." if status.is_running else "")
 
 
@@ -91,7 +99,6 @@ def start(folder: Path, name: str | None) -> None:
 
 def _ask_if_protected(folder: Path, name: str | None, *, restarting: bool) -> None:
     from admin_gui.actions import protection
-    from admin_gui.environment.folder import Environment
 
     try:
         setup = Setup(Environment.load(folder))
@@ -103,10 +110,14 @@ def _ask_if_protected(folder: Path, name: str | None, *, restarting: bool) -> No
 @click.command("stop")
 @arguments.environment
 @_name
-def stop(folder: Path, name: str | None) -> None:
+@click.option("--force", is_flag=True, help="Kill an adapter that does not answer. No event is lost.")
+def stop(folder: Path, name: str | None, force: bool) -> None:
     """Stop the adapter, or one source or target, between two transactions."""
+    if force and name:
+        raise click.UsageError("--force ends the whole adapter, so it takes no NAME.")
     _ask_if_protected(folder, name, restarting=False)
-    click.echo("Stopped." if running.stop(folder, name) else "The adapter is not running.")
+    was_running = running.force_stop(folder) if force else running.stop(folder, name)
+    click.echo("Stopped." if was_running else "The adapter is not running.")
 
 
 @click.command("restart")
@@ -122,9 +133,31 @@ def restart(folder: Path, name: str | None) -> None:
 @click.command("retry")
 @arguments.environment
 @click.argument("name")
-def retry(folder: Path, name: str) -> None:
+@click.option("--saved/--as-started", default=None, help="With the settings that are saved now, or with its old ones.")
+def retry(folder: Path, name: str, saved: bool | None) -> None:
     """Try a failing source or target again now."""
-    running.retry(folder, name)
+    if saved is None:
+        saved = _offer_saved_settings(folder, name)
+    if saved:
+        _ask_if_protected(folder, name, restarting=True)
+        running.retry_with_saved(folder, name)
+    else:
+        running.retry(folder, name)
+
+
+def _offer_saved_settings(folder: Path, name: str) -> bool:
+    setup = Setup.load(folder)
+    name = setup.environment.source_or_target(name).name
+    reading = monitor.overview(setup, with_figures=False).readings[name]
+    news = running.saved_since_failing(reading)
+    if not news:
+        return False
+    if sys.stdin.isatty():
+        return click.confirm(f"{news} Try again with the saved settings?", default=True, err=True)
+    if reading.worker.is_login_refused:
+        raise AdminError(f"{news} Add --saved to log in with the saved settings, or --as-started for the old ones.")
+    click.echo(arguments.printable(f"{news} It is tried with its old settings; --saved takes the saved ones."))
+    return False
 
 
 @click.command("set-aside")
@@ -141,8 +174,7 @@ def set_aside(folder: Path, name: str) -> None:
 @click.argument("where", type=click.Choice(["oldest", "now"], case_sensitive=False))
 @arguments.yes
 def position(folder: Path, name: str, where: str, yes: bool) -> None:
-    """Have a target go on from the oldest event kept, or from now."""
-    arguments.confirm(
-        f"{name} will {'never get what waits for it' if where == 'now' else 'get all kept events again'}.", yes
-    )
+    """Have a target, or a source that is unsure what it has read, go on from the oldest event or from now."""
+    entry = Environment.load(folder).source_or_target(name)
+    arguments.confirm(f"{entry.name} will {running.position_effect(entry, where)}.", yes)
     running.choose_position(folder, name, where)

@@ -9,7 +9,7 @@ import click
 
 from admin_gui.adapter import gauge, monitor
 from admin_gui.adapter.setup import Setup
-from admin_gui.adapter.status import FAILING
+from admin_gui.adapter.status import FAILING, UPGRADE_ADVICE
 from admin_gui.cli import arguments
 from admin_gui.sdk.errors import AdminError
 
@@ -24,9 +24,13 @@ def print_readings(overview: monitor.Overview) -> None:
 
 def _plain(reading: monitor.Reading) -> dict[str, Any]:
     worker = reading.worker
-    shown = {name: getattr(worker, name) for name in ("name", "state", "pid", "error", "traceback", "event")}
-    shown |= {name: getattr(reading, name) for name in ("counts", "rate", "restart_for", "remark")}
-    own = ("progress", "open_transactions") if worker.kind == "source" else ("lag_events", "lag_seconds")
+    shown = {
+        name: getattr(worker, name) for name in ("name", "state", "pid", "error", "traceback", "event", "warnings")
+    }
+    shown |= {name: getattr(reading, name) for name in ("counts", "rate", "restart_for", "remark", "failure")}
+    own = ["lag_events", "lag_seconds", "journal_seconds"]
+    if worker.kind == "source":
+        own = ["progress", "open_transactions"]
     return {**shown, "type": reading.entry.type, **{name: getattr(reading, name) for name in own}}
 
 
@@ -39,7 +43,7 @@ def status(folder: Path, as_json: bool) -> None:
     found, readings = overview.status, overview.readings.values()
     if as_json:
         whole = {"running": found.is_running, "pid": found.pid if found.is_running else None}
-        whole |= {name: getattr(found, name) for name in ("state", "started", "account", "message")}
+        whole |= {name: getattr(found, name) for name in ("state", "started", "account", "message", "awaits_upgrade")}
         members = {
             f"{kind}s": [_plain(each) for each in readings if each.entry.kind == kind] for kind in ("source", "target")
         }
@@ -47,8 +51,12 @@ def status(folder: Path, as_json: bool) -> None:
     else:
         since = f" (process {found.pid}, started {found.started[:19].replace('T', ' ')} by {found.account})"
         click.echo(f"{setup.name}: {found.state.lower()}{since if found.is_running else ''}")
+        if found.awaits_upgrade:
+            click.echo(UPGRADE_ADVICE)
         print_readings(overview)
+    causes = [found.message] if found.message else []
     if failing := [each.entry.name for each in readings if each.worker.state in FAILING]:
-        raise AdminError(f"{found.message} Failing: {', '.join(failing)}.".strip())
-    if found.message:
-        raise AdminError(found.message)
+        causes.append(f"Failing: {', '.join(failing)}.")
+    causes += [f"{each.entry.name} is paused. {each.blockage}" for each in readings if each.blockage]
+    if causes:
+        raise AdminError(" ".join(causes))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import stat
 from functools import cached_property
 from pathlib import Path
 
@@ -21,12 +23,30 @@ def log_path(folder: Path) -> Path:
 
 
 def state_folder(folder: Path) -> Path:
-    """The folder that is the owner's alone, made if need be."""
+    """The folder of the journal and the positions, made if need be. It is its owner's alone."""
+    return _private_folder(folder / STATE)
+
+
+def logs_folder(folder: Path) -> Path:
+    """The folder of the log, made if need be. It is its owner's alone, since a log may quote records."""
+    return _private_folder(folder / LOGS)
+
+
+def _private_folder(path: Path) -> Path:
     try:
-        (folder / STATE).mkdir(mode=0o700, exist_ok=True)
+        path.mkdir(mode=0o700, exist_ok=True)
     except OSError as error:
-        raise AdminError(f"Cannot create {folder / STATE}: {error.strerror}.") from None
-    return folder / STATE
+        raise AdminError(f"Cannot create {path}: {error.strerror}.") from None
+    make_private(path)
+    return path
+
+
+def make_private(path: Path) -> None:
+    """Take all rights from the group and from others. A link is left alone: it may lead to a folder that many share."""
+    with contextlib.suppress(OSError):
+        mode = path.lstat().st_mode
+        if mode & 0o077 and not stat.S_ISLNK(mode):
+            path.chmod(stat.S_IMODE(mode) & ~0o077)
 
 
 def read_document(folder: Path) -> Document:

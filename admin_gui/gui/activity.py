@@ -26,6 +26,7 @@ LOOKS = {
     "Retrying": ("restart", "error"),
     "Failed": ("error", "error"),
     "Died": ("error", "error"),
+    "Unknown": ("error", "error"),
     "Disabled": ("disabled", "muted"),
     "Stopped": ("stopped", "muted"),
 }
@@ -89,25 +90,33 @@ class Activity(QObject):
         def work() -> None:
             checking.check(folder, None, lambda startup: background.post(lambda: came(startup)), cancel)
 
-        self._carry_out(folder, work, lambda: self.checks.pop(folder))
+        self._carry_out(folder, work, lambda: self.checks.pop(folder), self.failed.emit)
 
     def cancel_checks(self) -> None:
         for _, cancel in self.checks.values():
             cancel.set()
 
-    def steer(self, folder: Path, doing: str, work: Callable[[], object]) -> None:
+    def steer(
+        self, folder: Path, doing: str, work: Callable[[], object], on_error: Callable[[Exception], object]
+    ) -> None:
         """`doing` stands for the adapter's state meanwhile."""
         self.busy[folder] = doing
-        self._carry_out(folder, work, lambda: self.busy.pop(folder, None))
+        self._carry_out(folder, work, lambda: self.busy.pop(folder, None), on_error)
 
-    def _carry_out(self, folder: Path, work: Callable[[], object], finish: Callable[[], object]) -> None:
+    def _carry_out(
+        self,
+        folder: Path,
+        work: Callable[[], object],
+        finish: Callable[[], object],
+        on_error: Callable[[Exception], object],
+    ) -> None:
         def ended(outcome: object) -> None:
             # Finished only once the result has been read, or the old state would show for a moment.
             self._then += [finish]
             self._glanced.pop(folder, None)
             self._poll_soon()
             if isinstance(outcome, Exception):
-                self.failed.emit(outcome)
+                on_error(outcome)
 
         self.changed.emit()
         self._workspace.background.run(work, ended, ended)
@@ -130,7 +139,7 @@ class Activity(QObject):
             for setup in setups:
                 folder, old = setup.folder, earlier.get(setup.folder)
                 is_stale = old is None or old.setup is not setup or old.stamps != pulse.stamps_of(folder)
-                is_running = old is not None and old.overview.status.is_running
+                is_running = old is not None and old.may_be_running
                 if folder == shown:
                     is_stale |= is_running or (with_figures and self._figured != folder) or bool(then)
                 if is_stale or (is_running and time.monotonic() > self._glanced.get(folder, 0) + _GLANCE_SECONDS):
@@ -150,6 +159,7 @@ class Activity(QObject):
             for each in taken:
                 old = earlier.get(each.setup.folder)
                 has_changed |= old is None or old.outline() != each.outline()
+                workspace.show_adapter_problems(each.setup.folder, each.problems)
                 if old and old.stamps[1:] != each.stamps[1:]:
                     workspace.examine_again(each.setup.folder)  # a licence may end soon
             if has_changed:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from admin_gui.actions import protection
+from admin_gui.adapter.status import UPGRADE_ADVICE
 from admin_gui.gui import menus
 from admin_gui.gui.bench import Bench
 from admin_gui.gui.signs import Notice
@@ -29,11 +30,15 @@ class AdapterNotice(Notice):
         pulse = activity.pulses.get(selected.folder) if selected else None
         if pulse is None or pulse.setup.folder in activity.busy:
             self.hide()
+        elif pulse.overview.status.message and pulse.may_be_running:
+            self.say("error", f"{pulse.setup.name}: {pulse.overview.status.message}")
         elif message := pulse.overview.status.message:
             self._offer("error", f"{pulse.setup.name}: {message}", "Start", "running.start")
         elif held := [each.title for each in protection.withheld(pulse.setup)]:
             message = f"In {pulse.setup.name}, nothing starts from {_listed(held)} until you accept its code."
             self._offer("warning", message, "Accept…", "transfers.accept")
+        elif pulse.overview.status.awaits_upgrade:
+            self._offer("warning", f"{pulse.setup.name}: {UPGRADE_ADVICE}", "Restart", "running.restart")
         elif pulse.to_restart:
             self._offer_restart(pulse)
         else:

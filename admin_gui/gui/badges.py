@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 from admin_gui.actions import protection
+from admin_gui.adapter.status import AdapterState, WorkerState
 from admin_gui.gui.activity import look
 from admin_gui.gui.bench import Bench
 from admin_gui.gui.tree_rows import Badge
 from admin_gui.gui.workspace import Node
+
+if TYPE_CHECKING:
+    from admin_gui.actions.pulse import Pulse
 
 
 def badge(bench: Bench, node: Node) -> Badge:
@@ -17,10 +24,7 @@ def badge(bench: Bench, node: Node) -> Badge:
     if setup is None:
         return Badge("", "error", "error")
     if node.kind == "environment":
-        state, unsaved = bench.activity.adapter_state(node.folder), bool(bench.tabs.unsaved(node.folder))
-        if invalid and state in ("", "Stopped"):
-            return Badge(state, "warning", "warning", unsaved)
-        return Badge(state, *look(state), unsaved) if state else Badge(unsaved=unsaved)
+        return _of_environment(bench, node.folder)._replace(unsaved=bool(bench.tabs.unsaved(node.folder)))
     if node.kind == "package":
         if node.package in picture.unscanned:
             return Badge("Reading", "waiting")
@@ -38,8 +42,12 @@ def badge(bench: Bench, node: Node) -> Badge:
     unsaved = editor is not None and editor.is_dirty
     state, pulse = bench.activity.state(node.folder, node.name), bench.activity.pulses.get(node.folder)
     reading = pulse.overview.readings.get(node.name) if pulse else None
-    if reading and reading.restart_for and state == "Active":
+    if reading and reading.blockage:
+        return Badge(state, "error", "error", unsaved)
+    if reading and reading.restart_for and state == WorkerState.ACTIVE:
         return Badge("Restart", "restart", "warning", unsaved)
+    if reading and reading.has_warning and state == WorkerState.ACTIVE:
+        return Badge(state, "warning", "warning", unsaved)
     if setup.withheld_from(entry) and state != "Active":
         return Badge("To accept", "lock", "warning", unsaved)
     if setup.is_switched_off(entry):
@@ -49,3 +57,37 @@ def badge(bench: Bench, node: Node) -> Badge:
     ):
         return Badge("Invalid", "warning", "warning", unsaved)
     return Badge(state, *look(state), unsaved) if state and state != "Disabled" else Badge(unsaved=unsaved)
+
+
+def _of_environment(bench: Bench, folder: Path) -> Badge:
+    """Green only while all that is in the environment is well."""
+    state = bench.activity.adapter_state(folder)
+    pulse = bench.activity.pulses.get(folder)
+    is_at_rest = state in (AdapterState.RUNNING, AdapterState.STOPPED)
+    if pulse and is_at_rest and (worst := _worst_within(pulse)):
+        return worst
+    if bench.workspace.invalid.get(folder) and (is_at_rest or not state):
+        return Badge(state, "warning", "warning")
+    return Badge(state, *look(state)) if state else Badge()
+
+
+def _worst_within(pulse: Pulse) -> Badge | None:
+    status = pulse.overview.status
+    readings = pulse.overview.readings.values()
+    states = {reading.worker.state for reading in readings}
+    if status.message or WorkerState.FAILED in states:
+        return Badge(WorkerState.FAILED, *look(WorkerState.FAILED))
+    if not status.is_running:
+        return None
+    if any(reading.blockage for reading in readings):
+        return Badge("Journal full", "error", "error")
+    for state in (WorkerState.RETRYING, WorkerState.PAUSED):
+        if state in states:
+            return Badge(state, *look(state))
+    if status.awaits_upgrade or pulse.to_restart:
+        return Badge("Restart", "restart", "warning")
+    if WorkerState.STOPPED in states:
+        return Badge("Partly stopped", "stopped", "warning")
+    if any(reading.has_warning for reading in readings):
+        return Badge(status.state, "warning", "warning")
+    return None

@@ -54,6 +54,8 @@ class LogView(QWidget):
         self._start: Place | None = None
         self._end: Place | None = None
         self._has_earlier = self._has_later = self._is_changing = False
+        #: Whether the view stays at the end. Only scrolling changes that, and not a scroll bar or a new size.
+        self._is_following = True
         self._steps_behind = 0
         self._reading: threading.Event | None = None
         self._marked: Place | None = None
@@ -85,7 +87,8 @@ class LogView(QWidget):
         self.search.textChanged.connect(lambda: self._typing.start())
         self.level.activated.connect(self.show_end)
         self.name.activated.connect(self.show_end)
-        self.view.verticalScrollBar().valueChanged.connect(self._slide)
+        self.view.verticalScrollBar().valueChanged.connect(self._scrolled)
+        self.view.verticalScrollBar().rangeChanged.connect(self._stay_at_end, Qt.ConnectionType.QueuedConnection)
         workspace.selection_changed.connect(self._follow_selection)
         workspace.changed.connect(self._follow_selection)
         timer = QTimer(self, interval=200)
@@ -148,6 +151,7 @@ class LogView(QWidget):
             self.state.set(str(outcome) if isinstance(outcome, Exception) else hint)
             if isinstance(outcome, Stretch):
                 done(outcome)
+                self._note_following()
             self._is_changing = False
             self.view.setPlaceholderText(
                 "No line matches." if is_filtered else "The log is empty. Press Check or Start."
@@ -224,6 +228,20 @@ class LogView(QWidget):
         self._start, self._end, self._has_earlier = stretch.start, stretch.end, not stretch.is_all
         self._insert(stretch.lines, at_end=True)
 
+    def _note_following(self) -> None:
+        bar = self.view.verticalScrollBar()
+        self._is_following = bar.value() == bar.maximum() and not self._has_later
+
+    def _scrolled(self) -> None:
+        if not self._is_changing:
+            self._note_following()
+            self._slide()
+
+    def _stay_at_end(self) -> None:
+        bar = self.view.verticalScrollBar()
+        if self._is_following and not bar.isSliderDown():
+            bar.setValue(bar.maximum())
+
     def _slide(self) -> None:
         """Read on wherever the view touches an end of what is shown."""
         bar, reader, wanted = self.view.verticalScrollBar(), self._reader, self._wanted
@@ -244,7 +262,8 @@ class LogView(QWidget):
 
     def _append(self, stretch: Stretch) -> None:
         bar = self.view.verticalScrollBar()
-        top, is_following = bar.value(), bar.value() == bar.maximum() and not self._has_later
+        top = bar.value()
+        is_following = self._is_following
         self._end, self._has_later = stretch.end, self._has_later and not stretch.is_all
         self._insert(stretch.lines, at_end=True)
         if dropped := self._drop(len(self.lines) - MOST_LINES, at_end=False):

@@ -67,7 +67,7 @@ COMMANDS = {
     "entries.show_context": Command("Show context.&xml", "environment", "Ctrl+Shift+X", "code"),
     "running.check": Command("&Check", "setup not_checking", "F7", "check", "See whether each target comes up"),
     "running.start": Command("&Start", "setup stopped", "F5", "start good", "Run the adapter, and watch it"),
-    "running.stop": Command("St&op", "setup running", "Shift+F5", "stop error"),
+    "running.stop": Command("St&op", "setup stoppable", "Shift+F5", "stop error"),
     "running.restart": Command("&Restart", "setup running", "Ctrl+Shift+F5", "restart"),
     "running.restart_changed": Command("Restart What Has C&hanged", "running changed"),
     "running.start_one": Command("Start This One", "entry enabled resting", "", "start"),
@@ -75,7 +75,7 @@ COMMANDS = {
     "running.restart_one": Command("Restart This One", "running live", "", "restart"),
     "running.retry": Command("Retry &Now", "running failing"),
     "running.set_aside": Command("Set &Aside…", "stuck"),
-    "running.choose_position": Command("Choose &Where to Start…", "target"),
+    "running.choose_position": Command("Choose &Where to Start…", "has_position"),
     "running.show_failure": Command("Show Last &Failure…", "has_failed", "", "error"),
     "running.show_events": Command("Latest &Events", "setup", "Ctrl+Shift+L", "eye"),
     "versions.compare": Command("Compar&e", "setup", "", "compare"),
@@ -217,6 +217,9 @@ class Menus(QObject):
         return {
             "stopped": state in ("", "Stopped", "Died"),
             "running": state == "Running",
+            # One that has frozen on its way down can be ended by force.
+            "stoppable": state == "Running"
+            or (picture and state == "Stopping" and picture.folder not in activity.busy),
             "changed": pulse and pulse.to_restart,
             "live": is_live,
             "resting": state in ("Stopped", "Died", "Running") and not is_live,
@@ -224,6 +227,7 @@ class Menus(QObject):
             "stuck": worker and is_failing and worker.can_set_aside,
             "has_failed": worker and worker.error,
             "target": entry and entry.kind == "target",
+            "has_position": entry and (entry.kind == "target" or (worker and worker.needs_position)),
             "previewable": found and found.has_preview,
             "withheld": setup and protection.withheld(setup),
             "environment": picture,

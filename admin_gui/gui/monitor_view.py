@@ -11,9 +11,9 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QShowEvent
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from admin_gui.adapter import gauge
-from admin_gui.adapter.monitor import Reading
-from admin_gui.adapter.status import FAILING
-from admin_gui.gui import menus, outline, parts, signs, text, theme
+from admin_gui.adapter.monitor import Reading, duration
+from admin_gui.adapter.status import AdapterState, WorkerState
+from admin_gui.gui import icons, menus, outline, parts, signs, text, theme
 from admin_gui.gui.bench import Bench
 from admin_gui.gui.listing_view import Cell, Column, Index, ListingView
 from admin_gui.gui.startup_view import state_cell
@@ -59,6 +59,15 @@ class _Chart(QStyledItemDelegate):
         painter.setBrush(colour)
         painter.drawPolygon(QPolygonF([area.bottomLeft(), *points, area.bottomRight()]))
         painter.restore()
+
+
+def _state_cell(reading: Reading) -> Cell:
+    state = reading.worker.state
+    if reading.blockage:
+        return Cell(state, icons.icon("error", "error"), "error")
+    if reading.has_warning and state == WorkerState.ACTIVE:
+        return Cell(state, icons.icon("warning", "warning"), "warning")
+    return state_cell(state)
 
 
 class MonitorView(QWidget):
@@ -121,32 +130,49 @@ class MonitorView(QWidget):
         counts = [Cell(f"{count:,}", colour="" if count else "faint") for count in reading.counts.values()]
         rate = Cell(f"{reading.rate:,}", colour="" if reading.rate else "faint")
         lag = Cell(reading.lag, colour="warning" if reading.lag_seconds > 10 else "" if reading.lag != "0" else "faint")
-        remark = Cell(reading.remark, colour="" if reading.worker.state in FAILING else "muted")
-        return [Cell(reading.entry.name, icon), state_cell(reading.worker.state), rate, lag, *counts, remark]
+        remark = Cell(reading.remark, colour="" if reading.failure or reading.has_warning else "muted")
+        return [Cell(reading.entry.name, icon), _state_cell(reading), rate, lag, *counts, remark]
 
     def _show_trouble(self) -> None:
-        failing = [each for each in (self.listing.current, *self.listing.rows) if each and each.worker.state in FAILING]
-        if not failing:
+        # The failure of a target comes before the pause that it causes.
+        candidates = (self.listing.current, *sorted(self.listing.rows, key=lambda each: bool(each.blockage)))
+        reading = next((each for each in candidates if each and each.failure), None)
+        if reading is None:
             self.trouble.hide()
             return
-        name, worker = failing[0].entry.name, failing[0].worker
+        name = reading.entry.name
         if name != self._troubled or self.trouble.isHidden():
             self._troubled = name
-            row = self.listing.table.model().index(list(self.listing.rows).index(failing[0]), 0)
+            row = self.listing.table.model().index(list(self.listing.rows).index(reading), 0)
             QTimer.singleShot(50, self, lambda: self.listing.table.scrollTo(row))
+        if reading.blockage:
+            self._show_blockage(reading)
+        else:
+            self._show_failure(reading)
+
+    def _show_blockage(self, source: Reading) -> None:
+        buttons: dict[str, Callable[[], object]] = {}
+        for holder in self.listing.rows:
+            if holder.entry.name == source.worker.holder and holder.worker.state == WorkerState.STOPPED:
+                buttons["Start the Target"] = partial(self._run, "running.start_one", holder.entry.name)
+        buttons["Environment Settings"] = partial(menus.run, self._bench, "environments.settings")
+        self.trouble.say("error", f"{source.entry.name} is paused. {source.blockage}", buttons)
+
+    def _show_failure(self, reading: Reading) -> None:
+        name = reading.entry.name
+        worker = reading.worker
         commands = {"Details…": "running.show_failure"}
         if worker.needs_position:
             commands["Choose Where to Start…"] = "running.choose_position"
-        elif self._bench.activity.adapter_state(self._bench.folder) == "Running":
+        elif self._bench.activity.adapter_state(self._bench.folder) == AdapterState.RUNNING:
             commands["Retry Now"] = "running.retry"
         if worker.can_set_aside:
             commands["Set Aside…"] = "running.set_aside"
+        message = f"{name}: {text.sentence(worker.error[:240])}"
         wait = worker.retry_time - time.time()
-        pause = f" Next try in {wait:.0f} s." if worker.state == "Retrying" and wait > 1 else ""
-        buttons: dict[str, Callable[[], object]] = {
-            title: partial(self._run, each, name) for title, each in commands.items()
-        }
-        self.trouble.say("error", f"{name}: {text.sentence(worker.error[:240])}{pause}", buttons)
+        if worker.state == WorkerState.RETRYING and wait > 1:
+            message += f" Next try in {duration(wait)}."
+        self.trouble.say("error", message, {title: partial(self._run, each, name) for title, each in commands.items()})
 
     def _run(self, command: str, name: str) -> None:
         self._bench.workspace.select(Node("entry", self._bench.folder, name))

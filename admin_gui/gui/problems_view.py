@@ -17,7 +17,9 @@ class ProblemsView(ListingView[Problem]):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("Problems", _COLUMNS, self._cells)
         self._workspace = workspace
-        self.empty.say("No problems", "Incomplete targets, broken packages and missing secrets are listed here.")
+        self.empty.say(
+            "No problems", "Failures, incomplete targets, broken packages and missing secrets are listed here."
+        )
         self._soon = QTimer(self, singleShot=True, interval=30)
         self._soon.timeout.connect(self.refresh)
         workspace.problems_changed.connect(self._soon.start)
@@ -29,10 +31,17 @@ class ProblemsView(ListingView[Problem]):
 
     def _cells(self, problem: Problem) -> list[Cell | str]:
         picture, severity = self._workspace.pictures.get(problem.folder), problem.severity
-        where = problem.package.title if problem.package else "context.xml" if problem.name is None else problem.name
         return [
             Cell(_SEVERITIES[severity], icons.icon(severity, "muted" if severity == "info" else severity)),
             Cell(picture.name, icons.icon("environment", picture.colour)) if picture else "",
-            where or "Settings",
+            _where(problem),
             problem.message,
         ]
+
+
+def _where(problem: Problem) -> str:
+    if problem.package:
+        return problem.package.title
+    if problem.name is None:
+        return "Adapter" if problem.is_of_adapter else "context.xml"
+    return problem.name or "Settings"

@@ -169,6 +169,10 @@ class MainWindow(QMainWindow):
     def _go_to(self, problem: Problem) -> None:
         if problem.package:
             self.workspace.select(Node("package", problem.folder, package=problem.package))
+        elif problem.is_of_adapter:
+            kind = "entry" if problem.name else "environment"
+            self.workspace.select(Node(kind, problem.folder, problem.name or ""))
+            self.show_view("Monitor")
         elif problem.name is None:
             self._open(Node("note", problem.folder))
         else:

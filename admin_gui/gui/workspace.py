@@ -50,6 +50,8 @@ class Workspace(QObject):
         self.background = Background(self)
         self.pictures: dict[Path, Picture] = {}
         self.problems: dict[Path, list[Problem]] = {}
+        self._settings_problems: dict[Path, list[Problem]] = {}
+        self._adapter_problems: dict[Path, list[Problem]] = {}
         self.invalid: dict[Path, set[str | Package | None]] = {}
         self.selected: Node | None = None
         self._scanning: set[Package] = set()
@@ -58,7 +60,12 @@ class Workspace(QObject):
         self._is_examining = False
         self._list_stamp = stamp(listing.path())
         known: dict[Package, Scan | None] = {}
-        for folder, name in listing.listed().items():
+        try:
+            listed = listing.listed()
+        except AdminError:
+            listed = {}
+            self._list_stamp = None  # the first poll reads it again, when there is a window for the message
+        for folder, name in listed.items():
             self.pictures[folder] = watching.take(folder, name, known=known)
         self._timer = QTimer(self, singleShot=True, interval=POLL_MS)
         self._timer.timeout.connect(self._poll)
@@ -113,9 +120,12 @@ class Workspace(QObject):
             self._look_deeper([picture])
 
     def reload_list(self) -> None:
-        self._list_stamp, listed = stamp(listing.path()), listing.listed()
+        # Noted first, so that a list that cannot be read is reported once, and not at each poll.
+        self._list_stamp = stamp(listing.path())
+        listed = listing.listed()
         for folder in [folder for folder in self.pictures if folder not in listed]:
             del self.pictures[folder]
+            self._adapter_problems.pop(folder, None)
             self._found_problems(folder, [])
             self.changed.emit(folder)
         for folder, name in listed.items():
@@ -161,13 +171,13 @@ class Workspace(QObject):
         picture = self._unexamined.pop(first if first in self._unexamined and first else next(iter(self._unexamined)))
 
         def examine() -> list[Problem]:
-            from admin_gui.actions.problems import Problem, problems
+            from admin_gui.actions.problems import Problem, of_settings
 
             if picture.setup is None:
                 return [Problem("error", picture.folder, picture.error)]
             picture.search_texts  # noqa: B018 (made here, so that the filter finds it ready)
             self._table_stamps[picture] = watching.table_stamps(picture)
-            return problems(picture.setup)
+            return of_settings(picture.setup)
 
         def examined(found: list[Problem]) -> None:
             self._is_examining = False
@@ -183,12 +193,22 @@ class Workspace(QObject):
         self.background.run(examine, examined, failed)
 
     def _found_problems(self, folder: Path, found: list[Problem]) -> None:
-        if found != self.problems.get(folder, []):
-            self.problems[folder] = found
-            invalid = {each.package or each.name for each in found if each.severity == "error"}
-            if invalid != self.invalid.get(folder, set()):
-                self.invalid[folder] = invalid
-                self.validity_changed.emit()
+        self._settings_problems[folder] = found
+        invalid = {each.package or each.name for each in found if each.severity == "error"}
+        if invalid != self.invalid.get(folder, set()):
+            self.invalid[folder] = invalid
+            self.validity_changed.emit()
+        self._join_problems(folder)
+
+    def show_adapter_problems(self, folder: Path, found: list[Problem]) -> None:
+        if folder in self.pictures:
+            self._adapter_problems[folder] = found
+            self._join_problems(folder)
+
+    def _join_problems(self, folder: Path) -> None:
+        joined = self._adapter_problems.get(folder, []) + self._settings_problems.get(folder, [])
+        if joined != self.problems.get(folder, []):
+            self.problems[folder] = joined
             self.problems_changed.emit()
 
     def _poll(self) -> None:

@@ -7,6 +7,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,9 @@ from typing import Any
 import psutil
 
 import admin_gui
+
+#: Starting a process and listing its children open files for a moment. Hundreds of threads at once would run out.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def program(module: str, function: str) -> list[str]:
@@ -34,7 +38,7 @@ class Tree:
         if absolute := os.pathsep.join(filter(os.path.isabs, paths)):
             environment["PYTHONPATH"] = absolute
         options: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-        with contextlib.ExitStack() as held, contextlib.ExitStack() as handed_over:
+        with _ONE_AT_A_TIME, contextlib.ExitStack() as held, contextlib.ExitStack() as handed_over:
             if sys.platform == "win32":
                 options["creationflags"] = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
             else:
@@ -78,6 +82,6 @@ class Tree:
     def _descendants(self) -> list[psutil.Process]:
         # The id of a process that has ended may be another's by now.
         if self.process.poll() is None:
-            with contextlib.suppress(psutil.Error):
+            with _ONE_AT_A_TIME, contextlib.suppress(psutil.Error):
                 return psutil.Process(self.process.pid).children(recursive=True)
         return []

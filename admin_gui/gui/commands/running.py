@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from admin_gui.actions import protection, running
 from admin_gui.adapter.monitor import Reading
+from admin_gui.adapter.requests import NotAnswering
 from admin_gui.gui import dialogs
 from admin_gui.gui.bench import Bench
 from admin_gui.gui.events_page import EventsPage
@@ -22,11 +23,31 @@ def check(bench: Bench) -> None:
         bench.activity.check(folder)
 
 
+def _steer(bench: Bench, folder: Path, doing: str, work: Callable[[], object]) -> None:
+    def on_error(error: Exception) -> None:
+        if isinstance(error, NotAnswering):
+            _offer_force(bench, folder, error)
+        else:
+            bench.activity.failed.emit(error)
+
+    bench.activity.steer(folder, doing, work, on_error)
+
+
+def _offer_force(bench: Bench, folder: Path, error: NotAnswering) -> None:
+    question = (
+        f"{error.finding}\n\nIt can be ended by force. No event is lost, "
+        "but a target may get its last transactions again at the next start."
+    )
+    if dialogs.choose(bench.parent, "The adapter does not answer", question, ["End It by Force"], risky=True):
+        with dialogs.reporting(bench.parent, "Cannot end the adapter"):
+            wait_for(bench.parent, "Ending the adapter", partial(running.force_stop, folder))
+
+
 def _start(bench: Bench, doing: str, work: Callable[[], object]) -> None:
     folder = bench.setup.folder
     if bench.tabs.settle(bench.tabs.pages(folder), "the start, which uses what is saved", "Start Without Saving"):
         bench.show_view("Monitor")
-        bench.activity.steer(folder, doing, work)
+        _steer(bench, folder, doing, work)
 
 
 def _restart(bench: Bench, names: list[str] | None) -> None:
@@ -40,7 +61,7 @@ def _stop(bench: Bench, name: str | None) -> None:
     wait_for(
         bench.parent, "Looking at the adapter", lambda: protection.before_stopping(setup, [name] if name else None)
     )
-    bench.activity.steer(setup.folder, "Running" if name else "Stopping", partial(running.stop, setup.folder, name))
+    _steer(bench, setup.folder, "Running" if name else "Stopping", partial(running.stop, setup.folder, name))
 
 
 def start(bench: Bench) -> None:
@@ -73,7 +94,19 @@ def restart_changed(bench: Bench) -> None:
 
 
 def retry(bench: Bench) -> None:
-    bench.activity.steer(bench.folder, "Running", partial(running.retry, bench.folder, bench.entry.name))
+    setup = bench.setup
+    name = bench.entry.name
+    work = running.retry
+    if news := running.saved_since_failing(_reading(bench)):
+        answers = {"With the Saved Settings": running.retry_with_saved, "With the Old Ones": running.retry}
+        answer = dialogs.choose(bench.parent, "Retry now", f"{news}\n\nHow should it be tried again?", list(answers))
+        if answer is None:
+            return
+        work = answers[answer]
+    if work is running.retry_with_saved:
+        ask = partial(protection.before_stopping, setup, [name], restarting=True)
+        wait_for(bench.parent, "Looking at the adapter", ask)
+    _steer(bench, setup.folder, "Running", partial(work, setup.folder, name))
 
 
 def _reading(bench: Bench) -> Reading:
@@ -95,14 +128,12 @@ def show_failure(bench: Bench) -> None:
 
 
 def set_aside(bench: Bench) -> None:
-    folder, worker = bench.folder, _reading(bench).worker
-    found = re.search(r'"tx":\s*"([^"]{1,40})"', worker.event)
-    what = f"all of transaction {found[1]}" if found else "the one event that it fails on"
-    question = (
-        f"{worker.name} will go on without {what if worker.kind == 'target' else 'the message that it cannot read'}."
-    )
-    if dialogs.choose(bench.parent, "Set aside", f"{question} That is kept in a file.", ["Set Aside"], risky=True):
-        path = wait_for(bench.parent, "Setting it aside", lambda: running.set_aside(folder, worker.name))
+    folder = bench.folder
+    worker = _reading(bench).worker
+    question = wait_for(bench.parent, "Counting the events", partial(running.set_aside_question, folder, worker))
+    if dialogs.choose(bench.parent, "Set aside", question, ["Set Aside"], risky=True):
+        work = partial(running.set_aside, folder, worker.name, worker.stuck_at)
+        path = wait_for(bench.parent, "Setting it aside", work)
         dialog = dialogs.Dialog(
             bench.parent, "Set aside", "", "To feed it in again, mend it and add an Event File source for it."
         )
@@ -112,14 +143,17 @@ def set_aside(bench: Bench) -> None:
 
 
 def choose_position(bench: Bench) -> None:
-    folder, name = bench.folder, bench.entry.name
+    folder = bench.folder
+    entry = bench.entry
     answers = {"From the Oldest Event": "oldest", "From Now": "now"}
     question = (
-        f"Where should {name} go on from?\n\nFrom the oldest event kept, it gets again what it has had. "
-        "From now, it never gets what is waiting for it."
+        f"Where should {entry.name} go on from?\n\n"
+        f"From the oldest event, it will {running.position_effect(entry, 'oldest')}.\n\n"
+        f"From now, it will {running.position_effect(entry, 'now')}."
     )
-    if answer := dialogs.choose(bench.parent, f"Position of {name}", question, list(answers), risky=True):
-        wait_for(bench.parent, "Moving the position", lambda: running.choose_position(folder, name, answers[answer]))
+    if answer := dialogs.choose(bench.parent, f"Position of {entry.name}", question, list(answers), risky=True):
+        work = partial(running.choose_position, folder, entry.name, answers[answer])
+        wait_for(bench.parent, "Moving the position", work)
 
 
 def show_events(bench: Bench) -> None:
