@@ -6,8 +6,10 @@ import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from admin_gui.adapter import log, requests
+from admin_gui.actions import previewing
+from admin_gui.adapter import log, name_faults, requests
 from admin_gui.adapter.fingerprint import fingerprint
+from admin_gui.adapter.plan import launch_of
 from admin_gui.adapter.reports import Report
 from admin_gui.adapter.setup import Setup
 from admin_gui.adapter.status import read_status
@@ -15,6 +17,7 @@ from admin_gui.environment import listing
 from admin_gui.environment.context import Entry
 from admin_gui.packages import check as in_children
 from admin_gui.packages.descriptions import Launch, Startup
+from admin_gui.packages.endings import Cancelled
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Stored
 
@@ -34,6 +37,8 @@ def check(
     report = Report("Check")
 
     def found(entry: Entry, startup: Startup) -> None:
+        if startup.state == "Active":
+            _flag_unknown_names(setup, entry, setup.settings(entry), startup)
         report.startups[entry.name] = setup.labelled(entry, startup)
         on_result(report.startups[entry.name])
 
@@ -43,6 +48,8 @@ def check(
         except AdminError as error:
             found(entry, Startup(entry.kind, entry.name, entry.type, reason=str(error)))
 
+    checked = [entry for entry in entries if name or not setup.is_switched_off(entry)]
+    _learn_names(setup, [(entry, entry.settings) for entry in checked], cancel)
     # A second instance could get in the way of one that is running, so that one is asked instead.
     status, asking = read_status(folder), []
     launches: list[tuple[Entry, Launch]] = []
@@ -54,7 +61,7 @@ def check(
                 asking[-1].start()
             elif name or not setup.is_switched_off(entry):
                 report.fingerprints[entry.name] = fingerprint(setup, entry)
-                launches.append((entry, setup.launch(entry)))
+                launches.append((entry, launch_of(setup, entry)))
             else:
                 found(entry, Startup(entry.kind, entry.name, entry.type, state="Disabled"))
         except AdminError as error:
@@ -75,7 +82,41 @@ def check(
 def test(setup: Setup, entry: Entry, settings: Mapping[str, Stored], cancel: threading.Event | None = None) -> Startup:
     """Check one entry with an editor's unsaved values. Nothing is recorded."""
     try:
-        launch = setup.launch(entry, settings)
+        launch = launch_of(setup, entry, settings)
     except AdminError as error:
         return setup.labelled(entry, Startup(entry.kind, entry.name, entry.type, reason=str(error)))
-    return setup.labelled(entry, in_children.check([launch], cancel=cancel)[0])
+    startup = in_children.check([launch], cancel=cancel)[0]
+    if startup.state == "Active":
+        _learn_names(setup, [(entry, settings)], cancel)
+        _flag_unknown_names(setup, entry, settings, startup)
+    return setup.labelled(entry, startup)
+
+
+def _learn_names(
+    setup: Setup, entries: list[tuple[Entry, Mapping[str, Stored]]], cancel: threading.Event | None
+) -> None:
+    """Looks into the sources that have not run yet, where a target's settings name something in them."""
+    sources = set()
+    for entry, settings in entries:
+        if entry.kind == "target" and name_faults.name_lists(setup, entry, settings):
+            sources.update(name_faults.source_names(setup, settings))
+    for name in sorted(sources):
+        source = setup.environment.entry(name)
+        if setup.is_switched_off(source):
+            continue
+        try:
+            previewing.learn_names(setup, source, cancel)
+        except Cancelled:
+            raise
+        except AdminError:
+            continue  # the source's own Check says what is wrong with it
+
+
+def _flag_unknown_names(setup: Setup, entry: Entry, settings: Mapping[str, Stored], startup: Startup) -> None:
+    faults = name_faults.name_faults(setup, entry, settings)
+    if faults:
+        parameters = setup.parameters(entry)
+        startup.state = "Not active"
+        startup.reason = " ".join(
+            f"{parameters[key].label} ({key.lstrip('@')}): {text}" for key, text in faults.items()
+        )

@@ -6,8 +6,12 @@ import threading
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import msgspec
+
 from admin_gui.actions import trial_events
-from admin_gui.adapter import membership, replay
+from admin_gui.adapter import known_names, membership, replay, upgrade
+from admin_gui.adapter.known_names import KnownNames
+from admin_gui.adapter.plan import launch_of
 from admin_gui.adapter.replay import Replayed
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment import settings as standard
@@ -33,7 +37,7 @@ def preview(
 ) -> Preview:
     """With the saved settings, or an editor's. Raises `AdminError`."""
     edited = trial_events.as_edited(entry, settings)
-    launch = setup.launch(entry, settings)
+    launch = launch_of(setup, entry, settings)
     if (found := setup.type_of(entry)) and not found.has_preview:
         raise AdminError(f"{entry.name} has no preview: the type {found.name} does not define one.")
     lines: list[Replayed] = []
@@ -50,7 +54,7 @@ def preview(
             gaps.append(f"{source.name}: {reason or 'It holds no events yet.'}")
     if not lines:
         raise AdminError(f"There is nothing to preview. {' '.join(gaps) or f'Add a source to {setup.name} first.'}")
-    text, reason = _ask(launch, cancel, lines=lines, selection=standard.selection(edited))
+    text, reason, _ = _ask(launch, cancel, lines=lines, selection=standard.selection(edited))
     if reason:
         raise AdminError(reason)
     return Preview(text, [*dict.fromkeys(line.source for line in lines)], gaps)
@@ -61,12 +65,33 @@ def _beginnings(setup: Setup, source: Entry, cancel: threading.Event | None) -> 
         member = journal.member("source", source.name) if journal else None
         if journal and member and (lines := replay.beginnings(journal, member)):
             return lines, ""
-    texts, reason = _ask(setup.launch(source), cancel)
+    texts, reason, _ = _peek(setup, source, cancel, wants_names=False)
     return [Replayed(source.name, trial_events.key_of(setup, source), text) for text in texts or ()], reason
 
 
-def _ask(launch: Launch, cancel: threading.Event | None, **job: object) -> tuple[Any, str]:
-    """The child's result, and the reason for a failure."""
+def learn_names(setup: Setup, source: Entry, cancel: threading.Event | None = None) -> None:
+    """Notes the names in a source that has never run, if all that it holds can be read without moving it."""
+    with membership.existing(setup.folder) as journal:
+        member = journal.member("source", source.name) if journal else None
+        if journal and member and journal.offset(member) is not None:
+            return
+    if names := _peek(setup, source, cancel, wants_names=True).names:
+        known_names.write(setup.folder, source.name, msgspec.convert(names, KnownNames))
+
+
+class _Answer(NamedTuple):
+    result: Any
+    #: Why it failed.
+    reason: str
+    names: Any
+
+
+def _peek(setup: Setup, source: Entry, cancel: threading.Event | None, *, wants_names: bool) -> _Answer:
+    as_written = upgrade.takes_values_as_written(setup, source)
+    return _ask(launch_of(setup, source), cancel, takes_values_as_written=as_written, wants_names=wants_names)
+
+
+def _ask(launch: Launch, cancel: threading.Event | None, **job: object) -> _Answer:
     step, answer = "Loading", {"result": None, "reason": "", "secrets": launch.secrets}
     job["launch"] = launch.to_json()
     with Child("admin_gui.adapter.preview_worker", job, launch.time_limit, cancel=cancel) as child:
@@ -76,4 +101,4 @@ def _ask(launch: Launch, cancel: threading.Event | None, **job: object) -> tuple
     assert child.ending
     mask, result = masker(answer["secrets"] or ()), answer["result"]
     reason = str(answer["reason"]) if child.ending.how == "finished" else child.ending.reason(step)
-    return mask(result) if isinstance(result, str) else result, mask(reason)
+    return _Answer(mask(result) if isinstance(result, str) else result, mask(reason), answer.get("names"))

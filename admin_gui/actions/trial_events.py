@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from admin_gui.adapter import membership, replay
+from admin_gui.adapter import membership, replay, upgrade
 from admin_gui.adapter.replay import Replayed
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment.context import Entry
@@ -50,7 +50,7 @@ def gather(setup: Setup, target: Entry, which: str | Path) -> list[Replayed]:
     if which == LATEST:
         return _latest(setup, sources[0] if target.attribute("source").strip() else None)
     name, key = (sources[0].name, key_of(setup, sources[0])) if sources else ("", "")
-    intake = Intake(Files())
+    intake = Intake(Files(), bool(sources) and upgrade.takes_values_as_written(setup, sources[0]))
     try:
         intake.take(list(map(as_message, sample_events())) if which == SAMPLE else _lines(Path(which)))
     except Unreadable as error:

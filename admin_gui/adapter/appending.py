@@ -1,15 +1,16 @@
-"""A source's writes to the journal, and making room for them."""
+"""A source's writes to the journal."""
 
 from __future__ import annotations
 
 import json
 import time
+from collections.abc import Iterator
 
-from admin_gui.adapter import gauge
 from admin_gui.adapter.assembly import Batch
-from admin_gui.adapter.journal import Journal, Member
+from admin_gui.adapter.create_order import Superseded
+from admin_gui.adapter.journal import Fact, Journal, Member
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.event_format import decode_line, decode_lines
+from admin_gui.sdk.event_format import Line, create_key, decode_lines
 
 
 def append(journal: Journal, source: Member, batch: Batch) -> int:
@@ -22,6 +23,10 @@ def append(journal: Journal, source: Member, batch: Batch) -> int:
     contents = [b"\n".join(run.lines) for run in batch.runs]
     with journal.transaction():
         head = journal.head
+        for tx in batch.discarded:
+            _discard(journal, source, tx)
+        for superseded in batch.superseded:
+            _pin_open_records(journal, source, superseded)
         for run, data in zip(batch.runs, contents, strict=True):
             if run.after is not None:
                 query = "SELECT count, has_create, size, content FROM pending WHERE source = ? AND tx = ? ORDER BY id"
@@ -38,7 +43,7 @@ def append(journal: Journal, source: Member, batch: Batch) -> int:
                 (source.id, tx, len(lines), may_create, len(data), _store(journal, data)),
             )
         sql.execute("UPDATE journal SET head = ?", (head,))
-        sql.execute("UPDATE members SET offset = ? WHERE id = ?", (offset, source.id))
+        _store_place(journal, source, offset, batch.notes)
     return head
 
 
@@ -68,64 +73,48 @@ def _add_block(
 
 
 def _creates_in(journal: Journal, content: int) -> list[tuple[int, str | None, bytes]]:
-    data = journal.value("SELECT data FROM contents WHERE id = ?", content)
+    data = _content(journal, content)
     pairs = (pair for pair in zip(decode_lines(data), data.split(b"\n"), strict=True) if pair[0].op != "commit")
-    return [(index, head.file, line) for index, (head, line) in enumerate(pairs) if head.op == "create"]
+    return [(index, create_key(head), line) for index, (head, line) in enumerate(pairs) if head.op == "create"]
 
 
-def declared(journal: Journal, source: Member) -> list[bytes]:
-    """The `create`s under which a source goes on reading, those in open transactions included."""
-    held = journal.sql.execute("SELECT content FROM pending WHERE source = ? AND has_create ORDER BY id", (source.id,))
-    later = [line for (content,) in held.fetchall() for _, _, line in _creates_in(journal, content)]
-    return list({decode_line(line).file: line for line in journal.creates(source, journal.head) + later}.values())
+def _content(journal: Journal, content: int) -> bytes:
+    data: bytes = journal.value("SELECT data FROM contents WHERE id = ?", content)
+    return data
 
 
-def make_room(journal: Journal, source: Member, limit: int) -> str | None:
-    """Drop the oldest delivered events down to the limit. Returns None if the source may write, or else the name of
-    the target whose undelivered events fill the journal, which is empty if no target reads the source."""
-    if journal.value("SELECT kept_bytes FROM journal") < limit:
-        return None
-    with journal.transaction():
-        positions = {}
-        for target in journal.members("target"):
-            if target.is_present:
-                # Leaving the mapping puts the position on disk, before the events that it covers go.
-                with gauge.mapped(journal.gauge_path(target)) as slots:
-                    positions[target] = slots[gauge.POSITION]
-        slowest = {}
-        for each in journal.members("source"):
-            readers = [
-                (position, target.name) for target, position in positions.items() if target.source in (None, each.id)
-            ]
-            slowest[each.id] = min(readers, default=(0 if each.is_present else journal.head, ""))
-        _trim(journal, {source_id: position for source_id, (position, _) in slowest.items()}, limit * 9 // 10)
-        position, name = slowest[source.id]
-        is_full = journal.value("SELECT kept_bytes FROM journal") >= limit
-        waiting = journal.value("SELECT 1 FROM blocks WHERE next > ? AND source = ? LIMIT 1", position, source.id)
-        return name if is_full and waiting else None
+def _open_contents(journal: Journal, source: Member) -> list[int]:
+    rows = journal.sql.execute("SELECT content FROM pending WHERE source = ? ORDER BY id", (source.id,))
+    return [content for (content,) in rows]
 
 
-def _trim(journal: Journal, delivered: dict[int, int], size: int) -> None:
-    sql = journal.sql
-    excess = journal.value("SELECT kept_bytes FROM journal") - size
-    last: dict[int, tuple[int, int]] = {}
-    blocks = sql.execute("SELECT id, source, next, continues, size FROM blocks ORDER BY id")
-    for block_id, source, end, continues, block_size in blocks:
-        if end > max(delivered.values()):
-            break
-        if end <= delivered[source]:
-            excess -= block_size
-            if not continues:  # a transaction goes whole or not at all
-                last[source] = block_id, end
-                if excess <= 0:
-                    break
-    blocks.close()
-    for source, (block_id, end) in last.items():
-        which, arguments = "FROM blocks WHERE source = ? AND id <= ?", (source, block_id)
-        freed, events = sql.execute(f"SELECT sum(size), sum(next - first) {which}", arguments).fetchall()[0]
-        sql.execute(f"DELETE FROM contents WHERE id IN (SELECT content {which})", arguments)
-        sql.execute(f"DELETE {which}", arguments)
-        sql.execute("UPDATE journal SET kept_bytes = kept_bytes - ?", (freed,))
-        sql.execute("UPDATE members SET trimmed_to = ?, trimmed = trimmed + ? WHERE id = ?", (end, events, source))
-        older = "FROM creates WHERE source = ?1 AND number < ?2"
-        sql.execute(f"DELETE {older} AND number NOT IN (SELECT max(number) {older} GROUP BY file)", (source, end))
+def open_lines(journal: Journal, source: Member) -> Iterator[Line]:
+    """The events of a source's open transactions, in the order in which they were stored."""
+    for content in _open_contents(journal, source):
+        yield from decode_lines(_content(journal, content))
+
+
+def _pin_open_records(journal: Journal, source: Member, superseded: Superseded) -> None:
+    for content in _open_contents(journal, source):
+        data = _content(journal, content)
+        pinned = b"\n".join(superseded.pinned(data.split(b"\n")))
+        if pinned != data:
+            journal.sql.execute("UPDATE contents SET data = ? WHERE id = ?", (pinned, content))
+            journal.sql.execute("UPDATE pending SET size = ? WHERE content = ?", (len(pinned), content))
+
+
+def _discard(journal: Journal, source: Member, tx: str) -> None:
+    held = "FROM pending WHERE source = ? AND tx = ?"
+    journal.sql.execute(f"DELETE FROM contents WHERE id IN (SELECT content {held})", (source.id, tx))
+    journal.sql.execute(f"DELETE {held}", (source.id, tx))
+
+
+def _store_place(journal: Journal, source: Member, offset: str, notes: dict[str, str | None]) -> None:
+    journal.sql.execute("UPDATE members SET offset = ? WHERE id = ?", (offset, source.id))
+    for key, value in notes.items():
+        if value is None:
+            journal.sql.execute("DELETE FROM notes WHERE source = ? AND key = ?", (source.id, key))
+        else:
+            journal.sql.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", (source.id, key, value))
+    # The source has moved on, so the operator's choice must not answer a later doubt.
+    journal.set_fact(source, Fact.ANSWER, None)

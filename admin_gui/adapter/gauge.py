@@ -31,8 +31,9 @@ DONE, TOTAL = 8, 9
 #: The `stamp` of the journal in which the position holds; `FOREIGN` until the operator has chosen one in this one.
 JOURNAL = 10
 FOREIGN = -1
-#: The position that `flush` was last called with, whether or not it returned.
-OFFERED, OVERRULED = 11, 12
+OVERRULED = 12
+#: Whether a source is starting or may have more to read: not once it is idle, paused or closed.
+READING = 13
 OPERATIONS = ("create", "populate", "insert", "update", "delete", "command")
 #: Events by operation since the adapter started, and those of them that are durable.
 COUNTS = slice(16, 22)

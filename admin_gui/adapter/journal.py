@@ -8,37 +8,43 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 import sqlite3
 from collections.abc import Iterator
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from admin_gui.adapter import gauge
+from admin_gui.adapter.journal_tables import FIRST_TABLES, SECOND_TABLES, VERSION
 from admin_gui.environment.context import folded
 from admin_gui.environment.folder import STATE, state_folder
 from admin_gui.sdk.errors import AdminError
 
-VERSION = 1
-_TABLES = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS journal (id TEXT, head INTEGER, kept_bytes INTEGER);
-CREATE TABLE IF NOT EXISTS members (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT, name TEXT, is_present INTEGER DEFAULT 1,
-    source INTEGER,                                  -- a target's one source, if it has one
-    class TEXT, key TEXT DEFAULT '', offset TEXT, trimmed_to INTEGER DEFAULT 0, trimmed INTEGER DEFAULT 0);
-CREATE TABLE IF NOT EXISTS contents (id INTEGER PRIMARY KEY, data BLOB);
-CREATE TABLE IF NOT EXISTS blocks (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, source INTEGER, first INTEGER, next INTEGER, continues INTEGER,
-    time REAL, size INTEGER, content INTEGER);
-CREATE INDEX IF NOT EXISTS blocks_by_position ON blocks (next);
-CREATE TABLE IF NOT EXISTS pending (
-    id INTEGER PRIMARY KEY, source INTEGER, tx TEXT, count INTEGER, has_create INTEGER, size INTEGER, content INTEGER);
-CREATE INDEX IF NOT EXISTS pending_by_transaction ON pending (source, tx);
-CREATE TABLE IF NOT EXISTS creates (number INTEGER PRIMARY KEY, source INTEGER, file TEXT, line BLOB);
-INSERT INTO journal SELECT lower(hex(randomblob(8))), 0, 0 WHERE NOT EXISTS (SELECT 1 FROM journal);
-PRAGMA user_version = {VERSION};
-COMMIT;
-"""
+
+class Fact(StrEnum):
+    """What the adapter remembers about a source or target."""
+
+    #: Digests of its type and settings at its last start, by which it is known again.
+    IDENTITY = "identity"
+    #: The name that it had when it was removed.
+    FORMER_NAME = "former name"
+    #: The fingerprint of the settings with which it last came up under version 1.
+    VERSION_1_SETTINGS = "version 1 settings"
+    #: A source may have taken Debezium's values as they were written, under version 1.
+    READ_UNTYPED_TABLES = "read untyped tables"
+    #: The `Doubt` over which a source has stopped, and the operator's `Resume` in answer.
+    DOUBT = "doubt"
+    ANSWER = "answer"
+    #: The journal's size in bytes, as a source has last been told it.
+    LIMIT = "limit"
+
+
+class Doubt(StrEnum):
+    """Why a source waits for the operator's choice."""
+
+    PLACE = "place"
+    OPEN_TRANSACTIONS = "open transactions"
 
 
 class NoRoom(AdminError):
@@ -73,7 +79,11 @@ def journal_path(folder: Path) -> Path:
 
 
 class Journal:
-    """One connection, for one thread at a time. As a context manager it closes, and words SQLite's errors."""
+    """One connection, for one thread at a time. As a context manager it closes, and words SQLite's errors.
+
+    With `create` it is opened for a start of the adapter, by the holder of `sole_charge`. Anyone else reads a journal
+    of an earlier version as it is, since an adapter of that version may still be using it.
+    """
 
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         self.folder = folder
@@ -90,6 +100,8 @@ class Journal:
             )
             try:
                 self._prepare(path)
+                if create:
+                    self._begin_start()
             except BaseException:
                 self.sql.close()
                 raise
@@ -102,8 +114,30 @@ class Journal:
             "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 33554432; PRAGMA secure_delete = OFF"
         )
         if version == 0:
-            self.sql.executescript(f"PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; {_TABLES}")
+            self._make_tables()
+        self.version: int = version or VERSION
+        if self.version < VERSION:
+            for name, columns in SECOND_TABLES.items():
+                self.sql.execute(f"CREATE TEMP TABLE {name} ({columns})")
         self.id: str = self.value("SELECT id FROM journal")
+
+    def _make_tables(self) -> None:
+        self.sql.executescript("PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
+        second = "".join(f"CREATE TABLE IF NOT EXISTS {name} ({columns});" for name, columns in SECOND_TABLES.items())
+        self.sql.executescript(f"BEGIN IMMEDIATE; {FIRST_TABLES} {second} PRAGMA user_version = {VERSION}; COMMIT")
+
+    def _begin_start(self) -> None:
+        """Each start marks its events, so that a journal from a backup never passes for the one that went on."""
+        if self.version < VERSION:
+            from admin_gui.adapter import upgrade
+
+            upgrade.migrate(self)
+        self.sql.execute("INSERT OR REPLACE INTO starts SELECT head, ? FROM journal", (os.urandom(4).hex(),))
+
+    def refuse_older_format(self) -> None:
+        """For a worker of this version that an older supervisor has started."""
+        if self.version < VERSION:
+            raise AdminError("The program has been upgraded. Restart the adapter to finish the upgrade.")
 
     def __enter__(self) -> Self:
         return self
@@ -172,6 +206,27 @@ class Journal:
     def offset(self, source: Member) -> Any:
         return json.loads(self.value("SELECT offset FROM members WHERE id = ?", source.id) or "null")
 
+    def notes(self, source: Member) -> dict[str, Any]:
+        rows = self.sql.execute("SELECT key, value FROM notes WHERE source = ?", (source.id,))
+        return {key: json.loads(value) for key, value in rows}
+
+    def fact(self, member: Member, name: Fact) -> Any:
+        return json.loads(
+            self.value("SELECT value FROM facts WHERE member = ? AND name = ?", member.id, name) or "null"
+        )
+
+    def set_fact(self, member: Member, name: Fact, value: object) -> None:
+        """None forgets it."""
+        if value is None:
+            self.sql.execute("DELETE FROM facts WHERE member = ? AND name = ?", (member.id, name))
+        else:
+            self.sql.execute("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", (member.id, name, json.dumps(value)))
+
+    def token_before(self, position: int) -> str | None:
+        """The token of the start that wrote the event before a position. None if version 1 did, or there is none."""
+        token: str | None = self.value("SELECT token FROM starts WHERE first < ? ORDER BY first DESC LIMIT 1", position)
+        return token
+
     def lag(self, target: Member, position: int) -> tuple[int, float | None]:
         """The events that wait for a target, and the time at which the oldest of them came."""
         query = (
@@ -183,6 +238,10 @@ class Journal:
     def open_transactions(self, source: Member) -> dict[str, int]:
         """The number of events in each."""
         return dict(self.sql.execute("SELECT tx, sum(count) FROM pending WHERE source = ? GROUP BY tx", (source.id,)))
+
+    @property
+    def last_block(self) -> int:
+        return int(self.value("SELECT max(id) FROM blocks") or 0)
 
     def block_before(self, position: int) -> int:
         """The id after which to look for the block that holds a position."""
@@ -208,6 +267,6 @@ class Journal:
         return Block(*rows[0]) if rows else None
 
     def creates(self, source: Member, before: int) -> list[bytes]:
-        """Each file's latest `create` before a position, or before the source's oldest event."""
+        """The latest `create` of each file and origin before a position, or before the source's oldest event."""
         query = "SELECT line, max(number) FROM creates WHERE source = ? AND number < ? GROUP BY file ORDER BY 2"
         return [line for line, _ in self.sql.execute(query, (source.id, max(before, source.trimmed_to)))]

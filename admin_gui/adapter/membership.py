@@ -7,13 +7,14 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from admin_gui.adapter import gauge, log
-from admin_gui.adapter.journal import Journal, Member, journal_path
+from admin_gui.adapter import gauge, log, recognition
+from admin_gui.adapter.journal import Doubt, Fact, Journal, Member, journal_path
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment.context import Entry, folded
 from admin_gui.environment.folder import STATE
 from admin_gui.environment.settings import START_FROM, setting
 from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.reader import Resume
 
 
 @contextlib.contextmanager
@@ -33,6 +34,7 @@ def enrol(journal: Journal, setup: Setup, starting: list[Entry]) -> list[str]:
     """
     environment, gone = setup.environment, []
     with journal.transaction():
+        recognition.recognise(journal, setup)
         known = {(each.kind, folded(each.name)): each for each in journal.members()}
         for member in known.values():
             entry = environment.find(member.name) if member.name else None
@@ -51,6 +53,10 @@ def enrol(journal: Journal, setup: Setup, starting: list[Entry]) -> list[str]:
                 place(journal, newcomer, setting(entry, START_FROM))
                 if is_replaced:
                     _restamp(journal, newcomer, gauge.FOREIGN)
+        for source in journal.members("source"):
+            if source.name in names:
+                with gauge.mapped(journal.gauge_path(source), sync=False) as slots:
+                    slots[gauge.READING] = 1
         for target in journal.members("target"):
             if journal.position(target) > journal.head:
                 _restamp(journal, target, gauge.FOREIGN)
@@ -73,6 +79,7 @@ def _update(journal: Journal, setup: Setup, entry: Entry, *, is_new: bool) -> Me
     member = journal.member(entry.kind, entry.name)
     if member is None:
         return None
+    recognition.remember(journal, setup, entry, member)
     if entry.kind == "target":
         wanted = entry.attribute("source").strip()
         source = journal.member("source", wanted) if wanted else None
@@ -92,6 +99,8 @@ def _update(journal: Journal, setup: Setup, entry: Entry, *, is_new: bool) -> Me
         )
         kind = found.class_name.rpartition(".")[2]
         journal.sql.execute(query, (entry.name, key if isinstance(key, str) else "", kind, member.id))
+        if kind != member.class_name:
+            journal.sql.execute("DELETE FROM notes WHERE source = ?", (member.id,))
     return None
 
 
@@ -102,12 +111,16 @@ def place(journal: Journal, target: Member, where: str, *, chosen: bool = False)
         slots[gauge.FORGIVEN] = max((source.trimmed_to for source in journal.sources_of(target)), default=0)
         slots[gauge.FLUSHED] = gauge.CHOSEN if chosen else 0
         slots[gauge.POSITION] = journal.head if where == "now" else journal.oldest
-        slots[gauge.JOURNAL], slots[gauge.OFFERED] = journal.stamp, 0
+        slots[gauge.JOURNAL] = journal.stamp
 
 
 def choose(folder: Path, name: str, where: str, account: str) -> None:
-    """The operator's choice for a target that is not running."""
+    """The operator's choice for a source or target that is not running."""
     with existing(folder) as journal:
+        source = journal.member("source", name) if journal else None
+        if journal and source and source.is_present:
+            _answer_source(journal, source, Resume(where), account)
+            return
         target = journal.member("target", name) if journal else None
         if journal is None or target is None:
             raise AdminError(f"{name} has never been started, so its setting First start decides.")
@@ -117,16 +130,40 @@ def choose(folder: Path, name: str, where: str, account: str) -> None:
     log.append(folder, log.lines("WARNING", name, f"{account} has chosen that it goes on from {words}."))
 
 
+def _answer_source(journal: Journal, source: Member, resume: Resume, account: str) -> None:
+    doubt = journal.fact(source, Fact.DOUBT)
+    if doubt is None:
+        raise AdminError(f"{source.name} is a source that knows where it is, so there is nothing to choose.")
+    if doubt == Doubt.OPEN_TRANSACTIONS and resume is Resume.OLDEST:
+        raise AdminError(
+            f"{source.name} lacks a commit, which reading again would not bring. "
+            "Complete its input and start it, or choose now to drop the open transactions."
+        )
+    journal.set_fact(source, Fact.ANSWER, [doubt, resume])
+    words = "reads again what it is unsure of" if resume is Resume.OLDEST else "goes on after what it is unsure of"
+    log.append(journal.folder, log.lines("WARNING", source.name, f"{account} has chosen that it {words}."))
+
+
 def rename(folder: Path, entry: Entry, name: str) -> None:
-    """The empty name leaves it behind, so that a newcomer of its name starts afresh."""
+    """The empty name leaves it behind, so that a newcomer of its name starts afresh; but see `recognition`."""
     with existing(folder) as journal:
         if journal and (member := journal.member(entry.kind, entry.name)):
             with journal.transaction():
                 if name and (other := journal.member(entry.kind, name)) and other != member:
                     journal.sql.execute("UPDATE members SET name = '', is_present = 0 WHERE id = ?", (other.id,))
-                journal.sql.execute(
-                    "UPDATE members SET name = ?, is_present = ? WHERE id = ?", (name, bool(name), member.id)
-                )
+                if name:
+                    recognition.give_name(journal, member, name)
+                else:
+                    recognition.leave_behind(journal, member)
+
+
+def revive(folder: Path, entry: Entry) -> None:
+    """Lets a source or target that was removed, and has been restored, go on from where it was."""
+    with existing(folder) as journal:
+        if journal and journal.member(entry.kind, entry.name) is None:
+            with journal.transaction():
+                if member := recognition.removed_as(journal, entry):
+                    recognition.give_name(journal, member, entry.name)
 
 
 def undelivered(folder: Path, entry: Entry) -> int:

@@ -11,7 +11,6 @@ from admin_gui.adapter.gauge import (
     FORGIVEN,
     GREETED,
     JOURNAL,
-    OFFERED,
     OVERRULED,
     OVERRULING,
     POSITION,
@@ -21,6 +20,8 @@ from admin_gui.sdk.errors import AdminError
 
 
 class Untrusted(AdminError):
+    """Going on could skip or repeat events in silence, so the operator must choose."""
+
     def __init__(self, cause: str) -> None:
         super().__init__(
             f"{cause} Choose where it starts, in the Monitor or with: target-admin position DIR NAME oldest|now"
@@ -32,22 +33,19 @@ def owner(journal: Journal, target: Member) -> str:
 
 
 def text(journal: Journal, target: Member, position: int) -> str:
-    return f"{owner(journal, target)}:{position}"
+    """The text names the write that the position follows, so it fits no journal that was restored and has regrown."""
+    token = journal.token_before(position)
+    return f"{owner(journal, target)}:{position}" + (f".{token}" if token else "")
 
 
-def resume(
-    journal: Journal, target: Member, slots: memoryview, stored_position: Callable[[], object] | None, first_head: int
-) -> int:
-    """Raises `Untrusted` wherever going on could skip events in silence.
-
-    `first_head` is the journal's head when the target was started, before sources could add to a restored journal.
-    """
+def resume(journal: Journal, target: Member, slots: memoryview, stored_position: Callable[[], object] | None) -> int:
+    """Raises `Untrusted` wherever going on could skip events in silence."""
     stored = stored_position() if stored_position else None
     is_only_gauge_gone = not slots[JOURNAL] and _number(journal, target, stored) is not None
     if slots[JOURNAL] != journal.stamp and not is_only_gauge_gone:
         raise Untrusted("Its position is lost, or is from another journal: this one is new, or comes from a backup.")
     position = _reconciled(journal, target, slots, stored) if stored_position else slots[POSITION]
-    if position > max(first_head, slots[OFFERED], slots[POSITION]):
+    if position > journal.head:
         slots[JOURNAL] = FOREIGN
         raise Untrusted("Its position lies beyond the end of the journal. Was that restored from a backup?")
     # No source trims between this look and the move, which may be backwards.
@@ -68,8 +66,12 @@ def _is_overruled(slots: memoryview, stored: int | None) -> bool:
 
 
 def _number(journal: Journal, target: Member, stored: object) -> int | None:
-    whose, _, number = str(stored).strip().rpartition(":")
-    return int(number) if whose == owner(journal, target) and number.isdecimal() else None
+    """The position that a stored text stands for, if this journal has given it out to this target."""
+    stored = str(stored).strip()
+    number = stored.rpartition(":")[2].partition(".")[0]
+    if number.isdecimal() and len(number) < 19 and stored == text(journal, target, int(number)):
+        return int(number)
+    return None
 
 
 def _reconciled(journal: Journal, target: Member, slots: memoryview, stored: object) -> int:
@@ -82,6 +84,8 @@ def _reconciled(journal: Journal, target: Member, slots: memoryview, stored: obj
         if slots[FLUSHED]:
             raise Untrusted("It has had events before, but now has no stored position: its data is new or gone.")
         return slots[POSITION]
+    if position is None and str(stored).strip().startswith(f"{owner(journal, target)}:"):
+        raise Untrusted("Its stored position follows events that this journal never had. Is that from a backup?")
     if position is None:
         raise Untrusted(f"Its stored position ({stored!s:.80}) is from another journal or another target.")
     if position == slots[FLUSHED] - 1:

@@ -5,7 +5,10 @@ from __future__ import annotations
 import time
 from typing import Any
 
+import msgspec
+
 from admin_gui.adapter import replay
+from admin_gui.adapter.known_names import KnownNames
 from admin_gui.packages import instances
 from admin_gui.packages.channel import Channel, Message
 from admin_gui.packages.descriptions import Launch
@@ -25,7 +28,7 @@ def work(job: Message, channel: Channel) -> None:
     made = instances.make(launch, checking=True, on_step=lambda step, _: channel.send({"step": step}))
     result = None
     if not made.startup.reason:
-        result = _peek(made) if launch.kind == "source" else _preview(made, job)
+        result = _peek(made, job, channel) if launch.kind == "source" else _preview(made, job)
     instances.close(made)
     channel.send({"result": result, "reason": made.startup.reason, "secrets": made.secrets})
 
@@ -52,9 +55,10 @@ class _Peeking(ReadContext):
         time.sleep(min(seconds, 0.1))
 
 
-def _peek(made: instances.Made) -> list[str]:
+def _peek(made: instances.Made, job: Message, channel: Channel) -> list[str]:
     """It is never told to `acknowledge`, and its offset is kept nowhere."""
-    reader, found, intake = made.instance, replay.Beginnings(), Intake(Files())
+    reader, found, intake = made.instance, replay.Beginnings(), Intake(Files(), job["takes_values_as_written"])
+    known = KnownNames()
     if not reader.can_peek:
         made.fail("It has not run yet, and cannot be read without moving it. Start the adapter first.")
         return []
@@ -66,15 +70,19 @@ def _peek(made: instances.Made) -> list[str]:
         while not (found.has_seen_enough or context.error or reader.eof() or time.monotonic() > deadline):
             context.has_rested = False
             item = reader.read(context)
-            if item is None and context.has_rested and found.texts():
+            if item is None and context.has_rested and (found.texts() or job["wants_names"]):
                 break
             try:
                 _take(intake, item)
             finally:
                 found.add(intake.lines)
+                for head in intake.heads if job["wants_names"] else ():
+                    known.learn(head)
                 intake.lines, intake.heads = [], []
         if context.error:
             raise AdminError(context.error)
+        if context.has_rested or reader.eof():
+            channel.send({"names": msgspec.to_builtins(known)})
     return found.texts()
 
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from admin_gui.adapter import excerpts
+from admin_gui.adapter import excerpts, known_names
 from admin_gui.adapter.journal import Journal, Member
-from admin_gui.adapter.selection import Selection
-from admin_gui.sdk.event_format import RECORD_OPERATIONS, Files, Line, decode_line, encode_event
+from admin_gui.adapter.known_names import KnownNames
+from admin_gui.adapter.selection import Choices, Selection
+from admin_gui.sdk.event_format import RECORD_OPERATIONS, Files, Line, create_key, decode_line, encode_event, origin_of
 from admin_gui.sdk.events import Command, Commit, Event
 
 #: A preview gets so many records of each file, and looks for them in so much of a source.
@@ -61,9 +63,10 @@ class Beginnings:
         for text in lines:
             self._bytes += len(text)
             head = decode_line(text)
-            if head.op == "create" and self._creates.get(head.file) != text:
-                self._creates[head.file], self._records[head.file] = text, []
-            elif head.op in RECORD_OPERATIONS and len(kept := self._records.setdefault(head.file, [])) < FIRST_RECORDS:
+            file = create_key(head)
+            if head.op == "create" and self._creates.get(file) != text:
+                self._creates[file], self._records[file] = text, []
+            elif head.op in RECORD_OPERATIONS and len(kept := self._records.setdefault(file, [])) < FIRST_RECORDS:
                 kept.append(text)
 
     def texts(self) -> list[str]:
@@ -81,12 +84,25 @@ def beginnings(journal: Journal, source: Member) -> list[Replayed]:
     return [Replayed(source.name, source.key, text) for text in found.texts()]
 
 
-def items(lines: Iterable[Sequence[str]], selection: dict[str, Any]) -> Iterator[Event | Command | Commit]:
+def selection_for(lines: Sequence[Sequence[str]], choices: dict[str, Any], folder: Path | None = None) -> Selection:
+    """A target's selection, which knows the names in these lines and, with `folder`, their sources' others."""
+    known = known_names.read(folder, {source for source, _, _ in lines}) if folder else KnownNames()
+    for _, _, text in lines:
+        known.learn(decode_line(text))
+    return Selection(Choices(**choices), known)
+
+
+def items(lines: Sequence[Sequence[str]], choices: dict[str, Any]) -> Iterator[Event | Command | Commit]:
     """What a target with these settings is given of them."""
-    chosen, sources = Selection(**selection), dict[str, Files]()
+    return selected(lines, selection_for(lines, choices))
+
+
+def selected(lines: Iterable[Sequence[str]], selection: Selection) -> Iterator[Event | Command | Commit]:
+    sources: dict[str, Files] = {}
     for source, key, text in lines:
         if source not in sources:
             sources[source] = Files(source, key)
-        item = sources[source].item(head := decode_line(text))
-        if isinstance(item, Commit) or chosen.wants(head):
-            yield chosen.trimmed(item) if isinstance(item, Event) else item
+        head = decode_line(text)
+        item = sources[source].item(head)
+        if isinstance(item, Commit) or selection.wants(head, origin_of(head)):
+            yield selection.trimmed(item) if isinstance(item, Event) else item

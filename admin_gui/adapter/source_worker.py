@@ -4,26 +4,29 @@ from __future__ import annotations
 
 import copy
 import hashlib
+import json
 import sys
 import threading
 import time
+from collections.abc import Mapping
 from typing import Any
 
-from admin_gui.adapter import appending, gauge, setting_aside
+from admin_gui.adapter import appending, gauge, known_names, setting_aside, trimming
 from admin_gui.adapter.assembly import Assembly
 from admin_gui.adapter.excerpts import EXCERPT_BYTES
-from admin_gui.adapter.journal import Journal, Member, NoRoom
+from admin_gui.adapter.journal import Doubt, Fact, Journal, Member, NoRoom
 from admin_gui.adapter.working import Work
 from admin_gui.packages.channel import Channel, Message
-from admin_gui.sdk.errors import AdminError, InvalidValue
-from admin_gui.sdk.event_format import Files, decode_line
-from admin_gui.sdk.intake import Intake, Unreadable, as_message
-from admin_gui.sdk.reader import Messages, ReadContext
+from admin_gui.sdk.errors import AdminError, InvalidValue, PositionNeeded
+from admin_gui.sdk.event_format import Files, Line, decode_line, decode_lines
+from admin_gui.sdk.intake import Intake, SchemaMissing, Unreadable, as_message
+from admin_gui.sdk.reader import Messages, ReadContext, Resume
 
 #: Reading waits for the journal once this much is in memory.
 BATCH_BYTES = 2 * 2**20
 #: A source that never calls `context.wait` counts as idle after so many seconds of nothing but None.
 QUIET_SECONDS = 2.0
+_HOW_TO_CHOOSE = "Choose how it goes on, in the Monitor or with: target-admin position DIR NAME oldest|now"
 
 
 def work(job: Message, channel: Channel) -> None:
@@ -38,9 +41,12 @@ def work(job: Message, channel: Channel) -> None:
 
 
 class _Context(ReadContext):
-    def __init__(self, offset: Any, reading: _Reading) -> None:
-        super().__init__(offset)
+    def __init__(self, offset: Any, notes: Mapping[str, Any], reading: _Reading) -> None:
+        super().__init__(offset, notes)
         self._reading = reading
+        #: What the reader has said since its events were last handed over: notes as JSON, and whether to discard.
+        self.changed_notes: dict[str, str | None] = {}
+        self.is_discarding = False
 
     def wait(self, seconds: float) -> None:
         self._reading.rest(seconds)
@@ -48,28 +54,84 @@ class _Context(ReadContext):
     def busy(self) -> None:
         self._reading.quiet_since = 0.0
 
+    def set_note(self, key: str, value: Any) -> None:
+        try:
+            self.changed_notes[key] = None if value is None else json.dumps(value)
+        except (TypeError, ValueError) as error:
+            raise AdminError(f"The source has set a note that JSON cannot hold: {error}.") from None
+        super().set_note(key, value)
+
+    def discard_open_transactions(self) -> None:
+        self.is_discarding = True
+
 
 class _Reading(Work):
+    def on_order(self, order: Message) -> None:
+        if order["do"] == "limit":
+            self.job["limit"] = order["bytes"]
+
+    def _recall(self) -> None:
+        """Takes in what earlier runs have left in the journal."""
+        journal = self._journal
+        source = self._source
+        self._offset = self._safe = self._acknowledged = journal.offset(source)
+        self._intake = Intake(Files(), self.job.get("takes_values_as_written", False))
+        self._assembly = Assembly(journal.open_transactions(source))
+        committed = list(map(decode_line, journal.creates(source, journal.head)))
+        self._assembly.recall(committed, appending.open_lines(journal, source))
+        held = [line for line in appending.open_lines(journal, source) if line.op == "create"]
+        for create in committed + held:
+            self._intake.files.declare(create)
+        self._known = known_names.read(journal.folder, [source.name])
+        if not self._known.files:
+            self._learn_names_from_journal(committed)
+        self._context = _Context(copy.deepcopy(self._offset), journal.notes(source), self)
+        doubt, resume = journal.fact(source, Fact.ANSWER) or (None, None)
+        self._context.resume = Resume(resume) if doubt == Doubt.PLACE else None
+        self._may_drop_open_transactions = doubt == Doubt.OPEN_TRANSACTIONS
+        journal.set_fact(source, Fact.DOUBT, None)
+
+    def _learn_names_from_journal(self, creates: list[Line]) -> None:
+        """For a journal that version 1 wrote."""
+        self._known.sample(creates)
+        block_id = 0
+        while block := self._journal.block_after(block_id, self._source.id):
+            block_id = block.id
+            self._known.sample(decode_lines(block.data))
+        if self._known.files:
+            known_names.write(self._journal.folder, self._source.name, self._known)
+
     def run(self, journal: Journal, source: Member) -> None:
         self._journal, self._source = journal, source
-        self._offset = self._safe = self._acknowledged = journal.offset(source)
-        self._assembly, self._intake = Assembly(journal.open_transactions(source)), Intake(Files())
-        for line in appending.declared(journal, source):
-            self._intake.files.declare(decode_line(line))
+        with gauge.mapped(journal.gauge_path(source)) as self._slots:
+            self._slots[gauge.READING] = 1
+            try:
+                self._recall()
+                self._live()
+            finally:
+                self._slots[gauge.READING] = 0
+
+    def _live(self) -> None:
         self._changed = threading.Condition()
         self._is_writing = self._is_idle = self._is_stopping = self._is_closing = False
         self._write_error: BaseException | None = None
         self._to_skip = self.job["skip"]
         self._reads = 0
-        context = _Context(copy.deepcopy(self._offset), self)
-        with gauge.mapped(journal.gauge_path(source)) as self._slots, self.alive(context) as is_up:
-            if not is_up:
+        self._doubt = Doubt.PLACE
+        context = self._context
+        with self.alive(context) as is_up:
+            if is_up:
+                self._guarded(self._journal.refuse_older_format)
+            if not is_up or self.made.startup.reason:
                 return
+            trimming.note_limit(self._journal, self._source, self.job["limit"])
             self.send({"started": vars(self.made.startup)})
             writer = threading.Thread(target=self._write, name="journal", daemon=True)
             writer.start()
             self._guarded(self._read_all, context)
             self._guarded(self._settle)
+            if not (self._is_stopping or self.made.startup.reason):
+                self._guarded(self._refuse_unfinished_end)
             with self._changed:
                 self._is_closing = True
                 self._changed.notify_all()
@@ -79,13 +141,38 @@ class _Reading(Work):
         if not (self._is_stopping or self.made.startup.reason):
             self.send({"ended": True})
 
+    def _refuse_unfinished_end(self) -> None:
+        """What has ended inside a transaction has not been read whole, and no target may be told so."""
+        opened = self._journal.open_transactions(self._source)
+        if opened and self._may_drop_open_transactions:
+            self._context.is_discarding = True
+            self._hand_over()
+            self._settle()
+        elif opened:
+            self._doubt = Doubt.OPEN_TRANSACTIONS
+            names = ", ".join(list(opened)[:5])
+            raise PositionNeeded(
+                f"It has ended before the commit of {sum(opened.values()):,} events (tx {names}). "
+                "Its input seems cut short. Complete that and start it again, "
+                "or drop those events with: target-admin position DIR NAME now"
+            )
+
+    def explain_failure(self) -> None:
+        super().explain_failure()
+        if isinstance(self.made.error, PositionNeeded):
+            self._journal.set_fact(self._source, Fact.DOUBT, self._doubt)
+            self._journal.set_fact(self._source, Fact.ANSWER, None)
+            if self._doubt is Doubt.PLACE:
+                self.made.startup.reason = f"{self.made.error} {_HOW_TO_CHOOSE}"
+            self.give_up(self.made.error, needs_position=True)
+
     def _guarded(self, step: Any, *arguments: object) -> None:
         try:
             step(*arguments)
         except BaseException as error:
             self.fail(error, "Reading")
 
-    def _read_all(self, context: ReadContext) -> None:
+    def _read_all(self, context: _Context) -> None:
         reader = self.made.instance
         self.quiet_since = next_progress = 0.0
         while context.error is None:
@@ -113,6 +200,8 @@ class _Reading(Work):
             self.made.fail(str(context.error) or "The source set an error with no message.")
 
     def _is_new(self, offset: Any) -> bool:
+        if self._context.changed_notes or self._context.is_discarding:
+            return True
         return offset is not self._offset and offset != self._offset
 
     def _show_progress(self) -> None:
@@ -129,6 +218,7 @@ class _Reading(Work):
     def _take(self, item: Any, context: ReadContext) -> None:
         if self._is_idle and item is not None:
             self._is_idle = False
+            self._slots[gauge.READING] = 1
             self.send({"idle": False})
         self._reads += 1
         try:
@@ -141,6 +231,10 @@ class _Reading(Work):
             try:
                 key_of = messages.key_of and (lambda index, start=start: messages.key_of(start + index))  # type: ignore[misc]
                 self._intake.take(messages.bodies[start:], key_of)
+                break
+            except SchemaMissing as error:
+                count = start + error.index
+                self.give_up(AdminError(f"{messages.place_of(count)}: {error}"))
                 break
             except Unreadable as error:
                 start += error.index + 1
@@ -172,10 +266,25 @@ class _Reading(Work):
     def _hand_over(self) -> None:
         lines, heads = self._intake.lines, self._intake.heads
         self._intake.lines, self._intake.heads = [], []
+        context = self._context
+        if self._known.sample(heads):
+            self._write_names()
         with self._changed:
-            self._assembly.add(lines, heads, self._offset)
+            if context.is_discarding and (dropped := self._assembly.discard_open()):
+                self.log.warning("Dropped, as no commit will come: tx %s.", ", ".join(dropped[:20]))
+            self._assembly.add(lines, heads, self._offset, context.changed_notes)
             self._changed.notify_all()
+        context.changed_notes = {}
+        context.is_discarding = False
         self._wait_for_journal(BATCH_BYTES)
+
+    def _write_names(self) -> None:
+        """Before the events that they come from, so that a target finds every name that it meets."""
+        try:
+            known_names.write(self._journal.folder, self._source.name, self._known)
+        except AdminError as error:
+            self._write_error = NoRoom(str(error))
+            raise self._write_error from None
 
     def _wait_for_journal(self, size: int) -> None:
         """Until less than this is in memory; with 0, until all is written. Stop ends the wait on a full journal."""
@@ -198,6 +307,7 @@ class _Reading(Work):
     def rest(self, seconds: float) -> None:
         if not self._is_idle and self._assembly.batch.is_empty and not self._is_writing:
             self._is_idle = True
+            self._slots[gauge.READING] = 0
             self._show_progress()
             self.send({"idle": True})
         self.has_news.wait(seconds)
@@ -231,11 +341,14 @@ class _Reading(Work):
     def _wait_for_room(self) -> None:
         """When stopping, what has been read goes in all the same: a source may not be able to read it again."""
         said = None
-        while (holder := appending.make_room(self._journal, self._source, self.job["limit"])) is not None:
+        while (holder := trimming.make_room(self._journal, self._source, self.job["limit"])) is not None:
             if holder != said:
+                self._slots[gauge.READING] = 0
                 self.send({"paused": (said := holder)})
             if self._is_stopping or self._is_closing:
                 break
             time.sleep(0.1)
         if said is not None:
+            self._slots[gauge.READING] = 1
             self.send({"paused": None})
+        trimming.note_limit(self._journal, self._source, self.job["limit"])

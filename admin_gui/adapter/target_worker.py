@@ -5,21 +5,25 @@ from __future__ import annotations
 import contextlib
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
-from admin_gui.adapter import gauge, positions
+from admin_gui.adapter import gauge, positions, trimming
+from admin_gui.adapter.admission import Admission, Verdict
 from admin_gui.adapter.gauge import BEAT, COUNTS, DURABLE_COUNTS, HANDED, POSITION, TRANSACTION, WAITING
 from admin_gui.adapter.journal import Block, Journal, Member
-from admin_gui.adapter.selection import Selection
+from admin_gui.adapter.selection import Choices
 from admin_gui.adapter.working import Work
 from admin_gui.packages.channel import Channel, Message
 from admin_gui.sdk.errors import AdminError, Permanent
-from admin_gui.sdk.event_format import Files, Line, decode_line, decode_lines
-from admin_gui.sdk.events import Event
+from admin_gui.sdk.event_format import Files, Line, decode_line, decode_lines, origin_of
+from admin_gui.sdk.origins import may_be_same
 from admin_gui.sdk.target import AbstractTarget
 
 _COUNT_SLOTS = {operation: COUNTS.start + number for number, operation in enumerate(gauge.OPERATIONS)}
+_KIND_OF_LINE = attrgetter("op", "file", "subscription", "origin", "dbid", "fnr")
 
 
 class _Stopped(BaseException):
@@ -32,10 +36,21 @@ def work(job: Message, channel: Channel) -> None:
         delivery.run(journal, target, slots)
 
 
+def _in_force(creates: list[Line]) -> list[Line]:
+    """Returns the `create`s, in their order, that no later one of the same file and origin has replaced."""
+    by_file: dict[str | None, list[Line]] = {}
+    for create in creates:
+        earlier = by_file.pop(create.file, [])
+        others = [each for each in earlier if not may_be_same(origin_of(each), origin_of(create))]
+        by_file[create.file] = [*others, create]
+    return [create for of_file in by_file.values() for create in of_file]
+
+
 class _Delivery(Work):
     def run(self, journal: Journal, member: Member, slots: memoryview) -> None:
         self._journal, self._member, self._slots = journal, member, slots
-        self._selection = Selection(**self.job["selection"])
+        #: For each source, the verdict on each kind of line.
+        self._verdicts: dict[str, dict[object, Verdict]] = defaultdict(dict)
         self._files: dict[int, Files] = {}
         #: The call into the target that is under way, for a failure's message.
         self._call = "stored_position"
@@ -51,6 +66,7 @@ class _Delivery(Work):
             try:
                 if is_up:
                     self._target = self.made.instance
+                    journal.refuse_older_format()
                     self._begin()
                     self._follow()
             except _Stopped:
@@ -71,12 +87,15 @@ class _Delivery(Work):
         self._batch_size = self._option("batch_size") or math.inf
         self._batch_timeout = math.inf if self._batch_size == math.inf else 0.9 * float(self._option("batch_timeout"))
         self._batch_bytes = self._option("batch_bytes")
+        self._admission = Admission(self._journal, self._member, Choices(**self.job["selection"]), self._still_working)
         with contextlib.suppress(AttributeError):
             target.position_owner = positions.owner(self._journal, self._member)
             target.source_names = [source.name for source in self._journal.sources_of(self._member)]
             target.still_working = self._still_working
+            target.confirmed_names = self._admission.selection.confirmed
+            target.shares = lambda file_name: self._admission.selection.shares(file_name)
         stored_position = getattr(target, "stored_position", None)
-        self._position = positions.resume(self._journal, self._member, slots, stored_position, self.job["first_head"])
+        self._position = positions.resume(self._journal, self._member, slots, stored_position)
         # After a batch has failed, smaller ones find the transaction that is to blame.
         self._narrow_until, self._narrow_size = self.job["narrow"]
         if stored_position and slots[gauge.FLUSHED] == gauge.OVERRULING:
@@ -95,8 +114,8 @@ class _Delivery(Work):
     def _greet(self) -> None:
         """A new target gets the `create`s from before its first event, and is told of events that are gone."""
         for source in self._journal.sources_of(self._member):
-            for text in self._journal.creates(source, self._position):
-                self._hand_alone(decode_line(text), source)
+            for create in _in_force(list(map(decode_line, self._journal.creates(source, self._position)))):
+                self._hand_alone(create, source)
             if source.trimmed and self._position <= self._journal.oldest:
                 self.log.warning(
                     "%s earlier events of %s are no longer in the journal.", f"{source.trimmed:,}", source.name
@@ -125,13 +144,16 @@ class _Delivery(Work):
         while True:
             # An order counts only if it came before the look that finds nothing.
             have_ended, is_finishing, head = self._have_sources_ended, self._is_finishing, journal.head
+            last_block = journal.last_block
             if block := journal.block_after(block_id, member.source):
                 block_id = block.id
                 self._deliver(block)
                 continue
+            block_id = max(block_id, last_block)  # other sources' blocks are not looked through again
             self._position = max(head, self._position)
             if have_ended or is_finishing or self._batch_size == math.inf or not self._waiting:
                 self._flush()
+            trimming.trim_after_delivery(journal)
             if have_ended:
                 self._have_sources_ended = False
                 self._beat("all_delivered")
@@ -183,11 +205,27 @@ class _Delivery(Work):
 
     def _hand(self, line: Line, files: Files) -> None:
         operation = line.op
-        item = files.item(line) if operation in ("create", "command") else files.event(line)
-        if not self._selection.takes_all:
-            if not self._selection.wants(line):
+        if operation == "create":
+            files.declare(line)
+        elif operation == "command" and not line.file:
+            named = self._admission.with_file_names(line, files.source)
+            if named != [line]:
+                for command in named:
+                    self._hand(command, files)
                 return
-            item = self._selection.trimmed(item) if isinstance(item, Event) else item
+        verdicts = self._verdicts[files.source]
+        kind = _KIND_OF_LINE(line)
+        if kind not in verdicts:
+            verdicts[kind] = self._admission.judge(line, files.source)
+        is_wanted, origin = verdicts[kind]
+        if not is_wanted:
+            return
+        if operation == "command":
+            item = files.item(line, origin)
+        else:
+            item = files.event(line, origin)
+            if self._admission.selection.leaves_fields_out:
+                item = self._admission.selection.trimmed(item)
         self._is_begun, self._call = True, operation
         getattr(self._target, operation)(item)
         self._waiting += 1
@@ -236,7 +274,6 @@ class _Delivery(Work):
         slots = self._slots
         if self._flush_call and self._waiting:
             self._beat("flush")
-            slots[gauge.OFFERED] = self._position
             if self._flush_call(positions.text(self._journal, self._member, self._position)) is False:
                 raise AdminError("flush returned False.")
             slots[gauge.FLUSHED] = self._position + 1

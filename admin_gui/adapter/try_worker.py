@@ -15,6 +15,7 @@ from admin_gui.packages import instances
 from admin_gui.packages.channel import Channel, Message
 from admin_gui.packages.descriptions import Launch
 from admin_gui.sdk import feeding
+from admin_gui.sdk.errors import Permanent
 from admin_gui.sdk.events import Command, Event
 from admin_gui.sdk.record import as_record
 from admin_gui.sdk.target import AbstractTarget
@@ -79,10 +80,17 @@ class Trial:
     def _deliver(self, target: Any) -> None:
         made, job = self._made, self._job
         _give(target, position_owner=job["owner"], still_working=lambda: self._allow(self._call, self._limit))
+        selection = replay.selection_for(job["lines"], job["selection"], self._launch.folder)
+        _give(target, shares=selection.shares, confirmed_names=selection.confirmed)
+        try:
+            selection.refuse_unknown_fields()
+        except Permanent as error:
+            made.fail(str(error))
+            return
         stored = self._stored_position(target)
         self._limit = job["call_limit"] or float(getattr(target, "call_time_limit", AbstractTarget.call_time_limit))
         flush = [feeding.Call("flush", feeding.position_for_try(target, stored))]
-        for calls in feeding.batches(target, feeding.transactions(replay.items(job["lines"], job["selection"]))):
+        for calls in feeding.batches(target, feeding.transactions(replay.selected(job["lines"], selection))):
             for call in calls or flush:
                 if made.startup.reason:
                     return

@@ -44,8 +44,12 @@ class Work:
     def _listen(self) -> None:
         while order := self._channel.receive():
             self.is_asked_to_stop |= order["do"] == "stop"
+            self.on_order(order)
             self._orders.put(order)
             self.has_news.set()
+
+    def on_order(self, order: Message) -> None:
+        """Is told of each order as it comes, on another thread."""
 
     def orders(self) -> Iterator[str]:
         """The orders that have come. A Check is answered here."""
@@ -75,14 +79,18 @@ class Work:
         try:
             yield instances.start(made).state == "Active" and not made.startup.reason
         finally:
-            if isinstance(made.error, LoginRefused):
-                self.send({"details": {"is_login_refused": True}})
+            self.explain_failure()
             if made.startup.reason:
                 self.send({"failed": vars(made.startup), "is_final": made.context.error is not None})
             was_well = not made.startup.reason
             instances.close(made)
             if was_well and made.startup.reason:
                 self.send({"failed": vars(made.startup), "is_final": True})
+
+    def explain_failure(self) -> None:
+        """Tells the supervisor what kind of failure it was, before the failure itself is sent."""
+        if isinstance(self.made.error, LoginRefused):
+            self.send({"details": {"is_login_refused": True}})
 
     def remark(self, text: str) -> None:
         """Have the supervisor show a lasting warning."""

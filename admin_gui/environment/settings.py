@@ -51,6 +51,11 @@ PROTECTED = Boolean(
     "Protected",
     help="Saving and stopping ask first, and a changed package must be accepted.",
 )
+SAME_ORIGINS = String(
+    "@sameOrigins",
+    "Origins that are the same",
+    help="After a file or a database has moved. Such as 12/11 = 14/11, or 12 = 14; shop.old = shop.new",
+)
 JAVA_HOME = Directory("javaHome", "Java home", help="Unset: JAVA_HOME, or else the Java that is installed.")
 JAVA_OPTIONS = String("javaOptions", "JVM options", help="Such as -Xmx512m, with spaces between them.")
 JAVA_LIBRARIES = Directory(
@@ -65,6 +70,7 @@ ENVIRONMENT: Layout = [
     PROTECTED,
     TIME_LIMIT,
     JOURNAL_LIMIT,
+    SAME_ORIGINS,
     Group("Java", [JAVA_HOME, JAVA_OPTIONS, JAVA_LIBRARIES]),
 ]
 
@@ -82,9 +88,24 @@ CALL_LIMIT = Number(
     maximum=10**6,
     help="A call that takes longer counts as hung, and is tried again. Unset: the type's own, usually 60.",
 )
-FILES = String("@files", "Files", help="Names with commas between them. Empty: every file.")
+FILES = String("@files", "Files", help="Such as EMPLOYEES, or with its origin 12/11:EMPLOYEES. Empty: every file.")
 SUBSCRIPTIONS = String("@subscriptions", "Subscriptions", help="Empty: every subscription.")
 OMIT = String("@omit", "Fields to leave out", help="Such as BIRTH, INCOME.SALARY or EMPLOYEES.PHONE.")
+CONFIRMED_NAMES = String(
+    "@confirmedNames",
+    "Names that may match nothing",
+    help="Files, subscriptions and fields that are spelt right, although no source has had them yet.",
+)
+SHARE = String(
+    "@share",
+    "Files that origins may share",
+    help="Their records come from several origins under one name, and no key occurs in two. * means all.",
+)
+VALUES_AS_WRITTEN = Boolean(
+    "@valuesAsWritten",
+    "Take values as written",
+    help="For Debezium's events without their schema: a decimal then arrives as base64, and a date as a count.",
+)
 OPERATIONS = [
     Boolean(f"@{operation}", label, default=True)
     for operation, label in {
@@ -104,15 +125,22 @@ def source_choice(sources: Iterable[str]) -> Choice:
 def running_group(kind: str, sources: Iterable[str]) -> Group:
     """The last group of an editor: how the adapter runs this source or target."""
     if kind == "source":
-        return Group("Reading", [ENABLED])
-    given = Group("What it is given", [FILES, SUBSCRIPTIONS, OMIT, *OPERATIONS])
+        return Group("Reading", [ENABLED, VALUES_AS_WRITTEN])
+    given = Group("What it is given", [FILES, SUBSCRIPTIONS, OMIT, CONFIRMED_NAMES, SHARE, *OPERATIONS])
     return Group("Delivery", [ENABLED, source_choice(sources), START_FROM, CALL_LIMIT, given])
 
 
-def selection(target: Entry) -> dict[str, Any]:
-    """The arguments of `adapter.selection.Selection`."""
-    names = {each.key[1:]: target.attribute(each.key[1:]) for each in (FILES, SUBSCRIPTIONS, OMIT)}
-    return {**names, "refused": [each.key[1:] for each in OPERATIONS if not setting(target, each)]}
+def selection(target: Entry, environment: Entry | None = None) -> dict[str, Any]:
+    """The fields of `adapter.selection.Choices`."""
+    return {
+        "files": target.attribute("files"),
+        "subscriptions": target.attribute("subscriptions"),
+        "omit": target.attribute("omit"),
+        "refused": [each.key[1:] for each in OPERATIONS if not setting(target, each)],
+        "confirmed": target.attribute("confirmedNames"),
+        "share": target.attribute("share"),
+        "same_origins": environment.attribute("sameOrigins") if environment else "",
+    }
 
 
 def setting(entry: Entry, parameter: Parameter) -> Any:

@@ -10,6 +10,7 @@ from admin_gui.sdk.parameters import Boolean, Choice, Directory, File, Group, La
 from admin_gui.sdk.reader import AbstractReader, Messages, ReadContext, Resume, key_parameter
 from admin_gui.sdk.record import AdabasObject
 from admin_gui.sdk.target import AbstractTarget, IUserTarget
+from admin_gui.sdk.temporal import OutOfRange
 
 if TYPE_CHECKING:
     from admin_gui.sdk.event_format import encode_event, encode_json
@@ -36,6 +37,7 @@ __all__ = [
     "LoginRefused",
     "Messages",
     "Number",
+    "OutOfRange",
     "Parameter",
     "Permanent",
     "PositionNeeded",

@@ -16,6 +16,7 @@ from admin_gui.sdk.events import Command, Commit, Event
 from admin_gui.sdk.origins import may_be_same, names_file, numbered_origin
 from admin_gui.sdk.record import AdabasObject
 from admin_gui.sdk.schema import Schema, read_fields
+from admin_gui.sdk.temporal import OutOfRange
 
 RECORD_OPERATIONS = ("populate", "insert", "update", "delete")
 OPERATIONS = ("create", *RECORD_OPERATIONS, "command", "commit")
@@ -51,9 +52,23 @@ def origin_of(line: Line) -> str | None:
     return line.origin or numbered_origin(line.dbid, line.fnr)
 
 
+def create_key(create: Line) -> str | None:
+    """What a `create` describes: a later one with the same key takes its place."""
+    origin = origin_of(create)
+    return create.file if origin is None else f"{create.file}\t{origin}"
+
+
 _decoder = msgspec.json.Decoder(Line)
 decode_line, decode_lines = _decoder.decode, _decoder.decode_lines
-_encode = msgspec.json.Encoder(decimal_format="number").encode
+
+
+def _plain_text(value: object) -> str:
+    if isinstance(value, OutOfRange):
+        return str(value)
+    raise TypeError(f"Encoding objects of type {type(value).__name__} is unsupported")
+
+
+_encode = msgspec.json.Encoder(decimal_format="number", enc_hook=_plain_text).encode
 
 
 def encode_json(value: Any) -> bytes:
@@ -127,6 +142,7 @@ class Files(dict[str | None, Schema]):
         self.source = source
         #: For each file whose origins may differ in their schemas, the schema of each. None stands for all others.
         self._by_origin: dict[str | None, dict[str | None, Schema]] = {}
+        self._declared: set[str | None] = set()
         self._keys = {"": ["ISN"]}
         for part in key.split(";"):
             file, _, names = part.rpartition(":")
@@ -156,6 +172,7 @@ class Files(dict[str | None, Schema]):
             others = {each: kept for each, kept in earlier.items() if each is None or not may_be_same(each, origin)}
             self._by_origin[line.file] = {**others, origin: schema}
         self[line.file] = schema
+        self._declared.add(create_key(line))
 
     def schema_of(self, line: Line) -> Schema:
         """The schema under which a line is read: that of its own origin, where a file has several."""
@@ -178,6 +195,10 @@ class Files(dict[str | None, Schema]):
                 return schema
         return Schema(None, self._key(file, origin))
 
+    def has_create_of_origin(self, line: Line) -> bool:
+        """Tells whether a `create` that names this line's own origin has been declared."""
+        return create_key(line) in self._declared
+
     def undo_for(self, file: str | None) -> Callable[[], None]:
         """Returns a function that takes back each `create` of a file that is declared from now on."""
         schema = self[file]
@@ -185,6 +206,7 @@ class Files(dict[str | None, Schema]):
 
         def undo() -> None:
             self[file] = schema
+            self._declared = {key for key in self._declared if not f"{key}".startswith(f"{file}\t")}
             self._by_origin.pop(file, None)
             if of_origins is not None:
                 self._by_origin[file] = of_origins

@@ -48,6 +48,11 @@ class Field(dict[str, Any]):
     def scale(self) -> int | None:
         return self.get("scale")
 
+    @property
+    def unit(self) -> str | None:
+        """For an integer that counts a span of time, its unit, such as microseconds."""
+        return self.get("unit")
+
 
 class Event:
     """A change to a record, a record of the initial state, or a file's description.

@@ -55,6 +55,8 @@ class AbstractTarget(Component):
     position_owner: str = ""
     #: Set with it: the names that this target's sources have now, which tell a renamed source from a second one.
     source_names: Sequence[str] = ()
+    #: Set with it: the names, in lower case, that the operator has confirmed although they may match nothing.
+    confirmed_names: frozenset[str] = frozenset()
     #: True during Try. The target really writes, but must store no position: `flush` gets the empty text, or the
     #: position that is stored already. It must also leave out whatever is meant to run once around a load.
     trying: bool = False

@@ -7,7 +7,17 @@ import json
 import os
 import time
 
-from admin_gui.sdk import AbstractReader, AbstractTarget, Commit, Event, Messages, Number, Permanent, String
+from admin_gui.sdk import (
+    AbstractReader,
+    AbstractTarget,
+    Commit,
+    Event,
+    Messages,
+    Number,
+    Permanent,
+    PositionNeeded,
+    String,
+)
 
 
 def _file(component, suffix):
@@ -155,3 +165,28 @@ class Poller(AbstractReader):
 
     def acknowledge(self, offset):
         _note(self, "acknowledge")
+
+
+class Doubter(AbstractReader):
+    """Reads `<name>.script`, a list of steps, and keeps the number of the next in a note."""
+
+    def open(self, context):
+        self.steps = json.loads(_file(self, "script").read_text())
+        self.context = context
+
+    def eof(self):
+        return self.context.notes.get("next", 0) == len(self.steps)
+
+    def read(self, context):
+        number = context.notes.get("next", 0)
+        step = self.steps[number]
+        if step == "doubt" and context.resume is None:
+            raise PositionNeeded("It may have read this before.")
+        context.set_note("next", number + 1)
+        if step == "doubt":
+            _note(self, "resume", context.resume)
+        elif step == "discard":
+            context.discard_open_transactions()
+        else:
+            return step
+        return None

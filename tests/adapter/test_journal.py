@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from admin_gui.adapter import appending, excerpts, gauge
+from admin_gui.adapter import appending, excerpts, gauge, trimming
 from admin_gui.adapter.assembly import Assembly
 from admin_gui.adapter.journal import Journal, journal_path
 from admin_gui.sdk.errors import AdminError
@@ -42,7 +42,7 @@ def test_committed_transactions_lie_whole_and_in_order_and_only_delivered_ones_a
             if index == delivered:
                 with gauge.mapped(journal.gauge_path(target)) as slots:
                     slots[gauge.POSITION] = position
-                assert appending.make_room(journal, source, 1) == "Out"
+                assert trimming.make_room(journal, source, 1) == "Out"
             assert [each.head for each in excerpts.transaction(journal, target, position)] == heads
             assert journal.lag(target, position)[0] == journal.head - position
             position += sum(head.op != "commit" for head in heads)

@@ -181,3 +181,31 @@ def test_a_copied_folder_needs_a_name_and_then_trusts_no_position_of_the_origina
     copy.feed(insert(1))
     assert "Out: Its stored position" in copy.run(status=1)
     assert (copy.stored(), copy.numbers("Plain")) == ([0], [0, 1])
+
+
+def test_a_backup_that_regrows_past_a_stored_position_while_its_target_is_down_is_noticed(plant, admin, tmp_path):
+    plant.target(type_name="Ledger")
+    plant.feed(*inserts(3))
+    plant.run()
+    shutil.copytree(plant.folder / "state", tmp_path / "state")
+    earlier = plant.events.read_bytes()
+    plant.feed(*inserts(3, 13))
+    plant.run()
+    lose_the_state(plant)
+    (tmp_path / "state").replace(plant.folder / "state")
+    plant.events.write_bytes(earlier)
+    plant.feed(*inserts(20, 40))
+    admin("set", plant.folder, "Out", "--disable")
+    plant.run()
+    admin("set", plant.folder, "Out", "--enable")
+    assert "backup" in plant.run(status=1)
+    assert plant.stored() == list(range(13))
+
+
+def test_the_room_of_one_large_transaction_is_given_back(plant):
+    plant.limit_journal(1)
+    plant.target(type_name="Ledger")
+    plant.feed(*inserts(2000, tx="1", PAD="x" * 10_000), {"op": "commit", "tx": "1"})
+    plant.run()
+    assert len(plant.stored()) == 2000
+    assert sum(path.stat().st_size for path in (plant.folder / "state").glob("journal.db*")) < 2 * 2**20

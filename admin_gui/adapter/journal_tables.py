@@ -1,0 +1,34 @@
+"""The journal's tables, by the version of its format that brought them."""
+
+VERSION = 2
+
+FIRST_TABLES = """
+CREATE TABLE IF NOT EXISTS journal (id TEXT, head INTEGER, kept_bytes INTEGER);
+CREATE TABLE IF NOT EXISTS members (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT, name TEXT, is_present INTEGER DEFAULT 1,
+    source INTEGER,                                  -- a target's one source, if it has one
+    class TEXT, key TEXT DEFAULT '', offset TEXT, trimmed_to INTEGER DEFAULT 0, trimmed INTEGER DEFAULT 0);
+CREATE TABLE IF NOT EXISTS contents (id INTEGER PRIMARY KEY, data BLOB);
+CREATE TABLE IF NOT EXISTS blocks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, source INTEGER, first INTEGER, next INTEGER, continues INTEGER,
+    time REAL, size INTEGER, content INTEGER);
+CREATE INDEX IF NOT EXISTS blocks_by_position ON blocks (next);
+CREATE TABLE IF NOT EXISTS pending (
+    id INTEGER PRIMARY KEY, source INTEGER, tx TEXT, count INTEGER, has_create INTEGER, size INTEGER, content INTEGER);
+CREATE INDEX IF NOT EXISTS pending_by_transaction ON pending (source, tx);
+-- A create's file is followed by a tab and its origin, if it names one.
+CREATE TABLE IF NOT EXISTS creates (number INTEGER PRIMARY KEY, source INTEGER, file TEXT, line BLOB);
+INSERT INTO journal SELECT lower(hex(randomblob(8))), 0, 0 WHERE NOT EXISTS (SELECT 1 FROM journal);
+"""
+
+#: By name, the columns of each table that version 2 has added.
+SECOND_TABLES = {
+    # The events from `first` on were written by the start of the adapter that drew this token.
+    "starts": "first INTEGER PRIMARY KEY, token TEXT",
+    # What a source keeps with `set_note`, as JSON.
+    "notes": "source INTEGER, key TEXT, value TEXT, PRIMARY KEY (source, key)",
+    # What the adapter remembers about a source or target, as JSON. See `journal.Fact`.
+    "facts": "member INTEGER, name TEXT, value TEXT, PRIMARY KEY (member, name)",
+    # The origin from which a target has had each file.
+    "origins": "target INTEGER, file TEXT, origin TEXT, PRIMARY KEY (target, file)",
+}
