@@ -32,6 +32,19 @@ def owner(journal: Journal, target: Member) -> str:
     return f"{journal.id}:{target.id}"
 
 
+def retired_owners(journal: Journal) -> frozenset[str]:
+    return frozenset(owner(journal, each) for each in journal.members("target") if not each.is_present)
+
+
+def is_beginning(journal: Journal, target: Member, position: int) -> bool:
+    """Tells whether none of a target's sources has had an event before a position."""
+    if any(source.trimmed for source in journal.sources_of(target)):
+        return False
+    query = "SELECT first FROM blocks WHERE source = ifnull(?, source) ORDER BY id LIMIT 1"
+    first = journal.value(query, target.source)
+    return first is None or position <= first
+
+
 def text(journal: Journal, target: Member, position: int) -> str:
     """The text names the write that the position follows, so it fits no journal that was restored and has regrown."""
     token = journal.token_before(position)

@@ -92,10 +92,13 @@ class _Delivery(Work):
             target.position_owner = positions.owner(self._journal, self._member)
             target.source_names = [source.name for source in self._journal.sources_of(self._member)]
             target.still_working = self._still_working
+            target.retired_owners = positions.retired_owners(self._journal)
             target.confirmed_names = self._admission.selection.confirmed
             target.shares = lambda file_name: self._admission.selection.shares(file_name)
         stored_position = getattr(target, "stored_position", None)
         self._position = positions.resume(self._journal, self._member, slots, stored_position)
+        with contextlib.suppress(AttributeError):
+            target.starts_from_beginning = positions.is_beginning(self._journal, self._member, self._position)
         # After a batch has failed, smaller ones find the transaction that is to blame.
         self._narrow_until, self._narrow_size = self.job["narrow"]
         if stored_position and slots[gauge.FLUSHED] == gauge.OVERRULING:

@@ -57,6 +57,10 @@ class AbstractTarget(Component):
     source_names: Sequence[str] = ()
     #: Set with it: the names, in lower case, that the operator has confirmed although they may match nothing.
     confirmed_names: frozenset[str] = frozenset()
+    #: Set with it: the `position_owner` of each target that this environment has had, and no longer has.
+    retired_owners: frozenset[str] = frozenset()
+    #: Set before the first event: whether that is the very first of its sources, as for a new target.
+    starts_from_beginning: bool = False
     #: True during Try. The target really writes, but must store no position: `flush` gets the empty text, or the
     #: position that is stored already. It must also leave out whatever is meant to run once around a load.
     trying: bool = False
