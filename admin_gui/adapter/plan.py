@@ -23,7 +23,9 @@ def launch_of(setup: Setup, entry: Entry, settings: Mapping[str, Stored] | None 
     """What a child process needs, with what earlier runs add to the saved settings or to an editor's."""
     launch = setup.launch(entry, settings)
     is_as_saved = settings is None or settings == setup.settings(entry)
-    return replace(launch, ran_before_upgrade=is_as_saved and upgrade.ran_before_upgrade(setup, entry))
+    if is_as_saved and upgrade.ran_before_upgrade(setup, entry):
+        return replace(launch, ran_before_upgrade=True)
+    return launch
 
 
 class Plan:

@@ -31,6 +31,7 @@ def test_every_operation_arrives_in_order_with_its_metadata_and_types(plant):
         "subscription": "EMPL",
         "database_number": 1,
         "file_number": 11,
+        "origin": "1/11",
         "time": "datetime.datetime(2026, 6, 17, 12, 3, 18, tzinfo=datetime.timezone.utc)",
         "key": ["ISN"],
         "fields": create(BORN="date", PAY="decimal")["fields"],

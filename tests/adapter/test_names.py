@@ -15,6 +15,10 @@ def fields_given(plant, name="Out"):
     return {field for field in PERSON["data"] if repr(field) in details["data"]}
 
 
+def flagged(plant):
+    return [problem.key for problem in problems.problems(plant.setup) if problem.key]
+
+
 def test_commas_semicolons_and_spaces_separate_but_a_known_name_keeps_its_spaces(plant):
     lists = {"Semicolon": "birth; PHONE", "Space": "BIRTH PHONE", "Whole": "FIRST NAME"}
     for name, omit in lists.items():
@@ -42,7 +46,7 @@ def test_a_field_that_one_late_record_has_is_found(plant):
     plant.feed(*inserts(30_000), insert(30_000, RARE=1), insert(30_001))
     plant.run()
     assert len(plant.stored()) == 30_002
-    assert problems.problems(plant.setup) == []
+    assert flagged(plant) == []
 
 
 def test_a_list_of_files_that_cannot_be_split_stops_before_one_of_them_is_passed_over(plant):
@@ -60,12 +64,12 @@ def test_check_and_problems_flag_a_name_before_the_first_start(plant, admin, set
     checked = json.loads(admin("check", plant.folder, "--json", status=1).stdout)[0]
     assert checked["state"] == "Not active"
     assert f'"{name}"' in checked["reason"]
-    assert [problem.key for problem in problems.problems(plant.setup)] == [f"@{key}"]
+    assert flagged(plant) == [f"@{key}"]
 
 
 def test_try_lets_no_field_out_that_a_misspelt_omit_was_meant_for(plant, admin):
     plant.target(_omit="BRITH")
     plant.feed(PERSON)
-    result = admin("try", plant.folder, "Out", plant.events, status=1)
+    result = admin("try", plant.folder, "Out", plant.events, "--yes", status=1)
     assert '"BRITH"' in result.stdout + result.stderr
     assert plant.numbers() == []

@@ -38,7 +38,7 @@ def rows(plant, name):
 def test_two_schemas_stop_a_target_of_both_and_reach_a_target_each(bare_plant, events, north, south):
     plant = bare_plant
     shutil.copy(INPUTS / events, plant.events)
-    plant.source("In", source="events.jsonl", key="id")
+    plant.source("In", source="events.jsonl", key="id", **{"@valuesAsWritten": "true"})
     plant.target("Both", "Database", url="sqlite:///Both.db")
     plant.target("North", "Database", url="sqlite:///North.db", _files="shop.north:account")
     plant.target("South", "Database", url="sqlite:///South.db", _files="south:ACCOUNT")
