@@ -11,7 +11,8 @@ from admin_gui.adapter import gauge, log, recognition
 from admin_gui.adapter.journal import Doubt, Fact, Journal, Member, journal_path
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment.context import Entry, folded
-from admin_gui.environment.folder import STATE
+from admin_gui.environment.files import write_file
+from admin_gui.environment.folder import STATE, log_path
 from admin_gui.environment.settings import START_FROM, setting
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.reader import Resume
@@ -42,7 +43,7 @@ def enrol(journal: Journal, setup: Setup, starting: list[Entry]) -> list[str]:
             gone += [member.name] if member.is_present and not is_present and member.kind == "target" else []
             journal.sql.execute("UPDATE members SET is_present = ? WHERE id = ?", (is_present, member.id))
         names = {entry.name for entry in starting}
-        is_replaced = not known and _has_foreign_gauges(journal)
+        is_replaced = not known and (_has_foreign_gauges(journal) or _witness(journal).exists())
         for entry in environment.entries("source") + environment.entries("target"):
             old = known.get((entry.kind, folded(entry.name)))
             if old is None and (entry.kind == "source" or not setup.is_switched_off(entry)):
@@ -60,7 +61,14 @@ def enrol(journal: Journal, setup: Setup, starting: list[Entry]) -> list[str]:
         for target in journal.members("target"):
             if journal.position(target) > journal.head:
                 _restamp(journal, target, gauge.FOREIGN)
+    if journal.members("target") and not _witness(journal).exists():
+        write_file(_witness(journal), b"The adapter has run here, and state/ holds its positions.\n")
     return gone
+
+
+def _witness(journal: Journal) -> Path:
+    """A file that outlasts the state folder, so that targets do not pass for new when that is lost."""
+    return log_path(journal.folder).with_name("has-run")
 
 
 def _has_foreign_gauges(journal: Journal) -> bool:

@@ -56,7 +56,9 @@ def resume(journal: Journal, target: Member, slots: memoryview, stored_position:
     stored = stored_position() if stored_position else None
     is_only_gauge_gone = not slots[JOURNAL] and _number(journal, target, stored) is not None
     if slots[JOURNAL] != journal.stamp and not is_only_gauge_gone:
-        raise Untrusted("Its position is lost, or is from another journal: this one is new, or comes from a backup.")
+        raise Untrusted(
+            "Its position is lost, or is from another journal or another target. Is state/ new, or from a backup?"
+        )
     position = _reconciled(journal, target, slots, stored) if stored_position else slots[POSITION]
     if position > journal.head:
         slots[JOURNAL] = FOREIGN

@@ -104,6 +104,7 @@ def lose_the_gauges(plant):
     [
         ("Ledger", lose_the_state, "from another journal or another target"),
         ("Ledger", lose_the_data, "its data is new or gone"),
+        ("Recorder", lose_the_state, "position is lost"),
         ("Recorder", lose_the_journal, "from another journal"),
         ("Recorder", lose_the_gauges, "position is lost"),
     ],
