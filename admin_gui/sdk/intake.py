@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from admin_gui.sdk import debezium
+from admin_gui.sdk import debezium, debezium_values, printed_messages
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.event_format import (
     OPERATIONS,
@@ -24,7 +24,15 @@ from admin_gui.sdk.event_format import (
     raw,
 )
 from admin_gui.sdk.events import Command, Commit, Event
-from admin_gui.sdk.schema import MAX_DEPTH, aware, decode_exactly, read_fields, timestamp, whole_number
+from admin_gui.sdk.schema import (
+    MAX_DEPTH,
+    aware,
+    decode_exactly,
+    read_fields,
+    refuse_too_many_fields,
+    timestamp,
+    whole_number,
+)
 
 MAX_EVENT_BYTES = 64 * 2**20
 _TOO_DEEP = f"It nests deeper than the limit of {MAX_DEPTH} levels."
@@ -51,6 +59,18 @@ class SchemaMissing(Unreadable):
 
     Setting it aside is no way on: the table's next event would stop the source again.
     """
+
+
+class _NeedsSchema(InvalidValue):
+    """Becomes `SchemaMissing` where the message's index is known."""
+
+    def __init__(self, table: str | None) -> None:
+        super().__init__(
+            f"Debezium sends the table {table!s:.80} with no schema. A decimal would then be stored as base64 "
+            "(12.34 as BNI=), and a date or a time as a count. Set value.converter.schemas.enable=true in Debezium "
+            "and have it send the table again, or put a create before these events. If the values are right as they "
+            'are, turn on "Take values as written" (valuesAsWritten=true) for the source.'
+        )
 
 
 def as_message(item: Any) -> bytes:
@@ -117,24 +137,46 @@ class Intake:
                 for undo in reversed(self._undos):
                     undo()
                 self._debezium = debezium.Translator()
+                if isinstance(error, _NeedsSchema):
+                    raise SchemaMissing(index, str(error)) from None
                 raise Unreadable(index, _TOO_DEEP if isinstance(error, RecursionError) else str(error)) from None
 
     def _take_slowly(self, message: bytes, key: bytes | None) -> None:
-        for value in _values(message):
-            events: Iterable[Any] = [value]
+        for value, its_key in _keyed_values(message, key):
             if debezium.is_debezium(value):
-                events = self._translated(value, key)
-            for event in events:
-                head = self._canonical(event)
-                if head.op == "create":
-                    old = self.files.schema_of(head)
-                    self._undos.append(self.files.undo_for(head.file))
-                    self.files.declare(head)
-                    new = self.files.schema_of(head)
-                    if event is not value and (old.fields, old.key) == (new.fields, new.key):
-                        continue  # Debezium's schema, which was known before a restart
-                self.lines.append(encode_json(head))
-                self.heads.append(head)
+                self._take_debezium(value, its_key)
+                continue
+            head = self._canonical(value)
+            if head.op == "create":
+                self._declare(head)
+            self._add(head)
+
+    def _take_debezium(self, message: Any, key: bytes | None) -> None:
+        for event in self._translated(message, key):
+            head = self._canonical(event)
+            if head.op == "create":
+                is_news = self._declare(head)
+                if not is_news:
+                    continue  # it was known before a restart
+            elif head.op in _RECORDS and not self.takes_values_as_written:
+                is_described = debezium.has_schema(message) or self.files.schema_of(head).fields is not None
+                if not is_described and debezium_values.needs_schema([event["data"], event["before"]]):
+                    raise _NeedsSchema(head.file)
+            self._add(head)
+
+    def _declare(self, create: Line) -> bool:
+        """Takes in a `create`. Returns whether it tells anything new."""
+        # What version 1 stored names no origin, and does not outlast the first `create` that names one.
+        is_new_origin = create.origin is not None and not self.files.has_create_of_origin(create)
+        old = self.files.schema_of(create)
+        self._undos.append(self.files.undo_for(create.file))
+        self.files.declare(create)
+        new = self.files.schema_of(create)
+        return is_new_origin or (old.fields, old.key) != (new.fields, new.key)
+
+    def _add(self, head: Line) -> None:
+        self.lines.append(encode_json(head))
+        self.heads.append(head)
 
     def _translated(self, value: Any, key: bytes | None) -> Iterator[dict[str, Any]]:
         decoded_key = None
@@ -166,7 +208,9 @@ class Intake:
             if given.get(name, "") == "":
                 raise InvalidValue(f'This {operation} has no "{name}".')
         if operation == "create":
-            line.fields = raw(read_fields(given.get("fields", [])))
+            fields = read_fields(given.get("fields", []))
+            refuse_too_many_fields(fields)
+            line.fields = raw(fields)
         elif operation in _RECORDS:
             for name in given.keys() & {"data", "before"}:
                 setattr(line, name, raw(self.files.schema_of(line).canonical(given[name], name)))
@@ -194,10 +238,34 @@ _METADATA: dict[str, tuple[str, Callable[[Any], Any]]] = {
 }
 
 
-def _values(message: bytes) -> list[Any]:
-    """The JSON values in a message: none, one, or one on each line."""
+def _keyed_values(message: bytes, key: bytes | None) -> Iterator[tuple[Any, bytes | None]]:
+    """The JSON values in a message, each with its Kafka key, which one of Kafka's tools may have printed with it."""
     if len(message) > MAX_EVENT_BYTES:
         raise InvalidValue(f"It is longer than the limit of {MAX_EVENT_BYTES // 2**20} MB.")
+    printed = None
+    try:
+        values = _values(message)
+    except InvalidValue:
+        printed = printed_messages.from_key_and_value(message)
+        if printed is None:
+            raise
+    else:
+        # To JSON, a tab or a space after a key is only white space.
+        if len(values) == 2 or message.endswith((b"\t", b"\t\r", b"\t\n", b"\t\r\n")):
+            printed = printed_messages.from_key_and_value(message)
+    if printed is not None:
+        key = printed.key
+        values = _values(printed.value)
+    for value in values:
+        wrapped = printed_messages.from_kcat_json(value)
+        if wrapped is None:
+            yield value, key
+        else:
+            yield from ((each, wrapped.key) for each in _values(wrapped.value))
+
+
+def _values(message: bytes) -> list[Any]:
+    """The JSON values in a message: none, one, or one on each line."""
     if message.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise InvalidValue("It is UTF-16. Save it as UTF-8.")
     message = message.removeprefix(codecs.BOM_UTF8).strip()
@@ -214,9 +282,13 @@ def _values(message: bytes) -> list[Any]:
 
 
 def read_events(content: str | bytes | Iterable[Any], key: str = "") -> Iterator[Event | Command | Commit]:
-    """JSON Lines, or a list of dicts or events, as the typed objects that a target is handed. Raises `InvalidValue`."""
+    """JSON Lines, or a list of dicts or events, as the typed objects that a target is handed. Raises `InvalidValue`.
+
+    Debezium's values are taken as they are written where they have no schema.
+    """
     messages = as_message(content).splitlines() if isinstance(content, str | bytes) else list(map(as_message, content))
-    intake, files = Intake(Files()), Files(key=key)
+    intake = Intake(Files(), takes_values_as_written=True)
+    files = Files(key=key)
     try:
         intake.take(messages)
     except Unreadable as error:

@@ -21,7 +21,10 @@ from admin_gui.sdk.events import Field
 from admin_gui.sdk.record import AdabasObject, as_record
 
 MAX_DEPTH = 32
+#: In a `create`, and among the members of a record that no `create` declares. Those of groups count too.
 MAX_FIELDS = 10_000
+#: JSON no longer than this cannot have too many members, as the shortest is `"":0,`.
+_SHORT_RECORD_BYTES = 5 * MAX_FIELDS
 
 #: No number ever passes through a float.
 decode_exactly: Callable[[Any], Any] = msgspec.json.Decoder(float_hook=Decimal).decode
@@ -115,6 +118,17 @@ def read_fields(declared: Any, path: str = "", depth: int = 0) -> list[Field]:
     return list(fields.values())
 
 
+def refuse_too_many_fields(fields: Sequence[Field]) -> None:
+    """Raises `InvalidValue` for the fields of a `create` that passes the limit."""
+    count = _count_fields(fields)
+    if count > MAX_FIELDS:
+        raise InvalidValue(f"It declares {count:,} fields, more than the limit of {MAX_FIELDS:,}.")
+
+
+def _count_fields(fields: Sequence[Field]) -> int:
+    return len(fields) + sum(_count_fields(field.fields) for field in fields if field.fields)
+
+
 class Schema:
     """With no fields, types follow from the values."""
 
@@ -137,24 +151,53 @@ class Schema:
         """Any decoded record with its values brought to their types, without loss. Raises `InvalidValue`."""
         if not isinstance(record, dict):
             raise InvalidValue(f'"{what}" must be an object.')
-        refuse_depth(record)
+        _refuse_beyond_limits(record, self.fields or ())
         return _coerced(record, self.fields or (), "")
 
 
-def refuse_depth(value: Any) -> None:
-    level = [value]
+def _refuse_beyond_limits(record: dict[str, Any], fields: Sequence[Field]) -> None:
+    level: list[Any] = [record]
+    value_count = 0
     for _ in range(MAX_DEPTH):
+        value_count += sum(map(len, level))
         inner = (each.values() if type(each) is dict else each for each in level)
-        if not (level := [each for values in inner for each in values if type(each) in (dict, list)]):
-            return
-    raise InvalidValue(f"The record nests deeper than the limit of {MAX_DEPTH} levels.")
+        level = [each for values in inner for each in values if type(each) in (dict, list)]
+        if not level:
+            break
+    else:
+        raise InvalidValue(f"The record nests deeper than the limit of {MAX_DEPTH} levels.")
+    if value_count > MAX_FIELDS and _count_undeclared([record], fields) > MAX_FIELDS:
+        raise InvalidValue(
+            f"The record has more than the limit of {MAX_FIELDS:,} members that no create declares. "
+            "Send such data as a list, or as text."
+        )
+
+
+def _count_undeclared(values: list[Any], fields: Sequence[Field]) -> int:
+    """Counts the names within one field's values. Those that recur in a list, as in a periodic group, count once."""
+    values_by_name: dict[str, list[Any]] = {}
+    waiting = list(values)
+    while waiting:
+        value = waiting.pop()
+        if type(value) is list:
+            waiting.extend(value)
+        elif type(value) is dict:
+            for name, member in value.items():
+                values_by_name.setdefault(name, []).append(member)
+    declared = {field.name: field.fields for field in fields}
+    count = len(values_by_name.keys() - declared.keys())
+    for name, members in values_by_name.items():
+        if count > MAX_FIELDS:
+            break
+        count += _count_undeclared(members, declared.get(name) or ())
+    return count
 
 
 def _check_undeclared(raw: Any) -> None:
     record = _decode_object(raw)
     text = bytes(raw)
-    if text.count(b"{") + text.count(b"[") > MAX_DEPTH:
-        refuse_depth(record)
+    if len(text) > _SHORT_RECORD_BYTES or text.count(b"{") + text.count(b"[") > MAX_DEPTH:
+        _refuse_beyond_limits(record, ())
 
 
 def _struct(fields: Sequence[Field]) -> type:
@@ -192,10 +235,7 @@ def _converter(fields: Sequence[Field], of_group: Callable[[Any], Convert | None
                 if (value := record.get(name)) is not None:
                     record[name] = [None if v is None else convert(v) for v in value] if multiple else convert(value)
         except (ValueError, TypeError, AttributeError, ArithmeticError):
-            raise InvalidValue(
-                f"The field {name} holds {_shown(value)}, which is not of its type. "
-                "A create has changed the file while this event's transaction was open."
-            ) from None
+            raise InvalidValue(f"The field {name} holds {_shown(value)}, which is not of its type.") from None
         return record
 
     return converted if steps else None

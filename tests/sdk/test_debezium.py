@@ -3,19 +3,21 @@
 import base64
 import json
 from collections import Counter
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from admin_gui.sdk import Command, encode_json, read_events
+from admin_gui.sdk import Command, encode_json, read_events, temporal
 from admin_gui.sdk.errors import InvalidValue
-from admin_gui.sdk.event_format import Files
-from admin_gui.sdk.intake import Intake, Unreadable
+from admin_gui.sdk.event_format import Files, decode_line
+from admin_gui.sdk.intake import Intake, SchemaMissing, Unreadable
 from tests.sdk.test_intake import JSON, assert_deliverable
 
+INPUTS = Path(__file__).parents[1] / "inputs"
 SOURCE = {"table": "items", "schema": "shop", "ts_ms": 1_781_697_798_000}
 MONEY = {"type": "bytes", "name": "org.apache.kafka.connect.data.Decimal", "parameters": {"scale": "2"}}
 
@@ -24,6 +26,14 @@ def change(value, schema=None, op="c", **payload):
     payload = {"op": op, "source": SOURCE, "after": {"x": value}, **payload}
     row = {"type": "struct", "field": "after", "fields": [{**(schema or {}), "field": "x"}]}
     return {"schema": {"type": "struct", "fields": [row]}, "payload": payload} if schema else payload
+
+
+def lines_of(name):
+    return (INPUTS / f"{name}.jsonl").read_bytes().splitlines()
+
+
+def records_of(name):
+    return [event for event in read_events(lines_of(name)) if event.operation != "create"]
 
 
 def logical(name):
@@ -93,7 +103,7 @@ def test_an_unavailable_value_is_named_as_unchanged():
 
 
 def test_a_messages_key_names_the_key_and_stands_in_for_a_deletes_missing_record():
-    intake = Intake(Files())
+    intake = Intake(Files(), takes_values_as_written=True)
     intake.take([encode_json(change(None, op="d", after=None))], lambda index: b'{"payload":{"id":7}}')
     [event] = map(Files().item, intake.heads)
     assert (event.operation, event.key, event.data) == ("delete", ["id"], {"id": 7})
@@ -116,12 +126,168 @@ def test_a_create_comes_only_when_the_schema_has_changed_also_after_a_restart_or
         (change(1, op="x"), 'no operation "x"'),
         (change(1, source={}), "names no table"),
         (change(1, after=None), 'no record in "after"'),
-        (change(10**12, logical("Time")), "not a time of day"),
+        (change("noon", logical("Time")), "which its schema does not allow"),
     ],
 )
 def test_what_cannot_be_translated_says_why(message, words):
     with pytest.raises(InvalidValue, match=words):
         read_events([message])
+
+
+@pytest.mark.parametrize(
+    ("source", "origin"),
+    [
+        ({"db": "shop", "schema": "north"}, "shop.north"),
+        ({"db": "shop"}, "shop"),
+        ({"schema": "APP"}, "APP"),
+        ({}, None),
+    ],
+)
+def test_the_origin_is_the_database_and_the_schema(source, origin):
+    source = {**source, "table": "items"}
+    items = read_events([change(1, logical("Date"), source=source), {"op": "t", "source": source}])
+    assert [item.origin for item in items] == [origin] * 3
+
+
+def in_schema(name, value, schema):
+    return encode_json(change(value, schema, source={**SOURCE, "schema": name}))
+
+
+def test_tables_of_one_name_in_two_origins_each_keep_their_schema():
+    events = list(read_events([in_schema("north", 1, logical("Date")), in_schema("south", "AQ==", MONEY)] * 2))
+    assert [event.origin for event in events if event.operation == "create"] == ["north", "south"]
+    assert [event.data["x"] for event in events if event.data] == [date(1970, 1, 2), Decimal("0.01")] * 2
+
+
+def test_a_create_that_version_1_stored_is_followed_by_one_for_each_origin():
+    stored = decode_line(b'{"op":"create","file":"items","fields":[{"name":"x","type":"date"}]}')
+    read, delivered = Files(), Files()
+    read.declare(stored)
+    delivered.declare(stored)
+    intake = Intake(read)
+    intake.take([in_schema(name, 1, logical("Date")) for name in ("north", "south", "north")])
+    events = list(map(delivered.item, intake.heads))
+    assert [event.data["x"] for event in events if event.data] == [date(1970, 1, 2)] * 3
+
+
+def test_the_placeholder_of_each_kind_of_array_is_named_as_unchanged():
+    first, second = records_of("toast-arrays")
+    assert first.unchanged == ()
+    assert second.data == {"id": 1, "n": 2}
+    assert second.unchanged == ("tags", "refs", "nums", "attrs", "blobs")
+
+
+@pytest.mark.parametrize(
+    ("schema", "placeholder"),
+    [
+        ({"type": "map"}, {"__debezium_unavailable_value": "__debezium_unavailable_value"}),
+        ({"type": "array", "items": logical("Date")}, list(b"__debezium_unavailable_value")),
+        ({"type": "bytes"}, base64.b64encode(b"__debezium_unavailable_value").decode()),
+        (None, list(b"__debezium_unavailable_value")),
+    ],
+)
+def test_the_other_placeholders_are_taken_out_of_both_images(schema, placeholder):
+    *_, event = read_events([change(placeholder, schema, "u", before={"x": placeholder})])
+    assert event.unchanged == ("x",)
+    assert event.data == {}
+    assert event.before is None
+
+
+def test_a_change_of_key_is_an_insert_that_names_what_is_unchanged():
+    *_, delete, insert = records_of("toast-keychange")
+    assert delete.operation == "delete"
+    assert insert.operation == "insert"
+    assert insert.data == {"id": 2}
+    assert insert.unchanged == ("body",)
+
+
+def test_an_interval_is_a_count_whose_field_names_the_unit():
+    [event] = records_of("pginterval")
+    assert event.fields[1] == {"name": "span", "type": "integer", "unit": "microseconds"}
+    assert temporal.duration(event.data["span"], event.fields[1]) == timedelta(seconds=90)
+
+
+def test_an_array_is_a_multiple_field():
+    [event] = records_of("pgarray")
+    assert event.fields[1] == {"name": "tags", "type": "string", "multiple": True}
+    assert event.data["tags"] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "values"),
+    [
+        ("infinity-micro", "valid_to", ["infinity"]),
+        ("infinity-tz", "valid_to", [datetime(2026, 1, 1, tzinfo=UTC), "infinity", None]),
+        ("long-time", "spent", [time(1), "30:00:00"]),
+    ],
+)
+def test_the_source_goes_on_past_an_infinity_and_a_long_time(name, field, values):
+    assert [event.data[field] for event in records_of(name)] == values
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "text"),
+    [
+        ("Timestamp", 9_223_372_036_825_200_000, "infinity"),
+        ("MicroTimestamp", -9_223_372_036_832_400_000, "-infinity"),
+        ("MicroTimestamp", 253_402_300_800 * 10**6, "+10000-01-01T00:00:00"),
+        ("NanoTimestamp", 2**63 - 1, "infinity"),
+        ("NanoTimestamp", -(2**63), "-infinity"),
+        ("IsoTimestamp", "+294247-01-10T04:00:25.2Z", "infinity"),
+        ("ZonedTimestamp", "-infinity", "-infinity"),
+        ("Date", -2_147_472_692, "infinity"),
+        ("Date", -625_821_272, "-infinity"),
+        ("Date", -735_160, "-0043-03-15"),
+        ("IsoDate", "-5877611-06-22Z", "-infinity"),
+        ("IsoDate", "+10000-01-01Z", "+10000-01-01"),
+        ("MicroTime", -1_800_000_000, "-00:30:00"),
+        ("Time", 86_400_000, "24:00:00"),
+    ],
+)
+def test_each_spelling_of_a_value_beyond_pythons_types_is_known_also_in_an_array(name, value, text):
+    _, event = read_events([change([value], {"type": "array", "items": logical(name)})])
+    [found] = event.data["x"]
+    assert type(found) is temporal.OutOfRange
+    assert found == text
+
+
+def test_a_decimal_that_carries_its_scale_needs_no_schema():
+    intake = Intake(Files())
+    intake.take(lines_of("oracle-number-no-schema"))
+    [event] = map(Files().item, intake.heads)
+    assert event.data == {"id": 7, "AMOUNT": Decimal("12.34")}
+
+
+@pytest.mark.parametrize("group", [{"scale": 2, "value": "kg!"}, {"scale": "C", "value": "BNI="}])
+def test_a_group_that_only_has_the_same_names_stays_a_group(group):
+    [event] = read_events([change(group)])
+    assert event.data["x"] == group
+
+
+def test_a_table_with_neither_a_schema_nor_a_create_stops_the_source_and_names_the_ways_on():
+    intake = Intake(Files())
+    with pytest.raises(SchemaMissing, match=r"table bill with no schema.*schemas.enable=true.*valuesAsWritten") as stop:
+        intake.take([b'{"op":"commit"}', *lines_of("schemaless-decimal")])
+    assert stop.value.index == 1
+    assert [head.op for head in intake.heads] == ["commit"]
+
+
+def test_values_are_taken_as_written_once_that_is_chosen():
+    intake = Intake(Files(), takes_values_as_written=True)
+    intake.take(lines_of("schemaless-decimal"))
+    [event] = map(Files().item, intake.heads)
+    assert event.data == {"id": 1, "amount": "BNI=", "due": 20000}
+
+
+def test_a_create_stands_in_for_the_schema_of_its_own_table_only():
+    intake = Intake(Files())
+    intake.take(
+        [b'{"op":"create","file":"items","fields":[{"name":"x","type":"decimal"}]}', encode_json(change("1.5"))]
+    )
+    _, event = map(Files().item, intake.heads)
+    assert event.data == {"x": Decimal("1.5")}
+    with pytest.raises(SchemaMissing):
+        intake.take(lines_of("schemaless-decimal"))
 
 
 def places(value):

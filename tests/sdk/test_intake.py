@@ -131,6 +131,39 @@ def test_what_is_no_event_is_refused_with_its_line_and_cause(line, words):
         read_events([declared("integer"), line])
 
 
+def members(count, prefix="m"):
+    return {f"{prefix}{number}": 1 for number in range(count)}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        members(50_000),
+        {"G": [{"D": 1, **members(10_001)}]},
+        {f"group{number}": members(100) for number in range(100)},
+        {"list": [members(1, prefix=number) for number in range(10_000)]},
+    ],
+    ids=["flat", "in a declared group", "in many groups", "along a list"],
+)
+@pytest.mark.parametrize("first", [[], [declared("integer")]], ids=["no create", "create"])
+def test_a_record_with_too_many_undeclared_members_is_refused(first, data):
+    with pytest.raises(InvalidValue, match="limit of 10,000 members that no create declares"):
+        read_events([*first, record(json.dumps(data))])
+
+
+@pytest.mark.parametrize("data", [members(10_000), {"list": [members(5)] * 5_000}], ids=["at the limit", "recurring"])
+def test_a_large_record_with_few_enough_names_is_taken(data):
+    [event] = read_events([record(json.dumps(data))])
+    assert event.data == data
+
+
+def test_a_create_cannot_pass_the_limit_on_fields_by_way_of_groups():
+    inner = [{"name": name, "type": "integer"} for name in members(100)]
+    groups = [{"name": name, "fields": inner} for name in members(100)]
+    with pytest.raises(InvalidValue, match="10,100 fields, more than the limit of 10,000"):
+        read_events([{"op": "create", "file": "F", "fields": groups}])
+
+
 def test_a_message_that_is_refused_leaves_none_of_its_events_and_none_of_its_types():
     intake = Intake(Files())
     with pytest.raises(Unreadable):
