@@ -16,6 +16,11 @@ def test_a_create_is_printed_with_its_fields(capsys):
     assert capsys.readouterr().out == "create: file F, key ISN\n{'name': 'ISN', 'type': 'integer'}\n"
 
 
+def test_an_origin_and_unchanged_fields_are_printed(capsys):
+    ConsoleDump().update(Event("update", "F", {"ISN": 1}, unchanged=["A", "B"], origin="shop.north"))
+    assert capsys.readouterr().out.startswith("update: file F, unchanged A+B, origin shop.north\n")
+
+
 def test_commits_and_commands_are_printed(capsys):
     assert ConsoleDump().commit("7")
     ConsoleDump().command(Command("refresh", "EMPLOYEES"))

@@ -74,12 +74,12 @@ class Files(AbstractTarget):
         from admin_gui.targets.files.tables import Tables
 
         if self._format:
-            return Tables(self._publisher, self._roll_size, self._format)
+            return Tables(self._publisher, self._roll_size, self._format, self.shares)
         return JsonLines(self._publisher, self._roll_size, describes_each=self.parameters["describeEach"])
 
     def stored_position(self) -> str | None:
         try:
-            return self._publisher.position()
+            return self._publisher.position(self.retired_owners)
         except OSError as error:
             raise self._store.explained(error) from None
 
@@ -116,7 +116,7 @@ def _table_format(parameters: Mapping[str, Any]) -> Format | None:
     if parameters["format"] == "csv":
         from admin_gui.targets.files.csv_format import Csv
 
-        return Csv(parameters["separator"])
+        return Csv(parameters["separator"], is_exact=parameters["exactText"])
     if parameters["format"] == "parquet":
         from admin_gui.targets.files.parquet_format import Parquet
 

@@ -14,7 +14,7 @@ from admin_gui.targets.files import column_kinds
 from admin_gui.targets.files.column_kinds import NARROW, Kind
 
 _AROUND_THE_RECORD = {
-    **dict.fromkeys(["op", "tx", "file", "subscription", "time"], pa.string()),
+    **dict.fromkeys(["op", "tx", "file", "subscription", "origin", "time"], pa.string()),
     **dict.fromkeys(["dbid", "fnr"], pa.int64()),
     "unchanged": pa.list_(pa.string()),
 }

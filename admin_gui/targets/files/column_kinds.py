@@ -64,6 +64,16 @@ def joined(old: Kind, new: Kind) -> Kind:
     return "string"
 
 
+def count_columns(kind: Kind) -> int:
+    """Counts the columns that a kind takes in a file: one for each member of a group, at any depth."""
+    match kind:
+        case dict():
+            return sum(map(count_columns, kind.values()))
+        case ["list", item]:
+            return count_columns(item)
+    return 1
+
+
 def of_single_values(values: Sequence[Any], types: set[type], known: Kind) -> Kind:
     """The kind that values need, none of which is null. `known` is the column's so far."""
     if types == {int} and not isinstance(known, list) and min(values) >= -(2**63) and max(values) < 2**63:

@@ -5,15 +5,16 @@ from __future__ import annotations
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 #: The columns that stand before a record's own.
 EVENT_COLUMNS = ("_op", "_sequence", "_tx", "_time", "_before", "_unchanged")
+#: It follows them where several origins share a file.
+ORIGIN_COLUMN = "_origin"
 MAX_FOLDER_BYTES = 120
 
 # Readers pass over a name that starts with a dot or an underscore. Windows drops a final dot, and has its devices.
 _UNSAFE = re.compile(r"[^\w.-]|^[._]|\.\Z|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|\Z)).", re.I)
-_LIKE_OURS = re.compile(f"_*({'|'.join(EVENT_COLUMNS)})", re.I)
 
 
 def folder_name(file: str, taken: Iterable[str]) -> str:
@@ -29,5 +30,7 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFKD", name).casefold()
 
 
-def column_name(field: str) -> str:
-    return f"_{field}" if _LIKE_OURS.fullmatch(field) else field
+def column_namer(event_columns: Iterable[str]) -> Callable[[str], str]:
+    """Returns a function that names a field's column, so that it meets none of these."""
+    is_like_ours = re.compile(f"_*({'|'.join(event_columns)})", re.I).fullmatch
+    return lambda field: f"_{field}" if is_like_ours(field) else field

@@ -13,7 +13,7 @@ import json
 import re
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import IO, Any, Protocol
 
@@ -21,6 +21,8 @@ from admin_gui.sdk import AdminError
 
 #: Event File, pyarrow.dataset, Spark and a shell's `*` all pass over a name that starts with a dot.
 HIDDEN = ".target-adapter"
+#: Of the record of a position. Version 1 had no such member.
+VERSION = 2
 _STAGED = re.compile(r"\w+\.\w+\.tmp")
 _FINAL = re.compile(r"([^./\\:][^/\\:]*/)?\w[\w.-]*")
 
@@ -54,6 +56,15 @@ class _Record:
     #: From each hidden name of the latest batch to its final path, in the order in which they are to appear.
     moves: dict[str, str] = field(default_factory=dict)
     notes: dict[str, Any] = field(default_factory=dict)
+    version: int = 1
+
+
+def _tag_of(owner: str) -> str:
+    return hashlib.sha256(owner.encode()).hexdigest()[:10]
+
+
+def _record_name(owner: str) -> str:
+    return f"{_tag_of(owner)}.position"
 
 
 class Publisher:
@@ -61,9 +72,8 @@ class Publisher:
 
     def __init__(self, store: Store, owner: str, title: str, *, is_trial: bool) -> None:
         self._store, self._title, self._is_trial = store, title, is_trial
-        own = hashlib.sha256(owner.encode()).hexdigest()[:10]
-        self._tag = f"try{secrets.token_hex(4)}" if is_trial else own
-        self._record_name = f"{own}.position"
+        self._tag = f"try{secrets.token_hex(4)}" if is_trial else _tag_of(owner)
+        self._record_name = _record_name(owner)
         self._found = store.names(HIDDEN)
         self._record = self._read(self._record_name) if self._record_name in self._found else _Record()
         self._open: dict[IO[bytes], str] = {}
@@ -74,15 +84,17 @@ class Publisher:
             self._recover()
 
     def _read(self, name: str) -> _Record:
+        path = f"{self._store.where}/{HIDDEN}/{name}"
         try:
-            record = _Record(**json.loads(self._store.read(f"{HIDDEN}/{name}")))
+            stored = json.loads(self._store.read(f"{HIDDEN}/{name}"))
+            if stored.get("version", 1) > VERSION:
+                raise AdminError(f"{path} is from a newer version of this program. Upgrade this one.")
+            record = _Record(**stored)
             if all(_STAGED.fullmatch(staged) and _FINAL.fullmatch(final) for staged, final in record.moves.items()):
                 return record
         except (ValueError, TypeError, AttributeError):
             pass
-        raise AdminError(
-            f"{self._store.where}/{HIDDEN}/{name} is damaged. Delete it, and choose where its target starts."
-        )
+        raise AdminError(f"{path} is damaged. Delete it, and choose where its target starts.")
 
     def _recover(self) -> None:
         left = {name for name in self._found if name.startswith(f"{self._tag}.") and _STAGED.fullmatch(name)}
@@ -96,10 +108,20 @@ class Publisher:
         for name in left - due.keys():
             self._store.delete(f"{HIDDEN}/{name}")
 
-    def position(self) -> str | None:
-        """With none of its own, that of a namesake from before the journal was lost. The adapter then asks."""
-        others = (self._read(name) for name in self._found if name.endswith(".position"))
-        return self._record.position or next((each.position for each in others if each.target == self._title), None)
+    def position(self, retired_owners: Collection[str]) -> str | None:
+        """Returns its own position, or else that of a target that may have been this one. The adapter then asks.
+
+        Such a target is a namesake from before the journal was lost, or one that has gone from this environment.
+        """
+        if self._record.position:
+            return self._record.position
+        retired_names = {_record_name(owner) for owner in retired_owners}
+        for name in self._found:
+            if name.endswith(".position"):
+                other = self._read(name)
+                if name in retired_names or other.target == self._title:
+                    return other.position
+        return None
 
     def begin(self, folder: str, extension: str) -> IO[bytes]:
         """A new file. Its name sorts after every earlier one, even if the clock was set back."""
@@ -125,6 +147,7 @@ class Publisher:
         if not self._is_trial:
             record = self._record
             record.target, record.position, record.moves = self._title, position, moves
+            record.version = VERSION
             self._store.replace(f"{HIDDEN}/{self._record_name}", json.dumps(asdict(record)).encode())
         self._move(moves)
 

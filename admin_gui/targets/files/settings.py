@@ -112,6 +112,13 @@ LAYOUT: Layout = [
         visible_when={"format": "csv"},
         help="Choose the one that your spreadsheet expects.",
     ),
+    Boolean(
+        "exactText",
+        "Write text unchanged",
+        visible_when={"format": "csv"},
+        help="For files that a program reads. Otherwise text such as +49 or =A1 gets a ' in front, "
+        "so that a spreadsheet runs no formula.",
+    ),
     Group("S3", _BUCKET),
     Group("Rolling", _ROLLING),
 ]

@@ -9,8 +9,10 @@ from operator import itemgetter
 from typing import IO, Any, Protocol, cast
 
 from admin_gui.sdk import Event, Field, Permanent, encode_event, read_events
-from admin_gui.targets.files.names import EVENT_COLUMNS, column_name
+from admin_gui.targets.files.column_kinds import count_columns
+from admin_gui.targets.files.names import EVENT_COLUMNS, ORIGIN_COLUMN, column_namer
 
+#: The members of groups count too, where they are columns of their own.
 MAX_COLUMNS = 10_000
 #: Records become a chunk while they are still in the processor's cache. Lines take less room.
 CHUNK_RECORDS, CHUNK_LINES = 500, 4_000
@@ -44,9 +46,18 @@ class Format(Protocol):
 class Table:
     """`kinds`, and `names`, the fields in the order in which they were first seen, are kept up to date in place."""
 
-    def __init__(self, title: str, format: Format, folder: str, kinds: dict[str, Any], names: list[str]) -> None:
-        self._title, self._format, self.folder, self._kinds, self._names = title, format, folder, kinds, names
-        for name in EVENT_COLUMNS:
+    def __init__(
+        self, title: str, format: Format, folder: str, kinds: dict[str, Any], names: list[str], has_origin: bool = False
+    ) -> None:
+        self._title = title
+        self._format = format
+        self.folder = folder
+        self._kinds = kinds
+        self._names = names
+        self.has_origin = has_origin
+        self._event_columns = (*EVENT_COLUMNS, ORIGIN_COLUMN) if has_origin else EVENT_COLUMNS
+        self._column_name = column_namer(self._event_columns)
+        for name in self._event_columns:
             format.declare(kinds, name, Field(name=name, type=_TYPES.get(name, "string")))
         self.declared: Sequence[Field] | None = None
         self._parse: Parse | None = None
@@ -60,9 +71,9 @@ class Table:
             self._convert()
         self.declared, self._parse = fields, None
         for each in fields or ():
-            if column_name(each.name) not in self._kinds:
+            if self._column_name(each.name) not in self._kinds:
                 self._names.append(each.name)
-            self._format.declare(self._kinds, column_name(each.name), each)
+            self._format.declare(self._kinds, self._column_name(each.name), each)
 
     def add(self, head: tuple[Any, ...], event: Event, line: bytes) -> None:
         """`head` holds the values of the event's own columns."""
@@ -86,10 +97,11 @@ class Table:
             values = [parsed[name] for name in self._names]
         else:
             values = self._columns(self._records(rows) if self._parse else rows)
-        names = [*EVENT_COLUMNS, *map(column_name, self._names)]
+        names = [*self._event_columns, *map(self._column_name, self._names)]
         columns = dict(zip(names, [*zip(*heads, strict=True), *values], strict=True))
         self._chunks.append(self._format.chunk(self._kinds, columns))
         if not parsed:
+            self._refuse_too_many(count_columns(self._kinds) - len(self._event_columns))
             # After a chunk that the parser has given up on, one goes the slow way at once.
             self._parse = None if self._parse else self._parser()
 
@@ -97,7 +109,7 @@ class Table:
         # The table of commands has no title, and no lines that could be read again.
         if not self._title or not self.declared or len(self.declared) != len(self._names):
             return None
-        return self._format.parser(self.declared, [self._kinds[column_name(each.name)] for each in self.declared])
+        return self._format.parser(self.declared, [self._kinds[self._column_name(each.name)] for each in self.declared])
 
     def _records(self, lines: list[bytes]) -> list[dict[str, Any]]:
         _, *events = read_events([encode_event(Event("create", self._title, fields=self.declared)), *lines])
@@ -108,7 +120,12 @@ class Table:
         if len(names) > 1 and set(map(len, records)) == {len(names)}:
             with contextlib.suppress(KeyError):  # unless each record has just the known fields
                 return list(zip(*map(itemgetter(*names), records), strict=True))
-        names[:] = dict.fromkeys(chain(names, *records))
-        if len(names) > MAX_COLUMNS:
+        present = dict.fromkeys(chain(*records))
+        names[:] = dict.fromkeys(chain(names, present))
+        self._refuse_too_many(len(names))
+        nulls = (None,) * len(records)
+        return [tuple(map(dict.get, records, repeat(name))) if name in present else nulls for name in names]
+
+    def _refuse_too_many(self, column_count: int) -> None:
+        if column_count > MAX_COLUMNS:
             raise Permanent(f"{self._title} has more fields than the limit of {MAX_COLUMNS:,}. Write it as JSON Lines.")
-        return [tuple(map(dict.get, records, repeat(name))) for name in names]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Callable
 from itertools import groupby
 from operator import itemgetter
 from typing import IO, Any
@@ -24,7 +25,10 @@ _COMMAND_FIELDS = [Field(name=name, type="string") for name in ("command", "file
 
 
 class Tables:
-    def __init__(self, publisher: Publisher, roll_size: int, format: Format) -> None:
+    """`shares` tells whether several origins may come under a file's name."""
+
+    def __init__(self, publisher: Publisher, roll_size: int, format: Format, shares: Callable[[str], bool]) -> None:
+        self._shares = shares
         self._publisher, self._format, self._split_size = publisher, format, 2 * roll_size
         self._waiting_limit = min(WAITING_BYTES, roll_size // 2)
         self._notes: dict[str, dict[str, Any]] = publisher.notes.setdefault(format.extension, {})
@@ -34,7 +38,7 @@ class Tables:
         self.size = self._waiting = 0
 
     def add(self, item: Event | Command) -> None:
-        event = item if isinstance(item, Event) else _as_row(item)
+        event = item if isinstance(item, Event) else self._as_row(item)
         table = self._tables.get(event.file_name) or self._new_table(event.file_name)
         if table.declared is not event.fields:
             table.declare(event.fields)
@@ -44,16 +48,30 @@ class Tables:
         line = encode_event(event)
         before = event.plain_before()
         more = before and as_text(before), as_text(event.unchanged) if event.unchanged else None
-        table.add((event.operation, self._sequence, event.transaction_id, event.time, *more), event, line)
+        head: tuple[Any, ...] = (event.operation, self._sequence, event.transaction_id, event.time, *more)
+        if table.has_origin:
+            head += (event.origin,)
+        table.add(head, event, line)
         self._waiting += len(line)
         if self._waiting >= self._waiting_limit:
             self._write_all()
+
+    def _as_row(self, command: Command) -> Event:
+        record = {"command": command.name, "file": command.file_name, "state": command.state, "value": command.value}
+        if command.file_name and self._shares(command.file_name):
+            record["origin"] = command.origin
+        return Event(
+            "command", _COMMANDS, record, None, command.transaction_id, time=command.time, fields=_COMMAND_FIELDS
+        )
 
     def _new_table(self, name: str) -> Table:
         if name not in self._notes:
             taken = (each["folder"] for each in self._notes.values())
             folder = COMMANDS_FOLDER if name == _COMMANDS else folder_name(name, taken)
             self._notes[name] = {"folder": folder, "kinds": {}, "names": []}
+        if name != _COMMANDS and self._shares(name):
+            # For good, so that a table's newest file has every column.
+            self._notes[name]["has_origin"] = True
         self._tables[name] = Table(name, self._format, **self._notes[name])
         return self._tables[name]
 
@@ -96,8 +114,3 @@ class Tables:
         for _, _, sheet in self._open.values():
             with contextlib.suppress(OSError):
                 sheet.close()
-
-
-def _as_row(command: Command) -> Event:
-    record = {"command": command.name, "file": command.file_name, "state": command.state, "value": command.value}
-    return Event("command", _COMMANDS, record, None, command.transaction_id, time=command.time, fields=_COMMAND_FIELDS)

@@ -165,6 +165,35 @@ def test_a_renamed_target_goes_on_and_a_second_one_shares_the_folder(output, tmp
     assert sorted(output.numbers()) == [1, 1, 2, 2]
 
 
+def rename_by_hand(adapter, old, new):
+    path = adapter.folder / "context.xml"
+    text = path.read_text()
+    assert f'"{old}"' in text
+    path.write_text(text.replace(f'"{old}"', f'"{new}"'))
+
+
+def test_a_target_that_is_renamed_by_hand_goes_on(output, tmp_path):
+    adapter = Adapter(tmp_path / "Site").from_file([insert(1)]).target("Files", output.settings)
+    adapter.run()
+    rename_by_hand(adapter, "Out", "Lake")
+    adapter.append([insert(2)])
+    adapter.run()
+    assert output.numbers() == [1, 2]
+
+
+def test_a_target_that_is_renamed_and_edited_by_hand_asks_before_it_writes(output, tmp_path, admin):
+    adapter = Adapter(tmp_path / "Site").from_file([insert(1)]).target("Files", {**output.settings, "rollSize": 77})
+    adapter.run()
+    rename_by_hand(adapter, "Out", "Lake")
+    admin("set", adapter.folder, "Lake", "rollSize=78")
+    assert "position" in adapter.run(status=1)
+    assert output.numbers() == [1]
+    admin("position", adapter.folder, "Lake", "now", "--yes")
+    adapter.append([insert(2)])
+    adapter.run()
+    assert output.numbers() == [1, 2]
+
+
 def test_with_the_journal_gone_it_asks_before_it_writes_the_rows_again(output, tmp_path, admin):
     adapter = Adapter(tmp_path / "Site").from_file([insert(1)]).target("Files", output.settings)
     adapter.run()

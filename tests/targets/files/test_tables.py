@@ -232,7 +232,30 @@ def test_an_object_with_very_many_members_is_written_as_json(output, files):
 
 def test_too_many_columns_are_refused_by_the_file_s_name(files):
     with pytest.raises(Permanent, match="F has more fields than the limit of 10,000"):
-        write(files("csv"), [insert(1, **{f"k{number}": 1 for number in range(10_000)})])
+        write(files("csv"), [insert(1, **{f"{prefix}{number}": 1 for number in range(5_000)}) for prefix in "ab"])
+
+
+def test_the_members_of_groups_count_towards_the_limit_over_all_records(files):
+    members = {f"k{number}": 1 for number in range(1_000)}
+    with pytest.raises(Permanent, match="F has more fields than the limit of 10,000"):
+        write(files("parquet"), [insert(number, **{f"G{number}": members}) for number in range(11)])
+
+
+def test_on_request_a_csv_holds_text_unchanged(output, files):
+    texts = ["+49 6151 92-0", "=1+1", "'quoted", '\t"x"', "-\0"]
+    write(files("csv", exactText=True), [insert(1, **{"=HEAD": text}) for text in texts])
+    assert [row["=HEAD"] for row in output.rows()] == texts
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_an_infinity_and_a_long_time_are_written_as_their_text(output, files, format):
+    fields = [{"name": "DAY", "type": "date"}, {"name": "SPENT", "type": "time"}, {"name": "ISN", "type": "integer"}]
+    usual = insert(1, DAY="2026-06-17", SPENT="01:00:00")
+    beyond = {"DAY": "infinity", "SPENT": "30:00:00"}
+    update = {**insert(1, **beyond), "op": "update", "before": beyond}
+    write(files(format, exactText=True), [{"op": "create", "file": "F", "fields": fields}, *[usual] * 600, update])
+    last = output.rows()[-1]
+    assert {name: last[name] for name in beyond} == beyond
 
 
 def test_no_cell_or_heading_of_a_csv_is_a_formula(output, files):
