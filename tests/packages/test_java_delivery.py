@@ -132,6 +132,25 @@ def test_records_of_any_shape_and_text_arrive_as_they_are(run):
     assert run.calls()[:-1:2] == [f"insert [, {HEAD} {shown(each)} null" for each in records]
 
 
+def test_a_value_that_no_java_date_stands_for_stops_only_the_target_that_gets_it(run):
+    fields = [{"name": "G", "multiple": True, "fields": [{"name": "UNTIL", "type": "timestamp"}]}]
+    events = [{"op": "create", **WHERE, "fields": fields}, {**INSERT, "data": {"ISN": 1, "G": [{"UNTIL": "infinity"}]}}]
+    log = run(events, status=1, Bad={}, Good={"@omit": "UNTIL"})
+    assert "The field UNTIL of F holds infinity, which a java.util.Date cannot stand for." in log
+    assert not [call for call in run.calls("Bad") if call.startswith("insert")]
+    assert f"insert [, {HEAD} {{ISN=Long:1 G=[{{}}]}} null" in run.calls("Good")
+
+
+def test_a_record_with_unchanged_fields_waits_until_the_operator_allows_it(run, admin):
+    log = run([{**INSERT, "op": "update", "unchanged": ["BODY"]}], status=1)
+    assert "The source left BODY out of a record of F as unchanged" in log
+    assert run.calls() == ["close"]
+    admin("set", run.folder, "javaOptions=-Dtarget.adapter.partialRecords=true")
+    code, errors = ending(start_admin("run", run.folder, "--until-idle"))
+    assert code == 0, errors
+    assert f"update [, {HEAD} {{ISN=Long:1}} null" in run.calls()
+
+
 def test_log4j_reaches_the_log_with_its_levels_and_obeys_no_lookup(run):
     log = run([INSERT], Audit={"mode": "log in insert"})
     assert "INFO    [Audit] fine ${java:version}\n" in log

@@ -7,12 +7,14 @@ value. A whole number in it becomes a `Long`; a value of a type that it lacks go
 from __future__ import annotations
 
 import marshal
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any, TypeAlias
 
+from admin_gui.sdk.errors import Permanent
 from admin_gui.sdk.events import Event, Field
+from admin_gui.sdk.temporal import OutOfRange
 
 #: The declared fields that need a look: for a whole number its least kind, and for a group its own plan.
 Plan: TypeAlias = dict[str, Any]
@@ -23,6 +25,10 @@ INSTANT, LOCAL, FINE_INSTANT, FINE_LOCAL = range(5, 9)
 
 _BOUNDS = {SHORT: 2**15, INTEGER: 2**31}
 _EPOCH, _MILLISECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(milliseconds=1)
+
+
+class _NoJavaDate(Exception):
+    """A record holds a value that no `java.util.Date` stands for."""
 
 
 def plan(fields: Sequence[Field] | None) -> Plan:
@@ -40,7 +46,29 @@ def plan(fields: Sequence[Field] | None) -> Plan:
 
 
 def packed(event: Event, record: dict[str, Any], plan: Plan) -> bytes:
-    """The arguments of the constructor of `AdabasObjectData`, as a list."""
+    """The arguments of the constructor of `AdabasObjectData`, as a list. Raises `Permanent`."""
+    try:
+        return _packed(event, record, plan)
+    except _NoJavaDate:
+        name, value = next(_out_of_range([record, event.plain_before()], ""))
+        raise Permanent(
+            f"The field {name} of {event.file_name} holds {value}, which a java.util.Date cannot stand for. "
+            "Leave that field out (omit), or set the transaction aside."
+        ) from None
+
+
+def _out_of_range(value: Any, name: str) -> Iterator[tuple[str, OutOfRange]]:
+    if isinstance(value, OutOfRange):
+        yield name, value
+    elif isinstance(value, list):
+        for each in value:
+            yield from _out_of_range(each, name)
+    elif isinstance(value, dict):
+        for member_name, member in value.items():
+            yield from _out_of_range(member, member_name)
+
+
+def _packed(event: Event, record: dict[str, Any], plan: Plan) -> bytes:
     head = [
         event.transaction_id or "",
         event.file_name,
@@ -91,6 +119,8 @@ def _typed(value: Any, plan: Any) -> Any:
         return LOCAL, f"{value.isoformat()} 00:00:00"
     if kind is time:
         return _moment(datetime.combine(_EPOCH, value))
+    if kind is OutOfRange:
+        raise _NoJavaDate
     return _moment(value) if kind is datetime else value
 
 

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from admin_gui.sdk.credentials import is_secret_name
 from admin_gui.sdk.errors import FaultyMetadata
 from admin_gui.sdk.metadata import MAX_DEPTH
 from admin_gui.sdk.parameters import Boolean, Choice, Directory, File, Group, Number, Parameter, String, Table
 
-#: The interface has no type for a secret, so the key must tell.
-_SECRET = re.compile(r"(passw(or)?d|pwd|passphrase|secret|token|(api|access|secret)[-_. ]?key)$", re.IGNORECASE)
 _PLAIN = {"Boolean": Boolean, "File": File, "Directory": Directory}
 
 
@@ -48,7 +46,8 @@ def layout(rows: Any, origin: str, *, has_secrets: bool = True) -> list[Any]:
         elif kind == "Combo" and members:
             current.append(Choice(key, title, [str(each) for each in members if each is not None]))
         elif kind in ("String", "Combo"):
-            current.append(String(key, title, secret=has_secrets and bool(_SECRET.search(key or ""))))
+            # The interface has no type for a secret, so the key must tell.
+            current.append(String(key, title, secret=has_secrets and is_secret_name(key or "")))
         elif kind == "Integer":
             current.append(Number(key, title, whole=True))
         elif kind in _PLAIN:

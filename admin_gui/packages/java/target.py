@@ -10,7 +10,7 @@ from admin_gui.environment.properties import complete, with_rows
 from admin_gui.packages.channel import scratch_folder
 from admin_gui.packages.java import SDK, assembly, jvm, packing, rows
 from admin_gui.sdk.component import split_words
-from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.errors import AdminError, Permanent
 from admin_gui.sdk.events import Command, Event, Field
 from admin_gui.sdk.parameters import Layout, Parameter
 from admin_gui.sdk.properties import read_rows
@@ -18,6 +18,8 @@ from admin_gui.sdk.target import AbstractTarget
 
 PROPERTIES_PROPERTY = "target.adapter.properties"
 CHECKING_PROPERTY = "target.adapter.checking"
+#: The operator sets it to true for targets that take a missing field for one that may not have changed.
+PARTIAL_RECORDS_PROPERTY = "target.adapter.partialRecords"
 _CODES = {"refresh": "REFR", "drop": "DROP"}
 
 
@@ -104,10 +106,22 @@ class JavaTarget(AbstractTarget):
         _call(self._java.close)
 
     def _hand(self, operation: str, event: Event, record: dict[str, Any]) -> None:
+        if event.unchanged and operation != "delete":
+            _refuse_partial_record(event)
         known = self._plans.get(event.file_name)
         if known is None or known[0] is not event.fields:
             known = self._plans[event.file_name] = event.fields, packing.plan(event.fields)
         _call(self._delivery.send, operation, packing.packed(event, record, known[1]))
+
+
+def _refuse_partial_record(event: Event) -> None:
+    """The Java interface cannot tell an unchanged field from a null, so a target would erase it."""
+    if not jvm.java("java.lang.Boolean").getBoolean(PARTIAL_RECORDS_PROPERTY):
+        raise Permanent(
+            f"The source left {', '.join(event.unchanged):.200} out of a record of {event.file_name} as unchanged, "
+            "which a Java target cannot tell from null. Leave those fields out (omit), or, if the target erases "
+            f"nothing that a record lacks, add -D{PARTIAL_RECORDS_PROPERTY}=true to the JVM options (javaOptions)."
+        )
 
 
 def _call(method: Callable[..., Any], *arguments: Any) -> Any:
