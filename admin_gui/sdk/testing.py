@@ -22,6 +22,7 @@
             assert ...
 
 A target that keeps the current state of each record, as a table does, also sets `mirrors = True`.
+It must then honour `unchanged`, a change of key, `refresh` and `drop`.
 Each test must start with nothing written: make `parameters` name a new table, topic or queue each time.
 """
 
@@ -42,6 +43,8 @@ from admin_gui.sdk.target import IUserTarget
 __all__ = ["Harness", "TargetConformance", "sample_events"]
 
 _Events = list[dict[str, Any]]
+#: No record of the sample has this ISN.
+_NEW_KEY = 999_000_100
 
 
 def _load_and_changes() -> tuple[_Events, _Events]:
@@ -92,8 +95,7 @@ class TargetConformance:
         found = [self._texts(record) for record in records]
         changes = [each for each in events if "data" in each]
         if self.mirrors:
-            last = {each["data"]["ISN"]: each for each in changes}.values()
-            wanted = sorted(self._texts(each["data"]) for each in last if each["op"] != "delete")
+            wanted = sorted(map(self._texts, _end_state(events)))
             assert sorted(found) == wanted, f"The destination should hold {wanted}, but holds {sorted(found)}."
             return
         wanted = [self._texts(each["data"]) for each in changes if each["op"] != "delete"]
@@ -149,6 +151,39 @@ class TargetConformance:
             harness.feed([*load, *commands, *changes[1:]])
         self._expect(harness, sample_events())
 
+    def _feed_after_the_load(self, harness: Harness, events: _Events) -> None:
+        """The load comes in an earlier run, so that the target must act on what it has stored."""
+        load, _ = _load_and_changes()
+        create = load[0]
+        with harness:
+            harness.feed(load)
+        with harness:
+            harness.feed([create, *events])
+        self._expect(harness, [*load, *events])
+
+    def test_a_field_that_is_named_as_unchanged_keeps_its_value(self, harness: Harness) -> None:
+        self._feed_after_the_load(harness, [_partial_update(_first_record())])
+
+    def test_a_change_of_key_leaves_no_record_under_the_old_key(self, harness: Harness) -> None:
+        old = _first_record()
+        moved = {**old, "op": "update", "data": {**old["data"], "ISN": _NEW_KEY}, "before": old["data"]}
+        self._feed_after_the_load(harness, [moved])
+
+    def test_a_change_of_key_takes_unchanged_fields_along(self, harness: Harness) -> None:
+        moved = _partial_update(_first_record())
+        moved["before"] = dict(moved["data"])
+        moved["data"]["ISN"] = _NEW_KEY
+        self._feed_after_the_load(harness, [moved])
+
+    @pytest.mark.parametrize("name", ["refresh", "drop"])
+    def test_a_command_removes_the_earlier_records_of_its_file(self, harness: Harness, name: str) -> None:
+        create = sample_events()[0]
+        command = {"op": "command", "command": name, "file": "EMPLOYEES"}
+        self._feed_after_the_load(harness, [command, create, _first_record()])
+
+    def test_a_refresh_of_another_file_removes_nothing(self, harness: Harness) -> None:
+        self._feed_after_the_load(harness, [{"op": "command", "command": "refresh", "file": "VEHICLES"}])
+
     def test_a_new_instance_goes_on_where_the_last_one_ended(self, harness: Harness) -> None:
         load, changes = _load_and_changes()
         with harness:
@@ -187,6 +222,36 @@ class TargetConformance:
 
 def _records(events: _Events) -> _Events:
     return [each for each in events if "data" in each]
+
+
+def _first_record() -> dict[str, Any]:
+    """Returns the first record of the sample's load, as a transaction of its own."""
+    event = _records(sample_events())[0]
+    del event["tx"]
+    return event
+
+
+def _partial_update(event: dict[str, Any]) -> dict[str, Any]:
+    """Returns an update of that record's city, which names all its other fields as unchanged."""
+    data = {"ISN": event["data"]["ISN"], "CITY": "LEEDS"}
+    unchanged = [name for name in event["data"] if name not in data]
+    return {**event, "op": "update", "data": data, "unchanged": unchanged}
+
+
+def _end_state(events: _Events) -> list[dict[str, Any]]:
+    """Returns the EMPLOYEES records that a mirror holds after these events."""
+    records: dict[int, dict[str, Any]] = {}
+    for event in events:
+        if event.get("command") in ("refresh", "drop") and event["file"] == "EMPLOYEES":
+            records.clear()
+        if "data" not in event:
+            continue
+        data = event["data"]
+        old = records.pop(event.get("before", data)["ISN"], {})
+        if event["op"] != "delete":
+            kept = {name: old[name] for name in event.get("unchanged", ())}
+            records[data["ISN"]] = kept | data
+    return list(records.values())
 
 
 def _expect_position(harness: Harness, position: str | None) -> None:

@@ -1,0 +1,54 @@
+"""The conformance tests fail a mirror that ignores one of its duties."""
+
+import pytest
+
+from admin_gui.sdk import AbstractTarget
+from admin_gui.sdk.testing import Harness, TargetConformance
+
+
+class Mirror(AbstractTarget):
+    """Keeps each record in `rows`, which outlives it, and ignores the duty that `ignored` names."""
+
+    rows: dict
+    ignored: str | None
+
+    def insert(self, event):
+        old_record = event.before if event.before and self.ignored != "key" else event.data
+        old = self.rows.pop(old_record["ISN"], {})
+        has_moved = old_record["ISN"] != event.data["ISN"]
+        is_ignored = self.ignored == "unchanged" or (has_moved and self.ignored == "unchanged in a move")
+        kept = {} if is_ignored else {name: old.get(name) for name in event.unchanged}
+        self.rows[event.data["ISN"]] = event.data | kept
+
+    populate = update = insert
+
+    def command(self, command):
+        is_ours = command.file_name == "EMPLOYEES" or self.ignored == "file"
+        if is_ours and command.name in ("refresh", "drop") and command.name != self.ignored:
+            self.rows.clear()
+
+
+def run_test(folder, test, arguments, ignored):
+    rows = {}
+    suite = TargetConformance()
+    suite.mirrors = True
+    suite.read_back = lambda harness: rows.values()
+    target_class = type("Subject", (Mirror,), {"rows": rows, "ignored": ignored})
+    getattr(suite, test)(Harness(target_class, {}, folder), *arguments)
+
+
+@pytest.mark.parametrize(
+    ("ignored", "test", "arguments"),
+    [
+        ("unchanged", "test_a_field_that_is_named_as_unchanged_keeps_its_value", []),
+        ("key", "test_a_change_of_key_leaves_no_record_under_the_old_key", []),
+        ("unchanged in a move", "test_a_change_of_key_takes_unchanged_fields_along", []),
+        ("refresh", "test_a_command_removes_the_earlier_records_of_its_file", ["refresh"]),
+        ("drop", "test_a_command_removes_the_earlier_records_of_its_file", ["drop"]),
+        ("file", "test_a_refresh_of_another_file_removes_nothing", []),
+    ],
+)
+def test_a_mirror_that_ignores_a_duty_fails_where_a_sound_one_passes(tmp_path, ignored, test, arguments):
+    run_test(tmp_path, test, arguments, ignored=None)
+    with pytest.raises(AssertionError, match="The destination should hold"):
+        run_test(tmp_path, test, arguments, ignored)
