@@ -38,7 +38,7 @@ def test_the_operator_chooses_among_several_new_columns_and_drops_the_rest(opera
         dialog.accept()
 
     editor = editor_after("field", "salt")
-    operator.press("Move To…", editor, choose_column)
+    operator.press("Move To", editor, choose_column)
     operator.press("Drop", editor)
     operator.choose("Save")
     assert cells(site, "column") == ["NAME", "CITY"]
