@@ -159,7 +159,11 @@ class TargetConformance:
             harness.feed(load)
         with harness:
             harness.feed([create, *events])
-        self._expect(harness, [*load, *events])
+        if self.mirrors:
+            self._expect(harness, [*load, *events])
+        else:
+            # It may write these events in any form, but what it wrote before must stay.
+            self._expect(harness, load, once=False)
 
     def test_a_field_that_is_named_as_unchanged_keeps_its_value(self, harness: Harness) -> None:
         self._feed_after_the_load(harness, [_partial_update(_first_record())])
