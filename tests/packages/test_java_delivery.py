@@ -141,11 +141,11 @@ def test_a_value_that_no_java_date_stands_for_stops_only_the_target_that_gets_it
     assert f"insert [, {HEAD} {{ISN=Long:1 G=[{{}}]}} null" in run.calls("Good")
 
 
-def test_a_record_with_unchanged_fields_waits_until_the_operator_allows_it(run, admin):
+def test_a_record_with_unchanged_fields_waits_until_the_operator_allows_it(run):
     log = run([{**INSERT, "op": "update", "unchanged": ["BODY"]}], status=1)
     assert "The source left BODY out of a record of F as unchanged" in log
     assert run.calls() == ["close"]
-    admin("set", run.folder, "javaOptions=-Dtarget.adapter.partialRecords=true")
+    run.type_in("<Package", '<Parameter name="javaOptions" value="-Dtarget.adapter.partialRecords=true"/><Package')
     code, errors = ending(start_admin("run", run.folder, "--until-idle"))
     assert code == 0, errors
     assert f"update [, {HEAD} {{ISN=Long:1}} null" in run.calls()
