@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from admin_gui.sdk.debezium_values import Convert, decode_without_schema, read_schema, remove_placeholders
 from admin_gui.sdk.errors import InvalidValue
+from admin_gui.sdk.schema import whole_number
 
 _OPERATIONS = {"r": "populate", "c": "insert", "u": "update", "d": "delete"}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -94,7 +95,7 @@ def _metadata(change: dict[str, Any]) -> dict[str, Any]:
     }
     milliseconds = source.get("ts_ms") or change.get("ts_ms")
     if milliseconds:
-        metadata["time"] = (_EPOCH + timedelta(milliseconds=milliseconds)).isoformat()
+        metadata["time"] = (_EPOCH + timedelta(milliseconds=whole_number(milliseconds))).isoformat()
     return metadata
 
 

@@ -255,13 +255,20 @@ def _keyed_values(message: bytes, key: bytes | None) -> Iterator[tuple[Any, byte
             printed = printed_messages.from_key_and_value(message)
     if printed is not None:
         key = printed.key
-        values = _values(printed.value)
+        values = _printed_values(printed)
     for value in values:
         wrapped = printed_messages.from_kcat_json(value)
         if wrapped is None:
             yield value, key
         else:
-            yield from ((each, wrapped.key) for each in _values(wrapped.value))
+            yield from ((each, wrapped.key) for each in _printed_values(wrapped))
+
+
+def _printed_values(printed: printed_messages.PrintedMessage) -> list[Any]:
+    try:
+        return _values(printed.value)
+    except InvalidValue as error:
+        raise InvalidValue(f"It holds a Kafka message whose value cannot be read. {error}") from None
 
 
 def _values(message: bytes) -> list[Any]:

@@ -96,8 +96,10 @@ def read_fields(declared: Any, path: str = "", depth: int = 0) -> list[Field]:
     for each in declared:
         field = Field({str(key).lower(): value for key, value in each.items() if value is not None})
         name = field.get("name")
-        if not isinstance(name, str) or not name or name in fields:
-            raise InvalidValue(f'The field name "{path}{name}" is missing or appears twice.')
+        if not isinstance(name, str) or not name:
+            raise InvalidValue(f'Field {len(fields) + 1} of "{path}fields" has no name.')
+        if name in fields:
+            raise InvalidValue(f'The field name "{path}{name}" appears twice.')
         if "fields" in field:
             field["fields"] = read_fields(field["fields"], f"{path}{name}.", depth + 1)
             field.pop("type", None)

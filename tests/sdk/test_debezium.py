@@ -149,6 +149,12 @@ def test_the_origin_is_the_database_and_the_schema(source, origin):
     assert [item.origin for item in items] == [origin] * 3
 
 
+@pytest.mark.parametrize("milliseconds", [1000, 1000.0, "1000"])
+def test_the_time_may_be_respelt_by_a_tool_that_the_event_has_passed_through(milliseconds):
+    [event] = read_events([change(1, source={**SOURCE, "ts_ms": milliseconds})])
+    assert event.time == datetime(1970, 1, 1, 0, 0, 1, tzinfo=UTC)
+
+
 def in_schema(name, value, schema):
     return encode_json(change(value, schema, source={**SOURCE, "schema": name}))
 

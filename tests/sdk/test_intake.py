@@ -122,6 +122,8 @@ def test_the_key_is_the_events_or_the_creates_or_the_sources():
         (record('{"Y":' + "[" * 99_999), "limit of 32 levels"),
         (record('{"Y":"ö"}').encode("latin-1"), "Byte 40 is not UTF-8"),
         (record("{}").encode("utf-16"), "It is UTF-16"),
+        (declared("date", name=None), 'Field 1 of "fields" has no name'),
+        (declared("date", name="G"), 'The field name "G" appears twice'),
         (declared("money"), 'The field X has the type "money"'),
     ],
     ids=lambda value: ascii(value)[:40],

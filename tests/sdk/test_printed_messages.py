@@ -76,7 +76,7 @@ def test_two_events_on_a_line_are_not_a_key_and_a_value():
         (f'{{"file":"t","data":{{}}}}\t{OURS}', 'It has no "op"'),
         (f'{{"id":1}}\n{OURS}', 'It has no "op"'),
         ('{"id":1}:{"id":1,"v":"a"}', 'It has no "op"'),
-        (kcat(None, "text"), "not valid JSON"),
+        (kcat(None, "text"), "a Kafka message whose value cannot be read"),
     ],
 )
 def test_a_damaged_event_is_never_passed_over_as_a_key(line, words):
