@@ -10,7 +10,8 @@ import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
 
-from admin_gui.actions import consent, environments, package_copies, snapshots
+from admin_gui.actions import consent, copy_plans, environments, package_copies, snapshots
+from admin_gui.actions.copy_plans import CopyPlan
 from admin_gui.adapter import acceptance
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment import listing
@@ -23,26 +24,41 @@ from admin_gui.packages.archives import MAX_BYTES, MAX_FILES
 from admin_gui.sdk.errors import AdminError
 
 
-def export(setup: Setup, archive: Path) -> None:
-    snapshot, archive = snapshots.current(setup).whole(), listing.real(archive)
-    setup, document = snapshot.setup, snapshot.document()
-    tables = set(map(setup.properties_path, setup.environment.entries()))
-    contents: dict[str, Path | bytes] = {
-        path.relative_to(setup.folder).as_posix(): path
-        for path in environments.own_files(setup)
-        if path not in {*tables, archive}
-    }
-    places = {}
-    for package in (each for each in setup.packages if each.form == "path"):
+def export_plan(setup: Setup) -> CopyPlan:
+    """Finds the files that an export takes, for the operator to see first."""
+    packages = [package for package in setup.packages if package.form == "path"]
+    for package in packages:
         if not os.path.exists(package.location):
             raise AdminError(f"{package.location} is missing. Put it back or deregister it, and export again.")
-        files, path = package_copies.files(setup, package), Path(package.location)
-        is_inside = path.is_relative_to(setup.folder)
-        beside = (
-            path.parent.relative_to(setup.folder) if is_inside else Path(package_copies.folder_name(package, files))
-        )
-        contents |= {(beside / name).as_posix(): file for name, file in files.items() if file != archive}
-        places[package] = (beside / path.name).as_posix()
+    return copy_plans.for_environment(setup, packages)
+
+
+def export(setup: Setup, archive: Path, plan: CopyPlan | None = None) -> None:
+    """Writes the archive. Given the `plan` that the operator has seen, it takes no file that is not in it."""
+    archive = listing.real(archive)
+    snapshot = snapshots.current(setup).for_copy()
+    setup = snapshot.setup
+    document = snapshot.document()
+    planned = export_plan(setup).files
+    if plan is not None and not set(planned) <= set(plan.files):
+        raise AdminError(f"{setup.name} has more files now than were listed, so nothing was exported. Do it again.")
+    contents: dict[str, Path | bytes] = {
+        path.relative_to(setup.folder).as_posix(): path
+        for path in planned
+        if path.is_relative_to(setup.folder) and path != archive
+    }
+    places = {}
+    for package in setup.packages:
+        path = Path(package.location)
+        if package.form != "path":
+            continue
+        if path.is_relative_to(setup.folder):
+            places[package] = path.relative_to(setup.folder).as_posix()
+            continue
+        files = package_copies.files(package, copy_plans.for_package(setup, package))
+        folder = package_copies.folder_name(package, files)
+        contents |= {f"{folder}/{name}": file for name, file in files.items() if file != archive}
+        places[package] = f"{folder}/{path.name}"
     document.change_packages(lambda form, location: places.get(setup.package(form, location), location))
     for entry in setup.environment.entries():
         owner = found.package if (found := setup.type_of(entry)) else setup.package_of(entry)
@@ -101,7 +117,10 @@ def _members(file: zipfile.ZipFile, archive: Path) -> dict[PurePosixPath, zipfil
 
 
 def import_archive(archive: Path, folder: Path, name: str | None = None, *, trust: bool = True) -> Path:
-    """To `trust` its packages needs the user's consent. Without that, each is held back until it is accepted."""
+    """Makes a new environment, with every source and target disabled.
+
+    To `trust` its packages needs the user's consent. Without that, each is held back until it is accepted.
+    """
     folder = listing.real(folder)
     try:
         with zipfile.ZipFile(archive) as file:
@@ -114,6 +133,7 @@ def import_archive(archive: Path, folder: Path, name: str | None = None, *, trus
                 text = f"{archive.name} has packages ({titles}). They will run as this account."
                 consent.ask(consent.Question(text, "Import"))
             document.set_attribute("", "name", name)
+            environments.disable_all(document)
             with environments.new_folder(folder):
                 for path, member in members.items():
                     own_name = path.name.replace(

@@ -68,6 +68,11 @@ def set_enabled(setup: Setup, names: Iterable[str], enabled: bool) -> None:
                 change.document.update(name, {ENABLED.key: ENABLED.store(enabled)})
 
 
+def disabled(setup: Setup) -> list[str]:
+    """Returns the names of the sources and targets that are not enabled."""
+    return [entry.name for entry in setup.environment.entries() if not setup.is_enabled(entry)]
+
+
 def loss_on_removal(setup: Setup, name: str) -> str:
     """What the operator must agree to first, if anything."""
     from admin_gui.adapter import membership

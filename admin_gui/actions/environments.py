@@ -9,25 +9,23 @@ from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
 
-from admin_gui.actions import protection, snapshots
+from admin_gui.actions import copy_plans, protection, snapshots
+from admin_gui.actions.copy_plans import CopyPlan
 from admin_gui.actions.entries import carry_table
 from admin_gui.actions.recording import recorded
 from admin_gui.adapter import acceptance
 from admin_gui.adapter.setup import Setup
 from admin_gui.adapter.status import read_status
 from admin_gui.environment import listing, places
-from admin_gui.environment.context import valid_name
+from admin_gui.environment.context import folded, valid_name
 from admin_gui.environment.document import Document
 from admin_gui.environment.files import file_name, write_files
-from admin_gui.environment.folder import CONTEXT, HISTORY, LOGS, SECRETS, STATE, Environment, read_document
+from admin_gui.environment.folder import CONTEXT, Environment, read_document
 from admin_gui.environment.properties import properties_name
 from admin_gui.environment.settings import COLOUR, COLOURS, ENABLED, PROTECTED
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.parameters import Directory
 
 _EMPTY = b'<?xml version="1.0" encoding="UTF-8"?>\n<Context formatVersion="1" name="">\n</Context>\n'
-#: Where the examples and the built-in targets write unless told otherwise.
-OUTPUT = "out"
 
 
 def default_folder(name: str) -> Path:
@@ -94,17 +92,19 @@ def forget(folder: Path) -> None:
     listing.remember(folder, None)
 
 
-def rename(folder: Path, name: str) -> None:
-    """The property tables follow. A copied folder takes copies of those that it shared with its original."""
+def rename(folder: Path, name: str) -> list[str]:
+    """Renames an environment, and its property tables with it. Returns the sources and targets that this disabled.
+
+    A copied folder takes copies of the tables that it shared with its original, and all in it is disabled.
+    """
     name = unused_name(name, besides=folder)
     setup = Setup.load(folder)
-    is_copy = listing.holder(setup.name, besides=folder) is not None
+    has_original = listing.holder(setup.name, besides=folder) is not None
+    # The original of a folder that we have never seen may be on another machine.
+    is_copy = has_original or not _is_known(setup.environment)
     if read_status(folder).is_running:
         raise AdminError(f"The adapter of {setup.name} is running. Stop it, and then rename the environment.")
-    if is_copy:
-        from admin_gui.adapter import membership
-
-        membership.renew_identity(folder)
+    disabled = []
     with recorded(setup, f"Rename the environment to {name}") as change:
         setup = setup.following(change.before)
         for entry in setup.environment.entries():
@@ -112,15 +112,50 @@ def rename(folder: Path, name: str) -> None:
             shared = is_copy and not old.is_relative_to(folder)
             carry_table(change, old, old.with_name(properties_name(entry.name, name)), keep=shared)
         change.document.set_attribute("", "name", name)
+        if is_copy:
+            disabled = [entry.name for entry in setup.environment.entries() if setup.is_enabled(entry)]
+            disable_all(change.document)
+    if has_original:
+        from admin_gui.adapter import membership
+
+        membership.renew_identity(folder)
     listing.remember(folder, name)
+    return disabled
 
 
-def clone(source: Path, folder: Path, name: str) -> Path:
-    """A copy with no state and no secrets, and with every source and target disabled."""
+def _is_known(environment: Environment) -> bool:
+    """Tells whether it is in the user's list, if only under the folder from which it was moved."""
+    listed = listing.listed()
+    return environment.folder in listed or folded(environment.name) in map(folded, listed.values())
+
+
+def disable_all(document: Document) -> None:
+    """Disables every source and target of a copy, which still has the addresses of its original."""
+    for entry in document.context().entries.values():
+        document.update(entry.name, {ENABLED.key: "false"})
+
+
+def clone_plan(setup: Setup) -> CopyPlan:
+    """Finds the files that a clone takes, for the operator to see first. It shares the packages that lie elsewhere."""
+    inside = [
+        each for each in setup.packages if each.form == "path" and Path(each.location).is_relative_to(setup.folder)
+    ]
+    plan = copy_plans.for_environment(setup, inside)
+    plan.files = [path for path in plan.files if path.is_relative_to(setup.folder)]
+    return plan
+
+
+def clone(source: Path, folder: Path, name: str, plan: CopyPlan | None = None) -> Path:
+    """Makes a copy with no state and no secrets, and with every source and target disabled.
+
+    `plan` is the one that the operator has seen.
+    """
     folder, name = listing.real(folder), unused_name(name)
     setup = Setup.load(source)
-    snapshot = snapshots.current(setup).whole()
+    plan = plan or clone_plan(setup)
+    snapshot = snapshots.current(setup).for_copy()
     document = snapshot.document()
+    disable_all(document)
     document.update("", {"@name": name, COLOUR.key: _next_colour(), PROTECTED.key: None})
 
     def anchored(form: str, location: str) -> str:
@@ -129,7 +164,6 @@ def clone(source: Path, folder: Path, name: str) -> Path:
     document.change_packages(anchored)
     tables, contents = {}, {}
     for entry in setup.environment.entries():
-        document.update(entry.name, {ENABLED.key: "false"})
         if (package := setup.package_of(entry)) and package in setup.packages:
             document.set_attribute(entry.name, "package", setup.stored_location(package))
         if os.path.exists(old := setup.properties_path(entry)):
@@ -138,9 +172,8 @@ def clone(source: Path, folder: Path, name: str) -> Path:
             if tables[old].exists():
                 raise AdminError(f"{tables[old]} is in the way. Choose another name.")
             contents[tables[old]] = snapshot.tables.get(entry.name, b"")
-    files = [path for path in own_files(setup) if path not in tables]
     with new_folder(folder):
-        for path in files:
+        for path in plan.files:
             (folder / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(path, folder / path.relative_to(source))
         write_files({**contents, folder / CONTEXT: document.to_bytes()})
@@ -164,19 +197,6 @@ def new_folder(folder: Path) -> Iterator[None]:
             raise
     except OSError as error:
         raise AdminError(f"Cannot fill {folder}: {error.strerror} ({error.filename}).") from None
-
-
-def own_files(setup: Setup) -> list[Path]:
-    """What a copy of the environment needs besides context.xml: not its state, its secrets or its targets' output."""
-    folder = setup.folder
-    left_out = {folder / name for name in (CONTEXT, SECRETS, STATE, LOGS, HISTORY, OUTPUT)} | {places.key_file()}
-    for entry in setup.environment.entries("target"):
-        for key, parameter in setup.parameters(entry).items():
-            if isinstance(parameter, Directory) and (stored := entry.settings.get(key, parameter.default)):
-                written = setup.environment.absolute(str(stored))
-                if not any(Path(package.location).is_relative_to(written) for package in setup.packages):
-                    left_out.add(written)
-    return list(_files_under(folder, left_out))
 
 
 def _files_under(folder: Path, left_out: set[Path]) -> Iterator[Path]:

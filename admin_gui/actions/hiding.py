@@ -46,7 +46,7 @@ def _replace_in_table(table: Table, stored: Stored, stand_in: StandIn) -> Stored
         named_secrets = credentials.secret_cells(row)
         cells = {}
         for key, text in row.items():
-            column = columns.get(key)
+            column = columns.get(key) or _undescribed(key, text)
             is_plain_text = isinstance(column, String) and not column.secret
             if key in named_secrets and is_plain_text and not REFERENCE.search(text):
                 cells[key] = stand_in(f"{table.key.lstrip('@')}.{named_secrets[key]}", text)

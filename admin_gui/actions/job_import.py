@@ -12,7 +12,7 @@ from admin_gui.actions.job_urls import TRANSLATIONS
 from admin_gui.actions.job_writer import Section, Writer
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment.references import REFERENCE
-from admin_gui.environment.settings import DESCRIPTION, ENABLED
+from admin_gui.environment.settings import DESCRIPTION, ENABLED, FILES
 from admin_gui.sdk.errors import AdminError
 
 MAX_BYTES = 4 * 2**20
@@ -44,7 +44,7 @@ def import_job(setup: Setup, path: Path) -> Imported:
             standard = {ENABLED.key: "false", DESCRIPTION.key: f"Imported from {_label(path.name)}"}
             store(change, setup, entry, {**standard, **writer.settings})
             names.append(name)
-            own_notes += [Note(f"{name}, {_label(key)}", what) for key, what in writer.notes]
+            own_notes += [Note(f"{name}, {_label(key).lstrip('@')}", what) for key, what in writer.notes]
     return Imported(names, own_notes + notes)
 
 
@@ -70,10 +70,14 @@ def _read(path: Path) -> tuple[list[Writer], list[Note]]:
             others.append(kind)
             notes.append(Note(f"writer{place}", f"Left out. The Database target cannot stand in for {kind}."))
             continue
-        writers.append(Writer(kind, writer.section("parameter")))
-        if reader := part.section("reader").take("name"):
-            advice = "Events come from the environment's sources: choose the source and the file under Delivery."
-            notes.append(Note(f"reader{place}", f"{_label(reader)} is left out. {advice}"))
+        reader = part.section("reader")
+        read_table = reader.section("parameter").section("connection").section("table").take("name")
+        writers.append(Writer(kind, writer.section("parameter"), read_table))
+        if reader_name := reader.take("name"):
+            advice = "Events come from the environment's sources"
+            if file := writers[-1].settings.get(FILES.key):
+                advice += f', and the target takes those of the file "{_label(file)}" alone'
+            notes.append(Note(f"reader{place}", f"{_label(reader_name)} is left out. {advice}."))
         notes += [Note(f"{_label(key)}{place}", "Left out.") for key in part.rest()]
     if not writers:
         known = ", ".join(TRANSLATIONS)

@@ -14,6 +14,17 @@ _LIBPQ = {"sslmode", "sslcert", "sslkey", "sslrootcert", "connect_timeout", "app
 _HOST = r"(?:[^/?@:\[]*|\[[^]]*\])(?::\d+|:\$\{\w+\})?"
 _URL = re.compile(rf"(\w+)://(?:([^:/?]*)(?::([^/?]*))?@)?({_HOST})(?:/([^?@]*))?(?:\?(.*))?", re.DOTALL)
 
+#: Our options for each value of `tls` in go-etl's MySQL driver. With none, ours uses TLS where the server offers it.
+_MYSQL_TLS = {
+    **dict.fromkeys(["false", "0", "preferred"], ""),
+    **dict.fromkeys(["true", "1"], "ssl_verify_cert=true&ssl_verify_identity=true"),
+    "skip-verify": "ssl_disabled=false",
+}
+#: The values of `encrypt` with which go-etl's SQL Server driver does not insist on TLS.
+_SQLSERVER_PLAIN = ("disable", "optional", "no", "0", "f", "false")
+_SQLSERVER_TLS_OPTIONS = ("encrypt", "trustservercertificate", "certificate", "hostnameincertificate")
+_GO_TRUE = ("1", "t", "true")
+
 
 @dataclass
 class Address:
@@ -23,7 +34,7 @@ class Address:
     password: str = ""
     #: The names of the options that were left out.
     dropped: list[str] = field(default_factory=list)
-    note: str = ""
+    notes: list[str] = field(default_factory=list)
 
 
 def _options(address: Address, query: str, kept: Collection[str] = ()) -> dict[str, str]:
@@ -59,10 +70,18 @@ def _mysql(url: str, database: str) -> Address:
     if not found:
         raise InvalidValue("It is not of the form tcp(host:port)/db.")
     username, password, network, place, path, query = (each or "" for each in found.groups())
-    url = (
-        f"mysql:///{path}?unix_socket={quote(place)}" if network == "unix" else f"mysql://{place or '127.0.0.1'}/{path}"
-    )
-    _options(address := Address(url, username, password), query)
+    address = Address("", username, password)
+    tls = _options(address, query, {"tls"}).get("tls", "false").lower()
+    if tls not in _MYSQL_TLS:
+        raise InvalidValue("Its tls names a configuration in go-etl's code. Enter the URL with TLS options of ours.")
+    if network == "unix":
+        options = [f"unix_socket={quote(place)}", _MYSQL_TLS[tls]]
+        address.url = f"mysql:///{path}"
+    else:
+        options = [_MYSQL_TLS[tls]]
+        address.url = f"mysql://{place or '127.0.0.1'}/{path}"
+    if any(options):
+        address.url += "?" + "&".join(filter(None, options))
     return address
 
 
@@ -70,19 +89,38 @@ def _postgres(url: str, database: str) -> Address:
     address, host, path, query = _split(url, ("postgres", "postgresql"), "postgres://host:port/db")
     # go-etl's driver insists on TLS unless it is told otherwise, and ours does not.
     options = {"sslmode": "require", **_options(address, query, _LIBPQ)}
+    if options["sslmode"] == "verify-full":
+        options.setdefault("sslrootcert", "system")  # go-etl's driver trusts the system's CAs unless it is given one
     address.url = f"postgresql://{host}/{path}?{urlencode(options, safe='/${}')}"
     return address
 
 
 def _sqlserver(url: str, database: str) -> Address:
     address, host, instance, query = _split(url, ("sqlserver",), "sqlserver://host:port?database=db")
-    default = _options(address, query, {"database"}).get("database", "")
+    options = _options(address, query, {"database", *_SQLSERVER_TLS_OPTIONS})
+    default = options.get("database", "")
     if instance and not re.search(r":\d+$", host):
         host += f"\\{instance}"
     if database and default and database.casefold() != default.casefold():
-        address.note = "It now names the table's database, so preSql and postSql run there too."
+        address.notes.append("It now names the table's database, so preSql and postSql run there too.")
     address.url = f"mssql://{host}/{quote(database or default, safe=' ${}')}"
+    if encryption := _sqlserver_encryption(options):
+        address.url += f"?encryption={encryption}"
+    if encryption == "strict":
+        address.notes.append("Our driver verifies a certificate only with encryption=strict: SQL Server 2022 or Azure.")
     return address
+
+
+def _sqlserver_encryption(options: dict[str, str]) -> str:
+    """Returns the value of our option `encryption` that is no weaker than the job's options."""
+    encrypt = options.get("encrypt", "false").lower()
+    if encrypt in _SQLSERVER_PLAIN:
+        return ""
+    if encrypt != "strict" and options.get("trustservercertificate", "").lower() in _GO_TRUE:
+        return "require"
+    if "certificate" in options or "hostnameincertificate" in options:
+        raise InvalidValue("It names a certificate to verify the server by, and our SQL Server URL has no such option.")
+    return "strict"
 
 
 def _oracle(url: str, database: str) -> Address:
@@ -114,7 +152,7 @@ def _sqlite(url: str, database: str) -> Address:
     path = unquote(re.sub(r"^file:(//(?=/))?", "", path)) if path.startswith("file:") else path
     _options(address := Address(f"sqlite:///{path}"), query)
     if not re.match(r"[/\\]|[A-Za-z]:", path):
-        address.note = "Its relative path now counts from the environment's folder."
+        address.notes.append("Its relative path now counts from the environment's folder.")
     return address
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from admin_gui.actions.job_urls import TRANSLATIONS
 from admin_gui.environment.references import REFERENCE, Verbatim
+from admin_gui.environment.settings import FILES
 from admin_gui.sdk.errors import InvalidValue
 
 _MICROSECONDS = {"h": 3600 * 10**6, "m": 60 * 10**6, "s": 10**6, "ms": 1000, "us": 1, "µs": 1, "μs": 1}
@@ -37,7 +38,8 @@ class Section:
 class Writer:
     """A note names a key and never quotes a value, which may be a secret."""
 
-    def __init__(self, kind: str, parameters: Section) -> None:
+    def __init__(self, kind: str, parameters: Section, read_table: object = None) -> None:
+        """`read_table` is the name of the table that the job's reader reads, if it names one."""
         # An empty URL, and not the default, which is another database.
         self.settings = {"url": ""}
         self.notes: list[tuple[str, str]] = []
@@ -50,6 +52,7 @@ class Writer:
         self._put("password", parameters.take("password"), _text)
         database = table.take("db") if kind == "sqlserverwriter" else ""
         self._put("url", connection.take("url") or " ", lambda url: self._url(kind, _text(url), _text(database or "")))
+        self._select_file(read_table or self.settings.get("table"))
         self._put("column", parameters.take("column"), _columns)
         self.settings |= {"writeMode": "insert", "batchSize": "1000", "batchTimeout": "1s"}
         self._put("writeMode", parameters.take("writeMode"), self._write_mode)
@@ -76,6 +79,14 @@ class Writer:
             self.notes.append((key, "Its ${…} stays text, and nothing fills it in."))
         self.settings[key] = Verbatim(text) if key == "password" else text
 
+    def _select_file(self, name: object) -> None:
+        """A target takes every file unless it names one, and the job wrote the rows of one table."""
+        self._put(FILES.key, name, _file_name)
+        if FILES.key not in self.settings and self.settings["url"]:
+            self.settings["url"] = ""
+            advice = "The job names no table to take as the file. Enter Files under Delivery, and then the URL."
+            self.notes.append(("url", f"Left out. {advice}"))
+
     def _url(self, kind: str, url: str, database: str) -> str:
         if not url.strip():
             raise InvalidValue("The writer has no connection.url.")
@@ -84,13 +95,8 @@ class Writer:
             if key not in self.settings:
                 self._put(key, value, _text)
         if address.dropped:
-            is_about_tls = any(re.search("(?i)tls|ssl|encrypt|certificate", name) for name in address.dropped)
-            advice = " Set up encryption in the URL anew, if the job had it." if is_about_tls else ""
-            self.notes.append(
-                ("url", f"Options of go-etl's driver are left out: {', '.join(address.dropped)}.{advice}")
-            )
-        if address.note:
-            self.notes.append(("url", address.note))
+            self.notes.append(("url", f"Options of go-etl's driver are left out: {', '.join(address.dropped)}."))
+        self.notes += [("url", note) for note in address.notes]
         return address.url
 
     def _write_mode(self, value: Any) -> str:
@@ -108,6 +114,13 @@ def _text(value: Any) -> str:
     if not isinstance(value, str):
         raise InvalidValue("It must be text.")
     return value
+
+
+def _file_name(value: Any) -> str:
+    name = _text(value).strip()
+    if re.search("[,;]", name):
+        raise InvalidValue("The table's name would read as a list of files.")
+    return name
 
 
 def _texts(value: Any) -> list[str]:

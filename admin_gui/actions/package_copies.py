@@ -1,4 +1,4 @@
-"""A copy of a package, with the files beside it, that belongs to one environment."""
+"""A copy of a package, with the files that it loads, that belongs to one environment."""
 
 from __future__ import annotations
 
@@ -7,9 +7,8 @@ import os
 import shutil
 from pathlib import Path
 
+from admin_gui.actions.copy_plans import CopyPlan
 from admin_gui.adapter import acceptance
-from admin_gui.adapter.setup import Setup
-from admin_gui.environment import listing, places
 from admin_gui.environment.files import file_name
 from admin_gui.packages.descriptions import Package
 from admin_gui.sdk.errors import AdminError
@@ -18,25 +17,14 @@ MAX_BYTES = 512 * 2**20
 MAX_FILES = 10_000
 
 
-def files(setup: Setup, package: Package) -> dict[str, Path]:
-    """By their path from the package's folder. No environment's property tables are among them."""
+def files(package: Package, plan: CopyPlan) -> dict[str, Path]:
+    """Returns the files of a package's plan, by their path from the folder that holds the package."""
     beside = Path(package.location).parent
-    tables = tuple(f".{file_name(name)}.properties" for name in {setup.name, *listing.listed().values()})
-    scan = setup.scans.get(package)
-    used = [
-        Path(path)
-        for path in (scan.stamps if scan else ())
-        if Path(path).is_relative_to(beside) and os.path.isfile(path)
-    ]
-    found = {
-        path.relative_to(beside).as_posix(): path
-        for path in sorted({*acceptance.files_of(package), *used})
-        if not path.name.endswith(tables) and path != places.key_file()
-    }
+    found = {path.relative_to(beside).as_posix(): path for path in plan.files}
     if len(found) > MAX_FILES or sum(path.stat().st_size for path in found.values()) > MAX_BYTES:
         raise AdminError(
-            f"{package.title} and the files beside it pass the limit of {MAX_FILES:,} files or {MAX_BYTES >> 20} MB. "
-            "Move it to a folder of its own."
+            f"The files of {package.title} pass the limit of {MAX_FILES:,} files or {MAX_BYTES >> 20} MB. "
+            "Move it to a folder of its own, or declare fewer files."
         )
     return found
 

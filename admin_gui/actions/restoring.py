@@ -64,6 +64,9 @@ def restore(setup: Setup, number: int, name: str | None = None) -> list[str]:
         missing = _restore_secrets(change, now, then, restored)
     for present, entry in renamed.items():
         membership.rename(setup.folder, Entry(entry.kind, present), entry.name)
+    for entry in entries:
+        if setup.environment.find(entry.name) is None and entry not in renamed.values():
+            membership.revive(setup.folder, entry)
     return missing
 
 

@@ -3,29 +3,34 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from admin_gui.actions import hiding
-from admin_gui.adapter import acceptance
+from admin_gui.adapter import acceptance, gone_settings
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment import history
 from admin_gui.environment.change import on_disk
 from admin_gui.environment.context import Entry
 from admin_gui.environment.document import Document
 from admin_gui.environment.folder import CONTEXT, Environment, read_document
-from admin_gui.environment.properties import with_cells
-from admin_gui.environment.references import secret_names, secret_reference
+from admin_gui.environment.properties import with_cells, with_notes_masked
+from admin_gui.environment.references import masked_credentials, secret_names, secret_reference
 from admin_gui.environment.secrets import free_name
 from admin_gui.environment.settings import PROPERTIES
 from admin_gui.packages import catalog
 from admin_gui.packages.descriptions import Package
 from admin_gui.sdk.credentials import may_hold_credentials
 from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.former_keys import under_current_keys
 from admin_gui.sdk.parameters import Rows, Stored
 from admin_gui.sdk.properties import decoded, numbered_rows, statements
+
+_XML_COMMENT = re.compile(rb"<!--(.*?)-->", re.DOTALL)
 
 
 @dataclass
@@ -53,6 +58,26 @@ class Snapshot:
         for reason in self.unread.values():
             raise AdminError(reason)
         return self
+
+    def refuse_gone_settings(self, entries: Iterable[Entry]) -> None:
+        """For those who copy entries: the copy would not know that a key is gone, and would run with a default."""
+        for entry in entries:
+            for gone in gone_settings.find(self.setup, entry, self.settings(entry)):
+                raise AdminError(f"{entry.name} cannot be copied yet. {gone.explanation}")
+
+    def for_copy(self) -> Snapshot:
+        """Returns what an export or a clone takes: all of it, with a mask for the secrets in the user's own notes.
+
+        The history keeps those comments and further lines as they are, since a restore could not bring them back.
+        """
+        self.whole().refuse_gone_settings(self.setup.environment.entries())
+        tables = {}
+        for name, data in self.tables.items():
+            entry = self.setup.environment.entry(name)
+            columns = self.setup.property_keys(entry)
+            tables[name] = with_notes_masked(self.setup.properties_path(entry), data, columns)
+        context = _XML_COMMENT.sub(_masked_comment, self.context)
+        return replace(self, context=context, tables=tables)
 
     def document(self) -> Document:
         return Document(self.context, self.setup.folder / CONTEXT)
@@ -86,6 +111,10 @@ class Snapshot:
             "unread": self.unread,
         }
         return [json.dumps(manifest, sort_keys=True).encode(), self.context, *self.tables.values()]
+
+
+def _masked_comment(comment: re.Match[bytes]) -> bytes:
+    return b"<!--" + masked_credentials(comment[1].decode("latin-1")).encode("latin-1") + b"-->"
 
 
 def marks(tokens: Mapping[str, str]) -> dict[str, str]:
@@ -133,20 +162,26 @@ def of_manifest(setup: Setup, manifest: Mapping[str, Any]) -> Snapshot:
     context = past.content(manifest["context"])
     tables = {name: past.content(digest) for name, digest in manifest["tables"].items()}
     then = _setup_of(setup, context)
-    kept = Snapshot(then, context, tables, manifest["packages"], manifest["secrets"], dict(manifest["unread"]))
+    packages = dict(manifest["packages"])
+    for location, (version, code) in packages.items():
+        package = then.package("path", location)
+        if os.path.isdir(package.location) and code == acceptance.former_own_digest(package):
+            packages[location] = [version, acceptance.own_digest(package)]
+    kept = Snapshot(then, context, tables, packages, manifest["secrets"], dict(manifest["unread"]))
     return _without_plain_secrets(kept)
 
 
 def _rows(setup: Setup, entry: Entry, data: bytes) -> Rows:
-    return list(_numbered_rows(setup, entry, data).values())
+    found = setup.type_of(entry)
+    rows = list(_numbered_rows(setup, entry, data).values())
+    return under_current_keys(rows, found.columns if found else [])
 
 
 def _numbered_rows(setup: Setup, entry: Entry, data: bytes) -> dict[int, dict[str, str]]:
     if not data:
         return {}
-    path, found = setup.properties_path(entry), setup.type_of(entry)
-    columns = {column.key for column in found.columns} if found else None
-    return numbered_rows(statements(path, decoded(path, data)[0]), columns)
+    path = setup.properties_path(entry)
+    return numbered_rows(statements(path, decoded(path, data)[0]), setup.property_keys(entry))
 
 
 def _without_plain_secrets(snapshot: Snapshot) -> Snapshot:
@@ -188,16 +223,17 @@ def _with_references(snapshot: Snapshot, entry: Entry, settings: dict[str, Store
 def _table_with_references(snapshot: Snapshot, entry: Entry) -> bytes:
     data = snapshot.tables[entry.name]
     found = snapshot.setup.type_of(entry)
-    has_secret_column = found is not None and any(column.secret for column in found.columns)
-    if not has_secret_column and not may_hold_credentials(data.decode("latin-1")):
+    columns = found.columns if found else []
+    if not any(column.secret for column in columns) and not may_hold_credentials(data.decode("latin-1")):
         return data
-    rows = _numbered_rows(snapshot.setup, entry, data)
-    hidden = _with_references(snapshot, entry, {PROPERTIES: list(rows.values())})[PROPERTIES]
+    numbered = _numbered_rows(snapshot.setup, entry, data)
+    rows = under_current_keys(list(numbered.values()), columns)
+    hidden = _with_references(snapshot, entry, {PROPERTIES: rows})[PROPERTIES]
     assert isinstance(hidden, list)
-    cells = {
-        (number, column): text
-        for number, hidden_row in zip(rows, hidden, strict=True)
-        for column, text in hidden_row.items()
-        if text != rows[number][column]
-    }
+    former_keys = {column.key: column.formerly for column in columns}
+    cells = {}
+    for number, row, hidden_row in zip(numbered, rows, hidden, strict=True):
+        for key, text in hidden_row.items():
+            if text != row[key]:
+                cells |= {(number, each): text for each in (key, *former_keys.get(key, ()))}
     return with_cells(snapshot.setup.properties_path(entry), data, cells) if cells else data

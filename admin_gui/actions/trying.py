@@ -14,13 +14,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
 
-from admin_gui.actions import trial_events
+from admin_gui.actions import consent, trial_events
 from admin_gui.adapter import log, membership, positions, replay
 from admin_gui.adapter.setup import Setup
 from admin_gui.adapter.status import read_status
 from admin_gui.environment import listing
 from admin_gui.environment import settings as standard
 from admin_gui.environment.context import Entry
+from admin_gui.environment.folder import Environment
 from admin_gui.packages.channel import SCRATCH_PREFIX, SCRATCH_VARIABLE, Message
 from admin_gui.packages.child import Child
 from admin_gui.packages.masking import masker
@@ -64,7 +65,10 @@ class Trial:
         edited = trial_events.as_edited(entry, settings)
         self._launch = setup.launch(entry, settings)
         self._refuse_if_running()
-        lines, selection = trial_events.gather(setup, edited, which), standard.selection(edited)
+        lines, selection = (
+            trial_events.gather(setup, edited, which),
+            standard.selection(edited, setup.environment.context.own),
+        )
         #: The events and commands that the target gets.
         self.count = sum(not isinstance(each, Commit) for each in replay.items(lines, selection))
         if not self.count:
@@ -81,12 +85,22 @@ class Trial:
             "mark": os.urandom(16).hex(),
         }
 
+    def _ask_if_protected(self) -> None:
+        # As it is on disk, since it may have been protected while the dialog was open.
+        environment = Environment.load(self._folder)
+        if standard.setting(environment.context.own, standard.PROTECTED):
+            events = f"{self.count:,} event{'s' * (self.count != 1)}"
+            text = f"{environment.name} is protected. {self._name} will really write {events}, and nothing undoes that."
+            # The journal's latest events grow in number while the user reads this.
+            consent.ask(consent.Question(text, "Send", basis=(self._name, self._launch.parameters)))
+
     def _refuse_if_running(self) -> None:
         # A second instance would write beside the first, and could put back a position that has moved on since.
         if read_status(self._folder).is_live(self._name):
             raise AdminError(f"{self._name} is running. Stop it, and then try it.")
 
     def _begin(self, on_call: Callable[[Call], object]) -> _Record:
+        self._ask_if_protected()
         self._refuse_if_running()
         words = f"{log.account()} sends it {self.count:,} events with Try. Its position does not move."
         log.append(self._folder, log.lines("INFO", self._name, words))

@@ -33,8 +33,8 @@ def _record(folder: Path) -> dict[str, Any]:
         return {"packages": {}}
 
 
-def files_of(package: Package) -> list[Path]:
-    """A package's own files and those beside it, with the folders beside it that Python or Java would look into."""
+def _within_reach(package: Package) -> list[Path]:
+    """All that a package could import, which is more than it does: its own files and those beside it."""
     if package.form != "path" or not os.path.exists(path := Path(package.location)):
         return []
     own = (CONTEXT, SECRETS, STATE, LOGS, HISTORY) if (path.parent / CONTEXT).exists() else ()
@@ -74,13 +74,25 @@ def digest(path: Path) -> str:
 
 def own_digest(package: Package) -> str:
     """Of the package's own code, without what lies beside it. Empty for one that is not a file or folder."""
+    if package.form != "path":
+        return ""
     path = Path(package.location)
-    files = (
-        [each for each in _under(path) if each == path or each.suffix.lower() in _CODE]
-        if package.form == "path"
-        else []
-    )
-    return hashlib.sha256("".join(map(digest, files)).encode()).hexdigest()[:16] if files else ""
+    if not path.is_dir():
+        return _digest_of_all(_under(path))
+    from admin_gui.packages.forms import own_code
+
+    return _digest_of_all(own_code(path))
+
+
+def former_own_digest(package: Package) -> str:
+    """As a history of format 1 has it, which counts a folder's tests and builds too."""
+    path = Path(package.location)
+    return _digest_of_all(each for each in _under(path) if each == path or each.suffix.lower() in _CODE)
+
+
+def _digest_of_all(files: Iterable[Path]) -> str:
+    digests = "".join(map(digest, files))
+    return hashlib.sha256(digests.encode()).hexdigest()[:16] if digests else ""
 
 
 def code_of(environment: Environment, package: Package) -> dict[str, str]:
@@ -93,7 +105,7 @@ def code_of(environment: Environment, package: Package) -> dict[str, str]:
     others = [environment.absolute(at) for form, at in environment.context.packages if form == "path"]
     code = {
         each.relative_to(path.parent).as_posix(): digest(each)
-        for each in files_of(package)
+        for each in _within_reach(package)
         if each.suffix.lower() in _CODE and (each.is_relative_to(path) or not any(map(each.is_relative_to, others)))
     }
     if code and package.is_jar and (folder := JavaSettings.of(environment).libraries):

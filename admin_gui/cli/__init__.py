@@ -18,7 +18,7 @@ from admin_gui.sdk.errors import AdminError
 #: From each module of this package to its commands, in the order of the help.
 _COMMANDS = {
     "window": ["open"],
-    "environments": ["init", "list", "clone", "rename-environment", "forget"],
+    "environments": ["init", "list", "clone", "enable-all", "rename-environment", "forget"],
     "packages": ["register", "deregister", "types"],
     "entries": ["add", "set", "configure", "rename", "duplicate", "remove", "show"],
     "checks": ["check"],
@@ -32,8 +32,8 @@ _COMMANDS = {
     "system": ["desktop-entry", "service-unit", "completion"],
 }
 #: Those that may ask first, always or in a protected environment. Each takes --yes.
-_ASKING = """rename-environment register deregister add set configure rename duplicate remove stop restart restore
-    promote export import accept import-job""".split()  # noqa: SIM905
+_ASKING = """enable-all rename-environment register deregister add set configure rename duplicate remove stop restart
+    restore promote export import accept import-job""".split()  # noqa: SIM905
 _MODULES = {command: module for module, commands in _COMMANDS.items() for command in commands}
 
 

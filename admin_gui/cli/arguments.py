@@ -28,6 +28,8 @@ class _Environment(click.ParamType):  # type: ignore[type-arg,unused-ignore]
 
 ENVIRONMENT = _Environment()
 environment = click.argument("folder", metavar="DIR", type=ENVIRONMENT)
+#: For the commands that leave an environment's sources and targets disabled.
+HOW_TO_ENABLE = "Check their addresses, and then enable them with: target-admin enable-all DIR"
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 
@@ -39,6 +41,14 @@ def confirm(question: str, agreed: bool) -> None:
     if not sys.stdin.isatty():
         raise AdminError(f"{question} Add --yes to go on.")
     click.confirm(f"{question} Go on?", abort=True, err=True)
+
+
+def confirm_listed(lines: Sequence[str], question: str, agreed: bool) -> None:
+    """Print what is about to be copied, and ask if someone is at the terminal. A script goes on."""
+    for line in lines:
+        click.echo(printable(line))
+    if sys.stdin.isatty():
+        confirm(question, agreed)
 
 
 def print_json(data: object) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -42,7 +43,7 @@ def try_events(folder: Path, name: str, events: str, debug: bool, yes: bool) -> 
 
     EVENTS is a file of events, "sample" or "latest". The target really writes them, but no position moves.
     """
-    from admin_gui.actions import trying
+    from admin_gui.actions import consent, protection, trying
     from admin_gui.adapter.setup import Setup
 
     setup = Setup.load(folder)
@@ -63,6 +64,9 @@ def try_events(folder: Path, name: str, events: str, debug: bool, yes: bool) -> 
         for line in lines:
             click.echo(arguments.printable(line.expandtabs()), out)
 
-    if failed := trying.failure(trial.debug(show) if debug else trial.run(show)):
+    # The warning above has named a protected environment as such.
+    with consent.given() if protection.is_protected(setup) else contextlib.nullcontext():
+        calls = trial.debug(show) if debug else trial.run(show)
+    if failed := trying.failure(calls):
         raise AdminError(f"{entry.name}: {failed.reason}")
     click.echo(f"{entry.name} took {trial.count:,} event{'s' * (trial.count != 1)}.")

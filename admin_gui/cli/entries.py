@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from admin_gui.actions import entries, hiding
+from admin_gui.actions import entries, hiding, moving
 from admin_gui.actions.editing import Conflict, EntryDraft
 from admin_gui.actions.typed_in import enter_all
 from admin_gui.adapter.setup import Setup
@@ -80,8 +80,11 @@ def add(folder: Path, kind: str, name: str, type_name: str, pairs: tuple[str, ..
     _warn_if_incomplete(draft)
 
 
-def _save(setup: Setup, entry: Entry, given: dict[str, str | None]) -> None:
+def _save(
+    setup: Setup, entry: Entry, given: dict[str, str | None], moves: Sequence[str] = (), drops: Sequence[str] = ()
+) -> None:
     draft = EntryDraft(setup, entry)
+    moving.enter(draft, moves, drops)
     enter_all(draft, given)
     try:
         draft.save()
@@ -96,10 +99,32 @@ def _save(setup: Setup, entry: Entry, given: dict[str, str | None]) -> None:
 @_pairs
 @_standard_options
 @_reset
-def set_values(folder: Path, name: str, pairs: tuple[str, ...], reset: tuple[str, ...], **standard: Any) -> None:
+@click.option(
+    "--move",
+    "moves",
+    metavar="OLD=NEW",
+    multiple=True,
+    help="Give the value of a parameter or TABLE.COLUMN that is gone to a new one.",
+)
+@click.option(
+    "--drop",
+    "drops",
+    metavar="OLD",
+    multiple=True,
+    help="Remove the value of a parameter or TABLE.COLUMN that is gone.",
+)
+def set_values(
+    folder: Path,
+    name: str,
+    pairs: tuple[str, ...],
+    reset: tuple[str, ...],
+    moves: tuple[str, ...],
+    drops: tuple[str, ...],
+    **standard: Any,
+) -> None:
     """Change settings of a target or a source. KEY=- reads the value from standard input."""
     given, setup = _given(pairs, reset, **standard), Setup.load(folder)
-    _save(setup, setup.environment.source_or_target(name), given)
+    _save(setup, setup.environment.source_or_target(name), given, moves, drops)
 
 
 @click.command("configure")

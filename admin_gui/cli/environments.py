@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from admin_gui.actions import environments
+from admin_gui.actions import entries, environments
+from admin_gui.adapter.setup import Setup
 from admin_gui.cli import arguments
 from admin_gui.environment import listing
 from admin_gui.environment.context import folded
@@ -37,10 +38,28 @@ def list_environments(as_json: bool) -> None:
 @arguments.environment
 @click.argument("new_folder", type=click.Path(path_type=Path))
 @click.option("--name", help="The clone's name, if not its folder's.")
-def clone(folder: Path, new_folder: Path, name: str | None) -> None:
+@arguments.yes
+def clone(folder: Path, new_folder: Path, name: str | None, yes: bool) -> None:
     """Copy an environment, with no state or secrets and all disabled."""
-    made = environments.clone(folder, new_folder, name or listing.real(new_folder).name)
+    setup = Setup.load(folder)
+    plan = environments.clone_plan(setup)
+    arguments.confirm_listed(plan.describe(setup), f"This clones {setup.name}.", yes)
+    made = environments.clone(folder, new_folder, name or listing.real(new_folder).name, plan)
     click.echo(f"Cloned to {made}. Its sources and targets are disabled, and its secrets must be entered.")
+    click.echo(arguments.HOW_TO_ENABLE)
+
+
+@click.command("enable-all")
+@arguments.environment
+def enable_all(folder: Path) -> None:
+    """Enable every source and target, as after a clone, an import or a copy."""
+    setup = Setup.load(folder)
+    names = entries.disabled(setup)
+    if not names:
+        click.echo("Nothing is disabled.")
+        return
+    entries.set_enabled(setup, names, True)
+    click.echo(arguments.printable(f"Enabled {', '.join(names)}."))
 
 
 @click.command("rename-environment")
@@ -48,7 +67,8 @@ def clone(folder: Path, new_folder: Path, name: str | None) -> None:
 @click.argument("name")
 def rename_environment(folder: Path, name: str) -> None:
     """Rename an environment, or name a copied folder and add it to your list."""
-    environments.rename(folder, name)
+    if environments.rename(folder, name):
+        click.echo(f"It counts as a copy, so its sources and targets are disabled. {arguments.HOW_TO_ENABLE}")
 
 
 @click.command("forget")

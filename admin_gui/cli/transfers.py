@@ -47,12 +47,15 @@ def promote(source: Path, destination: Path, names: tuple[str, ...], keys: tuple
 @click.command("export")
 @arguments.environment
 @click.argument("archive", type=click.Path(dir_okay=False, path_type=Path))
-def export(folder: Path, archive: Path) -> None:
+@arguments.yes
+def export(folder: Path, archive: Path, yes: bool) -> None:
     """Write an environment to a zip file, with its packages and without its secrets."""
     setup = Setup.load(folder)
     if archive.exists():
         consent.ask(consent.Question(f"{archive} will be replaced.", "Replace"))
-    archives.export(setup, archive)
+    plan = archives.export_plan(setup)
+    arguments.confirm_listed(plan.describe(setup), f"This exports {setup.name}.", yes)
+    archives.export(setup, archive, plan)
     click.echo(f"Exported {setup.name} to {archive}.")
 
 
@@ -62,9 +65,11 @@ def export(folder: Path, archive: Path) -> None:
 @click.option("--name", help="Its name, if not the one in the archive.")
 @click.option("--hold-packages", is_flag=True, help="Run none of its packages until `accept`.")
 def import_archive(folder: Path, archive: Path, name: str | None, hold_packages: bool) -> None:
-    """Make a new environment in DIR from an exported one, and list the secrets to enter."""
+    """Make a new environment in DIR from an exported one, all disabled, and list the secrets to enter."""
     setup = Setup.load(archives.import_archive(archive, folder, name, trust=not hold_packages))
     click.echo(f'Imported "{setup.name}" into {setup.folder}.')
+    if setup.environment.entries():
+        click.echo(f"Its sources and targets are disabled. {arguments.HOW_TO_ENABLE}")
     differences.print_secrets_to_enter(archives.secrets_to_enter(setup))
 
 

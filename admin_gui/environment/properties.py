@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 from admin_gui.environment.files import file_name
+from admin_gui.environment.references import MASK, masked_credentials
+from admin_gui.sdk.credentials import is_secret_name
+from admin_gui.sdk.former_keys import every_key
 from admin_gui.sdk.parameters import Parameter, Rows
 from admin_gui.sdk.properties import BOM, LINE_END, cell_of, decoded, read_text, statements
 
@@ -25,7 +28,7 @@ def with_rows(path: Path, rows: Rows, columns: Sequence[Parameter], data: bytes 
 
     text, encoding = read_text(path) if data is None else decoded(path, data)
     line_end = found[0] if (found := LINE_END.search(text)) else "\n"
-    keys = {column.key for column in columns}
+    keys = set(every_key(columns))
     wanted = {(number, key): cell for number, row in enumerate(complete(rows, columns)) for key, cell in row.items()}
     old = [(cell_of(key, keys), value, source) for key, value, source in statements(path, text)]
     present = {cell: value for cell, value, _ in old}  # of two lines for one cell, the last counts
@@ -58,7 +61,7 @@ def with_references(path: Path, data: bytes, change: Callable[[str], str]) -> by
     lines = [BOM] if text.startswith(BOM) else []
     for key, value, source in statements(path, text):
         if key is not None and "${" in value and change(value) != value:
-            source = join_key_value(key, change(value)) + source[len(source.rstrip("\r\n")) :]
+            source = join_key_value(key, change(value)) + _line_end(source)
         lines.append(source)
     return "".join(lines).encode(encoding)
 
@@ -72,10 +75,30 @@ def with_cells(path: Path, data: bytes, cells: Mapping[tuple[int, str], str]) ->
     for key, _, source in statements(path, text):
         cell = cell_of(key, None)
         if key is not None and cell in cells:
-            line_end = source[len(source.rstrip("\r\n")) :]
-            source = join_key_value(key, cells[cell]) + line_end
+            source = join_key_value(key, cells[cell]) + _line_end(source)
         lines.append(source)
     return "".join(lines).encode(encoding)
+
+
+def with_notes_masked(path: Path, data: bytes, columns: Collection[str] | None) -> bytes:
+    """The file's bytes with a mask for each secret in a comment, or in a line that is no cell of these columns."""
+    from javaproperties import join_key_value
+
+    text, encoding = decoded(path, data)
+    lines = [BOM] if text.startswith(BOM) else []
+    for key, value, source in statements(path, text):
+        if key is None:
+            source = masked_credentials(source)
+        elif cell_of(key, columns) is None:
+            masked = MASK if is_secret_name(key) else masked_credentials(value)
+            if value and masked != value:
+                source = join_key_value(key, masked) + _line_end(source)
+        lines.append(source)
+    return "".join(lines).encode(encoding)
+
+
+def _line_end(source: str) -> str:
+    return source[len(source.rstrip("\r\n")) :]
 
 
 def values_in(path: Path, data: bytes) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from admin_gui.sdk.credentials import credentials_in
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.parameters import Stored, Table
 
@@ -30,6 +31,14 @@ def without_braces(name: str) -> str:
 
 def secret_reference(name: str) -> str:
     return f"${{secret:{without_braces(name)}}}"
+
+
+def masked_credentials(text: str) -> str:
+    """Returns the text with a mask for all in it that reads like a secret, and is no reference."""
+    for found in reversed(credentials_in(text)):
+        if not is_reference(text[found.start : found.end]):
+            text = text[: found.start] + MASK + text[found.end :]
+    return text
 
 
 def texts(stored: Stored) -> Iterator[str]:

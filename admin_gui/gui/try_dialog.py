@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QComboBox, QFileDialog, QPushButton, QSplitter, QStackedWidget, QWidget
 
-from admin_gui.actions import trying
+from admin_gui.actions import consent, trying
 from admin_gui.actions.trial_events import LATEST, SAMPLE
 from admin_gui.actions.trying import Call
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment.context import Entry
 from admin_gui.gui import dialogs, icons, parts, signs, text, theme
+from admin_gui.gui.difference_tree import agrees
 from admin_gui.gui.listing_view import Cell, Column, ListingView
 from admin_gui.gui.work import Background
 from admin_gui.packages.endings import Cancelled
@@ -44,7 +45,7 @@ class TryDialog(dialogs.Dialog):
         self.events.addItem("Sample: invented EMPLOYEES records", SAMPLE)
         self.events.addItem("The latest real ones, from the journal", LATEST)
         browse = parts.button("From a File…", self._choose_file)
-        self.send = parts.button("Send Events", self._send, "primary")
+        self.send = parts.button("Send Events", lambda: self._send(), "primary")
         self._stop = parts.button("Cancel", lambda: self._cancel.set())
         self._stop.hide()
         self.outcome = signs.Notice()
@@ -83,7 +84,7 @@ class TryDialog(dialogs.Dialog):
             self.events.addItem(Path(chosen).name, chosen)
             self.events.setCurrentIndex(2)
 
-    def _send(self) -> None:
+    def _send(self, agreed: Sequence[consent.Question] = ()) -> None:
         which, calls = self.events.currentData(), list[Call]()
         self._calls, self._cancel = calls, threading.Event()
 
@@ -93,7 +94,8 @@ class TryDialog(dialogs.Dialog):
 
         def work() -> int:
             trial = trying.Trial(self._setup.scanned(self._cancel), self._entry, which, self._settings)
-            trial.run(note, self._cancel)
+            with consent.given_to(agreed):
+                trial.run(note, self._cancel)
             return trial.count
 
         self._set_busy(True)
@@ -112,6 +114,9 @@ class TryDialog(dialogs.Dialog):
 
     def _ended(self, outcome: int | Exception) -> None:
         self._set_busy(False)
+        if isinstance(outcome, consent.Question):
+            self._ask(outcome)
+            return
         failed = trying.failure(self._calls)
         if isinstance(outcome, Cancelled):
             self.outcome.say("warning", "Cancelled. What it had written stays, and close was not called.")
@@ -127,6 +132,11 @@ class TryDialog(dialogs.Dialog):
         if self._calls and (failed or self.listing.current is None):
             self.listing.table.selectRow(telling[0] if telling else 0)
             self.listing.table.scrollTo(self.listing.table.currentIndex())
+
+    def _ask(self, question: consent.Question) -> None:
+        self.outcome.say("info", "Nothing was sent.")
+        if agrees(self, question):
+            self._send([question])
 
     def _show_calls(self) -> None:
         self.listing.show_rows(list(self._calls))

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from admin_gui.packages.java.jar import Jar
 
 MAX_MODULES = 1_000
+COMPILED_SUFFIXES = (".so", ".pyd", ".dll", ".dylib")
 _OTHER_FOLDERS = re.compile(r"\..*|__pycache__|__MACOSX|tests?|.*\.(dist-info|egg-info|data)")
 _PROJECT_FOLDERS = re.compile(r"build|dist|docs?|examples?|scripts|node_modules|site-packages|venv")
 _OTHER_FILES = re.compile(r"\..*|__init__|__main__|setup|conftest|noxfile")
@@ -186,17 +187,51 @@ def _entries(contents: Contents, folder: Path) -> Iterator[tuple[str, Path]]:
     contents.importer.watch(folder)
     for path in sorted(folder.iterdir()):
         if os.path.isdir(path):
-            is_environment = any(os.path.exists(path / mark) for mark in ("pyvenv.cfg", "conda-meta"))
-            leads_back = folder.resolve().is_relative_to(path.resolve())
-            if not (_OTHER_FOLDERS.fullmatch(path.name) or is_environment or leads_back) and os.access(path, os.X_OK):
+            if _is_source_folder(path):
                 contents.importer.watch(path / "__init__.py")
                 yield path.name, path
+        elif _is_module(path):
+            yield path.stem, path
         elif path.suffix == ".py" and not _OTHER_FILES.fullmatch(path.stem):
             test = PassedOver(path.name, "It is named like a test, so it is not imported.", is_fault=False)
-            if not _TESTS.fullmatch(path.stem):
-                yield path.stem, path
-            elif test not in contents.passed_over:
+            if test not in contents.passed_over:
                 contents.passed_over.append(test)
+
+
+def own_code(path: Path) -> list[Path]:
+    """Returns the package's one file, or the modules in its folder, in the order of their paths."""
+    if path.is_dir():
+        return list(_modules_in(path, is_python_package=False))
+    return [path] if path.is_file() else []
+
+
+def _modules_in(folder: Path, *, is_python_package: bool) -> Iterator[Path]:
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError:
+        return
+    is_python_package = is_python_package or folder / "__init__.py" in paths
+    for path in paths:
+        if os.path.isdir(path):
+            is_looked_into = is_python_package or path.name == "src" or os.path.isfile(path / "__init__.py")
+            if is_looked_into and _is_source_folder(path):
+                yield from _modules_in(path, is_python_package=is_python_package)
+        elif path.name == "__init__.py" or _is_module(path) or path.suffix in COMPILED_SUFFIXES:
+            yield path
+
+
+def _is_source_folder(folder: Path) -> bool:
+    """Tells whether a folder within a package may hold its modules."""
+    is_environment = any(os.path.exists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))
+    leads_back = folder.parent.resolve().is_relative_to(folder.resolve())
+    if is_environment or leads_back or _OTHER_FOLDERS.fullmatch(folder.name):
+        return False
+    return os.access(folder, os.X_OK)
+
+
+def _is_module(path: Path) -> bool:
+    """Tells whether a file in a package's folder is imported."""
+    return path.suffix == ".py" and not _OTHER_FILES.fullmatch(path.stem) and not _TESTS.fullmatch(path.stem)
 
 
 def _imports_relatively(path: Path) -> bool:

@@ -7,8 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import quote, quote_plus
 
-from admin_gui.environment.references import MASK
-from admin_gui.sdk.credentials import credentials_in
+from admin_gui.environment.references import MASK, masked_credentials
 
 #: A server that refuses an Authorization header may quote its token without the scheme.
 _AFTER_SCHEME = re.compile(r"\s*(?:Bearer|Basic|Token|ApiKey)\s+(\S+)\s*", re.IGNORECASE)
@@ -23,9 +22,7 @@ def masker(secrets: Iterable[str]) -> Callable[[str], str]:
     def mask(text: str) -> str:
         if known:
             text = known.sub(MASK, text)
-        for found in reversed(credentials_in(text)):
-            text = text[: found.start] + MASK + text[found.end :]
-        return text
+        return masked_credentials(text)
 
     return mask
 

@@ -1,6 +1,8 @@
 """go-etl jobs become disabled Database targets."""
 
+import contextlib
 import json
+import sqlite3
 
 import pytest
 
@@ -52,7 +54,20 @@ def test_each_writer_gets_a_name_of_its_own_and_go_etls_defaults(empty, job):
         ("mysql", "unix(/run/my.sock)/shop", "mysql:///shop?unix_socket=/run/my.sock"),
         ("mysql", "tcp([::1]:3306)/shop?parseTime=true", "mysql://[::1]:3306/shop"),
         ("postgres", "postgres://h:5433/d?sslmode=disable&x=1", "postgresql://h:5433/d?sslmode=disable"),
+        ("mysql", "tcp(h)/d?tls=true", "mysql://h/d?ssl_verify_cert=true&ssl_verify_identity=true"),
+        ("mysql", "tcp(h)/d?parseTime=true&tls=1", "mysql://h/d?ssl_verify_cert=true&ssl_verify_identity=true"),
+        ("mysql", "tcp(h)/d?tls=skip-verify", "mysql://h/d?ssl_disabled=false"),
+        ("mysql", "tcp(h)/d?tls=preferred", "mysql://h/d"),
+        ("mysql", "tcp(h)/d?tls=custom", ""),
         ("postgres", "postgres://h/d", "postgresql://h/d?sslmode=require"),
+        ("postgres", "postgres://h/d?sslmode=verify-full", "postgresql://h/d?sslmode=verify-full&sslrootcert=system"),
+        ("sqlserver", "sqlserver://h?database=d&encrypt=true", "mssql://h/d?encryption=strict"),
+        ("sqlserver", "sqlserver://h?Encrypt=YES&TrustServerCertificate=true", "mssql://h/?encryption=require"),
+        ("sqlserver", "sqlserver://h?encrypt=strict&TrustServerCertificate=true", "mssql://h/?encryption=strict"),
+        ("sqlserver", "sqlserver://h?database=d&encrypt=true&certificate=ca.pem", ""),
+        ("oracle", 'connectString="tcps://h:2484/xe"', ""),
+        ("oracle", 'connectString="(DESCRIPTION=(ADDRESS=(PROTOCOL=TCPS)(HOST=h)))"', ""),
+        ("db2", "HOSTNAME=h;DATABASE=d;Security=SSL", "HOSTNAME=h;DATABASE=d;Security=SSL"),
         ("sqlserver", "sqlserver://h:1433?database=d&encrypt=disable", "mssql://h:1433/d"),
         ("sqlserver", "sqlserver://h/express?Database=d", "mssql://h\\express/d"),
         ("oracle", 'connectString="h:1521/xe" standaloneConnection=true', "oracle://h:1521/?service_name=xe"),
@@ -89,6 +104,33 @@ def test_a_password_in_a_url_goes_to_the_secrets(empty, job, kind, url):
     imported = import_job(empty.setup, job(parameter(url), kind=kind))
     assert "s3/cr@t" in empty.setup.launch(empty.entry("T")).secrets
     assert (empty.files_with("s3/cr"), empty.files_with("s3%2F"), imported.notes) == ([], [], [])
+
+
+def test_an_imported_writer_that_is_enabled_as_it_is_gets_only_its_own_file(empty, job, admin, write):
+    events = [
+        {"op": "insert", "file": "STAFF", "data": {"ISN": 1, "NAME": "Ann"}},
+        {"op": "insert", "file": "ORDERS", "data": {"ISN": 2, "NAME": "Tea"}},
+    ]
+    write("Test/events.jsonl", "".join(json.dumps(each) + "\n" for each in events))
+    empty.add("Feed", {"source": "events.jsonl"}, "Event File", "source")
+    import_job(empty.setup, job(parameter("shop.db", {"name": "orders"}), kind="sqlite3writer"))
+    admin("enable-all", empty.folder)
+    admin("run", empty.folder, "--until-idle")
+    with contextlib.closing(sqlite3.connect(empty.folder / "shop.db")) as database:
+        assert database.execute("SELECT NAME FROM orders").fetchall() == [("Tea",)]
+
+
+def test_the_file_is_the_table_that_the_job_reads(empty, write):
+    reader = {"name": "mysqlreader", "parameter": parameter(table={"name": "orders"})}
+    copying = {"name": "mysqlwriter", "parameter": parameter(table={"name": "orders_tmp"})}
+    path = write("job.json", json.dumps({"job": {"content": [{"reader": reader, "writer": copying}]}}))
+    import_job(empty.setup, path)
+    assert empty.entry("orders_tmp").attribute("files") == "orders"
+
+
+@pytest.mark.parametrize("table", [{"db": "shop"}, {"name": "a,b"}])
+def test_a_writer_whose_file_cannot_be_told_has_no_url(table):
+    assert writer(table=table).settings["url"] == ""
 
 
 def test_what_reads_like_a_reference_is_never_expanded(empty, job, monkeypatch):

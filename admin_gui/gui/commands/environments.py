@@ -9,13 +9,17 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit
 
-from admin_gui.actions import environments
+from admin_gui.actions import entries, environments
+from admin_gui.actions.copy_plans import CopyPlan
+from admin_gui.adapter.setup import Setup
 from admin_gui.environment import listing
 from admin_gui.gui import dialogs, parts
 from admin_gui.gui.bench import Bench
 from admin_gui.gui.work import wait_for
 from admin_gui.gui.workspace import Node
 from admin_gui.sdk.errors import AdminError
+
+HOW_TO_ENABLE = "Check their addresses, and then choose Environment > Enable All."
 
 
 def ask_place(bench: Bench, dialog: dialogs.Dialog, initial: str, make: Callable[[Path, str], Path]) -> Path | None:
@@ -69,11 +73,37 @@ def new(bench: Bench) -> None:
     ask_place(bench, dialog, "Test", lambda folder, name: environments.create(folder, name, demo=wanted[-1]))
 
 
+def show_plan(dialog: dialogs.Dialog, setup: Setup, plan: CopyPlan) -> None:
+    """Add the list of the files that go along and that stay behind."""
+    view = parts.text_view("Files", "\n".join(plan.describe(setup)))
+    view.setLineWrapMode(view.LineWrapMode.NoWrap)
+    dialog.body.addWidget(view, 1)
+    dialog.resize(680, 540)
+
+
 def clone(bench: Bench) -> None:
-    setup = bench.setup
+    folder = bench.folder
+    setup = wait_for(bench.parent, "Reading the packages", lambda: Setup.load(folder))
+    plan = wait_for(bench.parent, "Listing the files", lambda: environments.clone_plan(setup))
     advice = "The clone has no state and no secrets. Its sources and targets are disabled, so it takes no one's events."
     dialog = dialogs.Dialog(bench.parent, f"Clone {setup.name}", "Clone", advice)
-    ask_place(bench, dialog, f"{setup.name} copy", lambda folder, name: environments.clone(setup.folder, folder, name))
+    show_plan(dialog, setup, plan)
+    if ask_place(
+        bench, dialog, f"{setup.name} copy", lambda place, name: environments.clone(folder, place, name, plan)
+    ):
+        bench.say(f"The clone's sources and targets are disabled. {HOW_TO_ENABLE}")
+
+
+def enable_all(bench: Bench) -> None:
+    setup = bench.setup
+    names = entries.disabled(setup)
+    question = (
+        f"Enable these in {setup.name}? A copy still has the addresses of its original, "
+        f"so it would read the same queues and write to the same places.\n\n{', '.join(names)}"
+    )
+    if dialogs.choose(bench.parent, "Enable all", question, ["Enable All"], risky=True):
+        bench.change(setup.folder, "Enabling", lambda: entries.set_enabled(setup, names, True))
+        bench.say(f"All sources and targets of {setup.name} are enabled.")
 
 
 def add_existing(bench: Bench) -> None:
@@ -85,7 +115,7 @@ def add_folder(bench: Bench, folder: Path) -> None:
     try:
         environments.add_existing(folder)
     except listing.Copied:
-        advice = "An environment in your list has its name. A copy needs a name of its own."
+        advice = "It is a copy of an environment in your list, and needs a name of its own. All in it will be disabled."
         if not _ask_name(bench, folder, "Name the copy", listing.free_name(folder.name), advice):
             return
     _select(bench, folder)
@@ -93,7 +123,8 @@ def add_folder(bench: Bench, folder: Path) -> None:
 
 def _ask_name(bench: Bench, folder: Path, title: str, initial: str, advice: str) -> str | None:
     def act(name: str) -> None:
-        bench.change(folder, "Renaming", lambda: environments.rename(folder, name))
+        if bench.change(folder, "Renaming", lambda: environments.rename(folder, name)):
+            bench.say(f"The copy's sources and targets are disabled. {HOW_TO_ENABLE}")
 
     return dialogs.ask_name(bench.parent, title, "Rename", initial, act, advice)
 

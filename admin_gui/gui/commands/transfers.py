@@ -123,10 +123,15 @@ def export(bench: Bench) -> None:
     chosen, _ = QFileDialog.getSaveFileName(
         bench.parent, f"Export {setup.name}", str(Path.home() / f"{file_name(setup.name)}.zip"), _ARCHIVES
     )
-    if chosen:
-        wait_for(
-            bench.parent, f"Exporting {setup.name}", lambda: archives.export(Setup.load(setup.folder), Path(chosen))
-        )
+    if not chosen:
+        return
+    saved = wait_for(bench.parent, "Reading the packages", lambda: Setup.load(setup.folder))
+    plan = wait_for(bench.parent, "Listing the files", lambda: archives.export_plan(saved))
+    advice = "Whoever gets the archive can read these files. Secrets, state, logs and history are never in it."
+    dialog = dialogs.Dialog(bench.parent, f"Export {setup.name}", "Export", advice)
+    environments.show_plan(dialog, saved, plan)
+    dialog.act = lambda: wait_for(dialog, f"Exporting {setup.name}", lambda: archives.export(saved, Path(chosen), plan))
+    if dialog.ask():
         bench.say(f"Exported {setup.name} to {chosen}, with its packages and without its secrets.")
 
 
@@ -135,7 +140,8 @@ def import_archive(bench: Bench) -> None:
     if not chosen:
         return
     advice = (
-        "Its packages are programs. They run, with all the rights of this account, only once you have accepted them."
+        "Its sources and targets arrive disabled. Its packages are programs. "
+        "They run, with all the rights of this account, only once you have accepted them."
     )
     dialog = dialogs.Dialog(bench.parent, f"Import {Path(chosen).name}", "Import", advice)
     trust, answers = QCheckBox("I trust this archive, and accept its packages"), [False]
@@ -148,7 +154,7 @@ def import_archive(bench: Bench) -> None:
 
     if folder := environments.ask_place(bench, dialog, Path(chosen).stem, make):
         secrets = wait_for(bench.parent, "Reading the packages", lambda: archives.secrets_to_enter(Setup.load(folder)))
-        bench.say(f"Imported {bench.setup.name} into {folder}.")
+        bench.say(f"Imported {bench.setup.name}, with its sources and targets disabled. {environments.HOW_TO_ENABLE}")
         if secrets:
             bench.show_view("Problems")
             dialogs.tell(

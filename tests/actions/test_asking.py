@@ -1,0 +1,99 @@
+"""While a question waits for its answer, others can save, and a yes covers only what was shown."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from admin_gui.actions import consent, protection, restoring
+from admin_gui.actions.trying import Trial
+from admin_gui.sdk.errors import AdminError
+
+pty = pytest.importorskip("pty")
+
+
+@pytest.fixture
+def protected(site):
+    site.save({"@protected": "true"}, "")
+    return site
+
+
+@pytest.fixture
+def prompting():
+    """`prompting(*arguments)` runs a command on a terminal until it asks. It returns a function that answers yes."""
+    keyboard, terminal = pty.openpty()
+    processes = []
+
+    def prompting(*arguments):
+        command = [sys.executable, "-m", "admin_gui", *map(str, arguments)]
+        process = subprocess.Popen(command, stdin=terminal, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        processes.append(process)
+        printed = b""
+        while b"[y/N]" not in printed:
+            more = process.stdout.read1()
+            assert more, printed
+            printed += more
+
+        def agree():
+            os.write(keyboard, b"y\n")
+            rest = process.communicate(timeout=120)[0]
+            return process.returncode, (printed + rest).decode()
+
+        return agree
+
+    yield prompting
+    for process in processes:
+        process.kill()
+        process.wait()
+    os.close(keyboard)
+    os.close(terminal)
+
+
+def test_an_open_prompt_holds_no_lock_and_its_yes_does_not_cover_a_later_change(protected, admin, prompting):
+    agree = prompting("set", "Test", "Audit", "count=3")
+    admin("set", "Test", "Audit", "text=theirs", "--yes")
+    status, printed = agree()
+    assert status == 1
+    assert "changed Test meanwhile" in printed
+    assert protected.values().items() >= {"count": 10, "text": "theirs"}.items()
+
+
+def test_a_yes_saves_when_nothing_has_changed_meanwhile(protected, prompting):
+    status, _ = prompting("set", "Test", "Audit", "count=3")()
+    assert status == 0
+    assert protected.values()["count"] == 3
+
+
+def test_an_export_on_a_terminal_lists_the_files_before_it_writes(site, prompting, tmp_path):
+    agree = prompting("export", "Test", tmp_path / "test.zip")
+    assert not (tmp_path / "test.zip").exists()
+    assert "packages/probe.py" in agree()[1].partition("[y/N]")[0]
+    assert (tmp_path / "test.zip").exists()
+
+
+def test_a_restore_does_not_undo_what_was_saved_while_it_asked(site):
+    site.save({"count": "3"})
+    with consent.answered_by(lambda question: site.save({"text": "theirs"})):  # noqa: SIM117
+        with pytest.raises(AdminError, match="meanwhile"):
+            restoring.restore(site.setup, 3)
+    assert site.values()["text"] == "theirs"
+
+
+def test_code_that_changes_while_its_acceptance_is_asked_stays_withheld(protected):
+    def change_the_code(question=None):
+        protected.package.write_text(protected.package.read_text() + "# more\n")
+
+    change_the_code()
+    setup = protected.setup
+    with consent.answered_by(change_the_code), pytest.raises(AdminError, match="meanwhile"):
+        protection.accept(setup, protection.withheld(setup))
+    assert protection.withheld(protected.setup)
+
+
+def test_try_asks_in_an_environment_that_has_been_protected_since_it_was_opened(site):
+    trial = Trial(site.setup, site.entry(), "sample")
+    site.save({"@protected": "true"}, "")
+    with pytest.raises(consent.Question, match="Test is protected"):
+        trial.run()
+    assert not (site.folder.parent / "Audit.got").exists()

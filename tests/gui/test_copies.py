@@ -1,0 +1,79 @@
+"""The window lists what a copy takes, enables all in one step, and asks where production could be reached."""
+
+import shutil
+
+from admin_gui.actions import consent, environments
+from tests.authoring import ledger
+from tests.fixtures import Site
+
+
+def test_export_lists_the_files_first_and_can_be_called_off(operator, site, write, tmp_path):
+    write("Test/client.key", "")
+    operator.start(site.folder)
+
+    def call_off(dialog):
+        going, staying = operator.field("Files", dialog).toPlainText().split("Stays behind:")
+        assert "packages/probe.py" in going
+        assert "client.key (a key)" in staying
+        operator.press("Cancel", dialog)
+
+    operator.choose("Export Environment", operator.picking(tmp_path / "test.zip"), call_off)
+    assert not (tmp_path / "test.zip").exists()
+
+
+def test_clone_lists_the_files_first(operator, site):
+    operator.start(site.folder)
+
+    def call_off(dialog):
+        assert "packages/probe.py" in operator.field("Files", dialog).toPlainText()
+        operator.press("Cancel", dialog)
+
+    operator.choose("Clone", call_off)
+
+
+def test_a_copied_folder_is_disabled_until_enable_all(operator, site, tmp_path):
+    copy = Site(shutil.copytree(site.folder, tmp_path / "Copy"))
+    operator.start(site.folder)
+    operator.choose("Add Existing Environment", operator.picking(copy.folder), operator.filling("Rename", Name="Copy"))
+    assert not copy.setup.is_enabled(copy.entry())
+    operator.until(operator.action("Enable All").isEnabled)
+    operator.choose("Enable All", "Enable All")
+    assert copy.setup.is_enabled(copy.entry())
+
+
+def test_a_save_asks_again_if_someone_else_has_saved_while_it_asked(operator, site):
+    site.save({"@protected": "true"}, "")
+    operator.start(site.folder)
+    operator.open("Audit")
+    operator.type("Count", "3")
+
+    def agree_too_late(dialog):
+        with consent.given():
+            site.save({"text": "theirs"})
+        operator.press("Save", dialog)
+
+    def agree_again(dialog):
+        assert site.values()["count"] == 10
+        operator.press("Save", dialog)
+
+    operator.choose("Save", agree_too_late, agree_again)
+    assert site.values().items() >= {"count": 3, "text": "theirs"}.items()
+
+
+def test_try_in_a_protected_environment_writes_only_after_a_yes(operator, tmp_path):
+    books = ledger.set_up(Site(environments.create(tmp_path / "Test")))
+    books.save({"@protected": "true"}, "")
+    operator.start(books.folder)
+    operator.select("Book")
+
+    def try_twice(dialog):
+        operator.press("Send Events", dialog, "Cancel")
+        operator.until(lambda: operator.messages and not dialog.is_busy)
+        assert "Test is protected" in operator.messages[0]
+        assert not (books.folder / "ledger.txt").exists()
+        operator.press("Send Events", dialog, "Send")
+        operator.until(lambda: "Book took" in dialog.outcome.message.text())
+        operator.press("Close", dialog)
+
+    operator.choose("Try", try_twice)
+    assert (books.folder / "ledger.txt").exists()
