@@ -55,6 +55,7 @@ _INFINITE_TIMESTAMPS = {
     f"{temporal.timestamp_after_1970(count)}+00:00": word for count, word in _INFINITE_COUNTS.items()
 }
 
+_WRITTEN_AS_TEXT = (date, time, temporal.OutOfRange)
 _PLAIN_TYPES = {
     "string": "string",
     "boolean": "boolean",
@@ -227,6 +228,6 @@ def _struct_of(members: dict[str, Convert]) -> Convert:
 
 
 def _as_json(value: Any) -> Any:
-    if isinstance(value, date | time | temporal.OutOfRange):
+    if isinstance(value, _WRITTEN_AS_TEXT):
         return value.isoformat()
     return value

@@ -44,6 +44,8 @@ def _decimal(value: Any) -> Decimal:
 
 
 def whole_number(value: Any) -> int:
+    if type(value) is int and value.bit_length() <= 64:
+        return value
     number = _decimal(value)
     if number.adjusted() > 4000 or number != number.to_integral_value():
         raise ValueError
