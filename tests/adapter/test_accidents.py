@@ -99,9 +99,14 @@ def fill_up(folder):
 
 def test_a_full_disk_stops_the_adapter_which_goes_on_whole_once_there_is_room(plant):
     plant.target(type_name="Ledger")
-    plant.feed(*inserts(12_000, PAD="x" * 1000))
     with small_disk(plant.folder / "state", 8) as make_room:
-        assert "journal.db is full" in plant.run(status=1)
+        run = plant.in_background("run")
+        # Only the journal is written from then on, so that it is the first to meet the full disk.
+        plant.until(lambda: [each.state for each in plant.status.workers.values()] == ["Active", "Active"])
+        plant.feed(*inserts(12_000, PAD="x" * 1000))
+        status, errors = run()
+        assert status == 1
+        assert "journal.db is full" in errors
         assert "journal.db is full" in plant.status.message
         fill_up(plant.folder / "state")
         assert "full" in (errors := plant.run(status=1)) or "No space left" in errors

@@ -20,7 +20,7 @@ from tests.adapter.lines import commit, create, insert, inserts
     ],
 )
 def test_a_failing_target_is_retried_from_its_position_while_the_others_go_on(plant, at, do, words):
-    plant.target(_callLimit="1")
+    plant.target(_callLimit="1" if do == "hang" else "60")
     plant.target("Other")
     plant.trouble(at=at, do=do)
     plant.feed(insert(0), *inserts(1, 3, tx="t"), commit("t"), insert(3))

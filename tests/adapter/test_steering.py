@@ -23,6 +23,7 @@ def test_the_adapter_outlives_its_starter_refuses_a_second_and_stops_cleanly(pla
     assert "already running" in plant.run(status=1)
     plant.feed(*inserts(2))
     plant.until(lambda: plant.numbers() == [0, 1] and plant.reading("In").progress == 1)
+    plant.until(lambda: plant.reading().lag_events == 0)
     shown = json.loads(admin("status", plant.folder, "--json").stdout)
     assert (shown["running"], shown["account"], shown["pid"]) == (True, log.account(), plant.status.pid)
     assert [(each["state"], each["counts"]["insert"]) for each in shown["targets"]] == [("Active", 2)]

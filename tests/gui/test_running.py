@@ -90,7 +90,7 @@ def test_a_failure_is_shown_with_its_event_and_can_be_set_aside(operator, live):
     operator.press("Details", view, has_both)
     operator.press("Set Aside", view, "Set Aside", "Close")
     operator.until(lambda: monitor(operator)["One"]["Lag"] == "0" and not view.trouble.isVisible())
-    assert monitor(operator)["One"]["Insert"] == "1"
+    operator.until(lambda: monitor(operator)["One"]["Insert"] == "1")
 
 
 def test_the_window_offers_to_restart_just_what_has_changed(operator, live):

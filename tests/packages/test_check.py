@@ -69,8 +69,8 @@ def test_a_failing_close_is_reported_but_never_hides_the_first_failure(start):
     assert start("def close(self): 1/0\ndef isServiceOkay(self): return False").state == "Not active"
 
 
-def test_a_hang_names_the_call_and_keeps_what_was_known(start):
-    body = "def isServiceOkay(self): print('trying'); time.sleep(600)"
+def test_a_hang_names_the_call_and_keeps_what_was_known(start, stuck):
+    body = f"def isServiceOkay(self): print('trying'); {stuck}; time.sleep(600)"
     startup = start(body, before="import time; __version__ = '2'", time_limit=1)
     assert startup.reason.startswith("isServiceOkay timed out after 1 second at audit.py:4.")
     assert (startup.state, startup.version, startup.output) == ("Failed", "2", "trying\n")

@@ -69,8 +69,8 @@ def test_the_working_folder_is_not_on_the_path(worker, write, tmp_path, monkeypa
 
 
 @pytest.mark.parametrize("hang", ["time.sleep(600)", HOLDS_THE_GIL])
-def test_a_time_out_says_where_it_was_stuck(worker, hang):
-    _, child = run(worker(hang), time_limit=0.5)
+def test_a_time_out_says_where_it_was_stuck(worker, stuck, hang):
+    _, child = run(worker(f"{stuck}; {hang}"), time_limit=0.5)
     assert child.ending.words == "timed out after 0.5 seconds at worker.py:3"
     assert hang in child.ending.traceback
     assert is_gone(child.pid)

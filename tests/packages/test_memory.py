@@ -68,9 +68,11 @@ def test_a_failure_is_remembered_until_what_was_missing_is_there(scan, write, li
     assert classes(scan(failed.package)) == ["audit.Audit"]
 
 
-def test_a_time_out_is_tried_again_with_a_higher_limit(scan, write):
-    path = write("audit.py", target(before="import time; time.sleep(2)"))
+def test_a_time_out_is_tried_again_with_a_higher_limit(scan, write, monkeypatch):
+    path = write("audit.py", target(before="import os, time; time.sleep(int(os.environ['IMPORT_SECONDS']))"))
+    monkeypatch.setenv("IMPORT_SECONDS", "600")
     assert "timed out" in scan(path, 0.2).error
+    monkeypatch.setenv("IMPORT_SECONDS", "0")
     assert classes(scan(path, 30)) == ["audit.Audit"]
 
 

@@ -93,11 +93,15 @@ def test_a_class_with_the_methods_needs_no_base_class(scan, write):
         ("def getProperties(self): return 'a'", "Bad.getProperties: expected a list"),
         ("def getTargetTypeName(self): return None", "Bad.getTargetTypeName: expected one line"),
         ("def __init__(self): 1/0", "The constructor failed at pack.py:8: ZeroDivisionError"),
-        ("def getMetadata(self): __import__('time').sleep(600)", "getMetadata timed out after 1 second at pack.py:8"),
+        (
+            "def getMetadata(self): STUCK; __import__('time').sleep(600)",
+            "getMetadata timed out after 1 second at pack.py:8",
+        ),
         (f"def __init__(self): {CRASH}", "The constructor crashed Python"),
     ],
 )
-def test_a_faulty_class_says_why_and_hides_no_other(scan, write, body, words):
+def test_a_faulty_class_says_why_and_hides_no_other(scan, write, stuck, body, words):
+    body = body.replace("STUCK", stuck)
     found = scan(write("pack.py", target("First") + target("Bad", body) + target("Last")), 1)
     assert classes(found) == ["pack.First", "pack.Last"]
     assert reasons(found)["pack.Bad"].startswith(words)
