@@ -128,7 +128,7 @@ def of_entry(setup: Setup, entry: Entry) -> Iterator[Problem]:
     for key, fault in faults.items():
         yield problem("error", key, fault.message, fault.cell)
     for key, stored in draft.saved.items():
-        if key in draft.strays:
+        if key in draft.strays and key not in faults:
             yield problem(
                 "warning", key, f"{entry.type or 'An environment'} has no such parameter. It is kept, unused."
             )

@@ -104,7 +104,9 @@ class Supervisor:
         while not self.is_stopping:
             self._take_requests()
             if self._state_watch.is_lost():
-                self._lose_state()
+                self._note_lost_state()
+                # Whoever is deleting it must not meet the new files in which that is said.
+                time.sleep(TICK)
                 return
             if self._settings_watch.take_change():
                 threading.Thread(target=self._follow_settings, daemon=True).start()
@@ -124,13 +126,11 @@ class Supervisor:
         for reply, request in requests.take(str(requests.requests_folder(self.folder))):
             threading.Thread(target=self._answers.answer, args=(reply, request), daemon=True).start()
 
-    def _lose_state(self) -> None:
-        self._cannot_go_on(
+    def _note_lost_state(self) -> None:
+        self._crew.status.message = (
             f"{self.folder / STATE} was deleted or replaced while the adapter ran, with the journal and all positions. "
-            "Restore it from a backup, or start the adapter again to have each source begin anew."
+            "Restore it from a backup, or start the adapter again and choose where each target goes on."
         )
-        # Whoever is deleting it must not meet the new files in which that is said.
-        time.sleep(TICK)
 
     def _follow_settings(self) -> None:
         with self._stopping_on_error(), self._crew.steering:
@@ -176,6 +176,8 @@ class Supervisor:
 
     def _end(self) -> None:
         crew = self._crew
+        if self._state_watch.is_lost():  # any other error has followed from that
+            self._note_lost_state()
         message = crew.status.message
         crew.status.state = AdapterState.STOPPED
         crew.log.say("ERROR" if message else "INFO", log.ADAPTER, f"Stopped. {message}".strip())

@@ -41,6 +41,7 @@ COMMANDS = {
     "environments.add_existing": Command("&Add Existing Environment…", "", _Key.Open, "folder"),
     "environments.clone": Command("&Clone…", "setup", "", "copy"),
     "environments.forget": Command("Re&move from List…", "environment"),
+    "environments.enable_all": Command("Enable A&ll…", "any_disabled", "", "good"),
     "environments.settings": Command("Se&ttings", "setup", "", "settings"),
     "environments.show_folder": Command("Open &Folder", "environment", "", "folder"),
     "environments.preferences": Command("&Preferences…", "", "Ctrl+,", "settings"),
@@ -112,7 +113,7 @@ MENUS = {
     "E&nvironment": """environments.settings entries.show_context environments.show_folder
         - versions.history versions.compare transfers.promote
         - packages.register_file packages.register_folder packages.register_installed transfers.accept
-        - environments.clone environments.forget""",
+        - environments.enable_all environments.clone environments.forget""",
     "&Adapter": """running.check running.start running.stop running.restart running.restart_changed
         - editing.test authoring.try_events jobs.preview - running.start_one running.stop_one running.restart_one
         - running.show_failure running.retry running.set_aside running.choose_position - running.show_events""",
@@ -125,9 +126,9 @@ CONTEXT_MENUS = {
     "environment": """entries.add_target entries.add_source packages.register_file transfers.accept
         - running.check running.start running.stop running.restart
         - environments.settings versions.history versions.compare entries.show_context environments.show_folder
-        - entries.rename environments.clone transfers.export environments.forget""",
-    "sources": "entries.add_source",
-    "targets": "entries.add_target packages.register_file transfers.promote",
+        - entries.rename environments.enable_all environments.clone transfers.export environments.forget""",
+    "sources": "entries.add_source environments.enable_all",
+    "targets": "entries.add_target packages.register_file transfers.promote environments.enable_all",
     "type": "entries.add_target transfers.accept",
     "entry": """entries.open_selected editing.test authoring.try_events transfers.accept
         - running.start_one running.stop_one running.restart_one running.show_failure
@@ -234,6 +235,7 @@ class Menus(QObject):
             "setup": setup,
             "entry": entry,
             "enabled": setup and entry and setup.is_enabled(entry),
+            "any_disabled": setup and not all(map(setup.is_enabled, setup.environment.entries())),
             "nameable": entry or (node and node.kind == "environment"),
             "package": setup and node and node.package in setup.packages,
             "page": tabs.count(),
