@@ -99,7 +99,7 @@ def rename(folder: Path, name: str) -> list[str]:
     """
     name = unused_name(name, besides=folder)
     setup = Setup.load(folder)
-    has_original = listing.holder(setup.name, besides=folder) is not None
+    has_original = listing.original_of(setup.environment) is not None
     # The original of a folder that we have never seen may be on another machine.
     is_copy = has_original or not _is_known(setup.environment)
     if read_status(folder).is_running:

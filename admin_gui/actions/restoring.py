@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from admin_gui.actions import consent, snapshots
+from admin_gui.actions import consent, running, snapshots
 from admin_gui.actions.comparing import differences
 from admin_gui.actions.entries import editing
 from admin_gui.actions.snapshots import Snapshot
@@ -67,6 +67,7 @@ def restore(setup: Setup, number: int, name: str | None = None) -> list[str]:
     for entry in entries:
         if setup.environment.find(entry.name) is None and entry not in renamed.values():
             membership.revive(setup.folder, entry)
+    running.stop_removed(setup.folder)
     return missing
 
 

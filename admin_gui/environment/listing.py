@@ -11,6 +11,7 @@ from admin_gui.environment import places
 from admin_gui.environment.context import folded
 from admin_gui.environment.files import locked, write_file
 from admin_gui.environment.folder import CONTEXT, Environment
+from admin_gui.environment.history import History
 from admin_gui.sdk.errors import AdminError
 
 
@@ -85,11 +86,20 @@ class Copied(AdminError):
     """A folder has the name of another environment, whose property tables and positions it would share."""
 
 
+def original_of(environment: Environment) -> Path | None:
+    """Finds the listed folder that this one is a copy of: by its name, or by the one that it was last saved under."""
+    original = holder(environment.name, besides=environment.folder)
+    if original or environment.folder in listed():
+        return original
+    former_name = History(environment.folder).latest_name()
+    return holder(former_name, besides=environment.folder) if former_name else None
+
+
 def refuse_copy(environment: Environment) -> None:
     if folded(listed().get(environment.folder, "")) == folded(environment.name):
         return
-    if other := holder(environment.name, besides=environment.folder):
+    if original := original_of(environment):
         raise Copied(
-            f'{environment.folder} has the same name, "{environment.name}", as the environment in {other}. '
+            f"{environment.folder} is a copy of the environment in {original}, or has the same name. "
             "A copy needs a name of its own: target-admin rename-environment DIR NAME"
         )
