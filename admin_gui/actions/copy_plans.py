@@ -62,7 +62,7 @@ class CopyPlan:
     def describe(self, setup: Setup) -> list[str]:
         """Returns the lines that the operator reads before anything is copied."""
         shown = setup.environment.stored_path
-        lines = ["Goes along:", f"  {CONTEXT} and the property tables, without their secrets"]
+        lines = ["Goes along:", f"  {CONTEXT} and property tables, without secrets"]
         lines += [f"  {shown(path)}" for path in self.files]
         if self.left_behind:
             lines.append("Stays behind:")

@@ -31,8 +31,22 @@ _SECRET_QUERY_NAMES = frozenset(["key", "code"])
 _SHORTEST_QUERY_KEY = 12
 #: A switch gives nothing away, and its word would be masked all over the log.
 _SWITCH_VALUES = frozenset(["", "0", "1", "true", "false", "yes", "no", "on", "off", "none", "null"])
-#: Every name that the rules above accept holds one of these.
-_HINTS = ("pass", "pwd", "secret", "token", "auth", "sig", "jwt", "cookie", "credential", "key", "jaas", "code")
+#: Every name that the rules above accept holds one of these. The last is as a properties file spells it.
+_HINTS = (
+    "pass",
+    "pwd",
+    "secret",
+    "token",
+    "auth",
+    "sig",
+    "jwt",
+    "cookie",
+    "credential",
+    "key",
+    "jaas",
+    "code=",
+    "code\\=",
+)
 
 _NAME = r"(?P<name>[\w.-]{1,100})"
 _NO_PORT = r"(?!\d+(?:,[\w.:\[\]-]+)*[/?#]|\d+\s)"
@@ -90,8 +104,10 @@ def is_secret_name(name: str) -> bool:
 
 def may_hold_credentials(text: str) -> bool:
     """Rules out most text at little cost."""
-    if "@" in text:
-        return True
+    return "@" in text or _has_hint(text)
+
+
+def _has_hint(text: str) -> bool:
     lowered = text.lower()
     return any(hint in lowered for hint in _HINTS)
 
@@ -101,10 +117,14 @@ def credentials_in(text: str, *, may_be_code: bool = False) -> list[Credential]:
 
     In a text that `may_be_code`, such as SQL, `token=1` is no setting, so only URLs and headers count.
     """
-    if not may_hold_credentials(text):
-        return []
+    # Every line of the log comes through here, so each search has a cheap test before it.
+    candidates: list[Credential] = []
+    if "@" in text:
+        candidates += _passwords_of_logins(text)
+    if _has_hint(text):
+        candidates += _named_secrets(text, may_be_code)
     found: list[Credential] = []
-    for each in sorted(_candidates(text, may_be_code), key=lambda each: (each.start, -each.end)):
+    for each in sorted(candidates, key=lambda each: (each.start, -each.end)):
         if not found or each.start >= found[-1].end:
             found.append(each)
         elif each.end > found[-1].end:
@@ -112,13 +132,17 @@ def credentials_in(text: str, *, may_be_code: bool = False) -> list[Credential]:
     return found
 
 
-def _candidates(text: str, may_be_code: bool) -> Iterator[Credential]:
-    if "@" in text:
-        for pattern in _LOGINS:
-            for match in pattern.finditer(text):
-                yield Credential("password", *match.span("value"))
-    patterns = [_QUERY_OPTION, *_HEADERS]
-    if not may_be_code:
+def _passwords_of_logins(text: str) -> Iterator[Credential]:
+    for pattern in _LOGINS:
+        for match in pattern.finditer(text):
+            yield Credential("password", *match.span("value"))
+
+
+def _named_secrets(text: str, may_be_code: bool) -> Iterator[Credential]:
+    patterns = list(_HEADERS)
+    if "=" in text:
+        patterns.append(_QUERY_OPTION)
+    if "=" in text and not may_be_code:
         patterns += _SETTINGS
     for pattern in patterns:
         for match in pattern.finditer(text):
