@@ -120,14 +120,16 @@ class Assembly:
         else:
             self._open_files.clear()
 
-    def discard_open(self) -> list[str]:
-        """Drops every open transaction, and returns their ids."""
-        dropped = sorted({*self._in_journal, *self.batch.open})
-        self.batch.discarded += self._in_journal
-        self.batch.open = {}
-        self._in_journal = set()
-        self._creates.discard_open()
-        return dropped
+    def open_transactions(self) -> set[str]:
+        return {*self._in_journal, *self.batch.open}
+
+    def discard(self, tx: str) -> None:
+        """Drops an open transaction."""
+        if tx in self._in_journal:
+            self._in_journal.remove(tx)
+            self.batch.discarded.append(tx)
+        self.batch.open.pop(tx, None)
+        self._creates.take_discard(tx)
 
     def take(self) -> Batch:
         batch = self.batch

@@ -79,10 +79,10 @@ class CreateOrder:
             if self.unsettled.get(file) == tx:
                 del self.unsettled[file]
 
-    def discard_open(self) -> None:
-        """The `create`s of the open transactions will never be committed."""
-        self._held = {}
-        self.unsettled = dict.fromkeys(self.unsettled, _NO_TRANSACTION)
+    def take_discard(self, tx: str) -> None:
+        """The `create`s of this transaction will never be committed."""
+        for file in self._held.pop(tx, ()):
+            self.unsettled[file] = _NO_TRANSACTION
 
     def pinned(self, text: bytes, head: Line) -> bytes:
         """Returns the line of an unsettled file as it is to be stored."""

@@ -12,7 +12,7 @@ from admin_gui.adapter.journal import Doubt, Fact, Journal, Member, journal_path
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment.context import Entry, folded
 from admin_gui.environment.files import write_file
-from admin_gui.environment.folder import STATE, log_path
+from admin_gui.environment.folder import STATE, logs_folder
 from admin_gui.environment.settings import START_FROM, setting
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.reader import Resume
@@ -68,7 +68,7 @@ def enrol(journal: Journal, setup: Setup, starting: list[Entry]) -> list[str]:
 
 def _witness(journal: Journal) -> Path:
     """A file that outlasts the state folder, so that targets do not pass for new when that is lost."""
-    return log_path(journal.folder).with_name("has-run")
+    return logs_folder(journal.folder) / "has-run"
 
 
 def _has_foreign_gauges(journal: Journal) -> bool:

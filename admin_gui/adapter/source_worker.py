@@ -8,7 +8,7 @@ import json
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from admin_gui.adapter import appending, gauge, known_names, setting_aside, trimming
@@ -44,9 +44,9 @@ class _Context(ReadContext):
     def __init__(self, offset: Any, notes: Mapping[str, Any], reading: _Reading) -> None:
         super().__init__(offset, notes)
         self._reading = reading
-        #: What the reader has said since its events were last handed over: notes as JSON, and whether to discard.
+        #: What the reader has said since its events were last handed over: notes as JSON, and transactions to drop.
         self.changed_notes: dict[str, str | None] = {}
-        self.is_discarding = False
+        self.to_discard: set[str] = set()
 
     def wait(self, seconds: float) -> None:
         self._reading.rest(seconds)
@@ -61,14 +61,22 @@ class _Context(ReadContext):
             raise AdminError(f"The source has set a note that JSON cannot hold: {error}.") from None
         super().set_note(key, value)
 
-    def discard_open_transactions(self) -> None:
-        self.is_discarding = True
+    def open_transactions(self) -> set[str]:
+        return self._reading.open_transactions() - self.to_discard
+
+    def discard_open_transactions(self, ids: Collection[str] | None = None) -> None:
+        opened = self.open_transactions()
+        self.to_discard |= opened if ids is None else opened.intersection(ids)
 
 
 class _Reading(Work):
     def on_order(self, order: Message) -> None:
         if order["do"] == "limit":
             self.job["limit"] = order["bytes"]
+
+    def open_transactions(self) -> set[str]:
+        with self._changed:
+            return self._assembly.open_transactions()
 
     def _recall(self) -> None:
         """Takes in what earlier runs have left in the journal."""
@@ -145,7 +153,7 @@ class _Reading(Work):
         """What has ended inside a transaction has not been read whole, and no target may be told so."""
         opened = self._journal.open_transactions(self._source)
         if opened and self._may_drop_open_transactions:
-            self._context.is_discarding = True
+            self._context.discard_open_transactions()
             self._hand_over()
             self._settle()
         elif opened:
@@ -200,7 +208,7 @@ class _Reading(Work):
             self.made.fail(str(context.error) or "The source set an error with no message.")
 
     def _is_new(self, offset: Any) -> bool:
-        if self._context.changed_notes or self._context.is_discarding:
+        if self._context.changed_notes or self._context.to_discard:
             return True
         return offset is not self._offset and offset != self._offset
 
@@ -270,12 +278,13 @@ class _Reading(Work):
         if self._known.sample(heads):
             self._write_names()
         with self._changed:
-            if context.is_discarding and (dropped := self._assembly.discard_open()):
-                self.log.warning("Dropped, as no commit will come: tx %s.", ", ".join(dropped[:20]))
+            for tx in context.to_discard:
+                self.log.warning("Dropped, as no commit will come: tx %s.", tx)
+                self._assembly.discard(tx)
             self._assembly.add(lines, heads, self._offset, context.changed_notes)
             self._changed.notify_all()
         context.changed_notes = {}
-        context.is_discarding = False
+        context.to_discard = set()
         self._wait_for_journal(BATCH_BYTES)
 
     def _write_names(self) -> None:

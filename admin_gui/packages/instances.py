@@ -185,7 +185,7 @@ def _prepare(made: Made, checking: bool) -> dict[str, Any]:
         "name": launch.name,
         "parameters": values,
         "checking": checking,
-        "ran_before_upgrade": getattr(launch, "ran_before_upgrade", False),
+        "ran_before_upgrade": launch.ran_before_upgrade,
         "environment_folder": launch.folder,
         "properties_path": launch.properties_path,
         "property_rows": launch.property_rows,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -53,8 +53,12 @@ class ReadContext:
         else:
             self.notes[key] = value
 
-    def discard_open_transactions(self) -> None:
-        """Say that no transaction which began before what this `read` returns will ever be committed."""
+    def open_transactions(self) -> Collection[str]:
+        """The ids of the transactions that earlier reads have begun, and not committed."""
+        return ()
+
+    def discard_open_transactions(self, ids: Collection[str] | None = None) -> None:
+        """Say that these open transactions, or all, will never be committed, whatever this `read` returns."""
 
     def set_error(self, message: str) -> None:
         """Stop this source with a message, until the operator starts it again. It is still closed."""
