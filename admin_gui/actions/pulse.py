@@ -14,6 +14,7 @@ from admin_gui.adapter.reports import Occasion, Report, last_report, report_path
 from admin_gui.adapter.setup import Setup
 from admin_gui.adapter.status import FAILING, AdapterState, Status, UnreadableStatus, WorkerState, status_path
 from admin_gui.environment.files import stamp
+from admin_gui.environment.folder import STATE
 from admin_gui.sdk.errors import AdminError
 
 _OCCASIONS: tuple[Occasion, ...] = ("Start", "Check")
@@ -75,7 +76,9 @@ class Pulse:
 
 
 def stamps_of(folder: Path) -> list[list[int] | None]:
-    return [stamp(status_path(folder)), *(stamp(report_path(folder, occasion)) for occasion in _OCCASIONS)]
+    """Of the status, and then of what Problems is drawn from: the reports, and the names that sources have met."""
+    reports = [report_path(folder, occasion) for occasion in _OCCASIONS]
+    return [stamp(path) for path in (status_path(folder), *reports, folder / STATE / "names")]
 
 
 def _overview(setup: Setup, *, with_figures: bool) -> monitor.Overview:

@@ -45,6 +45,7 @@ class Reading:
     blockage: str = ""
     #: Of a target: those of its sources that have a `blockage`.
     blocked_sources: list[str] = field(default_factory=list)
+    fills_journal: bool = False
     #: Of a target that does not run while the adapter does: whether the journal keeps events for it, and for how long.
     is_awaited: bool = False
     journal_seconds: float | None = None
@@ -89,7 +90,8 @@ class Reading:
         if worker.state == WorkerState.PAUSED:
             remarks.append(worker.note)
         if self.blocked_sources:
-            remarks.append(f"The journal is full, so nothing new comes from {', '.join(self.blocked_sources)}.")
+            cause = "The events that wait for it fill the journal" if self.fills_journal else "The journal is full"
+            remarks.append(f"{cause}, so nothing new comes from {', '.join(self.blocked_sources)}.")
         elif self.is_awaited:
             remarks.append(self.outlook)
         if self.restart_for:
@@ -132,7 +134,7 @@ def overview(setup: Setup, *, with_figures: bool = True) -> Overview:
         never_started = WorkerStatus(entry.kind, entry.name, WorkerState.STOPPED)
         worker = workers.get((entry.kind, folded(entry.name)), never_started)
         readings[entry.name] = _reading(setup, entry, worker, status)
-    _add_blockages(list(readings.values()))
+    _add_blockages(list(readings.values()), status)
     if with_figures:
         from admin_gui.adapter import membership
 
@@ -167,18 +169,27 @@ def _reading(setup: Setup, entry: Entry, worker: WorkerStatus, status: Status) -
     return reading
 
 
-def _add_blockages(readings: list[Reading]) -> None:
-    targets = {folded(each.entry.name): each for each in readings if each.entry.kind == "target"}
+def _add_blockages(readings: list[Reading], status: Status) -> None:
+    targets = [each for each in readings if each.entry.kind == "target"]
     for source in readings:
-        if source.worker.state != WorkerState.PAUSED or source.worker.holder is None:
+        if source.worker.state != WorkerState.PAUSED:
             continue
-        holder = targets.get(folded(source.worker.holder))
-        if holder and holder.worker.state in _MAKING_ROOM:
+        names = ("", folded(source.entry.name))
+        readers = [target for target in targets if folded(target.entry.attribute("source")) in names]
+        if source.worker.holder is not None:
+            suspects = [each for each in targets if folded(each.entry.name) == folded(source.worker.holder)]
+        elif status.awaits_upgrade:  # it names the target only in its note
+            suspects = readers
+        else:
+            continue
+        holder = next((each for each in suspects if each.worker.state not in _MAKING_ROOM), None)
+        if suspects and holder is None:
             continue
         source.blockage = f"{source.worker.note} {_way_to_room(holder)}"
-        for target in targets.values():
-            if folded(target.entry.attribute("source")) in ("", folded(source.entry.name)):
-                target.blocked_sources.append(source.entry.name)
+        if holder:
+            holder.fills_journal = True
+        for target in readers:
+            target.blocked_sources.append(source.entry.name)
 
 
 def _way_to_room(holder: Reading | None) -> str:

@@ -161,7 +161,7 @@ class Activity(QObject):
                 has_changed |= old is None or old.outline() != each.outline()
                 workspace.show_adapter_problems(each.setup.folder, each.problems)
                 if old and old.stamps[1:] != each.stamps[1:]:
-                    workspace.examine_again(each.setup.folder)  # a licence may end soon
+                    workspace.examine_again(each.setup.folder)  # a licence may end soon, or a name match nothing
             if has_changed:
                 self.changed.emit()
             if taken:

@@ -155,7 +155,7 @@ class MonitorView(QWidget):
         for holder in self.listing.rows:
             if holder.entry.name == source.worker.holder and holder.worker.state == WorkerState.STOPPED:
                 buttons["Start the Target"] = partial(self._run, "running.start_one", holder.entry.name)
-        buttons["Environment Settings"] = partial(menus.run, self._bench, "environments.settings")
+        buttons["Settings"] = partial(menus.run, self._bench, "environments.settings")
         self.trouble.say("error", f"{source.entry.name} is paused. {source.blockage}", buttons)
 
     def _show_failure(self, reading: Reading) -> None:

@@ -81,6 +81,7 @@ def test_a_stopped_target_that_fills_the_journal_is_a_failure_until_the_size_is_
     assert f"In is paused. {cause}" in admin("status", plant.folder, status=1).stderr
     assert ("error", "In", f"Paused: {cause}") in adapter_problems(plant)
     assert plant.reading().remark == "The journal is full, so nothing new comes from In."
+    assert plant.reading("Held").remark.startswith("The events that wait for it fill the journal")
     source_pid = plant.worker("In").pid
     admin("configure", plant.folder, "journalLimit=5")
     plant.until(lambda: plant.numbers() == [0, 1] and plant.worker("In").state == "Active")

@@ -62,3 +62,15 @@ def test_a_service_is_left_for_systemd_to_restart(older_plant, monkeypatch):
     with pytest.raises(AdminError, match="systemctl restart"):
         running.restart(older_plant.folder)
     assert older_plant.status.is_running
+
+
+def test_a_stopped_target_that_fills_its_journal_is_a_failure(older_plant, older_admin, admin):
+    plant = older_plant
+    plant.limit_journal(0.01)
+    older_admin("restart", plant.folder)
+    plant.stop("Resting")
+    plant.feed(insert(0, PAD="x" * 20_000))
+    plant.until(lambda: plant.numbers() == [0])
+    plant.feed(insert(1))
+    plant.until(lambda: plant.worker("In").state == "Paused")
+    assert "Start Resting, remove it" in admin("status", plant.folder, status=1).stderr

@@ -153,3 +153,13 @@ def test_a_typo_in_the_list_of_environments_gives_one_message(operator, site, qt
         operator.select("Test")
     [(_, error, _)] = reported
     assert "Cannot read the list of environments" in str(error)
+
+
+def test_a_name_that_matches_nothing_is_listed_once_the_source_has_met_its_files(operator, plant):
+    plant.target(_files="STAF")
+    plant.start()
+    operator.start(plant.folder)
+    problems = view(operator, "Problems")
+    operator.until(lambda: problems.rows and row_of(operator, "In") == ("Active", "good"))
+    plant.feed(insert(0, file="STAFF"))
+    operator.until(lambda: any(each.key == "@files" for each in problems.rows))

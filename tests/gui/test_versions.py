@@ -79,7 +79,7 @@ def test_a_version_is_looked_at_and_restored(operator, site):
 def test_an_exported_environment_is_imported_and_its_packages_wait_for_acceptance(operator, site, tmp_path):
     site.save({"password": "left-behind"})
     operator.start(site.folder)
-    operator.choose("Export Environment", operator.picking(tmp_path / "test.zip"))
+    operator.choose("Export Environment", operator.picking(tmp_path / "test.zip"), "Export")
     answers = (
         operator.picking(tmp_path / "test.zip"),
         operator.filling("Import", Name="There", Folder=tmp_path / "there"),
