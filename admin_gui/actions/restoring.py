@@ -32,10 +32,13 @@ def restore(setup: Setup, number: int, name: str | None = None) -> list[str]:
     renamed = {
         today[each.name]: each for each in entries if each.name in today and setup.environment.find(today[each.name])
     }
-    if running := [each for each in renamed if read_status(setup.folder).is_live(each)]:
-        raise AdminError(f"{running[0]} had another name in version {number}, and is running. Stop it first.")
+    if live := [each for each in renamed if read_status(setup.folder).is_live(each)]:
+        raise AdminError(f"{live[0]} had another name in version {number}, and is running. Stop it first.")
     summary = f"Restore {f'{name} from ' if name else ''}version {number}"
     now = snapshots.current(setup).whole()
+    # A secret that the version does not have keeps its present value, so it is no difference.
+    then.secrets = now.secrets | then.secrets
+    then.plain_secrets |= now.plain_secrets
     if (changes := differences(now, then, name)) or (name is None and now.contents()[1:] != then.contents()[1:]):
         text = f"{summary} of {setup.name}. That can be undone in turn."
         consent.ask(consent.Question(text, "Restore", changes, basis=now.state()))
@@ -61,7 +64,7 @@ def restore(setup: Setup, number: int, name: str | None = None) -> list[str]:
         change.files |= {after.properties_path(each): then.tables.get(each.name) for each in entries}
         change.renamed = {present: entry.name for present, entry in renamed.items()}
         restored = [then.setup.environment.context.own, *entries] if name is None else entries
-        missing = _restore_secrets(change, now, then, restored)
+        missing = _restore_secrets(change, then, restored)
     for present, entry in renamed.items():
         membership.rename(setup.folder, Entry(entry.kind, present), entry.name)
     for entry in entries:
@@ -92,14 +95,13 @@ def _restore_one(change: Change, setup: Setup, then: Snapshot, entry: Entry, lea
         change.document.set_attribute(entry.name, "package", setup.stored_location(package))
 
 
-def _restore_secrets(change: Change, now: Snapshot, then: Snapshot, entries: list[Entry]) -> list[str]:
+def _restore_secrets(change: Change, then: Snapshot, entries: list[Entry]) -> list[str]:
     """The history holds no secret, so each keeps its present value. One that a rename has moved is found again."""
     tokens = change.secrets.tokens
     by_mark = {mark: tokens[name] for name, mark in snapshots.marks(tokens).items()}
     wanted = secret_names(stored for entry in entries for stored in then.settings(entry).values())
-    plain = then.plain_secrets | now.plain_secrets
-    for name in (wanted & plain.keys()) - tokens.keys():
-        change.secrets.put(name, plain[name])
+    for name in (wanted & then.plain_secrets.keys()) - tokens.keys():
+        change.secrets.put(name, then.plain_secrets[name])
     for name in wanted - tokens.keys():
         later = [f"{new}{name[len(old) :]}" for new, old in change.renamed.items() if name.startswith(f"{old}.")]
         if token := next((tokens[each] for each in later if each in tokens), by_mark.get(then.secrets.get(name, ""))):

@@ -231,7 +231,7 @@ def _table_with_references(snapshot: Snapshot, entry: Entry) -> bytes:
     hidden = _with_references(snapshot, entry, {PROPERTIES: rows})[PROPERTIES]
     assert isinstance(hidden, list)
     former_keys = {column.key: column.formerly for column in columns}
-    cells = {}
+    cells: dict[tuple[int, str], str] = {}
     for number, row, hidden_row in zip(numbered, rows, hidden, strict=True):
         for key, text in hidden_row.items():
             if text != row[key]:

@@ -74,7 +74,7 @@ def with_cells(path: Path, data: bytes, cells: Mapping[tuple[int, str], str]) ->
     lines = [BOM] if text.startswith(BOM) else []
     for key, _, source in statements(path, text):
         cell = cell_of(key, None)
-        if key is not None and cell in cells:
+        if key is not None and cell is not None and cell in cells:
             source = join_key_value(key, cells[cell]) + _line_end(source)
         lines.append(source)
     return "".join(lines).encode(encoding)

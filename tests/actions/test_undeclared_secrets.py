@@ -93,7 +93,9 @@ def test_the_first_save_clears_the_old_history_and_each_entrys_own_save_moves_it
 @pytest.mark.parametrize("saved", ["Audit", "Hook"])
 def test_a_version_that_version_1_kept_is_restored_with_its_secrets(old, admin, saved):
     old.save({"@description": "edited"}, saved)
-    assert "Secrets to enter" not in admin("restore", old.folder, 1, "--yes").output
+    printed = admin("restore", old.folder, 1, "--yes").output
+    assert "not entered" not in printed
+    assert "Secrets to enter" not in printed
     assert header(old, "Authorization") == "Bearer hunter1"
     assert old.rows()[0]["field"] == "db://ann:hunter3@db"
     assert old.files_with("hunter") == []
