@@ -62,7 +62,8 @@ def read_date(text: str) -> date | OutOfRange:
     try:
         return date.fromisoformat(text)
     except ValueError:
-        return _read_far(text, date)
+        far: date | OutOfRange = _read_far(text, date)
+        return far
 
 
 def read_timestamp(text: str) -> datetime | OutOfRange:

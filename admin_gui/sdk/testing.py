@@ -251,7 +251,8 @@ def _end_state(events: _Events) -> list[dict[str, Any]]:
         if "data" not in event:
             continue
         data = event["data"]
-        old = records.pop(event.get("before", data)["ISN"], {})
+        before = event.get("before") or data
+        old = records.pop(before["ISN"], {})
         if event["op"] != "delete":
             kept = {name: old[name] for name in event.get("unchanged", ())}
             records[data["ISN"]] = kept | data
