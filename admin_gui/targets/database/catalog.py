@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from admin_gui.sdk import AdminError
 from admin_gui.targets.database.link import Link
-from admin_gui.targets.database.vendor import Column, Shape
+from admin_gui.targets.database.vendor import Change, Column, Shape
 
 
 class Catalog:
@@ -57,7 +57,8 @@ class Catalog:
     def make_schema(self) -> None:
         if self.schema is not None and not self.has_schema():
             if self.vendor.create_schema:
-                self.change(self.vendor.create_schema.format(self.vendor.quote(self.schema)))
+                connection = self.link.connection if self.is_connected else None
+                self.change(*self.vendor.schema_creation(connection, self.schema))
             elif self.is_connected:
                 raise AdminError(f'There is no schema "{self.schema}". Create it, or name another.')
 
@@ -113,7 +114,8 @@ class Catalog:
             self._describe(name)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", sa.exc.SAWarning)  # about types and indexes that it does not know
-            found, key = inspector.get_columns(*where), inspector.get_pk_constraint(*where)["constrained_columns"]
+            found = vendor.reflect_columns(inspector, *where)
+            key = inspector.get_pk_constraint(*where)["constrained_columns"]
             has_other_unique = vendor.has_other_unique(inspector, *where)
         fractions: dict[str, int | None] = {}
         if vendor.fractions_query:
@@ -143,14 +145,17 @@ class Catalog:
     def forget(self) -> None:
         self._shapes.clear()
 
-    def change(self, *statements: str) -> None:
+    def change(self, *changes: Change) -> None:
         if self.is_frozen:
             raise AdminError("A table was altered while a batch was being written. The batch is written again.")
         if self.script is not None:
-            self.script += statements
+            self.script += [change for change in changes if isinstance(change, str)]
             return
-        for statement in statements:
-            self.link.run(statement)
+        for change in changes:
+            if isinstance(change, str):
+                self.link.run(change)
+            else:
+                change(self.link.connection)
         if self.vendor.commits_on_ddl:
             self.link.commit()
 

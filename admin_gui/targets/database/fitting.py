@@ -7,17 +7,24 @@ from __future__ import annotations
 
 import base64
 import math
+import re
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime, time
 from decimal import Context, Decimal, Inexact, InvalidOperation
+from functools import partial
 from itertools import repeat
 from typing import Any
 
+from admin_gui.sdk import temporal
+from admin_gui.sdk.temporal import OutOfRange
 from admin_gui.targets.database.rooms import Room
 
 Values = list[Any]
 _FAILURES = (ValueError, ArithmeticError, LookupError)
+_FRACTION = re.compile(r"\.(\d+)")
+_OFFSET = re.compile(r"[+-]\d\d:[\d:]+\Z")
+_BARE_NUMBER = re.compile(r"\s*[+-]?[\d.]+\s*")
 
 
 class Misfit(Exception):
@@ -38,11 +45,37 @@ def fitted(values: Values, room: Room, *, parse: bool) -> Values:
         raise
 
 
+def fits(values: Values, room: Room) -> bool:
+    """Tells whether a column of the target's making takes all of the values."""
+    try:
+        _fitted(values, room, False)
+    except _FAILURES:
+        return False
+    return True
+
+
+def with_counts_as_times(values: Values, field: Mapping[str, Any]) -> Values:
+    """Turns the counts of a field with a `unit` into the times that are so far from midnight, also within lists."""
+
+    def convert(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(convert, value))
+        if type(value) is not int:
+            return value
+        return temporal.time_after_midnight(temporal.duration(value, field))
+
+    return list(map(convert, values))
+
+
 def _fitted(values: Values, room: Room, parse: bool) -> Values:
     kinds = set(map(type, values))
     present = [each for each in values if each is not None] if type(None) in kinds else values
     if not present or room.kind == "other":
         return values
+    if room.kind == "interval":
+        return mapped(partial(_interval_text, room=room), values)
+    if room.kind == "array":
+        return mapped(partial(_array_text, room=room, parse=parse), values)
     kind, convert, check = _KINDS[room.kind]
     if kind is Decimal and kinds <= {int, type(None)} and not room.digits:
         _require(room.size is None or max(max(present), -min(present)) < 10 ** max(room.size, 0))
@@ -50,13 +83,26 @@ def _fitted(values: Values, room: Room, parse: bool) -> Values:
             return values
     done = present
     if kinds - {kind, type(None)}:
-        _require(parse or kind is str or str not in kinds)
+        _require(parse or _keeps_kinds(kinds, room))
         done = [each if type(each) is kind else convert(each) for each in present]
-    done = check(done, room)
+    if done is not present and OutOfRange in map(type, done):
+        done = [_out_of_range_text(each, room) if type(each) is OutOfRange else check([each], room)[0] for each in done]
+    else:
+        done = check(done, room)
     if done is present:
         return values
     rest = iter(done)
     return done if present is values else [each if each is None else next(rest) for each in values]
+
+
+def _keeps_kinds(kinds: set[type], room: Room) -> bool:
+    """Tells whether text would still read as text, a boolean as a boolean and a number as a number."""
+    if room.kind == "string":
+        return True
+    if room.kind == "boolean":
+        return False
+    is_one_digit = room.kind == "decimal" and room.size == 1  # it is the boolean of a database that has none
+    return str not in kinds and (is_one_digit or bool not in kinds)
 
 
 def _require(condition: object) -> None:
@@ -95,20 +141,69 @@ def _as_boolean(value: Any) -> bool:
     return {"true": True, "1": True, "false": False, "0": False}[as_text(value).lower()]
 
 
-def _as_timestamp(value: Any) -> datetime:
+def _as_timestamp(value: Any) -> datetime | OutOfRange:
     _require(isinstance(value, str | date))
-    return datetime.fromisoformat(_to_the_microsecond(str(value)))
+    return temporal.read_timestamp(_to_the_microsecond(str(value)))
 
 
-def _as_date(value: Any) -> date:
+def _as_date(value: Any) -> date | OutOfRange:
     moment = _as_timestamp(value)
+    if isinstance(moment, OutOfRange):
+        return temporal.read_date(moment.removesuffix("+00:00").removesuffix("T00:00:00"))
     _require(moment.time() == time() and not moment.utcoffset())
     return moment.date()
 
 
-def _as_time(value: Any) -> time:
+def _as_time(value: Any) -> time | OutOfRange:
     _require(isinstance(value, str))
-    return time.fromisoformat(_to_the_microsecond(value))
+    return temporal.read_time(_to_the_microsecond(value))
+
+
+def _out_of_range_text(value: OutOfRange, room: Room) -> str:
+    _require_digits_of_seconds(value, room)
+    offset = _OFFSET.search(value) if value.field_type == "timestamp" else None
+    _require(room.is_zoned or offset is None or offset[0] == "+00:00")
+    text = room.spell_out_of_range(value, room) if room.spell_out_of_range else None
+    if text is None:
+        raise ValueError
+    return text
+
+
+def _require_digits_of_seconds(text: str, room: Room) -> None:
+    fraction = _FRACTION.search(text)
+    most_digits = 6 if room.scale is None else room.scale
+    _require(most_digits >= 0 and (fraction is None or len(fraction[1].rstrip("0")) <= most_digits))
+
+
+def _interval_text(value: Any, room: Room) -> str:
+    """A bare number does not tell its unit, and the database would take it for seconds."""
+    _require(isinstance(value, str | time))
+    text = str(value)
+    _require(not _BARE_NUMBER.fullmatch(text))
+    if room.scale is None or room.scale >= 0:
+        _require_digits_of_seconds(text, room)
+    else:
+        _require(type(value) is str)  # the column would drop the seconds of a time, or all of it
+    return text
+
+
+def _array_text(items: Any, room: Room, parse: bool) -> str:
+    """Returns an array as PostgreSQL reads it. Text is taken to be in that form already."""
+    if isinstance(items, str):
+        return items
+    _require(isinstance(items, list) and dict not in map(type, items))
+    if list in map(type, items):
+        _require(all(isinstance(row, list) for row in items))
+        members = [_array_text(row, room, parse) for row in items]
+    else:
+        members = mapped(_array_member, _fitted(items, room.item or Room("other"), parse), "NULL")
+    return "{" + ",".join(members) + "}"
+
+
+def _array_member(value: Any) -> str:
+    text = f"\\x{value.hex()}" if isinstance(value, bytes) else as_text(value)
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{escaped}"'
 
 
 def _to_the_microsecond(text: str) -> str:
@@ -149,8 +244,14 @@ def _decimals(values: Values, room: Room) -> Values:
         scale = room.scale or 0
         list(map(Context(room.size + scale, traps=traps).quantize, finite, repeat(Decimal(1).scaleb(-scale))))
     if room.digits:
+        if room.has_exact_integers:
+            finite = [each for each in finite if each.adjusted() < room.digits or not _is_in(each, room.span)]
         list(map(Context(room.digits, Emin=-120, Emax=120, traps=traps).plus, finite))
     return values
+
+
+def _is_in(number: Decimal, span: range) -> bool:
+    return span.start <= number < span.stop and number == number.to_integral_value()
 
 
 def _floats(values: Values, room: Room) -> Values:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from datetime import timedelta
 from typing import Any, ClassVar
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 
 from admin_gui.sdk import AdminError
+from admin_gui.sdk.temporal import OutOfRange
+from admin_gui.targets.database import mysql_widening
 from admin_gui.targets.database.fitting import as_text, mapped
 from admin_gui.targets.database.rooms import Room
 from admin_gui.targets.database.vendor import CONNECT_LIMIT, Cause, Column, PlainLoginGuard, Rows, Shape, Type, Vendor
@@ -20,6 +23,7 @@ _LONGEST_CHARACTER = 4
 #: What a packet holds beside its statement.
 _PACKET_HEAD = 8
 _ROW_TOO_LARGE = 1118
+_LONGEST_TIME = timedelta(hours=838, minutes=59, seconds=59)
 _BITS = {"TINYINT": 8, "SMALLINT": 16, "MEDIUMINT": 24, "BIGINT": 64}
 _BYTES = {"TINY": 2**8 - 1, "": 2**16 - 1, "MEDIUM": 2**24 - 1, "LONG": None}
 
@@ -118,12 +122,17 @@ class Mysql(Vendor):
                 return Room("decimal", kind.precision - kind.scale, kind.scale, digits=digits)
             return Room("float", 4 if name == "FLOAT" else 8)
         if room.kind in ("time", "timestamp"):
-            return Room(room.kind, scale=getattr(kind, "fsp", None) or 0)
+            return Room(room.kind, scale=getattr(kind, "fsp", None) or 0, spell_out_of_range=_spell_long_time)
         if name.endswith(("TEXT", "BLOB")) and name[:-4] in _BYTES:
             size = _BYTES[name[:-4]]
             is_counted = size and getattr(kind, "charset", None) != "latin1"
             return Room("bytes" if "BLOB" in name else "string", size, encoding="utf-8" if is_counted else "")
         return Room("other") if name == "SET" else room
+
+    def as_made(self, column: Column) -> Column:
+        if isinstance(column.type, mysql.TINYINT):  # BOOL is another name for it
+            return column._replace(room=Room("boolean"))
+        return column
 
     def _type(self, room: Room, is_exact: bool, is_key: bool) -> Type | None:
         if (room.kind == "decimal" and (room.scale or 0) > 30) or (room.kind == "time" and room.is_zoned):
@@ -138,8 +147,13 @@ class Mysql(Vendor):
         return sa.VARCHAR(length) if is_exact else mysql.LONGTEXT()
 
     def widening(self, connection: sa.Connection | None, table: Shape, old: Column, new: Column) -> list[str]:
+        if new.room.kind == "string" and old.room.kind not in mysql_widening.PLAIN_KINDS:
+            return mysql_widening.statements(self, table, old, new)
         null = "" if old.is_nullable else " NOT NULL"
         return [f"ALTER TABLE {table.sql} MODIFY {self.quote(old.name)} {self.type_name(new)}{null}"]
+
+    def finish_widenings(self, connection: sa.Connection, schema: str | None, tables: Collection[str]) -> None:
+        mysql_widening.finish(self, connection, schema, tables)
 
     def for_copying(self, column: Column) -> tuple[str, Column]:
         selected = self.quote(column.name)
@@ -199,6 +213,12 @@ class Mysql(Vendor):
     def _bound(self, column: Column, values: list[Any]) -> list[Any]:
         # A number would pick a member of an ENUM by its place.
         return mapped(as_text, values) if isinstance(column.type, sa.Enum | mysql.SET) else values
+
+
+def _spell_long_time(value: OutOfRange, room: Room) -> str | None:
+    if room.kind == "time" and abs(value.as_timedelta()) <= _LONGEST_TIME:
+        return str(value)
+    return None
 
 
 def _packet_limit(connection: sa.Connection) -> int:

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 
 from admin_gui.targets.database.fitting import as_text, mapped
+from admin_gui.targets.database.postgresql_values import spell_out_of_range, text_expression
 from admin_gui.targets.database.rooms import Room
 from admin_gui.targets.database.vendor import CONNECT_LIMIT, Cause, Column, PlainLoginGuard, Rows, Shape, Type, Vendor
 
@@ -41,6 +42,7 @@ class Postgresql(Vendor):
         "prepare_threshold": None,
     }
     overlaps = has_zones = True
+    keeps_trailing_zeros = True
     longest_name = 63
     reserved_columns = frozenset(["tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"])
     untransacted = r"VACUUM\b|(CREATE|DROP|REINDEX)\b[\w\s]*\bCONCURRENTLY\b"
@@ -81,7 +83,12 @@ class Postgresql(Vendor):
             return self.room(kind.data_type)
         if isinstance(kind, postgresql.MONEY):
             return Room("decimal", 17, 2)
-        return super().room(kind)._replace(takes_nan=True, takes_nul=False)
+        if isinstance(kind, sa.ARRAY):
+            return Room("array", item=self.room(kind.item_type))
+        if isinstance(kind, postgresql.INTERVAL):
+            has_seconds = (kind.fields or "second").lower().endswith("second")
+            return Room("interval", scale=kind.precision if has_seconds else -1)
+        return super().room(kind)._replace(takes_nan=True, takes_nul=False, spell_out_of_range=spell_out_of_range)
 
     def _type(self, room: Room, is_exact: bool, is_key: bool) -> Type | None:
         if room.kind == "decimal":
@@ -92,7 +99,14 @@ class Postgresql(Vendor):
         return super()._type(room, is_exact, is_key)
 
     def widening(self, connection: sa.Connection | None, table: Shape, old: Column, new: Column) -> list[str]:
-        return [f"ALTER TABLE {table.sql} ALTER COLUMN {self.quote(old.name)} TYPE {self.type_name(new)}"]
+        name = self.quote(old.name)
+        statement = f"ALTER TABLE {table.sql} ALTER COLUMN {name} TYPE {self.type_name(new)}"
+        if new.room.kind != "string" or old.room.kind == "string":
+            return [statement]
+        statement += f" USING {text_expression(name, old.room)}"
+        if old.room.kind == "float":
+            return ["SET LOCAL extra_float_digits = 3", statement]  # the server may be set to round them
+        return [statement]
 
     def for_copying(self, column: Column) -> tuple[str, Column]:
         return f"CAST({self.quote(column.name)} AS text)", column._replace(room=Room("other"))
@@ -164,7 +178,7 @@ def _copy_cells(column: Column, values: list[Any]) -> list[Any]:
     kind = column.room.kind
     if kind == "bytes":
         return mapped(lambda value: "\\\\x" + value.hex(), values, "\\N")
-    if kind in ("string", "other"):
+    if kind in ("string", "other", "array", "interval"):
         values = mapped(as_text, values) if kind == "other" else values
         whole = "".join(filter(None, values))
         if any(each in whole for each in "\\\t\n\r"):

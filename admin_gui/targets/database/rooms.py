@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import reduce
 from typing import Any, NamedTuple
 
 from admin_gui.sdk import Field
+from admin_gui.sdk.temporal import OutOfRange
 
 BIGINT = range(-(2**63), 2**63)
+#: A decimal column whose size is not declared gets at least so many digits before the point.
+SPARE_DIGITS = 20
 
 
 class Room(NamedTuple):
-    #: A field's type, or `other` for a column whose values only the database can judge.
+    #: A field's type, `interval`, `array`, or `other` for a column whose values only the database can judge.
     kind: str
     #: The length of text or bytes, a decimal's digits before the point, a float's bytes. None: no limit is known.
     size: int | None = None
@@ -29,6 +32,12 @@ class Room(NamedTuple):
     digits: int | None = None
     takes_nan: bool = False
     takes_nul: bool = True
+    #: Whether whole numbers in `span` are exempt from `digits`.
+    has_exact_integers: bool = False
+    #: Gives the text that the database reads as such a value, or None for one that it cannot hold.
+    spell_out_of_range: Callable[[OutOfRange, Room], str | None] | None = None
+    #: The room of each member of an array.
+    item: Room | None = None
 
 
 _KINDS = {str: "string", int: "integer", Decimal: "decimal", float: "float", bool: "boolean", bytes: "bytes"}
@@ -45,8 +54,13 @@ def declared(field: Field) -> Room:
 
 def needed(values: Sequence[Any]) -> Room | None:
     """None if all are null."""
-    kinds = sorted(set(map(type, values)) - {type(None)}, key=str)
-    rooms = [_measured(_KINDS[kind], [each for each in values if type(each) is kind]) for kind in kinds]
+    rooms = []
+    for kind in sorted(set(map(type, values)) - {type(None)}, key=str):
+        of_kind = [each for each in values if type(each) is kind]
+        if kind is OutOfRange:
+            rooms += [Room(value.field_type, is_zoned=value.endswith("+00:00")) for value in of_kind]
+        else:
+            rooms.append(_measured(_KINDS[kind], of_kind))
     return reduce(union, rooms) if rooms else None
 
 

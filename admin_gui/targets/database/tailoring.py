@@ -9,11 +9,13 @@ from functools import reduce
 from typing import Any
 
 from admin_gui.sdk import AdminError, Field, Permanent
-from admin_gui.targets.database import rooms
-from admin_gui.targets.database.fitting import Misfit, as_text, fitted
+from admin_gui.targets.database import rooms, spelling
+from admin_gui.targets.database.fitting import Misfit, as_text, fits, fitted, with_counts_as_times
 from admin_gui.targets.database.ledger import Claim
 from admin_gui.targets.database.placing import Placing
+from admin_gui.targets.database.rooms import Room
 from admin_gui.targets.database.sheets import INDEX, Path, names_in
+from admin_gui.targets.database.text_columns import TextColumns
 from admin_gui.targets.database.vendor import Column, Shape
 
 #: Declared lengths are taken over up to this many characters in a table. Databases limit the width of a row.
@@ -42,6 +44,8 @@ class Tailor:
         self._vendor = self._catalog.vendor
         self.placed, shape = placing.table(claim, wanted.path)
         self._names = dict(self.placed.columns)
+        key_values = {path: wanted.values[path] for path in wanted.key if path in wanted.values}
+        self._text_columns = TextColumns(placing, claim, self.placed, wanted.declared, key_values)
         self.shape = shape or self._create()
         self._check_key()
         self._complete()
@@ -69,14 +73,15 @@ class Tailor:
         if path[-1] == INDEX:
             return self._vendor.index_column(name, is_key=is_key)
         stated = rooms.declared(field) if field else None
+        if is_key and (stated is None or stated.kind != "string") and self._text_columns.is_text_in_parent(path):
+            stated = Room("string")
         width = sum(each.room.size or 0 for each in others if each.room.kind == "string")
         if stated and stated.size is not None and (is_key or width + stated.size <= ROW_CHARACTERS):
             column = self._vendor.column(name, stated, is_exact=True, is_key=is_key)
-            with contextlib.suppress(Misfit):
-                fitted(values, column.room, parse=False)
+            if fits(values, column.room):
                 return column
         if known := [each for each in (stated, rooms.needed(values)) if each]:
-            return self._vendor.column(name, reduce(rooms.union, known), is_exact=False, is_key=is_key)
+            return self._holding(name, reduce(rooms.union, known), values, is_key=is_key)
         return None
 
     def _create(self) -> Shape:
@@ -89,6 +94,8 @@ class Tailor:
         key_values = {columns[path].name: self._wanted.values[path] for path in self._wanted.key}
         key_columns = self._vendor.fit_key([columns[path] for path in self._wanted.key], key_values)
         columns.update(zip(self._wanted.key, key_columns, strict=True))
+        for path in self._wanted.key:
+            self._text_columns.note_new_key(path, columns[path])
         with self._recorded(columns):
             self.placed.is_made = True
             self._placing.ledger.save(self._claim)
@@ -157,28 +164,60 @@ class Tailor:
         return [path for path, name in self._names.items() if name in self.shape.columns]
 
     def column(self, path: Path) -> Column:
-        return self.shape.columns[self._names[path]]
+        column = self.shape.columns[self._names[path]]
+        if column.name in self.placed.made_columns:
+            return self._vendor.as_made(column)
+        return column
 
     def values(self, path: Path, values: list[Any]) -> list[Any]:
         """As the column takes them, once it is wide enough."""
         column = self.column(path)
-        if path[-1] == INDEX and column.name in self.placed.made_columns:
-            return values
         is_ours = column.name in self.placed.made_columns
+        if path[-1] == INDEX and is_ours:
+            return values
+        if not column.is_nullable and path not in self._wanted.key and None in values:
+            raise self._misfit(path, column, values, values.index(None))
+        if is_ours and column.room.kind == "timestamp" and not column.room.is_zoned:
+            self._take_zone(path, values)
         try:
-            if not column.is_nullable and path not in self._wanted.key and None in values:
-                raise Misfit(values.index(None))
-            if is_ours and self._vendor.has_zones and column.room.kind == "timestamp" and not column.room.is_zoned:
-                self._take_zone(column, values)
-            return fitted(values, self.column(path).room, parse=not is_ours)
+            return self._fitted(path, values)
         except Misfit as misfit:
-            if not is_ours or values[misfit.row] is None:
+            if not is_ours:
                 raise self._misfit(path, column, values, misfit.row) from None
+        self._widen(path, values)
+        try:
+            return self._fitted(path, values)
+        except Misfit as misfit:
+            raise self._misfit(path, self.column(path), values, misfit.row) from None
+
+    def _fitted(self, path: Path, values: list[Any]) -> list[Any]:
+        column = self.column(path)
+        field = self._wanted.declared.get(path)
+        if column.room.kind == "string":
+            values = self._text_columns.spelt(path, column, values)
+        elif field and field.get("unit") and (column.room.item or column.room).kind in ("interval", "time"):
+            values = with_counts_as_times(values, field)
+        return fitted(values, column.room, parse=column.name not in self.placed.made_columns)
+
+    def _take_zone(self, path: Path, values: list[Any]) -> None:
+        """Gives the column a zone when a value has one, or where the database has no such column, notes that."""
+        name = self._names[path]
+        if name in self.placed.zoned_columns or not any(getattr(each, "tzinfo", None) for each in values):
+            return
+        if self._vendor.has_zones:
+            self._widen(path, values)
+        else:
+            self._text_columns.note_zone(self.column(path))
+
+    def _widen(self, path: Path, values: list[Any]) -> None:
+        column = self.column(path)
         wider = self._wider(column, values)
         try:
-            values = fitted(values, wider.room, parse=False)
+            fitted(values, wider.room, parse=False)
         except Misfit as misfit:
             raise self._misfit(path, column, values, misfit.row) from None
+        if wider.room.kind == "string":
+            column = self._text_columns.note_widening(path, column)
         try:
             self._catalog.widen(self.shape, column, wider)
         except self._catalog.link.errors as error:
@@ -186,20 +225,22 @@ class Tailor:
                 f"{self._claim.file}, field {'.'.join(names_in(path))}: the column {column.name} of {self.shape.name} "
                 f"must become {self._vendor.type_name(wider)}, which failed: {self._catalog.link.words(error)}"
             ) from None
-        return values
 
     def _wider(self, column: Column, values: list[Any]) -> Column:
         room = rooms.union(rooms.in_characters(column.room), rooms.needed(values) or column.room)
-        wider = self._vendor.column(column.name, room, is_exact=False, is_key=column.name in self.shape.key)
+        wider = self._holding(column.name, room, values, is_key=column.name in self.shape.key)
         wider = wider._replace(is_nullable=column.is_nullable)
         if column.name not in self.shape.key:
             return wider
         key = [wider if name == wider.name else self.shape.columns[name] for name in self.shape.key]
         return self._vendor.fit_key(key, {wider.name: values})[self.shape.key.index(wider.name)]
 
-    def _take_zone(self, column: Column, values: list[Any]) -> None:
-        if any(getattr(each, "tzinfo", None) for each in values):
-            self._catalog.widen(self.shape, column, self._wider(column, values))
+    def _holding(self, name: str, room: Room, values: list[Any], *, is_key: bool) -> Column:
+        """Returns a column with that room, or one of text where the database's type does not hold these values."""
+        column = self._vendor.column(name, room, is_exact=False, is_key=is_key)
+        if column.room.kind == "string" or fits(values, column.room):
+            return column
+        return self._vendor.column(name, Room("string", rooms.text_length(room)), is_exact=False, is_key=is_key)
 
     def _misfit(self, path: Path, column: Column, values: list[Any], row: int) -> AdminError:
         value, where = values[row], self._where(path, row)
@@ -208,8 +249,15 @@ class Tailor:
                 f"{where}: the text holds a NUL character, which {self._vendor.title} cannot store. "
                 'Turn on "Strip NUL characters from text" (stripNul).'
             )
+        if column.room.kind == "interval" and type(value) in spelling.NUMBER_TYPES:
+            field = self._wanted.declared.get(path)
+            if not field or not field.get("unit"):
+                return AdminError(
+                    f"{where}: {value} does not tell its unit, which the column {column.name} (INTERVAL) of "
+                    f'{self.shape.name} needs. Give the field a "unit" in its create, or make the column a number.'
+                )
         shown = "null" if value is None else f"{as_text(value)!r:.80}"
-        shown += f" ({len(value):,} long)" if isinstance(value, str | bytes) else ""
+        shown += f" ({len(value):,} long)" if type(value) in (str, bytes) else ""
         kind = "NOT NULL" if value is None else self._vendor.type_name(column)
         return AdminError(
             f"{where}: {shown} does not fit the column {column.name} ({kind}) of {self.shape.name}. Change the column."

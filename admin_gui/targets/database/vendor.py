@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 import sqlalchemy as sa
+from sqlalchemy.engine.interfaces import ReflectedColumn
 from sqlalchemy.types import TypeEngine
 
-from admin_gui.targets.database.rooms import Room, text_length
+from admin_gui.targets.database.rooms import SPARE_DIGITS, Room, text_length
 
 Type = TypeEngine[Any]
 #: Seconds. Less than the limit on a start, so that the driver's own reason is what the operator reads.
@@ -20,6 +21,8 @@ CONNECT_LIMIT = 10
 #: Is given the hosts to which the password itself is about to go without TLS, and how to encrypt the connection.
 #: It raises `AdminError` unless that is allowed.
 PlainLoginGuard = Callable[[Iterable[str], str], None]
+#: A statement, or work that no statement can do.
+Change = str | Callable[[sa.Connection], None]
 
 
 class Cause(enum.StrEnum):
@@ -90,6 +93,10 @@ class Vendor:
     overlaps = False
     #: Whether a timestamp column of our making takes on a zone once a value has one.
     has_zones = False
+    #: Whether a decimal column with no scale gives 2.50 back as 2.50.
+    keeps_trailing_zeros = False
+    #: Whether it has `stored_spellings`, which costs a query for each key.
+    finds_spellings = False
     #: Whether "a" and "a " are equal even in the tables of the target's making.
     ignores_trailing_spaces = False
     longest_name = 128
@@ -159,6 +166,10 @@ class Vendor:
     def refusal(self, connection: sa.Connection, schema: str | None, table: str) -> str:
         """Why a table that exists cannot be used, if so."""
         return ""
+
+    def reflect_columns(self, inspector: sa.Inspector, table: str, schema: str | None) -> list[ReflectedColumn]:
+        """Returns the columns of a table as SQLAlchemy describes them."""
+        return inspector.get_columns(table, schema)
 
     def has_other_unique(self, inspector: sa.Inspector, table: str, schema: str | None) -> bool:
         """Only asked where an upsert cannot name the index that it means."""
@@ -238,7 +249,9 @@ class Vendor:
             whole, scale = room.size or 0, room.scale or 0
             if whole + scale > self.most_digits:
                 return None
-            return sa.DECIMAL(whole + scale if is_exact else min(max(whole, 20) + scale, self.most_digits), scale)
+            if is_exact:
+                return sa.DECIMAL(whole + scale, scale)
+            return sa.DECIMAL(min(max(whole, SPARE_DIGITS) + scale, self.most_digits), scale)
         if room.kind == "time" and room.is_zoned:
             return None
         plain: dict[str, Type] = {"integer": sa.BIGINT(), "float": sa.Double(), "boolean": sa.Boolean()}
@@ -253,6 +266,10 @@ class Vendor:
 
     # Statements
 
+    def schema_creation(self, connection: sa.Connection | None, schema: str) -> list[str]:
+        """Returns the statements that make a schema. Only asked where `create_schema` is set."""
+        return [str(self.create_schema).format(self.quote(schema))]
+
     def creation(self, table: Shape) -> str:
         lines = [
             f"{self.quote(each.name)} {self.type_name(each)}{'' if each.is_nullable else ' NOT NULL'}".rstrip()
@@ -262,8 +279,8 @@ class Vendor:
             lines.append(f"PRIMARY KEY ({', '.join(map(self.quote, table.key))})")
         return f"CREATE TABLE {table.sql} (\n    " + ",\n    ".join(lines) + f"\n){self.table_options}"
 
-    def widening(self, connection: sa.Connection | None, table: Shape, old: Column, new: Column) -> list[str]:
-        """Returns the statements that give a column a wider type.
+    def widening(self, connection: sa.Connection | None, table: Shape, old: Column, new: Column) -> Sequence[Change]:
+        """Returns the statements that give a column a wider type. With no connection they are for a script.
 
         Values that become text must read as `fitting.as_text` spells them. For that, the room of `old` tells whether
         its timestamps came with a zone, and the least digits after the point of its decimals (None: as stored).
@@ -301,6 +318,10 @@ class Vendor:
             self._declare(cursor, columns)
             cursor.execute(self._marked(statement), tuple(bound))
             return list(cursor.fetchall())
+
+    def stored_spellings(self, connection: sa.Connection, keys: Rows, place: int) -> list[str | None]:
+        """Returns for each key the text under which the table has the number at that place of it, if it has."""
+        raise NotImplementedError
 
     def for_copying(self, column: Column) -> tuple[str, Column]:
         """Returns what to select of a column, and as which column to write those values back unchanged."""

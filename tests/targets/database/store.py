@@ -86,5 +86,9 @@ class Store:
         with servers.engine(self.url).connect() as connection:
             return list(connection.exec_driver_sql(f"SELECT * FROM {table} WHERE 1 = 0").keys())
 
+    def indexes(self, table="f"):
+        found = sa.inspect(servers.engine(self.url)).get_indexes(table)
+        return {index["name"]: index["column_names"] for index in found}
+
     def folded(self, *names):
         return [name.lower() if self.kind == "postgresql" else name for name in names]

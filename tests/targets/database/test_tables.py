@@ -64,7 +64,7 @@ def test_a_value_that_outgrows_our_column_widens_it(store, declared, small, larg
     store.feed(*first, insert(1, v=small))
     store.feed(*first, insert(2, v=large))
     read = str if isinstance(large, str) else Decimal
-    assert [read(value) for _, value in store.rows()] == [read(small), read(large)]
+    assert [read(str(value)) for _, value in store.rows()] == [read(small), read(large)]
 
 
 def test_a_key_that_outgrows_its_column_widens_it_in_every_table(store):
