@@ -77,3 +77,15 @@ def test_try_in_a_protected_environment_writes_only_after_a_yes(operator, tmp_pa
 
     operator.choose("Try", try_twice)
     assert (books.folder / "ledger.txt").exists()
+
+
+def test_a_check_box_whose_value_was_not_promoted_can_be_set(operator, site):
+    site.type_in(
+        "</Context>", '<Target name="New" type="Probe"><Parameter name="flag" value="${enter}"/></Target></Context>'
+    )
+    operator.start(site.folder)
+    editor = operator.open("New")
+    assert "was not promoted" in editor.draft.fault("flag").message
+    operator.field("Flag").click()
+    operator.choose("Save")
+    assert site.values("New")["flag"] is True
