@@ -1,7 +1,8 @@
 """The built-in target that writes to SQL databases.
 
-Events gather in a `Batch`, in parts that hold the last state of each key. The `Planner` spreads a part over sheets,
-has the `Tailor` make each table fit, and gives the writes that the `Writer` runs through the database's `Vendor`.
+A `Batch` turns events into changes. The `Writer` gives them to the `Applier` within one transaction, which collapses
+them into parts that hold the last state of each key. The `Planner` spreads a part over sheets, has the `Tailor` make
+each table fit, and gives the writes that run through the database's `Vendor`.
 All of those stand on SQLAlchemy, and so are imported only when the target runs.
 """
 
@@ -10,11 +11,12 @@ from __future__ import annotations
 import gc
 import re
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
+from admin_gui.connections.plain_login import guard_plain_login
 from admin_gui.connections.steps import attempt
-from admin_gui.sdk import AbstractTarget, AdminError, Command, Event, Layout, Step
+from admin_gui.sdk import AbstractTarget, AdminError, Command, Event, Layout, Permanent, Step
 from admin_gui.targets.database.form import DURATION, FORM
 
 if TYPE_CHECKING:
@@ -54,7 +56,7 @@ class Database(AbstractTarget):
                 file.parent.mkdir(parents=True, exist_ok=True)
             except OSError as error:
                 raise AdminError(f"Cannot make the folder {file.parent}: {error.strerror}.") from None
-        return Link(self._settings.address, checking=self.checking)
+        return Link(self._settings.address, checking=self.checking, guard=partial(guard_plain_login, self))
 
     @cached_property
     def _writer(self) -> Writer:
@@ -79,9 +81,9 @@ class Database(AbstractTarget):
             yield from inspection.steps(self._link, self._settings, self.name)
 
     def preview(self, events: list[Event]) -> str:
-        from admin_gui.targets.database import inspection
+        from admin_gui.targets.database.previewing import preview
 
-        return inspection.preview(self._link, self._settings, self.name, self.log, events)
+        return preview(self._link, self._settings, self, events)
 
     def _is_unmade(self) -> bool:
         return self.checking and (file := self._settings.address.file) is not None and not file.exists()
@@ -105,13 +107,27 @@ class Database(AbstractTarget):
 
     populate = update = delete = insert
 
+    def commit(self, transaction_id: str | None) -> bool:
+        self._batch.end_transaction()
+        return True
+
     def command(self, command: Command) -> None:
+        from admin_gui.targets.database.changes import ClearingKind
+
         name = command.name.lower()
-        if name in ("refresh", "drop") and not command.file_name:
-            self.log.warning("A %s names no file, so no table is cleared.", name)
-        elif name in ("refresh", "drop") and command.file_name:
-            self._batch.clear(command.source, command.file_name, name)
-            self.flush_due |= name == "drop"
+        if name not in list(ClearingKind):
+            return
+        kind = ClearingKind(name)
+        if command.file_name or command.origin:
+            self._batch.clear(command, kind)
+            self.flush_due |= kind is ClearingKind.DROP
+        elif kind is ClearingKind.DROP:
+            self.log.warning("A drop names no file, so no table is removed.")
+        else:
+            raise Permanent(
+                "A refresh names no file, so it is not known which tables to empty. "
+                "Empty them by hand if any should be, and set this transaction aside."
+            )
 
     def flush(self, position: str) -> None:
         self._writer.commit(self._batch.take(), position)

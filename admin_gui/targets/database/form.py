@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from admin_gui.connections.plain_login import allow_plain_parameter
 from admin_gui.sdk import Boolean, Choice, Group, Layout, Number, String
 
 DURATION = r"\s*(\d{1,9}(?:\.\d{1,9})?)\s*(s|ms|us)\s*"
@@ -19,6 +20,9 @@ FORM: Layout = [
     ),
     String("username", "User name", per_environment=True, help="Takes the place of a user in the URL."),
     String("password", "Password", secret=True, help="Takes the place of a password in the URL."),
+    allow_plain_parameter(
+        "Lets the password itself go to another machine without TLS, readable on the way, where the server asks for it."
+    ),
     Group(
         "Tables",
         [
@@ -28,6 +32,7 @@ FORM: Layout = [
                 "column",
                 "Columns",
                 default="*",
+                names="fields",
                 help="The fields to write, in this order, with commas between them. * takes all.",
             ),
             Choice(
@@ -75,16 +80,21 @@ FORM: Layout = [
         ],
     ),
     Group(
-        "SQL around a load",
+        "SQL around a run",
         [
-            String(
-                "preSql", "SQL before", multiline=True, help=f"Runs once, before a load's first write. {_STATEMENTS}"
+            String("preSql", "SQL before", multiline=True, help=f"Runs before a run's first write. {_STATEMENTS}"),
+            Choice(
+                "preSqlRuns",
+                "Run SQL before",
+                {"ask": "Ask at the second run", "first": "The first run only", "every": "Every run"},
+                default="ask",
+                help="A later run brings only new events, so SQL that empties a table would lose the earlier rows.",
             ),
             String(
                 "postSql",
                 "SQL after",
                 multiline=True,
-                help=f"Runs once, when every source has ended and all is delivered. {_STATEMENTS}",
+                help=f"Runs at the end of each run, when every source has ended and all is delivered. {_STATEMENTS}",
             ),
         ],
     ),

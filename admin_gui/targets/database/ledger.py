@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
+from collections import defaultdict
 from typing import Any
 
 import msgspec
@@ -10,6 +12,7 @@ import sqlalchemy as sa
 
 from admin_gui.sdk import AdminError
 from admin_gui.targets.database.catalog import Catalog
+from admin_gui.targets.database.changes import FileId
 from admin_gui.targets.database.rooms import Room
 from admin_gui.targets.database.sheets import Path
 
@@ -19,6 +22,25 @@ _COLUMNS = {
     POSITIONS: {"owner": _NAME, "target": _NAME, "position": _NAME, "phase": _NAME, "statements": Room("integer")},
     CLAIMS: {"id": _NAME, "claim": _TEXT},
 }
+
+#: The format of a claim. Version 1 has no origin, and remembers nothing of keys.
+CLAIM_VERSION = 2
+
+
+class KeyLengths(msgspec.Struct):
+    """The lengths of the keys so far, in a column that drops their padding."""
+
+    shortest: int
+    #: Zero if none had any padding.
+    longest_padded: int
+
+
+class Carried(msgspec.Struct, array_like=True):
+    """Unchanged fields that a change of key has carried to a record."""
+
+    #: The digest of the transaction that did.
+    transaction: str
+    fields: list[str]
 
 
 class Placed(msgspec.Struct):
@@ -35,10 +57,11 @@ class Placed(msgspec.Struct):
     number_scales: dict[str, int] = {}
     #: The timestamp columns that have no zone, and have been given values with one.
     zoned_columns: list[str] = []
+    key_lengths: dict[str, KeyLengths] = {}
 
 
 class Claim(msgspec.Struct):
-    """The tables to which one target writes one file of one source."""
+    """The tables to which one target writes one file of one source and origin."""
 
     id: str
     owner: str
@@ -50,6 +73,27 @@ class Claim(msgspec.Struct):
     tables: list[Placed] = []
     #: Its tables are emptied, and wait for a DROP that could not be part of the transaction.
     is_dropped: bool = False
+    #: None until an event has told it.
+    origin: str | None = None
+    #: By key, as JSON, and the latest last. It tells a repeated change of key from a new one.
+    carried: dict[str, Carried] = {}
+    version: int = 1
+
+
+class _ClaimIndex:
+    """Finds claims without a look at each."""
+
+    def __init__(self) -> None:
+        self.by_id: dict[str, Claim] = {}
+        self.by_file: defaultdict[str, dict[str, Claim]] = defaultdict(dict)
+        #: It may also list a claim that has since given the table up.
+        self.by_table: defaultdict[str, dict[str, Claim]] = defaultdict(dict)
+
+    def add(self, claim: Claim) -> None:
+        self.by_id[claim.id] = claim
+        self.by_file[claim.file][claim.id] = claim
+        for table in claim.tables:
+            self.by_table[table.name][claim.id] = claim
 
 
 def journal_of(owner: str) -> str:
@@ -68,6 +112,12 @@ class Ledger:
             owner = next((each.owner for each in self._namesakes()), self._stand_in)
         self.owner: str = owner
         self._position: str | None = None
+        #: Counts the changes to claims, which a rollback would undo.
+        self.edits = 0
+        self._index = _ClaimIndex()
+        self._is_index_current = False
+        self._saved_ids: set[str] = set()
+        self._postponed: dict[str, Claim] = {}
 
     def _table(self, name: str, names: list[str]) -> sa.Table:
         catalog = self._catalog
@@ -129,9 +179,10 @@ class Ledger:
 
     def register(self, stored: str | None) -> None:
         """Events follow a foreign position only once the operator has chosen a start. Its tables then become ours."""
+        self.begin()
         former = {self._stand_in}
         if is_foreign := bool(stored and not self.is_ours(stored)):
-            former |= {str(stored).rpartition(":")[0], *(each.owner for each in self._namesakes())}
+            former |= {*self._owners_of(str(stored)), *(each.owner for each in self._namesakes())}
         former.discard(self.owner)
         for claim in self.claims():
             if claim.owner in former:
@@ -145,6 +196,10 @@ class Ledger:
         elif row.target != self._target:
             self.note(target=self._target)
         self._position = (row.position if row else None) if is_foreign else stored
+
+    def _owners_of(self, position: str) -> list[str]:
+        owners = {*(each.owner for each in self._rows()), *(each.owner for each in self.claims())}
+        return [owner for owner in owners if position.startswith(f"{owner}:")]
 
     def is_ours(self, position: str | None) -> bool:
         return bool(position and position.startswith(f"{self.owner}:"))
@@ -162,32 +217,94 @@ class Ledger:
 
     # Claims
 
-    def claims(self) -> list[Claim]:
+    def begin(self) -> None:
+        """A transaction begins, before which other targets may have made claims."""
+        self._is_index_current = False
+
+    def forget(self) -> None:
+        """Drops what is known of claims, also of our own, as after a rollback."""
+        self._index = _ClaimIndex()
+        self._is_index_current = False
+        self._saved_ids.clear()
+        self._postponed.clear()
+
+    def _current_index(self) -> _ClaimIndex:
+        """Our own claims stay the same objects, since no one else changes them."""
+        if not self._is_index_current:
+            own = {id_: claim for id_, claim in self._index.by_id.items() if claim.owner == self.owner}
+            stored = {claim.id: claim for claim in self._read_claims() if claim.id not in own}
+            self._saved_ids = self._saved_ids.intersection(own).union(stored)
+            self._index = _ClaimIndex()
+            for claim in (own | stored).values():
+                self._index.add(claim)
+            self._is_index_current = True
+        return self._index
+
+    def _read_claims(self) -> list[Claim]:
         if CLAIMS in self.missing:
             return []
         try:
             texts = self._link.connection.scalars(sa.select(self._claims.c.claim))
-            return [msgspec.json.decode(text, type=Claim) for text in texts]
+            claims = [msgspec.json.decode(text, type=Claim) for text in texts]
         except (msgspec.DecodeError, TypeError) as error:
             raise AdminError(f"A row of {self._claims.name} cannot be read ({error}). Restore or delete it.") from None
+        if any(claim.version > CLAIM_VERSION for claim in claims):
+            raise AdminError(f"A newer version of this program has written to {self._claims.name}. Upgrade this one.")
+        return claims
 
-    def new_claim(self, source: str, file: str, stem: str) -> Claim:
-        taken, number = {each.id for each in self.claims()}, ""
-        while not number or number in taken:
-            number = hashlib.sha256(repr((self.owner, source, file, stem, number)).encode()).hexdigest()[:32]
-        return Claim(number, self.owner, source, file, stem)
+    def claims(self) -> list[Claim]:
+        """Returns every target's claims that have a table."""
+        return [claim for claim in self._current_index().by_id.values() if claim.tables]
+
+    def own_claims(self, file: str) -> list[Claim]:
+        """Returns this target's claims for files of that name, also those with no table yet."""
+        return [claim for claim in self._current_index().by_file[file].values() if claim.owner == self.owner]
+
+    def claims_on(self, table: str) -> list[tuple[Claim, Placed]]:
+        """Returns every target's claims on a table."""
+        claims = self._current_index().by_table[table].values()
+        return [(claim, placed) for claim in claims for placed in claim.tables if placed.name == table]
+
+    def new_claim(self, file: FileId, stem: str) -> Claim:
+        """Two targets that claim one table at the same moment get the same id, so only one of them can save it."""
+        index = self._current_index()
+        seeds = (repr((stem.casefold(), number)).encode() for number in itertools.count())
+        ids = (hashlib.sha256(seed).hexdigest()[:32] for seed in seeds)
+        free_id = next(each for each in ids if each not in index.by_id)
+        claim = Claim(free_id, self.owner, file.source, file.name, stem, origin=file.origin)
+        index.add(claim)
+        return claim
 
     def save(self, claim: Claim) -> None:
         """One with no tables is removed."""
-        if self._catalog.script is None:
-            self._link.connection.execute(self._claims.delete().filter_by(id=claim.id))
-            if claim.tables:
-                text = msgspec.json.encode(claim).decode()
-                self._link.connection.execute(self._claims.insert().values(id=claim.id, claim=text))
+        self.edits += 1
+        self._index.add(claim)
+        self._postponed.pop(claim.id, None)
+        if self._catalog.script is not None:
+            return
+        connection = self._link.connection
+        if claim.id in self._saved_ids:
+            connection.execute(self._claims.delete().filter_by(id=claim.id))
+            self._saved_ids.remove(claim.id)
+        if claim.tables:
+            claim.version = CLAIM_VERSION
+            connection.execute(self._claims.insert(), {"id": claim.id, "claim": msgspec.json.encode(claim).decode()})
+            self._saved_ids.add(claim.id)
+
+    def save_later(self, claim: Claim) -> None:
+        """Leaves a claim that changes with many rows to `save_postponed`."""
+        self.edits += 1
+        self._postponed[claim.id] = claim
+
+    def save_postponed(self) -> None:
+        """Saves each claim that was left for later."""
+        for claim in list(self._postponed.values()):
+            self.save(claim)
 
     def forget_lost_tables(self) -> None:
         """A table that was dropped or renamed is no longer ours, whatever takes its name later."""
-        names = self._catalog.names()
+        names = set(self._catalog.names())
+        self.begin()
         for claim in self.claims():
             if len(kept := [each for each in claim.tables if each.name in names]) < len(claim.tables):
                 claim.tables = kept

@@ -1,59 +1,87 @@
-"""Runs preSql and postSql, each once for a load. How far they have come is kept with the position."""
+"""Runs preSql before a run and postSql after it. How far they have come is kept with the position."""
 
 from __future__ import annotations
 
+import enum
 import re
 
-from admin_gui.sdk import AdminError
+from admin_gui.sdk import AdminError, Permanent
 from admin_gui.targets.database.ledger import Ledger
 from admin_gui.targets.database.link import Link
-from admin_gui.targets.database.settings import Settings
+from admin_gui.targets.database.settings import PreSqlRuns, Settings
 
-#: With no phase, no load is under way.
-BEFORE, LOADING, AFTER = "preSql", "loading", "postSql"
+
+class Phase(enum.StrEnum):
+    """How far a run has come. With no phase, none is under way."""
+
+    BEFORE = "preSql"
+    LOADING = "loading"
+    AFTER = "postSql"
 
 
 class Load:
-    def __init__(self, link: Link, ledger: Ledger, settings: Settings) -> None:
-        self._link, self._ledger = link, ledger
-        self._scripts = {BEFORE: settings.pre_sql, AFTER: settings.post_sql}
+    """`is_first_run`: whether the target is about to get its events from the beginning."""
+
+    def __init__(self, link: Link, ledger: Ledger, settings: Settings, *, is_first_run: bool) -> None:
+        self._link = link
+        self._ledger = ledger
+        self._settings = settings
+        self._is_first_run = is_first_run
         row = ledger.row()
-        self._phase, self._done = row.phase, int(row.statements or 0)
+        self._phase = Phase(row.phase) if row.phase else None
+        self._done = int(row.statements or 0)
 
     def begin(self) -> bool:
-        """Returns whether anything was run."""
-        if self._phase == LOADING:
+        """Begins a run unless one is under way. Returns whether anything was done."""
+        is_first_run = self._is_first_run
+        self._is_first_run = False
+        if self._phase is Phase.LOADING:
             return False
-        if self._phase == AFTER:
+        if self._phase is Phase.AFTER:
             self.end()
-        self._run(BEFORE, LOADING)
+        if is_first_run or self._phase is Phase.BEFORE or self._is_due_again():
+            self._run(Phase.BEFORE, self._settings.pre_sql)
+        self._note(Phase.LOADING, 0)
         return True
+
+    def _is_due_again(self) -> bool:
+        if self._settings.pre_sql and self._settings.pre_sql_runs is PreSqlRuns.ASK:
+            raise Permanent(
+                "This run brings only the events since the last one, so SQL before (preSql) that empties a table would "
+                'lose the earlier rows. Nothing was run. Set "Run SQL before" to the first run only (preSqlRuns=first) '
+                "or to every run (preSqlRuns=every)."
+            )
+        return self._settings.pre_sql_runs is PreSqlRuns.EVERY
 
     def end(self) -> bool:
-        if self._phase not in (LOADING, AFTER):
+        """Ends the run if one is under way. Returns whether anything was done."""
+        if self._phase not in (Phase.LOADING, Phase.AFTER):
             return False
-        self._run(AFTER, None)
+        self._run(Phase.AFTER, self._settings.post_sql)
+        self._note(None, 0)
         return True
 
-    def _run(self, script: str, then: str | None) -> None:
+    def _run(self, phase: Phase, statements: list[str]) -> None:
         """In one transaction where the database allows it. Elsewhere a retry goes on from the statement that failed."""
-        link, vendor, statements = self._link, self._link.vendor, self._scripts[script]
-        for number in range(self._done if self._phase == script else 0, len(statements)):
+        link = self._link
+        first = self._done if self._phase is phase else 0
+        for number in range(first, len(statements)):
             statement = statements[number]
+            is_alone = bool(re.match(link.vendor.untransacted, statement, re.IGNORECASE))
             try:
-                if is_alone := bool(re.match(vendor.untransacted, statement, re.IGNORECASE)):
-                    self._note(script, number)
+                if is_alone:
+                    self._note(phase, number)
                     link.run_untransacted(statement)
                 else:
                     link.run(statement)
             except link.errors as error:
-                raise AdminError(f"{script}, statement {number + 1}: {link.words(error)}") from None
+                raise AdminError(f"{phase}, statement {number + 1}: {link.words(error)}") from None
             self._ledger.forget_lost_tables()
-            if is_alone or vendor.commits_on_ddl:
-                self._note(script, number + 1)
-        self._note(then, 0)
+            if is_alone or link.vendor.commits_on_ddl:
+                self._note(phase, number + 1)
 
-    def _note(self, phase: str | None, done: int) -> None:
-        self._ledger.note(phase=phase, statements=done)
+    def _note(self, phase: Phase | None, done: int) -> None:
+        self._ledger.note(phase=phase and phase.value, statements=done)
         self._link.commit()
-        self._phase, self._done = phase, done
+        self._phase = phase
+        self._done = done

@@ -1,22 +1,24 @@
-"""One file's events in memory: of each key only its last state, and that as JSON until it is written."""
+"""One file's changes, collapsed: of each key only its last state, and that as JSON until it is written."""
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, TypedDict
 
 import msgspec
 
-from admin_gui.sdk import Event, Field, Permanent, encode_json
-from admin_gui.targets.database.fitting import as_text
+from admin_gui.sdk import encode_json
+from admin_gui.targets.database.changes import Clearing, Key, SourceFile  # noqa: F401
 from admin_gui.targets.database.sheets import typed
 
 Record = dict[str, Any]
 #: So much JSON is decoded at a time, which takes some eight times the memory and still fits a cache.
 SLICE_BYTES = 2**19
+#: What a delete counts for in a slice.
+_DELETE_BYTES = 100
 
 
 def _decoder(kind: Any) -> Callable[[bytes], Any]:
@@ -28,74 +30,52 @@ _decode = _decoder(Record)
 
 
 def records_in(lines: Iterable[bytes]) -> list[Record]:
+    """Decodes the `data` of each line."""
     return [each.data for each in map(_decode, lines)]
+
+
+def key_reader(file: SourceFile) -> Callable[[bytes], Any]:
+    """Returns what decodes of a line's `data` and `before` no more than the key, which is several times quicker."""
+    is_plain = all(b"\\" not in encode_json(name) for name in file.key)  # msgspec matches no other name
+    names = dict.fromkeys(file.key, Any)
+    decode = _decoder(TypedDict("Key", names, total=False)) if is_plain else _decode  # type: ignore[operator]
+    fields = [each for each in file.fields or () if each.name in names and each.type not in ("string", "integer")]
+
+    def decode_typed(text: bytes) -> Any:
+        line = decode(text)
+        for record in filter(None, (line.data, line.before)):
+            record.update({each.name: typed([record.get(each.name)], each)[0] for each in fields})
+        return line
+
+    return decode_typed if fields else decode
 
 
 @dataclass
 class Part:
-    source: str
-    file: str
-    fields: Sequence[Field] | None
-    key: Sequence[str]
-    #: By key, which is a tuple if it has several fields, or in insert mode by number. None stands for a delete.
-    lines: dict[Any, bytes | None] = field(default_factory=dict)
+    """Changes of one file that can be written in any order, since no two have the same key."""
+
+    file: SourceFile
+    #: By key, or in insert mode by number. None stands for a delete.
+    lines: dict[Key, bytes | None] = field(default_factory=dict)
     #: For the keys that have any, the fields whose stored values stay.
-    kept: dict[Any, frozenset[str]] = field(default_factory=dict)
-    #: A key whose rows move to the key of the one record, before that is written.
-    moved_from: Any = None
+    kept: dict[Key, frozenset[str]] = field(default_factory=dict)
+    #: The records that later changes have replaced. They still tell which columns the source fills.
+    replaced: list[bytes] = field(default_factory=list)
 
-    def successor(self) -> Part:
-        return Part(self.source, self.file, self.fields, self.key)
+    def put(self, key: Key, line: bytes | None, unchanged: Iterable[str] = ()) -> None:
+        """Takes a key's next state: a record, or None for a delete."""
+        earlier = self.lines.get(key)
+        if earlier:
+            self.replaced.append(earlier)
+        if line and unchanged:
+            self._put_partly(key, line, unchanged)
+            return
+        self.lines[key] = line
+        if self.kept:
+            self.kept.pop(key, None)
 
-    def slices(self) -> Iterator[Part]:
-        """The deletes, and then the records in the order of their keys, in which an index takes them fastest."""
-        lines, piece, size = self.lines, self.successor(), 0
-        keys = list(lines)
-        with contextlib.suppress(TypeError, ArithmeticError):  # such as timestamps with and without a zone
-            keys = sorted(keys)
-        piece.kept, piece.moved_from = self.kept, self.moved_from
-        for key in [each for each in keys if lines[each] is None] + [each for each in keys if lines[each]]:
-            if size >= SLICE_BYTES:
-                yield piece
-                piece, size = self.successor(), 0
-                piece.kept = self.kept
-            piece.lines[key] = line = lines[key]
-            size += len(line) if line else 100
-        yield piece
-
-    def key_reader(self) -> Callable[[bytes], Any]:
-        """Decodes of a line's `data` and `before` no more than the key, which is several times quicker."""
-        is_plain = all(b"\\" not in encode_json(name) for name in self.key)  # msgspec matches no other name
-        names = dict.fromkeys(self.key, Any)
-        decode = _decoder(TypedDict("Key", names, total=False)) if is_plain else _decode  # type: ignore[operator]
-        fields = [each for each in self.fields or () if each.name in names and each.type not in ("string", "integer")]
-
-        def decode_typed(text: bytes) -> Any:
-            line = decode(text)
-            for record in filter(None, (line.data, line.before)):
-                record.update({each.name: typed([record.get(each.name)], each)[0] for each in fields})
-            return line
-
-        return decode_typed if fields else decode
-
-    def key_of(self, record: Record | None) -> Any:
-        """None unless the record has all of the key."""
-        values = tuple(map((record or {}).get, self.key))
-        if not values or any(each is None or isinstance(each, list | dict) for each in values):
-            return None
-        return values if len(values) > 1 else values[0]
-
-    def key_columns(self, keys: list[Any]) -> list[list[Any]]:
-        return [keys] if len(self.key) == 1 else [[each[index] for each in keys] for index in range(len(self.key))]
-
-    def keyless(self, event: Event) -> Permanent:
-        return Permanent(
-            f"{self.file}: this {event.operation} has no value for the key {', '.join(self.key)}, so no row is "
-            "touched. If other fields identify a record, name them in the source's key."
-        )
-
-    def keep(self, key: Any, line: bytes, unchanged: Iterable[str]) -> None:
-        """A record that leaves some fields as they are: as an earlier event here has them, or else as stored."""
+    def _put_partly(self, key: Key, line: bytes, unchanged: Iterable[str]) -> None:
+        """Some fields stay as they are: as an earlier change here has them, or else as stored."""
         record = _decode(line).data
         names = frozenset(unchanged).difference(record)
         if key in self.lines:
@@ -106,15 +86,34 @@ class Part:
         if names:
             self.kept[key] = names
 
-    def label(self, key_values: Iterable[Any]) -> str:
-        """Such as `EMPLOYEES, ISN 593`."""
-        pairs = zip(self.key, key_values, strict=False)
-        return ", ".join([self.file, *(f"{name} {as_text(value):.80}" for name, value in pairs if value is not None)])
+    def record_slices(self) -> Iterator[Part]:
+        """Yields the records. The first slice comes even if it is empty."""
+        piece = Part(self.file, kept=self.kept)
+        size = 0
+        for key in _in_index_order([key for key, line in self.lines.items() if line]):
+            if size >= SLICE_BYTES:
+                yield piece
+                piece = Part(self.file, kept=self.kept)
+                size = 0
+            piece.lines[key] = line = self.lines[key]
+            size += len(line)  # type: ignore[arg-type]
+        yield piece
+
+    def delete_slices(self) -> Iterator[Part]:
+        """Yields the deletes."""
+        keys = _in_index_order([key for key, line in self.lines.items() if line is None])
+        count = SLICE_BYTES // _DELETE_BYTES
+        for start in range(0, len(keys), count):
+            yield Part(self.file, dict.fromkeys(keys[start : start + count]))
+
+    def replaced_records(self) -> Iterator[list[Record]]:
+        """Yields the replaced records, a slice at a time."""
+        for piece in Part(self.file, dict(enumerate(self.replaced))).record_slices():
+            yield records_in(filter(None, piece.lines.values()))
 
 
-class Clearing(NamedTuple):
-    """A `refresh` or a `drop`."""
-
-    source: str
-    file: str
-    command: str
+def _in_index_order(keys: list[Key]) -> list[Key]:
+    """An index takes keys fastest in their order."""
+    with contextlib.suppress(TypeError, ArithmeticError):  # such as timestamps with and without a zone
+        return sorted(keys)
+    return keys

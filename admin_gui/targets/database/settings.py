@@ -2,16 +2,28 @@
 
 from __future__ import annotations
 
+import enum
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from admin_gui.sdk import AdminError
+from admin_gui.sdk.name_lists import split_names
 from admin_gui.targets.database import address
 from admin_gui.targets.database.script import statements
 
 
+class PreSqlRuns(enum.StrEnum):
+    """Before which runs `preSql` is due."""
+
+    ASK = "ask"
+    FIRST = "first"
+    EVERY = "every"
+
+
 class Settings:
+    """Raises `AdminError` for parameters that contradict each other."""
+
     def __init__(self, parameters: Mapping[str, Any], folder: Path) -> None:
         given = parameters.get
         self.address = address.parse(parameters["url"], given("username"), given("password"), folder)
@@ -22,8 +34,9 @@ class Settings:
         self.strips_nul = bool(given("stripNul"))
         dialect = self.address.url.get_backend_name()
         self.pre_sql, self.post_sql = (statements(given(key), dialect, key) for key in ("preSql", "postSql"))
-        names = [name.strip() for name in (given("column") or "").split(",") if name.strip()]
+        self.pre_sql_runs = PreSqlRuns(given("preSqlRuns") or PreSqlRuns.ASK)
+        names = split_names(given("column") or "")
         if "*" in names and len(names) > 1:
             raise AdminError("Columns: write either * or a list of fields.")
-        #: The place of each chosen name, in lower case. Empty for all.
-        self.columns = {name.casefold(): place for place, name in enumerate(names) if name != "*"}
+        #: The names of the fields to write. Empty for all.
+        self.columns = ", ".join(name for name in names if name != "*")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from admin_gui.sdk import Field, Permanent
+from admin_gui.sdk import Field, Permanent, temporal
 
 #: Field names from the record down, with `EACH` for a step into occurrences. `INDEX` ends that of an index column.
 Path = tuple[str | int, ...]
@@ -19,6 +19,14 @@ EACH, INDEX = 0, 1
 _NO_GROUP: dict[str, Any] = {}
 _LISTS: dict[str, Any] = {"date": list[date | None], "time": list[time | None], "timestamp": list[datetime | None]}
 _LISTS |= {"bytes": list[bytes | None]}
+#: These also read what Python's own types cannot hold, such as `infinity`.
+_READERS: dict[str, Callable[[str], Any]] = {
+    "date": temporal.read_date,
+    "time": temporal.read_time,
+    "timestamp": temporal.read_timestamp,
+}
+#: The most fields that a file may have without declaring them. No database here has room for more columns.
+MAX_UNDECLARED = 2_000
 
 
 @dataclass
@@ -42,49 +50,75 @@ def typed(values: list[Any], declared: Field) -> list[Any]:
             return values if is_ready else [Decimal(each) if type(each) is str else each for each in values]
         if declared.type == "float":
             return [each if each is None else float(each) for each in values]
-        return list(msgspec.convert(values, _LISTS[declared["type"]]))
-    except (msgspec.ValidationError, ValueError, TypeError, ArithmeticError):
+        return _converted(values, declared["type"])
+    except (msgspec.ValidationError, ValueError, TypeError, AttributeError, ArithmeticError):
         raise Permanent(f"The field {declared.name} holds a value that is no {declared.type}.") from None
+
+
+def _converted(values: list[Any], kind: str) -> list[Any]:
+    try:
+        return list(msgspec.convert(values, _LISTS[kind]))
+    except msgspec.ValidationError:
+        if kind not in _READERS:
+            raise
+    return [None if each is None else _READERS[kind](each) for each in values]
 
 
 def names_in(path: Path) -> list[str]:
     return [step for step in path if isinstance(step, str)]
 
 
-def spread(records: list[dict[str, Any]], fields: Sequence[Field] | None) -> list[Sheet]:
+def spread(records: list[dict[str, Any]], fields: Sequence[Field] | None, file_name: str) -> list[Sheet]:
     """The file's own sheet comes first. A field that is a value here and a list or a group there goes to both."""
-    sheets = [Sheet((), range(len(records)))]
-    _members(sheets, sheets[0], (), records, fields or ())
-    return sheets
+    sheet = Sheet((), range(len(records)))
+    spreader = _Spreader(file_name, [sheet])
+    spreader.members(sheet, (), records, fields or ())
+    return spreader.sheets
 
 
-def _members(sheets: list[Sheet], sheet: Sheet, path: Path, groups: list[Any], fields: Sequence[Field]) -> None:
-    members: dict[str, Field | None] = {each.name: each for each in fields}
-    if not members.keys() >= set().union(*groups):
-        members |= {name: None for name in dict.fromkeys(chain.from_iterable(groups)) if name not in members}
-    for name, member in members.items():
-        values = list(map(dict.get, groups, repeat(name)))
-        _place(sheets, sheet, (*path, name), values, member, bool(member and member.multiple))
+def too_many_fields(file_name: str) -> Permanent:
+    """Returns the error for a file that passes `MAX_UNDECLARED`."""
+    return Permanent(
+        f"{file_name} has more than the limit of {MAX_UNDECLARED:,} fields that no create declares. "
+        "Leave some out (omit), or send them as text."
+    )
 
 
-def _place(
-    sheets: list[Sheet], sheet: Sheet, path: Path, values: list[Any], declared: Field | None, is_multiple: bool
-) -> None:
-    is_group = declared is not None and declared.fields is not None and not is_multiple
-    if declared is not None and not is_group and not is_multiple:
-        sheet.columns[path], sheet.declared[path] = typed(values, declared), declared
-        return
-    kinds = set(map(type, values))
-    nested = kinds & {dict, list}
-    if kinds - nested - {type(None)} or not (declared or nested):
-        sheet.columns[path] = [None if type(each) in nested else each for each in values] if nested else values
-    if is_group or dict in kinds:
-        groups = values if kinds == {dict} else [each if type(each) is dict else _NO_GROUP for each in values]
-        _members(sheets, sheet, path, groups, (declared and declared.fields) or ())
-    if is_multiple or list in kinds:
-        lists = values if kinds == {list} else [each if type(each) is list else () for each in values]
-        sheets.append(child := _occurrences(sheet, path, list(map(len, lists))))
-        _place(sheets, child, child.path, list(chain.from_iterable(lists)), declared, False)
+@dataclass
+class _Spreader:
+    file_name: str
+    sheets: list[Sheet]
+    undeclared_count: int = 0
+
+    def members(self, sheet: Sheet, path: Path, groups: list[Any], fields: Sequence[Field]) -> None:
+        members: dict[str, Field | None] = {each.name: each for each in fields}
+        if undeclared := set().union(*groups).difference(members):
+            self.undeclared_count += len(undeclared)
+            if self.undeclared_count > MAX_UNDECLARED:
+                raise too_many_fields(self.file_name)
+            members |= {name: None for name in dict.fromkeys(chain.from_iterable(groups)) if name in undeclared}
+        for name, member in members.items():
+            values = list(map(dict.get, groups, repeat(name)))
+            self._place(sheet, (*path, name), values, member, bool(member and member.multiple))
+
+    def _place(self, sheet: Sheet, path: Path, values: list[Any], declared: Field | None, is_multiple: bool) -> None:
+        is_group = declared is not None and declared.fields is not None and not is_multiple
+        if declared is not None and not is_group and not is_multiple:
+            sheet.columns[path] = typed(values, declared)
+            sheet.declared[path] = declared
+            return
+        kinds = set(map(type, values))
+        nested = kinds & {dict, list}
+        if kinds - nested - {type(None)} or not (declared or nested):
+            sheet.columns[path] = [None if type(each) in nested else each for each in values] if nested else values
+        if is_group or dict in kinds:
+            groups = values if kinds == {dict} else [each if type(each) is dict else _NO_GROUP for each in values]
+            self.members(sheet, path, groups, (declared and declared.fields) or ())
+        if is_multiple or list in kinds:
+            lists = values if kinds == {list} else [each if type(each) is list else () for each in values]
+            child = _occurrences(sheet, path, list(map(len, lists)))
+            self.sheets.append(child)
+            self._place(child, child.path, list(chain.from_iterable(lists)), declared, False)
 
 
 def _occurrences(parent: Sheet, path: Path, counts: list[int]) -> Sheet:

@@ -1,4 +1,4 @@
-"""Writes the parts of a batch, and then its position, in one transaction."""
+"""Writes the changes of a batch, and then its position, in one transaction."""
 
 from __future__ import annotations
 
@@ -6,37 +6,45 @@ import contextlib
 import pickle
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from collections.abc import Iterator
+from functools import cached_property
 from typing import IO
 
-import sqlalchemy as sa
-
-from admin_gui.sdk import AbstractTarget, AdminError, Permanent
+from admin_gui.sdk import AbstractTarget
+from admin_gui.targets.database.applying import Applier
 from admin_gui.targets.database.catalog import Catalog
-from admin_gui.targets.database.ledger import Claim, Ledger
+from admin_gui.targets.database.changes import Change, Clearing, FileId, RepeatCheck
+from admin_gui.targets.database.chosen_columns import ChosenColumns
+from admin_gui.targets.database.clearing import Clearer
+from admin_gui.targets.database.ledger import Ledger
 from admin_gui.targets.database.link import Link
 from admin_gui.targets.database.load import Load
-from admin_gui.targets.database.parts import Clearing, Part
 from admin_gui.targets.database.placing import Contested, Placing
-from admin_gui.targets.database.planning import Planner, Write
 from admin_gui.targets.database.settings import Settings
+from admin_gui.targets.database.writes import Refusal
 
-Step = Part | Clearing
-#: The slices whose writes are kept from the pass that does the DDL. Any more are planned twice.
-_PLANS = 100
+#: What the writer gets of a batch at a time.
+Portion = list[Change] | Clearing
+#: The seconds that a write may take before it tells the adapter that it is still working.
 _PATIENCE = 5
 
 
 class Writer:
-    """Where DDL commits, no row is written before the batch is whole and its DDL done: early parts wait in a file."""
+    """Where DDL commits, no row is written before the batch is whole and its DDL done.
+
+    Early portions then wait in a file.
+    """
 
     def __init__(self, target: AbstractTarget, settings: Settings, link: Link) -> None:
-        self._target, self._settings, self._link, self._vendor = target, settings, link, link.vendor
+        self._target = target
+        self._settings = settings
+        self._link = link
+        self._vendor = link.vendor
         self._catalog = Catalog(link, settings.schema)
-        self._is_registered = self._is_open = False
+        self._is_registered = False
+        self._is_open = False
         self._spool: IO[bytes] | None = None
-        self._dropped: dict[str, Claim] = {}
+        self._spooled_count = 0
 
     @cached_property
     def _ledger(self) -> Ledger:
@@ -45,12 +53,21 @@ class Writer:
 
     @cached_property
     def _placing(self) -> Placing:
-        sources = self._target.source_names
-        return Placing(self._catalog, self._ledger, self._settings, sources, self._target.log)
+        return Placing(self._catalog, self._ledger, self._settings, self._target)
+
+    @cached_property
+    def _applier(self) -> Applier:
+        chosen = ChosenColumns(self._settings.columns, self._target)
+        return Applier(self._placing, self._settings, chosen, self._beat)
+
+    @cached_property
+    def _clearer(self) -> Clearer:
+        return Clearer(self._placing)
 
     @cached_property
     def _load(self) -> Load:
-        return Load(self._link, self._ledger, self._settings)
+        is_first_run = self._stored is None or self._target.starts_from_beginning
+        return Load(self._link, self._ledger, self._settings, is_first_run=is_first_run)
 
     @cached_property
     def _stored(self) -> str | None:
@@ -58,6 +75,7 @@ class Writer:
         return self._ledger.stored_position(None if self._settings.shares_tables else self._settings.table)
 
     def stored_position(self) -> str | None:
+        """Returns the position that the database has for this target."""
         with self._link.reading():
             if self._target.checking or self._target.trying or self._is_registered:
                 return self._ledger.stored_position(None)
@@ -70,14 +88,19 @@ class Writer:
 
     def _register(self) -> None:
         self._link.begin_writing()
-        if not self._is_registered:
-            ledger, stored = self._ledger, self._stored
-            ledger.make()
-            if not self._target.trying:
-                ledger.register(stored)
-                self._finish_drops([each for each in ledger.claims() if each.is_dropped and each.owner == ledger.owner])
-            self._link.commit()
-            self._is_registered = True
+        if self._is_registered:
+            return
+        ledger = self._ledger
+        stored = self._stored
+        ledger.make()
+        if not self._target.trying:
+            ledger.register(stored)
+            own = [claim for claim in ledger.claims() if claim.owner == ledger.owner]
+            made = {table.name for claim in own for table in claim.tables if table.made_columns}
+            self._vendor.finish_widenings(self._link.connection, self._catalog.schema, made)
+            self._clearer.finish_drops([claim for claim in own if claim.is_dropped])
+        self._link.commit()
+        self._is_registered = True
 
     @contextlib.contextmanager
     def _transaction(self) -> Iterator[None]:
@@ -87,7 +110,7 @@ class Writer:
                 self._register()
                 if not self._target.trying and self._load.begin():
                     self._placing.forget()
-                self._catalog.begin()
+                self._placing.begin()
                 self._is_open = True
             try:
                 yield
@@ -99,157 +122,97 @@ class Writer:
                     self._link.commit()
                 raise
 
-    def write(self, steps: Sequence[Step]) -> None:
-        with self._transaction():
-            for step in steps:
-                if not self._vendor.commits_on_ddl:
-                    self._apply(step)
-                    continue
-                for piece in step.slices() if isinstance(step, Part) else ():
-                    self._plan(piece)
-                if self._spool is None:
-                    self._spool = tempfile.TemporaryFile(dir=self._target.environment_folder)  # noqa: SIM115
-                pickle.dump(step, self._spool, pickle.HIGHEST_PROTOCOL)
-
-    def commit(self, parts: Sequence[Part], position: str) -> None:
-        with self._transaction():
-            if self._vendor.commits_on_ddl:
-                self._write_without_ddl(parts)
-            else:
-                self.write(parts)
-            for claim in self._dropped.values():
-                claim.is_dropped = True
-                self._ledger.save(claim)
-            if not self._target.trying:
-                self._ledger.advance(position)
-            self._link.commit()
-            self._catalog.is_frozen = self._is_open = False
-            self._finish_drops(list(self._dropped.values()))
-            self._link.end()
-
-    def _write_without_ddl(self, parts: Sequence[Part]) -> None:
-        widenings, pieces = self._catalog.widenings, [piece for part in parts for piece in part.slices()]
-        plans = [writes if number < _PLANS else None for number, writes in enumerate(map(self._plan, pieces))]
-        self._catalog.is_frozen = True
-        for step in self._spooled():
-            self._apply(step)
-        for piece, writes in zip(pieces, plans, strict=True):
-            self._claim_again(piece)
-            self._beat()
-            self._run(writes if writes is not None and widenings == self._catalog.widenings else self._plan(piece))
-
-    def _spooled(self) -> Iterator[Step]:
-        if self._spool:
-            end = self._spool.tell()
-            self._spool.seek(0)
-            while self._spool.tell() < end:
-                yield pickle.load(self._spool)
-            self.close()
-
     def _beat(self) -> None:
         """Only in a long write: `still_working` also gives way to a Stop, which should get its last batch."""
         if time.monotonic() > self._patient_until:
             self._target.still_working()
 
-    def _plan(self, part: Part) -> list[Write]:
-        self._beat()
-        return Planner(self._placing, self._settings, part).writes()
-
-    def _claim_again(self, part: Part) -> None:
-        """A file that comes back in the transaction of its `drop` keeps its emptied tables."""
-        if self._dropped:
-            self._dropped.pop(self._placing.claim(part.source, part.file).id, None)
-
-    def _apply(self, step: Step) -> None:
-        if isinstance(step, Part):
-            self._claim_again(step)
-            for piece in step.slices():
-                self._run(self._plan(piece))
-        else:
-            self._clear(step)
-
-    def _run(self, writes: list[Write]) -> None:
-        for number, write in enumerate(writes):
-            if write.action in ("insert", "upsert"):
-                writes[number] = write._replace(rows=write.rows._replace(encoded=self._vendor.encode(write.rows)))
-        self._link.meanwhile(partial(self._execute, writes))
-
-    def _execute(self, writes: list[Write], connection: sa.Connection) -> None:
-        for write in writes:
-            if write.is_foreign:
-                self._execute_or_blame(write, connection)
-                continue
-            try:
-                getattr(self._vendor, write.action)(connection, write.rows)
-            except self._link.errors as error:
-                raise self._refusal(write, error, 0, write.rows.size) from None
-
-    def _execute_or_blame(self, write: Write, connection: sa.Connection) -> None:
-        """Halves the rows until it has the one that a rule of the table refuses."""
-        vendor, (mark, undo) = self._vendor, self._vendor.savepoint
-        start, end, failure = 0, write.rows.size, None
-        while failure is None or end - start > 1:
-            middle = end if failure is None else (start + end) // 2
-            rows = write.rows if failure is None else write.rows.part(start, middle)
-            vendor.run(connection, mark)
-            try:
-                getattr(vendor, write.action)(connection, rows)
-            except self._link.errors as error:
-                end, failure = middle, error
-                try:
-                    vendor.run(connection, undo)
-                except self._link.errors:
-                    break
-            else:
-                if failure is None:
-                    return
-                start = middle
-        raise self._refusal(write, failure, start, end)
-
-    def _refusal(self, write: Write, error: Exception, start: int, end: int) -> AdminError:
-        if (failure := self._link.failure(error, "write to")).cause:
-            return failure
-        others = f" or one of the next {end - start - 1:,} rows" if end - start > 1 else ""
-        table = write.rows.table.name
-        return AdminError(f"{write.label(start)}{others}: the write to {table} failed: {self._link.words(error)}")
-
-    def _clear(self, clearing: Clearing) -> None:
-        placing, is_drop = self._placing, clearing.command == "drop"
-        claim = placing.claim(clearing.source, clearing.file)
-        paths = sorted({(), *(each.path for each in claim.tables)}, key=len, reverse=True)
-        tables = [(placed, shape) for placed, shape in (placing.table(claim, path) for path in paths) if shape]
-        for placed, shape in tables:
-            if objection := placing.objection(claim, placed):
-                if is_drop or self._vendor.has_rows(self._link.connection, shape):
-                    raise Permanent(
-                        f"{clearing.file}: {clearing.command} would {'remove' if is_drop else 'empty'} the table "
-                        f'{shape.name}, but {objection}. To allow it, turn on "Refresh and drop may clear any table" '
-                        "(clearExisting)."
-                    )
-            elif not is_drop or self._vendor.commits_on_ddl:
-                self._link.run(f"DELETE FROM {shape.sql}")  # TRUNCATE would show through the transaction
-        if is_drop:
-            claim.tables = [placed for placed, _ in tables]
+    def write(self, portion: Portion) -> None:
+        """Takes a portion before the end of the batch."""
+        with self._transaction():
             if self._vendor.commits_on_ddl:
-                self._dropped[claim.id] = claim
+                self._add_to_spool(portion)
+            elif isinstance(portion, Clearing):
+                self._clearer.clear(portion)
             else:
-                self._drop(claim)
+                self._applier.apply(portion)
 
-    def _finish_drops(self, claims: list[Claim]) -> None:
-        for claim in claims:
-            self._drop(claim)
+    def commit(self, changes: list[Change], position: str) -> None:
+        """Takes the batch's last changes, and makes all durable together with the position."""
+        with self._transaction():
+            if self._vendor.commits_on_ddl:
+                self._write_after_ddl(changes)
+            elif changes:
+                self._applier.apply(changes)
+            dropped = self._clearer.mark_dropped()
+            if not self._target.trying:
+                self._ledger.advance(position)
             self._link.commit()
-        self._dropped.clear()
+            self._catalog.is_frozen = False
+            self._is_open = False
+            self._applier.key_changes.end_batch()
+            self._clearer.finish_drops(dropped)
+            self._link.end()
 
-    def _drop(self, claim: Claim) -> None:
-        names = self._catalog.names()
-        for placed in sorted(claim.tables, key=lambda each: -len(each.path)):
-            if placed.name in names:
-                self._catalog.drop(placed.name)
-        claim.tables, claim.is_dropped = [], False
-        self._ledger.save(claim)
+    def _write_after_ddl(self, changes: list[Change]) -> None:
+        held = self._applier.key_changes.held.copy()
+        try:
+            self._write_collapsed(changes)
+        except Refusal as refusal:
+            # The versions that collapsing passed over may need DDL too, which must come before any row.
+            self._link.connection.rollback()
+            self._catalog.is_frozen = False
+            self._placing.forget()
+            self._clearer.dropped.clear()
+            self._applier.key_changes.held = held
+            self._applier.learn_from(refusal)
+            self._write_in_halves(changes)
+        self.close()
+
+    def _write_collapsed(self, changes: list[Change]) -> None:
+        prepared = self._applier.prepare(changes)
+        self._catalog.is_frozen = True
+        for portion in self._spooled():
+            if isinstance(portion, Clearing):
+                self._clearer.clear(portion)
+            else:
+                self._clearer.keep_tables(_files_of(portion))
+                self._applier.apply_collapsed(portion)
+        self._clearer.keep_tables(_files_of(changes))
+        self._applier.apply_prepared(prepared)
+
+    def _write_in_halves(self, changes: list[Change]) -> None:
+        for portion in self._spooled(changes):
+            if not isinstance(portion, Clearing):
+                self._applier.prepare_every_version(portion)
+        self._catalog.is_frozen = True
+        for portion in self._spooled(changes):
+            if isinstance(portion, Clearing):
+                self._clearer.clear(portion)
+            else:
+                self._clearer.keep_tables(_files_of(portion))
+                self._applier.apply(portion)
+
+    def _add_to_spool(self, portion: Portion) -> None:
+        if not isinstance(portion, Clearing):
+            # A refusal comes again when the portion is written, and is dealt with then.
+            with contextlib.suppress(Refusal):
+                self._applier.prepare(portion)
+        if self._spool is None:
+            self._spool = tempfile.TemporaryFile(dir=self._target.environment_folder)  # noqa: SIM115
+        pickle.dump(portion, self._spool, pickle.HIGHEST_PROTOCOL)
+        self._spooled_count += 1
+
+    def _spooled(self, *later: Portion) -> Iterator[Portion]:
+        """Yields the portions that wait in the file, and then the later ones."""
+        if self._spool:
+            self._spool.seek(0)
+            for _ in range(self._spooled_count):
+                yield pickle.load(self._spool)
+        yield from later
 
     def end_load(self) -> None:
+        """Runs postSql, if a run is under way."""
         with self._link.explained():
             if self._is_registered and not self._target.trying:
                 self._link.begin_writing()
@@ -258,9 +221,16 @@ class Writer:
                 self._link.end()
 
     def is_in_transaction(self) -> bool:
+        """Tells whether a batch is begun and not yet committed."""
         return self._is_open
 
     def close(self) -> None:
+        """Removes the file in which portions wait."""
         if self._spool:
             self._spool.close()
             self._spool = None
+            self._spooled_count = 0
+
+
+def _files_of(changes: list[Change]) -> Iterator[FileId]:
+    return (change.file.id for change in changes if not isinstance(change, RepeatCheck))

@@ -74,7 +74,7 @@ def test_the_sql_around_a_load_runs_once_and_only_for_a_load(store):
         with store.target(**NOTING) as harness:
             harness.target.all_delivered()
     assert store.rows("log") == [POST, PRE]
-    store.feed(insert(4), **NOTING)
+    store.feed(insert(4), preSqlRuns="every", **NOTING)
     assert store.rows("log") == [POST, PRE, PRE]
 
 
