@@ -140,13 +140,21 @@ class Link:
         message = " ".join(str(getattr(error, "orig", None) or error).split())[:600]
         return f"{message} {self.vendor.advice(message)}".rstrip()
 
+    def _cause(self, error: BaseException, *, is_connecting: bool) -> str | None:
+        """An error about a row may quote a value, whose words must not pass for a cause."""
+        driver = self._engine.dialect.loaded_dbapi
+        if isinstance(getattr(error, "orig", None) or error, (driver.IntegrityError, driver.DataError)):
+            return None
+        cause = self.vendor.cause(self.words(error))
+        if cause in (Cause.TLS, Cause.PASSWORD) and not is_connecting:
+            return None
+        return cause
+
     def failure(self, error: BaseException, attempt: str) -> Failure:
         address = self.address
         user = f'the user "{address.url.username or ""}"'
         words = self.words(error)
-        cause = self.vendor.cause(words)
-        if cause in (Cause.TLS, Cause.PASSWORD) and attempt != "connect to":
-            cause = None  # the words come from a value that the error quotes
+        cause = self._cause(error, is_connecting=attempt == "connect to")
         if address.file:
             sentence = f"Cannot {attempt.replace('connect to', 'open')} the SQLite file {address.file}."
         elif cause == Cause.HOST:

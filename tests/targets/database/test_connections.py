@@ -75,9 +75,10 @@ def test_other_failures_are_no_refused_login(store, closed_port):
 
 
 @only("postgresql")
-def test_a_value_that_reads_like_a_refusal_is_no_refused_login(store):
+@pytest.mark.parametrize("value", ["authentication failed", "refused"])
+def test_a_value_that_reads_like_a_cause_is_not_taken_for_it(store, value):
     store.sql("CREATE TABLE f (isn INT PRIMARY KEY, v TEXT CHECK (v = ''))")
-    message = store.failure(insert(1, v="authentication failed: connection refused"))
+    message = store.failure(insert(1, v=value))
     assert message.startswith("f, ISN 1: ")
 
 
