@@ -1,23 +1,17 @@
-"""What the editor asks, none of which changes anything: the steps of Test, and the preview."""
+"""The steps of Test, none of which changes anything."""
 
 from __future__ import annotations
 
 import contextlib
-import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
-from admin_gui.sdk import AdminError, Event, Step
-from admin_gui.targets.database.batch import Batch
+from admin_gui.sdk import Step
 from admin_gui.targets.database.catalog import Catalog
 from admin_gui.targets.database.ledger import CLAIMS, POSITIONS, Ledger
 from admin_gui.targets.database.link import Failure, Link
-from admin_gui.targets.database.parts import Clearing, Part
-from admin_gui.targets.database.placing import Placing
-from admin_gui.targets.database.planning import Planner
 from admin_gui.targets.database.settings import Settings
-from admin_gui.targets.database.sheets import names_in
 from admin_gui.targets.database.vendor import Cause
 
 _SERVER_STEPS: dict[str, str] = {
@@ -90,56 +84,3 @@ def _missing_right(catalog: Catalog, settings: Settings, name: str) -> str:
             if not vendor.may_write(connection, shape, right):
                 return f"{user} lacks {right} on the table {table}. Have it granted."
     return ""
-
-
-class _Preview:
-    def __init__(self, catalog: Catalog, settings: Settings, name: str, log: logging.Logger) -> None:
-        self.ledger, self._settings = Ledger(catalog, name), settings
-        self.placing = Placing(catalog, self.ledger, settings, (), log)
-        self.files: dict[tuple[str, str], None] = {}
-        self.problems: list[str] = []
-
-    def write(self, steps: Sequence[Part | Clearing]) -> None:
-        for part in (each for each in steps if isinstance(each, Part)):
-            self.files[part.source, part.file] = None
-            try:
-                Planner(self.placing, self._settings, part).writes()
-            except AdminError as error:
-                self.problems.append(str(error))
-
-    def tables(self) -> Iterator[str]:
-        for source, file in self.files:
-            for placed in self.placing.claim(source, file).tables:
-                yield f"{'.'.join([file, *names_in(placed.path)])} goes to {placed.name}"
-
-
-def preview(link: Link, settings: Settings, name: str, log: logging.Logger, events: list[Event]) -> str:
-    """A script that can be run as it is. Without a connection, it is the one for an empty database."""
-    script: list[str] = []
-    notes, file = [], link.address.file
-    with link.reading():
-        is_connected = not file or file.exists()
-        if is_connected and (failure := link.why_unreachable()):
-            is_connected = False
-            notes.append(f"Not connected, so this is for an empty database. {failure}")
-        found = _Preview(Catalog(link, settings.schema, script, is_connected), settings, name, log)
-        found.ledger.make()
-        own = len(script) - len(found.ledger.missing)
-        own_tables, script[own:] = script[own:], []
-        batch = Batch(settings, found.write)
-        for event in events:
-            try:
-                batch.declare(event) if event.operation == "create" else batch.add(event)
-            except AdminError as error:
-                found.problems.append(str(error))
-        found.write(batch.take())
-        notes += [*found.tables(), *(f"Problem: {each}" for each in dict.fromkeys(found.problems))]
-    if settings.pre_sql:
-        notes.append("preSql runs first, and may change which tables exist.")
-    if not script and not found.problems:
-        notes.append("The tables exist, and need no change." if found.files else "The source has given no file yet.")
-    blocks = ["\n".join(f"-- {' '.join(each.split())}" for each in notes), *(f"{each};" for each in script)]
-    if own_tables:
-        blocks += ["-- The adapter's own records: the position, and which tables it made."]
-        blocks += [f"{each};" for each in own_tables]
-    return "\n\n".join(filter(None, blocks)) + "\n"

@@ -105,7 +105,6 @@ class Vendor:
     most_digits = 38
     table_options = ""
     create_schema: str | None = "CREATE SCHEMA {}"
-    savepoint = ("SAVEPOINT target_adapter", "ROLLBACK TO SAVEPOINT target_adapter")
     #: Statements of preSql and postSql that cannot run in a transaction.
     untransacted = r"(?!)"
     #: Gives each column's digits of a second, where reflection does not.
