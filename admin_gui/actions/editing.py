@@ -14,6 +14,7 @@ from admin_gui.adapter import gone_settings, layouts
 from admin_gui.adapter.gone_settings import GoneSetting
 from admin_gui.adapter.setup import Setup
 from admin_gui.environment import listing, properties
+from admin_gui.environment import settings as standard
 from admin_gui.environment.change import Change
 from admin_gui.environment.context import Entry, folded
 from admin_gui.environment.references import is_reference, map_cells, secret_names
@@ -44,6 +45,11 @@ class EntryDraft(Draft):
         self.follow(setup)
         if self.is_gone:  # an entry that is yet to be added
             self.set_layout(self._layout())
+
+    def set_layout(self, layout: Layout) -> None:
+        super().set_layout(layout)
+        #: The keys of the fields that name files, subscriptions or fields.
+        self._name_lists = {key for key, parameter in self.parameters.items() if _holds_names(parameter)}
 
     def follow(self, setup: Setup) -> None:
         """Take in what is on disk now, under the edits."""
@@ -110,14 +116,23 @@ class EntryDraft(Draft):
     def fault(self, key: str) -> Fault | None:
         if fault := super().fault(key):
             return fault
-        if key in self.dependent_faults():
+        if any(gone.field == key for gone in self.saved_gone_settings):
             for gone in self.gone_settings():
                 if gone.field == key:
                     return Fault(f"{gone.cause} Move or drop it.")
+        if key in self._name_lists and self.get(key):
+            return self._name_fault(key)
         return None
 
+    def _name_fault(self, key: str) -> Fault | None:
+        from admin_gui.adapter.name_faults import name_faults
+
+        message = name_faults(self.setup, self.entry, self.settings()).get(key)
+        return Fault(message) if message else None
+
     def dependent_faults(self) -> list[str]:
-        return [gone.field for gone in self.saved_gone_settings]
+        name_lists = [key for key in self._name_lists if self.get(key)]
+        return [*name_lists, *(gone.field for gone in self.saved_gone_settings)]
 
     def label(self, key: str) -> str:
         return self.parameters[key].label if key in self.parameters else key.lstrip("@")
@@ -151,6 +166,12 @@ class EntryDraft(Draft):
         self.edits = {key: edit for key, edit in self.edits.items() if key in refused}
         self.follow(self.setup.following(change.now()))
         self.conflicts = set()
+
+
+def _holds_names(parameter: Parameter) -> bool:
+    if parameter.key in (standard.FILES.key, standard.SHARE.key, standard.SUBSCRIPTIONS.key, standard.OMIT.key):
+        return True
+    return isinstance(parameter, String) and parameter.names is not None
 
 
 def _stray(key: str, stored: Stored, former: Parameter | None = None) -> Parameter:

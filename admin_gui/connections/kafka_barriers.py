@@ -74,6 +74,8 @@ class Alignment:
         self.at_end: set[Partition] = set()
         #: What waits, from a barrier on.
         self.held: dict[Partition, list[Any]] = {}
+        #: Each partition's last message in the latest `release`.
+        self.last_released: dict[Partition, Any] = {}
 
     @property
     def has_read_all(self) -> bool:
@@ -83,6 +85,7 @@ class Alignment:
         """The messages that may go on, and the indexes of those among them that only repeat a barrier."""
         released: list[Any] = []
         repeats: list[int] = []
+        self.last_released = {}
         self._pass(arrived, released)
         while partition := next(filter(self._may_pass, self.held), None):
             copy, *behind = self.held.pop(partition)
@@ -90,6 +93,7 @@ class Alignment:
             if barrier and barrier.id in self.places.get(partition[0], {}).get("passed", ()):
                 repeats.append(len(released))
             released.append(copy)
+            self.last_released[partition] = copy
             self.places, self.reached[partition] = advanced(self.places, [copy]), copy.offset() + 1
             self._pass(behind, released)
         return released, repeats
@@ -101,6 +105,7 @@ class Alignment:
             if partition in held:
                 held[partition].append(message)
             elif message.error():
+                self._note_released(partition, last.get(partition))
                 last[partition] = message
             elif message.headers() and barrier_of(message):
                 held[partition] = [message]
@@ -109,11 +114,16 @@ class Alignment:
                 last[partition] = message
         self.places = advanced(self.places, last.values())
         for partition, message in last.items():
+            self._note_released(partition, message)
             self.reached[partition] = offset_behind(message)
             (self.at_end.add if message.error() else self.at_end.discard)(partition)
         for partition, waiting in held.items():
             self.reached[partition] = waiting[0].offset()
             self.at_end.discard(partition)
+
+    def _note_released(self, partition: Partition, message: Any) -> None:
+        if message is not None and not message.error():
+            self.last_released[partition] = message
 
     def _may_pass(self, partition: Partition) -> bool:
         barrier, topic = barrier_of(self.held[partition][0]), partition[0]

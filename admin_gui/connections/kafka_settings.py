@@ -56,12 +56,33 @@ def kafka_parameters(*own: Parameter) -> Layout:
             "Further client settings",
             [
                 String("name", "Name", required=True, help="As librdkafka names it, such as compression.type."),
-                String("value", "Value", help="Stored as plain text."),
+                String("value", "Value", help="That of a password or another secret is stored encrypted."),
                 String("secret", "Secret value", secret=True, help="In the place of Value: stored encrypted."),
             ],
             help="librdkafka's properties. Those that would let events be lost are refused.",
         ),
     ]
+
+
+def sends_password_in_plain(settings: Mapping[str, Any]) -> bool:
+    """Tells whether a client with this configuration sends a password or a token itself, and without TLS."""
+    mechanism = "GSSAPI"
+    for name, value in settings.items():
+        if name in ("sasl.mechanism", "sasl.mechanisms"):
+            mechanism = str(value).upper()
+    is_plaintext = str(settings["security.protocol"]).lower() == "sasl_plaintext"
+    return is_plaintext and mechanism in ("PLAIN", "OAUTHBEARER")
+
+
+def hosts_of(servers: str) -> list[str]:
+    """Returns the hosts in a list such as `kafka1:9092, PLAINTEXT://[::1]:9092`."""
+    hosts = []
+    for server in servers.replace(",", " ").split():
+        address = server.rpartition("://")[2].partition("/")[0]
+        if address.count(":") == 1 or "]:" in address:
+            address = address.rpartition(":")[0]
+        hosts.append(address.strip("[]") or "localhost")
+    return hosts
 
 
 def configuration(parameters: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:

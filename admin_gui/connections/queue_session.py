@@ -6,17 +6,22 @@ import contextlib
 import logging
 import os
 import socket
-import ssl
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
 
+from admin_gui.connections.brokers import Broker
+from admin_gui.connections.plain_login import guard_plain_login
+from admin_gui.connections.queue_refusals import refusal_of_frame, refusal_of_login
 from admin_gui.connections.steps import attempt
-from admin_gui.connections.tls import tls_context
+from admin_gui.connections.tls import USE_TLS, certificate_failure, tls_context
 from admin_gui.connections.wire import Wire
 from admin_gui.sdk import AdminError, Step
+
+if TYPE_CHECKING:
+    from admin_gui.sdk.component import Component
 
 #: For each step of connecting. Together they stay within the time limit of a start.
 STEP_SECONDS = 6.0
@@ -24,26 +29,33 @@ STEP_SECONDS = 6.0
 HEARD_EVERY_SECONDS = 10.0
 #: The silence of ours that the broker is asked to bear.
 PROMISED_SECONDS = 30
+#: How long a broker that has taken a commit may be silent about the messages in it.
+CONFIRM_SECONDS = 60.0
 #: Frames are gathered for a moment, or until there are so many, since each lot costs a write to the journal.
 GATHER_SECONDS, ENOUGH = 0.01, 100
 
 
 class QueueSession:
-    def __init__(self, parameters: Mapping[str, Any], while_waiting: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, owner: Component, while_waiting: Callable[[], None] = lambda: None) -> None:
+        parameters = owner.parameters
         for key in ("host", "destination", "username", "password", "virtualHost"):
             if not {"\0", "\r", "\n"}.isdisjoint(parameters[key] or ""):
                 raise AdminError(f"The {key} holds a line break or a NUL, which STOMP cannot carry. Type it again.")
         self._parameters, self._while_waiting = parameters, while_waiting
         self._host, self._port = parameters["host"].strip().strip("[]"), parameters["port"]
+        if parameters["username"] and parameters["password"] and not parameters["tls"]:
+            guard_plain_login(owner, [self._host], USE_TLS)
         self.address = f"{self._host}:{self._port}"
         self.destination: str = parameters["destination"].strip()
-        #: As the broker names itself, such as `ActiveMQ/5.17.2`. None until it has let us in.
-        self.server: str | None = None
+        #: Known once it has let us in.
+        self.broker = Broker.OTHER
+        self._is_logged_in = False
         #: The frames that have come, by subscription.
         self._frames: dict[str, list[Any]] = {}
-        self._receipts: set[str] = set()
+        #: The receipts that are yet to come.
+        self._awaited: set[str] = set()
         self._changed = threading.Condition()
-        self._failure = ""
+        self._failure: AdminError | None = None
         self._held = contextlib.ExitStack()
 
     def _steps(self) -> Iterator[tuple[str, Callable[[], None]]]:
@@ -57,7 +69,7 @@ class QueueSession:
 
     def connect(self) -> None:
         """Connect if that is still to do, and raise if the connection has failed since."""
-        if self.server is None:
+        if not self._is_logged_in:
             for _, step in self._steps():
                 step()
         self.check()
@@ -76,12 +88,9 @@ class QueueSession:
         context = tls_context(self._parameters)
         try:
             self._socket = self._held.enter_context(context.wrap_socket(self._socket, server_hostname=self._host))
-        except ssl.SSLCertVerificationError as error:
-            raise AdminError(
-                f"The certificate of {self.address} is not trusted: {error.verify_message.rstrip('.')}. "
-                "Choose the CA certificate that signed it, and use a host name that it holds."
-            ) from None
         except OSError as error:
+            if failure := certificate_failure(error, self.address, "CA certificate"):
+                raise failure from None
             raise AdminError(f"TLS with {self.address} failed: {error}. Is that the broker's TLS port?") from None
 
     def _log_in(self) -> None:
@@ -104,13 +113,11 @@ class QueueSession:
         # ActiveMQ reads escapes in CONNECT too, where stomp.py writes none.
         escaped = [each.replace("\\", "\\\\") for each in login]
         beats = {"heart-beat": f"{PROMISED_SECONDS * 1000},{HEARD_EVERY_SECONDS * 1000:.0f}"}
-        with contextlib.suppress(AdminError):
-            self._call(self._stomp.connect, *escaped, headers=beats, with_connect_command=True)
+        self._call(self._stomp.connect, *escaped, headers=beats, with_connect_command=True)
         with self._changed:
-            self._changed.wait_for(lambda: self.server is not None or self._failure, STEP_SECONDS)
-        if self.server is None and self._failure:
-            raise AdminError(self._failure)
-        if self.server is None:
+            self._changed.wait_for(lambda: self._is_logged_in or self._failure, STEP_SECONDS)
+        if not self._is_logged_in:
+            self.check()
             raise AdminError(f"{self.address} does not answer. {self._port_advice()}")
 
     def _port_advice(self) -> str:
@@ -122,7 +129,8 @@ class QueueSession:
             self._wire.patience = 3 * max(every, HEARD_EVERY_SECONDS)
         self._wire.is_beating = True
         with self._changed:
-            self.server = frame.headers.get("server", "")
+            self.broker = Broker.of(frame.headers.get("server", ""))
+            self._is_logged_in = True
             self._changed.notify()
 
     def on_send(self, frame: Any) -> None:
@@ -139,29 +147,35 @@ class QueueSession:
 
     def on_receipt(self, frame: Any) -> None:
         with self._changed:
-            self._receipts.add(frame.headers["receipt-id"])
+            self._awaited.discard(frame.headers["receipt-id"])
             self._changed.notify()
 
     def on_error(self, frame: Any) -> None:
-        said = (frame.headers.get("message") or frame.body.decode(errors="replace")).partition("\n")[0].rstrip(". ")
-        if self.server is None:
-            self._fail(f"{self.address} refused the login: {said:.300}. Check the user name and the password.")
+        if self._is_logged_in:
+            self._fail(refusal_of_frame(frame, self.address))
         else:
-            self._fail(f"{self.address} refused: {said:.300}. Check the destination, and the user's rights to it.")
+            self._fail(refusal_of_login(frame, self.address))
 
     def on_disconnected(self) -> None:
-        cause = self._wire.failure or "the broker closed it"
-        advice = f" {self._port_advice()}" if self.server is None else ""
-        self._fail(f"The connection to {self.address} was lost: {cause}.{advice}")
+        self._fail(self._loss(self._wire.failure))
 
-    def _fail(self, reason: str) -> None:
+    def _loss(self, error: Exception | None) -> AdminError:
+        # Under TLS 1.3, a server refuses a client's certificate only after the handshake.
+        if failure := certificate_failure(error, self.address, "CA certificate"):
+            return failure
+        message = f"The connection to {self.address} was lost: {error or 'the broker closed it'}."
+        if self._is_logged_in:
+            return AdminError(message)
+        return AdminError(f"{message} {self._port_advice()}")
+
+    def _fail(self, failure: AdminError) -> None:
         with self._changed:
-            self._failure = self._failure or reason
+            self._failure = self._failure or failure
             self._changed.notify()
 
     def check(self) -> None:
         if self._failure:
-            raise AdminError(self._failure)
+            raise self._failure
 
     def _waiting(self) -> None:
         self.check()
@@ -174,22 +188,45 @@ class QueueSession:
             # The broker's own last word, if it is on its way, says more.
             with self._changed:
                 self._changed.wait_for(lambda: self._failure, 1)
-            raise AdminError(self._failure or f"The connection to {self.address} was lost: {error}.") from None
+            raise self._failure or self._loss(error) from None
 
-    def tell(self, command: str, headers: dict[str, str], body: bytes = b"") -> None:
-        """Send a frame. `headers` is used up."""
+    def tell(self, command: str, headers: dict[str, str], body: bytes = b"", *, may_wait: bool = False) -> None:
+        """Send a frame. `headers` is used up. One that `may_wait` can go out together with the next."""
         self.check()
-        self._wire.is_gathering = command == "SEND" and "receipt" not in headers  # a COMMIT follows
+        self._wire.is_gathering = may_wait
         self._call(self._stomp.send_frame, command, headers, body)
 
     def ask(self, command: str, headers: dict[str, str], body: bytes = b"") -> None:
         """Send a frame, and wait until the broker has carried it out."""
-        receipt = uuid.uuid4().hex
+        receipt = self.new_receipt()
         self.tell(command, {**headers, "receipt": receipt}, body)
         with self._changed:
-            while not self._changed.wait_for(lambda: receipt in self._receipts or self._failure, 0.25):
+            while not self._changed.wait_for(lambda: receipt not in self._awaited or self._failure, 0.25):
                 self._while_waiting()
-            self._receipts.discard(receipt)
+        self.check()
+
+    def new_receipt(self) -> str:
+        """Returns a value for a frame's `receipt` header, for which `await_receipts` will wait."""
+        receipt = uuid.uuid4().hex
+        with self._changed:
+            self._awaited.add(receipt)
+        return receipt
+
+    def await_receipts(self) -> None:
+        """Wait until the broker has confirmed every frame that asked for it."""
+        deadline = time.monotonic() + CONFIRM_SECONDS
+        with self._changed:
+            left = len(self._awaited)
+            while not self._changed.wait_for(lambda: not self._awaited or self._failure, 0.25):
+                self._while_waiting()
+                if len(self._awaited) < left:
+                    left = len(self._awaited)
+                    deadline = time.monotonic() + CONFIRM_SECONDS
+                elif time.monotonic() > deadline:
+                    raise AdminError(
+                        f"{self.address} has not confirmed {left:,} messages for {self.destination}. "
+                        "Check whether the queue is full, and the broker's log."
+                    )
         self.check()
 
     def subscribe(self, headers: dict[str, str]) -> str:
@@ -222,5 +259,5 @@ class QueueSession:
 
         self._while_waiting = until_deadline
         with self._held, contextlib.suppress(AdminError):
-            if self.server is not None:
+            if self._is_logged_in:
                 self.ask("DISCONNECT", {})  # its receipt comes after the last acknowledgement has been taken

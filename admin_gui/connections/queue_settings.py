@@ -6,7 +6,7 @@ from admin_gui.connections.tls import tls_parameters
 from admin_gui.sdk import Layout, Number, Parameter, String
 
 
-def queue_parameters(destination_help: str, own: Parameter) -> Layout:
+def queue_parameters(destination_help: str, *own: Parameter) -> Layout:
     return [
         String("host", "Host", required=True, per_environment=True, help="The broker's name or IP address."),
         Number(
@@ -23,7 +23,12 @@ def queue_parameters(destination_help: str, own: Parameter) -> Layout:
         String("destination", "Destination", required=True, per_environment=True, help=destination_help),
         String("username", "User name", per_environment=True, help="Empty if the broker asks for no login."),
         String("password", "Password", secret=True, help="The user's password."),
-        String("virtualHost", "Virtual host", per_environment=True, help="If the broker has several. Empty: the host."),
-        own,
+        String(
+            "virtualHost",
+            "Virtual host",
+            per_environment=True,
+            help="RabbitMQ needs one, usually a single slash. Empty: the host.",
+        ),
+        *own,
         tls_parameters(),
     ]

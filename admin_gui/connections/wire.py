@@ -38,7 +38,7 @@ class Wire:
         self.is_gathering = False
         self._unsent = bytearray()
         #: Why receiving has ended.
-        self.failure = ""
+        self.failure: Exception | None = None
         self.getsockname = connected.getsockname
 
     def recv(self, size: int) -> bytes:
@@ -46,7 +46,7 @@ class Wire:
         try:
             data = self._received or self._receive(size)
         except (OSError, ValueError) as error:
-            self.failure = self.failure or str(error)
+            self.failure = self.failure or error
             return b""
         # stomp.py drops, in silence, a frame that comes behind two heart-beats. One at a time, it knows them.
         end = 1 if data.startswith(b"\n") else len(data)

@@ -6,6 +6,7 @@ and with no membership there is no poll interval to keep and no wait for a dead 
 
 from __future__ import annotations
 
+import copy
 import re
 import threading
 import time
@@ -13,8 +14,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from admin_gui.connections.kafka_barriers import Alignment, advanced, offset_behind
+from admin_gui.connections.kafka_barriers import Alignment, Partition, advanced, offset_behind
 from admin_gui.connections.kafka_cluster import TOPIC_NAME, TRIES, Cluster
+from admin_gui.connections.kafka_gaps import Gap, GapKind, LastMessages, find_gaps, with_last_messages
 from admin_gui.connections.kafka_settings import kafka_parameters
 from admin_gui.connections.steps import attempt
 from admin_gui.sdk import (
@@ -23,7 +25,9 @@ from admin_gui.sdk import (
     Boolean,
     Layout,
     Messages,
+    PositionNeeded,
     ReadContext,
+    Resume,
     Step,
     String,
     key_parameter,
@@ -34,6 +38,7 @@ SURVEY_SECONDS = 10.0
 MESSAGES_A_READ = 2000
 #: A partition that waits at a barrier is fetched no further once so many messages wait behind that.
 MAX_HELD = 2000
+OFFSET_VERSION = 2
 
 
 class KafkaSource(AbstractReader):
@@ -73,7 +78,7 @@ class KafkaSource(AbstractReader):
 
     @cached_property
     def _cluster(self) -> Cluster:
-        return Cluster(self.parameters, self.log)
+        return Cluster(self)
 
     def verify(self) -> Iterator[Step]:
         yield attempt(f"Connect to {self._cluster.servers}", self._cluster.topics)
@@ -105,17 +110,18 @@ class KafkaSource(AbstractReader):
 
         partitions = self._partitions()
         stored = context.offset if isinstance(context.offset, dict) else {}
-        if stored.get("cluster", self._cluster.id) != self._cluster.id:
-            self.log.warning("The journal's offsets are another cluster's. Reading this one as a new source would.")
-            stored = {}
         self._alignment = Alignment(self._cluster.id, stored.get("topics", {}))
+        self._topic_ids: dict[str, str] = stored.get("ids", {})
+        self._last_messages: LastMessages = stored.get("last", {})
+        #: Whether the offset has changed though no message was read.
+        self._has_moved = False
         self._consumer = self._cluster.client(
             Consumer,
             {
                 "group.id": self._group() or f"target-adapter.{self.environment_folder.name}.{self.name}",
                 "enable.auto.commit": False,
                 "enable.partition.eof": True,
-                "auto.offset.reset": "earliest" if self.parameters["skipGone"] else "error",
+                "auto.offset.reset": "error",
                 "check.crcs": True,
                 "fetch.wait.max.ms": 100,
                 "fetch.queue.backoff.ms": 10,
@@ -127,18 +133,90 @@ class KafkaSource(AbstractReader):
         self._stopped: dict[tuple[str, int], int] = {}
         self._acknowledged: dict[str, Any] = {}
         self._commit_error = ""
+        is_other_cluster = stored.get("cluster", self._cluster.id) != self._cluster.id
+        if is_other_cluster:
+            gaps = [Gap(GapKind.OTHER_CLUSTER, partition) for partition in partitions]
+        else:
+            gaps = self._find_gaps(partitions)
+        if context.resume and not gaps:
+            gaps = self._unverified_topics(partitions)
+        self._is_all_new = self._cross(gaps, partitions, context.resume) == set(partitions)
         self._assign(partitions)
+
+    def _find_gaps(self, partitions: list[Partition]) -> list[Gap]:
+        starts = self._starts(partitions)
+        offsets = {partition: start for partition, start in starts.items() if start >= 0}
+        gaps = self._replaced_topics(partitions)
+        return gaps + find_gaps(self._cluster, self._consumer, offsets, self._last_messages)
+
+    def _unverified_topics(self, partitions: list[Partition]) -> list[Gap]:
+        """A topic that was too short may have grown past its offsets before the operator answered."""
+        topics = {topic for topic, _ in partitions if topic in self._alignment.places}
+        return [Gap(GapKind.MADE_ANEW, (topic, 0)) for topic in sorted(topics - self._last_messages.keys())]
+
+    def _replaced_topics(self, partitions: list[Partition]) -> list[Gap]:
+        """Finds the topics whose id has changed, or that have lost a partition. The ids of others are noted."""
+        topics = {topic for topic, _ in partitions}
+        ids = self._cluster.topic_ids(topics)
+        if not ids.keys() <= self._topic_ids.keys():
+            self._topic_ids = {**ids, **self._topic_ids}
+            self._has_moved = True
+        replaced = {topic for topic in ids if ids[topic] != self._topic_ids[topic]}
+        existing = set(partitions)
+        for topic in topics:
+            numbers = self._alignment.places.get(topic, {}).get("next", {})
+            if any((topic, int(number)) not in existing for number in numbers):
+                replaced.add(topic)
+        return [Gap(GapKind.MADE_ANEW, (topic, 0)) for topic in sorted(replaced)]
+
+    def _cross(self, gaps: list[Gap], partitions: list[Partition], resume: Resume | None) -> set[Partition]:
+        """Goes on beyond the gaps where the operator has said, and returns the partitions that this moves."""
+        if not gaps:
+            return set()
+        replaced = [gap for gap in gaps if gap.kind is not GapKind.DELETED]
+        if resume is None and (replaced or not self.parameters["skipGone"]):
+            raise PositionNeeded(str((replaced or gaps)[0]))
+        for text in dict.fromkeys(map(str, gaps)):
+            self.log.warning("%s Going on from %s.", text, "now" if resume is Resume.NOW else "the oldest message")
+        topics = {gap.partition[0] for gap in replaced}
+        if any(gap.kind is GapKind.OTHER_CLUSTER for gap in gaps):
+            topics |= self._alignment.places.keys()
+        moved = {gap.partition for gap in gaps} | {each for each in partitions if each[0] in topics}
+        if resume is Resume.NOW:
+            self._move(self._cluster.end_offsets(list(moved)), topics)
+        else:
+            self._move(self._cluster.oldest_offsets(list(moved)), topics)
+        self._replaced_topics(partitions)  # for their new ids
+        return moved
+
+    def _move(self, offsets: dict[Partition, int], forgotten_topics: set[str]) -> None:
+        places = copy.deepcopy(_without(self._alignment.places, forgotten_topics))
+        for (topic, number), offset in offsets.items():
+            places.setdefault(topic, {"next": {}, "passed": []})["next"][str(number)] = offset
+        self._alignment.places = places
+        self._topic_ids = _without(self._topic_ids, forgotten_topics)
+        self._last_messages = _without(self._last_messages, forgotten_topics)
+        self._has_moved = True
 
     def _group(self) -> str:
         return str(self.parameters["group"] or "").strip()
 
     def _look_soon(self, error: Any) -> None:
+        self._cluster.note_error(error)
         self._next_survey = min(self._next_survey, time.monotonic() + 1)
 
-    def _assign(self, partitions: list[tuple[str, int]]) -> None:
+    def _survey(self) -> None:
+        partitions = self._partitions()
+        self._cross(self._replaced_topics(partitions), partitions, None)
+        for topic, number in partitions:
+            if (topic, number) not in self._alignment.reached and str(number) in self._last_messages.get(topic, {}):
+                raise AdminError(f"The topic {topic} has come back. Opening the source anew, to examine it.")
+        self._assign(partitions)
+
+    def _starts(self, partitions: list[Partition]) -> dict[Partition, int]:
+        """Returns the offset to begin at for each that is not being read yet. A negative one stands for the oldest."""
         from confluent_kafka import OFFSET_BEGINNING, KafkaException, TopicPartition
 
-        self._next_survey = time.monotonic() + SURVEY_SECONDS
         places, reached = self._alignment.places, self._alignment.reached
         starts = {
             (topic, number): places.get(topic, {}).get("next", {}).get(str(number), OFFSET_BEGINNING)
@@ -151,8 +229,14 @@ class KafkaSource(AbstractReader):
             except KafkaException as error:
                 raise AdminError(f"Cannot read the offsets of {self._group()}: {error.args[0].str()}.") from None
             starts |= {(each.topic, each.partition): each.offset for each in known if each.offset >= 0}
-        if starts:
-            reached |= {partition: max(0, start) for partition, start in starts.items()}
+        return starts
+
+    def _assign(self, partitions: list[Partition]) -> None:
+        from confluent_kafka import TopicPartition
+
+        self._next_survey = time.monotonic() + SURVEY_SECONDS
+        if starts := self._starts(partitions):
+            self._alignment.reached |= {partition: max(0, start) for partition, start in starts.items()}
             self._consumer.incremental_assign([TopicPartition(*each, start) for each, start in starts.items()])
 
     def eof(self) -> bool:
@@ -160,17 +244,21 @@ class KafkaSource(AbstractReader):
 
     def read(self, context: ReadContext) -> Messages | None:
         if time.monotonic() > self._next_survey:
-            self._assign(self._partitions())
+            self._survey()
+        if self._is_all_new:
+            self._is_all_new = False
+            context.discard_open_transactions()
         arrived = self._consumer.consume(MESSAGES_A_READ, 0.02)
+        self._cluster.raise_refused_login()
         for message in arrived:
             if (error := message.error()) and error.name() != "_PARTITION_EOF":
-                self._fail(message, context)
-                return None
+                raise self._failure(message)
         before = self._alignment.places
         released, repeats = self._alignment.release(arrived)
         self._limit_what_waits()
         # The end of an empty partition is stored too, or what came and went while we were away would not be missed.
-        if released or self._alignment.places != before:
+        if released or self._alignment.places != before or self._has_moved:
+            self._has_moved = False
             return self._messages(released, repeats, before)
         if not self._alignment.has_read_all:
             context.busy()
@@ -178,14 +266,17 @@ class KafkaSource(AbstractReader):
         context.wait(0)
         return None
 
-    def _fail(self, message: Any, context: ReadContext) -> None:
-        error, where = message.error(), f"{message.topic()}, partition {message.partition()}"
+    def _failure(self, message: Any) -> AdminError:
+        error = message.error()
+        if not message.topic():
+            return AdminError(f"Cannot read {self._cluster.servers}: {error.str()}.")
+        where = f"{message.topic()}, partition {message.partition()}"
         if error.name() != "_AUTO_OFFSET_RESET":
-            raise AdminError(f"Cannot read {where if message.topic() else self._cluster.servers}: {error.str()}.")
-        context.set_error(
-            f"{where} no longer has the next message: Kafka has deleted it, or the topic was made anew. "
-            'To go on without what is gone, switch on "Skip what is gone" (skipGone).'
-        )
+            return AdminError(f"Cannot read {where}: {error.str()}.")
+        cause = f"{where} no longer has the next message: Kafka has deleted it, or the topic was made anew."
+        if self.parameters["skipGone"]:
+            return AdminError(cause)  # the next `open` finds out which
+        return PositionNeeded(cause)
 
     def _limit_what_waits(self) -> None:
         from confluent_kafka import TopicPartition
@@ -200,14 +291,20 @@ class KafkaSource(AbstractReader):
 
     def _messages(self, released: list[Any], repeats: list[int], before: dict[str, Any]) -> Messages:
         after = self._alignment.places
+        last_before = self._last_messages
+        last_after = self._last_messages = with_last_messages(last_before, self._alignment.last_released)
+        identity = {"version": OFFSET_VERSION, "cluster": self._cluster.id, "ids": self._topic_ids}
         # A tombstone has no value. With a line break, the adapter would read a message the slow way.
         bodies = [(message.value() or b"null").rstrip(b"\r\n") for message in released]
         for index in repeats:
             bodies[index] = b""
 
         def offset_after(count: int) -> dict[str, Any]:
-            places = after if count == len(released) else advanced(before, released[:count])
-            return {"cluster": self._cluster.id, "topics": places}
+            if count == len(released):
+                return {**identity, "topics": after, "last": last_after}
+            taken = released[:count]
+            last = {(message.topic(), message.partition()): message for message in taken}
+            return {**identity, "topics": advanced(before, taken), "last": with_last_messages(last_before, last)}
 
         def place_of(index: int) -> str:
             message = released[index]
@@ -244,3 +341,7 @@ class KafkaSource(AbstractReader):
             closing.join(3)
         if "_cluster" in vars(self):
             self._cluster.close()
+
+
+def _without(by_topic: dict[str, Any], topics: set[str]) -> dict[str, Any]:
+    return {topic: value for topic, value in by_topic.items() if topic not in topics}

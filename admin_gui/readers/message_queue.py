@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from admin_gui.connections.brokers import Broker
 from admin_gui.connections.message_ids import EarlierIds, MessageIds
 from admin_gui.connections.queue_settings import queue_parameters
+from admin_gui.connections.redelivery import count_repeats, digest_of
 from admin_gui.connections.steps import attempt
 from admin_gui.sdk import AbstractReader, AdminError, Layout, Messages, ReadContext, Step, key_parameter
 
@@ -18,6 +20,9 @@ if TYPE_CHECKING:
 
 #: Messages that the broker may send before it hears from us.
 WINDOW = 1000
+#: Artemis counts bytes instead, with the headers. This many hold fewer than `WINDOW` messages.
+WINDOW_BYTES = 128 * 1024
+OFFSET_VERSION = 2
 #: A broker that cannot be asked whether the queue is empty is taken to say so by this much silence.
 QUIET_SECONDS = 3.0
 
@@ -37,12 +42,12 @@ class MessageQueueSource(AbstractReader):
     def _session(self) -> QueueSession:
         from admin_gui.connections.queue_session import QueueSession
 
-        if self.parameters["destination"].strip().startswith(("/topic/", "/temp-")):
+        if self.parameters["destination"].strip().startswith(("/topic/", "/temp-", "/exchange/")):
             raise AdminError(
                 "Destination (destination): what is sent there while the adapter is away would be lost. "
                 "Name a queue, and have the broker copy the topic to it."
             )
-        return QueueSession(self.parameters)
+        return QueueSession(self)
 
     def verify(self) -> Iterator[Step]:
         yield from self._session.verify()
@@ -50,7 +55,7 @@ class MessageQueueSource(AbstractReader):
             yield attempt(f"Look into {self._session.destination}", self._browse)
 
     def _can_browse(self) -> bool:
-        return (self._session.server or "").startswith("ActiveMQ/")
+        return self._session.broker is Broker.ACTIVEMQ
 
     def _browse(self) -> bool:
         """Whether the queue is known to be empty. Looking takes nothing from it."""
@@ -67,15 +72,25 @@ class MessageQueueSource(AbstractReader):
         self._session.connect()
         if self.checking:
             return
-        runs = context.offset.get("ids", ()) if isinstance(context.offset, dict) else ()
+        stored = context.offset if isinstance(context.offset, dict) else {}
+        runs = stored.get("ids", ())
         self._ids, self._earlier = MessageIds(runs), EarlierIds(runs)
+        #: Of the latest messages, where the broker gives them new ids on each connection.
+        self._digests: list[str] = stored.get("digests", [])
+        #: This connection's first frames, until it is known how many of them are repeats.
+        self._undecided: list[Any] | None = [] if self._digests else None
         #: The `ack` headers of the last message read, and of the last acknowledged.
         self._read = self._acknowledged = ""
         self._is_drained = False
         self._heard = self._next_look = time.monotonic()
-        # Exclusive, because a second consumer would take every other part of a transaction.
         self._subscription = self._session.subscribe(
-            {"activemq.exclusive": "true", "activemq.prefetchSize": str(WINDOW), "prefetch-count": str(WINDOW)}
+            {
+                "activemq.exclusive": "true",  # or a second consumer would take every other part of a transaction
+                "activemq.prefetchSize": str(WINDOW),
+                "prefetch-count": str(WINDOW),
+                "consumer-window-size": str(WINDOW_BYTES),
+                "subscription-type": "ANYCAST",  # or Artemis keeps nothing while the adapter is away
+            }
         )
 
     def eof(self) -> bool:
@@ -84,16 +99,35 @@ class MessageQueueSource(AbstractReader):
     def read(self, context: ReadContext) -> Messages | None:
         # The broker may be waiting for an acknowledgement, which can be given only between reads.
         is_settled = self._read == self._acknowledged
-        if frames := self._session.take(self._subscription, 0.05 if is_settled else 0.002):
-            self._is_drained, self._heard, self._read = False, time.monotonic(), frames[-1].headers["ack"]
-            return self._messages(frames)
-        if is_settled and not self._is_drained:
+        frames = self._session.take(self._subscription, 0.05 if is_settled else 0.002)
+        if frames:
+            self._is_drained = False
+            self._heard = time.monotonic()
+        frames, repeats = self._count_first_repeats(frames)
+        if frames:
+            self._read = frames[-1].headers["ack"]
+            return self._messages(frames, repeats)
+        if is_settled and not self._is_drained and not self._undecided:
             self._is_drained = self._is_empty()
         if not self._is_drained:
             context.busy()
             return None
         context.wait(0)
         return None
+
+    def _count_first_repeats(self, frames: list[Any]) -> tuple[list[Any], int]:
+        """Returns the frames that may go on, and how many at their start the journal holds under other ids."""
+        if self._undecided is None:
+            return frames, 0
+        self._undecided += frames
+        if not self._undecided:
+            return [], 0
+        repeats = count_repeats(self._digests, self._undecided)
+        if repeats is None and time.monotonic() < self._heard + QUIET_SECONDS:
+            return [], 0
+        frames = self._undecided
+        self._undecided = None
+        return frames, repeats or 0
 
     def _is_empty(self) -> bool:
         if not self._can_browse():
@@ -104,17 +138,27 @@ class MessageQueueSource(AbstractReader):
         self._next_look = time.monotonic() + 1
         return self._browse()
 
-    def _messages(self, frames: list[Any]) -> Messages:
+    def _messages(self, frames: list[Any], first_repeats: int) -> Messages:
+        earlier_digests = self._digests
+
         def offset_after(count: int) -> dict[str, Any]:
             for frame in frames[:count]:
                 self._ids.add(frame.headers["message-id"])
-            return {"ids": self._ids.runs(), "ack": [self._subscription, frames[count - 1].headers["ack"]]}
+            if not self._session.broker.has_stable_ids:
+                self._digests = [*earlier_digests, *map(digest_of, frames[first_repeats:count])][-WINDOW:]
+            return {
+                "version": OFFSET_VERSION,
+                "ids": self._ids.runs(),
+                "digests": self._digests,
+                "ack": [self._subscription, frames[count - 1].headers["ack"]],
+            }
 
         def place_of(index: int) -> str:
             hint = "" if frames[index].body else ", which is empty, or neither a TextMessage nor a BytesMessage"
             return f"{self._session.destination}, message {frames[index].headers['message-id']}{hint}"
 
         bodies = [b"" if self._is_repeat(frame.headers) else _body(frame) for frame in frames]
+        bodies[:first_repeats] = [b""] * first_repeats
         if repeats := bodies.count(b""):
             self.log.info("The broker sent %d messages again that the journal already holds.", repeats)
         return Messages(bodies, offset_after, place_of)

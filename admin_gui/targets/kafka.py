@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import copy
 import re
 import uuid
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from admin_gui.connections import forwarding
+from admin_gui.connections.declarations import Declarations, as_operation
 from admin_gui.connections.kafka_barriers import Barrier
 from admin_gui.connections.kafka_cluster import TOPIC_NAME, Cluster
 from admin_gui.connections.kafka_keys import Keys
-from admin_gui.connections.kafka_settings import kafka_parameters
+from admin_gui.connections.kafka_settings import configuration, kafka_parameters
 from admin_gui.connections.steps import attempt
 from admin_gui.sdk import (
-    AdabasObject,
     AdminError,
     Command,
     Event,
@@ -32,6 +32,16 @@ from admin_gui.sdk import (
 NO_FILE = "adapter-commands"
 _PLACEHOLDER = re.compile(r"\{(file|source|subscription)\}")
 _TOO_LARGE = "Raise message.max.bytes in the further client settings, and the topic's max.message.bytes."
+
+
+class _Route(NamedTuple):
+    """Where the records of one file and origin go."""
+
+    topic: str
+    keys: Keys
+    #: For a file that several origins share: the origin, and what gives the partition of a key without it.
+    shared_origin: str | None = None
+    partition_of: Callable[[bytes], int] | None = None
 
 
 class Kafka(forwarding.Forwarding):
@@ -56,16 +66,16 @@ class Kafka(forwarding.Forwarding):
         self._pattern: str = parameters["topic"].strip()
         if not TOPIC_NAME.fullmatch(_PLACEHOLDER.sub("x", self._pattern)):
             raise AdminError("Topic (topic): use only letters, digits, . _ - and {file}, {subscription} or {source}.")
-        #: By file, subscription and source: the topic, and how the latest event was keyed.
-        self._routes: dict[tuple[str, str | None, str], tuple[str, Keys]] = {}
-        #: By topic and file: the fields that this instance has last declared there.
-        self._declared: dict[tuple[str, str], object] = {}
+        #: By file, origin, subscription and source: how the latest event was sent.
+        self._routes: dict[tuple[str, str | None, str | None, str], _Route] = {}
+        #: By topic.
+        self._declarations: defaultdict[str, Declarations] = defaultdict(Declarations)
         self._found: set[str] = set()
         self._refusals: list[AdminError] = []
 
     @cached_property
     def _cluster(self) -> Cluster:
-        return Cluster(self.parameters, self.log, may_create=not self.checking)
+        return Cluster(self, may_create=not self.checking)
 
     def verify(self) -> Iterator[Step]:
         yield attempt(f"Connect to {self._cluster.servers}", self._cluster.topics)
@@ -91,6 +101,7 @@ class Kafka(forwarding.Forwarding):
                 "queue.buffering.max.kbytes": 128 * 1024,
                 "delivery.report.only.error": True,
                 "on_delivery": on_delivery,
+                "error_cb": self._cluster.note_error,
             }
             self._producer = self._cluster.client(Producer, own)
         return True
@@ -105,18 +116,34 @@ class Kafka(forwarding.Forwarding):
             self._found.add(topic)
         return topic
 
-    def _route(self, event: Event) -> tuple[str, Keys]:
+    def _route(self, event: Event) -> _Route:
         topic, file = self._topic(event), event.file_name
-        if event.operation == "create" or (event.fields and event.fields != self._declared.get((topic, file))):
+        declarations = self._declarations[topic]
+        if event.operation == "create" or (event.fields and event.fields != declarations.fields_for(event)):
             # Also after each start: the topic may have lost the `create`, or hold a later one that is to be repeated.
-            self._broadcast(topic, _as(event, "create"))
-            self._declared[topic, file] = event.fields
+            create = as_operation(event, "create")
+            self._broadcast(topic, create)
+            declarations.add(create)
             self._routes = {at: route for at, route in self._routes.items() if at[0] != file}
-        # Where files share a topic, compaction must not take one's record for another's.
+        # Where files or origins share a topic, compaction must not take one's record for another's.
         is_own = "{file}" in self._pattern and TOPIC_NAME.fullmatch(file)
-        route = topic, Keys(event, {} if is_own else {"__file": file})
-        self._routes[file, event.subscription, event.source] = route
+        route = _Route(topic, Keys(event, {} if is_own else {"__file": file}))
+        if event.origin and self.shares(file):
+            route = route._replace(shared_origin=event.origin, partition_of=self._partitioner(topic))
+        self._routes[file, event.origin, event.subscription, event.source] = route
         return route
+
+    def _partitioner(self, topic: str) -> Callable[[bytes], int]:
+        """Returns a function that gives a key the partition that the producer would."""
+        import confluent_kafka
+
+        settings = configuration(self.parameters, {})
+        chosen = settings.get("partitioner") or settings.get("topic.partitioner") or "murmur2"
+        hash_function = getattr(confluent_kafka, chosen.lower().removesuffix("_random"), None)
+        if hash_function is None:
+            raise Permanent("A file that several origins share needs confluent-kafka 2.13 or later. Upgrade it.")
+        count = self._cluster.partitions(topic)
+        return lambda key: int(hash_function(key, count))
 
     def send(self, item: Event | Command) -> None:
         if isinstance(item, Command):
@@ -125,23 +152,35 @@ class Kafka(forwarding.Forwarding):
         if item.operation == "create":
             self._route(item)
             return
-        topic, keys = self._routes.get((item.file_name, item.subscription, item.source)) or self._route(item)
+        route = self._routes.get((item.file_name, item.origin, item.subscription, item.source)) or self._route(item)
+        keys = route.keys
         if item.key != keys.names or (item.fields is not keys.fields and item.fields != keys.fields):
-            topic, keys = self._route(item)
+            route = self._route(item)
         line = _line(item)
-        key, old = keys.of(item, line)
-        if not (old and key and old != key and item.operation == "update"):
+        key, old = route.keys.of(item, line)
+        if not key:
             # Records with no key would be scattered, and lose their order.
-            self._produce(topic, line, key, -1 if key else 0)
+            self._produce(route.topic, line, None, 0)
+        elif not old or old == key or item.operation != "update":
+            self._produce_record(route, line, key)
         elif item.unchanged:  # only the old record has those values, so it must still be there
-            self._broadcast(topic, item)
+            self._broadcast(route.topic, item)
         else:
-            self._produce(topic, _line(_as(item, "delete", item.plain_before())), old)
-            self._produce(topic, _line(_as(item, "insert", item.plain_data())), key)
+            self._produce_record(route, _line(as_operation(item, "delete", item.plain_before())), old)
+            self._produce_record(route, _line(as_operation(item, "insert", item.plain_data())), key)
+
+    def _produce_record(self, route: _Route, line: bytes, key: bytes) -> None:
+        if route.partition_of is None:
+            self._produce(route.topic, line, key)
+            return
+        # The origin has no say in the partition, so a record's changes keep their order when sharing begins or ends.
+        key_with_origin = b'%b,"__origin":%b}' % (key[:-1], encode_json(route.shared_origin))
+        self._produce(route.topic, line, key_with_origin, route.partition_of(key))
 
     def _broadcast(self, topic: str, item: Event | Command) -> None:
         self.confirm()
-        ends = self._cluster.ends(topic, self._cluster.partitions(topic))
+        partitions = [(topic, number) for number in range(self._cluster.partitions(topic))]
+        ends = list(self._cluster.end_offsets(partitions).values())
         barrier = Barrier(uuid.uuid4().hex[-16:], self._cluster.id, topic, ends)
         # A compacted topic takes no message without a key, and keeps one whose key is unique.
         key = encode_json({"__barrier": barrier.id})
@@ -164,6 +203,7 @@ class Kafka(forwarding.Forwarding):
                 raise _refusal(error.args[0], topic) if isinstance(error, KafkaException) else error from None
 
     def _go_on(self) -> None:
+        self._cluster.raise_refused_login()
         if self._refusals:
             raise self._refusals[0]
         self.still_working()
@@ -192,9 +232,3 @@ def _refusal(error: Any, topic: str) -> AdminError:
 
 def _line(item: Event | Command) -> bytes:
     return encode_event(item, transaction=False, key=True)
-
-
-def _as(event: Event, operation: str, data: dict[str, Any] | None = None) -> Event:
-    other = copy.copy(event)
-    other.operation, other.data, other.before = operation, AdabasObject(data or {}), None
-    return other

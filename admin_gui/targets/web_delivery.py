@@ -11,7 +11,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from admin_gui.sdk import AdminError, Permanent
+from admin_gui.sdk import AdminError, LoginRefused, Permanent
 from admin_gui.targets.web_endpoint import Answer, Endpoint
 from admin_gui.targets.web_outbox import Request
 
@@ -37,6 +37,8 @@ def deliver(endpoint: Endpoint, request: Request, still_working: Callable[[], No
         else:
             if 200 <= answer.status < 300:
                 return
+            if answer.status in (401, 407):
+                raise LoginRefused(answer.summary)
             if not _is_passing(answer, is_repeat):
                 raise (Permanent if answer.blames_the_settings else Rejected)(answer.summary)
             failure, asked = answer.summary, retry_after(answer)

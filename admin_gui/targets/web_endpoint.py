@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import base64
 import contextlib
-import ipaddress
 import re
 import ssl
 from collections.abc import Iterator, Mapping
 from http import HTTPStatus
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import httpx
 
-from admin_gui.connections.tls import tls_context
+from admin_gui.connections import plain_login
+from admin_gui.connections.tls import certificate_failure, tls_context
 from admin_gui.sdk import AdminError, Step
+from admin_gui.sdk.credentials import credentials_in, is_secret_name
+
+if TYPE_CHECKING:
+    from admin_gui.sdk.component import Component
 
 #: Of an answer's body. The rest is never read.
 MAX_ANSWER_BYTES = 65_536
@@ -43,23 +47,21 @@ class Answer(NamedTuple):
 
 
 class Endpoint:
-    def __init__(self, parameters: Mapping[str, Any]) -> None:
+    def __init__(self, owner: Component) -> None:
+        parameters = owner.parameters
         self._url = url = _url(parameters["url"])
         #: Without the query, which may hold a key.
         self.where = str(url.copy_with(query=None, fragment=None))
         self.timeout = float(parameters["timeout"])
-        headers, self._secrets = _headers(parameters)
-        is_local = _is_loopback(url.host)
-        if self._secrets and url.scheme == "http" and not is_local and not parameters["allowPlain"]:
-            raise AdminError(
-                f"Secrets would travel to {url.host} unencrypted. Use an https:// URL, "
-                'or tick "Send secrets without TLS" (allowPlain).'
-            )
+        headers, declared_secrets = _headers(parameters)
+        self._secrets = sorted([*declared_secrets, *_undeclared_secrets(parameters)], key=len, reverse=True)
+        if self._secrets and url.scheme == "http":
+            plain_login.guard_plain_login(owner, [url.host], "Use an https:// URL", is_new_rule=not declared_secrets)
         self._client = httpx.Client(
             headers=headers,
             verify=tls_context({**parameters, "tlsVerify": True}),
             follow_redirects=False,
-            trust_env=not is_local,  # a proxy's loopback is not ours
+            trust_env=not plain_login.is_this_machine(url.host),  # a proxy's loopback is not ours
         )
 
     def exchange(self, method: str, timeout: float, body: bytes | None = None, key: str = "") -> Answer:
@@ -77,6 +79,8 @@ class Endpoint:
         except httpx.TimeoutException:
             raise self.silence(timeout) from None
         except httpx.RequestError as error:
+            if failure := certificate_failure(error, self.where, "Trusted certificates"):
+                raise failure from None
             cause = self._quoted(str(error) or type(error).__name__).rstrip(".")
             raise AdminError(f"No answer from {self.where}: {cause}. {_advice(error)}") from None
 
@@ -138,11 +142,14 @@ def _url(text: str) -> httpx.URL:
     return url
 
 
-def _is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
+def _undeclared_secrets(parameters: Mapping[str, Any]) -> list[str]:
+    """Returns the secrets that only their names give away: in the URL's query, and among the headers' plain values."""
+    url = parameters["url"]
+    secrets = [url[each.start : each.end] for each in credentials_in(url)]
+    for row in parameters["headers"]:
+        if is_secret_name(row["name"]):
+            secrets.append((row["value"] or "").strip())
+    return list(filter(None, secrets))
 
 
 def _headers(parameters: Mapping[str, Any]) -> tuple[httpx.Headers, list[str]]:
@@ -167,7 +174,7 @@ def _headers(parameters: Mapping[str, Any]) -> tuple[httpx.Headers, list[str]]:
         raise AdminError("Set only one of Token, User name and an Authorization header.")
     headers = httpx.Headers({"Content-Type": "application/json", "Accept-Encoding": "identity"}, encoding="utf-8")
     headers.update(httpx.Headers(given, encoding="utf-8"))
-    return headers, sorted(filter(None, [*secrets, token, login]), key=len, reverse=True)
+    return headers, list(filter(None, [*secrets, token, login]))
 
 
 def _value(text: str | None, where: str) -> str:
@@ -179,8 +186,6 @@ def _value(text: str | None, where: str) -> str:
 
 def _advice(error: BaseException | None) -> str:
     while error:
-        if isinstance(error, ssl.SSLCertVerificationError):
-            return "Check the URL's host name, or name the server's CA in Trusted certificates (caFile)."
         if isinstance(error, ssl.SSLError) and not isinstance(error, ssl.SSLEOFError):
             return "Check that the port speaks TLS, and whether it wants a Client certificate."
         error = error.__cause__ or error.__context__

@@ -16,6 +16,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from admin_gui.sdk.event_format import decode_line
+
 _TABLES = """
 PRAGMA page_size = 32768; PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608;
 PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;
@@ -56,6 +58,13 @@ def _connect(state: Path | None, owner: str) -> sqlite3.Connection:
     return sql
 
 
+def _has_only_gained_origin(kept: bytes, line: bytes) -> bool:
+    """An event gains its origin with the upgrade from version 1, or when its target gains a second source."""
+    event = decode_line(line)
+    event.origin = None
+    return event == decode_line(kept)
+
+
 class Outbox:
     """With no `state` folder nothing is kept, and every key is new."""
 
@@ -91,7 +100,8 @@ class Outbox:
 
     def add(self, line: bytes) -> None:
         if self._kept:
-            if line == self._expected[self._matched]:
+            kept = self._expected[self._matched]
+            if line == kept or _has_only_gained_origin(kept, line):
                 self._matched += 1
                 if self._matched == len(self._expected):
                     self._kept.popleft()

@@ -31,7 +31,7 @@ class WebService(AbstractTarget):
         super().setParameter(name, parameters)
         self.batch_size, self.batch_timeout = parameters["batchSize"], float(parameters["batchTimeout"])
         self._encode, self._commit_of = encode_event, Commit
-        self._endpoint: Endpoint = Endpoint(parameters)
+        self._endpoint: Endpoint = Endpoint(self)
 
     def verify(self) -> Iterator[Step]:
         return self._endpoint.steps()

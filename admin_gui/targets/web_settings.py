@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from admin_gui.sdk import Boolean, File, Group, Layout, Number, String, Table
+from admin_gui.connections.plain_login import allow_plain_parameter
+from admin_gui.sdk import File, Group, Layout, Number, String, Table
 
 _HEADER = [
     String("name", "Name", required=True, pattern=r"[!#$%&'*+.^_`|~0-9A-Za-z-]+"),
@@ -55,11 +56,8 @@ _TLS: Layout = [
     File("certificateFile", "Client certificate", help="A PEM file, if the service asks for one."),
     File("keyFile", "Client key", help="A PEM file, unless the key is in the certificate's file."),
     String("keyPassword", "Key password", secret=True, help="If the key is encrypted."),
-    Boolean(
-        "allowPlain",
-        "Send secrets without TLS",
-        per_environment=True,
-        help="Lets the token, password and secret headers go to another machine over http://, readable on the way.",
+    allow_plain_parameter(
+        "Lets the token, password and secret headers go to another machine over http://, readable on the way."
     ),
 ]
 

@@ -40,6 +40,17 @@ class MockKafka:
     def create(self, topic, partitions=4):
         assert self.call("topic_create", topic.encode(), partitions, 1) == 0
 
+    def make_anew(self, topic, partitions=4):
+        assert self.call("topic_delete", topic.encode()) == 0
+        self.create(topic, partitions)
+
+    def give_topic_ids(self):
+        """Only a cluster that has a controller can be asked for them."""
+        self.call("set_controller_id", _BROKERS[0])
+
+    def delete_before(self, topic, offset, partition=0):
+        assert self.call("partition_delete_records", topic.encode(), partition, ctypes.c_int64(offset)) == 0
+
     def set_up(self, is_up):
         for broker in _BROKERS:
             self.call("broker_set_up" if is_up else "broker_set_down", broker)

@@ -10,8 +10,9 @@ from tests.messaging.adapters import until
 
 
 class Reading(ReadContext):
-    def __init__(self, source, offset):
+    def __init__(self, source, offset, resume=None):
         super().__init__(offset)
+        self.resume = resume
         self.source, self.is_idle = source, False
         #: The offset after each message, as the journal would give it back.
         self.offsets = []
@@ -40,10 +41,10 @@ class Reading(ReadContext):
 
 
 @contextlib.contextmanager
-def opened(source_class, settings, offset=None):
+def opened(source_class, settings, offset=None, resume=None):
     source = source_class()
     stored = {key: str(value) for key, value in settings.items()}
     source.setParameter("In", typed_values(source.getMetadata(), stored, Path()))
     with contextlib.closing(source):
-        source.open(reading := Reading(source, offset))
+        source.open(reading := Reading(source, offset, resume))
         yield reading

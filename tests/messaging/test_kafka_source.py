@@ -7,7 +7,7 @@ from confluent_kafka import KafkaError
 from admin_gui.actions import running
 from admin_gui.readers import kafka as kafka_reader
 from admin_gui.readers.kafka import KafkaSource
-from admin_gui.sdk import AdminError
+from admin_gui.sdk import AdminError, PositionNeeded, Resume
 from admin_gui.sdk.testing import Harness, sample_events
 from admin_gui.targets.kafka import Kafka
 from tests.messaging.adapters import encoded, insert, inserts, until
@@ -28,8 +28,8 @@ def site(adapter, topic):
     return adapter().source("Kafka", topic).to_notes()
 
 
-def read_all(settings, offset=None):
-    with opened(KafkaSource, settings, offset) as reading:
+def read_all(settings, offset=None, resume=None):
+    with opened(KafkaSource, settings, offset, resume) as reading:
         return reading.take_all()
 
 
@@ -95,7 +95,10 @@ def test_another_clusters_offsets_are_not_trusted(kafka, topic):
     with opened(KafkaSource, topic) as reading, contextlib.closing(MockKafka()) as other:
         reading.take(3)
         other.put("F", inserts(range(5)))
-        assert read_all(topic | {"servers": other.servers}, reading.offsets[-1]) == inserts(range(5))
+        moved = topic | {"servers": other.servers}
+        with pytest.raises(PositionNeeded, match="another cluster's"):
+            read_all(moved, reading.offsets[-1])
+        assert read_all(moved, reading.offsets[-1], Resume.OLDEST) == inserts(range(5))
 
 
 @pytest.mark.parametrize("count", [0, 1], ids=["was_empty", "was_read"])
@@ -104,9 +107,8 @@ def test_messages_that_kafka_has_deleted_are_not_skipped_in_silence(kafka, topic
     with opened(KafkaSource, topic) as first:
         first.take_all()
     kafka.put("F", [b" " * 900_000] * 8)  # the mock keeps 5 MB of a partition
-    with opened(KafkaSource, topic, first.offset) as reading:
-        assert reading.take_all() == []
-        assert "F, partition 0 no longer has the next message" in reading.error
+    with pytest.raises(PositionNeeded, match="F, partition 0 no longer has the next message"):
+        read_all(topic, first.offset)
     assert 0 < len(read_all(topic | {"skipGone": True}, first.offset)) < 8
 
 

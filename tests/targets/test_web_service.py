@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from admin_gui.sdk import AdminError, Permanent
+from admin_gui.sdk import AdminError, LoginRefused, Permanent
 from admin_gui.sdk.testing import Harness, TargetConformance, sample_events
 from admin_gui.targets import web_delivery
 from admin_gui.targets.web_service import WebService
@@ -111,7 +111,7 @@ def test_a_failure_that_lasts_is_left_to_the_adapter_s_retries(web, receiver, sl
 def test_what_is_not_passing_is_sent_once_and_shown_without_the_token(web, receiver, status):
     receiver.script = [(status, {}, b"no ISN\n\x1b" + b"." * 285 + b"open-sesame" + b"x" * 200_000)]
     error = failure(web(token="open-sesame", url=f"{receiver.url}?key=hush"))
-    assert isinstance(error, Permanent)
+    assert isinstance(error, LoginRefused if status == 401 else Permanent)
     assert f"/in answered {status}" in str(error) and "no ISN ..." in str(error) and "***" in str(error)
     assert str(error).isprintable() and len(str(error)) < 500 and len(receiver.posts()) == 1
 
@@ -199,7 +199,7 @@ def test_a_login_in_the_url_is_refused(web, receiver):
 
 
 def test_secrets_go_to_another_machine_without_tls_only_on_request(web, receiver, monkeypatch):
-    monkeypatch.setattr("admin_gui.targets.web_endpoint._is_loopback", lambda host: False)
+    monkeypatch.setattr("admin_gui.connections.plain_login.is_this_machine", lambda host: False)
     monkeypatch.setenv("no_proxy", "*")
     assert "unencrypted" in str(failure(web(token="open-sesame")))
     assert receiver.seen == []
@@ -215,6 +215,6 @@ def test_tls_is_verified_both_ways(web, tmp_path):
     with contextlib.closing(Receiver(tls)) as secure:
         assert "name the server's CA" in str(failure(web(url=secure.url, checking=True)))
         assert "host name" in str(failure(web(url=secure.url.replace("localhost", "127.0.0.1"), **client)))
-        assert "No answer" in str(failure(web(url=secure.url, caFile="ca.pem")))
+        assert "ask for a client certificate" in str(failure(web(url=secure.url, caFile="ca.pem")))
         send(web(url=secure.url, **client))
     assert secure.numbers() == [1]
