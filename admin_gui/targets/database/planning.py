@@ -18,6 +18,7 @@ from admin_gui.targets.database.settings import Settings
 from admin_gui.targets.database.sheets import INDEX, MAX_UNDECLARED, Path, Sheet, names_in, spread, too_many_fields
 from admin_gui.targets.database.tailoring import Tailor, Wanted
 from admin_gui.targets.database.vendor import Column, Rows
+from admin_gui.targets.database.whole_fields import keep_whole
 from admin_gui.targets.database.writes import Action, Write
 
 #: A list of values for each field of the key.
@@ -63,6 +64,7 @@ class Planner:
     def _sheets(self, records: list[Record]) -> tuple[list[Sheet], Selection]:
         """Returns all sheets of the records, and which of their fields are chosen."""
         sheets = spread(records, self.file.fields, self.file.id.name)
+        sheets = keep_whole(self.placing, self.claim, sheets, records, self.file.fields)
         seen = (path for sheet in sheets for path in (sheet.path, *sheet.columns))
         stored = (path for table in self.claim.tables for path, _ in table.columns)
         return sheets, self._chosen.selection(self.file, chain(seen, stored))
