@@ -34,6 +34,10 @@ class KnownFile(msgspec.Struct):
     fields: set[str] = set()
 
     @property
+    def origins_or_none(self) -> Sequence[str | None]:
+        return self.origins or (None,)
+
+    @property
     def size(self) -> int:
         return len(self.origins) + len(self.subscriptions) + len(self.fields)
 
@@ -79,7 +83,7 @@ class KnownNames(msgspec.Struct):
     def has_file(self, written: str) -> bool:
         """Tells whether `FILE` or `ORIGIN:FILE` names a known file."""
         for name, file in self.files.items():
-            if any(names_file(written, name, origin) for origin in file.origins or [None]):
+            if any(names_file(written, name, origin) for origin in file.origins_or_none):
                 return True
         return False
 
@@ -92,7 +96,7 @@ class KnownNames(msgspec.Struct):
         last_step = written.casefold().rpartition(".")[2]
         for name, file in self.files.items():
             paths = [path for path in file.fields if path.casefold().endswith(last_step)]
-            for origin in file.origins or [None]:
+            for origin in file.origins_or_none:
                 if any(names_field(written, name, origin, path) for path in paths):
                     return True
         return False

@@ -94,7 +94,7 @@ class _Reading(Work):
         if not self._known.files:
             self._learn_names_from_journal(committed)
         self._context = _Context(copy.deepcopy(self._offset), journal.notes(source), self)
-        doubt, resume = journal.fact(source, Fact.ANSWER) or (None, None)
+        doubt, resume = journal.fact(source, Fact.ANSWER) or ("", "")
         self._context.resume = Resume(resume) if doubt == Doubt.PLACE else None
         self._may_drop_open_transactions = doubt == Doubt.OPEN_TRANSACTIONS
         journal.set_fact(source, Fact.DOUBT, None)

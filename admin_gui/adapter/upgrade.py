@@ -80,7 +80,7 @@ def ran_before_upgrade(setup: Setup, entry: Entry) -> bool:
         if journal.version < VERSION:
             earlier = _last_well_with(setup.folder, entry.name)
         else:
-            earlier = journal.fact(member, Fact.VERSION_1_SETTINGS) if member else None
+            earlier = journal.fact(member, Fact.VERSION_1_SETTINGS) if member else {}
     return bool(earlier) and _has_same_settings(setup, entry, earlier)
 
 
