@@ -188,5 +188,5 @@ def _takes_any_text(parameter: Parameter) -> bool:
 def _suspects(column: Parameter, cells: list[str | None]) -> Iterable[str | None]:
     """The different texts in a column that may be at fault. One search clears most of a column of free text."""
     if _takes_any_text(column) and not _NOT_XML.search("".join(filter(None, cells))):
-        return {text: None for text in cells if not text or text.isspace()}
+        return {text: None for text in cells if not text or text.isspace() or text == TO_ENTER}
     return dict.fromkeys(cells)

@@ -67,7 +67,7 @@ def _has_changed_since_last_save(setup: Setup, found: TypeDescription) -> bool:
         return False
     if found.package.form == "distribution":
         return bool(version != found.version)
-    return bool(code != acceptance.own_digest(found.package))
+    return code not in (acceptance.own_digest(found.package), acceptance.former_own_digest(found.package))
 
 
 def _stored_keys(setup: Setup, found: TypeDescription) -> list[LayoutKeys]:

@@ -180,11 +180,11 @@ class Cluster:
                 ) from None
         return offsets
 
-    def topic_ids(self, topics: Iterable[str]) -> dict[str, str]:
+    def topic_ids(self, topics: set[str]) -> dict[str, str]:
         """Returns the id of each topic that has one. Brokers before Kafka 2.8 give none."""
         from confluent_kafka import KafkaException, TopicCollection
 
-        if not self._has_controller:  # the question goes to the controller, and would wait for one
+        if not topics or not self._has_controller:  # the question goes to the controller, and would wait for one
             return {}
         ids = {}
         answers = self._admin.describe_topics(TopicCollection(list(topics)), request_timeout=sum(TRIES))

@@ -6,7 +6,6 @@ and with no membership there is no poll interval to keep and no wait for a dead 
 
 from __future__ import annotations
 
-import copy
 import re
 import threading
 import time
@@ -14,9 +13,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from admin_gui.connections.kafka_barriers import Alignment, Partition, advanced, offset_behind
+from admin_gui.connections.kafka_barriers import Partition, offset_behind
 from admin_gui.connections.kafka_cluster import TOPIC_NAME, TRIES, Cluster
-from admin_gui.connections.kafka_gaps import Gap, GapKind, LastMessages, find_gaps, with_last_messages
+from admin_gui.connections.kafka_gaps import Gap, GapKind
+from admin_gui.connections.kafka_position import Position
 from admin_gui.connections.kafka_settings import kafka_parameters
 from admin_gui.connections.steps import attempt
 from admin_gui.sdk import (
@@ -38,7 +38,6 @@ SURVEY_SECONDS = 10.0
 MESSAGES_A_READ = 2000
 #: A partition that waits at a barrier is fetched no further once so many messages wait behind that.
 MAX_HELD = 2000
-OFFSET_VERSION = 2
 
 
 class KafkaSource(AbstractReader):
@@ -47,6 +46,8 @@ class KafkaSource(AbstractReader):
     libraries = ("confluent_kafka",)
     can_peek = True
     _consumer: Any = None
+    #: A second consumer, which only looks at single messages.
+    _checker: Any = None
     _next_survey = 0.0
 
     def getTargetTypeName(self) -> str:
@@ -106,97 +107,52 @@ class KafkaSource(AbstractReader):
         return [(name, number) for name, count in counts.items() for number in range(count)]
 
     def open(self, context: ReadContext) -> None:
-        from confluent_kafka import Consumer
-
         partitions = self._partitions()
         stored = context.offset if isinstance(context.offset, dict) else {}
-        self._alignment = Alignment(self._cluster.id, stored.get("topics", {}))
-        self._topic_ids: dict[str, str] = stored.get("ids", {})
-        self._last_messages: LastMessages = stored.get("last", {})
-        #: Whether the offset has changed though no message was read.
-        self._has_moved = False
-        self._consumer = self._cluster.client(
-            Consumer,
-            {
-                "group.id": self._group() or f"target-adapter.{self.environment_folder.name}.{self.name}",
-                "enable.auto.commit": False,
-                "enable.partition.eof": True,
-                "auto.offset.reset": "error",
-                "check.crcs": True,
-                "fetch.wait.max.ms": 100,
-                "fetch.queue.backoff.ms": 10,
-                "error_cb": self._look_soon,
-                "on_commit": self._committed,
-            },
-        )
+        self._consumer = self._new_consumer({"on_commit": self._committed})
+        self._checker = self._new_consumer({"fetch.wait.max.ms": 10, "max.partition.fetch.bytes": 16 * 1024})
+        self._position = Position(self._cluster, self._checker, stored)
+        self._alignment = self._position.alignment
         #: Partitions that are not fetched while they wait at a barrier, with the offset to go on from.
         self._stopped: dict[tuple[str, int], int] = {}
         self._acknowledged: dict[str, Any] = {}
         self._commit_error = ""
-        is_other_cluster = stored.get("cluster", self._cluster.id) != self._cluster.id
-        if is_other_cluster:
-            gaps = [Gap(GapKind.OTHER_CLUSTER, partition) for partition in partitions]
-        else:
-            gaps = self._find_gaps(partitions)
+        gaps = self._position.gaps_at_start(self._starts(partitions))
         if context.resume and not gaps:
-            gaps = self._unverified_topics(partitions)
+            # A topic that was too short has grown past its offsets before the operator answered.
+            gaps = self._position.unproven_topics(partitions)
         self._is_all_new = self._cross(gaps, partitions, context.resume) == set(partitions)
         self._assign(partitions)
 
-    def _find_gaps(self, partitions: list[Partition]) -> list[Gap]:
-        starts = self._starts(partitions)
-        offsets = {partition: start for partition, start in starts.items() if start >= 0}
-        gaps = self._replaced_topics(partitions)
-        return gaps + find_gaps(self._cluster, self._consumer, offsets, self._last_messages)
+    def _new_consumer(self, own_settings: dict[str, Any]) -> Any:
+        from confluent_kafka import Consumer
 
-    def _unverified_topics(self, partitions: list[Partition]) -> list[Gap]:
-        """A topic that was too short may have grown past its offsets before the operator answered."""
-        topics = {topic for topic, _ in partitions if topic in self._alignment.places}
-        return [Gap(GapKind.MADE_ANEW, (topic, 0)) for topic in sorted(topics - self._last_messages.keys())]
-
-    def _replaced_topics(self, partitions: list[Partition]) -> list[Gap]:
-        """Finds the topics whose id has changed, or that have lost a partition. The ids of others are noted."""
-        topics = {topic for topic, _ in partitions}
-        ids = self._cluster.topic_ids(topics)
-        if not ids.keys() <= self._topic_ids.keys():
-            self._topic_ids = {**ids, **self._topic_ids}
-            self._has_moved = True
-        replaced = {topic for topic in ids if ids[topic] != self._topic_ids[topic]}
-        existing = set(partitions)
-        for topic in topics:
-            numbers = self._alignment.places.get(topic, {}).get("next", {})
-            if any((topic, int(number)) not in existing for number in numbers):
-                replaced.add(topic)
-        return [Gap(GapKind.MADE_ANEW, (topic, 0)) for topic in sorted(replaced)]
+        settings = {
+            "group.id": self._group() or f"target-adapter.{self.environment_folder.name}.{self.name}",
+            "enable.auto.commit": False,
+            "enable.partition.eof": True,
+            "auto.offset.reset": "error",
+            "check.crcs": True,
+            "fetch.wait.max.ms": 100,
+            "fetch.queue.backoff.ms": 10,
+            "error_cb": self._look_soon,
+        }
+        return self._cluster.client(Consumer, {**settings, **own_settings})
 
     def _cross(self, gaps: list[Gap], partitions: list[Partition], resume: Resume | None) -> set[Partition]:
-        """Goes on beyond the gaps where the operator has said, and returns the partitions that this moves."""
+        """Goes on beyond the gaps if the operator has said where, and returns the partitions that this moves."""
         if not gaps:
             return set()
-        replaced = [gap for gap in gaps if gap.kind is not GapKind.DELETED]
-        if resume is None and (replaced or not self.parameters["skipGone"]):
-            raise PositionNeeded(str((replaced or gaps)[0]))
+        if resume is None:
+            for gap in gaps:
+                if gap.kind is not GapKind.DELETED:
+                    raise PositionNeeded(str(gap))
+            if not self.parameters["skipGone"]:
+                raise PositionNeeded(str(gaps[0]))
+            resume = Resume.OLDEST
         for text in dict.fromkeys(map(str, gaps)):
             self.log.warning("%s Going on from %s.", text, "now" if resume is Resume.NOW else "the oldest message")
-        topics = {gap.partition[0] for gap in replaced}
-        if any(gap.kind is GapKind.OTHER_CLUSTER for gap in gaps):
-            topics |= self._alignment.places.keys()
-        moved = {gap.partition for gap in gaps} | {each for each in partitions if each[0] in topics}
-        if resume is Resume.NOW:
-            self._move(self._cluster.end_offsets(list(moved)), topics)
-        else:
-            self._move(self._cluster.oldest_offsets(list(moved)), topics)
-        self._replaced_topics(partitions)  # for their new ids
-        return moved
-
-    def _move(self, offsets: dict[Partition, int], forgotten_topics: set[str]) -> None:
-        places = copy.deepcopy(_without(self._alignment.places, forgotten_topics))
-        for (topic, number), offset in offsets.items():
-            places.setdefault(topic, {"next": {}, "passed": []})["next"][str(number)] = offset
-        self._alignment.places = places
-        self._topic_ids = _without(self._topic_ids, forgotten_topics)
-        self._last_messages = _without(self._last_messages, forgotten_topics)
-        self._has_moved = True
+        return self._position.cross(gaps, partitions, resume)
 
     def _group(self) -> str:
         return str(self.parameters["group"] or "").strip()
@@ -207,22 +163,22 @@ class KafkaSource(AbstractReader):
 
     def _survey(self) -> None:
         partitions = self._partitions()
-        self._cross(self._replaced_topics(partitions), partitions, None)
-        for topic, number in partitions:
-            if (topic, number) not in self._alignment.reached and str(number) in self._last_messages.get(topic, {}):
-                raise AdminError(f"The topic {topic} has come back. Opening the source anew, to examine it.")
+        self._require_same_topics(set(partitions))
         self._assign(partitions)
+
+    def _require_same_topics(self, partitions: set[Partition]) -> None:
+        if partitions and (gaps := self._position.replaced_topics(partitions)):
+            raise PositionNeeded(str(gaps[0]))
 
     def _starts(self, partitions: list[Partition]) -> dict[Partition, int]:
         """Returns the offset to begin at for each that is not being read yet. A negative one stands for the oldest."""
         from confluent_kafka import OFFSET_BEGINNING, KafkaException, TopicPartition
 
-        places, reached = self._alignment.places, self._alignment.reached
-        starts = {
-            (topic, number): places.get(topic, {}).get("next", {}).get(str(number), OFFSET_BEGINNING)
-            for topic, number in partitions
-            if (topic, number) not in reached
-        }
+        starts = {}
+        for partition in partitions:
+            if partition not in self._alignment.reached:
+                offset = self._position.next_offset(partition)
+                starts[partition] = OFFSET_BEGINNING if offset is None else offset
         if self._group() and (new := [TopicPartition(*each) for each, start in starts.items() if start < 0]):
             try:
                 known = self._consumer.committed(new, timeout=TRIES[-1])
@@ -253,13 +209,14 @@ class KafkaSource(AbstractReader):
         for message in arrived:
             if (error := message.error()) and error.name() != "_PARTITION_EOF":
                 raise self._failure(message)
-        before = self._alignment.places
+        if self._alignment.at_end:
+            woken = {(message.topic(), message.partition()) for message in arrived if not message.error()}
+            self._require_same_topics(woken & self._alignment.at_end)
         released, repeats = self._alignment.release(arrived)
         self._limit_what_waits()
         # The end of an empty partition is stored too, or what came and went while we were away would not be missed.
-        if released or self._alignment.places != before or self._has_moved:
-            self._has_moved = False
-            return self._messages(released, repeats, before)
+        if self._position.take_released():
+            return self._messages(released, repeats)
         if not self._alignment.has_read_all:
             context.busy()
             return None
@@ -289,27 +246,17 @@ class KafkaSource(AbstractReader):
                 self._stopped[partition] = offset_behind(held[partition][-1])
                 self._consumer.incremental_unassign([TopicPartition(*partition)])
 
-    def _messages(self, released: list[Any], repeats: list[int], before: dict[str, Any]) -> Messages:
-        after = self._alignment.places
-        last_before = self._last_messages
-        last_after = self._last_messages = with_last_messages(last_before, self._alignment.last_released)
-        identity = {"version": OFFSET_VERSION, "cluster": self._cluster.id, "ids": self._topic_ids}
+    def _messages(self, released: list[Any], repeats: list[int]) -> Messages:
         # A tombstone has no value. With a line break, the adapter would read a message the slow way.
         bodies = [(message.value() or b"null").rstrip(b"\r\n") for message in released]
         for index in repeats:
             bodies[index] = b""
 
-        def offset_after(count: int) -> dict[str, Any]:
-            if count == len(released):
-                return {**identity, "topics": after, "last": last_after}
-            taken = released[:count]
-            last = {(message.topic(), message.partition()): message for message in taken}
-            return {**identity, "topics": advanced(before, taken), "last": with_last_messages(last_before, last)}
-
         def place_of(index: int) -> str:
             message = released[index]
             return f"{message.topic()}, partition {message.partition()}, offset {message.offset()}"
 
+        offset_after = self._position.offset_maker(released)
         return Messages(bodies, offset_after, place_of, lambda index: released[index].key())
 
     def acknowledge(self, offset: Any) -> None:
@@ -334,14 +281,11 @@ class KafkaSource(AbstractReader):
         self._commit_error = error.str() if error else ""
 
     def close(self) -> None:
-        if self._consumer is not None:
-            # It waits for the last commit, which takes the best part of a minute to fail when the cluster is gone.
-            closing = threading.Thread(target=self._consumer.close, daemon=True)
-            closing.start()
-            closing.join(3)
+        for consumer in (self._checker, self._consumer):
+            if consumer is not None:
+                # It waits for the last commit, which takes the best part of a minute to fail when the cluster is gone.
+                closing = threading.Thread(target=consumer.close, daemon=True)
+                closing.start()
+                closing.join(2)
         if "_cluster" in vars(self):
             self._cluster.close()
-
-
-def _without(by_topic: dict[str, Any], topics: set[str]) -> dict[str, Any]:
-    return {topic: value for topic, value in by_topic.items() if topic not in topics}

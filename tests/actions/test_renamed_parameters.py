@@ -8,7 +8,7 @@ from admin_gui.actions import checking, moving, problems
 from admin_gui.sdk import AdminError, String, Table
 from admin_gui.sdk.errors import FaultyMetadata
 from admin_gui.sdk.metadata import verified
-from tests.fixtures import PROBE
+from tests.fixtures import PROBE, ending, start_admin
 
 SAVED = {
     "url": "db1",
@@ -106,6 +106,13 @@ def test_it_stays_stopped_until_each_value_is_moved(saved):
     assert cells(saved, "seed") == ["pepper", "cumin"]
     assert "salt." not in [line[:5] for line in saved.table().read_text().splitlines()]
     assert saved.files_with("hunter2") == []
+
+
+def test_the_set_command_moves_and_drops(saved):
+    release(saved, "url", "salt")
+    command = start_admin("set", saved.folder, "Audit", "--move", "url=host", "--drop", "properties.salt")
+    assert ending(command) == (0, "")
+    assert saved.values()["host"] == "db1"
 
 
 def test_dropping_takes_the_default_and_forgets_the_secret(saved):

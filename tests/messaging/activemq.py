@@ -23,6 +23,24 @@ def free_ports(count):
         return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
 
 
+@contextlib.contextmanager
+def stomp_client(port, *login, virtual_host=None):
+    """A connection of stomp.py's own, and the queue of the frames that it gets."""
+    import stomp
+
+    frames, listener = queue.SimpleQueue(), stomp.ConnectionListener()
+    listener.on_message = listener.on_receipt = frames.put
+    connection = stomp.Connection12(
+        [("127.0.0.1", port)], vhost=virtual_host, auto_decode=False, auto_content_length=False
+    )
+    connection.set_listener("frames", listener)
+    connection.connect(*login, wait=True)
+    try:
+        yield connection, frames
+    finally:
+        connection.disconnect(receipt="end")
+
+
 class ActiveMQ:
     """Anyone may use the destinations `open.*`, and the user `operator` also the queues `closed.*`."""
 
@@ -76,20 +94,8 @@ class ActiveMQ:
     def depth(self, destination):
         return int(self.jms("depth", destination))
 
-    @contextlib.contextmanager
     def client(self):
-        """A connection of stomp.py's own, and the queue of the frames that it gets."""
-        import stomp
-
-        frames, listener = queue.SimpleQueue(), stomp.ConnectionListener()
-        listener.on_message = listener.on_receipt = frames.put
-        connection = stomp.Connection12([("127.0.0.1", self.port)], auto_decode=False, auto_content_length=False)
-        connection.set_listener("frames", listener)
-        connection.connect(wait=True)
-        try:
-            yield connection, frames
-        finally:
-            connection.disconnect(receipt="end")
+        return stomp_client(self.port)
 
     def put(self, destination, bodies):
         with self.client() as (connection, frames):

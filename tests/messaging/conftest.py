@@ -7,6 +7,7 @@ import pytest
 from tests.messaging.activemq import ActiveMQ
 from tests.messaging.adapters import Adapter
 from tests.messaging.certificates import make_certificates
+from tests.messaging.rabbitmq import RabbitMQ
 
 
 @pytest.fixture(scope="session")
@@ -25,6 +26,13 @@ def activemq(tmp_path_factory, certificates):
 def queue(activemq):
     """The settings for a new queue."""
     return {"host": "127.0.0.1", "port": activemq.port, "destination": f"/queue/open.{uuid.uuid4().hex}"}
+
+
+@pytest.fixture(scope="session")
+def rabbitmq(tmp_path_factory):
+    with contextlib.closing(RabbitMQ(tmp_path_factory.mktemp("rabbitmq"))) as broker:
+        broker.start()
+        yield broker
 
 
 @pytest.fixture

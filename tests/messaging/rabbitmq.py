@@ -5,11 +5,12 @@ import os
 import shutil
 import socket
 import subprocess
+import uuid
 from pathlib import Path
 
 import psutil
 
-from tests.messaging.activemq import PASSWORD, free_ports
+from tests.messaging.activemq import PASSWORD, free_ports, stomp_client
 from tests.messaging.adapters import until
 from tests.needs import need
 
@@ -84,6 +85,29 @@ class RabbitMQ:
         """All that run for this broker, with their children."""
         parents = [psutil.Process(process.pid) for process in self._processes if process.poll() is None]
         return parents + [child for parent in parents for child in parent.children(recursive=True)]
+
+    def settings(self):
+        """For a new queue."""
+        login = {"username": "operator", "password": PASSWORD, "virtualHost": "/"}
+        return {"host": "127.0.0.1", "port": self.port, "destination": f"/queue/open.{uuid.uuid4().hex}", **login}
+
+    def put(self, destination, bodies):
+        """As a producer that gives its messages no ids."""
+        with self._client() as (connection, frames):
+            for number, body in enumerate(bodies):
+                connection.send(destination, body, receipt=str(number))
+            for _ in bodies:
+                frames.get(timeout=60)
+
+    def take(self, destination):
+        """The bodies of all that is on a queue."""
+        self.put(destination, [b"the end"])
+        with self._client() as (connection, frames):
+            connection.subscribe(destination, "all")
+            return list(iter(lambda: frames.get(timeout=60).body, b"the end"))
+
+    def _client(self):
+        return stomp_client(self.port, "operator", PASSWORD.replace("\\", "\\\\"), virtual_host="/")
 
     def close(self):
         for process in self.processes():

@@ -64,6 +64,7 @@ def test_a_change_of_key_that_lacks_values_keeps_its_place_among_both_keys(kafka
 
 def test_debezium_keys_name_the_key_and_tombstones_are_passed(kafka, site):
     change = {"op": "c", "source": {"table": "items"}, "after": {"id": 4, "name": "pen"}}
+    site.save({"@valuesAsWritten": "true"}, "In")
     kafka.put("F", [*encoded([change]), None], keys=[b'{"id":4}'] * 2)
     site.run()
     assert site.notes() == [["insert", "items", {"id": 4, "name": "pen"}, ["id"], []]]
