@@ -99,7 +99,8 @@ class Alignment:
         return released, repeats
 
     def _pass(self, messages: Iterable[Any], released: list[Any]) -> None:
-        held, last = self.held, {}
+        held = self.held
+        last: dict[Partition, Any] = {}
         for message in messages:
             partition = message.topic(), message.partition()
             if partition in held:

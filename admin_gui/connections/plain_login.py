@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import ipaddress
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from admin_gui.sdk import AdminError, Boolean
 
@@ -15,9 +15,9 @@ _KEY = "allowPlain"
 _LABEL = "Send secrets without TLS"
 
 
-def allow_plain_parameter(help: str, visible_when: Mapping[str, Any] | None = None) -> Boolean:
+def allow_plain_parameter(help: str) -> Boolean:
     """Returns the check box with which the operator allows it."""
-    return Boolean(_KEY, _LABEL, per_environment=True, visible_when=visible_when, help=help)
+    return Boolean(_KEY, _LABEL, per_environment=True, help=help)
 
 
 def is_this_machine(host: str) -> bool:

@@ -37,9 +37,7 @@ def tls_parameters() -> Group:
             File("certificateFile", "Client certificate", visible_when=on, help="PEM, if the broker asks for one."),
             File("keyFile", "Client key", visible_when=on, help="PEM. Empty if the certificate's file holds the key."),
             String("keyPassword", "Key password", secret=True, visible_when=on, help="If the key is encrypted."),
-            allow_plain_parameter(
-                "Lets the password go to another machine without TLS, readable on the way.", {"tls": False}
-            ),
+            allow_plain_parameter("Lets the password go to another machine without TLS, readable on the way."),
         ],
     )
 

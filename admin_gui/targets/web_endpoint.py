@@ -82,7 +82,11 @@ class Endpoint:
             if failure := certificate_failure(error, self.where, "Trusted certificates"):
                 raise failure from None
             cause = self._quoted(str(error) or type(error).__name__).rstrip(".")
-            raise AdminError(f"No answer from {self.where}: {cause}. {_advice(error)}") from None
+            advice = _advice(error)
+            # Under TLS 1.3 a refusal comes after the handshake, and may be lost as the connection is cut.
+            if self._url.scheme == "https" and not isinstance(error, httpx.ConnectError):
+                advice += " Does it ask for a client certificate?"
+            raise AdminError(f"No answer from {self.where}: {cause}. {advice}") from None
 
     def silence(self, seconds: float) -> AdminError:
         return AdminError(f"No answer from {self.where} within {seconds:g} s. Check the service and the way to it.")
