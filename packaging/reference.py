@@ -8,8 +8,8 @@ import click
 
 from admin_gui.cli import commands
 from admin_gui.environment import settings
-from admin_gui.packages import catalog
 from admin_gui.packages.descriptions import BUILTIN
+from admin_gui.packages.scan import catalog
 from admin_gui.sdk.metadata import flatten
 from admin_gui.sdk.parameters import Choice, Layout, Number, Parameter, String, Table
 

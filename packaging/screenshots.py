@@ -11,10 +11,11 @@ from pathlib import Path
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication, QWidget
 
-from admin_gui.gui import appearance, menus
+from admin_gui.gui.app.start import open_window
 from admin_gui.gui.commands.transfers import PromoteDialog
-from admin_gui.gui.preferences import Preferences
-from admin_gui.gui.start import open_window
+from admin_gui.gui.dialogs.preferences import Preferences
+from admin_gui.gui.theme import appearance
+from admin_gui.gui.window import menus
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from apt_packages import install
 
-from admin_gui.gui import display
+from admin_gui.gui.app import display
 
 if sys.platform.startswith("linux") and ("--headless" in sys.argv or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)):
     missing = display.missing_packages(display.LIBRARIES | display.X11_LIBRARIES)

@@ -9,13 +9,15 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 
-from admin_gui.actions import entries, environments, registering
-from admin_gui.actions.editing import EntryDraft
-from admin_gui.adapter.setup import Setup
+from admin_gui.actions.environments import lifecycle
+from admin_gui.actions.packages import registering
+from admin_gui.actions.settings import entries
+from admin_gui.actions.settings.editing import EntryDraft
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.cli import commands
 from admin_gui.environment.files import stamp
-from admin_gui.packages import catalog, memory
 from admin_gui.packages.descriptions import Package
+from admin_gui.packages.scan import catalog, scan_cache
 from admin_gui.sdk.metadata import typed_values
 from tests.needs import need
 
@@ -78,7 +80,7 @@ class Site:
 
     @property
     def setup(self):
-        return Setup.load(self.folder)
+        return LoadedEnvironment.load(self.folder)
 
     def entry(self, name="Audit"):
         return self.setup.environment.entry(name)
@@ -152,7 +154,7 @@ def probe(probe_scans):
             probe_scans.extend(catalog.scan([package], 60))
         types = [replace(each, package=package) for each in probe_scans[0].types]
         assert types, probe_scans[0]
-        memory.keep(replace(probe_scans[0], package=package, types=types, stamps={str(path): stamp(path)}))
+        scan_cache.keep(replace(probe_scans[0], package=package, types=types, stamps={str(path): stamp(path)}))
         return path
 
     return probe
@@ -161,7 +163,7 @@ def probe(probe_scans):
 @pytest.fixture
 def site(tmp_path, probe):
     """The environment Test, with the package `probe` in its folder and the target Audit."""
-    site = Site(environments.create(tmp_path / "Test"))
+    site = Site(lifecycle.create(tmp_path / "Test"))
     site.register(probe(site.package))
     site.add("Audit")
     return site

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from admin_gui import sdk
-from admin_gui.actions.job_urls import TRANSLATIONS
+from admin_gui.actions.go_etl.job_urls import TRANSLATIONS
 from admin_gui.sdk import testing
 
 DOCS = Path(__file__).parents[1] / "docs"

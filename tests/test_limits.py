@@ -9,7 +9,8 @@ from importlib import resources
 import pytest
 from PIL import Image
 
-from admin_gui.actions import archives, consent, environments
+from admin_gui.actions import consent
+from admin_gui.actions.environments import archives, lifecycle
 from admin_gui.environment.document import Document
 from admin_gui.environment.properties import with_rows
 from admin_gui.sdk import AdminError, String
@@ -154,5 +155,5 @@ def test_a_mutated_archive_is_refused_or_imported_whole(site, tmp_path):
             assert not (tmp_path / str(number)).exists()
         else:
             assert (folder / "context.xml").exists()
-            environments.forget(folder)
+            lifecycle.forget(folder)
     assert refused > 200

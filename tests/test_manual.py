@@ -16,9 +16,10 @@ from pathlib import Path
 import pytest
 from lxml import etree
 
-from admin_gui.actions import environments, running
-from admin_gui.adapter.setup import Setup
-from admin_gui.adapter.status import read_status
+from admin_gui.actions.environments import lifecycle
+from admin_gui.actions.running import steering
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.adapter.status.status_file import read_status
 from admin_gui.environment.document import Document
 from tests.needs import need
 
@@ -39,7 +40,7 @@ def test_the_examples_of_the_commands_run(tmp_path):
     printed = in_bash("\n".join(re.findall(r"(?m)^\$ (.*)", (ROOT / "docs" / "commands.md").read_text())), tmp_path)
     assert "Books: Signing key" in printed
     assert len((tmp_path / "Staging" / "out" / "books" / "audit.csv").read_text().splitlines()) == 39
-    assert Setup.load(tmp_path / "Production").environment.entries() == []
+    assert LoadedEnvironment.load(tmp_path / "Production").environment.entries() == []
 
 
 def test_the_example_of_context_xml_is_valid():
@@ -67,7 +68,7 @@ def test_each_link_leads_to_a_file_and_a_heading(page):
 
 
 def test_the_shell_completes_commands_and_environments(tmp_path):
-    environments.create(tmp_path / "Staging")
+    lifecycle.create(tmp_path / "Staging")
     script = 'COMP_WORDS="target-admin {}" COMP_CWORD={} _TARGET_ADMIN_COMPLETE=bash_complete target-admin'
     assert in_bash(script.format("prom", 1), tmp_path) == "plain,promote\n"
     assert in_bash(script.format("show St", 2), tmp_path) == "plain,Staging\n"
@@ -85,7 +86,7 @@ def test_the_desktop_entry_is_installed_with_its_icon_and_removed(admin, user_fo
 
 @pytest.mark.parametrize("ended_by", ["stop", "SIGTERM"])
 def test_the_service_units_command_answers_to_status_and_ends_well(admin, tmp_path, ended_by):
-    folder = environments.create(tmp_path / "100% Live")
+    folder = lifecycle.create(tmp_path / "100% Live")
     unit = admin("service-unit", folder).output
     command = shlex.split(re.search(r"(?m)^ExecStart=(.*)", unit)[1].replace("%%", "%"))
     with subprocess.Popen(command, cwd="/", stdout=subprocess.DEVNULL) as process:
@@ -94,7 +95,7 @@ def test_the_service_units_command_answers_to_status_and_ends_well(admin, tmp_pa
                 assert process.poll() is None
                 time.sleep(0.05)
             assert "running" in admin("status", folder).output
-            running.stop(folder) if ended_by == "stop" else process.send_signal(signal.SIGTERM)
+            steering.stop(folder) if ended_by == "stop" else process.send_signal(signal.SIGTERM)
             assert process.wait(60) == 0
         finally:
             process.kill()

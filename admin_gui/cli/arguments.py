@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from admin_gui.environment import listing
+from admin_gui.environment import registry
 from admin_gui.sdk.errors import AdminError
 
 
@@ -17,12 +17,12 @@ class _Environment(click.ParamType):  # type: ignore[type-arg,unused-ignore]
     name = "environment"
 
     def convert(self, value: str | Path, param: click.Parameter | None, ctx: click.Context | None) -> Path:
-        return listing.locate(str(value))
+        return registry.locate(str(value))
 
     def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list:  # type: ignore[type-arg]
         from click.shell_completion import CompletionItem
 
-        names = [CompletionItem(name) for name in listing.listed().values() if name.startswith(incomplete)]
+        names = [CompletionItem(name) for name in registry.listed().values() if name.startswith(incomplete)]
         return names or [CompletionItem(incomplete, type="dir")]
 
 

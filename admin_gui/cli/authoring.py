@@ -13,14 +13,14 @@ from admin_gui.cli import arguments
 from admin_gui.sdk.errors import AdminError
 
 if TYPE_CHECKING:
-    from admin_gui.actions.trying import Call
+    from admin_gui.actions.running.trying import Call
 
 
 @click.command("new-target")
 @click.argument("name", type=click.Path())
 def new_target(name: str) -> None:
     """Write a target package that works, with an icon and tests, into the new folder NAME."""
-    from admin_gui.actions.scaffolding import Scaffold, command_line
+    from admin_gui.actions.packages.scaffolding import Scaffold, command_line
 
     scaffold = Scaffold(Path(name).parent, Path(name).name)
     scaffold.write()
@@ -43,10 +43,12 @@ def try_events(folder: Path, name: str, events: str, debug: bool, yes: bool) -> 
 
     EVENTS is a file of events, "sample" or "latest". The target really writes them, but no position moves.
     """
-    from admin_gui.actions import consent, protection, trying
-    from admin_gui.adapter.setup import Setup
+    from admin_gui.actions import consent
+    from admin_gui.actions.environments import protection
+    from admin_gui.actions.running import trying
+    from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 
-    setup = Setup.load(folder)
+    setup = LoadedEnvironment.load(folder)
     entry = setup.environment.entry(name)
     trial, warning = trying.Trial(setup, entry, events), trying.warning(setup, entry)
     arguments.confirm(warning, yes)

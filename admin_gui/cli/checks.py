@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from admin_gui.actions import checking
+from admin_gui.actions.running import checking
 from admin_gui.cli import arguments
 from admin_gui.packages.descriptions import Startup
 from admin_gui.sdk.errors import AdminError

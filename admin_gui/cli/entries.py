@@ -10,10 +10,10 @@ from typing import Any
 
 import click
 
-from admin_gui.actions import entries, hiding, moving
-from admin_gui.actions.editing import Conflict, EntryDraft
-from admin_gui.actions.typed_in import enter_all
-from admin_gui.adapter.setup import Setup
+from admin_gui.actions.settings import entries, moving_values, secret_fields
+from admin_gui.actions.settings.assignments import enter_all
+from admin_gui.actions.settings.editing import Conflict, EntryDraft
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.cli import arguments
 from admin_gui.environment.context import Entry
 from admin_gui.environment.folder import read_document
@@ -72,7 +72,7 @@ def _warn_if_incomplete(draft: EntryDraft) -> None:
 def add(folder: Path, kind: str, name: str, type_name: str, pairs: tuple[str, ...], **standard: Any) -> None:
     """Add a target or a source. KEY=- reads the value from standard input."""
     given = _given(pairs, **standard)
-    setup = Setup.load(folder)
+    setup = LoadedEnvironment.load(folder)
     entry = entries.new_entry(setup, entries.find_type(setup, kind, type_name), read_document(folder).free(name))
     draft = EntryDraft(setup, entry)
     enter_all(draft, given)
@@ -81,10 +81,14 @@ def add(folder: Path, kind: str, name: str, type_name: str, pairs: tuple[str, ..
 
 
 def _save(
-    setup: Setup, entry: Entry, given: dict[str, str | None], moves: Sequence[str] = (), drops: Sequence[str] = ()
+    setup: LoadedEnvironment,
+    entry: Entry,
+    given: dict[str, str | None],
+    moves: Sequence[str] = (),
+    drops: Sequence[str] = (),
 ) -> None:
     draft = EntryDraft(setup, entry)
-    moving.enter(draft, moves, drops)
+    moving_values.enter(draft, moves, drops)
     enter_all(draft, given)
     try:
         draft.save()
@@ -123,7 +127,7 @@ def set_values(
     **standard: Any,
 ) -> None:
     """Change settings of a target or a source. KEY=- reads the value from standard input."""
-    given, setup = _given(pairs, reset, **standard), Setup.load(folder)
+    given, setup = _given(pairs, reset, **standard), LoadedEnvironment.load(folder)
     _save(setup, setup.environment.source_or_target(name), given, moves, drops)
 
 
@@ -133,7 +137,7 @@ def set_values(
 @_reset
 def configure(folder: Path, pairs: tuple[str, ...], reset: tuple[str, ...]) -> None:
     """Change the environment's own settings, such as colour and timeLimit."""
-    given, setup = _given(pairs, reset), Setup.load(folder)
+    given, setup = _given(pairs, reset), LoadedEnvironment.load(folder)
     _save(setup, setup.environment.context.own, given)
 
 
@@ -143,7 +147,7 @@ def configure(folder: Path, pairs: tuple[str, ...], reset: tuple[str, ...]) -> N
 @click.argument("new_name")
 def rename(folder: Path, name: str, new_name: str) -> None:
     """Rename a target or a source."""
-    entries.rename(Setup.load(folder), name, new_name)
+    entries.rename(LoadedEnvironment.load(folder), name, new_name)
 
 
 @click.command("duplicate")
@@ -152,7 +156,7 @@ def rename(folder: Path, name: str, new_name: str) -> None:
 @click.argument("new_name")
 def duplicate(folder: Path, name: str, new_name: str) -> None:
     """Copy a target or a source. The copy is disabled."""
-    entries.duplicate(Setup.load(folder), name, new_name)
+    entries.duplicate(LoadedEnvironment.load(folder), name, new_name)
 
 
 @click.command("remove")
@@ -161,7 +165,7 @@ def duplicate(folder: Path, name: str, new_name: str) -> None:
 @arguments.yes
 def remove(folder: Path, name: str, yes: bool) -> None:
     """Remove a target or a source, with its secrets and its property table."""
-    setup = Setup.load(folder)
+    setup = LoadedEnvironment.load(folder)
     if loss := entries.loss_on_removal(setup, name):
         arguments.confirm(loss, yes)
     entries.remove(setup, name)
@@ -172,7 +176,7 @@ def remove(folder: Path, name: str, yes: bool) -> None:
 @arguments.as_json
 def show(folder: Path, as_json: bool) -> None:
     """Print the saved settings. Secrets are never shown."""
-    setup = Setup.load(folder)
+    setup = LoadedEnvironment.load(folder)
     shown = {
         f"{kind}s": [_shown(setup, each) for each in setup.environment.entries(kind)] for kind in ("source", "target")
     }
@@ -194,8 +198,8 @@ def show(folder: Path, as_json: bool) -> None:
             arguments.print_table(list(texts.items()), indent="  ")
 
 
-def _shown(setup: Setup, entry: Entry) -> dict[str, Any]:
-    settings = hiding.masked(setup, entry, setup.settings(entry))
+def _shown(setup: LoadedEnvironment, entry: Entry) -> dict[str, Any]:
+    settings = secret_fields.masked(setup, entry, setup.settings(entry))
     rows = settings.pop(PROPERTIES, [])
     texts = {
         key: each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for key, each in settings.items()

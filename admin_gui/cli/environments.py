@@ -6,10 +6,11 @@ from pathlib import Path
 
 import click
 
-from admin_gui.actions import entries, environments
-from admin_gui.adapter.setup import Setup
+from admin_gui.actions.environments import lifecycle
+from admin_gui.actions.settings import entries
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.cli import arguments
-from admin_gui.environment import listing
+from admin_gui.environment import registry
 from admin_gui.environment.context import folded
 
 
@@ -19,15 +20,15 @@ from admin_gui.environment.context import folded
 @click.option("--name", help="Its name, if not the folder's.")
 def init(folder: Path, demo: bool, name: str | None) -> None:
     """Create an environment and add it to your list."""
-    folder = environments.create(folder, name, demo=demo)
-    click.echo(f'Created "{listing.listed()[folder]}" in {folder}.')
+    folder = lifecycle.create(folder, name, demo=demo)
+    click.echo(f'Created "{registry.listed()[folder]}" in {folder}.')
 
 
 @click.command("list")
 @arguments.as_json
 def list_environments(as_json: bool) -> None:
     """Print your list of environments."""
-    rows = [(name, str(folder)) for folder, name in listing.listed().items()]
+    rows = [(name, str(folder)) for folder, name in registry.listed().items()]
     if as_json:
         arguments.print_json([{"name": name, "folder": folder} for name, folder in rows])
     else:
@@ -41,10 +42,10 @@ def list_environments(as_json: bool) -> None:
 @arguments.yes
 def clone(folder: Path, new_folder: Path, name: str | None, yes: bool) -> None:
     """Copy an environment, with no state or secrets and all disabled."""
-    setup = Setup.load(folder)
-    plan = environments.clone_plan(setup)
+    setup = LoadedEnvironment.load(folder)
+    plan = lifecycle.clone_plan(setup)
     arguments.confirm_listed(plan.describe(setup), f"This clones {setup.name}.", yes)
-    made = environments.clone(folder, new_folder, name or listing.real(new_folder).name, plan)
+    made = lifecycle.clone(folder, new_folder, name or registry.real(new_folder).name, plan)
     click.echo(f"Cloned to {made}. Its sources and targets are disabled, and its secrets must be entered.")
     click.echo(arguments.HOW_TO_ENABLE)
 
@@ -53,7 +54,7 @@ def clone(folder: Path, new_folder: Path, name: str | None, yes: bool) -> None:
 @arguments.environment
 def enable_all(folder: Path) -> None:
     """Enable every source and target, as after a clone, an import or a copy."""
-    setup = Setup.load(folder)
+    setup = LoadedEnvironment.load(folder)
     names = entries.disabled(setup)
     if not names:
         click.echo("Nothing is disabled.")
@@ -67,7 +68,7 @@ def enable_all(folder: Path) -> None:
 @click.argument("name")
 def rename_environment(folder: Path, name: str) -> None:
     """Rename an environment, or name a copied folder and add it to your list."""
-    if environments.rename(folder, name):
+    if lifecycle.rename(folder, name):
         click.echo(f"It counts as a copy, so its sources and targets are disabled. {arguments.HOW_TO_ENABLE}")
 
 
@@ -77,7 +78,7 @@ def forget(wanted: str) -> None:
     """Take an environment off your list. Its files stay."""
     gone = [
         folder
-        for folder, name in listing.listed().items()
-        if folded(wanted) == folded(name) or listing.real(wanted) == folder
+        for folder, name in registry.listed().items()
+        if folded(wanted) == folded(name) or registry.real(wanted) == folder
     ]
-    environments.forget(gone[0] if gone else listing.locate(wanted))
+    lifecycle.forget(gone[0] if gone else registry.locate(wanted))

@@ -14,10 +14,10 @@ from admin_gui.cli import arguments
 @click.argument("file", type=click.Path(path_type=Path))
 def import_job(folder: Path, file: Path) -> None:
     """Add each SQL writer of a go-etl job as a disabled Database target. Nothing is connected to or run."""
-    from admin_gui.actions import job_import
-    from admin_gui.adapter.setup import Setup
+    from admin_gui.actions.go_etl import job_import
+    from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 
-    imported = job_import.import_job(Setup.load(folder), file)
+    imported = job_import.import_job(LoadedEnvironment.load(folder), file)
     for name in imported.names:
         click.echo(arguments.printable(f'Added the disabled target "{name}".'))
     if imported.notes:
@@ -31,10 +31,10 @@ def import_job(folder: Path, file: Path) -> None:
 @click.argument("name")
 def preview(folder: Path, name: str) -> None:
     """Print what a target would make of its sources' files, such as a database's tables. Nothing is written."""
-    from admin_gui.actions import previewing
-    from admin_gui.adapter.setup import Setup
+    from admin_gui.actions.running import previewing
+    from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 
-    setup = Setup.load(folder)
+    setup = LoadedEnvironment.load(folder)
     shown = previewing.preview(setup, setup.environment.entry(name))
     for line in shown.text.splitlines():
         click.echo(arguments.printable(line.expandtabs()))

@@ -8,13 +8,13 @@ from typing import Any
 
 import click
 
-from admin_gui.actions import registering, requirements
-from admin_gui.adapter.setup import Setup
+from admin_gui.actions.packages import registering, requirements
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.cli import arguments
 from admin_gui.cli.requirements import install_now
 from admin_gui.environment.folder import Environment
-from admin_gui.packages import catalog
 from admin_gui.packages.descriptions import REQUIREMENTS, Scan
+from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.metadata import describe, flatten
 
@@ -31,7 +31,7 @@ def register(folder: Path, location: str, replaced: str | None, yes: bool) -> No
 
     If it requires libraries that are not there, it asks whether to install them; --yes installs them at once.
     """
-    setup = Setup(Environment.load(folder))
+    setup = LoadedEnvironment(Environment.load(folder))
     old = registering.registered(setup, replaced) if replaced else None
     scan = registering.look_into(setup, catalog.package_at(location), to_register=True)
     if scan.unmet_requirements:
@@ -54,7 +54,7 @@ def register(folder: Path, location: str, replaced: str | None, yes: bool) -> No
 @click.argument("location", metavar="PACKAGE", type=click.Path())
 def deregister(folder: Path, location: str) -> None:
     """Deregister a package. Its targets keep their settings."""
-    setup = Setup.load(folder)
+    setup = LoadedEnvironment.load(folder)
     package = registering.registered(setup, location)
     users = ", ".join(entry.name for entry in registering.users_of(setup, package))
     registering.deregister(setup, package)
@@ -68,7 +68,7 @@ def deregister(folder: Path, location: str) -> None:
 @arguments.as_json
 def types(folder: Path, as_json: bool) -> None:
     """Print the types of source and target that an environment has."""
-    setup = Setup.load(folder)
+    setup = LoadedEnvironment.load(folder)
     rows = [row for scan in setup.scans.values() if scan for row in _rows(setup, scan)]
     if as_json:
         arguments.print_json(rows)
@@ -76,7 +76,7 @@ def types(folder: Path, as_json: bool) -> None:
         arguments.print_table([(r["kind"], r["name"], r["package"], r["error"] or r["version"]) for r in rows])
 
 
-def _rows(setup: Setup, scan: Scan) -> list[dict[str, Any]]:
+def _rows(setup: LoadedEnvironment, scan: Scan) -> list[dict[str, Any]]:
     package = setup.stored_location(scan.package) or "built-in"
     blank = {"kind": "package", "package": package, "version": scan.version, "parameters": [], "properties": []}
     rows = [

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import click
 
-from admin_gui.actions import registering, requirements
-from admin_gui.adapter.setup import Setup
+from admin_gui.actions.packages import registering, requirements
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.cli import arguments
 from admin_gui.environment.folder import Environment
-from admin_gui.packages import catalog
 from admin_gui.packages.descriptions import Scan
+from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError
 
 
@@ -21,7 +21,7 @@ from admin_gui.sdk.errors import AdminError
 @arguments.yes
 def install(folder: Path, location: str, yes: bool) -> None:
     """Install the libraries that a package requires, for that package alone."""
-    setup = Setup(Environment.load(folder))
+    setup = LoadedEnvironment(Environment.load(folder))
     try:
         package = registering.registered(setup, location)
     except AdminError:
@@ -37,7 +37,7 @@ def install(folder: Path, location: str, yes: bool) -> None:
         raise AdminError(f"{package.title} still has no types. {registering.why_empty(scan)}")
 
 
-def install_now(setup: Setup, scan: Scan) -> Scan:
+def install_now(setup: LoadedEnvironment, scan: Scan) -> Scan:
     scan = requirements.install(setup, scan, lambda line: click.echo(f"  {arguments.printable(line)}"))
     click.echo(arguments.printable(f"Installed the requirements of {scan.package.title}."))
     return scan

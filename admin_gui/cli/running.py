@@ -9,10 +9,10 @@ from pathlib import Path
 
 import click
 
-from admin_gui.actions import running
-from admin_gui.adapter import monitor
-from admin_gui.adapter.setup import Setup
-from admin_gui.adapter.status import FAILING, Status, WorkerState
+from admin_gui.actions.running import steering
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.adapter.status import monitor
+from admin_gui.adapter.status.status_file import FAILING, Status, WorkerState
 from admin_gui.cli import arguments
 from admin_gui.cli.status import print_readings
 from admin_gui.environment.folder import Environment
@@ -34,7 +34,7 @@ class _Progress:
     """One line on a terminal, written over each second."""
 
     def __init__(self, folder: Path) -> None:
-        self._setup, self._due = Setup.load(folder), 0.0
+        self._setup, self._due = LoadedEnvironment.load(folder), 0.0
 
     def __call__(self) -> None:
         import shutil
@@ -60,7 +60,7 @@ class _Progress:
 @click.option("--except", "kept_stopped", metavar="NAME", multiple=True, help="Leave this source or target stopped.")
 def run(folder: Path, until_idle: bool, only: str | None, kept_stopped: tuple[str, ...]) -> None:
     """Run the adapter in the foreground. Ctrl+C stops it cleanly."""
-    from admin_gui.adapter.supervisor import Supervisor
+    from admin_gui.adapter.supervisor.main_loop import Supervisor
 
     supervisor = Supervisor(folder, until_idle=until_idle)
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
@@ -79,10 +79,10 @@ def run(folder: Path, until_idle: bool, only: str | None, kept_stopped: tuple[st
 
 
 def _report_start(folder: Path, name: str | None) -> None:
-    status = running.settled(folder)
+    status = steering.settled(folder)
     outlooks = {}
     if any(each.state == WorkerState.STOPPED or each.stopped_by for each in status.workers.values()):
-        readings = monitor.overview(Setup.load(folder)).readings
+        readings = monitor.overview(LoadedEnvironment.load(folder)).readings
         outlooks = {name: each.outlook for name, each in readings.items() if each.is_awaited}
     arguments.print_table([(each.name, each.state, outlooks.get(each.name, "")) for each in status.workers.values()])
     _refuse_failure(status, name, "The adapter is running." if status.is_running else "")
@@ -93,15 +93,15 @@ def _report_start(folder: Path, name: str | None) -> None:
 @_name
 def start(folder: Path, name: str | None) -> None:
     """Start the adapter in the background, or one source or target in it."""
-    running.start(folder, name)
+    steering.start(folder, name)
     _report_start(folder, name)
 
 
 def _ask_if_protected(folder: Path, name: str | None, *, restarting: bool) -> None:
-    from admin_gui.actions import protection
+    from admin_gui.actions.environments import protection
 
     try:
-        setup = Setup(Environment.load(folder))
+        setup = LoadedEnvironment(Environment.load(folder))
     except AdminError:
         return  # a slip in context.xml must not keep an adapter from being stopped
     protection.before_stopping(setup, [name] if name else None, restarting=restarting)
@@ -116,7 +116,7 @@ def stop(folder: Path, name: str | None, force: bool) -> None:
     if force and name:
         raise click.UsageError("--force ends the whole adapter, so it takes no NAME.")
     _ask_if_protected(folder, name, restarting=False)
-    was_running = running.force_stop(folder) if force else running.stop(folder, name)
+    was_running = steering.force_stop(folder) if force else steering.stop(folder, name)
     click.echo("Stopped." if was_running else "The adapter is not running.")
 
 
@@ -126,7 +126,7 @@ def stop(folder: Path, name: str | None, force: bool) -> None:
 def restart(folder: Path, name: str | None) -> None:
     """Start all, or one source or target, again with the saved settings."""
     _ask_if_protected(folder, name, restarting=True)
-    running.restart(folder, [name] if name else None)
+    steering.restart(folder, [name] if name else None)
     _report_start(folder, name)
 
 
@@ -140,16 +140,16 @@ def retry(folder: Path, name: str, saved: bool | None) -> None:
         saved = _offer_saved_settings(folder, name)
     if saved:
         _ask_if_protected(folder, name, restarting=True)
-        running.retry_with_saved(folder, name)
+        steering.retry_with_saved(folder, name)
     else:
-        running.retry(folder, name)
+        steering.retry(folder, name)
 
 
 def _offer_saved_settings(folder: Path, name: str) -> bool:
-    setup = Setup.load(folder)
+    setup = LoadedEnvironment.load(folder)
     name = setup.environment.source_or_target(name).name
     reading = monitor.overview(setup, with_figures=False).readings[name]
-    news = running.saved_since_failing(reading)
+    news = steering.saved_since_failing(reading)
     if not news:
         return False
     if sys.stdin.isatty():
@@ -165,7 +165,7 @@ def _offer_saved_settings(folder: Path, name: str) -> bool:
 @click.argument("name")
 def set_aside(folder: Path, name: str) -> None:
     """Move what a target or source is stuck on into a file, and go on."""
-    click.echo(f"Set aside in {running.set_aside(folder, name)}")
+    click.echo(f"Set aside in {steering.set_aside(folder, name)}")
 
 
 @click.command("position")
@@ -176,5 +176,5 @@ def set_aside(folder: Path, name: str) -> None:
 def position(folder: Path, name: str, where: str, yes: bool) -> None:
     """Have a target, or a source that is unsure what it has read, go on from the oldest event or from now."""
     entry = Environment.load(folder).source_or_target(name)
-    arguments.confirm(f"{entry.name} will {running.position_effect(entry, where)}.", yes)
-    running.choose_position(folder, name, where)
+    arguments.confirm(f"{entry.name} will {steering.position_effect(entry, where)}.", yes)
+    steering.choose_position(folder, name, where)

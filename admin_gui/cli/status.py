@@ -7,15 +7,16 @@ from typing import Any
 
 import click
 
-from admin_gui.adapter import gauge, monitor
-from admin_gui.adapter.setup import Setup
-from admin_gui.adapter.status import FAILING, UPGRADE_ADVICE
+from admin_gui.adapter.journal import shared_counters
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.adapter.status import monitor
+from admin_gui.adapter.status.status_file import FAILING, UPGRADE_ADVICE
 from admin_gui.cli import arguments
 from admin_gui.sdk.errors import AdminError
 
 
 def print_readings(overview: monitor.Overview) -> None:
-    rows = [["Name", "Kind", "State", *map(str.title, gauge.OPERATIONS), "Rate", "Lag", "Remark"]]
+    rows = [["Name", "Kind", "State", *map(str.title, shared_counters.OPERATIONS), "Rate", "Lag", "Remark"]]
     for name, each in overview.readings.items():
         counts = [f"{count:,}" for count in each.counts.values()]
         rows.append([name, each.entry.kind, each.worker.state, *counts, f"{each.rate:,}/s", each.lag, each.remark])
@@ -39,7 +40,7 @@ def _plain(reading: monitor.Reading) -> dict[str, Any]:
 @arguments.as_json
 def status(folder: Path, as_json: bool) -> None:
     """Print whether the adapter runs, and each source's and target's state, counts, rate and lag."""
-    overview = monitor.overview(setup := Setup.load(folder))
+    overview = monitor.overview(setup := LoadedEnvironment.load(folder))
     found, readings = overview.status, overview.readings.values()
     if as_json:
         whole = {"running": found.is_running, "pid": found.pid if found.is_running else None}

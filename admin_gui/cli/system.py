@@ -10,9 +10,9 @@ from pathlib import Path
 import click
 import platformdirs
 
-from admin_gui.adapter.log import account
+from admin_gui.adapter.log.log_file import account
 from admin_gui.cli import arguments
-from admin_gui.environment import places
+from admin_gui.environment import user_folders
 from admin_gui.environment.files import write_files
 from admin_gui.environment.folder import Environment
 from admin_gui.sdk.errors import AdminError
@@ -64,7 +64,7 @@ def service_unit(folder: Path) -> None:
         "target-adapter.service",
         Description=f"Target Adapter {Environment.load(folder).name}".replace("%", "%%").rstrip("\\"),
         User=account(),
-        Environment=_for_systemd(f"TARGET_ADMIN_KEY_FILE={places.key_file().absolute()}"),
+        Environment=_for_systemd(f"TARGET_ADMIN_KEY_FILE={user_folders.key_file().absolute()}"),
         ExecStart=" ".join(_for_systemd(word).replace("$", "$$") for word in (*_PROGRAM, "run", str(folder))),
     )
     click.echo(unit.partition("\n")[2], nl=False)

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import click
 
-from admin_gui.actions import archives, consent, protection, registering
-from admin_gui.actions.promoting import Promotion
-from admin_gui.adapter.setup import Setup
+from admin_gui.actions import consent
+from admin_gui.actions.environments import archives, protection
+from admin_gui.actions.environments.promoting import Promotion
+from admin_gui.actions.packages import registering
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.cli import arguments, differences
 from admin_gui.environment.context import folded
 from admin_gui.sdk.errors import AdminError
@@ -23,7 +25,7 @@ from admin_gui.sdk.errors import AdminError
 )
 def promote(source: Path, destination: Path, names: tuple[str, ...], keys: tuple[str, ...]) -> None:
     """Bring targets or sources into another environment, with copies of their packages."""
-    promotion = Promotion(Setup.load(source), Setup.load(destination), names)
+    promotion = Promotion(LoadedEnvironment.load(source), LoadedEnvironment.load(destination), names)
     left_out = []
     for key in keys:
         matching = [
@@ -50,7 +52,7 @@ def promote(source: Path, destination: Path, names: tuple[str, ...], keys: tuple
 @arguments.yes
 def export(folder: Path, archive: Path, yes: bool) -> None:
     """Write an environment to a zip file, with its packages and without its secrets."""
-    setup = Setup.load(folder)
+    setup = LoadedEnvironment.load(folder)
     if archive.exists():
         consent.ask(consent.Question(f"{archive} will be replaced.", "Replace"))
     plan = archives.export_plan(setup)
@@ -66,7 +68,7 @@ def export(folder: Path, archive: Path, yes: bool) -> None:
 @click.option("--hold-packages", is_flag=True, help="Run none of its packages until `accept`.")
 def import_archive(folder: Path, archive: Path, name: str | None, hold_packages: bool) -> None:
     """Make a new environment in DIR from an exported one, all disabled, and list the secrets to enter."""
-    setup = Setup.load(archives.import_archive(archive, folder, name, trust=not hold_packages))
+    setup = LoadedEnvironment.load(archives.import_archive(archive, folder, name, trust=not hold_packages))
     click.echo(f'Imported "{setup.name}" into {setup.folder}.')
     if setup.environment.entries():
         click.echo(f"Its sources and targets are disabled. {arguments.HOW_TO_ENABLE}")
@@ -78,7 +80,7 @@ def import_archive(folder: Path, archive: Path, name: str | None, hold_packages:
 @click.argument("location", metavar="[PACKAGE]", required=False)
 def accept(folder: Path, location: str | None) -> None:
     """Let changed or imported packages run."""
-    setup = Setup.load(folder)
+    setup = LoadedEnvironment.load(folder)
     wanted = registering.registered(setup, location) if location else None
     if packages := [each for each in protection.withheld(setup) if wanted in (None, each)]:
         protection.accept(setup, packages)

@@ -6,23 +6,23 @@ from pathlib import Path
 
 import click
 
-from admin_gui.actions import comparing, restoring, snapshots
-from admin_gui.adapter.setup import Setup
+from admin_gui.actions.versions import comparing, restoring, snapshots
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.cli import arguments, differences
-from admin_gui.environment import listing
+from admin_gui.environment import registry
 from admin_gui.environment.history import History
 from admin_gui.sdk.errors import AdminError
 
 
 def _snapshot(wanted: str) -> tuple[str, snapshots.Snapshot]:
     try:
-        setup = Setup.load(listing.locate(wanted))
+        setup = LoadedEnvironment.load(registry.locate(wanted))
         return setup.name, snapshots.current(setup)
     except AdminError:
         folder, at, number = wanted.rpartition("@")
         if not (at and number.isdecimal()):
             raise
-    setup = Setup.load(listing.locate(folder))
+    setup = LoadedEnvironment.load(registry.locate(folder))
     return f"{setup.name}, version {number}", snapshots.of_version(setup, int(number))
 
 
@@ -50,7 +50,7 @@ def diff(left: str, right: str, name: str | None, as_json: bool) -> None:
 def history(folder: Path, number: int | None, as_json: bool) -> None:
     """List the saved versions, or print the context.xml of one."""
     if number is not None:
-        click.echo(snapshots.of_version(Setup.load(folder), number).document().text(), nl=False)
+        click.echo(snapshots.of_version(LoadedEnvironment.load(folder), number).document().text(), nl=False)
         return
     rows = [
         {"version": each.number, "time": each.time, "account": each.account, "summary": each.summary}
@@ -68,6 +68,6 @@ def history(folder: Path, number: int | None, as_json: bool) -> None:
 @click.argument("name", required=False)
 def restore(folder: Path, number: int, name: str | None) -> None:
     """Bring back a version, or one source or target of it. That can be undone in turn."""
-    missing = restoring.restore(Setup.load(folder), number, name)
+    missing = restoring.restore(LoadedEnvironment.load(folder), number, name)
     click.echo(f"Restored version {number}. Secrets keep their present values.")
     differences.print_secrets_to_enter(missing)

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from admin_gui.environment import places
+from admin_gui.environment import user_folders
 from admin_gui.environment.files import locked, write_file
 from admin_gui.environment.references import without_braces
 from admin_gui.sdk.errors import AdminError
@@ -53,7 +53,7 @@ class Secrets:
             return cipher(create=False).decrypt(self.tokens[name].encode(errors="replace")).decode()
         except InvalidToken:
             raise AdminError(
-                f'The secret "{name}" was encrypted with another key than {places.key_file()}. '
+                f'The secret "{name}" was encrypted with another key than {user_folders.key_file()}. '
                 "Enter it again, or name that key in TARGET_ADMIN_KEY_FILE."
             ) from None
         except AdminError as error:
@@ -89,7 +89,7 @@ def free_name(wanted: str, taken: Container[str]) -> str:
 def cipher(*, create: bool) -> Fernet:
     from cryptography.fernet import Fernet
 
-    path = places.key_file()
+    path = user_folders.key_file()
     try:
         if create and not path.exists():
             with locked(path.with_name(f"{path.name}.lock")):

@@ -6,8 +6,10 @@ import sys
 
 import pytest
 
-from admin_gui.actions import consent, protection, restoring
-from admin_gui.actions.trying import Trial
+from admin_gui.actions import consent
+from admin_gui.actions.environments import protection
+from admin_gui.actions.running.trying import Trial
+from admin_gui.actions.versions import restoring
 from admin_gui.sdk.errors import AdminError
 
 pty = pytest.importorskip("pty")

@@ -9,13 +9,14 @@ from pathlib import Path
 import psutil
 import pytest
 
-from admin_gui.actions import environments, running
-from admin_gui.adapter import monitor
-from admin_gui.adapter.status import read_status
+from admin_gui.actions.environments import lifecycle
+from admin_gui.actions.running import steering
+from admin_gui.adapter.status import monitor
+from admin_gui.adapter.status.status_file import read_status
 from admin_gui.environment.files import stamp
 from admin_gui.environment.folder import log_path
-from admin_gui.packages import catalog, memory
 from admin_gui.packages.descriptions import Package
+from admin_gui.packages.scan import catalog, scan_cache
 from tests.adapter.lines import as_lines
 from tests.fixtures import Site, ending, start_admin
 
@@ -72,11 +73,11 @@ class Plant(Site):
         return lambda: ending(process)
 
     def start(self, name=None):
-        running.start(self.folder, name)
-        return running.settled(self.folder)
+        steering.start(self.folder, name)
+        return steering.settled(self.folder)
 
     def stop(self, name=None):
-        running.stop(self.folder, name)
+        steering.stop(self.folder, name)
 
     @property
     def status(self):
@@ -123,13 +124,13 @@ def recorder_scans():
 @pytest.fixture
 def bare_plant(tmp_path, recorder_scans):
     """The environment Test, with recorders.py registered and nothing else."""
-    plant = Plant(environments.create(tmp_path / "Test"))
+    plant = Plant(lifecycle.create(tmp_path / "Test"))
     path = Path(shutil.copy(Path(__file__).with_name("recorders.py"), plant.folder))
     package = Package("path", str(path))
     if not recorder_scans:
         recorder_scans.extend(catalog.scan([package], 60))
     types = [replace(each, package=package) for each in recorder_scans[0].types]
-    memory.keep(replace(recorder_scans[0], package=package, types=types, stamps={str(path): stamp(path)}))
+    scan_cache.keep(replace(recorder_scans[0], package=package, types=types, stamps={str(path): stamp(path)}))
     plant.register(path)
     yield plant
     plant.kill()

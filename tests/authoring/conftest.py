@@ -1,13 +1,13 @@
 import pytest
 
-from admin_gui.actions import environments
+from admin_gui.actions.environments import lifecycle
 from tests.authoring import ledger
 from tests.fixtures import Site
 
 
 @pytest.fixture
 def empty(tmp_path):
-    return Site(environments.create(tmp_path / "Test"))
+    return Site(lifecycle.create(tmp_path / "Test"))
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from admin_gui.actions.job_urls import TRANSLATIONS
-from admin_gui.targets.database import address
+from admin_gui.actions.go_etl.job_urls import TRANSLATIONS
+from admin_gui.builtin.database import url as address
 from tests.authoring.ledger import write_events
 from tests.fixtures import ending, start_admin
 

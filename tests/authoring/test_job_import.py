@@ -6,8 +6,8 @@ import sqlite3
 
 import pytest
 
-from admin_gui.actions.job_import import import_job
-from admin_gui.actions.job_writer import Section, Writer
+from admin_gui.actions.go_etl.job_import import import_job
+from admin_gui.actions.go_etl.job_writer import Section, Writer
 
 
 def parameter(url="tcp(db1:3306)/shop", table=None, **more):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from admin_gui.actions import previewing
+from admin_gui.actions.running import previewing
 from admin_gui.sdk import AdminError
 from admin_gui.sdk.sample import sample_events
 from tests.authoring.ledger import write_events

@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
-from admin_gui.actions.scaffolding import Scaffold
-from admin_gui.packages import catalog
+from admin_gui.actions.packages.scaffolding import Scaffold
+from admin_gui.packages.scan import catalog
 
 
 def test_a_new_package_registers_has_an_icon_and_takes_events(admin, empty, tmp_path, monkeypatch):

@@ -8,10 +8,10 @@ import threading
 import psutil
 import pytest
 
-from admin_gui.actions import running, trying
-from admin_gui.adapter.journal import Journal
-from admin_gui.adapter.status import read_status
-from admin_gui.packages.endings import Cancelled
+from admin_gui.actions.running import steering, trying
+from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.status.status_file import read_status
+from admin_gui.packages.process.exit_reason import Cancelled
 from admin_gui.sdk import AdminError
 from admin_gui.sdk.sample import sample_events
 from tests.authoring.ledger import write_events
@@ -73,7 +73,9 @@ def test_cancelling_ends_the_child(books):
     cancel = threading.Event()
     with pytest.raises(Cancelled):
         trial(books, mood="hangs").run(lambda call: call.name == "insert" and cancel.set(), cancel)
-    assert not [each for each in psutil.Process().children() if "admin_gui.adapter.try_worker" in each.cmdline()]
+    assert not [
+        each for each in psutil.Process().children() if "admin_gui.adapter.workers.try_worker" in each.cmdline()
+    ]
 
 
 def test_a_target_that_never_ran_still_gets_every_event_afterwards(books):
@@ -116,13 +118,13 @@ def test_the_unsaved_selection_applies(books):
 
 def test_a_running_target_is_refused(books):
     books.save({"follow": "true"}, "Employees")
-    running.start(books.folder)
+    steering.start(books.folder)
     try:
         assert read_status(books.folder).is_live("Book")
         with pytest.raises(AdminError, match="Book is running"):
             trial(books)
     finally:
-        running.stop(books.folder)
+        steering.stop(books.folder)
 
 
 def test_the_command_writes_nothing_until_it_is_agreed_to(books, admin):

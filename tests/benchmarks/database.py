@@ -14,7 +14,7 @@ from decimal import Decimal
 
 from tests.benchmarks import database_peers
 from tests.benchmarks.timing import PROGRAM, best_of, scratch_user, seconds
-from tests.targets.database import servers
+from tests.builtin.database import servers
 
 RECORDS = CHANGES = 100_000
 ROUNDS = int(os.environ.get("BENCHMARK_ROUNDS", 2))

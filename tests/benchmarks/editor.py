@@ -30,12 +30,12 @@ def groups(count):
 def ours():
     from PySide6.QtWidgets import QApplication
 
-    from admin_gui.actions.draft import Draft
-    from admin_gui.gui import theme
+    from admin_gui.actions.settings.draft import Draft
     from admin_gui.gui.form.form import Form
+    from admin_gui.gui.theme import style
     from admin_gui.sdk import Boolean, Choice, File, Group, Number, String
 
-    theme.apply(QApplication.instance(), "light")
+    style.apply(QApplication.instance(), "light")
     make = {
         "string": lambda key, label: String(key, label, default="text"),
         "number": lambda key, label: Number(key, label, default=5, whole=True),
@@ -173,7 +173,7 @@ def time_table():
     from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QApplication
 
-    from admin_gui.actions.draft import PROPERTIES, Draft
+    from admin_gui.actions.settings.draft import PROPERTIES, Draft
     from admin_gui.gui.form.form import Form
     from admin_gui.sdk import Boolean, Choice, File, Number, String, Table
 

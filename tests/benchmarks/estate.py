@@ -1,7 +1,7 @@
 """Makes large installations for the benchmarks."""
 
-from admin_gui.adapter.setup import Setup
-from admin_gui.environment import listing
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.environment import registry
 
 PACKAGE = """
 from admin_gui.sdk import AbstractTarget, Boolean, Choice, Directory, Group, Number, String
@@ -42,7 +42,7 @@ def make(root, environments, packages_each=4, targets_each=100):
         (folder / "context.xml").write_text(
             f'<Context formatVersion="1" name="{folder.name}">\n{"".join(body)}</Context>\n'
         )
-        listing.remember(folder, folder.name)
-        Setup.load(folder)
+        registry.remember(folder, folder.name)
+        LoadedEnvironment.load(folder)
         folders.append(folder)
     return folders

@@ -17,15 +17,15 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from admin_gui.builtin.files.target import Files
 from admin_gui.sdk.event_format import Files as Schemas
 from admin_gui.sdk.event_format import decode_lines
 from admin_gui.sdk.harness import Harness
-from admin_gui.targets.files import Files
 from tests.benchmarks.adapter import write_events
 from tests.benchmarks.timing import PROGRAM, best_of, scratch_user, seconds
-from tests.messaging.adapters import Adapter
-from tests.targets.files.minio import MinIO
-from tests.targets.files.output import FORMATS, in_bucket, in_folder
+from tests.builtin.files.minio import MinIO
+from tests.builtin.files.output import FORMATS, in_bucket, in_folder
+from tests.builtin.messaging.adapters import Adapter
 
 EVENTS = int(os.environ.get("EVENTS", 500_000))
 TARGET = "at least 70% of its rate (1.43x the time)"

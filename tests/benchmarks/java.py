@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.benchmarks import window_start
 from tests.benchmarks.timing import best_of, report, scratch_user
-from tests.packages import jars
+from tests.packages.java import jars
 
 RECORDS = 20_000
 DIGEST = """public class Digest extends AbstractTarget {
@@ -73,12 +73,12 @@ def race(folder):
     """In a process of its own, for the JVM's sake. Both start from the journal's lines, and end in the same target."""
     import jpype
 
-    from admin_gui.adapter.setup import Setup
-    from admin_gui.packages import instances
+    from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+    from admin_gui.packages.loading import lifecycle
     from admin_gui.sdk.event_format import Files, decode_line
 
-    setup = Setup.load(folder)
-    target = instances.make(setup.launch(setup.environment.entry("Digest"))).instance
+    setup = LoadedEnvironment.load(folder)
+    target = lifecycle.make(setup.launch(setup.environment.entry("Digest"))).instance
     files, where = Files(), {"file": "EMPLOYEES", "tx": "1", "dbid": 1, "fnr": 11, "time": "2026-06-17T12:03:18Z"}
     files.declare(decode_line(json.dumps({"op": "create", **where, "fields": [*fields_of(employee(0))]})))
     lines = [decode_line(json.dumps({"op": "insert", **where, "data": employee(each)})) for each in range(RECORDS)]
@@ -122,7 +122,7 @@ def race(folder):
 
 
 def measure(sdk=None):
-    from admin_gui.actions import environments
+    from admin_gui.actions.environments import lifecycle as environments
     from tests.fixtures import Site
 
     with scratch_user() as folder:

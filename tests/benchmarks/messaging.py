@@ -9,13 +9,13 @@ import itertools
 import json
 import sys
 
-from admin_gui.adapter import monitor
+from admin_gui.adapter.status import monitor
 from admin_gui.sdk.sample import sample_events
 from tests.benchmarks.timing import PROGRAM, best_of, scratch_user, seconds
-from tests.messaging.activemq import ActiveMQ
-from tests.messaging.adapters import Adapter
-from tests.messaging.certificates import make_certificates
-from tests.messaging.mock_kafka import MockKafka
+from tests.builtin.messaging.activemq import ActiveMQ
+from tests.builtin.messaging.adapters import Adapter
+from tests.builtin.messaging.certificates import make_certificates
+from tests.builtin.messaging.mock_kafka import MockKafka
 
 ROUNDS = 2
 QUEUE_EVENTS, KAFKA_EVENTS = 50_000, 1_000_000

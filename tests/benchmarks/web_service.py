@@ -13,8 +13,8 @@ from itertools import chain, islice
 
 import httpx
 
+from admin_gui.builtin.web_service.target import WebService
 from admin_gui.sdk.harness import Harness
-from admin_gui.targets.web_service import WebService
 from tests.benchmarks.adapter import write_events
 from tests.benchmarks.files import EVENTS, TARGET, blocks, decode, encode, feed, run_adapter, timed
 from tests.benchmarks.timing import best_of, scratch_user

@@ -63,8 +63,8 @@ def _in_the_window(folders, table):
     from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QApplication
 
-    from admin_gui.gui.start import open_window
-    from admin_gui.gui.workspace import Node
+    from admin_gui.gui.app.start import open_window
+    from admin_gui.gui.app.workspace import Node
 
     application = QApplication([])
     window, stalls, found = open_window(), Stalls(), {}

@@ -55,11 +55,11 @@ def compare(work, target):
 
 
 def measure():
-    from admin_gui.actions import environments
-    from admin_gui.adapter.setup import Setup
+    from admin_gui.actions.environments import lifecycle
+    from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 
     with scratch_user() as folder:
-        Setup.load(environments.create(folder / "Demo", demo=True))
+        LoadedEnvironment.load(lifecycle.create(folder / "Demo", demo=True))
         return [compare("Warm start on the Demo", "within 2.5x")]
 
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from admin_gui.environment import listing
+from admin_gui.environment import registry
 from tests.fixtures import PROBE
 
 
@@ -105,7 +105,7 @@ def test_an_environment_whose_folder_is_gone_is_forgotten_by_name(site, admin, t
     admin("rename-environment", "Stage", "Live")
     site.folder.rename(tmp_path / "Elsewhere")
     admin("forget", "test")
-    assert list(listing.listed().values()) == ["Live"]
+    assert list(registry.listed().values()) == ["Live"]
 
 
 @pytest.mark.parametrize(
@@ -173,7 +173,7 @@ def test_check_fails_a_target_that_a_slip_of_the_hand_would_leave_without_events
 @pytest.mark.parametrize("named", [False, True])
 def test_open_and_no_command_start_the_window(site, admin, monkeypatch, named):
     opened = []
-    monkeypatch.setattr("admin_gui.gui.start.run", lambda folder: opened.append(folder) or 0)
+    monkeypatch.setattr("admin_gui.gui.app.start.run", lambda folder: opened.append(folder) or 0)
     admin(*(["open", "Test"] if named else []))
     assert opened == [site.folder if named else None]
 

@@ -7,7 +7,8 @@ from importlib import resources
 import pytest
 from lxml import etree
 
-from admin_gui.actions import entries, environments
+from admin_gui.actions.environments import lifecycle
+from admin_gui.actions.settings import entries
 from admin_gui.environment.files import stamp
 from admin_gui.environment.folder import Environment
 from admin_gui.sdk.errors import AdminError
@@ -147,8 +148,8 @@ def test_what_we_write_is_valid_against_the_schema(site, schema, tmp_path):
     site.save({"@source": "Employees", "@description": "a\nb", "password": "p", "logins": [{"user": "a"}, {}]})
     site.save({"@timeLimit": "30", "@colour": "red"}, "")
     entries.duplicate(site.setup, "Audit", "Copy")
-    others = environments.create(tmp_path / "Demo", demo=True), environments.create(tmp_path / "Empty")
-    for folder in (site.folder, environments.clone(site.folder, tmp_path / "Clone", "Clone"), *others):
+    others = lifecycle.create(tmp_path / "Demo", demo=True), lifecycle.create(tmp_path / "Empty")
+    for folder in (site.folder, lifecycle.clone(site.folder, tmp_path / "Clone", "Clone"), *others):
         assert schema.validate(etree.parse(folder / "context.xml")), schema.error_log
 
 

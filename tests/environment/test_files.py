@@ -6,7 +6,7 @@ import stat
 
 import pytest
 
-from admin_gui.actions import entries
+from admin_gui.actions.settings import entries
 from admin_gui.environment import files
 from admin_gui.environment.folder import state_folder
 from admin_gui.sdk.errors import AdminError

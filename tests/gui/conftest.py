@@ -1,6 +1,6 @@
 import pytest
 
-from admin_gui.actions import environments
+from admin_gui.actions.environments import lifecycle
 from tests.gui.operator import Operator
 
 
@@ -14,6 +14,6 @@ def operator(qtbot):
 @pytest.fixture
 def opened(operator, tmp_path):
     """The folder of a Demo that the window shows."""
-    folder = environments.create(tmp_path / "Demo", demo=True)
+    folder = lifecycle.create(tmp_path / "Demo", demo=True)
     operator.start(folder)
     return folder

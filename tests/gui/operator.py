@@ -15,8 +15,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from admin_gui.gui.badges import badge
-from admin_gui.gui.start import open_window
+from admin_gui.gui.app.start import open_window
+from admin_gui.gui.tree.badges import badge
 
 PATIENCE = int(os.environ.get("GUI_PATIENCE_MS", 60_000))
 

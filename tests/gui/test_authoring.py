@@ -6,14 +6,14 @@ import psutil
 import pytest
 from PySide6.QtWidgets import QApplication, QCheckBox, QLabel
 
-from admin_gui.actions import environments
+from admin_gui.actions.environments import lifecycle
 from tests.authoring import ledger
 from tests.fixtures import Site
 
 
 @pytest.fixture
 def books(operator, tmp_path):
-    site = ledger.set_up(Site(environments.create(tmp_path / "Test")))
+    site = ledger.set_up(Site(lifecycle.create(tmp_path / "Test")))
     operator.start(site.folder)
     return site
 
@@ -90,7 +90,9 @@ def test_a_try_that_hangs_is_ended_by(operator, books, button):
     def answer(dialog):
         operator.press("Send Events", dialog)
         operator.until(lambda: ["insert", "EMPLOYEES ISN 999000004", "Running…"] in dialog.listing.texts())
-        (child,) = (each for each in psutil.Process().children() if "admin_gui.adapter.try_worker" in each.cmdline())
+        (child,) = (
+            each for each in psutil.Process().children() if "admin_gui.adapter.workers.try_worker" in each.cmdline()
+        )
         children.append(child)
         operator.press(button, dialog)
         if button == "Cancel":

@@ -3,7 +3,7 @@
 import pytest
 from PySide6.QtWidgets import QComboBox
 
-from tests.actions.test_renamed_parameters import SAVED, cells, release
+from tests.actions.settings.test_renamed_parameters import SAVED, cells, release
 
 
 @pytest.fixture

@@ -5,14 +5,15 @@
 import psutil
 import pytest
 
-from admin_gui.actions import running
-from admin_gui.adapter import log, requests
-from admin_gui.adapter.status import UPGRADE_ADVICE, read_status, status_path
-from admin_gui.environment import listing
+from admin_gui.actions.running import steering
+from admin_gui.adapter.log import log_file
+from admin_gui.adapter.status.status_file import UPGRADE_ADVICE, read_status, status_path
+from admin_gui.adapter.supervisor import control_client
+from admin_gui.environment import registry
 from tests.adapter.conftest import bare_plant, plant, recorder_scans  # noqa: F401
 from tests.adapter.lines import commit, insert, inserts
 from tests.adapter.older import older_admin, older_plant  # noqa: F401
-from tests.adapter.test_health import fill_the_journal, gated  # noqa: F401
+from tests.adapter.status.test_health import fill_the_journal, gated  # noqa: F401
 
 
 def view(operator, title):
@@ -93,7 +94,7 @@ def test_an_unreadable_status_is_shown_and_a_frozen_adapter_can_be_ended(operato
     finally:
         path.write_bytes(content)
     operator.until(operator.action("Stop").isEnabled)
-    monkeypatch.setattr(requests, "ANSWER_SECONDS", 0.1)
+    monkeypatch.setattr(control_client, "ANSWER_SECONDS", 0.1)
     operator.choose("Stop", "End It by Force")
     operator.until(operator.action("Start").isEnabled)
     assert "has not answered" in operator.messages[0]
@@ -111,12 +112,12 @@ def test_an_older_adapter_is_shown_and_a_restart_replaces_it(operator, older_pla
     operator.press("Restart", notice)
     operator.until(lambda: row_of(operator, "Test") == ("Running", "good"))
     assert not older_plant.status.awaits_upgrade
-    running.stop(older_plant.folder)
+    steering.stop(older_plant.folder)
 
 
 @pytest.mark.parametrize("upset", ["a wide line", "a shorter window"])
 def test_the_log_view_keeps_following(operator, site, upset):
-    log.append(site.folder, log.lines("INFO", "One", "\n".join(f"line {number}" for number in range(300))))
+    log_file.append(site.folder, log_file.lines("INFO", "One", "\n".join(f"line {number}" for number in range(300))))
     window = operator.start(site.folder)
     log_view = view(operator, "Log")
     bar = log_view.view.verticalScrollBar()
@@ -127,29 +128,29 @@ def test_the_log_view_keeps_following(operator, site, upset):
     operator.until(lambda: shows_at_end("line 299"))
     height = log_view.view.viewport().height()
     if upset == "a wide line":
-        log.append(site.folder, log.lines("INFO", "One", "wide " * 300))
+        log_file.append(site.folder, log_file.lines("INFO", "One", "wide " * 300))
     else:
         above, below = window.down.sizes()
         window.down.setSizes([above + 40, below - 40])
     operator.until(lambda: log_view.view.viewport().height() < height)
-    log.append(site.folder, log.lines("INFO", "One", "the next"))
+    log_file.append(site.folder, log_file.lines("INFO", "One", "the next"))
     operator.until(lambda: shows_at_end("the next"))
 
 
 @pytest.mark.parametrize("is_open", [True, False])
 def test_a_typo_in_the_list_of_environments_gives_one_message(operator, site, qtbot, is_open):
-    content = listing.path().read_bytes()
+    content = registry.path().read_bytes()
     if is_open:
         operator.start()
     with qtbot.capture_exceptions() as reported:
-        listing.path().write_bytes(content[:-3])
+        registry.path().write_bytes(content[:-3])
         if not is_open:
             operator.start()
         operator.until(lambda: reported)
         workspace = operator.window.workspace
         for _ in range(3):
             qtbot.waitSignal(workspace._timer.timeout, timeout=60_000).wait()
-        listing.path().write_bytes(content)
+        registry.path().write_bytes(content)
         operator.select("Test")
     [(_, error, _)] = reported
     assert "Cannot read the list of environments" in str(error)

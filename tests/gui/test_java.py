@@ -2,10 +2,10 @@
 
 from PIL import Image
 
-from admin_gui.actions import entries
-from admin_gui.adapter.setup import Setup
-from admin_gui.packages import processes
-from tests.packages import jars
+from admin_gui.actions.settings import entries
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.packages.process import process_tree
+from tests.packages.java import jars
 
 
 def test_a_jar_gets_its_tree_entry_icon_editor_and_check(operator, opened, tmp_path, monkeypatch):
@@ -16,7 +16,7 @@ def test_a_jar_gets_its_tree_entry_icon_editor_and_check(operator, opened, tmp_p
     assert operator.window.workspace.selected.package in operator.window.workspace.setup(opened).packages
     assert operator.select("Recorder").icon(0).pixmap(16).toImage().pixelColor(8, 8).name() == "#ff0000"
 
-    setup = Setup.load(opened)
+    setup = LoadedEnvironment.load(opened)
     entries.add(setup, entries.new_entry(setup, entries.find_type(setup, "target", "Recorder"), "From Java"), None)
     operator.open("From Java")
     operator.type("Count", "12")
@@ -25,7 +25,7 @@ def test_a_jar_gets_its_tree_entry_icon_editor_and_check(operator, opened, tmp_p
     assert "count=12" in (opened / "From Java.txt").read_text()
 
     operator.quit()
-    monkeypatch.setattr(processes, "Tree", None)
+    monkeypatch.setattr(process_tree, "Tree", None)
     operator.start(opened)
     operator.open("From Java")
     assert operator.field("Count").text() == "12"

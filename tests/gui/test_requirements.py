@@ -5,10 +5,10 @@ import threading
 import pytest
 from PySide6.QtWidgets import QApplication, QProgressDialog
 
-from admin_gui.actions import requirements
-from admin_gui.adapter import acceptance
-from admin_gui.environment import places
-from tests.packages import wheels
+from admin_gui.actions.packages import requirements
+from admin_gui.environment import user_folders
+from admin_gui.packages import trust
+from tests.packages.requirements import wheels
 from tests.packages.sources import target
 
 
@@ -49,7 +49,7 @@ def test_requirements_that_were_declined_can_be_installed_later(operator, opened
     operator.choose("Register Package", operator.picking(package), "Register Only")
     assert "Choose Install Requirements" in operator.select("needy.py").toolTip(0)
     operator.choose("Install Requirements", "Cancel")
-    assert not (places.data_folder() / "libraries").exists()
+    assert not (user_folders.data_folder() / "libraries").exists()
     operator.choose("Install Requirements", "Install")
     operator.select("Needy 1.0")
     operator.select("needy.py")
@@ -60,7 +60,7 @@ def test_requirements_that_were_declined_can_be_installed_later(operator, opened
 def test_scan_again_does_not_run_a_withheld_package(operator, opened, write, tmp_path):
     path = write("mine/late.py", target("Late"))
     operator.choose("Register Package", operator.picking(path))
-    acceptance.distrust(opened, [str(path)])
+    trust.distrust(opened, [str(path)])
     path.write_text(target("Late", before=f"open({str(tmp_path / 'ran')!r}, 'w').close()"))
     operator.select("Packages").setExpanded(True)
     operator.select("late.py")

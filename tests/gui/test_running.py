@@ -5,9 +5,10 @@ import json
 import pytest
 from PySide6.QtWidgets import QPlainTextEdit
 
-from admin_gui.actions import environments, running
-from admin_gui.adapter import log
-from admin_gui.adapter.status import read_status
+from admin_gui.actions.environments import lifecycle
+from admin_gui.actions.running import steering
+from admin_gui.adapter.log import log_file
+from admin_gui.adapter.status.status_file import read_status
 from tests.fixtures import Site
 
 PICKY = """
@@ -27,14 +28,14 @@ PICKY = """
 
 @pytest.fixture
 def live(tmp_path, write):
-    site = Site(environments.create(tmp_path / "Live"))
+    site = Site(lifecycle.create(tmp_path / "Live"))
     site.events = write("Live/events.jsonl", "")
     site.register(write("picky.py", PICKY))
     site.add("In", {"source": "events.jsonl"}, "Event File", "source")
     site.add("One", {}, "Picky")
     site.add("Two", {"refuses": "NONE"}, "Picky")
     yield site
-    running.stop(site.folder)
+    steering.stop(site.folder)
 
 
 def feed(site, name, **more):
@@ -142,8 +143,8 @@ def test_a_check_that_is_out_of_date_says_so(operator, live):
 
 
 def test_the_log_view_follows_filters_pages_and_jumps_to_a_start(operator, live):
-    log.append(live.folder, log.lines("INFO", log.ADAPTER, f"{log.STARTED} someone"))
-    log.append(live.folder, log.lines("INFO", "One", "\n".join(f"line {number}" for number in range(6000))))
+    log_file.append(live.folder, log_file.lines("INFO", log_file.ADAPTER, f"{log_file.STARTED} someone"))
+    log_file.append(live.folder, log_file.lines("INFO", "One", "\n".join(f"line {number}" for number in range(6000))))
     operator.start(live.folder)
     operator.choose("Log")
     view = operator.window.views.view("Log")
@@ -153,7 +154,7 @@ def test_the_log_view_follows_filters_pages_and_jumps_to_a_start(operator, live)
         return [line.text.partition("] ")[2] for line in view.lines]
 
     operator.until(lambda: shown()[-1:] == ["line 5999"])
-    log.append(live.folder, log.lines("ERROR", "Two", "<b>trouble</b>"))
+    log_file.append(live.folder, log_file.lines("ERROR", "Two", "<b>trouble</b>"))
     operator.until(lambda: shown()[-1] == "<b>trouble</b>")
     operator.until(lambda: view.view.verticalScrollBar().setValue(0) or shown()[1] == "line 0")
     assert shown()[1:] == [f"line {number}" for number in range(3999)]

@@ -5,8 +5,8 @@ import sys
 
 from PySide6.QtCore import Qt
 
-from admin_gui.actions import environments
-from admin_gui.environment import places
+from admin_gui.actions.environments import lifecycle
+from admin_gui.environment import user_folders
 from tests.fixtures import Site
 
 CRASHING = """
@@ -16,7 +16,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from admin_gui.environment import places
-from admin_gui.gui.start import open_window
+from admin_gui.gui.app.start import open_window
 
 application = QApplication([])
 window = open_window(folder := Path(sys.argv[1]))
@@ -36,7 +36,7 @@ def cells(operator, tree):
 
 
 def test_a_target_is_promoted_with_one_difference_left_out(operator, site, tmp_path):
-    production = Site(environments.create(tmp_path / "Production"))
+    production = Site(lifecycle.create(tmp_path / "Production"))
     site.save({"count": "7", "text": "for tests"})
     site.add("Other")
     operator.start(site.folder)
@@ -110,7 +110,7 @@ def test_saving_to_a_protected_environment_shows_the_change_and_can_be_called_of
 
 def test_unsaved_edits_survive_a_crash_and_no_secret_lies_about(operator, site):
     assert subprocess.run([sys.executable, "-c", CRASHING, site.folder], timeout=120).returncode == 9
-    (kept,) = places.data_folder().glob("unsaved/*.edits")
+    (kept,) = user_folders.data_folder().glob("unsaved/*.edits")
     assert b"unsaved-secret" not in kept.read_bytes()
     site.save({"count": "5"})
     operator.start()
@@ -119,7 +119,7 @@ def test_unsaved_edits_survive_a_crash_and_no_secret_lies_about(operator, site):
     assert site.entry().attribute("description") == "typed before the crash"
     assert (site.values()["password"], site.values()["count"]) == ("unsaved-secret", 5)
     operator.choose("Quit")
-    assert list(places.data_folder().glob("unsaved/*")) == []
+    assert list(user_folders.data_folder().glob("unsaved/*")) == []
 
 
 def test_the_layout_and_the_open_tabs_come_back(operator, site):

@@ -6,10 +6,10 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication
 
-from admin_gui.actions import environments
-from admin_gui.adapter.setup import Setup
-from admin_gui.gui import theme
-from admin_gui.gui.menus import COMMANDS, MENUS
+from admin_gui.actions.environments import lifecycle
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.gui.theme import style
+from admin_gui.gui.window.menus import COMMANDS, MENUS
 
 SMALL = """
     from admin_gui.sdk import AbstractTarget, String
@@ -27,7 +27,7 @@ def command(*words):
 
 
 def saved(folder, name):
-    setup = Setup.load(folder)
+    setup = LoadedEnvironment.load(folder)
     return setup.settings(setup.environment.entry(name))
 
 
@@ -129,8 +129,8 @@ def test_a_word_in_a_number_field_stays_in_the_editor_and_the_rest_is_saved(oper
 
 
 def test_a_broken_file_is_never_overwritten_and_the_others_still_open(operator, tmp_path):
-    broken = environments.create(tmp_path / "Broken")
-    environments.create(tmp_path / "Demo", demo=True)
+    broken = lifecycle.create(tmp_path / "Broken")
+    lifecycle.create(tmp_path / "Demo", demo=True)
     (broken / "context.xml").write_text('<Context formatVersion="1" name="Broken">\n<Target name="a">\n</Context>\n')
     window = operator.start()
     operator.until(lambda: window.views.view("Problems").rows)
@@ -180,7 +180,7 @@ def test_a_typed_secret_is_encrypted_though_its_package_has_broken_meanwhile(ope
     operator.until(operator.window.tabs.editor.notice.isVisible)
     operator.choose("Save")
     assert "very-secret" not in (opened / "context.xml").read_text()
-    assert Setup.load(opened).environment.secrets.reveal("One.token") == "very-secret"
+    assert LoadedEnvironment.load(opened).environment.secrets.reveal("One.token") == "very-secret"
 
 
 def test_test_uses_the_unsaved_values(operator, opened, write):
@@ -276,9 +276,9 @@ def test_the_theme_can_be_chosen(operator, opened):
         return answer
 
     operator.choose("Preferences", choose(2))
-    assert theme.colours() is theme.DARK
+    assert style.colours() is style.DARK
     operator.choose("Preferences", choose(1))
-    assert theme.colours() is theme.LIGHT
+    assert style.colours() is style.LIGHT
 
 
 def test_with_no_display_the_program_points_to_the_commands():
@@ -292,11 +292,11 @@ def test_with_no_display_the_program_points_to_the_commands():
 
 
 def test_a_warm_start_imports_no_package_and_no_heavy_library(tmp_path):
-    Setup.load(environments.create(tmp_path / "Demo", demo=True))
+    LoadedEnvironment.load(lifecycle.create(tmp_path / "Demo", demo=True))
     script = """
 import sys
 from PySide6.QtWidgets import QApplication
-from admin_gui.gui.start import open_window
+from admin_gui.gui.app.start import open_window
 application = QApplication([])
 window = open_window()
 while not window.activity.pulses:
@@ -307,7 +307,7 @@ print(*sys.modules)
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     heavy = {"sqlalchemy", "sqlite3", "psycopg", "PIL", "pluggy", "cryptography", "jpype", "pyarrow", "psutil"}
     assert not heavy & set(modules)
-    assert not [name for name in modules if "audit_trail" in name or name.startswith("admin_gui.targets")]
+    assert not [name for name in modules if "audit_trail" in name or name.startswith("admin_gui.builtin.hooks")]
 
 
 def test_commands_act_on_the_editor_in_which_the_user_works(operator, opened):

@@ -4,9 +4,9 @@ import zipfile
 
 import pytest
 
-from admin_gui.packages import catalog
-from admin_gui.packages.child import Child
 from admin_gui.packages.descriptions import Launch, Package
+from admin_gui.packages.process.child import Child
+from admin_gui.packages.scan import catalog
 
 
 @pytest.fixture

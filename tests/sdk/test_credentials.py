@@ -2,7 +2,7 @@
 
 import pytest
 
-from admin_gui.packages.masking import masker
+from admin_gui.packages.process.masking import masker
 from admin_gui.sdk import credentials
 
 

@@ -7,14 +7,14 @@ import platform
 from PySide6.QtCore import qVersion
 
 from admin_gui import __version__
-from admin_gui.gui import dialogs
-from admin_gui.gui.bench import Bench
+from admin_gui.gui.commands.command_context import CommandContext
+from admin_gui.gui.dialogs import prompts
 
 
-def about(bench: Bench) -> None:
+def about(bench: CommandContext) -> None:
     message = (
         f"Target Adapter Administration {__version__}\n\n"
         "Sets up, starts and watches the targets of replicated Adabas data.\n\n"
         f"Python {platform.python_version()}, Qt {qVersion()}"
     )
-    dialogs.tell(bench.parent, "About", message, "application")
+    prompts.tell(bench.parent, "About", message, "application")

@@ -8,33 +8,35 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit
 
-from admin_gui.actions.scaffolding import Scaffold, command_line
-from admin_gui.gui import appearance, dialogs, parts, text
-from admin_gui.gui.bench import Bench
+from admin_gui.actions.packages.scaffolding import Scaffold, command_line
+from admin_gui.gui.app.background import wait_for
 from admin_gui.gui.commands import packages
-from admin_gui.gui.try_dialog import TryDialog
-from admin_gui.gui.work import wait_for
-from admin_gui.packages import catalog
+from admin_gui.gui.commands.command_context import CommandContext
+from admin_gui.gui.dialogs import prompts
+from admin_gui.gui.dialogs.try_dialog import TryDialog
+from admin_gui.gui.theme import appearance
+from admin_gui.gui.widgets import layouts, text
+from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Stored
 
 
-def new_package(bench: Bench) -> None:
+def new_package(bench: CommandContext) -> None:
     picture = bench.workspace.current
     setup = picture.setup if picture else None
     advice = "Writes a small Python target that works, with an icon and tests."
-    dialog = dialogs.Dialog(bench.parent, "New target package", "Create", advice)
+    dialog = prompts.Dialog(bench.parent, "New target package", "Create", advice)
     dialog.setMinimumWidth(560)
     name = dialog.add_line("Name")
     name.setPlaceholderText("Such as Search Index")
     start = str(appearance.remembered().value("newPackageFolder", str(Path.home())))
-    place = parts.named(QLineEdit(start), "Create in")
+    place = layouts.named(QLineEdit(start), "Create in")
 
     def browse() -> None:
         if chosen := QFileDialog.getExistingDirectory(dialog, "Create the package in", place.text()):
             place.setText(chosen)
 
-    dialog.fields.addRow("Create in", parts.row(place, parts.button("Browse…", browse)))
+    dialog.fields.addRow("Create in", layouts.row(place, layouts.button("Browse…", browse)))
     registers = QCheckBox(text.no_mnemonic(f"Register it in {setup.name if setup else ''}"))
     registers.setChecked(True)
     dialog.fields.addRow("", registers)
@@ -56,11 +58,11 @@ def new_package(bench: Bench) -> None:
         _show_next_steps(bench, written[0])
 
 
-def _show_next_steps(bench: Bench, scaffold: Scaffold) -> None:
+def _show_next_steps(bench: CommandContext, scaffold: Scaffold) -> None:
     advice = f"Edit {scaffold.code.name}: each save renews its open editors. These lines install the SDK and test it."
-    dialog = dialogs.Dialog(bench.parent, f"{scaffold.type_name} is ready", "", advice)
+    dialog = prompts.Dialog(bench.parent, f"{scaffold.type_name} is ready", "", advice)
     lines = "\n".join([command_line("cd", str(scaffold.folder)), *scaffold.test_commands()])
-    view = parts.text_view("Commands", lines)
+    view = layouts.text_view("Commands", lines)
     view.setLineWrapMode(view.LineWrapMode.NoWrap)
     view.setFixedHeight(view.fontMetrics().lineSpacing() * 6 + 8)
     dialog.body.addWidget(view)
@@ -68,13 +70,13 @@ def _show_next_steps(bench: Bench, scaffold: Scaffold) -> None:
         "Copy": lambda: QGuiApplication.clipboard().setText(f"{lines}\n"),
         "Open Folder": lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(str(scaffold.folder))),
     }.items():
-        dialog.buttons.addButton(parts.button(title, act), dialog.buttons.ButtonRole.ActionRole)
+        dialog.buttons.addButton(layouts.button(title, act), dialog.buttons.ButtonRole.ActionRole)
     view.setFocus()
     dialog.setMinimumWidth(min(760, dialog.screen().availableSize().width()))
     dialog.ask()
 
 
-def shown_settings(bench: Bench) -> dict[str, Stored] | None:
+def shown_settings(bench: CommandContext) -> dict[str, Stored] | None:
     """The values in the selected target's editor, if that is open."""
     if (editor := bench.tabs.editor_of(bench.folder, bench.node.name)) is None:
         return None
@@ -82,5 +84,5 @@ def shown_settings(bench: Bench) -> dict[str, Stored] | None:
     return editor.draft.settings()
 
 
-def try_events(bench: Bench) -> None:
+def try_events(bench: CommandContext) -> None:
     TryDialog(bench.parent, bench.setup, bench.entry, shown_settings(bench)).ask()

@@ -2,36 +2,36 @@
 
 from __future__ import annotations
 
-from admin_gui.gui.bench import Bench
+from admin_gui.gui.commands.command_context import CommandContext
 
 
-def save(bench: Bench) -> None:
+def save(bench: CommandContext) -> None:
     if (editor := bench.tabs.editor) and bench.tabs.save([editor]):
         bench.say(f"Saved {editor.title}.")
 
 
-def save_all(bench: Bench) -> None:
+def save_all(bench: CommandContext) -> None:
     if bench.tabs.save(bench.tabs.editors()):
         bench.say("Saved all.")
 
 
-def undo(bench: Bench) -> None:
+def undo(bench: CommandContext) -> None:
     if editor := bench.tabs.editor:
         editor.form.undo_stack.undo()
 
 
-def redo(bench: Bench) -> None:
+def redo(bench: CommandContext) -> None:
     if editor := bench.tabs.editor:
         editor.form.undo_stack.redo()
 
 
-def test(bench: Bench) -> None:
+def test(bench: CommandContext) -> None:
     bench.tabs.edit(bench.folder, bench.node.name).test()
 
 
-def close(bench: Bench) -> None:
+def close(bench: CommandContext) -> None:
     bench.tabs.close_pages([page for page in bench.tabs.pages() if page is bench.tabs.currentWidget()])
 
 
-def close_all(bench: Bench) -> None:
+def close_all(bench: CommandContext) -> None:
     bench.tabs.close_pages(bench.tabs.pages())

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
-from admin_gui.actions import entries
+from admin_gui.actions.settings import entries
 from admin_gui.environment.settings import PROPERTIES
-from admin_gui.gui import dialogs, outline, parts, text
-from admin_gui.gui.bench import Bench
+from admin_gui.gui.app.background import wait_for
+from admin_gui.gui.app.workspace import Node
 from admin_gui.gui.commands import environments
-from admin_gui.gui.context_page import ContextPage
-from admin_gui.gui.work import wait_for
-from admin_gui.gui.workspace import Node
+from admin_gui.gui.commands.command_context import CommandContext
+from admin_gui.gui.dialogs import prompts
+from admin_gui.gui.pages.context_page import ContextPage
+from admin_gui.gui.tree import tree_rows
+from admin_gui.gui.widgets import layouts, text
 from admin_gui.packages.descriptions import TypeDescription
 from admin_gui.sdk.errors import AdminError
 
 
-def open_selected(bench: Bench) -> None:
+def open_selected(bench: CommandContext) -> None:
     kind = bench.node.kind
     if kind == "entry":
         bench.tabs.edit(bench.folder, bench.node.name)
@@ -29,19 +31,19 @@ def open_selected(bench: Bench) -> None:
         _add(bench, "source" if kind == "sources" or (found and found.kind == "source") else "target")
 
 
-def show_context(bench: Bench) -> None:
+def show_context(bench: CommandContext) -> None:
     bench.tabs.show_page(ContextPage, bench.folder, lambda: ContextPage(bench.workspace, bench.folder))
 
 
-def add_target(bench: Bench) -> None:
+def add_target(bench: CommandContext) -> None:
     _add(bench, "target")
 
 
-def add_source(bench: Bench) -> None:
+def add_source(bench: CommandContext) -> None:
     _add(bench, "source")
 
 
-def _selected_type(bench: Bench) -> TypeDescription | None:
+def _selected_type(bench: CommandContext) -> TypeDescription | None:
     node = bench.node
     if node.kind == "entry":
         return bench.setup.type_of(bench.entry)
@@ -51,15 +53,15 @@ def _selected_type(bench: Bench) -> TypeDescription | None:
     )
 
 
-def _add(bench: Bench, kind: str) -> None:
+def _add(bench: CommandContext, kind: str) -> None:
     setup = bench.change(bench.folder, "Reading the packages", bench.setup.scanned)
     types = sorted((each for each in setup.types if each.kind == kind), key=lambda each: each.name.casefold())
     if not types:
         raise AdminError(" ".join(scan.error for scan in setup.scans.values() if scan))
-    dialog = dialogs.Dialog(bench.parent, f"Add a {kind} to {setup.name}", "Add")
-    choices = parts.named(QListWidget(), "Type")
+    dialog = prompts.Dialog(bench.parent, f"Add a {kind} to {setup.name}", "Add")
+    choices = layouts.named(QListWidget(), "Type")
     for each in types:
-        QListWidgetItem(outline.type_icon(each), outline.type_title(setup, each), choices)
+        QListWidgetItem(tree_rows.type_icon(each), tree_rows.type_title(setup, each), choices)
     choices.setFixedHeight(max(4, min(len(types), 10)) * (max(choices.fontMetrics().height(), 16) + 10) + 4)
     summary = text.label(role="muted", wrap=True)
     summary.setMinimumHeight(summary.fontMetrics().lineSpacing() * 2)
@@ -92,12 +94,12 @@ def _add(bench: Bench, kind: str) -> None:
         bench.tabs.edit(setup.folder, name.text().strip())
 
 
-def _is_saved(bench: Bench, before: str) -> bool:
+def _is_saved(bench: CommandContext, before: str) -> bool:
     editor = bench.tabs.editor_of(bench.folder, bench.node.name)
     return editor is None or bench.tabs.settle([editor], before, other_answer="")
 
 
-def rename(bench: Bench) -> None:
+def rename(bench: CommandContext) -> None:
     if bench.node.kind != "entry":
         environments.rename(bench)
         return
@@ -105,7 +107,7 @@ def rename(bench: Bench) -> None:
     if not _is_saved(bench, "renaming it"):
         return
     setup, was_open = bench.setup, bench.tabs.editor_of(folder, old) is not None
-    new = dialogs.ask_name(
+    new = prompts.ask_name(
         bench.parent,
         f"Rename {old}",
         "Rename",
@@ -119,12 +121,12 @@ def rename(bench: Bench) -> None:
         bench.workspace.select(Node("entry", folder, new))
 
 
-def duplicate(bench: Bench) -> None:
+def duplicate(bench: CommandContext) -> None:
     old, folder = bench.entry.name, bench.folder
     if not _is_saved(bench, "duplicating it"):
         return
     setup = bench.setup
-    new = dialogs.ask_name(
+    new = prompts.ask_name(
         bench.parent,
         f"Duplicate {old}",
         "Duplicate",
@@ -136,20 +138,20 @@ def duplicate(bench: Bench) -> None:
         bench.tabs.edit(folder, new)
 
 
-def switch(bench: Bench) -> None:
+def switch(bench: CommandContext) -> None:
     setup, name = bench.setup, bench.entry.name
     enabled = not setup.is_enabled(bench.entry)
     bench.change(setup.folder, f"Saving {name}", lambda: entries.set_enabled(setup, [name], enabled))
     bench.say(f"{name} is {'enabled' if enabled else 'disabled'}.")
 
 
-def delete(bench: Bench) -> None:
+def delete(bench: CommandContext) -> None:
     setup, entry = bench.setup, bench.entry
     what = "settings, secrets and property table" if PROPERTIES in setup.parameters(entry) else "settings and secrets"
     question = f'Delete the {entry.kind} "{entry.name}" from {setup.name}, with its {what}?'
     if loss := wait_for(bench.parent, "Looking at the journal", lambda: entries.loss_on_removal(setup, entry.name)):
         question += f"\n\n{loss}"
-    if dialogs.choose(bench.parent, f"Delete {entry.name}", question, ["Delete"], risky=True):
+    if prompts.choose(bench.parent, f"Delete {entry.name}", question, ["Delete"], risky=True):
         bench.change(setup.folder, f"Deleting {entry.name}", lambda: entries.remove(setup, entry.name))
         if editor := bench.tabs.editor_of(setup.folder, entry.name):
             bench.tabs.discard(editor)

@@ -9,14 +9,17 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QFormLayout, QScrollArea
 
-from admin_gui.actions import job_import, previewing
-from admin_gui.gui import appearance, dialogs, parts, signs, text, theme
-from admin_gui.gui.bench import Bench
+from admin_gui.actions.go_etl import job_import
+from admin_gui.actions.running import previewing
+from admin_gui.gui.app.background import wait_for
 from admin_gui.gui.commands.authoring import shown_settings
-from admin_gui.gui.work import wait_for
+from admin_gui.gui.commands.command_context import CommandContext
+from admin_gui.gui.dialogs import prompts
+from admin_gui.gui.theme import appearance, style
+from admin_gui.gui.widgets import layouts, notice_bar, text
 
 
-def import_job(bench: Bench) -> None:
+def import_job(bench: CommandContext) -> None:
     setup, start = bench.setup, str(appearance.remembered().value("jobFolder", str(Path.home())))
     kinds = "go-etl jobs (*.json);;All files (*)"
     chosen, _ = QFileDialog.getOpenFileName(bench.parent, f"Import a go-etl job into {setup.name}", start, kinds)
@@ -30,25 +33,25 @@ def import_job(bench: Bench) -> None:
     bench.say(added)
     if imported.notes:
         advice = f"{added} Nothing was connected to or run."
-        _show_notes(dialogs.Dialog(bench.parent, f"Imported {path.name}", "", advice), imported.notes)
+        _show_notes(prompts.Dialog(bench.parent, f"Imported {path.name}", "", advice), imported.notes)
 
 
-def _show_notes(dialog: dialogs.Dialog, notes: list[job_import.Note]) -> None:
-    rows = QFormLayout(horizontalSpacing=theme.LARGE, verticalSpacing=theme.MEDIUM)
-    rows.setContentsMargins(*[theme.LARGE] * 4)
+def _show_notes(dialog: prompts.Dialog, notes: list[job_import.Note]) -> None:
+    rows = QFormLayout(horizontalSpacing=style.LARGE, verticalSpacing=style.MEDIUM)
+    rows.setContentsMargins(*[style.LARGE] * 4)
     for note in notes:
         where = text.label(note.where, "muted")
         where.setAlignment(Qt.AlignmentFlag.AlignTop)
         rows.addRow(where, text.label(note.what, wrap=True))
-    area = parts.named(QScrollArea(widgetResizable=True), "Not carried over, or changed")
-    area.setWidget(parts.frame(rows))
+    area = layouts.named(QScrollArea(widgetResizable=True), "Not carried over, or changed")
+    area.setWidget(layouts.frame(rows))
     dialog.body.addWidget(text.label(area.accessibleName(), "heading"))
     dialog.body.addWidget(area, 1)
     dialog.resize(dialog.screen().availableSize().boundedTo(QSize(720, min(560, 210 + 44 * len(notes)))))
     dialog.ask()
 
 
-def preview(bench: Bench) -> None:
+def preview(bench: CommandContext) -> None:
     setup, entry, settings, cancel = bench.setup, bench.entry, shown_settings(bench), threading.Event()
     title = f"Preview of {entry.name}"
     shown = wait_for(
@@ -58,15 +61,15 @@ def preview(bench: Bench) -> None:
         cancel,
     )
     advice = f"What it would make of the files of {', '.join(shown.sources)}. Nothing was written."
-    dialog = dialogs.Dialog(bench.parent, title, "", advice)
+    dialog = prompts.Dialog(bench.parent, title, "", advice)
     if shown.gaps:
-        dialog.body.addWidget(gaps := signs.Notice())
+        dialog.body.addWidget(gaps := notice_bar.Notice())
         gaps.say("warning", f"Not all is shown. {' '.join(shown.gaps)}")
-    view = parts.text_view(title, shown.text)
+    view = layouts.text_view(title, shown.text)
     view.setLineWrapMode(view.LineWrapMode.NoWrap)
     view.setPlaceholderText("It would make nothing of them.")
     dialog.body.addWidget(view, 1)
-    copy = parts.button("Copy", lambda: QGuiApplication.clipboard().setText(shown.text))
+    copy = layouts.button("Copy", lambda: QGuiApplication.clipboard().setText(shown.text))
     dialog.buttons.addButton(copy, dialog.buttons.ButtonRole.ActionRole)
     view.setFocus()
     dialog.resize(dialog.screen().availableSize().boundedTo(QSize(820, 620)))

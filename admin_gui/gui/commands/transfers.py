@@ -7,43 +7,47 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QListWidget, QListWidgetItem
 
-from admin_gui.actions import archives, consent, protection
-from admin_gui.actions.promoting import Promotion
-from admin_gui.adapter.setup import Setup
+from admin_gui.actions import consent
+from admin_gui.actions.environments import archives, protection
+from admin_gui.actions.environments.promoting import Promotion
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.files import file_name
-from admin_gui.gui import dialogs, icons, outline, parts, text
-from admin_gui.gui.bench import Bench
+from admin_gui.gui.app.background import Background, wait_for
+from admin_gui.gui.app.workspace import Node
 from admin_gui.gui.commands import environments
-from admin_gui.gui.difference_tree import DifferenceTree
-from admin_gui.gui.work import Background, wait_for
-from admin_gui.gui.workspace import Node
+from admin_gui.gui.commands.command_context import CommandContext
+from admin_gui.gui.dialogs import prompts
+from admin_gui.gui.theme import icons
+from admin_gui.gui.tree import tree_rows
+from admin_gui.gui.widgets import layouts, text
+from admin_gui.gui.widgets.difference_tree import DifferenceTree
 from admin_gui.sdk.errors import AdminError
 
 _ARCHIVES = "Exported environments (*.zip);;All files (*)"
 
 
-class PromoteDialog(dialogs.Dialog):
-    def __init__(self, bench: Bench, names: list[str], destination: Path | None) -> None:
+class PromoteDialog(prompts.Dialog):
+    def __init__(self, bench: CommandContext, names: list[str], destination: Path | None) -> None:
         advice = "Untick what is to stay as it is. Each environment keeps its own addresses, paths and secrets."
         super().__init__(bench.parent, f"Promote from {bench.setup.name}", "Promote", advice)
         self._bench, self._source, self._background = bench, bench.setup, Background(self)
         self.promotion: Promotion | None = None
         self._asked: object = None
         self.to, self.entries = (
-            parts.named(QComboBox(), "To", minimumWidth=220),
-            parts.named(QListWidget(), "Sources and targets"),
+            layouts.named(QComboBox(), "To", minimumWidth=220),
+            layouts.named(QListWidget(), "Sources and targets"),
         )
         for picture in bench.workspace.pictures.values():
             if picture.setup and picture.folder != self._source.folder:
                 self.to.addItem(icons.icon("environment", picture.colour), picture.name, str(picture.folder))
         self.to.setCurrentIndex(max(0, self.to.findData(str(destination))))
         for entry in self._source.environment.entries("target") + self._source.environment.entries("source"):
-            item = QListWidgetItem(outline.type_icon(self._source.type_of(entry)), entry.name, self.entries)
+            item = QListWidgetItem(tree_rows.type_icon(self._source.type_of(entry)), entry.name, self.entries)
             item.setCheckState(Qt.CheckState.Checked if entry.name in names else Qt.CheckState.Unchecked)
         self.entries.setFixedWidth(190)
         self.tree = DifferenceTree(checkable=True)
-        self.fields.add("To", parts.row(self.to, parts.STRETCH))
-        self.body.addLayout(parts.row(self.entries, self.tree), 1)
+        self.fields.add("To", layouts.row(self.to, layouts.STRETCH))
+        self.body.addLayout(layouts.row(self.entries, self.tree), 1)
         self.warning = text.label(role="warning", wrap=True)
         self.body.addWidget(self.warning)
         self.resize(min(980, bench.parent.width() - 40), min(600, bench.parent.height() - 40))
@@ -78,7 +82,9 @@ class PromoteDialog(dialogs.Dialog):
                 self.main.setEnabled(bool(self.promotion and self.promotion.differences))
 
         self._background.run(
-            lambda: Promotion(Setup.load(self._source.folder), Setup.load(destination), names), done, done
+            lambda: Promotion(LoadedEnvironment.load(self._source.folder), LoadedEnvironment.load(destination), names),
+            done,
+            done,
         )
 
     def _promote(self) -> None:
@@ -91,7 +97,7 @@ class PromoteDialog(dialogs.Dialog):
             raise
 
 
-def promote(bench: Bench, destination: Path | None = None) -> None:
+def promote(bench: CommandContext, destination: Path | None = None) -> None:
     setup, node = bench.setup, bench.node
     if not any(each.setup for each in bench.workspace.pictures.values() if each.folder != setup.folder):
         raise AdminError("There is no other environment to promote to. Create one with File > New Environment.")
@@ -103,7 +109,7 @@ def promote(bench: Bench, destination: Path | None = None) -> None:
     names = (
         [node.name]
         if node.kind == "entry"
-        else [each.name for each in targets if outline.type_node(setup, each) == node]
+        else [each.name for each in targets if tree_rows.type_node(setup, each) == node]
     )
     dialog = PromoteDialog(bench, names, destination)
     if dialog.ask() and (done := dialog.promotion):
@@ -114,7 +120,7 @@ def promote(bench: Bench, destination: Path | None = None) -> None:
         bench.say(f"Promoted to {done.destination.name}. Its History can undo that.")
 
 
-def export(bench: Bench) -> None:
+def export(bench: CommandContext) -> None:
     setup = bench.setup
     if not bench.tabs.settle(
         bench.tabs.pages(setup.folder), "the export, which takes what is saved", "Export Without Saving"
@@ -125,17 +131,17 @@ def export(bench: Bench) -> None:
     )
     if not chosen:
         return
-    saved = wait_for(bench.parent, "Reading the packages", lambda: Setup.load(setup.folder))
+    saved = wait_for(bench.parent, "Reading the packages", lambda: LoadedEnvironment.load(setup.folder))
     plan = wait_for(bench.parent, "Listing the files", lambda: archives.export_plan(saved))
     advice = "Whoever gets the archive can read these files. Secrets, state, logs and history are never in it."
-    dialog = dialogs.Dialog(bench.parent, f"Export {setup.name}", "Export", advice)
+    dialog = prompts.Dialog(bench.parent, f"Export {setup.name}", "Export", advice)
     environments.show_plan(dialog, saved, plan)
     dialog.act = lambda: wait_for(dialog, f"Exporting {setup.name}", lambda: archives.export(saved, Path(chosen), plan))
     if dialog.ask():
         bench.say(f"Exported {setup.name} to {chosen}, with its packages and without its secrets.")
 
 
-def import_archive(bench: Bench) -> None:
+def import_archive(bench: CommandContext) -> None:
     chosen, _ = QFileDialog.getOpenFileName(bench.parent, "Import an environment", str(Path.home()), _ARCHIVES)
     if not chosen:
         return
@@ -143,7 +149,7 @@ def import_archive(bench: Bench) -> None:
         "Its sources and targets arrive disabled. Its packages are programs. "
         "They run, with all the rights of this account, only once you have accepted them."
     )
-    dialog = dialogs.Dialog(bench.parent, f"Import {Path(chosen).name}", "Import", advice)
+    dialog = prompts.Dialog(bench.parent, f"Import {Path(chosen).name}", "Import", advice)
     trust, answers = QCheckBox("I trust this archive, and accept its packages"), [False]
     trust.toggled.connect(answers.append)
     dialog.fields.addRow("", trust)
@@ -153,11 +159,13 @@ def import_archive(bench: Bench) -> None:
             return archives.import_archive(Path(chosen), folder, name, trust=answers[-1])
 
     if folder := environments.ask_place(bench, dialog, Path(chosen).stem, make):
-        secrets = wait_for(bench.parent, "Reading the packages", lambda: archives.secrets_to_enter(Setup.load(folder)))
+        secrets = wait_for(
+            bench.parent, "Reading the packages", lambda: archives.secrets_to_enter(LoadedEnvironment.load(folder))
+        )
         bench.say(f"Imported {bench.setup.name}, with its sources and targets disabled. {environments.HOW_TO_ENABLE}")
         if secrets:
             bench.show_view("Problems")
-            dialogs.tell(
+            prompts.tell(
                 bench.parent,
                 "Secrets to enter",
                 "An archive holds no secrets. Enter these:\n\n" + "\n".join(secrets),
@@ -165,7 +173,7 @@ def import_archive(bench: Bench) -> None:
             )
 
 
-def accept(bench: Bench) -> None:
+def accept(bench: CommandContext) -> None:
     setup = bench.setup
     held = protection.withheld(setup)
     packages = [bench.node.package] if bench.node.package in held and bench.node.package else held

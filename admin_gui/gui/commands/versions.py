@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from admin_gui.gui.bench import Bench
-from admin_gui.gui.compare_page import ComparePage
-from admin_gui.gui.history_page import HistoryPage
+from admin_gui.gui.commands.command_context import CommandContext
+from admin_gui.gui.pages.compare_page import ComparePage
+from admin_gui.gui.pages.history_page import HistoryPage
 
 
-def compare(bench: Bench) -> None:
+def compare(bench: CommandContext) -> None:
     bench.tabs.show_page(ComparePage, bench.folder, lambda: ComparePage(bench.workspace, bench.folder))
 
 
-def history(bench: Bench) -> None:
+def history(bench: CommandContext) -> None:
     name = bench.node.name if bench.node.kind == "entry" else ""
     bench.tabs.show_page(HistoryPage, bench.folder, lambda: HistoryPage(bench, bench.folder)).narrow_to(name)

@@ -8,7 +8,7 @@ from admin_gui.gui.form.field import FULL_WIDTH
 from admin_gui.gui.form.heading import INDENT
 from admin_gui.gui.form.lettering import ERROR_INDENT, Lettering
 from admin_gui.gui.form.rows import FieldRow, Row
-from admin_gui.gui.theme import LARGE, MEDIUM, SMALL, TIGHT, WIDE
+from admin_gui.gui.theme.style import LARGE, MEDIUM, SMALL, TIGHT, WIDE
 
 #: Kept free beside each field, so that nothing moves when its reset button appears.
 _RESET = 30

@@ -9,11 +9,11 @@ from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from admin_gui.gui import theme
 from admin_gui.gui.form.arrangement import Arrangement
 from admin_gui.gui.form.lettering import Lettering
 from admin_gui.gui.form.rows import FieldRow, GroupRow, Row, settle_groups
-from admin_gui.gui.text import tooltip
+from admin_gui.gui.theme import style
+from admin_gui.gui.widgets.text import tooltip
 
 
 class Canvas(QWidget):
@@ -66,7 +66,7 @@ class Canvas(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(event.rect(), QColor(theme.colours().surface))
+            painter.fillRect(event.rect(), QColor(style.colours().surface))
             for row in self.between(event.rect().top(), event.rect().bottom()):
                 if isinstance(row, FieldRow):
                     self.lettering.paint(painter, row)

@@ -8,9 +8,10 @@ from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, QPersistentModel
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter, QPen
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from admin_gui.gui import icons, theme
 from admin_gui.gui.form.field import Edit, Field
 from admin_gui.gui.form.table_model import Index, TableModel
+from admin_gui.gui.theme import icons
+from admin_gui.gui.theme import style as theme
 from admin_gui.sdk.parameters import Choice
 
 _ICON = 14

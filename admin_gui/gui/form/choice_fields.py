@@ -7,11 +7,11 @@ from PySide6.QtGui import QFontMetrics, QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
 from admin_gui.environment.references import REFERENCE
-from admin_gui.gui import icons
-from admin_gui.gui.form import history
+from admin_gui.gui.form import undo
+from admin_gui.gui.form.control_characters import one_line
 from admin_gui.gui.form.field import Field, in_force
-from admin_gui.gui.form.stand_ins import one_line
-from admin_gui.gui.text import no_mnemonic
+from admin_gui.gui.theme import icons
+from admin_gui.gui.widgets.text import no_mnemonic
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.parameters import Choice, Parameter, Stored
 
@@ -72,7 +72,7 @@ class _ComboBox(QComboBox):
         event.ignore()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if not history.passes_up(event):
+        if not undo.passes_up(event):
             super().keyPressEvent(event)
 
 

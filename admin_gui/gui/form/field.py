@@ -10,9 +10,9 @@ from PySide6.QtCore import QRect
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QWidget
 
-from admin_gui.actions.draft import Draft
-from admin_gui.gui import theme
-from admin_gui.gui.form.history import Cell
+from admin_gui.actions.settings.draft import Draft
+from admin_gui.gui.form.undo import Cell
+from admin_gui.gui.theme import style
 from admin_gui.sdk.parameters import Parameter, Stored
 
 #: The width of a field of text, in average characters.
@@ -83,7 +83,7 @@ class Field:
         for button in reversed(self.buttons):
             width = max(button.sizeHint().width(), _BUTTON_WIDTH * button.fontMetrics().averageCharWidth())
             button.setGeometry(right - width, rect.top(), width, rect.height())
-            right -= width + theme.SMALL
+            right -= width + style.SMALL
         self.widget.setGeometry(rect.left(), rect.top(), right - rect.left(), rect.height())
 
     def focus(self, cell: Cell | None = None) -> None:

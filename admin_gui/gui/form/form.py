@@ -9,15 +9,15 @@ from PySide6.QtCore import QEvent, QLocale, Signal
 from PySide6.QtGui import QKeyEvent, QUndoStack
 from PySide6.QtWidgets import QWidget
 
-from admin_gui.actions.draft import Draft
-from admin_gui.gui.form import history, marks
+from admin_gui.actions.settings.draft import Draft
+from admin_gui.gui.form import field_decorations, undo
 from admin_gui.gui.form.field import Edit, Host
+from admin_gui.gui.form.field_types import field_type
 from admin_gui.gui.form.heading import Heading
-from admin_gui.gui.form.history import Cell, Place, Step
-from admin_gui.gui.form.kinds import field_type
 from admin_gui.gui.form.lettering import Lettering
 from admin_gui.gui.form.rows import FieldRow, GroupRow, Row, carry_over, rows_of
 from admin_gui.gui.form.sheet import Sheet
+from admin_gui.gui.form.undo import Cell, Place, Step
 from admin_gui.sdk.parameters import Stored
 
 
@@ -108,9 +108,9 @@ class Form(Sheet):
         self.focus_field(next((key for key, row in self._fields.items() if row.applies), ""))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if history.is_undo(event):
+        if undo.is_undo(event):
             self.undo_stack.undo()
-        elif history.is_redo(event):
+        elif undo.is_redo(event):
             self.undo_stack.redo()
         else:
             super().keyPressEvent(event)
@@ -163,8 +163,8 @@ class Form(Sheet):
     def _dress(self, row: FieldRow) -> None:
         if row.field:
             row.field.show(self.draft.get(row.key), self.draft.saved.get(row.key))
-            marks.mark_error(row)
-            marks.offer_reset(row, self._reset)
+            field_decorations.mark_error(row)
+            field_decorations.offer_reset(row, self._reset)
 
     def _edited(self, key: str, edit: Edit) -> None:
         self._record(Place(key, edit.cell), self.draft.enter(key, edit.shown), "Edit", typed=edit.typed)

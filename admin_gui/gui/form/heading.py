@@ -6,8 +6,8 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QFont, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
-from admin_gui.gui import icons, theme
-from admin_gui.gui.text import no_mnemonic
+from admin_gui.gui.theme import icons, style
+from admin_gui.gui.widgets.text import no_mnemonic
 
 #: A group's fields are indented to where its title starts.
 INDENT = 20
@@ -37,22 +37,22 @@ class Heading(QAbstractButton):
             super().keyPressEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, middle, font = theme.colours(), self.height() // 2, self.font()
+        colours, middle, font = style.colours(), self.height() // 2, self.font()
         font.setWeight(QFont.Weight.DemiBold)
         with QPainter(self) as painter:
             painter.setFont(font)
-            metrics, left = painter.fontMetrics(), INDENT + theme.TIGHT
+            metrics, left = painter.fontMetrics(), INDENT + style.TIGHT
             title = metrics.elidedText(self._title, Qt.TextElideMode.ElideRight, self.width() - 3 * INDENT)
-            right = left + metrics.horizontalAdvance(title) + theme.SMALL
+            right = left + metrics.horizontalAdvance(title) + style.SMALL
             if self.hasFocus():
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setPen(QColor(colours.accent))
                 painter.drawRoundedRect(QRect(0, 2, right, self.height() - 4).toRectF().translated(0.5, 0.5), 5, 5)
             chevron = "expanded" if self.isChecked() else "collapsed"
-            icons.paint(painter, QRect(theme.TIGHT, middle - _ICON // 2, _ICON, _ICON), chevron)
+            icons.paint(painter, QRect(style.TIGHT, middle - _ICON // 2, _ICON, _ICON), chevron)
             painter.setPen(QColor(colours.text))
             painter.drawText(self.rect().adjusted(left, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, title)
             if self.holds_a_fault and not self.isChecked():
                 icons.paint(painter, QRect(right + 2, middle - _ICON // 2, _ICON, _ICON), "error", "error")
                 right += INDENT
-            painter.fillRect(right + theme.TIGHT, middle, self.width(), 1, QColor(colours.border))
+            painter.fillRect(right + style.TIGHT, middle, self.width(), 1, QColor(colours.border))

@@ -8,9 +8,9 @@ from __future__ import annotations
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 
-from admin_gui.gui import icons, theme
 from admin_gui.gui.form.field import line_height
 from admin_gui.gui.form.rows import FieldRow
+from admin_gui.gui.theme import icons, style
 
 #: The room for the icon before an error.
 ERROR_INDENT = 19
@@ -56,7 +56,7 @@ class Lettering:
         return self._small_metrics.boundingRect(0, 0, width, 0, _WRAPPED, _cut(text)).height()
 
     def paint(self, painter: QPainter, row: FieldRow) -> None:
-        colours = theme.colours()
+        colours = style.colours()
         self._paint_label(painter, row)
         painter.setFont(self._small)
         if row.error:
@@ -73,11 +73,11 @@ class Lettering:
         metrics, left = self.metrics, row.label_rect.left()
         baseline = row.label_rect.top() + (self.line - metrics.height()) // 2 + metrics.ascent()
         painter.setFont(self.font)
-        painter.setPen(QColor(theme.colours().text))
+        painter.setPen(QColor(style.colours().text))
         for number, line in enumerate(row.label_lines):
             painter.drawText(left, baseline + number * metrics.lineSpacing(), line)
         if row.parameter.required:
-            painter.setPen(QColor(theme.colours().error))
+            painter.setPen(QColor(style.colours().error))
             last = baseline + (len(row.label_lines) - 1) * metrics.lineSpacing()
             painter.drawText(left + metrics.horizontalAdvance(row.label_lines[-1]), last, _MARK)
 

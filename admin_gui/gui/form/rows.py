@@ -8,8 +8,8 @@ from PySide6.QtCore import QRect
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from admin_gui.gui.form.field import Field
+from admin_gui.gui.form.field_types import field_type
 from admin_gui.gui.form.heading import Heading
-from admin_gui.gui.form.kinds import field_type
 from admin_gui.sdk.metadata import describe
 from admin_gui.sdk.parameters import Group, Layout, Parameter
 

@@ -8,9 +8,9 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
-from admin_gui.gui import theme
 from admin_gui.gui.form.canvas import Canvas
 from admin_gui.gui.form.rows import FieldRow, Row
+from admin_gui.gui.theme import style
 
 #: A form with up to this many fields is made whole at once.
 _SMALL = 40
@@ -103,8 +103,8 @@ class Sheet(QScrollArea):
     def _reveal(self, row: Row) -> None:
         self._to_reveal = None if self.isVisible() else row
         bar = self.verticalScrollBar()
-        lowest = row.bottom + theme.SMALL - self.viewport().height()
-        bar.setValue(min(max(bar.value(), lowest), row.top - theme.LARGE))
+        lowest = row.bottom + style.SMALL - self.viewport().height()
+        bar.setValue(min(max(bar.value(), lowest), row.top - style.LARGE))
 
     def _focused(self) -> Row | None:
         widget: QWidget | None = self._canvas.focusWidget()

@@ -8,13 +8,13 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QAction, QFontMetrics, QKeySequence
 from PySide6.QtWidgets import QApplication, QToolButton, QToolTip
 
-from admin_gui.gui import icons, theme
 from admin_gui.gui.form import spreadsheet
 from admin_gui.gui.form.field import Field, line_height
-from admin_gui.gui.form.history import Cell
 from admin_gui.gui.form.table_model import TableModel
 from admin_gui.gui.form.table_view import TableView
-from admin_gui.gui.text import count
+from admin_gui.gui.form.undo import Cell
+from admin_gui.gui.theme import icons, style
+from admin_gui.gui.widgets.text import count
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.parameters import Parameter, Rows, Stored, Table
 
@@ -41,7 +41,7 @@ class TableField(Field):
     def size(cls, parameter: Parameter, stored: Stored | None, metrics: QFontMetrics) -> tuple[int, int]:
         assert isinstance(parameter, Table)
         rows = min(max(len(_rows(parameter, stored)), _FEWEST_ROWS), _MOST_ROWS)
-        height = (rows + 2) * line_height(metrics) + theme.TIGHT + _FRAME_AND_SCROLL_BAR
+        height = (rows + 2) * line_height(metrics) + style.TIGHT + _FRAME_AND_SCROLL_BAR
         return 20 * len(parameter.columns) * metrics.averageCharWidth(), height
 
     def _build(self) -> None:
@@ -78,7 +78,7 @@ class TableField(Field):
             button.setToolButtonStyle(styles.ToolButtonTextBesideIcon if is_roomy else styles.ToolButtonIconOnly)
             right -= button.sizeHint().width()
             button.setGeometry(right, rect.top(), button.sizeHint().width(), line)
-        self.widget.setGeometry(rect.adjusted(0, line + theme.TIGHT, 0, 0))
+        self.widget.setGeometry(rect.adjusted(0, line + style.TIGHT, 0, 0))
 
     def focus(self, cell: Cell | None = None) -> None:
         if cell:

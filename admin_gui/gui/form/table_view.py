@@ -15,11 +15,11 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractItemDelegate, QHeaderView, QMenu, QTableView, QWidget
 
-from admin_gui.gui import theme
-from admin_gui.gui.form import history
+from admin_gui.gui.form import undo
 from admin_gui.gui.form.cells import Cells
 from admin_gui.gui.form.field import line_height
 from admin_gui.gui.form.table_model import TableModel, caption
+from admin_gui.gui.theme import style
 from admin_gui.sdk.parameters import Boolean, Number
 
 _SAMPLED_ROWS = 30
@@ -108,7 +108,7 @@ class TableView(QTableView):
             command.trigger()
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.state() != self.State.EditingState:
             self.edit(self.currentIndex(), self.EditTrigger.EditKeyPressed, event)
-        elif not history.passes_up(event):
+        elif not undo.passes_up(event):
             super().keyPressEvent(event)
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
@@ -142,7 +142,7 @@ class TableView(QTableView):
         super().paintEvent(event)
         if not self._model.rows:
             with QPainter(self.viewport()) as painter:
-                painter.setPen(QColor(theme.colours().muted))
+                painter.setPen(QColor(style.colours().muted))
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(self.viewport().rect(), flags, "No rows yet. Press Add, or paste from a spreadsheet.")
 

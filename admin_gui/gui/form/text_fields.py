@@ -8,10 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QPlainTextEdit, QPushButton
 
-from admin_gui.gui import icons
-from admin_gui.gui.form import history
+from admin_gui.gui.form import undo
+from admin_gui.gui.form.control_characters import StandIns
 from admin_gui.gui.form.field import Field, in_force, line_height
-from admin_gui.gui.form.stand_ins import StandIns
+from admin_gui.gui.theme import icons
 from admin_gui.sdk.parameters import Directory, Parameter, Stored
 
 _NO_LIMIT = 2**31 - 1
@@ -23,7 +23,7 @@ class _LineEdit(QLineEdit):
         if event.matches(QKeySequence.StandardKey.Paste):
             # A spreadsheet or a terminal ends what it copies with a line break.
             self.insert(QApplication.clipboard().text().rstrip("\r\n"))
-        elif not history.passes_up(event):
+        elif not undo.passes_up(event):
             super().keyPressEvent(event)
 
 
@@ -31,7 +31,7 @@ class _BlockEdit(QPlainTextEdit):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.InsertLineSeparator):
             self.insertPlainText("\n")  # Qt's own would be U+2028
-        elif not history.passes_up(event):
+        elif not undo.passes_up(event):
             super().keyPressEvent(event)
 
 

@@ -9,16 +9,16 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from admin_gui.packages import locations
-from admin_gui.packages.channel import scratch_folder
 from admin_gui.packages.descriptions import Launch, Package, PassedOver
-from admin_gui.packages.forms import Contents
-from admin_gui.packages.icons import MAX_BYTES, SUFFIXES
 from admin_gui.packages.java import jvm
 from admin_gui.packages.java.class_files import Hierarchy
 from admin_gui.packages.java.settings import JavaSettings
 from admin_gui.packages.java.target import JavaTarget
-from admin_gui.packages.versions import MAX_MANIFEST_BYTES, parse_manifest
+from admin_gui.packages.loading.loader import Contents
+from admin_gui.packages.loading.versions import MAX_MANIFEST_BYTES, parse_manifest
+from admin_gui.packages.process.channel import scratch_folder
+from admin_gui.packages.scan import locations
+from admin_gui.packages.scan.icons import MAX_BYTES, SUFFIXES
 from admin_gui.sdk.errors import AdminError
 
 

@@ -12,9 +12,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from admin_gui.packages import channel, failures
 from admin_gui.packages.java import SDK
 from admin_gui.packages.java.settings import JavaSettings
+from admin_gui.packages.loading import failures
+from admin_gui.packages.process import channel
 from admin_gui.sdk.errors import AdminError
 
 OLDEST_JAVA = 11

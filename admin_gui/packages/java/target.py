@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from admin_gui.environment.properties import complete, with_rows
-from admin_gui.packages.channel import scratch_folder
-from admin_gui.packages.java import SDK, assembly, jvm, packing, rows
+from admin_gui.packages.java import SDK, jvm, object_building, packing, rows
+from admin_gui.packages.process.channel import scratch_folder
 from admin_gui.sdk.component import split_words
 from admin_gui.sdk.errors import AdminError, Permanent
 from admin_gui.sdk.events import Command, Event, Field
@@ -41,7 +41,7 @@ class JavaTarget(AbstractTarget):
     def _use(self, instance: Any) -> None:
         # Seen as the interface, its own overloads cannot be mistaken for that one's methods.
         self._java = jvm.java(f"{SDK}.IUserTarget") @ instance
-        self._delivery = assembly.Delivery(self._java)
+        self._delivery = object_building.Delivery(self._java)
 
     @staticmethod
     def announce_properties(path: Path) -> None:

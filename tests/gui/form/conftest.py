@@ -3,15 +3,15 @@
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from admin_gui.actions.draft import Draft
-from admin_gui.gui import theme
+from admin_gui.actions.settings.draft import Draft
 from admin_gui.gui.form.form import Form
+from admin_gui.gui.theme import style
 
 
 @pytest.fixture
 def open_form(qapp, qtbot, tmp_path):
     if not qapp.styleSheet():
-        theme.apply(qapp, "light")
+        style.apply(qapp, "light")
 
     def open_form(layout, saved=None, size=(900, 700), **options):
         form = Form(Draft(layout, saved or {}, tmp_path), **options)

@@ -1,0 +1,1 @@
+"""Making, copying, promoting and examining whole environments."""

@@ -1,0 +1,1 @@
+"""Importing go-etl's jobs."""

@@ -1,0 +1,1 @@
+"""Registering packages, installing their requirements, and writing new ones."""

@@ -1,0 +1,1 @@
+"""Checking, trying, starting and stopping."""

@@ -1,0 +1,1 @@
+"""Editing, saving and protecting the settings of sources, targets and environments."""

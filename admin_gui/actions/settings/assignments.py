@@ -1,0 +1,59 @@
+"""Settings as a command gives them, `KEY=VALUE`, checked by the rules of the editor."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from admin_gui.actions.settings.editing import EntryDraft
+from admin_gui.environment.context import folded
+from admin_gui.environment.settings import PROPERTIES
+from admin_gui.sdk.errors import AdminError, InvalidValue
+from admin_gui.sdk.parameters import Boolean, Choice, Number, Stored, Table
+
+
+def enter_all(draft: EntryDraft, given: Mapping[str, str | None]) -> None:
+    """Put the values into the draft, None for the default. One that is at fault raises `AdminError`."""
+    keys = []
+    for wanted, text in given.items():
+        keys.append(key := _key(draft, wanted))
+        try:
+            draft.set(key, None if text is None else _stored(draft, key, text))
+        except InvalidValue as error:
+            raise _at_fault(draft, key, str(error)) from None
+    for key in keys:
+        if draft.get(key) and (fault := draft.fault(key)):
+            raise _at_fault(draft, key, fault.message)
+
+
+def _at_fault(draft: EntryDraft, key: str, message: str) -> AdminError:
+    return AdminError(f"{draft.entry.name or draft.setup.name}: {draft.label(key)} ({key.lstrip('@')}): {message}")
+
+
+def _key(draft: EntryDraft, wanted: str) -> str:
+    """A type's own key wins over a standard setting, which `@` then tells apart."""
+    if wanted in draft.parameters:
+        return wanted
+    for spelling in (wanted, f"@{wanted}"):
+        if alike := [key for key in draft.parameters if folded(key) == folded(spelling)]:
+            return alike[0]
+    if draft.entry.name and not draft.setup.type_of(draft.entry):
+        raise AdminError(f"{draft.entry.name}: {draft.setup.why_missing(draft.entry)}")
+    what = draft.entry.type or "An environment"
+    if wanted == PROPERTIES:
+        raise AdminError(f"{what} has no property table.")
+    keys = ", ".join(key.lstrip("@") for key in draft.parameters if key != PROPERTIES)
+    raise AdminError(f'{what} has no parameter "{wanted}". It has: {keys}.')
+
+
+def _stored(draft: EntryDraft, key: str, text: str) -> Stored:
+    parameter = draft.parameters[key]
+    if isinstance(parameter, Table):
+        rows, columns = parameter.store(text), [column.key for column in parameter.columns]
+        if unknown := [column for row in rows for column in row if column not in columns]:
+            raise InvalidValue(f'There is no column "{unknown[0]}". The columns are: {", ".join(columns)}.')
+        return rows
+    if isinstance(parameter, Boolean | Choice) and text.strip() and "${" not in text:
+        return parameter.store(parameter.value(text))
+    if isinstance(parameter, Number):
+        return text.strip()
+    return text

@@ -1,0 +1,1 @@
+"""Comparing and restoring saved versions."""

@@ -1,0 +1,1 @@
+"""An environment's settings, joined with the types in its packages."""

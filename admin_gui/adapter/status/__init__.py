@@ -1,0 +1,1 @@
+"""What the adapter tells others of how it runs."""

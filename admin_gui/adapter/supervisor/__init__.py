@@ -1,0 +1,1 @@
+"""The adapter's main process, which starts, watches and stops the workers."""

@@ -1,0 +1,1 @@
+"""The child processes in which sources read and targets are given events."""

@@ -1,0 +1,1 @@
+"""The built-in sources and targets. Each system has a folder, and all stand on the SDK alone."""

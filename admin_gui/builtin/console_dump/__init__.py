@@ -1,0 +1,1 @@
+"""The Console Dump target."""

@@ -1,0 +1,1 @@
+"""What each make of database does in its own way."""

@@ -1,0 +1,93 @@
+"""How PostgreSQL spells values: those that Python has no type for, and those of a column that becomes text."""
+
+from __future__ import annotations
+
+import re
+
+from admin_gui.builtin.database.column_capacity import Room
+from admin_gui.sdk.temporal import OutOfRange
+
+_FAR_YEAR = re.compile(r"([+-]?\d+)(.*)")
+#: Year 0 is 1 BC.
+_YEARS = {"date": range(-4712, 5_874_898), "timestamp": range(-4712, 294_277)}
+_END_OF_DAY = "24:00:00"
+
+
+def spell_out_of_range(value: OutOfRange, room: Room) -> str | None:
+    """Returns the text that the server reads as this value, or None if the column cannot hold it."""
+    if value.is_infinite:
+        return str(value)
+    if room.kind == "time":
+        return _END_OF_DAY if value == _END_OF_DAY else None
+    found = _FAR_YEAR.fullmatch(value)
+    if found is None or int(found[1]) not in _YEARS[room.kind]:
+        return None
+    year = int(found[1])
+    rest = found[2]
+    return f"{year}{rest}" if year > 0 else f"{1 - year:04}{rest} BC"
+
+
+def text_expression(name: str, room: Room) -> str:
+    """Returns SQL that spells the values of a column as `fitting.as_text` does."""
+    if room.kind == "float":
+        return _float_text(name)
+    if room.kind == "decimal" and room.scale is not None:
+        return _decimal_text(name, room.scale)
+    if room.kind == "bytes":
+        return f"replace(encode({name}, 'base64'), chr(10), '')"
+    if room.kind == "time":
+        return _time_text(name, room.is_zoned)
+    if room.kind in ("date", "timestamp"):
+        return _date_text(name, room)
+    return f"{name}::text"
+
+
+def _decimal_text(name: str, scale: int) -> str:
+    fraction = f"rtrim(split_part({name}::text, '.', 2), '0')"
+    padded = f"rpad({fraction}, greatest({scale}, length({fraction})), '0')"
+    finite = f"rtrim(split_part({name}::text, '.', 1) || '.' || {padded}, '.')"
+    return f"CASE WHEN {name}::text ~ '[0-9]' THEN {finite} ELSE {name}::text END"
+
+
+def _float_text(name: str) -> str:
+    """Python writes `.0`, begins with exponents one place later, and finds shorter digits for some large numbers."""
+    fixed = f"regexp_replace({name}::text::numeric::text, '^(-?[0-9]+)$', '\\1.0')"
+    cases = [
+        f"WHEN {name} IN ('NaN', 'Infinity', '-Infinity') THEN replace(lower({name}::text), 'infinity', 'inf')",
+        f"WHEN {name} = 0 THEN {name}::text || '.0'",
+        f"WHEN abs({name}) < 1e-4 OR abs({name}) > 1e300 THEN {name}::text",
+        f"WHEN abs({name}) < 1e16 THEN {fixed}",
+    ]
+    for digits in (14, 15):
+        rounded = f"ltrim(to_char({name}, '9.{'9' * digits}EEEE'))"
+        cases.append(f"WHEN {rounded}::float8 = {name} THEN regexp_replace({rounded}, '[.]?0*e', 'e')")
+    return f"CASE {' '.join(cases)} ELSE {name}::text END"
+
+
+def _clock_text(value: str) -> str:
+    return f"replace(to_char({value}, 'HH24:MI:SS.US'), '.000000', '')"
+
+
+def _time_text(name: str, is_zoned: bool) -> str:
+    clock = _clock_text(f"{name}::time")
+    if not is_zoned:
+        return clock
+    return f"{clock} || regexp_replace(substring({name}::text FROM '[+-].*'), '^...$', '\\&:00')"
+
+
+def _date_text(name: str, room: Room) -> str:
+    """A year outside 1 to 9999 reads as `OutOfRange` has it."""
+    year = f"extract(year FROM {name})::integer"
+    is_near = f"{year} BETWEEN 1 AND 9999"
+    far_year = f"CASE {year} WHEN -1 THEN '0000' ELSE to_char({year} + ({year} < 0)::integer, 'FMS9990000') END"
+    parts = [
+        f"CASE WHEN {is_near} THEN to_char({year}, 'FM0000') ELSE {far_year} END",
+        f"to_char(extract(month FROM {name}), '\"-\"FM00')",
+        f"to_char(extract(day FROM {name}), '\"-\"FM00')",
+    ]
+    if room.kind == "timestamp":
+        parts.append(f"CASE WHEN {is_near} THEN ' ' ELSE 'T' END")
+        parts.append(_clock_text(name))
+    if room.is_zoned:
+        parts.append("'+00:00'")
+    return f"CASE WHEN isfinite({name}) THEN {' || '.join(parts)} ELSE {name}::text END"

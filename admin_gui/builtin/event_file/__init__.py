@@ -1,0 +1,1 @@
+"""The Event File source."""

@@ -1,0 +1,101 @@
+"""Finds out whether a partition still goes on where a source left it. Its offset alone cannot tell.
+
+A topic that is made anew has a new id, where the brokers give ids. And the last message that was read is no longer at
+its offset, which shows on any broker.
+"""
+
+from __future__ import annotations
+
+import time
+import zlib
+from collections.abc import Mapping
+from enum import Enum
+from typing import Any, NamedTuple
+
+from admin_gui.builtin.kafka.barriers import Partition
+from admin_gui.builtin.kafka.cluster import TRIES, Cluster
+from admin_gui.sdk import AdminError
+
+#: By topic and partition number: the offset and the checksum of the last message that was read.
+LastMessages = dict[str, dict[str, list[int]]]
+
+
+class GapKind(Enum):
+    """Why a partition does not go on at its offset. Each value says so to the operator."""
+
+    OTHER_CLUSTER = "The offsets of {topic} are another cluster's, so they do not tell what has been read here."
+    MADE_ANEW = "The topic {topic} was made anew or cut back, so its offsets do not tell what has been read."
+    DELETED = "{topic}, partition {number} no longer has the next message: Kafka has deleted it unread."
+
+
+class Gap(NamedTuple):
+    kind: GapKind
+    partition: Partition
+
+    def __str__(self) -> str:
+        topic, number = self.partition
+        return self.kind.value.format(topic=topic, number=number)
+
+
+def with_last_messages(known: LastMessages, messages: Mapping[Partition, Any]) -> LastMessages:
+    """Returns a copy in which these are the last messages of their partitions."""
+    known = dict(known)
+    for (topic, number), message in messages.items():
+        known[topic] = {**known.get(topic, {}), str(number): [message.offset(), _checksum(message)]}
+    return known
+
+
+def _checksum(message: Any) -> int:
+    return zlib.crc32(b"%d %b %b" % (message.timestamp()[1], message.key() or b"", message.value() or b""))
+
+
+def find_gaps(
+    cluster: Cluster, consumer: Any, offsets: Mapping[Partition, int], last_messages: LastMessages
+) -> list[Gap]:
+    """Examines the partitions that are to be read from these offsets. The consumer must not be reading any."""
+    oldest = cluster.oldest_offsets(list(offsets))
+    ends = cluster.end_offsets(list(offsets))
+    gaps = []
+    checksums = {}
+    for partition, offset in offsets.items():
+        topic, number = partition
+        last = last_messages.get(topic, {}).get(str(number))
+        if offset > ends[partition]:
+            gaps.append(Gap(GapKind.MADE_ANEW, partition))
+        elif offset < oldest[partition]:
+            gaps.append(Gap(GapKind.DELETED, partition))
+        elif last and last[0] >= oldest[partition]:
+            checksums[partition] = last
+    found = _first_messages(consumer, {partition: last[0] for partition, last in checksums.items()})
+    for partition, (offset, checksum) in checksums.items():
+        message = found[partition]
+        # Compaction may have removed the message, and then it tells nothing.
+        if not message.error() and message.offset() == offset and _checksum(message) != checksum:
+            gaps.append(Gap(GapKind.MADE_ANEW, partition))
+    return gaps
+
+
+def _first_messages(consumer: Any, offsets: Mapping[Partition, int]) -> dict[Partition, Any]:
+    """Returns the first message of each partition from its offset on, or the notice that there is none."""
+    from confluent_kafka import TopicPartition
+
+    found: dict[Partition, Any] = {}
+    if offsets:
+        consumer.incremental_assign([TopicPartition(*partition, offset) for partition, offset in offsets.items()])
+    deadline = time.monotonic() + sum(TRIES)
+    while len(found) < len(offsets):
+        if time.monotonic() > deadline:
+            topic, number = next(iter(offsets.keys() - found.keys()))
+            raise AdminError(f"Kafka does not answer for {topic}, partition {number}. Check that it has a leader.")
+        message = consumer.poll(0.1)
+        if message is None:
+            continue
+        error = message.error()
+        if error and error.name() != "_PARTITION_EOF":
+            raise AdminError(f"Cannot read {message.topic() or 'from Kafka'}: {error.str()}.")
+        partition = message.topic(), message.partition()
+        if partition not in found:
+            found[partition] = message
+            consumer.incremental_unassign([TopicPartition(*partition)])
+            deadline = time.monotonic() + sum(TRIES)
+    return found

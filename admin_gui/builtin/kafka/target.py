@@ -1,0 +1,234 @@
+"""The built-in target that writes to Kafka topics."""
+
+from __future__ import annotations
+
+import re
+import uuid
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from admin_gui.builtin.connections import forwarding
+from admin_gui.builtin.connections.declarations import Declarations, as_operation
+from admin_gui.builtin.connections.steps import attempt
+from admin_gui.builtin.kafka.barriers import Barrier
+from admin_gui.builtin.kafka.cluster import TOPIC_NAME, Cluster
+from admin_gui.builtin.kafka.keys import Keys
+from admin_gui.builtin.kafka.parameters import configuration, kafka_parameters
+from admin_gui.sdk import (
+    AdminError,
+    Command,
+    Event,
+    Layout,
+    Permanent,
+    Step,
+    String,
+    encode_event,
+    encode_json,
+)
+
+#: Stands for the file in the topic of a command that names none.
+NO_FILE = "adapter-commands"
+_PLACEHOLDER = re.compile(r"\{(file|source|subscription)\}")
+_TOO_LARGE = "Raise message.max.bytes in the further client settings, and the topic's max.message.bytes."
+
+
+class _Route(NamedTuple):
+    """Where the records of one file and origin go."""
+
+    topic: str
+    keys: Keys
+    #: For a file that several origins share: the origin, and what gives the partition of a key without it.
+    shared_origin: str | None = None
+    partition_of: Callable[[bytes], int] | None = None
+
+
+class Kafka(forwarding.Forwarding):
+    """Writes each file's events to a Kafka topic, keyed by the record's key."""
+
+    libraries = ("confluent_kafka",)
+    _producer: Any = None
+
+    def getMetadata(self) -> Layout:
+        topic = String(
+            "topic",
+            "Topic",
+            default="{file}",
+            required=True,
+            per_environment=True,
+            help="Such as adabas.{file}. {file}, {subscription} and {source} stand for the event's own.",
+        )
+        return kafka_parameters(topic, forwarding.batch_parameter(20_000))
+
+    def setParameter(self, name: str, parameters: Mapping[str, Any]) -> None:
+        super().setParameter(name, parameters)
+        self._pattern: str = parameters["topic"].strip()
+        if not TOPIC_NAME.fullmatch(_PLACEHOLDER.sub("x", self._pattern)):
+            raise AdminError("Topic (topic): use only letters, digits, . _ - and {file}, {subscription} or {source}.")
+        #: By file, origin, subscription and source: how the latest event was sent.
+        self._routes: dict[tuple[str, str | None, str | None, str], _Route] = {}
+        #: By topic.
+        self._declarations: defaultdict[str, Declarations] = defaultdict(Declarations)
+        self._found: set[str] = set()
+        self._refusals: list[AdminError] = []
+
+    @cached_property
+    def _cluster(self) -> Cluster:
+        return Cluster(self, may_create=not self.checking)
+
+    def verify(self) -> Iterator[Step]:
+        yield attempt(f"Connect to {self._cluster.servers}", self._cluster.topics)
+        if not _PLACEHOLDER.search(self._pattern) and self._pattern not in self._cluster.topics():
+            yield Step(f"Find {self._pattern}", True, "It is not there yet: create it, unless the brokers do that.")
+
+    def isServiceOkay(self) -> bool:
+        from confluent_kafka import Producer
+
+        self._cluster.topics()
+        if self._producer is None:
+            refusals = self._refusals
+
+            def on_delivery(error: Any, message: Any) -> None:
+                if error and not refusals:
+                    refusals.append(_refusal(error, message.topic()))
+
+            own = {
+                "enable.idempotence": True,  # with acks=all: a retry neither doubles nor overtakes
+                "partitioner": "murmur2_random",  # as Java's clients
+                "linger.ms": 100,  # delays nothing, since a flush ends the wait
+                "message.timeout.ms": 30_000,
+                "queue.buffering.max.kbytes": 128 * 1024,
+                "delivery.report.only.error": True,
+                "on_delivery": on_delivery,
+                "error_cb": self._cluster.note_error,
+            }
+            self._producer = self._cluster.client(Producer, own)
+        return True
+
+    def _topic(self, item: Event | Command) -> str:
+        parts = {"file": item.file_name or NO_FILE, "subscription": item.subscription, "source": item.source}
+        topic = _PLACEHOLDER.sub(lambda found: re.sub(r"[^A-Za-z0-9.-]", "_", parts[found[1]] or "_"), self._pattern)
+        if not TOPIC_NAME.fullmatch(topic):
+            raise Permanent(f'"{topic:.60}" is too long for a topic, or only dots. Change the Topic (topic).')
+        if topic not in self._found:
+            self._cluster.partitions(topic, patience=5)
+            self._found.add(topic)
+        return topic
+
+    def _route(self, event: Event) -> _Route:
+        topic, file = self._topic(event), event.file_name
+        declarations = self._declarations[topic]
+        if event.operation == "create" or (event.fields and event.fields != declarations.fields_for(event)):
+            # Also after each start: the topic may have lost the `create`, or hold a later one that is to be repeated.
+            create = as_operation(event, "create")
+            self._broadcast(topic, create)
+            declarations.add(create)
+            self._routes = {at: route for at, route in self._routes.items() if at[0] != file}
+        # Where files or origins share a topic, compaction must not take one's record for another's.
+        is_own = "{file}" in self._pattern and TOPIC_NAME.fullmatch(file)
+        route = _Route(topic, Keys(event, {} if is_own else {"__file": file}))
+        if event.origin and self.shares(file):
+            route = route._replace(shared_origin=event.origin, partition_of=self._partitioner(topic))
+        self._routes[file, event.origin, event.subscription, event.source] = route
+        return route
+
+    def _partitioner(self, topic: str) -> Callable[[bytes], int]:
+        """Returns a function that gives a key the partition that the producer would."""
+        import confluent_kafka
+
+        settings = configuration(self.parameters, {})
+        chosen = settings.get("partitioner") or settings.get("topic.partitioner") or "murmur2"
+        hash_function = getattr(confluent_kafka, chosen.lower().removesuffix("_random"), None)
+        if hash_function is None:
+            raise Permanent("A file that several origins share needs confluent-kafka 2.13 or later. Upgrade it.")
+        count = self._cluster.partitions(topic)
+        return lambda key: int(hash_function(key, count))
+
+    def send(self, item: Event | Command) -> None:
+        if isinstance(item, Command):
+            self._broadcast(self._topic(item), item)
+            return
+        if item.operation == "create":
+            self._route(item)
+            return
+        route = self._routes.get((item.file_name, item.origin, item.subscription, item.source)) or self._route(item)
+        keys = route.keys
+        if item.key != keys.names or (item.fields is not keys.fields and item.fields != keys.fields):
+            route = self._route(item)
+        line = _line(item)
+        key, old = route.keys.of(item, line)
+        if not key:
+            # Records with no key would be scattered, and lose their order.
+            self._produce(route.topic, line, None, 0)
+        elif not old or old == key or item.operation != "update":
+            self._produce_record(route, line, key)
+        elif item.unchanged:  # only the old record has those values, so it must still be there
+            self._broadcast(route.topic, item)
+        else:
+            self._produce_record(route, _line(as_operation(item, "delete", item.plain_before())), old)
+            self._produce_record(route, _line(as_operation(item, "insert", item.plain_data())), key)
+
+    def _produce_record(self, route: _Route, line: bytes, key: bytes) -> None:
+        if route.partition_of is None:
+            self._produce(route.topic, line, key)
+            return
+        # The origin has no say in the partition, so a record's changes keep their order when sharing begins or ends.
+        key_with_origin = b'%b,"__origin":%b}' % (key[:-1], encode_json(route.shared_origin))
+        self._produce(route.topic, line, key_with_origin, route.partition_of(key))
+
+    def _broadcast(self, topic: str, item: Event | Command) -> None:
+        self.confirm()
+        partitions = [(topic, number) for number in range(self._cluster.partitions(topic))]
+        ends = list(self._cluster.end_offsets(partitions).values())
+        barrier = Barrier(uuid.uuid4().hex[-16:], self._cluster.id, topic, ends)
+        # A compacted topic takes no message without a key, and keeps one whose key is unique.
+        key = encode_json({"__barrier": barrier.id})
+        for partition in range(len(ends)):
+            self._produce(topic, _line(item), key, partition, barrier.headers())
+
+    def _produce(self, topic: str, value: bytes, key: bytes | None, partition: int = -1, headers: Any = None) -> None:
+        while True:
+            try:
+                self._producer.produce(topic, value, key, partition, headers=headers)
+                return
+            except BufferError:
+                if not len(self._producer):
+                    raise Permanent("The event is larger than queue.buffering.max.kbytes. Raise that.") from None
+                self._producer.poll(0.05)
+                self._go_on()
+            except Exception as error:
+                from confluent_kafka import KafkaException
+
+                raise _refusal(error.args[0], topic) if isinstance(error, KafkaException) else error from None
+
+    def _go_on(self) -> None:
+        self._cluster.raise_refused_login()
+        if self._refusals:
+            raise self._refusals[0]
+        self.still_working()
+
+    def confirm(self) -> None:
+        while self._producer.flush(0.25):
+            self._go_on()
+        if self._refusals:
+            raise self._refusals[0]
+
+    def close(self) -> None:
+        if self._producer is not None:
+            self._producer.purge()  # what is unconfirmed is sent again from the journal
+            self._producer.flush(0)
+            self._producer = None
+        if "_cluster" in vars(self):
+            self._cluster.close()
+
+
+def _refusal(error: Any, topic: str) -> AdminError:
+    said = f"Kafka has not taken a message for {topic}: {error.str()}."
+    if error.name() in ("MSG_SIZE_TOO_LARGE", "RECORD_LIST_TOO_LARGE"):
+        return Permanent(f"{said} {_TOO_LARGE}")
+    return AdminError(f"{said} Check that the brokers are running, and that the user may write to the topic.")
+
+
+def _line(item: Event | Command) -> bytes:
+    return encode_event(item, transaction=False, key=True)

@@ -1,0 +1,1 @@
+"""The Message Queue source and target, which speak STOMP."""

@@ -1,0 +1,191 @@
+"""The built-in source that reads a JMS broker's queue over STOMP."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from admin_gui.builtin.connections.steps import attempt
+from admin_gui.builtin.message_queue.brokers import Broker
+from admin_gui.builtin.message_queue.message_ids import EarlierIds, MessageIds
+from admin_gui.builtin.message_queue.parameters import queue_parameters
+from admin_gui.builtin.message_queue.redelivery import count_repeats, digest_of
+from admin_gui.sdk import AbstractReader, AdminError, Layout, Messages, ReadContext, Step, key_parameter
+
+if TYPE_CHECKING:
+    from admin_gui.builtin.message_queue.session import QueueSession
+
+#: Messages that the broker may send before it hears from us.
+WINDOW = 1000
+#: Artemis counts bytes instead, with the headers. This many hold fewer than `WINDOW` messages.
+WINDOW_BYTES = 128 * 1024
+OFFSET_VERSION = 2
+#: A broker that cannot be asked whether the queue is empty is taken to say so by this much silence.
+QUIET_SECONDS = 3.0
+
+
+class MessageQueueSource(AbstractReader):
+    """Reads events from a JMS broker's queue over STOMP, and acknowledges only what the journal holds."""
+
+    libraries = ("stomp",)
+
+    def getTargetTypeName(self) -> str:
+        return "Message Queue"
+
+    def getMetadata(self) -> Layout:
+        return queue_parameters("The queue, such as /queue/adabas.", key_parameter())
+
+    @cached_property
+    def _session(self) -> QueueSession:
+        from admin_gui.builtin.message_queue.session import QueueSession
+
+        if self.parameters["destination"].strip().startswith(("/topic/", "/temp-", "/exchange/")):
+            raise AdminError(
+                "Destination (destination): what is sent there while the adapter is away would be lost. "
+                "Name a queue, and have the broker copy the topic to it."
+            )
+        return QueueSession(self)
+
+    def verify(self) -> Iterator[Step]:
+        yield from self._session.verify()
+        if self._can_browse():
+            yield attempt(f"Look into {self._session.destination}", self._browse)
+
+    def _can_browse(self) -> bool:
+        return self._session.broker is Broker.ACTIVEMQ
+
+    def _browse(self) -> bool:
+        """Whether the queue is known to be empty. Looking takes nothing from it."""
+        browser = self._session.subscribe({"browser": "true", "activemq.prefetchSize": "1"})
+        frames = self._session.take(browser, QUIET_SECONDS)
+        self._session.unsubscribe(browser)
+        return bool(frames) and frames[0].headers.get("browser") == "end"
+
+    def isServiceOkay(self) -> bool:
+        self._session.connect()
+        return True
+
+    def open(self, context: ReadContext) -> None:
+        self._session.connect()
+        if self.checking:
+            return
+        stored = context.offset if isinstance(context.offset, dict) else {}
+        runs = stored.get("ids", ())
+        self._ids, self._earlier = MessageIds(runs), EarlierIds(runs)
+        #: Of the latest messages, where the broker gives them new ids on each connection.
+        self._digests: list[str] = stored.get("digests", [])
+        #: This connection's first frames, until it is known how many of them are repeats.
+        self._undecided: list[Any] | None = [] if self._digests else None
+        #: The `ack` headers of the last message read, and of the last acknowledged.
+        self._read = self._acknowledged = ""
+        self._is_drained = False
+        self._heard = self._next_look = time.monotonic()
+        self._subscription = self._session.subscribe(
+            {
+                "activemq.exclusive": "true",  # or a second consumer would take every other part of a transaction
+                "activemq.prefetchSize": str(WINDOW),
+                "prefetch-count": str(WINDOW),
+                "consumer-window-size": str(WINDOW_BYTES),
+                "subscription-type": "ANYCAST",  # or Artemis keeps nothing while the adapter is away
+            }
+        )
+
+    def eof(self) -> bool:
+        return False
+
+    def read(self, context: ReadContext) -> Messages | None:
+        # The broker may be waiting for an acknowledgement, which can be given only between reads.
+        is_settled = self._read == self._acknowledged
+        frames = self._session.take(self._subscription, 0.05 if is_settled else 0.002)
+        if frames:
+            self._is_drained = False
+            self._heard = time.monotonic()
+        frames, repeats = self._count_first_repeats(frames)
+        if frames:
+            self._read = frames[-1].headers["ack"]
+            return self._messages(frames, repeats)
+        if is_settled and not self._is_drained and not self._undecided:
+            self._is_drained = self._is_empty()
+        if not self._is_drained:
+            context.busy()
+            return None
+        context.wait(0)
+        return None
+
+    def _count_first_repeats(self, frames: list[Any]) -> tuple[list[Any], int]:
+        """Returns the frames that may go on, and how many at their start the journal holds under other ids."""
+        if self._undecided is None:
+            return frames, 0
+        self._undecided += frames
+        if not self._undecided:
+            return [], 0
+        repeats = count_repeats(self._digests, self._undecided)
+        if repeats is None and time.monotonic() < self._heard + QUIET_SECONDS:
+            return [], 0
+        frames = self._undecided
+        self._undecided = None
+        return frames, repeats or 0
+
+    def _is_empty(self) -> bool:
+        if not self._can_browse():
+            return time.monotonic() > self._heard + QUIET_SECONDS
+        # A browse is dear on a long queue, so the pause between two of the broker's pages must not set one off.
+        if time.monotonic() < max(self._next_look, self._heard + 0.25):
+            return False
+        self._next_look = time.monotonic() + 1
+        return self._browse()
+
+    def _messages(self, frames: list[Any], first_repeats: int) -> Messages:
+        earlier_digests = self._digests
+
+        def offset_after(count: int) -> dict[str, Any]:
+            for frame in frames[:count]:
+                self._ids.add(frame.headers["message-id"])
+            if not self._session.broker.has_stable_ids:
+                self._digests = [*earlier_digests, *map(digest_of, frames[first_repeats:count])][-WINDOW:]
+            return {
+                "version": OFFSET_VERSION,
+                "ids": self._ids.runs(),
+                "digests": self._digests,
+                "ack": [self._subscription, frames[count - 1].headers["ack"]],
+            }
+
+        def place_of(index: int) -> str:
+            hint = "" if frames[index].body else ", which is empty, or neither a TextMessage nor a BytesMessage"
+            return f"{self._session.destination}, message {frames[index].headers['message-id']}{hint}"
+
+        bodies = [b"" if self._is_repeat(frame.headers) else _body(frame) for frame in frames]
+        bodies[:first_repeats] = [b""] * first_repeats
+        if repeats := bodies.count(b""):
+            self.log.info("The broker sent %d messages again that the journal already holds.", repeats)
+        return Messages(bodies, offset_after, place_of)
+
+    def _is_repeat(self, headers: dict[str, str]) -> bool:
+        # JMS's ids are unique for ever. A broker that merely counts may have begun anew.
+        message_id = headers["message-id"]
+        return message_id in self._earlier and (message_id.startswith("ID:") or headers.get("redelivered") == "true")
+
+    def acknowledge(self, offset: Any) -> None:
+        subscription, last = offset.get("ack", ("", "")) if isinstance(offset, dict) else ("", "")
+        if subscription == self._subscription and last != self._acknowledged:
+            self._session.tell("ACK", {"id": last})  # covers all before it
+            self._acknowledged, self._heard = last, time.monotonic()
+
+    def close(self) -> None:
+        if "_session" in vars(self):
+            self._session.close()
+
+
+def _body(frame: Any) -> bytes:
+    body: bytes = frame.body.rstrip(b"\r\n") or frame.body  # with a line break, the adapter reads it the slow way
+    if not body:
+        # That is how a MapMessage or an ObjectMessage arrives, and it must not pass for a blank line.
+        return f"(message {frame.headers['message-id']} has no body)".encode()
+    if b"\xed" in body:
+        # ActiveMQ passes a Java text on in modified UTF-8, with each half of a surrogate pair encoded alone.
+        with contextlib.suppress(UnicodeError):
+            return body.decode(errors="surrogatepass").encode("utf-16", "surrogatepass").decode("utf-16").encode()
+    return body

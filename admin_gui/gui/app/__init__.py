@@ -1,0 +1,1 @@
+"""Starting the application, and what it knows of the environments."""

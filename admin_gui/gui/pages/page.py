@@ -1,0 +1,81 @@
+"""What every tab has."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QWidget
+
+from admin_gui.actions.environments.environment_view import Picture
+from admin_gui.gui.app.background import Background
+from admin_gui.gui.app.workspace import Node
+from admin_gui.gui.theme import style
+from admin_gui.gui.widgets import layouts, notice_bar
+
+
+class Header(QFrame):
+    """A page's icon, title and buttons, under a stripe in its environment's colour."""
+
+    def __init__(self, *right: QWidget) -> None:
+        super().__init__()
+        self.setProperty("role", "header")
+        self.glyph, self.chip = notice_bar.Glyph(), notice_bar.Chip()
+        self.title, self.subtitle = notice_bar.Line(points=3, bold=True), notice_bar.Line("muted")
+        self._colour = "grey"
+        self.subtitle.give_way()
+        left = self.glyph, self.title, self.chip, self.subtitle
+        self.setLayout(layouts.row(*left, *right, margins=(style.LARGE, style.SMALL), grow=self.subtitle))
+        self.setMinimumHeight(50)
+
+    def set(self, picture: Picture, icon: QIcon, title: str, subtitle: str = "") -> None:
+        self._colour = picture.colour
+        self.glyph.set_icon(icon)
+        self.title.set(title)
+        self.subtitle.set(subtitle)
+        self.chip.set(picture.name, picture.colour)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        with QPainter(self) as painter:
+            painter.fillRect(0, 0, style.TIGHT, self.height(), QColor(self._colour))
+
+
+class Page(QWidget):
+    #: Its title, icon or unsaved state has changed.
+    changed = Signal()
+    #: It has nothing left to show.
+    finished = Signal()
+    #: One of its buttons stands for this command of the menus.
+    commanded = Signal(str)
+
+    def __init__(self, folder: Path, name: str | None) -> None:
+        super().__init__()
+        self.folder = folder
+        #: The entry that an editor edits; None for any other page.
+        self.name = name
+        self.title, self.icon = "", QIcon()
+        #: For work whose result nobody wants once the tab is closed.
+        self.background = Background(self)
+
+    @property
+    def is_dirty(self) -> bool:
+        return False
+
+    @property
+    def node(self) -> Node | None:
+        """The row of the tree that stands for it."""
+        return None
+
+    def follow(self, picture: Picture) -> None:
+        """Show the environment as it is now."""
+        raise NotImplementedError
+
+    def focus(self) -> None:
+        self.setFocus()
+
+    def shut(self) -> None:
+        """Called once, as its tab closes."""
+        self.background.closed.set()

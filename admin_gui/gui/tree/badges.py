@@ -1,0 +1,93 @@
+"""Which badge each row of the tree has."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from admin_gui.actions.environments import protection
+from admin_gui.adapter.status.status_file import AdapterState, WorkerState
+from admin_gui.gui.app.activity import look
+from admin_gui.gui.app.workspace import Node
+from admin_gui.gui.commands.command_context import CommandContext
+from admin_gui.gui.tree.row_delegate import Badge
+
+if TYPE_CHECKING:
+    from admin_gui.actions.running.run_state import RunState
+
+
+def badge(bench: CommandContext, node: Node) -> Badge:
+    picture = bench.workspace.pictures.get(node.folder)
+    if picture is None or node.kind == "note":
+        return Badge()
+    setup, invalid = picture.setup, bench.workspace.invalid.get(node.folder, set())
+    if setup is None:
+        return Badge("", "error", "error")
+    if node.kind == "environment":
+        return _of_environment(bench, node.folder)._replace(unsaved=bool(bench.tabs.unsaved(node.folder)))
+    if node.kind == "package":
+        if node.package in picture.unscanned:
+            return Badge("Reading", "waiting")
+        if node.package in protection.withheld(setup):
+            return Badge("To accept", "lock", "warning")
+        return Badge("Broken", "error", "error") if node.package in invalid else Badge()
+    if node.kind == "type" and node.package is None:
+        if protection.withheld(setup):
+            return Badge()
+        return Badge("Reading", "waiting") if picture.unscanned else Badge("Missing", "error", "error")
+    entry = bench.workspace.entry(node)
+    if entry is None:
+        return Badge()
+    editor = bench.tabs.editor_of(node.folder, node.name)
+    unsaved = editor is not None and editor.is_dirty
+    state, pulse = bench.activity.state(node.folder, node.name), bench.activity.pulses.get(node.folder)
+    reading = pulse.overview.readings.get(node.name) if pulse else None
+    if reading and reading.blockage:
+        return Badge(state, "error", "error", unsaved)
+    if reading and reading.restart_for and state == WorkerState.ACTIVE:
+        return Badge("Restart", "restart", "warning", unsaved)
+    if reading and reading.has_warning and state == WorkerState.ACTIVE:
+        return Badge(state, "warning", "warning", unsaved)
+    if setup.withheld_from(entry) and state != "Active":
+        return Badge("To accept", "lock", "warning", unsaved)
+    if setup.is_switched_off(entry):
+        return Badge("Disabled", *look("Disabled"), unsaved, dimmed=True)
+    if not (pulse and pulse.overview.status.is_live(node.name)) and (
+        editor.draft.faults() if editor and unsaved else node.name in invalid
+    ):
+        return Badge("Invalid", "warning", "warning", unsaved)
+    return Badge(state, *look(state), unsaved) if state and state != "Disabled" else Badge(unsaved=unsaved)
+
+
+def _of_environment(bench: CommandContext, folder: Path) -> Badge:
+    """Green only while all that is in the environment is well."""
+    state = bench.activity.adapter_state(folder)
+    pulse = bench.activity.pulses.get(folder)
+    is_at_rest = state in (AdapterState.RUNNING, AdapterState.STOPPED)
+    if pulse and is_at_rest and (worst := _worst_within(pulse)):
+        return worst
+    if bench.workspace.invalid.get(folder) and (is_at_rest or not state):
+        return Badge(state, "warning", "warning")
+    return Badge(state, *look(state)) if state else Badge()
+
+
+def _worst_within(pulse: RunState) -> Badge | None:
+    status = pulse.overview.status
+    readings = pulse.overview.readings.values()
+    states = {reading.worker.state for reading in readings}
+    if status.message or WorkerState.FAILED in states:
+        return Badge(WorkerState.FAILED, *look(WorkerState.FAILED))
+    if not status.is_running:
+        return None
+    if any(reading.blockage for reading in readings):
+        return Badge("Journal full", "error", "error")
+    for state in (WorkerState.RETRYING, WorkerState.PAUSED):
+        if state in states:
+            return Badge(state, *look(state))
+    if status.awaits_upgrade or pulse.to_restart:
+        return Badge("Restart", "restart", "warning")
+    if WorkerState.STOPPED in states:
+        return Badge("Partly stopped", "stopped", "warning")
+    if any(reading.has_warning for reading in readings):
+        return Badge(status.state, "warning", "warning")
+    return None

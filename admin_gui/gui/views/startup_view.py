@@ -1,0 +1,181 @@
+"""The Startup view: how each source and target came up at the last start or Check, and why not."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QWidget
+
+from admin_gui.adapter.log import log_file
+from admin_gui.gui.app.activity import Activity, look
+from admin_gui.gui.app.workspace import Node, Workspace
+from admin_gui.gui.theme import icons
+from admin_gui.gui.tree import tree_rows
+from admin_gui.gui.widgets import layouts, notice_bar, text
+from admin_gui.gui.widgets.row_table import Cell, Column, ListingView
+from admin_gui.packages.descriptions import Startup
+
+if TYPE_CHECKING:
+    from admin_gui.actions.running.run_state import RunState
+    from admin_gui.adapter.status.reports import Occasion
+
+_COLUMNS = [Column("Name"), Column("Type"), Column("Version", 12), Column("State"), Column("Reason")]
+
+
+def details(startup: Startup) -> str:
+    steps = [
+        f"{'✓' if is_okay else '✗'} {name}{explanation and ': '}{explanation}"
+        for name, is_okay, explanation in startup.steps
+    ]
+    block = [label if value is None else f"{label} : {value}" for label, value in log_file.block_fields(startup)]
+    printed = startup.output and f"It printed:\n{startup.output}"
+    return "\n\n".join(filter(None, [startup.traceback.strip(), "\n".join(steps), "\n".join(block), printed]))
+
+
+def state_cell(state: str) -> Cell:
+    return Cell(state, icons.icon(*look(state)), look(state)[1])
+
+
+class StartupView(QWidget):
+    #: The argument is the `Node` of a source or target.
+    opened = Signal(object)
+
+    def __init__(self, workspace: Workspace, activity: Activity) -> None:
+        super().__init__()
+        self._workspace, self._activity = workspace, activity
+        self._pulse: RunState | None = None
+        self._occasion: Occasion = "Check"
+        #: The record that the user has turned away from, while it is still the latest.
+        self._turned_from: object = None
+        self.summary = notice_bar.Line("muted")
+        self.summary.give_way()
+        self.cancel = layouts.tool_button("Cancel", "close", activity.cancel_checks)
+        self.other = layouts.tool_button("", "waiting", self._turn)
+        self.more = layouts.tool_button("Details", "info")
+        self.more.setCheckable(True)
+        self.more.toggled.connect(self._show_details)
+        self.listing: ListingView[Startup] = ListingView("Startup", _COLUMNS, self._cells)
+        self.listing.current_changed.connect(self._show_details)
+        self.listing.activated.connect(self._open)
+        self.details = layouts.text_view("Details", role="page")
+        self.details.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.details.hide()
+        splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
+        splitter.addWidget(self.listing)
+        splitter.addWidget(self.details)
+        splitter.setSizes([1000, 1200])
+        self.corner = layouts.bar(self.summary, self.cancel, self.other, self.more, grow=self.summary, role="")
+        self.setLayout(layouts.column(splitter))
+        self.setFocusProxy(self.listing)
+        for signal in (workspace.selection_changed, workspace.changed, activity.changed):
+            signal.connect(self.refresh)
+        self.refresh()
+
+    def _latest(self) -> object:
+        pulse = self._pulse
+        return (pulse.setup.folder, pulse.reports[pulse.latest].time) if pulse and pulse.reports else None
+
+    def _turn(self) -> None:
+        self._turned_from = None if self._turned_from == self._latest() else self._latest()
+        self.refresh()
+
+    def refresh(self) -> None:
+        picture = self._workspace.current
+        pulse = self._pulse = self._activity.pulses.get(picture.folder) if picture and picture.setup else None
+        so_far = self._activity.checks.get(picture.folder) if picture else None
+        rows: list[Startup] = []
+        if picture and picture.setup and so_far:
+            self._occasion, entries = "Check", picture.setup.environment.entries
+            rows = [
+                so_far[0].get(each.name) or Startup(each.kind, each.name, each.type, state="Checking")  # type: ignore[arg-type]
+                for each in entries("target") + entries("source")
+            ]
+            self.summary.set(f"Checking {picture.name}: {len(so_far[0])} of {len(rows)} done…")
+        elif pulse and pulse.reports:
+            self._occasion = pulse.latest
+            if self._turned_from == self._latest():
+                self._occasion = "Start" if pulse.latest == "Check" else "Check"
+            came = pulse.reports[self._occasion].startups
+            entries = pulse.setup.environment.entries
+            rows = [came[each.name] for each in entries("target") + entries("source") if each.name in came]
+            self.summary.set(self._summary(pulse, rows))
+        self.summary.set(self.summary.text if rows else "")
+        self.more.setVisible(bool(rows))
+        self.cancel.setVisible(so_far is not None)
+        self.other.setVisible(so_far is None and pulse is not None and len(pulse.reports) > 1)
+        self.other.setText("Last Start" if self._occasion == "Check" else "Last Check")
+        if picture and picture.error:
+            self.listing.empty.say(f"{picture.name} cannot be opened", picture.error)
+        else:
+            advice = "Press Check to see what comes up, with no events, or Start to run the adapter."
+            self.listing.empty.say(
+                f"Nothing has been started in {picture.name}" if picture else "No environment", advice
+            )
+        self.listing.show_rows(rows)
+        self._show_details()
+
+    def _summary(self, pulse: RunState, rows: list[Startup]) -> str:
+        report, status = pulse.reports[self._occasion], pulse.overview.status
+        counts = ", ".join(
+            f"{number} {state.lower()}" for state, number in Counter(each.state for each in rows).items()
+        )
+        since = (
+            "No events were sent."
+            if self._occasion == "Check"
+            else ""
+            if status.is_running
+            else f"It has {status.state.lower()} since."
+        )
+        return (
+            f"{report.occasion} of {pulse.setup.name}, {text.when(report.time)} by {report.account}: {counts}. {since}"
+        )
+
+    def _changes(self, startup: Startup) -> str:
+        pulse = self._pulse
+        if pulse is None or pulse.setup.folder in self._activity.checks:
+            return ""
+        if self._occasion == "Check" and (changed := pulse.changed_since_check.get(startup.name)):
+            return f"Changed since this Check: {', '.join(changed)}."
+        reading = pulse.overview.readings.get(startup.name)
+        changed = reading.changed_since_well if reading and (startup.reason or self._occasion == "Start") else []
+        return f"Changed since it last started well: {', '.join(changed)}." if changed else ""
+
+    def _cells(self, startup: Startup) -> list[Cell | str]:
+        picture = self._workspace.current
+        entry = picture.setup.environment.find(startup.name) if picture and picture.setup else None
+        found = picture.setup.type_of(entry) if picture and picture.setup and entry else None
+        days = log_file.days_remaining(startup)
+        licence = f"Its licence has {text.count(days, 'day')} left." if days is not None and 0 <= days <= 90 else ""
+        reason = " ".join(filter(None, [startup.reason, self._changes(startup), licence]))
+        name = Cell(startup.name, tree_rows.type_icon(found))
+        return [
+            name,
+            startup.type,
+            startup.version,
+            state_cell(startup.state),
+            Cell(reason, colour="" if startup.reason else "muted"),
+        ]
+
+    def _show_details(self) -> None:
+        rows = self.listing.rows
+        startup = self.listing.current or next((each for each in rows if each.reason), rows[0] if rows else None)
+        is_shown = self.more.isChecked() and startup is not None
+        self.details.setVisible(is_shown)
+        for column in (1, 2):  # the details have them
+            self.listing.table.setColumnHidden(column, is_shown)
+        if startup and is_shown:
+            content = (
+                "Checking…"
+                if str(startup.state) == "Checking"
+                else f"{details(startup)}\n\n{self._changes(startup)}".strip()
+            )
+            if self.details.toPlainText() != content:
+                self.details.setPlainText(content)
+
+    def _open(self, startup: Startup) -> None:
+        if startup.traceback:
+            self.more.setChecked(True)
+        if picture := self._workspace.current:
+            self.opened.emit(Node("entry", picture.folder, startup.name))

@@ -1,0 +1,1 @@
+"""The widgets that pages, views and dialogs are made of."""

@@ -1,0 +1,59 @@
+"""The bar above the tabs that says what the selected environment's adapter needs of the operator."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from admin_gui.actions.environments import protection
+from admin_gui.adapter.status.status_file import UPGRADE_ADVICE
+from admin_gui.gui.commands.command_context import CommandContext
+from admin_gui.gui.widgets.notice_bar import Notice
+from admin_gui.gui.window import menus
+
+if TYPE_CHECKING:
+    from admin_gui.actions.running.run_state import RunState
+
+
+class AdapterNotice(Notice):
+    def __init__(self, bench: CommandContext) -> None:
+        super().__init__()
+        self._bench = bench
+        bench.activity.changed.connect(self._refresh)
+        bench.workspace.selection_changed.connect(self._refresh)
+
+    def _offer(self, icon: str, message: str, title: str, command: str) -> None:
+        self.say(icon, message, {title: partial(menus.run, self._bench, command)})
+
+    def _refresh(self) -> None:
+        activity, selected = self._bench.activity, self._bench.workspace.selected
+        pulse = activity.pulses.get(selected.folder) if selected else None
+        if pulse is None or pulse.setup.folder in activity.busy:
+            self.hide()
+        elif pulse.overview.status.message and pulse.may_be_running:
+            self.say("error", f"{pulse.setup.name}: {pulse.overview.status.message}")
+        elif message := pulse.overview.status.message:
+            self._offer("error", f"{pulse.setup.name}: {message}", "Start", "running.start")
+        elif held := [each.title for each in protection.withheld(pulse.setup)]:
+            message = f"In {pulse.setup.name}, nothing starts from {_listed(held)} until you accept its code."
+            self._offer("warning", message, "Accept…", "transfers.accept")
+        elif pulse.overview.status.awaits_upgrade:
+            self._offer("warning", f"{pulse.setup.name}: {UPGRADE_ADVICE}", "Restart", "running.restart")
+        elif pulse.to_restart:
+            self._offer_restart(pulse)
+        else:
+            self.hide()
+
+    def _offer_restart(self, pulse: RunState) -> None:
+        readings = [pulse.overview.readings[name] for name in pulse.to_restart]
+        needs, has, them = ("needs", "has", "It") if len(readings) == 1 else ("need", "have", "These")
+        causes = dict.fromkeys(cause for each in readings for cause in each.restart_for)
+        verb, words = "Restart", f"{needs} a restart for: {_listed(list(causes))}"
+        if not any(each.worker.started_with for each in readings):
+            verb, words = "Start", f"{has} not been started yet"
+        message = f"In {pulse.setup.name}, {_listed(pulse.to_restart)} {words}."
+        self._offer("warning", message, f"{verb} {them}", "running.restart_changed")
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:4]) + f" and {len(names) - 4:,} more" * (len(names) > 4)

@@ -1,0 +1,1 @@
+"""Loading a package and starting its types, in the child."""

@@ -1,0 +1,22 @@
+"""The child's side of Check: one target or source is made, started and closed."""
+
+from __future__ import annotations
+
+import logging
+
+from admin_gui.packages.descriptions import Launch
+from admin_gui.packages.loading import lifecycle
+from admin_gui.packages.process.channel import Channel, Message
+
+
+def work(job: Message, channel: Channel) -> None:
+    def report(step: str, made: lifecycle.Made) -> None:
+        channel.send({"step": step, "startup": vars(made.startup), "secrets": made.secrets})
+
+    logging.basicConfig(format="%(levelname)s %(message)s")
+    logging.getLogger("target_adapter").setLevel(logging.INFO)
+    made = lifecycle.make(Launch.from_json(job), checking=True, on_step=report)
+    lifecycle.verify(made)
+    lifecycle.start(made)
+    lifecycle.close(made)
+    report("Ending", made)

@@ -1,0 +1,1 @@
+"""Finding out what a package holds, and remembering that."""

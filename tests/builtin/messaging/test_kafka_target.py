@@ -1,0 +1,196 @@
+import contextlib
+import json
+import socket
+
+import pytest
+from confluent_kafka import KafkaError
+
+from admin_gui.builtin.kafka.parameters import configuration
+from admin_gui.builtin.kafka.target import Kafka
+from admin_gui.sdk import AdminError, Permanent, read_events
+from admin_gui.sdk.metadata import typed_values
+from admin_gui.sdk.testing import Harness, TargetConformance, sample_events
+from tests.builtin.messaging.adapters import insert, until
+from tests.builtin.messaging.certificates import KEY_PASSWORD
+from tests.builtin.messaging.mock_kafka import PRODUCE, TlsFront
+
+
+def values(kafka, topic="F"):
+    return [json.loads(message.value()) for message in kafka.messages(topic)]
+
+
+def table(settings):
+    return [{"name": name, "value": value} for name, value in settings.items()]
+
+
+class TestConformance(TargetConformance):
+    target_class = Kafka
+
+    @pytest.fixture
+    def parameters(self, kafka):
+        self.kafka = kafka
+        return {"servers": kafka.servers}
+
+    def read_back(self, harness):
+        return [each["data"] for each in values(self.kafka, "EMPLOYEES") if "data" in each]
+
+
+@pytest.fixture
+def send(kafka, tmp_path):
+    def send(events=(), checking=False, **settings):
+        with Harness(Kafka, {"servers": kafka.servers} | settings, tmp_path, checking=checking) as harness:
+            harness.feed(events)
+
+    return send
+
+
+def test_records_are_keyed_and_carry_no_transaction(kafka, send):
+    send(sample_events(), topic="hr.{subscription}.{file}")
+    messages = [(json.loads(each.key()), json.loads(each.value())) for each in kafka.messages("hr.EMPL.EMPLOYEES")]
+    records = [(key, value) for key, value in messages if value["op"] != "create"]
+    assert len(records) == 6
+    assert all(key == {"ISN": value["data"]["ISN"]} and value["key"] == ["ISN"] for key, value in records)
+    assert not any("tx" in value or value["op"] == "commit" for _, value in messages)
+
+
+def test_every_partition_begins_with_the_create_after_each_start(kafka, tmp_path):
+    create, record, *_ = sample_events()
+    with Harness(Kafka, {"servers": kafka.servers}, tmp_path) as harness:
+        _, event = read_events([create, record])
+        harness.target.populate(event)
+        harness.target.flush("")
+    first = {each.partition(): json.loads(each.value()) for each in reversed(kafka.messages("EMPLOYEES"))}
+    assert first == dict.fromkeys(range(4), create)
+
+
+def test_one_key_is_one_however_it_is_spelt(kafka, send):
+    line = '{"op":"insert","file":"F","key":["A","B"],"data":%s}\n'
+    send(line % '{"A":1.50,"B":"ö"}' + line % r'{"B":"\u00f6","A":1.5}' + line % '{"A":100.0,"B":""}')
+    assert {each.key().decode() for each in kafka.messages("F")} == {'{"A":1.5,"B":"ö"}', '{"A":100,"B":""}'}
+
+
+def test_a_key_of_a_declared_type_is_its_value_and_not_its_text(kafka, send):
+    create = {"op": "create", "file": "F", "key": ["AT"], "fields": [{"name": "AT", "type": "timestamp"}]}
+    times = ["2026-06-17T12:03:18Z", "2026-06-17T12:03:18.000+00:00"]
+    send([create, *({"op": "insert", "file": "F", "data": {"AT": time}} for time in times)])
+    assert [each.key() for each in kafka.messages("F") if not each.headers()] == [b'{"AT":"2026-06-17T12:03:18Z"}'] * 2
+
+
+def test_a_change_of_key_is_a_delete_of_the_old_and_an_insert_of_the_new(kafka, send):
+    send([{"op": "update", "file": "F", "data": {"ISN": 2, "N": "b"}, "before": {"ISN": 1, "N": "a"}}])
+    assert {each.key(): json.loads(each.value()) for each in kafka.messages("F")} == {
+        b'{"ISN":1}': {"op": "delete", "file": "F", "key": ["ISN"], "data": {"ISN": 1, "N": "a"}},
+        b'{"ISN":2}': {"op": "insert", "file": "F", "key": ["ISN"], "data": {"ISN": 2, "N": "b"}},
+    }
+
+
+def test_records_with_no_key_keep_their_order(kafka, send):
+    send([{"op": "insert", "file": "F", "data": {"N": number}} for number in range(50)], batchSize=5)
+    assert [(each.partition(), json.loads(each.value())["data"]["N"]) for each in kafka.messages("F")] == [
+        (0, number) for number in range(50)
+    ]
+
+
+def test_files_that_share_a_topic_share_no_key(kafka, send):
+    send([insert(1, "A"), insert(1, "B")], topic="all")
+    send([insert(1, "A B"), insert(1, "A/B"), insert(1, "A_B")])
+    assert [len({each.key() for each in kafka.messages(topic)}) for topic in ("all", "A_B")] == [2, 3]
+
+
+def test_a_full_send_buffer_is_waited_for(kafka, send):
+    send(map(insert, range(300)), settings=table({"queue.buffering.max.messages": "50"}))
+    assert sorted(each["data"]["ISN"] for each in values(kafka)) == list(range(300))
+
+
+def test_a_message_over_the_size_limit_waits_for_the_operator(kafka, send):
+    with pytest.raises(Permanent, match=r"Raise message\.max\.bytes"):
+        send([large := insert(1, TEXT="x" * 1_100_000)])
+    send([large], settings=table({"message.max.bytes": "2000000"}))
+    assert len(values(kafka)) == 1
+
+
+def test_flush_fails_when_the_broker_refuses_a_message(kafka, send):
+    kafka.refuse(PRODUCE, KafkaError.TOPIC_AUTHORIZATION_FAILED)
+    with pytest.raises(AdminError, match=r"not taken a message for F: .*authorization failed"):
+        send([insert(1)])
+
+
+def test_flush_fails_when_no_confirmation_comes(kafka, tmp_path):
+    settings = {"servers": kafka.servers, "settings": table({"message.timeout.ms": "1000"})}
+    with Harness(Kafka, settings, tmp_path) as harness:
+        harness.feed([insert(1)])
+        kafka.set_up(False)
+        with pytest.raises(AdminError, match="timed out"):
+            harness.feed([insert(2)])
+
+
+def test_test_creates_no_topic(kafka, send):
+    send(checking=True, topic="new")
+    assert kafka.topics() == {}
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"topic": "{table}"}, r"Topic \(topic\)"),
+        ({"settings": table({"topic.acks": "0"})}, "row 1: remove topic.acks"),
+        ({"settings": table({"partitioner": "random"})}, "change their order"),
+        ({"settings": table({"lingering": "5"})}, 'No such configuration property: "lingering"'),
+        ({"settings": table({"error_cb": "5"})}, "refuses the settings"),
+        ({"username": "operator", "password": "words"}, "SASL.* Check the user name"),
+    ],
+)
+def test_test_explains_a_wrong_setting(send, settings, cause):
+    with pytest.raises(AdminError, match=cause):
+        send(checking=True, **settings)
+
+
+def test_test_explains_a_closed_port(send):
+    with socket.socket() as reserved, pytest.raises(AdminError, match=r"Cannot reach Kafka .*Connection refused"):
+        reserved.bind(("127.0.0.1", 0))
+        send(checking=True, servers=f"127.0.0.1:{reserved.getsockname()[1]}")
+
+
+def test_the_fields_and_the_table_reach_the_client():
+    rows = [{"name": "enable.idempotence", "value": "false"}, {"name": "sasl.oauthbearer.config", "secret": " s "}]
+    stored = {"servers": "s", "username": "u", "password": "p", "mechanism": "SCRAM-SHA-512", "tls": "true"}
+    found = configuration(typed_values(Kafka().getMetadata(), stored | {"settings": rows}, None), {})
+    wanted = {"security.protocol": "sasl_ssl", "sasl.mechanism": "SCRAM-SHA-512", "sasl.password": "p"}
+    assert found.items() >= (wanted | {"max.in.flight": 1, "sasl.oauthbearer.config": " s "}).items()
+
+
+def test_tls_verifies_the_certificate_and_the_host_name(kafka, certificates, send):
+    with contextlib.closing(TlsFront(kafka, certificates)) as front:
+        tls = {"tls": True, "servers": f"localhost:{front.port}", "caFile": certificates / "ca.pem"}
+        send([insert(1)], **tls)
+        for wrong in ({"caFile": None}, {"servers": f"127.0.0.1:{front.port}"}):
+            with pytest.raises(AdminError, match=r"certificate verify failed.* Check the CA certificate"):
+                send(**tls | wrong)
+            send([insert(2)], **tls | wrong, tlsVerify=False)
+
+
+def test_a_client_certificate_is_shown_to_a_broker_that_asks(kafka, certificates, send):
+    with contextlib.closing(TlsFront(kafka, certificates, is_mutual=True)) as front:
+        tls = {"tls": True, "servers": f"localhost:{front.port}", "caFile": certificates / "ca.pem"}
+        own = {"certificateFile": certificates / "client.pem", "keyFile": certificates / "client.key"}
+        send([insert(1)], **tls, **own, keyPassword=KEY_PASSWORD)
+        with pytest.raises(AdminError, match="Cannot reach Kafka"):
+            send(**tls)
+
+
+def test_nothing_is_lost_when_the_worker_is_killed_and_the_brokers_stop(kafka, adapter):
+    site = adapter().from_file(map(insert, range(10_000))).target("Kafka", {"servers": kafka.servers, "batchSize": 100})
+    kafka.delay(-1, 20)
+    with site:
+        until(lambda: kafka.topics() and values(kafka))
+        site.kill("Out")
+        kafka.set_up(False)
+        site.append(map(insert, range(10_000, 12_000)))
+        until(lambda: "Connection refused" in site.log() or "Disconnected" in site.log())
+        kafka.set_up(True)
+        kafka.delay(-1, 0)
+        until(lambda: len(values(kafka)) >= 12_000)
+    site.run()
+    numbers = [each["data"]["ISN"] for each in values(kafka)]
+    assert set(numbers) == set(range(12_000))
+    assert len(numbers) <= 12_000 + 2 * 100
