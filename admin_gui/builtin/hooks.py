@@ -1,16 +1,39 @@
-"""Built-in targets."""
+"""Names the built-in types, with the hooks that any package can use."""
+
+from importlib import import_module
 
 from admin_gui.sdk import hookimpl
 
+#: From each class to its module. They are imported on demand, so that running one type loads none of the others.
+_TARGETS = {
+    "ConsoleDump": "console_dump.target",
+    "Database": "database.target",
+    "Files": "files.target",
+    "Kafka": "kafka.target",
+    "MessageQueue": "message_queue.target",
+    "WebService": "web_service.target",
+}
+_SOURCES = {
+    "EventFile": "event_file.source",
+    "KafkaSource": "kafka.source",
+    "MessageQueueSource": "message_queue.source",
+}
+
+
+def class_named(name: str) -> type | None:
+    """Imports one built-in class."""
+    module = (_TARGETS | _SOURCES).get(name)
+    if module is None:
+        return None
+    found: type = getattr(import_module(f"admin_gui.builtin.{module}"), name)
+    return found
+
 
 @hookimpl
-def target_adapter_targets() -> list[type]:
-    # Imported here, so that running one built-in target loads none of the others.
-    from admin_gui.builtin.console_dump.target import ConsoleDump
-    from admin_gui.builtin.database.target import Database
-    from admin_gui.builtin.files.target import Files
-    from admin_gui.builtin.kafka.target import Kafka
-    from admin_gui.builtin.message_queue.target import MessageQueue
-    from admin_gui.builtin.web_service.target import WebService
+def target_adapter_targets() -> list[type | None]:
+    return list(map(class_named, _TARGETS))
 
-    return [ConsoleDump, Database, Files, Kafka, MessageQueue, WebService]
+
+@hookimpl
+def target_adapter_sources() -> list[type | None]:
+    return list(map(class_named, _SOURCES))

@@ -16,6 +16,8 @@ from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Rows, Stored
 
 FORMAT_VERSION = 1
+#: A built-in class is stored as this and its name, wherever its code lies.
+BUILTIN_PREFIX = "builtin."
 MAX_NAME = 100
 KINDS = {"Source": "source", "Target": "target"}
 #: Attributes that say what an entry is, and so are not among its settings.
@@ -121,9 +123,16 @@ def _context(root: etree._Element) -> Context:
         if (key := folded(name)) in context.entries:
             raise _Misread(element, f'{kind} "{name}" appears twice. Rename one of them.')
         get = element.get
-        identity = get("type", "").strip(), get("class", "").strip(), get("package", "").strip()
+        identity = get("type", "").strip(), _class_name(get("class", "").strip()), get("package", "").strip()
         context.entries[key] = Entry(kind, name, *identity, settings)
     return context
+
+
+def _class_name(stored: str) -> str:
+    """Version 1 wrote the module of a built-in class, which now goes by its name alone."""
+    if stored.startswith(("admin_gui.targets.", "admin_gui.readers.")):
+        return BUILTIN_PREFIX + stored.rpartition(".")[2]
+    return stored
 
 
 def _required(element: etree._Element, attribute: str) -> str:

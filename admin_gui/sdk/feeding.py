@@ -50,4 +50,4 @@ def batches(target: Any, whole: Iterable[list[Call]]) -> Iterator[list[Call] | N
 
 def position_for_try(target: Any, stored: object) -> str:
     """What `flush` gets during Try. A user's target may store it blindly, so it gets back what it has stored."""
-    return "" if not stored or type(target).__module__.startswith("admin_gui.builtin.hooks.") else str(stored)
+    return "" if not stored or type(target).__module__.startswith("admin_gui.builtin.") else str(stored)

@@ -15,8 +15,8 @@
   <Source name="Employees" type="Event File" description="An initial state, then changes" enabled="true">
     <Parameter name="source" value="events/employees.jsonl"/>
   </Source>
-  <Target name="Dump" type="Console Dump" class="admin_gui.targets.console_dump.ConsoleDump" description="Prints every event" source="Employees" enabled="true"/>
-  <Target name="Warehouse" type="Database" class="admin_gui.targets.database.Database" description="Tables that stay equal to the Adabas files" enabled="true">
+  <Target name="Dump" type="Console Dump" class="builtin.ConsoleDump" description="Prints every event" source="Employees" enabled="true"/>
+  <Target name="Warehouse" type="Database" class="builtin.Database" description="Tables that stay equal to the Adabas files" enabled="true">
     <Parameter name="url" value="sqlite:///out/warehouse.db"/>
   </Target>
   <Target name="Counts" type="Change Counter" class="change_counter.ChangeCounter" description="The smallest useful target" enabled="true"/>

@@ -5,7 +5,6 @@ import json
 from collections import Counter
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -15,9 +14,9 @@ from admin_gui.sdk import Command, encode_json, read_events, temporal
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.event_format import Files, decode_line
 from admin_gui.sdk.intake import Intake, SchemaMissing, Unreadable
+from tests.inputs import INPUTS
 from tests.sdk.test_intake import JSON, assert_deliverable
 
-INPUTS = Path(__file__).parents[1] / "inputs"
 SOURCE = {"table": "items", "schema": "shop", "ts_ms": 1_781_697_798_000}
 MONEY = {"type": "bytes", "name": "org.apache.kafka.connect.data.Decimal", "parameters": {"scale": "2"}}
 

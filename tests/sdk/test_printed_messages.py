@@ -1,14 +1,13 @@
 """The lines that Kafka's console consumer and kcat print."""
 
 import json
-from pathlib import Path
 
 import pytest
 
 from admin_gui.sdk import read_events
 from admin_gui.sdk.errors import InvalidValue
+from tests.inputs import INPUTS
 
-INPUTS = Path(__file__).parents[1] / "inputs"
 CHANGE = json.dumps({"op": "c", "source": {"table": "t"}, "after": {"id": 1, "v": "a"}})
 DELETE = json.dumps({"op": "d", "source": {"table": "t"}, "before": None})
 OURS = json.dumps({"op": "insert", "file": "t", "data": {"id": 1, "v": "a"}})

@@ -195,7 +195,7 @@ class WorkerHandle:
             self._is_final = True
             return replace(self._startup, reason=str(error))
         self.status.started_with = self.plan.fingerprint | of_package(self.plan.setup, self.plan.entry, on_disk=True)
-        module = f"admin_gui.adapter.{self.member.kind}_worker"
+        module = f"admin_gui.adapter.workers.{self.member.kind}_worker"
         with Child(module, job, job["launch"]["time_limit"], on_output=self._printed) as child:
             with self._changing:
                 self._child, self.status.pid = child, child.pid

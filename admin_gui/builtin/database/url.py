@@ -74,7 +74,7 @@ def parse(text: str, username: str | None, password: str | None, folder: Path) -
     if scheme not in _VENDORS:
         raise AdminError(f'The URL names "{scheme}". Use sqlite, postgresql, mysql, mariadb, db2, oracle or mssql.')
     module, _, name = _VENDORS[scheme].partition(".")
-    vendor: type[Dialect] = getattr(importlib.import_module(f"{__package__}.{module}"), name)
+    vendor: type[Dialect] = getattr(importlib.import_module(f"{__package__}.dialects.{module}"), name)
     url = url.set(drivername=vendor.driver)
     if scheme == "sqlite":
         return Address(_sqlite(url, folder), vendor)

@@ -38,10 +38,10 @@ if TYPE_CHECKING:
 
 TITLE = "Target Adapter Administration"
 _EDITOR_MODULES = (
-    "actions.editing",
+    "actions.settings.editing",
     "gui.form.text_fields",
     "gui.form.table_view",
-    "gui.editor",
+    "gui.pages.editor",
     "gui.commands.entries",
 )
 _FIRST_STEPS = ("entries.add_target", "packages.register_file", "running.check", "running.start", "environments.new")

@@ -8,6 +8,7 @@ from functools import reduce
 from types import ModuleType
 from typing import Any, Literal
 
+from admin_gui.environment.context import BUILTIN_PREFIX
 from admin_gui.packages.descriptions import PassedOver
 from admin_gui.packages.loading.loader import Contents
 from admin_gui.sdk import AbstractReader, IUserTarget
@@ -20,6 +21,8 @@ _INTERFACE = [name for name in vars(IUserTarget) if not name.startswith("_")]
 def class_name(contents: Contents, cls: type) -> str:
     if contents.jar:
         return str(vars(cls)["java_class"])
+    if cls.__module__.startswith("admin_gui.builtin."):
+        return BUILTIN_PREFIX + cls.__name__
     return f"{contents.importer.known_name(cls.__module__)}.{cls.__name__}"
 
 

@@ -10,12 +10,13 @@ import traceback
 from collections.abc import Sequence
 from traceback import FrameSummary
 
+import admin_gui
 from admin_gui.packages.process.channel import SCRATCH_PREFIX
 from admin_gui.sdk.errors import AdminError
 
 MAX_REASON = 20_000
 
-_PROGRAM = os.path.dirname(os.path.dirname(__file__))
+_PROGRAM = os.path.dirname(admin_gui.__file__)
 _PYTHON = os.path.dirname(os.__file__)
 _MACHINERY = (
     *(os.path.join(_PROGRAM, folder, "") for folder in ("packages", "adapter", "sdk")),

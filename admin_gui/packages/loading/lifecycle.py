@@ -12,7 +12,7 @@ from functools import cache
 from typing import Any, Literal
 
 from admin_gui.environment.references import texts
-from admin_gui.packages.descriptions import Launch, Package, Startup
+from admin_gui.packages.descriptions import BUILTIN, Launch, Package, Startup
 from admin_gui.packages.loading import failures, metadata_query
 from admin_gui.packages.loading.importer import is_within
 from admin_gui.packages.loading.loader import Contents, open_package
@@ -150,6 +150,8 @@ def _find_class(contents: Contents, launch: Launch) -> Any:
     if contents.jar:
         return contents.jar.class_for(launch)
     module, _, name = launch.class_name.rpartition(".")
+    if launch.package == BUILTIN:
+        return contents.importer.load(contents.modules[0]).class_named(name)
     # Its own module alone, where that will do: another one of the package may be broken, or hang.
     is_inside = any(is_within(module, each) for each in contents.modules)
     if is_inside and isinstance(found := getattr(contents.importer.load(module), name, None), type):

@@ -87,10 +87,8 @@ def open_package(package: Package, watch: Callable[[Path], None] = lambda _: Non
 
 def _open_builtin(contents: Contents) -> None:
     contents.version = admin_gui.__version__
-    for name in ("targets", "readers"):
-        contents.modules.append(f"admin_gui.{name}")
-        folder = Path(admin_gui.__file__).with_name(name)
-        contents.dated_by += folder.rglob("*.py")
+    contents.modules.append("admin_gui.builtin.hooks")
+    contents.dated_by += Path(admin_gui.__file__).with_name("builtin").rglob("*.py")
     for path in contents.dated_by:
         contents.importer.watch(path)
 

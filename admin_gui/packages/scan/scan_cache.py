@@ -58,6 +58,6 @@ def _seal(package: Package, body: bytes) -> bytes:
 def _code_stamp() -> int:
     """In a checkout the code changes while the version stays."""
     root = os.path.dirname(admin_gui.__file__)
-    folders = [os.path.join(root, name) for name in ("sdk", "packages", "packages/java")]
-    files = [os.path.join(folder, name) for folder in folders for name in os.listdir(folder) if name.endswith(".py")]
+    folders = [each for name in ("sdk", "packages") for each in os.walk(os.path.join(root, name))]
+    files = [os.path.join(folder, name) for folder, _, names in folders for name in names if name.endswith(".py")]
     return zlib.crc32(repr([stamp(file) for file in sorted(files)]).encode())

@@ -4,7 +4,6 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -13,8 +12,7 @@ from admin_gui.adapter.journal.store import Journal
 from tests.adapter.conftest import Plant
 from tests.adapter.lines import commit, create, insert
 from tests.adapter.older import older_admin  # noqa: F401
-
-INPUTS = Path(__file__).parents[1] / "inputs"
+from tests.inputs import INPUTS
 
 
 @pytest.fixture(scope="module")

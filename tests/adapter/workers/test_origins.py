@@ -3,7 +3,6 @@
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -11,8 +10,7 @@ from admin_gui.adapter.workers.target_origins import SameOrigins
 from admin_gui.sdk import read_events
 from admin_gui.sdk.origins import names_file
 from tests.adapter.lines import create, insert
-
-INPUTS = Path(__file__).parents[1] / "inputs"
+from tests.inputs import INPUTS
 
 
 def numbered(event, dbid, fnr=11):

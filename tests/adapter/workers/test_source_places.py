@@ -2,12 +2,12 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
 from admin_gui.actions.settings import entries
 from tests.adapter.lines import commit, insert, inserts
+from tests.inputs import INPUTS
 
 
 def script(plant, *steps):
@@ -97,7 +97,7 @@ def test_a_target_that_is_renamed_by_hand_goes_on(plant):
 
 def test_debezium_without_a_schema_stops_once_until_values_are_taken_as_written(bare_plant, admin):
     plant = bare_plant
-    shutil.copy(Path(__file__).parents[1] / "inputs" / "schemaless-decimal.jsonl", plant.events)
+    shutil.copy(INPUTS / "schemaless-decimal.jsonl", plant.events)
     plant.source("In", source="events.jsonl", key="id")
     plant.target()
     assert "valuesAsWritten" in plant.run(status=1)

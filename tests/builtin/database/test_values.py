@@ -4,14 +4,13 @@ import json
 import random
 from datetime import timedelta
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 
 from admin_gui.sdk import AdminError, read_events
 from tests.builtin.database.store import create, delete, field, insert, on_mysql_family, on_servers, only, update
+from tests.inputs import INPUTS
 
-INPUTS = Path(__file__).parents[2] / "inputs"
 #: Enough rows to take each database's way for many.
 MANY = 120
 

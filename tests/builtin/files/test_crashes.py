@@ -17,7 +17,7 @@ TWO_BATCHES = [[insert(1, "A"), insert(2, "B")], [insert(3, "A"), insert(4, "B")
 DYING = f"""
 import os, sys
 from admin_gui.sdk.harness import Harness
-from admin_gui.targets.files import Files
+from admin_gui.builtin.files.target import Files
 
 folder, format, left = sys.argv[1], sys.argv[2], int(sys.argv[3])
 

@@ -81,7 +81,7 @@ def test_json_lines_and_csv_need_no_pyarrow(output):
 import sys
 sys.modules["pyarrow"] = None
 from admin_gui.sdk.harness import Harness
-from admin_gui.targets.files import Files
+from admin_gui.builtin.files.target import Files
 for format in ("jsonl", "csv"):
     with Harness(Files, {{"folder": {output.root!r}, "format": format}}, ".") as harness:
         harness.feed([{insert(7)}])
