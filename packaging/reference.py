@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from admin_gui.cli import commands
-from admin_gui.environment import settings
-from admin_gui.packages.descriptions import BUILTIN
+from admin_gui.model import standard_settings as settings
+from admin_gui.model.packages import BUILTIN
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.metadata import flatten
 from admin_gui.sdk.parameters import Choice, Layout, Number, Parameter, String, Table

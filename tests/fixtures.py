@@ -16,7 +16,7 @@ from admin_gui.actions.settings.editing import EntryDraft
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.cli import commands
 from admin_gui.environment.files import stamp
-from admin_gui.packages.descriptions import Package
+from admin_gui.model.packages import Package
 from admin_gui.packages.scan import catalog, scan_cache
 from admin_gui.sdk.metadata import typed_values
 from tests.needs import need

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from admin_gui.sdk.errors import AdminError
 
 if TYPE_CHECKING:
-    from admin_gui.actions.versions.comparing import Difference
+    from admin_gui.model.differences import Difference
 
 
 class Question(AdminError):

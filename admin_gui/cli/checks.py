@@ -9,7 +9,7 @@ import click
 
 from admin_gui.actions.running import checking
 from admin_gui.cli import arguments
-from admin_gui.packages.descriptions import Startup
+from admin_gui.model.startup import Startup
 from admin_gui.sdk.errors import AdminError
 
 

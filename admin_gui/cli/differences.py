@@ -12,7 +12,7 @@ from admin_gui.cli import arguments
 
 if TYPE_CHECKING:
     from admin_gui.actions.consent import Question
-    from admin_gui.actions.versions.comparing import Difference
+    from admin_gui.model.differences import Difference
 
 
 def print_differences(differences: Sequence[Difference], sides: tuple[str, str]) -> None:

@@ -15,10 +15,10 @@ from admin_gui.actions.settings.assignments import enter_all
 from admin_gui.actions.settings.editing import Conflict, EntryDraft
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.cli import arguments
-from admin_gui.environment.context import Entry
 from admin_gui.environment.folder import read_document
-from admin_gui.environment.references import Verbatim
-from admin_gui.environment.settings import PROPERTIES
+from admin_gui.model.entries import Entry
+from admin_gui.model.references import Verbatim
+from admin_gui.model.standard_settings import PROPERTIES
 
 _pairs = click.argument("pairs", metavar="[KEY=VALUE]...", nargs=-1)
 _reset = click.option("--reset", metavar="KEY", multiple=True, help="Put a parameter back to its default.")

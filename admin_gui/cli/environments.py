@@ -11,7 +11,7 @@ from admin_gui.actions.settings import entries
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.cli import arguments
 from admin_gui.environment import registry
-from admin_gui.environment.context import folded
+from admin_gui.model.entries import folded
 
 
 @click.command("init")

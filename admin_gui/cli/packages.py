@@ -13,7 +13,7 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.cli import arguments
 from admin_gui.cli.requirements import install_now
 from admin_gui.environment.folder import Environment
-from admin_gui.packages.descriptions import REQUIREMENTS, Scan
+from admin_gui.model.packages import REQUIREMENTS, Scan
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.metadata import describe, flatten

@@ -10,7 +10,7 @@ from admin_gui.actions.packages import registering, requirements
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.cli import arguments
 from admin_gui.environment.folder import Environment
-from admin_gui.packages.descriptions import Scan
+from admin_gui.model.packages import Scan
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError
 

@@ -12,10 +12,10 @@ import click
 from admin_gui.actions.running import steering
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status import monitor
-from admin_gui.adapter.status.status_file import FAILING, Status, WorkerState
 from admin_gui.cli import arguments
 from admin_gui.cli.status import print_readings
 from admin_gui.environment.folder import Environment
+from admin_gui.model.status import FAILING, Status, WorkerState
 from admin_gui.sdk.errors import AdminError
 
 _name = click.argument("name", required=False)

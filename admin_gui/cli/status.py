@@ -7,23 +7,23 @@ from typing import Any
 
 import click
 
-from admin_gui.adapter.journal import shared_counters
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status import monitor
-from admin_gui.adapter.status.status_file import FAILING, UPGRADE_ADVICE
 from admin_gui.cli import arguments
+from admin_gui.model.readings import OPERATIONS, Overview, Reading
+from admin_gui.model.status import FAILING, UPGRADE_ADVICE
 from admin_gui.sdk.errors import AdminError
 
 
-def print_readings(overview: monitor.Overview) -> None:
-    rows = [["Name", "Kind", "State", *map(str.title, shared_counters.OPERATIONS), "Rate", "Lag", "Remark"]]
+def print_readings(overview: Overview) -> None:
+    rows = [["Name", "Kind", "State", *map(str.title, OPERATIONS), "Rate", "Lag", "Remark"]]
     for name, each in overview.readings.items():
         counts = [f"{count:,}" for count in each.counts.values()]
         rows.append([name, each.entry.kind, each.worker.state, *counts, f"{each.rate:,}/s", each.lag, each.remark])
     arguments.print_table(rows)
 
 
-def _plain(reading: monitor.Reading) -> dict[str, Any]:
+def _plain(reading: Reading) -> dict[str, Any]:
     worker = reading.worker
     shown = {
         name: getattr(worker, name) for name in ("name", "state", "pid", "error", "traceback", "event", "warnings")

@@ -12,7 +12,7 @@ from admin_gui.actions.environments.promoting import Promotion
 from admin_gui.actions.packages import registering
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.cli import arguments, differences
-from admin_gui.environment.context import folded
+from admin_gui.model.entries import folded
 from admin_gui.sdk.errors import AdminError
 
 

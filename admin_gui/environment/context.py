@@ -7,18 +7,17 @@ The environment's own settings are an entry too, whose name is empty.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from lxml import etree
 
+from admin_gui.model.entries import Context, Entry, folded
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Rows, Stored
 
 FORMAT_VERSION = 1
 #: A built-in class is stored as this and its name, wherever its code lies.
 BUILTIN_PREFIX = "builtin."
-MAX_NAME = 100
 KINDS = {"Source": "source", "Target": "target"}
 #: Attributes that say what an entry is, and so are not among its settings.
 IDENTITY = ("name", "type", "class", "package", "formatVersion")
@@ -48,48 +47,6 @@ _ATTRIBUTES = (
 )
 _WELL_SPELT = frozenset(_ATTRIBUTES)
 _SPELLINGS = {word.lower(): word for word in _TAGS}, {word.lower(): word for word in _ATTRIBUTES}
-
-
-@dataclass
-class Entry:
-    """A source, a target, or the environment itself."""
-
-    kind: str
-    name: str
-    type: str = ""
-    class_name: str = ""
-    #: The path or distribution of the package that the class was in when the entry was added.
-    package: str = ""
-    settings: dict[str, Stored] = field(default_factory=dict)
-
-    def attribute(self, name: str) -> str:
-        return str(self.settings.get(f"@{name}", ""))
-
-
-@dataclass
-class Context:
-    name: str
-    own: Entry
-    #: Each registered package as ("path" or "distribution", the text of that attribute).
-    packages: list[tuple[str, str]]
-    #: Sources and targets in the file's order, by `folded` name.
-    entries: dict[str, Entry]
-
-
-def folded(name: str) -> str:
-    """Names are the same in any letter case."""
-    return name.strip().casefold()
-
-
-def valid_name(name: str) -> str:
-    name = name.strip()
-    if not name:
-        raise AdminError("Enter a name.")
-    if len(name) > MAX_NAME:
-        raise AdminError(f"A name can have {MAX_NAME} characters at most.")
-    if not name.isprintable():
-        raise AdminError(f"The name {name!r} has a line break or another character that cannot be shown.")
-    return name
 
 
 def read_context(root: etree._Element, path: Path) -> Context:

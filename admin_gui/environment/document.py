@@ -10,7 +10,8 @@ from pathlib import Path
 from lxml import etree
 
 from admin_gui.environment import xml_file
-from admin_gui.environment.context import KINDS, Context, Entry, folded, read_context, text_of, valid_name
+from admin_gui.environment.context import KINDS, read_context, text_of
+from admin_gui.model.entries import Context, Entry, folded, valid_name
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Rows, Stored
 

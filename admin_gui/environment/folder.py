@@ -9,10 +9,10 @@ from functools import cached_property
 from pathlib import Path
 
 from admin_gui.environment import xml_file
-from admin_gui.environment.context import Context, Entry, folded, valid_name
 from admin_gui.environment.document import Document
 from admin_gui.environment.files import stamp
 from admin_gui.environment.secrets import Secrets
+from admin_gui.model.entries import Context, Entry, folded, valid_name
 from admin_gui.sdk.errors import AdminError
 
 CONTEXT, SECRETS, LOGS, STATE, HISTORY, LOCK = "context.xml", "secrets", "logs", "state", "history", ".lock"

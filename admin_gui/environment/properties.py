@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 from admin_gui.environment.files import file_name
-from admin_gui.environment.references import MASK, masked_credentials
+from admin_gui.model.references import MASK, masked_credentials
 from admin_gui.sdk.credentials import is_secret_name
 from admin_gui.sdk.former_keys import every_key
 from admin_gui.sdk.parameters import Parameter, Rows

@@ -8,10 +8,10 @@ import os
 from pathlib import Path
 
 from admin_gui.environment import user_folders
-from admin_gui.environment.context import folded
 from admin_gui.environment.files import locked, write_file
 from admin_gui.environment.folder import CONTEXT, Environment
 from admin_gui.environment.history import History
+from admin_gui.model.entries import folded
 from admin_gui.sdk.errors import AdminError
 
 

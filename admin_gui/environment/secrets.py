@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from admin_gui.environment import user_folders
 from admin_gui.environment.files import locked, write_file
-from admin_gui.environment.references import without_braces
+from admin_gui.model.references import without_braces
 from admin_gui.sdk.errors import AdminError
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ from typing import Any
 
 from admin_gui.environment.files import stamp, write_file
 from admin_gui.environment.folder import CONTEXT, HISTORY, LOGS, SECRETS, STATE, Environment, state_folder
-from admin_gui.environment.settings import PROTECTED, setting
-from admin_gui.packages.descriptions import Package, Scan
+from admin_gui.model.packages import Package, Scan
+from admin_gui.model.standard_settings import PROTECTED, setting
 from admin_gui.packages.java.settings import JavaSettings
 from admin_gui.packages.scan.locations import jars_in
 

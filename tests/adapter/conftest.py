@@ -15,7 +15,7 @@ from admin_gui.adapter.status import monitor
 from admin_gui.adapter.status.status_file import read_status
 from admin_gui.environment.files import stamp
 from admin_gui.environment.folder import log_path
-from admin_gui.packages.descriptions import Package
+from admin_gui.model.packages import Package
 from admin_gui.packages.scan import catalog, scan_cache
 from tests.adapter.lines import as_lines
 from tests.fixtures import Site, ending, start_admin

@@ -11,7 +11,7 @@ import pytest
 from admin_gui.actions.running import steering, trying
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.status.status_file import read_status
-from admin_gui.packages.process.exit_reason import Cancelled
+from admin_gui.model.errors import Cancelled
 from admin_gui.sdk import AdminError
 from admin_gui.sdk.sample import sample_events
 from tests.authoring.ledger import write_events

@@ -30,9 +30,9 @@ def groups(count):
 def ours():
     from PySide6.QtWidgets import QApplication
 
-    from admin_gui.actions.settings.draft import Draft
     from admin_gui.gui.form.form import Form
     from admin_gui.gui.theme import style
+    from admin_gui.model.draft import Draft
     from admin_gui.sdk import Boolean, Choice, File, Group, Number, String
 
     style.apply(QApplication.instance(), "light")
@@ -173,8 +173,8 @@ def time_table():
     from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QApplication
 
-    from admin_gui.actions.settings.draft import PROPERTIES, Draft
     from admin_gui.gui.form.form import Form
+    from admin_gui.model.draft import PROPERTIES, Draft
     from admin_gui.sdk import Boolean, Choice, File, Number, String, Table
 
     show(ours()(groups(5)))

@@ -12,7 +12,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from admin_gui.packages.descriptions import BUILTIN, Launch
+from admin_gui.model.packages import BUILTIN
+from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading.check import check
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk import AdabasObject, AdminError

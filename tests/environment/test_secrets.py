@@ -3,7 +3,7 @@
 import pytest
 
 from admin_gui.environment import user_folders as places
-from admin_gui.environment.references import Verbatim
+from admin_gui.model.references import Verbatim
 from admin_gui.sdk.errors import AdminError
 
 

@@ -7,9 +7,10 @@ import pytest
 
 from admin_gui.actions.running import steering
 from admin_gui.adapter.log import log_file
-from admin_gui.adapter.status.status_file import UPGRADE_ADVICE, read_status, status_path
+from admin_gui.adapter.status.status_file import read_status, status_path
 from admin_gui.adapter.supervisor import control_client
 from admin_gui.environment import registry
+from admin_gui.model.status import UPGRADE_ADVICE
 from tests.adapter.conftest import bare_plant, plant, recorder_scans  # noqa: F401
 from tests.adapter.lines import commit, insert, inserts
 from tests.adapter.older import older_admin, older_plant  # noqa: F401

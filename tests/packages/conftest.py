@@ -4,7 +4,8 @@ import zipfile
 
 import pytest
 
-from admin_gui.packages.descriptions import Launch, Package
+from admin_gui.model.packages import Package
+from admin_gui.packages.launch import Launch
 from admin_gui.packages.process.child import Child
 from admin_gui.packages.scan import catalog
 

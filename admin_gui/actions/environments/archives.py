@@ -19,8 +19,8 @@ from admin_gui.environment import registry
 from admin_gui.environment.document import Document
 from admin_gui.environment.files import file_name, write_file
 from admin_gui.environment.folder import CONTEXT, HISTORY, LOGS, SECRETS, STATE, Environment
-from admin_gui.environment.references import secret_names
 from admin_gui.environment.xml_file import MAX_BYTES as MAX_CONTEXT_BYTES
+from admin_gui.model.references import secret_names
 from admin_gui.packages import trust as acceptance
 from admin_gui.packages.loading.archives import MAX_BYTES, MAX_FILES
 from admin_gui.sdk.errors import AdminError

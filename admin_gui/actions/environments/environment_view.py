@@ -11,9 +11,9 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import registry
 from admin_gui.environment.files import stamp
 from admin_gui.environment.folder import Environment
-from admin_gui.environment.references import MASK, REFERENCE, texts
-from admin_gui.environment.settings import COLOUR, COLOURS, setting
-from admin_gui.packages.descriptions import Package, Scan
+from admin_gui.model.packages import Package, Scan
+from admin_gui.model.references import MASK, REFERENCE, texts
+from admin_gui.model.standard_settings import COLOUR, COLOURS, setting
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError
 

@@ -17,12 +17,12 @@ from admin_gui.actions.versions import snapshots
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.status_file import read_status
 from admin_gui.environment import registry, user_folders
-from admin_gui.environment.context import folded, valid_name
 from admin_gui.environment.document import Document
 from admin_gui.environment.files import file_name, write_files
 from admin_gui.environment.folder import CONTEXT, Environment, read_document
 from admin_gui.environment.properties import properties_name
-from admin_gui.environment.settings import COLOUR, COLOURS, ENABLED, PROTECTED
+from admin_gui.model.entries import folded, valid_name
+from admin_gui.model.standard_settings import COLOUR, COLOURS, ENABLED, PROTECTED
 from admin_gui.packages import trust
 from admin_gui.sdk.errors import AdminError
 

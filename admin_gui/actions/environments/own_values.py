@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
-from admin_gui.environment.references import secret_names
-from admin_gui.environment.settings import ENABLED
+from admin_gui.model.references import secret_names
+from admin_gui.model.standard_settings import ENABLED
 from admin_gui.sdk.metadata import applies
 from admin_gui.sdk.parameters import TO_ENTER, File, Parameter, Rows, Stored, String, Table
 

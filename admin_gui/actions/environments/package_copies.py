@@ -9,8 +9,8 @@ from pathlib import Path
 
 from admin_gui.actions.environments.copy_plans import CopyPlan
 from admin_gui.environment.files import file_name
+from admin_gui.model.packages import Package
 from admin_gui.packages import trust
-from admin_gui.packages.descriptions import Package
 from admin_gui.sdk.errors import AdminError
 
 MAX_BYTES = 512 * 2**20

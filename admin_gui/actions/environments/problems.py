@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from admin_gui.actions.packages.registering import why_empty
 from admin_gui.actions.settings import secret_fields
@@ -13,27 +13,16 @@ from admin_gui.adapter.log.log_file import days_remaining
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status import monitor
 from admin_gui.adapter.status.reports import last_report
-from admin_gui.adapter.status.status_file import UPGRADE_ADVICE, UnreadableStatus, WorkerState
-from admin_gui.environment.context import Entry
-from admin_gui.environment.references import secret_names
-from admin_gui.environment.settings import PROPERTIES
-from admin_gui.packages.descriptions import Package, Scan
+from admin_gui.model.entries import Entry
+from admin_gui.model.packages import Scan
+from admin_gui.model.problems import Problem
+from admin_gui.model.readings import Overview
+from admin_gui.model.references import secret_names
+from admin_gui.model.standard_settings import PROPERTIES
+from admin_gui.model.status import UPGRADE_ADVICE, UnreadableStatus, WorkerState
 from admin_gui.sdk.errors import AdminError
 
 LICENCE_NOTICE_DAYS = 30
-
-
-class Problem(NamedTuple):
-    severity: Literal["error", "warning", "info"]
-    folder: Path
-    message: str
-    #: The source or target; the empty name is the environment's own settings.
-    name: str | None = None
-    key: str | None = None
-    cell: tuple[int, str] | None = None
-    package: Package | None = None
-    #: Whether it is about how the adapter runs, and not about what is saved.
-    is_of_adapter: bool = False
 
 
 def problems(setup: LoadedEnvironment) -> list[Problem]:
@@ -44,7 +33,7 @@ def problems(setup: LoadedEnvironment) -> list[Problem]:
     return running + of_settings(setup)
 
 
-def of_adapter(folder: Path, overview: monitor.Overview) -> list[Problem]:
+def of_adapter(folder: Path, overview: Overview) -> list[Problem]:
     """The failures and warnings of the run that is under way, or of the last one."""
     found = []
 

@@ -12,13 +12,14 @@ from admin_gui.actions.packages import registering
 from admin_gui.actions.settings.editing import store
 from admin_gui.actions.settings.entries import editing
 from admin_gui.actions.versions import comparing, snapshots
-from admin_gui.actions.versions.comparing import ABSENT, TYPE, WHOLE, Difference, Side
+from admin_gui.actions.versions.comparing import TYPE, WHOLE, Side
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.change import Change, ChangedMeanwhile
-from admin_gui.environment.context import Entry, folded
-from admin_gui.environment.references import Verbatim, map_texts, secret_names, secret_reference
+from admin_gui.model.differences import ABSENT, Difference
+from admin_gui.model.entries import Entry, folded
+from admin_gui.model.packages import Package, TypeDescription
+from admin_gui.model.references import Verbatim, map_texts, secret_names, secret_reference
 from admin_gui.packages import trust
-from admin_gui.packages.descriptions import Package, TypeDescription
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Parameter, Stored, Table
 

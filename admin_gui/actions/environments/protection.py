@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from admin_gui.actions import consent
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.environment.context import folded
-from admin_gui.environment.settings import PROTECTED, setting
+from admin_gui.model.entries import folded
+from admin_gui.model.packages import Package
+from admin_gui.model.standard_settings import PROTECTED, setting
 from admin_gui.packages import trust
-from admin_gui.packages.descriptions import Package
 from admin_gui.sdk.errors import AdminError
 
 
@@ -19,8 +19,8 @@ def before_stopping(setup: LoadedEnvironment, names: list[str] | None = None, *,
     """Ask, with what is running and what waits for it."""
     if not is_protected(setup):
         return
-    from admin_gui.actions.versions.comparing import Difference
     from admin_gui.adapter.status import monitor
+    from admin_gui.model.differences import Difference
 
     overview, changes = monitor.overview(setup), []
     for name, reading in overview.readings.items():

@@ -11,8 +11,8 @@ from admin_gui.actions.go_etl.job_writer import Section, Writer
 from admin_gui.actions.settings import entries
 from admin_gui.actions.settings.editing import store
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.environment.references import REFERENCE
-from admin_gui.environment.settings import DESCRIPTION, ENABLED, FILES
+from admin_gui.model.references import REFERENCE
+from admin_gui.model.standard_settings import DESCRIPTION, ENABLED, FILES
 from admin_gui.sdk.errors import AdminError
 
 MAX_BYTES = 4 * 2**20

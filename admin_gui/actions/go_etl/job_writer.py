@@ -8,8 +8,8 @@ from decimal import Decimal
 from typing import Any
 
 from admin_gui.actions.go_etl.job_urls import TRANSLATIONS
-from admin_gui.environment.references import REFERENCE, Verbatim
-from admin_gui.environment.settings import FILES
+from admin_gui.model.references import REFERENCE, Verbatim
+from admin_gui.model.standard_settings import FILES
 from admin_gui.sdk.errors import InvalidValue
 
 _MICROSECONDS = {"h": 3600 * 10**6, "m": 60 * 10**6, "s": 10**6, "ms": 1000, "us": 1, "µs": 1, "μs": 1}

@@ -8,9 +8,9 @@ import threading
 from admin_gui.actions.settings.entries import carry_table, editing
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.change import Change
-from admin_gui.environment.context import Entry, folded
+from admin_gui.model.entries import Entry, folded
+from admin_gui.model.packages import Package, Scan
 from admin_gui.packages import trust
-from admin_gui.packages.descriptions import Package, Scan
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError
 

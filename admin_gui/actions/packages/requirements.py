@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.packages.descriptions import REQUIREMENTS, Scan
+from admin_gui.model.packages import REQUIREMENTS, Scan
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError
 

@@ -20,7 +20,7 @@ from pathlib import Path
 from string import Template
 
 from admin_gui import __version__, sdk
-from admin_gui.environment.context import valid_name
+from admin_gui.model.entries import valid_name
 from admin_gui.sdk.component import split_words
 from admin_gui.sdk.errors import AdminError
 

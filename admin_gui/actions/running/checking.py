@@ -16,10 +16,11 @@ from admin_gui.adapter.status.status_file import read_status
 from admin_gui.adapter.supervisor import control_client
 from admin_gui.adapter.supervisor.worker_config import launch_of
 from admin_gui.environment import registry
-from admin_gui.environment.context import Entry
-from admin_gui.packages.descriptions import Launch, Startup
+from admin_gui.model.entries import Entry
+from admin_gui.model.errors import Cancelled
+from admin_gui.model.startup import Startup
+from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading import check as in_children
-from admin_gui.packages.process.exit_reason import Cancelled
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Stored
 

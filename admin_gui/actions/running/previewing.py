@@ -15,11 +15,11 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.supervisor.worker_config import launch_of
 from admin_gui.adapter.workers import trial_input
 from admin_gui.adapter.workers.trial_input import Replayed
-from admin_gui.environment import settings as standard
-from admin_gui.environment.context import Entry
-from admin_gui.packages.descriptions import Launch
+from admin_gui.model import standard_settings as standard
+from admin_gui.model.entries import Entry
+from admin_gui.model.errors import Cancelled
+from admin_gui.packages.launch import Launch
 from admin_gui.packages.process.child import Child
-from admin_gui.packages.process.exit_reason import Cancelled
 from admin_gui.packages.process.masking import masker
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Stored

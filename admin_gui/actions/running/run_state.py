@@ -7,21 +7,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from admin_gui.actions.environments.problems import Problem, of_adapter
+from admin_gui.actions.environments.problems import of_adapter
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status import monitor
 from admin_gui.adapter.status.fingerprint import changes
 from admin_gui.adapter.status.reports import Occasion, Report, last_report, report_path
-from admin_gui.adapter.status.status_file import (
-    FAILING,
-    AdapterState,
-    Status,
-    UnreadableStatus,
-    WorkerState,
-    status_path,
-)
+from admin_gui.adapter.status.status_file import status_path
 from admin_gui.environment.files import stamp
 from admin_gui.environment.folder import STATE
+from admin_gui.model.problems import Problem
+from admin_gui.model.readings import Overview
+from admin_gui.model.status import FAILING, AdapterState, Status, UnreadableStatus, WorkerState
 from admin_gui.sdk.errors import AdminError
 
 _OCCASIONS: tuple[Occasion, ...] = ("Start", "Check")
@@ -31,7 +27,7 @@ _OCCASIONS: tuple[Occasion, ...] = ("Start", "Check")
 class RunState:
     setup: LoadedEnvironment
     stamps: list[list[int] | None]
-    overview: monitor.Overview
+    overview: Overview
     reports: dict[Occasion, Report] = field(default_factory=dict)
     #: For each entry, the labels of what has changed since the Check.
     changed_since_check: dict[str, list[str]] = field(default_factory=dict)
@@ -88,12 +84,12 @@ def stamps_of(folder: Path) -> list[list[int] | None]:
     return [stamp(path) for path in (status_path(folder), *reports, folder / STATE / "names")]
 
 
-def _overview(setup: LoadedEnvironment, *, with_figures: bool) -> monitor.Overview:
+def _overview(setup: LoadedEnvironment, *, with_figures: bool) -> Overview:
     """What cannot be read is left out, and the status's message says why."""
     try:
         return monitor.overview(setup, with_figures=with_figures)
     except UnreadableStatus as error:
-        return monitor.Overview(Status(AdapterState.UNKNOWN, message=str(error)), {})
+        return Overview(Status(AdapterState.UNKNOWN, message=str(error)), {})
     except AdminError as error:
         if not with_figures:
             raise

@@ -14,7 +14,12 @@ from typing import TYPE_CHECKING, Any
 
 from admin_gui.adapter.journal import membership
 from admin_gui.adapter.log import log_file
-from admin_gui.adapter.status.status_file import (
+from admin_gui.adapter.status.status_file import is_alive, read_last_status, read_status, sole_charge, write_status
+from admin_gui.adapter.supervisor import control_client
+from admin_gui.environment import registry
+from admin_gui.environment.folder import Environment, state_folder
+from admin_gui.model.entries import Entry
+from admin_gui.model.status import (
     FAILING,
     UPGRADE_ADVICE,
     AdapterState,
@@ -22,19 +27,11 @@ from admin_gui.adapter.status.status_file import (
     UnreadableStatus,
     WorkerState,
     WorkerStatus,
-    is_alive,
-    read_last_status,
-    read_status,
-    sole_charge,
 )
-from admin_gui.adapter.supervisor import control_client
-from admin_gui.environment import registry
-from admin_gui.environment.context import Entry
-from admin_gui.environment.folder import Environment, state_folder
 from admin_gui.sdk.errors import AdminError
 
 if TYPE_CHECKING:
-    from admin_gui.adapter.status.monitor import Reading
+    from admin_gui.model.readings import Reading
 
 #: How long the system may take to end a process that has been killed.
 _KILL_SECONDS = 10
@@ -151,7 +148,7 @@ def force_stop(folder: Path) -> bool:
         status = read_last_status(folder)
         status.state = AdapterState.STOPPED
         status.message = ""
-        status.write(folder)
+        write_status(folder, status)
     log_file.append(
         folder, log_file.lines("WARNING", log_file.ADAPTER, f"Stopped. {log_file.account()} has ended it by force.")
     )
@@ -268,7 +265,7 @@ def _moved_on(folder: Path, status: Status, name: str) -> None:
     if worker := status.workers.get(name):
         worker.state = WorkerState.STOPPED
         worker.unstick()
-        status.write(folder)
+        write_status(folder, status)
 
 
 def position_effect(entry: Entry, where: str) -> str:

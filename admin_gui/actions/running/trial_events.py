@@ -10,7 +10,7 @@ from admin_gui.adapter.journal import membership, upgrade
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.workers import trial_input
 from admin_gui.adapter.workers.trial_input import Replayed
-from admin_gui.environment.context import Entry
+from admin_gui.model.entries import Entry
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import Files
 from admin_gui.sdk.intake import Intake, Unreadable, as_message

@@ -22,9 +22,9 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.status_file import read_status
 from admin_gui.adapter.workers import positions, trial_input
 from admin_gui.environment import registry
-from admin_gui.environment import settings as standard
-from admin_gui.environment.context import Entry
 from admin_gui.environment.folder import Environment
+from admin_gui.model import standard_settings as standard
+from admin_gui.model.entries import Entry
 from admin_gui.packages.process.channel import SCRATCH_PREFIX, SCRATCH_VARIABLE, Message
 from admin_gui.packages.process.child import Child
 from admin_gui.packages.process.masking import masker

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from admin_gui.actions.settings.editing import EntryDraft
-from admin_gui.environment.context import folded
-from admin_gui.environment.settings import PROPERTIES
+from admin_gui.model.entries import folded
+from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.sdk.errors import AdminError, InvalidValue
 from admin_gui.sdk.parameters import Boolean, Choice, Number, Stored, Table
 

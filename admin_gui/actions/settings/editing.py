@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from admin_gui.actions.settings import secret_fields
-from admin_gui.actions.settings.draft import Draft, Fault
 from admin_gui.adapter.settings import gone_settings, type_layouts
 from admin_gui.adapter.settings.gone_settings import GoneSetting
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import properties, registry
-from admin_gui.environment import settings as standard
 from admin_gui.environment.change import Change
-from admin_gui.environment.context import Entry, folded
-from admin_gui.environment.references import is_reference, map_cells, secret_names
-from admin_gui.environment.settings import PROPERTIES
+from admin_gui.model import standard_settings as standard
+from admin_gui.model.draft import Draft, Fault
+from admin_gui.model.entries import Entry, folded
+from admin_gui.model.references import is_reference, map_cells, secret_names
+from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.metadata import rebuild
 from admin_gui.sdk.parameters import File, Group, Layout, Parameter, Rows, Stored, String, Table

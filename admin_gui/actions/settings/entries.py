@@ -14,11 +14,11 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.status_file import read_status
 from admin_gui.environment import registry
 from admin_gui.environment.change import Change
-from admin_gui.environment.context import Entry, folded, valid_name
 from admin_gui.environment.properties import properties_name, with_references
-from admin_gui.environment.references import REFERENCE, map_texts, secret_names, secret_reference, without_braces
-from admin_gui.environment.settings import ENABLED
-from admin_gui.packages.descriptions import TypeDescription
+from admin_gui.model.entries import Entry, folded, valid_name
+from admin_gui.model.packages import TypeDescription
+from admin_gui.model.references import REFERENCE, map_texts, secret_names, secret_reference, without_braces
+from admin_gui.model.standard_settings import ENABLED
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Stored
 

@@ -7,16 +7,9 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.change import Change
-from admin_gui.environment.context import Entry
 from admin_gui.environment.properties import values_in
-from admin_gui.environment.references import (
-    MASK,
-    REFERENCE,
-    is_reference,
-    secret_names,
-    secret_reference,
-    without_braces,
-)
+from admin_gui.model.entries import Entry
+from admin_gui.model.references import MASK, REFERENCE, is_reference, secret_names, secret_reference, without_braces
 from admin_gui.sdk import credentials
 from admin_gui.sdk.errors import AdminError, InvalidValue
 from admin_gui.sdk.parameters import Parameter, Stored, String, Table

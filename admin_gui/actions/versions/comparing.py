@@ -8,34 +8,17 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from admin_gui.actions.versions.snapshots import Snapshot
-from admin_gui.environment.context import Entry, folded
-from admin_gui.environment.references import MASK, REFERENCE
-from admin_gui.environment.settings import PROPERTIES
+from admin_gui.model.differences import ABSENT, UNSET, Difference
+from admin_gui.model.entries import Entry, folded
+from admin_gui.model.references import MASK, REFERENCE
+from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.parameters import Boolean, Choice, Parameter, Rows, Stored, Table
 
-ABSENT, UNSET = "(absent)", "(not set)"
 #: The keys of a difference in an entry's type, and in whether the entry is there at all.
 TYPE, WHOLE = "@type", "@"
 #: Beyond so many changed rows, a table's are only counted.
 _MOST_ROWS = 200
-_SUBJECTS = {"environment": "Environment", "package": "Packages", "adapter": "Running now"}
-
-
-class Difference(NamedTuple):
-    #: environment, package, source or target; or adapter, for what a stop changes.
-    kind: str
-    name: str
-    key: str
-    label: str
-    left: str
-    right: str
-    #: A table's rows, or the settings of an entry that only one side has, each as label, left and right.
-    parts: tuple[tuple[str, str, str], ...] = ()
-
-    @property
-    def subject(self) -> str:
-        return _SUBJECTS.get(self.kind) or f"{self.kind.title()} {self.name}"
 
 
 class Side(NamedTuple):

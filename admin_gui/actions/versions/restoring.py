@@ -12,9 +12,9 @@ from admin_gui.adapter.journal import membership
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.status_file import read_status
 from admin_gui.environment.change import Change, ChangedMeanwhile
-from admin_gui.environment.context import Entry, folded
 from admin_gui.environment.history import History
-from admin_gui.environment.references import secret_names
+from admin_gui.model.entries import Entry, folded
+from admin_gui.model.references import secret_names
 from admin_gui.sdk.errors import AdminError
 
 

@@ -15,15 +15,15 @@ from admin_gui.adapter.settings import gone_settings
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import history
 from admin_gui.environment.change import on_disk
-from admin_gui.environment.context import Entry
 from admin_gui.environment.document import Document
 from admin_gui.environment.folder import CONTEXT, Environment, read_document
 from admin_gui.environment.properties import with_cells, with_notes_masked
-from admin_gui.environment.references import masked_credentials, secret_names, secret_reference
 from admin_gui.environment.secrets import free_name
-from admin_gui.environment.settings import PROPERTIES
+from admin_gui.model.entries import Entry
+from admin_gui.model.packages import Package
+from admin_gui.model.references import masked_credentials, secret_names, secret_reference
+from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.packages import trust
-from admin_gui.packages.descriptions import Package
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.credentials import may_hold_credentials
 from admin_gui.sdk.errors import AdminError

@@ -14,9 +14,9 @@ from typing import Any
 
 import msgspec
 
-from admin_gui.environment.context import folded
 from admin_gui.environment.files import file_name, stamp, write_file
 from admin_gui.environment.folder import STATE, state_folder
+from admin_gui.model.entries import folded
 from admin_gui.sdk.event_format import Line, origin_of
 from admin_gui.sdk.origins import names_file
 from admin_gui.sdk.schema import MAX_FIELDS, decode_exactly

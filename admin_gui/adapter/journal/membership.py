@@ -11,10 +11,10 @@ from admin_gui.adapter.journal import recognition, shared_counters
 from admin_gui.adapter.journal.store import Doubt, Fact, Journal, Member, journal_path
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.environment.context import Entry, folded
 from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import STATE, logs_folder
-from admin_gui.environment.settings import START_FROM, setting
+from admin_gui.model.entries import Entry, folded
+from admin_gui.model.standard_settings import START_FROM, setting
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.reader import Resume
 

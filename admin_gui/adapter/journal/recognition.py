@@ -12,7 +12,7 @@ from typing import NamedTuple
 from admin_gui.adapter.journal import known_names
 from admin_gui.adapter.journal.store import Fact, Journal, Member
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.environment.context import Entry, folded
+from admin_gui.model.entries import Entry, folded
 
 
 class Identity(NamedTuple):

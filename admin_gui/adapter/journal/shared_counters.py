@@ -34,7 +34,6 @@ FOREIGN = -1
 OVERRULED = 12
 #: Whether a source is starting or may have more to read: not once it is idle, paused or closed.
 READING = 13
-OPERATIONS = ("create", "populate", "insert", "update", "delete", "command")
 #: Events by operation since the adapter started, and those of them that are durable.
 COUNTS = slice(16, 22)
 DURABLE_COUNTS = slice(24, 30)

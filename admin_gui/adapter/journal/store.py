@@ -17,8 +17,8 @@ from typing import Any, NamedTuple, Self
 
 from admin_gui.adapter.journal import shared_counters
 from admin_gui.adapter.journal.tables import FIRST_TABLES, SECOND_TABLES, VERSION
-from admin_gui.environment.context import folded
 from admin_gui.environment.folder import STATE, state_folder
+from admin_gui.model.entries import folded
 from admin_gui.sdk.errors import AdminError
 
 

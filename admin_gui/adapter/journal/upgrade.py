@@ -13,8 +13,8 @@ from admin_gui.adapter.journal.tables import SECOND_TABLES, VERSION
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.fingerprint import fingerprint
 from admin_gui.adapter.status.status_file import status_path
-from admin_gui.environment.context import Entry
-from admin_gui.environment.settings import VALUES_AS_WRITTEN, setting
+from admin_gui.model.entries import Entry
+from admin_gui.model.standard_settings import VALUES_AS_WRITTEN, setting
 from admin_gui.sdk.event_format import RECORD_OPERATIONS, create_key, decode_line, decode_lines
 from admin_gui.sdk.parameters import Number
 

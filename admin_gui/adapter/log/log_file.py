@@ -12,7 +12,7 @@ from pathlib import Path
 
 from admin_gui.environment.files import locked
 from admin_gui.environment.folder import log_path, logs_folder, make_private
-from admin_gui.packages.descriptions import Startup
+from admin_gui.model.startup import Startup
 from admin_gui.sdk.errors import AdminError
 
 ROLL_BYTES = 10 * 2**20

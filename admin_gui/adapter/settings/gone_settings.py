@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from admin_gui.adapter.settings import type_layouts
 from admin_gui.adapter.settings.type_layouts import NO_TABLE, LayoutKeys
-from admin_gui.environment.context import Entry
-from admin_gui.environment.settings import PROPERTIES
-from admin_gui.packages.descriptions import TypeDescription
+from admin_gui.model.entries import Entry
+from admin_gui.model.packages import TypeDescription
+from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.sdk.metadata import flatten
 from admin_gui.sdk.parameters import Parameter, Rows, Stored, Table
 

@@ -11,16 +11,18 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from admin_gui.adapter.settings import gone_settings, type_layouts
-from admin_gui.environment import settings as standard
-from admin_gui.environment.context import Entry, folded
 from admin_gui.environment.files import stamp
 from admin_gui.environment.folder import Environment
 from admin_gui.environment.properties import properties_name
-from admin_gui.environment.references import REFERENCE, is_reference, map_texts
-from admin_gui.environment.settings import PROPERTIES, setting
+from admin_gui.model import standard_settings as standard
+from admin_gui.model.entries import Entry, folded
+from admin_gui.model.packages import BUILTIN, Package, Scan, TypeDescription
+from admin_gui.model.references import REFERENCE, is_reference, map_texts
+from admin_gui.model.standard_settings import PROPERTIES, setting
+from admin_gui.model.startup import Startup
 from admin_gui.packages import trust
-from admin_gui.packages.descriptions import BUILTIN, Launch, Package, Scan, Startup, TypeDescription
 from admin_gui.packages.java.settings import JavaSettings
+from admin_gui.packages.launch import Launch
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError, InvalidValue
 from admin_gui.sdk.former_keys import every_key, under_current_keys

@@ -11,8 +11,8 @@ from pathlib import Path
 from admin_gui.adapter.journal import known_names
 from admin_gui.adapter.journal.known_names import KnownNames
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.environment import settings as standard
-from admin_gui.environment.context import Entry, folded
+from admin_gui.model import standard_settings as standard
+from admin_gui.model.entries import Entry, folded
 from admin_gui.sdk.name_lists import split_names
 from admin_gui.sdk.parameters import Stored
 

@@ -12,9 +12,9 @@ import msgspec
 from admin_gui.environment.files import file_name, stamp, write_file
 from admin_gui.environment.folder import STATE, state_folder
 from admin_gui.environment.history import History
-from admin_gui.environment.settings import PROPERTIES
+from admin_gui.model.packages import BUILTIN, TypeDescription
+from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.packages import trust
-from admin_gui.packages.descriptions import BUILTIN, TypeDescription
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.metadata import flatten
 from admin_gui.sdk.parameters import Table

@@ -10,11 +10,11 @@ from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.environment.context import Entry
 from admin_gui.environment.files import stamp
-from admin_gui.environment.references import secret_names
-from admin_gui.environment.settings import DESCRIPTION, ENABLED, START_FROM
-from admin_gui.packages.descriptions import Scan
+from admin_gui.model.entries import Entry
+from admin_gui.model.packages import Scan
+from admin_gui.model.references import secret_names
+from admin_gui.model.standard_settings import DESCRIPTION, ENABLED, START_FROM
 
 _PACKAGE, _ENVIRONMENT = "@package", "@environment"
 _SAME_ORIGINS = "@sameOrigins"

@@ -11,7 +11,7 @@ from typing import Literal
 from admin_gui.adapter.log.log_file import account
 from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import STATE, state_folder
-from admin_gui.packages.descriptions import Startup
+from admin_gui.model.startup import Startup
 
 Occasion = Literal["Check", "Start"]
 

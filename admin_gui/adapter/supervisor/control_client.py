@@ -10,9 +10,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from admin_gui.adapter.status.status_file import UPGRADE_ADVICE, AdapterState, Status, read_status
+from admin_gui.adapter.status.status_file import read_status
 from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import STATE
+from admin_gui.model.status import UPGRADE_ADVICE, AdapterState, Status
 from admin_gui.sdk.errors import AdminError
 
 #: A supervisor that is well looks for requests several times a second, whatever its workers do.

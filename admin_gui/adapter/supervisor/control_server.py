@@ -11,11 +11,11 @@ from admin_gui.adapter.journal import membership, setting_aside
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.reports import Report
-from admin_gui.adapter.status.status_file import LIVE, WorkerState
 from admin_gui.adapter.supervisor.worker_handle import WorkerHandle
 from admin_gui.adapter.supervisor.worker_pool import WorkerPool, wanted
-from admin_gui.environment.context import Entry, folded
 from admin_gui.environment.files import write_file
+from admin_gui.model.entries import Entry, folded
+from admin_gui.model.status import LIVE, WorkerState
 from admin_gui.sdk.errors import AdminError
 
 

@@ -15,15 +15,16 @@ from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.log.writer import LogWriter
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.adapter.status.status_file import LIVE, AdapterState, Status, birth_of, read_last_status, sole_charge
+from admin_gui.adapter.status.status_file import birth_of, read_last_status, sole_charge
 from admin_gui.adapter.supervisor import control_client, open_files
 from admin_gui.adapter.supervisor.control_server import ControlServer
 from admin_gui.adapter.supervisor.file_watches import SettingsWatch, StateWatch
 from admin_gui.adapter.supervisor.worker_pool import TICK, WorkerPool, wanted
 from admin_gui.environment import registry
-from admin_gui.environment.context import Entry
 from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import STATE, Environment
+from admin_gui.model.entries import Entry
+from admin_gui.model.status import LIVE, AdapterState, Status
 from admin_gui.sdk.errors import AdminError
 
 #: Given up when the disk is full, so that the status and the log can still say so.

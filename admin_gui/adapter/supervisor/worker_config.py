@@ -10,11 +10,12 @@ from admin_gui.adapter.journal import upgrade
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.fingerprint import fingerprint
-from admin_gui.environment import settings as standard
-from admin_gui.environment.context import Entry
 from admin_gui.environment.folder import Environment
+from admin_gui.model import standard_settings as standard
+from admin_gui.model.entries import Entry
+from admin_gui.model.startup import Startup
 from admin_gui.packages import trust
-from admin_gui.packages.descriptions import Launch, Startup
+from admin_gui.packages.launch import Launch
 from admin_gui.packages.process.channel import Message
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Stored

@@ -16,10 +16,10 @@ from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.log.writer import LogWriter
 from admin_gui.adapter.status.fingerprint import of_package
-from admin_gui.adapter.status.status_file import WorkerState, WorkerStatus
 from admin_gui.adapter.supervisor.retrying import Backoff
 from admin_gui.adapter.supervisor.worker_config import WorkerConfig
-from admin_gui.packages.descriptions import Startup
+from admin_gui.model.startup import Startup
+from admin_gui.model.status import WorkerState, WorkerStatus
 from admin_gui.packages.process.channel import Message
 from admin_gui.packages.process.child import Child
 from admin_gui.packages.process.masking import masker

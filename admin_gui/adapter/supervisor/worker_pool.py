@@ -13,15 +13,16 @@ from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.log.writer import LogWriter
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.reports import Report
-from admin_gui.adapter.status.status_file import LIVE, Status, WorkerState, WorkerStatus, status_path
+from admin_gui.adapter.status.status_file import status_path, write_status
 from admin_gui.adapter.supervisor import open_files
 from admin_gui.adapter.supervisor.rate_sampler import RateSampler
 from admin_gui.adapter.supervisor.worker_config import WorkerConfig
 from admin_gui.adapter.supervisor.worker_handle import WorkerHandle
-from admin_gui.environment.context import Entry, folded
 from admin_gui.environment.files import stamp
-from admin_gui.environment.settings import JOURNAL_LIMIT, setting
-from admin_gui.packages.descriptions import Startup
+from admin_gui.model.entries import Entry, folded
+from admin_gui.model.standard_settings import JOURNAL_LIMIT, setting
+from admin_gui.model.startup import Startup
+from admin_gui.model.status import LIVE, Status, WorkerState, WorkerStatus
 from admin_gui.packages.process.channel import Message
 from admin_gui.sdk.errors import AdminError
 
@@ -174,7 +175,7 @@ class WorkerPool:
             self.has_changed = False
             try:
                 self.report.write(self.folder)
-                self.status.write(self.folder)
+                write_status(self.folder, self.status)
             except AdminError as error:
                 self._on_fatal(str(error))
             self._published = self._status_stamp()

@@ -9,7 +9,7 @@ import msgspec
 
 from admin_gui.adapter.journal.known_names import KnownNames
 from admin_gui.adapter.workers import trial_input
-from admin_gui.packages.descriptions import Launch
+from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading import lifecycle
 from admin_gui.packages.process.channel import Channel, Message
 from admin_gui.sdk.errors import AdminError

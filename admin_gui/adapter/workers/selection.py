@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from admin_gui.adapter.journal.known_names import KnownNames, names_field
 from admin_gui.adapter.settings.name_faults import NameKind, confirmed_names, explain, recogniser, unknown_names
-from admin_gui.environment.settings import FILES, OMIT, SUBSCRIPTIONS
+from admin_gui.model.standard_settings import FILES, OMIT, SUBSCRIPTIONS
 from admin_gui.sdk.errors import Permanent
 from admin_gui.sdk.event_format import Line
 from admin_gui.sdk.events import Event, Field

@@ -16,6 +16,7 @@ from admin_gui.adapter.journal.reading import EXCERPT_BYTES
 from admin_gui.adapter.journal.store import Doubt, Fact, Journal, Member, NoRoom
 from admin_gui.adapter.journal.transaction_buffer import TransactionBuffer
 from admin_gui.adapter.workers.worker_base import WorkerBase
+from admin_gui.model.readings import OPERATIONS
 from admin_gui.packages.process.channel import Channel, Message
 from admin_gui.sdk.errors import AdminError, InvalidValue, PositionNeeded
 from admin_gui.sdk.event_format import Files, Line, decode_line, decode_lines
@@ -342,7 +343,7 @@ class _Reading(WorkerBase):
             self._changed.notify_all()
         self._wait_for_room()
         self.send({"head": writing.append(self._journal, self._source, batch)})
-        for number, operation in enumerate(shared_counters.OPERATIONS):
+        for number, operation in enumerate(OPERATIONS):
             self._slots[shared_counters.COUNTS.start + number] += batch.counts[operation]
         with self._changed:
             self._safe, self._is_writing = batch.offset, False

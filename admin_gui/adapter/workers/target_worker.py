@@ -25,13 +25,14 @@ from admin_gui.adapter.workers import positions
 from admin_gui.adapter.workers.admission import Admission, Verdict
 from admin_gui.adapter.workers.selection import Choices
 from admin_gui.adapter.workers.worker_base import WorkerBase
+from admin_gui.model.readings import OPERATIONS
 from admin_gui.packages.process.channel import Channel, Message
 from admin_gui.sdk.errors import AdminError, Permanent
 from admin_gui.sdk.event_format import Files, Line, decode_line, decode_lines, origin_of
 from admin_gui.sdk.origins import may_be_same
 from admin_gui.sdk.target import AbstractTarget
 
-_COUNT_SLOTS = {operation: COUNTS.start + number for number, operation in enumerate(shared_counters.OPERATIONS)}
+_COUNT_SLOTS = {operation: COUNTS.start + number for number, operation in enumerate(OPERATIONS)}
 _KIND_OF_LINE = attrgetter("op", "file", "subscription", "origin", "dbid", "fnr")
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from admin_gui.adapter.workers import trial_input
-from admin_gui.packages.descriptions import Launch
+from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading import lifecycle
 from admin_gui.packages.process.channel import Channel, Message
 from admin_gui.sdk import feeding

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Iterator
 
 from admin_gui.adapter.log.log_file import RECORD
-from admin_gui.packages.descriptions import Launch
+from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading import failures, lifecycle
 from admin_gui.packages.process.channel import Channel, Message
 from admin_gui.sdk.errors import AdminError, LoginRefused

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from admin_gui.gui.app.workspace import Workspace
-from admin_gui.packages.descriptions import Startup
+from admin_gui.model.startup import Startup
 
 if TYPE_CHECKING:
     from admin_gui.actions.running.run_state import RunState

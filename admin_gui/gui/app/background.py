@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QProgressDialog, QWidget
 
 from admin_gui.actions import consent
 from admin_gui.gui.widgets import text
-from admin_gui.packages.process.exit_reason import Cancelled
+from admin_gui.model.errors import Cancelled
 
 T = TypeVar("T")
 _PATIENCE_MS = 400

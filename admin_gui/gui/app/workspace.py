@@ -14,15 +14,15 @@ from admin_gui.actions.environments import environment_view
 from admin_gui.actions.environments.environment_view import Picture
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import registry
-from admin_gui.environment.context import Entry
 from admin_gui.environment.files import stamp
 from admin_gui.gui.app.background import Background, wait_for
-from admin_gui.packages.descriptions import Package, Scan
+from admin_gui.model.entries import Entry
+from admin_gui.model.packages import Package, Scan
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError
 
 if TYPE_CHECKING:
-    from admin_gui.actions.environments.problems import Problem
+    from admin_gui.model.problems import Problem
 
 T = TypeVar("T")
 POLL_MS = 300
@@ -171,7 +171,8 @@ class Workspace(QObject):
         picture = self._unexamined.pop(first if first in self._unexamined and first else next(iter(self._unexamined)))
 
         def examine() -> list[Problem]:
-            from admin_gui.actions.environments.problems import Problem, of_settings
+            from admin_gui.actions.environments.problems import of_settings
+            from admin_gui.model.problems import Problem
 
             if picture.setup is None:
                 return [Problem("error", picture.folder, picture.error)]

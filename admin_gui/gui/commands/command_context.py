@@ -10,10 +10,10 @@ from typing import TypeVar
 from PySide6.QtWidgets import QApplication, QWidget
 
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.environment.context import Entry
 from admin_gui.gui.app.activity import Activity
 from admin_gui.gui.app.workspace import Node, Workspace
 from admin_gui.gui.window.tabs import Tabs
+from admin_gui.model.entries import Entry
 from admin_gui.sdk.errors import AdminError
 
 T = TypeVar("T")

@@ -5,7 +5,6 @@ from __future__ import annotations
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from admin_gui.actions.settings import entries
-from admin_gui.environment.settings import PROPERTIES
 from admin_gui.gui.app.background import wait_for
 from admin_gui.gui.app.workspace import Node
 from admin_gui.gui.commands import environments
@@ -14,7 +13,8 @@ from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.pages.context_page import ContextPage
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.widgets import layouts, text
-from admin_gui.packages.descriptions import TypeDescription
+from admin_gui.model.packages import TypeDescription
+from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.sdk.errors import AdminError
 
 

@@ -20,7 +20,7 @@ from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.theme import appearance
 from admin_gui.gui.widgets import layouts, text
-from admin_gui.packages.descriptions import Package, Scan
+from admin_gui.model.packages import Package, Scan
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from admin_gui.actions.environments import protection
 from admin_gui.actions.running import steering
-from admin_gui.adapter.status.monitor import Reading
 from admin_gui.adapter.supervisor.control_client import NotAnswering
 from admin_gui.gui.app.background import wait_for
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.pages.events_page import EventsPage
+from admin_gui.model.readings import Reading
 from admin_gui.sdk.errors import AdminError
 
 

@@ -21,7 +21,6 @@ from PySide6.QtWidgets import (
 
 from admin_gui.actions.packages.registering import why_empty
 from admin_gui.actions.settings.editing import EntryDraft
-from admin_gui.environment.settings import COLOUR, COLOURS
 from admin_gui.gui.app.workspace import Node
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
@@ -29,7 +28,8 @@ from admin_gui.gui.theme import appearance, icons, style
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.widgets import layouts, notice_bar, text
 from admin_gui.gui.window import menus
-from admin_gui.packages.descriptions import Package, Scan
+from admin_gui.model.packages import Package, Scan
+from admin_gui.model.standard_settings import COLOUR, COLOURS
 
 
 class Preferences(QDialog):

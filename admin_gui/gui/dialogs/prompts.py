@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QMessageBox,
 
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import layouts, text
-from admin_gui.packages.process.exit_reason import Cancelled
+from admin_gui.model.errors import Cancelled
 from admin_gui.sdk.errors import AdminError
 
 _Role = QMessageBox.ButtonRole

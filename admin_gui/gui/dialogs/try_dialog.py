@@ -15,14 +15,14 @@ from admin_gui.actions.running import trying
 from admin_gui.actions.running.trial_events import LATEST, SAMPLE
 from admin_gui.actions.running.trying import Call
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.environment.context import Entry
 from admin_gui.gui.app.background import Background
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import layouts, notice_bar, text
 from admin_gui.gui.widgets.difference_tree import agrees
 from admin_gui.gui.widgets.row_table import Cell, Column, ListingView
-from admin_gui.packages.process.exit_reason import Cancelled
+from admin_gui.model.entries import Entry
+from admin_gui.model.errors import Cancelled
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Stored
 

@@ -6,12 +6,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics, QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
-from admin_gui.environment.references import REFERENCE
 from admin_gui.gui.form import undo
 from admin_gui.gui.form.control_characters import one_line
 from admin_gui.gui.form.field import Field, in_force
 from admin_gui.gui.theme import icons
 from admin_gui.gui.widgets.text import no_mnemonic
+from admin_gui.model.references import REFERENCE
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.parameters import Choice, Parameter, Stored
 

@@ -10,9 +10,9 @@ from PySide6.QtCore import QRect
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QWidget
 
-from admin_gui.actions.settings.draft import Draft
 from admin_gui.gui.form.undo import Cell
 from admin_gui.gui.theme import style
+from admin_gui.model.draft import Draft
 from admin_gui.sdk.parameters import Parameter, Stored
 
 #: The width of a field of text, in average characters.

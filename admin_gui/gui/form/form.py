@@ -9,7 +9,6 @@ from PySide6.QtCore import QEvent, QLocale, Signal
 from PySide6.QtGui import QKeyEvent, QUndoStack
 from PySide6.QtWidgets import QWidget
 
-from admin_gui.actions.settings.draft import Draft
 from admin_gui.gui.form import field_decorations, undo
 from admin_gui.gui.form.field import Edit, Host
 from admin_gui.gui.form.field_types import field_type
@@ -18,6 +17,7 @@ from admin_gui.gui.form.lettering import Lettering
 from admin_gui.gui.form.rows import FieldRow, GroupRow, Row, carry_over, rows_of
 from admin_gui.gui.form.sheet import Sheet
 from admin_gui.gui.form.undo import Cell, Place, Step
+from admin_gui.model.draft import Draft
 from admin_gui.sdk.parameters import Stored
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from PySide6.QtWidgets import QLineEdit, QMenu, QPushButton
 
-from admin_gui.environment.references import is_reference, secret_reference
 from admin_gui.gui.form.field import in_force
 from admin_gui.gui.form.text_fields import LineField
 from admin_gui.gui.theme import icons
 from admin_gui.gui.widgets.text import no_mnemonic
+from admin_gui.model.references import is_reference, secret_reference
 from admin_gui.sdk.parameters import Stored
 
 DOTS = "••••••••"

@@ -7,13 +7,13 @@ from typing import Any, TypeAlias
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 
-from admin_gui.actions.settings.draft import Fault
 from admin_gui.gui.form import spreadsheet
 from admin_gui.gui.form.choice_fields import check_state, option
 from admin_gui.gui.form.control_characters import one_line
 from admin_gui.gui.form.field import Edit, Host, in_force
 from admin_gui.gui.form.secret_field import DOTS, is_variable
 from admin_gui.gui.widgets.text import tooltip
+from admin_gui.model.draft import Fault
 from admin_gui.sdk.parameters import Boolean, Choice, Parameter, Rows, Table
 
 Index: TypeAlias = QModelIndex | QPersistentModelIndex

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from admin_gui.actions.environments.environment_view import Picture
 from admin_gui.actions.versions import comparing, snapshots
-from admin_gui.actions.versions.comparing import Difference
 from admin_gui.environment.history import History
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.pages.page import Header, Page
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import layouts, text
 from admin_gui.gui.widgets.difference_tree import DifferenceTree
+from admin_gui.model.differences import Difference
 from admin_gui.sdk.errors import AdminError
 
 

@@ -12,7 +12,6 @@ from admin_gui.actions.environments.environment_view import Picture
 from admin_gui.actions.settings import moving_values
 from admin_gui.actions.settings.editing import Conflict, EntryDraft
 from admin_gui.adapter.settings.gone_settings import GoneSetting
-from admin_gui.environment.settings import PROPERTIES
 from admin_gui.gui.app.activity import Activity, look
 from admin_gui.gui.app.workspace import Node, Workspace
 from admin_gui.gui.dialogs import prompts
@@ -22,7 +21,8 @@ from admin_gui.gui.theme import icons
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.views.startup_view import details
 from admin_gui.gui.widgets import layouts, notice_bar, text
-from admin_gui.packages.descriptions import Startup
+from admin_gui.model.standard_settings import PROPERTIES
+from admin_gui.model.startup import Startup
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.metadata import describe
 from admin_gui.sdk.parameters import Parameter

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QStackedWidget
 
 from admin_gui.actions.environments.environment_view import Picture
 from admin_gui.actions.versions import comparing, restoring, snapshots
-from admin_gui.actions.versions.comparing import Difference
 from admin_gui.environment.history import History, Version
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
@@ -18,6 +17,7 @@ from admin_gui.gui.theme import icons
 from admin_gui.gui.widgets import layouts, text
 from admin_gui.gui.widgets.difference_tree import DifferenceTree
 from admin_gui.gui.widgets.row_table import Cell, Column, ListingView
+from admin_gui.model.differences import Difference
 from admin_gui.sdk.errors import AdminError
 
 _COLUMNS = [Column("No.", is_number=True), Column("When"), Column("Who", 12), Column("What")]

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from admin_gui.actions.environments import protection
-from admin_gui.adapter.status.status_file import AdapterState, WorkerState
 from admin_gui.gui.app.activity import look
 from admin_gui.gui.app.workspace import Node
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.tree.row_delegate import Badge
+from admin_gui.model.status import AdapterState, WorkerState
 
 if TYPE_CHECKING:
     from admin_gui.actions.running.run_state import RunState

@@ -9,10 +9,10 @@ from PySide6.QtGui import QIcon
 
 from admin_gui.actions.environments.environment_view import Picture
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.environment.context import Entry
 from admin_gui.gui.app.workspace import Node
 from admin_gui.gui.theme import icons
-from admin_gui.packages.descriptions import Package, TypeDescription
+from admin_gui.model.entries import Entry
+from admin_gui.model.packages import Package, TypeDescription
 
 #: More matches than anyone reads would only make typing slow.
 MAX_MATCHES = 200

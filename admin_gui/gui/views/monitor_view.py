@@ -10,9 +10,6 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QShowEvent
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from admin_gui.adapter.journal import shared_counters
-from admin_gui.adapter.status.monitor import Reading, duration
-from admin_gui.adapter.status.status_file import AdapterState, WorkerState
 from admin_gui.gui.app.workspace import Node
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.theme import icons, style
@@ -21,6 +18,8 @@ from admin_gui.gui.views.startup_view import state_cell
 from admin_gui.gui.widgets import layouts, notice_bar, text
 from admin_gui.gui.widgets.row_table import Cell, Column, Index, ListingView
 from admin_gui.gui.window import menus
+from admin_gui.model.readings import OPERATIONS, Reading, duration
+from admin_gui.model.status import AdapterState, WorkerState
 
 _CHART, _FIRST_COUNT = 2, 4
 _COLUMNS = [
@@ -28,7 +27,7 @@ _COLUMNS = [
     Column("State"),
     Column("Events a second", is_number=True, least=15),
     Column("Lag", is_number=True, least=4),
-    *(Column(operation.title(), is_number=True, gap=style.MEDIUM + 2) for operation in shared_counters.OPERATIONS),
+    *(Column(operation.title(), is_number=True, gap=style.MEDIUM + 2) for operation in OPERATIONS),
     Column("Remark"),
 ]
 
@@ -120,7 +119,7 @@ class MonitorView(QWidget):
             "Press Start, and watch each source and target here.",
         )
         self.listing.show_rows(rows)
-        for number, operation in enumerate(shared_counters.OPERATIONS, _FIRST_COUNT):
+        for number, operation in enumerate(OPERATIONS, _FIRST_COUNT):
             is_idle = operation not in ("insert", "update", "delete") and not any(
                 each.counts[operation] for each in rows
             )

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from PySide6.QtCore import QTimer
 
-from admin_gui.actions.environments.problems import Problem
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.theme import icons
 from admin_gui.gui.widgets.row_table import Cell, Column, ListingView
+from admin_gui.model.problems import Problem
 
 _SEVERITIES = {"error": "Error", "warning": "Warning", "info": "Note"}
 _COLUMNS = [Column("Kind"), Column("Environment"), Column("Where"), Column("Problem")]

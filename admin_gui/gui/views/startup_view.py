@@ -15,7 +15,7 @@ from admin_gui.gui.theme import icons
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.widgets import layouts, notice_bar, text
 from admin_gui.gui.widgets.row_table import Cell, Column, ListingView
-from admin_gui.packages.descriptions import Startup
+from admin_gui.model.startup import Startup
 
 if TYPE_CHECKING:
     from admin_gui.actions.running.run_state import RunState

@@ -10,10 +10,10 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
 from admin_gui.actions.consent import Question
-from admin_gui.actions.versions.comparing import ABSENT, UNSET, Difference
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import layouts, text
+from admin_gui.model.differences import ABSENT, UNSET, Difference
 
 _ICONS = {"environment": "settings", "package": "package", "source": "sources", "target": "targets", "adapter": "start"}
 _MOST_ROWS = 3_000

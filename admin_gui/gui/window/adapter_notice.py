@@ -6,10 +6,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from admin_gui.actions.environments import protection
-from admin_gui.adapter.status.status_file import UPGRADE_ADVICE
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.widgets.notice_bar import Notice
 from admin_gui.gui.window import menus
+from admin_gui.model.status import UPGRADE_ADVICE
 
 if TYPE_CHECKING:
     from admin_gui.actions.running.run_state import RunState

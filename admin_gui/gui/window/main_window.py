@@ -30,11 +30,11 @@ from admin_gui.gui.window.adapter_notice import AdapterNotice
 from admin_gui.gui.window.session import Session
 from admin_gui.gui.window.tabs import Tabs
 from admin_gui.gui.window.welcome import Welcome
-from admin_gui.packages.process.exit_reason import Cancelled
+from admin_gui.model.errors import Cancelled
 from admin_gui.sdk.errors import AdminError
 
 if TYPE_CHECKING:
-    from admin_gui.actions.environments.problems import Problem
+    from admin_gui.model.problems import Problem
 
 TITLE = "Target Adapter Administration"
 _EDITOR_MODULES = (

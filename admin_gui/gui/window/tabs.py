@@ -10,7 +10,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QApplication, QTabWidget, QWidget
 
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.environment.context import Entry, folded
 from admin_gui.environment.files import stamp
 from admin_gui.gui.app.activity import Activity
 from admin_gui.gui.app.background import wait_for
@@ -18,6 +17,7 @@ from admin_gui.gui.app.workspace import Node, Workspace
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.pages.page import Page
 from admin_gui.gui.widgets import layouts, text
+from admin_gui.model.entries import Entry, folded
 
 if TYPE_CHECKING:
     from admin_gui.gui.pages.editor import Editor

@@ -9,11 +9,12 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from admin_gui.packages.descriptions import Launch, Package, PassedOver
+from admin_gui.model.packages import Package, PassedOver
 from admin_gui.packages.java import jvm
 from admin_gui.packages.java.class_files import Hierarchy
 from admin_gui.packages.java.settings import JavaSettings
 from admin_gui.packages.java.target import JavaTarget
+from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading.loader import Contents
 from admin_gui.packages.loading.versions import MAX_MANIFEST_BYTES, parse_manifest
 from admin_gui.packages.process.channel import scratch_folder

@@ -8,8 +8,8 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from admin_gui.environment.references import REFERENCE
-from admin_gui.environment.settings import JAVA_HOME, JAVA_LIBRARIES, JAVA_OPTIONS
+from admin_gui.model.references import REFERENCE
+from admin_gui.model.standard_settings import JAVA_HOME, JAVA_LIBRARIES, JAVA_OPTIONS
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Parameter
 

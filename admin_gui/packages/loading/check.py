@@ -5,7 +5,8 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterable
 
-from admin_gui.packages.descriptions import Launch, Startup
+from admin_gui.model.startup import Startup
+from admin_gui.packages.launch import Launch
 from admin_gui.packages.process.child import Child
 from admin_gui.packages.process.masking import masker
 from admin_gui.packages.process.parallel import side_by_side

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 
-from admin_gui.packages.descriptions import Launch
+from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading import lifecycle
 from admin_gui.packages.process.channel import Channel, Message
 

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any, Literal
 
 from admin_gui.environment.context import BUILTIN_PREFIX
-from admin_gui.packages.descriptions import PassedOver
+from admin_gui.model.packages import PassedOver
 from admin_gui.packages.loading.loader import Contents
 from admin_gui.sdk import AbstractReader, IUserTarget
 from admin_gui.sdk.errors import AdminError

@@ -11,8 +11,10 @@ from datetime import date, datetime
 from functools import cache
 from typing import Any, Literal
 
-from admin_gui.environment.references import texts
-from admin_gui.packages.descriptions import BUILTIN, Launch, Package, Startup
+from admin_gui.model.packages import BUILTIN, Package
+from admin_gui.model.references import texts
+from admin_gui.model.startup import Startup
+from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading import failures, metadata_query
 from admin_gui.packages.loading.importer import is_within
 from admin_gui.packages.loading.loader import Contents, open_package

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import admin_gui
-from admin_gui.packages.descriptions import Package, PassedOver
+from admin_gui.model.packages import Package, PassedOver
 from admin_gui.packages.loading.importer import Importer
 from admin_gui.packages.requirements import libraries
 from admin_gui.packages.scan import locations

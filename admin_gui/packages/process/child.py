@@ -17,9 +17,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Self
 
+from admin_gui.model.errors import Cancelled
 from admin_gui.packages.process import channel, process_tree
 from admin_gui.packages.process.channel import Message
-from admin_gui.packages.process.exit_reason import Cancelled, Ending
+from admin_gui.packages.process.exit_reason import Ending
 from admin_gui.packages.process.output import Output
 from admin_gui.sdk.errors import AdminError
 

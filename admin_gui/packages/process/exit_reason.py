@@ -6,17 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from admin_gui.sdk.errors import AdminError
-
 _FRAME = re.compile(r'  File "(.*)", line (\d+) in (.*)')
 _ESCAPE = re.compile(r"\\(x[89a-f][0-9a-f]|u[0-9a-f]{4}|U[0-9a-f]{8})")
-
-
-class Cancelled(AdminError):
-    """The user stopped the work."""
-
-    def __init__(self, message: str = "Cancelled.") -> None:
-        super().__init__(message)
 
 
 class Ending(NamedTuple):

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import quote, quote_plus
 
-from admin_gui.environment.references import MASK, masked_credentials
+from admin_gui.model.references import MASK, masked_credentials
 
 #: A server that refuses an Authorization header may quote its token without the scheme.
 _AFTER_SCHEME = re.compile(r"\s*(?:Bearer|Basic|Token|ApiKey)\s+(\S+)\s*", re.IGNORECASE)

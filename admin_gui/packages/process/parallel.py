@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from admin_gui.packages.process.exit_reason import Cancelled
+from admin_gui.model.errors import Cancelled
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

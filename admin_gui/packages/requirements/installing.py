@@ -15,7 +15,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from admin_gui.environment.files import locked, write_file
-from admin_gui.packages.descriptions import Package
+from admin_gui.model.packages import Package
 from admin_gui.packages.process.channel import Channel, Message, scratch_folder
 from admin_gui.packages.process.child import Child
 from admin_gui.packages.process.masking import masker

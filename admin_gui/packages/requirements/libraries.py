@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from admin_gui.environment import user_folders
-from admin_gui.packages.descriptions import Package
+from admin_gui.model.packages import Package
 from admin_gui.packages.loading import failures
 from admin_gui.packages.process.masking import masker
 from admin_gui.packages.requirements import parsing

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from admin_gui.packages.descriptions import Package, Scan
+from admin_gui.model.packages import Package, Scan
 from admin_gui.packages.scan import locations, scan_cache
 from admin_gui.packages.scan.locations import installed, package_at
 

@@ -10,7 +10,7 @@ import zlib
 from pathlib import Path
 
 from admin_gui.environment.files import stamp
-from admin_gui.packages.descriptions import Package
+from admin_gui.model.packages import Package
 from admin_gui.sdk.errors import AdminError
 
 #: The entry point group of an installed package.

@@ -14,7 +14,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from admin_gui.packages.descriptions import Package, Scan
+from admin_gui.model.packages import Package, Scan
 from admin_gui.packages.loading.loader import COMPILED_SUFFIXES, own_code
 from admin_gui.packages.loading.versions import MAX_MANIFEST_BYTES, parse_manifest
 from admin_gui.packages.requirements import parsing

@@ -15,7 +15,7 @@ from typing import Any
 import admin_gui
 from admin_gui.environment import user_folders
 from admin_gui.environment.files import stamp, write_file
-from admin_gui.packages.descriptions import Package, PassedOver, Scan, TypeDescription
+from admin_gui.model.packages import Package, PassedOver, Scan, TypeDescription
 from admin_gui.packages.scan.locations import library_folders
 from admin_gui.sdk.errors import AdminError
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from admin_gui.packages.descriptions import Package, PassedOver
+from admin_gui.model.packages import Package, PassedOver
 from admin_gui.packages.loading import discovery, failures, metadata_query
 from admin_gui.packages.loading.importer import is_within
 from admin_gui.packages.loading.loader import Contents, open_package

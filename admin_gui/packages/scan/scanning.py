@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 
-from admin_gui.packages.descriptions import REQUIREMENTS, Package, PassedOver, Scan, TypeDescription
+from admin_gui.model.packages import REQUIREMENTS, Package, PassedOver, Scan, TypeDescription
 from admin_gui.packages.process.child import Child, Ending
 from admin_gui.packages.scan.locations import first_stamps
 

@@ -10,7 +10,7 @@ from admin_gui.actions.environments.problems import problems
 from admin_gui.actions.environments.promoting import Promotion
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import registry
-from admin_gui.packages.descriptions import Package
+from admin_gui.model.packages import Package
 from admin_gui.packages.scan import package_files
 from admin_gui.sdk.errors import AdminError
 from tests.fixtures import Site

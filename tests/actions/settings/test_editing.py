@@ -11,7 +11,7 @@ from admin_gui.actions.environments.problems import problems
 from admin_gui.actions.running import checking
 from admin_gui.actions.settings import entries
 from admin_gui.actions.settings.editing import Conflict
-from admin_gui.environment.references import REFERENCE, Verbatim
+from admin_gui.model.references import REFERENCE, Verbatim
 from admin_gui.sdk.errors import AdminError
 
 PIECES = [

@@ -11,7 +11,7 @@ from admin_gui.actions.running import checking
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.status import reports
 from admin_gui.environment.folder import log_path, state_folder
-from admin_gui.packages.descriptions import Startup
+from admin_gui.model.startup import Startup
 
 
 def untimed(text):

@@ -7,7 +7,7 @@ import pytest
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.log.reading import LogReader, Wanted
 from admin_gui.environment.folder import log_path
-from admin_gui.packages.descriptions import Startup
+from admin_gui.model.startup import Startup
 
 GO_ON = threading.Event()
 

@@ -11,7 +11,7 @@ import pytest
 from admin_gui.actions.environments import problems
 from admin_gui.actions.running import steering
 from admin_gui.adapter.journal import store as journal
-from admin_gui.adapter.status.status_file import UPGRADE_ADVICE, VERSION
+from admin_gui.model.status import UPGRADE_ADVICE, VERSION
 from admin_gui.sdk.errors import AdminError
 from tests.adapter.lines import insert, inserts
 from tests.adapter.older import older_admin, older_plant  # noqa: F401

@@ -11,9 +11,10 @@ import pytest
 from admin_gui.actions.environments import problems
 from admin_gui.actions.running import steering
 from admin_gui.adapter.log import log_file
-from admin_gui.adapter.status.status_file import Status, UnreadableStatus, read_status, sole_charge, status_path
+from admin_gui.adapter.status.status_file import read_status, sole_charge, status_path
 from admin_gui.adapter.supervisor import control_client, open_files
 from admin_gui.environment.folder import log_path
+from admin_gui.model.status import Status, UnreadableStatus
 from admin_gui.sdk.errors import AdminError
 from tests.adapter.lines import insert
 

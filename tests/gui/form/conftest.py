@@ -3,9 +3,9 @@
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from admin_gui.actions.settings.draft import Draft
 from admin_gui.gui.form.form import Form
 from admin_gui.gui.theme import style
+from admin_gui.model.draft import Draft
 
 
 @pytest.fixture

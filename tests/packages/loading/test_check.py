@@ -3,7 +3,8 @@ import threading
 
 import pytest
 
-from admin_gui.packages.descriptions import Launch, Package
+from admin_gui.model.packages import Package
+from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading.check import check
 from admin_gui.packages.process.child import Cancelled
 from tests.packages.sources import target

@@ -4,7 +4,7 @@ import tempfile
 
 import pytest
 
-from admin_gui.packages.descriptions import BUILTIN, Package
+from admin_gui.model.packages import BUILTIN, Package
 from admin_gui.packages.loading.check import check
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk import AdminError

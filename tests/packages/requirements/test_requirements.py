@@ -9,8 +9,8 @@ import pytest
 from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.packages import registering, requirements
 from admin_gui.environment import user_folders
+from admin_gui.model.errors import Cancelled
 from admin_gui.packages import trust
-from admin_gui.packages.process.exit_reason import Cancelled
 from admin_gui.packages.requirements import libraries
 from admin_gui.packages.requirements.parsing import declared
 from admin_gui.packages.scan import catalog

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import admin_gui
-from admin_gui.packages.descriptions import Package
+from admin_gui.model.packages import Package
 from admin_gui.packages.scan import catalog
 from tests.packages.sources import classes, named_by, target
 

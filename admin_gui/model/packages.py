@@ -1,4 +1,4 @@
-"""What scans and checks find, as plain data. Nothing here runs a package's code."""
+"""Packages, and what a scan finds in them."""
 
 from __future__ import annotations
 
@@ -7,10 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from admin_gui.sdk.component import split_words
-from admin_gui.sdk.credentials import credential_values
 from admin_gui.sdk.metadata import rebuild
-from admin_gui.sdk.parameters import Layout, Parameter, Rows, Stored
+from admin_gui.sdk.parameters import Layout, Parameter
 
 
 class Package(NamedTuple):
@@ -96,68 +94,3 @@ class Scan:
     #: What it declares that it needs, as the lines of a requirements file, and those of them that are not met.
     requirements: list[str] = field(default_factory=list)
     unmet_requirements: list[str] = field(default_factory=list)
-
-
-@dataclass
-class Launch:
-    """All that a child process needs to make one target or source. It holds secrets: never log or store it."""
-
-    package: Package
-    kind: str
-    class_name: str
-    name: str
-    folder: Path
-    #: Stored parameters by key, with references expanded.
-    parameters: dict[str, Stored]
-    properties_path: Path
-    property_rows: Rows
-    #: Seconds that loading, or any one call, may take.
-    time_limit: float
-    #: The environment's own parameters, as stored.
-    environment: dict[str, Stored] = field(default_factory=dict)
-    #: Values that must be masked in all that the child prints or raises.
-    secrets: list[str] = field(default_factory=list)
-    #: The type's name for a `Startup` whose class cannot be asked for it.
-    type_name: str = ""
-    #: For a jar, the JVM's options with references expanded.
-    java_options: list[str] | None = None
-    #: Whether this source or target already ran under version 1.
-    ran_before_upgrade: bool = False
-
-    def __post_init__(self) -> None:
-        # Those that still stand in a file in plain text, or that come from ${env:…}, are masked like any other.
-        undeclared = credential_values([*self.parameters.values(), self.property_rows, *(self.java_options or ())])
-        self.secrets = list(dict.fromkeys([*self.secrets, *undeclared]))
-
-    def to_json(self) -> dict[str, Any]:
-        return {**vars(self), "folder": str(self.folder), "properties_path": str(self.properties_path)}
-
-    @staticmethod
-    def from_json(plain: dict[str, Any]) -> Launch:
-        paths = {key: Path(plain[key]) for key in ("folder", "properties_path")}
-        return Launch(**{**plain, **paths, "package": Package(*plain["package"])})
-
-    def first_startup(self) -> Startup:
-        """What can be said before any of the package's code has run."""
-        return Startup(self.kind, self.name, self.type_name or split_words(self.class_name.rpartition(".")[2]))
-
-
-@dataclass
-class Startup:
-    """How one target or source came up: a row of the Startup view, and a block of sqlrep.log."""
-
-    kind: str
-    name: str
-    type: str
-    description: str = ""
-    version: str = ""
-    build_date: str = ""
-    state: Literal["Active", "Not active", "Failed", "Disabled"] = "Failed"
-    reason: str = ""
-    traceback: str = ""
-    #: What it printed or logged.
-    output: str = ""
-    #: The fields of `LicenseDetails` as text; `expiration_date` in ISO form.
-    license: dict[str, str] = field(default_factory=dict)
-    #: What `verify` gave: each step's name, whether it went well, and the explanation.
-    steps: list[tuple[str, bool, str]] = field(default_factory=list)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from admin_gui.environment.references import REFERENCE, is_reference, secret_names
+from admin_gui.model.references import REFERENCE, is_reference, secret_names
 from admin_gui.sdk.errors import InvalidValue, WrongKind
 from admin_gui.sdk.metadata import applies, flatten
 from admin_gui.sdk.parameters import TO_ENTER, File, Layout, Number, Parameter, Stored, String, Table

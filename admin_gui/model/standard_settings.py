@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from admin_gui.environment.context import Entry
+from admin_gui.model.entries import Entry
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.parameters import Boolean, Choice, Directory, Group, Layout, Number, Parameter, String
 
