@@ -30,13 +30,24 @@ def _takes(parameter: Parameter) -> str:
     if isinstance(parameter, Number):
         limits = {"from": parameter.minimum, "to": parameter.maximum}
         words = [
-            " ".join(["whole number" if parameter.whole else "number", *(f"{w} {n}" for w, n in limits.items() if n)])
+            " ".join(
+                [
+                    "whole number" if parameter.whole else "number",
+                    *(f"{w} {n}" for w, n in limits.items() if n),
+                ]
+            )
         ]
     conditions = [
-        f"with `{key}` " + " or ".join(map(String(key).store, wanted)) for key, wanted in parameter.visible_when.items()
+        f"with `{key}` " + " or ".join(map(String(key).store, wanted))
+        for key, wanted in parameter.visible_when.items()
     ]
     return "; ".join(
-        [*words, *["required"] * parameter.required, *["per environment"] * parameter.per_environment, *conditions]
+        [
+            *words,
+            *["required"] * parameter.required,
+            *["per environment"] * parameter.per_environment,
+            *conditions,
+        ]
     )
 
 
@@ -45,7 +56,13 @@ def _table(layout: Layout) -> Iterator[str]:
         yield "| key | label | takes | default | |\n|---|---|---|---|---|"
         for each in parameters:
             default = f"`{each.default}`" if each.default and isinstance(each.default, str) else ""
-            cells = f"`{each.key.lstrip('@')}`", _cell(each.label), _takes(each), default, _cell(each.help or "")
+            cells = (
+                f"`{each.key.lstrip('@')}`",
+                _cell(each.label),
+                _takes(each),
+                default,
+                _cell(each.help or ""),
+            )
             yield f"| {' | '.join(cells)} |"
     else:
         yield "It has no parameters."
@@ -56,7 +73,9 @@ def types() -> Iterator[str]:
     yield from _table([settings.DESCRIPTION, settings.running_group("target", [])])
     yield "\nAn environment has these, set in Environment > Settings or with `configure`:\n"
     yield from _table(settings.ENVIRONMENT)
-    for found in sorted(catalog.scan([BUILTIN], 120)[0].types, key=lambda each: (each.kind, each.name)):
+    for found in sorted(
+        catalog.scan([BUILTIN], 120)[0].types, key=lambda each: (each.kind, each.name)
+    ):
         yield f"\n## {found.name} ({found.kind})\n\n{found.summary}\n"
         yield from _table(found.parameters)
 
@@ -67,9 +86,13 @@ def command_table() -> Iterator[str]:
     for name in commands.list_commands(root):
         command = commands.get_command(root, name)
         assert command is not None
-        words = " ".join([name, *command.collect_usage_pieces(click.Context(command))[1:]]).replace("|", "\\|")
+        words = " ".join([name, *command.collect_usage_pieces(click.Context(command))[1:]]).replace(
+            "|", "\\|"
+        )
         options = (
-            "/".join([each.opts[0], *each.secondary_opts]) for each in command.params if isinstance(each, click.Option)
+            "/".join([each.opts[0], *each.secondary_opts])
+            for each in command.params
+            if isinstance(each, click.Option)
         )
         summary = (command.help or "").strip().partition("\n\n")[0]
         yield f"| `{words}` | {_cell(summary)} | {' '.join(f'`{each}`' for each in options)} |"

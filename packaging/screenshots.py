@@ -37,7 +37,9 @@ def photograph(widget: QWidget, name: str) -> None:
 
 
 def admin(*words: object) -> None:
-    subprocess.run([sys.executable, "-m", "admin_gui", *map(str, words)], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        [sys.executable, "-m", "admin_gui", *map(str, words)], check=True, stdout=subprocess.DEVNULL
+    )
 
 
 def main(scratch: Path) -> None:
@@ -82,6 +84,7 @@ def main(scratch: Path) -> None:
 
 with tempfile.TemporaryDirectory() as scratch:
     os.environ.update(
-        {f"XDG_{kind}_HOME": f"{scratch}/{kind}" for kind in ("CONFIG", "DATA", "CACHE")}, LOGNAME="adapter"
+        {f"XDG_{kind}_HOME": f"{scratch}/{kind}" for kind in ("CONFIG", "DATA", "CACHE")},
+        LOGNAME="adapter",
     )
     main(Path(scratch).resolve())

@@ -8,7 +8,9 @@ from apt_packages import install
 
 from admin_gui.gui.app import display
 
-if sys.platform.startswith("linux") and ("--headless" in sys.argv or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)):
+if sys.platform.startswith("linux") and (
+    "--headless" in sys.argv or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)
+):
     missing = display.missing_packages(display.LIBRARIES | display.X11_LIBRARIES)
     if not any(Path("/usr/share/fonts").rglob("*.[ot]tf")):
         missing.append("fonts-dejavu-core")

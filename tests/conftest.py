@@ -7,12 +7,19 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.service import wire
+
 pytest_plugins = ["tests.fixtures"]
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 
@@ -48,3 +55,10 @@ def samples():
     if not folder.is_dir():
         pytest.skip("the sample files are not beside the checkout")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def service_over_the_wire(monkeypatch):
+    """The front ends get nothing from the service that could not have come from another machine."""
+    for group, name in wire.every_call():
+        monkeypatch.setattr(group, name, wire.over_the_wire(vars(group)[name]))

@@ -90,7 +90,11 @@ class Site:
 
     def add(self, name, settings=None, type_name="Probe", kind="target"):
         setup = self.setup
-        entries.add(setup, entries.new_entry(setup, entries.find_type(setup, kind, type_name), name), settings)
+        entries.add(
+            setup,
+            entries.new_entry(setup, entries.find_type(setup, kind, type_name), name),
+            settings,
+        )
 
     def draft(self, name="Audit", edits=()):
         draft = EntryDraft(self.setup, self.entry(name))
@@ -104,7 +108,9 @@ class Site:
     def values(self, name="Audit"):
         """What `setParameter` would get."""
         stored = self.setup.launch(self.entry(name)).parameters
-        return typed_values(self.setup.type_of(self.entry(name)).parameters, stored, self.folder)
+        return typed_values(
+            self.setup.view.type_of(self.entry(name)).parameters, stored, self.folder
+        )
 
     def rows(self, name="Audit"):
         """The property table, with its secrets filled in."""
@@ -154,7 +160,9 @@ def probe(probe_scans):
             probe_scans.extend(catalog.scan([package], 60))
         types = [replace(each, package=package) for each in probe_scans[0].types]
         assert types, probe_scans[0]
-        scan_cache.keep(replace(probe_scans[0], package=package, types=types, stamps={str(path): stamp(path)}))
+        scan_cache.keep(
+            replace(probe_scans[0], package=package, types=types, stamps={str(path): stamp(path)})
+        )
         return path
 
     return probe
@@ -175,7 +183,9 @@ def admin():
 
     def admin(*arguments, status=0, input=None):
         arguments = [str(each) for each in arguments]
-        result = CliRunner().invoke(commands, arguments, input, catch_exceptions=False, prog_name="target-admin")
+        result = CliRunner().invoke(
+            commands, arguments, input, catch_exceptions=False, prog_name="target-admin"
+        )
         assert result.exit_code == status, result.output
         if status:
             assert 1 <= len(result.stderr.splitlines()) <= 2, result.stderr
@@ -186,7 +196,13 @@ def admin():
 
 def start_admin(*arguments, before="", bound_by_modes=False):
     """The command in a process of its own, which first runs the Python in `before`."""
-    command = [sys.executable, "-B", "-c", f"from admin_gui.cli import main\n{before}\nmain()", *map(str, arguments)]
+    command = [
+        sys.executable,
+        "-B",
+        "-c",
+        f"from admin_gui.cli import main\n{before}\nmain()",
+        *map(str, arguments),
+    ]
     if bound_by_modes and os.geteuid() == 0:
         # Without this capability, root obeys a file's mode as any owner does.
         drop = ["--bounding-set=-dac_override", "--inh-caps=-dac_override"]

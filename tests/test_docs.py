@@ -19,7 +19,11 @@ from admin_gui.sdk import testing
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGES = ["writing-a-target.md", "writing-a-source.md", "sdk.md", "go-etl.md"]
-PROGRAMS = {"target-admin": [sys.executable, "-m", "admin_gui"], "python": [sys.executable], "cat": ["cat"]}
+PROGRAMS = {
+    "target-admin": [sys.executable, "-m", "admin_gui"],
+    "python": [sys.executable],
+    "cat": ["cat"],
+}
 
 
 def text_of(page):
@@ -39,26 +43,45 @@ def test_the_commands_of_a_page_print_what_it_shows(page, tmp_path, write, monke
             continue
         for command, *shown in (each.splitlines() for each in re.split(r"(?m)^\$ ", body)[1:]):
             program, *words = shlex.split(command)
-            done = subprocess.run([*PROGRAMS[program], *words], cwd=tmp_path, capture_output=True, text=True)
+            done = subprocess.run(
+                [*PROGRAMS[program], *words], cwd=tmp_path, capture_output=True, text=True
+            )
             assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
-            assert [line for line in shown if line not in done.stdout] == [], f"{command}\n{done.stdout}"
+            assert [line for line in shown if line not in done.stdout] == [], (
+                f"{command}\n{done.stdout}"
+            )
 
 
 def test_the_session_in_the_reference_is_real():
     (session,) = (body for language, _, body in blocks("sdk.md") if language == "pycon")
-    result = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(session, {}, "sdk.md", None, 0))
+    result = doctest.DocTestRunner().run(
+        doctest.DocTestParser().get_doctest(session, {}, "sdk.md", None, 0)
+    )
     assert result.attempted and not result.failed
 
 
 def test_the_reference_names_all_that_the_sdk_offers():
     classes = [sdk.AbstractTarget, sdk.AbstractReader, sdk.Event, sdk.ReadContext]
-    names = {*sdk.__all__, *testing.__all__, *(name for each in classes for name in dir(each) if name[0] != "_")}
-    names |= {name for each in (sdk.Command, sdk.LicenseDetails, sdk.Messages, sdk.Step) for name in each._fields}
-    assert names - set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", text_of("sdk.md"))))) == set()
+    names = {
+        *sdk.__all__,
+        *testing.__all__,
+        *(name for each in classes for name in dir(each) if name[0] != "_"),
+    }
+    names |= {
+        name
+        for each in (sdk.Command, sdk.LicenseDetails, sdk.Messages, sdk.Step)
+        for name in each._fields
+    }
+    assert (
+        names - set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", text_of("sdk.md")))))
+        == set()
+    )
 
 
 def test_each_writers_url_becomes_what_the_page_says():
-    rows = re.findall(r"(?m)^\| `(\w+writer)` \| `(.+?)` \| (?:`(.+)`|the same) \|$", text_of("go-etl.md"))
+    rows = re.findall(
+        r"(?m)^\| `(\w+writer)` \| `(.+?)` \| (?:`(.+)`|the same) \|$", text_of("go-etl.md")
+    )
     assert {kind: wanted or url for kind, url, wanted in rows} == {
         kind: TRANSLATIONS[kind](url, "").url for kind, url, _ in rows
     }
@@ -69,4 +92,6 @@ def test_each_writers_url_becomes_what_the_page_says():
 def test_each_link_to_a_heading_leads_somewhere(page):
     for other, anchor in re.findall(r"\]\(([\w.-]*)#([\w-]+)\)", text_of(page)):
         headings = re.findall(r"(?m)^#+ (.*)", text_of(other or page))
-        assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+        assert anchor in [
+            re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
+        ]

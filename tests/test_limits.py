@@ -64,23 +64,29 @@ def test_a_huge_table_of_another_target_stops_no_save(site):
     ("metadata", "limit"),
     [
         ("[String(f'k{n}') for n in range(50_000)]", "limit of 5,000"),
-        ("__import__('functools').reduce(lambda inner, _: [Group('g', inner)], range(5_000), [])", "limit of 16"),
+        (
+            "__import__('functools').reduce(lambda inner, _: [Group('g', inner)], range(5_000), [])",
+            "limit of 16",
+        ),
     ],
     ids=["many", "deep"],
 )
 def test_metadata_past_a_limit(site, write, metadata, limit):
     package = write(
-        "big.py", f"from admin_gui.sdk import *\nclass Big(AbstractTarget):\n  def getMetadata(self): return {metadata}"
+        "big.py",
+        f"from admin_gui.sdk import *\nclass Big(AbstractTarget):\n  def getMetadata(self): return {metadata}",
     )
     status, errors = capped("register", site.folder, package)
     assert (status, limit in errors) == (1, True), errors
 
 
 def test_a_huge_icon_costs_only_the_icon(site, write):
-    package = write("big/big.py", "from admin_gui.sdk import AbstractTarget\nclass Big(AbstractTarget): pass")
+    package = write(
+        "big/big.py", "from admin_gui.sdk import AbstractTarget\nclass Big(AbstractTarget): pass"
+    )
     Image.new("1", (20_000, 20_000)).save(package.with_name("Big.png"))
     assert capped("register", site.folder, package) == (0, "")
-    assert "limit" in site.setup.types[-1].icon_problem
+    assert "limit" in site.setup.view.types[-1].icon_problem
 
 
 def test_an_archive_that_unpacks_past_the_limit(tmp_path):
@@ -98,7 +104,9 @@ def mutations(data, pieces, count):
         changed = bytearray(data)
         for _ in range(chance.randint(1, 3)):
             at = chance.randrange(len(changed) + 1)
-            changed[at : at + chance.choice([0, 0, 1, 5])] = chance.choice([*pieces, bytes([chance.randrange(256)])])
+            changed[at : at + chance.choice([0, 0, 1, 5])] = chance.choice(
+                [*pieces, bytes([chance.randrange(256)])]
+            )
         yield bytes(changed)
 
 
@@ -132,7 +140,20 @@ def test_a_mutated_context_xml_is_refused_or_keeps_all_else_through_an_edit(tmp_
 
 def test_a_mutated_properties_file_is_refused_or_holds_the_rows_after_a_save(tmp_path):
     path, rows, saved = tmp_path / "t.properties", [{"a": " x\\"}, {"a": "ü"}], 0
-    pieces = [b"\\", b"\\\n", b"\r", b"\n", b"#", b"\\u", b"=", b" ", b"\xef\xbb\xbf", b"a.1=", b"a.01=", b""]
+    pieces = [
+        b"\\",
+        b"\\\n",
+        b"\r",
+        b"\n",
+        b"#",
+        b"\\u",
+        b"=",
+        b" ",
+        b"\xef\xbb\xbf",
+        b"a.1=",
+        b"a.01=",
+        b"",
+    ]
     for mutated in mutations(b"# note\na.0=one\nother : x\na.1=two\n", pieces, 2000):
         path.write_bytes(mutated)
         with contextlib.suppress(AdminError):

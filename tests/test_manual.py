@@ -31,24 +31,33 @@ def in_bash(script, folder):
     variables = {**os.environ, "SIGNING_KEY": "not-on-a-command-line"}
     variables["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     command = [need(shutil.which("bash"), "bash"), "-euo", "pipefail", "-c", script]
-    ended = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    ended = subprocess.run(
+        command, cwd=folder, env=variables, capture_output=True, text=True, stdin=subprocess.DEVNULL
+    )
     assert ended.returncode == 0, ended.stderr
     return ended.stdout
 
 
 def test_the_examples_of_the_commands_run(tmp_path):
-    printed = in_bash("\n".join(re.findall(r"(?m)^\$ (.*)", (ROOT / "docs" / "commands.md").read_text())), tmp_path)
+    printed = in_bash(
+        "\n".join(re.findall(r"(?m)^\$ (.*)", (ROOT / "docs" / "commands.md").read_text())),
+        tmp_path,
+    )
     assert "Books: Signing key" in printed
-    assert len((tmp_path / "Staging" / "out" / "books" / "audit.csv").read_text().splitlines()) == 39
+    assert (
+        len((tmp_path / "Staging" / "out" / "books" / "audit.csv").read_text().splitlines()) == 39
+    )
     assert LoadedEnvironment.load(tmp_path / "Production").environment.entries() == []
 
 
 def test_the_example_of_context_xml_is_valid():
     (example,) = re.findall(r"(?s)```xml\n(.*?)```", (ROOT / "docs" / "context-xml.md").read_text())
-    etree.XMLSchema(etree.XML((resources.files("admin_gui.resources") / "context.xsd").read_bytes())).assertValid(
-        etree.XML(example)
-    )
-    assert Document(example.encode(), Path()).context().entries["audit"].settings["fields"] == [{"field": "NAME"}]
+    etree.XMLSchema(
+        etree.XML((resources.files("admin_gui.resources") / "context.xsd").read_bytes())
+    ).assertValid(etree.XML(example))
+    assert Document(example.encode(), Path()).context().entries["audit"].settings["fields"] == [
+        {"field": "NAME"}
+    ]
 
 
 def test_the_generated_pages_are_current():
@@ -59,12 +68,16 @@ def test_the_generated_pages_are_current():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_each_link_leads_to_a_file_and_a_heading(page):
     assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text("utf-8")
-    for file, heading in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8")):
+    for file, heading in re.findall(
+        r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8")
+    ):
         target = page.parent / file if file else page
         assert target.exists(), file
         if heading:
             titles = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
-            assert heading in [re.sub(r"[^\w\- ]", "", title).lower().replace(" ", "-") for title in titles]
+            assert heading in [
+                re.sub(r"[^\w\- ]", "", title).lower().replace(" ", "-") for title in titles
+            ]
 
 
 def test_the_shell_completes_commands_and_environments(tmp_path):
@@ -78,7 +91,9 @@ def test_the_desktop_entry_is_installed_with_its_icon_and_removed(admin, user_fo
     admin("desktop-entry")
     entry = configparser.ConfigParser(interpolation=None)
     entry.read(user_folders / "data" / "applications" / "target-admin.desktop")
-    assert "0.1" in subprocess.check_output([*shlex.split(entry["Desktop Entry"]["Exec"]), "--version"], text=True)
+    assert "0.1" in subprocess.check_output(
+        [*shlex.split(entry["Desktop Entry"]["Exec"]), "--version"], text=True
+    )
     assert len(list(user_folders.rglob("target-admin.svg"))) == 1
     admin("desktop-entry", "--remove")
     assert not list(user_folders.rglob("target-admin.*"))

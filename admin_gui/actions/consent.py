@@ -27,7 +27,9 @@ class Question(AdminError):
         sides: tuple[str, str] = ("Now", "Afterwards"),
         *,
         basis: object = None,
-        while_waiting: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext,
+        while_waiting: Callable[
+            [], contextlib.AbstractContextManager[None]
+        ] = contextlib.nullcontext,
     ) -> None:
         super().__init__(text)
         self.verb = verb

@@ -46,11 +46,17 @@ class _Commands(click.Group):
             return None
         module = importlib.import_module(f"admin_gui.cli.{_MODULES[cmd_name]}")
         command = next(
-            each for each in vars(module).values() if isinstance(each, click.Command) and each.name == cmd_name
+            each
+            for each in vars(module).values()
+            if isinstance(each, click.Command) and each.name == cmd_name
         )
         if cmd_name in _ASKING and all(each.name != "yes" for each in command.params):
             option = click.Option(
-                ["--yes", "-y"], is_flag=True, expose_value=False, callback=_note_yes, help="Do not ask first."
+                ["--yes", "-y"],
+                is_flag=True,
+                expose_value=False,
+                callback=_note_yes,
+                help="Do not ask first.",
             )
             command.params.append(option)
         return command

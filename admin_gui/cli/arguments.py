@@ -16,13 +16,19 @@ from admin_gui.sdk.errors import AdminError
 class _Environment(click.ParamType):  # type: ignore[type-arg,unused-ignore]
     name = "environment"
 
-    def convert(self, value: str | Path, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+    def convert(
+        self, value: str | Path, param: click.Parameter | None, ctx: click.Context | None
+    ) -> Path:
         return registry.locate(str(value))
 
     def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list:  # type: ignore[type-arg]
         from click.shell_completion import CompletionItem
 
-        names = [CompletionItem(name) for name in registry.listed().values() if name.startswith(incomplete)]
+        names = [
+            CompletionItem(name)
+            for name in registry.listed().values()
+            if name.startswith(incomplete)
+        ]
         return names or [CompletionItem(incomplete, type="dir")]
 
 
@@ -57,11 +63,20 @@ def print_json(data: object) -> None:
 
 def printable(text: str) -> str:
     """Users' text on one line, with nothing in it that a terminal would obey."""
-    return text if text.isprintable() else "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return (
+        text
+        if text.isprintable()
+        else "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    )
 
 
 def print_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
     rows = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        click.echo((indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))).rstrip())
+        click.echo(
+            (
+                indent
+                + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
+            ).rstrip()
+        )

@@ -24,7 +24,9 @@ def new_target(name: str) -> None:
 
     scaffold = Scaffold(Path(name).parent, Path(name).name)
     scaffold.write()
-    click.echo(f"Wrote the target {scaffold.type_name} to {scaffold.code}.\n\nTo put the SDK beside it and test it:")
+    click.echo(
+        f"Wrote the target {scaffold.type_name} to {scaffold.code}.\n\nTo put the SDK beside it and test it:"
+    )
     for line in (command_line("cd", str(scaffold.folder)), *scaffold.test_commands()):
         click.echo(f"  {line}")
     click.echo("\nTo use it, in Demo or any other environment:")
@@ -36,7 +38,11 @@ def new_target(name: str) -> None:
 @arguments.environment
 @click.argument("name")
 @click.argument("events", type=click.Path())
-@click.option("--debug", is_flag=True, help="Run in the foreground with no time limit, so that breakpoint() works.")
+@click.option(
+    "--debug",
+    is_flag=True,
+    help="Run in the foreground with no time limit, so that breakpoint() works.",
+)
 @arguments.yes
 def try_events(folder: Path, name: str, events: str, debug: bool, yes: bool) -> None:
     """Send a few events to one target, and print each call.

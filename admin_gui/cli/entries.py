@@ -21,13 +21,21 @@ from admin_gui.model.references import Verbatim
 from admin_gui.model.standard_settings import PROPERTIES
 
 _pairs = click.argument("pairs", metavar="[KEY=VALUE]...", nargs=-1)
-_reset = click.option("--reset", metavar="KEY", multiple=True, help="Put a parameter back to its default.")
+_reset = click.option(
+    "--reset", metavar="KEY", multiple=True, help="Put a parameter back to its default."
+)
 
 
 def _standard_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
-        click.option("--enable/--disable", "enabled", default=None, help="Whether the adapter starts it."),
-        click.option("--properties", metavar="ROWS", help="The property table, as a JSON list of objects, or -."),
+        click.option(
+            "--enable/--disable", "enabled", default=None, help="Whether the adapter starts it."
+        ),
+        click.option(
+            "--properties",
+            metavar="ROWS",
+            help="The property table, as a JSON list of objects, or -.",
+        ),
         click.option("--description", metavar="TEXT"),
         click.option("--source", metavar="NAME", help="The one source whose events a target gets."),
     ):
@@ -35,7 +43,9 @@ def _standard_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _given(pairs: tuple[str, ...], reset: tuple[str, ...] = (), **standard: str | bool | None) -> dict[str, str | None]:
+def _given(
+    pairs: tuple[str, ...], reset: tuple[str, ...] = (), **standard: str | bool | None
+) -> dict[str, str | None]:
     given: dict[str, str | None] = dict.fromkeys(reset)
     for number, pair in enumerate(pairs, 1):
         key, equals, text = pair.partition("=")
@@ -47,7 +57,11 @@ def _given(pairs: tuple[str, ...], reset: tuple[str, ...] = (), **standard: str 
     if len(piped) > 1:
         raise click.UsageError("Only one value can come from standard input.")
     for key in piped:
-        text = click.prompt(key, hide_input=True, err=True) if sys.stdin.isatty() else _standard_input()
+        text = (
+            click.prompt(key, hide_input=True, err=True)
+            if sys.stdin.isatty()
+            else _standard_input()
+        )
         given[key] = Verbatim(text.removesuffix("\n").removesuffix("\r"))
     return given
 
@@ -58,8 +72,14 @@ def _standard_input() -> str:
 
 def _warn_if_incomplete(draft: EntryDraft) -> None:
     if faults := draft.faults():
-        listed = " ".join(f"{draft.label(key)} ({key.lstrip('@')}): {fault.message}" for key, fault in faults.items())
-        click.echo(arguments.printable(f"Saved, but {draft.entry.name or 'it'} is incomplete. {listed}"), err=True)
+        listed = " ".join(
+            f"{draft.label(key)} ({key.lstrip('@')}): {fault.message}"
+            for key, fault in faults.items()
+        )
+        click.echo(
+            arguments.printable(f"Saved, but {draft.entry.name or 'it'} is incomplete. {listed}"),
+            err=True,
+        )
 
 
 @click.command("add")
@@ -69,11 +89,15 @@ def _warn_if_incomplete(draft: EntryDraft) -> None:
 @click.argument("type_name", metavar="TYPE")
 @_pairs
 @_standard_options
-def add(folder: Path, kind: str, name: str, type_name: str, pairs: tuple[str, ...], **standard: Any) -> None:
+def add(
+    folder: Path, kind: str, name: str, type_name: str, pairs: tuple[str, ...], **standard: Any
+) -> None:
     """Add a target or a source. KEY=- reads the value from standard input."""
     given = _given(pairs, **standard)
     setup = LoadedEnvironment.load(folder)
-    entry = entries.new_entry(setup, entries.find_type(setup, kind, type_name), read_document(folder).free(name))
+    entry = entries.new_entry(
+        setup, entries.find_type(setup, kind, type_name), read_document(folder).free(name)
+    )
     draft = EntryDraft(setup, entry)
     enter_all(draft, given)
     entries.add(setup, entry, draft.edits)
@@ -93,7 +117,9 @@ def _save(
     try:
         draft.save()
     except Conflict as error:
-        raise Conflict(f"{error} Nothing was saved; run the command again to overwrite it.") from None
+        raise Conflict(
+            f"{error} Nothing was saved; run the command again to overwrite it."
+        ) from None
     _warn_if_incomplete(draft)
 
 
@@ -178,10 +204,13 @@ def show(folder: Path, as_json: bool) -> None:
     """Print the saved settings. Secrets are never shown."""
     setup = LoadedEnvironment.load(folder)
     shown = {
-        f"{kind}s": [_shown(setup, each) for each in setup.environment.entries(kind)] for kind in ("source", "target")
+        f"{kind}s": [_shown(setup, each) for each in setup.environment.entries(kind)]
+        for kind in ("source", "target")
     }
     if as_json:
-        arguments.print_json({"name": setup.name, "settings": _shown(setup, setup.environment.context.own), **shown})
+        arguments.print_json(
+            {"name": setup.name, "settings": _shown(setup, setup.environment.context.own), **shown}
+        )
         return
     click.echo(f"{setup.name} ({folder})")
     for kind, rows in shown.items():
@@ -189,11 +218,14 @@ def show(folder: Path, as_json: bool) -> None:
             heading = f"{kind[:-1].title()} {row['name']}: {row['type']}{'' if row['enabled'] else ' (disabled)'}"
             click.echo(f"\n{arguments.printable(heading)}")
             texts = {
-                key: text for key, text in row.items() if isinstance(text, str) and key not in ("name", "type", "class")
+                key: text
+                for key, text in row.items()
+                if isinstance(text, str) and key not in ("name", "type", "class")
             }
             texts = {key: text for key, text in texts.items() if text} | row["parameters"]
             texts |= {
-                f"properties {n}": json.dumps(cells, ensure_ascii=False) for n, cells in enumerate(row["properties"], 1)
+                f"properties {n}": json.dumps(cells, ensure_ascii=False)
+                for n, cells in enumerate(row["properties"], 1)
             }
             arguments.print_table(list(texts.items()), indent="  ")
 
@@ -202,13 +234,18 @@ def _shown(setup: LoadedEnvironment, entry: Entry) -> dict[str, Any]:
     settings = secret_fields.masked(setup, entry, setup.settings(entry))
     rows = settings.pop(PROPERTIES, [])
     texts = {
-        key: each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for key, each in settings.items()
+        key: each if isinstance(each, str) else json.dumps(each, ensure_ascii=False)
+        for key, each in settings.items()
     }
     attributes = {key[1:]: text for key, text in texts.items() if key.startswith("@")}
     parameters = {key: text for key, text in texts.items() if not key.startswith("@")}
     if not entry.name:
         return attributes | parameters
-    found = setup.type_of(entry)
-    identity = {"name": entry.name, "type": found.name if found else entry.type, "class": entry.class_name}
-    standard = {"description": "", **attributes, "enabled": setup.is_enabled(entry)}
+    found = setup.view.type_of(entry)
+    identity = {
+        "name": entry.name,
+        "type": found.name if found else entry.type,
+        "class": entry.class_name,
+    }
+    standard = {"description": "", **attributes, "enabled": setup.view.is_enabled(entry)}
     return {**identity, **standard, "parameters": parameters, "properties": rows}

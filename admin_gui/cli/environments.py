@@ -46,7 +46,9 @@ def clone(folder: Path, new_folder: Path, name: str | None, yes: bool) -> None:
     plan = lifecycle.clone_plan(setup)
     arguments.confirm_listed(plan.describe(setup), f"This clones {setup.name}.", yes)
     made = lifecycle.clone(folder, new_folder, name or registry.real(new_folder).name, plan)
-    click.echo(f"Cloned to {made}. Its sources and targets are disabled, and its secrets must be entered.")
+    click.echo(
+        f"Cloned to {made}. Its sources and targets are disabled, and its secrets must be entered."
+    )
     click.echo(arguments.HOW_TO_ENABLE)
 
 
@@ -69,7 +71,9 @@ def enable_all(folder: Path) -> None:
 def rename_environment(folder: Path, name: str) -> None:
     """Rename an environment, or name a copied folder and add it to your list."""
     if lifecycle.rename(folder, name):
-        click.echo(f"It counts as a copy, so its sources and targets are disabled. {arguments.HOW_TO_ENABLE}")
+        click.echo(
+            f"It counts as a copy, so its sources and targets are disabled. {arguments.HOW_TO_ENABLE}"
+        )
 
 
 @click.command("forget")

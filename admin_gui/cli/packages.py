@@ -23,7 +23,10 @@ from admin_gui.sdk.metadata import describe, flatten
 @arguments.environment
 @click.argument("location", metavar="PACKAGE", type=click.Path())
 @click.option(
-    "--replace", "replaced", metavar="PACKAGE", help="The registered package whose targets go over to this one."
+    "--replace",
+    "replaced",
+    metavar="PACKAGE",
+    help="The registered package whose targets go over to this one.",
 )
 @arguments.yes
 def register(folder: Path, location: str, replaced: str | None, yes: bool) -> None:
@@ -35,15 +38,22 @@ def register(folder: Path, location: str, replaced: str | None, yes: bool) -> No
     old = registering.registered(setup, replaced) if replaced else None
     scan = registering.look_into(setup, catalog.package_at(location), to_register=True)
     if scan.unmet_requirements:
-        if yes or (sys.stdin.isatty() and click.confirm(f"{requirements.question(scan)} Install them?", err=True)):
+        if yes or (
+            sys.stdin.isatty()
+            and click.confirm(f"{requirements.question(scan)} Install them?", err=True)
+        ):
             scan = install_now(setup, scan)
         elif not scan.types:
             question = requirements.question(scan)
-            raise AdminError(f"{scan.package.title} was not registered. {question} Add --yes to install them.")
+            raise AdminError(
+                f"{scan.package.title} was not registered. {question} Add --yes to install them."
+            )
     if not scan.types:
         raise AdminError(f"{scan.package.title} was not registered. {registering.why_empty(scan)}")
     registering.register(setup, scan.package, in_place_of=old)
-    arguments.print_table([(each.kind, each.name, each.class_name, each.version) for each in scan.types])
+    arguments.print_table(
+        [(each.kind, each.name, each.class_name, each.version) for each in scan.types]
+    )
     for passed in scan.passed_over:
         subject = passed.name if passed.name == REQUIREMENTS else f"Passed over {passed.name}"
         click.echo(arguments.printable(f"{subject}: {passed.reason}"))
@@ -59,7 +69,8 @@ def deregister(folder: Path, location: str) -> None:
     users = ", ".join(entry.name for entry in registering.users_of(setup, package))
     registering.deregister(setup, package)
     click.echo(
-        f"Deregistered {package.title}." + (f" These keep their settings but cannot start: {users}." if users else "")
+        f"Deregistered {package.title}."
+        + (f" These keep their settings but cannot start: {users}." if users else "")
     )
 
 
@@ -73,12 +84,20 @@ def types(folder: Path, as_json: bool) -> None:
     if as_json:
         arguments.print_json(rows)
     else:
-        arguments.print_table([(r["kind"], r["name"], r["package"], r["error"] or r["version"]) for r in rows])
+        arguments.print_table(
+            [(r["kind"], r["name"], r["package"], r["error"] or r["version"]) for r in rows]
+        )
 
 
 def _rows(setup: LoadedEnvironment, scan: Scan) -> list[dict[str, Any]]:
     package = setup.stored_location(scan.package) or "built-in"
-    blank = {"kind": "package", "package": package, "version": scan.version, "parameters": [], "properties": []}
+    blank = {
+        "kind": "package",
+        "package": package,
+        "version": scan.version,
+        "parameters": [],
+        "properties": [],
+    }
     rows = [
         {
             **blank,
@@ -94,4 +113,8 @@ def _rows(setup: LoadedEnvironment, scan: Scan) -> list[dict[str, Any]]:
     ]
     if not rows:
         return [{**blank, "name": scan.package.title, "error": registering.why_empty(scan)}]
-    return rows + [{**blank, "name": each.name, "error": each.reason} for each in scan.passed_over if each.is_fault]
+    return rows + [
+        {**blank, "name": each.name, "error": each.reason}
+        for each in scan.passed_over
+        if each.is_fault
+    ]

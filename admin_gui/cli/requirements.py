@@ -38,6 +38,8 @@ def install(folder: Path, location: str, yes: bool) -> None:
 
 
 def install_now(setup: LoadedEnvironment, scan: Scan) -> Scan:
-    scan = requirements.install(setup, scan, lambda line: click.echo(f"  {arguments.printable(line)}"))
+    scan = requirements.install(
+        setup, scan, lambda line: click.echo(f"  {arguments.printable(line)}")
+    )
     click.echo(arguments.printable(f"Installed the requirements of {scan.package.title}."))
     return scan

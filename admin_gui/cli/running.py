@@ -24,7 +24,9 @@ _name = click.argument("name", required=False)
 def _refuse_failure(status: Status, name: str | None = None, after: str = "") -> None:
     failing = [each for each in status.workers.values() if each.state in FAILING]
     causes = [
-        f"{each.name}: {each.error}" for each in failing if name is None or each.name.casefold() == name.casefold()
+        f"{each.name}: {each.error}"
+        for each in failing
+        if name is None or each.name.casefold() == name.casefold()
     ]
     if status.message or causes:
         raise AdminError(" ".join(filter(None, [status.message, *causes, after])))
@@ -50,21 +52,35 @@ class _Progress:
                     words.append(
                         f"{arguments.printable(name)} {figure if state in ('Active', 'Ended') else state.lower()}"
                     )
-            click.echo(f"\r{' | '.join(words)[: shutil.get_terminal_size().columns - 1]}\x1b[K", nl=False, err=True)
+            click.echo(
+                f"\r{' | '.join(words)[: shutil.get_terminal_size().columns - 1]}\x1b[K",
+                nl=False,
+                err=True,
+            )
 
 
 @click.command("run")
 @arguments.environment
 @click.option("--until-idle", is_flag=True, help="End once all that the sources hold is delivered.")
-@click.option("--only", metavar="NAME", help="Start just this source, or this target and its sources.")
-@click.option("--except", "kept_stopped", metavar="NAME", multiple=True, help="Leave this source or target stopped.")
+@click.option(
+    "--only", metavar="NAME", help="Start just this source, or this target and its sources."
+)
+@click.option(
+    "--except",
+    "kept_stopped",
+    metavar="NAME",
+    multiple=True,
+    help="Leave this source or target stopped.",
+)
 def run(folder: Path, until_idle: bool, only: str | None, kept_stopped: tuple[str, ...]) -> None:
     """Run the adapter in the foreground. Ctrl+C stops it cleanly."""
     from admin_gui.adapter.supervisor.main_loop import Supervisor
 
     supervisor = Supervisor(folder, until_idle=until_idle)
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
-        if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(getattr(signal, name)) != signal.SIG_IGN):
+        if hasattr(signal, name) and (
+            name != "SIGHUP" or signal.getsignal(getattr(signal, name)) != signal.SIG_IGN
+        ):
             signal.signal(getattr(signal, name), lambda *_: supervisor.ask_to_stop())
     is_watched = sys.stderr.isatty()
     if is_watched:
@@ -81,10 +97,14 @@ def run(folder: Path, until_idle: bool, only: str | None, kept_stopped: tuple[st
 def _report_start(folder: Path, name: str | None) -> None:
     status = steering.settled(folder)
     outlooks = {}
-    if any(each.state == WorkerState.STOPPED or each.stopped_by for each in status.workers.values()):
+    if any(
+        each.state == WorkerState.STOPPED or each.stopped_by for each in status.workers.values()
+    ):
         readings = monitor.overview(LoadedEnvironment.load(folder)).readings
         outlooks = {name: each.outlook for name, each in readings.items() if each.is_awaited}
-    arguments.print_table([(each.name, each.state, outlooks.get(each.name, "")) for each in status.workers.values()])
+    arguments.print_table(
+        [(each.name, each.state, outlooks.get(each.name, "")) for each in status.workers.values()]
+    )
     _refuse_failure(status, name, "The adapter is running." if status.is_running else "")
 
 
@@ -110,7 +130,9 @@ def _ask_if_protected(folder: Path, name: str | None, *, restarting: bool) -> No
 @click.command("stop")
 @arguments.environment
 @_name
-@click.option("--force", is_flag=True, help="Kill an adapter that does not answer. No event is lost.")
+@click.option(
+    "--force", is_flag=True, help="Kill an adapter that does not answer. No event is lost."
+)
 def stop(folder: Path, name: str | None, force: bool) -> None:
     """Stop the adapter, or one source or target, between two transactions."""
     if force and name:
@@ -133,7 +155,11 @@ def restart(folder: Path, name: str | None) -> None:
 @click.command("retry")
 @arguments.environment
 @click.argument("name")
-@click.option("--saved/--as-started", default=None, help="With the settings that are saved now, or with its old ones.")
+@click.option(
+    "--saved/--as-started",
+    default=None,
+    help="With the settings that are saved now, or with its old ones.",
+)
 def retry(folder: Path, name: str, saved: bool | None) -> None:
     """Try a failing source or target again now."""
     if saved is None:
@@ -155,8 +181,14 @@ def _offer_saved_settings(folder: Path, name: str) -> bool:
     if sys.stdin.isatty():
         return click.confirm(f"{news} Try again with the saved settings?", default=True, err=True)
     if reading.worker.is_login_refused:
-        raise AdminError(f"{news} Add --saved to log in with the saved settings, or --as-started for the old ones.")
-    click.echo(arguments.printable(f"{news} It is tried with its old settings; --saved takes the saved ones."))
+        raise AdminError(
+            f"{news} Add --saved to log in with the saved settings, or --as-started for the old ones."
+        )
+    click.echo(
+        arguments.printable(
+            f"{news} It is tried with its old settings; --saved takes the saved ones."
+        )
+    )
     return False
 
 

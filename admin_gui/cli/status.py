@@ -19,16 +19,30 @@ def print_readings(overview: Overview) -> None:
     rows = [["Name", "Kind", "State", *map(str.title, OPERATIONS), "Rate", "Lag", "Remark"]]
     for name, each in overview.readings.items():
         counts = [f"{count:,}" for count in each.counts.values()]
-        rows.append([name, each.entry.kind, each.worker.state, *counts, f"{each.rate:,}/s", each.lag, each.remark])
+        rows.append(
+            [
+                name,
+                each.entry.kind,
+                each.worker.state,
+                *counts,
+                f"{each.rate:,}/s",
+                each.lag,
+                each.remark,
+            ]
+        )
     arguments.print_table(rows)
 
 
 def _plain(reading: Reading) -> dict[str, Any]:
     worker = reading.worker
     shown = {
-        name: getattr(worker, name) for name in ("name", "state", "pid", "error", "traceback", "event", "warnings")
+        name: getattr(worker, name)
+        for name in ("name", "state", "pid", "error", "traceback", "event", "warnings")
     }
-    shown |= {name: getattr(reading, name) for name in ("counts", "rate", "restart_for", "remark", "failure")}
+    shown |= {
+        name: getattr(reading, name)
+        for name in ("counts", "rate", "restart_for", "remark", "failure")
+    }
     own = ["lag_events", "lag_seconds", "journal_seconds"]
     if worker.kind == "source":
         own = ["progress", "open_transactions"]
@@ -44,9 +58,13 @@ def status(folder: Path, as_json: bool) -> None:
     found, readings = overview.status, overview.readings.values()
     if as_json:
         whole = {"running": found.is_running, "pid": found.pid if found.is_running else None}
-        whole |= {name: getattr(found, name) for name in ("state", "started", "account", "message", "awaits_upgrade")}
+        whole |= {
+            name: getattr(found, name)
+            for name in ("state", "started", "account", "message", "awaits_upgrade")
+        }
         members = {
-            f"{kind}s": [_plain(each) for each in readings if each.entry.kind == kind] for kind in ("source", "target")
+            f"{kind}s": [_plain(each) for each in readings if each.entry.kind == kind]
+            for kind in ("source", "target")
         }
         arguments.print_json({**whole, **members})
     else:
@@ -58,6 +76,8 @@ def status(folder: Path, as_json: bool) -> None:
     causes = [found.message] if found.message else []
     if failing := [each.entry.name for each in readings if each.worker.state in FAILING]:
         causes.append(f"Failing: {', '.join(failing)}.")
-    causes += [f"{each.entry.name} is paused. {each.blockage}" for each in readings if each.blockage]
+    causes += [
+        f"{each.entry.name} is paused. {each.blockage}" for each in readings if each.blockage
+    ]
     if causes:
         raise AdminError(" ".join(causes))

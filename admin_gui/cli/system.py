@@ -62,10 +62,14 @@ def service_unit(folder: Path) -> None:
     """Print a systemd unit that runs an environment's adapter as this account."""
     unit = _template(
         "target-adapter.service",
-        Description=f"Target Adapter {Environment.load(folder).name}".replace("%", "%%").rstrip("\\"),
+        Description=f"Target Adapter {Environment.load(folder).name}".replace("%", "%%").rstrip(
+            "\\"
+        ),
         User=account(),
         Environment=_for_systemd(f"TARGET_ADMIN_KEY_FILE={user_folders.key_file().absolute()}"),
-        ExecStart=" ".join(_for_systemd(word).replace("$", "$$") for word in (*_PROGRAM, "run", str(folder))),
+        ExecStart=" ".join(
+            _for_systemd(word).replace("$", "$$") for word in (*_PROGRAM, "run", str(folder))
+        ),
     )
     click.echo(unit.partition("\n")[2], nl=False)
 
@@ -79,5 +83,10 @@ def completion(shell: str) -> None:
     kind = get_completion_class(shell)
     assert kind is not None
     click.echo(
-        kind(click.get_current_context().find_root().command, {}, "target-admin", "_TARGET_ADMIN_COMPLETE").source()
+        kind(
+            click.get_current_context().find_root().command,
+            {},
+            "target-admin",
+            "_TARGET_ADMIN_COMPLETE",
+        ).source()
     )

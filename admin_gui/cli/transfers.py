@@ -21,17 +21,26 @@ from admin_gui.sdk.errors import AdminError
 @click.argument("destination", metavar="TO", type=arguments.ENVIRONMENT)
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
 @click.option(
-    "--leave-out", "keys", metavar="KEY", multiple=True, help="A key, NAME.KEY or a package that stays as it is."
+    "--leave-out",
+    "keys",
+    metavar="KEY",
+    multiple=True,
+    help="A key, NAME.KEY or a package that stays as it is.",
 )
 def promote(source: Path, destination: Path, names: tuple[str, ...], keys: tuple[str, ...]) -> None:
     """Bring targets or sources into another environment, with copies of their packages."""
-    promotion = Promotion(LoadedEnvironment.load(source), LoadedEnvironment.load(destination), names)
+    promotion = Promotion(
+        LoadedEnvironment.load(source), LoadedEnvironment.load(destination), names
+    )
     left_out = []
     for key in keys:
         matching = [
             each
             for each in promotion.differences
-            if folded(key) in map(folded, (each.key.lstrip("@"), f"{each.name}.{each.key.lstrip('@')}", each.label))
+            if folded(key)
+            in map(
+                folded, (each.key.lstrip("@"), f"{each.name}.{each.key.lstrip('@')}", each.label)
+            )
         ]
         if not matching:
             raise AdminError(f'"{key}" is not among the differences, so it cannot be left out.')
@@ -68,7 +77,9 @@ def export(folder: Path, archive: Path, yes: bool) -> None:
 @click.option("--hold-packages", is_flag=True, help="Run none of its packages until `accept`.")
 def import_archive(folder: Path, archive: Path, name: str | None, hold_packages: bool) -> None:
     """Make a new environment in DIR from an exported one, all disabled, and list the secrets to enter."""
-    setup = LoadedEnvironment.load(archives.import_archive(archive, folder, name, trust=not hold_packages))
+    setup = LoadedEnvironment.load(
+        archives.import_archive(archive, folder, name, trust=not hold_packages)
+    )
     click.echo(f'Imported "{setup.name}" into {setup.folder}.')
     if setup.environment.entries():
         click.echo(f"Its sources and targets are disabled. {arguments.HOW_TO_ENABLE}")
@@ -85,5 +96,7 @@ def accept(folder: Path, location: str | None) -> None:
     if packages := [each for each in protection.withheld(setup) if wanted in (None, each)]:
         protection.accept(setup, packages)
     click.echo(
-        f"Accepted {', '.join(each.title for each in packages)}." if packages else "No package waits to be accepted."
+        f"Accepted {', '.join(each.title for each in packages)}."
+        if packages
+        else "No package waits to be accepted."
     )

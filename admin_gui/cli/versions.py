@@ -50,10 +50,17 @@ def diff(left: str, right: str, name: str | None, as_json: bool) -> None:
 def history(folder: Path, number: int | None, as_json: bool) -> None:
     """List the saved versions, or print the context.xml of one."""
     if number is not None:
-        click.echo(snapshots.of_version(LoadedEnvironment.load(folder), number).document().text(), nl=False)
+        click.echo(
+            snapshots.of_version(LoadedEnvironment.load(folder), number).document().text(), nl=False
+        )
         return
     rows = [
-        {"version": each.number, "time": each.time, "account": each.account, "summary": each.summary}
+        {
+            "version": each.number,
+            "time": each.time,
+            "account": each.account,
+            "summary": each.summary,
+        }
         for each in History(folder).versions()
     ]
     if as_json:

@@ -21,7 +21,9 @@ class ChangedMeanwhile(AdminError):
     """Someone else has changed an environment since the user was shown what would happen to it."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(f"Someone else has changed {name} meanwhile, so nothing was saved. Do it again to see how.")
+        super().__init__(
+            f"Someone else has changed {name} meanwhile, so nothing was saved. Do it again to see how."
+        )
 
 
 class Change:
@@ -79,10 +81,14 @@ class Change:
         data = self.document.to_bytes()
         if data != self.original:
             if len(data) > xml_file.MAX_BYTES:
-                raise AdminError(f"{self.document.path} would pass the limit of {xml_file.MAX_BYTES // 2**20} MB.")
+                raise AdminError(
+                    f"{self.document.path} would pass the limit of {xml_file.MAX_BYTES // 2**20} MB."
+                )
             Document(data, self.document.path).context()  # never write what we could not read again
             contents[self.document.path] = data
-        if contents or any(data is None and os.path.exists(path) for path, data in self.files.items()):
+        if contents or any(
+            data is None and os.path.exists(path) for path, data in self.files.items()
+        ):
             with self.around_write:
                 self._write(contents)
 
@@ -95,7 +101,9 @@ class Change:
         if unused := self.unused_secrets & self.secrets.readable_tokens().keys():
             for name in unused:
                 del self.secrets.tokens[name]
-            with contextlib.suppress(AdminError):  # the change is made, and must not be reported as failed
+            with contextlib.suppress(
+                AdminError
+            ):  # the change is made, and must not be reported as failed
                 write_file(self.secrets.path, self.secrets.to_bytes(), private=True)
 
 

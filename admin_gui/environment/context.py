@@ -34,6 +34,10 @@ _ATTRIBUTES = (
     "files",
     "subscriptions",
     "omit",
+    "confirmedNames",
+    "share",
+    "sameOrigins",
+    "valuesAsWritten",
     "populate",
     "insert",
     "update",
@@ -65,12 +69,20 @@ class _Misread(Exception):
 def _context(root: etree._Element) -> Context:
     version = root.get("formatVersion", "").strip()
     if root.tag != "Context" or not version:
-        raise _Misread(root, 'Not an environment of ours: it does not start with <Context formatVersion="1">.')
+        raise _Misread(
+            root, 'Not an environment of ours: it does not start with <Context formatVersion="1">.'
+        )
     if version != str(FORMAT_VERSION):
         is_newer = version.isdecimal() and float(version) > FORMAT_VERSION
-        cause = "was written by a newer version. Upgrade this program to open it" if is_newer else "is unknown"
+        cause = (
+            "was written by a newer version. Upgrade this program to open it"
+            if is_newer
+            else "is unknown"
+        )
         raise _Misread(root, f'formatVersion "{version}" {cause}.')
-    context = Context(_required(root, "name"), Entry("environment", "", settings=_settings(root)), [], {})
+    context = Context(
+        _required(root, "name"), Entry("environment", "", settings=_settings(root)), [], {}
+    )
     for element in root.iterchildren("Package", *KINDS):
         if element.tag == "Package":
             form = "distribution" if "distribution" in element.attrib else "path"
@@ -80,7 +92,11 @@ def _context(root: etree._Element) -> Context:
         if (key := folded(name)) in context.entries:
             raise _Misread(element, f'{kind} "{name}" appears twice. Rename one of them.')
         get = element.get
-        identity = get("type", "").strip(), _class_name(get("class", "").strip()), get("package", "").strip()
+        identity = (
+            get("type", "").strip(),
+            _class_name(get("class", "").strip()),
+            get("package", "").strip(),
+        )
         context.entries[key] = Entry(kind, name, *identity, settings)
     return context
 
@@ -103,7 +119,9 @@ def _settings(element: etree._Element) -> dict[str, Stored]:
     attributes: list[tuple[str, str]] = element.items()  # type: ignore[assignment]
     if not _WELL_SPELT.issuperset(element.keys()):
         _refuse_misspelling(element, element.keys(), _SPELLINGS[1])
-    settings: dict[str, Stored] = {"@" + key: text for key, text in attributes if key not in IDENTITY}
+    settings: dict[str, Stored] = {
+        "@" + key: text for key, text in attributes if key not in IDENTITY
+    }
     for child in element:
         if child.tag != "Parameter":
             _refuse_misspelling(child, [child.tag], _SPELLINGS[0])
@@ -119,7 +137,10 @@ def _rows(parameter: etree._Element) -> Rows:
     for inner in parameter.iterdescendants("*"):
         _refuse_misspelling(inner, [inner.tag], _SPELLINGS[0])
     rows = parameter.iterchildren("Row")
-    return [{_required(cell, "name"): text_of(cell) for cell in row.iterchildren("Cell")} for row in rows]
+    return [
+        {_required(cell, "name"): text_of(cell) for cell in row.iterchildren("Cell")}
+        for row in rows
+    ]
 
 
 def text_of(element: etree._Element) -> str:
@@ -131,8 +152,12 @@ def text_of(element: etree._Element) -> str:
     return text
 
 
-def _refuse_misspelling(element: etree._Element, words: Iterable[str | bytes], known: dict[str, str]) -> None:
+def _refuse_misspelling(
+    element: etree._Element, words: Iterable[str | bytes], known: dict[str, str]
+) -> None:
     """What is unknown is kept and passed over, so a slip in letter case would silently switch a setting off."""
     for word in map(str, words):
         if known.get(word.lower(), word) != word:
-            raise _Misread(element, f'XML minds letter case: write "{known[word.lower()]}", not "{word}".')
+            raise _Misread(
+                element, f'XML minds letter case: write "{known[word.lower()]}", not "{word}".'
+            )

@@ -50,14 +50,19 @@ class Document:
     def update(self, name: str, settings: Mapping[str, Stored | None]) -> None:
         """Store settings of one entry. None removes one."""
         element = self._element(name)
-        parameters = {each.get("name", "").strip(): each for each in element.iterchildren("Parameter")}
+        parameters = {
+            each.get("name", "").strip(): each for each in element.iterchildren("Parameter")
+        }
         for key, stored in settings.items():
             if key.startswith("@"):
                 self.set_attribute(name, key[1:], None if stored is None else str(stored))
             elif stored is not None:
                 parameter = parameters.get(key)
                 _fill(
-                    _insert(element, etree.Element("Parameter", name=key)) if parameter is None else parameter, stored
+                    _insert(element, etree.Element("Parameter", name=key))
+                    if parameter is None
+                    else parameter,
+                    stored,
                 )
             elif key in parameters:
                 _remove(parameters[key])
@@ -65,7 +70,9 @@ class Document:
     def add(self, entry: Entry) -> None:
         identity = {"name": self.free(entry.name), "type": entry.type, "class": entry.class_name}
         identity["package"] = entry.package
-        element = etree.Element(entry.kind.title(), {key: text for key, text in identity.items() if text})
+        element = etree.Element(
+            entry.kind.title(), {key: text for key, text in identity.items() if text}
+        )
         self._index()[folded(entry.name)] = _insert(self._element(""), element)
         self.update(entry.name, entry.settings)
 
@@ -77,7 +84,9 @@ class Document:
     def adopt(self, other: Document, name: str, in_place_of: list[str]) -> None:
         """Take an entry from another document, as it is written there."""
         element = copy.deepcopy(other._element(name))
-        _insert(self._element(""), element, after=self._element(in_place_of[0]) if in_place_of else None)
+        _insert(
+            self._element(""), element, after=self._element(in_place_of[0]) if in_place_of else None
+        )
         for old in in_place_of:
             self.remove(old)
         self._by_name = None
@@ -90,7 +99,9 @@ class Document:
         """The name, if it is valid and no source or target has it."""
         taken = self._index().get(folded(name := valid_name(name)))
         if taken is not None:
-            raise AdminError(f'There is a {KINDS[taken.tag]} named "{taken.get("name")}" already. Choose another name.')
+            raise AdminError(
+                f'There is a {KINDS[taken.tag]} named "{taken.get("name")}" already. Choose another name.'
+            )
         return name
 
     def add_package(self, form: str, location: str) -> None:
@@ -108,7 +119,9 @@ class Document:
 
     def _index(self) -> dict[str, etree._Element]:
         if self._by_name is None:
-            self._by_name = {folded(each.get("name", "")): each for each in self._root.iterchildren(*KINDS)}
+            self._by_name = {
+                folded(each.get("name", "")): each for each in self._root.iterchildren(*KINDS)
+            }
         return self._by_name
 
     def _element(self, name: str) -> etree._Element:
@@ -151,8 +164,12 @@ def _fill_rows(parameter: etree._Element, rows: Rows) -> None:
         _remove(spare)
     for number, row in enumerate(rows):
         if number == len(elements):
-            elements.append(_insert(parameter, etree.Element("Row"), elements[-1] if elements else None))
-        cells = {cell.get("name", "").strip(): cell for cell in elements[number].iterchildren("Cell")}
+            elements.append(
+                _insert(parameter, etree.Element("Row"), elements[-1] if elements else None)
+            )
+        cells = {
+            cell.get("name", "").strip(): cell for cell in elements[number].iterchildren("Cell")
+        }
         for column in cells.keys() - row.keys():
             _remove(cells[column])
         for column, text in row.items():
@@ -177,10 +194,14 @@ def _comment_beside(element: etree._Element) -> etree._Element | None:
     return following if is_comment and "\n" not in (element.tail or "") else None
 
 
-def _insert(parent: etree._Element, element: etree._Element, after: etree._Element | None = None) -> etree._Element:
+def _insert(
+    parent: etree._Element, element: etree._Element, after: etree._Element | None = None
+) -> etree._Element:
     """Put an element after the last of its kind, indented as its neighbours are."""
     if after is None:
-        earlier = _ORDER[: _ORDER.index(element.tag) + 1] if element.tag in _ORDER else [element.tag]
+        earlier = (
+            _ORDER[: _ORDER.index(element.tag) + 1] if element.tag in _ORDER else [element.tag]
+        )
         after = next(parent.iterchildren(*earlier, reversed=True), None)
     if after is None:
         inner = _indent(parent[0]) if len(parent) else _indent(parent) + "  "
@@ -201,7 +222,9 @@ def _remove(element: etree._Element) -> None:
     previous, parent = element.getprevious(), element.getparent()
     assert parent is not None
     before, after = (parent.text if previous is None else previous.tail) or "", element.tail or ""
-    before = before.rstrip() + after if _comment_beside(element) is None else before + after.lstrip()
+    before = (
+        before.rstrip() + after if _comment_beside(element) is None else before + after.lstrip()
+    )
     parent.remove(element)
     if previous is not None:
         previous.tail = before

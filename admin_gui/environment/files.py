@@ -59,7 +59,9 @@ def _stage(aside: Path, real: Path, data: bytes, mode: int) -> None:
     # Replacing a file asks only for the folder's permission, so the file's own is asked here.
     if old and not os.access(real, os.W_OK):
         raise PermissionError(0, "The file is read-only")
-    with open(aside, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if old else mode)) as file:
+    with open(
+        aside, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if old else mode)
+    ) as file:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
@@ -90,7 +92,9 @@ def locked(path: Path) -> Iterator[None]:
     try:
         lock.acquire(poll_interval=0.01)
     except filelock.Timeout:
-        raise AdminError(f"Another program has held {path} for {LOCK_SECONDS} seconds. Try again.") from None
+        raise AdminError(
+            f"Another program has held {path} for {LOCK_SECONDS} seconds. Try again."
+        ) from None
     except OSError as error:
         raise AdminError(f"Cannot write in {path.parent}: {error.strerror}.") from None
     try:

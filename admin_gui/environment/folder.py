@@ -12,10 +12,17 @@ from admin_gui.environment import xml_file
 from admin_gui.environment.document import Document
 from admin_gui.environment.files import stamp
 from admin_gui.environment.secrets import Secrets
-from admin_gui.model.entries import Context, Entry, folded, valid_name
+from admin_gui.model.entries import Context, EntryLookup
 from admin_gui.sdk.errors import AdminError
 
-CONTEXT, SECRETS, LOGS, STATE, HISTORY, LOCK = "context.xml", "secrets", "logs", "state", "history", ".lock"
+CONTEXT, SECRETS, LOGS, STATE, HISTORY, LOCK = (
+    "context.xml",
+    "secrets",
+    "logs",
+    "state",
+    "history",
+    ".lock",
+)
 
 
 def log_path(folder: Path) -> Path:
@@ -55,11 +62,10 @@ def read_document(folder: Path) -> Document:
     return Document(xml_file.read_bytes(folder / CONTEXT), folder / CONTEXT)
 
 
-class Environment:
+class Environment(EntryLookup):
     def __init__(self, folder: Path, context: Context) -> None:
         self.folder = folder
         self.context = context
-        self.name = context.name
 
     @classmethod
     def load(cls, folder: Path) -> Environment:
@@ -72,30 +78,6 @@ class Environment:
     @cached_property
     def secrets(self) -> Secrets:
         return Secrets(self.folder / SECRETS)
-
-    def entries(self, kind: str | None = None) -> list[Entry]:
-        return [entry for entry in self.context.entries.values() if kind in (None, entry.kind)]
-
-    def find(self, name: str) -> Entry | None:
-        """A source or target by its name in any letter case; the empty name is the environment itself."""
-        return self.context.entries.get(folded(name)) if name else self.context.own
-
-    def entry(self, name: str) -> Entry:
-        found = self.find(name)
-        if found is None:
-            raise AdminError(f'{self.name} has no source or target named "{name}".')
-        return found
-
-    def source_or_target(self, name: str) -> Entry:
-        """Never the environment itself. A name typed into the file by hand need not be one that we would give."""
-        return self.entry(name or valid_name(name))
-
-    def free_name(self, wanted: str) -> str:
-        name, number = wanted, 1
-        while self.find(name):
-            number += 1
-            name = f"{wanted} {number}"
-        return name
 
     def absolute(self, stored: str) -> Path:
         return Path(os.path.abspath(self.folder / os.path.expanduser(stored)))

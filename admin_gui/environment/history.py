@@ -72,21 +72,29 @@ class History:
         for version in versions:
             if version.number == number:
                 return version
-        kept = f"It has {versions[0].number} to {versions[-1].number}." if versions else "Nothing has been saved yet."
+        kept = (
+            f"It has {versions[0].number} to {versions[-1].number}."
+            if versions
+            else "Nothing has been saved yet."
+        )
         raise AdminError(f"The history has no version {number}. {kept}")
 
     def content(self, name: str) -> bytes:
         with contextlib.suppress(OSError):
             if name.isalnum() and digest(data := (self._contents / name).read_bytes()) == name:
                 return data
-        raise AdminError(f"{self._contents / name} is missing or damaged, so that version cannot be read.")
+        raise AdminError(
+            f"{self._contents / name} is missing or damaged, so that version cannot be read."
+        )
 
     def manifest(self, version: Version) -> dict[str, Any]:
         return json.loads(self.content(version.manifest))  # type: ignore[no-any-return]
 
     def add(self, versions: list[Version], contents: Iterable[bytes]) -> None:
         """Write the index anew, with the contents of its last version. Call it under the environment's lock."""
-        files = {path: data for data in contents if not (path := self._contents / digest(data)).exists()}
+        files = {
+            path: data for data in contents if not (path := self._contents / digest(data)).exists()
+        }
         self._write(versions, files)
         sizes = {each.name: each.stat().st_size for each in os.scandir(self._contents)}
         if len(versions) > MAX_VERSIONS or sum(sizes.values()) > MAX_BYTES:
@@ -115,7 +123,10 @@ class History:
             with contextlib.suppress(AdminError):
                 manifest = self.manifest(version)
                 more = used | {version.manifest, manifest["context"], *manifest["tables"].values()}
-                if len(kept) >= 2 and sum(sizes.get(name, 0) for name in more) > MAX_BYTES * 9 // 10:
+                if (
+                    len(kept) >= 2
+                    and sum(sizes.get(name, 0) for name in more) > MAX_BYTES * 9 // 10
+                ):
                     break
                 kept, used = [version, *kept], more
         self._write(kept, {})

@@ -19,17 +19,26 @@ def properties_name(entry: str, environment: str) -> str:
 
 def complete(rows: Rows, columns: Sequence[Parameter]) -> Rows:
     """Each cell gets a line, so that a target in any language sees the defaults and no row vanishes."""
-    return [{column.key: row.get(column.key, str(column.default or "")) for column in columns} for row in rows]
+    return [
+        {column.key: row.get(column.key, str(column.default or "")) for column in columns}
+        for row in rows
+    ]
 
 
-def with_rows(path: Path, rows: Rows, columns: Sequence[Parameter], data: bytes | None = None) -> bytes:
+def with_rows(
+    path: Path, rows: Rows, columns: Sequence[Parameter], data: bytes | None = None
+) -> bytes:
     """The file's bytes once it holds these rows. What we write is ASCII, which Java reads in any mode."""
     from javaproperties import join_key_value
 
     text, encoding = read_text(path) if data is None else decoded(path, data)
     line_end = found[0] if (found := LINE_END.search(text)) else "\n"
     keys = set(every_key(columns))
-    wanted = {(number, key): cell for number, row in enumerate(complete(rows, columns)) for key, cell in row.items()}
+    wanted = {
+        (number, key): cell
+        for number, row in enumerate(complete(rows, columns))
+        for key, cell in row.items()
+    }
     old = [(cell_of(key, keys), value, source) for key, value, source in statements(path, text)]
     present = {cell: value for cell, value, _ in old}  # of two lines for one cell, the last counts
     lines = []

@@ -26,11 +26,16 @@ def real(folder: str | Path) -> Path:
 def listed() -> dict[Path, str]:
     """Each folder, with the name that it had when it was last seen."""
     try:
-        return {Path(each["folder"]): str(each["name"]) for each in json.loads(path().read_bytes())["environments"]}
+        return {
+            Path(each["folder"]): str(each["name"])
+            for each in json.loads(path().read_bytes())["environments"]
+        }
     except FileNotFoundError:
         return {}
     except (OSError, ValueError, LookupError, TypeError) as error:
-        raise AdminError(f"Cannot read the list of environments, {path()} ({error}). Mend or remove it.") from None
+        raise AdminError(
+            f"Cannot read the list of environments, {path()} ({error}). Mend or remove it."
+        ) from None
 
 
 def remember(folder: Path, name: str | None) -> None:
@@ -38,10 +43,21 @@ def remember(folder: Path, name: str | None) -> None:
     with locked(path().with_suffix(".lock")):
         folders = {**listed(), folder: name}
         for other, known in folders.items():
-            if other != folder and name and folded(known or "") == folded(name) and not _is_there(other):
+            if (
+                other != folder
+                and name
+                and folded(known or "") == folded(name)
+                and not _is_there(other)
+            ):
                 folders[other] = None
-        rows = [{"name": name, "folder": str(folder)} for folder, name in folders.items() if name is not None]
-        write_file(path(), json.dumps({"formatVersion": 1, "environments": rows}, indent=1).encode())
+        rows = [
+            {"name": name, "folder": str(folder)}
+            for folder, name in folders.items()
+            if name is not None
+        ]
+        write_file(
+            path(), json.dumps({"formatVersion": 1, "environments": rows}, indent=1).encode()
+        )
 
 
 def _is_there(folder: Path) -> bool:

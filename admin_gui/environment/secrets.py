@@ -33,8 +33,12 @@ class Secrets:
             raise AdminError(f"Cannot read {self.path}: {error.strerror}.") from None
         except (ValueError, RecursionError):
             tokens = None
-        if not isinstance(tokens, dict) or not all(isinstance(token, str) for token in tokens.values()):
-            raise AdminError(f"{self.path} is damaged. Restore it, or remove it and enter the secrets again.")
+        if not isinstance(tokens, dict) or not all(
+            isinstance(token, str) for token in tokens.values()
+        ):
+            raise AdminError(
+                f"{self.path} is damaged. Restore it, or remove it and enter the secrets again."
+            )
         return tokens
 
     def readable_tokens(self) -> dict[str, str]:
@@ -99,4 +103,6 @@ def cipher(*, create: bool) -> Fernet:
     except OSError as error:
         raise AdminError(f"Cannot read the key file {path}: {error.strerror}.") from None
     except ValueError:
-        raise AdminError(f"The key file {path} holds no key. Name a file that does not exist to get one.") from None
+        raise AdminError(
+            f"The key file {path} holds no key. Name a file that does not exist to get one."
+        ) from None

@@ -13,11 +13,16 @@ from admin_gui.sdk.errors import AdminError
 
 MAX_BYTES = 32 * 2**20
 
-_BOMS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_BOMS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
 _LATE_DECLARATION = re.compile(rb"\A(\xef\xbb\xbf)?(\s+)(<\?xml\s[^>]*\?>)")
 # Group 1 is a start tag without its closing bracket. The other branches step over what only looks like one.
 _START_TAG = re.compile(
-    r"""<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|(<[^!?/](?:[^"'>/]++|"[^"]*+"|'[^']*+')*+)""", re.DOTALL
+    r"""<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|(<[^!?/](?:[^"'>/]++|"[^"]*+"|'[^']*+')*+)""",
+    re.DOTALL,
 )
 
 
@@ -31,11 +36,15 @@ def read_bytes(path: Path) -> bytes:
 
 
 def parse(data: bytes, path: Path) -> etree._Element:
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False, strip_cdata=False)
+    parser = etree.XMLParser(
+        resolve_entities=False, no_network=True, load_dtd=False, strip_cdata=False
+    )
     try:
         root = etree.fromstring(_LATE_DECLARATION.sub(rb"\1\3\2", data), parser)
     except etree.XMLSyntaxError as error:
-        cause = re.sub(r"\s*, line \d+, column \d+$", "", error.msg or "the file is empty").splitlines()[0]
+        cause = re.sub(
+            r"\s*, line \d+, column \d+$", "", error.msg or "the file is empty"
+        ).splitlines()[0]
         raise AdminError(f"{path}, line {error.lineno or 1}: {cause.rstrip('.')}.") from None
     if root.getroottree().docinfo.internalDTD is not None and root.get("formatVersion"):
         raise AdminError(
@@ -70,7 +79,9 @@ def serialise(root: etree._Element, original: bytes, path: Path) -> bytes:
     body = etree.tostring(root, encoding="unicode")
     if spelling:
         body = _START_TAG.sub(lambda found: spelling.get(found[0], found[0]), body)
-    after = "".join(f"\n{etree.tostring(each, encoding='unicode')}" for each in old_root.itersiblings())
+    after = "".join(
+        f"\n{etree.tostring(each, encoding='unicode')}" for each in old_root.itersiblings()
+    )
     text = text[: written[0].start()] + body + after + text[len(text.rstrip()) :]
     bom, encoding = _encoding(original, old_root)
     return bom + text.replace("\n", line_end).encode(encoding, "xmlcharrefreplace")

@@ -11,7 +11,16 @@ from typing import NamedTuple
 from admin_gui.model.references import REFERENCE, is_reference, secret_names
 from admin_gui.sdk.errors import InvalidValue, WrongKind
 from admin_gui.sdk.metadata import applies, flatten
-from admin_gui.sdk.parameters import TO_ENTER, File, Layout, Number, Parameter, Stored, String, Table
+from admin_gui.sdk.parameters import (
+    TO_ENTER,
+    File,
+    Layout,
+    Number,
+    Parameter,
+    Stored,
+    String,
+    Table,
+)
 
 #: The key of the property table among an entry's settings.
 PROPERTIES = "@properties"
@@ -35,7 +44,9 @@ class Draft:
     Stored values are never changed in place: an edit to a table is a new list, which may share unchanged rows.
     """
 
-    def __init__(self, layout: Layout, saved: Mapping[str, Stored], folder: Path | None = None) -> None:
+    def __init__(
+        self, layout: Layout, saved: Mapping[str, Stored], folder: Path | None = None
+    ) -> None:
         self.saved = dict(saved)
         self.edits: dict[str, Stored | None] = {}
         #: Relative paths count from here.
@@ -92,7 +103,11 @@ class Draft:
 
     def settings(self) -> dict[str, Stored]:
         """The saved settings with the edits applied."""
-        return {key: stored for key, stored in {**self.saved, **self.edits}.items() if stored is not None}
+        return {
+            key: stored
+            for key, stored in {**self.saved, **self.edits}.items()
+            if stored is not None
+        }
 
     def applies(self, key: str) -> bool:
         """Whether the field's `visible_when` holds."""
@@ -101,22 +116,33 @@ class Draft:
 
     def needs_showing(self, key: str) -> bool:
         """Whether the field applies, or holds an edit that cannot be saved and must stay within reach."""
-        return self.applies(key) or (key in self.edits and (fault := self.fault(key)) is not None and fault.refused)
+        return self.applies(key) or (
+            key in self.edits and (fault := self.fault(key)) is not None and fault.refused
+        )
 
     def fault(self, key: str) -> Fault | None:
         parameter, stored = self.parameters[key], self.get(key)
         if not isinstance(parameter, Table):
             return self.value_fault(parameter, stored, key)
-        known, rules = self._table_faults.get(key), (parameter.columns, parameter.required, parameter.default)
+        known, rules = (
+            self._table_faults.get(key),
+            (parameter.columns, parameter.required, parameter.default),
+        )
         if known is None or known[0] is not stored or known[1] != rules:
             if known is None or known[1] != rules:
-                self._cell_faults = {cells: judged for cells, judged in self._cell_faults.items() if cells[0] != key}
+                self._cell_faults = {
+                    cells: judged for cells, judged in self._cell_faults.items() if cells[0] != key
+                }
             known = self._table_faults[key] = stored, rules, self._table_fault(parameter, stored)
         return known[2]
 
     def faults(self) -> dict[str, Fault]:
         """The fault of each field that is shown, or whose edit cannot be saved."""
-        return {key: fault for key in self.parameters if (fault := self.fault(key)) and self.needs_showing(key)}
+        return {
+            key: fault
+            for key in self.parameters
+            if (fault := self.fault(key)) and self.needs_showing(key)
+        }
 
     def dependent_faults(self) -> list[str]:
         """Returns the keys of the fields whose fault an edit to another field can end or bring back."""
@@ -128,11 +154,17 @@ class Draft:
             if isinstance(stored, str):
                 in_xml = key != PROPERTIES and not parameter.secret
                 if found := (_NOT_XML if in_xml else _HALF_A_CHARACTER).search(stored):
-                    raise WrongKind(f"Holds the character U+{ord(found[0]):04X}, which cannot be saved.")
+                    raise WrongKind(
+                        f"Holds the character U+{ord(found[0]):04X}, which cannot be saved."
+                    )
                 # What a reference stands for is known only when the target starts.
                 if "${" in stored and _holds_reference(parameter, stored, key):
                     return None
-                if self.point_groups_thousands and key in self.edits and isinstance(parameter, Number):
+                if (
+                    self.point_groups_thousands
+                    and key in self.edits
+                    and isinstance(parameter, Number)
+                ):
                     self._refuse_new_ambiguity(parameter, stored, key)
                 if _takes_any_text(parameter) and stored.strip() and stored != TO_ENTER:
                     return None

@@ -3,11 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Stored
 
 MAX_NAME = 100
+
+
+class Kind(StrEnum):
+    """What an entry is."""
+
+    ENVIRONMENT = "environment"
+    SOURCE = "source"
+    TARGET = "target"
 
 
 @dataclass
@@ -48,5 +57,42 @@ def valid_name(name: str) -> str:
     if len(name) > MAX_NAME:
         raise AdminError(f"A name can have {MAX_NAME} characters at most.")
     if not name.isprintable():
-        raise AdminError(f"The name {name!r} has a line break or another character that cannot be shown.")
+        raise AdminError(
+            f"The name {name!r} has a line break or another character that cannot be shown."
+        )
     return name
+
+
+class EntryLookup:
+    """Finds the sources and targets in the `context` of a subclass."""
+
+    context: Context
+
+    @property
+    def name(self) -> str:
+        """The environment's name."""
+        return self.context.name
+
+    def entries(self, kind: str | None = None) -> list[Entry]:
+        return [entry for entry in self.context.entries.values() if kind in (None, entry.kind)]
+
+    def find(self, name: str) -> Entry | None:
+        """A source or target by its name in any letter case; the empty name is the environment itself."""
+        return self.context.entries.get(folded(name)) if name else self.context.own
+
+    def entry(self, name: str) -> Entry:
+        found = self.find(name)
+        if found is None:
+            raise AdminError(f'{self.name} has no source or target named "{name}".')
+        return found
+
+    def source_or_target(self, name: str) -> Entry:
+        """Never the environment itself. A name typed into the file by hand need not be one that we would give."""
+        return self.entry(name or valid_name(name))
+
+    def free_name(self, wanted: str) -> str:
+        name, number = wanted, 1
+        while self.find(name):
+            number += 1
+            name = f"{wanted} {number}"
+        return name

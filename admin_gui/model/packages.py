@@ -25,7 +25,9 @@ class Package(NamedTuple):
 
     @property
     def title(self) -> str:
-        return {"builtin": "Built-in", "path": Path(self.location).name}.get(self.form, self.location)
+        return {"builtin": "Built-in", "path": Path(self.location).name}.get(
+            self.form, self.location
+        )
 
 
 BUILTIN = Package("builtin", "")

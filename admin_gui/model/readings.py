@@ -50,7 +50,9 @@ class Reading:
     @property
     def has_warning(self) -> bool:
         """Whether all is not well, although it may be Active."""
-        return self.worker.state != WorkerState.DISABLED and bool(self.worker.warnings or self.blocked_sources)
+        return self.worker.state != WorkerState.DISABLED and bool(
+            self.worker.warnings or self.blocked_sources
+        )
 
     @property
     def rate(self) -> int:
@@ -80,14 +82,20 @@ class Reading:
         if worker.state == WorkerState.PAUSED:
             remarks.append(worker.note)
         if self.blocked_sources:
-            cause = "The events that wait for it fill the journal" if self.fills_journal else "The journal is full"
+            cause = (
+                "The events that wait for it fill the journal"
+                if self.fills_journal
+                else "The journal is full"
+            )
             remarks.append(f"{cause}, so nothing new comes from {', '.join(self.blocked_sources)}.")
         elif self.is_awaited:
             remarks.append(self.outlook)
         if self.restart_for:
             remarks.append(f"Needs a restart for: {', '.join(self.restart_for)}.")
         if self.changed_since_failure:
-            remarks.append(f"Changed since then: {', '.join(self.changed_since_failure)}. Start it to try that.")
+            remarks.append(
+                f"Changed since then: {', '.join(self.changed_since_failure)}. Start it to try that."
+            )
         if opened := self.open_transactions:
             names = ", ".join(list(opened)[:5])
             remarks.append(

@@ -7,7 +7,16 @@ from typing import Any
 
 from admin_gui.model.entries import Entry
 from admin_gui.sdk.errors import InvalidValue
-from admin_gui.sdk.parameters import Boolean, Choice, Directory, Group, Layout, Number, Parameter, String
+from admin_gui.sdk.parameters import (
+    Boolean,
+    Choice,
+    Directory,
+    Group,
+    Layout,
+    Number,
+    Parameter,
+    String,
+)
 
 #: The key of the property table among an entry's settings.
 PROPERTIES = "@properties"
@@ -56,8 +65,12 @@ SAME_ORIGINS = String(
     "Origins that are the same",
     help="After a file or a database has moved. Such as 12/11 = 14/11, or 12 = 14; shop.old = shop.new",
 )
-JAVA_HOME = Directory("javaHome", "Java home", help="Unset: JAVA_HOME, or else the Java that is installed.")
-JAVA_OPTIONS = String("javaOptions", "JVM options", help="Such as -Xmx512m, with spaces between them.")
+JAVA_HOME = Directory(
+    "javaHome", "Java home", help="Unset: JAVA_HOME, or else the Java that is installed."
+)
+JAVA_OPTIONS = String(
+    "javaOptions", "JVM options", help="Such as -Xmx512m, with spaces between them."
+)
 JAVA_LIBRARIES = Directory(
     "javaLibraries",
     "Java library folder",
@@ -88,9 +101,15 @@ CALL_LIMIT = Number(
     maximum=10**6,
     help="A call that takes longer counts as hung, and is tried again. Unset: the type's own, usually 60.",
 )
-FILES = String("@files", "Files", help="Such as EMPLOYEES, or with its origin 12/11:EMPLOYEES. Empty: every file.")
+FILES = String(
+    "@files",
+    "Files",
+    help="Such as EMPLOYEES, or with its origin 12/11:EMPLOYEES. Empty: every file.",
+)
 SUBSCRIPTIONS = String("@subscriptions", "Subscriptions", help="Empty: every subscription.")
-OMIT = String("@omit", "Fields to leave out", help="Such as BIRTH, INCOME.SALARY or EMPLOYEES.PHONE.")
+OMIT = String(
+    "@omit", "Fields to leave out", help="Such as BIRTH, INCOME.SALARY or EMPLOYEES.PHONE."
+)
 CONFIRMED_NAMES = String(
     "@confirmedNames",
     "Names that may match nothing",
@@ -119,14 +138,18 @@ OPERATIONS = [
 
 
 def source_choice(sources: Iterable[str]) -> Choice:
-    return Choice("@source", "Source", {"": "Every source"} | {name: name for name in sources}, default="")
+    return Choice(
+        "@source", "Source", {"": "Every source"} | {name: name for name in sources}, default=""
+    )
 
 
 def running_group(kind: str, sources: Iterable[str]) -> Group:
     """The last group of an editor: how the adapter runs this source or target."""
     if kind == "source":
         return Group("Reading", [ENABLED, VALUES_AS_WRITTEN])
-    given = Group("What it is given", [FILES, SUBSCRIPTIONS, OMIT, CONFIRMED_NAMES, SHARE, *OPERATIONS])
+    given = Group(
+        "What it is given", [FILES, SUBSCRIPTIONS, OMIT, CONFIRMED_NAMES, SHARE, *OPERATIONS]
+    )
     return Group("Delivery", [ENABLED, source_choice(sources), START_FROM, CALL_LIMIT, given])
 
 

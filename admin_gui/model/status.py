@@ -9,7 +9,9 @@ from admin_gui.sdk.errors import AdminError
 
 #: Of status.json, and of the requests that the adapter serves. Version 1 wrote no number.
 VERSION = 2
-UPGRADE_ADVICE = "The adapter was started by an older version of this program. Restart it to finish the upgrade."
+UPGRADE_ADVICE = (
+    "The adapter was started by an older version of this program. Restart it to finish the upgrade."
+)
 
 
 class WorkerState(StrEnum):
@@ -35,7 +37,13 @@ class AdapterState(StrEnum):
 
 
 #: A worker in one of these states has a process, or is about to get one again.
-LIVE = (WorkerState.STARTING, WorkerState.ACTIVE, WorkerState.PAUSED, WorkerState.RETRYING, WorkerState.STOPPING)
+LIVE = (
+    WorkerState.STARTING,
+    WorkerState.ACTIVE,
+    WorkerState.PAUSED,
+    WorkerState.RETRYING,
+    WorkerState.STOPPING,
+)
 FAILING = (WorkerState.RETRYING, WorkerState.FAILED)
 
 

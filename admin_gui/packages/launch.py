@@ -41,11 +41,17 @@ class Launch:
 
     def __post_init__(self) -> None:
         # Those that still stand in a file in plain text, or that come from ${env:…}, are masked like any other.
-        undeclared = credential_values([*self.parameters.values(), self.property_rows, *(self.java_options or ())])
+        undeclared = credential_values(
+            [*self.parameters.values(), self.property_rows, *(self.java_options or ())]
+        )
         self.secrets = list(dict.fromkeys([*self.secrets, *undeclared]))
 
     def to_json(self) -> dict[str, Any]:
-        return {**vars(self), "folder": str(self.folder), "properties_path": str(self.properties_path)}
+        return {
+            **vars(self),
+            "folder": str(self.folder),
+            "properties_path": str(self.properties_path),
+        }
 
     @staticmethod
     def from_json(plain: dict[str, Any]) -> Launch:
@@ -54,4 +60,6 @@ class Launch:
 
     def first_startup(self) -> Startup:
         """What can be said before any of the package's code has run."""
-        return Startup(self.kind, self.name, self.type_name or split_words(self.class_name.rpartition(".")[2]))
+        return Startup(
+            self.kind, self.name, self.type_name or split_words(self.class_name.rpartition(".")[2])
+        )

@@ -11,7 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from admin_gui.environment.files import stamp, write_file
-from admin_gui.environment.folder import CONTEXT, HISTORY, LOGS, SECRETS, STATE, Environment, state_folder
+from admin_gui.environment.folder import (
+    CONTEXT,
+    HISTORY,
+    LOGS,
+    SECRETS,
+    STATE,
+    Environment,
+    state_folder,
+)
 from admin_gui.model.packages import Package, Scan
 from admin_gui.model.standard_settings import PROTECTED, setting
 from admin_gui.packages.java.settings import JavaSettings
@@ -41,13 +49,19 @@ def _within_reach(package: Package) -> list[Path]:
     found: list[Path] = []
     for each in sorted(path.parent.iterdir()):
         is_code = each.name == "META-INF" or os.path.exists(each / "__init__.py")
-        if each == path or (each.name not in own and not _is_hidden(each) and (each.is_file() or is_code)):
+        if each == path or (
+            each.name not in own and not _is_hidden(each) and (each.is_file() or is_code)
+        ):
             found += _under(each)
     return found
 
 
 def _is_hidden(path: Path) -> bool:
-    return path.name.startswith(".") or path.name == "__pycache__" or os.path.exists(path / "pyvenv.cfg")
+    return (
+        path.name.startswith(".")
+        or path.name == "__pycache__"
+        or os.path.exists(path / "pyvenv.cfg")
+    )
 
 
 def _under(path: Path) -> Iterator[Path]:
@@ -87,7 +101,9 @@ def own_digest(package: Package) -> str:
 def former_own_digest(package: Package) -> str:
     """As a history of format 1 has it, which counts a folder's tests and builds too."""
     path = Path(package.location)
-    return _digest_of_all(each for each in _under(path) if each == path or each.suffix.lower() in _CODE)
+    return _digest_of_all(
+        each for each in _under(path) if each == path or each.suffix.lower() in _CODE
+    )
 
 
 def _digest_of_all(files: Iterable[Path]) -> str:
@@ -100,21 +116,33 @@ def code_of(environment: Environment, package: Package) -> dict[str, str]:
     if package.form == "distribution":
         from importlib.metadata import distributions
 
-        return {"version": next((each.version for each in distributions(name=package.location)), "")}
+        return {
+            "version": next((each.version for each in distributions(name=package.location)), "")
+        }
     path = Path(package.location)
-    others = [environment.absolute(at) for form, at in environment.context.packages if form == "path"]
+    others = [
+        environment.absolute(at) for form, at in environment.context.packages if form == "path"
+    ]
     code = {
         each.relative_to(path.parent).as_posix(): digest(each)
         for each in _within_reach(package)
-        if each.suffix.lower() in _CODE and (each.is_relative_to(path) or not any(map(each.is_relative_to, others)))
+        if each.suffix.lower() in _CODE
+        and (each.is_relative_to(path) or not any(map(each.is_relative_to, others)))
     }
     if code and package.is_jar and (folder := JavaSettings.of(environment).libraries):
-        code |= {environment.stored_path(Path(folder, name)): digest(Path(folder, name)) for name in jars_in(folder)}
+        code |= {
+            environment.stored_path(Path(folder, name)): digest(Path(folder, name))
+            for name in jars_in(folder)
+        }
     return code
 
 
 def _key(environment: Environment, package: Package) -> str:
-    return environment.stored_path(Path(package.location)) if package.form == "path" else package.location
+    return (
+        environment.stored_path(Path(package.location))
+        if package.form == "path"
+        else package.location
+    )
 
 
 def withheld(environment: Environment, packages: Iterable[Package]) -> dict[Package, Scan]:
@@ -127,15 +155,25 @@ def withheld(environment: Environment, packages: Iterable[Package]) -> dict[Pack
             continue
         if (code := code_of(environment, package)) and code != accepted:
             changed = sorted(
-                name for name in {*code, *(accepted or ())} if code.get(name) != (accepted or {}).get(name)
+                name
+                for name in {*code, *(accepted or ())}
+                if code.get(name) != (accepted or {}).get(name)
             )
-            cause = f"Its files have changed ({', '.join(changed[:5])})" if accepted else "It has not been accepted"
+            cause = (
+                f"Its files have changed ({', '.join(changed[:5])})"
+                if accepted
+                else "It has not been accepted"
+            )
             error = f"{cause}, so it does not run here. Accept it in the tree's menu, or with: target-admin accept DIR"
             paths = [str(_path(environment.folder)), package.location]
             paths += [
-                str(base / name) for name in changed for base in (Path(package.location).parent, environment.folder)
+                str(base / name)
+                for name in changed
+                for base in (Path(package.location).parent, environment.folder)
             ]
-            found[package] = Scan(package, error=error, is_withheld=True, stamps={path: stamp(path) for path in paths})
+            found[package] = Scan(
+                package, error=error, is_withheld=True, stamps={path: stamp(path) for path in paths}
+            )
     return found
 
 
@@ -143,7 +181,9 @@ def accept(environment: Environment, packages: Iterable[Package]) -> None:
     """Let these packages run as they are now."""
     record = _record(environment.folder)
     if setting(environment.context.own, PROTECTED) or record.get(_IMPORTED):
-        accepted = {_key(environment, package): code_of(environment, package) for package in packages}
+        accepted = {
+            _key(environment, package): code_of(environment, package) for package in packages
+        }
         record[_IMPORTED] = [key for key in record.get(_IMPORTED, []) if key not in accepted]
         _write(environment.folder, {**record, "packages": record["packages"] | accepted})
 

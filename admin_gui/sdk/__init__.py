@@ -6,7 +6,18 @@ from typing import TYPE_CHECKING, Any
 from admin_gui.sdk.component import LicenseDetails, Step
 from admin_gui.sdk.errors import AdminError, LoginRefused, Permanent, PositionNeeded
 from admin_gui.sdk.events import Command, Commit, Event, Field
-from admin_gui.sdk.parameters import Boolean, Choice, Directory, File, Group, Layout, Number, Parameter, String, Table
+from admin_gui.sdk.parameters import (
+    Boolean,
+    Choice,
+    Directory,
+    File,
+    Group,
+    Layout,
+    Number,
+    Parameter,
+    String,
+    Table,
+)
 from admin_gui.sdk.reader import AbstractReader, Messages, ReadContext, Resume, key_parameter
 from admin_gui.sdk.record import AdabasObject
 from admin_gui.sdk.target import AbstractTarget, IUserTarget
@@ -54,7 +65,12 @@ __all__ = [
 ]
 
 # These stand on other libraries, so they load on first use.
-_LATER = {"encode_event": "event_format", "encode_json": "event_format", "hookimpl": "hooks", "read_events": "intake"}
+_LATER = {
+    "encode_event": "event_format",
+    "encode_json": "event_format",
+    "hookimpl": "hooks",
+    "read_events": "intake",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -30,7 +30,9 @@ _SECRET_ENDING = re.compile(
 _SECRET_QUERY_NAMES = frozenset(["key", "code"])
 _SHORTEST_QUERY_KEY = 12
 #: A switch gives nothing away, and its word would be masked all over the log.
-_SWITCH_VALUES = frozenset(["", "0", "1", "true", "false", "yes", "no", "on", "off", "none", "null"])
+_SWITCH_VALUES = frozenset(
+    ["", "0", "1", "true", "false", "yes", "no", "on", "off", "none", "null"]
+)
 #: Every name that the rules above accept holds one of these. The last is as a properties file spells it.
 _HINTS = (
     "pass",
@@ -56,7 +58,10 @@ _LOGINS = (
     # A URL within other text.
     re.compile(rf"://[^/:\s\[]{{0,256}}:{_NO_PORT}(?P<value>[^\s/]{{1,1024}})@"),
     # user:password@host
-    re.compile(r"\A(?!(?:mailto|sips?|xmpp|jdbc):)[\w.-]{1,100}:(?!//)(?P<value>\S{1,1024})@[\w\[/]", re.IGNORECASE),
+    re.compile(
+        r"\A(?!(?:mailto|sips?|xmpp|jdbc):)[\w.-]{1,100}:(?!//)(?P<value>\S{1,1024})@[\w\[/]",
+        re.IGNORECASE,
+    ),
     # jdbc:oracle:thin:user/password@host
     re.compile(r"jdbc:oracle:\w+:[^\s/@]{1,256}/(?P<value>[^\s@]{1,1024})@"),
 )
@@ -161,7 +166,9 @@ def secret_cells(row: Mapping[str, str]) -> dict[str, str]:
     if not value_columns:
         return {}
     for column, text in row.items():
-        if column.lower().endswith(("name", "key", "header", "property", "setting", "option")) and is_secret_name(text):
+        if column.lower().endswith(
+            ("name", "key", "header", "property", "setting", "option")
+        ) and is_secret_name(text):
             return {each: text.strip() for each in value_columns if not _is_switch(row[each])}
     return {}
 

@@ -6,7 +6,12 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from admin_gui.sdk.debezium_values import Convert, decode_without_schema, read_schema, remove_placeholders
+from admin_gui.sdk.debezium_values import (
+    Convert,
+    decode_without_schema,
+    read_schema,
+    remove_placeholders,
+)
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.schema import whole_number
 
@@ -53,12 +58,18 @@ class Translator:
         change = message.get("payload", message) if message else None
         if not isinstance(change, dict) or "op" not in change:
             if not is_debezium(change):
-                raise InvalidValue('The payload has no "op", so it is not a change event. Is it flattened?')
+                raise InvalidValue(
+                    'The payload has no "op", so it is not a change event. Is it flattened?'
+                )
             return
         common = _metadata(change)
         if change["op"] == "m":
             note = change.get("message") or {}
-            command = {"command": "message", "state": note.get("prefix"), "value": note.get("content")}
+            command = {
+                "command": "message",
+                "state": note.get("prefix"),
+                "value": note.get("content"),
+            }
             yield {**common, "op": "command", **command}
             return
         if not common["file"]:
@@ -108,7 +119,9 @@ def _key_fields(key: Any) -> dict[str, Any]:
     return {name: value for name, value in key.items() if name != _ROUTING_FIELD}
 
 
-def _record(change: dict[str, Any], key_fields: dict[str, Any], convert: Convert | None) -> dict[str, Any]:
+def _record(
+    change: dict[str, Any], key_fields: dict[str, Any], convert: Convert | None
+) -> dict[str, Any]:
     """Returns the operation of a change to a row, with its values."""
     if change["op"] == "d":
         image = "before"

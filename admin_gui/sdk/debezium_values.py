@@ -18,7 +18,9 @@ Convert = Callable[[Any], Any]
 
 _UNAVAILABLE = "__debezium_unavailable_value"
 _UNAVAILABLE_BYTES = base64.b64encode(_UNAVAILABLE.encode()).decode()
-_UNAVAILABLE_UUID = uuid.UUID(bytes=hashlib.md5(_UNAVAILABLE.encode(), usedforsecurity=False).digest(), version=3)
+_UNAVAILABLE_UUID = uuid.UUID(
+    bytes=hashlib.md5(_UNAVAILABLE.encode(), usedforsecurity=False).digest(), version=3
+)
 #: What stands for a large value that was not logged, by the type that it has in JSON.
 _PLACEHOLDERS: dict[type, tuple[Any, ...]] = {
     str: (
@@ -50,9 +52,12 @@ _INFINITE_DAYS = {
     -625_821_272: temporal.MINUS_INFINITY,
 }
 #: The same as ISO text.
-_INFINITE_DATES: dict[Any, str] = {temporal.date_after_1970(days): word for days, word in _INFINITE_DAYS.items()}
+_INFINITE_DATES: dict[Any, str] = {
+    temporal.date_after_1970(days): word for days, word in _INFINITE_DAYS.items()
+}
 _INFINITE_TIMESTAMPS = {
-    f"{temporal.timestamp_after_1970(count)}+00:00": word for count, word in _INFINITE_COUNTS.items()
+    f"{temporal.timestamp_after_1970(count)}+00:00": word
+    for count, word in _INFINITE_COUNTS.items()
 }
 
 _WRITTEN_AS_TEXT = (date, time, temporal.OutOfRange)
@@ -130,12 +135,16 @@ def _iso_timestamp(text: str) -> date | str:
 
 def _timestamp_in(unit: str) -> Convert:
     nanoseconds = temporal.NANOSECONDS_IN[unit]
-    return lambda count: _INFINITE_COUNTS.get(count) or temporal.timestamp_after_1970(count * nanoseconds // 1000)
+    return lambda count: (
+        _INFINITE_COUNTS.get(count) or temporal.timestamp_after_1970(count * nanoseconds // 1000)
+    )
 
 
 def _time_in(unit: str) -> Convert:
     nanoseconds = temporal.NANOSECONDS_IN[unit]
-    return lambda count: temporal.time_after_midnight(timedelta(microseconds=count * nanoseconds // 1000))
+    return lambda count: temporal.time_after_midnight(
+        timedelta(microseconds=count * nanoseconds // 1000)
+    )
 
 
 class _LogicalType(NamedTuple):
@@ -188,7 +197,9 @@ def read_schema(schema: dict[str, Any]) -> tuple[dict[str, Any], Convert | None]
             convert = _array_of(convert_item)
     elif schema["type"] == "struct":
         members = [read_schema(member) for member in schema["fields"]]
-        field["fields"] = [member for member, _ in members if "type" in member or "fields" in member]
+        field["fields"] = [
+            member for member, _ in members if "type" in member or "fields" in member
+        ]
         convert = _struct_of({member["name"]: each for member, each in members if each})
     elif schema["type"] in _PLAIN_TYPES:
         field["type"] = _PLAIN_TYPES[schema["type"]]
@@ -207,7 +218,9 @@ def _decimal_with(scale: int) -> Convert:
 
 
 def _array_of(convert_item: Convert) -> Convert:
-    return lambda values: [None if value is None else _as_json(convert_item(value)) for value in values]
+    return lambda values: [
+        None if value is None else _as_json(convert_item(value)) for value in values
+    ]
 
 
 def _struct_of(members: dict[str, Convert]) -> Convert:

@@ -101,19 +101,35 @@ def _spelled_out(value: Any) -> Any:
         return {name: _spelled_out(each) for name, each in value.items()}
     if isinstance(value, list | tuple):
         return list(map(_spelled_out, value))
-    return str(Decimal(value)) if isinstance(value, float | Decimal) and not Decimal(value).is_finite() else value
+    return (
+        str(Decimal(value))
+        if isinstance(value, float | Decimal) and not Decimal(value).is_finite()
+        else value
+    )
 
 
 def raw(value: Any) -> Raw:
-    return _NOTHING if value is None else value if isinstance(value, Raw) else Raw(encode_json(value))
+    return (
+        _NOTHING if value is None else value if isinstance(value, Raw) else Raw(encode_json(value))
+    )
 
 
-def encode_event(item: Event | Command | Commit, *, transaction: bool = True, key: bool = False) -> bytes:
+def encode_event(
+    item: Event | Command | Commit, *, transaction: bool = True, key: bool = False
+) -> bytes:
     """One line of our format, without its line break. `key` adds the key's names to a record's line too."""
     tx = item.transaction_id if transaction else None
     if isinstance(item, Commit):
         return encode_json(Line("commit", tx))
-    line = Line("command", tx, item.file_name, item.subscription, item.database_number, item.file_number, item.time)
+    line = Line(
+        "command",
+        tx,
+        item.file_name,
+        item.subscription,
+        item.database_number,
+        item.file_number,
+        item.time,
+    )
     if item.origin != numbered_origin(line.dbid, line.fnr):
         line.origin = item.origin
     if isinstance(item, Command):
@@ -125,7 +141,10 @@ def encode_event(item: Event | Command | Commit, *, transaction: bool = True, ke
     if item.operation == "create":
         line.fields = raw(item.fields or [])
     else:
-        line.data, line.before = raw({} if item._data is None else item._data), raw(item._before or None)
+        line.data, line.before = (
+            raw({} if item._data is None else item._data),
+            raw(item._before or None),
+        )
         if item.unchanged:
             line.unchanged = tuple(item.unchanged)
     return encode_json(line)
@@ -148,7 +167,9 @@ class Files(dict[str | None, Schema]):
             file, _, names = part.rpartition(":")
             if found := [name.strip() for name in names.split(",") if name.strip()]:
                 self._keys[file.strip().casefold()] = found
-        self._keys_by_origin = {written: names for written, names in self._keys.items() if ":" in written}
+        self._keys_by_origin = {
+            written: names for written, names in self._keys.items() if ":" in written
+        }
 
     def __missing__(self, file: str | None) -> Schema:
         self[file] = Schema(None, self._key(file, None))
@@ -169,7 +190,11 @@ class Files(dict[str | None, Schema]):
             self._by_origin.pop(line.file, None)
         else:
             earlier = self._by_origin.get(line.file) or {None: self[line.file]}
-            others = {each: kept for each, kept in earlier.items() if each is None or not may_be_same(each, origin)}
+            others = {
+                each: kept
+                for each, kept in earlier.items()
+                if each is None or not may_be_same(each, origin)
+            }
             self._by_origin[line.file] = {**others, origin: schema}
         self[line.file] = schema
         self._declared.add(create_key(line))

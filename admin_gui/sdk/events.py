@@ -152,7 +152,11 @@ class Event:
     def _plain(self, record: Any) -> dict[str, Any]:
         if not record:
             return {}
-        return record if isinstance(record, dict) or self._schema is None else self._schema.decode(record)
+        return (
+            record
+            if isinstance(record, dict) or self._schema is None
+            else self._schema.decode(record)
+        )
 
     def __repr__(self) -> str:
         content = self.fields if self.operation == "create" else self.data

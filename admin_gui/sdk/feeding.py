@@ -14,7 +14,10 @@ class Call(NamedTuple):
     argument: Any
 
     def make(self, target: Any) -> None:
-        if getattr(target, self.method)(self.argument) is False and self.method in ("commit", "flush"):
+        if getattr(target, self.method)(self.argument) is False and self.method in (
+            "commit",
+            "flush",
+        ):
             raise AdminError(f"{self.method} returned False.")
         if self.method == "flush" and getattr(target, "flush_due", False):
             target.flush_due = False
@@ -50,4 +53,8 @@ def batches(target: Any, whole: Iterable[list[Call]]) -> Iterator[list[Call] | N
 
 def position_for_try(target: Any, stored: object) -> str:
     """What `flush` gets during Try. A user's target may store it blindly, so it gets back what it has stored."""
-    return "" if not stored or type(target).__module__.startswith("admin_gui.builtin.") else str(stored)
+    return (
+        ""
+        if not stored or type(target).__module__.startswith("admin_gui.builtin.")
+        else str(stored)
+    )

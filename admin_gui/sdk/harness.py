@@ -64,10 +64,18 @@ class Harness:
         layout = verified(target.getMetadata(), f"{title}.getMetadata")
         known = {each.key: each for each in flatten(layout)}
         for key in self._given.keys() - known.keys():
-            raise InvalidValue(f'{title} has no parameter "{key}". It has: {", ".join(known) or "none"}.')
-        stored = {key: known[key].store(value) for key, value in self._given.items() if value is not None}
+            raise InvalidValue(
+                f'{title} has no parameter "{key}". It has: {", ".join(known) or "none"}.'
+            )
+        stored = {
+            key: known[key].store(value) for key, value in self._given.items() if value is not None
+        }
         self.parameters = typed_values(layout, stored, self.folder)
-        target.name, target.parameters, target.environment_folder = self.name, self.parameters, self.folder
+        target.name, target.parameters, target.environment_folder = (
+            self.name,
+            self.parameters,
+            self.folder,
+        )
         target.checking, target.trying = self.checking, self.trying
         target.properties_path = self.folder / f"{self.name}.Test.properties"
         target.property_rows = Table("properties", None, []).store(self._rows)

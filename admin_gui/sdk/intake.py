@@ -80,7 +80,9 @@ def as_message(item: Any) -> bytes:
     if isinstance(item, bytes | str):
         return item if isinstance(item, bytes) else item.encode(errors="surrogatepass")
     if not isinstance(item, dict):
-        raise InvalidValue(f"read must return an Event, a Command, a Commit, a dict, JSON or None, not {item!r:.60}.")
+        raise InvalidValue(
+            f"read must return an Event, a Command, a Commit, a dict, JSON or None, not {item!r:.60}."
+        )
     try:
         return encode_json(item)
     except (TypeError, ValueError, RecursionError) as error:
@@ -101,7 +103,9 @@ class Intake:
         self._debezium = debezium.Translator()
         self._undos: list[Callable[[], None]] = []
 
-    def take(self, messages: Sequence[bytes], key_of: Callable[[int], bytes | None] | None = None) -> None:
+    def take(
+        self, messages: Sequence[bytes], key_of: Callable[[int], bytes | None] | None = None
+    ) -> None:
         files, add_line, add_head = self.files, self.lines.append, self.heads.append
         for index, message in enumerate(messages):
             # The quick way, for a record or a commit that is canonical already.
@@ -139,7 +143,9 @@ class Intake:
                 self._debezium = debezium.Translator()
                 if isinstance(error, _NeedsSchema):
                     raise SchemaMissing(index, str(error)) from None
-                raise Unreadable(index, _TOO_DEEP if isinstance(error, RecursionError) else str(error)) from None
+                raise Unreadable(
+                    index, _TOO_DEEP if isinstance(error, RecursionError) else str(error)
+                ) from None
 
     def _take_slowly(self, message: bytes, key: bytes | None) -> None:
         for value, its_key in _keyed_values(message, key):
@@ -159,8 +165,12 @@ class Intake:
                 if not is_news:
                     continue  # it was known before a restart
             elif head.op in _RECORDS and not self.takes_values_as_written:
-                is_described = debezium.has_schema(message) or self.files.schema_of(head).fields is not None
-                if not is_described and debezium_values.needs_schema([event["data"], event["before"]]):
+                is_described = (
+                    debezium.has_schema(message) or self.files.schema_of(head).fields is not None
+                )
+                if not is_described and debezium_values.needs_schema(
+                    [event["data"], event["before"]]
+                ):
                     raise _NeedsSchema(head.file)
             self._add(head)
 
@@ -184,8 +194,17 @@ class Intake:
             decoded_key = decode_exactly(key) if key else None
         try:
             yield from self._debezium.translate(value, decoded_key)
-        except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RuntimeError) as error:
-            raise InvalidValue(f"It looks like a Debezium event, but is not laid out as one ({error!r:.80}).") from None
+        except (
+            LookupError,
+            TypeError,
+            AttributeError,
+            ValueError,
+            ArithmeticError,
+            RuntimeError,
+        ) as error:
+            raise InvalidValue(
+                f"It looks like a Debezium event, but is not laid out as one ({error!r:.80})."
+            ) from None
 
     def _canonical(self, event: Any) -> Line:
         if not isinstance(event, dict):
@@ -193,7 +212,11 @@ class Intake:
         given = {key.lower(): value for key, value in event.items() if value is not None}
         operation = str(given.get("op")).strip().lower()
         if operation not in OPERATIONS:
-            found = f'The operation "{given["op"]!s:.40}" is unknown' if "op" in given else 'It has no "op"'
+            found = (
+                f'The operation "{given["op"]!s:.40}" is unknown'
+                if "op" in given
+                else 'It has no "op"'
+            )
             raise InvalidValue(f"{found}. Use one of: {', '.join(OPERATIONS)}.")
         line = Line(operation)  # type: ignore[arg-type]
         for name, (what, convert) in _METADATA.items():
@@ -203,7 +226,9 @@ class Intake:
             except (ValueError, TypeError, AttributeError, ArithmeticError):
                 raise InvalidValue(f'"{name}" must be {what}, not {given[name]!r:.60}.') from None
         line.tx = line.tx or None
-        needed = {"commit": (), "command": ("command",), "create": ("file",)}.get(operation, ("file", "data"))
+        needed = {"commit": (), "command": ("command",), "create": ("file",)}.get(
+            operation, ("file", "data")
+        )
         for name in needed:
             if given.get(name, "") == "":
                 raise InvalidValue(f'This {operation} has no "{name}".')
@@ -233,7 +258,10 @@ _METADATA: dict[str, tuple[str, Callable[[Any], Any]]] = {
     **dict.fromkeys(["tx", "file", "subscription", "origin", "command", "state"], ("text", _text)),
     **dict.fromkeys(["dbid", "fnr"], ("a whole number", whole_number)),
     **dict.fromkeys(["key", "unchanged"], ("a list of field names", _names)),
-    "value": ("text", lambda value: value if isinstance(value, str) else encode_json(value).decode()),
+    "value": (
+        "text",
+        lambda value: value if isinstance(value, str) else encode_json(value).decode(),
+    ),
     "time": ("a time such as 2026-06-17T12:03:18Z", lambda value: aware(timestamp(value))),
 }
 
@@ -268,7 +296,9 @@ def _printed_values(printed: printed_messages.PrintedMessage) -> list[Any]:
     try:
         return _values(printed.value)
     except InvalidValue as error:
-        raise InvalidValue(f"It holds a Kafka message whose value cannot be read. {error}") from None
+        raise InvalidValue(
+            f"It holds a Kafka message whose value cannot be read. {error}"
+        ) from None
 
 
 def _values(message: bytes) -> list[Any]:
@@ -284,16 +314,26 @@ def _values(message: bytes) -> list[Any]:
     except ArithmeticError:
         raise InvalidValue("It has a number whose exponent is out of range.") from None
     except (msgspec.DecodeError, ValueError) as error:
-        advice = next((advice for pattern, advice in _ADVICE.items() if re.search(pattern, message)), "")
-        raise InvalidValue(f"It is not valid JSON: {str(error).removeprefix('JSON is malformed: ')}.{advice}") from None
+        advice = next(
+            (advice for pattern, advice in _ADVICE.items() if re.search(pattern, message)), ""
+        )
+        raise InvalidValue(
+            f"It is not valid JSON: {str(error).removeprefix('JSON is malformed: ')}.{advice}"
+        ) from None
 
 
-def read_events(content: str | bytes | Iterable[Any], key: str = "") -> Iterator[Event | Command | Commit]:
+def read_events(
+    content: str | bytes | Iterable[Any], key: str = ""
+) -> Iterator[Event | Command | Commit]:
     """JSON Lines, or a list of dicts or events, as the typed objects that a target is handed. Raises `InvalidValue`.
 
     Debezium's values are taken as they are written where they have no schema.
     """
-    messages = as_message(content).splitlines() if isinstance(content, str | bytes) else list(map(as_message, content))
+    messages = (
+        as_message(content).splitlines()
+        if isinstance(content, str | bytes)
+        else list(map(as_message, content))
+    )
     intake = Intake(Files(), takes_values_as_written=True)
     files = Files(key=key)
     try:

@@ -26,8 +26,19 @@ from admin_gui.sdk.parameters import (
 MAX_PARAMETERS = 5_000
 MAX_DEPTH = 16
 
-_KINDS: dict[str, Any] = {each.kind: each for each in (String, Number, Boolean, File, Directory, Choice, Table)}
-_COMMON = ("key", "label", "default", "required", "help", "visible_when", "per_environment", "formerly")
+_KINDS: dict[str, Any] = {
+    each.kind: each for each in (String, Number, Boolean, File, Directory, Choice, Table)
+}
+_COMMON = (
+    "key",
+    "label",
+    "default",
+    "required",
+    "help",
+    "visible_when",
+    "per_environment",
+    "formerly",
+)
 _PARTICULAR = {
     "string": ("secret", "multiline", "pattern", "names"),
     "number": ("minimum", "maximum", "whole"),
@@ -68,16 +79,22 @@ def _collect(layout: object, found: dict[str, Parameter], depth: int, columns: b
         raise FaultyMetadata(f"groups nest deeper than the limit of {MAX_DEPTH}.")
     for item in layout:
         if not isinstance(item, Parameter | Group) or type(item) is Parameter:
-            raise FaultyMetadata(f"expected a parameter such as String(key, label), not {item!r:.60}.")
+            raise FaultyMetadata(
+                f"expected a parameter such as String(key, label), not {item!r:.60}."
+            )
         if not isinstance(item.label, str):
             raise FaultyMetadata(f"the label {item.label!r:.60} is not text.")
         if columns and isinstance(item, Group | Table):
-            raise FaultyMetadata(f'"{getattr(item, "key", item.label)}": a column cannot be a {item.kind}.')
+            raise FaultyMetadata(
+                f'"{getattr(item, "key", item.label)}": a column cannot be a {item.kind}.'
+            )
         if isinstance(item, Group):
             _collect(item.parameters, found, depth + 1, columns)
             continue
         if not _is_key(item.key):
-            raise FaultyMetadata(f"the key {item.key!r:.60} must be printable text that starts with no @ or space.")
+            raise FaultyMetadata(
+                f"the key {item.key!r:.60} must be printable text that starts with no @ or space."
+            )
         if item.key in found:
             raise FaultyMetadata(f'the key "{item.key}" appears twice.')
         if len(found) == MAX_PARAMETERS:
@@ -99,9 +116,13 @@ def _verify_former_keys(found: Mapping[str, Parameter]) -> None:
     for key, parameter in found.items():
         for former in parameter.formerly:
             if not _is_key(former):
-                raise FaultyMetadata(f'"{key}": formerly must be a key or a list of keys, not {former!r:.60}.')
+                raise FaultyMetadata(
+                    f'"{key}": formerly must be a key or a list of keys, not {former!r:.60}.'
+                )
             if former in owners:
-                raise FaultyMetadata(f'"{key}": formerly names "{former}", which "{owners[former]}" has already.')
+                raise FaultyMetadata(
+                    f'"{key}": formerly names "{former}", which "{owners[former]}" has already.'
+                )
             owners[former] = key
 
 
@@ -123,7 +144,9 @@ def _verify_parameter(parameter: Parameter) -> None:
     try:
         if isinstance(parameter, String) and parameter.pattern:
             re.compile(parameter.pattern)
-        if isinstance(parameter, Number) and Decimal(parameter.minimum or "-inf") > Decimal(parameter.maximum or "inf"):
+        if isinstance(parameter, Number) and Decimal(parameter.minimum or "-inf") > Decimal(
+            parameter.maximum or "inf"
+        ):
             raise FaultyMetadata("the minimum is above the maximum.")
         if parameter.default:
             parameter.value(None)
@@ -132,7 +155,9 @@ def _verify_parameter(parameter: Parameter) -> None:
     except InvalidOperation:
         raise FaultyMetadata("the minimum and the maximum must be numbers.") from None
     except InvalidValue as error:
-        raise FaultyMetadata(f"the default {parameter.default!r:.60} is not allowed. {error}") from None
+        raise FaultyMetadata(
+            f"the default {parameter.default!r:.60} is not allowed. {error}"
+        ) from None
 
 
 def _verify_condition(parameter: Parameter, found: Mapping[str, Parameter]) -> None:
@@ -140,7 +165,9 @@ def _verify_condition(parameter: Parameter, found: Mapping[str, Parameter]) -> N
         raise FaultyMetadata(f'"{parameter.key}": visible_when must be a dict from key to value.')
     for key in parameter.visible_when:
         if key not in found or key == parameter.key:
-            raise FaultyMetadata(f'"{parameter.key}": visible_when names "{key}", which is no other parameter.')
+            raise FaultyMetadata(
+                f'"{parameter.key}": visible_when names "{key}", which is no other parameter.'
+            )
 
 
 def describe(layout: Layout) -> list[dict[str, Any]]:
@@ -148,7 +175,9 @@ def describe(layout: Layout) -> list[dict[str, Any]]:
     described: list[dict[str, Any]] = []
     for item in layout:
         if isinstance(item, Group):
-            described.append({"kind": "group", "label": item.label, "parameters": describe(item.parameters)})
+            described.append(
+                {"kind": "group", "label": item.label, "parameters": describe(item.parameters)}
+            )
             continue
         plain = {name: getattr(item, name) for name in _COMMON + _PARTICULAR.get(item.kind, ())}
         plain["visible_when"] = {
@@ -206,7 +235,9 @@ def _means(parameter: Parameter, wanted: Any, value: Any) -> bool:
         return False
 
 
-def typed_values(layout: Layout, stored: Mapping[str, Stored], folder: Path | None) -> dict[str, Any]:
+def typed_values(
+    layout: Layout, stored: Mapping[str, Stored], folder: Path | None
+) -> dict[str, Any]:
     """What `setParameter` gets. Raises `InvalidValue` naming each field that applies and is at fault."""
     by_key = {parameter.key: parameter for parameter in flatten(layout)}
     values: dict[str, Any] = {}

@@ -25,7 +25,9 @@ def may_be_same(one: str | None, other: str | None) -> bool:
     second = _NUMBERED.fullmatch(other)
     if not first or not second:
         return False
-    return all(not a or not b or a == b for a, b in zip(first.groups(), second.groups(), strict=True))
+    return all(
+        not a or not b or a == b for a, b in zip(first.groups(), second.groups(), strict=True)
+    )
 
 
 def names_origin(written: str, origin: str) -> bool:

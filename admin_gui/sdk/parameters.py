@@ -59,12 +59,16 @@ class Parameter:
     ) -> None:
         self.key = key
         #: The former keys. Where several are stored, the first counts.
-        self.formerly: list[Any] = list(formerly) if isinstance(formerly, list | tuple) else [formerly]
+        self.formerly: list[Any] = (
+            list(formerly) if isinstance(formerly, list | tuple) else [formerly]
+        )
         self.label = key if label is None else label
         self.required = required
         self.help = help
         self.visible_when = visible_when or {}
-        self.per_environment = self.secret or isinstance(self, File) if per_environment is None else per_environment
+        self.per_environment = (
+            self.secret or isinstance(self, File) if per_environment is None else per_environment
+        )
         try:
             #: The default in its stored form.
             self.default: Stored | None = None if default is None else self.store(default)
@@ -85,7 +89,9 @@ class Parameter:
         if isinstance(stored, list):
             raise WrongKind("Takes one value, not a table.")
         if stored == TO_ENTER:
-            raise InvalidValue("Its value was not promoted. Enter this environment's own, or reset it to the default.")
+            raise InvalidValue(
+                "Its value was not promoted. Enter this environment's own, or reset it to the default."
+            )
         if stored is None or not stored.strip():
             if self.required:
                 raise InvalidValue("Required.")
@@ -162,7 +168,9 @@ class Number(Parameter):
         """Refuse `1.000`, which is a thousand where fractions are written with a comma."""
         text = text.strip()
         if _THOUSANDS.fullmatch(text):
-            raise WrongKind(f"{text} is ambiguous. Write {text.replace('.', '')}, or {text}0 for a fraction.")
+            raise WrongKind(
+                f"{text} is ambiguous. Write {text.replace('.', '')}, or {text}0 for a fraction."
+            )
 
     def _parse(self, text: str, folder: Path | None) -> int | Decimal:
         text = text.strip()
@@ -170,7 +178,9 @@ class Number(Parameter):
             if re.fullmatch(r"[+-]?[\d.,' ]*\d", text):
                 if self.whole:
                     raise WrongKind("Must be a whole number, with no separator between thousands.")
-                raise WrongKind("Write a fraction with a point, and no separator between thousands.")
+                raise WrongKind(
+                    "Write a fraction with a point, and no separator between thousands."
+                )
             raise WrongKind("Must be a number.")
         if self.whole:
             self.refuse_thousands_point(text)
@@ -185,7 +195,9 @@ class Number(Parameter):
         return int(number) if is_whole else number
 
 
-_TRUTH = dict.fromkeys(["true", "yes", "on", "1"], True) | dict.fromkeys(["false", "no", "off", "0"], False)
+_TRUTH = dict.fromkeys(["true", "yes", "on", "1"], True) | dict.fromkeys(
+    ["false", "no", "off", "0"], False
+)
 
 
 class Boolean(Parameter):
@@ -229,12 +241,18 @@ class Choice(Parameter):
     kind = "choice"
 
     def __init__(
-        self, key: str, label: str | None, options: Iterable[Any] | Mapping[Any, str], **more: Unpack[Options]
+        self,
+        key: str,
+        label: str | None,
+        options: Iterable[Any] | Mapping[Any, str],
+        **more: Unpack[Options],
     ) -> None:
         if isinstance(options, str):
             raise TypeError(f'the options of "{key}" must be a list, not one text')
         given = options.items() if isinstance(options, Mapping) else options
-        pairs = (option if isinstance(option, tuple | list) else (option, option) for option in given)
+        pairs = (
+            option if isinstance(option, tuple | list) else (option, option) for option in given
+        )
         #: From each stored value to its label.
         self.options = {_text(value): _text(title) for value, title in pairs}
         super().__init__(key, label, **more)
@@ -255,7 +273,9 @@ class Table(Parameter):
 
     kind = "table"
 
-    def __init__(self, key: str, label: str | None, columns: Sequence[Parameter], **options: Unpack[Options]) -> None:
+    def __init__(
+        self, key: str, label: str | None, columns: Sequence[Parameter], **options: Unpack[Options]
+    ) -> None:
         self.columns = list(columns)
         super().__init__(key, label, **options)
 
@@ -266,11 +286,15 @@ class Table(Parameter):
                 value = json.loads(value or "[]", parse_float=str, parse_int=str)
             except (ValueError, RecursionError) as error:
                 raise WrongKind(f"Must be a JSON list of objects ({error}).") from None
-        if not isinstance(value, list | tuple) or not all(isinstance(row, Mapping) for row in value):
+        if not isinstance(value, list | tuple) or not all(
+            isinstance(row, Mapping) for row in value
+        ):
             raise WrongKind('Must be a list of rows, such as [{"column": "text"}].')
         if any(isinstance(cell, list | dict) for row in value for cell in row.values()):
             raise WrongKind("A cell takes one value, not a list or an object.")
-        return [{key: _text(cell) for key, cell in row.items() if cell is not None} for row in value]
+        return [
+            {key: _text(cell) for key, cell in row.items() if cell is not None} for row in value
+        ]
 
     def rows(self, stored: Stored | None) -> Rows:
         """The rows of text that are in force."""

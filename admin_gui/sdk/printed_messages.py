@@ -13,7 +13,9 @@ _RECORD_MEMBERS = ("data", "after", "before")
 _NO_VALUE = ("", "null", "NULL")
 
 #: What the console consumer prints before the key, when it is asked to.
-_DETAILS = re.compile(r"(?:(?:(?:CreateTime|LogAppendTime|Partition|Offset):-?\d+|NO_TIMESTAMP|NO_HEADERS)\W)*")
+_DETAILS = re.compile(
+    r"(?:(?:(?:CreateTime|LogAppendTime|Partition|Offset):-?\d+|NO_TIMESTAMP|NO_HEADERS)\W)*"
+)
 #: A key that is no JSON object. It starts with no punctuation, so that a line that is commented out has none.
 _PLAIN_KEY = re.compile(
     r"""

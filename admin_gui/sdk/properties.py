@@ -60,7 +60,13 @@ def statements(path: Path, text: str) -> Iterator[tuple[str | None, str, str]]:
 def cell_of(key: str | None, columns: Collection[str] | None) -> tuple[int, str] | None:
     """The row and column that a key names, if it is a cell of one of `columns`, or with None of any column."""
     column, _, row = (key or "").rpartition(".")
-    if column and row.isascii() and row.isdigit() and len(row) < 10 and (columns is None or column in columns):
+    if (
+        column
+        and row.isascii()
+        and row.isdigit()
+        and len(row) < 10
+        and (columns is None or column in columns)
+    ):
         return int(row), column
     return None
 

@@ -32,7 +32,10 @@ _NESTED = frozenset([dict, list])
 
 
 def _as_records(values: list[Any]) -> list[Any]:
-    return [as_record(v) if type(v) is dict else _as_records(v) if type(v) is list else v for v in values]
+    return [
+        as_record(v) if type(v) is dict else _as_records(v) if type(v) is list else v
+        for v in values
+    ]
 
 
 def _dump(record: Mapping[str, Any], level: int) -> Iterator[str]:

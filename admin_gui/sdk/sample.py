@@ -24,7 +24,9 @@ _FIELDS = [
 ]
 
 
-def _employee(isn: int, first_name: str, name: str, birth: str, city: str, *salaries: int) -> dict[str, Any]:
+def _employee(
+    isn: int, first_name: str, name: str, birth: str, city: str, *salaries: int
+) -> dict[str, Any]:
     income = [{"CURRCODE": "EUR", "SALARY": salary} for salary in salaries]
     person = {"ISN": isn, "FIRST_NAME": first_name, "NAME": name, "BIRTH": birth, "CITY": city}
     return {**person, "LANG": ["ENG", "GER"][: len(salaries)], "INCOME": income}
@@ -45,8 +47,21 @@ def sample_events() -> list[dict[str, Any]]:
         *({"op": "populate", "tx": "1", **_FILE, "data": record} for record in (hugo, oda, wim)),
         {"op": "commit", "tx": "1"},
         {"op": "insert", "tx": "2", **_FILE, "time": "2026-06-17T12:03:18Z", "data": edda},
-        {"op": "update", "tx": "2", **_FILE, "time": "2026-06-17T12:03:18Z", "data": married, "before": oda},
+        {
+            "op": "update",
+            "tx": "2",
+            **_FILE,
+            "time": "2026-06-17T12:03:18Z",
+            "data": married,
+            "before": oda,
+        },
         {"op": "commit", "tx": "2"},
-        {"op": "delete", "tx": "3", **_FILE, "time": "2026-06-17T12:04:02Z", "data": {"ISN": wim["ISN"]}},
+        {
+            "op": "delete",
+            "tx": "3",
+            **_FILE,
+            "time": "2026-06-17T12:04:02Z",
+            "data": {"ISN": wim["ISN"]},
+        },
         {"op": "commit", "tx": "3"},
     ]

@@ -34,7 +34,11 @@ _decode_object = msgspec.json.Decoder(dict[str, Any], float_hook=Decimal).decode
 def _string(value: Any) -> str:
     if isinstance(value, bool):
         raise ValueError
-    return format(value, "f") if isinstance(value, Decimal) and abs(value.adjusted()) < 100 else str(value)
+    return (
+        format(value, "f")
+        if isinstance(value, Decimal) and abs(value.adjusted()) < 100
+        else str(value)
+    )
 
 
 def _decimal(value: Any) -> Decimal:
@@ -90,10 +94,16 @@ _AS_DECODED = ("string", "integer", "boolean")
 
 def read_fields(declared: Any, path: str = "", depth: int = 0) -> list[Field]:
     """The `fields` of a `create`. Raises `InvalidValue`."""
-    if not isinstance(declared, list | tuple) or not all(isinstance(each, Mapping) for each in declared):
-        raise InvalidValue(f'"{path}fields" must be a list of objects, each with a name and a type.')
+    if not isinstance(declared, list | tuple) or not all(
+        isinstance(each, Mapping) for each in declared
+    ):
+        raise InvalidValue(
+            f'"{path}fields" must be a list of objects, each with a name and a type.'
+        )
     if depth > MAX_DEPTH // 2 or len(declared) > MAX_FIELDS:
-        raise InvalidValue(f"The fields pass the limit of {MAX_FIELDS:,} in a group or {MAX_DEPTH // 2} levels.")
+        raise InvalidValue(
+            f"The fields pass the limit of {MAX_FIELDS:,} in a group or {MAX_DEPTH // 2} levels."
+        )
     fields: dict[str, Field] = {}
     for each in declared:
         field = Field({str(key).lower(): value for key, value in each.items() if value is not None})
@@ -109,13 +119,17 @@ def read_fields(declared: Any, path: str = "", depth: int = 0) -> list[Field]:
             field["type"] = kind
         else:
             found = f'the type "{field.type}"' if field.type else "no type"
-            raise InvalidValue(f"The field {path}{name} has {found}. Use one of: {', '.join(TYPES)}.")
+            raise InvalidValue(
+                f"The field {path}{name} has {found}. Use one of: {', '.join(TYPES)}."
+            )
         for size in ("length", "precision", "scale"):
             try:
                 if size in field:
                     field[size] = whole_number(field[size])
             except (ValueError, TypeError, ArithmeticError):
-                raise InvalidValue(f"The {size} of the field {path}{name} must be a whole number.") from None
+                raise InvalidValue(
+                    f"The {size} of the field {path}{name} must be a whole number."
+                ) from None
         if type(field.get("multiple", False)) is not bool:
             raise InvalidValue(f'"multiple" of the field {path}{name} must be true or false.')
         fields[name] = field
@@ -210,7 +224,11 @@ def _struct(fields: Sequence[Field]) -> type:
         kind: Any = TYPES[field["type"]][0] if field.fields is None else _struct(field.fields)
         members.append((f"f{number}", (list[kind | None] if field.multiple else kind) | None, None))
     # msgspec cannot match a name that JSON must escape. Such a field counts as unknown, and takes the slow way.
-    names = {f"f{n}": field.name for n, field in enumerate(fields) if msgspec.json.encode(field.name).count(b"\\") == 0}
+    names = {
+        f"f{n}": field.name
+        for n, field in enumerate(fields)
+        if msgspec.json.encode(field.name).count(b"\\") == 0
+    }
     known = [member for member in members if member[0] in names]
     return msgspec.defstruct("Record", known, rename=names, forbid_unknown_fields=True, gc=False)
 
@@ -218,7 +236,9 @@ def _struct(fields: Sequence[Field]) -> type:
 Convert = Callable[[Any], Any]
 
 
-def _converter(fields: Sequence[Field], of_group: Callable[[Any], Convert | None] | None = None) -> Convert | None:
+def _converter(
+    fields: Sequence[Field], of_group: Callable[[Any], Convert | None] | None = None
+) -> Convert | None:
     """Touches only the fields whose type JSON lacks; None if there are none."""
     steps = []
     for field in fields:
@@ -237,9 +257,15 @@ def _converter(fields: Sequence[Field], of_group: Callable[[Any], Convert | None
         try:
             for name, convert, multiple in steps:
                 if (value := record.get(name)) is not None:
-                    record[name] = [None if v is None else convert(v) for v in value] if multiple else convert(value)
+                    record[name] = (
+                        [None if v is None else convert(v) for v in value]
+                        if multiple
+                        else convert(value)
+                    )
         except (ValueError, TypeError, AttributeError, ArithmeticError):
-            raise InvalidValue(f"The field {name} holds {_shown(value)}, which is not of its type.") from None
+            raise InvalidValue(
+                f"The field {name} holds {_shown(value)}, which is not of its type."
+            ) from None
         return record
 
     return converted if steps else None
@@ -247,7 +273,10 @@ def _converter(fields: Sequence[Field], of_group: Callable[[Any], Convert | None
 
 def _builder(fields: Sequence[Field]) -> Convert:
     """Types and wraps in one pass, which looks at no plain field unless the record has one that is not declared."""
-    declared, convert = frozenset(field.name for field in fields).issuperset, _converter(fields, _builder)
+    declared, convert = (
+        frozenset(field.name for field in fields).issuperset,
+        _converter(fields, _builder),
+    )
     if convert is None:
         return lambda plain: AdabasObject(plain) if declared(plain) else as_record(plain)
     return lambda plain: convert(AdabasObject(plain) if declared(plain) else as_record(plain))
@@ -261,9 +290,13 @@ def _coerced(record: dict[str, Any], fields: Sequence[Field], path: str) -> dict
         if not field.multiple:
             record[field.name] = _one(value, field, name)
         elif isinstance(value, list):
-            record[field.name] = [_one(each, field, f"{name}[{index}]") for index, each in enumerate(value)]
+            record[field.name] = [
+                _one(each, field, f"{name}[{index}]") for index, each in enumerate(value)
+            ]
         else:
-            raise InvalidValue(f"The field {name} is declared multiple, but {_shown(value)} is not a list.")
+            raise InvalidValue(
+                f"The field {name} is declared multiple, but {_shown(value)} is not a list."
+            )
     return record
 
 
@@ -279,7 +312,9 @@ def _one(value: Any, field: Field, name: str) -> Any:
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, binascii.Error):
         pass
     advice = f" Write it as {_EXAMPLES[field.type]}." if field.type in _EXAMPLES else ""
-    raise InvalidValue(f"The field {name} is declared {field.type or 'a group'}, but holds {_shown(value)}.{advice}")
+    raise InvalidValue(
+        f"The field {name} is declared {field.type or 'a group'}, but holds {_shown(value)}.{advice}"
+    )
 
 
 def _shown(value: Any) -> str:

@@ -125,7 +125,9 @@ def _read_span(text: str) -> timedelta:
         raise ValueError(f"{text!r} is no time")
     sign, hours, minutes, seconds, fraction = match.groups(default="")
     microseconds = int(fraction[:6].ljust(6, "0"))
-    span = timedelta(hours=int(hours), minutes=int(minutes), seconds=int(seconds), microseconds=microseconds)
+    span = timedelta(
+        hours=int(hours), minutes=int(minutes), seconds=int(seconds), microseconds=microseconds
+    )
     return -span if sign else span
 
 

@@ -96,18 +96,26 @@ class TargetConformance:
         changes = [each for each in events if "data" in each]
         if self.mirrors:
             wanted = sorted(map(self._texts, _end_state(events)))
-            assert sorted(found) == wanted, f"The destination should hold {wanted}, but holds {sorted(found)}."
+            assert sorted(found) == wanted, (
+                f"The destination should hold {wanted}, but holds {sorted(found)}."
+            )
             return
         wanted = [self._texts(each["data"]) for each in changes if each["op"] != "delete"]
         missing = Counter(wanted) - Counter(found)
         assert not missing, f"These records did not arrive: {list(missing)}. These did: {found}."
-        assert not once or len(found) <= len(changes), f"{len(changes)} changes arrived as {len(found)}: {found}."
+        assert not once or len(found) <= len(changes), (
+            f"{len(changes)} changes arrived as {len(found)}: {found}."
+        )
 
     def test_it_describes_itself_with_no_parameters_set(self) -> None:
         target, title = self.target_class(), self.target_class.__name__
-        assert isinstance(target, IUserTarget), f"{title} lacks a method of IUserTarget. Extend AbstractTarget."
+        assert isinstance(target, IUserTarget), (
+            f"{title} lacks a method of IUserTarget. Extend AbstractTarget."
+        )
         name = target.getTargetTypeName()
-        assert isinstance(name, str) and name.strip(), f"getTargetTypeName must return a name, not {name!r}."
+        assert isinstance(name, str) and name.strip(), (
+            f"getTargetTypeName must return a name, not {name!r}."
+        )
         verified(target.getMetadata(), f"{title}.getMetadata")
         verified(target.getProperties(), f"{title}.getProperties", columns=True)
 
@@ -129,7 +137,10 @@ class TargetConformance:
             self._expect(harness, sample_events())
 
     def test_it_takes_records_with_no_create_and_no_transaction(self, harness: Harness) -> None:
-        bare = [{"op": each["op"], "file": each["file"], "data": each["data"]} for each in _records(sample_events())]
+        bare = [
+            {"op": each["op"], "file": each["file"], "data": each["data"]}
+            for each in _records(sample_events())
+        ]
         with harness:
             harness.feed(bare)
         self._expect(harness, bare)
@@ -139,14 +150,20 @@ class TargetConformance:
         names = ['O\'HARA "JR"; --', "tab\tback\\slash\\N", "two\nlines, 100%", "Köln 😀 ${x}"]
         blank: dict[str, Any] = {**dict.fromkeys(events[1]["data"]), "LANG": [], "INCOME": []}
         records = [blank | {"ISN": number, "NAME": name} for number, name in enumerate(names, 1)]
-        events = [create, *({"op": "insert", "file": "EMPLOYEES", "data": record} for record in records)]
+        events = [
+            create,
+            *({"op": "insert", "file": "EMPLOYEES", "data": record} for record in records),
+        ]
         with harness:
             harness.feed(events)
         self._expect(harness, events)
 
     def test_it_goes_on_after_a_command_that_it_does_not_know(self, harness: Harness) -> None:
         load, changes = _load_and_changes()
-        commands = [{"op": "command", "command": "novel"}, {"op": "command", "command": "novel", "file": "EMPLOYEES"}]
+        commands = [
+            {"op": "command", "command": "novel"},
+            {"op": "command", "command": "novel", "file": "EMPLOYEES"},
+        ]
         with harness:
             harness.feed([*load, *commands, *changes[1:]])
         self._expect(harness, sample_events())
@@ -170,7 +187,12 @@ class TargetConformance:
 
     def test_a_change_of_key_leaves_no_record_under_the_old_key(self, harness: Harness) -> None:
         old = _first_record()
-        moved = {**old, "op": "update", "data": {**old["data"], "ISN": _NEW_KEY}, "before": old["data"]}
+        moved = {
+            **old,
+            "op": "update",
+            "data": {**old["data"], "ISN": _NEW_KEY},
+            "before": old["data"],
+        }
         self._feed_after_the_load(harness, [moved])
 
     def test_a_change_of_key_takes_unchanged_fields_along(self, harness: Harness) -> None:
@@ -180,18 +202,24 @@ class TargetConformance:
         self._feed_after_the_load(harness, [moved])
 
     @pytest.mark.parametrize("name", ["refresh", "drop"])
-    def test_a_command_removes_the_earlier_records_of_its_file(self, harness: Harness, name: str) -> None:
+    def test_a_command_removes_the_earlier_records_of_its_file(
+        self, harness: Harness, name: str
+    ) -> None:
         create = sample_events()[0]
         command = {"op": "command", "command": name, "file": "EMPLOYEES"}
         self._feed_after_the_load(harness, [command, create, _first_record()])
 
     def test_a_refresh_of_another_file_removes_nothing(self, harness: Harness) -> None:
-        self._feed_after_the_load(harness, [{"op": "command", "command": "refresh", "file": "VEHICLES"}])
+        self._feed_after_the_load(
+            harness, [{"op": "command", "command": "refresh", "file": "VEHICLES"}]
+        )
 
     def test_a_new_instance_goes_on_where_the_last_one_ended(self, harness: Harness) -> None:
         load, changes = _load_and_changes()
         with harness:
-            assert harness.stored_position is None, f"Before any flush it has the position {harness.stored_position}."
+            assert harness.stored_position is None, (
+                f"Before any flush it has the position {harness.stored_position}."
+            )
             harness.feed(load)
         with harness:
             _expect_position(harness, harness.position)

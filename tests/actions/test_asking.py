@@ -29,7 +29,9 @@ def prompting():
 
     def prompting(*arguments):
         command = [sys.executable, "-m", "admin_gui", *map(str, arguments)]
-        process = subprocess.Popen(command, stdin=terminal, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        process = subprocess.Popen(
+            command, stdin=terminal, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        )
         processes.append(process)
         printed = b""
         while b"[y/N]" not in printed:
@@ -52,7 +54,9 @@ def prompting():
     os.close(terminal)
 
 
-def test_an_open_prompt_holds_no_lock_and_its_yes_does_not_cover_a_later_change(protected, admin, prompting):
+def test_an_open_prompt_holds_no_lock_and_its_yes_does_not_cover_a_later_change(
+    protected, admin, prompting
+):
     agree = prompting("set", "Test", "Audit", "count=3")
     admin("set", "Test", "Audit", "text=theirs", "--yes")
     status, printed = agree()

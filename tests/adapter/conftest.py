@@ -48,14 +48,22 @@ class Plant(Site):
 
     def calls(self, name="Out"):
         path = self.folder / f"{name}.calls"
-        return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
+        return (
+            [json.loads(line) for line in path.read_text().split("\n")[:-1]]
+            if path.exists()
+            else []
+        )
 
     def story(self, name="Out"):
         """Such as `insert 1`, `commit 7`."""
         return [" ".join(map(str, call[:2])).removesuffix(" None") for call in self.calls(name)]
 
     def numbers(self, name="Out"):
-        return [call[1] for call in self.calls(name) if call[0] in ("populate", "insert", "update", "delete")]
+        return [
+            call[1]
+            for call in self.calls(name)
+            if call[0] in ("populate", "insert", "update", "delete")
+        ]
 
     def stored(self, name="Out"):
         """What a `Ledger` has made durable."""
@@ -91,7 +99,11 @@ class Plant(Site):
 
     @property
     def log(self):
-        return log_path(self.folder).read_text(encoding="utf-8") if log_path(self.folder).is_file() else ""
+        return (
+            log_path(self.folder).read_text(encoding="utf-8")
+            if log_path(self.folder).is_file()
+            else ""
+        )
 
     def until(self, condition):
         deadline = time.monotonic() + 90
@@ -130,7 +142,9 @@ def bare_plant(tmp_path, recorder_scans):
     if not recorder_scans:
         recorder_scans.extend(catalog.scan([package], 60))
     types = [replace(each, package=package) for each in recorder_scans[0].types]
-    scan_cache.keep(replace(recorder_scans[0], package=package, types=types, stamps={str(path): stamp(path)}))
+    scan_cache.keep(
+        replace(recorder_scans[0], package=package, types=types, stamps={str(path): stamp(path)})
+    )
     plant.register(path)
     yield plant
     plant.kill()

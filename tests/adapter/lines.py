@@ -22,4 +22,6 @@ def create(file="EMP", **types):
 
 def as_lines(*events):
     """Bytes go in as they are."""
-    return b"".join(each if isinstance(each, bytes) else json.dumps(each).encode() + b"\n" for each in events)
+    return b"".join(
+        each if isinstance(each, bytes) else json.dumps(each).encode() + b"\n" for each in events
+    )

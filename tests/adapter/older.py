@@ -31,7 +31,9 @@ class Notes(AbstractTarget):
 def older_admin(tmp_path_factory):
     """`older_admin("start", folder)` runs a command of the released program."""
     git = need(shutil.which("git"), "git")
-    archive = subprocess.run([git, "archive", RELEASE, "admin_gui"], cwd=Path(__file__).parents[2], capture_output=True)
+    archive = subprocess.run(
+        [git, "archive", RELEASE, "admin_gui"], cwd=Path(__file__).parents[2], capture_output=True
+    )
     need(archive.returncode == 0, f"the history back to {RELEASE}")
     folder = tmp_path_factory.mktemp("released")
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:

@@ -74,7 +74,9 @@ class Recorder(AbstractTarget):
         number, data = event.data.get("ISN"), repr(event.data)
         event.data["ISN"] = "changed"
         _obey(self, f"insert {number}")
-        details = {name: getattr(event, name) for name in Event.__slots__ if not name.startswith("_")}
+        details = {
+            name: getattr(event, name) for name in Event.__slots__ if not name.startswith("_")
+        }
         _note(self, event.operation, number, {**details, "data": data, "before": event.before})
 
     populate = update = delete = insert
@@ -144,7 +146,9 @@ class Counter(AbstractReader):
         if step == 1 and not _obey(self, f"read {number}"):
             context.set_error(f"Cannot read {number}.")
             return None
-        return [None, Event("insert", "EMP", {"ISN": number}, transaction_id="t"), Commit("t")][step]
+        return [None, Event("insert", "EMP", {"ISN": number}, transaction_id="t"), Commit("t")][
+            step
+        ]
 
     def acknowledge(self, offset):
         _note(self, "acknowledge", offset["step"])

@@ -10,7 +10,10 @@ from admin_gui.builtin.database import url as address
 from tests.authoring.ledger import write_events
 from tests.fixtures import ending, start_admin
 
-REAL = [{"op": "insert", "file": "EMPLOYEES", "data": {"ISN": isn, "NAME": f"N{isn}"}} for isn in (1, 2, 3)]
+REAL = [
+    {"op": "insert", "file": "EMPLOYEES", "data": {"ISN": isn, "NAME": f"N{isn}"}}
+    for isn in (1, 2, 3)
+]
 SAMPLE_KEYS = [999_000_001, 999_000_002, 999_000_004]
 
 
@@ -31,10 +34,15 @@ def column(site, query):
 
 
 def test_a_database_that_was_tried_first_still_gets_its_load_with_the_sql_around_it(fed, admin):
-    fed.add("Db", {"preSql": "CREATE TABLE pre (a);", "postSql": "CREATE TABLE post (a);"}, "Database")
+    fed.add(
+        "Db", {"preSql": "CREATE TABLE pre (a);", "postSql": "CREATE TABLE post (a);"}, "Database"
+    )
     around = "SELECT name FROM sqlite_master WHERE name IN ('pre', 'post')"
     admin("try", fed.folder, "Db", "sample", "--yes")
-    assert (column(fed, "SELECT isn FROM employees ORDER BY 1"), column(fed, around)) == (SAMPLE_KEYS, [])
+    assert (column(fed, "SELECT isn FROM employees ORDER BY 1"), column(fed, around)) == (
+        SAMPLE_KEYS,
+        [],
+    )
     run_adapter(fed)
     assert column(fed, "SELECT isn FROM employees ORDER BY 1") == [1, 2, *SAMPLE_KEYS]
     assert column(fed, around) == ["pre", "post"]
@@ -59,7 +67,9 @@ def test_files_get_each_real_event_once_however_often_they_are_tried(fed, admin)
     admin("try", fed.folder, "Out", "sample", "--yes")
     write_events(fed, REAL)
     run_adapter(fed)
-    text = "".join(path.read_text(encoding="utf-8") for path in (fed.folder / "out").glob("[!.]*.jsonl"))
+    text = "".join(
+        path.read_text(encoding="utf-8") for path in (fed.folder / "out").glob("[!.]*.jsonl")
+    )
     assert [text.count(f'"{name}"') for name in ("N1", "N2", "N3", "ULVANG")] == [1, 1, 1, 2]
 
 

@@ -15,7 +15,9 @@ def parameter(url="tcp(db1:3306)/shop", table=None, **more):
 
 
 def writer(kind="mysqlwriter", **given):
-    return Writer(kind, Section(json.loads(json.dumps(parameter(**given)), parse_int=str, parse_float=str)))
+    return Writer(
+        kind, Section(json.loads(json.dumps(parameter(**given)), parse_int=str, parse_float=str))
+    )
 
 
 @pytest.fixture
@@ -32,20 +34,40 @@ def test_the_samples_arrive_disabled_with_their_passwords_among_the_secrets(empt
     for path in sorted((samples / "go-etl").glob("*.json")):
         assert "reader is left out" in admin("import-job", empty.folder, path).stdout
     db2, mysql = empty.values("DEST"), empty.values("split_tmp")
-    wanted = {"url": "HOSTNAME=127.0.0.1;PORT=50000;DATABASE=testdb", "schema": "TEST", "table": "DEST"}
-    wanted |= {"username": "db2inst1", "password": "12345678", "writeMode": "insert", "batchSize": 1000, "column": "*"}
+    wanted = {
+        "url": "HOSTNAME=127.0.0.1;PORT=50000;DATABASE=testdb",
+        "schema": "TEST",
+        "table": "DEST",
+    }
+    wanted |= {
+        "username": "db2inst1",
+        "password": "12345678",
+        "writeMode": "insert",
+        "batchSize": 1000,
+        "column": "*",
+    }
     assert db2.items() >= wanted.items()
     assert (mysql["url"], mysql["schema"]) == ("mysql://127.0.0.1:3306/mysql", "destination")
-    assert mysql["postSql"] == "DROP TABLE destination.split;\nRENAME TABLE destination.split_tmp TO destination.split;"
-    assert not any(empty.setup.is_enabled(each) for each in empty.setup.environment.entries())
+    assert (
+        mysql["postSql"]
+        == "DROP TABLE destination.split;\nRENAME TABLE destination.split_tmp TO destination.split;"
+    )
+    assert not any(empty.setup.view.is_enabled(each) for each in empty.setup.environment.entries())
     assert empty.files_with("123456") == []
 
 
 def test_each_writer_gets_a_name_of_its_own_and_go_etls_defaults(empty, job):
-    assert import_job(empty.setup, job(parameter(), parameter(batchSize=0, writeMode=""))) == (["T", "T 2"], [])
+    assert import_job(empty.setup, job(parameter(), parameter(batchSize=0, writeMode=""))) == (
+        ["T", "T 2"],
+        [],
+    )
     values = empty.values("T 2")
-    assert (values["writeMode"], values["batchSize"], values["batchTimeout"]) == ("insert", 1000, "1s")
-    assert empty.entry("T").settings.keys() <= empty.setup.parameters(empty.entry("T")).keys()
+    assert (values["writeMode"], values["batchSize"], values["batchTimeout"]) == (
+        "insert",
+        1000,
+        "1s",
+    )
+    assert empty.entry("T").settings.keys() <= empty.setup.view.parameters(empty.entry("T")).keys()
 
 
 @pytest.mark.parametrize(
@@ -53,24 +75,48 @@ def test_each_writer_gets_a_name_of_its_own_and_go_etls_defaults(empty, job):
     [
         ("mysql", "unix(/run/my.sock)/shop", "mysql:///shop?unix_socket=/run/my.sock"),
         ("mysql", "tcp([::1]:3306)/shop?parseTime=true", "mysql://[::1]:3306/shop"),
-        ("postgres", "postgres://h:5433/d?sslmode=disable&x=1", "postgresql://h:5433/d?sslmode=disable"),
+        (
+            "postgres",
+            "postgres://h:5433/d?sslmode=disable&x=1",
+            "postgresql://h:5433/d?sslmode=disable",
+        ),
         ("mysql", "tcp(h)/d?tls=true", "mysql://h/d?ssl_verify_cert=true&ssl_verify_identity=true"),
-        ("mysql", "tcp(h)/d?parseTime=true&tls=1", "mysql://h/d?ssl_verify_cert=true&ssl_verify_identity=true"),
+        (
+            "mysql",
+            "tcp(h)/d?parseTime=true&tls=1",
+            "mysql://h/d?ssl_verify_cert=true&ssl_verify_identity=true",
+        ),
         ("mysql", "tcp(h)/d?tls=skip-verify", "mysql://h/d?ssl_disabled=false"),
         ("mysql", "tcp(h)/d?tls=preferred", "mysql://h/d"),
         ("mysql", "tcp(h)/d?tls=custom", ""),
         ("postgres", "postgres://h/d", "postgresql://h/d?sslmode=require"),
-        ("postgres", "postgres://h/d?sslmode=verify-full", "postgresql://h/d?sslmode=verify-full&sslrootcert=system"),
+        (
+            "postgres",
+            "postgres://h/d?sslmode=verify-full",
+            "postgresql://h/d?sslmode=verify-full&sslrootcert=system",
+        ),
         ("sqlserver", "sqlserver://h?database=d&encrypt=true", "mssql://h/d?encryption=strict"),
-        ("sqlserver", "sqlserver://h?Encrypt=YES&TrustServerCertificate=true", "mssql://h/?encryption=require"),
-        ("sqlserver", "sqlserver://h?encrypt=strict&TrustServerCertificate=true", "mssql://h/?encryption=strict"),
+        (
+            "sqlserver",
+            "sqlserver://h?Encrypt=YES&TrustServerCertificate=true",
+            "mssql://h/?encryption=require",
+        ),
+        (
+            "sqlserver",
+            "sqlserver://h?encrypt=strict&TrustServerCertificate=true",
+            "mssql://h/?encryption=strict",
+        ),
         ("sqlserver", "sqlserver://h?database=d&encrypt=true&certificate=ca.pem", ""),
         ("oracle", 'connectString="tcps://h:2484/xe"', ""),
         ("oracle", 'connectString="(DESCRIPTION=(ADDRESS=(PROTOCOL=TCPS)(HOST=h)))"', ""),
         ("db2", "HOSTNAME=h;DATABASE=d;Security=SSL", "HOSTNAME=h;DATABASE=d;Security=SSL"),
         ("sqlserver", "sqlserver://h:1433?database=d&encrypt=disable", "mssql://h:1433/d"),
         ("sqlserver", "sqlserver://h/express?Database=d", "mssql://h\\express/d"),
-        ("oracle", 'connectString="h:1521/xe" standaloneConnection=true', "oracle://h:1521/?service_name=xe"),
+        (
+            "oracle",
+            'connectString="h:1521/xe" standaloneConnection=true',
+            "oracle://h:1521/?service_name=xe",
+        ),
         (
             "oracle",
             'connectString="(DESCRIPTION=(ADDRESS=(PROTOCOL=TCP)(HOST=h)(PORT=1522))(CONNECT_DATA=(SID=s)))"',
@@ -106,7 +152,9 @@ def test_a_password_in_a_url_goes_to_the_secrets(empty, job, kind, url):
     assert (empty.files_with("s3/cr"), empty.files_with("s3%2F"), imported.notes) == ([], [], [])
 
 
-def test_an_imported_writer_that_is_enabled_as_it_is_gets_only_its_own_file(empty, job, admin, write):
+def test_an_imported_writer_that_is_enabled_as_it_is_gets_only_its_own_file(
+    empty, job, admin, write
+):
     events = [
         {"op": "insert", "file": "STAFF", "data": {"ISN": 1, "NAME": "Ann"}},
         {"op": "insert", "file": "ORDERS", "data": {"ISN": 2, "NAME": "Tea"}},
@@ -123,7 +171,9 @@ def test_an_imported_writer_that_is_enabled_as_it_is_gets_only_its_own_file(empt
 def test_the_file_is_the_table_that_the_job_reads(empty, write):
     reader = {"name": "mysqlreader", "parameter": parameter(table={"name": "orders"})}
     copying = {"name": "mysqlwriter", "parameter": parameter(table={"name": "orders_tmp"})}
-    path = write("job.json", json.dumps({"job": {"content": [{"reader": reader, "writer": copying}]}}))
+    path = write(
+        "job.json", json.dumps({"job": {"content": [{"reader": reader, "writer": copying}]}})
+    )
     import_job(empty.setup, path)
     assert empty.entry("orders_tmp").attribute("files") == "orders"
 
@@ -135,16 +185,31 @@ def test_a_writer_whose_file_cannot_be_told_has_no_url(table):
 
 def test_what_reads_like_a_reference_is_never_expanded(empty, job, monkeypatch):
     monkeypatch.setenv("TOKEN", "leaked")
-    given = parameter(password="${env:TOKEN}", username="${env:TOKEN}", preSql=["DELETE FROM ${table}"])
+    given = parameter(
+        password="${env:TOKEN}", username="${env:TOKEN}", preSql=["DELETE FROM ${table}"]
+    )
     notes = dict(import_job(empty.setup, job(given)).notes)
     values = empty.values("T")
-    assert (values["password"], values["username"], values["preSql"]) == ("${env:TOKEN}", None, "DELETE FROM ${table};")
+    assert (values["password"], values["username"], values["preSql"]) == (
+        "${env:TOKEN}",
+        None,
+        "DELETE FROM ${table};",
+    )
     assert notes["T, username"].startswith("Left out") and "stays text" in notes["T, preSql"]
 
 
 def test_keys_are_taken_in_any_letter_case_and_the_unknown_are_listed():
-    made = writer(preSQL=["A -- why", "", "B;"], BatchSize="50", column=["b", "a"], session=["SET x"], empty=[])
-    assert made.settings.items() >= {"preSql": "A -- why\n;\nB;", "batchSize": "50", "column": "b, a"}.items()
+    made = writer(
+        preSQL=["A -- why", "", "B;"],
+        BatchSize="50",
+        column=["b", "a"],
+        session=["SET x"],
+        empty=[],
+    )
+    assert (
+        made.settings.items()
+        >= {"preSql": "A -- why\n;\nB;", "batchSize": "50", "column": "b, a"}.items()
+    )
     assert [key for key, _ in made.notes] == ["session"]
 
 
@@ -175,7 +240,10 @@ def test_a_value_is_carried_over_or_listed(key, given, wanted, is_noted):
         ('{"job": {\n"content": [}}', "line 2, column 13"),
         ("[]", "not a go-etl job"),
         ("[" * 100_000, "nests too deeply"),
-        ('{"job": {"content": [{"writer": {"name": "csvwriter"}}, 3]}}', "It has: csvwriter, none."),
+        (
+            '{"job": {"content": [{"writer": {"name": "csvwriter"}}, 3]}}',
+            "It has: csvwriter, none.",
+        ),
     ],
     ids=["broken", "other", "deep", "no-sql"],
 )

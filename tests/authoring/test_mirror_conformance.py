@@ -16,7 +16,9 @@ class Mirror(AbstractTarget):
         old_record = event.before if event.before and self.ignored != "key" else event.data
         old = self.rows.pop(old_record["ISN"], {})
         has_moved = old_record["ISN"] != event.data["ISN"]
-        is_ignored = self.ignored == "unchanged" or (has_moved and self.ignored == "unchanged in a move")
+        is_ignored = self.ignored == "unchanged" or (
+            has_moved and self.ignored == "unchanged in a move"
+        )
         kept = {} if is_ignored else {name: old.get(name) for name in event.unchanged}
         self.rows[event.data["ISN"]] = event.data | kept
 
@@ -48,7 +50,9 @@ def run_test(folder, test, arguments, ignored):
         ("file", "test_a_refresh_of_another_file_removes_nothing", []),
     ],
 )
-def test_a_mirror_that_ignores_a_duty_fails_where_a_sound_one_passes(tmp_path, ignored, test, arguments):
+def test_a_mirror_that_ignores_a_duty_fails_where_a_sound_one_passes(
+    tmp_path, ignored, test, arguments
+):
     run_test(tmp_path, test, arguments, ignored=None)
     with pytest.raises(AssertionError, match="The destination should hold"):
         run_test(tmp_path, test, arguments, ignored)

@@ -27,7 +27,12 @@ def test_a_source_that_never_ran_is_read_and_nothing_is_written(books, admin):
 
 
 def test_the_journal_gives_each_files_latest_create_and_the_records_after_it(books):
-    create = {"op": "create", "file": "CARS", "key": ["REG"], "fields": [{"name": "REG", "type": "integer"}]}
+    create = {
+        "op": "create",
+        "file": "CARS",
+        "key": ["REG"],
+        "fields": [{"name": "REG", "type": "integer"}],
+    }
     write_events(books, [*CARS, create, CARS[0]])
     assert ending(start_admin("run", books.folder, "--until-idle"))[0] == 0
     (books.folder / "events.jsonl").unlink()
@@ -36,7 +41,9 @@ def test_the_journal_gives_each_files_latest_create_and_the_records_after_it(boo
 
 def test_unsaved_values_the_file_filter_and_left_out_fields_apply(books):
     write_events(books, [*CARS, *sample_events()])
-    lines = preview(books, {"mood": "new", "@files": "employees", "@omit": "BIRTH,INCOME"}).text.splitlines()
+    lines = preview(
+        books, {"mood": "new", "@files": "employees", "@omit": "BIRTH,INCOME"}
+    ).text.splitlines()
     assert lines[:2] == ["new True ********", "create EMPLOYEES ISN ISN,FIRST_NAME,NAME,CITY,LANG"]
     assert not [line for line in lines if "CARS" in line or "BIRTH" in line]
     with pytest.raises(AdminError, match="leave out every file"):

@@ -16,7 +16,7 @@ def test_a_new_package_registers_has_an_icon_and_takes_events(admin, empty, tmp_
     assert "pip install" in admin("new-target", "SearchIndex").stdout
     admin("register", empty.folder, "SearchIndex/search_index.py")
     admin("add", empty.folder, "target", "Mine", "Search Index")
-    assert empty.setup.type_of(empty.entry("Mine")).icon
+    assert empty.setup.view.type_of(empty.entry("Mine")).icon
     admin("check", empty.folder)
     admin("try", empty.folder, "Mine", "sample", "--yes")
     assert len((empty.folder / "out/search_index.jsonl").read_bytes().splitlines()) == 6
@@ -30,8 +30,14 @@ def test_its_tests_pass_on_the_sdk_wheel_alone(tmp_path):
         archive.extractall(tmp_path / "sdk")
     assert (tmp_path / "sdk/admin_gui/py.typed").exists()
     run = "import admin_gui, pytest; print(admin_gui.__file__); raise SystemExit(pytest.main(['-q', '-Werror']))"
-    variables = {**os.environ, "PYTHONPATH": str(tmp_path / "sdk"), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    done = subprocess.run([sys.executable, "-c", run], cwd=scaffold.folder, env=variables, capture_output=True)
+    variables = {
+        **os.environ,
+        "PYTHONPATH": str(tmp_path / "sdk"),
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+    }
+    done = subprocess.run(
+        [sys.executable, "-c", run], cwd=scaffold.folder, env=variables, capture_output=True
+    )
     assert done.returncode == 0, done.stdout
     assert done.stdout.startswith(bytes(tmp_path / "sdk"))
 
@@ -43,7 +49,16 @@ def test_any_name_gives_a_package_that_loads_as_a_file_or_a_folder(tmp_path):
         scaffold.write()
     scans = catalog.scan([catalog.package_at(each.folder) for each in scaffolds], 60)
     found = [[each.name for each in scan.types if each.icon] for scan in scans]
-    assert found == [["Json"], ["Class"], ["Event"], ["None"], ["Test"], ["My Test"], ["R&D's $HOME"], ["目标"]]
+    assert found == [
+        ["Json"],
+        ["Class"],
+        ["Event"],
+        ["None"],
+        ["Test"],
+        ["My Test"],
+        ["R&D's $HOME"],
+        ["目标"],
+    ]
     assert scaffolds[0].code.name == "json_target.py"
 
 

@@ -44,11 +44,15 @@ def cut_text(self, event):
 
 
 FAULTS = {
-    "test_a_check_changes_nothing": {"isServiceOkay": lambda self: not (self.environment_folder / "out").mkdir()},
+    "test_a_check_changes_nothing": {
+        "isServiceOkay": lambda self: not (self.environment_folder / "out").mkdir()
+    },
     "test_the_sample_has_arrived_before_it_is_closed": {"update": lambda self, event: None},
     "test_it_keeps_awkward_text_and_takes_empty_fields": {"insert": cut_text},
     "test_a_new_instance_goes_on_where_the_last_one_ended": {"stored_position": lambda self: None},
-    "test_what_a_failure_cut_short_can_be_sent_again": {"close": lambda self: self.store["rows"].extend(self.waiting)},
+    "test_what_a_failure_cut_short_can_be_sent_again": {
+        "close": lambda self: self.store["rows"].extend(self.waiting)
+    },
 }
 
 
@@ -63,14 +67,22 @@ def test_a_faulty_target_fails_where_a_sound_one_passes(tmp_path, test):
 
 def test_the_harness_flushes_between_transactions_by_batch_size(tmp_path):
     flushed = []
-    _, harness = conformance(tmp_path, flush=lambda self, position: flushed.append(len(self.waiting)))
+    _, harness = conformance(
+        tmp_path, flush=lambda self, position: flushed.append(len(self.waiting))
+    )
     with harness:
         harness.feed(sample_events())
     assert flushed == [3, 5]
 
 
 def test_the_harness_refuses_an_unknown_parameter_and_a_commit_that_says_no(tmp_path):
-    with pytest.raises(AdminError, match='no parameter "sise"'), Harness(Sound, {"sise": 2}, tmp_path):
+    with (
+        pytest.raises(AdminError, match='no parameter "sise"'),
+        Harness(Sound, {"sise": 2}, tmp_path),
+    ):
         pass
-    with conformance(tmp_path, commit=lambda self, tx: False)[1] as harness, pytest.raises(AdminError, match="False"):
+    with (
+        conformance(tmp_path, commit=lambda self, tx: False)[1] as harness,
+        pytest.raises(AdminError, match="False"),
+    ):
         harness.feed(sample_events())

@@ -43,7 +43,10 @@ def test_each_call_is_shown_in_order_with_what_it_printed(books):
     )
     assert named(calls, "setParameter").printed == "trying True checking False\n"
     insert = named(calls, "insert")
-    assert (insert.subject, insert.printed) == ("EMPLOYEES ISN 999000004", "password ********INFO logged\n")
+    assert (insert.subject, insert.printed) == (
+        "EMPLOYEES ISN 999000004",
+        "password ********INFO logged\n",
+    )
     assert "ULVANG" in insert.given
     assert (trying.failure(calls), len(written(books))) == (None, 6)
 
@@ -57,7 +60,9 @@ def test_what_a_call_raises_is_masked_ends_the_events_and_still_closes(books):
     assert books.entry("Book").settings.keys() == {"password"}
 
 
-@pytest.mark.parametrize(("mood", "words"), [("hangs", "timed out after 2 seconds"), ("crashes", "crashed Python")])
+@pytest.mark.parametrize(
+    ("mood", "words"), [("hangs", "timed out after 2 seconds"), ("crashes", "crashed Python")]
+)
 def test_a_hang_or_a_crash_is_laid_to_its_call(books, mood, words):
     failed = trying.failure(trial(books, mood=mood, _callLimit="2").run())
     assert failed.name == "insert"
@@ -74,7 +79,9 @@ def test_cancelling_ends_the_child(books):
     with pytest.raises(Cancelled):
         trial(books, mood="hangs").run(lambda call: call.name == "insert" and cancel.set(), cancel)
     assert not [
-        each for each in psutil.Process().children() if "admin_gui.adapter.workers.try_worker" in each.cmdline()
+        each
+        for each in psutil.Process().children()
+        if "admin_gui.adapter.workers.try_worker" in each.cmdline()
     ]
 
 
@@ -87,25 +94,34 @@ def test_a_target_that_never_ran_still_gets_every_event_afterwards(books):
 
 def test_the_latest_events_are_typed_and_no_position_moves(books):
     create, record, *_ = sample_events()
-    more = [{**record, "tx": None, "data": {"ISN": isn, "BIRTH": "2001-02-03"}} for isn in range(50)]
+    more = [
+        {**record, "tx": None, "data": {"ISN": isn, "BIRTH": "2001-02-03"}} for isn in range(50)
+    ]
     write_events(books, [{**create, "tx": "c"}, {"op": "commit", "tx": "c"}, *more])
     run_adapter(books)
 
     def positions():
         with Journal(books.folder) as journal:
-            return journal.position(journal.member("target", "Book")), (books.folder / "position.txt").read_text()
+            return journal.position(journal.member("target", "Book")), (
+                books.folder / "position.txt"
+            ).read_text()
 
     before, calls = positions(), trial(books, "latest").run()
     assert named(calls, "create").subject == "EMPLOYEES"
     assert written(books)[50:] == written(books)[30:50]
-    assert written(books)[-1] == "Employees populate {'ISN': 49, 'BIRTH': datetime.date(2001, 2, 3)}"
+    assert (
+        written(books)[-1] == "Employees populate {'ISN': 49, 'BIRTH': datetime.date(2001, 2, 3)}"
+    )
     assert positions() == before
     run_adapter(books)
     assert len(written(books)) == 70
 
 
 def test_a_target_that_changes_its_stored_position_is_told_so(books):
-    assert "stored position has changed from none to 0" in trying.failure(trial(books, mood="counts").run()).reason
+    assert (
+        "stored position has changed from none to 0"
+        in trying.failure(trial(books, mood="counts").run()).reason
+    )
 
 
 def test_the_unsaved_selection_applies(books):
@@ -134,11 +150,15 @@ def test_the_command_writes_nothing_until_it_is_agreed_to(books, admin):
     assert "insert EMPLOYEES ISN 999000004\n  | password ********" in output
     assert output.endswith("Book took 7 events.\n")
     books.save({"mood": "raises"}, "Book")
-    assert "refused ********" in admin("try", books.folder, "Book", "sample", "--yes", status=1).stderr
+    assert (
+        "refused ********" in admin("try", books.folder, "Book", "sample", "--yes", status=1).stderr
+    )
 
 
 def test_a_file_may_interleave_transactions_and_come_from_windows(books, admin, tmp_path):
-    lines = [{"op": "update", "tx": tx, "file": "F", "data": {"ISN": n}} for n, tx in enumerate("aba")]
+    lines = [
+        {"op": "update", "tx": tx, "file": "F", "data": {"ISN": n}} for n, tx in enumerate("aba")
+    ]
     lines += [{"op": "commit", "tx": "b"}, {"op": "commit", "tx": "a"}]
     (tmp_path / "e.jsonl").write_bytes("\r\n\r\n".join(map(json.dumps, lines)).encode("utf-8-sig"))
     admin("try", books.folder, "Book", tmp_path / "e.jsonl", "--yes")
@@ -156,21 +176,38 @@ def test_a_file_may_interleave_transactions_and_come_from_windows(books, admin, 
     ],
     ids=["missing", "empty", "broken", "open", "long"],
 )
-def test_a_bad_file_is_refused_before_anything_is_written(books, admin, write, tmp_path, content, words):
+def test_a_bad_file_is_refused_before_anything_is_written(
+    books, admin, write, tmp_path, content, words
+):
     if content:
         (tmp_path / "e.jsonl").write_text(content)
-    assert words in admin("try", books.folder, "Book", tmp_path / "e.jsonl", "--yes", status=1).stderr
+    assert (
+        words in admin("try", books.folder, "Book", tmp_path / "e.jsonl", "--yes", status=1).stderr
+    )
     assert not (books.folder / "ledger.txt").exists()
 
 
 def test_a_source_and_an_empty_journal_are_refused(books, admin):
-    assert "not a target" in admin("try", books.folder, "Employees", "sample", "--yes", status=1).stderr
+    assert (
+        "not a target"
+        in admin("try", books.folder, "Employees", "sample", "--yes", status=1).stderr
+    )
     assert "no events" in admin("try", books.folder, "Book", "latest", "--yes", status=1).stderr
 
 
 def test_debug_stops_at_a_breakpoint_and_masks_what_is_printed(books):
     books.save({"mood": "breaks", "@callLimit": "0.1"}, "Book")
-    command = [sys.executable, "-m", "admin_gui", "try", books.folder, "Book", "sample", "--debug", "--yes"]
+    command = [
+        sys.executable,
+        "-m",
+        "admin_gui",
+        "try",
+        books.folder,
+        "Book",
+        "sample",
+        "--debug",
+        "--yes",
+    ]
     typed = "import time; time.sleep(0.5)\np event.data['NAME'].lower()\nc\n"
     done = subprocess.run(command, input=typed, capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stderr) == (0, "")

@@ -64,7 +64,9 @@ def write_events(path, count, *, create=True, per_transaction=0):
 
 
 def admin(*arguments):
-    return subprocess.run([*PROGRAM, *map(str, arguments)], check=True, stdout=subprocess.PIPE, text=True).stdout
+    return subprocess.run(
+        [*PROGRAM, *map(str, arguments)], check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
 
 
 def environment(scratch, target):
@@ -118,8 +120,20 @@ def rates(scratch, nothing):
             lambda: run(reading, EVENTS),
         )
         peer = "a bare msgspec loop"
-        yield f"{EVENTS:,} events to a target that does nothing ({words})", ours[0], bare, peer, "at most 3x the time"
-        yield f"{EVENTS:,} events to a target that reads `event.data` ({words})", ours[1], bare, peer, "none"
+        yield (
+            f"{EVENTS:,} events to a target that does nothing ({words})",
+            ours[0],
+            bare,
+            peer,
+            "at most 3x the time",
+        )
+        yield (
+            f"{EVENTS:,} events to a target that reads `event.data` ({words})",
+            ours[1],
+            bare,
+            peer,
+            "none",
+        )
 
 
 def memory(scratch, nothing):
@@ -128,11 +142,15 @@ def memory(scratch, nothing):
         for count in (EVENTS // 10, EVENTS):
             write_events(scratch / "events.jsonl", count, per_transaction=count * is_one)
             peaks.append(run(nothing, count, peak_megabytes))
-        work = (
-            f"Memory of all processes, {words}: {peaks[0]:.0f} MB for 100,000 events, {peaks[1]:.0f} MB for a million"
-        )
+        work = f"Memory of all processes, {words}: {peaks[0]:.0f} MB for 100,000 events, {peaks[1]:.0f} MB for a million"
         took = run(nothing, EVENTS)
-        yield work, took, seconds(sys.executable, "-c", BARE, scratch / "events.jsonl"), "a bare msgspec loop", "flat"
+        yield (
+            work,
+            took,
+            seconds(sys.executable, "-c", BARE, scratch / "events.jsonl"),
+            "a bare msgspec loop",
+            "flat",
+        )
 
 
 def at_rest(scratch):
@@ -155,8 +173,17 @@ def at_rest(scratch):
         time.sleep(1)
     finally:
         admin("stop", folder)
-    delays = [float(got) - at for got, at in zip((folder / "arrivals").read_text().split(), sent, strict=True)]
-    yield f"Processor time of an idle adapter in 20 s ({used / 20:.2%})", max(used, 0.01), 0.2, "1% of a core", "less"
+    delays = [
+        float(got) - at
+        for got, at in zip((folder / "arrivals").read_text().split(), sent, strict=True)
+    ]
+    yield (
+        f"Processor time of an idle adapter in 20 s ({used / 20:.2%})",
+        max(used, 0.01),
+        0.2,
+        "1% of a core",
+        "less",
+    )
     work = f"The longest delay of 50 new events (median {statistics.median(delays) * 1000:.0f} ms)"
     yield work, max(delays), 0.05, "the limit", "less"
 

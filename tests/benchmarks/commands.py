@@ -72,7 +72,11 @@ def _ten_times(root):
         "export": lambda folder: ("export", folder, root / "out.zip", "--yes"),
     }.items():
         usual, tenfold = best_of(
-            3, *(lambda each=each, words=words: seconds(*PROGRAM, *words(each)) for each in (small, large))
+            3,
+            *(
+                lambda each=each, words=words: seconds(*PROGRAM, *words(each))
+                for each in (small, large)
+            ),
         )
         memory = peak_memory(*PROGRAM, *words(large)) / peak_memory(*PROGRAM, *words(small))
         yield (

@@ -51,7 +51,10 @@ def _record(chance, number):
         "JOBTITLE": chance.choice(["PROGRAMMER", "SYSTEMS ANALYST", None]),
         "LEAVE_DUE": chance.randrange(40),
         "LANG": chance.sample(["ENG", "GER", "FRE", "SPA"], chance.randint(1, 3)),
-        "INCOME": [{"CURRCODE": "EUR", "SALARY": chance.randrange(10**5)} for _ in range(chance.randint(1, 4))],
+        "INCOME": [
+            {"CURRCODE": "EUR", "SALARY": chance.randrange(10**5)}
+            for _ in range(chance.randint(1, 4))
+        ],
     }
 
 
@@ -71,22 +74,36 @@ def _write_events(folder):
             live[place], live[-1] = live[-1], live[place]
             changes.append(("delete", {"ISN": live.pop()}))
     with open(folder / "events.jsonl", "w") as file:
-        print(json.dumps({"op": "create", "file": "EMPLOYEES", "key": ["ISN"], "fields": FIELDS}), file=file)
+        print(
+            json.dumps({"op": "create", "file": "EMPLOYEES", "key": ["ISN"], "fields": FIELDS}),
+            file=file,
+        )
         for number, (operation, data) in enumerate(load + changes):
-            print(json.dumps({"op": operation, "tx": f"{number // 10}", "file": "EMPLOYEES", "data": data}), file=file)
+            print(
+                json.dumps(
+                    {"op": operation, "tx": f"{number // 10}", "file": "EMPLOYEES", "data": data}
+                ),
+                file=file,
+            )
             if number % 10 == 9:
                 print(json.dumps({"op": "commit", "tx": f"{number // 10}"}), file=file)
     for name, events in (("load", load), ("changes", changes)):
         with open(folder / f"{name}.jsonl", "w") as file:
             for number, (operation, data) in enumerate(events):
-                print(json.dumps(data | {"seq": number, "deleted": operation == "delete"}), file=file)
+                print(
+                    json.dumps(data | {"seq": number, "deleted": operation == "delete"}), file=file
+                )
     last = {data["ISN"]: (operation, data) for operation, data in load + changes}
     records = [data for operation, data in last.values() if operation != "delete"]
     return {
         "EMPLOYEES": [tuple(each.values())[:-2] for each in records],
-        "EMPLOYEES_LANG": [(each["ISN"], *item) for each in records for item in enumerate(each["LANG"], 1)],
+        "EMPLOYEES_LANG": [
+            (each["ISN"], *item) for each in records for item in enumerate(each["LANG"], 1)
+        ],
         "EMPLOYEES_INCOME": [
-            (each["ISN"], index, *item.values()) for each in records for index, item in enumerate(each["INCOME"], 1)
+            (each["ISN"], index, *item.values())
+            for each in records
+            for index, item in enumerate(each["INCOME"], 1)
         ],
     }
 
@@ -98,7 +115,10 @@ class _Contest:
     def check(self, url, queries=None):
         for table, columns in COLUMNS.items():
             query = queries[table] if queries else f"SELECT {', '.join(columns)} FROM {table}"
-            found = [tuple(int(v) if isinstance(v, Decimal) else v for v in row) for row in servers.execute(url, query)]
+            found = [
+                tuple(int(v) if isinstance(v, Decimal) else v for v in row)
+                for row in servers.execute(url, query)
+            ]
             assert sorted(found) == sorted(self.rows[table]), table
 
     def ours(self, url):
@@ -118,7 +138,10 @@ class _Contest:
         url, emptying = self.url, "DELETE FROM" if self.url.startswith("sqlite") else "TRUNCATE"
         servers.execute(url, *(f"{emptying} {table}" for table in COLUMNS))
         began = time.perf_counter()
-        with servers.engine(url).connect() as connection, closing(connection.connection.cursor()) as cursor:
+        with (
+            servers.engine(url).connect() as connection,
+            closing(connection.connection.cursor()) as cursor,
+        ):
             cursor.execute("BEGIN")
             for table, rows in self.rows.items():
                 if url.startswith("postgresql"):
@@ -164,9 +187,17 @@ def measure():
                 *(lambda name=name: contest.peer(name, server.new_database()) for name in peers),
             )
         for name, took in zip(peers, theirs, strict=True):
-            yield f"{work} PostgreSQL", ours, took, name, {"dlt": "4x faster", "Sling": "2x faster"}[name]
+            yield (
+                f"{work} PostgreSQL",
+                ours,
+                took,
+                name,
+                {"dlt": "4x faster", "Sling": "2x faster"}[name],
+            )
         yield f"{work} PostgreSQL", ours, bare, "COPY of the rows that remain", "within 5x"
-        ours, bare = best_of(ROUNDS, lambda: contest.ours(f"sqlite:///{folder}/{time.time_ns()}.db"), contest.bare)
+        ours, bare = best_of(
+            ROUNDS, lambda: contest.ours(f"sqlite:///{folder}/{time.time_ns()}.db"), contest.bare
+        )
         yield f"{work} SQLite", ours, bare, "executemany of the rows that remain", "none"
         with servers.Mariadb(is_durable=True) as server:
             ours, bare = best_of(ROUNDS, lambda: contest.ours(server.new_database()), contest.bare)

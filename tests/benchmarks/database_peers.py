@@ -6,9 +6,7 @@ import subprocess
 import sys
 import tempfile
 
-_CHILD = (
-    "SELECT p.isn, c._dlt_list_idx + 1, {} FROM d.employees__{} c JOIN d.employees p ON p._dlt_id = c._dlt_parent_id"
-)
+_CHILD = "SELECT p.isn, c._dlt_list_idx + 1, {} FROM d.employees__{} c JOIN d.employees p ON p._dlt_id = c._dlt_parent_id"
 DLT_QUERIES = {
     "EMPLOYEES": "SELECT isn, personnel_id, first_name, name, city, dept, jobtitle, leave_due FROM d.employees",
     "EMPLOYEES_LANG": _CHILD.format("value", "lang"),
@@ -34,12 +32,16 @@ def with_dlt(url, folder, scratch):
             while lines := file.readlines(2**21):
                 yield list(map(quick_json.loadb, lines))
 
-    pipeline = dlt.pipeline("benchmark", destination=dlt.destinations.postgres(url), dataset_name="d")
+    pipeline = dlt.pipeline(
+        "benchmark", destination=dlt.destinations.postgres(url), dataset_name="d"
+    )
     merging = {"seq": {"dedup_sort": "desc"}, "deleted": {"hard_delete": True}}
     for name in ("load", "changes"):
         # The initial state has no key twice, so it needs no merge.
         how, hints = ("append", None) if name == "load" else ("merge", merging)
-        resource = dlt.resource(pages(name), name="employees", primary_key="ISN", write_disposition=how, columns=hints)
+        resource = dlt.resource(
+            pages(name), name="employees", primary_key="ISN", write_disposition=how, columns=hints
+        )
         source = dlt.source(lambda resource=resource: resource, name="benchmark", root_key=True)
         pipeline.run(source(), loader_file_format="csv")
 
@@ -78,7 +80,14 @@ def with_sling(url, folder, scratch):
         options = json.dumps({"post_sql": _SLING_TABLES * (name == "load") + _SLING_APPLY})
         command = [program, "run", "--src-stream", f"file://{folder}/{name}.jsonl"]
         command += ["--src-options", '{"flatten": false}', "--tgt-conn", f"{url}?sslmode=disable"]
-        command += ["--tgt-object", "public.stage", "--mode", "full-refresh", "--tgt-options", options]
+        command += [
+            "--tgt-object",
+            "public.stage",
+            "--mode",
+            "full-refresh",
+            "--tgt-options",
+            options,
+        ]
         subprocess.run(command, check=True, env=variables)
 
 

@@ -45,7 +45,10 @@ def ours():
     }
 
     def build(described):
-        layout = [Group(title, [make[kind](key, label) for key, label, kind in fields]) for title, fields in described]
+        layout = [
+            Group(title, [make[kind](key, label) for key, label, kind in fields])
+            for title, fields in described
+        ]
         return Form(Draft(layout, {}))
 
     return build
@@ -77,7 +80,9 @@ def guidata():
             items[f"begin{number}"] = data.BeginGroup(title)
             items.update({key: make[kind](label) for key, label, kind in fields})
             items[f"end{number}"] = data.EndGroup(title)
-        return scrolling(DataSetEditGroupBox("", type("Settings", (data.DataSet,), items), show_button=False))
+        return scrolling(
+            DataSetEditGroupBox("", type("Settings", (data.DataSet,), items), show_button=False)
+        )
 
     return build
 
@@ -95,7 +100,10 @@ def magicgui():
 
     def build(described):
         boxes = [
-            widgets.Container(widgets=[make[kind](name=key, label=label) for key, label, kind in fields], label=title)
+            widgets.Container(
+                widgets=[make[kind](name=key, label=label) for key, label, kind in fields],
+                label=title,
+            )
             for title, fields in described
         ]
         container = widgets.Container(widgets=boxes)
@@ -119,11 +127,17 @@ def pyqtgraph():
 
     def build(described):
         children = [
-            {"name": title, "type": "group", "children": [{"name": k, "title": t, **make[kind]} for k, t, kind in each]}
+            {
+                "name": title,
+                "type": "group",
+                "children": [{"name": k, "title": t, **make[kind]} for k, t, kind in each],
+            }
             for title, each in described
         ]
         tree = ParameterTree()
-        tree.setParameters(Parameter.create(name="all", type="group", children=children), showTop=False)
+        tree.setParameters(
+            Parameter.create(name="all", type="group", children=children), showTop=False
+        )
         return tree
 
     return build
@@ -165,7 +179,11 @@ def time_opening(contender, count):
         whole.append(time.perf_counter() - start)
         area.deleteLater()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    return {"first": painted[0], "painted": statistics.median(painted), "whole": statistics.median(whole)}
+    return {
+        "first": painted[0],
+        "painted": statistics.median(painted),
+        "whole": statistics.median(whole),
+    }
 
 
 def time_table():
@@ -179,8 +197,13 @@ def time_table():
 
     show(ours()(groups(5)))
     columns = [String("s"), Number("n"), Boolean("b"), Choice("c", "c", OPTIONS), File("f")]
-    rows = [{"s": f"FIELD-{n}", "n": str(n), "b": "true", "c": "two", "f": f"in/{n}.txt"} for n in range(ROWS)]
-    QApplication.clipboard().setText("".join(f"NEW-{n}\t{n}.5\tFALSE\tone\tout/{n}.txt\r\n" for n in range(ROWS)))
+    rows = [
+        {"s": f"FIELD-{n}", "n": str(n), "b": "true", "c": "two", "f": f"in/{n}.txt"}
+        for n in range(ROWS)
+    ]
+    QApplication.clipboard().setText(
+        "".join(f"NEW-{n}\t{n}.5\tFALSE\tone\tout/{n}.txt\r\n" for n in range(ROWS))
+    )
     stalls = {}
 
     def step(name, act):
@@ -225,7 +248,9 @@ def measure() -> list[tuple[str, float, float, str, str]]:
         raise SystemExit(f"Missing {', '.join(missing)}. Run: pip install -e '.[benchmark]'")
     rows = []
     for count, target in ((30, "faster"), (300, "4x faster")):
-        rounds = [{name: in_a_process(name, count) for name in ("ours", *PEERS)} for _ in range(ROUNDS)]
+        rounds = [
+            {name: in_a_process(name, count) for name in ("ours", *PEERS)} for _ in range(ROUNDS)
+        ]
         times = {name: best([each[name] for each in rounds]) for name in rounds[0]}
         for figure, work, wanted in (
             ("painted", "to the first paint", target),
@@ -233,21 +258,45 @@ def measure() -> list[tuple[str, float, float, str, str]]:
             ("first", "to the first paint, the first time in a process", "none"),
         ):
             seconds, peer = min((times[peer][figure], peer) for peer in PEERS)
-            rows.append((f"Open an editor of {count} fields, {work}", times["ours"][figure], seconds, peer, wanted))
+            rows.append(
+                (
+                    f"Open an editor of {count} fields, {work}",
+                    times["ours"][figure],
+                    seconds,
+                    peer,
+                    wanted,
+                )
+            )
     for name, seconds in best([in_a_process("table") for _ in range(ROUNDS)]).items():
-        rows.append((f"A table of {ROWS:,} rows by 5 columns: {name}", seconds, 0.1, "limit", "no stall over 100 ms"))
+        rows.append(
+            (
+                f"A table of {ROWS:,} rows by 5 columns: {name}",
+                seconds,
+                0.1,
+                "limit",
+                "no stall over 100 ms",
+            )
+        )
     return rows
 
 
 def main(arguments):
     if not arguments:
         for work, our, their, peer, target in measure():
-            print(f"{work:78} {our * 1e3:6.1f} ms  {peer:9} {their * 1e3:6.1f} ms  {their / our:5.1f}x  {target}")
+            print(
+                f"{work:78} {our * 1e3:6.1f} ms  {peer:9} {their * 1e3:6.1f} ms  {their / our:5.1f}x  {target}"
+            )
         return
     from PySide6.QtWidgets import QApplication
 
     application = QApplication([])
-    print(json.dumps(time_table() if arguments == ["table"] else time_opening(arguments[0], int(arguments[1]))))
+    print(
+        json.dumps(
+            time_table()
+            if arguments == ["table"]
+            else time_opening(arguments[0], int(arguments[1]))
+        )
+    )
     application.clipboard().clear()
 
 

@@ -38,7 +38,9 @@ def make(root, environments, packages_each=4, targets_each=100):
             (folder / "packages" / f"kind{kind}.py").write_text(PACKAGE.format(number=kind))
         body = [f'  <Package path="packages/kind{kind}.py"/>\n' for kind in kinds]
         numbers = range(site * targets_each, (site + 1) * targets_each)
-        body += [TARGET.format(number=number, kind=kinds[number % packages_each]) for number in numbers]
+        body += [
+            TARGET.format(number=number, kind=kinds[number % packages_each]) for number in numbers
+        ]
         (folder / "context.xml").write_text(
             f'<Context formatVersion="1" name="{folder.name}">\n{"".join(body)}</Context>\n'
         )

@@ -44,7 +44,9 @@ def feed(harness, path):
         target, schemas, count, waiting = harness.target, Schemas(), 0, 0
         for block in blocks(path):
             for line in decode_lines(b"".join(block)):
-                getattr(target, line.op)(schemas.item(line) if line.op == "create" else schemas.event(line))
+                getattr(target, line.op)(
+                    schemas.item(line) if line.op == "create" else schemas.event(line)
+                )
                 target.commit(None)
                 count, waiting = count + 1, waiting + 1
                 if target.flush_due or waiting >= target.batch_size:
@@ -89,16 +91,22 @@ def bare_csv(file, create, chunks):
     writer = csv.writer(text)
     writer.writerow(["_op", *names])
     for events in chunks:
-        writer.writerows([event["op"], *[cell(event["data"].get(name)) for name in names]] for event in events)
+        writer.writerows(
+            [event["op"], *[cell(event["data"].get(name)) for name in names]] for event in events
+        )
     text.detach()
 
 
 def bare_parquet(file, create, chunks):
-    schema = pa.schema([("_op", pa.string()), *((field["name"], arrow_type(field)) for field in create["fields"])])
+    schema = pa.schema(
+        [("_op", pa.string()), *((field["name"], arrow_type(field)) for field in create["fields"])]
+    )
     with pq.ParquetWriter(file, schema) as writer:
         for events in chunks:
             for event in events:
-                event["data"].update(_op=event["op"], BIRTH=date.fromisoformat(event["data"]["BIRTH"]))
+                event["data"].update(
+                    _op=event["op"], BIRTH=date.fromisoformat(event["data"]["BIRTH"])
+                )
             writer.write_table(pa.Table.from_pylist([event["data"] for event in events], schema))
 
 
@@ -147,7 +155,13 @@ def contend(scratch, output, format, where):
         lambda: timed(bare, output, path, format),
     ]
     target, whole, theirs = best_of(2, *(functools.partial(checked, work) for work in works))
-    yield f"Files, {EVENTS:,} records as {format} to {where}: the target", target, theirs, "a bare loop", TARGET
+    yield (
+        f"Files, {EVENTS:,} records as {format} to {where}: the target",
+        target,
+        theirs,
+        "a bare loop",
+        TARGET,
+    )
     yield "the same: the adapter, from its start", whole, theirs, "a bare loop", ""
 
 

@@ -44,20 +44,42 @@ sys.addaudithook(refuse)
 
 def employee(number):
     """Shaped as the record in the vendor's manual."""
-    texts = ["PERSONNEL_ID", "FIRST_NAME", "MIDDLE_NAME", "NAME", "MARSTAT", "SEX", "CITY", "POSTCODE", "COUNTRY"]
+    texts = [
+        "PERSONNEL_ID",
+        "FIRST_NAME",
+        "MIDDLE_NAME",
+        "NAME",
+        "MARSTAT",
+        "SEX",
+        "CITY",
+        "POSTCODE",
+        "COUNTRY",
+    ]
     return {
         "ISN": number,
-        **{name: f"{name[:4]}{number}" for name in [*texts, "AREACODE", "PHONE", "DEPT", "JOBTITLE"]},
+        **{
+            name: f"{name[:4]}{number}"
+            for name in [*texts, "AREACODE", "PHONE", "DEPT", "JOBTITLE"]
+        },
         "ADDRESS_LINE": [f"{number} MARINE AVENUE", "TULSA", "OK"],
         "INCOME": [{"CURRCODE": "USD", "SALARY": 40000 + number - year} for year in range(5)],
         "LEAVE_DUE": 26,
         "LEAVE_TAKEN": 4,
-        "LEAVE_BOOKED": [{"LEAVE_START": 19980112 + each, "LEAVE_END": 19980114 + each} for each in range(3)],
+        "LEAVE_BOOKED": [
+            {"LEAVE_START": 19980112 + each, "LEAVE_END": 19980114 + each} for each in range(3)
+        ],
         "LANG": ["ENG", "CHI"],
     }
 
 
-DIGITS = {"ISN": 10, "SALARY": 10, "LEAVE_DUE": 2, "LEAVE_TAKEN": 2, "LEAVE_START": 8, "LEAVE_END": 8}
+DIGITS = {
+    "ISN": 10,
+    "SALARY": 10,
+    "LEAVE_DUE": 2,
+    "LEAVE_TAKEN": 2,
+    "LEAVE_START": 8,
+    "LEAVE_END": 8,
+}
 
 
 def fields_of(record):
@@ -79,13 +101,27 @@ def race(folder):
 
     setup = LoadedEnvironment.load(folder)
     target = lifecycle.make(setup.launch(setup.environment.entry("Digest"))).instance
-    files, where = Files(), {"file": "EMPLOYEES", "tx": "1", "dbid": 1, "fnr": 11, "time": "2026-06-17T12:03:18Z"}
-    files.declare(decode_line(json.dumps({"op": "create", **where, "fields": [*fields_of(employee(0))]})))
-    lines = [decode_line(json.dumps({"op": "insert", **where, "data": employee(each)})) for each in range(RECORDS)]
+    files, where = (
+        Files(),
+        {"file": "EMPLOYEES", "tx": "1", "dbid": 1, "fnr": 11, "time": "2026-06-17T12:03:18Z"},
+    )
+    files.declare(
+        decode_line(json.dumps({"op": "create", **where, "fields": [*fields_of(employee(0))]}))
+    )
+    lines = [
+        decode_line(json.dumps({"op": "insert", **where, "data": employee(each)}))
+        for each in range(RECORDS)
+    ]
 
-    new, data = jpype.JClass(f"{jars.SDK}.AdabasObject").newObject, jpype.JClass(f"{jars.SDK}.AdabasObjectData")
+    new, data = (
+        jpype.JClass(f"{jars.SDK}.AdabasObject").newObject,
+        jpype.JClass(f"{jars.SDK}.AdabasObjectData"),
+    )
     array, date = jpype.JClass("java.util.ArrayList"), jpype.JClass("java.util.Date")
-    numbers = {name: {2: jpype.JShort, 8: jpype.JInt, 10: jpype.JLong}[digits] for name, digits in DIGITS.items()}
+    numbers = {
+        name: {2: jpype.JShort, 8: jpype.JInt, 10: jpype.JLong}[digits]
+        for name, digits in DIGITS.items()
+    }
 
     def built(value, name=""):
         if type(value) is dict:
@@ -102,7 +138,9 @@ def race(folder):
 
     def call_by_call(event):
         head = event.transaction_id, event.file_name, "", event.database_number, event.file_number
-        target._java.insert(data(*head, date(int(event.time.timestamp() * 1000)), built(event.plain_data()), None))
+        target._java.insert(
+            data(*head, date(int(event.time.timestamp() * 1000)), built(event.plain_data()), None)
+        )
 
     digests = set()
 
@@ -131,11 +169,15 @@ def measure(sdk=None):
         if sdk:
             shutil.copy(sdk, stand_in)
         for number in range(10):
-            site.register(jars.write_jar(folder / f"target{number}" / f"digest{number}.jar", classes))
+            site.register(
+                jars.write_jar(folder / f"target{number}" / f"digest{number}.jar", classes)
+            )
             if not number:
                 site.add("Digest", type_name="Digest 0")
         script = "import sys; from tests.benchmarks.java import *; race(Path(sys.argv[1]))"
-        printed = subprocess.check_output([sys.executable, "-c", script, site.folder], cwd=Path(__file__).parents[2])
+        printed = subprocess.check_output(
+            [sys.executable, "-c", script, site.folder], cwd=Path(__file__).parents[2]
+        )
         ours, theirs = map(float, printed.split())
         start, empty = best_of(
             5,

@@ -100,9 +100,13 @@ class Bench:
         del record["tx"]
         self.events, self.output = folder / "events.jsonl", folder / "read.jsonl"
         with open(self.events, "wb") as file:
-            records = ({**record, "data": {**record["data"], "ISN": number}} for number in range(count - 1))
+            records = (
+                {**record, "data": {**record["data"], "ISN": number}} for number in range(count - 1)
+            )
             events = itertools.chain([create], records)
-            file.writelines(json.dumps(each, separators=(",", ":")).encode() + b"\n" for each in events)
+            file.writelines(
+                json.dumps(each, separators=(",", ":")).encode() + b"\n" for each in events
+            )
 
     def site(self):
         return Adapter(self.folder / f"Site{next(self._names)}")
@@ -122,14 +126,19 @@ class Bench:
 
 
 def _queue(folder):
-    bench, names = Bench(folder / "queue", QUEUE_EVENTS), (f"/queue/open.{number}" for number in itertools.count())
+    bench, names = (
+        Bench(folder / "queue", QUEUE_EVENTS),
+        (f"/queue/open.{number}" for number in itertools.count()),
+    )
     broker, filled = ActiveMQ(folder, make_certificates(folder)), []
 
     def settings(destination):
         return {"host": "127.0.0.1", "port": broker.port, "destination": destination}
 
     def bare(script, path):
-        return lambda name: seconds(sys.executable, "-c", STOMP + script, broker.port, name, path, QUEUE_EVENTS)
+        return lambda name: seconds(
+            sys.executable, "-c", STOMP + script, broker.port, name, path, QUEUE_EVENTS
+        )
 
     def sending(send):
         filled.append(name := next(names))
@@ -171,12 +180,27 @@ def _kafka(folder):
         with cluster() as kafka:
             send = bench.send("Kafka", {"servers": kafka.servers})
             read = bench.read("Kafka", {"servers": kafka.servers, "topic": "EMPLOYEES"})
-            arguments = kafka.servers, PARTITIONS, bench.output, KAFKA_EVENTS - 1 + PARTITIONS  # a create in each
+            arguments = (
+                kafka.servers,
+                PARTITIONS,
+                bench.output,
+                KAFKA_EVENTS - 1 + PARTITIONS,
+            )  # a create in each
             return send, bare_send, read, seconds(sys.executable, "-c", KAFKA_READER, *arguments)
 
     times = [min(each) for each in zip(*(one_round() for _ in range(ROUNDS)), strict=True)]
-    yield f"Send {KAFKA_EVENTS:,} events to Kafka's mock", *times[:2], "a bare confluent-kafka loop", TARGET
-    yield f"Read {KAFKA_EVENTS:,} events from Kafka's mock", *times[2:], "a bare confluent-kafka loop", TARGET
+    yield (
+        f"Send {KAFKA_EVENTS:,} events to Kafka's mock",
+        *times[:2],
+        "a bare confluent-kafka loop",
+        TARGET,
+    )
+    yield (
+        f"Read {KAFKA_EVENTS:,} events from Kafka's mock",
+        *times[2:],
+        "a bare confluent-kafka loop",
+        TARGET,
+    )
 
 
 def measure():

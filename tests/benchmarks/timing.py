@@ -20,7 +20,9 @@ def scratch_user():
     """A folder that also stands in for the user's own."""
     compileall.compile_dir(Path(admin_gui.__file__).parent, quiet=1)  # as an installation does
     with tempfile.TemporaryDirectory() as name:
-        variables = {f"XDG_{kind}_HOME": f"{name}/user/{kind}" for kind in ("CONFIG", "DATA", "CACHE")}
+        variables = {
+            f"XDG_{kind}_HOME": f"{name}/user/{kind}" for kind in ("CONFIG", "DATA", "CACHE")
+        }
         if not os.environ.get("DISPLAY"):
             variables["QT_QPA_PLATFORM"] = "offscreen"
         with mock.patch.dict(os.environ, variables):
@@ -43,14 +45,22 @@ def peak_memory(*command):
 
 def best_of(rounds, *contenders):
     """The least time of each. They take turns, so that a busy moment hits all alike."""
-    return [min(times) for times in zip(*([each() for each in contenders] for _ in range(rounds)), strict=True)]
+    return [
+        min(times)
+        for times in zip(*([each() for each in contenders] for _ in range(rounds)), strict=True)
+    ]
 
 
 def report(rows):
     for work, ours, theirs, peer, target in rows:
-        ratio = f"{theirs / ours:.1f}x faster" if ours < theirs else f"{ours / theirs:.1f}x the time"
+        ratio = (
+            f"{theirs / ours:.1f}x faster" if ours < theirs else f"{ours / theirs:.1f}x the time"
+        )
         ratio = f"{ours / theirs:.0%} of it" if peer == "limit" else ratio
-        print(f"| {work} | {_shown(ours)} | {peer}: {_shown(theirs)} | {ratio} | {target} |", flush=True)
+        print(
+            f"| {work} | {_shown(ours)} | {peer}: {_shown(theirs)} | {ratio} | {target} |",
+            flush=True,
+        )
 
 
 def _shown(seconds):

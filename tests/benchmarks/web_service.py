@@ -48,7 +48,10 @@ server.serve_forever()
 
 def bare(url, path):
     events, position = map(decode, chain.from_iterable(blocks(path))), 0
-    with httpx.Client(trust_env=False) as client, open(path.with_name("position"), "wb", buffering=0) as notes:
+    with (
+        httpx.Client(trust_env=False) as client,
+        open(path.with_name("position"), "wb", buffering=0) as notes,
+    ):
         while batch := list(islice(events, 1000)):
             body, position = encode(batch), position + len(batch)
             notes.write(b"%d\n" % position)
@@ -63,7 +66,10 @@ def measure():
         subprocess.Popen([sys.executable, "-c", SERVICE], stdout=subprocess.PIPE) as service,
     ):
         try:
-            url, path = f"http://127.0.0.1:{int(service.stdout.readline())}/in", scratch / "events.jsonl"
+            url, path = (
+                f"http://127.0.0.1:{int(service.stdout.readline())}/in",
+                scratch / "events.jsonl",
+            )
             write_events(path, EVENTS)
 
             def checked(work):
@@ -77,8 +83,16 @@ def measure():
                 lambda: run_adapter(scratch / "Site", path, "Web Service", {"url": url}),
                 lambda: timed(bare, url, path),
             ]
-            target, whole, theirs = best_of(2, *(functools.partial(checked, work) for work in works))
+            target, whole, theirs = best_of(
+                2, *(functools.partial(checked, work) for work in works)
+            )
         finally:
             service.kill()
-    yield f"Web Service, {EVENTS:,} records in requests of 1,000: the target", target, theirs, "a bare loop", TARGET
+    yield (
+        f"Web Service, {EVENTS:,} records in requests of 1,000: the target",
+        target,
+        theirs,
+        "a bare loop",
+        TARGET,
+    )
     yield "the same: the adapter, from its start", whole, theirs, "a bare loop", ""

@@ -45,15 +45,21 @@ def measure():
     with scratch_user() as root:
         folders = estate.make(root, 50)
         rows = [
-            window_start.compare("Warm start: 50 environments, 200 packages, 5,000 targets", "within 4x, under 150 MB")
+            window_start.compare(
+                "Warm start: 50 environments, 200 packages, 5,000 targets",
+                "within 4x, under 150 MB",
+            )
         ]
         table = folders[7] / "packages" / "Target 700.Site 7.properties"
-        table.write_text("".join(f"field.{n}=FIELD {n}\nmask.{n}=true\nkeep.{n}={n}\n" for n in range(10_000)))
+        table.write_text(
+            "".join(f"field.{n}=FIELD {n}\nmask.{n}=true\nkeep.{n}={n}\n" for n in range(10_000))
+        )
         (folders[3] / "logs").mkdir()
         with open(folders[3] / "logs" / "sqlrep.log", "wb") as log:
             for _ in range(1024):
                 log.write(
-                    b"2026-06-17 12:03:18.000 INFO    [Target 300] Delivered one more transaction ....\n" * 13_000
+                    b"2026-06-17 12:03:18.000 INFO    [Target 300] Delivered one more transaction ....\n"
+                    * 13_000
                 )
         return rows + _in_the_window(folders, table)
 
@@ -70,7 +76,9 @@ def _in_the_window(folders, table):
     window, stalls, found = open_window(), Stalls(), {}
     gc.freeze()
     wait(100)
-    found["Finding the problems of 5,000 targets"] = stalls.during(until=lambda: len(window.workspace.problems) == 50)
+    found["Finding the problems of 5,000 targets"] = stalls.during(
+        until=lambda: len(window.workspace.problems) == 50
+    )
     box, select = window.sidebar.filter, window.workspace.select
 
     def keys(widget, text):
@@ -86,7 +94,10 @@ def _in_the_window(folders, table):
     found["Type"] = stalls.during(*keys(lambda: window.tabs.editor.form.input("host"), "changed"))
     found["Save"] = stalls.during(window.menus.actions["editing.save"].trigger, pause=800)
     assert "changed" in (folders[41] / "context.xml").read_text()
-    rows = [(f"5,000 targets, longest stall: {work}", took, 0.05, "limit", "within it") for work, took in found.items()]
+    rows = [
+        (f"5,000 targets, longest stall: {work}", took, 0.05, "limit", "within it")
+        for work, took in found.items()
+    ]
 
     def grid():
         return window.tabs.editor.form.input("@properties")
@@ -96,7 +107,9 @@ def _in_the_window(folders, table):
 
     found = {"open": stalls.during(lambda: window.tabs.edit(folders[7], "Target 700"))}
     window.tabs.editor.form.focus_field("@properties", (0, "field"))
-    found["scroll"] = stalls.during(*(lambda n=n: grid().verticalScrollBar().setValue(n) for n in (50, 5000, 9990, 0)))
+    found["scroll"] = stalls.during(
+        *(lambda n=n: grid().verticalScrollBar().setValue(n) for n in (50, 5000, 9990, 0))
+    )
     application.clipboard().setText("".join(f"PASTED {n}\tFALSE\t{n + 1}\n" for n in range(10_000)))
     found["paste"] = stalls.during(paste, pause=800)
     found["save"] = stalls.during(window.menus.actions["editing.save"].trigger, pause=1500)

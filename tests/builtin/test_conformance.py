@@ -12,7 +12,9 @@ from admin_gui.sdk.testing import TargetConformance
 
 
 def example(module, class_name):
-    return runpy.run_path(str(files("admin_gui.environments") / "demo" / "packages" / f"{module}.py"))[class_name]
+    return runpy.run_path(
+        str(files("admin_gui.environments") / "demo" / "packages" / f"{module}.py")
+    )[class_name]
 
 
 def records_in(path):
@@ -29,7 +31,9 @@ class TestConsoleDump(TargetConformance):
         self.capsys = capsys
 
     def read_back(self, harness):
-        printed = re.findall(r"^(?:populate|insert|update): .*\n1 ISN .*: (\d+)", self.capsys.readouterr().out, re.M)
+        printed = re.findall(
+            r"^(?:populate|insert|update): .*\n1 ISN .*: (\d+)", self.capsys.readouterr().out, re.M
+        )
         return [{"ISN": isn} for isn in printed]
 
 

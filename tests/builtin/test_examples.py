@@ -21,7 +21,9 @@ from admin_gui.sdk.metadata import typed_values
 from admin_gui.sdk.properties import read_rows
 
 DEMO = files("admin_gui.environments") / "demo"
-RECORD = AdabasObject(ISN=1, NAME="OKAFOR", ADDRESS_LINE=["1 MILL LANE"], INCOME=[AdabasObject(SALARY=41000)])
+RECORD = AdabasObject(
+    ISN=1, NAME="OKAFOR", ADDRESS_LINE=["1 MILL LANE"], INCOME=[AdabasObject(SALARY=41000)]
+)
 
 
 @pytest.fixture
@@ -45,7 +47,10 @@ def test_each_demo_target_has_an_icon_is_active_and_changes_nothing_when_checked
     folder = shutil.copytree(DEMO, tmp_path / "Demo")
     before = sorted(folder.rglob("*"))
     context = ElementTree.parse(folder / "context.xml")
-    packages = [BUILTIN, *(catalog.package_at(folder / each.get("path")) for each in context.iter("Package"))]
+    packages = [
+        BUILTIN,
+        *(catalog.package_at(folder / each.get("path")) for each in context.iter("Package")),
+    ]
     types = {each.class_name: each for scan in catalog.scan(packages, 30) for each in scan.types}
     launches = []
     for target in context.iter("Target"):
@@ -58,7 +63,9 @@ def test_each_demo_target_has_an_icon_is_active_and_changes_nothing_when_checked
         }
         table = folder / "packages" / f"{name}.Demo.properties"
         rows = read_rows(table, None)
-        launches.append(Launch(found.package, "target", found.class_name, name, folder, stored, table, rows, 30))
+        launches.append(
+            Launch(found.package, "target", found.class_name, name, folder, stored, table, rows, 30)
+        )
     assert {(each.state, each.reason) for each in check(launches)} == {("Active", "")}
     assert sorted(folder.rglob("*")) == before
 
@@ -74,7 +81,11 @@ def test_change_counter_logs_its_totals(example, caplog):
 
 def test_audit_trail_writes_the_chosen_fields_and_signs_them(example, tmp_path):
     fields = [{"field": "NAME", "title": "Surname"}]
-    deliver(example("audit_trail", "AuditTrail", folder="out", fields=fields, sign="true", signingKey="k"))
+    deliver(
+        example(
+            "audit_trail", "AuditTrail", folder="out", fields=fields, sign="true", signingKey="k"
+        )
+    )
     entry = json.loads((tmp_path / "out/audit.jsonl").read_text())
     signature = entry.pop("signature")
     assert entry["data"] == {"Surname": "OKAFOR"}
@@ -83,7 +94,13 @@ def test_audit_trail_writes_the_chosen_fields_and_signs_them(example, tmp_path):
 
 def test_audit_trail_leaves_out_ignored_files_and_the_initial_state(example, write, tmp_path):
     write("ignored.txt", "VEHICLES\n")
-    stored = {"folder": "out", "prefix": "log", "format": "csv", "ignoreList": "ignored.txt", "initialState": "false"}
+    stored = {
+        "folder": "out",
+        "prefix": "log",
+        "format": "csv",
+        "ignoreList": "ignored.txt",
+        "initialState": "false",
+    }
     target = example("audit_trail", "AuditTrail", **stored)
     deliver(target, "populate")
     deliver(target, file_name="VEHICLES")

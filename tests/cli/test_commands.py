@@ -18,7 +18,9 @@ def test_init_makes_an_empty_environment_that_is_found_by_name_folder_or_file(ad
     folder = tmp_path / "Live"
     admin("init", folder)
     for way in ("live", folder, folder / "context.xml"):
-        assert printed(admin("show", way, "--json")).items() >= {"sources": [], "targets": []}.items()
+        assert (
+            printed(admin("show", way, "--json")).items() >= {"sources": [], "targets": []}.items()
+        )
     assert printed(admin("list", "--json")) == [{"name": "Live", "folder": str(folder)}]
     assert "already" in admin("init", folder, status=1).stderr
 
@@ -26,7 +28,9 @@ def test_init_makes_an_empty_environment_that_is_found_by_name_folder_or_file(ad
 def test_the_demo_checks_as_active_under_any_name(admin, tmp_path):
     admin("init", tmp_path / "Trial", "--demo")
     assert {each["state"] for each in printed(admin("check", "Trial", "--json"))} == {"Active"}
-    assert any(target["properties"] for target in printed(admin("show", "Trial", "--json"))["targets"])
+    assert any(
+        target["properties"] for target in printed(admin("show", "Trial", "--json"))["targets"]
+    )
 
 
 def test_a_package_with_an_awkward_path_registers_runs_and_deregisters(admin, tmp_path, write):
@@ -50,8 +54,14 @@ def test_a_package_with_no_types_says_why_and_is_not_registered(site, admin, wri
 def test_types_lists_parameters_and_what_is_wrong_with_a_package(site, admin):
     site.type_in("<Package", '<Package path="gone.py"/><Package')
     rows = {row["name"]: row for row in printed(admin("types", site.folder, "--json"))}
-    assert all(row.keys() >= {"kind", "name", "package", "version", "parameters", "error"} for row in rows.values())
-    assert rows["Probe"].items() >= {"kind": "target", "package": "packages/probe.py", "version": "1.2"}.items()
+    assert all(
+        row.keys() >= {"kind", "name", "package", "version", "parameters", "error"}
+        for row in rows.values()
+    )
+    assert (
+        rows["Probe"].items()
+        >= {"kind": "target", "package": "packages/probe.py", "version": "1.2"}.items()
+    )
     assert "password" in [parameter["key"] for parameter in rows["Probe"]["parameters"]]
     assert (rows["Feed"]["kind"], rows["Console Dump"]["error"]) == ("source", None)
     assert "is missing" in rows["gone.py"]["error"]
@@ -60,11 +70,34 @@ def test_types_lists_parameters_and_what_is_wrong_with_a_package(site, admin):
 
 def test_add_and_set_store_what_show_prints(site, admin):
     admin("add", "Test", "source", "Employees", "feed", "queue=q=1")
-    admin("add", "Test", "target", "New", "Probe", "COUNT= 5", "--source", "employees", "--description", "<b>R&D</b>")
+    admin(
+        "add",
+        "Test",
+        "target",
+        "New",
+        "Probe",
+        "COUNT= 5",
+        "--source",
+        "employees",
+        "--description",
+        "<b>R&D</b>",
+    )
     rows = '[{"field": 0.10, "mask": true}]'
-    admin("set", "Test", "new", "flag=No", "text=", 'logins=[{"user": "ann"}]', "--properties", rows, "--disable")
+    admin(
+        "set",
+        "Test",
+        "new",
+        "flag=No",
+        "text=",
+        'logins=[{"user": "ann"}]',
+        "--properties",
+        rows,
+        "--disable",
+    )
     shown = printed(admin("show", "Test", "--json"))
-    assert [(each["name"], each["parameters"]) for each in shown["sources"]] == [("Employees", {"queue": "q=1"})]
+    assert [(each["name"], each["parameters"]) for each in shown["sources"]] == [
+        ("Employees", {"queue": "q=1"})
+    ]
     assert shown["targets"][1] == {
         "name": "New",
         "type": "Probe",
@@ -77,11 +110,16 @@ def test_add_and_set_store_what_show_prints(site, admin):
     }
     assert "Target New: Probe (disabled)" in admin("show", "Test").stdout
     admin("set", "Test", "New", "--enable", "--reset", "count")
-    assert (site.setup.is_enabled(site.entry("New")), site.values("New")["count"]) == (True, 10)
+    assert (site.setup.view.is_enabled(site.entry("New")), site.values("New")["count"]) == (
+        True,
+        10,
+    )
 
 
 @pytest.mark.parametrize("key", ["password", "text"])
-@pytest.mark.parametrize(("piped", "value"), [(" a b \n", " a b "), ("\ufeffKöln\r\n", "Köln"), ("a\nb", "a\nb")])
+@pytest.mark.parametrize(
+    ("piped", "value"), [(" a b \n", " a b "), ("\ufeffKöln\r\n", "Köln"), ("a\nb", "a\nb")]
+)
 def test_a_dash_reads_the_value_from_standard_input(site, admin, key, piped, value):
     admin("set", "Test", "Audit", f"{key}=-", input=piped.encode())
     assert site.values()[key] == value
@@ -97,7 +135,10 @@ def test_rename_duplicate_remove_and_configure_reach_the_file(site, admin):
     admin("rename", "Test", "Copy", "Ledger")
     admin("remove", "Test", "audit")
     admin("configure", "Test", "timeLimit=5")
-    assert ([entry.name for entry in site.setup.environment.entries()], site.setup.time_limit) == (["Ledger"], 5)
+    assert (
+        [entry.name for entry in site.setup.environment.entries()],
+        site.setup.view.time_limit,
+    ) == (["Ledger"], 5)
 
 
 def test_an_environment_whose_folder_is_gone_is_forgotten_by_name(site, admin, tmp_path):
@@ -126,7 +167,11 @@ def test_an_environment_whose_folder_is_gone_is_forgotten_by_name(site, admin, t
         (1, ["deregister", "Test", "nowhere.py"], "Registered: packages/probe.py"),
         (1, ["add", "Test", "target", "A", "Nothing"], "Probe"),
         (1, ["add", "Test", "source", "AUDIT", "Feed", "queue=q"], "already"),
-        (1, ["add", "Test", "target", "A", "Probe", "count=ten"], "Count (count): Must be a number"),
+        (
+            1,
+            ["add", "Test", "target", "A", "Probe", "count=ten"],
+            "Count (count): Must be a number",
+        ),
         (1, ["set", "Test", "Audit", "text=fine", "count=1,5"], "Count (count)"),
         (1, ["set", "Test", "Audit", "mode=a\nb\nc"], "fast, safe"),
         (1, ["set", "Test", "Audit", "colour=red"], 'no parameter "colour"'),
@@ -137,7 +182,9 @@ def test_an_environment_whose_folder_is_gone_is_forgotten_by_name(site, admin, t
         (1, ["set", "Test", "Audit", "--properties", '[{"mask": "maybe"}]'], "Row 1, Mask"),
     ],
 )
-def test_an_error_is_brief_has_its_status_and_changes_nothing(site, admin, status, arguments, message):
+def test_an_error_is_brief_has_its_status_and_changes_nothing(
+    site, admin, status, arguments, message
+):
     before = site.files()
     result = admin(*arguments, status=status)
     assert message in result.stderr
@@ -154,18 +201,30 @@ def test_check_reports_each_target_and_no_secret(site, admin):
     rows = printed(result)
     assert [(row["name"], row["type"], row["version"], row["state"]) for row in rows] == [
         (name, "Probe", "1.2", state)
-        for name, state in [("Audit", "Active"), ("Down", "Not active"), ("Unset", "Failed"), ("Off", "Disabled")]
+        for name, state in [
+            ("Audit", "Active"),
+            ("Down", "Not active"),
+            ("Unset", "Failed"),
+            ("Off", "Disabled"),
+        ]
     ]
     assert "db://ann:********@db" in rows[1]["reason"]
     assert "NOT_THERE" in rows[2]["reason"]
     assert result.stderr == "Error: Not active: Down, Unset.\n"
     assert "hunter" not in result.output
-    assert (site.files_with("hunter"), "logs/sqlrep.log" in site.files_with("'password': '****")) == ([], True)
+    assert (
+        site.files_with("hunter"),
+        "logs/sqlrep.log" in site.files_with("'password': '****"),
+    ) == ([], True)
     assert [row["state"] for row in printed(admin("check", "Test", "off", "--json"))] == ["Active"]
 
 
-@pytest.mark.parametrize(("typed", "word"), [('enabled="ture"', "Enabled"), ('source="Nobody"', "Source")])
-def test_check_fails_a_target_that_a_slip_of_the_hand_would_leave_without_events(site, admin, typed, word):
+@pytest.mark.parametrize(
+    ("typed", "word"), [('enabled="ture"', "Enabled"), ('source="Nobody"', "Source")]
+)
+def test_check_fails_a_target_that_a_slip_of_the_hand_would_leave_without_events(
+    site, admin, typed, word
+):
     site.write_body(f'<Target name="Audit" type="Probe" {typed}/>')
     assert word in printed(admin("check", "Test", "--json", status=1))[0]["reason"]
 

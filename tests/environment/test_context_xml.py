@@ -43,7 +43,9 @@ BY_HAND = """<?xml version="1.0" encoding="{encoding}"?>
 )
 def test_a_save_changes_only_the_edited_value_in_any_encoding(site, declared, codec, bom, line_end):
     def encoded(text):
-        return bom + text.format(encoding=declared).replace("\n", line_end).encode(codec, "xmlcharrefreplace")
+        return bom + text.format(encoding=declared).replace("\n", line_end).encode(
+            codec, "xmlcharrefreplace"
+        )
 
     site.context.write_bytes(encoded(BY_HAND))
     assert site.values().items() >= {"count": 10, "flag": True, "text": "Größe"}.items()
@@ -65,7 +67,9 @@ def test_no_change_is_no_write(site):
 
 
 def test_a_key_typed_in_another_letter_case_is_read_and_edited_in_place(site):
-    site.write_body('<Target name="Audit" type="Probe"><Parameter name="COUNT">\n 7\n</Parameter></Target>')
+    site.write_body(
+        '<Target name="Audit" type="Probe"><Parameter name="COUNT">\n 7\n</Parameter></Target>'
+    )
     assert site.values()["count"] == 7
     site.save({"count": "8"})
     assert '<Parameter name="COUNT" value="8"/></Target>' in site.context.read_text()
@@ -73,13 +77,17 @@ def test_a_key_typed_in_another_letter_case_is_read_and_edited_in_place(site):
 
 def test_editing_a_table_leaves_the_other_cells_as_they_were_typed(site):
     rows = '<Row><Cell name="user">ann</Cell></Row><Row><Cell name="user">bob</Cell></Row>'
-    site.write_body(f'<Target name="Audit" type="Probe"><Parameter name="logins">{rows}</Parameter></Target>')
+    site.write_body(
+        f'<Target name="Audit" type="Probe"><Parameter name="logins">{rows}</Parameter></Target>'
+    )
     site.save({"logins": [{"user": "ann"}, {"user": "eve"}]})
     assert rows.replace(">bob</Cell>", ' value="eve"/>') in site.context.read_text()
 
 
 def test_the_comment_of_a_removed_line_does_not_join_the_line_above(site):
-    site.write_body('<Target name="A" type="Probe"/>\n  <Target name="B" type="Probe"/> <!-- about B -->')
+    site.write_body(
+        '<Target name="A" type="Probe"/>\n  <Target name="B" type="Probe"/> <!-- about B -->'
+    )
     entries.remove(site.setup, "B")
     assert '<Target name="A" type="Probe"/>\n  <!-- about B -->\n' in site.context.read_text()
 
@@ -96,7 +104,10 @@ OURS = '<Context formatVersion="1" name="Test">\n{}</Context>'
         (OURS.format("<Target/>"), "line 2: <Target> needs name"),
         (OURS.format("<target name='A'/>"), 'write "Target"'),
         (OURS.format("<Target name='A' Enabled='false'/>"), 'write "enabled"'),
-        (OURS.format("<Target name='A'><Parameter name='x'/><Parameter name='x'/></Target>"), '"x" appears twice'),
+        (
+            OURS.format("<Target name='A'><Parameter name='x'/><Parameter name='x'/></Target>"),
+            '"x" appears twice',
+        ),
         ('<Context formatVersion="2" name="Test"/>', "newer version"),
         ('<Context formatVersion="0" name="Test"/>', "is unknown"),
         ("<project/>", "Not an environment of ours"),
@@ -118,9 +129,17 @@ def test_a_tomcat_file_is_refused_and_its_folder_untouched(samples, tmp_path, ad
         folder = tmp_path / original.stem
         folder.mkdir()
         shutil.copy(original, folder / "context.xml")
-        for command, *rest in (["show"], ["init"], ["check"], ["add", "target", "A", "Console Dump"], ["remove", "A"]):
+        for command, *rest in (
+            ["show"],
+            ["init"],
+            ["check"],
+            ["add", "target", "A", "Console Dump"],
+            ["remove", "A"],
+        ):
             assert "Not an environment of ours" in admin(command, folder, *rest, status=1).stderr
-        assert {path.name: path.read_bytes() for path in folder.iterdir()} == {"context.xml": original.read_bytes()}
+        assert {path.name: path.read_bytes() for path in folder.iterdir()} == {
+            "context.xml": original.read_bytes()
+        }
 
 
 def test_an_external_entity_is_not_fetched(site, write):
@@ -133,19 +152,30 @@ def test_an_external_entity_is_not_fetched(site, write):
 
 def test_nested_entities_are_not_expanded(site):
     nested = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
-    site.context.write_text(f'<!DOCTYPE Context [<!ENTITY e0 "ha">{nested}]><Context formatVersion="1" name="&e9;"/>')
+    site.context.write_text(
+        f'<!DOCTYPE Context [<!ENTITY e0 "ha">{nested}]><Context formatVersion="1" name="&e9;"/>'
+    )
     with pytest.raises(AdminError, match="entit"):
         Environment.load(site.folder)
 
 
 @pytest.fixture(scope="module")
 def schema():
-    return etree.XMLSchema(etree.fromstring((resources.files("admin_gui.resources") / "context.xsd").read_bytes()))
+    return etree.XMLSchema(
+        etree.fromstring((resources.files("admin_gui.resources") / "context.xsd").read_bytes())
+    )
 
 
 def test_what_we_write_is_valid_against_the_schema(site, schema, tmp_path):
     site.add("Employees", {"queue": "q"}, "Feed", "source")
-    site.save({"@source": "Employees", "@description": "a\nb", "password": "p", "logins": [{"user": "a"}, {}]})
+    site.save(
+        {
+            "@source": "Employees",
+            "@description": "a\nb",
+            "password": "p",
+            "logins": [{"user": "a"}, {}],
+        }
+    )
     site.save({"@timeLimit": "30", "@colour": "red"}, "")
     entries.duplicate(site.setup, "Audit", "Copy")
     others = lifecycle.create(tmp_path / "Demo", demo=True), lifecycle.create(tmp_path / "Empty")
@@ -154,7 +184,8 @@ def test_what_we_write_is_valid_against_the_schema(site, schema, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "body", ["<Target/>", "<Target name='A' enabled='maybe'/>", "<Target name='A'/><Source name='A'/>"]
+    "body",
+    ["<Target/>", "<Target name='A' enabled='maybe'/>", "<Target name='A'/><Source name='A'/>"],
 )
 def test_the_schema_refuses_a_faulty_entry(schema, body):
     assert not schema.validate(etree.fromstring(OURS.format(body)))

@@ -72,7 +72,9 @@ os.replace = replace
 def test_a_process_killed_in_mid_save_leaves_the_old_settings_whole_and_no_lock(site, killed_at):
     site.save({"password": "hunter2", "@properties": [{"field": "NAME", "salt": "pepper"}]})
     old = site.context.read_bytes(), site.values(), site.rows()
-    status, _ = ending(start_admin("rename", site.folder, "Audit", "New", before=KILL.format(name=killed_at)))
+    status, _ = ending(
+        start_admin("rename", site.folder, "Audit", "New", before=KILL.format(name=killed_at))
+    )
     assert status == -signal.SIGKILL
     assert (site.context.read_bytes(), site.values(), site.rows()) == old
     entries.rename(site.setup, "Audit", "New")
@@ -81,19 +83,31 @@ def test_a_process_killed_in_mid_save_leaves_the_old_settings_whole_and_no_lock(
 
 def test_commands_that_run_at_once_keep_each_others_changes(site):
     site.add("Other")
-    edits = [("Audit", "text", "a"), ("Audit", "password", "b"), ("Audit", "token", "c"), ("Other", "password", "d")]
-    processes = [start_admin("set", site.folder, name, f"{key}={text}") for name, key, text in edits]
+    edits = [
+        ("Audit", "text", "a"),
+        ("Audit", "password", "b"),
+        ("Audit", "token", "c"),
+        ("Other", "password", "d"),
+    ]
+    processes = [
+        start_admin("set", site.folder, name, f"{key}={text}") for name, key, text in edits
+    ]
     assert [ending(process) for process in processes] == [(0, "")] * len(edits)
     assert [(name, key, site.values(name)[key]) for name, key, _ in edits] == edits
 
 
 def test_a_lock_that_is_never_released_gives_a_message(site, monkeypatch):
     monkeypatch.setattr(files, "LOCK_SECONDS", 0)
-    with files.locked(site.folder / ".lock"), pytest.raises(AdminError, match="Another program has held"):
+    with (
+        files.locked(site.folder / ".lock"),
+        pytest.raises(AdminError, match="Another program has held"),
+    ):
         site.save({"text": "mine"})
 
 
-def test_a_package_in_a_read_only_folder_registers_and_its_table_says_why_it_cannot_be_saved(site, probe, tmp_path):
+def test_a_package_in_a_read_only_folder_registers_and_its_table_says_why_it_cannot_be_saved(
+    site, probe, tmp_path
+):
     package = probe(tmp_path / "vendor" / "probe.py")
     package.parent.chmod(0o555)
     assert ending(start_admin("register", site.folder, package, bound_by_modes=True)) == (0, "")
@@ -101,17 +115,24 @@ def test_a_package_in_a_read_only_folder_registers_and_its_table_says_why_it_can
     before = site.files()
     edits = ["text=new", "--properties", '[{"field": "NAME"}]']
     status, errors = ending(start_admin("set", site.folder, "Vendor", *edits, bound_by_modes=True))
-    assert (status, errors) == (1, f"Error: Cannot write {site.table('Vendor')}: Permission denied.\n")
+    assert (status, errors) == (
+        1,
+        f"Error: Cannot write {site.table('Vendor')}: Permission denied.\n",
+    )
     assert site.files() == before
 
 
 def test_a_read_only_context_is_not_replaced(site):
     site.context.chmod(0o444)
-    status, errors = ending(start_admin("set", site.folder, "Audit", "text=new", bound_by_modes=True))
+    status, errors = ending(
+        start_admin("set", site.folder, "Audit", "text=new", bound_by_modes=True)
+    )
     assert (status, errors) == (1, f"Error: Cannot write {site.context}: The file is read-only.\n")
     assert site.values()["text"] == "plain"
 
 
-@pytest.mark.parametrize(("name", "part"), [("../a", "%2E.%2Fa"), ("NUL", "%4EUL"), ("a%2F", "a%252F"), ("Köln",) * 2])
+@pytest.mark.parametrize(
+    ("name", "part"), [("../a", "%2E.%2Fa"), ("NUL", "%4EUL"), ("a%2F", "a%252F"), ("Köln",) * 2]
+)
 def test_a_name_makes_one_file_name_on_any_system(name, part):
     assert files.file_name(name) == part

@@ -79,8 +79,13 @@ def test_java_reads_the_same_text(tmp_path, write):
     command = [java, "-XX:TieredStopAtLevel=1", write("ReadAll.java", READ_ALL), *paths]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
     for line, rows in zip(lines, tables, strict=True):
-        read = dict([bytes.fromhex(part).decode("utf-16-be") for part in pair.split("=")] for pair in line.split())
-        assert read == {f"{key}.{number}": text for number, row in enumerate(rows) for key, text in row.items()}
+        read = dict(
+            [bytes.fromhex(part).decode("utf-16-be") for part in pair.split("=")]
+            for pair in line.split()
+        )
+        assert read == {
+            f"{key}.{number}": text for number, row in enumerate(rows) for key, text in row.items()
+        }
 
 
 def test_saving_a_table_into_a_real_file_keeps_every_line(site, samples):
@@ -101,7 +106,9 @@ def test_untouched_lines_keep_their_bytes(tmp_path, encoding, line_end):
     def encoded(text):
         return text.replace("\n", line_end).encode(encoding)
 
-    text = "# Größe\nfield.0=overruled\nfield.0 : Kö\\\n   ln\nother=1\nfield.1=old\n! end\nlast=\\\n"
+    text = (
+        "# Größe\nfield.0=overruled\nfield.0 : Kö\\\n   ln\nother=1\nfield.1=old\n! end\nlast=\\\n"
+    )
     path = tmp_path / "t.properties"
     path.write_bytes(encoded(text))
     assert read_rows(path, ["field"]) == [{"field": "Köln"}, {"field": "old"}]
@@ -133,5 +140,8 @@ def test_a_file_that_java_cannot_read_says_why_and_is_not_overwritten(site, data
 
 def test_the_file_lies_beside_the_package_with_a_line_for_each_cell(site):
     site.save({"@properties": [{"field": "NAME"}]})
-    assert site.package.with_name("Audit.Test.properties").read_text() == "field.0=NAME\nmask.0=false\nsalt.0=\n"
+    assert (
+        site.package.with_name("Audit.Test.properties").read_text()
+        == "field.0=NAME\nmask.0=false\nsalt.0=\n"
+    )
     assert site.files_with("NAME", history=False) == ["packages/Audit.Test.properties"]

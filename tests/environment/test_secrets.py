@@ -11,7 +11,9 @@ def test_the_key_is_private_and_outside_the_environment(site, user_folders):
     site.save({"password": "hunter2"})
     assert places.key_file().is_relative_to(user_folders / "data")
     assert places.key_file().stat().st_mode & 0o777 == 0o600
-    assert site.files_with("hunter2") == site.files_with(places.key_file().read_text().strip()) == []
+    assert (
+        site.files_with("hunter2") == site.files_with(places.key_file().read_text().strip()) == []
+    )
     assert site.entry().settings["password"] == "${secret:Audit.password}"
 
 
@@ -47,11 +49,17 @@ def test_a_garbled_token_names_its_secret_and_can_be_entered_again(site):
 def test_references_are_expanded_once_and_any_other_dollar_is_text(site, monkeypatch):
     monkeypatch.setenv("OUTER", "${env:INNER}")
     monkeypatch.setenv("INNER", "17")
-    site.save({"password": Verbatim("${env:INNER}"), "token": "a${env:INNER}", "count": "${env:INNER}"})
+    site.save(
+        {"password": Verbatim("${env:INNER}"), "token": "a${env:INNER}", "count": "${env:INNER}"}
+    )
     site.save({"text": "$5 $$ ${HOME} ${env:OUTER} ${secret:Audit.password} ${env:"})
     values = site.values()
     assert values["text"] == "$5 $$ ${HOME} ${env:INNER} ${env:INNER} ${env:"
-    assert (values["password"], values["token"], values["count"]) == ("${env:INNER}", "a${env:INNER}", 17)
+    assert (values["password"], values["token"], values["count"]) == (
+        "${env:INNER}",
+        "a${env:INNER}",
+        17,
+    )
 
 
 @pytest.mark.parametrize("kind", ["env", "secret"])

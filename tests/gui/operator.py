@@ -42,7 +42,9 @@ class Operator:
         self.window = open_window(folder)
         self.window.activateWindow()
         self.until(lambda: self.window.session.is_open)
-        self.until(lambda: not any(each.unscanned for each in self.window.workspace.pictures.values()))
+        self.until(
+            lambda: not any(each.unscanned for each in self.window.workspace.pictures.values())
+        )
         return self.window
 
     def quit(self):
@@ -75,7 +77,11 @@ class Operator:
 
     def _look_for_dialog(self):
         dialog = QApplication.activeModalWidget()
-        if dialog is None or isinstance(dialog, QProgressDialog) or any(dialog is each for each in self._handled):
+        if (
+            dialog is None
+            or isinstance(dialog, QProgressDialog)
+            or any(dialog is each for each in self._handled)
+        ):
             return
         self._handled.append(dialog)
         # From a timer of its own, since this one does not fire again while its slot is still running.
@@ -85,7 +91,9 @@ class Operator:
         try:
             if isinstance(dialog, QMessageBox):
                 self.messages.append(dialog.text())
-            assert self._answers, f"unexpected dialog {dialog.windowTitle()!r}: {self.messages[-1:]}"
+            assert self._answers, (
+                f"unexpected dialog {dialog.windowTitle()!r}: {self.messages[-1:]}"
+            )
             answer = self._answers.pop(0)
             self.press(answer, dialog) if isinstance(answer, str) else answer(dialog)
         except BaseException as failure:
@@ -93,7 +101,11 @@ class Operator:
             dialog.reject()
 
     def action(self, text):
-        found = [each for each in self.window.findChildren(QAction) if plain(each.text()) == text and not each.menu()]
+        found = [
+            each
+            for each in self.window.findChildren(QAction)
+            if plain(each.text()) == text and not each.menu()
+        ]
         return next(each for each in found if each.parent() is self.window)
 
     def choose(self, text, *answers):
@@ -109,7 +121,11 @@ class Operator:
     def press(self, text, within=None, *answers):
         self.expect(*answers)
         buttons = (within or self.window).findChildren(QAbstractButton)
-        found = [each for each in buttons if plain(each.text()) == text and each.isVisible() and each.isEnabled()]
+        found = [
+            each
+            for each in buttons
+            if plain(each.text()) == text and each.isVisible() and each.isEnabled()
+        ]
         assert found, f"no button {text!r} among {[each.text() for each in buttons]}"
         found[0].click()
         self._raise()
@@ -171,7 +187,9 @@ class Operator:
         return self.window.tabs.currentWidget()
 
     def badge(self, text):
-        return badge(self.window.bench, next(item for item in self.items() if item.text(0) == text).row.node)
+        return badge(
+            self.window.bench, next(item for item in self.items() if item.text(0) == text).row.node
+        )
 
     def tabs(self):
         return [self.window.tabs.tabText(index) for index in range(self.window.tabs.count())]

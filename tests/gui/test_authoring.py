@@ -40,7 +40,9 @@ def test_a_new_package_is_written_and_registered(operator, opened, tmp_path):
     operator.until(lambda: "Search Index" in operator.rows())
 
 
-def test_a_bad_name_keeps_the_dialog_open_and_registering_can_be_declined(operator, opened, tmp_path):
+def test_a_bad_name_keeps_the_dialog_open_and_registering_can_be_declined(
+    operator, opened, tmp_path
+):
     def answer(dialog):
         operator.type("Name", "3rd", dialog)
         operator.press("Create", dialog)
@@ -89,9 +91,13 @@ def test_a_try_that_hangs_is_ended_by(operator, books, button):
 
     def answer(dialog):
         operator.press("Send Events", dialog)
-        operator.until(lambda: ["insert", "EMPLOYEES ISN 999000004", "Running…"] in dialog.listing.texts())
+        operator.until(
+            lambda: ["insert", "EMPLOYEES ISN 999000004", "Running…"] in dialog.listing.texts()
+        )
         (child,) = (
-            each for each in psutil.Process().children() if "admin_gui.adapter.workers.try_worker" in each.cmdline()
+            each
+            for each in psutil.Process().children()
+            if "admin_gui.adapter.workers.try_worker" in each.cmdline()
         )
         children.append(child)
         operator.press(button, dialog)
@@ -109,7 +115,11 @@ def test_preview_shows_what_the_unsaved_values_give(operator, books):
     operator.type("Mood", "new")
 
     def answer(dialog):
-        assert operator.field("Preview of Book", dialog).toPlainText().startswith("new True ********\ncreate EMPLOYEES")
+        assert (
+            operator.field("Preview of Book", dialog)
+            .toPlainText()
+            .startswith("new True ********\ncreate EMPLOYEES")
+        )
         operator.press("Close", dialog)
 
     operator.choose("Preview", answer)

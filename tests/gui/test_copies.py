@@ -35,11 +35,15 @@ def test_clone_lists_the_files_first(operator, site):
 def test_a_copied_folder_is_disabled_until_enable_all(operator, site, tmp_path):
     copy = Site(shutil.copytree(site.folder, tmp_path / "Copy"))
     operator.start(site.folder)
-    operator.choose("Add Existing Environment", operator.picking(copy.folder), operator.filling("Rename", Name="Copy"))
-    assert not copy.setup.is_enabled(copy.entry())
+    operator.choose(
+        "Add Existing Environment",
+        operator.picking(copy.folder),
+        operator.filling("Rename", Name="Copy"),
+    )
+    assert not copy.setup.view.is_enabled(copy.entry())
     operator.until(operator.action("Enable All").isEnabled)
     operator.choose("Enable All", "Enable All")
-    assert copy.setup.is_enabled(copy.entry())
+    assert copy.setup.view.is_enabled(copy.entry())
 
 
 def test_a_save_asks_again_if_someone_else_has_saved_while_it_asked(operator, site):
@@ -82,7 +86,8 @@ def test_try_in_a_protected_environment_writes_only_after_a_yes(operator, tmp_pa
 
 def test_a_check_box_whose_value_was_not_promoted_can_be_set(operator, site):
     site.type_in(
-        "</Context>", '<Target name="New" type="Probe"><Parameter name="flag" value="${enter}"/></Target></Context>'
+        "</Context>",
+        '<Target name="New" type="Probe"><Parameter name="flag" value="${enter}"/></Target></Context>',
     )
     operator.start(site.folder)
     editor = operator.open("New")

@@ -11,7 +11,7 @@ def editor_after(operator, site):
     def editor_after(*renamed_keys):
         site.save(SAVED)
         release(site, *renamed_keys)
-        assert site.setup.type_of(site.entry())
+        assert site.setup.view.type_of(site.entry())
         operator.start(site.folder)
         return operator.open("Audit")
 
@@ -32,7 +32,9 @@ def test_one_button_moves_the_value_and_one_undo_takes_that_back(operator, site,
     assert "url" not in site.entry().settings
 
 
-def test_the_operator_chooses_among_several_new_columns_and_drops_the_rest(operator, site, editor_after):
+def test_the_operator_chooses_among_several_new_columns_and_drops_the_rest(
+    operator, site, editor_after
+):
     def choose_column(dialog):
         dialog.findChild(QComboBox).setCurrentText("Field (column)")
         dialog.accept()

@@ -43,10 +43,14 @@ def test_a_failed_target_shows_in_its_environments_row_and_in_problems(operator,
     problems.activated.emit(problems.rows[0])
     operator.press("Set Aside", operator.window.views.view("Monitor"), "Set Aside", "Close")
     assert "without all 50 events" in operator.messages[0]
-    operator.until(lambda: row_of(operator, "Test") == ("Running", "good") and failure not in problems.texts())
+    operator.until(
+        lambda: row_of(operator, "Test") == ("Running", "good") and failure not in problems.texts()
+    )
 
 
-def test_a_full_journal_is_red_and_the_monitor_offers_to_start_the_target_that_fills_it(operator, plant):
+def test_a_full_journal_is_red_and_the_monitor_offers_to_start_the_target_that_fills_it(
+    operator, plant
+):
     fill_the_journal(plant)
     operator.start(plant.folder)
     monitor = view(operator, "Monitor")
@@ -55,7 +59,9 @@ def test_a_full_journal_is_red_and_the_monitor_offers_to_start_the_target_that_f
     assert row_of(operator, "Out") == ("Active", "warning")
     assert "events that Held has not had" in monitor.trouble.message.text()
     operator.press("Start the Target", monitor)
-    operator.until(lambda: row_of(operator, "Test") == ("Running", "good") and plant.numbers("Held") == [0, 1])
+    operator.until(
+        lambda: row_of(operator, "Test") == ("Running", "good") and plant.numbers("Held") == [0, 1]
+    )
 
 
 def test_retry_now_offers_the_saved_settings(operator, gated):
@@ -82,7 +88,9 @@ def test_a_source_that_is_unsure_is_told_where_to_go_on(operator, gated):
     operator.until(lambda: "Going on from now." in gated.log)
 
 
-def test_an_unreadable_status_is_shown_and_a_frozen_adapter_can_be_ended(operator, plant, monkeypatch):
+def test_an_unreadable_status_is_shown_and_a_frozen_adapter_can_be_ended(
+    operator, plant, monkeypatch
+):
     plant.start()
     psutil.Process(plant.status.pid).suspend()
     path = status_path(plant.folder)
@@ -118,13 +126,20 @@ def test_an_older_adapter_is_shown_and_a_restart_replaces_it(operator, older_pla
 
 @pytest.mark.parametrize("upset", ["a wide line", "a shorter window"])
 def test_the_log_view_keeps_following(operator, site, upset):
-    log_file.append(site.folder, log_file.lines("INFO", "One", "\n".join(f"line {number}" for number in range(300))))
+    log_file.append(
+        site.folder,
+        log_file.lines("INFO", "One", "\n".join(f"line {number}" for number in range(300))),
+    )
     window = operator.start(site.folder)
     log_view = view(operator, "Log")
     bar = log_view.view.verticalScrollBar()
 
     def shows_at_end(text):
-        return log_view.lines and log_view.lines[-1].text.endswith(text) and bar.value() == bar.maximum()
+        return (
+            log_view.lines
+            and log_view.lines[-1].text.endswith(text)
+            and bar.value() == bar.maximum()
+        )
 
     operator.until(lambda: shows_at_end("line 299"))
     height = log_view.view.viewport().height()

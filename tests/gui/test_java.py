@@ -13,11 +13,21 @@ def test_a_jar_gets_its_tree_entry_icon_editor_and_check(operator, opened, tmp_p
     jar = jars.recorder_jar(tmp_path / "jars" / "recorder.jar", Bundle_Version="3.8")
     Image.new("RGB", (16, 16), "red").save(jar.with_name("Recorder.gif"))
     operator.choose("Register Package", operator.picking(jar))
-    assert operator.window.workspace.selected.package in operator.window.workspace.setup(opened).packages
-    assert operator.select("Recorder").icon(0).pixmap(16).toImage().pixelColor(8, 8).name() == "#ff0000"
+    assert (
+        operator.window.workspace.selected.package
+        in operator.window.workspace.setup(opened).packages
+    )
+    assert (
+        operator.select("Recorder").icon(0).pixmap(16).toImage().pixelColor(8, 8).name()
+        == "#ff0000"
+    )
 
     setup = LoadedEnvironment.load(opened)
-    entries.add(setup, entries.new_entry(setup, entries.find_type(setup, "target", "Recorder"), "From Java"), None)
+    entries.add(
+        setup,
+        entries.new_entry(setup, entries.find_type(setup, "target", "Recorder"), "From Java"),
+        None,
+    )
     operator.open("From Java")
     operator.type("Count", "12")
     operator.choose("Save")

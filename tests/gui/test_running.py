@@ -40,11 +40,25 @@ def live(tmp_path, write):
 
 def feed(site, name, **more):
     with site.events.open("a") as file:
-        print(json.dumps({"op": "insert", "file": "F", "data": {"ISN": 1, "NAME": name}, **more}), file=file)
+        print(
+            json.dumps({"op": "insert", "file": "F", "data": {"ISN": 1, "NAME": name}, **more}),
+            file=file,
+        )
 
 
 def monitor(operator):
-    titles = ["State", "Rate", "Lag", "Create", "Populate", "Insert", "Update", "Delete", "Command", "Remark"]
+    titles = [
+        "State",
+        "Rate",
+        "Lag",
+        "Create",
+        "Populate",
+        "Insert",
+        "Update",
+        "Delete",
+        "Command",
+        "Remark",
+    ]
     rows = operator.window.views.view("Monitor").listing.texts()
     return {row[0]: dict(zip(titles, row[1:], strict=True)) for row in rows}
 
@@ -77,7 +91,10 @@ def test_a_failure_is_shown_with_its_event_and_can_be_set_aside(operator, live):
     feed(live, "BAD")
     feed(live, "ANN")
     operator.until(
-        lambda: monitor(operator)["Two"]["Insert"] == "2" and monitor(operator)["One"]["State"] == "Retrying"
+        lambda: (
+            monitor(operator)["Two"]["Insert"] == "2"
+            and monitor(operator)["One"]["State"] == "Retrying"
+        )
     )
     assert monitor(operator)["One"]["Lag"].startswith("2 (")
     view = operator.window.views.view("Monitor")
@@ -105,7 +122,9 @@ def test_the_window_offers_to_restart_just_what_has_changed(operator, live):
     assert notice.message.text() == "In Live, One needs a restart for: Refuses."
     assert operator.badge("One").word == "Restart"
     operator.press("Restart It", notice)
-    operator.until(lambda: operator.badge("One").word == "Active" and not operator.window.activity.busy)
+    operator.until(
+        lambda: operator.badge("One").word == "Active" and not operator.window.activity.busy
+    )
     after = {name: each.pid for name, each in read_status(live.folder).workers.items()}
     assert [name for name in before if before[name] != after[name]] == ["One"]
 
@@ -139,12 +158,20 @@ def test_a_check_that_is_out_of_date_says_so(operator, live):
     assert operator.check()["One"][2] == operator.badge("One").word == "Active"
     live.save({"refuses": "OTHER"}, "One")
     operator.until(lambda: operator.badge("One").word == "")
-    assert operator.window.views.view("Startup").listing.texts()[0][4] == "Changed since this Check: Refuses."
+    assert (
+        operator.window.views.view("Startup").listing.texts()[0][4]
+        == "Changed since this Check: Refuses."
+    )
 
 
 def test_the_log_view_follows_filters_pages_and_jumps_to_a_start(operator, live):
-    log_file.append(live.folder, log_file.lines("INFO", log_file.ADAPTER, f"{log_file.STARTED} someone"))
-    log_file.append(live.folder, log_file.lines("INFO", "One", "\n".join(f"line {number}" for number in range(6000))))
+    log_file.append(
+        live.folder, log_file.lines("INFO", log_file.ADAPTER, f"{log_file.STARTED} someone")
+    )
+    log_file.append(
+        live.folder,
+        log_file.lines("INFO", "One", "\n".join(f"line {number}" for number in range(6000))),
+    )
     operator.start(live.folder)
     operator.choose("Log")
     view = operator.window.views.view("Log")
@@ -171,16 +198,22 @@ def test_the_log_view_follows_filters_pages_and_jumps_to_a_start(operator, live)
     operator.until(lambda: shown() == ["<b>trouble</b>"])
 
 
-def test_a_target_that_a_retry_brought_up_with_mended_code_needs_no_restart(operator, live, tmp_path):
+def test_a_target_that_a_retry_brought_up_with_mended_code_needs_no_restart(
+    operator, live, tmp_path
+):
     start(operator, live)
     feed(live, "BAD")
     operator.until(lambda: monitor(operator)["One"]["State"] == "Retrying")
-    (tmp_path / "picky.py").write_text((tmp_path / "picky.py").read_text().replace("raise ValueError", "print"))
+    (tmp_path / "picky.py").write_text(
+        (tmp_path / "picky.py").read_text().replace("raise ValueError", "print")
+    )
     operator.until(lambda: monitor(operator)["One"]["Insert"] == "1")
     operator.until(lambda: operator.window.activity.pulses[live.folder].to_restart == ["Two"])
 
 
-def test_a_protected_environment_offers_to_accept_changed_code_before_any_restart(operator, live, tmp_path):
+def test_a_protected_environment_offers_to_accept_changed_code_before_any_restart(
+    operator, live, tmp_path
+):
     live.save({"@protected": "true"}, "")
     start(operator, live)
     (tmp_path / "picky.py").write_text((tmp_path / "picky.py").read_text() + "# a remark\n")
@@ -189,5 +222,7 @@ def test_a_protected_environment_offers_to_accept_changed_code_before_any_restar
     operator.choose("Restart", "OK")
     assert "would not come up again" in operator.messages[0]
     operator.press("Accept", notice, "Accept")
-    operator.until(lambda: notice.message.text().endswith("One, Two need a restart for: the package."))
+    operator.until(
+        lambda: notice.message.text().endswith("One, Two need a restart for: the package.")
+    )
     assert {each["State"] for each in monitor(operator).values()} == {"Active"}

@@ -33,7 +33,9 @@ PACKAGE = """
 """
 
 
-def test_an_operator_registers_a_package_edits_a_target_saves_and_checks(operator, qtbot, write, tmp_path):
+def test_an_operator_registers_a_package_edits_a_target_saves_and_checks(
+    operator, qtbot, write, tmp_path
+):
     package = write("mine/ledger.py", PACKAGE)
     Image.new("RGB", (16, 16), "#ff0080").save(package.with_name("LedgerFeed.png"))
     folder = tmp_path / "staging"
@@ -47,7 +49,10 @@ def test_an_operator_registers_a_package_edits_a_target_saves_and_checks(operato
         operator.press("Close", dialog)
 
     operator.choose("Preferences", in_preferences)
-    assert operator.select("Ledger Feed").icon(0).pixmap(16).toImage().pixelColor(8, 8).name() == "#ff0080"
+    assert (
+        operator.select("Ledger Feed").icon(0).pixmap(16).toImage().pixelColor(8, 8).name()
+        == "#ff0080"
+    )
 
     operator.choose("Add Target", operator.filling("Add", Name="Books"))
     operator.type("Description", "For the accounts")
@@ -81,5 +86,7 @@ def test_an_operator_registers_a_package_edits_a_target_saves_and_checks(operato
     assert "State : Active" in log
     assert "field.0=SALARY" in package.with_name("Books.Staging.properties").read_text()
     assert not any(
-        b"s3cr3t-word" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file() and path != package
+        b"s3cr3t-word" in path.read_bytes()
+        for path in tmp_path.rglob("*")
+        if path.is_file() and path != package
     )

@@ -49,7 +49,9 @@ def test_a_target_is_promoted_with_one_difference_left_out(operator, site, tmp_p
             0, Qt.CheckState.Unchecked
         )
         dialog.entries.item(1).setCheckState(Qt.CheckState.Checked)
-        operator.until(lambda: dialog.main.isEnabled() and "Target Other" in operator.rows(dialog.tree))
+        operator.until(
+            lambda: dialog.main.isEnabled() and "Target Other" in operator.rows(dialog.tree)
+        )
         operator.press("Promote", dialog)
 
     operator.expect(leave_text_out)
@@ -76,7 +78,9 @@ def test_a_version_is_looked_at_and_restored(operator, site):
     assert page.listing.texts()[0][3].startswith("Restore version")
 
 
-def test_an_exported_environment_is_imported_and_its_packages_wait_for_acceptance(operator, site, tmp_path):
+def test_an_exported_environment_is_imported_and_its_packages_wait_for_acceptance(
+    operator, site, tmp_path
+):
     site.save({"password": "left-behind"})
     operator.start(site.folder)
     operator.choose("Export Environment", operator.picking(tmp_path / "test.zip"), "Export")
@@ -87,9 +91,9 @@ def test_an_exported_environment_is_imported_and_its_packages_wait_for_acceptanc
     )
     operator.choose("Import Environment", *answers)
     assert "Audit: password" in operator.messages[0]
-    assert operator.window.workspace.current.setup.type_of(site.entry()) is None
+    assert operator.window.workspace.current.setup.view.type_of(site.entry()) is None
     operator.choose("Accept Changed Code", "Accept")
-    operator.until(lambda: operator.window.workspace.current.setup.type_of(site.entry()))
+    operator.until(lambda: operator.window.workspace.current.setup.view.type_of(site.entry()))
 
 
 def test_saving_to_a_protected_environment_shows_the_change_and_can_be_called_off(operator, site):
@@ -99,7 +103,9 @@ def test_saving_to_a_protected_environment_shows_the_change_and_can_be_called_of
     operator.type("Count", "3")
 
     def call_off(dialog):
-        assert ["Count", "10 (default)", "3"] in cells(operator, operator.field("Differences", dialog))
+        assert ["Count", "10 (default)", "3"] in cells(
+            operator, operator.field("Differences", dialog)
+        )
         operator.press("Cancel", dialog)
 
     operator.choose("Save", call_off)
@@ -109,7 +115,9 @@ def test_saving_to_a_protected_environment_shows_the_change_and_can_be_called_of
 
 
 def test_unsaved_edits_survive_a_crash_and_no_secret_lies_about(operator, site):
-    assert subprocess.run([sys.executable, "-c", CRASHING, site.folder], timeout=120).returncode == 9
+    assert (
+        subprocess.run([sys.executable, "-c", CRASHING, site.folder], timeout=120).returncode == 9
+    )
     (kept,) = user_folders.data_folder().glob("unsaved/*.edits")
     assert b"unsaved-secret" not in kept.read_bytes()
     site.save({"count": "5"})
@@ -132,4 +140,8 @@ def test_the_layout_and_the_open_tabs_come_back(operator, site):
     operator.quit()
     window = operator.start()
     assert operator.tabs() == ["Audit [Test]", "Compare [Test]"]
-    assert (window.tabs.currentIndex(), window.views.tab_bar.currentIndex(), window.across.sizes()[0]) == (1, 3, 222)
+    assert (
+        window.tabs.currentIndex(),
+        window.views.tab_bar.currentIndex(),
+        window.across.sizes()[0],
+    ) == (1, 3, 222)

@@ -22,7 +22,10 @@ SMALL = """
 
 def command(*words):
     return subprocess.run(
-        [sys.executable, "-m", "admin_gui", *map(str, words)], capture_output=True, text=True, check=True
+        [sys.executable, "-m", "admin_gui", *map(str, words)],
+        capture_output=True,
+        text=True,
+        check=True,
     )
 
 
@@ -36,7 +39,13 @@ def drop(operator, path):
     data.setUrls([QUrl.fromLocalFile(str(path))])
     at = QPointF(tree.visualItemRect(operator.select("Targets")).center())
     tree.dropEvent(
-        QDropEvent(at, Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
+        QDropEvent(
+            at,
+            Qt.DropAction.CopyAction,
+            data,
+            Qt.MouseButton.LeftButton,
+            Qt.KeyboardModifier.NoModifier,
+        )
     )
 
 
@@ -54,7 +63,10 @@ def test_opening_and_closing_a_target_leaves_the_file_alone(operator, opened):
     assert operator.tabs() == ["Audit [Demo]"]
     assert not operator.action("Save").isEnabled()
     operator.choose("Close")
-    assert before == ((opened / "context.xml").read_bytes(), (opened / "context.xml").stat().st_mtime_ns)
+    assert before == (
+        (opened / "context.xml").read_bytes(),
+        (opened / "context.xml").stat().st_mtime_ns,
+    )
 
 
 def test_closing_with_unsaved_edits_asks(operator, opened):
@@ -92,7 +104,10 @@ def test_a_change_on_disk_is_merged_with_unsaved_edits(operator, opened):
     command("set", opened, "Audit", "rollAt=77")
     operator.until(lambda: operator.field("Roll over at (MB)").text() == "77")
     operator.choose("Save")
-    assert (saved(opened, "Audit")["@description"], saved(opened, "Audit")["rollAt"]) == ("mine", "77")
+    assert (saved(opened, "Audit")["@description"], saved(opened, "Audit")["rollAt"]) == (
+        "mine",
+        "77",
+    )
 
 
 def test_the_user_chooses_between_two_changes_to_one_setting(operator, opened):
@@ -131,7 +146,9 @@ def test_a_word_in_a_number_field_stays_in_the_editor_and_the_rest_is_saved(oper
 def test_a_broken_file_is_never_overwritten_and_the_others_still_open(operator, tmp_path):
     broken = lifecycle.create(tmp_path / "Broken")
     lifecycle.create(tmp_path / "Demo", demo=True)
-    (broken / "context.xml").write_text('<Context formatVersion="1" name="Broken">\n<Target name="a">\n</Context>\n')
+    (broken / "context.xml").write_text(
+        '<Context formatVersion="1" name="Broken">\n<Target name="a">\n</Context>\n'
+    )
     window = operator.start()
     operator.until(lambda: window.views.view("Problems").rows)
     assert "line 3" in window.views.view("Problems").texts()[0][3]
@@ -139,7 +156,11 @@ def test_a_broken_file_is_never_overwritten_and_the_others_still_open(operator, 
     page = operator.open("Cannot be opened")
     assert page.view.extraSelections()[0].cursor.blockNumber() == 2
     (broken / "context.xml").write_text('<Context formatVersion="1" name="Broken"/>')
-    operator.until(lambda: all(each.folder != broken or each.package for each in window.views.view("Problems").rows))
+    operator.until(
+        lambda: all(
+            each.folder != broken or each.package for each in window.views.view("Problems").rows
+        )
+    )
 
 
 def test_edits_stay_when_the_save_fails(operator, opened):
@@ -173,7 +194,9 @@ def test_a_changed_package_renews_the_open_editor_and_keeps_its_values(operator,
     assert operator.window.tabs.editor.form.input("host").text() == "unsaved"
 
 
-def test_a_typed_secret_is_encrypted_though_its_package_has_broken_meanwhile(operator, opened, write):
+def test_a_typed_secret_is_encrypted_though_its_package_has_broken_meanwhile(
+    operator, opened, write
+):
     package = add_small(operator, write)
     operator.type("Token", "very-secret")
     package.write_text("syntax error(")
@@ -249,7 +272,9 @@ def test_the_context_tab_marks_the_selected_target(operator, opened):
     assert "</Target>" in marked[-1]
 
 
-def test_a_clone_is_disabled_and_leaves_the_list_with_its_files_in_place(operator, opened, tmp_path):
+def test_a_clone_is_disabled_and_leaves_the_list_with_its_files_in_place(
+    operator, opened, tmp_path
+):
     operator.choose("Clone", operator.filling("Clone", Name="Trial", Folder=tmp_path / "trial"))
     assert {row[2] for row in operator.check().values()} == {"Disabled"}
     operator.choose("Remove from List", "Remove")
@@ -283,9 +308,13 @@ def test_the_theme_can_be_chosen(operator, opened):
 
 def test_with_no_display_the_program_points_to_the_commands():
     variables = {
-        key: text for key, text in os.environ.items() if key not in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+        key: text
+        for key, text in os.environ.items()
+        if key not in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     }
-    ended = subprocess.run([sys.executable, "-m", "admin_gui"], env=variables, capture_output=True, text=True)
+    ended = subprocess.run(
+        [sys.executable, "-m", "admin_gui"], env=variables, capture_output=True, text=True
+    )
     assert ended.returncode == 1
     assert "no display" in ended.stderr
     assert "target-admin --help" in ended.stderr
@@ -304,10 +333,26 @@ while not window.activity.pulses:
 assert window.tree.topLevelItem(0).childCount() == 3 and not window.workspace.current.unscanned
 print(*sys.modules)
 """
-    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    heavy = {"sqlalchemy", "sqlite3", "psycopg", "PIL", "pluggy", "cryptography", "jpype", "pyarrow", "psutil"}
+    modules = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout.split()
+    heavy = {
+        "sqlalchemy",
+        "sqlite3",
+        "psycopg",
+        "PIL",
+        "pluggy",
+        "cryptography",
+        "jpype",
+        "pyarrow",
+        "psutil",
+    }
     assert not heavy & set(modules)
-    assert not [name for name in modules if "audit_trail" in name or name.startswith("admin_gui.builtin.hooks")]
+    assert not [
+        name
+        for name in modules
+        if "audit_trail" in name or name.startswith("admin_gui.builtin.hooks")
+    ]
 
 
 def test_commands_act_on_the_editor_in_which_the_user_works(operator, opened):
@@ -335,7 +380,9 @@ def test_tab_passes_the_reset_button_whose_key_is_alt_r(operator, opened):
     operator.qtbot.keyClick(operator.field("File name"), Qt.Key.Key_Tab)
     assert QApplication.focusWidget().accessibleName() == "Format"
     operator.field("File name").setFocus()
-    operator.qtbot.keyClick(operator.field("File name"), Qt.Key.Key_R, Qt.KeyboardModifier.AltModifier)
+    operator.qtbot.keyClick(
+        operator.field("File name"), Qt.Key.Key_R, Qt.KeyboardModifier.AltModifier
+    )
     assert operator.field("File name").text() == "audit"
 
 
@@ -356,9 +403,13 @@ def test_with_a_filter_no_command_acts_on_a_hidden_row(operator, opened):
     assert not operator.action("Delete").isEnabled()
 
 
-def test_a_new_environment_stays_selected_though_an_editor_had_the_focus(operator, opened, tmp_path):
+def test_a_new_environment_stays_selected_though_an_editor_had_the_focus(
+    operator, opened, tmp_path
+):
     operator.open("Audit")
-    operator.choose("New Environment", operator.filling("Create", Name="Other", Folder=tmp_path / "other"))
+    operator.choose(
+        "New Environment", operator.filling("Create", Name="Other", Folder=tmp_path / "other")
+    )
     assert operator.window.workspace.current.name == "Other"
 
 

@@ -36,10 +36,23 @@ def scan():
 
 @pytest.fixture
 def launch(tmp_path):
-    def launch(where, class_name, parameters=None, *, kind="target", rows=(), time_limit=30, **more):
+    def launch(
+        where, class_name, parameters=None, *, kind="target", rows=(), time_limit=30, **more
+    ):
         package = where if isinstance(where, Package) else catalog.package_at(where)
         table = tmp_path / "One.Test.properties"
-        return Launch(package, kind, class_name, "One", tmp_path, parameters or {}, table, [*rows], time_limit, **more)
+        return Launch(
+            package,
+            kind,
+            class_name,
+            "One",
+            tmp_path,
+            parameters or {},
+            table,
+            [*rows],
+            time_limit,
+            **more,
+        )
 
     return launch
 

@@ -18,13 +18,19 @@ from tests.inputs import INPUTS
 from tests.sdk.test_intake import JSON, assert_deliverable
 
 SOURCE = {"table": "items", "schema": "shop", "ts_ms": 1_781_697_798_000}
-MONEY = {"type": "bytes", "name": "org.apache.kafka.connect.data.Decimal", "parameters": {"scale": "2"}}
+MONEY = {
+    "type": "bytes",
+    "name": "org.apache.kafka.connect.data.Decimal",
+    "parameters": {"scale": "2"},
+}
 
 
 def change(value, schema=None, op="c", **payload):
     payload = {"op": op, "source": SOURCE, "after": {"x": value}, **payload}
     row = {"type": "struct", "field": "after", "fields": [{**(schema or {}), "field": "x"}]}
-    return {"schema": {"type": "struct", "fields": [row]}, "payload": payload} if schema else payload
+    return (
+        {"schema": {"type": "struct", "fields": [row]}, "payload": payload} if schema else payload
+    )
 
 
 def lines_of(name):
@@ -47,11 +53,18 @@ def logical(name):
     ],
 )
 def test_the_samples_are_read(samples, name, counts, weight):
-    events = list(read_events((samples / "debezium" / f"debezium-{name}.txt").read_bytes(), key="id"))
+    events = list(
+        read_events((samples / "debezium" / f"debezium-{name}.txt").read_bytes(), key="id")
+    )
     assert Counter(event.operation for event in events) == {**counts, "update": 4, "delete": 1}
     first = next(event for event in events if event.data)
     assert (first.file_name, first.subscription, first.key) == ("products", "inventory", ["id"])
-    assert first.data == {"id": 101, "name": "scooter", "description": "Small 2-wheel scooter", "weight": weight}
+    assert first.data == {
+        "id": 101,
+        "name": "scooter",
+        "description": "Small 2-wheel scooter",
+        "weight": weight,
+    }
     assert (events[-1].data["id"], events[-1].before, events[-2].before["id"]) == (111, None, 111)
 
 
@@ -60,21 +73,37 @@ def test_the_samples_are_read(samples, name, counts, weight):
     [
         (MONEY, 1.5, Decimal("1.5")),
         ({"type": "array", "items": MONEY}, ["/w==", None], [Decimal("-0.01"), None]),
-        ({"name": "io.debezium.data.VariableScaleDecimal"}, {"scale": 1, "value": "ew=="}, Decimal("12.3")),
+        (
+            {"name": "io.debezium.data.VariableScaleDecimal"},
+            {"scale": 1, "value": "ew=="},
+            Decimal("12.3"),
+        ),
         (logical("Date"), -1, date(1969, 12, 31)),
         (logical("Time"), 61_001, time(0, 1, 1, 1000)),
         (logical("MicroTime"), 1, time(0, 0, 0, 1)),
         (logical("NanoTime"), 1999, time(0, 0, 0, 1)),
         (logical("Timestamp"), -1, datetime(1969, 12, 31, 23, 59, 59, 999_000)),
-        (logical("MicroTimestamp"), 1_529_507_596_945_104, datetime(2018, 6, 20, 15, 13, 16, 945_104)),
+        (
+            logical("MicroTimestamp"),
+            1_529_507_596_945_104,
+            datetime(2018, 6, 20, 15, 13, 16, 945_104),
+        ),
         (logical("NanoTimestamp"), 10**9, datetime(1970, 1, 1, 0, 0, 1)),
-        (logical("ZonedTimestamp"), "2018-06-20T13:13:16.9Z", datetime(2018, 6, 20, 13, 13, 16, 900_000, UTC)),
+        (
+            logical("ZonedTimestamp"),
+            "2018-06-20T13:13:16.9Z",
+            datetime(2018, 6, 20, 13, 13, 16, 900_000, UTC),
+        ),
         (logical("ZonedTime"), "13:13:16Z", time(13, 13, 16, tzinfo=UTC)),
         (logical("IsoDate"), "2018-06-20Z", date(2018, 6, 20)),
         (logical("MicroDuration"), 5, 5),
         ({"type": "bytes"}, "AP8=", b"\0\xff"),
         ({"type": "double"}, "NaN", float("nan")),
-        ({"type": "struct", "fields": [{**logical("Date"), "field": "d"}]}, {"d": 0}, {"d": date(1970, 1, 1)}),
+        (
+            {"type": "struct", "fields": [{**logical("Date"), "field": "d"}]},
+            {"d": 0},
+            {"d": date(1970, 1, 1)},
+        ),
         ({"type": "map"}, {"a": "b"}, {"a": "b"}),
     ],
 )
@@ -86,12 +115,19 @@ def test_logical_types_are_decoded_before_and_after(schema, value, typed):
 
 @given(st.integers(-(10**60), 10**60))
 def test_a_decimal_of_any_length_is_exact(cents):
-    _, event = read_events([change(base64.b64encode(cents.to_bytes(26, signed=True)).decode(), MONEY)])
+    _, event = read_events(
+        [change(base64.b64encode(cents.to_bytes(26, signed=True)).decode(), MONEY)]
+    )
     assert event.data["x"] == Decimal(f"{cents}E-2")
 
 
 def test_tombstones_heartbeats_and_notices_are_no_events_and_a_truncate_is_a_refresh():
-    quiet = ["null", {"schema": None, "payload": None}, {"ts_ms": 1}, {"status": "END", "event_count": 2}]
+    quiet = [
+        "null",
+        {"schema": None, "payload": None},
+        {"ts_ms": 1},
+        {"status": "END", "event_count": 2},
+    ]
     [command] = read_events([*quiet, {"op": "t", "source": SOURCE}])
     assert (type(command), command.name, command.file_name) == (Command, "refresh", "items")
 
@@ -103,7 +139,9 @@ def test_an_unavailable_value_is_named_as_unchanged():
 
 def test_a_messages_key_names_the_key_and_stands_in_for_a_deletes_missing_record():
     intake = Intake(Files(), takes_values_as_written=True)
-    intake.take([encode_json(change(None, op="d", after=None))], lambda index: b'{"payload":{"id":7}}')
+    intake.take(
+        [encode_json(change(None, op="d", after=None))], lambda index: b'{"payload":{"id":7}}'
+    )
     [event] = map(Files().item, intake.heads)
     assert (event.operation, event.key, event.data) == ("delete", ["id"], {"id": 7})
 
@@ -115,7 +153,12 @@ def test_a_create_comes_only_when_the_schema_has_changed_also_after_a_restart_or
         intake.take([encode_json(change("never", day))])
     intake.take([encode_json(change(1, day))] * 2)
     (restarted := Intake(files)).take([encode_json(change(1, day)), encode_json(change(1, MONEY))])
-    assert [head.op for head in intake.heads + restarted.heads] == ["create", *["insert"] * 3, "create", "insert"]
+    assert [head.op for head in intake.heads + restarted.heads] == [
+        "create",
+        *["insert"] * 3,
+        "create",
+        "insert",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -159,9 +202,14 @@ def in_schema(name, value, schema):
 
 
 def test_tables_of_one_name_in_two_origins_each_keep_their_schema():
-    events = list(read_events([in_schema("north", 1, logical("Date")), in_schema("south", "AQ==", MONEY)] * 2))
+    events = list(
+        read_events([in_schema("north", 1, logical("Date")), in_schema("south", "AQ==", MONEY)] * 2)
+    )
     assert [event.origin for event in events if event.operation == "create"] == ["north", "south"]
-    assert [event.data["x"] for event in events if event.data] == [date(1970, 1, 2), Decimal("0.01")] * 2
+    assert [event.data["x"] for event in events if event.data] == [
+        date(1970, 1, 2),
+        Decimal("0.01"),
+    ] * 2
 
 
 def test_a_create_that_version_1_stored_is_followed_by_one_for_each_origin():
@@ -271,7 +319,9 @@ def test_a_group_that_only_has_the_same_names_stays_a_group(group):
 
 def test_a_table_with_neither_a_schema_nor_a_create_stops_the_source_and_names_the_ways_on():
     intake = Intake(Files())
-    with pytest.raises(SchemaMissing, match=r"table bill with no schema.*schemas.enable=true.*valuesAsWritten") as stop:
+    with pytest.raises(
+        SchemaMissing, match=r"table bill with no schema.*schemas.enable=true.*valuesAsWritten"
+    ) as stop:
         intake.take([b'{"op":"commit"}', *lines_of("schemaless-decimal")])
     assert stop.value.index == 1
     assert [head.op for head in intake.heads] == ["commit"]
@@ -287,7 +337,10 @@ def test_values_are_taken_as_written_once_that_is_chosen():
 def test_a_create_stands_in_for_the_schema_of_its_own_table_only():
     intake = Intake(Files())
     intake.take(
-        [b'{"op":"create","file":"items","fields":[{"name":"x","type":"decimal"}]}', encode_json(change("1.5"))]
+        [
+            b'{"op":"create","file":"items","fields":[{"name":"x","type":"decimal"}]}',
+            encode_json(change("1.5")),
+        ]
     )
     _, event = map(Files().item, intake.heads)
     assert event.data == {"x": Decimal("1.5")}
@@ -296,12 +349,19 @@ def test_a_create_stands_in_for_the_schema_of_its_own_table_only():
 
 
 def places(value):
-    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+    for key in (
+        value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+    ):
         yield value, key
         yield from places(value[key])
 
 
-@given(st.sampled_from([MONEY, logical("Date"), logical("MicroTimestamp"), {"type": "array", "items": MONEY}]), JSON)
+@given(
+    st.sampled_from(
+        [MONEY, logical("Date"), logical("MicroTimestamp"), {"type": "array", "items": MONEY}]
+    ),
+    JSON,
+)
 def test_any_value_in_any_place_is_refused_or_deliverable(schema, value):
     message = json.loads(json.dumps(change(1, schema, "u", before={"x": 2})))
     for holder, key in list(places(message)):

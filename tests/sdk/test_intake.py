@@ -29,7 +29,9 @@ GROUP = {"name": "G", "multiple": True, "fields": [{"name": "D", "type": "decima
 
 
 def declared(kind, **more):
-    return json.dumps({"op": "create", "file": "F", "fields": [{"name": "X", "type": kind, **more}, GROUP]})
+    return json.dumps(
+        {"op": "create", "file": "F", "fields": [{"name": "X", "type": kind, **more}, GROUP]}
+    )
 
 
 def record(data):
@@ -40,7 +42,9 @@ def record(data):
 @given(st.data())
 def test_any_value_of_a_declared_type_comes_back_the_same(kind, data):
     values = data.draw(st.lists(VALUES[kind] | st.none(), max_size=3))
-    create, event = read_events([declared(kind, multiple=True), Event("insert", "F", {"X": values})])
+    create, event = read_events(
+        [declared(kind, multiple=True), Event("insert", "F", {"X": values})]
+    )
     _, again = read_events([encode_event(create), encode_event(event)])
     for got in (again.plain_data(), event.data, again.data):
         assert [(type(each), each) for each in got["X"]] == [(type(each), each) for each in values]
@@ -75,13 +79,21 @@ def test_nan_and_the_infinities_are_passed_on_and_never_turn_into_null():
 
 
 def test_an_empty_tx_is_no_transaction():
-    assert next(read_events([{"op": "insert", "tx": "", "file": "F", "data": {}}])).transaction_id is None
+    assert (
+        next(read_events([{"op": "insert", "tx": "", "file": "F", "data": {}}])).transaction_id
+        is None
+    )
 
 
 def test_groups_are_records_at_any_depth_declared_or_not():
     data = '{"G":[{"D":1,"MORE":{"A":[{"B":0.5}]}},null],"OTHER":{}}'
     for *_, event in (read_events([declared("date"), record(data)]), read_events(record(data))):
-        inner = [event.data, event.data["OTHER"], event.data["G"][0], event.data["G"][0]["MORE"]["A"][0]]
+        inner = [
+            event.data,
+            event.data["OTHER"],
+            event.data["G"][0],
+            event.data["G"][0]["MORE"]["A"][0],
+        ]
         assert (set(map(type, inner)), inner[-1]) == ({AdabasObject}, {"B": Decimal("0.5")})
 
 
@@ -89,7 +101,12 @@ def test_metadata_may_be_spelled_loosely():
     [event] = read_events(
         b'\xef\xbb\xbf {"OP":"Insert","tx":7,"File":"F","fnr":"11.0","time":"2026-06-17 12:00","data":{}}'
     )
-    assert (event.operation, event.transaction_id, event.file_number, event.time.tzinfo) == ("insert", "7", 11, UTC)
+    assert (event.operation, event.transaction_id, event.file_number, event.time.tzinfo) == (
+        "insert",
+        "7",
+        11,
+        UTC,
+    )
 
 
 def test_the_key_is_the_events_or_the_creates_or_the_sources():
@@ -116,9 +133,15 @@ def test_the_key_is_the_events_or_the_creates_or_the_sources():
         (record('{"X": NaN}'), "need quotation marks"),
         (record('{"G":{}}'), "is not a list"),
         (record('{"Y":"\\ud800"}'), "half of a pair"),
-        (record('{"Y":1e-99999999999999999999}').replace("F", "Undeclared"), "exponent is out of range"),
+        (
+            record('{"Y":1e-99999999999999999999}').replace("F", "Undeclared"),
+            "exponent is out of range",
+        ),
         (record('{"G":[{"D":1e99999999999999999999}]}'), "exponent is out of range"),
-        (record('{"Y":' + "[" * 33 + "]" * 33 + "}").replace("F", "Undeclared"), "limit of 32 levels"),
+        (
+            record('{"Y":' + "[" * 33 + "]" * 33 + "}").replace("F", "Undeclared"),
+            "limit of 32 levels",
+        ),
         (record('{"Y":' + "[" * 99_999), "limit of 32 levels"),
         (record('{"Y":"ö"}').encode("latin-1"), "Byte 40 is not UTF-8"),
         (record("{}").encode("utf-16"), "It is UTF-16"),
@@ -153,7 +176,9 @@ def test_a_record_with_too_many_undeclared_members_is_refused(first, data):
         read_events([*first, record(json.dumps(data))])
 
 
-@pytest.mark.parametrize("data", [members(10_000), {"list": [members(5)] * 5_000}], ids=["at the limit", "recurring"])
+@pytest.mark.parametrize(
+    "data", [members(10_000), {"list": [members(5)] * 5_000}], ids=["at the limit", "recurring"]
+)
 def test_a_large_record_with_few_enough_names_is_taken(data):
     [event] = read_events([record(json.dumps(data))])
     assert event.data == data
@@ -201,7 +226,8 @@ def assert_deliverable(*messages):
 JSON = st.recursive(
     st.one_of(st.none(), *VALUES.values()),
     lambda inner: (
-        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["X", "G", "D", "name", "type"]), inner)
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from(["X", "G", "D", "name", "type"]), inner)
     ),
     max_leaves=6,
 )
@@ -223,22 +249,31 @@ SPELLINGS = [
 
 
 @given(
-    st.sampled_from(list(VALUES)), JSON | st.sampled_from(SPELLINGS), st.sampled_from(list(json.loads(declared(""))))
+    st.sampled_from(list(VALUES)),
+    JSON | st.sampled_from(SPELLINGS),
+    st.sampled_from(list(json.loads(declared("")))),
 )
 @example("decimal", "sNaN", "op")
 @example("decimal", "NaN", "op")
 @example("float", "inf", "op")
 def test_any_value_anywhere_is_refused_or_deliverable(kind, value, key):
     changed = [{"op": "insert", "file": "F", "data": {name: value}} for name in "XGY"]
-    changed += [{"op": "update", "file": "F", "data": {}, name: value} for name in ("before", "tx", "time", "key")]
+    changed += [
+        {"op": "update", "file": "F", "data": {}, name: value}
+        for name in ("before", "tx", "time", "key")
+    ]
     assert_deliverable(
-        declared(kind).encode(), *map(encode_json, [*changed, {**json.loads(declared(kind)), key: value}])
+        declared(kind).encode(),
+        *map(encode_json, [*changed, {**json.loads(declared(kind)), key: value}]),
     )
 
 
 @given(st.randoms(use_true_random=True))
 def test_a_damaged_line_is_refused_or_deliverable(rng):
-    whole = [declared("timestamp").encode(), record('{"X":"2026-06-17T12:03:18+02:00","G":[{"D":1.5e3}]}').encode()]
+    whole = [
+        declared("timestamp").encode(),
+        record('{"X":"2026-06-17T12:03:18+02:00","G":[{"D":1.5e3}]}').encode(),
+    ]
     for _ in range(20):
         lines = [bytearray(line) for line in whole]
         for line in rng.choices(lines, k=2):

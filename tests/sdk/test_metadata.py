@@ -12,9 +12,20 @@ LAYOUT = [
     Group(
         "Mail",
         [
-            Choice("login", "Login", ["none", "plain"], default="plain", visible_when={"mail": True}),
+            Choice(
+                "login", "Login", ["none", "plain"], default="plain", visible_when={"mail": True}
+            ),
             Group(
-                "Login", [String("password", "Password", secret=True, required=True, visible_when={"login": "plain"})]
+                "Login",
+                [
+                    String(
+                        "password",
+                        "Password",
+                        secret=True,
+                        required=True,
+                        visible_when={"login": "plain"},
+                    )
+                ],
             ),
         ],
     ),
@@ -37,7 +48,10 @@ def endless_group():
         ([String("a"), Group("G", [Number("a")])], 'the key "a" appears twice'),
         ([String("")], "the key ''"),
         ([String("a", 5)], "the label 5"),
-        ([Number("a", default=0, minimum=1)], "\"a\": the default '0' is not allowed. Must be at least 1."),
+        (
+            [Number("a", default=0, minimum=1)],
+            "\"a\": the default '0' is not allowed. Must be at least 1.",
+        ),
         ([Number("a", minimum=1, maximum=0)], '"a": the minimum is above the maximum'),
         ([Number("a", minimum="few")], '"a": the minimum and the maximum must be numbers'),
         ([Number("a", maximum=float("nan"))], '"a": the minimum and the maximum must be numbers'),
@@ -79,10 +93,15 @@ def test_values_are_flattened_with_defaults_filled_in(tmp_path):
 
 def test_a_field_is_required_only_while_it_shows():
     assert typed_values(LAYOUT, {"mail": "true", "login": "none"}, None)["password"] is None
-    with pytest.raises(InvalidValue, match=r"Password \(password\): Required\. Size \(size\): Must be at most 1\.5"):
+    with pytest.raises(
+        InvalidValue, match=r"Password \(password\): Required\. Size \(size\): Must be at most 1\.5"
+    ):
         typed_values(LAYOUT, {"mail": "true", "size": "2"}, None)
 
 
 def test_conditions_that_name_each_other_are_decided():
-    layout = [Boolean("a", visible_when={"b": False}), String("b", required=True, visible_when={"a": True})]
+    layout = [
+        Boolean("a", visible_when={"b": False}),
+        String("b", required=True, visible_when={"a": True}),
+    ]
     assert typed_values(layout, {}, None) == {"a": False, "b": None}

@@ -39,7 +39,8 @@ def test_what_is_not_plainly_a_number_is_refused(text):
 
 
 @pytest.mark.parametrize(
-    ("text", "words"), [("-1", "at least 0"), ("11", "at most 10"), ("1.5", "whole"), ("1.000", "ambiguous")]
+    ("text", "words"),
+    [("-1", "at least 0"), ("11", "at most 10"), ("1.5", "whole"), ("1.000", "ambiguous")],
 )
 def test_a_number_keeps_its_limits(text, words):
     with pytest.raises(InvalidValue, match=words):
@@ -48,7 +49,11 @@ def test_a_number_keeps_its_limits(text, words):
 
 def test_zero_false_and_empty_do_not_turn_into_the_default():
     assert [Number("n", default=5).value(each) for each in (None, "0", "")] == [5, 0, None]
-    assert [Boolean("b", default=True).value(each) for each in (None, "false", " True ")] == [True, False, True]
+    assert [Boolean("b", default=True).value(each) for each in (None, "false", " True ")] == [
+        True,
+        False,
+        True,
+    ]
 
 
 def test_a_float_default_is_the_number_that_was_written():
@@ -72,7 +77,12 @@ def test_a_choice_that_is_no_longer_an_option_is_refused():
 
 
 def test_secrets_and_paths_belong_to_one_environment():
-    given = [String("a"), String("b", secret=True), File("c"), Directory("d", per_environment=False)]
+    given = [
+        String("a"),
+        String("b", secret=True),
+        File("c"),
+        Directory("d", per_environment=False),
+    ]
     assert [each.per_environment for each in given] == [False, True, True, False]
 
 

@@ -26,7 +26,9 @@ def test_what_kafkas_tools_print_is_read_and_its_key_used(name):
 
 
 @pytest.mark.parametrize("key", ['{"id":1}', KEY_WITH_SCHEMA])
-@pytest.mark.parametrize("separator", ["\t", " ", ":", "|", ",", ";", "-", "=", "#", "\x01", "§", " | ", "::"])
+@pytest.mark.parametrize(
+    "separator", ["\t", " ", ":", "|", ",", ";", "-", "=", "#", "\x01", "§", " | ", "::"]
+)
 def test_any_separator_may_follow_the_key(key, separator):
     lines = [f"{key}{separator}{value}" for value in (CHANGE, DELETE, "null", "NULL")]
     insert, delete = read_events(lines)
@@ -34,12 +36,16 @@ def test_any_separator_may_follow_the_key(key, separator):
     assert delete.data == {"id": 1}
 
 
-@pytest.mark.parametrize("line", ['{"id":1}:', '{"id":1}\t', "null\tnull", "Struct{id=1}|null", kcat('{"id":1}', None)])
+@pytest.mark.parametrize(
+    "line", ['{"id":1}:', '{"id":1}\t', "null\tnull", "Struct{id=1}|null", kcat('{"id":1}', None)]
+)
 def test_a_tombstone_is_no_event(line):
     assert list(read_events([line])) == []
 
 
-@pytest.mark.parametrize("start", ["null\t", "7\t", "7:", "order-7-", '"a\\"b"|', "Struct{id=1}\t", ":", "\t"])
+@pytest.mark.parametrize(
+    "start", ["null\t", "7\t", "7:", "order-7-", '"a\\"b"|', "Struct{id=1}\t", ":", "\t"]
+)
 @pytest.mark.parametrize("value", [CHANGE, OURS])
 def test_a_key_that_names_no_fields_leaves_the_sources_key_in_force(start, value):
     [event] = read_events([start + value], key="v")
@@ -47,7 +53,9 @@ def test_a_key_that_names_no_fields_leaves_the_sources_key_in_force(start, value
 
 
 def test_the_time_and_place_that_the_console_consumer_adds_are_passed_over():
-    [event] = read_events([f'CreateTime:17\tPartition:0\tOffset:5\tNO_HEADERS\t{{"id":1}}\t{CHANGE}'])
+    [event] = read_events(
+        [f'CreateTime:17\tPartition:0\tOffset:5\tNO_HEADERS\t{{"id":1}}\t{CHANGE}']
+    )
     assert event.key == ["id"]
 
 

@@ -15,7 +15,11 @@ def read(field_type, text):
     """The event of a record that holds the text in a field, and in a list within a group."""
     group = {"name": "G", "fields": [{"name": "M", "type": field_type, "multiple": True}]}
     create = {"op": "create", "file": "F", "fields": [{"name": "X", "type": field_type}, group]}
-    return list(read_events([create, {"op": "insert", "file": "F", "data": {"X": text, "G": {"M": [text]}}}]))
+    return list(
+        read_events(
+            [create, {"op": "insert", "file": "F", "data": {"X": text, "G": {"M": [text]}}}]
+        )
+    )
 
 
 @pytest.mark.parametrize(
@@ -32,7 +36,9 @@ def read(field_type, text):
         ("time", "-00:30:00.25", "-00:30:00.250000"),
     ],
 )
-def test_a_value_beyond_pythons_types_reaches_a_target_as_its_text_and_can_be_forwarded(field_type, text, spelling):
+def test_a_value_beyond_pythons_types_reaches_a_target_as_its_text_and_can_be_forwarded(
+    field_type, text, spelling
+):
     create, event = read(field_type, text)
     rewritten = Event("insert", "F", event.data)
     _, forwarded = read_events([encode_event(create), encode_event(rewritten)])
@@ -45,7 +51,13 @@ def test_a_value_beyond_pythons_types_reaches_a_target_as_its_text_and_can_be_fo
 
 @pytest.mark.parametrize(
     ("field_type", "text"),
-    [("date", "0000-00-00"), ("date", "+10001-02-29"), ("time", "infinity"), ("time", "30:60:00"), ("time", "24")],
+    [
+        ("date", "0000-00-00"),
+        ("date", "+10001-02-29"),
+        ("time", "infinity"),
+        ("time", "30:60:00"),
+        ("time", "24"),
+    ],
 )
 def test_what_is_no_date_or_time_at_all_is_still_refused(field_type, text):
     with pytest.raises(InvalidValue, match=f"The field X is declared {field_type}"):
@@ -63,7 +75,9 @@ def test_the_days_beside_pythons_years_are_named(days, text):
     assert temporal.timestamp_after_1970(days * 86_400 * 10**6 + 1) == f"{text}T00:00:00.000001"
 
 
-@given(st.timedeltas(timedelta(hours=-900), timedelta(hours=900)).filter(lambda span: span.days != 0))
+@given(
+    st.timedeltas(timedelta(hours=-900), timedelta(hours=900)).filter(lambda span: span.days != 0)
+)
 def test_a_time_outside_one_day_keeps_its_length(span):
     text = temporal.time_after_midnight(span).isoformat()
     assert temporal.read_time(text).as_timedelta() == span

@@ -31,7 +31,9 @@ def export_plan(setup: LoadedEnvironment) -> CopyPlan:
     packages = [package for package in setup.packages if package.form == "path"]
     for package in packages:
         if not os.path.exists(package.location):
-            raise AdminError(f"{package.location} is missing. Put it back or deregister it, and export again.")
+            raise AdminError(
+                f"{package.location} is missing. Put it back or deregister it, and export again."
+            )
     return copy_plans.for_environment(setup, packages)
 
 
@@ -43,7 +45,9 @@ def export(setup: LoadedEnvironment, archive: Path, plan: CopyPlan | None = None
     document = snapshot.document()
     planned = export_plan(setup).files
     if plan is not None and not set(planned) <= set(plan.files):
-        raise AdminError(f"{setup.name} has more files now than were listed, so nothing was exported. Do it again.")
+        raise AdminError(
+            f"{setup.name} has more files now than were listed, so nothing was exported. Do it again."
+        )
     contents: dict[str, Path | bytes] = {
         path.relative_to(setup.folder).as_posix(): path
         for path in planned
@@ -61,21 +65,27 @@ def export(setup: LoadedEnvironment, archive: Path, plan: CopyPlan | None = None
         folder = package_copies.folder_name(package, files)
         contents |= {f"{folder}/{name}": file for name, file in files.items() if file != archive}
         places[package] = f"{folder}/{path.name}"
-    document.change_packages(lambda form, location: places.get(setup.package(form, location), location))
+    document.change_packages(
+        lambda form, location: places.get(setup.package(form, location), location)
+    )
     for entry in setup.environment.entries():
-        owner = found.package if (found := setup.type_of(entry)) else setup.package_of(entry)
+        owner = (
+            found.package if (found := setup.view.type_of(entry)) else setup.view.package_of(entry)
+        )
         place = places.get(owner) if owner else None
         if place:
             document.set_attribute(entry.name, "package", place)
         if entry.name in snapshot.tables:
-            contents[PurePosixPath(place or "x").with_name(setup.properties_path(entry).name).as_posix()] = (
-                snapshot.tables[entry.name]
-            )
+            contents[
+                PurePosixPath(place or "x").with_name(setup.properties_path(entry).name).as_posix()
+            ] = snapshot.tables[entry.name]
     _write(archive, {**contents, CONTEXT: document.to_bytes()})
 
 
 def _write(archive: Path, contents: dict[str, Path | bytes]) -> None:
-    size = sum(each.stat().st_size if isinstance(each, Path) else len(each) for each in contents.values())
+    size = sum(
+        each.stat().st_size if isinstance(each, Path) else len(each) for each in contents.values()
+    )
     if size > MAX_BYTES or len(contents) > MAX_FILES:
         raise AdminError(
             f"The environment's folder holds more than an archive can: {MAX_FILES:,} files or {MAX_BYTES >> 20:,} MB."
@@ -84,7 +94,9 @@ def _write(archive: Path, contents: dict[str, Path | bytes]) -> None:
     try:
         with zipfile.ZipFile(aside, "x", zipfile.ZIP_DEFLATED, strict_timestamps=False) as file:
             for name, content in contents.items():
-                file.write(content, name) if isinstance(content, Path) else file.writestr(name, content)
+                file.write(content, name) if isinstance(content, Path) else file.writestr(
+                    name, content
+                )
         os.replace(aside, archive)
     except OSError as error:
         raise AdminError(f"Cannot write {archive}: {error.strerror}.") from None
@@ -96,21 +108,35 @@ def _members(file: zipfile.ZipFile, archive: Path) -> dict[PurePosixPath, zipfil
     """Refuses the whole archive if any entry could land outside the folder."""
     members = [each for each in file.infolist() if not each.is_dir()]
     if len(members) > MAX_FILES or sum(each.file_size for each in members) > MAX_BYTES:
-        raise AdminError(f"{archive} holds more than the limit of {MAX_FILES:,} files or {MAX_BYTES >> 20:,} MB.")
+        raise AdminError(
+            f"{archive} holds more than the limit of {MAX_FILES:,} files or {MAX_BYTES >> 20:,} MB."
+        )
     found = {}
     for member in members:
         path = PurePosixPath(member.filename.replace("\\", "/"))
         is_astray = (
-            path.is_absolute() or not path.parts or any(not part.strip(". ") or ":" in part for part in path.parts)
+            path.is_absolute()
+            or not path.parts
+            or any(not part.strip(". ") or ":" in part for part in path.parts)
         )
         if is_astray or stat.S_ISLNK(member.external_attr >> 16):
-            raise AdminError(f'{archive} has an entry, "{member.filename}", that could leave the folder.')
+            raise AdminError(
+                f'{archive} has an entry, "{member.filename}", that could leave the folder.'
+            )
         found[path] = member
     # Someone may have unpacked it and zipped the folder again.
-    top = min((path.parent for path in found if path.name == CONTEXT), key=lambda path: len(path.parts), default=None)
+    top = min(
+        (path.parent for path in found if path.name == CONTEXT),
+        key=lambda path: len(path.parts),
+        default=None,
+    )
     if top is None or found[top / CONTEXT].file_size > MAX_CONTEXT_BYTES:
-        raise AdminError(f"{archive} is not an exported environment: it has no {CONTEXT} that can be read.")
-    inside = {path.relative_to(top): member for path, member in found.items() if path.is_relative_to(top)}
+        raise AdminError(
+            f"{archive} is not an exported environment: it has no {CONTEXT} that can be read."
+        )
+    inside = {
+        path.relative_to(top): member for path, member in found.items() if path.is_relative_to(top)
+    }
     return {
         path: each
         for path, each in inside.items()
@@ -118,7 +144,9 @@ def _members(file: zipfile.ZipFile, archive: Path) -> dict[PurePosixPath, zipfil
     }
 
 
-def import_archive(archive: Path, folder: Path, name: str | None = None, *, trust: bool = True) -> Path:
+def import_archive(
+    archive: Path, folder: Path, name: str | None = None, *, trust: bool = True
+) -> Path:
     """Makes a new environment, with every source and target disabled.
 
     To `trust` its packages needs the user's consent. Without that, each is held back until it is accepted.
@@ -127,7 +155,9 @@ def import_archive(archive: Path, folder: Path, name: str | None = None, *, trus
     try:
         with zipfile.ZipFile(archive) as file:
             members = _members(file, archive)
-            document = Document(file.read(members.pop(PurePosixPath(CONTEXT))), Path(archive, CONTEXT))
+            document = Document(
+                file.read(members.pop(PurePosixPath(CONTEXT))), Path(archive, CONTEXT)
+            )
             context = document.context()
             name = lifecycle.unused_name(name or registry.free_name(context.name))
             if trust and context.packages:
@@ -172,7 +202,7 @@ def secrets_to_enter(setup: LoadedEnvironment) -> list[str]:
     """Each as `Target: Label`."""
     known, found = setup.environment.secrets.readable_tokens().keys(), []
     for entry in setup.environment.entries():
-        parameters = setup.parameters(entry)
+        parameters = setup.view.parameters(entry)
         for key, stored in setup.settings(entry).items():
             if missing := secret_names([stored]) - known:
                 label = parameters[key].label if key in parameters else key

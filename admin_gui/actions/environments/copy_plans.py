@@ -32,7 +32,18 @@ SAMPLE_EVENTS = "events"
 
 _ENVIRONMENTS_OWN = (CONTEXT, SECRETS, STATE, LOGS, HISTORY)
 _CODE_SUFFIXES = (".py", ".jar", ".whl", ".zip", *COMPILED_SUFFIXES)
-_KEY_SUFFIXES = (".key", ".p12", ".pfx", ".p8", ".pk8", ".jks", ".jceks", ".keystore", ".keytab", ".ppk")
+_KEY_SUFFIXES = (
+    ".key",
+    ".p12",
+    ".pfx",
+    ".p8",
+    ".pk8",
+    ".jks",
+    ".jceks",
+    ".keystore",
+    ".keytab",
+    ".ppk",
+)
 _KEY_PARAMETER = re.compile(r"key(store|tab)?[-_.]?(file|path)?\Z", re.IGNORECASE)
 _TLS_FILE_OPTION = re.compile(r"ssl_?(key|cert|rootcert|ca)", re.IGNORECASE)
 _PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY")
@@ -66,7 +77,10 @@ class CopyPlan:
         lines += [f"  {shown(path)}" for path in self.files]
         if self.left_behind:
             lines.append("Stays behind:")
-            lines += [f"  {shown(path)} ({reason.value})" for path, reason in sorted(self.left_behind.items())]
+            lines += [
+                f"  {shown(path)} ({reason.value})"
+                for path, reason in sorted(self.left_behind.items())
+            ]
         return lines
 
 
@@ -135,7 +149,7 @@ def _certificates_and_keys(setup: LoadedEnvironment, url: str) -> Iterator[tuple
 
 
 def _texts(setup: LoadedEnvironment, entry: Entry) -> Iterator[tuple[Parameter, str]]:
-    parameters = setup.parameters(entry)
+    parameters = setup.view.parameters(entry)
     settings = setup.settings(entry, with_properties=PROPERTIES in parameters)
     for key, parameter in parameters.items():
         columns = [parameter]
@@ -182,7 +196,9 @@ class _Sorter:
         self._output_folders = {
             folder
             for folder in self._outputs
-            if not any(registry.real(package.location).is_relative_to(folder) for package in setup.packages)
+            if not any(
+                registry.real(package.location).is_relative_to(folder) for package in setup.packages
+            )
         }
 
     def plan(self, wanted: set[Path], folders: list[Path]) -> CopyPlan:

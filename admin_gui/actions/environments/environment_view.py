@@ -32,7 +32,9 @@ class Picture:
 
     @property
     def colour(self) -> str:
-        return COLOURS[setting(self.setup.environment.context.own, COLOUR) if self.setup else "grey"]
+        return COLOURS[
+            setting(self.setup.environment.context.own, COLOUR) if self.setup else "grey"
+        ]
 
     @cached_property
     def search_texts(self) -> dict[str, str]:
@@ -40,8 +42,15 @@ class Picture:
         found = {}
         for entry in self.setup.environment.entries() if self.setup else []:
             assert self.setup is not None
-            settings = secret_fields.masked(self.setup, entry, self.setup.settings(entry, with_properties=False))
-            values = (text for key, stored in settings.items() if key != "@enabled" for text in texts(stored))
+            settings = secret_fields.masked(
+                self.setup, entry, self.setup.settings(entry, with_properties=False)
+            )
+            values = (
+                text
+                for key, stored in settings.items()
+                if key != "@enabled"
+                for text in texts(stored)
+            )
             words = "\n".join([entry.name, entry.type, *values]).replace(MASK, "")
             found[entry.name] = REFERENCE.sub("", words).casefold()
         return found
@@ -53,17 +62,26 @@ class Picture:
         if setup is None:
             return []
         entries = setup.environment.entries()
-        return [setup.properties_path(each) for each in entries if (found := setup.type_of(each)) and found.columns]
+        return [
+            setup.properties_path(each)
+            for each in entries
+            if (found := setup.view.type_of(each)) and found.columns
+        ]
 
 
 def take(
-    folder: Path, name: str, earlier: Picture | None = None, known: dict[Package, Scan | None] | None = None
+    folder: Path,
+    name: str,
+    earlier: Picture | None = None,
+    known: dict[Package, Scan | None] | None = None,
 ) -> Picture:
     """The environment as it is now. Never raises, and runs no package. `known` spares looking at a package twice."""
     known = {} if known is None else known
     picture = Picture(folder, name, stamps=Environment.stamps_of(folder))
     old_scans = earlier.setup.scans if earlier and earlier.setup else {}
-    old_scans = {package: scan for package, scan in old_scans.items() if scan and not scan.is_withheld}
+    old_scans = {
+        package: scan for package, scan in old_scans.items() if scan and not scan.is_withheld
+    }
 
     def scan_of(package: Package) -> Scan | None:
         if package not in known:

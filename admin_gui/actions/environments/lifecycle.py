@@ -26,7 +26,9 @@ from admin_gui.model.standard_settings import COLOUR, COLOURS, ENABLED, PROTECTE
 from admin_gui.packages import trust
 from admin_gui.sdk.errors import AdminError
 
-_EMPTY = b'<?xml version="1.0" encoding="UTF-8"?>\n<Context formatVersion="1" name="">\n</Context>\n'
+_EMPTY = (
+    b'<?xml version="1.0" encoding="UTF-8"?>\n<Context formatVersion="1" name="">\n</Context>\n'
+)
 
 
 def default_folder(name: str) -> Path:
@@ -35,7 +37,9 @@ def default_folder(name: str) -> Path:
 
 def unused_name(name: str, besides: Path | None = None) -> str:
     if other := registry.holder(name := valid_name(name), besides):
-        raise AdminError(f'The environment in {other} is named "{name}" already. Choose another name.')
+        raise AdminError(
+            f'The environment in {other} is named "{name}" already. Choose another name.'
+        )
     return name
 
 
@@ -49,7 +53,9 @@ def create(folder: Path, name: str | None = None, *, demo: bool = False) -> Path
     """An empty environment or the Demo, named after its folder unless a name is given."""
     folder = registry.real(folder)
     if os.path.lexists(folder / CONTEXT):
-        raise AdminError(f'{folder} has an environment, "{Environment.load(folder).name}", already.')
+        raise AdminError(
+            f'{folder} has an environment, "{Environment.load(folder).name}", already.'
+        )
     name = unused_name(registry.free_name(folder.name) if name is None else name)
     contents = {}
     document = Document(_EMPTY, folder / CONTEXT)
@@ -104,7 +110,9 @@ def rename(folder: Path, name: str) -> list[str]:
     # The original of a folder that we have never seen may be on another machine.
     is_copy = has_original or not _is_known(setup.environment)
     if read_status(folder).is_running:
-        raise AdminError(f"The adapter of {setup.name} is running. Stop it, and then rename the environment.")
+        raise AdminError(
+            f"The adapter of {setup.name} is running. Stop it, and then rename the environment."
+        )
     disabled = []
     with recorded(setup, f"Rename the environment to {name}") as change:
         setup = setup.following(change.before)
@@ -114,7 +122,9 @@ def rename(folder: Path, name: str) -> list[str]:
             carry_table(change, old, old.with_name(properties_name(entry.name, name)), keep=shared)
         change.document.set_attribute("", "name", name)
         if is_copy:
-            disabled = [entry.name for entry in setup.environment.entries() if setup.is_enabled(entry)]
+            disabled = [
+                entry.name for entry in setup.environment.entries() if setup.view.is_enabled(entry)
+            ]
             disable_all(change.document)
     if has_original:
         from admin_gui.adapter.journal import membership
@@ -139,7 +149,9 @@ def disable_all(document: Document) -> None:
 def clone_plan(setup: LoadedEnvironment) -> CopyPlan:
     """Finds the files that a clone takes, for the operator to see first. It shares the packages that lie elsewhere."""
     inside = [
-        each for each in setup.packages if each.form == "path" and Path(each.location).is_relative_to(setup.folder)
+        each
+        for each in setup.packages
+        if each.form == "path" and Path(each.location).is_relative_to(setup.folder)
     ]
     plan = copy_plans.for_environment(setup, inside)
     plan.files = [path for path in plan.files if path.is_relative_to(setup.folder)]
@@ -165,10 +177,14 @@ def clone(source: Path, folder: Path, name: str, plan: CopyPlan | None = None) -
     document.change_packages(anchored)
     tables, contents = {}, {}
     for entry in setup.environment.entries():
-        if (package := setup.package_of(entry)) and package in setup.packages:
+        if (package := setup.view.package_of(entry)) and package in setup.packages:
             document.set_attribute(entry.name, "package", setup.stored_location(package))
         if os.path.exists(old := setup.properties_path(entry)):
-            beside = folder / old.parent.relative_to(source) if old.is_relative_to(source) else old.parent
+            beside = (
+                folder / old.parent.relative_to(source)
+                if old.is_relative_to(source)
+                else old.parent
+            )
             tables[old] = beside / properties_name(entry.name, name)
             if tables[old].exists():
                 raise AdminError(f"{tables[old]} is in the way. Choose another name.")

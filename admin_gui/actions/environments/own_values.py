@@ -15,7 +15,11 @@ Settings = Mapping[str, Stored]
 
 def carried(parameters: Parameters, promoted: Settings, kept: Settings) -> dict[str, Stored]:
     """Returns the promoted settings, but for what belongs to each environment, and what the type does not have."""
-    wanted = {key: stored for key, stored in kept.items() if key not in parameters or parameters[key].per_environment}
+    wanted = {
+        key: stored
+        for key, stored in kept.items()
+        if key not in parameters or parameters[key].per_environment
+    }
     for key, parameter in parameters.items():
         if key not in promoted or parameter.per_environment:
             continue
@@ -27,19 +31,28 @@ def carried(parameters: Parameters, promoted: Settings, kept: Settings) -> dict[
     return wanted
 
 
-def to_enter(parameters: Parameters, promoted: Settings, settled: Collection[str]) -> list[Parameter]:
+def to_enter(
+    parameters: Parameters, promoted: Settings, settled: Collection[str]
+) -> list[Parameter]:
     """Returns the parameters whose values stay behind, other than those that the destination has `settled` before."""
     return [
         parameter
         for key, parameter in parameters.items()
         if parameter.per_environment and key != ENABLED.key and key not in settled
-        if _stays_behind(parameter, promoted.get(key)) and applies(parameter, parameters, promoted.get)
+        if _stays_behind(parameter, promoted.get(key))
+        and applies(parameter, parameters, promoted.get)
     ]
 
 
-def placeholders(parameters: Parameters, promoted: Settings, settled: Collection[str]) -> dict[str, Stored]:
+def placeholders(
+    parameters: Parameters, promoted: Settings, settled: Collection[str]
+) -> dict[str, Stored]:
     """Returns what to store so that no default takes the place of a value that stays behind."""
-    return {each.key: _placeholder(each) for each in to_enter(parameters, promoted, settled) if each.default}
+    return {
+        each.key: _placeholder(each)
+        for each in to_enter(parameters, promoted, settled)
+        if each.default
+    }
 
 
 def _stays_behind(parameter: Parameter, stored: Stored | None) -> bool:
@@ -91,6 +104,10 @@ def _carried_row(
     for column in common:
         # A secret within a plain cell, such as a header's value, belongs to each environment too.
         key = column.key
-        if not column.secret and secret_names([row.get(key, "")]) and secret_names([old.get(key, "")]):
+        if (
+            not column.secret
+            and secret_names([row.get(key, "")])
+            and secret_names([old.get(key, "")])
+        ):
             cells[key] = old[key]
     return cells

@@ -31,16 +31,24 @@ def files(package: Package, plan: CopyPlan) -> dict[str, Path]:
 
 def folder_name(package: Package, contents: dict[str, Path]) -> str:
     """It differs when any file does, so a new version never overwrites the one that a restore would bring back."""
-    whole = hashlib.sha256(repr([(name, trust.digest(path)) for name, path in contents.items()]).encode())
+    whole = hashlib.sha256(
+        repr([(name, trust.digest(path)) for name, path in contents.items()]).encode()
+    )
     return f"packages/{file_name(Path(package.location).stem)[:60]}-{whole.hexdigest()[:8]}"
 
 
 def copy(contents: dict[str, Path], folder: Path) -> None:
     """Whole or not at all. The files keep their times, which are their build dates."""
     if folder.exists():
-        stale = {name: path for name, path in contents.items() if trust.digest(folder / name) != trust.digest(path)}
+        stale = {
+            name: path
+            for name, path in contents.items()
+            if trust.digest(folder / name) != trust.digest(path)
+        }
         if stale:
-            raise AdminError(f"{folder} has been changed since it was copied there. Move it away first.")
+            raise AdminError(
+                f"{folder} has been changed since it was copied there. Move it away first."
+            )
         return
     aside = folder.with_name(f".{folder.name}.{os.urandom(4).hex()}")
     try:

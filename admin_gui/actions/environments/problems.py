@@ -59,12 +59,16 @@ def of_adapter(folder: Path, overview: Overview) -> list[Problem]:
 
 def of_settings(setup: LoadedEnvironment) -> list[Problem]:
     """What stands between the environment and a clean start, found without running anything."""
-    found = [problem for scan in setup.scans.values() if scan for problem in _of_package(setup, scan)]
+    found = [
+        problem for scan in setup.scans.values() if scan for problem in _of_package(setup, scan)
+    ]
     is_scanned = all(setup.scans.values())
     for entry in (setup.environment.context.own, *setup.environment.entries()):
-        if entry.name and not setup.type_of(entry):
+        if entry.name and not setup.view.type_of(entry):
             if is_scanned:
-                found.append(Problem("error", setup.folder, setup.why_missing(entry), entry.name))
+                found.append(
+                    Problem("error", setup.folder, setup.view.why_missing(entry), entry.name)
+                )
             continue
         try:
             found += of_entry(setup, entry)
@@ -85,7 +89,11 @@ def _of_licences(setup: LoadedEnvironment) -> Iterator[Problem]:
         days = days_remaining(startup)
         if days is not None and days <= LICENCE_NOTICE_DAYS and setup.environment.find(name):
             ends = (
-                f"ends in {days} day{'s' * (days != 1)}, on" if days > 0 else "ends today," if days == 0 else "ended on"
+                f"ends in {days} day{'s' * (days != 1)}, on"
+                if days > 0
+                else "ends today,"
+                if days == 0
+                else "ended on"
             )
             message = f"Its licence {ends} {startup.license['expiration_date']}."
             yield Problem("warning" if days >= 0 else "error", setup.folder, message, name)
@@ -97,21 +105,31 @@ def _of_package(setup: LoadedEnvironment, scan: Scan) -> Iterator[Problem]:
         return
     for passed in scan.passed_over:
         if passed.is_fault:
-            yield Problem("warning", setup.folder, f"{passed.name}: {passed.reason}", package=scan.package)
+            yield Problem(
+                "warning", setup.folder, f"{passed.name}: {passed.reason}", package=scan.package
+            )
     for found in scan.types:
         if found.icon_problem:
-            yield Problem("info", setup.folder, f"No icon for {found.name}. {found.icon_problem}", package=scan.package)
+            yield Problem(
+                "info",
+                setup.folder,
+                f"No icon for {found.name}. {found.icon_problem}",
+                package=scan.package,
+            )
 
 
 def of_entry(setup: LoadedEnvironment, entry: Entry) -> Iterator[Problem]:
     draft = EntryDraft(setup, entry)
 
     def problem(
-        severity: Literal["error", "warning"], key: str, text: str, cell: tuple[int, str] | None = None
+        severity: Literal["error", "warning"],
+        key: str,
+        text: str,
+        cell: tuple[int, str] | None = None,
     ) -> Problem:
         return Problem(severity, setup.folder, f"{draft.label(key)}: {text}", entry.name, key, cell)
 
-    if (found := setup.type_of(entry)) and found.missing_library:
+    if (found := setup.view.type_of(entry)) and found.missing_library:
         yield Problem("error", setup.folder, found.missing_library, entry.name)
     faults = draft.faults()
     for key, fault in faults.items():
@@ -119,14 +137,21 @@ def of_entry(setup: LoadedEnvironment, entry: Entry) -> Iterator[Problem]:
     for key, stored in draft.saved.items():
         if key in draft.strays and key not in faults:
             yield problem(
-                "warning", key, f"{entry.type or 'An environment'} has no such parameter. It is kept, unused."
+                "warning",
+                key,
+                f"{entry.type or 'An environment'} has no such parameter. It is kept, unused.",
             )
         elif key in draft.parameters and key not in faults and draft.applies(key):
             for name in sorted(secret_names([stored])):
                 if name not in setup.environment.secrets.tokens:
                     yield problem("error", key, f'The secret "{name}" is missing. Enter it again.')
-            if secret_fields.replace_secrets(draft.parameters[key], stored, lambda *_: "") != stored:
+            if (
+                secret_fields.replace_secrets(draft.parameters[key], stored, lambda *_: "")
+                != stored
+            ):
                 where = "the properties file" if key == PROPERTIES else "context.xml"
                 yield problem(
-                    "warning", key, f"A secret stands in {where} in plain text. Enter it again to encrypt it."
+                    "warning",
+                    key,
+                    f"A secret stands in {where} in plain text. Enter it again to encrypt it.",
                 )

@@ -15,7 +15,9 @@ def is_protected(setup: LoadedEnvironment) -> bool:
     return bool(setting(setup.environment.context.own, PROTECTED))
 
 
-def before_stopping(setup: LoadedEnvironment, names: list[str] | None = None, *, restarting: bool = False) -> None:
+def before_stopping(
+    setup: LoadedEnvironment, names: list[str] | None = None, *, restarting: bool = False
+) -> None:
     """Ask, with what is running and what waits for it."""
     if not is_protected(setup):
         return
@@ -25,12 +27,20 @@ def before_stopping(setup: LoadedEnvironment, names: list[str] | None = None, *,
     overview, changes = monitor.overview(setup), []
     for name, reading in overview.readings.items():
         if overview.status.is_live(name) and (names is None or folded(name) in map(folded, names)):
-            if restarting and setup.withheld_from(reading.entry):
-                raise AdminError(f"{name} would not come up again. {setup.why_missing(reading.entry)}")
+            if restarting and setup.view.withheld_from(reading.entry):
+                raise AdminError(
+                    f"{name} would not come up again. {setup.view.why_missing(reading.entry)}"
+                )
             waiting = f", {reading.lag_events:,} events waiting" if reading.lag_events else ""
-            anew = f", with a change to: {', '.join(reading.restart_for)}" if reading.restart_for else ""
+            anew = (
+                f", with a change to: {', '.join(reading.restart_for)}"
+                if reading.restart_for
+                else ""
+            )
             after = f"Restarted{anew}" if restarting else "Stopped"
-            changes.append(Difference("adapter", name, "", name, reading.worker.state + waiting, after))
+            changes.append(
+                Difference("adapter", name, "", name, reading.worker.state + waiting, after)
+            )
     if changes:
         verb = "Restart" if restarting else "Stop"
         text = f"{setup.name} is protected. This will {verb.lower()} the following."
@@ -48,15 +58,22 @@ def accept(setup: LoadedEnvironment, packages: list[Package]) -> None:
     from admin_gui.adapter.log import log_file
 
     causes = [
-        f"{each.title}: {scan.error.partition(', so it')[0]}." for each in packages if (scan := setup.scans[each])
+        f"{each.title}: {scan.error.partition(', so it')[0]}."
+        for each in packages
+        if (scan := setup.scans[each])
     ]
-    text = f"A package is a program, and runs with all the rights of this account. {' '.join(causes)}"
+    text = (
+        f"A package is a program, and runs with all the rights of this account. {' '.join(causes)}"
+    )
     code = [trust.code_of(setup.environment, package) for package in packages]
     consent.ask(consent.Question(text, "Accept", basis=code))
     if code != [trust.code_of(setup.environment, package) for package in packages]:
-        raise AdminError("The code has changed again meanwhile, so nothing was accepted. Do it again to see how.")
+        raise AdminError(
+            "The code has changed again meanwhile, so nothing was accepted. Do it again to see how."
+        )
     trust.accept(setup.environment, packages)
     titles = ", ".join(package.title for package in packages)
     log_file.append(
-        setup.folder, log_file.lines("INFO", log_file.ADAPTER, f"{log_file.account()} has accepted {titles}.")
+        setup.folder,
+        log_file.lines("INFO", log_file.ADAPTER, f"{log_file.account()} has accepted {titles}."),
     )

@@ -39,12 +39,16 @@ def import_job(setup: LoadedEnvironment, path: Path) -> Imported:
     with entries.editing(setup, f"Import {_label(path.name)}") as (change, setup):
         database = entries.find_type(setup, "target", "Built-in:Database")
         for writer in writers:
-            name = change.now().free_name(_label(writer.settings.get("table", "")) or _label(path.stem) or "Job")
+            name = change.now().free_name(
+                _label(writer.settings.get("table", "")) or _label(path.stem) or "Job"
+            )
             change.document.add(entry := entries.new_entry(setup, database, name))
             standard = {ENABLED.key: "false", DESCRIPTION.key: f"Imported from {_label(path.name)}"}
             store(change, setup, entry, {**standard, **writer.settings})
             names.append(name)
-            own_notes += [Note(f"{name}, {_label(key).lstrip('@')}", what) for key, what in writer.notes]
+            own_notes += [
+                Note(f"{name}, {_label(key).lstrip('@')}", what) for key, what in writer.notes
+            ]
     return Imported(names, own_notes + notes)
 
 
@@ -68,7 +72,9 @@ def _read(path: Path) -> tuple[list[Writer], list[Note]]:
         kind = _label(writer.take("name") or "none").lower()
         if kind not in TRANSLATIONS:
             others.append(kind)
-            notes.append(Note(f"writer{place}", f"Left out. The Database target cannot stand in for {kind}."))
+            notes.append(
+                Note(f"writer{place}", f"Left out. The Database target cannot stand in for {kind}.")
+            )
             continue
         reader = part.section("reader")
         read_table = reader.section("parameter").section("connection").section("table").take("name")
@@ -81,9 +87,13 @@ def _read(path: Path) -> tuple[list[Writer], list[Note]]:
         notes += [Note(f"{_label(key)}{place}", "Left out.") for key in part.rest()]
     if not writers:
         known = ", ".join(TRANSLATIONS)
-        raise AdminError(f"{path} has no writer that can be imported ({known}). It has: {', '.join(others)}.")
+        raise AdminError(
+            f"{path} has no writer that can be imported ({known}). It has: {', '.join(others)}."
+        )
     settings = [*(f"job.{key}" for key in job.rest()), *top.rest()]
-    return writers, notes + [Note(_label(key), "Left out. These are go-etl's own settings.") for key in settings]
+    return writers, notes + [
+        Note(_label(key), "Left out. These are go-etl's own settings.") for key in settings
+    ]
 
 
 def _decoded(path: Path) -> Any:
@@ -96,8 +106,12 @@ def _decoded(path: Path) -> Any:
     except OSError as error:
         raise AdminError(f"Cannot read {path}: {error.strerror}.") from None
     except json.JSONDecodeError as error:
-        raise AdminError(f"{path}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}).") from None
+        raise AdminError(
+            f"{path}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg})."
+        ) from None
     except UnicodeDecodeError as error:
-        raise AdminError(f"{path}: byte {error.start + 1} is not UTF-8. Save it as UTF-8.") from None
+        raise AdminError(
+            f"{path}: byte {error.start + 1} is not UTF-8. Save it as UTF-8."
+        ) from None
     except RecursionError:
         raise AdminError(f"{path} nests too deeply to be a go-etl job.") from None

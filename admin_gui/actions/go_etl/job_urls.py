@@ -9,10 +9,21 @@ from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from admin_gui.sdk.errors import InvalidValue
 
-_LIBPQ = {"sslmode", "sslcert", "sslkey", "sslrootcert", "connect_timeout", "application_name", "options", "host"}
+_LIBPQ = {
+    "sslmode",
+    "sslcert",
+    "sslkey",
+    "sslrootcert",
+    "connect_timeout",
+    "application_name",
+    "options",
+    "host",
+}
 # The port must be one, or else a password with a stray ? or / in it would pass for part of the address.
 _HOST = r"(?:[^/?@:\[]*|\[[^]]*\])(?::\d+|:\$\{\w+\})?"
-_URL = re.compile(rf"(\w+)://(?:([^:/?]*)(?::([^/?]*))?@)?({_HOST})(?:/([^?@]*))?(?:\?(.*))?", re.DOTALL)
+_URL = re.compile(
+    rf"(\w+)://(?:([^:/?]*)(?::([^/?]*))?@)?({_HOST})(?:/([^?@]*))?(?:\?(.*))?", re.DOTALL
+)
 
 #: Our options for each value of `tls` in go-etl's MySQL driver. With none, ours uses TLS where the server offers it.
 _MYSQL_TLS = {
@@ -22,7 +33,12 @@ _MYSQL_TLS = {
 }
 #: The values of `encrypt` with which go-etl's SQL Server driver does not insist on TLS.
 _SQLSERVER_PLAIN = ("disable", "optional", "no", "0", "f", "false")
-_SQLSERVER_TLS_OPTIONS = ("encrypt", "trustservercertificate", "certificate", "hostnameincertificate")
+_SQLSERVER_TLS_OPTIONS = (
+    "encrypt",
+    "trustservercertificate",
+    "certificate",
+    "hostnameincertificate",
+)
 _GO_TRUE = ("1", "t", "true")
 
 
@@ -56,7 +72,12 @@ def _split(url: str, schemes: tuple[str, ...], example: str) -> tuple[Address, s
     """With its host, path and query."""
     if not (found := _URL.fullmatch(url)) or found[1].lower() not in schemes:
         raise InvalidValue(f"It is not of the form {example}.")
-    return Address("", unquote(found[2] or ""), unquote(found[3] or "")), found[4], found[5] or "", found[6] or ""
+    return (
+        Address("", unquote(found[2] or ""), unquote(found[3] or "")),
+        found[4],
+        found[5] or "",
+        found[6] or "",
+    )
 
 
 def _db2(url: str, database: str) -> Address:
@@ -66,14 +87,18 @@ def _db2(url: str, database: str) -> Address:
 
 
 def _mysql(url: str, database: str) -> Address:
-    found = re.fullmatch(r"(?:([^:]*)(?::(.*))?@)?(?:(tcp|unix)(?:\(([^)]*)\))?)?/([^?/]*)\??(.*)", url, re.DOTALL)
+    found = re.fullmatch(
+        r"(?:([^:]*)(?::(.*))?@)?(?:(tcp|unix)(?:\(([^)]*)\))?)?/([^?/]*)\??(.*)", url, re.DOTALL
+    )
     if not found:
         raise InvalidValue("It is not of the form tcp(host:port)/db.")
     username, password, network, place, path, query = (each or "" for each in found.groups())
     address = Address("", username, password)
     tls = _options(address, query, {"tls"}).get("tls", "false").lower()
     if tls not in _MYSQL_TLS:
-        raise InvalidValue("Its tls names a configuration in go-etl's code. Enter the URL with TLS options of ours.")
+        raise InvalidValue(
+            "Its tls names a configuration in go-etl's code. Enter the URL with TLS options of ours."
+        )
     if network == "unix":
         options = [f"unix_socket={quote(place)}", _MYSQL_TLS[tls]]
         address.url = f"mysql:///{path}"
@@ -90,24 +115,32 @@ def _postgres(url: str, database: str) -> Address:
     # go-etl's driver insists on TLS unless it is told otherwise, and ours does not.
     options = {"sslmode": "require", **_options(address, query, _LIBPQ)}
     if options["sslmode"] == "verify-full":
-        options.setdefault("sslrootcert", "system")  # go-etl's driver trusts the system's CAs unless it is given one
+        options.setdefault(
+            "sslrootcert", "system"
+        )  # go-etl's driver trusts the system's CAs unless it is given one
     address.url = f"postgresql://{host}/{path}?{urlencode(options, safe='/${}')}"
     return address
 
 
 def _sqlserver(url: str, database: str) -> Address:
-    address, host, instance, query = _split(url, ("sqlserver",), "sqlserver://host:port?database=db")
+    address, host, instance, query = _split(
+        url, ("sqlserver",), "sqlserver://host:port?database=db"
+    )
     options = _options(address, query, {"database", *_SQLSERVER_TLS_OPTIONS})
     default = options.get("database", "")
     if instance and not re.search(r":\d+$", host):
         host += f"\\{instance}"
     if database and default and database.casefold() != default.casefold():
-        address.notes.append("It now names the table's database, so preSql and postSql run there too.")
+        address.notes.append(
+            "It now names the table's database, so preSql and postSql run there too."
+        )
     address.url = f"mssql://{host}/{quote(database or default, safe=' ${}')}"
     if encryption := _sqlserver_encryption(options):
         address.url += f"?encryption={encryption}"
     if encryption == "strict":
-        address.notes.append("Our driver verifies a certificate only with encryption=strict: SQL Server 2022 or Azure.")
+        address.notes.append(
+            "Our driver verifies a certificate only with encryption=strict: SQL Server 2022 or Azure."
+        )
     return address
 
 
@@ -119,7 +152,9 @@ def _sqlserver_encryption(options: dict[str, str]) -> str:
     if encrypt != "strict" and options.get("trustservercertificate", "").lower() in _GO_TRUE:
         return "require"
     if "certificate" in options or "hostnameincertificate" in options:
-        raise InvalidValue("It names a certificate to verify the server by, and our SQL Server URL has no such option.")
+        raise InvalidValue(
+            "It names a certificate to verify the server by, and our SQL Server URL has no such option."
+        )
     return "strict"
 
 
@@ -130,20 +165,37 @@ def _oracle(url: str, database: str) -> Address:
             target = (quoted or bare).strip()
         else:
             _options(address, urlencode({name: quoted or bare}))
-    parts = [(name.upper(), value.strip()) for name, value in re.findall(r"\(\s*(\w+)\s*=([^()]*)\)", target)]
+    parts = [
+        (name.upper(), value.strip())
+        for name, value in re.findall(r"\(\s*(\w+)\s*=([^()]*)\)", target)
+    ]
     named = dict(parts)
     if easy := re.fullmatch(r"(?://)?([^/()@\s?]+)(?:/([^/:()@\s?]+))?", target):
         host, service, sid = easy[1], easy[2], ""
-    elif len(named) == len(parts) and "HOST" in named and named.get("PROTOCOL", "TCP").upper() == "TCP":
+    elif (
+        len(named) == len(parts)
+        and "HOST" in named
+        and named.get("PROTOCOL", "TCP").upper() == "TCP"
+    ):
         host, service, sid = (
             f"{named['HOST']}:{named.get('PORT', 1521)}",
             named.get("SERVICE_NAME"),
             named.get("SID", ""),
         )
-        address.dropped += [name for name in named if name not in ("PROTOCOL", "HOST", "PORT", "SERVICE_NAME", "SID")]
+        address.dropped += [
+            name
+            for name in named
+            if name not in ("PROTOCOL", "HOST", "PORT", "SERVICE_NAME", "SID")
+        ]
     else:
-        raise InvalidValue('It has no connectString="host:port/service", nor a description with one TCP address.')
-    address.url = f"oracle://{host}/?service_name={service}" if service else f"oracle://{host}/{sid}".rstrip("/")
+        raise InvalidValue(
+            'It has no connectString="host:port/service", nor a description with one TCP address.'
+        )
+    address.url = (
+        f"oracle://{host}/?service_name={service}"
+        if service
+        else f"oracle://{host}/{sid}".rstrip("/")
+    )
     return address
 
 

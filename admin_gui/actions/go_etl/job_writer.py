@@ -12,7 +12,15 @@ from admin_gui.model.references import REFERENCE, Verbatim
 from admin_gui.model.standard_settings import FILES
 from admin_gui.sdk.errors import InvalidValue
 
-_MICROSECONDS = {"h": 3600 * 10**6, "m": 60 * 10**6, "s": 10**6, "ms": 1000, "us": 1, "µs": 1, "μs": 1}
+_MICROSECONDS = {
+    "h": 3600 * 10**6,
+    "m": 60 * 10**6,
+    "s": 10**6,
+    "ms": 1000,
+    "us": 1,
+    "µs": 1,
+    "μs": 1,
+}
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?(h|ms|m|s|us|µs|μs)")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -21,14 +29,22 @@ class Section:
     """An object of the job. Its keys are taken in any letter case, as go-etl takes them."""
 
     def __init__(self, value: object) -> None:
-        self._left = {key.casefold(): (key, each) for key, each in value.items()} if isinstance(value, dict) else {}
+        self._left = (
+            {key.casefold(): (key, each) for key, each in value.items()}
+            if isinstance(value, dict)
+            else {}
+        )
 
     def take(self, key: str) -> Any:
         return self._left.pop(key.casefold(), (key, None))[1]
 
     def section(self, key: str) -> Section:
         """What is no object stays among the `rest`."""
-        return Section(self.take(key) if isinstance(self._left.get(key.casefold(), (key, None))[1], dict) else None)
+        return Section(
+            self.take(key)
+            if isinstance(self._left.get(key.casefold(), (key, None))[1], dict)
+            else None
+        )
 
     def rest(self) -> list[str]:
         """The keys that hold something and have not been taken."""
@@ -51,7 +67,11 @@ class Writer:
         self._put("username", parameters.take("username"), _text)
         self._put("password", parameters.take("password"), _text)
         database = table.take("db") if kind == "sqlserverwriter" else ""
-        self._put("url", connection.take("url") or " ", lambda url: self._url(kind, _text(url), _text(database or "")))
+        self._put(
+            "url",
+            connection.take("url") or " ",
+            lambda url: self._url(kind, _text(url), _text(database or "")),
+        )
         self._select_file(read_table or self.settings.get("table"))
         self._put("column", parameters.take("column"), _columns)
         self.settings |= {"writeMode": "insert", "batchSize": "1000", "batchTimeout": "1s"}
@@ -62,7 +82,9 @@ class Writer:
             self._put(key, parameters.take(key), _statements)
         unknown = [*parameters.rest(), *(f"connection.{key}" for key in connection.rest())]
         unknown += [f"table.{key}" for key in table.rest()]
-        self.notes += [(key, "Left out. The Database target has no such parameter.") for key in unknown]
+        self.notes += [
+            (key, "Left out. The Database target has no such parameter.") for key in unknown
+        ]
 
     def _put(self, key: str, value: Any, convert: Callable[[Any], str]) -> None:
         try:
@@ -71,7 +93,9 @@ class Writer:
             if _NOT_XML.search(text):
                 raise InvalidValue("It holds a character that cannot be saved.")
             if key != "password" and REFERENCE.search(text):
-                raise InvalidValue("It holds ${secret:…} or ${env:…}, which is text in the job but not here.")
+                raise InvalidValue(
+                    "It holds ${secret:…} or ${env:…}, which is text in the job but not here."
+                )
         except InvalidValue as error:
             self.notes.append((key, f"Left out. {error}"))
             return
@@ -95,17 +119,23 @@ class Writer:
             if key not in self.settings:
                 self._put(key, value, _text)
         if address.dropped:
-            self.notes.append(("url", f"Options of go-etl's driver are left out: {', '.join(address.dropped)}."))
+            self.notes.append(
+                ("url", f"Options of go-etl's driver are left out: {', '.join(address.dropped)}.")
+            )
         self.notes += [("url", note) for note in address.notes]
         return address.url
 
     def _write_mode(self, value: Any) -> str:
         mode = _text(value).strip().lower()
         if mode in ("replace", "upsert"):
-            self.notes.append(("writeMode", f"{mode} has become replicate, which also applies deletes."))
+            self.notes.append(
+                ("writeMode", f"{mode} has become replicate, which also applies deletes.")
+            )
             return "replicate"
         if mode not in ("insert", "copyin"):
-            raise InvalidValue("It is none of insert, copyIn, replace and upsert, so insert is set.")
+            raise InvalidValue(
+                "It is none of insert, copyIn, replace and upsert, so insert is set."
+            )
         return "insert"
 
 
@@ -124,7 +154,11 @@ def _file_name(value: Any) -> str:
 
 
 def _texts(value: Any) -> list[str]:
-    texts = [_text(each).strip() for each in (value if isinstance(value, list) else [value]) if each is not None]
+    texts = [
+        _text(each).strip()
+        for each in (value if isinstance(value, list) else [value])
+        if each is not None
+    ]
     return [text for text in texts if text]
 
 
@@ -145,7 +179,9 @@ def _duration(value: Any) -> str:
     text = _text(value).strip().lower()
     if text != "0" and _DURATION.sub("", text):
         raise InvalidValue("It must be a time such as 500ms or 1m30s, so 1s is set.")
-    total = int(sum(Decimal(number) * _MICROSECONDS[unit] for number, unit in _DURATION.findall(text)))
+    total = int(
+        sum(Decimal(number) * _MICROSECONDS[unit] for number, unit in _DURATION.findall(text))
+    )
     unit = next(each for each in ("s", "ms", "us") if total % _MICROSECONDS[each] == 0)
     return f"{total // _MICROSECONDS[unit]}{unit}" if total else ""
 

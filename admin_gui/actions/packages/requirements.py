@@ -27,7 +27,9 @@ def why_nothing_to_install(scan: Scan) -> str:
         return ""
     if scan.requirements:
         return f"{scan.package.title} has all that it requires."
-    if fault := next((each.reason for each in scan.passed_over if each.name == REQUIREMENTS), scan.error):
+    if fault := next(
+        (each.reason for each in scan.passed_over if each.name == REQUIREMENTS), scan.error
+    ):
         raise AdminError(f"Nothing can be installed for {scan.package.title}. {fault}")
     return f"{scan.package.title} declares no requirements."
 
@@ -42,4 +44,4 @@ def install(
     from admin_gui.packages.requirements import installing
 
     installing.install(scan.package, scan.requirements, on_progress, cancel)
-    return catalog.scan([scan.package], setup.time_limit, cancel=cancel, force=True)[0]
+    return catalog.scan([scan.package], setup.view.time_limit, cancel=cancel, force=True)[0]

@@ -39,9 +39,13 @@ class Scaffold:
         name = valid_name(name)
         words = re.findall(r"[^\W_]+", split_words(unicodedata.normalize("NFKC", name)))
         if not words or not "_".join(words).isidentifier():
-            raise AdminError(f'"{name}" cannot name a class. Begin with a letter, as in "Audit Trail".')
+            raise AdminError(
+                f'"{name}" cannot name a class. Begin with a letter, as in "Audit Trail".'
+            )
         if found := _NOT_IN_A_FOLDER_NAME.search(name):
-            raise AdminError(f'"{name}" cannot name a folder on every system. Leave out the {found[0]}')
+            raise AdminError(
+                f'"{name}" cannot name a folder on every system. Leave out the {found[0]}'
+            )
         self.folder = parent.expanduser().absolute() / name
         capitalised = [word[0].upper() + word[1:] for word in words]
         self.type_name = name if " " in name else " ".join(capitalised)
@@ -50,7 +54,11 @@ class Scaffold:
             self.class_name += "Target"
         if self.module.startswith("test_") or self.module == "test":
             self.module = f"my_{self.module}"
-        if keyword.iskeyword(self.module) or _PASSED_OVER.fullmatch(self.module) or _is_taken(self.module):
+        if (
+            keyword.iskeyword(self.module)
+            or _PASSED_OVER.fullmatch(self.module)
+            or _is_taken(self.module)
+        ):
             self.module += "_target"
         #: What is registered.
         self.code = self.folder / f"{self.module}.py"
@@ -89,10 +97,15 @@ class Scaffold:
             ".gitignore": "gitignore",
         }
         files = {
-            name: Template((templates / f"{template}.txt").read_text("utf-8")).substitute(values).encode()
+            name: Template((templates / f"{template}.txt").read_text("utf-8"))
+            .substitute(values)
+            .encode()
             for name, template in texts.items()
         }
-        files |= {f"{self.class_name}.png": (templates / "icon.png").read_bytes(), _WHEEL_PATH: _sdk_wheel()}
+        files |= {
+            f"{self.class_name}.png": (templates / "icon.png").read_bytes(),
+            _WHEEL_PATH: _sdk_wheel(),
+        }
         try:
             if self.folder.exists() and (not self.folder.is_dir() or any(self.folder.iterdir())):
                 raise AdminError(f"{self.folder} is there already. Choose another name or place.")
@@ -100,7 +113,9 @@ class Scaffold:
                 (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (self.folder / name).write_bytes(data)
         except OSError as error:
-            raise AdminError(f"Cannot write {error.filename or self.folder}: {error.strerror}.") from None
+            raise AdminError(
+                f"Cannot write {error.filename or self.folder}: {error.strerror}."
+            ) from None
 
 
 def command_line(*words: str) -> str:
@@ -117,13 +132,19 @@ def _is_taken(module: str) -> bool:
 def _sdk_wheel() -> bytes:
     """This very SDK, with no windows and no command, however the program itself was installed."""
     root = Path(sdk.__file__).parents[2]
-    paths = [root / "admin_gui/__init__.py", root / "admin_gui/py.typed", *sorted(root.glob("admin_gui/sdk/*.py"))]
+    paths = [
+        root / "admin_gui/__init__.py",
+        root / "admin_gui/py.typed",
+        *sorted(root.glob("admin_gui/sdk/*.py")),
+    ]
     files = {path.relative_to(root).as_posix(): path.read_bytes() for path in paths}
     metadata = ["Metadata-Version: 2.1", "Name: target-adapter-sdk", f"Version: {__version__}"]
     metadata += ["Requires-Python: >=3.11", *(f"Requires-Dist: {each}" for each in _SDK_NEEDS)]
     info = f"{_WHEEL}.dist-info"
     files[f"{info}/METADATA"] = "\n".join([*metadata, ""]).encode()
-    files[f"{info}/WHEEL"] = b"Wheel-Version: 1.0\nGenerator: target-admin\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+    files[f"{info}/WHEEL"] = (
+        b"Wheel-Version: 1.0\nGenerator: target-admin\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+    )
     record = [
         f"{name},sha256={base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip('=')},{len(data)}"
         for name, data in files.items()

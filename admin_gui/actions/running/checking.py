@@ -35,10 +35,18 @@ def check(
     setup = LoadedEnvironment.load(folder, cancel)
     environment = setup.environment
     registry.refuse_copy(environment)
-    entries = [environment.entry(name)] if name else environment.entries("target") + environment.entries("source")
+    entries = (
+        [environment.entry(name)]
+        if name
+        else environment.entries("target") + environment.entries("source")
+    )
     log_file.append(
         folder,
-        log_file.lines("INFO", log_file.ADAPTER, f"{log_file.CHECKED} {log_file.account()}. No events are sent."),
+        log_file.lines(
+            "INFO",
+            log_file.ADAPTER,
+            f"{log_file.CHECKED} {log_file.account()}. No events are sent.",
+        ),
     )
     report = Report("Check")
 
@@ -54,7 +62,7 @@ def check(
         except AdminError as error:
             found(entry, Startup(entry.kind, entry.name, entry.type, reason=str(error)))
 
-    checked = [entry for entry in entries if name or not setup.is_switched_off(entry)]
+    checked = [entry for entry in entries if name or not setup.view.is_switched_off(entry)]
     _learn_names(setup, [(entry, entry.settings) for entry in checked], cancel)
     # A second instance could get in the way of one that is running, so that one is asked instead.
     status, asking = read_status(folder), []
@@ -65,7 +73,7 @@ def check(
                 report.fingerprints[entry.name] = status.workers[entry.name].started_with
                 asking.append(threading.Thread(target=ask, args=[entry], daemon=True))
                 asking[-1].start()
-            elif name or not setup.is_switched_off(entry):
+            elif name or not setup.view.is_switched_off(entry):
                 report.fingerprints[entry.name] = fingerprint(setup, entry)
                 launches.append((entry, launch_of(setup, entry)))
             else:
@@ -80,13 +88,19 @@ def check(
     for thread in asking:
         thread.join()
     report.startups = {entry.name: report.startups[entry.name] for entry in entries}
-    log_file.append(folder, "".join(log_file.startup_text(startup, "Check") for startup in report.startups.values()))
+    log_file.append(
+        folder,
+        "".join(log_file.startup_text(startup, "Check") for startup in report.startups.values()),
+    )
     report.write(folder)
     return list(report.startups.values())
 
 
 def test(
-    setup: LoadedEnvironment, entry: Entry, settings: Mapping[str, Stored], cancel: threading.Event | None = None
+    setup: LoadedEnvironment,
+    entry: Entry,
+    settings: Mapping[str, Stored],
+    cancel: threading.Event | None = None,
 ) -> Startup:
     """Check one entry with an editor's unsaved values. Nothing is recorded."""
     try:
@@ -101,7 +115,9 @@ def test(
 
 
 def _learn_names(
-    setup: LoadedEnvironment, entries: list[tuple[Entry, Mapping[str, Stored]]], cancel: threading.Event | None
+    setup: LoadedEnvironment,
+    entries: list[tuple[Entry, Mapping[str, Stored]]],
+    cancel: threading.Event | None,
 ) -> None:
     """Looks into the sources that have not run yet, where a target's settings name something in them."""
     sources = set()
@@ -110,7 +126,7 @@ def _learn_names(
             sources.update(name_faults.source_names(setup, settings))
     for name in sorted(sources):
         source = setup.environment.entry(name)
-        if setup.is_switched_off(source):
+        if setup.view.is_switched_off(source):
             continue
         try:
             previewing.learn_names(setup, source, cancel)
@@ -125,7 +141,7 @@ def _flag_unknown_names(
 ) -> None:
     faults = name_faults.name_faults(setup, entry, settings)
     if faults:
-        parameters = setup.parameters(entry)
+        parameters = setup.view.parameters(entry)
         startup.state = "Not active"
         startup.reason = " ".join(
             f"{parameters[key].label} ({key.lstrip('@')}): {text}" for key, text in faults.items()

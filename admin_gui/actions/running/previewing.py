@@ -42,7 +42,7 @@ def preview(
     """With the saved settings, or an editor's. Raises `AdminError`."""
     edited = trial_events.as_edited(entry, settings)
     launch = launch_of(setup, entry, settings)
-    if (found := setup.type_of(entry)) and not found.has_preview:
+    if (found := setup.view.type_of(entry)) and not found.has_preview:
         raise AdminError(f"{entry.name} has no preview: the type {found.name} does not define one.")
     lines: list[Replayed] = []
     gaps = []
@@ -57,23 +57,31 @@ def preview(
         if reason or not more:
             gaps.append(f"{source.name}: {reason or 'It holds no events yet.'}")
     if not lines:
-        raise AdminError(f"There is nothing to preview. {' '.join(gaps) or f'Add a source to {setup.name} first.'}")
+        raise AdminError(
+            f"There is nothing to preview. {' '.join(gaps) or f'Add a source to {setup.name} first.'}"
+        )
     text, reason, _ = _ask(launch, cancel, lines=lines, selection=standard.selection(edited))
     if reason:
         raise AdminError(reason)
     return Preview(text, [*dict.fromkeys(line.source for line in lines)], gaps)
 
 
-def _beginnings(setup: LoadedEnvironment, source: Entry, cancel: threading.Event | None) -> tuple[list[Replayed], str]:
+def _beginnings(
+    setup: LoadedEnvironment, source: Entry, cancel: threading.Event | None
+) -> tuple[list[Replayed], str]:
     with membership.existing(setup.folder) as journal:
         member = journal.member("source", source.name) if journal else None
         if journal and member and (lines := trial_input.beginnings(journal, member)):
             return lines, ""
     texts, reason, _ = _peek(setup, source, cancel, wants_names=False)
-    return [Replayed(source.name, trial_events.key_of(setup, source), text) for text in texts or ()], reason
+    return [
+        Replayed(source.name, trial_events.key_of(setup, source), text) for text in texts or ()
+    ], reason
 
 
-def learn_names(setup: LoadedEnvironment, source: Entry, cancel: threading.Event | None = None) -> None:
+def learn_names(
+    setup: LoadedEnvironment, source: Entry, cancel: threading.Event | None = None
+) -> None:
     """Notes the names in a source that has never run, if all that it holds can be read without moving it."""
     with membership.existing(setup.folder) as journal:
         member = journal.member("source", source.name) if journal else None
@@ -90,19 +98,30 @@ class _Answer(NamedTuple):
     names: Any
 
 
-def _peek(setup: LoadedEnvironment, source: Entry, cancel: threading.Event | None, *, wants_names: bool) -> _Answer:
+def _peek(
+    setup: LoadedEnvironment, source: Entry, cancel: threading.Event | None, *, wants_names: bool
+) -> _Answer:
     as_written = upgrade.takes_values_as_written(setup, source)
-    return _ask(launch_of(setup, source), cancel, takes_values_as_written=as_written, wants_names=wants_names)
+    return _ask(
+        launch_of(setup, source),
+        cancel,
+        takes_values_as_written=as_written,
+        wants_names=wants_names,
+    )
 
 
 def _ask(launch: Launch, cancel: threading.Event | None, **job: object) -> _Answer:
     step, answer = "Loading", {"result": None, "reason": "", "secrets": launch.secrets}
     job["launch"] = launch.to_json()
-    with Child("admin_gui.adapter.workers.preview_worker", job, launch.time_limit, cancel=cancel) as child:
+    with Child(
+        "admin_gui.adapter.workers.preview_worker", job, launch.time_limit, cancel=cancel
+    ) as child:
         for message in child:
             step, answer = message.get("step", step), {**answer, **message}
             child.restart_clock(launch.time_limit)
     assert child.ending
     mask, result = masker(answer["secrets"] or ()), answer["result"]
     reason = str(answer["reason"]) if child.ending.how == "finished" else child.ending.reason(step)
-    return _Answer(mask(result) if isinstance(result, str) else result, mask(reason), answer.get("names"))
+    return _Answer(
+        mask(result) if isinstance(result, str) else result, mask(reason), answer.get("names")
+    )

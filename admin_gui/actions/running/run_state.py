@@ -50,7 +50,9 @@ class RunState:
         return of_adapter(self.setup.folder, self.overview)
 
     def is_failing(self, name: str) -> bool:
-        return name in self.overview.readings and self.overview.readings[name].worker.state in FAILING
+        return (
+            name in self.overview.readings and self.overview.readings[name].worker.state in FAILING
+        )
 
     def outline(self) -> object:
         """All but the figures, which change all the time."""
@@ -74,7 +76,9 @@ class RunState:
             return state if state == WorkerState.FAILED else ""
         checked = self.reports["Check"].startups.get(name) if self.reports else None
         return (
-            checked.state if checked and checked.state != "Disabled" and not self.changed_since_check.get(name) else ""
+            checked.state
+            if checked and checked.state != "Disabled" and not self.changed_since_check.get(name)
+            else ""
         )
 
 
@@ -104,8 +108,14 @@ def take(setup: LoadedEnvironment, earlier: RunState | None, *, with_figures: bo
     if earlier and earlier.setup is setup and earlier.stamps[1:] == stamps[1:]:
         return RunState(setup, stamps, overview, earlier.reports, earlier.changed_since_check)
     pulse = RunState(setup, stamps, overview)
-    pulse.reports = {occasion: report for occasion in _OCCASIONS if (report := last_report(setup.folder, occasion))}
-    for name, fingerprint in pulse.reports["Check"].fingerprints.items() if "Check" in pulse.reports else ():
+    pulse.reports = {
+        occasion: report
+        for occasion in _OCCASIONS
+        if (report := last_report(setup.folder, occasion))
+    }
+    for name, fingerprint in (
+        pulse.reports["Check"].fingerprints.items() if "Check" in pulse.reports else ()
+    ):
         if entry := setup.environment.find(name):
             with contextlib.suppress(AdminError):
                 pulse.changed_since_check[name] = changes(setup, entry, fingerprint)

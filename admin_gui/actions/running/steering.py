@@ -14,7 +14,13 @@ from typing import TYPE_CHECKING, Any
 
 from admin_gui.adapter.journal import membership
 from admin_gui.adapter.log import log_file
-from admin_gui.adapter.status.status_file import is_alive, read_last_status, read_status, sole_charge, write_status
+from admin_gui.adapter.status.status_file import (
+    is_alive,
+    read_last_status,
+    read_status,
+    sole_charge,
+    write_status,
+)
 from admin_gui.adapter.supervisor import control_client
 from admin_gui.environment import registry
 from admin_gui.environment.folder import Environment, state_folder
@@ -48,7 +54,9 @@ def start(folder: Path, name: str | None = None) -> None:
     if status.is_running and name:
         control_client.ask(folder, "start", name=_named(folder, name), account=log_file.account())
     elif status.is_running:
-        raise AdminError(f"The adapter of {environment.name} is already running (process {status.pid}).")
+        raise AdminError(
+            f"The adapter of {environment.name} is already running (process {status.pid})."
+        )
     else:
         _detach(folder, ["--only", _named(folder, name)] if name else [], status)
 
@@ -63,7 +71,12 @@ def _detach(folder: Path, options: list[str], earlier: Status) -> None:
     with open(errors, "wb") as file:
         command = [*program("admin_gui.cli", "main"), "run", str(folder), *options]
         process = subprocess.Popen(
-            command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=file, **apart
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=file,
+            **apart,
         )
     # Reaped here, for as long as this process lasts.
     waiting = threading.Thread(target=process.wait, daemon=True)
@@ -100,7 +113,9 @@ def settled(folder: Path) -> Status:
 
     def has_settled() -> bool:
         status = read_status(folder)
-        return not status.is_running or all(each.state != WorkerState.STARTING for each in status.workers.values())
+        return not status.is_running or all(
+            each.state != WorkerState.STARTING for each in status.workers.values()
+        )
 
     control_client.wait_until(folder, has_settled)
     return read_status(folder)
@@ -142,7 +157,9 @@ def force_stop(folder: Path) -> bool:
     deadline = time.monotonic() + _KILL_SECONDS
     while is_alive(status, folder):
         if time.monotonic() > deadline:
-            raise AdminError(f"The system has not ended process {status.pid}. It may wait for a disk that hangs.")
+            raise AdminError(
+                f"The system has not ended process {status.pid}. It may wait for a disk that hangs."
+            )
         time.sleep(0.03)
     with sole_charge(folder, folder.name):
         status = read_last_status(folder)
@@ -150,7 +167,10 @@ def force_stop(folder: Path) -> bool:
         status.message = ""
         write_status(folder, status)
     log_file.append(
-        folder, log_file.lines("WARNING", log_file.ADAPTER, f"Stopped. {log_file.account()} has ended it by force.")
+        folder,
+        log_file.lines(
+            "WARNING", log_file.ADAPTER, f"Stopped. {log_file.account()} has ended it by force."
+        ),
     )
     return True
 
@@ -248,7 +268,9 @@ def set_aside(folder: Path, name: str, shown: int | None = None) -> Path:
 
     name = _named(folder, name)
     if read_status(folder).is_running:
-        kept_in = control_client.ask(folder, "set_aside", name=name, account=log_file.account(), shown=shown)
+        kept_in = control_client.ask(
+            folder, "set_aside", name=name, account=log_file.account(), shown=shown
+        )
         return Path(kept_in or setting_aside.place(folder))
     with sole_charge(folder, folder.name):
         status = read_last_status(folder)
@@ -273,8 +295,14 @@ def position_effect(entry: Entry, where: str) -> str:
     effects = {
         ("target", "oldest"): "get all kept events again",
         ("target", "now"): "never get what waits for it",
-        ("source", "oldest"): "read again what it is unsure of, so its targets may get those events twice",
-        ("source", "now"): "pass over what it is unsure of, so its targets may never get those events",
+        (
+            "source",
+            "oldest",
+        ): "read again what it is unsure of, so its targets may get those events twice",
+        (
+            "source",
+            "now",
+        ): "pass over what it is unsure of, so its targets may never get those events",
     }
     return effects[entry.kind, where]
 

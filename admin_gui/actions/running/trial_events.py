@@ -34,14 +34,18 @@ def sources_of(setup: LoadedEnvironment, target: Entry) -> list[Entry]:
     if not (wanted := target.attribute("source").strip()):
         return setup.environment.entries("source")
     if (source := setup.environment.find(wanted)) is None or source.kind != "source":
-        raise AdminError(f'{target.name} reads from "{wanted}", which is no source of {setup.name}. Choose another.')
+        raise AdminError(
+            f'{target.name} reads from "{wanted}", which is no source of {setup.name}. Choose another.'
+        )
     return [source]
 
 
 def key_of(setup: LoadedEnvironment, source: Entry) -> str:
     """The source's `key` parameter."""
-    parameter = setup.parameters(source).get("key")
-    key = setup.settings(source, with_properties=False).get("key") or (parameter and parameter.default)
+    parameter = setup.view.parameters(source).get("key")
+    key = setup.settings(source, with_properties=False).get("key") or (
+        parameter and parameter.default
+    )
     return key if isinstance(key, str) and not (parameter and parameter.secret) else ""
 
 
@@ -53,17 +57,25 @@ def gather(setup: LoadedEnvironment, target: Entry, which: str | Path) -> list[R
     name, key = (sources[0].name, key_of(setup, sources[0])) if sources else ("", "")
     intake = Intake(Files(), bool(sources) and upgrade.takes_values_as_written(setup, sources[0]))
     try:
-        intake.take(list(map(as_message, sample_events())) if which == SAMPLE else _lines(Path(which)))
+        intake.take(
+            list(map(as_message, sample_events())) if which == SAMPLE else _lines(Path(which))
+        )
     except Unreadable as error:
         raise AdminError(f"{which}, line {error.index + 1}: {error}") from None
     if not (count := sum(head.op != "commit" for head in intake.heads)):
         raise AdminError(f"{which} holds no events.")
     if count > MAX_EVENTS:
-        raise AdminError(f"{which} holds more than the limit of {MAX_EVENTS:,} events. Try a part of it.")
+        raise AdminError(
+            f"{which} holds more than the limit of {MAX_EVENTS:,} events. Try a part of it."
+        )
     last_operations = {head.tx: head.op for head in intake.heads}
-    for tx in (tx for tx, operation in last_operations.items() if tx is not None and operation != "commit"):
+    for tx in (
+        tx for tx, operation in last_operations.items() if tx is not None and operation != "commit"
+    ):
         commit = as_message({"op": "commit", "tx": tx}).decode()
-        raise AdminError(f'{which}: the transaction "{tx:.60}" has no commit. Add the line {commit:.120}')
+        raise AdminError(
+            f'{which}: the transaction "{tx:.60}" has no commit. Add the line {commit:.120}'
+        )
     return [Replayed(name, key, text.decode()) for text in intake.lines]
 
 
@@ -75,14 +87,22 @@ def _lines(path: Path) -> list[bytes]:
         advice = f'Name a file of events, or "{SAMPLE}" or "{LATEST}".'
         raise AdminError(f"Cannot read {path}: {error.strerror}. {advice}") from None
     if len(data) > MAX_BYTES:
-        raise AdminError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MB. Try a part of it.")
+        raise AdminError(
+            f"{path} is larger than the limit of {MAX_BYTES >> 20} MB. Try a part of it."
+        )
     return data.splitlines()
 
 
 def _latest(setup: LoadedEnvironment, source: Entry | None) -> list[Replayed]:
     with membership.existing(setup.folder) as journal:
         member = journal.member("source", source.name) if journal and source else None
-        if journal and (member or not source) and (lines := trial_input.latest(journal, member, LATEST_LINES)):
+        if (
+            journal
+            and (member or not source)
+            and (lines := trial_input.latest(journal, member, LATEST_LINES))
+        ):
             return lines
     whose = source.name if source else setup.name
-    raise AdminError(f"The journal holds no events of {whose} yet. Start the adapter first, or send the sample.")
+    raise AdminError(
+        f"The journal holds no events of {whose} yet. Start the adapter first, or send the sample."
+    )

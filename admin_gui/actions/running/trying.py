@@ -61,7 +61,11 @@ class Trial:
     """All that can be refused is refused here, before anything is written. `which` is as for `trial_events.gather`."""
 
     def __init__(
-        self, setup: LoadedEnvironment, entry: Entry, which: str | Path, settings: Mapping[str, Stored] | None = None
+        self,
+        setup: LoadedEnvironment,
+        entry: Entry,
+        which: str | Path,
+        settings: Mapping[str, Stored] | None = None,
     ) -> None:
         registry.refuse_copy(setup.environment)
         self._folder, self._name = setup.folder, entry.name
@@ -73,9 +77,13 @@ class Trial:
             standard.selection(edited, setup.environment.context.own),
         )
         #: The events and commands that the target gets.
-        self.count = sum(not isinstance(each, Commit) for each in trial_input.items(lines, selection))
+        self.count = sum(
+            not isinstance(each, Commit) for each in trial_input.items(lines, selection)
+        )
         if not self.count:
-            raise AdminError(f'The settings of {entry.name} under "What it is given" leave out all of these events.')
+            raise AdminError(
+                f'The settings of {entry.name} under "What it is given" leave out all of these events.'
+            )
         with membership.existing(setup.folder) as journal:
             member = journal.member("target", entry.name) if journal else None
             owner = positions.owner(journal, member) if journal and member else ""
@@ -110,12 +118,18 @@ class Trial:
         return _Record(self._job["mark"], self._launch.secrets, on_call)
 
     def run(
-        self, on_call: Callable[[Call], object] = lambda call: None, cancel: threading.Event | None = None
+        self,
+        on_call: Callable[[Call], object] = lambda call: None,
+        cancel: threading.Event | None = None,
     ) -> list[Call]:
         """`on_call` gets each call as it begins, and again when it is over, on another thread. Raises `Cancelled`."""
         record, name, limit = self._begin(on_call), "Loading", self._launch.time_limit
         with Child(
-            "admin_gui.adapter.workers.try_worker", self._job, limit, cancel=cancel, on_output=record.read
+            "admin_gui.adapter.workers.try_worker",
+            self._job,
+            limit,
+            cancel=cancel,
+            on_output=record.read,
         ) as child:
             for message in child:
                 name = message["call"]
@@ -131,7 +145,9 @@ class Trial:
 
         record = self._begin(on_call)
         with (
-            tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, ignore_cleanup_errors=True) as scratch,
+            tempfile.TemporaryDirectory(
+                prefix=SCRATCH_PREFIX, ignore_cleanup_errors=True
+            ) as scratch,
             contextlib.chdir(self._folder),
             contextlib.redirect_stdout(_Masked(sys.stdout, record)),
             contextlib.redirect_stderr(_Masked(sys.stderr, record)),
@@ -162,7 +178,9 @@ class _Record:
                 if len(call.printed) > MAX_PRINTED:
                     call.printed = f"{call.printed[:MAX_PRINTED]}\n[The rest is left out.]\n"
         if mark:
-            with contextlib.suppress(ValueError):  # another thread of the target has printed into it
+            with contextlib.suppress(
+                ValueError
+            ):  # another thread of the target has printed into it
                 self.take(json.loads(message))
 
     def take(self, message: Message) -> None:
@@ -170,7 +188,10 @@ class _Record:
             self.mask = masker(message["secrets"])
         elif "reason" in message:
             call = self._current()
-            call.reason, call.traceback = self.mask(message["reason"]), self.mask(message["traceback"])
+            call.reason, call.traceback = (
+                self.mask(message["reason"]),
+                self.mask(message["traceback"]),
+            )
         else:
             self.finish()
             subject, given = (self.mask(message.get(key, "")) for key in ("subject", "given"))

@@ -26,7 +26,9 @@ def enter_all(draft: EntryDraft, given: Mapping[str, str | None]) -> None:
 
 
 def _at_fault(draft: EntryDraft, key: str, message: str) -> AdminError:
-    return AdminError(f"{draft.entry.name or draft.setup.name}: {draft.label(key)} ({key.lstrip('@')}): {message}")
+    return AdminError(
+        f"{draft.entry.name or draft.setup.name}: {draft.label(key)} ({key.lstrip('@')}): {message}"
+    )
 
 
 def _key(draft: EntryDraft, wanted: str) -> str:
@@ -36,8 +38,8 @@ def _key(draft: EntryDraft, wanted: str) -> str:
     for spelling in (wanted, f"@{wanted}"):
         if alike := [key for key in draft.parameters if folded(key) == folded(spelling)]:
             return alike[0]
-    if draft.entry.name and not draft.setup.type_of(draft.entry):
-        raise AdminError(f"{draft.entry.name}: {draft.setup.why_missing(draft.entry)}")
+    if draft.entry.name and not draft.setup.view.type_of(draft.entry):
+        raise AdminError(f"{draft.entry.name}: {draft.setup.view.why_missing(draft.entry)}")
     what = draft.entry.type or "An environment"
     if wanted == PROPERTIES:
         raise AdminError(f"{what} has no property table.")
@@ -50,7 +52,9 @@ def _stored(draft: EntryDraft, key: str, text: str) -> Stored:
     if isinstance(parameter, Table):
         rows, columns = parameter.store(text), [column.key for column in parameter.columns]
         if unknown := [column for row in rows for column in row if column not in columns]:
-            raise InvalidValue(f'There is no column "{unknown[0]}". The columns are: {", ".join(columns)}.')
+            raise InvalidValue(
+                f'There is no column "{unknown[0]}". The columns are: {", ".join(columns)}.'
+            )
         return rows
     if isinstance(parameter, Boolean | Choice) and text.strip() and "${" not in text:
         return parameter.store(parameter.value(text))

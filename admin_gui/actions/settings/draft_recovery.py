@@ -53,7 +53,9 @@ class Keeper:
         if not self._is_held:
             self._held.enter_context(locked(self._path.with_suffix(".lock")))
             self._is_held = True
-        write_file(self._path, cipher(create=True).encrypt(json.dumps(drafts).encode()), private=True)
+        write_file(
+            self._path, cipher(create=True).encrypt(json.dumps(drafts).encode()), private=True
+        )
 
     def close(self) -> None:
         """The window closes with nothing left unsaved."""

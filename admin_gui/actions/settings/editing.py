@@ -49,7 +49,9 @@ class EntryDraft(Draft):
     def set_layout(self, layout: Layout) -> None:
         super().set_layout(layout)
         #: The keys of the fields that name files, subscriptions or fields.
-        self._name_lists = {key for key, parameter in self.parameters.items() if _holds_names(parameter)}
+        self._name_lists = {
+            key for key, parameter in self.parameters.items() if _holds_names(parameter)
+        }
 
     def follow(self, setup: LoadedEnvironment) -> None:
         """Take in what is on disk now, under the edits."""
@@ -66,7 +68,9 @@ class EntryDraft(Draft):
         }
         for key in edits:
             old = self.saved.get(key)
-            if saved.get(key) != old or any(tokens.get(n) != self._tokens.get(n) for n in secret_names([old or ""])):
+            if saved.get(key) != old or any(
+                tokens.get(n) != self._tokens.get(n) for n in secret_names([old or ""])
+            ):
                 self.conflicts.add(key)
         self.entry, self.saved, self.edits, self._tokens = entry, saved, edits, tokens
         self.conflicts &= edits.keys()
@@ -79,11 +83,14 @@ class EntryDraft(Draft):
         return key != PROPERTIES and (edit is None) == (key in saved)
 
     def _layout(self) -> Layout:
-        has_type = not self.entry.name or self.setup.type_of(self.entry) is not None
+        has_type = not self.entry.name or self.setup.view.type_of(self.entry) is not None
         if self._had_type and not has_type:
             return self.layout  # an author's slip in the package must not take the fields away
         self._had_type = has_type
-        layout, known = list(self.setup.layout(self.entry)), self.setup.parameters(self.entry)
+        layout, known = (
+            list(self.setup.view.layout(self.entry)),
+            self.setup.view.parameters(self.entry),
+        )
         strays = [
             _stray(key, stored, self.parameters.get(key))
             for key, stored in {**self.settings(), **self.saved}.items()
@@ -98,13 +105,19 @@ class EntryDraft(Draft):
     def recover(self, kept: dict[str, Any]) -> None:
         """Go on with edits that `recovery` kept. What was saved since shows as a conflict."""
         self.set_layout(rebuild(kept["layout"]))
-        self.saved, self.edits, self.conflicts = kept["saved"], kept["edits"], set(kept["conflicts"])
+        self.saved, self.edits, self.conflicts = (
+            kept["saved"],
+            kept["edits"],
+            set(kept["conflicts"]),
+        )
         self._had_type = True
         self.follow(self.setup)
 
     def resolve(self, *, keep_mine: bool) -> None:
         if not keep_mine:
-            self.edits = {key: edit for key, edit in self.edits.items() if key not in self.conflicts}
+            self.edits = {
+                key: edit for key, edit in self.edits.items() if key not in self.conflicts
+            }
         self.conflicts = set()
 
     def gone_settings(self) -> list[GoneSetting]:
@@ -140,8 +153,14 @@ class EntryDraft(Draft):
     def refusals(self) -> dict[str, str]:
         """The edits that cannot be saved, each with a message that names its field."""
         faults = {key: self.fault(key) for key in self.edits if key in self.parameters}
-        found = {key: f"{self.label(key)}: {fault.message}" for key, fault in faults.items() if fault and fault.refused}
-        if PROPERTIES in self.edits and (PROPERTIES not in self.parameters or not self.setup.table_folder(self.entry)):
+        found = {
+            key: f"{self.label(key)}: {fault.message}"
+            for key, fault in faults.items()
+            if fault and fault.refused
+        }
+        if PROPERTIES in self.edits and (
+            PROPERTIES not in self.parameters or not self.setup.table_folder(self.entry)
+        ):
             found[PROPERTIES] = "Properties: The table cannot be saved while its type is missing."
         return found
 
@@ -154,13 +173,19 @@ class EntryDraft(Draft):
             self.follow(self.setup.following(change.before))
             if self.conflicts:
                 labels = ", ".join(sorted(map(self.label, self.conflicts)))
-                raise Conflict(f"Someone else has changed {labels} of {self.entry.name or self.setup.name} too.")
+                raise Conflict(
+                    f"Someone else has changed {labels} of {self.entry.name or self.setup.name} too."
+                )
             refused = self.refusals()
             edits = {key: edit for key, edit in self.edits.items() if key not in refused}
-            change.summary = f"Edit {self.entry.name or 'the environment'}: {', '.join(map(self.label, edits))}"
+            change.summary = (
+                f"Edit {self.entry.name or 'the environment'}: {', '.join(map(self.label, edits))}"
+            )
             if self.is_gone:
                 entry = self.entry
-                change.document.add(Entry(entry.kind, entry.name, entry.type, entry.class_name, entry.package))
+                change.document.add(
+                    Entry(entry.kind, entry.name, entry.type, entry.class_name, entry.package)
+                )
                 edits = {**self.saved, **edits}
             store(change, self.setup, self.entry, edits, self.parameters)
         self.edits = {key: edit for key, edit in self.edits.items() if key in refused}
@@ -169,7 +194,12 @@ class EntryDraft(Draft):
 
 
 def _holds_names(parameter: Parameter) -> bool:
-    if parameter.key in (standard.FILES.key, standard.SHARE.key, standard.SUBSCRIPTIONS.key, standard.OMIT.key):
+    if parameter.key in (
+        standard.FILES.key,
+        standard.SHARE.key,
+        standard.SUBSCRIPTIONS.key,
+        standard.OMIT.key,
+    ):
         return True
     return isinstance(parameter, String) and parameter.names is not None
 
@@ -180,8 +210,12 @@ def _stray(key: str, stored: Stored, former: Parameter | None = None) -> Paramet
         return Table(key, key, former.columns)
     if isinstance(stored, list):
         samples = {column: text for row in stored for column, text in row.items() if text}
-        return Table(key, key, [_stray(column, text) for column, text in (samples or {"value": ""}).items()])
-    secret = (former is not None and former.secret) or (is_reference(stored) and bool(secret_names([stored])))
+        return Table(
+            key, key, [_stray(column, text) for column, text in (samples or {"value": ""}).items()]
+        )
+    secret = (former is not None and former.secret) or (
+        is_reference(stored) and bool(secret_names([stored]))
+    )
     return String(key, key, secret=secret, multiline="\n" in stored and not secret)
 
 
@@ -193,9 +227,9 @@ def store(
     parameters: Mapping[str, Parameter] | None = None,
 ) -> None:
     """Put settings of an entry where each belongs: context.xml, the properties file or the secrets."""
-    if found := setup.type_of(entry):
+    if found := setup.view.type_of(entry):
         type_layouts.remember(setup, found)
-    parameters, spellings = parameters or setup.parameters(entry), setup.spellings(entry)
+    parameters, spellings = parameters or setup.view.parameters(entry), setup.view.spellings(entry)
     saved = setup.settings(entry)
     if edits:  # a secret that was typed into the file by hand moves too
         hidden = secret_fields.masked(setup, entry, saved)
@@ -213,12 +247,18 @@ def store(
                 change.document.update(entry.name, _as_written(key, stored, parameter, spellings))
             except ValueError:
                 label = parameter.label if parameter else key
-                raise AdminError(f"{entry.name}: {label} holds a character that XML cannot hold.") from None
+                raise AdminError(
+                    f"{entry.name}: {label} holds a character that XML cannot hold."
+                ) from None
         elif isinstance(parameter, Table):
             path = setup.properties_path(entry)
             keys = setup.property_keys(entry) or frozenset()
-            change.files[path] = _properties_file(path, parameter.rows(stored), parameter.columns, keys)
-    secret_fields.drop_unused(change, setup, secret_names(saved[key] for key in edits if key in saved))
+            change.files[path] = _properties_file(
+                path, parameter.rows(stored), parameter.columns, keys
+            )
+    secret_fields.drop_unused(
+        change, setup, secret_names(saved[key] for key in edits if key in saved)
+    )
 
 
 def _as_written(
@@ -232,7 +272,9 @@ def _as_written(
     return {**changes, spelling: None, key: stored}
 
 
-def _properties_file(path: Path, rows: Rows, columns: list[Parameter], keys: frozenset[str]) -> bytes:
+def _properties_file(
+    path: Path, rows: Rows, columns: list[Parameter], keys: frozenset[str]
+) -> bytes:
     """Returns the file's new bytes. Of the `keys` that are no columns now, only those that the rows hold stay."""
     others = keys - {column.key for column in columns}
     kept = others & set().union(*rows)
@@ -246,8 +288,15 @@ def _movable(setup: LoadedEnvironment, parameter: Parameter | None, stored: Stor
     """With each path that leads into the environment's folder made relative."""
     if isinstance(parameter, Table):
         columns = {column.key: column for column in parameter.columns}
-        return map_cells(parameter, stored, lambda key, text: str(_movable(setup, columns.get(key), text)))
-    if isinstance(parameter, File) and isinstance(stored, str) and os.path.isabs(stored) and "${" not in stored:
+        return map_cells(
+            parameter, stored, lambda key, text: str(_movable(setup, columns.get(key), text))
+        )
+    if (
+        isinstance(parameter, File)
+        and isinstance(stored, str)
+        and os.path.isabs(stored)
+        and "${" not in stored
+    ):
         with contextlib.suppress(ValueError):  # a NUL is refused later, by the field's name
             relative = setup.environment.stored_path(setup.environment.absolute(stored))
             return stored if os.path.isabs(relative) else relative

@@ -17,7 +17,13 @@ from admin_gui.environment.change import Change
 from admin_gui.environment.properties import properties_name, with_references
 from admin_gui.model.entries import Entry, folded, valid_name
 from admin_gui.model.packages import TypeDescription
-from admin_gui.model.references import REFERENCE, map_texts, secret_names, secret_reference, without_braces
+from admin_gui.model.references import (
+    REFERENCE,
+    map_texts,
+    secret_names,
+    secret_reference,
+    without_braces,
+)
 from admin_gui.model.standard_settings import ENABLED
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Stored
@@ -34,27 +40,49 @@ def editing(setup: LoadedEnvironment, summary: str) -> Iterator[tuple[Change, Lo
 def find_type(setup: LoadedEnvironment, kind: str, wanted: str) -> TypeDescription:
     """By its name, its class, or `PACKAGE:either` where two packages have it."""
     found = []
-    for each in setup.types:
-        places = ("", f"{each.package.title}:", f"{setup.stored_location(each.package)}:", f"{each.package.location}:")
+    for each in setup.view.types:
+        places = (
+            "",
+            f"{each.package.title}:",
+            f"{setup.stored_location(each.package)}:",
+            f"{each.package.location}:",
+        )
         if each.kind == kind and folded(wanted) in {
             folded(p + n) for p in places for n in (each.name, each.class_name)
         }:
             found.append(each)
     if len(found) > 1:
-        ways = " or ".join(f'"{setup.stored_location(each.package) or "Built-in"}:{each.class_name}"' for each in found)
+        ways = " or ".join(
+            f'"{setup.stored_location(each.package) or "Built-in"}:{each.class_name}"'
+            for each in found
+        )
         raise AdminError(f'More than one type is called "{wanted}". Say {ways}.')
     if not found:
-        names = ", ".join(each.name for each in setup.types if each.kind == kind)
-        broken = "".join(f" {scan.package.title}: {scan.error}" for scan in setup.scans.values() if scan and scan.error)
-        raise AdminError(f'{setup.name} has no {kind} type "{wanted}". It has: {names or "none"}.{broken}')
+        names = ", ".join(each.name for each in setup.view.types if each.kind == kind)
+        broken = "".join(
+            f" {scan.package.title}: {scan.error}"
+            for scan in setup.scans.values()
+            if scan and scan.error
+        )
+        raise AdminError(
+            f'{setup.name} has no {kind} type "{wanted}". It has: {names or "none"}.{broken}'
+        )
     return found[0]
 
 
 def new_entry(setup: LoadedEnvironment, found: TypeDescription, name: str) -> Entry:
-    return Entry(found.kind, valid_name(name), found.name, found.class_name, setup.stored_location(found.package))
+    return Entry(
+        found.kind,
+        valid_name(name),
+        found.name,
+        found.class_name,
+        setup.stored_location(found.package),
+    )
 
 
-def add(setup: LoadedEnvironment, entry: Entry, settings: Mapping[str, Stored | None] | None = None) -> None:
+def add(
+    setup: LoadedEnvironment, entry: Entry, settings: Mapping[str, Stored | None] | None = None
+) -> None:
     with editing(setup, f"Add {entry.name}") as (change, setup):
         change.document.add(entry)
         store(change, setup, entry, settings or {})
@@ -62,15 +90,18 @@ def add(setup: LoadedEnvironment, entry: Entry, settings: Mapping[str, Stored | 
 
 def set_enabled(setup: LoadedEnvironment, names: Iterable[str], enabled: bool) -> None:
     names = list(names)
-    with editing(setup, f"{'Enable' if enabled else 'Disable'} {', '.join(names)}") as (change, setup):
+    with editing(setup, f"{'Enable' if enabled else 'Disable'} {', '.join(names)}") as (
+        change,
+        setup,
+    ):
         for name in names:
-            if setup.is_enabled(setup.environment.entry(name)) != enabled:
+            if setup.view.is_enabled(setup.environment.entry(name)) != enabled:
                 change.document.update(name, {ENABLED.key: ENABLED.store(enabled)})
 
 
 def disabled(setup: LoadedEnvironment) -> list[str]:
     """Returns the names of the sources and targets that are not enabled."""
-    return [entry.name for entry in setup.environment.entries() if not setup.is_enabled(entry)]
+    return [entry.name for entry in setup.environment.entries() if not setup.view.is_enabled(entry)]
 
 
 def loss_on_removal(setup: LoadedEnvironment, name: str) -> str:
@@ -94,7 +125,9 @@ def remove(setup: LoadedEnvironment, name: str) -> None:
         entry = setup.environment.source_or_target(name)
         if readers := _readers_of(setup, entry):
             names = ", ".join(reader.name for reader in readers)
-            raise AdminError(f'"{entry.name}" is the source of {names}. Give them another source first.')
+            raise AdminError(
+                f'"{entry.name}" is the source of {names}. Give them another source first.'
+            )
         secrets = secret_names(setup.settings(entry).values())
         change.document.remove(name)
         change.files[setup.properties_path(entry)] = None
@@ -146,7 +179,9 @@ def carry_table(change: Change, old: Path, new: Path, *, keep: bool = False) -> 
     data = change.content(old)
     if data is None or old == new:
         return
-    if change.content(new) not in (None, b"", data) and not (new.exists() and old.exists() and new.samefile(old)):
+    if change.content(new) not in (None, b"", data) and not (
+        new.exists() and old.exists() and new.samefile(old)
+    ):
         raise AdminError(f"{new} is in the way of the property table. Move or remove it first.")
     change.files[new] = data
     if not keep:
@@ -159,18 +194,29 @@ def _table_as(setup: LoadedEnvironment, entry: Entry, new_name: str) -> Path:
 
 def _readers_of(setup: LoadedEnvironment, source: Entry) -> list[Entry]:
     targets = setup.environment.entries("target") if source.kind == "source" else []
-    return [target for target in targets if folded(target.attribute("source")) == folded(source.name)]
+    return [
+        target for target in targets if folded(target.attribute("source")) == folded(source.name)
+    ]
 
 
-def _copy_own_secrets(change: Change, setup: LoadedEnvironment, entry: Entry, new_owner: str) -> dict[str, str]:
+def _copy_own_secrets(
+    change: Change, setup: LoadedEnvironment, entry: Entry, new_owner: str
+) -> dict[str, str]:
     """Returns the new name of each."""
     copies: dict[str, str] = {}
     for name in sorted(secret_names(setup.settings(entry).values())):
         if secret_fields.is_owner(entry.name, name):
-            wanted, token = without_braces(new_owner) + name[len(entry.name) :], change.secrets.tokens.get(name)
+            wanted, token = (
+                without_braces(new_owner) + name[len(entry.name) :],
+                change.secrets.tokens.get(name),
+            )
             # A change that was cut short has left this very copy, and perhaps a table that refers to it.
-            is_left_over = token is not None and wanted != name and change.secrets.tokens.get(wanted) == token
-            copies[name] = wanted if is_left_over else change.secrets.free_name(wanted, copies.values())
+            is_left_over = (
+                token is not None and wanted != name and change.secrets.tokens.get(wanted) == token
+            )
+            copies[name] = (
+                wanted if is_left_over else change.secrets.free_name(wanted, copies.values())
+            )
             if token is not None:
                 change.secrets.tokens[copies[name]] = token
     return copies
@@ -179,11 +225,19 @@ def _copy_own_secrets(change: Change, setup: LoadedEnvironment, entry: Entry, ne
 def _repoint(change: Change, entry: Entry, table: Path, new_names: Mapping[str, str]) -> None:
     def renamed(text: str) -> str:
         return REFERENCE.sub(
-            lambda found: secret_reference(new_names.get(found[2], found[2])) if found[1] == "secret" else found[0],
+            lambda found: (
+                secret_reference(new_names.get(found[2], found[2]))
+                if found[1] == "secret"
+                else found[0]
+            ),
             text,
         )
 
     settings = {key: map_texts(stored, renamed) for key, stored in entry.settings.items()}
-    change.document.update(entry.name, {key: new for key, new in settings.items() if new != entry.settings[key]})
-    if (data := change.content(table)) and (new_data := with_references(table, data, renamed)) != data:
+    change.document.update(
+        entry.name, {key: new for key, new in settings.items() if new != entry.settings[key]}
+    )
+    if (data := change.content(table)) and (
+        new_data := with_references(table, data, renamed)
+    ) != data:
         change.files[table] = new_data

@@ -10,7 +10,9 @@ from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Rows, Stored, Table
 
 
-def edits_to_move(draft: EntryDraft, table: str, key: str, new_key: str) -> dict[str, Stored | None]:
+def edits_to_move(
+    draft: EntryDraft, table: str, key: str, new_key: str
+) -> dict[str, Stored | None]:
     """Returns the edits that put the value of a parameter, or the cells of a table's column, under a new key."""
     if table == NO_TABLE:
         return {new_key: draft.get(key), key: None}
@@ -76,7 +78,11 @@ def _find_successor(draft: EntryDraft, table: str, name: str) -> str:
         keys = [column.key for column in parameter.columns]
         name = name.removeprefix(f"{table.lstrip('@')}.")
     else:
-        keys = [key for key in draft.parameters if key not in draft.strays and not key.startswith("@")]
+        keys = [
+            key for key in draft.parameters if key not in draft.strays and not key.startswith("@")
+        ]
     if name not in keys:
-        raise AdminError(f'{draft.entry.name}: nothing can be moved to "{name}". Name one of: {", ".join(keys)}.')
+        raise AdminError(
+            f'{draft.entry.name}: nothing can be moved to "{name}". Name one of: {", ".join(keys)}.'
+        )
     return name

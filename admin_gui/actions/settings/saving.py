@@ -17,21 +17,28 @@ from admin_gui.adapter.log import log_file
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.change import Change, changing, on_disk
 from admin_gui.environment.history import History, Version, digest
+from admin_gui.model.consent import Consent, Question
 from admin_gui.packages import trust
 from admin_gui.sdk.errors import AdminError
 
 
 @contextlib.contextmanager
-def recorded(setup: LoadedEnvironment, summary: str) -> Iterator[Change]:
+def recorded(
+    setup: LoadedEnvironment, summary: str, given: Consent | None = None
+) -> Iterator[Change]:
     with changing(setup.folder, summary) as change:
         yield change
-        change.around_write = _around_write(setup, change)
+        change.around_write = _around_write(setup, change, given)
 
 
 @contextlib.contextmanager
-def _around_write(setup: LoadedEnvironment, change: Change) -> Iterator[None]:
+def _around_write(
+    setup: LoadedEnvironment, change: Change, given: Consent | None
+) -> Iterator[None]:
     tokens = {
-        name: token for name, token in change.secrets.readable_tokens().items() if name not in change.unused_secrets
+        name: token
+        for name, token in change.secrets.readable_tokens().items()
+        if name not in change.unused_secrets
     }
     before = snapshots.take(setup, change.original, on_disk, change.old_tokens)
     after = snapshots.take(setup, change.document.to_bytes(), change.content, tokens)
@@ -41,7 +48,12 @@ def _around_write(setup: LoadedEnvironment, change: Change) -> Iterator[None]:
         text = f"{before.setup.name} is protected. {change.summary}."
         shown = differences(before, after)
         basis = (before.state(), shown)
-        consent.ask(consent.Question(text, "Save", shown, basis=basis, while_waiting=change.unlocked))
+        if given is not None:
+            given.require(Question(text, ["Save"], shown, is_risky=False), basis)
+        else:
+            consent.ask(
+                consent.Question(text, "Save", shown, basis=basis, while_waiting=change.unlocked)
+            )
     history = History(setup.folder)
     try:
         versions = history.versions()
@@ -53,13 +65,20 @@ def _around_write(setup: LoadedEnvironment, change: Change) -> Iterator[None]:
     if news := _unrecorded(history, versions[-1], before) if versions else "As it was first found":
         _add(history, versions, before, news, {}, "")
     yield
-    changed = sorted(name for name, mark in after.secrets.items() if mark not in before.secrets.values())
+    changed = sorted(
+        name for name, mark in after.secrets.items() if mark not in before.secrets.values()
+    )
     summary = change.summary + (f" (secret changed: {', '.join(changed)})" if changed else "")
-    with contextlib.suppress(AdminError, OSError):  # the change is made; the next one records it if this cannot
+    with contextlib.suppress(
+        AdminError, OSError
+    ):  # the change is made; the next one records it if this cannot
         _add(history, versions, after, summary, change.renamed, log_file.account())
     if protection.is_protected(after.setup) and not protection.is_protected(before.setup):
         never_accepted = protection.withheld(before.setup)
-        trust.accept(after.setup.environment, [each for each in after.setup.packages if each not in never_accepted])
+        trust.accept(
+            after.setup.environment,
+            [each for each in after.setup.packages if each not in never_accepted],
+        )
 
 
 def _upgrade(history: History, versions: list[Version], setup: LoadedEnvironment) -> list[Version]:
@@ -96,10 +115,22 @@ def _unrecorded(history: History, latest: Version, snapshot: Snapshot) -> str:
 
 
 def _add(
-    history: History, versions: list[Version], snapshot: Snapshot, summary: str, renamed: dict[str, str], account: str
+    history: History,
+    versions: list[Version],
+    snapshot: Snapshot,
+    summary: str,
+    renamed: dict[str, str],
+    account: str,
 ) -> None:
     contents, now = snapshot.contents(), datetime.now().astimezone().isoformat(timespec="seconds")
     versions.append(
-        Version(versions[-1].number + 1 if versions else 1, now, account, summary, digest(contents[0]), renamed)
+        Version(
+            versions[-1].number + 1 if versions else 1,
+            now,
+            account,
+            summary,
+            digest(contents[0]),
+            renamed,
+        )
     )
     history.add(versions, contents)

@@ -9,7 +9,14 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.change import Change
 from admin_gui.environment.properties import values_in
 from admin_gui.model.entries import Entry
-from admin_gui.model.references import MASK, REFERENCE, is_reference, secret_names, secret_reference, without_braces
+from admin_gui.model.references import (
+    MASK,
+    REFERENCE,
+    is_reference,
+    secret_names,
+    secret_reference,
+    without_braces,
+)
 from admin_gui.sdk import credentials
 from admin_gui.sdk.errors import AdminError, InvalidValue
 from admin_gui.sdk.parameters import Parameter, Stored, String, Table
@@ -60,15 +67,22 @@ def _replace_in_text(parameter: Parameter | None, text: str, stand_in: StandIn) 
         secret = blanked[found.start : found.end]
         if "\0" not in secret:
             name = "password" if found.name.lower() in ("pwd", "password") else found.name
-            text = text[: found.start] + stand_in(f"{parameter.key}.{name}", secret) + text[found.end :]
+            text = (
+                text[: found.start]
+                + stand_in(f"{parameter.key}.{name}", secret)
+                + text[found.end :]
+            )
     return text
 
 
 def masked(
-    setup: LoadedEnvironment, entry: Entry, settings: Mapping[str, Stored], stand_in: StandIn = lambda *_: MASK
+    setup: LoadedEnvironment,
+    entry: Entry,
+    settings: Mapping[str, Stored],
+    stand_in: StandIn = lambda *_: MASK,
 ) -> dict[str, Stored]:
     """The settings with a mask for each secret that stands in a file in plain text."""
-    parameters = setup.parameters(entry)
+    parameters = setup.view.parameters(entry)
     return {
         key: replace_secrets(parameters.get(key) or _undescribed(key, stored), stored, stand_in)
         for key, stored in settings.items()

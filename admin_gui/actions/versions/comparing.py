@@ -34,7 +34,9 @@ def differences(left: Snapshot, right: Snapshot, only: str | None = None) -> lis
         for key in {**entries[0], **entries[1]}
         if only is None or folded(only) == key
     ]
-    own = [] if only else [(left.setup.environment.context.own, right.setup.environment.context.own)]
+    own = (
+        [] if only else [(left.setup.environment.context.own, right.setup.environment.context.own)]
+    )
     for old, new in [*own, *pairs]:
         if old and new and old.kind == new.kind:
             found += _of_entry(left, old, right, new)
@@ -58,64 +60,113 @@ def _of_packages(left: Snapshot, right: Snapshot) -> Iterator[Difference]:
     for title in {**sides[0], **sides[1]}:
         for old, new in zip_longest(sides[0].get(title, []), sides[1].get(title, [])):
             if old is None or new is None or old[1] != new[1] or (old[0] != new[0] and not old[1]):
-                texts = package_text(*old) if old else ABSENT, package_text(new[0], new[1], old) if new else ABSENT
+                texts = (
+                    package_text(*old) if old else ABSENT,
+                    package_text(new[0], new[1], old) if new else ABSENT,
+                )
                 yield Difference("package", title, title, title, *texts)
 
 
 def _of_entry(left: Snapshot, old: Entry, right: Snapshot, new: Entry) -> list[Difference]:
-    parameters = {**left.setup.parameters(old), **right.setup.parameters(new)}
+    parameters = {**left.setup.view.parameters(old), **right.setup.view.parameters(new)}
     has_same_secrets = left.secrets == right.secrets and left.plain_secrets == right.plain_secrets
     if old == new and left.tables.get(old.name) == right.tables.get(new.name) and has_same_secrets:
         return []
     types = [
-        found.name if (found := side.setup.type_of(entry)) else entry.type
+        found.name if (found := side.setup.view.type_of(entry)) else entry.type
         for side, entry in ((left, old), (right, new))
     ]
-    found_here = [Difference(new.kind, new.name, TYPE, "Type", types[0], types[1])] if types[0] != types[1] else []
-    return found_here + of_settings(new, parameters, Side(left, left.settings(old)), Side(right, right.settings(new)))
+    found_here = (
+        [Difference(new.kind, new.name, TYPE, "Type", types[0], types[1])]
+        if types[0] != types[1]
+        else []
+    )
+    return found_here + of_settings(
+        new, parameters, Side(left, left.settings(old)), Side(right, right.settings(new))
+    )
 
 
 def _one_sided(snapshot: Snapshot, entry: Entry, *, is_left: bool) -> Difference:
     changed = of_settings(
-        entry, snapshot.setup.parameters(entry), Side(snapshot, {}), Side(snapshot, snapshot.settings(entry))
+        entry,
+        snapshot.setup.view.parameters(entry),
+        Side(snapshot, {}),
+        Side(snapshot, snapshot.settings(entry)),
     )
-    parts = tuple((each.label, each.right, "") if is_left else (each.label, "", each.right) for each in changed)
+    parts = tuple(
+        (each.label, each.right, "") if is_left else (each.label, "", each.right)
+        for each in changed
+    )
     texts = (entry.type, ABSENT) if is_left else (ABSENT, entry.type)
     return Difference(entry.kind, entry.name, WHOLE, f"The whole {entry.kind}", *texts, parts)
 
 
-def of_settings(entry: Entry, parameters: Mapping[str, Parameter], left: Side, right: Side) -> list[Difference]:
+def of_settings(
+    entry: Entry, parameters: Mapping[str, Parameter], left: Side, right: Side
+) -> list[Difference]:
     found = []
     for key in {**parameters, **left.settings, **right.settings}:
         old, new, parameter = left.settings.get(key), right.settings.get(key), parameters.get(key)
         if old is None and new is None:
             continue
-        label = parameter.label if parameter else "Properties" if key == PROPERTIES else key.lstrip("@")
+        label = (
+            parameter.label if parameter else "Properties" if key == PROPERTIES else key.lstrip("@")
+        )
         if isinstance(parameter, Table) or isinstance(old, list) or isinstance(new, list):
             table = parameter if isinstance(parameter, Table) else Table(key, label, [])
-            rows = [_rows(table, stored, side.snapshot) for stored, side in ((old, left), (new, right))]
+            rows = [
+                _rows(table, stored, side.snapshot) for stored, side in ((old, left), (new, right))
+            ]
             if rows[0] != rows[1]:
                 counts = [f"{len(each):,} row{'' if len(each) == 1 else 's'}" for each in rows]
-                found.append(Difference(entry.kind, entry.name, key, label, counts[0], counts[1], _changed_rows(*rows)))
+                found.append(
+                    Difference(
+                        entry.kind,
+                        entry.name,
+                        key,
+                        label,
+                        counts[0],
+                        counts[1],
+                        _changed_rows(*rows),
+                    )
+                )
             continue
-        (was, meant), (now, means) = _shown(parameter, old, left.snapshot), _shown(parameter, new, right.snapshot)
+        (was, meant), (now, means) = (
+            _shown(parameter, old, left.snapshot),
+            _shown(parameter, new, right.snapshot),
+        )
         if meant != means:
             found.append(
-                Difference(entry.kind, entry.name, key, label, was, now + (" (another)" if was == now else ""))
+                Difference(
+                    entry.kind,
+                    entry.name,
+                    key,
+                    label,
+                    was,
+                    now + (" (another)" if was == now else ""),
+                )
             )
     return found
 
 
 def _shown(parameter: Parameter | None, stored: str | None, snapshot: Snapshot) -> tuple[str, str]:
     """The text to show, and another that is equal for equal meanings."""
-    text = str(parameter.default) if stored is None and parameter and parameter.default is not None else stored
+    text = (
+        str(parameter.default)
+        if stored is None and parameter and parameter.default is not None
+        else stored
+    )
     if text is None:
         return UNSET, ""
     if isinstance(parameter, Boolean | Choice) and "${" not in text:
         try:
             value = parameter.value(text)
             text = (
-                parameter.options.get(value or "", text) if isinstance(parameter, Choice) else "Yes" if value else "No"
+                parameter.options.get(value or "", text)
+                if isinstance(parameter, Choice)
+                else "Yes"
+                if value
+                else "No"
             )
         except InvalidValue:
             pass
@@ -133,7 +184,9 @@ def _rows(table: Table, stored: Stored | None, snapshot: Snapshot) -> list[tuple
     columns = {column.key: column for column in table.columns}
     made = []
     for row in rows:
-        cells = {key: _shown(columns.get(key), row.get(key), snapshot) for key in {**columns, **row}}
+        cells = {
+            key: _shown(columns.get(key), row.get(key), snapshot) for key in {**columns, **row}
+        }
         words = (
             f"{columns[key].label if key in columns else key}: {shown.removesuffix(' (default)')}"
             for key, (shown, means) in cells.items()
@@ -143,12 +196,16 @@ def _rows(table: Table, stored: Stored | None, snapshot: Snapshot) -> list[tuple
     return made
 
 
-def _changed_rows(old: list[tuple[str, str]], new: list[tuple[str, str]]) -> tuple[tuple[str, str, str], ...]:
+def _changed_rows(
+    old: list[tuple[str, str]], new: list[tuple[str, str]]
+) -> tuple[tuple[str, str, str], ...]:
     from difflib import SequenceMatcher
 
     parts = []
     for verb, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
-        for was, now in zip_longest(range(start, end), range(new_start, new_end)) if verb != "equal" else ():
+        for was, now in (
+            zip_longest(range(start, end), range(new_start, new_end)) if verb != "equal" else ()
+        ):
             texts = "" if was is None else old[was][0], "" if now is None else new[now][0]
             parts.append((f"Row {(was if now is None else now) + 1:,}", *texts))
     more = [(f"{len(parts) - _MOST_ROWS:,} more rows", "", "")] if len(parts) > _MOST_ROWS else []

@@ -28,20 +28,28 @@ def restore(setup: LoadedEnvironment, number: int, name: str | None = None) -> l
         )
         entry = entry or setup.environment.find(name)  # one that was not there then goes
         if entry is None or not entry.name:
-            raise AdminError(f'Neither version {number} nor {setup.name} has a source or target named "{name}".')
+            raise AdminError(
+                f'Neither version {number} nor {setup.name} has a source or target named "{name}".'
+            )
         name = entry.name
     entries = [each for each in then.setup.environment.entries() if name in (None, each.name)]
     renamed = {
-        today[each.name]: each for each in entries if each.name in today and setup.environment.find(today[each.name])
+        today[each.name]: each
+        for each in entries
+        if each.name in today and setup.environment.find(today[each.name])
     }
     if live := [each for each in renamed if read_status(setup.folder).is_live(each)]:
-        raise AdminError(f"{live[0]} had another name in version {number}, and is running. Stop it first.")
+        raise AdminError(
+            f"{live[0]} had another name in version {number}, and is running. Stop it first."
+        )
     summary = f"Restore {f'{name} from ' if name else ''}version {number}"
     now = snapshots.current(setup).whole()
     # A secret that the version does not have keeps its present value, so it is no difference.
     then.secrets = now.secrets | then.secrets
     then.plain_secrets |= now.plain_secrets
-    if (changes := differences(now, then, name)) or (name is None and now.contents()[1:] != then.contents()[1:]):
+    if (changes := differences(now, then, name)) or (
+        name is None and now.contents()[1:] != then.contents()[1:]
+    ):
         text = f"{summary} of {setup.name}. That can be undone in turn."
         consent.ask(consent.Question(text, "Restore", changes, basis=now.state()))
     elif name is None or not renamed:
@@ -63,7 +71,9 @@ def restore(setup: LoadedEnvironment, number: int, name: str | None = None) -> l
             change.document.remove(name)
         after = setup.following(change.now()).scanned()
         change.files |= dict.fromkeys(map(setup.properties_path, leaving))
-        change.files |= {after.properties_path(each): then.tables.get(each.name) for each in entries}
+        change.files |= {
+            after.properties_path(each): then.tables.get(each.name) for each in entries
+        }
         change.renamed = {present: entry.name for present, entry in renamed.items()}
         restored = [then.setup.environment.context.own, *entries] if name is None else entries
         missing = _restore_secrets(change, then, restored)
@@ -85,13 +95,15 @@ def _names_today(setup: LoadedEnvironment, number: int, then: Snapshot) -> dict[
     return {old: new for old, new in names.items() if old != new}
 
 
-def _restore_one(change: Change, setup: LoadedEnvironment, then: Snapshot, entry: Entry, leaving: list[Entry]) -> None:
+def _restore_one(
+    change: Change, setup: LoadedEnvironment, then: Snapshot, entry: Entry, leaving: list[Entry]
+) -> None:
     change.document.adopt(then.document(), entry.name, [each.name for each in leaving])
     for target in setup.environment.entries("target") if entry.kind == "source" else ():
         if folded(target.attribute("source")) in [folded(each.name) for each in leaving]:
             change.document.set_attribute(target.name, "source", entry.name)
-    found = then.setup.scanned().type_of(entry)
-    package = found.package if found else then.setup.package_of(entry)
+    found = then.setup.scanned().view.type_of(entry)
+    package = found.package if found else then.setup.view.package_of(entry)
     if package and package.form != "builtin" and package not in setup.packages:
         change.document.add_package(package.form, setup.stored_location(package))
         change.document.set_attribute(entry.name, "package", setup.stored_location(package))
@@ -105,7 +117,14 @@ def _restore_secrets(change: Change, then: Snapshot, entries: list[Entry]) -> li
     for name in (wanted & then.plain_secrets.keys()) - tokens.keys():
         change.secrets.put(name, then.plain_secrets[name])
     for name in wanted - tokens.keys():
-        later = [f"{new}{name[len(old) :]}" for new, old in change.renamed.items() if name.startswith(f"{old}.")]
-        if token := next((tokens[each] for each in later if each in tokens), by_mark.get(then.secrets.get(name, ""))):
+        later = [
+            f"{new}{name[len(old) :]}"
+            for new, old in change.renamed.items()
+            if name.startswith(f"{old}.")
+        ]
+        if token := next(
+            (tokens[each] for each in later if each in tokens),
+            by_mark.get(then.secrets.get(name, "")),
+        ):
             tokens[name] = token
     return sorted(wanted - tokens.keys())

@@ -123,27 +123,42 @@ def marks(tokens: Mapping[str, str]) -> dict[str, str]:
 
 
 def current(setup: LoadedEnvironment) -> Snapshot:
-    return take(setup, read_document(setup.folder).original, on_disk, setup.environment.secrets.readable_tokens())
+    return take(
+        setup,
+        read_document(setup.folder).original,
+        on_disk,
+        setup.environment.secrets.readable_tokens(),
+    )
 
 
 def take(
-    known: LoadedEnvironment, context: bytes, table_at: Callable[[Path], bytes | None], tokens: Mapping[str, str]
+    known: LoadedEnvironment,
+    context: bytes,
+    table_at: Callable[[Path], bytes | None],
+    tokens: Mapping[str, str],
 ) -> Snapshot:
     setup = _setup_of(known, context)
     tables, unread = {}, {}
     for entry in setup.environment.entries():
-        found = setup.type_of(entry)
+        found = setup.view.type_of(entry)
         try:
-            if (found is None or found.columns) and (data := table_at(setup.properties_path(entry))):
+            if (found is None or found.columns) and (
+                data := table_at(setup.properties_path(entry))
+            ):
                 tables[entry.name] = data
         except AdminError as error:
             unread[entry.name] = str(error)
-    packages = {setup.stored_location(each): [_version(setup, each), trust.own_digest(each)] for each in setup.packages}
+    packages = {
+        setup.stored_location(each): [_version(setup, each), trust.own_digest(each)]
+        for each in setup.packages
+    }
     return _without_plain_secrets(Snapshot(setup, context, tables, packages, marks(tokens), unread))
 
 
 def _setup_of(known: LoadedEnvironment, context: bytes) -> LoadedEnvironment:
-    return known.following(Environment(known.folder, Document(context, known.folder / CONTEXT).context()))
+    return known.following(
+        Environment(known.folder, Document(context, known.folder / CONTEXT).context())
+    )
 
 
 def _version(setup: LoadedEnvironment, package: Package) -> str:
@@ -173,12 +188,14 @@ def of_manifest(setup: LoadedEnvironment, manifest: Mapping[str, Any]) -> Snapsh
 
 
 def _rows(setup: LoadedEnvironment, entry: Entry, data: bytes) -> Rows:
-    found = setup.type_of(entry)
+    found = setup.view.type_of(entry)
     rows = list(_numbered_rows(setup, entry, data).values())
     return under_current_keys(rows, found.columns if found else [])
 
 
-def _numbered_rows(setup: LoadedEnvironment, entry: Entry, data: bytes) -> dict[int, dict[str, str]]:
+def _numbered_rows(
+    setup: LoadedEnvironment, entry: Entry, data: bytes
+) -> dict[int, dict[str, str]]:
     if not data:
         return {}
     path = setup.properties_path(entry)
@@ -193,8 +210,10 @@ def _without_plain_secrets(snapshot: Snapshot) -> Snapshot:
         settings = setup.settings(entry, with_properties=False)
         hidden = _with_references(snapshot, entry, settings)
         if hidden != settings:
-            spellings = setup.spellings(entry)
-            changed = {spellings.get(key, key): new for key, new in hidden.items() if new != settings[key]}
+            spellings = setup.view.spellings(entry)
+            changed = {
+                spellings.get(key, key): new for key, new in hidden.items() if new != settings[key]
+            }
             document = document or snapshot.document()
             document.update(entry.name, changed)
         if entry.name in snapshot.tables:
@@ -209,7 +228,9 @@ def _without_plain_secrets(snapshot: Snapshot) -> Snapshot:
     return snapshot
 
 
-def _with_references(snapshot: Snapshot, entry: Entry, settings: dict[str, Stored]) -> dict[str, Stored]:
+def _with_references(
+    snapshot: Snapshot, entry: Entry, settings: dict[str, Stored]
+) -> dict[str, Stored]:
     """Each secret gets the name that a save would give it, so that a restore finds it once it has been moved."""
 
     def stand_in(key: str, secret: str) -> str:
@@ -223,9 +244,11 @@ def _with_references(snapshot: Snapshot, entry: Entry, settings: dict[str, Store
 
 def _table_with_references(snapshot: Snapshot, entry: Entry) -> bytes:
     data = snapshot.tables[entry.name]
-    found = snapshot.setup.type_of(entry)
+    found = snapshot.setup.view.type_of(entry)
     columns = found.columns if found else []
-    if not any(column.secret for column in columns) and not may_hold_credentials(data.decode("latin-1")):
+    if not any(column.secret for column in columns) and not may_hold_credentials(
+        data.decode("latin-1")
+    ):
         return data
     numbered = _numbered_rows(snapshot.setup, entry, data)
     rows = under_current_keys(list(numbered.values()), columns)

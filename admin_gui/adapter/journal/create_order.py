@@ -8,7 +8,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from admin_gui.sdk.event_format import RECORD_OPERATIONS, Files, Line, decode_line, encode_json, origin_of, raw
+from admin_gui.sdk.event_format import (
+    RECORD_OPERATIONS,
+    Files,
+    Line,
+    decode_line,
+    encode_json,
+    origin_of,
+    raw,
+)
 from admin_gui.sdk.origins import may_be_same
 from admin_gui.sdk.schema import Schema
 

@@ -108,7 +108,9 @@ def names_field(written: str, file: str, origin: str | None, path: str) -> bool:
     path = path.casefold()
     if f".{path}".endswith(f".{written}"):
         return True
-    return written.endswith(f".{path}") and names_file(written.removesuffix(f".{path}"), file, origin)
+    return written.endswith(f".{path}") and names_file(
+        written.removesuffix(f".{path}"), file, origin
+    )
 
 
 def _declared_paths(fields: Iterable[Mapping[str, Any]], prefix: str = "") -> Iterator[str]:

@@ -41,14 +41,22 @@ def enrol(journal: Journal, setup: LoadedEnvironment, starting: list[Entry]) -> 
         for member in known.values():
             entry = environment.find(member.name) if member.name else None
             is_present = entry is not None and entry.kind == member.kind
-            gone += [member.name] if member.is_present and not is_present and member.kind == "target" else []
-            journal.sql.execute("UPDATE members SET is_present = ? WHERE id = ?", (is_present, member.id))
+            gone += (
+                [member.name]
+                if member.is_present and not is_present and member.kind == "target"
+                else []
+            )
+            journal.sql.execute(
+                "UPDATE members SET is_present = ? WHERE id = ?", (is_present, member.id)
+            )
         names = {entry.name for entry in starting}
         is_replaced = not known and (_has_foreign_gauges(journal) or _witness(journal).exists())
         for entry in environment.entries("source") + environment.entries("target"):
             old = known.get((entry.kind, folded(entry.name)))
-            if old is None and (entry.kind == "source" or not setup.is_switched_off(entry)):
-                journal.sql.execute("INSERT INTO members (kind, name) VALUES (?, ?)", (entry.kind, entry.name))
+            if old is None and (entry.kind == "source" or not setup.view.is_switched_off(entry)):
+                journal.sql.execute(
+                    "INSERT INTO members (kind, name) VALUES (?, ?)", (entry.kind, entry.name)
+                )
             elif entry.name not in names:
                 continue
             if newcomer := _update(journal, setup, entry, is_new=old is None):
@@ -63,7 +71,9 @@ def enrol(journal: Journal, setup: LoadedEnvironment, starting: list[Entry]) -> 
             if journal.position(target) > journal.head:
                 _restamp(journal, target, shared_counters.FOREIGN)
     if journal.members("target") and not _witness(journal).exists():
-        write_file(_witness(journal), b"The adapter has run here, and state/ holds its positions.\n")
+        write_file(
+            _witness(journal), b"The adapter has run here, and state/ holds its positions.\n"
+        )
     return gone
 
 
@@ -75,7 +85,10 @@ def _witness(journal: Journal) -> Path:
 def _has_foreign_gauges(journal: Journal) -> bool:
     """Whether targets have had positions in an earlier journal, which someone has deleted."""
     paths = (journal.folder / STATE / "gauges").glob("[0-9]*")
-    return any(shared_counters.read(path)[shared_counters.JOURNAL] not in (0, journal.stamp) for path in paths)
+    return any(
+        shared_counters.read(path)[shared_counters.JOURNAL] not in (0, journal.stamp)
+        for path in paths
+    )
 
 
 def _restamp(journal: Journal, target: Member, stamp: int) -> None:
@@ -83,7 +96,9 @@ def _restamp(journal: Journal, target: Member, stamp: int) -> None:
         slots[shared_counters.JOURNAL] = stamp
 
 
-def _update(journal: Journal, setup: LoadedEnvironment, entry: Entry, *, is_new: bool) -> Member | None:
+def _update(
+    journal: Journal, setup: LoadedEnvironment, entry: Entry, *, is_new: bool
+) -> Member | None:
     """Returns a target that is new."""
     member = journal.member(entry.kind, entry.name)
     if member is None:
@@ -93,21 +108,27 @@ def _update(journal: Journal, setup: LoadedEnvironment, entry: Entry, *, is_new:
         wanted = entry.attribute("source").strip()
         source = journal.member("source", wanted) if wanted else None
         source_id = source.id if source else 0 if wanted else None
-        journal.sql.execute("UPDATE members SET name = ?, source = ? WHERE id = ?", (entry.name, source_id, member.id))
+        journal.sql.execute(
+            "UPDATE members SET name = ?, source = ? WHERE id = ?",
+            (entry.name, source_id, member.id),
+        )
         if not is_new and source_id != member.source:  # it is owed the `create`s of its new source
             with shared_counters.mapped(journal.gauge_path(member)) as slots:
                 slots[shared_counters.GREETED] = 0
         return member._replace(source=source_id) if is_new else None
-    if found := setup.type_of(entry):
-        parameter, key = setup.parameters(entry).get("key"), setup.settings(entry, with_properties=False).get("key")
+    if found := setup.view.type_of(entry):
+        parameter, key = (
+            setup.view.parameters(entry).get("key"),
+            setup.settings(entry, with_properties=False).get("key"),
+        )
         if parameter is not None:
             key = "" if parameter.secret else key or parameter.default
         # One type of source cannot go on from another's offset.
-        query = (
-            "UPDATE members SET name = ?1, key = ?2, class = ?3, offset = iif(class = ?3, offset, NULL) WHERE id = ?4"
-        )
+        query = "UPDATE members SET name = ?1, key = ?2, class = ?3, offset = iif(class = ?3, offset, NULL) WHERE id = ?4"
         kind = found.class_name.rpartition(".")[2]
-        journal.sql.execute(query, (entry.name, key if isinstance(key, str) else "", kind, member.id))
+        journal.sql.execute(
+            query, (entry.name, key if isinstance(key, str) else "", kind, member.id)
+        )
         if kind != member.class_name:
             journal.sql.execute("DELETE FROM notes WHERE source = ?", (member.id,))
     return None
@@ -117,7 +138,9 @@ def place(journal: Journal, target: Member, where: str, *, chosen: bool = False)
     """Start a target from the `oldest` event kept, or from `now`. The operator's choice overrules a stored position."""
     with shared_counters.mapped(journal.gauge_path(target)) as slots:
         slots[shared_counters.GREETED] = 0
-        slots[shared_counters.FORGIVEN] = max((source.trimmed_to for source in journal.sources_of(target)), default=0)
+        slots[shared_counters.FORGIVEN] = max(
+            (source.trimmed_to for source in journal.sources_of(target)), default=0
+        )
         slots[shared_counters.FLUSHED] = shared_counters.CHOSEN if chosen else 0
         slots[shared_counters.POSITION] = journal.head if where == "now" else journal.oldest
         slots[shared_counters.JOURNAL] = journal.stamp
@@ -136,21 +159,33 @@ def choose(folder: Path, name: str, where: str, account: str) -> None:
         with journal.transaction():
             place(journal, target, where, chosen=True)
     words = "now, past all that waited for it" if where == "now" else "the oldest event kept"
-    log_file.append(folder, log_file.lines("WARNING", name, f"{account} has chosen that it goes on from {words}."))
+    log_file.append(
+        folder,
+        log_file.lines("WARNING", name, f"{account} has chosen that it goes on from {words}."),
+    )
 
 
 def _answer_source(journal: Journal, source: Member, resume: Resume, account: str) -> None:
     doubt = journal.fact(source, Fact.DOUBT)
     if doubt is None:
-        raise AdminError(f"{source.name} is a source that knows where it is, so there is nothing to choose.")
+        raise AdminError(
+            f"{source.name} is a source that knows where it is, so there is nothing to choose."
+        )
     if doubt == Doubt.OPEN_TRANSACTIONS and resume is Resume.OLDEST:
         raise AdminError(
             f"{source.name} lacks a commit, which reading again would not bring. "
             "Complete its input and start it, or choose now to drop the open transactions."
         )
     journal.set_fact(source, Fact.ANSWER, [doubt, resume])
-    words = "reads again what it is unsure of" if resume is Resume.OLDEST else "goes on after what it is unsure of"
-    log_file.append(journal.folder, log_file.lines("WARNING", source.name, f"{account} has chosen that it {words}."))
+    words = (
+        "reads again what it is unsure of"
+        if resume is Resume.OLDEST
+        else "goes on after what it is unsure of"
+    )
+    log_file.append(
+        journal.folder,
+        log_file.lines("WARNING", source.name, f"{account} has chosen that it {words}."),
+    )
 
 
 def rename(folder: Path, entry: Entry, name: str) -> None:
@@ -159,7 +194,9 @@ def rename(folder: Path, entry: Entry, name: str) -> None:
         if journal and (member := journal.member(entry.kind, entry.name)):
             with journal.transaction():
                 if name and (other := journal.member(entry.kind, name)) and other != member:
-                    journal.sql.execute("UPDATE members SET name = '', is_present = 0 WHERE id = ?", (other.id,))
+                    journal.sql.execute(
+                        "UPDATE members SET name = '', is_present = 0 WHERE id = ?", (other.id,)
+                    )
                 if name:
                     recognition.give_name(journal, member, name)
                 else:

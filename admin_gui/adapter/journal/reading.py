@@ -32,7 +32,9 @@ def onwards(journal: Journal, target: Member, position: int) -> Iterator[Excerpt
     block_id = journal.block_before(position)
     while block := journal.block_after(block_id, target.source):
         block_id = block.id
-        yield from (each for each in _of(block) if each.number - (each.head.op == "commit") >= position)
+        yield from (
+            each for each in _of(block) if each.number - (each.head.op == "commit") >= position
+        )
 
 
 def transaction(journal: Journal, target: Member, position: int) -> Iterator[Excerpt]:
@@ -47,7 +49,9 @@ def latest(journal: Journal, source: int | None, count: int, before: int = 2**62
     """The last lines before a position, oldest first."""
     found: list[Excerpt] = []
     for block in journal.latest_blocks(source, before):
-        found[:0] = [each for each in _of(block) if each.number - (each.head.op == "commit") < before]
+        found[:0] = [
+            each for each in _of(block) if each.number - (each.head.op == "commit") < before
+        ]
         if len(found) >= count:
             break
     return found[-count:]

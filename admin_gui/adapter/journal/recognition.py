@@ -23,10 +23,14 @@ class Identity(NamedTuple):
 
 
 def _identity(setup: LoadedEnvironment, entry: Entry) -> Identity:
-    parameters = setup.parameters(entry)
+    parameters = setup.view.parameters(entry)
     stored = setup.settings(entry, with_properties=False)
-    own = {key: parameters[key] for key in stored if key in parameters and not parameters[key].secret}
-    settings = {key: stored[key] for key in own if key not in ("@description", "@enabled", "@source")}
+    own = {
+        key: parameters[key] for key in stored if key in parameters and not parameters[key].secret
+    }
+    settings = {
+        key: stored[key] for key in own if key not in ("@description", "@enabled", "@source")
+    }
     address = {key: value for key, value in settings.items() if own[key].per_environment}
     return Identity(_digest(entry, settings), _digest(entry, address))
 
@@ -50,7 +54,11 @@ def recognise(journal: Journal, setup: LoadedEnvironment) -> None:
     for key, entry in entries.items():
         if key in known:
             continue
-        alike = [each for each in departed if each.kind == entry.kind and _is_same(journal, setup, entry, each)]
+        alike = [
+            each
+            for each in departed
+            if each.kind == entry.kind and _is_same(journal, setup, entry, each)
+        ]
         if alike:
             member = max(alike, key=lambda each: (_was_called(journal, each, entry.name), each.id))
             departed.remove(member)
@@ -84,7 +92,9 @@ def removed_as(journal: Journal, entry: Entry) -> Member | None:
 
 
 def give_name(journal: Journal, member: Member, name: str) -> None:
-    journal.sql.execute("UPDATE members SET name = ?, is_present = 1 WHERE id = ?", (name, member.id))
+    journal.sql.execute(
+        "UPDATE members SET name = ?, is_present = 1 WHERE id = ?", (name, member.id)
+    )
     known_names.rename(journal.folder, member.name or journal.fact(member, Fact.FORMER_NAME), name)
 
 
@@ -92,5 +102,9 @@ def leave_behind(journal: Journal, member: Member) -> None:
     """Frees a removed member's name."""
     journal.set_fact(member, Fact.FORMER_NAME, member.name)
     # A journal of version 1 keeps no facts, so only its name can tell a source that is restored.
-    name = member.name if member.kind == "source" and not journal.fact(member, Fact.IDENTITY) else ""
-    journal.sql.execute("UPDATE members SET name = ?, is_present = 0 WHERE id = ?", (name, member.id))
+    name = (
+        member.name if member.kind == "source" and not journal.fact(member, Fact.IDENTITY) else ""
+    )
+    journal.sql.execute(
+        "UPDATE members SET name = ?, is_present = 0 WHERE id = ?", (name, member.id)
+    )

@@ -37,12 +37,16 @@ def keep(folder: Path, name: str, lines: Iterable[bytes]) -> Path:
     return path
 
 
-def refuse_unless_stuck(name: str, worker: WorkerStatus | None, shown: int | None = None) -> WorkerStatus:
+def refuse_unless_stuck(
+    name: str, worker: WorkerStatus | None, shown: int | None = None
+) -> WorkerStatus:
     """`shown` is the position of the transaction that the operator was asked about."""
     if worker is None or worker.state not in FAILING or not worker.can_set_aside:
         raise AdminError(f"{name} is not stuck on a transaction.")
     if shown not in (None, worker.stuck_at):
-        raise AdminError(f"{name} has moved on, and is now stuck on another transaction. Nothing was set aside.")
+        raise AdminError(
+            f"{name} has moved on, and is now stuck on another transaction. Nothing was set aside."
+        )
     return worker
 
 
@@ -52,17 +56,26 @@ def count_events(folder: Path, name: str, stuck_at: int) -> int:
         target = journal.member("target", name)
         if target is None:
             raise AdminError(f"{name} is not stuck on a transaction.")
-        return sum(excerpt.head.op != "commit" for excerpt in reading.transaction(journal, target, stuck_at))
+        return sum(
+            excerpt.head.op != "commit"
+            for excerpt in reading.transaction(journal, target, stuck_at)
+        )
 
 
 def transaction(folder: Path, name: str, stuck_at: int, account: str) -> Path:
     """Move a target that is not running past the transaction that it has failed on, if it is still there."""
     with Journal(folder) as journal:
         target = journal.member("target", name)
-        if target is None or journal.position(target) != stuck_at or not journal.lag(target, stuck_at)[0]:
+        if (
+            target is None
+            or journal.position(target) != stuck_at
+            or not journal.lag(target, stuck_at)[0]
+        ):
             raise AdminError(f"{name} is not stuck on a transaction.")
         path = _move_past(journal, target)
-    log_file.append(folder, log_file.lines("WARNING", name, f"{account} has set a transaction aside in {path}."))
+    log_file.append(
+        folder, log_file.lines("WARNING", name, f"{account} has set a transaction aside in {path}.")
+    )
     return path
 
 
@@ -75,7 +88,10 @@ def _move_past(journal: Journal, target: Member) -> Path:
         declared: dict[str | None, bytes] | None = None
         for excerpt in reading.transaction(journal, target, start):
             if declared is None:
-                declared = {decode_line(text).file: text for text in journal.creates(sources[excerpt.source], start)}
+                declared = {
+                    decode_line(text).file: text
+                    for text in journal.creates(sources[excerpt.source], start)
+                }
             # The file's `create` comes along, or the values would lose their types when they are fed in again.
             if (create := declared.pop(excerpt.head.file, None)) and excerpt.head.op != "create":
                 head = decode_line(create)

@@ -122,9 +122,16 @@ class Journal:
         self.id: str = self.value("SELECT id FROM journal")
 
     def _make_tables(self) -> None:
-        self.sql.executescript("PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
-        second = "".join(f"CREATE TABLE IF NOT EXISTS {name} ({columns});" for name, columns in SECOND_TABLES.items())
-        self.sql.executescript(f"BEGIN IMMEDIATE; {FIRST_TABLES} {second} PRAGMA user_version = {VERSION}; COMMIT")
+        self.sql.executescript(
+            "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL"
+        )
+        second = "".join(
+            f"CREATE TABLE IF NOT EXISTS {name} ({columns});"
+            for name, columns in SECOND_TABLES.items()
+        )
+        self.sql.executescript(
+            f"BEGIN IMMEDIATE; {FIRST_TABLES} {second} PRAGMA user_version = {VERSION}; COMMIT"
+        )
 
     def _begin_start(self) -> None:
         """Each start marks its events, so that a journal from a backup never passes for the one that went on."""
@@ -132,12 +139,16 @@ class Journal:
             from admin_gui.adapter.journal import upgrade
 
             upgrade.migrate(self)
-        self.sql.execute("INSERT OR REPLACE INTO starts SELECT head, ? FROM journal", (os.urandom(4).hex(),))
+        self.sql.execute(
+            "INSERT OR REPLACE INTO starts SELECT head, ? FROM journal", (os.urandom(4).hex(),)
+        )
 
     def refuse_older_format(self) -> None:
         """For a worker of this version that an older supervisor has started."""
         if self.version < VERSION:
-            raise AdminError("The program has been upgraded. Restart the adapter to finish the upgrade.")
+            raise AdminError(
+                "The program has been upgraded. Restart the adapter to finish the upgrade."
+            )
 
     def __enter__(self) -> Self:
         return self
@@ -154,7 +165,10 @@ class Journal:
             yield
         except sqlite3.Error as error:
             path = journal_path(self.folder)
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in (
+                sqlite3.SQLITE_FULL,
+                sqlite3.SQLITE_IOERR,
+            ):
                 raise NoRoom(
                     f"The disk of {path} is full, or cannot be written ({error}). "
                     "Make room and start the adapter again; no event is lost."
@@ -192,7 +206,9 @@ class Journal:
         return [Member(*row) for row in self.sql.execute(query) if kind in (None, row[1])]
 
     def member(self, kind: str, name: str) -> Member | None:
-        return next((each for each in self.members(kind) if folded(each.name) == folded(name)), None)
+        return next(
+            (each for each in self.members(kind) if folded(each.name) == folded(name)), None
+        )
 
     def sources_of(self, target: Member) -> list[Member]:
         return [each for each in self.members("source") if target.source in (None, each.id)]
@@ -204,7 +220,9 @@ class Journal:
         return shared_counters.read(self.gauge_path(target))[shared_counters.POSITION]
 
     def offset(self, source: Member) -> Any:
-        return json.loads(self.value("SELECT offset FROM members WHERE id = ?", source.id) or "null")
+        return json.loads(
+            self.value("SELECT offset FROM members WHERE id = ?", source.id) or "null"
+        )
 
     def notes(self, source: Member) -> dict[str, Any]:
         rows = self.sql.execute("SELECT key, value FROM notes WHERE source = ?", (source.id,))
@@ -212,7 +230,8 @@ class Journal:
 
     def fact(self, member: Member, name: Fact) -> Any:
         return json.loads(
-            self.value("SELECT value FROM facts WHERE member = ? AND name = ?", member.id, name) or "null"
+            self.value("SELECT value FROM facts WHERE member = ? AND name = ?", member.id, name)
+            or "null"
         )
 
     def set_fact(self, member: Member, name: Fact, value: object) -> None:
@@ -220,24 +239,31 @@ class Journal:
         if value is None:
             self.sql.execute("DELETE FROM facts WHERE member = ? AND name = ?", (member.id, name))
         else:
-            self.sql.execute("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", (member.id, name, json.dumps(value)))
+            self.sql.execute(
+                "INSERT OR REPLACE INTO facts VALUES (?, ?, ?)",
+                (member.id, name, json.dumps(value)),
+            )
 
     def token_before(self, position: int) -> str | None:
         """The token of the start that wrote the event before a position. None if version 1 did, or there is none."""
-        token: str | None = self.value("SELECT token FROM starts WHERE first < ? ORDER BY first DESC LIMIT 1", position)
+        token: str | None = self.value(
+            "SELECT token FROM starts WHERE first < ? ORDER BY first DESC LIMIT 1", position
+        )
         return token
 
     def lag(self, target: Member, position: int) -> tuple[int, float | None]:
         """The events that wait for a target, and the time at which the oldest of them came."""
-        query = (
-            "SELECT total(next - max(first, ?1)), min(time) FROM blocks WHERE next > ?1 AND source = ifnull(?2, source)"
-        )
+        query = "SELECT total(next - max(first, ?1)), min(time) FROM blocks WHERE next > ?1 AND source = ifnull(?2, source)"
         events, since = self.sql.execute(query, (position, target.source)).fetchall()[0]
         return int(events), since
 
     def open_transactions(self, source: Member) -> dict[str, int]:
         """The number of events in each."""
-        return dict(self.sql.execute("SELECT tx, sum(count) FROM pending WHERE source = ? GROUP BY tx", (source.id,)))
+        return dict(
+            self.sql.execute(
+                "SELECT tx, sum(count) FROM pending WHERE source = ? GROUP BY tx", (source.id,)
+            )
+        )
 
     @property
     def last_block(self) -> int:
@@ -246,16 +272,23 @@ class Journal:
     def block_before(self, position: int) -> int:
         """The id after which to look for the block that holds a position."""
         found = "SELECT id - 1 FROM blocks WHERE next > ? ORDER BY next, id LIMIT 1"
-        return int(self.value(f"SELECT coalesce(({found}), (SELECT max(id) FROM blocks), 0)", position))
+        return int(
+            self.value(f"SELECT coalesce(({found}), (SELECT max(id) FROM blocks), 0)", position)
+        )
 
     def block_after(self, block_id: int, source: int | None) -> Block | None:
-        return self._block("b.id > ? AND source = ifnull(?, source) ORDER BY b.id", block_id, source)
+        return self._block(
+            "b.id > ? AND source = ifnull(?, source) ORDER BY b.id", block_id, source
+        )
 
     def latest_blocks(self, source: int | None, before: int = 2**62) -> Iterator[Block]:
         """From the one that holds the event before a position, backwards."""
         block_id = 2**62
         while block := self._block(
-            "b.id < ? AND first < ? AND source = ifnull(?, source) ORDER BY b.id DESC", block_id, before, source
+            "b.id < ? AND first < ? AND source = ifnull(?, source) ORDER BY b.id DESC",
+            block_id,
+            before,
+            source,
         ):
             block_id = block.id
             yield block
@@ -269,4 +302,6 @@ class Journal:
     def creates(self, source: Member, before: int) -> list[bytes]:
         """The latest `create` of each file and origin before a position, or before the source's oldest event."""
         query = "SELECT line, max(number) FROM creates WHERE source = ? AND number < ? GROUP BY file ORDER BY 2"
-        return [line for line, _ in self.sql.execute(query, (source.id, max(before, source.trimmed_to)))]
+        return [
+            line for line, _ in self.sql.execute(query, (source.id, max(before, source.trimmed_to)))
+        ]

@@ -62,7 +62,11 @@ class TransactionBuffer:
                 self._creates.take_create(head)
 
     def add(
-        self, lines: list[bytes], heads: list[Line], offset: Any, notes: Mapping[str, str | None] | None = None
+        self,
+        lines: list[bytes],
+        heads: list[Line],
+        offset: Any,
+        notes: Mapping[str, str | None] | None = None,
     ) -> None:
         batch = self.batch
         batch.offset = offset
@@ -71,7 +75,11 @@ class TransactionBuffer:
         batch.size += sum(map(len, lines))
         counts = Counter(map(_OPERATION, heads))
         batch.counts += counts
-        creates = [index for index, head in enumerate(heads) if head.op == "create"] if counts["create"] else []
+        creates = (
+            [index for index, head in enumerate(heads) if head.op == "create"]
+            if counts["create"]
+            else []
+        )
         start = 0
         for index in creates:
             self._sort(lines[start:index], heads[start:index])

@@ -15,13 +15,17 @@ def make_room(journal: Journal, source: Member, limit: int) -> str | None:
     if _kept_bytes(journal) < limit:
         return None
     position, name = _trim_to(journal, limit)[source.id]
-    waiting = journal.value("SELECT 1 FROM blocks WHERE next > ? AND source = ? LIMIT 1", position, source.id)
+    waiting = journal.value(
+        "SELECT 1 FROM blocks WHERE next > ? AND source = ? LIMIT 1", position, source.id
+    )
     return name if waiting and _kept_bytes(journal) >= limit else None
 
 
 def trim_after_delivery(journal: Journal) -> None:
     """Drops a large transaction as soon as it is delivered, since its source may not write again for long."""
-    limit = journal.value("SELECT max(CAST(value AS INTEGER)) FROM facts WHERE name = ?", Fact.LIMIT)
+    limit = journal.value(
+        "SELECT max(CAST(value AS INTEGER)) FROM facts WHERE name = ?", Fact.LIMIT
+    )
     if limit is not None and _kept_bytes(journal) >= limit + _SLACK_BYTES:
         _trim_to(journal, limit)
 
@@ -42,7 +46,11 @@ def _trim_to(journal: Journal, limit: int) -> dict[int, tuple[int, str]]:
     """Returns, for each source, the position and the name of its slowest target."""
     with journal.transaction():
         slowest = _slowest_targets(journal)
-        _trim(journal, {source_id: position for source_id, (position, _) in slowest.items()}, limit * 9 // 10)
+        _trim(
+            journal,
+            {source_id: position for source_id, (position, _) in slowest.items()},
+            limit * 9 // 10,
+        )
     unused = journal.value("PRAGMA freelist_count") * journal.value("PRAGMA page_size")
     if unused > limit // 4 + _SLACK_BYTES and journal.value("PRAGMA auto_vacuum"):
         with journal.errors():
@@ -59,7 +67,11 @@ def _slowest_targets(journal: Journal) -> dict[int, tuple[int, str]]:
                 positions[target] = slots[shared_counters.POSITION]
     slowest = {}
     for source in journal.members("source"):
-        readers = [(position, each.name) for each, position in positions.items() if each.source in (None, source.id)]
+        readers = [
+            (position, each.name)
+            for each, position in positions.items()
+            if each.source in (None, source.id)
+        ]
         slowest[source.id] = min(readers, default=(0 if source.is_present else journal.head, ""))
     return slowest
 
@@ -81,10 +93,18 @@ def _trim(journal: Journal, delivered: dict[int, int], size: int) -> None:
     blocks.close()
     for source, (block_id, end) in last.items():
         which, arguments = "FROM blocks WHERE source = ? AND id <= ?", (source, block_id)
-        freed, events = sql.execute(f"SELECT sum(size), sum(next - first) {which}", arguments).fetchall()[0]
+        freed, events = sql.execute(
+            f"SELECT sum(size), sum(next - first) {which}", arguments
+        ).fetchall()[0]
         sql.execute(f"DELETE FROM contents WHERE id IN (SELECT content {which})", arguments)
         sql.execute(f"DELETE {which}", arguments)
         sql.execute("UPDATE journal SET kept_bytes = kept_bytes - ?", (freed,))
-        sql.execute("UPDATE members SET trimmed_to = ?, trimmed = trimmed + ? WHERE id = ?", (end, events, source))
+        sql.execute(
+            "UPDATE members SET trimmed_to = ?, trimmed = trimmed + ? WHERE id = ?",
+            (end, events, source),
+        )
         older = "FROM creates WHERE source = ?1 AND number < ?2"
-        sql.execute(f"DELETE {older} AND number NOT IN (SELECT max(number) {older} GROUP BY file)", (source, end))
+        sql.execute(
+            f"DELETE {older} AND number NOT IN (SELECT max(number) {older} GROUP BY file)",
+            (source, end),
+        )

@@ -23,17 +23,28 @@ def migrate(journal: Journal) -> None:
     """Upgrades a journal of version 1. The caller holds `sole_charge`, so no older adapter is live."""
     # Only a file that is written anew can give room back. Without the disk space for that, it works as before.
     with contextlib.suppress(sqlite3.OperationalError):
-        journal.sql.executescript("PRAGMA auto_vacuum = INCREMENTAL; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+        journal.sql.executescript(
+            "PRAGMA auto_vacuum = INCREMENTAL; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)"
+        )
     with journal.transaction():
         for name, columns in SECOND_TABLES.items():
             journal.sql.execute(f"DROP TABLE temp.{name}")
             journal.sql.execute(f"CREATE TABLE {name} ({columns})")
         for number, line in journal.sql.execute("SELECT number, line FROM creates").fetchall():
-            journal.sql.execute("UPDATE creates SET file = ? WHERE number = ?", (create_key(decode_line(line)), number))
+            journal.sql.execute(
+                "UPDATE creates SET file = ? WHERE number = ?",
+                (create_key(decode_line(line)), number),
+            )
         for member in journal.members():
-            journal.set_fact(member, Fact.VERSION_1_SETTINGS, _last_well_with(journal.folder, member.name) or None)
+            journal.set_fact(
+                member,
+                Fact.VERSION_1_SETTINGS,
+                _last_well_with(journal.folder, member.name) or None,
+            )
         for source in journal.members("source"):
-            journal.set_fact(source, Fact.READ_UNTYPED_TABLES, _may_have_read_untyped_tables(journal, source))
+            journal.set_fact(
+                source, Fact.READ_UNTYPED_TABLES, _may_have_read_untyped_tables(journal, source)
+            )
         journal.sql.execute(f"PRAGMA user_version = {VERSION}")
     journal.version = VERSION
 
@@ -86,7 +97,7 @@ def ran_before_upgrade(setup: LoadedEnvironment, entry: Entry) -> bool:
 
 def _has_same_settings(setup: LoadedEnvironment, entry: Entry, earlier: Mapping[str, str]) -> bool:
     now = fingerprint(setup, entry)
-    for key, parameter in setup.parameters(entry).items():
+    for key, parameter in setup.view.parameters(entry).items():
         is_compared = not (key.startswith("@") or parameter.secret or isinstance(parameter, Number))
         if is_compared and now.get(key) != earlier.get(key):
             return False

@@ -32,10 +32,14 @@ def append(journal: Journal, source: Member, batch: Batch) -> int:
                 query = "SELECT count, has_create, size, content FROM pending WHERE source = ? AND tx = ? ORDER BY id"
                 for held in sql.execute(query, (source.id, run.after)).fetchall():
                     head = _add_block(journal, source, head, *held, continues=True)
-                sql.execute("DELETE FROM pending WHERE source = ? AND tx = ?", (source.id, run.after))
+                sql.execute(
+                    "DELETE FROM pending WHERE source = ? AND tx = ?", (source.id, run.after)
+                )
             if data:
                 count = len(run.lines) - run.commits
-                head = _add_block(journal, source, head, count, may_create, len(data), _store(journal, data))
+                head = _add_block(
+                    journal, source, head, count, may_create, len(data), _store(journal, data)
+                )
         for tx, lines in batch.open.items():
             data = b"\n".join(lines)
             sql.execute(
@@ -68,14 +72,24 @@ def _add_block(
     )
     journal.sql.execute("UPDATE journal SET kept_bytes = kept_bytes + ?", (size,))
     for index, file, line in _creates_in(journal, content) if has_create else ():
-        journal.sql.execute("INSERT INTO creates VALUES (?, ?, ?, ?)", (first + index, source.id, file, line))
+        journal.sql.execute(
+            "INSERT INTO creates VALUES (?, ?, ?, ?)", (first + index, source.id, file, line)
+        )
     return first + count
 
 
 def _creates_in(journal: Journal, content: int) -> list[tuple[int, str | None, bytes]]:
     data = _content(journal, content)
-    pairs = (pair for pair in zip(decode_lines(data), data.split(b"\n"), strict=True) if pair[0].op != "commit")
-    return [(index, create_key(head), line) for index, (head, line) in enumerate(pairs) if head.op == "create"]
+    pairs = (
+        pair
+        for pair in zip(decode_lines(data), data.split(b"\n"), strict=True)
+        if pair[0].op != "commit"
+    )
+    return [
+        (index, create_key(head), line)
+        for index, (head, line) in enumerate(pairs)
+        if head.op == "create"
+    ]
 
 
 def _content(journal: Journal, content: int) -> bytes:
@@ -84,7 +98,9 @@ def _content(journal: Journal, content: int) -> bytes:
 
 
 def _open_contents(journal: Journal, source: Member) -> list[int]:
-    rows = journal.sql.execute("SELECT content FROM pending WHERE source = ? ORDER BY id", (source.id,))
+    rows = journal.sql.execute(
+        "SELECT content FROM pending WHERE source = ? ORDER BY id", (source.id,)
+    )
     return [content for (content,) in rows]
 
 
@@ -100,21 +116,29 @@ def _pin_open_records(journal: Journal, source: Member, superseded: Superseded) 
         pinned = b"\n".join(superseded.pinned(data.split(b"\n")))
         if pinned != data:
             journal.sql.execute("UPDATE contents SET data = ? WHERE id = ?", (pinned, content))
-            journal.sql.execute("UPDATE pending SET size = ? WHERE content = ?", (len(pinned), content))
+            journal.sql.execute(
+                "UPDATE pending SET size = ? WHERE content = ?", (len(pinned), content)
+            )
 
 
 def _discard(journal: Journal, source: Member, tx: str) -> None:
     held = "FROM pending WHERE source = ? AND tx = ?"
-    journal.sql.execute(f"DELETE FROM contents WHERE id IN (SELECT content {held})", (source.id, tx))
+    journal.sql.execute(
+        f"DELETE FROM contents WHERE id IN (SELECT content {held})", (source.id, tx)
+    )
     journal.sql.execute(f"DELETE {held}", (source.id, tx))
 
 
-def _store_place(journal: Journal, source: Member, offset: str, notes: dict[str, str | None]) -> None:
+def _store_place(
+    journal: Journal, source: Member, offset: str, notes: dict[str, str | None]
+) -> None:
     journal.sql.execute("UPDATE members SET offset = ? WHERE id = ?", (offset, source.id))
     for key, value in notes.items():
         if value is None:
             journal.sql.execute("DELETE FROM notes WHERE source = ? AND key = ?", (source.id, key))
         else:
-            journal.sql.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", (source.id, key, value))
+            journal.sql.execute(
+                "INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", (source.id, key, value)
+            )
     # The source has moved on, so the operator's choice must not answer a later doubt.
     journal.set_fact(source, Fact.ANSWER, None)

@@ -74,10 +74,19 @@ def block_fields(startup: Startup) -> list[tuple[str, str | None]]:
     ]
     if startup.license:
         fields.append(("License Details", None))
-        fields += [(label, startup.license[key]) for key, label in _LICENSE_LABELS.items() if startup.license.get(key)]
+        fields += [
+            (label, startup.license[key])
+            for key, label in _LICENSE_LABELS.items()
+            if startup.license.get(key)
+        ]
         if (days := days_remaining(startup)) is not None:
             left = f"{days} days remaining" if days >= 0 else f"expired {-days} days ago"
-            fields.append(("Expiration Date", f"{startup.license['expiration_date'].replace('-', '/')} ({left})"))
+            fields.append(
+                (
+                    "Expiration Date",
+                    f"{startup.license['expiration_date'].replace('-', '/')} ({left})",
+                )
+            )
     fields.append(("State", startup.state))
     return [*fields, ("Reason", startup.reason)] if startup.reason else fields
 
@@ -85,10 +94,17 @@ def block_fields(startup: Startup) -> list[tuple[str, str | None]]:
 def startup_text(startup: Startup, occasion: str) -> str:
     """What one source or target printed while it came up, and then how that went."""
     level = "INFO" if startup.state in ("Active", "Disabled") else "ERROR"
-    text = lines("INFO", startup.name, startup.output) + lines("ERROR", startup.name, startup.traceback)
-    text += lines(level, startup.name, one_line(f"{occasion}: {startup.state}. {startup.reason}".strip()))
+    text = lines("INFO", startup.name, startup.output) + lines(
+        "ERROR", startup.name, startup.traceback
+    )
+    text += lines(
+        level, startup.name, one_line(f"{occasion}: {startup.state}. {startup.reason}".strip())
+    )
     if startup.kind == "target" and startup.state != "Disabled":
-        rows = (label if value is None else f"{label} : {one_line(value)}" for label, value in block_fields(startup))
+        rows = (
+            label if value is None else f"{label} : {one_line(value)}"
+            for label, value in block_fields(startup)
+        )
         text += "\n".join([BLOCK_HEADING, *rows, ""])
     return text
 

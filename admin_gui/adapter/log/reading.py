@@ -54,7 +54,9 @@ class Wanted(NamedTuple):
         is_grave_enough = _RANKS[self.least_level] < 2 or any(
             word in data for word in (b"WARNING", b"ERROR", b"CRITICAL")
         )
-        return is_grave_enough and f"[{self.name}]".encode() in data if self.name else is_grave_enough
+        return (
+            is_grave_enough and f"[{self.name}]".encode() in data if self.name else is_grave_enough
+        )
 
     def takes(self, line: LogLine, whole: str) -> bool:
         if self.starts:
@@ -97,12 +99,16 @@ class LogReader:
             yield dict(reversed(found.items()))
             self._known = set(found) or self._known
 
-    def before(self, end: Place | None, wanted: Wanted, count: int, cancel: threading.Event) -> Stretch:
+    def before(
+        self, end: Place | None, wanted: Wanted, count: int, cancel: threading.Event
+    ) -> Stretch:
         """The last lines before a place, or before the end of the log."""
         with self._files() as files:
             order = list(files)
             if end is None and order:
-                end = Place(order[-1], _line_start(files[order[-1]], files[order[-1]].seek(0, os.SEEK_END)))
+                end = Place(
+                    order[-1], _line_start(files[order[-1]], files[order[-1]].seek(0, os.SEEK_END))
+                )
             if end is None or end.file not in files:
                 return Stretch([], end, end, True)
             lines: list[LogLine] = []
@@ -117,15 +123,25 @@ class LogReader:
                         return Stretch(lines[-count:], lines[-count].start, end, False)
             return Stretch(lines, Place(order[0], 0), end, True)
 
-    def after(self, start: Place | None, wanted: Wanted, count: int, cancel: threading.Event) -> Stretch:
+    def after(
+        self, start: Place | None, wanted: Wanted, count: int, cancel: threading.Event
+    ) -> Stretch:
         """The first lines from a place on. If its file was emptied or removed, from what has been written since."""
         known = self._known
         with self._files() as files:
             order, end = list(files), start
-            if start is not None and start.file in files and files[start.file].seek(0, os.SEEK_END) >= start.offset:
+            if (
+                start is not None
+                and start.file in files
+                and files[start.file].seek(0, os.SEEK_END) >= start.offset
+            ):
                 todo = [start, *(Place(each, 0) for each in order[order.index(start.file) + 1 :])]
             else:
-                todo = [Place(each, 0) for each in order if each not in known or not start or each == start.file]
+                todo = [
+                    Place(each, 0)
+                    for each in order
+                    if each not in known or not start or each == start.file
+                ]
             lines: list[LogLine] = []
             for identity, offset in todo:
                 file = files[identity]
@@ -158,13 +174,17 @@ def _line_end(file: BinaryIO, offset: int) -> int:
     return file.tell()
 
 
-def _lines(file: BinaryIO, identity: Identity, start: int, end: int, wanted: Wanted) -> list[LogLine]:
+def _lines(
+    file: BinaryIO, identity: Identity, start: int, end: int, wanted: Wanted
+) -> list[LogLine]:
     if end - start > 4 * _PIECE:  # it holds a huge line, of which only the beginning is read
         found = []
         while start < end:
             stop = min(end, _line_end(file, start))
             file.seek(start)
-            found += _parsed(file.read(min(stop - start, _PIECE)), identity, start, wanted, ("INFO", ""), stop)
+            found += _parsed(
+                file.read(min(stop - start, _PIECE)), identity, start, wanted, ("INFO", ""), stop
+            )
             start = stop
         return found
     earlier = file.seek(max(0, start - 4096))
@@ -172,11 +192,22 @@ def _lines(file: BinaryIO, identity: Identity, start: int, end: int, wanted: Wan
     if not wanted.may_be_in(data):
         return []
     level, name = (_PREFIX.findall(data, 0, start - earlier) or [(b"INFO", b"")])[-1]
-    return _parsed(data[start - earlier :], identity, start, wanted, (level.decode(), name.decode(errors="replace")))
+    return _parsed(
+        data[start - earlier :],
+        identity,
+        start,
+        wanted,
+        (level.decode(), name.decode(errors="replace")),
+    )
 
 
 def _parsed(
-    data: bytes, identity: Identity, offset: int, wanted: Wanted, origin: tuple[str, str], end: int = 0
+    data: bytes,
+    identity: Identity,
+    offset: int,
+    wanted: Wanted,
+    origin: tuple[str, str],
+    end: int = 0,
 ) -> list[LogLine]:
     found = []
     for raw in data.removesuffix(b"\n").split(b"\n"):
@@ -184,7 +215,11 @@ def _parsed(
             origin = prefix[1].decode(), prefix[2].decode(errors="replace")
         whole = raw.decode(errors="replace").removesuffix("\r")
         start, offset = offset, end or offset + len(raw) + 1
-        text = whole if offset - start <= SHOWN_BYTES else f"{whole[:SHOWN_BYTES]}… ({offset - start:,} bytes)"
+        text = (
+            whole
+            if offset - start <= SHOWN_BYTES
+            else f"{whole[:SHOWN_BYTES]}… ({offset - start:,} bytes)"
+        )
         line = LogLine(Place(identity, start), Place(identity, offset), text, *origin)
         if wanted.takes(line, whole):
             found.append(line)

@@ -50,7 +50,9 @@ class GoneSetting(NamedTuple):
         listed = [f"{each.label} ({each.key})" for each in self.successors[:_MAX_LISTED]]
         if len(self.successors) > _MAX_LISTED:
             listed.append("another")
-        return f'The {kind} "{self.key}" is gone, and its value may belong in {" or ".join(listed)}.'
+        return (
+            f'The {kind} "{self.key}" is gone, and its value may belong in {" or ".join(listed)}.'
+        )
 
     @property
     def explanation(self) -> str:
@@ -60,9 +62,11 @@ class GoneSetting(NamedTuple):
         return f"{self.cause} Move or drop it in the editor, or with {commands}."
 
 
-def find(setup: LoadedEnvironment, entry: Entry, settings: Mapping[str, Stored]) -> list[GoneSetting]:
+def find(
+    setup: LoadedEnvironment, entry: Entry, settings: Mapping[str, Stored]
+) -> list[GoneSetting]:
     """Returns those among an entry's settings, which are the saved ones or an editor's."""
-    found = setup.type_of(entry)
+    found = setup.view.type_of(entry)
     if found is None:
         return []
     versions = type_layouts.remembered(setup.folder, found)
@@ -79,7 +83,11 @@ def find(setup: LoadedEnvironment, entry: Entry, settings: Mapping[str, Stored])
 
 def earlier_columns(setup: LoadedEnvironment, found: TypeDescription) -> set[str]:
     """Returns the key of each column that a type's property table is known to have had."""
-    return {key for keys in type_layouts.remembered(setup.folder, found) for key in keys.get(PROPERTIES, ())}
+    return {
+        key
+        for keys in type_layouts.remembered(setup.folder, found)
+        for key in keys.get(PROPERTIES, ())
+    }
 
 
 def _among_parameters(
@@ -102,7 +110,9 @@ def _among_columns(versions: list[LayoutKeys], table: Table, rows: Rows) -> Iter
                 break
 
 
-def _newer_than(versions: list[LayoutKeys], table: str, key: str, candidates: list[Parameter]) -> list[Parameter]:
+def _newer_than(
+    versions: list[LayoutKeys], table: str, key: str, candidates: list[Parameter]
+) -> list[Parameter]:
     """Returns the candidates that have come since the type last had a key. None, if it is not known to have had it."""
     for version in reversed(versions):
         keys = version.get(table, [])

@@ -37,7 +37,9 @@ def confirmed_names(text: str) -> frozenset[str]:
     return frozenset(name.casefold() for name in split_names(text))
 
 
-def recogniser(known: KnownNames, kind: NameKind, confirmed: frozenset[str]) -> Callable[[str], bool]:
+def recogniser(
+    known: KnownNames, kind: NameKind, confirmed: frozenset[str]
+) -> Callable[[str], bool]:
     """Returns a function that tells whether a name is known, or is confirmed by the operator."""
     has = {
         NameKind.FILES: known.has_file,
@@ -47,7 +49,9 @@ def recogniser(known: KnownNames, kind: NameKind, confirmed: frozenset[str]) -> 
     return lambda name: name == "*" or name.casefold() in confirmed or has(name)
 
 
-def unknown_names(text: str, known: KnownNames, kind: NameKind, confirmed: frozenset[str]) -> list[str]:
+def unknown_names(
+    text: str, known: KnownNames, kind: NameKind, confirmed: frozenset[str]
+) -> list[str]:
     is_known = recogniser(known, kind, confirmed)
     return [name for name in split_names(text, is_known) if not is_known(name)]
 
@@ -78,7 +82,7 @@ def name_lists(
 ) -> dict[str, tuple[str, NameKind]]:
     """By key, the text and the kind of each setting that holds names."""
     lists = {}
-    for key, parameter in setup.parameters(target).items():
+    for key, parameter in setup.view.parameters(target).items():
         kind = _STANDARD_LISTS.get(key) or getattr(parameter, "names", None)
         text = settings.get(key)
         if kind and isinstance(text, str) and text.strip() not in ("", "*") and "${" not in text:
@@ -89,10 +93,16 @@ def name_lists(
 def source_names(setup: LoadedEnvironment, settings: Mapping[str, Stored]) -> list[str]:
     """The names of the sources that a target with these settings reads."""
     chosen = folded(str(settings.get("@source") or ""))
-    return [each.name for each in setup.environment.entries("source") if chosen in ("", folded(each.name))]
+    return [
+        each.name
+        for each in setup.environment.entries("source")
+        if chosen in ("", folded(each.name))
+    ]
 
 
-def name_faults(setup: LoadedEnvironment, target: Entry, settings: Mapping[str, Stored]) -> dict[str, str]:
+def name_faults(
+    setup: LoadedEnvironment, target: Entry, settings: Mapping[str, Stored]
+) -> dict[str, str]:
     """By key, what is wrong with the names in a target's settings. While a source is unknown, nothing is."""
     lists = name_lists(setup, target, settings) if target.kind == "target" else {}
     if not lists:
@@ -102,7 +112,10 @@ def name_faults(setup: LoadedEnvironment, target: Entry, settings: Mapping[str, 
     if not any(stamps[:-1]):
         return {}
     confirmed = str(settings.get(standard.CONFIRMED_NAMES.key) or "")
-    faults = {key: _fault(setup.folder, owners, stamps, text, kind, confirmed) for key, (text, kind) in lists.items()}
+    faults = {
+        key: _fault(setup.folder, owners, stamps, text, kind, confirmed)
+        for key, (text, kind) in lists.items()
+    }
     return {key: message for key, message in faults.items() if message}
 
 
@@ -112,7 +125,9 @@ def _known(folder: Path, owners: tuple[str, ...], stamps: object) -> KnownNames:
 
 
 @lru_cache(maxsize=4096)
-def _fault(folder: Path, owners: tuple[str, ...], stamps: object, text: str, kind: NameKind, confirmed: str) -> str:
+def _fault(
+    folder: Path, owners: tuple[str, ...], stamps: object, text: str, kind: NameKind, confirmed: str
+) -> str:
     known = _known(folder, owners, stamps)
     names = unknown_names(text, known, kind, confirmed_names(confirmed))
     return explain(names, known, kind) if names and known.files else ""

@@ -49,7 +49,9 @@ def remember(setup: LoadedEnvironment, found: TypeDescription) -> None:
         if not earlier and _has_changed_since_last_save(setup, found):
             earlier = _stored_keys(setup, found)
         state_folder(setup.folder)
-        write_file(_path(setup.folder, found), msgspec.json.encode(_Memory(layouts=[*earlier, keys])))
+        write_file(
+            _path(setup.folder, found), msgspec.json.encode(_Memory(layouts=[*earlier, keys]))
+        )
 
 
 def remembered(folder: Path, found: TypeDescription) -> list[LayoutKeys]:
@@ -74,7 +76,7 @@ def _stored_keys(setup: LoadedEnvironment, found: TypeDescription) -> list[Layou
     """What the saved settings show of a version that came before this memory did."""
     versions = []
     for entry in setup.environment.entries():
-        if setup.type_of(entry) != found:
+        if setup.view.type_of(entry) != found:
             continue
         keys = {NO_TABLE: sorted(key for key in entry.settings if not key.startswith("@"))}
         for key, stored in entry.settings.items():

@@ -27,7 +27,9 @@ def _digest(value: object) -> str:
 
 def _of_files(scan: Scan, stamp_of: Callable[[str], list[int] | None]) -> str:
     stamps = (
-        (os.path.basename(path), stamp_of(path)) for path, then in scan.stamps.items() if then and os.path.isfile(path)
+        (os.path.basename(path), stamp_of(path))
+        for path, then in scan.stamps.items()
+        if then and os.path.isfile(path)
     )
     files = sorted((name, each[0], each[2]) for name, each in stamps if each)
     return _digest(scan.version if scan.package.form == "builtin" else files)
@@ -40,11 +42,15 @@ def _as_scanned(scan: Scan) -> str:
 
 def of_package(setup: LoadedEnvironment, entry: Entry, *, on_disk: bool = False) -> dict[str, str]:
     """Its package's part of the fingerprint. A retry loads the files that are `on_disk`, not those of the scan."""
-    found = setup.type_of(entry)
+    found = setup.view.type_of(entry)
     scan = setup.scans[found.package] if found else None
     if found is None or scan is None:
         return {_PACKAGE: ""}
-    return {_PACKAGE: _digest([found.class_name, _of_files(scan, stamp) if on_disk else _as_scanned(scan)])}
+    return {
+        _PACKAGE: _digest(
+            [found.class_name, _of_files(scan, stamp) if on_disk else _as_scanned(scan)]
+        )
+    }
 
 
 def fingerprint(setup: LoadedEnvironment, entry: Entry) -> dict[str, str]:
@@ -56,7 +62,9 @@ def fingerprint(setup: LoadedEnvironment, entry: Entry) -> dict[str, str]:
     }
     prints |= of_package(setup, entry)
     own = setup.environment.context.own.settings
-    prints[_ENVIRONMENT] = _digest({key: stored for key, stored in own.items() if not key.startswith("@")})
+    prints[_ENVIRONMENT] = _digest(
+        {key: stored for key, stored in own.items() if not key.startswith("@")}
+    )
     if entry.kind == "target" and (same_origins := own.get(_SAME_ORIGINS)):
         prints[_SAME_ORIGINS] = _digest(same_origins)
     return prints
@@ -74,11 +82,16 @@ def changes(setup: LoadedEnvironment, entry: Entry, earlier: Mapping[str, str]) 
     now = taken[entry.name]
     if now == earlier or not all(setup.scans.values()):
         return []
-    parameters = setup.parameters(entry)
+    parameters = setup.view.parameters(entry)
     labels = {
         _PACKAGE: "the package",
         _ENVIRONMENT: "the environment's settings",
         _SAME_ORIGINS: "the environment's origins",
     }
-    keys = [key for key in {**now, **earlier} if now.get(key) != earlier.get(key)] if earlier else []
-    return [labels.get(key) or (parameters[key].label if key in parameters else key.lstrip("@")) for key in keys]
+    keys = (
+        [key for key in {**now, **earlier} if now.get(key) != earlier.get(key)] if earlier else []
+    )
+    return [
+        labels.get(key) or (parameters[key].label if key in parameters else key.lstrip("@"))
+        for key in keys
+    ]

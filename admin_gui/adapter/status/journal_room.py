@@ -10,7 +10,9 @@ _RECENT_BLOCKS = 1000
 _SHORTEST_SPAN = 60.0
 
 
-def seconds_left(journal: Journal, target: Member, position: int, limit: int, now: float) -> float | None:
+def seconds_left(
+    journal: Journal, target: Member, position: int, limit: int, now: float
+) -> float | None:
     """Until the events that wait for the target fill `limit` bytes, at their recent pace. None if none has come."""
     its_blocks = "FROM blocks WHERE source = ifnull(?, source)"
     recent = f"SELECT size, time {its_blocks} ORDER BY id DESC LIMIT {_RECENT_BLOCKS}"
@@ -19,5 +21,7 @@ def seconds_left(journal: Journal, target: Member, position: int, limit: int, no
     if not recent_bytes:
         return None
     bytes_a_second = recent_bytes / max(now - since, _SHORTEST_SPAN)
-    waiting_bytes = journal.value(f"SELECT total(size) {its_blocks} AND next > ?", target.source, position)
+    waiting_bytes = journal.value(
+        f"SELECT total(size) {its_blocks} AND next > ?", target.source, position
+    )
     return float(max(0, limit - waiting_bytes) / bytes_a_second)

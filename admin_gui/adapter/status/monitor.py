@@ -46,9 +46,11 @@ def overview(setup: LoadedEnvironment, *, with_figures: bool = True) -> Overview
     return Overview(status, readings)
 
 
-def _reading(setup: LoadedEnvironment, entry: Entry, worker: WorkerStatus, status: Status) -> Reading:
+def _reading(
+    setup: LoadedEnvironment, entry: Entry, worker: WorkerStatus, status: Status
+) -> Reading:
     reading = Reading(entry, worker)
-    is_enabled = not setup.is_switched_off(entry)
+    is_enabled = not setup.view.is_switched_off(entry)
     try:
         if not is_enabled and worker.state not in LIVE:
             worker.state = WorkerState.DISABLED
@@ -73,9 +75,13 @@ def _add_blockages(readings: list[Reading], status: Status) -> None:
         if source.worker.state != WorkerState.PAUSED:
             continue
         names = ("", folded(source.entry.name))
-        readers = [target for target in targets if folded(target.entry.attribute("source")) in names]
+        readers = [
+            target for target in targets if folded(target.entry.attribute("source")) in names
+        ]
         if source.worker.holder is not None:
-            suspects = [each for each in targets if folded(each.entry.name) == folded(source.worker.holder)]
+            suspects = [
+                each for each in targets if folded(each.entry.name) == folded(source.worker.holder)
+            ]
         elif status.awaits_upgrade:  # it names the target only in its note
             suspects = readers
         else:
@@ -118,7 +124,9 @@ def _add_figures(reading: Reading, journal: Journal, member: Member) -> None:
         reading.lag_seconds = max(0, time.time() - since) if since else 0
 
 
-def _add_outlook(reading: Reading, journal: Journal, member: Member, setup: LoadedEnvironment) -> None:
+def _add_outlook(
+    reading: Reading, journal: Journal, member: Member, setup: LoadedEnvironment
+) -> None:
     from admin_gui.adapter.status import journal_room
 
     if member.kind == "target" and reading.worker.state not in LIVE:

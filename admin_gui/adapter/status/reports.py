@@ -19,7 +19,9 @@ Occasion = Literal["Check", "Start"]
 @dataclass
 class Report:
     occasion: Occasion
-    time: str = field(default_factory=lambda: datetime.now().astimezone().isoformat(timespec="milliseconds"))
+    time: str = field(
+        default_factory=lambda: datetime.now().astimezone().isoformat(timespec="milliseconds")
+    )
     account: str = field(default_factory=account)
     startups: dict[str, Startup] = field(default_factory=dict)
     #: Of a Check, the `fingerprint` of each entry's settings.
@@ -37,6 +39,11 @@ def report_path(folder: Path, occasion: Occasion) -> Path:
 def last_report(folder: Path, occasion: Occasion) -> Report | None:
     try:
         plain = json.loads(report_path(folder, occasion).read_bytes())
-        return Report(**{**plain, "startups": {name: Startup(**each) for name, each in plain["startups"].items()}})
+        return Report(
+            **{
+                **plain,
+                "startups": {name: Startup(**each) for name, each in plain["startups"].items()},
+            }
+        )
     except (OSError, ValueError, TypeError, LookupError, AttributeError):
         return None

@@ -117,7 +117,9 @@ def read_status(folder: Path) -> Status:
                 return Status()
             cause = str(error)
         time.sleep(0.05)
-    raise UnreadableStatus(f"Cannot tell whether the adapter runs, as {status_path(folder)} cannot be read: {cause}.")
+    raise UnreadableStatus(
+        f"Cannot tell whether the adapter runs, as {status_path(folder)} cannot be read: {cause}."
+    )
 
 
 def read_last_status(folder: Path) -> Status:
@@ -139,10 +141,16 @@ def _parse_status(folder: Path) -> Status:
         raise ValueError(error) from None
     if status.is_running and not is_alive(status, folder):
         status.state = AdapterState.DIED
-        status.message = "The adapter ended without being stopped. Start it again; no event is lost."
+        status.message = (
+            "The adapter ended without being stopped. Start it again; no event is lost."
+        )
     if not status.is_running:
         for worker in status.workers.values():
             if worker.state in LIVE:
-                worker.state = WorkerState.FAILED if worker.state == WorkerState.RETRYING else WorkerState.STOPPED
+                worker.state = (
+                    WorkerState.FAILED
+                    if worker.state == WorkerState.RETRYING
+                    else WorkerState.STOPPED
+                )
                 worker.pid = None
     return status

@@ -66,14 +66,20 @@ class ControlServer:
         """With the settings that are saved now. What has been disabled or removed since only stops."""
         crew = self._crew
         setup = LoadedEnvironment.load(crew.folder)
-        stopped = {folded(name) for name, worker in crew.status.workers.items() if worker.stopped_by}
+        stopped = {
+            folded(name) for name, worker in crew.status.workers.items() if worker.stopped_by
+        }
         kept_stopped = stopped & {folded(entry.name) for entry in wanted(setup, None)}
         if names is None:
             old = [keeper for key, keeper in crew.keepers.items() if key not in kept_stopped]
-            entries = [entry for entry in wanted(setup, None) if folded(entry.name) not in kept_stopped]
+            entries = [
+                entry for entry in wanted(setup, None) if folded(entry.name) not in kept_stopped
+            ]
         else:
             old = [keeper for key, keeper in crew.keepers.items() if key in map(folded, names)]
-            entries = [entry for name in names for entry in self._starting_with(setup, name, kept_stopped)]
+            entries = [
+                entry for name in names for entry in self._starting_with(setup, name, kept_stopped)
+            ]
         starting = {entry.name: entry for entry in entries}
         crew.make_room_for(entries)
         self._adapter.setup = setup
@@ -81,15 +87,21 @@ class ControlServer:
         crew.rest(setup, [each.status for each in old if each.name not in starting])
         if names is None:
             crew.report = Report("Start", account=account)
-        crew.log.say("INFO", log_file.ADAPTER, f"{log_file.STARTED} {account}: {', '.join(names or ['all'])}.")
+        crew.log.say(
+            "INFO",
+            log_file.ADAPTER,
+            f"{log_file.STARTED} {account}: {', '.join(names or ['all'])}.",
+        )
         crew.start(setup, list(starting.values()))
 
-    def _starting_with(self, setup: LoadedEnvironment, name: str, kept_stopped: set[str]) -> list[Entry]:
+    def _starting_with(
+        self, setup: LoadedEnvironment, name: str, kept_stopped: set[str]
+    ) -> list[Entry]:
         """One source or target, after those of its sources that have not run yet."""
         keeper = self._crew.find(name)
         entry = setup.environment.find(name)
         is_running = keeper is not None and keeper.status.state in LIVE
-        if is_running and (entry is None or setup.is_switched_off(entry)):
+        if is_running and (entry is None or setup.view.is_switched_off(entry)):
             return []
         *sources, entry = wanted(setup, name)
         unstarted = [each for each in sources if not self._crew.find(each.name)]
@@ -122,7 +134,11 @@ class ControlServer:
 
     def _position(self, name: str, where: str, account: str) -> None:
         keeper = self._crew.find(name)
-        was_going = keeper is not None and keeper.status.state != WorkerState.STOPPED and not keeper.status.stopped_by
+        was_going = (
+            keeper is not None
+            and keeper.status.state != WorkerState.STOPPED
+            and not keeper.status.stopped_by
+        )
         self._crew.stop([keeper] if keeper else [])
         try:
             membership.choose(self._crew.folder, name, where, account)

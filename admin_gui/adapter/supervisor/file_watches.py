@@ -18,7 +18,9 @@ class StateWatch:
     """Knows the lock and the journal by their inodes, which no other file gets while the supervisor holds them open."""
 
     def __init__(self, folder: Path) -> None:
-        self._inodes = {path: path.stat().st_ino for path in (lock_path(folder), journal_path(folder))}
+        self._inodes = {
+            path: path.stat().st_ino for path in (lock_path(folder), journal_path(folder))
+        }
 
     def is_lost(self) -> bool:
         try:

@@ -60,7 +60,9 @@ class Supervisor:
             Journal(self.folder, create=True),
         ):
             self._state_watch = StateWatch(self.folder)
-            self._crew = crew = WorkerPool(self.folder, writer, self._cannot_go_on, gives_up=self._until_idle)
+            self._crew = crew = WorkerPool(
+                self.folder, writer, self._cannot_go_on, gives_up=self._until_idle
+            )
             self._answers = ControlServer(self, crew)
             self._begin(setup, left_out)
             with self._stopping_on_error():
@@ -81,7 +83,9 @@ class Supervisor:
             self._cannot_go_on(error)
         except Exception as error:
             self._crew.log.say("ERROR", log_file.ADAPTER, traceback.format_exc())
-            self._cannot_go_on(f"The adapter has met a fault: {error!r}. Start it again; no event is lost.")
+            self._cannot_go_on(
+                f"The adapter has met a fault: {error!r}. Start it again; no event is lost."
+            )
 
     def _begin(self, setup: LoadedEnvironment, left_out: list[Entry]) -> None:
         crew = self._crew
@@ -92,16 +96,24 @@ class Supervisor:
         shutil.rmtree(control_client.requests_folder(self.folder), ignore_errors=True)
         control_client.requests_folder(self.folder).mkdir(exist_ok=True)
         born = birth_of(os.getpid(), self.folder) or 0
-        crew.status = Status(AdapterState.RUNNING, os.getpid(), born, crew.report.time, crew.report.account)
+        crew.status = Status(
+            AdapterState.RUNNING, os.getpid(), born, crew.report.time, crew.report.account
+        )
         crew.rest(setup, earlier.workers.values())
         for entry in left_out:
             crew.leave_stopped(entry, crew.status.account)
         if earlier.state == AdapterState.DIED:
             ending = f"The last run ended without being stopped: its process {earlier.pid} was killed or crashed"
             crew.log.say(
-                "WARNING", log_file.ADAPTER, f"{ending}, or the machine went down. It goes on from where it was."
+                "WARNING",
+                log_file.ADAPTER,
+                f"{ending}, or the machine went down. It goes on from where it was.",
             )
-        crew.log.say("INFO", log_file.ADAPTER, f"{log_file.STARTED} {crew.status.account} (process {os.getpid()}).")
+        crew.log.say(
+            "INFO",
+            log_file.ADAPTER,
+            f"{log_file.STARTED} {crew.status.account} (process {os.getpid()}).",
+        )
 
     def _loop(self, each_tick: Callable[[], object]) -> None:
         crew = self._crew
@@ -128,7 +140,9 @@ class Supervisor:
 
     def _take_requests(self) -> None:
         for reply, request in control_client.take(str(control_client.requests_folder(self.folder))):
-            threading.Thread(target=self._answers.answer, args=(reply, request), daemon=True).start()
+            threading.Thread(
+                target=self._answers.answer, args=(reply, request), daemon=True
+            ).start()
 
     def _note_lost_state(self) -> None:
         self._crew.status.message = (
@@ -151,7 +165,9 @@ class Supervisor:
         sources = [source for source in crew.of_kind("source") if source.status.state in LIVE]
         for source in sources:
             name = source.status.holder
-            if name is not None and not ((holder := crew.find(name)) and holder.status.state in LIVE):
+            if name is not None and not (
+                (holder := crew.find(name)) and holder.status.state in LIVE
+            ):
                 crew.status.message = f"{source.name} cannot go on. {source.status.note}"
                 source.stop()
         if all(source.is_idle for source in sources):
@@ -184,7 +200,9 @@ class Supervisor:
             self._note_lost_state()
         message = crew.status.message
         crew.status.state = AdapterState.STOPPED
-        crew.log.say("ERROR" if message else "INFO", log_file.ADAPTER, f"Stopped. {message}".strip())
+        crew.log.say(
+            "ERROR" if message else "INFO", log_file.ADAPTER, f"Stopped. {message}".strip()
+        )
         crew.publish()
 
     def ask_to_stop(self) -> None:

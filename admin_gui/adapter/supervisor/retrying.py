@@ -18,7 +18,9 @@ class Backoff:
         self._failures = 0
         self._refused_logins = 0
 
-    def note_failure(self, position: int, *, is_login_refused: bool = False, is_narrowing: bool = False) -> float:
+    def note_failure(
+        self, position: int, *, is_login_refused: bool = False, is_narrowing: bool = False
+    ) -> float:
         """Returns the seconds to wait. A smaller batch, which is to find the transaction at fault, is tried at once."""
         if position != self._position:
             self._position = position

@@ -21,7 +21,9 @@ from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Stored
 
 
-def launch_of(setup: LoadedEnvironment, entry: Entry, settings: Mapping[str, Stored] | None = None) -> Launch:
+def launch_of(
+    setup: LoadedEnvironment, entry: Entry, settings: Mapping[str, Stored] | None = None
+) -> Launch:
     """What a child process needs, with what earlier runs add to the saved settings or to an editor's."""
     launch = setup.launch(entry, settings)
     is_as_saved = settings is None or settings == setup.settings(entry)
@@ -56,7 +58,10 @@ class WorkerConfig:
         if self.entry.kind == "source":
             as_written = upgrade.takes_values_as_written(self.setup, self.entry)
             return {**job, "limit": self._journal_limit(), "takes_values_as_written": as_written}
-        return {**job, "selection": standard.selection(self.entry, self.setup.environment.context.own)}
+        return {
+            **job,
+            "selection": standard.selection(self.entry, self.setup.environment.context.own),
+        }
 
     def _journal_limit(self) -> int:
         """As it is saved now, since a new size takes effect without a restart."""

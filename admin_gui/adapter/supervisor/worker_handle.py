@@ -85,7 +85,10 @@ class WorkerHandle:
         if self._is_stopping:
             return
         self._is_stopping = True
-        self._set(WorkerState.STOPPING, only_from=(WorkerState.STARTING, WorkerState.ACTIVE, WorkerState.PAUSED))
+        self._set(
+            WorkerState.STOPPING,
+            only_from=(WorkerState.STARTING, WorkerState.ACTIVE, WorkerState.PAUSED),
+        )
         self.stand("stop")
         self._nudge.set()
         self.watch(anew=True)
@@ -95,7 +98,10 @@ class WorkerHandle:
 
     def check(self) -> Startup:
         """Ask the running instance."""
-        if self.status.state not in (WorkerState.ACTIVE, WorkerState.PAUSED) or not self.plan.launch:
+        if (
+            self.status.state not in (WorkerState.ACTIVE, WorkerState.PAUSED)
+            or not self.plan.launch
+        ):
             return replace(
                 self._startup,
                 state="Failed",
@@ -108,9 +114,13 @@ class WorkerHandle:
             reason = self._answers.get(timeout=self.plan.launch.time_limit)
         except queue.Empty:
             reason = "It is running, but has been too busy to answer."
-        return replace(self._startup, state="Not active" if reason else "Active", reason=self._mask(reason))
+        return replace(
+            self._startup, state="Not active" if reason else "Active", reason=self._mask(reason)
+        )
 
-    def watch(self, seen: tuple[int, int] | None = None, *, is_waiting: bool = False, anew: bool = False) -> None:
+    def watch(
+        self, seen: tuple[int, int] | None = None, *, is_waiting: bool = False, anew: bool = False
+    ) -> None:
         """Give the worker its time limit afresh, if it has moved or only waits. A source may take any time to read."""
         child, launch = self._child, self.plan.launch
         is_waiting &= not self._is_stopping
@@ -158,10 +168,16 @@ class WorkerHandle:
                 )
                 is_narrowing = self._record(failure, figures, was_up)
                 pause = backoff.note_failure(
-                    position, is_login_refused=self.status.is_login_refused, is_narrowing=is_narrowing
+                    position,
+                    is_login_refused=self.status.is_login_refused,
+                    is_narrowing=is_narrowing,
                 )
                 self._is_final |= self._details.get("is_permanent", False) and not is_narrowing
-                if self._is_stopping or self._is_final or (self._supervisor.gives_up and backoff.is_exhausted):
+                if (
+                    self._is_stopping
+                    or self._is_final
+                    or (self._supervisor.gives_up and backoff.is_exhausted)
+                ):
                     self._set(WorkerState.FAILED)
                     return
                 self.status.retry_time = time.time() + pause
@@ -194,7 +210,9 @@ class WorkerHandle:
         except AdminError as error:
             self._is_final = True
             return replace(self._startup, reason=str(error))
-        self.status.started_with = self.plan.fingerprint | of_package(self.plan.setup, self.plan.entry, on_disk=True)
+        self.status.started_with = self.plan.fingerprint | of_package(
+            self.plan.setup, self.plan.entry, on_disk=True
+        )
         module = f"admin_gui.adapter.workers.{self.member.kind}_worker"
         with Child(module, job, job["launch"]["time_limit"], on_output=self._printed) as child:
             with self._changing:
@@ -212,8 +230,12 @@ class WorkerHandle:
         assert child.ending
         if self._failure is None and child.ending.how != "finished":
             self._is_final = child.ending.how == "timed out" and self._supervisor.gives_up
-            reason = child.ending.reason(f"The {self.member.kind}" if self._is_delivering else self._step)
-            self._failure = replace(self._startup, state="Failed", reason=reason, traceback=child.ending.traceback)
+            reason = child.ending.reason(
+                f"The {self.member.kind}" if self._is_delivering else self._step
+            )
+            self._failure = replace(
+                self._startup, state="Failed", reason=reason, traceback=child.ending.traceback
+            )
         return self._failure
 
     def _hear(self, child: Child, message: Message) -> None:
@@ -228,10 +250,17 @@ class WorkerHandle:
                 child.restart_clock(self.plan.launch.time_limit)
             case {"started": startup}:
                 self._startup, self._is_up, self._is_delivering = Startup(**startup), True, True
-                self._call_limit = (self.plan.call_limit or message["call_limit"]) if "call_limit" in message else 0
+                self._call_limit = (
+                    (self.plan.call_limit or message["call_limit"])
+                    if "call_limit" in message
+                    else 0
+                )
                 self.watch(anew=True)
                 self._announce(self._startup)
-                self.status.last_well_with, self.status.needs_position = self.status.started_with, False
+                self.status.last_well_with, self.status.needs_position = (
+                    self.status.started_with,
+                    False,
+                )
                 if self.status.stuck_at == -1 or self.status.state != WorkerState.RETRYING:
                     self.status.can_set_aside &= self.status.stuck_at != -1
                     self._set(WorkerState.ACTIVE)
@@ -275,13 +304,21 @@ class WorkerHandle:
         if printed:
             self._supervisor.log.say("INFO", self.name, self._mask(printed))
         if marker:
-            self._supervisor.log.say(level if level.isalpha() else "INFO", self.name, self._mask(text))
+            self._supervisor.log.say(
+                level if level.isalpha() else "INFO", self.name, self._mask(text)
+            )
 
     def _announce(self, startup: Startup) -> None:
         """The block goes into the log at each start that someone asked for, and at a retry that ends otherwise."""
-        licence = {key: text if key == "expiration_date" else self._mask(text) for key, text in startup.license.items()}
+        licence = {
+            key: text if key == "expiration_date" else self._mask(text)
+            for key, text in startup.license.items()
+        }
         startup = replace(
-            startup, reason=self._mask(startup.reason), traceback=self._mask(startup.traceback), license=licence
+            startup,
+            reason=self._mask(startup.reason),
+            traceback=self._mask(startup.traceback),
+            license=licence,
         )
         self._supervisor.came_up(startup := self.plan.labelled(startup))
         if (block := startup.state + startup.reason) != self._last_block:
@@ -307,9 +344,13 @@ class WorkerHandle:
             return False
         position, handed = figures[shared_counters.POSITION], figures[shared_counters.HANDED]
         # No event is to blame for a refused login, and each smaller batch would be one more login.
-        is_pending = self.member.kind == "target" and handed >= position and not status.is_login_refused
+        is_pending = (
+            self.member.kind == "target" and handed >= position and not status.is_login_refused
+        )
         # Each round is smaller than the last, also where one large transaction makes up most of the batch.
-        size = min(handed + 1 - position, self._narrow[1] if position < self._narrow[0] else math.inf)
+        size = min(
+            handed + 1 - position, self._narrow[1] if position < self._narrow[0] else math.inf
+        )
         is_batch = is_pending and figures[shared_counters.TRANSACTION] > position
         if is_batch:
             self._narrow = handed + 1, max(1, int(size) // 8)
@@ -317,8 +358,12 @@ class WorkerHandle:
             with contextlib.suppress(AdminError), Journal(self.plan.setup.folder) as journal:
                 culprit = next(reading.onwards(journal, self.member, handed), None)
                 if culprit:
-                    status.event = self._shown(culprit.text[: reading.EXCERPT_BYTES].decode(errors="replace"))
+                    status.event = self._shown(
+                        culprit.text[: reading.EXCERPT_BYTES].decode(errors="replace")
+                    )
                     status.can_set_aside, status.stuck_at = True, position
         where = f" (at event {handed + 1:,} of the journal)" if is_pending else ""
-        self._supervisor.log.say("ERROR", self.name, f"{status.error}{where}\n{status.traceback if is_new else ''}")
+        self._supervisor.log.say(
+            "ERROR", self.name, f"{status.error}{where}\n{status.traceback if is_new else ''}"
+        )
         return is_batch

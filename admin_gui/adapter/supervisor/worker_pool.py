@@ -33,20 +33,25 @@ _LOADING_AT_ONCE = 4 * (os.cpu_count() or 1)
 
 def wanted(setup: LoadedEnvironment, name: str | None) -> list[Entry]:
     """What a start of this name is about: all that is enabled, one source, or one target after its sources."""
-    entries = [each for each in setup.environment.entries() if not setup.is_switched_off(each)]
+    entries = [each for each in setup.environment.entries() if not setup.view.is_switched_off(each)]
     if name is None:
         return entries
     entry = setup.environment.source_or_target(name)
-    if setup.is_switched_off(entry):
+    if setup.view.is_switched_off(entry):
         raise AdminError(f"{entry.name} is disabled. Enable it first.")
     sources = [each for each in entries if each.kind == "source" and entry.kind == "target"]
-    return [*(each for each in sources if folded(entry.attribute("source")) in ("", folded(each.name))), entry]
+    return [
+        *(each for each in sources if folded(entry.attribute("source")) in ("", folded(each.name))),
+        entry,
+    ]
 
 
 class WorkerPool:
     """Its dicts are replaced and never changed, since other threads may be walking them."""
 
-    def __init__(self, folder: Path, log: LogWriter, on_fatal: Callable[[str], None], *, gives_up: bool) -> None:
+    def __init__(
+        self, folder: Path, log: LogWriter, on_fatal: Callable[[str], None], *, gives_up: bool
+    ) -> None:
         self.folder, self.log, self.gives_up = folder, log, gives_up
         self.keepers: dict[str, WorkerHandle] = {}
         self.status, self.report = Status(), Report("Start")
@@ -72,7 +77,11 @@ class WorkerPool:
             plans = [WorkerConfig(setup, entry, journal) for entry in entries]
         for plan in sorted(plans, key=lambda plan: plan.entry.kind):
             with shared_counters.mapped(plan.gauge_path, sync=False) as slots:
-                for figures in (shared_counters.COUNTS, shared_counters.DURABLE_COUNTS, shared_counters.RATES):
+                for figures in (
+                    shared_counters.COUNTS,
+                    shared_counters.DURABLE_COUNTS,
+                    shared_counters.RATES,
+                ):
                     shared_counters.fill(slots, figures)
             status = WorkerStatus(plan.entry.kind, plan.entry.name, started_with=plan.fingerprint)
             if old := self.status.workers.get(plan.entry.name):
@@ -87,7 +96,11 @@ class WorkerPool:
 
     def _enrol(self, journal: Journal, setup: LoadedEnvironment, starting: list[Entry]) -> None:
         for name in membership.enrol(journal, setup, starting):
-            self.log.say("WARNING", name, "It is no longer in context.xml, so no more events are kept for it.")
+            self.log.say(
+                "WARNING",
+                name,
+                "It is no longer in context.xml, so no more events are kept for it.",
+            )
 
     def follow(self, setup: LoadedEnvironment) -> None:
         """Apply the saved changes that wait for no restart: the journal's size, and what has been removed."""
@@ -100,13 +113,21 @@ class WorkerPool:
             entry = environment.find(name)
             return entry is not None and entry.kind == kind
 
-        removed = [keeper for keeper in self.keepers.values() if not is_saved(keeper.member.kind, keeper.name)]
+        removed = [
+            keeper
+            for keeper in self.keepers.values()
+            if not is_saved(keeper.member.kind, keeper.name)
+        ]
         for keeper in removed:
             if keeper.status.state in LIVE:
-                self.log.say("WARNING", keeper.name, "It has been removed from context.xml, so it stops.")
+                self.log.say(
+                    "WARNING", keeper.name, "It has been removed from context.xml, so it stops."
+                )
         self.dismiss(removed)
         workers = self.status.workers
-        self.status.workers = {name: each for name, each in workers.items() if is_saved(each.kind, name)}
+        self.status.workers = {
+            name: each for name, each in workers.items() if is_saved(each.kind, name)
+        }
         with Journal(self.folder) as journal:
             named = [member for member in journal.members() if member.name]
             if any(member.is_present != is_saved(member.kind, member.name) for member in named):
@@ -123,7 +144,9 @@ class WorkerPool:
         self.keepers = {**self.keepers, folded(status.name): keeper}
         self.changed()
 
-    def stop(self, keepers: Iterable[WorkerHandle], meanwhile: Callable[[], object] = lambda: None) -> None:
+    def stop(
+        self, keepers: Iterable[WorkerHandle], meanwhile: Callable[[], object] = lambda: None
+    ) -> None:
         keepers = list(keepers)
         for keeper in keepers:
             keeper.stop()
@@ -139,7 +162,9 @@ class WorkerPool:
         self.keepers = {key: each for key, each in self.keepers.items() if each not in keepers}
 
     def leave_stopped(self, entry: Entry, account: str) -> None:
-        status = self.status.workers.get(entry.name) or WorkerStatus(entry.kind, entry.name, WorkerState.STOPPED)
+        status = self.status.workers.get(entry.name) or WorkerStatus(
+            entry.kind, entry.name, WorkerState.STOPPED
+        )
         status.stopped_by = account
         self.status.workers = {**self.status.workers, entry.name: status}
 
@@ -150,7 +175,11 @@ class WorkerPool:
             kept.pop(old.name, None)
             if (entry := setup.environment.find(old.name)) and entry.name == old.name:
                 kept[old.name] = WorkerStatus(
-                    old.kind, old.name, WorkerState.STOPPED, skip=old.skip, last_well_with=old.last_well_with
+                    old.kind,
+                    old.name,
+                    WorkerState.STOPPED,
+                    skip=old.skip,
+                    last_well_with=old.last_well_with,
                 )
         self.status.workers = kept
 
@@ -217,7 +246,11 @@ class WorkerPool:
 
     def pass_on_endings(self) -> None:
         for target in self.of_kind("target"):
-            sources = [each for each in self.of_kind("source") if target.member.source in (None, each.member.id)]
+            sources = [
+                each
+                for each in self.of_kind("source")
+                if target.member.source in (None, each.member.id)
+            ]
             if sources and all(source.status.state == WorkerState.ENDED for source in sources):
                 target.stand("sources_ended")
             elif "sources_ended" in target.standing:

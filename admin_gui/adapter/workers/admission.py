@@ -30,7 +30,13 @@ class Verdict(NamedTuple):
 class Admission:
     """`still_working` is called now and then during a search of the journal."""
 
-    def __init__(self, journal: Journal, target: Member, choices: Choices, still_working: Callable[[], object]) -> None:
+    def __init__(
+        self,
+        journal: Journal,
+        target: Member,
+        choices: Choices,
+        still_working: Callable[[], object],
+    ) -> None:
         self._journal = journal
         self._target = target
         self._choices = choices
@@ -81,8 +87,14 @@ class Admission:
         known = known_names.of_one(self._journal.folder, source)
         named = []
         for name, file in known.files.items():
-            is_subscribed = command.subscription in (None, *file.subscriptions) or not file.subscriptions
-            origins = [each for each in file.origins if may_be_same(each, number) and not each.endswith("/")]
+            is_subscribed = (
+                command.subscription in (None, *file.subscriptions) or not file.subscriptions
+            )
+            origins = [
+                each
+                for each in file.origins
+                if may_be_same(each, number) and not each.endswith("/")
+            ]
             if is_subscribed and origins:
                 named.append(replace(command, file=name))
         return named or [command]
@@ -121,7 +133,8 @@ class Admission:
     def _are_sources_resting(self) -> bool:
         sources = [source for source in self._journal.sources_of(self._target) if source.is_present]
         return all(
-            not shared_counters.read(self._journal.gauge_path(source))[shared_counters.READING] for source in sources
+            not shared_counters.read(self._journal.gauge_path(source))[shared_counters.READING]
+            for source in sources
         )
 
 

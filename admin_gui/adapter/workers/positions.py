@@ -33,7 +33,9 @@ def owner(journal: Journal, target: Member) -> str:
 
 
 def retired_owners(journal: Journal) -> frozenset[str]:
-    return frozenset(owner(journal, each) for each in journal.members("target") if not each.is_present)
+    return frozenset(
+        owner(journal, each) for each in journal.members("target") if not each.is_present
+    )
 
 
 def is_beginning(journal: Journal, target: Member, position: int) -> bool:
@@ -51,7 +53,12 @@ def text(journal: Journal, target: Member, position: int) -> str:
     return f"{owner(journal, target)}:{position}" + (f".{token}" if token else "")
 
 
-def resume(journal: Journal, target: Member, slots: memoryview, stored_position: Callable[[], object] | None) -> int:
+def resume(
+    journal: Journal,
+    target: Member,
+    slots: memoryview,
+    stored_position: Callable[[], object] | None,
+) -> int:
     """Raises `Untrusted` wherever going on could skip events in silence."""
     stored = stored_position() if stored_position else None
     is_only_gauge_gone = not slots[JOURNAL] and _number(journal, target, stored) is not None
@@ -62,7 +69,9 @@ def resume(journal: Journal, target: Member, slots: memoryview, stored_position:
     position = _reconciled(journal, target, slots, stored) if stored_position else slots[POSITION]
     if position > journal.head:
         slots[JOURNAL] = FOREIGN
-        raise Untrusted("Its position lies beyond the end of the journal. Was that restored from a backup?")
+        raise Untrusted(
+            "Its position lies beyond the end of the journal. Was that restored from a backup?"
+        )
     # No source trims between this look and the move, which may be backwards.
     with journal.transaction():
         gone = max((source.trimmed_to for source in journal.sources_of(target)), default=0)
@@ -97,12 +106,18 @@ def _reconciled(journal: Journal, target: Member, slots: memoryview, stored: obj
         return slots[POSITION]
     if stored is None or stored == "":
         if slots[FLUSHED]:
-            raise Untrusted("It has had events before, but now has no stored position: its data is new or gone.")
+            raise Untrusted(
+                "It has had events before, but now has no stored position: its data is new or gone."
+            )
         return slots[POSITION]
     if position is None and str(stored).strip().startswith(f"{owner(journal, target)}:"):
-        raise Untrusted("Its stored position follows events that this journal never had. Is that from a backup?")
+        raise Untrusted(
+            "Its stored position follows events that this journal never had. Is that from a backup?"
+        )
     if position is None:
-        raise Untrusted(f"Its stored position ({stored!s:.80}) is from another journal or another target.")
+        raise Untrusted(
+            f"Its stored position ({stored!s:.80}) is from another journal or another target."
+        )
     if position == slots[FLUSHED] - 1:
         return max(position, slots[POSITION])  # what lies between was left out or set aside
     slots[GREETED] = 1

@@ -25,7 +25,9 @@ MAX_CHARACTERS = 2_000_000
 
 def work(job: Message, channel: Channel) -> None:
     launch = Launch.from_json(job["launch"])
-    made = lifecycle.make(launch, checking=True, on_step=lambda step, _: channel.send({"step": step}))
+    made = lifecycle.make(
+        launch, checking=True, on_step=lambda step, _: channel.send({"step": step})
+    )
     result = None
     if not made.startup.reason:
         result = _peek(made, job, channel) if launch.kind == "source" else _preview(made, job)
@@ -35,9 +37,15 @@ def work(job: Message, channel: Channel) -> None:
 
 def _preview(made: lifecycle.Made, job: Message) -> str:
     with made.step("preview"):
-        events = [each for each in trial_input.items(job["lines"], job["selection"]) if isinstance(each, Event)]
+        events = [
+            each
+            for each in trial_input.items(job["lines"], job["selection"])
+            if isinstance(each, Event)
+        ]
         if not events:
-            raise AdminError('The settings under "What it is given" leave out every file that there is.')
+            raise AdminError(
+                'The settings under "What it is given" leave out every file that there is.'
+            )
         if not isinstance(text := made.instance.preview(events), str):
             raise AdminError(f"preview must return text, not {type(text).__name__}.")
         if len(text) <= MAX_CHARACTERS:
@@ -57,17 +65,25 @@ class _Peeking(ReadContext):
 
 def _peek(made: lifecycle.Made, job: Message, channel: Channel) -> list[str]:
     """It is never told to `acknowledge`, and its offset is kept nowhere."""
-    reader, found, intake = made.instance, trial_input.Beginnings(), Intake(Files(), job["takes_values_as_written"])
+    reader, found, intake = (
+        made.instance,
+        trial_input.Beginnings(),
+        Intake(Files(), job["takes_values_as_written"]),
+    )
     known = KnownNames()
     if not reader.can_peek:
-        made.fail("It has not run yet, and cannot be read without moving it. Start the adapter first.")
+        made.fail(
+            "It has not run yet, and cannot be read without moving it. Start the adapter first."
+        )
         return []
     made.context = context = _Peeking()
     if lifecycle.start(made).state != "Active":
         return []
     with made.step("read"):
         deadline = time.monotonic() + min(PEEK_SECONDS, made.launch.time_limit / 2)
-        while not (found.has_seen_enough or context.error or reader.eof() or time.monotonic() > deadline):
+        while not (
+            found.has_seen_enough or context.error or reader.eof() or time.monotonic() > deadline
+        ):
             context.has_rested = False
             item = reader.read(context)
             if item is None and context.has_rested and (found.texts() or job["wants_names"]):

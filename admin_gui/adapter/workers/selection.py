@@ -7,7 +7,13 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from admin_gui.adapter.journal.known_names import KnownNames, names_field
-from admin_gui.adapter.settings.name_faults import NameKind, confirmed_names, explain, recogniser, unknown_names
+from admin_gui.adapter.settings.name_faults import (
+    NameKind,
+    confirmed_names,
+    explain,
+    recogniser,
+    unknown_names,
+)
 from admin_gui.model.standard_settings import FILES, OMIT, SUBSCRIPTIONS
 from admin_gui.sdk.errors import Permanent
 from admin_gui.sdk.event_format import Line
@@ -56,7 +62,10 @@ class Selection:
         self._is_left_out = lru_cache(maxsize=100_000)(self._is_named)
 
     def _names(self, text: str, kind: NameKind) -> list[str]:
-        return [name.casefold() for name in split_names(text, recogniser(self._known, kind, self.confirmed))]
+        return [
+            name.casefold()
+            for name in split_names(text, recogniser(self._known, kind, self.confirmed))
+        ]
 
     def _unknown(self, text: str, kind: NameKind) -> list[str]:
         return unknown_names(text, self._known, kind, self.confirmed)
@@ -91,7 +100,9 @@ class Selection:
 
     def wants(self, line: Line, origin: str | None) -> bool:
         """A `create` or a command that names no file or no subscription concerns them all."""
-        if line.op in self._choices.refused or (line.file and not self.wants_file(line.file, origin)):
+        if line.op in self._choices.refused or (
+            line.file and not self.wants_file(line.file, origin)
+        ):
             return False
         if not self._subscriptions or (not line.subscription and line.op in ("create", "command")):
             return True
@@ -103,7 +114,9 @@ class Selection:
             place = _Place(event.file_name, event.origin)
             event.data = self._record(event.plain_data(), place)
             event.before = self._record(event.plain_before(), place)
-            event.unchanged = [name for name in event.unchanged if not self._is_left_out(place, name)]
+            event.unchanged = [
+                name for name in event.unchanged if not self._is_left_out(place, name)
+            ]
             if event.fields:
                 if self._fields.get(place, (None,))[0] is not event.fields:
                     self._fields[place] = event.fields, self._declared(event.fields, place)
@@ -111,12 +124,17 @@ class Selection:
         return event
 
     def _is_named(self, place: _Place, name: str) -> bool:
-        return any(names_field(written, place.file, place.origin, place.prefix + name) for written in self._omit)
+        return any(
+            names_field(written, place.file, place.origin, place.prefix + name)
+            for written in self._omit
+        )
 
     def _record(self, value: Any, place: _Place) -> Any:
         if isinstance(value, dict):
             return {
-                name: self._record(each, place.inside(name)) if isinstance(each, dict | list) else each
+                name: self._record(each, place.inside(name))
+                if isinstance(each, dict | list)
+                else each
                 for name, each in value.items()
                 if not self._is_left_out(place, name)
             }
@@ -124,7 +142,9 @@ class Selection:
 
     def _declared(self, fields: Sequence[Field], place: _Place) -> list[Field]:
         return [
-            Field(each, fields=self._declared(each.fields, place.inside(each.name))) if each.fields else each
+            Field(each, fields=self._declared(each.fields, place.inside(each.name)))
+            if each.fields
+            else each
             for each in fields
             if not self._is_left_out(place, each.name)
         ]

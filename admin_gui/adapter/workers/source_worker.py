@@ -27,7 +27,9 @@ from admin_gui.sdk.reader import Messages, ReadContext, Resume
 BATCH_BYTES = 2 * 2**20
 #: A source that never calls `context.wait` counts as idle after so many seconds of nothing but None.
 QUIET_SECONDS = 2.0
-_HOW_TO_CHOOSE = "Choose how it goes on, in the Monitor or with: target-admin position DIR NAME oldest|now"
+_HOW_TO_CHOOSE = (
+    "Choose how it goes on, in the Monitor or with: target-admin position DIR NAME oldest|now"
+)
 
 
 def work(job: Message, channel: Channel) -> None:
@@ -191,7 +193,11 @@ class _Reading(WorkerBase):
                 break
             item = reader.read(context)
             now = time.monotonic()
-            if isinstance(item, Messages) and not item.bodies and not self._is_new(item.offset_after(0)):
+            if (
+                isinstance(item, Messages)
+                and not item.bodies
+                and not self._is_new(item.offset_after(0))
+            ):
                 item, context.offset = None, self._offset
             # An offset that comes with an error and no event would pass over what the error is about.
             if item is not None or (context.error is None and self._is_new(context.offset)):
@@ -233,14 +239,18 @@ class _Reading(WorkerBase):
             self.send({"idle": False})
         self._reads += 1
         try:
-            messages = item if isinstance(item, Messages) else self._as_messages(item, context.offset)
+            messages = (
+                item if isinstance(item, Messages) else self._as_messages(item, context.offset)
+            )
         except InvalidValue as error:
             self.give_up(AdminError(f"Event {self._reads}: {error}"))
             return
         start, count = 0, len(messages.bodies)
         while start < count:
             try:
-                key_of = messages.key_of and (lambda index, start=start: messages.key_of(start + index))  # type: ignore[misc]
+                key_of = messages.key_of and (
+                    lambda index, start=start: messages.key_of(start + index)
+                )  # type: ignore[misc]
                 self._intake.take(messages.bodies[start:], key_of)
                 break
             except SchemaMissing as error:
@@ -249,7 +259,9 @@ class _Reading(WorkerBase):
                 break
             except Unreadable as error:
                 start += error.index + 1
-                if not self._set_aside(messages.bodies[start - 1], f"{messages.place_of(start - 1)}: {error}"):
+                if not self._set_aside(
+                    messages.bodies[start - 1], f"{messages.place_of(start - 1)}: {error}"
+                ):
                     count = start - 1
         if count or not messages.bodies:
             self._offset = messages.offset_after(count)
@@ -260,13 +272,21 @@ class _Reading(WorkerBase):
     def _as_messages(self, item: Any, offset: Any) -> Messages:
         # A copy, since the source may change its offset in place while the journal is written.
         kept = copy.deepcopy(offset)
-        return Messages([] if item is None else [as_message(item)], lambda _: kept, lambda _: f"Event {self._reads}")
+        return Messages(
+            [] if item is None else [as_message(item)],
+            lambda _: kept,
+            lambda _: f"Event {self._reads}",
+        )
 
     def _set_aside(self, body: bytes, reason: str) -> bool:
         """Pass over an unreadable message if it is the one that the operator has set aside. Otherwise stop."""
         digest = hashlib.sha256(body).hexdigest()
         if digest != self._to_skip:
-            self.give_up(AdminError(reason), event=body[:EXCERPT_BYTES].decode(errors="replace"), digest=digest)
+            self.give_up(
+                AdminError(reason),
+                event=body[:EXCERPT_BYTES].decode(errors="replace"),
+                digest=digest,
+            )
             return False
         self._to_skip = ""
         path = setting_aside.keep(self.launch.folder, self.launch.name, [body])
@@ -307,7 +327,10 @@ class _Reading(WorkerBase):
 
         while not has_room():
             with self._changed:
-                if self._changed.wait_for(lambda: has_room() or self._write_error, 0.5) and not self._write_error:
+                if (
+                    self._changed.wait_for(lambda: has_room() or self._write_error, 0.5)
+                    and not self._write_error
+                ):
                     return
             self._attend()
             self.made.instance.keep_alive()
@@ -353,7 +376,9 @@ class _Reading(WorkerBase):
     def _wait_for_room(self) -> None:
         """When stopping, what has been read goes in all the same: a source may not be able to read it again."""
         said = None
-        while (holder := trimming.make_room(self._journal, self._source, self.job["limit"])) is not None:
+        while (
+            holder := trimming.make_room(self._journal, self._source, self.job["limit"])
+        ) is not None:
             if holder != said:
                 self._slots[shared_counters.READING] = 0
                 self.send({"paused": (said := holder)})

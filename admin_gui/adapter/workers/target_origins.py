@@ -39,7 +39,9 @@ class TargetOrigins:
     def __init__(self, journal: Journal, target: Member, same: SameOrigins) -> None:
         self._journal = journal
         self._target = target
-        rows = journal.sql.execute("SELECT file, origin FROM origins WHERE target = ?", (target.id,))
+        rows = journal.sql.execute(
+            "SELECT file, origin FROM origins WHERE target = ?", (target.id,)
+        )
         self._origins = {file: same.representative(origin) for file, origin in rows}
 
     def admit(self, file: str, origin: str, is_selected: Callable[[str, str], bool]) -> None:

@@ -42,7 +42,10 @@ class _Stopped(BaseException):
 
 def work(job: Message, channel: Channel) -> None:
     delivery, target = _Delivery(job, channel), Member(*job["member"])
-    with Journal(delivery.launch.folder) as journal, shared_counters.mapped(journal.gauge_path(target)) as slots:
+    with (
+        Journal(delivery.launch.folder) as journal,
+        shared_counters.mapped(journal.gauge_path(target)) as slots,
+    ):
         delivery.run(journal, target, slots)
 
 
@@ -72,7 +75,11 @@ class _Delivery(WorkerBase):
         self._due = math.inf
         self._have_sources_ended = self._is_finishing = False
         slots[COUNTS] = slots[DURABLE_COUNTS]
-        with slots[COUNTS] as self._counts, slots[DURABLE_COUNTS] as self._durable_counts, self.alive() as is_up:
+        with (
+            slots[COUNTS] as self._counts,
+            slots[DURABLE_COUNTS] as self._durable_counts,
+            self.alive() as is_up,
+        ):
             try:
                 if is_up:
                     self._target = self.made.instance
@@ -95,9 +102,13 @@ class _Delivery(WorkerBase):
         self.send({"step": self._call})
         self._flush_call: Callable[[str], object] | None = getattr(target, "flush", None)
         self._batch_size = self._option("batch_size") or math.inf
-        self._batch_timeout = math.inf if self._batch_size == math.inf else 0.9 * float(self._option("batch_timeout"))
+        self._batch_timeout = (
+            math.inf if self._batch_size == math.inf else 0.9 * float(self._option("batch_timeout"))
+        )
         self._batch_bytes = self._option("batch_bytes")
-        self._admission = Admission(self._journal, self._member, Choices(**self.job["selection"]), self._still_working)
+        self._admission = Admission(
+            self._journal, self._member, Choices(**self.job["selection"]), self._still_working
+        )
         with contextlib.suppress(AttributeError):
             target.position_owner = positions.owner(self._journal, self._member)
             target.source_names = [source.name for source in self._journal.sources_of(self._member)]
@@ -108,14 +119,21 @@ class _Delivery(WorkerBase):
         stored_position = getattr(target, "stored_position", None)
         self._position = positions.resume(self._journal, self._member, slots, stored_position)
         with contextlib.suppress(AttributeError):
-            target.starts_from_beginning = positions.is_beginning(self._journal, self._member, self._position)
+            target.starts_from_beginning = positions.is_beginning(
+                self._journal, self._member, self._position
+            )
         # After a batch has failed, smaller ones find the transaction that is to blame.
         self._narrow_until, self._narrow_size = self.job["narrow"]
         if stored_position and slots[shared_counters.FLUSHED] == shared_counters.OVERRULING:
             # A replay in one batch would store the overruled position again, and a crash leave it open which that is.
             self._narrow_until, self._narrow_size = self._position + 1, 1
         slots[HANDED], slots[TRANSACTION] = -1, self._position
-        self.send({"started": vars(self.made.startup), "call_limit": float(self._option("call_time_limit"))})
+        self.send(
+            {
+                "started": vars(self.made.startup),
+                "call_limit": float(self._option("call_time_limit")),
+            }
+        )
         if not slots[shared_counters.GREETED]:
             self._greet()
 
@@ -127,11 +145,15 @@ class _Delivery(WorkerBase):
     def _greet(self) -> None:
         """A new target gets the `create`s from before its first event, and is told of events that are gone."""
         for source in self._journal.sources_of(self._member):
-            for create in _in_force(list(map(decode_line, self._journal.creates(source, self._position)))):
+            for create in _in_force(
+                list(map(decode_line, self._journal.creates(source, self._position)))
+            ):
                 self._hand_alone(create, source)
             if source.trimmed and self._position <= self._journal.oldest:
                 self.log.warning(
-                    "%s earlier events of %s are no longer in the journal.", f"{source.trimmed:,}", source.name
+                    "%s earlier events of %s are no longer in the journal.",
+                    f"{source.trimmed:,}",
+                    source.name,
                 )
                 self._hand_alone(Line("command", command="gap", value=str(source.trimmed)), source)
         self._flush()
@@ -156,13 +178,19 @@ class _Delivery(WorkerBase):
         block_id = journal.block_before(self._position)
         while True:
             # An order counts only if it came before the look that finds nothing.
-            have_ended, is_finishing, head = self._have_sources_ended, self._is_finishing, journal.head
+            have_ended, is_finishing, head = (
+                self._have_sources_ended,
+                self._is_finishing,
+                journal.head,
+            )
             last_block = journal.last_block
             if block := journal.block_after(block_id, member.source):
                 block_id = block.id
                 self._deliver(block)
                 continue
-            block_id = max(block_id, last_block)  # other sources' blocks are not looked through again
+            block_id = max(
+                block_id, last_block
+            )  # other sources' blocks are not looked through again
             self._position = max(head, self._position)
             if have_ended or is_finishing or self._batch_size == math.inf or not self._waiting:
                 self._flush()
@@ -178,7 +206,9 @@ class _Delivery(WorkerBase):
     def _rest(self, head: int) -> None:
         self.send({"caught_up": head})
         self._slots[WAITING] = 1
-        has_news = self.has_news.wait(max(0.0, self._due - time.monotonic()) if self._due < math.inf else None)
+        has_news = self.has_news.wait(
+            max(0.0, self._due - time.monotonic()) if self._due < math.inf else None
+        )
         self._slots[WAITING] = 0
         if has_news:
             self._attend()
@@ -287,7 +317,10 @@ class _Delivery(WorkerBase):
         slots = self._slots
         if self._flush_call and self._waiting:
             self._beat("flush")
-            if self._flush_call(positions.text(self._journal, self._member, self._position)) is False:
+            if (
+                self._flush_call(positions.text(self._journal, self._member, self._position))
+                is False
+            ):
                 raise AdminError("flush returned False.")
             slots[shared_counters.FLUSHED] = self._position + 1
             if getattr(self._target, "flush_due", False):

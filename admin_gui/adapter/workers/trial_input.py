@@ -10,7 +10,15 @@ from admin_gui.adapter.journal import known_names, reading
 from admin_gui.adapter.journal.known_names import KnownNames
 from admin_gui.adapter.journal.store import Journal, Member
 from admin_gui.adapter.workers.selection import Choices, Selection
-from admin_gui.sdk.event_format import RECORD_OPERATIONS, Files, Line, create_key, decode_line, encode_event, origin_of
+from admin_gui.sdk.event_format import (
+    RECORD_OPERATIONS,
+    Files,
+    Line,
+    create_key,
+    decode_line,
+    encode_event,
+    origin_of,
+)
 from admin_gui.sdk.events import Command, Commit, Event
 
 #: A preview gets so many records of each file, and looks for them in so much of a source.
@@ -66,7 +74,10 @@ class Beginnings:
             file = create_key(head)
             if head.op == "create" and self._creates.get(file) != text:
                 self._creates[file], self._records[file] = text, []
-            elif head.op in RECORD_OPERATIONS and len(kept := self._records.setdefault(file, [])) < FIRST_RECORDS:
+            elif (
+                head.op in RECORD_OPERATIONS
+                and len(kept := self._records.setdefault(file, [])) < FIRST_RECORDS
+            ):
                 kept.append(text)
 
     def texts(self) -> list[str]:
@@ -84,7 +95,9 @@ def beginnings(journal: Journal, source: Member) -> list[Replayed]:
     return [Replayed(source.name, source.key, text) for text in found.texts()]
 
 
-def selection_for(lines: Sequence[Sequence[str]], choices: dict[str, Any], folder: Path | None = None) -> Selection:
+def selection_for(
+    lines: Sequence[Sequence[str]], choices: dict[str, Any], folder: Path | None = None
+) -> Selection:
     """A target's selection, which knows the names in these lines and, with `folder`, their sources' others."""
     known = known_names.read(folder, {source for source, _, _ in lines}) if folder else KnownNames()
     for _, _, text in lines:
@@ -92,12 +105,16 @@ def selection_for(lines: Sequence[Sequence[str]], choices: dict[str, Any], folde
     return Selection(Choices(**choices), known)
 
 
-def items(lines: Sequence[Sequence[str]], choices: dict[str, Any]) -> Iterator[Event | Command | Commit]:
+def items(
+    lines: Sequence[Sequence[str]], choices: dict[str, Any]
+) -> Iterator[Event | Command | Commit]:
     """What a target with these settings is given of them."""
     return selected(lines, selection_for(lines, choices))
 
 
-def selected(lines: Iterable[Sequence[str]], selection: Selection) -> Iterator[Event | Command | Commit]:
+def selected(
+    lines: Iterable[Sequence[str]], selection: Selection
+) -> Iterator[Event | Command | Commit]:
     sources: dict[str, Files] = {}
     for source, key, text in lines:
         if source not in sources:

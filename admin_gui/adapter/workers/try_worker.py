@@ -41,7 +41,10 @@ class Trial:
     """`announce` is told of each call as it begins and of a failure; `allow` of the seconds that a call may take."""
 
     def __init__(
-        self, job: Message, announce: Callable[[Message], object], allow: Callable[[str, float], object]
+        self,
+        job: Message,
+        announce: Callable[[Message], object],
+        allow: Callable[[str, float], object],
     ) -> None:
         self._job, self._announce, self._allow = job, announce, allow
         self._launch = Launch.from_json(job["launch"])
@@ -73,13 +76,19 @@ class Trial:
         if made.startup.reason and not self._has_told_failure:
             self._has_told_failure = True
             traceback = made.startup.traceback
-            if len(traceback) > MAX_TEXT:  # cut between lines, so that no half of a secret is left for the mask to miss
+            if (
+                len(traceback) > MAX_TEXT
+            ):  # cut between lines, so that no half of a secret is left for the mask to miss
                 traceback = traceback[-MAX_TEXT:].partition("\n")[2]
             self._announce({"reason": made.startup.reason, "traceback": traceback})
 
     def _deliver(self, target: Any) -> None:
         made, job = self._made, self._job
-        _give(target, position_owner=job["owner"], still_working=lambda: self._allow(self._call, self._limit))
+        _give(
+            target,
+            position_owner=job["owner"],
+            still_working=lambda: self._allow(self._call, self._limit),
+        )
         selection = trial_input.selection_for(job["lines"], job["selection"], self._launch.folder)
         _give(target, shares=selection.shares, confirmed_names=selection.confirmed)
         try:
@@ -88,16 +97,24 @@ class Trial:
             made.fail(str(error))
             return
         stored = self._stored_position(target)
-        self._limit = job["call_limit"] or float(getattr(target, "call_time_limit", AbstractTarget.call_time_limit))
+        self._limit = job["call_limit"] or float(
+            getattr(target, "call_time_limit", AbstractTarget.call_time_limit)
+        )
         flush = [feeding.Call("flush", feeding.position_for_try(target, stored))]
-        for calls in feeding.batches(target, feeding.transactions(trial_input.selected(job["lines"], selection))):
+        for calls in feeding.batches(
+            target, feeding.transactions(trial_input.selected(job["lines"], selection))
+        ):
             for call in calls or flush:
                 if made.startup.reason:
                     return
                 self._about = _about(call)
                 with made.step(call.method):
                     call.make(target)
-        if not made.startup.reason and (now := self._stored_position(target)) != stored and not made.startup.reason:
+        if (
+            not made.startup.reason
+            and (now := self._stored_position(target)) != stored
+            and not made.startup.reason
+        ):
             made.fail(
                 f"Its stored position has changed from {stored or 'none'!s:.80} to {now or 'none'!s:.80}. "
                 "A target must store just the text that flush gets, or nothing while self.trying is true."
@@ -132,4 +149,7 @@ def _about(call: feeding.Call) -> Message:
         key = ", ".join(f"{name} {data[name]}" for name in item.key if name in data)
         subject = f"{item.file_name} {key}"
         given = f"{data}\n\nBefore:\n{before}" if before else str(data)
-    return {"subject": subject.strip()[:200], "given": given if len(given) <= MAX_TEXT else f"{given[:MAX_TEXT]}…"}
+    return {
+        "subject": subject.strip()[:200],
+        "given": given if len(given) <= MAX_TEXT else f"{given[:MAX_TEXT]}…",
+    }

@@ -18,7 +18,9 @@ from admin_gui.sdk.reader import ReadContext
 
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return "\n".join(f"{RECORD}{record.levelname} {line}" for line in super().format(record).splitlines())
+        return "\n".join(
+            f"{RECORD}{record.levelname} {line}" for line in super().format(record).splitlines()
+        )
 
 
 class WorkerBase:
@@ -81,7 +83,9 @@ class WorkerBase:
         finally:
             self.explain_failure()
             if made.startup.reason:
-                self.send({"failed": vars(made.startup), "is_final": made.context.error is not None})
+                self.send(
+                    {"failed": vars(made.startup), "is_final": made.context.error is not None}
+                )
             was_well = not made.startup.reason
             lifecycle.close(made)
             if was_well and made.startup.reason:

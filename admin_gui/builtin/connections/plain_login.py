@@ -28,7 +28,9 @@ def is_this_machine(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def guard_plain_login(component: Component, hosts: Iterable[str], remedy: str, *, is_new_rule: bool = True) -> None:
+def guard_plain_login(
+    component: Component, hosts: Iterable[str], remedy: str, *, is_new_rule: bool = True
+) -> None:
     """Call this before a password or a token is itself sent to `hosts` without TLS. Raises `AdminError`.
 
     `remedy` says how to encrypt the connection, such as `Use an https:// URL`. A source or target that ran so before
@@ -39,6 +41,8 @@ def guard_plain_login(component: Component, hosts: Iterable[str], remedy: str, *
         return
     advice = f'{remedy}, or tick "{_LABEL}" ({_KEY}).'
     if is_new_rule and component.ran_before_upgrade:
-        component.warn(f"Secrets travel to {others} unencrypted, as they did before the upgrade. {advice}")
+        component.warn(
+            f"Secrets travel to {others} unencrypted, as they did before the upgrade. {advice}"
+        )
         return
     raise AdminError(f"Secrets would travel to {others} unencrypted. {advice}")

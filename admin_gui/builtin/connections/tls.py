@@ -24,7 +24,12 @@ def tls_parameters() -> Group:
     return Group(
         "Encryption",
         [
-            Boolean("tls", "Use TLS", per_environment=True, help="When off, passwords and events travel unencrypted."),
+            Boolean(
+                "tls",
+                "Use TLS",
+                per_environment=True,
+                help="When off, passwords and events travel unencrypted.",
+            ),
             Boolean(
                 "tlsVerify",
                 "Verify the broker",
@@ -33,11 +38,34 @@ def tls_parameters() -> Group:
                 per_environment=True,
                 help="Check its certificate and its host name. When off, anyone on the way can pose as the broker.",
             ),
-            File("caFile", "CA certificate", visible_when=on, help="PEM. Empty trusts what this computer trusts."),
-            File("certificateFile", "Client certificate", visible_when=on, help="PEM, if the broker asks for one."),
-            File("keyFile", "Client key", visible_when=on, help="PEM. Empty if the certificate's file holds the key."),
-            String("keyPassword", "Key password", secret=True, visible_when=on, help="If the key is encrypted."),
-            allow_plain_parameter("Lets the password go to another machine without TLS, readable on the way."),
+            File(
+                "caFile",
+                "CA certificate",
+                visible_when=on,
+                help="PEM. Empty trusts what this computer trusts.",
+            ),
+            File(
+                "certificateFile",
+                "Client certificate",
+                visible_when=on,
+                help="PEM, if the broker asks for one.",
+            ),
+            File(
+                "keyFile",
+                "Client key",
+                visible_when=on,
+                help="PEM. Empty if the certificate's file holds the key.",
+            ),
+            String(
+                "keyPassword",
+                "Key password",
+                secret=True,
+                visible_when=on,
+                help="If the key is encrypted.",
+            ),
+            allow_plain_parameter(
+                "Lets the password go to another machine without TLS, readable on the way."
+            ),
         ],
     )
 
@@ -57,7 +85,9 @@ def tls_context(parameters: Mapping[str, Any]) -> ssl.SSLContext:
     if certificate := parameters["certificateFile"]:
         try:
             # With None for a password, OpenSSL would ask for one on the terminal.
-            context.load_cert_chain(certificate, parameters["keyFile"], parameters["keyPassword"] or "")
+            context.load_cert_chain(
+                certificate, parameters["keyFile"], parameters["keyPassword"] or ""
+            )
         except OSError as error:
             raise AdminError(
                 f"Client certificate (certificateFile): cannot use {certificate} with its key: {error.strerror}. "
@@ -66,7 +96,9 @@ def tls_context(parameters: Mapping[str, Any]) -> ssl.SSLContext:
     return context
 
 
-def certificate_failure(error: BaseException | None, server: str, authority_field: str) -> AdminError | None:
+def certificate_failure(
+    error: BaseException | None, server: str, authority_field: str
+) -> AdminError | None:
     """Explains an error that a certificate has caused, the server's or ours. Returns None for any other error.
 
     `authority_field` is the label of the field that takes the certificate of the server's authority.
@@ -82,7 +114,9 @@ def certificate_failure(error: BaseException | None, server: str, authority_fiel
             advice = "Use a host name that it holds."
         else:
             advice = f"To trust it, name the server's CA in {authority_field} (caFile)."
-        return AdminError(f"The certificate of {server} is not trusted: {error.verify_message.rstrip('.')}. {advice}")
+        return AdminError(
+            f"The certificate of {server} is not trusted: {error.verify_message.rstrip('.')}. {advice}"
+        )
     reason = getattr(error, "reason", None) or ""
     if "ALERT" in reason and ("CERTIFICATE" in reason or reason.endswith("UNKNOWN_CA")):
         alert = reason.partition("ALERT_")[2].replace("_", " ").lower()

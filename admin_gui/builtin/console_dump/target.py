@@ -5,8 +5,19 @@ from __future__ import annotations
 from admin_gui.sdk import AbstractTarget, Command, Event
 from admin_gui.sdk.origins import numbered_origin
 
-_FILE = {"file_name": "file", "subscription": "subscription", "database_number": "database", "file_number": "number"}
-_EVENT = {**_FILE, "transaction_id": "transaction", "time": "time", "key": "key", "unchanged": "unchanged"}
+_FILE = {
+    "file_name": "file",
+    "subscription": "subscription",
+    "database_number": "database",
+    "file_number": "number",
+}
+_EVENT = {
+    **_FILE,
+    "transaction_id": "transaction",
+    "time": "time",
+    "key": "key",
+    "unchanged": "unchanged",
+}
 _COMMAND = {"state": "state", "value": "value", **_FILE}
 
 
@@ -34,7 +45,11 @@ def _heading(what: str, subject: Event | Command, labels: dict[str, str]) -> str
     values = {label: getattr(subject, name) for name, label in labels.items()}
     if subject.origin != numbered_origin(subject.database_number, subject.file_number):
         values["origin"] = subject.origin
-    known = [f"{label} {_text(value)}" for label, value in values.items() if value not in (None, "", (), [])]
+    known = [
+        f"{label} {_text(value)}"
+        for label, value in values.items()
+        if value not in (None, "", (), [])
+    ]
     return f"{what}: {', '.join(known)}" if known else what
 
 

@@ -42,7 +42,9 @@ class Prepared(NamedTuple):
 class Applier:
     """`beat` is called often during long work."""
 
-    def __init__(self, placing: Placing, settings: Settings, chosen: ChosenColumns, beat: Callable[[], None]) -> None:
+    def __init__(
+        self, placing: Placing, settings: Settings, chosen: ChosenColumns, beat: Callable[[], None]
+    ) -> None:
         self._placing = placing
         self._catalog = placing.catalog
         self._link = placing.catalog.link
@@ -128,7 +130,9 @@ class Applier:
             try:
                 savepoint.rollback()
             except self._link.errors:
-                raise self._link.failure(refusal, "write to") from None  # the whole transaction is gone
+                raise self._link.failure(
+                    refusal, "write to"
+                ) from None  # the whole transaction is gone
             self.key_changes.held = held
             if edits != (self._placing.ledger.edits, self._catalog.widenings):
                 self._placing.forget()
@@ -136,7 +140,9 @@ class Applier:
         savepoint.commit()
         return None
 
-    def _steps(self, changes: list[Change], is_after_refusal: bool) -> Iterator[_Slice | SingleChange]:
+    def _steps(
+        self, changes: list[Change], is_after_refusal: bool
+    ) -> Iterator[_Slice | SingleChange]:
         def may_replace_rows(file: SourceFile) -> bool:
             # A foreign key may point at even a table of the target's making.
             return not is_after_refusal and self._planner(file).is_wholly_made()
@@ -144,7 +150,9 @@ class Applier:
         def has_only_source_columns(file: SourceFile) -> bool:
             return self._planner(file).has_only_source_columns()
 
-        for each in Collapser(self._settings, may_replace_rows, has_only_source_columns).rounds(changes):
+        for each in Collapser(self._settings, may_replace_rows, has_only_source_columns).rounds(
+            changes
+        ):
             yield from self._slices(each)
             yield from each.single_changes
 

@@ -61,7 +61,11 @@ class Batch:
     """`write` gets the changes that cannot wait for the end of the batch, and each clearing."""
 
     def __init__(
-        self, settings: Settings, write: Callable[[list[Change] | Clearing], None], *, has_sources: bool = True
+        self,
+        settings: Settings,
+        write: Callable[[list[Change] | Clearing], None],
+        *,
+        has_sources: bool = True,
     ) -> None:
         self._settings = settings
         self._write = write
@@ -114,7 +118,9 @@ class Batch:
             line = _NUL.sub(rb"\1", line)
         self._bytes += len(line) + _ENTRY_BYTES
         if not self._settings.is_replica:
-            self._changes.append(Declare(file) if event.operation == "delete" else Store(file, None, line))
+            self._changes.append(
+                Declare(file) if event.operation == "delete" else Store(file, None, line)
+            )
             return
         keys = state.read_key(line)
         key = keys.data.get(file.key[0]) if len(file.key) == 1 else None
@@ -137,7 +143,9 @@ class Batch:
     def _delete(self, state: _FileState, event: Event, key: Key) -> None:
         delete = Delete(state.file, key)
         if key in state.arrivals:
-            delete.departure = _departure(state.arrivals.pop(key), event.plain_before() or event.plain_data())
+            delete.departure = _departure(
+                state.arrivals.pop(key), event.plain_before() or event.plain_data()
+            )
         self._changes.append(delete)
         state.last_delete = (delete, event)
         self._deleting[state.file.id] = state
@@ -179,7 +187,9 @@ class Batch:
         for change in self._changes[self._transaction_start :]:
             if isinstance(change, Store | Move | Reinsert):
                 digest.update(change.line)
-        check = RepeatCheck(digest.hexdigest()[:24], [(each.file, each.key) for each in self._carrying])
+        check = RepeatCheck(
+            digest.hexdigest()[:24], [(each.file, each.key) for each in self._carrying]
+        )
         for change in self._carrying:
             change.transaction = check.transaction
         self._changes.insert(self._transaction_start, check)

@@ -19,7 +19,13 @@ from admin_gui.sdk import AdminError
 POSITIONS, CLAIMS = "target_adapter_positions", "target_adapter_tables"
 _NAME, _TEXT = Room("string", 200), Room("string", 10**6)
 _COLUMNS = {
-    POSITIONS: {"owner": _NAME, "target": _NAME, "position": _NAME, "phase": _NAME, "statements": Room("integer")},
+    POSITIONS: {
+        "owner": _NAME,
+        "target": _NAME,
+        "position": _NAME,
+        "phase": _NAME,
+        "statements": Room("integer"),
+    },
     CLAIMS: {"id": _NAME, "claim": _TEXT},
 }
 
@@ -101,7 +107,9 @@ def journal_of(owner: str) -> str:
 
 
 class Ledger:
-    def __init__(self, catalog: Catalog, target: str, owner: str = "", *, is_real: bool = False) -> None:
+    def __init__(
+        self, catalog: Catalog, target: str, owner: str = "", *, is_real: bool = False
+    ) -> None:
         """Try, Test and the preview stand in for the target of that name, or for one that is yet to start."""
         self._catalog, self._link, self._target = catalog, catalog.link, target[:200]
         self._stand_in = f"?{self._target[:199]}"
@@ -134,7 +142,9 @@ class Ledger:
             catalog.make_schema()
         for name in self.missing:
             columns = [
-                catalog.vendor.column(catalog.legal(key), room, is_exact=room is _NAME, is_key=key in ("owner", "id"))
+                catalog.vendor.column(
+                    catalog.legal(key), room, is_exact=room is _NAME, is_key=key in ("owner", "id")
+                )
                 for key, room in _COLUMNS[name].items()
             ]
             catalog.create(catalog.legal(name), columns, [columns[0].name])
@@ -154,7 +164,9 @@ class Ledger:
         return next((each for each in self._rows() if each.owner == (owner or self.owner)), None)
 
     def note(self, **values: object) -> None:
-        self._link.connection.execute(self._positions.update().filter_by(owner=self.owner).values(**values))
+        self._link.connection.execute(
+            self._positions.update().filter_by(owner=self.owner).values(**values)
+        )
 
     # The position
 
@@ -175,7 +187,10 @@ class Ledger:
         return str(row.position) if row and row.position else f"{owner}:0"
 
     def is_of_another_journal(self, claim: Claim) -> bool:
-        return journal_of(claim.owner) != journal_of(self.owner) and "?" not in (claim.owner[0], self.owner[0])
+        return journal_of(claim.owner) != journal_of(self.owner) and "?" not in (
+            claim.owner[0],
+            self.owner[0],
+        )
 
     def register(self, stored: str | None) -> None:
         """Events follow a foreign position only once the operator has chosen a start. Its tables then become ours."""
@@ -192,7 +207,9 @@ class Ledger:
         connection, positions = self._link.connection, self._positions
         connection.execute(positions.delete().where(positions.c.owner.in_(sorted(former))))
         if (row := self.row()) is None:
-            connection.execute(positions.insert().values(owner=self.owner, target=self._target, statements=0))
+            connection.execute(
+                positions.insert().values(owner=self.owner, target=self._target, statements=0)
+            )
         elif row.target != self._target:
             self.note(target=self._target)
         self._position = (row.position if row else None) if is_foreign else stored
@@ -212,7 +229,9 @@ class Ledger:
         """Fails if the database went back to a backup or a standby, or if another process writes as this target."""
         update = self._positions.update().filter_by(owner=self.owner, position=self._position)
         if self._link.connection.execute(update.values(position=position)).rowcount != 1:
-            raise AdminError("The position in the database is not the one last written. It is read again.")
+            raise AdminError(
+                "The position in the database is not the one last written. It is read again."
+            )
         self._position = position
 
     # Claims
@@ -231,7 +250,9 @@ class Ledger:
     def _current_index(self) -> _ClaimIndex:
         """Our own claims stay the same objects, since no one else changes them."""
         if not self._is_index_current:
-            own = {id_: claim for id_, claim in self._index.by_id.items() if claim.owner == self.owner}
+            own = {
+                id_: claim for id_, claim in self._index.by_id.items() if claim.owner == self.owner
+            }
             stored = {claim.id: claim for claim in self._read_claims() if claim.id not in own}
             self._saved_ids = self._saved_ids.intersection(own).union(stored)
             self._index = _ClaimIndex()
@@ -247,9 +268,13 @@ class Ledger:
             texts = self._link.connection.scalars(sa.select(self._claims.c.claim))
             claims = [msgspec.json.decode(text, type=Claim) for text in texts]
         except (msgspec.DecodeError, TypeError) as error:
-            raise AdminError(f"A row of {self._claims.name} cannot be read ({error}). Restore or delete it.") from None
+            raise AdminError(
+                f"A row of {self._claims.name} cannot be read ({error}). Restore or delete it."
+            ) from None
         if any(claim.version > CLAIM_VERSION for claim in claims):
-            raise AdminError(f"A newer version of this program has written to {self._claims.name}. Upgrade this one.")
+            raise AdminError(
+                f"A newer version of this program has written to {self._claims.name}. Upgrade this one."
+            )
         return claims
 
     def claims(self) -> list[Claim]:
@@ -258,12 +283,18 @@ class Ledger:
 
     def own_claims(self, file: str) -> list[Claim]:
         """Returns this target's claims for files of that name, also those with no table yet."""
-        return [claim for claim in self._current_index().by_file[file].values() if claim.owner == self.owner]
+        return [
+            claim
+            for claim in self._current_index().by_file[file].values()
+            if claim.owner == self.owner
+        ]
 
     def claims_on(self, table: str) -> list[tuple[Claim, Placed]]:
         """Returns every target's claims on a table."""
         claims = self._current_index().by_table[table].values()
-        return [(claim, placed) for claim in claims for placed in claim.tables if placed.name == table]
+        return [
+            (claim, placed) for claim in claims for placed in claim.tables if placed.name == table
+        ]
 
     def new_claim(self, file: FileId, stem: str) -> Claim:
         """Two targets that claim one table at the same moment get the same id, so only one of them can save it."""
@@ -288,7 +319,10 @@ class Ledger:
             self._saved_ids.remove(claim.id)
         if claim.tables:
             claim.version = CLAIM_VERSION
-            connection.execute(self._claims.insert(), {"id": claim.id, "claim": msgspec.json.encode(claim).decode()})
+            connection.execute(
+                self._claims.insert(),
+                {"id": claim.id, "claim": msgspec.json.encode(claim).decode()},
+            )
             self._saved_ids.add(claim.id)
 
     def save_later(self, claim: Claim) -> None:
@@ -306,6 +340,8 @@ class Ledger:
         names = set(self._catalog.names())
         self.begin()
         for claim in self.claims():
-            if len(kept := [each for each in claim.tables if each.name in names]) < len(claim.tables):
+            if len(kept := [each for each in claim.tables if each.name in names]) < len(
+                claim.tables
+            ):
                 claim.tables = kept
                 self.save(claim)

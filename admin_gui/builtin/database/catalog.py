@@ -19,8 +19,19 @@ from admin_gui.sdk import AdminError
 class Catalog:
     """With `script`, DDL is added to that list and not run. Unless `is_connected`, the database counts as empty."""
 
-    def __init__(self, link: Link, schema: str | None, script: list[str] | None = None, is_connected: bool = True):
-        self.link, self.vendor, self.script, self.is_connected = link, link.vendor, script, is_connected
+    def __init__(
+        self,
+        link: Link,
+        schema: str | None,
+        script: list[str] | None = None,
+        is_connected: bool = True,
+    ):
+        self.link, self.vendor, self.script, self.is_connected = (
+            link,
+            link.vendor,
+            script,
+            is_connected,
+        )
         self._wanted_schema = None if link.address.file else schema
         self.widenings = 0
         #: Set while rows are in a transaction that DDL would commit.
@@ -67,12 +78,17 @@ class Catalog:
             return list(self._shapes)
         inspector = self._inspector
         found = [*inspector.get_table_names(self.schema), *inspector.get_view_names(self.schema)]
-        return [*map(self.vendor.spelled, found), *(self._shapes if self.script is not None else ())]
+        return [
+            *map(self.vendor.spelled, found),
+            *(self._shapes if self.script is not None else ()),
+        ]
 
     def match(self, name: str, names: Collection[str]) -> str | None:
         """The one of the names that is meant, in whatever letter case."""
         alike = (each for each in names if each.lower() == name.lower())
-        return next((each for each in (self.vendor.fold(name), name) if each in names), None) or next(alike, None)
+        return next(
+            (each for each in (self.vendor.fold(name), name) if each in names), None
+        ) or next(alike, None)
 
     def legal(self, name: str, salt: object = None) -> str:
         """A name that the database takes. One that had to change, or has a salt, ends in a digest of what it was."""
@@ -107,19 +123,27 @@ class Catalog:
         return description == former
 
     def read(self, name: str) -> Shape:
-        vendor, inspector, where = self.vendor, self._inspector, (sa.quoted_name(name, True), self.schema)
+        vendor, inspector, where = (
+            self.vendor,
+            self._inspector,
+            (sa.quoted_name(name, True), self.schema),
+        )
         if refusal := vendor.refusal(self.link.connection, self.schema, name):
             raise AdminError(f"The table {name} cannot be used: {refusal}.")
         if self.script is None:
             self._describe(name)
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore", sa.exc.SAWarning)  # about types and indexes that it does not know
+            warnings.simplefilter(
+                "ignore", sa.exc.SAWarning
+            )  # about types and indexes that it does not know
             found = vendor.reflect_columns(inspector, *where)
             key = inspector.get_pk_constraint(*where)["constrained_columns"]
             has_other_unique = vendor.has_other_unique(inspector, *where)
         fractions: dict[str, int | None] = {}
         if vendor.fractions_query:
-            rows = self.link.connection.execute(sa.text(vendor.fractions_query), {"schema": self.schema, "name": name})
+            rows = self.link.connection.execute(
+                sa.text(vendor.fractions_query), {"schema": self.schema, "name": name}
+            )
             fractions = {row[0]: row[1] for row in rows}
         columns = {}
         for each in found:
@@ -134,7 +158,13 @@ class Catalog:
                 is_generated="computed" in each,
                 is_fixed="identity" in each and bool(each["identity"].get("always")),
             )
-        shape = Shape(name, self.qualified(name), columns, list(map(self.vendor.spelled, key)), has_other_unique)
+        shape = Shape(
+            name,
+            self.qualified(name),
+            columns,
+            list(map(self.vendor.spelled, key)),
+            has_other_unique,
+        )
         self._shapes[name] = shape
         return shape
 
@@ -147,7 +177,9 @@ class Catalog:
 
     def change(self, *changes: Change) -> None:
         if self.is_frozen:
-            raise AdminError("A table was altered while a batch was being written. The batch is written again.")
+            raise AdminError(
+                "A table was altered while a batch was being written. The batch is written again."
+            )
         if self.script is not None:
             self.script += [change for change in changes if isinstance(change, str)]
             return
@@ -172,7 +204,11 @@ class Catalog:
         table.columns[column.name] = column
 
     def widen(self, table: Shape, old: Column, new: Column) -> None:
-        self.change(*self.vendor.widening(self.link.connection if self.script is None else None, table, old, new))
+        self.change(
+            *self.vendor.widening(
+                self.link.connection if self.script is None else None, table, old, new
+            )
+        )
         table.columns[old.name] = new
         self.widenings += 1
 

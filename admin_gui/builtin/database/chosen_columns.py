@@ -37,9 +37,17 @@ class Selection:
         if not self.places:
             return sheets
         for sheet in sheets:
-            places = {path: place for path in sheet.columns if (place := self.place(path)) is not None}
-            sheet.columns = {path: sheet.columns[path] for path in sorted(places, key=places.__getitem__)}
-        return [each for each in sheets if each.columns or not each.path or self.place(each.path) is not None]
+            places = {
+                path: place for path in sheet.columns if (place := self.place(path)) is not None
+            }
+            sheet.columns = {
+                path: sheet.columns[path] for path in sorted(places, key=places.__getitem__)
+            }
+        return [
+            each
+            for each in sheets
+            if each.columns or not each.path or self.place(each.path) is not None
+        ]
 
 
 class ChosenColumns:
@@ -65,7 +73,11 @@ class ChosenColumns:
         """Stops for a name that is surely wrong. One that may belong to a field of later records gets a warning."""
         known = self._known[file.id]
         name = file.id.name
-        unknown = [each for each in selection.places if each not in known and each not in self._target.confirmed_names]
+        unknown = [
+            each
+            for each in selection.places
+            if each not in known and each not in self._target.confirmed_names
+        ]
         if unknown and file.fields:
             raise Permanent(
                 f"Columns names {', '.join(unknown)}, which the file {name} does not have. "
@@ -79,7 +91,9 @@ class ChosenColumns:
                 )
             if (file.id, each) not in self._warned:
                 self._warned.add((file.id, each))
-                self._target.warn(f"Columns names {each}, which the first records of {name} do not have.")
+                self._target.warn(
+                    f"Columns names {each}, which the first records of {name} do not have."
+                )
 
 
 def _meant(name: str, fields: set[str]) -> str | None:

@@ -41,7 +41,11 @@ class Clearer:
         is_drop = kind is ClearingKind.DROP
         claim = placing.claim(file)
         paths = sorted({(), *(each.path for each in claim.tables)}, key=len, reverse=True)
-        tables = [(placed, shape) for placed, shape in (placing.table(claim, path) for path in paths) if shape]
+        tables = [
+            (placed, shape)
+            for placed, shape in (placing.table(claim, path) for path in paths)
+            if shape
+        ]
         for placed, shape in tables:
             objection = placing.objection(claim, placed)
             if objection and (is_drop or self._vendor.has_rows(self._link.connection, shape)):
@@ -50,7 +54,9 @@ class Clearer:
                     f'{objection}. To allow it, turn on "Refresh and drop may clear any table" (clearExisting).'
                 )
             if not objection and (not is_drop or self._vendor.commits_on_ddl):
-                self._link.run(f"DELETE FROM {shape.sql}")  # TRUNCATE would show through the transaction
+                self._link.run(
+                    f"DELETE FROM {shape.sql}"
+                )  # TRUNCATE would show through the transaction
         if claim.carried:
             claim.carried = {}
             placing.ledger.save(claim)
@@ -67,7 +73,9 @@ class Clearer:
         """A file that comes back in the transaction of its `drop` keeps its emptied tables."""
         if self.dropped:
             ids = {self._placing.claim(file).id for file in set(files)}
-            self.dropped = {file for file in self.dropped if self._placing.claim(file).id not in ids}
+            self.dropped = {
+                file for file in self.dropped if self._placing.claim(file).id not in ids
+            }
 
     def mark_dropped(self) -> list[Claim]:
         """Notes, within the transaction, which tables are to go after it. Returns their claims."""

@@ -102,7 +102,9 @@ class Collapser:
             return False
         return self._may_replace_rows(move.file)
 
-    def _put(self, file: SourceFile, key: Key, line: bytes | None, unchanged: Iterable[str] = ()) -> None:
+    def _put(
+        self, file: SourceFile, key: Key, line: bytes | None, unchanged: Iterable[str] = ()
+    ) -> None:
         table = self._table(file)
         lines = table.part.lines
         if key is None:

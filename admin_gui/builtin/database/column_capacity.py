@@ -40,7 +40,14 @@ class Room(NamedTuple):
     item: Room | None = None
 
 
-_KINDS = {str: "string", int: "integer", Decimal: "decimal", float: "float", bool: "boolean", bytes: "bytes"}
+_KINDS = {
+    str: "string",
+    int: "integer",
+    Decimal: "decimal",
+    float: "float",
+    bool: "boolean",
+    bytes: "bytes",
+}
 _KINDS |= {date: "date", time: "time", datetime: "timestamp"}
 
 
@@ -58,7 +65,9 @@ def needed(values: Sequence[Any]) -> Room | None:
     for kind in sorted(set(map(type, values)) - {type(None)}, key=str):
         of_kind = [each for each in values if type(each) is kind]
         if kind is OutOfRange:
-            rooms += [Room(value.field_type, is_zoned=value.endswith("+00:00")) for value in of_kind]
+            rooms += [
+                Room(value.field_type, is_zoned=value.endswith("+00:00")) for value in of_kind
+            ]
         else:
             rooms.append(_measured(_KINDS[kind], of_kind))
     return reduce(union, rooms) if rooms else None
@@ -68,9 +77,14 @@ def _measured(kind: str, values: list[Any]) -> Room:
     if kind in ("string", "bytes"):
         return Room(kind, max(map(len, values)))
     if kind in ("time", "timestamp"):
-        has_fraction, is_zoned = any(each.microsecond for each in values), any(each.tzinfo for each in values)
+        has_fraction, is_zoned = (
+            any(each.microsecond for each in values),
+            any(each.tzinfo for each in values),
+        )
         return Room(kind, scale=6 * has_fraction, is_zoned=is_zoned)
-    if kind == "decimal" or (kind == "integer" and not (min(values) in BIGINT and max(values) in BIGINT)):
+    if kind == "decimal" or (
+        kind == "integer" and not (min(values) in BIGINT and max(values) in BIGINT)
+    ):
         numbers = [each for each in map(Decimal, set(values)) if each.is_finite()]
         whole = max((each.adjusted() + 1 for each in numbers), default=0)
         scale = max((-int(each.as_tuple().exponent) for each in numbers), default=0)
@@ -81,7 +95,9 @@ def _measured(kind: str, values: list[Any]) -> Room:
 def union(one: Room, other: Room) -> Room:
     """Room for the values of both. Text holds whatever no other kind does."""
     if {one.kind, other.kind} == {"integer", "decimal"}:
-        one, other = (Room("decimal", 19, 0) if each.kind == "integer" else each for each in (one, other))
+        one, other = (
+            Room("decimal", 19, 0) if each.kind == "integer" else each for each in (one, other)
+        )
     if one.kind != other.kind:
         return Room("string", max(text_length(one), text_length(other)))
     size, scale = _larger(one.size, other.size), _larger(one.scale, other.scale)

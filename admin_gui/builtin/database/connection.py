@@ -28,23 +28,34 @@ class RefusedLogin(Failure, LoginRefused):
 
 
 class Link:
-    def __init__(self, address: Address, *, checking: bool, guard: PlainLoginGuard = lambda *_: None) -> None:
+    def __init__(
+        self, address: Address, *, checking: bool, guard: PlainLoginGuard = lambda *_: None
+    ) -> None:
         address.load_driver()
         self.address = address
         self.guard = guard
         arguments = {
-            key: each for key, each in address.vendor.connect_arguments.items() if key not in address.url.query
+            key: each
+            for key, each in address.vendor.connect_arguments.items()
+            if key not in address.url.query
         }
         try:
             # The ping before each transaction replaces a connection that the server has closed.
-            self._engine = sa.create_engine(address.url, connect_args=arguments, pool_pre_ping=True, pool_size=1)
+            self._engine = sa.create_engine(
+                address.url, connect_args=arguments, pool_pre_ping=True, pool_size=1
+            )
         except (sa.exc.ArgumentError, ValueError, TypeError) as error:
-            raise AdminError(f"The URL has an option that the driver does not take: {error}") from None
+            raise AdminError(
+                f"The URL has an option that the driver does not take: {error}"
+            ) from None
         self.vendor = address.vendor(self._engine.dialect)
         self.vendor.prepare(self._engine, checking=checking)
         sa.event.listen(self._engine, "do_connect", self._log_in)
         #: What a statement may raise.
-        self.errors: tuple[type[Exception], ...] = (sa.exc.DBAPIError, self._engine.dialect.loaded_dbapi.Error)
+        self.errors: tuple[type[Exception], ...] = (
+            sa.exc.DBAPIError,
+            self._engine.dialect.loaded_dbapi.Error,
+        )
         self._connection: sa.Connection | None = None
         self._is_writing = False
         self._thread = ThreadPoolExecutor(1, "database")
@@ -64,7 +75,9 @@ class Link:
             self._connection.begin()
         return self._connection
 
-    def _log_in(self, _dialect: object, _record: object, arguments: list[Any], options: dict[str, Any]) -> Any:
+    def _log_in(
+        self, _dialect: object, _record: object, arguments: list[Any], options: dict[str, Any]
+    ) -> Any:
         return self.vendor.connect(self.address.url, arguments, options, self.guard)
 
     def _connect(self) -> sa.Connection:
@@ -143,7 +156,9 @@ class Link:
     def _cause(self, error: BaseException, *, is_connecting: bool) -> str | None:
         """An error about a row may quote a value, whose words must not pass for a cause."""
         driver = self._engine.dialect.loaded_dbapi
-        if isinstance(getattr(error, "orig", None) or error, (driver.IntegrityError, driver.DataError)):
+        if isinstance(
+            getattr(error, "orig", None) or error, (driver.IntegrityError, driver.DataError)
+        ):
             return None
         cause = self.vendor.cause(self.words(error))
         if cause in (Cause.TLS, Cause.PASSWORD) and not is_connecting:
@@ -156,7 +171,9 @@ class Link:
         words = self.words(error)
         cause = self._cause(error, is_connecting=attempt == "connect to")
         if address.file:
-            sentence = f"Cannot {attempt.replace('connect to', 'open')} the SQLite file {address.file}."
+            sentence = (
+                f"Cannot {attempt.replace('connect to', 'open')} the SQLite file {address.file}."
+            )
         elif cause == Cause.HOST:
             sentence = f"The host {address.server} does not answer. Check its name and port, and that the server runs."
         elif cause == Cause.TLS:
@@ -165,11 +182,15 @@ class Link:
                 "Check the server's certificate and the TLS options in the URL."
             )
         elif cause == Cause.PASSWORD:
-            sentence = f"{address.server} refuses the login of {user}. Check the user name and password."
+            sentence = (
+                f"{address.server} refuses the login of {user}. Check the user name and password."
+            )
         elif cause == Cause.DATABASE:
             sentence = f'{address.server} has no database "{address.url.database or ""}". Check its name in the URL.'
         elif cause == Cause.RIGHT:
-            sentence = f'A right is missing for {user} in "{address.url.database or ""}". Have it granted.'
+            sentence = (
+                f'A right is missing for {user} in "{address.url.database or ""}". Have it granted.'
+            )
         else:
             sentence = f"Cannot {attempt} {self.vendor.title} at {address.server}."
         kind = RefusedLogin if cause == Cause.PASSWORD else Failure

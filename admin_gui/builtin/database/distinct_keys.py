@@ -32,7 +32,9 @@ def may_clash(vendor: Dialect, placed: Placed, key: Sequence[Column]) -> bool:
     return any(column.name not in placed.made_columns for column in texts)
 
 
-def clash(vendor: Dialect, connection: sa.Connection, rows: Rows, *, are_stored: bool) -> str | None:
+def clash(
+    vendor: Dialect, connection: sa.Connection, rows: Rows, *, are_stored: bool
+) -> str | None:
     """Says what is wrong if a key finds the row of another, or, where they `are_stored`, no row of its own.
 
     Columns after the first `rows.keys` are those that no UPDATE can set. They must be as stored too.
@@ -60,7 +62,9 @@ def _select(vendor: Dialect, connection: sa.Connection, rows: Rows) -> list[Any]
     else:
         one_key = vendor.listed(key, "{} = \0", " AND ")
         condition = " OR ".join([f"({one_key})"] * rows.size)
-    statement = f"SELECT DISTINCT {vendor.listed(rows.columns)} FROM {rows.table.sql} WHERE {condition}"
+    statement = (
+        f"SELECT DISTINCT {vendor.listed(rows.columns)} FROM {rows.table.sql} WHERE {condition}"
+    )
     values = [value for row in zip(*rows.values[: rows.keys], strict=True) for value in row]
     return vendor.query(connection, statement, key * rows.size, values)
 

@@ -17,7 +17,11 @@ from admin_gui.sdk import Field, Permanent, temporal
 Path = tuple[str | int, ...]
 EACH, INDEX = 0, 1
 _NO_GROUP: dict[str, Any] = {}
-_LISTS: dict[str, Any] = {"date": list[date | None], "time": list[time | None], "timestamp": list[datetime | None]}
+_LISTS: dict[str, Any] = {
+    "date": list[date | None],
+    "time": list[time | None],
+    "timestamp": list[datetime | None],
+}
 _LISTS |= {"bytes": list[bytes | None]}
 #: These also read what Python's own types cannot hold, such as `infinity`.
 _READERS: dict[str, Callable[[str], Any]] = {
@@ -47,12 +51,18 @@ def typed(values: list[Any], declared: Field) -> list[Any]:
     try:
         if declared.type == "decimal":
             is_ready = str not in set(map(type, values))
-            return values if is_ready else [Decimal(each) if type(each) is str else each for each in values]
+            return (
+                values
+                if is_ready
+                else [Decimal(each) if type(each) is str else each for each in values]
+            )
         if declared.type == "float":
             return [each if each is None else float(each) for each in values]
         return _converted(values, declared["type"])
     except (msgspec.ValidationError, ValueError, TypeError, AttributeError, ArithmeticError):
-        raise Permanent(f"The field {declared.name} holds a value that is no {declared.type}.") from None
+        raise Permanent(
+            f"The field {declared.name} holds a value that is no {declared.type}."
+        ) from None
 
 
 def _converted(values: list[Any], kind: str) -> list[Any]:
@@ -68,7 +78,9 @@ def names_in(path: Path) -> list[str]:
     return [step for step in path if isinstance(step, str)]
 
 
-def spread(records: list[dict[str, Any]], fields: Sequence[Field] | None, file_name: str) -> list[Sheet]:
+def spread(
+    records: list[dict[str, Any]], fields: Sequence[Field] | None, file_name: str
+) -> list[Sheet]:
     """The file's own sheet comes first. A field that is a value here and a list or a group there goes to both."""
     sheet = Sheet((), range(len(records)))
     spreader = _Spreader(file_name, [sheet])
@@ -96,12 +108,18 @@ class _Spreader:
             self.undeclared_count += len(undeclared)
             if self.undeclared_count > MAX_UNDECLARED:
                 raise too_many_fields(self.file_name)
-            members |= {name: None for name in dict.fromkeys(chain.from_iterable(groups)) if name in undeclared}
+            members |= {
+                name: None
+                for name in dict.fromkeys(chain.from_iterable(groups))
+                if name in undeclared
+            }
         for name, member in members.items():
             values = list(map(dict.get, groups, repeat(name)))
             self._place(sheet, (*path, name), values, member, bool(member and member.multiple))
 
-    def _place(self, sheet: Sheet, path: Path, values: list[Any], declared: Field | None, is_multiple: bool) -> None:
+    def _place(
+        self, sheet: Sheet, path: Path, values: list[Any], declared: Field | None, is_multiple: bool
+    ) -> None:
         is_group = declared is not None and declared.fields is not None and not is_multiple
         if declared is not None and not is_group and not is_multiple:
             sheet.columns[path] = typed(values, declared)
@@ -110,12 +128,22 @@ class _Spreader:
         kinds = set(map(type, values))
         nested = kinds & {dict, list}
         if kinds - nested - {type(None)} or not (declared or nested):
-            sheet.columns[path] = [None if type(each) in nested else each for each in values] if nested else values
+            sheet.columns[path] = (
+                [None if type(each) in nested else each for each in values] if nested else values
+            )
         if is_group or dict in kinds:
-            groups = values if kinds == {dict} else [each if type(each) is dict else _NO_GROUP for each in values]
+            groups = (
+                values
+                if kinds == {dict}
+                else [each if type(each) is dict else _NO_GROUP for each in values]
+            )
             self.members(sheet, path, groups, (declared and declared.fields) or ())
         if is_multiple or list in kinds:
-            lists = values if kinds == {list} else [each if type(each) is list else () for each in values]
+            lists = (
+                values
+                if kinds == {list}
+                else [each if type(each) is list else () for each in values]
+            )
             child = _occurrences(sheet, path, list(map(len, lists)))
             self.sheets.append(child)
             self._place(child, child.path, list(chain.from_iterable(lists)), declared, False)

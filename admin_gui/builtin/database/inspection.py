@@ -29,7 +29,9 @@ def file_problem(path: Path) -> str:
     nearest = next(each for each in (path, *path.parents) if os.path.exists(each))
     if nearest.is_dir() == (nearest == path):
         return f"Cannot use the SQLite file {path}: {nearest} is {'a folder' if nearest == path else 'not a folder'}."
-    return "" if os.access(nearest, os.W_OK) else f"A right is missing: {nearest} cannot be written."
+    return (
+        "" if os.access(nearest, os.W_OK) else f"A right is missing: {nearest} cannot be written."
+    )
 
 
 def steps(link: Link, settings: Settings, name: str) -> Iterator[Step]:
@@ -37,7 +39,9 @@ def steps(link: Link, settings: Settings, name: str) -> Iterator[Step]:
     file = link.address.file
     titles = _FILE_STEPS if file else _SERVER_STEPS
     if file and ((problem := file_problem(file)) or not file.exists()):
-        yield Step(titles[Cause.DATABASE], not problem, problem or f"{file} is made at the first start.")
+        yield Step(
+            titles[Cause.DATABASE], not problem, problem or f"{file} is made at the first start."
+        )
         return
     cause: str = Cause.RIGHT
     try:
@@ -70,14 +74,24 @@ def _missing_right(catalog: Catalog, settings: Settings, name: str) -> str:
     vendor, connection, schema = catalog.vendor, catalog.link.connection, catalog.schema_in_use
     if not schema:
         return "The user has no default schema or database. Name one in the URL or in Schema."
-    names, user = catalog.names(), f'A right is missing: the user "{catalog.link.address.url.username or ""}"'
+    names, user = (
+        catalog.names(),
+        f'A right is missing: the user "{catalog.link.address.url.username or ""}"',
+    )
     needed = [POSITIONS, CLAIMS, *filter(None, [settings.table])]
     absent = [each for each in needed if not catalog.match(catalog.legal(each), names)]
     if absent and not vendor.may_create(connection, schema, catalog.has_schema()):
         return f"{user} may not create and fill tables in {schema}. Have that granted, or create {', '.join(absent)}."
     ledger = Ledger(catalog, name)
-    needed += [each.name for claim in ledger.claims() if claim.owner == ledger.owner for each in claim.tables]
-    for table in dict.fromkeys(filter(None, (catalog.match(catalog.legal(each), names) for each in needed))):
+    needed += [
+        each.name
+        for claim in ledger.claims()
+        if claim.owner == ledger.owner
+        for each in claim.tables
+    ]
+    for table in dict.fromkeys(
+        filter(None, (catalog.match(catalog.legal(each), names) for each in needed))
+    ):
         shape = catalog.read(table)
         is_changed = settings.is_replica or table.lower() in (POSITIONS, CLAIMS)
         for right in ("INSERT", "UPDATE", "DELETE") if is_changed else ("INSERT",):

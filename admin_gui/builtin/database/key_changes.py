@@ -11,7 +11,16 @@ from dataclasses import dataclass, field
 
 from admin_gui.builtin.database import writes
 from admin_gui.builtin.database.bookkeeping_tables import Carried
-from admin_gui.builtin.database.changes import Delete, Departure, FileId, Key, Move, Reinsert, RepeatCheck, SourceFile
+from admin_gui.builtin.database.changes import (
+    Delete,
+    Departure,
+    FileId,
+    Key,
+    Move,
+    Reinsert,
+    RepeatCheck,
+    SourceFile,
+)
 from admin_gui.builtin.database.collapsing import SingleChange
 from admin_gui.builtin.database.pending_changes import Part
 from admin_gui.builtin.database.planning import Planner
@@ -89,7 +98,9 @@ class KeyChanges:
         displaced = self.held.displaced[departure.earlier_move]
         return displaced is None or not records.differs(displaced, departure.before)
 
-    def _put_back_displaced(self, records: StoredRecords, departure: Departure | None, key: Key) -> None:
+    def _put_back_displaced(
+        self, records: StoredRecords, departure: Departure | None, key: Key
+    ) -> None:
         if departure and (displaced := self.held.displaced.pop(departure.earlier_move, None)):
             records.put(displaced, key)
 
@@ -143,7 +154,9 @@ class KeyChanges:
             )
         return bool(deleted or occupant)
 
-    def _store(self, planner: Planner, records: StoredRecords, change: Move | Reinsert, has_values: bool) -> None:
+    def _store(
+        self, planner: Planner, records: StoredRecords, change: Move | Reinsert, has_values: bool
+    ) -> None:
         """Writes the change's own values over the rows that were carried to its key."""
         part = Part(change.file)
         part.put(change.key, change.line, change.unchanged)
@@ -152,7 +165,9 @@ class KeyChanges:
         _forget_carried(planner, change.key)
         if not kept:
             return
-        repeated = self.held.repeated.get((change.file.id, change.key)) if change.transaction else None
+        repeated = (
+            self.held.repeated.get((change.file.id, change.key)) if change.transaction else None
+        )
         if repeated:
             record, fields = repeated
             records.put(record, change.key, kept.intersection(fields))

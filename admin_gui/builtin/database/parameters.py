@@ -6,7 +6,9 @@ from admin_gui.builtin.connections.plain_login import allow_plain_parameter
 from admin_gui.sdk import Boolean, Choice, Group, Layout, Number, String
 
 DURATION = r"\s*(\d{1,9}(?:\.\d{1,9})?)\s*(s|ms|us)\s*"
-_STATEMENTS = "End each statement with a semicolon at the end of a line. Check, Test and Try never run them."
+_STATEMENTS = (
+    "End each statement with a semicolon at the end of a line. Check, Test and Try never run them."
+)
 
 FORM: Layout = [
     String(
@@ -18,7 +20,9 @@ FORM: Layout = [
         help="sqlite:///file.db; postgresql://host:port/database, and likewise mysql://, db2://, oracle:// and "
         "mssql://; or DB2's HOSTNAME=host;PORT=50000;DATABASE=db.",
     ),
-    String("username", "User name", per_environment=True, help="Takes the place of a user in the URL."),
+    String(
+        "username", "User name", per_environment=True, help="Takes the place of a user in the URL."
+    ),
     String("password", "Password", secret=True, help="Takes the place of a password in the URL."),
     allow_plain_parameter(
         "Lets the password itself go to another machine without TLS, readable on the way, where the server asks for it."
@@ -26,7 +30,12 @@ FORM: Layout = [
     Group(
         "Tables",
         [
-            String("schema", "Schema", per_environment=True, help="Empty: the user's default schema. SQLite has none."),
+            String(
+                "schema",
+                "Schema",
+                per_environment=True,
+                help="Empty: the user's default schema. SQLite has none.",
+            ),
             String("table", "Table", help="Empty: each file goes to a table of its own name."),
             String(
                 "column",
@@ -82,11 +91,20 @@ FORM: Layout = [
     Group(
         "SQL around a run",
         [
-            String("preSql", "SQL before", multiline=True, help=f"Runs before a run's first write. {_STATEMENTS}"),
+            String(
+                "preSql",
+                "SQL before",
+                multiline=True,
+                help=f"Runs before a run's first write. {_STATEMENTS}",
+            ),
             Choice(
                 "preSqlRuns",
                 "Run SQL before",
-                {"ask": "Ask at the second run", "first": "The first run only", "every": "Every run"},
+                {
+                    "ask": "Ask at the second run",
+                    "first": "The first run only",
+                    "every": "Every run",
+                },
                 default="ask",
                 help="A later run brings only new events, so SQL that empties a table would lose the earlier rows.",
             ),

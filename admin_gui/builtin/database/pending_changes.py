@@ -36,10 +36,16 @@ def records_in(lines: Iterable[bytes]) -> list[Record]:
 
 def key_reader(file: SourceFile) -> Callable[[bytes], Any]:
     """Returns what decodes of a line's `data` and `before` no more than the key, which is several times quicker."""
-    is_plain = all(b"\\" not in encode_json(name) for name in file.key)  # msgspec matches no other name
+    is_plain = all(
+        b"\\" not in encode_json(name) for name in file.key
+    )  # msgspec matches no other name
     names = dict.fromkeys(file.key, Any)
     decode = _decoder(TypedDict("Key", names, total=False)) if is_plain else _decode  # type: ignore[operator]
-    fields = [each for each in file.fields or () if each.name in names and each.type not in ("string", "integer")]
+    fields = [
+        each
+        for each in file.fields or ()
+        if each.name in names and each.type not in ("string", "integer")
+    ]
 
     def decode_typed(text: bytes) -> Any:
         line = decode(text)
@@ -80,7 +86,9 @@ class Part:
         names = frozenset(unchanged).difference(record)
         if key in self.lines:
             earlier = _decode(self.lines[key] or b'{"data":{}}').data
-            line = encode_json({"data": record | {name: each for name, each in earlier.items() if name in names}})
+            line = encode_json(
+                {"data": record | {name: each for name, each in earlier.items() if name in names}}
+            )
             names &= self.kept.pop(key, frozenset())
         self.lines[key] = line
         if names:
@@ -114,6 +122,8 @@ class Part:
 
 def _in_index_order(keys: list[Key]) -> list[Key]:
     """An index takes keys fastest in their order."""
-    with contextlib.suppress(TypeError, ArithmeticError):  # such as timestamps with and without a zone
+    with contextlib.suppress(
+        TypeError, ArithmeticError
+    ):  # such as timestamps with and without a zone
         return sorted(keys)
     return keys

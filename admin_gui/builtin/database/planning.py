@@ -11,7 +11,15 @@ from admin_gui.builtin.database import distinct_keys
 from admin_gui.builtin.database.changes import Key, SourceFile
 from admin_gui.builtin.database.chosen_columns import ChosenColumns, Selection
 from admin_gui.builtin.database.dialects.base import Column, Rows
-from admin_gui.builtin.database.flatten import INDEX, MAX_UNDECLARED, Path, Sheet, names_in, spread, too_many_fields
+from admin_gui.builtin.database.flatten import (
+    INDEX,
+    MAX_UNDECLARED,
+    Path,
+    Sheet,
+    names_in,
+    spread,
+    too_many_fields,
+)
 from admin_gui.builtin.database.pending_changes import Part, Record, records_in
 from admin_gui.builtin.database.schema_evolution import Tailor, Wanted
 from admin_gui.builtin.database.settings import Settings
@@ -28,7 +36,9 @@ KeyColumns = list[list[Any]]
 class Planner:
     """Plans the writes of one file."""
 
-    def __init__(self, placing: Placing, settings: Settings, chosen: ChosenColumns, file: SourceFile) -> None:
+    def __init__(
+        self, placing: Placing, settings: Settings, chosen: ChosenColumns, file: SourceFile
+    ) -> None:
         self.placing = placing
         self.file = file
         self.claim = placing.claim(file.id)
@@ -80,7 +90,9 @@ class Planner:
         if not records and (self._is_replica or children) and not is_key_declared:
             return  # the key's type is not known before a record comes
         key_values = dict(zip(self._key, keys, strict=True))
-        unchosen_key = {path: each for path, each in key_values.items() if path not in parent.columns}
+        unchosen_key = {
+            path: each for path, each in key_values.items() if path not in parent.columns
+        }
         values = unchosen_key | parent.columns if self._is_replica else parent.columns
         stores = self._rows(parent, values, keys, selection, kept)
         inserts = []
@@ -91,8 +103,13 @@ class Planner:
                 continue
             if not self._is_replica:
                 self._require_key(sheet, keys)
-            values = {path: list(map(each.__getitem__, sheet.records)) for path, each in key_values.items()}
-            inserts += self._rows(sheet, values | sheet.indexes | sheet.columns, keys, selection, frozenset())
+            values = {
+                path: list(map(each.__getitem__, sheet.records))
+                for path, each in key_values.items()
+            }
+            inserts += self._rows(
+                sheet, values | sheet.indexes | sheet.columns, keys, selection, frozenset()
+            )
         yield from stores
         if self._is_replica and records:
             yield from self.deletes(keys, [path for path in self.children() if path[0] not in kept])
@@ -115,7 +132,12 @@ class Planner:
             )
 
     def _rows(
-        self, sheet: Sheet, values: dict[Path, list[Any]], keys: KeyColumns, selection: Selection, kept: frozenset[str]
+        self,
+        sheet: Sheet,
+        values: dict[Path, list[Any]],
+        keys: KeyColumns,
+        selection: Selection,
+        kept: frozenset[str],
     ) -> list[Write]:
         """Returns the writes that put a sheet's rows into its table."""
 
@@ -131,7 +153,12 @@ class Planner:
         for path in tailor.paths():
             # A field that a whole record lacks is null in it.
             is_written = path in values or selection.place(path) is not None
-            if is_written and path not in key and path[0] not in kept and not tailor.column(path).is_generated:
+            if (
+                is_written
+                and path not in key
+                and path[0] not in kept
+                and not tailor.column(path).is_generated
+            ):
                 paths.append(path)
         nulls = [None] * len(sheet.records)
         fitted = [tailor.values(path, values.get(path, nulls)) for path in paths]
@@ -144,12 +171,24 @@ class Planner:
     def upserts(self, rows: Rows, label: Callable[[int], str]) -> list[Write]:
         """Returns the upsert of rows into the file's own table, and the check that each has a row to itself."""
         key = range(rows.keys)
-        fixed = [index for index in range(rows.keys, len(rows.columns)) if rows.columns[index].is_fixed]
+        fixed = [
+            index for index in range(rows.keys, len(rows.columns)) if rows.columns[index].is_fixed
+        ]
         rest = [index for index in range(rows.keys, len(rows.columns)) if index not in fixed]
         # What no update may set is matched like the key.
-        writes = [Write(Action.UPSERT, _with_columns(rows, [*key, *fixed, *rest], rows.keys + len(fixed)), label)]
+        writes = [
+            Write(
+                Action.UPSERT,
+                _with_columns(rows, [*key, *fixed, *rest], rows.keys + len(fixed)),
+                label,
+            )
+        ]
         if fixed or self._may_clash((), rows.columns[: rows.keys]):
-            writes.append(Write(Action.CHECK_STORED_KEYS, _with_columns(rows, [*key, *fixed], rows.keys), label))
+            writes.append(
+                Write(
+                    Action.CHECK_STORED_KEYS, _with_columns(rows, [*key, *fixed], rows.keys), label
+                )
+            )
         return writes
 
     def _may_clash(self, path: Path, key: list[Column]) -> bool:
@@ -160,7 +199,9 @@ class Planner:
         for path, values in zip(self._key, keys, strict=True):
             column = tailor.column(path)
             is_foreign = column.name not in tailor.placed.made_columns
-            if is_foreign and distinct_keys.note_lengths(tailor.placed, tailor.shape, column, values):
+            if is_foreign and distinct_keys.note_lengths(
+                tailor.placed, tailor.shape, column, values
+            ):
                 self.placing.ledger.save(self.claim)
 
     def children(self) -> list[Path]:
@@ -223,7 +264,9 @@ class Planner:
     def is_wholly_made(self) -> bool:
         """Tells whether the target made the file's own table with all its columns, or is yet to."""
         placed, shape = self.placing.table(self.claim, ())
-        return shape is None or (placed.is_made and set(placed.made_columns).issuperset(shape.columns))
+        return shape is None or (
+            placed.is_made and set(placed.made_columns).issuperset(shape.columns)
+        )
 
     def find_columns_of_replaced(self, part: Part) -> None:
         """Matches to the tables' columns the fields that only replaced records have, so that those become null."""
@@ -242,7 +285,9 @@ class Planner:
         if shape is not None:
             key = [*self._key, *sheet.indexes] if self._is_replica else []
             no_values: dict[Path, list[Any]] = {path: [] for path in (*key, *sheet.columns)}
-            Tailor(self.placing, self.claim, Wanted(sheet.path, no_values, {}, key, self.labeller([])))
+            Tailor(
+                self.placing, self.claim, Wanted(sheet.path, no_values, {}, key, self.labeller([]))
+            )
 
 
 def _with_columns(rows: Rows, indexes: list[int], keys: int) -> Rows:

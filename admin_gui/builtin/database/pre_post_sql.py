@@ -22,7 +22,9 @@ class Phase(enum.StrEnum):
 class Load:
     """`is_first_run`: whether the target is about to get its events from the beginning."""
 
-    def __init__(self, link: Link, ledger: Ledger, settings: Settings, *, is_first_run: bool) -> None:
+    def __init__(
+        self, link: Link, ledger: Ledger, settings: Settings, *, is_first_run: bool
+    ) -> None:
         self._link = link
         self._ledger = ledger
         self._settings = settings

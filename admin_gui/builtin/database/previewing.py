@@ -74,8 +74,15 @@ def preview(link: Link, settings: Settings, target: AbstractTarget, events: list
     if settings.pre_sql:
         notes.append("preSql runs first, and may change which tables exist.")
     if not script and not found.problems:
-        notes.append("The tables exist, and need no change." if found.files else "The source has given no file yet.")
-    blocks = ["\n".join(f"-- {' '.join(each.split())}" for each in notes), *(f"{each};" for each in script)]
+        notes.append(
+            "The tables exist, and need no change."
+            if found.files
+            else "The source has given no file yet."
+        )
+    blocks = [
+        "\n".join(f"-- {' '.join(each.split())}" for each in notes),
+        *(f"{each};" for each in script),
+    ]
     if own_tables:
         blocks += ["-- The adapter's own records: the position, and which tables it made."]
         blocks += [f"{each};" for each in own_tables]

@@ -15,7 +15,13 @@ from admin_gui.builtin.database.dialects.base import Column, Shape
 from admin_gui.builtin.database.flatten import INDEX, Path, names_in
 from admin_gui.builtin.database.table_ownership import Placing
 from admin_gui.builtin.database.text_columns import TextColumns
-from admin_gui.builtin.database.value_conversion import Misfit, as_text, fits, fitted, with_counts_as_times
+from admin_gui.builtin.database.value_conversion import (
+    Misfit,
+    as_text,
+    fits,
+    fitted,
+    with_counts_as_times,
+)
 from admin_gui.sdk import AdminError, Field, Permanent
 
 #: Declared lengths are taken over up to this many characters in a table. Databases limit the width of a row.
@@ -40,7 +46,12 @@ class Tailor:
     """Works on one table, for one set of rows."""
 
     def __init__(self, placing: Placing, claim: Claim, wanted: Wanted) -> None:
-        self._placing, self._catalog, self._claim, self._wanted = placing, placing.catalog, claim, wanted
+        self._placing, self._catalog, self._claim, self._wanted = (
+            placing,
+            placing.catalog,
+            claim,
+            wanted,
+        )
         self._vendor = self._catalog.vendor
         self.placed, shape = placing.table(claim, wanted.path)
         self._names = dict(self.placed.columns)
@@ -69,11 +80,19 @@ class Tailor:
 
     def _new_column(self, path: Path, name: str, others: list[Column]) -> Column | None:
         """None while nothing tells its type."""
-        values, field, is_key = self._wanted.values[path], self._wanted.declared.get(path), path in self._wanted.key
+        values, field, is_key = (
+            self._wanted.values[path],
+            self._wanted.declared.get(path),
+            path in self._wanted.key,
+        )
         if path[-1] == INDEX:
             return self._vendor.index_column(name, is_key=is_key)
         stated = column_capacity.declared(field) if field else None
-        if is_key and (stated is None or stated.kind != "string") and self._text_columns.is_text_in_parent(path):
+        if (
+            is_key
+            and (stated is None or stated.kind != "string")
+            and self._text_columns.is_text_in_parent(path)
+        ):
             stated = Room("string")
         width = sum(each.room.size or 0 for each in others if each.room.kind == "string")
         if stated and stated.size is not None and (is_key or width + stated.size <= ROW_CHARACTERS):
@@ -90,7 +109,9 @@ class Tailor:
             if column := self._new_column(path, name, list(columns.values())):
                 columns[path] = column
         if not columns:
-            raise Permanent(f"{self._claim.file}: its first records hold no value, so no table can be made for them.")
+            raise Permanent(
+                f"{self._claim.file}: its first records hold no value, so no table can be made for them."
+            )
         key_values = {columns[path].name: self._wanted.values[path] for path in self._wanted.key}
         key_columns = self._vendor.fit_key([columns[path] for path in self._wanted.key], key_values)
         columns.update(zip(self._wanted.key, key_columns, strict=True))
@@ -149,7 +170,9 @@ class Tailor:
                     self._catalog.add(shape, column._replace(is_nullable=True))
 
     def _refuse_values(self, path: Path, name: str) -> None:
-        row = next((row for row, value in enumerate(self._wanted.values[path]) if value is not None), None)
+        row = next(
+            (row for row, value in enumerate(self._wanted.values[path]) if value is not None), None
+        )
         if row is not None:
             raise AdminError(
                 f"{self._where(path, row)}: the table {self.shape.name} has no column {name}, and this target did not "
@@ -195,14 +218,20 @@ class Tailor:
         field = self._wanted.declared.get(path)
         if column.room.kind == "string":
             values = self._text_columns.spelt(path, column, values)
-        elif field and field.get("unit") and (column.room.item or column.room).kind in ("interval", "time"):
+        elif (
+            field
+            and field.get("unit")
+            and (column.room.item or column.room).kind in ("interval", "time")
+        ):
             values = with_counts_as_times(values, field)
         return fitted(values, column.room, parse=column.name not in self.placed.made_columns)
 
     def _take_zone(self, path: Path, values: list[Any]) -> None:
         """Gives the column a zone when a value has one, or where the database has no such column, notes that."""
         name = self._names[path]
-        if name in self.placed.zoned_columns or not any(getattr(each, "tzinfo", None) for each in values):
+        if name in self.placed.zoned_columns or not any(
+            getattr(each, "tzinfo", None) for each in values
+        ):
             return
         if self._vendor.has_zones:
             self._widen(path, values)
@@ -228,7 +257,8 @@ class Tailor:
 
     def _wider(self, column: Column, values: list[Any]) -> Column:
         room = column_capacity.union(
-            column_capacity.in_characters(column.room), column_capacity.needed(values) or column.room
+            column_capacity.in_characters(column.room),
+            column_capacity.needed(values) or column.room,
         )
         wider = self._holding(column.name, room, values, is_key=column.name in self.shape.key)
         wider = wider._replace(is_nullable=column.is_nullable)

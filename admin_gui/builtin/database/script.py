@@ -13,10 +13,13 @@ _TOKENS = r"""
   | (?P<open> ['"`] | /\* )
   | (?P<end> ; ) | \w+ | \S
 """
-_STANDARD = re.compile(_TOKENS.format(hash="", strings=r"""'[^']*' | "[^"]*" """), re.VERBOSE | re.DOTALL)
+_STANDARD = re.compile(
+    _TOKENS.format(hash="", strings=r"""'[^']*' | "[^"]*" """), re.VERBOSE | re.DOTALL
+)
 _BRACKETED = re.compile(rf"\[[^\]]*\] | {_STANDARD.pattern}", re.VERBOSE | re.DOTALL)
 _MYSQL = re.compile(
-    _TOKENS.format(hash=r"| \#[^\n]*", strings=r"""'(?:[^'\\]|\\.)*' | "(?:[^"\\]|\\.)*" """), re.VERBOSE | re.DOTALL
+    _TOKENS.format(hash=r"| \#[^\n]*", strings=r"""'(?:[^'\\]|\\.)*' | "(?:[^"\\]|\\.)*" """),
+    re.VERBOSE | re.DOTALL,
 )
 _GRAMMARS = {"mysql": _MYSQL, "mssql": _BRACKETED, "sqlite": _BRACKETED}
 _ROUTINES = {"TRIGGER", "PROCEDURE", "FUNCTION", "EVENT"}
@@ -35,7 +38,13 @@ def statements(text: str | None, dialect: str, label: str) -> list[str]:
         if token["end"] and not _is_inside_block(words):
             if words:
                 # PL/SQL needs the semicolon after its END, and Oracle refuses one after plain SQL.
-                found.append(text[start : token.end() if dialect == "oracle" and _is_block(words) else token.start()])
+                found.append(
+                    text[
+                        start : token.end()
+                        if dialect == "oracle" and _is_block(words)
+                        else token.start()
+                    ]
+                )
             words = []
         elif not token["comment"]:
             start = start if words else token.start()

@@ -26,14 +26,21 @@ class Settings:
 
     def __init__(self, parameters: Mapping[str, Any], folder: Path) -> None:
         given = parameters.get
-        self.address = address.parse(parameters["url"], given("username"), given("password"), folder)
+        self.address = address.parse(
+            parameters["url"], given("username"), given("password"), folder
+        )
         self.schema: str | None = (given("schema") or "").strip() or None
         self.table: str | None = (given("table") or "").strip() or None
         self.is_replica = given("writeMode") != "insert"
-        self.shares_tables, self.clears_existing = bool(given("shareTables")), bool(given("clearExisting"))
+        self.shares_tables, self.clears_existing = (
+            bool(given("shareTables")),
+            bool(given("clearExisting")),
+        )
         self.strips_nul = bool(given("stripNul"))
         dialect = self.address.url.get_backend_name()
-        self.pre_sql, self.post_sql = (statements(given(key), dialect, key) for key in ("preSql", "postSql"))
+        self.pre_sql, self.post_sql = (
+            statements(given(key), dialect, key) for key in ("preSql", "postSql")
+        )
         self.pre_sql_runs = PreSqlRuns(given("preSqlRuns") or PreSqlRuns.ASK)
         names = split_names(given("column") or "")
         if "*" in names and len(names) > 1:

@@ -69,7 +69,11 @@ class StoredRecords:
     def _select(self, key_rows: Rows) -> dict[str, _Values]:
         vendor = self._vendor
         table = key_rows.table
-        columns = [each for each in table.columns.values() if not each.is_generated or each in key_rows.columns]
+        columns = [
+            each
+            for each in table.columns.values()
+            if not each.is_generated or each in key_rows.columns
+        ]
         selected = ", ".join(vendor.for_copying(column)[0] for column in columns)
         condition = vendor.listed(key_rows.columns, "{} = \0", " AND ")
         statement = f"SELECT {selected} FROM {table.sql} WHERE {condition}"
@@ -88,7 +92,10 @@ class StoredRecords:
         names = dict(placed.columns)
         for name, value in fields.items():
             stored = record.tables[()].get(names.get((name,), ""))
-            if stored is None or (stored.kind, type(value)) not in (("string", str), ("integer", int)):
+            if stored is None or (stored.kind, type(value)) not in (
+                ("string", str),
+                ("integer", int),
+            ):
                 continue
             if str(stored.rows[0]).rstrip() != str(value).rstrip():
                 return True
@@ -116,7 +123,9 @@ class StoredRecords:
         deletes = planner.deletes(self._file.key_columns([old_key]), planner.children())
         planned = [write for write in deletes if write.action is Action.DELETE]
         values = both.part(0, 1).values + both.part(1, 2).values
-        planned.append(self._write(Action.MOVE, both._replace(columns=both.columns * 2, values=values), key))
+        planned.append(
+            self._write(Action.MOVE, both._replace(columns=both.columns * 2, values=values), key)
+        )
         self._run(planned + list(self._replace_children(record, key, None)))
 
     def put(self, record: StoredRecord, key: Key, fields: Collection[str] | None = None) -> None:
@@ -130,14 +139,20 @@ class StoredRecords:
             planned = self._planner.upserts(rows, self._write(Action.UPSERT, rows, key).label)
         self._run(planned + list(self._replace_children(record, key, fields)))
 
-    def _replace_children(self, record: StoredRecord, key: Key, fields: Collection[str] | None) -> Iterator[Write]:
+    def _replace_children(
+        self, record: StoredRecord, key: Key, fields: Collection[str] | None
+    ) -> Iterator[Write]:
         paths = [path for path in self._planner.children() if fields is None or path[0] in fields]
         yield from self._planner.deletes(self._file.key_columns([key]), paths)
         for path in reversed(paths):
-            if path in record.tables and (rows := self._rows(record, path, key, record.tables[path])):
+            if path in record.tables and (
+                rows := self._rows(record, path, key, record.tables[path])
+            ):
                 yield self._write(Action.INSERT, rows, key)
 
-    def _rows(self, record: StoredRecord, path: Path, key: Key, names: Collection[str]) -> Rows | None:
+    def _rows(
+        self, record: StoredRecord, path: Path, key: Key, names: Collection[str]
+    ) -> Rows | None:
         """Returns some columns of the record's rows in one table, under a key."""
         key_rows = self._key_rows(path, key)
         if key_rows is None:

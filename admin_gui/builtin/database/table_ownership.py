@@ -19,14 +19,18 @@ class Contested(AdminError):
     """A table that another journal's target wrote, met before this one has a position."""
 
     def __init__(self, table: str, position: str) -> None:
-        super().__init__(f"The table {table} was written from another journal. Choose where this target starts.")
+        super().__init__(
+            f"The table {table} was written from another journal. Choose where this target starts."
+        )
         self.position = position
 
 
 class Placing:
     """Keeps each file's claim, and knows which tables exist."""
 
-    def __init__(self, catalog: Catalog, ledger: Ledger, settings: Settings, target: AbstractTarget) -> None:
+    def __init__(
+        self, catalog: Catalog, ledger: Ledger, settings: Settings, target: AbstractTarget
+    ) -> None:
         self.catalog = catalog
         self.ledger = ledger
         self.log = target.log
@@ -79,7 +83,9 @@ class Placing:
         """Returns the claim under which a file is written. It is saved once it has a table."""
         if file not in self._claims:
             stem = self._settings.table or file.name
-            self._claims[file] = self._earlier_claim(file, stem) or self.ledger.new_claim(file, stem)
+            self._claims[file] = self._earlier_claim(file, stem) or self.ledger.new_claim(
+                file, stem
+            )
         return self._claims[file]
 
     def _earlier_claim(self, file: FileId, stem: str) -> Claim | None:
@@ -88,7 +94,9 @@ class Placing:
             for claim in self.ledger.own_claims(file.name)
             if claim.stem.casefold() == stem.casefold() and self._has_origin_of(claim, file)
         ]
-        claim = next((each for each in claims if each.source == file.source or not file.source), None)
+        claim = next(
+            (each for each in claims if each.source == file.source or not file.source), None
+        )
         claim = claim or next(filter(self._is_vacant, claims), None)
         if claim is None:
             return None
@@ -109,7 +117,11 @@ class Placing:
 
     def files_at(self, source: str, origin: str) -> list[FileId]:
         """Returns the files that this target has from one origin of a source."""
-        claims = [claim for claim in self.ledger.claims() if (claim.owner, claim.origin) == (self.ledger.owner, origin)]
+        claims = [
+            claim
+            for claim in self.ledger.claims()
+            if (claim.owner, claim.origin) == (self.ledger.owner, origin)
+        ]
         names = {claim.file for claim in claims if claim.source == source or self._is_vacant(claim)}
         return [FileId(source, origin, name) for name in sorted(names)]
 
@@ -126,7 +138,9 @@ class Placing:
         if placed and placed.name in self._tables_like(placed.name):
             return placed, self.catalog.read(placed.name)
         if placed:
-            self.log.warning("The table %s is gone, and with it the rows written so far.", placed.name)
+            self.log.warning(
+                "The table %s is gone, and with it the rows written so far.", placed.name
+            )
             claim.tables.remove(placed)
             self.ledger.save(claim)
         wanted = self._name(claim, path)
@@ -147,12 +161,20 @@ class Placing:
         return placed, self.catalog.known(found) or self.catalog.read(found)
 
     def _name(self, claim: Claim, path: Path) -> str:
-        repeated = [str(name) for name, step in itertools.pairwise(path) if step == EACH and name != EACH]
+        repeated = [
+            str(name) for name, step in itertools.pairwise(path) if step == EACH and name != EACH
+        ]
         short, long = ("_".join([claim.stem, *names]) for names in (repeated, names_in(path)))
         if short.lower() in (POSITIONS, CLAIMS):
-            raise Permanent(f"{claim.file}: the adapter keeps its own records in {short}. Name another table.")
+            raise Permanent(
+                f"{claim.file}: the adapter keeps its own records in {short}. Name another table."
+            )
         taken = {each.name.lower() for each in claim.tables}
-        names = (self.catalog.legal(short), self.catalog.legal(long), self.catalog.legal(long, path))
+        names = (
+            self.catalog.legal(short),
+            self.catalog.legal(long),
+            self.catalog.legal(long, path),
+        )
         return next(name for name in names if name.lower() not in taken)
 
     def _rivals(self, claim: Claim, name: str) -> list[tuple[Claim, Placed]]:
@@ -161,7 +183,8 @@ class Placing:
         return [
             (other, theirs)
             for other, theirs in self.ledger.claims_on(name)
-            if other.id != claim.id and (other.source, other.origin, other.owner, other.file) != left_by_try
+            if other.id != claim.id
+            and (other.source, other.origin, other.owner, other.file) != left_by_try
         ]
 
     def _allow_sharing(self, claim: Claim, placed: Placed, other: Claim, theirs: Placed) -> None:
@@ -177,7 +200,9 @@ class Placing:
             f"The table {placed.name} would get both {_title(claim)} and {_title(other)}{through}. Give each its own "
             'target with another table or schema, or turn on "Several files may write to one table" (shareTables).'
         )
-        if (claim.owner, claim.file) == (other.owner, other.file) and not may_be_same(claim.origin, other.origin):
+        if (claim.owner, claim.file) == (other.owner, other.file) and not may_be_same(
+            claim.origin, other.origin
+        ):
             message += (
                 " If the file has only moved, say so in the environment's settings "
                 f'(sameOrigins="{other.origin} = {claim.origin}").'
@@ -194,7 +219,9 @@ class Placing:
         if not settings.table or is_stranger:
             return False
         # Naming a table says as much, unless the keys of different files would overwrite each other in it.
-        is_same_file = is_ours and other.file == claim.file and may_be_same(claim.origin, other.origin)
+        is_same_file = (
+            is_ours and other.file == claim.file and may_be_same(claim.origin, other.origin)
+        )
         return is_same_file or not settings.is_replica
 
     def objection(self, claim: Claim, placed: Placed) -> str:

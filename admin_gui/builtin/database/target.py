@@ -45,7 +45,9 @@ class Database(AbstractTarget):
         self.batch_size = parameters.get("batchSize") or (None if settings.is_replica else 1_000)
         if found := re.fullmatch(DURATION, parameters.get("batchTimeout") or ""):
             self.batch_timeout = float(found[1]) / _PER_SECOND[found[2]]
-        self.batch_bytes = PART_BYTES * 2 // 3  # so that only a huge transaction is written in several parts
+        self.batch_bytes = (
+            PART_BYTES * 2 // 3
+        )  # so that only a huge transaction is written in several parts
 
     @cached_property
     def _link(self) -> Link:
@@ -55,8 +57,12 @@ class Database(AbstractTarget):
             try:
                 file.parent.mkdir(parents=True, exist_ok=True)
             except OSError as error:
-                raise AdminError(f"Cannot make the folder {file.parent}: {error.strerror}.") from None
-        return Link(self._settings.address, checking=self.checking, guard=partial(guard_plain_login, self))
+                raise AdminError(
+                    f"Cannot make the folder {file.parent}: {error.strerror}."
+                ) from None
+        return Link(
+            self._settings.address, checking=self.checking, guard=partial(guard_plain_login, self)
+        )
 
     @cached_property
     def _writer(self) -> Writer:
@@ -86,7 +92,11 @@ class Database(AbstractTarget):
         return preview(self._link, self._settings, self, events)
 
     def _is_unmade(self) -> bool:
-        return self.checking and (file := self._settings.address.file) is not None and not file.exists()
+        return (
+            self.checking
+            and (file := self._settings.address.file) is not None
+            and not file.exists()
+        )
 
     def isServiceOkay(self) -> bool:
         # A running target is asked too, in the middle of a batch.

@@ -44,7 +44,9 @@ class Address(NamedTuple):
     def server(self) -> str:
         """The host and port, or the list of them, for a message."""
         query = self.url.normalized_query
-        hosts = ",".join(query.get("host") or query.get("unix_socket") or [self.url.host or "this machine"])
+        hosts = ",".join(
+            query.get("host") or query.get("unix_socket") or [self.url.host or "this machine"]
+        )
         ports = ",".join(query.get("port") or [str(self.url.port or "")])
         places = itertools.zip_longest(hosts.split(","), ports.split(","), fillvalue="")
         return ", ".join(f"{host}:{port}" if port else host for host, port in places)
@@ -55,9 +57,17 @@ class Address(NamedTuple):
                 importlib.import_module(module)
             except ImportError as error:
                 words = [sys.executable, "-m", "pip", "install", self.vendor.distribution]
-                command = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
-                state = "is missing" if isinstance(error, ModuleNotFoundError) else f"does not load ({error})"
-                raise AdminError(f"The driver for {self.vendor.title} {state}. Install it with: {command}") from None
+                command = (
+                    subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+                )
+                state = (
+                    "is missing"
+                    if isinstance(error, ModuleNotFoundError)
+                    else f"does not load ({error})"
+                )
+                raise AdminError(
+                    f"The driver for {self.vendor.title} {state}. Install it with: {command}"
+                ) from None
 
 
 def parse(text: str, username: str | None, password: str | None, folder: Path) -> Address:
@@ -72,16 +82,22 @@ def parse(text: str, username: str | None, password: str | None, folder: Path) -
         raise AdminError(f"The URL cannot be read. {_FORMS}") from None
     scheme = url.drivername.partition("+")[0].lower()
     if scheme not in _VENDORS:
-        raise AdminError(f'The URL names "{scheme}". Use sqlite, postgresql, mysql, mariadb, db2, oracle or mssql.')
+        raise AdminError(
+            f'The URL names "{scheme}". Use sqlite, postgresql, mysql, mariadb, db2, oracle or mssql.'
+        )
     module, _, name = _VENDORS[scheme].partition(".")
-    vendor: type[Dialect] = getattr(importlib.import_module(f"{__package__}.dialects.{module}"), name)
+    vendor: type[Dialect] = getattr(
+        importlib.import_module(f"{__package__}.dialects.{module}"), name
+    )
     url = url.set(drivername=vendor.driver)
     if scheme == "sqlite":
         return Address(_sqlite(url, folder), vendor)
     if not 0 < (url.port or 1) < 2**16:
         raise AdminError("The port in the URL must be between 1 and 65535.")
     url = url.set(username=username or None, password=password or None)
-    url = url.difference_update_query([key for key, given in (("user", username), ("password", password)) if given])
+    url = url.difference_update_query(
+        [key for key, given in (("user", username), ("password", password)) if given]
+    )
     if name == "Postgresql":
         return Address(_postgresql(url), vendor)
     if _has_several_hosts(url):
@@ -116,27 +132,38 @@ def _postgresql(url: sa.URL) -> sa.URL:
 
 def _sqlite(url: sa.URL, folder: Path) -> sa.URL:
     if url.host or not url.database or url.database == ":memory:" or "uri" in url.query:
-        raise AdminError("The URL must name a file: sqlite:///relative/file.db or sqlite:////absolute/file.db.")
+        raise AdminError(
+            "The URL must name a file: sqlite:///relative/file.db or sqlite:////absolute/file.db."
+        )
     return url.set(database=str(folder / Path(url.database).expanduser()))
 
 
 def _from_settings(text: str) -> sa.URL:
     if _SETTING.sub("", text):
         raise ValueError
-    settings = {key.upper(): braced or plain.strip() for key, braced, plain in _SETTING.findall(text)}
+    settings = {
+        key.upper(): braced or plain.strip() for key, braced, plain in _SETTING.findall(text)
+    }
     user, password, host, port, database = (
         settings.pop(key, None) for key in ("UID", "PWD", "HOSTNAME", "PORT", "DATABASE")
     )
     password = settings.pop("PASSWORD", password)
-    return sa.URL.create("db2", user, password, host, int(port) if port else None, database, settings)
+    return sa.URL.create(
+        "db2", user, password, host, int(port) if port else None, database, settings
+    )
 
 
 def _db2(url: sa.URL) -> sa.URL:
     if not url.database:
         raise AdminError(f"The URL names no database. {_FORMS}")
     # The dialect joins these with semicolons and quotes none, so one inside would start another setting.
-    if any(";" in str(each) for each in (url.username, url.password, url.host, url.database, *url.query.values())):
-        raise AdminError("DB2's driver cannot take a semicolon in a user name, a password or another setting.")
+    if any(
+        ";" in str(each)
+        for each in (url.username, url.password, url.host, url.database, *url.query.values())
+    ):
+        raise AdminError(
+            "DB2's driver cannot take a semicolon in a user name, a password or another setting."
+        )
     if not url.host:
         return url
     has_limit = "CONNECTTIMEOUT" in map(str.upper, url.query)

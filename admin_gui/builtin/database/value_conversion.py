@@ -86,7 +86,10 @@ def _fitted(values: Values, room: Room, parse: bool) -> Values:
         _require(parse or _keeps_kinds(kinds, room))
         done = [each if type(each) is kind else convert(each) for each in present]
     if done is not present and OutOfRange in map(type, done):
-        done = [_out_of_range_text(each, room) if type(each) is OutOfRange else check([each], room)[0] for each in done]
+        done = [
+            _out_of_range_text(each, room) if type(each) is OutOfRange else check([each], room)[0]
+            for each in done
+        ]
     else:
         done = check(done, room)
     if done is present:
@@ -101,7 +104,9 @@ def _keeps_kinds(kinds: set[type], room: Room) -> bool:
         return True
     if room.kind == "boolean":
         return False
-    is_one_digit = room.kind == "decimal" and room.size == 1  # it is the boolean of a database that has none
+    is_one_digit = (
+        room.kind == "decimal" and room.size == 1
+    )  # it is the boolean of a database that has none
     return str not in kinds and (is_one_digit or bool not in kinds)
 
 
@@ -238,14 +243,26 @@ def _decimals(values: Values, room: Room) -> Values:
     finite = values
     if not all(map(Decimal.is_finite, values)):
         finite = [each for each in values if each.is_finite()]
-        _require(room.takes_nan and (room.size is None or not any(map(Decimal.is_infinite, values))))
+        _require(
+            room.takes_nan and (room.size is None or not any(map(Decimal.is_infinite, values)))
+        )
     traps = [Inexact, InvalidOperation]
     if room.size is not None:
         scale = room.scale or 0
-        list(map(Context(room.size + scale, traps=traps).quantize, finite, repeat(Decimal(1).scaleb(-scale))))
+        list(
+            map(
+                Context(room.size + scale, traps=traps).quantize,
+                finite,
+                repeat(Decimal(1).scaleb(-scale)),
+            )
+        )
     if room.digits:
         if room.has_exact_integers:
-            finite = [each for each in finite if each.adjusted() < room.digits or not _is_in(each, room.span)]
+            finite = [
+                each
+                for each in finite
+                if each.adjusted() < room.digits or not _is_in(each, room.span)
+            ]
         list(map(Context(room.digits, Emin=-120, Emax=120, traps=traps).plus, finite))
     return values
 

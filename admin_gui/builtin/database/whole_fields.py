@@ -14,7 +14,11 @@ from admin_gui.sdk import Field, encode_json
 
 
 def keep_whole(
-    placing: Placing, claim: Claim, sheets: list[Sheet], records: list[dict[str, Any]], fields: Sequence[Field] | None
+    placing: Placing,
+    claim: Claim,
+    sheets: list[Sheet],
+    records: list[dict[str, Any]],
+    fields: Sequence[Field] | None,
 ) -> list[Sheet]:
     """Returns the sheets with each such field as a column of the first. A child table that it has is still filled."""
     parent, *children = sheets
@@ -25,7 +29,11 @@ def keep_whole(
     placed, shape = placing.table(claim, ())
     if shape is None:
         return sheets
-    columns = {name: column for name, column in shape.columns.items() if isinstance(column.type, sa.ARRAY | sa.JSON)}
+    columns = {
+        name: column
+        for name, column in shape.columns.items()
+        if isinstance(column.type, sa.ARRAY | sa.JSON)
+    }
     if not columns:
         return sheets
 
@@ -40,13 +48,18 @@ def keep_whole(
         if isinstance(columns[column_name].type, sa.JSON):
             values = list(map(_json_text, values))
         elif name in declared and declared[name].multiple:
-            values = [typed(items, declared[name]) if isinstance(items, list) else items for items in values]
+            values = [
+                typed(items, declared[name]) if isinstance(items, list) else items
+                for items in values
+            ]
             parent.declared[(name,)] = declared[name]
         parent.columns[(name,)] = values
         whole_names.add(name)
 
     in_use = {path for path, _ in placed.columns} | {table.path for table in claim.tables}
-    spare = {path for path in paths if len(path) > 1 and path[0] in whole_names and path not in in_use}
+    spare = {
+        path for path in paths if len(path) > 1 and path[0] in whole_names and path not in in_use
+    }
     parent.columns = {path: values for path, values in parent.columns.items() if path not in spare}
     return [parent, *(sheet for sheet in children if sheet.path not in spare)]
 

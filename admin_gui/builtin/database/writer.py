@@ -72,7 +72,9 @@ class Writer:
     @cached_property
     def _stored(self) -> str | None:
         """The position from which the events come. Each batch checks that it is still the database's."""
-        return self._ledger.stored_position(None if self._settings.shares_tables else self._settings.table)
+        return self._ledger.stored_position(
+            None if self._settings.shares_tables else self._settings.table
+        )
 
     def stored_position(self) -> str | None:
         """Returns the position that the database has for this target."""

@@ -58,7 +58,9 @@ def run(link: Link, writes: list[Write], file: FileId, *, are_deletes: bool = Fa
         link.meanwhile(partial(_execute_all, link, ready, file, are_deletes))
 
 
-def _execute_all(link: Link, writes: list[Write], file: FileId, are_deletes: bool, connection: sa.Connection) -> None:
+def _execute_all(
+    link: Link, writes: list[Write], file: FileId, are_deletes: bool, connection: sa.Connection
+) -> None:
     for write in writes:
         try:
             problem = _execute(link, connection, write)

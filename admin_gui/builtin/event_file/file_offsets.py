@@ -49,7 +49,14 @@ class Mark(NamedTuple):
     def after(self, edges: Edges, data: bytes, lines: int) -> Mark:
         """From what was read alone, since the file may have been truncated by now."""
         whole = zlib.crc32(data, self.whole)
-        return Mark(self.offset + len(data), self.lines + lines, self.inode, whole, edges.after(data).crc, self.time)
+        return Mark(
+            self.offset + len(data),
+            self.lines + lines,
+            self.inode,
+            whole,
+            edges.after(data).crc,
+            self.time,
+        )
 
     def fits(self, path: str, *, has_grown: bool = False) -> bool:
         """Whether the file begins with what was read. Of a large one that only grows, the edges are compared."""
@@ -59,7 +66,11 @@ class Mark(NamedTuple):
                 if status.st_size < self.offset or Edges.of(file, self.offset).crc != self.edges:
                     return False
                 is_untouched = status.st_mtime_ns == self.time
-                if status.st_ino == self.inode and self.offset > _SMALL and (has_grown or is_untouched):
+                if (
+                    status.st_ino == self.inode
+                    and self.offset > _SMALL
+                    and (has_grown or is_untouched)
+                ):
                     return True
                 file.seek(0)
                 whole = 0

@@ -12,7 +12,16 @@ from typing import Any, BinaryIO
 
 from admin_gui.builtin.event_file.file_offsets import Edges, Mark
 from admin_gui.builtin.event_file.file_set import FileSet
-from admin_gui.sdk import AbstractReader, AdminError, Boolean, File, Layout, Messages, ReadContext, key_parameter
+from admin_gui.sdk import (
+    AbstractReader,
+    AdminError,
+    Boolean,
+    File,
+    Layout,
+    Messages,
+    ReadContext,
+    key_parameter,
+)
 
 CHUNK = 2**20
 #: More than the longest event, which is refused with its line.
@@ -31,9 +40,17 @@ class EventFile(AbstractReader):
 
     def getMetadata(self) -> Layout:
         return [
-            File("source", "File, folder or pattern", required=True, help="A pattern is such as events/*.jsonl."),
+            File(
+                "source",
+                "File, folder or pattern",
+                required=True,
+                help="A pattern is such as events/*.jsonl.",
+            ),
             Boolean(
-                "follow", "Follow", default=True, help="Wait for more at the end. When off, the source ends there."
+                "follow",
+                "Follow",
+                default=True,
+                help="Wait for more at the end. When off, the source ends there.",
             ),
             key_parameter(),
         ]
@@ -42,10 +59,17 @@ class EventFile(AbstractReader):
         source = str(self.parameters["source"])
         stored = dict(context.offset or {})
         is_same_source = stored.pop(_SOURCE, None) == self._short(source)
-        marks = {os.path.normpath(self.environment_folder / path): Mark(*mark) for path, mark in stored.items()}
-        self._files = FileSet(source, marks, lambda path, text: self.log.warning("%s %s", self._short(path), text))
+        marks = {
+            os.path.normpath(self.environment_folder / path): Mark(*mark)
+            for path, mark in stored.items()
+        }
+        self._files = FileSet(
+            source, marks, lambda path, text: self.log.warning("%s %s", self._short(path), text)
+        )
         if not is_same_source:  # what only the earlier setting named is read no further
-            marks = self._files.marks = {path: marks[path] for path in self._files.named() if path in marks}
+            marks = self._files.marks = {
+                path: marks[path] for path in self._files.named() if path in marks
+            }
         self._stored: dict[str, Any] = {}
         self._told = context.offset
         self._progress: tuple[object, int, int] = None, 0, 0
@@ -88,10 +112,14 @@ class EventFile(AbstractReader):
 
     def _survey(self) -> bool:
         """Look at every file if that is due. In between, the latest files and their folders tell of most news."""
-        if time.monotonic() < self._next_survey and all(_stamp(path) == seen for path, seen in self._watched.items()):
+        if time.monotonic() < self._next_survey and all(
+            _stamp(path) == seen for path, seen in self._watched.items()
+        ):
             return False
         began, files = time.thread_time(), self._files
-        latest = heapq.nlargest(WATCHED_FILES, files.versions, lambda path: files.versions[path].time)
+        latest = heapq.nlargest(
+            WATCHED_FILES, files.versions, lambda path: files.versions[path].time
+        )
         # Before the survey, so that nothing that happens during it is taken as seen.
         paths = [files.source, *latest]
         self._watched = {path: _stamp(path) for path in {*paths, *map(os.path.dirname, paths)}}
@@ -115,18 +143,27 @@ class EventFile(AbstractReader):
         if not data:
             return None
         mark, lines = mark._replace(time=status.st_mtime_ns), data.splitlines()
-        self._files.marks[path] = mark.after(edges, data, len(lines) - (not data.endswith((b"\n", b"\r"))))
-        stored = self._stored = self._told = {**self._stored, self._short(path): list(self._files.marks[path])}
+        self._files.marks[path] = mark.after(
+            edges, data, len(lines) - (not data.endswith((b"\n", b"\r")))
+        )
+        stored = self._stored = self._told = {
+            **self._stored,
+            self._short(path): list(self._files.marks[path]),
+        }
 
         def offset_after(count: int) -> dict[str, Any]:
             if count == len(lines):
                 return stored
             return {
                 **stored,
-                self._short(path): list(mark.after(edges, b"".join(data.splitlines(True)[:count]), count)),
+                self._short(path): list(
+                    mark.after(edges, b"".join(data.splitlines(True)[:count]), count)
+                ),
             }
 
-        return Messages(lines, offset_after, lambda index: f"{self._short(path)}, line {mark.lines + index + 1}")
+        return Messages(
+            lines, offset_after, lambda index: f"{self._short(path)}, line {mark.lines + index + 1}"
+        )
 
     def _start_over(self, path: str) -> None:
         """The file was rotated since the survey, and the order of what waits may no longer hold."""
@@ -153,7 +190,11 @@ class EventFile(AbstractReader):
             return data.removesuffix(b"\r")  # which may be half of a line break
         if self._unfinished.get(path) != mark.offset:
             self._unfinished[path] = mark.offset
-            self.log.info("%s, line %d is not complete yet. Waiting for the rest.", self._short(path), mark.lines + 1)
+            self.log.info(
+                "%s, line %d is not complete yet. Waiting for the rest.",
+                self._short(path),
+                mark.lines + 1,
+            )
         return b""
 
     def _short(self, path: str) -> str:
@@ -163,7 +204,11 @@ class EventFile(AbstractReader):
     def progress(self) -> tuple[int, int]:
         if self._progress[0] is not self._stored:  # a folder may have many thousands of files
             done = sum(mark.offset for mark in self._files.marks.values())
-            self._progress = self._stored, done, max(done, sum(each.size for each in self._files.versions.values()))
+            self._progress = (
+                self._stored,
+                done,
+                max(done, sum(each.size for each in self._files.versions.values())),
+            )
         return self._progress[1:]
 
 

@@ -33,7 +33,9 @@ class Bucket:
     def __init__(self, parameters: Mapping[str, Any], scratch: Path) -> None:
         steps = [step for step in (parameters["prefix"] or "").strip().split("/") if step]
         if {".", ".."} & set(steps) or "://" in (parameters["prefix"] or ""):
-            raise AdminError("Folder in the bucket (prefix) must be a plain path, such as adabas/hr.")
+            raise AdminError(
+                "Folder in the bucket (prefix) must be a plain path, such as adabas/hr."
+            )
         self._bucket, self._root = parameters["bucket"], "/".join([parameters["bucket"], *steps])
         self.where, self._scratch = f"s3://{self._root}", scratch
         self._s3 = fs.S3FileSystem(
@@ -50,9 +52,13 @@ class Bucket:
     def check(self) -> str:
         try:
             # Only a listing is answered with the cause of a refusal. This folder is empty, however full the bucket.
-            self._s3.get_file_info(fs.FileSelector(f"{self._root}/.target-adapter/test", allow_not_found=True))
+            self._s3.get_file_info(
+                fs.FileSelector(f"{self._root}/.target-adapter/test", allow_not_found=True)
+            )
             if not self._has_bucket():
-                raise AdminError(f'There is no bucket "{self._bucket}". {_ADVICE["NO_SUCH_BUCKET"]}')
+                raise AdminError(
+                    f'There is no bucket "{self._bucket}". {_ADVICE["NO_SUCH_BUCKET"]}'
+                )
         except OSError as error:
             raise self.explained(error) from None
         return "The right to write shows only when a file is written."
@@ -67,13 +73,17 @@ class Bucket:
 
     def explained(self, error: OSError) -> AdminError:
         if error.filename or (error.errno and "AWS Error" not in str(error)):
-            return AdminError(f"Cannot keep a file in {self._scratch} until its upload: {error.strerror}.")
+            return AdminError(
+                f"Cannot keep a file in {self._scratch} until its upload: {error.strerror}."
+            )
         cause = str(error).rpartition("AWS Error ")[2].rstrip(". ")
         advice = next((text for sign, text in _ADVICE.items() if re.search(sign, cause)), "")
         return AdminError(f"Cannot use {self.where}: {cause}. {advice}".strip())
 
     def names(self, folder: str) -> list[str]:
-        found = self._s3.get_file_info(fs.FileSelector(f"{self._root}/{folder}", allow_not_found=True))
+        found = self._s3.get_file_info(
+            fs.FileSelector(f"{self._root}/{folder}", allow_not_found=True)
+        )
         return [each.base_name for each in found]
 
     def exists(self, path: str) -> bool:
@@ -89,7 +99,9 @@ class Bucket:
 
     def begin(self, path: str) -> IO[bytes]:
         # On the journal's disk, since the system's temporary folder may be held in memory.
-        return tempfile.TemporaryFile(dir=self._scratch if self._scratch.is_dir() else None, buffering=2**18)
+        return tempfile.TemporaryFile(
+            dir=self._scratch if self._scratch.is_dir() else None, buffering=2**18
+        )
 
     def end(self, path: str, file: IO[bytes]) -> None:
         file.seek(0)
@@ -109,10 +121,15 @@ def _connection(parameters: Mapping[str, Any]) -> dict[str, str]:
     options: dict[str, str] = {}
     if endpoint := (parameters["endpoint"] or "").strip():
         if not (found := _ENDPOINT.fullmatch(endpoint)):
-            raise AdminError("Endpoint (endpoint) must be a server's address alone, such as https://example.com:9000.")
+            raise AdminError(
+                "Endpoint (endpoint) must be a server's address alone, such as https://example.com:9000."
+            )
         options |= {"scheme": (found[1] or "https").lower(), "endpoint_override": found[2]}
     if parameters["login"] == "keys":
-        options |= {"access_key": parameters["accessKey"].strip(), "secret_key": parameters["secretKey"].strip()}
+        options |= {
+            "access_key": parameters["accessKey"].strip(),
+            "secret_key": parameters["secretKey"].strip(),
+        }
     if trusted := parameters["caFile"]:
         if not trusted.is_file():
             raise AdminError(f"Trusted certificates (caFile): there is no file {trusted}.")

@@ -76,11 +76,17 @@ def count_columns(kind: Kind) -> int:
 
 def of_single_values(values: Sequence[Any], types: set[type], known: Kind) -> Kind:
     """The kind that values need, none of which is null. `known` is the column's so far."""
-    if types == {int} and not isinstance(known, list) and min(values) >= -(2**63) and max(values) < 2**63:
+    if (
+        types == {int}
+        and not isinstance(known, list)
+        and min(values) >= -(2**63)
+        and max(values) < 2**63
+    ):
         return "integer"
     if types <= {int, Decimal}:
         return _of_numbers(
-            list(map(Decimal, set(values))), has_fractions=Decimal in types and known in (None, "integer")
+            list(map(Decimal, set(values))),
+            has_fractions=Decimal in types and known in (None, "integer"),
         )
     if types == {datetime} or types == {time}:
         are_local = {value.tzinfo is None for value in values}
@@ -96,7 +102,9 @@ def _of_numbers(numbers: list[Decimal], *, has_fractions: bool) -> Kind:
     numbers = list(filter(None, numbers))
     whole = max(0, max(map(Decimal.adjusted, numbers), default=-1) + 1)
     try:
-        places = -min((int(EXACT.normalize(number).as_tuple().exponent) for number in numbers), default=0)
+        places = -min(
+            (int(EXACT.normalize(number).as_tuple().exponent) for number in numbers), default=0
+        )
     except Inexact:
         return "string"
     # A column that starts with 1.0 will hold 1.5 too.

@@ -71,7 +71,9 @@ class Csv:
         return ('"' + joined.replace('"', '""').replace("\0", '"\0"') + '"').split("\0")
 
     def _cell(self, value: Any) -> str:
-        if isinstance(value, int) or (isinstance(value, Decimal | float) and Decimal(value).is_finite()):
+        if isinstance(value, int) or (
+            isinstance(value, Decimal | float) and Decimal(value).is_finite()
+        ):
             return as_text(value)
         return self._quoted(as_text(value))
 

@@ -24,11 +24,16 @@ class Folder:
         self._root, self.where = root, str(root)
 
     def check(self) -> str:
-        nearest = next((each for each in (self._root, *self._root.parents) if os.path.lexists(each)), self._root)
+        nearest = next(
+            (each for each in (self._root, *self._root.parents) if os.path.lexists(each)),
+            self._root,
+        )
         if not os.path.isdir(nearest):
             raise AdminError(f"{nearest} is not a folder. Choose another Folder (folder).")
         if not os.access(nearest, os.W_OK | os.X_OK):
-            raise AdminError(f"Cannot write to {nearest}. Give the adapter's account that right, or choose another.")
+            raise AdminError(
+                f"Cannot write to {nearest}. Give the adapter's account that right, or choose another."
+            )
         return "" if nearest == self._root else f"{self._root} will be created."
 
     def explained(self, error: OSError) -> AdminError:
@@ -89,7 +94,10 @@ def _sync(folder: Path) -> None:
         try:
             os.fsync(descriptor)
         except OSError as error:
-            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # as some network file systems answer
+            if error.errno not in (
+                errno.EINVAL,
+                errno.ENOTSUP,
+            ):  # as some network file systems answer
                 raise
         finally:
             os.close(descriptor)

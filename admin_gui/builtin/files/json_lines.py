@@ -19,7 +19,11 @@ _NO_ORIGIN = ""
 
 class JsonLines:
     def __init__(self, publisher: Publisher, roll_size: int, *, describes_each: bool) -> None:
-        self._publisher, self._split_size, self._describes_each = publisher, 2 * roll_size, describes_each
+        self._publisher, self._split_size, self._describes_each = (
+            publisher,
+            2 * roll_size,
+            describes_each,
+        )
         self._file: IO[bytes] | None = None
         self._transaction: str | None = None
         self.size = self._written = 0
@@ -31,7 +35,9 @@ class JsonLines:
         if describes_each:
             self._described.clear()
         #: The same, for a quick look: the very list of fields, and the key that a reader will assume.
-        self._known: defaultdict[str, dict[str | None, tuple[object, Sequence[str]]]] = defaultdict(dict)
+        self._known: defaultdict[str, dict[str | None, tuple[object, Sequence[str]]]] = defaultdict(
+            dict
+        )
 
     def add(self, item: Event | Command) -> None:
         if self._written >= self._split_size:
@@ -73,7 +79,11 @@ class JsonLines:
     def _note_create(self, event: Event, digest: str) -> None:
         """A `create` takes the place of those that may be of its origin."""
         earlier = self._described.get(event.file_name, {})
-        digests = {origin: kept for origin, kept in earlier.items() if not may_be_same(origin or None, event.origin)}
+        digests = {
+            origin: kept
+            for origin, kept in earlier.items()
+            if not may_be_same(origin or None, event.origin)
+        }
         digests[event.origin or _NO_ORIGIN] = digest
         self._described[event.file_name] = digests
         self._known[event.file_name].clear()

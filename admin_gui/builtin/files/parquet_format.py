@@ -40,11 +40,15 @@ class Parquet:
     def declare(self, kinds: dict[str, Kind], name: str, field: Field) -> None:
         kinds[name] = joined(kinds.get(name), column_kinds.declared(field))
 
-    def chunk(self, kinds: dict[str, Kind], columns: Mapping[str, Sequence[Any]]) -> tuple[Any, Any]:
+    def chunk(
+        self, kinds: dict[str, Kind], columns: Mapping[str, Sequence[Any]]
+    ) -> tuple[Any, Any]:
         arrays = {}
         for name, values in columns.items():
             is_parsed = isinstance(values, pa.ChunkedArray)
-            arrays[name], kinds[name] = (values, kinds[name]) if is_parsed else _array(values, kinds.get(name))
+            arrays[name], kinds[name] = (
+                (values, kinds[name]) if is_parsed else _array(values, kinds.get(name))
+            )
         table = pa.table(arrays)
         return table.schema, table
 
@@ -85,12 +89,22 @@ def _array(values: Sequence[Any], kind: Kind) -> tuple[Any, Kind]:
     match kind:
         case ["list", inner]:
             items, inner = _array(list(chain.from_iterable(present)), inner)
-            offsets = pa.array(list(accumulate(map(len, _filled(values, present, ())), initial=0)), pa.int32())
-            return pa.ListArray.from_arrays(offsets, items, mask=_nulls(values, present)), ["list", inner]
+            offsets = pa.array(
+                list(accumulate(map(len, _filled(values, present, ())), initial=0)), pa.int32()
+            )
+            return pa.ListArray.from_arrays(offsets, items, mask=_nulls(values, present)), [
+                "list",
+                inner,
+            ]
         case dict():
             groups = _filled(values, present, {})
-            made = {name: _array(list(map(dict.get, groups, repeat(name))), each) for name, each in kind.items()}
-            array = pa.StructArray.from_arrays([a for a, _ in made.values()], list(made), mask=_nulls(values, present))
+            made = {
+                name: _array(list(map(dict.get, groups, repeat(name))), each)
+                for name, each in kind.items()
+            }
+            array = pa.StructArray.from_arrays(
+                [a for a, _ in made.values()], list(made), mask=_nulls(values, present)
+            )
             return array, {name: each for name, (_, each) in made.items()}
         case [tag, whole, scale]:
             return pa.array(list(map(_trimmed, values)), _decimal_type(tag, whole, scale)), kind
@@ -109,7 +123,11 @@ def _filled(values: Sequence[Any], present: Sequence[Any], empty: object) -> Seq
 
 
 def _nulls(values: Sequence[Any], present: Sequence[Any]) -> Any:
-    return None if len(present) == len(values) else pa.array([value is None for value in values], pa.bool_())
+    return (
+        None
+        if len(present) == len(values)
+        else pa.array([value is None for value in values], pa.bool_())
+    )
 
 
 def _decimal_type(tag: str, whole: int, scale: int) -> Any:

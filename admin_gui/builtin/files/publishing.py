@@ -75,7 +75,9 @@ class Publisher:
         self._tag = f"try{secrets.token_hex(4)}" if is_trial else _tag_of(owner)
         self._record_name = _record_name(owner)
         self._found = store.names(HIDDEN)
-        self._record = self._read(self._record_name) if self._record_name in self._found else _Record()
+        self._record = (
+            self._read(self._record_name) if self._record_name in self._found else _Record()
+        )
         self._open: dict[IO[bytes], str] = {}
         self._moves: dict[str, str] = {}
         #: What a writer must know of earlier files. It is stored with the position, as JSON.
@@ -88,16 +90,25 @@ class Publisher:
         try:
             stored = json.loads(self._store.read(f"{HIDDEN}/{name}"))
             if stored.get("version", 1) > VERSION:
-                raise AdminError(f"{path} is from a newer version of this program. Upgrade this one.")
+                raise AdminError(
+                    f"{path} is from a newer version of this program. Upgrade this one."
+                )
             record = _Record(**stored)
-            if all(_STAGED.fullmatch(staged) and _FINAL.fullmatch(final) for staged, final in record.moves.items()):
+            if all(
+                _STAGED.fullmatch(staged) and _FINAL.fullmatch(final)
+                for staged, final in record.moves.items()
+            ):
                 return record
         except (ValueError, TypeError, AttributeError):
             pass
         raise AdminError(f"{path} is damaged. Delete it, and choose where its target starts.")
 
     def _recover(self) -> None:
-        left = {name for name in self._found if name.startswith(f"{self._tag}.") and _STAGED.fullmatch(name)}
+        left = {
+            name
+            for name in self._found
+            if name.startswith(f"{self._tag}.") and _STAGED.fullmatch(name)
+        }
         # A bucket moves by copy and delete, and may have got half way.
         due = {
             staged: final
@@ -148,7 +159,9 @@ class Publisher:
             record = self._record
             record.target, record.position, record.moves = self._title, position, moves
             record.version = VERSION
-            self._store.replace(f"{HIDDEN}/{self._record_name}", json.dumps(asdict(record)).encode())
+            self._store.replace(
+                f"{HIDDEN}/{self._record_name}", json.dumps(asdict(record)).encode()
+            )
         self._move(moves)
 
     def _move(self, moves: dict[str, str]) -> None:

@@ -17,7 +17,13 @@ _BUCKET: Layout = [
         per_environment=True,
         help="The name alone. The bucket must exist.",
     ),
-    String("prefix", "Folder in the bucket", visible_when=_IN_S3, per_environment=True, help="Such as adabas/hr."),
+    String(
+        "prefix",
+        "Folder in the bucket",
+        visible_when=_IN_S3,
+        per_environment=True,
+        help="Such as adabas/hr.",
+    ),
     String(
         "endpoint",
         "Endpoint",
@@ -45,8 +51,22 @@ _BUCKET: Layout = [
         per_environment=True,
         help="It needs the rights to list, read, write and delete in the folder.",
     ),
-    String("accessKey", "Access key", required=True, visible_when=_WITH_KEYS, per_environment=True, help="Its ID."),
-    String("secretKey", "Secret key", required=True, secret=True, visible_when=_WITH_KEYS, help="Stored encrypted."),
+    String(
+        "accessKey",
+        "Access key",
+        required=True,
+        visible_when=_WITH_KEYS,
+        per_environment=True,
+        help="Its ID.",
+    ),
+    String(
+        "secretKey",
+        "Secret key",
+        required=True,
+        secret=True,
+        visible_when=_WITH_KEYS,
+        help="Stored encrypted.",
+    ),
     File(
         "caFile",
         "Trusted certificates",
@@ -87,7 +107,11 @@ LAYOUT: Layout = [
         help="A bucket needs pyarrow.",
     ),
     Directory(
-        "folder", "Folder", required=True, visible_when={"storage": "folder"}, help="It is created if it is missing."
+        "folder",
+        "Folder",
+        required=True,
+        visible_when={"storage": "folder"},
+        help="It is created if it is missing.",
     ),
     Choice(
         "format",

@@ -47,7 +47,13 @@ class Table:
     """`kinds`, and `names`, the fields in the order in which they were first seen, are kept up to date in place."""
 
     def __init__(
-        self, title: str, format: Format, folder: str, kinds: dict[str, Any], names: list[str], has_origin: bool = False
+        self,
+        title: str,
+        format: Format,
+        folder: str,
+        kinds: dict[str, Any],
+        names: list[str],
+        has_origin: bool = False,
     ) -> None:
         self._title = title
         self._format = format
@@ -109,10 +115,14 @@ class Table:
         # The table of commands has no title, and no lines that could be read again.
         if not self._title or not self.declared or len(self.declared) != len(self._names):
             return None
-        return self._format.parser(self.declared, [self._kinds[self._column_name(each.name)] for each in self.declared])
+        return self._format.parser(
+            self.declared, [self._kinds[self._column_name(each.name)] for each in self.declared]
+        )
 
     def _records(self, lines: list[bytes]) -> list[dict[str, Any]]:
-        _, *events = read_events([encode_event(Event("create", self._title, fields=self.declared)), *lines])
+        _, *events = read_events(
+            [encode_event(Event("create", self._title, fields=self.declared)), *lines]
+        )
         return [cast(Event, event).plain_data() for event in events]
 
     def _columns(self, records: list[dict[str, Any]]) -> list[Sequence[Any]]:
@@ -124,8 +134,13 @@ class Table:
         names[:] = dict.fromkeys(chain(names, present))
         self._refuse_too_many(len(names))
         nulls = (None,) * len(records)
-        return [tuple(map(dict.get, records, repeat(name))) if name in present else nulls for name in names]
+        return [
+            tuple(map(dict.get, records, repeat(name))) if name in present else nulls
+            for name in names
+        ]
 
     def _refuse_too_many(self, column_count: int) -> None:
         if column_count > MAX_COLUMNS:
-            raise Permanent(f"{self._title} has more fields than the limit of {MAX_COLUMNS:,}. Write it as JSON Lines.")
+            raise Permanent(
+                f"{self._title} has more fields than the limit of {MAX_COLUMNS:,}. Write it as JSON Lines."
+            )

@@ -21,13 +21,17 @@ COMMANDS_FOLDER = "_commands"
 
 #: No file has the empty name.
 _COMMANDS = ""
-_COMMAND_FIELDS = [Field(name=name, type="string") for name in ("command", "file", "state", "value")]
+_COMMAND_FIELDS = [
+    Field(name=name, type="string") for name in ("command", "file", "state", "value")
+]
 
 
 class Tables:
     """`shares` tells whether several origins may come under a file's name."""
 
-    def __init__(self, publisher: Publisher, roll_size: int, format: Format, shares: Callable[[str], bool]) -> None:
+    def __init__(
+        self, publisher: Publisher, roll_size: int, format: Format, shares: Callable[[str], bool]
+    ) -> None:
         self._shares = shares
         self._publisher, self._format, self._split_size = publisher, format, 2 * roll_size
         self._waiting_limit = min(WAITING_BYTES, roll_size // 2)
@@ -48,7 +52,13 @@ class Tables:
         line = encode_event(event)
         before = event.plain_before()
         more = before and as_text(before), as_text(event.unchanged) if event.unchanged else None
-        head: tuple[Any, ...] = (event.operation, self._sequence, event.transaction_id, event.time, *more)
+        head: tuple[Any, ...] = (
+            event.operation,
+            self._sequence,
+            event.transaction_id,
+            event.time,
+            *more,
+        )
         if table.has_origin:
             head += (event.origin,)
         table.add(head, event, line)
@@ -57,11 +67,22 @@ class Tables:
             self._write_all()
 
     def _as_row(self, command: Command) -> Event:
-        record = {"command": command.name, "file": command.file_name, "state": command.state, "value": command.value}
+        record = {
+            "command": command.name,
+            "file": command.file_name,
+            "state": command.state,
+            "value": command.value,
+        }
         if command.file_name and self._shares(command.file_name):
             record["origin"] = command.origin
         return Event(
-            "command", _COMMANDS, record, None, command.transaction_id, time=command.time, fields=_COMMAND_FIELDS
+            "command",
+            _COMMANDS,
+            record,
+            None,
+            command.transaction_id,
+            time=command.time,
+            fields=_COMMAND_FIELDS,
         )
 
     def _new_table(self, name: str) -> Table:

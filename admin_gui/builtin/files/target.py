@@ -66,7 +66,9 @@ class Files(AbstractTarget):
         from admin_gui.builtin.files.publishing import Publisher
 
         title = f"{self.name} [{self.environment_folder.name}]"
-        return Publisher(self._store, self.position_owner, title, is_trial=self.trying or self.checking)
+        return Publisher(
+            self._store, self.position_owner, title, is_trial=self.trying or self.checking
+        )
 
     @cached_property
     def _writer(self) -> Writer:
@@ -75,7 +77,9 @@ class Files(AbstractTarget):
 
         if self._format:
             return Tables(self._publisher, self._roll_size, self._format, self.shares)
-        return JsonLines(self._publisher, self._roll_size, describes_each=self.parameters["describeEach"])
+        return JsonLines(
+            self._publisher, self._roll_size, describes_each=self.parameters["describeEach"]
+        )
 
     def stored_position(self) -> str | None:
         try:

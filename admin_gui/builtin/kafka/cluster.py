@@ -44,7 +44,9 @@ class _Sparing:
 
     def log(self, level: int, _: str, kind: str, client: str, text: str) -> None:
         if time.monotonic() >= self._due.get(kind, 0):
-            self._due[kind] = time.monotonic() + (60 if kind in ("FAIL", "ERROR", "REQTMOUT") else 0)
+            self._due[kind] = time.monotonic() + (
+                60 if kind in ("FAIL", "ERROR", "REQTMOUT") else 0
+            )
             self._log.log(level, "%s", re.sub(r"^\[thrd:.*?\]: ", "", text))
 
 
@@ -62,13 +64,19 @@ class Cluster:
         self._guard_password(hosts_of(self.servers))
         token_url = urlsplit(settings.get("sasl.oauthbearer.token.endpoint.url", ""))
         if token_url.scheme == "http":
-            guard_plain_login(owner, [token_url.hostname or ""], "Use an https:// URL for the token endpoint")
+            guard_plain_login(
+                owner, [token_url.hostname or ""], "Use an https:// URL for the token endpoint"
+            )
         self._has_controller = False
         self._refused_login: LoginRefused | None = None
         #: Known after the first answer.
         self.id = ""
         self._errors: list[Any] = []
-        own = {"allow.auto.create.topics": may_create, "log_level": 0, "error_cb": self._errors.append}
+        own = {
+            "allow.auto.create.topics": may_create,
+            "log_level": 0,
+            "error_cb": self._errors.append,
+        }
         self._admin = self.client(AdminClient, own)
 
     def _guard_password(self, hosts: Iterable[str]) -> None:
@@ -81,13 +89,17 @@ class Cluster:
         from confluent_kafka import KafkaException
 
         common: dict[str, Any] = {"log_level": 4, "logger": self._log}
-        if self._has_login and not any(row["name"].startswith("reconnect.") for row in self._parameters["settings"]):
+        if self._has_login and not any(
+            row["name"].startswith("reconnect.") for row in self._parameters["settings"]
+        ):
             common["reconnect.backoff.ms"] = _LOGIN_BACKOFF_MS
         try:
             return kind(configuration(self._parameters, {**common, **defaults}))
         except (KafkaException, TypeError, ValueError) as error:
             cause = error.args[0].str() if isinstance(error, KafkaException) else str(error)
-            raise AdminError(f"Kafka's client refuses the settings: {cause.rstrip('.')}. Check them.") from None
+            raise AdminError(
+                f"Kafka's client refuses the settings: {cause.rstrip('.')}. Check them."
+            ) from None
 
     def topics(self, name: str | None = None) -> dict[str, Any]:
         """The metadata of one topic, or of all that the user may see."""
@@ -101,7 +113,9 @@ class Cluster:
                 metadata = self._admin.list_topics(name, timeout=seconds)
             except KafkaException:
                 self._admin.poll(0)
-                if any(error.name() in _ADVICE for error in self._errors) or self._is_refused(seconds):
+                if any(error.name() in _ADVICE for error in self._errors) or self._is_refused(
+                    seconds
+                ):
                     break
             else:
                 # The servers that were named may be this machine, and tell of brokers on others.
@@ -116,7 +130,9 @@ class Cluster:
 
     def _failure(self) -> AdminError:
         causes = [error for error in self._errors if error.name() != "_ALL_BROKERS_DOWN"]
-        cause = next((error for error in causes if error.name() in _ADVICE), causes[-1] if causes else None)
+        cause = next(
+            (error for error in causes if error.name() in _ADVICE), causes[-1] if causes else None
+        )
         if cause and cause.name() == "_AUTHENTICATION":
             return self._login_refusal(cause)
         said = _words_of(cause) if cause else "no answer"
@@ -126,7 +142,9 @@ class Cluster:
         return AdminError(f"Cannot reach Kafka at {self.servers}: {said}. {advice}")
 
     def _login_refusal(self, error: Any) -> LoginRefused:
-        return LoginRefused(f"Kafka at {self.servers} refused the login: {_words_of(error)}. {_ADVICE[error.name()]}")
+        return LoginRefused(
+            f"Kafka at {self.servers} refused the login: {_words_of(error)}. {_ADVICE[error.name()]}"
+        )
 
     def note_error(self, error: Any) -> None:
         """Takes the errors of a producer or a consumer, which logs in again by itself on each new connection."""
@@ -184,15 +202,21 @@ class Cluster:
         """Returns the id of each topic that has one. Brokers before Kafka 2.8 give none."""
         from confluent_kafka import KafkaException, TopicCollection
 
-        if not topics or not self._has_controller:  # the question goes to the controller, and would wait for one
+        if (
+            not topics or not self._has_controller
+        ):  # the question goes to the controller, and would wait for one
             return {}
         ids = {}
-        answers = self._admin.describe_topics(TopicCollection(list(topics)), request_timeout=sum(TRIES))
+        answers = self._admin.describe_topics(
+            TopicCollection(list(topics)), request_timeout=sum(TRIES)
+        )
         for topic, answer in answers.items():
             try:
                 found = answer.result().topic_id
             except KafkaException as error:
-                raise AdminError(f"Kafka at {self.servers} does not describe {topic}: {error.args[0].str()}.") from None
+                raise AdminError(
+                    f"Kafka at {self.servers} does not describe {topic}: {error.args[0].str()}."
+                ) from None
             if found and (found.get_most_significant_bits() or found.get_least_significant_bits()):
                 ids[topic] = str(found)
         return ids

@@ -23,9 +23,13 @@ LastMessages = dict[str, dict[str, list[int]]]
 class GapKind(Enum):
     """Why a partition does not go on at its offset. Each value says so to the operator."""
 
-    OTHER_CLUSTER = "The offsets of {topic} are another cluster's, so they do not tell what has been read here."
+    OTHER_CLUSTER = (
+        "The offsets of {topic} are another cluster's, so they do not tell what has been read here."
+    )
     MADE_ANEW = "The topic {topic} was made anew or cut back, so its offsets do not tell what has been read."
-    DELETED = "{topic}, partition {number} no longer has the next message: Kafka has deleted it unread."
+    DELETED = (
+        "{topic}, partition {number} no longer has the next message: Kafka has deleted it unread."
+    )
 
 
 class Gap(NamedTuple):
@@ -46,7 +50,9 @@ def with_last_messages(known: LastMessages, messages: Mapping[Partition, Any]) -
 
 
 def _checksum(message: Any) -> int:
-    return zlib.crc32(b"%d %b %b" % (message.timestamp()[1], message.key() or b"", message.value() or b""))
+    return zlib.crc32(
+        b"%d %b %b" % (message.timestamp()[1], message.key() or b"", message.value() or b"")
+    )
 
 
 def find_gaps(
@@ -81,12 +87,16 @@ def _first_messages(consumer: Any, offsets: Mapping[Partition, int]) -> dict[Par
 
     found: dict[Partition, Any] = {}
     if offsets:
-        consumer.incremental_assign([TopicPartition(*partition, offset) for partition, offset in offsets.items()])
+        consumer.incremental_assign(
+            [TopicPartition(*partition, offset) for partition, offset in offsets.items()]
+        )
     deadline = time.monotonic() + sum(TRIES)
     while len(found) < len(offsets):
         if time.monotonic() > deadline:
             topic, number = next(iter(offsets.keys() - found.keys()))
-            raise AdminError(f"Kafka does not answer for {topic}, partition {number}. Check that it has a leader.")
+            raise AdminError(
+                f"Kafka does not answer for {topic}, partition {number}. Check that it has a leader."
+            )
         message = consumer.poll(0.1)
         if message is None:
             continue

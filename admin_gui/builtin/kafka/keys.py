@@ -20,11 +20,17 @@ class Keys:
         self._decode: Any = None
         # Whole numbers and texts need no conversion, so the rest of the record need not be decoded.
         types = {field.name: field.type for field in event.fields or ()}
-        if self.names and all(types.get(name, "string") in ("string", "integer") for name in self.names):
+        if self.names and all(
+            types.get(name, "string") in ("string", "integer") for name in self.names
+        ):
             renamed = {f"f{number}": name for number, name in enumerate(self.names)}
             with contextlib.suppress(ValueError):  # a name that msgspec cannot match
-                key: Any = msgspec.defstruct("Key", [(each, int | str) for each in renamed], rename=renamed, gc=False)
-                line = msgspec.defstruct("Line", [("data", key), ("before", key | None, None)], gc=False)
+                key: Any = msgspec.defstruct(
+                    "Key", [(each, int | str) for each in renamed], rename=renamed, gc=False
+                )
+                line = msgspec.defstruct(
+                    "Line", [("data", key), ("before", key | None, None)], gc=False
+                )
                 self._decode = msgspec.json.Decoder(line).decode
 
     def of(self, event: Event, line: bytes) -> tuple[bytes | None, bytes | None]:

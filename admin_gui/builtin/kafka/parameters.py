@@ -14,12 +14,24 @@ _RUNS = "it would run a program or load a library"
 _GUARDED: dict[str, tuple[str, tuple[str, ...]]] = {
     **dict.fromkeys(["acks", "request.required.acks"], (_LOSES, ("all", "-1"))),
     **dict.fromkeys(["enable.auto.commit", "auto.commit.enable"], (_LOSES, ("false",))),
-    **dict.fromkeys(["transactional.id", "test.mock.num.brokers", "queuing.strategy"], (_LOSES, ())),
-    "partitioner": (_LOSES, ("murmur2", "murmur2_random", "consistent", "consistent_random", "fnv1a", "fnv1a_random")),
+    **dict.fromkeys(
+        ["transactional.id", "test.mock.num.brokers", "queuing.strategy"], (_LOSES, ())
+    ),
+    "partitioner": (
+        _LOSES,
+        ("murmur2", "murmur2_random", "consistent", "consistent_random", "fnv1a", "fnv1a_random"),
+    ),
     "enable.partition.eof": ("the source needs it to tell that it has read all", ("true",)),
-    "auto.offset.reset": ("the source starts at the oldest message, and has a field for skipping", ()),
-    **dict.fromkeys(["group.id", "bootstrap.servers", "metadata.broker.list"], ("it has a field of its own", ())),
-    **dict.fromkeys(["plugin.library.paths", "sasl.kerberos.kinit.cmd", "ssl.engine.location"], (_RUNS, ())),
+    "auto.offset.reset": (
+        "the source starts at the oldest message, and has a field for skipping",
+        (),
+    ),
+    **dict.fromkeys(
+        ["group.id", "bootstrap.servers", "metadata.broker.list"], ("it has a field of its own", ())
+    ),
+    **dict.fromkeys(
+        ["plugin.library.paths", "sasl.kerberos.kinit.cmd", "ssl.engine.location"], (_RUNS, ())
+    ),
     "ssl.providers": (_RUNS, ()),
 }
 
@@ -37,7 +49,12 @@ def kafka_parameters(*own: Parameter) -> Layout:
         Group(
             "Login",
             [
-                String("username", "User name", per_environment=True, help="Empty if the brokers ask for no login."),
+                String(
+                    "username",
+                    "User name",
+                    per_environment=True,
+                    help="Empty if the brokers ask for no login.",
+                ),
                 String("password", "Password", secret=True, help="The user's password."),
                 Choice(
                     "mechanism",
@@ -55,9 +72,23 @@ def kafka_parameters(*own: Parameter) -> Layout:
             "settings",
             "Further client settings",
             [
-                String("name", "Name", required=True, help="As librdkafka names it, such as compression.type."),
-                String("value", "Value", help="That of a password or another secret is stored encrypted."),
-                String("secret", "Secret value", secret=True, help="In the place of Value: stored encrypted."),
+                String(
+                    "name",
+                    "Name",
+                    required=True,
+                    help="As librdkafka names it, such as compression.type.",
+                ),
+                String(
+                    "value",
+                    "Value",
+                    help="That of a password or another secret is stored encrypted.",
+                ),
+                String(
+                    "secret",
+                    "Secret value",
+                    secret=True,
+                    help="In the place of Value: stored encrypted.",
+                ),
             ],
             help="librdkafka's properties. Those that would let events be lost are refused.",
         ),
@@ -96,7 +127,10 @@ def configuration(parameters: Mapping[str, Any], defaults: Mapping[str, Any]) ->
     }
     if parameters["username"]:
         settings["sasl.mechanism"] = parameters["mechanism"]
-        settings["sasl.username"], settings["sasl.password"] = parameters["username"], parameters["password"] or ""
+        settings["sasl.username"], settings["sasl.password"] = (
+            parameters["username"],
+            parameters["password"] or "",
+        )
     if parameters["tls"]:
         tls_context(parameters)  # for its account of a file that cannot be used
         files = {
@@ -108,7 +142,9 @@ def configuration(parameters: Mapping[str, Any], defaults: Mapping[str, Any]) ->
         }
         settings |= {name: str(value) for name, value in files.items() if value}
         settings["enable.ssl.certificate.verification"] = parameters["tlsVerify"]
-        settings["ssl.endpoint.identification.algorithm"] = "https" if parameters["tlsVerify"] else "none"
+        settings["ssl.endpoint.identification.algorithm"] = (
+            "https" if parameters["tlsVerify"] else "none"
+        )
     settings |= defaults
     for number, row in enumerate(parameters["settings"], 1):
         # librdkafka takes a topic's properties with this prefix too.

@@ -79,7 +79,9 @@ class Position:
             if any((topic, int(number)) not in starts for number in numbers):
                 replaced.add(topic)
         offsets = {partition: start for partition, start in starts.items() if start >= 0}
-        return _made_anew(replaced) + find_gaps(self._cluster, self._checker, offsets, self._last_messages)
+        return _made_anew(replaced) + find_gaps(
+            self._cluster, self._checker, offsets, self._last_messages
+        )
 
     def replaced_topics(self, partitions: set[Partition]) -> list[Gap]:
         """Examines partitions that are being read. The consumer would go on in a new topic at its old offset."""
@@ -103,10 +105,14 @@ class Position:
         self._topic_ids = {**ids, **self._topic_ids}
         return {topic for topic in ids if ids[topic] != self._topic_ids[topic]}
 
-    def cross(self, gaps: Sequence[Gap], partitions: Sequence[Partition], resume: Resume) -> set[Partition]:
+    def cross(
+        self, gaps: Sequence[Gap], partitions: Sequence[Partition], resume: Resume
+    ) -> set[Partition]:
         """Goes on beyond the gaps, and returns the partitions that this moves."""
         forgotten = {gap.partition[0] for gap in gaps if gap.kind is not GapKind.DELETED}
-        moved = {gap.partition for gap in gaps} | {each for each in partitions if each[0] in forgotten}
+        moved = {gap.partition for gap in gaps} | {
+            each for each in partitions if each[0] in forgotten
+        }
         if self._is_other_cluster:
             forgotten |= self.alignment.places.keys()
             self._is_other_cluster = False

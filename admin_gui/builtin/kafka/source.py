@@ -94,15 +94,25 @@ class KafkaSource(AbstractReader):
             try:
                 matches = re.compile(wanted).match
             except re.error as error:
-                raise AdminError(f"Topics (topic): {wanted} is not a regular expression: {error}.") from None
+                raise AdminError(
+                    f"Topics (topic): {wanted} is not a regular expression: {error}."
+                ) from None
             found = self._cluster.topics()
-            counts = {name: len(found[name].partitions) for name in found if matches(name) and name[:2] != "__"}
+            counts = {
+                name: len(found[name].partitions)
+                for name in found
+                if matches(name) and name[:2] != "__"
+            }
             if not counts:
-                raise AdminError(f"No topic that this user may see at {self._cluster.servers} matches {wanted}")
+                raise AdminError(
+                    f"No topic that this user may see at {self._cluster.servers} matches {wanted}"
+                )
         else:
             names = wanted.replace(",", " ").split()
             if not names or not all(map(TOPIC_NAME.fullmatch, names)):
-                raise AdminError("Topics (topic): a name has only letters, digits and . _ -. Begin a pattern with ^.")
+                raise AdminError(
+                    "Topics (topic): a name has only letters, digits and . _ -. Begin a pattern with ^."
+                )
             counts = {name: self._cluster.partitions(name) for name in names}
         return [(name, number) for name, count in counts.items() for number in range(count)]
 
@@ -110,7 +120,9 @@ class KafkaSource(AbstractReader):
         partitions = self._partitions()
         stored = context.offset if isinstance(context.offset, dict) else {}
         self._consumer = self._new_consumer({"on_commit": self._committed})
-        self._checker = self._new_consumer({"fetch.wait.max.ms": 10, "max.partition.fetch.bytes": 16 * 1024})
+        self._checker = self._new_consumer(
+            {"fetch.wait.max.ms": 10, "max.partition.fetch.bytes": 16 * 1024}
+        )
         self._position = Position(self._cluster, self._checker, stored)
         self._alignment = self._position.alignment
         #: Partitions that are not fetched while they wait at a barrier, with the offset to go on from.
@@ -128,7 +140,8 @@ class KafkaSource(AbstractReader):
         from confluent_kafka import Consumer
 
         settings = {
-            "group.id": self._group() or f"target-adapter.{self.environment_folder.name}.{self.name}",
+            "group.id": self._group()
+            or f"target-adapter.{self.environment_folder.name}.{self.name}",
             "enable.auto.commit": False,
             "enable.partition.eof": True,
             "auto.offset.reset": "error",
@@ -139,7 +152,9 @@ class KafkaSource(AbstractReader):
         }
         return self._cluster.client(Consumer, {**settings, **own_settings})
 
-    def _cross(self, gaps: list[Gap], partitions: list[Partition], resume: Resume | None) -> set[Partition]:
+    def _cross(
+        self, gaps: list[Gap], partitions: list[Partition], resume: Resume | None
+    ) -> set[Partition]:
         """Goes on beyond the gaps if the operator has said where, and returns the partitions that this moves."""
         if not gaps:
             return set()
@@ -151,7 +166,11 @@ class KafkaSource(AbstractReader):
                 raise PositionNeeded(str(gaps[0]))
             resume = Resume.OLDEST
         for text in dict.fromkeys(map(str, gaps)):
-            self.log.warning("%s Going on from %s.", text, "now" if resume is Resume.NOW else "the oldest message")
+            self.log.warning(
+                "%s Going on from %s.",
+                text,
+                "now" if resume is Resume.NOW else "the oldest message",
+            )
         return self._position.cross(gaps, partitions, resume)
 
     def _group(self) -> str:
@@ -179,12 +198,18 @@ class KafkaSource(AbstractReader):
             if partition not in self._alignment.reached:
                 offset = self._position.next_offset(partition)
                 starts[partition] = OFFSET_BEGINNING if offset is None else offset
-        if self._group() and (new := [TopicPartition(*each) for each, start in starts.items() if start < 0]):
+        if self._group() and (
+            new := [TopicPartition(*each) for each, start in starts.items() if start < 0]
+        ):
             try:
                 known = self._consumer.committed(new, timeout=TRIES[-1])
             except KafkaException as error:
-                raise AdminError(f"Cannot read the offsets of {self._group()}: {error.args[0].str()}.") from None
-            starts |= {(each.topic, each.partition): each.offset for each in known if each.offset >= 0}
+                raise AdminError(
+                    f"Cannot read the offsets of {self._group()}: {error.args[0].str()}."
+                ) from None
+            starts |= {
+                (each.topic, each.partition): each.offset for each in known if each.offset >= 0
+            }
         return starts
 
     def _assign(self, partitions: list[Partition]) -> None:
@@ -192,8 +217,12 @@ class KafkaSource(AbstractReader):
 
         self._next_survey = time.monotonic() + SURVEY_SECONDS
         if starts := self._starts(partitions):
-            self._alignment.reached |= {partition: max(0, start) for partition, start in starts.items()}
-            self._consumer.incremental_assign([TopicPartition(*each, start) for each, start in starts.items()])
+            self._alignment.reached |= {
+                partition: max(0, start) for partition, start in starts.items()
+            }
+            self._consumer.incremental_assign(
+                [TopicPartition(*each, start) for each, start in starts.items()]
+            )
 
     def eof(self) -> bool:
         return False
@@ -210,7 +239,9 @@ class KafkaSource(AbstractReader):
             if (error := message.error()) and error.name() != "_PARTITION_EOF":
                 raise self._failure(message)
         if self._alignment.at_end:
-            woken = {(message.topic(), message.partition()) for message in arrived if not message.error()}
+            woken = {
+                (message.topic(), message.partition()) for message in arrived if not message.error()
+            }
             self._require_same_topics(woken & self._alignment.at_end)
         released, repeats = self._alignment.release(arrived)
         self._limit_what_waits()
@@ -240,7 +271,9 @@ class KafkaSource(AbstractReader):
 
         held = self._alignment.held
         for partition in self._stopped.keys() - held.keys():
-            self._consumer.incremental_assign([TopicPartition(*partition, self._stopped.pop(partition))])
+            self._consumer.incremental_assign(
+                [TopicPartition(*partition, self._stopped.pop(partition))]
+            )
         for partition in held.keys() - self._stopped.keys():
             if len(held[partition]) >= MAX_HELD:
                 self._stopped[partition] = offset_behind(held[partition][-1])
@@ -277,7 +310,9 @@ class KafkaSource(AbstractReader):
     def _committed(self, error: Any, partitions: list[Any]) -> None:
         error = error or next((each.error for each in partitions if each.error), None)
         if error and error.str() != self._commit_error:
-            self.log.warning("The consumer group did not get the offsets: %s. The journal has them.", error.str())
+            self.log.warning(
+                "The consumer group did not get the offsets: %s. The journal has them.", error.str()
+            )
         self._commit_error = error.str() if error else ""
 
     def close(self) -> None:

@@ -31,7 +31,9 @@ from admin_gui.sdk import (
 #: Stands for the file in the topic of a command that names none.
 NO_FILE = "adapter-commands"
 _PLACEHOLDER = re.compile(r"\{(file|source|subscription)\}")
-_TOO_LARGE = "Raise message.max.bytes in the further client settings, and the topic's max.message.bytes."
+_TOO_LARGE = (
+    "Raise message.max.bytes in the further client settings, and the topic's max.message.bytes."
+)
 
 
 class _Route(NamedTuple):
@@ -65,7 +67,9 @@ class Kafka(forwarding.Forwarding):
         super().setParameter(name, parameters)
         self._pattern: str = parameters["topic"].strip()
         if not TOPIC_NAME.fullmatch(_PLACEHOLDER.sub("x", self._pattern)):
-            raise AdminError("Topic (topic): use only letters, digits, . _ - and {file}, {subscription} or {source}.")
+            raise AdminError(
+                "Topic (topic): use only letters, digits, . _ - and {file}, {subscription} or {source}."
+            )
         #: By file, origin, subscription and source: how the latest event was sent.
         self._routes: dict[tuple[str, str | None, str | None, str], _Route] = {}
         #: By topic.
@@ -80,7 +84,11 @@ class Kafka(forwarding.Forwarding):
     def verify(self) -> Iterator[Step]:
         yield attempt(f"Connect to {self._cluster.servers}", self._cluster.topics)
         if not _PLACEHOLDER.search(self._pattern) and self._pattern not in self._cluster.topics():
-            yield Step(f"Find {self._pattern}", True, "It is not there yet: create it, unless the brokers do that.")
+            yield Step(
+                f"Find {self._pattern}",
+                True,
+                "It is not there yet: create it, unless the brokers do that.",
+            )
 
     def isServiceOkay(self) -> bool:
         from confluent_kafka import Producer
@@ -107,10 +115,18 @@ class Kafka(forwarding.Forwarding):
         return True
 
     def _topic(self, item: Event | Command) -> str:
-        parts = {"file": item.file_name or NO_FILE, "subscription": item.subscription, "source": item.source}
-        topic = _PLACEHOLDER.sub(lambda found: re.sub(r"[^A-Za-z0-9.-]", "_", parts[found[1]] or "_"), self._pattern)
+        parts = {
+            "file": item.file_name or NO_FILE,
+            "subscription": item.subscription,
+            "source": item.source,
+        }
+        topic = _PLACEHOLDER.sub(
+            lambda found: re.sub(r"[^A-Za-z0-9.-]", "_", parts[found[1]] or "_"), self._pattern
+        )
         if not TOPIC_NAME.fullmatch(topic):
-            raise Permanent(f'"{topic:.60}" is too long for a topic, or only dots. Change the Topic (topic).')
+            raise Permanent(
+                f'"{topic:.60}" is too long for a topic, or only dots. Change the Topic (topic).'
+            )
         if topic not in self._found:
             self._cluster.partitions(topic, patience=5)
             self._found.add(topic)
@@ -119,7 +135,9 @@ class Kafka(forwarding.Forwarding):
     def _route(self, event: Event) -> _Route:
         topic, file = self._topic(event), event.file_name
         declarations = self._declarations[topic]
-        if event.operation == "create" or (event.fields and event.fields != declarations.fields_for(event)):
+        if event.operation == "create" or (
+            event.fields and event.fields != declarations.fields_for(event)
+        ):
             # Also after each start: the topic may have lost the `create`, or hold a later one that is to be repeated.
             create = as_operation(event, "create")
             self._broadcast(topic, create)
@@ -129,7 +147,9 @@ class Kafka(forwarding.Forwarding):
         is_own = "{file}" in self._pattern and TOPIC_NAME.fullmatch(file)
         route = _Route(topic, Keys(event, {} if is_own else {"__file": file}))
         if event.origin and self.shares(file):
-            route = route._replace(shared_origin=event.origin, partition_of=self._partitioner(topic))
+            route = route._replace(
+                shared_origin=event.origin, partition_of=self._partitioner(topic)
+            )
         self._routes[file, event.origin, event.subscription, event.source] = route
         return route
 
@@ -141,7 +161,9 @@ class Kafka(forwarding.Forwarding):
         chosen = settings.get("partitioner") or settings.get("topic.partitioner") or "murmur2"
         hash_function = getattr(confluent_kafka, chosen.lower().removesuffix("_random"), None)
         if hash_function is None:
-            raise Permanent("A file that several origins share needs confluent-kafka 2.13 or later. Upgrade it.")
+            raise Permanent(
+                "A file that several origins share needs confluent-kafka 2.13 or later. Upgrade it."
+            )
         count = self._cluster.partitions(topic)
         return lambda key: int(hash_function(key, count))
 
@@ -152,9 +174,13 @@ class Kafka(forwarding.Forwarding):
         if item.operation == "create":
             self._route(item)
             return
-        route = self._routes.get((item.file_name, item.origin, item.subscription, item.source)) or self._route(item)
+        route = self._routes.get(
+            (item.file_name, item.origin, item.subscription, item.source)
+        ) or self._route(item)
         keys = route.keys
-        if item.key != keys.names or (item.fields is not keys.fields and item.fields != keys.fields):
+        if item.key != keys.names or (
+            item.fields is not keys.fields and item.fields != keys.fields
+        ):
             route = self._route(item)
         line = _line(item)
         key, old = route.keys.of(item, line)
@@ -166,7 +192,9 @@ class Kafka(forwarding.Forwarding):
         elif item.unchanged:  # only the old record has those values, so it must still be there
             self._broadcast(route.topic, item)
         else:
-            self._produce_record(route, _line(as_operation(item, "delete", item.plain_before())), old)
+            self._produce_record(
+                route, _line(as_operation(item, "delete", item.plain_before())), old
+            )
             self._produce_record(route, _line(as_operation(item, "insert", item.plain_data())), key)
 
     def _produce_record(self, route: _Route, line: bytes, key: bytes) -> None:
@@ -187,20 +215,26 @@ class Kafka(forwarding.Forwarding):
         for partition in range(len(ends)):
             self._produce(topic, _line(item), key, partition, barrier.headers())
 
-    def _produce(self, topic: str, value: bytes, key: bytes | None, partition: int = -1, headers: Any = None) -> None:
+    def _produce(
+        self, topic: str, value: bytes, key: bytes | None, partition: int = -1, headers: Any = None
+    ) -> None:
         while True:
             try:
                 self._producer.produce(topic, value, key, partition, headers=headers)
                 return
             except BufferError:
                 if not len(self._producer):
-                    raise Permanent("The event is larger than queue.buffering.max.kbytes. Raise that.") from None
+                    raise Permanent(
+                        "The event is larger than queue.buffering.max.kbytes. Raise that."
+                    ) from None
                 self._producer.poll(0.05)
                 self._go_on()
             except Exception as error:
                 from confluent_kafka import KafkaException
 
-                raise _refusal(error.args[0], topic) if isinstance(error, KafkaException) else error from None
+                raise (
+                    _refusal(error.args[0], topic) if isinstance(error, KafkaException) else error
+                ) from None
 
     def _go_on(self) -> None:
         self._cluster.raise_refused_login()
@@ -227,7 +261,9 @@ def _refusal(error: Any, topic: str) -> AdminError:
     said = f"Kafka has not taken a message for {topic}: {error.str()}."
     if error.name() in ("MSG_SIZE_TOO_LARGE", "RECORD_LIST_TOO_LARGE"):
         return Permanent(f"{said} {_TOO_LARGE}")
-    return AdminError(f"{said} Check that the brokers are running, and that the user may write to the topic.")
+    return AdminError(
+        f"{said} Check that the brokers are running, and that the user may write to the topic."
+    )
 
 
 def _line(item: Event | Command) -> bytes:

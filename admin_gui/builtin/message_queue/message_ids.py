@@ -45,8 +45,12 @@ class EarlierIds:
         self._ranges: dict[str, list[range]] = {}
         for stem, first, last in runs:
             self._ranges.setdefault(stem, []).append(range(first, last + 1))
-        self._highest = {stem: max(each.stop for each in ranges) for stem, ranges in self._ranges.items()}
+        self._highest = {
+            stem: max(each.stop for each in ranges) for stem, ranges in self._ranges.items()
+        }
 
     def __contains__(self, message_id: str) -> bool:
         stem, number = _split(message_id)
-        return number < self._highest.get(stem, 0) and any(number in each for each in self._ranges[stem])
+        return number < self._highest.get(stem, 0) and any(
+            number in each for each in self._ranges[stem]
+        )

@@ -8,7 +8,13 @@ from admin_gui.sdk import Layout, Number, Parameter, String
 
 def queue_parameters(destination_help: str, *own: Parameter) -> Layout:
     return [
-        String("host", "Host", required=True, per_environment=True, help="The broker's name or IP address."),
+        String(
+            "host",
+            "Host",
+            required=True,
+            per_environment=True,
+            help="The broker's name or IP address.",
+        ),
         Number(
             "port",
             "Port",
@@ -20,8 +26,15 @@ def queue_parameters(destination_help: str, *own: Parameter) -> Layout:
             per_environment=True,
             help="Of the broker's STOMP connector: usually 61613, or 61612 or 61614 with TLS.",
         ),
-        String("destination", "Destination", required=True, per_environment=True, help=destination_help),
-        String("username", "User name", per_environment=True, help="Empty if the broker asks for no login."),
+        String(
+            "destination", "Destination", required=True, per_environment=True, help=destination_help
+        ),
+        String(
+            "username",
+            "User name",
+            per_environment=True,
+            help="Empty if the broker asks for no login.",
+        ),
         String("password", "Password", secret=True, help="The user's password."),
         String(
             "virtualHost",

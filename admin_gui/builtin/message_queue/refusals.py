@@ -26,7 +26,9 @@ def refusal_of_login(frame: Any, address: str) -> AdminError:
             "Check the Virtual host (virtualHost). RabbitMQ's usual one is a single slash."
         )
     if _ABOUT_CREDENTIALS.search(said):
-        return LoginRefused(f"{address} refused the login: {said}. Check the user name and the password.")
+        return LoginRefused(
+            f"{address} refused the login: {said}. Check the user name and the password."
+        )
     return AdminError(f"{address} refused the connection: {said}. The broker's log may say more.")
 
 

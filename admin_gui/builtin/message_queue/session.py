@@ -40,7 +40,9 @@ class QueueSession:
         parameters = owner.parameters
         for key in ("host", "destination", "username", "password", "virtualHost"):
             if not {"\0", "\r", "\n"}.isdisjoint(parameters[key] or ""):
-                raise AdminError(f"The {key} holds a line break or a NUL, which STOMP cannot carry. Type it again.")
+                raise AdminError(
+                    f"The {key} holds a line break or a NUL, which STOMP cannot carry. Type it again."
+                )
         self._parameters, self._while_waiting = parameters, while_waiting
         self._host, self._port = parameters["host"].strip().strip("[]"), parameters["port"]
         if parameters["username"] and parameters["password"] and not parameters["tls"]:
@@ -76,7 +78,9 @@ class QueueSession:
 
     def _reach(self) -> None:
         try:
-            self._socket = self._held.enter_context(socket.create_connection((self._host, self._port), STEP_SECONDS))
+            self._socket = self._held.enter_context(
+                socket.create_connection((self._host, self._port), STEP_SECONDS)
+            )
         except (OSError, UnicodeError) as error:
             cause = getattr(error, "strerror", None) or error
             raise AdminError(
@@ -87,11 +91,15 @@ class QueueSession:
     def _secure(self) -> None:
         context = tls_context(self._parameters)
         try:
-            self._socket = self._held.enter_context(context.wrap_socket(self._socket, server_hostname=self._host))
+            self._socket = self._held.enter_context(
+                context.wrap_socket(self._socket, server_hostname=self._host)
+            )
         except OSError as error:
             if failure := certificate_failure(error, self.address, "CA certificate"):
                 raise failure from None
-            raise AdminError(f"TLS with {self.address} failed: {error}. Is that the broker's TLS port?") from None
+            raise AdminError(
+                f"TLS with {self.address} failed: {error}. Is that the broker's TLS port?"
+            ) from None
 
     def _log_in(self) -> None:
         # Or importing it looks this computer's name up, which can take longer than a start may.
@@ -106,7 +114,10 @@ class QueueSession:
             [address], vhost=given["virtualHost"], auto_decode=False, auto_content_length=False
         )
         self._wire = self._held.enter_context(contextlib.closing(Wire(self._socket, self._waiting)))
-        self._stomp.transport.socket, self._stomp.transport.current_host_and_port = self._wire, address
+        self._stomp.transport.socket, self._stomp.transport.current_host_and_port = (
+            self._wire,
+            address,
+        )
         self._stomp.remove_listener("protocol-listener")  # its one job is heart-beats
         self._stomp.set_listener("session", self)
         login = (given["username"], given["password"] or "") if given["username"] else ()
@@ -190,7 +201,9 @@ class QueueSession:
                 self._changed.wait_for(lambda: self._failure, 1)
             raise self._failure or self._loss(error) from None
 
-    def tell(self, command: str, headers: dict[str, str], body: bytes = b"", *, may_wait: bool = False) -> None:
+    def tell(
+        self, command: str, headers: dict[str, str], body: bytes = b"", *, may_wait: bool = False
+    ) -> None:
         """Send a frame. `headers` is used up. One that `may_wait` can go out together with the next."""
         self.check()
         self._wire.is_gathering = may_wait
@@ -201,7 +214,9 @@ class QueueSession:
         receipt = self.new_receipt()
         self.tell(command, {**headers, "receipt": receipt}, body)
         with self._changed:
-            while not self._changed.wait_for(lambda: receipt not in self._awaited or self._failure, 0.25):
+            while not self._changed.wait_for(
+                lambda: receipt not in self._awaited or self._failure, 0.25
+            ):
                 self._while_waiting()
         self.check()
 
@@ -232,7 +247,10 @@ class QueueSession:
     def subscribe(self, headers: dict[str, str]) -> str:
         subscription = uuid.uuid4().hex
         self._frames[subscription] = []
-        self.ask("SUBSCRIBE", {"destination": self.destination, "id": subscription, "ack": "client", **headers})
+        self.ask(
+            "SUBSCRIBE",
+            {"destination": self.destination, "id": subscription, "ack": "client", **headers},
+        )
         return subscription
 
     def unsubscribe(self, subscription: str) -> None:
@@ -260,4 +278,6 @@ class QueueSession:
         self._while_waiting = until_deadline
         with self._held, contextlib.suppress(AdminError):
             if self._is_logged_in:
-                self.ask("DISCONNECT", {})  # its receipt comes after the last acknowledgement has been taken
+                self.ask(
+                    "DISCONNECT", {}
+                )  # its receipt comes after the last acknowledgement has been taken

@@ -13,7 +13,15 @@ from admin_gui.builtin.message_queue.brokers import Broker
 from admin_gui.builtin.message_queue.message_ids import EarlierIds, MessageIds
 from admin_gui.builtin.message_queue.parameters import queue_parameters
 from admin_gui.builtin.message_queue.redelivery import count_repeats, digest_of
-from admin_gui.sdk import AbstractReader, AdminError, Layout, Messages, ReadContext, Step, key_parameter
+from admin_gui.sdk import (
+    AbstractReader,
+    AdminError,
+    Layout,
+    Messages,
+    ReadContext,
+    Step,
+    key_parameter,
+)
 
 if TYPE_CHECKING:
     from admin_gui.builtin.message_queue.session import QueueSession
@@ -145,7 +153,9 @@ class MessageQueueSource(AbstractReader):
             for frame in frames[:count]:
                 self._ids.add(frame.headers["message-id"])
             if not self._session.broker.has_stable_ids:
-                self._digests = [*earlier_digests, *map(digest_of, frames[first_repeats:count])][-WINDOW:]
+                self._digests = [*earlier_digests, *map(digest_of, frames[first_repeats:count])][
+                    -WINDOW:
+                ]
             return {
                 "version": OFFSET_VERSION,
                 "ids": self._ids.runs(),
@@ -154,19 +164,29 @@ class MessageQueueSource(AbstractReader):
             }
 
         def place_of(index: int) -> str:
-            hint = "" if frames[index].body else ", which is empty, or neither a TextMessage nor a BytesMessage"
-            return f"{self._session.destination}, message {frames[index].headers['message-id']}{hint}"
+            hint = (
+                ""
+                if frames[index].body
+                else ", which is empty, or neither a TextMessage nor a BytesMessage"
+            )
+            return (
+                f"{self._session.destination}, message {frames[index].headers['message-id']}{hint}"
+            )
 
         bodies = [b"" if self._is_repeat(frame.headers) else _body(frame) for frame in frames]
         bodies[:first_repeats] = [b""] * first_repeats
         if repeats := bodies.count(b""):
-            self.log.info("The broker sent %d messages again that the journal already holds.", repeats)
+            self.log.info(
+                "The broker sent %d messages again that the journal already holds.", repeats
+            )
         return Messages(bodies, offset_after, place_of)
 
     def _is_repeat(self, headers: dict[str, str]) -> bool:
         # JMS's ids are unique for ever. A broker that merely counts may have begun anew.
         message_id = headers["message-id"]
-        return message_id in self._earlier and (message_id.startswith("ID:") or headers.get("redelivered") == "true")
+        return message_id in self._earlier and (
+            message_id.startswith("ID:") or headers.get("redelivered") == "true"
+        )
 
     def acknowledge(self, offset: Any) -> None:
         subscription, last = offset.get("ack", ("", "")) if isinstance(offset, dict) else ("", "")
@@ -180,12 +200,19 @@ class MessageQueueSource(AbstractReader):
 
 
 def _body(frame: Any) -> bytes:
-    body: bytes = frame.body.rstrip(b"\r\n") or frame.body  # with a line break, the adapter reads it the slow way
+    body: bytes = (
+        frame.body.rstrip(b"\r\n") or frame.body
+    )  # with a line break, the adapter reads it the slow way
     if not body:
         # That is how a MapMessage or an ObjectMessage arrives, and it must not pass for a blank line.
         return f"(message {frame.headers['message-id']} has no body)".encode()
     if b"\xed" in body:
         # ActiveMQ passes a Java text on in modified UTF-8, with each half of a surrogate pair encoded alone.
         with contextlib.suppress(UnicodeError):
-            return body.decode(errors="surrogatepass").encode("utf-16", "surrogatepass").decode("utf-16").encode()
+            return (
+                body.decode(errors="surrogatepass")
+                .encode("utf-16", "surrogatepass")
+                .decode("utf-16")
+                .encode()
+            )
     return body

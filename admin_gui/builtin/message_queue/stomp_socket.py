@@ -65,7 +65,11 @@ class Wire:
             select.select([self._socket], [], [], _TICK)
 
     def _beat(self) -> None:
-        if self.is_beating and time.monotonic() - self._said > BEAT_SECONDS and self._sending.acquire(blocking=False):
+        if (
+            self.is_beating
+            and time.monotonic() - self._said > BEAT_SECONDS
+            and self._sending.acquire(blocking=False)
+        ):
             try:
                 if select.select([], [self._socket], [], 0)[1]:
                     with contextlib.suppress(*_NOT_READY):

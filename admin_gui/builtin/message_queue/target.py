@@ -42,7 +42,9 @@ class MessageQueue(forwarding.Forwarding):
             {"ANYCAST": "A queue (anycast)", "MULTICAST": "A topic (multicast)"},
             help="None: a topic if the destination begins with /topic/, and otherwise a queue.",
         )
-        return queue_parameters("Such as /queue/adabas or /topic/adabas.", routing, forwarding.batch_parameter(1000))
+        return queue_parameters(
+            "Such as /queue/adabas or /topic/adabas.", routing, forwarding.batch_parameter(1000)
+        )
 
     def setParameter(self, name: str, parameters: Mapping[str, Any]) -> None:
         super().setParameter(name, parameters)
@@ -62,7 +64,9 @@ class MessageQueue(forwarding.Forwarding):
 
     def verify(self) -> Iterator[Step]:
         yield from self._session.verify()
-        yield attempt(f"Send to {self._session.destination}, and take it back", self._send_and_abort)
+        yield attempt(
+            f"Send to {self._session.destination}, and take it back", self._send_and_abort
+        )
 
     def _send_and_abort(self) -> None:
         self._send(b"null", "")
@@ -70,7 +74,9 @@ class MessageQueue(forwarding.Forwarding):
 
     def isServiceOkay(self) -> bool:
         self._session.connect()
-        if self._session.broker is Broker.RABBITMQ and self._session.destination.startswith("/amq/queue/"):
+        if self._session.broker is Broker.RABBITMQ and self._session.destination.startswith(
+            "/amq/queue/"
+        ):
             self._require_queue()
         return True
 
@@ -100,8 +106,14 @@ class MessageQueue(forwarding.Forwarding):
             return str(self.parameters["routing"])
         if destination.startswith("/topic/"):
             return "MULTICAST"
-        if self.ran_before_upgrade and self._session.broker is Broker.ARTEMIS and not destination.startswith("/queue/"):
-            self.warn(f'Artemis may take {destination} for a topic. Say what it is in "Routing on Artemis" (routing).')
+        if (
+            self.ran_before_upgrade
+            and self._session.broker is Broker.ARTEMIS
+            and not destination.startswith("/queue/")
+        ):
+            self.warn(
+                f'Artemis may take {destination} for a topic. Say what it is in "Routing on Artemis" (routing).'
+            )
             return None
         return "ANYCAST"
 
@@ -135,7 +147,11 @@ class MessageQueue(forwarding.Forwarding):
             self._displaced = [each for each in self._displaced if not _is_same_file(each, event)]
             return
         create = self._declarations.create_for(event)
-        if create is None or create.fields is event.fields or (create.fields or []) == (event.fields or []):
+        if (
+            create is None
+            or create.fields is event.fields
+            or (create.fields or []) == (event.fields or [])
+        ):
             return
         if not any(_is_same_file(each, create) for each in self._displaced):
             self._displaced.append(create)

@@ -26,7 +26,9 @@ class Rejected(Permanent):
     """The service has refused the events themselves."""
 
 
-def deliver(endpoint: Endpoint, request: Request, still_working: Callable[[], None], log: logging.Logger) -> None:
+def deliver(
+    endpoint: Endpoint, request: Request, still_working: Callable[[], None], log: logging.Logger
+) -> None:
     is_repeat = request.is_repeat
     for pause in (*PAUSES, 0.0):
         asked = 0.0
@@ -53,9 +55,13 @@ def deliver(endpoint: Endpoint, request: Request, still_working: Callable[[], No
 
 
 def _is_passing(answer: Answer, is_repeat: bool) -> bool:
-    if answer.status == 409:  # to a repeated key, this means that the first request is still being worked on
+    if (
+        answer.status == 409
+    ):  # to a repeated key, this means that the first request is still being worked on
         return is_repeat or "Retry-After" in answer.headers
-    return answer.status in (408, 423, 425, 429) or (answer.status >= 500 and answer.status not in (501, 505))
+    return answer.status in (408, 423, 425, 429) or (
+        answer.status >= 500 and answer.status not in (501, 505)
+    )
 
 
 def retry_after(answer: Answer) -> float:

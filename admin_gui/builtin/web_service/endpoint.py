@@ -54,9 +54,13 @@ class Endpoint:
         self.where = str(url.copy_with(query=None, fragment=None))
         self.timeout = float(parameters["timeout"])
         headers, declared_secrets = _headers(parameters)
-        self._secrets = sorted([*declared_secrets, *_undeclared_secrets(parameters)], key=len, reverse=True)
+        self._secrets = sorted(
+            [*declared_secrets, *_undeclared_secrets(parameters)], key=len, reverse=True
+        )
         if self._secrets and url.scheme == "http":
-            plain_login.guard_plain_login(owner, [url.host], "Use an https:// URL", is_new_rule=not declared_secrets)
+            plain_login.guard_plain_login(
+                owner, [url.host], "Use an https:// URL", is_new_rule=not declared_secrets
+            )
         self._client = httpx.Client(
             headers=headers,
             verify=tls_context({**parameters, "tlsVerify": True}),
@@ -64,18 +68,24 @@ class Endpoint:
             trust_env=not plain_login.is_this_machine(url.host),  # a proxy's loopback is not ours
         )
 
-    def exchange(self, method: str, timeout: float, body: bytes | None = None, key: str = "") -> Answer:
+    def exchange(
+        self, method: str, timeout: float, body: bytes | None = None, key: str = ""
+    ) -> Answer:
         """Raises `AdminError` if there is no answer."""
         headers = {"Idempotency-Key": key} if key else {}
         try:
-            with self._client.stream(method, self._url, content=body, headers=headers, timeout=timeout) as response:
+            with self._client.stream(
+                method, self._url, content=body, headers=headers, timeout=timeout
+            ) as response:
                 content = b""
                 # The status is the answer, even if the rest of it is lost.
                 with contextlib.suppress(httpx.TransportError):
                     for piece in response.iter_raw():
                         if len(content := content + piece) > MAX_ANSWER_BYTES:
                             break
-                return Answer(response.status_code, response.headers, self._summary(response, content))
+                return Answer(
+                    response.status_code, response.headers, self._summary(response, content)
+                )
         except httpx.TimeoutException:
             raise self.silence(timeout) from None
         except httpx.RequestError as error:
@@ -89,7 +99,9 @@ class Endpoint:
             raise AdminError(f"No answer from {self.where}: {cause}. {advice}") from None
 
     def silence(self, seconds: float) -> AdminError:
-        return AdminError(f"No answer from {self.where} within {seconds:g} s. Check the service and the way to it.")
+        return AdminError(
+            f"No answer from {self.where} within {seconds:g} s. Check the service and the way to it."
+        )
 
     def _summary(self, response: httpx.Response, content: bytes) -> str:
         status = response.status_code
@@ -99,7 +111,9 @@ class Endpoint:
         if place := response.is_redirect and response.headers.get("Location", "").partition("?")[0]:
             return f'{summary}, to "{self._quoted(place)}". No redirect is followed: put the final address in the URL.'
         said = self._quoted(content.decode(errors="replace"))
-        advice = "Lower Largest request (requestSize)." if status == 413 else _ADVICE.get(status, "")
+        advice = (
+            "Lower Largest request (requestSize)." if status == 413 else _ADVICE.get(status, "")
+        )
         return (f'{summary}: "{said}". {advice}' if said else f"{summary}. {advice}").strip()
 
     def _quoted(self, text: str) -> str:
@@ -113,10 +127,14 @@ class Endpoint:
 
     def steps(self) -> Iterator[Step]:
         """Only with methods that change nothing. A service that knows neither has still been reached."""
-        reaching = "Connect and verify the certificate" if self._url.scheme == "https" else "Connect"
+        reaching = (
+            "Connect and verify the certificate" if self._url.scheme == "https" else "Connect"
+        )
         try:
             answer = self.look("HEAD")
-            if answer.status == HTTPStatus.NOT_FOUND:  # as some frameworks answer for a path that takes only POST
+            if (
+                answer.status == HTTPStatus.NOT_FOUND
+            ):  # as some frameworks answer for a path that takes only POST
                 answer = self.look("OPTIONS")
         except AdminError as error:
             yield Step(reaching, False, str(error))
@@ -126,7 +144,9 @@ class Endpoint:
             yield Step("Ask the service", False, answer.summary)
         else:
             yield Step(
-                "Ask the service", True, "Nothing was posted, so the service may yet refuse the login or events."
+                "Ask the service",
+                True,
+                "Nothing was posted, so the service may yet refuse the login or events.",
             )
 
     def close(self) -> None:
@@ -136,13 +156,20 @@ class Endpoint:
 def _url(text: str) -> httpx.URL:
     try:
         url = httpx.URL(text.strip())
-        is_valid = url.scheme in ("http", "https") and url.host and "%" not in url.host and (url.port or 0) < 2**16
+        is_valid = (
+            url.scheme in ("http", "https")
+            and url.host
+            and "%" not in url.host
+            and (url.port or 0) < 2**16
+        )
     except (httpx.InvalidURL, ValueError):
         is_valid = False
     if not is_valid:
         raise AdminError("URL (url) must be an address such as https://example.com/changes.")
     if url.userinfo:
-        raise AdminError("URL (url) holds a login. Put it in User name and Password, where it is kept secret.")
+        raise AdminError(
+            "URL (url) holds a login. Put it in User name and Password, where it is kept secret."
+        )
     return url
 
 
@@ -171,12 +198,16 @@ def _headers(parameters: Mapping[str, Any]) -> tuple[httpx.Headers, list[str]]:
         given.append(("Authorization", f"Bearer {token}"))
     login = ""
     if parameters["username"]:
-        login = base64.b64encode(f"{parameters['username']}:{parameters['password'] or ''}".encode()).decode()
+        login = base64.b64encode(
+            f"{parameters['username']}:{parameters['password'] or ''}".encode()
+        ).decode()
         given.append(("Authorization", f"Basic {login}"))
         secrets.append(parameters["password"])
     if sum(name.lower() == "authorization" for name, _ in given) > 1:
         raise AdminError("Set only one of Token, User name and an Authorization header.")
-    headers = httpx.Headers({"Content-Type": "application/json", "Accept-Encoding": "identity"}, encoding="utf-8")
+    headers = httpx.Headers(
+        {"Content-Type": "application/json", "Accept-Encoding": "identity"}, encoding="utf-8"
+    )
     headers.update(httpx.Headers(given, encoding="utf-8"))
     return headers, list(filter(None, [*secrets, token, login]))
 

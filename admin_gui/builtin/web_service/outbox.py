@@ -46,7 +46,14 @@ def stored_position(state: Path, owner: str) -> str | None:
     if not _path(state, owner).exists():
         return None
     with contextlib.closing(_connect(state, owner)) as sql:
-        return next((str(position) for (position,) in sql.execute("SELECT position FROM progress") if position), None)
+        return next(
+            (
+                str(position)
+                for (position,) in sql.execute("SELECT position FROM progress")
+                if position
+            ),
+            None,
+        )
 
 
 def _connect(state: Path | None, owner: str) -> sqlite3.Connection:
@@ -83,16 +90,26 @@ class Outbox:
             self._delete("id NOT IN (SELECT id FROM keys WHERE is_accepted)")
         sql.commit()
         #: The kept requests that events have yet to match, the lines of the first, and how many of those have come.
-        self._kept = deque(number for (number,) in sql.execute("SELECT id FROM requests ORDER BY id"))
+        self._kept = deque(
+            number for (number,) in sql.execute("SELECT id FROM requests ORDER BY id")
+        )
         self._repeats = set(self._kept)
         self._expected = self._lines_of_first_kept()
-        self._matched = self._passed = sql.execute("SELECT passed FROM progress").fetchone()[0] if self._kept else 0
+        self._matched = self._passed = (
+            sql.execute("SELECT passed FROM progress").fetchone()[0] if self._kept else 0
+        )
 
     def _body(self, number: int) -> bytes:
-        return bytes(self._sql.execute("SELECT body FROM requests WHERE id = ?", (number,)).fetchone()[0])
+        return bytes(
+            self._sql.execute("SELECT body FROM requests WHERE id = ?", (number,)).fetchone()[0]
+        )
 
     def _lines_of_first_kept(self) -> list[bytes]:
-        return self._body(self._kept[0])[len(_OPENING) : -len(_CLOSING)].split(_BETWEEN) if self._kept else []
+        return (
+            self._body(self._kept[0])[len(_OPENING) : -len(_CLOSING)].split(_BETWEEN)
+            if self._kept
+            else []
+        )
 
     def _delete(self, condition: str, *values: int) -> int:
         self._sql.execute(f"DELETE FROM keys WHERE {condition}", values)
@@ -134,7 +151,9 @@ class Outbox:
 
     def _cut(self, count: int) -> None:
         body = b"".join([_OPENING, _BETWEEN.join(self._lines[:count]), _CLOSING])
-        self._sql.execute("INSERT INTO requests VALUES (NULL, ?, ?)", (hashlib.sha256(body).digest(), body))
+        self._sql.execute(
+            "INSERT INTO requests VALUES (NULL, ?, ?)", (hashlib.sha256(body).digest(), body)
+        )
         del self._lines[:count]
         self._size, self._whole, self._has_cut = self._size - len(body) + len(_OPENING), 0, True
 
@@ -149,7 +168,9 @@ class Outbox:
             key = uuid.uuid5(uuid.NAMESPACE_OID, f"{self._salt}{position} {number} {digest.hex()}")
             sql.execute("INSERT INTO keys (id, key) VALUES (?, ?)", (number, str(key)))
         end = self._kept[0] + bool(self._matched) if self._kept else 2**62
-        waiting = sql.execute("SELECT id, key FROM keys WHERE id < ? AND NOT is_accepted ORDER BY id", (end,))
+        waiting = sql.execute(
+            "SELECT id, key FROM keys WHERE id < ? AND NOT is_accepted ORDER BY id", (end,)
+        )
         for number, text in waiting.fetchall():
             sql.commit()
             yield Request(number, text, self._body(number), number in self._repeats)

@@ -52,7 +52,11 @@ _BATCHES: Layout = [
 ]
 
 _TLS: Layout = [
-    File("caFile", "Trusted certificates", help="A PEM file, for a server whose certificate is not publicly trusted."),
+    File(
+        "caFile",
+        "Trusted certificates",
+        help="A PEM file, for a server whose certificate is not publicly trusted.",
+    ),
     File("certificateFile", "Client certificate", help="A PEM file, if the service asks for one."),
     File("keyFile", "Client key", help="A PEM file, unless the key is in the certificate's file."),
     String("keyPassword", "Key password", secret=True, help="If the key is encrypted."),
@@ -62,11 +66,27 @@ _TLS: Layout = [
 ]
 
 LAYOUT: Layout = [
-    String("url", "URL", required=True, per_environment=True, help="Such as https://example.com/changes."),
+    String(
+        "url",
+        "URL",
+        required=True,
+        per_environment=True,
+        help="Such as https://example.com/changes.",
+    ),
     String("token", "Token", secret=True, help="Sent as Authorization: Bearer."),
-    String("username", "User name", per_environment=True, help="For Basic authentication, in place of a token."),
+    String(
+        "username",
+        "User name",
+        per_environment=True,
+        help="For Basic authentication, in place of a token.",
+    ),
     String("password", "Password", secret=True, help="For Basic authentication."),
-    Table("headers", "Headers", _HEADER, help="Sent with every request. A secret value is stored encrypted."),
+    Table(
+        "headers",
+        "Headers",
+        _HEADER,
+        help="Sent with every request. A secret value is stored encrypted.",
+    ),
     Group("Batches", _BATCHES),
     Group("TLS", _TLS),
 ]

@@ -29,7 +29,10 @@ class WebService(AbstractTarget):
         from admin_gui.sdk import Commit, encode_event
 
         super().setParameter(name, parameters)
-        self.batch_size, self.batch_timeout = parameters["batchSize"], float(parameters["batchTimeout"])
+        self.batch_size, self.batch_timeout = (
+            parameters["batchSize"],
+            float(parameters["batchTimeout"]),
+        )
         self._encode, self._commit_of = encode_event, Commit
         self._endpoint: Endpoint = Endpoint(self)
 

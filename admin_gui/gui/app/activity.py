@@ -88,7 +88,9 @@ class Activity(QObject):
             self.changed.emit()
 
         def work() -> None:
-            checking.check(folder, None, lambda startup: background.post(lambda: came(startup)), cancel)
+            checking.check(
+                folder, None, lambda startup: background.post(lambda: came(startup)), cancel
+            )
 
         self._carry_out(folder, work, lambda: self.checks.pop(folder), self.failed.emit)
 
@@ -97,7 +99,11 @@ class Activity(QObject):
             cancel.set()
 
     def steer(
-        self, folder: Path, doing: str, work: Callable[[], object], on_error: Callable[[Exception], object]
+        self,
+        folder: Path,
+        doing: str,
+        work: Callable[[], object],
+        on_error: Callable[[Exception], object],
     ) -> None:
         """`doing` stands for the adapter's state meanwhile."""
         self.busy[folder] = doing
@@ -138,20 +144,32 @@ class Activity(QObject):
             taken = []
             for setup in setups:
                 folder, old = setup.folder, earlier.get(setup.folder)
-                is_stale = old is None or old.setup is not setup or old.stamps != run_state.stamps_of(folder)
+                is_stale = (
+                    old is None
+                    or old.setup is not setup
+                    or old.stamps != run_state.stamps_of(folder)
+                )
                 is_running = old is not None and old.may_be_running
                 if folder == shown:
-                    is_stale |= is_running or (with_figures and self._figured != folder) or bool(then)
-                if is_stale or (is_running and time.monotonic() > self._glanced.get(folder, 0) + _GLANCE_SECONDS):
+                    is_stale |= (
+                        is_running or (with_figures and self._figured != folder) or bool(then)
+                    )
+                if is_stale or (
+                    is_running and time.monotonic() > self._glanced.get(folder, 0) + _GLANCE_SECONDS
+                ):
                     self._glanced[folder] = time.monotonic()
-                    taken.append(run_state.take(setup, old, with_figures=with_figures and folder == shown))
+                    taken.append(
+                        run_state.take(setup, old, with_figures=with_figures and folder == shown)
+                    )
             self._figured = shown if with_figures else None
             return taken
 
         def done(taken: list[RunState]) -> None:
             self._is_polling = False
             self._timer.start(0 if self._then else POLL_MS)
-            self.pulses = {folder: each for folder, each in self.pulses.items() if folder in workspace.pictures}
+            self.pulses = {
+                folder: each for folder, each in self.pulses.items() if folder in workspace.pictures
+            }
             self.pulses |= {each.setup.folder: each for each in taken}
             for call in then:
                 call()
@@ -161,7 +179,9 @@ class Activity(QObject):
                 has_changed |= old is None or old.outline() != each.outline()
                 workspace.show_adapter_problems(each.setup.folder, each.problems)
                 if old and old.stamps[1:] != each.stamps[1:]:
-                    workspace.examine_again(each.setup.folder)  # a licence may end soon, or a name match nothing
+                    workspace.examine_again(
+                        each.setup.folder
+                    )  # a licence may end soon, or a name match nothing
             if has_changed:
                 self.changed.emit()
             if taken:

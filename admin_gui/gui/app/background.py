@@ -68,7 +68,9 @@ def _raise(error: Exception) -> None:
     raise error
 
 
-def wait_for(parent: QWidget, doing: str, work: Callable[[], T], cancel: threading.Event | None = None) -> T:
+def wait_for(
+    parent: QWidget, doing: str, work: Callable[[], T], cancel: threading.Event | None = None
+) -> T:
     """Return what `work` returns, or raise what it raises, while the window goes on painting.
 
     Keys and clicks wait meanwhile. Once it takes a while, a dialog says what is going on and offers to cancel.
@@ -92,7 +94,9 @@ def wait_for(parent: QWidget, doing: str, work: Callable[[], T], cancel: threadi
             agreed.append(question)
 
 
-def _wait_for(parent: QWidget, doing: str, work: Callable[[], T], cancel: threading.Event | None = None) -> T:
+def _wait_for(
+    parent: QWidget, doing: str, work: Callable[[], T], cancel: threading.Event | None = None
+) -> T:
     outcome: list[tuple[Any, Exception | None]] = []
     loop, background = QEventLoop(), Background()
 

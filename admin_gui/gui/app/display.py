@@ -45,7 +45,9 @@ def missing_packages(libraries: dict[str, str]) -> list[str]:
 def obstacle() -> str | None:
     if not sys.platform.startswith("linux"):
         return None
-    platform = os.environ.get("QT_QPA_PLATFORM") or ("wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb")
+    platform = os.environ.get("QT_QPA_PLATFORM") or (
+        "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
+    )
     if platform == "xcb" and not os.environ.get("DISPLAY"):
         return f"There is no display to open the window on.\n{_COMMANDS}"
     if missing := missing_packages(LIBRARIES | X11_LIBRARIES if platform == "xcb" else LIBRARIES):

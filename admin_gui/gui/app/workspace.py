@@ -17,6 +17,7 @@ from admin_gui.environment import registry
 from admin_gui.environment.files import stamp
 from admin_gui.gui.app.background import Background, wait_for
 from admin_gui.model.entries import Entry
+from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.packages import Package, Scan
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError
@@ -64,7 +65,9 @@ class Workspace(QObject):
             listed = registry.listed()
         except AdminError:
             listed = {}
-            self._list_stamp = None  # the first poll reads it again, when there is a window for the message
+            self._list_stamp = (
+                None  # the first poll reads it again, when there is a window for the message
+            )
         for folder, name in listed.items():
             self.pictures[folder] = environment_view.take(folder, name, known=known)
         self._timer = QTimer(self, singleShot=True, interval=POLL_MS)
@@ -91,12 +94,31 @@ class Workspace(QObject):
     def setup(self, folder: Path) -> LoadedEnvironment:
         picture = self.pictures.get(folder)
         if picture is None or picture.setup is None:
-            raise AdminError(picture.error if picture else f"{folder} is no longer in the list of environments.")
+            raise AdminError(
+                picture.error if picture else f"{folder} is no longer in the list of environments."
+            )
         return picture.setup
+
+    def view(self, folder: Path) -> EnvironmentView:
+        """Returns a listed environment. Raises `AdminError` if it cannot be opened."""
+        return self.setup(folder).view
+
+    def catch_up(self, parent: QWidget) -> None:
+        """Returns once all that has changed so far is shown."""
+        self.reload_list()
+        for folder in list(self.pictures):
+            if environment_view.is_outdated(self.pictures[folder], {}) or self._tables_changed(
+                self.pictures[folder]
+            ):
+                self.change(parent, folder, "Reading the settings", lambda: None)
 
     def entry(self, node: Node | None) -> Entry | None:
         picture = self.pictures.get(node.folder) if node and node.kind == "entry" else None
-        return picture.setup.environment.find(node.name) if node and picture and picture.setup else None
+        return (
+            picture.setup.environment.find(node.name)
+            if node and picture and picture.setup
+            else None
+        )
 
     def change(self, parent: QWidget, folder: Path, doing: str, work: Callable[[], T]) -> T:
         """Do something to an environment's files, and show how they are afterwards, also if it failed."""
@@ -146,7 +168,7 @@ class Workspace(QObject):
             for package in picture.unscanned:
                 if picture.setup and package not in self._scanning:
                     self._scanning.add(package)
-                    by_limit.setdefault(picture.setup.time_limit, []).append(package)
+                    by_limit.setdefault(picture.setup.view.time_limit, []).append(package)
         for limit, packages in by_limit.items():
             self.background.run(partial(self._scan, packages, limit))
         self._examine_next()
@@ -161,14 +183,20 @@ class Workspace(QObject):
         self._scanning.discard(scan.package)
         for picture in list(self.pictures.values()):
             if picture.setup and scan.package in picture.setup.scans:
-                self._show(environment_view.take(picture.folder, picture.name, picture, {scan.package: scan}))
+                self._show(
+                    environment_view.take(
+                        picture.folder, picture.name, picture, {scan.package: scan}
+                    )
+                )
 
     def _examine_next(self) -> None:
         """Find the problems of one environment at a time, the selected one first."""
         if self._is_examining or not self._unexamined:
             return
         first = self.selected.folder if self.selected else None
-        picture = self._unexamined.pop(first if first in self._unexamined and first else next(iter(self._unexamined)))
+        picture = self._unexamined.pop(
+            first if first in self._unexamined and first else next(iter(self._unexamined))
+        )
 
         def examine() -> list[Problem]:
             from admin_gui.actions.environments.problems import of_settings
@@ -222,7 +250,8 @@ class Workspace(QObject):
             return [
                 (each, environment_view.take(each.folder, each.name, each, known))
                 for each in pictures
-                if environment_view.is_outdated(each, fresh) or (each is current and self._tables_changed(each))
+                if environment_view.is_outdated(each, fresh)
+                or (each is current and self._tables_changed(each))
             ]
 
         def looked(renewed: list[tuple[Picture, Picture]]) -> None:
@@ -238,4 +267,6 @@ class Workspace(QObject):
         self.background.run(look, looked, lambda error: looked([]))
 
     def _tables_changed(self, picture: Picture) -> bool:
-        return picture in self._table_stamps and self._table_stamps[picture] != environment_view.table_stamps(picture)
+        return picture in self._table_stamps and self._table_stamps[
+            picture
+        ] != environment_view.table_stamps(picture)

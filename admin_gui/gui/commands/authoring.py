@@ -33,7 +33,9 @@ def new_package(bench: CommandContext) -> None:
     place = layouts.named(QLineEdit(start), "Create in")
 
     def browse() -> None:
-        if chosen := QFileDialog.getExistingDirectory(dialog, "Create the package in", place.text()):
+        if chosen := QFileDialog.getExistingDirectory(
+            dialog, "Create the package in", place.text()
+        ):
             place.setText(chosen)
 
     dialog.fields.addRow("Create in", layouts.row(place, layouts.button("Browse…", browse)))

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from PySide6.QtWidgets import QApplication, QWidget
 
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.gui.app import calling
 from admin_gui.gui.app.activity import Activity
 from admin_gui.gui.app.workspace import Node, Workspace
 from admin_gui.gui.window.tabs import Tabs
 from admin_gui.model.entries import Entry
+from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.sdk.errors import AdminError
+from admin_gui.service import EnvironmentService, Host
 
 T = TypeVar("T")
 
@@ -54,3 +58,34 @@ class CommandContext:
 
     def change(self, folder: Path, doing: str, work: Callable[[], T]) -> T:
         return self.workspace.change(self.parent, folder, doing, work)
+
+    @property
+    def view(self) -> EnvironmentView:
+        """The selected environment."""
+        return self.workspace.view(self.folder)
+
+    def call(
+        self,
+        folder: Path,
+        doing: str,
+        work: Callable[[EnvironmentService], T],
+        cancel: threading.Event | None = None,
+        on_progress: Callable[[Any], object] | None = None,
+    ) -> T:
+        """Returns what `work` makes of an environment's service, once the window shows the outcome."""
+        return self.call_host(
+            doing, lambda host: work(host.environment(folder)), cancel, on_progress
+        )
+
+    def call_host(
+        self,
+        doing: str,
+        work: Callable[[Host], T],
+        cancel: threading.Event | None = None,
+        on_progress: Callable[[Any], object] | None = None,
+    ) -> T:
+        """Returns what `work` makes of the host, once the window shows the outcome."""
+        try:
+            return calling.call_host(self.parent, doing, work, cancel, on_progress)
+        finally:
+            self.workspace.catch_up(self.parent)

@@ -30,7 +30,9 @@ def test(bench: CommandContext) -> None:
 
 
 def close(bench: CommandContext) -> None:
-    bench.tabs.close_pages([page for page in bench.tabs.pages() if page is bench.tabs.currentWidget()])
+    bench.tabs.close_pages(
+        [page for page in bench.tabs.pages() if page is bench.tabs.currentWidget()]
+    )
 
 
 def close_all(bench: CommandContext) -> None:

@@ -28,11 +28,15 @@ def open_selected(bench: CommandContext) -> None:
         environments.preferences(bench)
     else:
         found = _selected_type(bench)
-        _add(bench, "source" if kind == "sources" or (found and found.kind == "source") else "target")
+        _add(
+            bench, "source" if kind == "sources" or (found and found.kind == "source") else "target"
+        )
 
 
 def show_context(bench: CommandContext) -> None:
-    bench.tabs.show_page(ContextPage, bench.folder, lambda: ContextPage(bench.workspace, bench.folder))
+    bench.tabs.show_page(
+        ContextPage, bench.folder, lambda: ContextPage(bench.workspace, bench.folder)
+    )
 
 
 def add_target(bench: CommandContext) -> None:
@@ -46,23 +50,32 @@ def add_source(bench: CommandContext) -> None:
 def _selected_type(bench: CommandContext) -> TypeDescription | None:
     node = bench.node
     if node.kind == "entry":
-        return bench.setup.type_of(bench.entry)
+        return bench.setup.view.type_of(bench.entry)
     return next(
-        (each for each in bench.setup.types if each.package == node.package and node.name in ("", each.class_name)),
+        (
+            each
+            for each in bench.setup.view.types
+            if each.package == node.package and node.name in ("", each.class_name)
+        ),
         None,
     )
 
 
 def _add(bench: CommandContext, kind: str) -> None:
     setup = bench.change(bench.folder, "Reading the packages", bench.setup.scanned)
-    types = sorted((each for each in setup.types if each.kind == kind), key=lambda each: each.name.casefold())
+    types = sorted(
+        (each for each in setup.view.types if each.kind == kind),
+        key=lambda each: each.name.casefold(),
+    )
     if not types:
         raise AdminError(" ".join(scan.error for scan in setup.scans.values() if scan))
     dialog = prompts.Dialog(bench.parent, f"Add a {kind} to {setup.name}", "Add")
     choices = layouts.named(QListWidget(), "Type")
     for each in types:
         QListWidgetItem(tree_rows.type_icon(each), tree_rows.type_title(setup, each), choices)
-    choices.setFixedHeight(max(4, min(len(types), 10)) * (max(choices.fontMetrics().height(), 16) + 10) + 4)
+    choices.setFixedHeight(
+        max(4, min(len(types), 10)) * (max(choices.fontMetrics().height(), 16) + 10) + 4
+    )
     summary = text.label(role="muted", wrap=True)
     summary.setMinimumHeight(summary.fontMetrics().lineSpacing() * 2)
     dialog.fields.add("Type", choices)
@@ -80,7 +93,9 @@ def _add(bench: CommandContext, kind: str) -> None:
     selected = [
         row
         for row, each in enumerate(types)
-        if (found := _selected_type(bench)) and each.class_name == found.class_name and each.package == found.package
+        if (found := _selected_type(bench))
+        and each.class_name == found.class_name
+        and each.package == found.package
     ]
     choices.setCurrentRow(selected[0] if selected else 0)
     (name if selected else choices).setFocus()
@@ -112,7 +127,9 @@ def rename(bench: CommandContext) -> None:
         f"Rename {old}",
         "Rename",
         old,
-        lambda name: bench.change(folder, f"Renaming {old}", lambda: entries.rename(setup, old, name)),
+        lambda name: bench.change(
+            folder, f"Renaming {old}", lambda: entries.rename(setup, old, name)
+        ),
         "Its secrets, its property table and its position follow.",
     )
     if new and was_open:
@@ -131,7 +148,9 @@ def duplicate(bench: CommandContext) -> None:
         f"Duplicate {old}",
         "Duplicate",
         setup.environment.free_name(old),
-        lambda name: bench.change(folder, f"Duplicating {old}", lambda: entries.duplicate(setup, old, name)),
+        lambda name: bench.change(
+            folder, f"Duplicating {old}", lambda: entries.duplicate(setup, old, name)
+        ),
         "The copy is disabled until you enable it, since it points at the same place.",
     )
     if new:
@@ -140,19 +159,29 @@ def duplicate(bench: CommandContext) -> None:
 
 def switch(bench: CommandContext) -> None:
     setup, name = bench.setup, bench.entry.name
-    enabled = not setup.is_enabled(bench.entry)
-    bench.change(setup.folder, f"Saving {name}", lambda: entries.set_enabled(setup, [name], enabled))
+    enabled = not setup.view.is_enabled(bench.entry)
+    bench.change(
+        setup.folder, f"Saving {name}", lambda: entries.set_enabled(setup, [name], enabled)
+    )
     bench.say(f"{name} is {'enabled' if enabled else 'disabled'}.")
 
 
 def delete(bench: CommandContext) -> None:
     setup, entry = bench.setup, bench.entry
-    what = "settings, secrets and property table" if PROPERTIES in setup.parameters(entry) else "settings and secrets"
+    what = (
+        "settings, secrets and property table"
+        if PROPERTIES in setup.view.parameters(entry)
+        else "settings and secrets"
+    )
     question = f'Delete the {entry.kind} "{entry.name}" from {setup.name}, with its {what}?'
-    if loss := wait_for(bench.parent, "Looking at the journal", lambda: entries.loss_on_removal(setup, entry.name)):
+    if loss := wait_for(
+        bench.parent, "Looking at the journal", lambda: entries.loss_on_removal(setup, entry.name)
+    ):
         question += f"\n\n{loss}"
     if prompts.choose(bench.parent, f"Delete {entry.name}", question, ["Delete"], risky=True):
-        bench.change(setup.folder, f"Deleting {entry.name}", lambda: entries.remove(setup, entry.name))
+        bench.change(
+            setup.folder, f"Deleting {entry.name}", lambda: entries.remove(setup, entry.name)
+        )
         if editor := bench.tabs.editor_of(setup.folder, entry.name):
             bench.tabs.discard(editor)
         bench.workspace.select(Node(f"{entry.kind}s", setup.folder))

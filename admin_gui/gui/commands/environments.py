@@ -74,7 +74,9 @@ def new(bench: CommandContext) -> None:
     dialog.fields.addRow("", examples)
     wanted: list[bool] = [False]
     examples.toggled.connect(wanted.append)
-    ask_place(bench, dialog, "Test", lambda folder, name: lifecycle.create(folder, name, demo=wanted[-1]))
+    ask_place(
+        bench, dialog, "Test", lambda folder, name: lifecycle.create(folder, name, demo=wanted[-1])
+    )
 
 
 def show_plan(dialog: prompts.Dialog, setup: LoadedEnvironment, plan: CopyPlan) -> None:
@@ -92,7 +94,12 @@ def clone(bench: CommandContext) -> None:
     advice = "The clone has no state and no secrets. Its sources and targets are disabled, so it takes no one's events."
     dialog = prompts.Dialog(bench.parent, f"Clone {setup.name}", "Clone", advice)
     show_plan(dialog, setup, plan)
-    if ask_place(bench, dialog, f"{setup.name} copy", lambda place, name: lifecycle.clone(folder, place, name, plan)):
+    if ask_place(
+        bench,
+        dialog,
+        f"{setup.name} copy",
+        lambda place, name: lifecycle.clone(folder, place, name, plan),
+    ):
         bench.say(f"The clone's sources and targets are disabled. {HOW_TO_ENABLE}")
 
 
@@ -109,7 +116,9 @@ def enable_all(bench: CommandContext) -> None:
 
 
 def add_existing(bench: CommandContext) -> None:
-    if chosen := QFileDialog.getExistingDirectory(bench.parent, "Choose a folder with a context.xml"):
+    if chosen := QFileDialog.getExistingDirectory(
+        bench.parent, "Choose a folder with a context.xml"
+    ):
         add_folder(bench, registry.real(chosen))
 
 
@@ -123,7 +132,9 @@ def add_folder(bench: CommandContext, folder: Path) -> None:
     _select(bench, folder)
 
 
-def _ask_name(bench: CommandContext, folder: Path, title: str, initial: str, advice: str) -> str | None:
+def _ask_name(
+    bench: CommandContext, folder: Path, title: str, initial: str, advice: str
+) -> str | None:
     def act(name: str) -> None:
         if bench.change(folder, "Renaming", lambda: lifecycle.rename(folder, name)):
             bench.say(f"The copy's sources and targets are disabled. {HOW_TO_ENABLE}")
@@ -133,15 +144,21 @@ def _ask_name(bench: CommandContext, folder: Path, title: str, initial: str, adv
 
 def rename(bench: CommandContext) -> None:
     name = bench.workspace.pictures[bench.folder].name
-    _ask_name(bench, bench.folder, f"Rename {name}", name, "The folder keeps its name. The property tables follow.")
+    _ask_name(
+        bench,
+        bench.folder,
+        f"Rename {name}",
+        name,
+        "The folder keeps its name. The property tables follow.",
+    )
 
 
 def forget(bench: CommandContext) -> None:
     folder = bench.folder
     question = f'Remove "{bench.workspace.pictures[folder].name}" from the list? Its files stay in {folder}.'
-    if prompts.choose(bench.parent, "Remove from the list", question, ["Remove"]) and bench.tabs.close_pages(
-        bench.tabs.pages(folder)
-    ):
+    if prompts.choose(
+        bench.parent, "Remove from the list", question, ["Remove"]
+    ) and bench.tabs.close_pages(bench.tabs.pages(folder)):
         lifecycle.forget(folder)
         bench.workspace.reload_list()
 

@@ -22,18 +22,24 @@ from admin_gui.gui.widgets import layouts, notice_bar, text
 def import_job(bench: CommandContext) -> None:
     setup, start = bench.setup, str(appearance.remembered().value("jobFolder", str(Path.home())))
     kinds = "go-etl jobs (*.json);;All files (*)"
-    chosen, _ = QFileDialog.getOpenFileName(bench.parent, f"Import a go-etl job into {setup.name}", start, kinds)
+    chosen, _ = QFileDialog.getOpenFileName(
+        bench.parent, f"Import a go-etl job into {setup.name}", start, kinds
+    )
     if not chosen:
         return
     path = Path(chosen)
     appearance.remembered().setValue("jobFolder", str(path.parent))
-    imported = bench.change(setup.folder, f"Importing {path.name}", lambda: job_import.import_job(setup, path))
+    imported = bench.change(
+        setup.folder, f"Importing {path.name}", lambda: job_import.import_job(setup, path)
+    )
     bench.tabs.edit(setup.folder, imported.names[0])
     added = f"Added {text.count(len(imported.names), 'disabled target')}: {', '.join(imported.names)[:300]}."
     bench.say(added)
     if imported.notes:
         advice = f"{added} Nothing was connected to or run."
-        _show_notes(prompts.Dialog(bench.parent, f"Imported {path.name}", "", advice), imported.notes)
+        _show_notes(
+            prompts.Dialog(bench.parent, f"Imported {path.name}", "", advice), imported.notes
+        )
 
 
 def _show_notes(dialog: prompts.Dialog, notes: list[job_import.Note]) -> None:
@@ -47,12 +53,19 @@ def _show_notes(dialog: prompts.Dialog, notes: list[job_import.Note]) -> None:
     area.setWidget(layouts.frame(rows))
     dialog.body.addWidget(text.label(area.accessibleName(), "heading"))
     dialog.body.addWidget(area, 1)
-    dialog.resize(dialog.screen().availableSize().boundedTo(QSize(720, min(560, 210 + 44 * len(notes)))))
+    dialog.resize(
+        dialog.screen().availableSize().boundedTo(QSize(720, min(560, 210 + 44 * len(notes))))
+    )
     dialog.ask()
 
 
 def preview(bench: CommandContext) -> None:
-    setup, entry, settings, cancel = bench.setup, bench.entry, shown_settings(bench), threading.Event()
+    setup, entry, settings, cancel = (
+        bench.setup,
+        bench.entry,
+        shown_settings(bench),
+        threading.Event(),
+    )
     title = f"Preview of {entry.name}"
     shown = wait_for(
         bench.parent,

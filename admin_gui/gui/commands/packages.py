@@ -41,14 +41,18 @@ def register_file(bench: CommandContext) -> None:
 
 
 def register_folder(bench: CommandContext) -> None:
-    if chosen := QFileDialog.getExistingDirectory(bench.parent, f"Register a folder in {bench.setup.name}"):
+    if chosen := QFileDialog.getExistingDirectory(
+        bench.parent, f"Register a folder in {bench.setup.name}"
+    ):
         register(bench, bench.folder, catalog.package_at(chosen))
 
 
 def register_installed(bench: CommandContext) -> None:
     installed = wait_for(bench.parent, "Looking for installed packages", catalog.installed)
     if not installed:
-        raise AdminError("No installed distribution has an entry point in the group target_adapter.")
+        raise AdminError(
+            "No installed distribution has an entry point in the group target_adapter."
+        )
     dialog = prompts.Dialog(bench.parent, "Register an installed package", "Register")
     choices = layouts.named(QListWidget(), "Package")
     choices.addItems([package.title for package in installed])
@@ -67,7 +71,9 @@ def dropped(bench: CommandContext, folder: Path, paths: Iterable[str]) -> None:
                 register(bench, folder, catalog.package_at(path))
 
 
-def _look_into(bench: CommandContext, folder: Path, package: Package, *, to_register: bool = False) -> Scan:
+def _look_into(
+    bench: CommandContext, folder: Path, package: Package, *, to_register: bool = False
+) -> Scan:
     setup, cancel = bench.workspace.setup(folder), threading.Event()
     look = partial(registering.look_into, setup, package, cancel, to_register=to_register)
     if (scan := wait_for(bench.parent, f"Reading {package.title}", look, cancel)).is_withheld:
@@ -81,14 +87,21 @@ def _install(bench: CommandContext, folder: Path, scan: Scan) -> Scan:
 
     def show_progress() -> None:
         if latest and isinstance(dialog := QApplication.activeModalWidget(), QProgressDialog):
-            line = dialog.fontMetrics().elidedText(latest[0], Qt.TextElideMode.ElideRight, dialog.minimumWidth())
+            line = dialog.fontMetrics().elidedText(
+                latest[0], Qt.TextElideMode.ElideRight, dialog.minimumWidth()
+            )
             dialog.setLabelText(f"{doing}…\n{line}")
 
     timer = QTimer(interval=100)
     timer.timeout.connect(show_progress)
     timer.start()
     try:
-        scan = wait_for(bench.parent, doing, partial(requirements.install, setup, scan, latest.append, cancel), cancel)
+        scan = wait_for(
+            bench.parent,
+            doing,
+            partial(requirements.install, setup, scan, latest.append, cancel),
+            cancel,
+        )
     finally:
         timer.stop()
     bench.workspace.rescanned(scan)
@@ -100,16 +113,24 @@ def install_requirements(bench: CommandContext) -> None:
     scan = _look_into(bench, folder, _selected(bench))
     if reason := requirements.why_nothing_to_install(scan):
         prompts.tell(bench.parent, "Nothing to install", reason, "info")
-    elif prompts.choose(bench.parent, "Install requirements", requirements.question(scan), ["Install"]):
+    elif prompts.choose(
+        bench.parent, "Install requirements", requirements.question(scan), ["Install"]
+    ):
         _install(bench, folder, scan)
         bench.say(f"Installed the requirements of {scan.package.title}.")
 
 
-def register(bench: CommandContext, folder: Path, package: Package, in_place_of: Package | None = None) -> None:
+def register(
+    bench: CommandContext, folder: Path, package: Package, in_place_of: Package | None = None
+) -> None:
     scan = _look_into(bench, folder, package, to_register=True)
     if scan.unmet_requirements:
         answers = ["Install and Register", "Register Only"]
-        if not (answer := prompts.choose(bench.parent, "Install requirements", requirements.question(scan), answers)):
+        if not (
+            answer := prompts.choose(
+                bench.parent, "Install requirements", requirements.question(scan), answers
+            )
+        ):
             return
         scan = _install(bench, folder, scan) if answer == answers[0] else scan
     setup, package = bench.workspace.setup(folder), scan.package
@@ -118,14 +139,20 @@ def register(bench: CommandContext, folder: Path, package: Package, in_place_of:
             f"No target or source was found in {package.title}.\n\n{registering.why_empty(scan)}\n\n"
             "If you register it anyway, its types appear as soon as that is mended."
         )
-        if not prompts.choose(bench.parent, "Nothing to register", question, ["Register Anyway"], risky=True):
+        if not prompts.choose(
+            bench.parent, "Nothing to register", question, ["Register Anyway"], risky=True
+        ):
             return
     bench.change(
-        folder, f"Registering {package.title}", lambda: registering.register(setup, package, in_place_of=in_place_of)
+        folder,
+        f"Registering {package.title}",
+        lambda: registering.register(setup, package, in_place_of=in_place_of),
     )
     targets = [each for each in scan.types if each.kind == "target"]
     bench.workspace.select(
-        Node("type", folder, targets[0].class_name, package) if targets else Node("package", folder, package=package)
+        Node("type", folder, targets[0].class_name, package)
+        if targets
+        else Node("package", folder, package=package)
     )
     bench.say(
         f"Registered {package.title} in {setup.name}: {', '.join(each.name for each in scan.types) or 'no types yet'}."
@@ -154,7 +181,13 @@ def deregister(bench: CommandContext) -> None:
     setup, package = bench.setup, _selected(bench)
     users = ", ".join(entry.name for entry in registering.users_of(setup, package))
     question = f"Deregister {package.title} from {setup.name}? These keep their settings but cannot start: {users}."
-    if not users or prompts.choose(bench.parent, "Deregister", question, ["Deregister"], risky=True):
-        bench.change(setup.folder, f"Deregistering {package.title}", lambda: registering.deregister(setup, package))
+    if not users or prompts.choose(
+        bench.parent, "Deregister", question, ["Deregister"], risky=True
+    ):
+        bench.change(
+            setup.folder,
+            f"Deregistering {package.title}",
+            lambda: registering.deregister(setup, package),
+        )
         bench.workspace.select(Node("packages", setup.folder))
         bench.say(f"Deregistered {package.title}. Its files stay where they are.")

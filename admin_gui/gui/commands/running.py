@@ -19,7 +19,9 @@ from admin_gui.sdk.errors import AdminError
 
 def check(bench: CommandContext) -> None:
     folder = bench.setup.folder
-    if bench.tabs.settle(bench.tabs.pages(folder), "the Check, which uses what is saved", "Check Without Saving"):
+    if bench.tabs.settle(
+        bench.tabs.pages(folder), "the Check, which uses what is saved", "Check Without Saving"
+    ):
         bench.show_view("Startup")
         bench.activity.check(folder)
 
@@ -39,30 +41,47 @@ def _offer_force(bench: CommandContext, folder: Path, error: NotAnswering) -> No
         f"{error.finding}\n\nIt can be ended by force. No event is lost, "
         "but a target may get its last transactions again at the next start."
     )
-    if prompts.choose(bench.parent, "The adapter does not answer", question, ["End It by Force"], risky=True):
+    if prompts.choose(
+        bench.parent, "The adapter does not answer", question, ["End It by Force"], risky=True
+    ):
         with prompts.reporting(bench.parent, "Cannot end the adapter"):
             wait_for(bench.parent, "Ending the adapter", partial(steering.force_stop, folder))
 
 
 def _start(bench: CommandContext, doing: str, work: Callable[[], object]) -> None:
     folder = bench.setup.folder
-    if bench.tabs.settle(bench.tabs.pages(folder), "the start, which uses what is saved", "Start Without Saving"):
+    if bench.tabs.settle(
+        bench.tabs.pages(folder), "the start, which uses what is saved", "Start Without Saving"
+    ):
         bench.show_view("Monitor")
         _steer(bench, folder, doing, work)
 
 
 def _restart(bench: CommandContext, names: list[str] | None) -> None:
     setup = bench.setup
-    wait_for(bench.parent, "Looking at the adapter", lambda: protection.before_stopping(setup, names, restarting=True))
-    _start(bench, "Running" if names else "Restarting", partial(steering.restart, setup.folder, names))
+    wait_for(
+        bench.parent,
+        "Looking at the adapter",
+        lambda: protection.before_stopping(setup, names, restarting=True),
+    )
+    _start(
+        bench, "Running" if names else "Restarting", partial(steering.restart, setup.folder, names)
+    )
 
 
 def _stop(bench: CommandContext, name: str | None) -> None:
     setup = bench.setup
     wait_for(
-        bench.parent, "Looking at the adapter", lambda: protection.before_stopping(setup, [name] if name else None)
+        bench.parent,
+        "Looking at the adapter",
+        lambda: protection.before_stopping(setup, [name] if name else None),
     )
-    _steer(bench, setup.folder, "Running" if name else "Stopping", partial(steering.stop, setup.folder, name))
+    _steer(
+        bench,
+        setup.folder,
+        "Running" if name else "Stopping",
+        partial(steering.stop, setup.folder, name),
+    )
 
 
 def start(bench: CommandContext) -> None:
@@ -99,8 +118,13 @@ def retry(bench: CommandContext) -> None:
     name = bench.entry.name
     work = steering.retry
     if news := steering.saved_since_failing(_reading(bench)):
-        answers = {"With the Saved Settings": steering.retry_with_saved, "With the Old Ones": steering.retry}
-        answer = prompts.choose(bench.parent, "Retry now", f"{news}\n\nHow should it be tried again?", list(answers))
+        answers = {
+            "With the Saved Settings": steering.retry_with_saved,
+            "With the Old Ones": steering.retry,
+        }
+        answer = prompts.choose(
+            bench.parent, "Retry now", f"{news}\n\nHow should it be tried again?", list(answers)
+        )
         if answer is None:
             return
         work = answers[answer]
@@ -131,12 +155,17 @@ def show_failure(bench: CommandContext) -> None:
 def set_aside(bench: CommandContext) -> None:
     folder = bench.folder
     worker = _reading(bench).worker
-    question = wait_for(bench.parent, "Counting the events", partial(steering.set_aside_question, folder, worker))
+    question = wait_for(
+        bench.parent, "Counting the events", partial(steering.set_aside_question, folder, worker)
+    )
     if prompts.choose(bench.parent, "Set aside", question, ["Set Aside"], risky=True):
         work = partial(steering.set_aside, folder, worker.name, worker.stuck_at)
         path = wait_for(bench.parent, "Setting it aside", work)
         dialog = prompts.Dialog(
-            bench.parent, "Set aside", "", "To feed it in again, mend it and add an Event File source for it."
+            bench.parent,
+            "Set aside",
+            "",
+            "To feed it in again, mend it and add an Event File source for it.",
         )
         dialog.add_line("Kept in", str(path)).setReadOnly(True)
         dialog.setMinimumWidth(640)
@@ -152,7 +181,9 @@ def choose_position(bench: CommandContext) -> None:
         f"From the oldest event, it will {steering.position_effect(entry, 'oldest')}.\n\n"
         f"From now, it will {steering.position_effect(entry, 'now')}."
     )
-    if answer := prompts.choose(bench.parent, f"Position of {entry.name}", question, list(answers), risky=True):
+    if answer := prompts.choose(
+        bench.parent, f"Position of {entry.name}", question, list(answers), risky=True
+    ):
         work = partial(steering.choose_position, folder, entry.name, answers[answer])
         wait_for(bench.parent, "Moving the position", work)
 

@@ -39,11 +39,19 @@ class PromoteDialog(prompts.Dialog):
         )
         for picture in bench.workspace.pictures.values():
             if picture.setup and picture.folder != self._source.folder:
-                self.to.addItem(icons.icon("environment", picture.colour), picture.name, str(picture.folder))
+                self.to.addItem(
+                    icons.icon("environment", picture.colour), picture.name, str(picture.folder)
+                )
         self.to.setCurrentIndex(max(0, self.to.findData(str(destination))))
-        for entry in self._source.environment.entries("target") + self._source.environment.entries("source"):
-            item = QListWidgetItem(tree_rows.type_icon(self._source.type_of(entry)), entry.name, self.entries)
-            item.setCheckState(Qt.CheckState.Checked if entry.name in names else Qt.CheckState.Unchecked)
+        for entry in self._source.environment.entries("target") + self._source.environment.entries(
+            "source"
+        ):
+            item = QListWidgetItem(
+                tree_rows.type_icon(self._source.view.type_of(entry)), entry.name, self.entries
+            )
+            item.setCheckState(
+                Qt.CheckState.Checked if entry.name in names else Qt.CheckState.Unchecked
+            )
         self.entries.setFixedWidth(190)
         self.tree = DifferenceTree(checkable=True)
         self.fields.add("To", layouts.row(self.to, layouts.STRETCH))
@@ -76,13 +84,19 @@ class PromoteDialog(prompts.Dialog):
                     if names
                     else "Tick what is to be promoted."
                 )
-                self.tree.show_differences(self.promotion.differences if self.promotion else [], sides, note)
+                self.tree.show_differences(
+                    self.promotion.differences if self.promotion else [], sides, note
+                )
                 self.warning.setText(" ".join(self.promotion.warnings if self.promotion else []))
                 self.warning.setVisible(bool(self.warning.text()))
                 self.main.setEnabled(bool(self.promotion and self.promotion.differences))
 
         self._background.run(
-            lambda: Promotion(LoadedEnvironment.load(self._source.folder), LoadedEnvironment.load(destination), names),
+            lambda: Promotion(
+                LoadedEnvironment.load(self._source.folder),
+                LoadedEnvironment.load(destination),
+                names,
+            ),
             done,
             done,
         )
@@ -91,7 +105,9 @@ class PromoteDialog(prompts.Dialog):
         promotion, left_out = self.promotion, self.tree.left_out()
         assert promotion is not None
         try:
-            self._bench.change(promotion.destination.folder, "Promoting", lambda: promotion.carry_out(left_out))
+            self._bench.change(
+                promotion.destination.folder, "Promoting", lambda: promotion.carry_out(left_out)
+            )
         except AdminError:
             self._preview()
             raise
@@ -99,10 +115,16 @@ class PromoteDialog(prompts.Dialog):
 
 def promote(bench: CommandContext, destination: Path | None = None) -> None:
     setup, node = bench.setup, bench.node
-    if not any(each.setup for each in bench.workspace.pictures.values() if each.folder != setup.folder):
-        raise AdminError("There is no other environment to promote to. Create one with File > New Environment.")
+    if not any(
+        each.setup for each in bench.workspace.pictures.values() if each.folder != setup.folder
+    ):
+        raise AdminError(
+            "There is no other environment to promote to. Create one with File > New Environment."
+        )
     if not bench.tabs.settle(
-        bench.tabs.pages(setup.folder), "promoting, which takes what is saved", "Promote Without Saving"
+        bench.tabs.pages(setup.folder),
+        "promoting, which takes what is saved",
+        "Promote Without Saving",
     ):
         return
     targets = setup.environment.entries("target")
@@ -115,7 +137,9 @@ def promote(bench: CommandContext, destination: Path | None = None) -> None:
     if dialog.ask() and (done := dialog.promotion):
         arrived = next((each.name for each in done.differences if each.kind != "package"), None)
         bench.workspace.select(
-            Node("entry", done.destination.folder, arrived) if arrived else Node("packages", done.destination.folder)
+            Node("entry", done.destination.folder, arrived)
+            if arrived
+            else Node("packages", done.destination.folder)
         )
         bench.say(f"Promoted to {done.destination.name}. Its History can undo that.")
 
@@ -123,26 +147,37 @@ def promote(bench: CommandContext, destination: Path | None = None) -> None:
 def export(bench: CommandContext) -> None:
     setup = bench.setup
     if not bench.tabs.settle(
-        bench.tabs.pages(setup.folder), "the export, which takes what is saved", "Export Without Saving"
+        bench.tabs.pages(setup.folder),
+        "the export, which takes what is saved",
+        "Export Without Saving",
     ):
         return
     chosen, _ = QFileDialog.getSaveFileName(
-        bench.parent, f"Export {setup.name}", str(Path.home() / f"{file_name(setup.name)}.zip"), _ARCHIVES
+        bench.parent,
+        f"Export {setup.name}",
+        str(Path.home() / f"{file_name(setup.name)}.zip"),
+        _ARCHIVES,
     )
     if not chosen:
         return
-    saved = wait_for(bench.parent, "Reading the packages", lambda: LoadedEnvironment.load(setup.folder))
+    saved = wait_for(
+        bench.parent, "Reading the packages", lambda: LoadedEnvironment.load(setup.folder)
+    )
     plan = wait_for(bench.parent, "Listing the files", lambda: archives.export_plan(saved))
     advice = "Whoever gets the archive can read these files. Secrets, state, logs and history are never in it."
     dialog = prompts.Dialog(bench.parent, f"Export {setup.name}", "Export", advice)
     environments.show_plan(dialog, saved, plan)
-    dialog.act = lambda: wait_for(dialog, f"Exporting {setup.name}", lambda: archives.export(saved, Path(chosen), plan))
+    dialog.act = lambda: wait_for(
+        dialog, f"Exporting {setup.name}", lambda: archives.export(saved, Path(chosen), plan)
+    )
     if dialog.ask():
         bench.say(f"Exported {setup.name} to {chosen}, with its packages and without its secrets.")
 
 
 def import_archive(bench: CommandContext) -> None:
-    chosen, _ = QFileDialog.getOpenFileName(bench.parent, "Import an environment", str(Path.home()), _ARCHIVES)
+    chosen, _ = QFileDialog.getOpenFileName(
+        bench.parent, "Import an environment", str(Path.home()), _ARCHIVES
+    )
     if not chosen:
         return
     advice = (
@@ -160,9 +195,13 @@ def import_archive(bench: CommandContext) -> None:
 
     if folder := environments.ask_place(bench, dialog, Path(chosen).stem, make):
         secrets = wait_for(
-            bench.parent, "Reading the packages", lambda: archives.secrets_to_enter(LoadedEnvironment.load(folder))
+            bench.parent,
+            "Reading the packages",
+            lambda: archives.secrets_to_enter(LoadedEnvironment.load(folder)),
         )
-        bench.say(f"Imported {bench.setup.name}, with its sources and targets disabled. {environments.HOW_TO_ENABLE}")
+        bench.say(
+            f"Imported {bench.setup.name}, with its sources and targets disabled. {environments.HOW_TO_ENABLE}"
+        )
         if secrets:
             bench.show_view("Problems")
             prompts.tell(

@@ -8,9 +8,13 @@ from admin_gui.gui.pages.history_page import HistoryPage
 
 
 def compare(bench: CommandContext) -> None:
-    bench.tabs.show_page(ComparePage, bench.folder, lambda: ComparePage(bench.workspace, bench.folder))
+    bench.tabs.show_page(
+        ComparePage, bench.folder, lambda: ComparePage(bench.workspace, bench.folder)
+    )
 
 
 def history(bench: CommandContext) -> None:
     name = bench.node.name if bench.node.kind == "entry" else ""
-    bench.tabs.show_page(HistoryPage, bench.folder, lambda: HistoryPage(bench, bench.folder)).narrow_to(name)
+    bench.tabs.show_page(
+        HistoryPage, bench.folder, lambda: HistoryPage(bench, bench.folder)
+    ).narrow_to(name)

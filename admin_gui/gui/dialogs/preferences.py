@@ -42,17 +42,24 @@ class Preferences(QDialog):
         sections, pages = layouts.named(QListWidget(), "Preferences"), QStackedWidget()
         sections.setProperty("role", "sidebar")
         sections.setFixedWidth(self.fontMetrics().horizontalAdvance("Target Adapter") + 56)
-        for title, icon, page in (("Target Adapter", "targets", self.adapter), ("Appearance", "eye", _appearance())):
+        for title, icon, page in (
+            ("Target Adapter", "targets", self.adapter),
+            ("Appearance", "eye", _appearance()),
+        ):
             QListWidgetItem(icons.icon(icon), title, sections)
             heading = text.label(title, "title")
             pages.addWidget(
-                layouts.frame(layouts.column(heading, page, margins=style.LARGE, gap=style.MEDIUM, grow=page))
+                layouts.frame(
+                    layouts.column(heading, page, margins=style.LARGE, gap=style.MEDIUM, grow=page)
+                )
             )
         sections.currentRowChanged.connect(pages.setCurrentIndex)
         sections.setCurrentRow(0)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         buttons.rejected.connect(self.reject)
-        footer = layouts.row(text.label("Changes here are saved at once.", "muted"), buttons, margins=style.MEDIUM)
+        footer = layouts.row(
+            text.label("Changes here are saved at once.", "muted"), buttons, margins=style.MEDIUM
+        )
         top = layouts.row(layouts.column(sections, margins=style.SMALL), pages, gap=0)
         self.setLayout(layouts.column(top, footer, gap=0, grow=top))
         self.resize(min(1000, bench.parent.width() - 40), min(640, bench.parent.height() - 40))
@@ -67,7 +74,10 @@ def _appearance() -> QWidget:
     choice.setCurrentIndex(max(0, choice.findData(appearance.chosen())))
     choice.activated.connect(lambda: appearance.choose(choice.currentData()))
     return layouts.frame(
-        layouts.column(layouts.row(text.label("Theme"), choice, layouts.STRETCH, gap=style.MEDIUM), layouts.STRETCH)
+        layouts.column(
+            layouts.row(text.label("Theme"), choice, layouts.STRETCH, gap=style.MEDIUM),
+            layouts.STRETCH,
+        )
     )
 
 
@@ -84,7 +94,9 @@ class AdapterPage(QWidget):
         for name, colour in COLOURS.items():
             self.colour.addItem(icons.icon("environment", colour), name.title(), colour)
         self.colour.activated.connect(self._colour_chosen)
-        self.packages = layouts.named(QTreeWidget(), "User Targets", uniformRowHeights=True, indentation=16)
+        self.packages = layouts.named(
+            QTreeWidget(), "User Targets", uniformRowHeights=True, indentation=16
+        )
         self.packages.setHeaderLabels(["Name", "Details"])
         self.packages.setColumnWidth(0, 190)
         self.packages.currentItemChanged.connect(self._package_chosen)
@@ -111,7 +123,10 @@ class AdapterPage(QWidget):
         self.remove = self._button("Remove", "environments.forget")
         existing = self._button("Add Existing…", "environments.add_existing")
         left = layouts.column(
-            text.label("Environments", "heading"), self.environments, layouts.row(add, self.remove), existing
+            text.label("Environments", "heading"),
+            self.environments,
+            layouts.row(add, self.remove),
+            existing,
         )
         fields = layouts.Fields()
         fields.add("Folder", self.place)
@@ -119,26 +134,41 @@ class AdapterPage(QWidget):
         rename = layouts.button("Rename…", self._rename)
         self.deregister = self._button("Deregister", "packages.deregister")
         more = self._button(
-            "More", "packages.register_folder", "packages.register_installed", "packages.rescan", "packages.replace"
+            "More",
+            "packages.register_folder",
+            "packages.register_installed",
+            "packages.rescan",
+            "packages.replace",
         )
         self._on_package = more.menu().actions()[2:]
         buttons = layouts.column(
-            self._button("Register…", "packages.register_file"), self.deregister, more, layouts.STRETCH
+            self._button("Register…", "packages.register_file"),
+            self.deregister,
+            more,
+            layouts.STRETCH,
         )
         listing = layouts.row(layouts.column(self.packages, self.note), buttons)
-        title = layouts.row(self.name, layouts.STRETCH, rename, self._button("Clone…", "environments.clone"))
+        title = layouts.row(
+            self.name, layouts.STRETCH, rename, self._button("Clone…", "environments.clone")
+        )
         self.details = layouts.frame(
-            layouts.column(title, fields, text.label("User Targets", "heading"), listing, grow=listing)
+            layouts.column(
+                title, fields, text.label("User Targets", "heading"), listing, grow=listing
+            )
         )
         self.setLayout(layouts.row(left, self.details, gap=style.WIDE, grow=self.details))
 
     def _fill(self) -> None:
         self._is_filling = True
         pictures, current = list(self._workspace.pictures.values()), self._workspace.current
-        if pictures != self._shown or self.environments.currentRow() != (pictures.index(current) if current else -1):
+        if pictures != self._shown or self.environments.currentRow() != (
+            pictures.index(current) if current else -1
+        ):
             self.environments.clear()
             for picture in pictures:
-                QListWidgetItem(icons.icon("environment", picture.colour), picture.name, self.environments)
+                QListWidgetItem(
+                    icons.icon("environment", picture.colour), picture.name, self.environments
+                )
         self.environments.setCurrentRow(pictures.index(current) if current else -1)
         self._shown = pictures
         self.details.setEnabled(current is not None and current.setup is not None)
@@ -168,16 +198,32 @@ class AdapterPage(QWidget):
             detail = text.count(len(scan.types), "type") if scan else "Reading…"
             top = row(self.packages, package.title, detail, icons.icon("package"), package.location)
         else:
-            top = row(self.packages, package.title, why_empty(scan), icons.icon("error", "error"), why_empty(scan))
+            top = row(
+                self.packages,
+                package.title,
+                why_empty(scan),
+                icons.icon("error", "error"),
+                why_empty(scan),
+            )
         for found in scan.types if scan else []:
-            row(top, found.name, f"{found.class_name}  {found.version}", tree_rows.type_icon(found), found.summary)
+            row(
+                top,
+                found.name,
+                f"{found.class_name}  {found.version}",
+                tree_rows.type_icon(found),
+                found.summary,
+            )
         for passed in scan.passed_over if scan else []:
             icon = icons.icon("warning", "warning") if passed.is_fault else icons.icon("disabled")
             row(top, passed.name, passed.reason, icon, f"Passed over. {passed.reason}")
         top.setExpanded(True)
         if self._workspace.selected and self._workspace.selected.package == package:
             faults = (
-                [top.child(len(scan.types) + n) for n, each in enumerate(scan.passed_over) if each.is_fault]
+                [
+                    top.child(len(scan.types) + n)
+                    for n, each in enumerate(scan.passed_over)
+                    if each.is_fault
+                ]
                 if scan
                 else []
             )
@@ -188,7 +234,11 @@ class AdapterPage(QWidget):
         item, current = self.packages.currentItem(), self._workspace.current
         advice = "Register a Python file, folder, wheel or zip, or a jar. It stays where it is."
         self.note.setText(
-            item.data(0, Qt.ItemDataRole.UserRole) if item else current.error if current and current.error else advice
+            item.data(0, Qt.ItemDataRole.UserRole)
+            if item
+            else current.error
+            if current and current.error
+            else advice
         )
         for control in (self.deregister, *self._on_package):
             control.setProperty("enabled", item is not None)

@@ -22,7 +22,9 @@ def _box(parent: QWidget, icon: str, title: str, message: str) -> QMessageBox:
     box.setWindowTitle(title)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(message if len(message) < 2000 else f"{message[:2000]}…")
-    box.setIconPixmap(icons.icon(icon, icon if icon in ("warning", "error") else "accent").pixmap(32, 32))
+    box.setIconPixmap(
+        icons.icon(icon, icon if icon in ("warning", "error") else "accent").pixmap(32, 32)
+    )
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return box
 
@@ -34,12 +36,16 @@ def tell(parent: QWidget, title: str, message: str, icon: str = "error", details
     box.exec()
 
 
-def choose(parent: QWidget, title: str, message: str, answers: Sequence[str], *, risky: bool = False) -> str | None:
+def choose(
+    parent: QWidget, title: str, message: str, answers: Sequence[str], *, risky: bool = False
+) -> str | None:
     """One of the answers, or None for Cancel. Enter gives the first, or cancels where the step is `risky`."""
     box = _box(parent, "warning" if risky else "info", title, message)
     chosen: list[str] = []
     for number, answer in enumerate(answers):
-        made = box.addButton(text.no_mnemonic(answer), _Role.DestructiveRole if number else _Role.AcceptRole)
+        made = box.addButton(
+            text.no_mnemonic(answer), _Role.DestructiveRole if number else _Role.AcceptRole
+        )
         made.clicked.connect(lambda _=False, answer=answer: chosen.append(answer))
         if not number:
             box.setDefaultButton(made)
@@ -74,18 +80,28 @@ class Dialog(QDialog):
         self.error = text.label(role="error", wrap=True)
         self.error.hide()
         self.buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Cancel if verb else QDialogButtonBox.StandardButton.Close
+            QDialogButtonBox.StandardButton.Cancel
+            if verb
+            else QDialogButtonBox.StandardButton.Close
         )
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
         if verb:
-            self.main = self.buttons.addButton(text.no_mnemonic(verb), QDialogButtonBox.ButtonRole.AcceptRole)
+            self.main = self.buttons.addButton(
+                text.no_mnemonic(verb), QDialogButtonBox.ButtonRole.AcceptRole
+            )
         top = layouts.column(text.label(title, "title", wrap=True), gap=style.TIGHT)
         if advice:
             top.addWidget(text.label(advice, "muted", wrap=True))
         self.setLayout(
             layouts.column(
-                top, self.body, self.error, self.buttons, margins=style.WIDE, gap=style.LARGE, grow=self.body
+                top,
+                self.body,
+                self.error,
+                self.buttons,
+                margins=style.WIDE,
+                gap=style.LARGE,
+                grow=self.body,
             )
         )
 
@@ -129,7 +145,12 @@ class Dialog(QDialog):
 
 
 def ask_name(
-    parent: QWidget, title: str, verb: str, initial: str, act: Callable[[str], object], advice: str = ""
+    parent: QWidget,
+    title: str,
+    verb: str,
+    initial: str,
+    act: Callable[[str], object],
+    advice: str = "",
 ) -> str | None:
     """Ask for a name and act on it. Returns the name once that has worked."""
     dialog = Dialog(parent, title, verb, advice)

@@ -8,7 +8,14 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QComboBox, QFileDialog, QPushButton, QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFileDialog,
+    QPushButton,
+    QSplitter,
+    QStackedWidget,
+    QWidget,
+)
 
 from admin_gui.actions import consent
 from admin_gui.actions.running import trying
@@ -33,10 +40,21 @@ _NARROW = 760
 
 class TryDialog(prompts.Dialog):
     def __init__(
-        self, parent: QWidget, setup: LoadedEnvironment, entry: Entry, settings: Mapping[str, Stored] | None
+        self,
+        parent: QWidget,
+        setup: LoadedEnvironment,
+        entry: Entry,
+        settings: Mapping[str, Stored] | None,
     ) -> None:
-        values = "the saved values" if settings is None else "the values in its editor, saved or not"
-        super().__init__(parent, f"Try {entry.name}", "", f"Sends a few events to this target alone, with {values}.")
+        values = (
+            "the saved values" if settings is None else "the values in its editor, saved or not"
+        )
+        super().__init__(
+            parent,
+            f"Try {entry.name}",
+            "",
+            f"Sends a few events to this target alone, with {values}.",
+        )
         self._setup, self._entry, self._settings = setup, entry, settings
         self._background, self._cancel = Background(self), threading.Event()
         self._calls: list[Call] = []
@@ -63,7 +81,10 @@ class TryDialog(prompts.Dialog):
         splitter.addWidget(self.details)
         splitter.setSizes([1000, 1000])
         empty = notice_bar.EmptyView()
-        empty.say("Nothing has been sent", "Each call will appear here, with what it printed and what it raised.")
+        empty.say(
+            "Nothing has been sent",
+            "Each call will appear here, with what it printed and what it raised.",
+        )
         self._pages = QStackedWidget()
         self._pages.addWidget(empty)
         self._pages.addWidget(splitter)
@@ -75,7 +96,9 @@ class TryDialog(prompts.Dialog):
         self.body.setSpacing(style.MEDIUM)
         self.body.addWidget(warning)
         self.body.addLayout(
-            layouts.row(text.label("Events"), self.events, browse, self.send, self._stop, grow=self.events)
+            layouts.row(
+                text.label("Events"), self.events, browse, self.send, self._stop, grow=self.events
+            )
         )
         self.body.addWidget(results, 1)
         for close in self.findChildren(QPushButton):
@@ -85,7 +108,9 @@ class TryDialog(prompts.Dialog):
 
     def _choose_file(self) -> None:
         kinds = "Events (*.jsonl *.json *.ndjson);;All files (*)"
-        chosen, _ = QFileDialog.getOpenFileName(self, "Choose a file of events", str(self._setup.folder), kinds)
+        chosen, _ = QFileDialog.getOpenFileName(
+            self, "Choose a file of events", str(self._setup.folder), kinds
+        )
         if chosen:
             self.events.removeItem(2)
             self.events.addItem(Path(chosen).name, chosen)
@@ -100,7 +125,9 @@ class TryDialog(prompts.Dialog):
                 calls.append(call)
 
         def work() -> int:
-            trial = trying.Trial(self._setup.scanned(self._cancel), self._entry, which, self._settings)
+            trial = trying.Trial(
+                self._setup.scanned(self._cancel), self._entry, which, self._settings
+            )
             with consent.given_to(agreed):
                 trial.run(note, self._cancel)
             return trial.count
@@ -126,7 +153,9 @@ class TryDialog(prompts.Dialog):
             return
         failed = trying.failure(self._calls)
         if isinstance(outcome, Cancelled):
-            self.outcome.say("warning", "Cancelled. What it had written stays, and close was not called.")
+            self.outcome.say(
+                "warning", "Cancelled. What it had written stays, and close was not called."
+            )
         elif isinstance(outcome, AdminError | OSError):
             self.outcome.say("error", str(outcome))
         elif isinstance(outcome, Exception):
@@ -135,7 +164,11 @@ class TryDialog(prompts.Dialog):
             self.outcome.say("error", failed.reason.partition("\n")[0])
         else:
             self.outcome.say("good", f"{self._entry.name} took {text.count(outcome, 'event')}.")
-        telling = [row for row, call in enumerate(self._calls) if call is failed or (not failed and call.given)]
+        telling = [
+            row
+            for row, call in enumerate(self._calls)
+            if call is failed or (not failed and call.given)
+        ]
         if self._calls and (failed or self.listing.current is None):
             self.listing.table.selectRow(telling[0] if telling else 0)
             self.listing.table.scrollTo(self.listing.table.currentIndex())
@@ -160,7 +193,10 @@ class TryDialog(prompts.Dialog):
                 "Running…" if self.is_busy else "Cancelled",
             )
         else:
-            look, words = ("good", "good"), f"Printed {text.count(printed, 'line')}" if printed else "Done"
+            look, words = (
+                ("good", "good"),
+                f"Printed {text.count(printed, 'line')}" if printed else "Done",
+            )
         return [
             Cell(call.name, icons.icon(*look)),
             call.subject,
@@ -172,14 +208,18 @@ class TryDialog(prompts.Dialog):
         if call:
             raised = call.reason and f"{call.reason}\n\n{call.traceback}"
             sections = {"It failed": raised, "It printed": call.printed, "It was given": call.given}
-            shown = "\n\n".join(f"{title}:\n{body.rstrip()}" for title, body in sections.items() if body)
+            shown = "\n\n".join(
+                f"{title}:\n{body.rstrip()}" for title, body in sections.items() if body
+            )
         self.details.setPlaceholderText("It printed nothing." if call else "Select a call.")
         if shown != self.details.toPlainText():
             self.details.setPlainText(shown)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         is_narrow = self.width() < _NARROW
-        self._splitter.setOrientation(Qt.Orientation.Vertical if is_narrow else Qt.Orientation.Horizontal)
+        self._splitter.setOrientation(
+            Qt.Orientation.Vertical if is_narrow else Qt.Orientation.Horizontal
+        )
         super().resizeEvent(event)
 
     def done(self, result: int) -> None:

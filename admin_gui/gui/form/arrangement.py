@@ -31,7 +31,11 @@ class Arrangement:
         self._edge = width - MEDIUM - _RESET
         self._is_stacked = width < _TWO_COLUMNS * unit
         # Hidden rows count too, or the column would move as they come and go.
-        ends = [_left(row) + row.label_width for row in rows if isinstance(row, FieldRow) and not row.field_type.spans]
+        ends = [
+            _left(row) + row.label_width
+            for row in rows
+            if isinstance(row, FieldRow) and not row.field_type.spans
+        ]
         limit = min(WIDE + _WIDEST_LABELS * unit, width * 3 // 8)
         self._column = min(max([WIDE + _NARROWEST_LABELS * unit, *ends]), limit) + LARGE
         self._right = min(self._column + FULL_WIDTH * unit, self._edge)
@@ -65,7 +69,9 @@ class Arrangement:
         else:
             x = left if self._is_stacked else self._column
             room = (self._right if self._is_stacked else self._column - LARGE) - left
-        row.label_lines = lettering.label_lines(row, room, 1 if row.field_type.spans else _LABEL_LINES)
+        row.label_lines = lettering.label_lines(
+            row, room, 1 if row.field_type.spans else _LABEL_LINES
+        )
         tall = lettering.line + (len(row.label_lines) - 1) * lettering.metrics.lineSpacing()
         row.label_rect = QRect(left, y, room, tall)
         if self._is_stacked and not row.field_type.spans:
@@ -87,10 +93,14 @@ class Arrangement:
         elif row.is_removable or row.parameter.default is not None:
             start = row.reset_rect.right() + 1 + TIGHT
         if row.error:
-            if rect.width() < room and (beside := self._beside(row.error, rect, start + ERROR_INDENT, end)):
+            if rect.width() < room and (
+                beside := self._beside(row.error, rect, start + ERROR_INDENT, end)
+            ):
                 row.error_rect = beside
             else:
-                row.error_rect = self._below(row.error, rect.left() + ERROR_INDENT, bottom, room - ERROR_INDENT)
+                row.error_rect = self._below(
+                    row.error, rect.left() + ERROR_INDENT, bottom, room - ERROR_INDENT
+                )
                 bottom = row.error_rect.bottom() + 1
         if help:
             row.help_rect = self._below(help, rect.left(), bottom, room)
@@ -101,7 +111,11 @@ class Arrangement:
         if end - start < _NARROWEST_LABELS * self._unit:
             return None
         tall, line = self._lettering.note_height(text, end - start), self._lettering.line
-        return QRect(start, field.top() + (line - tall + 1) // 2, end - start, tall) if tall <= line else None
+        return (
+            QRect(start, field.top() + (line - tall + 1) // 2, end - start, tall)
+            if tall <= line
+            else None
+        )
 
     def _below(self, text: str, x: int, y: int, width: int) -> QRect:
         return QRect(x, y + TIGHT, width, self._lettering.note_height(text, width))

@@ -57,7 +57,9 @@ class Canvas(QWidget):
 
     def between(self, top: int, bottom: int) -> Iterator[Row]:
         """The rows that are shown between two heights."""
-        for number in range(bisect_right(self.rows, top, key=lambda row: row.bottom), len(self.rows)):
+        for number in range(
+            bisect_right(self.rows, top, key=lambda row: row.bottom), len(self.rows)
+        ):
             row = self.rows[number]
             if row.top > bottom:
                 return
@@ -83,7 +85,13 @@ class Canvas(QWidget):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
             row = self._labelled(event.pos())
-            text = "" if not row else row.label if row.key.startswith("@") else f"{row.label}\nKey: {row.key}"
+            text = (
+                ""
+                if not row
+                else row.label
+                if row.key.startswith("@")
+                else f"{row.label}\nKey: {row.key}"
+            )
             QToolTip.showText(event.globalPos(), tooltip(text), self)
             return True
         return super().event(event)

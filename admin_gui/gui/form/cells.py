@@ -4,9 +4,24 @@ from __future__ import annotations
 
 from functools import partial
 
-from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, QPersistentModelIndex, QRect, Qt, QTimer
+from PySide6.QtCore import (
+    QAbstractItemModel,
+    QEvent,
+    QObject,
+    QPersistentModelIndex,
+    QRect,
+    Qt,
+    QTimer,
+)
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter, QPen
-from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QPlainTextEdit,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
 
 from admin_gui.gui.form.field import Edit, Field
 from admin_gui.gui.form.table_model import Index, TableModel
@@ -37,7 +52,13 @@ class Cells(QStyledItemDelegate):
         colours, rect, style = theme.colours(), option.rect, QStyleOptionViewItem(option)
         is_current = bool(option.state & QStyle.StateFlag.State_HasFocus)
         is_faulty = self._model.fault(index) is not None
-        mark = "error" if is_faulty else "expanded" if isinstance(self._model.columns[index.column()], Choice) else ""
+        mark = (
+            "error"
+            if is_faulty
+            else "expanded"
+            if isinstance(self._model.columns[index.column()], Choice)
+            else ""
+        )
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(rect, QColor(colours.selected))
         elif is_faulty:
@@ -46,7 +67,9 @@ class Cells(QStyledItemDelegate):
         style.rect = rect.adjusted(theme.TIGHT, 0, -_ICON - theme.SMALL if mark else 0, 0)
         super().paint(painter, style, index)
         if mark:
-            corner = QRect(rect.right() - _ICON - theme.TIGHT, rect.center().y() - _ICON // 2 + 1, _ICON, _ICON)
+            corner = QRect(
+                rect.right() - _ICON - theme.TIGHT, rect.center().y() - _ICON // 2 + 1, _ICON, _ICON
+            )
             icons.paint(painter, corner, mark, "error" if is_faulty else "muted")
         if is_current:
             painter.setPen(QPen(QColor(colours.accent), 1))
@@ -55,7 +78,9 @@ class Cells(QStyledItemDelegate):
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
         column, host = self._model.columns[index.column()], self._model.host
         self._index, self._before = QPersistentModelIndex(index), self._model.stored(index)
-        self._field = host.field_type(column)(column, host._replace(parent=parent, edited=self._edited, in_cell=True))
+        self._field = host.field_type(column)(
+            column, host._replace(parent=parent, edited=self._edited, in_cell=True)
+        )
         editor = self._field.widget
         editor.setProperty("role", "cell")
         if isinstance(editor, QComboBox):
@@ -79,7 +104,9 @@ class Cells(QStyledItemDelegate):
     def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:
         pass
 
-    def updateEditorGeometry(self, editor: QWidget, option: QStyleOptionViewItem, index: Index) -> None:
+    def updateEditorGeometry(
+        self, editor: QWidget, option: QStyleOptionViewItem, index: Index
+    ) -> None:
         rect, viewport = QRect(option.rect), editor.parentWidget()
         column = self._model.columns[index.column()]
         if viewport and (column.secret or isinstance(editor, QPlainTextEdit)):
@@ -97,7 +124,10 @@ class Cells(QStyledItemDelegate):
             if event.key() == Qt.Key.Key_Escape and self._index.isValid():
                 self._model.set_cell(self._index, self._before, typed=True)
             is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-            is_new_line = isinstance(editor, QPlainTextEdit) and event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            is_new_line = (
+                isinstance(editor, QPlainTextEdit)
+                and event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            )
             if is_enter and not is_new_line:
                 self.finish()
                 return True

@@ -21,7 +21,11 @@ _BOX, _ARROW = 18, 48
 def check_state(parameter: Parameter, text: str) -> Qt.CheckState:
     """Partly checked stands for text that is neither true nor false, such as a reference."""
     try:
-        return Qt.CheckState.Checked if text.strip() and parameter.value(text) else Qt.CheckState.Unchecked
+        return (
+            Qt.CheckState.Checked
+            if text.strip() and parameter.value(text)
+            else Qt.CheckState.Unchecked
+        )
     except InvalidValue:
         return Qt.CheckState.PartiallyChecked
 
@@ -39,14 +43,20 @@ class BooleanField(Field):
     widget: QCheckBox
 
     @classmethod
-    def size(cls, parameter: Parameter, stored: Stored | None, metrics: QFontMetrics) -> tuple[int, int]:
+    def size(
+        cls, parameter: Parameter, stored: Stored | None, metrics: QFontMetrics
+    ) -> tuple[int, int]:
         width, height = super().size(parameter, stored, metrics)
         caption = cls._caption(parameter, in_force(parameter, stored))
-        return min(width, 2 * _BOX + metrics.horizontalAdvance(caption)) if caption else _BOX, height
+        return min(
+            width, 2 * _BOX + metrics.horizontalAdvance(caption)
+        ) if caption else _BOX, height
 
     @staticmethod
     def _caption(parameter: Parameter, text: str) -> str:
-        return one_line(text) if check_state(parameter, text) == Qt.CheckState.PartiallyChecked else ""
+        return (
+            one_line(text) if check_state(parameter, text) == Qt.CheckState.PartiallyChecked else ""
+        )
 
     def activate(self) -> None:
         self.focus()
@@ -81,11 +91,15 @@ class ChoiceField(Field):
     parameter: Choice
 
     @classmethod
-    def size(cls, parameter: Parameter, stored: Stored | None, metrics: QFontMetrics) -> tuple[int, int]:
+    def size(
+        cls, parameter: Parameter, stored: Stored | None, metrics: QFontMetrics
+    ) -> tuple[int, int]:
         assert isinstance(parameter, Choice)
         width, height = super().size(parameter, stored, metrics)
         longest = max([*parameter.options.values(), in_force(parameter, stored)], key=len)
-        return min(width, max(28 * metrics.averageCharWidth(), metrics.horizontalAdvance(longest) + _ARROW)), height
+        return min(
+            width, max(28 * metrics.averageCharWidth(), metrics.horizontalAdvance(longest) + _ARROW)
+        ), height
 
     def _build(self) -> None:
         options = self.parameter.options
@@ -102,7 +116,9 @@ class ChoiceField(Field):
         value = option(self.parameter, text)
         if value and value not in self._values:
             self._values.append(value)
-            flag = icons.icon("code") if REFERENCE.search(value) else icons.icon("warning", "warning")
+            flag = (
+                icons.icon("code") if REFERENCE.search(value) else icons.icon("warning", "warning")
+            )
             self.widget.addItem(flag, one_line(value))
         self.widget.setCurrentIndex(self._values.index(value) if value in self._values else -1)
 

@@ -68,7 +68,9 @@ class Field:
         self.widget.setAccessibleName(parameter.label)
 
     @classmethod
-    def size(cls, parameter: Parameter, stored: Stored | None, metrics: QFontMetrics) -> tuple[int, int]:
+    def size(
+        cls, parameter: Parameter, stored: Stored | None, metrics: QFontMetrics
+    ) -> tuple[int, int]:
         """The room that the field would like. The form is laid out before its widgets exist."""
         return FULL_WIDTH * metrics.averageCharWidth(), line_height(metrics)
 
@@ -81,7 +83,9 @@ class Field:
     def place(self, rect: QRect) -> None:
         right = rect.right() + 1
         for button in reversed(self.buttons):
-            width = max(button.sizeHint().width(), _BUTTON_WIDTH * button.fontMetrics().averageCharWidth())
+            width = max(
+                button.sizeHint().width(), _BUTTON_WIDTH * button.fontMetrics().averageCharWidth()
+            )
             button.setGeometry(right - width, rect.top(), width, rect.height())
             right -= width + style.SMALL
         self.widget.setGeometry(rect.left(), rect.top(), right - rect.left(), rect.height())

@@ -45,7 +45,9 @@ def offer_reset(row: FieldRow, reset: Callable[[str], None]) -> None:
     if row.reset.text() != title:
         row.reset.setText(title)
         styles = Qt.ToolButtonStyle
-        row.reset.setToolButtonStyle(styles.ToolButtonTextBesideIcon if row.is_removable else styles.ToolButtonIconOnly)
+        row.reset.setToolButtonStyle(
+            styles.ToolButtonTextBesideIcon if row.is_removable else styles.ToolButtonIconOnly
+        )
         row.reset.setIcon(icons.icon("delete" if row.is_removable else "reset"))
         default = row.parameter.default
         value = caption(row.parameter, default) if isinstance(default, str) else ""

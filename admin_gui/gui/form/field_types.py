@@ -25,4 +25,6 @@ _FIELDS: dict[str, type[Field]] = {
 def field_type(parameter: Parameter) -> type[Field]:
     if parameter.secret:
         return _FIELDS["secret"]
-    return _FIELDS["multiline" if isinstance(parameter, String) and parameter.multiline else parameter.kind]
+    return _FIELDS[
+        "multiline" if isinstance(parameter, String) and parameter.multiline else parameter.kind
+    ]

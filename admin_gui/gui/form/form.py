@@ -25,7 +25,9 @@ class Form(Sheet):
     #: After each edit, undo or redo.
     changed = Signal()
 
-    def __init__(self, draft: Draft, parent: QWidget | None = None, *, removable: Iterable[str] = ()) -> None:
+    def __init__(
+        self, draft: Draft, parent: QWidget | None = None, *, removable: Iterable[str] = ()
+    ) -> None:
         super().__init__(parent)
         self.draft = draft
         self.undo_stack = QUndoStack(self)
@@ -74,11 +76,17 @@ class Form(Sheet):
 
     def rebuild(self) -> None:
         """Show the draft's new layout. A field whose parameter is the same keeps its widgets."""
-        focused = self._focused() if self.isAncestorOf(self.window().focusWidget() or self.window()) else None
+        focused = (
+            self._focused()
+            if self.isAncestorOf(self.window().focusWidget() or self.window())
+            else None
+        )
         rows = list(rows_of(self.draft.layout))
         dropped = carry_over(self._canvas.rows, rows)
         self._fields = {row.key: row for row in rows if isinstance(row, FieldRow)}
-        self._conditions = {key for row in self._fields.values() for key in row.parameter.visible_when}
+        self._conditions = {
+            key for row in self._fields.values() for key in row.parameter.visible_when
+        }
         self._arranged_width = 0
         self._set_rows(rows)
         self._measure()
@@ -152,9 +160,13 @@ class Form(Sheet):
             fault = draft.fault(row.key)
             row.error = fault.message if fault else ""
             row.applies = draft.needs_showing(row.key)
-            row.size = row.field_type.size(row.parameter, draft.get(row.key), self._canvas.lettering.metrics)
+            row.size = row.field_type.size(
+                row.parameter, draft.get(row.key), self._canvas.lettering.metrics
+            )
             row.is_removable = row.key in self._removable
-            row.can_reset = draft.get(row.key) is not None if row.is_removable else draft.can_reset(row.key)
+            row.can_reset = (
+                draft.get(row.key) is not None if row.is_removable else draft.can_reset(row.key)
+            )
             has_moved |= before != (row.applies, row.error, row.size, row.is_removable)
             self._dress(row)
         if has_moved:
@@ -167,18 +179,24 @@ class Form(Sheet):
             field_decorations.offer_reset(row, self._reset)
 
     def _edited(self, key: str, edit: Edit) -> None:
-        self._record(Place(key, edit.cell), self.draft.enter(key, edit.shown), "Edit", typed=edit.typed)
+        self._record(
+            Place(key, edit.cell), self.draft.enter(key, edit.shown), "Edit", typed=edit.typed
+        )
 
     def _reset(self, key: str) -> None:
         self.input(key).setFocus()
         self._record(Place(key), None, "Remove" if key in self._removable else "Reset")
 
-    def _record(self, place: Place, stored: Stored | None, verb: str, *, typed: bool = False) -> None:
+    def _record(
+        self, place: Place, stored: Stored | None, verb: str, *, typed: bool = False
+    ) -> None:
         before = self.draft.get(place.key)
         if stored != before:
             self.draft.set(place.key, stored)
             title = f"{verb} {self._fields[place.key].label}"
-            self.undo_stack.push(Step(title, place, (before, stored), self._run if typed else None, self._restore))
+            self.undo_stack.push(
+                Step(title, place, (before, stored), self._run if typed else None, self._restore)
+            )
             self._announce(place.key)
 
     def _restore(self, place: Place, stored: Stored | None) -> None:
@@ -190,7 +208,9 @@ class Form(Sheet):
 
     def _announce(self, key: str) -> None:
         rows = [self._fields[key]]
-        rows += [self._fields[other] for other in self.draft.dependent_faults() if other in self._fields]
+        rows += [
+            self._fields[other] for other in self.draft.dependent_faults() if other in self._fields
+        ]
         if key in self._conditions:
             rows += [row for row in self._fields.values() if row.parameter.visible_when]
         self._show(rows)

@@ -42,17 +42,25 @@ class Heading(QAbstractButton):
         with QPainter(self) as painter:
             painter.setFont(font)
             metrics, left = painter.fontMetrics(), INDENT + style.TIGHT
-            title = metrics.elidedText(self._title, Qt.TextElideMode.ElideRight, self.width() - 3 * INDENT)
+            title = metrics.elidedText(
+                self._title, Qt.TextElideMode.ElideRight, self.width() - 3 * INDENT
+            )
             right = left + metrics.horizontalAdvance(title) + style.SMALL
             if self.hasFocus():
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setPen(QColor(colours.accent))
-                painter.drawRoundedRect(QRect(0, 2, right, self.height() - 4).toRectF().translated(0.5, 0.5), 5, 5)
+                painter.drawRoundedRect(
+                    QRect(0, 2, right, self.height() - 4).toRectF().translated(0.5, 0.5), 5, 5
+                )
             chevron = "expanded" if self.isChecked() else "collapsed"
             icons.paint(painter, QRect(style.TIGHT, middle - _ICON // 2, _ICON, _ICON), chevron)
             painter.setPen(QColor(colours.text))
-            painter.drawText(self.rect().adjusted(left, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, title)
+            painter.drawText(
+                self.rect().adjusted(left, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, title
+            )
             if self.holds_a_fault and not self.isChecked():
-                icons.paint(painter, QRect(right + 2, middle - _ICON // 2, _ICON, _ICON), "error", "error")
+                icons.paint(
+                    painter, QRect(right + 2, middle - _ICON // 2, _ICON, _ICON), "error", "error"
+                )
                 right += INDENT
             painter.fillRect(right + style.TIGHT, middle, self.width(), 1, QColor(colours.border))

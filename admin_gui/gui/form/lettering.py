@@ -32,7 +32,11 @@ class Lettering:
         self._note_widths: dict[str, int] = {}
 
     def label_width(self, row: FieldRow) -> int:
-        return self.metrics.horizontalAdvance(row.label) + self._mark_width * row.parameter.required + 1
+        return (
+            self.metrics.horizontalAdvance(row.label)
+            + self._mark_width * row.parameter.required
+            + 1
+        )
 
     def label_lines(self, row: FieldRow, width: int, most: int) -> list[str]:
         """The label broken at spaces. What still does not fit is elided, and shown whole in the tooltip."""
@@ -61,7 +65,9 @@ class Lettering:
         painter.setFont(self._small)
         if row.error:
             rect = row.error_rect
-            corner = QRect(rect.left() - ERROR_INDENT, rect.top() + (self.note_line - _ICON) // 2, _ICON, _ICON)
+            corner = QRect(
+                rect.left() - ERROR_INDENT, rect.top() + (self.note_line - _ICON) // 2, _ICON, _ICON
+            )
             icons.paint(painter, corner, "error", "error")
             painter.setPen(QColor(colours.error))
             painter.drawText(rect, _WRAPPED, _cut(row.error))

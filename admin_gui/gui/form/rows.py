@@ -92,7 +92,9 @@ def settle_groups(rows: list[Row]) -> None:
                 group.applies = True
                 group.holds_a_fault |= bool(row.error)
     for row in rows:
-        row.is_shown = row.applies and (row.group is None or (row.group.is_shown and row.group.is_open))
+        row.is_shown = row.applies and (
+            row.group is None or (row.group.is_shown and row.group.is_open)
+        )
 
 
 def carry_over(old: list[Row], new: list[Row]) -> list[QWidget]:

@@ -25,7 +25,9 @@ class SecretField(LineField):
     def _build(self) -> None:
         super()._build()
         self._kept = self._saved = ""
-        self._eye = self.widget.addAction(icons.icon("eye"), QLineEdit.ActionPosition.TrailingPosition)
+        self._eye = self.widget.addAction(
+            icons.icon("eye"), QLineEdit.ActionPosition.TrailingPosition
+        )
         self._eye.setText("Show what was typed")
         self._eye.setCheckable(True)
         self._eye.toggled.connect(self._dress)
@@ -37,10 +39,14 @@ class SecretField(LineField):
         self._clear.triggered.connect(lambda: self._replace(""))
         self._menu.aboutToShow.connect(self._fill_menu)
         if self.host.in_cell:
-            more = self.widget.addAction(icons.icon("more"), QLineEdit.ActionPosition.TrailingPosition)
+            more = self.widget.addAction(
+                icons.icon("more"), QLineEdit.ActionPosition.TrailingPosition
+            )
             more.setText("Options")
             more.setShortcut("Alt+Down")
-            more.triggered.connect(lambda: self._menu.popup(self.widget.mapToGlobal(self.widget.rect().bottomLeft())))
+            more.triggered.connect(
+                lambda: self._menu.popup(self.widget.mapToGlobal(self.widget.rect().bottomLeft()))
+            )
         else:
             button = QPushButton("Options", self.host.parent)
             button.setAutoDefault(False)

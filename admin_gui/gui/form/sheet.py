@@ -81,7 +81,9 @@ class Sheet(QScrollArea):
         if sum(isinstance(row, FieldRow) for row in rows) <= _SMALL:
             for row in rows:
                 # The standard settings in the last group are seldom what an editor is opened for.
-                if not (isinstance(row, FieldRow) and row.key.startswith("@") and any(row.groups())):
+                if not (
+                    isinstance(row, FieldRow) and row.key.startswith("@") and any(row.groups())
+                ):
                     self._make(row)
 
     def _invalidate(self) -> None:
@@ -110,7 +112,11 @@ class Sheet(QScrollArea):
         widget: QWidget | None = self._canvas.focusWidget()
         while widget and widget.parentWidget() is not self._canvas:
             widget = widget.parentWidget()
-        return next((row for row in self._canvas.rows if widget in row.widgets()), None) if widget else None
+        return (
+            next((row for row in self._canvas.rows if widget in row.widgets()), None)
+            if widget
+            else None
+        )
 
     def _make(self, row: Row) -> None:
         number = self._unmade.pop(row, None)
@@ -118,7 +124,10 @@ class Sheet(QScrollArea):
             return
         self._make_widgets(row)
         rows = self._canvas.rows
-        before = next((rows[each] for each in range(number - 1, -1, -1) if rows[each] not in self._unmade), None)
+        before = next(
+            (rows[each] for each in range(number - 1, -1, -1) if rows[each] not in self._unmade),
+            None,
+        )
         self._chain(before.widgets()[-1] if before else self._canvas, row.widgets())
         if self._arranged_width:
             self._canvas.place(row)

@@ -44,14 +44,20 @@ def is_header(line: Sequence[str], columns: Sequence[Parameter]) -> bool:
 
 def new_row(columns: Iterable[Parameter]) -> dict[str, str]:
     """Every cell is stored, because a row without any would leave no line in a .properties file."""
-    return {column.key: column.default if isinstance(column.default, str) else "" for column in columns}
+    return {
+        column.key: column.default if isinstance(column.default, str) else "" for column in columns
+    }
 
 
-def pasted(rows: Rows, columns: Sequence[Parameter], lines: Sequence[Sequence[str]], top: int, left: int) -> Rows:
+def pasted(
+    rows: Rows, columns: Sequence[Parameter], lines: Sequence[Sequence[str]], top: int, left: int
+) -> Rows:
     """The rows with `lines` laid over them from a cell on, and as many more rows as that takes."""
     blank = new_row(columns)
     bottom = top + len(lines)
-    changed = [row.copy() for row in rows[top:bottom]] + [blank.copy() for _ in range(bottom - len(rows))]
+    changed = [row.copy() for row in rows[top:bottom]] + [
+        blank.copy() for _ in range(bottom - len(rows))
+    ]
     for offset, column in enumerate(columns[left:]):
         key = column.key
         meant = _meanings(column, (line[offset] for line in lines if offset < len(line)))

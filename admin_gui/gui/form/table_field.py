@@ -38,7 +38,9 @@ class TableField(Field):
     buttons: list[QToolButton]
 
     @classmethod
-    def size(cls, parameter: Parameter, stored: Stored | None, metrics: QFontMetrics) -> tuple[int, int]:
+    def size(
+        cls, parameter: Parameter, stored: Stored | None, metrics: QFontMetrics
+    ) -> tuple[int, int]:
         assert isinstance(parameter, Table)
         rows = min(max(len(_rows(parameter, stored)), _FEWEST_ROWS), _MOST_ROWS)
         height = (rows + 2) * line_height(metrics) + style.TIGHT + _FRAME_AND_SCROLL_BAR
@@ -58,7 +60,9 @@ class TableField(Field):
         self.widget.commands.append(separator)
         copy = self._command("Copy", "copy", self._copy, keys.Copy)
         self._command("Paste", "paste", self._paste, keys.Paste, "Shift+Ins")
-        clear = self._command("Clear", "close", lambda: self._model.clear(self.widget.blocks()), "Del", "Backspace")
+        clear = self._command(
+            "Clear", "close", lambda: self._model.clear(self.widget.blocks()), "Del", "Backspace"
+        )
         self._need_a_selection = remove, copy, clear
         self.buttons = [self._button(action) for action in (add, remove, self._up, self._down)]
         self.widget.selectionModel().selectionChanged.connect(self._enable)
@@ -75,7 +79,9 @@ class TableField(Field):
         metrics, right, styles = self.widget.fontMetrics(), rect.right() + 1, Qt.ToolButtonStyle
         line, is_roomy = line_height(metrics), rect.width() >= _ROOMY * metrics.averageCharWidth()
         for button in reversed(self.buttons):
-            button.setToolButtonStyle(styles.ToolButtonTextBesideIcon if is_roomy else styles.ToolButtonIconOnly)
+            button.setToolButtonStyle(
+                styles.ToolButtonTextBesideIcon if is_roomy else styles.ToolButtonIconOnly
+            )
             right -= button.sizeHint().width()
             button.setGeometry(right, rect.top(), button.sizeHint().width(), line)
         self.widget.setGeometry(rect.adjusted(0, line + style.TIGHT, 0, 0))
@@ -94,7 +100,9 @@ class TableField(Field):
     ) -> QAction:
         action = QAction(icons.icon(icon), title, self.widget)
         action.setShortcuts([QKeySequence(key) for key in keys])
-        action.setToolTip(f"{title} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})")
+        action.setToolTip(
+            f"{title} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})"
+        )
         action.setShortcutVisibleInContextMenu(True)
         # The view matches the keys itself, so that they reach the table that has the focus and no other.
         action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
@@ -117,7 +125,9 @@ class TableField(Field):
         for action in self._need_a_selection:
             action.setEnabled(bool(spans))
         self._up.setEnabled(bool(spans) and all(rows[0] > 0 for rows in spans))
-        self._down.setEnabled(bool(spans) and all(rows.stop < len(self._model.rows) for rows in spans))
+        self._down.setEnabled(
+            bool(spans) and all(rows.stop < len(self._model.rows) for rows in spans)
+        )
 
     def _add(self) -> None:
         position = max(self._selected_rows(), default=len(self._model.rows) - 1) + 1
@@ -157,9 +167,13 @@ class TableField(Field):
         right = left + max(map(len, lines))
         self._model.paste(lines, top, left)
         self.widget.fit_columns()
-        self.widget.select([(range(top, top + len(lines)), range(left, min(right, len(columns))))], top, left)
+        self.widget.select(
+            [(range(top, top + len(lines)), range(left, min(right, len(columns))))], top, left
+        )
         if right > len(columns):
             corner = self.widget.mapToGlobal(self.widget.rect().topLeft())
             QToolTip.showText(
-                corner, f"Left out {count(right - len(columns), 'column')} that did not fit.", self.widget
+                corner,
+                f"Left out {count(right - len(columns), 'column')} that did not fit.",
+                self.widget,
             )

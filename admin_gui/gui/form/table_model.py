@@ -20,7 +20,11 @@ Index: TypeAlias = QModelIndex | QPersistentModelIndex
 
 _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
-_DISPLAY, _CHECK, _TIP = _Role.DisplayRole.value, _Role.CheckStateRole.value, _Role.ToolTipRole.value
+_DISPLAY, _CHECK, _TIP = (
+    _Role.DisplayRole.value,
+    _Role.CheckStateRole.value,
+    _Role.ToolTipRole.value,
+)
 _USABLE = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _LONGEST_SHOWN, _FITS_A_CELL = 500, 24
 
@@ -31,7 +35,12 @@ class TableModel(QAbstractTableModel):
         self.table, self.columns, self.host = table, table.columns, host
         self.rows: Rows = []
         self._flags = [
-            _USABLE | (Qt.ItemFlag.ItemIsUserCheckable if isinstance(column, Boolean) else Qt.ItemFlag.ItemIsEditable)
+            _USABLE
+            | (
+                Qt.ItemFlag.ItemIsUserCheckable
+                if isinstance(column, Boolean)
+                else Qt.ItemFlag.ItemIsEditable
+            )
             for column in self.columns
         ]
 
@@ -63,7 +72,9 @@ class TableModel(QAbstractTableModel):
         if role == _DISPLAY:
             return one_line(caption(column, text))
         fault, shown = self.fault(index), caption(column, text)
-        return tooltip(fault.message if fault else shown if len(shown) > _FITS_A_CELL or "\n" in shown else "")
+        return tooltip(
+            fault.message if fault else shown if len(shown) > _FITS_A_CELL or "\n" in shown else ""
+        )
 
     def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
         if role == _CHECK:
@@ -78,7 +89,9 @@ class TableModel(QAbstractTableModel):
         return in_force(self.columns[index.column()], self.stored(index))
 
     def fault(self, index: Index) -> Fault | None:
-        return self.host.draft.value_fault(self.columns[index.column()], self.stored(index), self.table.key)
+        return self.host.draft.value_fault(
+            self.columns[index.column()], self.stored(index), self.table.key
+        )
 
     def show(self, rows: Rows) -> None:
         """Display other rows. A reset of the model would lose the selection, the scroll and any open editor."""
@@ -107,10 +120,15 @@ class TableModel(QAbstractTableModel):
         self._edit(rows, index.row(), index.column(), typed=typed)
 
     def add(self, position: int) -> None:
-        self._edit([*self.rows[:position], spreadsheet.new_row(self.columns), *self.rows[position:]], position)
+        self._edit(
+            [*self.rows[:position], spreadsheet.new_row(self.columns), *self.rows[position:]],
+            position,
+        )
 
     def remove(self, numbers: Collection[int]) -> None:
-        self._edit([row for number, row in enumerate(self.rows) if number not in numbers], min(numbers))
+        self._edit(
+            [row for number, row in enumerate(self.rows) if number not in numbers], min(numbers)
+        )
 
     def move(self, numbers: Collection[int], step: int) -> None:
         rows = list(self.rows)
@@ -122,7 +140,9 @@ class TableModel(QAbstractTableModel):
         rows = list(self.rows)
         for numbers, positions in blocks:
             columns = (self.columns[position] for position in positions)
-            blank = {column.key: "false" if isinstance(column, Boolean) else "" for column in columns}
+            blank = {
+                column.key: "false" if isinstance(column, Boolean) else "" for column in columns
+            }
             for number in numbers:
                 rows[number] = rows[number] | blank
         self._edit(rows, blocks[0][0][0], blocks[0][1][0])
@@ -136,7 +156,9 @@ class TableModel(QAbstractTableModel):
         for column in (self.columns[position] for position in sorted(positions)):
             default = in_force(column, None)
             texts = [row.get(column.key, default) for row in rows]
-            columns.append([text if is_variable(text) else "" for text in texts] if column.secret else texts)
+            columns.append(
+                [text if is_variable(text) else "" for text in texts] if column.secret else texts
+            )
         return spreadsheet.write(zip(*columns, strict=True))
 
     def _edit(self, rows: Rows, row: int, position: int = 0, *, typed: bool = False) -> None:

@@ -68,7 +68,9 @@ class TableView(QTableView):
         index, selection = self._model.index, QItemSelection()
         for rows, columns in blocks:
             selection.select(index(rows[0], columns[0]), index(rows[-1], columns[-1]))
-        self.selectionModel().setCurrentIndex(index(row, column), QItemSelectionModel.SelectionFlag.NoUpdate)
+        self.selectionModel().setCurrentIndex(
+            index(row, column), QItemSelectionModel.SelectionFlag.NoUpdate
+        )
         self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
 
     def go_to(self, row: int, column: int) -> None:
@@ -84,13 +86,20 @@ class TableView(QTableView):
         metrics, columns, room = self.fontMetrics(), self._model.columns, self.viewport().width()
         unit, least, wanted = metrics.averageCharWidth(), [], []
         for column in columns:
-            texts = (caption(column, row.get(column.key, "")) for row in self._model.rows[:_SAMPLED_ROWS])
+            texts = (
+                caption(column, row.get(column.key, "")) for row in self._model.rows[:_SAMPLED_ROWS]
+            )
             heading = min(metrics.horizontalAdvance(column.label) + _PADDING, 30 * unit)
             least.append(max(heading, (6 if isinstance(column, Boolean | Number) else 14) * unit))
             content = metrics.horizontalAdvance(max(texts, key=len, default="")[:40]) + _PADDING
-            wanted.append(max(content - least[-1], 0) + (1 if isinstance(column, Boolean | Number) else 8 * unit))
+            wanted.append(
+                max(content - least[-1], 0)
+                + (1 if isinstance(column, Boolean | Number) else 8 * unit)
+            )
         spare = max(room - sum(least), 0)
-        widths = [base + spare * more // sum(wanted) for base, more in zip(least, wanted, strict=True)]
+        widths = [
+            base + spare * more // sum(wanted) for base, more in zip(least, wanted, strict=True)
+        ]
         widths[-1] += max(room - sum(widths), 0)
         self._is_fitting = True
         for position, width in enumerate(widths):
@@ -98,7 +107,11 @@ class TableView(QTableView):
         self._is_fitting = False
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and self._command(event):
+        if (
+            isinstance(event, QKeyEvent)
+            and event.type() == QEvent.Type.ShortcutOverride
+            and self._command(event)
+        ):
             event.accept()
             return True
         return super().event(event)
@@ -106,7 +119,10 @@ class TableView(QTableView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if command := self._command(event):
             command.trigger()
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.state() != self.State.EditingState:
+        elif (
+            event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+            and self.state() != self.State.EditingState
+        ):
             self.edit(self.currentIndex(), self.EditTrigger.EditKeyPressed, event)
         elif not undo.passes_up(event):
             super().keyPressEvent(event)
@@ -144,12 +160,18 @@ class TableView(QTableView):
             with QPainter(self.viewport()) as painter:
                 painter.setPen(QColor(style.colours().muted))
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.viewport().rect(), flags, "No rows yet. Press Add, or paste from a spreadsheet.")
+                painter.drawText(
+                    self.viewport().rect(),
+                    flags,
+                    "No rows yet. Press Add, or paste from a spreadsheet.",
+                )
 
     def _command(self, event: QKeyEvent) -> QAction | None:
         if self.state() == self.State.EditingState:
             return None
-        pressed = QKeySequence(event.key() | (event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier).value)
+        pressed = QKeySequence(
+            event.key() | (event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier).value
+        )
         return next((command for command in self.commands if pressed in command.shortcuts()), None)
 
     def _column_resized(self) -> None:

@@ -68,16 +68,23 @@ class NumberField(LineField):
     """Has no validator, which would drop the comma of `1,5` and leave 15."""
 
     @classmethod
-    def size(cls, parameter: Parameter, stored: Stored | None, metrics: QFontMetrics) -> tuple[int, int]:
+    def size(
+        cls, parameter: Parameter, stored: Stored | None, metrics: QFontMetrics
+    ) -> tuple[int, int]:
         width, height = super().size(parameter, stored, metrics)
-        return min(width, max(28, len(in_force(parameter, stored)) * 5 // 4 + 4) * metrics.averageCharWidth()), height
+        return min(
+            width,
+            max(28, len(in_force(parameter, stored)) * 5 // 4 + 4) * metrics.averageCharWidth(),
+        ), height
 
 
 class PathField(LineField):
     def _build(self) -> None:
         super()._build()
         if self.host.in_cell:
-            action = self.widget.addAction(icons.icon("folder"), QLineEdit.ActionPosition.TrailingPosition)
+            action = self.widget.addAction(
+                icons.icon("folder"), QLineEdit.ActionPosition.TrailingPosition
+            )
             action.setText("Browse…")
             action.setShortcut("Alt+Down")
             action.triggered.connect(self._browse)
@@ -109,7 +116,9 @@ class BlockField(Field):
     widget: QPlainTextEdit
 
     @classmethod
-    def size(cls, parameter: Parameter, stored: Stored | None, metrics: QFontMetrics) -> tuple[int, int]:
+    def size(
+        cls, parameter: Parameter, stored: Stored | None, metrics: QFontMetrics
+    ) -> tuple[int, int]:
         lines = min(max(in_force(parameter, stored).count("\n") + 1, _FEWEST_LINES), _MOST_LINES)
         width, _ = super().size(parameter, stored, metrics)
         return width, line_height(metrics) + (lines - 1) * (metrics.lineSpacing() + 1) + 2

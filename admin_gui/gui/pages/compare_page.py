@@ -41,14 +41,17 @@ class _Picker:
         was, number = self.folder, self.version.currentData()
         self.environment.clear()
         for picture in self._workspace.pictures.values():
-            self.environment.addItem(icons.icon("environment", picture.colour), picture.name, str(picture.folder))
+            self.environment.addItem(
+                icons.icon("environment", picture.colour), picture.name, str(picture.folder)
+            )
         self.environment.setCurrentIndex(max(0, self.environment.findData(str(folder or was))))
         self.version.clear()
         self.version.addItem("As it is now", 0)
         with contextlib.suppress(AdminError):
             for version in reversed(History(self.folder).versions()):
                 self.version.addItem(
-                    f"{version.number}: {version.summary[:60]}, {text.when(version.time)}", version.number
+                    f"{version.number}: {version.summary[:60]}, {text.when(version.time)}",
+                    version.number,
                 )
         self.version.setCurrentIndex(max(0, self.version.findData(number)) if folder is None else 0)
 
@@ -66,7 +69,9 @@ class ComparePage(Page):
         if self.right.folder == folder:
             self.left.version.setCurrentIndex(min(2, self.left.version.count() - 1))
         for picker in (self.left, self.right):
-            picker.environment.activated.connect(lambda _, picker=picker: picker.fill(picker.folder))
+            picker.environment.activated.connect(
+                lambda _, picker=picker: picker.fill(picker.folder)
+            )
             picker.environment.activated.connect(self._compare)
             picker.version.activated.connect(self._compare)
         boxes = (
@@ -79,7 +84,11 @@ class ComparePage(Page):
         bar = layouts.row(*boxes, margins=(style.LARGE, style.SMALL))
         for place, stretch in enumerate((2, 3, 0, 2, 3)):
             bar.setStretch(place, stretch)
-        self.setLayout(layouts.column(self.header, layouts.frame(bar, "header"), self.tree, gap=0, grow=self.tree))
+        self.setLayout(
+            layouts.column(
+                self.header, layouts.frame(bar, "header"), self.tree, gap=0, grow=self.tree
+            )
+        )
         self.setFocusProxy(self.tree)
         workspace.changed.connect(self._other_changed)
         self.follow(workspace.pictures[folder])
@@ -89,7 +98,9 @@ class ComparePage(Page):
             self.follow(self._workspace.pictures[self.folder])
 
     def follow(self, picture: Picture) -> None:
-        self.header.set(picture, self.icon, self.title, "Saved settings. Secrets are compared, and never shown.")
+        self.header.set(
+            picture, self.icon, self.title, "Saved settings. Secrets are compared, and never shown."
+        )
         self.left.fill()
         self.right.fill()
         self._compare()
@@ -97,19 +108,24 @@ class ComparePage(Page):
 
     def _compare(self) -> None:
         asked = self._asked = object()
-        sides = [(picker.folder, picker.version.currentData()) for picker in (self.left, self.right)]
+        sides = [
+            (picker.folder, picker.version.currentData()) for picker in (self.left, self.right)
+        ]
 
         def work() -> list[Difference]:
             setups = [(self._workspace.setup(folder).scanned(), number) for folder, number in sides]
             left, right = (
-                snapshots.of_version(setup, number) if number else snapshots.current(setup) for setup, number in setups
+                snapshots.of_version(setup, number) if number else snapshots.current(setup)
+                for setup, number in setups
             )
             return comparing.differences(left, right)
 
         def done(found: list[Difference] | Exception) -> None:
             if asked is self._asked:
                 titles = self.left.title, self.right.title
-                rows, note = ([], str(found)) if isinstance(found, Exception) else (found, "No differences.")
+                rows, note = (
+                    ([], str(found)) if isinstance(found, Exception) else (found, "No differences.")
+                )
                 self.tree.show_differences(rows, titles, note)
 
         self.background.run(work, done, done)

@@ -21,7 +21,9 @@ from admin_gui.sdk.errors import AdminError
 
 #: Above this many characters, colouring would stall the window.
 _MAX_COLOURED = 40_000
-_TOKEN = re.compile(r"""(?P<muted><!--.*?(?:-->|$)|<\?.*?\?>)|(?P<accent></?[\w:.-]+|/?>)|(?P<good>"[^"]*"|'[^']*')""")
+_TOKEN = re.compile(
+    r"""(?P<muted><!--.*?(?:-->|$)|<\?.*?\?>)|(?P<accent></?[\w:.-]+|/?>)|(?P<good>"[^"]*"|'[^']*')"""
+)
 
 
 class _Colours(QSyntaxHighlighter):
@@ -32,8 +34,12 @@ class _Colours(QSyntaxHighlighter):
         self.setCurrentBlockState(0)
         for found in _TOKEN.finditer(opening + line):
             start, end = max(found.start() - len(opening), 0), found.end() - len(opening)
-            self.setFormat(start, end - start, QColor(getattr(style.colours(), found.lastgroup or "text")))
-            self.setCurrentBlockState(int(found[0].startswith("<!--") and not found[0].endswith("-->")))
+            self.setFormat(
+                start, end - start, QColor(getattr(style.colours(), found.lastgroup or "text"))
+            )
+            self.setCurrentBlockState(
+                int(found[0].startswith("<!--") and not found[0].endswith("-->"))
+            )
 
 
 class ContextPage(Page):
@@ -63,7 +69,9 @@ class ContextPage(Page):
         except AdminError as failure:
             error = error or str(failure)
         if error:
-            self.notice.say("error", f"{error} The file is left as it is, and opens once it is mended.")
+            self.notice.say(
+                "error", f"{error} The file is left as it is, and opens once it is mended."
+            )
         else:
             self.notice.hide()
         self._faulty_line = int(found[1]) if (found := re.search(r", line (\d+):", error)) else 0
@@ -77,13 +85,19 @@ class ContextPage(Page):
 
     def _mark(self) -> None:
         node, faulty = self._workspace.selected, self._faulty_line
-        span = self._spans.get(node.name) if node and node.kind == "entry" and node.folder == self.folder else None
+        span = (
+            self._spans.get(node.name)
+            if node and node.kind == "entry" and node.folder == self.folder
+            else None
+        )
         first, last = (faulty, faulty) if faulty else span or (1, 0)
         marks = []
         for line in range(first, min(last, first + 500) + 1):
             mark = QTextEdit.ExtraSelection()
             mark.cursor = QTextCursor(self.view.document().findBlockByNumber(line - 1))
-            mark.format.setBackground(QColor(style.colours().error_tint if faulty else style.colours().selected))
+            mark.format.setBackground(
+                QColor(style.colours().error_tint if faulty else style.colours().selected)
+            )
             mark.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
             marks.append(mark)
         self.view.setExtraSelections(marks)

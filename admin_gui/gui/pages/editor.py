@@ -37,18 +37,28 @@ class Editor(Page):
         self._drawn_from = self._plan()
         self.state = notice_bar.Line()
         self.test_button = layouts.button("Test", self.test)
-        self.test_button.setToolTip("Start it once with the values shown here, with no events (Ctrl+T)")
-        self.try_button = layouts.button("Try…", lambda: self.commanded.emit("authoring.try_events"))
+        self.test_button.setToolTip(
+            "Start it once with the values shown here, with no events (Ctrl+T)"
+        )
+        self.try_button = layouts.button(
+            "Try…", lambda: self.commanded.emit("authoring.try_events")
+        )
         self.try_button.setToolTip("Send it events with the values shown here. It really writes.")
-        self.preview_button = layouts.button("Preview…", lambda: self.commanded.emit("jobs.preview"))
+        self.preview_button = layouts.button(
+            "Preview…", lambda: self.commanded.emit("jobs.preview")
+        )
         self.preview_button.setToolTip("See what it would create, without changing anything")
         self.header = Header(self.state, self.preview_button, self.try_button, self.test_button)
         self.notice, self.result = notice_bar.Notice(), notice_bar.Notice()
         self.form = Form(draft, removable=draft.strays)
-        self.form.secret_names = lambda: sorted(self.draft.setup.environment.secrets.readable_tokens())
+        self.form.secret_names = lambda: sorted(
+            self.draft.setup.environment.secrets.readable_tokens()
+        )
         self.form.refresh()
         self.form.changed.connect(self._edited)
-        self.setLayout(layouts.column(self.header, self.notice, self.result, self.form, gap=0, grow=self.form))
+        self.setLayout(
+            layouts.column(self.header, self.notice, self.result, self.form, gap=0, grow=self.form)
+        )
         activity.changed.connect(self._show_state)
         self._show(workspace.pictures[self.folder])
 
@@ -58,7 +68,9 @@ class Editor(Page):
 
     @property
     def node(self) -> Node:
-        return Node("entry", self.folder, self.name) if self.name else Node("environment", self.folder)
+        return (
+            Node("entry", self.folder, self.name) if self.name else Node("environment", self.folder)
+        )
 
     def focus(self) -> None:
         self.form.focus_first()
@@ -70,7 +82,12 @@ class Editor(Page):
     def _plan(self) -> object:
         """All that the form's fields depend on."""
         draft = self.draft
-        return draft.setup.type_of(draft.entry), describe(draft.layout[-1:]), len(draft.parameters), draft.strays
+        return (
+            draft.setup.view.type_of(draft.entry),
+            describe(draft.layout[-1:]),
+            len(draft.parameters),
+            draft.strays,
+        )
 
     def _edited(self) -> None:
         self.draft.conflicts &= self.draft.edits.keys()
@@ -84,7 +101,9 @@ class Editor(Page):
         try:
             self.draft.follow(self._workspace.setup(self.folder))
         except AdminError as error:
-            self.notice.say("error", f"{error} Nothing is saved until that is mended; your edits stay here.")
+            self.notice.say(
+                "error", f"{error} Nothing is saved until that is mended; your edits stay here."
+            )
             return
         if self.draft.is_gone and not self.is_dirty:
             self.finished.emit()
@@ -98,11 +117,13 @@ class Editor(Page):
 
     def _show(self, picture: Picture) -> None:
         entry = self.draft.entry
-        found = self.draft.setup.type_of(entry)
+        found = self.draft.setup.view.type_of(entry)
         self.name = entry.name
         self.title = entry.name or "Settings"
         self.icon = tree_rows.type_icon(found) if entry.name else icons.icon("settings")
-        self.header.set(picture, self.icon, self.title, f"{found.name} {found.version}" if found else entry.type)
+        self.header.set(
+            picture, self.icon, self.title, f"{found.name} {found.version}" if found else entry.type
+        )
         self.header.subtitle.setToolTip(text.tooltip(found.summary if found else ""))
         self.test_button.setEnabled(found is not None)
         self.test_button.setVisible(bool(entry.name))
@@ -114,21 +135,37 @@ class Editor(Page):
 
     def _show_state(self) -> None:
         setup, entry = self.draft.setup, self.draft.entry
-        state = self._activity.state(self.folder, entry.name) if setup.is_enabled(entry) else "Disabled"
+        state = (
+            self._activity.state(self.folder, entry.name)
+            if setup.view.is_enabled(entry)
+            else "Disabled"
+        )
         self.state.set(state if entry.name else "", *(look(state) if state and entry.name else ()))
 
     def _show_notice(self) -> None:
         draft = self.draft
         if draft.conflicts:
-            choices = {"Keep Mine": partial(self._resolve, True), "Take Theirs": partial(self._resolve, False)}
+            choices = {
+                "Keep Mine": partial(self._resolve, True),
+                "Take Theirs": partial(self._resolve, False),
+            }
             self.notice.say("warning", self._conflicts(), dict(choices))
         elif draft.is_gone:
-            self.notice.say("warning", f'"{self.name}" was removed or renamed by someone else. Saving adds it again.')
-        elif self.name and draft.setup.withheld_from(draft.entry):
+            self.notice.say(
+                "warning",
+                f'"{self.name}" was removed or renamed by someone else. Saving adds it again.',
+            )
+        elif self.name and draft.setup.view.withheld_from(draft.entry):
             self.notice.hide()  # the window's own bar says so
-        elif self.name and not draft.setup.type_of(draft.entry) and all(draft.setup.scans.values()):
-            self.notice.say("error", f"Its settings are kept. {draft.setup.why_missing(draft.entry)}")
-        elif (found := draft.setup.type_of(draft.entry)) and found.missing_library:
+        elif (
+            self.name
+            and not draft.setup.view.type_of(draft.entry)
+            and all(draft.setup.scans.values())
+        ):
+            self.notice.say(
+                "error", f"Its settings are kept. {draft.setup.view.why_missing(draft.entry)}"
+            )
+        elif (found := draft.setup.view.type_of(draft.entry)) and found.missing_library:
             self.notice.say("warning", found.missing_library)
         elif gone := draft.gone_settings():
             self._offer_move(gone[0])
@@ -142,24 +179,31 @@ class Editor(Page):
         else:
             buttons["Move To…"] = partial(self._choose_successor, gone)
         buttons["Drop"] = partial(self._drop, gone)
-        self.notice.say("error", f"{gone.cause} {self.name} cannot start until you move or drop it.", buttons)
+        self.notice.say(
+            "error", f"{gone.cause} {self.name} cannot start until you move or drop it.", buttons
+        )
 
     def _choose_successor(self, gone: GoneSetting) -> None:
         by_title = {f"{each.label} ({each.key})": each for each in gone.successors}
-        title, is_chosen = QInputDialog.getItem(self, "Move a Value", "Move it to:", list(by_title), editable=False)
+        title, is_chosen = QInputDialog.getItem(
+            self, "Move a Value", "Move it to:", list(by_title), editable=False
+        )
         if is_chosen:
             self._move(gone, by_title[title])
 
     def _move(self, gone: GoneSetting, successor: Parameter) -> None:
         self.form.commit()
         self.form.apply(
-            moving_values.edits_to_move(self.draft, gone.table, gone.key, successor.key), f"Move {gone.name}"
+            moving_values.edits_to_move(self.draft, gone.table, gone.key, successor.key),
+            f"Move {gone.name}",
         )
         self.form.focus_field(gone.table or successor.key)
 
     def _drop(self, gone: GoneSetting) -> None:
         self.form.commit()
-        self.form.apply(moving_values.edits_to_drop(self.draft, gone.table, gone.key), f"Drop {gone.name}")
+        self.form.apply(
+            moving_values.edits_to_drop(self.draft, gone.table, gone.key), f"Drop {gone.name}"
+        )
 
     def _conflicts(self) -> str:
         def theirs(key: str) -> str:
@@ -182,15 +226,25 @@ class Editor(Page):
         with prompts.reporting(self, f"Cannot save {self.title}"):
             while not self._try_to_save():
                 answer = prompts.choose(
-                    self, "Two changes to one setting", self._conflicts(), ["Keep Mine", "Take Theirs"], risky=True
+                    self,
+                    "Two changes to one setting",
+                    self._conflicts(),
+                    ["Keep Mine", "Take Theirs"],
+                    risky=True,
                 )
                 if answer is None:
                     return False
                 self._resolve(answer == "Keep Mine")
             if refused := self.draft.refusals():
-                self.result.say("error", f"Everything is saved but this. {' '.join(refused.values())}", self._closing())
+                self.result.say(
+                    "error",
+                    f"Everything is saved but this. {' '.join(refused.values())}",
+                    self._closing(),
+                )
                 if (key := next(iter(refused))) in self.draft.parameters:
-                    self.form.focus_field(key, fault.cell if (fault := self.draft.fault(key)) else None)
+                    self.form.focus_field(
+                        key, fault.cell if (fault := self.draft.fault(key)) else None
+                    )
             else:
                 self.result.hide()
         return not self.is_dirty
@@ -238,7 +292,9 @@ class Editor(Page):
             self.result.say(look(outcome.state)[0], message, {"Details…": show, **self._closing()})
 
         self.result.say("waiting", "Testing…", {"Cancel": self._cancel_test})
-        work = partial(checking.test, self.draft.setup, self.draft.entry, self.draft.settings(), cancel)
+        work = partial(
+            checking.test, self.draft.setup, self.draft.entry, self.draft.settings(), cancel
+        )
         self.background.run(work, ended, ended)
 
     def _cancel_test(self) -> None:

@@ -46,7 +46,9 @@ class EventsPage(Page):
         self.following.toggled.connect(self._read)
         self.header = Header(self.following)
         self.listing: ListingView[Excerpt] = ListingView("Events", _COLUMNS, self._cells)
-        self.listing.empty.say("No events yet", "They appear here as soon as a source has read them.")
+        self.listing.empty.say(
+            "No events yet", "They appear here as soon as a source has read them."
+        )
         self.listing.current_changed.connect(self._chosen)
         self.record = RecordTree()
         splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
@@ -74,8 +76,16 @@ class EventsPage(Page):
             with membership.existing(folder) as journal:
                 if journal is None or (head := journal.head) == known:
                     return None
-                lines = [each for each in reading.latest(journal, None, 2 * COUNT) if each.head.op != "commit"]
-                return head, {each.id: each.name for each in journal.members("source")}, lines[: -COUNT - 1 : -1]
+                lines = [
+                    each
+                    for each in reading.latest(journal, None, 2 * COUNT)
+                    if each.head.op != "commit"
+                ]
+                return (
+                    head,
+                    {each.id: each.name for each in journal.members("source")},
+                    lines[: -COUNT - 1 : -1],
+                )
 
         def done(found: tuple[int, dict[int, str], list[Excerpt]] | Exception | None) -> None:
             self._is_reading = False
@@ -99,7 +109,9 @@ class EventsPage(Page):
 
     def _cells(self, excerpt: Excerpt) -> list[Cell | str]:
         line = excerpt.head
-        operation = Cell(line.command or line.op, icons.icon(*_ICONS.get(line.op, ("info", "muted"))))
+        operation = Cell(
+            line.command or line.op, icons.icon(*_ICONS.get(line.op, ("info", "muted")))
+        )
         moment = f"{line.time:%X}" if line.time else ""
         return [
             f"{excerpt.number + 1:,}",

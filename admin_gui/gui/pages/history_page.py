@@ -35,7 +35,9 @@ class HistoryPage(Page):
         self.restore_button = layouts.button("Restore…", self._restore)
         self.header = Header(self.subject, self.way, self.restore_button)
         self.listing: ListingView[Version] = ListingView("Versions", _COLUMNS, self._cells)
-        self.listing.empty.say("Nothing has been saved yet", "Each save is kept here, to be compared and restored.")
+        self.listing.empty.say(
+            "Nothing has been saved yet", "Each save is kept here, to be compared and restored."
+        )
         self.tree, self.files = DifferenceTree(role="page"), layouts.text_view("Files", role="page")
         self.files.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self._shown = QStackedWidget()
@@ -47,7 +49,11 @@ class HistoryPage(Page):
         splitter.setSizes([1000, 1100])
         self.setLayout(layouts.column(self.header, splitter, gap=0, grow=splitter))
         self.setFocusProxy(self.listing)
-        for signal in (self.listing.current_changed, self.subject.currentIndexChanged, self.way.currentIndexChanged):
+        for signal in (
+            self.listing.current_changed,
+            self.subject.currentIndexChanged,
+            self.way.currentIndexChanged,
+        ):
             signal.connect(self._show_version)
         self.follow(bench.workspace.pictures[folder])
 
@@ -60,7 +66,9 @@ class HistoryPage(Page):
             self.listing.empty.say("The history cannot be read", str(error))
         is_new = versions[:1] != self.listing.rows[:1]
         self.listing.show_rows(versions)
-        self._offer([each.name for each in picture.setup.environment.entries()] if picture.setup else [])
+        self._offer(
+            [each.name for each in picture.setup.environment.entries()] if picture.setup else []
+        )
         if versions and is_new:
             self.listing.table.selectRow(0)
         self._show_version()
@@ -76,17 +84,28 @@ class HistoryPage(Page):
         self.subject.setCurrentIndex(max(0, self.subject.findData(name)))
 
     def _cells(self, version: Version) -> list[Cell | str]:
-        return [str(version.number), text.when(version.time).replace("today at ", ""), version.account, version.summary]
+        return [
+            str(version.number),
+            text.when(version.time).replace("today at ", ""),
+            version.account,
+            version.summary,
+        ]
 
     def _show_version(self) -> None:
-        version, way, name = self.listing.current, self.way.currentIndex(), self.subject.currentData() or None
+        version, way, name = (
+            self.listing.current,
+            self.way.currentIndex(),
+            self.subject.currentData() or None,
+        )
         self.restore_button.setEnabled(version is not None)
         self._shown.setVisible(version is not None)
         self._shown.setCurrentIndex(int(way == 2))
         if version is None:
             return
         asked = self._asked = object()
-        earlier = next((each.number for each in self.listing.rows if each.number < version.number), None)
+        earlier = next(
+            (each.number for each in self.listing.rows if each.number < version.number), None
+        )
         sides = (
             (f"Version {version.number}", "Now")
             if way
@@ -106,15 +125,25 @@ class HistoryPage(Page):
                 return names, [], then.document().text() + "".join(tables)
             if way == 1:
                 return names, comparing.differences(then, snapshots.current(setup), name), ""
-            return names, comparing.differences(snapshots.of_version(setup, earlier), then, name) if earlier else [], ""
+            return (
+                names,
+                comparing.differences(snapshots.of_version(setup, earlier), then, name)
+                if earlier
+                else [],
+                "",
+            )
 
         def done(found: tuple[list[str], list[Difference], str] | Exception) -> None:
             if asked is not self._asked:
                 return
-            names, differences, content = ([], [], str(found)) if isinstance(found, Exception) else found
+            names, differences, content = (
+                ([], [], str(found)) if isinstance(found, Exception) else found
+            )
             self._offer(names)
             self.files.setPlainText(content)
-            note = content or ("No differences." if way or earlier else "This is the oldest version that is kept.")
+            note = content or (
+                "No differences." if way or earlier else "This is the oldest version that is kept."
+            )
             self.tree.show_differences(differences, sides, note)
 
         self.background.run(work, done, done)
@@ -122,7 +151,9 @@ class HistoryPage(Page):
     def _restore(self) -> None:
         bench, version = self._bench, self.listing.current
         with prompts.reporting(self, "Cannot restore"):
-            if version and bench.tabs.settle(bench.tabs.pages(self.folder), "restoring", other_answer=""):
+            if version and bench.tabs.settle(
+                bench.tabs.pages(self.folder), "restoring", other_answer=""
+            ):
                 work = partial(
                     restoring.restore,
                     bench.workspace.setup(self.folder),
@@ -138,4 +169,8 @@ class HistoryPage(Page):
                         "info",
                     )
                 done = f"Restored version {version.number}. Secrets keep their present values."
-                bench.say(done if self.listing.rows[0] != latest else f"Nothing differs from version {version.number}.")
+                bench.say(
+                    done
+                    if self.listing.rows[0] != latest
+                    else f"Nothing differs from version {version.number}."
+                )

@@ -26,7 +26,9 @@ class Header(QFrame):
         self._colour = "grey"
         self.subtitle.give_way()
         left = self.glyph, self.title, self.chip, self.subtitle
-        self.setLayout(layouts.row(*left, *right, margins=(style.LARGE, style.SMALL), grow=self.subtitle))
+        self.setLayout(
+            layouts.row(*left, *right, margins=(style.LARGE, style.SMALL), grow=self.subtitle)
+        )
         self.setMinimumHeight(50)
 
     def set(self, picture: Picture, icon: QIcon, title: str, subtitle: str = "") -> None:

@@ -19,7 +19,11 @@ _LETTER_COLOURS = ("#3b6fd4", "#0f8a7a", "#8a52c9", "#c2571a", "#b83a6b", "#5576
 
 @cache
 def _pixmap(name: str, colour: str, side: int) -> QPixmap:
-    package, path = ("packaging", "target-admin.svg") if name == "application" else ("resources", f"icons/{name}.svg")
+    package, path = (
+        ("packaging", "target-admin.svg")
+        if name == "application"
+        else ("resources", f"icons/{name}.svg")
+    )
     svg = (resources.files(f"admin_gui.{package}") / path).read_bytes()
     pixmap = QPixmap(side, side)
     pixmap.fill(Qt.GlobalColor.transparent)
@@ -72,7 +76,11 @@ def type_icon(png: str, name: str) -> QIcon:
     with QPainter(pixmap) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(_LETTER_COLOURS[zlib.crc32(name.encode(errors="replace")) % len(_LETTER_COLOURS)]))
+        painter.setBrush(
+            QColor(
+                _LETTER_COLOURS[zlib.crc32(name.encode(errors="replace")) % len(_LETTER_COLOURS)]
+            )
+        )
         painter.drawRoundedRect(2, 2, 60, 60, 14, 14)
         font = QApplication.font()
         font.setPixelSize(42)

@@ -63,7 +63,9 @@ def apply(application: QApplication, appearance: str = "system") -> None:
     """Dress the application: `light`, `dark`, or as the `system` is."""
     global _current
     system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    _current = DARK if appearance == "dark" or (appearance == "system" and system_is_dark) else LIGHT
+    _current = (
+        DARK if appearance == "dark" or (appearance == "system" and system_is_dark) else LIGHT
+    )
     application.setPalette(_palette(_current))
     folder = resources.files("admin_gui.resources")
     sheet = (folder / "style.qss").read_text("utf-8")
@@ -84,7 +86,10 @@ def _palette(c: Colours) -> QPalette:
         (c.surface, [role.Base]),
         (c.window, [role.AlternateBase]),
         (c.raised, [role.ToolTipBase]),
-        (c.text, [role.Text, role.WindowText, role.ButtonText, role.ToolTipText, role.HighlightedText]),
+        (
+            c.text,
+            [role.Text, role.WindowText, role.ButtonText, role.ToolTipText, role.HighlightedText],
+        ),
         (c.muted, [role.PlaceholderText]),
         (c.selected, [role.Highlight]),
         (c.accent, [role.Accent, role.Link]),

@@ -24,7 +24,9 @@ def badge(bench: CommandContext, node: Node) -> Badge:
     if setup is None:
         return Badge("", "error", "error")
     if node.kind == "environment":
-        return _of_environment(bench, node.folder)._replace(unsaved=bool(bench.tabs.unsaved(node.folder)))
+        return _of_environment(bench, node.folder)._replace(
+            unsaved=bool(bench.tabs.unsaved(node.folder))
+        )
     if node.kind == "package":
         if node.package in picture.unscanned:
             return Badge("Reading", "waiting")
@@ -34,13 +36,18 @@ def badge(bench: CommandContext, node: Node) -> Badge:
     if node.kind == "type" and node.package is None:
         if protection.withheld(setup):
             return Badge()
-        return Badge("Reading", "waiting") if picture.unscanned else Badge("Missing", "error", "error")
+        return (
+            Badge("Reading", "waiting") if picture.unscanned else Badge("Missing", "error", "error")
+        )
     entry = bench.workspace.entry(node)
     if entry is None:
         return Badge()
     editor = bench.tabs.editor_of(node.folder, node.name)
     unsaved = editor is not None and editor.is_dirty
-    state, pulse = bench.activity.state(node.folder, node.name), bench.activity.pulses.get(node.folder)
+    state, pulse = (
+        bench.activity.state(node.folder, node.name),
+        bench.activity.pulses.get(node.folder),
+    )
     reading = pulse.overview.readings.get(node.name) if pulse else None
     if reading and reading.blockage:
         return Badge(state, "error", "error", unsaved)
@@ -48,15 +55,19 @@ def badge(bench: CommandContext, node: Node) -> Badge:
         return Badge("Restart", "restart", "warning", unsaved)
     if reading and reading.has_warning and state == WorkerState.ACTIVE:
         return Badge(state, "warning", "warning", unsaved)
-    if setup.withheld_from(entry) and state != "Active":
+    if setup.view.withheld_from(entry) and state != "Active":
         return Badge("To accept", "lock", "warning", unsaved)
-    if setup.is_switched_off(entry):
+    if setup.view.is_switched_off(entry):
         return Badge("Disabled", *look("Disabled"), unsaved, dimmed=True)
     if not (pulse and pulse.overview.status.is_live(node.name)) and (
         editor.draft.faults() if editor and unsaved else node.name in invalid
     ):
         return Badge("Invalid", "warning", "warning", unsaved)
-    return Badge(state, *look(state), unsaved) if state and state != "Disabled" else Badge(unsaved=unsaved)
+    return (
+        Badge(state, *look(state), unsaved)
+        if state and state != "Disabled"
+        else Badge(unsaved=unsaved)
+    )
 
 
 def _of_environment(bench: CommandContext, folder: Path) -> Badge:

@@ -7,7 +7,12 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QPainter
-from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import (
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTreeWidget,
+    QTreeWidgetItem,
+)
 
 from admin_gui.gui.app.workspace import Node
 from admin_gui.gui.theme import icons, style
@@ -36,7 +41,10 @@ class RowPainter(QStyledItemDelegate):
         self._tree, self._badge = tree, badge
 
     def paint(
-        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+        self,
+        painter: QPainter,
+        option: QStyleOptionViewItem,
+        index: QModelIndex | QPersistentModelIndex,
     ) -> None:
         item = self._tree.itemFromIndex(index)
         assert isinstance(item, Item)
@@ -51,9 +59,13 @@ class RowPainter(QStyledItemDelegate):
             row.icon.paint(painter, QRect(area.left(), top, 16, 16), mode=mode)
             area.setLeft(area.left() + 22)
         if badge.icon:
-            icons.paint(painter, QRect(area.right() - 14, top + 1, 14, 14), badge.icon, badge.colour)
+            icons.paint(
+                painter, QRect(area.right() - 14, top + 1, 14, 14), badge.icon, badge.colour
+            )
             area.setRight(area.right() - 18)
-        font.setWeight(QFont.Weight.DemiBold if row.node.kind == "environment" else QFont.Weight.Normal)
+        font.setWeight(
+            QFont.Weight.DemiBold if row.node.kind == "environment" else QFont.Weight.Normal
+        )
         painter.setFont(font)
         metrics, word = painter.fontMetrics(), option.fontMetrics.horizontalAdvance(badge.word)
         has_room = metrics.horizontalAdvance(row.text) + dot + style.SMALL + word < area.width()
@@ -68,5 +80,10 @@ class RowPainter(QStyledItemDelegate):
         painter.setPen(QColor(colours.muted if badge.dimmed or is_unused else colours.text))
         painter.drawText(area, _MIDDLE, shown)
         if dot:
-            icons.paint(painter, QRect(area.left() + metrics.horizontalAdvance(shown), top, 16, 16), "dot", "accent")
+            icons.paint(
+                painter,
+                QRect(area.left() + metrics.horizontalAdvance(shown), top, 16, 16),
+                "dot",
+                "accent",
+            )
         painter.restore()

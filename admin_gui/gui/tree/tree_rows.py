@@ -33,17 +33,25 @@ def type_icon(found: TypeDescription | None) -> QIcon:
 
 def type_title(setup: LoadedEnvironment, found: TypeDescription) -> str:
     """With its package, where two have a type of this name."""
-    twins = [each for each in setup.types if (each.name, each.kind) == (found.name, found.kind) and each is not found]
+    twins = [
+        each
+        for each in setup.view.types
+        if (each.name, each.kind) == (found.name, found.kind) and each is not found
+    ]
     if not twins:
         return found.name
     alike = any(each.package.title == found.package.title for each in twins)
-    return f"{found.name} ({setup.stored_location(found.package) if alike else found.package.title})"
+    return (
+        f"{found.name} ({setup.stored_location(found.package) if alike else found.package.title})"
+    )
 
 
 def type_node(setup: LoadedEnvironment, entry: Entry) -> Node:
-    found = setup.type_of(entry)
+    found = setup.view.type_of(entry)
     return (
-        Node("type", setup.folder, found.class_name, found.package) if found else Node("type", setup.folder, entry.type)
+        Node("type", setup.folder, found.class_name, found.package)
+        if found
+        else Node("type", setup.folder, entry.type)
     )
 
 
@@ -68,7 +76,12 @@ def rows(pictures: Iterable[Picture], wanted: str) -> list[Row]:
                 found.append(row._replace(children=below.copy))
                 room -= min(room, len(names) + 4)
     if hidden:
-        found.append(Row(Node("note", found[0].node.folder, "more"), f"{hidden:,} more. Type more to narrow it down."))
+        found.append(
+            Row(
+                Node("note", found[0].node.folder, "more"),
+                f"{hidden:,} more. Type more to narrow it down.",
+            )
+        )
     return found
 
 
@@ -77,13 +90,23 @@ def _environment(picture: Picture, names: set[str] | None, words: list[str]) -> 
 
     def children() -> list[Row]:
         if setup is None:
-            note = Row(Node("note", folder), "Cannot be opened", icons.icon("error", "error"), picture.error)
+            note = Row(
+                Node("note", folder),
+                "Cannot be opened",
+                icons.icon("error", "error"),
+                picture.error,
+            )
             return [note] if names is None else []
-        entries = [each for each in setup.environment.entries() if names is None or each.name in names]
+        entries = [
+            each for each in setup.environment.entries() if names is None or each.name in names
+        ]
         sections = (
             ("Sources", [_entry(setup, each) for each in entries if each.kind == "source"]),
             ("Targets", _types(setup, [each for each in entries if each.kind == "target"], words)),
-            ("Packages", [_package(setup, each) for each in setup.packages if _has(each.title, words)]),
+            (
+                "Packages",
+                [_package(setup, each) for each in setup.packages if _has(each.title, words)],
+            ),
         )
         return [
             Row(
@@ -98,7 +121,11 @@ def _environment(picture: Picture, names: set[str] | None, words: list[str]) -> 
         ]
 
     return Row(
-        Node("environment", folder), picture.name, icons.icon("environment", picture.colour), str(folder), children
+        Node("environment", folder),
+        picture.name,
+        icons.icon("environment", picture.colour),
+        str(folder),
+        children,
     )
 
 
@@ -114,14 +141,21 @@ def _types(setup: LoadedEnvironment, targets: list[Entry], words: list[str]) -> 
     def row(node: Node, title: str, found: TypeDescription | None) -> Row:
         members = by_type.pop(node, [])
         children = (lambda: [_entry(setup, each) for each in members]) if members else None
-        return Row(node, title, type_icon(found), found.summary if found else setup.why_missing(members[0]), children)
+        return Row(
+            node,
+            title,
+            type_icon(found),
+            found.summary if found else setup.view.why_missing(members[0]),
+            children,
+        )
 
     made = [
         row(node, type_title(setup, found), found)
-        for found in setup.types
+        for found in setup.view.types
         if found.kind == "target"
         and (
-            (node := Node("type", setup.folder, found.class_name, found.package)) in by_type or _has(found.name, words)
+            (node := Node("type", setup.folder, found.class_name, found.package)) in by_type
+            or _has(found.name, words)
         )
     ]
     made += [row(node, node.name or "Unknown type", None) for node in list(by_type)]
@@ -130,7 +164,12 @@ def _types(setup: LoadedEnvironment, targets: list[Entry], words: list[str]) -> 
 
 def _entry(setup: LoadedEnvironment, entry: Entry) -> Row:
     tip = "\n".join(filter(None, [entry.type, entry.attribute("description")]))
-    return Row(Node("entry", setup.folder, entry.name), entry.name, type_icon(setup.type_of(entry)), tip)
+    return Row(
+        Node("entry", setup.folder, entry.name),
+        entry.name,
+        type_icon(setup.view.type_of(entry)),
+        tip,
+    )
 
 
 def _package(setup: LoadedEnvironment, package: Package) -> Row:
@@ -138,10 +177,18 @@ def _package(setup: LoadedEnvironment, package: Package) -> Row:
     node = Node("package", setup.folder, package=package)
     if scan is None or not scan.types:
         return Row(
-            node, package.title, icons.icon("package"), f"{package.location}\n{scan.error if scan else ''}".strip()
+            node,
+            package.title,
+            icons.icon("package"),
+            f"{package.location}\n{scan.error if scan else ''}".strip(),
         )
     types = [
-        Row(Node("type", setup.folder, each.class_name, package), each.name, type_icon(each), each.summary)
+        Row(
+            Node("type", setup.folder, each.class_name, package),
+            each.name,
+            type_icon(each),
+            each.summary,
+        )
         for each in scan.types
     ]
     return Row(node, package.title, icons.icon("package"), package.location, types.copy)

@@ -40,7 +40,9 @@ class Tree(QTreeWidget):
 
     def __init__(self, workspace: Workspace, badge: Callable[[Node], Badge]) -> None:
         super().__init__()
-        layouts.named(self, "Environments", headerHidden=True, uniformRowHeights=True, indentation=16)
+        layouts.named(
+            self, "Environments", headerHidden=True, uniformRowHeights=True, indentation=16
+        )
         self.setProperty("role", "sidebar")
         self.setItemDelegate(RowPainter(self, badge))
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -102,7 +104,9 @@ class Tree(QTreeWidget):
                 item.setToolTip(0, text.tooltip(row.tip))
             item.row = row
             item.setIcon(0, row.icon or QIcon())
-            item.setChildIndicatorPolicy(_Policy.ShowIndicator if row.children else _Policy.DontShowIndicator)
+            item.setChildIndicatorPolicy(
+                _Policy.ShowIndicator if row.children else _Policy.DontShowIndicator
+            )
             below = self._shown_children(row)
             if below or item.childCount():
                 self._fill(item, below)
@@ -116,7 +120,9 @@ class Tree(QTreeWidget):
         if self._wanted:
             chosen = kind != "package"
         elif chosen is None and kind in ("environment", "packages", "package"):
-            chosen = self.chosen[row.node] = kind == "environment" and len(self._workspace.pictures) <= 2
+            chosen = self.chosen[row.node] = (
+                kind == "environment" and len(self._workspace.pictures) <= 2
+            )
         below = row.children() if row.children and chosen is not False else []
         return below if chosen or len(below) <= _MANY else []
 
@@ -149,7 +155,11 @@ class Tree(QTreeWidget):
         way, folder = [Node("environment", node.folder)], node.folder
         if entry := self._workspace.entry(node):
             way.append(Node(f"{entry.kind}s", folder))
-            way += [tree_rows.type_node(self._workspace.setup(folder), entry)] if entry.kind == "target" else []
+            way += (
+                [tree_rows.type_node(self._workspace.setup(folder), entry)]
+                if entry.kind == "target"
+                else []
+            )
         elif node.kind in ("type", "package"):
             way.append(Node("targets" if node.kind == "type" else "packages", folder))
         item: QTreeWidgetItem | None = self.invisibleRootItem()
@@ -157,12 +167,23 @@ class Tree(QTreeWidget):
             if item is None:
                 break
             item.setExpanded(True)
-            item = next((each for n in range(item.childCount()) if self._row(each := item.child(n)).node == step), None)
+            item = next(
+                (
+                    each
+                    for n in range(item.childCount())
+                    if self._row(each := item.child(n)).node == step
+                ),
+                None,
+            )
         return item
 
     def _follow(self) -> None:
         node, current = self._workspace.selected, self.currentItem()
-        if node and not (current and self._row(current).node == node) and (item := self.item_of(node)):
+        if (
+            node
+            and not (current and self._row(current).node == node)
+            and (item := self.item_of(node))
+        ):
             self.setCurrentItem(item)
         self._drop_stale_current()
 
@@ -175,7 +196,10 @@ class Tree(QTreeWidget):
         self.setFocus()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
-        is_sent = event.reason() not in (Qt.FocusReason.MouseFocusReason, Qt.FocusReason.ActiveWindowFocusReason)
+        is_sent = event.reason() not in (
+            Qt.FocusReason.MouseFocusReason,
+            Qt.FocusReason.ActiveWindowFocusReason,
+        )
         if is_sent and self._wanted and not self.currentItem() and (first := self.topLevelItem(0)):
             self.setCurrentItem(first)  # the filter has hidden what was selected
         super().focusInEvent(event)
@@ -195,7 +219,9 @@ class Tree(QTreeWidget):
             with QPainter(self.viewport()) as painter:
                 painter.setPen(QColor(style.colours().muted))
                 words = "Nothing matches." if self._wanted else "No environments yet."
-                painter.drawText(self.rect().adjusted(0, style.WIDE, 0, 0), Qt.AlignmentFlag.AlignHCenter, words)
+                painter.drawText(
+                    self.rect().adjusted(0, style.WIDE, 0, 0), Qt.AlignmentFlag.AlignHCenter, words
+                )
 
     def mimeData(self, items: object) -> QMimeData:
         data = QMimeData()
@@ -208,7 +234,11 @@ class Tree(QTreeWidget):
         if node is None:
             return None
         if event.source() is self:
-            return node.folder if selected and selected.kind == "entry" and selected.folder != node.folder else None
+            return (
+                node.folder
+                if selected and selected.kind == "entry" and selected.folder != node.folder
+                else None
+            )
         return node.folder if any(url.isLocalFile() for url in event.mimeData().urls()) else None
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -226,7 +256,8 @@ class Tree(QTreeWidget):
                 self.entry_dropped.emit(self._workspace.selected, folder)
             else:
                 self.files_dropped.emit(
-                    folder, [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
+                    folder,
+                    [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()],
                 )
 
 

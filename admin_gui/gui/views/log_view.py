@@ -89,7 +89,9 @@ class LogView(QWidget):
         self.level.activated.connect(self.show_end)
         self.name.activated.connect(self.show_end)
         self.view.verticalScrollBar().valueChanged.connect(self._scrolled)
-        self.view.verticalScrollBar().rangeChanged.connect(self._stay_at_end, Qt.ConnectionType.QueuedConnection)
+        self.view.verticalScrollBar().rangeChanged.connect(
+            self._stay_at_end, Qt.ConnectionType.QueuedConnection
+        )
         workspace.selection_changed.connect(self._follow_selection)
         workspace.changed.connect(self._follow_selection)
         timer = QTimer(self, interval=200)
@@ -98,7 +100,9 @@ class LogView(QWidget):
 
     @property
     def _wanted(self) -> Wanted:
-        return Wanted(self.level.currentData(), self.name.currentData() or "", self.search.text().strip())
+        return Wanted(
+            self.level.currentData(), self.name.currentData() or "", self.search.text().strip()
+        )
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow_selection()
@@ -107,7 +111,9 @@ class LogView(QWidget):
         has_room = self.width() > self.fontMetrics().horizontalAdvance("0") * 105
         styles = Qt.ToolButtonStyle
         for button in self._buttons:
-            button.setToolButtonStyle(styles.ToolButtonTextBesideIcon if has_room else styles.ToolButtonIconOnly)
+            button.setToolButtonStyle(
+                styles.ToolButtonTextBesideIcon if has_room else styles.ToolButtonIconOnly
+            )
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and self.lines:
@@ -132,7 +138,9 @@ class LogView(QWidget):
             self._folder, self._reader = picture.folder, LogReader(picture.folder)
             self.show_end()
 
-    def _read(self, work: Callable[[threading.Event], Stretch], done: Callable[[Stretch], None]) -> None:
+    def _read(
+        self, work: Callable[[threading.Event], Stretch], done: Callable[[Stretch], None]
+    ) -> None:
         """A new reading replaces one that is under way."""
         if self._reading:
             self._reading.set()
@@ -158,7 +166,9 @@ class LogView(QWidget):
                 "No line matches." if is_filtered else "The log is empty. Press Check or Start."
             )
 
-        QTimer.singleShot(300, self, lambda: self.state.set("Searching…") if cancel is self._reading else None)
+        QTimer.singleShot(
+            300, self, lambda: self.state.set("Searching…") if cancel is self._reading else None
+        )
         self._workspace.background.run(lambda: work(cancel), ended, ended)
 
     def show_end(self) -> None:
@@ -185,8 +195,14 @@ class LogView(QWidget):
         )
 
         def work(cancel: threading.Event) -> Stretch:
-            found = (reader.before if backwards else reader.after)(place, Wanted(starts=True), 1, cancel).lines
-            return reader.after(found[0].start, wanted, STEP, cancel) if found else Stretch([], None, None, True)
+            found = (reader.before if backwards else reader.after)(
+                place, Wanted(starts=True), 1, cancel
+            ).lines
+            return (
+                reader.after(found[0].start, wanted, STEP, cancel)
+                if found
+                else Stretch([], None, None, True)
+            )
 
         def done(stretch: Stretch) -> None:
             if stretch.start is None:
@@ -214,7 +230,9 @@ class LogView(QWidget):
         self._marked = place
 
         def work(cancel: threading.Event) -> Stretch:
-            return reader.after(reader.before(place, Wanted(), 3, cancel).start, Wanted(), STEP, cancel)
+            return reader.after(
+                reader.before(place, Wanted(), 3, cancel).start, Wanted(), STEP, cancel
+            )
 
         self._read(work, lambda stretch: self._show_from(stretch, place))
 
@@ -246,10 +264,18 @@ class LogView(QWidget):
     def _slide(self) -> None:
         """Read on wherever the view touches an end of what is shown."""
         bar, reader, wanted = self.view.verticalScrollBar(), self._reader, self._wanted
-        if self._reading or self._is_changing or self._typing.isActive() or not self.isVisible() or bar.isSliderDown():
+        if (
+            self._reading
+            or self._is_changing
+            or self._typing.isActive()
+            or not self.isVisible()
+            or bar.isSliderDown()
+        ):
             return
         if bar.value() == 0 and self._has_earlier:
-            self._read(lambda cancel: reader.before(self._start, wanted, STEP, cancel), self._prepend)
+            self._read(
+                lambda cancel: reader.before(self._start, wanted, STEP, cancel), self._prepend
+            )
         elif bar.value() == bar.maximum():
             self._read(lambda cancel: reader.after(self._end, wanted, STEP, cancel), self._append)
 
@@ -272,19 +298,25 @@ class LogView(QWidget):
         bar.setValue(bar.maximum() if is_following else top - dropped)
         self._steps_behind = self._steps_behind + 1 if is_following and not stretch.is_all else 0
         if self._steps_behind:
-            QTimer.singleShot(10, self, self._slide if self._steps_behind < _MOST_STEPS_BEHIND else self.show_end)
+            QTimer.singleShot(
+                10, self, self._slide if self._steps_behind < _MOST_STEPS_BEHIND else self.show_end
+            )
 
     def _insert(self, lines: list[LogLine], *, at_end: bool) -> None:
         if not lines:
             return
         cursor = QTextCursor(self.view.document())
-        cursor.movePosition(QTextCursor.MoveOperation.End if at_end else QTextCursor.MoveOperation.Start)
+        cursor.movePosition(
+            QTextCursor.MoveOperation.End if at_end else QTextCursor.MoveOperation.Start
+        )
         cursor.beginEditBlock()
         separator = "\n" if self.lines and at_end else ""
         for level, run in groupby(lines, lambda line: line.level):
             look = QTextCharFormat()
             look.setForeground(QColor(getattr(style.colours(), _COLOURS.get(level, "text"))))
-            cursor.insertText(separator + "\n".join(log_file.one_line(line.text) for line in run), look)
+            cursor.insertText(
+                separator + "\n".join(log_file.one_line(line.text) for line in run), look
+            )
             separator = "\n"
         if self.lines and not at_end:
             cursor.insertText("\n")
@@ -295,7 +327,9 @@ class LogView(QWidget):
     def _drop(self, count: int, *, at_end: bool) -> int:
         if count <= 0:
             return 0
-        boundary = self.view.document().findBlockByNumber(len(self.lines) - count if at_end else count)
+        boundary = self.view.document().findBlockByNumber(
+            len(self.lines) - count if at_end else count
+        )
         cursor = QTextCursor(self.view.document())
         cursor.setPosition(boundary.position() - at_end)
         cursor.movePosition(
@@ -309,7 +343,11 @@ class LogView(QWidget):
 
     def _mark(self) -> None:
         marks = []
-        for number in (n for n, line in enumerate(self.lines) if line.start == self._marked) if self._marked else ():
+        for number in (
+            (n for n, line in enumerate(self.lines) if line.start == self._marked)
+            if self._marked
+            else ()
+        ):
             mark = QTextEdit.ExtraSelection()
             mark.cursor = QTextCursor(self.view.document().findBlockByNumber(number))
             mark.format.setBackground(QColor(style.colours().selected))

@@ -49,7 +49,8 @@ class _Chart(QStyledItemDelegate):
         )
         step, top = area.width() / (len(rates) - 1), max(max(rates), 1)
         points = [
-            QPointF(area.left() + n * step, area.bottom() - area.height() * rate / top) for n, rate in enumerate(rates)
+            QPointF(area.left() + n * step, area.bottom() - area.height() * rate / top)
+            for n, rate in enumerate(rates)
         ]
         colour = QColor(style.colours().accent if any(rates) else style.colours().strong_border)
         painter.save()
@@ -85,8 +86,12 @@ class MonitorView(QWidget):
         table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         table.customContextMenuRequested.connect(self._context_menu)
         self.listing.current_changed.connect(self._show_trouble)
-        self.listing.activated.connect(lambda reading: self._run("entries.open_selected", reading.entry.name))
-        events = layouts.tool_button("Latest Events", "eye", partial(menus.run, bench, "running.show_events"))
+        self.listing.activated.connect(
+            lambda reading: self._run("entries.open_selected", reading.entry.name)
+        )
+        events = layouts.tool_button(
+            "Latest Events", "eye", partial(menus.run, bench, "running.show_events")
+        )
         self.corner = layouts.bar(self.summary, events, grow=self.summary, role="")
         self.setLayout(layouts.column(self.trouble, self.listing, gap=0, grow=self.listing))
         self.setFocusProxy(self.listing)
@@ -100,10 +105,16 @@ class MonitorView(QWidget):
 
     def refresh(self) -> None:
         picture = self._bench.workspace.current
-        pulse = self._bench.activity.pulses.get(picture.folder) if picture and picture.setup else None
+        pulse = (
+            self._bench.activity.pulses.get(picture.folder) if picture and picture.setup else None
+        )
         if not self.isVisible():
             return
-        rows = list(pulse.overview.readings.values()) if pulse and pulse.overview.status.started else []
+        rows = (
+            list(pulse.overview.readings.values())
+            if pulse and pulse.overview.status.started
+            else []
+        )
         if pulse and rows:
             status = pulse.overview.status
             started = f"started {text.when(status.started)} by {status.account}"
@@ -128,16 +139,28 @@ class MonitorView(QWidget):
 
     def _cells(self, reading: Reading) -> list[Cell | str]:
         picture = self._bench.workspace.current
-        icon = tree_rows.type_icon(picture.setup.type_of(reading.entry) if picture and picture.setup else None)
-        counts = [Cell(f"{count:,}", colour="" if count else "faint") for count in reading.counts.values()]
+        icon = tree_rows.type_icon(
+            picture.setup.view.type_of(reading.entry) if picture and picture.setup else None
+        )
+        counts = [
+            Cell(f"{count:,}", colour="" if count else "faint") for count in reading.counts.values()
+        ]
         rate = Cell(f"{reading.rate:,}", colour="" if reading.rate else "faint")
-        lag = Cell(reading.lag, colour="warning" if reading.lag_seconds > 10 else "" if reading.lag != "0" else "faint")
-        remark = Cell(reading.remark, colour="" if reading.failure or reading.has_warning else "muted")
+        lag = Cell(
+            reading.lag,
+            colour="warning" if reading.lag_seconds > 10 else "" if reading.lag != "0" else "faint",
+        )
+        remark = Cell(
+            reading.remark, colour="" if reading.failure or reading.has_warning else "muted"
+        )
         return [Cell(reading.entry.name, icon), _state_cell(reading), rate, lag, *counts, remark]
 
     def _show_trouble(self) -> None:
         # The failure of a target comes before the pause that it causes.
-        candidates = (self.listing.current, *sorted(self.listing.rows, key=lambda each: bool(each.blockage)))
+        candidates = (
+            self.listing.current,
+            *sorted(self.listing.rows, key=lambda each: bool(each.blockage)),
+        )
         reading = next((each for each in candidates if each and each.failure), None)
         if reading is None:
             self.trouble.hide()
@@ -155,8 +178,13 @@ class MonitorView(QWidget):
     def _show_blockage(self, source: Reading) -> None:
         buttons: dict[str, Callable[[], object]] = {}
         for holder in self.listing.rows:
-            if holder.entry.name == source.worker.holder and holder.worker.state == WorkerState.STOPPED:
-                buttons["Start the Target"] = partial(self._run, "running.start_one", holder.entry.name)
+            if (
+                holder.entry.name == source.worker.holder
+                and holder.worker.state == WorkerState.STOPPED
+            ):
+                buttons["Start the Target"] = partial(
+                    self._run, "running.start_one", holder.entry.name
+                )
         buttons["Settings"] = partial(menus.run, self._bench, "environments.settings")
         self.trouble.say("error", f"{source.entry.name} is paused. {source.blockage}", buttons)
 
@@ -174,7 +202,11 @@ class MonitorView(QWidget):
         wait = worker.retry_time - time.time()
         if worker.state == WorkerState.RETRYING and wait > 1:
             message += f" Next try in {duration(wait)}."
-        self.trouble.say("error", message, {title: partial(self._run, each, name) for title, each in commands.items()})
+        self.trouble.say(
+            "error",
+            message,
+            {title: partial(self._run, each, name) for title, each in commands.items()},
+        )
 
     def _run(self, command: str, name: str) -> None:
         self._bench.workspace.select(Node("entry", self._bench.folder, name))

@@ -33,7 +33,9 @@ class Views(QWidget):
         #: A view's `corner` stands beside the tabs, which leaves the rows below more room.
         self._top = layouts.row(self.tab_bar, gap=style.SMALL)
         self._top.setAlignment(self.tab_bar, Qt.AlignmentFlag.AlignLeft)
-        self.setLayout(layouts.column(layouts.frame(self._top, "calm"), self._stack, gap=0, grow=self._stack))
+        self.setLayout(
+            layouts.column(layouts.frame(self._top, "calm"), self._stack, gap=0, grow=self._stack)
+        )
         self.tab_bar.currentChanged.connect(self._show)
         bench.workspace.problems_changed.connect(self._count_problems)
         self._stack.addWidget(layouts.frame(layouts.column()))  # until the first view is made
@@ -83,4 +85,6 @@ class Views(QWidget):
 
     def _count_problems(self) -> None:
         number = sum(map(len, self._bench.workspace.problems.values()))
-        self.tab_bar.setTabText(TITLES.index("Problems"), f"Problems ({number:,})" if number else "Problems")
+        self.tab_bar.setTabText(
+            TITLES.index("Problems"), f"Problems ({number:,})" if number else "Problems"
+        )

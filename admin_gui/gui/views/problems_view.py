@@ -18,7 +18,8 @@ class ProblemsView(ListingView[Problem]):
         super().__init__("Problems", _COLUMNS, self._cells)
         self._workspace = workspace
         self.empty.say(
-            "No problems", "Failures, incomplete targets, broken packages and missing secrets are listed here."
+            "No problems",
+            "Failures, incomplete targets, broken packages and missing secrets are listed here.",
         )
         self._soon = QTimer(self, singleShot=True, interval=30)
         self._soon.timeout.connect(self.refresh)
@@ -27,12 +28,22 @@ class ProblemsView(ListingView[Problem]):
 
     def refresh(self) -> None:
         every = [problem for found in self._workspace.problems.values() for problem in found]
-        self.show_rows([problem for severity in _SEVERITIES for problem in every if problem.severity == severity])
+        self.show_rows(
+            [
+                problem
+                for severity in _SEVERITIES
+                for problem in every
+                if problem.severity == severity
+            ]
+        )
 
     def _cells(self, problem: Problem) -> list[Cell | str]:
         picture, severity = self._workspace.pictures.get(problem.folder), problem.severity
         return [
-            Cell(_SEVERITIES[severity], icons.icon(severity, "muted" if severity == "info" else severity)),
+            Cell(
+                _SEVERITIES[severity],
+                icons.icon(severity, "muted" if severity == "info" else severity),
+            ),
             Cell(picture.name, icons.icon("environment", picture.colour)) if picture else "",
             _where(problem),
             problem.message,

@@ -21,7 +21,13 @@ if TYPE_CHECKING:
     from admin_gui.actions.running.run_state import RunState
     from admin_gui.adapter.status.reports import Occasion
 
-_COLUMNS = [Column("Name"), Column("Type"), Column("Version", 12), Column("State"), Column("Reason")]
+_COLUMNS = [
+    Column("Name"),
+    Column("Type"),
+    Column("Version", 12),
+    Column("State"),
+    Column("Reason"),
+]
 
 
 def details(startup: Startup) -> str:
@@ -29,9 +35,14 @@ def details(startup: Startup) -> str:
         f"{'✓' if is_okay else '✗'} {name}{explanation and ': '}{explanation}"
         for name, is_okay, explanation in startup.steps
     ]
-    block = [label if value is None else f"{label} : {value}" for label, value in log_file.block_fields(startup)]
+    block = [
+        label if value is None else f"{label} : {value}"
+        for label, value in log_file.block_fields(startup)
+    ]
     printed = startup.output and f"It printed:\n{startup.output}"
-    return "\n\n".join(filter(None, [startup.traceback.strip(), "\n".join(steps), "\n".join(block), printed]))
+    return "\n\n".join(
+        filter(None, [startup.traceback.strip(), "\n".join(steps), "\n".join(block), printed])
+    )
 
 
 def state_cell(state: str) -> Cell:
@@ -66,7 +77,9 @@ class StartupView(QWidget):
         splitter.addWidget(self.listing)
         splitter.addWidget(self.details)
         splitter.setSizes([1000, 1200])
-        self.corner = layouts.bar(self.summary, self.cancel, self.other, self.more, grow=self.summary, role="")
+        self.corner = layouts.bar(
+            self.summary, self.cancel, self.other, self.more, grow=self.summary, role=""
+        )
         self.setLayout(layouts.column(splitter))
         self.setFocusProxy(self.listing)
         for signal in (workspace.selection_changed, workspace.changed, activity.changed):
@@ -75,7 +88,11 @@ class StartupView(QWidget):
 
     def _latest(self) -> object:
         pulse = self._pulse
-        return (pulse.setup.folder, pulse.reports[pulse.latest].time) if pulse and pulse.reports else None
+        return (
+            (pulse.setup.folder, pulse.reports[pulse.latest].time)
+            if pulse and pulse.reports
+            else None
+        )
 
     def _turn(self) -> None:
         self._turned_from = None if self._turned_from == self._latest() else self._latest()
@@ -83,13 +100,16 @@ class StartupView(QWidget):
 
     def refresh(self) -> None:
         picture = self._workspace.current
-        pulse = self._pulse = self._activity.pulses.get(picture.folder) if picture and picture.setup else None
+        pulse = self._pulse = (
+            self._activity.pulses.get(picture.folder) if picture and picture.setup else None
+        )
         so_far = self._activity.checks.get(picture.folder) if picture else None
         rows: list[Startup] = []
         if picture and picture.setup and so_far:
             self._occasion, entries = "Check", picture.setup.environment.entries
             rows = [
-                so_far[0].get(each.name) or Startup(each.kind, each.name, each.type, state="Checking")  # type: ignore[arg-type]
+                so_far[0].get(each.name)
+                or Startup(each.kind, each.name, each.type, state="Checking")  # type: ignore[arg-type]
                 for each in entries("target") + entries("source")
             ]
             self.summary.set(f"Checking {picture.name}: {len(so_far[0])} of {len(rows)} done…")
@@ -99,7 +119,11 @@ class StartupView(QWidget):
                 self._occasion = "Start" if pulse.latest == "Check" else "Check"
             came = pulse.reports[self._occasion].startups
             entries = pulse.setup.environment.entries
-            rows = [came[each.name] for each in entries("target") + entries("source") if each.name in came]
+            rows = [
+                came[each.name]
+                for each in entries("target") + entries("source")
+                if each.name in came
+            ]
             self.summary.set(self._summary(pulse, rows))
         self.summary.set(self.summary.text if rows else "")
         self.more.setVisible(bool(rows))
@@ -109,9 +133,12 @@ class StartupView(QWidget):
         if picture and picture.error:
             self.listing.empty.say(f"{picture.name} cannot be opened", picture.error)
         else:
-            advice = "Press Check to see what comes up, with no events, or Start to run the adapter."
+            advice = (
+                "Press Check to see what comes up, with no events, or Start to run the adapter."
+            )
             self.listing.empty.say(
-                f"Nothing has been started in {picture.name}" if picture else "No environment", advice
+                f"Nothing has been started in {picture.name}" if picture else "No environment",
+                advice,
             )
         self.listing.show_rows(rows)
         self._show_details()
@@ -119,7 +146,8 @@ class StartupView(QWidget):
     def _summary(self, pulse: RunState, rows: list[Startup]) -> str:
         report, status = pulse.reports[self._occasion], pulse.overview.status
         counts = ", ".join(
-            f"{number} {state.lower()}" for state, number in Counter(each.state for each in rows).items()
+            f"{number} {state.lower()}"
+            for state, number in Counter(each.state for each in rows).items()
         )
         since = (
             "No events were sent."
@@ -128,9 +156,7 @@ class StartupView(QWidget):
             if status.is_running
             else f"It has {status.state.lower()} since."
         )
-        return (
-            f"{report.occasion} of {pulse.setup.name}, {text.when(report.time)} by {report.account}: {counts}. {since}"
-        )
+        return f"{report.occasion} of {pulse.setup.name}, {text.when(report.time)} by {report.account}: {counts}. {since}"
 
     def _changes(self, startup: Startup) -> str:
         pulse = self._pulse
@@ -139,15 +165,23 @@ class StartupView(QWidget):
         if self._occasion == "Check" and (changed := pulse.changed_since_check.get(startup.name)):
             return f"Changed since this Check: {', '.join(changed)}."
         reading = pulse.overview.readings.get(startup.name)
-        changed = reading.changed_since_well if reading and (startup.reason or self._occasion == "Start") else []
+        changed = (
+            reading.changed_since_well
+            if reading and (startup.reason or self._occasion == "Start")
+            else []
+        )
         return f"Changed since it last started well: {', '.join(changed)}." if changed else ""
 
     def _cells(self, startup: Startup) -> list[Cell | str]:
         picture = self._workspace.current
         entry = picture.setup.environment.find(startup.name) if picture and picture.setup else None
-        found = picture.setup.type_of(entry) if picture and picture.setup and entry else None
+        found = picture.setup.view.type_of(entry) if picture and picture.setup and entry else None
         days = log_file.days_remaining(startup)
-        licence = f"Its licence has {text.count(days, 'day')} left." if days is not None and 0 <= days <= 90 else ""
+        licence = (
+            f"Its licence has {text.count(days, 'day')} left."
+            if days is not None and 0 <= days <= 90
+            else ""
+        )
         reason = " ".join(filter(None, [startup.reason, self._changes(startup), licence]))
         name = Cell(startup.name, tree_rows.type_icon(found))
         return [
@@ -160,7 +194,9 @@ class StartupView(QWidget):
 
     def _show_details(self) -> None:
         rows = self.listing.rows
-        startup = self.listing.current or next((each for each in rows if each.reason), rows[0] if rows else None)
+        startup = self.listing.current or next(
+            (each for each in rows if each.reason), rows[0] if rows else None
+        )
         is_shown = self.more.isChecked() and startup is not None
         self.details.setVisible(is_shown)
         for column in (1, 2):  # the details have them

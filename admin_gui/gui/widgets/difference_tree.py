@@ -15,7 +15,13 @@ from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import layouts, text
 from admin_gui.model.differences import ABSENT, UNSET, Difference
 
-_ICONS = {"environment": "settings", "package": "package", "source": "sources", "target": "targets", "adapter": "start"}
+_ICONS = {
+    "environment": "settings",
+    "package": "package",
+    "source": "sources",
+    "target": "targets",
+    "adapter": "start",
+}
 _MOST_ROWS = 3_000
 
 
@@ -31,7 +37,10 @@ class DifferenceTree(QTreeWidget):
         self.setHeaderLabels(["Setting", "", ""])
 
     def show_differences(
-        self, differences: Sequence[Difference], sides: tuple[str, str], note: str = "No differences."
+        self,
+        differences: Sequence[Difference],
+        sides: tuple[str, str],
+        note: str = "No differences.",
     ) -> None:
         # What was unticked stays so, when the preview is drawn again for another choice.
         self._unticked -= {each[:3] for _, each in self._items}
@@ -43,9 +52,9 @@ class DifferenceTree(QTreeWidget):
         for subject, group in groupby(differences, lambda each: each.subject):
             members = list(group)
             if room <= 0:
-                QTreeWidgetItem(self, ["There are more. target-admin diff prints them all."]).setFirstColumnSpanned(
-                    True
-                )
+                QTreeWidgetItem(
+                    self, ["There are more. target-admin diff prints them all."]
+                ).setFirstColumnSpanned(True)
                 break
             top = QTreeWidgetItem(self, [subject])
             font = self.font()
@@ -61,7 +70,10 @@ class DifferenceTree(QTreeWidget):
                 room -= 1 + len(each.parts)
                 if self._is_checkable:
                     item.setCheckState(
-                        0, Qt.CheckState.Unchecked if each[:3] in self._unticked else Qt.CheckState.Checked
+                        0,
+                        Qt.CheckState.Unchecked
+                        if each[:3] in self._unticked
+                        else Qt.CheckState.Checked,
                     )
         self.expandAll()
         self._fit_columns()
@@ -86,7 +98,10 @@ class DifferenceTree(QTreeWidget):
     def _fit_columns(self) -> None:
         """The first two take no more than they need, up to a third each."""
         for column in (0, 1):
-            needed = max(self.sizeHintForColumn(column), self.header().sectionSizeHint(column)) + style.WIDE
+            needed = (
+                max(self.sizeHintForColumn(column), self.header().sectionSizeHint(column))
+                + style.WIDE
+            )
             self.setColumnWidth(column, min(needed, self.viewport().width() // 3))
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -95,12 +110,17 @@ class DifferenceTree(QTreeWidget):
             with QPainter(self.viewport()) as painter:
                 painter.setPen(QColor(style.colours().muted))
                 area = self.viewport().rect().adjusted(style.WIDE, 0, -style.WIDE, 0)
-                painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.note)
+                painter.drawText(
+                    area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.note
+                )
 
 
 def agrees(parent: QWidget, question: Question) -> bool:
     if not question.differences:
-        return prompts.choose(parent, question.verb, str(question), [question.verb], risky=True) is not None
+        return (
+            prompts.choose(parent, question.verb, str(question), [question.verb], risky=True)
+            is not None
+        )
     dialog = prompts.Dialog(parent, f"{question.verb}?", question.verb, str(question))
     tree = DifferenceTree()
     tree.show_differences(question.differences, question.sides)

@@ -31,7 +31,9 @@ Part = QWidget | QLayout | None
 W = TypeVar("W", bound=QWidget)
 
 
-def _fill(box: QBoxLayout, parts: tuple[Part, ...], margins: int | tuple[int, int], gap: int, grow: Part) -> None:
+def _fill(
+    box: QBoxLayout, parts: tuple[Part, ...], margins: int | tuple[int, int], gap: int, grow: Part
+) -> None:
     across, down = margins if isinstance(margins, tuple) else (margins, margins)
     box.setContentsMargins(across, down, across, down)
     box.setSpacing(gap)
@@ -44,12 +46,16 @@ def _fill(box: QBoxLayout, parts: tuple[Part, ...], margins: int | tuple[int, in
             box.addWidget(part, int(part is grow))
 
 
-def row(*parts: Part, margins: int | tuple[int, int] = 0, gap: int = style.SMALL, grow: Part = None) -> QHBoxLayout:
+def row(
+    *parts: Part, margins: int | tuple[int, int] = 0, gap: int = style.SMALL, grow: Part = None
+) -> QHBoxLayout:
     _fill(box := QHBoxLayout(), parts, margins, gap, grow)
     return box
 
 
-def column(*parts: Part, margins: int | tuple[int, int] = 0, gap: int = style.SMALL, grow: Part = None) -> QVBoxLayout:
+def column(
+    *parts: Part, margins: int | tuple[int, int] = 0, gap: int = style.SMALL, grow: Part = None
+) -> QVBoxLayout:
     _fill(box := QVBoxLayout(), parts, margins, gap, grow)
     return box
 
@@ -134,7 +140,8 @@ def text_view(title: str, content: str = "", role: str = "") -> QPlainTextEdit:
     made.setProperty("role", role)
     made.setFont(style.fixed_font())
     made.setTextInteractionFlags(
-        Qt.TextInteractionFlag.TextSelectableByMouse | Qt.TextInteractionFlag.TextSelectableByKeyboard
+        Qt.TextInteractionFlag.TextSelectableByMouse
+        | Qt.TextInteractionFlag.TextSelectableByKeyboard
     )
     made.setPlainText(content)
     return made
@@ -144,7 +151,9 @@ def choice(title: str, characters: int = 10) -> QComboBox:
     """A drop-down list that shrinks to this width in a small window, whatever it holds."""
     made = named(QComboBox(), title, minimumContentsLength=characters)
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-    made.setMinimumWidth(made.fontMetrics().averageCharWidth() * characters + style.WIDE + style.LARGE)
+    made.setMinimumWidth(
+        made.fontMetrics().averageCharWidth() * characters + style.WIDE + style.LARGE
+    )
     return made
 
 

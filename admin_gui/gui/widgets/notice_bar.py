@@ -54,7 +54,11 @@ class Line(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def set(self, words: str, icon: str = "", colour: str | None = None) -> None:
-        self.text, self._icon, self._colour = " ".join(words[:500].split()), icon, colour or self._colour
+        self.text, self._icon, self._colour = (
+            " ".join(words[:500].split()),
+            icon,
+            colour or self._colour,
+        )
         self.setAccessibleName(words)
         self.setToolTip(text.tooltip(words) if len(words) > 40 else "")
         self.updateGeometry()
@@ -62,7 +66,10 @@ class Line(QWidget):
 
     def sizeHint(self) -> QSize:
         metrics = self.fontMetrics()
-        return QSize(metrics.horizontalAdvance(self.text) + 2 + 21 * bool(self._icon), max(metrics.height(), 16))
+        return QSize(
+            metrics.horizontalAdvance(self.text) + 2 + 21 * bool(self._icon),
+            max(metrics.height(), 16),
+        )
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint().boundedTo(QSize(64, 100))
@@ -71,9 +78,13 @@ class Line(QWidget):
         area = self.rect().adjusted(21 * bool(self._icon), 0, 0, 0)
         with QPainter(self) as painter:
             if self._icon:
-                icons.paint(painter, QRect(0, (self.height() - 16) // 2, 16, 16), self._icon, self._colour)
+                icons.paint(
+                    painter, QRect(0, (self.height() - 16) // 2, 16, 16), self._icon, self._colour
+                )
             painter.setPen(QColor(getattr(style.colours(), self._colour)))
-            shown = self.fontMetrics().elidedText(self.text, Qt.TextElideMode.ElideRight, area.width())
+            shown = self.fontMetrics().elidedText(
+                self.text, Qt.TextElideMode.ElideRight, area.width()
+            )
             painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, shown)
 
 
@@ -86,7 +97,10 @@ class Chip(QWidget):
         self._name, self._colour = "", "grey"
 
     def set(self, name: str, colour: str) -> None:
-        self._name, self._colour = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 180), colour
+        self._name, self._colour = (
+            self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 180),
+            colour,
+        )
         self.setAccessibleName(f"Environment {name}")
         self.updateGeometry()
         self.update()
@@ -107,7 +121,9 @@ class Chip(QWidget):
             painter.drawRoundedRect(self.rect(), self.height() / 2, self.height() / 2)
             icons.paint(painter, QRect(4, (self.height() - 16) // 2, 16, 16), "dot", self._colour)
             painter.setPen(QColor(style.colours().text))
-            painter.drawText(self.rect().adjusted(21, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, self._name)
+            painter.drawText(
+                self.rect().adjusted(21, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, self._name
+            )
 
 
 class Notice(QFrame):
@@ -120,13 +136,17 @@ class Notice(QFrame):
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._buttons: list[QPushButton] = []
-        self._row = row(self._glyph, self.message, margins=(style.LARGE, style.SMALL), grow=self.message)
+        self._row = row(
+            self._glyph, self.message, margins=(style.LARGE, style.SMALL), grow=self.message
+        )
         self._said: object = None
         self._actions: dict[str, Callable[[], object]] = {}
         self.setLayout(self._row)
         self.hide()
 
-    def say(self, icon: str, message: str, buttons: dict[str, Callable[[], object]] | None = None) -> None:
+    def say(
+        self, icon: str, message: str, buttons: dict[str, Callable[[], object]] | None = None
+    ) -> None:
         self.message.setText(message if len(message) < 600 else f"{message[:600]}…")
         self._actions = buttons or {}
         self.show()
@@ -137,7 +157,9 @@ class Notice(QFrame):
         self.setProperty("role", {"error": "alert", "warning": "notice"}.get(icon, "calm"))
         self.style().unpolish(self)
         self.style().polish(self)
-        self._glyph.set_icon(icons.icon(icon, icon if icon in ("good", "warning", "error") else "muted"))
+        self._glyph.set_icon(
+            icons.icon(icon, icon if icon in ("good", "warning", "error") else "muted")
+        )
         for old in self._buttons:
             old.hide()
             old.deleteLater()
@@ -159,7 +181,16 @@ class EmptyView(QFrame):
         self.heading, self.advice = text.label(role="heading"), text.label(role="muted", wrap=True)
         for label in (self.heading, self.advice):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.setLayout(column(STRETCH, self.heading, self.advice, STRETCH, margins=(style.WIDE, 0), gap=style.TIGHT))
+        self.setLayout(
+            column(
+                STRETCH,
+                self.heading,
+                self.advice,
+                STRETCH,
+                margins=(style.WIDE, 0),
+                gap=style.TIGHT,
+            )
+        )
 
     def say(self, heading: str, advice: str) -> None:
         self.heading.setText(heading)

@@ -47,9 +47,15 @@ class RecordTree(QTreeWidget):
         before = decode_exactly(line.before) if line and line.before else None
         titles, sides = ["Field", "Value"], [data]
         if line and line.op == "create":
-            titles, sides = ["Field", "Type"], [_declared(decode_exactly(line.fields or b"[]"), line.key)]
+            titles, sides = (
+                ["Field", "Type"],
+                [_declared(decode_exactly(line.fields or b"[]"), line.key)],
+            )
         elif line and not line.data:
-            named = {name: getattr(line, name) for name in ("command", "state", "value", "tx", "file", "subscription")}
+            named = {
+                name: getattr(line, name)
+                for name in ("command", "state", "value", "tx", "file", "subscription")
+            }
             sides = [{name: value for name, value in named.items() if value is not None}]
         elif before is not None:
             titles, sides = ["Field", "Before", "After"], [before, data]
@@ -57,16 +63,25 @@ class RecordTree(QTreeWidget):
         self.setHeaderLabels(titles)
         self._add(self.invisibleRootItem(), sides)
         self.expandAll()
-        if changed := self.findItems("(changed)", Qt.MatchFlag.MatchEndsWith | Qt.MatchFlag.MatchRecursive):
+        if changed := self.findItems(
+            "(changed)", Qt.MatchFlag.MatchEndsWith | Qt.MatchFlag.MatchRecursive
+        ):
             self.scrollToItem(changed[0], QTreeWidget.ScrollHint.PositionAtCenter)
 
     def _add(self, parent: QTreeWidgetItem, sides: list[Any]) -> None:
         names = dict.fromkeys(name for side in sides if isinstance(side, dict) for name in side)
         rows = [
-            (name, [side.get(name, _ABSENT) if isinstance(side, dict) else _ABSENT for side in sides]) for name in names
+            (
+                name,
+                [side.get(name, _ABSENT) if isinstance(side, dict) else _ABSENT for side in sides],
+            )
+            for name in names
         ]
         lists = (side[:_MOST_ROWS] if isinstance(side, list) else [] for side in sides)
-        rows += [(f"[{index}]", list(values)) for index, values in enumerate(zip_longest(*lists, fillvalue=_ABSENT))]
+        rows += [
+            (f"[{index}]", list(values))
+            for index, values in enumerate(zip_longest(*lists, fillvalue=_ABSENT))
+        ]
         for name, values in rows:
             self._room -= 1
             if self._room < 0:
@@ -74,7 +89,11 @@ class RecordTree(QTreeWidget):
                 return
             is_changed = values[0] != values[-1]
             item = QTreeWidgetItem(
-                parent, [f"{name} (changed)" if is_changed and not _has_parts(values) else name, *map(_shown, values)]
+                parent,
+                [
+                    f"{name} (changed)" if is_changed and not _has_parts(values) else name,
+                    *map(_shown, values),
+                ],
             )
             for column in range(len(values) + 1):
                 if _has_parts(values) and column:
@@ -92,9 +111,13 @@ def _declared(fields: list[dict[str, Any]], key: tuple[str, ...] = ()) -> dict[s
     described: dict[str, Any] = {}
     for field in fields:
         if "fields" in field:
-            described[field["name"] + " (periodic group)" * bool(field.get("multiple"))] = _declared(field["fields"])
+            described[field["name"] + " (periodic group)" * bool(field.get("multiple"))] = (
+                _declared(field["fields"])
+            )
             continue
-        sizes = ", ".join(str(field[size]) for size in ("length", "precision", "scale") if size in field)
+        sizes = ", ".join(
+            str(field[size]) for size in ("length", "precision", "scale") if size in field
+        )
         notes = ", multiple" * bool(field.get("multiple")) + ", key" * (field["name"] in key)
         described[field["name"]] = f"{field.get('type')}{sizes and f' ({sizes})'}{notes}"
     return described

@@ -7,7 +7,13 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QStackedWidget, QTableView
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QApplication,
+    QHeaderView,
+    QStackedWidget,
+    QTableView,
+)
 
 from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import layouts, text
@@ -19,7 +25,8 @@ _ROOT = QModelIndex()
 _MEASURED_ROWS = 30
 _Role = Qt.ItemDataRole
 _LEFT, _RIGHT = (
-    side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
+    side | Qt.AlignmentFlag.AlignVCenter
+    for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
 )
 
 
@@ -40,7 +47,9 @@ class Column(NamedTuple):
 
 
 class _Model(QAbstractTableModel):
-    def __init__(self, columns: Sequence[Column], cells: Callable[[Any], Sequence[Cell | str]]) -> None:
+    def __init__(
+        self, columns: Sequence[Column], cells: Callable[[Any], Sequence[Cell | str]]
+    ) -> None:
         super().__init__()
         self.columns, self._cells = columns, cells
         self.rows: Sequence[Any] = []
@@ -54,7 +63,10 @@ class _Model(QAbstractTableModel):
 
     def cells(self, row: int) -> list[Cell]:
         if row not in self.made:
-            self.made[row] = [Cell(each) if isinstance(each, str) else each for each in self._cells(self.rows[row])]
+            self.made[row] = [
+                Cell(each) if isinstance(each, str) else each
+                for each in self._cells(self.rows[row])
+            ]
         return self.made[row]
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
@@ -67,9 +79,15 @@ class _Model(QAbstractTableModel):
             return QColor(getattr(style.colours(), cell.colour))
         if role == _Role.ToolTipRole and len(cell.text) > self.columns[index.column()].width:
             return text.tooltip(cell.text[:2000])
-        return _RIGHT if role == _Role.TextAlignmentRole and self.columns[index.column()].is_number else None
+        return (
+            _RIGHT
+            if role == _Role.TextAlignmentRole and self.columns[index.column()].is_number
+            else None
+        )
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole
+    ) -> Any:
         if orientation == Qt.Orientation.Vertical:
             return None
         if role == _Role.TextAlignmentRole:
@@ -84,7 +102,9 @@ class _Table(QTableView):
         model, row = self.model(), self.currentIndex().row()
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.entered_row.emit()
-        elif event.matches(QKeySequence.StandardKey.Copy) and isinstance(model, _Model) and row >= 0:
+        elif (
+            event.matches(QKeySequence.StandardKey.Copy) and isinstance(model, _Model) and row >= 0
+        ):
             QApplication.clipboard().setText("\t".join(cell.text for cell in model.cells(row)))
         else:
             super().keyPressEvent(event)
@@ -96,12 +116,16 @@ class ListingView(QStackedWidget, Generic[R]):
     clicked = Signal(object)
     current_changed = Signal()
 
-    def __init__(self, title: str, columns: Sequence[Column], cells: Callable[[R], Sequence[Cell | str]]) -> None:
+    def __init__(
+        self, title: str, columns: Sequence[Column], cells: Callable[[R], Sequence[Cell | str]]
+    ) -> None:
         super().__init__()
         self._model = _Model(columns, cells)
         self._model.setParent(self)
         self.empty = EmptyView()
-        self.table = table = layouts.named(_Table(), title, showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        self.table = table = layouts.named(
+            _Table(), title, showGrid=False, wordWrap=False, tabKeyNavigation=False
+        )
         table.setProperty("role", "page")
         table.setModel(self._model)
         table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
@@ -155,7 +179,10 @@ class ListingView(QStackedWidget, Generic[R]):
         advance = self.fontMetrics().horizontalAdvance
         rows = [self._model.cells(row) for row in range(min(len(self.rows), _MEASURED_ROWS))]
         for number, column in enumerate(self._model.columns[:-1]):
-            widths = [advance(row[number].text[: column.width]) + 22 * bool(row[number].icon) for row in rows]
+            widths = [
+                advance(row[number].text[: column.width]) + 22 * bool(row[number].icon)
+                for row in rows
+            ]
             width = max(advance(column.title), advance("0") * column.least, *widths) + column.gap
             if width > self._fitted[number]:
                 self._fitted[number] = width

@@ -8,7 +8,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
 
-def label(text: str = "", role: str = "", *, wrap: bool = False, parent: QWidget | None = None) -> QLabel:
+def label(
+    text: str = "", role: str = "", *, wrap: bool = False, parent: QWidget | None = None
+) -> QLabel:
     """A label of plain text. The style sheet knows the roles title, heading, muted, error and warning."""
     made = QLabel(parent)
     made.setTextFormat(Qt.TextFormat.PlainText)

@@ -38,7 +38,9 @@ class AdapterNotice(Notice):
             message = f"In {pulse.setup.name}, nothing starts from {_listed(held)} until you accept its code."
             self._offer("warning", message, "Accept…", "transfers.accept")
         elif pulse.overview.status.awaits_upgrade:
-            self._offer("warning", f"{pulse.setup.name}: {UPGRADE_ADVICE}", "Restart", "running.restart")
+            self._offer(
+                "warning", f"{pulse.setup.name}: {UPGRADE_ADVICE}", "Restart", "running.restart"
+            )
         elif pulse.to_restart:
             self._offer_restart(pulse)
         else:
@@ -46,7 +48,9 @@ class AdapterNotice(Notice):
 
     def _offer_restart(self, pulse: RunState) -> None:
         readings = [pulse.overview.readings[name] for name in pulse.to_restart]
-        needs, has, them = ("needs", "has", "It") if len(readings) == 1 else ("need", "have", "These")
+        needs, has, them = (
+            ("needs", "has", "It") if len(readings) == 1 else ("need", "have", "These")
+        )
         causes = dict.fromkeys(cause for each in readings for cause in each.restart_for)
         verb, words = "Restart", f"{needs} a restart for: {_listed(list(causes))}"
         if not any(each.worker.started_with for each in readings):

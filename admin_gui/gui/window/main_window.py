@@ -44,7 +44,13 @@ _EDITOR_MODULES = (
     "gui.pages.editor",
     "gui.commands.entries",
 )
-_FIRST_STEPS = ("entries.add_target", "packages.register_file", "running.check", "running.start", "environments.new")
+_FIRST_STEPS = (
+    "entries.add_target",
+    "packages.register_file",
+    "running.check",
+    "running.start",
+    "environments.new",
+)
 
 
 class MainWindow(QMainWindow):
@@ -55,7 +61,9 @@ class MainWindow(QMainWindow):
         self.workspace = Workspace(self)
         self.activity = Activity(self.workspace)
         self.tabs = Tabs(self.workspace, self.activity)
-        self.bench = CommandContext(self.workspace, self.activity, self.tabs, self._say, self.show_view)
+        self.bench = CommandContext(
+            self.workspace, self.activity, self.tabs, self._say, self.show_view
+        )
         self.menus = menus.Menus(self, self.bench)
         self.tree = Tree(self.workspace, partial(badge, self.bench))
         self.sidebar, self.welcome, self.chip = Sidebar(self.tree), Welcome(), notice_bar.Chip()
@@ -137,7 +145,9 @@ class MainWindow(QMainWindow):
         self.tabs.changed.connect(self._show_tabs)
         self.tabs.commanded.connect(partial(menus.run, self.bench))
         self.activity.changed.connect(self.tree.paint_again)
-        self.activity.failed.connect(lambda error: self.report_fault(type(error), error, error.__traceback__))
+        self.activity.failed.connect(
+            lambda error: self.report_fault(type(error), error, error.__traceback__)
+        )
         self.workspace.selection_changed.connect(self._show_selection)
         self.workspace.selection_changed.connect(self._move_focus)
         self.workspace.changed.connect(self._show_selection)
@@ -201,7 +211,11 @@ class MainWindow(QMainWindow):
         self.views.bring_to_front(TITLES.index(title))
         # Enough for each source and target to be seen, where the tabs can spare it.
         picture = self.workspace.current
-        rows = len(picture.setup.environment.entries()) if picture and picture.setup and not focus else 4
+        rows = (
+            len(picture.setup.environment.entries())
+            if picture and picture.setup and not focus
+            else 4
+        )
         wanted = min((rows + 3) * (self.fontMetrics().height() + 11), self.down.height() // 2)
         if self.down.sizes()[1] < wanted:
             self.down.setSizes([self.down.height() - wanted, wanted])
@@ -209,7 +223,9 @@ class MainWindow(QMainWindow):
             self.views.view(title).setFocus()
 
     def toggle_views(self) -> None:
-        self.down.setSizes([1, 0] if self.down.sizes()[1] else [self.height() * 2 // 3, self.height() // 3])
+        self.down.setSizes(
+            [1, 0] if self.down.sizes()[1] else [self.height() * 2 // 3, self.height() // 3]
+        )
 
     def filter(self) -> None:
         self.sidebar.filter.setFocus()
@@ -224,7 +240,9 @@ class MainWindow(QMainWindow):
     def previous_tab(self) -> None:
         self.tabs.step(-1)
 
-    def report_fault(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+    def report_fault(
+        self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
         """For an error that nothing else has caught."""
         if isinstance(error, AdminError):
             if not isinstance(error, Cancelled):
@@ -233,7 +251,9 @@ class MainWindow(QMainWindow):
         traceback.print_exception(kind, error, trace)
         if self.findChild(QMessageBox) is None:
             details = "".join(traceback.format_exception(kind, error, trace))
-            prompts.tell(self, TITLE, f"The program has met a fault of its own: {error!r}", details=details)
+            prompts.tell(
+                self, TITLE, f"The program has met a fault of its own: {error!r}", details=details
+            )
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.tabs.settle(self.tabs.pages(), "quitting"):

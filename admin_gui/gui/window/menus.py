@@ -34,8 +34,12 @@ class Command(NamedTuple):
 
 #: By `module.function` in `gui.commands`, by `window.method`, or by `view.title`.
 COMMANDS = {
-    "entries.add_target": Command("Add &Target…", "setup", _Key.New, "add", "Send changes to one more place"),
-    "entries.add_source": Command("Add S&ource…", "setup", "", "sources", "Read changes from a queue or a file"),
+    "entries.add_target": Command(
+        "Add &Target…", "setup", _Key.New, "add", "Send changes to one more place"
+    ),
+    "entries.add_source": Command(
+        "Add S&ource…", "setup", "", "sources", "Read changes from a queue or a file"
+    ),
     "environments.new": Command(
         "New &Environment…", "", "Ctrl+Shift+N", "environment", "Keep test and production apart"
     ),
@@ -67,8 +71,12 @@ COMMANDS = {
     "entries.switch": Command("Disable", "entry", "Ctrl+Shift+E", "disabled"),
     "entries.delete": Command("&Delete…", "entry", _Key.Delete, "delete"),
     "entries.show_context": Command("Show context.&xml", "environment", "Ctrl+Shift+X", "code"),
-    "running.check": Command("&Check", "setup not_checking", "F7", "check", "See whether each target comes up"),
-    "running.start": Command("&Start", "setup stopped", "F5", "start good", "Run the adapter, and watch it"),
+    "running.check": Command(
+        "&Check", "setup not_checking", "F7", "check", "See whether each target comes up"
+    ),
+    "running.start": Command(
+        "&Start", "setup stopped", "F5", "start good", "Run the adapter, and watch it"
+    ),
     "running.stop": Command("St&op", "setup stoppable", "Shift+F5", "stop error"),
     "running.restart": Command("&Restart", "setup running", "Ctrl+Shift+F5", "restart"),
     "running.restart_changed": Command("Restart What Has C&hanged", "running changed"),
@@ -148,7 +156,9 @@ CONTEXT_MENUS = {
 def run(bench: CommandContext, name: str, *arguments: object) -> None:
     module, function = name.split(".")
     with prompts.reporting(bench.parent, COMMANDS[name].text.replace("&", "").rstrip("…")):
-        getattr(importlib.import_module(f"admin_gui.gui.commands.{module}"), function)(bench, *arguments)
+        getattr(importlib.import_module(f"admin_gui.gui.commands.{module}"), function)(
+            bench, *arguments
+        )
 
 
 class Menus(QObject):
@@ -168,7 +178,9 @@ class Menus(QObject):
             keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
             action.setToolTip((command.tip or action.toolTip()) + (f" ({keys})" if keys else ""))
             owner, _, member = name.partition(".")
-            call: Callable[[], object] = getattr(window, member) if owner == "window" else partial(run, bench, name)
+            call: Callable[[], object] = (
+                getattr(window, member) if owner == "window" else partial(run, bench, name)
+            )
             if owner == "view":
                 call = partial(window.show_view, member, focus=True)
             action.triggered.connect(lambda _=False, call=call: call())
@@ -192,7 +204,14 @@ class Menus(QObject):
     def pop_up(self, kind: str, position: QPoint) -> None:
         menu = QMenu(self._bench.parent)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.fill(menu, [name for name in CONTEXT_MENUS[kind].split() if name == "-" or self.actions[name].isEnabled()])
+        self.fill(
+            menu,
+            [
+                name
+                for name in CONTEXT_MENUS[kind].split()
+                if name == "-" or self.actions[name].isEnabled()
+            ],
+        )
         menu.popup(position)
 
     def update(self) -> None:
@@ -203,15 +222,22 @@ class Menus(QObject):
         for name, command in COMMANDS.items():
             self.actions[name].setEnabled(facts.issuperset(command.needs.split()))
         self.actions["entries.switch"].setText("Disa&ble" if "enabled" in facts else "Ena&ble")
-        self.actions["entries.switch"].setIcon(icons.icon("disabled" if "enabled" in facts else "good"))
+        self.actions["entries.switch"].setIcon(
+            icons.icon("disabled" if "enabled" in facts else "good")
+        )
 
     def _facts(self) -> dict[str, object]:
         workspace, tabs = self._bench.workspace, self._bench.tabs
         node, picture, editor = workspace.selected, workspace.current, tabs.editor
         setup, entry = picture.setup if picture else None, workspace.entry(node)
-        activity, found = self._bench.activity, setup.type_of(entry) if setup and entry else None
+        activity, found = (
+            self._bench.activity,
+            setup.view.type_of(entry) if setup and entry else None,
+        )
         pulse, state = (
-            (activity.pulses.get(picture.folder), activity.adapter_state(picture.folder)) if picture else (None, "")
+            (activity.pulses.get(picture.folder), activity.adapter_state(picture.folder))
+            if picture
+            else (None, "")
         )
         worker = pulse.overview.status.workers.get(entry.name) if pulse and entry else None
         is_live = bool(pulse and entry and pulse.overview.status.is_live(entry.name))
@@ -229,14 +255,16 @@ class Menus(QObject):
             "stuck": worker and is_failing and worker.can_set_aside,
             "has_failed": worker and worker.error,
             "target": entry and entry.kind == "target",
-            "has_position": entry and (entry.kind == "target" or (worker and worker.needs_position)),
+            "has_position": entry
+            and (entry.kind == "target" or (worker and worker.needs_position)),
             "previewable": found and found.has_preview,
             "withheld": setup and protection.withheld(setup),
             "environment": picture,
             "setup": setup,
             "entry": entry,
-            "enabled": setup and entry and setup.is_enabled(entry),
-            "any_disabled": setup and not all(map(setup.is_enabled, setup.environment.entries())),
+            "enabled": setup and entry and setup.view.is_enabled(entry),
+            "any_disabled": setup
+            and not all(map(setup.view.is_enabled, setup.environment.entries())),
             "nameable": entry or (node and node.kind == "environment"),
             "package": setup and node and node.package in setup.packages,
             "page": tabs.count(),

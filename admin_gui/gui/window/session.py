@@ -37,7 +37,9 @@ class Session(QObject):
         self._kept: list[draft_recovery.Kept] = []
         self.is_open = False
         try:
-            self._state: dict[str, Any] = dict(json.loads(str(appearance.remembered().value("session", "{}"))))
+            self._state: dict[str, Any] = dict(
+                json.loads(str(appearance.remembered().value("session", "{}")))
+            )
         except (ValueError, TypeError):
             self._state = {}
         self._soon = QTimer(self, singleShot=True, interval=400)
@@ -51,9 +53,14 @@ class Session(QObject):
             window.across.setSizes(state["across"])
             window.down.setSizes(state["down"])
             window.tree.chosen |= {
-                Node("environment", Path(folder)): is_open for folder, is_open in state["open"].items()
+                Node("environment", Path(folder)): is_open
+                for folder, is_open in state["open"].items()
             }
-            return Path(state["selected"]) if Path(state["selected"]) in window.workspace.pictures else None
+            return (
+                Path(state["selected"])
+                if Path(state["selected"]) in window.workspace.pictures
+                else None
+            )
         return None
 
     def restore_tabs(self, wanted: Path | None) -> None:
@@ -95,7 +102,10 @@ class Session(QObject):
             # Edits for an environment that cannot be opened now wait for a later start.
             with contextlib.suppress(AdminError):
                 setups = [bench.workspace.setup(Path(kept["folder"])) for kept in drafts]
-                names += [bench.tabs.recover(setup, kept).title for setup, kept in zip(setups, drafts, strict=True)]
+                names += [
+                    bench.tabs.recover(setup, kept).title
+                    for setup, kept in zip(setups, drafts, strict=True)
+                ]
                 done.append(path)
         if names:
             self._write([draft_recovery.describe(editor.draft) for editor in bench.tabs.unsaved()])
@@ -130,7 +140,9 @@ class Session(QObject):
             "across": window.across.sizes(),
             "down": window.down.sizes(),
             "open": {
-                str(node.folder): is_open for node, is_open in window.tree.chosen.items() if node.kind == "environment"
+                str(node.folder): is_open
+                for node, is_open in window.tree.chosen.items()
+                if node.kind == "environment"
             },
             "selected": str(window.workspace.selected.folder) if window.workspace.selected else "",
             "tabs": [[str(page.folder), page.name, page.title] for page in window.tabs.pages()],

@@ -38,7 +38,9 @@ class Tabs(QTabWidget):
         self._workspace, self._activity = workspace, activity
         #: In the order of the tabs. The tree asks for each row that it paints, and asking Qt would be slow.
         self._pages: list[Page] = []
-        self.tabBar().tabMoved.connect(lambda old, new: self._pages.insert(new, self._pages.pop(old)))
+        self.tabBar().tabMoved.connect(
+            lambda old, new: self._pages.insert(new, self._pages.pop(old))
+        )
         self.tabCloseRequested.connect(lambda index: self.close_pages([self.pages()[index]]))
         self.currentChanged.connect(self._came_to_front)
         workspace.changed.connect(self._follow)
@@ -56,7 +58,9 @@ class Tabs(QTabWidget):
         return [editor for editor in self.editors(folder) if editor.is_dirty]
 
     def editor_of(self, folder: Path, name: str) -> Editor | None:
-        return next((each for each in self.editors(folder) if folded(each.name or "") == folded(name)), None)
+        return next(
+            (each for each in self.editors(folder) if folded(each.name or "") == folded(name)), None
+        )
 
     @property
     def editor(self) -> Editor | None:
@@ -78,8 +82,12 @@ class Tabs(QTabWidget):
                 return draft
 
             is_large = (stamp(setup.properties_path(entry)) or [0, 0, 0])[2] > _QUICK_TABLE_BYTES
-            draft = wait_for(self, f"Opening {name}", read) if is_large else EntryDraft(setup, entry)
-            editor = self.editor_of(folder, name) or self._add(Editor(self._workspace, self._activity, draft))
+            draft = (
+                wait_for(self, f"Opening {name}", read) if is_large else EntryDraft(setup, entry)
+            )
+            editor = self.editor_of(folder, name) or self._add(
+                Editor(self._workspace, self._activity, draft)
+            )
         self.setCurrentWidget(editor)
         editor.focus()
         return editor
@@ -98,7 +106,9 @@ class Tabs(QTabWidget):
 
     def show_page(self, kind: type[P], folder: Path, make: Callable[[], P]) -> P:
         """Bring an environment's one page of this kind to the front."""
-        page = next((each for each in self.pages(folder) if isinstance(each, kind)), None) or self._add(make())
+        page = next(
+            (each for each in self.pages(folder) if isinstance(each, kind)), None
+        ) or self._add(make())
         self.setCurrentWidget(page)
         page.focus()
         return page
@@ -117,9 +127,14 @@ class Tabs(QTabWidget):
         for index, page in enumerate(self.pages()):
             picture = self._workspace.pictures.get(page.folder)
             full = f"{page.title} [{picture.name if picture else page.folder.name}]"
-            title = text.no_mnemonic(self.fontMetrics().elidedText(full, Qt.TextElideMode.ElideMiddle, 320))
+            title = text.no_mnemonic(
+                self.fontMetrics().elidedText(full, Qt.TextElideMode.ElideMiddle, 320)
+            )
             title += " *" * page.is_dirty
-            if title != self.tabText(index) or self.tabIcon(index).cacheKey() != page.icon.cacheKey():
+            if (
+                title != self.tabText(index)
+                or self.tabIcon(index).cacheKey() != page.icon.cacheKey()
+            ):
                 self.setTabText(index, title)
                 self.setTabIcon(index, page.icon)
                 self.setTabToolTip(index, text.tooltip(full))
@@ -127,7 +142,9 @@ class Tabs(QTabWidget):
 
     def _came_to_front(self) -> None:
         page, selected = self.currentWidget(), self._workspace.selected
-        if isinstance(page, Page) and (page.node or selected is None or selected.folder != page.folder):
+        if isinstance(page, Page) and (
+            page.node or selected is None or selected.folder != page.folder
+        ):
             self._workspace.select(page.node or Node("environment", page.folder))
         self.changed.emit()
 
@@ -160,7 +177,9 @@ class Tabs(QTabWidget):
             return True
         names = ", ".join(f"{each.title} [{each.draft.setup.name}]" for each in unsaved)
         answers = ["Save", other_answer] if other_answer else ["Save"]
-        answer = prompts.choose(self, "Unsaved edits", f"Save your edits to {names} before {before}?", answers)
+        answer = prompts.choose(
+            self, "Unsaved edits", f"Save your edits to {names} before {before}?", answers
+        )
         return self.save(unsaved) if answer == "Save" else answer is not None
 
     def close_pages(self, pages: list[Page]) -> bool:

@@ -22,12 +22,20 @@ class Welcome(QScrollArea):
         self._steps = QGridLayout()
         self._steps.setHorizontalSpacing(style.LARGE)
         self._steps.setVerticalSpacing(2)
-        names = layouts.column(text.label("Target Adapter Administration", "title"), self.advice, gap=2)
+        names = layouts.column(
+            text.label("Target Adapter Administration", "title"), self.advice, gap=2
+        )
         block = layouts.column(
-            layouts.row(logo, names, layouts.STRETCH, gap=style.MEDIUM), self._steps, gap=style.LARGE
+            layouts.row(logo, names, layouts.STRETCH, gap=style.MEDIUM),
+            self._steps,
+            gap=style.LARGE,
         )
         middle = layouts.row(layouts.STRETCH, block, layouts.STRETCH)
-        self.setWidget(layouts.frame(layouts.column(layouts.STRETCH, middle, layouts.STRETCH, margins=style.MEDIUM)))
+        self.setWidget(
+            layouts.frame(
+                layouts.column(layouts.STRETCH, middle, layouts.STRETCH, margins=style.MEDIUM)
+            )
+        )
 
     def offer(self, actions: Sequence[QAction]) -> None:
         for number, action in enumerate(actions):
@@ -36,5 +44,7 @@ class Welcome(QScrollArea):
             button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
             self._steps.addWidget(button, number, 0)
             self._steps.addWidget(text.label(action.statusTip(), "muted"), number, 1)
-            keys = text.label(action.shortcut().toString(QKeySequence.SequenceFormat.NativeText), "muted")
+            keys = text.label(
+                action.shortcut().toString(QKeySequence.SequenceFormat.NativeText), "muted"
+            )
             self._steps.addWidget(keys, number, 2, Qt.AlignmentFlag.AlignRight)

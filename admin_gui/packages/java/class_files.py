@@ -15,7 +15,24 @@ MAX_ANCESTORS = 1_000
 _PUBLIC, _ABSTRACT = 0x1, 0x400
 _UTF8, _LONG, _DOUBLE = 1, 5, 6
 #: The bytes that each other kind of constant takes, with its tag (JVM specification, 4.4).
-_SIZES = {3: 5, 4: 5, 5: 9, 6: 9, 7: 3, 8: 3, 9: 5, 10: 5, 11: 5, 12: 5, 15: 4, 16: 3, 17: 5, 18: 5, 19: 3, 20: 3}
+_SIZES = {
+    3: 5,
+    4: 5,
+    5: 9,
+    6: 9,
+    7: 3,
+    8: 3,
+    9: 5,
+    10: 5,
+    11: 5,
+    12: 5,
+    15: 4,
+    16: 3,
+    17: 5,
+    18: 5,
+    19: 3,
+    20: 3,
+}
 
 
 class Head(NamedTuple):
@@ -48,7 +65,11 @@ def read_head(data: bytes) -> Head | None:
 
         def name(index: int) -> str:
             text = starts[number(starts[index] + 1)]
-            return data[text + 3 : text + 3 + number(text + 1)].decode(errors="replace").replace("/", ".")
+            return (
+                data[text + 3 : text + 3 + number(text + 1)]
+                .decode(errors="replace")
+                .replace("/", ".")
+            )
 
         flags, this, parent, count = struct.unpack_from(">4H", data, at)
         parents = [parent, *struct.unpack_from(f">{count}H", data, at + 8)]

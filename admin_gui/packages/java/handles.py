@@ -27,7 +27,9 @@ def method(owner: str, name: str, *parameters: str) -> Any:
 
 
 def returning(name: str, handle: Any) -> Any:
-    return combinators().explicitCastArguments(handle, handle.type().changeReturnType(class_of(name)))
+    return combinators().explicitCastArguments(
+        handle, handle.type().changeReturnType(class_of(name))
+    )
 
 
 def chain(first: Any, *rest: Any) -> Any:
@@ -42,7 +44,9 @@ def call(function: Any, *arguments: Any) -> Any:
     handles, parameters = combinators(), arguments[0].type().parameterList()
     result = handles.dropArguments(function, len(arguments), parameters)
     for index, argument in reversed(list(enumerate(arguments))):
-        cast = argument.asType(argument.type().changeReturnType(function.type().parameterType(index)))
+        cast = argument.asType(
+            argument.type().changeReturnType(function.type().parameterType(index))
+        )
         result = handles.foldArguments(result, index, cast)
     return result
 
@@ -58,7 +62,9 @@ def parameters(*names: str) -> list[Any]:
 
 def constant(value: Any, like: Any) -> Any:
     """It takes the parameters that `like` takes."""
-    return combinators().dropArguments(combinators().constant(class_of(OBJECT), value), 0, like.type().parameterList())
+    return combinators().dropArguments(
+        combinators().constant(class_of(OBJECT), value), 0, like.type().parameterList()
+    )
 
 
 def after(step: Any, result: Any) -> Any:
@@ -75,7 +81,9 @@ class Switch:
         self._shape = _shape(class_of(OBJECT), [class_of(parameter)])
         self._cases = jpype.JArray(java("java.lang.invoke.MethodHandle"))(128)
         number, argument = parameters("int", parameter)
-        case = chain(number, combinators().arrayElementGetter(self._cases.getClass()).bindTo(self._cases))
+        case = chain(
+            number, combinators().arrayElementGetter(self._cases.getClass()).bindTo(self._cases)
+        )
         self.choose = call(combinators().exactInvoker(self._shape), case, argument)
 
     def fill(self, cases: dict[int, Any]) -> None:
@@ -84,4 +92,6 @@ class Switch:
 
 
 def _shape(result: Any, classes: list[Any]) -> Any:
-    return java("java.lang.invoke.MethodType").methodType(result, java("java.util.ArrayList")(classes))
+    return java("java.lang.invoke.MethodType").methodType(
+        result, java("java.util.ArrayList")(classes)
+    )

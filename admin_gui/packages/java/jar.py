@@ -41,7 +41,9 @@ class Jar:
             with contextlib.suppress(KeyError), jar.open("META-INF/MANIFEST.MF") as file:
                 manifest = file.read(MAX_MANIFEST_BYTES)
         # Lines are joined before they are decoded, as one may be cut within a character.
-        contents.manifest = parse_manifest(re.sub(rb"(\r\n?|\n) ", b"", manifest).decode(errors="replace"))
+        contents.manifest = parse_manifest(
+            re.sub(rb"(\r\n?|\n) ", b"", manifest).decode(errors="replace")
+        )
         contents.version = contents.manifest.get("implementation-version", "")
         contents.folders.append(self._path.parent)
         contents.dated_by.append(self._path)
@@ -54,20 +56,35 @@ class Jar:
                 with contextlib.suppress(OSError, zipfile.BadZipFile):  # Java passes over these too
                     jars.append(stack.enter_context(zipfile.ZipFile(path)))
             hierarchy = Hierarchy(jars)
-            heads = [head for head in hierarchy.targets() if not re.search(r"\$\d", head.name)]  # not the anonymous
+            heads = [
+                head for head in hierarchy.targets() if not re.search(r"\$\d", head.name)
+            ]  # not the anonymous
             self._unpack_icons(own, {_simple_name(head.name) for head in heads})
         if not heads:
             message = f"No class of {self._path.name} implements IUserTarget."
             for name, parent in list(hierarchy.orphans.items())[:1]:
-                message += f" {name} may, through {parent}. {jvm.where_to_put(parent, self._settings)}"
+                message += (
+                    f" {name} may, through {parent}. {jvm.where_to_put(parent, self._settings)}"
+                )
             raise AdminError(message)
-        jvm.start(self._settings, self._class_path, self._settings.arguments(), self._contents.importer.watch)
+        jvm.start(
+            self._settings,
+            self._class_path,
+            self._settings.arguments(),
+            self._contents.importer.watch,
+        )
         is_alone = sum(head.is_public and not head.is_abstract for head in heads) == 1
         title = (self._contents.manifest or {}).get("implementation-title", "") if is_alone else ""
         found: list[type | PassedOver] = []
         for head in heads:
             if head.is_abstract or not head.is_public:
-                found.append(PassedOver(head.name, f"It is {'abstract' if head.is_abstract else 'not public'}.", False))
+                found.append(
+                    PassedOver(
+                        head.name,
+                        f"It is {'abstract' if head.is_abstract else 'not public'}.",
+                        False,
+                    )
+                )
             else:
                 found.append(self._wrapper(head.name, title))
         return found
@@ -105,7 +122,9 @@ class Jar:
         except OSError as error:
             raise AdminError(f"Cannot read {self._path}: {error.strerror or error}.") from None
         except Exception as error:
-            raise AdminError(f"{self._path} cannot be read as a jar ({error}). Build or fetch it again.") from None
+            raise AdminError(
+                f"{self._path} cannot be read as a jar ({error}). Build or fetch it again."
+            ) from None
 
 
 def _simple_name(name: str) -> str:

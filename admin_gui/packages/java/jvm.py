@@ -32,7 +32,10 @@ _WRAPPERS = (
 )
 _OPTIONS = (
     "-Djava.awt.headless=true",
-    *(f"-D{name}.encoding=UTF-8" for name in ("file", "stdout", "stderr", "sun.stdout", "sun.stderr")),
+    *(
+        f"-D{name}.encoding=UTF-8"
+        for name in ("file", "stdout", "stderr", "sun.stdout", "sun.stderr")
+    ),
     "-Dorg.apache.logging.log4j.simplelog.level=INFO",
     # An old log4j would obey a ${jndi:...} in a logged record.
     "-Dlog4j2.formatMsgNoLookups=true",
@@ -62,18 +65,24 @@ def start(
         import jpype
     except ImportError:
         install = failures.install_command("jpype")
-        raise AdminError(f"Java targets need the library JPype1. Install it with: {install}") from None
+        raise AdminError(
+            f"Java targets need the library JPype1. Install it with: {install}"
+        ) from None
     if _settings is None:
         for path in class_path:
             if os.pathsep in str(path):
-                raise AdminError(f'Java cannot load {path}, which has a "{os.pathsep}" in its path. Rename it.')
+                raise AdminError(
+                    f'Java cannot load {path}, which has a "{os.pathsep}" in its path. Rename it.'
+                )
         watch(library := _find_library(settings.home, watch))
         # The JVM raises and handles segmentation faults in its ordinary work, and has its own use for SIGUSR2.
         faulthandler.disable()
         stack: list[Callable[[], str]] = [str]
         channel.tell_stack_with(lambda: stack[0]())
         try:
-            jpype.startJVM(*_OPTIONS, *_log4j_options(), *options, jvmpath=library, classpath=class_path)
+            jpype.startJVM(
+                *_OPTIONS, *_log4j_options(), *options, jvmpath=library, classpath=class_path
+            )
         except Exception as error:
             raise AdminError(
                 f"The Java in {library.parents[2]} does not start ({str(error).strip()}). It must be version "
@@ -96,7 +105,9 @@ def java(name: str) -> Any:
 
 def load_class(name: str) -> Any:
     """Its `java.lang.Class`. None of its code runs yet."""
-    return java("java.lang.Class").forName(name, False, java("java.lang.ClassLoader").getSystemClassLoader())
+    return java("java.lang.Class").forName(
+        name, False, java("java.lang.ClassLoader").getSystemClassLoader()
+    )
 
 
 def _find_library(home: str, watch: Callable[[Path], None]) -> Path:
@@ -104,7 +115,14 @@ def _find_library(home: str, watch: Callable[[Path], None]) -> Path:
 
     if home:
         watch(Path(home))
-        for pattern in ("*/server", "lib", "*/client", "jre/*/server", "jre/lib/*/server", "Contents/Home/lib"):
+        for pattern in (
+            "*/server",
+            "lib",
+            "*/client",
+            "jre/*/server",
+            "jre/lib/*/server",
+            "Contents/Home/lib",
+        ):
             for library in Path(home).glob(f"{pattern}/{_LIBRARY}"):
                 return library
         raise AdminError(
@@ -128,12 +146,19 @@ def _find_library(home: str, watch: Callable[[Path], None]) -> Path:
 
 def _log4j_options() -> list[str]:
     """Have log4j print from INFO up, in the form in which this process prints its own log records."""
-    record = logging.makeLogRecord({"levelname": "%level{WARN=WARNING,FATAL=CRITICAL}", "msg": "%m{nolookups}"})
-    pattern = next((each.format(record) for each in logging.root.handlers), f"{record.levelname} {record.msg}")
+    record = logging.makeLogRecord(
+        {"levelname": "%level{WARN=WARNING,FATAL=CRITICAL}", "msg": "%m{nolookups}"}
+    )
+    pattern = next(
+        (each.format(record) for each in logging.root.handlers), f"{record.levelname} {record.msg}"
+    )
     path = channel.scratch_folder() / "log4j2.xml"
     path.write_text(_LOG4J)
     # log4j trims the pattern, and would take a control character at its start for a space.
-    return [f"-Dlog4j.configurationFile={path.as_uri()}", f"-Dtarget.adapter.log=%notEmpty{{%marker}}{pattern}"]
+    return [
+        f"-Dlog4j.configurationFile={path.as_uri()}",
+        f"-Dtarget.adapter.log=%notEmpty{{%marker}}{pattern}",
+    ]
 
 
 def failure(error: Any) -> failures.Foreign:
@@ -141,10 +166,25 @@ def failure(error: Any) -> failures.Foreign:
     causes = [error]
     while len(causes) < 20 and (cause := causes[-1].getCause()) is not None:
         causes.append(cause)
-    shown = next((each for each in causes if str(each.getClass().getName()) not in _WRAPPERS), error)
-    words = next(filter(None, map(_advice, causes)), "") or str(shown.toString()).removeprefix("java.lang.")
-    own = (each for each in shown.getStackTrace() if not str(each.getClassName()).startswith((*_PLATFORM, SDK)))
-    place = next((f" at {each.getFileName()}:{each.getLineNumber()}" for each in own if each.getLineNumber() > 0), "")
+    shown = next(
+        (each for each in causes if str(each.getClass().getName()) not in _WRAPPERS), error
+    )
+    words = next(filter(None, map(_advice, causes)), "") or str(shown.toString()).removeprefix(
+        "java.lang."
+    )
+    own = (
+        each
+        for each in shown.getStackTrace()
+        if not str(each.getClassName()).startswith((*_PLATFORM, SDK))
+    )
+    place = next(
+        (
+            f" at {each.getFileName()}:{each.getLineNumber()}"
+            for each in own
+            if each.getLineNumber() > 0
+        ),
+        "",
+    )
     return failures.Foreign(words, place, str(shown.stacktrace()))
 
 
@@ -160,19 +200,28 @@ def where_to_put(class_name: str, settings: JavaSettings) -> str:
 def _advice(error: Any) -> str:
     kind, message = str(error.getClass().getName()), str(error.getMessage())
     if kind == "java.lang.ClassNotFoundException":
-        return f"The class {message} is missing. {where_to_put(message, _settings or JavaSettings())}"
-    if kind == "java.lang.UnsupportedClassVersionError" and (found := re.match(r"(\S+) .*?version (\d+)\.", message)):
-        name, needed = found[1].replace("/", "."), int(found[2]) - 44
-        have, home = (java("java.lang.System").getProperty(f"java.{key}") for key in ("specification.version", "home"))
         return (
-            f"{name} needs Java {needed}, but {home} is Java {have}. Install Java {needed} or later, and {_SET_HOME}."
+            f"The class {message} is missing. {where_to_put(message, _settings or JavaSettings())}"
         )
+    if kind == "java.lang.UnsupportedClassVersionError" and (
+        found := re.match(r"(\S+) .*?version (\d+)\.", message)
+    ):
+        name, needed = found[1].replace("/", "."), int(found[2]) - 44
+        have, home = (
+            java("java.lang.System").getProperty(f"java.{key}")
+            for key in ("specification.version", "home")
+        )
+        return f"{name} needs Java {needed}, but {home} is Java {have}. Install Java {needed} or later, and {_SET_HOME}."
     return ""
 
 
 def _stack_of(thread: Any) -> str:
     """In faulthandler's form, from the innermost frame that is not Java's own."""
-    frames = [each for each in thread.getStackTrace() if not str(each.getClassName()).startswith(_PLATFORM)]
+    frames = [
+        each
+        for each in thread.getStackTrace()
+        if not str(each.getClassName()).startswith(_PLATFORM)
+    ]
     lines = (
         f'  File "{each.getFileName()}", line {max(each.getLineNumber(), 0)} in '
         f"{each.getClassName()}.{each.getMethodName()}\n"

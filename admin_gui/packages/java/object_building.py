@@ -48,10 +48,14 @@ class Delivery:
     def _prepare(self, operation: str) -> Callable[[], None]:
         import jpype.nio
 
-        buffer = jpype.nio.convertToDirectBuffer(self._memory).order(java("java.nio.ByteOrder").LITTLE_ENDIAN)
+        buffer = jpype.nio.convertToDirectBuffer(self._memory).order(
+            java("java.nio.ByteOrder").LITTLE_ENDIAN
+        )
         receiver = method(f"{SDK}.IUserTarget", operation, _DATA).bindTo(self._target)
         whole = chain(_bytes_reader().bindTo(buffer), _event_reader(), receiver)
-        whole = combinators().foldArguments(whole, returning("void", method(_BUFFER, "clear").bindTo(buffer)))
+        whole = combinators().foldArguments(
+            whole, returning("void", method(_BUFFER, "clear").bindTo(buffer))
+        )
         runnable, proxies = java("java.lang.Runnable"), java("java.lang.invoke.MethodHandleProxies")
         self._calls[operation] = (runnable @ proxies.asInterfaceInstance(runnable, whole)).run
         return self._calls[operation]
@@ -59,7 +63,9 @@ class Delivery:
 
 @cache
 def _event_reader() -> Any:
-    make = method(_DATA, "new", STRING, STRING, STRING, "int", "int", "java.util.Date", _RECORD, _RECORD)
+    make = method(
+        _DATA, "new", STRING, STRING, STRING, "int", "int", "java.util.Date", _RECORD, _RECORD
+    )
     order = method(_BUFFER, "order", "java.nio.ByteOrder")
     return chain(
         method(_BUFFER, "wrap", _BYTES),
@@ -103,7 +109,11 @@ def _bytes_reader() -> Any:
     # bytes = new byte[buffer.getInt()]; buffer.get(bytes); return bytes
     array, buffer = parameters(_BYTES, _BUFFER)
     empty = chain(method(_BUFFER, "getInt"), combinators().arrayConstructor(class_of(_BYTES)))
-    return call(after(call(method(_BUFFER, "get", _BYTES), buffer, array), array), empty, *parameters(_BUFFER))
+    return call(
+        after(call(method(_BUFFER, "get", _BYTES), buffer, array), array),
+        empty,
+        *parameters(_BUFFER),
+    )
 
 
 def _text_reader() -> Any:
@@ -119,14 +129,18 @@ def _text_reader() -> Any:
 def _record_reader(text: Any, value: Any) -> Any:
     """A field that is null is left out: `evaluateValue` gives null for it, and a loop over the keys meets none."""
     handles, put = combinators(), method(_RECORD, "putValue", STRING, OBJECT)
-    is_null = chain(parameters(_RECORD, STRING, OBJECT)[2], method("java.util.Objects", "isNull", OBJECT))
+    is_null = chain(
+        parameters(_RECORD, STRING, OBJECT)[2], method("java.util.Objects", "isNull", OBJECT)
+    )
     put = handles.guardWithTest(is_null, handles.empty(put.type()), put)
     # while ((buffer.get() & 1) != 0) put(record, text(buffer), value(buffer))
     # A name begins with "u", which is odd, and the record ends with "0", which is even.
     record, buffer = parameters(_RECORD, _BUFFER)
     has_more = returning("boolean", chain(buffer, method(_BUFFER, "get")))
     step = after(call(put, record, chain(buffer, text), chain(buffer, value)), record)
-    return handles.whileLoop(handles.dropArguments(method(_RECORD, "newObject"), 0, class_of(_BUFFER)), has_more, step)
+    return handles.whileLoop(
+        handles.dropArguments(method(_RECORD, "newObject"), 0, class_of(_BUFFER)), has_more, step
+    )
 
 
 def _big_number_reader() -> Any:
@@ -136,20 +150,39 @@ def _big_number_reader() -> Any:
     total, index, _, buffer = parameters(_BIG, "int", "int", _BUFFER)
     fifteen = constant(java("java.lang.Integer").valueOf(15), index)
     bits = call(method("java.lang.Math", "multiplyExact", "int", "int"), index, fifteen)
-    digit = call(method(_BIG, "shiftLeft", "int"), chain(buffer, method(_BUFFER, "getShort"), big), bits)
+    digit = call(
+        method(_BIG, "shiftLeft", "int"), chain(buffer, method(_BUFFER, "getShort"), big), bits
+    )
     count, _ = parameters("int", _BUFFER)
-    rounds, zero = chain(count, method("java.lang.Math", "abs", "int")), constant(java(_BIG).ZERO, count)
-    size = handles.countedLoop(rounds, returning(_BIG, zero), call(method(_BIG, "add", _BIG), total, digit))
-    signed = call(method(_BIG, "multiply", _BIG), size, chain(count, method("java.lang.Integer", "signum", "int"), big))
+    rounds, zero = (
+        chain(count, method("java.lang.Math", "abs", "int")),
+        constant(java(_BIG).ZERO, count),
+    )
+    size = handles.countedLoop(
+        rounds, returning(_BIG, zero), call(method(_BIG, "add", _BIG), total, digit)
+    )
+    signed = call(
+        method(_BIG, "multiply", _BIG),
+        size,
+        chain(count, method("java.lang.Integer", "signum", "int"), big),
+    )
     # try { return signed.longValueExact(); } catch (ArithmeticException e) { return signed; }
     overflow = "java.lang.ArithmeticException"
-    as_long, as_it_is = returning(OBJECT, method(_BIG, "longValueExact")), parameters(overflow, _BIG)[1]
-    return chain(signed, handles.catchException(as_long, class_of(overflow), returning(OBJECT, as_it_is)))
+    as_long, as_it_is = (
+        returning(OBJECT, method(_BIG, "longValueExact")),
+        parameters(overflow, _BIG)[1],
+    )
+    return chain(
+        signed, handles.catchException(as_long, class_of(overflow), returning(OBJECT, as_it_is))
+    )
 
 
 def _converter() -> Any:
     """From the kind and the value of a pair to what they stand for."""
-    from_text, to_date = method(_TIMESTAMP, "valueOf", STRING), method("java.util.Date", "new", "long")
+    from_text, to_date = (
+        method(_TIMESTAMP, "valueOf", STRING),
+        method("java.util.Date", "new", "long"),
+    )
     found = {
         packing.SHORT: method("java.lang.Long", "shortValue"),
         packing.INTEGER: method("java.lang.Math", "toIntExact", "long"),

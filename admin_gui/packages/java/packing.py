@@ -35,7 +35,9 @@ def plan(fields: Sequence[Field] | None) -> Plan:
     found: Plan = {}
     for field in fields or ():
         digits = 18 if field.name == "ISN" else field.precision or field.length or 0
-        is_whole = field.type == "integer" or (field.type == "decimal" and (field.scale == 0 or field.name == "ISN"))
+        is_whole = field.type == "integer" or (
+            field.type == "decimal" and (field.scale == 0 or field.name == "ISN")
+        )
         if inner := plan(field.fields):
             found[field.name] = inner
         elif is_whole and 0 < digits <= 8:
@@ -109,7 +111,10 @@ def _typed(value: Any, plan: Any) -> Any:
         return [_typed(each, plan) for each in value]
     if isinstance(value, dict):
         inner = plan if type(plan) is dict else {}
-        return {name: each if type(each) is str else _typed(each, inner.get(name)) for name, each in value.items()}
+        return {
+            name: each if type(each) is str else _typed(each, inner.get(name))
+            for name, each in value.items()
+        }
     if kind is Decimal:
         if not value.is_finite():
             return float(value)
@@ -128,7 +133,11 @@ def _moment(value: datetime) -> tuple[int, str | int]:
     is_fine = value.microsecond % 1000
     if value.tzinfo is None:
         return FINE_LOCAL if is_fine else LOCAL, value.isoformat(" ")
-    return (FINE_INSTANT, value.isoformat()) if is_fine else (INSTANT, (value - _EPOCH) // _MILLISECOND)
+    return (
+        (FINE_INSTANT, value.isoformat())
+        if is_fine
+        else (INSTANT, (value - _EPOCH) // _MILLISECOND)
+    )
 
 
 def description(fields: Sequence[Field], key: Sequence[str] = ()) -> dict[str, Any]:

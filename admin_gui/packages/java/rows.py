@@ -8,7 +8,17 @@ from typing import Any
 from admin_gui.sdk.credentials import is_secret_name
 from admin_gui.sdk.errors import FaultyMetadata
 from admin_gui.sdk.metadata import MAX_DEPTH
-from admin_gui.sdk.parameters import Boolean, Choice, Directory, File, Group, Number, Parameter, String, Table
+from admin_gui.sdk.parameters import (
+    Boolean,
+    Choice,
+    Directory,
+    File,
+    Group,
+    Number,
+    Parameter,
+    String,
+    Table,
+)
 
 _PLAIN = {"Boolean": Boolean, "File": File, "Directory": Directory}
 
@@ -31,17 +41,24 @@ def layout(rows: Any, origin: str, *, has_secrets: bool = True) -> list[Any]:
     for number, row in enumerate(rows or [], 1):
         where = f"{origin}, row {number}"
         if not isinstance(row, list) or len(row) < 3 or list in map(type, row[:3]):
-            raise FaultyMetadata(f"{where}: expected {{key, title, ParameterType}}, not {row!r:.60}.")
+            raise FaultyMetadata(
+                f"{where}: expected {{key, title, ParameterType}}, not {row!r:.60}."
+            )
         key, title, kind = row[:3]
         members = row[3] if len(row) > 3 else None
         if not isinstance(members, list | None) and kind in ("Combo", "Group", "Table"):
-            raise FaultyMetadata(f"{where}: the fourth element must be a list or an array, not {members!r:.60}.")
+            raise FaultyMetadata(
+                f"{where}: the fourth element must be a list or an array, not {members!r:.60}."
+            )
         if kind == "Group":
             inner = layout(members, where, has_secrets=has_secrets)
             top.append(Group(title or key or "", inner))
             current = top if members else inner
         elif kind == "Table":
-            columns = [each if isinstance(each, list) else [each, each, "String"] for each in members or ["value"]]
+            columns = [
+                each if isinstance(each, list) else [each, each, "String"]
+                for each in members or ["value"]
+            ]
             current.append(Table(key, title, layout(columns, where, has_secrets=has_secrets)))
         elif kind == "Combo" and members:
             current.append(Choice(key, title, [str(each) for each in members if each is not None]))

@@ -46,12 +46,16 @@ class JavaSettings(NamedTuple):
     def arguments(self, expand: Callable[[str], str] | None = None) -> list[str]:
         """The JVM's options. Without `expand`, as in a scan, those that need a secret are left out."""
         # Split first, so that a secret with a space or a quote in it stays one value.
-        words = re.findall(rf"""((?:{REFERENCE.pattern}|"[^"]*"|'[^']*'|[^\s"'])+)|(\S)""", self.options)
+        words = re.findall(
+            rf"""((?:{REFERENCE.pattern}|"[^"]*"|'[^']*'|[^\s"'])+)|(\S)""", self.options
+        )
         options = []
         for word, _, _, stray in words:
             option = re.sub(r"""(["'])(.*?)\1""", r"\2", word)
             if stray:
-                raise AdminError(f"{JAVA_OPTIONS.label} ({JAVA_OPTIONS.key}): a quote is not closed.")
+                raise AdminError(
+                    f"{JAVA_OPTIONS.label} ({JAVA_OPTIONS.key}): a quote is not closed."
+                )
             if not option.startswith("-"):
                 raise AdminError(
                     f'{JAVA_OPTIONS.label} ({JAVA_OPTIONS.key}): "{option}" does not start with a hyphen. Join an '
@@ -65,4 +69,6 @@ class JavaSettings(NamedTuple):
 
 
 def _with_variables(text: str) -> str:
-    return REFERENCE.sub(lambda found: os.environ.get(found[2], found[0]) if found[1] == "env" else found[0], text)
+    return REFERENCE.sub(
+        lambda found: os.environ.get(found[2], found[0]) if found[1] == "env" else found[0], text
+    )

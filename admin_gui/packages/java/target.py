@@ -30,7 +30,9 @@ class JavaTarget(AbstractTarget):
 
     def __init__(self) -> None:
         loaded = _call(jvm.load_class, self.java_class)
-        constructor = next((each for each in _call(loaded.getConstructors) if not each.getParameterCount()), None)
+        constructor = next(
+            (each for each in _call(loaded.getConstructors) if not each.getParameterCount()), None
+        )
         if constructor is None:
             raise AdminError(
                 "It has no public constructor without arguments. Take them as parameters, in setParameter."
@@ -48,10 +50,14 @@ class JavaTarget(AbstractTarget):
         jvm.java("java.lang.System").setProperty(PROPERTIES_PROPERTY, str(path))
 
     def getTargetTypeName(self) -> str:
-        return str(_call(self._java.getTargetTypeName) or self.title or split_words(type(self).__name__))
+        return str(
+            _call(self._java.getTargetTypeName) or self.title or split_words(type(self).__name__)
+        )
 
     def getMetadata(self) -> Layout:
-        return rows.layout(rows.plain(_call(self._java.getMetadata)), f"{type(self).__name__}.getMetadata")
+        return rows.layout(
+            rows.plain(_call(self._java.getMetadata)), f"{type(self).__name__}.getMetadata"
+        )
 
     def getProperties(self) -> Sequence[Parameter]:
         # The target reads that file itself, and could not decrypt a secret.
@@ -100,7 +106,15 @@ class JavaTarget(AbstractTarget):
     def command(self, command: Command) -> None:
         code = _CODES.get(command.name, command.name)
         where = command.database_number or 0, command.file_number or 0
-        _call(self._java.command, code, *where, command.state, command.subscription, command.file_name, command.value)
+        _call(
+            self._java.command,
+            code,
+            *where,
+            command.state,
+            command.subscription,
+            command.file_name,
+            command.value,
+        )
 
     def close(self) -> None:
         _call(self._java.close)

@@ -17,7 +17,9 @@ def unpack(path: Path) -> Path:
         with zipfile.ZipFile(path) as archive:
             entries = archive.infolist()
             if len(entries) > MAX_FILES or sum(entry.file_size for entry in entries) > MAX_BYTES:
-                raise AdminError(f"{path} holds more than the limit of {MAX_FILES:,} files or {MAX_BYTES >> 20:,} MB.")
+                raise AdminError(
+                    f"{path} holds more than the limit of {MAX_FILES:,} files or {MAX_BYTES >> 20:,} MB."
+                )
             folder = scratch_folder() / path.name
             folder.mkdir()
             archive.extractall(folder)
@@ -26,5 +28,7 @@ def unpack(path: Path) -> Path:
     except OSError as error:
         raise AdminError(f"Cannot unpack {path}: {error.strerror or error}.") from None
     except Exception as error:
-        raise AdminError(f"{path} cannot be read as a zip file ({error}). Build or fetch it again.") from None
+        raise AdminError(
+            f"{path} cannot be read as a zip file ({error}). Build or fetch it again."
+        ) from None
     return folder

@@ -21,21 +21,39 @@ def check(
     cancel: threading.Event | None = None,
 ) -> list[Startup]:
     """A result for each launch, in order; `on_result` gets each as it comes, with its index. Raises `Cancelled`."""
-    return side_by_side(_check_one, list(launches), MAX_CHILDREN, on_result or (lambda *_: None), cancel)
+    return side_by_side(
+        _check_one, list(launches), MAX_CHILDREN, on_result or (lambda *_: None), cancel
+    )
 
 
 def _check_one(launch: Launch, cancel: threading.Event) -> Startup:
     step, startup, secrets = "Loading", launch.first_startup(), launch.secrets
-    with Child("admin_gui.packages.loading.check_worker", launch.to_json(), launch.time_limit, cancel=cancel) as child:
+    with Child(
+        "admin_gui.packages.loading.check_worker",
+        launch.to_json(),
+        launch.time_limit,
+        cancel=cancel,
+    ) as child:
         for message in child:
-            step, startup, secrets = message["step"], Startup(**message["startup"]), message["secrets"]
+            step, startup, secrets = (
+                message["step"],
+                Startup(**message["startup"]),
+                message["secrets"],
+            )
             child.restart_clock(launch.time_limit)
     assert child.ending
     if child.ending.how != "finished" and not startup.reason:
-        startup.state, startup.reason, startup.traceback = "Failed", child.ending.reason(step), child.ending.traceback
+        startup.state, startup.reason, startup.traceback = (
+            "Failed",
+            child.ending.reason(step),
+            child.ending.traceback,
+        )
     mask = masker(secrets)
     startup.reason, startup.traceback = mask(startup.reason), mask(startup.traceback)
-    startup.license = {key: text if key == "expiration_date" else mask(text) for key, text in startup.license.items()}
+    startup.license = {
+        key: text if key == "expiration_date" else mask(text)
+        for key, text in startup.license.items()
+    }
     startup.steps = [(mask(name), is_okay, mask(text)) for name, is_okay, text in startup.steps]
     startup.output = child.output.text(mask)
     return startup

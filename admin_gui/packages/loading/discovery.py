@@ -30,7 +30,9 @@ def kind_of(cls: type) -> Literal["target", "source"]:
     return "source" if issubclass(cls, AbstractReader) else "target"
 
 
-def find_classes(contents: Contents, modules: Mapping[str, ModuleType]) -> Iterator[type | PassedOver]:
+def find_classes(
+    contents: Contents, modules: Mapping[str, ModuleType]
+) -> Iterator[type | PassedOver]:
     """Runs the package's hooks, which may raise anything."""
     own = [
         value
@@ -69,7 +71,9 @@ def _named(contents: Contents, modules: Mapping[str, ModuleType]) -> list[type] 
         named += _ask_hooks(plugins)
     for each in named:
         if not _is_class(each):
-            raise AdminError(f"A hook or an entry point of the package names {each!r:.60}, which is not a class.")
+            raise AdminError(
+                f"A hook or an entry point of the package names {each!r:.60}, which is not a class."
+            )
     return named if plugins or objects else None
 
 
@@ -89,7 +93,9 @@ def _ask_hooks(plugins: Sequence[object]) -> Iterator[Any]:
             raise AdminError(f"{name} lacks the decorator @hookimpl, from admin_gui.sdk.")
         for returned in hook():
             if not isinstance(returned, list | tuple):
-                raise AdminError(f"{name} must return a list of classes, not {type(returned).__name__}.")
+                raise AdminError(
+                    f"{name} must return a list of classes, not {type(returned).__name__}."
+                )
             yield from returned
 
 
@@ -103,23 +109,31 @@ def _is_class(value: object) -> bool:
 
 
 def _looks_like_one(cls: type) -> bool:
-    return any(hasattr(cls, name) for name in ("getTargetTypeName", "setParameter", "isServiceOkay"))
+    return any(
+        hasattr(cls, name) for name in ("getTargetTypeName", "setParameter", "isServiceOkay")
+    )
 
 
 def _is_abstract(cls: type) -> bool:
     """@abstractmethod counts also without ABC, which our base classes do not use."""
     members = (inspect.getattr_static(cls, name, None) for name in dir(cls))
     is_protocol = vars(cls).get("_is_protocol", False)
-    return is_protocol or any(getattr(each, "__isabstractmethod__", False) is True for each in members)
+    return is_protocol or any(
+        getattr(each, "__isabstractmethod__", False) is True for each in members
+    )
 
 
 def _flaw(cls: type) -> str:
-    if kind_of(cls) == "target" and (lacking := [name for name in _INTERFACE if not hasattr(cls, name)]):
+    if kind_of(cls) == "target" and (
+        lacking := [name for name in _INTERFACE if not hasattr(cls, name)]
+    ):
         return f"It lacks {', '.join(lacking)}. Derive it from AbstractTarget, which has them all."
     try:
         inspect.signature(cls).bind()
     except TypeError as error:
-        return f"Its constructor needs arguments ({error}). Take them as parameters, in setParameter."
+        return (
+            f"Its constructor needs arguments ({error}). Take them as parameters, in setParameter."
+        )
     except ValueError:
         pass  # A constructor written in C has no signature to read.
     return ""

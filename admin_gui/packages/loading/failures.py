@@ -97,7 +97,9 @@ def traceback_text(error: BaseException) -> str:
         part = waiting.pop()
         part.stack[:] = _theirs(part.stack)
         shows_code |= bool(part.stack)
-        waiting += [each for each in (part.__cause__, part.__context__, *(part.exceptions or ())) if each]
+        waiting += [
+            each for each in (part.__cause__, part.__context__, *(part.exceptions or ())) if each
+        ]
     return _UNPACKED.sub("", "".join(whole.format())) if shows_code else ""
 
 
@@ -109,7 +111,11 @@ def stack_text(frames: Sequence[FrameSummary]) -> str:
 def place(frames: Sequence[FrameSummary]) -> str:
     """` at audit.py:12`: the innermost line that is the user's own, not a library's."""
     frames = _theirs(frames)
-    beyond_python = [each for each in frames if "site-packages" in each.filename or not _is_pythons(each.filename)]
+    beyond_python = [
+        each
+        for each in frames
+        if "site-packages" in each.filename or not _is_pythons(each.filename)
+    ]
     own = [each for each in beyond_python if "site-packages" not in each.filename]
     for frame in own[-1:] or beyond_python[:1]:
         return f" at {os.path.basename(frame.filename)}:{frame.lineno}"
@@ -118,7 +124,15 @@ def place(frames: Sequence[FrameSummary]) -> str:
 
 def install_command(module: str) -> str:
     top = module.partition(".")[0]
-    return quoted([sys.executable, "-m", "pip", "install", _DISTRIBUTIONS.get(module) or _DISTRIBUTIONS.get(top, top)])
+    return quoted(
+        [
+            sys.executable,
+            "-m",
+            "pip",
+            "install",
+            _DISTRIBUTIONS.get(module) or _DISTRIBUTIONS.get(top, top),
+        ]
+    )
 
 
 def quoted(words: Sequence[str]) -> str:
@@ -133,7 +147,11 @@ def _is_pythons(file: str) -> bool:
 
 def _theirs(frames: Sequence[FrameSummary]) -> list[FrameSummary]:
     pluggy = f"{os.sep}pluggy{os.sep}_"
-    return [each for each in frames if not each.filename.startswith(_MACHINERY) and pluggy not in each.filename]
+    return [
+        each
+        for each in frames
+        if not each.filename.startswith(_MACHINERY) and pluggy not in each.filename
+    ]
 
 
 def _cause(error: BaseException) -> str:
@@ -159,4 +177,8 @@ def _message(error: BaseException) -> str:
     except Exception:
         return ""
     # Cut between words, so that no half of a secret is left for the mask to miss.
-    return message if len(message) <= MAX_REASON else re.split(r"\s(?=\S*$)|^\S*$", message[:MAX_REASON])[0] + " ..."
+    return (
+        message
+        if len(message) <= MAX_REASON
+        else re.split(r"\s(?=\S*$)|^\S*$", message[:MAX_REASON])[0] + " ..."
+    )

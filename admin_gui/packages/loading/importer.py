@@ -18,7 +18,17 @@ from types import CodeType, ModuleType
 from typing import Any
 
 #: What our own code may still import in the child after the package is loaded.
-_OURS = {"admin_gui", "PIL", "filelock", "javaproperties", "jpype", "msgspec", "platformdirs", "pluggy", "psutil"}
+_OURS = {
+    "admin_gui",
+    "PIL",
+    "filelock",
+    "javaproperties",
+    "jpype",
+    "msgspec",
+    "platformdirs",
+    "pluggy",
+    "psutil",
+}
 
 
 class _SourceOnly(SourceFileLoader):
@@ -50,7 +60,9 @@ class Importer:
         source = path / "__init__.py" if is_folder else path
         spec = ModuleSpec(real, None, is_package=True)
         if source.is_file():
-            spec = ModuleSpec(real, _SourceOnly(real, str(source)), origin=str(source), is_package=is_folder)
+            spec = ModuleSpec(
+                real, _SourceOnly(real, str(source)), origin=str(source), is_package=is_folder
+            )
             spec.has_location = True
         if is_folder:
             spec.submodule_search_locations = [str(path)]
@@ -68,7 +80,9 @@ class Importer:
         """The name under which the user knows a loaded module."""
         return _renamed(module, ((real, name) for name, real in self._private.items()))
 
-    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
         top, _, rest = name.partition(".")
         if not rest:
             return self._own.get(name)
@@ -104,7 +118,9 @@ class _Last:
     def __init__(self, importer: Importer) -> None:
         self._importer = importer
 
-    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
         return self._importer.find_beside(name) if path is None else None
 
     def find_distributions(self, context: Any = None) -> Iterable[Any]:
@@ -122,10 +138,18 @@ def _is_reserved(name: str) -> bool:
 
 def _means_a_library(name: str, file: Path) -> bool:
     """A target for Redis is likely to be called redis.py, and its `import redis` does not mean itself."""
-    if any(finder.find_spec(name, None) for finder in sys.meta_path if not isinstance(finder, Importer | _Last)):
+    if any(
+        finder.find_spec(name, None)
+        for finder in sys.meta_path
+        if not isinstance(finder, Importer | _Last)
+    ):
         return True
     try:
-        return bool(re.search(rf"(?m)^\s*(import|from)\s+{re.escape(name)}\b", file.read_text("utf-8", "replace")))
+        return bool(
+            re.search(
+                rf"(?m)^\s*(import|from)\s+{re.escape(name)}\b", file.read_text("utf-8", "replace")
+            )
+        )
     except OSError:
         return False
 

@@ -54,10 +54,16 @@ class Made:
             logging.getLogger("target_adapter").warning("%s", text)
             self.on_warning(text)
 
-    def fail(self, reason: str, traceback: str = "", state: Literal["Failed", "Not active"] = "Failed") -> None:
+    def fail(
+        self, reason: str, traceback: str = "", state: Literal["Failed", "Not active"] = "Failed"
+    ) -> None:
         """The first failure is the one that is kept; later ones tend to follow from it."""
         if not self.startup.reason:
-            self.startup.state, self.startup.reason, self.startup.traceback = state, reason, traceback
+            self.startup.state, self.startup.reason, self.startup.traceback = (
+                state,
+                reason,
+                traceback,
+            )
 
     @contextlib.contextmanager
     def step(self, name: str, state: Literal["Failed", "Not active"] = "Failed") -> Iterator[None]:
@@ -77,7 +83,9 @@ def make(
     on_warning: Callable[[str], object] = lambda text: None,
 ) -> Made:
     """Load, construct and call `setParameter`. On failure `startup.reason` is set. Follow with `close` either way."""
-    made = Made(launch, launch.first_startup(), on_step, secrets=list(launch.secrets), on_warning=on_warning)
+    made = Made(
+        launch, launch.first_startup(), on_step, secrets=list(launch.secrets), on_warning=on_warning
+    )
     startup = made.startup
     with made.step("Starting Java" if launch.package.is_jar else "Import"):
         os.chdir(launch.folder)
@@ -169,7 +177,11 @@ def _find_class(contents: Contents, launch: Launch) -> Any:
     for cls in discovery.find_classes(contents, modules):
         if isinstance(cls, type) and discovery.class_name(contents, cls) == launch.class_name:
             return cls
-    raise errors[0] if errors else AdminError(f"{launch.package.title} has no class {launch.class_name}.")
+    raise (
+        errors[0]
+        if errors
+        else AdminError(f"{launch.package.title} has no class {launch.class_name}.")
+    )
 
 
 def _prepare(made: Made, checking: bool) -> dict[str, Any]:
@@ -221,15 +233,23 @@ def _license_texts(details: object) -> dict[str, str]:
     if isinstance(details, LicenseDetails):
         details = details._asdict()
     if not isinstance(details, Mapping | None):
-        raise AdminError(f"license_details must return LicenseDetails, a dict or None, not {type(details).__name__}.")
-    given = {key: value for key, value in (details or {}).items() if value is not None and value != ""}
+        raise AdminError(
+            f"license_details must return LicenseDetails, a dict or None, not {type(details).__name__}."
+        )
+    given = {
+        key: value for key, value in (details or {}).items() if value is not None and value != ""
+    }
     for key in given.keys() - set(LicenseDetails._fields):
-        raise AdminError(f'license_details: "{key}" is not one of {", ".join(LicenseDetails._fields)}.')
+        raise AdminError(
+            f'license_details: "{key}" is not one of {", ".join(LicenseDetails._fields)}.'
+        )
     if (end := given.get("expiration_date")) is not None:
         try:
             given["expiration_date"] = end.date() if isinstance(end, datetime) else _date(str(end))
         except ValueError:
-            raise AdminError(f"license_details: the expiration_date {end!r:.60} is not a date.") from None
+            raise AdminError(
+                f"license_details: the expiration_date {end!r:.60} is not a date."
+            ) from None
     return {key: str(value) for key, value in given.items()}
 
 

@@ -78,7 +78,9 @@ def open_package(package: Package, watch: Callable[[Path], None] = lambda _: Non
             contents.importer.folders.append(path.parent)
             contents.needs = libraries.provide(package, contents.unpacked, watch)
     except OSError as error:
-        raise AdminError(f"Cannot read {error.filename or package.title}: {error.strerror}.") from None
+        raise AdminError(
+            f"Cannot read {error.filename or package.title}: {error.strerror}."
+        ) from None
     if not contents.modules:
         but = " Files that are named like tests are not imported." if contents.passed_over else ""
         raise AdminError(f"There is no Python module in {package.location}.{but}")
@@ -139,7 +141,9 @@ def _open_distribution(contents: Contents, name: str) -> None:
         top, *rest = entry.module.split(".")
         contents.importer.add_installed(top)
         contents.modules.append(entry.module)
-        spec = contents.importer.find_spec(top, None) or getattr(sys.modules.get(top), "__spec__", None)
+        spec = contents.importer.find_spec(top, None) or getattr(
+            sys.modules.get(top), "__spec__", None
+        )
         if spec and spec.origin and not spec.submodule_search_locations:
             contents.dated_by.append(Path(spec.origin))
         for root in map(Path, (spec and spec.submodule_search_locations) or []):
@@ -173,11 +177,15 @@ def _add_tree(contents: Contents, name: str, path: Path) -> None:
         contents.modules.append(name)
         contents.dated_by.append(source)
     if len(contents.modules) > MAX_MODULES:
-        raise AdminError(f"It has more than the limit of {MAX_MODULES:,} modules. Register only the target's folder.")
+        raise AdminError(
+            f"It has more than the limit of {MAX_MODULES:,} modules. Register only the target's folder."
+        )
     if path.is_dir():
         for inner, inner_path in _entries(contents, path):
             is_data = inner_path.is_dir() and not (inner_path / "__init__.py").is_file()
-            if "." not in inner and not (is_data and (_PROJECT_FOLDERS.fullmatch(inner) or inner_path.is_symlink())):
+            if "." not in inner and not (
+                is_data and (_PROJECT_FOLDERS.fullmatch(inner) or inner_path.is_symlink())
+            ):
                 _add_tree(contents, f"{name}.{inner}", inner_path)
 
 
@@ -192,7 +200,9 @@ def _entries(contents: Contents, folder: Path) -> Iterator[tuple[str, Path]]:
         elif _is_module(path):
             yield path.stem, path
         elif path.suffix == ".py" and not _OTHER_FILES.fullmatch(path.stem):
-            test = PassedOver(path.name, "It is named like a test, so it is not imported.", is_fault=False)
+            test = PassedOver(
+                path.name, "It is named like a test, so it is not imported.", is_fault=False
+            )
             if test not in contents.passed_over:
                 contents.passed_over.append(test)
 
@@ -212,7 +222,9 @@ def _modules_in(folder: Path, *, is_python_package: bool) -> Iterator[Path]:
     is_python_package = is_python_package or folder / "__init__.py" in paths
     for path in paths:
         if os.path.isdir(path):
-            is_looked_into = is_python_package or path.name == "src" or os.path.isfile(path / "__init__.py")
+            is_looked_into = (
+                is_python_package or path.name == "src" or os.path.isfile(path / "__init__.py")
+            )
             if is_looked_into and _is_source_folder(path):
                 yield from _modules_in(path, is_python_package=is_python_package)
         elif path.name == "__init__.py" or _is_module(path) or path.suffix in COMPILED_SUFFIXES:
@@ -230,8 +242,16 @@ def _is_source_folder(folder: Path) -> bool:
 
 def _is_module(path: Path) -> bool:
     """Tells whether a file in a package's folder is imported."""
-    return path.suffix == ".py" and not _OTHER_FILES.fullmatch(path.stem) and not _TESTS.fullmatch(path.stem)
+    return (
+        path.suffix == ".py"
+        and not _OTHER_FILES.fullmatch(path.stem)
+        and not _TESTS.fullmatch(path.stem)
+    )
 
 
 def _imports_relatively(path: Path) -> bool:
-    return path.is_file() and os.access(path, os.R_OK) and bool(re.search(rb"(?m)^from +\.", path.read_bytes()))
+    return (
+        path.is_file()
+        and os.access(path, os.R_OK)
+        and bool(re.search(rb"(?m)^from +\.", path.read_bytes()))
+    )

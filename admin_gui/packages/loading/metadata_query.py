@@ -13,7 +13,12 @@ MAX_NAME = 200
 
 def type_name(instance: Any) -> str:
     name = instance.getTargetTypeName()
-    if not isinstance(name, str) or not name.strip() or not name.isprintable() or len(name) > MAX_NAME:
+    if (
+        not isinstance(name, str)
+        or not name.strip()
+        or not name.isprintable()
+        or len(name) > MAX_NAME
+    ):
         raise FaultyMetadata(
             f"{type(instance).__name__}.getTargetTypeName: expected one line of at most {MAX_NAME} characters, "
             f"not {name!r:.60}."
@@ -26,4 +31,10 @@ def parameters(instance: Any) -> Layout:
 
 
 def columns(instance: Any) -> list[Parameter]:
-    return list(flatten(verified(instance.getProperties(), f"{type(instance).__name__}.getProperties", columns=True)))
+    return list(
+        flatten(
+            verified(
+                instance.getProperties(), f"{type(instance).__name__}.getProperties", columns=True
+            )
+        )
+    )

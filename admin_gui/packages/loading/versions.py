@@ -26,7 +26,10 @@ def version_of(contents: Contents, module: str = "") -> tuple[str, str]:
 def parse_manifest(text: str) -> dict[str, str]:
     """The main section, by lower-case name. A line that starts with a space continues the one before."""
     main = re.sub(r"\r\n?", "\n", text).strip().partition("\n\n")[0].replace("\n ", "")
-    return {name.strip().lower(): value.strip() for name, value in re.findall(r"(?m)^([^:\n]+):(.*)", main)}
+    return {
+        name.strip().lower(): value.strip()
+        for name, value in re.findall(r"(?m)^([^:\n]+):(.*)", main)
+    }
 
 
 def _manifest(contents: Contents) -> dict[str, str]:

@@ -73,8 +73,12 @@ class Child:
             raise AdminError(f"Cannot start {sys.executable}: {error.strerror}.") from None
         self.pid = self._tree.process.pid
         self._readers = [
-            threading.Thread(target=self._read_messages, args=[self._tree.process.stdout], daemon=True),
-            threading.Thread(target=self.output.read, args=[self._tree.process.stderr], daemon=True),
+            threading.Thread(
+                target=self._read_messages, args=[self._tree.process.stdout], daemon=True
+            ),
+            threading.Thread(
+                target=self.output.read, args=[self._tree.process.stderr], daemon=True
+            ),
         ]
         for reader in self._readers:
             reader.start()

@@ -17,13 +17,21 @@ class Ending(NamedTuple):
     traceback: str = ""
 
     def reason(self, subject: str) -> str:
-        advice = " If it only needs longer, raise the time limit in the settings." if self.how == "timed out" else ""
+        advice = (
+            " If it only needs longer, raise the time limit in the settings."
+            if self.how == "timed out"
+            else ""
+        )
         return f"{subject} {self.words}.{advice}"
 
     @staticmethod
     def timed_out(seconds: float, stack: Sequence[str]) -> Ending:
         place, traceback = _read_stack(stack, crashed=False)
-        return Ending("timed out", f"timed out after {seconds:g} second{'s' * (seconds != 1)}{place}", traceback)
+        return Ending(
+            "timed out",
+            f"timed out after {seconds:g} second{'s' * (seconds != 1)}{place}",
+            traceback,
+        )
 
     @staticmethod
     def died(status: int | None, stack: Sequence[str]) -> Ending:
@@ -49,6 +57,11 @@ def _read_stack(lines: Sequence[str], *, crashed: bool) -> tuple[str, str]:
 
     threads = re.split(r"(?m)^(?=(?:Current thread|Thread) 0x)", "".join(lines))
     current = [each for each in threads if crashed and each.startswith("Current")]
-    text = _ESCAPE.sub(lambda found: chr(min(int(found[1][1:], 16), 0x10FFFF)), (current or threads)[-1])
-    frames = [FrameSummary(file, int(line), name.strip()) for file, line, name in reversed(_FRAME.findall(text))]
+    text = _ESCAPE.sub(
+        lambda found: chr(min(int(found[1][1:], 16), 0x10FFFF)), (current or threads)[-1]
+    )
+    frames = [
+        FrameSummary(file, int(line), name.strip())
+        for file, line, name in reversed(_FRAME.findall(text))
+    ]
     return failures.place(frames), failures.stack_text(frames)

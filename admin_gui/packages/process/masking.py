@@ -17,7 +17,11 @@ def masker(secrets: Iterable[str]) -> Callable[[str], str]:
     """A function that masks each secret, however it was escaped, and all else that reads like one."""
     forms = {form for secret in secrets for part in _parts(secret) for form in _forms(part)}
     # The longest first, so that a secret that holds another one is masked whole.
-    known = re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True)))) if forms else None
+    known = (
+        re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True))))
+        if forms
+        else None
+    )
 
     def mask(text: str) -> str:
         if known:

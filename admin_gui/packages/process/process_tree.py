@@ -40,14 +40,18 @@ class Tree:
         options: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         with _ONE_AT_A_TIME, contextlib.ExitStack() as held, contextlib.ExitStack() as handed_over:
             if sys.platform == "win32":
-                options["creationflags"] = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+                options["creationflags"] = (
+                    subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+                )
             else:
                 lifeline, our_end = os.pipe()
                 held.callback(os.close, our_end)
                 handed_over.callback(os.close, lifeline)
                 command.append(str(lifeline))
                 options |= {"start_new_session": True, "pass_fds": [lifeline]}
-            self.process: subprocess.Popen[bytes] = subprocess.Popen(command, env=environment, **options)
+            self.process: subprocess.Popen[bytes] = subprocess.Popen(
+                command, env=environment, **options
+            )
             self._held = held.pop_all()
 
     def wait(self, seconds: float) -> int | None:
@@ -60,7 +64,10 @@ class Tree:
         # On Windows the python.exe of a virtual environment only starts the real one.
         total = 0.0
         with contextlib.suppress(psutil.Error):
-            for process in [psutil.Process(self.process.pid), *(self._descendants() if os.name == "nt" else [])]:
+            for process in [
+                psutil.Process(self.process.pid),
+                *(self._descendants() if os.name == "nt" else []),
+            ]:
                 total += sum(process.cpu_times()[:2])
         return total
 

@@ -26,7 +26,10 @@ _OPTIONS = "--no-user --no-input --no-color --disable-pip-version-check --no-war
 
 
 def install(
-    package: Package, lines: Sequence[str], on_progress: Callable[[str], object], cancel: threading.Event | None
+    package: Package,
+    lines: Sequence[str],
+    on_progress: Callable[[str], object],
+    cancel: threading.Event | None,
 ) -> None:
     """`on_progress` gets each line that pip prints, on another thread. Raises `AdminError` or `Cancelled`."""
     if not importlib.util.find_spec("pip"):
@@ -63,11 +66,15 @@ def _run_pip(
             printed.append(line)
             on_progress(line)
 
-    with Child(__name__, {"folder": str(folder), "lines": lines}, cancel=cancel, on_output=on_output) as child:
+    with Child(
+        __name__, {"folder": str(folder), "lines": lines}, cancel=cancel, on_output=on_output
+    ) as child:
         statuses = [message["status"] for message in child]
     assert child.ending
     if statuses != [0]:
-        errors = [line.partition(":")[2].strip() for line in printed if line.lower().startswith("error:")]
+        errors = [
+            line.partition(":")[2].strip() for line in printed if line.lower().startswith("error:")
+        ]
         cause = " ".join(each.rstrip(".") + "." for each in errors[:3] or list(printed)[-1:])
         cause = f"pip says: {cause}" if statuses else child.ending.reason("pip")
         raise AdminError(f"Nothing was installed for {package.title}. {cause}")
@@ -81,4 +88,10 @@ def work(job: Message, channel: Channel) -> None:
     variables |= {"PIP_ROOT_USER_ACTION": "ignore", "PYTHONIOENCODING": "utf-8"}
     command = [sys.executable, "-P", "-u", "-m", "pip", "install", *_OPTIONS.split()]
     command += ["--target", job["folder"], "--requirement", str(listing)]
-    channel.send({"status": subprocess.run(command, env=os.environ | variables, cwd=scratch, check=False).returncode})
+    channel.send(
+        {
+            "status": subprocess.run(
+                command, env=os.environ | variables, cwd=scratch, check=False
+            ).returncode
+        }
+    )

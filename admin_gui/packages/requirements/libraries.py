@@ -43,8 +43,15 @@ class Needs(NamedTuple):
 
 def record_path(package: Package) -> Path:
     # Compiled libraries fit one version of Python on one platform.
-    whose = ascii([os.path.realpath(package.location), sys.implementation.cache_tag, sysconfig.get_platform()])
-    return user_folders.data_folder() / "libraries" / hashlib.sha256(whose.encode()).hexdigest()[:16] / "installed.json"
+    whose = ascii(
+        [os.path.realpath(package.location), sys.implementation.cache_tag, sysconfig.get_platform()]
+    )
+    return (
+        user_folders.data_folder()
+        / "libraries"
+        / hashlib.sha256(whose.encode()).hexdigest()[:16]
+        / "installed.json"
+    )
 
 
 def installation(package: Package) -> Installation:
@@ -92,7 +99,11 @@ def _is_met(wanted: Requirement, path: list[str], seen: set[str]) -> bool:
     seen.add(str(wanted))
     there = next(iter(distributions(name=wanted.name, path=path)), None)
     try:
-        if there is None or wanted.url or not wanted.specifier.contains(there.version, prereleases=True):
+        if (
+            there is None
+            or wanted.url
+            or not wanted.specifier.contains(there.version, prereleases=True)
+        ):
             return False
         return all(
             _is_met(each, path, seen)
@@ -106,7 +117,10 @@ def _is_met(wanted: Requirement, path: list[str], seen: set[str]) -> bool:
 
 def _put_first(folder: Path) -> None:
     """After Python's own modules, and before every other library."""
-    names = {name.partition(".")[0] for name in os.listdir(folder)} - {"admin_gui", *sys.stdlib_module_names}
+    names = {name.partition(".")[0] for name in os.listdir(folder)} - {
+        "admin_gui",
+        *sys.stdlib_module_names,
+    }
     if "msgspec" in names:
         importlib.import_module("admin_gui.sdk.intake")
     # Our code keeps the modules that it holds, and the package imports its own versions anew.
@@ -119,4 +133,8 @@ def _put_first(folder: Path) -> None:
 
 def _pythons(path: Iterable[str]) -> Iterable[str]:
     others = library_folders()
-    return (each for each in path if each.startswith((sys.base_prefix, sys.base_exec_prefix)) and each not in others)
+    return (
+        each
+        for each in path
+        if each.startswith((sys.base_prefix, sys.base_exec_prefix)) and each not in others
+    )

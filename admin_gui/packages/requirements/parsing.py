@@ -21,7 +21,9 @@ MAX_FILES = 20
 
 _BLOCK = re.compile(r"(?m)^# /// script\n((?:#(?: .*)?\n)*)# ///$")
 _OPTION = re.compile(r"(--[a-z-]+|-[a-z])[=\s]*(.*)")
-_KEPT = re.compile(r"-i|--((extra-)?index-url|no-index|trusted-host|pre|(only|no|prefer)-binary|require-hashes)")
+_KEPT = re.compile(
+    r"-i|--((extra-)?index-url|no-index|trusted-host|pre|(only|no|prefer)-binary|require-hashes)"
+)
 _WITH_PATH = ("-f", "--find-links", "-c", "--constraint")
 
 
@@ -40,7 +42,9 @@ def declared(path: Path, unpacked: Path | None, watch: Callable[[Path], None]) -
     if lines is None:
         beside = (path if unpacked else root).parent / FILE
         watch(beside)
-        return Declared(_wanted(_of_file(beside, watch, [])) if beside.is_file() else [], is_own=False)
+        return Declared(
+            _wanted(_of_file(beside, watch, [])) if beside.is_file() else [], is_own=False
+        )
     return Declared(_wanted(iter(lines)))
 
 
@@ -60,26 +64,42 @@ def _wanted(lines: Iterator[tuple[str, str]]) -> list[str]:
                 raise ValueError("it has a control character")
             parsed = requirement(line)
             is_sdk = parsed and re.sub(r"[-_.]+", "-", parsed.name).lower() == APPLICATION
-            if not is_sdk and not (parsed and parsed.marker and not parsed.marker.evaluate({"extra": ""})):
+            if not is_sdk and not (
+                parsed and parsed.marker and not parsed.marker.evaluate({"extra": ""})
+            ):
                 kept.append(line)
         except (ValueError, KeyError) as error:
             cause = str(error).partition("\n")[0]
-            raise AdminError(f"{where}: {line!r:.80} is not a requirement such as httpx>=0.27 ({cause}).") from None
+            raise AdminError(
+                f"{where}: {line!r:.80} is not a requirement such as httpx>=0.27 ({cause})."
+            ) from None
     return list(dict.fromkeys(kept)) if any(not line.startswith("-") for line in kept) else []
 
 
 def _of_wheel(folder: Path) -> list[tuple[str, str]]:
     from importlib.metadata import PathDistribution
 
-    return [(line, "METADATA") for each in folder.glob("*.dist-info") for line in PathDistribution(each).requires or ()]
+    return [
+        (line, "METADATA")
+        for each in folder.glob("*.dist-info")
+        for line in PathDistribution(each).requires or ()
+    ]
 
 
 def _of_sources(root: Path, watch: Callable[[Path], None]) -> list[tuple[str, str]] | None:
-    found = [_of_script(each) for each in (sorted(root.glob("*.py")) if root.is_dir() else [root]) if each.is_file()]
+    found = [
+        _of_script(each)
+        for each in (sorted(root.glob("*.py")) if root.is_dir() else [root])
+        if each.is_file()
+    ]
     if root.is_dir():
         watch(root / FILE)
         found.append(list(_of_file(root / FILE, watch, [])) if (root / FILE).is_file() else None)
-    return None if all(each is None for each in found) else [line for each in found for line in each or ()]
+    return (
+        None
+        if all(each is None for each in found)
+        else [line for each in found for line in each or ()]
+    )
 
 
 def _of_script(path: Path) -> list[tuple[str, str]] | None:
@@ -97,19 +117,27 @@ def _of_script(path: Path) -> list[tuple[str, str]] | None:
         lines = tomllib.loads(re.sub(r"(?m)^# ?", "", block[1])).get("dependencies", [])
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise AdminError(f"{where}: it is not TOML ({error}).") from None
-    if not isinstance(lines, list) or not all(isinstance(line, str) and line.strip()[:1] != "-" for line in lines):
-        raise AdminError(f'{where}: dependencies must be a list of requirements, such as ["httpx>=0.27"].')
+    if not isinstance(lines, list) or not all(
+        isinstance(line, str) and line.strip()[:1] != "-" for line in lines
+    ):
+        raise AdminError(
+            f'{where}: dependencies must be a list of requirements, such as ["httpx>=0.27"].'
+        )
     return [(line.strip(), where) for line in lines]
 
 
-def _of_file(path: Path, watch: Callable[[Path], None], seen: list[Path]) -> Iterator[tuple[str, str]]:
+def _of_file(
+    path: Path, watch: Callable[[Path], None], seen: list[Path]
+) -> Iterator[tuple[str, str]]:
     seen.append(path)
     for line, where in _statements(path):
         name, value = found.groups() if (found := _OPTION.fullmatch(line)) else ("", line)
         place = path.parent / value.strip("\"'")
         if name in ("-r", "--requirement"):
             if len(seen) == MAX_FILES:
-                raise AdminError(f"{where}: the files include each other, or pass the limit of {MAX_FILES}.")
+                raise AdminError(
+                    f"{where}: the files include each other, or pass the limit of {MAX_FILES}."
+                )
             watch(place)
             yield from _of_file(place, watch, seen)
         elif name in _WITH_PATH:
@@ -117,9 +145,14 @@ def _of_file(path: Path, watch: Callable[[Path], None], seen: list[Path]) -> Ite
         elif name in ("", "-e", "--editable") and re.fullmatch(r"\./?(\[.*\])?", value):
             continue  # The package itself.
         elif name and not _KEPT.fullmatch(name):
-            raise AdminError(f"{where}: {name} cannot be used here. Name the library, or the file of its wheel.")
+            raise AdminError(
+                f"{where}: {name} cannot be used here. Name the library, or the file of its wheel."
+            )
         elif not name and line.endswith(".whl") and "@" not in line:
-            yield f"{place.name.partition('-')[0]} @ {line if '://' in line else place.resolve().as_uri()}", where
+            yield (
+                f"{place.name.partition('-')[0]} @ {line if '://' in line else place.resolve().as_uri()}",
+                where,
+            )
         else:
             yield line, where
 
@@ -133,7 +166,9 @@ def _statements(path: Path) -> Iterator[tuple[str, str]]:
     if len(data) > MAX_BYTES:
         raise AdminError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MB.")
     # PowerShell writes `pip freeze > requirements.txt` in UTF-16.
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    encoding = (
+        "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    )
     begun = ""
     for number, line in enumerate([*data.decode(encoding, "replace").splitlines(), ""], 1):
         begun += re.sub(r"(^|\s)#.*", "", line)

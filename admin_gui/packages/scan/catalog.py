@@ -50,7 +50,11 @@ def scan(
 
     for package in dict.fromkeys(packages):
         known = remembered(package)
-        if known and not 0 < known.timed_out_after < time_limit and (not force or locations.problem(package)):
+        if (
+            known
+            and not 0 < known.timed_out_after < time_limit
+            and (not force or locations.problem(package))
+        ):
             report(known)
     if unknown := [package for package in dict.fromkeys(packages) if package not in results]:
         from admin_gui.packages.process.parallel import CORES, side_by_side
@@ -61,5 +65,7 @@ def scan(
             scan_cache.keep(result)
             return result
 
-        side_by_side(scan_and_keep, unknown, min(4 * CORES, 32), lambda _, result: report(result), cancel)
+        side_by_side(
+            scan_and_keep, unknown, min(4 * CORES, 32), lambda _, result: report(result), cancel
+        )
     return [results[package] for package in packages]

@@ -33,7 +33,9 @@ def icon_of(contents: Contents, cls: type) -> tuple[str, str]:
 def read_icon(path: Path) -> bytes:
     from PIL import Image
 
-    too_large = AdminError(f"{path.name} is over the limit of {MAX_SIDE} by {MAX_SIDE} pixels or {MAX_BYTES >> 20} MB.")
+    too_large = AdminError(
+        f"{path.name} is over the limit of {MAX_SIDE} by {MAX_SIDE} pixels or {MAX_BYTES >> 20} MB."
+    )
     try:
         if path.stat().st_size > MAX_BYTES:
             raise too_large

@@ -45,7 +45,9 @@ def problem(package: Package) -> str:
     if package.form == "path" and not os.path.exists(package.location):
         return f"{package.location} is missing. Put it back, or register the package where it lies now."
     if package.form == "distribution" and not _installed_as(package.location):
-        return f'The distribution "{package.location}" is missing from {sys.prefix}. Install it again.'
+        return (
+            f'The distribution "{package.location}" is missing from {sys.prefix}. Install it again.'
+        )
     return ""
 
 
@@ -65,7 +67,9 @@ def first_stamps(package: Package) -> dict[str, list[int] | None]:
 
 def jars_in(folder: str) -> list[str]:
     try:
-        return sorted(name for name in os.listdir(folder) if name.lower().endswith(".jar") and name[0] != ".")
+        return sorted(
+            name for name in os.listdir(folder) if name.lower().endswith(".jar") and name[0] != "."
+        )
     except OSError:
         return []
 

@@ -46,7 +46,10 @@ def loaded_files(package: Package, scan: Scan | None) -> set[Path]:
 def _of_jar(jar: Path) -> set[Path]:
     """Every jar beside it is on its class path."""
     found = {jar.parent / name for name in jars_in(str(jar.parent))}
-    with contextlib.suppress(OSError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(jar) as archive:
+    with (
+        contextlib.suppress(OSError, KeyError, zipfile.BadZipFile),
+        zipfile.ZipFile(jar) as archive,
+    ):
         for name in archive.namelist():
             if name.endswith(".class"):
                 class_name = re.split(r"[/$]", name.removesuffix(".class"))[-1]
@@ -97,10 +100,14 @@ def _sources(module: Path) -> Iterator[bytes]:
             yield module.read_bytes()
         elif module.suffix.lower() in (".zip", ".whl"):
             with zipfile.ZipFile(module) as archive:
-                yield from (archive.read(name) for name in archive.namelist() if name.endswith(".py"))
+                yield from (
+                    archive.read(name) for name in archive.namelist() if name.endswith(".py")
+                )
 
 
-def _imported(statement: ast.Import | ast.ImportFrom, module: Path, roots: list[Path]) -> Iterator[Path]:
+def _imported(
+    statement: ast.Import | ast.ImportFrom, module: Path, roots: list[Path]
+) -> Iterator[Path]:
     names = [alias.name for alias in statement.names]
     if isinstance(statement, ast.ImportFrom):
         names = [f"{statement.module or ''}.{name}" for name in names]
@@ -120,7 +127,9 @@ def _modules_named(dotted_name: str, root: Path) -> Iterator[Path]:
         elif os.path.isfile(folder / f"{name}.py"):
             yield folder / f"{name}.py"
         elif os.path.isdir(folder):
-            yield from (each for each in folder.glob(f"{name}.*") if each.suffix in COMPILED_SUFFIXES)
+            yield from (
+                each for each in folder.glob(f"{name}.*") if each.suffix in COMPILED_SUFFIXES
+            )
         folder /= name
 
 
@@ -134,7 +143,9 @@ def _declared_patterns(statement: ast.AST, module: Path) -> list[str]:
     match statement:
         case ast.Assign(targets=[ast.Name(id=name)], value=value) if name == _DECLARATION:
             pass
-        case ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value) if name == _DECLARATION:
+        case ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value) if (
+            name == _DECLARATION
+        ):
             pass
         case _:
             return []
@@ -142,7 +153,9 @@ def _declared_patterns(statement: ast.AST, module: Path) -> list[str]:
         patterns = ast.literal_eval(value)
     except (ValueError, TypeError):
         patterns = None
-    if not isinstance(patterns, list | tuple) or not all(isinstance(each, str) for each in patterns):
+    if not isinstance(patterns, list | tuple) or not all(
+        isinstance(each, str) for each in patterns
+    ):
         raise AdminError(
             f'{module}, line {value.lineno}: write {_DECLARATION} as a plain list, such as ["templates/*.html"].'
         )
@@ -154,7 +167,9 @@ def _matching(pattern: str, folder: Path, declared_in: Path) -> Iterator[Path]:
     try:
         matches = list(folder.glob(pattern))
     except (ValueError, NotImplementedError, IndexError):
-        raise AdminError(f'{declared_in} declares "{pattern}", which is no path from its own folder.') from None
+        raise AdminError(
+            f'{declared_in} declares "{pattern}", which is no path from its own folder.'
+        ) from None
     for path in matches:
         yield path
         if path.is_dir():

@@ -40,12 +40,20 @@ def keep(scan: Scan) -> None:
 
 
 def _plain(described: Scan | TypeDescription) -> dict[str, Any]:
-    return {each.name: getattr(described, each.name) for each in fields(described) if each.name != "package"}
+    return {
+        each.name: getattr(described, each.name)
+        for each in fields(described)
+        if each.name != "package"
+    }
 
 
 def _file(package: Package) -> Path:
     # Two packages that share a file only take turns in it, for the seal names the package in full.
-    return user_folders.cache_folder() / "scans" / f"{zlib.crc32(json.dumps([sys.prefix, package]).encode()):08x}.scan"
+    return (
+        user_folders.cache_folder()
+        / "scans"
+        / f"{zlib.crc32(json.dumps([sys.prefix, package]).encode()):08x}.scan"
+    )
 
 
 def _seal(package: Package, body: bytes) -> bytes:
@@ -59,5 +67,10 @@ def _code_stamp() -> int:
     """In a checkout the code changes while the version stays."""
     root = os.path.dirname(admin_gui.__file__)
     folders = [each for name in ("sdk", "packages") for each in os.walk(os.path.join(root, name))]
-    files = [os.path.join(folder, name) for folder, _, names in folders for name in names if name.endswith(".py")]
+    files = [
+        os.path.join(folder, name)
+        for folder, _, names in folders
+        for name in names
+        if name.endswith(".py")
+    ]
     return zlib.crc32(repr([stamp(file) for file in sorted(files)]).encode())

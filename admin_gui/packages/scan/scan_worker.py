@@ -29,7 +29,12 @@ def work(job: Message, channel: Channel) -> None:
     try:
         _Scanner(job, channel).run()
     except BaseException as error:
-        channel.send({"error": failures.reason(error, "Loading"), "traceback": failures.traceback_text(error)})
+        channel.send(
+            {
+                "error": failures.reason(error, "Loading"),
+                "traceback": failures.traceback_text(error),
+            }
+        )
 
 
 class _Scanner:
@@ -75,7 +80,12 @@ class _Scanner:
             if name == self._stop_at:
                 break
             if not any(is_within(name, each) for each in failed):
-                self._send({"step": [name, "Import"], "only": all(is_within(each, name) for each in contents.modules)})
+                self._send(
+                    {
+                        "step": [name, "Import"],
+                        "only": all(is_within(each, name) for each in contents.modules),
+                    }
+                )
                 try:
                     yield name, contents.importer.load(name)
                 except BaseException as error:
@@ -93,7 +103,11 @@ class _Scanner:
         try:
             begin("The constructor")
             instance = cls()
-            plain: dict[str, Any] = {"kind": discovery.kind_of(cls), "class_name": name, "summary": _summary(cls)}
+            plain: dict[str, Any] = {
+                "kind": discovery.kind_of(cls),
+                "class_name": name,
+                "summary": _summary(cls),
+            }
             begin("getTargetTypeName")
             plain["name"] = metadata_query.type_name(instance)
             begin("getMetadata")
@@ -112,10 +126,23 @@ class _Scanner:
             self._pass_over(name, step, error)
 
     def _pass_over(self, name: str, step: str, error: BaseException) -> None:
-        self._send({"passed_over": (name, failures.reason(error, step), True, failures.traceback_text(error))})
+        self._send(
+            {
+                "passed_over": (
+                    name,
+                    failures.reason(error, step),
+                    True,
+                    failures.traceback_text(error),
+                )
+            }
+        )
 
     def _watch(self, path: Path) -> None:
-        if path not in self._watched and len(self._watched) < MAX_STAMPS and SCRATCH_PREFIX not in str(path):
+        if (
+            path not in self._watched
+            and len(self._watched) < MAX_STAMPS
+            and SCRATCH_PREFIX not in str(path)
+        ):
             self._watched.add(path)
             self._send({"stamp": [str(path), stamp_of(str(path))]})
 
@@ -124,7 +151,11 @@ class _Scanner:
         folders = tuple(os.path.join(folder, "") for folder in contents.folders)
 
         def notice(event: str, arguments: tuple[Any, ...]) -> None:
-            if event == "open" and arguments[1] in ("r", "rb") and isinstance(arguments[0], str | Path):
+            if (
+                event == "open"
+                and arguments[1] in ("r", "rb")
+                and isinstance(arguments[0], str | Path)
+            ):
                 path = os.path.abspath(arguments[0])
                 if path.startswith(folders) and not path.endswith((".py", ".pyc")):
                     self._watch(Path(path))
@@ -133,9 +164,12 @@ class _Scanner:
 
 
 def _missing_library(instance: object) -> str:
-    missing = (name for name in getattr(instance, "libraries", ()) if not importlib.util.find_spec(name))
+    missing = (
+        name for name in getattr(instance, "libraries", ()) if not importlib.util.find_spec(name)
+    )
     return " ".join(
-        f'The library "{name}" is missing. Install it with: {failures.install_command(name)}' for name in missing
+        f'The library "{name}" is missing. Install it with: {failures.install_command(name)}'
+        for name in missing
     )
 
 

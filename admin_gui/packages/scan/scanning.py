@@ -23,7 +23,11 @@ def scan_one(package: Package, time_limit: float, cancel: threading.Event) -> Sc
         timed_out |= ending.how == "timed out"
         if ending.how == "finished":
             break
-        mishaps.append(PassedOver(attempt.name or package.title, ending.reason(attempt.step), True, ending.traceback))
+        mishaps.append(
+            PassedOver(
+                attempt.name or package.title, ending.reason(attempt.step), True, ending.traceback
+            )
+        )
         if attempt.is_everything or is_last:
             attempt.nothing_loaded = attempt.is_everything
             break
@@ -33,7 +37,9 @@ def scan_one(package: Package, time_limit: float, cancel: threading.Event) -> Sc
     if is_last:
         reason = f"After {MAX_MISHAPS} hangs or crashes, what follows {mishaps[-1].name} was not looked at."
         scan.passed_over.append(PassedOver(package.title, reason))
-    if attempt.nothing_loaded and (fault := next((each for each in scan.passed_over if each.is_fault), None)):
+    if attempt.nothing_loaded and (
+        fault := next((each for each in scan.passed_over if each.is_fault), None)
+    ):
         scan.passed_over.remove(fault)
         scan.error, scan.traceback = fault.reason, fault.traceback
     if attempt.needs_problem:
@@ -52,23 +58,35 @@ class _Attempt:
         self.nothing_loaded = False
         self.needs_problem = ""
 
-    def run(self, skip: list[str], is_last: bool, time_limit: float, cancel: threading.Event) -> Ending:
+    def run(
+        self, skip: list[str], is_last: bool, time_limit: float, cancel: threading.Event
+    ) -> Ending:
         scan = self.scan
         job = {"package": scan.package, "skip": skip, "stop_at": skip[-1] if is_last else ""}
-        with Child("admin_gui.packages.scan.scan_worker", job, time_limit, cancel=cancel, patient=True) as child:
+        with Child(
+            "admin_gui.packages.scan.scan_worker", job, time_limit, cancel=cancel, patient=True
+        ) as child:
             for message in child:
                 match message:
                     case {"stamp": [path, value]}:
                         scan.stamps.setdefault(path, value)
                     case {"step": [name, step]}:
-                        self.name, self.step, self.is_everything = name, step, not name or message.get("only", False)
+                        self.name, self.step, self.is_everything = (
+                            name,
+                            step,
+                            not name or message.get("only", False),
+                        )
                         child.restart_clock(time_limit)
                     case {"type": plain}:
                         scan.types.append(TypeDescription(scan.package, **plain))
                     case {"passed_over": fields}:
                         scan.passed_over.append(PassedOver(*fields))
                     case {"needs": [lines, unmet, problem, _]}:
-                        scan.requirements, scan.unmet_requirements, self.needs_problem = lines, unmet, problem
+                        scan.requirements, scan.unmet_requirements, self.needs_problem = (
+                            lines,
+                            unmet,
+                            problem,
+                        )
                     case {"version": version}:
                         scan.version = version
                     case {"nothing_loaded": True}:

@@ -39,20 +39,55 @@ class AuditTrail(AbstractTarget):
             help="The fields to record. With none, the whole record is written.",
         )
         signing = [
-            Boolean("sign", "Sign each line", help="Adds an HMAC-SHA256, so that a changed line can be told."),
-            String("signingKey", "Signing key", secret=True, required=True, visible_when={"sign": True}),
+            Boolean(
+                "sign",
+                "Sign each line",
+                help="Adds an HMAC-SHA256, so that a changed line can be told.",
+            ),
+            String(
+                "signingKey", "Signing key", secret=True, required=True, visible_when={"sign": True}
+            ),
         ]
         return [
-            Directory("folder", "Output folder", required=True, help="Made at the first change, if it is not there."),
-            String("prefix", "File name", default="audit", required=True, pattern=r"[\w.-]+", help="With no ending."),
-            Choice("format", "Format", {"jsonl": "JSON Lines", "csv": "CSV"}, default="jsonl", required=True),
-            Number("rollAt", "Roll over at (MB)", default=10, minimum=1, whole=True, help="Clear it for no limit."),
+            Directory(
+                "folder",
+                "Output folder",
+                required=True,
+                help="Made at the first change, if it is not there.",
+            ),
+            String(
+                "prefix",
+                "File name",
+                default="audit",
+                required=True,
+                pattern=r"[\w.-]+",
+                help="With no ending.",
+            ),
+            Choice(
+                "format",
+                "Format",
+                {"jsonl": "JSON Lines", "csv": "CSV"},
+                default="jsonl",
+                required=True,
+            ),
+            Number(
+                "rollAt",
+                "Roll over at (MB)",
+                default=10,
+                minimum=1,
+                whole=True,
+                help="Clear it for no limit.",
+            ),
             Group(
                 "Contents",
                 [
                     Boolean("initialState", "Record the initial state", default=True),
                     fields,
-                    File("ignoreList", "Files to ignore", help="A text file with one Adabas file name a line."),
+                    File(
+                        "ignoreList",
+                        "Files to ignore",
+                        help="A text file with one Adabas file name a line.",
+                    ),
                     Group("Signature", signing),
                 ],
             ),
@@ -88,7 +123,9 @@ class AuditTrail(AbstractTarget):
             entry["signature"] = hmac.digest(
                 self.parameters["signingKey"].encode(), as_json(entry).encode(), "sha256"
             ).hex()
-        self.lines.append(as_csv(entry) if self.parameters["format"] == "csv" else as_json(entry) + "\n")
+        self.lines.append(
+            as_csv(entry) if self.parameters["format"] == "csv" else as_json(entry) + "\n"
+        )
 
     insert = update = delete = record
 
@@ -110,7 +147,9 @@ class AuditTrail(AbstractTarget):
     def roll_over(self) -> None:
         limit = self.parameters["rollAt"]
         if limit and self.path.exists() and self.path.stat().st_size >= limit * 2**20:
-            self.path.rename(self.path.with_stem(f"{self.path.stem}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"))
+            self.path.rename(
+                self.path.with_stem(f"{self.path.stem}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}")
+            )
 
 
 def as_json(value: object) -> str:
@@ -119,5 +158,7 @@ def as_json(value: object) -> str:
 
 def as_csv(entry: dict[str, Any]) -> str:
     line = io.StringIO()
-    csv.writer(line).writerow(as_json(value) if key == "data" else value for key, value in entry.items())
+    csv.writer(line).writerow(
+        as_json(value) if key == "data" else value for key, value in entry.items()
+    )
     return line.getvalue()

@@ -6,7 +6,17 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from admin_gui.sdk import AbstractTarget, Choice, Event, File, Layout, LicenseDetails, Number, Parameter, String
+from admin_gui.sdk import (
+    AbstractTarget,
+    Choice,
+    Event,
+    File,
+    Layout,
+    LicenseDetails,
+    Number,
+    Parameter,
+    String,
+)
 
 __version__ = "2.0"
 
@@ -19,9 +29,21 @@ class MaskedExport(AbstractTarget):
 
     def getProperties(self) -> Sequence[Parameter]:
         return [
-            String("field", "Field", required=True, help="Also found inside groups, as SALARY is in INCOME."),
+            String(
+                "field",
+                "Field",
+                required=True,
+                help="Also found inside groups, as SALARY is in INCOME.",
+            ),
             Choice("action", "Action", {"mask": "Mask", "drop": "Leave out"}, default="mask"),
-            Number("keep", "Characters to keep", default=0, minimum=0, whole=True, help="Counted from the start."),
+            Number(
+                "keep",
+                "Characters to keep",
+                default=0,
+                minimum=0,
+                whole=True,
+                help="Counted from the start.",
+            ),
         ]
 
     def license_details(self) -> LicenseDetails:
@@ -39,7 +61,11 @@ class MaskedExport(AbstractTarget):
         self.lines: list[str] = []
 
     def export(self, event: Event) -> None:
-        entry = {"operation": event.operation, "file": event.file_name, "data": self.masked(event.data)}
+        entry = {
+            "operation": event.operation,
+            "file": event.file_name,
+            "data": self.masked(event.data),
+        }
         self.lines.append(json.dumps(entry, ensure_ascii=False, default=str) + "\n")
 
     populate = insert = update = delete = export

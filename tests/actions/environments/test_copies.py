@@ -84,7 +84,7 @@ def exported(admin, site, tmp_path):
 
 
 def enabled(site):
-    return [site.setup.is_enabled(entry) for entry in site.setup.environment.entries()]
+    return [site.setup.view.is_enabled(entry) for entry in site.setup.environment.entries()]
 
 
 def test_an_export_takes_and_lists_only_what_the_package_loads(mailer, admin, tmp_path):
@@ -98,9 +98,13 @@ def test_an_export_takes_and_lists_only_what_the_package_loads(mailer, admin, tm
 def test_a_promotion_lists_the_files_first_and_takes_no_others(mailer, production, admin, write):
     write("Downloads/mailer.py", MAILER.replace("SIGNING =", "# "))
     preview = admin("promote", "Test", "Production", "Mail", status=1).stdout
-    assert {line.split()[0] for line in preview.splitlines() if line.endswith("goes along")} == set(LOADED)
+    assert {line.split()[0] for line in preview.splitlines() if line.endswith("goes along")} == set(
+        LOADED
+    )
     admin("promote", "Test", "Production", "Mail", "--yes")
-    assert {name.split("/", 2)[2] for name in production.files() if name.startswith("packages/")} == set(LOADED)
+    assert {
+        name.split("/", 2)[2] for name in production.files() if name.startswith("packages/")
+    } == set(LOADED)
 
 
 def test_code_that_has_changed_since_the_preview_is_not_promoted(mailer, production, write):
@@ -111,13 +115,26 @@ def test_code_that_has_changed_since_the_preview_is_not_promoted(mailer, product
     assert production.setup.packages == []
 
 
-def test_neither_a_key_nor_a_targets_output_leaves_the_environments_folder(site, admin, write, tmp_path):
+def test_neither_a_key_nor_a_targets_output_leaves_the_environments_folder(
+    site, admin, write, tmp_path
+):
     going = {"ca.pem": CERTIFICATE, "inbox/a.jsonl": "", "lib/sdk.jar": ""}
-    staying = {"client.der": "", "both.pem": CERTIFICATE + KEY, "inbox/forwarded/1.jsonl": "", "packages/notes.txt": ""}
-    for name, text in (going | staying | {"hr.db": "", "hr.db-wal": "", "old-output.csv": ""}).items():
+    staying = {
+        "client.der": "",
+        "both.pem": CERTIFICATE + KEY,
+        "inbox/forwarded/1.jsonl": "",
+        "packages/notes.txt": "",
+    }
+    for name, text in (
+        going | staying | {"hr.db": "", "hr.db-wal": "", "old-output.csv": ""}
+    ).items():
         write(f"Test/{name}", text)
     site.add("Feed", {"source": "inbox"}, "Event File", "source")
-    site.add("Hook", {"caFile": "ca.pem", "certificateFile": "both.pem", "keyFile": "client.der"}, "Web Service")
+    site.add(
+        "Hook",
+        {"caFile": "ca.pem", "certificateFile": "both.pem", "keyFile": "client.der"},
+        "Web Service",
+    )
     site.add("Books", {"url": "sqlite:///hr.db"}, "Database")
     site.save({"folder": "inbox/forwarded"})
     printed, names = exported(admin, site, tmp_path)
@@ -129,7 +146,15 @@ def test_neither_a_key_nor_a_targets_output_leaves_the_environments_folder(site,
 
 def test_a_project_folder_gives_its_modules_and_not_its_tests_or_builds(write, tmp_path):
     modules = {"src/shop/__init__.py", "src/shop/data/rates.py", "main.py"}
-    for name in (*modules, "tests/test_shop.py", "setup.py", "dist/shop.whl", ".env", "dump.sql", "scripts/login.py"):
+    for name in (
+        *modules,
+        "tests/test_shop.py",
+        "setup.py",
+        "dist/shop.whl",
+        ".env",
+        "dump.sql",
+        "scripts/login.py",
+    ):
         write(f"project/{name}", "")
     found = package_files.loaded_files(Package("path", str(tmp_path / "project")), None)
     assert {path.relative_to(tmp_path / "project").as_posix() for path in found} == modules
@@ -172,7 +197,9 @@ def test_an_imported_archive_is_disabled_until_one_step_enables_all(site, admin,
 
 
 @pytest.mark.parametrize("original_is_listed", [True, False])
-def test_a_copied_folder_is_disabled_when_it_gets_its_name(site, admin, tmp_path, original_is_listed):
+def test_a_copied_folder_is_disabled_when_it_gets_its_name(
+    site, admin, tmp_path, original_is_listed
+):
     copy = Site(shutil.copytree(site.folder, tmp_path / "Copy"))
     if not original_is_listed:
         lifecycle.forget(site.folder)
@@ -181,7 +208,9 @@ def test_a_copied_folder_is_disabled_when_it_gets_its_name(site, admin, tmp_path
     assert enabled(site) == [True]
 
 
-def test_a_copy_that_was_named_by_hand_does_not_start_until_it_has_been_disabled(site, admin, tmp_path):
+def test_a_copy_that_was_named_by_hand_does_not_start_until_it_has_been_disabled(
+    site, admin, tmp_path
+):
     copy = Site(shutil.copytree(site.folder, tmp_path / "Copy"))
     copy.type_in('name="Test"', 'name="Copy"')
     assert "rename-environment" in admin("check", copy.folder, status=1).stderr
@@ -199,20 +228,31 @@ def test_an_environment_of_ones_own_stays_enabled_when_it_is_moved_and_renamed(s
 @pytest.mark.parametrize("settings", [{}, {"url": "sqlite:///hr.db"}], ids=["default", "given"])
 def test_a_database_needs_its_url_after_its_first_promotion(site, production, admin, settings):
     site.add("Books", settings, "Database")
-    assert "own values in Production for: URL" in admin("promote", "Test", "Production", "Books", "--yes").output
+    assert (
+        "own values in Production for: URL"
+        in admin("promote", "Test", "Production", "Books", "--yes").output
+    )
     admin("enable-all", "Production")
     assert "URL (url): Required." in admin("check", "Production", status=1).stdout
     production.save({"url": "sqlite:///live.db"}, "Books")
     assert "nothing to promote" in admin("promote", "Test", "Production", "Books").output
 
 
-def test_no_optional_value_that_stays_behind_falls_back_to_its_default(mailer, production, admin, write):
+def test_no_optional_value_that_stays_behind_falls_back_to_its_default(
+    mailer, production, admin, write
+):
     write("Downloads/mailer.py", MAILER.replace("SIGNING =", "# "))
     mailer.save({"tls": "true", "relays": [{"name": "main", "host": "test-relay"}]}, "Mail")
     admin("promote", "Test", "Production", "Mail", "--yes")
     admin("enable-all", "Production")
-    assert {each.key for each in problems(production.setup) if each.severity == "error"} == {"tls", "relays"}
-    assert "Use TLS (tls): Its value was not promoted." in admin("check", "Production", status=1).stdout
+    assert {each.key for each in problems(production.setup) if each.severity == "error"} == {
+        "tls",
+        "relays",
+    }
+    assert (
+        "Use TLS (tls): Its value was not promoted."
+        in admin("check", "Production", status=1).stdout
+    )
     admin("set", "Production", "Mail", 'relays=[{"name": "main"}]', "--reset", "tls")
     assert "nothing to promote" in admin("promote", "Test", "Production", "Mail").output
     admin("check", "Production")

@@ -16,7 +16,13 @@ def spread(site, probe, tmp_path):
     """Audit's package lies inside the folder, and Far's outside it."""
     site.register(far := probe(tmp_path / "far" / "probe.py"))
     site.add("Far", {"@properties": [{"field": "FAR"}]}, f"{far}:Probe")
-    site.save({"password": "hunter2", "folder": str(site.folder / "written"), "@properties": [{"field": "NEAR"}]})
+    site.save(
+        {
+            "password": "hunter2",
+            "folder": str(site.folder / "written"),
+            "@properties": [{"field": "NEAR"}],
+        }
+    )
     return site
 
 
@@ -61,7 +67,10 @@ def test_a_damaged_list_is_not_overwritten(tmp_path, site):
 def test_tables_follow_a_rename(spread, tmp_path):
     lifecycle.rename(spread.folder, "Live")
     assert (fields(spread), spread.values()["password"]) == (["NEAR", "FAR"], "hunter2")
-    assert {path.name for path in tmp_path.rglob("*.properties")} == {"Audit.Live.properties", "Far.Live.properties"}
+    assert {path.name for path in tmp_path.rglob("*.properties")} == {
+        "Audit.Live.properties",
+        "Far.Live.properties",
+    }
     assert registry.locate("live") == spread.folder
 
 
@@ -84,7 +93,9 @@ def test_a_clone_is_disabled_and_has_no_state_secrets_or_output(spread, tmp_path
         "packages/probe.py",
         "packages/Audit.Stage.properties",
     }
-    assert [clone.setup.is_enabled(entry) for entry in clone.setup.environment.entries()] == [False] * 3
+    assert [clone.setup.view.is_enabled(entry) for entry in clone.setup.environment.entries()] == [
+        False
+    ] * 3
     assert fields(clone) == ["NEAR", "FAR"]
     clone.save({"@properties": [{"field": "CHANGED"}]}, "Far")
     assert (fields(spread), spread.files()) == (["NEAR", "FAR"], before)
@@ -118,7 +129,10 @@ def test_a_moved_folder_works_where_it_lies_and_takes_its_place_in_the_list(spre
     moved = Site(spread.folder.rename(tmp_path / "Moved"))
     assert "no context.xml" in environment_view.take(spread.folder, "Test").error
     lifecycle.add_existing(moved.folder)
-    assert moved.values().items() >= {"password": "hunter2", "folder": moved.folder / "written"}.items()
+    assert (
+        moved.values().items()
+        >= {"password": "hunter2", "folder": moved.folder / "written"}.items()
+    )
     assert fields(moved) == ["NEAR", "FAR"]
     assert registry.listed() == {moved.folder: "Test"}
 

@@ -44,26 +44,49 @@ def marker(site, write, tmp_path, monkeypatch):
 
 
 def differences(admin, left, right):
-    return {(each["name"], each["label"]): each for each in json.loads(admin("diff", left, right, "--json").output)}
+    return {
+        (each["name"], each["label"]): each
+        for each in json.loads(admin("diff", left, right, "--json").output)
+    }
 
 
 def test_diff_uses_labels_and_shows_tables_and_packages_but_no_secret(site, admin, tmp_path):
-    site.save({"count": "1", "password": "left-secret", "@properties": [{"field": "A"}, {"field": "B"}]})
+    site.save(
+        {"count": "1", "password": "left-secret", "@properties": [{"field": "A"}, {"field": "B"}]}
+    )
     other = Site(lifecycle.clone(site.folder, tmp_path / "Other", "Other"))
-    other.save({"count": "2", "flag": "true", "password": "right-secret", "@properties": [{"field": "B"}]})
+    other.save(
+        {"count": "2", "flag": "true", "password": "right-secret", "@properties": [{"field": "B"}]}
+    )
     other.package.write_text(other.package.read_text().replace('"1.2"', '"1.3"'))
     found = differences(admin, "Test", "Other")
-    assert {label for name, label in found if name == "Audit"} == {"Count", "Password", "Properties", "Enabled"}
+    assert {label for name, label in found if name == "Audit"} == {
+        "Count",
+        "Password",
+        "Properties",
+        "Enabled",
+    }
     assert found["Audit", "Properties"]["parts"] == [["Row 1", "Field: A, Mask: No", ""]]
-    assert (found["probe.py", "probe.py"]["left"], found["probe.py", "probe.py"]["right"]) == ("1.2", "1.3")
+    assert (found["probe.py", "probe.py"]["left"], found["probe.py", "probe.py"]["right"]) == (
+        "1.2",
+        "1.3",
+    )
     assert "-secret" not in admin("diff", "Test", "Other").output
     assert admin("diff", "Test", "Test").output == "No differences.\n"
 
 
-def test_a_first_promotion_is_disabled_and_leaves_out_what_belongs_to_an_environment(site, production, admin):
+def test_a_first_promotion_is_disabled_and_leaves_out_what_belongs_to_an_environment(
+    site, production, admin
+):
     logins = [{"user": "ann", "pin": "1234-secret"}]
     site.save(
-        {"count": "7", "folder": "out", "password": "test-secret", "logins": logins, "@properties": [{"field": "A"}]}
+        {
+            "count": "7",
+            "folder": "out",
+            "password": "test-secret",
+            "logins": logins,
+            "@properties": [{"field": "A"}],
+        }
     )
     assert "--yes" in admin("promote", "Test", "Production", "Audit", status=1).stderr
     assert production.setup.packages == []
@@ -72,15 +95,22 @@ def test_a_first_promotion_is_disabled_and_leaves_out_what_belongs_to_an_environ
     assert (values["count"], values["folder"], values["password"]) == (7, None, None)
     assert values["logins"] == [{"user": "ann", "pin": None, "home": None}]
     assert production.rows()[0]["field"] == "A"
-    assert not production.setup.is_enabled(production.entry())
+    assert not production.setup.view.is_enabled(production.entry())
     assert production.secrets() == set()
 
 
-def test_a_later_promotion_keeps_the_destinations_own_values_and_what_is_left_out(site, production, admin):
+def test_a_later_promotion_keeps_the_destinations_own_values_and_what_is_left_out(
+    site, production, admin
+):
     site.save({"logins": [{"user": "ann"}]})
     admin("promote", "Test", "Production", "Audit", "--yes")
     production.save(
-        {"folder": "live", "password": "live-secret", "@enabled": "true", "logins": [{"user": "ann", "pin": "99"}]}
+        {
+            "folder": "live",
+            "password": "live-secret",
+            "@enabled": "true",
+            "logins": [{"user": "ann", "pin": "99"}],
+        }
     )
     site.save(
         {
@@ -100,11 +130,16 @@ def test_a_later_promotion_keeps_the_destinations_own_values_and_what_is_left_ou
         "live-secret",
     )
     assert [(row["user"], row["pin"]) for row in values["logins"]] == [("bob", None), ("ann", "99")]
-    assert production.setup.is_enabled(production.entry())
-    assert "nothing to promote" in admin("promote", "Test", "Production", "Audit", "--leave-out", "text").output
+    assert production.setup.view.is_enabled(production.entry())
+    assert (
+        "nothing to promote"
+        in admin("promote", "Test", "Production", "Audit", "--leave-out", "text").output
+    )
 
 
-def test_an_authors_next_save_does_not_reach_production_until_it_is_promoted(marker, production, admin, write):
+def test_an_authors_next_save_does_not_reach_production_until_it_is_promoted(
+    marker, production, admin, write
+):
     admin("promote", "Test", "Production", "Mark", "--yes")
     assert Path(production.setup.packages[0].location).is_relative_to(production.folder)
     assert production.values("Mark")["token"] == "same-everywhere"
@@ -122,11 +157,15 @@ def test_an_authors_next_save_does_not_reach_production_until_it_is_promoted(mar
     assert word() == "one"
 
 
-def test_an_archive_opens_on_another_machine_and_lists_the_secrets_to_enter(site, marker, admin, tmp_path, monkeypatch):
+def test_an_archive_opens_on_another_machine_and_lists_the_secrets_to_enter(
+    site, marker, admin, tmp_path, monkeypatch
+):
     site.save({"count": "7", "password": "left-behind", "@properties": [{"field": "Köln"}]})
     admin("export", "Test", tmp_path / "test.zip")
     with zipfile.ZipFile(tmp_path / "test.zip") as archive:
-        assert not [name for name in archive.namelist() if name.startswith(("secrets", "state", "history"))]
+        assert not [
+            name for name in archive.namelist() if name.startswith(("secrets", "state", "history"))
+        ]
         assert not [name for name in archive.namelist() if b"left-behind" in archive.read(name)]
     shutil.rmtree(tmp_path / "author")
     shutil.rmtree(site.folder)
@@ -135,9 +174,16 @@ def test_an_archive_opens_on_another_machine_and_lists_the_secrets_to_enter(site
     there = Site(tmp_path / "there")
     assert "--yes" in admin("import", there.folder, tmp_path / "test.zip", status=1).stderr
     assert not marker.exists()
-    assert "Audit: Password" in admin("import", there.folder, tmp_path / "test.zip", "--name", "There", "--yes").output
+    assert (
+        "Audit: Password"
+        in admin("import", there.folder, tmp_path / "test.zip", "--name", "There", "--yes").output
+    )
     there.save({"password": "again"})
-    assert (there.values()["count"], there.rows()[0]["field"], marker.read_text()) == (7, "Köln", "one")
+    assert (there.values()["count"], there.rows()[0]["field"], marker.read_text()) == (
+        7,
+        "Köln",
+        "one",
+    )
 
 
 def test_held_packages_do_not_run_until_they_are_accepted(marker, admin, tmp_path):
@@ -153,14 +199,19 @@ def test_held_packages_do_not_run_until_they_are_accepted(marker, admin, tmp_pat
     assert marker.exists()
 
 
-@pytest.mark.parametrize("name", ["../escaped", "a/../../escaped", "..\\escaped", "C:/escaped", "ABSOLUTE", "LINK"])
+@pytest.mark.parametrize(
+    "name", ["../escaped", "a/../../escaped", "..\\escaped", "C:/escaped", "ABSOLUTE", "LINK"]
+)
 def test_an_archives_entry_cannot_leave_the_folder(name, admin, tmp_path):
     member = zipfile.ZipInfo(str(tmp_path / "escaped") if name == "ABSOLUTE" else name)
     member.external_attr = (stat.S_IFLNK if name == "LINK" else stat.S_IFREG) << 16
     with zipfile.ZipFile(tmp_path / "bad.zip", "w") as archive:
         archive.writestr("context.xml", '<Context formatVersion="1" name="Bad"/>')
         archive.writestr(member, "..")
-    assert "could leave the folder" in admin("import", tmp_path / "in", tmp_path / "bad.zip", "--yes", status=1).stderr
+    assert (
+        "could leave the folder"
+        in admin("import", tmp_path / "in", tmp_path / "bad.zip", "--yes", status=1).stderr
+    )
     assert [path.name for path in tmp_path.iterdir()] == ["bad.zip"]
 
 
@@ -173,7 +224,10 @@ def test_an_archive_cannot_bring_its_own_state_and_may_hold_one_folder(admin, tm
 
 
 def test_what_is_no_archive_of_ours_is_refused_by_name(admin, write, tmp_path):
-    assert "cannot be read as a zip" in admin("import", tmp_path / "in", write("a.zip", "text"), status=1).stderr
+    assert (
+        "cannot be read as a zip"
+        in admin("import", tmp_path / "in", write("a.zip", "text"), status=1).stderr
+    )
     zipfile.ZipFile(tmp_path / "b.zip", "w").close()
     assert "no context.xml" in admin("import", tmp_path / "in", tmp_path / "b.zip", status=1).stderr
 
@@ -182,7 +236,9 @@ def test_saving_to_a_protected_environment_first_shows_what_will_change(site, ad
     admin("configure", "Test", "protected=true")
     before = site.files()
     refused = admin("set", "Test", "Audit", "count=3", "password=new-secret", status=1)
-    assert ["Count", "10", "(default)", "3"] in [line.split() for line in refused.stdout.splitlines()]
+    assert ["Count", "10", "(default)", "3"] in [
+        line.split() for line in refused.stdout.splitlines()
+    ]
     assert "new-secret" not in refused.output
     admin("remove", "Test", "Audit", status=1)
     admin("configure", "Test", "protected=false", status=1)
@@ -209,7 +265,9 @@ def test_problems_warns_of_a_licence_that_ends_within_30_days(site, admin, days,
     admin("check", "Test")
     found = [each.message for each in problems(site.setup) if "licence" in each.message]
     end = date.today() + timedelta(days=days)
-    assert [words in message and str(end) in message for message in found] == ([True] if words else [])
+    assert [words in message and str(end) in message for message in found] == (
+        [True] if words else []
+    )
 
 
 def test_stopping_a_protected_environment_first_shows_what_will_stop(site, admin):

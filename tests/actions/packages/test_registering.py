@@ -16,7 +16,7 @@ def twin(probe, tmp_path):
 
 
 def package_of(site, name="Audit"):
-    found = site.setup.type_of(site.entry(name))
+    found = site.setup.view.type_of(site.entry(name))
     return found and found.package.location
 
 
@@ -53,7 +53,9 @@ def test_replacing_a_package_takes_its_targets_and_tables_over(site, twin):
 
 
 @pytest.mark.parametrize("names_its_package", [True, False])
-def test_a_package_registered_where_it_lies_now_takes_over_from_the_one_that_is_gone(site, twin, names_its_package):
+def test_a_package_registered_where_it_lies_now_takes_over_from_the_one_that_is_gone(
+    site, twin, names_its_package
+):
     site.save({"@properties": [{"field": "NAME"}]})
     if not names_its_package:
         site.type_in(' package="packages/probe.py"', "")
@@ -64,19 +66,34 @@ def test_a_package_registered_where_it_lies_now_takes_over_from_the_one_that_is_
 
 def test_a_new_version_brings_its_metadata_and_may_rename_the_type(site):
     site.save({"url": "kept"})
-    renamed = 'class Probe(AbstractTarget):\n    def getTargetTypeName(self):\n        return "Sonde"\n'
-    site.package.write_text(PROBE.replace('"url"', '"host"').replace("class Probe(AbstractTarget):", renamed))
+    renamed = (
+        'class Probe(AbstractTarget):\n    def getTargetTypeName(self):\n        return "Sonde"\n'
+    )
+    site.package.write_text(
+        PROBE.replace('"url"', '"host"').replace("class Probe(AbstractTarget):", renamed)
+    )
     site.save({"host": "db"})
-    assert site.setup.type_of(site.entry()).name == "Sonde"
+    assert site.setup.view.type_of(site.entry()).name == "Sonde"
     assert (site.entry().settings, site.draft().strays) == ({"url": "kept", "host": "db"}, {"url"})
 
 
 def test_targets_of_a_deleted_package_keep_every_setting_through_a_save(site, probe):
-    site.save({"count": "3", "password": "hunter2", "logins": [{"pin": "1"}], "@properties": [{"salt": "pepper"}]})
+    site.save(
+        {
+            "count": "3",
+            "password": "hunter2",
+            "logins": [{"pin": "1"}],
+            "@properties": [{"salt": "pepper"}],
+        }
+    )
     before = site.values(), site.rows()
     site.package.unlink()
     site.save({"@description": "edited"})
-    assert [each.message for each in problems(site.setup) if each.name == "Audit" and "is missing" in each.message]
+    assert [
+        each.message
+        for each in problems(site.setup)
+        if each.name == "Audit" and "is missing" in each.message
+    ]
     probe(site.package)
     assert (site.values(), site.rows()) == before
 

@@ -34,7 +34,9 @@ PIECES = [
     "\0",
     "\ud800",
 ]
-TEXTS = (st.text() | st.lists(st.sampled_from(PIECES)).map("".join)).filter(lambda text: not REFERENCE.search(text))
+TEXTS = (st.text() | st.lists(st.sampled_from(PIECES)).map("".join)).filter(
+    lambda text: not REFERENCE.search(text)
+)
 AWKWARD = " <b>R&D</b> \"'\r\n\tC:\\new\\table a = b # c Köln 😀 ]]> $HOME "
 
 
@@ -43,15 +45,27 @@ AWKWARD = " <b>R&D</b> \"'\r\n\tC:\\new\\table a = b # c Köln 😀 ]]> $HOME "
     [
         ("text", "Text", lambda text: text, lambda site: site.values()["text"]),
         ("password", "Password", Verbatim, lambda site: site.values()["password"]),
-        ("logins", "Logins", lambda text: [{"user": text}], lambda site: site.values()["logins"][0]["user"]),
-        ("@properties", "Properties", lambda text: [{"field": text}], lambda site: site.rows()[0]["field"]),
+        (
+            "logins",
+            "Logins",
+            lambda text: [{"user": text}],
+            lambda site: site.values()["logins"][0]["user"],
+        ),
+        (
+            "@properties",
+            "Properties",
+            lambda text: [{"field": text}],
+            lambda site: site.rows()[0]["field"],
+        ),
     ],
     ids=["string", "secret", "table", "property table"],
 )
 @given(text=TEXTS)
 @example(text=AWKWARD)
 @example(text="a://a:a@a?password=a;pwd={a}")
-def test_any_text_reaches_the_target_or_is_refused_by_its_fields_name(site, key, label, stored, got, text):
+def test_any_text_reaches_the_target_or_is_refused_by_its_fields_name(
+    site, key, label, stored, got, text
+):
     draft, before = site.draft(edits={key: stored(text)}), site.files()
     draft.save()
     if refusals := draft.refusals():
@@ -64,10 +78,20 @@ def test_any_text_reaches_the_target_or_is_refused_by_its_fields_name(site, key,
 
 def test_awkward_text_reaches_a_target_in_a_real_child(site):
     row = {"field": AWKWARD + "\0", "mask": "true", "salt": AWKWARD}
-    site.save({"text": AWKWARD, "password": AWKWARD + "\0", "count": "9007199254740993", "@properties": [row]})
+    site.save(
+        {
+            "text": AWKWARD,
+            "password": AWKWARD + "\0",
+            "count": "9007199254740993",
+            "@properties": [row],
+        }
+    )
     assert [each.state for each in checking.check(site.folder)] == ["Active"]
     got = json.loads((site.folder.parent / "Audit.got").read_text())
-    assert got["parameters"].items() >= {"text": AWKWARD, "password": AWKWARD + "\0", "count": 2**53 + 1}.items()
+    assert (
+        got["parameters"].items()
+        >= {"text": AWKWARD, "password": AWKWARD + "\0", "count": 2**53 + 1}.items()
+    )
     assert got["properties"] == [{**row, "mask": True}]
 
 
@@ -91,7 +115,9 @@ def test_a_value_is_exact_and_stays_distinct_from_the_default(site, key, text, v
     assert (site.draft().get(key), site.values()[key]) == (None, default)
 
 
-@pytest.mark.parametrize(("key", "text", "label"), [("text", "a\0b", "Text"), ("count", "1,5", "Count")])
+@pytest.mark.parametrize(
+    ("key", "text", "label"), [("text", "a\0b", "Text"), ("count", "1,5", "Count")]
+)
 def test_a_refused_value_stays_in_the_editor_and_the_rest_is_saved(site, key, text, label):
     draft = site.draft(edits={key: text, "mode": "fast"})
     draft.save()
@@ -110,25 +136,41 @@ def test_a_choice_that_is_no_longer_offered_is_kept_and_flagged(site):
     site.type_in("fast", "turbo")
     site.save({"text": "new"})
     assert site.entry().settings["mode"] == "turbo"
-    assert [(each.name, each.key) for each in problems(site.setup) if each.severity == "error"] == [("Audit", "mode")]
+    assert [(each.name, each.key) for each in problems(site.setup) if each.severity == "error"] == [
+        ("Audit", "mode")
+    ]
 
 
 def test_a_path_inside_the_folder_is_stored_relative(site, tmp_path):
     (tmp_path / "link").symlink_to(site.folder)
     homes = [site.folder / "a", tmp_path / "link" / "b", site.folder / "~", tmp_path / "outside"]
-    site.save({"folder": str(site.folder / "out"), "logins": [{"home": str(home)} for home in homes]})
+    site.save(
+        {"folder": str(site.folder / "out"), "logins": [{"home": str(home)} for home in homes]}
+    )
     settings = site.entry().settings
     assert settings["folder"] == "out"
-    assert [row["home"] for row in settings["logins"]] == ["a", "b", "./~", str(tmp_path / "outside")]
+    assert [row["home"] for row in settings["logins"]] == [
+        "a",
+        "b",
+        "./~",
+        str(tmp_path / "outside"),
+    ]
     assert site.values()["logins"][2]["home"] == site.folder / "~"
 
 
 def test_two_writers_of_different_settings_both_keep_theirs(site):
     site.add("Other")
-    drafts = [site.draft(edits={"text": "a"}), site.draft(edits={"count": "1"}), site.draft("Other", {"text": "b"})]
+    drafts = [
+        site.draft(edits={"text": "a"}),
+        site.draft(edits={"count": "1"}),
+        site.draft("Other", {"text": "b"}),
+    ]
     for draft in drafts:
         draft.save()
-    assert (site.entry().settings, site.entry("Other").settings) == ({"text": "a", "count": "1"}, {"text": "b"})
+    assert (site.entry().settings, site.entry("Other").settings) == (
+        {"text": "a", "count": "1"},
+        {"text": "b"},
+    )
 
 
 @pytest.mark.parametrize("keep_mine", [True, False])
@@ -146,7 +188,10 @@ def test_on_the_same_setting_the_user_chooses(site, key, keep_mine):
     assert site.files() == before
     mine.resolve(keep_mine=keep_mine)
     mine.save()
-    assert (site.rows()[0]["field"] if key == "@properties" else site.values()[key]) == ["theirs", "mine"][keep_mine]
+    assert (site.rows()[0]["field"] if key == "@properties" else site.values()[key]) == [
+        "theirs",
+        "mine",
+    ][keep_mine]
     assert site.values()["count"] == 1
 
 

@@ -11,7 +11,14 @@ from admin_gui.sdk.errors import AdminError
 def filled(site):
     """Audit has a secret in every place that can hold one."""
     rows = [{"field": "NAME", "salt": "hunter4"}]
-    site.save({"password": "hunter1", "url": "db://a:hunter2@db", "logins": [{"pin": "hunter3"}], "@properties": rows})
+    site.save(
+        {
+            "password": "hunter1",
+            "url": "db://a:hunter2@db",
+            "logins": [{"pin": "hunter3"}],
+            "@properties": rows,
+        }
+    )
     return site
 
 
@@ -30,7 +37,10 @@ def test_a_shared_secret_outlives_a_rename_and_the_removal_of_its_owner(filled):
     filled.add("Other", {"token": shared, "@properties": [{"salt": shared}]})
     entries.rename(filled.setup, "Audit", "Ledger")
     entries.remove(filled.setup, "Ledger")
-    assert (filled.values("Other")["token"], filled.rows("Other")[0]["salt"]) == ("hunter1", "hunter1")
+    assert (filled.values("Other")["token"], filled.rows("Other")[0]["salt"]) == (
+        "hunter1",
+        "hunter1",
+    )
     entries.remove(filled.setup, "Other")
     assert filled.secrets() == set()
 
@@ -38,15 +48,21 @@ def test_a_shared_secret_outlives_a_rename_and_the_removal_of_its_owner(filled):
 def test_a_copy_is_disabled_and_has_its_own_secrets_and_table(filled):
     before = filled.values(), filled.rows()
     entries.duplicate(filled.setup, "Audit", "Copy")
-    assert not filled.setup.is_enabled(filled.entry("Copy"))
-    filled.save({"password": "changed", "url": "db://a:changed@db", "@properties": [{"field": "changed"}]})
+    assert not filled.setup.view.is_enabled(filled.entry("Copy"))
+    filled.save(
+        {"password": "changed", "url": "db://a:changed@db", "@properties": [{"field": "changed"}]}
+    )
     entries.remove(filled.setup, "Audit")
     assert (filled.values("Copy"), filled.rows("Copy")) == before
 
 
 def test_removing_takes_the_secrets_and_the_table_along(filled):
     entries.remove(filled.setup, "Audit")
-    assert (filled.secrets(), filled.files_with("Audit", history=False), list(filled.folder.rglob("*.properties"))) == (
+    assert (
+        filled.secrets(),
+        filled.files_with("Audit", history=False),
+        list(filled.folder.rglob("*.properties")),
+    ) == (
         set(),
         [],
         [],
@@ -56,7 +72,13 @@ def test_removing_takes_the_secrets_and_the_table_along(filled):
 @pytest.mark.parametrize("action", [entries.rename, entries.duplicate])
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("FEED", "already"), (" ", "Enter a name"), ("a\nb", "line break"), ("x" * 101, "100"), ("Left", "in the way")],
+    [
+        ("FEED", "already"),
+        (" ", "Enter a name"),
+        ("a\nb", "line break"),
+        ("x" * 101, "100"),
+        ("Left", "in the way"),
+    ],
 )
 def test_a_name_that_cannot_be_given_changes_nothing(filled, action, name, message):
     filled.add("Feed", type_name="Feed", kind="source")
@@ -78,7 +100,10 @@ def test_a_target_whose_name_is_too_long_for_a_file_can_be_renamed_and_removed(s
     site.add("監" * 100, {"password": "hunter2"})
     entries.rename(site.setup, "監" * 100, "査" * 100)
     entries.remove(site.setup, "査" * 100)
-    assert ([entry.name for entry in site.setup.environment.entries()], site.secrets()) == (["Audit"], set())
+    assert ([entry.name for entry in site.setup.environment.entries()], site.secrets()) == (
+        ["Audit"],
+        set(),
+    )
 
 
 def test_targets_follow_their_source_and_keep_it_from_being_removed(site):
@@ -100,4 +125,7 @@ def test_the_table_follows_renames_while_the_package_is_gone(filled, probe, name
     entries.duplicate(filled.setup, "Ledger", "Copy")
     lifecycle.rename(filled.folder, "Live")
     probe(filled.package)
-    assert [(filled.values(name), filled.rows(name)) for name in ("Ledger", "Copy")] == [before, before]
+    assert [(filled.values(name), filled.rows(name)) for name in ("Ledger", "Copy")] == [
+        before,
+        before,
+    ]

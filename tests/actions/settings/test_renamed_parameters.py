@@ -18,7 +18,14 @@ SAVED = {
     "logins": [{"user": "ann", "pin": "1234"}],
     "@properties": [{"field": "NAME", "salt": "pepper"}, {"field": "CITY", "salt": "cumin"}],
 }
-NEW_KEYS = {"url": "host", "password": "phrase", "user": "login", "pin": "code", "field": "column", "salt": "seed"}
+NEW_KEYS = {
+    "url": "host",
+    "password": "phrase",
+    "user": "login",
+    "pin": "code",
+    "field": "column",
+    "salt": "seed",
+}
 
 
 def release(site, *keys, formerly=False):
@@ -92,12 +99,20 @@ def test_without_formerly_check_and_problems_name_the_value_and_the_way_on(saved
     assert startup.state != "Active"
     assert '"url" is gone, and its value may belong in Address (host).' in startup.reason
     assert "set --move url=host" in startup.reason
-    assert [each.key for each in problems.problems(saved.setup) if each.severity == "error"] == ["url"]
+    assert [each.key for each in problems.problems(saved.setup) if each.severity == "error"] == [
+        "url"
+    ]
 
 
 def test_it_stays_stopped_until_each_value_is_moved(saved):
     release(saved, *NEW_KEYS)
-    moves = ["url=host", "password=phrase", "logins.user=login", "logins.pin=code", "properties.field=column"]
+    moves = [
+        "url=host",
+        "password=phrase",
+        "logins.user=login",
+        "logins.pin=code",
+        "properties.field=column",
+    ]
     for move in [*moves, "properties.salt=seed"]:
         with pytest.raises(AdminError, match=f"--drop {move.partition('=')[0]}`"):
             saved.values()
@@ -112,7 +127,9 @@ def test_it_stays_stopped_until_each_value_is_moved(saved):
 
 def test_the_set_command_moves_and_drops(saved):
     release(saved, "url", "salt")
-    command = start_admin("set", saved.folder, "Audit", "--move", "url=host", "--drop", "properties.salt")
+    command = start_admin(
+        "set", saved.folder, "Audit", "--move", "url=host", "--drop", "properties.salt"
+    )
     assert ending(command) == (0, "")
     assert saved.values()["host"] == "db1"
 
@@ -133,7 +150,9 @@ def test_an_edit_of_the_property_table_keeps_a_gone_column_with_its_rows(saved):
 
 
 def test_a_parameter_that_is_only_removed_stops_nothing(saved):
-    saved.package.write_text(PROBE.replace('String("url", "Address"),', "").replace('String("field", "Field"), ', ""))
+    saved.package.write_text(
+        PROBE.replace('String("url", "Address"),', "").replace('String("field", "Field"), ', "")
+    )
     assert saved.values()["password"] == "hunter2"
 
 
@@ -156,7 +175,9 @@ def test_settings_that_version_1_saved_are_guarded_too(saved):
 
 
 def test_a_parameter_that_the_type_never_had_stops_nothing(saved):
-    saved.type_in('<Parameter name="url"', '<Parameter name="note" value="mine"/><Parameter name="url"')
+    saved.type_in(
+        '<Parameter name="url"', '<Parameter name="note" value="mine"/><Parameter name="url"'
+    )
     release(saved, "pin", formerly=True)
     assert saved.values()["url"] == "db1"
 

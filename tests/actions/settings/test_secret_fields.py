@@ -50,17 +50,24 @@ def test_a_reference_whose_name_holds_a_separator_is_not_taken_for_a_password(si
     assert (site.values("R&D; EU")["url"], warnings(site)) == (url, [])
 
 
-@pytest.mark.parametrize("url", ["https://db:8080/a@b", "ssh://ann@db:22", "http://[::1]:8080/a@b", "password=policy"])
+@pytest.mark.parametrize(
+    "url", ["https://db:8080/a@b", "ssh://ann@db:22", "http://[::1]:8080/a@b", "password=policy"]
+)
 def test_an_address_with_no_password_is_stored_as_typed(site, url):
     site.save({"url": url})
     assert site.entry().settings["url"] == url
 
 
 def test_secret_cells_are_encrypted_each_on_its_own_and_go_with_their_rows(site):
-    site.save({"logins": [{"pin": "hunter1"}, {"pin": "hunter2"}], "@properties": [{"salt": "hunter3"}]})
+    site.save(
+        {"logins": [{"pin": "hunter1"}, {"pin": "hunter2"}], "@properties": [{"salt": "hunter3"}]}
+    )
     assert site.files_with("hunter") == []
     site.save({"logins": site.draft().get("logins")[1:]})
-    assert ([row["pin"] for row in site.values()["logins"]], site.rows()[0]["salt"]) == (["hunter2"], "hunter3")
+    assert ([row["pin"] for row in site.values()["logins"]], site.rows()[0]["salt"]) == (
+        ["hunter2"],
+        "hunter3",
+    )
     assert len(site.secrets()) == 2
 
 
@@ -76,20 +83,29 @@ def test_secret_cells_are_encrypted_each_on_its_own_and_go_with_their_rows(site)
         '<Parameter name="logins">[{"user": "db://ann:hunter2@db"}]</Parameter>',
     ],
 )
-def test_a_secret_typed_by_hand_is_not_shown_or_cloned_and_the_next_save_encrypts_it(site, admin, tmp_path, typed):
+def test_a_secret_typed_by_hand_is_not_shown_or_cloned_and_the_next_save_encrypts_it(
+    site, admin, tmp_path, typed
+):
     site.write_body(f'<Target name="Audit" type="Probe">{typed}</Target>')
     before = site.values()
     assert "hunter2" in repr(before)
     assert "plain text" in warnings(site)[0]
-    assert "hunter2" not in admin("show", site.folder).output + admin("show", site.folder, "--json").output
+    assert (
+        "hunter2"
+        not in admin("show", site.folder).output + admin("show", site.folder, "--json").output
+    )
     assert "hunter2" not in environment_view.take(site.folder, "Test").search_texts["Audit"]
-    assert Site(lifecycle.clone(site.folder, tmp_path / "Clone", "Clone")).files_with("hunter2") == []
+    assert (
+        Site(lifecycle.clone(site.folder, tmp_path / "Clone", "Clone")).files_with("hunter2") == []
+    )
     site.save({"@description": "edited"})
     assert (site.files_with("hunter2"), site.values(), warnings(site)) == ([], before, [])
 
 
 def test_a_password_in_an_address_is_not_shown_while_the_package_is_missing(site, admin):
-    site.write_body('<Target name="A" type="Gone"><Parameter name="url" value="db://ann:hunter2@db"/></Target>')
+    site.write_body(
+        '<Target name="A" type="Gone"><Parameter name="url" value="db://ann:hunter2@db"/></Target>'
+    )
     assert "db://ann:********@db" in admin("show", site.folder).output
 
 
@@ -100,7 +116,9 @@ def test_an_emptied_table_is_not_taken_for_a_secret(site):
 
 
 def test_a_table_mistyped_by_hand_is_a_problem_of_that_field_alone(site, admin):
-    site.write_body('<Target name="Audit" type="Probe"><Parameter name="logins" value="ann"/></Target>')
+    site.write_body(
+        '<Target name="Audit" type="Probe"><Parameter name="logins" value="ann"/></Target>'
+    )
     admin("show", site.folder)
     site.save({"text": "new"})
     assert site.entry().settings == {"logins": "ann", "text": "new"}

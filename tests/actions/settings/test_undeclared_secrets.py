@@ -10,7 +10,10 @@ from admin_gui.actions.environments.problems import problems
 from admin_gui.environment.history import History, digest
 from tests.fixtures import Site
 
-HEADERS = [{"name": "Accept", "value": "text/plain"}, {"name": "Authorization", "value": "Bearer hunter1"}]
+HEADERS = [
+    {"name": "Accept", "value": "text/plain"},
+    {"name": "Authorization", "value": "Bearer hunter1"},
+]
 AS_VERSION_1_STORED_IT = """
   <Target name="Hook" type="Web Service">
     <Parameter name="url" value="https://example.com/in?access_token=hunter2"/>
@@ -42,20 +45,48 @@ def old(site):
     site.table().write_text("field.0=db://ann:hunter3@db\n")
     context = site.context.read_bytes()
     table = site.table().read_bytes()
-    manifest = {"context": digest(context), "tables": {"Audit": digest(table)}, "packages": {}, "secrets": {}}
+    manifest = {
+        "context": digest(context),
+        "tables": {"Audit": digest(table)},
+        "packages": {},
+        "secrets": {},
+    }
     manifest_bytes = json.dumps({**manifest, "unread": {}}).encode()
     for data in (context, table, manifest_bytes):
         (site.folder / "history" / "contents" / digest(data)).write_bytes(data)
-    version = {"number": 1, "time": "2026-06-17T10:00:00+00:00", "account": "ann", "summary": "Add Hook"}
-    index = {"formatVersion": 1, "versions": [{**version, "manifest": digest(manifest_bytes), "renamed": {}}]}
+    version = {
+        "number": 1,
+        "time": "2026-06-17T10:00:00+00:00",
+        "account": "ann",
+        "summary": "Add Hook",
+    }
+    index = {
+        "formatVersion": 1,
+        "versions": [{**version, "manifest": digest(manifest_bytes), "renamed": {}}],
+    }
     History(site.folder).index.write_text(json.dumps(index))
     return site
 
 
-def test_headers_options_client_settings_and_property_cells_move_to_the_secrets(site, admin, tmp_path):
-    site.add("Hook", {"url": "https://example.com/in?access_token=hunter2", "headers": HEADERS}, "Web Service")
-    site.add("Topic", {"settings": [{"name": "sasl.oauthbearer.client.secret", "value": "hunter4"}]}, "Kafka")
-    site.save({"url": "postgresql://db/hr?sslpassword=hunter5", "@properties": [{"field": "ann:hunter3@db"}]})
+def test_headers_options_client_settings_and_property_cells_move_to_the_secrets(
+    site, admin, tmp_path
+):
+    site.add(
+        "Hook",
+        {"url": "https://example.com/in?access_token=hunter2", "headers": HEADERS},
+        "Web Service",
+    )
+    site.add(
+        "Topic",
+        {"settings": [{"name": "sasl.oauthbearer.client.secret", "value": "hunter4"}]},
+        "Kafka",
+    )
+    site.save(
+        {
+            "url": "postgresql://db/hr?sslpassword=hunter5",
+            "@properties": [{"field": "ann:hunter3@db"}],
+        }
+    )
     site.save({"javaOptions": "-Xmx1g -Djavax.net.ssl.keyStorePassword=hunter6"}, "")
     assert site.files_with("hunter") == []
     assert "hunter" not in all_that_is_shown(site, admin, tmp_path)
@@ -111,12 +142,19 @@ def test_a_copy_has_no_secret_from_a_comment_or_a_further_line_of_a_table(site, 
     site.table().write_text("# db://ann:hunter2@db\ndb.password=hunter3\nfield.0=NAME\n")
     clone = Site(lifecycle.clone(site.folder, tmp_path / "Clone", "Clone"))
     assert clone.files_with("hunter") == []
-    assert clone.table().read_text() == "# db://ann:********@db\ndb.password=********\nfield.0=NAME\n"
+    assert (
+        clone.table().read_text() == "# db://ann:********@db\ndb.password=********\nfield.0=NAME\n"
+    )
 
 
-def test_a_promotion_neither_carries_a_headers_secret_nor_loses_the_destinations(old, admin, tmp_path):
+def test_a_promotion_neither_carries_a_headers_secret_nor_loses_the_destinations(
+    old, admin, tmp_path
+):
     test = Site(lifecycle.create(tmp_path / "Trial"))
-    headers = [{"name": "X-Api-Key", "value": "trial-key"}, {"name": "Authorization", "value": "Bearer trial"}]
+    headers = [
+        {"name": "X-Api-Key", "value": "trial-key"},
+        {"name": "Authorization", "value": "Bearer trial"},
+    ]
     test.add("Hook", {"headers": headers}, "Web Service")
     admin("promote", test.folder, old.folder, "Hook", "--yes")
     secrets = old.setup.environment.secrets

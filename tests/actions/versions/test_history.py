@@ -21,9 +21,17 @@ def restore(site, number, name=None):
 
 
 def test_a_save_records_who_when_and_what_but_no_secret(site, admin):
-    site.save({"count": "3", "password": "hunter2-secret", "@properties": [{"field": "NAME", "salt": "pepper-secret"}]})
+    site.save(
+        {
+            "count": "3",
+            "password": "hunter2-secret",
+            "@properties": [{"field": "NAME", "salt": "pepper-secret"}],
+        }
+    )
     last = json.loads(admin("history", site.folder, "--json").output)[-1]
-    assert last["summary"].startswith("Edit Audit: Count, Password, Properties (secret changed: Audit.password, ")
+    assert last["summary"].startswith(
+        "Edit Audit: Count, Password, Properties (secret changed: Audit.password, "
+    )
     assert last["account"]
     assert site.files_with("hunter2-secret") == site.files_with("pepper-secret") == []
 
@@ -32,7 +40,9 @@ def test_a_changed_secret_is_a_version_though_no_other_file_changes(site, admin)
     site.save({"password": "one-secret"})
     site.save({"password": "two-secret"})
     number = latest(site).number
-    (difference,) = json.loads(admin("diff", f"Test@{number - 1}", f"Test@{number}", "--json").output)
+    (difference,) = json.loads(
+        admin("diff", f"Test@{number - 1}", f"Test@{number}", "--json").output
+    )
     assert (difference["label"], difference["left"], difference["right"]) == (
         "Password",
         "********",
@@ -47,7 +57,9 @@ def test_a_save_that_changes_nothing_is_no_version(site):
 
 
 def test_a_change_by_hand_is_kept_without_its_secret(site):
-    site.write_body('<Target name="Audit" type="Probe"><Parameter name="password" value="typed-secret"/></Target>')
+    site.write_body(
+        '<Target name="Audit" type="Probe"><Parameter name="password" value="typed-secret"/></Target>'
+    )
     site.save({"count": "3"})
     assert History(site.folder).versions()[-2].summary == "Changed outside this program"
     assert site.files_with("typed-secret") == []
@@ -63,7 +75,10 @@ def test_a_restore_brings_back_settings_and_tables_and_can_be_undone(site):
     assert (site.context.read_bytes(), site.rows()[0]["field"]) == (then, "A")
     assert restore(site, second) == []
     assert (site.values()["count"], site.rows()[0]["field"]) == (2, "B")
-    assert (site.values("Later")["password"], site.rows("Later")[0]["field"]) == ("later-secret", "C")
+    assert (site.values("Later")["password"], site.rows("Later")[0]["field"]) == (
+        "later-secret",
+        "C",
+    )
 
 
 def test_one_target_is_restored_alone_also_after_it_was_deleted(site):
@@ -86,7 +101,11 @@ def test_a_restore_across_a_rename_finds_the_secret_again(site, name):
     table = site.table("Books")
     assert restore(site, number, name) == []
     assert [each.name for each in site.setup.environment.entries()] == ["Audit"]
-    assert (site.values()["password"], site.rows()[0]["field"], table.exists()) == ("kept-secret", "A", False)
+    assert (site.values()["password"], site.rows()[0]["field"], table.exists()) == (
+        "kept-secret",
+        "A",
+        False,
+    )
 
 
 def test_a_restore_keeps_the_environments_present_name(site):
@@ -111,7 +130,9 @@ def test_restore_asks_first_and_shows_what_will_change(site, admin):
     site.save({"count": "5"})
     refused = admin("restore", site.folder, number, status=1)
     assert "--yes" in refused.stderr
-    assert ["Count", "5", "10", "(default)"] in [line.split() for line in refused.stdout.splitlines()]
+    assert ["Count", "5", "10", "(default)"] in [
+        line.split() for line in refused.stdout.splitlines()
+    ]
     assert site.values()["count"] == 5
     admin("restore", site.folder, number, "--yes")
     assert site.values()["count"] == 10
@@ -126,7 +147,10 @@ def test_the_history_is_bounded_in_number_and_in_size(site, monkeypatch):
     monkeypatch.setattr(history, "MAX_BYTES", 50_000)
     for letter in "abcdefgh":
         site.save({"text": letter * 10_000})
-    assert sum(path.stat().st_size for path in (site.folder / "history" / "contents").iterdir()) <= 50_000
+    assert (
+        sum(path.stat().st_size for path in (site.folder / "history" / "contents").iterdir())
+        <= 50_000
+    )
     restore(site, latest(site).number - 1)
     assert site.values()["text"] == "g" * 10_000
 
@@ -142,7 +166,9 @@ def test_a_damaged_history_stops_no_save(site):
 def test_the_history_is_no_more_readable_than_context_xml(site):
     site.context.chmod(0o640)
     site.save({"count": "3"})
-    assert (site.folder / "history" / "contents" / latest(site).manifest).stat().st_mode & 0o777 == 0o640
+    assert (
+        site.folder / "history" / "contents" / latest(site).manifest
+    ).stat().st_mode & 0o777 == 0o640
 
 
 def test_restoring_one_target_to_before_it_was_added_removes_it(site):

@@ -27,7 +27,9 @@ def test_each_record_keeps_its_type(tmp_path_factory, steps):
         intake = Intake(Files())
         kind = None
         expected = {}
-        for number, (action, tx) in enumerate([*steps, ("commit", "a"), ("commit", "b"), ("write", None)]):
+        for number, (action, tx) in enumerate(
+            [*steps, ("commit", "a"), ("commit", "b"), ("write", None)]
+        ):
             if action == "write":
                 assembly.add(intake.lines, intake.heads, number)
                 intake.lines, intake.heads = [], []
@@ -43,4 +45,7 @@ def test_each_record_keeps_its_type(tmp_path_factory, steps):
         files = Files()
         items = [files.item(each.head) for each in reading.onwards(journal, target, 0)]
     records = [item for item in items if getattr(item, "operation", "") == "insert"]
-    assert {each.data["ISN"]: (each.fields and each.fields[1].type, each.data["CODE"]) for each in records} == expected
+    assert {
+        each.data["ISN"]: (each.fields and each.fields[1].type, each.data["CODE"])
+        for each in records
+    } == expected

@@ -10,7 +10,10 @@ from admin_gui.adapter.journal.transaction_buffer import TransactionBuffer
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import Line, encode_json
 
-STEPS = st.tuples(st.sampled_from(["event", "event", "commit", "write", "restart"]), st.sampled_from([None, "a", "b"]))
+STEPS = st.tuples(
+    st.sampled_from(["event", "event", "commit", "write", "restart"]),
+    st.sampled_from([None, "a", "b"]),
+)
 
 
 @given(st.lists(STEPS, min_size=10, max_size=40), st.integers(0, 20))
@@ -26,7 +29,11 @@ def test_committed_transactions_lie_whole_and_in_order_and_only_delivered_ones_a
         for number, (step, tx) in enumerate([*steps, ("write", None)]):
             if step in ("write", "restart"):
                 writing.append(journal, source, assembly.take())
-                assembly = TransactionBuffer(journal.open_transactions(source)) if step == "restart" else assembly
+                assembly = (
+                    TransactionBuffer(journal.open_transactions(source))
+                    if step == "restart"
+                    else assembly
+                )
                 continue
             head = Line("commit", tx) if step == "commit" else Line("insert", tx, f"F{number}")
             assembly.add([encode_json(head)], [head], number)
@@ -47,7 +54,9 @@ def test_committed_transactions_lie_whole_and_in_order_and_only_delivered_ones_a
             assert journal.lag(target, position)[0] == journal.head - position
             position += sum(head.op != "commit" for head in heads)
         assert journal.head == position
-        assert journal.value("SELECT kept_bytes FROM journal") == journal.value("SELECT total(size) FROM blocks")
+        assert journal.value("SELECT kept_bytes FROM journal") == journal.value(
+            "SELECT total(size) FROM blocks"
+        )
 
 
 def test_a_damaged_journal_and_a_newer_one_are_named_and_left_alone(tmp_path):

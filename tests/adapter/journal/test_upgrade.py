@@ -25,12 +25,29 @@ def made_by_the_release(older_admin, tmp_path_factory):  # noqa: F811
         patch.setenv("XDG_DATA_HOME", str(home / "data"))
         older_admin("init", plant.folder)
         numbered = {"dbid": 1, "fnr": 11}
-        plant.feed(create(CODE="string") | numbered, insert(0, CODE="007") | numbered, insert(1, "9") | numbered)
+        plant.feed(
+            create(CODE="string") | numbered,
+            insert(0, CODE="007") | numbered,
+            insert(1, "9") | numbered,
+        )
         shutil.copy(INPUTS / "schemaless-decimal.jsonl", plant.folder / "untyped.jsonl")
         older_admin("add", plant.folder, "source", "In", "Event File", "source=events.jsonl")
-        older_admin("add", plant.folder, "source", "Untyped", "Event File", "source=untyped.jsonl", "key=id")
-        older_admin("add", plant.folder, "target", "Tables", "Database", "url=sqlite:///out.db", "--source", "In")
-        older_admin("add", plant.folder, "target", "Lines", "Files", "folder=lines", "--source", "In")
+        older_admin(
+            "add", plant.folder, "source", "Untyped", "Event File", "source=untyped.jsonl", "key=id"
+        )
+        older_admin(
+            "add",
+            plant.folder,
+            "target",
+            "Tables",
+            "Database",
+            "url=sqlite:///out.db",
+            "--source",
+            "In",
+        )
+        older_admin(
+            "add", plant.folder, "target", "Lines", "Files", "folder=lines", "--source", "In"
+        )
         older_admin("set", plant.folder, "Tables", "--description", "Second")
         older_admin("run", plant.folder, "--until-idle")
         older_admin("export", plant.folder, home / "Test.zip")
@@ -54,7 +71,9 @@ def test_its_sources_and_targets_go_on_from_where_they_were(plant):
     plant.run()
     assert stored(plant) == [(0, "007"), (1, None), (2, "8"), (3, None)]
     lines = [
-        json.loads(line) for path in plant.folder.glob("lines/**/*.jsonl") for line in path.read_text().splitlines()
+        json.loads(line)
+        for path in plant.folder.glob("lines/**/*.jsonl")
+        for line in path.read_text().splitlines()
     ]
     assert sorted(line["data"]["ISN"] for line in lines if line["op"] == "insert") == [0, 1, 2, 3]
 
@@ -69,7 +88,10 @@ def test_looking_at_it_migrates_nothing(plant, admin):
 
 def test_only_a_source_that_has_read_debezium_without_a_schema_goes_on_so(plant):
     plant.run()
-    exempt = [upgrade.takes_values_as_written(plant.setup, plant.entry(name)) for name in ("In", "Untyped")]
+    exempt = [
+        upgrade.takes_values_as_written(plant.setup, plant.entry(name))
+        for name in ("In", "Untyped")
+    ]
     assert exempt == [False, True]
 
 
@@ -93,5 +115,5 @@ def test_its_history_is_restored(plant, admin):
 def test_its_archive_is_imported(made_by_the_release, admin, tmp_path):
     admin("import", tmp_path / "Copy", made_by_the_release / "Test.zip", "--name", "Copy", "--yes")
     copy = Plant(tmp_path / "Copy")
-    types = [copy.setup.type_of(entry).name for entry in copy.setup.environment.entries()]
+    types = [copy.setup.view.type_of(entry).name for entry in copy.setup.environment.entries()]
     assert types == ["Event File", "Event File", "Database", "Files"]

@@ -43,17 +43,25 @@ def test_testing_unsaved_values_records_nothing(site):
     assert site.files() == before
 
 
-@pytest.mark.parametrize("line_break", ["\n", "\r", "\r\n", "\x0b", "\x0c", "\x1c", "\x85", "\u2028"])
+@pytest.mark.parametrize(
+    "line_break", ["\n", "\r", "\r\n", "\x0b", "\x0c", "\x1c", "\x85", "\u2028"]
+)
 def test_no_text_can_pass_for_a_line_of_the_block(line_break):
     forged = f"x{line_break}State : Active"
-    texts = dict.fromkeys(["name", "type", "description", "version", "reason", "traceback", "output"], forged)
-    text = log_file.startup_text(Startup("target", **texts, license={"customer_name": forged}), "Check")
+    texts = dict.fromkeys(
+        ["name", "type", "description", "version", "reason", "traceback", "output"], forged
+    )
+    text = log_file.startup_text(
+        Startup("target", **texts, license={"customer_name": forged}), "Check"
+    )
     assert [line for line in untimed(text) if line.startswith("State")] == ["State : Failed"]
 
 
 def test_an_expired_licence_says_how_long_ago_and_no_licence_has_no_heading():
     ended = {"expiration_date": str(date.today() - timedelta(days=3))}
-    assert "(expired 3 days ago)" in log_file.startup_text(Startup("target", "A", "T", license=ended), "Check")
+    assert "(expired 3 days ago)" in log_file.startup_text(
+        Startup("target", "A", "T", license=ended), "Check"
+    )
     assert "License" not in log_file.startup_text(Startup("target", "A", "T"), "Check")
 
 
@@ -69,7 +77,9 @@ def test_rolling_keeps_the_newest_files_in_order(tmp_path, monkeypatch):
     monkeypatch.setattr(log_file, "ROLL_BYTES", 1)
     for number in range(9):
         log_file.append(tmp_path, str(number))
-    assert [path.read_text() for path in sorted(log_path(tmp_path).parent.glob("sqlrep*"))] == list("876543")
+    assert [path.read_text() for path in sorted(log_path(tmp_path).parent.glob("sqlrep*"))] == list(
+        "876543"
+    )
 
 
 def test_a_write_that_is_cut_short_is_an_error(tmp_path):
@@ -77,11 +87,15 @@ def test_a_write_that_is_cut_short_is_an_error(tmp_path):
         "import pathlib, resource; from admin_gui.adapter import log;"
         "resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)); log.append(pathlib.Path(), 'x' * 200)"
     )
-    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True
+    )
     assert "AdminError: Cannot write" in done.stderr
 
 
-@pytest.mark.parametrize("text", ["", "[]", '{"startups": []}', '{"occasion": "Check", "startups": {"A": 1}}'])
+@pytest.mark.parametrize(
+    "text", ["", "[]", '{"startups": []}', '{"occasion": "Check", "startups": {"A": 1}}']
+)
 def test_a_damaged_record_is_no_record(tmp_path, text):
     (state_folder(tmp_path) / "check.json").write_text(text)
     assert reports.last_report(tmp_path, "Check") is None

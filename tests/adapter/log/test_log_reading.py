@@ -66,7 +66,10 @@ def test_a_huge_line_and_stray_bytes_leave_the_rest_readable(tmp_path):
     with log_path(tmp_path).open("ab") as file:
         file.write(b"x" * 10_000_000 + b"\n\xff\xfe broken\nlast\n")
     reader = LogReader(tmp_path)
-    for stretch in (reader.before(None, Wanted(), 10, GO_ON), reader.after(None, Wanted(), 10, GO_ON)):
+    for stretch in (
+        reader.before(None, Wanted(), 10, GO_ON),
+        reader.after(None, Wanted(), 10, GO_ON),
+    ):
         first, huge, broken, last = messages(stretch)
         assert (first, broken, last) == ("first", "\ufffd\ufffd broken", "last")
         assert huge == "x" * 2000 + "… (10,000,001 bytes)"
@@ -86,7 +89,10 @@ def test_paging_backwards_gives_every_line_once_across_files(tmp_path, monkeypat
 def test_filters_by_level_name_and_words_and_a_block_goes_with_its_target(tmp_path):
     say(tmp_path, f"{log_file.STARTED} someone", name=log_file.ADAPTER)
     say(tmp_path, f"{log_file.STARTED} an impostor")
-    log_file.append(tmp_path, log_file.startup_text(Startup("target", "Books", "Ledger", reason="no route"), "Start"))
+    log_file.append(
+        tmp_path,
+        log_file.startup_text(Startup("target", "Books", "Ledger", reason="no route"), "Start"),
+    )
     say(tmp_path, "Größe", "WARNING")
 
     def found(**wanted):

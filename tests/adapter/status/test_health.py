@@ -73,10 +73,14 @@ def fill_the_journal(plant):
     plant.feed(insert(0, PAD="x" * 20_000))
     plant.until(lambda: plant.numbers() == [0])
     plant.feed(insert(1))
-    plant.until(lambda: plant.worker("In").state == "Paused" and plant.worker("In").holder == "Held")
+    plant.until(
+        lambda: plant.worker("In").state == "Paused" and plant.worker("In").holder == "Held"
+    )
 
 
-def test_a_stopped_target_that_fills_the_journal_is_a_failure_until_the_size_is_raised(plant, admin):
+def test_a_stopped_target_that_fills_the_journal_is_a_failure_until_the_size_is_raised(
+    plant, admin
+):
     fill_the_journal(plant)
     cause = "The journal is full of events that Held has not had. Start Held, remove it, or raise Journal size."
     assert f"In is paused. {cause}" in admin("status", plant.folder, status=1).stderr
@@ -99,7 +103,9 @@ def test_a_stopped_target_that_is_removed_by_hand_frees_the_journal(plant):
 
 def test_a_running_target_that_is_restored_away_stops(plant, admin):
     plant.target()
-    version = max(each["version"] for each in json.loads(admin("history", plant.folder, "--json").stdout))
+    version = max(
+        each["version"] for each in json.loads(admin("history", plant.folder, "--json").stdout)
+    )
     plant.target("Late")
     plant.start()
     admin("restore", plant.folder, version, "--yes")
@@ -123,7 +129,9 @@ def test_a_slip_in_context_xml_stops_nothing_and_a_removal_by_hand_does(plant):
     assert plant.worker().state == "Active"
 
 
-def test_a_restart_leaves_stopped_what_the_operator_has_stopped_and_says_how_long_the_journal_lasts(plant, admin):
+def test_a_restart_leaves_stopped_what_the_operator_has_stopped_and_says_how_long_the_journal_lasts(
+    plant, admin
+):
     plant.target()
     plant.target("Resting")
     plant.start()
@@ -132,7 +140,10 @@ def test_a_restart_leaves_stopped_what_the_operator_has_stopped_and_says_how_lon
     plant.until(lambda: plant.numbers() == [0])
     old_pid = plant.worker().pid
     said = admin("restart", plant.folder).stdout
-    assert re.search(r"Resting +Stopped +At the recent pace, the journal can keep its events for about \d+ \w+", said)
+    assert re.search(
+        r"Resting +Stopped +At the recent pace, the journal can keep its events for about \d+ \w+",
+        said,
+    )
     assert plant.worker().pid != old_pid
     assert plant.story("Resting") == ["close"]
     assert plant.reading("Resting").restart_for == []
@@ -150,7 +161,9 @@ def test_the_journal_lasts_as_long_as_its_room_at_the_recent_pace(plant):
         size = journal.value("SELECT sum(size) FROM blocks")
         an_hour_later = journal.value("SELECT min(time) FROM blocks") + 3600
         with_all_waiting = journal_room.seconds_left(journal, target, 0, 3 * size, an_hour_later)
-        with_none_waiting = journal_room.seconds_left(journal, target, journal.head, 3 * size, an_hour_later)
+        with_none_waiting = journal_room.seconds_left(
+            journal, target, journal.head, 3 * size, an_hour_later
+        )
     assert with_all_waiting == pytest.approx(2 * 3600)
     assert with_none_waiting == pytest.approx(3 * 3600)
 
@@ -173,7 +186,13 @@ def test_a_failed_target_is_a_problem_and_is_set_aside_with_its_true_number(plan
 
 def test_a_refused_login_waits_5_15_and_then_60_minutes_until_there_is_progress():
     backoff = Backoff()
-    assert [backoff.note_failure(0, is_login_refused=True) / 60 for _ in range(5)] == [5, 15, 60, 60, 60]
+    assert [backoff.note_failure(0, is_login_refused=True) / 60 for _ in range(5)] == [
+        5,
+        15,
+        60,
+        60,
+        60,
+    ]
     assert backoff.note_failure(1, is_login_refused=True) == 5 * 60
 
 
@@ -187,7 +206,10 @@ def test_a_refused_login_is_made_once_and_retry_offers_the_saved_password(gated,
     assert gated.log.count("A login.") == 1
     assert not gated.worker().can_set_aside
     gated.save({"password": "right-one"}, "Out")
-    assert "this has changed: Password. Add --saved" in admin("retry", gated.folder, "Out", status=1).stderr
+    assert (
+        "this has changed: Password. Add --saved"
+        in admin("retry", gated.folder, "Out", status=1).stderr
+    )
     admin("retry", gated.folder, "Out", "--as-started")
     gated.until(lambda: "Trying again in 900 s." in gated.log)
     admin("retry", gated.folder, "Out", "--saved")
@@ -207,12 +229,17 @@ def test_the_latest_warnings_are_listed_with_their_secrets_masked(gated, admin):
     gated.run()
     warnings = [f"Record {number} went with ********." for number in range(8 - KEPT_WARNINGS, 8)]
     assert adapter_problems(gated) == [("warning", "Out", each) for each in warnings]
-    assert json.loads(admin("status", gated.folder, "--json").stdout)["targets"][0]["warnings"] == warnings
+    assert (
+        json.loads(admin("status", gated.folder, "--json").stdout)["targets"][0]["warnings"]
+        == warnings
+    )
     assert warnings[-1] in admin("status", gated.folder).stdout
 
 
 @pytest.mark.parametrize(("where", "is_running"), [("oldest", True), ("now", False)])
-def test_a_source_that_is_unsure_goes_on_where_the_operator_chooses(gated, admin, where, is_running):
+def test_a_source_that_is_unsure_goes_on_where_the_operator_chooses(
+    gated, admin, where, is_running
+):
     gated.source("Tape", "Unsure")
     gated.start()
     assert gated.worker("Tape").needs_position
@@ -222,4 +249,6 @@ def test_a_source_that_is_unsure_goes_on_where_the_operator_chooses(gated, admin
     admin("position", gated.folder, "Tape", where, "--yes")
     if not is_running:
         gated.start()
-    gated.until(lambda: gated.worker("Tape").state == "Ended" and f"Going on from {where}." in gated.log)
+    gated.until(
+        lambda: gated.worker("Tape").state == "Ended" and f"Going on from {where}." in gated.log
+    )

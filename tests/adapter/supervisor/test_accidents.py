@@ -52,7 +52,11 @@ def test_every_committed_transaction_arrives_in_order_whoever_is_killed(plant, s
                 psutil.Process(pid).kill()
             steering.retry(plant.folder, victim)
         if rng.random() < 0.7:
-            plant.until(lambda: all(each.state in ("Active", "Paused") for each in plant.status.workers.values()))
+            plant.until(
+                lambda: all(
+                    each.state in ("Active", "Paused") for each in plant.status.workers.values()
+                )
+            )
     plant.kill()
     plant.run()
     assert plant.stored("Once") == [number for numbers in committed for number in numbers]
@@ -72,7 +76,11 @@ def test_events_arrive_that_a_source_wrote_and_died_before_telling_of(plant):
     plant.start()
     plant.until(lambda: plant.story() == ["insert 0", "commit"] and plant.reading().lag_events == 0)
     with Journal(plant.folder) as journal:
-        source, assembly, line = journal.member("source", "In"), TransactionBuffer([]), as_lines(insert(1)).strip()
+        source, assembly, line = (
+            journal.member("source", "In"),
+            TransactionBuffer([]),
+            as_lines(insert(1)).strip(),
+        )
         assembly.add([line], [decode_line(line)], journal.offset(source))
         writing.append(journal, source, assembly.take())
     psutil.Process(plant.worker("In").pid).kill()
@@ -83,7 +91,11 @@ def test_events_arrive_that_a_source_wrote_and_died_before_telling_of(plant):
 def small_disk(folder, megabytes):
     folder.mkdir(exist_ok=True)
     mount = ["mount", "-t", "tmpfs", "-o", f"size={megabytes}m", "tmpfs", folder]
-    if sys.platform != "linux" or not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode:
+    if (
+        sys.platform != "linux"
+        or not shutil.which("mount")
+        or subprocess.run(mount, capture_output=True).returncode
+    ):
         pytest.skip("this account cannot mount a tmpfs")
     try:
         yield lambda: subprocess.run(["mount", "-o", "remount,size=200m", folder], check=True)
@@ -102,7 +114,9 @@ def test_a_full_disk_stops_the_adapter_which_goes_on_whole_once_there_is_room(pl
     with small_disk(plant.folder / "state", 8) as make_room:
         run = plant.in_background("run")
         # Only the journal is written from then on, so that it is the first to meet the full disk.
-        plant.until(lambda: [each.state for each in plant.status.workers.values()] == ["Active", "Active"])
+        plant.until(
+            lambda: [each.state for each in plant.status.workers.values()] == ["Active", "Active"]
+        )
         plant.feed(*inserts(12_000, PAD="x" * 1000))
         status, errors = run()
         assert status == 1

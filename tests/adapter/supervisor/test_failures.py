@@ -25,13 +25,19 @@ def test_a_failing_target_is_retried_from_its_position_while_the_others_go_on(pl
     plant.trouble(at=at, do=do)
     plant.feed(insert(0), *inserts(1, 3, tx="t"), commit("t"), insert(3))
     plant.start()
-    plant.until(lambda: plant.worker().state == "Retrying" and plant.numbers("Other") == [0, 1, 2, 3])
+    plant.until(
+        lambda: plant.worker().state == "Retrying" and plant.numbers("Other") == [0, 1, 2, 3]
+    )
     assert words in plant.worker().error
     assert plant.reading().lag_events == (4 if at == "start" else 3)
     plant.trouble()
     steering.retry(plant.folder, "Out")
     plant.until(lambda: plant.worker().state == "Active" and 3 in plant.numbers())
-    assert (plant.numbers().count(0), plant.numbers()[-3:], plant.worker().can_set_aside) == (1, [1, 2, 3], False)
+    assert (plant.numbers().count(0), plant.numbers()[-3:], plant.worker().can_set_aside) == (
+        1,
+        [1, 2, 3],
+        False,
+    )
     assert "Last error" in plant.reading().remark
 
 
@@ -46,7 +52,11 @@ def test_until_idle_backs_off_gives_up_and_shows_the_event_and_a_later_change(pl
     assert plant.story().count("close") == 4
     plant.save({"text": "mended"}, "Out")
     [shown] = json.loads(admin("status", plant.folder, "--json", status=1).stdout)["targets"]
-    assert (shown["state"], json.loads(shown["event"]), shown["lag_events"]) == ("Failed", insert(1), 2)
+    assert (shown["state"], json.loads(shown["event"]), shown["lag_events"]) == (
+        "Failed",
+        insert(1),
+        2,
+    )
     assert "raise ValueError" in shown["traceback"]
     assert "Changed since then: Text." in shown["remark"]
     plant.trouble()
@@ -69,7 +79,13 @@ def test_a_retry_uses_the_settings_of_the_last_start(plant):
 def test_a_transaction_that_is_set_aside_can_be_fed_in_again_with_its_types(plant, is_running):
     plant.target()
     plant.trouble(at="insert 2", do="reject")
-    plant.feed(create(BORN="date"), insert(1, "t", BORN="2001-02-03"), insert(2, "t"), commit("t"), insert(3))
+    plant.feed(
+        create(BORN="date"),
+        insert(1, "t", BORN="2001-02-03"),
+        insert(2, "t"),
+        commit("t"),
+        insert(3),
+    )
     plant.start()
     plant.until(lambda: plant.worker().state == "Failed")
     assert plant.numbers() == [1]
@@ -90,7 +106,9 @@ def test_a_transaction_that_is_set_aside_can_be_fed_in_again_with_its_types(plan
     assert "datetime.date(2001, 2, 3)" in plant.calls()[-3][2]["data"]
 
 
-def test_a_target_that_hangs_again_on_its_retry_is_still_shown_as_failing_and_can_be_moved_on(plant):
+def test_a_target_that_hangs_again_on_its_retry_is_still_shown_as_failing_and_can_be_moved_on(
+    plant,
+):
     plant.target(_callLimit="2")
     plant.trouble(at="insert 0", do="hang")
     plant.feed(*inserts(2))
@@ -113,7 +131,10 @@ def test_nothing_is_set_aside_once_the_operator_has_moved_the_target_elsewhere(p
 
 @pytest.mark.parametrize(
     ("events", "guilty"),
-    [(inserts(200), [77]), ([insert(0), *inserts(1, 199, tx="t"), commit("t"), insert(199)], list(range(1, 199)))],
+    [
+        (inserts(200), [77]),
+        ([insert(0), *inserts(1, 199, tx="t"), commit("t"), insert(199)], list(range(1, 199))),
+    ],
     ids=["small transactions", "one that is most of the batch"],
 )
 def test_a_failed_batch_is_narrowed_to_the_guilty_transaction(plant, events, guilty):
@@ -144,7 +165,11 @@ def test_still_working_outlasts_the_call_limit_and_ends_at_a_stop(plant):
     plant.start()
     plant.until(lambda: plant.worker("Slow").error and "held" in plant.story())
     plant.stop("Out")
-    assert (plant.worker().state, plant.worker().error, plant.story()) == ("Stopped", "", ["held", "close"])
+    assert (plant.worker().state, plant.worker().error, plant.story()) == (
+        "Stopped",
+        "",
+        ["held", "close"],
+    )
     assert plant.reading().lag_events == 1
 
 

@@ -26,8 +26,14 @@ def test_the_adapter_outlives_its_starter_refuses_a_second_and_stops_cleanly(pla
     plant.until(lambda: plant.numbers() == [0, 1] and plant.reading("In").progress == 1)
     plant.until(lambda: plant.reading().lag_events == 0)
     shown = json.loads(admin("status", plant.folder, "--json").stdout)
-    assert (shown["running"], shown["account"], shown["pid"]) == (True, log_file.account(), plant.status.pid)
-    assert [(each["state"], each["counts"]["insert"]) for each in shown["targets"]] == [("Active", 2)]
+    assert (shown["running"], shown["account"], shown["pid"]) == (
+        True,
+        log_file.account(),
+        plant.status.pid,
+    )
+    assert [(each["state"], each["counts"]["insert"]) for each in shown["targets"]] == [
+        ("Active", 2)
+    ]
     stops = [plant.in_background("stop") for _ in range(2)]
     assert [stop() for stop in stops] == [(0, "")] * 2
     assert (plant.status.state, plant.story()[-1]) == ("Stopped", "close")
@@ -48,7 +54,11 @@ def test_one_target_is_started_stopped_and_restarted_alone(plant, admin):
     plant.until(lambda: plant.reading().lag_events == 1)
     admin("restart", plant.folder, "Out")
     plant.until(lambda: plant.numbers() == [0])
-    assert [plant.worker(name).pid == pids[name] for name in ("In", "Other", "Out")] == [True, True, False]
+    assert [plant.worker(name).pid == pids[name] for name in ("In", "Other", "Out")] == [
+        True,
+        True,
+        False,
+    ]
 
 
 def test_each_kind_of_change_marks_only_its_targets_until_their_restart(plant):
@@ -74,18 +84,30 @@ def test_a_restart_forgets_the_failure_of_what_has_been_disabled_or_removed(plan
     admin("set", plant.folder, "Off", "--disable")
     admin("remove", plant.folder, "Gone")
     admin("restart", plant.folder)
-    assert {name: each.state for name, each in plant.status.workers.items()} == {"In": "Active", "Off": "Stopped"}
+    assert {name: each.state for name, each in plant.status.workers.items()} == {
+        "In": "Active",
+        "Off": "Stopped",
+    }
 
 
 def test_requests_that_cross_a_stop_all_end_and_leave_a_true_status(plant):
     plant.target()
     plant.feed(*inserts(3))
     plant.start()
-    commands = [("restart", "Out"), ("check",), ("stop", "Out"), ("retry", "In"), ("stop",), ("stop", "In")]
+    commands = [
+        ("restart", "Out"),
+        ("check",),
+        ("stop", "Out"),
+        ("retry", "In"),
+        ("stop",),
+        ("stop", "In"),
+    ]
     for wait in [plant.in_background(*command) for command in commands]:
         assert len(wait()[1].splitlines()) <= 1
     plant.stop()
-    assert {plant.status.state, *(each.state for each in plant.status.workers.values())} == {"Stopped"}
+    assert {plant.status.state, *(each.state for each in plant.status.workers.values())} == {
+        "Stopped"
+    }
     plant.run()
     assert plant.numbers() == [0, 1, 2]
 

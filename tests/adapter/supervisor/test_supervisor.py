@@ -18,7 +18,9 @@ from admin_gui.model.status import Status, UnreadableStatus
 from admin_gui.sdk.errors import AdminError
 from tests.adapter.lines import insert
 
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows deletes no open file, and has no modes")
+posix_only = pytest.mark.skipif(
+    sys.platform == "win32", reason="Windows deletes no open file, and has no modes"
+)
 
 
 def mode(path):
@@ -31,7 +33,9 @@ def file_limit(soft, hard):
 
 @posix_only
 @pytest.mark.parametrize("is_replaced", [False, True])
-def test_the_adapter_stops_when_its_state_is_deleted_and_no_second_starts_before(plant, admin, tmp_path, is_replaced):
+def test_the_adapter_stops_when_its_state_is_deleted_and_no_second_starts_before(
+    plant, admin, tmp_path, is_replaced
+):
     plant.target()
     plant.start()
     supervisor = psutil.Process(plant.status.pid)
@@ -46,13 +50,18 @@ def test_the_adapter_stops_when_its_state_is_deleted_and_no_second_starts_before
     finally:
         supervisor.resume()
     plant.until(lambda: plant.status.state == "Stopped" and plant.status.message)
-    assert "state was deleted or replaced while the adapter ran" in admin("status", plant.folder, status=1).stderr
+    assert (
+        "state was deleted or replaced while the adapter ran"
+        in admin("status", plant.folder, status=1).stderr
+    )
     assert plant.story() == ["close"]
     plant.until(lambda: "was deleted or replaced" in plant.log)
     assert mode(state) == 0o700
 
 
-def test_a_status_with_unknown_keys_is_read_and_a_damaged_one_is_an_error_and_is_written_anew(plant, admin):
+def test_a_status_with_unknown_keys_is_read_and_a_damaged_one_is_an_error_and_is_written_anew(
+    plant, admin
+):
     plant.target()
     plant.start()
     supervisor = psutil.Process(plant.status.pid)
@@ -66,7 +75,9 @@ def test_a_status_with_unknown_keys_is_read_and_a_damaged_one_is_an_error_and_is
         assert plant.status.state == "Running"
         assert plant.worker().state == "Active"
         path.write_text("{")
-        assert "Cannot tell whether the adapter runs" in admin("status", plant.folder, status=1).stderr
+        assert (
+            "Cannot tell whether the adapter runs" in admin("status", plant.folder, status=1).stderr
+        )
         assert "Cannot tell whether the adapter runs" in problems.problems(plant.setup)[0].message
         path.unlink()
     finally:
@@ -106,7 +117,11 @@ def test_a_log_in_a_shared_folder_is_private_and_leaves_that_folder_as_it_is(tmp
     older.parent.chmod(0o755)
     (tmp_path / "logs").symlink_to(older.parent)
     log_file.append(tmp_path, "A record.\n")
-    assert [mode(each) for each in (older.parent, older, log_path(tmp_path))] == [0o755, 0o600, 0o600]
+    assert [mode(each) for each in (older.parent, older, log_path(tmp_path))] == [
+        0o755,
+        0o600,
+        0o600,
+    ]
 
 
 def test_as_many_targets_run_as_the_limit_of_open_files_is_said_to_allow(plant):

@@ -13,10 +13,19 @@ def test_every_operation_arrives_in_order_with_its_metadata_and_types(plant):
         create(BORN="date", PAY="decimal"),
         insert(1, op="populate"),
         insert(2, "7"),
-        insert(2, "7", "update", BORN="1965-02-27", PAY=5) | about | {"before": {"ISN": 2, "PAY": "4.50"}},
+        insert(2, "7", "update", BORN="1965-02-27", PAY=5)
+        | about
+        | {"before": {"ISN": 2, "PAY": "4.50"}},
         insert(1, "7", "delete"),
         commit("7"),
-        {"op": "command", "command": "unheard of", "file": "EMP", "state": "S", "value": "V", "fnr": 11},
+        {
+            "op": "command",
+            "command": "unheard of",
+            "file": "EMP",
+            "state": "S",
+            "value": "V",
+            "fnr": 11,
+        },
     )
     plant.run()
     assert ", ".join(plant.story()) == (
@@ -40,16 +49,28 @@ def test_every_operation_arrives_in_order_with_its_metadata_and_types(plant):
         "unchanged": [],
         "source": "In",
     }
-    assert [command[name] for name in ("state", "value", "file_name", "file_number")] == ["S", "V", "EMP", 11]
-    assert plant.reading().counts == dict.fromkeys(["create", "populate", "insert", "update", "delete", "command"], 1)
+    assert [command[name] for name in ("state", "value", "file_name", "file_number")] == [
+        "S",
+        "V",
+        "EMP",
+        11,
+    ]
+    assert plant.reading().counts == dict.fromkeys(
+        ["create", "populate", "insert", "update", "delete", "command"], 1
+    )
 
 
 def test_only_committed_transactions_arrive_and_an_open_one_is_kept_and_reported(plant):
     plant.target()
-    plant.feed(insert(1, "a"), insert(2, "b"), insert(3), insert(4, "a"), commit("b"), commit("unknown"))
+    plant.feed(
+        insert(1, "a"), insert(2, "b"), insert(3), insert(4, "a"), commit("b"), commit("unknown")
+    )
     plant.run()
     assert plant.numbers() == [3, 2]
-    assert "2 events are kept until their open transaction commits (tx a)" in plant.reading("In").remark
+    assert (
+        "2 events are kept until their open transaction commits (tx a)"
+        in plant.reading("In").remark
+    )
     plant.feed(insert(5, "a"), commit("a"), insert(6, "a"))
     plant.run()
     assert plant.story()[5:] == ["insert 1", "insert 4", "insert 5", "commit a", "close"]
@@ -71,10 +92,22 @@ def test_a_target_is_limited_to_files_subscriptions_operations_and_fields(plant)
     income = {"name": "INCOME", "multiple": True, "fields": [{"name": "PAY", "type": "integer"}]}
     declared = create(NAME="string")
     declared["fields"].append(income)
-    record = insert(1, NAME="X", INCOME=[{"PAY": 1, "CUR": "EUR"}]) | {"before": {"NAME": "Y", "ISN": 1}}
-    plant.feed(declared, record, insert(2, file="CARS") | {"subscription": "b"}, insert(3, "t", "delete"), commit("t"))
+    record = insert(1, NAME="X", INCOME=[{"PAY": 1, "CUR": "EUR"}]) | {
+        "before": {"NAME": "Y", "ISN": 1}
+    }
+    plant.feed(
+        declared,
+        record,
+        insert(2, file="CARS") | {"subscription": "b"},
+        insert(3, "t", "delete"),
+        commit("t"),
+    )
     plant.run()
-    assert [plant.numbers(name) for name in ("Files", "Subscriptions", "Operations")] == [[1, 3], [2], [1, 2]]
+    assert [plant.numbers(name) for name in ("Files", "Subscriptions", "Operations")] == [
+        [1, 3],
+        [2],
+        [1, 2],
+    ]
     assert "commit t" not in plant.story("Operations")
     got = plant.calls("Operations")[2][2]
     assert (got["data"], got["before"]) == ("{'ISN': 1, 'INCOME': [{'CUR': 'EUR'}]}", {"ISN": 1})
@@ -86,7 +119,10 @@ def test_long_numbers_are_exact_and_a_changed_record_reaches_no_other_target_and
     plant.target()
     plant.target("Other")
     plant.trouble(at="insert 1", do="raise", once=True)
-    plant.feed(b'{"op":"insert","file":"EMP","data":{"ISN":1,"D":1234567890123456789.0123456789,"I":%d}}\n' % 2**70)
+    plant.feed(
+        b'{"op":"insert","file":"EMP","data":{"ISN":1,"D":1234567890123456789.0123456789,"I":%d}}\n'
+        % 2**70
+    )
     plant.run()
     wanted = f"{{'ISN': 1, 'D': Decimal('1234567890123456789.0123456789'), 'I': {2**70}}}"
     for name in ("Out", "Other"):
@@ -94,11 +130,17 @@ def test_long_numbers_are_exact_and_a_changed_record_reaches_no_other_target_and
 
 
 def test_the_adabas_samples_arrive_unchanged(plant, samples):
-    records = [each for path in sorted((samples / "adabas").glob("*.json")) for each in json.loads(path.read_bytes())]
+    records = [
+        each
+        for path in sorted((samples / "adabas").glob("*.json"))
+        for each in json.loads(path.read_bytes())
+    ]
     plant.target()
     plant.feed(*({"op": "populate", "file": "EMP", "data": record} for record in records))
     plant.run()
-    assert [call[2]["data"] for call in plant.calls() if call[0] == "populate"] == list(map(repr, records))
+    assert [call[2]["data"] for call in plant.calls() if call[0] == "populate"] == list(
+        map(repr, records)
+    )
 
 
 def test_each_source_keeps_its_own_create_for_a_file_of_one_name(plant):
@@ -130,7 +172,9 @@ def test_a_stop_in_the_middle_of_a_transaction_lets_it_finish_and_repeats_nothin
     plant.start()
     plant.until(lambda: "held" in plant.story())
     stopping = plant.in_background("stop")
-    plant.until(lambda: plant.worker().state == "Stopping" and plant.worker("In").state == "Stopped")
+    plant.until(
+        lambda: plant.worker().state == "Stopping" and plant.worker("In").state == "Stopped"
+    )
     plant.trouble()
     assert stopping() == (0, "")
     assert plant.story() == ["insert 0", "held", "insert 1", "insert 2", "commit t", "close"]
@@ -148,9 +192,13 @@ def test_three_events_and_silence_are_flushed_by_the_time_out(plant):
 def test_batches_end_between_transactions_by_size_by_bytes_and_at_a_stop(plant):
     plant.target(type_name="Ledger", size="3")
     plant.target("Bytes", "Ledger", bytes="2000")
-    plant.feed(*inserts(2, PAD="x" * 1000), *inserts(2, 5, tx="t", PAD="x" * 1000), commit("t"), insert(5))
+    plant.feed(
+        *inserts(2, PAD="x" * 1000), *inserts(2, 5, tx="t", PAD="x" * 1000), commit("t"), insert(5)
+    )
     plant.start()
-    plant.until(lambda: plant.reading().counts["insert"] == plant.reading("Bytes").counts["insert"] == 6)
+    plant.until(
+        lambda: plant.reading().counts["insert"] == plant.reading("Bytes").counts["insert"] == 6
+    )
     assert plant.reading().lag_events == 1
     plant.stop()
     assert plant.story() == ["stored [0, 1, 2, 3, 4]", "stored [5]", "close"]

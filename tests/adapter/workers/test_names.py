@@ -26,10 +26,16 @@ def test_commas_semicolons_and_spaces_separate_but_a_known_name_keeps_its_spaces
     plant.feed(PERSON, {"op": "create", "file": "CARS"})
     plant.run()
     left_out = {name: PERSON["data"].keys() - fields_given(plant, name) for name in lists}
-    assert left_out == {"Semicolon": {"BIRTH", "PHONE"}, "Space": {"BIRTH", "PHONE"}, "Whole": {"FIRST NAME"}}
+    assert left_out == {
+        "Semicolon": {"BIRTH", "PHONE"},
+        "Space": {"BIRTH", "PHONE"},
+        "Whole": {"FIRST NAME"},
+    }
 
 
-@pytest.mark.parametrize(("answer", "is_given"), [("omit=BIRTH", False), ("confirmedNames=brith", True)])
+@pytest.mark.parametrize(
+    ("answer", "is_given"), [("omit=BIRTH", False), ("confirmedNames=brith", True)]
+)
 def test_a_misspelt_omit_stops_before_a_record_goes_out(plant, admin, answer, is_given):
     plant.target(_omit="BRITH")
     plant.feed(PERSON)
@@ -55,7 +61,9 @@ def test_a_list_of_files_that_cannot_be_split_stops_before_one_of_them_is_passed
     assert '"EMP CARZ"' in plant.run(status=1)
 
 
-@pytest.mark.parametrize("setting", ["omit=BRITH", "files=STAF", "subscriptions=NOPE", "files=9/9:EMP"])
+@pytest.mark.parametrize(
+    "setting", ["omit=BRITH", "files=STAF", "subscriptions=NOPE", "files=9/9:EMP"]
+)
 def test_check_and_problems_flag_a_name_before_the_first_start(plant, admin, setting):
     plant.target()
     plant.feed({**create(BIRTH="date"), "dbid": 1, "fnr": 11})

@@ -33,7 +33,9 @@ def rows(plant, name):
         ("two-schemas-truncate.jsonl", [(1, "north-one")], []),
     ],
 )
-def test_two_schemas_stop_a_target_of_both_and_reach_a_target_each(bare_plant, events, north, south):
+def test_two_schemas_stop_a_target_of_both_and_reach_a_target_each(
+    bare_plant, events, north, south
+):
     plant = bare_plant
     shutil.copy(INPUTS / events, plant.events)
     plant.source("In", source="events.jsonl", key="id", **{"@valuesAsWritten": "true"})
@@ -56,7 +58,9 @@ def test_two_schemas_stop_a_target_of_both_and_reach_a_target_each(bare_plant, e
         (["configure", "sameOrigins=1 = 2"], ["1/11", "1/11"]),
     ],
 )
-def test_a_second_origin_stops_a_users_target_until_the_operator_has_chosen(plant, admin, command, expected):
+def test_a_second_origin_stops_a_users_target_until_the_operator_has_chosen(
+    plant, admin, command, expected
+):
     plant.target()
     plant.feed(numbered(insert(0), 1))
     plant.run()

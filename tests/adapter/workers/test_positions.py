@@ -30,8 +30,19 @@ def test_delivered_events_are_trimmed_and_a_new_target_gets_the_creates_and_is_t
     steering.restart(plant.folder, ["Oldest", "Now"])
     plant.until(lambda: 5 in plant.numbers("Oldest"))
     fill(plant, [6], "Now")
-    assert plant.calls("Oldest")[0] == plant.calls("Now")[0] == ["create", "EMP", create(PAD="string")["fields"], None]
-    assert plant.story("Oldest")[:6] == ["create EMP", "commit", "command gap", "commit", "insert 4", "commit"]
+    assert (
+        plant.calls("Oldest")[0]
+        == plant.calls("Now")[0]
+        == ["create", "EMP", create(PAD="string")["fields"], None]
+    )
+    assert plant.story("Oldest")[:6] == [
+        "create EMP",
+        "commit",
+        "command gap",
+        "commit",
+        "insert 4",
+        "commit",
+    ]
     assert plant.numbers("Now") == [6]
     assert "[Oldest] 6 earlier events of In are no longer in the journal." in plant.log
 
@@ -49,20 +60,32 @@ def test_a_disabled_target_pauses_the_source_by_name_and_later_gets_everything(p
     plant.until(lambda: plant.worker("In").state == "Paused")
     assert plant.reading("In").remark == "The journal is full of events that Held has not had."
     assert (plant.reading("Held").worker.state, plant.numbers()) == ("Disabled", [0, 1])
-    assert "2 events have not been delivered" in admin("remove", plant.folder, "Held", status=1).stderr
+    assert (
+        "2 events have not been delivered" in admin("remove", plant.folder, "Held", status=1).stderr
+    )
     admin("set", plant.folder, "Held", "--enable")
     admin("start", plant.folder, "Held")
-    plant.until(lambda: plant.numbers("Held") == plant.numbers() == [0, 1, 2] and plant.worker("In").state == "Active")
+    plant.until(
+        lambda: (
+            plant.numbers("Held") == plant.numbers() == [0, 1, 2]
+            and plant.worker("In").state == "Active"
+        )
+    )
 
 
-def test_until_idle_ends_when_a_failed_target_holds_a_full_journal_and_removing_it_frees_that(plant, admin):
+def test_until_idle_ends_when_a_failed_target_holds_a_full_journal_and_removing_it_frees_that(
+    plant, admin
+):
     plant.limit_journal(0.01)
     plant.target(type_name="Ledger")
     plant.target("Held")
     plant.trouble("Held", at="insert 0", do="reject")
     plant.feed(*inserts(2000, PAD=PAD))
     errors = plant.run(status=1)
-    assert "In cannot go on. The journal is full of events that Held has not had. Held: The service" in errors
+    assert (
+        "In cannot go on. The journal is full of events that Held has not had. Held: The service"
+        in errors
+    )
     admin("remove", plant.folder, "Held", "--yes")
     plant.run()
     assert plant.stored() == list(range(2000))
@@ -110,7 +133,9 @@ def lose_the_gauges(plant):
         ("Recorder", lose_the_gauges, "position is lost"),
     ],
 )
-def test_a_position_that_cannot_be_trusted_waits_for_the_operator(plant, admin, kind, accident, words):
+def test_a_position_that_cannot_be_trusted_waits_for_the_operator(
+    plant, admin, kind, accident, words
+):
     plant.target(type_name=kind)
     plant.feed(insert(0))
     plant.run()
@@ -126,7 +151,9 @@ def test_a_position_that_cannot_be_trusted_waits_for_the_operator(plant, admin, 
 
 
 @pytest.mark.parametrize("restored", ["state", "state/journal.db"])
-def test_a_journal_from_a_backup_is_noticed_however_fast_the_source_fills_it(plant, tmp_path, restored):
+def test_a_journal_from_a_backup_is_noticed_however_fast_the_source_fills_it(
+    plant, tmp_path, restored
+):
     plant.target(type_name="Ledger")
     plant.run()
     shutil.copytree(plant.folder / "state", tmp_path / "state")
@@ -172,7 +199,9 @@ def test_now_passes_over_what_waits_also_in_a_running_adapter(plant, admin):
     plant.until(lambda: plant.numbers() == [2])
 
 
-def test_a_copied_folder_needs_a_name_and_then_trusts_no_position_of_the_original(plant, admin, tmp_path):
+def test_a_copied_folder_needs_a_name_and_then_trusts_no_position_of_the_original(
+    plant, admin, tmp_path
+):
     plant.target(type_name="Ledger")
     plant.target("Plain")
     plant.feed(insert(0))
@@ -185,7 +214,9 @@ def test_a_copied_folder_needs_a_name_and_then_trusts_no_position_of_the_origina
     assert (copy.stored(), copy.numbers("Plain")) == ([0], [0, 1])
 
 
-def test_a_backup_that_regrows_past_a_stored_position_while_its_target_is_down_is_noticed(plant, admin, tmp_path):
+def test_a_backup_that_regrows_past_a_stored_position_while_its_target_is_down_is_noticed(
+    plant, admin, tmp_path
+):
     plant.target(type_name="Ledger")
     plant.feed(*inserts(3))
     plant.run()
@@ -210,4 +241,7 @@ def test_the_room_of_one_large_transaction_is_given_back(plant):
     plant.feed(*inserts(2000, tx="1", PAD="x" * 10_000), {"op": "commit", "tx": "1"})
     plant.run()
     assert len(plant.stored()) == 2000
-    assert sum(path.stat().st_size for path in (plant.folder / "state").glob("journal.db*")) < 2 * 2**20
+    assert (
+        sum(path.stat().st_size for path in (plant.folder / "state").glob("journal.db*"))
+        < 2 * 2**20
+    )

@@ -20,10 +20,14 @@ def test_a_wake_up_looks_only_at_the_blocks_that_are_new(tmp_path):
         def let_the_busy_source_write(head):
             if len(steps) == 10:
                 raise TimeoutError
-            journal.sql.executemany("INSERT INTO blocks (source, first, next) VALUES (2, 0, 0)", [()] * 1000)
+            journal.sql.executemany(
+                "INSERT INTO blocks (source, first, next) VALUES (2, 0, 0)", [()] * 1000
+            )
             steps.append(0)
 
-        delivery = SimpleNamespace(_journal=journal, _member=journal.members()[2], _position=0, _waiting=0)
+        delivery = SimpleNamespace(
+            _journal=journal, _member=journal.members()[2], _position=0, _waiting=0
+        )
         delivery.__dict__.update(_have_sources_ended=False, _is_finishing=False, _batch_size=1)
         delivery.__dict__.update(_flush=lambda: None, _rest=let_the_busy_source_write)
         with pytest.raises(TimeoutError):

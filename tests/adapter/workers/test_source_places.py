@@ -42,7 +42,9 @@ def test_a_discarded_transaction_is_not_delivered_by_a_later_commit_of_its_id(ba
 
 
 @pytest.mark.parametrize("way_on", ["complete", "drop"])
-def test_a_source_that_ends_before_its_last_commit_stops_and_no_target_is_told_that_all_came(bare_plant, admin, way_on):
+def test_a_source_that_ends_before_its_last_commit_stops_and_no_target_is_told_that_all_came(
+    bare_plant, admin, way_on
+):
     plant = bare_plant
     plant.feed(insert(0), *inserts(1, 100, tx="7"))
     plant.source("In", source="events.jsonl", follow="false")

@@ -29,7 +29,9 @@ def test_an_error_in_the_context_at_open_stops_the_source_and_everything_is_clos
     assert (counting.story("In"), counting.story()) == (["open numbers", "close"], ["close"])
 
 
-def test_an_error_in_the_context_at_read_delivers_what_came_before_and_passes_over_nothing(counting):
+def test_an_error_in_the_context_at_read_delivers_what_came_before_and_passes_over_nothing(
+    counting,
+):
     counting.trouble("In", at="read 2", do="refuse", once=True)
     assert "In: Cannot read 2." in counting.run(status=1)
     assert (counting.numbers(), counting.story("In")[-1]) == ([0, 1], "close")
@@ -38,7 +40,9 @@ def test_an_error_in_the_context_at_read_delivers_what_came_before_and_passes_ov
 
 
 @pytest.mark.parametrize("how", ["raise", "die"])
-def test_a_reader_that_fails_goes_on_from_its_offset_even_if_it_had_changed_that_in_place(counting, how):
+def test_a_reader_that_fails_goes_on_from_its_offset_even_if_it_had_changed_that_in_place(
+    counting, how
+):
     counting.trouble("In", at="read 1", do=how, once=True)
     counting.run()
     assert counting.numbers() == [0, 1, 2]
@@ -79,7 +83,9 @@ def test_a_bad_line_is_set_aside_while_stopped_and_while_running_and_only_that_o
     plant.run(status=1)
     admin("set-aside", plant.folder, "in")
     plant.start()
-    plant.until(lambda: "line 3" in plant.worker("In").error and plant.worker("In").state == "Failed")
+    plant.until(
+        lambda: "line 3" in plant.worker("In").error and plant.worker("In").state == "Failed"
+    )
     folder = steering.set_aside(plant.folder, "In")
     plant.until(lambda: plant.numbers() == [0, 1])
     assert [path.read_bytes() for path in folder.iterdir()] == [b"first\n"] * 2
@@ -92,7 +98,9 @@ def test_a_file_that_was_empty_and_is_rotated_twice_while_stopped_loses_nothing(
     plant.feed(insert(0))
     plant.events.rename(f"{plant.events}.2")
     plant.feed(insert(1), path=f"{plant.events}.1")
-    plant.feed(b"\xef\xbb\xbf", as_lines(insert(2), b"\n", insert(3)).replace(b"\n", b"\r\n").strip())
+    plant.feed(
+        b"\xef\xbb\xbf", as_lines(insert(2), b"\n", insert(3)).replace(b"\n", b"\r\n").strip()
+    )
     plant.run()
     assert plant.numbers() == [0, 1, 2, 3]
 
@@ -109,7 +117,10 @@ def test_a_missing_file_is_named_and_taken_up_when_it_comes(plant):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        (b'{"op":"insert","file":"A","data":{"a":"%s"}}' % (b"x" * 2**20), "longer than the limit of 64 MB"),
+        (
+            b'{"op":"insert","file":"A","data":{"a":"%s"}}' % (b"x" * 2**20),
+            "longer than the limit of 64 MB",
+        ),
         (b'{"op":"insert","file":"A","data":' + b'{"a":' * 200_000, "nests deeper than the limit"),
     ],
     ids=["size", "nesting"],
@@ -119,6 +130,8 @@ def test_an_event_beyond_a_limit_is_refused_within_bounded_memory(plant, line, c
     plant.target()
     plant.feed(insert(0), *[line] * (300 if "longer" in cause else 1))
     plant.feed(b"\n")
-    errors = plant.run(status=1, before="import resource; resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))")
+    errors = plant.run(
+        status=1, before="import resource; resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))"
+    )
     plant.events.unlink()
     assert ("line 2" in errors, cause in errors, plant.numbers()) == (True, True, [0]), errors

@@ -20,7 +20,11 @@ PASSWORD = "s3cret-of-the-test"
 
 
 def _program(name):
-    folders = [os.environ.get("PATH", ""), "/usr/sbin", *sorted(glob.glob("/usr/lib/postgresql/*/bin"), reverse=True)]
+    folders = [
+        os.environ.get("PATH", ""),
+        "/usr/sbin",
+        *sorted(glob.glob("/usr/lib/postgresql/*/bin"), reverse=True),
+    ]
     if name == "mysqld":  # elsewhere that name may be MariaDB's
         folders = [os.path.join(os.environ.get("MYSQL_PREFIX", "/opt/mysql"), "bin")]
     return shutil.which(name, path=os.pathsep.join(folders))
@@ -31,12 +35,17 @@ def engine(url):
     url = url.replace("postgresql:", "postgresql+psycopg:").replace("mysql:", "mysql+pymysql:")
     # To offer TLS, the driver would read the system's authorities for each connection.
     options = {"ssl_disabled": True} if url.startswith("mysql") else {}
-    return sa.create_engine(url, poolclass=sa.NullPool, isolation_level="AUTOCOMMIT", connect_args=options)
+    return sa.create_engine(
+        url, poolclass=sa.NullPool, isolation_level="AUTOCOMMIT", connect_args=options
+    )
 
 
 def execute(url, *statements):
     """Returns the rows of the last one. Names are in double quotes, for MariaDB too."""
-    with engine(url).connect() as connection, contextlib.closing(connection.connection.cursor()) as cursor:
+    with (
+        engine(url).connect() as connection,
+        contextlib.closing(connection.connection.cursor()) as cursor,
+    ):
         if url.startswith("mysql"):
             cursor.execute("SET sql_mode = CONCAT(@@sql_mode, ',ANSI_QUOTES')")
         for statement in statements:
@@ -86,8 +95,12 @@ class Server:
     def _make_certificates(self):
         """Makes ca.pem, and server.pem for the name localhost with its key in plain.key."""
         make_certificates(self.folder)
-        key = serialization.load_pem_private_key((self.folder / "server.key").read_bytes(), KEY_PASSWORD.encode())
-        self._write("plain.key", key.private_bytes(PEM, PKCS8, serialization.NoEncryption()).decode())
+        key = serialization.load_pem_private_key(
+            (self.folder / "server.key").read_bytes(), KEY_PASSWORD.encode()
+        )
+        self._write(
+            "plain.key", key.private_bytes(PEM, PKCS8, serialization.NoEncryption()).decode()
+        )
         self._write("server.pem", (self.folder / "server.pem").read_text())
         self._write("ca.pem", (self.folder / "ca.pem").read_text())
 
@@ -102,7 +115,9 @@ class Server:
     def start(self):
         with open(self.folder / "log", "ab") as log:
             command = [_program(self.programs[1]), *self._options()]
-            self._process = subprocess.Popen(command, stdout=log, stderr=log, user=self._user, cwd=self.folder)
+            self._process = subprocess.Popen(
+                command, stdout=log, stderr=log, user=self._user, cwd=self.folder
+            )
         deadline = time.monotonic() + 90
         while True:
             try:
@@ -125,7 +140,12 @@ class Server:
 
 
 class Postgresql(Server):
-    scheme, programs, own_database, crash_signal = "postgresql", ("initdb", "postgres"), "postgres", 3
+    scheme, programs, own_database, crash_signal = (
+        "postgresql",
+        ("initdb", "postgres"),
+        "postgres",
+        3,
+    )
 
     def _setup(self):
         self._write("password", PASSWORD)
@@ -135,7 +155,10 @@ class Postgresql(Server):
     def _options(self):
         # Far from UTC, so that a timestamp that depends on the server's zone shows.
         options = f"-D data -h 127.0.0.1 -p {self.port} -k {self.folder} -c timezone=Asia/Kathmandu"
-        return [*options.split(), *([] if self.is_durable else ["-F", "-c", "full_page_writes=off"])]
+        return [
+            *options.split(),
+            *([] if self.is_durable else ["-F", "-c", "full_page_writes=off"]),
+        ]
 
     def new_user(self, name):
         execute(self.url(), f"CREATE USER {name} PASSWORD '{PASSWORD}'")
@@ -151,17 +174,31 @@ class PostgresqlWithTls(Postgresql):
     def _install(self):
         super()._install()
         self._make_certificates()
-        rules = ["host all plain all password", "hostssl all no_tls all reject", "host all all all md5"]
+        rules = [
+            "host all plain all password",
+            "hostssl all no_tls all reject",
+            "host all all all md5",
+        ]
         self._write("data/pg_hba.conf", "\n".join(rules))
 
     def _options(self):
-        return [*super()._options(), "-l", "--ssl_cert_file=../server.pem", "--ssl_key_file=../plain.key"]
+        return [
+            *super()._options(),
+            "-l",
+            "--ssl_cert_file=../server.pem",
+            "--ssl_key_file=../plain.key",
+        ]
 
 
 class Pgbouncer(Server):
     """It lends one connection for each of a server's databases, to one transaction or one session at a time."""
 
-    scheme, programs, own_database, crash_signal = "postgresql", ("pgbouncer", "pgbouncer"), "postgres", 9
+    scheme, programs, own_database, crash_signal = (
+        "postgresql",
+        ("pgbouncer", "pgbouncer"),
+        "postgres",
+        9,
+    )
 
     def __init__(self, server, mode):
         super().__init__()
@@ -190,7 +227,12 @@ class Pgbouncer(Server):
 
 
 class Mariadb(Server):
-    scheme, programs, own_database, crash_signal = "mysql", ("mariadb-install-db", "mariadbd"), "mysql", 9
+    scheme, programs, own_database, crash_signal = (
+        "mysql",
+        ("mariadb-install-db", "mariadbd"),
+        "mysql",
+        9,
+    )
 
     def _setup(self):
         self._write(
@@ -201,11 +243,18 @@ class Mariadb(Server):
         return [*self._places(), "--skip-test-db"]
 
     def _places(self):
-        return ["--no-defaults", f"--datadir={self.folder}/data", f"--tmpdir={self.folder}", "--skip-name-resolve"]
+        return [
+            "--no-defaults",
+            f"--datadir={self.folder}/data",
+            f"--tmpdir={self.folder}",
+            "--skip-name-resolve",
+        ]
 
     def _options(self):
         # With no strict mode, as on many old servers, the server itself would cut and round in silence.
-        options = f"--bind-address=127.0.0.1 --port={self.port} --socket={self.folder}/socket --sql-mode="
+        options = (
+            f"--bind-address=127.0.0.1 --port={self.port} --socket={self.folder}/socket --sql-mode="
+        )
         options += f" --init-file={self.folder}/users.sql --default-time-zone=+05:45"
         hasty = ["--innodb-flush-log-at-trx-commit=2", "--debug-no-sync"]
         return [*self._places(), *options.split(), *([] if self.is_durable else hasty)]
@@ -214,7 +263,9 @@ class Mariadb(Server):
         execute(self.url(), f"CREATE USER {name}@'%' IDENTIFIED BY '{PASSWORD}'")
 
     def close_connections(self, database):
-        found = execute(self.url(), f"SELECT id FROM information_schema.processlist WHERE db = '{database}'")
+        found = execute(
+            self.url(), f"SELECT id FROM information_schema.processlist WHERE db = '{database}'"
+        )
         execute(self.url(), "SELECT 1", *(f"KILL {number}" for (number,) in found))
         return len(found)
 
@@ -237,7 +288,11 @@ class Mysql(Mariadb):
         options = ["--skip-log-bin", "--performance-schema=OFF", "--auto-generate-certs=OFF"]
         options += ["--sha256-password-auto-generate-rsa-keys=OFF"]
         if not self.is_durable:
-            options += ["--innodb-flush-method=nosync", "--innodb-doublewrite=OFF", "--innodb-log-writer-threads=OFF"]
+            options += [
+                "--innodb-flush-method=nosync",
+                "--innodb-doublewrite=OFF",
+                "--innodb-log-writer-threads=OFF",
+            ]
             options += ["--innodb-flush-log-at-trx-commit=2", "--innodb-redo-log-capacity=32M"]
         return options
 

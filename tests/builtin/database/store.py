@@ -58,7 +58,9 @@ class Store:
 
     def target(self, name="Test", checking=False, trying=False, owner=None, **parameters):
         parameters = {"url": self.url, **parameters}
-        harness = Harness(Database, parameters, self.folder, name=name, checking=checking, trying=trying)
+        harness = Harness(
+            Database, parameters, self.folder, name=name, checking=checking, trying=trying
+        )
         harness._owner = owner or harness._owner
         return harness
 
@@ -76,7 +78,10 @@ class Store:
         return servers.execute(self.url, *statements)
 
     def rows(self, table="f", columns="*"):
-        return sorted(self.sql(f"SELECT {columns} FROM {table}"), key=lambda row: [(v is None, v) for v in row])
+        return sorted(
+            self.sql(f"SELECT {columns} FROM {table}"),
+            key=lambda row: [(v is None, v) for v in row],
+        )
 
     def tables(self, with_own=False):
         names = sa.inspect(servers.engine(self.url)).get_table_names()

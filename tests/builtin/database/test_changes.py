@@ -14,7 +14,16 @@ from admin_gui.builtin.database.dialects import postgresql
 from admin_gui.builtin.database.target import Database
 from admin_gui.sdk import AdminError, read_events
 from admin_gui.sdk.testing import TargetConformance
-from tests.builtin.database.store import command, create, delete, field, insert, only, transaction, update
+from tests.builtin.database.store import (
+    command,
+    create,
+    delete,
+    field,
+    insert,
+    only,
+    transaction,
+    update,
+)
 
 
 class TestDatabase(TargetConformance):
@@ -32,17 +41,31 @@ class TestDatabase(TargetConformance):
 
 def test_a_key_change_moves_the_row_and_its_children(store):
     first = create(field("k"), field("v"), field("m", multiple=True), key=["ISN", "k"])
-    store.feed(first, insert(1, k="a", v="x", m=["x"]), insert(1, k="b", v="y", m=["y"]), insert(3, k="c", m=["z"]))
+    store.feed(
+        first,
+        insert(1, k="a", v="x", m=["x"]),
+        insert(1, k="b", v="y", m=["y"]),
+        insert(3, k="c", m=["z"]),
+    )
     moved = update(2, k="a", v="X", m=["X"]) | {"before": {"ISN": 1, "k": "a"}}
     kept = update(3, k="c") | {"before": {"ISN": 1, "k": "b"}, "unchanged": ["v", "m"]}
     store.feed(first, moved, kept)
-    assert (store.rows(), store.rows("f_m")) == ([(2, "a", "X"), (3, "c", "y")], [(2, "a", 1, "X"), (3, "c", 1, "y")])
+    assert (store.rows(), store.rows("f_m")) == (
+        [(2, "a", "X"), (3, "c", "y")],
+        [(2, "a", 1, "X"), (3, "c", 1, "y")],
+    )
 
 
-def test_a_transaction_in_many_parts_with_ddl_between_them_is_never_half_visible(store, monkeypatch):
+def test_a_transaction_in_many_parts_with_ddl_between_them_is_never_half_visible(
+    store, monkeypatch
+):
     monkeypatch.setattr(batch, "PART_BYTES", 3000)
     store.feed(insert(0, v=0), insert(0, file="gone"), insert(0, file="emptied"))
-    events = [command("drop", "gone"), command("refresh", "emptied"), *(insert(n, v=n) for n in range(1, 200))]
+    events = [
+        command("drop", "gone"),
+        command("refresh", "emptied"),
+        *(insert(n, v=n) for n in range(1, 200)),
+    ]
     events += [insert(n, v=f"{n}", w=1, m=[1]) for n in range(200, 400)]
     with store.target() as harness:
         harness.feed(transaction(*events), flush=False)
@@ -68,7 +91,9 @@ def test_memory_stays_bounded_in_a_huge_transaction(store, monkeypatch):
             peak = tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
-    assert peak < 4 * 2**20 and store.sql("SELECT COUNT(*), SUM(LENGTH(v)) FROM f") == [(2500, 10**7)]
+    assert peak < 4 * 2**20 and store.sql("SELECT COUNT(*), SUM(LENGTH(v)) FROM f") == [
+        (2500, 10**7)
+    ]
 
 
 @only("mariadb")
@@ -86,11 +111,19 @@ def test_a_drop_that_a_crash_cut_short_is_finished_at_the_next_start(store, monk
 
 _KEYS = st.integers(0, 5)
 _TEXTS = st.none() | st.text("a'\\\t😀 ", max_size=6)
-_NUMBERS = st.none() | st.sampled_from([0, 7, 10**12, Decimal("0.25"), Decimal("-1" + "0" * 25 + ".001")])
+_NUMBERS = st.none() | st.sampled_from(
+    [0, 7, 10**12, Decimal("0.25"), Decimal("-1" + "0" * 25 + ".001")]
+)
 _OCCURRENCE = st.fixed_dictionaries({"n": _NUMBERS, "m": st.lists(_TEXTS, max_size=2)})
-_DATA = st.fixed_dictionaries({"v": _TEXTS, "pe": st.lists(_OCCURRENCE, max_size=3)}, optional={"late": _TEXTS})
-_OPERATIONS = st.sampled_from(["insert", "update", "move", "keep", "move and keep", "delete"] * 3 + ["refresh"])
-_TRANSACTIONS = st.lists(st.lists(st.tuples(_OPERATIONS, _KEYS, _KEYS, _DATA), min_size=1, max_size=6), max_size=8)
+_DATA = st.fixed_dictionaries(
+    {"v": _TEXTS, "pe": st.lists(_OCCURRENCE, max_size=3)}, optional={"late": _TEXTS}
+)
+_OPERATIONS = st.sampled_from(
+    ["insert", "update", "move", "keep", "move and keep", "delete"] * 3 + ["refresh"]
+)
+_TRANSACTIONS = st.lists(
+    st.lists(st.tuples(_OPERATIONS, _KEYS, _KEYS, _DATA), min_size=1, max_size=6), max_size=8
+)
 _PE = [field("n", "decimal", precision=2, scale=0), field("m", length=1, multiple=True)]
 _FILES = (f"p{number}" for number in itertools.count())
 
@@ -115,19 +148,32 @@ def _replayed(events):
         elif event["op"] != "commit":
             former = records.pop(event.get("before", event["data"])["ISN"], {})
             if event["op"] != "delete":
-                records[event["data"]["ISN"]] = event["data"] | {n: former.get(n) for n in event.get("unchanged", ())}
-    occurrences = [(key, i, each) for key in sorted(records) for i, each in enumerate(records[key]["pe"] or [], 1)]
+                records[event["data"]["ISN"]] = event["data"] | {
+                    n: former.get(n) for n in event.get("unchanged", ())
+                }
+    occurrences = [
+        (key, i, each)
+        for key in sorted(records)
+        for i, each in enumerate(records[key]["pe"] or [], 1)
+    ]
     return (
         [(key, each["v"], each.get("late")) for key, each in sorted(records.items())],
         [(key, index, each["n"]) for key, index, each in occurrences],
-        [(key, index, *item) for key, index, each in occurrences for item in enumerate(each["m"], 1)],
+        [
+            (key, index, *item)
+            for key, index, each in occurrences
+            for item in enumerate(each["m"], 1)
+        ],
     )
 
 
 def _stored(store, file):
     return (
         [(*row, None)[:3] for row in store.rows(file)],
-        [(key, index, None if n is None else Decimal(n)) for key, index, n in store.rows(f"{file}_pe")],
+        [
+            (key, index, None if n is None else Decimal(n))
+            for key, index, n in store.rows(f"{file}_pe")
+        ],
         store.rows(f"{file}_pe_m"),
     )
 
@@ -141,9 +187,14 @@ def test_the_tables_equal_a_replay_for_any_changes_batch_size_and_crash_point(st
     @given(_TRANSACTIONS, st.integers(1, 12), st.integers(0, 12), st.booleans(), st.booleans())
     def holds(changes, size, commits, is_after_commit, has_small_parts):
         file, commit = next(_FILES), Link.commit
-        first = create(field("v", length=2), {"name": "pe", "multiple": True, "fields": _PE}, file=file)
+        first = create(
+            field("v", length=2), {"name": "pe", "multiple": True, "fields": _PE}, file=file
+        )
         whole = [transaction(*(_event(file, *each) for each in group)) for group in changes]
-        harness, countdown = store.target(file, owner=f"journal:{file}", batchSize=size), itertools.count(commits, -1)
+        harness, countdown = (
+            store.target(file, owner=f"journal:{file}", batchSize=size),
+            itertools.count(commits, -1),
+        )
 
         def crashing(link):
             if next(countdown) == 0:
@@ -164,7 +215,9 @@ def test_the_tables_equal_a_replay_for_any_changes_batch_size_and_crash_point(st
                     target.command(item._replace(source="Employees"))
                 else:
                     done += 1
-                    if (waiting := waiting + len(whole[done - 1]) - 1) >= size or done == len(whole):
+                    if (waiting := waiting + len(whole[done - 1]) - 1) >= size or done == len(
+                        whole
+                    ):
                         target.flush(f"journal:{file}:{done}")
                         waiting = 0
 

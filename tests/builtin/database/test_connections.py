@@ -14,13 +14,23 @@ from admin_gui.sdk import AdminError, LoginRefused
 from tests.builtin.database import servers
 from tests.builtin.database.asking import failed_step, steps
 from tests.builtin.database.servers import PASSWORD
-from tests.builtin.database.store import Store, delete, insert, on_mysql_family, on_servers, only, update
+from tests.builtin.database.store import (
+    Store,
+    delete,
+    insert,
+    on_mysql_family,
+    on_servers,
+    only,
+    update,
+)
 from tests.builtin.messaging.certificates import make_certificates
 from tests.needs import need
 
 #: Enough rows to take each database's way for many.
 MANY = 120
-_POSTGRESQL_USES_TLS = "CREATE TABLE seen AS SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()"
+_POSTGRESQL_USES_TLS = (
+    "CREATE TABLE seen AS SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()"
+)
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +67,9 @@ def closed_port():
 
 def _at(store, *ports):
     """Returns the store's URL with other ports."""
-    return store.url.replace(f"127.0.0.1:{store.server.port}", ",".join(f"127.0.0.1:{port}" for port in ports))
+    return store.url.replace(
+        f"127.0.0.1:{store.server.port}", ",".join(f"127.0.0.1:{port}" for port in ports)
+    )
 
 
 @on_servers
@@ -87,7 +99,9 @@ def test_postgresql_gets_a_wrong_password_once(tls_store, hosts):
     server = tls_store.server
     before = server.log.count("password authentication failed")
     with pytest.raises(LoginRefused):
-        tls_store.feed(insert(1), url=_at(tls_store, *[server.port] * hosts), password="not-this-one")
+        tls_store.feed(
+            insert(1), url=_at(tls_store, *[server.port] * hosts), password="not-this-one"
+        )
     assert server.log.count("password authentication failed") == before + 1
 
 
@@ -107,11 +121,15 @@ def test_postgresql_is_reached_with_tls_where_it_allows_that(tls_store, user, us
     assert tls_store.rows("seen") == [(uses_tls,)]
 
 
-def test_postgresql_gets_the_password_itself_only_through_tls_or_by_leave(tls_store, on_another_machine):
+def test_postgresql_gets_the_password_itself_only_through_tls_or_by_leave(
+    tls_store, on_another_machine
+):
     without_tls = f"{tls_store.url}?sslmode=disable"
     message = tls_store.failure(insert(1), url=without_tls, username="plain")
     assert "allowPlain" in message
-    assert "allowPlain" in tls_store.failure(insert(1), url=f"{without_tls}&require_auth=password", username="plain")
+    assert "allowPlain" in tls_store.failure(
+        insert(1), url=f"{without_tls}&require_auth=password", username="plain"
+    )
     tls_store.feed(insert(1), url=without_tls, username="plain", allowPlain=True)
     tls_store.feed(insert(2), username="plain")
     tls_store.feed(insert(3), url=without_tls)
@@ -123,7 +141,9 @@ def test_this_machine_gets_the_password_itself(tls_store):
     assert tls_store.rows() == [(1,)]
 
 
-def test_a_login_that_ran_so_before_the_upgrade_goes_on_with_a_warning(tls_store, on_another_machine, monkeypatch):
+def test_a_login_that_ran_so_before_the_upgrade_goes_on_with_a_warning(
+    tls_store, on_another_machine, monkeypatch
+):
     warnings = []
     monkeypatch.setattr(Database, "ran_before_upgrade", True)
     monkeypatch.setattr(Database, "warn", lambda _, text: warnings.append(text))
@@ -150,7 +170,9 @@ def _ask_for_the_password(listener, plugin):
 
 @pytest.mark.parametrize("plugin", ["mysql_clear_password", "dialog"])
 @pytest.mark.parametrize("is_allowed", [False, True])
-def test_mysql_gets_the_password_itself_only_by_leave(tmp_path, on_another_machine, plugin, is_allowed):
+def test_mysql_gets_the_password_itself_only_by_leave(
+    tmp_path, on_another_machine, plugin, is_allowed
+):
     with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as pool:
         listener.settimeout(60)
         answer = pool.submit(_ask_for_the_password, listener, plugin)
@@ -168,8 +190,15 @@ def test_a_login_that_only_proves_the_password_needs_no_tls(store, on_another_ma
 
 @pytest.mark.parametrize("fault", ["authority", "name", "file"])
 def test_postgresqls_certificate_is_named_as_the_cause(tls_store, wrong_authority, fault):
-    authorities = {"authority": wrong_authority, "name": tls_store.server.folder / "ca.pem", "file": "missing.pem"}
-    step = failed_step(tls_store.folder, url=f"{tls_store.url}?sslmode=verify-full&sslrootcert={authorities[fault]}")
+    authorities = {
+        "authority": wrong_authority,
+        "name": tls_store.server.folder / "ca.pem",
+        "file": "missing.pem",
+    }
+    step = failed_step(
+        tls_store.folder,
+        url=f"{tls_store.url}?sslmode=verify-full&sslrootcert={authorities[fault]}",
+    )
     assert step.name == "Secure the connection"
     assert "certificate" in step.explanation
 
@@ -215,7 +244,9 @@ def test_mysql_is_reached_with_tls(store, host, options):
         ("127.0.0.1", "ssl_ca={ca}&ssl_verify_cert=true&ssl_verify_identity=true"),
     ],
 )
-def test_mysqls_certificate_is_checked_and_named_as_the_cause(store, wrong_authority, host, options):
+def test_mysqls_certificate_is_checked_and_named_as_the_cause(
+    store, wrong_authority, host, options
+):
     options = options.format(ca=store.server.folder / "ca.pem", wrong=wrong_authority)
     step = failed_step(store.folder, url=f"{store.url.replace('127.0.0.1', host)}?{options}")
     assert step.name == "Secure the connection"
@@ -245,10 +276,14 @@ def test_a_pooler_lends_on_a_connection_with_nothing_set(store, mode):
 
 
 @only("postgresql")
-def test_of_several_hosts_the_one_that_takes_writes_is_used(store, postgresql_with_tls, closed_port):
+def test_of_several_hosts_the_one_that_takes_writes_is_used(
+    store, postgresql_with_tls, closed_port
+):
     standby = postgresql_with_tls
     servers.execute(standby.url(), f"CREATE DATABASE {store.database}")
-    servers.execute(standby.url(), f"ALTER DATABASE {store.database} SET default_transaction_read_only = on")
+    servers.execute(
+        standby.url(), f"ALTER DATABASE {store.database} SET default_transaction_read_only = on"
+    )
     store.feed(insert(1), url=_at(store, closed_port, standby.port, store.server.port))
     assert store.rows() == [(1,)]
     step = failed_step(store.folder, url=_at(store, closed_port, standby.port))
@@ -256,7 +291,9 @@ def test_of_several_hosts_the_one_that_takes_writes_is_used(store, postgresql_wi
 
 
 @only("postgresql")
-def test_a_url_with_two_hosts_works_in_the_adapter_and_leaves_its_password_in_no_file(store, plant, closed_port):
+def test_a_url_with_two_hosts_works_in_the_adapter_and_leaves_its_password_in_no_file(
+    store, plant, closed_port
+):
     plant.feed(insert(1))
     plant.target(type_name="Database", url=_at(store, closed_port, store.server.port))
     plant.run()

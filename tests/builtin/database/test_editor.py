@@ -15,7 +15,10 @@ from tests.builtin.database.store import create, field, insert, on_servers, only
 
 
 def test_every_step_passes_and_nothing_changes(store):
-    assert all(each.is_okay for each in steps(store.folder, url=store.url, table="t", preSql="CREATE TABLE x (a INT)"))
+    assert all(
+        each.is_okay
+        for each in steps(store.folder, url=store.url, table="t", preSql="CREATE TABLE x (a INT)")
+    )
     assert list(store.folder.iterdir()) == [] and store.tables(with_own=True) == []
     store.feed(insert(1, m=[1]))
     found = steps(store.folder, url=store.url)
@@ -43,9 +46,17 @@ def test_a_missing_right_is_named_and_the_least_rights_do(store):
     assert "may not create" in failed_step(store.folder, url=store.url, username=user).explanation
     assert "A right is missing" in store.failure(insert(1), username=user)
     store.feed(insert(1, v=1))
-    store.sql(*(f"GRANT SELECT, INSERT, UPDATE, DELETE ON {name} TO {user}" for name in store.tables(with_own=True)))
+    store.sql(
+        *(
+            f"GRANT SELECT, INSERT, UPDATE, DELETE ON {name} TO {user}"
+            for name in store.tables(with_own=True)
+        )
+    )
     store.sql(f"REVOKE DELETE ON f FROM {user}")
-    assert "lacks DELETE on the table f" in failed_step(store.folder, url=store.url, username=user).explanation
+    assert (
+        "lacks DELETE on the table f"
+        in failed_step(store.folder, url=store.url, username=user).explanation
+    )
     store.sql(f"GRANT DELETE ON f TO {user}")
     if store.kind == "postgresql":
         store.sql(f"REVOKE TEMPORARY ON DATABASE {store.database} FROM PUBLIC")
@@ -75,14 +86,21 @@ def test_a_column_that_could_not_be_added_is_not_ours_when_someone_else_adds_it(
         ("mssql", "pymssql", "pymssql"),
     ],
 )
-def test_a_missing_driver_names_the_command_that_installs_it(tmp_path, monkeypatch, scheme, module, distribution):
+def test_a_missing_driver_names_the_command_that_installs_it(
+    tmp_path, monkeypatch, scheme, module, distribution
+):
     monkeypatch.setitem(sys.modules, module, None)
     step = failed_step(tmp_path, url=f"{scheme}://127.0.0.1/d")
-    assert step.name == "Load the driver" and f"{sys.executable} -m pip install {distribution}" in step.explanation
+    assert (
+        step.name == "Load the driver"
+        and f"{sys.executable} -m pip install {distribution}" in step.explanation
+    )
 
 
 def test_a_file_that_cannot_be_a_database_says_why(tmp_path):
-    (tmp_path / "text").write_text("no database, but long enough to be read as the head of one " * 20)
+    (tmp_path / "text").write_text(
+        "no database, but long enough to be read as the head of one " * 20
+    )
     assert "not a database" in failed_step(tmp_path, url="sqlite:///text").explanation
     assert "is not a folder" in failed_step(tmp_path, url="sqlite:///text/a/b.db").explanation
     assert "is a folder" in failed_step(tmp_path, url="sqlite:///.").explanation
@@ -158,7 +176,11 @@ def test_the_preview_changes_nothing_and_its_script_makes_the_tables_of_a_real_r
 def test_the_preview_shows_what_would_be_altered_or_would_fail(store):
     store.sql("CREATE TABLE g (isn INT)")
     store.feed(create(field("v", "integer")))
-    text = previewed(store.folder, read_events([insert(1, v=2**70, w=1), insert(1, file="g", x=1)]), url=store.url)
+    text = previewed(
+        store.folder,
+        read_events([insert(1, v=2**70, w=1), insert(1, file="g", x=1)]),
+        url=store.url,
+    )
     assert " ADD " in text and "Problem: g, ISN 1, field x" in text
     assert store.columns() == store.folded("ISN", "v")
 

@@ -14,7 +14,18 @@ MANY = 120
 
 @pytest.mark.parametrize("count", [1, MANY])
 def test_awkward_field_names_become_columns_of_those_names(store, count):
-    names = ["ORDER", "FIRST-NAME", "100%", 'a"b', "c`d", "%s", ":e", "?", "{0}", "x'; DROP TABLE f; --"]
+    names = [
+        "ORDER",
+        "FIRST-NAME",
+        "100%",
+        'a"b',
+        "c`d",
+        "%s",
+        ":e",
+        "?",
+        "{0}",
+        "x'; DROP TABLE f; --",
+    ]
     for value in "ab":
         store.feed(*(insert(number, **dict.fromkeys(names, value)) for number in range(count)))
     store.feed(delete(count))
@@ -27,7 +38,10 @@ def test_names_that_differ_after_the_63rd_character_are_two_columns_and_two_tabl
     store.feed(insert(1, **{one: "a", two: "b", f"{one}s": ["c"], f"{two}s": ["d"]}))
     store.feed(insert(2, **{two: "B", one: "A"}))
     assert store.rows() == [(1, "a", "b"), (2, "A", "B")]
-    assert sorted(store.rows(f'"{name}"') for name in store.tables()[1:]) == [[(1, 1, "c")], [(1, 1, "d")]]
+    assert sorted(store.rows(f'"{name}"') for name in store.tables()[1:]) == [
+        [(1, 1, "c")],
+        [(1, 1, "d")],
+    ]
 
 
 def test_the_last_change_of_a_key_in_a_batch_decides(store):
@@ -61,7 +75,10 @@ def test_debeziums_placeholder_keeps_the_stored_value(store, is_one_batch):
         return {"op": op, "source": {"table": "f"}, "after": {"ISN": 1, **after}}
 
     gap = "__debezium_unavailable_value"
-    events = [debezium("c", n=1, big="large", m=["a"]), *(debezium("u", n=n, big=gap, m=[gap]) for n in (2, 3))]
+    events = [
+        debezium("c", n=1, big="large", m=["a"]),
+        *(debezium("u", n=n, big=gap, m=[gap]) for n in (2, 3)),
+    ]
     for batch in [events] if is_one_batch else [events[:1], events[1:]]:
         store.feed(*batch)
     assert (store.rows(), store.rows("f_m")) == ([(1, 3, "large")], [(1, 1, "a")])
@@ -69,7 +86,22 @@ def test_debeziums_placeholder_keeps_the_stored_value(store, is_one_batch):
 
 @pytest.mark.parametrize("copies", [1, 10])
 def test_awkward_text_is_stored_exactly_as_value_and_as_key(store, copies):
-    texts = ["a\tb", "a\\b", "\\N", "a\nb\r\n", "😀", "\\.", "'\"%s", "a", "A", "a ", "á", "NULL", "\x1a\u2028", "\\"]
+    texts = [
+        "a\tb",
+        "a\\b",
+        "\\N",
+        "a\nb\r\n",
+        "😀",
+        "\\.",
+        "'\"%s",
+        "a",
+        "A",
+        "a ",
+        "á",
+        "NULL",
+        "\x1a\u2028",
+        "\\",
+    ]
     texts = [f"{copy or ''}{text}" for copy in range(copies) for text in texts]
     for _ in range(2):
         store.feed(*(insert(text, v=text, m=[text]) for text in texts))
@@ -140,7 +172,9 @@ def test_it_reconnects_after_the_server_closed_an_idle_connection(store):
 
 @on_servers
 def test_a_restart_of_the_server_loses_and_doubles_nothing(store, plant):
-    plant.target(type_name="Database", url=store.url, writeMode="insert", batchSize="7", batchTimeout="10ms")
+    plant.target(
+        type_name="Database", url=store.url, writeMode="insert", batchSize="7", batchTimeout="10ms"
+    )
     plant.feed(*map(insert, range(10)))
     plant.start()
     plant.until(lambda: store.tables() and len(store.rows()) == 10)
@@ -161,7 +195,10 @@ def test_a_database_that_went_back_to_a_backup_is_noticed_by_the_next_batch(stor
         harness.feed([insert(1)])
         earlier = harness.position
         harness.feed([insert(2)])
-        store.sql("DELETE FROM f WHERE isn = 2", f"UPDATE target_adapter_positions SET position = '{earlier}'")
+        store.sql(
+            "DELETE FROM f WHERE isn = 2",
+            f"UPDATE target_adapter_positions SET position = '{earlier}'",
+        )
         with pytest.raises(AdminError, match="not the one last written"):
             harness.feed([insert(3)])
     assert store.rows() == [(1,)]

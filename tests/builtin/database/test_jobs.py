@@ -6,12 +6,20 @@ from admin_gui.builtin.database.script import statements
 from admin_gui.sdk import AdminError
 from tests.builtin.database.store import change, create, delete, field, insert, only, update
 
-NOTING = {"preSql": "INSERT INTO log VALUES ('pre;\n100%');", "postSql": "INSERT INTO log VALUES ('post')"}
+NOTING = {
+    "preSql": "INSERT INTO log VALUES ('pre;\n100%');",
+    "postSql": "INSERT INTO log VALUES ('post')",
+}
 PRE, POST = ("pre;\n100%",), ("post",)
 
 
 def test_insert_mode_appends_a_row_for_each_populate_insert_and_update(store):
-    events = change("populate", 1, v="a", m=["x"]), insert(1, v="a"), update(1, v="b", m=["y"]), delete(1)
+    events = (
+        change("populate", 1, v="a", m=["x"]),
+        insert(1, v="a"),
+        update(1, v="b", m=["y"]),
+        delete(1),
+    )
     store.feed(*events, {"op": "insert", "file": "f", "data": {"v": "keyless"}}, writeMode="insert")
     assert store.rows() == [(1, "a"), (1, "a"), (1, "b"), (None, "keyless")]
     assert store.rows("f_m") == [(1, 1, "x"), (1, 1, "y")]
@@ -26,9 +34,15 @@ def test_insert_mode_needs_a_key_only_for_child_rows(store):
     )
 
 
-@pytest.mark.parametrize(("mode", "columns"), [("insert", ["c", "a"]), ("replicate", ["ISN", "c", "a"])])
+@pytest.mark.parametrize(
+    ("mode", "columns"), [("insert", ["c", "a"]), ("replicate", ["ISN", "c", "a"])]
+)
 def test_columns_are_pruned_and_reordered(store, mode, columns):
-    store.feed(insert(1, a="a", b="b", g={"c": "c", "d": "d"}, m=[1], n=[2]), column=" C, a ,n", writeMode=mode)
+    store.feed(
+        insert(1, a="a", b="b", g={"c": "c", "d": "d"}, m=[1], n=[2]),
+        column=" C, a ,n",
+        writeMode=mode,
+    )
     assert (store.tables(), store.columns()) == (["f", "f_n"], store.folded(*columns))
     assert store.rows("f", "a, c") == [("a", "c")]
 
@@ -79,7 +93,9 @@ def test_the_sql_around_a_load_runs_once_and_only_for_a_load(store):
 
 
 def test_a_script_that_failed_repeats_no_statement(store):
-    script = "CREATE TABLE log (what TEXT);\nINSERT INTO log VALUES ('a');\nINSERT INTO later VALUES (1)"
+    script = (
+        "CREATE TABLE log (what TEXT);\nINSERT INTO log VALUES ('a');\nINSERT INTO later VALUES (1)"
+    )
     assert store.failure(insert(1), preSql=script).startswith("preSql, statement 3: ")
     store.sql("CREATE TABLE later (n INT)")
     store.feed(insert(1), preSql=script)
@@ -88,7 +104,9 @@ def test_a_script_that_failed_repeats_no_statement(store):
 
 @only("sqlite", "postgresql")
 def test_a_statement_that_allows_no_transaction_runs_too(store):
-    with store.target(postSql="DELETE FROM f WHERE isn = 1; VACUUM; DELETE FROM f WHERE isn = 2") as harness:
+    with store.target(
+        postSql="DELETE FROM f WHERE isn = 1; VACUUM; DELETE FROM f WHERE isn = 2"
+    ) as harness:
         harness.feed(map(insert, range(4)))
         harness.target.all_delivered()
     assert store.rows() == [(0,), (3,)]
@@ -98,22 +116,39 @@ def test_a_job_that_swaps_tables_runs_in_the_adapter_and_a_restart_leaves_them(s
     store.sql("CREATE TABLE split (isn INT)", "INSERT INTO split VALUES (99)")
     bare_plant.feed(*map(insert, range(5)))
     bare_plant.source("In", source="events.jsonl", follow="false")
-    job = {"preSql": "CREATE TABLE split_tmp (isn INT)", "table": "split_tmp", "writeMode": "insert", "batchSize": "2"}
+    job = {
+        "preSql": "CREATE TABLE split_tmp (isn INT)",
+        "table": "split_tmp",
+        "writeMode": "insert",
+        "batchSize": "2",
+    }
     job["postSql"] = "DROP TABLE split;\nALTER TABLE split_tmp RENAME TO split;"
     bare_plant.target(type_name="Database", url=store.url, **job)
     for _ in range(2):
         bare_plant.run()
-        assert (store.tables(), store.rows("split")) == (["split"], [(number,) for number in range(5)])
+        assert (store.tables(), store.rows("split")) == (
+            ["split"],
+            [(number,) for number in range(5)],
+        )
 
 
 @pytest.mark.parametrize(
     ("dialect", "expected"),
     [
-        ("sqlite", ["a ';'", 'b "x;\ny"', "c 'it''s;\n'", "d [;]", "e '\\'", "f -- don't;\n g /* ; */ h"]),
+        (
+            "sqlite",
+            ["a ';'", 'b "x;\ny"', "c 'it''s;\n'", "d [;]", "e '\\'", "f -- don't;\n g /* ; */ h"],
+        ),
         ("sqlite", ["CREATE TRIGGER t AFTER INSERT ON f BEGIN a CASE b END; c; END", "BEGIN", "d"]),
-        ("postgresql", ["DO $$ BEGIN a; END $$", "b $t$ $$; $t$", "c E'\\';'", "d ARRAY[']']", "e a$b$"]),
+        (
+            "postgresql",
+            ["DO $$ BEGIN a; END $$", "b $t$ $$; $t$", "c E'\\';'", "d ARRAY[']']", "e a$b$"],
+        ),
         ("mysql", ["a '\\';'", "b `;`", "/*!40101 c */", "d # don't;\n e"]),
-        ("db2", ["BEGIN IF a THEN b; END IF; c; END", "DECLARE GLOBAL TEMPORARY TABLE t (a INT)", "d"]),
+        (
+            "db2",
+            ["BEGIN IF a THEN b; END IF; c; END", "DECLARE GLOBAL TEMPORARY TABLE t (a INT)", "d"],
+        ),
         ("mssql", ["DECLARE @a INT", "BEGIN TRY a; END TRY BEGIN CATCH b; END CATCH", "c"]),
     ],
 )
@@ -135,7 +170,13 @@ def test_a_quote_that_is_never_closed_names_its_line():
 @only("sqlite")
 def test_a_stop_writes_the_batch_that_waits_and_runs_no_post_sql(store, plant):
     plant.feed(insert(1))
-    plant.target(type_name="Database", url=store.url, batchSize="1000", batchTimeout="9999s", postSql="DROP TABLE f")
+    plant.target(
+        type_name="Database",
+        url=store.url,
+        batchSize="1000",
+        batchTimeout="9999s",
+        postSql="DROP TABLE f",
+    )
     plant.start()
     plant.until(lambda: plant.reading().counts.get("insert"))
     plant.stop()

@@ -27,7 +27,11 @@ def login():
     """`login(kind)` gives parameters for a port of ours on which nothing listens."""
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        yield lambda kind: {"url": URLS[kind].format(closed.getsockname()[1]), "username": "u", "password": "hunter2"}
+        yield lambda kind: {
+            "url": URLS[kind].format(closed.getsockname()[1]),
+            "username": "u",
+            "password": "hunter2",
+        }
 
 
 @pytest.fixture
@@ -51,13 +55,33 @@ def test_the_real_driver_says_that_the_host_does_not_answer(kind, login, tmp_pat
             'SQL30082N  Security processing failed with reason "24" ("USERNAME AND/OR PASSWORD INVALID")',
             "password",
         ),
-        ("db2", 'SQL30061N  The database alias or database name "X" was not found at the remote node.', "database"),
-        ("db2", "SQL0551N  The statement failed because the authorization ID does not have the required", "right"),
+        (
+            "db2",
+            'SQL30061N  The database alias or database name "X" was not found at the remote node.',
+            "database",
+        ),
+        (
+            "db2",
+            "SQL0551N  The statement failed because the authorization ID does not have the required",
+            "right",
+        ),
         ("oracle", "ORA-01017: invalid username/password; logon denied", "password"),
-        ("oracle", 'DPY-6005: cannot connect to database. DPY-6001: Service "x" is not registered', "database"),
+        (
+            "oracle",
+            'DPY-6005: cannot connect to database. DPY-6001: Service "x" is not registered',
+            "database",
+        ),
         ("oracle", "ORA-01031: insufficient privileges", "right"),
-        ("mssql", "(18456, b\"Login failed for user 'u'.DB-Lib error message 20018, DB-Lib error 20002\")", "password"),
-        ("mssql", "(4060, b'Cannot open database \"x\" requested by the login. The login failed.')", "database"),
+        (
+            "mssql",
+            "(18456, b\"Login failed for user 'u'.DB-Lib error message 20018, DB-Lib error 20002\")",
+            "password",
+        ),
+        (
+            "mssql",
+            "(4060, b'Cannot open database \"x\" requested by the login. The login failed.')",
+            "database",
+        ),
         ("mssql", "(262, b\"CREATE TABLE permission denied in database 'x'.\")", "right"),
     ],
 )
@@ -65,8 +89,17 @@ def test_a_servers_error_is_put_down_to_its_cause(vendor, message, cause):
     assert vendor.cause(message) == cause
 
 
-FIELDS = [field("first-name", length=20), field("order", "decimal", precision=9, scale=2), field("at", "timestamp")]
-FIELDS += [field("ok", "boolean"), field("raw", "bytes"), field("x", "float"), field("note", length=9000)]
+FIELDS = [
+    field("first-name", length=20),
+    field("order", "decimal", precision=9, scale=2),
+    field("at", "timestamp"),
+]
+FIELDS += [
+    field("ok", "boolean"),
+    field("raw", "bytes"),
+    field("x", "float"),
+    field("note", length=9000),
+]
 TABLES = {
     "db2": """CREATE TABLE "HR"."F" ( "ISN" BIGINT NOT NULL, "FIRST-NAME" VARCHAR(80), "ORDER" DECIMAL(9, 2),
         "AT" TIMESTAMP, "OK" BOOLEAN, "RAW" BLOB(1073741824), "X" DOUBLE, "NOTE" CLOB(1G), PRIMARY KEY ("ISN") );""",
@@ -81,7 +114,9 @@ TABLES = {
 
 @pytest.mark.parametrize("kind", URLS)
 def test_the_preview_gives_the_ddl_with_no_server(kind, login, tmp_path):
-    events = read_events([create(*FIELDS), insert(1, ok=True, order=Decimal("1.5"), at="2026-01-02T03:04:05.6Z")])
+    events = read_events(
+        [create(*FIELDS), insert(1, ok=True, order=Decimal("1.5"), at="2026-01-02T03:04:05.6Z")]
+    )
     text = previewed(tmp_path, events, schema="hr", **login(kind))
     assert text.startswith("-- Not connected") and "Problem" not in text and "hunter2" not in text
     assert " ".join(TABLES[kind].split()) in " ".join(text.split())
@@ -89,14 +124,19 @@ def test_the_preview_gives_the_ddl_with_no_server(kind, login, tmp_path):
 
 def _table(vendor, **rooms):
     rooms = {"K": Room("integer"), **rooms}
-    columns = {name: vendor.column(name, room, is_exact=True, is_key=name == "K") for name, room in rooms.items()}
+    columns = {
+        name: vendor.column(name, room, is_exact=True, is_key=name == "K")
+        for name, room in rooms.items()
+    }
     return Shape("T", vendor.quote("T"), columns, ["K"])
 
 
 def _sent(vendor, action, table, *values):
     """The cursor that the statement went to."""
     connection = mock.Mock()
-    getattr(vendor, action)(connection, Rows(table, list(table.columns.values()), [[each] for each in values], 1))
+    getattr(vendor, action)(
+        connection, Rows(table, list(table.columns.values()), [[each] for each in values], 1)
+    )
     return connection.connection.cursor()
 
 
@@ -120,9 +160,16 @@ def test_a_row_is_changed_by_merge(kind, vendor):
 def test_pymssql_writes_literals_that_lose_nothing(vendor):
     from pymssql._mssql import substitute_params
 
-    rooms = {"100%": Room("decimal", 2, 9), "B": Room("bytes"), "T": Room("timestamp"), "S": Room("string", 9)}
+    rooms = {
+        "100%": Room("decimal", 2, 9),
+        "B": Room("bytes"),
+        "T": Room("timestamp"),
+        "S": Room("string", 9),
+    }
     values = 7, Decimal("1E-9"), b"a", datetime(2026, 1, 2, 3, 4, 5, 6), "ü'%s"
-    statement, (row,) = _sent(vendor, "insert", _table(vendor, **rooms), *values).executemany.call_args.args
+    statement, (row,) = _sent(
+        vendor, "insert", _table(vendor, **rooms), *values
+    ).executemany.call_args.args
     assert substitute_params(statement, row).decode() == (
         "INSERT INTO [T] ([K], [100%], [B], [T], [S]) "
         "VALUES (7, N'0.000000001', 0x61, N'2026-01-02T03:04:05.000006', N'ü''%s')"
@@ -135,20 +182,36 @@ def test_oracledb_is_told_the_types_that_it_would_guess_wrong(vendor):
 
     table = _table(vendor, T=Room("timestamp"), C=Room("string", 5000))
     cursor = _sent(vendor, "insert", table, 7, datetime(2026, 1, 2), "a")
-    cursor.setinputsizes.assert_called_once_with(None, oracledb.DB_TYPE_TIMESTAMP, oracledb.DB_TYPE_CLOB)
+    cursor.setinputsizes.assert_called_once_with(
+        None, oracledb.DB_TYPE_TIMESTAMP, oracledb.DB_TYPE_CLOB
+    )
 
 
 @pytest.mark.parametrize(
     ("kind", "room", "beginnings"),
     [
-        ("db2", Room("string", 100), ['ALTER TABLE "T" ALTER COLUMN "V" SET DATA TYPE VARCHAR(800)']),
-        ("db2", Room("string", 9000), ['ALTER TABLE "T" ALTER COLUMN "V" SET DATA TYPE CLOB(1G)', "CALL SYSPROC."]),
+        (
+            "db2",
+            Room("string", 100),
+            ['ALTER TABLE "T" ALTER COLUMN "V" SET DATA TYPE VARCHAR(800)'],
+        ),
+        (
+            "db2",
+            Room("string", 9000),
+            ['ALTER TABLE "T" ALTER COLUMN "V" SET DATA TYPE CLOB(1G)', "CALL SYSPROC."],
+        ),
         ("oracle", Room("string", 100), ['ALTER TABLE "T" MODIFY ("V" VARCHAR2(200 CHAR))']),
-        ("oracle", Room("string", 9000), ['ALTER TABLE "T" ADD', "UPDATE", 'ALTER TABLE "T" DROP', "ALTER"]),
+        (
+            "oracle",
+            Room("string", 9000),
+            ['ALTER TABLE "T" ADD', "UPDATE", 'ALTER TABLE "T" DROP', "ALTER"],
+        ),
         ("mssql", Room("string", 100), ["ALTER TABLE [T] ALTER COLUMN [V] NVARCHAR(max) NULL"]),
     ],
 )
 def test_a_column_is_widened_in_the_databases_own_way(vendor, room, beginnings):
     table = _table(vendor, V=Room("string", 5))
-    found = vendor.widening(None, table, table.columns["V"], vendor.column("V", room, is_exact=False, is_key=False))
+    found = vendor.widening(
+        None, table, table.columns["V"], vendor.column("V", room, is_exact=False, is_key=False)
+    )
     assert [each[: len(start)] for each, start in zip(found, beginnings, strict=True)] == beginnings

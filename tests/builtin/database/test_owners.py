@@ -29,7 +29,10 @@ def test_targets_share_a_database_but_not_a_table(store):
     store.feed(insert(1), name="A", owner="j:1")
     store.feed(insert(1, file="g"), insert(2, file="g"), name="B", owner="j:2")
     store.feed(insert(1, file="h"), name="C", owner="other:1")
-    assert [_position(store, name=n, owner=o) for n, o in (("A", "j:1"), ("B", "j:2"))] == ["j:1:1", "j:2:2"]
+    assert [_position(store, name=n, owner=o) for n, o in (("A", "j:1"), ("B", "j:2"))] == [
+        "j:1:1",
+        "j:2:2",
+    ]
     assert "through the target A" in store.failure(insert(2), name="B", owner="j:2")
 
 
@@ -49,7 +52,9 @@ def test_tables_that_try_made_are_the_targets_own(store):
     assert store.rows() == [(2, "text")]
 
 
-@pytest.mark.parametrize(("sources", "is_renamed"), [(["Staff"], True), (["Employees", "Staff"], False)])
+@pytest.mark.parametrize(
+    ("sources", "is_renamed"), [(["Staff"], True), (["Employees", "Staff"], False)]
+)
 def test_a_renamed_source_goes_on_and_a_second_one_is_an_error(store, sources, is_renamed):
     store.feed(insert(1))
     with store.target() as harness:

@@ -8,7 +8,16 @@ from decimal import Decimal
 import pytest
 
 from admin_gui.sdk import AdminError, read_events
-from tests.builtin.database.store import create, delete, field, insert, on_mysql_family, on_servers, only, update
+from tests.builtin.database.store import (
+    create,
+    delete,
+    field,
+    insert,
+    on_mysql_family,
+    on_servers,
+    only,
+    update,
+)
 from tests.inputs import INPUTS
 
 #: Enough rows to take each database's way for many.
@@ -40,7 +49,10 @@ def test_decimals_in_sqlite_compare_as_numbers(store, declared):
 @only("sqlite")
 def test_decimals_in_sqlite_are_exact_and_text_only_beyond_15_digits(store):
     source = random.Random(11)
-    numbers = [Decimal(source.randrange(-(10**15), 10**15)).scaleb(source.randint(-20, 20)) for _ in range(2000)]
+    numbers = [
+        Decimal(source.randrange(-(10**15), 10**15)).scaleb(source.randint(-20, 20))
+        for _ in range(2000)
+    ]
     numbers += [Decimal(2**63 - 1), Decimal(-(2**63))]
     declaration = create(field("v", "decimal"))
     store.feed(declaration, *(insert(place, v=number) for place, number in enumerate(numbers)))
@@ -87,7 +99,11 @@ def test_debeziums_interval_goes_into_an_interval_column(store):
 @pytest.mark.parametrize(
     ("declared", "value", "span"),
     [
-        (field("v", "integer", unit="microseconds"), -(10**14) - 1, timedelta(microseconds=-(10**14) - 1)),
+        (
+            field("v", "integer", unit="microseconds"),
+            -(10**14) - 1,
+            timedelta(microseconds=-(10**14) - 1),
+        ),
         (field("v", "integer", unit="seconds"), 90, timedelta(seconds=90)),
         (field("v"), "P0Y0M3DT-4H5M6.78S", timedelta(days=3, hours=-4, minutes=5, seconds=6.78)),
         (field("v", "time"), "30:00:00", timedelta(hours=30)),
@@ -109,7 +125,9 @@ def test_a_span_of_time_keeps_its_length_in_an_interval_column(store, count, dec
         ("INTERVAL DAY", field("v", "integer", unit="seconds"), 172_800, "does not fit"),
     ],
 )
-def test_a_span_that_an_interval_column_would_change_stops_the_target(store, column, declared, value, cause):
+def test_a_span_that_an_interval_column_would_change_stops_the_target(
+    store, column, declared, value, cause
+):
     store.sql(f"CREATE TABLE f (isn INT PRIMARY KEY, v {column})")
     message = store.failure(create(declared), insert(1, v=value))
     assert message.startswith("f, ISN 1, field v: ")
@@ -134,9 +152,13 @@ def test_debeziums_array_goes_into_an_array_column(store):
 @only("postgresql")
 @pytest.mark.parametrize("count", [1, MANY])
 def test_an_array_column_gets_each_list_exactly(store, count):
-    store.sql("CREATE TABLE f (isn INT PRIMARY KEY, t TEXT[], b BYTEA[], s INTERVAL[], n INT[][], e TEXT[], x TEXT[])")
+    store.sql(
+        "CREATE TABLE f (isn INT PRIMARY KEY, t TEXT[], b BYTEA[], s INTERVAL[], n INT[][], e TEXT[], x TEXT[])"
+    )
     texts = ['a"b', "c\\d", "NULL", None, "", " {e,f} ", "g\th\n"]
-    declaration = create(field("b", "bytes", multiple=True), field("s", "integer", multiple=True, unit="seconds"))
+    declaration = create(
+        field("b", "bytes", multiple=True), field("s", "integer", multiple=True, unit="seconds")
+    )
     record = {"t": texts, "b": ["AP9c"], "s": [90], "n": [[1, 2], [3, 4]], "e": []}
     store.feed(declaration, *(insert(number, x=["old"]) for number in range(count)))
     store.feed(declaration, *(update(number, **record) for number in range(count)))
@@ -147,7 +169,9 @@ def test_an_array_column_gets_each_list_exactly(store, count):
 @only("postgresql")
 def test_a_member_that_an_array_column_would_round_stops_the_target(store):
     store.sql("CREATE TABLE f (isn INT PRIMARY KEY, v NUMERIC(3, 1)[])")
-    assert store.failure(insert(1, v=[1]), insert(2, v=[Decimal("1.25")])).startswith("f, ISN 2, field v: ")
+    assert store.failure(insert(1, v=[1]), insert(2, v=[Decimal("1.25")])).startswith(
+        "f, ISN 2, field v: "
+    )
 
 
 @only("postgresql")
@@ -164,7 +188,10 @@ def test_a_json_column_gets_a_list_or_a_group_whole(store):
     store.sql("CREATE TABLE f (isn INT PRIMARY KEY, m JSON, g JSON)")
     store.feed(insert(1, m=[1, "ü"], g={"a": {"b": [None]}}))
     (values,) = store.rows("f", "m, g")
-    assert [json.loads(each) if isinstance(each, str) else each for each in values] == [[1, "ü"], {"a": {"b": [None]}}]
+    assert [json.loads(each) if isinstance(each, str) else each for each in values] == [
+        [1, "ü"],
+        {"a": {"b": [None]}},
+    ]
     assert store.tables() == ["f"]
 
 
@@ -206,7 +233,10 @@ def test_an_earlier_timestamp_keeps_its_zone_when_its_column_must_become_text(st
 
 def test_a_time_beyond_a_day_is_stored(store):
     _feed_input(store, "long-time")
-    assert [text.removesuffix(".000000") for text in _texts(store, "task", "spent")] == ["01:00:00", "30:00:00"]
+    assert [text.removesuffix(".000000") for text in _texts(store, "task", "spent")] == [
+        "01:00:00",
+        "30:00:00",
+    ]
 
 
 @on_mysql_family
@@ -214,7 +244,10 @@ def test_a_time_column_holds_838_hours_and_no_more(store):
     store.sql("CREATE TABLE f (isn INT PRIMARY KEY, v TIME(2))")
     declaration = create(field("v", "time"))
     store.feed(declaration, insert(1, v="838:59:59"), insert(2, v="-00:30:00.25"))
-    assert store.rows() == [(1, timedelta(hours=839, seconds=-1)), (2, -timedelta(minutes=30, seconds=0.25))]
+    assert store.rows() == [
+        (1, timedelta(hours=839, seconds=-1)),
+        (2, -timedelta(minutes=30, seconds=0.25)),
+    ]
     assert "does not fit" in store.failure(declaration, insert(3, v="839:00:00"))
     assert "does not fit" in store.failure(declaration, insert(3, v="30:00:00.125"))
 

@@ -9,7 +9,15 @@ import pytest
 
 from admin_gui.builtin.database.dialects.mysql import Mysql
 from admin_gui.sdk import AdminError
-from tests.builtin.database.store import create, delete, field, insert, on_mysql_family, only, update
+from tests.builtin.database.store import (
+    create,
+    delete,
+    field,
+    insert,
+    on_mysql_family,
+    only,
+    update,
+)
 
 
 def _floats():
@@ -29,9 +37,15 @@ def _floats():
         1.7976931348623157e308,
     ]
     of_any_bits = [struct.unpack("d", source.randbytes(8))[0] for _ in range(150)]
-    of_few_digits = [float(f"{source.randint(-999, 999)}e{source.randint(-20, 30)}") for _ in range(150)]
+    of_few_digits = [
+        float(f"{source.randint(-999, 999)}e{source.randint(-20, 30)}") for _ in range(150)
+    ]
     of_all_digits = [source.uniform(-1, 1) * 10 ** source.randint(-18, 24) for _ in range(150)]
-    return [number for number in (*chosen, *of_any_bits, *of_few_digits, *of_all_digits) if number == number]
+    return [
+        number
+        for number in (*chosen, *of_any_bits, *of_few_digits, *of_all_digits)
+        if number == number
+    ]
 
 
 def _base64(data):
@@ -52,8 +66,16 @@ CASES = {
     "date": (field("v", "date"), ["2026-06-17", "0001-02-03"], None),
     "time": (field("v", "time"), ["04:05:06", "04:05:06.500000", "00:00:00.000007"], None),
     "zoned time": (field("v", "time"), ["04:05:06+02:00", "04:05:06.500000-05:45"], None),
-    "timestamp": (field("v", "timestamp"), ["2026-06-17 12:03:18", "0001-01-01 00:00:00.120000"], None),
-    "zoned timestamp": (field("v", "timestamp"), ["2026-06-17T12:03:18+02:00"], ["2026-06-17 10:03:18+00:00"]),
+    "timestamp": (
+        field("v", "timestamp"),
+        ["2026-06-17 12:03:18", "0001-01-01 00:00:00.120000"],
+        None,
+    ),
+    "zoned timestamp": (
+        field("v", "timestamp"),
+        ["2026-06-17T12:03:18+02:00"],
+        ["2026-06-17 10:03:18+00:00"],
+    ),
 }
 
 
@@ -66,9 +88,16 @@ def test_old_values_read_as_new_ones_do(store, case):
     declared, values, texts = CASES[case]
     texts = texts or list(map(str, values))
     count = len(values)
-    store.feed(create(declared), insert(-1), *(insert(number, v=value) for number, value in enumerate(values)))
+    store.feed(
+        create(declared),
+        insert(-1),
+        *(insert(number, v=value) for number, value in enumerate(values)),
+    )
     store.feed(create(field("v")), insert(count, v="text"))
-    store.feed(create(declared), *(insert(count + 1 + number, v=value) for number, value in enumerate(values)))
+    store.feed(
+        create(declared),
+        *(insert(count + 1 + number, v=value) for number, value in enumerate(values)),
+    )
     assert _column(store) == [None, *texts, "text", *texts]
 
 
@@ -83,7 +112,8 @@ def test_undeclared_numbers_read_alike_before_and_after(store):
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "texts"), [(True, 5, ["true", "5"]), (True, 1, ["true", "1"]), (5, True, ["5", "true"])]
+    ("first", "second", "texts"),
+    [(True, 5, ["true", "5"]), (True, 1, ["true", "1"]), (5, True, ["5", "true"])],
 )
 def test_a_boolean_and_a_number_stay_what_they_are(store, first, second, texts):
     store.feed(insert(1, v=first))
@@ -126,7 +156,9 @@ def test_a_key_of_bytes_is_found_once_it_is_text(store):
     ],
 )
 def test_what_only_postgresql_holds_reads_as_it_came(store, kind, values):
-    store.feed(create(field("v", kind)), *(insert(number, v=value) for number, value in enumerate(values)))
+    store.feed(
+        create(field("v", kind)), *(insert(number, v=value) for number, value in enumerate(values))
+    )
     assert store.sql("SELECT DISTINCT pg_typeof(v) = 'text'::regtype FROM f") == [(False,)]
     store.feed(create(field("v")), insert(9, v="text"))
     assert _column(store) == [*values, "text"]
@@ -140,7 +172,9 @@ def test_a_widening_that_was_cut_off_is_finished_at_the_next_start(store, monkey
     widening = Mysql.widening
     events = create(field("v"), field("w")), insert(3, v="text")
     with monkeypatch.context() as patch:
-        patch.setattr(Mysql, "widening", lambda *arguments: [*widening(*arguments)[:done], "NO STATEMENT"])
+        patch.setattr(
+            Mysql, "widening", lambda *arguments: [*widening(*arguments)[:done], "NO STATEMENT"]
+        )
         with pytest.raises(AdminError, match="must become"):
             store.feed(*events)
     store.feed(*events)

@@ -43,7 +43,11 @@ class Follower:
         self.reader._next_survey = 0
         while not (self.context.is_idle or self.reader.eof()):
             if messages := self.reader.read(self.context):
-                found = {index: json.loads(body)["n"] for index, body in enumerate(messages.bodies) if body.strip()}
+                found = {
+                    index: json.loads(body)["n"]
+                    for index, body in enumerate(messages.bodies)
+                    if body.strip()
+                }
                 numbers += found.values()
                 self.places += map(messages.place_of, found)
                 self.context.offset = messages.offset_after(len(messages.bodies))
@@ -54,7 +58,9 @@ def put(path, *numbers, mode="ab"):
     """Each write is later than the last, however coarse the file system's clock is."""
     path.parent.mkdir(exist_ok=True)
     with open(path, mode) as file:
-        file.write(b"".join(each if isinstance(each, bytes) else b'{"n":%d}\n' % each for each in numbers))
+        file.write(
+            b"".join(each if isinstance(each, bytes) else b'{"n":%d}\n' % each for each in numbers)
+        )
     os.utime(path, (moment := next(_clock), moment))
 
 
@@ -79,7 +85,13 @@ def follower(request, tmp_path, monkeypatch):
 
 
 def test_growth_is_followed_and_a_last_line_is_taken_once_it_parses(follower, events):
-    steps = [(b'{"n":1}\r\n\r\n{"n"', [1]), (b":2", []), (b"}\r", [2]), (b'\n{"n":3}', [3]), (b'\n{"n":4}\n', [4])]
+    steps = [
+        (b'{"n":1}\r\n\r\n{"n"', [1]),
+        (b":2", []),
+        (b"}\r", [2]),
+        (b'\n{"n":3}', [3]),
+        (b'\n{"n":4}\n', [4]),
+    ]
     for data, numbers in steps:
         put(events, data)
         assert follower.more() == numbers
@@ -88,7 +100,9 @@ def test_growth_is_followed_and_a_last_line_is_taken_once_it_parses(follower, ev
 
 
 @pytest.mark.parametrize("line_break", [b"\n", b"\r\n", b"\r"])
-def test_a_bom_any_line_break_and_blank_lines_give_the_same_events(tmp_path, events, monkeypatch, line_break):
+def test_a_bom_any_line_break_and_blank_lines_give_the_same_events(
+    tmp_path, events, monkeypatch, line_break
+):
     monkeypatch.setattr(event_file, "CHUNK", 5)
     put(events, b"\xef\xbb\xbf" + line_break.join([b'{"n":1}', b"", b" ", b'{"n":2}']))
     assert Follower(tmp_path).more() == [1, 2]
@@ -145,7 +159,9 @@ def test_a_copy_that_is_seen_before_the_truncation_is_not_read_twice(follower, e
     assert follower.more() == [3]
 
 
-def test_a_file_that_was_compressed_meanwhile_is_reported_and_the_later_ones_are_read(follower, events, caplog):
+def test_a_file_that_was_compressed_meanwhile_is_reported_and_the_later_ones_are_read(
+    follower, events, caplog
+):
     follower.parameters["source"] = events.parent
     put(events, 1)
     follower.more()
@@ -172,7 +188,9 @@ def test_a_replaced_file_is_read_from_its_start_however_alike(
     assert f"events.jsonl no longer begins with the {count:,} lines that were read" in caplog.text
 
 
-def test_a_save_in_an_editor_repeats_nothing_even_if_it_is_seen_half_done(tmp_path, events, monkeypatch):
+def test_a_save_in_an_editor_repeats_nothing_even_if_it_is_seen_half_done(
+    tmp_path, events, monkeypatch
+):
     monkeypatch.setattr(file_set, "SETTLING_SECONDS", 600)
     put(events, 1, 2)
     (follower := Follower(tmp_path)).more()
@@ -196,7 +214,13 @@ def test_a_folder_that_is_away_for_a_while_is_not_read_again(tmp_path):
 
 def test_a_folder_is_read_in_natural_order_without_unfinished_files(follower, tmp_path):
     follower.parameters["source"] = folder = tmp_path / "in [1]"
-    for number, name in [(3, "e10.json"), (2, "e9.json"), (1, "e9.json.1"), (7, ".hidden"), (4, "f.json.part")]:
+    for number, name in [
+        (3, "e10.json"),
+        (2, "e9.json"),
+        (1, "e9.json.1"),
+        (7, ".hidden"),
+        (4, "f.json.part"),
+    ]:
         put(folder / name, number)
     assert follower.more() == [1, 2, 3]
     (folder / "f.json.part").rename(folder / "f.json")
@@ -234,7 +258,9 @@ def test_the_offset_holds_in_a_moved_environment_and_not_for_another_setting(tmp
     assert second.more() == [4]
 
 
-@pytest.mark.parametrize(("source", "words"), [("none", "There is no file or folder"), ("*.x", "No file matches")])
+@pytest.mark.parametrize(
+    ("source", "words"), [("none", "There is no file or folder"), ("*.x", "No file matches")]
+)
 def test_what_is_not_there_is_named(tmp_path, source, words):
     with pytest.raises(AdminError, match=words):
         Follower(tmp_path, source, follow=False).more()

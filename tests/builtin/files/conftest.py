@@ -24,4 +24,6 @@ def output(request, tmp_path):
 @pytest.fixture
 def files(output, tmp_path):
     """`files("csv", rollSize=1)` is a harness that writes to `output`."""
-    return lambda format, **more: Harness(Files, {**output.settings, "format": format, **more}, tmp_path)
+    return lambda format, **more: Harness(
+        Files, {**output.settings, "format": format, **more}, tmp_path
+    )

@@ -18,12 +18,16 @@ class MinIO:
     def __init__(self, folder, certificates=None):
         prefix = os.environ.get("MINIO_PREFIX")
         places = [prefix, os.path.join(prefix, "bin")] if prefix else []
-        self._program = need(shutil.which("minio", path=os.pathsep.join([*places, *os.get_exec_path()])), "minio")
+        self._program = need(
+            shutil.which("minio", path=os.pathsep.join([*places, *os.get_exec_path()])), "minio"
+        )
         os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
         self.folder, self.certificates = folder, certificates
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        self.endpoint = f"https://localhost:{self.port}" if certificates else f"http://127.0.0.1:{self.port}"
+        self.endpoint = (
+            f"https://localhost:{self.port}" if certificates else f"http://127.0.0.1:{self.port}"
+        )
         self.start()
 
     def start(self):
@@ -35,7 +39,13 @@ class MinIO:
             "HOME": str(self.folder),
             "PATH": os.environ["PATH"],
         }
-        command = [self._program, "server", self.folder / "data", "--address", f"127.0.0.1:{self.port}"]
+        command = [
+            self._program,
+            "server",
+            self.folder / "data",
+            "--address",
+            f"127.0.0.1:{self.port}",
+        ]
         command += ["--certs-dir", self.certificates or self.folder / "no-certificates"]
         with open(self.folder / "minio.log", "ab") as log:
             self._process = subprocess.Popen(command, env=variables, stdout=log, stderr=log)
@@ -66,11 +76,20 @@ class MinIO:
             endpoint_override=self.endpoint,
             allow_bucket_creation=True,
             allow_delayed_open=True,
-            **({"tls_ca_file_path": str(self.certificates / "CAs" / "ca.pem")} if self.certificates else {}),
+            **(
+                {"tls_ca_file_path": str(self.certificates / "CAs" / "ca.pem")}
+                if self.certificates
+                else {}
+            ),
         )
 
     def new_bucket(self):
         """The settings of a target that writes there."""
         self.client().create_dir(bucket := uuid.uuid4().hex)
-        where = {"bucket": bucket, "prefix": "adabas/hr", "endpoint": self.endpoint, "region": "us-east-1"}
+        where = {
+            "bucket": bucket,
+            "prefix": "adabas/hr",
+            "endpoint": self.endpoint,
+            "region": "us-east-1",
+        }
         return {"storage": "s3", **where, **KEYS}

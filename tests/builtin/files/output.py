@@ -18,7 +18,9 @@ class Output:
         self.settings, self.system, self.root = settings, system, str(root)
 
     def paths(self, *, hidden=False):
-        found = self.system.get_file_info(fs.FileSelector(self.root, recursive=True, allow_not_found=True))
+        found = self.system.get_file_info(
+            fs.FileSelector(self.root, recursive=True, allow_not_found=True)
+        )
         paths = sorted(each.path.removeprefix(f"{self.root}/") for each in found if each.is_file)
         return [path for path in paths if path.startswith(".") == hidden]
 

@@ -56,7 +56,9 @@ def test_a_wrong_setting_of_a_bucket_is_named(minio, tmp_path, wrong, words):
 def test_an_endpoint_with_a_path_or_the_wrong_scheme_is_explained(minio, tmp_path):
     settings = minio.new_bucket()
     assert "address alone" in refusal(settings | {"endpoint": f"{minio.endpoint}/bucket"}, tmp_path)
-    assert "http:// or https://" in refusal(settings | {"endpoint": f"127.0.0.1:{minio.port}"}, tmp_path)
+    assert "http:// or https://" in refusal(
+        settings | {"endpoint": f"127.0.0.1:{minio.port}"}, tmp_path
+    )
 
 
 def test_a_server_that_is_down_is_explained(minio, tmp_path):
@@ -70,8 +72,12 @@ def test_tls_is_verified_and_a_private_authority_can_be_trusted(tmp_path):
     (served := tmp_path / "served" / "CAs").mkdir(parents=True)
     shutil.copy(make_certificates(tmp_path) / "ca.pem", served)
     shutil.copy(tmp_path / "server.pem", served.parent / "public.crt")
-    key = serialization.load_pem_private_key((tmp_path / "server.key").read_bytes(), KEY_PASSWORD.encode())
-    (served.parent / "private.key").write_bytes(key.private_bytes(PEM, PKCS8, serialization.NoEncryption()))
+    key = serialization.load_pem_private_key(
+        (tmp_path / "server.key").read_bytes(), KEY_PASSWORD.encode()
+    )
+    (served.parent / "private.key").write_bytes(
+        key.private_bytes(PEM, PKCS8, serialization.NoEncryption())
+    )
     minio = MinIO(tmp_path, served.parent)
     try:
         output = in_bucket(minio)

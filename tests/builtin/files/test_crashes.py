@@ -50,7 +50,9 @@ def finish(harness):
 @pytest.mark.parametrize("format", ["jsonl", "csv"])
 def test_a_process_may_die_at_every_step_while_a_consumer_deletes_the_files(output, files, format):
     for step in itertools.count():
-        status = subprocess.run([sys.executable, "-c", DYING, output.root, format, str(step)]).returncode
+        status = subprocess.run(
+            [sys.executable, "-c", DYING, output.root, format, str(step)]
+        ).returncode
         assert status in (0, 9)
         taken = output.take()
         finish(files(format))
@@ -63,7 +65,9 @@ def test_a_process_may_die_at_every_step_while_a_consumer_deletes_the_files(outp
 
 
 @pytest.mark.parametrize("output", ["s3"], indirect=True)
-def test_every_request_to_a_bucket_may_fail_before_or_after_it_takes_effect(output, files, monkeypatch):
+def test_every_request_to_a_bucket_may_fail_before_or_after_it_takes_effect(
+    output, files, monkeypatch
+):
     from admin_gui.builtin.files.bucket import Bucket
 
     left = [-1]
@@ -121,7 +125,9 @@ def test_a_batch_whose_unfinished_file_was_deleted_moves_no_position(output, fil
 
 def test_a_damaged_position_is_named(output, files, tmp_path):
     finish(files("csv"))
-    (tmp_path / "out" / output.paths(hidden=True)[0]).write_text('{"moves": {"a.b.tmp": "../x.csv"}}')
+    (tmp_path / "out" / output.paths(hidden=True)[0]).write_text(
+        '{"moves": {"a.b.tmp": "../x.csv"}}'
+    )
     with pytest.raises(AdminError, match=r"\.position is damaged"):
         finish(files("csv"))
 
@@ -129,10 +135,14 @@ def test_a_damaged_position_is_named(output, files, tmp_path):
 @pytest.mark.parametrize("format", FORMATS)
 def test_killing_the_worker_neither_loses_nor_repeats_a_row(output, tmp_path, format):
     adapter = Adapter(tmp_path / "Site").from_file([])
-    with adapter.target("Files", {**output.settings, "format": format, "rollSize": "0.01", "rollTime": "0.2"}):
+    with adapter.target(
+        "Files", {**output.settings, "format": format, "rollSize": "0.01", "rollTime": "0.2"}
+    ):
         for first in range(0, 30_000, 10_000):
             count = len(output.paths())
-            adapter.append(insert(number, "AB"[number % 2]) for number in range(first, first + 10_000))
+            adapter.append(
+                insert(number, "AB"[number % 2]) for number in range(first, first + 10_000)
+            )
             until(lambda count=count: len(output.paths()) > count)
             adapter.kill("Out")
     adapter.run()
@@ -142,8 +152,13 @@ def test_killing_the_worker_neither_loses_nor_repeats_a_row(output, tmp_path, fo
 def test_a_server_that_is_killed_and_started_again_gets_each_row_once(tmp_path):
     minio = MinIO(tmp_path)
     try:
-        output, adapter = in_bucket(minio), Adapter(tmp_path / "Site").from_file(map(insert, range(20_000)))
-        with adapter.target("Files", {**output.settings, "format": "parquet", "rollSize": "0.1", "rollTime": "0.2"}):
+        output, adapter = (
+            in_bucket(minio),
+            Adapter(tmp_path / "Site").from_file(map(insert, range(20_000))),
+        )
+        with adapter.target(
+            "Files", {**output.settings, "format": "parquet", "rollSize": "0.1", "rollTime": "0.2"}
+        ):
             until(output.paths)
             minio.kill()
             adapter.append(map(insert, range(20_000, 21_000)))
@@ -182,7 +197,11 @@ def test_a_target_that_is_renamed_by_hand_goes_on(output, tmp_path):
 
 
 def test_a_target_that_is_renamed_and_edited_by_hand_asks_before_it_writes(output, tmp_path, admin):
-    adapter = Adapter(tmp_path / "Site").from_file([insert(1)]).target("Files", {**output.settings, "rollSize": 77})
+    adapter = (
+        Adapter(tmp_path / "Site")
+        .from_file([insert(1)])
+        .target("Files", {**output.settings, "rollSize": 77})
+    )
     adapter.run()
     rename_by_hand(adapter, "Out", "Lake")
     admin("set", adapter.folder, "Lake", "rollSize=78")

@@ -19,13 +19,24 @@ def test_the_files_hold_the_very_events(output, files):
 
 
 def test_one_adapter_feeds_another_with_order_transactions_keys_and_types(output, tmp_path):
-    many = [{**insert(number, "OTHER", PAD="x" * 50), "tx": "9", "key": ["PAD"]} for number in range(200)]
+    many = [
+        {**insert(number, "OTHER", PAD="x" * 50), "tx": "9", "key": ["PAD"]}
+        for number in range(200)
+    ]
     events = [*sample_events(), *many, {"op": "commit", "tx": "9"}]
     direct = Adapter(tmp_path / "Direct").from_file(events).to_notes()
     direct.run()
-    first = Adapter(tmp_path / "First").from_file(events[:5]).target("Files", {**output.settings, "rollSize": "0.002"})
+    first = (
+        Adapter(tmp_path / "First")
+        .from_file(events[:5])
+        .target("Files", {**output.settings, "rollSize": "0.002"})
+    )
     first.run()
-    with Adapter(tmp_path / "Second").source("Event File", {"source": output.root}).to_notes() as second:
+    with (
+        Adapter(tmp_path / "Second")
+        .source("Event File", {"source": output.root})
+        .to_notes() as second
+    ):
         first.append(events[5:])
         first.run()
         until(lambda: ["commit", "9"] in second.notes())
@@ -43,7 +54,11 @@ def test_a_new_folder_gets_the_create_that_the_target_had_before(output, tmp_pat
     adapter.append(events[5:])
     adapter.run()
     create, *rest = other.events()
-    assert (create["op"], create["fields"], rest[-5:]) == ("create", events[0]["fields"], events[5:])
+    assert (create["op"], create["fields"], rest[-5:]) == (
+        "create",
+        events[0]["fields"],
+        events[5:],
+    )
 
 
 def test_on_request_every_file_describes_its_fields(output, files):
@@ -63,7 +78,11 @@ def test_names_keep_their_order_when_the_clock_is_set_back(output, files, monkey
 
 
 def test_a_few_events_appear_by_time_while_the_adapter_runs(output, tmp_path):
-    with Adapter(tmp_path / "Site").from_file([insert(1)]).target("Files", {**output.settings, "rollTime": "0.3"}):
+    with (
+        Adapter(tmp_path / "Site")
+        .from_file([insert(1)])
+        .target("Files", {**output.settings, "rollTime": "0.3"})
+    ):
         assert until(output.numbers) == [1]
 
 

@@ -28,7 +28,11 @@ def written(output):
 
 
 def records(items):
-    return [(each.origin, each.data) for each in items if isinstance(each, Event) and each.operation != "create"]
+    return [
+        (each.origin, each.data)
+        for each in items
+        if isinstance(each, Event) and each.operation != "create"
+    ]
 
 
 def test_each_file_of_json_lines_describes_and_names_both_origins(output, files):
@@ -40,23 +44,34 @@ def test_each_file_of_json_lines_describes_and_names_both_origins(output, files)
         harness.feed(creates)
         harness.feed([*creates[:1], north, creates[1], south, north, south, refresh])
     last_file = list(read_events(output.content(output.paths()[-1])))
-    assert records(last_file) == [("north", {"ISN": 1, "X": date(2026, 6, 17)}), ("south", {"ISN": 1, "X": "007"})] * 2
+    assert (
+        records(last_file)
+        == [("north", {"ISN": 1, "X": date(2026, 6, 17)}), ("south", {"ISN": 1, "X": "007"})] * 2
+    )
     assert last_file[-1].origin == "south"
     assert len(last_file) == 7
 
 
-ORIGINS = st.sampled_from([{}, {"origin": "north"}, {"origin": "south"}, {"dbid": 1}, {"dbid": 1, "fnr": 2}])
+ORIGINS = st.sampled_from(
+    [{}, {"origin": "north"}, {"origin": "south"}, {"dbid": 1}, {"dbid": 1, "fnr": 2}]
+)
 
 
 @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.tuples(st.sampled_from([None, "date", "string"]), ORIGINS, st.booleans()), max_size=8))
+@given(
+    st.lists(
+        st.tuples(st.sampled_from([None, "date", "string"]), ORIGINS, st.booleans()), max_size=8
+    )
+)
 def test_a_second_adapter_reads_each_record_with_its_origin_and_types(tmp_path_factory, steps):
     """The target is handed only some of the creates, as in a new folder."""
     folder = tmp_path_factory.mktemp("origins")
     output = in_folder(folder / "out")
     lines = []
     for field_type, where, _ in steps:
-        lines.append(create(field_type, **where) if field_type else {**insert(1, X="2026-06-17"), **where})
+        lines.append(
+            create(field_type, **where) if field_type else {**insert(1, X="2026-06-17"), **where}
+        )
     events = list(read_events(lines))
     with Harness(Files, output.settings, folder) as harness:
         for event, (_, _, is_handed) in zip(events, steps, strict=True):
@@ -104,7 +119,9 @@ def test_the_rows_and_commands_of_a_shared_file_name_their_origin(output, tmp_pa
 
 
 def test_a_second_adapter_does_not_mix_the_files_of_two_sources(output, tmp_path):
-    first = Adapter(tmp_path / "First").from_file([insert(1)], "North").from_file([insert(1)], "South")
+    first = (
+        Adapter(tmp_path / "First").from_file([insert(1)], "North").from_file([insert(1)], "South")
+    )
     first.target("Files", {**output.settings, "@share": "F"}).run()
     assert sorted(origin for origin, _ in records(written(output))) == ["North", "South"]
 

@@ -20,7 +20,10 @@ PASSWORD = r"pa:ss\word\n"
 
 def free_ports(count):
     with contextlib.ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+        return [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+            for _ in range(count)
+        ]
 
 
 @contextlib.contextmanager
@@ -50,7 +53,9 @@ class ActiveMQ:
         self.jms_port, self.port, self.tls_port, self.mutual_port = free_ports(4)
         self._class_path = os.pathsep.join([str(folder), f"{LIBRARIES}/*"])
         source = Path(__file__).with_name("Broker.java")
-        subprocess.run(["javac", "-nowarn", "-cp", self._class_path, "-d", folder, source], check=True)
+        subprocess.run(
+            ["javac", "-nowarn", "-cp", self._class_path, "-d", folder, source], check=True
+        )
         self.start()
 
     def start(self):
@@ -83,7 +88,13 @@ class ActiveMQ:
 
     def jms(self, order, destination, text=""):
         place = destination.lstrip("/").replace("/", "://", 1)
-        print(order, place, base64.b64encode(text.encode()).decode(), file=self.process.stdin, flush=True)
+        print(
+            order,
+            place,
+            base64.b64encode(text.encode()).decode(),
+            file=self.process.stdin,
+            flush=True,
+        )
         return self.process.stdout.readline().strip()
 
     def jms_receive(self, destination):

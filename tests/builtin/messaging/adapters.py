@@ -92,7 +92,11 @@ class Adapter(Site):
 
     def notes(self):
         path = self.folder / "notes.jsonl"
-        return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
+        return (
+            [json.loads(line) for line in path.read_text().split("\n")[:-1]]
+            if path.exists()
+            else []
+        )
 
     def numbers(self):
         return [note[2]["ISN"] for note in self.notes() if note[0] == "insert"]
@@ -117,7 +121,9 @@ class Adapter(Site):
         """Returns once the next worker is up."""
         pid = until(lambda: self.worker(name).state == "Active" and self.worker(name).pid)
         psutil.Process(pid).kill()
-        until(lambda: self.worker(name).pid not in (pid, None) and self.worker(name).state == "Active")
+        until(
+            lambda: self.worker(name).pid not in (pid, None) and self.worker(name).state == "Active"
+        )
 
     def __enter__(self):
         steering.start(self.folder)
@@ -129,4 +135,6 @@ class Adapter(Site):
 
 
 def _stored(settings):
-    return {key: value if isinstance(value, list) else str(value) for key, value in settings.items()}
+    return {
+        key: value if isinstance(value, list) else str(value) for key, value in settings.items()
+    }

@@ -24,15 +24,24 @@ def _issue(name, authority=None):
         .add_extension(usage, critical=True)
         .add_extension(x509.SubjectAlternativeName([x509.DNSName(name)]), critical=False)
         .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
-        .add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key()), critical=False)
+        .add_extension(
+            x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key()), critical=False
+        )
     )
     return key, certificate.sign(signer, hashes.SHA256())
 
 
 def make_certificates(folder):
     """Writes ca.pem, server.pem, client.pem, their .key files, and server.p12 for Java."""
-    authority, locked = _issue("authority"), serialization.BestAvailableEncryption(KEY_PASSWORD.encode())
-    issued = {"ca": authority, "server": _issue("localhost", authority), "client": _issue("client", authority)}
+    authority, locked = (
+        _issue("authority"),
+        serialization.BestAvailableEncryption(KEY_PASSWORD.encode()),
+    )
+    issued = {
+        "ca": authority,
+        "server": _issue("localhost", authority),
+        "client": _issue("client", authority),
+    }
     for name, (key, certificate) in issued.items():
         (folder / f"{name}.pem").write_bytes(certificate.public_bytes(PEM))
         (folder / f"{name}.key").write_bytes(key.private_bytes(PEM, PKCS8, locked))

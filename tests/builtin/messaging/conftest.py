@@ -25,7 +25,11 @@ def activemq(tmp_path_factory, certificates):
 @pytest.fixture
 def queue(activemq):
     """The settings for a new queue."""
-    return {"host": "127.0.0.1", "port": activemq.port, "destination": f"/queue/open.{uuid.uuid4().hex}"}
+    return {
+        "host": "127.0.0.1",
+        "port": activemq.port,
+        "destination": f"/queue/open.{uuid.uuid4().hex}",
+    }
 
 
 @pytest.fixture(scope="session")

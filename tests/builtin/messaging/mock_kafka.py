@@ -26,7 +26,9 @@ class MockKafka:
         quiet, no_text = ctypes.c_void_p(library.rd_kafka_conf_new()), (None, ctypes.c_size_t(0))
         library.rd_kafka_conf_set(quiet, b"log_level", b"0", *no_text)
         self._handle = ctypes.c_void_p(library.rd_kafka_new(0, quiet, *no_text))
-        self._cluster = ctypes.c_void_p(library.rd_kafka_mock_cluster_new(self._handle, len(_BROKERS)))
+        self._cluster = ctypes.c_void_p(
+            library.rd_kafka_mock_cluster_new(self._handle, len(_BROKERS))
+        )
         self.servers = self.call("cluster_bootstraps").decode()
         self._client = {"bootstrap.servers": self.servers, "log_level": 0}
 
@@ -49,7 +51,10 @@ class MockKafka:
         self.call("set_controller_id", _BROKERS[0])
 
     def delete_before(self, topic, offset, partition=0):
-        assert self.call("partition_delete_records", topic.encode(), partition, ctypes.c_int64(offset)) == 0
+        assert (
+            self.call("partition_delete_records", topic.encode(), partition, ctypes.c_int64(offset))
+            == 0
+        )
 
     def set_up(self, is_up):
         for broker in _BROKERS:
@@ -70,19 +75,30 @@ class MockKafka:
         assert producer.flush(60) == 0
 
     def consumer(self, group="looking"):
-        own = {"group.id": group, "enable.auto.commit": False, "enable.partition.eof": True, "fetch.wait.max.ms": 10}
+        own = {
+            "group.id": group,
+            "enable.auto.commit": False,
+            "enable.partition.eof": True,
+            "fetch.wait.max.ms": 10,
+        }
         return Consumer({**self._client, **own, "fetch.queue.backoff.ms": 10})
 
     def topics(self):
         return {
-            name: len(each.partitions) for name, each in Producer(self._client).list_topics(timeout=30).topics.items()
+            name: len(each.partitions)
+            for name, each in Producer(self._client).list_topics(timeout=30).topics.items()
         }
 
     def messages(self, topic):
         """Partition by partition."""
         found, ended, consumer = [], set(), self.consumer()
         partitions = range(self.topics().get(topic, 0))
-        consumer.assign([TopicPartition(topic, number, confluent_kafka.OFFSET_BEGINNING) for number in partitions])
+        consumer.assign(
+            [
+                TopicPartition(topic, number, confluent_kafka.OFFSET_BEGINNING)
+                for number in partitions
+            ]
+        )
         while len(ended) < len(partitions):
             message = consumer.poll(30)
             ended.add(message.partition()) if message.error() else found.append(message)
@@ -91,7 +107,9 @@ class MockKafka:
 
     def committed(self, group, topic):
         consumer = self.consumer(group)
-        offsets = consumer.committed([TopicPartition(topic, number) for number in range(self.topics()[topic])], 30)
+        offsets = consumer.committed(
+            [TopicPartition(topic, number) for number in range(self.topics()[topic])], 30
+        )
         consumer.close()
         return [max(0, each.offset) for each in offsets]
 
@@ -100,13 +118,20 @@ class TlsFront:
     """The mock has no TLS, so this ends it in front of each broker, and the brokers give out its addresses."""
 
     def __init__(self, kafka, certificates, *, is_mutual=False):
-        self._context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=certificates / "ca.pem")
-        self._context.load_cert_chain(certificates / "server.pem", certificates / "server.key", KEY_PASSWORD)
+        self._context = ssl.create_default_context(
+            ssl.Purpose.CLIENT_AUTH, cafile=certificates / "ca.pem"
+        )
+        self._context.load_cert_chain(
+            certificates / "server.pem", certificates / "server.key", KEY_PASSWORD
+        )
         self._context.verify_mode = ssl.CERT_REQUIRED if is_mutual else ssl.CERT_NONE
         self._behind, self._is_open = {}, True
         for broker, server in zip(_BROKERS, kafka.servers.split(","), strict=True):
             listener = socket.create_server(("127.0.0.1", 0))
-            self._behind[listener], self.port = int(server.rpartition(":")[2]), listener.getsockname()[1]
+            self._behind[listener], self.port = (
+                int(server.rpartition(":")[2]),
+                listener.getsockname()[1],
+            )
             kafka.call("broker_set_host_port", broker, b"localhost", self.port)
         self._threads = [threading.Thread(target=self._accept)]
         self._threads[0].start()
@@ -114,7 +139,9 @@ class TlsFront:
     def _accept(self):
         while self._is_open:
             for listener in select(list(self._behind), [], [], 0.05)[0]:
-                thread = threading.Thread(target=self._relay, args=(listener.accept()[0], self._behind[listener]))
+                thread = threading.Thread(
+                    target=self._relay, args=(listener.accept()[0], self._behind[listener])
+                )
                 self._threads.append(thread)
                 thread.start()
 

@@ -40,11 +40,15 @@ class RabbitMQ:
         self.port, self._mapper_port, self._distribution_port = free_ports(3)
         self._processes = []
         password = PASSWORD.replace("\\", "\\\\")
-        (folder / "advanced.config").write_text(_CONFIGURATION.format(port=self.port, password=password))
+        (folder / "advanced.config").write_text(
+            _CONFIGURATION.format(port=self.port, password=password)
+        )
         (folder / "enabled_plugins").write_text("[rabbitmq_stomp].\n")
 
     def start(self):
-        self._run(["epmd", "-port", str(self._mapper_port), "-address", "127.0.0.1"], self._mapper_port)
+        self._run(
+            ["epmd", "-port", str(self._mapper_port), "-address", "127.0.0.1"], self._mapper_port
+        )
         self._run([PROGRAM], self.port)
 
     def _run(self, command, port):
@@ -83,13 +87,20 @@ class RabbitMQ:
 
     def processes(self):
         """All that run for this broker, with their children."""
-        parents = [psutil.Process(process.pid) for process in self._processes if process.poll() is None]
+        parents = [
+            psutil.Process(process.pid) for process in self._processes if process.poll() is None
+        ]
         return parents + [child for parent in parents for child in parent.children(recursive=True)]
 
     def settings(self):
         """For a new queue."""
         login = {"username": "operator", "password": PASSWORD, "virtualHost": "/"}
-        return {"host": "127.0.0.1", "port": self.port, "destination": f"/queue/open.{uuid.uuid4().hex}", **login}
+        return {
+            "host": "127.0.0.1",
+            "port": self.port,
+            "destination": f"/queue/open.{uuid.uuid4().hex}",
+            **login,
+        }
 
     def put(self, destination, bodies):
         """As a producer that gives its messages no ids."""

@@ -25,7 +25,9 @@ class Reading(ReadContext):
         if messages and messages.bodies == [b""] and messages.offset_after(1) is self.offset:
             return []  # only a sign of life
         bodies = list(messages.bodies) if messages else []
-        self.offsets += [json.loads(json.dumps(messages.offset_after(index + 1))) for index in range(len(bodies))]
+        self.offsets += [
+            json.loads(json.dumps(messages.offset_after(index + 1))) for index in range(len(bodies))
+        ]
         self.offset = messages.offset_after(len(bodies)) if messages else self.offset
         return bodies
 

@@ -54,7 +54,12 @@ class RefusingKafkaHandler(socketserver.StreamRequestHandler):
 
     def _answer(self, kind, request):
         if kind == _VERSIONS:
-            known = [(_METADATA, 0, 1), (_HANDSHAKE, 0, 1), (_VERSIONS, 0, 3), (_AUTHENTICATE, 0, 0)]
+            known = [
+                (_METADATA, 0, 1),
+                (_HANDSHAKE, 0, 1),
+                (_VERSIONS, 0, 3),
+                (_AUTHENTICATE, 0, 0),
+            ]
             listed = b"".join(struct.pack(">hhhb", *each, 0) for each in known)
             return struct.pack(">hb", 0, len(known) + 1) + listed + struct.pack(">ib", 0, 0)
         if kind == _HANDSHAKE:

@@ -58,15 +58,26 @@ def written(writes):
 def read(logs, places, random, limit):
     """Until all is read, or `limit` messages are in the journal. Returns those passed on, and the places."""
     alignment, passed = Alignment("here", places), []
-    starts = [places.get("F", {}).get("next", {}).get(str(number), 0) for number in range(PARTITIONS)]
+    starts = [
+        places.get("F", {}).get("next", {}).get(str(number), 0) for number in range(PARTITIONS)
+    ]
     alignment.reached |= {("F", number): start for number, start in enumerate(starts)}
-    left = [[*log[starts[number] :], Message(number, len(log), is_end=True)] for number, log in enumerate(logs)]
+    left = [
+        [*log[starts[number] :], Message(number, len(log), is_end=True)]
+        for number, log in enumerate(logs)
+    ]
     while any(left):
         assert not alignment.has_read_all
-        arrived = [log.pop(0) for log in random.choices([log for log in left if log], k=random.randint(1, 5)) if log]
+        arrived = [
+            log.pop(0)
+            for log in random.choices([log for log in left if log], k=random.randint(1, 5))
+            if log
+        ]
         before = alignment.places
         released, repeats = alignment.release(arrived)
-        passed += [message for index, message in enumerate(released[:limit]) if index not in repeats]
+        passed += [
+            message for index, message in enumerate(released[:limit]) if index not in repeats
+        ]
         if len(released) > limit:
             return passed, json.loads(json.dumps(advanced(before, released[:limit])))
         limit -= len(released)
@@ -78,8 +89,12 @@ NUMBERS = st.integers(0, PARTITIONS - 1)
 
 
 @settings(max_examples=300)
-@given(st.lists(NUMBERS | st.sets(NUMBERS, min_size=1), max_size=30), st.integers(0, 30), st.randoms())
-def test_each_barrier_passes_once_between_what_was_written_before_and_after(writes, crash_after, random):
+@given(
+    st.lists(NUMBERS | st.sets(NUMBERS, min_size=1), max_size=30), st.integers(0, 30), st.randoms()
+)
+def test_each_barrier_passes_once_between_what_was_written_before_and_after(
+    writes, crash_after, random
+):
     logs, eras = written(writes)
     passed, places = read(logs, {}, random, crash_after)
     passed += read(logs, places, random, 1000)[0]
@@ -88,10 +103,16 @@ def test_each_barrier_passes_once_between_what_was_written_before_and_after(writ
     assert [era for era, is_record in order if not is_record] == list(range(1, eras + 1))
     for number, log in enumerate(logs):
         records = [message for message in log if not message.given_headers]
-        assert [each for each in passed if each.number == number and not each.given_headers] == records
+        assert [
+            each for each in passed if each.number == number and not each.given_headers
+        ] == records
 
 
 def test_a_mirrored_or_malformed_barrier_holds_nothing_back():
     mirrored = Barrier("1", "elsewhere", "F", [50, 50]).headers()
-    arrived = [Message(0, 0, 0, mirrored), Message(1, 0, 0, mirrored), Message(1, 1, 0, [(HEADER, b"\xff")])]
+    arrived = [
+        Message(0, 0, 0, mirrored),
+        Message(1, 0, 0, mirrored),
+        Message(1, 1, 0, [(HEADER, b"\xff")]),
+    ]
     assert Alignment("here", {}).release(arrived) == (arrived, [1])

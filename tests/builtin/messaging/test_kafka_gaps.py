@@ -52,8 +52,12 @@ def test_a_lost_partition_tells_too(kafka, topic):
 
 
 @pytest.mark.parametrize("has_ids", [True, False])
-@pytest.mark.parametrize(("resume", "numbers"), [(Resume.OLDEST, [10, 11, 12, 13, 99]), (Resume.NOW, [99])])
-def test_the_operators_answer_moves_only_that_topic_and_holds(kafka, topic, has_ids, resume, numbers):
+@pytest.mark.parametrize(
+    ("resume", "numbers"), [(Resume.OLDEST, [10, 11, 12, 13, 99]), (Resume.NOW, [99])]
+)
+def test_the_operators_answer_moves_only_that_topic_and_holds(
+    kafka, topic, has_ids, resume, numbers
+):
     if has_ids:
         kafka.give_topic_ids()
     kafka.create("G", 1)
@@ -102,7 +106,9 @@ def test_an_offset_of_version_1_goes_on_and_is_guarded_from_then_on(kafka, topic
 
 
 @pytest.mark.parametrize(("has_ids", "count"), [(True, 5), (False, 5), (False, 3), (False, 1)])
-def test_a_topic_that_is_made_anew_under_a_running_source_stops_it_too(kafka, topic, monkeypatch, has_ids, count):
+def test_a_topic_that_is_made_anew_under_a_running_source_stops_it_too(
+    kafka, topic, monkeypatch, has_ids, count
+):
     if count == 3:  # it ends where the old one did, so no message comes to wake the source
         monkeypatch.setattr(kafka_reader, "SURVEY_SECONDS", 0.2)
     if has_ids:

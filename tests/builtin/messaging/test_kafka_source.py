@@ -33,10 +33,17 @@ def read_all(settings, offset=None, resume=None):
         return reading.take_all()
 
 
-def test_one_adapter_feeds_another_with_typed_values_and_one_create_and_refresh(kafka, adapter, topic, site):
+def test_one_adapter_feeds_another_with_typed_values_and_one_create_and_refresh(
+    kafka, adapter, topic, site
+):
     create = {**sample_events()[0], "file": "F"}
-    old, new = ([insert(number, BIRTH="1965-02-27") for number in range(start, start + 40)] for start in (0, 100))
-    adapter().from_file([create, *old, REFRESH, *new]).target("Kafka", {"servers": kafka.servers}).run()
+    old, new = (
+        [insert(number, BIRTH="1965-02-27") for number in range(start, start + 40)]
+        for start in (0, 100)
+    )
+    adapter().from_file([create, *old, REFRESH, *new]).target(
+        "Kafka", {"servers": kafka.servers}
+    ).run()
     kafka.delay(1, 200)
     site.run()
     notes = site.notes()
@@ -45,18 +52,30 @@ def test_one_adapter_feeds_another_with_typed_values_and_one_create_and_refresh(
     assert {note[2]["BIRTH"] for note in notes[42:]} == {"datetime.date(1965, 2, 27)"}
 
 
-def test_a_partition_that_waits_long_at_a_barrier_loses_nothing(kafka, topic, tmp_path, monkeypatch):
+def test_a_partition_that_waits_long_at_a_barrier_loses_nothing(
+    kafka, topic, tmp_path, monkeypatch
+):
     monkeypatch.setattr(kafka_reader, "MAX_HELD", 5)
     monkeypatch.setattr(kafka_reader, "MESSAGES_A_READ", 50)
     with Harness(Kafka, topic, tmp_path) as harness:
         harness.feed([*map(insert, range(100)), REFRESH, *map(insert, range(100, 3000))])
     kafka.delay(1, 300)
     numbers = [json.loads(body).get("data", {}).get("ISN") for body in read_all(topic) if body]
-    assert (sorted(numbers[:100]), numbers[100], sorted(numbers[101:])) == ([*range(100)], None, [*range(100, 3000)])
+    assert (sorted(numbers[:100]), numbers[100], sorted(numbers[101:])) == (
+        [*range(100)],
+        None,
+        [*range(100, 3000)],
+    )
 
 
 def test_a_change_of_key_that_lacks_values_keeps_its_place_among_both_keys(kafka, topic, tmp_path):
-    change = {"op": "update", "file": "F", "data": {"ISN": 99}, "before": {"ISN": 1}, "unchanged": ["PHOTO"]}
+    change = {
+        "op": "update",
+        "file": "F",
+        "data": {"ISN": 99},
+        "before": {"ISN": 1},
+        "unchanged": ["PHOTO"],
+    }
     with Harness(Kafka, topic, tmp_path) as harness:
         harness.feed([*map(insert, range(20)), change, insert(1)])
     assert [json.loads(body) for body in read_all(topic) if body][20] == change | {"key": ["ISN"]}
@@ -134,7 +153,12 @@ def test_a_pattern_takes_in_topics_that_come_later(kafka, topic, monkeypatch):
 
 @pytest.mark.parametrize(
     ("wanted", "cause"),
-    [("F, G", "has no topic G"), ("^G", "No topic .* matches"), ("^(", "not a regular"), ("F*", "Begin a pattern")],
+    [
+        ("F, G", "has no topic G"),
+        ("^G", "No topic .* matches"),
+        ("^(", "not a regular"),
+        ("F*", "Begin a pattern"),
+    ],
 )
 def test_a_wrong_topic_is_explained_and_not_created(kafka, topic, wanted, cause):
     with pytest.raises(AdminError, match=cause):

@@ -38,7 +38,9 @@ class TestConformance(TargetConformance):
 @pytest.fixture
 def send(kafka, tmp_path):
     def send(events=(), checking=False, **settings):
-        with Harness(Kafka, {"servers": kafka.servers} | settings, tmp_path, checking=checking) as harness:
+        with Harness(
+            Kafka, {"servers": kafka.servers} | settings, tmp_path, checking=checking
+        ) as harness:
             harness.feed(events)
 
     return send
@@ -46,10 +48,15 @@ def send(kafka, tmp_path):
 
 def test_records_are_keyed_and_carry_no_transaction(kafka, send):
     send(sample_events(), topic="hr.{subscription}.{file}")
-    messages = [(json.loads(each.key()), json.loads(each.value())) for each in kafka.messages("hr.EMPL.EMPLOYEES")]
+    messages = [
+        (json.loads(each.key()), json.loads(each.value()))
+        for each in kafka.messages("hr.EMPL.EMPLOYEES")
+    ]
     records = [(key, value) for key, value in messages if value["op"] != "create"]
     assert len(records) == 6
-    assert all(key == {"ISN": value["data"]["ISN"]} and value["key"] == ["ISN"] for key, value in records)
+    assert all(
+        key == {"ISN": value["data"]["ISN"]} and value["key"] == ["ISN"] for key, value in records
+    )
     assert not any("tx" in value or value["op"] == "commit" for _, value in messages)
 
 
@@ -59,25 +66,48 @@ def test_every_partition_begins_with_the_create_after_each_start(kafka, tmp_path
         _, event = read_events([create, record])
         harness.target.populate(event)
         harness.target.flush("")
-    first = {each.partition(): json.loads(each.value()) for each in reversed(kafka.messages("EMPLOYEES"))}
+    first = {
+        each.partition(): json.loads(each.value()) for each in reversed(kafka.messages("EMPLOYEES"))
+    }
     assert first == dict.fromkeys(range(4), create)
 
 
 def test_one_key_is_one_however_it_is_spelt(kafka, send):
     line = '{"op":"insert","file":"F","key":["A","B"],"data":%s}\n'
-    send(line % '{"A":1.50,"B":"ö"}' + line % r'{"B":"\u00f6","A":1.5}' + line % '{"A":100.0,"B":""}')
-    assert {each.key().decode() for each in kafka.messages("F")} == {'{"A":1.5,"B":"ö"}', '{"A":100,"B":""}'}
+    send(
+        line % '{"A":1.50,"B":"ö"}' + line % r'{"B":"\u00f6","A":1.5}' + line % '{"A":100.0,"B":""}'
+    )
+    assert {each.key().decode() for each in kafka.messages("F")} == {
+        '{"A":1.5,"B":"ö"}',
+        '{"A":100,"B":""}',
+    }
 
 
 def test_a_key_of_a_declared_type_is_its_value_and_not_its_text(kafka, send):
-    create = {"op": "create", "file": "F", "key": ["AT"], "fields": [{"name": "AT", "type": "timestamp"}]}
+    create = {
+        "op": "create",
+        "file": "F",
+        "key": ["AT"],
+        "fields": [{"name": "AT", "type": "timestamp"}],
+    }
     times = ["2026-06-17T12:03:18Z", "2026-06-17T12:03:18.000+00:00"]
     send([create, *({"op": "insert", "file": "F", "data": {"AT": time}} for time in times)])
-    assert [each.key() for each in kafka.messages("F") if not each.headers()] == [b'{"AT":"2026-06-17T12:03:18Z"}'] * 2
+    assert [each.key() for each in kafka.messages("F") if not each.headers()] == [
+        b'{"AT":"2026-06-17T12:03:18Z"}'
+    ] * 2
 
 
 def test_a_change_of_key_is_a_delete_of_the_old_and_an_insert_of_the_new(kafka, send):
-    send([{"op": "update", "file": "F", "data": {"ISN": 2, "N": "b"}, "before": {"ISN": 1, "N": "a"}}])
+    send(
+        [
+            {
+                "op": "update",
+                "file": "F",
+                "data": {"ISN": 2, "N": "b"},
+                "before": {"ISN": 1, "N": "a"},
+            }
+        ]
+    )
     assert {each.key(): json.loads(each.value()) for each in kafka.messages("F")} == {
         b'{"ISN":1}': {"op": "delete", "file": "F", "key": ["ISN"], "data": {"ISN": 1, "N": "a"}},
         b'{"ISN":2}': {"op": "insert", "file": "F", "key": ["ISN"], "data": {"ISN": 2, "N": "b"}},
@@ -85,16 +115,21 @@ def test_a_change_of_key_is_a_delete_of_the_old_and_an_insert_of_the_new(kafka, 
 
 
 def test_records_with_no_key_keep_their_order(kafka, send):
-    send([{"op": "insert", "file": "F", "data": {"N": number}} for number in range(50)], batchSize=5)
-    assert [(each.partition(), json.loads(each.value())["data"]["N"]) for each in kafka.messages("F")] == [
-        (0, number) for number in range(50)
-    ]
+    send(
+        [{"op": "insert", "file": "F", "data": {"N": number}} for number in range(50)], batchSize=5
+    )
+    assert [
+        (each.partition(), json.loads(each.value())["data"]["N"]) for each in kafka.messages("F")
+    ] == [(0, number) for number in range(50)]
 
 
 def test_files_that_share_a_topic_share_no_key(kafka, send):
     send([insert(1, "A"), insert(1, "B")], topic="all")
     send([insert(1, "A B"), insert(1, "A/B"), insert(1, "A_B")])
-    assert [len({each.key() for each in kafka.messages(topic)}) for topic in ("all", "A_B")] == [2, 3]
+    assert [len({each.key() for each in kafka.messages(topic)}) for topic in ("all", "A_B")] == [
+        2,
+        3,
+    ]
 
 
 def test_a_full_send_buffer_is_waited_for(kafka, send):
@@ -146,17 +181,37 @@ def test_test_explains_a_wrong_setting(send, settings, cause):
 
 
 def test_test_explains_a_closed_port(send):
-    with socket.socket() as reserved, pytest.raises(AdminError, match=r"Cannot reach Kafka .*Connection refused"):
+    with (
+        socket.socket() as reserved,
+        pytest.raises(AdminError, match=r"Cannot reach Kafka .*Connection refused"),
+    ):
         reserved.bind(("127.0.0.1", 0))
         send(checking=True, servers=f"127.0.0.1:{reserved.getsockname()[1]}")
 
 
 def test_the_fields_and_the_table_reach_the_client():
-    rows = [{"name": "enable.idempotence", "value": "false"}, {"name": "sasl.oauthbearer.config", "secret": " s "}]
-    stored = {"servers": "s", "username": "u", "password": "p", "mechanism": "SCRAM-SHA-512", "tls": "true"}
-    found = configuration(typed_values(Kafka().getMetadata(), stored | {"settings": rows}, None), {})
-    wanted = {"security.protocol": "sasl_ssl", "sasl.mechanism": "SCRAM-SHA-512", "sasl.password": "p"}
-    assert found.items() >= (wanted | {"max.in.flight": 1, "sasl.oauthbearer.config": " s "}).items()
+    rows = [
+        {"name": "enable.idempotence", "value": "false"},
+        {"name": "sasl.oauthbearer.config", "secret": " s "},
+    ]
+    stored = {
+        "servers": "s",
+        "username": "u",
+        "password": "p",
+        "mechanism": "SCRAM-SHA-512",
+        "tls": "true",
+    }
+    found = configuration(
+        typed_values(Kafka().getMetadata(), stored | {"settings": rows}, None), {}
+    )
+    wanted = {
+        "security.protocol": "sasl_ssl",
+        "sasl.mechanism": "SCRAM-SHA-512",
+        "sasl.password": "p",
+    }
+    assert (
+        found.items() >= (wanted | {"max.in.flight": 1, "sasl.oauthbearer.config": " s "}).items()
+    )
 
 
 def test_tls_verifies_the_certificate_and_the_host_name(kafka, certificates, send):
@@ -164,7 +219,9 @@ def test_tls_verifies_the_certificate_and_the_host_name(kafka, certificates, sen
         tls = {"tls": True, "servers": f"localhost:{front.port}", "caFile": certificates / "ca.pem"}
         send([insert(1)], **tls)
         for wrong in ({"caFile": None}, {"servers": f"127.0.0.1:{front.port}"}):
-            with pytest.raises(AdminError, match=r"certificate verify failed.* Check the CA certificate"):
+            with pytest.raises(
+                AdminError, match=r"certificate verify failed.* Check the CA certificate"
+            ):
                 send(**tls | wrong)
             send([insert(2)], **tls | wrong, tlsVerify=False)
 
@@ -172,14 +229,21 @@ def test_tls_verifies_the_certificate_and_the_host_name(kafka, certificates, sen
 def test_a_client_certificate_is_shown_to_a_broker_that_asks(kafka, certificates, send):
     with contextlib.closing(TlsFront(kafka, certificates, is_mutual=True)) as front:
         tls = {"tls": True, "servers": f"localhost:{front.port}", "caFile": certificates / "ca.pem"}
-        own = {"certificateFile": certificates / "client.pem", "keyFile": certificates / "client.key"}
+        own = {
+            "certificateFile": certificates / "client.pem",
+            "keyFile": certificates / "client.key",
+        }
         send([insert(1)], **tls, **own, keyPassword=KEY_PASSWORD)
         with pytest.raises(AdminError, match="Cannot reach Kafka"):
             send(**tls)
 
 
 def test_nothing_is_lost_when_the_worker_is_killed_and_the_brokers_stop(kafka, adapter):
-    site = adapter().from_file(map(insert, range(10_000))).target("Kafka", {"servers": kafka.servers, "batchSize": 100})
+    site = (
+        adapter()
+        .from_file(map(insert, range(10_000)))
+        .target("Kafka", {"servers": kafka.servers, "batchSize": 100})
+    )
     kafka.delay(-1, 20)
     with site:
         until(lambda: kafka.topics() and values(kafka))

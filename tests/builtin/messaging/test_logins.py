@@ -71,16 +71,32 @@ def receiver():
 
 
 def test_only_a_loopback_name_is_this_machine():
-    names = ["localhost", "LocalHost", "127.0.0.1", "127.8.9.1", "::1", "localhost.example", "127.0.0.1.example", "mq"]
+    names = [
+        "localhost",
+        "LocalHost",
+        "127.0.0.1",
+        "127.8.9.1",
+        "::1",
+        "localhost.example",
+        "127.0.0.1.example",
+        "mq",
+    ]
     assert [name for name in names if plain_login.is_this_machine(name)] == names[:5]
 
 
 def test_every_host_in_a_list_of_kafka_servers_is_found():
-    assert hosts_of("localhost:9092, SASL_PLAINTEXT://b:1,[::1]:9092 c") == ["localhost", "b", "::1", "c"]
+    assert hosts_of("localhost:9092, SASL_PLAINTEXT://b:1,[::1]:9092 c") == [
+        "localhost",
+        "b",
+        "::1",
+        "c",
+    ]
 
 
 @pytest.mark.parametrize("kind", [MessageQueue, MessageQueueSource])
-def test_a_queues_password_goes_elsewhere_without_tls_only_on_request(kind, start, broker, elsewhere):
+def test_a_queues_password_goes_elsewhere_without_tls_only_on_request(
+    kind, start, broker, elsewhere
+):
     with pytest.raises(AdminError, match=REFUSAL):
         start(kind, broker.settings | LOGIN)
     assert broker.seen == []
@@ -93,7 +109,9 @@ def test_a_queue_without_a_login_needs_no_permission(start, broker, elsewhere):
     assert broker.seen[0][0] == "CONNECT"
 
 
-def test_one_that_ran_so_before_the_upgrade_goes_on_with_a_warning(start, broker, elsewhere, warnings_after_upgrade):
+def test_one_that_ran_so_before_the_upgrade_goes_on_with_a_warning(
+    start, broker, elsewhere, warnings_after_upgrade
+):
     start(MessageQueue, broker.settings | LOGIN)
     assert broker.seen[0][1]["passcode"] == "open-sesame"
     [warning] = warnings_after_upgrade
@@ -101,7 +119,9 @@ def test_one_that_ran_so_before_the_upgrade_goes_on_with_a_warning(start, broker
 
 
 @pytest.mark.parametrize("kind", [Kafka, KafkaSource])
-def test_kafkas_plain_password_goes_elsewhere_without_tls_only_on_request(kind, start, cluster, elsewhere):
+def test_kafkas_plain_password_goes_elsewhere_without_tls_only_on_request(
+    kind, start, cluster, elsewhere
+):
     with pytest.raises(AdminError, match=REFUSAL):
         start(kind, cluster.settings | LOGIN)
     assert cluster.seen == []
@@ -119,8 +139,12 @@ def test_kafkas_plain_password_goes_elsewhere_without_tls_only_on_request(kind, 
         ({"tls": True}, {"sasl.oauthbearer.token.endpoint.url": "http://127.0.0.1:{port}/token"}),
     ],
 )
-def test_kafkas_further_settings_are_no_way_around_the_rule(start, cluster, elsewhere, fields, rows):
-    table = [{"name": name, "value": value.format(port=cluster.port)} for name, value in rows.items()]
+def test_kafkas_further_settings_are_no_way_around_the_rule(
+    start, cluster, elsewhere, fields, rows
+):
+    table = [
+        {"name": name, "value": value.format(port=cluster.port)} for name, value in rows.items()
+    ]
     with pytest.raises(AdminError, match=REFUSAL):
         start(Kafka, cluster.settings | fields | {"settings": table})
 

@@ -30,7 +30,11 @@ def record(origin, number, code="2026-06-17"):
 def typed_codes(bodies):
     """As a second adapter hands them to its targets."""
     events = read_events([body for body in bodies if body])
-    return [(each.origin, each.data["CODE"]) for each in events if getattr(each, "operation", "") == "insert"]
+    return [
+        (each.origin, each.data["CODE"])
+        for each in events
+        if getattr(each, "operation", "") == "insert"
+    ]
 
 
 @pytest.fixture
@@ -51,7 +55,11 @@ def test_a_second_adapter_can_select_one_of_two_sources(request, adapter, broker
     else:
         settings = request.getfixturevalue("queue")
     refresh = {"op": "command", "command": "refresh", "file": "F"}
-    first = adapter().from_file([insert(1, AT="north")], "North").from_file([refresh, insert(1, AT="south")], "South")
+    first = (
+        adapter()
+        .from_file([insert(1, AT="north")], "North")
+        .from_file([refresh, insert(1, AT="south")], "South")
+    )
     first.target(broker, settings | {"@share": "F"}).run()
     second = adapter().source(broker, settings).to_notes()
     second.save({"@files": "North:F"}, "Out")
@@ -60,7 +68,13 @@ def test_a_second_adapter_can_select_one_of_two_sources(request, adapter, broker
 
 
 def test_compaction_cannot_take_one_origins_record_for_anothers(kafka, tmp_path, shared):
-    moved = {"op": "update", "file": "F", "origin": "south", "data": {"ISN": 2}, "before": {"ISN": 1}}
+    moved = {
+        "op": "update",
+        "file": "F",
+        "origin": "south",
+        "data": {"ISN": 2},
+        "before": {"ISN": 1},
+    }
     with Harness(Kafka, {"servers": kafka.servers}, tmp_path) as harness:
         harness.feed([record("north", 1), record("south", 1), moved])
     compacted = {message.key(): json.loads(message.value()) for message in kafka.messages("F")}
@@ -80,7 +94,9 @@ def test_a_record_stays_in_its_partition_when_sharing_begins(kafka, tmp_path, re
     request.getfixturevalue("shared")
     with harness:
         harness.feed([record("north", number) for number in range(30)])
-    places = {(json.loads(message.key())["ISN"], message.partition()) for message in kafka.messages("F")}
+    places = {
+        (json.loads(message.key())["ISN"], message.partition()) for message in kafka.messages("F")
+    }
     assert len(places) == 30
 
 
@@ -96,12 +112,22 @@ def test_kafka_declares_each_origin_once_after_a_start(kafka, tmp_path, shared, 
         harness.target.flush("")
     with opened(KafkaSource, settings) as reading:
         bodies = [body for body in reading.take_all() if body]
-    assert [json.loads(body)["origin"] for body in bodies if b'"create"' in body] == ["north", "south"]
+    assert [json.loads(body)["origin"] for body in bodies if b'"create"' in body] == [
+        "north",
+        "south",
+    ]
     assert sorted(typed_codes(bodies), key=repr) == sorted(typed_codes(events), key=repr)
 
 
-def test_a_record_reaches_a_queues_reader_under_the_create_that_it_was_read_under(activemq, queue, tmp_path):
-    events = [create("north"), record("north", 1, "007"), create("north", "integer"), record("north", 2, "008")]
+def test_a_record_reaches_a_queues_reader_under_the_create_that_it_was_read_under(
+    activemq, queue, tmp_path
+):
+    events = [
+        create("north"),
+        record("north", 1, "007"),
+        create("north", "integer"),
+        record("north", 2, "008"),
+    ]
     older, early, newer, late = [each for each in read_events(events) if isinstance(each, Event)]
     for run in ([older, newer, early], [late]):
         with Harness(MessageQueue, queue, tmp_path) as harness:

@@ -33,9 +33,14 @@ def header_values(broker, command, name):
         ({"destination": "/topic/x"}, False, "MULTICAST"),
     ],
 )
-def test_artemis_is_told_whether_a_destination_is_a_queue(tmp_path, monkeypatch, settings, ran_before, routing):
+def test_artemis_is_told_whether_a_destination_is_a_queue(
+    tmp_path, monkeypatch, settings, ran_before, routing
+):
     monkeypatch.setattr(MessageQueue, "ran_before_upgrade", ran_before)
-    with stomp_broker(ARTEMIS) as broker, Harness(MessageQueue, settings_for(broker, **settings), tmp_path) as harness:
+    with (
+        stomp_broker(ARTEMIS) as broker,
+        Harness(MessageQueue, settings_for(broker, **settings), tmp_path) as harness,
+    ):
         harness.feed([insert(1), insert(2)])
     assert header_values(broker, "SEND", "destination-type") == [routing, routing]
 
@@ -45,7 +50,9 @@ def test_the_source_subscribes_to_artemis_as_to_a_queue():
         assert header_values(broker, "SUBSCRIBE", "subscription-type") == ["ANYCAST"]
 
 
-def test_a_confirmed_commit_is_not_enough_from_a_broker_that_confirms_each_message(tmp_path, monkeypatch):
+def test_a_confirmed_commit_is_not_enough_from_a_broker_that_confirms_each_message(
+    tmp_path, monkeypatch
+):
     monkeypatch.setattr(session, "CONFIRM_SECONDS", 0)
     with (
         stomp_broker("CONNECTED\nserver:RabbitMQ/4.1.0", unconfirmed="SEND") as broker,

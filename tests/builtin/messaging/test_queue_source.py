@@ -61,7 +61,9 @@ def test_nothing_is_acknowledged_beyond_the_offset(activemq, queue):
     assert activemq.take(queue["destination"]) == inserts(range(4, 10))
 
 
-def test_what_the_journal_holds_is_not_read_twice_after_a_crash_before_the_acknowledgement(activemq, queue):
+def test_what_the_journal_holds_is_not_read_twice_after_a_crash_before_the_acknowledgement(
+    activemq, queue
+):
     activemq.put(queue["destination"], inserts(range(10)))
     with opened(MessageQueueSource, queue) as reading:
         reading.take(10)
@@ -84,7 +86,11 @@ def test_an_unreadable_message_waits_in_its_place_until_it_is_set_aside(activemq
 
 
 def test_java_text_arrives_whole_and_a_map_message_is_not_passed_over(activemq, queue, site):
-    activemq.jms("text", queue["destination"], json.dumps(insert(1, NAME="Köln 😀 한"), ensure_ascii=False, indent=1))
+    activemq.jms(
+        "text",
+        queue["destination"],
+        json.dumps(insert(1, NAME="Köln 😀 한"), ensure_ascii=False, indent=1),
+    )
     activemq.jms("map", queue["destination"])
     assert "neither a TextMessage nor a BytesMessage" in site.run(1)
     assert (site.notes()[0][2]["NAME"], activemq.depth(queue["destination"])) == ("Köln 😀 한", 1)
@@ -104,8 +110,15 @@ def test_test_consumes_nothing_and_explains_missing_rights(activemq, queue, site
     assert "Name a queue" in site.check("In")["reason"]
 
 
-def test_each_event_arrives_once_though_the_worker_and_the_broker_are_killed(activemq, certificates, adapter, queue):
-    tls = {"tls": True, "host": "localhost", "port": activemq.tls_port, "caFile": certificates / "ca.pem"}
+def test_each_event_arrives_once_though_the_worker_and_the_broker_are_killed(
+    activemq, certificates, adapter, queue
+):
+    tls = {
+        "tls": True,
+        "host": "localhost",
+        "port": activemq.tls_port,
+        "caFile": certificates / "ca.pem",
+    }
     site = adapter().source("Message Queue", queue | tls).to_notes()
     activemq.put(queue["destination"], inserts(range(10_000)))
     with site:
@@ -129,7 +142,11 @@ def test_a_frame_behind_two_heart_beats_is_handed_over_apart_from_them():
         assert [wire.recv(1024) for _ in range(3)] == [b"\n", b"\n", b"MESSAGE\n\n{}\0"]
 
 
-IDS = st.builds("{}{}".format, st.sampled_from(["ID:a:", "ID:a:0", "ID:b:1", ""]), st.integers(0, 12) | st.text("0x٣"))
+IDS = st.builds(
+    "{}{}".format,
+    st.sampled_from(["ID:a:", "ID:a:0", "ID:b:1", ""]),
+    st.integers(0, 12) | st.text("0x٣"),
+)
 
 
 @given(st.lists(IDS), st.lists(IDS))
@@ -138,7 +155,9 @@ def test_exactly_the_ids_that_were_added_are_recognised(added, others):
     for each in added:
         ids.add(each)
     earlier = EarlierIds(json.loads(json.dumps(ids.runs())))
-    assert [each in earlier for each in added + others] == [each in added for each in added + others]
+    assert [each in earlier for each in added + others] == [
+        each in added for each in added + others
+    ]
 
 
 def test_the_remembered_ids_are_bounded_and_a_producers_own_take_one_run():

@@ -47,7 +47,10 @@ def test_the_queue_holds_the_events_as_they_came(activemq, queue, send):
 
 @pytest.mark.parametrize("kind", ["queue", "topic"])
 def test_a_jms_consumer_gets_persistent_text_with_every_character(activemq, queue, send, kind):
-    destination, event = queue["destination"].replace("queue", kind), insert(1, NAME="Köln 😀 \0 한")
+    destination, event = (
+        queue["destination"].replace("queue", kind),
+        insert(1, NAME="Köln 😀 \0 한"),
+    )
     activemq.jms("listen", destination)
     send([event], destination=destination)
     is_persistent, source, text = activemq.jms_receive(destination)
@@ -65,7 +68,10 @@ def test_a_create_that_a_new_target_is_given_again_gets_its_commit(activemq, que
         harness.target.create(Event("create", "F", transaction_id="5"))
         harness.target.commit(None)
         harness.target.flush("")
-    assert [(each["op"], each["tx"]) for each in taken(activemq, queue)] == [("create", "5"), ("commit", "5")]
+    assert [(each["op"], each["tx"]) for each in taken(activemq, queue)] == [
+        ("create", "5"),
+        ("commit", "5"),
+    ]
 
 
 def test_a_key_that_no_create_names_travels_with_the_record(activemq, queue, send):
@@ -74,7 +80,10 @@ def test_a_key_that_no_create_names_travels_with_the_record(activemq, queue, sen
 
 
 def transaction(file, size):
-    return [*({**insert(number, file), "tx": "7"} for number in range(size)), {"op": "commit", "tx": "7"}]
+    return [
+        *({**insert(number, file), "tx": "7"} for number in range(size)),
+        {"op": "commit", "tx": "7"},
+    ]
 
 
 def files_by_transaction(notes):
@@ -91,7 +100,8 @@ def test_two_sources_transactions_of_one_id_stay_apart(adapter, queue):
 
 def test_two_targets_transactions_of_one_id_stay_apart_on_one_queue(activemq, queue, send):
     senders = [
-        threading.Thread(target=send, args=[transaction(file, 50) * 30], kwargs={"batchSize": 1}) for file in "AB"
+        threading.Thread(target=send, args=[transaction(file, 50) * 30], kwargs={"batchSize": 1})
+        for file in "AB"
     ]
     for sender in senders:
         sender.start()
@@ -120,7 +130,12 @@ def test_a_line_break_cannot_add_a_header(send, key):
 
 @pytest.fixture
 def tls(activemq, certificates):
-    return {"tls": True, "host": "localhost", "port": activemq.tls_port, "caFile": certificates / "ca.pem"}
+    return {
+        "tls": True,
+        "host": "localhost",
+        "port": activemq.tls_port,
+        "caFile": certificates / "ca.pem",
+    }
 
 
 def test_tls_carries_a_message_larger_than_any_buffer(activemq, queue, send, tls):
@@ -132,7 +147,10 @@ def test_tls_carries_a_message_larger_than_any_buffer(activemq, queue, send, tls
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"caFile": None}, "Agree on TLS: The certificate .* is not trusted: unable to get local issuer"),
+        (
+            {"caFile": None},
+            "Agree on TLS: The certificate .* is not trusted: unable to get local issuer",
+        ),
         ({"host": "127.0.0.1"}, "Agree on TLS: .* not trusted: IP address mismatch"),
         ({"caFile": "missing.pem"}, r"CA certificate \(caFile\): cannot use .*missing.pem"),
         ({"tls": False}, "Log in: .* does it ask for TLS"),
@@ -158,7 +176,9 @@ def test_a_client_certificate_is_shown_to_a_broker_that_asks(activemq, certifica
         send(**tls)
 
 
-def test_test_explains_a_port_that_is_closed_silent_or_another_protocols(activemq, send, monkeypatch):
+def test_test_explains_a_port_that_is_closed_silent_or_another_protocols(
+    activemq, send, monkeypatch
+):
     with pytest.raises(AdminError, match="the broker's STOMP port"):
         send(port=activemq.jms_port)
     monkeypatch.setattr(session, "STEP_SECONDS", 0.5)
@@ -171,7 +191,9 @@ def test_test_explains_a_port_that_is_closed_silent_or_another_protocols(activem
             send(port=reserved.getsockname()[1])
 
 
-def test_heart_beats_keep_a_quiet_connection_and_find_a_frozen_broker(activemq, queue, tmp_path, monkeypatch):
+def test_heart_beats_keep_a_quiet_connection_and_find_a_frozen_broker(
+    activemq, queue, tmp_path, monkeypatch
+):
     monkeypatch.setattr(session, "PROMISED_SECONDS", 2)
     monkeypatch.setattr(session, "HEARD_EVERY_SECONDS", 1)
     monkeypatch.setattr("admin_gui.builtin.message_queue.stomp_socket.BEAT_SECONDS", 0.1)
@@ -187,8 +209,14 @@ def test_heart_beats_keep_a_quiet_connection_and_find_a_frozen_broker(activemq, 
             broker.resume()
 
 
-def test_nothing_is_lost_when_the_worker_and_then_the_broker_are_killed(activemq, adapter, queue, tls):
-    site = adapter().from_file(map(insert, range(3000))).target("Message Queue", queue | tls | {"batchSize": 50})
+def test_nothing_is_lost_when_the_worker_and_then_the_broker_are_killed(
+    activemq, adapter, queue, tls
+):
+    site = (
+        adapter()
+        .from_file(map(insert, range(3000)))
+        .target("Message Queue", queue | tls | {"batchSize": 50})
+    )
     with site:
         until(lambda: activemq.depth(queue["destination"]))
         site.kill("Out")

@@ -49,7 +49,9 @@ def test_neither_test_nor_an_unfinished_batch_leaves_a_message(rabbitmq, queue, 
 
 def test_a_wrong_virtual_host_is_not_blamed_on_the_password(send):
     for virtual_host, shown in (("nowhere", "nowhere"), (None, "127.0.0.1")):
-        with pytest.raises(AdminError, match=rf"Virtual host '{shown}' access denied.*\(virtualHost\)") as caught:
+        with pytest.raises(
+            AdminError, match=rf"Virtual host '{shown}' access denied.*\(virtualHost\)"
+        ) as caught:
             send(virtualHost=virtual_host)
         assert "password" not in str(caught.value)
 
@@ -109,7 +111,9 @@ def test_only_an_exact_repeat_of_the_journals_end_is_ever_dropped(bodies, data):
     frames = [SimpleNamespace(headers={"redelivered": "true"}, body=body) for body in bodies]
     stored = data.draw(st.integers(1, len(frames) - 1))
     acknowledged = data.draw(st.integers(0, stored))
-    dropped = count_repeats([digest_of(frame) for frame in frames[:stored]], frames[acknowledged:]) or 0
+    dropped = (
+        count_repeats([digest_of(frame) for frame in frames[:stored]], frames[acknowledged:]) or 0
+    )
     assert bodies[acknowledged : acknowledged + dropped] == bodies[stored - dropped : stored]
     if acknowledged < stored:
         assert dropped in (0, stored - acknowledged)

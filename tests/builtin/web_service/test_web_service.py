@@ -36,7 +36,9 @@ def web(receiver, tmp_path):
 def sleeps(monkeypatch):
     """The pauses of a delivery, which take no time."""
     sleeps = []
-    monkeypatch.setattr(delivery, "time", SimpleNamespace(sleep=sleeps.append, monotonic=lambda: sum(sleeps)))
+    monkeypatch.setattr(
+        delivery, "time", SimpleNamespace(sleep=sleeps.append, monotonic=lambda: sum(sleeps))
+    )
     return sleeps
 
 
@@ -67,7 +69,9 @@ def test_a_batch_is_a_json_list_of_our_events_with_the_token_and_headers(web, re
     headers = [{"name": "X-Tenant", "value": "hr"}, {"name": "X-Key", "secret": "hush"}]
     send(web(token="open-sesame\n", headers=headers), sample_events())
     [post] = receiver.posts()
-    assert post.events == [each | {"key": ["ISN"]} if "data" in each else each for each in sample_events()]
+    assert post.events == [
+        each | {"key": ["ISN"]} if "data" in each else each for each in sample_events()
+    ]
     found = [post.headers[name] for name in ("Authorization", "Content-Type", "X-Tenant", "X-Key")]
     assert found == ["Bearer open-sesame", "application/json", "hr", "hush"]
 
@@ -85,11 +89,16 @@ def test_numbers_stay_exact(web, receiver):
 def test_only_a_transaction_that_fits_no_request_is_split(web, receiver):
     events = []
     for tx, count in enumerate([3, 3, 3, 3, 3, 50, 3]):
-        events += [*({**insert(tx), "tx": str(tx)} for _ in range(count)), {"op": "commit", "tx": str(tx)}]
+        events += [
+            *({**insert(tx), "tx": str(tx)} for _ in range(count)),
+            {"op": "commit", "tx": str(tx)},
+        ]
     send(web(requestSize=1), events)
     assert receiver.numbers() == [each["data"]["ISN"] for each in events if "data" in each]
     assert max(len(post.body) for post in receiver.posts()) <= 1000
-    assert {post.events[-1]["tx"] for post in receiver.posts() if post.events[-1]["op"] != "commit"} == {"5"}
+    assert {
+        post.events[-1]["tx"] for post in receiver.posts() if post.events[-1]["op"] != "commit"
+    } == {"5"}
 
 
 @pytest.mark.parametrize("answer", [408, 429, 500, 502, 503, 504, HANG_UP])
@@ -112,7 +121,11 @@ def test_what_is_not_passing_is_sent_once_and_shown_without_the_token(web, recei
     receiver.script = [(status, {}, b"no ISN\n\x1b" + b"." * 285 + b"open-sesame" + b"x" * 200_000)]
     error = failure(web(token="open-sesame", url=f"{receiver.url}?key=hush"))
     assert isinstance(error, LoginRefused if status == 401 else Permanent)
-    assert f"/in answered {status}" in str(error) and "no ISN ..." in str(error) and "***" in str(error)
+    assert (
+        f"/in answered {status}" in str(error)
+        and "no ISN ..." in str(error)
+        and "***" in str(error)
+    )
     assert str(error).isprintable() and len(str(error)) < 500 and len(receiver.posts()) == 1
 
 
@@ -126,12 +139,20 @@ def test_a_conflict_with_an_earlier_try_is_waited_out(web, receiver, sleeps):
     ("headers", "seconds"),
     [
         ({"Retry-After": "120"}, 120),
-        ({"Retry-After": "Wed, 21 Oct 2015 07:29:30 GMT", "Date": "Wed, 21 Oct 2015 07:28:00 GMT"}, 90),
+        (
+            {
+                "Retry-After": "Wed, 21 Oct 2015 07:29:30 GMT",
+                "Date": "Wed, 21 Oct 2015 07:28:00 GMT",
+            },
+            90,
+        ),
         ({"Retry-After": "Wed, 21 Oct 2015 07:29:30 GMT"}, 0.2),
         ({"Retry-After": "soon"}, 0.2),
     ],
 )
-def test_retry_after_is_honoured_with_a_sign_of_life_every_second(web, receiver, sleeps, headers, seconds):
+def test_retry_after_is_honoured_with_a_sign_of_life_every_second(
+    web, receiver, sleeps, headers, seconds
+):
     receiver.script, beats = [(429, headers, b"")], []
     with web() as harness:
         harness.target.still_working = lambda: beats.append(sum(sleeps))
@@ -142,7 +163,9 @@ def test_retry_after_is_honoured_with_a_sign_of_life_every_second(web, receiver,
 
 def test_a_request_with_no_answer_is_sent_again(web, receiver):
     second = threading.Event()
-    receiver.answer = lambda seen: second.set() if len(receiver.posts()) > 1 else second.wait(60) and None
+    receiver.answer = lambda seen: (
+        second.set() if len(receiver.posts()) > 1 else second.wait(60) and None
+    )
     send(web(timeout="0.5"))
     assert len(receiver.posts()) >= 2 and receiver.numbers() == [1]
 
@@ -150,8 +173,12 @@ def test_a_request_with_no_answer_is_sent_again(web, receiver):
 @pytest.mark.parametrize("status", [301, 302, 307, 308])
 def test_no_redirect_is_followed(web, receiver, status):
     with contextlib.closing(Receiver()) as elsewhere:
-        receiver.script = [receiver.looks.setdefault("HEAD", (status, {"Location": elsewhere.url}, b""))]
-        errors = [failure(web(token="open-sesame", checking=checking)) for checking in (False, True)]
+        receiver.script = [
+            receiver.looks.setdefault("HEAD", (status, {"Location": elsewhere.url}, b""))
+        ]
+        errors = [
+            failure(web(token="open-sesame", checking=checking)) for checking in (False, True)
+        ]
     assert isinstance(errors[0], Permanent)
     assert all(elsewhere.url in str(error) for error in errors)
     assert elsewhere.seen == []
@@ -164,7 +191,9 @@ def test_a_check_passes_without_posting(web, receiver, looks):
         assert {seen.method for seen in receiver.seen} == {"HEAD", *looks}
 
 
-@pytest.mark.parametrize(("status", "words"), [(401, "Check the Token"), (404, "Check the URL"), (503, "Unavailable")])
+@pytest.mark.parametrize(
+    ("status", "words"), [(401, "Check the Token"), (404, "Check the URL"), (503, "Unavailable")]
+)
 def test_a_check_explains_a_refusal(web, receiver, status, words):
     receiver.looks = {"HEAD": status, "OPTIONS": status}
     assert words in str(failure(web(checking=True)))
@@ -199,7 +228,9 @@ def test_a_login_in_the_url_is_refused(web, receiver):
 
 
 def test_secrets_go_to_another_machine_without_tls_only_on_request(web, receiver, monkeypatch):
-    monkeypatch.setattr("admin_gui.builtin.connections.plain_login.is_this_machine", lambda host: False)
+    monkeypatch.setattr(
+        "admin_gui.builtin.connections.plain_login.is_this_machine", lambda host: False
+    )
     monkeypatch.setenv("no_proxy", "*")
     assert "unencrypted" in str(failure(web(token="open-sesame")))
     assert receiver.seen == []
@@ -208,13 +239,22 @@ def test_secrets_go_to_another_machine_without_tls_only_on_request(web, receiver
 
 
 def test_tls_is_verified_both_ways(web, tmp_path):
-    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=make_certificates(tmp_path) / "ca.pem")
+    tls = ssl.create_default_context(
+        ssl.Purpose.CLIENT_AUTH, cafile=make_certificates(tmp_path) / "ca.pem"
+    )
     tls.load_cert_chain(tmp_path / "server.pem", tmp_path / "server.key", KEY_PASSWORD)
     tls.verify_mode = ssl.CERT_REQUIRED
-    client = {"caFile": "ca.pem", "certificateFile": "client.pem", "keyFile": "client.key", "keyPassword": KEY_PASSWORD}
+    client = {
+        "caFile": "ca.pem",
+        "certificateFile": "client.pem",
+        "keyFile": "client.key",
+        "keyPassword": KEY_PASSWORD,
+    }
     with contextlib.closing(Receiver(tls)) as secure:
         assert "name the server's CA" in str(failure(web(url=secure.url, checking=True)))
-        assert "host name" in str(failure(web(url=secure.url.replace("localhost", "127.0.0.1"), **client)))
+        assert "host name" in str(
+            failure(web(url=secure.url.replace("localhost", "127.0.0.1"), **client))
+        )
         assert "ask for a client certificate" in str(failure(web(url=secure.url, caFile="ca.pem")))
         send(web(url=secure.url, **client))
     assert secure.numbers() == [1]

@@ -40,14 +40,19 @@ def transaction(tx, count):
     script=st.lists(st.sampled_from([None, None, HANG_UP, 503, 401, 422]), max_size=8),
     batches=st.randoms(use_true_random=False),
 )
-def test_each_event_arrives_once_however_the_batches_fall_after_failures(receiver, no_retries, sizes, script, batches):
+def test_each_event_arrives_once_however_the_batches_fall_after_failures(
+    receiver, no_retries, sizes, script, batches
+):
     def answer(seen):
         answer = script.pop(0) if script else None
         return None if answer == 422 and seen.key in receiver.taken else answer
 
     receiver.answer, receiver.taken = answer, {}
     events, done = [transaction(tx, count) for tx, count in enumerate(sizes)], 0
-    with tempfile.TemporaryDirectory() as folder, mock.patch("admin_gui.builtin.web_service.endpoint.tls_context"):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mock.patch("admin_gui.builtin.web_service.endpoint.tls_context"),
+    ):
         while done < len(events):
             with (
                 contextlib.suppress(AdminError),
@@ -59,7 +64,10 @@ def test_each_event_arrives_once_however_the_batches_fall_after_failures(receive
                     h.feed([event for each in events[done:end] for event in each], flush=False)
                     h.target.flush(f"j:1:{end}")
                     done = end
-    found = [{name: value for name, value in event.items() if name != "key"} for event in receiver.events()]
+    found = [
+        {name: value for name, value in event.items() if name != "key"}
+        for event in receiver.events()
+    ]
     assert found == [event for each in events for event in each]
 
 
@@ -80,10 +88,15 @@ def test_a_kept_request_gives_way_when_other_events_come(receiver, tmp_path, no_
     assert receiver.numbers() == [1, 3]
 
 
-def test_a_smaller_batch_size_breaks_up_a_request_that_keeps_failing(receiver, tmp_path, no_retries):
+def test_a_smaller_batch_size_breaks_up_a_request_that_keeps_failing(
+    receiver, tmp_path, no_retries
+):
     receiver.answer = lambda seen: 500 if b'"ISN":3' in seen.body else None
     for size in (10, 1):
-        with pytest.raises(AdminError), Harness(WebService, {"url": receiver.url, "batchSize": size}, tmp_path) as h:
+        with (
+            pytest.raises(AdminError),
+            Harness(WebService, {"url": receiver.url, "batchSize": size}, tmp_path) as h,
+        ):
             h.feed(map(insert, [1, 2, 3]))
     assert receiver.numbers() == [1, 2]
 
@@ -92,7 +105,9 @@ def test_a_worker_that_is_killed_before_the_answer_sends_the_same_request_again(
     killed = threading.Event()
     receiver.answer = lambda seen: killed.wait(90) and None if len(receiver.posts()) == 2 else None
     with (
-        Adapter(tmp_path / "Site").from_file(map(insert, range(3000))).target("Web Service", {"url": receiver.url}) as a
+        Adapter(tmp_path / "Site")
+        .from_file(map(insert, range(3000)))
+        .target("Web Service", {"url": receiver.url}) as a
     ):
         until(lambda: len(receiver.posts()) == 2)
         a.kill("Out")
@@ -105,7 +120,9 @@ def test_a_worker_that_is_killed_before_the_answer_sends_the_same_request_again(
 
 def test_a_service_that_stops_and_starts_again_gets_each_event_once(receiver, tmp_path):
     adapter = Adapter(tmp_path / "Site").from_file(map(insert, range(5000)))
-    with adapter.target("Web Service", {"url": receiver.url, "batchSize": 50, "batchTimeout": "0.1"}):
+    with adapter.target(
+        "Web Service", {"url": receiver.url, "batchSize": 50, "batchTimeout": "0.1"}
+    ):
         until(receiver.posts)
         receiver.close()
         adapter.append(map(insert, range(5000, 5100)))
@@ -119,7 +136,11 @@ def test_a_rejected_event_is_found_and_can_be_set_aside(receiver, tmp_path, admi
     receiver.answer = lambda seen: (
         (422, {}, b"not 13") if any(each["data"]["ISN"] == 13 for each in seen.events) else None
     )
-    adapter = Adapter(tmp_path / "Site").from_file(map(insert, range(40))).target("Web Service", {"url": receiver.url})
+    adapter = (
+        Adapter(tmp_path / "Site")
+        .from_file(map(insert, range(40)))
+        .target("Web Service", {"url": receiver.url})
+    )
     assert "not 13" in adapter.run(status=1)
     assert receiver.numbers() == list(range(13))
     admin("set-aside", adapter.folder, "Out")
@@ -130,7 +151,9 @@ def test_a_rejected_event_is_found_and_can_be_set_aside(receiver, tmp_path, admi
 def test_a_stop_is_heard_during_a_long_retry_after_and_no_secret_is_kept(receiver, tmp_path):
     receiver.script = [(429, {"Retry-After": "3600"}, b"slow down, open-sesame")]
     adapter = Adapter(tmp_path / "Site").from_file([insert(1)])
-    with adapter.target("Web Service", {"url": receiver.url, "token": "open-sesame", "batchTimeout": 0}):
+    with adapter.target(
+        "Web Service", {"url": receiver.url, "token": "open-sesame", "batchTimeout": 0}
+    ):
         until(lambda: "Waiting 3600" in adapter.log())
     assert (adapter.worker("Out").state, adapter.worker("Out").error) == ("Stopped", "")
     adapter.run()

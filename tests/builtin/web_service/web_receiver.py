@@ -43,7 +43,11 @@ class _Handler(BaseHTTPRequestHandler):
         if len(body := self.rfile.read(size)) < size:
             raise ConnectionError
         receiver.seen.append(seen := Seen(self.command, self.headers, body))
-        answer = receiver.answer(seen) if self.command == "POST" else receiver.looks.get(self.command, 405)
+        answer = (
+            receiver.answer(seen)
+            if self.command == "POST"
+            else receiver.looks.get(self.command, 405)
+        )
         if self.command == "POST" and answer in (None, HANG_UP):
             assert receiver.taken.setdefault(seen.key, seen).body == body
         if answer == HANG_UP:
@@ -66,7 +70,9 @@ class Receiver:
         #: The same for other methods, by method.
         self.looks = {}
         self.start()
-        self.url = f"https://localhost:{self.port}/in" if tls else f"http://127.0.0.1:{self.port}/in"
+        self.url = (
+            f"https://localhost:{self.port}/in" if tls else f"http://127.0.0.1:{self.port}/in"
+        )
 
     def answer(self, seen):
         return self.script.pop(0) if self.script else None
@@ -75,7 +81,9 @@ class Receiver:
         server = self._server = ThreadingHTTPServer(("127.0.0.1", self.port), _Handler)
         server.receiver, server.connections, self.port = self, [], server.server_port
         if self.tls:
-            server.socket = self.tls.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
+            server.socket = self.tls.wrap_socket(
+                server.socket, server_side=True, do_handshake_on_connect=False
+            )
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
 
     def close(self):

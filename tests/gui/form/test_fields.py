@@ -105,7 +105,12 @@ def test_false_does_not_turn_into_a_default_of_true(open_form, press):
 def test_the_wheel_never_changes_a_choice(open_form):
     form = open_form([Choice("c", "C", ["a", "b", "c"], default="b")])
     box, at = form.input("c"), QPointF(5, 5)
-    plain = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase, False
+    plain = (
+        Qt.MouseButton.NoButton,
+        Qt.KeyboardModifier.NoModifier,
+        Qt.ScrollPhase.NoScrollPhase,
+        False,
+    )
     QApplication.sendEvent(box, QWheelEvent(at, at, QPoint(), QPoint(0, -120), *plain))
     assert (box.currentText(), form.draft.is_dirty) == ("b", False)
 
@@ -123,8 +128,12 @@ def test_an_optional_choice_can_be_unset(open_form, press):
 
 
 def test_a_reference_is_shown_in_any_field(open_form, press):
-    form = open_form([Boolean("b"), Number("n"), Choice("c", "C", ["a"])], dict.fromkeys("bnc", "${env:X}"))
-    assert {form.input("b").text(), form.input("n").text(), form.input("c").currentText()} == {"${env:X}"}
+    form = open_form(
+        [Boolean("b"), Number("n"), Choice("c", "C", ["a"])], dict.fromkeys("bnc", "${env:X}")
+    )
+    assert {form.input("b").text(), form.input("n").text(), form.input("c").currentText()} == {
+        "${env:X}"
+    }
     assert not form.draft.is_dirty
     press("Space", "Space")
     assert form.draft.get("b") == "false"
@@ -132,7 +141,9 @@ def test_a_reference_is_shown_in_any_field(open_form, press):
 
 def test_browse_stores_a_path_inside_the_environment_relative(open_form, monkeypatch, tmp_path):
     form = open_form([File("f"), Directory("d")])
-    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, **__: (str(tmp_path / "in" / "a.txt"), ""))
+    monkeypatch.setattr(
+        QFileDialog, "getSaveFileName", lambda *_, **__: (str(tmp_path / "in" / "a.txt"), "")
+    )
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path.parent))
     for button in form.findChildren(QPushButton):
         button.click()
@@ -188,4 +199,7 @@ def test_a_secret_can_be_cleared_or_shared(open_form):
 
 
 def test_a_secret_from_a_variable_is_shown_as_such(open_form):
-    assert open_form(SECRET, {"password": "${env:PW}"}).input("password").placeholderText() == "${env:PW}"
+    assert (
+        open_form(SECRET, {"password": "${env:PW}"}).input("password").placeholderText()
+        == "${env:PW}"
+    )

@@ -11,7 +11,14 @@ LAYOUT = [
     Number("size", "Size", default=10, minimum=1),
     Boolean("notify", "Notify"),
     Group("Mail", [Group("Server", [String("host", "Host", visible_when={"notify": True})])]),
-    Group("More", [Directory("folder", "Folder"), Choice("mode", "Mode", ["a", "b"]), String("sql", multiline=True)]),
+    Group(
+        "More",
+        [
+            Directory("folder", "Folder"),
+            Choice("mode", "Mode", ["a", "b"]),
+            String("sql", multiline=True),
+        ],
+    ),
     Table("rows", "Rows", [String("a")]),
 ]
 LONG = [String(f"k{number}", f"Field {number}") for number in range(300)]
@@ -22,7 +29,14 @@ def named(form, name):
 
 
 def button(form, text):
-    return next((each for each in form.findChildren(QToolButton) if each.text() == text and each.isVisible()), None)
+    return next(
+        (
+            each
+            for each in form.findChildren(QToolButton)
+            if each.text() == text and each.isVisible()
+        ),
+        None,
+    )
 
 
 def is_in_view(form, widget):
@@ -30,7 +44,14 @@ def is_in_view(form, widget):
 
 
 def test_opening_visiting_and_closing_changes_nothing(open_form, press):
-    saved = {"name": "a\r\n", "size": " 10 ", "notify": "True", "mode": "B", "sql": "\u00a0\r", "rows": [{"z": "1"}]}
+    saved = {
+        "name": "a\r\n",
+        "size": " 10 ",
+        "notify": "True",
+        "mode": "B",
+        "sql": "\u00a0\r",
+        "rows": [{"z": "1"}],
+    }
     form = open_form(LAYOUT, saved)
     press(*["Tab"] * 20)
     form.commit()
@@ -54,16 +75,39 @@ def test_tab_follows_the_form_and_each_input_is_named_by_its_label(open_form, pr
     open_form(LAYOUT)
     visited = []
     for _ in range(10):
-        visited.append(QApplication.focusWidget().accessibleName() or QApplication.focusWidget().text())
+        visited.append(
+            QApplication.focusWidget().accessibleName() or QApplication.focusWidget().text()
+        )
         press("Tab")
-    assert visited == [MARKUP, "Size", "Notify", "More", "Folder", "Browse…", "Mode", "sql", "Rows", "Add"]
+    assert visited == [
+        MARKUP,
+        "Size",
+        "Notify",
+        "More",
+        "Folder",
+        "Browse…",
+        "Mode",
+        "sql",
+        "Rows",
+        "Add",
+    ]
 
 
 def test_markup_is_shown_as_typed(open_form):
-    form = open_form([Group(MARKUP, [String("a", default=MARKUP), Table("t", "T", [String("c", MARKUP)])])], {"a": ""})
+    form = open_form(
+        [Group(MARKUP, [String("a", default=MARKUP), Table("t", "T", [String("c", MARKUP)])])],
+        {"a": ""},
+    )
     model = form.input("t").model()
-    assert form.findChild(Heading).accessibleName() == model.headerData(0, Qt.Orientation.Horizontal) == MARKUP
-    for tip in model.headerData(0, Qt.Orientation.Horizontal, 3), button(form, "Reset to default").toolTip():
+    assert (
+        form.findChild(Heading).accessibleName()
+        == model.headerData(0, Qt.Orientation.Horizontal)
+        == MARKUP
+    )
+    for tip in (
+        model.headerData(0, Qt.Orientation.Horizontal, 3),
+        button(form, "Reset to default").toolTip(),
+    ):
         assert "&lt;b&gt;R&amp;D&lt;/b&gt;" in tip
 
 
@@ -94,7 +138,9 @@ def test_a_group_closes_from_the_keyboard_and_opens_for_its_field(open_form, pre
 
 def test_a_click_on_its_label_ticks_a_check_box(open_form, qtbot):
     form = open_form(LAYOUT)
-    qtbot.mouseClick(form.widget(), Qt.MouseButton.LeftButton, pos=QPoint(30, form.input("notify").y() + 10))
+    qtbot.mouseClick(
+        form.widget(), Qt.MouseButton.LeftButton, pos=QPoint(30, form.input("notify").y() + 10)
+    )
     assert form.draft.edits == {"notify": "true"}
 
 
@@ -114,7 +160,11 @@ def test_reset_is_offered_only_off_the_default_and_moves_nothing(open_form):
     form.input("size").setText("0")
     assert [form.input(key).geometry() for key in ("size", "notify")] == before
     button(form, "Reset to default").click()
-    assert (form.input("size").text(), form.draft.edits, button(form, "Reset to default")) == ("10", {}, None)
+    assert (form.input("size").text(), form.draft.edits, button(form, "Reset to default")) == (
+        "10",
+        {},
+        None,
+    )
 
 
 def test_a_setting_that_the_type_no_longer_has_can_be_removed(open_form):
@@ -126,12 +176,18 @@ def test_a_setting_that_the_type_no_longer_has_can_be_removed(open_form):
 
 @pytest.mark.parametrize("redo", ["Ctrl+Y", "Ctrl+Shift+Z"])
 @pytest.mark.parametrize("elsewhere", ["size", "notify", "mode", "sql", "rows"])
-def test_undo_takes_back_a_run_of_typing_and_goes_to_its_field(open_form, press, type_in, elsewhere, redo):
+def test_undo_takes_back_a_run_of_typing_and_goes_to_its_field(
+    open_form, press, type_in, elsewhere, redo
+):
     form = open_form(LAYOUT)
     type_in("abc")
     form.focus_field(elsewhere)
     press("Ctrl+Z")
-    assert (form.draft.edits, form.input("name").text(), form.input("name").hasFocus()) == ({}, "", True)
+    assert (form.draft.edits, form.input("name").text(), form.input("name").hasFocus()) == (
+        {},
+        "",
+        True,
+    )
     press(redo)
     assert form.draft.edits == {"name": "abc"}
 
@@ -152,7 +208,11 @@ def test_refresh_shows_new_values_and_leaves_the_cursor_alone(open_form):
     form.input("name").setCursorPosition(2)
     form.draft.saved["size"] = "7"
     form.refresh()
-    assert (form.input("size").text(), form.input("name").cursorPosition(), form.draft.edits) == ("7", 2, {})
+    assert (form.input("size").text(), form.input("name").cursorPosition(), form.draft.edits) == (
+        "7",
+        2,
+        {},
+    )
 
 
 @pytest.mark.parametrize("label", ["Field 200", "Renamed"])

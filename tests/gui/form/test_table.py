@@ -65,7 +65,9 @@ def test_escape_takes_back_what_was_typed_in_a_cell(table, press, type_in):
 
 
 def test_opening_each_cell_changes_nothing(table, press):
-    form = table([{"name": "a\r\n\u00a0", "case": "gone", "note": "a\r\u2028", "key": "${secret:x}"}])
+    form = table(
+        [{"name": "a\r\n\u00a0", "case": "gone", "note": "a\r\u2028", "key": "${secret:x}"}]
+    )
     for key in ("name", "size", "case", "note", "key"):
         form.focus_field("t", (0, key))
         press("F2", "Return")
@@ -119,7 +121,9 @@ def test_delete_clears_the_selected_cells(table, press):
 
 def test_paste_from_a_spreadsheet_grows_the_table_and_skips_the_header(table, press):
     form = table([])
-    QApplication.clipboard().setText('Name\tSize\tMask\tCase\tNote\r\na\t1\tTRUE\tLower\t"x\n""y"""\r\nb\t\tFALSE\r\n')
+    QApplication.clipboard().setText(
+        'Name\tSize\tMask\tCase\tNote\r\na\t1\tTRUE\tLower\t"x\n""y"""\r\nb\t\tFALSE\r\n'
+    )
     press("Ctrl+V")
     assert form.draft.get("t") == [
         {"name": "a", "size": "1", "mask": "true", "case": "l", "note": 'x\n"y"', "key": ""},
@@ -150,7 +154,9 @@ def test_tab_leaves_the_table_even_from_the_last_cell(table, press):
 
 
 def test_the_height_follows_the_rows_up_to_a_bound(table):
-    few, more, many, most = (table(rows(*"x" * count)).input("t").height() for count in (1, 6, 50, 10_000))
+    few, more, many, most = (
+        table(rows(*"x" * count)).input("t").height() for count in (1, 6, 50, 10_000)
+    )
     assert few < more < many == most
 
 
@@ -172,7 +178,9 @@ def test_quotes_that_do_not_enclose_a_cell_are_text():
 
 
 def test_a_path_cell_browses_from_the_keyboard(open_form, press, monkeypatch, tmp_path):
-    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, **__: (str(tmp_path / "a.txt"), ""))
+    monkeypatch.setattr(
+        QFileDialog, "getSaveFileName", lambda *_, **__: (str(tmp_path / "a.txt"), "")
+    )
     form = open_form([Table("t", "Rows", [File("name")])], {"t": rows("x", "y")})
     press("F2", "Alt+Down", "Return")
     assert column(form) == ["a.txt", "y"]

@@ -47,7 +47,8 @@ _STAND_IN = [
     + "".join(f"this.{name} = {name};" for _, name in map(str.split, _DATA))
     + "}"
     + "".join(
-        f"private {kind} {name}; public {kind} get{name}() {{ return {name}; }}" for kind, name in map(str.split, _DATA)
+        f"private {kind} {name}; public {kind} get{name}() {{ return {name}; }}"
+        for kind, name in map(str.split, _DATA)
     )
     + "}",
     """public class AdabasObject implements java.io.Serializable {
@@ -69,7 +70,9 @@ def compiled(package, sources, class_path=()):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for source in sources:
-            imports = "".join(f"import {each}.*; " for each in ("java.util", "java.io", "java.nio.file", SDK))
+            imports = "".join(
+                f"import {each}.*; " for each in ("java.util", "java.io", "java.nio.file", SDK)
+            )
             file = folder / (re.search(r"(?:class|interface) (\w+)", source)[1] + ".java")
             file.write_text(f"package {package}; {imports}{source}", encoding="utf-8")
         jars = [*class_path, *([] if package == SDK else [sdk_jar(folder)])]
@@ -80,14 +83,20 @@ def compiled(package, sources, class_path=()):
             text=True,
         )
         assert result.returncode == 0, result.stderr
-        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*.class")}
+        return {
+            path.relative_to(folder).as_posix(): path.read_bytes()
+            for path in folder.rglob("*.class")
+        }
 
 
 def write_jar(path, files, **manifest):
     path.parent.mkdir(parents=True, exist_ok=True)
     with zipfile.ZipFile(path, "w") as jar:
         lines = {"Manifest_Version": "1.0", **manifest}.items()
-        jar.writestr("META-INF/MANIFEST.MF", "".join(f"{key.replace('_', '-')}: {text}\r\n" for key, text in lines))
+        jar.writestr(
+            "META-INF/MANIFEST.MF",
+            "".join(f"{key.replace('_', '-')}: {text}\r\n" for key, text in lines),
+        )
         for name, data in files.items():
             jar.writestr(name, data)
     return path

@@ -66,22 +66,37 @@ def plain_jar(tmp_path):
 
 def test_only_the_concrete_public_targets_of_a_jar_are_types(look, tmp_path):
     folder = tmp_path / "Ziele für Köln"
-    files = family() | {"icons/Named.png": png(), "META-INF/versions/9/acme/Named.class": family()["acme/Named.class"]}
-    found = look(jars.write_jar(folder / "my target (2).jar", files, Bundle_Version="3.8", Build_Date="2022-06-17"))
+    files = family() | {
+        "icons/Named.png": png(),
+        "META-INF/versions/9/acme/Named.class": family()["acme/Named.class"],
+    }
+    found = look(
+        jars.write_jar(
+            folder / "my target (2).jar", files, Bundle_Version="3.8", Build_Date="2022-06-17"
+        )
+    )
     assert classes(found) == ["acme.Named", "acme.PlainHTTPTarget"]
-    assert [(each.name, each.version, each.build_date, bool(each.icon)) for each in found.types] == [
+    assert [
+        (each.name, each.version, each.build_date, bool(each.icon)) for each in found.types
+    ] == [
         ("Für Köln", "3.8", "2022-06-17", True),
         ("Plain HTTP Target", "3.8", "2022-06-17", False),
     ]
     why = reasons(found)
     assert set(why) == {"acme.Base", "acme.Hidden", "acme.Picky", "acme.Odd", "acme.Leaver"}
     assert "no public constructor without arguments" in why["acme.Picky"]
-    assert why["acme.Odd"].startswith("Odd.getMetadata, row 1: expected {key, title, ParameterType}")
+    assert why["acme.Odd"].startswith(
+        "Odd.getMetadata, row 1: expected {key, title, ParameterType}"
+    )
     assert why["acme.Leaver"] == "The constructor ended the process with exit status 4."
 
 
 def test_a_base_class_may_lie_in_a_jar_beside_and_its_coming_renews_the_scan(look, tmp_path):
-    jar = jars.write_jar(tmp_path / "jars" / "a.jar", only("PlainHTTPTarget"), Implementation_Title="From the Manifest")
+    jar = jars.write_jar(
+        tmp_path / "jars" / "a.jar",
+        only("PlainHTTPTarget"),
+        Implementation_Title="From the Manifest",
+    )
     assert "acme.Base. Put the jar that has it beside" in (lacking := look(jar)).error
     jars.write_jar(jar.with_name("base.jar"), only("Base", "Named"))
     jar.with_name("PlainHTTPTarget.png").write_bytes(png())
@@ -106,17 +121,22 @@ def test_each_environment_scans_a_jar_with_its_own_java_settings(site, plain_jar
     site.register(plain_jar)
     site.add("Plain", type_name="Plain HTTP Target")
     site.type_in("<Package", '<Parameter name="javaHome" value="nowhere"/><Package')
-    assert f"There is no Java in {site.folder / 'nowhere'}." in site.setup.why_missing(site.entry("Plain"))
+    assert f"There is no Java in {site.folder / 'nowhere'}." in site.setup.view.why_missing(
+        site.entry("Plain")
+    )
     site.type_in('name="javaHome" value="nowhere"', 'name="javaOptions" value="-Xnonsense"')
-    assert "know each of the JVM options" in site.setup.why_missing(site.entry("Plain"))
+    assert "know each of the JVM options" in site.setup.view.why_missing(site.entry("Plain"))
     site.type_in('name="javaOptions" value="-Xnonsense"', 'name="javaLibraries" value="elsewhere"')
-    assert f"in {site.folder / 'elsewhere'}." in site.setup.why_missing(site.entry("Plain"))
+    assert f"in {site.folder / 'elsewhere'}." in site.setup.view.why_missing(site.entry("Plain"))
     admin("deregister", site.folder, plain_jar)
     assert not site.setup.packages
 
 
 def test_a_class_file_that_is_too_new_names_the_java_that_it_needs(look, tmp_path):
-    files = {name: data[:6] + struct.pack(">H", 44 + 99) + data[8:] for name, data in only("Base", "Named").items()}
+    files = {
+        name: data[:6] + struct.pack(">H", 44 + 99) + data[8:]
+        for name, data in only("Base", "Named").items()
+    }
     why = reasons(look(jars.write_jar(tmp_path / "new.jar", files)))["acme.Named"]
     assert "acme.Named needs Java 99, but " in why
     assert "Install Java 99 or later" in why
@@ -124,8 +144,14 @@ def test_a_class_file_that_is_too_new_names_the_java_that_it_needs(look, tmp_pat
 
 def test_what_is_no_jar_or_has_no_target_says_so(look, write, tmp_path):
     assert "cannot be read as a jar" in look(write("a/text.jar", "words")).error
-    files = only("Other") | {"acme/Cut.class": family()["acme/Named.class"][:40], "Empty.class": b""}
-    assert look(jars.write_jar(tmp_path / "none.jar", files)).error == "No class of none.jar implements IUserTarget."
+    files = only("Other") | {
+        "acme/Cut.class": family()["acme/Named.class"][:40],
+        "Empty.class": b"",
+    }
+    assert (
+        look(jars.write_jar(tmp_path / "none.jar", files)).error
+        == "No class of none.jar implements IUserTarget."
+    )
 
 
 @pytest.mark.parametrize(
@@ -135,7 +161,9 @@ def test_what_is_no_jar_or_has_no_target_says_so(look, write, tmp_path):
         ("def getDefaultJVMPath(): raise ValueError", "Java was not found. Install a Java runtime"),
     ],
 )
-def test_without_jpype_or_java_it_says_what_to_install(look, plain_jar, libraries, monkeypatch, source, words):
+def test_without_jpype_or_java_it_says_what_to_install(
+    look, plain_jar, libraries, monkeypatch, source, words
+):
     (libraries / "jpype.py").write_text(source)
     monkeypatch.setenv("PATH", "")
     monkeypatch.delenv("JAVA_HOME", raising=False)
@@ -146,24 +174,37 @@ def test_without_jpype_or_java_it_says_what_to_install(look, plain_jar, librarie
 def recorder(site, tmp_path):
     site.register(jars.recorder_jar(tmp_path / "jars" / "recorder.jar"))
     site.add("Audit", type_name="Recorder")
-    return lambda **edits: checking.test(site.setup, site.entry(), site.setup.settings(site.entry()) | edits)
+    return lambda **edits: checking.test(
+        site.setup, site.entry(), site.setup.settings(site.entry()) | edits
+    )
 
 
 def test_rows_become_parameters_and_their_values_reach_java_as_text(site, recorder, monkeypatch):
-    found = site.setup.type_of(site.entry())
-    outline = [(each.kind, [inner.key for inner in getattr(each, "parameters", ())]) for each in found.parameters]
+    found = site.setup.view.type_of(site.entry())
+    outline = [
+        (each.kind, [inner.key for inner in getattr(each, "parameters", ())])
+        for each in found.parameters
+    ]
     assert outline == [
         *((kind, []) for kind in ("string", "number", "choice", "table")),
         ("group", ["file"]),
         ("directory", []),
         ("group", ["loud", "password"]),
     ]
-    assert [(each.key, each.kind) for each in found.columns] == [("field", "string"), ("way", "choice")]
-    site.save({"count": "-23", "logins": [{"user": "ann"}], "folder": "out", "password": "it's two words"})
+    assert [(each.key, each.kind) for each in found.columns] == [
+        ("field", "string"),
+        ("way", "choice"),
+    ]
+    site.save(
+        {"count": "-23", "logins": [{"user": "ann"}], "folder": "out", "password": "it's two words"}
+    )
     assert not site.files_with("two words")
     home = Path(shutil.which("java")).resolve().parents[1]
     settings = {"javaOptions": "-Xmx64m -Dit='a b'${secret:Audit.password}", "javaHome": home}
-    site.type_in("<Package", "".join(f'<Parameter name="{k}" value="{v}"/>' for k, v in settings.items()) + "<Package")
+    site.type_in(
+        "<Package",
+        "".join(f'<Parameter name="{k}" value="{v}"/>' for k, v in settings.items()) + "<Package",
+    )
     monkeypatch.setenv("LANG", "C")
     startup = recorder(**{"@properties": [{"field": "C:\\new Köln", "way": "b"}]})
     assert (startup.state, startup.output) == ("Active", "Grüße 😀 ********\n"), startup
@@ -179,15 +220,25 @@ def test_rows_become_parameters_and_their_values_reach_java_as_text(site, record
 
 def test_what_java_throws_or_lacks_is_told_with_its_line_and_stack(site, recorder):
     startup = recorder(mode="throw in setParameter")
-    assert startup.reason == "setParameter failed at Recorder.java:4: IllegalStateException: Köln is closed"
+    assert (
+        startup.reason
+        == "setParameter failed at Recorder.java:4: IllegalStateException: Köln is closed"
+    )
     assert "at acme.Recorder.setParameter(" in startup.traceback
     assert "Caused by: java.io.IOException: why" in startup.traceback
-    assert f"log4j-api and log4j-core in {site.folder / 'lib'}." in recorder(mode="log in setParameter").reason
+    assert (
+        f"log4j-api and log4j-core in {site.folder / 'lib'}."
+        in recorder(mode="log in setParameter").reason
+    )
 
 
 @pytest.mark.parametrize(
     ("given", "words"),
-    [([None], "row 1: expected"), ([["a", "A", "Date"]], "Date is no"), ([["a", "A", "Combo", "x"]], "a list or")],
+    [
+        ([None], "row 1: expected"),
+        ([["a", "A", "Date"]], "Date is no"),
+        ([["a", "A", "Combo", "x"]], "a list or"),
+    ],
 )
 def test_a_faulty_row_is_named(given, words):
     with pytest.raises(FaultyMetadata, match=words):
@@ -202,7 +253,10 @@ def test_jvm_options_are_split_at_spaces_outside_quotes(monkeypatch):
     monkeypatch.setenv("SIZE", "1 g")
     options = r'-Da=C:\new  "-Db=x y" -Dc=${env:SIZE} -Dd=${secret:my key}'
     assert JavaSettings(options=options).arguments() == [r"-Da=C:\new", "-Db=x y", "-Dc=1 g"]
-    for text, words in {'-Da="b': "a quote is not closed", "-cp lib": "does not start with a hyphen"}.items():
+    for text, words in {
+        '-Da="b': "a quote is not closed",
+        "-cp lib": "does not start with a hyphen",
+    }.items():
         with pytest.raises(AdminError, match=words):
             JavaSettings(options=text).arguments()
 

@@ -35,9 +35,17 @@ def test_a_target_gets_typed_values_and_its_attributes(start, tmp_path):
             assert (name, self.checking, self.properties_path.name) == ("One", True, "One.Test.properties")
             self.log.info("%r %r %s %r %r", *parameters.values(), self.read_properties())
     """
-    startup = start(body, {"n": "9007199254740993", "f": "x"}, rows=[{"width": "0"}], before="__version__ = '1.2'")
+    startup = start(
+        body,
+        {"n": "9007199254740993", "f": "x"},
+        rows=[{"width": "0"}],
+        before="__version__ = '1.2'",
+    )
     assert (startup.state, startup.type, startup.version) == ("Active", "Audit", "1.2")
-    assert startup.output == f"INFO 9007199254740993 Decimal('0.5') {tmp_path / 'x'} False [{{'width': 0}}]\n"
+    assert (
+        startup.output
+        == f"INFO 9007199254740993 Decimal('0.5') {tmp_path / 'x'} False [{{'width': 0}}]\n"
+    )
 
 
 @pytest.mark.parametrize(
@@ -46,20 +54,46 @@ def test_a_target_gets_typed_values_and_its_attributes(start, tmp_path):
         ("def isServiceOkay(self): return False", "Not active", "isServiceOkay returned False."),
         ("def isServiceOkay(self): pass", "Not active", "isServiceOkay returned None."),
         ("def isServiceOkay(self): raise AdminError('No licence.')", "Not active", "No licence."),
-        ("def isServiceOkay(self): raise OSError('x')", "Not active", "isServiceOkay failed at audit.py:4: OSError: x"),
-        ("def setParameter(self, *_): exit(2)", "Failed", "setParameter failed at audit.py:4: it called sys.exit(2)."),
-        ("def getMetadata(self): return [File('f', 'Log', required=True)]", "Failed", "Log (f): Required."),
-        ("def getProperties(self): return [Number('n')]", "Failed", "Property table: Row 1, n: Must be a number."),
-        ("def license_details(self): return {'expiration_date': 'soon'}", "Failed", "license_details: the expiration"),
+        (
+            "def isServiceOkay(self): raise OSError('x')",
+            "Not active",
+            "isServiceOkay failed at audit.py:4: OSError: x",
+        ),
+        (
+            "def setParameter(self, *_): exit(2)",
+            "Failed",
+            "setParameter failed at audit.py:4: it called sys.exit(2).",
+        ),
+        (
+            "def getMetadata(self): return [File('f', 'Log', required=True)]",
+            "Failed",
+            "Log (f): Required.",
+        ),
+        (
+            "def getProperties(self): return [Number('n')]",
+            "Failed",
+            "Property table: Row 1, n: Must be a number.",
+        ),
+        (
+            "def license_details(self): return {'expiration_date': 'soon'}",
+            "Failed",
+            "license_details: the expiration",
+        ),
     ],
 )
 def test_a_target_that_does_not_come_up_says_why_and_is_closed(start, body, state, reason):
     startup = start(body + CLOSE, rows=[{"n": "many"}])
-    assert (startup.state, startup.reason[: len(reason)], startup.output) == (state, reason, "closed\n")
+    assert (startup.state, startup.reason[: len(reason)], startup.output) == (
+        state,
+        reason,
+        "closed\n",
+    )
 
 
 def test_a_traceback_has_only_the_users_frames(start):
-    traceback = start("def isServiceOkay(self):\n try: 1/0\n except Exception as e: raise OSError from e").traceback
+    traceback = start(
+        "def isServiceOkay(self):\n try: 1/0\n except Exception as e: raise OSError from e"
+    ).traceback
     files = [line for line in traceback.splitlines() if line.startswith("  File")]
     assert len(files) == 2
     assert all("audit.py" in line for line in files)
@@ -67,7 +101,9 @@ def test_a_traceback_has_only_the_users_frames(start):
 
 def test_a_failing_close_is_reported_but_never_hides_the_first_failure(start):
     assert start("def close(self): 1/0").reason.startswith("close failed")
-    assert start("def close(self): 1/0\ndef isServiceOkay(self): return False").state == "Not active"
+    assert (
+        start("def close(self): 1/0\ndef isServiceOkay(self): return False").state == "Not active"
+    )
 
 
 def test_a_hang_names_the_call_and_keeps_what_was_known(start, stuck):
@@ -78,8 +114,14 @@ def test_a_hang_names_the_call_and_keeps_what_was_known(start, stuck):
 
 
 def test_a_source_is_opened_and_its_error_is_the_reason(start):
-    startup = start("def open(self, context): context.set_error('No such queue.')" + CLOSE, kind="source")
-    assert (startup.state, startup.reason, startup.output) == ("Failed", "No such queue.", "closed\n")
+    startup = start(
+        "def open(self, context): context.set_error('No such queue.')" + CLOSE, kind="source"
+    )
+    assert (startup.state, startup.reason, startup.output) == (
+        "Failed",
+        "No such queue.",
+        "closed\n",
+    )
 
 
 @pytest.mark.parametrize("end", ["date(2030, 1, 2)", "datetime(2030, 1, 2, 3)", "'2030/01/02'"])
@@ -116,7 +158,10 @@ def test_a_broken_module_does_not_stop_a_target_in_another(launch, write):
 
 
 def test_targets_that_hang_keep_no_other_waiting(launch, write):
-    path = write("pack.py", target() + target("Hangs", "def isServiceOkay(self): __import__('time').sleep(600)"))
+    path = write(
+        "pack.py",
+        target() + target("Hangs", "def isServiceOkay(self): __import__('time').sleep(600)"),
+    )
     cancel, seen = threading.Event(), {}
 
     def note(index, startup):

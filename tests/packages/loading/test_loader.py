@@ -32,10 +32,14 @@ def test_built_in_types_come_through_the_same_child(scan):
     assert "Console Dump" in [each.name for each in scan(BUILTIN).types]
 
 
-@pytest.mark.parametrize("name", ["my target (2)", "json", "this", "admin_gui", "PIL", "click", "audit.v2", "Köln"])
+@pytest.mark.parametrize(
+    "name", ["my target (2)", "json", "this", "admin_gui", "PIL", "click", "audit.v2", "Köln"]
+)
 def test_a_file_of_any_name_loads_and_shadows_nothing(runs, write, name):
     uses = "import json, click, PIL.Image, admin_gui.sdk\njson.dumps, click.echo"
-    assert classes(runs(write(f"Ziele für Köln/{name}.py", target(before=uses)))) == [f"{name}.Audit"]
+    assert classes(runs(write(f"Ziele für Köln/{name}.py", target(before=uses)))) == [
+        f"{name}.Audit"
+    ]
 
 
 def test_siblings_are_found_but_never_in_place_of_pythons_modules(runs, write):
@@ -43,16 +47,29 @@ def test_siblings_are_found_but_never_in_place_of_pythons_modules(runs, write):
         write(f"{name}.py", "raise SystemExit('shadowed')")
     write("words.py", "from more.words import NAME")
     write("more/words.py", "NAME = 'From a sibling'")
-    found = runs(write("audit.py", named_by("words.NAME", before="import csv, subprocess, click, words")))
+    found = runs(
+        write("audit.py", named_by("words.NAME", before="import csv, subprocess, click, words"))
+    )
     assert found.types[0].name == "From a sibling"
 
 
 def test_a_file_named_after_a_missing_library_does_not_import_itself(scan, write):
-    assert "pip install kafka-python" in scan(write("kafka.py", target(before="from kafka import Producer"))).error
+    assert (
+        "pip install kafka-python"
+        in scan(write("kafka.py", target(before="from kafka import Producer"))).error
+    )
 
 
 def test_a_folder_of_modules_skips_tests_setup_and_environments(runs, write):
-    for name in ("setup", "conftest", "test_a", "tests/__init__", ".git/a", "env/__init__", "__main__"):
+    for name in (
+        "setup",
+        "conftest",
+        "test_a",
+        "tests/__init__",
+        ".git/a",
+        "env/__init__",
+        "__main__",
+    ):
         write(f"pack/{name}.py", "raise SystemExit('imported')")
     write("pack/env/pyvenv.cfg", "")
     write("pack/a.py", target("A", before="import b"))
@@ -64,48 +81,74 @@ def test_a_folder_of_modules_skips_tests_setup_and_environments(runs, write):
 
 @pytest.mark.parametrize("name", ["acme", "email", "acme 1.2"])
 def test_a_python_package_is_searched_in_depth(runs, write, name):
-    write(f"{name}/inner/audit.py", target(before="from .. import __version__\nimport email.message"))
-    found = runs(write(f"{name}/__init__.py", "__version__ = '3.1'\nfrom .inner.audit import Audit").parent)
+    write(
+        f"{name}/inner/audit.py", target(before="from .. import __version__\nimport email.message")
+    )
+    found = runs(
+        write(f"{name}/__init__.py", "__version__ = '3.1'\nfrom .inner.audit import Audit").parent
+    )
     assert (classes(found), found.version) == ([f"{name}.inner.audit.Audit"], "3.1")
 
 
 def test_a_folder_with_relative_imports_needs_no_init(runs, write):
     write("pack/words.py", "")
-    assert classes(runs(write("pack/audit.py", target(before="from . import words")).parent)) == ["pack.audit.Audit"]
+    assert classes(runs(write("pack/audit.py", target(before="from . import words")).parent)) == [
+        "pack.audit.Audit"
+    ]
 
 
-def test_a_wheel_has_its_data_and_metadata_and_wins_over_an_installed_copy(runs, archive, libraries):
+def test_a_wheel_has_its_data_and_metadata_and_wins_over_an_installed_copy(
+    runs, archive, libraries
+):
     (libraries / "acme.py").write_text("raise SystemExit('the installed copy')")
     name = "Path(__file__).with_name('name.txt').read_text() + version('acme-targets')"
     uses = "import acme\nfrom pathlib import Path\nfrom importlib.metadata import version"
-    files = {"acme/__init__.py": "", "acme/audit.py": named_by(name, before=uses), "acme/name.txt": "Audit "}
+    files = {
+        "acme/__init__.py": "",
+        "acme/audit.py": named_by(name, before=uses),
+        "acme/name.txt": "Audit ",
+    }
     (found,) = runs(
-        archive("acme-4.5-py3-none-any.whl", {**files, "acme_targets-4.5.dist-info/METADATA": METADATA})
+        archive(
+            "acme-4.5-py3-none-any.whl", {**files, "acme_targets-4.5.dist-info/METADATA": METADATA}
+        )
     ).types
     assert (found.class_name, found.name, found.version) == ("acme.audit.Audit", "Audit 4.5", "4.5")
 
 
 def test_a_wheel_may_hold_a_namespace_package(runs, archive):
-    wheel = archive("a.whl", {"acme/targets/audit.py": target(), "a-4.5.dist-info/METADATA": METADATA})
+    wheel = archive(
+        "a.whl", {"acme/targets/audit.py": target(), "a-4.5.dist-info/METADATA": METADATA}
+    )
     assert classes(runs(wheel)) == ["acme.targets.audit.Audit"]
 
 
 @pytest.mark.parametrize("inside", ["", "project-main/"])
-def test_a_zip_file_gives_its_manifest_and_leaves_nothing_behind(runs, archive, inside, tmp_path, monkeypatch):
+def test_a_zip_file_gives_its_manifest_and_leaves_nothing_behind(
+    runs, archive, inside, tmp_path, monkeypatch
+):
     (tmp_path / "temporary").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temporary"))
     manifest = "Bundle-Version: 3.8\r\nBuild-Date: 2022-06-17 \r\n 12:03:18\r\n\r\nName: x\r\nBundle-Version: 9\r\n"
     files = {"audit.py": target(before="__version__ = '1'"), "META-INF/MANIFEST.MF": manifest}
     (found,) = runs(archive("a.zip", {inside + name: text for name, text in files.items()})).types
-    assert (found.class_name, found.version, found.build_date) == ("audit.Audit", "3.8", "2022-06-17 12:03:18")
+    assert (found.class_name, found.version, found.build_date) == (
+        "audit.Audit",
+        "3.8",
+        "2022-06-17 12:03:18",
+    )
     assert os.listdir(tmp_path / "temporary") == []
 
 
 def test_a_traceback_names_the_archive(scan, archive):
-    assert 'File "a.zip/audit.py", line 1' in scan(archive("a.zip", {"audit.py": "1/0"})).traceback.replace("\\", "/")
+    assert 'File "a.zip/audit.py", line 1' in scan(
+        archive("a.zip", {"audit.py": "1/0"})
+    ).traceback.replace("\\", "/")
 
 
-@pytest.mark.parametrize(("name", "words"), [("a.zip", "cannot be read as a zip"), ("a.txt", "is not a package")])
+@pytest.mark.parametrize(
+    ("name", "words"), [("a.zip", "cannot be read as a zip"), ("a.txt", "is not a package")]
+)
 def test_a_file_that_is_no_package_says_so(scan, write, name, words):
     assert words in scan(write(name, "text")).error
 
@@ -118,12 +161,17 @@ def test_a_folder_with_no_module_says_so(scan, write):
     ("entry", "expected"),
     [("acme", ["acme.audit.Audit", "acme.more.More"]), ("acme.audit:Audit", ["acme.audit.Audit"])],
 )
-def test_an_installed_distribution_is_found_by_its_entry_point(runs, write, libraries, entry, expected):
+def test_an_installed_distribution_is_found_by_its_entry_point(
+    runs, write, libraries, entry, expected
+):
     write("libraries/acme/__init__.py", "")
     write("libraries/acme/audit.py", target())
     write("libraries/acme/more.py", target("More"))
     write("libraries/acme_targets-4.5.dist-info/METADATA", METADATA)
-    write("libraries/acme_targets-4.5.dist-info/entry_points.txt", f"[target_adapter]\nacme = {entry}\n")
+    write(
+        "libraries/acme_targets-4.5.dist-info/entry_points.txt",
+        f"[target_adapter]\nacme = {entry}\n",
+    )
     found = runs("acme_targets")
     assert found.package == Package("distribution", "Acme-Targets")
     assert found.package in catalog.installed()
@@ -142,7 +190,9 @@ def test_modules_and_types_of_one_name_in_two_packages_do_not_collide(write):
     for each in "ab":
         write(f"{each}/words.py", f"KEY = {each!r}")
     source = target(body="def getMetadata(self): return [String(words.KEY)]", before="import words")
-    scans = catalog.scan([catalog.package_at(write(f"{each}/audit.py", source)) for each in "ab"], 30)
+    scans = catalog.scan(
+        [catalog.package_at(write(f"{each}/audit.py", source)) for each in "ab"], 30
+    )
     assert [each.types[0].parameters[0].key for each in scans] == ["a", "b"]
 
 

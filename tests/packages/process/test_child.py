@@ -17,7 +17,9 @@ HOLDS_THE_GIL = "re.match('(a+)+b', 'a' * 99)"
 def worker(libraries):
     def worker(body):
         header = "import os, re, subprocess, sys, threading, time\ndef work(job, channel):\n"
-        (libraries / "worker.py").write_text(header + textwrap.indent(textwrap.dedent(body), "    "))
+        (libraries / "worker.py").write_text(
+            header + textwrap.indent(textwrap.dedent(body), "    ")
+        )
         return "worker"
 
     return worker
@@ -29,21 +31,28 @@ def run(module, job=None, time_limit=30, **options):
 
 
 def test_messages_go_both_ways(worker):
-    with Child(worker("channel.send({'sum': job['a'] + channel.receive()['b']})"), {"a": "Kö"}) as child:
+    with Child(
+        worker("channel.send({'sum': job['a'] + channel.receive()['b']})"), {"a": "Kö"}
+    ) as child:
         child.send({"b": "ln\n"})
         assert list(child) == [{"sum": "Köln\n"}]
     assert child.ending.how == "finished"
 
 
 def test_printing_cannot_pass_for_a_message(worker):
-    messages, child = run(worker("""print('{"a": 1}'); os.write(1, b'low \\xff\\n'); print('é', file=sys.stderr)"""))
+    messages, child = run(
+        worker("""print('{"a": 1}'); os.write(1, b'low \\xff\\n'); print('é', file=sys.stderr)""")
+    )
     assert messages == []
     assert child.output.text() == '{"a": 1}\nlow \ufffd\né\n'
 
 
 def test_output_can_be_followed_line_by_line(worker):
     lines = []
-    run(worker("print('one'); print('x' * 3_000_000); print('last', end='')"), on_output=lines.append)
+    run(
+        worker("print('one'); print('x' * 3_000_000); print('last', end='')"),
+        on_output=lines.append,
+    )
     assert (lines[0], lines[2]) == ("one", "last")
     assert len(lines[1]) < 1_100_000
 
@@ -84,7 +93,9 @@ def test_an_exit_gives_its_status(worker):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
 def test_an_exit_is_noticed_though_a_fork_holds_the_pipes(worker):
-    (message,), child = run(worker("pid = os.fork() or time.sleep(600)\nchannel.send({'pid': pid}); os._exit(7)"))
+    (message,), child = run(
+        worker("pid = os.fork() or time.sleep(600)\nchannel.send({'pid': pid}); os._exit(7)")
+    )
     assert child.ending.how == "exited"
     assert eventually(lambda: is_gone(message["pid"]))
 
@@ -113,10 +124,10 @@ def test_cancel_ends_the_child(worker):
 @pytest.mark.parametrize("hang", ["time.sleep(600)"] + [HOLDS_THE_GIL] * (sys.platform == "linux"))
 def test_the_child_ends_when_its_parent_is_killed(worker, hang):
     module = worker(f"channel.send({{}}); {hang}")
-    code = (
-        f"from admin_gui.packages.child import Child; c = Child({module!r}, {{}}); c.receive(); print(c.pid); input()"
-    )
-    with subprocess.Popen([sys.executable, "-u", "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+    code = f"from admin_gui.packages.child import Child; c = Child({module!r}, {{}}); c.receive(); print(c.pid); input()"
+    with subprocess.Popen(
+        [sys.executable, "-u", "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as parent:
         pid = int(parent.stdout.readline())
         parent.kill()
     assert eventually(lambda: is_gone(pid))

@@ -8,7 +8,12 @@ from hypothesis import strategies as st
 from admin_gui.packages.process.masking import masker
 
 
-@given(st.text(), st.sampled_from([str, repr, ascii, json.dumps, quote, quote_plus, lambda text: repr(text + '"')]))
+@given(
+    st.text(),
+    st.sampled_from(
+        [str, repr, ascii, json.dumps, quote, quote_plus, lambda text: repr(text + '"')]
+    ),
+)
 def test_a_secret_is_masked_however_it_is_escaped(middle, escape):
     secret = f"Start{middle}End"
     masked = masker([secret])(f"<{escape(secret)}>")

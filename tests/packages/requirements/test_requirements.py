@@ -62,9 +62,7 @@ def test_a_script_block_is_read_without_the_sdk_and_other_platforms(write):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_requirements_file_keeps_its_options_hashes_and_includes(write, tmp_path, encoding):
-    text = (
-        "# Köln\n-e .\n--no-index\n-f wheels\na==1 \\\n  --hash=sha256:00 # why\n-r more/b.txt\n./c-1-py3-none-any.whl"
-    )
+    text = "# Köln\n-e .\n--no-index\n-f wheels\na==1 \\\n  --hash=sha256:00 # why\n-r more/b.txt\n./c-1-py3-none-any.whl"
     (tmp_path / "requirements.txt").write_text(text, encoding)
     write("more/b.txt", "b\ntarget-adapter-admin")
     assert lines(write("a.py", "")) == [
@@ -83,9 +81,17 @@ def test_a_requirements_file_keeps_its_options_hashes_and_includes(write, tmp_pa
         ("requirements.txt", "--target /etc", "line 1: --target cannot be used here"),
         ("requirements.txt", "-r requirements.txt", "include each other"),
         ("requirements.txt", "-r gone.txt", "Cannot read .*gone.txt"),
-        ("a.py", "\n# /// script\n# dependencies = [\n# ///\n", "a.py, the script block in line 1: it is not TOML"),
+        (
+            "a.py",
+            "\n# /// script\n# dependencies = [\n# ///\n",
+            "a.py, the script block in line 1: it is not TOML",
+        ),
         ("a.py", block("--pre"), "dependencies must be a list of requirements"),
-        ("a.py", '# /// script\n# dependencies = ["a @ file:///x\\n--pre"]\n# ///', "a control character"),
+        (
+            "a.py",
+            '# /// script\n# dependencies = ["a @ file:///x\\n--pre"]\n# ///',
+            "a control character",
+        ),
     ],
 )
 def test_a_faulty_declaration_is_named(write, name, text, words):
@@ -101,9 +107,14 @@ def test_a_scan_tells_what_is_unmet_in_each_form(scan, write, archive, tmp_path)
     assert folder.unmet_requirements == ["tinylib", "pytest[dev]", "msgspec<0.1"]
     assert "target-admin install DIR" in folder.types[0].missing_library
     zipped = scan(archive("a.zip", {"top/audit.py": user_of(), "top/requirements.txt": "tinylib"}))
-    assert "No module named 'tinylib'. It requires tinylib, which is not installed. Choose Install" in zipped.error
+    assert (
+        "No module named 'tinylib'. It requires tinylib, which is not installed. Choose Install"
+        in zipped.error
+    )
     needs = ["tinylib<2", "target-adapter-admin", "docs; extra == 'docs'"]
-    assert scan(wheel(tmp_path, "audit", "1", *needs, source=target())).requirements == ["tinylib<2"]
+    assert scan(wheel(tmp_path, "audit", "1", *needs, source=target())).requirements == [
+        "tinylib<2"
+    ]
 
 
 def test_nothing_is_installed_without_consent(site, write, admin):
@@ -114,18 +125,32 @@ def test_nothing_is_installed_without_consent(site, write, admin):
     assert not installed_folders()
 
 
-def test_two_packages_run_on_different_versions_ahead_of_the_programs_own(site, shelf, write, admin):
+def test_two_packages_run_on_different_versions_ahead_of_the_programs_own(
+    site, shelf, write, admin
+):
     wheel(shelf, "msgspec", "0.0.1", "tinylib==1.0")
     saying = "\n    def insert(self, event): print('got', event.data['ISN'], 'with', lib.VERSION)\n"
-    for name, library, version in [("Old", "tinylib", "1.0"), ("New", "tinylib", "2.0"), ("Own", "msgspec", "0.0.1")]:
+    for name, library, version in [
+        ("Old", "tinylib", "1.0"),
+        ("New", "tinylib", "2.0"),
+        ("Own", "msgspec", "0.0.1"),
+    ]:
         path = write(f"{name}.py", block(f"{library}=={version}") + user_of(library, name) + saying)
-        assert f"Successfully installed {library}-{version}" in admin("register", site.folder, path, "--yes").stdout
+        assert (
+            f"Successfully installed {library}-{version}"
+            in admin("register", site.folder, path, "--yes").stdout
+        )
         site.add(name, type_name=f"{name} {version}")
-    (site.folder / "in.jsonl").write_text(json.dumps({"op": "insert", "file": "F", "data": {"ISN": 7}}) + "\n")
+    (site.folder / "in.jsonl").write_text(
+        json.dumps({"op": "insert", "file": "F", "data": {"ISN": 7}}) + "\n"
+    )
     site.add("In", {"source": "in.jsonl"}, "Event File", "source")
     assert ending(start_admin("run", site.folder, "--until-idle"))[0] == 0
     log = (site.folder / "logs" / "sqlrep.log").read_text()
-    assert all(each in log for each in ["[Old] got 7 with 1.0", "[New] got 7 with 2.0", "[Own] got 7 with 0.0.1"])
+    assert all(
+        each in log
+        for each in ["[Old] got 7 with 1.0", "[New] got 7 with 2.0", "[Own] got 7 with 0.0.1"]
+    )
 
 
 def test_a_package_does_not_run_on_a_version_that_it_has_ruled_out(site, write, admin):
@@ -142,9 +167,14 @@ def test_a_requirements_file_that_only_lies_beside_it_stops_no_package(site, wri
     assert "Active" in admin("check", site.folder).stdout
 
 
-def test_a_failed_or_cancelled_installation_leaves_the_last_one_in_force(site, shelf, write, admin, scan):
+def test_a_failed_or_cancelled_installation_leaves_the_last_one_in_force(
+    site, shelf, write, admin, scan
+):
     digest = hashlib.sha256((shelf / "tinylib-1.0-py3-none-any.whl").read_bytes()).hexdigest()
-    listing, path = write("requirements.txt", f"tinylib==1.0 --hash=sha256:{digest}"), write("audit.py", user_of())
+    listing, path = (
+        write("requirements.txt", f"tinylib==1.0 --hash=sha256:{digest}"),
+        write("audit.py", user_of()),
+    )
     site.register(path)
     lacking = scan(path)
     admin("install", site.folder, "audit.py", "--yes")
@@ -164,20 +194,24 @@ def test_a_failed_or_cancelled_installation_leaves_the_last_one_in_force(site, s
     assert "tinylib==2.0" in reasons(scan(path))["Requirements"]
 
     admin("install", site.folder, path, "--yes")
-    assert [each.name for each in site.setup.types if each.package.form == "path"] == ["Audit 2.0"]
+    assert [each.name for each in site.setup.view.types if each.package.form == "path"] == [
+        "Audit 2.0"
+    ]
 
 
 def test_a_password_in_an_index_address_is_not_shown():
-    assert libraries.shown(["-i https://ann:swordfish@index.example/simple", "a --hash=sha256:00"]) == (
-        "-i https://ann:********@index.example/simple, a"
-    )
+    assert libraries.shown(
+        ["-i https://ann:swordfish@index.example/simple", "a --hash=sha256:00"]
+    ) == ("-i https://ann:********@index.example/simple, a")
 
 
 def test_a_withheld_package_is_run_only_by_registering_it(site, write, admin, tmp_path):
     path = write("packages/audit.py", target())
     site.register(path)
     trust.distrust(site.folder, [str(path)])
-    path.write_text(block("tinylib") + target(before=f"open({str(tmp_path / 'ran')!r}, 'w').close()"))
+    path.write_text(
+        block("tinylib") + target(before=f"open({str(tmp_path / 'ran')!r}, 'w').close()")
+    )
     assert registering.look_into(site.setup, catalog.package_at(path)).is_withheld
     assert "has not been accepted" in admin("install", site.folder, path, "--yes", status=1).stderr
     assert not (tmp_path / "ran").exists()

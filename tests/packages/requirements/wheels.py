@@ -12,8 +12,12 @@ def wheel(folder, name, version, *requires, source=None):
     with zipfile.ZipFile(path, "w") as file:
         file.writestr(f"{name}/__init__.py", source or f"VERSION = {version!r}\n")
         needs = "".join(f"Requires-Dist: {each}\n" for each in requires)
-        file.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}")
-        file.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        file.writestr(
+            f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}"
+        )
+        file.writestr(
+            f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+        )
         file.writestr(f"{info}/RECORD", "")
     return path
 
@@ -21,7 +25,11 @@ def wheel(folder, name, version, *requires, source=None):
 def shelf(folder, monkeypatch):
     for name in [name for name in os.environ if name.startswith("PIP_")]:
         monkeypatch.delenv(name)
-    for name, value in {"CONFIG_FILE": os.devnull, "NO_INDEX": "1", "FIND_LINKS": folder.as_uri()}.items():
+    for name, value in {
+        "CONFIG_FILE": os.devnull,
+        "NO_INDEX": "1",
+        "FIND_LINKS": folder.as_uri(),
+    }.items():
         monkeypatch.setenv(f"PIP_{name}", value)
     for version in ("1.0", "2.0"):
         wheel(folder, "tinylib", version)
@@ -35,5 +43,7 @@ def block(*dependencies):
 def user_of(library="tinylib", name="Audit"):
     """A target whose type is named after the version that it has imported."""
     return target(
-        name, f"def getTargetTypeName(self): return f'{name} {{lib.VERSION}}'", before=f"import {library} as lib"
+        name,
+        f"def getTargetTypeName(self): return f'{name} {{lib.VERSION}}'",
+        before=f"import {library} as lib",
     )

@@ -22,7 +22,9 @@ def opened(found):
     return Image.open(io.BytesIO(base64.b64decode(found.types[0].icon)))
 
 
-@pytest.mark.parametrize("name", ["Audit.png", "Audit.gif", "pack/Audit.png", "pack/inner/Audit.gif"])
+@pytest.mark.parametrize(
+    "name", ["Audit.png", "Audit.gif", "pack/Audit.png", "pack/inner/Audit.gif"]
+)
 def test_an_icon_is_found_beside_the_package_or_the_module(scan, write, tmp_path, name):
     write("pack/__init__.py", "")
     write("pack/inner/audit.py", target())
@@ -32,7 +34,9 @@ def test_an_icon_is_found_beside_the_package_or_the_module(scan, write, tmp_path
 
 
 def test_an_icon_is_found_anywhere_inside_an_archive(scan, archive):
-    assert opened(scan(archive("a.zip", {"audit.py": target(), "icons/Audit.png": picture()}))).size == (16, 16)
+    assert opened(
+        scan(archive("a.zip", {"audit.py": target(), "icons/Audit.png": picture()}))
+    ).size == (16, 16)
 
 
 @pytest.mark.parametrize(("size", "side"), [((1, 1), 16), ((32, 32), 32), ((500, 250), 64)])
@@ -62,5 +66,8 @@ def test_an_unfit_image_is_refused(tmp_path, data, words):
 def test_a_missing_or_broken_icon_is_a_problem_and_the_type_stays(scan, write):
     write("Broken.png", "text")
     broken, bare = scan(write("pack.py", target("Broken") + target("Bare"))).types
-    assert (broken.icon, broken.icon_problem) == ("", "Broken.png cannot be read as a PNG or GIF image.")
+    assert (broken.icon, broken.icon_problem) == (
+        "",
+        "Broken.png cannot be read as a PNG or GIF image.",
+    )
     assert "no Bare.png or Bare.gif" in bare.icon_problem

@@ -14,7 +14,9 @@ from tests.packages.sources import classes, named_by, target
 def counted(write, tmp_path):
     """A package, and how often it has been imported."""
     tally = tmp_path / "tally"
-    path = write("pack/audit.py", target(before=f"with open({str(tally)!r}, 'a') as file: file.write('x')"))
+    path = write(
+        "pack/audit.py", target(before=f"with open({str(tally)!r}, 'a') as file: file.write('x')")
+    )
     return path, lambda: len(tally.read_text())
 
 
@@ -41,11 +43,17 @@ def test_a_replaced_archive_is_used(scan, archive):
         assert classes(scan(archive("a.zip", {"audit.py": target(name)}))) == [f"audit.{name}"]
 
 
-@pytest.mark.parametrize("changed", ["words.py", "choices.txt", "Audit.gif", "META-INF/MANIFEST.MF"])
+@pytest.mark.parametrize(
+    "changed", ["words.py", "choices.txt", "Audit.gif", "META-INF/MANIFEST.MF"]
+)
 def test_a_change_to_what_the_package_uses_renews_it(scan, write, changed):
     write("words.py", "")
     write("choices.txt", "")
-    found = scan(write("audit.py", target(before="import words\nopen(__file__[:-8] + 'choices.txt').close()")))
+    found = scan(
+        write(
+            "audit.py", target(before="import words\nopen(__file__[:-8] + 'choices.txt').close()")
+        )
+    )
     assert catalog.is_fresh(found)
     write(changed, "# new")
     assert not catalog.is_fresh(found)
@@ -60,7 +68,9 @@ def test_a_new_module_in_a_folder_renews_it(scan, write):
     assert classes(scan(folder)) == ["pack.inner.audit.Audit"]
 
 
-@pytest.mark.parametrize("supplied", ["pack/words.py", "pack/words/__init__.py", "libraries/words.py"])
+@pytest.mark.parametrize(
+    "supplied", ["pack/words.py", "pack/words/__init__.py", "libraries/words.py"]
+)
 def test_a_failure_is_remembered_until_what_was_missing_is_there(scan, write, libraries, supplied):
     failed = scan(write("pack/audit.py", target(before="import words")))
     assert catalog.remembered(failed.package).error == failed.error != ""
@@ -69,7 +79,9 @@ def test_a_failure_is_remembered_until_what_was_missing_is_there(scan, write, li
 
 
 def test_a_time_out_is_tried_again_with_a_higher_limit(scan, write, monkeypatch):
-    path = write("audit.py", target(before="import os, time; time.sleep(int(os.environ['IMPORT_SECONDS']))"))
+    path = write(
+        "audit.py", target(before="import os, time; time.sleep(int(os.environ['IMPORT_SECONDS']))")
+    )
     monkeypatch.setenv("IMPORT_SECONDS", "600")
     assert "timed out" in scan(path, 0.2).error
     monkeypatch.setenv("IMPORT_SECONDS", "0")
@@ -103,7 +115,12 @@ def test_a_damaged_or_unwritable_cache_is_harmless(scan, write, tmp_path, monkey
     path = write("audit.py", target())
     scan(path)
     (file,) = (tmp_path / "cache").rglob("*.scan")
-    for damaged in (b"", b"\xff\0", file.read_bytes()[:-9], file.read_bytes().replace(b"audit.Audit", b"audit.Audiz")):
+    for damaged in (
+        b"",
+        b"\xff\0",
+        file.read_bytes()[:-9],
+        file.read_bytes().replace(b"audit.Audit", b"audit.Audiz"),
+    ):
         file.write_bytes(damaged)
         assert classes(scan(path)) == ["audit.Audit"]
     monkeypatch.setenv("XDG_CACHE_HOME", str(path))
@@ -119,4 +136,12 @@ def test_a_warm_start_imports_nothing_heavy(scan, write):
         assert catalog.scan([catalog.package_at(sys.argv[1])], 30)[0].types
         print(*sys.modules)"""
     loaded = subprocess.check_output([sys.executable, "-c", code, path], text=True).split()
-    assert not {"audit", "subprocess", "psutil", "pluggy", "PIL", "msgspec", "importlib.metadata"} & set(loaded)
+    assert not {
+        "audit",
+        "subprocess",
+        "psutil",
+        "pluggy",
+        "PIL",
+        "msgspec",
+        "importlib.metadata",
+    } & set(loaded)

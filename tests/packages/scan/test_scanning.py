@@ -35,7 +35,9 @@ def test_a_package_that_fails_on_import_shows_why_and_the_others_work(write, lin
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the quoting is a POSIX shell's")
-@pytest.mark.parametrize(("module", "library"), [("cv2", "opencv-python"), ("acme_db.client", "acme_db")])
+@pytest.mark.parametrize(
+    ("module", "library"), [("cv2", "opencv-python"), ("acme_db.client", "acme_db")]
+)
 def test_a_missing_library_is_named_with_its_command(scan, write, module, library):
     error = scan(write("audit.py", f"import {module}")).error
     assert error.endswith(shlex.join([sys.executable, "-m", "pip", "install", library]))
@@ -89,7 +91,10 @@ def test_a_class_with_the_methods_needs_no_base_class(scan, write):
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        ("def getMetadata(self): return [String('a'), Number('a')]", 'Bad.getMetadata: the key "a" appears twice.'),
+        (
+            "def getMetadata(self): return [String('a'), Number('a')]",
+            'Bad.getMetadata: the key "a" appears twice.',
+        ),
         ("def getProperties(self): return 'a'", "Bad.getProperties: expected a list"),
         ("def getTargetTypeName(self): return None", "Bad.getTargetTypeName: expected one line"),
         ("def __init__(self): 1/0", "The constructor failed at pack.py:8: ZeroDivisionError"),
@@ -137,11 +142,17 @@ def test_a_faulty_hook_says_why(scan, write, hook, words):
 
 
 def test_results_are_reported_as_they_come_and_cancel_remembers_nothing(write):
-    slow, quick = map(catalog.package_at, [write("slow.py", "import time; time.sleep(600)"), write("q.py", target())])
+    slow, quick = map(
+        catalog.package_at,
+        [write("slow.py", "import time; time.sleep(600)"), write("q.py", target())],
+    )
     cancel, seen = threading.Event(), []
     with pytest.raises(Cancelled):
         catalog.scan(
-            [slow, quick], 600, on_result=lambda each: (seen.append(each.package), cancel.set()), cancel=cancel
+            [slow, quick],
+            600,
+            on_result=lambda each: (seen.append(each.package), cancel.set()),
+            cancel=cancel,
         )
     assert seen == [quick]
     assert catalog.remembered(slow) is None

@@ -127,12 +127,17 @@ class Dialect:
                     cursor.execute(statement)
             connection.commit()
 
-    def connect(self, url: sa.URL, arguments: Sequence[Any], options: dict[str, Any], guard: PlainLoginGuard) -> Any:
+    def connect(
+        self, url: sa.URL, arguments: Sequence[Any], options: dict[str, Any], guard: PlainLoginGuard
+    ) -> Any:
         """Logs in once, with what SQLAlchemy has made of the URL, and returns the driver's connection."""
         return self.dialect.connect(*arguments, **options)
 
     def cause(self, message: str) -> str | None:
-        return next((cause for cause, pattern in self.causes.items() if re.search(pattern, message, re.I)), None)
+        return next(
+            (cause for cause, pattern in self.causes.items() if re.search(pattern, message, re.I)),
+            None,
+        )
 
     def advice(self, message: str) -> str:
         """Returns the way on, for an error whose own words point the wrong way."""
@@ -166,7 +171,9 @@ class Dialect:
         """Why a table that exists cannot be used, if so."""
         return ""
 
-    def reflect_columns(self, inspector: sa.Inspector, table: str, schema: str | None) -> list[ReflectedColumn]:
+    def reflect_columns(
+        self, inspector: sa.Inspector, table: str, schema: str | None
+    ) -> list[ReflectedColumn]:
         """Returns the columns of a table as SQLAlchemy describes them."""
         return inspector.get_columns(table, schema)
 
@@ -185,7 +192,11 @@ class Dialect:
 
     def spelled(self, reflected: str) -> str:
         """Reflection turns the upper-case names of DB2 and Oracle to lower case."""
-        return str(self.dialect.denormalize_name(reflected) if self.dialect.requires_name_normalize else reflected)
+        return str(
+            self.dialect.denormalize_name(reflected)
+            if self.dialect.requires_name_normalize
+            else reflected
+        )
 
     def column_name(self, reflected: str) -> str:
         return self.spelled(reflected)
@@ -196,7 +207,9 @@ class Dialect:
     def quote(self, name: str) -> str:
         preparer = self.dialect.identifier_preparer
         return (
-            preparer.initial_quote + name.replace(preparer.final_quote, preparer.final_quote * 2) + preparer.final_quote
+            preparer.initial_quote
+            + name.replace(preparer.final_quote, preparer.final_quote * 2)
+            + preparer.final_quote
         )
 
     def listed(self, columns: Iterable[Column], pattern: str = "{}", between: str = ", ") -> str:
@@ -206,13 +219,25 @@ class Dialect:
 
     def room(self, kind: Type) -> Room:
         if isinstance(kind, sa.Integer):
-            bits = 64 if isinstance(kind, sa.BigInteger) else 16 if isinstance(kind, sa.SmallInteger) else 32
+            bits = (
+                64
+                if isinstance(kind, sa.BigInteger)
+                else 16
+                if isinstance(kind, sa.SmallInteger)
+                else 32
+            )
             return Room("integer", span=range(-(2 ** (bits - 1)), 2 ** (bits - 1)))
         if isinstance(kind, sa.Float):
-            return Room("float", 4 if isinstance(kind, sa.REAL) or (kind.precision or 53) <= 24 else 8)
+            return Room(
+                "float", 4 if isinstance(kind, sa.REAL) or (kind.precision or 53) <= 24 else 8
+            )
         if isinstance(kind, sa.Numeric):
             scale = kind.scale or 0
-            return Room("decimal", kind.precision - scale, scale) if kind.precision else Room("decimal")
+            return (
+                Room("decimal", kind.precision - scale, scale)
+                if kind.precision
+                else Room("decimal")
+            )
         if isinstance(kind, sa.DateTime | sa.Time):
             name = "time" if isinstance(kind, sa.Time) else "timestamp"
             return Room(name, scale=getattr(kind, "precision", None), is_zoned=bool(kind.timezone))
@@ -220,7 +245,13 @@ class Dialect:
             return Room("string", kind.length)
         if isinstance(kind, sa.LargeBinary | sa.BINARY | sa.VARBINARY):
             return Room("bytes", kind.length)
-        return Room("boolean" if isinstance(kind, sa.Boolean) else "date" if isinstance(kind, sa.Date) else "other")
+        return Room(
+            "boolean"
+            if isinstance(kind, sa.Boolean)
+            else "date"
+            if isinstance(kind, sa.Date)
+            else "other"
+        )
 
     def column(self, name: str, room: Room, *, is_exact: bool, is_key: bool) -> Column:
         """A column with that room. Unless `is_exact`, the room comes from the values so far, and more is left."""
@@ -253,8 +284,17 @@ class Dialect:
             return sa.DECIMAL(min(max(whole, SPARE_DIGITS) + scale, self.most_digits), scale)
         if room.kind == "time" and room.is_zoned:
             return None
-        plain: dict[str, Type] = {"integer": sa.BIGINT(), "float": sa.Double(), "boolean": sa.Boolean()}
-        plain |= {"date": sa.DATE(), "time": sa.TIME(), "timestamp": sa.TIMESTAMP(), "bytes": sa.LargeBinary()}
+        plain: dict[str, Type] = {
+            "integer": sa.BIGINT(),
+            "float": sa.Double(),
+            "boolean": sa.Boolean(),
+        }
+        plain |= {
+            "date": sa.DATE(),
+            "time": sa.TIME(),
+            "timestamp": sa.TIMESTAMP(),
+            "bytes": sa.LargeBinary(),
+        }
         return plain[room.kind]
 
     def _text(self, length: int, is_exact: bool, is_key: bool) -> Type:
@@ -276,9 +316,13 @@ class Dialect:
         ]
         if table.key:
             lines.append(f"PRIMARY KEY ({', '.join(map(self.quote, table.key))})")
-        return f"CREATE TABLE {table.sql} (\n    " + ",\n    ".join(lines) + f"\n){self.table_options}"
+        return (
+            f"CREATE TABLE {table.sql} (\n    " + ",\n    ".join(lines) + f"\n){self.table_options}"
+        )
 
-    def widening(self, connection: sa.Connection | None, table: Shape, old: Column, new: Column) -> Sequence[Change]:
+    def widening(
+        self, connection: sa.Connection | None, table: Shape, old: Column, new: Column
+    ) -> Sequence[Change]:
         """Returns the statements that give a column a wider type. With no connection they are for a script.
 
         Values that become text must read as `fitting.as_text` spells them. For that, the room of `old` tells whether
@@ -286,7 +330,9 @@ class Dialect:
         """
         raise NotImplementedError
 
-    def finish_widenings(self, connection: sa.Connection, schema: str | None, tables: Collection[str]) -> None:
+    def finish_widenings(
+        self, connection: sa.Connection, schema: str | None, tables: Collection[str]
+    ) -> None:
         """Completes what an interrupted `widening` left undone in these tables of the target's making. May commit."""
 
     def run(self, connection: sa.Connection, statement: str) -> int:
@@ -310,15 +356,21 @@ class Dialect:
 
     # Rows. In these statements a NUL, which no name holds, stands for a placeholder.
 
-    def query(self, connection: sa.Connection, statement: str, columns: list[Column], values: list[Any]) -> list[Any]:
+    def query(
+        self, connection: sa.Connection, statement: str, columns: list[Column], values: list[Any]
+    ) -> list[Any]:
         """Returns the rows of a SELECT. Each placeholder in it takes the next value, of the next column."""
-        bound = [self._bound(column, [value])[0] for column, value in zip(columns, values, strict=True)]
+        bound = [
+            self._bound(column, [value])[0] for column, value in zip(columns, values, strict=True)
+        ]
         with contextlib.closing(connection.connection.cursor()) as cursor:
             self._declare(cursor, columns)
             cursor.execute(self._marked(statement), tuple(bound))
             return list(cursor.fetchall())
 
-    def stored_spellings(self, connection: sa.Connection, keys: Rows, place: int) -> list[str | None]:
+    def stored_spellings(
+        self, connection: sa.Connection, keys: Rows, place: int
+    ) -> list[str | None]:
         """Returns for each key the text under which the table has the number at that place of it, if it has."""
         raise NotImplementedError
 
@@ -331,11 +383,21 @@ class Dialect:
         return b""
 
     def insert(self, connection: sa.Connection, rows: Rows) -> None:
-        self._many(connection, f"INSERT INTO {rows.table.sql} {self._values(rows)}", rows, range(len(rows.columns)))
+        self._many(
+            connection,
+            f"INSERT INTO {rows.table.sql} {self._values(rows)}",
+            rows,
+            range(len(rows.columns)),
+        )
 
     def delete(self, connection: sa.Connection, rows: Rows) -> None:
         if rows.size == 1 or self._may_hold(connection, rows):
-            self._many(connection, f"DELETE FROM {rows.table.sql} WHERE {self._match(rows)}", rows, range(rows.keys))
+            self._many(
+                connection,
+                f"DELETE FROM {rows.table.sql} WHERE {self._match(rows)}",
+                rows,
+                range(rows.keys),
+            )
 
     def move(self, connection: sa.Connection, rows: Rows) -> None:
         """The columns are the key twice: as it was, and as it is now."""
@@ -362,12 +424,17 @@ class Dialect:
         if len(row.columns) > row.keys:
             return bool(self._many(connection, self._update(row), row, self._keys_last(row)))
         statement = self.first_row.format(f"{row.table.sql} WHERE {self._match(row)}")
-        return bool(self.query(connection, statement, row.columns, [values[0] for values in row.values]))
+        return bool(
+            self.query(connection, statement, row.columns, [values[0] for values in row.values])
+        )
 
     def _can_conflict(self, rows: Rows) -> bool:
         """Whether an INSERT fails for a key that is there, and for nothing else that an UPDATE would get past."""
         table, names = rows.table, [each.name for each in rows.columns]
-        is_whole = all(each.is_nullable or each.is_generated or each.name in names for each in table.columns.values())
+        is_whole = all(
+            each.is_nullable or each.is_generated or each.name in names
+            for each in table.columns.values()
+        )
         return is_whole and set(table.key) == set(names[: rows.keys]) and not table.has_other_unique
 
     def _keys_last(self, rows: Rows) -> list[int]:
@@ -385,11 +452,17 @@ class Dialect:
     def _update(self, rows: Rows) -> str:
         return f"UPDATE {rows.table.sql} SET {self._assignments(rows)} WHERE {self._match(rows)}"
 
-    def _many(self, connection: sa.Connection, statement: str, rows: Rows, order: Sequence[int]) -> int:
-        bound = {index: self._bound(rows.columns[index], rows.values[index]) for index in set(order)}
+    def _many(
+        self, connection: sa.Connection, statement: str, rows: Rows, order: Sequence[int]
+    ) -> int:
+        bound = {
+            index: self._bound(rows.columns[index], rows.values[index]) for index in set(order)
+        }
         with contextlib.closing(connection.connection.cursor()) as cursor:
             self._declare(cursor, [rows.columns[index] for index in order])
-            cursor.executemany(self._marked(statement), list(zip(*(bound[index] for index in order), strict=True)))
+            cursor.executemany(
+                self._marked(statement), list(zip(*(bound[index] for index in order), strict=True))
+            )
             return cursor.rowcount
 
     def _marked(self, statement: str) -> str:

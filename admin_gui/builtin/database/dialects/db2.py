@@ -13,7 +13,12 @@ from admin_gui.builtin.database.value_conversion import as_text, mapped
 
 
 class Db2(UpperCaseVendor):
-    title, driver, modules, distribution = "DB2", "db2+ibm_db", ("ibm_db_sa", "ibm_db_dbi"), "ibm_db_sa"
+    title, driver, modules, distribution = (
+        "DB2",
+        "db2+ibm_db",
+        ("ibm_db_sa", "ibm_db_dbi"),
+        "ibm_db_sa",
+    )
     causes: ClassVar = {
         "password": "SQL30082N",
         "database": "SQL30061N|SQL1013N|SQL1001N",
@@ -24,7 +29,10 @@ class Db2(UpperCaseVendor):
     commits_on_ddl = True
     most_digits = 31
     create_schema = "CREATE SCHEMA {}"
-    savepoint = ("SAVEPOINT target_adapter ON ROLLBACK RETAIN CURSORS", "ROLLBACK TO SAVEPOINT target_adapter")
+    savepoint = (
+        "SAVEPOINT target_adapter ON ROLLBACK RETAIN CURSORS",
+        "ROLLBACK TO SAVEPOINT target_adapter",
+    )
     one_row = "SYSIBM.SYSDUMMY1 s"
     fractions_query = """SELECT colname, scale FROM syscat.columns
         WHERE tabschema = COALESCE(CAST(:schema AS VARCHAR(128)), CURRENT SCHEMA) AND tabname = :name"""
@@ -60,7 +68,9 @@ class Db2(UpperCaseVendor):
         # The dialect leaves out the length, which is then a megabyte.
         return "CLOB(1G)" if isinstance(column.type, sa.CLOB) else super().type_name(column)
 
-    def widening(self, connection: sa.Connection | None, table: Shape, old: Column, new: Column) -> list[str]:
+    def widening(
+        self, connection: sa.Connection | None, table: Shape, old: Column, new: Column
+    ) -> list[str]:
         alter = f"ALTER TABLE {table.sql} ALTER COLUMN {self.quote(old.name)} SET DATA TYPE {self.type_name(new)}"
         if isinstance(old.type, sa.VARCHAR) and isinstance(new.type, sa.VARCHAR):
             return [alter]

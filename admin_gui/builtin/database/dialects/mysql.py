@@ -38,7 +38,12 @@ _BYTES = {"TINY": 2**8 - 1, "": 2**16 - 1, "MEDIUM": 2**24 - 1, "LONG": None}
 
 
 class Mysql(Dialect):
-    title, driver, modules, distribution = "MariaDB or MySQL", "mysql+pymysql", ("pymysql",), "PyMySQL"
+    title, driver, modules, distribution = (
+        "MariaDB or MySQL",
+        "mysql+pymysql",
+        ("pymysql",),
+        "PyMySQL",
+    )
     causes: ClassVar = {
         Cause.TLS: r"\((2026|3159),|\(2003,.*\[SSL|\[SSL: \w*ALERT",
         Cause.PASSWORD: r"\((1045|1698|1130|1820|1862|3118|3955|4150|4151),",
@@ -61,7 +66,9 @@ class Mysql(Dialect):
     @property
     def table_options(self) -> str:  # type: ignore[override]
         # In the default collations "a", "A" and "a " are one key.
-        is_mysql = self.dialect.server_version_info and not getattr(self.dialect, "is_mariadb", False)
+        is_mysql = self.dialect.server_version_info and not getattr(
+            self.dialect, "is_mariadb", False
+        )
         return f" ENGINE=InnoDB CHARSET=utf8mb4 COLLATE={'utf8mb4_0900_bin' if is_mysql else 'utf8mb4_nopad_bin'}"
 
     def prepare(self, engine: sa.Engine, *, checking: bool) -> None:
@@ -87,7 +94,9 @@ class Mysql(Dialect):
             )
         return "The server holds no row of so many values. Name fewer fields in Columns."
 
-    def connect(self, url: sa.URL, arguments: Sequence[Any], options: dict[str, Any], guard: PlainLoginGuard) -> Any:
+    def connect(
+        self, url: sa.URL, arguments: Sequence[Any], options: dict[str, Any], guard: PlainLoginGuard
+    ) -> Any:
         # It imports the driver, which may be missing until Test has said so.
         from admin_gui.builtin.database.dialects import mysql_login
 
@@ -95,7 +104,11 @@ class Mysql(Dialect):
 
     def may_create(self, connection: sa.Connection, schema: str, is_there: bool) -> bool:
         table = f"{self.quote(schema)}.target_adapter_positions"
-        statements = (f"CREATE TABLE {table} (a INT)", f"INSERT INTO {table} VALUES ()", f"DELETE FROM {table}")
+        statements = (
+            f"CREATE TABLE {table} (a INT)",
+            f"INSERT INTO {table} VALUES ()",
+            f"DELETE FROM {table}",
+        )
         return all(self._is_allowed(connection, self._rehearsal(each)) for each in statements)
 
     def _rehearsal(self, statement: str) -> str:
@@ -123,7 +136,10 @@ class Mysql(Dialect):
         if room.kind == "integer":
             count = 2 ** _BITS.get(name, 32)
             return Room(
-                "integer", span=range(count) if getattr(kind, "unsigned", 0) else range(-count // 2, count // 2)
+                "integer",
+                span=range(count)
+                if getattr(kind, "unsigned", 0)
+                else range(-count // 2, count // 2),
             )
         if isinstance(kind, mysql.FLOAT | mysql.DOUBLE | mysql.REAL):
             if kind.precision and kind.scale is not None:
@@ -131,11 +147,19 @@ class Mysql(Dialect):
                 return Room("decimal", kind.precision - kind.scale, kind.scale, digits=digits)
             return Room("float", 4 if name == "FLOAT" else 8)
         if room.kind in ("time", "timestamp"):
-            return Room(room.kind, scale=getattr(kind, "fsp", None) or 0, spell_out_of_range=_spell_long_time)
+            return Room(
+                room.kind,
+                scale=getattr(kind, "fsp", None) or 0,
+                spell_out_of_range=_spell_long_time,
+            )
         if name.endswith(("TEXT", "BLOB")) and name[:-4] in _BYTES:
             size = _BYTES[name[:-4]]
             is_counted = size and getattr(kind, "charset", None) != "latin1"
-            return Room("bytes" if "BLOB" in name else "string", size, encoding="utf-8" if is_counted else "")
+            return Room(
+                "bytes" if "BLOB" in name else "string",
+                size,
+                encoding="utf-8" if is_counted else "",
+            )
         return Room("other") if name == "SET" else room
 
     def as_made(self, column: Column) -> Column:
@@ -144,7 +168,9 @@ class Mysql(Dialect):
         return column
 
     def _type(self, room: Room, is_exact: bool, is_key: bool) -> Type | None:
-        if (room.kind == "decimal" and (room.scale or 0) > 30) or (room.kind == "time" and room.is_zoned):
+        if (room.kind == "decimal" and (room.scale or 0) > 30) or (
+            room.kind == "time" and room.is_zoned
+        ):
             return None
         own: dict[str, Any] = {"timestamp": mysql.DATETIME(fsp=6), "time": mysql.TIME(fsp=6)}
         own |= {"bytes": sa.VARBINARY(max(255, room.size or 0)) if is_key else mysql.LONGBLOB()}
@@ -155,13 +181,19 @@ class Mysql(Dialect):
             return sa.VARCHAR(max(128, length, min(2 * length, 750)))
         return sa.VARCHAR(length) if is_exact else mysql.LONGTEXT()
 
-    def widening(self, connection: sa.Connection | None, table: Shape, old: Column, new: Column) -> list[str]:
+    def widening(
+        self, connection: sa.Connection | None, table: Shape, old: Column, new: Column
+    ) -> list[str]:
         if new.room.kind == "string" and old.room.kind not in mysql_widening.PLAIN_KINDS:
             return mysql_widening.statements(self, table, old, new)
         null = "" if old.is_nullable else " NOT NULL"
-        return [f"ALTER TABLE {table.sql} MODIFY {self.quote(old.name)} {self.type_name(new)}{null}"]
+        return [
+            f"ALTER TABLE {table.sql} MODIFY {self.quote(old.name)} {self.type_name(new)}{null}"
+        ]
 
-    def finish_widenings(self, connection: sa.Connection, schema: str | None, tables: Collection[str]) -> None:
+    def finish_widenings(
+        self, connection: sa.Connection, schema: str | None, tables: Collection[str]
+    ) -> None:
         mysql_widening.finish(self, connection, schema, tables)
 
     def for_copying(self, column: Column) -> tuple[str, Column]:
@@ -190,7 +222,12 @@ class Mysql(Dialect):
                 self._listing(connection, head, rows.part(start, start + 900), ")")
 
     def _inserts(self, connection: sa.Connection, rows: Rows, tail: str) -> None:
-        self._listing(connection, f"INSERT INTO {rows.table.sql} ({self.listed(rows.columns)}) VALUES ", rows, tail)
+        self._listing(
+            connection,
+            f"INSERT INTO {rows.table.sql} ({self.listed(rows.columns)}) VALUES ",
+            rows,
+            tail,
+        )
 
     def _listing(self, connection: sa.Connection, head: str, rows: Rows, tail: str) -> None:
         """The driver's own many-row statement, with the literals made column by column."""
@@ -199,7 +236,9 @@ class Mysql(Dialect):
             literal = str if column.room.kind == "integer" else connection.connection.escape
             literals.append(mapped(literal, self._bound(column, values), "NULL"))
         texts = list(map(",".join, zip(*literals, strict=True)))
-        characters = min(_STATEMENT, _packet_limit(connection) // _LONGEST_CHARACTER - len(head) - len(tail))
+        characters = min(
+            _STATEMENT, _packet_limit(connection) // _LONGEST_CHARACTER - len(head) - len(tail)
+        )
         count = max(1, characters // (3 + max(map(len, texts))))
         for start in range(0, len(texts), count):
             statement = f"{head}({'),('.join(texts[start : start + count])}){tail}"
@@ -207,7 +246,9 @@ class Mysql(Dialect):
                 _refuse_oversized(connection, statement, rows.part(start, start + 1))
             self.run(connection, statement)
 
-    def _many(self, connection: sa.Connection, statement: str, rows: Rows, order: Sequence[int]) -> int:
+    def _many(
+        self, connection: sa.Connection, statement: str, rows: Rows, order: Sequence[int]
+    ) -> int:
         """Runs the statement for each row, as the driver would, but with a look at its size."""
         bound = [self._bound(rows.columns[index], rows.values[index]) for index in order]
         marked = self._marked(statement)
@@ -242,7 +283,10 @@ def _refuse_oversized(connection: sa.Connection, statement: str, row: Rows) -> N
     size = len(statement.encode(errors="surrogateescape"))
     if size <= limit:
         return
-    texts = {column.name: as_text(values[0]) for column, values in zip(row.columns, row.values, strict=True)}
+    texts = {
+        column.name: as_text(values[0])
+        for column, values in zip(row.columns, row.values, strict=True)
+    }
     largest = max(texts, key=lambda name: len(texts[name]))
     key = [f"{name} {texts[name]:.80}" for name in row.table.key if name in texts]
     raise AdminError(

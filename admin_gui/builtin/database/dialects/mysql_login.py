@@ -37,7 +37,9 @@ class _Connection(pymysql.Connection):  # type: ignore[misc]
     def _request_authentication(self) -> None:
         if not self.server_capabilities & CLIENT.SSL:
             if self.client_flag & CLIENT.SSL and not self._may_omit_tls:
-                raise pymysql.OperationalError(CR.CR_SSL_CONNECTION_ERROR, "The server offers no TLS.")
+                raise pymysql.OperationalError(
+                    CR.CR_SSL_CONNECTION_ERROR, "The server offers no TLS."
+                )
             self._omit_tls()
         elif self.unix_socket and self._may_omit_tls:
             self._omit_tls()
@@ -99,10 +101,14 @@ def _context(tls: Mapping[str, Any]) -> ssl.SSLContext:
             context.load_default_certs()
         if "ssl_cert" in tls:
             # With no password at all, OpenSSL would ask the terminal for that of an encrypted key.
-            context.load_cert_chain(tls["ssl_cert"], tls.get("ssl_key"), tls.get("ssl_key_password", ""))
+            context.load_cert_chain(
+                tls["ssl_cert"], tls.get("ssl_key"), tls.get("ssl_key_password", "")
+            )
         if "ssl_cipher" in tls:
             context.set_ciphers(tls["ssl_cipher"])
     except OSError as error:
         files = ", ".join(f"{name}={tls[name]}" for name in _FILE_OPTIONS if name in tls)
-        raise AdminError(f"TLS cannot be set up from the URL ({files}): {error.strerror or error}.") from None
+        raise AdminError(
+            f"TLS cannot be set up from the URL ({files}): {error.strerror or error}."
+        ) from None
     return context

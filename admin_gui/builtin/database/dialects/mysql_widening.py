@@ -45,11 +45,15 @@ def statements(vendor: Dialect, table: Shape, old: Column, new: Column) -> list[
     ]
 
 
-def finish(vendor: Dialect, connection: sa.Connection, schema: str | None, tables: Collection[str]) -> None:
+def finish(
+    vendor: Dialect, connection: sa.Connection, schema: str | None, tables: Collection[str]
+) -> None:
     """Completes the work where the text is all there, and otherwise takes the spare column away."""
     if not tables:
         return
-    for table, spare, text_type, comment in connection.exec_driver_sql(_SPARE_COLUMNS, (schema,)).all():
+    for table, spare, text_type, comment in connection.exec_driver_sql(
+        _SPARE_COLUMNS, (schema,)
+    ).all():
         if table not in tables:
             continue
         table_sql = ".".join(vendor.quote(part) for part in (schema, table) if part)
@@ -96,7 +100,9 @@ def _decimal_text(text: str, scale: int) -> str:
 
 def _float_text(number: str, text: str) -> str:
     """The server's `text` has Python's digits, but not its `.0`, its form of an exponent or its limits for one."""
-    digits = f"TRIM(BOTH '0' FROM REPLACE(REPLACE(SUBSTRING_INDEX({text}, 'e', 1), '.', ''), '-', ''))"
+    digits = (
+        f"TRIM(BOTH '0' FROM REPLACE(REPLACE(SUBSTRING_INDEX({text}, 'e', 1), '.', ''), '-', ''))"
+    )
     mantissa = f"TRIM(TRAILING '.' FROM CONCAT(LEFT({digits}, 1), '.', SUBSTRING({digits}, 2)))"
     exponent = f"CAST(ROUND(LOG10(ABS({number})) - LOG10({mantissa})) AS SIGNED)"
     sign = f"IF({number} < 0, '-', '')"

@@ -54,18 +54,27 @@ class Oracle(UpperCaseVendor):
         if isinstance(kind, sa.Integer):
             return Room("decimal", 38, 0)
         if isinstance(kind, oracle.NUMBER):
-            return Room("decimal", digits=38) if kind.scale is None else Room("decimal", 38 - kind.scale, kind.scale)
+            return (
+                Room("decimal", digits=38)
+                if kind.scale is None
+                else Room("decimal", 38 - kind.scale, kind.scale)
+            )
         if isinstance(kind, oracle.BINARY_DOUBLE | oracle.BINARY_FLOAT):
             return Room("float", 4 if isinstance(kind, oracle.BINARY_FLOAT) else 8, takes_nan=True)
         if isinstance(kind, oracle.RAW):
             return Room("bytes", kind.length)
         # The driver sends no offset, so that every timestamp travels as UTC, the session's zone.
         return (
-            Room("timestamp", scale=0) if isinstance(kind, oracle.DATE) else super().room(kind)._replace(is_zoned=False)
+            Room("timestamp", scale=0)
+            if isinstance(kind, oracle.DATE)
+            else super().room(kind)._replace(is_zoned=False)
         )
 
     def _type(self, room: Room, is_exact: bool, is_key: bool) -> Type | None:
-        if room.kind == "decimal" and (digits := (room.size or 0) + (room.scale or 0)) <= self.most_digits:
+        if (
+            room.kind == "decimal"
+            and (digits := (room.size or 0) + (room.scale or 0)) <= self.most_digits
+        ):
             number: Type = _NUMBER(digits, room.scale or 0) if is_exact else _NUMBER()
             return number
         own: dict[str, Any] = {"integer": _NUMBER(19, 0), "boolean": _NUMBER(1, 0), "time": None}
@@ -80,9 +89,15 @@ class Oracle(UpperCaseVendor):
         # 1,000 characters always fit the 4,000 bytes of a VARCHAR2.
         return sa.CLOB() if length > 1000 else oracle.VARCHAR2(roomy(length, is_exact, 1000))
 
-    def widening(self, connection: sa.Connection | None, table: Shape, old: Column, new: Column) -> list[str]:
-        if (old.room.kind == new.room.kind and not isinstance(new.type, sa.CLOB)) or old.name in table.key:
-            return [f"ALTER TABLE {table.sql} MODIFY ({self.quote(old.name)} {self.type_name(new)})"]
+    def widening(
+        self, connection: sa.Connection | None, table: Shape, old: Column, new: Column
+    ) -> list[str]:
+        if (
+            old.room.kind == new.room.kind and not isinstance(new.type, sa.CLOB)
+        ) or old.name in table.key:
+            return [
+                f"ALTER TABLE {table.sql} MODIFY ({self.quote(old.name)} {self.type_name(new)})"
+            ]
         return self._copying(table, old, new)
 
     def _marked(self, statement: str) -> str:
@@ -93,5 +108,11 @@ class Oracle(UpperCaseVendor):
         # Unless it is told, the driver binds a datetime as DATE, which drops the fraction, and a float as NUMBER.
         driver = self.dialect.loaded_dbapi
         kinds = {"timestamp": driver.DB_TYPE_TIMESTAMP, "float": driver.DB_TYPE_BINARY_DOUBLE}
-        large = {sa.CLOB: driver.DB_TYPE_CLOB, oracle.NCLOB: driver.DB_TYPE_NCLOB, sa.BLOB: driver.DB_TYPE_BLOB}
-        cursor.setinputsizes(*(large.get(type(each.type)) or kinds.get(each.room.kind) for each in columns))
+        large = {
+            sa.CLOB: driver.DB_TYPE_CLOB,
+            oracle.NCLOB: driver.DB_TYPE_NCLOB,
+            sa.BLOB: driver.DB_TYPE_BLOB,
+        }
+        cursor.setinputsizes(
+            *(large.get(type(each.type)) or kinds.get(each.room.kind) for each in columns)
+        )

@@ -21,7 +21,10 @@ from admin_gui.builtin.database.dialects.base import (
     Shape,
     Type,
 )
-from admin_gui.builtin.database.dialects.postgresql_values import spell_out_of_range, text_expression
+from admin_gui.builtin.database.dialects.postgresql_values import (
+    spell_out_of_range,
+    text_expression,
+)
 from admin_gui.builtin.database.value_conversion import as_text, mapped
 
 #: Fewer rows than this are not worth a staging table.
@@ -33,7 +36,12 @@ _ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 
 
 class Postgresql(Dialect):
-    title, driver, modules, distribution = "PostgreSQL", "postgresql+psycopg", ("psycopg",), "psycopg[binary]"
+    title, driver, modules, distribution = (
+        "PostgreSQL",
+        "postgresql+psycopg",
+        ("psycopg",),
+        "psycopg[binary]",
+    )
     causes: ClassVar = {
         Cause.TLS: "certificate verify failed|does not match host name|server does not support SSL|valid client cert"
         "|certificate file|private key file|SSL error|SSL required|certificate authentication failed",
@@ -61,7 +69,9 @@ class Postgresql(Dialect):
         def _set_up(connection: sa.Connection) -> None:
             self.run(connection, _SETTINGS)
 
-    def connect(self, url: sa.URL, arguments: Sequence[Any], options: dict[str, Any], guard: PlainLoginGuard) -> Any:
+    def connect(
+        self, url: sa.URL, arguments: Sequence[Any], options: dict[str, Any], guard: PlainLoginGuard
+    ) -> Any:
         # It imports the driver, which may be missing until Test has said so.
         from admin_gui.builtin.database.dialects.postgresql_login import Login
 
@@ -70,9 +80,12 @@ class Postgresql(Dialect):
     def may_create(self, connection: sa.Connection, schema: str, is_there: bool) -> bool:
         if is_there:
             return self._holds(
-                connection, *(sa.func.has_schema_privilege(schema, each) for each in ("USAGE", "CREATE"))
+                connection,
+                *(sa.func.has_schema_privilege(schema, each) for each in ("USAGE", "CREATE")),
             )
-        return self._holds(connection, sa.func.has_database_privilege(sa.func.current_database(), "CREATE"))
+        return self._holds(
+            connection, sa.func.has_database_privilege(sa.func.current_database(), "CREATE")
+        )
 
     def may_write(self, connection: sa.Connection, table: Shape, right: str) -> bool:
         return self._holds(connection, sa.func.has_table_privilege(table.sql, right))
@@ -97,7 +110,11 @@ class Postgresql(Dialect):
         if isinstance(kind, postgresql.INTERVAL):
             has_seconds = (kind.fields or "second").lower().endswith("second")
             return Room("interval", scale=kind.precision if has_seconds else -1)
-        return super().room(kind)._replace(takes_nan=True, takes_nul=False, spell_out_of_range=spell_out_of_range)
+        return (
+            super()
+            .room(kind)
+            ._replace(takes_nan=True, takes_nul=False, spell_out_of_range=spell_out_of_range)
+        )
 
     def _type(self, room: Room, is_exact: bool, is_key: bool) -> Type | None:
         if room.kind == "decimal":
@@ -107,14 +124,19 @@ class Postgresql(Dialect):
             return (sa.TIME if room.kind == "time" else sa.TIMESTAMP)(timezone=room.is_zoned)
         return super()._type(room, is_exact, is_key)
 
-    def widening(self, connection: sa.Connection | None, table: Shape, old: Column, new: Column) -> list[str]:
+    def widening(
+        self, connection: sa.Connection | None, table: Shape, old: Column, new: Column
+    ) -> list[str]:
         name = self.quote(old.name)
         statement = f"ALTER TABLE {table.sql} ALTER COLUMN {name} TYPE {self.type_name(new)}"
         if new.room.kind != "string" or old.room.kind == "string":
             return [statement]
         statement += f" USING {text_expression(name, old.room)}"
         if old.room.kind == "float":
-            return ["SET LOCAL extra_float_digits = 3", statement]  # the server may be set to round them
+            return [
+                "SET LOCAL extra_float_digits = 3",
+                statement,
+            ]  # the server may be set to round them
         return [statement]
 
     def for_copying(self, column: Column) -> tuple[str, Column]:
@@ -128,7 +150,9 @@ class Postgresql(Dialect):
             super().delete(connection, rows)
         elif self._may_hold(connection, rows):
             with self._staged(connection, rows) as match:
-                self.run(connection, f"DELETE FROM {rows.table.sql} t USING {_STAGE} s WHERE {match}")
+                self.run(
+                    connection, f"DELETE FROM {rows.table.sql} t USING {_STAGE} s WHERE {match}"
+                )
 
     def upsert(self, connection: sa.Connection, rows: Rows) -> None:
         table, names = rows.table.sql, self.listed(rows.columns)
@@ -140,8 +164,12 @@ class Postgresql(Dialect):
             with self._staged(connection, rows) as match:
                 rest, found = self.listed(rows.columns[rows.keys :], "{0} = s.{0}"), None
                 if rest:
-                    found = self.run(connection, f"UPDATE {table} t SET {rest} FROM {_STAGE} s WHERE {match}")
-                absent = "" if found == 0 else f" WHERE NOT EXISTS (SELECT FROM {table} t WHERE {match})"
+                    found = self.run(
+                        connection, f"UPDATE {table} t SET {rest} FROM {_STAGE} s WHERE {match}"
+                    )
+                absent = (
+                    "" if found == 0 else f" WHERE NOT EXISTS (SELECT FROM {table} t WHERE {match})"
+                )
                 insert = f"INSERT INTO {table} ({names}) OVERRIDING SYSTEM VALUE SELECT {names} FROM {_STAGE} s"
                 self.run(connection, insert + absent)
 
@@ -155,7 +183,10 @@ class Postgresql(Dialect):
     def _staged(self, connection: sa.Connection, rows: Rows) -> Iterator[str]:
         """Gives the condition that joins the staging table `s` to the table `t`."""
         names = self.listed(rows.columns)
-        self.run(connection, f"CREATE TABLE {_STAGE} AS SELECT {names} FROM {rows.table.sql} WITH NO DATA")
+        self.run(
+            connection,
+            f"CREATE TABLE {_STAGE} AS SELECT {names} FROM {rows.table.sql} WITH NO DATA",
+        )
         self._copy(connection, _STAGE, rows)
         keys = rows.columns[: rows.keys]
         # With no statistics on the staging table, the planner would read the whole table for each slice.
@@ -174,7 +205,10 @@ class Postgresql(Dialect):
 
     def _copy(self, connection: sa.Connection, table: str, rows: Rows) -> None:
         statement = f"COPY {table} ({self.listed(rows.columns)}) FROM STDIN"
-        with contextlib.closing(connection.connection.cursor()) as cursor, cursor.copy(statement) as copy:
+        with (
+            contextlib.closing(connection.connection.cursor()) as cursor,
+            cursor.copy(statement) as copy,
+        ):
             copy.write(rows.encoded or self.encode(rows))
 
     def _bound(self, column: Column, values: list[Any]) -> list[Any]:

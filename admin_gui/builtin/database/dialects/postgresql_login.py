@@ -31,7 +31,9 @@ _REMEDY = "Add sslmode=verify-full or sslmode=require to the URL, or have the se
 class Login:
     """Connects with the options that SQLAlchemy has made of the URL."""
 
-    def __init__(self, options: Options, guard: PlainLoginGuard, cause_of: Callable[[str], str | None]) -> None:
+    def __init__(
+        self, options: Options, guard: PlainLoginGuard, cause_of: Callable[[str], str | None]
+    ) -> None:
         self._options = options
         self._guard = guard
         self._cause_of = cause_of
@@ -70,7 +72,11 @@ class Login:
 
     def _connect_once(self, options: Options) -> psycopg.Connection[Any]:
         host = _host(options)
-        if _ssl_mode(options) in _ENCRYPTED_MODES or _is_socket(host) or plain_login.is_this_machine(host):
+        if (
+            _ssl_mode(options) in _ENCRYPTED_MODES
+            or _is_socket(host)
+            or plain_login.is_this_machine(host)
+        ):
             return psycopg.connect(**options)
         if psycopg.pq.version() >= _LIBPQ_WITH_REQUIRE_AUTH:
             try:

@@ -60,7 +60,9 @@ def _float_text(name: str) -> str:
     ]
     for digits in (14, 15):
         rounded = f"ltrim(to_char({name}, '9.{'9' * digits}EEEE'))"
-        cases.append(f"WHEN {rounded}::float8 = {name} THEN regexp_replace({rounded}, '[.]?0*e', 'e')")
+        cases.append(
+            f"WHEN {rounded}::float8 = {name} THEN regexp_replace({rounded}, '[.]?0*e', 'e')"
+        )
     return f"CASE {' '.join(cases)} ELSE {name}::text END"
 
 

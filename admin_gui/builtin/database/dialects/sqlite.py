@@ -30,7 +30,10 @@ _AS_TEXT = "target_adapter_text"
 
 class Sqlite(Dialect):
     title, driver = "SQLite", "sqlite+pysqlite"
-    causes: ClassVar = {Cause.DATABASE: "not a database|malformed|unable to open", Cause.RIGHT: "readonly"}
+    causes: ClassVar = {
+        Cause.DATABASE: "not a database|malformed|unable to open",
+        Cause.RIGHT: "readonly",
+    }
     # The module's own transactions leave out DDL, so they are begun here.
     connect_arguments: ClassVar = {"isolation_level": None, "timeout": 15}
     finds_spellings = True
@@ -73,7 +76,9 @@ class Sqlite(Dialect):
         return Room("integer") if room.kind == "integer" else room
 
     def _type(self, room: Room, is_exact: bool, is_key: bool) -> Type | None:
-        if room.kind == "integer" or (room.kind == "decimal" and is_exact and not room.scale and (room.size or 0) < 19):
+        if room.kind == "integer" or (
+            room.kind == "decimal" and is_exact and not room.scale and (room.size or 0) < 19
+        ):
             return sa.INTEGER()
         if room.kind == "decimal" and is_exact:
             return sa.DECIMAL((room.size or 0) + (room.scale or 0), room.scale)
@@ -87,7 +92,9 @@ class Sqlite(Dialect):
     def creation(self, table: Shape) -> str:
         return super().creation(table) + (" WITHOUT ROWID" if len(table.key) > 1 else "")
 
-    def widening(self, connection: sa.Connection | None, table: Shape, old: Column, new: Column) -> list[str]:
+    def widening(
+        self, connection: sa.Connection | None, table: Shape, old: Column, new: Column
+    ) -> list[str]:
         """SQLite alters no column, so the table is copied, as its manual describes."""
         name, copy = self.quote(old.name), self.quote("target_adapter_copy")
         if connection is None:
@@ -96,13 +103,23 @@ class Sqlite(Dialect):
         creation, *dependents = connection.exec_driver_sql(query, (table.name,)).scalars()
         head = re.match(r'CREATE TABLE (?:"(?:[^"]|"")*"|\w+)', creation)
         pattern = rf'(?<!"){re.escape(name)} {re.escape(self.type_name(old))}(?![\w(])'
-        body, count = re.subn(pattern, lambda _: f"{name} {self.type_name(new)}", creation[head.end() if head else 0 :])
+        body, count = re.subn(
+            pattern,
+            lambda _: f"{name} {self.type_name(new)}",
+            creation[head.end() if head else 0 :],
+        )
         if not head or count != 1:
-            raise AdminError(f"The table {table.name} was changed by hand. Make its column {old.name} TEXT.")
-        columns = [self.quote(column.name) for column in table.columns.values() if not column.is_generated]
+            raise AdminError(
+                f"The table {table.name} was changed by hand. Make its column {old.name} TEXT."
+            )
+        columns = [
+            self.quote(column.name) for column in table.columns.values() if not column.is_generated
+        ]
         selected = list(columns)
         if new.room.kind == "string":
-            selected[columns.index(name)] = f"{_AS_TEXT}({name}, '{old.room.kind}', {old.room.scale or 0})"
+            selected[columns.index(name)] = (
+                f"{_AS_TEXT}({name}, '{old.room.kind}', {old.room.scale or 0})"
+            )
         return [
             f"CREATE TABLE {copy}{body}",
             f"INSERT INTO {copy} ({', '.join(columns)}) SELECT {', '.join(selected)} FROM {table.sql}",
@@ -113,10 +130,15 @@ class Sqlite(Dialect):
             *dependents,
         ]
 
-    def stored_spellings(self, connection: sa.Connection, keys: Rows, place: int) -> list[str | None]:
+    def stored_spellings(
+        self, connection: sa.Connection, keys: Rows, place: int
+    ) -> list[str | None]:
         name = self.quote(keys.columns[place].name)
         others = keys.columns[:place] + keys.columns[place + 1 :]
-        conditions = [f"{name} BETWEEN ? AND ?", *(f"{self.quote(column.name)} = ?" for column in others)]
+        conditions = [
+            f"{name} BETWEEN ? AND ?",
+            *(f"{self.quote(column.name)} = ?" for column in others),
+        ]
         statement = f"SELECT {name} FROM {keys.table.sql} WHERE {' AND '.join(conditions)}"
         spellings: list[str | None] = []
         with contextlib.closing(connection.connection.cursor()) as cursor:
@@ -150,7 +172,9 @@ class Sqlite(Dialect):
             return mapped(_untyped, values)
         if column.room.kind == "decimal":
             return mapped(_as_number, values)
-        return mapped(as_text, values) if column.room.kind in ("date", "time", "timestamp") else values
+        return (
+            mapped(as_text, values) if column.room.kind in ("date", "time", "timestamp") else values
+        )
 
 
 def _as_number(value: int | Decimal) -> int | float:
@@ -176,5 +200,7 @@ def _stored_text(value: Any, kind: str, scale: int) -> str | None:
 
 
 def _untyped(value: Any) -> Any:
-    is_text = isinstance(value, Decimal | date | time) or (isinstance(value, int) and int(value) not in BIGINT)
+    is_text = isinstance(value, Decimal | date | time) or (
+        isinstance(value, int) and int(value) not in BIGINT
+    )
     return as_text(value) if is_text or value != value else value

@@ -37,11 +37,17 @@ class SqlServer(Dialect):
         WHERE TABLE_SCHEMA = COALESCE(:schema, SCHEMA_NAME()) AND TABLE_NAME = :name"""
 
     def may_create(self, connection: sa.Connection, schema: str, is_there: bool) -> bool:
-        place = "QUOTENAME(:schema), 'SCHEMA', 'ALTER'" if is_there else "NULL, 'DATABASE', 'CREATE SCHEMA'"
-        query = (
-            f"SELECT HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'CREATE TABLE'), HAS_PERMS_BY_NAME({place})"
+        place = (
+            "QUOTENAME(:schema), 'SCHEMA', 'ALTER'"
+            if is_there
+            else "NULL, 'DATABASE', 'CREATE SCHEMA'"
         )
-        return all(connection.execute(sa.text(query.replace("NULL", "QUOTENAME(DB_NAME())")), {"schema": schema}).one())
+        query = f"SELECT HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'CREATE TABLE'), HAS_PERMS_BY_NAME({place})"
+        return all(
+            connection.execute(
+                sa.text(query.replace("NULL", "QUOTENAME(DB_NAME())")), {"schema": schema}
+            ).one()
+        )
 
     def room(self, kind: Type) -> Room:
         special = {
@@ -58,7 +64,9 @@ class SqlServer(Dialect):
             # The server turns a character that the column's code page lacks into a question mark.
             collation = getattr(kind, "collation", None) or ""
             is_western = re.match("Latin1_General|SQL_Latin1_General_CP1_", collation)
-            return room._replace(encoding="utf-8" if "UTF8" in collation else "cp1252" if is_western else "ascii")
+            return room._replace(
+                encoding="utf-8" if "UTF8" in collation else "cp1252" if is_western else "ascii"
+            )
         return room
 
     def _type(self, room: Room, is_exact: bool, is_key: bool) -> Type | None:
@@ -67,16 +75,23 @@ class SqlServer(Dialect):
         return own.get(room.kind) or super()._type(room, is_exact, is_key)
 
     def _text(self, length: int, is_exact: bool, is_key: bool) -> Type:
-        if is_key:  # it cannot be altered later, and in the default collation "a" and "A" are one key
+        if (
+            is_key
+        ):  # it cannot be altered later, and in the default collation "a" and "A" are one key
             return sa.NVARCHAR(max(400, length), collation="Latin1_General_100_BIN2")
         return sa.NVARCHAR(length if is_exact and length <= 4000 else None)
 
-    def widening(self, connection: sa.Connection | None, table: Shape, old: Column, new: Column) -> list[str]:
+    def widening(
+        self, connection: sa.Connection | None, table: Shape, old: Column, new: Column
+    ) -> list[str]:
         alter, name = f"ALTER TABLE {table.sql}", self.quote(old.name)
         change = f"{alter} ALTER COLUMN {name} {self.type_name(new)} {'NULL' if old.is_nullable else 'NOT NULL'}"
         if old.name not in table.key:
             return [change]
-        literal, dropping = table.sql.replace("'", "''"), f"{alter} DROP CONSTRAINT ".replace("'", "''")
+        literal, dropping = (
+            table.sql.replace("'", "''"),
+            f"{alter} DROP CONSTRAINT ".replace("'", "''"),
+        )
         return [
             f"DECLARE @drop NVARCHAR(max) = (SELECT N'{dropping}' + QUOTENAME(name) FROM sys.key_constraints"
             f" WHERE type = 'PK' AND parent_object_id = OBJECT_ID(N'{literal}')); EXEC (@drop)",
@@ -91,7 +106,11 @@ class SqlServer(Dialect):
         # The driver writes literals: it would cut seconds to three places, and take 1E-7 for a float, b"a" for text.
         kind = column.room.kind
         if kind == "timestamp":
-            digits = "milliseconds" if (column.room.scale or 0) <= 3 and column.room.scale is not None else "auto"
+            digits = (
+                "milliseconds"
+                if (column.room.scale or 0) <= 3 and column.room.scale is not None
+                else "auto"
+            )
             return mapped(lambda value: value.isoformat(timespec=digits), values)
         if kind in ("decimal", "date", "time"):
             return mapped(as_text, values)

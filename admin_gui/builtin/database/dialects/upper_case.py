@@ -30,7 +30,9 @@ class UpperCaseVendor(Dialect):
         ]
 
     def refusal(self, connection: sa.Connection, schema: str | None, table: str) -> str:
-        names = connection.execute(sa.text(self.fractions_query), {"schema": schema, "name": table}).scalars()
+        names = connection.execute(
+            sa.text(self.fractions_query), {"schema": schema, "name": table}
+        ).scalars()
         if SPARE not in names:
             return ""
         return (

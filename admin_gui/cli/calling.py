@@ -1,0 +1,43 @@
+"""Makes a command's calls on the service, and puts their questions to the user."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from admin_gui.cli import arguments
+from admin_gui.cli.differences import print_differences
+from admin_gui.model.consent import NO_CONSENT, ConsentNeeded, Question
+from admin_gui.service import EnvironmentService, Host, Request
+
+T = TypeVar("T")
+OnProgress = Callable[[Any], object] | None
+
+
+def call(
+    folder: Path, work: Callable[[EnvironmentService], T], on_progress: OnProgress = None
+) -> T:
+    """Returns what `work` makes of an environment's service. It is repeated after each yes."""
+    return call_host(lambda host: work(host.environment(folder)), on_progress)
+
+
+def call_host(work: Callable[[Host], T], on_progress: OnProgress = None) -> T:
+    """Returns what `work` makes of the host. A yes stands for a question's first answer."""
+    consent = NO_CONSENT
+    while True:
+        try:
+            return work(Host(Request(consent, on_progress=on_progress)))
+        except ConsentNeeded as needed:
+            _ask(needed.question)
+            consent = consent.adding(needed.tokens[0])
+
+
+def _ask(question: Question) -> None:
+    if question.is_window_only:
+        return
+    context = click.get_current_context()
+    print_differences(question.differences, question.sides)
+    arguments.confirm(question.text, context.params.get("yes") or context.meta.get("yes", False))

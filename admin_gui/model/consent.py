@@ -1,0 +1,69 @@
+"""How an action asks first, whichever front end has called it.
+
+The action raises its question, having changed nothing. The front end shows it, and repeats the call with the token of
+the answer. The token binds what was shown, so a yes never covers what has changed since.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+
+import msgspec
+
+from admin_gui.model.differences import Difference
+from admin_gui.sdk.errors import AdminError
+
+
+class Question(msgspec.Struct, frozen=True):
+    """What the user must agree to."""
+
+    text: str
+    #: The ways to go on, as a button would name them, such as Save.
+    answers: Sequence[str]
+    differences: Sequence[Difference] = ()
+    #: The headings of the differences' two columns.
+    sides: tuple[str, str] = ("Now", "Afterwards")
+    #: Whether Enter cancels, so that a habit cannot agree.
+    is_risky: bool = True
+    #: Whether a command goes on without asking. The window always asks.
+    is_window_only: bool = False
+
+
+class ConsentNeeded(AdminError):
+    """Nothing has been done yet. `tokens` has one for each of the question's answers."""
+
+    def __init__(self, question: Question, tokens: list[str]) -> None:
+        super().__init__(question.text)
+        self.question = question
+        self.tokens = tokens
+
+
+class Consent(msgspec.Struct, frozen=True):
+    """The tokens of the answers that the user has given."""
+
+    tokens: frozenset[str] = frozenset()
+
+    def adding(self, token: str) -> Consent:
+        """Returns this consent with one more answer."""
+        return Consent(self.tokens | {token})
+
+    def require(self, question: Question, basis: object) -> str:
+        """Returns the user's answer, or raises `ConsentNeeded`.
+
+        `basis` is plain data that names the action, its subject and all that the answer depends on. Counts that grow
+        while the user reads do not belong in it.
+        """
+        tokens = [_token(answer, basis) for answer in question.answers]
+        for answer, token in zip(question.answers, tokens, strict=True):
+            if token in self.tokens:
+                return answer
+        raise ConsentNeeded(question, tokens)
+
+
+NO_CONSENT = Consent()
+
+
+def _token(answer: str, basis: object) -> str:
+    encoded = msgspec.msgpack.encode([answer, basis], enc_hook=str)
+    return hashlib.sha256(encoded).hexdigest()

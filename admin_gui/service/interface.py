@@ -1,0 +1,109 @@
+"""The groups of calls. Each is imported on first use, so that a command loads only what it needs."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from admin_gui.service.request import Request
+
+if TYPE_CHECKING:
+    from admin_gui.service.calls.environments import EnvironmentListCalls
+    from admin_gui.service.calls.observing import ObservingCalls
+    from admin_gui.service.calls.packages import PackageCalls
+    from admin_gui.service.calls.running import RunningCalls
+    from admin_gui.service.calls.settings import SettingsCalls
+    from admin_gui.service.calls.system import SystemCalls
+    from admin_gui.service.calls.transfers import TransferCalls
+    from admin_gui.service.calls.trials import TrialCalls
+    from admin_gui.service.calls.versions import VersionCalls
+    from admin_gui.service.calls.watching import WatchingCalls
+
+
+class Host:
+    """This machine and account."""
+
+    def __init__(self, request: Request | None = None) -> None:
+        self._request = request or Request()
+
+    def environment(self, folder: Path) -> EnvironmentService:
+        """Returns the service of the environment in a folder."""
+        return EnvironmentService(folder, self._request)
+
+    @property
+    def environments(self) -> EnvironmentListCalls:
+        """Lists, creates, imports and forgets environments."""
+        from admin_gui.service.calls.environments import EnvironmentListCalls
+
+        return EnvironmentListCalls(self._request)
+
+    @property
+    def system(self) -> SystemCalls:
+        """Does what concerns the machine, and no one environment."""
+        from admin_gui.service.calls.system import SystemCalls
+
+        return SystemCalls(self._request)
+
+    @property
+    def watching(self) -> WatchingCalls:
+        """Tells of changes in the listed environments as they happen."""
+        from admin_gui.service.calls.watching import WatchingCalls
+
+        return WatchingCalls(self._request)
+
+
+class EnvironmentService:
+    """One environment."""
+
+    def __init__(self, folder: Path, request: Request) -> None:
+        self._folder = folder
+        self._request = request
+
+    @property
+    def settings(self) -> SettingsCalls:
+        """Reads and saves settings, and adds, renames and removes sources and targets."""
+        from admin_gui.service.calls.settings import SettingsCalls
+
+        return SettingsCalls(self._folder, self._request)
+
+    @property
+    def packages(self) -> PackageCalls:
+        """Registers packages, installs what they need, and accepts their code."""
+        from admin_gui.service.calls.packages import PackageCalls
+
+        return PackageCalls(self._folder, self._request)
+
+    @property
+    def running(self) -> RunningCalls:
+        """Starts, stops and steers the adapter."""
+        from admin_gui.service.calls.running import RunningCalls
+
+        return RunningCalls(self._folder, self._request)
+
+    @property
+    def trials(self) -> TrialCalls:
+        """Checks, tests, tries and previews sources and targets, outside the adapter."""
+        from admin_gui.service.calls.trials import TrialCalls
+
+        return TrialCalls(self._folder, self._request)
+
+    @property
+    def observing(self) -> ObservingCalls:
+        """Reads the status, the problems, the log and the latest events."""
+        from admin_gui.service.calls.observing import ObservingCalls
+
+        return ObservingCalls(self._folder, self._request)
+
+    @property
+    def versions(self) -> VersionCalls:
+        """Lists, compares and restores saved versions."""
+        from admin_gui.service.calls.versions import VersionCalls
+
+        return VersionCalls(self._folder, self._request)
+
+    @property
+    def transfers(self) -> TransferCalls:
+        """Carries settings and packages into and out of an environment."""
+        from admin_gui.service.calls.transfers import TransferCalls
+
+        return TransferCalls(self._folder, self._request)

@@ -1,0 +1,46 @@
+"""What comes with every call besides its arguments."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from admin_gui.model.consent import NO_CONSENT, Consent
+
+
+class Request:
+    """The user's answers so far, what cancels the call, and who is told of its progress.
+
+    A call's docstring says what it gives to `on_progress`. That is plain data too, and may come on any thread.
+    """
+
+    def __init__(
+        self,
+        consent: Consent = NO_CONSENT,
+        cancel: threading.Event | None = None,
+        on_progress: Callable[[Any], object] | None = None,
+    ) -> None:
+        self.consent = consent
+        self.cancel = cancel or threading.Event()
+        self.on_progress = on_progress or _ignore
+
+
+def _ignore(progress: object) -> None:
+    pass
+
+
+class HostCalls:
+    """A group of calls that need no environment. Each public method is a call."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+
+
+class EnvironmentCalls(HostCalls):
+    """A group of calls on one environment. Each public method is a call."""
+
+    def __init__(self, folder: Path, request: Request) -> None:
+        super().__init__(request)
+        self._folder = folder
