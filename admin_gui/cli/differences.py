@@ -36,7 +36,18 @@ def answer(question: Question, agreed: bool) -> None:
 
 
 def plain(differences: Sequence[Difference]) -> list[dict[str, object]]:
-    return [{**each._asdict(), "key": each.key.lstrip("@")} for each in differences]
+    return [
+        {
+            "kind": each.kind,
+            "name": each.name,
+            "key": each.key.lstrip("@"),
+            "label": each.label,
+            "left": each.left,
+            "right": each.right,
+            "parts": each.parts,
+        }
+        for each in differences
+    ]
 
 
 def print_secrets_to_enter(secrets: Sequence[str]) -> None:

@@ -22,7 +22,7 @@ def before_stopping(
     if not is_protected(setup):
         return
     from admin_gui.adapter.status import monitor
-    from admin_gui.model.differences import Difference
+    from admin_gui.model.differences import Difference, DifferenceKind
 
     overview, changes = monitor.overview(setup), []
     for name, reading in overview.readings.items():
@@ -39,7 +39,7 @@ def before_stopping(
             )
             after = f"Restarted{anew}" if restarting else "Stopped"
             changes.append(
-                Difference("adapter", name, "", name, reading.worker.state + waiting, after)
+                Difference(DifferenceKind.ADAPTER, name, "", name, reading.worker.state + waiting, after)
             )
     if changes:
         verb = "Restart" if restarting else "Stop"

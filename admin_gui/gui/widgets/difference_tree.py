@@ -43,8 +43,8 @@ class DifferenceTree(QTreeWidget):
         note: str = "No differences.",
     ) -> None:
         # What was unticked stays so, when the preview is drawn again for another choice.
-        self._unticked -= {each[:3] for _, each in self._items}
-        self._unticked |= {each[:3] for each in self.left_out()} if self._is_checkable else set()
+        self._unticked -= {each.identity for _, each in self._items}
+        self._unticked |= {each.identity for each in self.left_out()} if self._is_checkable else set()
         self.clear()
         self.setHeaderLabels(["Setting", *sides])
         self._items, self.note = [], note
@@ -72,7 +72,7 @@ class DifferenceTree(QTreeWidget):
                     item.setCheckState(
                         0,
                         Qt.CheckState.Unchecked
-                        if each[:3] in self._unticked
+                        if each.identity in self._unticked
                         else Qt.CheckState.Checked,
                     )
         self.expandAll()

@@ -1,0 +1,20 @@
+"""The user's list of environments."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import msgspec
+
+from admin_gui.sdk.errors import AdminError
+
+
+class ListedEnvironment(msgspec.Struct, frozen=True):
+    """An environment's folder, with the name that it had when it was last seen."""
+
+    folder: Path
+    name: str
+
+
+class CopiedFolder(AdminError):
+    """A folder is a copy of a listed environment, and would share its tables and positions."""
