@@ -51,7 +51,7 @@ def main(scratch: Path) -> None:
     window = open_window(demo)
     window.resize(1280, 840)
     window.tree.collapseItem(window.tree.topLevelItem(1))
-    wait(lambda: window.session.is_open and not window.workspace.pictures[demo].unscanned)
+    wait(lambda: window.session.is_open and not window.workspace.environments[demo].unscanned)
     try:
         menus.run(window.bench, "running.start")
         wait(lambda: window.activity.state(demo, "Warehouse") == "Active", 2)

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from admin_gui.model import standard_settings as standard
-from admin_gui.model.entries import Context, Entry, EntryLookup, folded
+from admin_gui.model.entries import Context, Entry, EntryLookup, Kind, folded
 from admin_gui.model.packages import BUILTIN, Package, Scan, TypeDescription
 from admin_gui.model.standard_settings import PROPERTIES, setting
 from admin_gui.sdk.errors import InvalidValue
@@ -17,7 +17,7 @@ from admin_gui.sdk.parameters import Group, Layout, Parameter, Table
 
 
 class EnvironmentView(msgspec.Struct, EntryLookup, eq=False, dict=True):
-    """All that a front end knows of an environment's settings at one moment."""
+    """Holds what can be told of an environment's settings at one moment, without the disk."""
 
     folder: Path
     context: Context
@@ -30,10 +30,40 @@ class EnvironmentView(msgspec.Struct, EntryLookup, eq=False, dict=True):
     #: Those of them that still exist, but are no longer registered.
     deregistered: set[Package]
 
+    def with_standard_settings_only(self) -> EnvironmentView:
+        """Returns the view for a front end. Any other setting may hold a secret, typed in by hand."""
+        context = self.context.with_standard_settings_only()
+        return msgspec.structs.replace(self, context=context)
+
+    @property
+    def time_limit(self) -> float:
+        """The seconds that a package may take to load, and a target to start in a Check."""
+        return float(setting(self.context.own, standard.TIME_LIMIT))
+
+    @property
+    def colour(self) -> str:
+        """The colour that marks the environment, such as `#7b8494`."""
+        return standard.COLOURS[setting(self.context.own, standard.COLOUR)]
+
+    @property
+    def is_protected(self) -> bool:
+        """Whether saving and stopping ask first."""
+        return bool(setting(self.context.own, standard.PROTECTED))
+
     @cached_property
     def packages(self) -> list[Package]:
         """The registered packages."""
         return [package for package in self.scans if package != BUILTIN]
+
+    @property
+    def is_scanned(self) -> bool:
+        """Whether every package has a scan."""
+        return all(self.scans.values())
+
+    @cached_property
+    def withheld_packages(self) -> list[Package]:
+        """The packages that may not run until someone accepts their code."""
+        return [package for package, scan in self.scans.items() if scan and scan.is_withheld]
 
     def stored_location(self, package: Package) -> str:
         """Returns how context.xml names a registered package."""
@@ -44,11 +74,21 @@ class EnvironmentView(msgspec.Struct, EntryLookup, eq=False, dict=True):
         return self.named_packages.get(entry.package)
 
     @cached_property
+    def types(self) -> list[TypeDescription]:
+        """The types of all packages that are scanned."""
+        return [found for scan in self.scans.values() if scan for found in scan.types]
+
+    def type_of(self, entry: Entry) -> TypeDescription | None:
+        """Returns an entry's type. None if no type fits, or several do: `why_missing` says which."""
+        candidates = self._candidates(entry)
+        return candidates[0] if len(candidates) == 1 else None
+
+    @cached_property
     def _known_candidates(self) -> dict[tuple[str, ...], list[TypeDescription]]:
         return {}
 
     def _candidates(self, entry: Entry) -> list[TypeDescription]:
-        identity = entry.kind, entry.type, entry.class_name, entry.package
+        identity = (entry.kind, entry.type, entry.class_name, entry.package)
         if identity not in self._known_candidates:
             self._known_candidates[identity] = self._find_candidates(entry)
         return self._known_candidates[identity]
@@ -68,86 +108,95 @@ class EnvironmentView(msgspec.Struct, EntryLookup, eq=False, dict=True):
             return by_name  # within its own package, a class may have been renamed
         return by_class
 
-    @property
-    def time_limit(self) -> float:
-        return float(setting(self.context.own, standard.TIME_LIMIT))
-
-    @cached_property
-    def types(self) -> list[TypeDescription]:
-        return [found for scan in self.scans.values() if scan for found in scan.types]
-
-    def type_of(self, entry: Entry) -> TypeDescription | None:
-        candidates = self._candidates(entry)
-        return candidates[0] if len(candidates) == 1 else None
-
     def withheld_from(self, entry: Entry) -> Scan | None:
-        """What stands in for the entry's package, if that waits to be accepted."""
-        held = [scan for scan in self.scans.values() if scan and scan.is_withheld]
-        own = (
-            [scan for scan in held if self.package_of(entry) in (None, scan.package)]
-            if held and not self.type_of(entry)
-            else []
-        )
-        return min(
-            own,
-            key=lambda scan: not entry.class_name.startswith(Path(scan.package.title).stem),
-            default=None,
-        )
+        """Returns what stands in for the entry's package, if that waits to be accepted."""
+        if not self.withheld_packages or self.type_of(entry):
+            return None
+        named = self.package_of(entry)
+        candidates = [package for package in self.withheld_packages if named in (None, package)]
+        for package in candidates:
+            if entry.class_name.startswith(Path(package.title).stem):
+                return self.scans[package]
+        return self.scans[candidates[0]] if candidates else None
 
     def why_missing(self, entry: Entry) -> str:
-        """For an entry whose `type_of` is None."""
+        """Explains why an entry has no type, and what to do."""
         candidates = self._candidates(entry)
         if candidates:
-            where = " and ".join(each.package.location or each.package.title for each in candidates)
-            return f'The type "{entry.type}" is in both {where}. Say which in context.xml, with class or package.'
-        if held := self.withheld_from(entry):
-            return f"{held.package.title}: {held.error}"
-        package = self.package_of(entry)
-        for scan in filter(None, [self.scans.get(package)] if package else self.scans.values()):
-            faults = [each for each in scan.passed_over if each.is_fault]
-            own = [each for each in faults if entry.class_name.endswith(each.name)]
-            if reason := scan.error or next(
-                (each.reason for each in own or (faults if package else [])), ""
-            ):
-                return f'The type "{entry.type}" is missing. {scan.package.title}: {reason}'
-        if package in self.scans:
+            places = [each.package.location or each.package.title for each in candidates]
+            return (
+                f'The type "{entry.type}" is in both {" and ".join(places)}. '
+                "Say which in context.xml, with class or package."
+            )
+        withheld = self.withheld_from(entry)
+        if withheld:
+            return f"{withheld.package.title}: {withheld.error}"
+        failure = self._failure_to_load(entry)
+        if failure:
+            return f'The type "{entry.type}" is missing. {failure}'
+        if self.package_of(entry) in self.scans:
             return f'{entry.package} no longer has the type "{entry.type}" ({entry.class_name}).'
-        return f'The type "{entry.type}" is in no registered package. Register {entry.package or "its package"}.'
+        return (
+            f'The type "{entry.type}" is in no registered package. '
+            f"Register {entry.package or 'its package'}."
+        )
+
+    def _failure_to_load(self, entry: Entry) -> str:
+        """Returns what went wrong in the entry's package, or in any if it names none."""
+        package = self.package_of(entry)
+        scans = [self.scans.get(package)] if package else list(self.scans.values())
+        for scan in filter(None, scans):
+            if scan.error:
+                return f"{scan.package.title}: {scan.error}"
+            faults = [each for each in scan.passed_over if each.is_fault]
+            own_faults = [each for each in faults if entry.class_name.endswith(each.name)]
+            if own_faults:
+                return f"{scan.package.title}: {own_faults[0].reason}"
+            if faults and package:
+                return f"{scan.package.title}: {faults[0].reason}"
+        return ""
 
     def is_enabled(self, entry: Entry) -> bool:
-        """What is neither true nor false starts nothing."""
+        """Tells whether the adapter starts an entry. What is neither true nor false starts nothing."""
         try:
             return bool(standard.ENABLED.value(entry.settings.get(standard.ENABLED.key) or None))
         except InvalidValue:
             return False
 
     def is_switched_off(self, entry: Entry) -> bool:
-        """Disabled on purpose, and not by a slip of the hand."""
+        """Tells whether an entry is disabled on purpose, and not by a slip of the hand."""
         return not setting(entry, standard.ENABLED)
 
+    @cached_property
+    def disabled_names(self) -> list[str]:
+        """The names of the sources and targets that are not enabled."""
+        return [entry.name for entry in self.entries() if not self.is_enabled(entry)]
+
     def layout(self, entry: Entry) -> Layout:
-        """All that the entry's editor shows of its type and of the standard settings."""
-        if entry.kind == "environment":
+        """Returns all that the entry's editor shows of its type and of the standard settings."""
+        if entry.kind == Kind.ENVIRONMENT:
             return standard.ENVIRONMENT
+        layout: list[Parameter | Group] = [standard.DESCRIPTION]
         found = self.type_of(entry)
-        table = [Table(PROPERTIES, "Properties", found.columns)] if found and found.columns else []
-        return [
-            standard.DESCRIPTION,
-            *(found.parameters if found else []),
-            *table,
-            self.running_groups[entry.kind],
-        ]
+        if found:
+            layout += found.parameters
+        if found and found.columns:
+            layout.append(Table(PROPERTIES, "Properties", found.columns))
+        layout.append(self.running_groups[entry.kind])
+        return layout
 
     @cached_property
     def running_groups(self) -> dict[str, Group]:
-        sources = [source.name for source in self.entries("source")]
-        return {kind: standard.running_group(kind, sources) for kind in ("source", "target")}
+        """By kind, the settings that say how the adapter runs a source or a target."""
+        sources = [source.name for source in self.entries(Kind.SOURCE)]
+        return {kind: standard.running_group(kind, sources) for kind in (Kind.SOURCE, Kind.TARGET)}
 
     def parameters(self, entry: Entry) -> dict[str, Parameter]:
+        """Returns the parameters of the entry's layout, by key."""
         return {parameter.key: parameter for parameter in flatten(self.layout(entry))}
 
     def spellings(self, entry: Entry) -> dict[str, str]:
-        """From a parameter's key to the one in context.xml, where that is a former key or differs in letter case."""
+        """Maps a parameter's key to the one in context.xml: a former key, or one in another case."""
         parameters = self.parameters(entry)
         strays = {folded(key): key for key in entry.settings if key not in parameters}
         spellings: dict[str, str] = {}

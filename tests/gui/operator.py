@@ -43,7 +43,7 @@ class Operator:
         self.window.activateWindow()
         self.until(lambda: self.window.session.is_open)
         self.until(
-            lambda: not any(each.unscanned for each in self.window.workspace.pictures.values())
+            lambda: not any(each.unscanned for each in self.window.workspace.environments.values())
         )
         return self.window
 

@@ -328,7 +328,7 @@ from PySide6.QtWidgets import QApplication
 from admin_gui.gui.app.start import open_window
 application = QApplication([])
 window = open_window()
-while not window.activity.pulses:
+while not window.activity.run_states:
     application.processEvents()
 assert window.tree.topLevelItem(0).childCount() == 3 and not window.workspace.current.unscanned
 print(*sys.modules)

@@ -11,6 +11,7 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import registry
 from admin_gui.environment.files import stamp
 from admin_gui.environment.folder import Environment
+from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.packages import Package, Scan
 from admin_gui.model.references import MASK, REFERENCE, texts
 from admin_gui.model.standard_settings import COLOUR, COLOURS, setting
@@ -29,6 +30,12 @@ class Picture:
     #: Packages that are new or have changed. Until their scan is in, the setup holds their last one.
     unscanned: list[Package] = field(default_factory=list)
     stamps: list[list[int] | None] = field(default_factory=list)
+
+    def listed(self) -> ListedEnvironment:
+        view = self.setup.view.with_standard_settings_only() if self.setup else None
+        return ListedEnvironment(
+            self.folder, self.name, view, self.error, self.unscanned, self.search_texts
+        )
 
     @property
     def colour(self) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
 
 from admin_gui.actions.packages.registering import why_empty
 from admin_gui.actions.settings import secret_fields
@@ -15,21 +14,19 @@ from admin_gui.adapter.status import monitor
 from admin_gui.adapter.status.reports import last_report
 from admin_gui.model.entries import Entry
 from admin_gui.model.packages import Scan
-from admin_gui.model.problems import Problem
+from admin_gui.model.problems import LICENCE_NOTICE_DAYS, Problem, Severity
 from admin_gui.model.readings import Overview
 from admin_gui.model.references import secret_names
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.model.status import UPGRADE_ADVICE, UnreadableStatus, WorkerState
 from admin_gui.sdk.errors import AdminError
 
-LICENCE_NOTICE_DAYS = 30
-
 
 def problems(setup: LoadedEnvironment) -> list[Problem]:
     try:
         running = of_adapter(setup.folder, monitor.overview(setup, with_figures=False))
     except UnreadableStatus as error:
-        running = [Problem("error", setup.folder, str(error), is_of_adapter=True)]
+        running = [Problem(Severity.ERROR, setup.folder, str(error), is_of_adapter=True)]
     return running + of_settings(setup)
 
 
@@ -37,23 +34,23 @@ def of_adapter(folder: Path, overview: Overview) -> list[Problem]:
     """The failures and warnings of the run that is under way, or of the last one."""
     found = []
 
-    def add(severity: Literal["error", "warning"], message: str, name: str | None = None) -> None:
+    def add(severity: Severity, message: str, name: str | None = None) -> None:
         found.append(Problem(severity, folder, message, name, is_of_adapter=True))
 
     if overview.status.message:
-        add("error", overview.status.message)
+        add(Severity.ERROR, overview.status.message)
     if overview.status.awaits_upgrade:
-        add("warning", UPGRADE_ADVICE)
+        add(Severity.WARNING, UPGRADE_ADVICE)
     for name, reading in overview.readings.items():
         worker = reading.worker
         if worker.state == WorkerState.DISABLED:
             continue
         if reading.failure:
-            add("error", f"{worker.state}: {reading.failure}", name)
+            add(Severity.ERROR, f"{worker.state}: {reading.failure}", name)
         elif worker.state == WorkerState.STOPPED and overview.status.is_running:
-            add("warning", "It is stopped, while the adapter runs.", name)
+            add(Severity.WARNING, "It is stopped, while the adapter runs.", name)
         for warning in worker.warnings:
-            add("warning", warning, name)
+            add(Severity.WARNING, warning, name)
     return found
 
 
@@ -67,13 +64,13 @@ def of_settings(setup: LoadedEnvironment) -> list[Problem]:
         if entry.name and not setup.view.type_of(entry):
             if is_scanned:
                 found.append(
-                    Problem("error", setup.folder, setup.view.why_missing(entry), entry.name)
+                    Problem(Severity.ERROR, setup.folder, setup.view.why_missing(entry), entry.name)
                 )
             continue
         try:
             found += of_entry(setup, entry)
         except AdminError as error:
-            found.append(Problem("error", setup.folder, str(error), entry.name))
+            found.append(Problem(Severity.ERROR, setup.folder, str(error), entry.name))
     return found + list(_of_licences(setup))
 
 
@@ -96,22 +93,27 @@ def _of_licences(setup: LoadedEnvironment) -> Iterator[Problem]:
                 else "ended on"
             )
             message = f"Its licence {ends} {startup.license['expiration_date']}."
-            yield Problem("warning" if days >= 0 else "error", setup.folder, message, name)
+            yield Problem(
+                Severity.WARNING if days >= 0 else Severity.ERROR, setup.folder, message, name
+            )
 
 
 def _of_package(setup: LoadedEnvironment, scan: Scan) -> Iterator[Problem]:
     if not scan.types:
-        yield Problem("error", setup.folder, why_empty(scan), package=scan.package)
+        yield Problem(Severity.ERROR, setup.folder, why_empty(scan), package=scan.package)
         return
     for passed in scan.passed_over:
         if passed.is_fault:
             yield Problem(
-                "warning", setup.folder, f"{passed.name}: {passed.reason}", package=scan.package
+                Severity.WARNING,
+                setup.folder,
+                f"{passed.name}: {passed.reason}",
+                package=scan.package,
             )
     for found in scan.types:
         if found.icon_problem:
             yield Problem(
-                "info",
+                Severity.INFO,
                 setup.folder,
                 f"No icon for {found.name}. {found.icon_problem}",
                 package=scan.package,
@@ -122,7 +124,7 @@ def of_entry(setup: LoadedEnvironment, entry: Entry) -> Iterator[Problem]:
     draft = EntryDraft(setup, entry)
 
     def problem(
-        severity: Literal["error", "warning"],
+        severity: Severity,
         key: str,
         text: str,
         cell: tuple[int, str] | None = None,
@@ -130,28 +132,30 @@ def of_entry(setup: LoadedEnvironment, entry: Entry) -> Iterator[Problem]:
         return Problem(severity, setup.folder, f"{draft.label(key)}: {text}", entry.name, key, cell)
 
     if (found := setup.view.type_of(entry)) and found.missing_library:
-        yield Problem("error", setup.folder, found.missing_library, entry.name)
+        yield Problem(Severity.ERROR, setup.folder, found.missing_library, entry.name)
     faults = draft.faults()
     for key, fault in faults.items():
-        yield problem("error", key, fault.message, fault.cell)
+        yield problem(Severity.ERROR, key, fault.message, fault.cell)
     for key, stored in draft.saved.items():
         if key in draft.strays and key not in faults:
             yield problem(
-                "warning",
+                Severity.WARNING,
                 key,
                 f"{entry.type or 'An environment'} has no such parameter. It is kept, unused.",
             )
         elif key in draft.parameters and key not in faults and draft.applies(key):
             for name in sorted(secret_names([stored])):
                 if name not in setup.environment.secrets.tokens:
-                    yield problem("error", key, f'The secret "{name}" is missing. Enter it again.')
+                    yield problem(
+                        Severity.ERROR, key, f'The secret "{name}" is missing. Enter it again.'
+                    )
             if (
                 secret_fields.replace_secrets(draft.parameters[key], stored, lambda *_: "")
                 != stored
             ):
                 where = "the properties file" if key == PROPERTIES else "context.xml"
                 yield problem(
-                    "warning",
+                    Severity.WARNING,
                     key,
                     f"A secret stands in {where} in plain text. Enter it again to encrypt it.",
                 )

@@ -15,6 +15,7 @@ from admin_gui.adapter.status.reports import Occasion, Report, last_report, repo
 from admin_gui.adapter.status.status_file import status_path
 from admin_gui.environment.files import stamp
 from admin_gui.environment.folder import STATE
+from admin_gui.model import run_state as model
 from admin_gui.model.problems import Problem
 from admin_gui.model.readings import Overview
 from admin_gui.model.status import FAILING, AdapterState, Status, UnreadableStatus, WorkerState
@@ -31,6 +32,17 @@ class RunState:
     reports: dict[Occasion, Report] = field(default_factory=dict)
     #: For each entry, the labels of what has changed since the Check.
     changed_since_check: dict[str, list[str]] = field(default_factory=dict)
+
+    def plain(self) -> model.RunState:
+        reports = {
+            model.Occasion(occasion): model.StartupReport(
+                model.Occasion(occasion), report.time, report.account, report.startups
+            )
+            for occasion, report in self.reports.items()
+        }
+        return model.RunState(
+            self.setup.folder, self.setup.name, self.overview, reports, self.changed_since_check
+        )
 
     @property
     def latest(self) -> Occasion:

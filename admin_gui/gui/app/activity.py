@@ -5,12 +5,14 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable
+from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from admin_gui.gui.app.workspace import Workspace
+from admin_gui.model import run_state as model
 from admin_gui.model.startup import Startup
 
 if TYPE_CHECKING:
@@ -35,6 +37,23 @@ POLL_MS = 400
 _GLANCE_SECONDS = 5
 
 
+class Transition(StrEnum):
+    """What the window has asked of an adapter, and still waits for."""
+
+    STARTING = "Starting"
+    STOPPING = "Stopping"
+    RESTARTING = "Restarting"
+    #: The adapter goes on, while some of its sources or targets are stopped or restarted.
+    RUNNING = "Running"
+
+
+class CheckUnderWay(NamedTuple):
+    """Holds what a Check has found so far, and what cancels it."""
+
+    startups: dict[str, Startup]
+    cancel: threading.Event
+
+
 def look(state: str) -> tuple[str, str]:
     return LOOKS.get(state, ("waiting", "muted"))
 
@@ -48,9 +67,10 @@ class Activity(QObject):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._workspace = workspace
-        self.pulses: dict[Path, RunState] = {}
+        self._pulses: dict[Path, RunState] = {}
+        self.run_states: dict[Path, model.RunState] = {}
         #: The Checks under way: what has come so far, and what cancels each.
-        self.checks: dict[Path, tuple[dict[str, Startup], threading.Event]] = {}
+        self.checks: dict[Path, CheckUnderWay] = {}
         #: What this window has asked of an adapter and still waits for, such as Starting.
         self.busy: dict[Path, str] = {}
         #: Set by the first view that shows counts. Until then the journal is not opened.
@@ -68,11 +88,11 @@ class Activity(QObject):
         self._poll()
 
     def adapter_state(self, folder: Path) -> str:
-        pulse = self.pulses.get(folder)
+        pulse = self._pulses.get(folder)
         return self.busy.get(folder) or (pulse.overview.status.state if pulse else "")
 
     def state(self, folder: Path, name: str) -> str:
-        pulse = self.pulses.get(folder)
+        pulse = self._pulses.get(folder)
         if folder in self.checks and not (pulse and pulse.overview.status.is_running):
             return came.state if (came := self.checks[folder][0].get(name)) else "Checking"
         return pulse.state(name) if pulse else ""
@@ -81,7 +101,7 @@ class Activity(QObject):
         from admin_gui.actions.running import checking
 
         background = self._workspace.background
-        startups, cancel = self.checks[folder] = {}, threading.Event()
+        startups, cancel = self.checks[folder] = CheckUnderWay({}, threading.Event())
 
         def came(startup: Startup) -> None:
             startups[startup.name] = startup
@@ -119,6 +139,8 @@ class Activity(QObject):
         def ended(outcome: object) -> None:
             # Finished only once the result has been read, or the old state would show for a moment.
             self._then += [finish]
+            if isinstance(outcome, Exception):
+                self._then.pop()()
             self._glanced.pop(folder, None)
             self._poll_soon()
             if isinstance(outcome, Exception):
@@ -132,8 +154,8 @@ class Activity(QObject):
             self._timer.start(0)
 
     def _poll(self) -> None:
-        workspace, earlier = self._workspace, dict(self.pulses)
-        setups = [picture.setup for picture in workspace.pictures.values() if picture.setup]
+        workspace, earlier = self._workspace, dict(self._pulses)
+        setups = [picture.setup for picture in workspace._pictures.values() if picture.setup]
         shown = workspace.selected.folder if workspace.selected else None
         with_figures = self.wants_figures
         then, self._then, self._is_polling = self._then, [], True
@@ -167,10 +189,13 @@ class Activity(QObject):
         def done(taken: list[RunState]) -> None:
             self._is_polling = False
             self._timer.start(0 if self._then else POLL_MS)
-            self.pulses = {
-                folder: each for folder, each in self.pulses.items() if folder in workspace.pictures
+            self._pulses = {
+                folder: each
+                for folder, each in self._pulses.items()
+                if folder in workspace._pictures
             }
-            self.pulses |= {each.setup.folder: each for each in taken}
+            self._pulses |= {each.setup.folder: each for each in taken}
+            self.run_states = {folder: each.plain() for folder, each in self._pulses.items()}
             for call in then:
                 call()
             has_changed = bool(then)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
@@ -18,6 +19,7 @@ from admin_gui.environment.files import stamp
 from admin_gui.gui.app.background import Background, wait_for
 from admin_gui.model.entries import Entry
 from admin_gui.model.environment_view import EnvironmentView
+from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.packages import Package, Scan
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError
@@ -27,6 +29,19 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 POLL_MS = 300
+
+
+class NodeKind(StrEnum):
+    """What a row of the tree stands for."""
+
+    ENVIRONMENT = "environment"
+    SOURCES = "sources"
+    TARGETS = "targets"
+    PACKAGES = "packages"
+    TYPE = "type"
+    ENTRY = "entry"
+    PACKAGE = "package"
+    NOTE = "note"
 
 
 class Node(NamedTuple):
@@ -49,7 +64,8 @@ class Workspace(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.background = Background(self)
-        self.pictures: dict[Path, Picture] = {}
+        self._pictures: dict[Path, Picture] = {}
+        self.environments: dict[Path, ListedEnvironment] = {}
         self.problems: dict[Path, list[Problem]] = {}
         self._settings_problems: dict[Path, list[Problem]] = {}
         self._adapter_problems: dict[Path, list[Problem]] = {}
@@ -69,13 +85,14 @@ class Workspace(QObject):
                 None  # the first poll reads it again, when there is a window for the message
             )
         for folder, name in listed.items():
-            self.pictures[folder] = environment_view.take(folder, name, known=known)
+            self._pictures[folder] = environment_view.take(folder, name, known=known)
+            self.environments[folder] = self._pictures[folder].listed()
         self._timer = QTimer(self, singleShot=True, interval=POLL_MS)
         self._timer.timeout.connect(self._poll)
 
     def start(self) -> None:
         """Begin the work that can wait until the window is painted."""
-        self._look_deeper(self.pictures.values())
+        self._look_deeper(self._pictures.values())
         self._timer.start()
 
     def close(self) -> None:
@@ -83,8 +100,8 @@ class Workspace(QObject):
         self.background.close()
 
     @property
-    def current(self) -> Picture | None:
-        return self.pictures.get(self.selected.folder) if self.selected else None
+    def current(self) -> ListedEnvironment | None:
+        return self.environments.get(self.selected.folder) if self.selected else None
 
     def select(self, node: Node | None) -> None:
         if node != self.selected:
@@ -92,7 +109,7 @@ class Workspace(QObject):
             self.selection_changed.emit()
 
     def setup(self, folder: Path) -> LoadedEnvironment:
-        picture = self.pictures.get(folder)
+        picture = self._pictures.get(folder)
         if picture is None or picture.setup is None:
             raise AdminError(
                 picture.error if picture else f"{folder} is no longer in the list of environments."
@@ -106,14 +123,14 @@ class Workspace(QObject):
     def catch_up(self, parent: QWidget) -> None:
         """Returns once all that has changed so far is shown."""
         self.reload_list()
-        for folder in list(self.pictures):
-            if environment_view.is_outdated(self.pictures[folder], {}) or self._tables_changed(
-                self.pictures[folder]
+        for folder in list(self._pictures):
+            if environment_view.is_outdated(self._pictures[folder], {}) or self._tables_changed(
+                self._pictures[folder]
             ):
                 self.change(parent, folder, "Reading the settings", lambda: None)
 
     def entry(self, node: Node | None) -> Entry | None:
-        picture = self.pictures.get(node.folder) if node and node.kind == "entry" else None
+        picture = self._pictures.get(node.folder) if node and node.kind == "entry" else None
         return (
             picture.setup.environment.find(node.name)
             if node and picture and picture.setup
@@ -122,7 +139,7 @@ class Workspace(QObject):
 
     def change(self, parent: QWidget, folder: Path, doing: str, work: Callable[[], T]) -> T:
         """Do something to an environment's files, and show how they are afterwards, also if it failed."""
-        earlier, taken = self.pictures.get(folder), []
+        earlier, taken = self._pictures.get(folder), []
 
         def work_and_look() -> T:
             try:
@@ -134,30 +151,32 @@ class Workspace(QObject):
         try:
             return wait_for(parent, doing, work_and_look)
         finally:
-            if taken and folder in self.pictures:
+            if taken and folder in self._pictures:
                 self._show(taken[-1])
 
     def examine_again(self, folder: Path) -> None:
-        if picture := self.pictures.get(folder):
+        if picture := self._pictures.get(folder):
             self._look_deeper([picture])
 
     def reload_list(self) -> None:
         # Noted first, so that a list that cannot be read is reported once, and not at each poll.
         self._list_stamp = stamp(registry.path())
         listed = registry.listed()
-        for folder in [folder for folder in self.pictures if folder not in listed]:
-            del self.pictures[folder]
+        for folder in [folder for folder in self._pictures if folder not in listed]:
+            del self._pictures[folder]
+            del self.environments[folder]
             self._adapter_problems.pop(folder, None)
             self._found_problems(folder, [])
             self.changed.emit(folder)
         for folder, name in listed.items():
-            if folder not in self.pictures:
+            if folder not in self._pictures:
                 self._show(environment_view.take(folder, name))
         if self.current is None:
-            self.select(next((Node("environment", folder) for folder in self.pictures), None))
+            self.select(next((Node("environment", folder) for folder in self._pictures), None))
 
     def _show(self, picture: Picture) -> None:
-        self.pictures[picture.folder] = picture
+        self._pictures[picture.folder] = picture
+        self.environments[picture.folder] = picture.listed()
         self.changed.emit(picture.folder)
         self._look_deeper([picture])
 
@@ -181,7 +200,7 @@ class Workspace(QObject):
 
     def rescanned(self, scan: Scan) -> None:
         self._scanning.discard(scan.package)
-        for picture in list(self.pictures.values()):
+        for picture in list(self._pictures.values()):
             if picture.setup and scan.package in picture.setup.scans:
                 self._show(
                     environment_view.take(
@@ -200,17 +219,16 @@ class Workspace(QObject):
 
         def examine() -> list[Problem]:
             from admin_gui.actions.environments.problems import of_settings
-            from admin_gui.model.problems import Problem
+            from admin_gui.model.problems import Problem, Severity
 
             if picture.setup is None:
-                return [Problem("error", picture.folder, picture.error)]
-            picture.search_texts  # noqa: B018 (made here, so that the filter finds it ready)
+                return [Problem(Severity.ERROR, picture.folder, picture.error)]
             self._table_stamps[picture] = environment_view.table_stamps(picture)
             return of_settings(picture.setup)
 
         def examined(found: list[Problem]) -> None:
             self._is_examining = False
-            if picture.folder in self.pictures:
+            if picture.folder in self._pictures:
                 self._found_problems(picture.folder, found)
             self._examine_next()
 
@@ -230,7 +248,7 @@ class Workspace(QObject):
         self._join_problems(folder)
 
     def show_adapter_problems(self, folder: Path, found: list[Problem]) -> None:
-        if folder in self.pictures:
+        if folder in self._pictures:
             self._adapter_problems[folder] = found
             self._join_problems(folder)
 
@@ -242,7 +260,7 @@ class Workspace(QObject):
 
     def _poll(self) -> None:
         # Polling, because change notices miss network drives, and files that an editor replaces.
-        pictures, current = list(self.pictures.values()), self.current
+        pictures, current = list(self._pictures.values()), self.current
 
         def look() -> list[tuple[Picture, Picture]]:
             fresh: dict[Scan, bool] = {}
@@ -251,15 +269,15 @@ class Workspace(QObject):
                 (each, environment_view.take(each.folder, each.name, each, known))
                 for each in pictures
                 if environment_view.is_outdated(each, fresh)
-                or (each is current and self._tables_changed(each))
+                or (current and each.folder == current.folder and self._tables_changed(each))
             ]
 
         def looked(renewed: list[tuple[Picture, Picture]]) -> None:
             self._timer.start()
             for old, new in renewed:
-                if self.pictures.get(old.folder) is old:
+                if self._pictures.get(old.folder) is old:
                     self._show(new)
-            for picture in self._table_stamps.copy().keys() - self.pictures.values():
+            for picture in self._table_stamps.copy().keys() - self._pictures.values():
                 del self._table_stamps[picture]
             if stamp(registry.path()) != self._list_stamp:
                 self.reload_list()

@@ -22,8 +22,8 @@ from admin_gui.sdk.parameters import Stored
 
 
 def new_package(bench: CommandContext) -> None:
-    picture = bench.workspace.current
-    setup = picture.setup if picture else None
+    environment = bench.workspace.current
+    setup = environment.view if environment else None
     advice = "Writes a small Python target that works, with an icon and tests."
     dialog = prompts.Dialog(bench.parent, "New target package", "Create", advice)
     dialog.setMinimumWidth(560)

@@ -12,13 +12,16 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.gui.app import calling
-from admin_gui.gui.app.activity import Activity
+from admin_gui.gui.app.activity import Activity, Transition
 from admin_gui.gui.app.workspace import Node, Workspace
+from admin_gui.gui.dialogs.questions import token_of_answer
 from admin_gui.gui.window.tabs import Tabs
+from admin_gui.model.consent import NO_CONSENT, Consent, ConsentNeeded
 from admin_gui.model.entries import Entry
 from admin_gui.model.environment_view import EnvironmentView
+from admin_gui.model.errors import Cancelled
 from admin_gui.sdk.errors import AdminError
-from admin_gui.service import EnvironmentService, Host
+from admin_gui.service import EnvironmentService, Host, Request
 
 T = TypeVar("T")
 
@@ -54,7 +57,7 @@ class CommandContext:
 
     @property
     def entry(self) -> Entry:
-        return self.setup.environment.entry(self.node.name)
+        return self.view.entry(self.node.name)
 
     def change(self, folder: Path, doing: str, work: Callable[[], T]) -> T:
         return self.workspace.change(self.parent, folder, doing, work)
@@ -76,6 +79,33 @@ class CommandContext:
         return self.call_host(
             doing, lambda host: work(host.environment(folder)), cancel, on_progress
         )
+
+    def steer(
+        self,
+        folder: Path,
+        transition: Transition,
+        work: Callable[[EnvironmentService], object],
+        on_error: Callable[[Exception], object] | None = None,
+        consent: Consent = NO_CONSENT,
+    ) -> None:
+        """Begins a long call on an adapter, which is shown as busy until the outcome is.
+
+        The call is repeated once the user has answered its question. An error goes to `on_error`,
+        or else is shown.
+        """
+
+        def failed(error: Exception) -> None:
+            if not isinstance(error, ConsentNeeded):
+                (on_error or self.activity.failed.emit)(error)
+                return
+            try:
+                token = token_of_answer(self.parent, error)
+            except Cancelled:
+                return
+            self.steer(folder, transition, work, on_error, consent.adding(token))
+
+        service = Host(Request(consent)).environment(folder)
+        self.activity.steer(folder, transition, lambda: work(service), failed)
 
     def call_host(
         self,

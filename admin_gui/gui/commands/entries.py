@@ -72,7 +72,7 @@ def _add(bench: CommandContext, kind: str) -> None:
     dialog = prompts.Dialog(bench.parent, f"Add a {kind} to {setup.name}", "Add")
     choices = layouts.named(QListWidget(), "Type")
     for each in types:
-        QListWidgetItem(tree_rows.type_icon(each), tree_rows.type_title(setup, each), choices)
+        QListWidgetItem(tree_rows.type_icon(each), tree_rows.type_title(setup.view, each), choices)
     choices.setFixedHeight(
         max(4, min(len(types), 10)) * (max(choices.fontMetrics().height(), 16) + 10) + 4
     )

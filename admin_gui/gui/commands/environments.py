@@ -143,7 +143,7 @@ def _ask_name(
 
 
 def rename(bench: CommandContext) -> None:
-    name = bench.workspace.pictures[bench.folder].name
+    name = bench.workspace.environments[bench.folder].name
     _ask_name(
         bench,
         bench.folder,
@@ -155,7 +155,7 @@ def rename(bench: CommandContext) -> None:
 
 def forget(bench: CommandContext) -> None:
     folder = bench.folder
-    question = f'Remove "{bench.workspace.pictures[folder].name}" from the list? Its files stay in {folder}.'
+    question = f'Remove "{bench.workspace.environments[folder].name}" from the list? Its files stay in {folder}.'
     if prompts.choose(
         bench.parent, "Remove from the list", question, ["Remove"]
     ) and bench.tabs.close_pages(bench.tabs.pages(folder)):

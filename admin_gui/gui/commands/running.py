@@ -109,7 +109,7 @@ def restart_one(bench: CommandContext) -> None:
 
 
 def restart_changed(bench: CommandContext) -> None:
-    if names := bench.activity.pulses[bench.folder].to_restart:
+    if names := bench.activity.run_states[bench.folder].to_restart:
         _restart(bench, names)
 
 
@@ -135,10 +135,10 @@ def retry(bench: CommandContext) -> None:
 
 
 def _reading(bench: CommandContext) -> Reading:
-    pulse = bench.activity.pulses.get(bench.folder)
-    if pulse is None or bench.entry.name not in pulse.overview.readings:
+    run_state = bench.activity.run_states.get(bench.folder)
+    if run_state is None or bench.entry.name not in run_state.overview.readings:
         raise AdminError(f"{bench.entry.name} has not been started.")
-    return pulse.overview.readings[bench.entry.name]
+    return run_state.overview.readings[bench.entry.name]
 
 
 def show_failure(bench: CommandContext) -> None:

@@ -37,10 +37,12 @@ class PromoteDialog(prompts.Dialog):
             layouts.named(QComboBox(), "To", minimumWidth=220),
             layouts.named(QListWidget(), "Sources and targets"),
         )
-        for picture in bench.workspace.pictures.values():
-            if picture.setup and picture.folder != self._source.folder:
+        for environment in bench.workspace.environments.values():
+            if environment.view and environment.folder != self._source.folder:
                 self.to.addItem(
-                    icons.icon("environment", picture.colour), picture.name, str(picture.folder)
+                    icons.icon("environment", environment.colour),
+                    environment.name,
+                    str(environment.folder),
                 )
         self.to.setCurrentIndex(max(0, self.to.findData(str(destination))))
         for entry in self._source.environment.entries("target") + self._source.environment.entries(
@@ -116,7 +118,7 @@ class PromoteDialog(prompts.Dialog):
 def promote(bench: CommandContext, destination: Path | None = None) -> None:
     setup, node = bench.setup, bench.node
     if not any(
-        each.setup for each in bench.workspace.pictures.values() if each.folder != setup.folder
+        each.view for each in bench.workspace.environments.values() if each.folder != setup.folder
     ):
         raise AdminError(
             "There is no other environment to promote to. Create one with File > New Environment."
@@ -131,7 +133,7 @@ def promote(bench: CommandContext, destination: Path | None = None) -> None:
     names = (
         [node.name]
         if node.kind == "entry"
-        else [each.name for each in targets if tree_rows.type_node(setup, each) == node]
+        else [each.name for each in targets if tree_rows.type_node(setup.view, each) == node]
     )
     dialog = PromoteDialog(bench, names, destination)
     if dialog.ask() and (done := dialog.promotion):

@@ -160,27 +160,29 @@ class AdapterPage(QWidget):
 
     def _fill(self) -> None:
         self._is_filling = True
-        pictures, current = list(self._workspace.pictures.values()), self._workspace.current
-        if pictures != self._shown or self.environments.currentRow() != (
-            pictures.index(current) if current else -1
+        environments, current = list(self._workspace.environments.values()), self._workspace.current
+        if environments != self._shown or self.environments.currentRow() != (
+            environments.index(current) if current else -1
         ):
             self.environments.clear()
-            for picture in pictures:
+            for environment in environments:
                 QListWidgetItem(
-                    icons.icon("environment", picture.colour), picture.name, self.environments
+                    icons.icon("environment", environment.colour),
+                    environment.name,
+                    self.environments,
                 )
-        self.environments.setCurrentRow(pictures.index(current) if current else -1)
-        self._shown = pictures
-        self.details.setEnabled(current is not None and current.setup is not None)
+        self.environments.setCurrentRow(environments.index(current) if current else -1)
+        self._shown = environments
+        self.details.setEnabled(current is not None and current.view is not None)
         self.remove.setEnabled(current is not None)
         self.name.set(current.name if current else "No environment")
         self.place.set(str(current.folder) if current else "")
         self.place.setToolTip(text.tooltip(self.place.text))
         self.colour.setCurrentIndex(self.colour.findData(current.colour) if current else -1)
         self.packages.clear()
-        for package in current.setup.packages if current and current.setup else []:
-            assert current and current.setup
-            self._add_package(package, current.setup.scans[package])
+        for package in current.view.packages if current and current.view else []:
+            assert current and current.view
+            self._add_package(package, current.view.scans[package])
         self._is_filling = False
         self._show_note()
 
@@ -245,7 +247,7 @@ class AdapterPage(QWidget):
 
     def _environment_chosen(self, row: int) -> None:
         if not self._is_filling and row >= 0:
-            self._workspace.select(Node("environment", list(self._workspace.pictures)[row]))
+            self._workspace.select(Node("environment", list(self._workspace.environments)[row]))
 
     def _package_chosen(self, item: QTreeWidgetItem | None) -> None:
         if self._is_filling or item is None:

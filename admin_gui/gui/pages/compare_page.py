@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 from pathlib import Path
 
-from admin_gui.actions.environments.environment_view import Picture
 from admin_gui.actions.versions import comparing, snapshots
 from admin_gui.environment.history import History
 from admin_gui.gui.app.workspace import Workspace
@@ -14,6 +13,7 @@ from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import layouts, text
 from admin_gui.gui.widgets.difference_tree import DifferenceTree
 from admin_gui.model.differences import Difference
+from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.sdk.errors import AdminError
 
 
@@ -40,9 +40,11 @@ class _Picker:
     def fill(self, folder: Path | None = None) -> None:
         was, number = self.folder, self.version.currentData()
         self.environment.clear()
-        for picture in self._workspace.pictures.values():
+        for environment in self._workspace.environments.values():
             self.environment.addItem(
-                icons.icon("environment", picture.colour), picture.name, str(picture.folder)
+                icons.icon("environment", environment.colour),
+                environment.name,
+                str(environment.folder),
             )
         self.environment.setCurrentIndex(max(0, self.environment.findData(str(folder or was))))
         self.version.clear()
@@ -65,7 +67,9 @@ class ComparePage(Page):
         self.header, self.tree = Header(), DifferenceTree(role="page")
         self.left, self.right = _Picker("Left", workspace), _Picker("Right", workspace)
         self.left.fill(folder)
-        self.right.fill(next((other for other in workspace.pictures if other != folder), folder))
+        self.right.fill(
+            next((other for other in workspace.environments if other != folder), folder)
+        )
         if self.right.folder == folder:
             self.left.version.setCurrentIndex(min(2, self.left.version.count() - 1))
         for picker in (self.left, self.right):
@@ -91,15 +95,18 @@ class ComparePage(Page):
         )
         self.setFocusProxy(self.tree)
         workspace.changed.connect(self._other_changed)
-        self.follow(workspace.pictures[folder])
+        self.follow(workspace.environments[folder])
 
     def _other_changed(self, folder: Path) -> None:
-        if folder != self.folder and self.folder in self._workspace.pictures:
-            self.follow(self._workspace.pictures[self.folder])
+        if folder != self.folder and self.folder in self._workspace.environments:
+            self.follow(self._workspace.environments[self.folder])
 
-    def follow(self, picture: Picture) -> None:
+    def follow(self, environment: ListedEnvironment) -> None:
         self.header.set(
-            picture, self.icon, self.title, "Saved settings. Secrets are compared, and never shown."
+            environment,
+            self.icon,
+            self.title,
+            "Saved settings. Secrets are compared, and never shown.",
         )
         self.left.fill()
         self.right.fill()

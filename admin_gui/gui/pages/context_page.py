@@ -9,7 +9,6 @@ from PySide6.QtCore import QEvent
 from PySide6.QtGui import QColor, QSyntaxHighlighter, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
-from admin_gui.actions.environments.environment_view import Picture
 from admin_gui.actions.versions import snapshots
 from admin_gui.environment import xml_file
 from admin_gui.environment.folder import CONTEXT
@@ -17,6 +16,7 @@ from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.pages.page import Header, Page
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import layouts, notice_bar
+from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.sdk.errors import AdminError
 
 #: Above this many characters, colouring would stall the window.
@@ -56,14 +56,14 @@ class ContextPage(Page):
         self.setLayout(layouts.column(self.header, self.notice, self.view, gap=0, grow=self.view))
         self.setFocusProxy(self.view)
         workspace.selection_changed.connect(self._mark)
-        self.follow(workspace.pictures[folder])
+        self.follow(workspace.environments[folder])
 
-    def follow(self, picture: Picture) -> None:
-        self.header.set(picture, self.icon, self.title, f"Read-only · {self.folder / CONTEXT}")
-        error, content = picture.error, ""
+    def follow(self, environment: ListedEnvironment) -> None:
+        self.header.set(environment, self.icon, self.title, f"Read-only · {self.folder / CONTEXT}")
+        error, content = environment.error, ""
         try:
-            if picture.setup:
-                content = snapshots.current(picture.setup).document().text()
+            if environment.view:
+                content = snapshots.current(self._workspace.setup(self.folder)).document().text()
             else:
                 content = xml_file.read_bytes(self.folder / CONTEXT).decode("utf-8-sig", "replace")
         except AdminError as failure:

@@ -8,7 +8,6 @@ from functools import partial
 
 from PySide6.QtWidgets import QInputDialog
 
-from admin_gui.actions.environments.environment_view import Picture
 from admin_gui.actions.settings import moving_values
 from admin_gui.actions.settings.editing import Conflict, EntryDraft
 from admin_gui.adapter.settings.gone_settings import GoneSetting
@@ -21,6 +20,7 @@ from admin_gui.gui.theme import icons
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.views.startup_view import details
 from admin_gui.gui.widgets import layouts, notice_bar, text
+from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.model.startup import Startup
 from admin_gui.sdk.errors import AdminError
@@ -60,7 +60,7 @@ class Editor(Page):
             layouts.column(self.header, self.notice, self.result, self.form, gap=0, grow=self.form)
         )
         activity.changed.connect(self._show_state)
-        self._show(workspace.pictures[self.folder])
+        self._show(workspace.environments[self.folder])
 
     @property
     def is_dirty(self) -> bool:
@@ -95,7 +95,7 @@ class Editor(Page):
         self._show_notice()
         self.changed.emit()
 
-    def follow(self, picture: Picture) -> None:
+    def follow(self, environment: ListedEnvironment) -> None:
         if self._is_saving:
             return
         try:
@@ -113,16 +113,19 @@ class Editor(Page):
             self.form.rebuild()
         else:
             self.form.refresh()
-        self._show(picture)
+        self._show(environment)
 
-    def _show(self, picture: Picture) -> None:
+    def _show(self, environment: ListedEnvironment) -> None:
         entry = self.draft.entry
         found = self.draft.setup.view.type_of(entry)
         self.name = entry.name
         self.title = entry.name or "Settings"
         self.icon = tree_rows.type_icon(found) if entry.name else icons.icon("settings")
         self.header.set(
-            picture, self.icon, self.title, f"{found.name} {found.version}" if found else entry.type
+            environment,
+            self.icon,
+            self.title,
+            f"{found.name} {found.version}" if found else entry.type,
         )
         self.header.subtitle.setToolTip(text.tooltip(found.summary if found else ""))
         self.test_button.setEnabled(found is not None)
@@ -263,8 +266,8 @@ class Editor(Page):
             return False
         finally:
             self._is_saving = False
-            if picture := self._workspace.pictures.get(self.folder):
-                self.follow(picture)
+            if environment := self._workspace.environments.get(self.folder):
+                self.follow(environment)
         if not secrets.items() <= self.draft.setup.environment.secrets.readable_tokens().items():
             self.form.undo_stack.clear()  # the secret that was there is gone, and no step can bring it back
         return True

@@ -7,7 +7,6 @@ from pathlib import Path
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QSplitter
 
-from admin_gui.actions.environments.environment_view import Picture
 from admin_gui.adapter.journal import membership, reading
 from admin_gui.adapter.journal.reading import Excerpt
 from admin_gui.gui.commands.command_context import CommandContext
@@ -16,6 +15,7 @@ from admin_gui.gui.theme import icons
 from admin_gui.gui.widgets import layouts
 from admin_gui.gui.widgets.record_tree import RecordTree
 from admin_gui.gui.widgets.row_table import Cell, Column, ListingView
+from admin_gui.model.listed_environment import ListedEnvironment
 
 COUNT = 200
 _COLUMNS = [
@@ -58,10 +58,10 @@ class EventsPage(Page):
         self.setLayout(layouts.column(self.header, splitter, gap=0, grow=splitter))
         self.setFocusProxy(self.listing)
         bench.activity.counted.connect(self._read)
-        self.follow(bench.workspace.pictures[folder])
+        self.follow(bench.workspace.environments[folder])
 
-    def follow(self, picture: Picture) -> None:
-        self.header.set(picture, self.icon, self.title, "Newest first")
+    def follow(self, environment: ListedEnvironment) -> None:
+        self.header.set(environment, self.icon, self.title, "Newest first")
         self.changed.emit()
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QStackedWidget
 
-from admin_gui.actions.environments.environment_view import Picture
 from admin_gui.actions.versions import comparing, restoring, snapshots
 from admin_gui.environment.history import History, Version
 from admin_gui.gui.commands.command_context import CommandContext
@@ -18,6 +17,7 @@ from admin_gui.gui.widgets import layouts, text
 from admin_gui.gui.widgets.difference_tree import DifferenceTree
 from admin_gui.gui.widgets.row_table import Cell, Column, ListingView
 from admin_gui.model.differences import Difference
+from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.sdk.errors import AdminError
 
 _COLUMNS = [Column("No.", is_number=True), Column("When"), Column("Who", 12), Column("What")]
@@ -55,10 +55,10 @@ class HistoryPage(Page):
             self.way.currentIndexChanged,
         ):
             signal.connect(self._show_version)
-        self.follow(bench.workspace.pictures[folder])
+        self.follow(bench.workspace.environments[folder])
 
-    def follow(self, picture: Picture) -> None:
-        self.header.set(picture, self.icon, self.title)
+    def follow(self, environment: ListedEnvironment) -> None:
+        self.header.set(environment, self.icon, self.title)
         try:
             versions = History(self.folder).versions()[::-1]
         except AdminError as error:
@@ -66,9 +66,7 @@ class HistoryPage(Page):
             self.listing.empty.say("The history cannot be read", str(error))
         is_new = versions[:1] != self.listing.rows[:1]
         self.listing.show_rows(versions)
-        self._offer(
-            [each.name for each in picture.setup.environment.entries()] if picture.setup else []
-        )
+        self._offer([each.name for each in environment.view.entries()] if environment.view else [])
         if versions and is_new:
             self.listing.table.selectRow(0)
         self._show_version()

@@ -8,11 +8,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from admin_gui.actions.environments.environment_view import Picture
 from admin_gui.gui.app.background import Background
 from admin_gui.gui.app.workspace import Node
 from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import layouts, notice_bar
+from admin_gui.model.listed_environment import ListedEnvironment
 
 
 class Header(QFrame):
@@ -31,12 +31,14 @@ class Header(QFrame):
         )
         self.setMinimumHeight(50)
 
-    def set(self, picture: Picture, icon: QIcon, title: str, subtitle: str = "") -> None:
-        self._colour = picture.colour
+    def set(
+        self, environment: ListedEnvironment, icon: QIcon, title: str, subtitle: str = ""
+    ) -> None:
+        self._colour = environment.colour
         self.glyph.set_icon(icon)
         self.title.set(title)
         self.subtitle.set(subtitle)
-        self.chip.set(picture.name, picture.colour)
+        self.chip.set(environment.name, environment.colour)
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -71,7 +73,7 @@ class Page(QWidget):
         """The row of the tree that stands for it."""
         return None
 
-    def follow(self, picture: Picture) -> None:
+    def follow(self, environment: ListedEnvironment) -> None:
         """Show the environment as it is now."""
         raise NotImplementedError
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from admin_gui.actions.environments import protection
 from admin_gui.gui.app.activity import look
 from admin_gui.gui.app.workspace import Node
 from admin_gui.gui.commands.command_context import CommandContext
@@ -13,53 +12,55 @@ from admin_gui.gui.tree.row_delegate import Badge
 from admin_gui.model.status import AdapterState, WorkerState
 
 if TYPE_CHECKING:
-    from admin_gui.actions.running.run_state import RunState
+    from admin_gui.model.run_state import RunState
 
 
 def badge(bench: CommandContext, node: Node) -> Badge:
-    picture = bench.workspace.pictures.get(node.folder)
-    if picture is None or node.kind == "note":
+    environment = bench.workspace.environments.get(node.folder)
+    if environment is None or node.kind == "note":
         return Badge()
-    setup, invalid = picture.setup, bench.workspace.invalid.get(node.folder, set())
-    if setup is None:
+    view, invalid = environment.view, bench.workspace.invalid.get(node.folder, set())
+    if view is None:
         return Badge("", "error", "error")
     if node.kind == "environment":
         return _of_environment(bench, node.folder)._replace(
             unsaved=bool(bench.tabs.unsaved(node.folder))
         )
     if node.kind == "package":
-        if node.package in picture.unscanned:
+        if node.package in environment.unscanned:
             return Badge("Reading", "waiting")
-        if node.package in protection.withheld(setup):
+        if node.package in view.withheld_packages:
             return Badge("To accept", "lock", "warning")
         return Badge("Broken", "error", "error") if node.package in invalid else Badge()
     if node.kind == "type" and node.package is None:
-        if protection.withheld(setup):
+        if view.withheld_packages:
             return Badge()
         return (
-            Badge("Reading", "waiting") if picture.unscanned else Badge("Missing", "error", "error")
+            Badge("Reading", "waiting")
+            if environment.unscanned
+            else Badge("Missing", "error", "error")
         )
     entry = bench.workspace.entry(node)
     if entry is None:
         return Badge()
     editor = bench.tabs.editor_of(node.folder, node.name)
     unsaved = editor is not None and editor.is_dirty
-    state, pulse = (
+    state, run_state = (
         bench.activity.state(node.folder, node.name),
-        bench.activity.pulses.get(node.folder),
+        bench.activity.run_states.get(node.folder),
     )
-    reading = pulse.overview.readings.get(node.name) if pulse else None
+    reading = run_state.overview.readings.get(node.name) if run_state else None
     if reading and reading.blockage:
         return Badge(state, "error", "error", unsaved)
     if reading and reading.restart_for and state == WorkerState.ACTIVE:
         return Badge("Restart", "restart", "warning", unsaved)
     if reading and reading.has_warning and state == WorkerState.ACTIVE:
         return Badge(state, "warning", "warning", unsaved)
-    if setup.view.withheld_from(entry) and state != "Active":
+    if view.withheld_from(entry) and state != "Active":
         return Badge("To accept", "lock", "warning", unsaved)
-    if setup.view.is_switched_off(entry):
+    if view.is_switched_off(entry):
         return Badge("Disabled", *look("Disabled"), unsaved, dimmed=True)
-    if not (pulse and pulse.overview.status.is_live(node.name)) and (
+    if not (run_state and run_state.overview.status.is_live(node.name)) and (
         editor.draft.faults() if editor and unsaved else node.name in invalid
     ):
         return Badge("Invalid", "warning", "warning", unsaved)
@@ -73,18 +74,18 @@ def badge(bench: CommandContext, node: Node) -> Badge:
 def _of_environment(bench: CommandContext, folder: Path) -> Badge:
     """Green only while all that is in the environment is well."""
     state = bench.activity.adapter_state(folder)
-    pulse = bench.activity.pulses.get(folder)
+    run_state = bench.activity.run_states.get(folder)
     is_at_rest = state in (AdapterState.RUNNING, AdapterState.STOPPED)
-    if pulse and is_at_rest and (worst := _worst_within(pulse)):
+    if run_state and is_at_rest and (worst := _worst_within(run_state)):
         return worst
     if bench.workspace.invalid.get(folder) and (is_at_rest or not state):
         return Badge(state, "warning", "warning")
     return Badge(state, *look(state)) if state else Badge()
 
 
-def _worst_within(pulse: RunState) -> Badge | None:
-    status = pulse.overview.status
-    readings = pulse.overview.readings.values()
+def _worst_within(run_state: RunState) -> Badge | None:
+    status = run_state.overview.status
+    readings = run_state.overview.readings.values()
     states = {reading.worker.state for reading in readings}
     if status.message or WorkerState.FAILED in states:
         return Badge(WorkerState.FAILED, *look(WorkerState.FAILED))
@@ -95,7 +96,7 @@ def _worst_within(pulse: RunState) -> Badge | None:
     for state in (WorkerState.RETRYING, WorkerState.PAUSED):
         if state in states:
             return Badge(state, *look(state))
-    if status.awaits_upgrade or pulse.to_restart:
+    if status.awaits_upgrade or run_state.to_restart:
         return Badge("Restart", "restart", "warning")
     if WorkerState.STOPPED in states:
         return Badge("Partly stopped", "stopped", "warning")

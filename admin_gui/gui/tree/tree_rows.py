@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from PySide6.QtGui import QIcon
 
-from admin_gui.actions.environments.environment_view import Picture
-from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.gui.app.workspace import Node
 from admin_gui.gui.theme import icons
 from admin_gui.model.entries import Entry
+from admin_gui.model.environment_view import EnvironmentView
+from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.packages import Package, TypeDescription
 
 #: More matches than anyone reads would only make typing slow.
@@ -31,46 +31,44 @@ def type_icon(found: TypeDescription | None) -> QIcon:
     return icons.type_icon(found.icon, found.name) if found else icons.icon("package")
 
 
-def type_title(setup: LoadedEnvironment, found: TypeDescription) -> str:
+def type_title(view: EnvironmentView, found: TypeDescription) -> str:
     """With its package, where two have a type of this name."""
     twins = [
         each
-        for each in setup.view.types
+        for each in view.types
         if (each.name, each.kind) == (found.name, found.kind) and each is not found
     ]
     if not twins:
         return found.name
     alike = any(each.package.title == found.package.title for each in twins)
-    return (
-        f"{found.name} ({setup.stored_location(found.package) if alike else found.package.title})"
-    )
+    return f"{found.name} ({view.stored_location(found.package) if alike else found.package.title})"
 
 
-def type_node(setup: LoadedEnvironment, entry: Entry) -> Node:
-    found = setup.view.type_of(entry)
+def type_node(view: EnvironmentView, entry: Entry) -> Node:
+    found = view.type_of(entry)
     return (
-        Node("type", setup.folder, found.class_name, found.package)
+        Node("type", view.folder, found.class_name, found.package)
         if found
-        else Node("type", setup.folder, entry.type)
+        else Node("type", view.folder, entry.type)
     )
 
 
-def rows(pictures: Iterable[Picture], wanted: str) -> list[Row]:
+def rows(environments: Iterable[ListedEnvironment], wanted: str) -> list[Row]:
     """Every environment, or with filter text only the way to what matches all of its words."""
     words = wanted.casefold().split()
     found: list[Row] = []
     room, hidden = MAX_MATCHES, 0
-    for picture in pictures:
+    for environment in environments:
         if not words:
-            found.append(_environment(picture, None, []))
+            found.append(_environment(environment, None, []))
             continue
-        own = [word for word in words if word not in picture.name.casefold()]
-        names = list(picture.search_texts)
+        own = [word for word in words if word not in environment.name.casefold()]
+        names = list(environment.search_texts)
         for word in own:
-            names = [name for name in names if word in picture.search_texts[name]]
+            names = [name for name in names if word in environment.search_texts[name]]
         hidden += max(0, len(names) - room)
         if room > 0:
-            row = _environment(picture, set(names[:room]), own)
+            row = _environment(environment, set(names[:room]), own)
             below = row.children() if row.children else []
             if below or not own:
                 found.append(row._replace(children=below.copy))
@@ -85,27 +83,25 @@ def rows(pictures: Iterable[Picture], wanted: str) -> list[Row]:
     return found
 
 
-def _environment(picture: Picture, names: set[str] | None, words: list[str]) -> Row:
-    setup, folder = picture.setup, picture.folder
+def _environment(environment: ListedEnvironment, names: set[str] | None, words: list[str]) -> Row:
+    view, folder = environment.view, environment.folder
 
     def children() -> list[Row]:
-        if setup is None:
+        if view is None:
             note = Row(
                 Node("note", folder),
                 "Cannot be opened",
                 icons.icon("error", "error"),
-                picture.error,
+                environment.error,
             )
             return [note] if names is None else []
-        entries = [
-            each for each in setup.environment.entries() if names is None or each.name in names
-        ]
+        entries = [each for each in view.entries() if names is None or each.name in names]
         sections = (
-            ("Sources", [_entry(setup, each) for each in entries if each.kind == "source"]),
-            ("Targets", _types(setup, [each for each in entries if each.kind == "target"], words)),
+            ("Sources", [_entry(view, each) for each in entries if each.kind == "source"]),
+            ("Targets", _types(view, [each for each in entries if each.kind == "target"], words)),
             (
                 "Packages",
-                [_package(setup, each) for each in setup.packages if _has(each.title, words)],
+                [_package(view, each) for each in view.packages if _has(each.title, words)],
             ),
         )
         return [
@@ -122,8 +118,8 @@ def _environment(picture: Picture, names: set[str] | None, words: list[str]) -> 
 
     return Row(
         Node("environment", folder),
-        picture.name,
-        icons.icon("environment", picture.colour),
+        environment.name,
+        icons.icon("environment", environment.colour),
         str(folder),
         children,
     )
@@ -133,28 +129,28 @@ def _has(text: str, words: list[str]) -> bool:
     return all(word in text.casefold() for word in words)
 
 
-def _types(setup: LoadedEnvironment, targets: list[Entry], words: list[str]) -> list[Row]:
+def _types(view: EnvironmentView, targets: list[Entry], words: list[str]) -> list[Row]:
     by_type: dict[Node, list[Entry]] = {}
     for target in targets:
-        by_type.setdefault(type_node(setup, target), []).append(target)
+        by_type.setdefault(type_node(view, target), []).append(target)
 
     def row(node: Node, title: str, found: TypeDescription | None) -> Row:
         members = by_type.pop(node, [])
-        children = (lambda: [_entry(setup, each) for each in members]) if members else None
+        children = (lambda: [_entry(view, each) for each in members]) if members else None
         return Row(
             node,
             title,
             type_icon(found),
-            found.summary if found else setup.view.why_missing(members[0]),
+            found.summary if found else view.why_missing(members[0]),
             children,
         )
 
     made = [
-        row(node, type_title(setup, found), found)
-        for found in setup.view.types
+        row(node, type_title(view, found), found)
+        for found in view.types
         if found.kind == "target"
         and (
-            (node := Node("type", setup.folder, found.class_name, found.package)) in by_type
+            (node := Node("type", view.folder, found.class_name, found.package)) in by_type
             or _has(found.name, words)
         )
     ]
@@ -162,19 +158,19 @@ def _types(setup: LoadedEnvironment, targets: list[Entry], words: list[str]) -> 
     return sorted(made, key=lambda each: (each.children is None, each.text.casefold()))
 
 
-def _entry(setup: LoadedEnvironment, entry: Entry) -> Row:
+def _entry(view: EnvironmentView, entry: Entry) -> Row:
     tip = "\n".join(filter(None, [entry.type, entry.attribute("description")]))
     return Row(
-        Node("entry", setup.folder, entry.name),
+        Node("entry", view.folder, entry.name),
         entry.name,
-        type_icon(setup.view.type_of(entry)),
+        type_icon(view.type_of(entry)),
         tip,
     )
 
 
-def _package(setup: LoadedEnvironment, package: Package) -> Row:
-    scan = setup.scans[package]
-    node = Node("package", setup.folder, package=package)
+def _package(view: EnvironmentView, package: Package) -> Row:
+    scan = view.scans[package]
+    node = Node("package", view.folder, package=package)
     if scan is None or not scan.types:
         return Row(
             node,
@@ -184,7 +180,7 @@ def _package(setup: LoadedEnvironment, package: Package) -> Row:
         )
     types = [
         Row(
-            Node("type", setup.folder, each.class_name, package),
+            Node("type", view.folder, each.class_name, package),
             each.name,
             type_icon(each),
             each.summary,

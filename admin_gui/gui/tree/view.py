@@ -69,7 +69,7 @@ class Tree(QTreeWidget):
 
     def fill(self, only: Path | None = None) -> None:
         self._is_filling = True
-        rows = tree_rows.rows(self._workspace.pictures.values(), self._wanted)
+        rows = tree_rows.rows(self._workspace.environments.values(), self._wanted)
         self._fill(self.invisibleRootItem(), rows, None if self._wanted else only)
         self._drop_stale_current()
         self._is_filling = False
@@ -121,7 +121,7 @@ class Tree(QTreeWidget):
             chosen = kind != "package"
         elif chosen is None and kind in ("environment", "packages", "package"):
             chosen = self.chosen[row.node] = (
-                kind == "environment" and len(self._workspace.pictures) <= 2
+                kind == "environment" and len(self._workspace.environments) <= 2
             )
         below = row.children() if row.children and chosen is not False else []
         return below if chosen or len(below) <= _MANY else []
@@ -156,7 +156,7 @@ class Tree(QTreeWidget):
         if entry := self._workspace.entry(node):
             way.append(Node(f"{entry.kind}s", folder))
             way += (
-                [tree_rows.type_node(self._workspace.setup(folder), entry)]
+                [tree_rows.type_node(self._workspace.view(folder), entry)]
                 if entry.kind == "target"
                 else []
             )

@@ -120,13 +120,13 @@ class LogView(QWidget):
             self.show_end()
 
     def _follow_selection(self) -> None:
-        picture = self._workspace.current
-        if picture is None or not self.isVisible():
+        environment = self._workspace.current
+        if environment is None or not self.isVisible():
             return
         names = [
             "",
             log_file.ADAPTER,
-            *(each.name for each in (picture.setup.environment.entries() if picture.setup else [])),
+            *(each.name for each in (environment.view.entries() if environment.view else [])),
         ]
         if names != [self.name.itemData(row) for row in range(self.name.count())]:
             chosen = self.name.currentData()
@@ -134,8 +134,8 @@ class LogView(QWidget):
             for name in names:
                 self.name.addItem(name[:30] or "All names", name)
             self.name.setCurrentIndex(max(0, self.name.findData(chosen)))
-        if picture.folder != self._folder:
-            self._folder, self._reader = picture.folder, LogReader(picture.folder)
+        if environment.folder != self._folder:
+            self._folder, self._reader = environment.folder, LogReader(environment.folder)
             self.show_end()
 
     def _read(

@@ -104,29 +104,33 @@ class MonitorView(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
-        picture = self._bench.workspace.current
-        pulse = (
-            self._bench.activity.pulses.get(picture.folder) if picture and picture.setup else None
+        environment = self._bench.workspace.current
+        run_state = (
+            self._bench.activity.run_states.get(environment.folder)
+            if environment and environment.view
+            else None
         )
         if not self.isVisible():
             return
         rows = (
-            list(pulse.overview.readings.values())
-            if pulse and pulse.overview.status.started
+            list(run_state.overview.readings.values())
+            if run_state and run_state.overview.status.started
             else []
         )
-        if pulse and rows:
-            status = pulse.overview.status
+        if run_state and rows:
+            status = run_state.overview.status
             started = f"started {text.when(status.started)} by {status.account}"
-            state = self._bench.activity.adapter_state(pulse.setup.folder).lower()
+            state = self._bench.activity.adapter_state(run_state.folder).lower()
             self.summary.set(
-                f"{pulse.setup.name} is {state}; {started}."
+                f"{run_state.name} is {state}; {started}."
                 if status.is_running
-                else f"{pulse.setup.name} has {status.state.lower()}. These are the figures of the run {started}."
+                else f"{run_state.name} has {status.state.lower()}. These are the figures of the run {started}."
             )
         self.summary.set(self.summary.text if rows else "")
         self.listing.empty.say(
-            f"The adapter of {picture.name} has not run yet" if picture else "No environment",
+            f"The adapter of {environment.name} has not run yet"
+            if environment
+            else "No environment",
             "Press Start, and watch each source and target here.",
         )
         self.listing.show_rows(rows)
@@ -138,9 +142,9 @@ class MonitorView(QWidget):
         self._show_trouble()
 
     def _cells(self, reading: Reading) -> list[Cell | str]:
-        picture = self._bench.workspace.current
+        environment = self._bench.workspace.current
         icon = tree_rows.type_icon(
-            picture.setup.view.type_of(reading.entry) if picture and picture.setup else None
+            environment.view.type_of(reading.entry) if environment and environment.view else None
         )
         counts = [
             Cell(f"{count:,}", colour="" if count else "faint") for count in reading.counts.values()

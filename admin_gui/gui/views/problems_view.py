@@ -38,13 +38,15 @@ class ProblemsView(ListingView[Problem]):
         )
 
     def _cells(self, problem: Problem) -> list[Cell | str]:
-        picture, severity = self._workspace.pictures.get(problem.folder), problem.severity
+        environment, severity = self._workspace.environments.get(problem.folder), problem.severity
         return [
             Cell(
                 _SEVERITIES[severity],
                 icons.icon(severity, "muted" if severity == "info" else severity),
             ),
-            Cell(picture.name, icons.icon("environment", picture.colour)) if picture else "",
+            Cell(environment.name, icons.icon("environment", environment.colour))
+            if environment
+            else "",
             _where(problem),
             problem.message,
         ]

@@ -18,8 +18,8 @@ from admin_gui.gui.widgets.row_table import Cell, Column, ListingView
 from admin_gui.model.startup import Startup
 
 if TYPE_CHECKING:
-    from admin_gui.actions.running.run_state import RunState
     from admin_gui.adapter.status.reports import Occasion
+    from admin_gui.model.run_state import RunState
 
 _COLUMNS = [
     Column("Name"),
@@ -56,7 +56,7 @@ class StartupView(QWidget):
     def __init__(self, workspace: Workspace, activity: Activity) -> None:
         super().__init__()
         self._workspace, self._activity = workspace, activity
-        self._pulse: RunState | None = None
+        self._run_state: RunState | None = None
         self._occasion: Occasion = "Check"
         #: The record that the user has turned away from, while it is still the latest.
         self._turned_from: object = None
@@ -87,10 +87,10 @@ class StartupView(QWidget):
         self.refresh()
 
     def _latest(self) -> object:
-        pulse = self._pulse
+        run_state = self._run_state
         return (
-            (pulse.setup.folder, pulse.reports[pulse.latest].time)
-            if pulse and pulse.reports
+            (run_state.folder, run_state.reports[run_state.latest].time)
+            if run_state and run_state.reports
             else None
         )
 
@@ -99,52 +99,60 @@ class StartupView(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
-        picture = self._workspace.current
-        pulse = self._pulse = (
-            self._activity.pulses.get(picture.folder) if picture and picture.setup else None
+        environment = self._workspace.current
+        run_state = self._run_state = (
+            self._activity.run_states.get(environment.folder)
+            if environment and environment.view
+            else None
         )
-        so_far = self._activity.checks.get(picture.folder) if picture else None
+        so_far = self._activity.checks.get(environment.folder) if environment else None
         rows: list[Startup] = []
-        if picture and picture.setup and so_far:
-            self._occasion, entries = "Check", picture.setup.environment.entries
+        if environment and environment.view and so_far:
+            self._occasion, entries = "Check", environment.view.entries
             rows = [
-                so_far[0].get(each.name)
+                so_far.startups.get(each.name)
                 or Startup(each.kind, each.name, each.type, state="Checking")  # type: ignore[arg-type]
                 for each in entries("target") + entries("source")
             ]
-            self.summary.set(f"Checking {picture.name}: {len(so_far[0])} of {len(rows)} done…")
-        elif pulse and pulse.reports:
-            self._occasion = pulse.latest
+            self.summary.set(
+                f"Checking {environment.name}: {len(so_far.startups)} of {len(rows)} done…"
+            )
+        elif run_state and run_state.reports:
+            self._occasion = run_state.latest
             if self._turned_from == self._latest():
-                self._occasion = "Start" if pulse.latest == "Check" else "Check"
-            came = pulse.reports[self._occasion].startups
-            entries = pulse.setup.environment.entries
+                self._occasion = "Start" if run_state.latest == "Check" else "Check"
+            came = run_state.reports[self._occasion].startups
+            entries = self._workspace.view(run_state.folder).entries
             rows = [
                 came[each.name]
                 for each in entries("target") + entries("source")
                 if each.name in came
             ]
-            self.summary.set(self._summary(pulse, rows))
+            self.summary.set(self._summary(run_state, rows))
         self.summary.set(self.summary.text if rows else "")
         self.more.setVisible(bool(rows))
         self.cancel.setVisible(so_far is not None)
-        self.other.setVisible(so_far is None and pulse is not None and len(pulse.reports) > 1)
+        self.other.setVisible(
+            so_far is None and run_state is not None and len(run_state.reports) > 1
+        )
         self.other.setText("Last Start" if self._occasion == "Check" else "Last Check")
-        if picture and picture.error:
-            self.listing.empty.say(f"{picture.name} cannot be opened", picture.error)
+        if environment and environment.error:
+            self.listing.empty.say(f"{environment.name} cannot be opened", environment.error)
         else:
             advice = (
                 "Press Check to see what comes up, with no events, or Start to run the adapter."
             )
             self.listing.empty.say(
-                f"Nothing has been started in {picture.name}" if picture else "No environment",
+                f"Nothing has been started in {environment.name}"
+                if environment
+                else "No environment",
                 advice,
             )
         self.listing.show_rows(rows)
         self._show_details()
 
-    def _summary(self, pulse: RunState, rows: list[Startup]) -> str:
-        report, status = pulse.reports[self._occasion], pulse.overview.status
+    def _summary(self, run_state: RunState, rows: list[Startup]) -> str:
+        report, status = run_state.reports[self._occasion], run_state.overview.status
         counts = ", ".join(
             f"{number} {state.lower()}"
             for state, number in Counter(each.state for each in rows).items()
@@ -156,15 +164,17 @@ class StartupView(QWidget):
             if status.is_running
             else f"It has {status.state.lower()} since."
         )
-        return f"{report.occasion} of {pulse.setup.name}, {text.when(report.time)} by {report.account}: {counts}. {since}"
+        return f"{report.occasion} of {run_state.name}, {text.when(report.time)} by {report.account}: {counts}. {since}"
 
     def _changes(self, startup: Startup) -> str:
-        pulse = self._pulse
-        if pulse is None or pulse.setup.folder in self._activity.checks:
+        run_state = self._run_state
+        if run_state is None or run_state.folder in self._activity.checks:
             return ""
-        if self._occasion == "Check" and (changed := pulse.changed_since_check.get(startup.name)):
+        if self._occasion == "Check" and (
+            changed := run_state.changed_since_check.get(startup.name)
+        ):
             return f"Changed since this Check: {', '.join(changed)}."
-        reading = pulse.overview.readings.get(startup.name)
+        reading = run_state.overview.readings.get(startup.name)
         changed = (
             reading.changed_since_well
             if reading and (startup.reason or self._occasion == "Start")
@@ -173,9 +183,11 @@ class StartupView(QWidget):
         return f"Changed since it last started well: {', '.join(changed)}." if changed else ""
 
     def _cells(self, startup: Startup) -> list[Cell | str]:
-        picture = self._workspace.current
-        entry = picture.setup.environment.find(startup.name) if picture and picture.setup else None
-        found = picture.setup.view.type_of(entry) if picture and picture.setup and entry else None
+        environment = self._workspace.current
+        entry = environment.view.find(startup.name) if environment and environment.view else None
+        found = (
+            environment.view.type_of(entry) if environment and environment.view and entry else None
+        )
         days = log_file.days_remaining(startup)
         licence = (
             f"Its licence has {text.count(days, 'day')} left."
@@ -213,5 +225,5 @@ class StartupView(QWidget):
     def _open(self, startup: Startup) -> None:
         if startup.traceback:
             self.more.setChecked(True)
-        if picture := self._workspace.current:
-            self.opened.emit(Node("entry", picture.folder, startup.name))
+        if environment := self._workspace.current:
+            self.opened.emit(Node("entry", environment.folder, startup.name))

@@ -5,14 +5,13 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from admin_gui.actions.environments import protection
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.widgets.notice_bar import Notice
 from admin_gui.gui.window import menus
 from admin_gui.model.status import UPGRADE_ADVICE
 
 if TYPE_CHECKING:
-    from admin_gui.actions.running.run_state import RunState
+    from admin_gui.model.run_state import RunState
 
 
 class AdapterNotice(Notice):
@@ -27,27 +26,29 @@ class AdapterNotice(Notice):
 
     def _refresh(self) -> None:
         activity, selected = self._bench.activity, self._bench.workspace.selected
-        pulse = activity.pulses.get(selected.folder) if selected else None
-        if pulse is None or pulse.setup.folder in activity.busy:
+        run_state = activity.run_states.get(selected.folder) if selected else None
+        if run_state is None or run_state.folder in activity.busy:
             self.hide()
-        elif pulse.overview.status.message and pulse.may_be_running:
-            self.say("error", f"{pulse.setup.name}: {pulse.overview.status.message}")
-        elif message := pulse.overview.status.message:
-            self._offer("error", f"{pulse.setup.name}: {message}", "Start", "running.start")
-        elif held := [each.title for each in protection.withheld(pulse.setup)]:
-            message = f"In {pulse.setup.name}, nothing starts from {_listed(held)} until you accept its code."
+        elif run_state.overview.status.message and run_state.may_be_running:
+            self.say("error", f"{run_state.name}: {run_state.overview.status.message}")
+        elif message := run_state.overview.status.message:
+            self._offer("error", f"{run_state.name}: {message}", "Start", "running.start")
+        elif held := [
+            each.title for each in self._bench.workspace.view(run_state.folder).withheld_packages
+        ]:
+            message = f"In {run_state.name}, nothing starts from {_listed(held)} until you accept its code."
             self._offer("warning", message, "Accept…", "transfers.accept")
-        elif pulse.overview.status.awaits_upgrade:
+        elif run_state.overview.status.awaits_upgrade:
             self._offer(
-                "warning", f"{pulse.setup.name}: {UPGRADE_ADVICE}", "Restart", "running.restart"
+                "warning", f"{run_state.name}: {UPGRADE_ADVICE}", "Restart", "running.restart"
             )
-        elif pulse.to_restart:
-            self._offer_restart(pulse)
+        elif run_state.to_restart:
+            self._offer_restart(run_state)
         else:
             self.hide()
 
-    def _offer_restart(self, pulse: RunState) -> None:
-        readings = [pulse.overview.readings[name] for name in pulse.to_restart]
+    def _offer_restart(self, run_state: RunState) -> None:
+        readings = [run_state.overview.readings[name] for name in run_state.to_restart]
         needs, has, them = (
             ("needs", "has", "It") if len(readings) == 1 else ("need", "have", "These")
         )
@@ -55,7 +56,7 @@ class AdapterNotice(Notice):
         verb, words = "Restart", f"{needs} a restart for: {_listed(list(causes))}"
         if not any(each.worker.started_with for each in readings):
             verb, words = "Start", f"{has} not been started yet"
-        message = f"In {pulse.setup.name}, {_listed(pulse.to_restart)} {words}."
+        message = f"In {run_state.name}, {_listed(run_state.to_restart)} {words}."
         self._offer("warning", message, f"{verb} {them}", "running.restart_changed")
 
 

@@ -73,7 +73,7 @@ class MainWindow(QMainWindow):
         self._connect()
         first = self.session.restore_layout()
         self.tree.fill()
-        if first := folder or first or next(iter(self.workspace.pictures), None):
+        if first := folder or first or next(iter(self.workspace.environments), None):
             self.workspace.select(Node("targets", first))
             self.workspace.select(Node("environment", first))
         self._show_selection()
@@ -156,10 +156,12 @@ class MainWindow(QMainWindow):
         self.statusBar().showMessage(message, 8000)
 
     def _show_selection(self) -> None:
-        picture = self.workspace.current
-        self.chip.set(*((picture.name, picture.colour) if picture else ("", "")))
+        environment = self.workspace.current
+        self.chip.set(*((environment.name, environment.colour) if environment else ("", "")))
         self.welcome.advice.setText(
-            "Open a target in the tree to edit it, or:" if picture else "Begin with an environment."
+            "Open a target in the tree to edit it, or:"
+            if environment
+            else "Begin with an environment."
         )
 
     def _move_focus(self) -> None:
@@ -210,11 +212,9 @@ class MainWindow(QMainWindow):
     def show_view(self, title: str, *, focus: bool = False) -> None:
         self.views.bring_to_front(TITLES.index(title))
         # Enough for each source and target to be seen, where the tabs can spare it.
-        picture = self.workspace.current
+        environment = self.workspace.current
         rows = (
-            len(picture.setup.environment.entries())
-            if picture and picture.setup and not focus
-            else 4
+            len(environment.view.entries()) if environment and environment.view and not focus else 4
         )
         wanted = min((rows + 3) * (self.fontMetrics().height() + 11), self.down.height() // 2)
         if self.down.sizes()[1] < wanted:

@@ -11,7 +11,6 @@ from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QToolBar
 
-from admin_gui.actions.environments import protection
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.theme import icons
@@ -228,27 +227,30 @@ class Menus(QObject):
 
     def _facts(self) -> dict[str, object]:
         workspace, tabs = self._bench.workspace, self._bench.tabs
-        node, picture, editor = workspace.selected, workspace.current, tabs.editor
-        setup, entry = picture.setup if picture else None, workspace.entry(node)
+        node, environment, editor = workspace.selected, workspace.current, tabs.editor
+        view, entry = environment.view if environment else None, workspace.entry(node)
         activity, found = (
             self._bench.activity,
-            setup.view.type_of(entry) if setup and entry else None,
+            view.type_of(entry) if view and entry else None,
         )
-        pulse, state = (
-            (activity.pulses.get(picture.folder), activity.adapter_state(picture.folder))
-            if picture
+        run_state, state = (
+            (
+                activity.run_states.get(environment.folder),
+                activity.adapter_state(environment.folder),
+            )
+            if environment
             else (None, "")
         )
-        worker = pulse.overview.status.workers.get(entry.name) if pulse and entry else None
-        is_live = bool(pulse and entry and pulse.overview.status.is_live(entry.name))
-        is_failing = bool(pulse and entry and pulse.is_failing(entry.name))
+        worker = run_state.overview.status.workers.get(entry.name) if run_state and entry else None
+        is_live = bool(run_state and entry and run_state.overview.status.is_live(entry.name))
+        is_failing = bool(run_state and entry and run_state.is_failing(entry.name))
         return {
             "stopped": state in ("", "Stopped", "Died"),
             "running": state == "Running",
             # One that has frozen on its way down can be ended by force.
             "stoppable": state == "Running"
-            or (picture and state == "Stopping" and picture.folder not in activity.busy),
-            "changed": pulse and pulse.to_restart,
+            or (environment and state == "Stopping" and environment.folder not in activity.busy),
+            "changed": run_state and run_state.to_restart,
             "live": is_live,
             "resting": state in ("Stopped", "Died", "Running") and not is_live,
             "failing": worker and is_failing,
@@ -258,19 +260,18 @@ class Menus(QObject):
             "has_position": entry
             and (entry.kind == "target" or (worker and worker.needs_position)),
             "previewable": found and found.has_preview,
-            "withheld": setup and protection.withheld(setup),
-            "environment": picture,
-            "setup": setup,
+            "withheld": view and view.withheld_packages,
+            "environment": environment,
+            "setup": view,
             "entry": entry,
-            "enabled": setup and entry and setup.view.is_enabled(entry),
-            "any_disabled": setup
-            and not all(map(setup.view.is_enabled, setup.environment.entries())),
+            "enabled": view and entry and view.is_enabled(entry),
+            "any_disabled": view and not all(map(view.is_enabled, view.entries())),
             "nameable": entry or (node and node.kind == "environment"),
-            "package": setup and node and node.package in setup.packages,
+            "package": view and node and node.package in view.packages,
             "page": tabs.count(),
             "unsaved": editor and editor.is_dirty,
             "any_unsaved": tabs.unsaved(),
             "undo": editor and editor.form.undo_stack.canUndo(),
             "redo": editor and editor.form.undo_stack.canRedo(),
-            "not_checking": picture and picture.folder not in self._bench.activity.checks,
+            "not_checking": environment and environment.folder not in self._bench.activity.checks,
         }

@@ -58,7 +58,7 @@ class Session(QObject):
             }
             return (
                 Path(state["selected"])
-                if Path(state["selected"]) in window.workspace.pictures
+                if Path(state["selected"]) in window.workspace.environments
                 else None
             )
         return None

@@ -125,8 +125,8 @@ class Tabs(QTabWidget):
 
     def _label_all(self) -> None:
         for index, page in enumerate(self.pages()):
-            picture = self._workspace.pictures.get(page.folder)
-            full = f"{page.title} [{picture.name if picture else page.folder.name}]"
+            environment = self._workspace.environments.get(page.folder)
+            full = f"{page.title} [{environment.name if environment else page.folder.name}]"
             title = text.no_mnemonic(
                 self.fontMetrics().elidedText(full, Qt.TextElideMode.ElideMiddle, 320)
             )
@@ -154,10 +154,10 @@ class Tabs(QTabWidget):
             self._came_to_front()
 
     def _follow(self, folder: Path) -> None:
-        picture = self._workspace.pictures.get(folder)
+        environment = self._workspace.environments.get(folder)
         for page in self.pages(folder):
-            if picture:
-                page.follow(picture)
+            if environment:
+                page.follow(environment)
             elif not page.is_dirty:
                 self.discard(page)
 

@@ -1,0 +1,32 @@
+"""One environment of the user's list, as a front end knows it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import msgspec
+
+from admin_gui.model.environment_view import EnvironmentView
+from admin_gui.model.packages import Package
+from admin_gui.model.standard_settings import COLOURS
+
+
+class ListedEnvironment(msgspec.Struct, eq=False):
+    """Holds an environment's `view`, or the `error` that keeps it from opening."""
+
+    folder: Path
+    name: str
+    #: Its entries have their standard settings only, so that no secret is in it.
+    view: EnvironmentView | None = None
+    error: str = ""
+    #: Packages that are new or have changed. Until their scan is in, the view holds their last one.
+    unscanned: list[Package] = []
+    #: By the name of each source and target, the text in which the tree's filter looks.
+    search_texts: dict[str, str] = {}
+
+    @property
+    def colour(self) -> str:
+        """The colour that marks it, such as `#7b8494`."""
+        if self.view is None:
+            return COLOURS["grey"]
+        return self.view.colour

@@ -1,0 +1,91 @@
+"""How an environment runs: its adapter now, its last start, and its last Check."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from pathlib import Path
+
+import msgspec
+
+from admin_gui.model.readings import Overview
+from admin_gui.model.startup import Startup
+from admin_gui.model.status import FAILING, AdapterState, WorkerState
+
+
+class Occasion(StrEnum):
+    """Why sources and targets were brought up."""
+
+    START = "Start"
+    CHECK = "Check"
+
+
+class StartupReport(msgspec.Struct):
+    """Tells how each source and target came up on one occasion."""
+
+    occasion: Occasion
+    #: In ISO form, with the zone.
+    time: str
+    account: str
+    startups: dict[str, Startup]
+
+
+class RunState(msgspec.Struct):
+    """Holds all that a front end knows of how an environment runs."""
+
+    folder: Path
+    #: The environment's name.
+    name: str
+    overview: Overview
+    reports: dict[Occasion, StartupReport] = {}
+    #: By the name of each entry, the labels of what has changed since the Check.
+    changed_since_check: dict[str, list[str]] = {}
+
+    @property
+    def latest(self) -> Occasion:
+        """The occasion of the newest report."""
+        if not self.reports:
+            return Occasion.CHECK
+        return max(self.reports.values(), key=lambda report: report.time).occasion
+
+    @property
+    def to_restart(self) -> list[str]:
+        """The names of those that run with other settings than the saved ones."""
+        return [name for name, reading in self.overview.readings.items() if reading.restart_for]
+
+    @property
+    def may_be_running(self) -> bool:
+        """Whether the adapter runs, or nobody can tell."""
+        status = self.overview.status
+        return status.is_running or status.state == AdapterState.UNKNOWN
+
+    def is_failing(self, name: str) -> bool:
+        """Tells whether a source or target has failed, or is being tried again."""
+        reading = self.overview.readings.get(name)
+        return reading is not None and reading.worker.state in FAILING
+
+    def state(self, name: str) -> str:
+        """Returns the one word for a source or target, or nothing where none would be true."""
+        reading = self.overview.readings.get(name)
+        state = reading.worker.state if reading else ""
+        if self.overview.status.is_running or state == WorkerState.DISABLED:
+            return state
+        if self.latest == Occasion.CHECK:
+            return self._state_in_check(name)
+        return state if state == WorkerState.FAILED else ""
+
+    def _state_in_check(self, name: str) -> str:
+        report = self.reports.get(Occasion.CHECK)
+        if report is None or self.changed_since_check.get(name):
+            return ""
+        startup = report.startups.get(name)
+        if startup is None or str(startup.state) == WorkerState.DISABLED:
+            return ""
+        return startup.state
+
+    def outline(self) -> object:
+        """Returns all but the figures, which change all the time, for comparing two run states."""
+        readings = [
+            (reading.worker, reading.restart_for, reading.blockage, reading.blocked_sources)
+            for reading in self.overview.readings.values()
+        ]
+        return self.name, self.overview.status, self.reports, self.changed_since_check, readings
