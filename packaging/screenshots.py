@@ -12,10 +12,10 @@ from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication, QWidget
 
 from admin_gui.gui.app.start import open_window
+from admin_gui.gui.commands import editing, running
 from admin_gui.gui.commands.transfers import PromoteDialog
 from admin_gui.gui.dialogs.preferences import Preferences
 from admin_gui.gui.theme import appearance
-from admin_gui.gui.window import menus
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 
@@ -53,13 +53,13 @@ def main(scratch: Path) -> None:
     window.tree.collapseItem(window.tree.topLevelItem(1))
     wait(lambda: window.session.is_open and not window.workspace.environments[demo].unscanned)
     try:
-        menus.run(window.bench, "running.start")
+        running.start.run(window.context)
         wait(lambda: window.activity.state(demo, "Warehouse") == "Active", 2)
         appearance.choose("dark")
-        menus.run(window.bench, "running.show_events")
+        running.show_events.run(window.context)
         photograph(window, "events")
         appearance.choose("light")
-        menus.run(window.bench, "editing.close")
+        editing.close.run(window.context)
         admin("add", demo, "source", "Fleet", "Fleet Simulator")
         admin("start", demo, "Fleet")
         for name in ("Warehouse", "Audit"):
@@ -71,8 +71,8 @@ def main(scratch: Path) -> None:
     finally:
         admin("stop", demo)
     for name, dialog in (
-        ("promote", PromoteDialog(window.bench, ["Audit"], None)),
-        ("preferences", Preferences(window.bench)),
+        ("promote", PromoteDialog(window.context, ["Audit"], None)),
+        ("preferences", Preferences(window.context)),
     ):
         dialog.show()
         if isinstance(dialog, Preferences):

@@ -69,8 +69,9 @@ def _in_the_window(folders, table):
     from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QApplication
 
+    from admin_gui.gui.app.node import Node, NodeKind
     from admin_gui.gui.app.start import open_window
-    from admin_gui.gui.app.workspace import Node
+    from admin_gui.gui.commands import editing
 
     application = QApplication([])
     window, stalls, found = open_window(), Stalls(), {}
@@ -86,13 +87,16 @@ def _in_the_window(folders, table):
 
     found["Filter"] = stalls.during(*keys(lambda: box, "db4321"), box.clear)
     found["Select"] = stalls.during(
-        *(lambda n=n: select(Node("entry", folders[n], f"Target {n}01")) for n in (9, 22, 41))
+        *(
+            lambda n=n: select(Node(NodeKind.ENTRY, folders[n], f"Target {n}01"))
+            for n in (9, 22, 41)
+        )
     )
     found["Open an editor"] = stalls.during(
         *(lambda n=n: window.tabs.edit(folders[n], f"Target {n}01") for n in (9, 22, 41))
     )
     found["Type"] = stalls.during(*keys(lambda: window.tabs.editor.form.input("host"), "changed"))
-    found["Save"] = stalls.during(window.menus.actions["editing.save"].trigger, pause=800)
+    found["Save"] = stalls.during(window.commands[editing.save].trigger, pause=800)
     assert "changed" in (folders[41] / "context.xml").read_text()
     rows = [
         (f"5,000 targets, longest stall: {work}", took, 0.05, "limit", "within it")
@@ -112,14 +116,14 @@ def _in_the_window(folders, table):
     )
     application.clipboard().setText("".join(f"PASTED {n}\tFALSE\t{n + 1}\n" for n in range(10_000)))
     found["paste"] = stalls.during(paste, pause=800)
-    found["save"] = stalls.during(window.menus.actions["editing.save"].trigger, pause=1500)
+    found["save"] = stalls.during(window.commands[editing.save].trigger, pause=1500)
     assert "field.9999=PASTED 9999" in table.read_text()
     rows += [
         (f"A table of 10,000 rows, longest stall: {work}", took, 0.1, "limit", "within it")
         for work, took in found.items()
     ]
 
-    select(Node("environment", folders[3]))
+    select(Node(NodeKind.ENVIRONMENT, folders[3]))
     began = time.perf_counter()
     window.show_view("Log", focus=True)
     while not window.views.view("Log").lines:

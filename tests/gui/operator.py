@@ -188,7 +188,8 @@ class Operator:
 
     def badge(self, text):
         return badge(
-            self.window.bench, next(item for item in self.items() if item.text(0) == text).row.node
+            self.window.context,
+            next(item for item in self.items() if item.text(0) == text).row.node,
         )
 
     def tabs(self):

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 from admin_gui.actions.environments import lifecycle
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.gui.theme import style
-from admin_gui.gui.window.menus import COMMANDS, MENUS
+from admin_gui.gui.window.menus import MENU_BAR
 
 SMALL = """
     from admin_gui.sdk import AbstractTarget, String
@@ -414,7 +414,7 @@ def test_a_new_environment_stays_selected_though_an_editor_had_the_focus(
 
 
 def test_no_menu_has_one_letter_twice():
-    for names in MENUS.values():
-        texts = [COMMANDS[name].text for name in names.split() if name != "-"]
+    for items in MENU_BAR.values():
+        texts = [item.text for item in items if item is not None]
         letters = [text.partition("&")[2][0].lower() for text in texts if "&" in text]
         assert len(letters) == len(set(letters)), texts

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
@@ -17,6 +17,7 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import registry
 from admin_gui.environment.files import stamp
 from admin_gui.gui.app.background import Background, wait_for
+from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.model.entries import Entry
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.listed_environment import ListedEnvironment
@@ -42,16 +43,6 @@ class NodeKind(StrEnum):
     ENTRY = "entry"
     PACKAGE = "package"
     NOTE = "note"
-
-
-class Node(NamedTuple):
-    """A row of the tree. `kind` is environment, sources, targets, packages, type, entry, package or note."""
-
-    kind: str
-    folder: Path
-    #: An entry's name, or a type's class.
-    name: str = ""
-    package: Package | None = None
 
 
 class Workspace(QObject):
@@ -130,7 +121,7 @@ class Workspace(QObject):
                 self.change(parent, folder, "Reading the settings", lambda: None)
 
     def entry(self, node: Node | None) -> Entry | None:
-        picture = self._pictures.get(node.folder) if node and node.kind == "entry" else None
+        picture = self._pictures.get(node.folder) if node and node.kind == NodeKind.ENTRY else None
         return (
             picture.setup.environment.find(node.name)
             if node and picture and picture.setup
@@ -172,7 +163,9 @@ class Workspace(QObject):
             if folder not in self._pictures:
                 self._show(environment_view.take(folder, name))
         if self.current is None:
-            self.select(next((Node("environment", folder) for folder in self._pictures), None))
+            self.select(
+                next((Node(NodeKind.ENVIRONMENT, folder) for folder in self._pictures), None)
+            )
 
     def _show(self, picture: Picture) -> None:
         self._pictures[picture.folder] = picture

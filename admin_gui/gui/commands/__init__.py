@@ -1,1 +1,5 @@
-"""What the menus do. Each module is imported when one of its commands is first used."""
+"""The window's commands, each declared beside its function with `@command`.
+
+These modules are imported before the window is first painted. So a command imports its page or
+dialog when it is first used.
+"""

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit
 
 from admin_gui.actions.packages.scaffolding import Scaffold, command_line
 from admin_gui.gui.app.background import wait_for
-from admin_gui.gui.commands import packages
+from admin_gui.gui.commands import conditions, packages
+from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
-from admin_gui.gui.dialogs.try_dialog import TryDialog
 from admin_gui.gui.theme import appearance
 from admin_gui.gui.widgets import layouts, text
 from admin_gui.packages.scan import catalog
@@ -21,11 +21,12 @@ from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Stored
 
 
-def new_package(bench: CommandContext) -> None:
-    environment = bench.workspace.current
+@command("New Target &Package…", icon="code")
+def new_package(context: CommandContext) -> None:
+    environment = context.workspace.current
     setup = environment.view if environment else None
     advice = "Writes a small Python target that works, with an icon and tests."
-    dialog = prompts.Dialog(bench.parent, "New target package", "Create", advice)
+    dialog = prompts.Dialog(context.parent, "New target package", "Create", advice)
     dialog.setMinimumWidth(560)
     name = dialog.add_line("Name")
     name.setPlaceholderText("Such as Search Index")
@@ -56,13 +57,13 @@ def new_package(bench: CommandContext) -> None:
     name.setFocus()
     if dialog.ask():
         if setup and registers.isChecked():
-            packages.register(bench, setup.folder, catalog.package_at(written[0].code))
-        _show_next_steps(bench, written[0])
+            packages.register(context, setup.folder, catalog.package_at(written[0].code))
+        _show_next_steps(context, written[0])
 
 
-def _show_next_steps(bench: CommandContext, scaffold: Scaffold) -> None:
+def _show_next_steps(context: CommandContext, scaffold: Scaffold) -> None:
     advice = f"Edit {scaffold.code.name}: each save renews its open editors. These lines install the SDK and test it."
-    dialog = prompts.Dialog(bench.parent, f"{scaffold.type_name} is ready", "", advice)
+    dialog = prompts.Dialog(context.parent, f"{scaffold.type_name} is ready", "", advice)
     lines = "\n".join([command_line("cd", str(scaffold.folder)), *scaffold.test_commands()])
     view = layouts.text_view("Commands", lines)
     view.setLineWrapMode(view.LineWrapMode.NoWrap)
@@ -78,13 +79,17 @@ def _show_next_steps(bench: CommandContext, scaffold: Scaffold) -> None:
     dialog.ask()
 
 
-def shown_settings(bench: CommandContext) -> dict[str, Stored] | None:
+def shown_settings(context: CommandContext) -> dict[str, Stored] | None:
     """The values in the selected target's editor, if that is open."""
-    if (editor := bench.tabs.editor_of(bench.folder, bench.node.name)) is None:
+    if (editor := context.tabs.editor_of(context.folder, context.node.name)) is None:
         return None
     editor.form.commit()
     return editor.draft.settings()
 
 
-def try_events(bench: CommandContext) -> None:
-    TryDialog(bench.parent, bench.setup, bench.entry, shown_settings(bench)).ask()
+@command("Tr&y…", when=[conditions.is_target], key="Ctrl+Shift+T")
+def try_events(context: CommandContext) -> None:
+    # Imported on first use, to keep the window's start quick.
+    from admin_gui.gui.dialogs.try_dialog import TryDialog
+
+    TryDialog(context.parent, context.setup, context.entry, shown_settings(context)).ask()

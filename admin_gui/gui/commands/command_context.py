@@ -13,7 +13,9 @@ from PySide6.QtWidgets import QApplication, QWidget
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.gui.app import calling
 from admin_gui.gui.app.activity import Activity, Transition
-from admin_gui.gui.app.workspace import Node, Workspace
+from admin_gui.gui.app.node import Node
+from admin_gui.gui.app.window_controls import ViewName, WindowControls
+from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.dialogs.questions import token_of_answer
 from admin_gui.gui.window.tabs import Tabs
 from admin_gui.model.consent import NO_CONSENT, Consent, ConsentNeeded
@@ -31,10 +33,15 @@ class CommandContext:
     workspace: Workspace
     activity: Activity
     tabs: Tabs
-    #: Shows a short message in the status bar.
-    say: Callable[[str], None]
-    #: Brings a view below the tabs to the front, by its title.
-    show_view: Callable[[str], None]
+    window: WindowControls
+
+    def say(self, message: str) -> None:
+        """Shows a short message in the status bar."""
+        self.window.say(message)
+
+    def show_view(self, name: ViewName) -> None:
+        """Brings a view below the tabs to the front."""
+        self.window.show_view(name)
 
     @property
     def parent(self) -> QWidget:

@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from admin_gui.actions.settings import entries
 from admin_gui.gui.app.background import wait_for
-from admin_gui.gui.app.workspace import Node
-from admin_gui.gui.commands import environments
+from admin_gui.gui.app.node import Node, NodeKind
+from admin_gui.gui.commands import conditions, environments
+from admin_gui.gui.commands.command import StandardKey, command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
-from admin_gui.gui.pages.context_page import ContextPage
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.widgets import layouts, text
 from admin_gui.model.packages import TypeDescription
@@ -18,58 +18,69 @@ from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.sdk.errors import AdminError
 
 
-def open_selected(bench: CommandContext) -> None:
-    kind = bench.node.kind
-    if kind == "entry":
-        bench.tabs.edit(bench.folder, bench.node.name)
-    elif kind == "note":
-        show_context(bench)
-    elif kind in ("package", "packages"):
-        environments.preferences(bench)
+def add_under_selection(context: CommandContext) -> None:
+    """Adds a source or a target, whichever belongs under the selected row."""
+    found = _selected_type(context)
+    if context.node.kind == NodeKind.SOURCES or (found and found.kind == "source"):
+        _add(context, "source")
     else:
-        found = _selected_type(bench)
-        _add(
-            bench, "source" if kind == "sources" or (found and found.kind == "source") else "target"
-        )
+        _add(context, "target")
 
 
-def show_context(bench: CommandContext) -> None:
-    bench.tabs.show_page(
-        ContextPage, bench.folder, lambda: ContextPage(bench.workspace, bench.folder)
+@command("Show context.&xml", when=[conditions.has_environment], key="Ctrl+Shift+X", icon="code")
+def show_context(context: CommandContext) -> None:
+    # Imported on first use, to keep the window's start quick.
+    from admin_gui.gui.pages.context_page import ContextPage
+
+    context.tabs.show_page(
+        ContextPage, context.folder, lambda: ContextPage(context.workspace, context.folder)
     )
 
 
-def add_target(bench: CommandContext) -> None:
-    _add(bench, "target")
+@command(
+    "Add &Target…",
+    when=[conditions.is_readable],
+    key=StandardKey.New,
+    icon="add",
+    tip="Send changes to one more place",
+)
+def add_target(context: CommandContext) -> None:
+    _add(context, "target")
 
 
-def add_source(bench: CommandContext) -> None:
-    _add(bench, "source")
+@command(
+    "Add S&ource…",
+    when=[conditions.is_readable],
+    icon="sources",
+    tip="Read changes from a queue or a file",
+)
+def add_source(context: CommandContext) -> None:
+    _add(context, "source")
 
 
-def _selected_type(bench: CommandContext) -> TypeDescription | None:
-    node = bench.node
-    if node.kind == "entry":
-        return bench.setup.view.type_of(bench.entry)
+def _selected_type(context: CommandContext) -> TypeDescription | None:
+    node = context.node
+    if node.kind == NodeKind.ENTRY:
+        return context.setup.view.type_of(context.entry)
     return next(
         (
             each
-            for each in bench.setup.view.types
+            for each in context.setup.view.types
             if each.package == node.package and node.name in ("", each.class_name)
         ),
         None,
     )
 
 
-def _add(bench: CommandContext, kind: str) -> None:
-    setup = bench.change(bench.folder, "Reading the packages", bench.setup.scanned)
+def _add(context: CommandContext, kind: str) -> None:
+    setup = context.change(context.folder, "Reading the packages", context.setup.scanned)
     types = sorted(
         (each for each in setup.view.types if each.kind == kind),
         key=lambda each: each.name.casefold(),
     )
     if not types:
         raise AdminError(" ".join(scan.error for scan in setup.scans.values() if scan))
-    dialog = prompts.Dialog(bench.parent, f"Add a {kind} to {setup.name}", "Add")
+    dialog = prompts.Dialog(context.parent, f"Add a {kind} to {setup.name}", "Add")
     choices = layouts.named(QListWidget(), "Type")
     for each in types:
         QListWidgetItem(tree_rows.type_icon(each), tree_rows.type_title(setup.view, each), choices)
@@ -93,7 +104,7 @@ def _add(bench: CommandContext, kind: str) -> None:
     selected = [
         row
         for row, each in enumerate(types)
-        if (found := _selected_type(bench))
+        if (found := _selected_type(context))
         and each.class_name == found.class_name
         and each.package == found.package
     ]
@@ -102,72 +113,76 @@ def _add(bench: CommandContext, kind: str) -> None:
 
     def add() -> None:
         entry = entries.new_entry(setup, types[choices.currentRow()], name.text())
-        bench.change(setup.folder, f"Adding {entry.name}", lambda: entries.add(setup, entry))
+        context.change(setup.folder, f"Adding {entry.name}", lambda: entries.add(setup, entry))
 
     dialog.act = add
     if dialog.ask():
-        bench.tabs.edit(setup.folder, name.text().strip())
+        context.tabs.edit(setup.folder, name.text().strip())
 
 
-def _is_saved(bench: CommandContext, before: str) -> bool:
-    editor = bench.tabs.editor_of(bench.folder, bench.node.name)
-    return editor is None or bench.tabs.settle([editor], before, other_answer="")
+def _is_saved(context: CommandContext, before: str) -> bool:
+    editor = context.tabs.editor_of(context.folder, context.node.name)
+    return editor is None or context.tabs.settle([editor], before, other_answer="")
 
 
-def rename(bench: CommandContext) -> None:
-    if bench.node.kind != "entry":
-        environments.rename(bench)
+@command("Re&name…", when=[conditions.can_be_renamed], key="F2")
+def rename(context: CommandContext) -> None:
+    if context.node.kind != NodeKind.ENTRY:
+        environments.rename(context)
         return
-    old, folder = bench.entry.name, bench.folder
-    if not _is_saved(bench, "renaming it"):
+    old, folder = context.entry.name, context.folder
+    if not _is_saved(context, "renaming it"):
         return
-    setup, was_open = bench.setup, bench.tabs.editor_of(folder, old) is not None
+    setup, was_open = context.setup, context.tabs.editor_of(folder, old) is not None
     new = prompts.ask_name(
-        bench.parent,
+        context.parent,
         f"Rename {old}",
         "Rename",
         old,
-        lambda name: bench.change(
+        lambda name: context.change(
             folder, f"Renaming {old}", lambda: entries.rename(setup, old, name)
         ),
         "Its secrets, its property table and its position follow.",
     )
     if new and was_open:
-        bench.tabs.edit(folder, new)
+        context.tabs.edit(folder, new)
     if new:
-        bench.workspace.select(Node("entry", folder, new))
+        context.workspace.select(Node(NodeKind.ENTRY, folder, new))
 
 
-def duplicate(bench: CommandContext) -> None:
-    old, folder = bench.entry.name, bench.folder
-    if not _is_saved(bench, "duplicating it"):
+@command("Du&plicate…", when=[conditions.is_entry], key="Ctrl+Shift+D", icon="copy")
+def duplicate(context: CommandContext) -> None:
+    old, folder = context.entry.name, context.folder
+    if not _is_saved(context, "duplicating it"):
         return
-    setup = bench.setup
+    setup = context.setup
     new = prompts.ask_name(
-        bench.parent,
+        context.parent,
         f"Duplicate {old}",
         "Duplicate",
         setup.environment.free_name(old),
-        lambda name: bench.change(
+        lambda name: context.change(
             folder, f"Duplicating {old}", lambda: entries.duplicate(setup, old, name)
         ),
         "The copy is disabled until you enable it, since it points at the same place.",
     )
     if new:
-        bench.tabs.edit(folder, new)
+        context.tabs.edit(folder, new)
 
 
-def switch(bench: CommandContext) -> None:
-    setup, name = bench.setup, bench.entry.name
-    enabled = not setup.view.is_enabled(bench.entry)
-    bench.change(
+@command("Disable", when=[conditions.is_entry], key="Ctrl+Shift+E", icon="disabled")
+def switch(context: CommandContext) -> None:
+    setup, name = context.setup, context.entry.name
+    enabled = not setup.view.is_enabled(context.entry)
+    context.change(
         setup.folder, f"Saving {name}", lambda: entries.set_enabled(setup, [name], enabled)
     )
-    bench.say(f"{name} is {'enabled' if enabled else 'disabled'}.")
+    context.say(f"{name} is {'enabled' if enabled else 'disabled'}.")
 
 
-def delete(bench: CommandContext) -> None:
-    setup, entry = bench.setup, bench.entry
+@command("&Delete…", when=[conditions.is_entry], key=StandardKey.Delete, icon="delete")
+def delete(context: CommandContext) -> None:
+    setup, entry = context.setup, context.entry
     what = (
         "settings, secrets and property table"
         if PROPERTIES in setup.view.parameters(entry)
@@ -175,14 +190,14 @@ def delete(bench: CommandContext) -> None:
     )
     question = f'Delete the {entry.kind} "{entry.name}" from {setup.name}, with its {what}?'
     if loss := wait_for(
-        bench.parent, "Looking at the journal", lambda: entries.loss_on_removal(setup, entry.name)
+        context.parent, "Looking at the journal", lambda: entries.loss_on_removal(setup, entry.name)
     ):
         question += f"\n\n{loss}"
-    if prompts.choose(bench.parent, f"Delete {entry.name}", question, ["Delete"], risky=True):
-        bench.change(
+    if prompts.choose(context.parent, f"Delete {entry.name}", question, ["Delete"], risky=True):
+        context.change(
             setup.folder, f"Deleting {entry.name}", lambda: entries.remove(setup, entry.name)
         )
-        if editor := bench.tabs.editor_of(setup.folder, entry.name):
-            bench.tabs.discard(editor)
-        bench.workspace.select(Node(f"{entry.kind}s", setup.folder))
-        bench.say(f"Deleted {entry.name}.")
+        if editor := context.tabs.editor_of(setup.folder, entry.name):
+            context.tabs.discard(editor)
+        context.workspace.select(Node(NodeKind.section_of(entry.kind), setup.folder))
+        context.say(f"Deleted {entry.name}.")

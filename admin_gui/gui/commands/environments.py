@@ -15,7 +15,9 @@ from admin_gui.actions.settings import entries
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import registry
 from admin_gui.gui.app.background import wait_for
-from admin_gui.gui.app.workspace import Node
+from admin_gui.gui.app.node import Node, NodeKind
+from admin_gui.gui.commands import conditions
+from admin_gui.gui.commands.command import StandardKey, command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.widgets import layouts
@@ -25,7 +27,7 @@ HOW_TO_ENABLE = "Check their addresses, and then choose Environment > Enable All
 
 
 def ask_place(
-    bench: CommandContext, dialog: prompts.Dialog, initial: str, make: Callable[[Path, str], Path]
+    context: CommandContext, dialog: prompts.Dialog, initial: str, make: Callable[[Path, str], Path]
 ) -> Path | None:
     """Ask for a new environment's name and folder, make it, and select it."""
     name = layouts.named(QLineEdit(registry.free_name(initial)), "Name")
@@ -57,25 +59,34 @@ def ask_place(
     name.setFocus()
     if not dialog.ask():
         return None
-    _select(bench, made[0])
+    _select(context, made[0])
     return made[0]
 
 
-def _select(bench: CommandContext, folder: Path) -> None:
-    bench.workspace.reload_list()
-    bench.workspace.select(Node("targets", folder))
-    bench.workspace.select(Node("environment", folder))
+def _select(context: CommandContext, folder: Path) -> None:
+    context.workspace.reload_list()
+    context.workspace.select(Node(NodeKind.TARGETS, folder))
+    context.workspace.select(Node(NodeKind.ENVIRONMENT, folder))
 
 
-def new(bench: CommandContext) -> None:
+@command(
+    "New &Environment…",
+    key="Ctrl+Shift+N",
+    icon="environment",
+    tip="Keep test and production apart",
+)
+def new(context: CommandContext) -> None:
     advice = "An environment is a folder with its own packages, sources, targets and log."
-    dialog = prompts.Dialog(bench.parent, "New environment", "Create", advice)
+    dialog = prompts.Dialog(context.parent, "New environment", "Create", advice)
     examples = QCheckBox("Fill it with the examples")
     dialog.fields.addRow("", examples)
     wanted: list[bool] = [False]
     examples.toggled.connect(wanted.append)
     ask_place(
-        bench, dialog, "Test", lambda folder, name: lifecycle.create(folder, name, demo=wanted[-1])
+        context,
+        dialog,
+        "Test",
+        lambda folder, name: lifecycle.create(folder, name, demo=wanted[-1]),
     )
 
 
@@ -87,93 +98,91 @@ def show_plan(dialog: prompts.Dialog, setup: LoadedEnvironment, plan: CopyPlan) 
     dialog.resize(680, 540)
 
 
-def clone(bench: CommandContext) -> None:
-    folder = bench.folder
-    setup = wait_for(bench.parent, "Reading the packages", lambda: LoadedEnvironment.load(folder))
-    plan = wait_for(bench.parent, "Listing the files", lambda: lifecycle.clone_plan(setup))
+@command("&Clone…", when=[conditions.is_readable], icon="copy")
+def clone(context: CommandContext) -> None:
+    folder = context.folder
+    setup = wait_for(context.parent, "Reading the packages", lambda: LoadedEnvironment.load(folder))
+    plan = wait_for(context.parent, "Listing the files", lambda: lifecycle.clone_plan(setup))
     advice = "The clone has no state and no secrets. Its sources and targets are disabled, so it takes no one's events."
-    dialog = prompts.Dialog(bench.parent, f"Clone {setup.name}", "Clone", advice)
+    dialog = prompts.Dialog(context.parent, f"Clone {setup.name}", "Clone", advice)
     show_plan(dialog, setup, plan)
     if ask_place(
-        bench,
+        context,
         dialog,
         f"{setup.name} copy",
         lambda place, name: lifecycle.clone(folder, place, name, plan),
     ):
-        bench.say(f"The clone's sources and targets are disabled. {HOW_TO_ENABLE}")
+        context.say(f"The clone's sources and targets are disabled. {HOW_TO_ENABLE}")
 
 
-def enable_all(bench: CommandContext) -> None:
-    setup = bench.setup
+@command("Enable A&ll…", when=[conditions.has_disabled_entries], icon="good")
+def enable_all(context: CommandContext) -> None:
+    setup = context.setup
     names = entries.disabled(setup)
     question = (
         f"Enable these in {setup.name}? A copy still has the addresses of its original, "
         f"so it would read the same queues and write to the same places.\n\n{', '.join(names)}"
     )
-    if prompts.choose(bench.parent, "Enable all", question, ["Enable All"], risky=True):
-        bench.change(setup.folder, "Enabling", lambda: entries.set_enabled(setup, names, True))
-        bench.say(f"All sources and targets of {setup.name} are enabled.")
+    if prompts.choose(context.parent, "Enable all", question, ["Enable All"], risky=True):
+        context.change(setup.folder, "Enabling", lambda: entries.set_enabled(setup, names, True))
+        context.say(f"All sources and targets of {setup.name} are enabled.")
 
 
-def add_existing(bench: CommandContext) -> None:
+@command("&Add Existing Environment…", key=StandardKey.Open, icon="folder")
+def add_existing(context: CommandContext) -> None:
     if chosen := QFileDialog.getExistingDirectory(
-        bench.parent, "Choose a folder with a context.xml"
+        context.parent, "Choose a folder with a context.xml"
     ):
-        add_folder(bench, registry.real(chosen))
+        add_folder(context, registry.real(chosen))
 
 
-def add_folder(bench: CommandContext, folder: Path) -> None:
+def add_folder(context: CommandContext, folder: Path) -> None:
     try:
         lifecycle.add_existing(folder)
     except registry.Copied:
         advice = "It is a copy of an environment in your list, and needs a name of its own. All in it will be disabled."
-        if not _ask_name(bench, folder, "Name the copy", registry.free_name(folder.name), advice):
+        if not _ask_name(context, folder, "Name the copy", registry.free_name(folder.name), advice):
             return
-    _select(bench, folder)
+    _select(context, folder)
 
 
 def _ask_name(
-    bench: CommandContext, folder: Path, title: str, initial: str, advice: str
+    context: CommandContext, folder: Path, title: str, initial: str, advice: str
 ) -> str | None:
     def act(name: str) -> None:
-        if bench.change(folder, "Renaming", lambda: lifecycle.rename(folder, name)):
-            bench.say(f"The copy's sources and targets are disabled. {HOW_TO_ENABLE}")
+        if context.change(folder, "Renaming", lambda: lifecycle.rename(folder, name)):
+            context.say(f"The copy's sources and targets are disabled. {HOW_TO_ENABLE}")
 
-    return prompts.ask_name(bench.parent, title, "Rename", initial, act, advice)
+    return prompts.ask_name(context.parent, title, "Rename", initial, act, advice)
 
 
-def rename(bench: CommandContext) -> None:
-    name = bench.workspace.environments[bench.folder].name
+def rename(context: CommandContext) -> None:
+    name = context.workspace.environments[context.folder].name
     _ask_name(
-        bench,
-        bench.folder,
+        context,
+        context.folder,
         f"Rename {name}",
         name,
         "The folder keeps its name. The property tables follow.",
     )
 
 
-def forget(bench: CommandContext) -> None:
-    folder = bench.folder
-    question = f'Remove "{bench.workspace.environments[folder].name}" from the list? Its files stay in {folder}.'
+@command("Re&move from List…", when=[conditions.has_environment])
+def forget(context: CommandContext) -> None:
+    folder = context.folder
+    question = f'Remove "{context.workspace.environments[folder].name}" from the list? Its files stay in {folder}.'
     if prompts.choose(
-        bench.parent, "Remove from the list", question, ["Remove"]
-    ) and bench.tabs.close_pages(bench.tabs.pages(folder)):
+        context.parent, "Remove from the list", question, ["Remove"]
+    ) and context.tabs.close_pages(context.tabs.pages(folder)):
         lifecycle.forget(folder)
-        bench.workspace.reload_list()
+        context.workspace.reload_list()
 
 
-def settings(bench: CommandContext) -> None:
-    bench.tabs.edit(bench.folder, "")
+@command("Se&ttings", when=[conditions.is_readable], icon="settings")
+def settings(context: CommandContext) -> None:
+    context.tabs.edit(context.folder, "")
 
 
-def show_folder(bench: CommandContext) -> None:
-    QDesktopServices.openUrl(QUrl.fromLocalFile(bench.folder))
-
-
-def preferences(bench: CommandContext) -> None:
-    from admin_gui.gui.dialogs.preferences import Preferences
-
-    dialog = Preferences(bench)
-    dialog.exec()
-    dialog.deleteLater()
+@command("Open &Folder", when=[conditions.has_environment], icon="folder")
+def show_folder(context: CommandContext) -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(context.folder))

@@ -12,33 +12,36 @@ from PySide6.QtWidgets import QFileDialog, QFormLayout, QScrollArea
 from admin_gui.actions.go_etl import job_import
 from admin_gui.actions.running import previewing
 from admin_gui.gui.app.background import wait_for
+from admin_gui.gui.commands import conditions
 from admin_gui.gui.commands.authoring import shown_settings
+from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.theme import appearance, style
 from admin_gui.gui.widgets import layouts, notice_bar, text
 
 
-def import_job(bench: CommandContext) -> None:
-    setup, start = bench.setup, str(appearance.remembered().value("jobFolder", str(Path.home())))
+@command("Import &go-etl Job…", when=[conditions.is_readable])
+def import_job(context: CommandContext) -> None:
+    setup, start = context.setup, str(appearance.remembered().value("jobFolder", str(Path.home())))
     kinds = "go-etl jobs (*.json);;All files (*)"
     chosen, _ = QFileDialog.getOpenFileName(
-        bench.parent, f"Import a go-etl job into {setup.name}", start, kinds
+        context.parent, f"Import a go-etl job into {setup.name}", start, kinds
     )
     if not chosen:
         return
     path = Path(chosen)
     appearance.remembered().setValue("jobFolder", str(path.parent))
-    imported = bench.change(
+    imported = context.change(
         setup.folder, f"Importing {path.name}", lambda: job_import.import_job(setup, path)
     )
-    bench.tabs.edit(setup.folder, imported.names[0])
+    context.tabs.edit(setup.folder, imported.names[0])
     added = f"Added {text.count(len(imported.names), 'disabled target')}: {', '.join(imported.names)[:300]}."
-    bench.say(added)
+    context.say(added)
     if imported.notes:
         advice = f"{added} Nothing was connected to or run."
         _show_notes(
-            prompts.Dialog(bench.parent, f"Imported {path.name}", "", advice), imported.notes
+            prompts.Dialog(context.parent, f"Imported {path.name}", "", advice), imported.notes
         )
 
 
@@ -59,22 +62,23 @@ def _show_notes(dialog: prompts.Dialog, notes: list[job_import.Note]) -> None:
     dialog.ask()
 
 
-def preview(bench: CommandContext) -> None:
+@command("Pre&view…", when=[conditions.has_preview])
+def preview(context: CommandContext) -> None:
     setup, entry, settings, cancel = (
-        bench.setup,
-        bench.entry,
-        shown_settings(bench),
+        context.setup,
+        context.entry,
+        shown_settings(context),
         threading.Event(),
     )
     title = f"Preview of {entry.name}"
     shown = wait_for(
-        bench.parent,
+        context.parent,
         f"Previewing {entry.name}",
         lambda: previewing.preview(setup.scanned(cancel), entry, settings, cancel),
         cancel,
     )
     advice = f"What it would make of the files of {', '.join(shown.sources)}. Nothing was written."
-    dialog = prompts.Dialog(bench.parent, title, "", advice)
+    dialog = prompts.Dialog(context.parent, title, "", advice)
     if shown.gaps:
         dialog.body.addWidget(gaps := notice_bar.Notice())
         gaps.say("warning", f"Not all is shown. {' '.join(shown.gaps)}")

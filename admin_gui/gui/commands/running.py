@@ -10,159 +10,206 @@ from admin_gui.actions.environments import protection
 from admin_gui.actions.running import steering
 from admin_gui.adapter.supervisor.control_client import NotAnswering
 from admin_gui.gui.app.background import wait_for
+from admin_gui.gui.app.window_controls import ViewName
+from admin_gui.gui.commands import conditions
+from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
-from admin_gui.gui.pages.events_page import EventsPage
 from admin_gui.model.readings import Reading
 from admin_gui.sdk.errors import AdminError
 
 
-def check(bench: CommandContext) -> None:
-    folder = bench.setup.folder
-    if bench.tabs.settle(
-        bench.tabs.pages(folder), "the Check, which uses what is saved", "Check Without Saving"
+@command(
+    "&Check",
+    when=[conditions.is_readable, conditions.is_not_checking],
+    key="F7",
+    icon="check",
+    tip="See whether each target comes up",
+)
+def check(context: CommandContext) -> None:
+    folder = context.setup.folder
+    if context.tabs.settle(
+        context.tabs.pages(folder), "the Check, which uses what is saved", "Check Without Saving"
     ):
-        bench.show_view("Startup")
-        bench.activity.check(folder)
+        context.show_view(ViewName.STARTUP)
+        context.activity.check(folder)
 
 
-def _steer(bench: CommandContext, folder: Path, doing: str, work: Callable[[], object]) -> None:
+def _steer(context: CommandContext, folder: Path, doing: str, work: Callable[[], object]) -> None:
     def on_error(error: Exception) -> None:
         if isinstance(error, NotAnswering):
-            _offer_force(bench, folder, error)
+            _offer_force(context, folder, error)
         else:
-            bench.activity.failed.emit(error)
+            context.activity.failed.emit(error)
 
-    bench.activity.steer(folder, doing, work, on_error)
+    context.activity.steer(folder, doing, work, on_error)
 
 
-def _offer_force(bench: CommandContext, folder: Path, error: NotAnswering) -> None:
+def _offer_force(context: CommandContext, folder: Path, error: NotAnswering) -> None:
     question = (
         f"{error.finding}\n\nIt can be ended by force. No event is lost, "
         "but a target may get its last transactions again at the next start."
     )
     if prompts.choose(
-        bench.parent, "The adapter does not answer", question, ["End It by Force"], risky=True
+        context.parent, "The adapter does not answer", question, ["End It by Force"], risky=True
     ):
-        with prompts.reporting(bench.parent, "Cannot end the adapter"):
-            wait_for(bench.parent, "Ending the adapter", partial(steering.force_stop, folder))
+        with prompts.reporting(context.parent, "Cannot end the adapter"):
+            wait_for(context.parent, "Ending the adapter", partial(steering.force_stop, folder))
 
 
-def _start(bench: CommandContext, doing: str, work: Callable[[], object]) -> None:
-    folder = bench.setup.folder
-    if bench.tabs.settle(
-        bench.tabs.pages(folder), "the start, which uses what is saved", "Start Without Saving"
+def _start(context: CommandContext, doing: str, work: Callable[[], object]) -> None:
+    folder = context.setup.folder
+    if context.tabs.settle(
+        context.tabs.pages(folder), "the start, which uses what is saved", "Start Without Saving"
     ):
-        bench.show_view("Monitor")
-        _steer(bench, folder, doing, work)
+        context.show_view(ViewName.MONITOR)
+        _steer(context, folder, doing, work)
 
 
-def _restart(bench: CommandContext, names: list[str] | None) -> None:
-    setup = bench.setup
+def _restart(context: CommandContext, names: list[str] | None) -> None:
+    setup = context.setup
     wait_for(
-        bench.parent,
+        context.parent,
         "Looking at the adapter",
         lambda: protection.before_stopping(setup, names, restarting=True),
     )
     _start(
-        bench, "Running" if names else "Restarting", partial(steering.restart, setup.folder, names)
+        context,
+        "Running" if names else "Restarting",
+        partial(steering.restart, setup.folder, names),
     )
 
 
-def _stop(bench: CommandContext, name: str | None) -> None:
-    setup = bench.setup
+def _stop(context: CommandContext, name: str | None) -> None:
+    setup = context.setup
     wait_for(
-        bench.parent,
+        context.parent,
         "Looking at the adapter",
         lambda: protection.before_stopping(setup, [name] if name else None),
     )
     _steer(
-        bench,
+        context,
         setup.folder,
         "Running" if name else "Stopping",
         partial(steering.stop, setup.folder, name),
     )
 
 
-def start(bench: CommandContext) -> None:
-    _start(bench, "Starting", partial(steering.start, bench.folder))
+@command(
+    "&Start",
+    when=[conditions.is_readable, conditions.adapter_is_stopped],
+    key="F5",
+    icon="start",
+    icon_colour="good",
+    tip="Run the adapter, and watch it",
+)
+def start(context: CommandContext) -> None:
+    _start(context, "Starting", partial(steering.start, context.folder))
 
 
-def stop(bench: CommandContext) -> None:
-    _stop(bench, None)
+@command(
+    "St&op",
+    when=[conditions.is_readable, conditions.adapter_can_be_stopped],
+    key="Shift+F5",
+    icon="stop",
+    icon_colour="error",
+)
+def stop(context: CommandContext) -> None:
+    _stop(context, None)
 
 
-def restart(bench: CommandContext) -> None:
-    _restart(bench, None)
+@command(
+    "&Restart",
+    when=[conditions.is_readable, conditions.adapter_is_running],
+    key="Ctrl+Shift+F5",
+    icon="restart",
+)
+def restart(context: CommandContext) -> None:
+    _restart(context, None)
 
 
-def start_one(bench: CommandContext) -> None:
-    _start(bench, "Starting", partial(steering.start, bench.folder, bench.entry.name))
+@command(
+    "Start This One",
+    when=[conditions.is_entry, conditions.is_enabled, conditions.is_at_rest],
+    icon="start",
+)
+def start_one(context: CommandContext) -> None:
+    _start(context, "Starting", partial(steering.start, context.folder, context.entry.name))
 
 
-def stop_one(bench: CommandContext) -> None:
-    _stop(bench, bench.entry.name)
+@command("Stop This One", when=[conditions.adapter_is_running, conditions.is_live], icon="stop")
+def stop_one(context: CommandContext) -> None:
+    _stop(context, context.entry.name)
 
 
-def restart_one(bench: CommandContext) -> None:
-    _restart(bench, [bench.entry.name])
+@command(
+    "Restart This One", when=[conditions.adapter_is_running, conditions.is_live], icon="restart"
+)
+def restart_one(context: CommandContext) -> None:
+    _restart(context, [context.entry.name])
 
 
-def restart_changed(bench: CommandContext) -> None:
-    if names := bench.activity.run_states[bench.folder].to_restart:
-        _restart(bench, names)
+@command(
+    "Restart What Has C&hanged", when=[conditions.adapter_is_running, conditions.needs_restart]
+)
+def restart_changed(context: CommandContext) -> None:
+    if names := context.activity.run_states[context.folder].to_restart:
+        _restart(context, names)
 
 
-def retry(bench: CommandContext) -> None:
-    setup = bench.setup
-    name = bench.entry.name
+@command("Retry &Now", when=[conditions.adapter_is_running, conditions.is_failing])
+def retry(context: CommandContext) -> None:
+    setup = context.setup
+    name = context.entry.name
     work = steering.retry
-    if news := steering.saved_since_failing(_reading(bench)):
+    if news := steering.saved_since_failing(_reading(context)):
         answers = {
             "With the Saved Settings": steering.retry_with_saved,
             "With the Old Ones": steering.retry,
         }
         answer = prompts.choose(
-            bench.parent, "Retry now", f"{news}\n\nHow should it be tried again?", list(answers)
+            context.parent, "Retry now", f"{news}\n\nHow should it be tried again?", list(answers)
         )
         if answer is None:
             return
         work = answers[answer]
     if work is steering.retry_with_saved:
         ask = partial(protection.before_stopping, setup, [name], restarting=True)
-        wait_for(bench.parent, "Looking at the adapter", ask)
-    _steer(bench, setup.folder, "Running", partial(work, setup.folder, name))
+        wait_for(context.parent, "Looking at the adapter", ask)
+    _steer(context, setup.folder, "Running", partial(work, setup.folder, name))
 
 
-def _reading(bench: CommandContext) -> Reading:
-    run_state = bench.activity.run_states.get(bench.folder)
-    if run_state is None or bench.entry.name not in run_state.overview.readings:
-        raise AdminError(f"{bench.entry.name} has not been started.")
-    return run_state.overview.readings[bench.entry.name]
+def _reading(context: CommandContext) -> Reading:
+    run_state = context.activity.run_states.get(context.folder)
+    if run_state is None or context.entry.name not in run_state.overview.readings:
+        raise AdminError(f"{context.entry.name} has not been started.")
+    return run_state.overview.readings[context.entry.name]
 
 
-def show_failure(bench: CommandContext) -> None:
-    worker = _reading(bench).worker
+@command("Show Last &Failure…", when=[conditions.has_failed], icon="error")
+def show_failure(context: CommandContext) -> None:
+    worker = _reading(context).worker
     sections = [worker.traceback.strip(), worker.event and f"The event:\n{worker.event}"]
     prompts.show_text(
-        bench.parent,
+        context.parent,
         f"Failure of {worker.name}",
         "\n\n".join(filter(None, sections)) or worker.error,
         worker.error[:600],
     )
 
 
-def set_aside(bench: CommandContext) -> None:
-    folder = bench.folder
-    worker = _reading(bench).worker
+@command("Set &Aside…", when=[conditions.can_set_aside])
+def set_aside(context: CommandContext) -> None:
+    folder = context.folder
+    worker = _reading(context).worker
     question = wait_for(
-        bench.parent, "Counting the events", partial(steering.set_aside_question, folder, worker)
+        context.parent, "Counting the events", partial(steering.set_aside_question, folder, worker)
     )
-    if prompts.choose(bench.parent, "Set aside", question, ["Set Aside"], risky=True):
+    if prompts.choose(context.parent, "Set aside", question, ["Set Aside"], risky=True):
         work = partial(steering.set_aside, folder, worker.name, worker.stuck_at)
-        path = wait_for(bench.parent, "Setting it aside", work)
+        path = wait_for(context.parent, "Setting it aside", work)
         dialog = prompts.Dialog(
-            bench.parent,
+            context.parent,
             "Set aside",
             "",
             "To feed it in again, mend it and add an Event File source for it.",
@@ -172,9 +219,10 @@ def set_aside(bench: CommandContext) -> None:
         dialog.ask()
 
 
-def choose_position(bench: CommandContext) -> None:
-    folder = bench.folder
-    entry = bench.entry
+@command("Choose &Where to Start…", when=[conditions.has_position])
+def choose_position(context: CommandContext) -> None:
+    folder = context.folder
+    entry = context.entry
     answers = {"From the Oldest Event": "oldest", "From Now": "now"}
     question = (
         f"Where should {entry.name} go on from?\n\n"
@@ -182,11 +230,15 @@ def choose_position(bench: CommandContext) -> None:
         f"From now, it will {steering.position_effect(entry, 'now')}."
     )
     if answer := prompts.choose(
-        bench.parent, f"Position of {entry.name}", question, list(answers), risky=True
+        context.parent, f"Position of {entry.name}", question, list(answers), risky=True
     ):
         work = partial(steering.choose_position, folder, entry.name, answers[answer])
-        wait_for(bench.parent, "Moving the position", work)
+        wait_for(context.parent, "Moving the position", work)
 
 
-def show_events(bench: CommandContext) -> None:
-    bench.tabs.show_page(EventsPage, bench.folder, lambda: EventsPage(bench, bench.folder))
+@command("Latest &Events", when=[conditions.is_readable], key="Ctrl+Shift+L", icon="eye")
+def show_events(context: CommandContext) -> None:
+    # Imported on first use, to keep the window's start quick.
+    from admin_gui.gui.pages.events_page import EventsPage
+
+    context.tabs.show_page(EventsPage, context.folder, lambda: EventsPage(context, context.folder))

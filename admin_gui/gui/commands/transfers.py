@@ -13,8 +13,10 @@ from admin_gui.actions.environments.promoting import Promotion
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.files import file_name
 from admin_gui.gui.app.background import Background, wait_for
-from admin_gui.gui.app.workspace import Node
-from admin_gui.gui.commands import environments
+from admin_gui.gui.app.node import Node, NodeKind
+from admin_gui.gui.app.window_controls import ViewName
+from admin_gui.gui.commands import conditions, environments
+from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.theme import icons
@@ -27,17 +29,17 @@ _ARCHIVES = "Exported environments (*.zip);;All files (*)"
 
 
 class PromoteDialog(prompts.Dialog):
-    def __init__(self, bench: CommandContext, names: list[str], destination: Path | None) -> None:
+    def __init__(self, context: CommandContext, names: list[str], destination: Path | None) -> None:
         advice = "Untick what is to stay as it is. Each environment keeps its own addresses, paths and secrets."
-        super().__init__(bench.parent, f"Promote from {bench.setup.name}", "Promote", advice)
-        self._bench, self._source, self._background = bench, bench.setup, Background(self)
+        super().__init__(context.parent, f"Promote from {context.setup.name}", "Promote", advice)
+        self._context, self._source, self._background = context, context.setup, Background(self)
         self.promotion: Promotion | None = None
         self._asked: object = None
         self.to, self.entries = (
             layouts.named(QComboBox(), "To", minimumWidth=220),
             layouts.named(QListWidget(), "Sources and targets"),
         )
-        for environment in bench.workspace.environments.values():
+        for environment in context.workspace.environments.values():
             if environment.view and environment.folder != self._source.folder:
                 self.to.addItem(
                     icons.icon("environment", environment.colour),
@@ -60,7 +62,7 @@ class PromoteDialog(prompts.Dialog):
         self.body.addLayout(layouts.row(self.entries, self.tree), 1)
         self.warning = text.label(role="warning", wrap=True)
         self.body.addWidget(self.warning)
-        self.resize(min(980, bench.parent.width() - 40), min(600, bench.parent.height() - 40))
+        self.resize(min(980, context.parent.width() - 40), min(600, context.parent.height() - 40))
         self.to.currentIndexChanged.connect(self._preview)
         self.entries.itemChanged.connect(self._preview)
         self.finished.connect(self._background.closed.set)
@@ -107,7 +109,7 @@ class PromoteDialog(prompts.Dialog):
         promotion, left_out = self.promotion, self.tree.left_out()
         assert promotion is not None
         try:
-            self._bench.change(
+            self._context.change(
                 promotion.destination.folder, "Promoting", lambda: promotion.carry_out(left_out)
             )
         except AdminError:
@@ -115,16 +117,22 @@ class PromoteDialog(prompts.Dialog):
             raise
 
 
-def promote(bench: CommandContext, destination: Path | None = None) -> None:
-    setup, node = bench.setup, bench.node
+@command("&Promote…", when=[conditions.is_readable], key="Ctrl+Shift+P", icon="promote")
+def promote(context: CommandContext) -> None:
+    """Promotes what is selected to an environment that the user picks."""
+    promote_to(context, None)
+
+
+def promote_to(context: CommandContext, destination: Path | None) -> None:
+    setup, node = context.setup, context.node
     if not any(
-        each.view for each in bench.workspace.environments.values() if each.folder != setup.folder
+        each.view for each in context.workspace.environments.values() if each.folder != setup.folder
     ):
         raise AdminError(
             "There is no other environment to promote to. Create one with File > New Environment."
         )
-    if not bench.tabs.settle(
-        bench.tabs.pages(setup.folder),
+    if not context.tabs.settle(
+        context.tabs.pages(setup.folder),
         "promoting, which takes what is saved",
         "Promote Without Saving",
     ):
@@ -132,30 +140,31 @@ def promote(bench: CommandContext, destination: Path | None = None) -> None:
     targets = setup.environment.entries("target")
     names = (
         [node.name]
-        if node.kind == "entry"
+        if node.kind == NodeKind.ENTRY
         else [each.name for each in targets if tree_rows.type_node(setup.view, each) == node]
     )
-    dialog = PromoteDialog(bench, names, destination)
+    dialog = PromoteDialog(context, names, destination)
     if dialog.ask() and (done := dialog.promotion):
         arrived = next((each.name for each in done.differences if each.kind != "package"), None)
-        bench.workspace.select(
-            Node("entry", done.destination.folder, arrived)
+        context.workspace.select(
+            Node(NodeKind.ENTRY, done.destination.folder, arrived)
             if arrived
-            else Node("packages", done.destination.folder)
+            else Node(NodeKind.PACKAGES, done.destination.folder)
         )
-        bench.say(f"Promoted to {done.destination.name}. Its History can undo that.")
+        context.say(f"Promoted to {done.destination.name}. Its History can undo that.")
 
 
-def export(bench: CommandContext) -> None:
-    setup = bench.setup
-    if not bench.tabs.settle(
-        bench.tabs.pages(setup.folder),
+@command("E&xport Environment…", when=[conditions.is_readable])
+def export(context: CommandContext) -> None:
+    setup = context.setup
+    if not context.tabs.settle(
+        context.tabs.pages(setup.folder),
         "the export, which takes what is saved",
         "Export Without Saving",
     ):
         return
     chosen, _ = QFileDialog.getSaveFileName(
-        bench.parent,
+        context.parent,
         f"Export {setup.name}",
         str(Path.home() / f"{file_name(setup.name)}.zip"),
         _ARCHIVES,
@@ -163,22 +172,25 @@ def export(bench: CommandContext) -> None:
     if not chosen:
         return
     saved = wait_for(
-        bench.parent, "Reading the packages", lambda: LoadedEnvironment.load(setup.folder)
+        context.parent, "Reading the packages", lambda: LoadedEnvironment.load(setup.folder)
     )
-    plan = wait_for(bench.parent, "Listing the files", lambda: archives.export_plan(saved))
+    plan = wait_for(context.parent, "Listing the files", lambda: archives.export_plan(saved))
     advice = "Whoever gets the archive can read these files. Secrets, state, logs and history are never in it."
-    dialog = prompts.Dialog(bench.parent, f"Export {setup.name}", "Export", advice)
+    dialog = prompts.Dialog(context.parent, f"Export {setup.name}", "Export", advice)
     environments.show_plan(dialog, saved, plan)
     dialog.act = lambda: wait_for(
         dialog, f"Exporting {setup.name}", lambda: archives.export(saved, Path(chosen), plan)
     )
     if dialog.ask():
-        bench.say(f"Exported {setup.name} to {chosen}, with its packages and without its secrets.")
+        context.say(
+            f"Exported {setup.name} to {chosen}, with its packages and without its secrets."
+        )
 
 
-def import_archive(bench: CommandContext) -> None:
+@command("&Import Environment…")
+def import_archive(context: CommandContext) -> None:
     chosen, _ = QFileDialog.getOpenFileName(
-        bench.parent, "Import an environment", str(Path.home()), _ARCHIVES
+        context.parent, "Import an environment", str(Path.home()), _ARCHIVES
     )
     if not chosen:
         return
@@ -186,7 +198,7 @@ def import_archive(bench: CommandContext) -> None:
         "Its sources and targets arrive disabled. Its packages are programs. "
         "They run, with all the rights of this account, only once you have accepted them."
     )
-    dialog = prompts.Dialog(bench.parent, f"Import {Path(chosen).name}", "Import", advice)
+    dialog = prompts.Dialog(context.parent, f"Import {Path(chosen).name}", "Import", advice)
     trust, answers = QCheckBox("I trust this archive, and accept its packages"), [False]
     trust.toggled.connect(answers.append)
     dialog.fields.addRow("", trust)
@@ -195,27 +207,30 @@ def import_archive(bench: CommandContext) -> None:
         with consent.given():
             return archives.import_archive(Path(chosen), folder, name, trust=answers[-1])
 
-    if folder := environments.ask_place(bench, dialog, Path(chosen).stem, make):
+    if folder := environments.ask_place(context, dialog, Path(chosen).stem, make):
         secrets = wait_for(
-            bench.parent,
+            context.parent,
             "Reading the packages",
             lambda: archives.secrets_to_enter(LoadedEnvironment.load(folder)),
         )
-        bench.say(
-            f"Imported {bench.setup.name}, with its sources and targets disabled. {environments.HOW_TO_ENABLE}"
+        context.say(
+            f"Imported {context.setup.name}, with its sources and targets disabled. {environments.HOW_TO_ENABLE}"
         )
         if secrets:
-            bench.show_view("Problems")
+            context.show_view(ViewName.PROBLEMS)
             prompts.tell(
-                bench.parent,
+                context.parent,
                 "Secrets to enter",
                 "An archive holds no secrets. Enter these:\n\n" + "\n".join(secrets),
                 "info",
             )
 
 
-def accept(bench: CommandContext) -> None:
-    setup = bench.setup
+@command("&Accept Changed Code…", when=[conditions.has_code_to_accept], icon="lock")
+def accept(context: CommandContext) -> None:
+    setup = context.setup
     held = protection.withheld(setup)
-    packages = [bench.node.package] if bench.node.package in held and bench.node.package else held
-    bench.change(setup.folder, "Accepting", lambda: protection.accept(setup, packages))
+    packages = (
+        [context.node.package] if context.node.package in held and context.node.package else held
+    )
+    context.change(setup.folder, "Accepting", lambda: protection.accept(setup, packages))

@@ -21,13 +21,14 @@ from PySide6.QtWidgets import (
 
 from admin_gui.actions.packages.registering import why_empty
 from admin_gui.actions.settings.editing import EntryDraft
-from admin_gui.gui.app.workspace import Node
+from admin_gui.gui.app.node import Node, NodeKind
+from admin_gui.gui.commands import entries, environments, packages
+from admin_gui.gui.commands.command import Command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.theme import appearance, icons, style
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.widgets import layouts, notice_bar, text
-from admin_gui.gui.window import menus
 from admin_gui.model.packages import Package, Scan
 from admin_gui.model.standard_settings import COLOUR, COLOURS
 
@@ -35,10 +36,10 @@ from admin_gui.model.standard_settings import COLOUR, COLOURS
 class Preferences(QDialog):
     """Each change is saved at once."""
 
-    def __init__(self, bench: CommandContext) -> None:
-        super().__init__(bench.parent)
+    def __init__(self, context: CommandContext) -> None:
+        super().__init__(context.parent)
         self.setWindowTitle("Preferences")
-        self.adapter = AdapterPage(bench)
+        self.adapter = AdapterPage(context)
         sections, pages = layouts.named(QListWidget(), "Preferences"), QStackedWidget()
         sections.setProperty("role", "sidebar")
         sections.setFixedWidth(self.fontMetrics().horizontalAdvance("Target Adapter") + 56)
@@ -62,7 +63,7 @@ class Preferences(QDialog):
         )
         top = layouts.row(layouts.column(sections, margins=style.SMALL), pages, gap=0)
         self.setLayout(layouts.column(top, footer, gap=0, grow=top))
-        self.resize(min(1000, bench.parent.width() - 40), min(640, bench.parent.height() - 40))
+        self.resize(min(1000, context.parent.width() - 40), min(640, context.parent.height() - 40))
         layouts.fit_to_screen(self)
         self.adapter.environments.setFocus()
 
@@ -82,9 +83,9 @@ def _appearance() -> QWidget:
 
 
 class AdapterPage(QWidget):
-    def __init__(self, bench: CommandContext) -> None:
+    def __init__(self, context: CommandContext) -> None:
         super().__init__()
-        self._bench, self._workspace = bench, bench.workspace
+        self._context, self._workspace = context, context.workspace
         self._is_filling = False
         self._shown: object = None
         self.environments = layouts.named(QListWidget(), "Environments", maximumWidth=210)
@@ -109,19 +110,19 @@ class AdapterPage(QWidget):
         self._workspace.selection_changed.connect(self._fill)
         self._fill()
 
-    def _button(self, title: str, *commands: str) -> QPushButton:
+    def _button(self, title: str, *commands: Command) -> QPushButton:
         if len(commands) == 1:
-            return layouts.button(title, partial(menus.run, self._bench, commands[0]))
+            return layouts.button(title, partial(commands[0].run, self._context))
         made = layouts.button(title)
         made.setMenu(menu := QMenu(made))
-        for name in commands:
-            menu.addAction(menus.COMMANDS[name].text, partial(menus.run, self._bench, name))
+        for command in commands:
+            menu.addAction(command.text, partial(command.run, self._context))
         return made
 
     def _arrange(self) -> None:
-        add = self._button("Add…", "environments.new")
-        self.remove = self._button("Remove", "environments.forget")
-        existing = self._button("Add Existing…", "environments.add_existing")
+        add = self._button("Add…", environments.new)
+        self.remove = self._button("Remove", environments.forget)
+        existing = self._button("Add Existing…", environments.add_existing)
         left = layouts.column(
             text.label("Environments", "heading"),
             self.environments,
@@ -132,24 +133,24 @@ class AdapterPage(QWidget):
         fields.add("Folder", self.place)
         fields.add("Colour", layouts.row(self.colour, layouts.STRETCH))
         rename = layouts.button("Rename…", self._rename)
-        self.deregister = self._button("Deregister", "packages.deregister")
+        self.deregister = self._button("Deregister", packages.deregister)
         more = self._button(
             "More",
-            "packages.register_folder",
-            "packages.register_installed",
-            "packages.rescan",
-            "packages.replace",
+            packages.register_folder,
+            packages.register_installed,
+            packages.rescan,
+            packages.replace,
         )
         self._on_package = more.menu().actions()[2:]
         buttons = layouts.column(
-            self._button("Register…", "packages.register_file"),
+            self._button("Register…", packages.register_file),
             self.deregister,
             more,
             layouts.STRETCH,
         )
         listing = layouts.row(layouts.column(self.packages, self.note), buttons)
         title = layouts.row(
-            self.name, layouts.STRETCH, rename, self._button("Clone…", "environments.clone")
+            self.name, layouts.STRETCH, rename, self._button("Clone…", environments.clone)
         )
         self.details = layouts.frame(
             layouts.column(
@@ -247,25 +248,27 @@ class AdapterPage(QWidget):
 
     def _environment_chosen(self, row: int) -> None:
         if not self._is_filling and row >= 0:
-            self._workspace.select(Node("environment", list(self._workspace.environments)[row]))
+            self._workspace.select(
+                Node(NodeKind.ENVIRONMENT, list(self._workspace.environments)[row])
+            )
 
     def _package_chosen(self, item: QTreeWidgetItem | None) -> None:
         if self._is_filling or item is None:
             return
-        setup = self._bench.setup
+        setup = self._context.setup
         package = setup.packages[self.packages.indexOfTopLevelItem(item.parent() or item)]
         self._workspace.selection_changed.disconnect(self._fill)
-        self._workspace.select(Node("package", setup.folder, package=package))
+        self._workspace.select(Node(NodeKind.PACKAGE, setup.folder, package=package))
         self._workspace.selection_changed.connect(self._fill)
         self._show_note()
 
     def _rename(self) -> None:
-        self._workspace.select(Node("environment", self._bench.folder))
-        menus.run(self._bench, "entries.rename")
+        self._workspace.select(Node(NodeKind.ENVIRONMENT, self._context.folder))
+        entries.rename.run(self._context)
 
     def _colour_chosen(self, row: int) -> None:
         with prompts.reporting(self, "Cannot save the colour"):
-            setup = self._bench.setup
+            setup = self._context.setup
             draft = EntryDraft(setup, setup.environment.context.own)
             draft.set(COLOUR.key, list(COLOURS)[row])
-            self._bench.change(setup.folder, "Saving the colour", draft.save)
+            self._context.change(setup.folder, "Saving the colour", draft.save)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 from admin_gui.actions.versions import snapshots
 from admin_gui.environment import xml_file
 from admin_gui.environment.folder import CONTEXT
+from admin_gui.gui.app.node import NodeKind
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.pages.page import Header, Page
 from admin_gui.gui.theme import icons, style
@@ -87,7 +88,7 @@ class ContextPage(Page):
         node, faulty = self._workspace.selected, self._faulty_line
         span = (
             self._spans.get(node.name)
-            if node and node.kind == "entry" and node.folder == self.folder
+            if node and node.kind == NodeKind.ENTRY and node.folder == self.folder
             else None
         )
         first, last = (faulty, faulty) if faulty else span or (1, 0)

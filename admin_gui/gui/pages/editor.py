@@ -12,7 +12,8 @@ from admin_gui.actions.settings import moving_values
 from admin_gui.actions.settings.editing import Conflict, EntryDraft
 from admin_gui.adapter.settings.gone_settings import GoneSetting
 from admin_gui.gui.app.activity import Activity, look
-from admin_gui.gui.app.workspace import Node, Workspace
+from admin_gui.gui.app.node import Node, NodeKind
+from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.form.form import Form
 from admin_gui.gui.pages.page import Header, Page
@@ -40,13 +41,9 @@ class Editor(Page):
         self.test_button.setToolTip(
             "Start it once with the values shown here, with no events (Ctrl+T)"
         )
-        self.try_button = layouts.button(
-            "Try…", lambda: self.commanded.emit("authoring.try_events")
-        )
+        self.try_button = layouts.button("Try…", self.try_pressed.emit)
         self.try_button.setToolTip("Send it events with the values shown here. It really writes.")
-        self.preview_button = layouts.button(
-            "Preview…", lambda: self.commanded.emit("jobs.preview")
-        )
+        self.preview_button = layouts.button("Preview…", self.preview_pressed.emit)
         self.preview_button.setToolTip("See what it would create, without changing anything")
         self.header = Header(self.state, self.preview_button, self.try_button, self.test_button)
         self.notice, self.result = notice_bar.Notice(), notice_bar.Notice()
@@ -69,7 +66,9 @@ class Editor(Page):
     @property
     def node(self) -> Node:
         return (
-            Node("entry", self.folder, self.name) if self.name else Node("environment", self.folder)
+            Node(NodeKind.ENTRY, self.folder, self.name)
+            if self.name
+            else Node(NodeKind.ENVIRONMENT, self.folder)
         )
 
     def focus(self) -> None:

@@ -35,9 +35,9 @@ _ICONS = {
 
 
 class EventsPage(Page):
-    def __init__(self, bench: CommandContext, folder: Path) -> None:
+    def __init__(self, context: CommandContext, folder: Path) -> None:
         super().__init__(folder, None)
-        self._bench = bench
+        self._context = context
         self.title, self.icon = "Latest events", icons.icon("eye")
         self._head, self._is_reading = -1, False
         self._sources: dict[int, str] = {}
@@ -57,8 +57,8 @@ class EventsPage(Page):
         splitter.setSizes([1000, 1000])
         self.setLayout(layouts.column(self.header, splitter, gap=0, grow=splitter))
         self.setFocusProxy(self.listing)
-        bench.activity.counted.connect(self._read)
-        self.follow(bench.workspace.environments[folder])
+        context.activity.counted.connect(self._read)
+        self.follow(context.workspace.environments[folder])
 
     def follow(self, environment: ListedEnvironment) -> None:
         self.header.set(environment, self.icon, self.title, "Newest first")

@@ -25,9 +25,9 @@ _WAYS = ("What it changed", "Changed since", "Its files")
 
 
 class HistoryPage(Page):
-    def __init__(self, bench: CommandContext, folder: Path) -> None:
+    def __init__(self, context: CommandContext, folder: Path) -> None:
         super().__init__(folder, None)
-        self._bench = bench
+        self._context = context
         self.title, self.icon = "History", icons.icon("history")
         self._asked: object = None
         self.subject, self.way = layouts.choice("Source or target"), layouts.choice("Show")
@@ -55,7 +55,7 @@ class HistoryPage(Page):
             self.way.currentIndexChanged,
         ):
             signal.connect(self._show_version)
-        self.follow(bench.workspace.environments[folder])
+        self.follow(context.workspace.environments[folder])
 
     def follow(self, environment: ListedEnvironment) -> None:
         self.header.set(environment, self.icon, self.title)
@@ -111,7 +111,7 @@ class HistoryPage(Page):
         )
 
         def work() -> tuple[list[str], list[Difference], str]:
-            setup = self._bench.workspace.setup(self.folder)
+            setup = self._context.workspace.setup(self.folder)
             then = snapshots.of_version(setup, version.number)
             names = [each.name for each in then.setup.environment.entries()]
             if way == 2:
@@ -147,19 +147,19 @@ class HistoryPage(Page):
         self.background.run(work, done, done)
 
     def _restore(self) -> None:
-        bench, version = self._bench, self.listing.current
+        context, version = self._context, self.listing.current
         with prompts.reporting(self, "Cannot restore"):
-            if version and bench.tabs.settle(
-                bench.tabs.pages(self.folder), "restoring", other_answer=""
+            if version and context.tabs.settle(
+                context.tabs.pages(self.folder), "restoring", other_answer=""
             ):
                 work = partial(
                     restoring.restore,
-                    bench.workspace.setup(self.folder),
+                    context.workspace.setup(self.folder),
                     version.number,
                     self.subject.currentData() or None,
                 )
                 latest = self.listing.rows[0]
-                if missing := bench.change(self.folder, "Restoring", work):
+                if missing := context.change(self.folder, "Restoring", work):
                     prompts.tell(
                         self,
                         "Secrets to enter",
@@ -167,7 +167,7 @@ class HistoryPage(Page):
                         "info",
                     )
                 done = f"Restored version {version.number}. Secrets keep their present values."
-                bench.say(
+                context.say(
                     done
                     if self.listing.rows[0] != latest
                     else f"Nothing differs from version {version.number}."

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from admin_gui.gui.app.background import Background
-from admin_gui.gui.app.workspace import Node
+from admin_gui.gui.app.node import Node
 from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import layouts, notice_bar
 from admin_gui.model.listed_environment import ListedEnvironment
@@ -52,8 +52,9 @@ class Page(QWidget):
     changed = Signal()
     #: It has nothing left to show.
     finished = Signal()
-    #: One of its buttons stands for this command of the menus.
-    commanded = Signal(str)
+    #: An editor's Try or Preview was pressed. The main window runs the command.
+    try_pressed = Signal()
+    preview_pressed = Signal()
 
     def __init__(self, folder: Path, name: str | None) -> None:
         super().__init__()

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from admin_gui.gui.app.activity import look
-from admin_gui.gui.app.workspace import Node
+from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.tree.row_delegate import Badge
 from admin_gui.model.status import AdapterState, WorkerState
@@ -15,24 +15,24 @@ if TYPE_CHECKING:
     from admin_gui.model.run_state import RunState
 
 
-def badge(bench: CommandContext, node: Node) -> Badge:
-    environment = bench.workspace.environments.get(node.folder)
-    if environment is None or node.kind == "note":
+def badge(context: CommandContext, node: Node) -> Badge:
+    environment = context.workspace.environments.get(node.folder)
+    if environment is None or node.kind == NodeKind.NOTE:
         return Badge()
-    view, invalid = environment.view, bench.workspace.invalid.get(node.folder, set())
+    view, invalid = environment.view, context.workspace.invalid.get(node.folder, set())
     if view is None:
         return Badge("", "error", "error")
-    if node.kind == "environment":
-        return _of_environment(bench, node.folder)._replace(
-            unsaved=bool(bench.tabs.unsaved(node.folder))
+    if node.kind == NodeKind.ENVIRONMENT:
+        return _of_environment(context, node.folder)._replace(
+            unsaved=bool(context.tabs.unsaved(node.folder))
         )
-    if node.kind == "package":
+    if node.kind == NodeKind.PACKAGE:
         if node.package in environment.unscanned:
             return Badge("Reading", "waiting")
         if node.package in view.withheld_packages:
             return Badge("To accept", "lock", "warning")
         return Badge("Broken", "error", "error") if node.package in invalid else Badge()
-    if node.kind == "type" and node.package is None:
+    if node.kind == NodeKind.TYPE and node.package is None:
         if view.withheld_packages:
             return Badge()
         return (
@@ -40,14 +40,14 @@ def badge(bench: CommandContext, node: Node) -> Badge:
             if environment.unscanned
             else Badge("Missing", "error", "error")
         )
-    entry = bench.workspace.entry(node)
+    entry = context.workspace.entry(node)
     if entry is None:
         return Badge()
-    editor = bench.tabs.editor_of(node.folder, node.name)
+    editor = context.tabs.editor_of(node.folder, node.name)
     unsaved = editor is not None and editor.is_dirty
     state, run_state = (
-        bench.activity.state(node.folder, node.name),
-        bench.activity.run_states.get(node.folder),
+        context.activity.state(node.folder, node.name),
+        context.activity.run_states.get(node.folder),
     )
     reading = run_state.overview.readings.get(node.name) if run_state else None
     if reading and reading.blockage:
@@ -71,14 +71,14 @@ def badge(bench: CommandContext, node: Node) -> Badge:
     )
 
 
-def _of_environment(bench: CommandContext, folder: Path) -> Badge:
+def _of_environment(context: CommandContext, folder: Path) -> Badge:
     """Green only while all that is in the environment is well."""
-    state = bench.activity.adapter_state(folder)
-    run_state = bench.activity.run_states.get(folder)
+    state = context.activity.adapter_state(folder)
+    run_state = context.activity.run_states.get(folder)
     is_at_rest = state in (AdapterState.RUNNING, AdapterState.STOPPED)
     if run_state and is_at_rest and (worst := _worst_within(run_state)):
         return worst
-    if bench.workspace.invalid.get(folder) and (is_at_rest or not state):
+    if context.workspace.invalid.get(folder) and (is_at_rest or not state):
         return Badge(state, "warning", "warning")
     return Badge(state, *look(state)) if state else Badge()
 

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
 )
 
-from admin_gui.gui.app.workspace import Node
+from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.tree.tree_rows import Row
 
@@ -64,7 +64,7 @@ class RowPainter(QStyledItemDelegate):
             )
             area.setRight(area.right() - 18)
         font.setWeight(
-            QFont.Weight.DemiBold if row.node.kind == "environment" else QFont.Weight.Normal
+            QFont.Weight.DemiBold if row.node.kind == NodeKind.ENVIRONMENT else QFont.Weight.Normal
         )
         painter.setFont(font)
         metrics, word = painter.fontMetrics(), option.fontMetrics.horizontalAdvance(badge.word)
@@ -76,7 +76,9 @@ class RowPainter(QStyledItemDelegate):
             area.setRight(area.right() - word - style.TIGHT)
             painter.setFont(font)
         shown = metrics.elidedText(row.text, Qt.TextElideMode.ElideRight, area.width() - dot)
-        is_unused = row.node.kind == "note" or (row.node.kind == "type" and not row.children)
+        is_unused = row.node.kind == NodeKind.NOTE or (
+            row.node.kind == NodeKind.TYPE and not row.children
+        )
         painter.setPen(QColor(colours.muted if badge.dimmed or is_unused else colours.text))
         painter.drawText(area, _MIDDLE, shown)
         if dot:

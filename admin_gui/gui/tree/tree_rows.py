@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from PySide6.QtGui import QIcon
 
-from admin_gui.gui.app.workspace import Node
+from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.theme import icons
 from admin_gui.model.entries import Entry
 from admin_gui.model.environment_view import EnvironmentView
@@ -47,9 +47,9 @@ def type_title(view: EnvironmentView, found: TypeDescription) -> str:
 def type_node(view: EnvironmentView, entry: Entry) -> Node:
     found = view.type_of(entry)
     return (
-        Node("type", view.folder, found.class_name, found.package)
+        Node(NodeKind.TYPE, view.folder, found.class_name, found.package)
         if found
-        else Node("type", view.folder, entry.type)
+        else Node(NodeKind.TYPE, view.folder, entry.type)
     )
 
 
@@ -76,7 +76,7 @@ def rows(environments: Iterable[ListedEnvironment], wanted: str) -> list[Row]:
     if hidden:
         found.append(
             Row(
-                Node("note", found[0].node.folder, "more"),
+                Node(NodeKind.NOTE, found[0].node.folder, "more"),
                 f"{hidden:,} more. Type more to narrow it down.",
             )
         )
@@ -89,7 +89,7 @@ def _environment(environment: ListedEnvironment, names: set[str] | None, words: 
     def children() -> list[Row]:
         if view is None:
             note = Row(
-                Node("note", folder),
+                Node(NodeKind.NOTE, folder),
                 "Cannot be opened",
                 icons.icon("error", "error"),
                 environment.error,
@@ -106,7 +106,7 @@ def _environment(environment: ListedEnvironment, names: set[str] | None, words: 
         )
         return [
             Row(
-                Node(kind, folder),
+                Node(NodeKind(kind), folder),
                 title,
                 icons.icon(kind.replace("packages", "package")),
                 "",
@@ -117,7 +117,7 @@ def _environment(environment: ListedEnvironment, names: set[str] | None, words: 
         ]
 
     return Row(
-        Node("environment", folder),
+        Node(NodeKind.ENVIRONMENT, folder),
         environment.name,
         icons.icon("environment", environment.colour),
         str(folder),
@@ -150,7 +150,7 @@ def _types(view: EnvironmentView, targets: list[Entry], words: list[str]) -> lis
         for found in view.types
         if found.kind == "target"
         and (
-            (node := Node("type", view.folder, found.class_name, found.package)) in by_type
+            (node := Node(NodeKind.TYPE, view.folder, found.class_name, found.package)) in by_type
             or _has(found.name, words)
         )
     ]
@@ -161,7 +161,7 @@ def _types(view: EnvironmentView, targets: list[Entry], words: list[str]) -> lis
 def _entry(view: EnvironmentView, entry: Entry) -> Row:
     tip = "\n".join(filter(None, [entry.type, entry.attribute("description")]))
     return Row(
-        Node("entry", view.folder, entry.name),
+        Node(NodeKind.ENTRY, view.folder, entry.name),
         entry.name,
         type_icon(view.type_of(entry)),
         tip,
@@ -170,7 +170,7 @@ def _entry(view: EnvironmentView, entry: Entry) -> Row:
 
 def _package(view: EnvironmentView, package: Package) -> Row:
     scan = view.scans[package]
-    node = Node("package", view.folder, package=package)
+    node = Node(NodeKind.PACKAGE, view.folder, package=package)
     if scan is None or not scan.types:
         return Row(
             node,
@@ -180,7 +180,7 @@ def _package(view: EnvironmentView, package: Package) -> Row:
         )
     types = [
         Row(
-            Node("type", view.folder, each.class_name, package),
+            Node(NodeKind.TYPE, view.folder, each.class_name, package),
             each.name,
             type_icon(each),
             each.summary,

@@ -19,7 +19,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
-from admin_gui.gui.app.workspace import Node, Workspace
+from admin_gui.gui.app.node import Node, NodeKind
+from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.theme import style
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.tree.row_delegate import Badge, Item, RowPainter
@@ -152,16 +153,18 @@ class Tree(QTreeWidget):
 
     def item_of(self, node: Node) -> QTreeWidgetItem | None:
         """A node's row, with the rows above it opened."""
-        way, folder = [Node("environment", node.folder)], node.folder
+        way, folder = [Node(NodeKind.ENVIRONMENT, node.folder)], node.folder
         if entry := self._workspace.entry(node):
-            way.append(Node(f"{entry.kind}s", folder))
+            way.append(Node(NodeKind.section_of(entry.kind), folder))
             way += (
                 [tree_rows.type_node(self._workspace.view(folder), entry)]
                 if entry.kind == "target"
                 else []
             )
         elif node.kind in ("type", "package"):
-            way.append(Node("targets" if node.kind == "type" else "packages", folder))
+            way.append(
+                Node(NodeKind.TARGETS if node.kind == NodeKind.TYPE else NodeKind.PACKAGES, folder)
+            )
         item: QTreeWidgetItem | None = self.invisibleRootItem()
         for step in dict.fromkeys([*way, node]):
             if item is None:

@@ -10,14 +10,15 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QShowEvent
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from admin_gui.gui.app.workspace import Node
+from admin_gui.gui.app.node import Node, NodeKind
+from admin_gui.gui.commands import environments, navigation, running
+from admin_gui.gui.commands.command import Command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.views.startup_view import state_cell
 from admin_gui.gui.widgets import layouts, notice_bar, text
 from admin_gui.gui.widgets.row_table import Cell, Column, Index, ListingView
-from admin_gui.gui.window import menus
 from admin_gui.model.readings import OPERATIONS, Reading, duration
 from admin_gui.model.status import AdapterState, WorkerState
 
@@ -74,9 +75,9 @@ def _state_cell(reading: Reading) -> Cell:
 
 
 class MonitorView(QWidget):
-    def __init__(self, bench: CommandContext, show_menu: Callable[[str, QPoint], None]) -> None:
+    def __init__(self, context: CommandContext, show_menu: Callable[[QPoint], None]) -> None:
         super().__init__()
-        self._bench, self._show_menu = bench, show_menu
+        self._context, self._show_menu = context, show_menu
         self.summary, self.trouble = notice_bar.Line("muted"), notice_bar.Notice()
         self.summary.give_way()
         self._troubled = ""
@@ -87,26 +88,26 @@ class MonitorView(QWidget):
         table.customContextMenuRequested.connect(self._context_menu)
         self.listing.current_changed.connect(self._show_trouble)
         self.listing.activated.connect(
-            lambda reading: self._run("entries.open_selected", reading.entry.name)
+            lambda reading: self._run(navigation.open_selected, reading.entry.name)
         )
         events = layouts.tool_button(
-            "Latest Events", "eye", partial(menus.run, bench, "running.show_events")
+            "Latest Events", "eye", partial(running.show_events.run, context)
         )
         self.corner = layouts.bar(self.summary, events, grow=self.summary, role="")
         self.setLayout(layouts.column(self.trouble, self.listing, gap=0, grow=self.listing))
         self.setFocusProxy(self.listing)
-        bench.activity.wants_figures = True
-        bench.activity.changed.connect(self.refresh)
-        bench.activity.counted.connect(self.refresh)
-        bench.workspace.selection_changed.connect(self.refresh)
+        context.activity.wants_figures = True
+        context.activity.changed.connect(self.refresh)
+        context.activity.counted.connect(self.refresh)
+        context.workspace.selection_changed.connect(self.refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
 
     def refresh(self) -> None:
-        environment = self._bench.workspace.current
+        environment = self._context.workspace.current
         run_state = (
-            self._bench.activity.run_states.get(environment.folder)
+            self._context.activity.run_states.get(environment.folder)
             if environment and environment.view
             else None
         )
@@ -120,7 +121,7 @@ class MonitorView(QWidget):
         if run_state and rows:
             status = run_state.overview.status
             started = f"started {text.when(status.started)} by {status.account}"
-            state = self._bench.activity.adapter_state(run_state.folder).lower()
+            state = self._context.activity.adapter_state(run_state.folder).lower()
             self.summary.set(
                 f"{run_state.name} is {state}; {started}."
                 if status.is_running
@@ -142,7 +143,7 @@ class MonitorView(QWidget):
         self._show_trouble()
 
     def _cells(self, reading: Reading) -> list[Cell | str]:
-        environment = self._bench.workspace.current
+        environment = self._context.workspace.current
         icon = tree_rows.type_icon(
             environment.view.type_of(reading.entry) if environment and environment.view else None
         )
@@ -187,21 +188,21 @@ class MonitorView(QWidget):
                 and holder.worker.state == WorkerState.STOPPED
             ):
                 buttons["Start the Target"] = partial(
-                    self._run, "running.start_one", holder.entry.name
+                    self._run, running.start_one, holder.entry.name
                 )
-        buttons["Settings"] = partial(menus.run, self._bench, "environments.settings")
+        buttons["Settings"] = partial(environments.settings.run, self._context)
         self.trouble.say("error", f"{source.entry.name} is paused. {source.blockage}", buttons)
 
     def _show_failure(self, reading: Reading) -> None:
         name = reading.entry.name
         worker = reading.worker
-        commands = {"Details…": "running.show_failure"}
+        commands = {"Details…": running.show_failure}
         if worker.needs_position:
-            commands["Choose Where to Start…"] = "running.choose_position"
-        elif self._bench.activity.adapter_state(self._bench.folder) == AdapterState.RUNNING:
-            commands["Retry Now"] = "running.retry"
+            commands["Choose Where to Start…"] = running.choose_position
+        elif self._context.activity.adapter_state(self._context.folder) == AdapterState.RUNNING:
+            commands["Retry Now"] = running.retry
         if worker.can_set_aside:
-            commands["Set Aside…"] = "running.set_aside"
+            commands["Set Aside…"] = running.set_aside
         message = f"{name}: {text.sentence(worker.error[:240])}"
         wait = worker.retry_time - time.time()
         if worker.state == WorkerState.RETRYING and wait > 1:
@@ -212,11 +213,13 @@ class MonitorView(QWidget):
             {title: partial(self._run, each, name) for title, each in commands.items()},
         )
 
-    def _run(self, command: str, name: str) -> None:
-        self._bench.workspace.select(Node("entry", self._bench.folder, name))
-        menus.run(self._bench, command)
+    def _run(self, command: Command, name: str) -> None:
+        self._context.workspace.select(Node(NodeKind.ENTRY, self._context.folder, name))
+        command.run(self._context)
 
     def _context_menu(self, position: QPoint) -> None:
         if reading := self.listing.current:
-            self._bench.workspace.select(Node("entry", self._bench.folder, reading.entry.name))
-            self._show_menu("running", self.listing.table.viewport().mapToGlobal(position))
+            self._context.workspace.select(
+                Node(NodeKind.ENTRY, self._context.folder, reading.entry.name)
+            )
+            self._show_menu(self.listing.table.viewport().mapToGlobal(position))

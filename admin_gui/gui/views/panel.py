@@ -8,11 +8,12 @@ from typing import Any
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
+from admin_gui.gui.app.window_controls import ViewName
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import layouts
 
-TITLES = ("Startup", "Monitor", "Log", "Problems")
+TITLES = tuple(ViewName)
 
 
 class Views(QWidget):
@@ -20,9 +21,9 @@ class Views(QWidget):
     opened = Signal(object)
     problem_chosen = Signal(object)
 
-    def __init__(self, bench: CommandContext, show_menu: Callable[[str, QPoint], None]) -> None:
+    def __init__(self, context: CommandContext, show_menu: Callable[[QPoint], None]) -> None:
         super().__init__()
-        self._bench, self._show_menu = bench, show_menu
+        self._context, self._show_menu = context, show_menu
         self._made: dict[str, Any] = {}
         self.tab_bar, self._stack = (
             layouts.named(QTabBar(), "Views", expanding=False, usesScrollButtons=False),
@@ -37,7 +38,7 @@ class Views(QWidget):
             layouts.column(layouts.frame(self._top, "calm"), self._stack, gap=0, grow=self._stack)
         )
         self.tab_bar.currentChanged.connect(self._show)
-        bench.workspace.problems_changed.connect(self._count_problems)
+        context.workspace.problems_changed.connect(self._count_problems)
         self._stack.addWidget(layouts.frame(layouts.column()))  # until the first view is made
 
     def bring_to_front(self, index: int) -> None:
@@ -61,17 +62,17 @@ class Views(QWidget):
         return self._made[title]
 
     def _make(self, title: str) -> QWidget:
-        workspace = self._bench.workspace
+        workspace = self._context.workspace
         if title == "Startup":
             from admin_gui.gui.views.startup_view import StartupView
 
-            startup = StartupView(workspace, self._bench.activity)
+            startup = StartupView(workspace, self._context.activity)
             startup.opened.connect(self.opened)
             return startup
         if title == "Monitor":
             from admin_gui.gui.views.monitor_view import MonitorView
 
-            return MonitorView(self._bench, self._show_menu)
+            return MonitorView(self._context, self._show_menu)
         if title == "Log":
             from admin_gui.gui.views.log_view import LogView
 
@@ -84,7 +85,7 @@ class Views(QWidget):
         return problems
 
     def _count_problems(self) -> None:
-        number = sum(map(len, self._bench.workspace.problems.values()))
+        number = sum(map(len, self._context.workspace.problems.values()))
         self.tab_bar.setTabText(
-            TITLES.index("Problems"), f"Problems ({number:,})" if number else "Problems"
+            TITLES.index(ViewName.PROBLEMS), f"Problems ({number:,})" if number else "Problems"
         )

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QWidget
 
 from admin_gui.adapter.log import log_file
 from admin_gui.gui.app.activity import Activity, look
-from admin_gui.gui.app.workspace import Node, Workspace
+from admin_gui.gui.app.node import Node, NodeKind
+from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.theme import icons
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.widgets import layouts, notice_bar, text
@@ -226,4 +227,4 @@ class StartupView(QWidget):
         if startup.traceback:
             self.more.setChecked(True)
         if environment := self._workspace.current:
-            self.opened.emit(Node("entry", environment.folder, startup.name))
+            self.opened.emit(Node(NodeKind.ENTRY, environment.folder, startup.name))

@@ -16,7 +16,10 @@ from PySide6.QtWidgets import QMainWindow, QMessageBox, QSplitter, QStackedWidge
 
 from admin_gui.gui.app.activity import Activity
 from admin_gui.gui.app.gui_thread_gc import Collector
-from admin_gui.gui.app.workspace import Node, Workspace
+from admin_gui.gui.app.node import Node, NodeKind
+from admin_gui.gui.app.window_controls import ViewName
+from admin_gui.gui.app.workspace import Workspace
+from admin_gui.gui.commands import authoring, entries, jobs, navigation, packages, transfers
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.pages.page import Page
@@ -27,6 +30,7 @@ from admin_gui.gui.views.panel import TITLES, Views
 from admin_gui.gui.widgets import layouts, notice_bar
 from admin_gui.gui.window import menus
 from admin_gui.gui.window.adapter_notice import AdapterNotice
+from admin_gui.gui.window.command_actions import CommandActions
 from admin_gui.gui.window.session import Session
 from admin_gui.gui.window.tabs import Tabs
 from admin_gui.gui.window.welcome import Welcome
@@ -42,14 +46,6 @@ _EDITOR_MODULES = (
     "gui.form.text_fields",
     "gui.form.table_view",
     "gui.pages.editor",
-    "gui.commands.entries",
-)
-_FIRST_STEPS = (
-    "entries.add_target",
-    "packages.register_file",
-    "running.check",
-    "running.start",
-    "environments.new",
 )
 
 
@@ -61,23 +57,26 @@ class MainWindow(QMainWindow):
         self.workspace = Workspace(self)
         self.activity = Activity(self.workspace)
         self.tabs = Tabs(self.workspace, self.activity)
-        self.bench = CommandContext(
-            self.workspace, self.activity, self.tabs, self._say, self.show_view
-        )
-        self.menus = menus.Menus(self, self.bench)
-        self.tree = Tree(self.workspace, partial(badge, self.bench))
+        self.context = CommandContext(self.workspace, self.activity, self.tabs, self)
+        self.commands = CommandActions(self, self.context)
+        for title, items in menus.MENU_BAR.items():
+            self.commands.fill(self.menuBar().addMenu(title), items)
+        self.tree = Tree(self.workspace, partial(badge, self.context))
         self.sidebar, self.welcome, self.chip = Sidebar(self.tree), Welcome(), notice_bar.Chip()
-        self.views, self.notice = Views(self.bench, self.menus.pop_up), AdapterNotice(self.bench)
+        self.views, self.notice = (
+            Views(self.context, partial(self.commands.pop_up, menus.MONITOR_MENU)),
+            AdapterNotice(self.context),
+        )
         self.session = Session(self)
         self._arrange()
         self._connect()
         first = self.session.restore_layout()
         self.tree.fill()
         if first := folder or first or next(iter(self.workspace.environments), None):
-            self.workspace.select(Node("targets", first))
-            self.workspace.select(Node("environment", first))
+            self.workspace.select(Node(NodeKind.TARGETS, first))
+            self.workspace.select(Node(NodeKind.ENVIRONMENT, first))
         self._show_selection()
-        self.menus.update()
+        self.commands.update()
         self.tree.setFocus()
         #: What can wait until the window is painted. The imports let the first editor open as quickly as later ones.
         self._to_do: list[Callable[[], object]] = [
@@ -105,11 +104,11 @@ class MainWindow(QMainWindow):
         bar = QToolBar("Toolbar", movable=False, iconSize=QSize(16, 16))
         bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         bar.toggleViewAction().setVisible(False)
-        self.menus.fill(bar, ["editing.save", "editing.save_all", "-", "entries.add_target", "-"])
+        self.commands.fill(bar, menus.TOOLBAR_LEFT)
         bar.addWidget(layouts.frame(layouts.row(self.chip, margins=(style.TIGHT, 0)), ""))
-        self.menus.fill(bar, ["running.check", "running.start", "running.stop"])
+        self.commands.fill(bar, menus.TOOLBAR_RIGHT)
         self.addToolBar(bar)
-        self.welcome.offer([self.menus.actions[name] for name in _FIRST_STEPS])
+        self.welcome.offer([self.commands[each] for each in menus.FIRST_STEPS])
         self._middle = QStackedWidget()
         self._middle.addWidget(self.welcome)
         self._middle.addWidget(self.tabs)
@@ -132,7 +131,7 @@ class MainWindow(QMainWindow):
 
     def _connect(self) -> None:
         # Delete belongs to the tree: anywhere else it edits text.
-        delete = self.menus.actions["entries.delete"]
+        delete = self.commands[entries.delete]
         delete.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         self.tree.addAction(delete)
         self.tree.opened.connect(self._open)
@@ -143,7 +142,8 @@ class MainWindow(QMainWindow):
         self.views.opened.connect(self._open)
         self.views.problem_chosen.connect(self._go_to)
         self.tabs.changed.connect(self._show_tabs)
-        self.tabs.commanded.connect(partial(menus.run, self.bench))
+        self.tabs.try_pressed.connect(partial(authoring.try_events.run, self.context))
+        self.tabs.preview_pressed.connect(partial(jobs.preview.run, self.context))
         self.activity.changed.connect(self.tree.paint_again)
         self.activity.failed.connect(
             lambda error: self.report_fault(type(error), error, error.__traceback__)
@@ -152,7 +152,7 @@ class MainWindow(QMainWindow):
         self.workspace.selection_changed.connect(self._move_focus)
         self.workspace.changed.connect(self._show_selection)
 
-    def _say(self, message: str) -> None:
+    def say(self, message: str) -> None:
         self.statusBar().showMessage(message, 8000)
 
     def _show_selection(self) -> None:
@@ -179,17 +179,17 @@ class MainWindow(QMainWindow):
 
     def _open(self, node: Node) -> None:
         self.workspace.select(node)
-        menus.run(self.bench, "entries.open_selected")
+        navigation.open_selected.run(self.context)
 
     def _go_to(self, problem: Problem) -> None:
         if problem.package:
-            self.workspace.select(Node("package", problem.folder, package=problem.package))
+            self.workspace.select(Node(NodeKind.PACKAGE, problem.folder, package=problem.package))
         elif problem.is_of_adapter:
-            kind = "entry" if problem.name else "environment"
+            kind = NodeKind.ENTRY if problem.name else NodeKind.ENVIRONMENT
             self.workspace.select(Node(kind, problem.folder, problem.name or ""))
-            self.show_view("Monitor")
+            self.show_view(ViewName.MONITOR)
         elif problem.name is None:
-            self._open(Node("note", problem.folder))
+            self._open(Node(NodeKind.NOTE, problem.folder))
         else:
             with prompts.reporting(self, f"Cannot open {problem.name}"):
                 editor = self.tabs.edit(problem.folder, problem.name)
@@ -198,19 +198,21 @@ class MainWindow(QMainWindow):
 
     def _context_menu(self, position: QPoint) -> None:
         node = self.workspace.selected if self.tree.itemAt(position) else None
-        self.menus.pop_up(node.kind if node else "", self.tree.viewport().mapToGlobal(position))
+        self.commands.pop_up(
+            menus.TREE_MENUS[node.kind] if node else menus.EMPTY_TREE_MENU,
+            self.tree.viewport().mapToGlobal(position),
+        )
 
     def _entry_dropped(self, node: Node, destination: Path) -> None:
         self.workspace.select(node)
-        menus.run(self.bench, "transfers.promote", destination)
+        with prompts.reporting(self, transfers.promote.title):
+            transfers.promote_to(self.context, destination)
 
     def _files_dropped(self, folder: Path, paths: list[str]) -> None:
-        from admin_gui.gui.commands import packages
+        packages.dropped(self.context, folder, paths)
 
-        packages.dropped(self.bench, folder, paths)
-
-    def show_view(self, title: str, *, focus: bool = False) -> None:
-        self.views.bring_to_front(TITLES.index(title))
+    def show_view(self, name: ViewName, *, focus: bool = False) -> None:
+        self.views.bring_to_front(TITLES.index(name))
         # Enough for each source and target to be seen, where the tabs can spare it.
         environment = self.workspace.current
         rows = (
@@ -220,25 +222,19 @@ class MainWindow(QMainWindow):
         if self.down.sizes()[1] < wanted:
             self.down.setSizes([self.down.height() - wanted, wanted])
         if focus:
-            self.views.view(title).setFocus()
+            self.views.view(name).setFocus()
 
     def toggle_views(self) -> None:
         self.down.setSizes(
             [1, 0] if self.down.sizes()[1] else [self.height() * 2 // 3, self.height() // 3]
         )
 
-    def filter(self) -> None:
+    def focus_filter(self) -> None:
         self.sidebar.filter.setFocus()
         self.sidebar.filter.selectAll()
 
     def focus_tree(self) -> None:
         self.tree.setFocus()
-
-    def next_tab(self) -> None:
-        self.tabs.step(1)
-
-    def previous_tab(self) -> None:
-        self.tabs.step(-1)
 
     def report_fault(
         self, kind: type[BaseException], error: BaseException, trace: TracebackType | None

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QByteArray, QObject, QTimer
 
 from admin_gui.actions.settings import draft_recovery
-from admin_gui.gui.app.workspace import Node
+from admin_gui.gui.app.node import Node, NodeKind
+from admin_gui.gui.commands import entries, running, versions
 from admin_gui.gui.theme import appearance
-from admin_gui.gui.window import menus
 from admin_gui.sdk.errors import AdminError
 
 if TYPE_CHECKING:
@@ -21,10 +21,10 @@ if TYPE_CHECKING:
 
 #: From the title of each tab that is no editor to the command that opens it.
 _PAGES = {
-    "context.xml": "entries.show_context",
-    "Latest events": "running.show_events",
-    "Compare": "versions.compare",
-    "History": "versions.history",
+    "context.xml": entries.show_context,
+    "Latest events": running.show_events,
+    "Compare": versions.compare,
+    "History": versions.history,
 }
 
 
@@ -53,7 +53,7 @@ class Session(QObject):
             window.across.setSizes(state["across"])
             window.down.setSizes(state["down"])
             window.tree.chosen |= {
-                Node("environment", Path(folder)): is_open
+                Node(NodeKind.ENVIRONMENT, Path(folder)): is_open
                 for folder, is_open in state["open"].items()
             }
             return (
@@ -87,29 +87,31 @@ class Session(QObject):
         step()
 
     def _open(self, folder: str, name: str | None, title: str) -> None:
-        bench = self._window.bench
+        context = self._window.context
         with contextlib.suppress(AdminError):
-            bench.workspace.setup(Path(folder))
+            context.workspace.setup(Path(folder))
             if name is not None:
-                bench.tabs.edit(Path(folder), name)
+                context.tabs.edit(Path(folder), name)
             elif title in _PAGES:
-                bench.workspace.select(Node("environment", Path(folder)))
-                menus.run(bench, _PAGES[title])
+                context.workspace.select(Node(NodeKind.ENVIRONMENT, Path(folder)))
+                _PAGES[title].run(context)
 
     def _recover(self) -> None:
-        bench, names, done = self._window.bench, [], []
+        context, names, done = self._window.context, [], []
         for path, drafts in draft_recovery.left_behind().items():
             # Edits for an environment that cannot be opened now wait for a later start.
             with contextlib.suppress(AdminError):
-                setups = [bench.workspace.setup(Path(kept["folder"])) for kept in drafts]
+                setups = [context.workspace.setup(Path(kept["folder"])) for kept in drafts]
                 names += [
-                    bench.tabs.recover(setup, kept).title
+                    context.tabs.recover(setup, kept).title
                     for setup, kept in zip(setups, drafts, strict=True)
                 ]
                 done.append(path)
         if names:
-            self._write([draft_recovery.describe(editor.draft) for editor in bench.tabs.unsaved()])
-            bench.say(f"Recovered your unsaved edits to {', '.join(names)}.")
+            self._write(
+                [draft_recovery.describe(editor.draft) for editor in context.tabs.unsaved()]
+            )
+            context.say(f"Recovered your unsaved edits to {', '.join(names)}.")
         draft_recovery.forget(done)
 
     def _keep_soon(self) -> None:
@@ -130,7 +132,7 @@ class Session(QObject):
             self._window.workspace.background.run(self._write, failed=self._cannot_keep)
 
     def _cannot_keep(self, error: Exception) -> None:
-        self._window.bench.say(f"Unsaved edits would not survive a crash. {error}")
+        self._window.context.say(f"Unsaved edits would not survive a crash. {error}")
 
     def _note_layout(self) -> bool:
         """Returns whether it has changed."""
@@ -142,7 +144,7 @@ class Session(QObject):
             "open": {
                 str(node.folder): is_open
                 for node, is_open in window.tree.chosen.items()
-                if node.kind == "environment"
+                if node.kind == NodeKind.ENVIRONMENT
             },
             "selected": str(window.workspace.selected.folder) if window.workspace.selected else "",
             "tabs": [[str(page.folder), page.name, page.title] for page in window.tabs.pages()],

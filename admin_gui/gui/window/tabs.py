@@ -13,7 +13,8 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.files import stamp
 from admin_gui.gui.app.activity import Activity
 from admin_gui.gui.app.background import wait_for
-from admin_gui.gui.app.workspace import Node, Workspace
+from admin_gui.gui.app.node import Node, NodeKind
+from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.pages.page import Page
 from admin_gui.gui.widgets import layouts, text
@@ -29,7 +30,9 @@ _QUICK_TABLE_BYTES = 8_000
 class Tabs(QTabWidget):
     #: A tab opened, closed, came to the front, or changed between saved and unsaved.
     changed = Signal()
-    commanded = Signal(str)
+    #: An editor's Try or Preview was pressed, and its entry is selected.
+    try_pressed = Signal()
+    preview_pressed = Signal()
 
     def __init__(self, workspace: Workspace, activity: Activity) -> None:
         super().__init__()
@@ -115,8 +118,10 @@ class Tabs(QTabWidget):
 
     def _add(self, page: P) -> P:
         page.changed.connect(self._label_all)
-        page.commanded.connect(self._came_to_front)
-        page.commanded.connect(self.commanded)
+        page.try_pressed.connect(self._came_to_front)
+        page.try_pressed.connect(self.try_pressed)
+        page.preview_pressed.connect(self._came_to_front)
+        page.preview_pressed.connect(self.preview_pressed)
         page.finished.connect(lambda: self.discard(page))
         self._pages.append(page)
         self.addTab(page, "")
@@ -145,7 +150,7 @@ class Tabs(QTabWidget):
         if isinstance(page, Page) and (
             page.node or selected is None or selected.folder != page.folder
         ):
-            self._workspace.select(page.node or Node("environment", page.folder))
+            self._workspace.select(page.node or Node(NodeKind.ENVIRONMENT, page.folder))
         self.changed.emit()
 
     def _focus_changed(self, _: QWidget | None, focused: QWidget | None) -> None:
