@@ -1,7 +1,7 @@
 """The editor flags a name that matches nothing, at its field."""
 
 from admin_gui.adapter.journal import known_names
-from admin_gui.adapter.journal.known_names import KnownFile, KnownNames
+from admin_gui.model.known_names import KnownFile, KnownNames
 
 
 def test_a_misspelt_name_is_flagged_until_it_is_confirmed(operator, site):

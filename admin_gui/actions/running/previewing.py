@@ -10,7 +10,6 @@ import msgspec
 
 from admin_gui.actions.running import trial_events
 from admin_gui.adapter.journal import known_names, membership, upgrade
-from admin_gui.adapter.journal.known_names import KnownNames
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.supervisor.worker_config import launch_of
 from admin_gui.adapter.workers import trial_input
@@ -18,6 +17,7 @@ from admin_gui.adapter.workers.trial_input import Replayed
 from admin_gui.model import standard_settings as standard
 from admin_gui.model.entries import Entry
 from admin_gui.model.errors import Cancelled
+from admin_gui.model.known_names import KnownNames
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.process.child import Child
 from admin_gui.packages.process.masking import masker

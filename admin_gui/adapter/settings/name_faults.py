@@ -9,10 +9,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from admin_gui.adapter.journal import known_names
-from admin_gui.adapter.journal.known_names import KnownNames
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model import standard_settings as standard
 from admin_gui.model.entries import Entry, folded
+from admin_gui.model.known_names import KnownNames
 from admin_gui.sdk.name_lists import split_names
 from admin_gui.sdk.parameters import Stored
 

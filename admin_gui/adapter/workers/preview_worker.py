@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from admin_gui.adapter.journal.known_names import KnownNames
 from admin_gui.adapter.workers import trial_input
+from admin_gui.model.known_names import KnownNames
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading import lifecycle
 from admin_gui.packages.process.channel import Channel, Message

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from admin_gui.adapter.journal.known_names import KnownNames, names_field
 from admin_gui.adapter.settings.name_faults import (
     NameKind,
     confirmed_names,
@@ -14,6 +13,7 @@ from admin_gui.adapter.settings.name_faults import (
     recogniser,
     unknown_names,
 )
+from admin_gui.model.known_names import KnownNames, names_field
 from admin_gui.model.standard_settings import FILES, OMIT, SUBSCRIPTIONS
 from admin_gui.sdk.errors import Permanent
 from admin_gui.sdk.event_format import Line

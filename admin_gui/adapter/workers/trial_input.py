@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from admin_gui.adapter.journal import known_names, reading
-from admin_gui.adapter.journal.known_names import KnownNames
 from admin_gui.adapter.journal.store import Journal, Member
 from admin_gui.adapter.workers.selection import Choices, Selection
+from admin_gui.model.known_names import KnownNames
 from admin_gui.sdk.event_format import (
     RECORD_OPERATIONS,
     Files,

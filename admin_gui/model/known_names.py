@@ -1,0 +1,127 @@
+"""The files, origins, subscriptions and fields that sources have had."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+
+from admin_gui.model.entries import folded
+from admin_gui.sdk.event_format import Line, origin_of
+from admin_gui.sdk.origins import names_file
+from admin_gui.sdk.schema import MAX_FIELDS, decode_exactly
+
+_PLACE = attrgetter("file", "subscription", "origin", "dbid", "fnr")
+
+
+class KnownFile(msgspec.Struct):
+    """What has been seen under one file name."""
+
+    #: In the order in which they came.
+    origins: list[str] = []
+    subscriptions: set[str] = set()
+    #: Each field and group with its path, such as `INCOME.SALARY`.
+    fields: set[str] = set()
+
+    @property
+    def origins_or_none(self) -> Sequence[str | None]:
+        """The origins, or just None for a file whose events name none."""
+        return self.origins or (None,)
+
+    @property
+    def size(self) -> int:
+        """The number of names that are known."""
+        return len(self.origins) + len(self.subscriptions) + len(self.fields)
+
+
+class KnownNames(msgspec.Struct):
+    """What has been seen of some sources."""
+
+    version: int = 1
+    files: dict[str, KnownFile] = {}
+
+    def learn(self, line: Line) -> bool:
+        """Takes in the names of one event. Returns whether any was new."""
+        if line.file is None or line.op == "command":
+            return False
+        is_new = line.file not in self.files
+        file = self.files.setdefault(line.file, KnownFile())
+        size = file.size
+        origin = origin_of(line)
+        if origin is not None and origin not in file.origins:
+            file.origins.append(origin)
+        if line.subscription:
+            file.subscriptions.add(line.subscription)
+        if line.op == "create":
+            file.fields.update(_declared_paths(decode_exactly(line.fields or b"[]")))
+        elif len(file.fields) < MAX_FIELDS:
+            for record in filter(None, (line.data, line.before)):
+                file.fields.update(_paths(decode_exactly(record)))
+        return is_new or file.size > size
+
+    def sample(self, lines: Sequence[Line]) -> bool:
+        """Takes in every `create`, and one record of each file, origin and subscription."""
+        creates = [line for line in lines if line.op == "create"]
+        one_of_each = dict(zip(map(_PLACE, lines), lines, strict=True))
+        return sum(map(self.learn, [*creates, *one_of_each.values()])) > 0
+
+    def merge(self, other: KnownNames) -> None:
+        """Takes in all that another knows."""
+        for name, theirs in other.files.items():
+            file = self.files.setdefault(name, KnownFile())
+            file.origins += [origin for origin in theirs.origins if origin not in file.origins]
+            file.subscriptions |= theirs.subscriptions
+            file.fields |= theirs.fields
+
+    def has_file(self, written: str) -> bool:
+        """Tells whether `FILE` or `ORIGIN:FILE` names a known file."""
+        for name, file in self.files.items():
+            if any(names_file(written, name, origin) for origin in file.origins_or_none):
+                return True
+        return False
+
+    def has_subscription(self, written: str) -> bool:
+        """Tells whether a subscription is known, in any letter case."""
+        names = (name for file in self.files.values() for name in file.subscriptions)
+        return folded(written) in map(folded, names)
+
+    def has_field(self, written: str) -> bool:
+        """Tells whether `SALARY`, `INCOME.SALARY` or `STAFF.INCOME.SALARY` fits a known field."""
+        last_step = written.casefold().rpartition(".")[2]
+        for name, file in self.files.items():
+            paths = [path for path in file.fields if path.casefold().endswith(last_step)]
+            for origin in file.origins_or_none:
+                if any(names_field(written, name, origin, path) for path in paths):
+                    return True
+        return False
+
+
+def names_field(written: str, file: str, origin: str | None, path: str) -> bool:
+    """Tells whether a text names the field at a path: by its last steps, or after its file."""
+    written = written.casefold()
+    path = path.casefold()
+    if f".{path}".endswith(f".{written}"):
+        return True
+    return written.endswith(f".{path}") and names_file(
+        written.removesuffix(f".{path}"), file, origin
+    )
+
+
+def _declared_paths(fields: Iterable[Mapping[str, Any]], prefix: str = "") -> Iterator[str]:
+    for field in fields:
+        yield prefix + field["name"]
+        yield from _declared_paths(field.get("fields") or (), f"{prefix}{field['name']}.")
+
+
+def _paths(value: Any, prefix: str = "") -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, member in value.items():
+            yield prefix + name
+            if isinstance(member, dict | list):
+                yield from _paths(member, f"{prefix}{name}.")
+    elif isinstance(value, list):
+        for occurrence in value:
+            if isinstance(occurrence, dict | list):
+                yield from _paths(occurrence, prefix)
