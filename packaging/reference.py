@@ -11,7 +11,7 @@ from admin_gui.model import standard_settings as settings
 from admin_gui.model.packages import BUILTIN
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.metadata import flatten
-from admin_gui.sdk.parameters import Choice, Layout, Number, Parameter, String, Table
+from admin_gui.sdk.parameters import Layout, Parameter, String
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- What follows is written by `make reference`. -->\n"
@@ -22,28 +22,13 @@ def _cell(text: str) -> str:
 
 
 def _takes(parameter: Parameter) -> str:
-    words = ["secret" if parameter.secret else parameter.kind]
-    if isinstance(parameter, Choice):
-        words = [", ".join(f"`{option}`" for option in parameter.options if option) or "a name"]
-    if isinstance(parameter, Table):
-        words = [f"rows of {', '.join(f'`{column.key}`' for column in parameter.columns)}"]
-    if isinstance(parameter, Number):
-        limits = {"from": parameter.minimum, "to": parameter.maximum}
-        words = [
-            " ".join(
-                [
-                    "whole number" if parameter.whole else "number",
-                    *(f"{w} {n}" for w, n in limits.items() if n),
-                ]
-            )
-        ]
     conditions = [
         f"with `{key}` " + " or ".join(map(String(key).store, wanted))
         for key, wanted in parameter.visible_when.items()
     ]
     return "; ".join(
         [
-            *words,
+            parameter.reference_words(),
             *["required"] * parameter.required,
             *["per environment"] * parameter.per_environment,
             *conditions,

@@ -13,13 +13,9 @@ from admin_gui.sdk.errors import InvalidValue, WrongKind
 from admin_gui.sdk.metadata import applies, flatten
 from admin_gui.sdk.parameters import (
     TO_ENTER,
-    File,
     Layout,
-    Number,
     Parameter,
     Stored,
-    String,
-    Table,
 )
 
 #: The key of the property table among an entry's settings.
@@ -122,7 +118,7 @@ class Draft:
 
     def fault(self, key: str) -> Fault | None:
         parameter, stored = self.parameters[key], self.get(key)
-        if not isinstance(parameter, Table):
+        if not parameter.is_table:
             return self.value_fault(parameter, stored, key)
         known, rules = (
             self._table_faults.get(key),
@@ -160,20 +156,16 @@ class Draft:
                 # What a reference stands for is known only when the target starts.
                 if "${" in stored and _holds_reference(parameter, stored, key):
                     return None
-                if (
-                    self.point_groups_thousands
-                    and key in self.edits
-                    and isinstance(parameter, Number)
-                ):
+                if self.point_groups_thousands and key in self.edits:
                     self._refuse_new_ambiguity(parameter, stored, key)
-                if _takes_any_text(parameter) and stored.strip() and stored != TO_ENTER:
+                if parameter.takes_any_text and stored.strip() and stored != TO_ENTER:
                     return None
             parameter.value(stored, self.folder)
         except InvalidValue as error:
             return Fault(str(error), isinstance(error, WrongKind))
         return None
 
-    def _refuse_new_ambiguity(self, parameter: Number, text: str, key: str) -> None:
+    def _refuse_new_ambiguity(self, parameter: Parameter, text: str, key: str) -> None:
         try:
             parameter.refuse_thousands_point(text)
         except WrongKind:
@@ -181,7 +173,7 @@ class Draft:
             if not isinstance(saved, list) or all(row.get(parameter.key) != text for row in saved):
                 raise
 
-    def _table_fault(self, table: Table, stored: Stored | None) -> Fault | None:
+    def _table_fault(self, table: Parameter, stored: Stored | None) -> Fault | None:
         try:
             rows = table.rows(stored)
         except InvalidValue as error:
@@ -213,12 +205,8 @@ def _holds_reference(parameter: Parameter, text: str, key: str) -> bool:
     return REFERENCE.search(text) is not None
 
 
-def _takes_any_text(parameter: Parameter) -> bool:
-    return isinstance(parameter, File) or (isinstance(parameter, String) and not parameter.pattern)
-
-
 def _suspects(column: Parameter, cells: list[str | None]) -> Iterable[str | None]:
     """The different texts in a column that may be at fault. One search clears most of a column of free text."""
-    if _takes_any_text(column) and not _NOT_XML.search("".join(filter(None, cells))):
+    if column.takes_any_text and not _NOT_XML.search("".join(filter(None, cells))):
         return {text: None for text in cells if not text or text.isspace() or text == TO_ENTER}
     return dict.fromkeys(cells)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from admin_gui.sdk.credentials import credentials_in
 from admin_gui.sdk.errors import InvalidValue
-from admin_gui.sdk.parameters import Stored, Table
+from admin_gui.sdk.parameters import Parameter, Stored
 
 REFERENCE = re.compile(r"\$\{(secret|env):([^{}]+)\}")
 MASK = "********"
@@ -55,7 +55,7 @@ def map_texts(stored: Stored, change: Callable[[str], str]) -> Stored:
     return [{column: change(text) for column, text in row.items()} for row in stored]
 
 
-def map_cells(table: Table, stored: Stored, change: Callable[[str, str], str]) -> Stored:
+def map_cells(table: Parameter, stored: Stored, change: Callable[[str, str], str]) -> Stored:
     """Apply `change(column, text)`. A table that this leaves alone, or that is no table, stays as it was stored."""
     try:
         rows = table.rows(stored)

@@ -23,7 +23,7 @@ from admin_gui.packages.loading.loader import COMPILED_SUFFIXES
 from admin_gui.packages.scan import catalog, package_files
 from admin_gui.packages.scan.locations import jars_in
 from admin_gui.sdk.errors import InvalidValue
-from admin_gui.sdk.parameters import File, Parameter, Table
+from admin_gui.sdk.parameters import Parameter
 
 #: Where the examples and the built-in targets write unless told otherwise.
 OUTPUT = "out"
@@ -133,7 +133,7 @@ def _files_under(path: Path) -> Iterator[Path]:
 def _named_paths(setup: LoadedEnvironment, entry: Entry) -> Iterator[tuple[str, Path]]:
     """Yields each file or folder that a setting names, also in a table or a URL, after the key or option that does."""
     for parameter, text in _texts(setup, entry):
-        if isinstance(parameter, File):
+        if parameter.is_path:
             yield parameter.key, setup.environment.absolute(text)
         elif "?" in text and "://" in text:
             yield from _certificates_and_keys(setup, text)
@@ -154,8 +154,8 @@ def _texts(setup: LoadedEnvironment, entry: Entry) -> Iterator[tuple[Parameter, 
     for key, parameter in parameters.items():
         columns = [parameter]
         rows = [settings]
-        if isinstance(parameter, Table):
-            columns = parameter.columns
+        if parameter.is_table:
+            columns = list(parameter.columns)
             try:
                 rows = [dict(row) for row in parameter.rows(settings.get(key))]
             except InvalidValue:

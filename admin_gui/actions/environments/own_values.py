@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from admin_gui.model.references import secret_names
 from admin_gui.model.standard_settings import ENABLED
 from admin_gui.sdk.metadata import applies
-from admin_gui.sdk.parameters import TO_ENTER, File, Parameter, Rows, Stored, String, Table
+from admin_gui.sdk.parameters import TO_ENTER, Parameter, Rows, Stored
 
 Parameters = Mapping[str, Parameter]
 Settings = Mapping[str, Stored]
@@ -24,7 +24,7 @@ def carried(parameters: Parameters, promoted: Settings, kept: Settings) -> dict[
         if key not in promoted or parameter.per_environment:
             continue
         stored = promoted[key]
-        if isinstance(parameter, Table) and isinstance(stored, list):
+        if parameter.is_table and isinstance(stored, list):
             old = kept.get(key)
             stored = _carried_rows(parameter, stored, old if isinstance(old, list) else [])
         wanted[key] = stored
@@ -57,7 +57,7 @@ def placeholders(
 
 def _stays_behind(parameter: Parameter, stored: Stored | None) -> bool:
     """A required address does even as a default, which is for trying things out and not for the next environment."""
-    if parameter.required and isinstance(parameter, String | File):
+    if parameter.required and (parameter.is_text or parameter.is_path):
         return True
     return stored is not None and stored != (parameter.default or "")
 
@@ -66,7 +66,7 @@ def _placeholder(parameter: Parameter) -> str:
     return "" if parameter.required else TO_ENTER
 
 
-def _carried_rows(table: Table, rows: Rows, kept: Rows) -> Rows:
+def _carried_rows(table: Parameter, rows: Rows, kept: Rows) -> Rows:
     """A cell that belongs to each environment is taken from the destination's row that is otherwise the same,
     or else from the only one that begins the same."""
     common = [column for column in table.columns if not column.per_environment]

@@ -21,7 +21,7 @@ from admin_gui.model.packages import Package, TypeDescription
 from admin_gui.model.references import Verbatim, map_texts, secret_names, secret_reference
 from admin_gui.packages import trust
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.parameters import Parameter, Stored, Table
+from admin_gui.sdk.parameters import Parameter, Stored
 
 
 @dataclass
@@ -290,11 +290,7 @@ class Promotion:
 
 def _has_shared_secret(parameter: Parameter) -> bool:
     """Whether it has a secret that its author declared to be the same in every environment, and no other."""
-    secrets = [
-        each
-        for each in (parameter.columns if isinstance(parameter, Table) else [parameter])
-        if each.secret
-    ]
+    secrets = [each for each in parameter.columns or [parameter] if each.secret]
     return (
         bool(secrets)
         and not parameter.per_environment

@@ -8,7 +8,6 @@ from admin_gui.actions.settings.editing import EntryDraft
 from admin_gui.model.entries import folded
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.sdk.errors import AdminError, InvalidValue
-from admin_gui.sdk.parameters import Boolean, Choice, Number, Stored, Table
 
 
 def enter_all(draft: EntryDraft, given: Mapping[str, str | None]) -> None:
@@ -17,7 +16,7 @@ def enter_all(draft: EntryDraft, given: Mapping[str, str | None]) -> None:
     for wanted, text in given.items():
         keys.append(key := _key(draft, wanted))
         try:
-            draft.set(key, None if text is None else _stored(draft, key, text))
+            draft.set(key, None if text is None else draft.parameters[key].from_command(text))
         except InvalidValue as error:
             raise _at_fault(draft, key, str(error)) from None
     for key in keys:
@@ -45,19 +44,3 @@ def _key(draft: EntryDraft, wanted: str) -> str:
         raise AdminError(f"{what} has no property table.")
     keys = ", ".join(key.lstrip("@") for key in draft.parameters if key != PROPERTIES)
     raise AdminError(f'{what} has no parameter "{wanted}". It has: {keys}.')
-
-
-def _stored(draft: EntryDraft, key: str, text: str) -> Stored:
-    parameter = draft.parameters[key]
-    if isinstance(parameter, Table):
-        rows, columns = parameter.store(text), [column.key for column in parameter.columns]
-        if unknown := [column for row in rows for column in row if column not in columns]:
-            raise InvalidValue(
-                f'There is no column "{unknown[0]}". The columns are: {", ".join(columns)}.'
-            )
-        return rows
-    if isinstance(parameter, Boolean | Choice) and text.strip() and "${" not in text:
-        return parameter.store(parameter.value(text))
-    if isinstance(parameter, Number):
-        return text.strip()
-    return text

@@ -21,7 +21,7 @@ from admin_gui.model.references import is_reference, map_cells, secret_names
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.metadata import rebuild
-from admin_gui.sdk.parameters import File, Group, Layout, Parameter, Rows, Stored, String, Table
+from admin_gui.sdk.parameters import Group, Layout, Parameter, Rows, Stored, String, Table
 
 
 class Conflict(AdminError):
@@ -201,12 +201,12 @@ def _holds_names(parameter: Parameter) -> bool:
         standard.OMIT.key,
     ):
         return True
-    return isinstance(parameter, String) and parameter.names is not None
+    return parameter.names is not None
 
 
 def _stray(key: str, stored: Stored, former: Parameter | None = None) -> Parameter:
     """A field for a setting that no type describes. What was a secret stays one."""
-    if isinstance(former, Table):
+    if former and former.is_table:
         return Table(key, key, former.columns)
     if isinstance(stored, list):
         samples = {column: text for row in stored for column, text in row.items() if text}
@@ -250,11 +250,11 @@ def store(
                 raise AdminError(
                     f"{entry.name}: {label} holds a character that XML cannot hold."
                 ) from None
-        elif isinstance(parameter, Table):
+        elif parameter and parameter.is_table:
             path = setup.properties_path(entry)
             keys = setup.property_keys(entry) or frozenset()
             change.files[path] = _properties_file(
-                path, parameter.rows(stored), parameter.columns, keys
+                path, parameter.rows(stored), list(parameter.columns), keys
             )
     secret_fields.drop_unused(
         change, setup, secret_names(saved[key] for key in edits if key in saved)
@@ -286,13 +286,14 @@ def _properties_file(
 
 def _movable(setup: LoadedEnvironment, parameter: Parameter | None, stored: Stored) -> Stored:
     """With each path that leads into the environment's folder made relative."""
-    if isinstance(parameter, Table):
+    if parameter and parameter.is_table:
         columns = {column.key: column for column in parameter.columns}
         return map_cells(
             parameter, stored, lambda key, text: str(_movable(setup, columns.get(key), text))
         )
     if (
-        isinstance(parameter, File)
+        parameter
+        and parameter.is_path
         and isinstance(stored, str)
         and os.path.isabs(stored)
         and "${" not in stored

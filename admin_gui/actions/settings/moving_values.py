@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from admin_gui.actions.settings.editing import EntryDraft
 from admin_gui.adapter.settings.type_layouts import NO_TABLE
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.parameters import Rows, Stored, Table
+from admin_gui.sdk.parameters import Rows, Stored
 
 
 def edits_to_move(
@@ -62,7 +62,7 @@ def _find_unused(draft: EntryDraft, name: str) -> tuple[str, str]:
     """Returns the table and the key of the stored value that a command names."""
     unused = {key: (NO_TABLE, key) for key in sorted(draft.strays) if draft.get(key) is not None}
     for table in draft.parameters.values():
-        if isinstance(table, Table):
+        if table.is_table:
             stored_keys: set[str] = set().union(*_rows(draft, table.key))
             for key in sorted(stored_keys - {column.key for column in table.columns}):
                 unused[f"{table.key.lstrip('@')}.{key}"] = (table.key, key)
@@ -74,7 +74,7 @@ def _find_unused(draft: EntryDraft, name: str) -> tuple[str, str]:
 
 def _find_successor(draft: EntryDraft, table: str, name: str) -> str:
     parameter = draft.parameters.get(table)
-    if isinstance(parameter, Table):
+    if parameter and parameter.is_table:
         keys = [column.key for column in parameter.columns]
         name = name.removeprefix(f"{table.lstrip('@')}.")
     else:

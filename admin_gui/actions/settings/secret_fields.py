@@ -27,14 +27,14 @@ StandIn = Callable[[str, str], str]
 
 def replace_secrets(parameter: Parameter | None, stored: Stored, stand_in: StandIn) -> Stored:
     """Put a stand-in in the place of each secret that stands in plain text."""
-    if isinstance(parameter, Table):
+    if parameter and parameter.is_table:
         return _replace_in_table(parameter, stored, stand_in)
     if isinstance(stored, str):
         return _replace_in_text(parameter, stored, stand_in)
     return stored
 
 
-def _replace_in_table(table: Table, stored: Stored, stand_in: StandIn) -> Stored:
+def _replace_in_table(table: Parameter, stored: Stored, stand_in: StandIn) -> Stored:
     """A table that has no such secret, or that is no table, stays as it was stored."""
     try:
         rows = table.rows(stored)
@@ -47,7 +47,7 @@ def _replace_in_table(table: Table, stored: Stored, stand_in: StandIn) -> Stored
         cells = {}
         for key, text in row.items():
             column = columns.get(key) or _undescribed(key, text)
-            is_plain_text = isinstance(column, String) and not column.secret
+            is_plain_text = column.is_text and not column.secret
             if key in named_secrets and is_plain_text and not REFERENCE.search(text):
                 cells[key] = stand_in(f"{table.key.lstrip('@')}.{named_secrets[key]}", text)
             else:
@@ -57,7 +57,7 @@ def _replace_in_table(table: Table, stored: Stored, stand_in: StandIn) -> Stored
 
 
 def _replace_in_text(parameter: Parameter | None, text: str, stand_in: StandIn) -> str:
-    if not isinstance(parameter, String) or not text or parameter.key.startswith("@"):
+    if not (parameter and parameter.is_text) or not text or parameter.key.startswith("@"):
         return text
     if parameter.secret:
         return text if is_reference(text) else stand_in(parameter.key, text)

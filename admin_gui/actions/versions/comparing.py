@@ -13,7 +13,7 @@ from admin_gui.model.entries import Entry, folded
 from admin_gui.model.references import MASK, REFERENCE
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.sdk.errors import InvalidValue
-from admin_gui.sdk.parameters import Boolean, Choice, Parameter, Rows, Stored, Table
+from admin_gui.sdk.parameters import Parameter, Rows, Stored, Table
 
 #: The keys of a difference in an entry's type, and in whether the entry is there at all.
 TYPE, WHOLE = "@type", "@"
@@ -112,8 +112,8 @@ def of_settings(
         label = (
             parameter.label if parameter else "Properties" if key == PROPERTIES else key.lstrip("@")
         )
-        if isinstance(parameter, Table) or isinstance(old, list) or isinstance(new, list):
-            table = parameter if isinstance(parameter, Table) else Table(key, label, [])
+        if (parameter and parameter.is_table) or isinstance(old, list) or isinstance(new, list):
+            table = parameter if parameter and parameter.is_table else Table(key, label, [])
             rows = [
                 _rows(table, stored, side.snapshot) for stored, side in ((old, left), (new, right))
             ]
@@ -158,25 +158,15 @@ def _shown(parameter: Parameter | None, stored: str | None, snapshot: Snapshot) 
     )
     if text is None:
         return UNSET, ""
-    if isinstance(parameter, Boolean | Choice) and "${" not in text:
-        try:
-            value = parameter.value(text)
-            text = (
-                parameter.options.get(value or "", text)
-                if isinstance(parameter, Choice)
-                else "Yes"
-                if value
-                else "No"
-            )
-        except InvalidValue:
-            pass
+    if parameter and "${" not in text:
+        text = parameter.caption(text)
     secrets = [snapshot.secret(name) for kind, name in REFERENCE.findall(text) if kind == "secret"]
     text = REFERENCE.sub(lambda found: MASK if found[1] == "secret" else found[0], text)
     note = " (default)" if stored is None else " (not entered)" if None in secrets else ""
     return (text or "(empty)") + note, text + (repr(secrets) if secrets else "")
 
 
-def _rows(table: Table, stored: Stored | None, snapshot: Snapshot) -> list[tuple[str, str]]:
+def _rows(table: Parameter, stored: Stored | None, snapshot: Snapshot) -> list[tuple[str, str]]:
     try:
         rows: Rows = table.rows(stored)
     except InvalidValue:

@@ -16,7 +16,6 @@ from admin_gui.adapter.status.status_file import status_path
 from admin_gui.model.entries import Entry
 from admin_gui.model.standard_settings import VALUES_AS_WRITTEN, setting
 from admin_gui.sdk.event_format import RECORD_OPERATIONS, create_key, decode_line, decode_lines
-from admin_gui.sdk.parameters import Number
 
 
 def migrate(journal: Journal) -> None:
@@ -98,7 +97,7 @@ def ran_before_upgrade(setup: LoadedEnvironment, entry: Entry) -> bool:
 def _has_same_settings(setup: LoadedEnvironment, entry: Entry, earlier: Mapping[str, str]) -> bool:
     now = fingerprint(setup, entry)
     for key, parameter in setup.view.parameters(entry).items():
-        is_compared = not (key.startswith("@") or parameter.secret or isinstance(parameter, Number))
+        is_compared = not (key.startswith("@") or parameter.secret or parameter.is_amount)
         if is_compared and now.get(key) != earlier.get(key):
             return False
     return True

@@ -76,7 +76,7 @@ def find(
     gone = list(_among_parameters(versions, parameters, settings))
     for table in (*parameters, Table(PROPERTIES, None, found.columns)):
         rows = settings.get(table.key)
-        if isinstance(table, Table) and isinstance(rows, list):
+        if table.is_table and isinstance(rows, list):
             gone += _among_columns(versions, table, rows)
     return gone
 
@@ -99,7 +99,9 @@ def _among_parameters(
             yield GoneSetting(NO_TABLE, key, successors)
 
 
-def _among_columns(versions: list[LayoutKeys], table: Table, rows: Rows) -> Iterator[GoneSetting]:
+def _among_columns(
+    versions: list[LayoutKeys], table: Parameter, rows: Rows
+) -> Iterator[GoneSetting]:
     for key in _undeclared(sorted(set().union(*rows)), table.columns):
         if not any(row.get(key) for row in rows):
             continue

@@ -27,7 +27,7 @@ from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError, InvalidValue
 from admin_gui.sdk.former_keys import every_key, under_current_keys
 from admin_gui.sdk.metadata import applies, flatten
-from admin_gui.sdk.parameters import Parameter, Rows, Stored, Table
+from admin_gui.sdk.parameters import Parameter, Rows, Stored
 from admin_gui.sdk.properties import read_rows
 
 
@@ -122,7 +122,7 @@ class LoadedEnvironment:
         found = self.view.type_of(entry)
         for table in flatten(found.parameters if found else []):
             stored = settings.get(table.key)
-            if isinstance(table, Table) and isinstance(stored, list):
+            if table.is_table and isinstance(stored, list):
                 settings[table.key] = under_current_keys(stored, table.columns)
         if with_properties and (rows := self.property_rows(entry)):
             settings[PROPERTIES] = rows
@@ -223,7 +223,7 @@ class LoadedEnvironment:
         self, stored: Stored, parameter: Parameter | None, secrets: list[str], *, in_xml: bool
     ) -> Stored:
         """Fill in references, once, and gather in `secrets` what must be masked."""
-        if isinstance(stored, list) and isinstance(parameter, Table):
+        if isinstance(stored, list) and parameter.is_table:
             columns = {column.key: column for column in parameter.columns}
             return [
                 {

@@ -83,7 +83,7 @@ def name_lists(
     """By key, the text and the kind of each setting that holds names."""
     lists = {}
     for key, parameter in setup.view.parameters(target).items():
-        kind = _STANDARD_LISTS.get(key) or getattr(parameter, "names", None)
+        kind = _STANDARD_LISTS.get(key) or parameter.names
         text = settings.get(key)
         if kind and isinstance(text, str) and text.strip() not in ("", "*") and "${" not in text:
             lists[key] = text, NameKind(kind)

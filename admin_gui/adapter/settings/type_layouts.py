@@ -17,7 +17,6 @@ from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.packages import trust
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.metadata import flatten
-from admin_gui.sdk.parameters import Table
 from admin_gui.sdk.properties import read_rows
 
 if TYPE_CHECKING:
@@ -97,7 +96,7 @@ def _keys_of(found: TypeDescription) -> LayoutKeys:
         PROPERTIES: sorted(column.key for column in found.columns),
     }
     for parameter in parameters:
-        if isinstance(parameter, Table):
+        if parameter.is_table:
             keys[parameter.key] = sorted(column.key for column in parameter.columns)
     return keys
 

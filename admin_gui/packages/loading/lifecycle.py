@@ -224,7 +224,7 @@ def _secrets(parameters: Sequence[Parameter], stored: Mapping[str, Stored]) -> I
         value = stored.get(parameter.key, "")
         if parameter.secret:
             yield from texts(value)
-        elif isinstance(parameter, Table) and isinstance(value, list):
+        elif parameter.is_table and isinstance(value, list):
             for row in value:
                 yield from _secrets(parameter.columns, row)
 
