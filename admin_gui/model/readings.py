@@ -3,42 +3,71 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
 
-from admin_gui.model.entries import Entry
+import msgspec
+
+from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.status import FAILING, Status, WorkerState, WorkerStatus
 
 OPERATIONS = ("create", "populate", "insert", "update", "delete", "command")
 
+_MINUTE = 60
+_HOUR = 60 * _MINUTE
+_DAY = 24 * _HOUR
+_RATE_SECONDS = 3
+_NAMED_TRANSACTIONS = 5
 
-@dataclass
-class Reading:
-    """One source or target."""
 
+class RestartCause(StrEnum):
+    """Why the running adapter is not as the saved settings say, for one source or target."""
+
+    CHANGED = "changed"
+    NEW = "new"
+    DISABLED = "disabled"
+
+
+class Reading(msgspec.Struct):
+    """The state and the figures of one source or target."""
+
+    #: With its standard settings only.
     entry: Entry
     worker: WorkerStatus
-    counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(OPERATIONS, 0))
+    counts: dict[str, int] = msgspec.field(default_factory=lambda: dict.fromkeys(OPERATIONS, 0))
     #: Events in each of the last seconds, the latest last.
     rates: Sequence[int] = (0,)
     lag_events: int = 0
     lag_seconds: float = 0
     progress: float | None = None
     #: A source's open transactions, with the number of events in each.
-    open_transactions: dict[str, int] = field(default_factory=dict)
-    #: What has been saved since it was started, and what has changed since it last came up.
-    restart_for: list[str] = field(default_factory=list)
-    changed_since_well: list[str] = field(default_factory=list)
-    #: What has been saved since it failed, in an adapter that no longer runs.
-    changed_since_failure: list[str] = field(default_factory=list)
+    open_transactions: dict[str, int] = {}
+    restart_cause: RestartCause | None = None
+    #: The labels of what has been saved since it was started, if it runs or has failed.
+    changed_since_start: list[str] = []
+    #: The same since it last came up.
+    changed_since_well: list[str] = []
     #: Of a source that a full journal pauses until the operator acts: why, and the way on.
     blockage: str = ""
     #: Of a target: those of its sources that have a `blockage`.
-    blocked_sources: list[str] = field(default_factory=list)
+    blocked_sources: list[str] = []
     fills_journal: bool = False
-    #: Of a target that does not run while the adapter does: whether the journal keeps events for it, and for how long.
+    #: Whether this is a target that does not run, for which the running adapter keeps events.
     is_awaited: bool = False
+    #: For how much longer it can keep them.
     journal_seconds: float | None = None
+
+    @property
+    def restart_for(self) -> list[str]:
+        """The words that complete "It needs a restart for". They are only for showing."""
+        match self.restart_cause:
+            case RestartCause.CHANGED:
+                return self.changed_since_start
+            case RestartCause.NEW:
+                return ["being new"]
+            case RestartCause.DISABLED:
+                return ["being disabled"]
+        return []
 
     @property
     def failure(self) -> str:
@@ -50,76 +79,95 @@ class Reading:
     @property
     def has_warning(self) -> bool:
         """Whether all is not well, although it may be Active."""
-        return self.worker.state != WorkerState.DISABLED and bool(
-            self.worker.warnings or self.blocked_sources
-        )
+        if self.worker.state == WorkerState.DISABLED:
+            return False
+        return bool(self.worker.warnings or self.blocked_sources)
 
     @property
     def rate(self) -> int:
-        """Events a second, over the last three."""
-        return round(sum(self.rates[-3:]) / 3)
+        """Events a second, over the last few."""
+        return round(sum(self.rates[-_RATE_SECONDS:]) / _RATE_SECONDS)
 
     @property
     def lag(self) -> str:
         """How far a target is behind, or a source through its files."""
         if self.progress is not None:
             return f"{int(self.progress * 100)}% read"
-        return (
-            f"{self.lag_events:,} ({duration(self.lag_seconds)})"
-            if self.lag_events
-            else "0" * (self.entry.kind == "target")
-        )
+        if self.lag_events:
+            return f"{self.lag_events:,} ({duration(self.lag_seconds)})"
+        if self.entry.kind == Kind.TARGET:
+            return "0"
+        return ""
 
     @property
     def remark(self) -> str:
         """What an operator should know of it, the most pressing first."""
+        return " ".join(self._remarks())
+
+    def _remarks(self) -> Iterator[str]:
         worker = self.worker
-        remarks = []
         if worker.state in FAILING:
-            remarks.append(worker.error)
+            yield worker.error
         if worker.state == WorkerState.RETRYING and worker.is_login_refused:
-            remarks.append(f"The next login is at {_time_of_day(worker.retry_time)}.")
+            yield f"The next login is at {_time_of_day(worker.retry_time)}."
         if worker.state == WorkerState.PAUSED:
-            remarks.append(worker.note)
+            yield worker.note
         if self.blocked_sources:
-            cause = (
-                "The events that wait for it fill the journal"
-                if self.fills_journal
-                else "The journal is full"
-            )
-            remarks.append(f"{cause}, so nothing new comes from {', '.join(self.blocked_sources)}.")
+            yield self._blocked_remark()
         elif self.is_awaited:
-            remarks.append(self.outlook)
-        if self.restart_for:
-            remarks.append(f"Needs a restart for: {', '.join(self.restart_for)}.")
-        if self.changed_since_failure:
-            remarks.append(
-                f"Changed since then: {', '.join(self.changed_since_failure)}. Start it to try that."
-            )
-        if opened := self.open_transactions:
-            names = ", ".join(list(opened)[:5])
-            remarks.append(
-                f"{sum(opened.values()):,} events are kept until their open transaction commits (tx {names})."
-            )
-        remarks += reversed(worker.warnings)
+            yield self.outlook
+        if self.restart_cause:
+            yield f"Needs a restart for: {', '.join(self.restart_for)}."
+        elif self.changed_since_start:
+            changes = ", ".join(self.changed_since_start)
+            yield f"Changed since then: {changes}. Start it to try that."
+        if self.open_transactions:
+            count = sum(self.open_transactions.values())
+            names = ", ".join(list(self.open_transactions)[:_NAMED_TRANSACTIONS])
+            yield f"{count:,} events are kept until their open transaction commits (tx {names})."
+        yield from reversed(worker.warnings)
         if worker.error and worker.state not in FAILING:
-            remarks.append(f"Last error, {_time_of_day(worker.error_time)}: {worker.error}")
-        return " ".join(remarks)
+            yield f"Last error, {_time_of_day(worker.error_time)}: {worker.error}"
+
+    def _blocked_remark(self) -> str:
+        effect = f"so nothing new comes from {', '.join(self.blocked_sources)}."
+        if self.fills_journal:
+            return f"The events that wait for it fill the journal, {effect}"
+        return f"The journal is full, {effect}"
 
     @property
     def outlook(self) -> str:
         """How long the journal will last for a target that does not run."""
         if self.journal_seconds is None:
             return "The journal keeps its events. None has come yet."
-        if self.journal_seconds > 365 * 86_400:
-            return "At the recent pace, the journal can keep its events for more than a year."
-        return f"At the recent pace, the journal can keep its events for about {duration(self.journal_seconds)} more."
+        if self.journal_seconds > 365 * _DAY:
+            span = "more than a year"
+        else:
+            span = f"about {duration(self.journal_seconds)} more"
+        return f"At the recent pace, the journal can keep its events for {span}."
 
 
-@dataclass
-class Overview:
+class Overview(msgspec.Struct):
+    """The adapter's status, with a reading for each saved source and target by its name."""
+
     status: Status
     readings: dict[str, Reading]
+    environment_name: str = ""
+
+    @property
+    def failures(self) -> list[str]:
+        """A sentence for each reason why the adapter is not well."""
+        readings = self.readings.values()
+        failures = []
+        if self.status.message:
+            failures.append(self.status.message)
+        failing = [each.entry.name for each in readings if each.worker.state in FAILING]
+        if failing:
+            failures.append(f"Failing: {', '.join(failing)}.")
+        for reading in readings:
+            if reading.blockage:
+                failures.append(f"{reading.entry.name} is paused. {reading.blockage}")
+        return failures
 
 
 def _time_of_day(moment: float) -> str:
@@ -127,7 +175,8 @@ def _time_of_day(moment: float) -> str:
 
 
 def duration(seconds: float) -> str:
-    for unit, size in (("d", 86_400), ("h", 3_600), ("min", 60)):
+    """Returns a span of time in the largest unit of which it has two."""
+    for unit, size in (("d", _DAY), ("h", _HOUR), ("min", _MINUTE)):
         if seconds >= 2 * size:
             return f"{seconds // size:.0f} {unit}"
     return f"{seconds:.0f} s"

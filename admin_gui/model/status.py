@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from enum import StrEnum
 
+import msgspec
+
+from admin_gui.model.entries import Kind, folded
 from admin_gui.sdk.errors import AdminError
 
 #: Of status.json, and of the requests that the adapter serves. Version 1 wrote no number.
@@ -12,9 +14,12 @@ VERSION = 2
 UPGRADE_ADVICE = (
     "The adapter was started by an older version of this program. Restart it to finish the upgrade."
 )
+FORCE_ADVICE = "End it with: target-admin stop DIR --force"
 
 
 class WorkerState(StrEnum):
+    """The state of a source or target."""
+
     STARTING = "Starting"
     ACTIVE = "Active"
     PAUSED = "Paused"
@@ -27,6 +32,8 @@ class WorkerState(StrEnum):
 
 
 class AdapterState(StrEnum):
+    """The state of the adapter as a whole."""
+
     RUNNING = "Running"
     STOPPING = "Stopping"
     STOPPED = "Stopped"
@@ -51,9 +58,18 @@ class UnreadableStatus(AdminError):
     """An adapter may be running, and its status cannot be read."""
 
 
-@dataclass
-class WorkerStatus:
-    kind: str
+class NotAnswering(AdminError):
+    """The supervisor's process is there, but takes no requests."""
+
+    def __init__(self, pid: int, seconds: float) -> None:
+        self.finding = f"The adapter (process {pid}) has not answered for {seconds:g} seconds."
+        super().__init__(f"{self.finding} {FORCE_ADVICE}")
+
+
+class WorkerStatus(msgspec.Struct):
+    """What the supervisor knows of one source or target. The fields are keys in status.json."""
+
+    kind: Kind
     name: str
     state: WorkerState = WorkerState.STARTING
     pid: int | None = None
@@ -74,39 +90,42 @@ class WorkerStatus:
     needs_position: bool = False
     #: Why a source is paused.
     note: str = ""
-    #: The target whose undelivered events pause this source. It is empty if no target reads the source.
+    #: The target whose undelivered events pause this source. Empty if no target reads the source.
     holder: str | None = None
     #: The account that has stopped just this one. A restart of all leaves it stopped.
     stopped_by: str = ""
     #: The latest texts that it has given to `warn`, oldest first.
-    warnings: list[str] = field(default_factory=list)
-    #: The `fingerprint` of the settings that it was started with, and of those with which it last came up.
-    started_with: dict[str, str] = field(default_factory=dict)
-    last_well_with: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = []
+    #: The `fingerprint` of the settings that it was started with.
+    started_with: dict[str, str] = {}
+    #: The same of those with which it last came up.
+    last_well_with: dict[str, str] = {}
 
     def unstick(self) -> None:
-        """Forget what it failed on, once the operator has moved it past that."""
+        """Forgets what it failed on, once the operator has moved it past that."""
         self.event = ""
         self.can_set_aside = False
         self.needs_position = False
         self.stuck_at = -1
 
 
-@dataclass
-class Status:
+class Status(msgspec.Struct):
+    """What the supervisor knows of the whole adapter. The fields are keys in status.json."""
+
     state: AdapterState = AdapterState.STOPPED
     pid: int = 0
-    #: When that process began, as seconds after the machine's start, since its id may be given to another.
+    #: When that process began, in seconds after the machine's start. Its id may be used again.
     born: float = 0
     started: str = ""
     account: str = ""
-    #: Why it stopped, if nobody asked it to.
+    #: Why it stopped, if nobody asked it to, or what else is wrong with it as a whole.
     message: str = ""
-    workers: dict[str, WorkerStatus] = field(default_factory=dict)
+    workers: dict[str, WorkerStatus] = {}
     version: int = VERSION
 
     @property
     def is_running(self) -> bool:
+        """Whether the supervisor is there, also if it is about to stop."""
         return self.state in (AdapterState.RUNNING, AdapterState.STOPPING)
 
     @property
@@ -114,5 +133,16 @@ class Status:
         """Whether an adapter that an older version of the program started is still running."""
         return self.is_running and self.version < VERSION
 
+    def find(self, name: str) -> WorkerStatus | None:
+        """Returns a source's or target's status by its name, in any letter case."""
+        if name in self.workers:
+            return self.workers[name]
+        for worker in self.workers.values():
+            if folded(worker.name) == folded(name):
+                return worker
+        return None
+
     def is_live(self, name: str) -> bool:
-        return name in self.workers and self.workers[name].state in LIVE
+        """Returns whether a source or target has a process, or is about to get one again."""
+        worker = self.find(name)
+        return worker is not None and worker.state in LIVE

@@ -29,6 +29,7 @@ from admin_gui.model.status import (
     FAILING,
     UPGRADE_ADVICE,
     AdapterState,
+    NotAnswering,
     Status,
     UnreadableStatus,
     WorkerState,
@@ -131,7 +132,7 @@ def stop(folder: Path, name: str | None = None) -> bool:
             control_client.ask(folder, "stop", name=name, account=log_file.account())
         except control_client.NotRunning:
             pass
-        except (control_client.NotAnswering, UnreadableStatus):
+        except (NotAnswering, UnreadableStatus):
             raise
         except AdminError:
             if name:
@@ -236,7 +237,7 @@ def retry_with_saved(folder: Path, name: str) -> None:
 
 def saved_since_failing(reading: Reading) -> str:
     """The changes that `retry` would not use, as a sentence. Empty if there are none."""
-    changes = reading.restart_for or reading.changed_since_failure
+    changes = reading.changed_since_start
     if not changes or reading.worker.state not in FAILING:
         return ""
     return f"Since {reading.entry.name} was started, this has changed: {', '.join(changes)}."

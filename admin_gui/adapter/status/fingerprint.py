@@ -1,4 +1,8 @@
-"""Tells what has changed since a source or target was started, without keeping the settings themselves."""
+"""Tells what has changed since a source or target was started, without keeping its settings.
+
+A fingerprint has a digest for each setting, by its key. Fingerprints are stored, so the way in
+which a digest is made must stay.
+"""
 
 from __future__ import annotations
 
@@ -11,87 +15,91 @@ from weakref import WeakKeyDictionary
 
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.files import stamp
-from admin_gui.model.entries import Entry
-from admin_gui.model.packages import Scan
+from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.packages import BUILTIN, Scan
 from admin_gui.model.references import secret_names
 from admin_gui.model.standard_settings import DESCRIPTION, ENABLED, START_FROM
 
-_PACKAGE, _ENVIRONMENT = "@package", "@environment"
+_PACKAGE = "@package"
+_ENVIRONMENT = "@environment"
 _SAME_ORIGINS = "@sameOrigins"
+_LABELS = {
+    _PACKAGE: "the package",
+    _ENVIRONMENT: "the environment's settings",
+    _SAME_ORIGINS: "the environment's origins",
+}
+#: A change of these needs no restart.
 _HARMLESS = (DESCRIPTION.key, ENABLED.key, START_FROM.key)
+
+#: By each entry's name. The Monitor asks several times a second, and what is loaded never changes.
+_known_fingerprints: WeakKeyDictionary[LoadedEnvironment, dict[str, dict[str, str]]]
+_known_fingerprints = WeakKeyDictionary()
+
+
+def fingerprint(loaded: LoadedEnvironment, entry: Entry) -> dict[str, str]:
+    """Returns the digests of all that a source or target would be started with."""
+    tokens = loaded.environment.secrets.readable_tokens()
+    digests = {}
+    for key, stored in loaded.settings(entry).items():
+        if key not in _HARMLESS:
+            its_tokens = [tokens.get(name) for name in sorted(secret_names([stored]))]
+            digests[key] = _digest([stored, its_tokens])
+    digests |= of_package(loaded, entry)
+    own = loaded.environment.context.own.settings
+    shared = {key: stored for key, stored in own.items() if not key.startswith("@")}
+    digests[_ENVIRONMENT] = _digest(shared)
+    if entry.kind == Kind.TARGET and own.get(_SAME_ORIGINS):
+        digests[_SAME_ORIGINS] = _digest(own[_SAME_ORIGINS])
+    return digests
+
+
+def of_package(loaded: LoadedEnvironment, entry: Entry, *, on_disk: bool = False) -> dict[str, str]:
+    """Returns the package's part of a fingerprint.
+
+    A retry loads the files that are `on_disk`, which may be newer than those of the scan.
+    """
+    description = loaded.view.type_of(entry)
+    scan = loaded.scans[description.package] if description else None
+    if description is None or scan is None:
+        return {_PACKAGE: ""}
+    files = _digest_of_files(scan, stamp) if on_disk else _digest_as_scanned(scan)
+    return {_PACKAGE: _digest([description.class_name, files])}
+
+
+def changes(loaded: LoadedEnvironment, entry: Entry, earlier: Mapping[str, str]) -> list[str]:
+    """Returns the labels of what differs from an earlier fingerprint.
+
+    There are none while a package is still to be scanned, since nobody can tell.
+    """
+    known = _known_fingerprints.setdefault(loaded, {})
+    if entry.name not in known:
+        known[entry.name] = fingerprint(loaded, entry)
+    now = known[entry.name]
+    if not earlier or now == earlier or not all(loaded.scans.values()):
+        return []
+    labels = {key: parameter.label for key, parameter in loaded.view.parameters(entry).items()}
+    labels |= _LABELS
+    changed_keys = [key for key in {**now, **earlier} if now.get(key) != earlier.get(key)]
+    return [labels.get(key, key.lstrip("@")) for key in changed_keys]
 
 
 def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _of_files(scan: Scan, stamp_of: Callable[[str], list[int] | None]) -> str:
-    stamps = (
-        (os.path.basename(path), stamp_of(path))
-        for path, then in scan.stamps.items()
-        if then and os.path.isfile(path)
-    )
-    files = sorted((name, each[0], each[2]) for name, each in stamps if each)
-    return _digest(scan.version if scan.package.form == "builtin" else files)
+def _digest_of_files(scan: Scan, stamp_of: Callable[[str], list[int] | None]) -> str:
+    if scan.package == BUILTIN:
+        return _digest(scan.version)
+    files = []
+    for path, scanned_stamp in scan.stamps.items():
+        if not scanned_stamp or not os.path.isfile(path):
+            continue
+        match stamp_of(path):
+            case [modified, _, size, *_]:
+                files.append((os.path.basename(path), modified, size))
+    return _digest(sorted(files))
 
 
 @lru_cache(maxsize=512)
-def _as_scanned(scan: Scan) -> str:
-    return _of_files(scan, scan.stamps.get)
-
-
-def of_package(setup: LoadedEnvironment, entry: Entry, *, on_disk: bool = False) -> dict[str, str]:
-    """Its package's part of the fingerprint. A retry loads the files that are `on_disk`, not those of the scan."""
-    found = setup.view.type_of(entry)
-    scan = setup.scans[found.package] if found else None
-    if found is None or scan is None:
-        return {_PACKAGE: ""}
-    return {
-        _PACKAGE: _digest(
-            [found.class_name, _of_files(scan, stamp) if on_disk else _as_scanned(scan)]
-        )
-    }
-
-
-def fingerprint(setup: LoadedEnvironment, entry: Entry) -> dict[str, str]:
-    tokens = setup.environment.secrets.readable_tokens()
-    prints = {
-        key: _digest([stored, [tokens.get(name) for name in sorted(secret_names([stored]))]])
-        for key, stored in setup.settings(entry).items()
-        if key not in _HARMLESS
-    }
-    prints |= of_package(setup, entry)
-    own = setup.environment.context.own.settings
-    prints[_ENVIRONMENT] = _digest(
-        {key: stored for key, stored in own.items() if not key.startswith("@")}
-    )
-    if entry.kind == "target" and (same_origins := own.get(_SAME_ORIGINS)):
-        prints[_SAME_ORIGINS] = _digest(same_origins)
-    return prints
-
-
-#: The Monitor asks several times a second, and a setup does not change.
-_taken: WeakKeyDictionary[LoadedEnvironment, dict[str, dict[str, str]]] = WeakKeyDictionary()
-
-
-def changes(setup: LoadedEnvironment, entry: Entry, earlier: Mapping[str, str]) -> list[str]:
-    """The labels of what differs now. While a package is still to be scanned, nobody can tell."""
-    taken = _taken.setdefault(setup, {})
-    if entry.name not in taken:
-        taken[entry.name] = fingerprint(setup, entry)
-    now = taken[entry.name]
-    if now == earlier or not all(setup.scans.values()):
-        return []
-    parameters = setup.view.parameters(entry)
-    labels = {
-        _PACKAGE: "the package",
-        _ENVIRONMENT: "the environment's settings",
-        _SAME_ORIGINS: "the environment's origins",
-    }
-    keys = (
-        [key for key in {**now, **earlier} if now.get(key) != earlier.get(key)] if earlier else []
-    )
-    return [
-        labels.get(key) or (parameters[key].label if key in parameters else key.lstrip("@"))
-        for key in keys
-    ]
+def _digest_as_scanned(scan: Scan) -> str:
+    return _digest_of_files(scan, scan.stamps.get)

@@ -3,47 +3,49 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
 
-from admin_gui.adapter.log.log_file import account
+import msgspec
+
+from admin_gui.adapter.log import log_file
 from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import STATE, state_folder
+from admin_gui.model.run_state import Occasion
 from admin_gui.model.startup import Startup
 
-Occasion = Literal["Check", "Start"]
+
+def _now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="milliseconds")
 
 
-@dataclass
-class Report:
+class Report(msgspec.Struct):
+    """How each source and target came up on one occasion. The fields are keys in its file."""
+
     occasion: Occasion
-    time: str = field(
-        default_factory=lambda: datetime.now().astimezone().isoformat(timespec="milliseconds")
-    )
-    account: str = field(default_factory=account)
-    startups: dict[str, Startup] = field(default_factory=dict)
+    time: str = msgspec.field(default_factory=_now)
+    account: str = msgspec.field(default_factory=log_file.account)
+    startups: dict[str, Startup] = {}
     #: Of a Check, the `fingerprint` of each entry's settings.
-    fingerprints: dict[str, dict[str, str]] = field(default_factory=dict)
+    fingerprints: dict[str, dict[str, str]] = {}
 
     def write(self, folder: Path) -> None:
+        """Replaces the last report of its occasion."""
         state_folder(folder)
-        write_file(report_path(folder, self.occasion), json.dumps(asdict(self)).encode())
+        # Unlike msgspec, json can store the half characters that a package's texts may have.
+        content = json.dumps(msgspec.to_builtins(self))
+        write_file(report_path(folder, self.occasion), content.encode())
 
 
 def report_path(folder: Path, occasion: Occasion) -> Path:
+    """Returns where the last report of an occasion is kept."""
     return folder / STATE / f"{occasion.lower()}.json"
 
 
 def last_report(folder: Path, occasion: Occasion) -> Report | None:
+    """Returns the last report of an occasion, or None if there is none or it is damaged."""
     try:
-        plain = json.loads(report_path(folder, occasion).read_bytes())
-        return Report(
-            **{
-                **plain,
-                "startups": {name: Startup(**each) for name, each in plain["startups"].items()},
-            }
-        )
-    except (OSError, ValueError, TypeError, LookupError, AttributeError):
+        content = report_path(folder, occasion).read_bytes()
+        return msgspec.convert(json.loads(content), Report)
+    except (OSError, ValueError, msgspec.ValidationError):
         return None

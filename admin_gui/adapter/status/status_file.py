@@ -1,4 +1,4 @@
-"""What the supervisor tells everyone else, through a file: whether it runs, and how each source and target is."""
+"""Reads and writes status.json, in which the supervisor tells everyone else how it runs."""
 
 from __future__ import annotations
 
@@ -8,39 +8,43 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
+
+import msgspec
 
 from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import STATE, state_folder
-from admin_gui.model.status import (
-    LIVE,
-    AdapterState,
-    Status,
-    UnreadableStatus,
-    WorkerState,
-)
+from admin_gui.model.status import LIVE, AdapterState, Status, UnreadableStatus, WorkerState
 from admin_gui.sdk.errors import AdminError
 
+# filelock and psutil are imported where they are used: most commands need neither.
+
 _READ_ATTEMPTS = 3
-
-
-def write_status(folder: Path, status: Status) -> None:
-    state_folder(folder)
-    write_file(status_path(folder), json.dumps(asdict(status)).encode())
+#: By how many seconds two readings of a process's birth may differ.
+_BIRTH_TOLERANCE = 2
 
 
 def status_path(folder: Path) -> Path:
+    """Returns where an environment's status is kept."""
     return folder / STATE / "status.json"
 
 
 def lock_path(folder: Path) -> Path:
+    """Returns the file that `sole_charge` locks."""
     return folder / STATE / "adapter.lock"
+
+
+def write_status(folder: Path, status: Status) -> None:
+    """Replaces the status. Only the holder of `sole_charge` may."""
+    state_folder(folder)
+    # Unlike msgspec, json can store the half characters that a package's texts may have.
+    content = json.dumps(msgspec.to_builtins(status))
+    write_file(status_path(folder), content.encode())
 
 
 @contextlib.contextmanager
 def sole_charge(folder: Path, name: str) -> Iterator[None]:
-    """Held by the running adapter, and by whoever moves a position while there is none."""
+    """Holds the lock of the running adapter, or of whoever moves a position while there is none."""
     import filelock
 
     state_folder(folder)
@@ -57,8 +61,9 @@ def sole_charge(folder: Path, name: str) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _folder_lock(folder: Path) -> Iterator[None]:
-    """Lock the environment's folder too, as the lock file may be deleted. Windows deletes no file that is open."""
+    """Locks the environment's folder too, since the lock file may be deleted."""
     with contextlib.ExitStack() as held:
+        # Windows deletes no file that is open.
         if sys.platform != "win32":
             import fcntl
 
@@ -74,7 +79,7 @@ def _folder_lock(folder: Path) -> Iterator[None]:
 
 
 def _may_be_running(folder: Path) -> bool:
-    """False only if the adapter's lock is known to be free."""
+    """Returns False only if the adapter's lock is known to be free."""
     import filelock
 
     try:
@@ -85,7 +90,10 @@ def _may_be_running(folder: Path) -> bool:
 
 
 def birth_of(pid: int, folder: Path) -> float | None:
-    """None unless the process is alive and works in this environment's folder, which a copy's supervisor does not."""
+    """Returns when a process began, in seconds after the machine's start.
+
+    None unless it is alive and works in this folder, which a copied environment's does not.
+    """
     import psutil
 
     try:
@@ -98,21 +106,24 @@ def birth_of(pid: int, folder: Path) -> float | None:
 
 
 def is_alive(status: Status, folder: Path) -> bool:
-    """Whether the process that wrote this status is still there."""
+    """Returns whether the process that wrote this status is still there."""
     born = birth_of(status.pid, folder)
-    return born is not None and abs(born - status.born) <= 2
+    return born is not None and abs(born - status.born) <= _BIRTH_TOLERANCE
 
 
 def read_status(folder: Path) -> Status:
-    """The status as it is now. Raises `UnreadableStatus` rather than call an adapter stopped that may be running."""
+    """Returns the status as it is now.
+
+    Raises `UnreadableStatus` rather than call an adapter stopped that may be running.
+    """
     for _ in range(_READ_ATTEMPTS):
         try:
-            return _parse_status(folder)
+            return _current_status(folder)
         except (FileNotFoundError, NotADirectoryError):
             return Status()
         except OSError as error:
             cause = error.strerror or str(error)
-        except (ValueError, TypeError) as error:
+        except ValueError as error:
             if not _may_be_running(folder):
                 return Status()
             cause = str(error)
@@ -123,34 +134,35 @@ def read_status(folder: Path) -> Status:
 
 
 def read_last_status(folder: Path) -> Status:
-    """For the holder of `sole_charge`, who knows that no adapter runs, and replaces a status that is damaged."""
+    """Returns the status to the holder of `sole_charge`, or a new one if it is damaged."""
     try:
-        return _parse_status(folder)
-    except (OSError, ValueError, TypeError):
+        return _current_status(folder)
+    except (OSError, ValueError):
         return Status()
 
 
-def _parse_status(folder: Path) -> Status:
-    content = status_path(folder).read_bytes()
-    import msgspec
-
-    try:
-        # Keys that another version has added are passed over.
-        status = msgspec.convert({"version": 1, **json.loads(content)}, Status)
-    except msgspec.ValidationError as error:
-        raise ValueError(error) from None
+def _current_status(folder: Path) -> Status:
+    """Reads the file, and corrects what a supervisor that has ended could no longer write."""
+    status = _decode(status_path(folder).read_bytes())
     if status.is_running and not is_alive(status, folder):
         status.state = AdapterState.DIED
         status.message = (
             "The adapter ended without being stopped. Start it again; no event is lost."
         )
-    if not status.is_running:
-        for worker in status.workers.values():
-            if worker.state in LIVE:
-                worker.state = (
-                    WorkerState.FAILED
-                    if worker.state == WorkerState.RETRYING
-                    else WorkerState.STOPPED
-                )
-                worker.pid = None
+    if status.is_running:
+        return status
+    for worker in status.workers.values():
+        if worker.state == WorkerState.RETRYING:
+            worker.state = WorkerState.FAILED
+        elif worker.state in LIVE:
+            worker.state = WorkerState.STOPPED
+        worker.pid = None
     return status
+
+
+def _decode(content: bytes) -> Status:
+    """Passes over the keys that another version has added. Raises `ValueError`."""
+    try:
+        return msgspec.convert({"version": 1, **json.loads(content)}, Status)
+    except (TypeError, msgspec.ValidationError) as error:
+        raise ValueError(error) from None

@@ -13,7 +13,7 @@ from typing import Any
 from admin_gui.adapter.status.status_file import read_status
 from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import STATE
-from admin_gui.model.status import UPGRADE_ADVICE, AdapterState, Status
+from admin_gui.model.status import UPGRADE_ADVICE, AdapterState, NotAnswering, Status
 from admin_gui.sdk.errors import AdminError
 
 #: A supervisor that is well looks for requests several times a second, whatever its workers do.
@@ -27,14 +27,6 @@ _SERVED_BY_OLDER_VERSIONS = ("stop", "check")
 
 class NotRunning(AdminError):
     pass
-
-
-class NotAnswering(AdminError):
-    """The supervisor's process is there, but takes no requests."""
-
-    def __init__(self, pid: int, seconds: float) -> None:
-        self.finding = f"The adapter (process {pid}) has not answered for {seconds:g} seconds."
-        super().__init__(f"{self.finding} End it with: target-admin stop DIR --force")
 
 
 def requests_folder(folder: Path) -> Path:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from admin_gui.actions.environments import protection
 from admin_gui.actions.running import steering
-from admin_gui.adapter.supervisor.control_client import NotAnswering
 from admin_gui.gui.app.background import wait_for
 from admin_gui.gui.app.window_controls import ViewName
 from admin_gui.gui.commands import conditions
@@ -16,6 +15,7 @@ from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.model.readings import Reading
+from admin_gui.model.status import NotAnswering
 from admin_gui.sdk.errors import AdminError
 
 
