@@ -40,16 +40,25 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 
 
-def confirm(question: str, agreed: bool) -> None:
+def _note_yes(context: click.Context, option: click.Parameter, is_given: bool) -> None:
+    context.meta["yes"] = is_given
+
+
+asks_first = click.option(
+    "--yes", "-y", is_flag=True, expose_value=False, callback=_note_yes, help="Do not ask first."
+)
+
+
+def confirm(question: str, agreed: bool = False) -> None:
     """Ask on a terminal. A script must say --yes."""
-    if agreed:
+    if agreed or click.get_current_context().meta.get("yes"):
         return
     if not sys.stdin.isatty():
         raise AdminError(f"{question} Add --yes to go on.")
     click.confirm(f"{question} Go on?", abort=True, err=True)
 
 
-def confirm_listed(lines: Sequence[str], question: str, agreed: bool) -> None:
+def confirm_listed(lines: Sequence[str], question: str, agreed: bool = False) -> None:
     """Print what is about to be copied, and ask if someone is at the terminal. A script goes on."""
     for line in lines:
         click.echo(printable(line))
