@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -30,19 +29,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 POLL_MS = 300
-
-
-class NodeKind(StrEnum):
-    """What a row of the tree stands for."""
-
-    ENVIRONMENT = "environment"
-    SOURCES = "sources"
-    TARGETS = "targets"
-    PACKAGES = "packages"
-    TYPE = "type"
-    ENTRY = "entry"
-    PACKAGE = "package"
-    NOTE = "note"
 
 
 class Workspace(QObject):

@@ -15,7 +15,7 @@ from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.theme import appearance
-from admin_gui.gui.widgets import layouts, text
+from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Stored
@@ -31,7 +31,7 @@ def new_package(context: CommandContext) -> None:
     name = dialog.add_line("Name")
     name.setPlaceholderText("Such as Search Index")
     start = str(appearance.remembered().value("newPackageFolder", str(Path.home())))
-    place = layouts.named(QLineEdit(start), "Create in")
+    place = labels.named(QLineEdit(start), "Create in")
 
     def browse() -> None:
         if chosen := QFileDialog.getExistingDirectory(
@@ -39,7 +39,7 @@ def new_package(context: CommandContext) -> None:
         ):
             place.setText(chosen)
 
-    dialog.fields.addRow("Create in", layouts.row(place, layouts.button("Browse…", browse)))
+    dialog.fields.addRow("Create in", layouts.row(place, inputs.button("Browse…", browse)))
     registers = QCheckBox(text.no_mnemonic(f"Register it in {setup.name if setup else ''}"))
     registers.setChecked(True)
     dialog.fields.addRow("", registers)
@@ -65,7 +65,7 @@ def _show_next_steps(context: CommandContext, scaffold: Scaffold) -> None:
     advice = f"Edit {scaffold.code.name}: each save renews its open editors. These lines install the SDK and test it."
     dialog = prompts.Dialog(context.parent, f"{scaffold.type_name} is ready", "", advice)
     lines = "\n".join([command_line("cd", str(scaffold.folder)), *scaffold.test_commands()])
-    view = layouts.text_view("Commands", lines)
+    view = inputs.text_view("Commands", lines)
     view.setLineWrapMode(view.LineWrapMode.NoWrap)
     view.setFixedHeight(view.fontMetrics().lineSpacing() * 6 + 8)
     dialog.body.addWidget(view)
@@ -73,7 +73,7 @@ def _show_next_steps(context: CommandContext, scaffold: Scaffold) -> None:
         "Copy": lambda: QGuiApplication.clipboard().setText(f"{lines}\n"),
         "Open Folder": lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(str(scaffold.folder))),
     }.items():
-        dialog.buttons.addButton(layouts.button(title, act), dialog.buttons.ButtonRole.ActionRole)
+        dialog.buttons.addButton(inputs.button(title, act), dialog.buttons.ButtonRole.ActionRole)
     view.setFocus()
     dialog.setMinimumWidth(min(760, dialog.screen().availableSize().width()))
     dialog.ask()

@@ -12,7 +12,7 @@ from admin_gui.gui.commands.command import StandardKey, command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.tree import tree_rows
-from admin_gui.gui.widgets import layouts, text
+from admin_gui.gui.widgets import labels
 from admin_gui.model.packages import TypeDescription
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.sdk.errors import AdminError
@@ -81,13 +81,13 @@ def _add(context: CommandContext, kind: str) -> None:
     if not types:
         raise AdminError(" ".join(scan.error for scan in setup.scans.values() if scan))
     dialog = prompts.Dialog(context.parent, f"Add a {kind} to {setup.name}", "Add")
-    choices = layouts.named(QListWidget(), "Type")
+    choices = labels.named(QListWidget(), "Type")
     for each in types:
         QListWidgetItem(tree_rows.type_icon(each), tree_rows.type_title(setup.view, each), choices)
     choices.setFixedHeight(
         max(4, min(len(types), 10)) * (max(choices.fontMetrics().height(), 16) + 10) + 4
     )
-    summary = text.label(role="muted", wrap=True)
+    summary = labels.label(role="muted", wrap=True)
     summary.setMinimumHeight(summary.fontMetrics().lineSpacing() * 2)
     dialog.fields.add("Type", choices)
     dialog.fields.addRow("", summary)

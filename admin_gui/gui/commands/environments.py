@@ -20,7 +20,7 @@ from admin_gui.gui.commands import conditions
 from admin_gui.gui.commands.command import StandardKey, command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
-from admin_gui.gui.widgets import layouts
+from admin_gui.gui.widgets import inputs, labels, layouts
 from admin_gui.sdk.errors import AdminError
 
 HOW_TO_ENABLE = "Check their addresses, and then choose Environment > Enable All."
@@ -30,8 +30,8 @@ def ask_place(
     context: CommandContext, dialog: prompts.Dialog, initial: str, make: Callable[[Path, str], Path]
 ) -> Path | None:
     """Ask for a new environment's name and folder, make it, and select it."""
-    name = layouts.named(QLineEdit(registry.free_name(initial)), "Name")
-    folder = layouts.named(QLineEdit(str(lifecycle.default_folder(name.text()))), "Folder")
+    name = labels.named(QLineEdit(registry.free_name(initial)), "Name")
+    folder = labels.named(QLineEdit(str(lifecycle.default_folder(name.text()))), "Folder")
     made: list[Path] = []
 
     def named(typed: str) -> None:
@@ -51,7 +51,7 @@ def ask_place(
 
     name.textChanged.connect(named)
     dialog.fields.add("Name", name, at=0)
-    dialog.fields.add("Folder", layouts.row(folder, layouts.button("Browse…", browse)), at=1)
+    dialog.fields.add("Folder", layouts.row(folder, inputs.button("Browse…", browse)), at=1)
     dialog.setTabOrder(name, folder)
     dialog.setMinimumWidth(600)
     dialog.act = act
@@ -92,7 +92,7 @@ def new(context: CommandContext) -> None:
 
 def show_plan(dialog: prompts.Dialog, setup: LoadedEnvironment, plan: CopyPlan) -> None:
     """Add the list of the files that go along and that stay behind."""
-    view = layouts.text_view("Files", "\n".join(plan.describe(setup)))
+    view = inputs.text_view("Files", "\n".join(plan.describe(setup)))
     view.setLineWrapMode(view.LineWrapMode.NoWrap)
     dialog.body.addWidget(view, 1)
     dialog.resize(680, 540)

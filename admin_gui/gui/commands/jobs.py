@@ -18,7 +18,8 @@ from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.theme import appearance, style
-from admin_gui.gui.widgets import layouts, notice_bar, text
+from admin_gui.gui.widgets import inputs, labels, layouts, notice_bar
+from admin_gui.sdk.plurals import counted
 
 
 @command("Import &go-etl Job…", when=[conditions.is_readable])
@@ -36,7 +37,7 @@ def import_job(context: CommandContext) -> None:
         setup.folder, f"Importing {path.name}", lambda: job_import.import_job(setup, path)
     )
     context.tabs.edit(setup.folder, imported.names[0])
-    added = f"Added {text.count(len(imported.names), 'disabled target')}: {', '.join(imported.names)[:300]}."
+    added = f"Added {counted(len(imported.names), 'disabled target')}: {', '.join(imported.names)[:300]}."
     context.say(added)
     if imported.notes:
         advice = f"{added} Nothing was connected to or run."
@@ -49,12 +50,12 @@ def _show_notes(dialog: prompts.Dialog, notes: list[job_import.Note]) -> None:
     rows = QFormLayout(horizontalSpacing=style.LARGE, verticalSpacing=style.MEDIUM)
     rows.setContentsMargins(*[style.LARGE] * 4)
     for note in notes:
-        where = text.label(note.where, "muted")
+        where = labels.label(note.where, "muted")
         where.setAlignment(Qt.AlignmentFlag.AlignTop)
-        rows.addRow(where, text.label(note.what, wrap=True))
-    area = layouts.named(QScrollArea(widgetResizable=True), "Not carried over, or changed")
+        rows.addRow(where, labels.label(note.what, wrap=True))
+    area = labels.named(QScrollArea(widgetResizable=True), "Not carried over, or changed")
     area.setWidget(layouts.frame(rows))
-    dialog.body.addWidget(text.label(area.accessibleName(), "heading"))
+    dialog.body.addWidget(labels.label(area.accessibleName(), "heading"))
     dialog.body.addWidget(area, 1)
     dialog.resize(
         dialog.screen().availableSize().boundedTo(QSize(720, min(560, 210 + 44 * len(notes))))
@@ -80,13 +81,13 @@ def preview(context: CommandContext) -> None:
     advice = f"What it would make of the files of {', '.join(shown.sources)}. Nothing was written."
     dialog = prompts.Dialog(context.parent, title, "", advice)
     if shown.gaps:
-        dialog.body.addWidget(gaps := notice_bar.Notice())
+        dialog.body.addWidget(gaps := notice_bar.NoticeBar())
         gaps.say("warning", f"Not all is shown. {' '.join(shown.gaps)}")
-    view = layouts.text_view(title, shown.text)
+    view = inputs.text_view(title, shown.text)
     view.setLineWrapMode(view.LineWrapMode.NoWrap)
     view.setPlaceholderText("It would make nothing of them.")
     dialog.body.addWidget(view, 1)
-    copy = layouts.button("Copy", lambda: QGuiApplication.clipboard().setText(shown.text))
+    copy = inputs.button("Copy", lambda: QGuiApplication.clipboard().setText(shown.text))
     dialog.buttons.addButton(copy, dialog.buttons.ButtonRole.ActionRole)
     view.setFocus()
     dialog.resize(dialog.screen().availableSize().boundedTo(QSize(820, 620)))

@@ -20,10 +20,11 @@ from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.theme import appearance
-from admin_gui.gui.widgets import layouts, text
+from admin_gui.gui.widgets import labels
 from admin_gui.model.packages import Package, Scan
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.plurals import counted
 
 _KINDS = "Packages (*.py *.whl *.zip *.jar);;All files (*)"
 
@@ -64,7 +65,7 @@ def register_installed(context: CommandContext) -> None:
             "No installed distribution has an entry point in the group target_adapter."
         )
     dialog = prompts.Dialog(context.parent, "Register an installed package", "Register")
-    choices = layouts.named(QListWidget(), "Package")
+    choices = labels.named(QListWidget(), "Package")
     choices.addItems([package.title for package in installed])
     choices.setCurrentRow(0)
     dialog.body.addWidget(choices)
@@ -187,7 +188,7 @@ def replace(context: CommandContext) -> None:
 def rescan(context: CommandContext) -> None:
     scan = _look_into(context, context.folder, _selected(context))
     context.workspace.rescanned(scan)
-    context.say(f"{scan.package.title} has {text.count(len(scan.types), 'type')}.")
+    context.say(f"{scan.package.title} has {counted(len(scan.types), 'type')}.")
 
 
 @command("&Deregister", when=[conditions.is_package], icon="remove")

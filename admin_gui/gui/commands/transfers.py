@@ -21,7 +21,7 @@ from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.theme import icons
 from admin_gui.gui.tree import tree_rows
-from admin_gui.gui.widgets import layouts, text
+from admin_gui.gui.widgets import labels, layouts
 from admin_gui.gui.widgets.difference_tree import DifferenceTree
 from admin_gui.sdk.errors import AdminError
 
@@ -36,8 +36,8 @@ class PromoteDialog(prompts.Dialog):
         self.promotion: Promotion | None = None
         self._asked: object = None
         self.to, self.entries = (
-            layouts.named(QComboBox(), "To", minimumWidth=220),
-            layouts.named(QListWidget(), "Sources and targets"),
+            labels.named(QComboBox(), "To", minimumWidth=220),
+            labels.named(QListWidget(), "Sources and targets"),
         )
         for environment in context.workspace.environments.values():
             if environment.view and environment.folder != self._source.folder:
@@ -60,7 +60,7 @@ class PromoteDialog(prompts.Dialog):
         self.tree = DifferenceTree(checkable=True)
         self.fields.add("To", layouts.row(self.to, layouts.STRETCH))
         self.body.addLayout(layouts.row(self.entries, self.tree), 1)
-        self.warning = text.label(role="warning", wrap=True)
+        self.warning = labels.label(role="warning", wrap=True)
         self.body.addWidget(self.warning)
         self.resize(min(980, context.parent.width() - 40), min(600, context.parent.height() - 40))
         self.to.currentIndexChanged.connect(self._preview)

@@ -28,9 +28,10 @@ from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.theme import appearance, icons, style
 from admin_gui.gui.tree import tree_rows
-from admin_gui.gui.widgets import layouts, notice_bar, text
+from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.model.packages import Package, Scan
 from admin_gui.model.standard_settings import COLOUR, COLOURS
+from admin_gui.sdk.plurals import counted
 
 
 class Preferences(QDialog):
@@ -40,7 +41,7 @@ class Preferences(QDialog):
         super().__init__(context.parent)
         self.setWindowTitle("Preferences")
         self.adapter = AdapterPage(context)
-        sections, pages = layouts.named(QListWidget(), "Preferences"), QStackedWidget()
+        sections, pages = labels.named(QListWidget(), "Preferences"), QStackedWidget()
         sections.setProperty("role", "sidebar")
         sections.setFixedWidth(self.fontMetrics().horizontalAdvance("Target Adapter") + 56)
         for title, icon, page in (
@@ -48,7 +49,7 @@ class Preferences(QDialog):
             ("Appearance", "eye", _appearance()),
         ):
             QListWidgetItem(icons.icon(icon), title, sections)
-            heading = text.label(title, "title")
+            heading = labels.label(title, "title")
             pages.addWidget(
                 layouts.frame(
                     layouts.column(heading, page, margins=style.LARGE, gap=style.MEDIUM, grow=page)
@@ -59,7 +60,7 @@ class Preferences(QDialog):
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         buttons.rejected.connect(self.reject)
         footer = layouts.row(
-            text.label("Changes here are saved at once.", "muted"), buttons, margins=style.MEDIUM
+            labels.label("Changes here are saved at once.", "muted"), buttons, margins=style.MEDIUM
         )
         top = layouts.row(layouts.column(sections, margins=style.SMALL), pages, gap=0)
         self.setLayout(layouts.column(top, footer, gap=0, grow=top))
@@ -69,14 +70,14 @@ class Preferences(QDialog):
 
 
 def _appearance() -> QWidget:
-    choice = layouts.named(QComboBox(), "Theme", minimumWidth=200)
+    choice = labels.named(QComboBox(), "Theme", minimumWidth=200)
     for value, title in appearance.CHOICES.items():
         choice.addItem(title, value)
     choice.setCurrentIndex(max(0, choice.findData(appearance.chosen())))
     choice.activated.connect(lambda: appearance.choose(choice.currentData()))
     return layouts.frame(
         layouts.column(
-            layouts.row(text.label("Theme"), choice, layouts.STRETCH, gap=style.MEDIUM),
+            layouts.row(labels.label("Theme"), choice, layouts.STRETCH, gap=style.MEDIUM),
             layouts.STRETCH,
         )
     )
@@ -88,20 +89,20 @@ class AdapterPage(QWidget):
         self._context, self._workspace = context, context.workspace
         self._is_filling = False
         self._shown: object = None
-        self.environments = layouts.named(QListWidget(), "Environments", maximumWidth=210)
+        self.environments = labels.named(QListWidget(), "Environments", maximumWidth=210)
         self.environments.currentRowChanged.connect(self._environment_chosen)
-        self.name, self.place = notice_bar.Line(bold=True), notice_bar.Line("muted")
-        self.colour = layouts.named(QComboBox(), "Colour", minimumWidth=140)
+        self.name, self.place = labels.ElidedLabel(bold=True), labels.ElidedLabel("muted")
+        self.colour = labels.named(QComboBox(), "Colour", minimumWidth=140)
         for name, colour in COLOURS.items():
             self.colour.addItem(icons.icon("environment", colour), name.title(), colour)
         self.colour.activated.connect(self._colour_chosen)
-        self.packages = layouts.named(
+        self.packages = labels.named(
             QTreeWidget(), "User Targets", uniformRowHeights=True, indentation=16
         )
         self.packages.setHeaderLabels(["Name", "Details"])
         self.packages.setColumnWidth(0, 190)
         self.packages.currentItemChanged.connect(self._package_chosen)
-        self.note = text.label(role="muted", wrap=True)
+        self.note = labels.label(role="muted", wrap=True)
         self.note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.note.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.note.setFixedHeight(self.fontMetrics().lineSpacing() * 3 + 2)
@@ -112,8 +113,8 @@ class AdapterPage(QWidget):
 
     def _button(self, title: str, *commands: Command) -> QPushButton:
         if len(commands) == 1:
-            return layouts.button(title, partial(commands[0].run, self._context))
-        made = layouts.button(title)
+            return inputs.button(title, partial(commands[0].run, self._context))
+        made = inputs.button(title)
         made.setMenu(menu := QMenu(made))
         for command in commands:
             menu.addAction(command.text, partial(command.run, self._context))
@@ -124,7 +125,7 @@ class AdapterPage(QWidget):
         self.remove = self._button("Remove", environments.forget)
         existing = self._button("Add Existing…", environments.add_existing)
         left = layouts.column(
-            text.label("Environments", "heading"),
+            labels.label("Environments", "heading"),
             self.environments,
             layouts.row(add, self.remove),
             existing,
@@ -132,7 +133,7 @@ class AdapterPage(QWidget):
         fields = layouts.Fields()
         fields.add("Folder", self.place)
         fields.add("Colour", layouts.row(self.colour, layouts.STRETCH))
-        rename = layouts.button("Rename…", self._rename)
+        rename = inputs.button("Rename…", self._rename)
         self.deregister = self._button("Deregister", packages.deregister)
         more = self._button(
             "More",
@@ -154,7 +155,7 @@ class AdapterPage(QWidget):
         )
         self.details = layouts.frame(
             layouts.column(
-                title, fields, text.label("User Targets", "heading"), listing, grow=listing
+                title, fields, labels.label("User Targets", "heading"), listing, grow=listing
             )
         )
         self.setLayout(layouts.row(left, self.details, gap=style.WIDE, grow=self.details))
@@ -198,7 +199,7 @@ class AdapterPage(QWidget):
             return item
 
         if scan is None or scan.types:
-            detail = text.count(len(scan.types), "type") if scan else "Reading…"
+            detail = counted(len(scan.types), "type") if scan else "Reading…"
             top = row(self.packages, package.title, detail, icons.icon("package"), package.location)
         else:
             top = row(

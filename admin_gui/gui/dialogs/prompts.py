@@ -10,7 +10,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QMessageBox, QWidget
 
 from admin_gui.gui.theme import icons, style
-from admin_gui.gui.widgets import layouts, text
+from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.model.errors import Cancelled
 from admin_gui.sdk.errors import AdminError
 
@@ -77,7 +77,7 @@ class Dialog(QDialog):
         self.act: Callable[[], object] = lambda: None
         self.fields = layouts.Fields()
         self.body = layouts.column(self.fields)
-        self.error = text.label(role="error", wrap=True)
+        self.error = labels.label(role="error", wrap=True)
         self.error.hide()
         self.buttons = QDialogButtonBox(
             QDialogButtonBox.StandardButton.Cancel
@@ -90,9 +90,9 @@ class Dialog(QDialog):
             self.main = self.buttons.addButton(
                 text.no_mnemonic(verb), QDialogButtonBox.ButtonRole.AcceptRole
             )
-        top = layouts.column(text.label(title, "title", wrap=True), gap=style.TIGHT)
+        top = layouts.column(labels.label(title, "title", wrap=True), gap=style.TIGHT)
         if advice:
-            top.addWidget(text.label(advice, "muted", wrap=True))
+            top.addWidget(labels.label(advice, "muted", wrap=True))
         self.setLayout(
             layouts.column(
                 top,
@@ -120,7 +120,7 @@ class Dialog(QDialog):
         super().showEvent(event)
 
     def add_line(self, title: str, initial: str = "") -> QLineEdit:
-        line = layouts.named(QLineEdit(initial), title)
+        line = labels.named(QLineEdit(initial), title)
         line.selectAll()
         line.textEdited.connect(self.error.hide)
         self.fields.add(title, line)
@@ -162,6 +162,6 @@ def ask_name(
 
 def show_text(parent: QWidget, title: str, content: str, advice: str = "") -> None:
     dialog = Dialog(parent, title, "", advice)
-    dialog.body.addWidget(layouts.text_view(title, content))
+    dialog.body.addWidget(inputs.text_view(title, content))
     dialog.resize(820, 520)
     dialog.ask()

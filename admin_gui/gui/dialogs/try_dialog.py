@@ -25,15 +25,21 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.gui.app.background import Background
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.theme import icons, style
-from admin_gui.gui.widgets import layouts, notice_bar, text
+from admin_gui.gui.widgets import inputs, labels, layouts, notice_bar
 from admin_gui.gui.widgets.difference_tree import agrees
-from admin_gui.gui.widgets.row_table import Cell, Column, ListingView
+from admin_gui.gui.widgets.empty_view import EmptyView
+from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
 from admin_gui.model.entries import Entry
 from admin_gui.model.errors import Cancelled
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Stored
+from admin_gui.sdk.plurals import counted
 
-_COLUMNS = [Column("Call", least=16), Column("Argument", 40, least=22), Column("Result")]
+_COLUMNS = [
+    ColumnSpec("Call", least=16),
+    ColumnSpec("Argument", 40, least=22),
+    ColumnSpec("Result"),
+]
 _REFRESH_MS = 100
 _NARROW = 760
 
@@ -62,25 +68,25 @@ class TryDialog(prompts.Dialog):
         self._refresh = QTimer(self, interval=_REFRESH_MS)
         self._refresh.timeout.connect(self._show_calls)
 
-        warning = notice_bar.Notice()
+        warning = notice_bar.NoticeBar()
         warning.say("warning", trying.warning(setup, entry))
-        self.events = layouts.named(QComboBox(), "Events")
+        self.events = labels.named(QComboBox(), "Events")
         self.events.addItem("Sample: invented EMPLOYEES records", SAMPLE)
         self.events.addItem("The latest real ones, from the journal", LATEST)
-        browse = layouts.button("From a File…", self._choose_file)
-        self.send = layouts.button("Send Events", lambda: self._send(), "primary")
-        self._stop = layouts.button("Cancel", lambda: self._cancel.set())
+        browse = inputs.button("From a File…", self._choose_file)
+        self.send = inputs.button("Send Events", lambda: self._send(), "primary")
+        self._stop = inputs.button("Cancel", lambda: self._cancel.set())
         self._stop.hide()
-        self.outcome = notice_bar.Notice()
+        self.outcome = notice_bar.NoticeBar()
 
-        self.listing: ListingView[Call] = ListingView("Calls", _COLUMNS, self._cells)
+        self.listing: RowTable[Call] = RowTable("Calls", _COLUMNS, self._cells)
         self.listing.current_changed.connect(self._show_details)
-        self.details = layouts.text_view("Details", role="page")
+        self.details = inputs.text_view("Details", role="page")
         splitter = self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         splitter.addWidget(self.listing)
         splitter.addWidget(self.details)
         splitter.setSizes([1000, 1000])
-        empty = notice_bar.EmptyView()
+        empty = EmptyView()
         empty.say(
             "Nothing has been sent",
             "Each call will appear here, with what it printed and what it raised.",
@@ -97,7 +103,7 @@ class TryDialog(prompts.Dialog):
         self.body.addWidget(warning)
         self.body.addLayout(
             layouts.row(
-                text.label("Events"), self.events, browse, self.send, self._stop, grow=self.events
+                labels.label("Events"), self.events, browse, self.send, self._stop, grow=self.events
             )
         )
         self.body.addWidget(results, 1)
@@ -163,7 +169,7 @@ class TryDialog(prompts.Dialog):
         elif failed:
             self.outcome.say("error", failed.reason.partition("\n")[0])
         else:
-            self.outcome.say("good", f"{self._entry.name} took {text.count(outcome, 'event')}.")
+            self.outcome.say("good", f"{self._entry.name} took {counted(outcome, 'event')}.")
         telling = [
             row
             for row, call in enumerate(self._calls)
@@ -195,7 +201,7 @@ class TryDialog(prompts.Dialog):
         else:
             look, words = (
                 ("good", "good"),
-                f"Printed {text.count(printed, 'line')}" if printed else "Done",
+                f"Printed {counted(printed, 'line')}" if printed else "Done",
             )
         return [
             Cell(call.name, icons.icon(*look)),

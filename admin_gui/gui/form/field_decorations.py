@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QToolButton, QWidget
 from admin_gui.gui.form.rows import FieldRow
 from admin_gui.gui.form.table_model import caption
 from admin_gui.gui.theme import icons
-from admin_gui.gui.widgets import layouts
+from admin_gui.gui.widgets import inputs
 from admin_gui.gui.widgets.text import tooltip
 
 RESET_KEY = "Alt+R"
@@ -38,7 +38,7 @@ def offer_reset(row: FieldRow, reset: Callable[[str], None]) -> None:
         QWidget.setTabOrder(last, row.reset)
         # It comes and goes while the user types, so as a stop of the Tab key it would catch the next value.
         row.reset.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        layouts.on_key(row.widgets()[0], RESET_KEY, row.reset.click)
+        inputs.on_key(row.widgets()[0], RESET_KEY, row.reset.click)
     if not row.reset:
         return
     title = "Remove" if row.is_removable else "Reset to default"

@@ -10,7 +10,7 @@ from admin_gui.environment.history import History
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.pages.page import Header, Page
 from admin_gui.gui.theme import icons, style
-from admin_gui.gui.widgets import layouts, text
+from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.difference_tree import DifferenceTree
 from admin_gui.model.differences import Difference
 from admin_gui.model.listed_environment import ListedEnvironment
@@ -23,8 +23,8 @@ class _Picker:
     def __init__(self, side: str, workspace: Workspace) -> None:
         self._workspace = workspace
         self.environment, self.version = (
-            layouts.choice(f"{side} environment"),
-            layouts.choice(f"{side} version"),
+            inputs.choice(f"{side} environment"),
+            inputs.choice(f"{side} version"),
         )
 
     @property
@@ -81,7 +81,7 @@ class ComparePage(Page):
         boxes = (
             self.left.environment,
             self.left.version,
-            text.label("with", "muted"),
+            labels.label("with", "muted"),
             self.right.environment,
             self.right.version,
         )

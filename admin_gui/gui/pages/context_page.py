@@ -16,7 +16,7 @@ from admin_gui.gui.app.node import NodeKind
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.pages.page import Header, Page
 from admin_gui.gui.theme import icons, style
-from admin_gui.gui.widgets import layouts, notice_bar
+from admin_gui.gui.widgets import inputs, layouts, notice_bar
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.sdk.errors import AdminError
 
@@ -48,8 +48,8 @@ class ContextPage(Page):
         super().__init__(folder, None)
         self._workspace = workspace
         self.title, self.icon = CONTEXT, icons.icon("code")
-        self.header, self.notice = Header(), notice_bar.Notice()
-        self.view = layouts.text_view(CONTEXT, role="page")
+        self.header, self.notice = Header(), notice_bar.NoticeBar()
+        self.view = inputs.text_view(CONTEXT, role="page")
         self.view.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self._colours = _Colours(self)
         self._spans: dict[str, tuple[int, int]] = {}

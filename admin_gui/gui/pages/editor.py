@@ -20,7 +20,7 @@ from admin_gui.gui.pages.page import Header, Page
 from admin_gui.gui.theme import icons
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.views.startup_view import details
-from admin_gui.gui.widgets import layouts, notice_bar, text
+from admin_gui.gui.widgets import inputs, labels, layouts, notice_bar, text
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.model.startup import Startup
@@ -36,17 +36,17 @@ class Editor(Page):
         self._is_saving = False
         self._testing = threading.Event()
         self._drawn_from = self._plan()
-        self.state = notice_bar.Line()
-        self.test_button = layouts.button("Test", self.test)
+        self.state = labels.ElidedLabel()
+        self.test_button = inputs.button("Test", self.test)
         self.test_button.setToolTip(
             "Start it once with the values shown here, with no events (Ctrl+T)"
         )
-        self.try_button = layouts.button("Try…", self.try_pressed.emit)
+        self.try_button = inputs.button("Try…", self.try_pressed.emit)
         self.try_button.setToolTip("Send it events with the values shown here. It really writes.")
-        self.preview_button = layouts.button("Preview…", self.preview_pressed.emit)
+        self.preview_button = inputs.button("Preview…", self.preview_pressed.emit)
         self.preview_button.setToolTip("See what it would create, without changing anything")
         self.header = Header(self.state, self.preview_button, self.try_button, self.test_button)
-        self.notice, self.result = notice_bar.Notice(), notice_bar.Notice()
+        self.notice, self.result = notice_bar.NoticeBar(), notice_bar.NoticeBar()
         self.form = Form(draft, removable=draft.strays)
         self.form.secret_names = lambda: sorted(
             self.draft.setup.environment.secrets.readable_tokens()

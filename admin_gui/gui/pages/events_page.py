@@ -14,17 +14,17 @@ from admin_gui.gui.pages.page import Header, Page
 from admin_gui.gui.theme import icons
 from admin_gui.gui.widgets import layouts
 from admin_gui.gui.widgets.record_tree import RecordTree
-from admin_gui.gui.widgets.row_table import Cell, Column, ListingView
+from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
 from admin_gui.model.listed_environment import ListedEnvironment
 
 COUNT = 200
 _COLUMNS = [
-    Column("No.", is_number=True),
-    Column("Operation"),
-    Column("File", 20),
-    Column("Tx", 10),
-    Column("Time"),
-    Column("Source"),
+    ColumnSpec("No.", is_number=True),
+    ColumnSpec("Operation"),
+    ColumnSpec("File", 20),
+    ColumnSpec("Tx", 10),
+    ColumnSpec("Time"),
+    ColumnSpec("Source"),
 ]
 _ICONS = {
     "insert": ("add", "good"),
@@ -45,7 +45,7 @@ class EventsPage(Page):
         self.following.setChecked(True)
         self.following.toggled.connect(self._read)
         self.header = Header(self.following)
-        self.listing: ListingView[Excerpt] = ListingView("Events", _COLUMNS, self._cells)
+        self.listing: RowTable[Excerpt] = RowTable("Events", _COLUMNS, self._cells)
         self.listing.empty.say(
             "No events yet", "They appear here as soon as a source has read them."
         )

@@ -13,14 +13,19 @@ from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.pages.page import Header, Page
 from admin_gui.gui.theme import icons
-from admin_gui.gui.widgets import layouts, text
+from admin_gui.gui.widgets import inputs, layouts, text
 from admin_gui.gui.widgets.difference_tree import DifferenceTree
-from admin_gui.gui.widgets.row_table import Cell, Column, ListingView
+from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
 from admin_gui.model.differences import Difference
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.sdk.errors import AdminError
 
-_COLUMNS = [Column("No.", is_number=True), Column("When"), Column("Who", 12), Column("What")]
+_COLUMNS = [
+    ColumnSpec("No.", is_number=True),
+    ColumnSpec("When"),
+    ColumnSpec("Who", 12),
+    ColumnSpec("What"),
+]
 _WAYS = ("What it changed", "Changed since", "Its files")
 
 
@@ -30,15 +35,15 @@ class HistoryPage(Page):
         self._context = context
         self.title, self.icon = "History", icons.icon("history")
         self._asked: object = None
-        self.subject, self.way = layouts.choice("Source or target"), layouts.choice("Show")
+        self.subject, self.way = inputs.choice("Source or target"), inputs.choice("Show")
         self.way.addItems(_WAYS)
-        self.restore_button = layouts.button("Restore…", self._restore)
+        self.restore_button = inputs.button("Restore…", self._restore)
         self.header = Header(self.subject, self.way, self.restore_button)
-        self.listing: ListingView[Version] = ListingView("Versions", _COLUMNS, self._cells)
+        self.listing: RowTable[Version] = RowTable("Versions", _COLUMNS, self._cells)
         self.listing.empty.say(
             "Nothing has been saved yet", "Each save is kept here, to be compared and restored."
         )
-        self.tree, self.files = DifferenceTree(role="page"), layouts.text_view("Files", role="page")
+        self.tree, self.files = DifferenceTree(role="page"), inputs.text_view("Files", role="page")
         self.files.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self._shown = QStackedWidget()
         self._shown.addWidget(self.tree)

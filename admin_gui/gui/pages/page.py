@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from admin_gui.gui.app.background import Background
 from admin_gui.gui.app.node import Node
 from admin_gui.gui.theme import style
-from admin_gui.gui.widgets import layouts, notice_bar
+from admin_gui.gui.widgets import labels, layouts
 from admin_gui.model.listed_environment import ListedEnvironment
 
 
@@ -21,8 +21,11 @@ class Header(QFrame):
     def __init__(self, *right: QWidget) -> None:
         super().__init__()
         self.setProperty("role", "header")
-        self.glyph, self.chip = notice_bar.Glyph(), notice_bar.Chip()
-        self.title, self.subtitle = notice_bar.Line(points=3, bold=True), notice_bar.Line("muted")
+        self.glyph, self.chip = labels.IconLabel(), labels.EnvironmentChip()
+        self.title, self.subtitle = (
+            labels.ElidedLabel(points=3, bold=True),
+            labels.ElidedLabel("muted"),
+        )
         self._colour = "grey"
         self.subtitle.give_way()
         left = self.glyph, self.title, self.chip, self.subtitle

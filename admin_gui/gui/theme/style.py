@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from enum import StrEnum
 from importlib import resources
 from typing import NamedTuple
 
@@ -9,10 +10,25 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
 from PySide6.QtWidgets import QApplication
 
-TIGHT, SMALL, MEDIUM, LARGE, WIDE = 4, 8, 12, 16, 24
+#: The steps of the spacing scale, in pixels.
+TIGHT = 4
+SMALL = 8
+MEDIUM = 12
+LARGE = 16
+WIDE = 24
+
+
+class Appearance(StrEnum):
+    """Names the themes that the user can choose."""
+
+    SYSTEM = "system"
+    LIGHT = "light"
+    DARK = "dark"
 
 
 class Colours(NamedTuple):
+    """Holds a theme's colours as #rrggbb. The style sheet refers to each as `@name`."""
+
     window: str
     surface: str
     raised: str
@@ -33,70 +49,109 @@ class Colours(NamedTuple):
 
 
 LIGHT = Colours(
-    window="#f4f5f7", surface="#ffffff", raised="#ffffff", border="#e0e3e8", strong_border="#c4cad3",
-    text="#1c2330", muted="#626c7c", accent="#2563d9", on_accent="#ffffff", selected="#dce8fd", hover="#e9ecf1",
-    good="#17803d", warning="#a35c00", error="#c62a2a", error_tint="#fdeceb", warning_tint="#fff5dd",
+    window="#f4f5f7",
+    surface="#ffffff",
+    raised="#ffffff",
+    border="#e0e3e8",
+    strong_border="#c4cad3",
+    text="#1c2330",
+    muted="#626c7c",
+    accent="#2563d9",
+    on_accent="#ffffff",
+    selected="#dce8fd",
+    hover="#e9ecf1",
+    good="#17803d",
+    warning="#a35c00",
+    error="#c62a2a",
+    error_tint="#fdeceb",
+    warning_tint="#fff5dd",
     faint="#a3abb8",
-)  # fmt: skip
+)
 DARK = Colours(
-    window="#1a1d23", surface="#21252d", raised="#2b303a", border="#323844", strong_border="#495161",
-    text="#e4e7ec", muted="#9aa4b4", accent="#6ba1ff", on_accent="#0d1626", selected="#2a3f63", hover="#2e343f",
-    good="#55c785", warning="#e6b04f", error="#ff8580", error_tint="#442628", warning_tint="#3d3420",
+    window="#1a1d23",
+    surface="#21252d",
+    raised="#2b303a",
+    border="#323844",
+    strong_border="#495161",
+    text="#e4e7ec",
+    muted="#9aa4b4",
+    accent="#6ba1ff",
+    on_accent="#0d1626",
+    selected="#2a3f63",
+    hover="#2e343f",
+    good="#55c785",
+    warning="#e6b04f",
+    error="#ff8580",
+    error_tint="#442628",
+    warning_tint="#3d3420",
     faint="#626b7c",
-)  # fmt: skip
+)
 
 _current = LIGHT
 
 
 def colours() -> Colours:
+    """Returns the colours of the current theme."""
     return _current
 
 
+def colour(name: str) -> QColor:
+    """Returns the current theme's colour by the name of its field in `Colours`."""
+    return QColor(getattr(_current, name))
+
+
 def fixed_font() -> QFont:
+    """Returns the system's fixed font, in the size of ordinary text."""
     font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
     font.setStyleHint(QFont.StyleHint.Monospace)
     font.setPointSizeF(QApplication.font().pointSizeF())
     return font
 
 
-def apply(application: QApplication, appearance: str = "system") -> None:
-    """Dress the application: `light`, `dark`, or as the `system` is."""
+def apply(application: QApplication, appearance: str = Appearance.SYSTEM) -> None:
+    """Gives the application the palette and the style sheet of an `Appearance`."""
     global _current
-    system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    _current = (
-        DARK if appearance == "dark" or (appearance == "system" and system_is_dark) else LIGHT
-    )
+    if appearance == Appearance.SYSTEM:
+        is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    else:
+        is_dark = appearance == Appearance.DARK
+    _current = DARK if is_dark else LIGHT
     application.setPalette(_palette(_current))
+    application.setStyleSheet(_style_sheet(_current))
+
+
+def _style_sheet(theme: Colours) -> str:
     folder = resources.files("admin_gui.resources")
-    sheet = (folder / "style.qss").read_text("utf-8")
-    names = {
-        **_current._asdict(),
-        "icons": str(folder / "icons").replace("\\", "/"),
-        "scheme": "dark" if _current is DARK else "light",
+    values = theme._asdict()
+    values["icons"] = str(folder / "icons").replace("\\", "/")
+    values["scheme"] = "dark" if theme is DARK else "light"
+    style_sheet = (folder / "style.qss").read_text("utf-8")
+    # The longest name first, since `@error` is also the beginning of `@error_tint`.
+    for name in sorted(values, key=len, reverse=True):
+        style_sheet = style_sheet.replace(f"@{name}", values[name])
+    return style_sheet
+
+
+def _palette(theme: Colours) -> QPalette:
+    roles = QPalette.ColorRole
+    by_role = {
+        roles.Base: theme.surface,
+        roles.AlternateBase: theme.window,
+        roles.ToolTipBase: theme.raised,
+        roles.Text: theme.text,
+        roles.WindowText: theme.text,
+        roles.ButtonText: theme.text,
+        roles.ToolTipText: theme.text,
+        roles.HighlightedText: theme.text,
+        roles.PlaceholderText: theme.muted,
+        roles.Highlight: theme.selected,
+        roles.Accent: theme.accent,
+        roles.Link: theme.accent,
+        roles.Mid: theme.border,
     }
-    for name in sorted(names, key=len, reverse=True):
-        sheet = sheet.replace(f"@{name}", names[name])
-    application.setStyleSheet(sheet)
-
-
-def _palette(c: Colours) -> QPalette:
-    role = QPalette.ColorRole
-    palette = QPalette(QColor(c.raised), QColor(c.window))
-    for colour, roles in (
-        (c.surface, [role.Base]),
-        (c.window, [role.AlternateBase]),
-        (c.raised, [role.ToolTipBase]),
-        (
-            c.text,
-            [role.Text, role.WindowText, role.ButtonText, role.ToolTipText, role.HighlightedText],
-        ),
-        (c.muted, [role.PlaceholderText]),
-        (c.selected, [role.Highlight]),
-        (c.accent, [role.Accent, role.Link]),
-        (c.border, [role.Mid]),
-    ):
-        for each in roles:
-            palette.setColor(each, QColor(colour))
-    for each in (role.Text, role.WindowText, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(c.faint))
+    palette = QPalette(QColor(theme.raised), QColor(theme.window))
+    for role, rgb in by_role.items():
+        palette.setColor(role, QColor(rgb))
+    for role in (roles.Text, roles.WindowText, roles.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(theme.faint))
     return palette

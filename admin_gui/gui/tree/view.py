@@ -25,7 +25,7 @@ from admin_gui.gui.theme import style
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.tree.row_delegate import Badge, Item, RowPainter
 from admin_gui.gui.tree.tree_rows import Row
-from admin_gui.gui.widgets import layouts, text
+from admin_gui.gui.widgets import inputs, labels, layouts, text
 
 _Policy = QTreeWidgetItem.ChildIndicatorPolicy
 _MANY = 40
@@ -41,7 +41,7 @@ class Tree(QTreeWidget):
 
     def __init__(self, workspace: Workspace, badge: Callable[[Node], Badge]) -> None:
         super().__init__()
-        layouts.named(
+        labels.named(
             self, "Environments", headerHidden=True, uniformRowHeights=True, indentation=16
         )
         self.setProperty("role", "sidebar")
@@ -267,11 +267,11 @@ class Tree(QTreeWidget):
 class Sidebar(QWidget):
     def __init__(self, tree: Tree) -> None:
         super().__init__()
-        self.filter = layouts.search_box("Filter")
+        self.filter = inputs.search_box("Filter")
         self.filter.setToolTip("Finds names, types and parameter values")
         self.filter.textChanged.connect(tree.set_filter)
         self.filter.returnPressed.connect(tree.go_to_first_match)
-        layouts.on_key(self.filter, "Down", tree.go_to_first_match)
-        layouts.on_key(self.filter, "Esc", self.filter.clear)
+        inputs.on_key(self.filter, "Down", tree.go_to_first_match)
+        inputs.on_key(self.filter, "Esc", self.filter.clear)
         self.setMinimumWidth(180)
         self.setLayout(layouts.column(layouts.row(self.filter, margins=style.SMALL), tree, gap=0))

@@ -24,7 +24,7 @@ from admin_gui.adapter.log import log_file
 from admin_gui.adapter.log.reading import LogLine, LogReader, Place, Stretch, Wanted
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.theme import style
-from admin_gui.gui.widgets import layouts, notice_bar
+from admin_gui.gui.widgets import inputs, labels, layouts
 
 STEP, MOST_LINES = 400, 4_000
 _LEVELS = {"DEBUG": "All levels", "WARNING": "Warnings", "ERROR": "Errors"}
@@ -60,19 +60,19 @@ class LogView(QWidget):
         self._steps_behind = 0
         self._reading: threading.Event | None = None
         self._marked: Place | None = None
-        self.level, self.name = layouts.choice("Level"), layouts.choice("Source or target")
+        self.level, self.name = inputs.choice("Level"), inputs.choice("Source or target")
         for level, title in _LEVELS.items():
             self.level.addItem(title, level)
-        self.search, self.state = layouts.search_box("Search the log"), notice_bar.Line("muted")
+        self.search, self.state = inputs.search_box("Search the log"), labels.ElidedLabel("muted")
         self.search.setMinimumWidth(90)
         self.state.give_way()
-        self.view = layouts.text_view("Log", role="page")
+        self.view = inputs.text_view("Log", role="page")
         self.view.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.view.setUndoRedoEnabled(False)
         self._buttons = buttons = (
-            layouts.tool_button("Previous Start", "up", lambda: self.jump(backwards=True)),
-            layouts.tool_button("Next Start", "down", lambda: self.jump(backwards=False)),
-            layouts.tool_button("Follow", "start", self.show_end),
+            inputs.tool_button("Previous Start", "up", lambda: self.jump(backwards=True)),
+            inputs.tool_button("Next Start", "down", lambda: self.jump(backwards=False)),
+            inputs.tool_button("Follow", "start", self.show_end),
         )
         for button in buttons:
             button.setMinimumWidth(30)
@@ -82,7 +82,7 @@ class LogView(QWidget):
         self.setFocusProxy(self.view)
         self._hits = _Hits(self)
         self.view.viewport().installEventFilter(self)
-        layouts.on_key(self.view, "Return", self.show_in_context)
+        inputs.on_key(self.view, "Return", self.show_in_context)
         self._typing = QTimer(self, singleShot=True, interval=200)
         self._typing.timeout.connect(self.show_end)
         self.search.textChanged.connect(lambda: self._typing.start())

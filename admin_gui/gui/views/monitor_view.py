@@ -17,26 +17,29 @@ from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.views.startup_view import state_cell
-from admin_gui.gui.widgets import layouts, notice_bar, text
-from admin_gui.gui.widgets.row_table import Cell, Column, Index, ListingView
+from admin_gui.gui.widgets import inputs, labels, layouts, notice_bar, text
+from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, Index, RowTable
 from admin_gui.model.readings import OPERATIONS, Reading, duration
 from admin_gui.model.status import AdapterState, WorkerState
 
 _CHART, _FIRST_COUNT = 2, 4
 _COLUMNS = [
-    Column("Name", 22),
-    Column("State"),
-    Column("Events a second", is_number=True, least=15),
-    Column("Lag", is_number=True, least=4),
-    *(Column(operation.title(), is_number=True, gap=style.MEDIUM + 2) for operation in OPERATIONS),
-    Column("Remark"),
+    ColumnSpec("Name", 22),
+    ColumnSpec("State"),
+    ColumnSpec("Events a second", is_number=True, least=15),
+    ColumnSpec("Lag", is_number=True, least=4),
+    *(
+        ColumnSpec(operation.title(), is_number=True, gap=style.MEDIUM + 2)
+        for operation in OPERATIONS
+    ),
+    ColumnSpec("Remark"),
 ]
 
 
 class _Chart(QStyledItemDelegate):
     """The last minute's rate, to the left of the figure."""
 
-    def __init__(self, listing: ListingView[Reading]) -> None:
+    def __init__(self, listing: RowTable[Reading]) -> None:
         super().__init__(listing)
         self._listing = listing
 
@@ -78,10 +81,10 @@ class MonitorView(QWidget):
     def __init__(self, context: CommandContext, show_menu: Callable[[QPoint], None]) -> None:
         super().__init__()
         self._context, self._show_menu = context, show_menu
-        self.summary, self.trouble = notice_bar.Line("muted"), notice_bar.Notice()
+        self.summary, self.trouble = labels.ElidedLabel("muted"), notice_bar.NoticeBar()
         self.summary.give_way()
         self._troubled = ""
-        self.listing: ListingView[Reading] = ListingView("Monitor", _COLUMNS, self._cells)
+        self.listing: RowTable[Reading] = RowTable("Monitor", _COLUMNS, self._cells)
         table = self.listing.table
         table.setItemDelegateForColumn(_CHART, _Chart(self.listing))
         table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -90,7 +93,7 @@ class MonitorView(QWidget):
         self.listing.activated.connect(
             lambda reading: self._run(navigation.open_selected, reading.entry.name)
         )
-        events = layouts.tool_button(
+        events = inputs.tool_button(
             "Latest Events", "eye", partial(running.show_events.run, context)
         )
         self.corner = layouts.bar(self.summary, events, grow=self.summary, role="")

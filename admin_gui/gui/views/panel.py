@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 from admin_gui.gui.app.window_controls import ViewName
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.theme import style
-from admin_gui.gui.widgets import layouts
+from admin_gui.gui.widgets import labels, layouts
 
 TITLES = tuple(ViewName)
 
@@ -26,7 +26,7 @@ class Views(QWidget):
         self._context, self._show_menu = context, show_menu
         self._made: dict[str, Any] = {}
         self.tab_bar, self._stack = (
-            layouts.named(QTabBar(), "Views", expanding=False, usesScrollButtons=False),
+            labels.named(QTabBar(), "Views", expanding=False, usesScrollButtons=False),
             QStackedWidget(),
         )
         for title in TITLES:

@@ -6,14 +6,19 @@ from PySide6.QtCore import QTimer
 
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.theme import icons
-from admin_gui.gui.widgets.row_table import Cell, Column, ListingView
+from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
 from admin_gui.model.problems import Problem
 
 _SEVERITIES = {"error": "Error", "warning": "Warning", "info": "Note"}
-_COLUMNS = [Column("Kind"), Column("Environment"), Column("Where"), Column("Problem")]
+_COLUMNS = [
+    ColumnSpec("Kind"),
+    ColumnSpec("Environment"),
+    ColumnSpec("Where"),
+    ColumnSpec("Problem"),
+]
 
 
-class ProblemsView(ListingView[Problem]):
+class ProblemsView(RowTable[Problem]):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("Problems", _COLUMNS, self._cells)
         self._workspace = workspace

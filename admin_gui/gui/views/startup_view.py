@@ -14,20 +14,21 @@ from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.theme import icons
 from admin_gui.gui.tree import tree_rows
-from admin_gui.gui.widgets import layouts, notice_bar, text
-from admin_gui.gui.widgets.row_table import Cell, Column, ListingView
+from admin_gui.gui.widgets import inputs, labels, layouts, text
+from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
 from admin_gui.model.startup import Startup
+from admin_gui.sdk.plurals import counted
 
 if TYPE_CHECKING:
     from admin_gui.adapter.status.reports import Occasion
     from admin_gui.model.run_state import RunState
 
 _COLUMNS = [
-    Column("Name"),
-    Column("Type"),
-    Column("Version", 12),
-    Column("State"),
-    Column("Reason"),
+    ColumnSpec("Name"),
+    ColumnSpec("Type"),
+    ColumnSpec("Version", 12),
+    ColumnSpec("State"),
+    ColumnSpec("Reason"),
 ]
 
 
@@ -61,17 +62,17 @@ class StartupView(QWidget):
         self._occasion: Occasion = "Check"
         #: The record that the user has turned away from, while it is still the latest.
         self._turned_from: object = None
-        self.summary = notice_bar.Line("muted")
+        self.summary = labels.ElidedLabel("muted")
         self.summary.give_way()
-        self.cancel = layouts.tool_button("Cancel", "close", activity.cancel_checks)
-        self.other = layouts.tool_button("", "waiting", self._turn)
-        self.more = layouts.tool_button("Details", "info")
+        self.cancel = inputs.tool_button("Cancel", "close", activity.cancel_checks)
+        self.other = inputs.tool_button("", "waiting", self._turn)
+        self.more = inputs.tool_button("Details", "info")
         self.more.setCheckable(True)
         self.more.toggled.connect(self._show_details)
-        self.listing: ListingView[Startup] = ListingView("Startup", _COLUMNS, self._cells)
+        self.listing: RowTable[Startup] = RowTable("Startup", _COLUMNS, self._cells)
         self.listing.current_changed.connect(self._show_details)
         self.listing.activated.connect(self._open)
-        self.details = layouts.text_view("Details", role="page")
+        self.details = inputs.text_view("Details", role="page")
         self.details.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.details.hide()
         splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
@@ -191,7 +192,7 @@ class StartupView(QWidget):
         )
         days = log_file.days_remaining(startup)
         licence = (
-            f"Its licence has {text.count(days, 'day')} left."
+            f"Its licence has {counted(days, 'day')} left."
             if days is not None and 0 <= days <= 90
             else ""
         )

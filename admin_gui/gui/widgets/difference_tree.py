@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 from admin_gui.actions.consent import Question
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.theme import icons, style
-from admin_gui.gui.widgets import layouts, text
+from admin_gui.gui.widgets import labels, text
 from admin_gui.model.differences import ABSENT, UNSET, Difference
 
 _ICONS = {
@@ -28,7 +28,7 @@ _MOST_ROWS = 3_000
 class DifferenceTree(QTreeWidget):
     def __init__(self, *, checkable: bool = False, role: str = "") -> None:
         super().__init__()
-        layouts.named(self, "Differences", role=role, uniformRowHeights=True, indentation=16)
+        labels.named(self, "Differences", role=role, uniformRowHeights=True, indentation=16)
         self._is_checkable = checkable
         self._items: list[tuple[QTreeWidgetItem, Difference]] = []
         self._unticked: set[tuple[str, str, str]] = set()
@@ -44,7 +44,9 @@ class DifferenceTree(QTreeWidget):
     ) -> None:
         # What was unticked stays so, when the preview is drawn again for another choice.
         self._unticked -= {each.identity for _, each in self._items}
-        self._unticked |= {each.identity for each in self.left_out()} if self._is_checkable else set()
+        self._unticked |= (
+            {each.identity for each in self.left_out()} if self._is_checkable else set()
+        )
         self.clear()
         self.setHeaderLabels(["Setting", *sides])
         self._items, self.note = [], note

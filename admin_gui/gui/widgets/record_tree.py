@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from admin_gui.gui.theme import style
-from admin_gui.gui.widgets import layouts
+from admin_gui.gui.widgets import labels
 from admin_gui.sdk.event_format import Line
 from admin_gui.sdk.schema import decode_exactly
 
@@ -35,7 +35,7 @@ def _shown(value: Any) -> str:
 class RecordTree(QTreeWidget):
     def __init__(self) -> None:
         super().__init__()
-        layouts.named(self, "Record", role="page", uniformRowHeights=True, indentation=16)
+        labels.named(self, "Record", role="page", uniformRowHeights=True, indentation=16)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self._room = 0
         self.show_line(None)

@@ -6,188 +6,243 @@ from collections.abc import Callable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QKeyEvent, QKeySequence
+from PySide6.QtGui import QIcon, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QApplication,
     QHeaderView,
     QStackedWidget,
     QTableView,
+    QWidget,
 )
 
 from admin_gui.gui.theme import style
-from admin_gui.gui.widgets import layouts, text
-from admin_gui.gui.widgets.notice_bar import EmptyView
+from admin_gui.gui.widgets import inputs, labels, text
+from admin_gui.gui.widgets.empty_view import EmptyView
 
 R = TypeVar("R")
 Index = QModelIndex | QPersistentModelIndex
+
 _ROOT = QModelIndex()
+#: How many rows, from the top, decide the columns' widths.
 _MEASURED_ROWS = 30
+#: The room for a cell's icon and the gap after it.
+_ICON_ROOM = 22
 _Role = Qt.ItemDataRole
-_LEFT, _RIGHT = (
-    side | Qt.AlignmentFlag.AlignVCenter
-    for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
-)
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class Cell(NamedTuple):
+    """Holds what one cell of a `RowTable` shows."""
+
     text: str
     icon: QIcon | None = None
-    #: A field of `theme.Colours`.
+    #: A field of `style.Colours`.
     colour: str = ""
 
 
-class Column(NamedTuple):
+class ColumnSpec(NamedTuple):
+    """Describes one column of a `RowTable`."""
+
     title: str
     #: The most characters that it widens for. The last column takes what is left.
     width: int = 28
     is_number: bool = False
+    #: The number of digits that it always has room for.
     least: int = 0
     gap: int = style.WIDE
 
 
-class _Model(QAbstractTableModel):
+class _RowModel(QAbstractTableModel):
+    """Makes the cells of a row only once that row is shown."""
+
     def __init__(
-        self, columns: Sequence[Column], cells: Callable[[Any], Sequence[Cell | str]]
+        self, columns: Sequence[ColumnSpec], cells_of: Callable[[Any], Sequence[Cell | str]]
     ) -> None:
         super().__init__()
-        self.columns, self._cells = columns, cells
+        self.columns = columns
         self.rows: Sequence[Any] = []
-        self.made: dict[int, list[Cell]] = {}
+        self._cells_of = cells_of
+        self._known_cells: dict[int, list[Cell]] = {}
+
+    def set_rows(self, rows: Sequence[Any]) -> None:
+        """Replaces the rows without a reset, which would lose the selection."""
+        old_count = len(self.rows)
+        new_count = len(rows)
+        if new_count > old_count:
+            self.beginInsertRows(_ROOT, old_count, new_count - 1)
+        elif new_count < old_count:
+            self.beginRemoveRows(_ROOT, new_count, old_count - 1)
+        self.rows = rows
+        self._known_cells = {}
+        if new_count > old_count:
+            self.endInsertRows()
+        elif new_count < old_count:
+            self.endRemoveRows()
+
+    def cells(self, row: int) -> list[Cell]:
+        """Returns the cells of a row."""
+        if row not in self._known_cells:
+            cells = self._cells_of(self.rows[row])
+            self._known_cells[row] = [_as_cell(cell) for cell in cells]
+        return self._known_cells[row]
 
     def rowCount(self, parent: Index = _ROOT) -> int:
+        """Counts the rows."""
         return 0 if parent.isValid() else len(self.rows)
 
     def columnCount(self, parent: Index = _ROOT) -> int:
+        """Counts the columns."""
         return len(self.columns)
 
-    def cells(self, row: int) -> list[Cell]:
-        if row not in self.made:
-            self.made[row] = [
-                Cell(each) if isinstance(each, str) else each
-                for each in self._cells(self.rows[row])
-            ]
-        return self.made[row]
-
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+        """Returns one aspect of a cell."""
         cell = self.cells(index.row())[index.column()]
+        column = self.columns[index.column()]
         if role == _Role.DisplayRole:
             return " ".join(cell.text[:600].split())
         if role == _Role.DecorationRole:
             return cell.icon
         if role == _Role.ForegroundRole and cell.colour:
-            return QColor(getattr(style.colours(), cell.colour))
-        if role == _Role.ToolTipRole and len(cell.text) > self.columns[index.column()].width:
+            return style.colour(cell.colour)
+        if role == _Role.ToolTipRole and len(cell.text) > column.width:
             return text.tooltip(cell.text[:2000])
-        return (
-            _RIGHT
-            if role == _Role.TextAlignmentRole and self.columns[index.column()].is_number
-            else None
-        )
+        if role == _Role.TextAlignmentRole and column.is_number:
+            return _RIGHT
+        return None
 
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole
     ) -> Any:
+        """Returns one aspect of a column's title."""
         if orientation == Qt.Orientation.Vertical:
             return None
         if role == _Role.TextAlignmentRole:
             return _RIGHT if self.columns[section].is_number else _LEFT
-        return self.columns[section].title if role == _Role.DisplayRole else None
+        if role == _Role.DisplayRole:
+            return self.columns[section].title
+        return None
 
 
-class _Table(QTableView):
-    entered_row = Signal()
+def _as_cell(content: Cell | str) -> Cell:
+    if isinstance(content, str):
+        return Cell(content)
+    return content
+
+
+class _RowView(QTableView):
+    """Selects whole rows, one at a time."""
+
+    enter_pressed = Signal()
+
+    def __init__(self, title: str, model: _RowModel) -> None:
+        super().__init__()
+        labels.named(self, title, showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        self._model = model
+        self.setProperty("role", "page")
+        self.setModel(model)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setDefaultSectionSize(row_height(self))
+        self.horizontalHeader().setStretchLastSection(True)
+        self.horizontalHeader().setHighlightSections(False)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        model, row = self.model(), self.currentIndex().row()
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.entered_row.emit()
-        elif (
-            event.matches(QKeySequence.StandardKey.Copy) and isinstance(model, _Model) and row >= 0
-        ):
-            QApplication.clipboard().setText("\t".join(cell.text for cell in model.cells(row)))
+        """Reports Enter, and copies the whole row."""
+        row = self.currentIndex().row()
+        if inputs.is_enter(event):
+            self.enter_pressed.emit()
+        elif event.matches(QKeySequence.StandardKey.Copy) and row >= 0:
+            line = "\t".join(cell.text for cell in self._model.cells(row))
+            QApplication.clipboard().setText(line)
         else:
             super().keyPressEvent(event)
 
 
-class ListingView(QStackedWidget, Generic[R]):
+def row_height(widget: QWidget) -> int:
+    """Returns the height of a table's row in this widget's font."""
+    return widget.fontMetrics().height() + 11
+
+
+class RowTable(QStackedWidget, Generic[R]):
+    """Shows any objects as rows. `cells` makes a row's cells of one of them."""
+
     #: By Enter or a double click; the argument is the row.
     activated = Signal(object)
     clicked = Signal(object)
     current_changed = Signal()
 
     def __init__(
-        self, title: str, columns: Sequence[Column], cells: Callable[[R], Sequence[Cell | str]]
+        self, title: str, columns: Sequence[ColumnSpec], cells: Callable[[R], Sequence[Cell | str]]
     ) -> None:
         super().__init__()
-        self._model = _Model(columns, cells)
+        self._model = _RowModel(columns, cells)
         self._model.setParent(self)
+        self._fitted_widths = [0] * len(columns)
         self.empty = EmptyView()
-        self.table = table = layouts.named(
-            _Table(), title, showGrid=False, wordWrap=False, tabKeyNavigation=False
-        )
-        table.setProperty("role", "page")
-        table.setModel(self._model)
-        table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-        table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        table.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        table.verticalHeader().hide()
-        table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 11)
-        table.horizontalHeader().setStretchLastSection(True)
-        table.horizontalHeader().setHighlightSections(False)
-        self._fitted = [0] * len(columns)
-        table.entered_row.connect(self._activate)
-        table.doubleClicked.connect(self._activate)
-        table.clicked.connect(lambda: self.clicked.emit(self.current))
-        table.selectionModel().currentRowChanged.connect(self.current_changed)
+        self.table = _RowView(title, self._model)
+        self.table.enter_pressed.connect(self._activate)
+        self.table.doubleClicked.connect(self._activate)
+        self.table.clicked.connect(lambda: self.clicked.emit(self.current))
+        self.table.selectionModel().currentRowChanged.connect(self.current_changed)
         self.addWidget(self.empty)
-        self.addWidget(table)
-        self.setFocusProxy(table)
+        self.addWidget(self.table)
+        self.setFocusProxy(self.table)
 
     @property
     def rows(self) -> Sequence[R]:
+        """Returns all rows."""
         return self._model.rows
 
     @property
     def current(self) -> R | None:
+        """Returns the selected row."""
         row = self.table.currentIndex().row()
-        return self.rows[row] if 0 <= row < len(self.rows) else None
+        if 0 <= row < len(self.rows):
+            return self.rows[row]
+        return None
 
     def texts(self) -> list[list[str]]:
+        """Returns the text of each cell, row by row."""
         return [[cell.text for cell in self._model.cells(row)] for row in range(len(self.rows))]
 
     def show_rows(self, rows: Sequence[R]) -> None:
-        """The selection and the scroll position stay where they are."""
-        model, old, new = self._model, len(self._model.rows), len(rows)
-        if new > old:
-            model.beginInsertRows(_ROOT, old, new - 1)
-        elif new < old:
-            model.beginRemoveRows(_ROOT, new, old - 1)
-        model.rows, model.made = rows, {}
-        if new > old:
-            model.endInsertRows()
-        elif new < old:
-            model.endRemoveRows()
+        """Shows other rows. The selection and the scroll position stay where they are."""
+        self._model.set_rows(rows)
         self._fit_columns()
         if self.isVisible():
             self.table.viewport().update()
-        self.setCurrentIndex(int(bool(rows)))
+        self.setCurrentWidget(self.table if rows else self.empty)
 
     def _fit_columns(self) -> None:
-        """Columns only grow, so that changing figures do not make them jump and a dragged one stays."""
-        advance = self.fontMetrics().horizontalAdvance
-        rows = [self._model.cells(row) for row in range(min(len(self.rows), _MEASURED_ROWS))]
-        for number, column in enumerate(self._model.columns[:-1]):
-            widths = [
-                advance(row[number].text[: column.width]) + 22 * bool(row[number].icon)
-                for row in rows
-            ]
-            width = max(advance(column.title), advance("0") * column.least, *widths) + column.gap
-            if width > self._fitted[number]:
-                self._fitted[number] = width
+        """Only widens columns, so that changing figures make none jump and a dragged one stays."""
+        for number in range(len(self._model.columns) - 1):
+            width = self._needed_width(number)
+            if width > self._fitted_widths[number]:
+                self._fitted_widths[number] = width
                 self.table.setColumnWidth(number, width)
+
+    def _needed_width(self, number: int) -> int:
+        column = self._model.columns[number]
+        width_of = self.fontMetrics().horizontalAdvance
+        widest = max(width_of(column.title), width_of("0") * column.least)
+        for row in range(min(len(self.rows), _MEASURED_ROWS)):
+            cell = self._model.cells(row)[number]
+            width = width_of(cell.text[: column.width])
+            if cell.icon:
+                width += _ICON_ROOM
+            widest = max(widest, width)
+        return widest + column.gap
 
     def _activate(self) -> None:
         if self.current is not None:
             self.activated.emit(self.current)
+
+
+# _FORMER names, until their last use is gone.
+Column = ColumnSpec
+ListingView = RowTable

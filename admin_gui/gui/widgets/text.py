@@ -1,47 +1,49 @@
-"""Shows a user's text as typed, where Qt would read markup or a mnemonic into it."""
+"""Prepares text for widgets. A user's text is shown as typed, not as markup or a mnemonic."""
 
 from __future__ import annotations
 
+import html
 from datetime import date, datetime
-
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QWidget
-
-
-def label(
-    text: str = "", role: str = "", *, wrap: bool = False, parent: QWidget | None = None
-) -> QLabel:
-    """A label of plain text. The style sheet knows the roles title, heading, muted, error and warning."""
-    made = QLabel(parent)
-    made.setTextFormat(Qt.TextFormat.PlainText)
-    made.setText(text)
-    made.setWordWrap(wrap)
-    if role:
-        made.setProperty("role", role)
-    return made
 
 
 def no_mnemonic(text: str) -> str:
-    """For tabs, menus, buttons and check boxes."""
+    """Keeps each `&` visible in a tab, menu, button or check box."""
     return text.replace("&", "&&")
 
 
 def tooltip(text: str) -> str:
+    """Returns a tooltip that shows the text as typed, and wraps it."""
     if not text:
         return ""
-    escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return f'<p style="white-space:pre-wrap">{escaped}</p>'
+    return f'<p style="white-space:pre-wrap">{html.escape(text, quote=False)}</p>'
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def shortened(text: str, length: int) -> str:
+    """Cuts a text that is longer, and marks the cut."""
+    if len(text) <= length:
+        return text
+    return f"{text[:length]}…"
 
 
 def when(time: str) -> str:
+    """Words an ISO time in the user's zone, such as "today at 09:30:00"."""
     moment = datetime.fromisoformat(time).astimezone()
-    return f"{'today' if moment.date() == date.today() else moment.date()} at {moment:%H:%M:%S}"
+    day = "today" if moment.date() == date.today() else moment.date()
+    return f"{day} at {moment:%H:%M:%S}"
 
 
 def sentence(text: str) -> str:
-    """An error's words with a full stop, so that more can follow."""
-    return text if text.endswith((".", "?", "!", "…")) else f"{text}."
+    """Ends an error's words with a full stop, so that more can follow."""
+    if text.endswith((".", "?", "!", "…")):
+        return text
+    return f"{text}."
+
+
+# _FORMER names, until their last use is gone.
+def __getattr__(name: str) -> object:
+    from admin_gui.gui.widgets import labels
+    from admin_gui.sdk.plurals import counted
+
+    if name not in ("label", "count"):
+        raise AttributeError(name)
+    return labels.label if name == "label" else counted

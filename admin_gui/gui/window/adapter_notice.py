@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 from admin_gui.gui.commands import running, transfers
 from admin_gui.gui.commands.command import Command
 from admin_gui.gui.commands.command_context import CommandContext
-from admin_gui.gui.widgets.notice_bar import Notice
+from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.model.status import UPGRADE_ADVICE
 
 if TYPE_CHECKING:
     from admin_gui.model.run_state import RunState
 
 
-class AdapterNotice(Notice):
+class AdapterNotice(NoticeBar):
     def __init__(self, context: CommandContext) -> None:
         super().__init__()
         self._context = context

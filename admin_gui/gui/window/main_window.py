@@ -27,7 +27,7 @@ from admin_gui.gui.theme import style
 from admin_gui.gui.tree.badges import badge
 from admin_gui.gui.tree.view import Sidebar, Tree
 from admin_gui.gui.views.panel import TITLES, Views
-from admin_gui.gui.widgets import layouts, notice_bar
+from admin_gui.gui.widgets import labels, layouts
 from admin_gui.gui.window import menus
 from admin_gui.gui.window.adapter_notice import AdapterNotice
 from admin_gui.gui.window.command_actions import CommandActions
@@ -62,7 +62,11 @@ class MainWindow(QMainWindow):
         for title, items in menus.MENU_BAR.items():
             self.commands.fill(self.menuBar().addMenu(title), items)
         self.tree = Tree(self.workspace, partial(badge, self.context))
-        self.sidebar, self.welcome, self.chip = Sidebar(self.tree), Welcome(), notice_bar.Chip()
+        self.sidebar, self.welcome, self.chip = (
+            Sidebar(self.tree),
+            Welcome(),
+            labels.EnvironmentChip(),
+        )
         self.views, self.notice = (
             Views(self.context, partial(self.commands.pop_up, menus.MONITOR_MENU)),
             AdapterNotice(self.context),

@@ -17,7 +17,7 @@ from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.pages.page import Page
-from admin_gui.gui.widgets import layouts, text
+from admin_gui.gui.widgets import labels, text
 from admin_gui.model.entries import Entry, folded
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Tabs(QTabWidget):
 
     def __init__(self, workspace: Workspace, activity: Activity) -> None:
         super().__init__()
-        layouts.named(self, "Editors", tabsClosable=True, movable=True, usesScrollButtons=True)
+        labels.named(self, "Editors", tabsClosable=True, movable=True, usesScrollButtons=True)
         self.setElideMode(Qt.TextElideMode.ElideNone)
         self._workspace, self._activity = workspace, activity
         #: In the order of the tabs. The tree asks for each row that it paints, and asking Qt would be slow.

@@ -9,21 +9,21 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QGridLayout, QScrollArea, QSizePolicy, QToolButton
 
 from admin_gui.gui.theme import icons, style
-from admin_gui.gui.widgets import layouts, notice_bar, text
+from admin_gui.gui.widgets import labels, layouts
 
 
 class Welcome(QScrollArea):
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        logo = notice_bar.Glyph(44)
+        logo = labels.IconLabel(44)
         logo.set_icon(icons.icon("application"))
-        self.advice = text.label(role="muted")
+        self.advice = labels.label(role="muted")
         self._steps = QGridLayout()
         self._steps.setHorizontalSpacing(style.LARGE)
         self._steps.setVerticalSpacing(2)
         names = layouts.column(
-            text.label("Target Adapter Administration", "title"), self.advice, gap=2
+            labels.label("Target Adapter Administration", "title"), self.advice, gap=2
         )
         block = layouts.column(
             layouts.row(logo, names, layouts.STRETCH, gap=style.MEDIUM),
@@ -43,8 +43,8 @@ class Welcome(QScrollArea):
             button.setDefaultAction(action)
             button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
             self._steps.addWidget(button, number, 0)
-            self._steps.addWidget(text.label(action.statusTip(), "muted"), number, 1)
-            keys = text.label(
+            self._steps.addWidget(labels.label(action.statusTip(), "muted"), number, 1)
+            keys = labels.label(
                 action.shortcut().toString(QKeySequence.SequenceFormat.NativeText), "muted"
             )
             self._steps.addWidget(keys, number, 2, Qt.AlignmentFlag.AlignRight)
