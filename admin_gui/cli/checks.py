@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
+import msgspec
 
-from admin_gui.actions.running import checking
-from admin_gui.cli import arguments
+from admin_gui.cli import arguments, calling
 from admin_gui.model.startup import Startup
 from admin_gui.sdk.errors import AdminError
 
@@ -23,23 +23,28 @@ from admin_gui.sdk.errors import AdminError
 def check(folder: Path, name: str | None, as_json: bool, with_traceback: bool) -> None:
     """Start the targets and sources with no events, and print how each came up."""
 
-    def print_result(startup: Startup) -> None:
-        line = (
-            f"{startup.state:<10}  {startup.name} ({f'{startup.type} {startup.version}'.strip()})"
-        )
-        click.echo(arguments.printable(f"{line}: {startup.reason}" if startup.reason else line))
+    def print_startup(startup: Startup) -> None:
+        click.echo(arguments.printable(_as_line(startup)))
         if with_traceback and startup.traceback:
             click.echo(startup.traceback)
 
-    startups = (
-        checking.check(folder, name) if as_json else checking.check(folder, name, print_result)
-    )
+    on_progress = None if as_json else print_startup
+    startups = calling.call(folder, lambda service: service.trials.check(name), on_progress)
     if as_json:
-        arguments.print_json(
-            [
-                {k: v for k, v in asdict(each).items() if k not in ("traceback", "output")}
-                for each in startups
-            ]
-        )
-    if failed := [each.name for each in startups if each.state not in ("Active", "Disabled")]:
+        arguments.print_json([_as_json(startup) for startup in startups])
+    failed = [each.name for each in startups if each.state not in ("Active", "Disabled")]
+    if failed:
         raise AdminError(f"Not active: {', '.join(failed)}.")
+
+
+def _as_line(startup: Startup) -> str:
+    type_and_version = f"{startup.type} {startup.version}".strip()
+    line = f"{startup.state:<10}  {startup.name} ({type_and_version})"
+    return f"{line}: {startup.reason}" if startup.reason else line
+
+
+def _as_json(startup: Startup) -> dict[str, Any]:
+    fields: dict[str, Any] = msgspec.to_builtins(startup)
+    del fields["traceback"]
+    del fields["output"]
+    return fields

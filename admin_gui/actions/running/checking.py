@@ -6,9 +6,8 @@ import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from admin_gui.actions.running import previewing
+from admin_gui.actions.running import unknown_names
 from admin_gui.adapter.log import log_file
-from admin_gui.adapter.settings import name_faults
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.fingerprint import fingerprint
 from admin_gui.adapter.status.reports import Report
@@ -16,8 +15,8 @@ from admin_gui.adapter.status.status_file import read_status
 from admin_gui.adapter.supervisor import control_client
 from admin_gui.adapter.supervisor.worker_config import launch_of
 from admin_gui.environment import registry
-from admin_gui.model.entries import Entry
-from admin_gui.model.errors import Cancelled
+from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.run_state import Occasion
 from admin_gui.model.startup import Startup
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading import check as in_children
@@ -28,121 +27,123 @@ from admin_gui.sdk.parameters import Stored
 def check(
     folder: Path,
     name: str | None = None,
-    on_result: Callable[[Startup], None] = lambda startup: None,
+    on_result: Callable[[Startup], object] = lambda startup: None,
     cancel: threading.Event | None = None,
 ) -> list[Startup]:
-    """Check the saved settings of one entry, or of all that are enabled, and record it in the log."""
-    setup = LoadedEnvironment.load(folder, cancel)
-    environment = setup.environment
+    """Checks the saved settings of one entry, or of all that are enabled, and records that."""
+    loaded = LoadedEnvironment.load(folder, cancel)
+    environment = loaded.environment
     registry.refuse_copy(environment)
-    entries = (
-        [environment.entry(name)]
-        if name
-        else environment.entries("target") + environment.entries("source")
-    )
-    log_file.append(
-        folder,
-        log_file.lines(
-            "INFO",
-            log_file.ADAPTER,
-            f"{log_file.CHECKED} {log_file.account()}. No events are sent.",
-        ),
-    )
-    report = Report("Check")
+    if name:
+        entries = [environment.entry(name)]
+        wanted = entries
+    else:
+        entries = environment.entries(Kind.TARGET) + environment.entries(Kind.SOURCE)
+        wanted = [entry for entry in entries if not loaded.view.is_switched_off(entry)]
 
-    def found(entry: Entry, startup: Startup) -> None:
-        if startup.state == "Active":
-            _flag_unknown_names(setup, entry, setup.settings(entry), startup)
-        report.startups[entry.name] = setup.labelled(entry, startup)
-        on_result(report.startups[entry.name])
+    heading = f"{log_file.CHECKED} {log_file.account()}. No events are sent."
+    log_file.append(folder, log_file.lines("INFO", log_file.ADAPTER, heading))
+    unknown_names.learn_names(loaded, wanted, cancel)
+    report = _Check(loaded, on_result).run(entries, {entry.name for entry in wanted}, cancel)
 
-    def ask(entry: Entry) -> None:
-        try:
-            found(entry, Startup(**control_client.ask(folder, "check", name=entry.name)))
-        except AdminError as error:
-            found(entry, Startup(entry.kind, entry.name, entry.type, reason=str(error)))
-
-    checked = [entry for entry in entries if name or not setup.view.is_switched_off(entry)]
-    _learn_names(setup, [(entry, entry.settings) for entry in checked], cancel)
-    # A second instance could get in the way of one that is running, so that one is asked instead.
-    status, asking = read_status(folder), []
-    launches: list[tuple[Entry, Launch]] = []
-    for entry in entries:
-        try:
-            if status.is_live(entry.name):
-                report.fingerprints[entry.name] = status.workers[entry.name].started_with
-                asking.append(threading.Thread(target=ask, args=[entry], daemon=True))
-                asking[-1].start()
-            elif name or not setup.view.is_switched_off(entry):
-                report.fingerprints[entry.name] = fingerprint(setup, entry)
-                launches.append((entry, launch_of(setup, entry)))
-            else:
-                found(entry, Startup(entry.kind, entry.name, entry.type, state="Disabled"))
-        except AdminError as error:
-            found(entry, Startup(entry.kind, entry.name, entry.type, reason=str(error)))
-    in_children.check(
-        [launch for _, launch in launches],
-        on_result=lambda index, startup: found(launches[index][0], startup),
-        cancel=cancel,
-    )
-    for thread in asking:
-        thread.join()
-    report.startups = {entry.name: report.startups[entry.name] for entry in entries}
-    log_file.append(
-        folder,
-        "".join(log_file.startup_text(startup, "Check") for startup in report.startups.values()),
-    )
+    startups = list(report.startups.values())
+    blocks = [log_file.startup_text(startup, report.occasion) for startup in startups]
+    log_file.append(folder, "".join(blocks))
     report.write(folder)
-    return list(report.startups.values())
+    return startups
 
 
 def test(
-    setup: LoadedEnvironment,
+    loaded: LoadedEnvironment,
     entry: Entry,
     settings: Mapping[str, Stored],
     cancel: threading.Event | None = None,
 ) -> Startup:
-    """Check one entry with an editor's unsaved values. Nothing is recorded."""
+    """Checks one entry with an editor's unsaved values. Nothing is recorded."""
     try:
-        launch = launch_of(setup, entry, settings)
+        launch = launch_of(loaded, entry, settings)
     except AdminError as error:
-        return setup.labelled(entry, Startup(entry.kind, entry.name, entry.type, reason=str(error)))
-    startup = in_children.check([launch], cancel=cancel)[0]
+        return loaded.labelled(entry, _failed(entry, error))
+    [startup] = in_children.check([launch], cancel=cancel)
     if startup.state == "Active":
-        _learn_names(setup, [(entry, settings)], cancel)
-        _flag_unknown_names(setup, entry, settings, startup)
-    return setup.labelled(entry, startup)
+        edited = entry.with_settings(dict(settings))
+        unknown_names.learn_names(loaded, [edited], cancel)
+        _flag_unknown_names(loaded, edited, startup)
+    return loaded.labelled(entry, startup)
 
 
-def _learn_names(
-    setup: LoadedEnvironment,
-    entries: list[tuple[Entry, Mapping[str, Stored]]],
-    cancel: threading.Event | None,
-) -> None:
-    """Looks into the sources that have not run yet, where a target's settings name something in them."""
-    sources = set()
-    for entry, settings in entries:
-        if entry.kind == "target" and name_faults.name_lists(setup, entry, settings):
-            sources.update(name_faults.source_names(setup, settings))
-    for name in sorted(sources):
-        source = setup.environment.entry(name)
-        if setup.view.is_switched_off(source):
-            continue
+class _Check:
+    """Gathers the results of one Check, which come on several threads."""
+
+    def __init__(self, loaded: LoadedEnvironment, on_result: Callable[[Startup], object]) -> None:
+        self._loaded = loaded
+        self._on_result = on_result
+        self._report = Report(Occasion.CHECK)
+
+    def run(
+        self, entries: list[Entry], wanted_names: set[str], cancel: threading.Event | None
+    ) -> Report:
+        """Checks the entries that are wanted or running. The others count as disabled."""
+        status = read_status(self._loaded.folder)
+        threads = []
+        to_start = []
+        for entry in entries:
+            if status.is_live(entry.name):
+                # A second instance could get in the way of the running one, so that one is asked.
+                self._report.fingerprints[entry.name] = status.workers[entry.name].started_with
+                thread = threading.Thread(target=self._ask_adapter, args=[entry], daemon=True)
+                thread.start()
+                threads.append(thread)
+            elif entry.name in wanted_names:
+                to_start.append(entry)
+            else:
+                self._add(entry, Startup(entry.kind, entry.name, entry.type, state="Disabled"))
+        self._start_in_children(to_start, cancel)
+        for thread in threads:
+            thread.join()
+        as_they_came = self._report.startups
+        self._report.startups = {entry.name: as_they_came[entry.name] for entry in entries}
+        return self._report
+
+    def _ask_adapter(self, entry: Entry) -> None:
         try:
-            previewing.learn_names(setup, source, cancel)
-        except Cancelled:
-            raise
-        except AdminError:
-            continue  # the source's own Check says what is wrong with it
+            startup = Startup(**control_client.ask(self._loaded.folder, "check", name=entry.name))
+        except AdminError as error:
+            startup = _failed(entry, error)
+        self._add(entry, startup)
+
+    def _start_in_children(self, entries: list[Entry], cancel: threading.Event | None) -> None:
+        launched: list[Entry] = []
+        launches: list[Launch] = []
+        for entry in entries:
+            try:
+                self._report.fingerprints[entry.name] = fingerprint(self._loaded, entry)
+                launches.append(launch_of(self._loaded, entry))
+            except AdminError as error:
+                self._add(entry, _failed(entry, error))
+            else:
+                launched.append(entry)
+
+        def add(index: int, startup: Startup) -> None:
+            self._add(launched[index], startup)
+
+        in_children.check(launches, on_result=add, cancel=cancel)
+
+    def _add(self, entry: Entry, startup: Startup) -> None:
+        if startup.state == "Active":
+            saved = entry.with_settings(self._loaded.settings(entry))
+            _flag_unknown_names(self._loaded, saved, startup)
+        startup = self._loaded.labelled(entry, startup)
+        self._report.startups[entry.name] = startup
+        self._on_result(startup)
 
 
-def _flag_unknown_names(
-    setup: LoadedEnvironment, entry: Entry, settings: Mapping[str, Stored], startup: Startup
-) -> None:
-    faults = name_faults.name_faults(setup, entry, settings)
+def _failed(entry: Entry, error: AdminError) -> Startup:
+    return Startup(entry.kind, entry.name, entry.type, reason=str(error))
+
+
+def _flag_unknown_names(loaded: LoadedEnvironment, entry: Entry, startup: Startup) -> None:
+    faults = unknown_names.describe(loaded, entry)
     if faults:
-        parameters = setup.view.parameters(entry)
         startup.state = "Not active"
-        startup.reason = " ".join(
-            f"{parameters[key].label} ({key.lstrip('@')}): {text}" for key, text in faults.items()
-        )
+        startup.reason = " ".join(faults)

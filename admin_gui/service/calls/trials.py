@@ -2,8 +2,31 @@
 
 from __future__ import annotations
 
+from admin_gui.actions.running import checking
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.model.startup import Startup
+from admin_gui.sdk.parameters import Stored
 from admin_gui.service.request import EnvironmentCalls
 
 
 class TrialCalls(EnvironmentCalls):
-    """Checks, tests, tries and previews sources and targets, outside the adapter."""
+    """Checks, tests, tries and previews sources and targets, outside the adapter.
+
+    `settings` are an editor's unsaved values. Where they are None, the saved ones count.
+    """
+
+    def check(self, name: str | None = None) -> list[Startup]:
+        """Starts one entry, or all that are enabled, with no events, and records how that went.
+
+        Its progress is each `Startup` as it comes.
+        """
+        return checking.check(self._folder, name, self._request.on_progress, self._request.cancel)
+
+    def test(self, name: str, settings: dict[str, Stored]) -> Startup:
+        """Starts one entry with no events, and tells how it came up. Nothing is recorded."""
+        loaded = self._load()
+        entry = loaded.environment.source_or_target(name)
+        return checking.test(loaded, entry, settings, self._request.cancel)
+
+    def _load(self) -> LoadedEnvironment:
+        return LoadedEnvironment.load(self._folder, self._request.cancel)
