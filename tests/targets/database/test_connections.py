@@ -155,7 +155,7 @@ def test_mysql_gets_the_password_itself_only_by_leave(tmp_path, on_another_machi
         listener.settimeout(60)
         answer = pool.submit(_ask_for_the_password, listener, plugin)
         url = f"mysql://u:{PASSWORD}@127.0.0.1:{listener.getsockname()[1]}/d"
-        step = failed_step(tmp_path, url=url, allowPlain=is_allowed)
+        step = failed_step(tmp_path, url=url, allowPlain=str(is_allowed).lower())
     assert (PASSWORD.encode() in answer.result()) == is_allowed
     assert ("allowPlain" in step.explanation) != is_allowed
 
