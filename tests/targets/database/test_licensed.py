@@ -1,13 +1,19 @@
-"""DB2, Oracle and SQL Server, as far as they go with no server: real dialects and drivers, and no connection."""
+"""DB2, Oracle and SQL Server, as far as they go with no server: real dialects and drivers, and no connection.
 
+`test_db2` runs DB2's client against a stand-in.
+"""
+
+import re
 import socket
 from datetime import datetime
 from decimal import Decimal
 from unittest import mock
 
 import pytest
+import sqlalchemy as sa
+from sqlalchemy.dialects.oracle import dictionary
 
-from admin_gui.sdk import read_events
+from admin_gui.sdk import AdminError, read_events
 from admin_gui.targets.database.address import parse
 from admin_gui.targets.database.link import Link
 from admin_gui.targets.database.rooms import Room
@@ -53,6 +59,13 @@ def test_the_real_driver_says_that_the_host_does_not_answer(kind, login, tmp_pat
         ),
         ("db2", 'SQL30061N  The database alias or database name "X" was not found at the remote node.', "database"),
         ("db2", "SQL0551N  The statement failed because the authorization ID does not have the required", "right"),
+        ("db2", 'SQL30082N  Security processing failed with reason "19" ("USERID DISABLED or RESTRICTED")', "password"),
+        ("db2", 'SQL30082N  Security processing failed with reason "17" ("UNSUPPORTED FUNCTION")', None),
+        ("db2", "SQL30108N  A connection failed in an automatic client reroute environment.", "host"),
+        ("oracle", "ORA-28000: The account is locked.", "password"),
+        ("oracle", "DPY-6005: cannot connect to database. [SSL: CERTIFICATE_VERIFY_FAILED] self-signed", "tls"),
+        ("oracle", "DPY-6005: cannot connect to database. DPY-6006: The name on the server certificate", "tls"),
+        ("mssql", "(18486, b'Fehler bei der Anmeldung. DB-Lib error message 20002')", "password"),
         ("oracle", "ORA-01017: invalid username/password; logon denied", "password"),
         ("oracle", 'DPY-6005: cannot connect to database. DPY-6001: Service "x" is not registered', "database"),
         ("oracle", "ORA-01031: insufficient privileges", "right"),
@@ -113,7 +126,8 @@ MERGES = {
 @pytest.mark.parametrize("kind", URLS)
 def test_a_row_is_changed_by_merge(kind, vendor):
     cursor = _sent(vendor, "upsert", _table(vendor, **{"100%": Room("string", 5)}), 7, "a")
-    cursor.executemany.assert_called_once_with(" ".join(MERGES[kind].split()), [(7, "a", 7, "a")])
+    key = "7" if kind == "db2" else 7
+    cursor.executemany.assert_called_once_with(" ".join(MERGES[kind].split()), [(key, "a", key, "a")])
 
 
 @pytest.mark.parametrize("kind", ["mssql"])
@@ -142,7 +156,7 @@ def test_oracledb_is_told_the_types_that_it_would_guess_wrong(vendor):
     ("kind", "room", "beginnings"),
     [
         ("db2", Room("string", 100), ['ALTER TABLE "T" ALTER COLUMN "V" SET DATA TYPE VARCHAR(800)']),
-        ("db2", Room("string", 9000), ['ALTER TABLE "T" ALTER COLUMN "V" SET DATA TYPE CLOB(1G)', "CALL SYSPROC."]),
+        ("db2", Room("string", 9000), ['ALTER TABLE "T" ADD', "UPDATE", 'ALTER TABLE "T" DROP', "ALTER", "CALL"]),
         ("oracle", Room("string", 100), ['ALTER TABLE "T" MODIFY ("V" VARCHAR2(200 CHAR))']),
         ("oracle", Room("string", 9000), ['ALTER TABLE "T" ADD', "UPDATE", 'ALTER TABLE "T" DROP', "ALTER"]),
         ("mssql", Room("string", 100), ["ALTER TABLE [T] ALTER COLUMN [V] NVARCHAR(max) NULL"]),
@@ -152,3 +166,128 @@ def test_a_column_is_widened_in_the_databases_own_way(vendor, room, beginnings):
     table = _table(vendor, V=Room("string", 5))
     found = vendor.widening(None, table, table.columns["V"], vendor.column("V", room, is_exact=False, is_key=False))
     assert [each[: len(start)] for each, start in zip(found, beginnings, strict=True)] == beginnings
+
+
+def _read_as_t_sql(statement):
+    """Gives the texts that SQL Server makes of the constants in what the driver sends, up to any NUL."""
+    statement = statement.decode().partition("\0")[0]
+    texts = []
+    for found in re.finditer(r"N'((?:[^']|'')*)'|CAST\(0x([0-9a-f]*) AS NVARCHAR\(max\)\)|NULL", statement):
+        literal, digits = found.groups()
+        if literal is not None:
+            texts.append(re.sub(r"\\\r?\n", "", literal).replace("''", "'"))
+        else:
+            texts.append(None if digits is None else bytes.fromhex(digits).decode("utf-16-le"))
+    return texts
+
+
+AWKWARD_TEXTS = ["C:\\dir\\\nnext", "a\\\r\nb", "\\\\\n\n", "a\0b'😀"]
+
+
+@pytest.mark.parametrize("kind", ["mssql"])
+@pytest.mark.parametrize("text", AWKWARD_TEXTS)
+def test_sql_server_gets_a_backslash_before_a_line_break_and_a_nul_exactly(vendor, text):
+    from pymssql._mssql import substitute_params
+
+    table = _table(vendor, S=Room("string", 20), T=Room("string", 20))
+    texts = [text, "", None, "plain"]
+    connection = mock.Mock()
+    vendor.upsert(connection, Rows(table, list(table.columns.values()), [[1, 2, 3, 4], texts, ["t"] * 4], 1))
+    statement, rows = connection.connection.cursor().executemany.call_args.args
+    received = [_read_as_t_sql(substitute_params(statement, row)) for row in rows]
+    assert received == [[each, "t", each, "t"] for each in texts]
+
+
+@pytest.mark.parametrize("kind", ["mssql"])
+@pytest.mark.parametrize("text", AWKWARD_TEXTS)
+def test_sql_server_looks_such_a_key_up_exactly(vendor, text):
+    from pymssql._mssql import substitute_params
+
+    connection = mock.MagicMock()
+    column = _table(vendor, S=Room("string", 20)).columns["S"]
+    vendor.query(connection, "SELECT 1 FROM T WHERE S IN (\0, \0)", [column] * 2, ["plain", text])
+    sent = substitute_params(*connection.connection.cursor().execute.call_args.args)
+    assert _read_as_t_sql(sent) == ["plain", text]
+
+
+@pytest.mark.parametrize("kind", ["mssql"])
+def test_sql_server_takes_values_for_an_identity_column_only_during_the_write(vendor):
+    table = _table(vendor)
+    table.columns["K"] = table.columns["K"]._replace(is_fixed=True)
+    calls = _sent(vendor, "insert", table, 7).method_calls
+    assert [each.args[0] for each in calls if each.args] == [
+        "SET IDENTITY_INSERT [T] ON",
+        "INSERT INTO [T] ([K]) VALUES (%s)",
+        "SET IDENTITY_INSERT [T] OFF",
+    ]
+
+
+@pytest.mark.parametrize("kind", ["mssql"])
+def test_sql_server_asks_before_a_login_with_encryption_off(vendor):
+    guard = mock.Mock(side_effect=AdminError("not allowed"))
+    with pytest.raises(AdminError):
+        vendor.connect(sa.make_url("mssql://127.0.0.1/db"), [], {"encryption": "off"}, guard)
+
+
+@pytest.mark.parametrize("kind", ["oracle"])
+def test_oracle_lists_tables_that_lie_in_the_system_table_space(vendor):
+    """The dialect's own query runs against a copy of Oracle's dictionary."""
+    engine = sa.create_engine("sqlite://")
+    with engine.connect() as connection:
+        tables = dictionary.all_tables.original.name
+        columns = "table_name, owner, tablespace_name, iot_name, duration"
+        connection.exec_driver_sql(f'CREATE TABLE "{tables}" ({columns})')
+        connection.exec_driver_sql(f'CREATE TABLE "{dictionary.all_mviews.original.name}" (mview_name, owner)')
+        connection.exec_driver_sql(f"""INSERT INTO "{tables}" VALUES ('F', 'HR', 'SYSTEM', NULL, NULL)""")
+        assert vendor.dialect.get_table_names(connection, schema="hr") == ["f"]
+    engine.dispose()
+
+
+def _widened_to_text(vendor, table, stored):
+    """Gives each statement that makes text of the column V, and the rows that it is sent with."""
+    connection = mock.Mock()
+    cursor = connection.connection.cursor()
+    cursor.fetchall.return_value = []
+    cursor.fetchmany.side_effect = [[(stored, 7)], []]
+    text = vendor.column("V", Room("string", 50), is_exact=True, is_key=False)
+    for change in vendor.widening(connection, table, table.columns["V"], text):
+        if callable(change):
+            change(connection)
+        else:
+            cursor.execute(change)
+    return [each.args for each in cursor.method_calls if each[0].startswith("execute")]
+
+
+@pytest.mark.parametrize(
+    ("kind", "room", "stored", "text"),
+    [
+        ("oracle", Room("date"), datetime(2026, 6, 17), "2026-06-17"),
+        ("oracle", Room("boolean"), 1, "true"),
+        ("oracle", Room("decimal", 1, 0), 1, "1"),
+        ("oracle", Room("float"), 0.1 + 0.2, "0.30000000000000004"),
+        ("oracle", Room("decimal", 7, 2), Decimal("0.5"), "0.50"),
+        ("oracle", Room("bytes"), b"\0\xff\0", "AP8A"),
+        ("mssql", Room("boolean"), True, "true"),
+        ("mssql", Room("timestamp"), datetime(2026, 6, 17, 12, 3, 18), "2026-06-17 12:03:18"),
+    ],
+)
+def test_old_values_are_spelt_as_new_ones_when_a_column_becomes_text(vendor, room, stored, text):
+    sent = _widened_to_text(vendor, _table(vendor, V=room), stored)
+    assert [each[1] for each in sent if len(each) > 1] == [[(text, 7)]]
+
+
+@pytest.mark.parametrize("kind", ["mssql"])
+def test_sql_server_numbers_the_rows_of_a_table_with_no_key_while_it_copies_a_column(vendor):
+    table = _table(vendor, V=Room("float"))
+    table.key = []
+    assert [each[0] for each in _widened_to_text(vendor, table, 1.5)] == [
+        "ALTER TABLE [T] ADD TARGET_ADAPTER_SPARE NVARCHAR(50)",
+        "ALTER TABLE [T] ADD TARGET_ADAPTER_ROW BIGINT IDENTITY",
+        "CREATE INDEX TARGET_ADAPTER_ROW ON [T] (TARGET_ADAPTER_ROW)",
+        "SELECT [V], TARGET_ADAPTER_ROW FROM [T] t WHERE [V] IS NOT NULL",
+        "UPDATE [T] SET TARGET_ADAPTER_SPARE = %s WHERE TARGET_ADAPTER_ROW = %s",
+        "DROP INDEX TARGET_ADAPTER_ROW ON [T]",
+        "ALTER TABLE [T] DROP COLUMN TARGET_ADAPTER_ROW",
+        "ALTER TABLE [T] DROP COLUMN [V]",
+        "EXEC sp_rename N'[T].TARGET_ADAPTER_SPARE', N'V', 'COLUMN'",
+    ]
