@@ -45,7 +45,6 @@ class Db2(UpperCaseVendor):
     commits_on_ddl = True
     ignores_trailing_spaces = True
     most_digits = 31
-    savepoint = ("SAVEPOINT target_adapter ON ROLLBACK RETAIN CURSORS", "ROLLBACK TO SAVEPOINT target_adapter")
     one_row = "SYSIBM.SYSDUMMY1 s"
     row_identifier = ("RID(t)", "integer")
     fractions_query = f"SELECT colname, scale FROM syscat.columns WHERE {_IN_SCHEMA} AND tabname = :name"

@@ -45,7 +45,6 @@ class SqlServer(SpareColumnVendor):
     unfit_in_names = r"\0|%(?=[sd(])|\s\Z|\\(?=\r?\n)"
     ignores_trailing_spaces = True
     row_identifier = (_ROW_NUMBER, "integer")
-    savepoint = ("SAVE TRANSACTION target_adapter", "ROLLBACK TRANSACTION target_adapter")
     merge_end = ";"
     hides_database = True
     first_row = "SELECT TOP 1 1 FROM {}"

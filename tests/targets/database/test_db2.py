@@ -220,6 +220,21 @@ def test_a_refused_row_is_named_and_its_batch_is_not_stored(db2):
     assert db2.rows() == []
 
 
+def test_values_of_a_unique_column_may_be_swapped(db2):
+    db2.sql("CREATE TABLE F (ISN BIGINT NOT NULL, N INTEGER UNIQUE, PRIMARY KEY (ISN))")
+    db2.feed(insert(1, n=1), insert(2, n=2))
+    db2.feed(*transaction(update(1, n=0), update(2, n=1), update(1, n=2)))
+    assert db2.rows() == [(1, 2), (2, 1)]
+
+
+def test_unchanged_values_of_every_type_follow_two_keys_that_swap(db2):
+    db2.feed(create(*EVERY_TYPE), insert(1, **VALUES | {"note": "é" * 9_000}), insert(2, name="b"))
+    one, two = db2.rows()
+    moves = [update(new) | {"before": {"ISN": old}, "unchanged": list(VALUES)} for old, new in [(1, 3), (2, 1), (3, 2)]]
+    db2.feed(create(*EVERY_TYPE), *transaction(*moves))
+    assert db2.rows() == [(1, *two[1:]), (2, *one[1:])]
+
+
 def test_a_computed_column_is_left_to_the_database(db2):
     db2.sql("CREATE TABLE F (ISN BIGINT NOT NULL, N INTEGER, TWICE INTEGER GENERATED ALWAYS AS (N * 2))")
     db2.feed(insert(1, n=2, twice=4))
@@ -289,6 +304,12 @@ def test_one_column_of_a_key_may_grow_to_take_most_of_the_limit(db2):
     db2.feed(declaration, _record("x", "y"))
     db2.feed(declaration, _record("x", "é" * 350))
     assert db2.rows() == [("x", "y"), ("x", "é" * 350)]
+
+
+def test_keys_that_differ_by_a_trailing_space_do_not_become_one_row(db2):
+    db2.feed(_keyed_by(field("a")), _record("x", name="first"))
+    db2.failure(_keyed_by(field("a")), _record("x ", name="second"))
+    assert db2.rows() == [("x", "first")]
 
 
 def test_a_key_beyond_the_limit_stops_with_the_way_on(db2):

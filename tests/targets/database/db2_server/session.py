@@ -1,7 +1,9 @@
 """Runs DB2's SQL in SQLite, for one connection."""
 
+import itertools
 import re
 import sqlite3
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -26,7 +28,7 @@ _CONSTRAINT_ERRORS = {
 
 
 class Result(NamedTuple):
-    rows: list = []
+    rows: Sequence = ()
     #: The rows that an INSERT, UPDATE, DELETE or MERGE changed.
     count: int | None = None
 
@@ -80,7 +82,7 @@ class Session:
         """Gives each table under the text that names it."""
         tokens = _tokens(sql)
         tables = {}
-        for before, token in zip(tokens, tokens[1:], strict=False):
+        for before, token in itertools.pairwise(tokens):
             if before in ("FROM", "JOIN", "INTO", "UPDATE", "USING") and token not in ("SET", "TABLE", "("):
                 tables[token] = self._existing_table(token)
         return tables
