@@ -28,8 +28,7 @@ class Postgresql(Vendor):
     causes: ClassVar = {
         Cause.TLS: "certificate verify failed|does not match host name|server does not support SSL|valid client cert"
         "|certificate file|private key file|SSL error|SSL required|certificate authentication failed",
-        Cause.PASSWORD: "authentication failed|no password supplied|pg_hba"
-        '|role ".*" (does not exist|is not permitted)',
+        Cause.PASSWORD: 'authentication failed|no password supplied|pg_hba|role ".*" (does not exist|is not permitted)',
         Cause.DATABASE: r'database ".*" does not exist|no such database',
         Cause.RIGHT: "permission denied for|must be owner|read-only transaction|session is read-only",
         Cause.HOST: "resolve host|translate host|refused|timeout expired|timed out|no route|unreachable|no such file"

@@ -56,7 +56,7 @@ def needed(values: Sequence[Any]) -> Room | None:
     """None if all are null."""
     rooms = []
     for kind in sorted(set(map(type, values)) - {type(None)}, key=str):
-        of_kind = [each for each in values if type(each) is kind]
+        of_kind: list[Any] = [each for each in values if type(each) is kind]
         if kind is OutOfRange:
             rooms += [Room(value.field_type, is_zoned=value.endswith("+00:00")) for value in of_kind]
         else:

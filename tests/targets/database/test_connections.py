@@ -91,6 +91,16 @@ def test_postgresql_gets_a_wrong_password_once(tls_store, hosts):
     assert server.log.count("password authentication failed") == before + 1
 
 
+def test_the_adapter_sends_a_wrong_password_once(tls_store, plant):
+    before = tls_store.server.log.count("password authentication failed")
+    plant.feed(insert(1))
+    plant.target(type_name="Database", url=tls_store.url.replace(PASSWORD, "not-this-one"))
+    plant.start()
+    plant.until(lambda: "refuses the login" in plant.log)
+    plant.stop()
+    assert tls_store.server.log.count("password authentication failed") == before + 1
+
+
 @only("mariadb")
 def test_mariadb_gets_a_wrong_password_once(store):
     def refusals():

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from admin_gui.sdk import AdminError, read_events
-from tests.targets.database.store import create, delete, field, insert, on_mysql_family, on_servers, only, update
+from tests.targets.database.store import Store, create, delete, field, insert, on_mysql_family, on_servers, only, update
 
 INPUTS = Path(__file__).parents[2] / "inputs"
 #: Enough rows to take each database's way for many.
@@ -195,6 +195,19 @@ def test_infinity_stops_the_target_at_a_column_that_cannot_hold_it(store):
     with pytest.raises(AdminError, match="price, id 2, field valid_to: 'infinity' does not fit"):
         _feed_input(store, "infinity-tz")
     assert store.rows("price") == []
+
+
+@only("mariadb")
+def test_infinity_stops_no_other_target(store, bare_plant):
+    store.sql("CREATE TABLE price (id INT PRIMARY KEY, valid_to DATETIME)")
+    other = Store("sqlite", None, store.folder)
+    bare_plant.source("In", source=str(INPUTS / "infinity-tz.jsonl"), key="id")
+    bare_plant.target("Narrow", "Database", url=store.url)
+    bare_plant.target("Wide", "Database", url=other.url)
+    bare_plant.start()
+    bare_plant.until(lambda: "'infinity' does not fit" in bare_plant.log)
+    bare_plant.until(lambda: other.tables() and len(other.rows("price")) == 3)
+    assert other.rows("price") == [(1, "2026-01-01 00:00:00+00:00"), (2, "infinity"), (3, None)]
 
 
 @on_servers
