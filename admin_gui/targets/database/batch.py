@@ -7,7 +7,7 @@ import itertools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 from admin_gui.sdk import Command, Event, Permanent, encode_event
 from admin_gui.targets.database.changes import (
@@ -66,7 +66,8 @@ class Batch:
         self._settings = settings
         self._write = write
         self._has_sources = has_sources
-        self._changes: list[Change] = []
+        self._changes: list[Change | Clearing] = []
+        self._has_clearing = False
         self._bytes = 0
         self._states: dict[tuple[str, str | None, str], _FileState] = {}
         #: The files that have a delete among the changes.
@@ -187,8 +188,8 @@ class Batch:
 
     def clear(self, command: Command, kind: ClearingKind) -> None:
         """Takes a `refresh` or a `drop`."""
-        self._hand_over()
-        self._write(Clearing(self._file_id(command), kind))
+        self._changes.append(Clearing(self._file_id(command), kind))
+        self._has_clearing = True
         if state := self._states.get((command.source, command.origin, command.file_name or "")):
             state.arrivals.clear()
             state.last_delete = None
@@ -213,12 +214,28 @@ class Batch:
         for state in self._deleting.values():
             if state.last_delete:
                 state.last_delete[0].is_remembered = True
-        changes = self._changes
+        changes = self._after_clearings()
         self._changes = []
+        self._has_clearing = False
         self._carrying = []
         self._deleting = {}
         self._bytes = 0
         self._transaction_start = 0
+        return changes
+
+    def _after_clearings(self) -> list[Change]:
+        """Writes all up to the last clearing, and returns the rest."""
+        if not self._has_clearing:
+            return cast("list[Change]", self._changes)
+        changes: list[Change] = []
+        for each in self._changes:
+            if not isinstance(each, Clearing):
+                changes.append(each)
+                continue
+            if changes:
+                self._write(changes)
+            self._write(each)
+            changes = []
         return changes
 
 

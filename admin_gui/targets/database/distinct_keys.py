@@ -93,15 +93,15 @@ def note_lengths(placed: Placed, table: Shape, column: Column, keys: list[Any]) 
 
     CHAR drops the spaces that end a key, and an integer the zeros that begin it, so no row tells which was meant.
     """
+    known = placed.key_lengths.get(column.name)
     if _is_padded(column):
         texts = list(map(str, keys))
         padded = [text for text in texts if text.endswith(" ")]
-    elif column.room.kind == "integer" and str in set(map(type, keys)):
+    elif column.room.kind == "integer" and (known or str in set(map(type, keys))):
         texts = list(map(str, keys))
         padded = [text for text in texts if text != "0" and text.startswith(("0", "-0", "+", " "))]
     else:
         return False
-    known = placed.key_lengths.get(column.name)
     shortest = min(map(len, texts))
     longest_padded = max(map(len, padded), default=0)
     if known:

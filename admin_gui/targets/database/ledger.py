@@ -59,6 +59,12 @@ class Placed(msgspec.Struct):
     zoned_columns: list[str] = []
     key_lengths: dict[str, KeyLengths] = {}
 
+    def learn_from(self, other: Placed) -> None:
+        """Takes over what another claim on the same table knows of its columns."""
+        self.made_columns = sorted({*self.made_columns, *other.made_columns})
+        self.zoned_columns = sorted({*self.zoned_columns, *other.zoned_columns})
+        self.number_scales = self.number_scales | other.number_scales
+
 
 class Claim(msgspec.Struct):
     """The tables to which one target writes one file of one source and origin."""
@@ -262,7 +268,12 @@ class Ledger:
 
     def claims_on(self, table: str) -> list[tuple[Claim, Placed]]:
         """Returns every target's claims on a table."""
-        claims = self._current_index().by_table[table].values()
+        self._current_index()
+        return self.known_claims_on(table)
+
+    def known_claims_on(self, table: str) -> list[tuple[Claim, Placed]]:
+        """Returns the same without a query, so other targets' claims are as they were last read."""
+        claims = self._index.by_table[table].values()
         return [(claim, placed) for claim in claims for placed in claim.tables if placed.name == table]
 
     def new_claim(self, file: FileId, stem: str) -> Claim:

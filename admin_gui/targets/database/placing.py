@@ -121,6 +121,10 @@ class Placing:
     def table(self, claim: Claim, path: Path) -> tuple[Placed, Shape | None]:
         """With no shape, the table is yet to be created. A new `Placed` is not in the claim yet."""
         placed = next((each for each in claim.tables if each.path == path), None)
+        if placed:
+            for other, theirs in self.ledger.known_claims_on(placed.name):
+                if other is not claim:
+                    placed.learn_from(theirs)
         if placed and (shape := self.catalog.known(placed.name)):
             return placed, shape
         if placed and placed.name in self._tables_like(placed.name):
@@ -137,8 +141,7 @@ class Placing:
         for other, theirs in self._rivals(claim, placed.name):
             if found:
                 self._allow_sharing(claim, placed, other, theirs)
-                placed.made_columns = sorted({*placed.made_columns, *theirs.made_columns})
-                placed.number_scales |= theirs.number_scales
+                placed.learn_from(theirs)
             else:
                 other.tables.remove(theirs)
                 self.ledger.save(other)

@@ -148,7 +148,11 @@ class Planner:
         rest = [index for index in range(rows.keys, len(rows.columns)) if index not in fixed]
         # What no update may set is matched like the key.
         writes = [Write(Action.UPSERT, _with_columns(rows, [*key, *fixed, *rest], rows.keys + len(fixed)), label)]
-        if fixed or self._may_clash((), rows.columns[: rows.keys]):
+        may_clash = self._may_clash((), rows.columns[: rows.keys])
+        if may_clash and not rest:
+            # With nothing else to set, MySQL sets the key, and the check below would find the new spelling.
+            writes.insert(0, Write(Action.CHECK_KEYS, _with_columns(rows, [*key], rows.keys), label))
+        if fixed or may_clash:
             writes.append(Write(Action.CHECK_STORED_KEYS, _with_columns(rows, [*key, *fixed], rows.keys), label))
         return writes
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from admin_gui.sdk import AdminError
+from admin_gui.sdk import AdminError, Permanent
 from admin_gui.targets.database.script import statements
 from tests.targets.database.store import change, create, delete, field, insert, only, update
 
@@ -140,3 +140,77 @@ def test_a_stop_writes_the_batch_that_waits_and_runs_no_post_sql(store, plant):
     plant.until(lambda: plant.reading().counts.get("insert"))
     plant.stop()
     assert store.rows() == [(1,)]
+
+
+def run(store, *events, starts_from_beginning=False, **parameters):
+    with store.target(**parameters) as harness:
+        harness.target.starts_from_beginning = starts_from_beginning
+        harness.feed(events)
+        harness.target.all_delivered()
+
+
+@pytest.mark.parametrize(("answer", "expected"), [("first", [(1,), (2,), (3,)]), ("every", [(3,)])])
+def test_before_a_later_run_pre_sql_asks_and_the_answer_holds(store, answer, expected):
+    store.sql("CREATE TABLE f (isn INT PRIMARY KEY)", "INSERT INTO f VALUES (99)")
+    run(store, insert(1), preSql="DELETE FROM f")
+    with pytest.raises(Permanent, match="preSqlRuns=first.*preSqlRuns=every"):
+        run(store, insert(2), preSql="DELETE FROM f")
+    assert store.rows() == [(1,)]
+    for number in (2, 3):
+        run(store, insert(number), preSql="DELETE FROM f", preSqlRuns=answer)
+    assert store.rows() == expected
+
+
+@only("sqlite")
+def test_pre_sql_asks_also_if_the_later_run_comes_with_no_restart(store):
+    with store.target(preSql="SELECT 1") as harness:
+        harness.feed([insert(1)])
+        harness.target.all_delivered()
+        with pytest.raises(Permanent, match="preSqlRuns"):
+            harness.feed([insert(2)])
+
+
+@only("sqlite")
+def test_pre_sql_runs_unasked_when_the_target_starts_from_the_beginning_again(store):
+    run(store, insert(1))
+    run(store, insert(2), preSql="DELETE FROM f", starts_from_beginning=True)
+    assert store.rows() == [(2,)]
+
+
+@only("sqlite")
+def test_a_second_run_of_the_adapter_keeps_the_rows_that_pre_sql_would_delete(store, bare_plant):
+    store.sql("CREATE TABLE f (isn INT PRIMARY KEY)")
+    bare_plant.feed(*map(insert, range(10)))
+    bare_plant.source("In", source="events.jsonl", follow="false")
+    bare_plant.target(type_name="Database", url=store.url, preSql="DELETE FROM f")
+    bare_plant.run()
+    bare_plant.feed(insert(10))
+    assert "preSqlRuns" in bare_plant.run(status=1)
+    assert len(store.rows()) == 10
+
+
+@only("sqlite")
+@pytest.mark.parametrize("names", ["a; first name", "a b", "a\nb"])
+def test_semicolons_and_spaces_separate_columns_too(store, names):
+    store.feed(insert(1, a=1, b=2, c=3, **{"first name": 2}), column=names)
+    assert store.rows() == [(1, 1, 2)]
+
+
+@only("sqlite")
+def test_a_misspelt_column_stops_with_no_create_too_until_it_is_confirmed(store):
+    assert "names nmae, which no record of f has had" in store.failure(insert(1, NAME="a"), column="NMAE")
+    assert store.tables() == []
+    with store.target(column="NMAE") as harness:
+        harness.target.confirmed_names = frozenset(["nmae"])
+        harness.feed([insert(1, NAME="a")])
+    assert store.rows() == [(1,)]
+
+
+@only("sqlite")
+def test_a_column_that_may_come_later_is_warned_of_once(store):
+    warnings = []
+    with store.target(column="LINE2", batchSize=1) as harness:
+        harness.target.warn = warnings.append
+        harness.feed([insert(1, LINE1="a"), insert(2, LINE1="b"), insert(3, LINE2="c")])
+    assert warnings == ["Columns names line2, which the first records of f do not have."]
+    assert store.rows() == [(1, None), (2, None), (3, "c")]

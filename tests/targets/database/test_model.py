@@ -1,0 +1,118 @@
+"""Whatever the stream and the batches, the tables end as a plain replay does. MODEL_SEEDS=500 runs more streams."""
+
+import os
+import random
+from collections import defaultdict
+from decimal import Decimal
+
+import pytest
+
+from admin_gui.sdk import encode_json
+from admin_gui.targets.database import batch, parts, postgresql
+from tests.targets.database.store import only
+from tests.targets.database.streams import random_stream
+
+SEEDS = int(os.environ.get("MODEL_SEEDS", 0))
+QUICK = {"sqlite": 12, "postgresql": 4, "mariadb": 4, "mysql": 1}
+COLUMNS = {"": ["id", "v", "n", "late"], "_tags": ["id", "tags_index", "tags"], "_pe": ["id", "pe_index", "t"]}
+COLUMNS["_pe_m"] = ["id", "pe_index", "m_index", "m"]
+
+
+def replay(events):
+    """Returns each file's records by key. Where a key has two for a moment, the earlier one leaves first."""
+    files = defaultdict(lambda: defaultdict(list))
+    open_transactions = defaultdict(list)
+    committed = set()
+    for event in events:
+        if event["op"] not in ("create", "commit"):
+            open_transactions[event["tx"]].append(event)
+        elif event["op"] == "commit" and event["tx"] not in committed:
+            committed.add(event["tx"])
+            for change in open_transactions[event["tx"]]:
+                records = files[change["file"]]
+                if change["op"] == "command":
+                    records.clear()
+                    continue
+                old_key = int(change.get("before", change["data"])["id"])
+                former = {} if change["op"] == "insert" else records[old_key].pop(0)
+                kept = {name: former.get(name) for name in change.get("unchanged", ())}
+                if change["op"] != "delete":
+                    records[int(change["data"]["id"])].append(change["data"] | kept)
+    return {file: {key: held[0] for key, held in records.items() if held} for file, records in files.items()}
+
+
+def _number(value):
+    """A number is the same in a column of numbers and in one that has become text."""
+    return value if value in (None, "007", "n/a") else Decimal(str(value))
+
+
+def expected_rows(events):
+    tables = defaultdict(set)
+    for file, records in replay(events).items():
+        for key, record in records.items():
+            tables[file].add((key, record.get("v"), _number(record.get("n")), record.get("late")))
+            for index, tag in enumerate(record.get("tags") or (), 1):
+                tables[f"{file}_tags"].add((key, index, tag))
+            for index, occurrence in enumerate(record.get("pe") or (), 1):
+                tables[f"{file}_pe"].add((key, index, occurrence["t"]))
+                for inner, value in enumerate(occurrence["m"], 1):
+                    tables[f"{file}_pe_m"].add((key, index, inner, value))
+    return dict(tables)
+
+
+def stored_rows(store):
+    tables = {}
+    for table in store.tables():
+        present = [name.lower() for name in store.columns(table)]
+        selected = [name if name in present else "NULL" for name in COLUMNS[table[1:]]]
+        rows = [(int(key), *rest) for key, *rest in store.sql(f"SELECT {', '.join(selected)} FROM {table}")]
+        if len(table) == 1:
+            rows = [(key, v, _number(n), late) for key, v, n, late in rows]
+        assert len(set(rows)) == len(rows)
+        if rows:
+            tables[table] = set(rows)
+    return tables
+
+
+def _cases():
+    return [(kind, seed) for kind, count in QUICK.items() for seed in range(SEEDS or count)]
+
+
+@pytest.mark.parametrize(("store", "seed"), _cases(), indirect=["store"])
+def test_a_random_stream_ends_as_its_replay(store, seed, monkeypatch):
+    chance = random.Random(seed)
+    has_tables = seed % 3 == 2
+    if has_tables:
+        texts = "v VARCHAR(50), n VARCHAR(50), late VARCHAR(50)"
+        options = "CHARSET utf8mb4" if store.is_mysql_family else ""
+        store.sql(f"CREATE TABLE a (id INT PRIMARY KEY, {texts}) {options}")
+        store.sql(f"CREATE TABLE b (id INT, {texts}) {options}")
+    monkeypatch.setattr(parts, "SLICE_BYTES", chance.choice([500, 2**19]))
+    monkeypatch.setattr(postgresql, "FEW", chance.choice([2, 50]))
+    events = random_stream(seed, may_change_key_type=not has_tables)
+    with store.target(batchSize=chance.choice([1, 3, 10, 40, None]), clearExisting=has_tables) as harness:
+        harness.target.shares = lambda file: file == "b"
+        harness.feed(events)
+    assert stored_rows(store) == expected_rows(events)
+
+
+@only("sqlite", "mariadb")
+@pytest.mark.parametrize("seed", range(SEEDS or 2))
+def test_transactions_that_pass_the_memory_limit_end_as_their_replay(store, seed, monkeypatch):
+    monkeypatch.setattr(batch, "PART_BYTES", 1500)
+    events = random_stream(seed, repeats=False)
+    with store.target() as harness:
+        harness.target.shares = lambda file: file == "b"
+        harness.feed(events)
+    assert stored_rows(store) == expected_rows(events)
+
+
+@pytest.mark.parametrize(("store", "seed"), [("sqlite", 100), ("postgresql", 101), ("mariadb", 102)], indirect=["store"])
+def test_a_random_stream_goes_through_the_adapter_in_two_runs(store, seed, plant):
+    events = random_stream(seed)
+    lines = [encode_json(event) + b"\n" for event in events]
+    plant.target(type_name="Database", url=store.url, batchSize="7", _share="b")
+    for half in (lines[: len(lines) // 2], lines[len(lines) // 2 :]):
+        plant.feed(*half)
+        plant.run()
+    assert stored_rows(store) == expected_rows(events)
