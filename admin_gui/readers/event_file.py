@@ -2,32 +2,33 @@
 
 from __future__ import annotations
 
-import codecs
-import heapq
-import json
 import os
 import time
-from collections import deque
-from typing import Any, BinaryIO
+from typing import Any
 
+import msgspec
+from msgspec.structs import replace
+
+from admin_gui.readers.file_content import Damaged, Edges, FileChanged, has_commit, whole_lines
+from admin_gui.readers.file_cursor import Cursor
+from admin_gui.readers.file_matching import Occasion
+from admin_gui.readers.file_names import Selection
+from admin_gui.readers.file_offset import Offset, is_from_version_1, read_offset, read_version_1
 from admin_gui.readers.file_set import FileSet
-from admin_gui.readers.marks import Edges, Mark
+from admin_gui.readers.marks import Mark, Marks, Presence
 from admin_gui.sdk import AbstractReader, AdminError, Boolean, File, Layout, Messages, ReadContext, key_parameter
 
-CHUNK = 2**20
-#: More than the longest event, which is refused with its line.
-LONGEST_LINE = 65 * 2**20
 POLL_SECONDS = 0.02
-#: So many files, those last written to, are looked at in each poll; the rest less often.
-WATCHED_FILES = 8
-#: In the offset, beside the mark of each file by its path: the setting under which they were read.
-_SOURCE = ""
+#: A folder may be away, or an archive unfinished and unchanged, for so many seconds before that is an error.
+PATIENCE_SECONDS = 5.0
 
 
 class EventFile(AbstractReader):
     """Reads JSON Lines, ours or Debezium's, from a file, a folder or a pattern, and follows them as they grow."""
 
     can_peek = True
+    _files: FileSet | None = None
+    _cursor: Cursor | None = None
 
     def getMetadata(self) -> Layout:
         return [
@@ -40,143 +41,237 @@ class EventFile(AbstractReader):
 
     def open(self, context: ReadContext) -> None:
         source = str(self.parameters["source"])
-        stored = dict(context.offset or {})
-        is_same_source = stored.pop(_SOURCE, None) == self._short(source)
-        marks = {os.path.normpath(self.environment_folder / path): Mark(*mark) for path, mark in stored.items()}
-        self._files = FileSet(source, marks, lambda path, text: self.log.warning("%s %s", self._short(path), text))
-        if not is_same_source:  # what only the earlier setting named is read no further
-            marks = self._files.marks = {path: marks[path] for path in self._files.named() if path in marks}
-        self._stored: dict[str, Any] = {}
-        self._told = context.offset
-        self._progress: tuple[object, int, int] = None, 0, 0
-        self._waiting: deque[str] = deque()
-        self._next_survey = 0.0
-        self._watched: dict[str, object] = {}
+        occasion = self._recall(context)
+        earlier_root = self._full(self._offset.root)
+        is_same_setting = bool(self._offset.root) and self._full(self._offset.source) == source
+        if not is_same_setting and occasion is Occasion.USUAL:
+            occasion = Occasion.NEW_SETTING
+        self._selection = Selection(source, earlier_root if is_same_setting and not os.path.exists(source) else None)
+        self._check_source(has_run=is_same_setting)
+        left_behind = set() if is_same_setting else self._change_setting(earlier_root)
+        self._offset.source = self._short(source)
+        self._offset.root = self._short(self._selection.root)
+        self._files = FileSet(
+            self._selection,
+            self._marks,
+            self._offset,
+            occasion=occasion,
+            resume=context.resume,
+            left_behind=left_behind,
+            shown=self._shown,
+            warn=lambda text: self.log.warning("%s", text),
+        )
+        self._is_unsaved = occasion is not Occasion.USUAL or context.resume is not None
         self._has_ended = False
-        self._unfinished: dict[str, int] = {}
-        # Raised, and so tried again: the file may yet come.
-        if self._files.is_pattern:
-            if not self.parameters["follow"] and not self._files.named():
+        self._may_end = False
+        self._folder_seen_at = time.monotonic()
+        #: The mark's number and offset at which the log has last told of a line that is not complete.
+        self._told_unfinished = (0, 0)
+
+    def _recall(self, context: ReadContext) -> Occasion:
+        if not is_from_version_1(context.offset):
+            self._offset: Offset = read_offset(context.offset)
+            self._marks = Marks(context.notes)
+            return Occasion.USUAL
+        self._offset, marks = read_version_1(context.offset, str(self.environment_folder))
+        self._marks = Marks({})
+        for mark in marks:
+            self._marks.put(mark)
+        return Occasion.UPGRADE
+
+    def _check_source(self, *, has_run: bool) -> None:
+        """What this raises is tried again, since the file may yet come."""
+        selection = self._selection
+        source = selection.source
+        follows = self.parameters["follow"]
+        if has_run and self._offset.highest_number:
+            self._check_folder()
+        if selection.is_pattern:
+            if not follows and not selection.matches_anything():
                 raise AdminError(f"No file matches {source}.")
-        elif not os.path.exists(source) and not (marks and self.parameters["follow"]):
-            raise AdminError(f"There is no file or folder {source}.")
-        elif os.path.exists(source) and not os.access(source, os.R_OK):
+        elif not os.path.exists(source):
+            if not (has_run and follows) or selection.is_folder:
+                raise AdminError(f"There is no file or folder {source}.")
+        elif not os.access(source, os.R_OK):
             raise AdminError(f"Cannot read {source}: permission denied.")
+
+    def _check_folder(self) -> None:
+        if not os.path.isdir(self._selection.root):
+            raise AdminError(
+                f"There is no file or folder {self._selection.root}. Put it back, or if it has been moved, "
+                "change the source's setting. It goes on from where it was."
+            )
+
+    def _change_setting(self, earlier_root: str) -> set[str]:
+        """Returns the names of the files that are still there, and that only the earlier setting named."""
+        selection = self._selection
+        selection.find_folders()
+        left_behind = set()
+        for mark in self._marks:
+            is_included = selection.includes(mark.name) and os.path.exists(selection.path(mark.name))
+            is_still_there = os.path.exists(os.path.join(earlier_root, mark.name))
+            if mark.presence is Presence.PRESENT and is_still_there and not is_included:
+                left_behind.add(mark.name)
+        return left_behind
+
+    def close(self) -> None:
+        if self._cursor:
+            self._cursor.close()
+        if self._files:
+            self._files.close()
 
     def eof(self) -> bool:
         return self._has_ended
 
+    def progress(self) -> tuple[int, int]:
+        return self._marks.bytes_read, self._marks.bytes_seen
+
     def read(self, context: ReadContext) -> Messages | None:
-        is_surveyed = not self._waiting and self._survey()
-        while self._waiting:
-            if messages := self._read_from(self._waiting[0]):
-                return messages
-            self._waiting.popleft()
-        if (stored := self._stored) is not self._told:
-            is_new, self._told = stored != self._told, stored
-            if is_new:  # so that a file that was empty or has moved is known after a restart
-                self._next_survey = 0
-                return Messages([], lambda count: stored, str)
-        if self._files.unsettled:
-            self._next_survey = 0
-            time.sleep(POLL_SECONDS)
-        elif is_surveyed and not self.parameters["follow"]:
-            self._has_ended = True
-        elif is_surveyed or self._next_survey:
+        assert self._files
+        if self._is_folder_away():
             context.wait(POLL_SECONDS)
+            return None
+        is_last_look = self._may_end
+        self._may_end = False
+        if not self._files.look(at_every_file=is_last_look):
+            self._pause(context)
+            return None
+        while mark := self._files.next_to_read():
+            try:
+                messages = self._read_from(self._files, mark, context)
+            except FileChanged:
+                self._files.look_again(mark.name)
+                context.busy()
+                return None
+            except Damaged as damage:
+                self._wait_for_archive(mark, damage, context)
+                return None
+            if messages:
+                return messages
+        if self._is_unsaved or self._marks.unsaved:
+            context.offset = self._save(context)
+        elif self.parameters["follow"]:
+            context.wait(POLL_SECONDS)
+        else:
+            self._has_ended = is_last_look
+            self._may_end = True
         return None
 
-    def _survey(self) -> bool:
-        """Look at every file if that is due. In between, the latest files and their folders tell of most news."""
-        if time.monotonic() < self._next_survey and all(_stamp(path) == seen for path, seen in self._watched.items()):
+    def _pause(self, context: ReadContext) -> None:
+        context.busy()
+        time.sleep(POLL_SECONDS)
+
+    def _is_folder_away(self) -> bool:
+        if not self._offset.highest_number or os.path.isdir(self._selection.root):
+            self._folder_seen_at = time.monotonic()
             return False
-        began, files = time.thread_time(), self._files
-        latest = heapq.nlargest(WATCHED_FILES, files.versions, lambda path: files.versions[path].time)
-        # Before the survey, so that nothing that happens during it is taken as seen.
-        paths = [files.source, *latest]
-        self._watched = {path: _stamp(path) for path in {*paths, *map(os.path.dirname, paths)}}
-        self._waiting.extend(self._changed_files())
-        self._next_survey = time.monotonic() + min(20.0, 1000 * (time.thread_time() - began))
+        if time.monotonic() > self._folder_seen_at + PATIENCE_SECONDS:
+            self._check_folder()
         return True
 
-    def _read_from(self, path: str) -> Messages | None:
-        self._next_survey = 0
-        mark = self._files.marks[path]
-        try:
-            # Open only for this read, since Windows cannot rotate a file that is open.
-            with open(path, "rb") as file:
-                status, data = os.fstat(file.fileno()), self._whole_lines(path, file, mark)
-                edges = Edges.of(file, mark.offset)
-        except FileNotFoundError:
-            status = None
-        if status is None or status.st_ino != mark.inode or edges.crc != mark.edges:
-            self._start_over(path)
-            return None
+    def _wait_for_archive(self, mark: Mark, damage: Damaged, context: ReadContext) -> None:
+        if abs(time.time() - mark.stamp.modified / 10**9) < PATIENCE_SECONDS:
+            self._pause(context)
+            return
+        raise AdminError(
+            f"{self._shown(mark.name)} cannot be unpacked beyond line {mark.lines:,}: {str(damage).rstrip('.')}. "
+            "Put a whole one in its place, or delete it."
+        )
+
+    def _read_from(self, files: FileSet, mark: Mark, context: ReadContext) -> Messages | None:
+        edges, data, has_more = self._next_lines(files, mark)
         if not data:
+            files.wait_for_change(mark)
+            self._marks.put(replace(mark, has_more=has_more))
+            if has_more:
+                self._tell_of_unfinished_line(mark, edges)
             return None
-        mark, lines = mark._replace(time=status.st_mtime_ns), data.splitlines()
-        self._files.marks[path] = mark.after(edges, data, len(lines) - (not data.endswith((b"\n", b"\r"))))
-        stored = self._stored = self._told = {**self._stored, self._short(path): list(self._files.marks[path])}
+        mark = self._note_transactions(mark, context)
+        lines = data.splitlines()
+        after_all = replace(mark.after(edges, data, lines), has_more=has_more)
+        self._marks.put(after_all)
+        if not has_more:
+            files.wait_for_change(mark)
 
-        def offset_after(count: int) -> dict[str, Any]:
-            if count == len(lines):
-                return stored
-            return {
-                **stored,
-                self._short(path): list(mark.after(edges, b"".join(data.splitlines(True)[:count]), count)),
-            }
+        def offset_after(count: int) -> Any:
+            if count < len(lines):
+                part = b"".join(data.splitlines(keepends=True)[:count])
+                self._marks.put(mark.after(edges, part, lines[:count]))
+            else:
+                self._marks.put(after_all)
+            self._note_commits(mark, lines[:count])
+            return self._save(context)
 
-        return Messages(lines, offset_after, lambda index: f"{self._short(path)}, line {mark.lines + index + 1}")
+        def place_of(index: int) -> str:
+            return f"{self._shown(mark.name)}, line {mark.next_line(edges) + index}"
 
-    def _start_over(self, path: str) -> None:
-        """The file was rotated since the survey, and the order of what waits may no longer hold."""
-        self._files.doubt(self._waiting)
-        self._waiting = deque([path, *self._changed_files()])
+        return Messages(lines, offset_after, place_of)
 
-    def _changed_files(self) -> list[str]:
-        changed = self._files.survey()
-        self._stored = {self._short(path): list(mark) for path, mark in self._files.marks.items()}
-        self._stored[_SOURCE] = self._short(self._files.source)
-        return changed
+    def _next_lines(self, files: FileSet, mark: Mark) -> tuple[Edges, bytes, bool]:
+        """Returns the edges of what was read, the whole lines that follow, and whether anything follows those."""
+        file = files.content_of(mark.name)
+        if file is None:
+            raise FileChanged(mark.name)
+        cursor = self._cursor
+        self._cursor = None
+        if cursor and not cursor.is_at(file, mark):
+            cursor.close()
+            cursor = None
+        cursor = cursor or Cursor(file, mark)
+        edges, data = cursor.take()
+        if cursor.has_more and file.is_compressed:
+            self._cursor = cursor
+        if mark.offset and edges.crc != mark.edges:
+            raise FileChanged(mark.name)
+        if file.is_compressed:
+            return edges, data, cursor.has_more
+        whole = whole_lines(data)
+        if not whole and data.strip() and not self.parameters["follow"]:
+            whole = data.removesuffix(b"\r")
+        return edges, whole, cursor.has_more or bool(data[len(whole) :].strip())
 
-    def _whole_lines(self, path: str, file: BinaryIO, mark: Mark) -> bytes:
-        file.seek(mark.offset)
-        data = file.read(CHUNK)
-        if not data.endswith(b"\n"):
-            data += file.readline(LONGEST_LINE)
-        if data.endswith(b"\n") or len(data) > LONGEST_LINE or data.startswith(codecs.BOM_UTF16_LE):
-            return data
-        end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1
-        if end or not data.strip():
-            return data[:end]
-        if not self.parameters["follow"] or _parses(data):
-            return data.removesuffix(b"\r")  # which may be half of a line break
-        if self._unfinished.get(path) != mark.offset:
-            self._unfinished[path] = mark.offset
-            self.log.info("%s, line %d is not complete yet. Waiting for the rest.", self._short(path), mark.lines + 1)
-        return b""
+    def _tell_of_unfinished_line(self, mark: Mark, edges: Edges) -> None:
+        if self._told_unfinished != (mark.number, mark.offset):
+            self._told_unfinished = (mark.number, mark.offset)
+            place = f"{self._shown(mark.name)}, line {mark.next_line(edges)}"
+            self.log.info("%s is not complete yet. Waiting for the rest.", place)
+
+    def _note_transactions(self, mark: Mark, context: ReadContext) -> Mark:
+        """Ends the open transactions of the file that this one replaces, and returns the mark without that duty."""
+        offset = self._offset
+        began_in = {tx: offset.began_in.get(tx, offset.latest) for tx in context.open_transactions()}
+        if mark.replaces is not None:
+            ended = [tx for tx, number in began_in.items() if number == mark.replaces]
+            began_in = {tx: number for tx, number in began_in.items() if number != mark.replaces}
+            if ended:
+                context.discard_open_transactions(ended)
+        offset.began_in = began_in
+        offset.latest = mark.number
+        return replace(mark, replaces=None)
+
+    def _note_commits(self, mark: Mark, lines: list[bytes]) -> None:
+        """An id that began in an earlier file, and is committed here, may be used again here."""
+        for tx, number in list(self._offset.began_in.items()):
+            if number != mark.number and has_commit(lines, tx):
+                del self._offset.began_in[tx]
+
+    def _save(self, context: ReadContext) -> Any:
+        """Sets the notes that have changed, and returns the offset that goes with them."""
+        for number in self._marks.unsaved:
+            context.set_note(str(number), msgspec.to_builtins(self._marks.get(number)))
+        self._marks.unsaved.clear()
+        self._is_unsaved = False
+        self._offset.writes += 1
+        return msgspec.to_builtins(self._offset)
+
+    def _shown(self, name: str) -> str:
+        return self._short(self._selection.path(name))
 
     def _short(self, path: str) -> str:
         """Relative inside the environment, so that its folder can be moved."""
+        if path == str(self.environment_folder):
+            return os.curdir
         return path.removeprefix(os.path.join(self.environment_folder, ""))
 
-    def progress(self) -> tuple[int, int]:
-        if self._progress[0] is not self._stored:  # a folder may have many thousands of files
-            done = sum(mark.offset for mark in self._files.marks.values())
-            self._progress = self._stored, done, max(done, sum(each.size for each in self._files.versions.values()))
-        return self._progress[1:]
-
-
-def _stamp(path: str) -> object:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns
-
-
-def _parses(line: bytes) -> bool:
-    try:
-        return isinstance(json.loads(line, parse_int=str), dict)
-    except (ValueError, RecursionError):
-        return False
+    def _full(self, short: str) -> str:
+        return os.path.normpath(os.path.join(self.environment_folder, short))

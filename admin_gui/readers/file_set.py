@@ -1,196 +1,319 @@
-"""The files that a path, folder or pattern stands for, in the order in which they were written, across rotations."""
+"""Keeps a source's marks true to its files, and says which file is to be read next."""
 
 from __future__ import annotations
 
-import contextlib
-import glob
-import math
-import os
-import re
-import stat
+import heapq
 import time
-from collections import defaultdict
+import zlib
 from collections.abc import Callable, Iterable
-from functools import cache
-from typing import Any, NamedTuple
 
-from admin_gui.readers.marks import Mark, is_copy
+from msgspec.structs import replace
 
-#: An editor takes a file away, or empties it, for a moment while it saves.
+from admin_gui.readers.file_content import CHUNK, Content, FileChanged
+from admin_gui.readers.file_matching import Circumstances, Findings, Matching, Occasion
+from admin_gui.readers.file_names import Order, Selection, order, rotation_of
+from admin_gui.readers.file_offset import Offset
+from admin_gui.readers.file_watch import Watch
+from admin_gui.readers.marks import LARGE_BYTES, Forgotten, Mark, Marks, Presence, Role
+from admin_gui.sdk import PositionNeeded, Resume
+
+#: An editor takes a file away, or empties it, for a moment while it saves. A doubt counts once it has lasted so long.
 SETTLING_SECONDS = 0.3
-
-_UNFINISHED = re.compile(r"^[.#~]|(~|\.(tmp|part|partial|swp|bak|crdownload))$|^(thumbs\.db|desktop\.ini)$", re.I)
-_COMPRESSED = re.compile(r"\.(gz|bz2|xz|zst|zip)$", re.I)
-# `events.jsonl.2` is older than `events.jsonl.1`; `events.jsonl-20260617` is older than `events.jsonl`.
-_ROTATED = re.compile(r"(.*\.[A-Za-z]\w*)(?:\.(\d{1,3})|[.-](\d[\d_T.-]{5,}))")
-
-
-class Version(NamedTuple):
-    inode: int
-    size: int
-    time: int
+#: While the file in doubt keeps changing, it may be being put back. That is waited for so many times as long.
+_MOST_SETTLINGS = 30
+#: Of a large file that has changed, one chunk is compared with what was read every so many seconds.
+COMPARING_SECONDS = 0.25
 
 
-def original(path: str) -> str:
-    """The name that a rotated file had."""
-    return found[1] if (found := _ROTATED.fullmatch(path)) else path
+class ReadingQueue:
+    """The files that have more to read. One that was begun comes before a new one."""
 
+    def __init__(self) -> None:
+        self._places: dict[int, tuple[bool, Order, int]] = {}
+        self._modified: dict[int, int] = {}
+        self._heap: list[tuple[tuple[bool, Order, int], int]] = []
 
-def order(path: str) -> list[Any]:
-    found = _ROTATED.fullmatch(path)
-    base, age = (found[1], (0, -int(found[2] or 0), found[3] or "")) if found else (path, (1, 0, ""))
-    return [[int(part) if number % 2 else part for number, part in enumerate(re.split(r"([0-9]+)", base))], age]
+    def put(self, mark: Mark, by_name: Order) -> None:
+        """Adds a file, or moves it."""
+        place = (not mark.has_read_events, by_name, 0)
+        if mark.replaces is not None:  # a name that is used again says nothing of the file's age
+            for number, other in self._places.items():
+                if number != mark.number and self._modified[number] < mark.stamp.modified:
+                    place = max(place, (other[0], other[1], other[2] + 1))
+        if self._places.get(mark.number) != place:
+            heapq.heappush(self._heap, (place, mark.number))
+        self._places[mark.number] = place
+        self._modified[mark.number] = mark.stamp.modified
 
+    def remove(self, number: int) -> None:
+        """Takes a file out, if it is in."""
+        self._places.pop(number, None)
+        self._modified.pop(number, None)
 
-def version(path: str) -> Version | None:
-    try:
-        status = os.stat(path)
-    except OSError:
+    def first(self) -> int | None:
+        """Returns the number of the first file's mark."""
+        while self._heap:
+            place, number = self._heap[0]
+            if self._places.get(number) == place:
+                return number
+            heapq.heappop(self._heap)
         return None
-    return Version(status.st_ino, status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
 
 
-class _Folder:
-    """The files among which one that has been rotated is looked for."""
+class Comparison:
+    """Compares a file with all that had been read of it, a chunk at a time."""
 
-    def __init__(self, folder: str) -> None:
-        self.versions: dict[str, Version] = {}
-        self.by_inode, self.by_original = defaultdict[int, list[str]](list), defaultdict[str, list[str]](list)
-        with contextlib.suppress(OSError):
-            for name in os.listdir(folder):
-                if not _UNFINISHED.search(name) and (found := version(path := os.path.join(folder, name))):
-                    self.versions[path] = found
-                    self.by_inode[found.inode].append(path)
-                    self.by_original[original(path)].append(path)
+    def __init__(self, mark: Mark) -> None:
+        self.mark = mark
+        self._done = 0
+        self._crc = 0
 
-    def rotated(self, path: str) -> list[str]:
-        """The newest first."""
-        return sorted(set(self.by_original[original(path)]) - {original(path)}, key=order, reverse=True)
+    def step(self, file: Content) -> bool | None:
+        """Returns whether they are equal, or None until that is known."""
+        size = min(CHUNK, self.mark.offset - self._done)
+        with file.open() as stream:
+            stream.seek(self._done)
+            self._crc = zlib.crc32(stream.read(size), self._crc)
+        self._done += size
+        if self._done < self.mark.offset:
+            return None
+        return self._crc == self.mark.whole
 
 
 class FileSet:
-    def __init__(self, source: str, marks: dict[str, Mark], warn: Callable[[str, str], None]) -> None:
-        self.source, self._warn = source, warn
-        #: By path. One that the source does not name is a file that was rotated away, and may still grow.
-        self.marks = marks
-        self.versions: dict[str, Version] = {}
-        #: Files that no longer hold what was read, and the time after which that is believed.
-        self.unsettled: dict[str, float] = {}
-        self._named: set[str] = set()
-        self._archives: set[str] = set()
+    """The files of one source."""
 
-    @property
-    def is_pattern(self) -> bool:
-        return any(sign in self.source for sign in "*?[") and not os.path.exists(self.source)
+    def __init__(
+        self,
+        selection: Selection,
+        marks: Marks,
+        offset: Offset,
+        *,
+        occasion: Occasion,
+        resume: Resume | None,
+        left_behind: set[str],
+        shown: Callable[[str], str],
+        warn: Callable[[str], None],
+    ) -> None:
+        """`occasion`, `resume` and `left_behind` hold for the first look. `shown` gives a name as messages have it."""
+        self._selection = selection
+        self._marks = marks
+        self._offset = offset
+        self._occasion = occasion
+        self._resume = resume
+        self._left_behind = left_behind
+        self._shown = shown
+        self._warn = warn
+        self._watch = Watch(selection, self._is_followed)
+        self._queue = ReadingQueue()
+        self._is_first_look = True
+        #: Names whose marks may no longer be true, and those of them that are known to differ beyond their edges.
+        self._changed = {mark.name for mark in marks if mark.presence is Presence.PRESENT}
+        self._differing: set[str] = set()
+        self._undecided: set[str] = set()
+        #: While there are doubts: the files that they are about, and when they will count.
+        self._doubted: set[str] = set()
+        self._doubts_count_at = 0.0
+        self._settlings = 0
+        self._uncompared: dict[int, None] = {}
+        self._comparison: Comparison | None = None
+        self._next_comparing = 0.0
 
-    def named(self) -> list[str]:
-        if os.path.isdir(self.source):
-            paths = [os.path.join(self.source, name) for name in os.listdir(self.source)]
-        elif self.is_pattern:
-            paths = glob.glob(_literal_folders(self.source), recursive=True)
-        else:
-            return [self.source]
-        archives = {path for path in paths if (packed := _COMPRESSED.search(path)) and _is_rotated(packed)}
-        for path in sorted(archives - self._archives):
-            self._warn(path, "is rotated and compressed, and is not read.")
-        self._archives = archives
-        return [path for path in paths if not _UNFINISHED.search(os.path.basename(path)) and path not in archives]
+    def close(self) -> None:
+        """Stops watching."""
+        self._watch.close()
 
-    def _named_without_gaps(self) -> set[str]:
-        """A listing can have a file that came while it ran, and lack the one before. A second listing has that one."""
-        named = set(self.named())
-        if new := named - self._named:
-            last = max(map(order, new))
-            named |= {path for path in set(self.named()) - named if order(path) < last}
-        return named
+    def _is_followed(self, name: str) -> bool:
+        return self._marks.at(name) is not None and name not in self._left_behind
 
-    def survey(self) -> list[str]:
-        """Look at every file. Returns those that are new or have changed, oldest first."""
-        self._named = self._named_without_gaps()
-        now = {path: found for path in self._named | self.marks.keys() if (found := version(path))}
-        look = cache(_Folder)
-        displaced = {path: mark for path, mark in self.marks.items() if not self._stays(path, now.get(path), look)}
-        for path in displaced:
-            del self.marks[path]
-        # First each finds its own file again, so that what is left over is known to be unread.
-        places = {old: self._follow(old, mark, look(os.path.dirname(old))) for old, mark in displaced.items()}
-        unsettled = {}
-        for old, mark in displaced.items():
-            if places[old] is None and old not in self.marks and self._is_unsettled(old, mark):
-                self.marks[old], unsettled[old] = mark, self.unsettled.get(old, time.monotonic() + SETTLING_SECONDS)
-            else:
-                self._take_up_after(old, mark, places[old], look(os.path.dirname(old)))
-        self.unsettled = unsettled
-        now |= {path: found for path in self.marks.keys() - now.keys() if (found := version(path))}
-        for path in sorted(now.keys() & self._named - self.marks.keys()):
-            # Copied and not yet truncated, which is how some rotate a file.
-            if not (self.marks.get(original(path), Mark()).offset and is_copy(path, now[path].size, original(path))):
-                self.marks[path] = Mark(inode=now[path].inode, time=now[path].time)
-        earlier, self.versions = self.versions, {path: now[path] for path in now.keys() & self.marks - unsettled.keys()}
-        self.versions |= {path: earlier[path] for path in unsettled}
-        moved = {*places, *places.values()} - unsettled.keys()
-        changed = [path for path, found in self.versions.items() if found != earlier.get(path) or path in moved]
-        # What was begun comes before what is new.
-        return sorted(changed, key=lambda path: (not self.marks[path].offset, order(path)))
+    def content_of(self, name: str) -> Content | None:
+        """Returns the file of this name as it was last seen, if there is one."""
+        stamp = self._watch.stamps.get(name)
+        if stamp is None or name in self._left_behind:
+            return None
+        return Content(name, self._selection.path(name), stamp)
 
-    def doubt(self, paths: Iterable[str]) -> None:
-        """Have the next survey take these files as changed."""
-        self.versions |= {path: self.versions[path]._replace(time=-1) for path in paths if path in self.versions}
+    def next_to_read(self) -> Mark | None:
+        """Returns the mark of the first file that has more."""
+        return self._marks.get(self._queue.first())
 
-    def _stays(self, path: str, found: Version | None, look: Callable[[str], _Folder]) -> bool:
-        mark, earlier = self.marks[path], self.versions.get(path)
-        if found is None:
-            return not os.path.isdir(os.path.dirname(path))  # a drive that is away for now
-        if found == earlier:
-            return True
-        if not mark.offset or not mark.fits(path, has_grown=earlier is not None and found.size > earlier.size):
+    def wait_for_change(self, mark: Mark) -> None:
+        """Takes a file out of the queue until it changes."""
+        self._queue.remove(mark.number)
+
+    def look_again(self, name: str) -> None:
+        """Has the next look take in a change that the watch has not told of yet."""
+        self._watch.look_at(name)
+        self._changed.add(name)
+
+    def look(self, *, at_every_file: bool = False) -> bool:
+        """Takes in what has happened to the files. Returns False if that is not clear yet, so nothing may be read."""
+        if at_every_file:
+            self._watch.sweep_next()
+        news = self._watch.changes()
+        self._changed |= news
+        if self._watch.is_in_motion:
             return False
-        if found.inode != mark.inode:
-            # Its successor may begin with the same lines, such as a `create`.
-            namesakes = look(os.path.dirname(path)).by_inode[mark.inode]
-            if any(original(each) == original(path) and mark.fits(each) for each in namesakes):
-                return False
-            self.marks[path] = mark._replace(inode=found.inode)
+        if self._doubted and not news and time.monotonic() < self._doubts_count_at:
+            return False
+        try:
+            self._compare_on()
+            if not (self._changed or self._is_first_look):
+                return True
+            findings = self._examine()
+        except FileChanged as change:
+            self.look_again(change.name)
+            return False
+        if findings.doubts and self._resume is None:
+            self._wait_or_ask(findings.doubts, news)
+            return False
+        self._accept(findings)
         return True
 
-    def _follow(self, old: str, mark: Mark, folder: _Folder) -> str | None:
-        """Find the file that was at `old`: renamed, or else copied."""
-        candidates = folder.by_inode[mark.inode]
-        if mark.offset:
-            candidates = [*candidates, *folder.rotated(old)]
-        else:  # anything begins with nothing, and inodes are used again
-            candidates = [path for path in candidates if original(path) == original(old) and path != old]
-        new = next((path for path in candidates if path not in self.marks and mark.fits(path)), None)
-        if new:
-            self.marks[new] = mark._replace(inode=folder.versions[new].inode)
-        return new
+    def _examine(self) -> Findings:
+        names = self._changed | self._undecided
+        stayed = self._marks_that_stay(names)
+        names -= stayed.keys()
+        names |= self._copies_of(names)
+        unplaced = [mark for mark in map(self._marks.at, names) if mark]
+        for mark in unplaced:
+            if other := self._renamed_out_of_selection(mark):
+                names.add(other)
+        files = [file for file in map(self.content_of, names) if file]
+        known = Circumstances(
+            selection=self._selection,
+            occasion=self._occasion,
+            resume=self._resume,
+            latest=self._offset.latest,
+            forgotten=self._offset.forgotten,
+            left_behind=self._left_behind,
+            new_number=self._offset.new_number,
+            content_of=self.content_of,
+        )
+        findings = Matching(self._marks, unplaced, files, known).run()
+        for mark in stayed.values():
+            findings.marks.setdefault(mark.number, mark)
+        return findings
 
-    def _is_unsettled(self, path: str, mark: Mark) -> bool:
-        return bool(mark.offset) and path in self.versions and time.monotonic() < self.unsettled.get(path, math.inf)
+    def _marks_that_stay(self, names: set[str]) -> dict[str, Mark]:
+        """Returns the marks, by name, of the files that have at most grown, as nearly all have."""
+        newly_rotated = set()
+        for name in names - self._undecided:
+            if self._marks.at(name) is None and name != rotation_of(name).live:
+                newly_rotated.add(rotation_of(name).live)
+        stayed = {}
+        for name in names - self._differing:
+            mark = self._marks.at(name)
+            stamp = self._watch.stamps.get(name)
+            if mark is None or stamp is None or name in self._left_behind or self._occasion is not Occasion.USUAL:
+                continue
+            if stamp == mark.stamp and not (self._is_first_look and mark.needs_comparing):
+                stayed[name] = mark
+            elif name not in newly_rotated and (grown := self._if_only_grown(mark)):
+                stayed[name] = grown
+        return stayed
 
-    def _take_up_after(self, old: str, mark: Mark, new: str | None, folder: _Folder) -> None:
-        """Add the files that were rotated after the one that was read, and tell of what has become of that."""
-        for path in folder.rotated(old) if original(old) in self._named else ():
-            found = folder.versions[path]
-            is_later = found.time > mark.time
-            if new:
-                is_later = order(path) > order(new) and found.time >= folder.versions[new].time
-            if is_later and path not in self.marks:
-                self.marks[path] = Mark(inode=found.inode, time=found.time)
-        if new is None and mark.offset:
-            if old in folder.versions and old not in self.marks and old in self._named:
-                self._warn(old, f"no longer begins with the {mark.lines:,} lines that were read. It is read afresh.")
-            elif old not in self.versions or self.versions[old].size > mark.offset:
-                self._warn(old, f"is gone. It was read up to line {mark.lines:,}.")
+    def _if_only_grown(self, mark: Mark) -> Mark | None:
+        file = self.content_of(mark.name)
+        if file is None or not mark.last or not file.stamp.has_grown_from(mark.stamp) or mark.birth != file.birth:
+            return None
+        if mark.offset > LARGE_BYTES and not file.is_compressed and not self._is_first_look:
+            return mark.at(file, needs_comparing=True) if file.has_edges(mark.offset, mark.edges) else None
+        return mark.at(file) if mark.fits(file) else None
 
+    def _copies_of(self, names: Iterable[str]) -> set[str]:
+        copies = set()
+        for mark in map(self._marks.at, names):
+            if mark and mark.first:
+                alike = self._marks.beginning_with(mark.first[0])
+                copies |= {each.name for each in alike if each.original == mark.number}
+        return copies
 
-def _is_rotated(packed: re.Match[str]) -> bool:
-    return bool(_ROTATED.fullmatch(packed.string[: packed.start()]))
+    def _renamed_out_of_selection(self, mark: Mark) -> str | None:
+        """Returns the name that the file has now, if the setting does not include that. Its writer may not be done."""
+        stamp = self._watch.stamps.get(mark.name)
+        if mark.name in self._left_behind or (stamp and stamp.inode == mark.stamp.inode):
+            return None
+        name = self._watch.other_with_inode(mark.stamp.inode)
+        return name if name and self._watch.look_at(name) else None
 
+    def _compare_on(self) -> None:
+        """Goes on comparing the large files of which only the edges were compared when they changed."""
+        if not self._uncompared or self._changed or time.monotonic() < self._next_comparing:
+            return
+        self._next_comparing = time.monotonic() + COMPARING_SECONDS
+        number = next(iter(self._uncompared))
+        mark = self._marks.get(number)
+        file = self.content_of(mark.name) if mark and mark.needs_comparing else None
+        if mark is None or file is None:
+            del self._uncompared[number]
+            return
+        comparison = self._comparison
+        self._comparison = None  # unless this step succeeds
+        if comparison is None or comparison.mark.number != number:
+            comparison = Comparison(mark)
+        is_equal = comparison.step(file)
+        if is_equal is None:
+            self._comparison = comparison
+            return
+        del self._uncompared[number]
+        if not is_equal:
+            self._changed.add(mark.name)
+            self._differing.add(mark.name)
+        elif mark.stamp == comparison.mark.stamp:
+            self._marks.put(replace(mark, needs_comparing=False))
+        else:
+            self._uncompared[number] = None
 
-def _literal_folders(pattern: str) -> str:
-    """A folder that exists is meant as it is, even with a bracket in its name."""
-    folder = pattern
-    while folder != os.path.dirname(folder) and not os.path.isdir(folder):
-        folder = os.path.dirname(folder)
-    return glob.escape(folder) + pattern[len(folder) :]
+    def _wait_or_ask(self, doubts: dict[str, str], news: set[str]) -> None:
+        is_new = not self._doubted
+        self._doubted = set(doubts)
+        if is_new or (news & self._doubted and self._settlings < _MOST_SETTLINGS):
+            self._settlings = 1 if is_new else self._settlings + (time.monotonic() >= self._doubts_count_at)
+            self._doubts_count_at = time.monotonic() + SETTLING_SECONDS
+        elif time.monotonic() >= self._doubts_count_at:
+            raise PositionNeeded(self._question(doubts))
+
+    def _question(self, doubts: dict[str, str]) -> str:
+        names = sorted(doubts)
+        question = " ".join(f"{self._shown(name)} {doubts[name]}" for name in names[:2])
+        if len(names) > 2:
+            question += f" The choice also holds for {len(names) - 2:,} more files."
+        return question
+
+    def _accept(self, findings: Findings) -> None:
+        for name, text in findings.warnings:
+            self._warn(f"{self._shown(name)} {text}")
+        for number, mark in findings.marks.items():
+            self._queue.remove(number)
+            if mark:
+                self._marks.put(mark)
+            else:
+                self._marks.drop(number)
+        kept = [mark for mark in findings.marks.values() if mark and mark.presence is Presence.PRESENT]
+        self._enqueue(kept)
+        self._uncompared |= {mark.number: None for mark in kept if mark.needs_comparing}
+        self._forget_longest_absent()
+        self._undecided = findings.undecided
+        self._changed = set()
+        self._differing = set()
+        self._doubted = set()
+        self._is_first_look = False
+        self._occasion = Occasion.USUAL
+        self._resume = None
+        self._left_behind = set()
+
+    def _enqueue(self, marks: list[Mark]) -> None:
+        waiting = [mark for mark in marks if mark.has_more and mark.role is Role.READ]
+        for mark in sorted(waiting, key=lambda mark: (mark.replaces is not None, mark.stamp.modified)):
+            self._queue.put(mark, order(mark.name, mark.stamp.modified, has_live_name=self._has_live_name(mark.name)))
+
+    def _has_live_name(self, name: str) -> bool:
+        live = rotation_of(name).live
+        return not self._selection.selects(name) or live in self._watch.stamps or self._marks.was_in_use(live)
+
+    def _forget_longest_absent(self) -> None:
+        offset = self._offset
+        offset.most_present = max(offset.most_present, self._marks.present_count)
+        for mark in self._marks.drop_longest_absent(offset.most_present):
+            offset.forgotten = Forgotten.including(offset.forgotten, mark)

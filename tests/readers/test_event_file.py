@@ -1,84 +1,25 @@
 """The Event File source, driven in this process as the adapter drives it."""
 
-import gzip
-import itertools
-import json
-import os
 import shutil
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from admin_gui.readers import event_file, file_set, marks
-from admin_gui.sdk import AdminError, ReadContext
-
-_clock = itertools.count(1_700_000_000)
-
-
-class Context(ReadContext):
-    is_idle = False
-
-    def wait(self, seconds):
-        self.is_idle = True
-
-
-class Follower:
-    """With `restarts`, each `more` is a new reader that has only the offset, through JSON."""
-
-    def __init__(self, folder, source="events.jsonl", *, restarts=False, follow=True):
-        self.folder, self.restarts = folder, restarts
-        self.parameters = {"source": folder / source, "follow": follow}
-        self.reader, self.context, self.places = None, Context(), []
-
-    def more(self):
-        if self.reader is None or self.restarts:
-            self.context = Context(json.loads(json.dumps(self.context.offset)))
-            self.reader = event_file.EventFile()
-            self.reader.environment_folder = self.folder
-            self.reader.setParameter("In", self.parameters)
-            self.reader.open(self.context)
-        numbers, self.context.is_idle = [], False
-        self.reader._next_survey = 0
-        while not (self.context.is_idle or self.reader.eof()):
-            if messages := self.reader.read(self.context):
-                found = {index: json.loads(body)["n"] for index, body in enumerate(messages.bodies) if body.strip()}
-                numbers += found.values()
-                self.places += map(messages.place_of, found)
-                self.context.offset = messages.offset_after(len(messages.bodies))
-        return numbers
-
-
-def put(path, *numbers, mode="ab"):
-    """Each write is later than the last, however coarse the file system's clock is."""
-    path.parent.mkdir(exist_ok=True)
-    with open(path, mode) as file:
-        file.write(b"".join(each if isinstance(each, bytes) else b'{"n":%d}\n' % each for each in numbers))
-    os.utime(path, (moment := next(_clock), moment))
-
-
-def rotate(path, how):
-    for number in range(20, 0, -1):
-        if (older := path.with_name(f"{path.name}.{number}")).exists():
-            older.rename(path.with_name(f"{path.name}.{number + 1}"))
-    (os.rename if how == "rename" else shutil.copy2)(path, path.with_name(f"{path.name}.1"))
-    put(path, mode="wb")
-
-
-@pytest.fixture
-def events(tmp_path):
-    put(tmp_path / "events.jsonl")
-    return tmp_path / "events.jsonl"
-
-
-@pytest.fixture(params=["running", "stopped"])
-def follower(request, tmp_path, monkeypatch):
-    monkeypatch.setattr(file_set, "SETTLING_SECONDS", 0)
-    return Follower(tmp_path, restarts=request.param == "stopped")
+from admin_gui.readers import event_file, file_cursor, file_set
+from admin_gui.sdk import AdminError, PositionNeeded, Resume
+from tests.readers.following import Follower, line, put, rotate
 
 
 def test_growth_is_followed_and_a_last_line_is_taken_once_it_parses(follower, events):
-    steps = [(b'{"n":1}\r\n\r\n{"n"', [1]), (b":2", []), (b"}\r", [2]), (b'\n{"n":3}', [3]), (b'\n{"n":4}\n', [4])]
+    one, two, three, four = (line(number).strip() for number in (1, 2, 3, 4))
+    steps = [
+        (one + b"\r\n\r\n" + two[:5], [1]),
+        (two[5:-1], []),
+        (b"}\r", [2]),
+        (b"\n" + three, [3]),
+        (b"\n" + four + b"\n", [4]),
+    ]
     for data, numbers in steps:
         put(events, data)
         assert follower.more() == numbers
@@ -88,8 +29,8 @@ def test_growth_is_followed_and_a_last_line_is_taken_once_it_parses(follower, ev
 
 @pytest.mark.parametrize("line_break", [b"\n", b"\r\n", b"\r"])
 def test_a_bom_any_line_break_and_blank_lines_give_the_same_events(tmp_path, events, monkeypatch, line_break):
-    monkeypatch.setattr(event_file, "CHUNK", 5)
-    put(events, b"\xef\xbb\xbf" + line_break.join([b'{"n":1}', b"", b" ", b'{"n":2}']))
+    monkeypatch.setattr(file_cursor, "CHUNK", 5)
+    put(events, b"\xef\xbb\xbf" + line_break.join([line(1).strip(), b"", b" ", line(2).strip()]))
     assert Follower(tmp_path).more() == [1, 2]
 
 
@@ -144,40 +85,12 @@ def test_a_copy_that_is_seen_before_the_truncation_is_not_read_twice(follower, e
     assert follower.more() == [3]
 
 
-def test_a_file_that_was_compressed_meanwhile_is_reported_and_the_later_ones_are_read(follower, events, caplog):
-    follower.parameters["source"] = events.parent
-    put(events, 1)
-    follower.more()
-    events.with_name("events.jsonl.2.gz").write_bytes(gzip.compress(events.read_bytes()))
-    put(events.with_name("events.jsonl.1"), 2)
-    put(events, 3, mode="wb")
-    assert follower.more() == [2, 3]
-    assert "events.jsonl.2.gz is rotated and compressed, and is not read." in caplog.messages
-
-
-@pytest.mark.parametrize("is_in_place", [True, False])
-@pytest.mark.parametrize("count", [3, 3000])
-def test_a_replaced_file_is_read_from_its_start_however_alike(
-    follower, events, caplog, monkeypatch, count, is_in_place
-):
-    monkeypatch.setattr(marks, "_SMALL", 100)
-    numbers = list(range(1000, 1000 + count))
-    put(events, *numbers)
-    follower.more()
-    numbers[count // 2] = 9999
-    put(new := events if is_in_place else events.with_name("new"), *numbers, mode="wb")
-    new.replace(events)
-    assert follower.more() == numbers
-    assert f"events.jsonl no longer begins with the {count:,} lines that were read" in caplog.text
-
-
 def test_a_save_in_an_editor_repeats_nothing_even_if_it_is_seen_half_done(tmp_path, events, monkeypatch):
     monkeypatch.setattr(file_set, "SETTLING_SECONDS", 600)
     put(events, 1, 2)
     (follower := Follower(tmp_path)).more()
     for step in (lambda: events.rename(f"{events}~"), lambda: put(events, 1)):
         step()
-        follower.reader._next_survey = 0
         assert follower.reader.read(follower.context) is None
     put(events, 2, 3)
     assert follower.more() == [3]
@@ -210,14 +123,13 @@ def test_a_pattern_reaches_into_folders_and_ends_when_it_does_not_follow(tmp_pat
     assert (follower.more(), follower.reader.eof()) == ([0, 1], True)
 
 
-def test_growth_of_a_file_that_is_not_the_latest_is_seen_at_the_next_poll(tmp_path):
+def test_growth_of_a_file_that_is_not_the_latest_is_seen_at_the_next_poll(tmp_path, without_notices):
     put(tmp_path / "a", 1)
     put(tmp_path / "b", 2)
     (follower := Follower(tmp_path, ".")).more()
     follower.more()
-    follower.reader._next_survey = float("inf")
     put(tmp_path / "a", 3)
-    assert follower.reader.read(follower.context).bodies == [b'{"n":3}']
+    assert follower.reader.read(follower.context).bodies == [line(3).strip()]
 
 
 def test_the_offset_holds_in_a_moved_environment_and_not_for_another_setting(tmp_path):
@@ -237,3 +149,47 @@ def test_the_offset_holds_in_a_moved_environment_and_not_for_another_setting(tmp
 def test_what_is_not_there_is_named(tmp_path, source, words):
     with pytest.raises(AdminError, match=words):
         Follower(tmp_path, source, follow=False).more()
+
+
+def test_a_folder_that_stays_away_is_an_error_until_it_is_back(tmp_path, monkeypatch):
+    monkeypatch.setattr(event_file, "PATIENCE_SECONDS", -1)
+    put(tmp_path / "in" / "a", 1)
+    follower = Follower(tmp_path, "in")
+    follower.more()
+    away = (tmp_path / "in").rename(tmp_path / "away")
+    for _ in ("running", "starting"):
+        with pytest.raises(AdminError, match="Put it back, or if it has been moved"):
+            follower.more()
+    put(away.rename(tmp_path / "in") / "a", 2)
+    assert follower.more() == [2]
+
+
+@pytest.mark.parametrize("has_notices", [True, False])
+def test_a_folder_that_appears_below_a_pattern_is_read(tmp_path, request, has_notices):
+    if not has_notices:
+        request.getfixturevalue("without_notices")
+    put(tmp_path / "in" / "a" / "1.jsonl", 1)
+    follower = Follower(tmp_path, "in/**/*.jsonl")
+    follower.more()
+    put(tmp_path / "in" / "b" / "1.jsonl", 2)
+    assert follower.more() + follower.more() == [2]
+
+
+def test_files_of_a_series_keep_their_natural_order_though_they_look_rotated(follower, inbox):
+    for number, name in [(4, "part.002"), (3, "part.001"), (2, "day-20260618.jsonl"), (1, "day-20260617.jsonl")]:
+        put(inbox / name, number)
+    assert follower.more() == [1, 2, 3, 4]
+
+
+def test_rotations_from_before_the_first_start_are_not_read_unasked(tmp_path, events):
+    put(events, 1)
+    rotate(events)
+    put(events, 2)
+    follower = Follower(tmp_path, restarts=True)
+    assert follower.more() == [2]
+    rotate(events)
+    assert follower.more() == []
+    follower.parameters["source"] = tmp_path
+    with pytest.raises(PositionNeeded, match="is older than lines that were read"):
+        follower.more()
+    assert follower.more(Resume.OLDEST) == [1]

@@ -1,0 +1,65 @@
+"""Tells a file that was edited from a wholly new one, and finds where what was read ends in it."""
+
+from __future__ import annotations
+
+import itertools
+
+from admin_gui.readers.file_content import Content, sample_of, text_digest
+from admin_gui.readers.marks import Mark
+
+
+def is_edit_of(mark: Mark, file: Content, *, is_latest: bool) -> bool:
+    """Whether a file that does not begin with what was read is still, in part, that file.
+
+    `is_latest`: nothing was read since. A file in which every record differs then overwrites no newer change.
+    """
+    if mark.opening is None:
+        return True  # version 1 kept nothing to tell by
+    samples = mark.read_samples
+    if file.has_any(samples):
+        return True
+    if is_latest or not samples or not all(sample.subject for sample in samples):
+        return False
+    subjects = {sample.line: sample.subject for sample in samples}
+    for number, line in enumerate(file.lines(), start=1):
+        if number in subjects:
+            found = sample_of(line, number)
+            if found is None or found.subject != subjects.pop(number):
+                return False
+        if not subjects:
+            return True
+    return False
+
+
+def lines_read_in(mark: Mark, file: Content) -> int:
+    """Returns how many lines of an edited file stand for those that were read.
+
+    Lines may have been added or taken out, so it counts on from the last sample that is still there.
+    """
+    then, now = _last_surviving_sample(mark, file)
+    if not mark.last:
+        return now + mark.lines - then
+    # Up to the last samples there is only counting. Each of those has then been edited, or is gone.
+    counted = max(0, mark.last[0].line - 1 - then)
+    subjects = [sample.subject for sample in mark.last if sample.line > then]
+    count = now + counted
+    for line in itertools.islice(file.lines(), count, now + mark.lines - then):
+        sample = sample_of(line, count + 1)
+        if sample and sample.subject not in subjects:
+            break
+        if sample:
+            subjects.remove(sample.subject)
+        count += 1
+    return count
+
+
+def _last_surviving_sample(mark: Mark, file: Content) -> tuple[int, int]:
+    """Returns its line then and now, or zeros."""
+    former_lines = {sample.text: sample.line for sample in sorted(mark.read_samples)}
+    matches = []
+    for number, line in enumerate(file.lines(), start=1):
+        then = former_lines.get(text_digest(line))
+        if then:
+            matches.append((then, number))
+    # Of equal lines, the one that has moved least.
+    return max(matches, key=lambda match: (match[0], -abs(match[1] - match[0])), default=(0, 0))
