@@ -84,6 +84,8 @@ class Opening(NamedTuple):
     #: The number of the first line that is neither blank nor a `create`, or 0.
     first_event: int = 0
     samples: tuple[Sample, ...] = ()
+    #: The bytes before that line.
+    header_size: int = 0
 
 
 def _parsed(line: bytes) -> dict[str, Any] | None:
@@ -240,15 +242,18 @@ class Content:
     def opening(self) -> Opening:
         """How it begins."""
         first_event = 0
+        header_size = 0
         samples = []
         for number, line in enumerate(self.lines(), start=1):
             if sample := sample_of(line, number):
                 samples.append(sample)
             if not first_event and (sample or _members(line).get("op") in ("commit", "command")):
                 first_event = number
+            if not first_event:
+                header_size += len(line)
             if len(samples) == SAMPLES:
                 break
-        return Opening(first_event, tuple(samples))
+        return Opening(first_event, tuple(samples), header_size)
 
     def is_same_file_as(self, other: Content) -> bool:
         """Whether the two names are links to one file."""

@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import itertools
 
-from admin_gui.readers.file_content import Content, sample_of, text_digest
+from admin_gui.readers.file_content import SAMPLES, Content, sample_of, text_digest
 from admin_gui.readers.marks import Mark
 
 
 def is_edit_of(mark: Mark, file: Content, *, is_latest: bool) -> bool:
     """Whether a file that does not begin with what was read is still, in part, that file.
 
-    `is_latest`: nothing was read since. A file in which every record differs then overwrites no newer change.
+    `is_latest`: nothing was read since. A file in which every record differs then overwrites no newer change, so it
+    takes more to doubt that it is new.
     """
     if mark.opening is None:
         return True  # version 1 kept nothing to tell by
     samples = mark.read_samples
     if file.has_any(samples):
         return True
-    if is_latest or not samples or not all(sample.subject for sample in samples):
-        return False
     subjects = {sample.line: sample.subject for sample in samples}
+    if not subjects or not all(subjects.values()):
+        return False
+    if is_latest and len(set(subjects.values())) <= SAMPLES:
+        return False
     for number, line in enumerate(file.lines(), start=1):
         if number in subjects:
             found = sample_of(line, number)

@@ -15,11 +15,18 @@ from msgspec.structs import replace
 from admin_gui.readers.file_content import Content
 from admin_gui.readers.file_edits import is_edit_of, lines_read_in
 from admin_gui.readers.file_names import Order, Selection, order, rotation_of
-from admin_gui.readers.marks import LARGE_BYTES, Forgotten, Mark, Marks, Presence, Role, mark_after_lines
+from admin_gui.readers.marks import (
+    DISTINCTIVE_BYTES,
+    LARGE_BYTES,
+    Forgotten,
+    Mark,
+    Marks,
+    Presence,
+    Role,
+    mark_after_lines,
+)
 from admin_gui.sdk import Resume
 
-#: Two files that have so many bytes in common did not come by them separately.
-DISTINCTIVE_BYTES = 4096
 _SED_TEMPORARY = re.compile(r"sed\w{6}")
 _READ_OR_PASS = "With oldest it is read; with now it is passed over."
 
@@ -416,8 +423,8 @@ class Matching:
 
     def _may_repeat(self, mark: Mark, file: Content) -> bool:
         """Whether a file with no link to a mark may hold its lines all the same. Small files are often alike."""
-        if mark.offset > DISTINCTIVE_BYTES:
-            is_distinctive = file.stamp.size > DISTINCTIVE_BYTES
+        if mark.is_distinctive:
+            is_distinctive = file.stamp.size - file.opening.header_size > DISTINCTIVE_BYTES
             return mark.fits(file) or (is_distinctive and self._is_part_of_present_file(mark, file))
         if not self._is_free(mark) or mark.presence is Presence.REPLACED:
             return False
@@ -528,7 +535,7 @@ def _begin_alike(mark: Mark, file: Content) -> bool:
 
 def _may_be_written_anew(mark: Mark, file: Content) -> bool:
     """Whether a small file that was deleted may have been written again on purpose, and not put back."""
-    if mark.role is not Role.READ or mark.offset > DISTINCTIVE_BYTES or mark.is_of(file):
+    if mark.role is not Role.READ or mark.is_distinctive or mark.is_of(file):
         return False
     if file.stamp.size != mark.stamp.size or file.stamp.modified == mark.stamp.modified:
         return False

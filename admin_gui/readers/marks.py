@@ -19,6 +19,8 @@ from admin_gui.readers.file_system import Stamp
 KEPT_BEYOND = 1000
 #: Up to this much, comparing all that was read of a file costs no more than a read does.
 LARGE_BYTES = 2**20
+#: Two files that have so many bytes of events in common did not come by them separately.
+DISTINCTIVE_BYTES = 4096
 
 
 class Role(StrEnum):
@@ -83,6 +85,12 @@ class Mark(msgspec.Struct, frozen=True, array_like=True):
         if self.opening is None:
             return self.offset > 0
         return 0 < self.opening.first_event <= self.lines
+
+    @property
+    def is_distinctive(self) -> bool:
+        """Whether so many events were read that no other file has them by chance."""
+        header_size = self.opening.header_size if self.opening else 0
+        return self.offset - header_size > DISTINCTIVE_BYTES
 
     @property
     def read_samples(self) -> set[Sample]:

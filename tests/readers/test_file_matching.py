@@ -54,6 +54,21 @@ def test_an_edit_of_every_line_of_an_old_file_stops_it(follower, inbox, count):
         follower.more()
 
 
+def test_an_edit_of_every_line_of_the_latest_file_stops_it(follower, events):
+    put(events, *(line(number, NAME="Smith") for number in range(10)))
+    follower.more()
+    save(events, *(line(number, NAME="Smyth") for number in range(11)))
+    with pytest.raises(PositionNeeded):
+        follower.more()
+    assert follower.more(Resume.NOW) == [10]
+
+
+def test_a_file_that_holds_the_next_change_of_one_record_each_time_is_read_each_time(follower, events):
+    for balance in (10, 20, 10):
+        save(events, line(1, BALANCE=balance), is_in_place=True)
+        assert follower.more() == [1]
+
+
 def test_an_edit_that_is_undone_needs_no_choice(follower, events):
     put(events, 1, 2)
     follower.more()
@@ -203,7 +218,7 @@ def test_small_files_that_are_alike_and_share_an_inode_are_all_read(
     if not has_births:
         request.getfixturevalue("without_births")
     for number in range(20):
-        put(inbox / f"{number}.jsonl", 1)
+        put(inbox / f"{number}.jsonl", CREATE * 100, 1)
         follower.more()
         (inbox / f"{number}.jsonl").unlink()
         if is_deletion_seen:
