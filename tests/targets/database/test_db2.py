@@ -180,6 +180,7 @@ def test_an_update_replaces_the_child_rows(db2):
 
 def test_updates_and_deletes_may_find_no_row(db2):
     db2.feed(insert(1, name="a"), insert(9, name="z"))
+    db2.feed(delete(2))
     db2.feed(delete(2), delete(3), update(4, name="d"))
     db2.feed(update(6, name="f") | {"before": {"ISN": 5}})
     assert db2.rows() == [(1, "a"), (4, "d"), (6, "f"), (9, "z")]
@@ -410,14 +411,16 @@ def test_only_values_that_the_driver_does_not_leak_are_bound(db2, monkeypatch):
 
 def test_binary_values_are_freed_once_they_are_written(db2):
     size = 100_000
+    declaration = create(field("raw", "bytes"))
     with db2.target() as harness:
-        harness.feed([create(field("raw", "bytes")), insert(0, raw="AAAA")])
+        harness.feed([declaration, insert(0, raw="AAAA")])
         tracemalloc.start()
         try:
-            harness.feed([insert(number, raw="AAAA" * (size // 3)) for number in range(1, 41)])
-            harness.feed([insert(0, raw="AAAA")])
+            harness.feed([declaration, *(insert(number, raw="AAAA" * (size // 3)) for number in range(1, 41))])
+            harness.feed([declaration, insert(0, raw="AAAA")])
             gc.collect()
             kept, _ = tracemalloc.get_traced_memory()
         finally:
             tracemalloc.stop()
     assert kept < 10 * size
+    assert db2.rows(columns="raw")[-1] == (bytes(size - 1),)
