@@ -28,7 +28,7 @@ class RefusedLogin(Failure, LoginRefused):
 
 
 class Link:
-    def __init__(self, address: Address, *, checking: bool, guard: PlainLoginGuard = lambda *_: None) -> None:
+    def __init__(self, address: Address, *, checking: bool, guard: PlainLoginGuard) -> None:
         address.load_driver()
         self.address = address
         self.guard = guard

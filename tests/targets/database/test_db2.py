@@ -13,6 +13,8 @@ from tests.targets.database.asking import failed_step, previewed, steps
 from tests.targets.database.db2_server import Db2Server, HangUp
 from tests.targets.database.db2_server.data_types import SqlError
 from tests.targets.database.store import Store, command, create, delete, field, insert, transaction, update
+from tests.targets.database.streams import random_stream
+from tests.targets.database.test_model import expected_rows, stored_rows
 
 
 class Db2Store(Store):
@@ -27,6 +29,13 @@ class Db2Store(Store):
 
     def sql(self, *statements):
         return self.server.sql(*statements)
+
+    def tables(self):
+        names = self.sql("SELECT tabname FROM syscat.tables WHERE tabname NOT LIKE 'TARGET_ADAPTER%'")
+        return sorted(name.lower() for (name,) in names)
+
+    def columns(self, table="f"):
+        return list(self.types(table.upper()))
 
     def types(self, table="F"):
         rows = self.sql(f"SELECT colname, typename, length FROM syscat.columns WHERE tabname = '{table}'")
@@ -255,6 +264,15 @@ def test_refresh_may_find_no_row_and_drop_removes_the_tables(db2):
     assert db2.rows() == []
     db2.feed(command("drop"))
     assert db2.types() == {}
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_random_stream_ends_as_its_replay(db2, seed):
+    events = random_stream(seed)
+    with db2.target(batchSize=[7, 40][seed % 2]) as harness:
+        harness.target.shares = lambda file: file == "b"
+        harness.feed(events)
+    assert stored_rows(db2) == expected_rows(events)
 
 
 # Positions

@@ -38,7 +38,7 @@ def login():
 
 @pytest.fixture
 def vendor(kind, login, tmp_path):
-    link = Link(parse(*login(kind).values(), tmp_path), checking=True)
+    link = Link(parse(*login(kind).values(), tmp_path), checking=True, guard=lambda hosts, remedy: None)
     yield link.vendor
     link.close()
 
