@@ -9,6 +9,7 @@ from admin_gui.targets.database.changes import (
     Change,
     Declare,
     Delete,
+    FileId,
     Key,
     Move,
     Reinsert,
@@ -36,9 +37,9 @@ class Round:
 
 @dataclass
 class _Table:
-    """What the round has for one table. Files that share the table take turns, so that their changes stay in order."""
+    """What the round has for one table. Of the files that share it, no two have the same key in one round."""
 
-    part: Part
+    parts: dict[FileId, Part] = field(default_factory=dict)
     key_type: object = None
     #: Whether the round has a single change for it, which nothing may overtake.
     is_closed: bool = False
@@ -63,7 +64,7 @@ class Collapser:
         self._round = Round()
         self._finished: list[Round] = []
         self._tables: dict[str, _Table] = {}
-        self._last_table: _Table | None = None
+        self._last_place: tuple[_Table, Part] | None = None
 
     def rounds(self, changes: Iterable[Change]) -> Iterator[Round]:
         """Each round must be written before the next is taken."""
@@ -80,7 +81,7 @@ class Collapser:
 
     def _take(self, change: Change) -> None:
         if isinstance(change, Declare):
-            self._table(change.file)
+            self._place(change.file)
         elif isinstance(change, Delete) and change.departure is None:
             self._delete(change)
         elif isinstance(change, Move) and self._is_delete_and_store(change):
@@ -94,7 +95,8 @@ class Collapser:
         if not delete.is_remembered:
             self._put(delete.file, delete.key, None)
             return
-        self._table(delete.file).is_closed = True
+        table, _ = self._place(delete.file)
+        table.is_closed = True
         self._round.single_changes.append(delete)
 
     def _is_delete_and_store(self, move: Move) -> bool:
@@ -103,43 +105,52 @@ class Collapser:
         return self._may_replace_rows(move.file)
 
     def _put(self, file: SourceFile, key: Key, line: bytes | None, unchanged: Iterable[str] = ()) -> None:
-        table = self._table(file)
-        lines = table.part.lines
+        table, part = self._place(file)
         if key is None:
-            lines[len(lines)] = line
+            part.lines[len(part.lines)] = line
             return
         key_type = tuple(map(type, key)) if type(key) is tuple else type(key)
         # 7 and "7" are two keys here, and one in the table.
-        is_other_type = key_type != table.key_type and bool(lines)
-        is_back = line is not None and lines.get(key, line) is None
-        if is_other_type or (is_back and not self._has_only_source_columns(file)):
+        is_other_type = key_type != table.key_type and table.key_type is not None
+        is_taken = len(table.parts) > 1 and any(key in each.lines for each in table.parts.values() if each is not part)
+        is_back = line is not None and part.lines.get(key, line) is None
+        if is_other_type or is_taken or (is_back and not self._has_only_source_columns(file)):
             self._finish_round()
-            table = self._table(file)
+            table, part = self._place(file)
         table.key_type = key_type
-        table.part.put(key, line, unchanged)
+        part.put(key, line, unchanged)
 
-    def _table(self, file: SourceFile) -> _Table:
-        table = self._last_table
-        if table and table.part.file is file and not table.is_closed:
-            return table
+    def _place(self, file: SourceFile) -> tuple[_Table, Part]:
+        """Returns where the round gathers a file's changes. Begins a new round if they cannot join this one."""
+        last = self._last_place
+        if last and last[1].file is file and not last[0].is_closed:
+            return last
         stem = (self._settings.table or file.id.name).casefold()
-        table = self._tables.get(stem)
-        if table and (table.is_closed or table.part.file != file):
+        if stem in self._tables and not self._may_join(self._tables[stem], file):
             self._finish_round()
-            table = None
-        if table is None:
-            table = self._tables[stem] = _Table(Part(file))
-            self._round.parts.append(table.part)
-        table.part.file = file  # an equal one, which the next change is then quick to match
-        self._last_table = table
-        return table
+        table = self._tables.setdefault(stem, _Table())
+        if file.id not in table.parts:
+            table.parts[file.id] = Part(file)
+            self._round.parts.append(table.parts[file.id])
+        part = table.parts[file.id]
+        part.file = file  # an equal one, which the next change is then quick to match
+        self._last_place = (table, part)
+        return self._last_place
+
+    def _may_join(self, table: _Table, file: SourceFile) -> bool:
+        if table.is_closed:
+            return False
+        if file.id in table.parts:
+            return table.parts[file.id].file == file
+        # Appended rows keep their order, and keys of other fields cannot be compared.
+        return self._settings.is_replica and all(part.file.key == file.key for part in table.parts.values())
 
     def _finish_round(self) -> None:
         if self._round.parts or self._round.single_changes:
             self._finished.append(self._round)
         self._round = Round()
         self._tables = {}
-        self._last_table = None
+        self._last_place = None
 
 
 def every_version(changes: Iterable[Change]) -> Iterator[Part]:

@@ -11,7 +11,7 @@ from typing import Any, TypedDict
 import msgspec
 
 from admin_gui.sdk import encode_json
-from admin_gui.targets.database.changes import Clearing, Key, SourceFile  # noqa: F401
+from admin_gui.targets.database.changes import Key, SourceFile
 from admin_gui.targets.database.sheets import typed
 
 Record = dict[str, Any]

@@ -105,6 +105,24 @@ def _event(file, operation, key, old, data):
     return event
 
 
+def _transactions(file, changes):
+    """A record moves only from a key that is there to one that is free; test_model.py has shifts and repeats."""
+    present = set()
+    for group in changes:
+        events = []
+        for operation, key, old, data in group:
+            is_movable = old in present and key not in present
+            events.append(_event(file, operation, key, old if is_movable else key, data))
+            if operation == "refresh":
+                present.clear()
+            elif operation == "delete":
+                present.discard(key)
+            else:
+                present -= {old} if is_movable and "move" in operation else set()
+                present.add(key)
+        yield transaction(*events)
+
+
 def _replayed(events):
     records = {}
     for event in events:
@@ -140,7 +158,7 @@ def test_the_tables_equal_a_replay_for_any_changes_batch_size_and_crash_point(st
     def holds(changes, size, commits, is_after_commit, has_small_parts):
         file, commit = next(_FILES), Link.commit
         first = create(field("v", length=2), {"name": "pe", "multiple": True, "fields": _PE}, file=file)
-        whole = [transaction(*(_event(file, *each) for each in group)) for group in changes]
+        whole = list(_transactions(file, changes))
         harness, countdown = store.target(file, owner=f"journal:{file}", batchSize=size), itertools.count(commits, -1)
 
         def crashing(link):

@@ -44,6 +44,16 @@ def test_many_changes_of_key_collapse_like_other_changes(store):
 
 
 @only("sqlite")
+def test_origins_that_take_turns_in_one_table_collapse_like_one(store):
+    def load(file, origins):
+        events = [insert(number, file=file) | {"origin": f"o{number % origins}"} for number in range(1000)]
+        store.feed(*events, shareTables=True)
+
+    load("warm", 1)
+    assert count_calls(lambda: load("two", 2)) < 2 * count_calls(lambda: load("one", 1))
+
+
+@only("sqlite")
 @pytest.mark.parametrize(
     "member",
     [lambda name: {name: 1}, lambda name: {"group": {name: 1}}, lambda name: {name: [1]}],

@@ -1,4 +1,4 @@
-"""DB2Writer's parameters: insert mode, chosen columns, batches, and the SQL around a load."""
+"""DB2Writer's parameters: insert mode, chosen columns, batches, and the SQL around a run."""
 
 import pytest
 
@@ -153,7 +153,7 @@ def run(store, *events, starts_from_beginning=False, **parameters):
 def test_before_a_later_run_pre_sql_asks_and_the_answer_holds(store, answer, expected):
     store.sql("CREATE TABLE f (isn INT PRIMARY KEY)", "INSERT INTO f VALUES (99)")
     run(store, insert(1), preSql="DELETE FROM f")
-    with pytest.raises(Permanent, match="preSqlRuns=first.*preSqlRuns=every"):
+    with pytest.raises(Permanent, match=r"preSqlRuns=first.*preSqlRuns=every"):
         run(store, insert(2), preSql="DELETE FROM f")
     assert store.rows() == [(1,)]
     for number in (2, 3):

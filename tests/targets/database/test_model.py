@@ -107,7 +107,9 @@ def test_transactions_that_pass_the_memory_limit_end_as_their_replay(store, seed
     assert stored_rows(store) == expected_rows(events)
 
 
-@pytest.mark.parametrize(("store", "seed"), [("sqlite", 100), ("postgresql", 101), ("mariadb", 102)], indirect=["store"])
+@pytest.mark.parametrize(
+    ("store", "seed"), [("sqlite", 100), ("postgresql", 101), ("mariadb", 102)], indirect=["store"]
+)
 def test_a_random_stream_goes_through_the_adapter_in_two_runs(store, seed, plant):
     events = random_stream(seed)
     lines = [encode_json(event) + b"\n" for event in events]

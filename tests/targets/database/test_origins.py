@@ -29,7 +29,7 @@ def test_two_origins_that_do_not_share_stop_before_they_meet(store, table):
 
 
 def test_a_refresh_of_one_origin_leaves_a_shared_table_alone(store):
-    with pytest.raises(Permanent, match="shop.north:account of Employees writes to it too"):
+    with pytest.raises(Permanent, match=r"shop\.north:account of Employees writes to it too"):
         feed_shared(store, *events_in("two-schemas-truncate"), batchSize=1)
     assert store.rows("account") == [(1, "north-one"), (7, "south-seven")]
 
