@@ -10,7 +10,7 @@ from typing import Any, TypedDict
 
 import msgspec
 
-from admin_gui.builtin.database.changes import Clearing, Key, SourceFile  # noqa: F401
+from admin_gui.builtin.database.changes import Key, SourceFile
 from admin_gui.builtin.database.flatten import typed
 from admin_gui.sdk import encode_json
 

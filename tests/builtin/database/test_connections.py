@@ -105,6 +105,16 @@ def test_postgresql_gets_a_wrong_password_once(tls_store, hosts):
     assert server.log.count("password authentication failed") == before + 1
 
 
+def test_the_adapter_sends_a_wrong_password_once(tls_store, plant):
+    before = tls_store.server.log.count("password authentication failed")
+    plant.feed(insert(1))
+    plant.target(type_name="Database", url=tls_store.url.replace(PASSWORD, "not-this-one"))
+    plant.start()
+    plant.until(lambda: "refuses the login" in plant.log)
+    plant.stop()
+    assert tls_store.server.log.count("password authentication failed") == before + 1
+
+
 @only("mariadb")
 def test_mariadb_gets_a_wrong_password_once(store):
     def refusals():
@@ -177,7 +187,7 @@ def test_mysql_gets_the_password_itself_only_by_leave(
         listener.settimeout(60)
         answer = pool.submit(_ask_for_the_password, listener, plugin)
         url = f"mysql://u:{PASSWORD}@127.0.0.1:{listener.getsockname()[1]}/d"
-        step = failed_step(tmp_path, url=url, allowPlain=is_allowed)
+        step = failed_step(tmp_path, url=url, allowPlain=str(is_allowed).lower())
     assert (PASSWORD.encode() in answer.result()) == is_allowed
     assert ("allowPlain" in step.explanation) != is_allowed
 
