@@ -58,6 +58,8 @@ def test_what_is_moved_to_the_secrets_is_also_masked_in_a_log(template):
     [
         "mailto:ann@example.com",
         "postgresql://h1:5432,h2:5432/d?user=ann@corp",
+        "https://h/webhooks/employeeChangeNotifications/employee-changes-2026",
+        "https://h/orders/0b0e8a52-7d1c-4c6e-9f3a-2d5b8c1e4f70",
         "https://h/?code=DE&auth=true",
         "https://h/?sslkey=client.key",
         '{"TOKEN": "a field of a record"}',
@@ -66,6 +68,24 @@ def test_what_is_moved_to_the_secrets_is_also_masked_in_a_log(template):
 )
 def test_other_text_is_left_alone(text):
     assert credentials.credentials_in(text) == []
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("https://hooks.example.com/services/T0001/B0001/{}", "aB3dE6gH9jK2mN5pQ8sT1vW4"),
+        ("https://chat.example.com/api/webhooks/123456789012345678/{}", "x-Y7kq2Lm9Zp4Rt8Vw1Bn_c"),
+        ("https://flows.example.com/webhook/{}?wait=true", "0b0e8a52-7d1c-4c6e-9f3a-2d5b8c1e4f70"),
+        ("https://hooks.example.com/hooks/catch/123456/{}/", "b7x2kq9"),
+        ("https://example.com/trigger/changed/with/key/{}", "correct-horse-battery"),
+        ("https://api.example.com/bot{}/sendMessage", "12345:" + "aB3" * 11),
+        ("git+https://{}@example.com/shop.git", "ghp_" + "aB3" * 8),
+    ],
+)
+def test_an_address_that_is_its_own_login_has_a_secret(template, secret):
+    text = template.format(secret)
+    assert list(credentials.credential_values([text])) == [secret]
+    assert masker([])(f"{text} answered 500") == template.format("********") + " answered 500"
 
 
 def test_sql_has_no_settings():
