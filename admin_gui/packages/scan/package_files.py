@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import codecs
 import contextlib
 import os
 import re
@@ -15,56 +16,85 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from admin_gui.model.packages import Package, Scan
+from admin_gui.model.references import MASK
 from admin_gui.packages.loading.loader import COMPILED_SUFFIXES, own_code
-from admin_gui.packages.loading.versions import MAX_MANIFEST_BYTES, parse_manifest
 from admin_gui.packages.requirements import parsing
 from admin_gui.packages.scan.icons import SUFFIXES as ICON_SUFFIXES
-from admin_gui.packages.scan.locations import jars_in
+from admin_gui.packages.scan.jar_dependencies import MANIFEST, JarIndex, used_jars
+from admin_gui.sdk.credentials import credentials_in
 from admin_gui.sdk.errors import AdminError
 
 #: How a Python class, and how a jar's manifest, declare the data files that they read.
 _DECLARATION = "package_files"
 _MANIFEST_DECLARATION = "package-files"
-_MANIFEST = "META-INF/MANIFEST.MF"
+#: pip fills this in from the environment, so it is no secret itself.
+_PIP_VARIABLE = re.compile(r"\$\{\w+\}")
 
 
 def loaded_files(package: Package, scan: Scan | None) -> set[Path]:
-    """Returns its modules or jars, icons, manifest and requirements, what it declares, and what its scan read.
+    """Returns a package's code, icons, manifest and requirements, and what it declares or read.
 
     All of them lie in or under the folder that holds the package.
     """
+    read_by_scan = {Path(path) for path in scan.stamps} if scan else set()
+    if package.is_jar:
+        found = _files_of_jar(Path(package.location))
+        # A scan depends on every jar of the class path, used or not.
+        found |= {path for path in read_by_scan if path.suffix.lower() != ".jar"}
+    else:
+        found = _files_of_python(_root(package)) | read_by_scan
+    beside = Path(package.location).parent
+    normal = {Path(os.path.normpath(path)) for path in found}
+    return {path for path in normal if path.is_relative_to(beside) and os.path.isfile(path)}
+
+
+def masked_requirements(package: Package) -> dict[Path, bytes]:
+    """Returns each file of requirements that holds a password, with a mask in its place."""
+    if package.is_jar:
+        return {}
+    masked = {}
+    for path in _requirement_files(_root(package)):
+        if path.suffix.lower() == ".whl" or not os.path.isfile(path):
+            continue
+        data = path.read_bytes()
+        is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        encoding = "utf-16" if is_utf16 else "latin-1"
+        text = data.decode(encoding, "replace")
+        masked_text = "".join(map(_masked_requirement, text.splitlines(keepends=True)))
+        if masked_text != text:
+            masked[Path(os.path.normpath(path))] = masked_text.encode(encoding)
+    return masked
+
+
+def _masked_requirement(line: str) -> str:
+    for found in reversed(credentials_in(line, may_be_code=True)):
+        if not _PIP_VARIABLE.fullmatch(line, found.start, found.end):
+            line = line[: found.start] + MASK + line[found.end :]
+    return line
+
+
+def _root(package: Package) -> Path:
     path = Path(package.location)
-    beside = path.parent
-    if path.name == "__init__.py":
-        path = beside
-    found = _of_jar(path) if package.is_jar else _of_python(path)
-    found.update(map(Path, scan.stamps if scan else ()))
-    normal = {Path(os.path.normpath(each)) for each in found}
-    return {each for each in normal if each.is_relative_to(beside) and os.path.isfile(each)}
+    return path.parent if path.name == "__init__.py" else path
 
 
-def _of_jar(jar: Path) -> set[Path]:
-    """Every jar beside it is on its class path."""
-    found = {jar.parent / name for name in jars_in(str(jar.parent))}
-    with (
-        contextlib.suppress(OSError, KeyError, zipfile.BadZipFile),
-        zipfile.ZipFile(jar) as archive,
-    ):
-        for name in archive.namelist():
-            if name.endswith(".class"):
-                class_name = re.split(r"[/$]", name.removesuffix(".class"))[-1]
-                found.update(_icons(class_name, [jar.parent]))
-        with archive.open(_MANIFEST) as file:
-            manifest = parse_manifest(file.read(MAX_MANIFEST_BYTES).decode(errors="replace"))
-        for pattern in manifest.get(_MANIFEST_DECLARATION, "").split():
-            found.update(_matching(pattern, jar.parent, jar))
+def _files_of_jar(path: Path) -> set[Path]:
+    jar = JarIndex(path)
+    found = used_jars(jar)
+    for name in jar.classes:
+        simple_name = re.split(r"[/$]", name)[-1]
+        found.update(_icons(simple_name, [path.parent]))
+    for pattern in jar.manifest.get(_MANIFEST_DECLARATION, "").split():
+        found.update(_matching(pattern, path))
     return found
 
 
-def _of_python(path: Path) -> set[Path]:
+def _files_of_python(path: Path) -> set[Path]:
     """Follows each import statement, since one within a function is not run by a scan."""
-    roots = [path, path / "src", path.parent] if path.is_dir() else [path.parent]
-    found = {root / _MANIFEST for root in roots}
+    roots = [path.parent]
+    if path.is_dir():
+        roots = [path, path / "src", path.parent]
+    found = {root / MANIFEST for root in roots}
     found.update(_requirement_files(path))
     waiting = own_code(path)
     while waiting:
@@ -72,18 +102,18 @@ def _of_python(path: Path) -> set[Path]:
         if module in found:
             continue
         found.add(module)
-        for node in _statements(module):
+        for node in _syntax_nodes(module):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 waiting += _imported(node, module, roots)
             elif isinstance(node, ast.ClassDef):
                 found.update(_icons(node.name, [module.parent, *roots]))
             elif module.suffix == ".py":
                 for pattern in _declared_patterns(node, module):
-                    found.update(_matching(pattern, module.parent, module))
+                    found.update(_matching(pattern, module))
     return found
 
 
-def _statements(module: Path) -> Iterator[ast.AST]:
+def _syntax_nodes(module: Path) -> Iterator[ast.AST]:
     """A module that cannot be read or parsed has none; its scan says why."""
     for source in _sources(module):
         try:
@@ -100,9 +130,9 @@ def _sources(module: Path) -> Iterator[bytes]:
             yield module.read_bytes()
         elif module.suffix.lower() in (".zip", ".whl"):
             with zipfile.ZipFile(module) as archive:
-                yield from (
-                    archive.read(name) for name in archive.namelist() if name.endswith(".py")
-                )
+                for name in archive.namelist():
+                    if name.endswith(".py"):
+                        yield archive.read(name)
 
 
 def _imported(
@@ -119,7 +149,7 @@ def _imported(
 
 
 def _modules_named(dotted_name: str, root: Path) -> Iterator[Path]:
-    """A Python package comes with all its modules, since it may import them by a name that it works out."""
+    """A Python package comes with all its modules, since it may work out their names."""
     folder = root
     for name in filter(None, dotted_name.split(".")):
         if os.path.isfile(folder / name / "__init__.py"):
@@ -127,9 +157,9 @@ def _modules_named(dotted_name: str, root: Path) -> Iterator[Path]:
         elif os.path.isfile(folder / f"{name}.py"):
             yield folder / f"{name}.py"
         elif os.path.isdir(folder):
-            yield from (
-                each for each in folder.glob(f"{name}.*") if each.suffix in COMPILED_SUFFIXES
-            )
+            for path in folder.glob(f"{name}.*"):
+                if path.suffix in COMPILED_SUFFIXES:
+                    yield path
         folder /= name
 
 
@@ -140,32 +170,35 @@ def _icons(class_name: str, folders: list[Path]) -> Iterator[Path]:
 
 
 def _declared_patterns(statement: ast.AST, module: Path) -> list[str]:
-    match statement:
-        case ast.Assign(targets=[ast.Name(id=name)], value=value) if name == _DECLARATION:
-            pass
-        case ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value) if (
-            name == _DECLARATION
-        ):
-            pass
-        case _:
-            return []
+    declared = _declaration(statement)
+    if declared is None:
+        return []
     try:
-        patterns = ast.literal_eval(value)
+        patterns = ast.literal_eval(declared)
     except (ValueError, TypeError):
         patterns = None
-    if not isinstance(patterns, list | tuple) or not all(
-        isinstance(each, str) for each in patterns
-    ):
-        raise AdminError(
-            f'{module}, line {value.lineno}: write {_DECLARATION} as a plain list, such as ["templates/*.html"].'
-        )
-    return list(patterns)
+    if isinstance(patterns, list | tuple) and all(isinstance(each, str) for each in patterns):
+        return list(patterns)
+    raise AdminError(
+        f"{module}, line {declared.lineno}: write {_DECLARATION} as a plain list, "
+        'such as ["templates/*.html"].'
+    )
 
 
-def _matching(pattern: str, folder: Path, declared_in: Path) -> Iterator[Path]:
+def _declaration(statement: ast.AST) -> ast.expr | None:
+    """Returns what a statement assigns to `package_files`, if it does."""
+    match statement:
+        case ast.Assign(targets=[ast.Name(id=name)]) if name == _DECLARATION:
+            return statement.value
+        case ast.AnnAssign(target=ast.Name(id=name)) if name == _DECLARATION:
+            return statement.value
+    return None
+
+
+def _matching(pattern: str, declared_in: Path) -> Iterator[Path]:
     """A folder that matches stands for all that is in it."""
     try:
-        matches = list(folder.glob(pattern))
+        matches = list(declared_in.parent.glob(pattern))
     except (ValueError, NotImplementedError, IndexError):
         raise AdminError(
             f'{declared_in} declares "{pattern}", which is no path from its own folder.'
@@ -190,5 +223,6 @@ def _requirement_files(path: Path) -> list[Path]:
         elif option in ("-f", "--find-links"):
             found += Path(shlex.split(value)[0]).glob("*.whl")
         elif value.startswith("@ file:"):
-            found.append(Path(url2pathname(urlsplit(value.removeprefix("@ ")).path)))
+            url = urlsplit(value.removeprefix("@ "))
+            found.append(Path(url2pathname(url.path)))
     return found

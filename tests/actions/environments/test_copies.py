@@ -10,7 +10,7 @@ from admin_gui.actions.environments.problems import problems
 from admin_gui.actions.environments.promoting import Promotion
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import registry
-from admin_gui.model.packages import Package
+from admin_gui.model.packages import Package, Scan
 from admin_gui.packages.scan import package_files
 from admin_gui.sdk.errors import AdminError
 from tests.fixtures import Site
@@ -169,14 +169,39 @@ def test_the_wheels_and_constraints_that_the_requirements_name_go_along(write, t
     assert {path.relative_to(tmp_path).as_posix() for path in found} == {*named, "requirements.txt"}
 
 
+def make_jar(path, members):
+    with zipfile.ZipFile(path, "w") as jar:
+        for name, content in members.items():
+            jar.writestr(name, content)
+
+
 def test_a_jar_gives_its_class_path_its_icons_and_what_its_manifest_declares(write, tmp_path):
     for name in ("driver.jar", "Sink.gif", "rates.csv", "salaries.csv"):
         write(name, "")
-    with zipfile.ZipFile(tmp_path / "sink.jar", "w") as jar:
-        jar.writestr("META-INF/MANIFEST.MF", "Package-Files: rates.csv\n")
-        jar.writestr("com/acme/Sink.class", "")
+    manifest = "Package-Files: rates.csv\nClass-Path: driver.jar\n"
+    make_jar(tmp_path / "sink.jar", {"META-INF/MANIFEST.MF": manifest, "com/acme/Sink.class": ""})
     found = package_files.loaded_files(Package("path", str(tmp_path / "sink.jar")), None)
     assert {path.name for path in found} == {"sink.jar", "driver.jar", "Sink.gif", "rates.csv"}
+
+
+def test_only_the_jars_that_a_jar_uses_go_along(tmp_path):
+    names = "\1(Lorg/json/Parser;)V\1\0\7by.name.Codec\1\0\7java/sql/DriverManager"
+    used = {
+        "sink.jar": {"com/acme/Sink.class": names},
+        "json.jar": {"org/json/Parser.class": "\1\0000org/text/Buffer"},
+        "text.jar": {"org/text/Buffer.class": ""},
+        "codec.jar": {"by/name/Codec.class": ""},
+        "driver.jar": {"META-INF/services/java.sql.Driver": "org.db.Driver"},
+    }
+    unused = {
+        "payroll.jar": {"com/acme/Payroll.class": "org/json/Parser"},
+        "sink-old.jar": {"com/acme/Sink.class": ""},
+    }
+    for name, members in (used | unused).items():
+        make_jar(tmp_path / name, members)
+    package = Package("path", str(tmp_path / "sink.jar"))
+    scan = Scan(package, stamps={str(tmp_path / name): None for name in used | unused})
+    assert {path.name for path in package_files.loaded_files(package, scan)} == set(used)
 
 
 @pytest.mark.parametrize("declared", ["list(other)", '"rates.csv"', '["/etc/*"]'])
