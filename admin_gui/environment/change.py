@@ -1,4 +1,7 @@
-"""One change to an environment's files: made on what is on disk now, under a lock, and written whole or not at all."""
+"""One change to an environment's files.
+
+It is made on what is on disk now, under a lock, and written whole or not at all.
+"""
 
 from __future__ import annotations
 
@@ -22,11 +25,14 @@ class ChangedMeanwhile(AdminError):
 
     def __init__(self, name: str) -> None:
         super().__init__(
-            f"Someone else has changed {name} meanwhile, so nothing was saved. Do it again to see how."
+            f"Someone else has changed {name} meanwhile, so nothing was saved. "
+            "Do it again to see how."
         )
 
 
 class Change:
+    """Gathers edits to context.xml, the properties files and the secrets."""
+
     def __init__(self, folder: Path, summary: str, lock: contextlib.ExitStack) -> None:
         self.summary = summary
         self._lock = lock
@@ -46,13 +52,13 @@ class Change:
         self.around_write: contextlib.AbstractContextManager[None] = contextlib.nullcontext()
 
     def now(self) -> Environment:
-        """The environment with the edits so far."""
+        """Returns the environment with the edits so far."""
         environment = Environment(self.before.folder, self.document.context())
         environment.secrets = self.secrets
         return environment
 
     def content(self, path: Path) -> bytes | None:
-        """A properties file with the edits so far."""
+        """Returns a properties file with the edits so far."""
         if path in self.files:
             return self.files[path]
         return on_disk(path)
@@ -70,44 +76,58 @@ class Change:
             raise ChangedMeanwhile(self.before.name)
 
     def _commit(self) -> None:
-        # What context.xml will refer to comes first and what it no longer does goes last, so that a crash
-        # between two files leaves at worst something unused.
+        contents = self._changed_contents()
+        removed = [path for path, data in self.files.items() if data is None]
+        if not contents and not any(map(os.path.exists, removed)):
+            return
+        with self.around_write:
+            # What context.xml no longer refers to goes last, so that a crash between two files
+            # leaves at worst something unused.
+            write_files(contents, private=(self.secrets.path,))
+            _remove_files(removed, contents)
+            self._drop_unused_secrets()
+
+    def _changed_contents(self) -> dict[Path, bytes]:
+        """What context.xml will refer to comes before it."""
         contents: dict[Path, bytes] = {}
         if self.secrets.readable_tokens() != self.old_tokens:
             contents[self.secrets.path] = self.secrets.to_bytes()
         for path, data in self.files.items():
             if data is not None and data != (on_disk(path) or b""):
                 contents[path] = data
-        data = self.document.to_bytes()
-        if data != self.original:
-            if len(data) > xml_file.MAX_BYTES:
-                raise AdminError(
-                    f"{self.document.path} would pass the limit of {xml_file.MAX_BYTES // 2**20} MB."
-                )
-            Document(data, self.document.path).context()  # never write what we could not read again
-            contents[self.document.path] = data
-        if contents or any(
-            data is None and os.path.exists(path) for path, data in self.files.items()
-        ):
-            with self.around_write:
-                self._write(contents)
+        context = self.document.to_bytes()
+        if context != self.original:
+            _refuse_unreadable(context, self.document.path)
+            contents[self.document.path] = context
+        return contents
 
-    def _write(self, contents: dict[Path, bytes]) -> None:
-        write_files(contents, private=(self.secrets.path,))
-        for path, data in self.files.items():
-            with contextlib.suppress(OSError):
-                if data is None and not any(path.samefile(kept) for kept in contents):
-                    path.unlink()
-        if unused := self.unused_secrets & self.secrets.readable_tokens().keys():
-            for name in unused:
-                del self.secrets.tokens[name]
-            with contextlib.suppress(
-                AdminError
-            ):  # the change is made, and must not be reported as failed
-                write_file(self.secrets.path, self.secrets.to_bytes(), private=True)
+    def _drop_unused_secrets(self) -> None:
+        unused = self.unused_secrets & self.secrets.readable_tokens().keys()
+        if not unused:
+            return
+        for name in unused:
+            del self.secrets.tokens[name]
+        # The change is made, and must not be reported as failed.
+        with contextlib.suppress(AdminError):
+            write_file(self.secrets.path, self.secrets.to_bytes(), private=True)
+
+
+def _refuse_unreadable(context: bytes, path: Path) -> None:
+    if len(context) > xml_file.MAX_BYTES:
+        raise AdminError(f"{path} would pass the limit of {xml_file.MAX_BYTES // 2**20} MB.")
+    Document(context, path).context()
+
+
+def _remove_files(paths: list[Path], written: dict[Path, bytes]) -> None:
+    for path in paths:
+        with contextlib.suppress(OSError):
+            # Where letter case does not count, a renamed file is still the old one.
+            if not any(path.samefile(kept) for kept in written):
+                path.unlink()
 
 
 def on_disk(path: Path) -> bytes | None:
+    """Returns the bytes of a properties file, or None if there is none."""
     try:
         return properties.read_bytes(path)
     except OSError as error:
@@ -118,7 +138,7 @@ def on_disk(path: Path) -> bytes | None:
 
 @contextlib.contextmanager
 def changing(folder: Path, summary: str) -> Iterator[Change]:
-    """Edit the yielded `Change`; it is written when the block ends without an exception."""
+    """Yields a `Change` to edit, and writes it when the block ends without an exception."""
     if not (folder / LOCK).exists():
         read_document(folder).context()  # a folder that is not ours does not even get a lock file
     with contextlib.ExitStack() as lock:

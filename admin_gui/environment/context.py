@@ -1,7 +1,7 @@
-"""What context.xml says, as plain data.
+"""Reads what context.xml says into plain data.
 
-An entry's *settings* are its parameters by key, and its attributes under `@` and their name: `@description`.
-The environment's own settings are an entry too, whose name is empty.
+An entry's *settings* are its parameters by key, and its attributes under `@` and their name:
+`@description`. The environment's own settings are an entry too, whose name is empty.
 """
 
 from __future__ import annotations
@@ -11,14 +11,14 @@ from pathlib import Path
 
 from lxml import etree
 
-from admin_gui.model.entries import Context, Entry, folded
+from admin_gui.model.entries import Context, Entry, Kind, folded
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Rows, Stored
 
 FORMAT_VERSION = 1
 #: A built-in class is stored as this and its name, wherever its code lies.
 BUILTIN_PREFIX = "builtin."
-KINDS = {"Source": "source", "Target": "target"}
+KINDS = {"Source": Kind.SOURCE, "Target": Kind.TARGET}
 #: Attributes that say what an entry is, and so are not among its settings.
 IDENTITY = ("name", "type", "class", "package", "formatVersion")
 
@@ -50,55 +50,73 @@ _ATTRIBUTES = (
     "protected",
 )
 _WELL_SPELT = frozenset(_ATTRIBUTES)
-_SPELLINGS = {word.lower(): word for word in _TAGS}, {word.lower(): word for word in _ATTRIBUTES}
+_TAG_SPELLINGS = {word.lower(): word for word in _TAGS}
+_ATTRIBUTE_SPELLINGS = {word.lower(): word for word in _ATTRIBUTES}
+
+
+class _FaultyElement(Exception):
+    def __init__(self, element: etree._Element, message: str) -> None:
+        super().__init__(f"line {element.sourceline}: {message}")
 
 
 def read_context(root: etree._Element, path: Path) -> Context:
-    """Raises `AdminError` with the line, for a file that is not ours, is newer, or is ambiguous."""
+    """Returns what a parsed file says.
+
+    Raises `AdminError` with the line, for a file that is not ours, is newer, or is ambiguous.
+    """
     try:
+        _refuse_other_format(root)
         return _context(root)
-    except _Misread as error:
-        element, message = error.args
-        raise AdminError(f"{path}, line {element.sourceline}: {message}") from None
+    except _FaultyElement as error:
+        raise AdminError(f"{path}, {error}") from None
 
 
-class _Misread(Exception):
-    pass
+def package_form(element: etree._Element) -> str:
+    """Returns the attribute in which a <Package> has its location."""
+    return "distribution" if "distribution" in element.attrib else "path"
+
+
+def _refuse_other_format(root: etree._Element) -> None:
+    version = root.get("formatVersion", "").strip()
+    if root.tag != "Context" or not version:
+        raise _FaultyElement(
+            root, 'Not an environment of ours: it does not start with <Context formatVersion="1">.'
+        )
+    if version == str(FORMAT_VERSION):
+        return
+    cause = "is unknown"
+    if version.isdecimal() and float(version) > FORMAT_VERSION:
+        cause = "was written by a newer version. Upgrade this program to open it"
+    raise _FaultyElement(root, f'formatVersion "{version}" {cause}.')
 
 
 def _context(root: etree._Element) -> Context:
-    version = root.get("formatVersion", "").strip()
-    if root.tag != "Context" or not version:
-        raise _Misread(
-            root, 'Not an environment of ours: it does not start with <Context formatVersion="1">.'
-        )
-    if version != str(FORMAT_VERSION):
-        is_newer = version.isdecimal() and float(version) > FORMAT_VERSION
-        cause = (
-            "was written by a newer version. Upgrade this program to open it"
-            if is_newer
-            else "is unknown"
-        )
-        raise _Misread(root, f'formatVersion "{version}" {cause}.')
-    context = Context(
-        _required(root, "name"), Entry("environment", "", settings=_settings(root)), [], {}
-    )
+    name = _required(root, "name")
+    own = Entry(Kind.ENVIRONMENT, "", settings=_settings(root))
+    context = Context(name, own, [], {})
     for element in root.iterchildren("Package", *KINDS):
         if element.tag == "Package":
-            form = "distribution" if "distribution" in element.attrib else "path"
+            form = package_form(element)
             context.packages.append((form, _required(element, form)))
             continue
-        kind, name, settings = KINDS[element.tag], _required(element, "name"), _settings(element)
-        if (key := folded(name)) in context.entries:
-            raise _Misread(element, f'{kind} "{name}" appears twice. Rename one of them.')
-        get = element.get
-        identity = (
-            get("type", "").strip(),
-            _class_name(get("class", "").strip()),
-            get("package", "").strip(),
-        )
-        context.entries[key] = Entry(kind, name, *identity, settings)
+        entry = _entry(element)
+        key = folded(entry.name)
+        if key in context.entries:
+            message = f'{entry.kind} "{entry.name}" appears twice. Rename one of them.'
+            raise _FaultyElement(element, message)
+        context.entries[key] = entry
     return context
+
+
+def _entry(element: etree._Element) -> Entry:
+    return Entry(
+        kind=KINDS[element.tag],
+        name=_required(element, "name"),
+        type=element.get("type", "").strip(),
+        class_name=_class_name(element.get("class", "").strip()),
+        package=element.get("package", "").strip(),
+        settings=_settings(element),
+    )
 
 
 def _class_name(stored: str) -> str:
@@ -111,31 +129,31 @@ def _class_name(stored: str) -> str:
 def _required(element: etree._Element, attribute: str) -> str:
     text = element.get(attribute, "").strip()
     if not text:
-        raise _Misread(element, f'<{element.tag}> needs {attribute}="…".')
+        raise _FaultyElement(element, f'<{element.tag}> needs {attribute}="…".')
     return text
 
 
 def _settings(element: etree._Element) -> dict[str, Stored]:
-    attributes: list[tuple[str, str]] = element.items()  # type: ignore[assignment]
     if not _WELL_SPELT.issuperset(element.keys()):
-        _refuse_misspelling(element, element.keys(), _SPELLINGS[1])
+        _refuse_misspelling(element, element.keys(), _ATTRIBUTE_SPELLINGS)
     settings: dict[str, Stored] = {
-        "@" + key: text for key, text in attributes if key not in IDENTITY
+        f"@{key!s}": str(text) for key, text in element.items() if key not in IDENTITY
     }
     for child in element:
         if child.tag != "Parameter":
-            _refuse_misspelling(child, [child.tag], _SPELLINGS[0])
+            _refuse_misspelling(child, [child.tag], _TAG_SPELLINGS)
             continue
         key = _required(child, "name")
         if key in settings:
-            raise _Misread(child, f'the parameter "{key}" appears twice. Remove one of them.')
-        settings[key] = (_rows(child) if len(child) else None) or text_of(child)
+            raise _FaultyElement(child, f'the parameter "{key}" appears twice. Remove one of them.')
+        rows = _rows(child) if len(child) else []
+        settings[key] = rows or text_of(child)
     return settings
 
 
 def _rows(parameter: etree._Element) -> Rows:
     for inner in parameter.iterdescendants("*"):
-        _refuse_misspelling(inner, [inner.tag], _SPELLINGS[0])
+        _refuse_misspelling(inner, [inner.tag], _TAG_SPELLINGS)
     rows = parameter.iterchildren("Row")
     return [
         {_required(cell, "name"): text_of(cell) for cell in row.iterchildren("Cell")}
@@ -144,10 +162,10 @@ def _rows(parameter: etree._Element) -> Rows:
 
 
 def text_of(element: etree._Element) -> str:
-    """The value of a parameter or a cell, which may be typed between its tags."""
+    """Returns the value of a parameter or a cell, which may be typed between its tags."""
     text = element.get("value")
     if text is None:
-        _refuse_misspelling(element, element.keys(), _SPELLINGS[1])
+        _refuse_misspelling(element, element.keys(), _ATTRIBUTE_SPELLINGS)
         return str(element.xpath("string()")).strip()
     return text
 
@@ -155,9 +173,8 @@ def text_of(element: etree._Element) -> str:
 def _refuse_misspelling(
     element: etree._Element, words: Iterable[str | bytes], known: dict[str, str]
 ) -> None:
-    """What is unknown is kept and passed over, so a slip in letter case would silently switch a setting off."""
+    """What is unknown is passed over, so a slip in letter case would switch a setting off."""
     for word in map(str, words):
-        if known.get(word.lower(), word) != word:
-            raise _Misread(
-                element, f'XML minds letter case: write "{known[word.lower()]}", not "{word}".'
-            )
+        right = known.get(word.lower(), word)
+        if right != word:
+            raise _FaultyElement(element, f'XML minds letter case: write "{right}", not "{word}".')

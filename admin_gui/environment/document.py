@@ -1,45 +1,51 @@
-"""Edits context.xml in place, so that comments, order and all that we do not know stay as they are."""
+"""Edits context.xml in place, so that comments, order and all that we do not know stay."""
 
 from __future__ import annotations
 
 import copy
-import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from lxml import etree
 
-from admin_gui.environment import xml_file
-from admin_gui.environment.context import KINDS, read_context, text_of
+from admin_gui.environment import xml_file, xml_layout
+from admin_gui.environment.context import KINDS, package_form, read_context, text_of
 from admin_gui.model.entries import Context, Entry, folded, valid_name
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Rows, Stored
 
+#: A new element goes after the last one with its own tag or an earlier one.
 _ORDER = ["Parameter", "Package", "Source", "Target"]
 
 
 class Document:
+    """The text of a context.xml. Entries go by name, and the empty name is the environment's."""
+
     def __init__(self, data: bytes, path: Path) -> None:
-        self.original, self.path = data, path
+        self.original = data
+        self.path = path
         self._root = xml_file.parse(data, path)
+        #: The tree as it was before the first edit; None until then.
         self._untouched: bytes | None = None
         self._by_name: dict[str, etree._Element] | None = None
 
     def context(self) -> Context:
+        """Returns what the document says. Raises `AdminError`."""
         return read_context(self._root, self.path)
 
     def text(self) -> str:
+        """Returns the document as text."""
         return xml_file.decode(self.to_bytes(), self._root)
 
     def to_bytes(self) -> bytes:
-        """With no change, the very bytes that were read."""
+        """Returns the document as a file holds it: with no change, the very bytes that were read."""
         if self._untouched is None or self._untouched == etree.tostring(self._root):
             return self.original
         return xml_file.serialise(self._root, self.original, self.path)
 
     def set_attribute(self, name: str, attribute: str, text: str | None) -> None:
-        """On the entry called `name`; the empty name is the environment."""
-        element = self._element(name)
+        """Sets an attribute of an entry. None removes it."""
+        element = self._to_edit(name)
         if text is None:
             element.attrib.pop(attribute, "")
         else:
@@ -48,97 +54,126 @@ class Document:
             self._by_name = None
 
     def update(self, name: str, settings: Mapping[str, Stored | None]) -> None:
-        """Store settings of one entry. None removes one."""
-        element = self._element(name)
-        parameters = {
-            each.get("name", "").strip(): each for each in element.iterchildren("Parameter")
-        }
+        """Stores settings of one entry. None removes one."""
+        element = self._to_edit(name)
+        parameters = _children_by_name(element, "Parameter")
         for key, stored in settings.items():
             if key.startswith("@"):
                 self.set_attribute(name, key[1:], None if stored is None else str(stored))
             elif stored is not None:
-                parameter = parameters.get(key)
-                _fill(
-                    _insert(element, etree.Element("Parameter", name=key))
-                    if parameter is None
-                    else parameter,
-                    stored,
-                )
+                if key not in parameters:
+                    parameters[key] = _insert(element, etree.Element("Parameter", name=key))
+                _fill(parameters[key], stored)
             elif key in parameters:
-                _remove(parameters[key])
+                xml_layout.remove(parameters[key])
 
     def add(self, entry: Entry) -> None:
-        identity = {"name": self.free(entry.name), "type": entry.type, "class": entry.class_name}
-        identity["package"] = entry.package
-        element = etree.Element(
-            entry.kind.title(), {key: text for key, text in identity.items() if text}
-        )
-        self._index()[folded(entry.name)] = _insert(self._element(""), element)
+        """Adds a source or target, with its settings."""
+        identity = {
+            "name": self.free(entry.name),
+            "type": entry.type,
+            "class": entry.class_name,
+            "package": entry.package,
+        }
+        attributes = {key: text for key, text in identity.items() if text}
+        element = etree.Element(entry.kind.title(), attributes)
+        self._index()[folded(entry.name)] = _insert(self._to_edit(""), element)
         self.update(entry.name, entry.settings)
 
     def duplicate(self, name: str, new_name: str) -> None:
-        element = copy.deepcopy(self._element(name))
+        """Puts a copy of a source or target right after it."""
+        original = self._to_edit(name)
+        element = copy.deepcopy(original)
         element.set("name", self.free(new_name))
-        self._index()[folded(new_name)] = _insert(self._root, element, after=self._element(name))
+        xml_layout.insert_after(original, element)
+        self._index()[folded(new_name)] = element
 
     def adopt(self, other: Document, name: str, in_place_of: list[str]) -> None:
-        """Take an entry from another document, as it is written there."""
-        element = copy.deepcopy(other._element(name))
-        _insert(
-            self._element(""), element, after=self._element(in_place_of[0]) if in_place_of else None
-        )
+        """Takes an entry from another document, as it is written there."""
+        element = copy.deepcopy(other._to_edit(name))
+        if in_place_of:
+            xml_layout.insert_after(self._to_edit(in_place_of[0]), element)
+        else:
+            _insert(self._to_edit(""), element)
         for old in in_place_of:
             self.remove(old)
         self._by_name = None
 
     def remove(self, name: str) -> None:
-        _remove(self._element(name))
+        """Removes a source or target."""
+        xml_layout.remove(self._to_edit(name))
         del self._index()[folded(name)]
 
     def free(self, name: str) -> str:
-        """The name, if it is valid and no source or target has it."""
-        taken = self._index().get(folded(name := valid_name(name)))
+        """Returns the name, if it is valid and no source or target has it. Raises `AdminError`."""
+        name = valid_name(name)
+        taken = self._index().get(folded(name))
         if taken is not None:
             raise AdminError(
-                f'There is a {KINDS[taken.tag]} named "{taken.get("name")}" already. Choose another name.'
+                f'There is a {KINDS[taken.tag]} named "{taken.get("name")}" already. '
+                "Choose another name."
             )
         return name
 
     def add_package(self, form: str, location: str) -> None:
-        _insert(self._element(""), etree.Element("Package", {form: location}))
+        """Registers a package."""
+        _insert(self._to_edit(""), etree.Element("Package", {form: location}))
 
     def change_packages(self, new_location: Callable[[str, str], str | None]) -> None:
-        """Give each package the location that `new_location(form, location)` says, or with None remove it."""
-        for element in list(self._element("").iterchildren("Package")):
-            form = "distribution" if "distribution" in element.attrib else "path"
+        """Moves each package to `new_location(form, location)`, or removes it if that is None."""
+        for element in list(self._to_edit("").iterchildren("Package")):
+            form = package_form(element)
             location = new_location(form, element.get(form, "").strip())
             if location is None:
-                _remove(element)
+                xml_layout.remove(element)
             else:
                 element.set(form, location)
 
     def _index(self) -> dict[str, etree._Element]:
         if self._by_name is None:
-            self._by_name = {
-                folded(each.get("name", "")): each for each in self._root.iterchildren(*KINDS)
-            }
+            elements = self._root.iterchildren(*KINDS)
+            self._by_name = {folded(each.get("name", "")): each for each in elements}
         return self._by_name
 
-    def _element(self, name: str) -> etree._Element:
+    def _to_edit(self, name: str) -> etree._Element:
+        """Returns an entry's element, having noted how the tree was before."""
         if self._untouched is None:
             self._untouched = etree.tostring(self._root)
-        if name and folded(name) not in self._index():
+        if not name:
+            return self._root
+        if folded(name) not in self._index():
             raise AdminError(f'{self.path} has no source or target named "{name}".')
-        return self._index()[folded(name)] if name else self._root
+        return self._index()[folded(name)]
 
 
-def _fill(element: etree._Element, stored: Stored) -> None:
-    _fill_rows(element, stored if isinstance(stored, list) else [])
-    if stored and isinstance(stored, list):
-        element.attrib.pop("value", "")
-        _drop_text(element)
+def _children_by_name(parent: etree._Element, tag: str) -> dict[str, etree._Element]:
+    return {child.get("name", "").strip(): child for child in parent.iterchildren(tag)}
+
+
+def _insert(parent: etree._Element, element: etree._Element) -> etree._Element:
+    """Puts an element after the last of its kind, and returns it."""
+    tags = [element.tag]
+    if element.tag in _ORDER:
+        tags = _ORDER[: _ORDER.index(element.tag) + 1]
+    last = next(parent.iterchildren(*tags, reversed=True), None)
+    if last is None:
+        xml_layout.insert_first(parent, element)
     else:
-        _set_value(element, stored if isinstance(stored, str) else "")
+        xml_layout.insert_after(last, element)
+    return element
+
+
+def _fill(parameter: etree._Element, stored: Stored) -> None:
+    if isinstance(stored, str):
+        _fill_rows(parameter, [])
+        _set_value(parameter, stored)
+        return
+    _fill_rows(parameter, stored)
+    if stored:
+        parameter.attrib.pop("value", "")
+        _drop_text(parameter)
+    else:
+        _set_value(parameter, "")
 
 
 def _set_value(element: etree._Element, text: str) -> None:
@@ -161,72 +196,18 @@ def _drop_text(element: etree._Element) -> None:
 def _fill_rows(parameter: etree._Element, rows: Rows) -> None:
     elements = list(parameter.iterchildren("Row"))
     for spare in reversed(elements[len(rows) :]):
-        _remove(spare)
+        xml_layout.remove(spare)
     for number, row in enumerate(rows):
         if number == len(elements):
-            elements.append(
-                _insert(parameter, etree.Element("Row"), elements[-1] if elements else None)
-            )
-        cells = {
-            cell.get("name", "").strip(): cell for cell in elements[number].iterchildren("Cell")
-        }
-        for column in cells.keys() - row.keys():
-            _remove(cells[column])
-        for column, text in row.items():
-            if column not in cells:
-                cells[column] = _insert(elements[number], etree.Element("Cell", name=column))
-            _set_value(cells[column], text)
+            elements.append(_insert(parameter, etree.Element("Row")))
+        _fill_cells(elements[number], row)
 
 
-def _indent(element: etree._Element) -> str:
-    """The line break and the spaces before an element."""
-    previous, parent = element.getprevious(), element.getparent()
-    if parent is None:
-        return "\n"
-    found = re.search(r"\n[ \t]*\Z", (parent.text if previous is None else previous.tail) or "")
-    return found[0] if found else _indent(parent) + "  "
-
-
-def _comment_beside(element: etree._Element) -> etree._Element | None:
-    """A comment at the end of the element's line, which stays on that line."""
-    following = element.getnext()
-    is_comment = following is not None and not isinstance(following.tag, str)
-    return following if is_comment and "\n" not in (element.tail or "") else None
-
-
-def _insert(
-    parent: etree._Element, element: etree._Element, after: etree._Element | None = None
-) -> etree._Element:
-    """Put an element after the last of its kind, indented as its neighbours are."""
-    if after is None:
-        earlier = (
-            _ORDER[: _ORDER.index(element.tag) + 1] if element.tag in _ORDER else [element.tag]
-        )
-        after = next(parent.iterchildren(*earlier, reversed=True), None)
-    if after is None:
-        inner = _indent(parent[0]) if len(parent) else _indent(parent) + "  "
-        element.tail = parent.text if len(parent) else _indent(parent)
-        parent.text = inner if len(parent) else (parent.text or "").rstrip() + inner
-        parent.insert(0, element)
-        return element
-    inner = _indent(after)
-    if (comment := _comment_beside(after)) is not None:
-        after = comment
-    tail, after.tail = after.tail, inner
-    after.addnext(element)
-    after.tail, element.tail = inner, tail
-    return element
-
-
-def _remove(element: etree._Element) -> None:
-    previous, parent = element.getprevious(), element.getparent()
-    assert parent is not None
-    before, after = (parent.text if previous is None else previous.tail) or "", element.tail or ""
-    before = (
-        before.rstrip() + after if _comment_beside(element) is None else before + after.lstrip()
-    )
-    parent.remove(element)
-    if previous is not None:
-        previous.tail = before
-    else:
-        parent.text = before if len(parent) or before.strip() else None
+def _fill_cells(row_element: etree._Element, row: dict[str, str]) -> None:
+    cells = _children_by_name(row_element, "Cell")
+    for column in cells.keys() - row.keys():
+        xml_layout.remove(cells[column])
+    for column, text in row.items():
+        if column not in cells:
+            cells[column] = _insert(row_element, etree.Element("Cell", name=column))
+        _set_value(cells[column], text)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import stat
 import time
 from collections.abc import Iterator, Mapping
@@ -14,26 +13,37 @@ from admin_gui.sdk.errors import AdminError
 
 LOCK_SECONDS = 10
 
+_PRIVATE_MODE = 0o600
+_ORDINARY_MODE = 0o666
+#: A file that has lain aside for so long belongs to no save that is still under way.
+_ABANDONED_SECONDS = 3600
+
+
+def write_file(path: Path, data: bytes, *, private: bool = False) -> None:
+    """Writes one file, as `write_files` does."""
+    write_files({path: data}, (path,) if private else ())
+
 
 def write_files(contents: Mapping[Path, bytes], private: tuple[Path, ...] = ()) -> None:
-    """Write each file aside, and only then put them all in place, in order.
+    """Writes each file aside, and only then puts them all in place, in order.
 
-    A file keeps its mode, its owner and a symlink to it. A new one that is in `private` is its owner's alone.
+    A file keeps its mode, its owner and a symlink to it. A new one that is in `private` is its
+    owner's alone.
     """
-    staged: list[tuple[Path, Path]] = []
+    destinations: dict[Path, Path] = {}
     path = None
     try:
         for path, data in contents.items():
             real = Path(os.path.realpath(path))
-            aside = real.with_name(f".{os.urandom(6).hex()}.saving")
-            staged.append((aside, real))
-            _stage(aside, real, data, 0o600 if path in private else 0o666)
-        for aside, path in staged:
+            aside = path_aside(real)
+            destinations[aside] = real
+            _write_aside(aside, real, data, _PRIVATE_MODE if path in private else _ORDINARY_MODE)
+        for aside, path in destinations.items():
             os.replace(aside, path)
-        for folder in {real.parent for _, real in staged}:
+        for folder in {real.parent for real in destinations.values()}:
             _sync_folder(folder)
     except BaseException as error:
-        for aside, _ in staged:
+        for aside in destinations:
             with contextlib.suppress(OSError):
                 aside.unlink()
         if isinstance(error, OSError):
@@ -41,36 +51,43 @@ def write_files(contents: Mapping[Path, bytes], private: tuple[Path, ...] = ()) 
         raise
 
 
+def path_aside(path: Path) -> Path:
+    """Returns a new hidden path beside another, to write to before it takes that one's place."""
+    return path.with_name(f".{os.urandom(6).hex()}.saving")
+
+
 def sweep(folder: Path) -> None:
-    """Remove what saves that were killed long ago have left aside."""
+    """Removes what saves that were killed long ago have left aside."""
     for path in folder.glob(".????????????.saving"):
         with contextlib.suppress(OSError):
-            if time.time() - path.stat().st_mtime > 3600:
+            if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
                 path.unlink()
 
 
-def write_file(path: Path, data: bytes, *, private: bool = False) -> None:
-    write_files({path: data}, (path,) if private else ())
-
-
-def _stage(aside: Path, real: Path, data: bytes, mode: int) -> None:
+def _write_aside(aside: Path, real: Path, data: bytes, mode: int) -> None:
     real.parent.mkdir(parents=True, exist_ok=True)
     old = real.stat() if real.exists() else None
-    # Replacing a file asks only for the folder's permission, so the file's own is asked here.
-    if old and not os.access(real, os.W_OK):
-        raise PermissionError(0, "The file is read-only")
-    with open(
-        aside, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if old else mode)
-    ) as file:
+    if old:
+        # Replacing a file asks only for the folder's permission, so the file's own is asked here.
+        if not os.access(real, os.W_OK):
+            raise PermissionError(0, "The file is read-only")
+        mode = _PRIVATE_MODE  # until it has the old one's owner
+    with open(aside, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
     if old:
-        if chown := getattr(os, "chown", None):
-            for owner in (-1, old.st_uid):
-                with contextlib.suppress(PermissionError):
-                    chown(aside, owner, old.st_gid)
-        os.chmod(aside, stat.S_IMODE(old.st_mode))
+        _take_over_rights(aside, old)
+
+
+def _take_over_rights(path: Path, old: os.stat_result) -> None:
+    chown = getattr(os, "chown", None)
+    if chown:
+        # The group comes first and alone, since few may give a file to another owner.
+        for owner in (-1, old.st_uid):
+            with contextlib.suppress(PermissionError):
+                chown(path, owner, old.st_gid)
+    os.chmod(path, stat.S_IMODE(old.st_mode))
 
 
 def _sync_folder(folder: Path) -> None:
@@ -85,8 +102,8 @@ def _sync_folder(folder: Path) -> None:
 
 @contextlib.contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Keep other writers out, in this process and in others."""
-    import filelock
+    """Keeps other writers out, in this process and in others."""
+    import filelock  # slow to import, and those who only read do without
 
     lock = filelock.FileLock(path, timeout=LOCK_SECONDS)
     try:
@@ -104,15 +121,9 @@ def locked(path: Path) -> Iterator[None]:
 
 
 def stamp(path: str | Path) -> list[int] | None:
-    """Something that differs once the file has changed; None if it is not there."""
+    """Returns something that differs once the file has changed, or None if it is not there."""
     try:
         status = os.stat(path)
     except OSError:
         return None
     return [status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino]
-
-
-def file_name(text: str) -> str:
-    """A user's name for something as part of a file name, with what Windows or POSIX forbids written as %XX."""
-    forbidden = r'[\x00-\x1f<>:"/\\|?*%]|^\.|[. ]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).'
-    return re.sub(forbidden, lambda found: f"%{ord(found[0]):02X}", text, flags=re.IGNORECASE)

@@ -12,30 +12,34 @@ from admin_gui.environment import xml_file
 from admin_gui.environment.document import Document
 from admin_gui.environment.files import stamp
 from admin_gui.environment.secrets import Secrets
+from admin_gui.model import naming
 from admin_gui.model.entries import Context, EntryLookup
 from admin_gui.sdk.errors import AdminError
 
-CONTEXT, SECRETS, LOGS, STATE, HISTORY, LOCK = (
-    "context.xml",
-    "secrets",
-    "logs",
-    "state",
-    "history",
-    ".lock",
-)
+CONTEXT = "context.xml"
+SECRETS = "secrets"
+LOGS = "logs"
+STATE = "state"
+HISTORY = "history"
+LOCK = ".lock"
+#: What this program keeps in an environment's folder, as against the user's packages and data.
+OWN_FILES = (CONTEXT, SECRETS, STATE, LOGS, HISTORY)
+
+_RIGHTS_OF_OTHERS = stat.S_IRWXG | stat.S_IRWXO
 
 
 def log_path(folder: Path) -> Path:
+    """Returns the file of an environment's log."""
     return folder / LOGS / "sqlrep.log"
 
 
 def state_folder(folder: Path) -> Path:
-    """The folder of the journal and the positions, made if need be. It is its owner's alone."""
+    """Returns the folder of the journal and the positions, made if need be, and private."""
     return _private_folder(folder / STATE)
 
 
 def logs_folder(folder: Path) -> Path:
-    """The folder of the log, made if need be. It is its owner's alone, since a log may quote records."""
+    """Returns the folder of the log, made if need be, and private: a log may quote records."""
     return _private_folder(folder / LOGS)
 
 
@@ -49,43 +53,53 @@ def _private_folder(path: Path) -> Path:
 
 
 def make_private(path: Path) -> None:
-    """Take all rights from the group and from others. A link is left alone: it may lead to a folder that many share."""
+    """Takes all rights from the group and from others.
+
+    A link is left alone: it may lead to a folder that many share.
+    """
     with contextlib.suppress(OSError):
         mode = path.lstat().st_mode
-        if mode & 0o077 and not stat.S_ISLNK(mode):
-            path.chmod(stat.S_IMODE(mode) & ~0o077)
+        if mode & _RIGHTS_OF_OTHERS and not stat.S_ISLNK(mode):
+            path.chmod(stat.S_IMODE(mode) & ~_RIGHTS_OF_OTHERS)
 
 
 def read_document(folder: Path) -> Document:
+    """Reads an environment's context.xml. Raises `AdminError`."""
     if not os.path.lexists(folder / CONTEXT):
         raise AdminError(f"{folder} is not an environment: it has no {CONTEXT}.")
     return Document(xml_file.read_bytes(folder / CONTEXT), folder / CONTEXT)
 
 
 class Environment(EntryLookup):
+    """An environment's folder, with what its context.xml says."""
+
     def __init__(self, folder: Path, context: Context) -> None:
         self.folder = folder
         self.context = context
 
     @classmethod
     def load(cls, folder: Path) -> Environment:
+        """Reads the environment in a folder. Raises `AdminError`."""
         return cls(folder, read_document(folder).context())
 
     @staticmethod
     def stamps_of(folder: Path) -> list[list[int] | None]:
+        """Returns something that differs once context.xml or the secrets have changed."""
         return [stamp(folder / CONTEXT), stamp(folder / SECRETS)]
 
     @cached_property
     def secrets(self) -> Secrets:
+        """Its secrets, which are read on first use."""
         return Secrets(self.folder / SECRETS)
 
     def absolute(self, stored: str) -> Path:
+        """Returns the path that a stored one stands for."""
         return Path(os.path.abspath(self.folder / os.path.expanduser(stored)))
 
     def stored_path(self, path: Path) -> str:
-        """Relative for a path inside the folder, so that the folder can be moved."""
-        for inner in (path, Path(os.path.realpath(path.parent), path.name)):
-            if inner.is_relative_to(self.folder):
-                relative = inner.relative_to(self.folder).as_posix()
-                return f"./{relative}" if relative.startswith("~") else relative
-        return str(path)
+        """Returns a path as it is stored, also if it leads into the folder through a link."""
+        if not path.is_relative_to(self.folder):
+            without_links = Path(os.path.realpath(path.parent), path.name)
+            if without_links.is_relative_to(self.folder):
+                path = without_links
+        return naming.stored_path(self.folder, path)

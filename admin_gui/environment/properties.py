@@ -2,23 +2,58 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from admin_gui.environment.files import file_name
-from admin_gui.model.references import MASK, masked_credentials
-from admin_gui.sdk.credentials import is_secret_name
+from admin_gui.model.naming import file_name
 from admin_gui.sdk.former_keys import every_key
 from admin_gui.sdk.parameters import Parameter, Rows
 from admin_gui.sdk.properties import BOM, LINE_END, cell_of, decoded, read_text, statements
 
+#: A row's number in the file, and a column's key.
+CellAddress = tuple[int, str]
+
+
+class PropertyLine(NamedTuple):
+    """One logical line. A comment or a blank line has no key."""
+
+    key: str | None
+    value: str
+    #: As it is written, with its line end.
+    source: str
+
+    def with_value(self, value: str) -> str:
+        """Returns the line as it is written with another value."""
+        if self.key is None or value == self.value:
+            return self.source
+        line_end = self.source[len(self.source.rstrip("\r\n")) :]
+        return _written(self.key, value) + line_end
+
 
 def properties_name(entry: str, environment: str) -> str:
-    return f"{file_name(entry)}.{file_name(environment)}.properties"
+    """Returns the name of the file that holds an entry's property table."""
+    return f"{file_name(entry)}{properties_ending(environment)}"
+
+
+def properties_ending(environment: str) -> str:
+    """Returns how the names of an environment's properties files end."""
+    return f".{file_name(environment)}.properties"
+
+
+def lines_of(path: Path, data: bytes) -> list[PropertyLine]:
+    """Parses a file's bytes. Raises `AdminError`."""
+    text, _ = decoded(path, data)
+    return [PropertyLine(*each) for each in statements(path, text)]
+
+
+def values_in(path: Path, data: bytes) -> list[str]:
+    """Returns the value of each line, cell or not."""
+    return [line.value for line in lines_of(path, data)]
 
 
 def complete(rows: Rows, columns: Sequence[Parameter]) -> Rows:
-    """Each cell gets a line, so that a target in any language sees the defaults and no row vanishes."""
+    """Fills in each cell, so that a target in any language sees the defaults and every row."""
     return [
         {column.key: row.get(column.key, str(column.default or "")) for column in columns}
         for row in rows
@@ -28,87 +63,80 @@ def complete(rows: Rows, columns: Sequence[Parameter]) -> Rows:
 def with_rows(
     path: Path, rows: Rows, columns: Sequence[Parameter], data: bytes | None = None
 ) -> bytes:
-    """The file's bytes once it holds these rows. What we write is ASCII, which Java reads in any mode."""
-    from javaproperties import join_key_value
-
-    text, encoding = read_text(path) if data is None else decoded(path, data)
-    line_end = found[0] if (found := LINE_END.search(text)) else "\n"
+    """Returns the file's bytes once it holds these rows. Without `data`, the file is read."""
+    if data is None:
+        text, encoding = read_text(path)
+    else:
+        text, encoding = decoded(path, data)
+    first_line_end = LINE_END.search(text)
+    line_end = first_line_end[0] if first_line_end else "\n"
     keys = set(every_key(columns))
     wanted = {
-        (number, key): cell
+        (number, key): value
         for number, row in enumerate(complete(rows, columns))
-        for key, cell in row.items()
+        for key, value in row.items()
     }
     old = [(cell_of(key, keys), value, source) for key, value, source in statements(path, text)]
     present = {cell: value for cell, value, _ in old}  # of two lines for one cell, the last counts
+
+    def line_for(cell: CellAddress) -> str:
+        row, column = cell
+        return _written(f"{column}.{row}", wanted[cell]) + line_end
+
     lines = []
     for cell, _, source in old:
         if cell is None or wanted.get(cell) == present[cell]:
             lines.append(source)
         elif cell in wanted:
-            lines.append(join_key_value(f"{cell[1]}.{cell[0]}", wanted[cell]) + line_end)
-    added = [
-        join_key_value(f"{key}.{row}", cell) + line_end
-        for (row, key), cell in wanted.items()
-        if (row, key) not in present
-    ]
+            lines.append(line_for(cell))
+    added = [line_for(cell) for cell in wanted if cell not in present]
     if added and lines:
-        if not lines[-1].endswith(("\n", "\r")):
-            lines[-1] += line_end
-        if lines[-1].rstrip("\r\n").endswith("\\"):
-            lines.append(line_end)  # or the next line would continue this one
-    # Java takes a byte order mark for a part of the first key.
-    bom = BOM if text.startswith(BOM) and old and old[0][0] is None else ""
-    return (bom + "".join(lines + added)).encode(encoding)
+        _finish_last_line(lines, line_end)
+    # Java takes a byte order mark for a part of the first key, so it cannot stay before a cell.
+    if text.startswith(BOM) and old and old[0][0] is None:
+        lines.insert(0, BOM)
+    return "".join(lines + added).encode(encoding)
 
 
 def with_references(path: Path, data: bytes, change: Callable[[str], str]) -> bytes:
-    """The file's bytes with `change` applied to each value that holds a reference."""
-    from javaproperties import join_key_value
+    """Returns the file's bytes with `change` applied to each value that holds a reference."""
 
+    def changed(line: PropertyLine) -> str:
+        if "${" not in line.value:
+            return line.source
+        return line.with_value(change(line.value))
+
+    return with_lines(path, data, map(changed, lines_of(path, data)))
+
+
+def with_cells(path: Path, data: bytes, cells: Mapping[CellAddress, str]) -> bytes:
+    """Returns the file's bytes with new texts in some cells."""
+
+    def changed(line: PropertyLine) -> str:
+        cell = cell_of(line.key, None)
+        if cell is None or cell not in cells:
+            return line.source
+        return line.with_value(cells[cell])
+
+    return with_lines(path, data, map(changed, lines_of(path, data)))
+
+
+def with_lines(path: Path, data: bytes, lines: Iterable[str]) -> bytes:
+    """Returns other lines in the encoding of a file's bytes, and with its byte order mark."""
     text, encoding = decoded(path, data)
-    lines = [BOM] if text.startswith(BOM) else []
-    for key, value, source in statements(path, text):
-        if key is not None and "${" in value and change(value) != value:
-            source = join_key_value(key, change(value)) + _line_end(source)
-        lines.append(source)
-    return "".join(lines).encode(encoding)
+    mark = BOM if text.startswith(BOM) else ""
+    return (mark + "".join(lines)).encode(encoding, "backslashreplace")
 
 
-def with_cells(path: Path, data: bytes, cells: Mapping[tuple[int, str], str]) -> bytes:
-    """The file's bytes with new texts in some cells, each given by its row's number in the file and its column."""
-    from javaproperties import join_key_value
-
-    text, encoding = decoded(path, data)
-    lines = [BOM] if text.startswith(BOM) else []
-    for key, _, source in statements(path, text):
-        cell = cell_of(key, None)
-        if key is not None and cell is not None and cell in cells:
-            source = join_key_value(key, cells[cell]) + _line_end(source)
-        lines.append(source)
-    return "".join(lines).encode(encoding)
+def _finish_last_line(lines: list[str], line_end: str) -> None:
+    if not lines[-1].endswith(("\n", "\r")):
+        lines[-1] += line_end
+    if lines[-1].rstrip("\r\n").endswith("\\"):
+        lines.append(line_end)  # or the next line would continue this one
 
 
-def with_notes_masked(path: Path, data: bytes, columns: Collection[str] | None) -> bytes:
-    """The file's bytes with a mask for each secret in a comment, or in a line that is no cell of these columns."""
-    from javaproperties import join_key_value
+def _written(key: str, value: str) -> str:
+    """Returns a line in ASCII, which Java reads in any mode."""
+    from javaproperties import join_key_value  # slow to import, and seldom needed
 
-    text, encoding = decoded(path, data)
-    lines = [BOM] if text.startswith(BOM) else []
-    for key, value, source in statements(path, text):
-        if key is None:
-            source = masked_credentials(source)
-        elif cell_of(key, columns) is None:
-            masked = MASK if is_secret_name(key) else masked_credentials(value)
-            if value and masked != value:
-                source = join_key_value(key, masked) + _line_end(source)
-        lines.append(source)
-    return "".join(lines).encode(encoding)
-
-
-def _line_end(source: str) -> str:
-    return source[len(source.rstrip("\r\n")) :]
-
-
-def values_in(path: Path, data: bytes) -> list[str]:
-    return [value for _, value, _ in statements(path, decoded(path, data)[0])]
+    return join_key_value(key, value)

@@ -1,8 +1,7 @@
-"""The user's list of environments."""
+"""Reads and writes the user's list of environments."""
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 from pathlib import Path
@@ -12,24 +11,27 @@ from admin_gui.environment.files import locked, write_file
 from admin_gui.environment.folder import CONTEXT, Environment
 from admin_gui.environment.history import History
 from admin_gui.model.entries import folded
+from admin_gui.model.environment_list import CopiedFolder
 from admin_gui.sdk.errors import AdminError
+
+FORMAT_VERSION = 1
 
 
 def path() -> Path:
+    """Returns the file that holds the list."""
     return user_folders.config_folder() / "environments.json"
 
 
 def real(folder: str | Path) -> Path:
+    """Returns a path as the list has it: absolute, and without links."""
     return Path(os.path.realpath(os.path.expanduser(folder)))
 
 
 def listed() -> dict[Path, str]:
-    """Each folder, with the name that it had when it was last seen."""
+    """Returns each folder, with the name that it had when it was last seen."""
     try:
-        return {
-            Path(each["folder"]): str(each["name"])
-            for each in json.loads(path().read_bytes())["environments"]
-        }
+        rows = json.loads(path().read_bytes())["environments"]
+        return {Path(row["folder"]): str(row["name"]) for row in rows}
     except FileNotFoundError:
         return {}
     except (OSError, ValueError, LookupError, TypeError) as error:
@@ -38,26 +40,28 @@ def listed() -> dict[Path, str]:
         ) from None
 
 
-def remember(folder: Path, name: str | None) -> None:
-    """Add a folder or note its new name; with None, take it off the list. A moved folder takes its old one's place."""
+def remember(folder: Path, name: str) -> None:
+    """Adds a folder or notes its new name. A moved folder takes its old one's place."""
     with locked(path().with_suffix(".lock")):
-        folders = {**listed(), folder: name}
-        for other, known in folders.items():
-            if (
-                other != folder
-                and name
-                and folded(known or "") == folded(name)
-                and not _is_there(other)
-            ):
-                folders[other] = None
-        rows = [
-            {"name": name, "folder": str(folder)}
-            for folder, name in folders.items()
-            if name is not None
-        ]
-        write_file(
-            path(), json.dumps({"formatVersion": 1, "environments": rows}, indent=1).encode()
-        )
+        names = listed() | {folder: name}
+        for other, other_name in list(names.items()):
+            if other != folder and folded(other_name) == folded(name) and not _is_there(other):
+                del names[other]
+        _write(names)
+
+
+def forget(folder: Path) -> None:
+    """Takes a folder off the list."""
+    with locked(path().with_suffix(".lock")):
+        names = listed()
+        names.pop(folder, None)
+        _write(names)
+
+
+def _write(names: dict[Path, str]) -> None:
+    rows = [{"name": name, "folder": str(folder)} for folder, name in names.items()]
+    content = {"formatVersion": FORMAT_VERSION, "environments": rows}
+    write_file(path(), json.dumps(content, indent=1).encode())
 
 
 def _is_there(folder: Path) -> bool:
@@ -65,57 +69,57 @@ def _is_there(folder: Path) -> bool:
 
 
 def holder(name: str, besides: Path | None = None) -> Path | None:
-    """The listed folder whose environment has this name now."""
+    """Finds the listed folder whose environment has this name now."""
+    names = listed()
     # One that had the name already comes before one that was given it by hand.
-    for folder, known in sorted(listed().items(), key=lambda each: folded(each[1]) != folded(name)):
-        if folder != besides and _is_there(folder):
-            with contextlib.suppress(AdminError):
-                known = Environment.load(folder).name
-            if folded(known) == folded(name):
-                return folder
+    for folder in sorted(names, key=lambda each: folded(names[each]) != folded(name)):
+        if folder == besides or not _is_there(folder):
+            continue
+        try:
+            present_name = Environment.load(folder).name
+        except AdminError:
+            present_name = names[folder]
+        if folded(present_name) == folded(name):
+            return folder
     return None
 
 
-def free_name(wanted: str) -> str:
-    name, number = wanted, 1
-    while holder(name):
-        number += 1
-        name = f"{wanted} {number}"
-    return name
-
-
 def locate(folder_or_name: str) -> Path:
-    """A command's DIR: a folder, its context.xml, or a name in the list."""
+    """Finds an environment by its folder, its context.xml, or its name in the list."""
     given = Path(os.path.expanduser(folder_or_name))
     if given.name == CONTEXT and given.is_file():
         return real(given.parent)
     if os.path.lexists(given / CONTEXT):
         return real(given)
-    if found := holder(folder_or_name):
-        return found
-    raise AdminError(
-        f'"{folder_or_name}" is neither a folder with a {CONTEXT} nor the name of an environment in your list.'
-    )
-
-
-class Copied(AdminError):
-    """A folder has the name of another environment, whose property tables and positions it would share."""
+    folder = holder(folder_or_name)
+    if folder is None:
+        raise AdminError(
+            f'"{folder_or_name}" is neither a folder with a {CONTEXT} '
+            "nor the name of an environment in your list."
+        )
+    return folder
 
 
 def original_of(environment: Environment) -> Path | None:
-    """Finds the listed folder that this one is a copy of: by its name, or by the one that it was last saved under."""
+    """Finds the listed folder that this is a copy of, by its name now or at its last save."""
     original = holder(environment.name, besides=environment.folder)
     if original or environment.folder in listed():
         return original
     former_name = History(environment.folder).latest_name()
-    return holder(former_name, besides=environment.folder) if former_name else None
+    if not former_name:
+        return None
+    return holder(former_name, besides=environment.folder)
 
 
 def refuse_copy(environment: Environment) -> None:
-    if folded(listed().get(environment.folder, "")) == folded(environment.name):
+    """Raises `CopiedFolder` for a copy that has not been given a name of its own."""
+    listed_name = listed().get(environment.folder, "")
+    if folded(listed_name) == folded(environment.name):
         return
-    if original := original_of(environment):
-        raise Copied(
-            f"{environment.folder} is a copy of the environment in {original}, or has the same name. "
+    original = original_of(environment)
+    if original:
+        raise CopiedFolder(
+            f"{environment.folder} is a copy of the environment in {original}, "
+            "or has the same name. "
             "A copy needs a name of its own: target-admin rename-environment DIR NAME"
         )

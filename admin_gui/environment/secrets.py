@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from admin_gui.environment import user_folders
 from admin_gui.environment.files import locked, write_file
+from admin_gui.model import naming
 from admin_gui.model.references import without_braces
 from admin_gui.sdk.errors import AdminError
 
@@ -18,13 +20,14 @@ if TYPE_CHECKING:
 
 
 class Secrets:
-    """The file `secrets`: a JSON object from each secret's name to its Fernet token."""
+    """Reads and edits the file `secrets`: a JSON object from each name to its Fernet token."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
     @cached_property
     def tokens(self) -> dict[str, str]:
+        """Each secret's encrypted form, by its name. Raises `AdminError`."""
         try:
             tokens = json.loads(self.path.read_bytes())
         except FileNotFoundError:
@@ -33,65 +36,61 @@ class Secrets:
             raise AdminError(f"Cannot read {self.path}: {error.strerror}.") from None
         except (ValueError, RecursionError):
             tokens = None
-        if not isinstance(tokens, dict) or not all(
-            isinstance(token, str) for token in tokens.values()
-        ):
-            raise AdminError(
-                f"{self.path} is damaged. Restore it, or remove it and enter the secrets again."
-            )
-        return tokens
+        if isinstance(tokens, dict) and all(isinstance(each, str) for each in tokens.values()):
+            return tokens
+        raise AdminError(
+            f"{self.path} is damaged. Restore it, or remove it and enter the secrets again."
+        )
 
     def readable_tokens(self) -> dict[str, str]:
-        """For those who only look: a file that cannot be read holds nothing."""
+        """Returns the tokens for those who only look: a file that cannot be read holds none."""
         try:
             return self.tokens
         except AdminError:
             return {}
 
     def reveal(self, name: str) -> str:
-        from cryptography.fernet import InvalidToken
+        """Returns a secret in plain text. Raises `AdminError`."""
+        from cryptography.fernet import InvalidToken  # slow to import, and seldom needed
 
         if name not in self.tokens:
             raise AdminError(f'The secret "{name}" is missing. Enter it again.')
+        token = self.tokens[name].encode(errors="replace")
         try:
-            return cipher(create=False).decrypt(self.tokens[name].encode(errors="replace")).decode()
+            return cipher(create=False).decrypt(token).decode()
         except InvalidToken:
             raise AdminError(
-                f'The secret "{name}" was encrypted with another key than {user_folders.key_file()}. '
+                f'The secret "{name}" was encrypted with another key than '
+                f"{user_folders.key_file()}. "
                 "Enter it again, or name that key in TARGET_ADMIN_KEY_FILE."
             ) from None
         except AdminError as error:
             raise AdminError(f'The secret "{name}" cannot be read. {error}') from None
 
     def put(self, name: str, value: str) -> None:
-        try:
+        """Encrypts a secret under a name. One that has this value already keeps its token."""
+        with contextlib.suppress(AdminError):
             if self.reveal(name) == value:
                 return
-        except AdminError:
-            pass
         self.tokens[name] = cipher(create=True).encrypt(value.encode()).decode()
 
     def free_name(self, wanted: str, taken: Iterable[str] = ()) -> str:
-        """`taken` are names that are referred to, though their secrets may be missing."""
-        return free_name(wanted, {*self.tokens, *taken})
+        """Returns a name that no secret has, and that is not among those `taken` by references."""
+        return unused_secret_name(wanted, {*self.tokens, *taken})
 
     def to_bytes(self) -> bytes:
+        """Returns the content of the file."""
         return json.dumps(self.tokens, indent=1, sort_keys=True).encode() + b"\n"
 
 
-def free_name(wanted: str, taken: Container[str]) -> str:
-    """Returns the wanted name for a secret, with a number after it if it is taken."""
-    wanted = without_braces(wanted)
-    name = wanted
-    number = 1
-    while name in taken:
-        number += 1
-        name = f"{wanted}.{number}"
-    return name
+def unused_secret_name(wanted: str, taken: set[str]) -> str:
+    """Returns the wanted name as a reference can hold it, with a number after it if it is taken."""
+    return naming.free_name(without_braces(wanted), lambda name: name in taken, separator=".")
 
 
 def cipher(*, create: bool) -> Fernet:
-    from cryptography.fernet import Fernet
+    """Returns the cipher of the user's key. With `create`, a missing key is made first."""
+    from cryptography.fernet import Fernet  # slow to import, and seldom needed
 
     path = user_folders.key_file()
     try:

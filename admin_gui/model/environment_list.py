@@ -9,7 +9,7 @@ import msgspec
 from admin_gui.sdk.errors import AdminError
 
 
-class ListedEnvironment(msgspec.Struct, frozen=True):
+class ListedFolder(msgspec.Struct, frozen=True):
     """An environment's folder, with the name that it had when it was last seen."""
 
     folder: Path

@@ -1,4 +1,7 @@
-"""Holds a package back until someone has accepted its code: in a protected environment, and after an import."""
+"""Holds a package back until someone has accepted its code.
+
+That applies in a protected environment, and to the packages that came in an archive.
+"""
 
 from __future__ import annotations
 
@@ -6,75 +9,219 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 from admin_gui.environment.files import stamp, write_file
-from admin_gui.environment.folder import (
-    CONTEXT,
-    HISTORY,
-    LOGS,
-    SECRETS,
-    STATE,
-    Environment,
-    state_folder,
-)
-from admin_gui.model.packages import Package, Scan
+from admin_gui.environment.folder import CONTEXT, OWN_FILES, STATE, Environment, state_folder
+from admin_gui.model.packages import BUILTIN, Package, Scan
 from admin_gui.model.standard_settings import PROTECTED, setting
 from admin_gui.packages.java.settings import JavaSettings
 from admin_gui.packages.scan.locations import jars_in
 
-_CODE = (".py", ".jar", ".class", ".whl", ".zip", ".so", ".pyd", ".dll")
-#: In the record: the packages that came in an archive, and have never been accepted.
-_IMPORTED = "imported"
+_CODE_SUFFIXES = (".py", ".jar", ".class", ".whl", ".zip", ".so", ".pyd", ".dll")
+_MOST_FILES_NAMED = 5
+
+#: The digest of each file of code, by its path; for an installed distribution, its version.
+Code = dict[str, str]
 
 
-def _path(folder: Path) -> Path:
-    return folder / STATE / "accepted.json"
+@dataclass
+class _Acceptances:
+    """The file `accepted.json`, in which a package goes by its stored location."""
+
+    packages: dict[str, Code] = field(default_factory=dict)
+    #: The packages that came in an archive, and have never been accepted.
+    imported: list[str] = field(default_factory=list)
+
+    @staticmethod
+    def path(folder: Path) -> Path:
+        return folder / STATE / "accepted.json"
+
+    @classmethod
+    def read(cls, folder: Path) -> _Acceptances:
+        try:
+            stored = json.loads(cls.path(folder).read_bytes())
+            return cls(dict(stored.get("packages", {})), list(stored.get("imported", [])))
+        except (OSError, ValueError, TypeError, AttributeError):
+            return cls()
+
+    def write(self, folder: Path) -> None:
+        state_folder(folder)
+        write_file(self.path(folder), json.dumps(vars(self), indent=1).encode())
 
 
-def _record(folder: Path) -> dict[str, Any]:
-    try:
-        return {"packages": {}, **json.loads(_path(folder).read_bytes())}
-    except (OSError, ValueError, TypeError):
-        return {"packages": {}}
-
-
-def _within_reach(package: Package) -> list[Path]:
-    """All that a package could import, which is more than it does: its own files and those beside it."""
-    if package.form != "path" or not os.path.exists(path := Path(package.location)):
-        return []
-    own = (CONTEXT, SECRETS, STATE, LOGS, HISTORY) if (path.parent / CONTEXT).exists() else ()
-    found: list[Path] = []
-    for each in sorted(path.parent.iterdir()):
-        is_code = each.name == "META-INF" or os.path.exists(each / "__init__.py")
-        if each == path or (
-            each.name not in own and not _is_hidden(each) and (each.is_file() or is_code)
-        ):
-            found += _under(each)
+def withheld(environment: Environment, packages: Iterable[Package]) -> dict[Package, Scan]:
+    """Returns what stands in for the scan of each package that may not run yet."""
+    acceptances = _Acceptances.read(environment.folder)
+    is_protected = _is_protected(environment)
+    if not is_protected and not acceptances.imported:
+        return {}
+    found = {}
+    for package in packages:
+        location = _stored_location(environment, package)
+        if package == BUILTIN or not (is_protected or location in acceptances.imported):
+            continue
+        code = code_of(environment, package)
+        accepted = acceptances.packages.get(location, {})
+        if code and code != accepted:
+            found[package] = _withheld_scan(environment, package, code, accepted)
     return found
 
 
-def _is_hidden(path: Path) -> bool:
-    return (
-        path.name.startswith(".")
-        or path.name == "__pycache__"
-        or os.path.exists(path / "pyvenv.cfg")
+def why_withheld(environment: Environment, package: Package) -> str:
+    """Says what keeps a withheld package from running, without a full stop."""
+    acceptances = _Acceptances.read(environment.folder)
+    accepted = acceptances.packages.get(_stored_location(environment, package), {})
+    return _cause(code_of(environment, package), accepted)
+
+
+def accept(environment: Environment, packages: Iterable[Package]) -> None:
+    """Lets these packages run as they are now."""
+    acceptances = _Acceptances.read(environment.folder)
+    if not _is_protected(environment) and not acceptances.imported:
+        return
+    accepted = {
+        _stored_location(environment, package): code_of(environment, package)
+        for package in packages
+    }
+    acceptances.packages |= accepted
+    acceptances.imported = [each for each in acceptances.imported if each not in accepted]
+    acceptances.write(environment.folder)
+
+
+def distrust(folder: Path, locations: list[str]) -> None:
+    """Holds these packages of a new environment back until they are accepted."""
+    _Acceptances(imported=locations).write(folder)
+
+
+def code_of(environment: Environment, package: Package) -> Code:
+    """Returns what is accepted: all code within the package's reach, but for other packages."""
+    if package.form == "distribution":
+        from importlib.metadata import distributions  # slow to import, and seldom needed
+
+        versions = (each.version for each in distributions(name=package.location))
+        return {"version": next(versions, "")}
+    path = Path(package.location)
+    registered = [
+        environment.absolute(location)
+        for form, location in environment.context.packages
+        if form == "path"
+    ]
+    code = {}
+    for file in _within_reach(path):
+        if file.suffix.lower() not in _CODE_SUFFIXES:
+            continue
+        if file.is_relative_to(path) or not any(map(file.is_relative_to, registered)):
+            code[file.relative_to(path.parent).as_posix()] = digest(file)
+    if code and package.is_jar:
+        libraries = JavaSettings.of(environment).libraries
+        for name in jars_in(libraries):
+            jar = Path(libraries, name)
+            code[environment.stored_path(jar)] = digest(jar)
+    return code
+
+
+def digest(path: Path) -> str:
+    """Returns the digest of a file, or nothing if it cannot be read."""
+    return _digest(path, tuple(stamp(path) or ()))
+
+
+def own_digest(package: Package) -> str:
+    """Returns a digest of a file's or folder's own code, without what lies beside it."""
+    if package.form != "path":
+        return ""
+    path = Path(package.location)
+    if not path.is_dir():
+        return _digest_of_all(_files_under(path))
+    # The loader is slow to import, and only a folder needs it.
+    from admin_gui.packages.loading.loader import own_code
+
+    return _digest_of_all(own_code(path))
+
+
+def former_own_digest(package: Package) -> str:
+    """Returns the digest as a history of format 1 has it, with a folder's tests and builds."""
+    path = Path(package.location)
+    return _digest_of_all(
+        file for file in _files_under(path) if file == path or file.suffix.lower() in _CODE_SUFFIXES
     )
 
 
-def _under(path: Path) -> Iterator[Path]:
+def _is_protected(environment: Environment) -> bool:
+    return bool(setting(environment.context.own, PROTECTED))
+
+
+def _stored_location(environment: Environment, package: Package) -> str:
+    if package.form == "path":
+        return environment.stored_path(Path(package.location))
+    return package.location
+
+
+def _withheld_scan(environment: Environment, package: Package, code: Code, accepted: Code) -> Scan:
+    error = (
+        f"{_cause(code, accepted)}, so it does not run here. "
+        "Accept it in the tree's menu, or with: target-admin accept DIR"
+    )
+    watched = [str(_Acceptances.path(environment.folder)), package.location]
+    for name in _changed_files(code, accepted):
+        watched.append(str(Path(package.location).parent / name))
+        watched.append(str(environment.folder / name))
+    stamps = {path: stamp(path) for path in watched}
+    return Scan(package, error=error, is_withheld=True, stamps=stamps)
+
+
+def _cause(code: Code, accepted: Code) -> str:
+    if not accepted:
+        return "It has not been accepted"
+    names = _changed_files(code, accepted)[:_MOST_FILES_NAMED]
+    return f"Its files have changed ({', '.join(names)})"
+
+
+def _changed_files(code: Code, accepted: Code) -> list[str]:
+    return sorted(name for name in code | accepted if code.get(name) != accepted.get(name))
+
+
+def _within_reach(path: Path) -> Iterator[Path]:
+    """Yields all that a package could import: its own files, and those beside it."""
+    if not os.path.exists(path):
+        return
+    is_in_environment = (path.parent / CONTEXT).exists()
+    for neighbour in sorted(path.parent.iterdir()):
+        is_ours = is_in_environment and neighbour.name in OWN_FILES
+        if neighbour == path or (not is_ours and _is_importable(neighbour)):
+            yield from _files_under(neighbour)
+
+
+def _is_importable(path: Path) -> bool:
+    if _is_hidden(path):
+        return False
+    return path.is_file() or path.name == "META-INF" or os.path.exists(path / "__init__.py")
+
+
+def _is_hidden(path: Path) -> bool:
+    is_virtual_environment = os.path.exists(path / "pyvenv.cfg")
+    return path.name.startswith(".") or path.name == "__pycache__" or is_virtual_environment
+
+
+def _files_under(path: Path) -> Iterator[Path]:
     if path.is_file():
         yield path
-    elif path.is_dir() and not path.parent.resolve().is_relative_to(path.resolve()):
-        for inner in sorted(path.iterdir()):
-            if not _is_hidden(inner):
-                yield from _under(inner)
+        return
+    if not path.is_dir():
+        return
+    is_link_to_ancestor = path.parent.resolve().is_relative_to(path.resolve())
+    if is_link_to_ancestor:
+        return
+    for inner in sorted(path.iterdir()):
+        if not _is_hidden(inner):
+            yield from _files_under(inner)
 
 
 @lru_cache(maxsize=20_000)
 def _digest(path: Path, version: tuple[int, ...]) -> str:
+    """The file's `version` is a part of the cache's key."""
     try:
         with open(path, "rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
@@ -82,116 +229,8 @@ def _digest(path: Path, version: tuple[int, ...]) -> str:
         return ""
 
 
-def digest(path: Path) -> str:
-    return _digest(path, tuple(stamp(path) or ()))
-
-
-def own_digest(package: Package) -> str:
-    """Of the package's own code, without what lies beside it. Empty for one that is not a file or folder."""
-    if package.form != "path":
-        return ""
-    path = Path(package.location)
-    if not path.is_dir():
-        return _digest_of_all(_under(path))
-    from admin_gui.packages.loading.loader import own_code
-
-    return _digest_of_all(own_code(path))
-
-
-def former_own_digest(package: Package) -> str:
-    """As a history of format 1 has it, which counts a folder's tests and builds too."""
-    path = Path(package.location)
-    return _digest_of_all(
-        each for each in _under(path) if each == path or each.suffix.lower() in _CODE
-    )
-
-
 def _digest_of_all(files: Iterable[Path]) -> str:
     digests = "".join(map(digest, files))
-    return hashlib.sha256(digests.encode()).hexdigest()[:16] if digests else ""
-
-
-def code_of(environment: Environment, package: Package) -> dict[str, str]:
-    """What is accepted: the digest of each file of code, but for the other packages beside it."""
-    if package.form == "distribution":
-        from importlib.metadata import distributions
-
-        return {
-            "version": next((each.version for each in distributions(name=package.location)), "")
-        }
-    path = Path(package.location)
-    others = [
-        environment.absolute(at) for form, at in environment.context.packages if form == "path"
-    ]
-    code = {
-        each.relative_to(path.parent).as_posix(): digest(each)
-        for each in _within_reach(package)
-        if each.suffix.lower() in _CODE
-        and (each.is_relative_to(path) or not any(map(each.is_relative_to, others)))
-    }
-    if code and package.is_jar and (folder := JavaSettings.of(environment).libraries):
-        code |= {
-            environment.stored_path(Path(folder, name)): digest(Path(folder, name))
-            for name in jars_in(folder)
-        }
-    return code
-
-
-def _key(environment: Environment, package: Package) -> str:
-    return (
-        environment.stored_path(Path(package.location))
-        if package.form == "path"
-        else package.location
-    )
-
-
-def withheld(environment: Environment, packages: Iterable[Package]) -> dict[Package, Scan]:
-    """For each package that may not run yet, what stands in for its scan."""
-    record, is_protected = _record(environment.folder), setting(environment.context.own, PROTECTED)
-    found = {}
-    for package in packages if is_protected or record.get(_IMPORTED) else ():
-        accepted = record["packages"].get(key := _key(environment, package))
-        if package.form == "builtin" or (not is_protected and key not in record[_IMPORTED]):
-            continue
-        if (code := code_of(environment, package)) and code != accepted:
-            changed = sorted(
-                name
-                for name in {*code, *(accepted or ())}
-                if code.get(name) != (accepted or {}).get(name)
-            )
-            cause = (
-                f"Its files have changed ({', '.join(changed[:5])})"
-                if accepted
-                else "It has not been accepted"
-            )
-            error = f"{cause}, so it does not run here. Accept it in the tree's menu, or with: target-admin accept DIR"
-            paths = [str(_path(environment.folder)), package.location]
-            paths += [
-                str(base / name)
-                for name in changed
-                for base in (Path(package.location).parent, environment.folder)
-            ]
-            found[package] = Scan(
-                package, error=error, is_withheld=True, stamps={path: stamp(path) for path in paths}
-            )
-    return found
-
-
-def accept(environment: Environment, packages: Iterable[Package]) -> None:
-    """Let these packages run as they are now."""
-    record = _record(environment.folder)
-    if setting(environment.context.own, PROTECTED) or record.get(_IMPORTED):
-        accepted = {
-            _key(environment, package): code_of(environment, package) for package in packages
-        }
-        record[_IMPORTED] = [key for key in record.get(_IMPORTED, []) if key not in accepted]
-        _write(environment.folder, {**record, "packages": record["packages"] | accepted})
-
-
-def distrust(folder: Path, locations: list[str]) -> None:
-    _write(folder, {_IMPORTED: locations})
-
-
-def _write(folder: Path, record: dict[str, Any]) -> None:
-    state_folder(folder)
-    write_file(_path(folder), json.dumps(record, indent=1).encode())
+    if not digests:
+        return ""
+    return hashlib.sha256(digests.encode()).hexdigest()[:16]

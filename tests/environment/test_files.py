@@ -9,6 +9,7 @@ import pytest
 from admin_gui.actions.settings import entries
 from admin_gui.environment import files
 from admin_gui.environment.folder import state_folder
+from admin_gui.model import naming
 from admin_gui.sdk.errors import AdminError
 from tests.fixtures import ending, start_admin
 
@@ -135,4 +136,4 @@ def test_a_read_only_context_is_not_replaced(site):
     ("name", "part"), [("../a", "%2E.%2Fa"), ("NUL", "%4EUL"), ("a%2F", "a%252F"), ("Köln",) * 2]
 )
 def test_a_name_makes_one_file_name_on_any_system(name, part):
-    assert files.file_name(name) == part
+    assert naming.file_name(name) == part

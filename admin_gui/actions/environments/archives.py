@@ -17,9 +17,10 @@ from admin_gui.actions.versions import snapshots
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import registry
 from admin_gui.environment.document import Document
-from admin_gui.environment.files import file_name, write_file
+from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import CONTEXT, HISTORY, LOGS, SECRETS, STATE, Environment
 from admin_gui.environment.xml_file import MAX_BYTES as MAX_CONTEXT_BYTES
+from admin_gui.model.naming import file_name, free_name
 from admin_gui.model.references import secret_names
 from admin_gui.packages import trust as acceptance
 from admin_gui.packages.loading.archives import MAX_BYTES, MAX_FILES
@@ -159,7 +160,7 @@ def import_archive(
                 file.read(members.pop(PurePosixPath(CONTEXT))), Path(archive, CONTEXT)
             )
             context = document.context()
-            name = lifecycle.unused_name(name or registry.free_name(context.name))
+            name = lifecycle.unused_name(name or free_name(context.name, registry.holder))
             if trust and context.packages:
                 titles = ", ".join(PurePosixPath(location).name for _, location in context.packages)
                 text = f"{archive.name} has packages ({titles}). They will run as this account."

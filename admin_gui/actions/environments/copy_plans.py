@@ -13,9 +13,9 @@ from urllib.parse import parse_qsl
 
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import registry, user_folders
-from admin_gui.environment.files import file_name
 from admin_gui.environment.folder import CONTEXT, HISTORY, LOGS, SECRETS, STATE
 from admin_gui.model.entries import Entry
+from admin_gui.model.naming import file_name
 from admin_gui.model.packages import Package
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.packages.java.settings import JavaSettings

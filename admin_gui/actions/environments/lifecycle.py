@@ -18,10 +18,11 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.status_file import read_status
 from admin_gui.environment import registry, user_folders
 from admin_gui.environment.document import Document
-from admin_gui.environment.files import file_name, write_files
+from admin_gui.environment.files import write_files
 from admin_gui.environment.folder import CONTEXT, Environment, read_document
 from admin_gui.environment.properties import properties_name
 from admin_gui.model.entries import folded, valid_name
+from admin_gui.model.naming import file_name, free_name
 from admin_gui.model.standard_settings import COLOUR, COLOURS, ENABLED, PROTECTED
 from admin_gui.packages import trust
 from admin_gui.sdk.errors import AdminError
@@ -56,7 +57,7 @@ def create(folder: Path, name: str | None = None, *, demo: bool = False) -> Path
         raise AdminError(
             f'{folder} has an environment, "{Environment.load(folder).name}", already.'
         )
-    name = unused_name(registry.free_name(folder.name) if name is None else name)
+    name = unused_name(free_name(folder.name, registry.holder) if name is None else name)
     contents = {}
     document = Document(_EMPTY, folder / CONTEXT)
     document.update("", {COLOUR.key: _next_colour()})
@@ -96,7 +97,7 @@ def add_existing(folder: Path) -> Path:
 
 def forget(folder: Path) -> None:
     """Take it off the list. Its files stay."""
-    registry.remember(folder, None)
+    registry.forget(folder)
 
 
 def rename(folder: Path, name: str) -> list[str]:

@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 
 from admin_gui.actions.environments.copy_plans import CopyPlan
-from admin_gui.environment.files import file_name
+from admin_gui.model.naming import file_name
 from admin_gui.model.packages import Package
 from admin_gui.packages import trust
 from admin_gui.sdk.errors import AdminError

@@ -16,8 +16,9 @@ from admin_gui.actions.versions.snapshots import Snapshot
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.change import Change, changing, on_disk
-from admin_gui.environment.history import History, Version, digest
+from admin_gui.environment.history import History, digest
 from admin_gui.model.consent import Consent, Question
+from admin_gui.model.versions import SavedVersion
 from admin_gui.packages import trust
 from admin_gui.sdk.errors import AdminError
 
@@ -81,7 +82,9 @@ def _around_write(
         )
 
 
-def _upgrade(history: History, versions: list[Version], setup: LoadedEnvironment) -> list[Version]:
+def _upgrade(
+    history: History, versions: list[SavedVersion], setup: LoadedEnvironment
+) -> list[SavedVersion]:
     """Writes each version anew, without the secrets that an earlier program kept in plain text."""
     upgraded = []
     contents: set[bytes] = set()
@@ -97,12 +100,12 @@ def _upgrade(history: History, versions: list[Version], setup: LoadedEnvironment
     return upgraded
 
 
-def _unrecorded(history: History, latest: Version, snapshot: Snapshot) -> str:
+def _unrecorded(history: History, latest: SavedVersion, snapshot: Snapshot) -> str:
     """What has happened since the latest version, so that the next save is not blamed for it."""
     try:
         then = history.manifest(latest)
     except AdminError:
-        then = {}
+        return "Changed outside this program"
     now = json.loads(snapshot.contents()[0])
     if any(then.get(part) != now[part] for part in ("context", "tables", "secrets")):
         return "Changed outside this program"
@@ -116,7 +119,7 @@ def _unrecorded(history: History, latest: Version, snapshot: Snapshot) -> str:
 
 def _add(
     history: History,
-    versions: list[Version],
+    versions: list[SavedVersion],
     snapshot: Snapshot,
     summary: str,
     renamed: dict[str, str],
@@ -124,7 +127,7 @@ def _add(
 ) -> None:
     contents, now = snapshot.contents(), datetime.now().astimezone().isoformat(timespec="seconds")
     versions.append(
-        Version(
+        SavedVersion(
             versions[-1].number + 1 if versions else 1,
             now,
             account,

@@ -13,12 +13,12 @@ from typing import Any
 from admin_gui.actions.settings import secret_fields
 from admin_gui.adapter.settings import gone_settings
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.environment import history
+from admin_gui.environment import history, notes
 from admin_gui.environment.change import on_disk
 from admin_gui.environment.document import Document
 from admin_gui.environment.folder import CONTEXT, Environment, read_document
-from admin_gui.environment.properties import with_cells, with_notes_masked
-from admin_gui.environment.secrets import free_name
+from admin_gui.environment.properties import with_cells
+from admin_gui.environment.secrets import unused_secret_name
 from admin_gui.model.entries import Entry
 from admin_gui.model.packages import Package
 from admin_gui.model.references import masked_credentials, secret_names, secret_reference
@@ -76,8 +76,10 @@ class Snapshot:
         for name, data in self.tables.items():
             entry = self.setup.environment.entry(name)
             columns = self.setup.property_keys(entry)
-            tables[name] = with_notes_masked(self.setup.properties_path(entry), data, columns)
-        context = _XML_COMMENT.sub(_masked_comment, self.context)
+            tables[name] = notes.masked_table(
+                self.setup.properties_path(entry), data, notes.TableColumns(columns, ())
+            )
+        context = notes.masked_context(self.setup.folder / CONTEXT, self.context, ())
         return replace(self, context=context, tables=tables)
 
     def document(self) -> Document:
@@ -235,7 +237,7 @@ def _with_references(
 
     def stand_in(key: str, secret: str) -> str:
         taken = {*snapshot.secrets, *snapshot.plain_secrets, *secret_names(settings.values())}
-        name = free_name(f"{entry.name or snapshot.setup.name}.{key}", taken)
+        name = unused_secret_name(f"{entry.name or snapshot.setup.name}.{key}", taken)
         snapshot.plain_secrets[name] = secret
         return secret_reference(name)
 

@@ -12,10 +12,11 @@ from pathlib import Path
 
 import msgspec
 
-from admin_gui.environment.files import file_name, stamp, write_file
+from admin_gui.environment.files import stamp, write_file
 from admin_gui.environment.folder import STATE, state_folder
 from admin_gui.model.entries import folded
 from admin_gui.model.known_names import KnownNames
+from admin_gui.model.naming import file_name
 
 
 def _path(folder: Path, name: str) -> Path:

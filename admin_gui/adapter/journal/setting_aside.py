@@ -11,8 +11,8 @@ from pathlib import Path
 from admin_gui.adapter.journal import reading, shared_counters
 from admin_gui.adapter.journal.store import Journal, Member
 from admin_gui.adapter.log import log_file
-from admin_gui.environment.files import file_name
 from admin_gui.environment.folder import state_folder
+from admin_gui.model.naming import file_name
 from admin_gui.model.status import FAILING, WorkerStatus
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import decode_line, encode_json

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import msgspec
 
-from admin_gui.environment.files import file_name, stamp, write_file
+from admin_gui.environment.files import stamp, write_file
 from admin_gui.environment.folder import STATE, state_folder
 from admin_gui.environment.history import History
+from admin_gui.model.naming import file_name
 from admin_gui.model.packages import BUILTIN, TypeDescription
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.packages import trust

@@ -21,6 +21,8 @@ from admin_gui.gui.commands.command import StandardKey, command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.widgets import inputs, labels, layouts
+from admin_gui.model.environment_list import CopiedFolder
+from admin_gui.model.naming import free_name
 from admin_gui.sdk.errors import AdminError
 
 HOW_TO_ENABLE = "Check their addresses, and then choose Environment > Enable All."
@@ -30,7 +32,7 @@ def ask_place(
     context: CommandContext, dialog: prompts.Dialog, initial: str, make: Callable[[Path, str], Path]
 ) -> Path | None:
     """Ask for a new environment's name and folder, make it, and select it."""
-    name = labels.named(QLineEdit(registry.free_name(initial)), "Name")
+    name = labels.named(QLineEdit(free_name(initial, registry.holder)), "Name")
     folder = labels.named(QLineEdit(str(lifecycle.default_folder(name.text()))), "Folder")
     made: list[Path] = []
 
@@ -139,9 +141,11 @@ def add_existing(context: CommandContext) -> None:
 def add_folder(context: CommandContext, folder: Path) -> None:
     try:
         lifecycle.add_existing(folder)
-    except registry.Copied:
+    except CopiedFolder:
         advice = "It is a copy of an environment in your list, and needs a name of its own. All in it will be disabled."
-        if not _ask_name(context, folder, "Name the copy", registry.free_name(folder.name), advice):
+        if not _ask_name(
+            context, folder, "Name the copy", free_name(folder.name, registry.holder), advice
+        ):
             return
     _select(context, folder)
 

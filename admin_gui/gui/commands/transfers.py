@@ -11,7 +11,6 @@ from admin_gui.actions import consent
 from admin_gui.actions.environments import archives, protection
 from admin_gui.actions.environments.promoting import Promotion
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.environment.files import file_name
 from admin_gui.gui.app.background import Background, wait_for
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.window_controls import ViewName
@@ -23,6 +22,7 @@ from admin_gui.gui.theme import icons
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.widgets import labels, layouts
 from admin_gui.gui.widgets.difference_tree import DifferenceTree
+from admin_gui.model.naming import file_name
 from admin_gui.sdk.errors import AdminError
 
 _ARCHIVES = "Exported environments (*.zip);;All files (*)"

@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QStackedWidget
 
 from admin_gui.actions.versions import comparing, restoring, snapshots
-from admin_gui.environment.history import History, Version
+from admin_gui.environment.history import History
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.pages.page import Header, Page
@@ -18,6 +18,7 @@ from admin_gui.gui.widgets.difference_tree import DifferenceTree
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
 from admin_gui.model.differences import Difference
 from admin_gui.model.listed_environment import ListedEnvironment
+from admin_gui.model.versions import SavedVersion
 from admin_gui.sdk.errors import AdminError
 
 _COLUMNS = [
@@ -39,7 +40,7 @@ class HistoryPage(Page):
         self.way.addItems(_WAYS)
         self.restore_button = inputs.button("Restore…", self._restore)
         self.header = Header(self.subject, self.way, self.restore_button)
-        self.listing: RowTable[Version] = RowTable("Versions", _COLUMNS, self._cells)
+        self.listing: RowTable[SavedVersion] = RowTable("Versions", _COLUMNS, self._cells)
         self.listing.empty.say(
             "Nothing has been saved yet", "Each save is kept here, to be compared and restored."
         )
@@ -86,7 +87,7 @@ class HistoryPage(Page):
     def narrow_to(self, name: str) -> None:
         self.subject.setCurrentIndex(max(0, self.subject.findData(name)))
 
-    def _cells(self, version: Version) -> list[Cell | str]:
+    def _cells(self, version: SavedVersion) -> list[Cell | str]:
         return [
             str(version.number),
             text.when(version.time).replace("today at ", ""),

@@ -7,6 +7,7 @@ import pytest
 from admin_gui.actions.environments import environment_view, lifecycle
 from admin_gui.actions.running import checking
 from admin_gui.environment import registry
+from admin_gui.model.environment_list import CopiedFolder
 from admin_gui.sdk.errors import AdminError
 from tests.fixtures import Site
 
@@ -118,7 +119,7 @@ def test_a_clone_does_not_go_into_a_folder_with_files(site, write):
 def test_a_copied_folder_is_refused_until_it_has_its_own_name(spread, tmp_path):
     copy = Site(shutil.copytree(spread.folder, tmp_path / "Copy"))
     for use in (lifecycle.add_existing, checking.check, lambda _: copy.save({"text": "x"})):
-        with pytest.raises(registry.Copied):
+        with pytest.raises(CopiedFolder):
             use(copy.folder)
     lifecycle.rename(copy.folder, "Copy")
     assert fields(copy) == fields(spread) == ["NEAR", "FAR"]
