@@ -11,7 +11,8 @@ def install(packages: list[str], purpose: str) -> bool:
     sudo = [] if os.geteuid() == 0 else ["sudo"]
     if not all(map(shutil.which, [*sudo, "apt-get"])):
         print(
-            f"{purpose} needs what Debian calls: {names}. Install that with your system's package manager."
+            f"{purpose} needs what Debian calls: {names}. Install that with your "
+            "system's package manager."
         )
         return False
     print(f"{purpose} needs {names}. Installing with apt-get…", flush=True)

@@ -1,4 +1,6 @@
-"""Writes the pages of docs/ that follow from the code: the built-in types, and the table of commands."""
+"""Writes the pages of docs/ that follow from the code: the built-in types, and the table of
+commands.
+"""
 
 import re
 from collections.abc import Iterator
@@ -54,7 +56,10 @@ def _table(layout: Layout) -> Iterator[str]:
 
 
 def types() -> Iterator[str]:
-    yield "## Standard settings\n\nEvery source has `description` and `enabled`. Every target has these:\n"
+    yield (
+        "## Standard settings\n\nEvery source has `description` and `enabled`. Every "
+        "target has these:\n"
+    )
     yield from _table([settings.DESCRIPTION, settings.running_group("target", [])])
     yield "\nAn environment has these, set in Environment > Settings or with `configure`:\n"
     yield from _table(settings.ENVIRONMENT)

@@ -1,4 +1,6 @@
-"""Renews the screenshots in docs/images from the real window. With no screen: xvfb-run -a make screenshots"""
+"""Renews the screenshots in docs/images from the real window. With no screen: xvfb-run -a make
+screenshots
+"""
 
 import os
 import subprocess

@@ -1,4 +1,6 @@
-"""Installs the system libraries that Qt needs and this machine lacks. `--headless` is for the tests."""
+"""Installs the system libraries that Qt needs and this machine lacks. `--headless` is for the
+tests.
+"""
 
 import os
 import sys

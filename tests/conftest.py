@@ -1,4 +1,6 @@
-"""Keeps every test away from the user's own files, and gives tests a package or an environment to work on."""
+"""Keeps every test away from the user's own files, and gives tests a package or an environment to
+work on.
+"""
 
 import os
 import textwrap

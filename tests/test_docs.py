@@ -1,7 +1,8 @@
 """The examples of the authors' manual run as they are printed.
 
-A Python block that opens with `# name.py`, or a block with a path after its language, is a file. A `console` block has
-commands after `$ `, each followed by lines that its output must hold. A `pycon` block is a doctest.
+A Python block that opens with `# name.py`, or a block with a path after its language, is a file. A
+`console` block has commands after `$ `, each followed by lines that its output must hold. A `pycon`
+block is a doctest.
 """
 
 import doctest

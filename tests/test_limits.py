@@ -1,4 +1,7 @@
-"""Input past a limit is refused with a clear message, in a process whose memory is capped. And a seeded fuzz."""
+"""Input past a limit is refused with a clear message, in a process whose memory is capped.
+
+A seeded fuzz is here too.
+"""
 
 import contextlib
 import random
@@ -65,7 +68,8 @@ def test_a_huge_table_of_another_target_stops_no_save(site):
     [
         ("[String(f'k{n}') for n in range(50_000)]", "limit of 5,000"),
         (
-            "__import__('functools').reduce(lambda inner, _: [Group('g', inner)], range(5_000), [])",
+            "__import__('functools').reduce(lambda inner, _: [Group('g', inner)], "
+            "range(5_000), [])",
             "limit of 16",
         ),
     ],
@@ -74,7 +78,8 @@ def test_a_huge_table_of_another_target_stops_no_save(site):
 def test_metadata_past_a_limit(site, write, metadata, limit):
     package = write(
         "big.py",
-        f"from admin_gui.sdk import *\nclass Big(AbstractTarget):\n  def getMetadata(self): return {metadata}",
+        "from admin_gui.sdk import *\nclass Big(AbstractTarget):\n  def "
+        f"getMetadata(self): return {metadata}",
     )
     status, errors = capped("register", site.folder, package)
     assert (status, limit in errors) == (1, True), errors

@@ -1,4 +1,6 @@
-"""The manual's pages on the program itself: their examples run, their links lead somewhere, and none is stale."""
+"""The manual's pages on the program itself: their examples run, their links lead somewhere, and
+none is stale.
+"""
 
 import configparser
 import os
@@ -82,7 +84,10 @@ def test_each_link_leads_to_a_file_and_a_heading(page):
 
 def test_the_shell_completes_commands_and_environments(tmp_path):
     lifecycle.create(tmp_path / "Staging")
-    script = 'COMP_WORDS="target-admin {}" COMP_CWORD={} _TARGET_ADMIN_COMPLETE=bash_complete target-admin'
+    script = (
+        'COMP_WORDS="target-admin {}" COMP_CWORD={} _TARGET_ADMIN_COMPLETE=bash_complete '
+        "target-admin"
+    )
     assert in_bash(script.format("prom", 1), tmp_path) == "plain,promote\n"
     assert in_bash(script.format("show St", 2), tmp_path) == "plain,Staging\n"
 

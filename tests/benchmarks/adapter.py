@@ -44,7 +44,8 @@ with open(sys.argv[1], "rb") as file:
 RECORD = (
     '{"op":"populate",%s"file":"EMPLOYEES","subscription":"EMPL","dbid":1,"fnr":11,"data":{"ISN":%d,'
     '"PERSONNEL_ID":"20010100","FIRST_NAME":"HUGO","NAME":"FENWRIGHT","BIRTH":"1965-02-27",'
-    '"ADDRESS_LINE":["138 EXAMPLE ROAD","DERBY"],"CITY":"DERBY","COUNTRY":"UK","PHONE":"555-0101","DEPT":"COMP25",'
+    '"ADDRESS_LINE":["138 EXAMPLE '
+    'ROAD","DERBY"],"CITY":"DERBY","COUNTRY":"UK","PHONE":"555-0101","DEPT":"COMP25",'
     '"JOBTITLE":"PROGRAMMER","INCOME":[{"CURRCODE":"GBP","SALARY":58200},{"CURRCODE":"GBP","SALARY":56400}],'
     '"LEAVE_DUE":29,"LANG":["ENG"]}}\n'
 )
@@ -142,7 +143,10 @@ def memory(scratch, nothing):
         for count in (EVENTS // 10, EVENTS):
             write_events(scratch / "events.jsonl", count, per_transaction=count * is_one)
             peaks.append(run(nothing, count, peak_megabytes))
-        work = f"Memory of all processes, {words}: {peaks[0]:.0f} MB for 100,000 events, {peaks[1]:.0f} MB for a million"
+        work = (
+            f"Memory of all processes, {words}: {peaks[0]:.0f} MB for 100,000 events, "
+            f"{peaks[1]:.0f} MB for a million"
+        )
         took = run(nothing, EVENTS)
         yield (
             work,

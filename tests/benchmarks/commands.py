@@ -41,7 +41,8 @@ def _check(root):
     (folder / "slow.py").write_text(HANGING)
     targets = "".join(f'<Target name="{number}" type="Slow"/>' for number in range(20))
     (folder / "context.xml").write_text(
-        f'<Context formatVersion="1" name="Hanging" timeLimit="{LIMIT}"><Package path="slow.py"/>{targets}</Context>'
+        f'<Context formatVersion="1" name="Hanging" timeLimit="{LIMIT}"><Package '
+        f'path="slow.py"/>{targets}</Context>'
     )
     seconds(*PROGRAM, "types", folder)
     began = time.perf_counter()

@@ -1,4 +1,5 @@
-"""100,000 nested records and then 100,000 changes, from a file into each database, as whole processes.
+"""100,000 nested records and then 100,000 changes, from a file into each database, as whole
+processes.
 
 The peers are looked for in the Python that BENCHMARK_PEERS names, or else in this one.
 """
@@ -59,7 +60,9 @@ def _record(chance, number):
 
 
 def _write_events(folder):
-    """Returns the rows that must remain. The peers get the same changes as two flat files, each in its best form."""
+    """Returns the rows that must remain. The peers get the same changes as two flat files, each in
+    its best form.
+    """
     chance, live = random.Random(5), list(range(1, RECORDS + 1))
     load = [("populate", _record(chance, number)) for number in live]
     changes = []

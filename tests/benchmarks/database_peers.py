@@ -1,4 +1,6 @@
-"""dlt and Sling doing the database benchmark's work. Run as `database_peers.py NAME URL FOLDER`, with no telemetry."""
+"""dlt and Sling doing the database benchmark's work. Run as `database_peers.py NAME URL FOLDER`,
+with no telemetry.
+"""
 
 import json
 import os
@@ -6,9 +8,15 @@ import subprocess
 import sys
 import tempfile
 
-_CHILD = "SELECT p.isn, c._dlt_list_idx + 1, {} FROM d.employees__{} c JOIN d.employees p ON p._dlt_id = c._dlt_parent_id"
+_CHILD = (
+    "SELECT p.isn, c._dlt_list_idx + 1, {} FROM d.employees__{} c JOIN d.employees p ON "
+    "p._dlt_id = c._dlt_parent_id"
+)
 DLT_QUERIES = {
-    "EMPLOYEES": "SELECT isn, personnel_id, first_name, name, city, dept, jobtitle, leave_due FROM d.employees",
+    "EMPLOYEES": (
+        "SELECT isn, personnel_id, first_name, name, city, dept, jobtitle, leave_due FROM "
+        "d.employees"
+    ),
     "EMPLOYEES_LANG": _CHILD.format("value", "lang"),
     "EMPLOYEES_INCOME": _CHILD.format("currcode, salary", "income"),
 }
@@ -47,20 +55,25 @@ def with_dlt(url, folder, scratch):
 
 
 _SLING_TABLES = """
-CREATE TABLE employees (isn bigint PRIMARY KEY, personnel_id text, first_name text, name text, city text, dept text,
+CREATE TABLE employees (isn bigint PRIMARY KEY, personnel_id text, first_name text,
+    name text, city text, dept text,
     jobtitle text, leave_due bigint);
 CREATE TABLE employees_lang (isn bigint, lang_index int, lang text, PRIMARY KEY (isn, lang_index));
 CREATE TABLE employees_income (isn bigint, income_index int, currcode text, salary numeric,
     PRIMARY KEY (isn, income_index));
 """
 _SLING_APPLY = """
-CREATE TEMP TABLE latest AS SELECT DISTINCT ON ((data->>'ISN')::bigint) (data->>'ISN')::bigint isn, data
-    FROM (SELECT data::jsonb FROM public.stage) s ORDER BY (data->>'ISN')::bigint, (data->>'seq')::bigint DESC;
+CREATE TEMP TABLE latest AS SELECT DISTINCT ON ((data->>'ISN')::bigint)
+    (data->>'ISN')::bigint isn, data
+    FROM (SELECT data::jsonb FROM public.stage) s
+    ORDER BY (data->>'ISN')::bigint, (data->>'seq')::bigint DESC;
 DELETE FROM employees t USING latest s WHERE t.isn = s.isn;
 DELETE FROM employees_lang t USING latest s WHERE t.isn = s.isn;
 DELETE FROM employees_income t USING latest s WHERE t.isn = s.isn;
-INSERT INTO employees SELECT isn, data->>'PERSONNEL_ID', data->>'FIRST_NAME', data->>'NAME', data->>'CITY',
-    data->>'DEPT', data->>'JOBTITLE', (data->>'LEAVE_DUE')::bigint FROM latest WHERE NOT (data->>'deleted')::boolean;
+INSERT INTO employees SELECT isn, data->>'PERSONNEL_ID', data->>'FIRST_NAME',
+    data->>'NAME', data->>'CITY',
+    data->>'DEPT', data->>'JOBTITLE', (data->>'LEAVE_DUE')::bigint
+    FROM latest WHERE NOT (data->>'deleted')::boolean;
 INSERT INTO employees_lang SELECT isn, n, v
     FROM latest, jsonb_array_elements_text(data->'LANG') WITH ORDINALITY e(v, n);
 INSERT INTO employees_income SELECT isn, n, v->>'CURRCODE', (v->>'SALARY')::numeric

@@ -13,13 +13,15 @@ class Kind{number}(AbstractTarget):
             Number("port", "Port", default=5432, whole=True),
             Directory("folder", "Folder"),
             Choice("mode", "Mode", ["fast", "safe"], default="safe"),
-            Group("Login", [String("user", "User"), String("password", secret=True), Boolean("tls", "TLS")]),
+            Group("Login", [String("user", "User"),
+                            String("password", secret=True), Boolean("tls", "TLS")]),
         ]
 
     def getProperties(self):
         return [String("field"), Boolean("mask"), Number("keep")] if {number} % 4 == 0 else []
 """
-TARGET = """  <Target name="Target {number}" type="Kind{kind}" class="kind{kind}.Kind{kind}" description="No. {number}">
+TARGET = """  <Target name="Target {number}" type="Kind{kind}" class="kind{kind}.Kind{kind}"
+    description="No. {number}">
     <Parameter name="host" value="db{number}.example.org"/>
     <Parameter name="port" value="{number}"/>
     <Parameter name="folder" value="out/{number}"/>

@@ -1,7 +1,9 @@
-"""Files against a bare loop with the same guarantees: staged files, a durable position, then the move.
+"""Files against a bare loop with the same guarantees: staged files, a durable position, then the
+move.
 
-Both start from the same JSON Lines. "The target" is called as the worker calls it, in this process. "The adapter" is
-the whole of `run --until-idle`: its processes start, and the source checks each event and writes the journal.
+Both start from the same JSON Lines. "The target" is called as the worker calls it, in this process.
+"The adapter" is the whole of `run --until-idle`: its processes start, and the source checks each
+event and writes the journal.
 """
 
 import csv

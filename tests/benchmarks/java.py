@@ -1,4 +1,6 @@
-"""Nested records reach a Java target, and the window starts with ten jars registered. Takes an SDK jar as argument."""
+"""Nested records reach a Java target, and the window starts with ten jars registered. Takes an SDK
+jar as argument.
+"""
 
 import json
 import shutil
@@ -15,7 +17,8 @@ RECORDS = 20_000
 DIGEST = """public class Digest extends AbstractTarget {
     long sum; boolean isThorough;
     public void insert(AdabasObjectData data) {
-        sum += digest(isThorough ? data.getAdabasObject() : data.getAdabasObject().evaluateValue("ISN"));
+        sum += digest(isThorough ? data.getAdabasObject()
+            : data.getAdabasObject().evaluateValue("ISN"));
     }
     public boolean commit(String id) { return isThorough = true; }
     public String getTargetTypeName() { return "Digest " + sum; }
@@ -24,7 +27,8 @@ DIGEST = """public class Digest extends AbstractTarget {
         long digest = value.getClass().getName().hashCode();
         if (value instanceof AdabasObject) {
             for (String key : ((AdabasObject) value).getKeyList())
-                digest = digest * 31 + key.hashCode() + digest(((AdabasObject) value).evaluateValue(key));
+                digest = digest * 31 + key.hashCode()
+                    + digest(((AdabasObject) value).evaluateValue(key));
         } else if (value instanceof List) {
             for (Object each : (List<?>) value) digest = digest * 31 + digest(each);
         } else digest += value.hashCode();
@@ -92,7 +96,9 @@ def fields_of(record):
 
 
 def race(folder):
-    """In a process of its own, for the JVM's sake. Both start from the journal's lines, and end in the same target."""
+    """In a process of its own, for the JVM's sake. Both start from the journal's lines, and end in
+    the same target.
+    """
     import jpype
 
     from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment

@@ -1,7 +1,9 @@
-"""The Message Queue and Kafka sources and targets, each against a bare loop on the same library and server.
+"""The Message Queue and Kafka sources and targets, each against a bare loop on the same library and
+server.
 
-Both sides are whole processes. A bare sender reads JSON Lines and waits for the broker's confirmation after each
-batch. A bare reader parses each message, makes it durable in a file, and only then acknowledges it.
+Both sides are whole processes. A bare sender reads JSON Lines and waits for the broker's
+confirmation after each batch. A bare reader parses each message, makes it durable in a file, and
+only then acknowledges it.
 """
 
 import contextlib
@@ -28,7 +30,8 @@ import itertools, json, os, queue, sys, stomp
 port, destination, path, count = sys.argv[1:]
 frames, listener = queue.SimpleQueue(), stomp.ConnectionListener()
 listener.on_message = listener.on_receipt = frames.put
-connection = stomp.Connection12([("127.0.0.1", int(port))], auto_decode=False, auto_content_length=False)
+connection = stomp.Connection12([("127.0.0.1", int(port))],
+    auto_decode=False, auto_content_length=False)
 connection.set_listener("frames", listener)
 connection.connect(wait=True)
 """
@@ -60,22 +63,26 @@ import itertools, json, sys
 from confluent_kafka import Producer
 servers, path = sys.argv[1:]
 failures = []
-producer = Producer({"bootstrap.servers": servers, "enable.idempotence": True, "delivery.report.only.error": True,
+producer = Producer({"bootstrap.servers": servers, "enable.idempotence": True,
+    "delivery.report.only.error": True,
                      "linger.ms": 100, "on_delivery": lambda error, _: failures.append(error)})
 with open(path, "rb") as file:
     while lines := list(itertools.islice(file, 20_000)):
         for line in lines:
             event = json.loads(line)
-            producer.produce(event["file"], line, b'{"ISN":%d}' % event.get("data", {}).get("ISN", 0))
+            producer.produce(event["file"], line,
+                b'{"ISN":%d}' % event.get("data", {}).get("ISN", 0))
         assert producer.flush() == 0 and not failures
 """
 KAFKA_READER = """
 import json, os, sys
 from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
 servers, partitions, path, count = sys.argv[1:]
-consumer = Consumer({"bootstrap.servers": servers, "group.id": "bare", "enable.auto.commit": False, "check.crcs": True,
+consumer = Consumer({"bootstrap.servers": servers, "group.id": "bare",
+    "enable.auto.commit": False, "check.crcs": True,
                      "fetch.wait.max.ms": 100, "fetch.queue.backoff.ms": 10})
-consumer.assign([TopicPartition("EMPLOYEES", number, OFFSET_BEGINNING) for number in range(int(partitions))])
+consumer.assign([TopicPartition("EMPLOYEES", number, OFFSET_BEGINNING)
+    for number in range(int(partitions))])
 left = int(count)
 with open(path, "wb") as file:
     while left:

@@ -1,4 +1,7 @@
-"""What the benchmarks share. Each has `measure()`, giving rows of (work, our seconds, peer's seconds, peer, target)."""
+"""What the benchmarks share.
+
+Each has `measure()`, giving rows of (work, our seconds, peer's seconds, peer, target).
+"""
 
 import compileall
 import contextlib
@@ -38,7 +41,10 @@ def seconds(*command):
 
 def peak_memory(*command):
     """Of a whole process, in the system's unit."""
-    script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL); "
+    script = (
+        "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, "
+        "stdout=s.DEVNULL); "
+    )
     script += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
     return int(subprocess.check_output([sys.executable, "-c", script, *map(str, command)]))
 

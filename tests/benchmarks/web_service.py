@@ -1,6 +1,8 @@
-"""Web Service against a bare httpx loop whose keys outlast a crash: it notes each batch's end before it posts.
+"""Web Service against a bare httpx loop whose keys outlast a crash: it notes each batch's end
+before it posts.
 
-"The target" and "the adapter" are as in files.py. The service, in its own process, parses each request.
+"The target" and "the adapter" are as in files.py. The service, in its own process, parses each
+request.
 """
 
 import functools
@@ -26,7 +28,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
     protocol_version, disable_nagle_algorithm, counts = "HTTP/1.1", True, {}
 
     def answer(self, text=""):
-        self.wfile.write(f"HTTP/1.1 200 OK\\r\\nContent-Length: {len(text)}\\r\\n\\r\\n{text}".encode())
+        self.wfile.write(
+            f"HTTP/1.1 200 OK\\r\\nContent-Length: {len(text)}\\r\\n\\r\\n{text}".encode())
 
     def do_POST(self):
         events = msgspec.json.decode(self.rfile.read(int(self.headers["Content-Length"])))

@@ -1,4 +1,6 @@
-"""A large installation in the window: the start, and the longest stall of the event loop during each kind of work."""
+"""A large installation in the window: the start, and the longest stall of the event loop during
+each kind of work.
+"""
 
 import gc
 import time
@@ -8,7 +10,7 @@ from tests.benchmarks.timing import report, scratch_user
 
 
 class Stalls:
-    """A timer that is due every millisecond notes the longest time for which it was kept waiting."""
+    """A timer that is due every millisecond notes the longest that it was kept waiting."""
 
     def __init__(self):
         from PySide6.QtCore import Qt, QTimer
@@ -58,8 +60,8 @@ def measure():
         with open(folders[3] / "logs" / "sqlrep.log", "wb") as log:
             for _ in range(1024):
                 log.write(
-                    b"2026-06-17 12:03:18.000 INFO    [Target 300] Delivered one more transaction ....\n"
-                    * 13_000
+                    b"2026-06-17 12:03:18.000 INFO    [Target 300] "
+                    b"Delivered one more transaction ....\n" * 13_000
                 )
         return rows + _in_the_window(folders, table)
 
