@@ -52,7 +52,7 @@ def main(scratch: Path) -> None:
     application.setFont(QFont(["Inter", application.font().family()], 10))
     window = open_window(demo)
     window.resize(1280, 840)
-    window.tree.collapseItem(window.tree.topLevelItem(1))
+    window.tree.collapse(window.tree.model().index(1, 0))
     wait(lambda: window.session.is_open and not window.workspace.environments[demo].unscanned)
     try:
         running.start.run(window.context)

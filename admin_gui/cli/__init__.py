@@ -13,6 +13,7 @@ import click
 
 from admin_gui import __version__
 from admin_gui.actions import consent
+from admin_gui.cli import arguments, window
 from admin_gui.sdk.errors import AdminError
 
 #: From each module of this package to its commands, in the order of the help.
@@ -100,9 +101,7 @@ def _brief_errors(ctx: click.Context) -> Iterator[None]:
 
 
 def _one_line(message: str) -> str:
-    from admin_gui.cli.arguments import printable
-
-    return printable(" ".join(line.strip() for line in message.splitlines()))
+    return arguments.printable(" ".join(line.strip() for line in message.splitlines()))
 
 
 @click.group(
@@ -111,16 +110,15 @@ def _one_line(message: str) -> str:
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 @click.version_option(__version__, prog_name="Target Adapter Administration")
+@arguments.debug
 @click.pass_context
-def commands(ctx: click.Context) -> None:
+def commands(ctx: click.Context, debug: bool) -> None:
     """Set up, start and watch the targets of replicated Adabas data.
 
     With no command, opens the window. DIR is an environment's folder, or its name in your list.
     """
     if ctx.invoked_subcommand is None:
-        from admin_gui.cli.window import open_window
-
-        ctx.invoke(open_window)
+        ctx.invoke(window.open_window)
 
 
 def main() -> None:

@@ -6,52 +6,68 @@ import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from admin_gui.environment import registry
 from admin_gui.sdk.errors import AdminError
+from admin_gui.service import Host
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+#: For the commands that leave an environment's sources and targets disabled.
+HOW_TO_ENABLE = "Check their addresses, and then enable them with: target-admin enable-all DIR"
 
 
-class _Environment(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+class _EnvironmentType(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    """Takes an environment's folder, or its name in the user's list."""
+
     name = "environment"
 
     def convert(
         self, value: str | Path, param: click.Parameter | None, ctx: click.Context | None
     ) -> Path:
-        return registry.locate(str(value))
+        """Returns the environment's folder."""
+        return Host().environments.locate(str(value))
 
-    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list:  # type: ignore[type-arg]
+    def shell_complete(
+        self, ctx: click.Context, param: click.Parameter, incomplete: str
+    ) -> list[CompletionItem]:
+        """Offers the listed names that begin so, or else folders."""
+        # Imported here, since no command needs it.
         from click.shell_completion import CompletionItem
 
-        names = [
-            CompletionItem(name)
-            for name in registry.listed().values()
-            if name.startswith(incomplete)
-        ]
-        return names or [CompletionItem(incomplete, type="dir")]
-
-
-ENVIRONMENT = _Environment()
-environment = click.argument("folder", metavar="DIR", type=ENVIRONMENT)
-#: For the commands that leave an environment's sources and targets disabled.
-HOW_TO_ENABLE = "Check their addresses, and then enable them with: target-admin enable-all DIR"
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+        names = [listed.name for listed in Host().environments.listed()]
+        matches = [CompletionItem(name) for name in names if name.startswith(incomplete)]
+        return matches or [CompletionItem(incomplete, type="dir")]
 
 
 def _note_yes(context: click.Context, option: click.Parameter, is_given: bool) -> None:
     context.meta["yes"] = is_given
 
 
+ENVIRONMENT = _EnvironmentType()
+#: Gives a command its argument DIR, as the parameter `folder`.
+environment = click.argument("folder", metavar="DIR", type=ENVIRONMENT)
+#: Gives a command --json, as the parameter `as_json`.
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+#: Gives --yes to a command that may ask. It is no parameter: `confirm` and `calling` heed it.
 asks_first = click.option(
     "--yes", "-y", is_flag=True, expose_value=False, callback=_note_yes, help="Do not ask first."
 )
+yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+debug = click.option("--debug", is_flag=True, help="Log what the window does, and print that log.")
+
+
+def has_said_yes() -> bool:
+    """Tells whether the running command was given --yes."""
+    return bool(click.get_current_context().meta.get("yes"))
 
 
 def confirm(question: str, agreed: bool = False) -> None:
-    """Ask on a terminal. A script must say --yes."""
-    if agreed or click.get_current_context().meta.get("yes"):
+    """Asks on a terminal, and ends the command on a no. A script must say --yes."""
+    if agreed or has_said_yes():
         return
     if not sys.stdin.isatty():
         raise AdminError(f"{question} Add --yes to go on.")
@@ -59,7 +75,7 @@ def confirm(question: str, agreed: bool = False) -> None:
 
 
 def confirm_listed(lines: Sequence[str], question: str, agreed: bool = False) -> None:
-    """Print what is about to be copied, and ask if someone is at the terminal. A script goes on."""
+    """Prints what is about to be copied, and asks on a terminal. A script goes on."""
     for line in lines:
         click.echo(printable(line))
     if sys.stdin.isatty():
@@ -67,25 +83,28 @@ def confirm_listed(lines: Sequence[str], question: str, agreed: bool = False) ->
 
 
 def print_json(data: object) -> None:
+    """Prints plain data as indented JSON."""
     click.echo(json.dumps(data, indent=2))
 
 
 def printable(text: str) -> str:
-    """Users' text on one line, with nothing in it that a terminal would obey."""
-    return (
-        text
-        if text.isprintable()
-        else "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
-    )
+    """Returns a user's text on one line, with nothing in it that a terminal would obey."""
+    if text.isprintable():
+        return text
+    return "".join(map(_printable_character, text))
+
+
+def _printable_character(character: str) -> str:
+    if character.isprintable():
+        return character
+    return character.encode("unicode_escape").decode()
 
 
 def print_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
+    """Prints rows with their columns aligned."""
     rows = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        click.echo(
-            (
-                indent
-                + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
-            ).rstrip()
-        )
+        cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
+        line = indent + "  ".join(cells)
+        click.echo(line.rstrip())

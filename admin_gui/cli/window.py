@@ -1,4 +1,4 @@
-"""Opens the window."""
+"""The command that opens the window."""
 
 from __future__ import annotations
 
@@ -6,13 +6,18 @@ from pathlib import Path
 
 import click
 
-from admin_gui.cli.arguments import ENVIRONMENT
+from admin_gui.cli import arguments
 
 
 @click.command("open")
-@click.argument("folder", metavar="[DIR]", type=ENVIRONMENT, required=False)
-def open_window(folder: Path | None = None) -> None:
+@click.argument("folder", metavar="[DIR]", type=arguments.ENVIRONMENT, required=False)
+@arguments.debug
+@click.pass_context
+def open_window(context: click.Context, folder: Path | None = None, debug: bool = False) -> None:
     """Open the window, on DIR if it is given."""
+    # Imported here, since --help imports every command's module.
     from admin_gui.gui.app.start import run
 
-    raise SystemExit(run(folder))
+    # It may also stand before the command's name.
+    debug = debug or context.find_root().params.get("debug", False)
+    raise SystemExit(run(folder, debug=debug))

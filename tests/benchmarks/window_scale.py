@@ -2,9 +2,9 @@
 each kind of work.
 """
 
-import gc
 import time
 
+from admin_gui import process_tuning
 from tests.benchmarks import estate, window_start
 from tests.benchmarks.timing import report, scratch_user
 
@@ -75,9 +75,10 @@ def _in_the_window(folders, table):
     from admin_gui.gui.app.start import open_window
     from admin_gui.gui.commands import editing
 
+    process_tuning.tune_window_process()
     application = QApplication([])
     window, stalls, found = open_window(), Stalls(), {}
-    gc.freeze()
+    process_tuning.keep_existing_objects()
     wait(100)
     found["Finding the problems of 5,000 targets"] = stalls.during(
         until=lambda: len(window.workspace.problems) == 50
@@ -88,6 +89,9 @@ def _in_the_window(folders, table):
         return [lambda key=key: QTest.keyClicks(widget(), key) for key in text]
 
     found["Filter"] = stalls.during(*keys(lambda: box, "db4321"), box.clear)
+    found["Filter, with a match in each environment"] = stalls.during(
+        *keys(lambda: box, "77.example"), box.clear
+    )
     found["Select"] = stalls.during(
         *(
             lambda n=n: select(Node(NodeKind.ENTRY, folders[n], f"Target {n}01"))

@@ -29,13 +29,13 @@ application.exec()
 """
 OURS = f"""{PAINTED}
 from admin_gui.cli import main
-from admin_gui.gui.tree import Tree
-paint = Tree.paintEvent
+from admin_gui.gui.tree.view import EnvironmentTree
+paint = EnvironmentTree.paintEvent
 def paintEvent(self, event):
     paint(self, event)
-    assert self.topLevelItemCount() and not self._workspace.current.unscanned
+    assert self.model().rowCount() and not self._workspace.current.unscanned
     after_paint(self)
-Tree.paintEvent = paintEvent
+EnvironmentTree.paintEvent = paintEvent
 sys.argv[1:] = []
 main()
 """

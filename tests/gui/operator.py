@@ -166,20 +166,42 @@ class Operator:
 
         return answer
 
-    def items(self, tree=None):
-        iterator = QTreeWidgetItemIterator(tree or self.window.tree)
+    def items(self, tree):
+        """Yields the items of a dialog's or a page's tree."""
+        iterator = QTreeWidgetItemIterator(tree)
         while item := iterator.value():
             yield item
             iterator += 1
 
+    def indexes(self):
+        """Yields the index of each row of the main tree that is not within a closed one."""
+        tree = self.window.tree
+        index = tree.model().index(0, 0)
+        while index.isValid():
+            yield index
+            index = tree.indexBelow(index)
+
     def rows(self, tree=None):
+        """Returns the texts of a tree's rows, by default the main tree's."""
+        if tree is None:
+            return [index.data() for index in self.indexes()]
         return [item.text(0) for item in self.items(tree)]
 
-    def select(self, text, number=0):
+    def index_of(self, text, number=0):
+        """Waits for a row of the main tree. `number` picks among rows with the same text."""
         self.until(lambda: text in self.rows())
-        item = [item for item in self.items() if item.text(0) == text][number]
-        self.window.tree.setCurrentItem(item)
-        return item
+        return [index for index in self.indexes() if index.data() == text][number]
+
+    def select(self, text, number=0):
+        """Selects a row of the main tree, and returns its `TreeRow`."""
+        index = self.index_of(text, number)
+        self.window.tree.setCurrentIndex(index)
+        return self.window.tree.row_at(index)
+
+    def expand(self, text):
+        """Selects a row of the main tree, and shows the rows below it."""
+        self.select(text)
+        self.window.tree.expand(self.window.tree.currentIndex())
 
     def open(self, text, number=0):
         self.select(text, number)
@@ -187,10 +209,8 @@ class Operator:
         return self.window.tabs.currentWidget()
 
     def badge(self, text):
-        return badge(
-            self.window.context,
-            next(item for item in self.items() if item.text(0) == text).row.node,
-        )
+        """Returns the badge of a row of the main tree."""
+        return badge(self.window.context, self.window.tree.row_at(self.index_of(text)).node)
 
     def tabs(self):
         return [self.window.tabs.tabText(index) for index in range(self.window.tabs.count())]

@@ -18,7 +18,7 @@ def test_a_jar_gets_its_tree_entry_icon_editor_and_check(operator, opened, tmp_p
         in operator.window.workspace.setup(opened).packages
     )
     assert (
-        operator.select("Recorder").icon(0).pixmap(16).toImage().pixelColor(8, 8).name()
+        operator.select("Recorder").icon.pixmap(16).toImage().pixelColor(8, 8).name()
         == "#ff0000"
     )
 

@@ -47,7 +47,7 @@ def test_registering_offers_to_install_and_shows_progress(operator, opened, pack
 
 def test_requirements_that_were_declined_can_be_installed_later(operator, opened, package):
     operator.choose("Register Package", operator.picking(package), "Register Only")
-    assert "Choose Install Requirements" in operator.select("needy.py").toolTip(0)
+    assert "Choose Install Requirements" in operator.select("needy.py").tip
     operator.choose("Install Requirements", "Cancel")
     assert not (user_folders.data_folder() / "libraries").exists()
     operator.choose("Install Requirements", "Install")
@@ -62,7 +62,7 @@ def test_scan_again_does_not_run_a_withheld_package(operator, opened, write, tmp
     operator.choose("Register Package", operator.picking(path))
     trust.distrust(opened, [str(path)])
     path.write_text(target("Late", before=f"open({str(tmp_path / 'ran')!r}, 'w').close()"))
-    operator.select("Packages").setExpanded(True)
+    operator.expand("Packages")
     operator.select("late.py")
     operator.choose("Scan Again", "OK")
     assert "has not been accepted" in operator.messages[-1]

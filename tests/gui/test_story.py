@@ -50,7 +50,7 @@ def test_an_operator_registers_a_package_edits_a_target_saves_and_checks(
 
     operator.choose("Preferences", in_preferences)
     assert (
-        operator.select("Ledger Feed").icon(0).pixmap(16).toImage().pixelColor(8, 8).name()
+        operator.select("Ledger Feed").icon.pixmap(16).toImage().pixelColor(8, 8).name()
         == "#ff0080"
     )
 

@@ -55,7 +55,7 @@ def test_a_target_is_promoted_with_one_difference_left_out(operator, site, tmp_p
         operator.press("Promote", dialog)
 
     operator.expect(leave_text_out)
-    operator.window.tree.entry_dropped.emit(item.row.node, production.folder)
+    operator.window.tree.entry_dropped.emit(item.node, production.folder)
     operator.until(lambda: operator.window.workspace.selected.folder == production.folder)
     assert (production.values()["count"], production.values()["text"]) == (7, "plain")
     operator.choose("Compare")

@@ -35,9 +35,11 @@ def saved(folder, name):
 
 
 def drop(operator, path):
-    tree, data = operator.window.tree, QMimeData()
+    tree = operator.window.tree
+    data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(str(path))])
-    at = QPointF(tree.visualItemRect(operator.select("Targets")).center())
+    operator.select("Targets")
+    at = QPointF(tree.visualRect(tree.currentIndex()).center())
     tree.dropEvent(
         QDropEvent(
             at,
@@ -283,7 +285,7 @@ def test_a_clone_is_disabled_and_leaves_the_list_with_its_files_in_place(
 
 
 def test_deregistering_leaves_a_placeholder(operator, opened):
-    operator.select("Packages").setExpanded(True)
+    operator.expand("Packages")
     operator.select("audit_trail.py")
     operator.choose("Deregister", "Deregister")
     assert operator.badge("Audit Trail").word == "Missing"
@@ -330,7 +332,8 @@ application = QApplication([])
 window = open_window()
 while not window.activity.run_states:
     application.processEvents()
-assert window.tree.topLevelItem(0).childCount() == 3 and not window.workspace.current.unscanned
+assert window.tree.model().rowCount(window.tree.model().index(0, 0)) == 3
+assert not window.workspace.current.unscanned
 print(*sys.modules)
 """
     modules = subprocess.run(
@@ -390,16 +393,17 @@ def test_the_arrow_keys_walk_the_tree(operator, opened):
     operator.select("Audit")
     operator.window.tree.setFocus()
     operator.qtbot.keyClick(operator.window.tree, Qt.Key.Key_Down)
-    assert operator.window.tree.currentItem().text(0) == "Change Counter"
+    assert operator.window.tree.currentIndex().data() == "Change Counter"
 
 
 def test_with_a_filter_no_command_acts_on_a_hidden_row(operator, opened):
     operator.select("Counts")
     operator.choose("Filter")
     operator.qtbot.keyClicks(operator.window.sidebar.filter, "dump")
-    assert operator.window.tree.selectedItems() == []
+    assert operator.window.tree.selectedIndexes() == []
     operator.choose("Tree")
-    assert operator.window.workspace.selected == operator.window.tree.currentItem().row.node
+    tree = operator.window.tree
+    assert operator.window.workspace.selected == tree.row_at(tree.currentIndex()).node
     assert not operator.action("Delete").isEnabled()
 
 

@@ -1,4 +1,4 @@
-"""Makes the window's calls on the service, off its thread, and puts their questions to the user."""
+"""Makes the window's calls on the service, off its thread, and asks the user their questions."""
 
 from __future__ import annotations
 
@@ -24,9 +24,9 @@ def call_host(
     cancel: threading.Event | None = None,
     on_progress: Callable[[Any], object] | None = None,
 ) -> T:
-    """Returns what `work` makes of the host, while the window goes on painting. It is repeated after each answer.
+    """Returns what `work` makes of the host, while the window goes on painting.
 
-    Raises `Cancelled` if the user gives none.
+    The work is repeated after each answer. Raises `Cancelled` if the user gives none.
     """
     consent = NO_CONSENT
     while True:

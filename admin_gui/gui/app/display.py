@@ -6,7 +6,7 @@ import ctypes
 import os
 import sys
 
-#: From each library that Qt's X11 plug-in needs to its Debian package.
+#: From each library that Qt needs to its Debian package.
 LIBRARIES = {
     "libEGL.so.1": "libegl1",
     "libGL.so.1": "libgl1",
@@ -15,6 +15,7 @@ LIBRARIES = {
     "libdbus-1.so.3": "libdbus-1-3",
     "libxkbcommon.so.0": "libxkbcommon0",
 }
+#: Those that its X11 plug-in needs besides.
 X11_LIBRARIES = {
     "libX11-xcb.so.1": "libx11-xcb1",
     "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
@@ -33,6 +34,7 @@ _COMMANDS = "Everything also works from the command line: see target-admin --hel
 
 
 def missing_packages(libraries: dict[str, str]) -> list[str]:
+    """Returns the packages of those libraries that cannot be loaded."""
     missing = []
     for library, package in libraries.items():
         try:
@@ -43,17 +45,30 @@ def missing_packages(libraries: dict[str, str]) -> list[str]:
 
 
 def obstacle() -> str | None:
+    """Says what keeps a window from opening, and what to do. Returns None if nothing does."""
     if not sys.platform.startswith("linux"):
         return None
-    platform = os.environ.get("QT_QPA_PLATFORM") or (
-        "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
+    libraries = LIBRARIES
+    if _qt_platform() == "xcb":
+        if not os.environ.get("DISPLAY"):
+            return f"There is no display to open the window on.\n{_COMMANDS}"
+        libraries = LIBRARIES | X11_LIBRARIES
+    missing = missing_packages(libraries)
+    if not missing:
+        return None
+    return (
+        "The window needs system libraries. On Debian and Ubuntu:\n"
+        f"sudo apt-get install {' '.join(missing)}"
     )
-    if platform == "xcb" and not os.environ.get("DISPLAY"):
-        return f"There is no display to open the window on.\n{_COMMANDS}"
-    if missing := missing_packages(LIBRARIES | X11_LIBRARIES if platform == "xcb" else LIBRARIES):
-        return f"The window needs system libraries. On Debian and Ubuntu:\nsudo apt-get install {' '.join(missing)}"
-    return None
 
 
 def unreachable() -> str:
+    """Says that the display does not answer, and what to do."""
     return f"Cannot open the display {os.environ.get('DISPLAY', '')}.\n{_COMMANDS}"
+
+
+def _qt_platform() -> str:
+    chosen = os.environ.get("QT_QPA_PLATFORM")
+    if chosen:
+        return chosen
+    return "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"

@@ -1,72 +1,116 @@
-"""Starts the application and its window."""
+"""Starts the application and its window.
+
+Qt is imported only once `display` has found its libraries, so the imports are in the functions.
+"""
 
 from __future__ import annotations
 
-import gc
+import logging
 import os
+import platform
 import signal
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from admin_gui.gui.app import display
+from admin_gui import __version__, process_tuning
+from admin_gui.gui.app import display, window_log
 from admin_gui.sdk.errors import AdminError
+from admin_gui.service import Host
 
 if TYPE_CHECKING:
+    from PySide6.QtCore import QtMsgType
     from PySide6.QtWidgets import QApplication
 
     from admin_gui.gui.window.main_window import MainWindow
 
-
-def run(folder: Path | None) -> int:
-    if reason := display.obstacle():
-        raise AdminError(reason)
-    gc.disable()
-    application = _application()
-    window = open_window(folder)
-    sys.excepthook = window.report_fault
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    # What exists by now lives as long as the window, and the collector would stall on it again and again.
-    gc.freeze()
-    return application.exec()
+log = logging.getLogger(__name__)
+qt_log = logging.getLogger("admin_gui.qt")
+_QT_LEVELS = {
+    "QtDebugMsg": logging.DEBUG,
+    "QtInfoMsg": logging.INFO,
+    "QtWarningMsg": logging.WARNING,
+}
 
 
-def _application() -> QApplication:
-    from PySide6.QtCore import QtMsgType, qInstallMessageHandler
-    from PySide6.QtWidgets import QApplication
+def run(folder: Path | None, *, debug: bool = False) -> int:
+    """Shows the window until it is closed, and returns the exit code."""
+    obstacle = display.obstacle()
+    if obstacle:
+        raise AdminError(obstacle)
+    process_tuning.tune_window_process()
 
-    if isinstance(running := QApplication.instance(), QApplication):
-        return running
+    from admin_gui.gui.app import background
 
-    def while_connecting(kind: QtMsgType, _: object, message: str) -> None:
-        if kind == QtMsgType.QtFatalMsg:
-            print(f"Error: {display.unreachable()}", file=sys.stderr, flush=True)
-            os._exit(1)
-
-    qInstallMessageHandler(while_connecting)
-    # Named here, since setStyle would have PySide build the wrappers of every style.
-    application = QApplication(["target-admin", "-style", "Fusion"])
-    qInstallMessageHandler(None)
-    application.setDesktopFileName("target-admin")
-    return application
+    with window_log.writing_to(Host().environments.window_log_file(), debug=debug):
+        log.info("Version %s starts, on Python %s.", __version__, platform.python_version())
+        exit_code = _show_until_closed(folder)
+        are_jobs_done = background.wait_for_all_jobs()
+        log.info("The window is closed.")
+    if not are_jobs_done:
+        # Qt's pool would wait for the job without end, as on a disk that no longer answers.
+        os._exit(exit_code)
+    return exit_code
 
 
 def open_window(folder: Path | None = None) -> MainWindow:
-    """Show the window in the running application."""
-    from admin_gui.environment import registry
+    """Shows the window in the running application."""
     from admin_gui.gui.theme import appearance
     from admin_gui.gui.widgets import layouts
     from admin_gui.gui.window.main_window import MainWindow
 
-    # Each call from Qt into Python waits this long for a busy worker thread.
-    sys.setswitchinterval(0.00005)
-    if folder not in registry.listed() if folder else not registry.path().exists():
-        from admin_gui.actions.environments import lifecycle
-
-        lifecycle.add_existing(folder) if folder else lifecycle.first_start()
+    Host().environments.prepare_window(folder)
     window = MainWindow(folder)
-    appearance.follow()  # last, or each widget would be styled again whenever it gets a new parent
+    # Last, or each widget would be styled again whenever it gets a new parent.
+    appearance.follow()
     if not window.isMaximized():
         layouts.fit_to_screen(window)
     window.show()
     return window
+
+
+def _show_until_closed(folder: Path | None) -> int:
+    from PySide6.QtCore import qInstallMessageHandler
+
+    from admin_gui.gui.dialogs.uncaught_errors import report_uncaught
+
+    application = _application()
+    qInstallMessageHandler(_log_qt_message)
+    try:
+        window = open_window(folder)
+        sys.excepthook = lambda kind, error, trace: report_uncaught(window, error)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        process_tuning.keep_existing_objects()
+        return application.exec()
+    finally:
+        sys.excepthook = sys.__excepthook__
+        qInstallMessageHandler(None)
+
+
+def _application() -> QApplication:
+    from PySide6.QtCore import qInstallMessageHandler
+    from PySide6.QtWidgets import QApplication
+
+    running = QApplication.instance()
+    if isinstance(running, QApplication):
+        return running
+    qInstallMessageHandler(_exit_if_display_is_unreachable)
+    # The style is named here, since setStyle would have PySide build the wrappers of every style.
+    application = QApplication(["target-admin", "-style", "Fusion"])
+    application.setDesktopFileName("target-admin")
+    return application
+
+
+def _exit_if_display_is_unreachable(kind: QtMsgType, place: object, message: str) -> None:
+    """Ends with our own words, where Qt would abort as it connects to the display."""
+    if kind.name == "QtFatalMsg":
+        print(f"Error: {display.unreachable()}", file=sys.stderr, flush=True)
+        os._exit(1)
+    qt_log.debug("%s", message)
+
+
+def _log_qt_message(kind: QtMsgType, place: object, message: str) -> None:
+    qt_log.log(_QT_LEVELS.get(kind.name, logging.ERROR), "%s", message)
+    if kind.name == "QtFatalMsg":
+        # Qt aborts before the log's thread can write.
+        print(message, file=sys.stderr, flush=True)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from enum import StrEnum
 from typing import Protocol
 
+TITLE = "Target Adapter Administration"
+
 
 class ViewName(StrEnum):
     """Names a view below the tabs. The members are in the order of the views."""

@@ -1,9 +1,11 @@
-"""The questions that the window asks, and how it reports an error."""
+"""The boxes and dialogs with which the window asks, tells and reports an error."""
 
 from __future__ import annotations
 
 import contextlib
+import logging
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
@@ -14,23 +16,25 @@ from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.model.errors import Cancelled
 from admin_gui.sdk.errors import AdminError
 
-_Role = QMessageBox.ButtonRole
+_Standard = QDialogButtonBox.StandardButton
+
+log = logging.getLogger(__name__)
 
 
-def _box(parent: QWidget, icon: str, title: str, message: str) -> QMessageBox:
+def _message_box(parent: QWidget, icon: str, title: str, message: str) -> QMessageBox:
     box = QMessageBox(parent.window())
     box.setWindowTitle(title)
     box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setText(message if len(message) < 2000 else f"{message[:2000]}…")
-    box.setIconPixmap(
-        icons.icon(icon, icon if icon in ("warning", "error") else "accent").pixmap(32, 32)
-    )
+    box.setText(text.shortened(message, 2000))
+    colour = icon if icon in ("warning", "error") else "accent"
+    box.setIconPixmap(icons.icon(icon, colour).pixmap(32, 32))
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return box
 
 
 def tell(parent: QWidget, title: str, message: str, icon: str = "error", details: str = "") -> None:
-    box = _box(parent, icon, title, message)
+    """Shows a message until the user has read it."""
+    box = _message_box(parent, icon, title, message)
     box.setDetailedText(details)
     box.setStandardButtons(QMessageBox.StandardButton.Ok)
     box.exec()
@@ -39,36 +43,46 @@ def tell(parent: QWidget, title: str, message: str, icon: str = "error", details
 def choose(
     parent: QWidget, title: str, message: str, answers: Sequence[str], *, risky: bool = False
 ) -> str | None:
-    """One of the answers, or None for Cancel. Enter gives the first, or cancels where the step is `risky`."""
-    box = _box(parent, "warning" if risky else "info", title, message)
+    """Returns the answer that the user picks, or None for Cancel.
+
+    Enter gives the first answer, or cancels where the step is `risky`.
+    """
+    box = _message_box(parent, "warning" if risky else "info", title, message)
     chosen: list[str] = []
-    for number, answer in enumerate(answers):
-        made = box.addButton(
-            text.no_mnemonic(answer), _Role.DestructiveRole if number else _Role.AcceptRole
-        )
-        made.clicked.connect(lambda _=False, answer=answer: chosen.append(answer))
-        if not number:
-            box.setDefaultButton(made)
+
+    def note(answer: str, checked: bool = False) -> None:
+        chosen.append(answer)
+
+    buttons = []
+    role = QMessageBox.ButtonRole.AcceptRole
+    for answer in answers:
+        button = box.addButton(text.no_mnemonic(answer), role)
+        button.clicked.connect(partial(note, answer))
+        buttons.append(button)
+        role = QMessageBox.ButtonRole.DestructiveRole
     cancel = box.addButton(QMessageBox.StandardButton.Cancel)
-    if risky:
-        box.setDefaultButton(cancel)
+    box.setDefaultButton(cancel if risky else buttons[0])
     box.exec()
-    return chosen[0] if chosen else None
+    return next(iter(chosen), None)
 
 
 @contextlib.contextmanager
 def reporting(parent: QWidget, title: str) -> Iterator[None]:
-    """Show an error that the user can mend, and carry on after the block."""
+    """Shows an error that the user can mend, and carries on after the block."""
     try:
         yield
     except Cancelled:
-        pass
+        log.debug("Cancelled: %s", title)
     except (AdminError, OSError) as error:
+        log.debug("Refused: %s", title, exc_info=True)
         tell(parent, title, str(error))
 
 
 class Dialog(QDialog):
-    """A heading, some content and one main button. It stays open, with the error, while `act` fails."""
+    """Has a heading, some content, and a main button if there is a `verb` for it.
+
+    The main button calls `act`. While that fails, the dialog stays open and shows the error.
+    """
 
     def __init__(self, parent: QWidget, title: str, verb: str, advice: str = "") -> None:
         super().__init__(parent.window())
@@ -78,70 +92,68 @@ class Dialog(QDialog):
         self.fields = layouts.Fields()
         self.body = layouts.column(self.fields)
         self.error = labels.label(role="error", wrap=True)
+        self.error.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.error.hide()
-        self.buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Cancel
-            if verb
-            else QDialogButtonBox.StandardButton.Close
-        )
+        self.buttons = QDialogButtonBox(_Standard.Cancel if verb else _Standard.Close)
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
-        if verb:
-            self.main = self.buttons.addButton(
-                text.no_mnemonic(verb), QDialogButtonBox.ButtonRole.AcceptRole
-            )
-        top = layouts.column(labels.label(title, "title", wrap=True), gap=style.TIGHT)
-        if advice:
-            top.addWidget(labels.label(advice, "muted", wrap=True))
-        self.setLayout(
-            layouts.column(
-                top,
-                self.body,
-                self.error,
-                self.buttons,
-                margins=style.WIDE,
-                gap=style.LARGE,
-                grow=self.body,
-            )
-        )
 
+        heading = layouts.column(labels.label(title, "title", wrap=True), gap=style.TIGHT)
+        if advice:
+            heading.addWidget(labels.label(advice, "muted", wrap=True))
+        parts = (heading, self.body, self.error, self.buttons)
+        self.setLayout(layouts.column(*parts, margins=style.WIDE, gap=style.LARGE, grow=self.body))
+
+        # Last, since a button can become the default only once it knows its dialog.
         if verb:
-            self.buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
-            self.main.setDefault(True)  # only now, when the button knows its dialog
+            role = QDialogButtonBox.ButtonRole.AcceptRole
+            self.main = self.buttons.addButton(text.no_mnemonic(verb), role)
+            self.buttons.button(_Standard.Cancel).setAutoDefault(False)
+            self.main.setDefault(True)
 
     def default_to_cancel(self) -> None:
-        cancel = self.buttons.button(QDialogButtonBox.StandardButton.Cancel)
+        """Has Enter cancel, for a step that is risky."""
         self.main.setAutoDefault(False)
+        cancel = self.buttons.button(_Standard.Cancel)
         cancel.setDefault(True)
         cancel.setFocus()
 
-    def showEvent(self, event: QShowEvent) -> None:
-        layouts.fit_to_screen(self)
-        super().showEvent(event)
-
     def add_line(self, title: str, initial: str = "") -> QLineEdit:
+        """Adds a labelled line of text to its fields."""
         line = labels.named(QLineEdit(initial), title)
         line.selectAll()
         line.textEdited.connect(self.error.hide)
         self.fields.add(title, line)
         return line
 
+    def ask(self) -> bool:
+        """Shows the dialog, once, and returns whether its main button has done its work."""
+        is_accepted = self.exec() == QDialog.DialogCode.Accepted
+        self.deleteLater()
+        return is_accepted
+
     def accept(self) -> None:
+        """Calls `act`, and closes if that works."""
         try:
             self.act()
         except Cancelled:
-            pass
+            log.debug("Cancelled: %s", self.windowTitle())
         except (AdminError, OSError) as error:
-            self.error.setText(str(error))
-            self.error.show()
-            self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
+            log.debug("Refused: %s", self.windowTitle(), exc_info=True)
+            self._show_error(str(error))
         else:
             super().accept()
 
-    def ask(self) -> bool:
-        accepted = self.exec() == QDialog.DialogCode.Accepted
-        self.deleteLater()
-        return accepted
+    def showEvent(self, event: QShowEvent) -> None:
+        """Fits the dialog to the screen."""
+        layouts.fit_to_screen(self)
+        super().showEvent(event)
+
+    def _show_error(self, message: str) -> None:
+        self.error.setText(message)
+        self.error.show()
+        needed_height = self.heightForWidth(self.width())
+        self.resize(self.width(), max(self.height(), needed_height))
 
 
 def ask_name(
@@ -152,15 +164,18 @@ def ask_name(
     act: Callable[[str], object],
     advice: str = "",
 ) -> str | None:
-    """Ask for a name and act on it. Returns the name once that has worked."""
+    """Asks for a name and acts on it. Returns the name once that has worked."""
     dialog = Dialog(parent, title, verb, advice)
     line = dialog.add_line("Name", initial)
     dialog.act = lambda: act(line.text())
     line.setFocus()
-    return line.text().strip() if dialog.ask() else None
+    if not dialog.ask():
+        return None
+    return line.text().strip()
 
 
 def show_text(parent: QWidget, title: str, content: str, advice: str = "") -> None:
+    """Shows a long text, such as a traceback, so that it can be copied."""
     dialog = Dialog(parent, title, "", advice)
     dialog.body.addWidget(inputs.text_view(title, content))
     dialog.resize(820, 520)

@@ -24,6 +24,7 @@ def token_of_answer(parent: QWidget, needed: ConsentNeeded) -> str:
 
 
 def _ask_with_differences(parent: QWidget, question: Question) -> str | None:
+    # Imported on first use, to keep the window's start quick.
     from admin_gui.gui.widgets.difference_tree import DifferenceTree
 
     answer = question.answers[0]

@@ -1,86 +1,118 @@
-"""Which badge each row of the tree has."""
+"""Says which badge each row of the tree has."""
 
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from admin_gui.gui.app.activity import look
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.tree.row_delegate import Badge
+from admin_gui.model.entries import Entry
+from admin_gui.model.environment_view import EnvironmentView
+from admin_gui.model.run_state import RunState
 from admin_gui.model.status import AdapterState, WorkerState
 
-if TYPE_CHECKING:
-    from admin_gui.model.run_state import RunState
+_NONE = Badge()
+_UNREADABLE = Badge("", "error", "error")
+_READING = Badge("Reading", "waiting")
+_TO_ACCEPT = Badge("To accept", "lock", "warning")
+_BROKEN = Badge("Broken", "error", "error")
+_MISSING = Badge("Missing", "error", "error")
+_INVALID = Badge("Invalid", "warning", "warning")
+_RESTART = Badge("Restart", "restart", "warning")
+_JOURNAL_FULL = Badge("Journal full", "error", "error")
+_PARTLY_STOPPED = Badge("Partly stopped", "stopped", "warning")
 
 
 def badge(context: CommandContext, node: Node) -> Badge:
+    """Returns a row's badge as things stand now."""
     environment = context.workspace.environments.get(node.folder)
     if environment is None or node.kind == NodeKind.NOTE:
-        return Badge()
-    view, invalid = environment.view, context.workspace.invalid.get(node.folder, set())
+        return _NONE
+    view = environment.view
     if view is None:
-        return Badge("", "error", "error")
+        return _UNREADABLE
     if node.kind == NodeKind.ENVIRONMENT:
-        return _of_environment(context, node.folder)._replace(
-            unsaved=bool(context.tabs.unsaved(node.folder))
-        )
+        is_unsaved = bool(context.tabs.unsaved(node.folder))
+        return _of_environment(context, node.folder)._replace(unsaved=is_unsaved)
     if node.kind == NodeKind.PACKAGE:
         if node.package in environment.unscanned:
-            return Badge("Reading", "waiting")
-        if node.package in view.withheld_packages:
-            return Badge("To accept", "lock", "warning")
-        return Badge("Broken", "error", "error") if node.package in invalid else Badge()
+            return _READING
+        return _of_package(context, view, node)
     if node.kind == NodeKind.TYPE and node.package is None:
         if view.withheld_packages:
-            return Badge()
-        return (
-            Badge("Reading", "waiting")
-            if environment.unscanned
-            else Badge("Missing", "error", "error")
-        )
+            return _NONE
+        return _READING if environment.unscanned else _MISSING
     entry = context.workspace.entry(node)
     if entry is None:
-        return Badge()
+        return _NONE
     editor = context.tabs.editor_of(node.folder, node.name)
-    unsaved = editor is not None and editor.is_dirty
-    state, run_state = (
-        context.activity.state(node.folder, node.name),
-        context.activity.run_states.get(node.folder),
-    )
-    reading = run_state.overview.readings.get(node.name) if run_state else None
+    is_unsaved = editor is not None and editor.is_dirty
+    return _of_entry(context, view, entry)._replace(unsaved=is_unsaved)
+
+
+def _of_state(state: str) -> Badge:
+    if not state:
+        return _NONE
+    return Badge(state, *look(state))
+
+
+def _warning(state: str) -> Badge:
+    return Badge(state, "warning", "warning")
+
+
+def _of_package(context: CommandContext, view: EnvironmentView, node: Node) -> Badge:
+    if node.package in view.withheld_packages:
+        return _TO_ACCEPT
+    if node.package in context.workspace.invalid.get(node.folder, ()):
+        return _BROKEN
+    return _NONE
+
+
+def _of_entry(context: CommandContext, view: EnvironmentView, entry: Entry) -> Badge:
+    state = context.activity.state(view.folder, entry.name)
+    run_state = context.activity.run_states.get(view.folder)
+    reading = run_state.overview.readings.get(entry.name) if run_state else None
+    is_active = state == WorkerState.ACTIVE
     if reading and reading.blockage:
-        return Badge(state, "error", "error", unsaved)
-    if reading and reading.restart_for and state == WorkerState.ACTIVE:
-        return Badge("Restart", "restart", "warning", unsaved)
-    if reading and reading.has_warning and state == WorkerState.ACTIVE:
-        return Badge(state, "warning", "warning", unsaved)
-    if view.withheld_from(entry) and state != "Active":
-        return Badge("To accept", "lock", "warning", unsaved)
+        return Badge(state, "error", "error")
+    if reading and is_active and reading.restart_for:
+        return _RESTART
+    if reading and is_active and reading.has_warning:
+        return _warning(state)
+    if view.withheld_from(entry) and not is_active:
+        return _TO_ACCEPT
     if view.is_switched_off(entry):
-        return Badge("Disabled", *look("Disabled"), unsaved, dimmed=True)
-    if not (run_state and run_state.overview.status.is_live(node.name)) and (
-        editor.draft.faults() if editor and unsaved else node.name in invalid
-    ):
-        return Badge("Invalid", "warning", "warning", unsaved)
-    return (
-        Badge(state, *look(state), unsaved)
-        if state and state != "Disabled"
-        else Badge(unsaved=unsaved)
-    )
+        return _of_state(WorkerState.DISABLED)._replace(dimmed=True)
+    is_live = run_state is not None and run_state.overview.status.is_live(entry.name)
+    if not is_live and _is_invalid(context, view.folder, entry.name):
+        return _INVALID
+    if state == WorkerState.DISABLED:
+        # It has been enabled since the state was read.
+        return _NONE
+    return _of_state(state)
+
+
+def _is_invalid(context: CommandContext, folder: Path, name: str) -> bool:
+    editor = context.tabs.editor_of(folder, name)
+    if editor is not None and editor.is_dirty:
+        return bool(editor.draft.faults())
+    return name in context.workspace.invalid.get(folder, ())
 
 
 def _of_environment(context: CommandContext, folder: Path) -> Badge:
-    """Green only while all that is in the environment is well."""
+    """Is green only while all that is in the environment is well."""
     state = context.activity.adapter_state(folder)
     run_state = context.activity.run_states.get(folder)
-    is_at_rest = state in (AdapterState.RUNNING, AdapterState.STOPPED)
-    if run_state and is_at_rest and (worst := _worst_within(run_state)):
-        return worst
-    if context.workspace.invalid.get(folder) and (is_at_rest or not state):
-        return Badge(state, "warning", "warning")
-    return Badge(state, *look(state)) if state else Badge()
+    is_settled = state in (AdapterState.RUNNING, AdapterState.STOPPED)
+    if run_state and is_settled:
+        worst = _worst_within(run_state)
+        if worst is not None:
+            return worst
+    if context.workspace.invalid.get(folder) and (is_settled or not state):
+        return _warning(state)
+    return _of_state(state)
 
 
 def _worst_within(run_state: RunState) -> Badge | None:
@@ -88,18 +120,18 @@ def _worst_within(run_state: RunState) -> Badge | None:
     readings = run_state.overview.readings.values()
     states = {reading.worker.state for reading in readings}
     if status.message or WorkerState.FAILED in states:
-        return Badge(WorkerState.FAILED, *look(WorkerState.FAILED))
+        return _of_state(WorkerState.FAILED)
     if not status.is_running:
         return None
     if any(reading.blockage for reading in readings):
-        return Badge("Journal full", "error", "error")
+        return _JOURNAL_FULL
     for state in (WorkerState.RETRYING, WorkerState.PAUSED):
         if state in states:
-            return Badge(state, *look(state))
+            return _of_state(state)
     if status.awaits_upgrade or run_state.to_restart:
-        return Badge("Restart", "restart", "warning")
+        return _RESTART
     if WorkerState.STOPPED in states:
-        return Badge("Partly stopped", "stopped", "warning")
+        return _PARTLY_STOPPED
     if any(reading.has_warning for reading in readings):
-        return Badge(status.state, "warning", "warning")
+        return _warning(status.state)
     return None

@@ -5,24 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt
-from PySide6.QtGui import QColor, QFont, QIcon, QPainter
-from PySide6.QtWidgets import (
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-    QTreeWidget,
-    QTreeWidgetItem,
-)
+from PySide6.QtCore import QObject, QRect, Qt
+from PySide6.QtGui import QFont, QFontMetrics, QIcon, QPainter
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.theme import icons, style
-from admin_gui.gui.tree.tree_rows import Row
+from admin_gui.gui.tree.tree_model import Index
+from admin_gui.gui.tree.tree_rows import TreeRow
 
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter
+_BADGE_ICON_SIZE = 14
 
 
 class Badge(NamedTuple):
-    """What stands at the right of a row."""
+    """Holds what stands at the right of a row, and how its name is marked."""
 
     word: str = ""
     icon: str = ""
@@ -31,61 +28,79 @@ class Badge(NamedTuple):
     dimmed: bool = False
 
 
-class Item(QTreeWidgetItem):
-    row: Row
+class RowDelegate(QStyledItemDelegate):
+    """Asks for a row's badge as it paints, so only the rows in sight cost anything."""
 
-
-class RowPainter(QStyledItemDelegate):
-    def __init__(self, tree: QTreeWidget, badge: Callable[[Node], Badge]) -> None:
-        super().__init__(tree)
-        self._tree, self._badge = tree, badge
-
-    def paint(
+    def __init__(
         self,
-        painter: QPainter,
-        option: QStyleOptionViewItem,
-        index: QModelIndex | QPersistentModelIndex,
+        parent: QObject,
+        row_at: Callable[[Index], TreeRow | None],
+        badge_of: Callable[[Node], Badge],
     ) -> None:
-        item = self._tree.itemFromIndex(index)
-        assert isinstance(item, Item)
-        row, colours, badge = item.row, style.colours(), self._badge(item.row.node)
-        area, font = option.rect.adjusted(2, 0, -style.SMALL, 0), QFont(option.font)
-        top, dot = area.top() + (area.height() - 16) // 2, 16 * badge.unsaved
+        super().__init__(parent)
+        self._row_at = row_at
+        self._badge_of = badge_of
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        """Paints from both ends inwards. Each step takes its room from `area`."""
+        row = self._row_at(index)
+        if row is None:
+            return
+        badge = self._badge_of(row.node)
+        area = option.rect.adjusted(2, 0, -style.SMALL, 0)
+        name_font = QFont(option.font)
+        if row.node.kind == NodeKind.ENVIRONMENT:
+            name_font.setWeight(QFont.Weight.DemiBold)
+        name_width = QFontMetrics(name_font).horizontalAdvance(row.text) + _dot_width(badge)
+
         painter.save()
-        if item.isSelected():
-            painter.fillRect(option.rect, QColor(colours.selected))
-        if row.icon:
-            mode = QIcon.Mode.Disabled if badge.dimmed else QIcon.Mode.Normal
-            row.icon.paint(painter, QRect(area.left(), top, 16, 16), mode=mode)
-            area.setLeft(area.left() + 22)
-        if badge.icon:
-            icons.paint(
-                painter, QRect(area.right() - 14, top + 1, 14, 14), badge.icon, badge.colour
-            )
-            area.setRight(area.right() - 18)
-        font.setWeight(
-            QFont.Weight.DemiBold if row.node.kind == NodeKind.ENVIRONMENT else QFont.Weight.Normal
-        )
-        painter.setFont(font)
-        metrics, word = painter.fontMetrics(), option.fontMetrics.horizontalAdvance(badge.word)
-        has_room = metrics.horizontalAdvance(row.text) + dot + style.SMALL + word < area.width()
-        if word and (has_room or word < area.width() // 3):
-            painter.setFont(option.font)
-            painter.setPen(QColor(getattr(colours, badge.colour)))
-            painter.drawText(area, _MIDDLE | Qt.AlignmentFlag.AlignRight, badge.word)
-            area.setRight(area.right() - word - style.TIGHT)
-            painter.setFont(font)
-        shown = metrics.elidedText(row.text, Qt.TextElideMode.ElideRight, area.width() - dot)
-        is_unused = row.node.kind == NodeKind.NOTE or (
-            row.node.kind == NodeKind.TYPE and not row.children
-        )
-        painter.setPen(QColor(colours.muted if badge.dimmed or is_unused else colours.text))
-        painter.drawText(area, _MIDDLE, shown)
-        if dot:
-            icons.paint(
-                painter,
-                QRect(area.left() + metrics.horizontalAdvance(shown), top, 16, 16),
-                "dot",
-                "accent",
-            )
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(option.rect, style.colour("selected"))
+        _paint_icons(painter, area, row, badge)
+        painter.setFont(option.font)
+        _paint_word(painter, area, badge, name_width)
+        painter.setFont(name_font)
+        _paint_name(painter, area, row, badge)
         painter.restore()
+
+
+def _square(area: QRect, left: int, side: int) -> QRect:
+    return QRect(left, area.top() + (area.height() - side) // 2, side, side)
+
+
+def _dot_width(badge: Badge) -> int:
+    return icons.SIZE if badge.unsaved else 0
+
+
+def _paint_icons(painter: QPainter, area: QRect, row: TreeRow, badge: Badge) -> None:
+    mode = QIcon.Mode.Disabled if badge.dimmed else QIcon.Mode.Normal
+    row.icon.paint(painter, _square(area, area.left(), icons.SIZE), mode=mode)
+    area.setLeft(area.left() + icons.SIZE + 6)
+    if badge.icon:
+        left = area.right() - _BADGE_ICON_SIZE
+        icons.paint(painter, _square(area, left, _BADGE_ICON_SIZE), badge.icon, badge.colour)
+        area.setRight(left - style.TIGHT)
+
+
+def _paint_word(painter: QPainter, area: QRect, badge: Badge, name_width: int) -> None:
+    """Leaves the word out where it would cut the name short by much."""
+    width = painter.fontMetrics().horizontalAdvance(badge.word)
+    both_fit = name_width + style.SMALL + width < area.width()
+    is_small = width < area.width() // 3
+    if badge.word and (both_fit or is_small):
+        painter.setPen(style.colour(badge.colour))
+        painter.drawText(area, _MIDDLE | Qt.AlignmentFlag.AlignRight, badge.word)
+        area.setRight(area.right() - width - style.TIGHT)
+
+
+def _paint_name(painter: QPainter, area: QRect, row: TreeRow, badge: Badge) -> None:
+    metrics = painter.fontMetrics()
+    room = area.width() - _dot_width(badge)
+    shown = metrics.elidedText(row.text, Qt.TextElideMode.ElideRight, room)
+    is_unused_type = row.node.kind == NodeKind.TYPE and not row.child_count
+    is_muted = badge.dimmed or is_unused_type or row.node.kind == NodeKind.NOTE
+    painter.setPen(style.colour("muted" if is_muted else "text"))
+    painter.drawText(area, _MIDDLE, shown)
+    if badge.unsaved:
+        left = area.left() + metrics.horizontalAdvance(shown)
+        icons.paint(painter, _square(area, left, icons.SIZE), "dot", "accent")

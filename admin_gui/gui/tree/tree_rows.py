@@ -1,190 +1,169 @@
-"""The rows of the tree, as plain data."""
+"""Says which rows the tree has for an environment, as plain data."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtGui import QIcon
 
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.theme import icons
-from admin_gui.model.entries import Entry
+from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.packages import Package, TypeDescription
 
-#: More matches than anyone reads would only make typing slow.
-MAX_MATCHES = 200
 
+class TreeRow(NamedTuple):
+    """Holds what one row shows, and makes the rows below it once they are wanted."""
 
-class Row(NamedTuple):
     node: Node
     text: str
-    icon: QIcon | None = None
+    icon: QIcon
     tip: str = ""
-    #: Called only once the row is open.
-    children: Callable[[], list[Row]] | None = None
+    child_count: int = 0
+    make_children: Callable[[], list[TreeRow]] = list
 
 
-def type_icon(found: TypeDescription | None) -> QIcon:
-    return icons.type_icon(found.icon, found.name) if found else icons.icon("package")
+def type_icon(description: TypeDescription | None) -> QIcon:
+    """Returns a type's icon, or a neutral one for a type that is missing."""
+    if description is None:
+        return icons.icon("package")
+    return icons.type_icon(description.icon, description.name)
 
 
-def type_title(view: EnvironmentView, found: TypeDescription) -> str:
-    """With its package, where two have a type of this name."""
-    twins = [
-        each
-        for each in view.types
-        if (each.name, each.kind) == (found.name, found.kind) and each is not found
+def type_title(view: EnvironmentView, description: TypeDescription) -> str:
+    """Returns a type's name, with its package where another type has that name too."""
+    namesakes = [
+        other
+        for other in view.types
+        if other is not description
+        and other.name == description.name
+        and other.kind == description.kind
     ]
-    if not twins:
-        return found.name
-    alike = any(each.package.title == found.package.title for each in twins)
-    return f"{found.name} ({view.stored_location(found.package) if alike else found.package.title})"
+    if not namesakes:
+        return description.name
+    package = description.package
+    if any(other.package.title == package.title for other in namesakes):
+        return f"{description.name} ({view.stored_location(package)})"
+    return f"{description.name} ({package.title})"
+
+
+def node_of_type(view: EnvironmentView, description: TypeDescription) -> Node:
+    """Returns the node of a type that a package offers."""
+    return Node(NodeKind.TYPE, view.folder, description.class_name, description.package)
 
 
 def type_node(view: EnvironmentView, entry: Entry) -> Node:
-    found = view.type_of(entry)
-    return (
-        Node(NodeKind.TYPE, view.folder, found.class_name, found.package)
-        if found
-        else Node(NodeKind.TYPE, view.folder, entry.type)
-    )
+    """Returns the node of an entry's type, even if that type is missing."""
+    description = view.type_of(entry)
+    if description is None:
+        return Node(NodeKind.TYPE, view.folder, entry.type)
+    return node_of_type(view, description)
 
 
-def rows(environments: Iterable[ListedEnvironment], wanted: str) -> list[Row]:
-    """Every environment, or with filter text only the way to what matches all of its words."""
-    words = wanted.casefold().split()
-    found: list[Row] = []
-    room, hidden = MAX_MATCHES, 0
-    for environment in environments:
-        if not words:
-            found.append(_environment(environment, None, []))
-            continue
-        own = [word for word in words if word not in environment.name.casefold()]
-        names = list(environment.search_texts)
-        for word in own:
-            names = [name for name in names if word in environment.search_texts[name]]
-        hidden += max(0, len(names) - room)
-        if room > 0:
-            row = _environment(environment, set(names[:room]), own)
-            below = row.children() if row.children else []
-            if below or not own:
-                found.append(row._replace(children=below.copy))
-                room -= min(room, len(names) + 4)
-    if hidden:
-        found.append(
-            Row(
-                Node(NodeKind.NOTE, found[0].node.folder, "more"),
-                f"{hidden:,} more. Type more to narrow it down.",
-            )
-        )
-    return found
+def path_to(node: Node, view: EnvironmentView | None) -> list[Node]:
+    """Returns the nodes from an environment's row down to this one."""
+    path = [Node(NodeKind.ENVIRONMENT, node.folder)]
+    if node.kind == NodeKind.ENVIRONMENT:
+        return path
+    if node.kind == NodeKind.TYPE:
+        path.append(Node(NodeKind.TARGETS, node.folder))
+    elif node.kind == NodeKind.PACKAGE:
+        path.append(Node(NodeKind.PACKAGES, node.folder))
+    elif node.kind == NodeKind.ENTRY and view is not None:
+        entry = view.find(node.name)
+        if entry is not None and entry.kind == Kind.TARGET:
+            path.append(Node(NodeKind.TARGETS, node.folder))
+            path.append(type_node(view, entry))
+        else:
+            path.append(Node(NodeKind.SOURCES, node.folder))
+    return [*path, node]
 
 
-def _environment(environment: ListedEnvironment, names: set[str] | None, words: list[str]) -> Row:
-    view, folder = environment.view, environment.folder
-
-    def children() -> list[Row]:
-        if view is None:
-            note = Row(
-                Node(NodeKind.NOTE, folder),
-                "Cannot be opened",
-                icons.icon("error", "error"),
-                environment.error,
-            )
-            return [note] if names is None else []
-        entries = [each for each in view.entries() if names is None or each.name in names]
-        sections = (
-            ("Sources", [_entry(view, each) for each in entries if each.kind == "source"]),
-            ("Targets", _types(view, [each for each in entries if each.kind == "target"], words)),
-            (
-                "Packages",
-                [_package(view, each) for each in view.packages if _has(each.title, words)],
-            ),
-        )
-        return [
-            Row(
-                Node(NodeKind(kind), folder),
-                title,
-                icons.icon(kind.replace("packages", "package")),
-                "",
-                below.copy if below else None,
-            )
-            for title, below in sections
-            if (kind := title.lower()) and (below or names is None)
-        ]
-
-    return Row(
-        Node(NodeKind.ENVIRONMENT, folder),
+def environment_row(environment: ListedEnvironment) -> TreeRow:
+    """Returns the row at the top of an environment."""
+    row = TreeRow(
+        Node(NodeKind.ENVIRONMENT, environment.folder),
         environment.name,
         icons.icon("environment", environment.colour),
-        str(folder),
-        children,
+        str(environment.folder),
     )
+    if environment.view is None:
+        return _with_children(row, [_error_row(environment)])
+    return row._replace(child_count=3, make_children=partial(_section_rows, environment.view))
 
 
-def _has(text: str, words: list[str]) -> bool:
-    return all(word in text.casefold() for word in words)
+def _with_children(row: TreeRow, children: list[TreeRow]) -> TreeRow:
+    return row._replace(child_count=len(children), make_children=children.copy)
 
 
-def _types(view: EnvironmentView, targets: list[Entry], words: list[str]) -> list[Row]:
-    by_type: dict[Node, list[Entry]] = {}
-    for target in targets:
-        by_type.setdefault(type_node(view, target), []).append(target)
+def _with_entries(row: TreeRow, view: EnvironmentView, entries: Sequence[Entry]) -> TreeRow:
+    return row._replace(child_count=len(entries), make_children=partial(_entry_rows, view, entries))
 
-    def row(node: Node, title: str, found: TypeDescription | None) -> Row:
-        members = by_type.pop(node, [])
-        children = (lambda: [_entry(view, each) for each in members]) if members else None
-        return Row(
-            node,
-            title,
-            type_icon(found),
-            found.summary if found else view.why_missing(members[0]),
-            children,
-        )
 
-    made = [
-        row(node, type_title(view, found), found)
-        for found in view.types
-        if found.kind == "target"
-        and (
-            (node := Node(NodeKind.TYPE, view.folder, found.class_name, found.package)) in by_type
-            or _has(found.name, words)
-        )
+def _error_row(environment: ListedEnvironment) -> TreeRow:
+    node = Node(NodeKind.NOTE, environment.folder)
+    return TreeRow(node, "Cannot be opened", icons.icon("error", "error"), environment.error)
+
+
+def _section_rows(view: EnvironmentView) -> list[TreeRow]:
+    sources = TreeRow(Node(NodeKind.SOURCES, view.folder), "Sources", icons.icon("sources"))
+    targets = TreeRow(Node(NodeKind.TARGETS, view.folder), "Targets", icons.icon("targets"))
+    packages = TreeRow(Node(NodeKind.PACKAGES, view.folder), "Packages", icons.icon("package"))
+    return [
+        _with_entries(sources, view, view.entries(Kind.SOURCE)),
+        _with_children(targets, _target_type_rows(view)),
+        packages._replace(
+            child_count=len(view.packages), make_children=partial(_package_rows, view)
+        ),
     ]
-    made += [row(node, node.name or "Unknown type", None) for node in list(by_type)]
-    return sorted(made, key=lambda each: (each.children is None, each.text.casefold()))
 
 
-def _entry(view: EnvironmentView, entry: Entry) -> Row:
-    tip = "\n".join(filter(None, [entry.type, entry.attribute("description")]))
-    return Row(
-        Node(NodeKind.ENTRY, view.folder, entry.name),
-        entry.name,
-        type_icon(view.type_of(entry)),
-        tip,
-    )
+def _target_type_rows(view: EnvironmentView) -> list[TreeRow]:
+    """Returns the types in use, missing ones too, and then the others, each in order of name."""
+    targets_by_type: dict[Node, list[Entry]] = {}
+    for target in view.entries(Kind.TARGET):
+        targets_by_type.setdefault(type_node(view, target), []).append(target)
+
+    rows = []
+    for description in view.types:
+        if description.kind == Kind.TARGET:
+            row = _type_row(view, description, type_title(view, description))
+            rows.append(_with_entries(row, view, targets_by_type.pop(row.node, [])))
+    for node, targets in targets_by_type.items():
+        title = node.name or "Unknown type"
+        row = TreeRow(node, title, type_icon(None), view.why_missing(targets[0]))
+        rows.append(_with_entries(row, view, targets))
+    return sorted(rows, key=lambda row: (row.child_count == 0, row.text.casefold()))
 
 
-def _package(view: EnvironmentView, package: Package) -> Row:
-    scan = view.scans[package]
+def _type_row(view: EnvironmentView, description: TypeDescription, title: str) -> TreeRow:
+    node = node_of_type(view, description)
+    return TreeRow(node, title, type_icon(description), description.summary)
+
+
+def _entry_rows(view: EnvironmentView, entries: Sequence[Entry]) -> list[TreeRow]:
+    rows = []
+    for entry in entries:
+        node = Node(NodeKind.ENTRY, view.folder, entry.name)
+        tip = f"{entry.type}\n{entry.attribute('description')}".strip()
+        rows.append(TreeRow(node, entry.name, type_icon(view.type_of(entry)), tip))
+    return rows
+
+
+def _package_rows(view: EnvironmentView) -> list[TreeRow]:
+    return [_package_row(view, package) for package in view.packages]
+
+
+def _package_row(view: EnvironmentView, package: Package) -> TreeRow:
     node = Node(NodeKind.PACKAGE, view.folder, package=package)
-    if scan is None or not scan.types:
-        return Row(
-            node,
-            package.title,
-            icons.icon("package"),
-            f"{package.location}\n{scan.error if scan else ''}".strip(),
-        )
-    types = [
-        Row(
-            Node(NodeKind.TYPE, view.folder, each.class_name, package),
-            each.name,
-            type_icon(each),
-            each.summary,
-        )
-        for each in scan.types
-    ]
-    return Row(node, package.title, icons.icon("package"), package.location, types.copy)
+    row = TreeRow(node, package.title, icons.icon("package"), package.location)
+    scan = view.scans[package]
+    if scan is None:
+        return row
+    if not scan.types:
+        return row._replace(tip=f"{package.location}\n{scan.error}".strip())
+    return _with_children(row, [_type_row(view, each, each.name) for each in scan.types])

@@ -1,277 +1,326 @@
-"""The tree of environments, with its filter box."""
+"""Shows the tree of environments, and keeps its selection and the workspace's the same."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, Qt, Signal
+from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtGui import (
-    QColor,
     QDragEnterEvent,
     QDragMoveEvent,
     QDropEvent,
     QFocusEvent,
-    QIcon,
     QKeyEvent,
     QPainter,
     QPaintEvent,
 )
-from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QTreeView
 
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.theme import style
 from admin_gui.gui.tree import tree_rows
-from admin_gui.gui.tree.row_delegate import Badge, Item, RowPainter
-from admin_gui.gui.tree.tree_rows import Row
-from admin_gui.gui.widgets import inputs, labels, layouts, text
+from admin_gui.gui.tree.row_delegate import Badge, RowDelegate
+from admin_gui.gui.tree.tree_filter import TreeFilter
+from admin_gui.gui.tree.tree_model import Index, TreeItem, TreeModel
+from admin_gui.gui.tree.tree_rows import TreeRow
+from admin_gui.gui.widgets import inputs, labels
 
-_Policy = QTreeWidgetItem.ChildIndicatorPolicy
-_MANY = 40
+#: A row with more rows below it is closed at first.
+_MANY_ROWS = 40
+#: In a longer list, each environment is closed at first.
+_FEW_ENVIRONMENTS = 2
 
 
-class Tree(QTreeWidget):
+class EnvironmentTree(QTreeView):
+    """Shows each listed environment with its sources, targets and packages."""
+
     #: By Enter or a double click; the argument is the `Node`.
     opened = Signal(object)
     #: An environment's folder, and the paths that were dropped on it.
     files_dropped = Signal(object, list)
     #: The `Node` of a target, and the folder of the other environment that it was dragged to.
     entry_dropped = Signal(object, object)
+    #: The filter was applied; the argument is the number of matches that it leaves out.
+    filtered = Signal(int)
 
-    def __init__(self, workspace: Workspace, badge: Callable[[Node], Badge]) -> None:
+    def __init__(self, workspace: Workspace, badge_of: Callable[[Node], Badge]) -> None:
         super().__init__()
-        labels.named(
-            self, "Environments", headerHidden=True, uniformRowHeights=True, indentation=16
-        )
-        self.setProperty("role", "sidebar")
-        self.setItemDelegate(RowPainter(self, badge))
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.setDragDropMode(QTreeWidget.DragDropMode.DragDrop)
-        self.setDropIndicatorShown(False)
         self._workspace = workspace
+        self._model = TreeModel(self)
+        self._filter = TreeFilter(self._model)
         self._wanted = ""
-        self._is_filling = False
-        #: The rows that the user has opened or closed.
+        self._is_rearranging = False
+        #: Whether a row is open, for each that the user has opened or closed.
         self.chosen: dict[Node, bool] = {}
-        self.itemExpanded.connect(self._toggled)
-        self.itemCollapsed.connect(self._toggled)
-        self.itemDoubleClicked.connect(self._double_clicked)
-        self.currentItemChanged.connect(self._current_changed)
+
+        labels.named(self, "Environments", headerHidden=True, uniformRowHeights=True)
+        self.setProperty("role", "sidebar")
+        self.setIndentation(style.LARGE)
+        self.setModel(self._filter)
+        self.setItemDelegate(RowDelegate(self, self.row_at, badge_of))
+        self.setEditTriggers(QTreeView.EditTrigger.NoEditTriggers)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.setDragDropMode(QTreeView.DragDropMode.DragDrop)
+        self.setDropIndicatorShown(False)
+
+        self.expanded.connect(self._toggled)
+        self.collapsed.connect(self._toggled)
+        self.doubleClicked.connect(self._double_clicked)
+        self.selectionModel().currentChanged.connect(self._current_changed)
         workspace.changed.connect(self.fill)
         workspace.validity_changed.connect(self.paint_again)
-        workspace.selection_changed.connect(self._follow)
+        workspace.selection_changed.connect(self._reveal_selection)
+
+    def row_at(self, index: Index) -> TreeRow | None:
+        """Returns what the row of one of this view's indexes shows."""
+        item = self._item_at(index)
+        return item.content if item else None
+
+    def fill(self, changed: Path | None = None) -> None:
+        """Shows an environment, or all, as it is now. What was open, selected and in sight stays."""
+        with self._keeping_place():
+            new_items = self._model.show_environments(self._workspace.environments, changed)
+            if self._filter.is_active:
+                self._apply_filter()
+            else:
+                self._open_as_chosen(new_items)
 
     def set_filter(self, wanted: str) -> None:
-        self._wanted = wanted.strip()
-        self.fill()
-        if not self._wanted:
-            self._follow()
+        """Shows only what matches these words."""
+        self._wanted = wanted
+        self.filter_again()
+        if not self._filter.is_active:
+            self._reveal_selection()
 
-    def fill(self, only: Path | None = None) -> None:
-        self._is_filling = True
-        rows = tree_rows.rows(self._workspace.environments.values(), self._wanted)
-        self._fill(self.invisibleRootItem(), rows, None if self._wanted else only)
-        self._drop_stale_current()
-        self._is_filling = False
-        self.paint_again()
+    def filter_again(self) -> None:
+        """Applies the filter to the texts that the environments have now."""
+        if self._wanted.strip() or self._filter.is_active:
+            with self._keeping_place():
+                self._apply_filter()
 
     def paint_again(self) -> None:
-        # Not before it is shown: at the first call of viewport, PySide builds the wrappers of all widgets.
+        """Paints the rows in sight, with the badges that they have now."""
+        # At the first call of `viewport`, PySide builds the wrappers of all widgets. That can wait.
         if self.isVisible():
             self.viewport().update()
 
-    def _drop_stale_current(self) -> None:
-        """Commands act on the workspace's selection, so no other row may look selected."""
-        if (current := self.currentItem()) and self._row(current).node != self._workspace.selected:
-            self.selectionModel().clear()
-
-    def _fill(self, parent: QTreeWidgetItem, rows: list[Row], only: Path | None = None) -> None:
-        """Bring the items into line with the rows, keeping those that stay."""
-        nodes = {row.node for row in rows}
-        for number in reversed(range(parent.childCount())):
-            if self._row(parent.child(number)).node not in nodes:
-                parent.takeChild(number)
-        for number, row in enumerate(rows):
-            item = parent.child(number)
-            if not isinstance(item, Item) or item.row.node != row.node:
-                item = Item()
-                item.row = row._replace(text="", tip="")
-                parent.insertChild(number, item)
-            elif only not in (None, row.node.folder):
-                continue
-            if (row.text, row.tip) != (item.row.text, item.row.tip):
-                item.setText(0, row.text)
-                item.setToolTip(0, text.tooltip(row.tip))
-            item.row = row
-            item.setIcon(0, row.icon or QIcon())
-            item.setChildIndicatorPolicy(
-                _Policy.ShowIndicator if row.children else _Policy.DontShowIndicator
-            )
-            below = self._shown_children(row)
-            if below or item.childCount():
-                self._fill(item, below)
-            if item.isExpanded() != bool(below):
-                item.setExpanded(bool(below))
-        while parent.childCount() > len(rows):
-            parent.takeChild(len(rows))
-
-    def _shown_children(self, row: Row) -> list[Row]:
-        kind, chosen = row.node.kind, self.chosen.get(row.node)
-        if self._wanted:
-            chosen = kind != "package"
-        elif chosen is None and kind in ("environment", "packages", "package"):
-            chosen = self.chosen[row.node] = (
-                kind == "environment" and len(self._workspace.environments) <= 2
-            )
-        below = row.children() if row.children and chosen is not False else []
-        return below if chosen or len(below) <= _MANY else []
-
-    @staticmethod
-    def _row(item: QTreeWidgetItem | None) -> Row:
-        assert isinstance(item, Item)
-        return item.row
-
-    def _toggled(self, item: Item) -> None:
-        if self._is_filling:
-            return
-        if not self._wanted:
-            self.chosen[item.row.node] = item.isExpanded()
-        if item.isExpanded() and item.row.children:
-            self._is_filling = True
-            self._fill(item, item.row.children())
-            self._is_filling = False
-
-    def _current_changed(self, item: Item | None) -> None:
-        if item is not None and not self._is_filling:
-            item.setSelected(True)
-            self._workspace.select(item.row.node)
-
-    def _double_clicked(self, item: Item) -> None:
-        if not item.row.children:
-            self.opened.emit(item.row.node)
-
-    def item_of(self, node: Node) -> QTreeWidgetItem | None:
-        """A node's row, with the rows above it opened."""
-        way, folder = [Node(NodeKind.ENVIRONMENT, node.folder)], node.folder
-        if entry := self._workspace.entry(node):
-            way.append(Node(NodeKind.section_of(entry.kind), folder))
-            way += (
-                [tree_rows.type_node(self._workspace.view(folder), entry)]
-                if entry.kind == "target"
-                else []
-            )
-        elif node.kind in ("type", "package"):
-            way.append(
-                Node(NodeKind.TARGETS if node.kind == NodeKind.TYPE else NodeKind.PACKAGES, folder)
-            )
-        item: QTreeWidgetItem | None = self.invisibleRootItem()
-        for step in dict.fromkeys([*way, node]):
-            if item is None:
-                break
-            item.setExpanded(True)
-            item = next(
-                (
-                    each
-                    for n in range(item.childCount())
-                    if self._row(each := item.child(n)).node == step
-                ),
-                None,
-            )
-        return item
-
-    def _follow(self) -> None:
-        node, current = self._workspace.selected, self.currentItem()
-        if (
-            node
-            and not (current and self._row(current).node == node)
-            and (item := self.item_of(node))
-        ):
-            self.setCurrentItem(item)
-        self._drop_stale_current()
-
     def go_to_first_match(self) -> None:
-        item = self.topLevelItem(0)
-        while self._wanted and item and item.childCount():
-            item = item.child(0)
-        if item:
-            self.setCurrentItem(item)
+        """Selects the first row that the filter was looking for, and takes the keyboard."""
+        index = self._filter.index(0, 0)
+        while self._filter.is_active and self.isExpanded(index) and self._filter.rowCount(index):
+            index = self._filter.index(0, 0, index)
+        if index.isValid():
+            self.setCurrentIndex(index)
         self.setFocus()
 
+    # Which rows are open
+
+    def _item_at(self, index: Index) -> TreeItem | None:
+        return self._model.item_at(self._filter.mapToSource(index))
+
+    def _index_of(self, item: TreeItem) -> QModelIndex:
+        """Returns an invalid index for an item that the filter hides."""
+        return self._filter.mapFromSource(item.index())
+
+    def _apply_filter(self) -> None:
+        self.collapseAll()
+        self._filter.search(self._workspace.environments.values(), self._wanted)
+        self._open_as_chosen(self._model.top_items)
+        self.filtered.emit(self._filter.left_out)
+
+    def _open_as_chosen(self, items: Sequence[TreeItem]) -> None:
+        for item in items:
+            if not item.content.child_count or not self._is_to_be_open(item.content):
+                continue
+            index = self._index_of(item)
+            if index.isValid():
+                children = item.fill()
+                self.expand(index)
+                self._open_as_chosen(children)
+
+    def _is_to_be_open(self, row: TreeRow) -> bool:
+        kind = row.node.kind
+        if self._filter.is_active:
+            return kind != NodeKind.PACKAGE
+        if kind == NodeKind.ENVIRONMENT:
+            # Noted, so that it does not close when the list grows.
+            are_few = len(self._workspace.environments) <= _FEW_ENVIRONMENTS
+            return self.chosen.setdefault(row.node, are_few)
+        if row.node in self.chosen:
+            return self.chosen[row.node]
+        return kind not in (NodeKind.PACKAGES, NodeKind.PACKAGE) and row.child_count <= _MANY_ROWS
+
+    def _toggled(self, index: QModelIndex) -> None:
+        if self._is_rearranging:
+            return
+        item = self._item_at(index)
+        if item is None:
+            return
+        if not self._filter.is_active:
+            self.chosen[item.content.node] = self.isExpanded(index)
+        if self.isExpanded(index):
+            with self._rearranging():
+                self._open_as_chosen(item.fill())
+
+    @contextlib.contextmanager
+    def _rearranging(self) -> Iterator[None]:
+        """Keeps what Qt opens, closes and selects meanwhile from counting as the user's choice."""
+        was_rearranging = self._is_rearranging
+        self._is_rearranging = True
+        try:
+            yield
+        finally:
+            self._is_rearranging = was_rearranging
+
+    # Which row is selected
+
+    @contextlib.contextmanager
+    def _keeping_place(self) -> Iterator[None]:
+        """Brings the selection and the scroll position back, once rows have been replaced."""
+        path = self._path_to_selection()
+        scroll_bar = self.verticalScrollBar() if self.isVisible() else None
+        position = scroll_bar.value() if scroll_bar else 0
+        with self._rearranging():
+            self.selectionModel().clear()
+            yield
+            if not self._mark(path):
+                # Its type may be another by now.
+                self._mark(self._path_to_selection())
+        if scroll_bar:
+            self.executeDelayedItemsLayout()
+            scroll_bar.setValue(position)
+
+    def _path_to_selection(self) -> list[Node]:
+        selected = self._workspace.selected
+        environment = self._workspace.current
+        if selected is None or environment is None:
+            return []
+        # A type has two rows, under Targets and under its package. The current one comes first.
+        path = self._path_to_current()
+        if path and path[-1] == selected:
+            return path
+        return tree_rows.path_to(selected, environment.view)
+
+    def _path_to_current(self) -> list[Node]:
+        path: list[Node] = []
+        index = self.currentIndex()
+        while row := self.row_at(index):
+            path.insert(0, row.node)
+            index = index.parent()
+        return path
+
+    def _indexes_along(self, path: Sequence[Node]) -> list[QModelIndex]:
+        """Returns none if the filter hides a part of the path."""
+        indexes = []
+        for item in self._model.items_along(path):
+            index = self._index_of(item)
+            if not index.isValid():
+                return []
+            indexes.append(index)
+        return indexes
+
+    def _mark(self, path: Sequence[Node]) -> bool:
+        """Selects the row at the end of a path if it is to be seen, and returns whether it is."""
+        indexes = self._indexes_along(path)
+        if not indexes or not all(map(self.isExpanded, indexes[:-1])):
+            return False
+        self.setCurrentIndex(indexes[-1])
+        return True
+
+    def _reveal_selection(self) -> None:
+        path = self._path_to_selection()
+        if path and path == self._path_to_current():
+            return
+        for index in self._indexes_along(path)[:-1]:
+            self.expand(index)
+        with self._rearranging():
+            if not self._mark(path):
+                # Commands act on the workspace's selection, so no other row may look selected.
+                self.selectionModel().clear()
+
+    def _current_changed(self, index: QModelIndex) -> None:
+        row = self.row_at(index)
+        if row is not None and not self._is_rearranging:
+            selection = self.selectionModel()
+            selection.select(index, selection.SelectionFlag.ClearAndSelect)
+            self._workspace.select(row.node)
+
+    # Keys and clicks
+
+    def _double_clicked(self, index: QModelIndex) -> None:
+        row = self.row_at(index)
+        if row is not None and not row.child_count:
+            self.opened.emit(row.node)
+
     def focusInEvent(self, event: QFocusEvent) -> None:
-        is_sent = event.reason() not in (
-            Qt.FocusReason.MouseFocusReason,
-            Qt.FocusReason.ActiveWindowFocusReason,
-        )
-        if is_sent and self._wanted and not self.currentItem() and (first := self.topLevelItem(0)):
-            self.setCurrentItem(first)  # the filter has hidden what was selected
+        """Selects the first row, if the filter has hidden the one that was selected."""
+        not_by_keyboard = (Qt.FocusReason.MouseFocusReason, Qt.FocusReason.ActiveWindowFocusReason)
+        has_lost_selection = self._filter.is_active and not self.currentIndex().isValid()
+        if has_lost_selection and event.reason() not in not_by_keyboard:
+            self.setCurrentIndex(self._filter.index(0, 0))
         super().focusInEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        item = self.currentItem()
-        if item is None or event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        """Has Enter open the current row: the rows below it, or what it stands for."""
+        index = self.currentIndex()
+        row = self.row_at(index)
+        if row is None or not inputs.is_enter(event):
             super().keyPressEvent(event)
-        elif self._row(item).children:
-            item.setExpanded(not item.isExpanded())
+        elif row.child_count:
+            self.setExpanded(index, not self.isExpanded(index))
         else:
-            self.opened.emit(self._row(item).node)
+            self.opened.emit(row.node)
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Paints the rows, or says why there are none."""
         super().paintEvent(event)
-        if not self.topLevelItemCount():
-            with QPainter(self.viewport()) as painter:
-                painter.setPen(QColor(style.colours().muted))
-                words = "Nothing matches." if self._wanted else "No environments yet."
-                painter.drawText(
-                    self.rect().adjusted(0, style.WIDE, 0, 0), Qt.AlignmentFlag.AlignHCenter, words
-                )
+        if self._filter.rowCount():
+            return
+        words = "Nothing matches." if self._filter.is_active else "No environments yet."
+        area = self.rect().adjusted(0, style.WIDE, 0, 0)
+        with QPainter(self.viewport()) as painter:
+            painter.setPen(style.colour("muted"))
+            painter.drawText(area, Qt.AlignmentFlag.AlignHCenter, words)
 
-    def mimeData(self, items: object) -> QMimeData:
-        data = QMimeData()
-        data.setData("application/x-target-admin", b"")
-        return data
-
-    def _drop_folder(self, event: QDropEvent) -> Path | None:
-        item, selected = self.itemAt(event.position().toPoint()), self._workspace.selected
-        node = self._row(item).node if item else selected
-        if node is None:
-            return None
-        if event.source() is self:
-            return (
-                node.folder
-                if selected and selected.kind == "entry" and selected.folder != node.folder
-                else None
-            )
-        return node.folder if any(url.isLocalFile() for url in event.mimeData().urls()) else None
+    # Dragging and dropping
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        """Welcomes files, and its own rows."""
         event.setAccepted(event.source() is self or event.mimeData().hasUrls())
 
     def dragMoveEvent(self, event: QDragMoveEvent) -> None:
+        """Shows whether a drop here would do something."""
         event.setDropAction(Qt.DropAction.CopyAction)
         event.setAccepted(self._drop_folder(event) is not None)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if folder := self._drop_folder(event):
-            event.setDropAction(Qt.DropAction.CopyAction)
-            event.accept()
-            if event.source() is self:
-                self.entry_dropped.emit(self._workspace.selected, folder)
-            else:
-                self.files_dropped.emit(
-                    folder,
-                    [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()],
-                )
+        """Reports the drop. The model stays as it is."""
+        folder = self._drop_folder(event)
+        if folder is None:
+            return
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        if event.source() is self:
+            self.entry_dropped.emit(self._workspace.selected, folder)
+        else:
+            self.files_dropped.emit(folder, _local_files(event))
+
+    def _drop_folder(self, event: QDropEvent) -> Path | None:
+        """Returns the environment that would take the drop, if any."""
+        selected = self._workspace.selected
+        row = self.row_at(self.indexAt(event.position().toPoint()))
+        node = row.node if row else selected
+        if node is None:
+            return None
+        if event.source() is not self:
+            return node.folder if _local_files(event) else None
+        if selected and selected.kind == NodeKind.ENTRY and selected.folder != node.folder:
+            return node.folder
+        return None
 
 
-class Sidebar(QWidget):
-    def __init__(self, tree: Tree) -> None:
-        super().__init__()
-        self.filter = inputs.search_box("Filter")
-        self.filter.setToolTip("Finds names, types and parameter values")
-        self.filter.textChanged.connect(tree.set_filter)
-        self.filter.returnPressed.connect(tree.go_to_first_match)
-        inputs.on_key(self.filter, "Down", tree.go_to_first_match)
-        inputs.on_key(self.filter, "Esc", self.filter.clear)
-        self.setMinimumWidth(180)
-        self.setLayout(layouts.column(layouts.row(self.filter, margins=style.SMALL), tree, gap=0))
+def _local_files(event: QDropEvent) -> list[str]:
+    return [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]

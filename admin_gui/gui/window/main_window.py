@@ -3,181 +3,250 @@
 from __future__ import annotations
 
 import importlib
-import traceback
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from types import TracebackType
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QPaintEvent
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QSplitter, QStackedWidget, QToolBar
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QToolBar
 
 from admin_gui.gui.app.activity import Activity
-from admin_gui.gui.app.gui_thread_gc import Collector
+from admin_gui.gui.app.gui_thread_gc import GarbageCollector
 from admin_gui.gui.app.node import Node, NodeKind
-from admin_gui.gui.app.window_controls import ViewName
+from admin_gui.gui.app.window_controls import TITLE, ViewName
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.commands import authoring, entries, jobs, navigation, packages, transfers
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
+from admin_gui.gui.dialogs.uncaught_errors import report_uncaught
 from admin_gui.gui.pages.page import Page
-from admin_gui.gui.theme import style
+from admin_gui.gui.theme import icons, style
 from admin_gui.gui.tree.badges import badge
-from admin_gui.gui.tree.view import Sidebar, Tree
-from admin_gui.gui.views.panel import TITLES, Views
+from admin_gui.gui.tree.sidebar import Sidebar
+from admin_gui.gui.tree.view import EnvironmentTree
+from admin_gui.gui.views.panel import Views
 from admin_gui.gui.widgets import labels, layouts
+from admin_gui.gui.widgets.row_table import row_height
 from admin_gui.gui.window import menus
 from admin_gui.gui.window.adapter_notice import AdapterNotice
 from admin_gui.gui.window.command_actions import CommandActions
 from admin_gui.gui.window.session import Session
 from admin_gui.gui.window.tabs import Tabs
 from admin_gui.gui.window.welcome import Welcome
-from admin_gui.model.errors import Cancelled
-from admin_gui.sdk.errors import AdminError
+from admin_gui.model.problems import Problem
 
-if TYPE_CHECKING:
-    from admin_gui.model.problems import Problem
-
-TITLE = "Target Adapter Administration"
+#: Imported in idle time, so that the first editor opens as quickly as later ones.
 _EDITOR_MODULES = (
-    "actions.settings.editing",
-    "gui.form.text_fields",
-    "gui.form.table_view",
-    "gui.pages.editor",
+    "admin_gui.gui.form.text_fields",
+    "admin_gui.gui.form.table_view",
+    "admin_gui.gui.pages.editor",
 )
+_FIRST_SIZE = QSize(1280, 840)
+_SIDEBAR_WIDTH = 280
+_VIEWS_HEIGHT = 280
+_MESSAGE_MS = 8000
 
 
 class MainWindow(QMainWindow):
+    """Holds the window's parts, and is the `WindowControls` of its commands."""
+
     def __init__(self, folder: Path | None = None) -> None:
+        """Selects the environment in `folder`, or else the one that was selected last time."""
         super().__init__()
         self.setWindowTitle(f"{TITLE}[*]")
-        self._collector = Collector(self)
+        self._collector = GarbageCollector(self)
         self.workspace = Workspace(self)
         self.activity = Activity(self.workspace)
         self.tabs = Tabs(self.workspace, self.activity)
         self.context = CommandContext(self.workspace, self.activity, self.tabs, self)
         self.commands = CommandActions(self, self.context)
-        for title, items in menus.MENU_BAR.items():
-            self.commands.fill(self.menuBar().addMenu(title), items)
-        self.tree = Tree(self.workspace, partial(badge, self.context))
-        self.sidebar, self.welcome, self.chip = (
-            Sidebar(self.tree),
-            Welcome(),
-            labels.EnvironmentChip(),
-        )
-        self.views, self.notice = (
-            Views(self.context, partial(self.commands.pop_up, menus.MONITOR_MENU)),
-            AdapterNotice(self.context),
-        )
+        self.tree = EnvironmentTree(self.workspace, partial(badge, self.context))
+        self.sidebar = Sidebar(self.tree)
+        self.welcome = Welcome([self.commands[each] for each in menus.FIRST_STEPS])
+        self.chip = labels.EnvironmentChip()
+        self.views = Views(self.context, partial(self.commands.pop_up, menus.MONITOR_MENU))
+        self.notice = AdapterNotice(self.context)
+        self._middle = QStackedWidget()
+        #: Parts the tabs from the views.
+        self.down = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
+        #: Parts the sidebar from the rest.
+        self.across = QSplitter(handleWidth=1, childrenCollapsible=False)
         self.session = Session(self)
+
+        self._add_bars()
         self._arrange()
-        self._connect()
-        first = self.session.restore_layout()
+        self._connect_tree()
+        self._connect_rest()
+        last_selected = self.session.restore_layout()
         self.tree.fill()
-        if first := folder or first or next(iter(self.workspace.environments), None):
-            self.workspace.select(Node(NodeKind.TARGETS, first))
-            self.workspace.select(Node(NodeKind.ENVIRONMENT, first))
-        self._show_selection()
-        self.commands.update()
-        self.tree.setFocus()
-        #: What can wait until the window is painted. The imports let the first editor open as quickly as later ones.
-        self._to_do: list[Callable[[], object]] = [
+        self._select_first(folder or last_selected)
+
+        self._is_painted = False
+        #: What can wait until the window is painted.
+        self._idle_steps: list[Callable[[], object]] = [
             self.tree.viewport,
             partial(self.session.restore_tabs, folder),
-            *(partial(importlib.import_module, f"admin_gui.{name}") for name in _EDITOR_MODULES),
+            *(partial(importlib.import_module, name) for name in _EDITOR_MODULES),
             # Last, since their threads would slow the steps above.
             self.workspace.start,
             self.activity.start,
         ]
-        self._is_painted = False
+
+    def say(self, message: str) -> None:
+        """Shows a short message in the status bar."""
+        self.statusBar().showMessage(message, _MESSAGE_MS)
+
+    def show_view(self, name: ViewName, *, focus: bool = False) -> None:
+        """Brings a view to the front, and makes room for it."""
+        self.views.bring_to_front(list(ViewName).index(name))
+        rows = 4
+        environment = self.workspace.current
+        if environment and environment.view and not focus:
+            # Enough for each source and target to be seen, where the tabs can spare it.
+            rows = len(environment.view.entries())
+        wanted_height = min((rows + 3) * row_height(self), self.down.height() // 2)
+        if self._views_height() < wanted_height:
+            self._set_views_height(wanted_height)
+        if focus:
+            self.views.view(name).setFocus()
+
+    def toggle_views(self) -> None:
+        """Hides the views, or shows them again."""
+        if self._views_height():
+            self._set_views_height(0)
+        else:
+            self._set_views_height(self.down.height() // 3)
+
+    def focus_filter(self) -> None:
+        """Gives the keyboard to the tree's filter box."""
+        self.sidebar.filter.setFocus()
+        self.sidebar.filter.selectAll()
+
+    def focus_tree(self) -> None:
+        """Gives the keyboard to the tree."""
+        self.tree.setFocus()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Begins the idle steps, the first time."""
         if not self._is_painted:
             self._is_painted = True
-            QTimer.singleShot(20, self, self._go_on)
+            QTimer.singleShot(20, self, self._take_idle_step)
 
-    def _go_on(self) -> None:
-        """One step at each turn of the event loop."""
-        if self._to_do:
-            QTimer.singleShot(5, self, self._go_on)
-            self._to_do.pop(0)()
+    def closeEvent(self, event: QCloseEvent) -> None:
+        """Asks about unsaved edits, and then ends all that the window has under way."""
+        if not self.tabs.settle(self.tabs.pages(), "quitting"):
+            event.ignore()
+            return
+        self._idle_steps.clear()
+        self.session.close()
+        for page in self.tabs.pages():
+            self.tabs.discard(page)
+        self.activity.cancel_checks()
+        self.workspace.close()
+        self._collector.close()
 
-    def _arrange(self) -> None:
-        bar = QToolBar("Toolbar", movable=False, iconSize=QSize(16, 16))
-        bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        bar.toggleViewAction().setVisible(False)
-        self.commands.fill(bar, menus.TOOLBAR_LEFT)
-        bar.addWidget(layouts.frame(layouts.row(self.chip, margins=(style.TIGHT, 0)), ""))
-        self.commands.fill(bar, menus.TOOLBAR_RIGHT)
-        self.addToolBar(bar)
-        self.welcome.offer([self.commands[each] for each in menus.FIRST_STEPS])
-        self._middle = QStackedWidget()
-        self._middle.addWidget(self.welcome)
-        self._middle.addWidget(self.tabs)
-        top = layouts.frame(layouts.column(self.notice, self._middle, gap=0, grow=self._middle), "")
-        self.down = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
-        self.across = QSplitter(handleWidth=1, childrenCollapsible=False)
-        self.resize(QSize(1280, 840).boundedTo(self.screen().availableSize() * 0.94))
-        below = min(280, self.height() * 3 // 10)
-        for splitter, first, second, sizes in (
-            (self.down, top, self.views, [self.height() - below, below]),
-            (self.across, self.sidebar, self.down, [280, self.width() - 280]),
-        ):
-            splitter.addWidget(first)
-            splitter.addWidget(second)
-            splitter.setSizes(sizes)
-        self.across.setStretchFactor(1, 1)
-        self.down.setCollapsible(0, False)
-        self.setCentralWidget(self.across)
+    def _add_bars(self) -> None:
+        for title, items in menus.MENU_BAR.items():
+            self.commands.fill(self.menuBar().addMenu(title), items)
+        toolbar = QToolBar("Toolbar", movable=False, iconSize=QSize(icons.SIZE, icons.SIZE))
+        toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        toolbar.toggleViewAction().setVisible(False)
+        self.commands.fill(toolbar, menus.TOOLBAR_LEFT)
+        toolbar.addWidget(layouts.frame(layouts.row(self.chip, margins=(style.TIGHT, 0)), role=""))
+        self.commands.fill(toolbar, menus.TOOLBAR_RIGHT)
+        self.addToolBar(toolbar)
         self.statusBar().setSizeGripEnabled(False)
 
-    def _connect(self) -> None:
+    def _arrange(self) -> None:
+        self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize() * 0.94))
+        self._middle.addWidget(self.welcome)
+        self._middle.addWidget(self.tabs)
+
+        top = layouts.column(self.notice, self._middle, gap=0, grow=self._middle)
+        views_height = min(_VIEWS_HEIGHT, self.height() * 3 // 10)
+        self.down.addWidget(layouts.frame(top, role=""))
+        self.down.addWidget(self.views)
+        self.down.setSizes([self.height() - views_height, views_height])
+        self.down.setCollapsible(0, False)
+
+        self.across.addWidget(self.sidebar)
+        self.across.addWidget(self.down)
+        self.across.setSizes([_SIDEBAR_WIDTH, self.width() - _SIDEBAR_WIDTH])
+        self.across.setStretchFactor(1, 1)
+        self.setCentralWidget(self.across)
+
+    def _connect_tree(self) -> None:
         # Delete belongs to the tree: anywhere else it edits text.
         delete = self.commands[entries.delete]
         delete.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         self.tree.addAction(delete)
         self.tree.opened.connect(self._open)
-        self.tree.customContextMenuRequested.connect(self._context_menu)
+        self.tree.customContextMenuRequested.connect(self._show_tree_menu)
         # Queued, so that the program that started the drag is not held up by our dialogs.
         self.tree.files_dropped.connect(self._files_dropped, Qt.ConnectionType.QueuedConnection)
         self.tree.entry_dropped.connect(self._entry_dropped, Qt.ConnectionType.QueuedConnection)
+
+    def _connect_rest(self) -> None:
         self.views.opened.connect(self._open)
         self.views.problem_chosen.connect(self._go_to)
         self.tabs.changed.connect(self._show_tabs)
         self.tabs.try_pressed.connect(partial(authoring.try_events.run, self.context))
         self.tabs.preview_pressed.connect(partial(jobs.preview.run, self.context))
         self.activity.changed.connect(self.tree.paint_again)
-        self.activity.failed.connect(
-            lambda error: self.report_fault(type(error), error, error.__traceback__)
-        )
+        self.activity.failed.connect(partial(report_uncaught, self))
         self.workspace.selection_changed.connect(self._show_selection)
         self.workspace.selection_changed.connect(self._move_focus)
         self.workspace.changed.connect(self._show_selection)
 
-    def say(self, message: str) -> None:
-        self.statusBar().showMessage(message, 8000)
+    def _select_first(self, folder: Path | None) -> None:
+        folder = folder or next(iter(self.workspace.environments), None)
+        if folder is not None:
+            # Selecting a row within the environment opens it.
+            self.workspace.select(Node(NodeKind.TARGETS, folder))
+            self.workspace.select(Node(NodeKind.ENVIRONMENT, folder))
+        self._show_selection()
+        self.commands.update()
+        self.tree.setFocus()
+
+    def _take_idle_step(self) -> None:
+        """Takes one step at each turn of the event loop."""
+        if self._idle_steps:
+            QTimer.singleShot(5, self, self._take_idle_step)
+            step = self._idle_steps.pop(0)
+            step()
+
+    def _views_height(self) -> int:
+        return self.down.sizes()[1]
+
+    def _set_views_height(self, height: int) -> None:
+        self.down.setSizes([self.down.height() - height, height])
 
     def _show_selection(self) -> None:
         environment = self.workspace.current
-        self.chip.set(*((environment.name, environment.colour) if environment else ("", "")))
-        self.welcome.advice.setText(
-            "Open a target in the tree to edit it, or:"
-            if environment
-            else "Begin with an environment."
-        )
+        if environment is None:
+            self.chip.set("", "")
+            self.welcome.advice.setText("Begin with an environment.")
+        else:
+            self.chip.set(environment.name, environment.colour)
+            self.welcome.advice.setText("Open a target in the tree to edit it, or:")
 
     def _move_focus(self) -> None:
-        """A page that has the focus would take the selection back, once the dialog that changed it has closed."""
-        page, node, focused = self.tabs.currentWidget(), self.workspace.selected, self.focusWidget()
-        if isinstance(page, Page) and node and focused and page.isAncestorOf(focused):
-            stands_for_it = node.folder == page.folder and page.node in (None, node)
-            if not stands_for_it:
-                self.tree.setFocus()
+        """Takes the focus from a page that no longer stands for the selection.
+
+        Otherwise it would take the selection back, once the dialog that changed it has closed.
+        """
+        page = self.tabs.currentWidget()
+        node = self.workspace.selected
+        focused = self.focusWidget()
+        if not isinstance(page, Page) or node is None or focused is None:
+            return
+        stands_for_selection = node.folder == page.folder and page.node in (None, node)
+        if page.isAncestorOf(focused) and not stands_for_selection:
+            self.tree.setFocus()
 
     def _show_tabs(self) -> None:
-        self._middle.setCurrentIndex(int(self.tabs.count() > 0))
+        self._middle.setCurrentWidget(self.tabs if self.tabs.count() else self.welcome)
         self.setWindowModified(bool(self.tabs.unsaved()))
         self.tree.paint_again()
 
@@ -186,26 +255,27 @@ class MainWindow(QMainWindow):
         navigation.open_selected.run(self.context)
 
     def _go_to(self, problem: Problem) -> None:
+        folder = problem.folder
         if problem.package:
-            self.workspace.select(Node(NodeKind.PACKAGE, problem.folder, package=problem.package))
+            self.workspace.select(Node(NodeKind.PACKAGE, folder, package=problem.package))
         elif problem.is_of_adapter:
             kind = NodeKind.ENTRY if problem.name else NodeKind.ENVIRONMENT
-            self.workspace.select(Node(kind, problem.folder, problem.name or ""))
+            self.workspace.select(Node(kind, folder, problem.name or ""))
             self.show_view(ViewName.MONITOR)
         elif problem.name is None:
-            self._open(Node(NodeKind.NOTE, problem.folder))
+            self._open(Node(NodeKind.NOTE, folder))
         else:
             with prompts.reporting(self, f"Cannot open {problem.name}"):
-                editor = self.tabs.edit(problem.folder, problem.name)
+                editor = self.tabs.edit(folder, problem.name)
                 if problem.key:
                     editor.form.focus_field(problem.key, problem.cell)
 
-    def _context_menu(self, position: QPoint) -> None:
-        node = self.workspace.selected if self.tree.itemAt(position) else None
-        self.commands.pop_up(
-            menus.TREE_MENUS[node.kind] if node else menus.EMPTY_TREE_MENU,
-            self.tree.viewport().mapToGlobal(position),
-        )
+    def _show_tree_menu(self, position: QPoint) -> None:
+        node = self.workspace.selected
+        items = menus.EMPTY_TREE_MENU
+        if node is not None and self.tree.indexAt(position).isValid():
+            items = menus.TREE_MENUS[node.kind]
+        self.commands.pop_up(items, self.tree.viewport().mapToGlobal(position))
 
     def _entry_dropped(self, node: Node, destination: Path) -> None:
         self.workspace.select(node)
@@ -214,55 +284,3 @@ class MainWindow(QMainWindow):
 
     def _files_dropped(self, folder: Path, paths: list[str]) -> None:
         packages.dropped(self.context, folder, paths)
-
-    def show_view(self, name: ViewName, *, focus: bool = False) -> None:
-        self.views.bring_to_front(TITLES.index(name))
-        # Enough for each source and target to be seen, where the tabs can spare it.
-        environment = self.workspace.current
-        rows = (
-            len(environment.view.entries()) if environment and environment.view and not focus else 4
-        )
-        wanted = min((rows + 3) * (self.fontMetrics().height() + 11), self.down.height() // 2)
-        if self.down.sizes()[1] < wanted:
-            self.down.setSizes([self.down.height() - wanted, wanted])
-        if focus:
-            self.views.view(name).setFocus()
-
-    def toggle_views(self) -> None:
-        self.down.setSizes(
-            [1, 0] if self.down.sizes()[1] else [self.height() * 2 // 3, self.height() // 3]
-        )
-
-    def focus_filter(self) -> None:
-        self.sidebar.filter.setFocus()
-        self.sidebar.filter.selectAll()
-
-    def focus_tree(self) -> None:
-        self.tree.setFocus()
-
-    def report_fault(
-        self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
-    ) -> None:
-        """For an error that nothing else has caught."""
-        if isinstance(error, AdminError):
-            if not isinstance(error, Cancelled):
-                prompts.tell(self, TITLE, str(error))
-            return
-        traceback.print_exception(kind, error, trace)
-        if self.findChild(QMessageBox) is None:
-            details = "".join(traceback.format_exception(kind, error, trace))
-            prompts.tell(
-                self, TITLE, f"The program has met a fault of its own: {error!r}", details=details
-            )
-
-    def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.tabs.settle(self.tabs.pages(), "quitting"):
-            event.ignore()
-            return
-        self._to_do.clear()
-        self.session.close()
-        for page in self.tabs.pages():
-            self.tabs.discard(page)
-        self.activity.cancel_checks()
-        self.workspace.close()
-        self._collector.close()
