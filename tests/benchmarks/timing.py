@@ -24,7 +24,8 @@ def scratch_user():
     compileall.compile_dir(Path(admin_gui.__file__).parent, quiet=1)  # as an installation does
     with tempfile.TemporaryDirectory() as name:
         variables = {
-            f"XDG_{kind}_HOME": f"{name}/user/{kind}" for kind in ("CONFIG", "DATA", "CACHE")
+            f"XDG_{kind}_HOME": f"{name}/user/{kind}"
+            for kind in ("CONFIG", "DATA", "CACHE", "STATE")
         }
         if not os.environ.get("DISPLAY"):
             variables["QT_QPA_PLATFORM"] = "offscreen"
