@@ -25,6 +25,7 @@ _COMMANDS = {
     "checks": ["check"],
     "running": ["run", "start", "stop", "restart", "retry", "set-aside", "position"],
     "status": ["status"],
+    "log": ["log"],
     "versions": ["diff", "history", "restore"],
     "transfers": ["promote", "export", "import", "accept"],
     "authoring": ["new-target", "try"],

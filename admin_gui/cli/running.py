@@ -2,61 +2,28 @@
 
 from __future__ import annotations
 
+import shutil
 import signal
 import sys
-import time
+import threading
 from pathlib import Path
 
 import click
 
-from admin_gui.actions.running import steering
-from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.adapter.status import monitor
-from admin_gui.cli import arguments
+from admin_gui.cli import arguments, calling
 from admin_gui.cli.status import print_readings
-from admin_gui.environment.folder import Environment
+from admin_gui.model.entries import folded
+from admin_gui.model.readings import Overview, Reading
 from admin_gui.model.status import FAILING, Status, WorkerState
+from admin_gui.model.steering import RetrySettings
 from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.reader import Resume
+from admin_gui.service import Host, Request
 
-_name = click.argument("name", required=False)
-
-
-def _refuse_failure(status: Status, name: str | None = None, after: str = "") -> None:
-    failing = [each for each in status.workers.values() if each.state in FAILING]
-    causes = [
-        f"{each.name}: {each.error}"
-        for each in failing
-        if name is None or each.name.casefold() == name.casefold()
-    ]
-    if status.message or causes:
-        raise AdminError(" ".join(filter(None, [status.message, *causes, after])))
-
-
-class _Progress:
-    """One line on a terminal, written over each second."""
-
-    def __init__(self, folder: Path) -> None:
-        self._setup, self._due = LoadedEnvironment.load(folder), 0.0
-
-    def __call__(self) -> None:
-        import shutil
-
-        if time.monotonic() > self._due:
-            self._due = time.monotonic() + 0.5
-            words = []
-            for name, reading in monitor.overview(self._setup).readings.items():
-                if (state := reading.worker.state) != "Disabled":
-                    figure = f"{sum(reading.counts.values()):,}" + (
-                        f" ({reading.progress:.0%})" if reading.progress else ""
-                    )
-                    words.append(
-                        f"{arguments.printable(name)} {figure if state in ('Active', 'Ended') else state.lower()}"
-                    )
-            click.echo(
-                f"\r{' | '.join(words)[: shutil.get_terminal_size().columns - 1]}\x1b[K",
-                nl=False,
-                err=True,
-            )
+_optional_name = click.argument("name", required=False)
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+#: Has a terminal clear the rest of the line.
+_CLEAR = "\x1b[K"
 
 
 @click.command("run")
@@ -74,81 +41,87 @@ class _Progress:
 )
 def run(folder: Path, until_idle: bool, only: str | None, kept_stopped: tuple[str, ...]) -> None:
     """Run the adapter in the foreground. Ctrl+C stops it cleanly."""
-    from admin_gui.adapter.supervisor.main_loop import Supervisor
-
-    supervisor = Supervisor(folder, until_idle=until_idle)
-    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
-        if hasattr(signal, name) and (
-            name != "SIGHUP" or signal.getsignal(getattr(signal, name)) != signal.SIG_IGN
-        ):
-            signal.signal(getattr(signal, name), lambda *_: supervisor.ask_to_stop())
+    request = Request(cancel=_set_by_stop_signals(), on_progress=_print_progress)
+    service = Host(request).environment(folder)
     is_watched = sys.stderr.isatty()
+    overview = service.running.run(only, kept_stopped, until_idle, with_progress=is_watched)
     if is_watched:
-        status = supervisor.run(only, _Progress(folder), kept_stopped)
-        click.echo("\r\x1b[K", nl=False, err=True)
-    else:
-        status = supervisor.run(only, kept_stopped=kept_stopped)
-    if not status.message:
-        print_readings(monitor.overview(supervisor.setup))
-    if until_idle or status.message:
-        _refuse_failure(status)
+        click.echo(f"\r{_CLEAR}", nl=False, err=True)
+    if not overview.status.message:
+        print_readings(overview)
+    if until_idle or overview.status.message:
+        _refuse_failure(overview.status)
 
 
-def _report_start(folder: Path, name: str | None) -> None:
-    status = steering.settled(folder)
-    outlooks = {}
-    if any(
-        each.state == WorkerState.STOPPED or each.stopped_by for each in status.workers.values()
-    ):
-        readings = monitor.overview(LoadedEnvironment.load(folder)).readings
-        outlooks = {name: each.outlook for name, each in readings.items() if each.is_awaited}
-    arguments.print_table(
-        [(each.name, each.state, outlooks.get(each.name, "")) for each in status.workers.values()]
-    )
-    _refuse_failure(status, name, "The adapter is running." if status.is_running else "")
+def _set_by_stop_signals() -> threading.Event:
+    event = threading.Event()
+    for name in _STOP_SIGNALS:
+        number = getattr(signal, name, None)
+        if number is None:
+            continue
+        is_under_nohup = name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN
+        if not is_under_nohup:
+            signal.signal(number, lambda *_: event.set())
+    return event
+
+
+def _print_progress(overview: Overview) -> None:
+    """Writes over one line of a terminal."""
+    parts = [
+        f"{arguments.printable(name)} {_progress_of(reading)}"
+        for name, reading in overview.readings.items()
+        if reading.worker.state != WorkerState.DISABLED
+    ]
+    width = shutil.get_terminal_size().columns - 1
+    line = " | ".join(parts)[:width]
+    click.echo(f"\r{line}{_CLEAR}", nl=False, err=True)
+
+
+def _progress_of(reading: Reading) -> str:
+    state = reading.worker.state
+    if state not in (WorkerState.ACTIVE, WorkerState.ENDED):
+        return state.lower()
+    figure = f"{sum(reading.counts.values()):,}"
+    if reading.progress:
+        figure += f" ({reading.progress:.0%})"
+    return figure
 
 
 @click.command("start")
 @arguments.environment
-@_name
+@_optional_name
 def start(folder: Path, name: str | None) -> None:
     """Start the adapter in the background, or one source or target in it."""
-    steering.start(folder, name)
+    calling.call(folder, lambda service: service.running.start(name))
     _report_start(folder, name)
-
-
-def _ask_if_protected(folder: Path, name: str | None, *, restarting: bool) -> None:
-    from admin_gui.actions.environments import protection
-
-    try:
-        setup = LoadedEnvironment(Environment.load(folder))
-    except AdminError:
-        return  # a slip in context.xml must not keep an adapter from being stopped
-    protection.before_stopping(setup, [name] if name else None, restarting=restarting)
 
 
 @click.command("stop")
 @arguments.environment
-@_name
+@_optional_name
 @click.option(
     "--force", is_flag=True, help="Kill an adapter that does not answer. No event is lost."
 )
+@arguments.asks_first
 def stop(folder: Path, name: str | None, force: bool) -> None:
     """Stop the adapter, or one source or target, between two transactions."""
     if force and name:
         raise click.UsageError("--force ends the whole adapter, so it takes no NAME.")
-    _ask_if_protected(folder, name, restarting=False)
-    was_running = steering.force_stop(folder) if force else steering.stop(folder, name)
+    if force:
+        was_running = calling.call(folder, lambda service: service.running.force_stop())
+    else:
+        was_running = calling.call(folder, lambda service: service.running.stop(name))
     click.echo("Stopped." if was_running else "The adapter is not running.")
 
 
 @click.command("restart")
 @arguments.environment
-@_name
+@_optional_name
+@arguments.asks_first
 def restart(folder: Path, name: str | None) -> None:
     """Start all, or one source or target, again with the saved settings."""
-    _ask_if_protected(folder, name, restarting=True)
-    steering.restart(folder, [name] if name else None)
+    names = [name] if name else None
+    calling.call(folder, lambda service: service.running.restart(names))
     _report_start(folder, name)
 
 
@@ -160,53 +133,75 @@ def restart(folder: Path, name: str | None) -> None:
     default=None,
     help="With the settings that are saved now, or with its old ones.",
 )
+@arguments.asks_first
 def retry(folder: Path, name: str, saved: bool | None) -> None:
     """Try a failing source or target again now."""
     if saved is None:
-        saved = _offer_saved_settings(folder, name)
-    if saved:
-        _ask_if_protected(folder, name, restarting=True)
-        steering.retry_with_saved(folder, name)
+        settings = _offer_saved_settings(folder, name)
     else:
-        steering.retry(folder, name)
+        settings = RetrySettings.SAVED if saved else RetrySettings.AS_STARTED
+    calling.call(folder, lambda service: service.running.retry(name, settings))
 
 
-def _offer_saved_settings(folder: Path, name: str) -> bool:
-    setup = LoadedEnvironment.load(folder)
-    name = setup.environment.source_or_target(name).name
-    reading = monitor.overview(setup, with_figures=False).readings[name]
-    news = steering.saved_since_failing(reading)
-    if not news:
-        return False
+def _offer_saved_settings(folder: Path, name: str) -> RetrySettings:
+    choice = calling.call(folder, lambda service: service.running.retry_choice(name))
+    if choice is None:
+        return RetrySettings.AS_STARTED
+    news = arguments.printable(choice.text)
     if sys.stdin.isatty():
-        return click.confirm(f"{news} Try again with the saved settings?", default=True, err=True)
-    if reading.worker.is_login_refused:
+        if click.confirm(f"{news} Try again with the saved settings?", default=True, err=True):
+            return RetrySettings.SAVED
+        return RetrySettings.AS_STARTED
+    if choice.is_required:
         raise AdminError(
-            f"{news} Add --saved to log in with the saved settings, or --as-started for the old ones."
+            f"{news} Add --saved to log in with the saved settings, "
+            "or --as-started for the old ones."
         )
-    click.echo(
-        arguments.printable(
-            f"{news} It is tried with its old settings; --saved takes the saved ones."
-        )
-    )
-    return False
+    click.echo(f"{news} It is tried with its old settings; --saved takes the saved ones.")
+    return RetrySettings.AS_STARTED
 
 
 @click.command("set-aside")
 @arguments.environment
 @click.argument("name")
+@arguments.asks_first
 def set_aside(folder: Path, name: str) -> None:
     """Move what a target or source is stuck on into a file, and go on."""
-    click.echo(f"Set aside in {steering.set_aside(folder, name)}")
+    path = calling.call(folder, lambda service: service.running.set_aside(name))
+    click.echo(f"Set aside in {path}")
 
 
 @click.command("position")
 @arguments.environment
 @click.argument("name")
-@click.argument("where", type=click.Choice(["oldest", "now"], case_sensitive=False))
-@arguments.yes
-def position(folder: Path, name: str, where: str, yes: bool) -> None:
-    """Have a target, or a source that is unsure what it has read, go on from the oldest event or from now."""
-    entry = Environment.load(folder).source_or_target(name)
-    arguments.confirm(f"{entry.name} will {steering.position_effect(entry, where)}.", yes)
-    steering.choose_position(folder, name, where)
+@click.argument("where", type=click.Choice([each.value for each in Resume], case_sensitive=False))
+@arguments.asks_first
+def position(folder: Path, name: str, where: str) -> None:
+    """Have a target, or a source that has lost its place, go on from the oldest event or now."""
+    calling.call(folder, lambda service: service.running.choose_position(name, Resume(where)))
+
+
+def _report_start(folder: Path, name: str | None) -> None:
+    overview = calling.call(folder, lambda service: service.running.wait_until_settled())
+    status = overview.status
+    rows = []
+    for worker in status.workers.values():
+        reading = overview.readings.get(worker.name)
+        outlook = reading.outlook if reading and reading.is_awaited else ""
+        rows.append((worker.name, worker.state, outlook))
+    arguments.print_table(rows)
+    _refuse_failure(status, name)
+
+
+def _refuse_failure(status: Status, name: str | None = None) -> None:
+    """Ends the command with an error if the adapter is failing, or any in it, or the one named."""
+    causes = [status.message] if status.message else []
+    for worker in status.workers.values():
+        is_meant = name is None or folded(worker.name) == folded(name)
+        if is_meant and worker.state in FAILING:
+            causes.append(f"{worker.name}: {worker.error}")
+    if not causes:
+        return
+    if status.is_running:
+        causes.append("The adapter is running.")
+    raise AdminError(" ".join(causes))

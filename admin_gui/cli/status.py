@@ -3,81 +3,90 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 import click
 
-from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.adapter.status import monitor
-from admin_gui.cli import arguments
+from admin_gui.cli import arguments, calling
+from admin_gui.model.entries import Kind
 from admin_gui.model.readings import OPERATIONS, Overview, Reading
-from admin_gui.model.status import FAILING, UPGRADE_ADVICE
+from admin_gui.model.status import UPGRADE_ADVICE
 from admin_gui.sdk.errors import AdminError
-
-
-def print_readings(overview: Overview) -> None:
-    rows = [["Name", "Kind", "State", *map(str.title, OPERATIONS), "Rate", "Lag", "Remark"]]
-    for name, each in overview.readings.items():
-        counts = [f"{count:,}" for count in each.counts.values()]
-        rows.append(
-            [
-                name,
-                each.entry.kind,
-                each.worker.state,
-                *counts,
-                f"{each.rate:,}/s",
-                each.lag,
-                each.remark,
-            ]
-        )
-    arguments.print_table(rows)
-
-
-def _plain(reading: Reading) -> dict[str, Any]:
-    worker = reading.worker
-    shown = {
-        name: getattr(worker, name)
-        for name in ("name", "state", "pid", "error", "traceback", "event", "warnings")
-    }
-    shown |= {
-        name: getattr(reading, name)
-        for name in ("counts", "rate", "restart_for", "remark", "failure")
-    }
-    own = ["lag_events", "lag_seconds", "journal_seconds"]
-    if worker.kind == "source":
-        own = ["progress", "open_transactions"]
-    return {**shown, "type": reading.entry.type, **{name: getattr(reading, name) for name in own}}
 
 
 @click.command("status")
 @arguments.environment
 @arguments.as_json
 def status(folder: Path, as_json: bool) -> None:
-    """Print whether the adapter runs, and each source's and target's state, counts, rate and lag."""
-    overview = monitor.overview(setup := LoadedEnvironment.load(folder))
-    found, readings = overview.status, overview.readings.values()
+    """Print whether the adapter runs, and the state, counts, rate and lag of all in it."""
+    overview = calling.call(folder, lambda service: service.observing.overview())
     if as_json:
-        whole = {"running": found.is_running, "pid": found.pid if found.is_running else None}
-        whole |= {
-            name: getattr(found, name)
-            for name in ("state", "started", "account", "message", "awaits_upgrade")
-        }
-        members = {
-            f"{kind}s": [_plain(each) for each in readings if each.entry.kind == kind]
-            for kind in ("source", "target")
-        }
-        arguments.print_json({**whole, **members})
+        arguments.print_json(_overview_as_json(overview))
     else:
-        since = f" (process {found.pid}, started {found.started[:19].replace('T', ' ')} by {found.account})"
-        click.echo(f"{setup.name}: {found.state.lower()}{since if found.is_running else ''}")
-        if found.awaits_upgrade:
-            click.echo(UPGRADE_ADVICE)
+        _print_heading(overview)
         print_readings(overview)
-    causes = [found.message] if found.message else []
-    if failing := [each.entry.name for each in readings if each.worker.state in FAILING]:
-        causes.append(f"Failing: {', '.join(failing)}.")
-    causes += [
-        f"{each.entry.name} is paused. {each.blockage}" for each in readings if each.blockage
-    ]
-    if causes:
-        raise AdminError(" ".join(causes))
+    if overview.failures:
+        raise AdminError(" ".join(overview.failures))
+
+
+def print_readings(overview: Overview) -> None:
+    """Prints a table with a row for each source and target."""
+    rows = [["Name", "Kind", "State", *map(str.title, OPERATIONS), "Rate", "Lag", "Remark"]]
+    for name, reading in overview.readings.items():
+        counts = [f"{count:,}" for count in reading.counts.values()]
+        figures = [*counts, f"{reading.rate:,}/s", reading.lag]
+        rows.append([name, reading.entry.kind, reading.worker.state, *figures, reading.remark])
+    arguments.print_table(rows)
+
+
+def _print_heading(overview: Overview) -> None:
+    adapter = overview.status
+    heading = f"{overview.environment_name}: {adapter.state.lower()}"
+    if adapter.is_running:
+        started = adapter.started[:19].replace("T", " ")
+        heading += f" (process {adapter.pid}, started {started} by {adapter.account})"
+    click.echo(heading)
+    if adapter.awaits_upgrade:
+        click.echo(UPGRADE_ADVICE)
+
+
+def _overview_as_json(overview: Overview) -> dict[str, object]:
+    adapter = overview.status
+    readings = overview.readings.values()
+    return {
+        "running": adapter.is_running,
+        "pid": adapter.pid if adapter.is_running else None,
+        "state": adapter.state,
+        "started": adapter.started,
+        "account": adapter.account,
+        "message": adapter.message,
+        "awaits_upgrade": adapter.awaits_upgrade,
+        "sources": [_reading_as_json(each) for each in readings if each.entry.kind == Kind.SOURCE],
+        "targets": [_reading_as_json(each) for each in readings if each.entry.kind == Kind.TARGET],
+    }
+
+
+def _reading_as_json(reading: Reading) -> dict[str, object]:
+    worker = reading.worker
+    shown: dict[str, object] = {
+        "name": worker.name,
+        "state": worker.state,
+        "pid": worker.pid,
+        "error": worker.error,
+        "traceback": worker.traceback,
+        "event": worker.event,
+        "warnings": worker.warnings,
+        "counts": reading.counts,
+        "rate": reading.rate,
+        "restart_for": reading.restart_for,
+        "remark": reading.remark,
+        "failure": reading.failure,
+        "type": reading.entry.type,
+    }
+    if worker.kind == Kind.SOURCE:
+        shown["progress"] = reading.progress
+        shown["open_transactions"] = reading.open_transactions
+    else:
+        shown["lag_events"] = reading.lag_events
+        shown["lag_seconds"] = reading.lag_seconds
+        shown["journal_seconds"] = reading.journal_seconds
+    return shown

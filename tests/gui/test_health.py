@@ -73,6 +73,7 @@ def test_retry_now_offers_the_saved_settings(operator, gated):
     operator.until(monitor.trouble.isVisible)
     assert row_of(operator, "Test") == ("Retrying", "error")
     operator.press("Retry Now", monitor, "With the Saved Settings")
+    operator.until(lambda: operator.messages)
     assert "this has changed: Password." in operator.messages[0]
     operator.until(lambda: row_of(operator, "Out") == ("Active", "good"))
 
@@ -132,7 +133,7 @@ def test_the_log_view_keeps_following(operator, site, upset):
     )
     window = operator.start(site.folder)
     log_view = view(operator, "Log")
-    bar = log_view.view.verticalScrollBar()
+    bar = log_view.box.verticalScrollBar()
 
     def shows_at_end(text):
         return (
@@ -142,13 +143,13 @@ def test_the_log_view_keeps_following(operator, site, upset):
         )
 
     operator.until(lambda: shows_at_end("line 299"))
-    height = log_view.view.viewport().height()
+    height = log_view.box.viewport().height()
     if upset == "a wide line":
         log_file.append(site.folder, log_file.lines("INFO", "One", "wide " * 300))
     else:
         above, below = window.down.sizes()
         window.down.setSizes([above + 40, below - 40])
-    operator.until(lambda: log_view.view.viewport().height() < height)
+    operator.until(lambda: log_view.box.viewport().height() < height)
     log_file.append(site.folder, log_file.lines("INFO", "One", "the next"))
     operator.until(lambda: shows_at_end("the next"))
 

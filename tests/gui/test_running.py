@@ -9,6 +9,7 @@ from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.running import steering
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.status.status_file import read_status
+from tests.actions.agreeing import agreed
 from tests.fixtures import Site
 
 PICKY = """
@@ -35,7 +36,7 @@ def live(tmp_path, write):
     site.add("One", {}, "Picky")
     site.add("Two", {"refuses": "NONE"}, "Picky")
     yield site
-    steering.stop(site.folder)
+    agreed(steering.stop, site.folder)
 
 
 def feed(site, name, **more):
@@ -138,6 +139,7 @@ def test_stopping_a_protected_environment_shows_what_will_stop(operator, live):
         operator.press("Cancel", dialog)
 
     operator.choose("Stop", lists_all)
+    operator.until(lambda: operator.messages and operator.action("Stop").isEnabled())
     assert read_status(live.folder).state == "Running"
     operator.choose("Stop", "Stop")
     operator.until(lambda: not read_status(live.folder).is_running)
@@ -177,13 +179,13 @@ def test_the_log_view_follows_filters_pages_and_jumps_to_a_start(operator, live)
     view = operator.window.views.view("Log")
 
     def shown():
-        assert view.view.toPlainText().splitlines() == [line.text for line in view.lines]
+        assert view.box.toPlainText().splitlines() == [line.text for line in view.lines]
         return [line.text.partition("] ")[2] for line in view.lines]
 
     operator.until(lambda: shown()[-1:] == ["line 5999"])
     log_file.append(live.folder, log_file.lines("ERROR", "Two", "<b>trouble</b>"))
     operator.until(lambda: shown()[-1] == "<b>trouble</b>")
-    operator.until(lambda: view.view.verticalScrollBar().setValue(0) or shown()[1] == "line 0")
+    operator.until(lambda: view.box.verticalScrollBar().setValue(0) or shown()[1] == "line 0")
     assert shown()[1:] == [f"line {number}" for number in range(3999)]
     operator.press("Follow", view)
     operator.until(lambda: shown()[-1] == "<b>trouble</b>")
@@ -193,7 +195,7 @@ def test_the_log_view_follows_filters_pages_and_jumps_to_a_start(operator, live)
     operator.until(lambda: shown() == ["line 123", *(f"line 123{digit}" for digit in range(10))])
     view.show_in_context()
     operator.until(lambda: "line 1240" in shown())
-    assert view.view.extraSelections()[0].cursor.block().text().endswith("line 1239")
+    assert view.box.extraSelections()[0].cursor.block().text().endswith("line 1239")
     operator.qtbot.keyClick(view.level, "E")
     operator.until(lambda: shown() == ["<b>trouble</b>"])
 
@@ -220,6 +222,7 @@ def test_a_protected_environment_offers_to_accept_changed_code_before_any_restar
     notice = operator.window.notice
     operator.until(lambda: "until you accept its code" in notice.message.text())
     operator.choose("Restart", "OK")
+    operator.until(lambda: operator.messages)
     assert "would not come up again" in operator.messages[0]
     operator.press("Accept", notice, "Accept")
     operator.until(

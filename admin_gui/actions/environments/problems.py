@@ -8,13 +8,12 @@ from pathlib import Path
 from admin_gui.actions.packages.registering import why_empty
 from admin_gui.actions.settings import secret_fields
 from admin_gui.actions.settings.editing import EntryDraft
-from admin_gui.adapter.log.log_file import days_remaining
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status import monitor
 from admin_gui.adapter.status.reports import last_report
 from admin_gui.model.entries import Entry
 from admin_gui.model.packages import Scan
-from admin_gui.model.problems import LICENCE_NOTICE_DAYS, Problem, Severity
+from admin_gui.model.problems import LICENCE_NOTICE_DAYS, Problem, Severity, licence_days_left
 from admin_gui.model.readings import Overview
 from admin_gui.model.references import secret_names
 from admin_gui.model.standard_settings import PROPERTIES
@@ -83,7 +82,7 @@ def _of_licences(setup: LoadedEnvironment) -> Iterator[Problem]:
     for name, startup in {
         name: each for report in reports for name, each in report.startups.items() if each.license
     }.items():
-        days = days_remaining(startup)
+        days = licence_days_left(startup)
         if days is not None and days <= LICENCE_NOTICE_DAYS and setup.environment.find(name):
             ends = (
                 f"ends in {days} day{'s' * (days != 1)}, on"

@@ -1,10 +1,9 @@
-"""What a protected environment asks before it is stopped, and the acceptance of packages."""
+"""Whether an environment is protected, and the acceptance of packages."""
 
 from __future__ import annotations
 
 from admin_gui.actions import consent
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.model.entries import folded
 from admin_gui.model.packages import Package
 from admin_gui.model.standard_settings import PROTECTED, setting
 from admin_gui.packages import trust
@@ -13,40 +12,6 @@ from admin_gui.sdk.errors import AdminError
 
 def is_protected(setup: LoadedEnvironment) -> bool:
     return bool(setting(setup.environment.context.own, PROTECTED))
-
-
-def before_stopping(
-    setup: LoadedEnvironment, names: list[str] | None = None, *, restarting: bool = False
-) -> None:
-    """Ask, with what is running and what waits for it."""
-    if not is_protected(setup):
-        return
-    from admin_gui.adapter.status import monitor
-    from admin_gui.model.differences import Difference, DifferenceKind
-
-    overview, changes = monitor.overview(setup), []
-    for name, reading in overview.readings.items():
-        if overview.status.is_live(name) and (names is None or folded(name) in map(folded, names)):
-            if restarting and setup.view.withheld_from(reading.entry):
-                raise AdminError(
-                    f"{name} would not come up again. {setup.view.why_missing(reading.entry)}"
-                )
-            waiting = f", {reading.lag_events:,} events waiting" if reading.lag_events else ""
-            anew = (
-                f", with a change to: {', '.join(reading.restart_for)}"
-                if reading.restart_for
-                else ""
-            )
-            after = f"Restarted{anew}" if restarting else "Stopped"
-            changes.append(
-                Difference(DifferenceKind.ADAPTER, name, "", name, reading.worker.state + waiting, after)
-            )
-    if changes:
-        verb = "Restart" if restarting else "Stop"
-        text = f"{setup.name} is protected. This will {verb.lower()} the following."
-        # The counts grow while the user reads them, and are no reason to ask again.
-        basis = [(each.name, each.right) for each in changes]
-        consent.ask(consent.Question(text, verb, changes, basis=basis))
 
 
 def withheld(setup: LoadedEnvironment) -> list[Package]:

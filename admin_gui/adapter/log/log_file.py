@@ -1,4 +1,7 @@
-"""Writes sqlrep.log. Only the startup block has lines that do not begin with a time, so no text can pass for one."""
+"""Writes sqlrep.log.
+
+Only the startup block has lines that do not begin with a time, so no text can pass for one.
+"""
 
 from __future__ import annotations
 
@@ -6,39 +9,37 @@ import contextlib
 import getpass
 import os
 import re
-from datetime import date, datetime
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 from admin_gui.environment.files import locked
 from admin_gui.environment.folder import log_path, logs_folder, make_private
+from admin_gui.model import log
+from admin_gui.model.entries import Kind
+from admin_gui.model.log import LogLevel
 from admin_gui.model.startup import Startup
+from admin_gui.model.startup_block import block_fields
+from admin_gui.model.status import WorkerState
 from admin_gui.sdk.errors import AdminError
 
 ROLL_BYTES = 10 * 2**20
 KEPT_FILES = 5
 MAX_LINE = 64 * 1024
 BLOCK_HEADING = "ART0411I: User/Generic Target information at startup:"
-ADAPTER = "adapter"
-#: How the line begins that marks a start, and a Check.
-STARTED, CHECKED = "Started by", "Check by"
+ADAPTER = log.ADAPTER
+#: How the line begins that marks a start.
+STARTED = "Started by"
+#: How the line begins that marks a Check.
+CHECKED = "Check by"
 #: In what a worker prints, this begins a log record, whose level follows.
 RECORD = "\x1e"
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
-_LICENSE_LABELS = {
-    "serial_number": "Serial Number",
-    "license_key": "License Key",
-    "customer_id": "Customer ID",
-    "customer_name": "Customer Name",
-    "operating_system": "Operating System",
-    "product_name": "Product Name",
-    "product_code": "Product Code",
-    "product_version": "Product Version",
-}
 
 
 def account() -> str:
+    """Returns the name of the account that runs this process."""
     try:
         return getpass.getuser()
     except (KeyError, OSError):
@@ -46,88 +47,71 @@ def account() -> str:
 
 
 def one_line(text: str) -> str:
+    """Returns a text with its line breaks and control characters escaped, and cut if it is huge."""
     if len(text) > MAX_LINE:
         text = f"{text[:MAX_LINE]}… ({len(text) - MAX_LINE:,} more characters)"
-    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    return _UNPRINTABLE.sub(_escaped, text)
+
+
+def _escaped(character: re.Match[str]) -> str:
+    return character[0].encode("unicode_escape").decode()
 
 
 def lines(level: str, name: str, text: str) -> str:
-    prefix = f"{datetime.now().isoformat(' ', 'milliseconds')} {level:<7} [{one_line(name)}] "
+    """Returns a text with the time, the level and the name before each of its lines."""
+    now = datetime.now().isoformat(" ", "milliseconds")
+    prefix = f"{now} {level:<7} [{one_line(name)}] "
     return "".join(f"{prefix}{one_line(line)}\n" for line in text.splitlines())
 
 
-def days_remaining(startup: Startup) -> int | None:
-    try:
-        return (date.fromisoformat(startup.license.get("expiration_date", "")) - date.today()).days
-    except ValueError:
-        return None
-
-
-def block_fields(startup: Startup) -> list[tuple[str, str | None]]:
-    """The labels and values of the startup block. A heading has no value."""
-    version = f"{startup.version} [{startup.build_date}]" if startup.build_date else startup.version
-    fields: list[tuple[str, str | None]] = [
-        ("Type", startup.type),
-        ("Name", startup.name),
-        ("Description", startup.description),
-        ("Version", version.strip()),
-    ]
-    if startup.license:
-        fields.append(("License Details", None))
-        fields += [
-            (label, startup.license[key])
-            for key, label in _LICENSE_LABELS.items()
-            if startup.license.get(key)
-        ]
-        if (days := days_remaining(startup)) is not None:
-            left = f"{days} days remaining" if days >= 0 else f"expired {-days} days ago"
-            fields.append(
-                (
-                    "Expiration Date",
-                    f"{startup.license['expiration_date'].replace('-', '/')} ({left})",
-                )
-            )
-    fields.append(("State", startup.state))
-    return [*fields, ("Reason", startup.reason)] if startup.reason else fields
-
-
 def startup_text(startup: Startup, occasion: str) -> str:
-    """What one source or target printed while it came up, and then how that went."""
-    level = "INFO" if startup.state in ("Active", "Disabled") else "ERROR"
-    text = lines("INFO", startup.name, startup.output) + lines(
-        "ERROR", startup.name, startup.traceback
-    )
-    text += lines(
-        level, startup.name, one_line(f"{occasion}: {startup.state}. {startup.reason}".strip())
-    )
-    if startup.kind == "target" and startup.state != "Disabled":
-        rows = (
-            label if value is None else f"{label} : {one_line(value)}"
-            for label, value in block_fields(startup)
-        )
-        text += "\n".join([BLOCK_HEADING, *rows, ""])
+    """Returns the lines for what a source or target printed as it came up, and how that went."""
+    is_disabled = str(startup.state) == WorkerState.DISABLED
+    is_well = is_disabled or str(startup.state) == WorkerState.ACTIVE
+    outcome = f"{occasion}: {startup.state}. {startup.reason}".strip()
+    text = lines(LogLevel.INFO, startup.name, startup.output)
+    text += lines(LogLevel.ERROR, startup.name, startup.traceback)
+    text += lines(LogLevel.INFO if is_well else LogLevel.ERROR, startup.name, one_line(outcome))
+    if startup.kind == Kind.TARGET and not is_disabled:
+        text += _block(startup)
     return text
 
 
+def _block(startup: Startup) -> str:
+    rows = [BLOCK_HEADING]
+    for label, value in block_fields(startup):
+        if value is None:
+            rows.append(label)
+        else:
+            rows.append(f"{label} : {one_line(value)}")
+    return "".join(f"{row}\n" for row in rows)
+
+
 def append(folder: Path, text: str) -> None:
-    """Add text in one write, so that several processes can share the file."""
+    """Adds text in one write, so that several processes can share the file."""
     path = log_path(folder)
     if logs_folder(folder).is_symlink():
+        # The folder may be one that many share, so the files themselves must be private.
         for number in range(KEPT_FILES + 1):
             make_private(rolled(path, number))
+    data = text.encode(errors="backslashreplace")
     try:
         if _is_full(path):
             _roll(path)
         with open(path, "ab", buffering=0, opener=partial(os.open, mode=0o600)) as file:
-            data = text.encode(errors="backslashreplace")
-            while data:  # a full disk first cuts a write short, and only then gives an error
-                data = data[file.write(data) :]
+            # A full disk first cuts a write short, and only then gives an error.
+            while data:
+                written = file.write(data)
+                data = data[written:]
     except OSError as error:
         raise AdminError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def rolled(path: Path, number: int) -> Path:
-    return path.with_name(f"{path.name}.{number}") if number else path
+    """Returns the name that the log has after so many rolls."""
+    if number == 0:
+        return path
+    return path.with_name(f"{path.name}.{number}")
 
 
 def _is_full(path: Path) -> bool:

@@ -4,223 +4,152 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from admin_gui.adapter.log import log_file
+from admin_gui.adapter.log.parsing import PIECE_BYTES, line_end, line_start, wanted_lines
+from admin_gui.environment.files import stamp
 from admin_gui.environment.folder import log_path
+from admin_gui.model.log import LogFileIdentity, LogFilter, LogLine, LogPlace, LogStretch
+from admin_gui.sdk.errors import AdminError
 
-SHOWN_BYTES = 2_000
-_PIECE = 128 * 1024
-_PREFIX = re.compile(rb"^\d{4}-\d\d-\d\d [\d:.]+ (\w+) +\[(.*?)\] ", re.MULTILINE)
-_RANKS = {"DEBUG": 0, "INFO": 1, "WARNING": 2, "ERROR": 3, "CRITICAL": 3}
+#: So much of a file's first line is part of its identity.
+_IDENTITY_BYTES = 80
+_GLANCE_SECONDS = 0.1
 
-#: A file's inode and first line, which follow it through a roll and change when it is emptied.
-Identity = tuple[int, bytes]
-
-
-class Place(NamedTuple):
-    file: Identity
-    offset: int
-
-
-class LogLine(NamedTuple):
-    start: Place
-    end: Place
-    text: str
-    #: A line of the startup block has those of the line before it.
-    level: str
-    name: str
-
-
-class Wanted(NamedTuple):
-    least_level: str = "DEBUG"
-    name: str = ""
-    #: Looked for in any letter case.
-    words: str = ""
-    #: Only the lines that mark a start or a Check.
-    starts: bool = False
-
-    def may_be_in(self, data: bytes) -> bool:
-        if self.starts:
-            return log_file.STARTED.encode() in data or log_file.CHECKED.encode() in data
-        if self.words and self.words.casefold() not in data.decode(errors="replace").casefold():
-            return False
-        if log_file.BLOCK_HEADING.encode() in data or b"State : " in data:
-            return True
-        is_grave_enough = _RANKS[self.least_level] < 2 or any(
-            word in data for word in (b"WARNING", b"ERROR", b"CRITICAL")
-        )
-        return (
-            is_grave_enough and f"[{self.name}]".encode() in data if self.name else is_grave_enough
-        )
-
-    def takes(self, line: LogLine, whole: str) -> bool:
-        if self.starts:
-            return line.name == log_file.ADAPTER and whole.partition("] ")[2].startswith(
-                (log_file.STARTED, log_file.CHECKED)
-            )
-        return (
-            _RANKS.get(line.level, 1) >= _RANKS[self.least_level]
-            and self.name in ("", line.name)
-            and (not self.words or self.words.casefold() in whole.casefold())
-        )
-
-
-class Stretch(NamedTuple):
-    """The wanted lines between two places, and whether the log has none beyond them in the direction read."""
-
-    lines: list[LogLine]
-    start: Place | None
-    end: Place | None
-    is_all: bool
+#: The oldest first.
+_OpenFiles = dict[LogFileIdentity, BinaryIO]
 
 
 class LogReader:
-    """Holds no file open between calls, since Windows could not roll it."""
+    """Reads an environment's log. It holds no file open meanwhile, which Windows could not roll.
 
-    def __init__(self, folder: Path) -> None:
+    `known_files` are the `files` of the last stretch that an earlier reader gave.
+    """
+
+    def __init__(self, folder: Path, known_files: Iterable[LogFileIdentity] = ()) -> None:
         self._path = log_path(folder)
-        self._known: set[Identity] = set()
-
-    @contextlib.contextmanager
-    def _files(self) -> Iterator[dict[Identity, BinaryIO]]:
-        """Oldest first. Opened newest first, so that one that rolls meanwhile is met twice rather than never."""
-        with contextlib.ExitStack() as stack:
-            found: dict[Identity, BinaryIO] = {}
-            for number in range(log_file.KEPT_FILES + 1):
-                with contextlib.suppress(OSError):
-                    file = stack.enter_context(open(log_file.rolled(self._path, number), "rb"))
-                    if (first := file.readline(80)).endswith(b"\n") or len(first) == 80:
-                        found.setdefault((os.fstat(file.fileno()).st_ino, first), file)
-            yield dict(reversed(found.items()))
-            self._known = set(found) or self._known
+        self._known_files = list(known_files)
 
     def before(
-        self, end: Place | None, wanted: Wanted, count: int, cancel: threading.Event
-    ) -> Stretch:
-        """The last lines before a place, or before the end of the log."""
-        with self._files() as files:
+        self, end: LogPlace | None, wanted: LogFilter, count: int, cancel: threading.Event
+    ) -> LogStretch:
+        """Returns the last lines before a place, or before the end of the log."""
+        with self._open_files() as files:
             order = list(files)
             if end is None and order:
-                end = Place(
-                    order[-1], _line_start(files[order[-1]], files[order[-1]].seek(0, os.SEEK_END))
-                )
+                end = LogPlace(order[-1], _end_of_whole_lines(files[order[-1]]))
             if end is None or end.file not in files:
-                return Stretch([], end, end, True)
+                return self._stretch([], end, end, is_all=True)
             lines: list[LogLine] = []
             for identity in reversed(order[: order.index(end.file) + 1]):
                 file = files[identity]
-                offset = end.offset if identity == end.file else file.seek(0, os.SEEK_END)
+                offset = end.offset if identity == end.file else _size(file)
                 while offset and not cancel.is_set():
-                    start = _line_start(file, max(0, offset - _PIECE))
-                    lines[:0] = _lines(file, identity, start, offset, wanted)
+                    start = line_start(file, max(0, offset - PIECE_BYTES))
+                    lines[:0] = wanted_lines(file, LogPlace(identity, start), offset, wanted)
                     offset = start
                     if len(lines) >= count:
-                        return Stretch(lines[-count:], lines[-count].start, end, False)
-            return Stretch(lines, Place(order[0], 0), end, True)
+                        return self._stretch(lines[-count:], lines[-count].start, end, is_all=False)
+            return self._stretch(lines, LogPlace(order[0], 0), end, is_all=True)
 
     def after(
-        self, start: Place | None, wanted: Wanted, count: int, cancel: threading.Event
-    ) -> Stretch:
-        """The first lines from a place on. If its file was emptied or removed, from what has been written since."""
-        known = self._known
-        with self._files() as files:
-            order, end = list(files), start
-            if (
-                start is not None
-                and start.file in files
-                and files[start.file].seek(0, os.SEEK_END) >= start.offset
-            ):
-                todo = [start, *(Place(each, 0) for each in order[order.index(start.file) + 1 :])]
-            else:
-                todo = [
-                    Place(each, 0)
-                    for each in order
-                    if each not in known or not start or each == start.file
-                ]
+        self, start: LogPlace | None, wanted: LogFilter, count: int, cancel: threading.Event
+    ) -> LogStretch:
+        """Returns the first lines from a place on, or from the beginning of the log.
+
+        If the place's file was emptied or removed, they are of what has been written since.
+        """
+        known_before = self._known_files
+        with self._open_files() as files:
             lines: list[LogLine] = []
-            for identity, offset in todo:
+            end = start
+            for identity, offset in _unread(files, start, known_before):
                 file = files[identity]
-                size = _line_start(file, file.seek(0, os.SEEK_END))
+                size = _end_of_whole_lines(file)
                 while offset < size and not cancel.is_set():
-                    stop = min(size, _line_end(file, offset + _PIECE))
-                    lines += _lines(file, identity, offset, stop, wanted)
+                    stop = min(size, line_end(file, offset + PIECE_BYTES))
+                    lines += wanted_lines(file, LogPlace(identity, offset), stop, wanted)
                     offset = stop
                     if len(lines) >= count:
-                        return Stretch(lines[:count], start, lines[count - 1].end, False)
-                end = Place(identity, offset)
-            return Stretch(lines, start, end, True)
+                        del lines[count:]
+                        return self._stretch(lines, start, lines[-1].end, is_all=False)
+                end = LogPlace(identity, offset)
+            return self._stretch(lines, start, end, is_all=True)
+
+    def wait_after(
+        self, start: LogPlace | None, wanted: LogFilter, count: int, cancel: threading.Event
+    ) -> LogStretch:
+        """Returns what `after` does, once that has a line or the wait is cancelled."""
+        while True:
+            seen = stamp(self._path)
+            stretch = self.after(start, wanted, count, cancel)
+            if stretch.lines:
+                return stretch
+            start = stretch.end
+            while not cancel.wait(_GLANCE_SECONDS) and stamp(self._path) == seen:
+                pass
+            if cancel.is_set():
+                return stretch
+
+    def _stretch(
+        self, lines: list[LogLine], start: LogPlace | None, end: LogPlace | None, *, is_all: bool
+    ) -> LogStretch:
+        return LogStretch(lines, start, end, is_all, self._known_files)
+
+    @contextlib.contextmanager
+    def _open_files(self) -> Iterator[_OpenFiles]:
+        """Opens the newest first, so that one that rolls meanwhile is met twice, and not never."""
+        with contextlib.ExitStack() as stack:
+            newest_first: _OpenFiles = {}
+            refusals = []
+            for number in range(log_file.KEPT_FILES + 1):
+                try:
+                    file = stack.enter_context(open(log_file.rolled(self._path, number), "rb"))
+                    identity = _identity(file)
+                except (FileNotFoundError, NotADirectoryError):
+                    continue
+                except OSError as error:
+                    refusals.append(error)
+                    continue
+                if identity:
+                    newest_first.setdefault(identity, file)
+            # Windows may refuse one file while it rolls, but not all of them.
+            if refusals and not newest_first:
+                raise AdminError(f"Cannot read {self._path}: {refusals[0].strerror}.")
+            if newest_first:
+                self._known_files = list(newest_first)
+            yield dict(reversed(newest_first.items()))
 
 
-def _line_start(file: BinaryIO, offset: int) -> int:
-    """Where the line begins that holds this offset."""
-    size = 4096
-    while offset:
-        start = file.seek(max(0, offset - size))
-        if (found := file.read(offset - start).rfind(b"\n")) >= 0:
-            return start + found + 1
-        offset, size = start, min(size * 4, 2**22)
-    return 0
+def _identity(file: BinaryIO) -> LogFileIdentity | None:
+    """Returns None until the first line has been written."""
+    first_line = file.readline(_IDENTITY_BYTES)
+    if first_line.endswith(b"\n") or len(first_line) == _IDENTITY_BYTES:
+        return os.fstat(file.fileno()).st_ino, first_line
+    return None
 
 
-def _line_end(file: BinaryIO, offset: int) -> int:
-    file.seek(offset)
-    while (piece := file.readline(2**22)) and not piece.endswith(b"\n"):
-        pass
-    return file.tell()
+def _unread(
+    files: _OpenFiles, start: LogPlace | None, known_files: list[LogFileIdentity]
+) -> list[LogPlace]:
+    """Returns where reading begins in each file that has lines after a place."""
+    order = list(files)
+    if start is None:
+        return [LogPlace(identity, 0) for identity in order]
+    if start.file in files and _size(files[start.file]) >= start.offset:
+        later = order[order.index(start.file) + 1 :]
+        return [start, *(LogPlace(identity, 0) for identity in later)]
+    written_since = [each for each in order if each not in known_files or each == start.file]
+    return [LogPlace(identity, 0) for identity in written_since]
 
 
-def _lines(
-    file: BinaryIO, identity: Identity, start: int, end: int, wanted: Wanted
-) -> list[LogLine]:
-    if end - start > 4 * _PIECE:  # it holds a huge line, of which only the beginning is read
-        found = []
-        while start < end:
-            stop = min(end, _line_end(file, start))
-            file.seek(start)
-            found += _parsed(
-                file.read(min(stop - start, _PIECE)), identity, start, wanted, ("INFO", ""), stop
-            )
-            start = stop
-        return found
-    earlier = file.seek(max(0, start - 4096))
-    data = file.read(end - earlier)
-    if not wanted.may_be_in(data):
-        return []
-    level, name = (_PREFIX.findall(data, 0, start - earlier) or [(b"INFO", b"")])[-1]
-    return _parsed(
-        data[start - earlier :],
-        identity,
-        start,
-        wanted,
-        (level.decode(), name.decode(errors="replace")),
-    )
+def _size(file: BinaryIO) -> int:
+    return file.seek(0, os.SEEK_END)
 
 
-def _parsed(
-    data: bytes,
-    identity: Identity,
-    offset: int,
-    wanted: Wanted,
-    origin: tuple[str, str],
-    end: int = 0,
-) -> list[LogLine]:
-    found = []
-    for raw in data.removesuffix(b"\n").split(b"\n"):
-        if prefix := _PREFIX.match(raw):
-            origin = prefix[1].decode(), prefix[2].decode(errors="replace")
-        whole = raw.decode(errors="replace").removesuffix("\r")
-        start, offset = offset, end or offset + len(raw) + 1
-        text = (
-            whole
-            if offset - start <= SHOWN_BYTES
-            else f"{whole[:SHOWN_BYTES]}… ({offset - start:,} bytes)"
-        )
-        line = LogLine(Place(identity, start), Place(identity, offset), text, *origin)
-        if wanted.takes(line, whole):
-            found.append(line)
-    return found
+def _end_of_whole_lines(file: BinaryIO) -> int:
+    return line_start(file, _size(file))

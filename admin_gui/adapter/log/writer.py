@@ -14,26 +14,32 @@ _MOST_WAITING = 2**20
 
 
 class LogWriter:
+    """Takes text from any thread. `on_error` is told when the log cannot be written."""
+
     def __init__(self, folder: Path, on_error: Callable[[AdminError], object]) -> None:
-        self._folder, self._on_error = folder, on_error
+        self._folder = folder
+        self._on_error = on_error
         self._waiting: list[str] = []
-        self._size = 0
+        self._waiting_size = 0
         self._is_closed = False
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._run, name="log", daemon=True)
         self._thread.start()
 
     def say(self, level: str, name: str, text: str) -> None:
+        """Logs a text, with the time, the level and the name before each of its lines."""
         self.write(log_file.lines(level, name, text))
 
     def write(self, text: str) -> None:
+        """Logs whole lines as they are."""
         with self._changed:
-            self._changed.wait_for(lambda: self._size < _MOST_WAITING or self._is_closed)
+            self._changed.wait_for(lambda: self._waiting_size < _MOST_WAITING or self._is_closed)
             self._waiting.append(text)
-            self._size += len(text)
+            self._waiting_size += len(text)
             self._changed.notify_all()
 
     def close(self) -> None:
+        """Returns once all that waits is written."""
         with self._changed:
             self._is_closed = True
             self._changed.notify_all()
@@ -45,7 +51,9 @@ class LogWriter:
                 self._changed.wait_for(lambda: self._waiting or self._is_closed)
                 if not self._waiting:
                     return
-                text, self._waiting, self._size = "".join(self._waiting), [], 0
+                text = "".join(self._waiting)
+                self._waiting = []
+                self._waiting_size = 0
                 self._changed.notify_all()
             try:
                 log_file.append(self._folder, text)

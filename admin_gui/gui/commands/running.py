@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
-from admin_gui.actions.environments import protection
-from admin_gui.actions.running import steering
-from admin_gui.gui.app.background import wait_for
+from admin_gui.gui.app.activity import Transition
 from admin_gui.gui.app.window_controls import ViewName
 from admin_gui.gui.commands import conditions
 from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
-from admin_gui.model.readings import Reading
 from admin_gui.model.status import NotAnswering
 from admin_gui.sdk.errors import AdminError
+from admin_gui.service import EnvironmentService
+
+Work = Callable[[EnvironmentService], object]
+
+_ERROR_LENGTH = 600
 
 
 @command(
@@ -27,72 +28,12 @@ from admin_gui.sdk.errors import AdminError
     tip="See whether each target comes up",
 )
 def check(context: CommandContext) -> None:
-    folder = context.setup.folder
-    if context.tabs.settle(
-        context.tabs.pages(folder), "the Check, which uses what is saved", "Check Without Saving"
-    ):
+    """Brings each source and target up once, and sends no events."""
+    folder = context.folder
+    pages = context.tabs.pages(folder)
+    if context.tabs.settle(pages, "the Check, which uses what is saved", "Check Without Saving"):
         context.show_view(ViewName.STARTUP)
         context.activity.check(folder)
-
-
-def _steer(context: CommandContext, folder: Path, doing: str, work: Callable[[], object]) -> None:
-    def on_error(error: Exception) -> None:
-        if isinstance(error, NotAnswering):
-            _offer_force(context, folder, error)
-        else:
-            context.activity.failed.emit(error)
-
-    context.activity.steer(folder, doing, work, on_error)
-
-
-def _offer_force(context: CommandContext, folder: Path, error: NotAnswering) -> None:
-    question = (
-        f"{error.finding}\n\nIt can be ended by force. No event is lost, "
-        "but a target may get its last transactions again at the next start."
-    )
-    if prompts.choose(
-        context.parent, "The adapter does not answer", question, ["End It by Force"], risky=True
-    ):
-        with prompts.reporting(context.parent, "Cannot end the adapter"):
-            wait_for(context.parent, "Ending the adapter", partial(steering.force_stop, folder))
-
-
-def _start(context: CommandContext, doing: str, work: Callable[[], object]) -> None:
-    folder = context.setup.folder
-    if context.tabs.settle(
-        context.tabs.pages(folder), "the start, which uses what is saved", "Start Without Saving"
-    ):
-        context.show_view(ViewName.MONITOR)
-        _steer(context, folder, doing, work)
-
-
-def _restart(context: CommandContext, names: list[str] | None) -> None:
-    setup = context.setup
-    wait_for(
-        context.parent,
-        "Looking at the adapter",
-        lambda: protection.before_stopping(setup, names, restarting=True),
-    )
-    _start(
-        context,
-        "Running" if names else "Restarting",
-        partial(steering.restart, setup.folder, names),
-    )
-
-
-def _stop(context: CommandContext, name: str | None) -> None:
-    setup = context.setup
-    wait_for(
-        context.parent,
-        "Looking at the adapter",
-        lambda: protection.before_stopping(setup, [name] if name else None),
-    )
-    _steer(
-        context,
-        setup.folder,
-        "Running" if name else "Stopping",
-        partial(steering.stop, setup.folder, name),
-    )
 
 
 @command(
@@ -104,7 +45,8 @@ def _stop(context: CommandContext, name: str | None) -> None:
     tip="Run the adapter, and watch it",
 )
 def start(context: CommandContext) -> None:
-    _start(context, "Starting", partial(steering.start, context.folder))
+    """Starts all that is enabled."""
+    _start(context, Transition.STARTING, lambda service: service.running.start())
 
 
 @command(
@@ -115,7 +57,8 @@ def start(context: CommandContext) -> None:
     icon_colour="error",
 )
 def stop(context: CommandContext) -> None:
-    _stop(context, None)
+    """Stops the whole adapter."""
+    _steer(context, context.folder, Transition.STOPPING, lambda service: service.running.stop())
 
 
 @command(
@@ -125,7 +68,8 @@ def stop(context: CommandContext) -> None:
     icon="restart",
 )
 def restart(context: CommandContext) -> None:
-    _restart(context, None)
+    """Starts all again with the saved settings."""
+    _start(context, Transition.RESTARTING, lambda service: service.running.restart())
 
 
 @command(
@@ -134,111 +78,113 @@ def restart(context: CommandContext) -> None:
     icon="start",
 )
 def start_one(context: CommandContext) -> None:
-    _start(context, "Starting", partial(steering.start, context.folder, context.entry.name))
+    """Starts the selected source or target."""
+    name = context.entry.name
+    _start(context, Transition.STARTING, lambda service: service.running.start(name))
 
 
 @command("Stop This One", when=[conditions.adapter_is_running, conditions.is_live], icon="stop")
 def stop_one(context: CommandContext) -> None:
-    _stop(context, context.entry.name)
+    """Stops the selected source or target."""
+    name = context.entry.name
+    _steer(context, context.folder, Transition.RUNNING, lambda service: service.running.stop(name))
 
 
 @command(
     "Restart This One", when=[conditions.adapter_is_running, conditions.is_live], icon="restart"
 )
 def restart_one(context: CommandContext) -> None:
-    _restart(context, [context.entry.name])
+    """Starts the selected source or target again with the saved settings."""
+    names = [context.entry.name]
+    _start(context, Transition.RUNNING, lambda service: service.running.restart(names))
 
 
 @command(
     "Restart What Has C&hanged", when=[conditions.adapter_is_running, conditions.needs_restart]
 )
 def restart_changed(context: CommandContext) -> None:
-    if names := context.activity.run_states[context.folder].to_restart:
-        _restart(context, names)
+    """Restarts those that run with other settings than the saved ones."""
+    names = context.activity.run_states[context.folder].to_restart
+    if names:
+        _start(context, Transition.RUNNING, lambda service: service.running.restart(names))
 
 
 @command("Retry &Now", when=[conditions.adapter_is_running, conditions.is_failing])
 def retry(context: CommandContext) -> None:
-    setup = context.setup
+    """Tries the selected source or target again, without waiting for its pause to end."""
     name = context.entry.name
-    work = steering.retry
-    if news := steering.saved_since_failing(_reading(context)):
-        answers = {
-            "With the Saved Settings": steering.retry_with_saved,
-            "With the Old Ones": steering.retry,
-        }
-        answer = prompts.choose(
-            context.parent, "Retry now", f"{news}\n\nHow should it be tried again?", list(answers)
-        )
-        if answer is None:
-            return
-        work = answers[answer]
-    if work is steering.retry_with_saved:
-        ask = partial(protection.before_stopping, setup, [name], restarting=True)
-        wait_for(context.parent, "Looking at the adapter", ask)
-    _steer(context, setup.folder, "Running", partial(work, setup.folder, name))
-
-
-def _reading(context: CommandContext) -> Reading:
-    run_state = context.activity.run_states.get(context.folder)
-    if run_state is None or context.entry.name not in run_state.overview.readings:
-        raise AdminError(f"{context.entry.name} has not been started.")
-    return run_state.overview.readings[context.entry.name]
+    _steer(context, context.folder, Transition.RUNNING, lambda service: service.running.retry(name))
 
 
 @command("Show Last &Failure…", when=[conditions.has_failed], icon="error")
 def show_failure(context: CommandContext) -> None:
-    worker = _reading(context).worker
-    sections = [worker.traceback.strip(), worker.event and f"The event:\n{worker.event}"]
-    prompts.show_text(
-        context.parent,
-        f"Failure of {worker.name}",
-        "\n\n".join(filter(None, sections)) or worker.error,
-        worker.error[:600],
-    )
+    """Shows the selected source's or target's last error, with its traceback and event."""
+    name = context.entry.name
+    run_state = context.activity.run_states.get(context.folder)
+    if run_state is None or name not in run_state.overview.readings:
+        raise AdminError(f"{name} has not been started.")
+    worker = run_state.overview.readings[name].worker
+    sections = []
+    if worker.traceback.strip():
+        sections.append(worker.traceback.strip())
+    if worker.event:
+        sections.append(f"The event:\n{worker.event}")
+    details = "\n\n".join(sections) or worker.error
+    prompts.show_text(context.parent, f"Failure of {name}", details, worker.error[:_ERROR_LENGTH])
 
 
 @command("Set &Aside…", when=[conditions.can_set_aside])
 def set_aside(context: CommandContext) -> None:
-    folder = context.folder
-    worker = _reading(context).worker
-    question = wait_for(
-        context.parent, "Counting the events", partial(steering.set_aside_question, folder, worker)
+    """Moves the selected source or target past what it is stuck on, and says where that is kept."""
+    name = context.entry.name
+    path = context.call(
+        context.folder, "Setting it aside", lambda service: service.running.set_aside(name)
     )
-    if prompts.choose(context.parent, "Set aside", question, ["Set Aside"], risky=True):
-        work = partial(steering.set_aside, folder, worker.name, worker.stuck_at)
-        path = wait_for(context.parent, "Setting it aside", work)
-        dialog = prompts.Dialog(
-            context.parent,
-            "Set aside",
-            "",
-            "To feed it in again, mend it and add an Event File source for it.",
-        )
-        dialog.add_line("Kept in", str(path)).setReadOnly(True)
-        dialog.setMinimumWidth(640)
-        dialog.ask()
+    advice = "To feed it in again, mend it and add an Event File source for it."
+    dialog = prompts.Dialog(context.parent, "Set aside", "", advice)
+    dialog.add_line("Kept in", str(path)).setReadOnly(True)
+    dialog.setMinimumWidth(640)
+    dialog.ask()
 
 
 @command("Choose &Where to Start…", when=[conditions.has_position])
 def choose_position(context: CommandContext) -> None:
-    folder = context.folder
-    entry = context.entry
-    answers = {"From the Oldest Event": "oldest", "From Now": "now"}
-    question = (
-        f"Where should {entry.name} go on from?\n\n"
-        f"From the oldest event, it will {steering.position_effect(entry, 'oldest')}.\n\n"
-        f"From now, it will {steering.position_effect(entry, 'now')}."
+    """Has the selected source or target go on from another place."""
+    name = context.entry.name
+    context.call(
+        context.folder, "Moving the position", lambda service: service.running.choose_position(name)
     )
-    if answer := prompts.choose(
-        context.parent, f"Position of {entry.name}", question, list(answers), risky=True
-    ):
-        work = partial(steering.choose_position, folder, entry.name, answers[answer])
-        wait_for(context.parent, "Moving the position", work)
 
 
 @command("Latest &Events", when=[conditions.is_readable], key="Ctrl+Shift+L", icon="eye")
 def show_events(context: CommandContext) -> None:
+    """Opens the tab with the journal's latest events."""
     # Imported on first use, to keep the window's start quick.
     from admin_gui.gui.pages.events_page import EventsPage
 
-    context.tabs.show_page(EventsPage, context.folder, lambda: EventsPage(context, context.folder))
+    folder = context.folder
+    context.tabs.show_page(EventsPage, folder, lambda: EventsPage(context, folder))
+
+
+def _start(context: CommandContext, transition: Transition, work: Work) -> None:
+    """Offers to save first, and then shows the Monitor while the call is under way."""
+    folder = context.folder
+    pages = context.tabs.pages(folder)
+    if context.tabs.settle(pages, "the start, which uses what is saved", "Start Without Saving"):
+        context.show_view(ViewName.MONITOR)
+        _steer(context, folder, transition, work)
+
+
+def _steer(context: CommandContext, folder: Path, transition: Transition, work: Work) -> None:
+    """Begins a call. If the adapter does not answer it, ending the adapter by force is offered."""
+
+    def on_error(error: Exception) -> None:
+        if not isinstance(error, NotAnswering):
+            context.activity.failed.emit(error)
+            return
+        reason = error.finding
+        context.steer(
+            folder, Transition.STOPPING, lambda service: service.running.force_stop(reason)
+        )
+
+    context.steer(folder, transition, work, on_error)

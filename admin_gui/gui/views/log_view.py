@@ -1,356 +1,345 @@
-"""The Log view: a window of some thousand lines that slides over sqlrep.log, and follows its end."""
+"""The Log view: some thousand lines that slide over sqlrep.log, and follow its end."""
 
 from __future__ import annotations
 
-import re
 import threading
 from collections.abc import Callable
-from itertools import groupby
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtGui import (
-    QColor,
-    QResizeEvent,
-    QShowEvent,
-    QSyntaxHighlighter,
-    QTextCharFormat,
-    QTextCursor,
-    QTextFormat,
-)
-from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
+from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
 
-from admin_gui.adapter.log import log_file
-from admin_gui.adapter.log.reading import LogLine, LogReader, Place, Stretch, Wanted
+from admin_gui.gui.app.background import LatestJob
 from admin_gui.gui.app.workspace import Workspace
-from admin_gui.gui.theme import style
+from admin_gui.gui.views.log_text import LogText
 from admin_gui.gui.widgets import inputs, labels, layouts
+from admin_gui.model.log import ADAPTER, LogFilter, LogLevel, LogLine, LogPlace, LogStretch
+from admin_gui.service import Host, Request
 
-STEP, MOST_LINES = 400, 4_000
-_LEVELS = {"DEBUG": "All levels", "WARNING": "Warnings", "ERROR": "Errors"}
-_COLOURS = {"WARNING": "warning", "ERROR": "error", "CRITICAL": "error", "DEBUG": "muted"}
-#: Following gives up on showing each line go by after so many full steps in a row, and jumps to the end.
+if TYPE_CHECKING:
+    from admin_gui.service.calls.observing import ObservingCalls
+
+#: So many lines are read at a time.
+STEP = 400
+_LEVELS = {LogLevel.DEBUG: "All levels", LogLevel.WARNING: "Warnings", LogLevel.ERROR: "Errors"}
+_ALL_LINES = LogFilter()
+#: After so many full steps in a row, following jumps to the end instead of showing each line.
 _MOST_STEPS_BEHIND = 25
-
-
-class _Hits(QSyntaxHighlighter):
-    words = ""
-
-    def highlightBlock(self, line: str) -> None:
-        for found in re.finditer(re.escape(self.words), line, re.IGNORECASE) if self.words else ():
-            look = QTextCharFormat()
-            look.setBackground(QColor(style.colours().warning_tint))
-            look.setFontWeight(700)
-            self.setFormat(found.start(), len(found[0]), look)
+#: Between two readings, so that a busy log leaves the window time for other things.
+_PAUSE_MS = 30
+_TYPING_MS = 200
+_PATIENCE_MS = 300
+#: From this width on, in digits, the buttons show their text.
+_WIDE = 105
+_LINES_ABOVE_MARK = 3
 
 
 class LogView(QWidget):
+    """Shows the selected environment's log. At its end, a call waits for more."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
         self._folder: Path | None = None
-        self._reader = LogReader(Path())
-        self.lines: list[LogLine] = []
-        #: The ends of what is shown, and whether the log has more beyond them.
-        self._start: Place | None = None
-        self._end: Place | None = None
-        self._has_earlier = self._has_later = self._is_changing = False
-        #: Whether the view stays at the end. Only scrolling changes that, and not a scroll bar or a new size.
+        #: What the lines on show were chosen by.
+        self._filter = _ALL_LINES
+        #: The ends of what is shown, and the log's files when the later end was read.
+        self._shown = LogStretch()
+        self._has_earlier = False
+        self._has_later = False
+        #: Whether the view stays at the end. Scrolling changes that, but a new size does not.
         self._is_following = True
+        #: Whether the text is being changed, so that a move of the scroll bar is not the user's.
+        self._is_changing = False
         self._steps_behind = 0
-        self._reading: threading.Event | None = None
-        self._marked: Place | None = None
-        self.level, self.name = inputs.choice("Level"), inputs.choice("Source or target")
-        for level, title in _LEVELS.items():
-            self.level.addItem(title, level)
-        self.search, self.state = inputs.search_box("Search the log"), labels.ElidedLabel("muted")
+        self._reading = LatestJob(workspace.background)
+        #: The call that waits at the end of the log. Any other reading takes its place.
+        self._waiting = LatestJob(workspace.background)
+        self._typing = self._timer(_TYPING_MS, self.show_end)
+        self._pause = self._timer(_PAUSE_MS, self._read_on)
+        self._patience = self._timer(_PATIENCE_MS, lambda: self.state.set("Searching…"))
+        self._lay_out()
+        self._connect()
+
+    def _timer(self, milliseconds: int, call: Callable[[], object]) -> QTimer:
+        timer = QTimer(self, singleShot=True, interval=milliseconds)
+        timer.timeout.connect(call)
+        return timer
+
+    def _lay_out(self) -> None:
+        self.search = inputs.search_box("Search the log")
         self.search.setMinimumWidth(90)
+        self.level = inputs.choice("Level")
+        for level, title in _LEVELS.items():
+            self.level.addItem(title, level.value)
+        self.name = inputs.choice("Source or target")
+        self.state = labels.ElidedLabel("muted")
         self.state.give_way()
-        self.view = inputs.text_view("Log", role="page")
-        self.view.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        self.view.setUndoRedoEnabled(False)
-        self._buttons = buttons = (
+        self._buttons = (
             inputs.tool_button("Previous Start", "up", lambda: self.jump(backwards=True)),
             inputs.tool_button("Next Start", "down", lambda: self.jump(backwards=False)),
             inputs.tool_button("Follow", "start", self.show_end),
         )
-        for button in buttons:
+        for button in self._buttons:
             button.setMinimumWidth(30)
             button.setToolTip(button.text())
-        bar = layouts.bar(self.search, self.level, self.name, self.state, *buttons, grow=self.state)
-        self.setLayout(layouts.column(bar, self.view, gap=0, grow=self.view))
-        self.setFocusProxy(self.view)
-        self._hits = _Hits(self)
-        self.view.viewport().installEventFilter(self)
-        inputs.on_key(self.view, "Return", self.show_in_context)
-        self._typing = QTimer(self, singleShot=True, interval=200)
-        self._typing.timeout.connect(self.show_end)
+        self.box = inputs.text_view("Log", role="page")
+        self._text = LogText(self.box)
+        self._scroll_bar = self.box.verticalScrollBar()
+        tools = (self.search, self.level, self.name, self.state, *self._buttons)
+        bar = layouts.bar(*tools, grow=self.state)
+        self.setLayout(layouts.column(bar, self.box, gap=0, grow=self.box))
+        self.setFocusProxy(self.box)
+
+    def _connect(self) -> None:
+        self.box.viewport().installEventFilter(self)
+        inputs.on_key(self.box, "Return", self.show_in_context)
         self.search.textChanged.connect(lambda: self._typing.start())
         self.level.activated.connect(self.show_end)
         self.name.activated.connect(self.show_end)
-        self.view.verticalScrollBar().valueChanged.connect(self._scrolled)
-        self.view.verticalScrollBar().rangeChanged.connect(
-            self._stay_at_end, Qt.ConnectionType.QueuedConnection
-        )
-        workspace.selection_changed.connect(self._follow_selection)
-        workspace.changed.connect(self._follow_selection)
-        timer = QTimer(self, interval=200)
-        timer.timeout.connect(self._slide)
-        timer.start()
+        self._scroll_bar.valueChanged.connect(self._scrolled)
+        self._scroll_bar.sliderReleased.connect(self._pause.start)
+        self._scroll_bar.rangeChanged.connect(self._stay_at_end, Qt.ConnectionType.QueuedConnection)
+        self._workspace.selection_changed.connect(self._follow_selection)
+        self._workspace.changed.connect(self._follow_selection)
 
     @property
-    def _wanted(self) -> Wanted:
-        return Wanted(
-            self.level.currentData(), self.name.currentData() or "", self.search.text().strip()
-        )
+    def lines(self) -> list[LogLine]:
+        """The lines on show."""
+        return self._text.lines
 
     def showEvent(self, event: QShowEvent) -> None:
+        """Catches up with the selection and with the log."""
         self._follow_selection()
+        self._pause.start()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        """Ends the call that waits."""
+        self._waiting.cancel()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        has_room = self.width() > self.fontMetrics().horizontalAdvance("0") * 105
-        styles = Qt.ToolButtonStyle
+        """Leaves out the buttons' text where there is no room for it."""
+        button_style = Qt.ToolButtonStyle.ToolButtonIconOnly
+        if self.width() > self.fontMetrics().horizontalAdvance("0") * _WIDE:
+            button_style = Qt.ToolButtonStyle.ToolButtonTextBesideIcon
         for button in self._buttons:
-            button.setToolButtonStyle(
-                styles.ToolButtonTextBesideIcon if has_room else styles.ToolButtonIconOnly
-            )
+            button.setToolButtonStyle(button_style)
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange and self.lines:
+        """Colours the lines anew for another theme."""
+        if event.type() == QEvent.Type.PaletteChange and self._folder:
             self.show_end()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Shows a line in its context when it is double-clicked among filtered ones."""
+        if event.type() == QEvent.Type.MouseButtonDblClick and self._filter != _ALL_LINES:
+            self.show_in_context()
+            return True
+        return False
 
     def _follow_selection(self) -> None:
         environment = self._workspace.current
         if environment is None or not self.isVisible():
             return
-        names = [
-            "",
-            log_file.ADAPTER,
-            *(each.name for each in (environment.view.entries() if environment.view else [])),
-        ]
-        if names != [self.name.itemData(row) for row in range(self.name.count())]:
-            chosen = self.name.currentData()
-            self.name.clear()
-            for name in names:
-                self.name.addItem(name[:30] or "All names", name)
-            self.name.setCurrentIndex(max(0, self.name.findData(chosen)))
-        if environment.folder != self._folder:
-            self._folder, self._reader = environment.folder, LogReader(environment.folder)
+        entries = environment.view.entries() if environment.view else []
+        self._offer_names(["", ADAPTER, *(entry.name for entry in entries)])
+        if environment.folder != self._folder or self.name.currentData() != self._filter.name:
+            self._folder = environment.folder
             self.show_end()
 
-    def _read(
-        self, work: Callable[[threading.Event], Stretch], done: Callable[[Stretch], None]
-    ) -> None:
-        """A new reading replaces one that is under way."""
-        if self._reading:
-            self._reading.set()
-        cancel = self._reading = threading.Event()
-
-        def ended(outcome: Stretch | Exception) -> None:
-            if cancel is not self._reading:
-                return
-            self._reading, self._is_changing = None, True
-            is_filtered, self._hits.words = (
-                self._wanted != Wanted(),
-                self._wanted.words or self._hits.words * bool(self._marked),
-            )
-            if bool(self._hits.words) != (self._hits.document() is not None):
-                self._hits.setDocument(self.view.document() if self._hits.words else None)  # type: ignore[arg-type,unused-ignore]
-            hint = "Double-click a line to see it in place." * is_filtered
-            self.state.set(str(outcome) if isinstance(outcome, Exception) else hint)
-            if isinstance(outcome, Stretch):
-                done(outcome)
-                self._note_following()
-            self._is_changing = False
-            self.view.setPlaceholderText(
-                "No line matches." if is_filtered else "The log is empty. Press Check or Start."
-            )
-
-        QTimer.singleShot(
-            300, self, lambda: self.state.set("Searching…") if cancel is self._reading else None
-        )
-        self._workspace.background.run(lambda: work(cancel), ended, ended)
+    def _offer_names(self, names: list[str]) -> None:
+        if names == [self.name.itemData(row) for row in range(self.name.count())]:
+            return
+        chosen = self.name.currentData()
+        self.name.clear()
+        for name in names:
+            self.name.addItem(name[:30] or "All names", name)
+        self.name.setCurrentIndex(max(0, self.name.findData(chosen)))
 
     def show_end(self) -> None:
-        reader, wanted = self._reader, self._wanted
+        """Shows the last lines that the filters want, and follows from there."""
+        level = LogLevel(self.level.currentData())
+        wanted = LogFilter(level, self.name.currentData() or "", self.search.text().strip())
+        self._filter = wanted
 
-        def done(stretch: Stretch) -> None:
-            self._replace(stretch, None)
-            self._has_later, self._steps_behind = False, 0
-            self.view.verticalScrollBar().setValue(self.view.verticalScrollBar().maximum())
+        def show(stretch: LogStretch) -> None:
+            self._replace(stretch, wanted.words, marked=None)
+            self._has_earlier = not stretch.is_all
+            self._has_later = False
+            self._steps_behind = 0
+            self._scroll_bar.setValue(self._scroll_bar.maximum())
 
-        self._read(lambda cancel: reader.before(None, wanted, STEP, cancel), done)
+        self._read(lambda log: log.log_before(None, wanted, STEP), show)
 
     def jump(self, *, backwards: bool) -> None:
-        """To the previous or next start or Check, from the one marked or else from what is in view."""
-        bar, reader, wanted = self.view.verticalScrollBar(), self._reader, self._wanted
-        in_view = self.lines[bar.value() : bar.value() + bar.pageStep() + 1]
-        line = next((each for each in in_view if each.start == self._marked), None)
-        place = (
-            (line.start if backwards else line.end)
-            if line
-            else (in_view[-1].end if backwards else in_view[0].end)
-            if in_view
-            else None
-        )
+        """Goes to the previous or the next start or Check."""
+        place = self._place_to_jump_from(backwards=backwards)
+        wanted = self._filter
 
-        def work(cancel: threading.Event) -> Stretch:
-            found = (reader.before if backwards else reader.after)(
-                place, Wanted(starts=True), 1, cancel
-            ).lines
-            return (
-                reader.after(found[0].start, wanted, STEP, cancel)
-                if found
-                else Stretch([], None, None, True)
-            )
+        def read(log: ObservingCalls) -> LogStretch:
+            search = log.log_before if backwards else log.log_after
+            starts = search(place, LogFilter(starts=True), 1).lines
+            if not starts:
+                return LogStretch()
+            return log.log_after(starts[0].start, wanted, STEP)
 
-        def done(stretch: Stretch) -> None:
+        def show(stretch: LogStretch) -> None:
             if stretch.start is None:
                 self.state.set(f"There is no {'earlier' if backwards else 'later'} start.")
                 return
-            self._show_from(stretch, stretch.lines[0].start if stretch.lines else None)
+            marked = stretch.lines[0].start if stretch.lines else None
+            self._show_from(stretch, wanted.words, marked)
 
-        self._read(work, done)
+        self._read(read, show)
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.MouseButtonDblClick and self._wanted != Wanted():
-            self.show_in_context()
-            return True
-        return False
+    def _place_to_jump_from(self, *, backwards: bool) -> LogPlace | None:
+        """Returns an end of the marked line if that is in view, or else of what is in view."""
+        top = self._scroll_bar.value()
+        in_view = self.lines[top : top + self._scroll_bar.pageStep() + 1]
+        for line in in_view:
+            if line.start == self._text.marked:
+                return line.start if backwards else line.end
+        if not in_view:
+            return None
+        return in_view[-1].end if backwards else in_view[0].end
 
     def show_in_context(self) -> None:
-        """Drop the filters, and show the line that has the cursor among its neighbours."""
+        """Drops the filters, and shows the line that has the cursor among its neighbours."""
         if not self.lines:
             return
-        reader, place = self._reader, self.lines[self.view.textCursor().blockNumber()].start
+        place = self.lines[self.box.textCursor().blockNumber()].start
+        words = self._filter.words
         self.search.clear()
         self._typing.stop()
         self.level.setCurrentIndex(0)
         self.name.setCurrentIndex(0)
-        self._marked = place
+        self._filter = _ALL_LINES
 
-        def work(cancel: threading.Event) -> Stretch:
-            return reader.after(
-                reader.before(place, Wanted(), 3, cancel).start, Wanted(), STEP, cancel
+        def read(log: ObservingCalls) -> LogStretch:
+            above = log.log_before(place, _ALL_LINES, _LINES_ABOVE_MARK)
+            return log.log_after(above.start, _ALL_LINES, STEP)
+
+        self._read(read, lambda stretch: self._show_from(stretch, words, place))
+
+    def _read_on(self) -> None:
+        """Reads on wherever the view touches an end of what is shown."""
+        bar = self._scroll_bar
+        if self._reading.is_running or not self.isVisible() or bar.isSliderDown():
+            return
+        wanted = self._filter
+        shown = self._shown
+        if bar.value() == 0 and self._has_earlier:
+            self._read(lambda log: log.log_before(shown.start, wanted, STEP), self._prepend)
+        elif bar.value() < bar.maximum() or self._waiting.is_running:
+            return
+        elif self._steps_behind >= _MOST_STEPS_BEHIND:
+            self.show_end()
+        elif self._has_later:
+            self._read(
+                lambda log: log.log_after(shown.end, wanted, STEP, shown.files), self._append
+            )
+        else:
+            self._call(
+                self._waiting,
+                lambda log: log.log_after(shown.end, wanted, STEP, shown.files, wait=True),
+                self._append,
             )
 
-        self._read(work, lambda stretch: self._show_from(stretch, place))
+    def _read(
+        self, read: Callable[[ObservingCalls], LogStretch], show: Callable[[LogStretch], None]
+    ) -> None:
+        self._waiting.cancel()
+        self._patience.start()
+        self._call(self._reading, read, show)
 
-    def _show_from(self, stretch: Stretch, marked: Place | None) -> None:
-        self._replace(stretch._replace(is_all=False), marked)
+    def _call(
+        self,
+        job: LatestJob,
+        read: Callable[[ObservingCalls], LogStretch],
+        show: Callable[[LogStretch], None],
+    ) -> None:
+        folder = self._folder
+        if folder is None:
+            self._patience.stop()
+            return
+
+        def work(cancel: threading.Event) -> LogStretch:
+            return read(Host(Request(cancel=cancel)).environment(folder).observing)
+
+        job.run(work, partial(self._show_outcome, show), self._show_error)
+
+    def _show_outcome(self, show: Callable[[LogStretch], None], stretch: LogStretch) -> None:
+        self._patience.stop()
+        if self._filter == _ALL_LINES:
+            self.state.set("")
+            self.box.setPlaceholderText("The log is empty. Press Check or Start.")
+        else:
+            self.state.set("Double-click a line to see it in place.")
+            self.box.setPlaceholderText("No line matches.")
+        self._is_changing = True
+        show(stretch)
+        self._is_changing = False
+        self._note_following()
+        self._pause.start()
+
+    def _show_error(self, error: Exception) -> None:
+        self._patience.stop()
+        self._has_earlier = False
+        self._is_changing = True
+        self._replace(LogStretch(), "", marked=None)
+        self._is_changing = False
+        self.state.set("")
+        self.box.setPlaceholderText(f"{error} Press Follow to try again.")
+
+    def _show_from(self, stretch: LogStretch, words: str, marked: LogPlace | None) -> None:
+        self._replace(stretch, words, marked)
+        self._has_earlier = True
         self._has_later = not stretch.is_all
-        self.view.verticalScrollBar().setValue(0)
+        self._scroll_bar.setValue(0)
 
-    def _replace(self, stretch: Stretch, marked: Place | None) -> None:
-        self.view.clear()
-        self.lines, self._marked = [], marked
-        self._start, self._end, self._has_earlier = stretch.start, stretch.end, not stretch.is_all
-        self._insert(stretch.lines, at_end=True)
+    def _replace(self, stretch: LogStretch, words: str, marked: LogPlace | None) -> None:
+        self._shown = LogStretch(start=stretch.start, end=stretch.end, files=stretch.files)
+        self._text.replace(stretch.lines, words, marked)
+
+    def _prepend(self, stretch: LogStretch) -> None:
+        top = self._scroll_bar.value()
+        self._shown.start = stretch.start
+        self._has_earlier = not stretch.is_all
+        dropped = self._text.prepend(stretch.lines)
+        if dropped:
+            self._shown.end = self.lines[-1].end
+            self._has_later = True
+        self._scroll_bar.setValue(top + len(stretch.lines))
+
+    def _append(self, stretch: LogStretch) -> None:
+        bar = self._scroll_bar
+        top = bar.value()
+        self._shown.end = stretch.end
+        self._shown.files = stretch.files
+        if stretch.is_all:
+            self._has_later = False
+        dropped = self._text.append(stretch.lines)
+        if dropped:
+            self._shown.start = self.lines[0].start
+            self._has_earlier = True
+        bar.setValue(bar.maximum() if self._is_following else top - dropped)
+        if self._is_following and not stretch.is_all:
+            self._steps_behind += 1
+        else:
+            self._steps_behind = 0
 
     def _note_following(self) -> None:
-        bar = self.view.verticalScrollBar()
-        self._is_following = bar.value() == bar.maximum() and not self._has_later
+        is_at_end = self._scroll_bar.value() == self._scroll_bar.maximum()
+        self._is_following = is_at_end and not self._has_later
 
     def _scrolled(self) -> None:
         if not self._is_changing:
             self._note_following()
-            self._slide()
+            self._read_on()
 
     def _stay_at_end(self) -> None:
-        bar = self.view.verticalScrollBar()
-        if self._is_following and not bar.isSliderDown():
-            bar.setValue(bar.maximum())
-
-    def _slide(self) -> None:
-        """Read on wherever the view touches an end of what is shown."""
-        bar, reader, wanted = self.view.verticalScrollBar(), self._reader, self._wanted
-        if (
-            self._reading
-            or self._is_changing
-            or self._typing.isActive()
-            or not self.isVisible()
-            or bar.isSliderDown()
-        ):
-            return
-        if bar.value() == 0 and self._has_earlier:
-            self._read(
-                lambda cancel: reader.before(self._start, wanted, STEP, cancel), self._prepend
-            )
-        elif bar.value() == bar.maximum():
-            self._read(lambda cancel: reader.after(self._end, wanted, STEP, cancel), self._append)
-
-    def _prepend(self, stretch: Stretch) -> None:
-        bar = self.view.verticalScrollBar()
-        top, self._start, self._has_earlier = bar.value(), stretch.start, not stretch.is_all
-        self._insert(stretch.lines, at_end=False)
-        if self._drop(len(self.lines) - MOST_LINES, at_end=True):
-            self._end, self._has_later = self.lines[-1].end, True
-        bar.setValue(top + len(stretch.lines))
-
-    def _append(self, stretch: Stretch) -> None:
-        bar = self.view.verticalScrollBar()
-        top = bar.value()
-        is_following = self._is_following
-        self._end, self._has_later = stretch.end, self._has_later and not stretch.is_all
-        self._insert(stretch.lines, at_end=True)
-        if dropped := self._drop(len(self.lines) - MOST_LINES, at_end=False):
-            self._start, self._has_earlier = self.lines[0].start, True
-        bar.setValue(bar.maximum() if is_following else top - dropped)
-        self._steps_behind = self._steps_behind + 1 if is_following and not stretch.is_all else 0
-        if self._steps_behind:
-            QTimer.singleShot(
-                10, self, self._slide if self._steps_behind < _MOST_STEPS_BEHIND else self.show_end
-            )
-
-    def _insert(self, lines: list[LogLine], *, at_end: bool) -> None:
-        if not lines:
-            return
-        cursor = QTextCursor(self.view.document())
-        cursor.movePosition(
-            QTextCursor.MoveOperation.End if at_end else QTextCursor.MoveOperation.Start
-        )
-        cursor.beginEditBlock()
-        separator = "\n" if self.lines and at_end else ""
-        for level, run in groupby(lines, lambda line: line.level):
-            look = QTextCharFormat()
-            look.setForeground(QColor(getattr(style.colours(), _COLOURS.get(level, "text"))))
-            cursor.insertText(
-                separator + "\n".join(log_file.one_line(line.text) for line in run), look
-            )
-            separator = "\n"
-        if self.lines and not at_end:
-            cursor.insertText("\n")
-        cursor.endEditBlock()
-        self.lines = self.lines + lines if at_end else lines + self.lines
-        self._mark()
-
-    def _drop(self, count: int, *, at_end: bool) -> int:
-        if count <= 0:
-            return 0
-        boundary = self.view.document().findBlockByNumber(
-            len(self.lines) - count if at_end else count
-        )
-        cursor = QTextCursor(self.view.document())
-        cursor.setPosition(boundary.position() - at_end)
-        cursor.movePosition(
-            QTextCursor.MoveOperation.End if at_end else QTextCursor.MoveOperation.Start,
-            QTextCursor.MoveMode.KeepAnchor,
-        )
-        cursor.removeSelectedText()
-        self.lines = self.lines[:-count] if at_end else self.lines[count:]
-        self._mark()
-        return count
-
-    def _mark(self) -> None:
-        marks = []
-        for number in (
-            (n for n, line in enumerate(self.lines) if line.start == self._marked)
-            if self._marked
-            else ()
-        ):
-            mark = QTextEdit.ExtraSelection()
-            mark.cursor = QTextCursor(self.view.document().findBlockByNumber(number))
-            mark.format.setBackground(QColor(style.colours().selected))
-            mark.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
-            marks.append(mark)
-        self.view.setExtraSelections(marks)
+        if self._is_following and not self._scroll_bar.isSliderDown():
+            self._scroll_bar.setValue(self._scroll_bar.maximum())

@@ -1,4 +1,4 @@
-"""The Monitor: each source's and target's state, counts, rate and lag, and what to do about a failure."""
+"""The Monitor: each source's and target's state and figures, and what to do about a failure."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, QTimer
-from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QShowEvent
-from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QWidget
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
 
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands import environments, navigation, running
@@ -16,87 +16,55 @@ from admin_gui.gui.commands.command import Command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.tree import tree_rows
+from admin_gui.gui.views.rate_chart import RateChart
 from admin_gui.gui.views.startup_view import state_cell
 from admin_gui.gui.widgets import inputs, labels, layouts, notice_bar, text
-from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, Index, RowTable
+from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
 from admin_gui.model.readings import OPERATIONS, Reading, duration
+from admin_gui.model.run_state import RunState
 from admin_gui.model.status import AdapterState, WorkerState
 
-_CHART, _FIRST_COUNT = 2, 4
+_COUNT_COLUMNS = [
+    ColumnSpec(operation.title(), is_number=True, gap=style.MEDIUM + 2) for operation in OPERATIONS
+]
 _COLUMNS = [
     ColumnSpec("Name", 22),
     ColumnSpec("State"),
     ColumnSpec("Events a second", is_number=True, least=15),
     ColumnSpec("Lag", is_number=True, least=4),
-    *(
-        ColumnSpec(operation.title(), is_number=True, gap=style.MEDIUM + 2)
-        for operation in OPERATIONS
-    ),
+    *_COUNT_COLUMNS,
     ColumnSpec("Remark"),
 ]
-
-
-class _Chart(QStyledItemDelegate):
-    """The last minute's rate, to the left of the figure."""
-
-    def __init__(self, listing: RowTable[Reading]) -> None:
-        super().__init__(listing)
-        self._listing = listing
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        super().paint(painter, option, index)
-        rates = self._listing.rows[index.row()].rates
-        if len(rates) < 2:
-            return
-        area = QRectF(option.rect).adjusted(
-            style.SMALL, 5, -option.fontMetrics.horizontalAdvance("000,000") - style.MEDIUM, -6
-        )
-        step, top = area.width() / (len(rates) - 1), max(max(rates), 1)
-        points = [
-            QPointF(area.left() + n * step, area.bottom() - area.height() * rate / top)
-            for n, rate in enumerate(rates)
-        ]
-        colour = QColor(style.colours().accent if any(rates) else style.colours().strong_border)
-        painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(QPen(colour, 1.2))
-        painter.drawPolyline(QPolygonF(points))
-        colour.setAlpha(50)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(colour)
-        painter.drawPolygon(QPolygonF([area.bottomLeft(), *points, area.bottomRight()]))
-        painter.restore()
-
-
-def _state_cell(reading: Reading) -> Cell:
-    state = reading.worker.state
-    if reading.blockage:
-        return Cell(state, icons.icon("error", "error"), "error")
-    if reading.has_warning and state == WorkerState.ACTIVE:
-        return Cell(state, icons.icon("warning", "warning"), "warning")
-    return state_cell(state)
+_RATE_COLUMN = 2
+_FIRST_COUNT_COLUMN = 4
+#: The other operations have a column only once they have been counted.
+_USUAL_OPERATIONS = ("insert", "update", "delete")
+_WORRYING_LAG_SECONDS = 10
+_ERROR_LENGTH = 240
 
 
 class MonitorView(QWidget):
+    """Shows the selected environment's readings, below a notice of the most pressing failure."""
+
     def __init__(self, context: CommandContext, show_menu: Callable[[QPoint], None]) -> None:
         super().__init__()
-        self._context, self._show_menu = context, show_menu
-        self.summary, self.trouble = labels.ElidedLabel("muted"), notice_bar.NoticeBar()
-        self.summary.give_way()
+        self._context = context
+        self._show_menu = show_menu
+        #: The name of the one that the notice is about.
         self._troubled = ""
+        self.trouble = notice_bar.NoticeBar()
         self.listing: RowTable[Reading] = RowTable("Monitor", _COLUMNS, self._cells)
+        self.listing.current_changed.connect(self._show_trouble)
+        self.listing.activated.connect(self._open)
         table = self.listing.table
-        table.setItemDelegateForColumn(_CHART, _Chart(self.listing))
+        table.setItemDelegateForColumn(_RATE_COLUMN, RateChart(self.listing))
         table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         table.customContextMenuRequested.connect(self._context_menu)
-        self.listing.current_changed.connect(self._show_trouble)
-        self.listing.activated.connect(
-            lambda reading: self._run(navigation.open_selected, reading.entry.name)
-        )
-        events = inputs.tool_button(
-            "Latest Events", "eye", partial(running.show_events.run, context)
-        )
-        self.corner = layouts.bar(self.summary, events, grow=self.summary, role="")
+        self.summary = labels.ElidedLabel("muted")
+        self.summary.give_way()
+        show_events = partial(running.show_events.run, context)
+        events_button = inputs.tool_button("Latest Events", "eye", show_events)
+        self.corner = layouts.bar(self.summary, events_button, grow=self.summary, role="")
         self.setLayout(layouts.column(self.trouble, self.listing, gap=0, grow=self.listing))
         self.setFocusProxy(self.listing)
         context.activity.wants_figures = True
@@ -105,94 +73,93 @@ class MonitorView(QWidget):
         context.workspace.selection_changed.connect(self.refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
+        """Catches up, since nothing is shown while the view is hidden."""
         self.refresh()
 
     def refresh(self) -> None:
-        environment = self._context.workspace.current
-        run_state = (
-            self._context.activity.run_states.get(environment.folder)
-            if environment and environment.view
-            else None
-        )
+        """Shows the latest readings."""
         if not self.isVisible():
             return
-        rows = (
-            list(run_state.overview.readings.values())
-            if run_state and run_state.overview.status.started
-            else []
-        )
-        if run_state and rows:
-            status = run_state.overview.status
-            started = f"started {text.when(status.started)} by {status.account}"
-            state = self._context.activity.adapter_state(run_state.folder).lower()
-            self.summary.set(
-                f"{run_state.name} is {state}; {started}."
-                if status.is_running
-                else f"{run_state.name} has {status.state.lower()}. These are the figures of the run {started}."
-            )
-        self.summary.set(self.summary.text if rows else "")
-        self.listing.empty.say(
-            f"The adapter of {environment.name} has not run yet"
-            if environment
-            else "No environment",
-            "Press Start, and watch each source and target here.",
-        )
-        self.listing.show_rows(rows)
-        for number, operation in enumerate(OPERATIONS, _FIRST_COUNT):
-            is_idle = operation not in ("insert", "update", "delete") and not any(
-                each.counts[operation] for each in rows
-            )
-            self.listing.table.setColumnHidden(number, is_idle)
+        environment = self._context.workspace.current
+        heading = "No environment"
+        if environment:
+            heading = f"The adapter of {environment.name} has not run yet"
+        self.listing.empty.say(heading, "Press Start, and watch each source and target here.")
+        run_state = self._run_state()
+        readings = []
+        if run_state and run_state.overview.status.started:
+            readings = list(run_state.overview.readings.values())
+        self.summary.set(self._summary_of(run_state) if run_state and readings else "")
+        self.listing.show_rows(readings)
+        for column, operation in enumerate(OPERATIONS, _FIRST_COUNT_COLUMN):
+            is_counted = any(reading.counts[operation] for reading in readings)
+            is_shown = is_counted or operation in _USUAL_OPERATIONS
+            self.listing.table.setColumnHidden(column, not is_shown)
         self._show_trouble()
+
+    def _run_state(self) -> RunState | None:
+        environment = self._context.workspace.current
+        if environment is None or environment.view is None:
+            return None
+        return self._context.activity.run_states.get(environment.folder)
+
+    def _summary_of(self, run_state: RunState) -> str:
+        status = run_state.overview.status
+        started = f"started {text.when(status.started)} by {status.account}"
+        if status.is_running:
+            state = self._context.activity.adapter_state(run_state.folder)
+            return f"{run_state.name} is {state.lower()}; {started}."
+        ending = f"{run_state.name} has {status.state.lower()}."
+        return f"{ending} These are the figures of the run {started}."
 
     def _cells(self, reading: Reading) -> list[Cell | str]:
         environment = self._context.workspace.current
-        icon = tree_rows.type_icon(
-            environment.view.type_of(reading.entry) if environment and environment.view else None
-        )
-        counts = [
-            Cell(f"{count:,}", colour="" if count else "faint") for count in reading.counts.values()
+        description = None
+        if environment and environment.view:
+            description = environment.view.type_of(reading.entry)
+        is_remarkable = reading.failure or reading.has_warning
+        return [
+            Cell(reading.entry.name, tree_rows.type_icon(description)),
+            _state_cell(reading),
+            _number_cell(reading.rate),
+            _lag_cell(reading),
+            *map(_number_cell, reading.counts.values()),
+            Cell(reading.remark, colour="" if is_remarkable else "muted"),
         ]
-        rate = Cell(f"{reading.rate:,}", colour="" if reading.rate else "faint")
-        lag = Cell(
-            reading.lag,
-            colour="warning" if reading.lag_seconds > 10 else "" if reading.lag != "0" else "faint",
-        )
-        remark = Cell(
-            reading.remark, colour="" if reading.failure or reading.has_warning else "muted"
-        )
-        return [Cell(reading.entry.name, icon), _state_cell(reading), rate, lag, *counts, remark]
 
     def _show_trouble(self) -> None:
-        # The failure of a target comes before the pause that it causes.
-        candidates = (
-            self.listing.current,
-            *sorted(self.listing.rows, key=lambda each: bool(each.blockage)),
-        )
-        reading = next((each for each in candidates if each and each.failure), None)
+        reading = self._most_troubled()
         if reading is None:
             self.trouble.hide()
             return
-        name = reading.entry.name
-        if name != self._troubled or self.trouble.isHidden():
-            self._troubled = name
-            row = self.listing.table.model().index(list(self.listing.rows).index(reading), 0)
-            QTimer.singleShot(50, self, lambda: self.listing.table.scrollTo(row))
+        if reading.entry.name != self._troubled or self.trouble.isHidden():
+            self._troubled = reading.entry.name
+            self._scroll_to(reading)
         if reading.blockage:
             self._show_blockage(reading)
         else:
             self._show_failure(reading)
 
+    def _most_troubled(self) -> Reading | None:
+        current = self.listing.current
+        if current and current.failure:
+            return current
+        failing = [reading for reading in self.listing.rows if reading.failure]
+        # The failure of a target comes before the pause that it causes.
+        return min(failing, key=lambda reading: bool(reading.blockage), default=None)
+
+    def _scroll_to(self, reading: Reading) -> None:
+        table = self.listing.table
+        index = table.model().index(self.listing.rows.index(reading), 0)
+        # Only once the notice has taken its room.
+        QTimer.singleShot(50, self, lambda: table.scrollTo(index))
+
     def _show_blockage(self, source: Reading) -> None:
         buttons: dict[str, Callable[[], object]] = {}
-        for holder in self.listing.rows:
-            if (
-                holder.entry.name == source.worker.holder
-                and holder.worker.state == WorkerState.STOPPED
-            ):
-                buttons["Start the Target"] = partial(
-                    self._run, running.start_one, holder.entry.name
-                )
+        for reading in self.listing.rows:
+            name = reading.entry.name
+            if name == source.worker.holder and reading.worker.state == WorkerState.STOPPED:
+                buttons["Start the Target"] = partial(self._run, running.start_one, name)
         buttons["Settings"] = partial(environments.settings.run, self._context)
         self.trouble.say("error", f"{source.entry.name} is paused. {source.blockage}", buttons)
 
@@ -206,23 +173,46 @@ class MonitorView(QWidget):
             commands["Retry Now"] = running.retry
         if worker.can_set_aside:
             commands["Set Aside…"] = running.set_aside
-        message = f"{name}: {text.sentence(worker.error[:240])}"
+        message = f"{name}: {text.sentence(worker.error[:_ERROR_LENGTH])}"
         wait = worker.retry_time - time.time()
         if worker.state == WorkerState.RETRYING and wait > 1:
             message += f" Next try in {duration(wait)}."
-        self.trouble.say(
-            "error",
-            message,
-            {title: partial(self._run, each, name) for title, each in commands.items()},
-        )
+        buttons = {title: partial(self._run, each, name) for title, each in commands.items()}
+        self.trouble.say("error", message, buttons)
+
+    def _open(self, reading: Reading) -> None:
+        self._run(navigation.open_selected, reading.entry.name)
 
     def _run(self, command: Command, name: str) -> None:
-        self._context.workspace.select(Node(NodeKind.ENTRY, self._context.folder, name))
+        self._select(name)
         command.run(self._context)
 
+    def _select(self, name: str) -> None:
+        self._context.workspace.select(Node(NodeKind.ENTRY, self._context.folder, name))
+
     def _context_menu(self, position: QPoint) -> None:
-        if reading := self.listing.current:
-            self._context.workspace.select(
-                Node(NodeKind.ENTRY, self._context.folder, reading.entry.name)
-            )
+        reading = self.listing.current
+        if reading:
+            self._select(reading.entry.name)
             self._show_menu(self.listing.table.viewport().mapToGlobal(position))
+
+
+def _state_cell(reading: Reading) -> Cell:
+    state = reading.worker.state
+    if reading.blockage:
+        return Cell(state, icons.icon("error", "error"), "error")
+    if reading.has_warning and state == WorkerState.ACTIVE:
+        return Cell(state, icons.icon("warning", "warning"), "warning")
+    return state_cell(state)
+
+
+def _number_cell(number: int) -> Cell:
+    return Cell(f"{number:,}", colour="" if number else "faint")
+
+
+def _lag_cell(reading: Reading) -> Cell:
+    if reading.lag_seconds > _WORRYING_LAG_SECONDS:
+        return Cell(reading.lag, colour="warning")
+    if reading.lag_events or reading.progress is not None:
+        return Cell(reading.lag)
+    return Cell(reading.lag, colour="faint")

@@ -1,9 +1,8 @@
-"""The views below the tabs. Each is made when it is first shown."""
+"""The views below the tabs."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
@@ -17,75 +16,84 @@ TITLES = tuple(ViewName)
 
 
 class Views(QWidget):
-    #: A `Node` to open, and a `Problem` to go to.
+    """Shows one view at a time, under a bar of their titles.
+
+    Each is imported and made when it is first shown, which keeps the window's start quick.
+    """
+
+    #: A `Node` to open.
     opened = Signal(object)
+    #: A `Problem` to go to.
     problem_chosen = Signal(object)
 
     def __init__(self, context: CommandContext, show_menu: Callable[[QPoint], None]) -> None:
         super().__init__()
-        self._context, self._show_menu = context, show_menu
-        self._made: dict[str, Any] = {}
-        self.tab_bar, self._stack = (
-            labels.named(QTabBar(), "Views", expanding=False, usesScrollButtons=False),
-            QStackedWidget(),
-        )
+        self._context = context
+        self._show_menu = show_menu
+        self._views: dict[ViewName, QWidget] = {}
+        #: What a view shows beside the titles, which leaves its rows more room.
+        self._corners: dict[ViewName, QWidget] = {}
+        self.tab_bar = labels.named(QTabBar(), "Views", expanding=False, usesScrollButtons=False)
         for title in TITLES:
             self.tab_bar.addTab(title)
-        #: A view's `corner` stands beside the tabs, which leaves the rows below more room.
         self._top = layouts.row(self.tab_bar, gap=style.SMALL)
         self._top.setAlignment(self.tab_bar, Qt.AlignmentFlag.AlignLeft)
-        self.setLayout(
-            layouts.column(layouts.frame(self._top, "calm"), self._stack, gap=0, grow=self._stack)
-        )
+        self._stack = QStackedWidget()
+        self._stack.addWidget(layouts.frame(layouts.column()))  # until the first view is made
+        top_frame = layouts.frame(self._top, "calm")
+        self.setLayout(layouts.column(top_frame, self._stack, gap=0, grow=self._stack))
         self.tab_bar.currentChanged.connect(self._show)
         context.workspace.problems_changed.connect(self._count_problems)
-        self._stack.addWidget(layouts.frame(layouts.column()))  # until the first view is made
 
     def bring_to_front(self, index: int) -> None:
+        """Shows the view that has this place in `TITLES`."""
         self.tab_bar.setCurrentIndex(index)
         self._show(self.tab_bar.currentIndex())
 
-    def _show(self, index: int) -> None:
-        shown = self.view(TITLES[index])
-        self._stack.setCurrentWidget(shown)
-        for view in self._made.values():
-            if hasattr(view, "corner"):
-                view.corner.setVisible(view is shown)
-
-    def view(self, title: str) -> Any:
-        if title not in self._made:
-            self._made[title] = made = self._make(title)
-            self._stack.addWidget(made)
-            if corner := getattr(made, "corner", None):
+    def view(self, name: ViewName) -> QWidget:
+        """Returns a view, which it makes if need be."""
+        if name not in self._views:
+            view = self._make(name)
+            self._views[name] = view
+            self._stack.addWidget(view)
+            corner = getattr(view, "corner", None)
+            if corner:
                 corner.hide()
+                self._corners[name] = corner
                 self._top.addWidget(corner, 1)
-        return self._made[title]
+        return self._views[name]
 
-    def _make(self, title: str) -> QWidget:
+    def _show(self, index: int) -> None:
+        self._stack.setCurrentWidget(self.view(TITLES[index]))
+        for name, corner in self._corners.items():
+            corner.setVisible(name == TITLES[index])
+
+    def _make(self, name: ViewName) -> QWidget:
         workspace = self._context.workspace
-        if title == "Startup":
-            from admin_gui.gui.views.startup_view import StartupView
+        match name:
+            case ViewName.STARTUP:
+                from admin_gui.gui.views.startup_view import StartupView
 
-            startup = StartupView(workspace, self._context.activity)
-            startup.opened.connect(self.opened)
-            return startup
-        if title == "Monitor":
-            from admin_gui.gui.views.monitor_view import MonitorView
+                startup = StartupView(workspace, self._context.activity)
+                startup.opened.connect(self.opened)
+                return startup
+            case ViewName.MONITOR:
+                from admin_gui.gui.views.monitor_view import MonitorView
 
-            return MonitorView(self._context, self._show_menu)
-        if title == "Log":
-            from admin_gui.gui.views.log_view import LogView
+                return MonitorView(self._context, self._show_menu)
+            case ViewName.LOG:
+                from admin_gui.gui.views.log_view import LogView
 
-            return LogView(workspace)
-        from admin_gui.gui.views.problems_view import ProblemsView
+                return LogView(workspace)
+            case ViewName.PROBLEMS:
+                from admin_gui.gui.views.problems_view import ProblemsView
 
-        problems = ProblemsView(workspace)
-        problems.clicked.connect(self.problem_chosen)
-        problems.activated.connect(self.problem_chosen)
-        return problems
+                problems = ProblemsView(workspace)
+                problems.clicked.connect(self.problem_chosen)
+                problems.activated.connect(self.problem_chosen)
+                return problems
 
     def _count_problems(self) -> None:
-        number = sum(map(len, self._context.workspace.problems.values()))
-        self.tab_bar.setTabText(
-            TITLES.index(ViewName.PROBLEMS), f"Problems ({number:,})" if number else "Problems"
-        )
+        count = sum(map(len, self._context.workspace.problems.values()))
+        title = f"{ViewName.PROBLEMS} ({count:,})" if count else ViewName.PROBLEMS
+        self.tab_bar.setTabText(TITLES.index(ViewName.PROBLEMS), title)

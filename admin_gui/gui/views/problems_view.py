@@ -7,18 +7,20 @@ from PySide6.QtCore import QTimer
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.theme import icons
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
-from admin_gui.model.problems import Problem
+from admin_gui.model.problems import Problem, Severity
 
-_SEVERITIES = {"error": "Error", "warning": "Warning", "info": "Note"}
-_COLUMNS = [
-    ColumnSpec("Kind"),
-    ColumnSpec("Environment"),
-    ColumnSpec("Where"),
-    ColumnSpec("Problem"),
-]
+#: The word, the icon and the icon's colour of each severity, the gravest first.
+_LOOKS = {
+    Severity.ERROR: ("Error", "error", "error"),
+    Severity.WARNING: ("Warning", "warning", "warning"),
+    Severity.INFO: ("Note", "info", "muted"),
+}
+_COLUMNS = [ColumnSpec(title) for title in ("Kind", "Environment", "Where", "Problem")]
 
 
 class ProblemsView(RowTable[Problem]):
+    """Lists the problems, the gravest first."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("Problems", _COLUMNS, self._cells)
         self._workspace = workspace
@@ -26,40 +28,34 @@ class ProblemsView(RowTable[Problem]):
             "No problems",
             "Failures, incomplete targets, broken packages and missing secrets are listed here.",
         )
+        # The changes of many environments come together, and are shown together.
         self._soon = QTimer(self, singleShot=True, interval=30)
         self._soon.timeout.connect(self.refresh)
         workspace.problems_changed.connect(self._soon.start)
         self.refresh()
 
     def refresh(self) -> None:
-        every = [problem for found in self._workspace.problems.values() for problem in found]
-        self.show_rows(
-            [
-                problem
-                for severity in _SEVERITIES
-                for problem in every
-                if problem.severity == severity
-            ]
-        )
+        """Shows the problems as they are now."""
+        problems = [problem for found in self._workspace.problems.values() for problem in found]
+        severities = list(_LOOKS)
+        problems.sort(key=lambda problem: severities.index(problem.severity))
+        self.show_rows(problems)
 
     def _cells(self, problem: Problem) -> list[Cell | str]:
-        environment, severity = self._workspace.environments.get(problem.folder), problem.severity
-        return [
-            Cell(
-                _SEVERITIES[severity],
-                icons.icon(severity, "muted" if severity == "info" else severity),
-            ),
-            Cell(environment.name, icons.icon("environment", environment.colour))
-            if environment
-            else "",
-            _where(problem),
-            problem.message,
-        ]
+        word, icon, colour = _LOOKS[problem.severity]
+        severity_cell = Cell(word, icons.icon(icon, colour))
+        return [severity_cell, self._environment_cell(problem), _where(problem), problem.message]
+
+    def _environment_cell(self, problem: Problem) -> Cell:
+        environment = self._workspace.environments.get(problem.folder)
+        if environment is None:
+            return Cell("")
+        return Cell(environment.name, icons.icon("environment", environment.colour))
 
 
 def _where(problem: Problem) -> str:
     if problem.package:
         return problem.package.title
-    if problem.name is None:
-        return "Adapter" if problem.is_of_adapter else "context.xml"
-    return problem.name or "Settings"
+    if problem.name is not None:
+        return problem.name or "Settings"
+    return "Adapter" if problem.is_of_adapter else "context.xml"

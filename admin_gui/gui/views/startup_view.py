@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QWidget
 
-from admin_gui.adapter.log import log_file
 from admin_gui.gui.app.activity import Activity, look
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.workspace import Workspace
@@ -16,7 +15,9 @@ from admin_gui.gui.theme import icons
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
+from admin_gui.model.problems import licence_days_left
 from admin_gui.model.startup import Startup
+from admin_gui.model.startup_block import block_fields
 from admin_gui.sdk.plurals import counted
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def details(startup: Startup) -> str:
     ]
     block = [
         label if value is None else f"{label} : {value}"
-        for label, value in log_file.block_fields(startup)
+        for label, value in block_fields(startup)
     ]
     printed = startup.output and f"It printed:\n{startup.output}"
     return "\n\n".join(
@@ -190,7 +191,7 @@ class StartupView(QWidget):
         found = (
             environment.view.type_of(entry) if environment and environment.view and entry else None
         )
-        days = log_file.days_remaining(startup)
+        days = licence_days_left(startup)
         licence = (
             f"Its licence has {counted(days, 'day')} left."
             if days is not None and 0 <= days <= 90

@@ -5,119 +5,127 @@ from __future__ import annotations
 from itertools import zip_longest
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import labels
 from admin_gui.sdk.event_format import Line
+from admin_gui.sdk.plurals import counted
 from admin_gui.sdk.schema import decode_exactly
 
+#: Stands for a field or an occurrence that one side lacks.
 _ABSENT: Any = object()
 _MOST_ROWS = 2_000
-
-
-def _shown(value: Any) -> str:
-    if value is _ABSENT or isinstance(value, dict):
-        return ""
-    if isinstance(value, list):
-        return f"{len(value):,} occurrence{'' if len(value) == 1 else 's'}"
-    return (
-        "null"
-        if value is None
-        else str(value).lower()
-        if isinstance(value, bool)
-        else " ".join(str(value)[:500].splitlines())
-    )
+_LONGEST_VALUE = 500
+_COMMAND_FIELDS = ("command", "state", "value", "tx", "file", "subscription")
 
 
 class RecordTree(QTreeWidget):
+    """Has a column for each side of an event, such as before and after, and marks what differs."""
+
     def __init__(self) -> None:
         super().__init__()
         labels.named(self, "Record", role="page", uniformRowHeights=True, indentation=16)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self._room = 0
+        self._rows_left = 0
+        self._first_changed: QTreeWidgetItem | None = None
         self.show_line(None)
 
     def show_line(self, line: Line | None) -> None:
+        """Shows an event, or nothing, scrolled to the first field that has changed."""
+        self._first_changed = None
+        self._rows_left = _MOST_ROWS
         self.clear()
-        self._room = _MOST_ROWS
-        data = decode_exactly(line.data) if line and line.data else {}
-        before = decode_exactly(line.before) if line and line.before else None
-        titles, sides = ["Field", "Value"], [data]
-        if line and line.op == "create":
-            titles, sides = (
-                ["Field", "Type"],
-                [_declared(decode_exactly(line.fields or b"[]"), line.key)],
-            )
-        elif line and not line.data:
-            named = {
-                name: getattr(line, name)
-                for name in ("command", "state", "value", "tx", "file", "subscription")
-            }
-            sides = [{name: value for name, value in named.items() if value is not None}]
-        elif before is not None:
-            titles, sides = ["Field", "Before", "After"], [before, data]
-        self.setColumnCount(len(titles))
-        self.setHeaderLabels(titles)
-        self._add(self.invisibleRootItem(), sides)
+        sides = _sides(line)
+        self.setColumnCount(1 + len(sides))
+        self.setHeaderLabels(["Field", *sides])
+        self._add_parts(self.invisibleRootItem(), list(sides.values()))
         self.expandAll()
-        if changed := self.findItems(
-            "(changed)", Qt.MatchFlag.MatchEndsWith | Qt.MatchFlag.MatchRecursive
-        ):
-            self.scrollToItem(changed[0], QTreeWidget.ScrollHint.PositionAtCenter)
+        if self._first_changed:
+            self.scrollToItem(self._first_changed, QTreeWidget.ScrollHint.PositionAtCenter)
 
-    def _add(self, parent: QTreeWidgetItem, sides: list[Any]) -> None:
-        names = dict.fromkeys(name for side in sides if isinstance(side, dict) for name in side)
-        rows = [
-            (
-                name,
-                [side.get(name, _ABSENT) if isinstance(side, dict) else _ABSENT for side in sides],
-            )
-            for name in names
-        ]
-        lists = (side[:_MOST_ROWS] if isinstance(side, list) else [] for side in sides)
-        rows += [
-            (f"[{index}]", list(values))
-            for index, values in enumerate(zip_longest(*lists, fillvalue=_ABSENT))
-        ]
-        for name, values in rows:
-            self._room -= 1
-            if self._room < 0:
+    def _add_parts(self, parent: QTreeWidgetItem, values: list[Any]) -> None:
+        for name, part_values in _parts(values):
+            self._rows_left -= 1
+            if self._rows_left < 0:
                 QTreeWidgetItem(parent, ["…"])
                 return
-            is_changed = values[0] != values[-1]
-            item = QTreeWidgetItem(
-                parent,
-                [
-                    f"{name} (changed)" if is_changed and not _has_parts(values) else name,
-                    *map(_shown, values),
-                ],
-            )
-            for column in range(len(values) + 1):
-                if _has_parts(values) and column:
-                    item.setForeground(column, QColor(style.colours().muted))
-                elif is_changed and not _has_parts(values):
-                    item.setForeground(column, QColor(style.colours().accent))
-            self._add(item, values)
+            self._add_row(parent, name, part_values)
+
+    def _add_row(self, parent: QTreeWidgetItem, name: str, values: list[Any]) -> None:
+        item = QTreeWidgetItem(parent, [name, *map(_text_of, values)])
+        columns = range(1 + len(values))
+        if any(isinstance(value, dict | list) for value in values):
+            for column in columns[1:]:
+                item.setForeground(column, style.colour("muted"))
+            self._add_parts(item, values)
+        elif values[0] != values[-1]:
+            item.setText(0, f"{name} (changed)")
+            for column in columns:
+                item.setForeground(column, style.colour("accent"))
+            self._first_changed = self._first_changed or item
 
 
-def _has_parts(values: list[Any]) -> bool:
-    return any(isinstance(value, dict | list) for value in values)
+def _sides(line: Line | None) -> dict[str, Any]:
+    """Returns what to show of an event, by the title of each column."""
+    if line is None:
+        return {"Value": {}}
+    if line.op == "create":
+        return {"Type": _declared_types(decode_exactly(line.fields or b"[]"), line.key)}
+    if not line.data:
+        given = {name: getattr(line, name) for name in _COMMAND_FIELDS}
+        return {"Value": {name: value for name, value in given.items() if value is not None}}
+    data = decode_exactly(line.data)
+    before = decode_exactly(line.before) if line.before else None
+    if before is None:
+        return {"Value": data}
+    return {"Before": before, "After": data}
 
 
-def _declared(fields: list[dict[str, Any]], key: tuple[str, ...] = ()) -> dict[str, Any]:
-    described: dict[str, Any] = {}
+def _parts(values: list[Any]) -> list[tuple[str, list[Any]]]:
+    """Returns the fields and the occurrences in these values, each with what every side has."""
+    groups = [value if isinstance(value, dict) else {} for value in values]
+    names = dict.fromkeys(name for group in groups for name in group)
+    parts = [(name, [group.get(name, _ABSENT) for group in groups]) for name in names]
+    lists = [value[:_MOST_ROWS] if isinstance(value, list) else [] for value in values]
+    for index, occurrences in enumerate(zip_longest(*lists, fillvalue=_ABSENT)):
+        parts.append((f"[{index}]", list(occurrences)))
+    return parts
+
+
+def _text_of(value: Any) -> str:
+    if value is _ABSENT or isinstance(value, dict):
+        return ""
+    if isinstance(value, list):
+        return counted(len(value), "occurrence")
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return " ".join(str(value)[:_LONGEST_VALUE].splitlines())
+
+
+def _declared_types(fields: list[dict[str, Any]], key: tuple[str, ...] = ()) -> dict[str, Any]:
+    """Returns the fields of a `create` in the shape of a record, with their types as values."""
+    types: dict[str, Any] = {}
     for field in fields:
-        if "fields" in field:
-            described[field["name"] + " (periodic group)" * bool(field.get("multiple"))] = (
-                _declared(field["fields"])
-            )
-            continue
-        sizes = ", ".join(
-            str(field[size]) for size in ("length", "precision", "scale") if size in field
-        )
-        notes = ", multiple" * bool(field.get("multiple")) + ", key" * (field["name"] in key)
-        described[field["name"]] = f"{field.get('type')}{sizes and f' ({sizes})'}{notes}"
-    return described
+        name = field["name"]
+        if "fields" not in field:
+            types[name] = _type_text(field, is_key=name in key)
+        elif field.get("multiple"):
+            types[f"{name} (periodic group)"] = _declared_types(field["fields"])
+        else:
+            types[name] = _declared_types(field["fields"])
+    return types
+
+
+def _type_text(field: dict[str, Any], *, is_key: bool) -> str:
+    text = str(field.get("type"))
+    sizes = [str(field[size]) for size in ("length", "precision", "scale") if size in field]
+    if sizes:
+        text += f" ({', '.join(sizes)})"
+    if field.get("multiple"):
+        text += ", multiple"
+    if is_key:
+        text += ", key"
+    return text

@@ -2,8 +2,72 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from pathlib import Path
+
+from admin_gui.actions.running import foreground, positions, steering
+from admin_gui.model.readings import Overview
+from admin_gui.model.steering import RetryChoice, RetrySettings
+from admin_gui.sdk.reader import Resume
 from admin_gui.service.request import EnvironmentCalls
 
 
 class RunningCalls(EnvironmentCalls):
-    """Starts, stops and steers the adapter."""
+    """Starts, stops and steers the adapter. A call raises `NotAnswering` if that has frozen."""
+
+    def run(
+        self,
+        only: str | None = None,
+        kept_stopped: Sequence[str] = (),
+        until_idle: bool = False,
+        with_progress: bool = False,
+    ) -> Overview:
+        """Runs the adapter in this process until it is stopped or the call is cancelled.
+
+        Its progress is an `Overview`, twice a second. It returns the last one, which has no
+        readings if the adapter has stopped for a reason of its own.
+        """
+        return foreground.run(
+            self._folder,
+            self._request.cancel,
+            only=only,
+            kept_stopped=kept_stopped,
+            until_idle=until_idle,
+            on_progress=self._request.on_progress if with_progress else None,
+        )
+
+    def start(self, name: str | None = None) -> None:
+        """Starts all that is enabled in the background, or one source or target."""
+        steering.start(self._folder, name)
+
+    def wait_until_settled(self) -> Overview:
+        """Returns how all stands, once each source and target has come up or has failed to."""
+        return steering.settled_overview(self._folder)
+
+    def stop(self, name: str | None = None) -> bool:
+        """Stops all, or one source or target, and returns whether the adapter was running."""
+        return steering.stop(self._folder, name, consent=self._request.consent)
+
+    def force_stop(self, reason: str = "") -> bool:
+        """Kills the adapter, and returns whether it ran. Its question begins with `reason`."""
+        return steering.force_stop(self._folder, reason, consent=self._request.consent)
+
+    def restart(self, names: list[str] | None = None) -> None:
+        """Starts these again with the saved settings, or all but what the operator has stopped."""
+        steering.restart(self._folder, names, consent=self._request.consent)
+
+    def retry(self, name: str, settings: RetrySettings | None = None) -> None:
+        """Tries a failing source or target again now. Without `settings`, it may ask for them."""
+        steering.retry(self._folder, name, settings, consent=self._request.consent)
+
+    def retry_choice(self, name: str) -> RetryChoice | None:
+        """Returns what `retry` would ask about, or None if there is nothing to choose."""
+        return steering.retry_choice(self._folder, name)
+
+    def set_aside(self, name: str) -> Path:
+        """Moves a source or target past what it is stuck on, and returns where that is kept."""
+        return positions.set_aside(self._folder, name, consent=self._request.consent)
+
+    def choose_position(self, name: str, where: Resume | None = None) -> None:
+        """Has a source or target go on from another place. Without `where`, it offers each."""
+        positions.choose_position(self._folder, name, where, consent=self._request.consent)

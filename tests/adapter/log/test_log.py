@@ -84,8 +84,9 @@ def test_rolling_keeps_the_newest_files_in_order(tmp_path, monkeypatch):
 
 def test_a_write_that_is_cut_short_is_an_error(tmp_path):
     code = (
-        "import pathlib, resource; from admin_gui.adapter import log;"
-        "resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)); log.append(pathlib.Path(), 'x' * 200)"
+        "import pathlib, resource; from admin_gui.adapter.log import log_file;"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100));"
+        "log_file.append(pathlib.Path(), 'x' * 200)"
     )
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True

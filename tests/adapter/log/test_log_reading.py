@@ -5,8 +5,9 @@ import threading
 import pytest
 
 from admin_gui.adapter.log import log_file
-from admin_gui.adapter.log.reading import LogReader, Wanted
+from admin_gui.adapter.log.reading import LogReader
 from admin_gui.environment.folder import log_path
+from admin_gui.model.log import LogFilter
 from admin_gui.model.startup import Startup
 
 GO_ON = threading.Event()
@@ -23,10 +24,10 @@ def messages(stretch):
 class Follower:
     def __init__(self, folder):
         self.reader = LogReader(folder)
-        self.end = self.reader.before(None, Wanted(), 10, GO_ON).end
+        self.end = self.reader.before(None, LogFilter(), 10, GO_ON).end
 
     def news(self):
-        stretch = self.reader.after(self.end, Wanted(), 10**6, GO_ON)
+        stretch = self.reader.after(self.end, LogFilter(), 10**6, GO_ON)
         self.end = stretch.end
         return messages(stretch)
 
@@ -67,8 +68,8 @@ def test_a_huge_line_and_stray_bytes_leave_the_rest_readable(tmp_path):
         file.write(b"x" * 10_000_000 + b"\n\xff\xfe broken\nlast\n")
     reader = LogReader(tmp_path)
     for stretch in (
-        reader.before(None, Wanted(), 10, GO_ON),
-        reader.after(None, Wanted(), 10, GO_ON),
+        reader.before(None, LogFilter(), 10, GO_ON),
+        reader.after(None, LogFilter(), 10, GO_ON),
     ):
         first, huge, broken, last = messages(stretch)
         assert (first, broken, last) == ("first", "\ufffd\ufffd broken", "last")
@@ -81,7 +82,7 @@ def test_paging_backwards_gives_every_line_once_across_files(tmp_path, monkeypat
         say(tmp_path, "\n".join(f"line {hundred * 100 + number}" for number in range(100)))
     reader, place, seen, is_all = LogReader(tmp_path), None, [], False
     while not is_all:
-        stretch = reader.before(place, Wanted(), 777, GO_ON)
+        stretch = reader.before(place, LogFilter(), 777, GO_ON)
         seen, place, is_all = messages(stretch) + seen, stretch.start, stretch.is_all
     assert seen == [f"line {number}" for number in range(10_000)]
 
@@ -96,7 +97,7 @@ def test_filters_by_level_name_and_words_and_a_block_goes_with_its_target(tmp_pa
     say(tmp_path, "Größe", "WARNING")
 
     def found(**wanted):
-        return messages(LogReader(tmp_path).before(None, Wanted(**wanted), 100, GO_ON))
+        return messages(LogReader(tmp_path).before(None, LogFilter(**wanted), 100, GO_ON))
 
     assert found(starts=True) == ["Started by someone"]
     assert found(least_level="WARNING", name="Audit") == found(words="GRÖSSE") == ["Größe"]

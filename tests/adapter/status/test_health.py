@@ -6,22 +6,27 @@ import re
 import pytest
 
 from admin_gui.actions.environments import problems
-from admin_gui.actions.running import steering
+from admin_gui.actions.running import positions
+from admin_gui.adapter.journal import setting_aside
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.status import journal_room
 from admin_gui.adapter.supervisor.retrying import Backoff
 from admin_gui.adapter.supervisor.worker_handle import KEPT_WARNINGS
+from admin_gui.model.consent import ConsentNeeded
 from admin_gui.sdk.errors import AdminError
+from tests.actions.agreeing import agreed
 from tests.adapter.lines import commit, insert, inserts
 
 GATE = """
-    from admin_gui.sdk import AbstractReader, AbstractTarget, LoginRefused, PositionNeeded, Resume, String
+    from admin_gui.sdk import AbstractReader, AbstractTarget, LoginRefused, String
+    from admin_gui.sdk import PositionNeeded, Resume
 
     class Gate(AbstractTarget):
         batch_size = 100
 
         def getMetadata(self):
-            return [String("password", "Password", secret=True), String("at", "At", default="start")]
+            password = String("password", "Password", secret=True)
+            return [password, String("at", "At", default="start")]
 
         def log_in(self, moment):
             if moment == self.parameters["at"] and self.parameters["password"] != "right-one":
@@ -82,7 +87,10 @@ def test_a_stopped_target_that_fills_the_journal_is_a_failure_until_the_size_is_
     plant, admin
 ):
     fill_the_journal(plant)
-    cause = "The journal is full of events that Held has not had. Start Held, remove it, or raise Journal size."
+    cause = (
+        "The journal is full of events that Held has not had. "
+        "Start Held, remove it, or raise Journal size."
+    )
     assert f"In is paused. {cause}" in admin("status", plant.folder, status=1).stderr
     assert ("error", "In", f"Paused: {cause}") in adapter_problems(plant)
     assert plant.reading().remark == "The journal is full, so nothing new comes from In."
@@ -177,10 +185,11 @@ def test_a_failed_target_is_a_problem_and_is_set_aside_with_its_true_number(plan
     [(severity, name, message)] = adapter_problems(plant)
     assert (severity, name) == ("error", "Out")
     assert "The service rejects it." in message
-    assert "all 50 events" in steering.set_aside_question(plant.folder, plant.worker())
+    with pytest.raises(ConsentNeeded, match="all 50 events"):
+        positions.set_aside(plant.folder, "Out")
     with pytest.raises(AdminError, match="another transaction"):
-        steering.set_aside(plant.folder, "Out", shown=50)
-    kept_in = steering.set_aside(plant.folder, "Out", shown=plant.worker().stuck_at)
+        setting_aside.refuse_unless_stuck("Out", plant.worker(), shown=50)
+    kept_in = agreed(positions.set_aside, plant.folder, "Out")
     assert kept_in.read_text().count('"insert"') == 50
 
 

@@ -4,9 +4,10 @@ import shutil
 
 import pytest
 
-from admin_gui.actions.running import steering
+from admin_gui.actions.running import positions, steering
 from admin_gui.actions.settings import entries
 from admin_gui.adapter.journal.store import Journal, journal_path
+from tests.actions.agreeing import agreed
 from tests.adapter.lines import commit, create, insert, inserts
 
 PAD = "x" * 6000
@@ -181,7 +182,7 @@ def test_a_crash_after_the_operators_choice_repeats_and_skips_nothing(plant):
     plant.feed(*inserts(3))
     plant.run()
     for trouble in ({"at": "stored"}, {"at": "flush 0"}):
-        steering.choose_position(plant.folder, "Out", "oldest")
+        agreed(positions.choose_position, plant.folder, "Out", "oldest")
         plant.trouble(**trouble, do="die", once=True)
         plant.run()
     assert plant.stored() == [0, 1, 2] * 3

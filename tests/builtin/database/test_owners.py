@@ -6,8 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from admin_gui.actions.running import steering
+from admin_gui.actions.running import positions
 from admin_gui.sdk import read_events
+from tests.actions.agreeing import agreed
 from tests.builtin.database.store import command, insert, only
 from tests.fixtures import ending, start_admin
 
@@ -87,7 +88,7 @@ def test_with_a_new_journal_the_operator_is_asked_and_then_it_goes_on(store, pla
     shutil.rmtree(plant.folder / "state")
     plant.feed(command("refresh"), insert(2))
     assert "Choose where it starts" in plant.run(status=1)
-    steering.choose_position(plant.folder, "Out", "oldest")
+    agreed(positions.choose_position, plant.folder, "Out", "oldest")
     for _ in range(2):
         plant.run()
         assert store.rows() == [(2,)]

@@ -7,13 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from admin_gui.actions.running import steering
+from admin_gui.actions.running import positions, steering
 from admin_gui.adapter.status.status_file import read_status
 from admin_gui.builtin.message_queue import message_ids
 from admin_gui.builtin.message_queue.message_ids import EarlierIds, MessageIds
 from admin_gui.builtin.message_queue.source import MessageQueueSource
 from admin_gui.builtin.message_queue.stomp_socket import Wire
 from admin_gui.sdk.testing import sample_events
+from tests.actions.agreeing import agreed
 from tests.builtin.messaging.activemq import PASSWORD
 from tests.builtin.messaging.adapters import insert, inserts, until
 from tests.builtin.messaging.reading import opened
@@ -79,7 +80,7 @@ def test_an_unreadable_message_waits_in_its_place_until_it_is_set_aside(activemq
         with opened(MessageQueueSource, queue) as reading:
             assert reading.take(3) == [b"<order/>", *inserts([3, 4])]
     assert (site.numbers(), activemq.depth("/queue/ActiveMQ.DLQ")) == ([1, 2], 0)
-    kept = steering.set_aside(site.folder, "In")
+    kept = agreed(positions.set_aside, site.folder, "In")
     site.run()
     assert (site.numbers(), activemq.depth(queue["destination"])) == ([1, 2, 3, 4], 0)
     assert [path.read_text() for path in kept.iterdir()] == ["<order/>\n"]
