@@ -12,13 +12,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from admin_gui.sdk.former_keys import every_key, under_current_keys
 from admin_gui.sdk.parameters import Layout, Parameter, Rows, Table
+from admin_gui.sdk.properties import read_rows
 
 if TYPE_CHECKING:
     import logging
 
+_BETWEEN_WORDS = r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+"
+
 
 class LicenseDetails(NamedTuple):
-    """The licence fields of the startup block in sqlrep.log. Those left empty are not printed."""
+    """Holds the licence fields of the startup block in sqlrep.log. Empty ones are not printed."""
 
     serial_number: str = ""
     license_key: str = ""
@@ -32,7 +35,7 @@ class LicenseDetails(NamedTuple):
 
 
 class Step(NamedTuple):
-    """One thing that Test has tried, such as reaching the host or logging in."""
+    """Reports one thing that Test has tried, such as reaching the host or logging in."""
 
     name: str
     is_okay: bool
@@ -41,16 +44,21 @@ class Step(NamedTuple):
 
 
 def split_words(class_name: str) -> str:
-    """`HTTPAuditTrail` gives `HTTP Audit Trail`."""
-    return re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+", " ", class_name).strip()
+    """Returns the words in a class's name: `HTTPAuditTrail` gives `HTTP Audit Trail`."""
+    return re.sub(_BETWEEN_WORDS, " ", class_name).strip()
 
 
 class Component:
-    """The adapter sets the attributes below after the constructor and before `setParameter`."""
+    """Is the base class of every target and source.
 
-    #: Modules that it imports only when it runs. It can be edited without them, and says how to install them.
+    The adapter sets the attributes from `name` on, after the constructor and before `setParameter`.
+    """
+
+    #: Modules that it imports only when it runs. It can be edited without them, and says how
+    #: to install them.
     libraries: Sequence[str] = ()
-    #: Data files that it reads while it runs, as patterns from its module's folder. They go along when it is copied.
+    #: Data files that it reads while it runs, as patterns from its module's folder. They go along
+    #: when it is copied.
     package_files: Sequence[str] = ()
     #: The name that the operator gave this target or source.
     name: str = ""
@@ -62,60 +70,64 @@ class Component:
     environment_folder: Path = Path()
     #: The file of the property table. It need not exist.
     properties_path: Path | None = None
-    #: The table's rows as text, as they were at the start or are in the editor, with secrets filled in.
+    #: The table's rows as text, with secrets filled in: as at the start, or as in the editor.
     property_rows: Rows | None = None
-    #: True for one that came up under version 1 of the adapter, and whose settings are the same since.
+    #: True if it came up under version 1 of the adapter, and its settings are the same since.
     ran_before_upgrade: bool = False
 
     @cached_property
     def log(self) -> logging.Logger:
         """Writes to sqlrep.log."""
-        import logging
+        import logging  # slow to load, and the quick commands never need it
 
         return logging.getLogger(f"target_adapter.{type(self).__name__}")
 
     def warn(self, text: str) -> None:
-        """Reports something that the operator should mend. It stays in Problems while this source or target runs."""
+        """Reports something that the operator should mend. It stays in Problems while this runs."""
         self.log.warning("%s", text)
 
     def getTargetTypeName(self) -> str:
-        """The type's name in the tree and the log."""
+        """Returns the type's name in the tree and the log."""
         return split_words(type(self).__name__)
 
     def getMetadata(self) -> Layout:
-        """The parameters, from which the editor is drawn."""
+        """Returns the parameters, from which the editor is drawn."""
         return []
 
     def getProperties(self) -> Sequence[Parameter]:
-        """The columns of the property table."""
+        """Returns the columns of the property table."""
         return []
 
     def setParameter(self, name: str, parameters: Mapping[str, Any]) -> object:
         """Takes the typed values by key, with groups flattened and defaults filled in."""
-        self.name, self.parameters = name, parameters
+        self.name = name
+        self.parameters = parameters
         return None
 
     def isServiceOkay(self) -> bool:
-        """False or an exception means not active; the exception's message is the reason."""
+        """Says whether it can work. An exception means no, and its message is the reason."""
         return True
 
     def verify(self) -> Iterable[Step]:
-        """Steps that Check and Test show, after `setParameter`. They change nothing, and end at the first failure."""
+        """Returns the steps that Check and Test show, after `setParameter`.
+
+        They change nothing, and end at the first failure.
+        """
         return ()
 
     def license_details(self) -> LicenseDetails | Mapping[str, Any] | None:
-        """The licence, for the startup block."""
+        """Returns the licence, for the startup block."""
         return None
 
     def read_properties(self) -> list[dict[str, Any]]:
-        """The typed rows of the property table."""
+        """Returns the typed rows of the property table."""
         columns = self.getProperties() or []
         rows = self.property_rows
         if rows is None and self.properties_path is not None:
-            from admin_gui.sdk.properties import read_rows
-
-            rows = under_current_keys(read_rows(self.properties_path, every_key(columns)), columns)
-        return Table("properties", "Properties", columns).value(rows, self.environment_folder)
+            rows = read_rows(self.properties_path, every_key(columns))
+            rows = under_current_keys(rows, columns)
+        table = Table("properties", "Properties", columns)
+        return table.value(rows, self.environment_folder)
 
     def close(self) -> None:
-        """Called at shutdown, always: also after a failure, and when `setParameter` raised."""
+        """Is called at shutdown, always: also after a failure, and when `setParameter` raised."""

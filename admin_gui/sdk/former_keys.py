@@ -1,4 +1,4 @@
-"""Carries the cells of a table over from the keys that its columns had in earlier versions of a package."""
+"""Carries a table's cells over from the keys that its columns had in earlier versions."""
 
 from __future__ import annotations
 
@@ -25,5 +25,6 @@ def _row_under_current_keys(row: dict[str, str], columns: Sequence[Parameter]) -
     for column in columns:
         for former in column.formerly:
             if former in row:
-                row.setdefault(column.key, row.pop(former))
+                cell = row.pop(former)
+                row.setdefault(column.key, cell)
     return row

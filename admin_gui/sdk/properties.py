@@ -1,4 +1,7 @@
-"""Reads a property table from its .properties file, which has a line `<column>.<row from 0>=value` for each cell."""
+"""Reads a property table from its .properties file.
+
+The file has a line `<column>.<row from 0>=value` for each cell.
+"""
 
 from __future__ import annotations
 
@@ -12,16 +15,18 @@ from admin_gui.sdk.parameters import Rows
 MAX_BYTES = 64 * 2**20
 BOM = "\ufeff"
 LINE_END = re.compile(r"\r\n?|\n")
+_CELL_KEY = re.compile(r"(?P<column>.+)\.(?P<row>[0-9]{1,9})", re.DOTALL)
 
 
 def read_bytes(path: Path) -> bytes:
+    """Returns the file's bytes, or refuses a file that is too large."""
     if path.stat().st_size > MAX_BYTES:
         raise AdminError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB.")
     return path.read_bytes()
 
 
 def read_text(path: Path) -> tuple[str, str]:
-    """The file's text, and the encoding that gives its bytes back. A missing file is empty."""
+    """Returns the file's text and the encoding that gives its bytes back. No file is no text."""
     try:
         data = read_bytes(path)
     except FileNotFoundError:
@@ -32,6 +37,7 @@ def read_text(path: Path) -> tuple[str, str]:
 
 
 def decoded(path: Path, data: bytes) -> tuple[str, str]:
+    """Returns the text that a file's bytes hold, and its encoding."""
     if b"\0" in data:
         raise AdminError(f"{path} looks like UTF-16, which Java cannot read. Save it as UTF-8.")
     # Java's own rule for property bundles: UTF-8, and Latin-1 for what is not.
@@ -42,8 +48,8 @@ def decoded(path: Path, data: bytes) -> tuple[str, str]:
 
 
 def statements(path: Path, text: str) -> Iterator[tuple[str | None, str, str]]:
-    """The key, value and source text of each logical line. A comment or a blank line has no key."""
-    import javaproperties
+    """Yields each logical line's key, value and source text. A comment or a blank has no key."""
+    import javaproperties  # slow to load, and most types have no property table
 
     line = 1
     try:
@@ -58,30 +64,36 @@ def statements(path: Path, text: str) -> Iterator[tuple[str | None, str, str]]:
 
 
 def cell_of(key: str | None, columns: Collection[str] | None) -> tuple[int, str] | None:
-    """The row and column that a key names, if it is a cell of one of `columns`, or with None of any column."""
-    column, _, row = (key or "").rpartition(".")
-    if (
-        column
-        and row.isascii()
-        and row.isdigit()
-        and len(row) < 10
-        and (columns is None or column in columns)
-    ):
-        return int(row), column
-    return None
+    """Returns the row and column that a key names, if it is a cell of one of `columns`.
+
+    With None, any column counts.
+    """
+    found = _CELL_KEY.fullmatch(key or "")
+    if found is None:
+        return None
+    column, row = found.groups()
+    if columns is not None and column not in columns:
+        return None
+    return int(row), column
 
 
 def numbered_rows(
     pairs: Iterable[tuple[str | None, str, str]], columns: Collection[str] | None
 ) -> dict[int, dict[str, str]]:
-    """The rows by their number in the file, which may have gaps."""
+    """Returns the rows by their number in the file, which may have gaps."""
     rows: dict[int, dict[str, str]] = {}
     for key, value, _ in pairs:
-        if cell := cell_of(key, columns):
-            rows.setdefault(cell[0], {})[cell[1]] = value
+        cell = cell_of(key, columns)
+        if cell:
+            number, column = cell
+            rows.setdefault(number, {})[column] = value
     return dict(sorted(rows.items()))
 
 
 def read_rows(path: Path, columns: Collection[str] | None) -> Rows:
+    """Returns the rows in a file, with the cells of these columns, or with None of all."""
     text, _ = read_text(path)
-    return list(numbered_rows(statements(path, text), columns).values()) if text else []
+    if not text:
+        return []
+    rows = numbered_rows(statements(path, text), columns)
+    return list(rows.values())

@@ -1,64 +1,63 @@
-"""The fields that are picked from: a check box and a list of options. Both show a stored value that is neither."""
+"""The fields that are picked from: a check box, and a list of options.
+
+Both also show a stored text that is none of their choices, such as a reference.
+"""
 
 from __future__ import annotations
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QFontMetrics, QKeyEvent, QWheelEvent
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
 from admin_gui.gui.form import undo
 from admin_gui.gui.form.control_characters import one_line
-from admin_gui.gui.form.field import Field, in_force
+from admin_gui.gui.form.field import SHORT_WIDTH, FormField, Placement
 from admin_gui.gui.theme import icons
 from admin_gui.gui.widgets.text import no_mnemonic
 from admin_gui.model.references import REFERENCE
 from admin_gui.sdk.errors import InvalidValue
-from admin_gui.sdk.parameters import Choice, Parameter, Stored
+from admin_gui.sdk.parameters import Choice, Parameter
 
-_BOX, _ARROW = 18, 48
-
-
-def check_state(parameter: Parameter, text: str) -> Qt.CheckState:
-    """Partly checked stands for text that is neither true nor false, such as a reference."""
-    try:
-        return (
-            Qt.CheckState.Checked
-            if text.strip() and parameter.value(text)
-            else Qt.CheckState.Unchecked
-        )
-    except InvalidValue:
-        return Qt.CheckState.PartiallyChecked
+_BOX_WIDTH = 18
+_ARROW_AND_PADDING = 48
+_MOST_VISIBLE_OPTIONS = 16
 
 
-def option(parameter: Parameter, text: str) -> str:
-    """The option that the text means, or else the text."""
-    try:
-        return str(parameter.value(text) or "")
-    except InvalidValue:
-        return text
+class BooleanField(FormField):
+    """Edits true or false in a check box."""
 
-
-class BooleanField(Field):
-    is_captioned = True
+    placement = Placement.BEFORE_HELP
+    has_narrow_cells = True
+    has_checkable_cells = True
     widget: QCheckBox
 
     @classmethod
-    def size(
-        cls, parameter: Parameter, stored: Stored | None, metrics: QFontMetrics
-    ) -> tuple[int, int]:
-        width, height = super().size(parameter, stored, metrics)
-        caption = cls._caption(parameter, in_force(parameter, stored))
-        return min(
-            width, 2 * _BOX + metrics.horizontalAdvance(caption)
-        ) if caption else _BOX, height
+    def cell_check_state(cls, column: Parameter, text: str) -> Qt.CheckState:
+        """Is partly checked for a text that is neither true nor false."""
+        try:
+            is_on = bool(text.strip()) and column.value(text)
+        except InvalidValue:
+            return Qt.CheckState.PartiallyChecked
+        return Qt.CheckState.Checked if is_on else Qt.CheckState.Unchecked
 
-    @staticmethod
-    def _caption(parameter: Parameter, text: str) -> str:
-        return (
-            one_line(text) if check_state(parameter, text) == Qt.CheckState.PartiallyChecked else ""
-        )
+    @classmethod
+    def cell_text(cls, column: Parameter, text: str) -> str:
+        """Has words only for a text that the box cannot show."""
+        if cls.cell_check_state(column, text) == Qt.CheckState.PartiallyChecked:
+            return super().cell_text(column, text)
+        return ""
+
+    def wanted_width(self) -> int:
+        """Takes the box, and any text beside it."""
+        text = self.widget.text()
+        if not text:
+            return _BOX_WIDTH
+        return 2 * _BOX_WIDTH + self.widget.fontMetrics().horizontalAdvance(text)
 
     def activate(self) -> None:
+        """Ticks the box, or clears it."""
         self.focus()
         self.widget.click()
 
@@ -67,61 +66,79 @@ class BooleanField(Field):
         self.widget.checkStateChanged.connect(self._state_changed)
 
     def _fill(self, text: str) -> None:
-        caption = self._caption(self.parameter, text)
-        self.widget.setCheckState(check_state(self.parameter, text))
-        self.widget.setTristate(bool(caption))
-        self.widget.setText(no_mnemonic(caption))
+        other_text = one_line(self.cell_text(self.parameter, text))
+        self.widget.setCheckState(self.cell_check_state(self.parameter, text))
+        self.widget.setTristate(bool(other_text))
+        self.widget.setText(no_mnemonic(other_text))
 
     def _state_changed(self, state: Qt.CheckState) -> None:
-        if not self._is_showing:
+        if not self._is_filling:
             self._replace("true" if state == Qt.CheckState.Checked else "false")
 
 
 class _ComboBox(QComboBox):
     def wheelEvent(self, event: QWheelEvent) -> None:
+        """Lets the form scroll, where Qt would change the choice."""
         event.ignore()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if not undo.passes_up(event):
+        """Leaves undo and redo to the form."""
+        if not undo.leave_to_form(event):
             super().keyPressEvent(event)
 
 
-class ChoiceField(Field):
+class ChoiceField(FormField):
+    """Edits a choice in a drop-down list."""
+
+    cell_icon = "expanded"
     widget: QComboBox
     parameter: Choice
 
-    @classmethod
-    def size(
-        cls, parameter: Parameter, stored: Stored | None, metrics: QFontMetrics
-    ) -> tuple[int, int]:
-        assert isinstance(parameter, Choice)
-        width, height = super().size(parameter, stored, metrics)
-        longest = max([*parameter.options.values(), in_force(parameter, stored)], key=len)
-        return min(
-            width, max(28 * metrics.averageCharWidth(), metrics.horizontalAdvance(longest) + _ARROW)
-        ), height
+    def wanted_width(self) -> int:
+        """Has room for the longest option."""
+        metrics = self.widget.fontMetrics()
+        longest = max([*self.parameter.options.values(), self._text or ""], key=len)
+        needed = metrics.horizontalAdvance(longest) + _ARROW_AND_PADDING
+        return max(needed, SHORT_WIDTH * metrics.averageCharWidth())
+
+    def open_in_cell(self, finish: Callable[[], None]) -> None:
+        """Drops the list down, and closes the editor when an option is picked."""
+        self.widget.activated.connect(lambda: finish())
+        QTimer.singleShot(0, self.widget, self._drop_down)
+
+    def _drop_down(self) -> None:
+        if self.widget.isVisible():
+            self.widget.showPopup()
 
     def _build(self) -> None:
-        options = self.parameter.options
-        titles = options if self.parameter.required or "" in options else {"": "(none)", **options}
-        self._values = list(titles)
+        labels = self.parameter.options
+        if not self.parameter.required and "" not in labels:
+            labels = {"": "(none)", **labels}
+        #: The stored text of each item in the list.
+        self._options = list(labels)
         self.widget = _ComboBox(self.host.parent)
         self.widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.widget.setPlaceholderText("Choose…")
-        self.widget.setMaxVisibleItems(16)
-        self.widget.addItems(list(titles.values()))
+        self.widget.setMaxVisibleItems(_MOST_VISIBLE_OPTIONS)
+        self.widget.addItems(list(labels.values()))
         self.widget.currentIndexChanged.connect(self._index_changed)
 
     def _fill(self, text: str) -> None:
-        value = option(self.parameter, text)
-        if value and value not in self._values:
-            self._values.append(value)
-            flag = (
-                icons.icon("code") if REFERENCE.search(value) else icons.icon("warning", "warning")
-            )
-            self.widget.addItem(flag, one_line(value))
-        self.widget.setCurrentIndex(self._values.index(value) if value in self._values else -1)
+        option = self.parameter.option(text)
+        if option and option not in self._options:
+            self._add_other_text(option)
+        if option in self._options:
+            self.widget.setCurrentIndex(self._options.index(option))
+        else:
+            self.widget.setCurrentIndex(-1)
+
+    def _add_other_text(self, text: str) -> None:
+        icon = icons.icon("warning", "warning")
+        if REFERENCE.search(text):
+            icon = icons.icon("code")
+        self._options.append(text)
+        self.widget.addItem(icon, one_line(text))
 
     def _index_changed(self, index: int) -> None:
         if index >= 0:
-            self._report(self._values[index])
+            self._report(self._options[index])

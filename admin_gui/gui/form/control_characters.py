@@ -1,44 +1,57 @@
-"""Visible stand-ins for the characters that Qt's text widgets would hide or alter."""
+"""Visible symbols for the characters that Qt's text widgets would hide or alter."""
 
 from __future__ import annotations
 
 import re
-from itertools import chain, count
 
-_FRAGILE = "\x00-\x08\x0b-\x1f\u2028\u2029\ud800-\udfff\ufdd0\ufdd1\ufeff\ufffc\ufffe\uffff"
-_IN_A_BLOCK = re.compile(f"[{_FRAGILE}]")
-_IN_A_LINE = re.compile(f"[\n{_FRAGILE}]")
-_PICTURES = {"\n": "↵", "\r": "←", "\u2028": "↲", "\u2029": "¶"}
-_PRIVATE_USE = 0xE000
-
-
-def _picture(character: str) -> str:
-    return _PICTURES.get(character, "�")
+_ALTERED = "\x00-\x08\x0b-\x1f\u2028\u2029\ud800-\udfff\ufdd0\ufdd1\ufeff\ufffc\ufffe\uffff"
+_ALTERED_IN_SEVERAL_LINES = re.compile(f"[{_ALTERED}]")
+_ALTERED_IN_ONE_LINE = re.compile(f"[\n{_ALTERED}]")
+_SYMBOLS = {"\n": "↵", "\r": "←", "\u2028": "↲", "\u2029": "¶"}
+_FIRST_PRIVATE_USE = 0xE000
 
 
 def one_line(text: str) -> str:
-    """For display alone: there is no way back."""
-    return _IN_A_LINE.sub(lambda found: _picture(found[0]), text)
+    """Returns the text with symbols in it, for display alone: there is no way back."""
+    return _ALTERED_IN_ONE_LINE.sub(lambda found: _symbol(found[0]), text)
 
 
-class StandIns:
-    """Swaps such characters out of a text and back. A stand-in is never a character that the text itself has."""
+class ControlSymbols:
+    """Swaps such characters out of a text and back. No symbol is one that the text itself has."""
 
     def __init__(self, *, multiline: bool) -> None:
-        self._fragile = _IN_A_BLOCK if multiline else _IN_A_LINE
-        self._back: dict[int, str] = {}
+        self._altered = _ALTERED_IN_SEVERAL_LINES if multiline else _ALTERED_IN_ONE_LINE
+        #: For `str.translate`: from a symbol to the character that it stands for.
+        self._characters: dict[int, str] = {}
 
     def are_needed(self, text: str) -> bool:
-        return self._fragile.search(text) is not None
+        """Says whether the text has a character that needs a symbol."""
+        return self._altered.search(text) is not None
 
     def put_in(self, text: str) -> str:
-        self._back = {}
-        for character in sorted(set(self._fragile.findall(text))):
-            choices = chain([_picture(character)], map(chr, count(_PRIVATE_USE)))
-            stand_in = next(each for each in choices if each not in text)
-            self._back[ord(stand_in)] = character
-            text = text.replace(character, stand_in)
+        """Returns the text to show, and remembers what its symbols stand for."""
+        self._characters = {}
+        for character in sorted(set(self._altered.findall(text))):
+            symbol = _unused_symbol(character, text)
+            self._characters[ord(symbol)] = character
+            text = text.replace(character, symbol)
         return text
 
     def take_out(self, shown: str) -> str:
-        return shown.translate(self._back) if self._back else shown
+        """Returns the text that a shown one stands for."""
+        if not self._characters:
+            return shown
+        return shown.translate(self._characters)
+
+
+def _symbol(character: str) -> str:
+    return _SYMBOLS.get(character, "�")
+
+
+def _unused_symbol(character: str, text: str) -> str:
+    symbol = _symbol(character)
+    code = _FIRST_PRIVATE_USE
+    while symbol in text:
+        symbol = chr(code)
+        code += 1
+    return symbol

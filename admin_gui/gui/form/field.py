@@ -4,121 +4,184 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Sequence
-from typing import ClassVar, NamedTuple
+from enum import Enum, auto
+from typing import ClassVar, NamedTuple, TypeAlias
 
-from PySide6.QtCore import QRect
-from PySide6.QtGui import QFontMetrics
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QFontMetrics, QKeyEvent
 from PySide6.QtWidgets import QWidget
 
-from admin_gui.gui.form.undo import Cell
-from admin_gui.gui.theme import style
 from admin_gui.model.draft import Draft
 from admin_gui.sdk.parameters import Parameter, Stored
 
-#: The width of a field of text, in average characters.
-FULL_WIDTH = 80
-_BUTTON_WIDTH = 15
+#: A table's row, and the key of its column.
+Cell: TypeAlias = tuple[int, str]
+
+#: The width of a number or a choice, in average characters.
+SHORT_WIDTH = 28
+_LONGEST_CELL_TEXT = 500
+#: A field's border and padding, above and below together.
+_FRAME_HEIGHT = 14
 
 
-class Edit(NamedTuple):
-    """What a field shows now. Edits that were `typed` merge into one step of undo."""
+class Placement(Enum):
+    """Says where a field stands in its row."""
+
+    #: In the column of fields, with its help below.
+    BESIDE_LABEL = auto()
+    #: In the column of fields, with its help after it, as a check box has a caption.
+    BEFORE_HELP = auto()
+    #: Across the whole form, with its buttons on the label's line.
+    UNDER_LABEL = auto()
+
+
+class FieldEdit(NamedTuple):
+    """Tells what a field shows now. Edits that were `typed` merge into one step of undo."""
 
     shown: Stored
     typed: bool = False
     cell: Cell | None = None
 
 
-class Host(NamedTuple):
-    """Where a field lives, and whom it tells of an edit."""
+class FieldHost(NamedTuple):
+    """Says where a field lives, and whom it tells of an edit."""
 
     parent: QWidget
     draft: Draft
     secret_names: Callable[[], list[str]]
-    edited: Callable[[Edit], None]
-    #: With this a table makes the editors of its cells.
-    field_type: Callable[[Parameter], type[Field]]
+    edited: Callable[[FieldEdit], None]
+    #: With this a table finds the fields for its cells.
+    field_type: Callable[[Parameter], type[FormField]]
     in_cell: bool = False
 
 
 def line_height(metrics: QFontMetrics) -> int:
-    return metrics.height() + 14
+    """Returns the height of a field of one line."""
+    return metrics.height() + _FRAME_HEIGHT
 
 
-def in_force(parameter: Parameter, stored: Stored | None) -> str:
-    """The text that stands in a field. Rows, left by a parameter that used to be a table, show as JSON."""
-    shown = parameter.default if stored is None else stored
-    return json.dumps(shown, ensure_ascii=False) if isinstance(shown, list) else shown or ""
+def text_in_force(parameter: Parameter, stored: Stored | None) -> str:
+    """Returns the text that stands in a field. Rows, left by a former table, show as JSON."""
+    if stored is None:
+        stored = parameter.default
+    if isinstance(stored, list):
+        return json.dumps(stored, ensure_ascii=False)
+    return stored or ""
 
 
-class Field:
-    """Shows one parameter in `widget`, with any `buttons` that go with it."""
+class FormField:
+    """Shows one parameter in `widget`, with any `buttons` that go with it.
 
-    #: Whether the field lies under its label, across the whole form.
-    spans: ClassVar[bool] = False
-    #: Whether its help stands beside it, as a caption does beside a check box.
-    is_captioned: ClassVar[bool] = False
+    A subclass needs only `_build` and `_fill`, and calls `_report` when the user edits.
+    """
+
+    placement: ClassVar[Placement] = Placement.BESIDE_LABEL
+    #: Whether a table's column of this type needs little room.
+    has_narrow_cells: ClassVar[bool] = False
+    #: Whether its cells are ticked in place, and open no editor.
+    has_checkable_cells: ClassVar[bool] = False
+    #: The name of an icon at the end of each cell.
+    cell_icon: ClassVar[str] = ""
+
     widget: QWidget
     buttons: Sequence[QWidget] = ()
 
-    def __init__(self, parameter: Parameter, host: Host) -> None:
-        self.parameter, self.host = parameter, host
-        self._shown: str | None = None
-        self._is_showing = False
+    def __init__(self, parameter: Parameter, host: FieldHost) -> None:
+        self.parameter = parameter
+        self.host = host
+        #: The text that the widget stands for.
+        self._text: str | None = None
+        self._is_filling = False
         self._build()
         self.widget.setAccessibleName(parameter.label)
 
-    @classmethod
-    def size(
-        cls, parameter: Parameter, stored: Stored | None, metrics: QFontMetrics
-    ) -> tuple[int, int]:
-        """The room that the field would like. The form is laid out before its widgets exist."""
-        return FULL_WIDTH * metrics.averageCharWidth(), line_height(metrics)
-
-    def show(self, stored: Stored | None, saved: Stored | None) -> None:
-        """Display a value, without reporting an edit. The cursor stays if the value is the same."""
-        text = in_force(self.parameter, stored)
-        if text != self._shown:
-            self._display(text)
-
-    def place(self, rect: QRect) -> None:
-        right = rect.right() + 1
-        for button in reversed(self.buttons):
-            width = max(
-                button.sizeHint().width(), _BUTTON_WIDTH * button.fontMetrics().averageCharWidth()
-            )
-            button.setGeometry(right - width, rect.top(), width, rect.height())
-            right -= width + style.SMALL
-        self.widget.setGeometry(rect.left(), rect.top(), right - rect.left(), rect.height())
-
-    def focus(self, cell: Cell | None = None) -> None:
-        self.widget.setFocus()
-
-    def activate(self) -> None:
-        """Answer a click on the label."""
-        self.focus()
-
-    def commit(self) -> None:
-        """End any editing that is under way."""
-
     def _build(self) -> None:
+        """Makes `widget` and any `buttons`, as children of `host.parent`."""
         raise NotImplementedError
 
     def _fill(self, text: str) -> None:
+        """Puts a stored text, which may be invalid, into the widget."""
         raise NotImplementedError
 
-    def _display(self, text: str) -> None:
-        self._shown, self._is_showing = text, True
+    def show(self, stored: Stored | None, saved: Stored | None) -> None:
+        """Shows a value, without reporting an edit. The cursor stays if the value is the same."""
+        text = text_in_force(self.parameter, stored)
+        if text != self._text:
+            self._show_text(text)
+
+    def focus(self, cell: Cell | None = None) -> None:
+        """Takes the keyboard. A table goes to the cell."""
+        self.widget.setFocus()
+
+    def activate(self) -> None:
+        """Answers a click on the label."""
+        self.focus()
+
+    def commit(self) -> None:
+        """Ends any editing that is under way."""
+
+    def _show_text(self, text: str) -> None:
+        self._text = text
+        self._is_filling = True
         try:
             self._fill(text)
         finally:
-            self._is_showing = False
+            self._is_filling = False
 
     def _report(self, text: str, *, typed: bool = False) -> None:
-        if not self._is_showing and text != self._shown:
-            self._shown = text
-            self.host.edited(Edit(text, typed))
+        """Tells of an edit that the user has made in the widget."""
+        if not self._is_filling and text != self._text:
+            self._text = text
+            self.host.edited(FieldEdit(text, typed))
 
     def _replace(self, text: str) -> None:
-        """An edit that the user made some other way than in the widget."""
-        self._display(text)
-        self.host.edited(Edit(text))
+        """Shows and tells of an edit that the user has made some other way, as in a dialog."""
+        self._show_text(text)
+        self.host.edited(FieldEdit(text))
+
+    # In the form
+
+    def wanted_width(self) -> int | None:
+        """Returns the width that suits the value, or None for all that there is."""
+        return None
+
+    def wanted_height(self) -> int:
+        """Returns the height that suits the value."""
+        return line_height(self.widget.fontMetrics())
+
+    def resize(self, room: int) -> None:
+        """Tells the layout the size that it wants, within the width that there is."""
+        height = self.wanted_height()
+        for widget in (self.widget, *self.buttons):
+            widget.setFixedHeight(height)
+        width = self.wanted_width()
+        if width is not None:
+            self.widget.setFixedWidth(max(min(width, room), 1))
+
+    # In a table's cell
+
+    @classmethod
+    def cell_text(cls, column: Parameter, text: str) -> str:
+        """Returns what a cell reads while it is not being edited."""
+        return column.caption(text)[:_LONGEST_CELL_TEXT]
+
+    @classmethod
+    def cell_check_state(cls, column: Parameter, text: str) -> Qt.CheckState | None:
+        """Returns the state of a cell's check box, or None if it has none."""
+        return None
+
+    @classmethod
+    def copied_texts(cls, texts: list[str]) -> list[str]:
+        """Returns what goes to the clipboard for some cells of a column."""
+        return texts
+
+    def open_in_cell(self, finish: Callable[[], None]) -> None:
+        """Gets ready to edit a cell whose text it shows. Calling `finish` closes the editor."""
+
+    def size_in_cell(self, cell_size: QSize) -> QSize:
+        """Returns the size of its editor, which may cover other cells."""
+        return cell_size
+
+    def uses_enter(self, event: QKeyEvent) -> bool:
+        """Says whether this press of Enter is for the widget, and does not close the editor."""
+        return False

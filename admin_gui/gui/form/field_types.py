@@ -3,28 +3,29 @@
 from __future__ import annotations
 
 from admin_gui.gui.form.choice_fields import BooleanField, ChoiceField
-from admin_gui.gui.form.field import Field
+from admin_gui.gui.form.field import FormField
+from admin_gui.gui.form.path_fields import DirectoryField, FileField
 from admin_gui.gui.form.secret_field import SecretField
 from admin_gui.gui.form.table_field import TableField
-from admin_gui.gui.form.text_fields import BlockField, LineField, NumberField, PathField
-from admin_gui.sdk.parameters import Parameter, String
+from admin_gui.gui.form.text_fields import LineField, MultilineField, NumberField
+from admin_gui.sdk.parameters import Parameter
 
-_FIELDS: dict[str, type[Field]] = {
+#: By a parameter's `field_kind`.
+FIELD_TYPES: dict[str, type[FormField]] = {
     "string": LineField,
-    "multiline": BlockField,
+    "multiline": MultilineField,
     "secret": SecretField,
     "number": NumberField,
     "boolean": BooleanField,
-    "file": PathField,
-    "directory": PathField,
+    "file": FileField,
+    "directory": DirectoryField,
     "choice": ChoiceField,
     "table": TableField,
 }
 
 
-def field_type(parameter: Parameter) -> type[Field]:
+def field_type(parameter: Parameter) -> type[FormField]:
+    """Returns the field for a parameter. A type that has none is typed as a line of text."""
     if parameter.secret:
-        return _FIELDS["secret"]
-    return _FIELDS[
-        "multiline" if isinstance(parameter, String) and parameter.multiline else parameter.kind
-    ]
+        return SecretField
+    return FIELD_TYPES.get(parameter.field_kind, LineField)

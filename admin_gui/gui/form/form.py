@@ -9,19 +9,29 @@ from PySide6.QtCore import QEvent, QLocale, Signal
 from PySide6.QtGui import QKeyEvent, QUndoStack
 from PySide6.QtWidgets import QWidget
 
-from admin_gui.gui.form import field_decorations, undo
-from admin_gui.gui.form.field import Edit, Host
+from admin_gui.gui.form import undo
+from admin_gui.gui.form.field import Cell, FieldEdit, FieldHost, FormField
 from admin_gui.gui.form.field_types import field_type
-from admin_gui.gui.form.heading import Heading
-from admin_gui.gui.form.lettering import Lettering
-from admin_gui.gui.form.rows import FieldRow, GroupRow, Row, carry_over, rows_of
-from admin_gui.gui.form.sheet import Sheet
-from admin_gui.gui.form.undo import Cell, Place, Step
+from admin_gui.gui.form.heading import GroupHeading
+from admin_gui.gui.form.labelled_field import LabelledField, ResetOffer
+from admin_gui.gui.form.rows import (
+    FieldRow,
+    FormRow,
+    GroupRow,
+    hand_on_widgets,
+    keep_groups_closed,
+    rows_of,
+    update_groups,
+)
+from admin_gui.gui.form.scrolling_rows import ScrollingRows
+from admin_gui.gui.form.undo import EditLocation, UndoStep
 from admin_gui.model.draft import Draft
 from admin_gui.sdk.parameters import Stored
 
 
-class Form(Sheet):
+class Form(ScrollingRows):
+    """Edits the settings in a draft, with a field for each parameter."""
+
     #: After each edit, undo or redo.
     changed = Signal()
 
@@ -31,91 +41,100 @@ class Form(Sheet):
         super().__init__(parent)
         self.draft = draft
         self.undo_stack = QUndoStack(self)
-        #: The secrets that a secret field offers to share.
+        #: Gives the secrets that a secret field offers to share.
         self.secret_names: Callable[[], list[str]] = list
         self._removable = set(removable)
-        self._fields: dict[str, FieldRow] = {}
-        self._conditions: set[str] = set()
-        self._run = 0
+        self._field_rows: dict[str, FieldRow] = {}
+        #: The keys that some parameter's `visible_when` names.
+        self._condition_keys: set[str] = set()
+        #: Typing merges into one step of undo until this number changes.
+        self._typing_run = 0
+        self._font_of_rows = self.font()
         draft.point_groups_thousands = QLocale().decimalPoint() != "."
         self.rebuild()
 
     @property
     def removable(self) -> set[str]:
-        """The keys of parameters that the type no longer has."""
+        """Holds the keys of the settings that the type no longer has."""
         return self._removable
 
     @removable.setter
     def removable(self, keys: set[str]) -> None:
         self._removable = keys
-        self._show(row for row in self._fields.values() if row.key in self.draft.parameters)
+        # The draft may have a new layout already, which `rebuild` is about to show.
+        self._show(row for row in self._field_rows.values() if row.key in self.draft.parameters)
 
     def input(self, key: str) -> QWidget:
-        """The widget in which a parameter is edited."""
-        row = self._fields[key]
-        self._make(row)
-        return row.widgets()[0]
+        """Returns the widget in which a parameter is edited."""
+        return self._field(key).widget
 
     def commit(self) -> None:
-        """Close any open cell editor. What was typed in it is in the draft."""
-        for row in self._fields.values():
-            if row.field:
-                row.field.commit()
+        """Closes any open cell editor. What was typed in it is in the draft."""
+        for row in self._field_rows.values():
+            if row.widget:
+                row.widget.field.commit()
 
     def apply(self, edits: Mapping[str, Stored | None], title: str) -> None:
-        """Make several edits that the user has asked for outside the fields, as one step of undo."""
+        """Makes edits that the user has asked for outside the fields, as one step of undo."""
         self.undo_stack.beginMacro(title)
         for key, stored in edits.items():
-            self._record(Place(key), stored, "Edit")
+            self._record(EditLocation(key), stored, "Edit")
         self.undo_stack.endMacro()
 
     def refresh(self) -> None:
-        """Show the draft's values again, after something else has changed them."""
-        self._run += 1
-        self._show(self._fields.values())
+        """Shows the draft's values again, after something else has changed them."""
+        self._typing_run += 1
+        self._show(self._field_rows.values())
 
     def rebuild(self) -> None:
-        """Show the draft's new layout. A field whose parameter is the same keeps its widgets."""
-        focused = (
-            self._focused()
-            if self.isAncestorOf(self.window().focusWidget() or self.window())
-            else None
-        )
+        """Shows the draft's new layout. A field whose parameter is the same keeps its widget."""
+        focused_key = self._focused_key()
+        old_rows = self._rows
         rows = list(rows_of(self.draft.layout))
-        dropped = carry_over(self._canvas.rows, rows)
-        self._fields = {row.key: row for row in rows if isinstance(row, FieldRow)}
-        self._conditions = {
-            key for row in self._fields.values() for key in row.parameter.visible_when
+        field_rows = {row.key: row for row in rows if isinstance(row, FieldRow)}
+        keep_groups_closed(old_rows, rows)
+        if self.font() == self._font_of_rows:
+            hand_on_widgets(self._field_rows, field_rows)
+        self._font_of_rows = self.font()
+        self._field_rows = field_rows
+        self._condition_keys = {
+            key for row in field_rows.values() for key in row.parameter.visible_when
         }
-        self._arranged_width = 0
+        self._typing_run += 1
+        for field_row in field_rows.values():
+            self._read_draft(field_row)
         self._set_rows(rows)
-        self._measure()
-        if isinstance(focused, FieldRow) and focused.field and focused.key in self._fields:
-            self.input(focused.key).setFocus()
-        for widget in dropped:
-            widget.hide()
-            widget.setAccessibleName("")
-            widget.deleteLater()
+        if focused_key in field_rows:
+            self.input(focused_key).setFocus()
+        # Only now, since hiding the widget that has the focus would pass it to the next field.
+        for row in old_rows:
+            if row.widget:
+                row.widget.hide()
+                row.widget.tab_stops()[0].setAccessibleName("")
+                row.widget.deleteLater()
 
     def focus_field(self, key: str, cell: Cell | None = None) -> None:
-        """Open the field's groups, scroll to it and focus it. For a hidden one, go to the field that hides it."""
-        row, tried = self._fields.get(key), set()
-        while row and not row.applies and row not in tried:
-            tried.add(row)
-            row, cell = self._fields.get(next(iter(row.parameter.visible_when))), None
-        if not row:
+        """Opens the field's groups, scrolls to it and focuses it.
+
+        For a hidden field, it goes to the one that hides it.
+        """
+        row = self._row_to_focus(key)
+        if row is None:
             return
         for group in row.groups():
-            self._open(group, True)
-        self._make(row)
-        if row.field:
-            row.field.focus(cell)
+            self._set_open(group, True)
+        self._field(row.key).focus(cell if row.key == key else None)
         self._reveal(row)
 
     def focus_first(self) -> None:
-        self.focus_field(next((key for key, row in self._fields.items() if row.applies), ""))
+        """Focuses the first field that applies."""
+        for key, row in self._field_rows.items():
+            if row.applies:
+                self.focus_field(key)
+                return
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Undoes and redoes, whichever field has the focus."""
         if undo.is_undo(event):
             self.undo_stack.undo()
         elif undo.is_redo(event):
@@ -124,94 +143,137 @@ class Form(Sheet):
             super().keyPressEvent(event)
 
     def changeEvent(self, event: QEvent) -> None:
+        """Makes the rows anew for another font, from which all their sizes follow."""
         super().changeEvent(event)
-        if event.type() == QEvent.Type.FontChange and self.font() != self._canvas.lettering.font:
-            self._canvas.lettering = Lettering(self.font())
-            self._measure()
+        if event.type() == QEvent.Type.FontChange and self.font() != self._font_of_rows:
+            self.rebuild()
 
-    def _measure(self) -> None:
-        for row in self._fields.values():
-            row.label_width = self._canvas.lettering.label_width(row)
-        self._arranged_width = 0
-        self.refresh()
+    def _field(self, key: str) -> FormField:
+        row = self._field_rows[key]
+        if row.widget is None:
+            self._make([row])
+        assert row.widget is not None
+        return row.widget.field
 
-    def _make_widgets(self, row: Row) -> None:
+    def _focused_key(self) -> str | None:
+        focused = self.window().focusWidget()
+        if focused is None or not self.isAncestorOf(focused):
+            return None
+        row = self._focused_row()
+        return row.key if isinstance(row, FieldRow) else None
+
+    def _row_to_focus(self, key: str) -> FieldRow | None:
+        row = self._field_rows.get(key)
+        tried = set()
+        while row and not row.applies and row not in tried:
+            tried.add(row)
+            hiding_key = next(iter(row.parameter.visible_when))
+            row = self._field_rows.get(hiding_key)
+        return row
+
+    def _make_widget(self, row: FormRow) -> GroupHeading | LabelledField:
         if isinstance(row, GroupRow):
-            row.heading = Heading(row.label, self._canvas)
-            row.heading.setChecked(row.is_open)
-            row.heading.toggled.connect(partial(self._open, row))
-        elif isinstance(row, FieldRow):
-            edited = partial(self._edited, row.key)
-            host = Host(self._canvas, self.draft, lambda: self.secret_names(), edited, field_type)
-            row.field = row.field_type(row.parameter, host)
-            self._dress(row)
+            row.widget = GroupHeading(row.label, self._body)
+            row.widget.setChecked(row.is_open)
+            row.widget.show_fault(row.holds_a_fault)
+            row.widget.toggled.connect(partial(self._set_open, row))
+            return row.widget
+        assert isinstance(row, FieldRow)
+        host = FieldHost(
+            parent=self._body,
+            draft=self.draft,
+            secret_names=lambda: self.secret_names(),
+            edited=partial(self._edited, row.key),
+            field_type=field_type,
+        )
+        row.widget = LabelledField(row.parameter, host, partial(self._reset, row.key))
+        self._show_in_widget(row)
+        return row.widget
 
-    def _open(self, row: GroupRow, is_open: bool) -> None:
-        if row.is_open != is_open:
-            row.is_open = is_open
-            if row.heading:
-                row.heading.setChecked(is_open)
-            self._invalidate()
+    def _set_open(self, row: GroupRow, is_open: bool) -> None:
+        if row.is_open == is_open:
+            return
+        row.is_open = is_open
+        if row.widget:
+            row.widget.setChecked(is_open)
+        self._update_rows()
+        self._make_rows_in_view()
 
     def _show(self, rows: Iterable[FieldRow]) -> None:
-        draft, has_moved = self.draft, not self._arranged_width
+        """Brings these rows up to date with the draft, and others only if that bears on them."""
+        is_shown_or_hidden = False
+        is_fault_changed = False
         for row in rows:
-            before = row.applies, row.error, row.size, row.is_removable
-            fault = draft.fault(row.key)
-            row.error = fault.message if fault else ""
-            row.applies = draft.needs_showing(row.key)
-            row.size = row.field_type.size(
-                row.parameter, draft.get(row.key), self._canvas.lettering.metrics
-            )
-            row.is_removable = row.key in self._removable
-            row.can_reset = (
-                draft.get(row.key) is not None if row.is_removable else draft.can_reset(row.key)
-            )
-            has_moved |= before != (row.applies, row.error, row.size, row.is_removable)
-            self._dress(row)
-        if has_moved:
-            self._invalidate()
+            applied = row.applies
+            had_error = bool(row.error)
+            self._read_draft(row)
+            is_shown_or_hidden |= row.applies != applied
+            is_fault_changed |= bool(row.error) != had_error
+        if is_shown_or_hidden:
+            self._update_rows()
+            self._make_rows_in_view()
+        elif is_fault_changed:
+            update_groups(self._rows)
 
-    def _dress(self, row: FieldRow) -> None:
-        if row.field:
-            row.field.show(self.draft.get(row.key), self.draft.saved.get(row.key))
-            field_decorations.mark_error(row)
-            field_decorations.offer_reset(row, self._reset)
+    def _read_draft(self, row: FieldRow) -> None:
+        fault = self.draft.fault(row.key)
+        row.error = fault.message if fault else ""
+        row.applies = self.draft.needs_showing(row.key)
+        self._show_in_widget(row)
 
-    def _edited(self, key: str, edit: Edit) -> None:
-        self._record(
-            Place(key, edit.cell), self.draft.enter(key, edit.shown), "Edit", typed=edit.typed
-        )
+    def _show_in_widget(self, row: FieldRow) -> None:
+        if row.widget:
+            row.widget.field.show(self.draft.get(row.key), self.draft.saved.get(row.key))
+            row.widget.show_state(row.error, self._reset_offer(row.key))
+
+    def _reset_offer(self, key: str) -> ResetOffer:
+        if key in self._removable:
+            is_stored = self.draft.get(key) is not None
+            return ResetOffer.REMOVE if is_stored else ResetOffer.NOTHING
+        if self.draft.can_reset(key):
+            return ResetOffer.RESET
+        return ResetOffer.NOTHING
+
+    def _edited(self, key: str, edit: FieldEdit) -> None:
+        stored = self.draft.enter(key, edit.shown)
+        self._record(EditLocation(key, edit.cell), stored, "Edit", typed=edit.typed)
 
     def _reset(self, key: str) -> None:
         self.input(key).setFocus()
-        self._record(Place(key), None, "Remove" if key in self._removable else "Reset")
+        verb = "Remove" if key in self._removable else "Reset"
+        self._record(EditLocation(key), None, verb)
 
     def _record(
-        self, place: Place, stored: Stored | None, verb: str, *, typed: bool = False
+        self, location: EditLocation, stored: Stored | None, verb: str, *, typed: bool = False
     ) -> None:
-        before = self.draft.get(place.key)
-        if stored != before:
-            self.draft.set(place.key, stored)
-            title = f"{verb} {self._fields[place.key].label}"
-            self.undo_stack.push(
-                Step(title, place, (before, stored), self._run if typed else None, self._restore)
-            )
-            self._announce(place.key)
+        """Puts an edit into the draft and onto the undo stack."""
+        before = self.draft.get(location.key)
+        if stored == before:
+            return
+        self.draft.set(location.key, stored)
+        step = UndoStep(
+            title=f"{verb} {self._field_rows[location.key].label}",
+            location=location,
+            before=before,
+            after=stored,
+            typing_run=self._typing_run if typed else None,
+            restore=self._restore,
+        )
+        self.undo_stack.push(step)
+        self._show_edit(location.key)
 
-    def _restore(self, place: Place, stored: Stored | None) -> None:
-        self._run += 1
-        if place.key in self._fields:
-            self.draft.set(place.key, stored)
-            self._announce(place.key)
-            self.focus_field(*place)
+    def _restore(self, location: EditLocation, stored: Stored | None) -> None:
+        self._typing_run += 1
+        if location.key in self._field_rows:
+            self.draft.set(location.key, stored)
+            self._show_edit(location.key)
+            self.focus_field(location.key, location.cell)
 
-    def _announce(self, key: str) -> None:
-        rows = [self._fields[key]]
-        rows += [
-            self._fields[other] for other in self.draft.dependent_faults() if other in self._fields
-        ]
-        if key in self._conditions:
-            rows += [row for row in self._fields.values() if row.parameter.visible_when]
+    def _show_edit(self, key: str) -> None:
+        """Updates the edited row and those that depend on it."""
+        keys = [key, *self.draft.dependent_faults()]
+        rows = [self._field_rows[each] for each in keys if each in self._field_rows]
+        if key in self._condition_keys:
+            rows += [row for row in self._field_rows.values() if row.parameter.visible_when]
         self._show(rows)
         self.changed.emit()

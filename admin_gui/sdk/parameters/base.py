@@ -220,6 +220,8 @@ def rebuild_parameter(described: Mapping[str, Any]) -> Parameter:
 
 def as_text(value: Any) -> str:
     """Returns a plain value as it is stored: `true`, or a number without an exponent."""
+    if type(value) is str:
+        return value
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, float):

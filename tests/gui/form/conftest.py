@@ -12,9 +12,12 @@ from admin_gui.model.draft import Draft
 def open_form(qapp, qtbot, tmp_path):
     if not qapp.styleSheet():
         style.apply(qapp, "light")
+    # qtbot holds them weakly, and one that is collected while it paints takes the process along.
+    forms = []
 
     def open_form(layout, saved=None, size=(900, 700), **options):
         form = Form(Draft(layout, saved or {}, tmp_path), **options)
+        forms.append(form)
         qtbot.addWidget(form)
         form.resize(*size)
         with qtbot.waitActive(form):
@@ -53,7 +56,8 @@ def save():
 
     def save(form, **stored):
         form.commit()
-        form.draft.saved, form.draft.edits = form.draft.settings() | stored, {}
+        form.draft.saved = form.draft.settings() | stored
+        form.draft.edits = {}
         form.refresh()
 
     return save

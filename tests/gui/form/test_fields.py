@@ -28,7 +28,8 @@ def test_any_text_survives_an_edit(open_form, press, type_in, multiline):
 
     @given(st.text(st.characters() | st.sampled_from(AWKWARD + "\0\ud800")))
     def survives(text):
-        form.draft.saved, form.draft.edits = {"a": text}, {}
+        form.draft.saved = {"a": text}
+        form.draft.edits = {}
         form.refresh()
         press("Ctrl+End" if multiline else "End")
         type_in("x")
@@ -104,7 +105,8 @@ def test_false_does_not_turn_into_a_default_of_true(open_form, press):
 
 def test_the_wheel_never_changes_a_choice(open_form):
     form = open_form([Choice("c", "C", ["a", "b", "c"], default="b")])
-    box, at = form.input("c"), QPointF(5, 5)
+    box = form.input("c")
+    at = QPointF(5, 5)
     plain = (
         Qt.MouseButton.NoButton,
         Qt.KeyboardModifier.NoModifier,

@@ -1,8 +1,10 @@
 import pytest
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QApplication, QLineEdit, QToolButton, QWidget
+from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtGui import QAccessible, QAction, QFont
+from PySide6.QtWidgets import QApplication, QLabel, QToolButton, QWidget
 
-from admin_gui.gui.form.heading import Heading
+from admin_gui.gui.form.heading import GroupHeading
+from admin_gui.gui.theme import style
 from admin_gui.sdk import Boolean, Choice, Directory, Group, Number, String, Table
 
 MARKUP = "<b>R&D</b>"
@@ -37,6 +39,28 @@ def button(form, text):
         ),
         None,
     )
+
+
+def label_of(form, key):
+    widget = form.input(key)
+    return next(label for label in form.findChildren(QLabel) if label.buddy() is widget)
+
+
+def shown_label(form, text):
+    labels = form.findChildren(QLabel)
+    return next((label for label in labels if label.text() == text and label.isVisible()), None)
+
+
+def spoken(widget):
+    return QAccessible.queryAccessibleInterface(widget).text(QAccessible.Text.Name)
+
+
+def place(form, key):
+    """Returns where an input lies in the form, once the layout has followed any change."""
+    for _ in ("the row's layout", "the form's layout", "the scroll area"):
+        QApplication.sendPostedEvents()
+    widget = form.input(key)
+    return QRect(widget.mapTo(form, QPoint()), widget.size())
 
 
 def is_in_view(form, widget):
@@ -100,7 +124,7 @@ def test_markup_is_shown_as_typed(open_form):
     )
     model = form.input("t").model()
     assert (
-        form.findChild(Heading).accessibleName()
+        form.findChild(GroupHeading).accessibleName()
         == model.headerData(0, Qt.Orientation.Horizontal)
         == MARKUP
     )
@@ -111,8 +135,9 @@ def test_markup_is_shown_as_typed(open_form):
         assert "&lt;b&gt;R&amp;D&lt;/b&gt;" in tip
 
 
-def test_a_group_whose_fields_are_all_hidden_hides_too(open_form):
+def test_a_group_whose_fields_are_all_hidden_hides_too(open_form, qtbot):
     form = open_form(LAYOUT)
+    qtbot.waitUntil(lambda: form.is_complete)
     widgets = [named(form, name) for name in ("Mail", "Server", "Host")]
     assert not any(widget.isVisible() for widget in widgets)
     form.input("notify").click()
@@ -138,16 +163,15 @@ def test_a_group_closes_from_the_keyboard_and_opens_for_its_field(open_form, pre
 
 def test_a_click_on_its_label_ticks_a_check_box(open_form, qtbot):
     form = open_form(LAYOUT)
-    qtbot.mouseClick(
-        form.widget(), Qt.MouseButton.LeftButton, pos=QPoint(30, form.input("notify").y() + 10)
-    )
+    qtbot.mouseClick(label_of(form, "notify"), Qt.MouseButton.LeftButton, pos=QPoint(6, 10))
     assert form.draft.edits == {"notify": "true"}
 
 
 @pytest.mark.parametrize("width", [320, 600, 1600])
 def test_fields_are_aligned_and_fit_at_any_width(open_form, width):
     form = open_form([String("a", "A long label " * 12), String("b", "x" * 200)], size=(width, 400))
-    first, second = form.input("a").geometry(), form.input("b").geometry()
+    first = place(form, "a")
+    second = place(form, "b")
     assert first.left() == second.left()
     assert first.width() >= 200
     assert first.right() < min(width, 1000)
@@ -155,10 +179,10 @@ def test_fields_are_aligned_and_fit_at_any_width(open_form, width):
 
 def test_reset_is_offered_only_off_the_default_and_moves_nothing(open_form):
     form = open_form(LAYOUT)
-    before = [form.input(key).geometry() for key in ("size", "notify")]
+    before = [place(form, key) for key in ("size", "notify")]
     assert button(form, "Reset to default") is None
     form.input("size").setText("0")
-    assert [form.input(key).geometry() for key in ("size", "notify")] == before
+    assert [place(form, key) for key in ("size", "notify")] == before
     button(form, "Reset to default").click()
     assert (form.input("size").text(), form.draft.edits, button(form, "Reset to default")) == (
         "10",
@@ -241,8 +265,82 @@ def test_a_long_form_completes_itself_in_tab_order(open_form, qtbot):
     form.verticalScrollBar().setValue(form.verticalScrollBar().maximum())
     assert is_in_view(form, named(form, "Field 299"))
     qtbot.waitUntil(lambda: form.is_complete)
-    widget, names = form.input("k0"), []
-    while isinstance(widget, QLineEdit):
-        names.append(widget.accessibleName())
-        widget = widget.nextInFocusChain()
+    names = []
+    for _ in LONG:
+        names.append(QApplication.focusWidget().accessibleName())
+        form.focusNextPrevChild(True)
     assert names == [parameter.label for parameter in LONG]
+
+
+@pytest.mark.parametrize("text", ["Name", MARKUP])
+@pytest.mark.parametrize("required", [False, True])
+def test_a_label_is_its_inputs_buddy_and_is_read_aloud_as_typed(open_form, text, required):
+    form = open_form([String("a", text, required=required)])
+    assert spoken(label_of(form, "a")).rstrip("* \u00a0") == text
+
+
+def test_an_error_and_the_help_are_read_aloud(open_form):
+    form = open_form([Number("n", help="How many.")], {"n": "x"})
+    assert form.input("n").accessibleDescription() == "Must be a number. How many."
+    assert spoken(shown_label(form, "Must be a number.")) == "Must be a number."
+
+
+def test_an_error_can_be_selected_and_copied_past_the_windows_own_copy(open_form, qtbot, press):
+    form = open_form([Number("n")], {"n": "x"})
+    form.addAction(QAction("Copy", form, shortcut="Ctrl+C"))
+    error = shown_label(form, "Must be a number.")
+    qtbot.mouseDClick(error, Qt.MouseButton.LeftButton, pos=QPoint(28, 6))
+    press("Ctrl+C")
+    assert QApplication.clipboard().text() == "Must"
+
+
+def test_an_error_goes_when_it_is_mended_and_never_stops_the_tab_key(open_form, press):
+    form = open_form([Number("n"), String("next")], {"n": "x"})
+    press("Tab")
+    assert form.input("next").hasFocus()
+    form.input("n").setText("1")
+    assert shown_label(form, "Must be a number.") is None
+
+
+@pytest.mark.parametrize("width", [320, 600, 1600])
+def test_no_help_or_error_is_cut_off(open_form, width):
+    words = "Some words that go on. " * 9
+    layout = [
+        Boolean("b", help=words),
+        Choice("c", "C", ["a"], help=words),
+        Table("t", "T", [Number("n")], help=words),
+    ]
+    form = open_form(layout, {"b": "x", "c": words, "t": [{"n": "x"}]}, size=(width, 400))
+    place(form, "t")
+    for label in form.findChildren(QLabel):
+        if label.wordWrap():
+            assert label.height() >= label.heightForWidth(label.width()), label.text()
+
+
+def test_the_star_of_a_required_field_follows_the_theme(open_form, qapp):
+    form = open_form([String("a", required=True)])
+    try:
+        style.apply(qapp, "dark")
+        qapp.processEvents()
+        assert style.DARK.error in label_of(form, "a").text()
+    finally:
+        style.apply(qapp, "light")
+
+
+def test_a_field_stays_in_view_while_taller_rows_are_made_above_it(open_form, qtbot):
+    form = open_form([String(f"k{number}", multiline=True) for number in range(150)])
+    form.focus_field("k140")
+    qtbot.waitUntil(lambda: form.is_complete)
+    assert is_in_view(form, form.input("k140"))
+
+
+def test_a_larger_font_gives_taller_fields_and_keeps_the_focus(open_form):
+    form = open_form(LAYOUT)
+    height = place(form, "name").height()
+    font = QApplication.font()
+    try:
+        QApplication.setFont(QFont(font.family(), 24))
+        assert place(form, "name").height() > height
+        assert form.input("name").hasFocus()
+    finally:
+        QApplication.setFont(font)
