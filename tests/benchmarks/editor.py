@@ -1,8 +1,9 @@
-"""How long an editor takes to open, against the same form in guidata, magicgui and pyqtgraph's ParameterTree.
+"""How long an editor takes to open, against guidata, magicgui and pyqtgraph's ParameterTree.
 
-Run `python tests/benchmarks/editor.py` with the `benchmark` extra installed. Each contender has a process of its
-own, imports what it needs, and opens the form several times; the median counts. A time runs from the description of
-the fields to the end of the first paint, in a window of the same size. Ours is styled by the theme, the peers are not.
+Run `python tests/benchmarks/editor.py` with the `benchmark` extra installed. Each contender has a
+process of its own, imports what it needs, and opens the form several times; the median counts. A
+time runs from the description of the fields to the end of the first paint, in a window of the same
+size. Ours is styled by the theme, the peers are not.
 """
 
 from __future__ import annotations
@@ -15,19 +16,26 @@ import statistics
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 
 PEERS = ("guidata", "magicgui", "pyqtgraph")
 KINDS = ("string", "number", "boolean", "choice", "file")
 OPTIONS = ["one", "two", "three"]
-GROUP, WINDOW, REPEATS, ROUNDS, ROWS = 10, (900, 700), 5, 3, 10_000
+GROUP = 10
+WINDOW = (900, 700)
+REPEATS = 5
+ROUNDS = 3
+ROWS = 10_000
 
 
 def groups(count):
+    """Returns the title and the fields of each group, for a form of so many fields."""
     fields = [(f"key{n}", f"Setting {n}", KINDS[n % len(KINDS)]) for n in range(count)]
     return [(f"Group {n // GROUP}", fields[n : n + GROUP]) for n in range(0, count, GROUP)]
 
 
 def ours():
+    """Returns the function that builds our form."""
     from PySide6.QtWidgets import QApplication
 
     from admin_gui.gui.form.form import Form
@@ -55,6 +63,7 @@ def ours():
 
 
 def scrolling(widget):
+    """Returns a scroll area around the widget."""
     from PySide6.QtWidgets import QScrollArea
 
     area = QScrollArea(widgetResizable=True)
@@ -63,6 +72,7 @@ def scrolling(widget):
 
 
 def guidata():
+    """Returns the function that builds guidata's form."""
     import guidata.dataset as data
     from guidata.dataset.qtwidgets import DataSetEditGroupBox
 
@@ -88,6 +98,7 @@ def guidata():
 
 
 def magicgui():
+    """Returns the function that builds magicgui's form."""
     from magicgui import widgets
 
     make = {
@@ -115,6 +126,7 @@ def magicgui():
 
 
 def pyqtgraph():
+    """Returns the function that builds pyqtgraph's form."""
     from pyqtgraph.parametertree import Parameter, ParameterTree
 
     make = {
@@ -143,6 +155,9 @@ def pyqtgraph():
     return build
 
 
+CONTENDERS = {"ours": ours, "guidata": guidata, "magicgui": magicgui, "pyqtgraph": pyqtgraph}
+
+
 def show(area):
     """Returns when the scroll area's first paint has ended."""
     from PySide6.QtCore import QEvent, QObject
@@ -156,7 +171,8 @@ def show(area):
             return False
 
     watch = Watch()
-    (area.widget() if hasattr(area, "widget") else area.viewport()).installEventFilter(watch)
+    content = area.widget() if hasattr(area, "widget") else area.viewport()
+    content.installEventFilter(watch)
     area.resize(*WINDOW)
     area.show()
     while not watch.painted:
@@ -164,10 +180,13 @@ def show(area):
 
 
 def time_opening(contender, count):
+    """Returns the seconds to the first paint, and until every widget exists."""
     from PySide6.QtCore import QEvent
     from PySide6.QtWidgets import QApplication
 
-    build, painted, whole = globals()[contender](), [], []
+    build = CONTENDERS[contender]()
+    painted = []
+    whole = []
     for _ in range(REPEATS):
         gc.collect()
         start = time.perf_counter()
@@ -187,7 +206,7 @@ def time_opening(contender, count):
 
 
 def time_table():
-    """How long each step keeps the event loop from running, its paint included."""
+    """Returns how long each step keeps the event loop from running, its paint included."""
     from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QApplication
 
@@ -206,29 +225,35 @@ def time_table():
     )
     stalls = {}
 
-    def step(name, act):
+    @contextmanager
+    def step(name):
         start = time.perf_counter()
-        act()
+        yield
         QApplication.processEvents()
         stalls[name] = max(stalls.get(name, 0), time.perf_counter() - start)
 
-    forms = []
     layout = [Table(PROPERTIES, "Properties", columns)]
-    step("open", lambda: (forms.append(Form(Draft(layout, {PROPERTIES: rows}))), show(forms[0])))
-    view = forms[0].input(PROPERTIES)
+    with step("open"):
+        form = Form(Draft(layout, {PROPERTIES: rows}))
+        show(form)
+    view = form.input(PROPERTIES)
     for position in range(0, ROWS, 500):
-        step("scroll", lambda position=position: view.verticalScrollBar().setValue(position))
-    forms[0].focus_field(PROPERTIES, (ROWS // 2, "s"))
+        with step("scroll"):
+            view.verticalScrollBar().setValue(position)
+    form.focus_field(PROPERTIES, (ROWS // 2, "s"))
     for letter in "typing":
-        step("type", lambda letter=letter: QTest.keyClick(forms[0].focusWidget(), letter))
-    forms[0].commit()
-    for name, keys in [("select all", "A"), ("paste", "V"), ("copy", "C"), ("undo", "Z")]:
-        step(name, lambda keys=keys: QTest.keySequence(view, f"Ctrl+{keys}"))
-    assert forms[0].undo_stack.count() == 2
+        with step("type"):
+            QTest.keyClick(form.focusWidget(), letter)
+    form.commit()
+    for name, key in [("select all", "A"), ("paste", "V"), ("copy", "C"), ("undo", "Z")]:
+        with step(name):
+            QTest.keySequence(view, f"Ctrl+{key}")
+    assert form.undo_stack.count() == 2
     return stalls
 
 
 def in_a_process(*arguments):
+    """Returns the figures of one run in a new process."""
     environment = {"QT_QPA_PLATFORM": "offscreen", **os.environ, "QT_API": "pyside6"}
     command = [sys.executable, __file__, *map(str, arguments)]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
@@ -238,67 +263,63 @@ def in_a_process(*arguments):
 
 
 def best(runs):
-    """The lowest of each figure, because whatever else the machine does can only add to a time."""
+    """Returns the lowest of each figure, since whatever else the machine does only adds to it."""
     return {name: min(run[name] for run in runs) for name in runs[0]}
 
 
+def compare_opening(count, target):
+    """Yields a row for each figure of a form with so many fields, against the fastest peer."""
+    runs = {name: [] for name in CONTENDERS}
+    for _ in range(ROUNDS):
+        for name in CONTENDERS:
+            runs[name].append(in_a_process(name, count))
+    times = {name: best(runs[name]) for name in CONTENDERS}
+    for figure, until, wanted in (
+        ("painted", "to the first paint", target),
+        ("whole", "until every widget exists", "none"),
+        ("first", "to the first paint, the first time in a process", "none"),
+    ):
+        peer_seconds, peer = min((times[peer][figure], peer) for peer in PEERS)
+        work = f"Open an editor of {count} fields, {until}"
+        yield work, times["ours"][figure], peer_seconds, peer, wanted
+
+
 def measure() -> list[tuple[str, float, float, str, str]]:
-    """Rows of the work, our seconds, the peer's seconds, the peer's name and the target."""
-    if missing := [peer for peer in PEERS if not importlib.util.find_spec(peer)]:
+    """Returns rows of the work, our seconds, the peer's seconds, its name and the target."""
+    missing = [peer for peer in PEERS if not importlib.util.find_spec(peer)]
+    if missing:
         raise SystemExit(f"Missing {', '.join(missing)}. Run: pip install -e '.[benchmark]'")
-    rows = []
-    for count, target in ((30, "faster"), (300, "4x faster")):
-        rounds = [
-            {name: in_a_process(name, count) for name in ("ours", *PEERS)} for _ in range(ROUNDS)
-        ]
-        times = {name: best([each[name] for each in rounds]) for name in rounds[0]}
-        for figure, work, wanted in (
-            ("painted", "to the first paint", target),
-            ("whole", "until every widget exists", "none"),
-            ("first", "to the first paint, the first time in a process", "none"),
-        ):
-            seconds, peer = min((times[peer][figure], peer) for peer in PEERS)
-            rows.append(
-                (
-                    f"Open an editor of {count} fields, {work}",
-                    times["ours"][figure],
-                    seconds,
-                    peer,
-                    wanted,
-                )
-            )
-    for name, seconds in best([in_a_process("table") for _ in range(ROUNDS)]).items():
-        rows.append(
-            (
-                f"A table of {ROWS:,} rows by 5 columns: {name}",
-                seconds,
-                0.1,
-                "limit",
-                "no stall over 100 ms",
-            )
-        )
+    rows = [*compare_opening(30, "faster"), *compare_opening(300, "4x faster")]
+    stalls = best([in_a_process("table") for _ in range(ROUNDS)])
+    for name, seconds in stalls.items():
+        work = f"A table of {ROWS:,} rows by 5 columns: {name}"
+        rows.append((work, seconds, 0.1, "limit", "no stall over 100 ms"))
     return rows
 
 
-def main(arguments):
-    if not arguments:
-        for work, our, their, peer, target in measure():
-            print(
-                f"{work:78} {our * 1e3:6.1f} ms  {peer:9} {their * 1e3:6.1f} ms  {their / our:5.1f}x  {target}"
-            )
-        return
+def print_comparison():
+    """Measures everything, and prints a line for each figure."""
+    for work, seconds, peer_seconds, peer, target in measure():
+        times = f"{seconds * 1e3:6.1f} ms  {peer:9} {peer_seconds * 1e3:6.1f} ms"
+        print(f"{work:78} {times}  {peer_seconds / seconds:5.1f}x  {target}")
+
+
+def print_one_run(arguments):
+    """Times `table`, or a contender and a number of fields, and prints the figures as JSON."""
     from PySide6.QtWidgets import QApplication
 
     application = QApplication([])
-    print(
-        json.dumps(
-            time_table()
-            if arguments == ["table"]
-            else time_opening(arguments[0], int(arguments[1]))
-        )
-    )
+    if arguments == ["table"]:
+        figures = time_table()
+    else:
+        contender, count = arguments
+        figures = time_opening(contender, int(count))
+    print(json.dumps(figures))
     application.clipboard().clear()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    if sys.argv[1:]:
+        print_one_run(sys.argv[1:])
+    else:
+        print_comparison()

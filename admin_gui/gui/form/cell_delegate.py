@@ -43,7 +43,11 @@ class CellDelegate(QStyledItemDelegate):
         elif is_faulty:
             painter.fillRect(rect, QColor(colours.error_tint))
 
-        icon = "error" if is_faulty else self._model.field_types[index.column()].cell_icon
+        icon = self._model.field_types[index.column()].cell_icon
+        icon_colour = "muted"
+        if is_faulty:
+            icon = "error"
+            icon_colour = "error"
         icon_room = _ICON_SIZE + style.SMALL if icon else 0
         content = QStyleOptionViewItem(option)
         content.state &= ~(_HAS_FOCUS | _SELECTED)
@@ -53,8 +57,7 @@ class CellDelegate(QStyledItemDelegate):
         if icon:
             left = rect.right() - _ICON_SIZE - style.TIGHT
             top = rect.center().y() - _ICON_SIZE // 2 + 1
-            colour = "error" if is_faulty else "muted"
-            icons.paint(painter, QRect(left, top, _ICON_SIZE, _ICON_SIZE), icon, colour)
+            icons.paint(painter, QRect(left, top, _ICON_SIZE, _ICON_SIZE), icon, icon_colour)
         if option.state & _HAS_FOCUS:
             painter.setPen(QPen(QColor(colours.accent), 1))
             painter.drawRect(rect.toRectF().adjusted(0.5, 0.5, -0.5, -0.5))

@@ -15,7 +15,7 @@ from admin_gui.model.draft import Draft
 from admin_gui.sdk.parameters import Parameter, Stored
 
 #: A table's row, and the key of its column.
-Cell: TypeAlias = tuple[int, str]
+CellAddress: TypeAlias = tuple[int, str]
 
 #: The width of a number or a choice, in average characters.
 SHORT_WIDTH = 28
@@ -40,7 +40,7 @@ class FieldEdit(NamedTuple):
 
     shown: Stored
     typed: bool = False
-    cell: Cell | None = None
+    cell: CellAddress | None = None
 
 
 class FieldHost(NamedTuple):
@@ -109,7 +109,7 @@ class FormField:
         if text != self._text:
             self._show_text(text)
 
-    def focus(self, cell: Cell | None = None) -> None:
+    def focus(self, cell: CellAddress | None = None) -> None:
         """Takes the keyboard. A table goes to the cell."""
         self.widget.setFocus()
 

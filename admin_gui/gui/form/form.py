@@ -10,7 +10,7 @@ from PySide6.QtGui import QKeyEvent, QUndoStack
 from PySide6.QtWidgets import QWidget
 
 from admin_gui.gui.form import undo
-from admin_gui.gui.form.field import Cell, FieldEdit, FieldHost, FormField
+from admin_gui.gui.form.field import CellAddress, FieldEdit, FieldHost, FormField
 from admin_gui.gui.form.field_types import field_type
 from admin_gui.gui.form.heading import GroupHeading
 from admin_gui.gui.form.labelled_field import LabelledField, ResetOffer
@@ -113,7 +113,7 @@ class Form(ScrollingRows):
                 row.widget.tab_stops()[0].setAccessibleName("")
                 row.widget.deleteLater()
 
-    def focus_field(self, key: str, cell: Cell | None = None) -> None:
+    def focus_field(self, key: str, cell: CellAddress | None = None) -> None:
         """Opens the field's groups, scrolls to it and focuses it.
 
         For a hidden field, it goes to the one that hides it.
@@ -123,7 +123,9 @@ class Form(ScrollingRows):
             return
         for group in row.groups():
             self._set_open(group, True)
-        self._field(row.key).focus(cell if row.key == key else None)
+        if row.key != key:
+            cell = None
+        self._field(row.key).focus(cell)
         self._reveal(row)
 
     def focus_first(self) -> None:
@@ -160,7 +162,9 @@ class Form(ScrollingRows):
         if focused is None or not self.isAncestorOf(focused):
             return None
         row = self._focused_row()
-        return row.key if isinstance(row, FieldRow) else None
+        if not isinstance(row, FieldRow):
+            return None
+        return row.key
 
     def _row_to_focus(self, key: str) -> FieldRow | None:
         row = self._field_rows.get(key)
@@ -227,9 +231,10 @@ class Form(ScrollingRows):
             row.widget.show_state(row.error, self._reset_offer(row.key))
 
     def _reset_offer(self, key: str) -> ResetOffer:
+        if self.draft.get(key) is None:
+            return ResetOffer.NOTHING
         if key in self._removable:
-            is_stored = self.draft.get(key) is not None
-            return ResetOffer.REMOVE if is_stored else ResetOffer.NOTHING
+            return ResetOffer.REMOVE
         if self.draft.can_reset(key):
             return ResetOffer.RESET
         return ResetOffer.NOTHING

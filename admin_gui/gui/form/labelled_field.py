@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QVBoxLayout, QWidget
 
 from admin_gui.gui.form.columns import RESET_WIDTH, Columns, left_margin
 from admin_gui.gui.form.field import FieldHost, FormField, Placement, line_height
-from admin_gui.gui.form.labels import ErrorLabel, FieldLabel, NoteLabel, RequiredLabel
+from admin_gui.gui.form.labels import ErrorLabel, FieldLabel, HelpLabel, RequiredLabel
 from admin_gui.gui.form.reset_button import ResetButton
 from admin_gui.gui.theme import style
 from admin_gui.sdk.parameters import Parameter
@@ -44,7 +44,7 @@ class LabelledField(QWidget):
         self._reset_button: ResetButton | None = None
         self._error = ""
         self._error_label: ErrorLabel | None = None
-        self._help_label: NoteLabel | None = None
+        self._help_label: HelpLabel | None = None
         self._fitted_to: tuple[Columns, int] | None = None
         #: The width that the field, its buttons and its notes may take.
         self._room = 0
@@ -128,8 +128,7 @@ class LabelledField(QWidget):
         self._stack.addLayout(under)
 
     def _add_help(self, help: str) -> None:
-        self._help_label = NoteLabel("muted", self)
-        self._help_label.say(help)
+        self._help_label = HelpLabel(help, self)
         if self.field.placement is Placement.BEFORE_HELP:
             self._help_label.setContentsMargins(0, self._padding(self._help_label), 0, 0)
             self._line.insertWidget(self._reset_position, self._help_label, 1)
@@ -188,7 +187,9 @@ class LabelledField(QWidget):
 
     def _place_error(self, label: ErrorLabel) -> None:
         """Puts the error beside a short field if it fits, so that nothing moves while typing."""
-        layout: QBoxLayout = self._line if self._fits_beside(label) else self._stack
+        layout: QBoxLayout = self._stack
+        if self._fits_beside(label):
+            layout = self._line
         if layout.indexOf(label) >= 0:
             return
         self._line.removeWidget(label)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import re
 
 from PySide6.QtCore import QEvent, QRect, Qt
 from PySide6.QtGui import QFontMetrics, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPaintEvent
@@ -15,6 +16,7 @@ from admin_gui.sdk.parameters import Parameter
 
 _REQUIRED_MARK = " *"
 _LONGEST_NOTE = 1_000
+_LONG_WORD = re.compile(r"\S{25,}")
 _NOTE_FONT_SCALE = 0.93
 _ICON_SIZE = 14
 _ICON_ROOM = 19
@@ -104,6 +106,18 @@ class NoteLabel(QLabel):
     def say(self, text: str) -> None:
         """Shows the text, cut short if it would fill the window."""
         self.setText(shortened(text, _LONGEST_NOTE))
+
+
+class HelpLabel(NoteLabel):
+    """Explains a field. A long word, such as a connection string, may wrap at its punctuation."""
+
+    def __init__(self, help: str, parent: QWidget) -> None:
+        super().__init__("muted", parent)
+        self.say(_LONG_WORD.sub(_with_places_to_wrap, help))
+
+
+def _with_places_to_wrap(word: re.Match[str]) -> str:
+    return re.sub("[;,&=]", "\\g<0>\N{ZERO WIDTH SPACE}", word[0])
 
 
 class ErrorLabel(NoteLabel):

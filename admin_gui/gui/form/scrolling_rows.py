@@ -112,8 +112,8 @@ class ScrollingRows(QScrollArea):
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
         """Makes the rows next to the focus first, so that Tab skips none."""
-        focused = self._focused_row() if self._unmade else None
-        if focused:
+        focused = self._focused_row()
+        if focused and self._unmade:
             shown = [row for row in self._rows if row.is_shown or row is focused]
             position = shown.index(focused)
             self._make(shown[max(position - 1, 0) : position + 2])
@@ -173,14 +173,14 @@ class ScrollingRows(QScrollArea):
         # Each widget that is shown would otherwise lay out all the others.
         self._layout.setEnabled(False)
         for row in self._rows:
-            height = 0
+            row.space_above = 0
+            widget_height = 0
             if row.is_shown:
                 row.space_above = space_between(previous, row)
-                height = row.space_above
                 if row.widget is None:
-                    height += row.least_height(line)
+                    widget_height = row.least_height(line)
                 previous = row
-            row.keep_free(height)
+            row.keep_free(row.space_above + widget_height)
             if row.widget:
                 row.widget.fit(self._columns, row.depth)
                 row.widget.setVisible(row.is_shown)
@@ -286,7 +286,7 @@ class ScrollingRows(QScrollArea):
         self._layout.insertWidget(self._layout.indexOf(row.spacer) + 1, widget)
         _order_tabs(self._last_tab_stop_before(position), widget.tab_stops())
         if self._columns:
-            row.keep_free(row.space_above if row.is_shown else 0)
+            row.keep_free(row.space_above)
             widget.fit(self._columns, row.depth)
         widget.setVisible(row.is_shown)
 

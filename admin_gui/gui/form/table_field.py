@@ -9,7 +9,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QToolButton, QToolTip
 
 from admin_gui.gui.form import spreadsheet
-from admin_gui.gui.form.field import Cell, FormField, Placement, line_height
+from admin_gui.gui.form.field import CellAddress, FormField, Placement, line_height
 from admin_gui.gui.form.table_model import CellBlock, TableFieldModel
 from admin_gui.gui.form.table_view import TableFieldView
 from admin_gui.gui.theme import icons
@@ -44,12 +44,14 @@ class TableField(FormField):
         self._model.show(rows)
         self._enable_commands()
 
-    def focus(self, cell: Cell | None = None) -> None:
+    def focus(self, cell: CellAddress | None = None) -> None:
         """Takes the keyboard, and goes to the cell."""
         if cell:
             row, key = cell
             keys = [column.key for column in self.parameter.columns]
-            self.widget.go_to(row, keys.index(key) if key in keys else 0)
+            if key not in keys:
+                key = keys[0]
+            self.widget.go_to(row, keys.index(key))
         self.widget.setFocus()
 
     def commit(self) -> None:

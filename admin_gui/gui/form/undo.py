@@ -8,7 +8,7 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QUndoCommand
 
-from admin_gui.gui.form.field import Cell
+from admin_gui.gui.form.field import CellAddress
 from admin_gui.sdk.parameters import Stored
 
 #: Qt's id for a command that merges with no other.
@@ -19,7 +19,7 @@ class EditLocation(NamedTuple):
     """Names the field, and in a table the cell, where an edit was made."""
 
     key: str
-    cell: Cell | None = None
+    cell: CellAddress | None = None
 
 
 class UndoStep(QUndoCommand):
@@ -45,7 +45,9 @@ class UndoStep(QUndoCommand):
 
     def id(self) -> int:
         """Returns the number that steps share if they may merge."""
-        return _NEVER_MERGED if self._typing_run is None else self._typing_run
+        if self._typing_run is None:
+            return _NEVER_MERGED
+        return self._typing_run
 
     def mergeWith(self, other: QUndoCommand) -> bool:
         """Takes in the next step, if that was typed in the same place."""

@@ -52,7 +52,7 @@ def type_in(qtbot):
 
 @pytest.fixture
 def save():
-    """What a save does to a form. `stored` is what the file holds in the place of an edit."""
+    """Does to a form what a save does. `stored` is what the file holds for an edit."""
 
     def save(form, **stored):
         form.commit()

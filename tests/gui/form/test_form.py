@@ -4,6 +4,7 @@ from PySide6.QtGui import QAccessible, QAction, QFont
 from PySide6.QtWidgets import QApplication, QLabel, QToolButton, QWidget
 
 from admin_gui.gui.form.heading import GroupHeading
+from admin_gui.gui.form.labels import HelpLabel
 from admin_gui.gui.theme import style
 from admin_gui.sdk import Boolean, Choice, Directory, Group, Number, String, Table
 
@@ -315,6 +316,12 @@ def test_no_help_or_error_is_cut_off(open_form, width):
     for label in form.findChildren(QLabel):
         if label.wordWrap():
             assert label.height() >= label.heightForWidth(label.width()), label.text()
+
+
+def test_a_long_word_in_the_help_wraps(open_form):
+    form = open_form([String("a", help="HOSTNAME=host;PORT=50000;" * 4)], size=(320, 400))
+    note = form.findChild(HelpLabel)
+    assert note.height() > 2 * note.fontMetrics().height()
 
 
 def test_the_star_of_a_required_field_follows_the_theme(open_form, qapp):
