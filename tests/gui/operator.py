@@ -22,10 +22,13 @@ PATIENCE = int(os.environ.get("GUI_PATIENCE_MS", 60_000))
 
 
 def plain(text):
+    """Returns a button's or an action's text as the user reads it."""
     return text.replace("&&", "\0").replace("&", "").replace("\0", "&").rstrip("…")
 
 
 class Operator:
+    """Uses a window, and answers each dialog as the test has said in advance."""
+
     def __init__(self, qtbot):
         self.qtbot = qtbot
         self.window = None
@@ -39,6 +42,7 @@ class Operator:
         self._timer.start()
 
     def start(self, folder=None):
+        """Opens the window, and waits until its tabs are back and its packages scanned."""
         self.window = open_window(folder)
         self.window.activateWindow()
         self.until(lambda: self.window.session.is_open)
@@ -48,6 +52,7 @@ class Operator:
         return self.window
 
     def quit(self):
+        """Closes the window, and gives up any unsaved edits."""
         if self.window is not None:
             self.window.session.close()
             for page in self.window.tabs.pages():
@@ -58,12 +63,14 @@ class Operator:
             self.qtbot.wait(1)
 
     def finish(self):
+        """Ends the test, which fails if a dialog did not go as expected."""
         self.quit()
         self._timer.stop()
         self._raise()
         assert not self._answers, "a dialog that the test expected never came"
 
     def until(self, condition):
+        """Lets the window work until the condition holds."""
         self.qtbot.waitUntil(lambda: bool(self._failures or condition()), timeout=PATIENCE)
         self._raise()
 
@@ -75,6 +82,15 @@ class Operator:
         """What to do in each of the next dialogs: a button's text, or a function of the dialog."""
         self._answers += answers
 
+    def has_answered_all(self):
+        """Tells whether each expected dialog has come."""
+        return not self._answers
+
+    def way_out_of(self, dialog):
+        """Returns the text of the button that leaves a dialog unused."""
+        texts = [plain(button.text()) for button in dialog.findChildren(QAbstractButton)]
+        return "Cancel" if "Cancel" in texts else "Close"
+
     def _look_for_dialog(self):
         dialog = QApplication.activeModalWidget()
         if (
@@ -84,7 +100,7 @@ class Operator:
         ):
             return
         self._handled.append(dialog)
-        # From a timer of its own, since this one does not fire again while its slot is still running.
+        # From a timer of its own, since this one does not fire again while its slot runs.
         QTimer.singleShot(0, lambda: self._answer(dialog))
 
     def _answer(self, dialog):
@@ -95,12 +111,16 @@ class Operator:
                 f"unexpected dialog {dialog.windowTitle()!r}: {self.messages[-1:]}"
             )
             answer = self._answers.pop(0)
-            self.press(answer, dialog) if isinstance(answer, str) else answer(dialog)
+            if isinstance(answer, str):
+                self.press(answer, dialog)
+            else:
+                answer(dialog)
         except BaseException as failure:
             self._failures.append(failure)
             dialog.reject()
 
     def action(self, text):
+        """Returns the action of the command with this text."""
         found = [
             each
             for each in self.window.findChildren(QAction)
@@ -119,6 +139,7 @@ class Operator:
         QApplication.processEvents()
 
     def press(self, text, within=None, *answers):
+        """Clicks a button, and answers the dialogs that follow."""
         self.expect(*answers)
         buttons = (within or self.window).findChildren(QAbstractButton)
         found = [
@@ -131,6 +152,7 @@ class Operator:
         self._raise()
 
     def field(self, label, within=None):
+        """Waits for the widget with this label, by default in the tab in front."""
         within = within or self.window.tabs.currentWidget()
 
         def find():
@@ -140,6 +162,7 @@ class Operator:
         return find()[0]
 
     def type(self, label, text, within=None):
+        """Types over what a field holds."""
         field = self.field(label, within)
         field.setFocus()
         field.selectAll()
@@ -159,6 +182,7 @@ class Operator:
 
     @staticmethod
     def picking(path):
+        """Returns an answer that picks this path in a file dialog."""
         def answer(dialog):
             assert isinstance(dialog, QFileDialog)
             dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
@@ -204,6 +228,7 @@ class Operator:
         self.window.tree.expand(self.window.tree.currentIndex())
 
     def open(self, text, number=0):
+        """Presses Enter on a row of the main tree, and returns the tab in front."""
         self.select(text, number)
         self.qtbot.keyClick(self.window.tree, Qt.Key.Key_Return)
         return self.window.tabs.currentWidget()
@@ -213,6 +238,7 @@ class Operator:
         return badge(self.window.context, self.window.tree.row_at(self.index_of(text)).node)
 
     def tabs(self):
+        """Returns the title of each tab."""
         return [self.window.tabs.tabText(index) for index in range(self.window.tabs.count())]
 
     def check(self, *answers):

@@ -1,3 +1,5 @@
+"""The main window, used as an operator does."""
+
 import os
 import subprocess
 import sys
@@ -21,6 +23,7 @@ SMALL = """
 
 
 def command(*words):
+    """Runs the command line, as someone else at work beside the window."""
     return subprocess.run(
         [sys.executable, "-m", "admin_gui", *map(str, words)],
         capture_output=True,
@@ -30,11 +33,13 @@ def command(*words):
 
 
 def saved(folder, name):
-    setup = LoadedEnvironment.load(folder)
-    return setup.settings(setup.environment.entry(name))
+    """Returns the settings that an entry has on the disk."""
+    loaded = LoadedEnvironment.load(folder)
+    return loaded.settings(loaded.environment.entry(name))
 
 
 def drop(operator, path):
+    """Drops a file on the tree."""
     tree = operator.window.tree
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(str(path))])
@@ -52,6 +57,7 @@ def drop(operator, path):
 
 
 def add_small(operator, write, name="One"):
+    """Registers the type Small and adds a target of it. Returns the package's file."""
     package = write("mine/small.py", SMALL)
     drop(operator, package)
     operator.select("Small")
