@@ -88,7 +88,8 @@ class Operator:
 
     def way_out_of(self, dialog):
         """Returns the text of the button that leaves a dialog unused."""
-        texts = [plain(button.text()) for button in dialog.findChildren(QAbstractButton)]
+        buttons = dialog.findChildren(QAbstractButton)
+        texts = [plain(button.text()) for button in buttons if button.isVisible()]
         return "Cancel" if "Cancel" in texts else "Close"
 
     def _look_for_dialog(self):
@@ -183,6 +184,7 @@ class Operator:
     @staticmethod
     def picking(path):
         """Returns an answer that picks this path in a file dialog."""
+
         def answer(dialog):
             assert isinstance(dialog, QFileDialog)
             dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))

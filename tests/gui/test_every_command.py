@@ -37,7 +37,7 @@ PICKY = """
         def insert(self, event):
             raise ValueError("not that one")
 
-        def preview(self, schemas):
+        def preview(self, events):
             return "nothing"
 """
 

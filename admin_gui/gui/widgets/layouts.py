@@ -98,4 +98,10 @@ class Fields(QFormLayout):
 def __getattr__(name: str) -> object:
     from admin_gui.gui.widgets import inputs
 
-    return labels.named if name == "named" else getattr(inputs, name) if name[0] != "_" else object.__getattribute__(inputs, "no")
+    return (
+        labels.named
+        if name == "named"
+        else getattr(inputs, name)
+        if name[0] != "_"
+        else object.__getattribute__(inputs, "no")
+    )
