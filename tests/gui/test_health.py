@@ -7,6 +7,7 @@ import pytest
 
 from admin_gui.actions.running import steering
 from admin_gui.adapter.log import log_file
+from admin_gui.adapter.log.reading import LogReader
 from admin_gui.adapter.status.status_file import read_status, status_path
 from admin_gui.adapter.supervisor import control_client
 from admin_gui.environment import registry
@@ -181,3 +182,22 @@ def test_a_name_that_matches_nothing_is_listed_once_the_source_has_met_its_files
     operator.until(lambda: problems.rows and row_of(operator, "In") == ("Active", "good"))
     plant.feed(insert(0, file="STAFF"))
     operator.until(lambda: any(each.key == "@files" for each in problems.rows))
+
+
+def test_the_log_view_makes_one_call_while_the_log_is_quiet(operator, site, monkeypatch):
+    waits = []
+    wait_after = LogReader.wait_after
+
+    def noted(reader, start, wanted, count, cancel):
+        waits.append(cancel)
+        return wait_after(reader, start, wanted, count, cancel)
+
+    monkeypatch.setattr(LogReader, "wait_after", noted)
+    operator.start(site.folder)
+    log_view = view(operator, "Log")
+    operator.until(lambda: waits and not waits[-1].is_set())
+    calls = len(waits)
+    log_file.append(site.folder, log_file.lines("INFO", "One", "news"))
+    operator.until(lambda: log_view.lines and len(waits) == calls + 1)
+    view(operator, "Problems")
+    assert waits[-1].is_set()

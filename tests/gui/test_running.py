@@ -134,12 +134,15 @@ def test_stopping_a_protected_environment_shows_what_will_stop(operator, live):
     live.save({"@protected": "true"}, "")
     start(operator, live)
 
+    asked = []
+
     def lists_all(dialog):
+        asked.append(dialog)
         assert {"In", "One", "Two"} <= set(operator.rows(operator.field("Differences", dialog)))
         operator.press("Cancel", dialog)
 
     operator.choose("Stop", lists_all)
-    operator.until(lambda: operator.messages and operator.action("Stop").isEnabled())
+    operator.until(lambda: asked and operator.action("Stop").isEnabled())
     assert read_status(live.folder).state == "Running"
     operator.choose("Stop", "Stop")
     operator.until(lambda: not read_status(live.folder).is_running)
@@ -224,6 +227,7 @@ def test_a_protected_environment_offers_to_accept_changed_code_before_any_restar
     operator.choose("Restart", "OK")
     operator.until(lambda: operator.messages)
     assert "would not come up again" in operator.messages[0]
+    operator.until(notice.isVisible)
     operator.press("Accept", notice, "Accept")
     operator.until(
         lambda: notice.message.text().endswith("One, Two need a restart for: the package.")

@@ -117,6 +117,11 @@ def _effects(folder: Path, entry: Entry) -> dict[Resume, str]:
     """Refuses at once where there is nothing to choose, so that nobody is asked in vain."""
     with membership.existing(folder) as journal:
         member = journal.member(entry.kind, entry.name) if journal else None
+        if journal is None and read_status(folder).find(entry.name):
+            raise AdminError(
+                "The journal is gone. Restore state/ from a backup, "
+                "or start the adapter first and then choose."
+            )
         if journal is None or member is None:
             raise AdminError(
                 f"{entry.name} has never been started, so its setting First start decides."

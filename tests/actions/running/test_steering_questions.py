@@ -2,6 +2,8 @@
 
 # ruff: noqa: F811 (fixtures of other folders are imported, and then named as arguments)
 
+import shutil
+
 import pytest
 
 from admin_gui.actions.running import positions, steering
@@ -115,3 +117,11 @@ def test_a_source_that_lacks_a_commit_is_told_that_its_transactions_are_dropped(
     question = asked(positions.choose_position, bare_plant.folder, "In").question
     assert question.answers == ["From Now"]
     assert "drop the transactions" in question.text
+
+
+def test_after_state_was_deleted_a_target_does_not_pass_for_never_started(plant, admin):
+    plant.target()
+    plant.start()
+    shutil.move(plant.folder / "state", plant.folder / "old-state")
+    plant.until(lambda: plant.status.message and not plant.status.is_running)
+    assert "journal is gone" in admin("position", plant.folder, "Out", "now", status=1).stderr
