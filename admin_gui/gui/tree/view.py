@@ -80,7 +80,7 @@ class EnvironmentTree(QTreeView):
         return item.content if item else None
 
     def fill(self, changed: Path | None = None) -> None:
-        """Shows an environment, or all, as it is now. What was open, selected and in sight stays."""
+        """Shows an environment, or all, as it is now. The user keeps their place."""
         with self._keeping_place():
             new_items = self._model.show_environments(self._workspace.environments, changed)
             if self._filter.is_active:
