@@ -39,11 +39,15 @@ _ASKING = """enable-all rename-environment register deregister add set configure
 _MODULES = {command: module for module, commands in _COMMANDS.items() for command in commands}
 
 
-class _Commands(click.Group):
+class _LazyGroup(click.Group):
+    """Imports a command's module when that command is wanted, and keeps its errors brief."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
+        """Returns the names of all commands, in the order of the help."""
         return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """Returns the command of this name, if there is one."""
         if cmd_name not in _MODULES:
             return None
         module = importlib.import_module(f"admin_gui.cli.{_MODULES[cmd_name]}")
@@ -53,27 +57,18 @@ class _Commands(click.Group):
             if isinstance(each, click.Command) and each.name == cmd_name
         )
         if cmd_name in _ASKING and all(each.name != "yes" for each in command.params):
-            option = click.Option(
-                ["--yes", "-y"],
-                is_flag=True,
-                expose_value=False,
-                callback=_note_yes,
-                help="Do not ask first.",
-            )
-            command.params.append(option)
+            arguments.asks_first(command)
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Reads the options that come before the command's name."""
         with _brief_errors(ctx):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Runs the command."""
         with _brief_errors(ctx), consent.answered_by(_answer):
             return super().invoke(ctx)
-
-
-def _note_yes(ctx: click.Context, option: click.Parameter, is_given: bool) -> None:
-    ctx.meta["yes"] = is_given
 
 
 def _answer(question: consent.Question) -> None:
@@ -85,7 +80,7 @@ def _answer(question: consent.Question) -> None:
 
 @contextlib.contextmanager
 def _brief_errors(ctx: click.Context) -> Iterator[None]:
-    """An error is one line, and a wrong call gets a second that points to the help."""
+    """Prints an error as one line. A wrong call gets a second, which points to the help."""
     try:
         yield
     except click.UsageError as error:
@@ -106,7 +101,7 @@ def _one_line(message: str) -> str:
 
 
 @click.group(
-    cls=_Commands,
+    cls=_LazyGroup,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
@@ -123,7 +118,9 @@ def commands(ctx: click.Context, debug: bool) -> None:
 
 
 def main() -> None:
+    """Runs the program with the arguments of this process."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
+            # A user's text may hold what the terminal's encoding lacks.
             stream.reconfigure(errors="backslashreplace")
     commands(prog_name="target-admin")
