@@ -4,31 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from admin_gui.builtin.database.batch import Batch
-from admin_gui.builtin.database.bookkeeping_tables import Ledger
-from admin_gui.builtin.database.catalog import Catalog
-from admin_gui.builtin.database.changes import Change, Clearing, FileId
-from admin_gui.builtin.database.chosen_columns import ChosenColumns
-from admin_gui.builtin.database.collapsing import every_version
-from admin_gui.builtin.database.connection import Link
-from admin_gui.builtin.database.flatten import names_in
-from admin_gui.builtin.database.planning import Planner
-from admin_gui.builtin.database.settings import Settings
-from admin_gui.builtin.database.table_ownership import Placing
+from admin_gui.builtin.database.changes.change_builder import ChangeBuilder
+from admin_gui.builtin.database.changes.change_types import Clearing, FileId, RecordChange
+from admin_gui.builtin.database.changes.collapsing import every_version
+from admin_gui.builtin.database.connecting.connection import DatabaseConnection
+from admin_gui.builtin.database.rows.chosen_columns import ChosenColumns
+from admin_gui.builtin.database.rows.planning import WritePlanner
+from admin_gui.builtin.database.settings import DatabaseSettings
+from admin_gui.builtin.database.tables.bookkeeping import Bookkeeping
+from admin_gui.builtin.database.tables.catalog import Catalog
+from admin_gui.builtin.database.tables.table_ownership import TableOwnership
+from admin_gui.builtin.database.values.flatten import names_in
 from admin_gui.sdk import AbstractTarget, AdminError, Event
 
 
 class _Preview:
-    def __init__(self, catalog: Catalog, settings: Settings, target: AbstractTarget) -> None:
-        self.ledger = Ledger(catalog, target.name)
+    def __init__(
+        self, catalog: Catalog, settings: DatabaseSettings, target: AbstractTarget
+    ) -> None:
+        self.bookkeeping = Bookkeeping(catalog, target.name)
         self.files: dict[FileId, None] = {}
         self.problems: list[str] = []
         self._settings = settings
-        self._placing = Placing(catalog, self.ledger, settings, target)
+        self._ownership = TableOwnership(catalog, self.bookkeeping, settings, target)
         self._chosen = ChosenColumns(settings.columns, target)
 
     def plan_events(self, events: list[Event]) -> None:
-        batch = Batch(self._settings, self._plan)
+        batch = ChangeBuilder(self._settings, self._plan)
         for event in events:
             take = batch.declare if event.operation == "create" else batch.add
             try:
@@ -37,35 +39,40 @@ class _Preview:
                 self.problems.append(str(error))
         self._plan(batch.take())
 
-    def _plan(self, portion: list[Change] | Clearing) -> None:
+    def _plan(self, portion: list[RecordChange] | Clearing) -> None:
         if isinstance(portion, Clearing):
             return
         for part in every_version(portion):
             self.files[part.file.id] = None
             try:
-                Planner(self._placing, self._settings, self._chosen, part.file).writes(part)
+                WritePlanner(self._ownership, self._settings, self._chosen, part.file).writes(part)
             except AdminError as error:
                 self.problems.append(str(error))
 
     def tables(self) -> Iterator[str]:
         for file in self.files:
-            for placed in self._placing.claim(file).tables:
-                yield f"{'.'.join([file.name, *names_in(placed.path)])} goes to {placed.name}"
+            for claimed in self._ownership.claim(file).tables:
+                yield f"{'.'.join([file.name, *names_in(claimed.path)])} goes to {claimed.name}"
 
 
-def preview(link: Link, settings: Settings, target: AbstractTarget, events: list[Event]) -> str:
+def preview(
+    database: DatabaseConnection,
+    settings: DatabaseSettings,
+    target: AbstractTarget,
+    events: list[Event],
+) -> str:
     """Returns a script that can be run as it is. Without a connection, it is the one for an empty database."""
     script: list[str] = []
     notes = []
-    file = link.address.file
-    with link.reading():
+    file = database.address.file
+    with database.reading():
         is_connected = not file or file.exists()
-        if is_connected and (failure := link.why_unreachable()):
+        if is_connected and (failure := database.why_unreachable()):
             is_connected = False
             notes.append(f"Not connected, so this is for an empty database. {failure}")
-        found = _Preview(Catalog(link, settings.schema, script, is_connected), settings, target)
-        found.ledger.make()
-        first_own = len(script) - len(found.ledger.missing)
+        found = _Preview(Catalog(database, settings.schema, script, is_connected), settings, target)
+        found.bookkeeping.make()
+        first_own = len(script) - len(found.bookkeeping.missing)
         own_tables = script[first_own:]
         del script[first_own:]
         found.plan_events(events)

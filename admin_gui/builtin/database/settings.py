@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from admin_gui.builtin.database import url as address
-from admin_gui.builtin.database.script import statements
+from admin_gui.builtin.database.connecting import url as address
+from admin_gui.builtin.database.sql_script import statements
 from admin_gui.sdk import AdminError
 from admin_gui.sdk.name_lists import split_names
 
@@ -21,7 +21,7 @@ class PreSqlRuns(enum.StrEnum):
     EVERY = "every"
 
 
-class Settings:
+class DatabaseSettings:
     """Raises `AdminError` for parameters that contradict each other."""
 
     def __init__(self, parameters: Mapping[str, Any], folder: Path) -> None:

@@ -20,9 +20,9 @@ from admin_gui.builtin.database.parameters import DURATION, FORM
 from admin_gui.sdk import AbstractTarget, AdminError, Command, Event, Layout, Permanent, Step
 
 if TYPE_CHECKING:
-    from admin_gui.builtin.database.batch import Batch
-    from admin_gui.builtin.database.connection import Link
-    from admin_gui.builtin.database.writer import Writer
+    from admin_gui.builtin.database.changes.change_builder import ChangeBuilder
+    from admin_gui.builtin.database.connecting.connection import DatabaseConnection
+    from admin_gui.builtin.database.writing.batch_writer import BatchWriter
 
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6}
 
@@ -37,11 +37,11 @@ class Database(AbstractTarget):
         return FORM
 
     def setParameter(self, name: str, parameters: Mapping[str, Any]) -> None:
-        from admin_gui.builtin.database.batch import PART_BYTES
-        from admin_gui.builtin.database.settings import Settings
+        from admin_gui.builtin.database.changes.change_builder import PART_BYTES
+        from admin_gui.builtin.database.settings import DatabaseSettings
 
         super().setParameter(name, parameters)
-        self._settings = settings = Settings(parameters, self.environment_folder)
+        self._settings = settings = DatabaseSettings(parameters, self.environment_folder)
         self.batch_size = parameters.get("batchSize") or (None if settings.is_replica else 1_000)
         if found := re.fullmatch(DURATION, parameters.get("batchTimeout") or ""):
             self.batch_timeout = float(found[1]) / _PER_SECOND[found[2]]
@@ -50,8 +50,8 @@ class Database(AbstractTarget):
         )  # so that only a huge transaction is written in several parts
 
     @cached_property
-    def _link(self) -> Link:
-        from admin_gui.builtin.database.connection import Link
+    def _database(self) -> DatabaseConnection:
+        from admin_gui.builtin.database.connecting.connection import DatabaseConnection
 
         if (file := self._settings.address.file) and not self.checking:
             try:
@@ -60,36 +60,36 @@ class Database(AbstractTarget):
                 raise AdminError(
                     f"Cannot make the folder {file.parent}: {error.strerror}."
                 ) from None
-        return Link(
+        return DatabaseConnection(
             self._settings.address, checking=self.checking, guard=partial(guard_plain_login, self)
         )
 
     @cached_property
-    def _writer(self) -> Writer:
-        from admin_gui.builtin.database.writer import Writer
+    def _writer(self) -> BatchWriter:
+        from admin_gui.builtin.database.writing.batch_writer import BatchWriter
 
-        return Writer(self, self._settings, self._link)
+        return BatchWriter(self, self._settings, self._database)
 
     @cached_property
-    def _batch(self) -> Batch:
-        from admin_gui.builtin.database.batch import Batch
+    def _batch(self) -> ChangeBuilder:
+        from admin_gui.builtin.database.changes.change_builder import ChangeBuilder
 
         # Records form no cycles, yet the collector would walk through those of a slice again and again.
         self._thresholds = gc.get_threshold()
         gc.set_threshold(200_000)
-        return Batch(self._settings, self._writer.write, has_sources=not self.trying)
+        return ChangeBuilder(self._settings, self._writer.write, has_sources=not self.trying)
 
     def verify(self) -> Iterator[Step]:
-        from admin_gui.builtin.database import inspection
+        from admin_gui.builtin.database import checking
 
         yield (driver := attempt("Load the driver", self._settings.address.load_driver))
         if driver.is_okay:
-            yield from inspection.steps(self._link, self._settings, self.name)
+            yield from checking.steps(self._database, self._settings, self.name)
 
     def preview(self, events: list[Event]) -> str:
         from admin_gui.builtin.database.previewing import preview
 
-        return preview(self._link, self._settings, self, events)
+        return preview(self._database, self._settings, self, events)
 
     def _is_unmade(self) -> bool:
         return (
@@ -101,8 +101,8 @@ class Database(AbstractTarget):
     def isServiceOkay(self) -> bool:
         # A running target is asked too, in the middle of a batch.
         if not self._is_unmade() and not self._writer.is_in_transaction():
-            with self._link.reading():
-                if failure := self._link.why_unreachable():
+            with self._database.reading():
+                if failure := self._database.why_unreachable():
                     raise failure
         return True
 
@@ -122,7 +122,7 @@ class Database(AbstractTarget):
         return True
 
     def command(self, command: Command) -> None:
-        from admin_gui.builtin.database.changes import ClearingKind
+        from admin_gui.builtin.database.changes.change_types import ClearingKind
 
         name = command.name.lower()
         if name not in list(ClearingKind):
@@ -148,6 +148,6 @@ class Database(AbstractTarget):
     def close(self) -> None:
         if "_batch" in vars(self):
             gc.set_threshold(*self._thresholds)
-        for name in ("_writer", "_link"):
+        for name in ("_writer", "_database"):
             if name in vars(self):
                 getattr(self, name).close()

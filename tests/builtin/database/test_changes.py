@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from admin_gui.builtin.database import batch, pending_changes
-from admin_gui.builtin.database.connection import Link
+from admin_gui.builtin.database.changes import change_builder, collapsed_changes
+from admin_gui.builtin.database.connecting.connection import DatabaseConnection
 from admin_gui.builtin.database.dialects import postgresql
 from admin_gui.builtin.database.target import Database
 from admin_gui.sdk import AdminError, read_events
@@ -59,7 +59,7 @@ def test_a_key_change_moves_the_row_and_its_children(store):
 def test_a_transaction_in_many_parts_with_ddl_between_them_is_never_half_visible(
     store, monkeypatch
 ):
-    monkeypatch.setattr(batch, "PART_BYTES", 3000)
+    monkeypatch.setattr(change_builder, "PART_BYTES", 3000)
     store.feed(insert(0, v=0), insert(0, file="gone"), insert(0, file="emptied"))
     events = [
         command("drop", "gone"),
@@ -78,7 +78,7 @@ def test_a_transaction_in_many_parts_with_ddl_between_them_is_never_half_visible
 
 
 def test_memory_stays_bounded_in_a_huge_transaction(store, monkeypatch):
-    monkeypatch.setattr(batch, "PART_BYTES", 2**18)
+    monkeypatch.setattr(change_builder, "PART_BYTES", 2**18)
     events = list(read_events([insert(number, v=f"{number:4000}") for number in range(2500)]))
     with store.target() as harness:
         harness.feed([insert(0, v="")])
@@ -99,9 +99,13 @@ def test_memory_stays_bounded_in_a_huge_transaction(store, monkeypatch):
 @only("mariadb")
 def test_a_drop_that_a_crash_cut_short_is_finished_at_the_next_start(store, monkeypatch):
     store.feed(insert(1, m=[1]))
-    run = Link.run
+    run = DatabaseConnection.run
     with monkeypatch.context() as patch:
-        patch.setattr(Link, "run", lambda link, sql: run(link, sql.replace("DROP TABLE", "CRASH")))
+        patch.setattr(
+            DatabaseConnection,
+            "run",
+            lambda database, sql: run(database, sql.replace("DROP TABLE", "CRASH")),
+        )
         with pytest.raises(AdminError):
             store.feed(command("drop"))
     assert store.rows() == []
@@ -204,7 +208,7 @@ def test_the_tables_equal_a_replay_for_any_changes_batch_size_and_crash_point(st
     @settings(max_examples=30)
     @given(_TRANSACTIONS, st.integers(1, 12), st.integers(0, 12), st.booleans(), st.booleans())
     def holds(changes, size, commits, is_after_commit, has_small_parts):
-        file, commit = next(_FILES), Link.commit
+        file, commit = next(_FILES), DatabaseConnection.commit
         first = create(
             field("v", length=2), {"name": "pe", "multiple": True, "fields": _PE}, file=file
         )
@@ -214,12 +218,12 @@ def test_the_tables_equal_a_replay_for_any_changes_batch_size_and_crash_point(st
             itertools.count(commits, -1),
         )
 
-        def crashing(link):
+        def crashing(database):
             if next(countdown) == 0:
                 if is_after_commit:
-                    commit(link)
+                    commit(database)
                 raise Crash
-            commit(link)
+            commit(database)
 
         def feed(start):
             """A position here counts whole transactions."""
@@ -240,19 +244,19 @@ def test_the_tables_equal_a_replay_for_any_changes_batch_size_and_crash_point(st
                         waiting = 0
 
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(batch, "PART_BYTES", 900 if has_small_parts else 2**20)
-            patch.setattr(pending_changes, "SLICE_BYTES", 600)
+            patch.setattr(change_builder, "PART_BYTES", 900 if has_small_parts else 2**20)
+            patch.setattr(collapsed_changes, "SLICE_BYTES", 600)
             patch.setattr(postgresql, "FEW", 3)
             with harness:
                 harness.feed([first])
                 harness.target.flush(f"journal:{file}:0")
-            patch.setattr(Link, "commit", crashing)
+            patch.setattr(DatabaseConnection, "commit", crashing)
             try:
                 with harness:
                     feed(0)
             except Crash:
                 pass
-            patch.setattr(Link, "commit", commit)
+            patch.setattr(DatabaseConnection, "commit", commit)
             with harness:
                 done = int(harness.stored_position.rpartition(":")[2])
                 assert _stored(store, file) == _replayed(itertools.chain(*whole[:done]))

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from admin_gui.builtin.connections import plain_login
+from admin_gui.builtin.database.connecting.url import parse
 from admin_gui.builtin.database.target import Database
-from admin_gui.builtin.database.url import parse
 from admin_gui.sdk import AdminError, LoginRefused
 from tests.builtin.database import servers
 from tests.builtin.database.asking import failed_step, steps

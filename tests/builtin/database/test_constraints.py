@@ -2,7 +2,8 @@
 
 import pytest
 
-from admin_gui.builtin.database import applying, batch
+from admin_gui.builtin.database.changes import change_builder
+from admin_gui.builtin.database.writing import applying
 from tests.builtin.database.inputs import events_in
 from tests.builtin.database.store import (
     command,
@@ -107,9 +108,9 @@ def test_a_child_table_with_a_foreign_key_follows_a_change_of_key(store):
 def test_a_long_batch_against_the_foreign_keys_order_is_not_written_row_by_row(store, monkeypatch):
     family(store)
     attempts = []
-    attempt = applying.Applier._attempt
+    attempt = applying.ChangeApplier._attempt
     monkeypatch.setattr(
-        applying.Applier, "_attempt", lambda *given: attempts.append(1) or attempt(*given)
+        applying.ChangeApplier, "_attempt", lambda *given: attempts.append(1) or attempt(*given)
     )
     events = [insert(2, file="kid", p=1)]
     for number in range(3, 500):
@@ -121,7 +122,7 @@ def test_a_long_batch_against_the_foreign_keys_order_is_not_written_row_by_row(s
 
 @pytest.mark.parametrize("memory", [400, 2**20])
 def test_a_refused_batch_may_also_make_and_widen_tables(store, monkeypatch, memory):
-    monkeypatch.setattr(batch, "PART_BYTES", memory)
+    monkeypatch.setattr(change_builder, "PART_BYTES", memory)
     store.feed(insert(1, v=1), insert(2, v=2), insert(1, file="gone"))
     store.sql("CREATE UNIQUE INDEX mine ON f (v)")
     swap = [update(1, v=0, brief="x"), update(2, v=1), update(1, v=2)]

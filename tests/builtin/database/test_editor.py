@@ -6,7 +6,7 @@ import sys
 import pytest
 import sqlalchemy as sa
 
-from admin_gui.builtin.database.url import parse
+from admin_gui.builtin.database.connecting.url import parse
 from admin_gui.sdk import AdminError, read_events
 from admin_gui.sdk.testing import sample_events
 from tests.builtin.database.asking import failed_step, previewed, steps

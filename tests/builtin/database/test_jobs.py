@@ -2,7 +2,7 @@
 
 import pytest
 
-from admin_gui.builtin.database.script import statements
+from admin_gui.builtin.database.sql_script import statements
 from admin_gui.sdk import AdminError, Permanent
 from tests.builtin.database.store import change, create, delete, field, insert, only, update
 

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from admin_gui.builtin.database import key_changes
+from admin_gui.builtin.database.key_changes import moving
 from admin_gui.sdk import AdminError, Permanent
 from tests.builtin.database.inputs import events_in
 from tests.builtin.database.store import create, delete, field, insert, only, transaction, update
@@ -105,7 +105,7 @@ def test_a_change_of_key_in_a_repeated_batch_keeps_its_unchanged_fields(
 
 @only("sqlite")
 def test_a_repeated_move_that_the_ledger_has_forgotten_keeps_its_fields(store, monkeypatch):
-    monkeypatch.setattr(key_changes, "REMEMBERED_KEYS", 0)
+    monkeypatch.setattr(moving, "REMEMBERED_KEYS", 0)
     fill(store, 1, 2)
     for _ in range(2):
         store.feed(*transaction(carry(1, 2), carry(2, 3)))

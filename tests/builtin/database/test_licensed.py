@@ -13,10 +13,10 @@ import pytest
 import sqlalchemy as sa
 from sqlalchemy.dialects.oracle import dictionary
 
-from admin_gui.builtin.database.column_capacity import Room
-from admin_gui.builtin.database.connection import Link
-from admin_gui.builtin.database.dialects.base import Rows, Shape
-from admin_gui.builtin.database.url import parse
+from admin_gui.builtin.database.connecting.connection import DatabaseConnection
+from admin_gui.builtin.database.connecting.url import parse
+from admin_gui.builtin.database.dialects.base import SqlTable, TableRows
+from admin_gui.builtin.database.values.column_capacity import Capacity, ValueKind
 from admin_gui.sdk import AdminError, read_events
 from tests.builtin.database.asking import failed_step, previewed
 from tests.builtin.database.store import create, field, insert
@@ -41,12 +41,12 @@ def login():
 
 
 @pytest.fixture
-def vendor(kind, login, tmp_path):
-    link = Link(
+def dialect(kind, login, tmp_path):
+    database = DatabaseConnection(
         parse(*login(kind).values(), tmp_path), checking=True, guard=lambda hosts, remedy: None
     )
-    yield link.vendor
-    link.close()
+    yield database.dialect
+    database.close()
 
 
 @pytest.mark.parametrize("kind", URLS)
@@ -120,8 +120,8 @@ def test_the_real_driver_says_that_the_host_does_not_answer(kind, login, tmp_pat
         ("mssql", "(262, b\"CREATE TABLE permission denied in database 'x'.\")", "right"),
     ],
 )
-def test_a_servers_error_is_put_down_to_its_cause(vendor, message, cause):
-    assert vendor.cause(message) == cause
+def test_a_servers_error_is_put_down_to_its_cause(dialect, message, cause):
+    assert dialect.cause(message) == cause
 
 
 FIELDS = [
@@ -157,20 +157,20 @@ def test_the_preview_gives_the_ddl_with_no_server(kind, login, tmp_path):
     assert " ".join(TABLES[kind].split()) in " ".join(text.split())
 
 
-def _table(vendor, **rooms):
-    rooms = {"K": Room("integer"), **rooms}
+def _table(dialect, **capacities):
+    capacities = {"K": Capacity(ValueKind.INTEGER), **capacities}
     columns = {
-        name: vendor.column(name, room, is_exact=True, is_key=name == "K")
-        for name, room in rooms.items()
+        name: dialect.column(name, capacity, is_exact=True, is_key=name == "K")
+        for name, capacity in capacities.items()
     }
-    return Shape("T", vendor.quote("T"), columns, ["K"])
+    return SqlTable("T", dialect.quote("T"), columns, ["K"])
 
 
-def _sent(vendor, action, table, *values):
+def _sent(dialect, action, table, *values):
     """The cursor that the statement went to."""
     connection = mock.Mock()
-    getattr(vendor, action)(
-        connection, Rows(table, list(table.columns.values()), [[each] for each in values], 1)
+    getattr(dialect, action)(
+        connection, TableRows(table, list(table.columns.values()), [[each] for each in values], 1)
     )
     return connection.connection.cursor()
 
@@ -186,8 +186,10 @@ MERGES = {
 
 
 @pytest.mark.parametrize("kind", URLS)
-def test_a_row_is_changed_by_merge(kind, vendor):
-    cursor = _sent(vendor, "upsert", _table(vendor, **{"100%": Room("string", 5)}), 7, "a")
+def test_a_row_is_changed_by_merge(kind, dialect):
+    cursor = _sent(
+        dialect, "upsert", _table(dialect, **{"100%": Capacity(ValueKind.STRING, 5)}), 7, "a"
+    )
     key = "7" if kind == "db2" else 7
     cursor.executemany.assert_called_once_with(
         " ".join(MERGES[kind].split()), [(key, "a", key, "a")]
@@ -195,18 +197,18 @@ def test_a_row_is_changed_by_merge(kind, vendor):
 
 
 @pytest.mark.parametrize("kind", ["mssql"])
-def test_pymssql_writes_literals_that_lose_nothing(vendor):
+def test_pymssql_writes_literals_that_lose_nothing(dialect):
     from pymssql._mssql import substitute_params
 
-    rooms = {
-        "100%": Room("decimal", 2, 9),
-        "B": Room("bytes"),
-        "T": Room("timestamp"),
-        "S": Room("string", 9),
+    capacities = {
+        "100%": Capacity(ValueKind.DECIMAL, 2, 9),
+        "B": Capacity(ValueKind.BYTES),
+        "T": Capacity(ValueKind.TIMESTAMP),
+        "S": Capacity(ValueKind.STRING, 9),
     }
     values = 7, Decimal("1E-9"), b"a", datetime(2026, 1, 2, 3, 4, 5, 6), "ü'%s"
     statement, (row,) = _sent(
-        vendor, "insert", _table(vendor, **rooms), *values
+        dialect, "insert", _table(dialect, **capacities), *values
     ).executemany.call_args.args
     assert substitute_params(statement, row).decode() == (
         "INSERT INTO [T] ([K], [100%], [B], [T], [S]) "
@@ -215,42 +217,50 @@ def test_pymssql_writes_literals_that_lose_nothing(vendor):
 
 
 @pytest.mark.parametrize("kind", ["oracle"])
-def test_oracledb_is_told_the_types_that_it_would_guess_wrong(vendor):
+def test_oracledb_is_told_the_types_that_it_would_guess_wrong(dialect):
     import oracledb
 
-    table = _table(vendor, T=Room("timestamp"), C=Room("string", 5000))
-    cursor = _sent(vendor, "insert", table, 7, datetime(2026, 1, 2), "a")
+    table = _table(dialect, T=Capacity(ValueKind.TIMESTAMP), C=Capacity(ValueKind.STRING, 5000))
+    cursor = _sent(dialect, "insert", table, 7, datetime(2026, 1, 2), "a")
     cursor.setinputsizes.assert_called_once_with(
         None, oracledb.DB_TYPE_TIMESTAMP, oracledb.DB_TYPE_CLOB
     )
 
 
 @pytest.mark.parametrize(
-    ("kind", "room", "beginnings"),
+    ("kind", "capacity", "beginnings"),
     [
         (
             "db2",
-            Room("string", 100),
+            Capacity(ValueKind.STRING, 100),
             ['ALTER TABLE "T" ALTER COLUMN "V" SET DATA TYPE VARCHAR(800)'],
         ),
         (
             "db2",
-            Room("string", 9000),
+            Capacity(ValueKind.STRING, 9000),
             ['ALTER TABLE "T" ADD', "UPDATE", 'ALTER TABLE "T" DROP', "ALTER", "CALL"],
         ),
-        ("oracle", Room("string", 100), ['ALTER TABLE "T" MODIFY ("V" VARCHAR2(200 CHAR))']),
         (
             "oracle",
-            Room("string", 9000),
+            Capacity(ValueKind.STRING, 100),
+            ['ALTER TABLE "T" MODIFY ("V" VARCHAR2(200 CHAR))'],
+        ),
+        (
+            "oracle",
+            Capacity(ValueKind.STRING, 9000),
             ['ALTER TABLE "T" ADD', "UPDATE", 'ALTER TABLE "T" DROP', "ALTER"],
         ),
-        ("mssql", Room("string", 100), ["ALTER TABLE [T] ALTER COLUMN [V] NVARCHAR(max) NULL"]),
+        (
+            "mssql",
+            Capacity(ValueKind.STRING, 100),
+            ["ALTER TABLE [T] ALTER COLUMN [V] NVARCHAR(max) NULL"],
+        ),
     ],
 )
-def test_a_column_is_widened_in_the_databases_own_way(vendor, room, beginnings):
-    table = _table(vendor, V=Room("string", 5))
-    found = vendor.widening(
-        None, table, table.columns["V"], vendor.column("V", room, is_exact=False, is_key=False)
+def test_a_column_is_widened_in_the_databases_own_way(dialect, capacity, beginnings):
+    table = _table(dialect, V=Capacity(ValueKind.STRING, 5))
+    found = dialect.widening(
+        None, table, table.columns["V"], dialect.column("V", capacity, is_exact=False, is_key=False)
     )
     assert [each[: len(start)] for each, start in zip(found, beginnings, strict=True)] == beginnings
 
@@ -275,14 +285,15 @@ AWKWARD_TEXTS = ["C:\\dir\\\nnext", "a\\\r\nb", "\\\\\n\n", "a\0b'😀"]
 
 @pytest.mark.parametrize("kind", ["mssql"])
 @pytest.mark.parametrize("text", AWKWARD_TEXTS)
-def test_sql_server_gets_a_backslash_before_a_line_break_and_a_nul_exactly(vendor, text):
+def test_sql_server_gets_a_backslash_before_a_line_break_and_a_nul_exactly(dialect, text):
     from pymssql._mssql import substitute_params
 
-    table = _table(vendor, S=Room("string", 20), T=Room("string", 20))
+    table = _table(dialect, S=Capacity(ValueKind.STRING, 20), T=Capacity(ValueKind.STRING, 20))
     texts = [text, "", None, "plain"]
     connection = mock.Mock()
-    vendor.upsert(
-        connection, Rows(table, list(table.columns.values()), [[1, 2, 3, 4], texts, ["t"] * 4], 1)
+    dialect.upsert(
+        connection,
+        TableRows(table, list(table.columns.values()), [[1, 2, 3, 4], texts, ["t"] * 4], 1),
     )
     statement, rows = connection.connection.cursor().executemany.call_args.args
     received = [_read_as_t_sql(substitute_params(statement, row)) for row in rows]
@@ -291,21 +302,21 @@ def test_sql_server_gets_a_backslash_before_a_line_break_and_a_nul_exactly(vendo
 
 @pytest.mark.parametrize("kind", ["mssql"])
 @pytest.mark.parametrize("text", AWKWARD_TEXTS)
-def test_sql_server_looks_such_a_key_up_exactly(vendor, text):
+def test_sql_server_looks_such_a_key_up_exactly(dialect, text):
     from pymssql._mssql import substitute_params
 
     connection = mock.MagicMock()
-    column = _table(vendor, S=Room("string", 20)).columns["S"]
-    vendor.query(connection, "SELECT 1 FROM T WHERE S IN (\0, \0)", [column] * 2, ["plain", text])
+    column = _table(dialect, S=Capacity(ValueKind.STRING, 20)).columns["S"]
+    dialect.query(connection, "SELECT 1 FROM T WHERE S IN (\0, \0)", [column] * 2, ["plain", text])
     sent = substitute_params(*connection.connection.cursor().execute.call_args.args)
     assert _read_as_t_sql(sent) == ["plain", text]
 
 
 @pytest.mark.parametrize("kind", ["mssql"])
-def test_sql_server_takes_values_for_an_identity_column_only_during_the_write(vendor):
-    table = _table(vendor)
+def test_sql_server_takes_values_for_an_identity_column_only_during_the_write(dialect):
+    table = _table(dialect)
     table.columns["K"] = table.columns["K"]._replace(is_fixed=True)
-    calls = _sent(vendor, "insert", table, 7).method_calls
+    calls = _sent(dialect, "insert", table, 7).method_calls
     assert [each.args[0] for each in calls if each.args] == [
         "SET IDENTITY_INSERT [T] ON",
         "INSERT INTO [T] ([K]) VALUES (%s)",
@@ -314,14 +325,14 @@ def test_sql_server_takes_values_for_an_identity_column_only_during_the_write(ve
 
 
 @pytest.mark.parametrize("kind", ["mssql"])
-def test_sql_server_asks_before_a_login_with_encryption_off(vendor):
+def test_sql_server_asks_before_a_login_with_encryption_off(dialect):
     guard = mock.Mock(side_effect=AdminError("not allowed"))
     with pytest.raises(AdminError):
-        vendor.connect(sa.make_url("mssql://127.0.0.1/db"), [], {"encryption": "off"}, guard)
+        dialect.connect(sa.make_url("mssql://127.0.0.1/db"), [], {"encryption": "off"}, guard)
 
 
 @pytest.mark.parametrize("kind", ["oracle"])
-def test_oracle_lists_tables_that_lie_in_the_system_table_space(vendor):
+def test_oracle_lists_tables_that_lie_in_the_system_table_space(dialect):
     """The dialect's own query runs against a copy of Oracle's dictionary."""
     engine = sa.create_engine("sqlite://")
     with engine.connect() as connection:
@@ -334,18 +345,18 @@ def test_oracle_lists_tables_that_lie_in_the_system_table_space(vendor):
         connection.exec_driver_sql(
             f"""INSERT INTO "{tables}" VALUES ('F', 'HR', 'SYSTEM', NULL, NULL)"""
         )
-        assert vendor.dialect.get_table_names(connection, schema="hr") == ["f"]
+        assert dialect.dialect.get_table_names(connection, schema="hr") == ["f"]
     engine.dispose()
 
 
-def _widened_to_text(vendor, table, stored):
+def _widened_to_text(dialect, table, stored):
     """Gives each statement that makes text of the column V, and the rows that it is sent with."""
     connection = mock.Mock()
     cursor = connection.connection.cursor()
     cursor.fetchall.return_value = []
     cursor.fetchmany.side_effect = [[(stored, 7)], []]
-    text = vendor.column("V", Room("string", 50), is_exact=True, is_key=False)
-    for change in vendor.widening(connection, table, table.columns["V"], text):
+    text = dialect.column("V", Capacity(ValueKind.STRING, 50), is_exact=True, is_key=False)
+    for change in dialect.widening(connection, table, table.columns["V"], text):
         if callable(change):
             change(connection)
         else:
@@ -354,28 +365,35 @@ def _widened_to_text(vendor, table, stored):
 
 
 @pytest.mark.parametrize(
-    ("kind", "room", "stored", "text"),
+    ("kind", "capacity", "stored", "text"),
     [
-        ("oracle", Room("date"), datetime(2026, 6, 17), "2026-06-17"),
-        ("oracle", Room("boolean"), 1, "true"),
-        ("oracle", Room("decimal", 1, 0), 1, "1"),
-        ("oracle", Room("float"), 0.1 + 0.2, "0.30000000000000004"),
-        ("oracle", Room("decimal", 7, 2), Decimal("0.5"), "0.50"),
-        ("oracle", Room("bytes"), b"\0\xff\0", "AP8A"),
-        ("mssql", Room("boolean"), True, "true"),
-        ("mssql", Room("timestamp"), datetime(2026, 6, 17, 12, 3, 18), "2026-06-17 12:03:18"),
+        ("oracle", Capacity(ValueKind.DATE), datetime(2026, 6, 17), "2026-06-17"),
+        ("oracle", Capacity(ValueKind.BOOLEAN), 1, "true"),
+        ("oracle", Capacity(ValueKind.DECIMAL, 1, 0), 1, "1"),
+        ("oracle", Capacity(ValueKind.FLOAT), 0.1 + 0.2, "0.30000000000000004"),
+        ("oracle", Capacity(ValueKind.DECIMAL, 7, 2), Decimal("0.5"), "0.50"),
+        ("oracle", Capacity(ValueKind.BYTES), b"\0\xff\0", "AP8A"),
+        ("mssql", Capacity(ValueKind.BOOLEAN), True, "true"),
+        (
+            "mssql",
+            Capacity(ValueKind.TIMESTAMP),
+            datetime(2026, 6, 17, 12, 3, 18),
+            "2026-06-17 12:03:18",
+        ),
     ],
 )
-def test_old_values_are_spelt_as_new_ones_when_a_column_becomes_text(vendor, room, stored, text):
-    sent = _widened_to_text(vendor, _table(vendor, V=room), stored)
+def test_old_values_are_spelt_as_new_ones_when_a_column_becomes_text(
+    dialect, capacity, stored, text
+):
+    sent = _widened_to_text(dialect, _table(dialect, V=capacity), stored)
     assert [each[1] for each in sent if len(each) > 1] == [[(text, 7)]]
 
 
 @pytest.mark.parametrize("kind", ["mssql"])
-def test_sql_server_numbers_the_rows_of_a_table_with_no_key_while_it_copies_a_column(vendor):
-    table = _table(vendor, V=Room("float"))
+def test_sql_server_numbers_the_rows_of_a_table_with_no_key_while_it_copies_a_column(dialect):
+    table = _table(dialect, V=Capacity(ValueKind.FLOAT))
     table.key = []
-    assert [each[0] for each in _widened_to_text(vendor, table, 1.5)] == [
+    assert [each[0] for each in _widened_to_text(dialect, table, 1.5)] == [
         "ALTER TABLE [T] ADD TARGET_ADAPTER_SPARE NVARCHAR(50)",
         "ALTER TABLE [T] ADD TARGET_ADAPTER_ROW BIGINT IDENTITY",
         "CREATE INDEX TARGET_ADAPTER_ROW ON [T] (TARGET_ADAPTER_ROW)",

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import pytest
 
-from admin_gui.builtin.database import batch, pending_changes
+from admin_gui.builtin.database.changes import change_builder, collapsed_changes
 from admin_gui.builtin.database.dialects import postgresql
 from admin_gui.sdk import encode_json
 from tests.builtin.database.store import only
@@ -98,7 +98,7 @@ def test_a_random_stream_ends_as_its_replay(store, seed, monkeypatch):
         options = "CHARSET utf8mb4" if store.is_mysql_family else ""
         store.sql(f"CREATE TABLE a (id INT PRIMARY KEY, {texts}) {options}")
         store.sql(f"CREATE TABLE b (id INT, {texts}) {options}")
-    monkeypatch.setattr(pending_changes, "SLICE_BYTES", chance.choice([500, 2**19]))
+    monkeypatch.setattr(collapsed_changes, "SLICE_BYTES", chance.choice([500, 2**19]))
     monkeypatch.setattr(postgresql, "FEW", chance.choice([2, 50]))
     events = random_stream(seed, may_change_key_type=not has_tables)
     with store.target(
@@ -112,7 +112,7 @@ def test_a_random_stream_ends_as_its_replay(store, seed, monkeypatch):
 @only("sqlite", "mariadb")
 @pytest.mark.parametrize("seed", range(SEEDS or 2))
 def test_transactions_that_pass_the_memory_limit_end_as_their_replay(store, seed, monkeypatch):
-    monkeypatch.setattr(batch, "PART_BYTES", 1500)
+    monkeypatch.setattr(change_builder, "PART_BYTES", 1500)
     events = random_stream(seed, repeats=False)
     with store.target() as harness:
         harness.target.shares = lambda file: file == "b"

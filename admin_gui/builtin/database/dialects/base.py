@@ -13,7 +13,12 @@ import sqlalchemy as sa
 from sqlalchemy.engine.interfaces import ReflectedColumn
 from sqlalchemy.types import TypeEngine
 
-from admin_gui.builtin.database.column_capacity import SPARE_DIGITS, Room, text_length
+from admin_gui.builtin.database.values.column_capacity import (
+    SPARE_DIGITS,
+    Capacity,
+    ValueKind,
+    text_length,
+)
 
 Type = TypeEngine[Any]
 #: Seconds. Less than the limit on a start, so that the driver's own reason is what the operator reads.
@@ -22,7 +27,7 @@ CONNECT_LIMIT = 10
 #: It raises `AdminError` unless that is allowed.
 PlainLoginGuard = Callable[[Iterable[str], str], None]
 #: A statement, or work that no statement can do.
-Change = str | Callable[[sa.Connection], None]
+DdlStep = str | Callable[[sa.Connection], None]
 
 
 class Cause(enum.StrEnum):
@@ -35,10 +40,10 @@ class Cause(enum.StrEnum):
     RIGHT = "right"
 
 
-class Column(NamedTuple):
+class SqlColumn(NamedTuple):
     name: str
     type: Type
-    room: Room
+    capacity: Capacity
     is_nullable: bool = True
     #: Whether the database computes its values, so that none may be written.
     is_generated: bool = False
@@ -47,28 +52,28 @@ class Column(NamedTuple):
 
 
 @dataclass
-class Shape:
+class SqlTable:
     """A table as the database has it."""
 
     name: str
     #: Quoted, and with its schema.
     sql: str
-    columns: dict[str, Column]
+    columns: dict[str, SqlColumn]
     key: list[str]
     has_other_unique: bool = False
 
 
-class Rows(NamedTuple):
+class TableRows(NamedTuple):
     """Values by column. The first `keys` columns identify a record."""
 
-    table: Shape
-    columns: list[Column]
+    table: SqlTable
+    columns: list[SqlColumn]
     values: list[list[Any]]
     keys: int
     #: The same as the server reads them, if they were encoded ahead.
     encoded: bytes = b""
 
-    def part(self, start: int, end: int | None) -> Rows:
+    def part(self, start: int, end: int | None) -> TableRows:
         return self._replace(values=[each[start:end] for each in self.values], encoded=b"")
 
     @property
@@ -147,7 +152,7 @@ class Dialect:
         """Whether the user may make tables in the schema, and the schema if it is not there."""
         raise NotImplementedError
 
-    def may_write(self, connection: sa.Connection, table: Shape, right: str) -> bool:
+    def may_write(self, connection: sa.Connection, table: SqlTable, right: str) -> bool:
         """Whether the user has the right INSERT, UPDATE or DELETE. The statement touches no row."""
         name = self.quote(next(iter(table.columns)))
         statements = {
@@ -212,12 +217,12 @@ class Dialect:
             + preparer.final_quote
         )
 
-    def listed(self, columns: Iterable[Column], pattern: str = "{}", between: str = ", ") -> str:
+    def listed(self, columns: Iterable[SqlColumn], pattern: str = "{}", between: str = ", ") -> str:
         return between.join(pattern.format(self.quote(each.name)) for each in columns)
 
     # Types
 
-    def room(self, kind: Type) -> Room:
+    def capacity(self, kind: Type) -> Capacity:
         if isinstance(kind, sa.Integer):
             bits = (
                 64
@@ -226,81 +231,84 @@ class Dialect:
                 if isinstance(kind, sa.SmallInteger)
                 else 32
             )
-            return Room("integer", span=range(-(2 ** (bits - 1)), 2 ** (bits - 1)))
+            return Capacity(ValueKind.INTEGER, span=range(-(2 ** (bits - 1)), 2 ** (bits - 1)))
         if isinstance(kind, sa.Float):
-            return Room(
-                "float", 4 if isinstance(kind, sa.REAL) or (kind.precision or 53) <= 24 else 8
+            return Capacity(
+                ValueKind.FLOAT,
+                4 if isinstance(kind, sa.REAL) or (kind.precision or 53) <= 24 else 8,
             )
         if isinstance(kind, sa.Numeric):
             scale = kind.scale or 0
             return (
-                Room("decimal", kind.precision - scale, scale)
+                Capacity(ValueKind.DECIMAL, kind.precision - scale, scale)
                 if kind.precision
-                else Room("decimal")
+                else Capacity(ValueKind.DECIMAL)
             )
         if isinstance(kind, sa.DateTime | sa.Time):
-            name = "time" if isinstance(kind, sa.Time) else "timestamp"
-            return Room(name, scale=getattr(kind, "precision", None), is_zoned=bool(kind.timezone))
+            name = ValueKind.TIME if isinstance(kind, sa.Time) else ValueKind.TIMESTAMP
+            return Capacity(
+                name, scale=getattr(kind, "precision", None), is_zoned=bool(kind.timezone)
+            )
         if isinstance(kind, sa.String) and not isinstance(kind, sa.Enum):
-            return Room("string", kind.length)
+            return Capacity(ValueKind.STRING, kind.length)
         if isinstance(kind, sa.LargeBinary | sa.BINARY | sa.VARBINARY):
-            return Room("bytes", kind.length)
-        return Room(
-            "boolean"
+            return Capacity(ValueKind.BYTES, kind.length)
+        return Capacity(
+            ValueKind.BOOLEAN
             if isinstance(kind, sa.Boolean)
-            else "date"
+            else ValueKind.DATE
             if isinstance(kind, sa.Date)
-            else "other"
+            else ValueKind.OTHER
         )
 
-    def column(self, name: str, room: Room, *, is_exact: bool, is_key: bool) -> Column:
-        """A column with that room. Unless `is_exact`, the room comes from the values so far, and more is left."""
-        kind = self._type(room, is_exact, is_key)
+    def column(self, name: str, capacity: Capacity, *, is_exact: bool, is_key: bool) -> SqlColumn:
+        """A column with that capacity. Unless `is_exact`, the capacity comes from the values so far, and more is left."""
+        kind = self._type(capacity, is_exact, is_key)
         if kind is None:
-            kind = self._text(text_length(room), False, is_key)
-        return Column(name, kind, self.room(kind), not is_key)
+            kind = self._text(text_length(capacity), False, is_key)
+        return SqlColumn(name, kind, self.capacity(kind), not is_key)
 
-    def fit_key(self, key: list[Column], values: Mapping[str, list[Any]]) -> list[Column]:
+    def fit_key(self, key: list[SqlColumn], values: Mapping[str, list[Any]]) -> list[SqlColumn]:
         """Gives a key's columns sizes that the database can index. Only those that `values` names may change."""
         return key
 
-    def as_made(self, column: Column) -> Column:
-        """Returns a column of the target's making with the room that it was made for, where its type hides that."""
+    def as_made(self, column: SqlColumn) -> SqlColumn:
+        """Returns a column of the target's making with the capacity that it was made for, where its type hides that."""
         return column
 
-    def index_column(self, name: str, *, is_key: bool) -> Column:
-        return Column(name, sa.INTEGER(), self.room(sa.INTEGER()), not is_key)
+    def index_column(self, name: str, *, is_key: bool) -> SqlColumn:
+        return SqlColumn(name, sa.INTEGER(), self.capacity(sa.INTEGER()), not is_key)
 
-    def _type(self, room: Room, is_exact: bool, is_key: bool) -> Type | None:
+    def _type(self, capacity: Capacity, is_exact: bool, is_key: bool) -> Type | None:
         """None where only text holds such values."""
-        if room.kind == "string":
-            return self._text(room.size or 0, is_exact, is_key)
-        if room.kind == "decimal":
-            whole, scale = room.size or 0, room.scale or 0
+        if capacity.kind == ValueKind.STRING:
+            return self._text(capacity.size or 0, is_exact, is_key)
+        if capacity.kind == ValueKind.DECIMAL:
+            whole, scale = capacity.size or 0, capacity.scale or 0
             if whole + scale > self.most_digits:
                 return None
             if is_exact:
                 return sa.DECIMAL(whole + scale, scale)
             return sa.DECIMAL(min(max(whole, SPARE_DIGITS) + scale, self.most_digits), scale)
-        if room.kind == "time" and room.is_zoned:
+        if capacity.kind == ValueKind.TIME and capacity.is_zoned:
             return None
-        plain: dict[str, Type] = {
-            "integer": sa.BIGINT(),
-            "float": sa.Double(),
-            "boolean": sa.Boolean(),
+        plain: dict[ValueKind, Type] = {
+            ValueKind.INTEGER: sa.BIGINT(),
+            ValueKind.FLOAT: sa.Double(),
+            ValueKind.BOOLEAN: sa.Boolean(),
         }
         plain |= {
-            "date": sa.DATE(),
-            "time": sa.TIME(),
-            "timestamp": sa.TIMESTAMP(),
-            "bytes": sa.LargeBinary(),
+            ValueKind.DATE: sa.DATE(),
+            ValueKind.TIME: sa.TIME(),
+            ValueKind.TIMESTAMP: sa.TIMESTAMP(),
+            ValueKind.BYTES: sa.LargeBinary(),
         }
-        return plain[room.kind]
+        return plain[capacity.kind]
 
     def _text(self, length: int, is_exact: bool, is_key: bool) -> Type:
         return sa.VARCHAR(length) if is_exact else sa.TEXT()
 
-    def type_name(self, column: Column) -> str:
+    def type_name(self, column: SqlColumn) -> str:
         return column.type.compile(self.dialect)
 
     # Statements
@@ -309,7 +317,7 @@ class Dialect:
         """Returns the statements that make a schema. Only asked where `create_schema` is set."""
         return [str(self.create_schema).format(self.quote(schema))]
 
-    def creation(self, table: Shape) -> str:
+    def creation(self, table: SqlTable) -> str:
         lines = [
             f"{self.quote(each.name)} {self.type_name(each)}{'' if each.is_nullable else ' NOT NULL'}".rstrip()
             for each in table.columns.values()
@@ -321,11 +329,11 @@ class Dialect:
         )
 
     def widening(
-        self, connection: sa.Connection | None, table: Shape, old: Column, new: Column
-    ) -> Sequence[Change]:
+        self, connection: sa.Connection | None, table: SqlTable, old: SqlColumn, new: SqlColumn
+    ) -> Sequence[DdlStep]:
         """Returns the statements that give a column a wider type. With no connection they are for a script.
 
-        Values that become text must read as `fitting.as_text` spells them. For that, the room of `old` tells whether
+        Values that become text must read as `fitting.as_text` spells them. For that, the capacity of `old` tells whether
         its timestamps came with a zone, and the least digits after the point of its decimals (None: as stored).
         """
         raise NotImplementedError
@@ -341,15 +349,17 @@ class Dialect:
             cursor.execute(statement)
             return cursor.rowcount
 
-    def has_rows(self, connection: sa.Connection, table: Shape, condition: str = "1 = 1") -> bool:
+    def has_rows(
+        self, connection: sa.Connection, table: SqlTable, condition: str = "1 = 1"
+    ) -> bool:
         with contextlib.closing(connection.connection.cursor()) as cursor:
             cursor.execute(self.first_row.format(f"{table.sql} WHERE {condition}"))
             return bool(cursor.fetchall())
 
-    def _may_hold(self, connection: sa.Connection, rows: Rows) -> bool:
+    def _may_hold(self, connection: sa.Connection, rows: TableRows) -> bool:
         """False if one look shows that the table has none of these keys, as in a load, where numbers rise."""
         first, values = rows.columns[0], rows.values[0]
-        if first.room.kind != "integer" or rows.table.key[:1] != [first.name]:
+        if first.capacity.kind != ValueKind.INTEGER or rows.table.key[:1] != [first.name]:
             return self.has_rows(connection, rows.table)
         between = f"{self.quote(first.name)} BETWEEN {min(values):d} AND {max(values):d}"
         return self.has_rows(connection, rows.table, f"{between} ORDER BY {self.quote(first.name)}")
@@ -357,7 +367,7 @@ class Dialect:
     # Rows. In these statements a NUL, which no name holds, stands for a placeholder.
 
     def query(
-        self, connection: sa.Connection, statement: str, columns: list[Column], values: list[Any]
+        self, connection: sa.Connection, statement: str, columns: list[SqlColumn], values: list[Any]
     ) -> list[Any]:
         """Returns the rows of a SELECT. Each placeholder in it takes the next value, of the next column."""
         bound = [
@@ -369,20 +379,20 @@ class Dialect:
             return list(cursor.fetchall())
 
     def stored_spellings(
-        self, connection: sa.Connection, keys: Rows, place: int
+        self, connection: sa.Connection, keys: TableRows, place: int
     ) -> list[str | None]:
         """Returns for each key the text under which the table has the number at that place of it, if it has."""
         raise NotImplementedError
 
-    def for_copying(self, column: Column) -> tuple[str, Column]:
+    def for_copying(self, column: SqlColumn) -> tuple[str, SqlColumn]:
         """Returns what to select of a column, and as which column to write those values back unchanged."""
         return self.quote(column.name), column
 
-    def encode(self, rows: Rows) -> bytes:
+    def encode(self, rows: TableRows) -> bytes:
         """Called while the server is busy with earlier rows, so that it need not wait for this."""
         return b""
 
-    def insert(self, connection: sa.Connection, rows: Rows) -> None:
+    def insert(self, connection: sa.Connection, rows: TableRows) -> None:
         self._many(
             connection,
             f"INSERT INTO {rows.table.sql} {self._values(rows)}",
@@ -390,7 +400,7 @@ class Dialect:
             range(len(rows.columns)),
         )
 
-    def delete(self, connection: sa.Connection, rows: Rows) -> None:
+    def delete(self, connection: sa.Connection, rows: TableRows) -> None:
         if rows.size == 1 or self._may_hold(connection, rows):
             self._many(
                 connection,
@@ -399,11 +409,11 @@ class Dialect:
                 range(rows.keys),
             )
 
-    def move(self, connection: sa.Connection, rows: Rows) -> None:
+    def move(self, connection: sa.Connection, rows: TableRows) -> None:
         """The columns are the key twice: as it was, and as it is now."""
         self._many(connection, self._update(rows), rows, self._keys_last(rows))
 
-    def upsert(self, connection: sa.Connection, rows: Rows) -> None:
+    def upsert(self, connection: sa.Connection, rows: TableRows) -> None:
         """Never a delete and an insert: the operator's own columns and foreign keys must outlast an update."""
         keys, rest = range(rows.keys), range(rows.keys, len(rows.columns))
         update = f" WHEN MATCHED THEN UPDATE SET {self._assignments(rows)}" if rest else ""
@@ -412,14 +422,14 @@ class Dialect:
         statement += f" WHEN NOT MATCHED THEN INSERT {self._values(rows)}{self.merge_end}"
         self._many(connection, statement, rows, [*keys, *rest] * 2)
 
-    def _upsert_singly(self, connection: sa.Connection, rows: Rows) -> None:
+    def _upsert_singly(self, connection: sa.Connection, rows: TableRows) -> None:
         """Needs neither MERGE nor a unique index."""
         for number in range(rows.size):
             row = rows.part(number, number + 1)
             if not self._update_if_there(connection, row):
                 self.insert(connection, row)
 
-    def _update_if_there(self, connection: sa.Connection, row: Rows) -> bool:
+    def _update_if_there(self, connection: sa.Connection, row: TableRows) -> bool:
         """Returns whether the table has the row's key."""
         if len(row.columns) > row.keys:
             return bool(self._many(connection, self._update(row), row, self._keys_last(row)))
@@ -428,7 +438,7 @@ class Dialect:
             self.query(connection, statement, row.columns, [values[0] for values in row.values])
         )
 
-    def _can_conflict(self, rows: Rows) -> bool:
+    def _can_conflict(self, rows: TableRows) -> bool:
         """Whether an INSERT fails for a key that is there, and for nothing else that an UPDATE would get past."""
         table, names = rows.table, [each.name for each in rows.columns]
         is_whole = all(
@@ -437,23 +447,23 @@ class Dialect:
         )
         return is_whole and set(table.key) == set(names[: rows.keys]) and not table.has_other_unique
 
-    def _keys_last(self, rows: Rows) -> list[int]:
+    def _keys_last(self, rows: TableRows) -> list[int]:
         return [*range(rows.keys, len(rows.columns)), *range(rows.keys)]
 
-    def _values(self, rows: Rows) -> str:
+    def _values(self, rows: TableRows) -> str:
         return f"({self.listed(rows.columns)}) VALUES (" + ", ".join("\0" * len(rows.columns)) + ")"
 
-    def _match(self, rows: Rows) -> str:
+    def _match(self, rows: TableRows) -> str:
         return self.listed(rows.columns[: rows.keys], "{} = \0", " AND ")
 
-    def _assignments(self, rows: Rows) -> str:
+    def _assignments(self, rows: TableRows) -> str:
         return self.listed(rows.columns[rows.keys :], "{} = \0")
 
-    def _update(self, rows: Rows) -> str:
+    def _update(self, rows: TableRows) -> str:
         return f"UPDATE {rows.table.sql} SET {self._assignments(rows)} WHERE {self._match(rows)}"
 
     def _many(
-        self, connection: sa.Connection, statement: str, rows: Rows, order: Sequence[int]
+        self, connection: sa.Connection, statement: str, rows: TableRows, order: Sequence[int]
     ) -> int:
         bound = {
             index: self._bound(rows.columns[index], rows.values[index]) for index in set(order)
@@ -468,9 +478,9 @@ class Dialect:
     def _marked(self, statement: str) -> str:
         return statement.replace("%", "%%").replace("\0", "%s")
 
-    def _bound(self, column: Column, values: list[Any]) -> list[Any]:
+    def _bound(self, column: SqlColumn, values: list[Any]) -> list[Any]:
         """The values as the driver takes them."""
         return values
 
-    def _declare(self, cursor: Any, columns: list[Column]) -> None:
+    def _declare(self, cursor: Any, columns: list[SqlColumn]) -> None:
         """Tells the driver the types of the placeholders."""

@@ -10,19 +10,19 @@ from typing import Any, ClassVar
 import sqlalchemy as sa
 from sqlalchemy.engine.interfaces import ReflectedColumn
 
-from admin_gui.builtin.database.column_capacity import Room
 from admin_gui.builtin.database.dialects import db2_driver
 from admin_gui.builtin.database.dialects.base import (
     Cause,
-    Change,
-    Column,
+    DdlStep,
     PlainLoginGuard,
-    Rows,
-    Shape,
+    SqlColumn,
+    SqlTable,
+    TableRows,
     Type,
 )
-from admin_gui.builtin.database.dialects.upper_case import UpperCaseVendor, roomy
-from admin_gui.builtin.database.value_conversion import as_text
+from admin_gui.builtin.database.dialects.upper_case import UpperCaseDialect, roomy
+from admin_gui.builtin.database.values.column_capacity import Capacity, ValueKind
+from admin_gui.builtin.database.values.value_conversion import as_text
 
 #: The bytes of a whole primary key with pages of 4 KB, which a new database has.
 _KEY_BYTES = 1024
@@ -36,7 +36,7 @@ _ENCRYPTED_LOGINS = {"SERVER_ENCRYPT", "SERVER_ENCRYPT_AES", "DATA_ENCRYPT", "KE
 _IN_SCHEMA = "tabschema = COALESCE(CAST(:schema AS VARCHAR(128)), CURRENT SCHEMA)"
 
 
-class Db2(UpperCaseVendor):
+class Db2(UpperCaseDialect):
     title = "DB2"
     driver = "db2+ibm_db"
     modules = ("ibm_db_sa", "ibm_db_dbi")
@@ -54,7 +54,7 @@ class Db2(UpperCaseVendor):
     ignores_trailing_spaces = True
     most_digits = 31
     one_row = "SYSIBM.SYSDUMMY1 s"
-    row_identifier = ("RID(t)", "integer")
+    row_identifier = ("RID(t)", ValueKind.INTEGER)
     fractions_query = (
         f"SELECT colname, scale FROM syscat.columns WHERE {_IN_SCHEMA} AND tabname = :name"
     )
@@ -131,25 +131,25 @@ class Db2(UpperCaseVendor):
                 column["computed"] = {"sqltext": ""}
         return columns
 
-    def room(self, kind: Type) -> Room:
-        room = super().room(kind)
+    def capacity(self, kind: Type) -> Capacity:
+        capacity = super().capacity(kind)
         name = type(kind).__name__
         if name == "DECFLOAT":
-            return Room("decimal", digits=getattr(kind, "precision", 34))
-        if room.kind == "string" and room.size and "GRAPHIC" in name:
-            return Room("string", 2 * room.size, encoding="utf-16-le")
-        if room.kind == "string":
-            return room._replace(encoding="utf-8")
-        if room.kind == "time":
-            return Room("time", scale=0)
-        return room
+            return Capacity(ValueKind.DECIMAL, digits=getattr(kind, "precision", 34))
+        if capacity.kind == ValueKind.STRING and capacity.size and "GRAPHIC" in name:
+            return Capacity(ValueKind.STRING, 2 * capacity.size, encoding="utf-16-le")
+        if capacity.kind == ValueKind.STRING:
+            return capacity._replace(encoding="utf-8")
+        if capacity.kind == ValueKind.TIME:
+            return Capacity(ValueKind.TIME, scale=0)
+        return capacity
 
-    def _type(self, room: Room, is_exact: bool, is_key: bool) -> Type | None:
-        if room.kind == "bytes":
+    def _type(self, capacity: Capacity, is_exact: bool, is_key: bool) -> Type | None:
+        if capacity.kind == ValueKind.BYTES:
             return sa.VARBINARY(255) if is_key else sa.BLOB(2**30)
-        if room.kind == "time" and room.scale:
+        if capacity.kind == ValueKind.TIME and capacity.scale:
             return None
-        return super()._type(room, is_exact, is_key)
+        return super()._type(capacity, is_exact, is_key)
 
     def _text(self, length: int, is_exact: bool, is_key: bool) -> Type:
         if length > 8000 and not is_key:
@@ -158,12 +158,12 @@ class Db2(UpperCaseVendor):
         # Lengths count bytes, of which a character takes up to four.
         return sa.VARCHAR(4 * roomy(length, is_exact, most))
 
-    def type_name(self, column: Column) -> str:
+    def type_name(self, column: SqlColumn) -> str:
         if isinstance(column.type, sa.CLOB):
             return "CLOB(1G)"  # the dialect leaves out the length, which is then a megabyte
         return super().type_name(column)
 
-    def fit_key(self, key: list[Column], values: Mapping[str, list[Any]]) -> list[Column]:
+    def fit_key(self, key: list[SqlColumn], values: Mapping[str, list[Any]]) -> list[SqlColumn]:
         """Gives each column what its values need, and a share of half the rest: DB2 never shortens a column."""
         if sum(map(_bytes_in_key, key)) <= _KEY_BYTES:
             return key
@@ -180,22 +180,24 @@ class Db2(UpperCaseVendor):
         }
         return [fitted.get(column.name, column) for column in key]
 
-    def _resized(self, column: Column, most: int) -> Column:
-        size = min(column.room.size or most, most)
-        kind: Type = sa.VARCHAR(size) if column.room.kind == "string" else sa.VARBINARY(size)
-        return column._replace(type=kind, room=self.room(kind))
+    def _resized(self, column: SqlColumn, most: int) -> SqlColumn:
+        size = min(column.capacity.size or most, most)
+        kind: Type = (
+            sa.VARCHAR(size) if column.capacity.kind == ValueKind.STRING else sa.VARBINARY(size)
+        )
+        return column._replace(type=kind, capacity=self.capacity(kind))
 
     # Changes of tables
 
     def widening(
-        self, connection: sa.Connection | None, table: Shape, old: Column, new: Column
-    ) -> Sequence[Change]:
+        self, connection: sa.Connection | None, table: SqlTable, old: SqlColumn, new: SqlColumn
+    ) -> Sequence[DdlStep]:
         alter = f"ALTER TABLE {table.sql} ALTER COLUMN {self.quote(old.name)} SET DATA TYPE {self.type_name(new)}"
         if isinstance(old.type, sa.VARCHAR) and isinstance(new.type, sa.VARCHAR):
             return [alter]
         if old.name in table.key:
             self._check_key_change(connection, table, old, new)
-        elif new.room.kind == "string":
+        elif new.capacity.kind == ValueKind.STRING:
             return [*self._copying(connection, table, old, new), _reorganization(table.sql)]
         return [alter, _reorganization(table.sql)]
 
@@ -221,13 +223,13 @@ class Db2(UpperCaseVendor):
     # Rows
 
     def query(
-        self, connection: sa.Connection, statement: str, columns: list[Column], values: list[Any]
+        self, connection: sa.Connection, statement: str, columns: list[SqlColumn], values: list[Any]
     ) -> list[Any]:
         with db2_driver.releasing_bytes(each for each in values if isinstance(each, bytes)):
             return super().query(connection, statement, columns, values)
 
     def _many(
-        self, connection: sa.Connection, statement: str, rows: Rows, order: Sequence[int]
+        self, connection: sa.Connection, statement: str, rows: TableRows, order: Sequence[int]
     ) -> int:
         binary = [
             values
@@ -240,7 +242,7 @@ class Db2(UpperCaseVendor):
             return super()._many(connection, statement, rows, order)
 
     def _one_by_one(
-        self, connection: sa.Connection, statement: str, rows: Rows, order: Sequence[int]
+        self, connection: sa.Connection, statement: str, rows: TableRows, order: Sequence[int]
     ) -> int:
         """With a CLOB or a BLOB that is null in some rows, `executemany` may fail with no message, or never end."""
         bound = [self._bound(rows.columns[index], rows.values[index]) for index in order]
@@ -254,8 +256,8 @@ class Db2(UpperCaseVendor):
     def _marked(self, statement: str) -> str:
         return statement.replace("\0", "?")
 
-    def _bound(self, column: Column, values: list[Any]) -> list[Any]:
-        return db2_driver.bound(column.room.kind, values)
+    def _bound(self, column: SqlColumn, values: list[Any]) -> list[Any]:
+        return db2_driver.bound(column.capacity.kind, values)
 
 
 def _reorganization(table: str) -> str:
@@ -263,21 +265,21 @@ def _reorganization(table: str) -> str:
     return f"CALL SYSPROC.ADMIN_CMD('{command}')"
 
 
-def _is_binary(column: Column) -> bool:
-    return column.room.kind == "bytes"
+def _is_binary(column: SqlColumn) -> bool:
+    return column.capacity.kind == ValueKind.BYTES
 
 
-def _is_large_object(column: Column) -> bool:
+def _is_large_object(column: SqlColumn) -> bool:
     return isinstance(column.type, sa.Text | sa.LargeBinary)
 
 
-def _is_varying(column: Column) -> bool:
-    return column.room.kind in ("string", "bytes")
+def _is_varying(column: SqlColumn) -> bool:
+    return column.capacity.kind in (ValueKind.STRING, ValueKind.BYTES)
 
 
-def _bytes_in_key(column: Column) -> int:
+def _bytes_in_key(column: SqlColumn) -> int:
     if _is_varying(column):
-        return (column.room.size or 0) + _LENGTH_BYTES
+        return (column.capacity.size or 0) + _LENGTH_BYTES
     return _FIXED_BYTES
 
 

@@ -8,11 +8,18 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from admin_gui.builtin.database.value_conversion import as_text, mapped
+from admin_gui.builtin.database.values.column_capacity import ValueKind
+from admin_gui.builtin.database.values.value_conversion import as_text, mapped
 from admin_gui.sdk import AdminError
 
 #: The driver leaks memory for each value of these kinds that it binds, and none for the same value as text.
-_KINDS_BOUND_AS_TEXT = ("integer", "decimal", "date", "time", "timestamp")
+_KINDS_BOUND_AS_TEXT = (
+    ValueKind.INTEGER,
+    ValueKind.DECIMAL,
+    ValueKind.DATE,
+    ValueKind.TIME,
+    ValueKind.TIMESTAMP,
+)
 #: The newest release that is known to keep each `bytes` that it binds.
 _LAST_RELEASE_THAT_KEEPS_BYTES = (3, 4)
 #: Earlier releases of the dialect split the name of a key's column at a hyphen, as in PERSONNEL-ID.
@@ -46,7 +53,7 @@ def ignoring_warnings(connection_string: str) -> str:
 
 def bound(kind: str, values: list[Any]) -> list[Any]:
     """Returns a column's values as they are given to the driver."""
-    if kind == "boolean":
+    if kind == ValueKind.BOOLEAN:
         return mapped(int, values)
     if kind in _KINDS_BOUND_AS_TEXT:
         return mapped(as_text, values)

@@ -10,19 +10,19 @@ from typing import Any, ClassVar
 import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 
-from admin_gui.builtin.database.column_capacity import Room
 from admin_gui.builtin.database.dialects import mysql_widening
 from admin_gui.builtin.database.dialects.base import (
     CONNECT_LIMIT,
     Cause,
-    Column,
     Dialect,
     PlainLoginGuard,
-    Rows,
-    Shape,
+    SqlColumn,
+    SqlTable,
+    TableRows,
     Type,
 )
-from admin_gui.builtin.database.value_conversion import as_text, mapped
+from admin_gui.builtin.database.values.column_capacity import Capacity, ValueKind
+from admin_gui.builtin.database.values.value_conversion import as_text, mapped
 from admin_gui.sdk import AdminError
 from admin_gui.sdk.temporal import OutOfRange
 
@@ -131,12 +131,12 @@ class Mysql(Dialect):
     def name_length(self, name: str) -> int:
         return len(name)
 
-    def room(self, kind: Type) -> Room:
-        room, name = super().room(kind), type(kind).__name__
-        if room.kind == "integer":
+    def capacity(self, kind: Type) -> Capacity:
+        capacity, name = super().capacity(kind), type(kind).__name__
+        if capacity.kind == ValueKind.INTEGER:
             count = 2 ** _BITS.get(name, 32)
-            return Room(
-                "integer",
+            return Capacity(
+                ValueKind.INTEGER,
                 span=range(count)
                 if getattr(kind, "unsigned", 0)
                 else range(-count // 2, count // 2),
@@ -144,37 +144,46 @@ class Mysql(Dialect):
         if isinstance(kind, mysql.FLOAT | mysql.DOUBLE | mysql.REAL):
             if kind.precision and kind.scale is not None:
                 digits = 6 if name == "FLOAT" else 15
-                return Room("decimal", kind.precision - kind.scale, kind.scale, digits=digits)
-            return Room("float", 4 if name == "FLOAT" else 8)
-        if room.kind in ("time", "timestamp"):
-            return Room(
-                room.kind,
+                return Capacity(
+                    ValueKind.DECIMAL, kind.precision - kind.scale, kind.scale, digits=digits
+                )
+            return Capacity(ValueKind.FLOAT, 4 if name == "FLOAT" else 8)
+        if capacity.kind in (ValueKind.TIME, ValueKind.TIMESTAMP):
+            return Capacity(
+                capacity.kind,
                 scale=getattr(kind, "fsp", None) or 0,
                 spell_out_of_range=_spell_long_time,
             )
         if name.endswith(("TEXT", "BLOB")) and name[:-4] in _BYTES:
             size = _BYTES[name[:-4]]
             is_counted = size and getattr(kind, "charset", None) != "latin1"
-            return Room(
-                "bytes" if "BLOB" in name else "string",
+            return Capacity(
+                ValueKind.BYTES if "BLOB" in name else ValueKind.STRING,
                 size,
                 encoding="utf-8" if is_counted else "",
             )
-        return Room("other") if name == "SET" else room
+        return Capacity(ValueKind.OTHER) if name == "SET" else capacity
 
-    def as_made(self, column: Column) -> Column:
+    def as_made(self, column: SqlColumn) -> SqlColumn:
         if isinstance(column.type, mysql.TINYINT):  # BOOL is another name for it
-            return column._replace(room=Room("boolean"))
+            return column._replace(capacity=Capacity(ValueKind.BOOLEAN))
         return column
 
-    def _type(self, room: Room, is_exact: bool, is_key: bool) -> Type | None:
-        if (room.kind == "decimal" and (room.scale or 0) > 30) or (
-            room.kind == "time" and room.is_zoned
+    def _type(self, capacity: Capacity, is_exact: bool, is_key: bool) -> Type | None:
+        if (capacity.kind == ValueKind.DECIMAL and (capacity.scale or 0) > 30) or (
+            capacity.kind == ValueKind.TIME and capacity.is_zoned
         ):
             return None
-        own: dict[str, Any] = {"timestamp": mysql.DATETIME(fsp=6), "time": mysql.TIME(fsp=6)}
-        own |= {"bytes": sa.VARBINARY(max(255, room.size or 0)) if is_key else mysql.LONGBLOB()}
-        return own.get(room.kind) or super()._type(room, is_exact, is_key)
+        own: dict[ValueKind, Any] = {
+            ValueKind.TIMESTAMP: mysql.DATETIME(fsp=6),
+            ValueKind.TIME: mysql.TIME(fsp=6),
+        }
+        own |= {
+            ValueKind.BYTES: sa.VARBINARY(max(255, capacity.size or 0))
+            if is_key
+            else mysql.LONGBLOB()
+        }
+        return own.get(capacity.kind) or super()._type(capacity, is_exact, is_key)
 
     def _text(self, length: int, is_exact: bool, is_key: bool) -> Type:
         if is_key and not is_exact:
@@ -182,9 +191,12 @@ class Mysql(Dialect):
         return sa.VARCHAR(length) if is_exact else mysql.LONGTEXT()
 
     def widening(
-        self, connection: sa.Connection | None, table: Shape, old: Column, new: Column
+        self, connection: sa.Connection | None, table: SqlTable, old: SqlColumn, new: SqlColumn
     ) -> list[str]:
-        if new.room.kind == "string" and old.room.kind not in mysql_widening.PLAIN_KINDS:
+        if (
+            new.capacity.kind == ValueKind.STRING
+            and old.capacity.kind not in mysql_widening.PLAIN_KINDS
+        ):
             return mysql_widening.statements(self, table, old, new)
         null = "" if old.is_nullable else " NOT NULL"
         return [
@@ -196,32 +208,32 @@ class Mysql(Dialect):
     ) -> None:
         mysql_widening.finish(self, connection, schema, tables)
 
-    def for_copying(self, column: Column) -> tuple[str, Column]:
+    def for_copying(self, column: SqlColumn) -> tuple[str, SqlColumn]:
         selected = self.quote(column.name)
-        if column.room.kind in ("date", "time", "timestamp"):
+        if column.capacity.kind in (ValueKind.DATE, ValueKind.TIME, ValueKind.TIMESTAMP):
             selected = f"CAST({selected} AS CHAR)"
         elif isinstance(column.type, mysql.FLOAT):
             selected = f"{selected} + 0e0"  # the server sends only six digits of a FLOAT
-        return selected, column._replace(room=Room("other"))
+        return selected, column._replace(capacity=Capacity(ValueKind.OTHER))
 
-    def insert(self, connection: sa.Connection, rows: Rows) -> None:
+    def insert(self, connection: sa.Connection, rows: TableRows) -> None:
         self._inserts(connection, rows, "")
 
-    def upsert(self, connection: sa.Connection, rows: Rows) -> None:
+    def upsert(self, connection: sa.Connection, rows: TableRows) -> None:
         if self._can_conflict(rows):
             rest = self.listed(rows.columns[rows.keys :] or rows.columns, "{0} = VALUES({0})")
             self._inserts(connection, rows, f" ON DUPLICATE KEY UPDATE {rest}")
         else:
             self._upsert_singly(connection, rows)
 
-    def delete(self, connection: sa.Connection, rows: Rows) -> None:
+    def delete(self, connection: sa.Connection, rows: TableRows) -> None:
         if self._may_hold(connection, rows):
             head = f"DELETE FROM {rows.table.sql} WHERE ({self.listed(rows.columns)}) IN ("
             # From 1,000 values on, MariaDB may turn the list into a subquery and read the whole table.
             for start in range(0, rows.size, 900):
                 self._listing(connection, head, rows.part(start, start + 900), ")")
 
-    def _inserts(self, connection: sa.Connection, rows: Rows, tail: str) -> None:
+    def _inserts(self, connection: sa.Connection, rows: TableRows, tail: str) -> None:
         self._listing(
             connection,
             f"INSERT INTO {rows.table.sql} ({self.listed(rows.columns)}) VALUES ",
@@ -229,11 +241,13 @@ class Mysql(Dialect):
             tail,
         )
 
-    def _listing(self, connection: sa.Connection, head: str, rows: Rows, tail: str) -> None:
+    def _listing(self, connection: sa.Connection, head: str, rows: TableRows, tail: str) -> None:
         """The driver's own many-row statement, with the literals made column by column."""
         literals = []
         for column, values in zip(rows.columns, rows.values, strict=True):
-            literal = str if column.room.kind == "integer" else connection.connection.escape
+            literal = (
+                str if column.capacity.kind == ValueKind.INTEGER else connection.connection.escape
+            )
             literals.append(mapped(literal, self._bound(column, values), "NULL"))
         texts = list(map(",".join, zip(*literals, strict=True)))
         characters = min(
@@ -247,7 +261,7 @@ class Mysql(Dialect):
             self.run(connection, statement)
 
     def _many(
-        self, connection: sa.Connection, statement: str, rows: Rows, order: Sequence[int]
+        self, connection: sa.Connection, statement: str, rows: TableRows, order: Sequence[int]
     ) -> int:
         """Runs the statement for each row, as the driver would, but with a look at its size."""
         bound = [self._bound(rows.columns[index], rows.values[index]) for index in order]
@@ -260,13 +274,13 @@ class Mysql(Dialect):
                 count += cursor.execute(filled)
         return count
 
-    def _bound(self, column: Column, values: list[Any]) -> list[Any]:
+    def _bound(self, column: SqlColumn, values: list[Any]) -> list[Any]:
         # A number would pick a member of an ENUM by its place.
         return mapped(as_text, values) if isinstance(column.type, sa.Enum | mysql.SET) else values
 
 
-def _spell_long_time(value: OutOfRange, room: Room) -> str | None:
-    if room.kind == "time" and abs(value.as_timedelta()) <= _LONGEST_TIME:
+def _spell_long_time(value: OutOfRange, capacity: Capacity) -> str | None:
+    if capacity.kind == ValueKind.TIME and abs(value.as_timedelta()) <= _LONGEST_TIME:
         return str(value)
     return None
 
@@ -275,7 +289,7 @@ def _packet_limit(connection: sa.Connection) -> int:
     return int(connection.connection.max_allowed_packet) - _PACKET_HEAD
 
 
-def _refuse_oversized(connection: sa.Connection, statement: str, row: Rows) -> None:
+def _refuse_oversized(connection: sa.Connection, statement: str, row: TableRows) -> None:
     """Raises for a statement at which the server would close the connection, mostly without a word."""
     limit = _packet_limit(connection)
     if len(statement) * _LONGEST_CHARACTER <= limit:

@@ -10,32 +10,32 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from admin_gui.builtin.database.column_capacity import Room
-from admin_gui.builtin.database.dialects.base import Column, Dialect, Shape
+from admin_gui.builtin.database.dialects.base import Dialect, SqlColumn, SqlTable
+from admin_gui.builtin.database.values.column_capacity import Capacity, ValueKind
 
 _UNFILLED = "target_adapter_unfilled"
 _FILLED = "target_adapter_filled"
 #: The server's own text is right for these.
-PLAIN_KINDS = ("string", "integer", "date")
+PLAIN_KINDS = (ValueKind.STRING, ValueKind.INTEGER, ValueKind.DATE)
 _SPARE_COLUMNS = f"""SELECT table_name, column_name, column_type, column_comment FROM information_schema.columns
     WHERE table_schema = COALESCE(%s, DATABASE()) AND column_name IN ('{_UNFILLED}', '{_FILLED}')"""
 
 
-def statements(vendor: Dialect, table: Shape, old: Column, new: Column) -> list[str]:
+def statements(dialect: Dialect, table: SqlTable, old: SqlColumn, new: SqlColumn) -> list[str]:
     """Returns all that makes the column text."""
-    name = vendor.quote(old.name)
-    text_type = vendor.type_name(new)
+    name = dialect.quote(old.name)
+    text_type = dialect.type_name(new)
     null = "" if old.is_nullable else " NOT NULL"
     # Bytes are no valid text, so they stay bytes until their base64 has replaced them.
     interim_type = text_type
-    if old.room.kind == "bytes":
-        interim_type = f"VARBINARY({new.room.size})" if new.room.size else "LONGBLOB"
+    if old.capacity.kind == ValueKind.BYTES:
+        interim_type = f"VARBINARY({new.capacity.size})" if new.capacity.size else "LONGBLOB"
     comment = old.name.encode().hex()
-    if old.room.kind == "float":
+    if old.capacity.kind == ValueKind.FLOAT:
         # An assignment keeps all digits, which MySQL's CAST does not.
         filling = f"{_UNFILLED} = {name}, {_UNFILLED} = {_float_text(name, _UNFILLED)}"
     else:
-        filling = f"{_UNFILLED} = {_text_expression(name, old.room)}"
+        filling = f"{_UNFILLED} = {_text_expression(name, old.capacity)}"
     return [
         f"ALTER TABLE {table.sql} ADD {_UNFILLED} {text_type}",
         f"UPDATE {table.sql} SET {filling}",
@@ -46,7 +46,7 @@ def statements(vendor: Dialect, table: Shape, old: Column, new: Column) -> list[
 
 
 def finish(
-    vendor: Dialect, connection: sa.Connection, schema: str | None, tables: Collection[str]
+    dialect: Dialect, connection: sa.Connection, schema: str | None, tables: Collection[str]
 ) -> None:
     """Completes the work where the text is all there, and otherwise takes the spare column away."""
     if not tables:
@@ -56,15 +56,15 @@ def finish(
     ).all():
         if table not in tables:
             continue
-        table_sql = ".".join(vendor.quote(part) for part in (schema, table) if part)
+        table_sql = ".".join(dialect.quote(part) for part in (schema, table) if part)
         if spare == _UNFILLED:
             remaining = [f"ALTER TABLE {table_sql} DROP {_UNFILLED}"]
         else:
             name = bytes.fromhex(comment).decode()
             null = "" if _is_nullable(connection, schema, table, name) else " NOT NULL"
-            remaining = _last_statements(table_sql, vendor.quote(name), text_type + null)
+            remaining = _last_statements(table_sql, dialect.quote(name), text_type + null)
         for statement in remaining:
-            vendor.run(connection, statement)
+            dialect.run(connection, statement)
 
 
 def _is_nullable(connection: sa.Connection, schema: str | None, table: str, name: str) -> bool:
@@ -80,15 +80,15 @@ def _last_statements(table: str, name: str, definition: str) -> list[str]:
     ]
 
 
-def _text_expression(name: str, room: Room) -> str:
+def _text_expression(name: str, capacity: Capacity) -> str:
     text = f"CAST({name} AS CHAR)"
-    if room.kind == "boolean":
+    if capacity.kind == ValueKind.BOOLEAN:
         return f"CASE {name} WHEN 0 THEN 'false' WHEN 1 THEN 'true' ELSE {text} END"
-    if room.kind == "bytes":
+    if capacity.kind == ValueKind.BYTES:
         return f"REPLACE(TO_BASE64({name}), '\\n', '')"
-    if room.kind == "decimal":
-        return _decimal_text(text, room.scale or 0)
-    zone = "+00:00" if room.is_zoned else ""
+    if capacity.kind == ValueKind.DECIMAL:
+        return _decimal_text(text, capacity.scale or 0)
+    zone = "+00:00" if capacity.is_zoned else ""
     return f"CONCAT(REPLACE({text}, '.000000', ''), '{zone}')"
 
 

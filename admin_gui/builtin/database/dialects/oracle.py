@@ -11,23 +11,23 @@ from typing import Any, ClassVar
 import sqlalchemy as sa
 from sqlalchemy.dialects import oracle
 
-from admin_gui.builtin.database.column_capacity import Room
 from admin_gui.builtin.database.dialects.base import (
     CONNECT_LIMIT,
     Cause,
-    Change,
-    Column,
-    Shape,
+    DdlStep,
+    SqlColumn,
+    SqlTable,
     Type,
 )
 from admin_gui.builtin.database.dialects.spare_column import SPARE
-from admin_gui.builtin.database.dialects.upper_case import UpperCaseVendor, roomy
+from admin_gui.builtin.database.dialects.upper_case import UpperCaseDialect, roomy
+from admin_gui.builtin.database.values.column_capacity import Capacity, ValueKind
 
 # SQLAlchemy leaves this constructor untyped.
 _NUMBER: Any = oracle.NUMBER
 
 
-class Oracle(UpperCaseVendor):
+class Oracle(UpperCaseDialect):
     title = "Oracle"
     driver = "oracle+oracledb"
     modules = ("oracledb",)
@@ -51,7 +51,7 @@ class Oracle(UpperCaseVendor):
     reserved_columns = frozenset(["rowid"])
     create_schema = None
     one_row = "dual"
-    row_identifier = ("t.ROWID", "string")
+    row_identifier = ("t.ROWID", ValueKind.STRING)
     fractions_query = """SELECT column_name, data_scale FROM all_tab_columns
         WHERE owner = COALESCE(:schema, SYS_CONTEXT('USERENV', 'CURRENT_SCHEMA')) AND table_name = :name"""
 
@@ -87,67 +87,79 @@ class Oracle(UpperCaseVendor):
             WHERE privilege = 'CREATE ANY TABLE' OR (privilege = 'CREATE TABLE' AND :schema = USER)"""
         return is_there and bool(connection.scalar(sa.text(query), {"schema": schema}))
 
-    def room(self, kind: Type) -> Room:
+    def capacity(self, kind: Type) -> Capacity:
         if isinstance(kind, oracle.NUMBER) and kind.precision:
-            return Room("decimal", kind.precision - (kind.scale or 0), kind.scale or 0)
+            return Capacity(ValueKind.DECIMAL, kind.precision - (kind.scale or 0), kind.scale or 0)
         if isinstance(kind, sa.Integer):
-            return Room("decimal", 38, 0)
+            return Capacity(ValueKind.DECIMAL, 38, 0)
         if isinstance(kind, oracle.NUMBER):
             return (
-                Room("decimal", digits=38)
+                Capacity(ValueKind.DECIMAL, digits=38)
                 if kind.scale is None
-                else Room("decimal", 38 - kind.scale, kind.scale)
+                else Capacity(ValueKind.DECIMAL, 38 - kind.scale, kind.scale)
             )
         if isinstance(kind, oracle.BINARY_DOUBLE | oracle.BINARY_FLOAT):
-            return Room("float", 4 if isinstance(kind, oracle.BINARY_FLOAT) else 8, takes_nan=True)
+            return Capacity(
+                ValueKind.FLOAT, 4 if isinstance(kind, oracle.BINARY_FLOAT) else 8, takes_nan=True
+            )
         if isinstance(kind, oracle.RAW):
-            return Room("bytes", kind.length)
+            return Capacity(ValueKind.BYTES, kind.length)
         # The driver sends no offset, so that every timestamp travels as UTC, the session's zone.
         return (
-            Room("timestamp", scale=0)
+            Capacity(ValueKind.TIMESTAMP, scale=0)
             if isinstance(kind, oracle.DATE)
-            else super().room(kind)._replace(is_zoned=False)
+            else super().capacity(kind)._replace(is_zoned=False)
         )
 
-    def _type(self, room: Room, is_exact: bool, is_key: bool) -> Type | None:
+    def _type(self, capacity: Capacity, is_exact: bool, is_key: bool) -> Type | None:
         if (
-            room.kind == "decimal"
-            and (digits := (room.size or 0) + (room.scale or 0)) <= self.most_digits
+            capacity.kind == ValueKind.DECIMAL
+            and (digits := (capacity.size or 0) + (capacity.scale or 0)) <= self.most_digits
         ):
             # NUMBER(1) is kept for booleans.
-            number: Type = _NUMBER(max(digits, 2), room.scale or 0) if is_exact else _NUMBER()
+            number: Type = _NUMBER(max(digits, 2), capacity.scale or 0) if is_exact else _NUMBER()
             return number
-        own: dict[str, Any] = {"integer": _NUMBER(19, 0), "boolean": _NUMBER(1, 0), "time": None}
-        own |= {
-            "float": oracle.BINARY_DOUBLE(),
-            "date": oracle.DATE(),
-            "bytes": oracle.RAW(255) if is_key else sa.BLOB(),
+        own: dict[ValueKind, Any] = {
+            ValueKind.INTEGER: _NUMBER(19, 0),
+            ValueKind.BOOLEAN: _NUMBER(1, 0),
+            ValueKind.TIME: None,
         }
-        return own[room.kind] if room.kind in own else super()._type(room, is_exact, is_key)
+        own |= {
+            ValueKind.FLOAT: oracle.BINARY_DOUBLE(),
+            ValueKind.DATE: oracle.DATE(),
+            ValueKind.BYTES: oracle.RAW(255) if is_key else sa.BLOB(),
+        }
+        return (
+            own[capacity.kind]
+            if capacity.kind in own
+            else super()._type(capacity, is_exact, is_key)
+        )
 
     def _text(self, length: int, is_exact: bool, is_key: bool) -> Type:
         # 1,000 characters always fit the 4,000 bytes of a VARCHAR2.
         return sa.CLOB() if length > 1000 else oracle.VARCHAR2(roomy(length, is_exact, 1000))
 
     def widening(
-        self, connection: sa.Connection | None, table: Shape, old: Column, new: Column
-    ) -> Sequence[Change]:
-        is_same_type = old.room.kind == new.room.kind and not isinstance(new.type, sa.CLOB)
+        self, connection: sa.Connection | None, table: SqlTable, old: SqlColumn, new: SqlColumn
+    ) -> Sequence[DdlStep]:
+        is_same_type = old.capacity.kind == new.capacity.kind and not isinstance(new.type, sa.CLOB)
         if is_same_type or old.name in table.key:
             return [
                 f"ALTER TABLE {table.sql} MODIFY ({self.quote(old.name)} {self.type_name(new)})"
             ]
         if connection is not None and self._holds_booleans(connection, table, old):
-            old = old._replace(room=Room("boolean"))
+            old = old._replace(capacity=Capacity(ValueKind.BOOLEAN))
         return self._copying(connection, table, old, new)
 
-    def _holds_booleans(self, connection: sa.Connection, table: Shape, column: Column) -> bool:
+    def _holds_booleans(
+        self, connection: sa.Connection, table: SqlTable, column: SqlColumn
+    ) -> bool:
         """Version 1 also made a NUMBER(1) for a decimal of one digit, so the values are asked too."""
         if not isinstance(column.type, oracle.NUMBER) or column.type.precision != 1:
             return False
         return not self.has_rows(connection, table, f"{self.quote(column.name)} NOT IN (0, 1)")
 
-    def _stored_as_text(self, column: Column, value: Any) -> str:
+    def _stored_as_text(self, column: SqlColumn, value: Any) -> str:
         # The target makes a DATE only for dates, which the driver reads with a time of day.
         if isinstance(column.type, oracle.DATE) and value.time() == time():
             return str(value.date())
@@ -157,15 +169,18 @@ class Oracle(UpperCaseVendor):
         numbers = itertools.count(1)
         return re.sub("\0", lambda _: f":{next(numbers)}", statement)
 
-    def _declare(self, cursor: Any, columns: list[Column]) -> None:
+    def _declare(self, cursor: Any, columns: list[SqlColumn]) -> None:
         # Unless it is told, the driver binds a datetime as DATE, which drops the fraction, and a float as NUMBER.
         driver = self.dialect.loaded_dbapi
-        kinds = {"timestamp": driver.DB_TYPE_TIMESTAMP, "float": driver.DB_TYPE_BINARY_DOUBLE}
+        kinds = {
+            ValueKind.TIMESTAMP: driver.DB_TYPE_TIMESTAMP,
+            ValueKind.FLOAT: driver.DB_TYPE_BINARY_DOUBLE,
+        }
         large = {
             sa.CLOB: driver.DB_TYPE_CLOB,
             oracle.NCLOB: driver.DB_TYPE_NCLOB,
             sa.BLOB: driver.DB_TYPE_BLOB,
         }
         cursor.setinputsizes(
-            *(large.get(type(each.type)) or kinds.get(each.room.kind) for each in columns)
+            *(large.get(type(each.type)) or kinds.get(each.capacity.kind) for each in columns)
         )

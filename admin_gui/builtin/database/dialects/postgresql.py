@@ -10,22 +10,22 @@ from typing import Any, ClassVar
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 
-from admin_gui.builtin.database.column_capacity import Room
 from admin_gui.builtin.database.dialects.base import (
     CONNECT_LIMIT,
     Cause,
-    Column,
     Dialect,
     PlainLoginGuard,
-    Rows,
-    Shape,
+    SqlColumn,
+    SqlTable,
+    TableRows,
     Type,
 )
 from admin_gui.builtin.database.dialects.postgresql_values import (
     spell_out_of_range,
     text_expression,
 )
-from admin_gui.builtin.database.value_conversion import as_text, mapped
+from admin_gui.builtin.database.values.column_capacity import Capacity, ValueKind
+from admin_gui.builtin.database.values.value_conversion import as_text, mapped
 
 #: Fewer rows than this are not worth a staging table.
 FEW = 50
@@ -87,7 +87,7 @@ class Postgresql(Dialect):
             connection, sa.func.has_database_privilege(sa.func.current_database(), "CREATE")
         )
 
-    def may_write(self, connection: sa.Connection, table: Shape, right: str) -> bool:
+    def may_write(self, connection: sa.Connection, table: SqlTable, right: str) -> bool:
         return self._holds(connection, sa.func.has_table_privilege(table.sql, right))
 
     def _holds(self, connection: sa.Connection, *conditions: Any) -> bool:
@@ -100,52 +100,58 @@ class Postgresql(Dialect):
     def fold(self, name: str) -> str:
         return re.sub("[A-Z]+", lambda found: found[0].lower(), name)  # it folds no other letters
 
-    def room(self, kind: Type) -> Room:
+    def capacity(self, kind: Type) -> Capacity:
         if isinstance(kind, postgresql.DOMAIN):
-            return self.room(kind.data_type)
+            return self.capacity(kind.data_type)
         if isinstance(kind, postgresql.MONEY):
-            return Room("decimal", 17, 2)
+            return Capacity(ValueKind.DECIMAL, 17, 2)
         if isinstance(kind, sa.ARRAY):
-            return Room("array", item=self.room(kind.item_type))
+            return Capacity(ValueKind.ARRAY, item=self.capacity(kind.item_type))
         if isinstance(kind, postgresql.INTERVAL):
             has_seconds = (kind.fields or "second").lower().endswith("second")
-            return Room("interval", scale=kind.precision if has_seconds else -1)
+            return Capacity(ValueKind.INTERVAL, scale=kind.precision if has_seconds else -1)
         return (
             super()
-            .room(kind)
+            .capacity(kind)
             ._replace(takes_nan=True, takes_nul=False, spell_out_of_range=spell_out_of_range)
         )
 
-    def _type(self, room: Room, is_exact: bool, is_key: bool) -> Type | None:
-        if room.kind == "decimal":
-            digits = (room.size or 0) + (room.scale or 0)
-            return sa.NUMERIC(digits, room.scale) if is_exact and digits <= 1000 else sa.NUMERIC()
-        if room.kind in ("time", "timestamp"):
-            return (sa.TIME if room.kind == "time" else sa.TIMESTAMP)(timezone=room.is_zoned)
-        return super()._type(room, is_exact, is_key)
+    def _type(self, capacity: Capacity, is_exact: bool, is_key: bool) -> Type | None:
+        if capacity.kind == ValueKind.DECIMAL:
+            digits = (capacity.size or 0) + (capacity.scale or 0)
+            return (
+                sa.NUMERIC(digits, capacity.scale) if is_exact and digits <= 1000 else sa.NUMERIC()
+            )
+        if capacity.kind in (ValueKind.TIME, ValueKind.TIMESTAMP):
+            return (sa.TIME if capacity.kind == ValueKind.TIME else sa.TIMESTAMP)(
+                timezone=capacity.is_zoned
+            )
+        return super()._type(capacity, is_exact, is_key)
 
     def widening(
-        self, connection: sa.Connection | None, table: Shape, old: Column, new: Column
+        self, connection: sa.Connection | None, table: SqlTable, old: SqlColumn, new: SqlColumn
     ) -> list[str]:
         name = self.quote(old.name)
         statement = f"ALTER TABLE {table.sql} ALTER COLUMN {name} TYPE {self.type_name(new)}"
-        if new.room.kind != "string" or old.room.kind == "string":
+        if new.capacity.kind != ValueKind.STRING or old.capacity.kind == ValueKind.STRING:
             return [statement]
-        statement += f" USING {text_expression(name, old.room)}"
-        if old.room.kind == "float":
+        statement += f" USING {text_expression(name, old.capacity)}"
+        if old.capacity.kind == ValueKind.FLOAT:
             return [
                 "SET LOCAL extra_float_digits = 3",
                 statement,
             ]  # the server may be set to round them
         return [statement]
 
-    def for_copying(self, column: Column) -> tuple[str, Column]:
-        return f"CAST({self.quote(column.name)} AS text)", column._replace(room=Room("other"))
+    def for_copying(self, column: SqlColumn) -> tuple[str, SqlColumn]:
+        return f"CAST({self.quote(column.name)} AS text)", column._replace(
+            capacity=Capacity(ValueKind.OTHER)
+        )
 
-    def insert(self, connection: sa.Connection, rows: Rows) -> None:
+    def insert(self, connection: sa.Connection, rows: TableRows) -> None:
         self._copy(connection, rows.table.sql, rows)
 
-    def delete(self, connection: sa.Connection, rows: Rows) -> None:
+    def delete(self, connection: sa.Connection, rows: TableRows) -> None:
         if not self._wants_stage(connection, rows):
             super().delete(connection, rows)
         elif self._may_hold(connection, rows):
@@ -154,7 +160,7 @@ class Postgresql(Dialect):
                     connection, f"DELETE FROM {rows.table.sql} t USING {_STAGE} s WHERE {match}"
                 )
 
-    def upsert(self, connection: sa.Connection, rows: Rows) -> None:
+    def upsert(self, connection: sa.Connection, rows: TableRows) -> None:
         table, names = rows.table.sql, self.listed(rows.columns)
         if not self._wants_stage(connection, rows):
             self._upsert_singly(connection, rows)
@@ -173,14 +179,14 @@ class Postgresql(Dialect):
                 insert = f"INSERT INTO {table} ({names}) OVERRIDING SYSTEM VALUE SELECT {names} FROM {_STAGE} s"
                 self.run(connection, insert + absent)
 
-    def _wants_stage(self, connection: sa.Connection, rows: Rows) -> bool:
+    def _wants_stage(self, connection: sa.Connection, rows: TableRows) -> bool:
         if rows.size >= FEW and "may_stage" not in connection.info:
             right = sa.func.has_database_privilege(sa.func.current_database(), "TEMPORARY")
             connection.info["may_stage"] = self._holds(connection, right)
         return rows.size >= FEW and connection.info["may_stage"]
 
     @contextlib.contextmanager
-    def _staged(self, connection: sa.Connection, rows: Rows) -> Iterator[str]:
+    def _staged(self, connection: sa.Connection, rows: TableRows) -> Iterator[str]:
         """Gives the condition that joins the staging table `s` to the table `t`."""
         names = self.listed(rows.columns)
         self.run(
@@ -196,14 +202,14 @@ class Postgresql(Dialect):
         yield self.listed(keys, "t.{0} = s.{0}", " AND ")
         self.run(connection, f"DROP TABLE {_STAGE}; {joins.format('DEFAULT')}")
 
-    def encode(self, rows: Rows) -> bytes:
+    def encode(self, rows: TableRows) -> bytes:
         width = len(rows.columns)
         cells: list[Any] = [None] * (width * rows.size)
         for place, column in enumerate(rows.columns):
             cells[place::width] = _copy_cells(column, rows.values[place])
         return (("\t".join(["%s"] * width) + "\n") * rows.size % tuple(cells)).encode()
 
-    def _copy(self, connection: sa.Connection, table: str, rows: Rows) -> None:
+    def _copy(self, connection: sa.Connection, table: str, rows: TableRows) -> None:
         statement = f"COPY {table} ({self.listed(rows.columns)}) FROM STDIN"
         with (
             contextlib.closing(connection.connection.cursor()) as cursor,
@@ -211,18 +217,18 @@ class Postgresql(Dialect):
         ):
             copy.write(rows.encoded or self.encode(rows))
 
-    def _bound(self, column: Column, values: list[Any]) -> list[Any]:
+    def _bound(self, column: SqlColumn, values: list[Any]) -> list[Any]:
         # Text has no type until the server gives it the column's.
-        return mapped(as_text, values) if column.room.kind == "other" else values
+        return mapped(as_text, values) if column.capacity.kind == ValueKind.OTHER else values
 
 
-def _copy_cells(column: Column, values: list[Any]) -> list[Any]:
+def _copy_cells(column: SqlColumn, values: list[Any]) -> list[Any]:
     """Values whose `str` is COPY's text."""
-    kind = column.room.kind
-    if kind == "bytes":
+    kind = column.capacity.kind
+    if kind == ValueKind.BYTES:
         return mapped(lambda value: "\\\\x" + value.hex(), values, "\\N")
-    if kind in ("string", "other", "array", "interval"):
-        values = mapped(as_text, values) if kind == "other" else values
+    if kind in (ValueKind.STRING, ValueKind.OTHER, ValueKind.ARRAY, ValueKind.INTERVAL):
+        values = mapped(as_text, values) if kind == ValueKind.OTHER else values
         whole = "".join(filter(None, values))
         if any(each in whole for each in "\\\t\n\r"):
             return mapped(lambda value: value.translate(_ESCAPES), values, "\\N")

@@ -4,41 +4,41 @@ from __future__ import annotations
 
 import re
 
-from admin_gui.builtin.database.column_capacity import Room
+from admin_gui.builtin.database.values.column_capacity import Capacity, ValueKind
 from admin_gui.sdk.temporal import OutOfRange
 
 _FAR_YEAR = re.compile(r"([+-]?\d+)(.*)")
 #: Year 0 is 1 BC.
-_YEARS = {"date": range(-4712, 5_874_898), "timestamp": range(-4712, 294_277)}
+_YEARS = {ValueKind.DATE: range(-4712, 5_874_898), ValueKind.TIMESTAMP: range(-4712, 294_277)}
 _END_OF_DAY = "24:00:00"
 
 
-def spell_out_of_range(value: OutOfRange, room: Room) -> str | None:
+def spell_out_of_range(value: OutOfRange, capacity: Capacity) -> str | None:
     """Returns the text that the server reads as this value, or None if the column cannot hold it."""
     if value.is_infinite:
         return str(value)
-    if room.kind == "time":
+    if capacity.kind == ValueKind.TIME:
         return _END_OF_DAY if value == _END_OF_DAY else None
     found = _FAR_YEAR.fullmatch(value)
-    if found is None or int(found[1]) not in _YEARS[room.kind]:
+    if found is None or int(found[1]) not in _YEARS[capacity.kind]:
         return None
     year = int(found[1])
     rest = found[2]
     return f"{year}{rest}" if year > 0 else f"{1 - year:04}{rest} BC"
 
 
-def text_expression(name: str, room: Room) -> str:
+def text_expression(name: str, capacity: Capacity) -> str:
     """Returns SQL that spells the values of a column as `fitting.as_text` does."""
-    if room.kind == "float":
+    if capacity.kind == ValueKind.FLOAT:
         return _float_text(name)
-    if room.kind == "decimal" and room.scale is not None:
-        return _decimal_text(name, room.scale)
-    if room.kind == "bytes":
+    if capacity.kind == ValueKind.DECIMAL and capacity.scale is not None:
+        return _decimal_text(name, capacity.scale)
+    if capacity.kind == ValueKind.BYTES:
         return f"replace(encode({name}, 'base64'), chr(10), '')"
-    if room.kind == "time":
-        return _time_text(name, room.is_zoned)
-    if room.kind in ("date", "timestamp"):
-        return _date_text(name, room)
+    if capacity.kind == ValueKind.TIME:
+        return _time_text(name, capacity.is_zoned)
+    if capacity.kind in (ValueKind.DATE, ValueKind.TIMESTAMP):
+        return _date_text(name, capacity)
     return f"{name}::text"
 
 
@@ -77,7 +77,7 @@ def _time_text(name: str, is_zoned: bool) -> str:
     return f"{clock} || regexp_replace(substring({name}::text FROM '[+-].*'), '^...$', '\\&:00')"
 
 
-def _date_text(name: str, room: Room) -> str:
+def _date_text(name: str, capacity: Capacity) -> str:
     """A year outside 1 to 9999 reads as `OutOfRange` has it."""
     year = f"extract(year FROM {name})::integer"
     is_near = f"{year} BETWEEN 1 AND 9999"
@@ -87,9 +87,9 @@ def _date_text(name: str, room: Room) -> str:
         f"to_char(extract(month FROM {name}), '\"-\"FM00')",
         f"to_char(extract(day FROM {name}), '\"-\"FM00')",
     ]
-    if room.kind == "timestamp":
+    if capacity.kind == ValueKind.TIMESTAMP:
         parts.append(f"CASE WHEN {is_near} THEN ' ' ELSE 'T' END")
         parts.append(_clock_text(name))
-    if room.is_zoned:
+    if capacity.is_zoned:
         parts.append("'+00:00'")
     return f"CASE WHEN isfinite({name}) THEN {' || '.join(parts)} ELSE {name}::text END"

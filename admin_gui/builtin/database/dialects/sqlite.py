@@ -12,10 +12,17 @@ from typing import Any, ClassVar
 
 import sqlalchemy as sa
 
-from admin_gui.builtin.database.column_capacity import BIGINT, Room
-from admin_gui.builtin.database.dialects.base import Cause, Column, Dialect, Rows, Shape, Type
-from admin_gui.builtin.database.spelling import NUMBER_TYPES, number_text, same_number
-from admin_gui.builtin.database.value_conversion import as_text, mapped
+from admin_gui.builtin.database.dialects.base import (
+    Cause,
+    Dialect,
+    SqlColumn,
+    SqlTable,
+    TableRows,
+    Type,
+)
+from admin_gui.builtin.database.values.column_capacity import BIGINT, Capacity, ValueKind
+from admin_gui.builtin.database.values.number_spelling import NUMBER_TYPES, number_text, same_number
+from admin_gui.builtin.database.values.value_conversion import as_text, mapped
 from admin_gui.sdk import AdminError
 from admin_gui.sdk.temporal import OutOfRange
 
@@ -62,38 +69,45 @@ class Sqlite(Dialect):
     def may_create(self, connection: sa.Connection, schema: str, is_there: bool) -> bool:
         return os.access(self._path, os.W_OK) and os.access(self._path.parent, os.W_OK)
 
-    def may_write(self, connection: sa.Connection, table: Shape, right: str) -> bool:
+    def may_write(self, connection: sa.Connection, table: SqlTable, right: str) -> bool:
         return self.may_create(connection, "", True)
 
-    def room(self, kind: Type) -> Room:
-        room = super().room(kind)
-        if room.kind == "decimal":
-            return room._replace(digits=_FLOAT_DIGITS, has_exact_integers=True)
-        if room.kind == "float":
-            return Room("float")
-        if room.kind in ("date", "time", "timestamp"):
-            return Room(room.kind, is_zoned=room.kind != "date", spell_out_of_range=_as_written)
-        return Room("integer") if room.kind == "integer" else room
+    def capacity(self, kind: Type) -> Capacity:
+        capacity = super().capacity(kind)
+        if capacity.kind == ValueKind.DECIMAL:
+            return capacity._replace(digits=_FLOAT_DIGITS, has_exact_integers=True)
+        if capacity.kind == ValueKind.FLOAT:
+            return Capacity(ValueKind.FLOAT)
+        if capacity.kind in (ValueKind.DATE, ValueKind.TIME, ValueKind.TIMESTAMP):
+            return Capacity(
+                capacity.kind,
+                is_zoned=capacity.kind != ValueKind.DATE,
+                spell_out_of_range=_as_written,
+            )
+        return Capacity(ValueKind.INTEGER) if capacity.kind == ValueKind.INTEGER else capacity
 
-    def _type(self, room: Room, is_exact: bool, is_key: bool) -> Type | None:
-        if room.kind == "integer" or (
-            room.kind == "decimal" and is_exact and not room.scale and (room.size or 0) < 19
+    def _type(self, capacity: Capacity, is_exact: bool, is_key: bool) -> Type | None:
+        if capacity.kind == ValueKind.INTEGER or (
+            capacity.kind == ValueKind.DECIMAL
+            and is_exact
+            and not capacity.scale
+            and (capacity.size or 0) < 19
         ):
             return sa.INTEGER()
-        if room.kind == "decimal" and is_exact:
-            return sa.DECIMAL((room.size or 0) + (room.scale or 0), room.scale)
-        if room.kind == "decimal":
+        if capacity.kind == ValueKind.DECIMAL and is_exact:
+            return sa.DECIMAL((capacity.size or 0) + (capacity.scale or 0), capacity.scale)
+        if capacity.kind == ValueKind.DECIMAL:
             return sa.NUMERIC()
-        return super()._type(room._replace(is_zoned=False), is_exact, is_key)
+        return super()._type(capacity._replace(is_zoned=False), is_exact, is_key)
 
     def _text(self, length: int, is_exact: bool, is_key: bool) -> Type:
         return sa.TEXT()
 
-    def creation(self, table: Shape) -> str:
+    def creation(self, table: SqlTable) -> str:
         return super().creation(table) + (" WITHOUT ROWID" if len(table.key) > 1 else "")
 
     def widening(
-        self, connection: sa.Connection | None, table: Shape, old: Column, new: Column
+        self, connection: sa.Connection | None, table: SqlTable, old: SqlColumn, new: SqlColumn
     ) -> list[str]:
         """SQLite alters no column, so the table is copied, as its manual describes."""
         name, copy = self.quote(old.name), self.quote("target_adapter_copy")
@@ -116,9 +130,9 @@ class Sqlite(Dialect):
             self.quote(column.name) for column in table.columns.values() if not column.is_generated
         ]
         selected = list(columns)
-        if new.room.kind == "string":
+        if new.capacity.kind == ValueKind.STRING:
             selected[columns.index(name)] = (
-                f"{_AS_TEXT}({name}, '{old.room.kind}', {old.room.scale or 0})"
+                f"{_AS_TEXT}({name}, '{old.capacity.kind}', {old.capacity.scale or 0})"
             )
         return [
             f"CREATE TABLE {copy}{body}",
@@ -131,7 +145,7 @@ class Sqlite(Dialect):
         ]
 
     def stored_spellings(
-        self, connection: sa.Connection, keys: Rows, place: int
+        self, connection: sa.Connection, keys: TableRows, place: int
     ) -> list[str | None]:
         name = self.quote(keys.columns[place].name)
         others = keys.columns[:place] + keys.columns[place + 1 :]
@@ -152,10 +166,10 @@ class Sqlite(Dialect):
                 spellings.append(same_number([text for (text,) in cursor.fetchall()], number))
         return spellings
 
-    def for_copying(self, column: Column) -> tuple[str, Column]:
-        return self.quote(column.name), column._replace(room=Room("other"))
+    def for_copying(self, column: SqlColumn) -> tuple[str, SqlColumn]:
+        return self.quote(column.name), column._replace(capacity=Capacity(ValueKind.OTHER))
 
-    def upsert(self, connection: sa.Connection, rows: Rows) -> None:
+    def upsert(self, connection: sa.Connection, rows: TableRows) -> None:
         if not self._can_conflict(rows):
             return self._upsert_singly(connection, rows)
         rest = self.listed(rows.columns[rows.keys :], "{0} = excluded.{0}")
@@ -167,13 +181,15 @@ class Sqlite(Dialect):
     def _marked(self, statement: str) -> str:
         return statement.replace("\0", "?")
 
-    def _bound(self, column: Column, values: list[Any]) -> list[Any]:
-        if column.room.kind == "other":
+    def _bound(self, column: SqlColumn, values: list[Any]) -> list[Any]:
+        if column.capacity.kind == ValueKind.OTHER:
             return mapped(_untyped, values)
-        if column.room.kind == "decimal":
+        if column.capacity.kind == ValueKind.DECIMAL:
             return mapped(_as_number, values)
         return (
-            mapped(as_text, values) if column.room.kind in ("date", "time", "timestamp") else values
+            mapped(as_text, values)
+            if column.capacity.kind in (ValueKind.DATE, ValueKind.TIME, ValueKind.TIMESTAMP)
+            else values
         )
 
 
@@ -184,7 +200,7 @@ def _as_number(value: int | Decimal) -> int | float:
     return int(value)
 
 
-def _as_written(value: OutOfRange, room: Room) -> str:
+def _as_written(value: OutOfRange, capacity: Capacity) -> str:
     return str(value)
 
 
@@ -192,9 +208,9 @@ def _stored_text(value: Any, kind: str, scale: int) -> str | None:
     """Spells what SQLite gives back of a column of that kind."""
     if value is None:
         return None
-    if kind == "boolean" and value in (0, 1):
+    if kind == ValueKind.BOOLEAN and value in (0, 1):
         return as_text(bool(value))
-    if kind == "decimal" and isinstance(value, int | float):
+    if kind == ValueKind.DECIMAL and isinstance(value, int | float):
         return number_text(Decimal(repr(value)), scale)
     return as_text(value)
 

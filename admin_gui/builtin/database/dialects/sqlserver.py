@@ -11,19 +11,19 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import mssql
 from sqlalchemy.engine.interfaces import ReflectedColumn
 
-from admin_gui.builtin.database.column_capacity import Room
 from admin_gui.builtin.database.dialects.base import (
     CONNECT_LIMIT,
     Cause,
-    Change,
-    Column,
+    DdlStep,
     PlainLoginGuard,
-    Rows,
-    Shape,
+    SqlColumn,
+    SqlTable,
+    TableRows,
     Type,
 )
-from admin_gui.builtin.database.dialects.spare_column import SPARE, SpareColumnVendor
-from admin_gui.builtin.database.value_conversion import as_text, mapped
+from admin_gui.builtin.database.dialects.spare_column import SPARE, SpareColumnDialect
+from admin_gui.builtin.database.values.column_capacity import Capacity, ValueKind
+from admin_gui.builtin.database.values.value_conversion import as_text, mapped
 
 # SQLAlchemy leaves these constructors untyped.
 _DATETIME2: Any = mssql.DATETIME2
@@ -36,7 +36,7 @@ _TEXT_FROM_BYTES = "CAST(\0 AS NVARCHAR(max))"
 _ROW_NUMBER = "TARGET_ADAPTER_ROW"
 
 
-class SqlServer(SpareColumnVendor):
+class SqlServer(SpareColumnDialect):
     title = "SQL Server"
     driver = "mssql+pymssql"
     modules = ("pymssql",)
@@ -53,7 +53,7 @@ class SqlServer(SpareColumnVendor):
     # The driver takes %s, %d and %( for placeholders, wherever they stand.
     unfit_in_names = r"\0|%(?=[sd(])|\s\Z|\\(?=\r?\n)"
     ignores_trailing_spaces = True
-    row_identifier = (_ROW_NUMBER, "integer")
+    row_identifier = (_ROW_NUMBER, ValueKind.INTEGER)
     merge_end = ";"
     hides_database = True
     first_row = "SELECT TOP 1 1 FROM {}"
@@ -93,30 +93,35 @@ class SqlServer(SpareColumnVendor):
                 column["identity"]["always"] = True
         return columns
 
-    def room(self, kind: Type) -> Room:
+    def capacity(self, kind: Type) -> Capacity:
         special = {
-            "TINYINT": Room("integer", span=range(256)),
-            "MONEY": Room("decimal", 15, 4),
-            "SMALLMONEY": Room("decimal", 6, 4),
-            "DATETIME": Room("timestamp", scale=2),  # it counts in steps of 1/300 s
-            "SMALLDATETIME": Room("timestamp", scale=-1),
+            "TINYINT": Capacity(ValueKind.INTEGER, span=range(256)),
+            "MONEY": Capacity(ValueKind.DECIMAL, 15, 4),
+            "SMALLMONEY": Capacity(ValueKind.DECIMAL, 6, 4),
+            "DATETIME": Capacity(ValueKind.TIMESTAMP, scale=2),  # it counts in steps of 1/300 s
+            "SMALLDATETIME": Capacity(ValueKind.TIMESTAMP, scale=-1),
         }
-        room = special.get(type(kind).__name__) or super().room(kind)
+        capacity = special.get(type(kind).__name__) or super().capacity(kind)
         if isinstance(kind, sa.Unicode | sa.UnicodeText):
-            return Room("string", room.size and 2 * room.size, encoding="utf-16-le")
-        if room.kind == "string":
+            return Capacity(
+                ValueKind.STRING, capacity.size and 2 * capacity.size, encoding="utf-16-le"
+            )
+        if capacity.kind == ValueKind.STRING:
             # The server turns a character that the column's code page lacks into a question mark.
             collation = getattr(kind, "collation", None) or ""
             is_western = re.match("Latin1_General|SQL_Latin1_General_CP1_", collation)
-            return room._replace(
+            return capacity._replace(
                 encoding="utf-8" if "UTF8" in collation else "cp1252" if is_western else "ascii"
             )
-        return room
+        return capacity
 
-    def _type(self, room: Room, is_exact: bool, is_key: bool) -> Type | None:
-        own: dict[str, Any] = {"timestamp": _DATETIME2(6), "date": mssql.DATE()}
-        own |= {"bytes": _VARBINARY(255 if is_key else None)}
-        return own.get(room.kind) or super()._type(room, is_exact, is_key)
+    def _type(self, capacity: Capacity, is_exact: bool, is_key: bool) -> Type | None:
+        own: dict[ValueKind, Any] = {
+            ValueKind.TIMESTAMP: _DATETIME2(6),
+            ValueKind.DATE: mssql.DATE(),
+        }
+        own |= {ValueKind.BYTES: _VARBINARY(255 if is_key else None)}
+        return own.get(capacity.kind) or super()._type(capacity, is_exact, is_key)
 
     def _text(self, length: int, is_exact: bool, is_key: bool) -> Type:
         if (
@@ -126,13 +131,16 @@ class SqlServer(SpareColumnVendor):
         return sa.NVARCHAR(length if is_exact and length <= 4000 else None)
 
     def widening(
-        self, connection: sa.Connection | None, table: Shape, old: Column, new: Column
-    ) -> Sequence[Change]:
+        self, connection: sa.Connection | None, table: SqlTable, old: SqlColumn, new: SqlColumn
+    ) -> Sequence[DdlStep]:
         alter = f"ALTER TABLE {table.sql}"
         nullability = "NULL" if old.is_nullable else "NOT NULL"
         change = f"{alter} ALTER COLUMN {self.quote(old.name)} {self.type_name(new)} {nullability}"
         if old.name not in table.key:
-            if new.room.kind == "string" and old.room.kind not in ("string", "integer"):
+            if new.capacity.kind == ValueKind.STRING and old.capacity.kind not in (
+                ValueKind.STRING,
+                ValueKind.INTEGER,
+            ):
                 return self._copying(connection, table, old, new)
             return [change]
         self._check_key_change(connection, table, old, new)
@@ -144,7 +152,9 @@ class SqlServer(SpareColumnVendor):
             f"{alter} ADD PRIMARY KEY ({', '.join(map(self.quote, table.key))})",
         ]
 
-    def _filling_with_text(self, table: Shape, old: Column, spare: Column) -> list[Change]:
+    def _filling_with_text(
+        self, table: SqlTable, old: SqlColumn, spare: SqlColumn
+    ) -> list[DdlStep]:
         filling = super()._filling_with_text(table, old, spare)
         if table.key:
             return filling
@@ -156,25 +166,25 @@ class SqlServer(SpareColumnVendor):
             f"ALTER TABLE {table.sql} DROP COLUMN {_ROW_NUMBER}",
         ]
 
-    def _spare_update(self, table: Shape, match: str) -> str:
+    def _spare_update(self, table: SqlTable, match: str) -> str:
         return f"UPDATE {table.sql} SET {SPARE} = \0 WHERE {match}"
 
-    def _renaming_spare(self, table: Shape, name: str) -> str:
+    def _renaming_spare(self, table: SqlTable, name: str) -> str:
         spare = f"{table.sql}.{SPARE}"
         return f"EXEC sp_rename {_literal(spare)}, {_literal(name)}, 'COLUMN'"
 
     # Rows
 
-    def insert(self, connection: sa.Connection, rows: Rows) -> None:
+    def insert(self, connection: sa.Connection, rows: TableRows) -> None:
         with self._identity_allowed(connection, rows):
             super().insert(connection, rows)
 
-    def upsert(self, connection: sa.Connection, rows: Rows) -> None:
+    def upsert(self, connection: sa.Connection, rows: TableRows) -> None:
         with self._identity_allowed(connection, rows):
             super().upsert(connection, rows)
 
     @contextlib.contextmanager
-    def _identity_allowed(self, connection: sa.Connection, rows: Rows) -> Iterator[None]:
+    def _identity_allowed(self, connection: sa.Connection, rows: TableRows) -> Iterator[None]:
         """Lets the rows bring their own values for an identity column. One table at a time may allow that."""
         if not any(column.is_fixed for column in rows.columns):
             yield
@@ -186,7 +196,7 @@ class SqlServer(SpareColumnVendor):
             self.run(connection, f"SET IDENTITY_INSERT {rows.table.sql} OFF")
 
     def query(
-        self, connection: sa.Connection, statement: str, columns: list[Column], values: list[Any]
+        self, connection: sa.Connection, statement: str, columns: list[SqlColumn], values: list[Any]
     ) -> list[Any]:
         is_encoded = [_has_text_unfit_for_literals([value]) for value in values]
         values = [
@@ -196,7 +206,7 @@ class SqlServer(SpareColumnVendor):
         return super().query(connection, _with_casts(statement, is_encoded), columns, values)
 
     def _many(
-        self, connection: sa.Connection, statement: str, rows: Rows, order: Sequence[int]
+        self, connection: sa.Connection, statement: str, rows: TableRows, order: Sequence[int]
     ) -> int:
         """Sends a column as bytes if a literal would change any of its texts."""
         is_encoded = list(map(_has_text_unfit_for_literals, rows.values))
@@ -210,16 +220,16 @@ class SqlServer(SpareColumnVendor):
     def _marked(self, statement: str) -> str:
         return statement.replace("\0", "%s")
 
-    def _bound(self, column: Column, values: list[Any]) -> list[Any]:
+    def _bound(self, column: SqlColumn, values: list[Any]) -> list[Any]:
         # The driver writes literals: it would cut seconds to three places, and take 1E-7 for a float, b"a" for text.
-        kind = column.room.kind
-        if kind == "timestamp":
-            is_coarse = column.room.scale is not None and column.room.scale <= 3
+        kind = column.capacity.kind
+        if kind == ValueKind.TIMESTAMP:
+            is_coarse = column.capacity.scale is not None and column.capacity.scale <= 3
             digits = "milliseconds" if is_coarse else "auto"
             return mapped(lambda value: value.isoformat(timespec=digits), values)
-        if kind in ("decimal", "date", "time"):
+        if kind in (ValueKind.DECIMAL, ValueKind.DATE, ValueKind.TIME):
             return mapped(as_text, values)
-        if kind == "bytes":
+        if kind == ValueKind.BYTES:
             return mapped(bytearray, values)
         return values
 

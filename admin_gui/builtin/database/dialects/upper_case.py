@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from admin_gui.builtin.database.dialects.spare_column import SpareColumnVendor
+from admin_gui.builtin.database.dialects.spare_column import SpareColumnDialect
 
 
 def roomy(length: int, is_exact: bool, most: int) -> int:
-    """Returns the characters for a text column. Unless `is_exact`, it leaves room for longer values."""
+    """Returns the characters for a text column. Unless `is_exact`, it leaves capacity for longer values."""
     if is_exact:
         return length
     return min(max(128, 2 * length), most)
 
 
-class UpperCaseVendor(SpareColumnVendor):
+class UpperCaseDialect(SpareColumnDialect):
     """A database that turns a name without quotes to upper case."""
 
     first_row = "SELECT 1 FROM {} FETCH FIRST 1 ROWS ONLY"

@@ -1,0 +1,1 @@
+"""Reads the URL, and holds the connection to the database."""

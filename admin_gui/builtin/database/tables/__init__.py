@@ -1,0 +1,1 @@
+"""Finds, creates and widens tables, and remembers which file each belongs to."""

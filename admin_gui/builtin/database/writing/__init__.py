@@ -1,0 +1,1 @@
+"""Writes a whole batch in one transaction, with the SQL before and after a run."""
