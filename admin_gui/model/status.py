@@ -14,7 +14,6 @@ VERSION = 2
 UPGRADE_ADVICE = (
     "The adapter was started by an older version of this program. Restart it to finish the upgrade."
 )
-FORCE_ADVICE = "End it with: target-admin stop DIR --force"
 
 
 class WorkerState(StrEnum):
@@ -63,7 +62,7 @@ class NotAnswering(AdminError):
 
     def __init__(self, pid: int, seconds: float) -> None:
         self.finding = f"The adapter (process {pid}) has not answered for {seconds:g} seconds."
-        super().__init__(f"{self.finding} {FORCE_ADVICE}")
+        super().__init__(f"{self.finding} End it with: target-admin stop DIR --force")
 
 
 class WorkerStatus(msgspec.Struct):

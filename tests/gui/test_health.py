@@ -8,6 +8,7 @@ import pytest
 from admin_gui.actions.running import steering
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.log.reading import LogReader
+from admin_gui.adapter.status import heartbeat
 from admin_gui.adapter.status.status_file import read_status, status_path
 from admin_gui.adapter.supervisor import control_client
 from admin_gui.environment import registry
@@ -201,3 +202,13 @@ def test_the_log_view_makes_one_call_while_the_log_is_quiet(operator, site, monk
     operator.until(lambda: log_view.lines and len(waits) == calls + 1)
     view(operator, "Problems")
     assert waits[-1].is_set()
+
+
+def test_an_adapter_that_freezes_turns_red_by_itself(operator, plant, monkeypatch):
+    plant.start()
+    plant.until(heartbeat.heartbeat_path(plant.folder).exists)
+    operator.start(plant.folder)
+    operator.until(lambda: row_of(operator, "Test") == ("Running", "good"))
+    psutil.Process(plant.status.pid).suspend()
+    monkeypatch.setattr(heartbeat, "SILENCE_SECONDS", 0)
+    operator.until(lambda: row_of(operator, "Test") == ("Failed", "error"))

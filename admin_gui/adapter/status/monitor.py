@@ -11,7 +11,7 @@ from admin_gui.adapter.status.fingerprint import changes
 from admin_gui.adapter.status.status_file import read_status
 from admin_gui.model.entries import Entry, Kind, folded
 from admin_gui.model.readings import Overview, Reading, RestartCause
-from admin_gui.model.status import FAILING, FORCE_ADVICE, LIVE, Status, WorkerState, WorkerStatus
+from admin_gui.model.status import FAILING, LIVE, Status, WorkerState, WorkerStatus
 from admin_gui.sdk.errors import AdminError
 
 
@@ -24,7 +24,7 @@ def overview(loaded: LoadedEnvironment, *, with_figures: bool = True) -> Overvie
     if heartbeat.is_frozen(loaded.folder, status):
         status.message = (
             f"The adapter (process {status.pid}) shows no sign of life, "
-            f"so events may not be delivered. {FORCE_ADVICE}"
+            "so events may not be delivered. Stop it, by force if need be, and start it again."
         )
     workers = {(worker.kind, folded(name)): worker for name, worker in status.workers.items()}
     readings = {}

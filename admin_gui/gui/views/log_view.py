@@ -12,7 +12,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from admin_gui.gui.app.background import LatestJob
+from admin_gui.gui.app.background import Background, LatestJob
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.views.log_text import LogText
 from admin_gui.gui.widgets import inputs, labels, layouts
@@ -57,7 +57,8 @@ class LogView(QWidget):
         self._steps_behind = 0
         self._reading = LatestJob(workspace.background)
         #: The call that waits at the end of the log. Any other reading takes its place.
-        self._waiting = LatestJob(workspace.background)
+        #: It ends as the view is hidden, so the workspace must not wait for it before that.
+        self._waiting = LatestJob(Background(self))
         self._typing = self._timer(_TYPING_MS, self.show_end)
         self._pause = self._timer(_PAUSE_MS, self._read_on)
         self._patience = self._timer(_PATIENCE_MS, lambda: self.state.set("Searching…"))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import zip_longest
 from typing import Any
 
+from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from admin_gui.gui.theme import style
@@ -24,6 +25,7 @@ class RecordTree(QTreeWidget):
     """Has a column for each side of an event, such as before and after, and marks what differs."""
 
     def __init__(self) -> None:
+        self._line: Line | None = None
         super().__init__()
         labels.named(self, "Record", role="page", uniformRowHeights=True, indentation=16)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
@@ -33,6 +35,7 @@ class RecordTree(QTreeWidget):
 
     def show_line(self, line: Line | None) -> None:
         """Shows an event, or nothing, scrolled to the first field that has changed."""
+        self._line = line
         self._first_changed = None
         self._rows_left = _MOST_ROWS
         self.clear()
@@ -43,6 +46,12 @@ class RecordTree(QTreeWidget):
         self.expandAll()
         if self._first_changed:
             self.scrollToItem(self._first_changed, QTreeWidget.ScrollHint.PositionAtCenter)
+
+    def changeEvent(self, event: QEvent) -> None:
+        """Colours the rows anew for another theme."""
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange and self._line:
+            self.show_line(self._line)
 
     def _add_parts(self, parent: QTreeWidgetItem, values: list[Any]) -> None:
         for name, part_values in _parts(values):
