@@ -1,4 +1,4 @@
-"""An environment to work on, a package to register in it, and the command in this process or in its own."""
+"""An environment to work on, a package to register in it, and ways to run the command."""
 
 import os
 import shutil
@@ -11,11 +11,12 @@ from click.testing import CliRunner
 
 from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.packages import registering
-from admin_gui.actions.settings import entries
-from admin_gui.actions.settings.editing import EntryDraft
+from admin_gui.actions.settings import editing, entries, reading, removing
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.cli import commands
 from admin_gui.environment.files import stamp
+from admin_gui.model.consent import NO_CONSENT, ConsentNeeded
+from admin_gui.model.entry_draft import EntryDraft
 from admin_gui.model.packages import Package
 from admin_gui.packages.scan import catalog, scan_cache
 from admin_gui.sdk.metadata import typed_values
@@ -25,7 +26,8 @@ PROBE = """
 import json
 from datetime import date, timedelta
 
-from admin_gui.sdk import AbstractReader, AbstractTarget, Boolean, Choice, Directory, Group, Number, String, Table
+from admin_gui.sdk import AbstractReader, AbstractTarget
+from admin_gui.sdk import Boolean, Choice, Directory, Group, Number, String, Table
 
 __version__ = "1.2"
 
@@ -39,16 +41,24 @@ class Probe(AbstractTarget):
             Boolean("flag", "Flag", default=True),
             Choice("mode", "Mode", ["fast", "safe"], default="safe"),
             Directory("folder", "Folder"),
-            Group("Account", [String("password", "Password", secret=True), String("token", "Token", secret=True)]),
-            Table("logins", "Logins", [String("user", "User"), String("pin", "PIN", secret=True), Directory("home")]),
+            Group("Account", [
+                String("password", "Password", secret=True),
+                String("token", "Token", secret=True),
+            ]),
+            Table("logins", "Logins", [
+                String("user", "User"), String("pin", "PIN", secret=True), Directory("home"),
+            ]),
         ]
 
     def getProperties(self):
-        return [String("field", "Field"), Boolean("mask", "Mask"), String("salt", "Salt", secret=True)]
+        return [
+            String("field", "Field"), Boolean("mask", "Mask"), String("salt", "Salt", secret=True),
+        ]
 
     def isServiceOkay(self):
         got = {"parameters": self.parameters, "properties": self.read_properties()}
-        (self.environment_folder.parent / f"{self.name}.got").write_text(json.dumps(got, default=str))
+        path = self.environment_folder.parent / f"{self.name}.got"
+        path.write_text(json.dumps(got, default=str))
         print(self.parameters)
         if self.parameters["text"] == "refuse":
             raise ConnectionError(f"no route to {self.parameters['url']}\\nState : Active")
@@ -68,6 +78,33 @@ class Feed(AbstractReader):
     def read(self, context):
         return None
 """
+
+
+def agreeing(action):
+    """Returns what `action(consent)` does, once it has the first answer to each of its questions."""
+    consent = NO_CONSENT
+    while True:
+        try:
+            return action(consent)
+        except ConsentNeeded as needed:
+            consent = consent.adding(needed.tokens[0])
+
+
+class SiteDraft(EntryDraft):
+    """A draft that saves and reads again as an editor does."""
+
+    def __init__(self, site, name):
+        super().__init__(reading.for_editor(site.setup, site.entry(name)))
+        self._site = site
+
+    def read_again(self):
+        self.follow(reading.for_editor(self._site.setup, self.entry))
+
+    def save(self, consent=NO_CONSENT):
+        """Returns False if there is a conflict."""
+        outcome = editing.save(self._site.setup, self.state(), consent=consent)
+        self.follow_save(outcome)
+        return outcome.is_saved
 
 
 class Site:
@@ -97,13 +134,16 @@ class Site:
         )
 
     def draft(self, name="Audit", edits=()):
-        draft = EntryDraft(self.setup, self.entry(name))
+        draft = SiteDraft(self, name)
         for key, stored in dict(edits).items():
             draft.set(key, stored)
         return draft
 
-    def save(self, edits, name="Audit"):
-        self.draft(name, edits).save()
+    def save(self, edits, name="Audit", consent=NO_CONSENT):
+        assert self.draft(name, edits).save(consent)
+
+    def remove(self, name="Audit"):
+        agreeing(lambda consent: removing.remove(self.setup, name, consent=consent))
 
     def values(self, name="Audit"):
         """What `setParameter` would get."""
@@ -150,7 +190,7 @@ def probe_scans():
 
 @pytest.fixture
 def probe(probe_scans):
-    """`probe(path)` puts the package there. Only the first copy is scanned in a child, which keeps the suite quick."""
+    """`probe(path)` puts the package there. For speed, only the first copy is really scanned."""
 
     def probe(path):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -179,7 +219,7 @@ def site(tmp_path, probe):
 
 @pytest.fixture
 def admin():
-    """`admin("show", folder, status=0)` runs a command in this process, and holds errors to two lines."""
+    """`admin("show", folder, status=0)` runs a command here, and holds errors to two lines."""
 
     def admin(*arguments, status=0, input=None):
         arguments = [str(each) for each in arguments]

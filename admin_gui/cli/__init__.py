@@ -24,6 +24,7 @@ _COMMANDS = {
     "entries": ["add", "set", "configure", "rename", "duplicate", "remove", "show"],
     "checks": ["check"],
     "running": ["run", "start", "stop", "restart", "retry", "set-aside", "position"],
+    "problems": ["problems"],
     "status": ["status"],
     "log": ["log"],
     "versions": ["diff", "history", "restore"],

@@ -1,24 +1,19 @@
-"""Commands on sources and targets."""
+"""Commands on sources and targets, and on the environment's own settings."""
 
 from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from admin_gui.actions.settings import entries, moving_values, secret_fields
-from admin_gui.actions.settings.assignments import enter_all
-from admin_gui.actions.settings.editing import Conflict, EntryDraft
-from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.cli import arguments
-from admin_gui.environment.folder import read_document
-from admin_gui.model.entries import Entry
-from admin_gui.model.references import Verbatim
-from admin_gui.model.standard_settings import PROPERTIES
+from admin_gui.cli import arguments, calling
+from admin_gui.model.entries import Entry, Kind, valid_name
+from admin_gui.model.saved_settings import Assignments, ShownEntry
+from admin_gui.model.standard_settings import DESCRIPTION, PROPERTIES
 
 _pairs = click.argument("pairs", metavar="[KEY=VALUE]...", nargs=-1)
 _reset = click.option(
@@ -27,7 +22,7 @@ _reset = click.option(
 
 
 def _standard_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in (
+    options = [
         click.option(
             "--enable/--disable", "enabled", default=None, help="Whether the adapter starts it."
         ),
@@ -38,48 +33,41 @@ def _standard_options(command: Callable[..., None]) -> Callable[..., None]:
         ),
         click.option("--description", metavar="TEXT"),
         click.option("--source", metavar="NAME", help="The one source whose events a target gets."),
-    ):
+    ]
+    for option in options:
         command = option(command)
     return command
 
 
-def _given(
+def _assignments(
     pairs: tuple[str, ...], reset: tuple[str, ...] = (), **standard: str | bool | None
-) -> dict[str, str | None]:
-    given: dict[str, str | None] = dict.fromkeys(reset)
+) -> Assignments:
+    values: dict[str, str | None] = dict.fromkeys(reset)
     for number, pair in enumerate(pairs, 1):
         key, equals, text = pair.partition("=")
         if not equals or not key:  # it may be a password, so it is not quoted
             raise click.UsageError(f"Setting number {number} is not of the form KEY=VALUE.")
-        given[key] = text
-    given |= {f"@{key}": str(value) for key, value in standard.items() if value is not None}
-    piped = [key for key, text in given.items() if text == "-" and key != "@description"]
+        values[key] = text
+    values |= {f"@{key}": str(value) for key, value in standard.items() if value is not None}
+    piped = [key for key, text in values.items() if text == "-" and key != DESCRIPTION.key]
     if len(piped) > 1:
         raise click.UsageError("Only one value can come from standard input.")
     for key in piped:
-        text = (
-            click.prompt(key, hide_input=True, err=True)
-            if sys.stdin.isatty()
-            else _standard_input()
-        )
-        given[key] = Verbatim(text.removesuffix("\n").removesuffix("\r"))
-    return given
+        values[key] = _from_standard_input(key)
+    return Assignments(values, verbatim=piped)
 
 
-def _standard_input() -> str:
-    return sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
+def _from_standard_input(key: str) -> str:
+    if sys.stdin.isatty():
+        return str(click.prompt(key, hide_input=True, err=True))
+    text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
+    return text.removesuffix("\n").removesuffix("\r")
 
 
-def _warn_if_incomplete(draft: EntryDraft) -> None:
-    if faults := draft.faults():
-        listed = " ".join(
-            f"{draft.label(key)} ({key.lstrip('@')}): {fault.message}"
-            for key, fault in faults.items()
-        )
-        click.echo(
-            arguments.printable(f"Saved, but {draft.entry.name or 'it'} is incomplete. {listed}"),
-            err=True,
-        )
+def _warn(name: str, faults: list[str]) -> None:
+    if faults:
+        warning = f"Saved, but {name or 'it'} is incomplete. {' '.join(faults)}"
+        click.echo(arguments.printable(warning), err=True)
 
 
 @click.command("add")
@@ -89,38 +77,16 @@ def _warn_if_incomplete(draft: EntryDraft) -> None:
 @click.argument("type_name", metavar="TYPE")
 @_pairs
 @_standard_options
+@arguments.asks_first
 def add(
     folder: Path, kind: str, name: str, type_name: str, pairs: tuple[str, ...], **standard: Any
 ) -> None:
     """Add a target or a source. KEY=- reads the value from standard input."""
-    given = _given(pairs, **standard)
-    setup = LoadedEnvironment.load(folder)
-    entry = entries.new_entry(
-        setup, entries.find_type(setup, kind, type_name), read_document(folder).free(name)
+    given = _assignments(pairs, **standard)
+    faults = calling.call(
+        folder, lambda service: service.settings.add(Kind(kind), name, type_name, given)
     )
-    draft = EntryDraft(setup, entry)
-    enter_all(draft, given)
-    entries.add(setup, entry, draft.edits)
-    _warn_if_incomplete(draft)
-
-
-def _save(
-    setup: LoadedEnvironment,
-    entry: Entry,
-    given: dict[str, str | None],
-    moves: Sequence[str] = (),
-    drops: Sequence[str] = (),
-) -> None:
-    draft = EntryDraft(setup, entry)
-    moving_values.enter(draft, moves, drops)
-    enter_all(draft, given)
-    try:
-        draft.save()
-    except Conflict as error:
-        raise Conflict(
-            f"{error} Nothing was saved; run the command again to overwrite it."
-        ) from None
-    _warn_if_incomplete(draft)
+    _warn(name, faults)
 
 
 @click.command("set")
@@ -143,6 +109,7 @@ def _save(
     multiple=True,
     help="Remove the value of a parameter or TABLE.COLUMN that is gone.",
 )
+@arguments.asks_first
 def set_values(
     folder: Path,
     name: str,
@@ -153,48 +120,54 @@ def set_values(
     **standard: Any,
 ) -> None:
     """Change settings of a target or a source. KEY=- reads the value from standard input."""
-    given, setup = _given(pairs, reset, **standard), LoadedEnvironment.load(folder)
-    _save(setup, setup.environment.source_or_target(name), given, moves, drops)
+    if not name:
+        valid_name(name)  # to the service, the empty name is the environment
+    given = _assignments(pairs, reset, **standard)
+    given.moves = list(moves)
+    given.drops = list(drops)
+    faults = calling.call(folder, lambda service: service.settings.assign(name, given))
+    _warn(name, faults)
 
 
 @click.command("configure")
 @arguments.environment
 @_pairs
 @_reset
+@arguments.asks_first
 def configure(folder: Path, pairs: tuple[str, ...], reset: tuple[str, ...]) -> None:
     """Change the environment's own settings, such as colour and timeLimit."""
-    given, setup = _given(pairs, reset), LoadedEnvironment.load(folder)
-    _save(setup, setup.environment.context.own, given)
+    given = _assignments(pairs, reset)
+    faults = calling.call(folder, lambda service: service.settings.assign("", given))
+    _warn("", faults)
 
 
 @click.command("rename")
 @arguments.environment
 @click.argument("name")
 @click.argument("new_name")
+@arguments.asks_first
 def rename(folder: Path, name: str, new_name: str) -> None:
     """Rename a target or a source."""
-    entries.rename(LoadedEnvironment.load(folder), name, new_name)
+    calling.call(folder, lambda service: service.settings.rename(name, new_name))
 
 
 @click.command("duplicate")
 @arguments.environment
 @click.argument("name")
 @click.argument("new_name")
+@arguments.asks_first
 def duplicate(folder: Path, name: str, new_name: str) -> None:
     """Copy a target or a source. The copy is disabled."""
-    entries.duplicate(LoadedEnvironment.load(folder), name, new_name)
+    calling.call(folder, lambda service: service.settings.duplicate(name, new_name))
 
 
 @click.command("remove")
 @arguments.environment
 @click.argument("name")
-@arguments.yes
-def remove(folder: Path, name: str, yes: bool) -> None:
+@arguments.asks_first
+def remove(folder: Path, name: str) -> None:
     """Remove a target or a source, with its secrets and its property table."""
-    setup = LoadedEnvironment.load(folder)
-    if loss := entries.loss_on_removal(setup, name):
-        arguments.confirm(loss, yes)
-    entries.remove(setup, name)
+    calling.call(folder, lambda service: service.settings.remove(name))
 
 
 @click.command("show")
@@ -202,50 +175,61 @@ def remove(folder: Path, name: str, yes: bool) -> None:
 @arguments.as_json
 def show(folder: Path, as_json: bool) -> None:
     """Print the saved settings. Secrets are never shown."""
-    setup = LoadedEnvironment.load(folder)
-    shown = {
-        f"{kind}s": [_shown(setup, each) for each in setup.environment.entries(kind)]
-        for kind in ("source", "target")
-    }
+    shown = calling.call(folder, lambda service: service.settings.show())
+    sources = [each for each in shown.entries if each.entry.kind == Kind.SOURCE]
+    targets = [each for each in shown.entries if each.entry.kind == Kind.TARGET]
     if as_json:
         arguments.print_json(
-            {"name": setup.name, "settings": _shown(setup, setup.environment.context.own), **shown}
+            {
+                "name": shown.name,
+                "settings": _standard_texts(shown.own.entry) | _parameter_texts(shown.own.entry),
+                "sources": [_as_json(each) for each in sources],
+                "targets": [_as_json(each) for each in targets],
+            }
         )
         return
-    click.echo(f"{setup.name} ({folder})")
-    for kind, rows in shown.items():
-        for row in rows:
-            heading = f"{kind[:-1].title()} {row['name']}: {row['type']}{'' if row['enabled'] else ' (disabled)'}"
-            click.echo(f"\n{arguments.printable(heading)}")
-            texts = {
-                key: text
-                for key, text in row.items()
-                if isinstance(text, str) and key not in ("name", "type", "class")
-            }
-            texts = {key: text for key, text in texts.items() if text} | row["parameters"]
-            texts |= {
-                f"properties {n}": json.dumps(cells, ensure_ascii=False)
-                for n, cells in enumerate(row["properties"], 1)
-            }
-            arguments.print_table(list(texts.items()), indent="  ")
+    click.echo(f"{shown.name} ({folder})")
+    for each in (*sources, *targets):
+        _print_entry(each)
 
 
-def _shown(setup: LoadedEnvironment, entry: Entry) -> dict[str, Any]:
-    settings = secret_fields.masked(setup, entry, setup.settings(entry))
-    rows = settings.pop(PROPERTIES, [])
-    texts = {
-        key: each if isinstance(each, str) else json.dumps(each, ensure_ascii=False)
-        for key, each in settings.items()
-    }
-    attributes = {key[1:]: text for key, text in texts.items() if key.startswith("@")}
-    parameters = {key: text for key, text in texts.items() if not key.startswith("@")}
-    if not entry.name:
-        return attributes | parameters
-    found = setup.view.type_of(entry)
-    identity = {
+def _print_entry(shown: ShownEntry) -> None:
+    entry = shown.entry
+    heading = f"{entry.kind.title()} {entry.name}: {shown.type_name}"
+    if not shown.is_enabled:
+        heading += " (disabled)"
+    click.echo(f"\n{arguments.printable(heading)}")
+    standard = {"description": "", **_standard_texts(entry)}
+    texts = {key: text for key, text in standard.items() if text and key != "enabled"}
+    texts |= _parameter_texts(entry)
+    for number, row in enumerate(entry.settings.get(PROPERTIES, []), 1):
+        texts[f"properties {number}"] = json.dumps(row, ensure_ascii=False)
+    arguments.print_table(list(texts.items()), indent="  ")
+
+
+def _as_json(shown: ShownEntry) -> dict[str, object]:
+    entry = shown.entry
+    return {
         "name": entry.name,
-        "type": found.name if found else entry.type,
+        "type": shown.type_name,
         "class": entry.class_name,
+        "description": "",
+        **_standard_texts(entry),
+        "enabled": shown.is_enabled,
+        "parameters": _parameter_texts(entry),
+        "properties": entry.settings.get(PROPERTIES, []),
     }
-    standard = {"description": "", **attributes, "enabled": setup.view.is_enabled(entry)}
-    return {**identity, **standard, "parameters": parameters, "properties": rows}
+
+
+def _standard_texts(entry: Entry) -> dict[str, str]:
+    keys = [key for key in entry.settings if key.startswith("@") and key != PROPERTIES]
+    return {key[1:]: str(entry.settings[key]) for key in keys}
+
+
+def _parameter_texts(entry: Entry) -> dict[str, str]:
+    """Returns each parameter's text. A table's is JSON."""
+    return {
+        key: stored if isinstance(stored, str) else json.dumps(stored, ensure_ascii=False)
+        for key, stored in entry.settings.items()
+        if not key.startswith("@")
+    }

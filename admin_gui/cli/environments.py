@@ -57,7 +57,7 @@ def clone(folder: Path, new_folder: Path, name: str | None, yes: bool) -> None:
 def enable_all(folder: Path) -> None:
     """Enable every source and target, as after a clone, an import or a copy."""
     setup = LoadedEnvironment.load(folder)
-    names = entries.disabled(setup)
+    names = setup.view.disabled_names
     if not names:
         click.echo("Nothing is disabled.")
         return

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from lxml import etree
 
+from admin_gui.environment.xml_file import MalformedXml
 from admin_gui.model.entries import Context, Entry, Kind, folded
-from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Rows, Stored
 
 FORMAT_VERSION = 1
@@ -56,7 +56,8 @@ _ATTRIBUTE_SPELLINGS = {word.lower(): word for word in _ATTRIBUTES}
 
 class _FaultyElement(Exception):
     def __init__(self, element: etree._Element, message: str) -> None:
-        super().__init__(f"line {element.sourceline}: {message}")
+        super().__init__(message)
+        self.line = element.sourceline or 1
 
 
 def read_context(root: etree._Element, path: Path) -> Context:
@@ -68,7 +69,7 @@ def read_context(root: etree._Element, path: Path) -> Context:
         _refuse_other_format(root)
         return _context(root)
     except _FaultyElement as error:
-        raise AdminError(f"{path}, {error}") from None
+        raise MalformedXml(path, error.line, str(error)) from None
 
 
 def package_form(element: etree._Element) -> str:

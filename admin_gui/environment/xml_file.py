@@ -33,6 +33,14 @@ _START_TAG = re.compile(
 )
 
 
+class MalformedXml(AdminError):
+    """A line of an XML file cannot be read."""
+
+    def __init__(self, path: Path, line: int, cause: str) -> None:
+        super().__init__(f"{path}, line {line}: {cause}")
+        self.line = line
+
+
 def read_bytes(path: Path) -> bytes:
     """Reads a file of a size that may be parsed. Raises `AdminError`."""
     try:
@@ -53,7 +61,7 @@ def parse(data: bytes, path: Path) -> etree._Element:
     except etree.XMLSyntaxError as error:
         message = _POSITION_IN_MESSAGE.sub("", error.msg or "the file is empty")
         cause = message.splitlines()[0].rstrip(".")
-        raise AdminError(f"{path}, line {error.lineno or 1}: {cause}.") from None
+        raise MalformedXml(path, error.lineno or 1, f"{cause}.") from None
     if root.getroottree().docinfo.internalDTD is not None and root.get("formatVersion"):
         raise AdminError(
             f"{path}: the <!DOCTYPE> before line {root.sourceline} and its entities are not read. "

@@ -78,6 +78,10 @@ class EnvironmentView(msgspec.Struct, EntryLookup, eq=False, dict=True):
         """The types of all packages that are scanned."""
         return [found for scan in self.scans.values() if scan for found in scan.types]
 
+    def full_name(self, found: TypeDescription) -> str:
+        """Returns the `PACKAGE:CLASS` by which a type can be told from any other."""
+        return f"{self.stored_location(found.package) or found.package.title}:{found.class_name}"
+
     def type_of(self, entry: Entry) -> TypeDescription | None:
         """Returns an entry's type. None if no type fits, or several do: `why_missing` says which."""
         candidates = self._candidates(entry)
@@ -188,8 +192,13 @@ class EnvironmentView(msgspec.Struct, EntryLookup, eq=False, dict=True):
     @cached_property
     def running_groups(self) -> dict[str, Group]:
         """By kind, the settings that say how the adapter runs a source or a target."""
-        sources = [source.name for source in self.entries(Kind.SOURCE)]
-        return {kind: standard.running_group(kind, sources) for kind in (Kind.SOURCE, Kind.TARGET)}
+        kinds = (Kind.SOURCE, Kind.TARGET)
+        return {kind: standard.running_group(kind, self.source_names) for kind in kinds}
+
+    @cached_property
+    def source_names(self) -> list[str]:
+        """The names of the sources."""
+        return [source.name for source in self.entries(Kind.SOURCE)]
 
     def parameters(self, entry: Entry) -> dict[str, Parameter]:
         """Returns the parameters of the entry's layout, by key."""

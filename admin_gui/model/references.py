@@ -20,16 +20,17 @@ class Verbatim(str):
 
 
 def is_reference(text: str) -> bool:
-    """Whether the whole text is one reference. In a secret field, any other text is the secret itself."""
+    """Tells whether the whole text is one reference. In a secret field, any other is the secret."""
     return not isinstance(text, Verbatim) and REFERENCE.fullmatch(text) is not None
 
 
 def without_braces(name: str) -> str:
-    """A name as a reference can hold it."""
+    """Returns a name as a reference can hold it."""
     return name.replace("{", "(").replace("}", ")")
 
 
 def secret_reference(name: str) -> str:
+    """Returns the text that refers to the secret of this name."""
     return f"${{secret:{without_braces(name)}}}"
 
 
@@ -42,6 +43,7 @@ def masked_credentials(text: str) -> str:
 
 
 def texts(stored: Stored) -> Iterator[str]:
+    """Yields a value's text, or that of each of a table's cells."""
     if isinstance(stored, str):
         yield stored
     else:
@@ -50,13 +52,17 @@ def texts(stored: Stored) -> Iterator[str]:
 
 
 def map_texts(stored: Stored, change: Callable[[str], str]) -> Stored:
+    """Returns a value with `change` applied to each of its texts."""
     if isinstance(stored, str):
         return change(stored)
     return [{column: change(text) for column, text in row.items()} for row in stored]
 
 
 def map_cells(table: Parameter, stored: Stored, change: Callable[[str, str], str]) -> Stored:
-    """Apply `change(column, text)`. A table that this leaves alone, or that is no table, stays as it was stored."""
+    """Returns a table with `change(column, text)` applied to each cell.
+
+    A table that this leaves alone, or that is no table, stays as it was stored.
+    """
     try:
         rows = table.rows(stored)
     except InvalidValue:
@@ -66,7 +72,7 @@ def map_cells(table: Parameter, stored: Stored, change: Callable[[str, str], str
 
 
 def secret_names(settings: Iterable[Stored]) -> set[str]:
-    """The secrets that these settings refer to."""
+    """Returns the names of the secrets that these settings refer to."""
     return {
         name
         for stored in settings

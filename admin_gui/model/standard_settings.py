@@ -1,11 +1,11 @@
-"""The settings that every environment, source and target has, described as any other parameter is."""
+"""The settings that every environment, source and target has, described as parameters."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from typing import Any
 
-from admin_gui.model.entries import Entry
+from admin_gui.model.entries import Entry, Kind
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.parameters import (
     Boolean,
@@ -53,7 +53,10 @@ JOURNAL_LIMIT = Number(
     "Journal size (MB)",
     default=1024,
     minimum="0.01",
-    help="Delivered events are kept up to this size. When undelivered ones fill it, the sources pause.",
+    help=(
+        "Delivered events are kept up to this size. "
+        "When undelivered ones fill it, the sources pause."
+    ),
 )
 PROTECTED = Boolean(
     "@protected",
@@ -63,7 +66,10 @@ PROTECTED = Boolean(
 SAME_ORIGINS = String(
     "@sameOrigins",
     "Origins that are the same",
-    help="After a file or a database has moved. Such as 12/11 = 14/11, or 12 = 14; shop.old = shop.new",
+    help=(
+        "After a file or a database has moved. "
+        "Such as 12/11 = 14/11, or 12 = 14; shop.old = shop.new"
+    ),
 )
 JAVA_HOME = Directory(
     "javaHome", "Java home", help="Unset: JAVA_HOME, or else the Java that is installed."
@@ -75,7 +81,10 @@ JAVA_LIBRARIES = Directory(
     "javaLibraries",
     "Java library folder",
     default="lib",
-    help="Its jars are on every Java target's class path. Put the vendor's SDK jar and the logging jars there.",
+    help=(
+        "Its jars are on every Java target's class path. "
+        "Put the vendor's SDK jar and the logging jars there."
+    ),
 )
 ENVIRONMENT: Layout = [
     DESCRIPTION,
@@ -99,7 +108,10 @@ CALL_LIMIT = Number(
     "Call limit (seconds)",
     minimum="0.1",
     maximum=10**6,
-    help="A call that takes longer counts as hung, and is tried again. Unset: the type's own, usually 60.",
+    help=(
+        "A call that takes longer counts as hung, and is tried again. "
+        "Unset: the type's own, usually 60."
+    ),
 )
 FILES = String(
     "@files",
@@ -113,17 +125,25 @@ OMIT = String(
 CONFIRMED_NAMES = String(
     "@confirmedNames",
     "Names that may match nothing",
-    help="Files, subscriptions and fields that are spelt right, although no source has had them yet.",
+    help=(
+        "Files, subscriptions and fields that are spelt right, although no source has had them yet."
+    ),
 )
 SHARE = String(
     "@share",
     "Files that origins may share",
-    help="Their records come from several origins under one name, and no key occurs in two. * means all.",
+    help=(
+        "Their records come from several origins under one name, and no key occurs in two. "
+        "* means all."
+    ),
 )
 VALUES_AS_WRITTEN = Boolean(
     "@valuesAsWritten",
     "Take values as written",
-    help="For Debezium's events without their schema: a decimal then arrives as base64, and a date as a count.",
+    help=(
+        "For Debezium's events without their schema: "
+        "a decimal then arrives as base64, and a date as a count."
+    ),
 )
 OPERATIONS = [
     Boolean(f"@{operation}", label, default=True)
@@ -138,14 +158,14 @@ OPERATIONS = [
 
 
 def source_choice(sources: Iterable[str]) -> Choice:
-    return Choice(
-        "@source", "Source", {"": "Every source"} | {name: name for name in sources}, default=""
-    )
+    """Returns the setting that chooses the one source whose events a target gets."""
+    options = {"": "Every source"} | {name: name for name in sources}
+    return Choice("@source", "Source", options, default="")
 
 
 def running_group(kind: str, sources: Iterable[str]) -> Group:
-    """The last group of an editor: how the adapter runs this source or target."""
-    if kind == "source":
+    """Returns the last group of an editor: how the adapter runs this source or target."""
+    if kind == Kind.SOURCE:
         return Group("Reading", [ENABLED, VALUES_AS_WRITTEN])
     given = Group(
         "What it is given", [FILES, SUBSCRIPTIONS, OMIT, CONFIRMED_NAMES, SHARE, *OPERATIONS]
@@ -154,7 +174,7 @@ def running_group(kind: str, sources: Iterable[str]) -> Group:
 
 
 def selection(target: Entry, environment: Entry | None = None) -> dict[str, Any]:
-    """The fields of `adapter.selection.Choices`."""
+    """Returns the settings that choose what a target is given, as its worker takes them."""
     return {
         "files": target.attribute("files"),
         "subscriptions": target.attribute("subscriptions"),
@@ -167,7 +187,7 @@ def selection(target: Entry, environment: Entry | None = None) -> dict[str, Any]
 
 
 def setting(entry: Entry, parameter: Parameter) -> Any:
-    """The typed value, or the default where a hand-written one is at fault. Problems reports that fault."""
+    """Returns the typed value, or the default where the stored one is at fault."""
     try:
         value = parameter.value(entry.settings.get(parameter.key) or None)
     except InvalidValue:

@@ -13,7 +13,7 @@ CARS = [{"op": "insert", "file": "CARS", "data": {"REG": number}} for number in 
 
 def preview(site, edits=()):
     draft = site.draft("Book", edits)
-    return previewing.preview(draft.setup, draft.entry, draft.settings())
+    return previewing.preview(site.setup, draft.entry, draft.settings())
 
 
 def test_a_source_that_never_ran_is_read_and_nothing_is_written(books, admin):

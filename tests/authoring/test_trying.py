@@ -20,7 +20,7 @@ from tests.fixtures import ending, start_admin
 
 def trial(site, which="sample", **edits):
     draft = site.draft("Book", {key.replace("_", "@"): value for key, value in edits.items()})
-    return trying.Trial(draft.setup, draft.entry, which, draft.settings())
+    return trying.Trial(site.setup, draft.entry, which, draft.settings())
 
 
 def named(calls, name):

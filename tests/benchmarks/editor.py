@@ -211,7 +211,8 @@ def time_table():
     from PySide6.QtWidgets import QApplication
 
     from admin_gui.gui.form.form import Form
-    from admin_gui.model.draft import PROPERTIES, Draft
+    from admin_gui.model.draft import Draft
+    from admin_gui.model.standard_settings import PROPERTIES
     from admin_gui.sdk import Boolean, Choice, File, Number, String, Table
 
     show(ours()(groups(5)))

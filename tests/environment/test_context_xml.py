@@ -88,7 +88,7 @@ def test_the_comment_of_a_removed_line_does_not_join_the_line_above(site):
     site.write_body(
         '<Target name="A" type="Probe"/>\n  <Target name="B" type="Probe"/> <!-- about B -->'
     )
-    entries.remove(site.setup, "B")
+    site.remove("B")
     assert '<Target name="A" type="Probe"/>\n  <!-- about B -->\n' in site.context.read_text()
 
 

@@ -2,10 +2,9 @@
 
 import shutil
 
-from admin_gui.actions import consent
 from admin_gui.actions.environments import lifecycle
 from tests.authoring import ledger
-from tests.fixtures import Site
+from tests.fixtures import Site, agreeing
 
 
 def test_export_lists_the_files_first_and_can_be_called_off(operator, site, write, tmp_path):
@@ -53,8 +52,7 @@ def test_a_save_asks_again_if_someone_else_has_saved_while_it_asked(operator, si
     operator.type("Count", "3")
 
     def agree_too_late(dialog):
-        with consent.given():
-            site.save({"text": "theirs"})
+        agreeing(lambda consent: site.save({"text": "theirs"}, consent=consent))
         operator.press("Save", dialog)
 
     def agree_again(dialog):

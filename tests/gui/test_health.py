@@ -168,7 +168,7 @@ def test_a_typo_in_the_list_of_environments_gives_one_message(operator, site, qt
         operator.until(lambda: reported)
         workspace = operator.window.workspace
         for _ in range(3):
-            qtbot.waitSignal(workspace._timer.timeout, timeout=60_000).wait()
+            workspace.catch_up(operator.window)
         registry.path().write_bytes(content)
         operator.select("Test")
     [(_, error, _)] = reported

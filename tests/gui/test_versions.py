@@ -15,7 +15,7 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
-from admin_gui.environment import places
+from admin_gui.environment import user_folders
 from admin_gui.gui.app.start import open_window
 
 application = QApplication([])
@@ -25,7 +25,7 @@ while not window.session.is_open or window.workspace.current.unscanned:
 form = window.tabs.edit(folder, "Audit").form
 QTest.keyClicks(form.input("@description"), "typed before the crash")
 QTest.keyClicks(form.input("password"), "unsaved-secret")
-while not list(places.data_folder().glob("unsaved/*.edits")):
+while not list(user_folders.data_folder().glob("unsaved/*.edits")):
     QTest.qWait(10)
 os._exit(9)
 """
@@ -91,9 +91,9 @@ def test_an_exported_environment_is_imported_and_its_packages_wait_for_acceptanc
     )
     operator.choose("Import Environment", *answers)
     assert "Audit: password" in operator.messages[0]
-    assert operator.window.workspace.current.setup.view.type_of(site.entry()) is None
+    assert operator.window.workspace.current.view.type_of(site.entry()) is None
     operator.choose("Accept Changed Code", "Accept")
-    operator.until(lambda: operator.window.workspace.current.setup.view.type_of(site.entry()))
+    operator.until(lambda: operator.window.workspace.current.view.type_of(site.entry()))
 
 
 def test_saving_to_a_protected_environment_shows_the_change_and_can_be_called_off(operator, site):

@@ -1,4 +1,4 @@
-"""What is amiss in an environment: in its settings and packages, and in how its adapter runs."""
+"""Finds what is amiss in an environment: in its settings and packages, and in how it runs."""
 
 from __future__ import annotations
 
@@ -6,31 +6,40 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from admin_gui.actions.packages.registering import why_empty
-from admin_gui.actions.settings import secret_fields
-from admin_gui.actions.settings.editing import EntryDraft
+from admin_gui.actions.running import run_state
+from admin_gui.actions.settings import reading
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.adapter.status import monitor
-from admin_gui.adapter.status.reports import last_report
-from admin_gui.model.entries import Entry
+from admin_gui.model import hidden_secrets
+from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.entry_draft import EntryDraft
 from admin_gui.model.packages import Scan
-from admin_gui.model.problems import LICENCE_NOTICE_DAYS, Problem, Severity, licence_days_left
+from admin_gui.model.problems import Problem, Severity, licence_days_left, licence_ends_soon
 from admin_gui.model.readings import Overview
 from admin_gui.model.references import secret_names
 from admin_gui.model.standard_settings import PROPERTIES
-from admin_gui.model.status import UPGRADE_ADVICE, UnreadableStatus, WorkerState
+from admin_gui.model.startup import Startup
+from admin_gui.model.status import UPGRADE_ADVICE, WorkerState
 from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.plurals import counted
 
 
-def problems(setup: LoadedEnvironment) -> list[Problem]:
+def problems(loaded: LoadedEnvironment) -> list[Problem]:
+    """Returns all of an environment's problems, those of its adapter first."""
+    overview = run_state.readable_overview(loaded, with_figures=False)
+    return of_adapter(loaded.folder, overview) + of_settings(loaded)
+
+
+def of_folder(folder: Path) -> list[Problem]:
+    """Returns what `problems` does, or the one that keeps the environment from opening."""
     try:
-        running = of_adapter(setup.folder, monitor.overview(setup, with_figures=False))
-    except UnreadableStatus as error:
-        running = [Problem(Severity.ERROR, setup.folder, str(error), is_of_adapter=True)]
-    return running + of_settings(setup)
+        loaded = LoadedEnvironment.load(folder)
+    except AdminError as error:
+        return [Problem(Severity.ERROR, folder, str(error))]
+    return problems(loaded)
 
 
 def of_adapter(folder: Path, overview: Overview) -> list[Problem]:
-    """The failures and warnings of the run that is under way, or of the last one."""
+    """Returns the failures and warnings of the run that is under way, or of the last one."""
     found = []
 
     def add(severity: Severity, message: str, name: str | None = None) -> None:
@@ -40,12 +49,12 @@ def of_adapter(folder: Path, overview: Overview) -> list[Problem]:
         add(Severity.ERROR, overview.status.message)
     if overview.status.awaits_upgrade:
         add(Severity.WARNING, UPGRADE_ADVICE)
-    for name, reading in overview.readings.items():
-        worker = reading.worker
+    for name, each in overview.readings.items():
+        worker = each.worker
         if worker.state == WorkerState.DISABLED:
             continue
-        if reading.failure:
-            add(Severity.ERROR, f"{worker.state}: {reading.failure}", name)
+        if each.failure:
+            add(Severity.ERROR, f"{worker.state}: {each.failure}", name)
         elif worker.state == WorkerState.STOPPED and overview.status.is_running:
             add(Severity.WARNING, "It is stopped, while the adapter runs.", name)
         for warning in worker.warnings:
@@ -53,108 +62,93 @@ def of_adapter(folder: Path, overview: Overview) -> list[Problem]:
     return found
 
 
-def of_settings(setup: LoadedEnvironment) -> list[Problem]:
-    """What stands between the environment and a clean start, found without running anything."""
-    found = [
-        problem for scan in setup.scans.values() if scan for problem in _of_package(setup, scan)
-    ]
-    is_scanned = all(setup.scans.values())
-    for entry in (setup.environment.context.own, *setup.environment.entries()):
-        if entry.name and not setup.view.type_of(entry):
-            if is_scanned:
-                found.append(
-                    Problem(Severity.ERROR, setup.folder, setup.view.why_missing(entry), entry.name)
-                )
-            continue
+def of_settings(loaded: LoadedEnvironment) -> list[Problem]:
+    """Returns what stands between the environment and a clean start. It runs nothing."""
+    found: list[Problem] = []
+    for scan in filter(None, loaded.scans.values()):
+        found += _of_package(loaded.folder, scan)
+    for entry in (loaded.environment.context.own, *loaded.environment.entries()):
         try:
-            found += of_entry(setup, entry)
+            found += of_entry(loaded, entry)
         except AdminError as error:
-            found.append(Problem(Severity.ERROR, setup.folder, str(error), entry.name))
-    return found + list(_of_licences(setup))
+            found.append(Problem(Severity.ERROR, loaded.folder, str(error), entry.name))
+    found += _of_licences(loaded)
+    return found
 
 
-def _of_licences(setup: LoadedEnvironment) -> Iterator[Problem]:
-    """As each target gave its licence at the latest start or Check."""
-    reports = sorted(
-        filter(None, (last_report(setup.folder, "Start"), last_report(setup.folder, "Check"))),
-        key=lambda each: each.time,
-    )
-    for name, startup in {
-        name: each for report in reports for name, each in report.startups.items() if each.license
-    }.items():
+def _of_licences(loaded: LoadedEnvironment) -> Iterator[Problem]:
+    """Goes by the licence that each target gave at the latest start or Check."""
+    latest: dict[str, Startup] = {}
+    for report in sorted(run_state.last_reports(loaded.folder), key=lambda report: report.time):
+        latest |= {name: each for name, each in report.startups.items() if each.license}
+    for name, startup in latest.items():
         days = licence_days_left(startup)
-        if days is not None and days <= LICENCE_NOTICE_DAYS and setup.environment.find(name):
-            ends = (
-                f"ends in {days} day{'s' * (days != 1)}, on"
-                if days > 0
-                else "ends today,"
-                if days == 0
-                else "ended on"
-            )
-            message = f"Its licence {ends} {startup.license['expiration_date']}."
-            yield Problem(
-                Severity.WARNING if days >= 0 else Severity.ERROR, setup.folder, message, name
-            )
+        if days is None or loaded.environment.find(name) is None:
+            continue
+        last_day = startup.license["expiration_date"]
+        if days < 0:
+            yield Problem(Severity.ERROR, loaded.folder, f"Its licence ended on {last_day}.", name)
+        elif licence_ends_soon(startup):
+            when = f"in {counted(days, 'day')}, on" if days else "today,"
+            message = f"Its licence ends {when} {last_day}."
+            yield Problem(Severity.WARNING, loaded.folder, message, name)
 
 
-def _of_package(setup: LoadedEnvironment, scan: Scan) -> Iterator[Problem]:
+def _of_package(folder: Path, scan: Scan) -> Iterator[Problem]:
     if not scan.types:
-        yield Problem(Severity.ERROR, setup.folder, why_empty(scan), package=scan.package)
+        yield Problem(Severity.ERROR, folder, why_empty(scan), package=scan.package)
         return
     for passed in scan.passed_over:
         if passed.is_fault:
-            yield Problem(
-                Severity.WARNING,
-                setup.folder,
-                f"{passed.name}: {passed.reason}",
-                package=scan.package,
-            )
+            message = f"{passed.name}: {passed.reason}"
+            yield Problem(Severity.WARNING, folder, message, package=scan.package)
     for found in scan.types:
         if found.icon_problem:
-            yield Problem(
-                Severity.INFO,
-                setup.folder,
-                f"No icon for {found.name}. {found.icon_problem}",
-                package=scan.package,
-            )
+            message = f"No icon for {found.name}. {found.icon_problem}"
+            yield Problem(Severity.INFO, folder, message, package=scan.package)
 
 
-def of_entry(setup: LoadedEnvironment, entry: Entry) -> Iterator[Problem]:
-    draft = EntryDraft(setup, entry)
-
-    def problem(
-        severity: Severity,
-        key: str,
-        text: str,
-        cell: tuple[int, str] | None = None,
-    ) -> Problem:
-        return Problem(severity, setup.folder, f"{draft.label(key)}: {text}", entry.name, key, cell)
-
-    if (found := setup.view.type_of(entry)) and found.missing_library:
-        yield Problem(Severity.ERROR, setup.folder, found.missing_library, entry.name)
+def of_entry(loaded: LoadedEnvironment, entry: Entry) -> Iterator[Problem]:
+    """Yields the problems of one entry's type and settings."""
+    found = loaded.view.type_of(entry)
+    if found is None and entry.kind != Kind.ENVIRONMENT:
+        if loaded.view.is_scanned:
+            yield Problem(Severity.ERROR, loaded.folder, loaded.view.why_missing(entry), entry.name)
+        return
+    draft = EntryDraft(reading.saved_settings(loaded, entry))
+    if found and found.missing_library:
+        yield Problem(Severity.ERROR, loaded.folder, found.missing_library, entry.name)
     faults = draft.faults()
     for key, fault in faults.items():
-        yield problem(Severity.ERROR, key, fault.message, fault.cell)
-    for key, stored in draft.saved.items():
-        if key in draft.strays and key not in faults:
-            yield problem(
-                Severity.WARNING,
-                key,
-                f"{entry.type or 'An environment'} has no such parameter. It is kept, unused.",
-            )
-        elif key in draft.parameters and key not in faults and draft.applies(key):
-            for name in sorted(secret_names([stored])):
-                if name not in setup.environment.secrets.tokens:
-                    yield problem(
-                        Severity.ERROR, key, f'The secret "{name}" is missing. Enter it again.'
-                    )
-            if (
-                secret_fields.replace_secrets(draft.parameters[key], stored, lambda *_: "")
-                != stored
-            ):
-                where = "the properties file" if key == PROPERTIES else "context.xml"
-                yield problem(
-                    Severity.WARNING,
-                    key,
-                    f"A secret stands in {where} in plain text. Enter it again to encrypt it.",
-                )
+        yield _about(draft, key, Severity.ERROR, fault.message, fault.cell)
+    for key in draft.saved:
+        if key in faults:
+            continue
+        if key in draft.strays:
+            message = f"{entry.type or 'An environment'} has no such parameter. It is kept, unused."
+            yield _about(draft, key, Severity.WARNING, message)
+        elif key in draft.parameters and draft.applies(key):
+            yield from _of_secrets(loaded, draft, key)
+
+
+def _of_secrets(loaded: LoadedEnvironment, draft: EntryDraft, key: str) -> Iterator[Problem]:
+    stored = draft.saved[key]
+    for name in sorted(secret_names([stored])):
+        if name not in loaded.environment.secrets.tokens:
+            message = f'The secret "{name}" is missing. Enter it again.'
+            yield _about(draft, key, Severity.ERROR, message)
+    if hidden_secrets.replace_secrets(draft.parameters[key], stored, lambda *_: "") != stored:
+        where = "the properties file" if key == PROPERTIES else "context.xml"
+        message = f"A secret stands in {where} in plain text. Enter it again to encrypt it."
+        yield _about(draft, key, Severity.WARNING, message)
+
+
+def _about(
+    draft: EntryDraft,
+    key: str,
+    severity: Severity,
+    text: str,
+    cell: tuple[int, str] | None = None,
+) -> Problem:
+    message = f"{draft.label(key)}: {text}"
+    return Problem(severity, draft.view.folder, message, draft.entry.name, key, cell)

@@ -10,7 +10,7 @@ from admin_gui.actions import consent
 from admin_gui.actions.environments import copy_plans, own_values, package_copies
 from admin_gui.actions.packages import registering
 from admin_gui.actions.settings.editing import store
-from admin_gui.actions.settings.entries import editing
+from admin_gui.actions.settings.saving import editing
 from admin_gui.actions.versions import comparing, snapshots
 from admin_gui.actions.versions.comparing import TYPE, WHOLE, Side
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment

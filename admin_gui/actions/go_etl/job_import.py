@@ -10,6 +10,7 @@ from admin_gui.actions.go_etl.job_urls import TRANSLATIONS
 from admin_gui.actions.go_etl.job_writer import Section, Writer
 from admin_gui.actions.settings import entries
 from admin_gui.actions.settings.editing import store
+from admin_gui.actions.settings.saving import editing
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model.references import REFERENCE
 from admin_gui.model.standard_settings import DESCRIPTION, ENABLED, FILES
@@ -36,7 +37,7 @@ def import_job(setup: LoadedEnvironment, path: Path) -> Imported:
     writers, notes = _read(path)
     names: list[str] = []
     own_notes = []
-    with entries.editing(setup, f"Import {_label(path.name)}") as (change, setup):
+    with editing(setup, f"Import {_label(path.name)}") as (change, setup):
         database = entries.find_type(setup, "target", "Built-in:Database")
         for writer in writers:
             name = change.now().free_name(

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import threading
 
-from admin_gui.actions.settings.entries import carry_table, editing
+from admin_gui.actions.settings.entries import carry_table
+from admin_gui.actions.settings.saving import editing
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.change import Change
 from admin_gui.model.entries import Entry, folded

@@ -9,6 +9,7 @@ from admin_gui.actions.running import preview_child
 from admin_gui.adapter.journal import known_names, membership
 from admin_gui.adapter.settings import name_faults
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.model import name_lists
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.errors import Cancelled
 from admin_gui.sdk.errors import AdminError
@@ -20,8 +21,8 @@ def learn_names(
     """Looks into the sources that have never run, where a target's settings name something."""
     source_names = set()
     for entry in entries:
-        if entry.kind == Kind.TARGET and name_faults.name_lists(loaded, entry, entry.settings):
-            source_names.update(name_faults.source_names(loaded, entry.settings))
+        if name_lists.has_names_to_check(loaded.view, entry, entry.settings):
+            source_names.update(name_lists.source_names(loaded.view, entry.settings))
     for name in sorted(source_names):
         source = loaded.environment.entry(name)
         if loaded.view.is_switched_off(source) or _has_run(loaded, source):

@@ -1,87 +1,80 @@
-"""Keeps a window's unsaved edits on disk, encrypted, so that the next window finds them after a crash."""
+"""Keeps a window's unsaved edits on disk, encrypted, so that the next finds them after a crash."""
 
 from __future__ import annotations
 
 import contextlib
 import json
-import os
-from collections.abc import Iterable
+import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+
+import msgspec
 
 from admin_gui.environment import user_folders
-from admin_gui.sdk import metadata
+from admin_gui.environment.files import locked, write_file
+from admin_gui.environment.secrets import cipher
+from admin_gui.model.naming import file_name
+from admin_gui.model.saved_settings import DraftState
 from admin_gui.sdk.errors import AdminError
 
-if TYPE_CHECKING:
-    from admin_gui.actions.settings.editing import EntryDraft
+log = logging.getLogger(__name__)
 
-Kept = dict[str, Any]
+#: By window, the lock that says that its file is in use. The system frees it if the process ends.
+_locks: dict[str, contextlib.ExitStack] = {}
+
+
+def keep(window: str, drafts: list[DraftState]) -> None:
+    """Replaces what is kept for a window, which any text of its own identifies."""
+    path = _path(window)
+    if not drafts:
+        path.unlink(missing_ok=True)
+        return
+    if window not in _locks:
+        lock = contextlib.ExitStack()
+        lock.enter_context(locked(path.with_suffix(".lock")))
+        _locks[window] = lock
+    # Not msgspec's JSON, which refuses half a character. That can be pasted, if not saved.
+    data = json.dumps(msgspec.to_builtins(drafts)).encode()
+    write_file(path, cipher(create=True).encrypt(data), private=True)
+
+
+def forget(window: str) -> None:
+    """Removes what is kept for a window: it closes, or its edits are in an editor again."""
+    path = _path(window)
+    path.unlink(missing_ok=True)
+    if window in _locks:
+        _locks.pop(window).close()
+    path.with_suffix(".lock").unlink(missing_ok=True)
+
+
+def left_behind() -> dict[str, list[DraftState]]:
+    """Returns the edits of each window that is gone."""
+    found = {}
+    for path in sorted(_folder().glob("*.edits")):
+        # Only now, since every start of the window looks here, and these are slow to import.
+        import filelock
+        from cryptography.fernet import InvalidToken
+
+        try:
+            with filelock.FileLock(path.with_suffix(".lock"), timeout=0):
+                found[path.stem] = _read(path)
+        except filelock.Timeout:
+            continue  # its window is still open
+        except (OSError, AdminError, InvalidToken, msgspec.ValidationError) as error:
+            log.warning("Cannot read the unsaved edits in %s: %s", path, type(error).__name__)
+    return found
+
+
+def _read(path: Path) -> list[DraftState]:
+    plain = json.loads(cipher(create=False).decrypt(path.read_bytes()))
+    drafts = msgspec.convert(plain, list[DraftState])
+    for draft in drafts:
+        draft.secret_marks = None  # they hold only within the process that made them
+    return drafts
 
 
 def _folder() -> Path:
     return user_folders.data_folder() / "unsaved"
 
 
-def describe(draft: EntryDraft) -> Kept:
-    entry = draft.entry
-    return {
-        "folder": str(draft.setup.folder),
-        "entry": [entry.kind, entry.name, entry.type, entry.class_name, entry.package],
-        "layout": metadata.describe(draft.layout),
-        "saved": dict(draft.saved),
-        "edits": dict(draft.edits),
-        "conflicts": sorted(draft.conflicts),
-    }
-
-
-class Keeper:
-    """One window's file. A lock beside it, which the system frees when the process ends, says that it is in use."""
-
-    def __init__(self) -> None:
-        self._path = _folder() / f"{os.urandom(8).hex()}.edits"
-        self._held = contextlib.ExitStack()
-        self._is_held = False
-
-    def keep(self, drafts: list[Kept]) -> None:
-        from admin_gui.environment.files import locked, write_file
-        from admin_gui.environment.secrets import cipher
-
-        if not drafts:
-            self._path.unlink(missing_ok=True)
-            return
-        if not self._is_held:
-            self._held.enter_context(locked(self._path.with_suffix(".lock")))
-            self._is_held = True
-        write_file(
-            self._path, cipher(create=True).encrypt(json.dumps(drafts).encode()), private=True
-        )
-
-    def close(self) -> None:
-        """The window closes with nothing left unsaved."""
-        self._path.unlink(missing_ok=True)
-        self._held.close()
-        self._path.with_suffix(".lock").unlink(missing_ok=True)
-
-
-def left_behind() -> dict[Path, list[Kept]]:
-    """By file, the edits of windows that are gone. Once they are in an editor again, `forget` the file."""
-    found = {}
-    for path in sorted(_folder().glob("*.edits")):
-        import filelock
-        from cryptography.fernet import InvalidToken
-
-        from admin_gui.environment.secrets import cipher
-
-        with (
-            contextlib.suppress(OSError, AdminError, InvalidToken),
-            filelock.FileLock(path.with_suffix(".lock"), timeout=0),
-        ):
-            found[path] = json.loads(cipher(create=False).decrypt(path.read_bytes()))
-    return found
-
-
-def forget(paths: Iterable[Path]) -> None:
-    for path in paths:
-        path.unlink(missing_ok=True)
-        path.with_suffix(".lock").unlink(missing_ok=True)
+def _path(window: str) -> Path:
+    return _folder() / f"{file_name(window)}.edits"

@@ -15,6 +15,7 @@ from admin_gui.actions.versions import snapshots
 from admin_gui.actions.versions.snapshots import Snapshot
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.environment import registry
 from admin_gui.environment.change import Change, changing, on_disk
 from admin_gui.environment.history import History, digest
 from admin_gui.model.consent import Consent, Question
@@ -30,6 +31,16 @@ def recorded(
     with changing(setup.folder, summary) as change:
         yield change
         change.around_write = _around_write(setup, change, given)
+
+
+@contextlib.contextmanager
+def editing(
+    loaded: LoadedEnvironment, summary: str, given: Consent | None = None
+) -> Iterator[tuple[Change, LoadedEnvironment]]:
+    """Yields a recorded change, and the environment as it is on disk under that change's lock."""
+    with recorded(loaded, summary, given) as change:
+        registry.refuse_copy(change.before)
+        yield change, loaded.following(change.before).scanned()
 
 
 @contextlib.contextmanager

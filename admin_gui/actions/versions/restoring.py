@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from admin_gui.actions import consent
 from admin_gui.actions.running import steering
-from admin_gui.actions.settings.entries import editing
+from admin_gui.actions.settings.saving import editing
 from admin_gui.actions.versions import snapshots
 from admin_gui.actions.versions.comparing import differences
 from admin_gui.actions.versions.snapshots import Snapshot

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from admin_gui.actions.settings import secret_fields
-from admin_gui.adapter.settings import gone_settings
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import history, notes
 from admin_gui.environment.change import on_disk
@@ -63,7 +62,7 @@ class Snapshot:
     def refuse_gone_settings(self, entries: Iterable[Entry]) -> None:
         """For those who copy entries: the copy would not know that a key is gone, and would run with a default."""
         for entry in entries:
-            for gone in gone_settings.find(self.setup, entry, self.settings(entry)):
+            for gone in self.setup.gone_settings(entry, self.settings(entry)):
                 raise AdminError(f"{entry.name} cannot be copied yet. {gone.explanation}")
 
     def for_copy(self) -> Snapshot:

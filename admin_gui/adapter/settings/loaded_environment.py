@@ -1,23 +1,24 @@
-"""An environment together with what its packages hold: which type each entry is, and what it is started with."""
+"""An environment with its packages' scans: the half of it that reads the disk."""
 
 from __future__ import annotations
 
+import contextlib
 import os
-import re
 import threading
 from collections.abc import Callable, Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
-from urllib.parse import unquote
 
-from admin_gui.adapter.settings import gone_settings, type_layouts
+from admin_gui.adapter.settings import type_layouts
+from admin_gui.adapter.settings.expansion import Expansion
 from admin_gui.environment.files import stamp
 from admin_gui.environment.folder import Environment
 from admin_gui.environment.properties import properties_name
-from admin_gui.model.entries import Entry
+from admin_gui.model import gone_settings, hidden_secrets
+from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.environment_view import EnvironmentView
-from admin_gui.model.packages import BUILTIN, Package, Scan
-from admin_gui.model.references import REFERENCE, is_reference, map_texts
+from admin_gui.model.gone_settings import GoneSetting, LayoutKeys
+from admin_gui.model.packages import BUILTIN, Package, Scan, TypeDescription
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.model.startup import Startup
 from admin_gui.packages import trust
@@ -32,20 +33,47 @@ from admin_gui.sdk.properties import read_rows
 
 
 class LoadedEnvironment:
-    """`scans` has None for a package whose scan is still to come."""
+    """Reads each entry's settings and property table, and tells what it is started with."""
 
     def __init__(
         self, environment: Environment, known: Callable[[Package], Scan | None] = catalog.remembered
     ) -> None:
+        """Runs no package: `known` gives each one's scan, or None if that is still to come."""
         self.environment = environment
-        self.folder, self.name = environment.folder, environment.name
-        self.packages = list(
-            dict.fromkeys(self.package(*each) for each in environment.context.packages)
-        )
-        held = trust.withheld(environment, self.packages)
+        self.folder = environment.folder
+        self.name = environment.name
+        registered = [self.package(*each) for each in environment.context.packages]
+        self.packages = list(dict.fromkeys(registered))
+        withheld = trust.withheld(environment, self.packages)
         self.scans = {
-            package: held.get(package) or known(package) for package in (BUILTIN, *self.packages)
+            package: withheld.get(package) or known(package)
+            for package in (BUILTIN, *self.packages)
         }
+
+    @classmethod
+    def load(cls, folder: Path, cancel: threading.Event | None = None) -> LoadedEnvironment:
+        """Reads an environment, and scans those of its packages that are new or have changed."""
+        return cls(Environment.load(folder)).scanned(cancel)
+
+    def scanned(self, cancel: threading.Event | None = None) -> LoadedEnvironment:
+        """Returns the environment with every package scanned."""
+        waiting = [package for package, scan in self.scans.items() if scan is None]
+        if not waiting:
+            return self
+        results = catalog.scan(waiting, self.view.time_limit, cancel=cancel)
+        scans = self.scans | dict(zip(waiting, results, strict=True))
+        return LoadedEnvironment(self.environment, scans.get)
+
+    def following(self, environment: Environment) -> LoadedEnvironment:
+        """Returns a later state of the same environment, with the scans that this one has."""
+
+        def known(package: Package) -> Scan | None:
+            scan = self.scans.get(package)
+            if scan and not scan.is_withheld:
+                return scan
+            return catalog.remembered(package)
+
+        return LoadedEnvironment(environment, known)
 
     @cached_property
     def view(self) -> EnvironmentView:
@@ -61,146 +89,166 @@ class LoadedEnvironment:
             self.folder, context, self.scans, stored_locations, named, deregistered
         )
 
+    @cached_property
+    def front_end_view(self) -> EnvironmentView:
+        """The view that a call may return, since no secret is in it."""
+        return self.view.with_standard_settings_only()
+
     def package_at(self, location: str) -> Package:
         """Returns the package that an entry's attribute names, registered or not."""
         installed = Package("distribution", location)
-        return installed if installed in self.packages else self.package("path", location)
-
-    @classmethod
-    def load(cls, folder: Path, cancel: threading.Event | None = None) -> LoadedEnvironment:
-        """With every package scanned, which takes a while only for those that are new or have changed."""
-        return cls(Environment.load(folder)).scanned(cancel)
-
-    def scanned(self, cancel: threading.Event | None = None) -> LoadedEnvironment:
-        if waiting := [package for package, scan in self.scans.items() if scan is None]:
-            found = dict(
-                zip(
-                    waiting, catalog.scan(waiting, self.view.time_limit, cancel=cancel), strict=True
-                )
-            )
-            return LoadedEnvironment(self.environment, {**self.scans, **found}.get)
-        return self
-
-    def following(self, environment: Environment) -> LoadedEnvironment:
-        """A later state of the same environment."""
-        known = {
-            package: scan for package, scan in self.scans.items() if scan and not scan.is_withheld
-        }
-        return LoadedEnvironment(
-            environment, lambda package: known.get(package) or catalog.remembered(package)
-        )
+        if installed in self.packages:
+            return installed
+        return self.package("path", location)
 
     def package(self, form: str, location: str) -> Package:
-        """The package that a <Package> element names."""
+        """Returns the package that a <Package> element names."""
         if form == "distribution":
             return Package("distribution", location)
         package = Package("path", str(self.environment.absolute(location)))
-        return package._replace(java=self._java.to_text()) if package.is_jar else package
+        if package.is_jar:
+            return package._replace(java=self._java.to_text())
+        return package
 
     def own(self, package: Package) -> Package:
-        """A package from elsewhere as this environment has it, or would: by its own path, and with its Java."""
-        return (
-            package
-            if package == BUILTIN
-            else self.package(package.form, self.stored_location(package))
-        )
+        """Returns a package from elsewhere as it would be here: by this path, with this Java."""
+        if package == BUILTIN:
+            return package
+        return self.package(package.form, self.stored_location(package))
 
     @cached_property
     def _java(self) -> JavaSettings:
         return JavaSettings.of(self.environment)
 
     def stored_location(self, package: Package) -> str:
-        return (
-            self.environment.stored_path(Path(package.location))
-            if package.form == "path"
-            else package.location
-        )
+        """Returns how context.xml names a package, or would."""
+        if package.form == "path":
+            return self.environment.stored_path(Path(package.location))
+        return package.location
 
     def settings(self, entry: Entry, *, with_properties: bool = True) -> dict[str, Stored]:
-        declared = {typed: key for key, typed in self.view.spellings(entry).items()}
+        """Returns an entry's saved values, under the keys that its type has now."""
+        declared = {written: key for key, written in self.view.spellings(entry).items()}
         settings = {declared.get(key, key): stored for key, stored in entry.settings.items()}
         found = self.view.type_of(entry)
         for table in flatten(found.parameters if found else []):
             stored = settings.get(table.key)
             if table.is_table and isinstance(stored, list):
                 settings[table.key] = under_current_keys(stored, table.columns)
-        if with_properties and (rows := self.property_rows(entry)):
+        rows = self.property_rows(entry) if with_properties else []
+        if rows:
             settings[PROPERTIES] = rows
         return settings
 
+    def hidden_secrets(self, entry: Entry) -> dict[str, str]:
+        """Returns the secret behind each placeholder that the entry's editor gets."""
+        saved = self.environment.find(entry.name) or entry
+        parameters = self.view.parameters(saved)
+        _, secrets = hidden_secrets.with_placeholders(parameters, self.settings(saved))
+        return secrets
+
     def properties_path(self, entry: Entry) -> Path:
-        return (self.table_folder(entry) or self.folder) / properties_name(entry.name, self.name)
+        """Returns the file of an entry's property table, which need not exist."""
+        folder = self.table_folder(entry) or self.folder
+        return folder / properties_name(entry.name, self.name)
 
     def table_folder(self, entry: Entry) -> Path | None:
-        """Where the property table belongs. None if the type is missing and nothing tells whose it was."""
+        """Returns where the property table belongs. None if nothing tells its package."""
         found = self.view.type_of(entry)
-        if package := (found.package if found else self.view.package_of(entry)):
+        package = found.package if found else self.view.package_of(entry)
+        if package:
             return self._beside(package)
         name = properties_name(entry.name, self.name)
-        return next(
-            (folder for folder in map(self._beside, self.scans) if os.path.exists(folder / name)),
-            None,
-        )
+        for folder in map(self._beside, self.scans):
+            if os.path.exists(folder / name):
+                return folder
+        return None
 
     def _beside(self, package: Package) -> Path:
         return Path(package.location).parent if package.form == "path" else self.folder
 
     def property_rows(self, entry: Entry) -> Rows:
+        """Returns an entry's property table. The rows are shared, and must not be changed."""
         found = self.view.type_of(entry)
-        if entry.kind == "environment" or (found and not found.columns):
+        if entry.kind == Kind.ENVIRONMENT or (found and not found.columns):
             return []
         path = self.properties_path(entry)
-        rows = _rows(path, tuple(stamp(path) or ()), self.property_keys(entry))
+        rows = _read_rows(path, tuple(stamp(path) or ()), self.property_keys(entry))
         return under_current_keys(rows, found.columns if found else [])
 
     def property_keys(self, entry: Entry) -> frozenset[str] | None:
-        """The columns whose lines in the properties file are cells: those that the type has or had. None is any."""
+        """Returns the columns that the type has or had, whose lines are cells. None means any."""
         found = self.view.type_of(entry)
         if found is None:
             return None
-        return frozenset([*every_key(found.columns), *gone_settings.earlier_columns(self, found)])
+        keys = set(every_key(found.columns))
+        for version in self.type_versions(entry):
+            keys.update(version.get(PROPERTIES, ()))
+        return frozenset(keys)
+
+    def type_versions(self, entry: Entry) -> list[LayoutKeys]:
+        """Returns the keys of each version of the entry's type that was saved or started here."""
+        found = self.view.type_of(entry)
+        return type_layouts.remembered(self.folder, found) if found else []
+
+    def remember_version(self, found: TypeDescription) -> None:
+        """Notes the keys that a type has now, so that a later version can be told from it."""
+        if found.package == BUILTIN:
+            return
+        keys = type_layouts.declared_keys(found)
+        earlier = type_layouts.remembered(self.folder, found)
+        if keys in earlier:
+            return
+        # Check also works in a folder that cannot be written, where nothing is saved or started.
+        with contextlib.suppress(OSError, AdminError):
+            earlier = earlier or self._versions_before_memory(found)
+            type_layouts.write(self.folder, found, [*earlier, keys])
+
+    def _versions_before_memory(self, found: TypeDescription) -> list[LayoutKeys]:
+        """Returns what the saved settings show of a version that nobody has noted."""
+        location = self.stored_location(found.package)
+        if not type_layouts.has_changed_since_last_save(self.folder, found, location):
+            return []
+        return [
+            type_layouts.stored_keys(entry, self.properties_path(entry))
+            for entry in self.environment.entries()
+            if self.view.type_of(entry) is found
+        ]
+
+    def gone_settings(self, entry: Entry, settings: Mapping[str, Stored]) -> list[GoneSetting]:
+        """Returns those of an entry's settings that must be moved or dropped before it starts."""
+        return gone_settings.find(self.view.type_of(entry), self.type_versions(entry), settings)
 
     def labelled(self, entry: Entry, startup: Startup) -> Startup:
-        """With what is known of the entry even if it never got as far as running."""
+        """Adds to a startup what is known of the entry even if it never got as far as running."""
         startup.description = entry.attribute("description")
-        if found := self.view.type_of(entry):
+        found = self.view.type_of(entry)
+        if found:
             startup.type = found.name
-            startup.version, startup.build_date = found.version, found.build_date
+            startup.version = found.version
+            startup.build_date = found.build_date
         return startup
 
     def launch(self, entry: Entry, settings: Mapping[str, Stored] | None = None) -> Launch:
-        """What a child process needs, from the saved settings or from an editor's. Raises `AdminError`."""
+        """Returns what a child process needs, from the saved settings or from an editor's.
+
+        Raises `AdminError` if the entry cannot start with them.
+        """
         found = self.view.type_of(entry)
         if found is None:
             raise AdminError(self.view.why_missing(entry))
-        type_layouts.remember(self, found)
-        settings = self.settings(entry) if settings is None else settings
-        if gone := gone_settings.find(self, entry, settings):
-            raise AdminError(" ".join(each.explanation for each in gone))
-        parameters = self.view.parameters(entry)
-        for running in flatten([self.view.running_groups[entry.kind]]):
-            try:
-                running.value(settings.get(running.key) or None)
-            except InvalidValue as error:
-                raise _at_fault(running, error) from None
-        secrets: list[str] = []
-        expanded = {}
-        for key, stored in settings.items():
-            parameter = parameters.get(key)
-            try:
-                if key == PROPERTIES or not key.startswith("@"):
-                    expanded[key] = self._expand(
-                        stored, parameter, secrets, in_xml=key != PROPERTIES
-                    )
-            except AdminError as error:
-                if parameter and applies(parameter, parameters, settings.get):
-                    raise _at_fault(parameter, error) from None
+        self.remember_version(found)
+        if settings is None:
+            settings = self.settings(entry)
+        else:
+            settings = self._without_placeholders(entry, settings)
+        self._refuse_unfit(entry, settings)
+
+        expansion = Expansion(self.environment.secrets)
+        expanded = self._expanded(entry, settings, expansion)
         rows = expanded.pop(PROPERTIES, [])
-        own, java_options = self.environment.context.own, None
-        if found.package.is_jar:
-            java_options = self._java.arguments(
-                lambda text: str(self._expand(text, None, secrets, in_xml=True))
-            )
+        java_options = self._java.arguments(expansion.text) if found.package.is_jar else None
+        own = self.environment.context.own.settings
         return Launch(
             package=found.package,
             kind=entry.kind,
@@ -213,52 +261,48 @@ class LoadedEnvironment:
             time_limit=self.view.time_limit,
             type_name=found.name,
             java_options=java_options,
-            environment={
-                key: stored for key, stored in own.settings.items() if not key.startswith("@")
-            },
-            secrets=[*dict.fromkeys(filter(None, [*secrets, *map(unquote, secrets)]))],
+            environment={key: stored for key, stored in own.items() if not key.startswith("@")},
+            secrets=expansion.texts_to_mask(),
         )
 
-    def _expand(
-        self, stored: Stored, parameter: Parameter | None, secrets: list[str], *, in_xml: bool
-    ) -> Stored:
-        """Fill in references, once, and gather in `secrets` what must be masked."""
-        if isinstance(stored, list) and parameter.is_table:
-            columns = {column.key: column for column in parameter.columns}
-            return [
-                {
-                    key: str(self._expand(text, columns.get(key), secrets, in_xml=in_xml))
-                    for key, text in row.items()
-                }
-                for row in stored
-            ]
+    def _without_placeholders(
+        self, entry: Entry, settings: Mapping[str, Stored]
+    ) -> Mapping[str, Stored]:
+        if not any(map(hidden_secrets.has_placeholder, settings.values())):
+            return settings
+        secrets = self.hidden_secrets(entry)
+        return {
+            key: hidden_secrets.without_placeholders(stored, secrets)
+            for key, stored in settings.items()
+        }
 
-        def lookup(kind: str, name: str) -> str:
-            if kind == "secret":
-                secrets.append(self.environment.secrets.reveal(name))
-                return secrets[-1]
-            if name not in os.environ:
-                raise AdminError(f'The environment variable "{name}" is not set.')
-            return os.environ[name]
+    def _refuse_unfit(self, entry: Entry, settings: Mapping[str, Stored]) -> None:
+        """Raises for a gone setting, or for a fault in those that say how the entry is run."""
+        gone = self.gone_settings(entry, settings)
+        if gone:
+            raise AdminError(" ".join(each.explanation for each in gone))
+        for parameter in flatten([self.view.running_groups[entry.kind]]):
+            try:
+                parameter.value(settings.get(parameter.key) or None)
+            except InvalidValue as error:
+                raise _at_fault(parameter, error) from None
 
-        def secret_only(reference: re.Match[str]) -> str:
-            if reference[1] == "secret":
-                return lookup("secret", reference[2])
-            return reference[0]
-
-        def expand(text: str) -> str:
-            is_secret = parameter is not None and parameter.secret
-            if "${" in text and (is_reference(text) if is_secret else in_xml):
-                text = REFERENCE.sub(lambda found: lookup(found[1], found[2]), text)
-            elif (
-                "${secret:" in text and not is_secret
-            ):  # in a property table, ${env:…} is plain text
-                text = REFERENCE.sub(secret_only, text)
-            if is_secret:
-                secrets.append(text)
-            return text
-
-        return map_texts(stored, expand)
+    def _expanded(
+        self, entry: Entry, settings: Mapping[str, Stored], expansion: Expansion
+    ) -> dict[str, Stored]:
+        """Returns the type's own settings and its table, with their references filled in."""
+        parameters = self.view.parameters(entry)
+        expanded = {}
+        for key, stored in settings.items():
+            if key.startswith("@") and key != PROPERTIES:
+                continue
+            parameter = parameters.get(key)
+            try:
+                expanded[key] = expansion.value(stored, parameter, in_xml=key != PROPERTIES)
+            except AdminError as error:
+                if parameter and applies(parameter, parameters, settings.get):
+                    raise _at_fault(parameter, error) from None
+        return expanded
 
 
 def _at_fault(parameter: Parameter, error: AdminError) -> AdminError:
@@ -266,5 +310,5 @@ def _at_fault(parameter: Parameter, error: AdminError) -> AdminError:
 
 
 @lru_cache(maxsize=8192)
-def _rows(path: Path, version: tuple[int, ...], columns: frozenset[str] | None) -> Rows:
-    return read_rows(path, columns) if version else []
+def _read_rows(path: Path, file_stamp: tuple[int, ...], columns: frozenset[str] | None) -> Rows:
+    return read_rows(path, columns) if file_stamp else []

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from admin_gui.adapter.settings.name_faults import (
+from admin_gui.model.known_names import KnownNames, names_field
+from admin_gui.model.name_lists import (
     NameKind,
     confirmed_names,
     explain,
     recogniser,
     unknown_names,
 )
-from admin_gui.model.known_names import KnownNames, names_field
 from admin_gui.model.standard_settings import FILES, OMIT, SUBSCRIPTIONS
 from admin_gui.sdk.errors import Permanent
 from admin_gui.sdk.event_format import Line

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 
 from admin_gui import __version__, process_tuning
 from admin_gui.gui.app import display, window_log
+from admin_gui.gui.app.first_reading import FirstReading
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host
 
@@ -39,12 +40,12 @@ def run(folder: Path | None, *, debug: bool = False) -> int:
     if obstacle:
         raise AdminError(obstacle)
     process_tuning.tune_window_process()
-
-    from admin_gui.gui.app import background
-
     with window_log.writing_to(Host().environments.window_log_file(), debug=debug):
         log.info("Version %s starts, on Python %s.", __version__, platform.python_version())
         exit_code = _show_until_closed(folder)
+
+        from admin_gui.gui.app import background
+
         are_jobs_done = background.wait_for_all_jobs()
         log.info("The window is closed.")
     if not are_jobs_done:
@@ -53,14 +54,20 @@ def run(folder: Path | None, *, debug: bool = False) -> int:
     return exit_code
 
 
-def open_window(folder: Path | None = None) -> MainWindow:
+def open_window(
+    folder: Path | None = None, first_reading: FirstReading | None = None
+) -> MainWindow:
     """Shows the window in the running application."""
+    # Before our own imports, since two threads that import one package can get it half made.
+    subscribed = (first_reading or FirstReading(folder)).result()
+
+    from admin_gui.gui.app import remembered
     from admin_gui.gui.theme import appearance
     from admin_gui.gui.widgets import layouts
     from admin_gui.gui.window.main_window import MainWindow
 
-    Host().environments.prepare_window(folder)
-    window = MainWindow(folder)
+    remembered.load(subscribed.config_folder)
+    window = MainWindow(subscribed, folder)
     # Last, or each widget would be styled again whenever it gets a new parent.
     appearance.follow()
     if not window.isMaximized():
@@ -70,14 +77,17 @@ def open_window(folder: Path | None = None) -> MainWindow:
 
 
 def _show_until_closed(folder: Path | None) -> int:
-    from PySide6.QtCore import qInstallMessageHandler
+    first_reading = FirstReading(folder)
 
-    from admin_gui.gui.dialogs.uncaught_errors import report_uncaught
+    from PySide6.QtCore import qInstallMessageHandler
 
     application = _application()
     qInstallMessageHandler(_log_qt_message)
     try:
-        window = open_window(folder)
+        window = open_window(folder, first_reading)
+
+        from admin_gui.gui.dialogs.uncaught_errors import report_uncaught
+
         sys.excepthook = lambda kind, error, trace: report_uncaught(window, error)
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         process_tuning.keep_existing_objects()

@@ -1,269 +1,267 @@
-"""The environments that the window shows, kept up with their files, and what is selected among them."""
+"""The environments that the window shows, and what is selected among them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from admin_gui.actions.environments import environment_view
-from admin_gui.actions.environments.environment_view import Picture
-from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.environment import registry
-from admin_gui.environment.files import stamp
+from admin_gui.gui.app import calling
 from admin_gui.gui.app.background import Background, wait_for
 from admin_gui.gui.app.node import Node, NodeKind
+from admin_gui.gui.app.subscription_client import SubscriptionClient
 from admin_gui.model.entries import Entry
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.listed_environment import ListedEnvironment
-from admin_gui.model.packages import Package, Scan
-from admin_gui.packages.scan import catalog
+from admin_gui.model.packages import Package
+from admin_gui.model.problems import Problem, Severity
+from admin_gui.model.run_state import RunState
+from admin_gui.model.watching import Interest, Subscribed, Update, WatchingFailure
 from admin_gui.sdk.errors import AdminError
-
-if TYPE_CHECKING:
-    from admin_gui.model.problems import Problem
+from admin_gui.service import Host
 
 T = TypeVar("T")
-POLL_MS = 300
 
 
 class Workspace(QObject):
-    #: An environment came, went or changed; the argument is its folder.
+    """Holds what the subscription has told so far, and signals each change."""
+
+    #: An environment came, went or changed. The argument is its folder.
     changed = Signal(object)
+    #: The `SavedSettings` of an entry that has an editor, which may have changed.
+    settings_read = Signal(object)
+    #: A state or a report has changed, or the settings that it is about.
+    run_states_changed = Signal()
+    #: A run state was read again, which happens several times a second while its adapter runs.
+    figures_changed = Signal()
     problems_changed = Signal()
     validity_changed = Signal()
+    search_texts_changed = Signal()
     selection_changed = Signal()
 
-    def __init__(self, parent: QObject | None = None) -> None:
+    def __init__(self, subscribed: Subscribed, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.background = Background(self)
-        self._pictures: dict[Path, Picture] = {}
-        self.environments: dict[Path, ListedEnvironment] = {}
+        self.subscription = subscribed.subscription
+        self.environments = {each.folder: each for each in subscribed.environments}
+        self.run_states: dict[Path, RunState] = {}
         self.problems: dict[Path, list[Problem]] = {}
-        self._settings_problems: dict[Path, list[Problem]] = {}
-        self._adapter_problems: dict[Path, list[Problem]] = {}
+        #: By environment, the packages and the names of the entries whose settings have an error.
         self.invalid: dict[Path, set[str | Package | None]] = {}
         self.selected: Node | None = None
-        self._scanning: set[Package] = set()
-        self._table_stamps: dict[Picture, object] = {}
-        self._unexamined: dict[Path, Picture] = {}
-        self._is_examining = False
-        self._list_stamp = stamp(registry.path())
-        known: dict[Package, Scan | None] = {}
-        try:
-            listed = registry.listed()
-        except AdminError:
-            listed = {}
-            self._list_stamp = (
-                None  # the first poll reads it again, when there is a window for the message
-            )
-        for folder, name in listed.items():
-            self._pictures[folder] = environment_view.take(folder, name, known=known)
-            self.environments[folder] = self._pictures[folder].listed()
-        self._timer = QTimer(self, singleShot=True, interval=POLL_MS)
-        self._timer.timeout.connect(self._poll)
+        self._client = SubscriptionClient(self.subscription, self.background, self._take, _raise)
+        self._is_started = False
+        self._interest_number = 0
+        self._wants_figures = False
+        self._edited: list[tuple[Path, Entry]] = []
 
     def start(self) -> None:
-        """Begin the work that can wait until the window is painted."""
-        self._look_deeper(self._pictures.values())
-        self._timer.start()
+        """Begins to follow the environments, which can wait until the window is painted."""
+        if not self._is_started:
+            self._is_started = True
+            self._client.start()
+            self._send_interest()
 
     def close(self) -> None:
-        self._timer.stop()
+        """Ends the subscription and the jobs in the background."""
+        self._client.close()
         self.background.close()
 
     @property
     def current(self) -> ListedEnvironment | None:
+        """The environment of the selected row."""
         return self.environments.get(self.selected.folder) if self.selected else None
-
-    def select(self, node: Node | None) -> None:
-        if node != self.selected:
-            self.selected = node
-            self.selection_changed.emit()
-
-    def setup(self, folder: Path) -> LoadedEnvironment:
-        picture = self._pictures.get(folder)
-        if picture is None or picture.setup is None:
-            raise AdminError(
-                picture.error if picture else f"{folder} is no longer in the list of environments."
-            )
-        return picture.setup
 
     def view(self, folder: Path) -> EnvironmentView:
         """Returns a listed environment. Raises `AdminError` if it cannot be opened."""
-        return self.setup(folder).view
-
-    def catch_up(self, parent: QWidget) -> None:
-        """Returns once all that has changed so far is shown."""
-        self.reload_list()
-        for folder in list(self._pictures):
-            if environment_view.is_outdated(self._pictures[folder], {}) or self._tables_changed(
-                self._pictures[folder]
-            ):
-                self.change(parent, folder, "Reading the settings", lambda: None)
+        environment = self.environments.get(folder)
+        if environment is None:
+            raise AdminError(f"{folder} is no longer in the list of environments.")
+        if environment.view is None:
+            raise AdminError(environment.error)
+        return environment.view
 
     def entry(self, node: Node | None) -> Entry | None:
-        picture = self._pictures.get(node.folder) if node and node.kind == NodeKind.ENTRY else None
-        return (
-            picture.setup.environment.find(node.name)
-            if node and picture and picture.setup
-            else None
+        """Returns the source or target that a row stands for, if it does."""
+        if node is None or node.kind != NodeKind.ENTRY:
+            return None
+        environment = self.environments.get(node.folder)
+        if environment is None or environment.view is None:
+            return None
+        return environment.view.find(node.name)
+
+    def select(self, node: Node | None) -> None:
+        """Selects a row, which is what commands act on."""
+        if node == self.selected:
+            return
+        earlier_folder = self._shown_folder
+        self.selected = node
+        if self._shown_folder != earlier_folder:
+            self._send_interest()
+        self.selection_changed.emit()
+
+    @property
+    def _shown_folder(self) -> Path | None:
+        return self.selected.folder if self.selected else None
+
+    @property
+    def wants_figures(self) -> bool:
+        """Whether the selected environment's run state has counts, for which its journal is read."""
+        return self._wants_figures
+
+    @wants_figures.setter
+    def wants_figures(self, wanted: bool) -> None:
+        self._wants_figures = wanted
+        self._send_interest()
+
+    def follow_settings(self, edited: list[tuple[Path, Entry]]) -> None:
+        """Names the entries that have an editor. `settings_read` then tells of changes to them."""
+        self._edited = edited
+        self._send_interest()
+
+    def call(
+        self,
+        parent: QWidget,
+        folder: Path | None,
+        doing: str,
+        work: Callable[[Host], T],
+        cancel: threading.Event | None = None,
+        on_progress: Callable[[Any], object] | None = None,
+    ) -> T:
+        """Returns what `work` makes of the host, once its outcome is shown, also if it fails."""
+        try:
+            return calling.call_host(parent, doing, work, cancel, on_progress)
+        finally:
+            self.catch_up(parent, folder)
+
+    def catch_up(self, parent: QWidget, folder: Path | None = None) -> None:
+        """Returns once all that has changed so far is shown, but for the settings' problems.
+
+        It looks harder at one environment, by default the selected one.
+        """
+        self.start()
+        interest = self._next_interest(folder or self._shown_folder)
+        wait_for(parent, "Reading the settings", partial(self._client.send, interest))
+        self._client.deliver()
+
+    def catch_up_then(self, folder: Path, then: Callable[[], object]) -> None:
+        """Does what `catch_up` does without holding up the user, and then makes a call."""
+
+        def answered(_: None) -> None:
+            self._client.deliver()
+            then()
+
+        self.start()
+        self.background.run(partial(self._client.send, self._next_interest(folder)), answered)
+
+    def _send_interest(self) -> None:
+        if self._is_started:
+            self.background.run(partial(self._client.send, self._next_interest(None)))
+
+    def _next_interest(self, touched: Path | None) -> Interest:
+        self._interest_number += 1
+        return Interest(
+            self._interest_number, self._shown_folder, self._wants_figures, self._edited, touched
         )
+
+    def _take(self, update: Update) -> None:
+        """Stores all of an update before any signal, so that nobody sees half of it."""
+        signals = [
+            *self._take_environments(update),
+            *self._take_run_states(update),
+            *self._take_problems(update),
+        ]
+        for emit in signals:
+            emit()
+        has_list_changed = update.environments or update.forgotten
+        if has_list_changed and self.current is None:
+            first = next(iter(self.environments), None)
+            self.select(Node(NodeKind.ENVIRONMENT, first) if first else None)
+        for failure in update.failures:
+            self.background.post(partial(_raise, _error_of(failure)))
+
+    def _take_environments(self, update: Update) -> list[Callable[[], object]]:
+        signals: list[Callable[[], object]] = []
+        for settings in update.settings:
+            signals.append(partial(self.settings_read.emit, settings))
+        for folder in update.forgotten:
+            del self.environments[folder]
+            self.run_states.pop(folder, None)
+            signals.append(partial(self.changed.emit, folder))
+        for environment in update.environments:
+            self.environments[environment.folder] = environment
+            signals.append(partial(self.changed.emit, environment.folder))
+        for folder, search_texts in update.search_texts.items():
+            self.environments[folder].search_texts = search_texts
+        if update.search_texts:
+            signals.append(self.search_texts_changed.emit)
+        return signals
+
+    def _take_run_states(self, update: Update) -> list[Callable[[], object]]:
+        has_changed = bool(update.environments or update.forgotten)
+        for run_state in update.run_states:
+            earlier = self.run_states.get(run_state.folder)
+            if earlier is None or earlier.outline() != run_state.outline():
+                has_changed = True
+            self.run_states[run_state.folder] = run_state
+        signals: list[Callable[[], object]] = []
+        if has_changed:
+            signals.append(self.run_states_changed.emit)
+        if update.run_states:
+            signals.append(self.figures_changed.emit)
+        return signals
+
+    def _take_problems(self, update: Update) -> list[Callable[[], object]]:
+        earlier_invalid = dict(self.invalid)
+        for folder, problems in update.problems.items():
+            self.problems[folder] = problems
+            self.invalid[folder] = {
+                problem.package or problem.name
+                for problem in problems
+                if problem.severity == Severity.ERROR and not problem.is_of_adapter
+            }
+        for folder in update.forgotten:
+            self.problems.pop(folder, None)
+            self.invalid.pop(folder, None)
+        signals: list[Callable[[], object]] = []
+        if self.invalid != earlier_invalid:
+            signals.append(self.validity_changed.emit)
+        if update.problems or update.forgotten:
+            signals.append(self.problems_changed.emit)
+        return signals
+
+    # The old way, which goes with its last caller.
+
+    def setup(self, folder: Path) -> Any:
+        from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+        from admin_gui.environment.folder import Environment
+
+        self.view(folder)
+        return LoadedEnvironment(Environment.load(folder))
 
     def change(self, parent: QWidget, folder: Path, doing: str, work: Callable[[], T]) -> T:
-        """Do something to an environment's files, and show how they are afterwards, also if it failed."""
-        earlier, taken = self._pictures.get(folder), []
+        return self.call(parent, folder, doing, lambda host: work())
 
-        def work_and_look() -> T:
-            try:
-                return work()
-            finally:
-                if earlier:
-                    taken.append(environment_view.take(folder, earlier.name, earlier))
+    def reload_list(self, *_: object) -> None:
+        parent: Any = self.parent()
+        self.catch_up(parent)
 
-        try:
-            return wait_for(parent, doing, work_and_look)
-        finally:
-            if taken and folder in self._pictures:
-                self._show(taken[-1])
+    rescanned = reload_list
 
-    def examine_again(self, folder: Path) -> None:
-        if picture := self._pictures.get(folder):
-            self._look_deeper([picture])
 
-    def reload_list(self) -> None:
-        # Noted first, so that a list that cannot be read is reported once, and not at each poll.
-        self._list_stamp = stamp(registry.path())
-        listed = registry.listed()
-        for folder in [folder for folder in self._pictures if folder not in listed]:
-            del self._pictures[folder]
-            del self.environments[folder]
-            self._adapter_problems.pop(folder, None)
-            self._found_problems(folder, [])
-            self.changed.emit(folder)
-        for folder, name in listed.items():
-            if folder not in self._pictures:
-                self._show(environment_view.take(folder, name))
-        if self.current is None:
-            self.select(
-                next((Node(NodeKind.ENVIRONMENT, folder) for folder in self._pictures), None)
-            )
+def _error_of(failure: WatchingFailure) -> Exception:
+    if not failure.traceback:
+        return AdminError(failure.message)
+    error = RuntimeError(failure.message)
+    error.add_note(failure.traceback)
+    return error
 
-    def _show(self, picture: Picture) -> None:
-        self._pictures[picture.folder] = picture
-        self.environments[picture.folder] = picture.listed()
-        self.changed.emit(picture.folder)
-        self._look_deeper([picture])
 
-    def _look_deeper(self, pictures: Iterable[Picture]) -> None:
-        by_limit: dict[float, list[Package]] = {}
-        for picture in pictures:
-            self._unexamined[picture.folder] = picture
-            for package in picture.unscanned:
-                if picture.setup and package not in self._scanning:
-                    self._scanning.add(package)
-                    by_limit.setdefault(picture.setup.view.time_limit, []).append(package)
-        for limit, packages in by_limit.items():
-            self.background.run(partial(self._scan, packages, limit))
-        self._examine_next()
-
-    def _scan(self, packages: list[Package], limit: float) -> None:
-        def found(scan: Scan) -> None:
-            self.background.post(lambda: self.rescanned(scan))
-
-        catalog.scan(packages, limit, on_result=found, cancel=self.background.closed)
-
-    def rescanned(self, scan: Scan) -> None:
-        self._scanning.discard(scan.package)
-        for picture in list(self._pictures.values()):
-            if picture.setup and scan.package in picture.setup.scans:
-                self._show(
-                    environment_view.take(
-                        picture.folder, picture.name, picture, {scan.package: scan}
-                    )
-                )
-
-    def _examine_next(self) -> None:
-        """Find the problems of one environment at a time, the selected one first."""
-        if self._is_examining or not self._unexamined:
-            return
-        first = self.selected.folder if self.selected else None
-        picture = self._unexamined.pop(
-            first if first in self._unexamined and first else next(iter(self._unexamined))
-        )
-
-        def examine() -> list[Problem]:
-            from admin_gui.actions.environments.problems import of_settings
-            from admin_gui.model.problems import Problem, Severity
-
-            if picture.setup is None:
-                return [Problem(Severity.ERROR, picture.folder, picture.error)]
-            self._table_stamps[picture] = environment_view.table_stamps(picture)
-            return of_settings(picture.setup)
-
-        def examined(found: list[Problem]) -> None:
-            self._is_examining = False
-            if picture.folder in self._pictures:
-                self._found_problems(picture.folder, found)
-            self._examine_next()
-
-        def failed(error: Exception) -> None:
-            examined([])
-            raise error
-
-        self._is_examining = True
-        self.background.run(examine, examined, failed)
-
-    def _found_problems(self, folder: Path, found: list[Problem]) -> None:
-        self._settings_problems[folder] = found
-        invalid = {each.package or each.name for each in found if each.severity == "error"}
-        if invalid != self.invalid.get(folder, set()):
-            self.invalid[folder] = invalid
-            self.validity_changed.emit()
-        self._join_problems(folder)
-
-    def show_adapter_problems(self, folder: Path, found: list[Problem]) -> None:
-        if folder in self._pictures:
-            self._adapter_problems[folder] = found
-            self._join_problems(folder)
-
-    def _join_problems(self, folder: Path) -> None:
-        joined = self._adapter_problems.get(folder, []) + self._settings_problems.get(folder, [])
-        if joined != self.problems.get(folder, []):
-            self.problems[folder] = joined
-            self.problems_changed.emit()
-
-    def _poll(self) -> None:
-        # Polling, because change notices miss network drives, and files that an editor replaces.
-        pictures, current = list(self._pictures.values()), self.current
-
-        def look() -> list[tuple[Picture, Picture]]:
-            fresh: dict[Scan, bool] = {}
-            known: dict[Package, Scan | None] = {}
-            return [
-                (each, environment_view.take(each.folder, each.name, each, known))
-                for each in pictures
-                if environment_view.is_outdated(each, fresh)
-                or (current and each.folder == current.folder and self._tables_changed(each))
-            ]
-
-        def looked(renewed: list[tuple[Picture, Picture]]) -> None:
-            self._timer.start()
-            for old, new in renewed:
-                if self._pictures.get(old.folder) is old:
-                    self._show(new)
-            for picture in self._table_stamps.copy().keys() - self._pictures.values():
-                del self._table_stamps[picture]
-            if stamp(registry.path()) != self._list_stamp:
-                self.reload_list()
-
-        self.background.run(look, looked, lambda error: looked([]))
-
-    def _tables_changed(self, picture: Picture) -> bool:
-        return picture in self._table_stamps and self._table_stamps[
-            picture
-        ] != environment_view.table_stamps(picture)
+def _raise(error: Exception) -> None:
+    """The window shows and logs an error that nothing catches."""
+    raise error

@@ -9,12 +9,12 @@ from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit
 
 from admin_gui.actions.packages.scaffolding import Scaffold, command_line
+from admin_gui.gui.app import remembered
 from admin_gui.gui.app.background import wait_for
 from admin_gui.gui.commands import conditions, packages
 from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
-from admin_gui.gui.theme import appearance
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError
@@ -30,7 +30,7 @@ def new_package(context: CommandContext) -> None:
     dialog.setMinimumWidth(560)
     name = dialog.add_line("Name")
     name.setPlaceholderText("Such as Search Index")
-    start = str(appearance.remembered().value("newPackageFolder", str(Path.home())))
+    start = str(remembered.value("newPackageFolder", str(Path.home())))
     place = labels.named(QLineEdit(start), "Create in")
 
     def browse() -> None:
@@ -50,7 +50,7 @@ def new_package(context: CommandContext) -> None:
         if not (parent := Path(place.text().strip()).expanduser()).is_absolute():
             raise AdminError("Enter the whole path of the folder to create it in.")
         wait_for(dialog, "Writing the package", (scaffold := Scaffold(parent, name.text())).write)
-        appearance.remembered().setValue("newPackageFolder", str(parent))
+        remembered.set_value("newPackageFolder", str(parent))
         written.append(scaffold)
 
     dialog.act = create

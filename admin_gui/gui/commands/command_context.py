@@ -10,8 +10,6 @@ from typing import Any, TypeVar
 
 from PySide6.QtWidgets import QApplication, QWidget
 
-from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.gui.app import calling
 from admin_gui.gui.app.activity import Activity, Transition
 from admin_gui.gui.app.node import Node
 from admin_gui.gui.app.window_controls import ViewName, WindowControls
@@ -30,6 +28,8 @@ T = TypeVar("T")
 
 @dataclass
 class CommandContext:
+    """Gives a command the selection, the tabs and the way to the service."""
+
     workspace: Workspace
     activity: Activity
     tabs: Tabs
@@ -50,29 +50,32 @@ class CommandContext:
 
     @property
     def node(self) -> Node:
+        """The selected row."""
         if self.workspace.selected is None:
             raise AdminError("Select an environment first.")
         return self.workspace.selected
 
     @property
     def folder(self) -> Path:
+        """The folder of the selected environment."""
         return self.node.folder
-
-    @property
-    def setup(self) -> LoadedEnvironment:
-        return self.workspace.setup(self.folder)
-
-    @property
-    def entry(self) -> Entry:
-        return self.view.entry(self.node.name)
-
-    def change(self, folder: Path, doing: str, work: Callable[[], T]) -> T:
-        return self.workspace.change(self.parent, folder, doing, work)
 
     @property
     def view(self) -> EnvironmentView:
         """The selected environment."""
         return self.workspace.view(self.folder)
+
+    @property
+    def entry(self) -> Entry:
+        """The selected source or target, with its standard settings only."""
+        return self.view.entry(self.node.name)
+
+    @property
+    def setup(self) -> Any:
+        return self.workspace.setup(self.folder)
+
+    def change(self, folder: Path, doing: str, work: Callable[[], T]) -> T:
+        return self.workspace.change(self.parent, folder, doing, work)
 
     def call(
         self,
@@ -82,10 +85,22 @@ class CommandContext:
         cancel: threading.Event | None = None,
         on_progress: Callable[[Any], object] | None = None,
     ) -> T:
-        """Returns what `work` makes of an environment's service, once the window shows the outcome."""
-        return self.call_host(
-            doing, lambda host: work(host.environment(folder)), cancel, on_progress
-        )
+        """Returns what `work` makes of an environment's service, once the outcome is shown."""
+
+        def work_on_host(host: Host) -> T:
+            return work(host.environment(folder))
+
+        return self.workspace.call(self.parent, folder, doing, work_on_host, cancel, on_progress)
+
+    def call_host(
+        self,
+        doing: str,
+        work: Callable[[Host], T],
+        cancel: threading.Event | None = None,
+        on_progress: Callable[[Any], object] | None = None,
+    ) -> T:
+        """Returns what `work` makes of the host, once the outcome is shown."""
+        return self.workspace.call(self.parent, None, doing, work, cancel, on_progress)
 
     def steer(
         self,
@@ -113,16 +128,3 @@ class CommandContext:
 
         service = Host(Request(consent)).environment(folder)
         self.activity.steer(folder, transition, lambda: work(service), failed)
-
-    def call_host(
-        self,
-        doing: str,
-        work: Callable[[Host], T],
-        cancel: threading.Event | None = None,
-        on_progress: Callable[[Any], object] | None = None,
-    ) -> T:
-        """Returns what `work` makes of the host, once the window shows the outcome."""
-        try:
-            return calling.call_host(self.parent, doing, work, cancel, on_progress)
-        finally:
-            self.workspace.catch_up(self.parent)

@@ -9,40 +9,47 @@ from admin_gui.gui.commands.command_context import CommandContext
 
 @command("&Save", when=[conditions.is_unsaved], key=StandardKey.Save, icon="save")
 def save(context: CommandContext) -> None:
-    if (editor := context.tabs.editor) and context.tabs.save([editor]):
+    """Saves the editor in front."""
+    editor = context.tabs.editor
+    if editor and context.tabs.save([editor]):
         context.say(f"Saved {editor.title}.")
 
 
 @command("Save A&ll", when=[conditions.has_unsaved_tabs], key="Ctrl+Shift+S", icon="save-all")
 def save_all(context: CommandContext) -> None:
+    """Saves every editor."""
     if context.tabs.save(context.tabs.editors()):
         context.say("Saved all.")
 
 
 @command("&Undo", when=[conditions.can_undo], key=StandardKey.Undo, icon="undo")
 def undo(context: CommandContext) -> None:
-    if editor := context.tabs.editor:
-        editor.form.undo_stack.undo()
+    """Takes back the last edit in the editor in front."""
+    if context.tabs.editor:
+        context.tabs.editor.form.undo_stack.undo()
 
 
 @command("&Redo", when=[conditions.can_redo], key=StandardKey.Redo, icon="redo")
 def redo(context: CommandContext) -> None:
-    if editor := context.tabs.editor:
-        editor.form.undo_stack.redo()
+    """Makes the edit again that was taken back."""
+    if context.tabs.editor:
+        context.tabs.editor.form.undo_stack.redo()
 
 
 @command("&Test", when=[conditions.is_entry], key="Ctrl+T", icon="test")
 def test(context: CommandContext) -> None:
+    """Starts the selected source or target once, with the values in its editor."""
     context.tabs.edit(context.folder, context.node.name).test()
 
 
 @command("&Close", when=[conditions.has_tabs], key="Ctrl+W")
 def close(context: CommandContext) -> None:
-    context.tabs.close_pages(
-        [page for page in context.tabs.pages() if page is context.tabs.currentWidget()]
-    )
+    """Closes the tab in front."""
+    in_front = context.tabs.currentWidget()
+    context.tabs.close_pages([page for page in context.tabs.pages() if page is in_front])
 
 
 @command("Close All", when=[conditions.has_tabs], key="Ctrl+Shift+W")
 def close_all(context: CommandContext) -> None:
+    """Closes every tab."""
     context.tabs.close_pages(context.tabs.pages())

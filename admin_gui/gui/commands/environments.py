@@ -120,7 +120,7 @@ def clone(context: CommandContext) -> None:
 @command("Enable A&ll…", when=[conditions.has_disabled_entries], icon="good")
 def enable_all(context: CommandContext) -> None:
     setup = context.setup
-    names = entries.disabled(setup)
+    names = setup.view.disabled_names
     question = (
         f"Enable these in {setup.name}? A copy still has the addresses of its original, "
         f"so it would read the same queues and write to the same places.\n\n{', '.join(names)}"

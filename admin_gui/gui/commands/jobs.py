@@ -11,20 +11,21 @@ from PySide6.QtWidgets import QFileDialog, QFormLayout, QScrollArea
 
 from admin_gui.actions.go_etl import job_import
 from admin_gui.actions.running import previewing
+from admin_gui.gui.app import remembered
 from admin_gui.gui.app.background import wait_for
 from admin_gui.gui.commands import conditions
 from admin_gui.gui.commands.authoring import shown_settings
 from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
-from admin_gui.gui.theme import appearance, style
+from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import inputs, labels, layouts, notice_bar
 from admin_gui.sdk.plurals import counted
 
 
 @command("Import &go-etl Job…", when=[conditions.is_readable])
 def import_job(context: CommandContext) -> None:
-    setup, start = context.setup, str(appearance.remembered().value("jobFolder", str(Path.home())))
+    setup, start = context.setup, str(remembered.value("jobFolder", str(Path.home())))
     kinds = "go-etl jobs (*.json);;All files (*)"
     chosen, _ = QFileDialog.getOpenFileName(
         context.parent, f"Import a go-etl job into {setup.name}", start, kinds
@@ -32,7 +33,7 @@ def import_job(context: CommandContext) -> None:
     if not chosen:
         return
     path = Path(chosen)
-    appearance.remembered().setValue("jobFolder", str(path.parent))
+    remembered.set_value("jobFolder", str(path.parent))
     imported = context.change(
         setup.folder, f"Importing {path.name}", lambda: job_import.import_job(setup, path)
     )

@@ -13,13 +13,13 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QListWidget, QProgressD
 
 from admin_gui.actions.packages import registering, requirements
 from admin_gui.environment.folder import CONTEXT
+from admin_gui.gui.app import remembered
 from admin_gui.gui.app.background import wait_for
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands import conditions, environments
 from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
-from admin_gui.gui.theme import appearance
 from admin_gui.gui.widgets import labels
 from admin_gui.model.packages import Package, Scan
 from admin_gui.packages.scan import catalog
@@ -30,10 +30,10 @@ _KINDS = "Packages (*.py *.whl *.zip *.jar);;All files (*)"
 
 
 def _pick_file(context: CommandContext, title: str) -> str:
-    start = str(appearance.remembered().value("packageFolder", str(Path.home())))
+    start = str(remembered.value("packageFolder", str(Path.home())))
     chosen, _ = QFileDialog.getOpenFileName(context.parent, title, start, _KINDS)
     if chosen:
-        appearance.remembered().setValue("packageFolder", str(Path(chosen).parent))
+        remembered.set_value("packageFolder", str(Path(chosen).parent))
     return chosen
 
 

@@ -20,7 +20,6 @@ from PySide6.QtWidgets import (
 )
 
 from admin_gui.actions.packages.registering import why_empty
-from admin_gui.actions.settings.editing import EntryDraft
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands import entries, environments, packages
 from admin_gui.gui.commands.command import Command
@@ -30,6 +29,7 @@ from admin_gui.gui.theme import appearance, icons, style
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.model.packages import Package, Scan
+from admin_gui.model.saved_settings import Assignments
 from admin_gui.model.standard_settings import COLOUR, COLOURS
 from admin_gui.sdk.plurals import counted
 
@@ -269,7 +269,9 @@ class AdapterPage(QWidget):
 
     def _colour_chosen(self, row: int) -> None:
         with prompts.reporting(self, "Cannot save the colour"):
-            setup = self._context.setup
-            draft = EntryDraft(setup, setup.environment.context.own)
-            draft.set(COLOUR.key, list(COLOURS)[row])
-            self._context.change(setup.folder, "Saving the colour", draft.save)
+            given = Assignments({COLOUR.key: list(COLOURS)[row]})
+            self._context.call(
+                self._context.folder,
+                "Saving the colour",
+                lambda service: service.settings.assign("", given),
+            )

@@ -8,7 +8,7 @@ from pathlib import Path
 from admin_gui.actions.versions import comparing, snapshots
 from admin_gui.environment.history import History
 from admin_gui.gui.app.workspace import Workspace
-from admin_gui.gui.pages.page import Header, Page
+from admin_gui.gui.pages.page import Header, Page, PageKind
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.difference_tree import DifferenceTree
@@ -59,6 +59,8 @@ class _Picker:
 
 
 class ComparePage(Page):
+    KIND = PageKind.COMPARE
+
     def __init__(self, workspace: Workspace, folder: Path) -> None:
         super().__init__(folder, None)
         self._workspace = workspace

@@ -5,108 +5,136 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
+import shiboken6
 from PySide6.QtCore import QEvent
-from PySide6.QtGui import QColor, QSyntaxHighlighter, QTextCursor, QTextFormat
+from PySide6.QtGui import QSyntaxHighlighter, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
-from admin_gui.actions.versions import snapshots
-from admin_gui.environment import xml_file
-from admin_gui.environment.folder import CONTEXT
+from admin_gui.gui.app.background import LatestJob
 from admin_gui.gui.app.node import NodeKind
 from admin_gui.gui.app.workspace import Workspace
-from admin_gui.gui.pages.page import Header, Page
+from admin_gui.gui.pages.page import Header, Page, PageKind
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import inputs, layouts, notice_bar
 from admin_gui.model.listed_environment import ListedEnvironment
-from admin_gui.sdk.errors import AdminError
+from admin_gui.model.saved_settings import ContextText
+from admin_gui.service import Host
 
+_TITLE = "context.xml"
 #: Above this many characters, colouring would stall the window.
 _MAX_COLOURED = 40_000
+_MAX_MARKED_LINES = 500
+#: Each group has the name of its colour in the theme.
 _TOKEN = re.compile(
-    r"""(?P<muted><!--.*?(?:-->|$)|<\?.*?\?>)|(?P<accent></?[\w:.-]+|/?>)|(?P<good>"[^"]*"|'[^']*')"""
+    r"(?P<muted><!--.*?(?:-->|$)|<\?.*?\?>)"
+    r"|(?P<accent></?[\w:.-]+|/?>)"
+    r"""|(?P<good>"[^"]*"|'[^']*')"""
 )
+_BEYOND_16_BITS = re.compile("[\U00010000-\U0010ffff]")
+#: The state of a line at whose end a comment is open.
+_IN_COMMENT = 1
 
 
-class _Colours(QSyntaxHighlighter):
+class _XmlHighlighter(QSyntaxHighlighter):
     def highlightBlock(self, line: str) -> None:
-        # Qt counts in UTF-16, where an emoji takes two places.
-        line = re.sub("[\U00010000-\U0010ffff]", "__", line)
-        opening = "<!--" if self.previousBlockState() == 1 else ""
+        """Colours one line."""
+        line = _BEYOND_16_BITS.sub("__", line)  # Qt counts in UTF-16, where an emoji is two
+        opening = "<!--" if self.previousBlockState() == _IN_COMMENT else ""
         self.setCurrentBlockState(0)
-        for found in _TOKEN.finditer(opening + line):
-            start, end = max(found.start() - len(opening), 0), found.end() - len(opening)
-            self.setFormat(
-                start, end - start, QColor(getattr(style.colours(), found.lastgroup or "text"))
-            )
-            self.setCurrentBlockState(
-                int(found[0].startswith("<!--") and not found[0].endswith("-->"))
-            )
+        for token in _TOKEN.finditer(opening + line):
+            start = max(token.start() - len(opening), 0)
+            end = token.end() - len(opening)
+            self.setFormat(start, end - start, style.colour(token.lastgroup or "text"))
+            if token[0].startswith("<!--") and not token[0].endswith("-->"):
+                self.setCurrentBlockState(_IN_COMMENT)
 
 
 class ContextPage(Page):
-    def __init__(self, workspace: Workspace, folder: Path) -> None:
+    """Shows the file, also while it is broken. Then the line at fault is marked."""
+
+    KIND = PageKind.CONTEXT
+
+    def __init__(self, workspace: Workspace, folder: Path, shown: ContextText) -> None:
         super().__init__(folder, None)
+        self.title = _TITLE
+        self.icon = icons.icon("code")
         self._workspace = workspace
-        self.title, self.icon = CONTEXT, icons.icon("code")
-        self.header, self.notice = Header(), notice_bar.NoticeBar()
-        self.view = inputs.text_view(CONTEXT, role="page")
+        self._shown = shown
+        #: Why the environment is not opened although its file can be read, as for a copy.
+        self._listing_error = ""
+        self._reading = LatestJob(self.background)
+        self._highlighter: _XmlHighlighter | None = None
+        self.header = Header()
+        self.notice = notice_bar.NoticeBar()
+        self.view = inputs.text_view(_TITLE, role="page")
         self.view.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        self._colours = _Colours(self)
-        self._spans: dict[str, tuple[int, int]] = {}
-        self._faulty_line = 0
         self.setLayout(layouts.column(self.header, self.notice, self.view, gap=0, grow=self.view))
         self.setFocusProxy(self.view)
         workspace.selection_changed.connect(self._mark)
-        self.follow(workspace.environments[folder])
+        self._show_header(workspace.environments[folder])
+        self._show(shown)
 
     def follow(self, environment: ListedEnvironment) -> None:
-        self.header.set(environment, self.icon, self.title, f"Read-only · {self.folder / CONTEXT}")
-        error, content = environment.error, ""
-        try:
-            if environment.view:
-                content = snapshots.current(self._workspace.setup(self.folder)).document().text()
-            else:
-                content = xml_file.read_bytes(self.folder / CONTEXT).decode("utf-8-sig", "replace")
-        except AdminError as failure:
-            error = error or str(failure)
+        """Reads the file again."""
+        self._show_header(environment)
+        service = Host().environment(self.folder)
+        self._reading.run(lambda cancel: service.settings.context_text(), self._show)
+
+    def _show_header(self, environment: ListedEnvironment) -> None:
+        self.header.set(environment, self.icon, self.title, f"Read-only · {self.folder / _TITLE}")
+        self._listing_error = environment.error
+
+    def _show(self, shown: ContextText) -> None:
+        self._shown = shown
+        error = shown.error or self._listing_error
         if error:
-            self.notice.say(
-                "error", f"{error} The file is left as it is, and opens once it is mended."
-            )
+            advice = "The file is left as it is, and opens once it is mended."
+            self.notice.say("error", f"{error} {advice}")
         else:
             self.notice.hide()
-        self._faulty_line = int(found[1]) if (found := re.search(r", line (\d+):", error)) else 0
-        self._spans = {} if error else xml_file.spans(content)
         position = self.view.verticalScrollBar().value()
-        self._colours.setDocument(self.view.document() if len(content) < _MAX_COLOURED else None)  # type: ignore[arg-type,unused-ignore]
-        self.view.setPlainText(content)
+        self._set_text(shown.text)
         self.view.verticalScrollBar().setValue(position)
         self._mark()
         self.changed.emit()
 
+    def _set_text(self, text: str) -> None:
+        if self._highlighter and len(text) >= _MAX_COLOURED:
+            shiboken6.delete(self._highlighter)
+            self._highlighter = None
+        elif self._highlighter is None and len(text) < _MAX_COLOURED:
+            self._highlighter = _XmlHighlighter(self.view.document())
+        self.view.setPlainText(text)
+
+    def _lines_to_mark(self) -> range:
+        if self._shown.error_line:
+            return range(self._shown.error_line, self._shown.error_line + 1)
+        node = self._workspace.selected
+        if node is None or node.kind != NodeKind.ENTRY or node.folder != self.folder:
+            return range(0)
+        if node.name not in self._shown.spans:
+            return range(0)
+        first, last = self._shown.spans[node.name]
+        return range(first, last + 1)[:_MAX_MARKED_LINES]
+
     def _mark(self) -> None:
-        node, faulty = self._workspace.selected, self._faulty_line
-        span = (
-            self._spans.get(node.name)
-            if node and node.kind == NodeKind.ENTRY and node.folder == self.folder
-            else None
-        )
-        first, last = (faulty, faulty) if faulty else span or (1, 0)
+        colour = style.colour("error_tint" if self._shown.error_line else "selected")
         marks = []
-        for line in range(first, min(last, first + 500) + 1):
+        for line in self._lines_to_mark():
             mark = QTextEdit.ExtraSelection()
             mark.cursor = QTextCursor(self.view.document().findBlockByNumber(line - 1))
-            mark.format.setBackground(
-                QColor(style.colours().error_tint if faulty else style.colours().selected)
-            )
+            mark.format.setBackground(colour)
             mark.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
             marks.append(mark)
         self.view.setExtraSelections(marks)
+        # By way of the last line, so that as many of them as fit come into view.
         for mark in marks[-1:] + marks[:1]:
             if not mark.cursor.isNull():
                 self.view.setTextCursor(mark.cursor)
 
     def changeEvent(self, event: QEvent) -> None:
+        """Follows a change between light and dark."""
         if event.type() == QEvent.Type.PaletteChange and self.isVisible():
-            self._colours.rehighlight()
+            if self._highlighter:
+                self._highlighter.rehighlight()
             self._mark()

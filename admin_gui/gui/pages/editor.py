@@ -6,87 +6,127 @@ import threading
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QInputDialog
-
-from admin_gui.actions.settings import moving_values
-from admin_gui.actions.settings.editing import Conflict, EntryDraft
-from admin_gui.adapter.settings.gone_settings import GoneSetting
 from admin_gui.gui.app.activity import Activity, look
+from admin_gui.gui.app.background import LatestJob
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.form.form import Form
+from admin_gui.gui.pages.editor_notice import KEEP_MINE, TAKE_THEIRS, EditorNotice, conflicts_text
 from admin_gui.gui.pages.page import Header, Page
 from admin_gui.gui.theme import icons
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.views.startup_view import details
 from admin_gui.gui.widgets import inputs, labels, layouts, notice_bar, text
+from admin_gui.model.entries import Kind
+from admin_gui.model.entry_draft import EntryDraft
 from admin_gui.model.listed_environment import ListedEnvironment
+from admin_gui.model.saved_settings import SavedSettings
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.model.startup import Startup
-from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.metadata import describe
-from admin_gui.sdk.parameters import Parameter
+from admin_gui.model.status import WorkerState
+from admin_gui.service import Host, Request
 
 
 class Editor(Page):
+    """Shows a draft in a form. Typing makes no call, and only the window's thread has the draft."""
+
     def __init__(self, workspace: Workspace, activity: Activity, draft: EntryDraft) -> None:
-        super().__init__(draft.setup.folder, draft.entry.name)
-        self._workspace, self._activity, self.draft = workspace, activity, draft
+        super().__init__(draft.view.folder, draft.entry.name)
+        self.draft = draft
+        self._workspace = workspace
+        self._activity = activity
+        self._environment = workspace.environments[self.folder]
+        #: Why the saved settings cannot be read, if they cannot.
+        self._reading_error = ""
         self._is_saving = False
-        self._testing = threading.Event()
-        self._drawn_from = self._plan()
+        self._read_while_saving: SavedSettings | None = None
+        self._testing = LatestJob(self.background)
+
+        self.header = self._make_header()
+        self.form = Form(draft, removable=draft.strays)
+        self.form.secret_names = lambda: draft.secret_names
+        self.form.refresh()
+        self.notice = EditorNotice(draft, self.form)
+        self.result = notice_bar.NoticeBar()
+        parts = (self.header, self.notice, self.result, self.form)
+        self.setLayout(layouts.column(*parts, gap=0, grow=self.form))
+
+        self.form.changed.connect(self._edited)
+        self.notice.resolved.connect(self._resolve)
+        activity.changed.connect(self._show_state)
+        self._show()
+
+    def _make_header(self) -> Header:
         self.state = labels.ElidedLabel()
+        self.preview_button = inputs.button("Preview…", self.preview_pressed.emit)
+        self.preview_button.setToolTip("See what it would create, without changing anything")
+        self.try_button = inputs.button("Try…", self.try_pressed.emit)
+        self.try_button.setToolTip("Send it events with the values shown here. It really writes.")
         self.test_button = inputs.button("Test", self.test)
         self.test_button.setToolTip(
             "Start it once with the values shown here, with no events (Ctrl+T)"
         )
-        self.try_button = inputs.button("Try…", self.try_pressed.emit)
-        self.try_button.setToolTip("Send it events with the values shown here. It really writes.")
-        self.preview_button = inputs.button("Preview…", self.preview_pressed.emit)
-        self.preview_button.setToolTip("See what it would create, without changing anything")
-        self.header = Header(self.state, self.preview_button, self.try_button, self.test_button)
-        self.notice, self.result = notice_bar.NoticeBar(), notice_bar.NoticeBar()
-        self.form = Form(draft, removable=draft.strays)
-        self.form.secret_names = lambda: sorted(
-            self.draft.setup.environment.secrets.readable_tokens()
-        )
-        self.form.refresh()
-        self.form.changed.connect(self._edited)
-        self.setLayout(
-            layouts.column(self.header, self.notice, self.result, self.form, gap=0, grow=self.form)
-        )
-        activity.changed.connect(self._show_state)
-        self._show(workspace.environments[self.folder])
+        return Header(self.state, self.preview_button, self.try_button, self.test_button)
 
     @property
     def is_dirty(self) -> bool:
+        """Whether it has unsaved edits."""
         return self.draft.is_dirty
 
     @property
     def node(self) -> Node:
-        return (
-            Node(NodeKind.ENTRY, self.folder, self.name)
-            if self.name
-            else Node(NodeKind.ENVIRONMENT, self.folder)
-        )
+        """The row of the tree that stands for it."""
+        if self.name:
+            return Node(NodeKind.ENTRY, self.folder, self.name)
+        return Node(NodeKind.ENVIRONMENT, self.folder)
 
     def focus(self) -> None:
+        """Gives the keyboard to the first field."""
         self.form.focus_first()
 
     def shut(self) -> None:
+        """Ends a Test that is under way."""
         super().shut()
-        self._testing.set()
+        self._testing.cancel()
 
-    def _plan(self) -> object:
-        """All that the form's fields depend on."""
+    def follow(self, environment: ListedEnvironment) -> None:
+        """Shows the environment's name and colour, or why it cannot be opened."""
+        self._environment = environment
+        self._show()
+
+    def follow_settings(self, on_disk: SavedSettings) -> None:
+        """Shows what is saved now, under the edits."""
+        if self._is_saving:
+            self._read_while_saving = on_disk
+            return
+        self._reading_error = on_disk.error
+        if on_disk.error:
+            self._show()
+        else:
+            self._change_draft(partial(self.draft.follow, on_disk))
+
+    def _change_draft(self, change: Callable[[], object]) -> None:
+        """Shows what a change makes of the draft, and leaves the fields alone if that is nothing."""
+        layout = self.draft.layout
+        basis = self._basis_of_fields()
+        change()
+        if self.draft.is_gone and not self.is_dirty:
+            self.finished.emit()
+            return
+        self.form.removable = self.draft.strays
+        if self.draft.layout is not layout:
+            self.form.rebuild()
+        elif self._basis_of_fields() != basis:
+            self.form.refresh()
+        self._show()
+
+    def _basis_of_fields(self) -> object:
+        """Returns all that the fields' values and faults depend on."""
         draft = self.draft
-        return (
-            draft.setup.view.type_of(draft.entry),
-            describe(draft.layout[-1:]),
-            len(draft.parameters),
-            draft.strays,
-        )
+        on_disk = draft.on_disk
+        checked_against = (on_disk.secret_marks, on_disk.known_names, on_disk.type_versions)
+        return draft.saved, set(draft.edits), checked_against
 
     def _edited(self) -> None:
         self.draft.conflicts &= self.draft.edits.keys()
@@ -94,126 +134,39 @@ class Editor(Page):
         self._show_notice()
         self.changed.emit()
 
-    def follow(self, environment: ListedEnvironment) -> None:
-        if self._is_saving:
-            return
-        try:
-            self.draft.follow(self._workspace.setup(self.folder))
-        except AdminError as error:
-            self.notice.say(
-                "error", f"{error} Nothing is saved until that is mended; your edits stay here."
-            )
-            return
-        if self.draft.is_gone and not self.is_dirty:
-            self.finished.emit()
-            return
-        if self._drawn_from != (plan := self._plan()):
-            self._drawn_from, self.form.removable = plan, self.draft.strays
-            self.form.rebuild()
-        else:
-            self.form.refresh()
-        self._show(environment)
-
-    def _show(self, environment: ListedEnvironment) -> None:
+    def _show(self) -> None:
         entry = self.draft.entry
-        found = self.draft.setup.view.type_of(entry)
+        found = self.draft.type
+        is_environment = entry.kind == Kind.ENVIRONMENT
         self.name = entry.name
         self.title = entry.name or "Settings"
-        self.icon = tree_rows.type_icon(found) if entry.name else icons.icon("settings")
-        self.header.set(
-            environment,
-            self.icon,
-            self.title,
-            f"{found.name} {found.version}" if found else entry.type,
-        )
+        self.icon = icons.icon("settings") if is_environment else tree_rows.type_icon(found)
+        subtitle = f"{found.name} {found.version}" if found else entry.type
+        self.header.set(self._environment, self.icon, self.title, subtitle)
         self.header.subtitle.setToolTip(text.tooltip(found.summary if found else ""))
         self.test_button.setEnabled(found is not None)
-        self.test_button.setVisible(bool(entry.name))
-        self.try_button.setVisible(found is not None and entry.kind == "target")
+        self.test_button.setVisible(not is_environment)
+        self.try_button.setVisible(found is not None and entry.kind == Kind.TARGET)
         self.preview_button.setVisible(found is not None and found.has_preview)
         self._show_state()
         self._show_notice()
         self.changed.emit()
 
     def _show_state(self) -> None:
-        setup, entry = self.draft.setup, self.draft.entry
-        state = (
-            self._activity.state(self.folder, entry.name)
-            if setup.view.is_enabled(entry)
-            else "Disabled"
-        )
-        self.state.set(state if entry.name else "", *(look(state) if state and entry.name else ()))
+        entry = self.draft.entry
+        if entry.kind == Kind.ENVIRONMENT:
+            state = ""
+        elif self.draft.view.is_enabled(entry):
+            state = self._activity.state(self.folder, entry.name)
+        else:
+            state = WorkerState.DISABLED
+        if state:
+            self.state.set(state, *look(state))
+        else:
+            self.state.set("")
 
     def _show_notice(self) -> None:
-        draft = self.draft
-        if draft.conflicts:
-            choices = {
-                "Keep Mine": partial(self._resolve, True),
-                "Take Theirs": partial(self._resolve, False),
-            }
-            self.notice.say("warning", self._conflicts(), dict(choices))
-        elif draft.is_gone:
-            self.notice.say(
-                "warning",
-                f'"{self.name}" was removed or renamed by someone else. Saving adds it again.',
-            )
-        elif self.name and draft.setup.view.withheld_from(draft.entry):
-            self.notice.hide()  # the window's own bar says so
-        elif (
-            self.name
-            and not draft.setup.view.type_of(draft.entry)
-            and all(draft.setup.scans.values())
-        ):
-            self.notice.say(
-                "error", f"Its settings are kept. {draft.setup.view.why_missing(draft.entry)}"
-            )
-        elif (found := draft.setup.view.type_of(draft.entry)) and found.missing_library:
-            self.notice.say("warning", found.missing_library)
-        elif gone := draft.gone_settings():
-            self._offer_move(gone[0])
-        else:
-            self.notice.hide()
-
-    def _offer_move(self, gone: GoneSetting) -> None:
-        buttons: dict[str, Callable[[], object]] = {}
-        if len(gone.successors) == 1:
-            buttons["Move"] = partial(self._move, gone, gone.successors[0])
-        else:
-            buttons["Move To…"] = partial(self._choose_successor, gone)
-        buttons["Drop"] = partial(self._drop, gone)
-        self.notice.say(
-            "error", f"{gone.cause} {self.name} cannot start until you move or drop it.", buttons
-        )
-
-    def _choose_successor(self, gone: GoneSetting) -> None:
-        by_title = {f"{each.label} ({each.key})": each for each in gone.successors}
-        title, is_chosen = QInputDialog.getItem(
-            self, "Move a Value", "Move it to:", list(by_title), editable=False
-        )
-        if is_chosen:
-            self._move(gone, by_title[title])
-
-    def _move(self, gone: GoneSetting, successor: Parameter) -> None:
-        self.form.commit()
-        self.form.apply(
-            moving_values.edits_to_move(self.draft, gone.table, gone.key, successor.key),
-            f"Move {gone.name}",
-        )
-        self.form.focus_field(gone.table or successor.key)
-
-    def _drop(self, gone: GoneSetting) -> None:
-        self.form.commit()
-        self.form.apply(
-            moving_values.edits_to_drop(self.draft, gone.table, gone.key), f"Drop {gone.name}"
-        )
-
-    def _conflicts(self) -> str:
-        def theirs(key: str) -> str:
-            saved, parameter = self.draft.saved.get(key), self.draft.parameters.get(key)
-            shown = isinstance(saved, str) and parameter is not None and not parameter.secret
-            return self.draft.label(key) + (f' (to "{saved!s:.60}")' if shown else "")
-
-        return f"Someone else has changed what you are editing: {', '.join(map(theirs, sorted(self.draft.conflicts)))}."
+        self.notice.refresh(self._environment.error or self._reading_error)
 
     def _resolve(self, keep_mine: bool) -> None:
         self.draft.resolve(keep_mine=keep_mine)
@@ -221,87 +174,101 @@ class Editor(Page):
         self._edited()
 
     def save(self) -> bool:
-        """Whether all edits are saved afterwards."""
+        """Saves the edits, and returns whether none is left."""
         self.form.commit()
         if not self.is_dirty:
             return True
         with prompts.reporting(self, f"Cannot save {self.title}"):
             while not self._try_to_save():
-                answer = prompts.choose(
-                    self,
-                    "Two changes to one setting",
-                    self._conflicts(),
-                    ["Keep Mine", "Take Theirs"],
-                    risky=True,
-                )
-                if answer is None:
+                if not self._ask_about_conflicts():
                     return False
-                self._resolve(answer == "Keep Mine")
-            if refused := self.draft.refusals():
-                self.result.say(
-                    "error",
-                    f"Everything is saved but this. {' '.join(refused.values())}",
-                    self._closing(),
-                )
-                if (key := next(iter(refused))) in self.draft.parameters:
-                    self.form.focus_field(
-                        key, fault.cell if (fault := self.draft.fault(key)) else None
-                    )
-            else:
-                self.result.hide()
+            self._show_refusals()
         return not self.is_dirty
 
     def _try_to_save(self) -> bool:
-        secrets = dict(self.draft.setup.environment.secrets.readable_tokens())
-
-        def save() -> None:
-            self.draft.save()
-            self.draft.faults()  # here, and not on the window's thread
-
+        """Returns False if there is a conflict."""
+        state = self.draft.state()
+        folder = self.folder
+        earlier_secrets = self.draft.on_disk.secret_marks
         self._is_saving = True
         try:
-            self._workspace.change(self, self.folder, f"Saving {self.title}", save)
-        except Conflict:
-            return False
+            outcome = self._workspace.call(
+                self,
+                folder,
+                f"Saving {self.title}",
+                lambda host: host.environment(folder).settings.save(state),
+            )
+            self._change_draft(partial(self.draft.follow_save, outcome))
         finally:
-            self._is_saving = False
-            if environment := self._workspace.environments.get(self.folder):
-                self.follow(environment)
-        if not secrets.items() <= self.draft.setup.environment.secrets.readable_tokens().items():
-            self.form.undo_stack.clear()  # the secret that was there is gone, and no step can bring it back
-        return True
+            self._end_saving()
+        if (
+            outcome.is_saved
+            and not earlier_secrets.items() <= outcome.settings.secret_marks.items()
+        ):
+            self.form.undo_stack.clear()  # a secret is gone, and no step can bring it back
+        return outcome.is_saved
+
+    def _end_saving(self) -> None:
+        self._is_saving = False
+        on_disk = self._read_while_saving
+        self._read_while_saving = None
+        if on_disk:
+            self.follow_settings(on_disk)
+
+    def _ask_about_conflicts(self) -> bool:
+        """Returns whether the user has settled them."""
+        title = "Two changes to one setting"
+        answers = [KEEP_MINE, TAKE_THEIRS]
+        answer = prompts.choose(self, title, conflicts_text(self.draft), answers, risky=True)
+        if answer is not None:
+            self._resolve(answer == KEEP_MINE)
+        return answer is not None
+
+    def _show_refusals(self) -> None:
+        refusals = self.draft.refusals()
+        if not refusals:
+            self.result.hide()
+            return
+        self._show_error(f"Everything is saved but this. {' '.join(refusals.values())}")
+        key = next(iter(refusals))
+        if key in self.draft.parameters:
+            fault = self.draft.fault(key)
+            self.form.focus_field(key, fault.cell if fault else None)
 
     def test(self) -> None:
-        from admin_gui.actions.running import checking
-
+        """Starts the source or target once with the values shown, and tells how that went."""
         self.form.commit()
-        if refused := {key: why for key, why in self.draft.refusals().items() if key != PROPERTIES}:
-            self.result.say("error", " ".join(refused.values()), self._closing())
+        refusals = self.draft.refusals()
+        refusals.pop(PROPERTIES, None)
+        if refusals:
+            self._show_error(" ".join(refusals.values()))
             return
-        self._testing.set()
-        self._testing = cancel = threading.Event()
+        folder = self.folder
+        name = self.draft.entry.name
+        settings = self.draft.settings()
 
-        def ended(outcome: Startup | Exception) -> None:
-            if cancel.is_set():
-                return
-            if isinstance(outcome, Exception):
-                self.result.say("error", str(outcome), self._closing())
-                return
-            passed = "".join(f"  ✓ {name}" for name, is_okay, _ in outcome.steps if is_okay)
-            message = f"Test: {outcome.state}. {outcome.reason or 'It started with the values shown here.'}"
-            message += f"\n{passed.strip()}" * bool(passed)
-            show = partial(prompts.show_text, self, f"Test of {self.title}", details(outcome))
-            self.result.say(look(outcome.state)[0], message, {"Details…": show, **self._closing()})
+        def work(cancel: threading.Event) -> Startup:
+            return Host(Request(cancel=cancel)).environment(folder).trials.test(name, settings)
 
         self.result.say("waiting", "Testing…", {"Cancel": self._cancel_test})
-        work = partial(
-            checking.test, self.draft.setup, self.draft.entry, self.draft.settings(), cancel
-        )
-        self.background.run(work, ended, ended)
+        self._testing.run(work, self._show_test, lambda error: self._show_error(str(error)))
+
+    def _show_test(self, startup: Startup) -> None:
+        reason = startup.reason or "It started with the values shown here."
+        lines = [f"Test: {startup.state}. {reason}"]
+        passed = [f"✓ {name}" for name, is_okay, _ in startup.steps if is_okay]
+        if passed:
+            lines.append("  ".join(passed))
+        buttons: dict[str, Callable[[], object]] = {
+            "Details…": partial(prompts.show_text, self, f"Test of {self.title}", details(startup)),
+            "Close": self.result.hide,
+        }
+        icon, _ = look(startup.state)
+        self.result.say(icon, "\n".join(lines), buttons)
 
     def _cancel_test(self) -> None:
-        self._testing.set()
+        self._testing.cancel()
         self.result.hide()
 
-    def _closing(self) -> dict[str, Callable[[], object]]:
-        return {"Close": self.result.hide}
+    def _show_error(self, message: str) -> None:
+        self.result.say("error", message, {"Close": self.result.hide})

@@ -10,7 +10,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QSplitter
 
 from admin_gui.gui.commands.command_context import CommandContext
-from admin_gui.gui.pages.page import Header, Page
+from admin_gui.gui.pages.page import Header, Page, PageKind
 from admin_gui.gui.theme import icons
 from admin_gui.gui.widgets import layouts
 from admin_gui.gui.widgets.record_tree import RecordTree
@@ -59,6 +59,8 @@ def _read_rows(folder: Path, known_head: int | None) -> _EventRows | None:
 
 class EventsPage(Page):
     """Lists the newest events, beside the record of the chosen one."""
+
+    KIND = PageKind.EVENTS
 
     def __init__(self, context: CommandContext, folder: Path) -> None:
         super().__init__(folder, None)

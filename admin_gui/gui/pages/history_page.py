@@ -11,7 +11,7 @@ from admin_gui.actions.versions import comparing, restoring, snapshots
 from admin_gui.environment.history import History
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
-from admin_gui.gui.pages.page import Header, Page
+from admin_gui.gui.pages.page import Header, Page, PageKind
 from admin_gui.gui.theme import icons
 from admin_gui.gui.widgets import inputs, layouts, text
 from admin_gui.gui.widgets.difference_tree import DifferenceTree
@@ -31,6 +31,8 @@ _WAYS = ("What it changed", "Changed since", "Its files")
 
 
 class HistoryPage(Page):
+    KIND = PageKind.HISTORY
+
     def __init__(self, context: CommandContext, folder: Path) -> None:
         super().__init__(folder, None)
         self._context = context

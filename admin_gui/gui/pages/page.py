@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from enum import StrEnum
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -15,28 +16,37 @@ from admin_gui.gui.widgets import labels, layouts
 from admin_gui.model.listed_environment import ListedEnvironment
 
 
+class PageKind(StrEnum):
+    """Says what a tab shows. The values are stored with the window's layout."""
+
+    EDITOR = "Editor"
+    CONTEXT = "context.xml"
+    EVENTS = "Latest events"
+    COMPARE = "Compare"
+    HISTORY = "History"
+
+
 class Header(QFrame):
-    """A page's icon, title and buttons, under a stripe in its environment's colour."""
+    """Shows a page's icon, title and buttons, beside a stripe in its environment's colour."""
 
     def __init__(self, *right: QWidget) -> None:
         super().__init__()
         self.setProperty("role", "header")
-        self.glyph, self.chip = labels.IconLabel(), labels.EnvironmentChip()
-        self.title, self.subtitle = (
-            labels.ElidedLabel(points=3, bold=True),
-            labels.ElidedLabel("muted"),
-        )
         self._colour = "grey"
+        self.glyph = labels.IconLabel()
+        self.title = labels.ElidedLabel(points=3, bold=True)
+        self.chip = labels.EnvironmentChip()
+        self.subtitle = labels.ElidedLabel("muted")
         self.subtitle.give_way()
-        left = self.glyph, self.title, self.chip, self.subtitle
-        self.setLayout(
-            layouts.row(*left, *right, margins=(style.LARGE, style.SMALL), grow=self.subtitle)
-        )
+        widgets = (self.glyph, self.title, self.chip, self.subtitle, *right)
+        margins = (style.LARGE, style.SMALL)
+        self.setLayout(layouts.row(*widgets, margins=margins, grow=self.subtitle))
         self.setMinimumHeight(50)
 
     def set(
         self, environment: ListedEnvironment, icon: QIcon, title: str, subtitle: str = ""
     ) -> None:
+        """Shows what the page is about."""
         self._colour = environment.colour
         self.glyph.set_icon(icon)
         self.title.set(title)
@@ -45,12 +55,17 @@ class Header(QFrame):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Adds the stripe."""
         super().paintEvent(event)
         with QPainter(self) as painter:
             painter.fillRect(0, 0, style.TIGHT, self.height(), QColor(self._colour))
 
 
 class Page(QWidget):
+    """Shows something of one environment in a tab."""
+
+    KIND = PageKind.EDITOR
+
     #: Its title, icon or unsaved state has changed.
     changed = Signal()
     #: It has nothing left to show.
@@ -62,14 +77,16 @@ class Page(QWidget):
     def __init__(self, folder: Path, name: str | None) -> None:
         super().__init__()
         self.folder = folder
-        #: The entry that an editor edits; None for any other page.
+        #: The entry that an editor edits. None for any other page.
         self.name = name
-        self.title, self.icon = "", QIcon()
+        self.title = ""
+        self.icon = QIcon()
         #: For work whose result nobody wants once the tab is closed.
         self.background = Background(self)
 
     @property
     def is_dirty(self) -> bool:
+        """Whether it has unsaved edits."""
         return False
 
     @property
@@ -78,12 +95,13 @@ class Page(QWidget):
         return None
 
     def follow(self, environment: ListedEnvironment) -> None:
-        """Show the environment as it is now."""
+        """Shows the environment as it is now."""
         raise NotImplementedError
 
     def focus(self) -> None:
+        """Takes the keyboard, as its tab is opened."""
         self.setFocus()
 
     def shut(self) -> None:
-        """Called once, as its tab closes."""
+        """Ends its work, as its tab closes."""
         self.background.closed.set()

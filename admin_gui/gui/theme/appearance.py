@@ -1,26 +1,21 @@
-"""What the window remembers for its user, and light or dark."""
+"""Light or dark, as the user has chosen."""
 
 from __future__ import annotations
 
-from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
-from admin_gui.environment import user_folders
+from admin_gui.gui.app import remembered
 from admin_gui.gui.theme import icons, style
 
 CHOICES = {"system": "As the system", "light": "Light", "dark": "Dark"}
 
 
-def remembered() -> QSettings:
-    return QSettings(str(user_folders.config_folder() / "window.ini"), QSettings.Format.IniFormat)
-
-
 def chosen() -> str:
-    return str(remembered().value("appearance", "system"))
+    return remembered.value("appearance", "system")
 
 
 def choose(appearance: str) -> None:
-    remembered().setValue("appearance", appearance)
+    remembered.set_value("appearance", appearance)
     _dress()
 
 

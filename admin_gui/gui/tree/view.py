@@ -72,6 +72,7 @@ class EnvironmentTree(QTreeView):
         self.selectionModel().currentChanged.connect(self._current_changed)
         workspace.changed.connect(self.fill)
         workspace.validity_changed.connect(self.paint_again)
+        workspace.search_texts_changed.connect(self.filter_again)
         workspace.selection_changed.connect(self._reveal_selection)
 
     def row_at(self, index: Index) -> TreeRow | None:

@@ -9,6 +9,7 @@ from admin_gui.gui.commands import running, transfers
 from admin_gui.gui.commands.command import Command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.widgets.notice_bar import NoticeBar
+from admin_gui.model.readings import RestartCause
 from admin_gui.model.run_state import RunState
 from admin_gui.model.status import UPGRADE_ADVICE
 
@@ -58,7 +59,7 @@ class AdapterNotice(NoticeBar):
         names = run_state.to_restart
         readings = [run_state.overview.readings[name] for name in names]
         is_one = len(names) == 1
-        if any(reading.worker.started_with for reading in readings):
+        if any(reading.restart_cause != RestartCause.NEW for reading in readings):
             causes = dict.fromkeys(cause for each in readings for cause in each.restart_for)
             verb = "needs" if is_one else "need"
             finding = f"{verb} a restart for: {_listed(list(causes))}"

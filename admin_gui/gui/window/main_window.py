@@ -31,10 +31,11 @@ from admin_gui.gui.widgets.row_table import row_height
 from admin_gui.gui.window import menus
 from admin_gui.gui.window.adapter_notice import AdapterNotice
 from admin_gui.gui.window.command_actions import CommandActions
-from admin_gui.gui.window.session import Session
+from admin_gui.gui.window.session import Session, WindowParts
 from admin_gui.gui.window.tabs import Tabs
 from admin_gui.gui.window.welcome import Welcome
 from admin_gui.model.problems import Problem
+from admin_gui.model.watching import Subscribed
 
 #: Imported in idle time, so that the first editor opens as quickly as later ones.
 _EDITOR_MODULES = (
@@ -51,12 +52,12 @@ _MESSAGE_MS = 8000
 class MainWindow(QMainWindow):
     """Holds the window's parts, and is the `WindowControls` of its commands."""
 
-    def __init__(self, folder: Path | None = None) -> None:
+    def __init__(self, subscribed: Subscribed, folder: Path | None = None) -> None:
         """Selects the environment in `folder`, or else the one that was selected last time."""
         super().__init__()
         self.setWindowTitle(f"{TITLE}[*]")
         self._collector = GarbageCollector(self)
-        self.workspace = Workspace(self)
+        self.workspace = Workspace(subscribed, self)
         self.activity = Activity(self.workspace)
         self.tabs = Tabs(self.workspace, self.activity)
         self.context = CommandContext(self.workspace, self.activity, self.tabs, self)
@@ -72,7 +73,8 @@ class MainWindow(QMainWindow):
         self.down = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
         #: Parts the sidebar from the rest.
         self.across = QSplitter(handleWidth=1, childrenCollapsible=False)
-        self.session = Session(self)
+        parts = WindowParts(self, self.across, self.down, self.tree, self.views)
+        self.session = Session(self.context, parts)
 
         self._add_bars()
         self._arrange()
@@ -90,7 +92,6 @@ class MainWindow(QMainWindow):
             *(partial(importlib.import_module, name) for name in _EDITOR_MODULES),
             # Last, since their threads would slow the steps above.
             self.workspace.start,
-            self.activity.start,
         ]
 
     def say(self, message: str) -> None:

@@ -1,171 +1,187 @@
-"""Brings the window back as it was: its layout, its open tabs, and after a crash its unsaved edits."""
+"""Brings the window back as it was: its layout, its tabs, and after a crash its unsaved edits."""
 
 from __future__ import annotations
 
-import contextlib
 import json
-import threading
+import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple
 
+import msgspec
 from PySide6.QtCore import QByteArray, QObject, QTimer
+from PySide6.QtWidgets import QMainWindow, QSplitter
 
-from admin_gui.actions.settings import draft_recovery
+from admin_gui.gui.app import remembered
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands import entries, running, versions
-from admin_gui.gui.theme import appearance
+from admin_gui.gui.commands.command import Command
+from admin_gui.gui.commands.command_context import CommandContext
+from admin_gui.gui.pages.page import PageKind
+from admin_gui.gui.tree.view import EnvironmentTree
+from admin_gui.gui.views.panel import Views
+from admin_gui.gui.window.kept_drafts import KeptDrafts
 from admin_gui.sdk.errors import AdminError
 
-if TYPE_CHECKING:
-    from admin_gui.gui.window.main_window import MainWindow
+log = logging.getLogger(__name__)
 
-#: From the title of each tab that is no editor to the command that opens it.
-_PAGES = {
-    "context.xml": entries.show_context,
-    "Latest events": running.show_events,
-    "Compare": versions.compare,
-    "History": versions.history,
+_KEY = "session"
+_KEEPING_DELAY_MS = 400
+#: The command that opens each page that is no editor.
+_PAGE_COMMANDS: dict[str, Command] = {
+    PageKind.CONTEXT: entries.show_context,
+    PageKind.EVENTS: running.show_events,
+    PageKind.COMPARE: versions.compare,
+    PageKind.HISTORY: versions.history,
 }
 
 
+class _Tab(NamedTuple):
+    folder: str
+    #: An editor's entry. None for any other page.
+    name: str | None
+    #: A `PageKind`.
+    kind: str
+
+
+class _Layout(msgspec.Struct):
+    """Holds what is remembered. Its fields' names are those in the user's file."""
+
+    geometry: str = ""
+    #: The sizes in the two splitters.
+    across: list[int] = []
+    down: list[int] = []
+    #: By folder, whether the environment's row is expanded.
+    open: dict[str, bool] = {}
+    selected: str = ""
+    tabs: list[_Tab] = []
+    #: The indexes of the tab and of the view that are in front.
+    front: int = 0
+    view: int = 0
+
+
+class WindowParts(NamedTuple):
+    """Holds the widgets whose state is remembered."""
+
+    window: QMainWindow
+    across: QSplitter
+    down: QSplitter
+    tree: EnvironmentTree
+    views: Views
+
+
 class Session(QObject):
-    def __init__(self, window: MainWindow) -> None:
-        super().__init__(window)
-        self._window = window
-        self._keeper = draft_recovery.Keeper()
-        self._writing = threading.Lock()
-        self._kept: list[draft_recovery.Kept] = []
+    """Restores what was remembered, and from then on keeps that up with the window."""
+
+    def __init__(self, context: CommandContext, parts: WindowParts) -> None:
+        super().__init__(parts.window)
+        #: Whether all is restored, and the window not yet closed.
         self.is_open = False
-        try:
-            self._state: dict[str, Any] = dict(
-                json.loads(str(appearance.remembered().value("session", "{}")))
-            )
-        except (ValueError, TypeError):
-            self._state = {}
-        self._soon = QTimer(self, singleShot=True, interval=400)
-        self._soon.timeout.connect(self._keep)
+        self._is_closed = False
+        self._context = context
+        self._parts = parts
+        self._drafts = KeptDrafts(context)
+        self._layout = _remembered_layout()
+        self._keeping = QTimer(self, singleShot=True, interval=_KEEPING_DELAY_MS)
+        self._keeping.timeout.connect(self._keep)
 
     def restore_layout(self) -> Path | None:
-        """Returns the environment that was selected."""
-        window, state = self._window, self._state
-        with contextlib.suppress(LookupError, TypeError, ValueError):
-            window.restoreGeometry(QByteArray.fromBase64(state["geometry"].encode()))
-            window.across.setSizes(state["across"])
-            window.down.setSizes(state["down"])
-            window.tree.chosen |= {
-                Node(NodeKind.ENVIRONMENT, Path(folder)): is_open
-                for folder, is_open in state["open"].items()
-            }
-            return (
-                Path(state["selected"])
-                if Path(state["selected"]) in window.workspace.environments
-                else None
-            )
-        return None
+        """Sizes the window and its parts. Returns the environment that was selected."""
+        layout = self._layout
+        parts = self._parts
+        if not layout.geometry:
+            return None
+        parts.window.restoreGeometry(QByteArray.fromBase64(layout.geometry.encode()))
+        parts.across.setSizes(layout.across)
+        parts.down.setSizes(layout.down)
+        for folder, is_expanded in layout.open.items():
+            parts.tree.chosen[Node(NodeKind.ENVIRONMENT, Path(folder))] = is_expanded
+        selected = Path(layout.selected)
+        return selected if selected in self._context.workspace.environments else None
 
     def restore_tabs(self, wanted: Path | None) -> None:
-        """One at each turn of the event loop, once the window is painted. `wanted` stays selected."""
-        window, todo = self._window, list(self._state.get("tabs", []))
-        window.views.bring_to_front(self._state.get("view", 0))
-        selected = window.workspace.selected
+        """Opens the tabs, one at each turn of the event loop. A `wanted` folder stays selected."""
+        self._parts.views.bring_to_front(self._layout.view)
+        selected = self._context.workspace.selected
+        waiting = list(self._layout.tabs)
 
         def step() -> None:
-            if todo:
-                self._open(*todo.pop(0))
+            if self._is_closed:
+                return
+            if waiting:
+                self._open(waiting.pop(0))
                 QTimer.singleShot(0, self, step)
                 return
-            if self._state.get("tabs"):
-                window.tabs.setCurrentIndex(self._state.get("front", 0))
-                if wanted or not window.tabs.count():
-                    window.workspace.select(selected)
-                window.tree.setFocus()
-            self._recover()
-            self.is_open = True
-            window.tabs.changed.connect(self._keep_soon)
-            self._keep()
+            if self._layout.tabs:
+                self._context.tabs.setCurrentIndex(self._layout.front)
+                if wanted or not self._context.tabs.count():
+                    self._context.workspace.select(selected)
+                self._parts.tree.setFocus()
+            self._begin_keeping()
 
         step()
 
-    def _open(self, folder: str, name: str | None, title: str) -> None:
-        context = self._window.context
-        with contextlib.suppress(AdminError):
-            context.workspace.setup(Path(folder))
-            if name is not None:
-                context.tabs.edit(Path(folder), name)
-            elif title in _PAGES:
-                context.workspace.select(Node(NodeKind.ENVIRONMENT, Path(folder)))
-                _PAGES[title].run(context)
+    def _open(self, tab: _Tab) -> None:
+        folder = Path(tab.folder)
+        try:
+            self._context.workspace.view(folder)
+            if tab.name is not None:
+                self._context.tabs.edit(folder, tab.name)
+            elif tab.kind in _PAGE_COMMANDS:
+                self._context.workspace.select(Node(NodeKind.ENVIRONMENT, folder))
+                _PAGE_COMMANDS[tab.kind].run(self._context)
+        except AdminError as error:
+            log.info("A tab of the last session stays closed. %s", error)
 
-    def _recover(self) -> None:
-        context, names, done = self._window.context, [], []
-        for path, drafts in draft_recovery.left_behind().items():
-            # Edits for an environment that cannot be opened now wait for a later start.
-            with contextlib.suppress(AdminError):
-                setups = [context.workspace.setup(Path(kept["folder"])) for kept in drafts]
-                names += [
-                    context.tabs.recover(setup, kept).title
-                    for setup, kept in zip(setups, drafts, strict=True)
-                ]
-                done.append(path)
-        if names:
-            self._write(
-                [draft_recovery.describe(editor.draft) for editor in context.tabs.unsaved()]
-            )
-            context.say(f"Recovered your unsaved edits to {', '.join(names)}.")
-        draft_recovery.forget(done)
+    def _begin_keeping(self) -> None:
+        self._drafts.recover()
+        self.is_open = True
+        self._context.tabs.changed.connect(self._keep_soon)
+        self._keep()
 
     def _keep_soon(self) -> None:
-        if not self._soon.isActive():
-            self._soon.start()
-
-    def _write(self, drafts: list[draft_recovery.Kept] | None = None) -> None:
-        with self._writing:
-            self._kept = self._kept if drafts is None else drafts
-            self._keeper.keep(self._kept)
+        if not self._keeping.isActive():
+            self._keeping.start()
 
     def _keep(self) -> None:
-        if self._note_layout():
-            self._window.workspace.background.run(self._write_layout)  # it waits for the disk
-        drafts = [draft_recovery.describe(editor.draft) for editor in self._window.tabs.unsaved()]
-        if drafts != self._kept:
-            self._kept = drafts
-            self._window.workspace.background.run(self._write, failed=self._cannot_keep)
+        self._remember_layout()
+        self._drafts.keep()
 
-    def _cannot_keep(self, error: Exception) -> None:
-        self._window.context.say(f"Unsaved edits would not survive a crash. {error}")
-
-    def _note_layout(self) -> bool:
-        """Returns whether it has changed."""
-        window = self._window
-        state = {
-            "geometry": bytes(window.saveGeometry().toBase64().data()).decode(),
-            "across": window.across.sizes(),
-            "down": window.down.sizes(),
-            "open": {
-                str(node.folder): is_open
-                for node, is_open in window.tree.chosen.items()
+    def _remember_layout(self) -> None:
+        parts = self._parts
+        selected = self._context.workspace.selected
+        tabs = self._context.tabs
+        layout = _Layout(
+            geometry=bytes(parts.window.saveGeometry().toBase64().data()).decode(),
+            across=parts.across.sizes(),
+            down=parts.down.sizes(),
+            open={
+                str(node.folder): is_expanded
+                for node, is_expanded in parts.tree.chosen.items()
                 if node.kind == NodeKind.ENVIRONMENT
             },
-            "selected": str(window.workspace.selected.folder) if window.workspace.selected else "",
-            "tabs": [[str(page.folder), page.name, page.title] for page in window.tabs.pages()],
-            "front": window.tabs.currentIndex(),
-            "view": window.views.tab_bar.currentIndex(),
-        }
-        earlier, self._state = self._state, state
-        return state != earlier
-
-    def _write_layout(self) -> None:
-        with self._writing:
-            appearance.remembered().setValue("session", json.dumps(self._state))
+            selected=str(selected.folder) if selected else "",
+            tabs=[_Tab(str(page.folder), page.name, page.KIND) for page in tabs.pages()],
+            front=tabs.currentIndex(),
+            view=parts.views.tab_bar.currentIndex(),
+        )
+        remembered.set_value(_KEY, json.dumps(msgspec.to_builtins(layout)))
 
     def close(self) -> None:
-        """Before the tabs close, once their edits are saved or given up."""
-        if self.is_open:
-            self.is_open = False
-            self._window.tabs.changed.disconnect(self._keep_soon)
-            self._soon.stop()
-            self._note_layout()
-            self._write_layout()
-            with self._writing:
-                self._kept = []
-                self._keeper.close()
+        """Notes the layout a last time: before the tabs close, and after their edits are settled."""
+        self._is_closed = True
+        if not self.is_open:
+            return
+        self.is_open = False
+        self._context.tabs.changed.disconnect(self._keep_soon)
+        self._keeping.stop()
+        self._remember_layout()
+        self._drafts.close()
+        remembered.flush()
+
+
+def _remembered_layout() -> _Layout:
+    try:
+        return msgspec.convert(json.loads(remembered.value(_KEY, "{}")), _Layout)
+    except (ValueError, msgspec.ValidationError):
+        log.warning("The window's remembered layout is damaged.", exc_info=True)
+        return _Layout()

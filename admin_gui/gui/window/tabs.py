@@ -4,30 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QApplication, QTabWidget, QWidget
 
-from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.environment.files import stamp
+from admin_gui.gui.app import calling
 from admin_gui.gui.app.activity import Activity
-from admin_gui.gui.app.background import wait_for
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.pages.page import Page
 from admin_gui.gui.widgets import labels, text
 from admin_gui.model.entries import Entry, folded
+from admin_gui.model.saved_settings import DraftState, SavedSettings
+from admin_gui.service import Host
 
 if TYPE_CHECKING:
     from admin_gui.gui.pages.editor import Editor
 
 P = TypeVar("P", bound=Page)
-_QUICK_TABLE_BYTES = 8_000
+_MAX_TITLE_PIXELS = 320
+_SAVE = "Save"
 
 
 class Tabs(QTabWidget):
+    """Holds the editors and the other pages, and keeps them up with the workspace."""
+
     #: A tab opened, closed, came to the front, or changed between saved and unsaved.
     changed = Signal()
     #: An editor's Try or Preview was pressed, and its entry is selected.
@@ -38,85 +41,101 @@ class Tabs(QTabWidget):
         super().__init__()
         labels.named(self, "Editors", tabsClosable=True, movable=True, usesScrollButtons=True)
         self.setElideMode(Qt.TextElideMode.ElideNone)
-        self._workspace, self._activity = workspace, activity
-        #: In the order of the tabs. The tree asks for each row that it paints, and asking Qt would be slow.
+        self._workspace = workspace
+        self._activity = activity
+        #: In the order of the tabs. The tree asks for each row that it paints, and Qt is slow.
         self._pages: list[Page] = []
-        self.tabBar().tabMoved.connect(
-            lambda old, new: self._pages.insert(new, self._pages.pop(old))
-        )
-        self.tabCloseRequested.connect(lambda index: self.close_pages([self.pages()[index]]))
+        self._editors: dict[Page, Editor] = {}
+        self.tabBar().tabMoved.connect(self._moved)
+        self.tabCloseRequested.connect(lambda index: self.close_pages([self._pages[index]]))
         self.currentChanged.connect(self._came_to_front)
         workspace.changed.connect(self._follow)
+        workspace.settings_read.connect(self._follow_settings)
         application = QApplication.instance()
         assert isinstance(application, QApplication)
         application.focusChanged.connect(self._focus_changed)
 
     def pages(self, folder: Path | None = None) -> list[Page]:
+        """Returns the pages of one environment, or of all."""
         return [page for page in self._pages if folder in (None, page.folder)]
 
     def editors(self, folder: Path | None = None) -> list[Editor]:
-        return [page for page in self.pages(folder) if page.name is not None]  # type: ignore[misc]
+        """Returns the pages that are editors."""
+        return [self._editors[page] for page in self.pages(folder) if page in self._editors]
 
     def unsaved(self, folder: Path | None = None) -> list[Editor]:
+        """Returns the editors that have unsaved edits."""
         return [editor for editor in self.editors(folder) if editor.is_dirty]
 
     def editor_of(self, folder: Path, name: str) -> Editor | None:
-        return next(
-            (each for each in self.editors(folder) if folded(each.name or "") == folded(name)), None
-        )
+        """Returns an entry's editor, if it is open."""
+        for editor in self.editors(folder):
+            if folded(editor.draft.entry.name) == folded(name):
+                return editor
+        return None
 
     @property
     def editor(self) -> Editor | None:
         """The tab in front, if it is an editor."""
-        return next((editor for editor in self.editors() if editor is self.currentWidget()), None)
+        page = self.currentWidget()
+        return self._editors.get(page) if isinstance(page, Page) else None
 
     def edit(self, folder: Path, name: str) -> Editor:
-        """Open a source or target, or with the empty name the environment's settings. Raises `AdminError`."""
-        from admin_gui.actions.settings.editing import EntryDraft
-        from admin_gui.gui.pages.editor import Editor
-
+        """Opens a source or target, or with the empty name the environment's own settings."""
         editor = self.editor_of(folder, name)
         if editor is None:
-            setup = self._workspace.setup(folder)
-            entry = setup.environment.entry(name)
-
-            def read() -> EntryDraft:
-                (draft := EntryDraft(setup, entry)).faults()
-                return draft
-
-            is_large = (stamp(setup.properties_path(entry)) or [0, 0, 0])[2] > _QUICK_TABLE_BYTES
-            draft = (
-                wait_for(self, f"Opening {name}", read) if is_large else EntryDraft(setup, entry)
-            )
-            editor = self.editor_of(folder, name) or self._add(
-                Editor(self._workspace, self._activity, draft)
-            )
+            editor = self._open_editor(folder, self._workspace.view(folder).entry(name), None)
         self.setCurrentWidget(editor)
         editor.focus()
         return editor
 
-    def recover(self, setup: LoadedEnvironment, kept: dict[str, Any]) -> Editor:
-        """Open an editor with the edits that a crashed window left."""
-        from admin_gui.actions.settings.editing import EntryDraft
-        from admin_gui.gui.pages.editor import Editor
-
-        draft = EntryDraft(setup, Entry(*kept["entry"]))
-        draft.recover(kept)
-        if (old := self.editor_of(setup.folder, draft.entry.name)) and not old.is_dirty:
-            self.discard(old)
-        self.setCurrentWidget(editor := self._add(Editor(self._workspace, self._activity, draft)))
+    def recover(self, state: DraftState) -> Editor:
+        """Opens an editor with the edits that a crashed window has left."""
+        editor = self._open_editor(Path(state.folder), Entry(*state.entry), state)
+        self.setCurrentWidget(editor)
         return editor
 
+    def _open_editor(self, folder: Path, entry: Entry, state: DraftState | None) -> Editor:
+        # Imported on first use, to keep the window's start quick.
+        from admin_gui.gui.pages.editor import Editor
+        from admin_gui.model.entry_draft import EntryDraft
+
+        def make_draft(host: Host) -> EntryDraft:
+            draft = EntryDraft(host.environment(folder).settings.open(entry), state)
+            draft.faults()  # a large table takes a while, the first time
+            return draft
+
+        draft = calling.call_host(self, f"Opening {entry.name or 'the settings'}", make_draft)
+        self._workspace.view(folder)  # it may have left the list meanwhile
+        earlier = self.editor_of(folder, entry.name)
+        if earlier and state is None:
+            return earlier
+        if earlier and not earlier.is_dirty:
+            self.discard(earlier)
+        editor = Editor(self._workspace, self._activity, draft)
+        self._editors[editor] = editor
+        self._add(editor)
+        self._follow_edited()
+        return editor
+
+    def page_of(self, kind: type[P], folder: Path) -> P | None:
+        """Returns an environment's one page of this kind, if it is open."""
+        for page in self.pages(folder):
+            if isinstance(page, kind):
+                return page
+        return None
+
     def show_page(self, kind: type[P], folder: Path, make: Callable[[], P]) -> P:
-        """Bring an environment's one page of this kind to the front."""
-        page = next(
-            (each for each in self.pages(folder) if isinstance(each, kind)), None
-        ) or self._add(make())
+        """Brings an environment's one page of this kind to the front, and makes it if need be."""
+        page = self.page_of(kind, folder)
+        if page is None:
+            page = make()
+            self._add(page)
         self.setCurrentWidget(page)
         page.focus()
         return page
 
-    def _add(self, page: P) -> P:
+    def _add(self, page: Page) -> None:
         page.changed.connect(self._label_all)
         page.try_pressed.connect(self._came_to_front)
         page.try_pressed.connect(self.try_pressed)
@@ -126,31 +145,38 @@ class Tabs(QTabWidget):
         self._pages.append(page)
         self.addTab(page, "")
         self._label_all()
-        return page
+
+    def _moved(self, old_index: int, new_index: int) -> None:
+        self._pages.insert(new_index, self._pages.pop(old_index))
 
     def _label_all(self) -> None:
-        for index, page in enumerate(self.pages()):
-            environment = self._workspace.environments.get(page.folder)
-            full = f"{page.title} [{environment.name if environment else page.folder.name}]"
-            title = text.no_mnemonic(
-                self.fontMetrics().elidedText(full, Qt.TextElideMode.ElideMiddle, 320)
-            )
-            title += " *" * page.is_dirty
-            if (
-                title != self.tabText(index)
-                or self.tabIcon(index).cacheKey() != page.icon.cacheKey()
-            ):
-                self.setTabText(index, title)
-                self.setTabIcon(index, page.icon)
-                self.setTabToolTip(index, text.tooltip(full))
+        for index, page in enumerate(self._pages):
+            self._label(index, page)
         self.changed.emit()
 
+    def _label(self, index: int, page: Page) -> None:
+        environment = self._workspace.environments.get(page.folder)
+        full_title = f"{page.title} [{environment.name if environment else page.folder.name}]"
+        middle = Qt.TextElideMode.ElideMiddle
+        title = text.no_mnemonic(
+            self.fontMetrics().elidedText(full_title, middle, _MAX_TITLE_PIXELS)
+        )
+        if page.is_dirty:
+            title += " *"
+        has_same_icon = self.tabIcon(index).cacheKey() == page.icon.cacheKey()
+        if title != self.tabText(index) or not has_same_icon:
+            self.setTabText(index, title)
+            self.setTabIcon(index, page.icon)
+            self.setTabToolTip(index, text.tooltip(full_title))
+
     def _came_to_front(self) -> None:
-        page, selected = self.currentWidget(), self._workspace.selected
-        if isinstance(page, Page) and (
-            page.node or selected is None or selected.folder != page.folder
-        ):
-            self._workspace.select(page.node or Node(NodeKind.ENVIRONMENT, page.folder))
+        page = self.currentWidget()
+        selected = self._workspace.selected
+        if isinstance(page, Page):
+            if page.node:
+                self._workspace.select(page.node)
+            elif selected is None or selected.folder != page.folder:
+                self._workspace.select(Node(NodeKind.ENVIRONMENT, page.folder))
         self.changed.emit()
 
     def _focus_changed(self, _: QWidget | None, focused: QWidget | None) -> None:
@@ -166,28 +192,41 @@ class Tabs(QTabWidget):
             elif not page.is_dirty:
                 self.discard(page)
 
+    def _follow_edited(self) -> None:
+        self._workspace.follow_settings(
+            [(each.folder, each.draft.entry) for each in self.editors()]
+        )
+
+    def _follow_settings(self, on_disk: SavedSettings) -> None:
+        for editor in self.editors(on_disk.view.folder):
+            if folded(editor.draft.entry.name) == folded(on_disk.entry.name):
+                editor.follow_settings(on_disk)
+
     def save(self, editors: Iterable[Editor]) -> bool:
-        """Whether all were saved. The first that was not is brought to the front."""
+        """Returns whether all were saved. The first that was not is brought to the front."""
         failed = [editor for editor in editors if not editor.save()]
         if failed:
             self.setCurrentWidget(failed[0])
         return not failed
 
     def settle(self, pages: Iterable[Page], before: str, other_answer: str = "Discard") -> bool:
-        """Ask what is to become of unsaved edits. False if the user cancels, or saving fails."""
-        editors = [editor for editor in self.editors() if editor in list(pages)]
+        """Asks what is to become of unsaved edits. False if the user cancels, or saving fails."""
+        editors = [self._editors[page] for page in pages if page in self._editors]
         for editor in editors:
             editor.form.commit()
-        if not (unsaved := [editor for editor in editors if editor.is_dirty]):
+        unsaved = [editor for editor in editors if editor.is_dirty]
+        if not unsaved:
             return True
-        names = ", ".join(f"{each.title} [{each.draft.setup.name}]" for each in unsaved)
-        answers = ["Save", other_answer] if other_answer else ["Save"]
-        answer = prompts.choose(
-            self, "Unsaved edits", f"Save your edits to {names} before {before}?", answers
-        )
-        return self.save(unsaved) if answer == "Save" else answer is not None
+        names = ", ".join(f"{each.title} [{each.draft.view.name}]" for each in unsaved)
+        question = f"Save your edits to {names} before {before}?"
+        answers = [_SAVE, other_answer] if other_answer else [_SAVE]
+        answer = prompts.choose(self, "Unsaved edits", question, answers)
+        if answer == _SAVE:
+            return self.save(unsaved)
+        return answer is not None
 
     def close_pages(self, pages: list[Page]) -> bool:
+        """Closes pages once their edits are settled, and returns whether it did."""
         if not self.settle(pages, "closing"):
             return False
         for page in pages:
@@ -195,14 +234,19 @@ class Tabs(QTabWidget):
         return True
 
     def discard(self, page: Page) -> None:
-        if page in self._pages:
-            self._pages.remove(page)
-            self.removeTab(self.indexOf(page))
-            page.shut()
-            page.deleteLater()
-            self.changed.emit()
+        """Closes a page without asking."""
+        if page not in self._pages:
+            return
+        self._pages.remove(page)
+        if self._editors.pop(page, None):
+            self._follow_edited()
+        self.removeTab(self.indexOf(page))
+        page.shut()
+        page.deleteLater()
+        self.changed.emit()
 
     def step(self, by: int) -> None:
+        """Goes to the next tab, or with -1 to the one before."""
         if self.count():
             self.setCurrentIndex((self.currentIndex() + by) % self.count())
-            self.pages()[self.currentIndex()].focus()
+            self._pages[self.currentIndex()].focus()

@@ -4,8 +4,10 @@ import shutil
 
 import pytest
 
-from admin_gui.actions.environments import environment_view, lifecycle
+from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.running import checking
+from admin_gui.actions.watching.known_scans import KnownScans
+from admin_gui.actions.watching.watched_environment import WatchedEnvironment
 from admin_gui.environment import registry
 from admin_gui.model.environment_list import CopiedFolder
 from admin_gui.sdk.errors import AdminError
@@ -128,7 +130,7 @@ def test_a_copied_folder_is_refused_until_it_has_its_own_name(spread, tmp_path):
 
 def test_a_moved_folder_works_where_it_lies_and_takes_its_place_in_the_list(spread, tmp_path):
     moved = Site(spread.folder.rename(tmp_path / "Moved"))
-    assert "no context.xml" in environment_view.take(spread.folder, "Test").error
+    assert "no context.xml" in WatchedEnvironment(spread.folder, "Test", KnownScans()).error
     lifecycle.add_existing(moved.folder)
     assert (
         moved.values().items()
@@ -138,9 +140,9 @@ def test_a_moved_folder_works_where_it_lies_and_takes_its_place_in_the_list(spre
     assert registry.listed() == {moved.folder: "Test"}
 
 
-def test_a_picture_is_outdated_once_the_file_changes_and_then_gives_the_cause(site):
-    picture = environment_view.take(site.folder, "Test")
-    assert not environment_view.is_outdated(picture, {})
+def test_an_environment_is_outdated_once_the_file_changes_and_then_gives_the_cause(site):
+    watched = WatchedEnvironment(site.folder, "Test", KnownScans())
+    assert not watched.is_outdated()
     site.type_in("</Context>", "")
-    assert environment_view.is_outdated(picture, {})
-    assert "context.xml, line" in environment_view.take(site.folder, "Test", picture).error
+    assert watched.is_outdated()
+    assert "context.xml, line" in WatchedEnvironment(site.folder, "Test", KnownScans()).error

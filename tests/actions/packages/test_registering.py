@@ -102,11 +102,11 @@ def test_a_first_table_waits_in_the_editor_while_its_place_is_unknown(site, prob
     site.type_in(' package="packages/probe.py"', "")
     draft = site.draft(edits={"@properties": [{"field": "NAME"}]})
     site.package.unlink()
-    draft.follow(site.setup)
+    draft.read_again()
     draft.save()
     assert "type is missing" in draft.refusals()["@properties"]
     probe(site.package)
-    draft.follow(site.setup)
+    draft.read_again()
     draft.save()
     assert site.rows()[0]["field"] == "NAME"
 

@@ -9,8 +9,6 @@ from hypothesis import strategies as st
 
 from admin_gui.actions.environments.problems import problems
 from admin_gui.actions.running import checking
-from admin_gui.actions.settings import entries
-from admin_gui.actions.settings.editing import Conflict
 from admin_gui.model.references import REFERENCE, Verbatim
 from admin_gui.sdk.errors import AdminError
 
@@ -183,8 +181,8 @@ def test_on_the_same_setting_the_user_chooses(site, key, keep_mine):
     mine = site.draft(edits={key: stored("mine"), "count": "1"})
     site.save({key: stored("theirs")})
     before = site.files()
-    with pytest.raises(Conflict, match=mine.label(key)):
-        mine.save()
+    assert not mine.save()
+    assert mine.conflicts == {key}
     assert site.files() == before
     mine.resolve(keep_mine=keep_mine)
     mine.save()
@@ -205,7 +203,7 @@ def test_the_same_edit_by_two_writers_is_no_conflict(site):
 def test_saving_a_target_that_was_removed_meanwhile_puts_it_back(site):
     site.save({"count": "3", "@properties": [{"field": "NAME"}]})
     draft = site.draft(edits={"text": "mine"})
-    entries.remove(site.setup, "Audit")
+    site.remove("Audit")
     draft.save()
     assert site.entry().settings == {"count": "3", "text": "mine"}
     assert site.rows()[0]["field"] == "NAME"

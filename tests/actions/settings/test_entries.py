@@ -36,12 +36,12 @@ def test_a_shared_secret_outlives_a_rename_and_the_removal_of_its_owner(filled):
     shared = "${secret:Audit.password}"
     filled.add("Other", {"token": shared, "@properties": [{"salt": shared}]})
     entries.rename(filled.setup, "Audit", "Ledger")
-    entries.remove(filled.setup, "Ledger")
+    filled.remove("Ledger")
     assert (filled.values("Other")["token"], filled.rows("Other")[0]["salt"]) == (
         "hunter1",
         "hunter1",
     )
-    entries.remove(filled.setup, "Other")
+    filled.remove("Other")
     assert filled.secrets() == set()
 
 
@@ -52,12 +52,12 @@ def test_a_copy_is_disabled_and_has_its_own_secrets_and_table(filled):
     filled.save(
         {"password": "changed", "url": "db://a:changed@db", "@properties": [{"field": "changed"}]}
     )
-    entries.remove(filled.setup, "Audit")
+    filled.remove("Audit")
     assert (filled.values("Copy"), filled.rows("Copy")) == before
 
 
 def test_removing_takes_the_secrets_and_the_table_along(filled):
-    entries.remove(filled.setup, "Audit")
+    filled.remove("Audit")
     assert (
         filled.secrets(),
         filled.files_with("Audit", history=False),
@@ -99,7 +99,7 @@ def test_a_name_typed_by_hand_that_we_would_not_give_can_be_mended(site, admin):
 def test_a_target_whose_name_is_too_long_for_a_file_can_be_renamed_and_removed(site):
     site.add("監" * 100, {"password": "hunter2"})
     entries.rename(site.setup, "監" * 100, "査" * 100)
-    entries.remove(site.setup, "査" * 100)
+    site.remove("査" * 100)
     assert ([entry.name for entry in site.setup.environment.entries()], site.secrets()) == (
         ["Audit"],
         set(),
@@ -112,7 +112,7 @@ def test_targets_follow_their_source_and_keep_it_from_being_removed(site):
     entries.rename(site.setup, "Feed", "Employees")
     assert site.entry().attribute("source") == "Employees"
     with pytest.raises(AdminError, match="is the source of Audit"):
-        entries.remove(site.setup, "Employees")
+        site.remove("Employees")
 
 
 @pytest.mark.parametrize("names_its_package", [True, False])

@@ -6,7 +6,8 @@ import pytest
 
 from admin_gui.actions.environments import problems
 from admin_gui.actions.running import checking
-from admin_gui.actions.settings import moving_values
+from admin_gui.actions.settings import assignments
+from admin_gui.model.saved_settings import Assignments
 from admin_gui.sdk import AdminError, String, Table
 from admin_gui.sdk.errors import FaultyMetadata
 from admin_gui.sdk.metadata import verified
@@ -41,9 +42,7 @@ def release(site, *keys, formerly=False):
 
 
 def settle(site, moves=(), drops=()):
-    draft = site.draft()
-    moving_values.enter(draft, moves, drops)
-    draft.save()
+    assignments.assign(site.setup, "Audit", Assignments(moves=list(moves), drops=list(drops)))
 
 
 def cells(site, column):

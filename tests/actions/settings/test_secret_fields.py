@@ -2,9 +2,11 @@
 
 import pytest
 
-from admin_gui.actions.environments import environment_view, lifecycle
+from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.environments.problems import problems
 from admin_gui.actions.settings import entries
+from admin_gui.actions.watching.known_scans import KnownScans
+from admin_gui.actions.watching.watched_environment import WatchedEnvironment
 from tests.fixtures import Site
 
 
@@ -94,7 +96,10 @@ def test_a_secret_typed_by_hand_is_not_shown_or_cloned_and_the_next_save_encrypt
         "hunter2"
         not in admin("show", site.folder).output + admin("show", site.folder, "--json").output
     )
-    assert "hunter2" not in environment_view.take(site.folder, "Test").search_texts["Audit"]
+    assert (
+        "hunter2"
+        not in WatchedEnvironment(site.folder, "Test", KnownScans()).search_texts()["Audit"]
+    )
     assert (
         Site(lifecycle.clone(site.folder, tmp_path / "Clone", "Clone")).files_with("hunter2") == []
     )
@@ -166,5 +171,5 @@ def test_a_reference_typed_into_a_table_in_utf8_follows_a_rename_and_keeps_its_s
     entries.rename(site.setup, "Köln", "Zürich")
     assert site.rows() == [{"salt": "hunter2"}]
     site.table().write_text("salt.0=${secret:Zürich.password}\n", encoding="utf-8")
-    entries.remove(site.setup, "Zürich")
+    site.remove("Zürich")
     assert site.rows() == [{"salt": "hunter2"}]

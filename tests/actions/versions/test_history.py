@@ -86,7 +86,7 @@ def test_one_target_is_restored_alone_also_after_it_was_deleted(site):
     site.add("Other")
     number = latest(site).number
     site.save({"count": "9"}, "Other")
-    entries.remove(site.setup, "Audit")
+    site.remove("Audit")
     assert restore(site, number, "audit") == ["Audit.password"]
     assert site.setup.settings(site.entry())["count"] == "1"
     assert site.setup.property_rows(site.entry())[0]["field"] == "A"

@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 
-from admin_gui.actions.settings import entries
 from tests.adapter.lines import commit, insert, inserts
 from tests.inputs import INPUTS
 
@@ -68,7 +67,7 @@ def remove_and_restore(plant, admin):
 
 
 def remove_and_add(plant, admin):
-    entries.remove(plant.setup, "In")
+    plant.remove("In")
     plant.source("In", source="events.jsonl", follow="false")
 
 

@@ -1,36 +1,35 @@
-"""Finds stored values whose parameter or column is gone from a type, while a new one has come that has no value.
+"""Stored values whose parameter or column is gone from a type, while a new one has no value.
 
-The author may have renamed it without `formerly`. Starting with the new one's default would then be wrong.
+The author may have renamed it without `formerly`. To start with the new one's default would then
+be wrong, so the value must be moved or dropped first.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from admin_gui.adapter.settings import type_layouts
-from admin_gui.adapter.settings.type_layouts import NO_TABLE, LayoutKeys
-from admin_gui.model.entries import Entry
 from admin_gui.model.packages import TypeDescription
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.sdk.metadata import flatten
 from admin_gui.sdk.parameters import Parameter, Rows, Stored, Table
 
-if TYPE_CHECKING:
-    from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+#: In the place of a table's key, this stands for the type's own parameters.
+NO_TABLE = ""
+
+#: One version of a type: the keys of each table's columns, and of its parameters under `NO_TABLE`.
+LayoutKeys: TypeAlias = dict[str, list[str]]
 
 #: A message lists no more successors than this.
 _MAX_LISTED = 5
 
 
-class GoneSetting(NamedTuple):
-    """A stored value that waits to be moved or dropped."""
+class UnusedValue(NamedTuple):
+    """Says where a value is stored that the type has no parameter or column for."""
 
     #: The key of the table whose column it was, or `NO_TABLE`.
     table: str
     key: str
-    #: The parameters or columns that may have taken its place.
-    successors: list[Parameter]
 
     @property
     def field(self) -> str:
@@ -44,33 +43,63 @@ class GoneSetting(NamedTuple):
             return self.key
         return f"{self.table.lstrip('@')}.{self.key}"
 
+    def edits_to_move(
+        self, settings: Mapping[str, Stored], new_key: str
+    ) -> dict[str, Stored | None]:
+        """Returns the edits that put the value, or the column's cells, under a new key."""
+        if self.table == NO_TABLE:
+            return {new_key: settings.get(self.key), self.key: None}
+        rows = self._copy_of_rows(settings)
+        for row in rows:
+            if self.key in row:
+                row[new_key] = row.pop(self.key)
+        return {self.table: rows}
+
+    def edits_to_drop(self, settings: Mapping[str, Stored]) -> dict[str, Stored | None]:
+        """Returns the edits that remove the value, or the column's cells."""
+        if self.table == NO_TABLE:
+            return {self.key: None}
+        rows = self._copy_of_rows(settings)
+        for row in rows:
+            row.pop(self.key, None)
+        return {self.table: rows}
+
+    def _copy_of_rows(self, settings: Mapping[str, Stored]) -> Rows:
+        stored = settings.get(self.table)
+        return [dict(row) for row in stored] if isinstance(stored, list) else []
+
+
+class GoneSetting(NamedTuple):
+    """An unused value that waits to be moved or dropped."""
+
+    value: UnusedValue
+    #: The parameters or columns that may have taken its place.
+    successors: list[Parameter]
+
     @property
     def cause(self) -> str:
-        kind = "parameter" if self.table == NO_TABLE else "column"
+        """A sentence on what is gone, and where its value may belong."""
+        what = "parameter" if self.value.table == NO_TABLE else "column"
         listed = [f"{each.label} ({each.key})" for each in self.successors[:_MAX_LISTED]]
         if len(self.successors) > _MAX_LISTED:
             listed.append("another")
-        return (
-            f'The {kind} "{self.key}" is gone, and its value may belong in {" or ".join(listed)}.'
-        )
+        places = " or ".join(listed)
+        return f'The {what} "{self.value.key}" is gone, and its value may belong in {places}.'
 
     @property
     def explanation(self) -> str:
         """The cause and the way on, for a log or a command."""
+        name = self.value.name
         successor = self.successors[0].key if len(self.successors) == 1 else "KEY"
-        commands = f"`set --move {self.name}={successor}` or `set --drop {self.name}`"
+        commands = f"`set --move {name}={successor}` or `set --drop {name}`"
         return f"{self.cause} Move or drop it in the editor, or with {commands}."
 
 
 def find(
-    setup: LoadedEnvironment, entry: Entry, settings: Mapping[str, Stored]
+    found: TypeDescription | None, versions: list[LayoutKeys], settings: Mapping[str, Stored]
 ) -> list[GoneSetting]:
-    """Returns those among an entry's settings, which are the saved ones or an editor's."""
-    found = setup.view.type_of(entry)
-    if found is None:
-        return []
-    versions = type_layouts.remembered(setup.folder, found)
-    if not versions:
+    """Returns the gone ones among an entry's settings, given its type and that type's versions."""
+    if found is None or not versions:
         return []
     parameters = list(flatten(found.parameters))
     gone = list(_among_parameters(versions, parameters, settings))
@@ -81,22 +110,14 @@ def find(
     return gone
 
 
-def earlier_columns(setup: LoadedEnvironment, found: TypeDescription) -> set[str]:
-    """Returns the key of each column that a type's property table is known to have had."""
-    return {
-        key
-        for keys in type_layouts.remembered(setup.folder, found)
-        for key in keys.get(PROPERTIES, ())
-    }
-
-
 def _among_parameters(
     versions: list[LayoutKeys], declared: Sequence[Parameter], settings: Mapping[str, Stored]
 ) -> Iterator[GoneSetting]:
     unset = [parameter for parameter in declared if parameter.key not in settings]
     for key in _undeclared(list(settings), declared):
-        if successors := _newer_than(versions, NO_TABLE, key, unset):
-            yield GoneSetting(NO_TABLE, key, successors)
+        successors = _newer_than(versions, NO_TABLE, key, unset)
+        if successors:
+            yield GoneSetting(UnusedValue(NO_TABLE, key), successors)
 
 
 def _among_columns(
@@ -107,15 +128,16 @@ def _among_columns(
             continue
         unset = [column for column in table.columns if _is_unset(column, rows)]
         for table_key in (table.key, *table.formerly):
-            if successors := _newer_than(versions, table_key, key, unset):
-                yield GoneSetting(table.key, key, successors)
+            successors = _newer_than(versions, table_key, key, unset)
+            if successors:
+                yield GoneSetting(UnusedValue(table.key, key), successors)
                 break
 
 
 def _newer_than(
     versions: list[LayoutKeys], table: str, key: str, candidates: list[Parameter]
 ) -> list[Parameter]:
-    """Returns the candidates that have come since the type last had a key. None, if it is not known to have had it."""
+    """Returns the candidates that have come since the type last had a key, if it ever had."""
     for version in reversed(versions):
         keys = version.get(table, [])
         if key in keys:

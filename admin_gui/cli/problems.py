@@ -1,0 +1,46 @@
+"""The command that prints what the Problems view shows."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+import click
+
+from admin_gui.cli import arguments, calling
+from admin_gui.model.problems import Problem, Severity
+
+
+@click.command("problems")
+@arguments.environment
+@arguments.as_json
+def problems(folder: Path, as_json: bool) -> None:
+    """List what is amiss, without starting anything. Status 1 if there is an error."""
+    found = calling.call(folder, lambda service: service.settings.problems())
+    found.sort(key=lambda problem: list(Severity).index(problem.severity))
+    if as_json:
+        arguments.print_json([_as_json(problem) for problem in found])
+    elif found:
+        arguments.print_table([(each.severity, _subject(each), each.message) for each in found])
+    else:
+        click.echo("No problems.")
+    if any(problem.severity == Severity.ERROR for problem in found):
+        sys.exit(1)
+
+
+def _subject(problem: Problem) -> str:
+    if problem.package:
+        return problem.package.title
+    if problem.name:
+        return problem.name
+    return "Adapter" if problem.is_of_adapter else "Environment"
+
+
+def _as_json(problem: Problem) -> dict[str, object]:
+    return {
+        "severity": problem.severity,
+        "name": problem.name or None,
+        "package": problem.package.title if problem.package else None,
+        "setting": problem.key.lstrip("@") if problem.key else None,
+        "message": problem.message,
+    }

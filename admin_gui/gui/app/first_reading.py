@@ -1,0 +1,33 @@
+"""Reads the listed environments on a thread of its own, while Qt starts."""
+
+from __future__ import annotations
+
+import threading
+from pathlib import Path
+
+from admin_gui.model.watching import Subscribed
+from admin_gui.service import Host
+
+
+class FirstReading:
+    """Begins at once. It needs nothing of Qt."""
+
+    def __init__(self, folder: Path | None) -> None:
+        """A `folder` is put on the list first."""
+        self._outcome: Subscribed | Exception = RuntimeError("The first reading has not ended.")
+        self._thread = threading.Thread(target=self._read, args=[folder], daemon=True)
+        self._thread.start()
+
+    def _read(self, folder: Path | None) -> None:
+        try:
+            Host().environments.prepare_window(folder)
+            self._outcome = Host().watching.subscribe()
+        except Exception as error:
+            self._outcome = error
+
+    def result(self) -> Subscribed:
+        """Waits for the environments, and raises what the reading raised."""
+        self._thread.join()
+        if isinstance(self._outcome, Exception):
+            raise self._outcome
+        return self._outcome

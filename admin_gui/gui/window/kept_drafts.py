@@ -1,0 +1,86 @@
+"""Has the service keep the unsaved edits, and brings back those of a window that has crashed."""
+
+from __future__ import annotations
+
+import logging
+import threading
+from functools import partial
+from pathlib import Path
+
+from admin_gui.gui.app import calling
+from admin_gui.gui.commands.command_context import CommandContext
+from admin_gui.model.saved_settings import DraftState
+from admin_gui.sdk.errors import AdminError
+from admin_gui.service import Host
+
+log = logging.getLogger(__name__)
+
+
+class KeptDrafts:
+    """Keeps the kept edits up with the editors."""
+
+    def __init__(self, context: CommandContext) -> None:
+        self._context = context
+        self._subscription = context.workspace.subscription
+        #: What is to be kept. Whichever job writes next takes the latest. None once it is closed.
+        self._drafts: list[DraftState] | None = []
+        self._writing = threading.Lock()
+
+    def recover(self) -> None:
+        """Opens an editor for each draft that a crashed window has left."""
+        left = calling.call_host(
+            self._context.parent, "Looking for edits", lambda host: host.watching.left_drafts()
+        )
+        titles = []
+        recovered_windows = []
+        for window, drafts in left.items():
+            try:
+                titles += self._open_editors(drafts)
+            except AdminError as error:
+                log.info("Some unsaved edits wait for a later start. %s", error)
+            else:
+                recovered_windows.append(window)
+        if recovered_windows:
+            self._drafts = self._current_drafts()
+            self._context.workspace.background.run(
+                partial(self._take_over, recovered_windows), failed=self._cannot_keep
+            )
+        if titles:
+            self._context.say(f"Recovered your unsaved edits to {', '.join(titles)}.")
+
+    def _open_editors(self, drafts: list[DraftState]) -> list[str]:
+        """Opens none unless each one's environment can be opened. Returns their titles."""
+        for draft in drafts:
+            self._context.workspace.view(Path(draft.folder))
+        return [self._context.tabs.recover(draft).title for draft in drafts]
+
+    def _take_over(self, windows: list[str]) -> None:
+        self._write()
+        for window in windows:
+            Host().watching.forget_drafts(window)
+
+    def keep(self) -> None:
+        """Has the edits written, if they have changed."""
+        drafts = self._current_drafts()
+        if self._drafts is not None and drafts != self._drafts:
+            self._drafts = drafts
+            self._context.workspace.background.run(self._write, failed=self._cannot_keep)
+
+    def close(self) -> None:
+        """Has the kept edits removed, since they are saved or given up."""
+        self._drafts = None
+        self._context.workspace.background.run(self._write)
+
+    def _current_drafts(self) -> list[DraftState]:
+        return [editor.draft.state() for editor in self._context.tabs.unsaved()]
+
+    def _write(self) -> None:
+        with self._writing:
+            drafts = self._drafts
+            if drafts is None:
+                Host().watching.forget_drafts(self._subscription)
+            else:
+                Host().watching.keep_drafts(self._subscription, drafts)
+
+    def _cannot_keep(self, error: Exception) -> None:
+        self._context.say(f"Unsaved edits would not survive a crash. {error}")

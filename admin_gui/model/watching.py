@@ -1,0 +1,66 @@
+"""What passes between a window and its subscription."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import msgspec
+
+from admin_gui.model.entries import Entry
+from admin_gui.model.listed_environment import ListedEnvironment
+from admin_gui.model.problems import Problem
+from admin_gui.model.run_state import RunState
+from admin_gui.model.saved_settings import SavedSettings
+
+
+class Subscribed(msgspec.Struct):
+    """Holds what a window starts with."""
+
+    #: What the other calls know the subscription by.
+    subscription: str
+    #: Their search texts are still to come.
+    environments: list[ListedEnvironment]
+    #: Where the window keeps what it remembers for its user.
+    config_folder: Path
+
+
+class Interest(msgspec.Struct):
+    """Says what a window shows, which is then followed closely."""
+
+    #: Higher in each that a window sends, so that an update can say which it answers.
+    number: int = 0
+    #: The selected environment.
+    shown: Path | None = None
+    #: Whether that one's run state is to have counts and rates, for which the journal is opened.
+    wants_figures: bool = False
+    #: The entries that have an editor, each with its environment's folder.
+    edited: list[tuple[Path, Entry]] = []
+    #: An environment that a call may just have changed, in whatever way.
+    touched: Path | None = None
+
+
+class WatchingFailure(msgspec.Struct, frozen=True):
+    """Tells of an error in the subscription, which goes on."""
+
+    message: str
+    #: Empty if the user can mend it.
+    traceback: str = ""
+
+
+class Update(msgspec.Struct):
+    """Holds what has changed since the last update."""
+
+    #: The number of the latest `Interest`. All that had happened when it was sent is told by now.
+    answers: int = 0
+    #: Those that are new or have changed.
+    environments: list[ListedEnvironment] = []
+    #: The folders that have left the list.
+    forgotten: list[Path] = []
+    #: Of the entries that have an editor.
+    settings: list[SavedSettings] = []
+    run_states: list[RunState] = []
+    #: All the problems of each environment whose problems have changed.
+    problems: dict[Path, list[Problem]] = {}
+    #: For the environments that `Subscribed` had.
+    search_texts: dict[Path, dict[str, str]] = {}
+    failures: list[WatchingFailure] = []
