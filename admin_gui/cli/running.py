@@ -138,8 +138,10 @@ def retry(folder: Path, name: str, saved: bool | None) -> None:
     """Try a failing source or target again now."""
     if saved is None:
         settings = _offer_saved_settings(folder, name)
+    elif saved:
+        settings = RetrySettings.SAVED
     else:
-        settings = RetrySettings.SAVED if saved else RetrySettings.AS_STARTED
+        settings = RetrySettings.AS_STARTED
     calling.call(folder, lambda service: service.running.retry(name, settings))
 
 
@@ -187,7 +189,9 @@ def _report_start(folder: Path, name: str | None) -> None:
     rows = []
     for worker in status.workers.values():
         reading = overview.readings.get(worker.name)
-        outlook = reading.outlook if reading and reading.is_awaited else ""
+        outlook = ""
+        if reading and reading.is_awaited:
+            outlook = reading.outlook
         rows.append((worker.name, worker.state, outlook))
     arguments.print_table(rows)
     _refuse_failure(status, name)
@@ -195,7 +199,9 @@ def _report_start(folder: Path, name: str | None) -> None:
 
 def _refuse_failure(status: Status, name: str | None = None) -> None:
     """Ends the command with an error if the adapter is failing, or any in it, or the one named."""
-    causes = [status.message] if status.message else []
+    causes = []
+    if status.message:
+        causes.append(status.message)
     for worker in status.workers.values():
         is_meant = name is None or folded(worker.name) == folded(name)
         if is_meant and worker.state in FAILING:

@@ -89,14 +89,15 @@ def stop(folder: Path, name: str | None = None, *, consent: Consent = NO_CONSENT
     Raises `NotAnswering`, after which only `force_stop` helps.
     """
     status = read_status(folder)
-    if name and status.find(name) is None:
-        name = _saved_name(folder, name)
-    interruptions.before_stopping(folder, [name] if name else None, consent)
     if not name:
+        interruptions.before_stopping(folder, None, consent)
         _stop_all(folder, status)
-    elif status.state == AdapterState.RUNNING:
-        worker = status.find(name)
-        _stop_one(folder, worker.name if worker else name)
+        return status.is_running
+    # What runs can be stopped even if context.xml cannot be read.
+    named = status.find(name) or Environment.load(folder).source_or_target(name)
+    interruptions.before_stopping(folder, [named.name], consent)
+    if status.state == AdapterState.RUNNING:
+        _stop_one(folder, named.name)
     return status.is_running
 
 
@@ -149,19 +150,19 @@ def force_stop(folder: Path, reason: str = "", *, consent: Consent = NO_CONSENT)
 
 def _force_question(folder: Path, reason: str) -> Question:
     protected = interruptions.load_if_protected(folder)
-    paragraphs = [reason] if reason else []
+    paragraphs = []
+    differences = []
+    if reason:
+        paragraphs.append(reason)
     if protected:
         paragraphs.append(f"{protected.name} is protected.")
+        differences = interruptions.stopped_by_all(protected)
     paragraphs.append(
         "This will end the whole adapter by force. No event is lost, "
         "but a target may get its last transactions again at the next start."
     )
-    return Question(
-        "\n\n".join(paragraphs),
-        ["End It by Force"],
-        interruptions.stopped_by_all(protected) if protected else (),
-        is_window_only=protected is None,
-    )
+    text = "\n\n".join(paragraphs)
+    return Question(text, ["End It by Force"], differences, is_window_only=protected is None)
 
 
 def _kill(folder: Path, status: Status) -> None:
@@ -187,10 +188,13 @@ def restart(folder: Path, names: list[str] | None = None, *, consent: Consent = 
         _finish_upgrade(folder, status)
         return
     if not status.is_running:
-        start(folder, names[0] if names else None)
-        if not names or len(names) == 1:
+        if not names:
+            start(folder)
             return
-        names = names[1:]
+        first, *names = names
+        start(folder, first)
+        if not names:
+            return
     control_client.ask(folder, "restart", names=names, account=log_file.account())
 
 
@@ -263,7 +267,3 @@ def _retriable(folder: Path, name: str) -> Reading:
     if worker.state in (WorkerState.STOPPED, WorkerState.ENDED):
         raise AdminError(f"{name} is not failing, but has {worker.state.lower()}. Start it.")
     return reading
-
-
-def _saved_name(folder: Path, name: str) -> str:
-    return Environment.load(folder).source_or_target(name).name

@@ -67,11 +67,13 @@ def lines(level: str, name: str, text: str) -> str:
 def startup_text(startup: Startup, occasion: str) -> str:
     """Returns the lines for what a source or target printed as it came up, and how that went."""
     is_disabled = str(startup.state) == WorkerState.DISABLED
-    is_well = is_disabled or str(startup.state) == WorkerState.ACTIVE
+    level = LogLevel.ERROR
+    if is_disabled or str(startup.state) == WorkerState.ACTIVE:
+        level = LogLevel.INFO
     outcome = f"{occasion}: {startup.state}. {startup.reason}".strip()
     text = lines(LogLevel.INFO, startup.name, startup.output)
     text += lines(LogLevel.ERROR, startup.name, startup.traceback)
-    text += lines(LogLevel.INFO if is_well else LogLevel.ERROR, startup.name, one_line(outcome))
+    text += lines(level, startup.name, one_line(outcome))
     if startup.kind == Kind.TARGET and not is_disabled:
         text += _block(startup)
     return text

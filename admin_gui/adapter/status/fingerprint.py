@@ -59,8 +59,10 @@ def of_package(loaded: LoadedEnvironment, entry: Entry, *, on_disk: bool = False
     A retry loads the files that are `on_disk`, which may be newer than those of the scan.
     """
     description = loaded.view.type_of(entry)
-    scan = loaded.scans[description.package] if description else None
-    if description is None or scan is None:
+    if description is None:
+        return {_PACKAGE: ""}
+    scan = loaded.scans[description.package]
+    if scan is None:
         return {_PACKAGE: ""}
     files = _digest_of_files(scan, stamp) if on_disk else _digest_as_scanned(scan)
     return {_PACKAGE: _digest([description.class_name, files])}

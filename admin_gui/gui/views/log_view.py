@@ -145,8 +145,10 @@ class LogView(QWidget):
         environment = self._workspace.current
         if environment is None or not self.isVisible():
             return
-        entries = environment.view.entries() if environment.view else []
-        self._offer_names(["", ADAPTER, *(entry.name for entry in entries)])
+        names = ["", ADAPTER]
+        if environment.view:
+            names += [entry.name for entry in environment.view.entries()]
+        self._offer_names(names)
         if environment.folder != self._folder or self.name.currentData() != self._filter.name:
             self._folder = environment.folder
             self.show_end()
@@ -326,7 +328,10 @@ class LogView(QWidget):
         if dropped:
             self._shown.start = self.lines[0].start
             self._has_earlier = True
-        bar.setValue(bar.maximum() if self._is_following else top - dropped)
+        if self._is_following:
+            bar.setValue(bar.maximum())
+        else:
+            bar.setValue(top - dropped)
         if self._is_following and not stretch.is_all:
             self._steps_behind += 1
         else:

@@ -87,9 +87,11 @@ class MonitorView(QWidget):
         self.listing.empty.say(heading, "Press Start, and watch each source and target here.")
         run_state = self._run_state()
         readings = []
+        summary = ""
         if run_state and run_state.overview.status.started:
             readings = list(run_state.overview.readings.values())
-        self.summary.set(self._summary_of(run_state) if run_state and readings else "")
+            summary = self._summary_of(run_state)
+        self.summary.set(summary)
         self.listing.show_rows(readings)
         for column, operation in enumerate(OPERATIONS, _FIRST_COUNT_COLUMN):
             is_counted = any(reading.counts[operation] for reading in readings)

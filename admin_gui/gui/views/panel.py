@@ -95,5 +95,7 @@ class Views(QWidget):
 
     def _count_problems(self) -> None:
         count = sum(map(len, self._context.workspace.problems.values()))
-        title = f"{ViewName.PROBLEMS} ({count:,})" if count else ViewName.PROBLEMS
+        title = str(ViewName.PROBLEMS)
+        if count:
+            title += f" ({count:,})"
         self.tab_bar.setTabText(TITLES.index(ViewName.PROBLEMS), title)
