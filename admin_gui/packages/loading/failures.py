@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
 import sys
 import traceback
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from traceback import FrameSummary
 import admin_gui
 from admin_gui.packages.process.channel import SCRATCH_PREFIX
 from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.shell import command_line
 
 MAX_REASON = 20_000
 
@@ -124,21 +124,8 @@ def place(frames: Sequence[FrameSummary]) -> str:
 
 def install_command(module: str) -> str:
     top = module.partition(".")[0]
-    return quoted(
-        [
-            sys.executable,
-            "-m",
-            "pip",
-            "install",
-            _DISTRIBUTIONS.get(module) or _DISTRIBUTIONS.get(top, top),
-        ]
-    )
-
-
-def quoted(words: Sequence[str]) -> str:
-    if sys.platform == "win32":
-        return " ".join(f'"{word}"' if " " in word else word for word in words)
-    return shlex.join(words)
+    distribution = _DISTRIBUTIONS.get(module) or _DISTRIBUTIONS.get(top, top)
+    return command_line(sys.executable, "-m", "pip", "install", distribution)
 
 
 def _is_pythons(file: str) -> bool:

@@ -20,6 +20,7 @@ from admin_gui.packages.process.masking import masker
 from admin_gui.packages.requirements import parsing
 from admin_gui.packages.scan.locations import library_folders
 from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.shell import command_line
 
 if TYPE_CHECKING:
     from packaging.requirements import Requirement
@@ -82,7 +83,7 @@ def provide(package: Package, unpacked: Path | None, watch: Callable[[Path], Non
         return Needs(lines)
     failures.import_advice = (
         f"It requires {shown(unmet)}, which {'is' if len(unmet) == 1 else 'are'} not installed. Choose Install "
-        f"Requirements in the package's menu, or run: target-admin install DIR {failures.quoted([package.location])}"
+        f"Requirements in the package's menu, or run: target-admin install DIR {command_line(package.location)}"
     )
     return Needs(lines, unmet, failures.import_advice, is_own)
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 import importlib
 import itertools
 import re
-import shlex
-import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +14,7 @@ import sqlalchemy as sa
 
 from admin_gui.builtin.database.dialects.base import CONNECT_LIMIT, Dialect
 from admin_gui.sdk import AdminError
+from admin_gui.sdk.shell import command_line
 
 #: The module and class for each scheme. Each loads a dialect, which takes time, so only the one in use is imported.
 _VENDORS = {
@@ -57,9 +56,7 @@ class DatabaseAddress(NamedTuple):
                 importlib.import_module(module)
             except ImportError as error:
                 words = [sys.executable, "-m", "pip", "install", self.dialect.distribution]
-                command = (
-                    subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
-                )
+                command = command_line(*words)
                 state = (
                     "is missing"
                     if isinstance(error, ModuleNotFoundError)
