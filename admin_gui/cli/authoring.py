@@ -2,36 +2,35 @@
 
 from __future__ import annotations
 
-import contextlib
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from admin_gui.cli import arguments
+from admin_gui.cli import arguments, calling
+from admin_gui.model.trials import TargetCall, TryBegun, TryEvents, TryOutcome, TryProgress
 from admin_gui.sdk.errors import AdminError
-
-if TYPE_CHECKING:
-    from admin_gui.actions.running.trying import Call
+from admin_gui.sdk.plurals import counted
+from admin_gui.service import EnvironmentService
 
 
 @click.command("new-target")
 @click.argument("name", type=click.Path())
 def new_target(name: str) -> None:
     """Write a target package that works, with an icon and tests, into the new folder NAME."""
-    from admin_gui.actions.packages.scaffolding import Scaffold, command_line
-
-    scaffold = Scaffold(Path(name).parent, Path(name).name)
-    scaffold.write()
-    click.echo(
-        f"Wrote the target {scaffold.type_name} to {scaffold.code}.\n\nTo put the SDK beside it and test it:"
+    path = Path(name)
+    package = calling.call_host(
+        lambda host: host.system.write_target_package(path.parent, path.name)
     )
-    for line in (command_line("cd", str(scaffold.folder)), *scaffold.test_commands()):
-        click.echo(f"  {line}")
-    click.echo("\nTo use it, in Demo or any other environment:")
-    for line in scaffold.use_commands():
-        click.echo(f"  {line}")
+    click.echo(f"Wrote the target {package.type_name} to {package.code}.")
+    _print_commands("To put the SDK beside it and test it:", package.test_commands)
+    _print_commands("To use it, in Demo or any other environment:", package.use_commands)
+
+
+def _print_commands(heading: str, commands: list[str]) -> None:
+    click.echo(f"\n{heading}")
+    for command in commands:
+        click.echo(f"  {command}")
 
 
 @click.command("try")
@@ -43,38 +42,44 @@ def new_target(name: str) -> None:
     is_flag=True,
     help="Run in the foreground with no time limit, so that breakpoint() works.",
 )
-@arguments.yes
-def try_events(folder: Path, name: str, events: str, debug: bool, yes: bool) -> None:
+@arguments.asks_first
+def try_events(folder: Path, name: str, events: str, debug: bool) -> None:
     """Send a few events to one target, and print each call.
 
-    EVENTS is a file of events, "sample" or "latest". The target really writes them, but no position moves.
+    EVENTS is a file of events, "sample" or "latest". The target really writes them, but no position
+    moves.
     """
-    from admin_gui.actions import consent
-    from admin_gui.actions.environments import protection
-    from admin_gui.actions.running import trying
-    from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-
-    setup = LoadedEnvironment.load(folder)
-    entry = setup.environment.entry(name)
-    trial, warning = trying.Trial(setup, entry, events), trying.warning(setup, entry)
-    arguments.confirm(warning, yes)
-    if yes:
-        click.echo(warning)
+    chosen_events = TryEvents.named(events)
+    has_seen_warning = not calling.has_said_yes()
     # Taken now, since --debug puts another stream in its place.
-    out = sys.stdout
+    stdout = sys.stdout
 
-    def show(call: Call) -> None:
-        lines = [f"{call.name} {call.subject}".strip()]
-        if call.is_over:
-            raised = f"{call.traceback}{call.reason}" if call.reason else ""
-            lines = [f"  | {line}" for line in call.printed.splitlines()]
-            lines += [f"  ! {line}" for line in raised.splitlines()]
+    def print_progress(progress: TryProgress) -> None:
+        lines = []
+        if isinstance(progress, TargetCall):
+            lines = _lines_of(progress)
+        elif isinstance(progress, TryBegun) and not has_seen_warning:
+            lines = [progress.warning]
         for line in lines:
-            click.echo(arguments.printable(line.expandtabs()), out)
+            click.echo(arguments.printable(line.expandtabs()), stdout)
 
-    # The warning above has named a protected environment as such.
-    with consent.given() if protection.is_protected(setup) else contextlib.nullcontext():
-        calls = trial.debug(show) if debug else trial.run(show)
-    if failed := trying.failure(calls):
-        raise AdminError(f"{entry.name}: {failed.reason}")
-    click.echo(f"{entry.name} took {trial.count:,} event{'s' * (trial.count != 1)}.")
+    def send(service: EnvironmentService) -> TryOutcome:
+        if debug:
+            return service.trials.debug_events(name, chosen_events)
+        return service.trials.try_events(name, chosen_events)
+
+    outcome = calling.call(folder, send, print_progress)
+    if outcome.failure:
+        raise AdminError(f"{outcome.target_name}: {outcome.failure.reason}")
+    click.echo(f"{outcome.target_name} took {counted(outcome.event_count, 'event')}.")
+
+
+def _lines_of(call: TargetCall) -> list[str]:
+    """Returns a call's heading as it begins, and what it printed and raised when it is over."""
+    if not call.is_over:
+        return [f"{call.name} {call.subject}".strip()]
+    lines = [f"  | {line}" for line in call.printed.splitlines()]
+    if call.reason:
+        raised = call.traceback + call.reason
+        lines += [f"  ! {line}" for line in raised.splitlines()]
+    return lines

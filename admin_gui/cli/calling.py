@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -31,13 +32,27 @@ def call_host(work: Callable[[Host], T], on_progress: OnProgress = None) -> T:
         try:
             return work(Host(Request(consent, on_progress=on_progress)))
         except ConsentNeeded as needed:
-            _ask(needed.question)
-            consent = consent.adding(needed.tokens[0])
+            answer = _answer_to(needed.question)
+            index = list(needed.question.answers).index(answer)
+            consent = consent.adding(needed.tokens[index])
 
 
-def _ask(question: Question) -> None:
-    if question.is_window_only:
-        return
+def has_said_yes() -> bool:
+    """Tells whether the command was given --yes."""
     context = click.get_current_context()
+    return bool(context.params.get("yes") or context.meta.get("yes"))
+
+
+def _answer_to(question: Question) -> str:
+    first_answer = question.answers[0]
+    if question.is_window_only:
+        return first_answer
     print_differences(question.differences, question.sides)
-    arguments.confirm(question.text, context.params.get("yes") or context.meta.get("yes", False))
+    if has_said_yes():
+        return first_answer
+    if not question.fallback:
+        arguments.confirm(question.text)
+        return first_answer
+    if sys.stdin.isatty() and click.confirm(f"{question.text} {first_answer}?", err=True):
+        return first_answer
+    return question.fallback

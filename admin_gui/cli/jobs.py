@@ -6,18 +6,19 @@ from pathlib import Path
 
 import click
 
-from admin_gui.cli import arguments
+from admin_gui.cli import arguments, calling
 
 
 @click.command("import-job")
 @arguments.environment
 @click.argument("file", type=click.Path(path_type=Path))
+@arguments.asks_first
 def import_job(folder: Path, file: Path) -> None:
-    """Add each SQL writer of a go-etl job as a disabled Database target. Nothing is connected to or run."""
-    from admin_gui.actions.go_etl import job_import
-    from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+    """Add each SQL writer of a go-etl job as a disabled Database target.
 
-    imported = job_import.import_job(LoadedEnvironment.load(folder), file)
+    Nothing is connected to or run.
+    """
+    imported = calling.call(folder, lambda service: service.packages.import_job(file))
     for name in imported.names:
         click.echo(arguments.printable(f'Added the disabled target "{name}".'))
     if imported.notes:
@@ -30,13 +31,14 @@ def import_job(folder: Path, file: Path) -> None:
 @arguments.environment
 @click.argument("name")
 def preview(folder: Path, name: str) -> None:
-    """Print what a target would make of its sources' files, such as a database's tables. Nothing is written."""
-    from admin_gui.actions.running import previewing
-    from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+    """Print what a target would make of its sources' files, such as a database's tables.
 
-    setup = LoadedEnvironment.load(folder)
-    shown = previewing.preview(setup, setup.environment.entry(name))
+    Nothing is written.
+    """
+    shown = calling.call(folder, lambda service: service.trials.preview(name))
     for line in shown.text.splitlines():
         click.echo(arguments.printable(line.expandtabs()))
     for gap in shown.gaps:
         click.echo(arguments.printable(f"Not all is shown. {gap}"), err=True)
+    for fault in shown.name_faults:
+        click.echo(arguments.printable(fault), err=True)

@@ -1,22 +1,17 @@
-"""Commands on an environment's packages."""
+"""The commands on an environment's packages."""
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
-from admin_gui.actions.packages import registering, requirements
-from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.cli import arguments
-from admin_gui.cli.requirements import install_now
-from admin_gui.environment.folder import Environment
+from admin_gui.cli import arguments, calling, requirements
 from admin_gui.model.packages import REQUIREMENTS, Scan
-from admin_gui.packages.scan import catalog
-from admin_gui.sdk.errors import AdminError
+from admin_gui.model.registration import PackageContents, why_empty
 from admin_gui.sdk.metadata import describe, flatten
+from admin_gui.service import Host
 
 
 @click.command("register")
@@ -28,32 +23,26 @@ from admin_gui.sdk.metadata import describe, flatten
     metavar="PACKAGE",
     help="The registered package whose targets go over to this one.",
 )
-@arguments.yes
-def register(folder: Path, location: str, replaced: str | None, yes: bool) -> None:
+@arguments.asks_first
+def register(folder: Path, location: str, replaced: str | None) -> None:
     """Register a package, and print the types found in it.
 
-    If it requires libraries that are not there, it asks whether to install them; --yes installs them at once.
+    If it requires libraries that are not there, it asks whether to install them. If it has no
+    types, it asks whether to register it anyway. --yes agrees to both.
     """
-    setup = LoadedEnvironment(Environment.load(folder))
-    old = registering.registered(setup, replaced) if replaced else None
-    scan = registering.look_into(setup, catalog.package_at(location), to_register=True)
-    if scan.unmet_requirements:
-        if yes or (
-            sys.stdin.isatty()
-            and click.confirm(f"{requirements.question(scan)} Install them?", err=True)
-        ):
-            scan = install_now(setup, scan)
-        elif not scan.types:
-            question = requirements.question(scan)
-            raise AdminError(
-                f"{scan.package.title} was not registered. {question} Add --yes to install them."
-            )
+
+    def find_and_register(host: Host) -> Scan:
+        packages = host.environment(folder).packages
+        in_place_of = packages.registered(replaced) if replaced else None
+        return packages.register(host.system.package_at(location), in_place_of)
+
+    scan = calling.call_host(find_and_register, requirements.print_progress)
     if not scan.types:
-        raise AdminError(f"{scan.package.title} was not registered. {registering.why_empty(scan)}")
-    registering.register(setup, scan.package, in_place_of=old)
-    arguments.print_table(
-        [(each.kind, each.name, each.class_name, each.version) for each in scan.types]
-    )
+        message = f"Registered {scan.package.title}, with no types yet. {why_empty(scan)}"
+        click.echo(arguments.printable(message))
+        return
+    rows = [(each.kind, each.name, each.class_name, each.version) for each in scan.types]
+    arguments.print_table(rows)
     for passed in scan.passed_over:
         subject = passed.name if passed.name == REQUIREMENTS else f"Passed over {passed.name}"
         click.echo(arguments.printable(f"{subject}: {passed.reason}"))
@@ -62,16 +51,15 @@ def register(folder: Path, location: str, replaced: str | None, yes: bool) -> No
 @click.command("deregister")
 @arguments.environment
 @click.argument("location", metavar="PACKAGE", type=click.Path())
+@arguments.asks_first
 def deregister(folder: Path, location: str) -> None:
     """Deregister a package. Its targets keep their settings."""
-    setup = LoadedEnvironment.load(folder)
-    package = registering.registered(setup, location)
-    users = ", ".join(entry.name for entry in registering.users_of(setup, package))
-    registering.deregister(setup, package)
-    click.echo(
-        f"Deregistered {package.title}."
-        + (f" These keep their settings but cannot start: {users}." if users else "")
-    )
+    package = calling.call(folder, lambda service: service.packages.registered(location))
+    user_names = calling.call(folder, lambda service: service.packages.deregister(package))
+    message = f"Deregistered {package.title}."
+    if user_names:
+        message += f" These keep their settings but cannot start: {', '.join(user_names)}."
+    click.echo(arguments.printable(message))
 
 
 @click.command("types")
@@ -79,42 +67,44 @@ def deregister(folder: Path, location: str) -> None:
 @arguments.as_json
 def types(folder: Path, as_json: bool) -> None:
     """Print the types of source and target that an environment has."""
-    setup = LoadedEnvironment.load(folder)
-    rows = [row for scan in setup.scans.values() if scan for row in _rows(setup, scan)]
+    rows = []
+    for contents in calling.call(folder, lambda service: service.packages.contents()):
+        rows += _json_rows(contents)
     if as_json:
         arguments.print_json(rows)
     else:
-        arguments.print_table(
-            [(r["kind"], r["name"], r["package"], r["error"] or r["version"]) for r in rows]
-        )
+        arguments.print_table([_table_row(row) for row in rows])
 
 
-def _rows(setup: LoadedEnvironment, scan: Scan) -> list[dict[str, Any]]:
-    package = setup.stored_location(scan.package) or "built-in"
-    blank = {
+def _table_row(row: dict[str, Any]) -> list[str]:
+    return [row["kind"], row["name"], row["package"], row["error"] or row["version"]]
+
+
+def _json_rows(contents: PackageContents) -> list[dict[str, Any]]:
+    """Returns a row for each of a package's types, and one for each of its faults."""
+    scan = contents.scan
+    package_row = {
         "kind": "package",
-        "package": package,
+        "package": contents.stored_location or "built-in",
         "version": scan.version,
         "parameters": [],
         "properties": [],
     }
-    rows = [
-        {
-            **blank,
-            "kind": each.kind,
-            "name": each.name,
-            "class": each.class_name,
-            "version": each.version,
-            "parameters": describe(list(flatten(each.parameters))),
-            "properties": each.described_columns,
+    if not scan.types:
+        return [{**package_row, "name": scan.package.title, "error": why_empty(scan)}]
+    rows: list[dict[str, Any]] = []
+    for found in scan.types:
+        type_row = {
+            "kind": found.kind,
+            "name": found.name,
+            "class": found.class_name,
+            "version": found.version,
+            "parameters": describe(list(flatten(found.parameters))),
+            "properties": found.described_columns,
             "error": None,
         }
-        for each in scan.types
-    ]
-    if not rows:
-        return [{**blank, "name": scan.package.title, "error": registering.why_empty(scan)}]
-    return rows + [
-        {**blank, "name": each.name, "error": each.reason}
-        for each in scan.passed_over
-        if each.is_fault
-    ]
+        rows.append({**package_row, **type_row})
+    for passed in scan.passed_over:
+        if passed.is_fault:
+            rows.append({**package_row, "name": passed.name, "error": passed.reason})
+    return rows

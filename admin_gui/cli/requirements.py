@@ -6,40 +6,35 @@ from pathlib import Path
 
 import click
 
-from admin_gui.actions.packages import registering, requirements
-from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.cli import arguments
-from admin_gui.environment.folder import Environment
-from admin_gui.model.packages import Scan
-from admin_gui.packages.scan import catalog
+from admin_gui.cli import arguments, calling
+from admin_gui.model.registration import InstallOutcome, InstallProgress, PipLine, why_empty
 from admin_gui.sdk.errors import AdminError
+from admin_gui.service import EnvironmentService
 
 
 @click.command("install")
 @arguments.environment
 @click.argument("location", metavar="PACKAGE", type=click.Path())
-@arguments.yes
-def install(folder: Path, location: str, yes: bool) -> None:
+@arguments.asks_first
+def install(folder: Path, location: str) -> None:
     """Install the libraries that a package requires, for that package alone."""
-    setup = LoadedEnvironment(Environment.load(folder))
-    try:
-        package = registering.registered(setup, location)
-    except AdminError:
-        if not Path(location).exists():
-            raise
-        package = catalog.package_at(location)
-    scan = registering.look_into(setup, package)
-    if reason := requirements.why_nothing_to_install(scan):
-        click.echo(arguments.printable(reason))
-        return
-    arguments.confirm(requirements.question(scan), yes)
-    if not (scan := install_now(setup, scan)).types:
-        raise AdminError(f"{package.title} still has no types. {registering.why_empty(scan)}")
+
+    def find_and_install(service: EnvironmentService) -> InstallOutcome:
+        package = service.packages.registered_or_on_disk(location)
+        return service.packages.install_requirements(package)
+
+    outcome = calling.call(folder, find_and_install, print_progress)
+    scan = outcome.scan
+    if outcome.why_nothing_to_install:
+        click.echo(arguments.printable(outcome.why_nothing_to_install))
+    elif not scan.types:
+        raise AdminError(f"{scan.package.title} still has no types. {why_empty(scan)}")
 
 
-def install_now(setup: LoadedEnvironment, scan: Scan) -> Scan:
-    scan = requirements.install(
-        setup, scan, lambda line: click.echo(f"  {arguments.printable(line)}")
-    )
-    click.echo(arguments.printable(f"Installed the requirements of {scan.package.title}."))
-    return scan
+def print_progress(progress: InstallProgress) -> None:
+    """Prints a line of pip's, or that it is done."""
+    if isinstance(progress, PipLine):
+        line = f"  {progress.text}"
+    else:
+        line = f"Installed the requirements of {progress.package.title}."
+    click.echo(arguments.printable(line))

@@ -1,7 +1,8 @@
 """How an action asks first, whichever front end has called it.
 
-The action raises its question, having changed nothing. The front end shows it, and repeats the call with the token of
-the answer. The token binds what was shown, so a yes never covers what has changed since.
+The action raises its question, having changed nothing. The front end shows it, and repeats the call
+with the token of the answer. The token binds what was shown, so a yes never covers what has changed
+since.
 """
 
 from __future__ import annotations
@@ -28,6 +29,8 @@ class Question(msgspec.Struct, frozen=True):
     is_risky: bool = True
     #: Whether a command goes on without asking. The window always asks.
     is_window_only: bool = False
+    #: The answer that a command takes if the user says no, or nobody can be asked. Else it stops.
+    fallback: str = ""
 
 
 class ConsentNeeded(AdminError):
@@ -51,8 +54,8 @@ class Consent(msgspec.Struct, frozen=True):
     def require(self, question: Question, basis: object) -> str:
         """Returns the user's answer, or raises `ConsentNeeded`.
 
-        `basis` is plain data that names the action, its subject and all that the answer depends on. Counts that grow
-        while the user reads do not belong in it.
+        `basis` is plain data that names the action, its subject and all that the answer depends on.
+        Counts that grow while the user reads do not belong in it.
         """
         tokens = [_token(answer, basis) for answer in question.answers]
         for answer, token in zip(question.answers, tokens, strict=True):

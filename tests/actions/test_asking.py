@@ -8,7 +8,6 @@ import pytest
 
 from admin_gui.actions import consent
 from admin_gui.actions.environments import protection
-from admin_gui.actions.running.trying import Trial
 from admin_gui.actions.versions import restoring
 from admin_gui.sdk.errors import AdminError
 
@@ -95,11 +94,3 @@ def test_code_that_changes_while_its_acceptance_is_asked_stays_withheld(protecte
     with consent.answered_by(change_the_code), pytest.raises(AdminError, match="meanwhile"):
         protection.accept(setup, protection.withheld(setup))
     assert protection.withheld(protected.setup)
-
-
-def test_try_asks_in_an_environment_that_has_been_protected_since_it_was_opened(site):
-    trial = Trial(site.setup, site.entry(), "sample")
-    site.save({"@protected": "true"}, "")
-    with pytest.raises(consent.Question, match="Test is protected"):
-        trial.run()
-    assert not (site.folder.parent / "Audit.got").exists()

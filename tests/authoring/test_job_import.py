@@ -7,7 +7,9 @@ import sqlite3
 import pytest
 
 from admin_gui.actions.go_etl.job_import import import_job
-from admin_gui.actions.go_etl.job_writer import Section, Writer
+from admin_gui.actions.go_etl.job_section import JobSection
+from admin_gui.actions.go_etl.job_urls import WriterKind
+from admin_gui.actions.go_etl.job_writer import TranslatedWriter
 
 
 def parameter(url="tcp(db1:3306)/shop", table=None, **more):
@@ -15,9 +17,8 @@ def parameter(url="tcp(db1:3306)/shop", table=None, **more):
 
 
 def writer(kind="mysqlwriter", **given):
-    return Writer(
-        kind, Section(json.loads(json.dumps(parameter(**given)), parse_int=str, parse_float=str))
-    )
+    as_read = json.loads(json.dumps(parameter(**given)), parse_int=str, parse_float=str)
+    return TranslatedWriter(WriterKind(kind), JobSection(as_read))
 
 
 @pytest.fixture
@@ -119,7 +120,8 @@ def test_each_writer_gets_a_name_of_its_own_and_go_etls_defaults(empty, job):
         ),
         (
             "oracle",
-            'connectString="(DESCRIPTION=(ADDRESS=(PROTOCOL=TCP)(HOST=h)(PORT=1522))(CONNECT_DATA=(SID=s)))"',
+            'connectString="(DESCRIPTION=(ADDRESS=(PROTOCOL=TCP)(HOST=h)(PORT=1522))'
+            '(CONNECT_DATA=(SID=s)))"',
             "oracle://h:1522/s",
         ),
         ("sqlite3", "/data/test.db", "sqlite:////data/test.db"),
@@ -128,6 +130,7 @@ def test_each_writer_gets_a_name_of_its_own_and_go_etls_defaults(empty, job):
         ("postgres", "jdbc:postgresql://h/d", ""),
         ("postgres", "postgres://ann:sec?ret@h/d", ""),
         ("db2", "", ""),
+        ("sqlite3", " ", ""),
     ],
 )
 def test_a_url_is_translated_or_left_empty(kind, url, wanted):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from admin_gui.actions.running import previewing
 from admin_gui.sdk import AdminError
 from admin_gui.sdk.sample import sample_events
+from admin_gui.service import Host
 from tests.authoring.ledger import write_events
 from tests.fixtures import ending, start_admin
 
@@ -13,7 +13,7 @@ CARS = [{"op": "insert", "file": "CARS", "data": {"REG": number}} for number in 
 
 def preview(site, edits=()):
     draft = site.draft("Book", edits)
-    return previewing.preview(site.setup, draft.entry, draft.settings())
+    return Host().environment(site.folder).trials.preview("Book", draft.settings())
 
 
 def test_a_source_that_never_ran_is_read_and_nothing_is_written(books, admin):
@@ -71,3 +71,14 @@ def test_a_failure_is_masked_and_a_type_with_no_preview_says_so(books, admin):
         preview(books, {"mood": "raises"})
     books.add("Dump", {}, "Console Dump")
     assert "has no preview" in admin("preview", books.folder, "Dump", status=1).stderr
+
+
+def test_a_name_that_matches_nothing_is_pointed_out(books, admin):
+    books.save({"@omit": "BRITH"}, "Book")
+    assert "Do you mean BIRTH?" in admin("preview", books.folder, "Book").stderr
+    assert not (books.folder / "state" / "journal.db").exists()
+
+
+def test_a_misspelt_file_that_leaves_nothing_to_preview_is_named(books):
+    with pytest.raises(AdminError, match="Do you mean EMPLOYEES"):
+        preview(books, {"@files": "EMPLOYES"})

@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from admin_gui.actions.packages.scaffolding import Scaffold
+from admin_gui.actions.packages.scaffolding import write_package
 from admin_gui.packages.scan import catalog
 
 
@@ -23,13 +23,16 @@ def test_a_new_package_registers_has_an_icon_and_takes_events(admin, empty, tmp_
 
 
 def test_its_tests_pass_on_the_sdk_wheel_alone(tmp_path):
-    (scaffold := Scaffold(tmp_path, "Ziel für Köln")).write()
+    scaffold = write_package(tmp_path, "Ziel für Köln")
     (wheel,) = scaffold.folder.glob(".sdk/*.whl")
-    assert wheel.name in scaffold.test_commands()[1]
+    assert wheel.name in scaffold.test_commands[2]
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tmp_path / "sdk")
     assert (tmp_path / "sdk/admin_gui/py.typed").exists()
-    run = "import admin_gui, pytest; print(admin_gui.__file__); raise SystemExit(pytest.main(['-q', '-Werror']))"
+    run = (
+        "import admin_gui, pytest; print(admin_gui.__file__); "
+        "raise SystemExit(pytest.main(['-q', '-Werror']))"
+    )
     variables = {
         **os.environ,
         "PYTHONPATH": str(tmp_path / "sdk"),
@@ -44,9 +47,7 @@ def test_its_tests_pass_on_the_sdk_wheel_alone(tmp_path):
 
 def test_any_name_gives_a_package_that_loads_as_a_file_or_a_folder(tmp_path):
     names = ["json", "class", "Event", "None", "test", "my-test", "R&D's $HOME", "目标"]
-    scaffolds = [Scaffold(tmp_path, name) for name in names]
-    for scaffold in scaffolds:
-        scaffold.write()
+    scaffolds = [write_package(tmp_path, name) for name in names]
     scans = catalog.scan([catalog.package_at(each.folder) for each in scaffolds], 60)
     found = [[each.name for each in scan.types if each.icon] for scan in scans]
     assert found == [

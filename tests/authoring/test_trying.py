@@ -8,19 +8,39 @@ import threading
 import psutil
 import pytest
 
-from admin_gui.actions.running import steering, trying
+from admin_gui.actions.running import call_recorder, steering
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.status.status_file import read_status
+from admin_gui.model.consent import NO_CONSENT, ConsentNeeded
 from admin_gui.model.errors import Cancelled
+from admin_gui.model.trials import PrintedLine, TargetCall, TryEvents
 from admin_gui.sdk import AdminError
 from admin_gui.sdk.sample import sample_events
+from admin_gui.service import Host, Request
 from tests.authoring.ledger import write_events
-from tests.fixtures import ending, start_admin
+from tests.fixtures import agreeing, ending, start_admin
 
 
-def trial(site, which="sample", **edits):
+def trial(site, which="sample", on_progress=None, cancel=None, **edits):
+    """Tries Book with unsaved values, and agrees to the question."""
     draft = site.draft("Book", {key.replace("_", "@"): value for key, value in edits.items()})
-    return trying.Trial(site.setup, draft.entry, which, draft.settings())
+
+    def send(consent):
+        service = Host(Request(consent, cancel, on_progress)).environment(site.folder)
+        return service.trials.try_events("Book", TryEvents.named(which), draft.settings())
+
+    return agreeing(send)
+
+
+def try_saved(site, consent=NO_CONSENT, which="sample"):
+    service = Host(Request(consent)).environment(site.folder)
+    return service.trials.try_events("Book", TryEvents.named(which))
+
+
+def question_of(site, consent=NO_CONSENT, which="sample"):
+    with pytest.raises(ConsentNeeded) as raised:
+        try_saved(site, consent, which)
+    return raised.value
 
 
 def named(calls, name):
@@ -36,10 +56,12 @@ def written(site):
 
 
 def test_each_call_is_shown_in_order_with_what_it_printed(books):
-    calls = trial(books).run()
+    outcome = trial(books)
+    calls = outcome.calls
     names = [call.name for call in calls]
     assert " ".join(names[names.index("create") :]) == (
-        "create commit populate populate populate commit insert update commit delete commit flush stored_position close"
+        "create commit populate populate populate commit insert update commit delete commit "
+        "flush stored_position close"
     )
     assert named(calls, "setParameter").printed == "trying True checking False\n"
     insert = named(calls, "insert")
@@ -48,11 +70,11 @@ def test_each_call_is_shown_in_order_with_what_it_printed(books):
         "password ********INFO logged\n",
     )
     assert "ULVANG" in insert.given
-    assert (trying.failure(calls), len(written(books))) == (None, 6)
+    assert (outcome.failure, len(written(books))) == (None, 6)
 
 
 def test_what_a_call_raises_is_masked_ends_the_events_and_still_closes(books):
-    calls = trial(books, mood="raises").run()
+    calls = trial(books, mood="raises").calls
     assert [call.name for call in calls[-2:]] == ["insert", "close"]
     assert "ValueError: refused ********" in calls[-2].reason
     assert "ledger.py" in calls[-2].traceback
@@ -64,20 +86,27 @@ def test_what_a_call_raises_is_masked_ends_the_events_and_still_closes(books):
     ("mood", "words"), [("hangs", "timed out after 2 seconds"), ("crashes", "crashed Python")]
 )
 def test_a_hang_or_a_crash_is_laid_to_its_call(books, mood, words):
-    failed = trying.failure(trial(books, mood=mood, _callLimit="2").run())
+    failed = trial(books, mood=mood, _callLimit="2").failure
     assert failed.name == "insert"
     assert words in failed.reason and "ledger.py" in failed.reason
 
 
 def test_a_flood_of_output_is_bounded(books):
-    printed = named(trial(books, mood="chatters").run(), "insert").printed
-    assert len(printed) < 2 * trying.MAX_PRINTED and printed.endswith("[The rest is left out.]\n")
+    printed = named(trial(books, mood="chatters").calls, "insert").printed
+    assert len(printed) < 2 * call_recorder.MAX_PRINTED and printed.endswith(
+        "[The rest is left out.]\n"
+    )
 
 
 def test_cancelling_ends_the_child(books):
     cancel = threading.Event()
+
+    def cancel_at_insert(progress):
+        if isinstance(progress, TargetCall) and progress.name == "insert":
+            cancel.set()
+
     with pytest.raises(Cancelled):
-        trial(books, mood="hangs").run(lambda call: call.name == "insert" and cancel.set(), cancel)
+        trial(books, on_progress=cancel_at_insert, cancel=cancel, mood="hangs")
     assert not [
         each
         for each in psutil.Process().children()
@@ -86,7 +115,7 @@ def test_cancelling_ends_the_child(books):
 
 
 def test_a_target_that_never_ran_still_gets_every_event_afterwards(books):
-    trial(books).run()
+    trial(books)
     assert not (books.folder / "state" / "journal.db").exists()
     run_adapter(books)
     assert len(written(books)) == 12
@@ -106,7 +135,8 @@ def test_the_latest_events_are_typed_and_no_position_moves(books):
                 books.folder / "position.txt"
             ).read_text()
 
-    before, calls = positions(), trial(books, "latest").run()
+    before = positions()
+    calls = trial(books, "latest").calls
     assert named(calls, "create").subject == "EMPLOYEES"
     assert written(books)[50:] == written(books)[30:50]
     assert (
@@ -119,13 +149,12 @@ def test_the_latest_events_are_typed_and_no_position_moves(books):
 
 def test_a_target_that_changes_its_stored_position_is_told_so(books):
     assert (
-        "stored position has changed from none to 0"
-        in trying.failure(trial(books, mood="counts").run()).reason
+        "stored position has changed from none to 0" in trial(books, mood="counts").failure.reason
     )
 
 
 def test_the_unsaved_selection_applies(books):
-    trial(books, _omit="NAME, INCOME", _populate="false").run()
+    trial(books, _omit="NAME, INCOME", _populate="false")
     assert [line.split()[1] for line in written(books)] == ["insert", "update", "delete"]
     assert "ULVANG" not in written(books)[0]
     with pytest.raises(AdminError, match="leave out all"):
@@ -213,3 +242,50 @@ def test_debug_stops_at_a_breakpoint_and_masks_what_is_printed(books):
     assert (done.returncode, done.stderr) == (0, "")
     assert "(Pdb) 'ulvang'" in done.stdout and "password ********" in done.stdout
     assert len(written(books)) == 6
+
+
+def test_what_a_call_prints_is_reported_before_the_call_is_over(books):
+    progress = []
+    trial(books, on_progress=progress.append)
+    printed_at = progress.index(PrintedLine("trying True checking False\n"))
+    assert progress[printed_at - 1] == TargetCall("setParameter")
+
+
+@pytest.mark.parametrize(
+    ("name", "edits"), [("", {"@protected": "true"}), ("Book", {"mood": "other"})]
+)
+def test_a_yes_does_not_cover_what_was_saved_meanwhile(books, name, edits):
+    consent = NO_CONSENT.adding(question_of(books).tokens[0])
+    books.save(edits, name)
+    question_of(books, consent)
+    assert not (books.folder / "ledger.txt").exists()
+
+
+def test_a_yes_to_the_sample_does_not_cover_a_file(books):
+    consent = NO_CONSENT.adding(question_of(books).tokens[0])
+    question_of(books, consent, str(books.folder / "events.jsonl"))
+
+
+def test_in_a_protected_environment_the_question_says_so_and_enter_cancels(books):
+    books.save({"@protected": "true"}, "")
+    question = question_of(books).question
+    assert "protected environment Test" in question.text
+    assert question.is_risky
+
+
+def test_a_name_that_matches_nothing_is_pointed_out_before_anything_is_written(books):
+    books.save({"@files": "EMPLOYEES, VEHICELS"}, "Book")
+    assert '"VEHICELS"' in question_of(books).question.text
+
+
+def test_a_misspelt_field_to_leave_out_is_refused_before_the_target_starts(books):
+    progress = []
+    with pytest.raises(AdminError, match="Do you mean BIRTH"):
+        trial(books, on_progress=progress.append, _omit="BRITH")
+    assert not progress
+
+
+def test_the_sample_may_lack_a_field_to_leave_out_of_a_source_that_never_ran(books):
+    write_events(books, [{"op": "insert", "file": "STAFF", "data": {"ISN": 1, "PHONE": "1"}}])
+    assert trial(books, _omit="PHONE").failure is None
+    assert not (books.folder / "state" / "journal.db").exists()

@@ -22,8 +22,8 @@ def words_in(dialog):
     return " ".join(label.text() for label in dialog.findChildren(QLabel) if label.isVisible())
 
 
-def send(operator, dialog):
-    operator.press("Send Events", dialog)
+def send(operator, dialog, answers=("Send",)):
+    operator.press("Send Events", dialog, *answers)
     operator.until(lambda: not dialog.is_busy)
     return dialog.outcome.message.text()
 
@@ -74,7 +74,7 @@ def test_try_warns_first_then_shows_the_failing_call_with_unsaved_values(operato
 def test_try_says_why_there_are_no_latest_events_and_then_sends_a_file(operator, books):
     def answer(dialog):
         dialog.events.setCurrentIndex(1)
-        assert "holds no events" in send(operator, dialog)
+        assert "holds no events" in send(operator, dialog, answers=())
         operator.press("From a File", dialog, operator.picking(books.folder / "events.jsonl"))
         assert send(operator, dialog) == "Book took 7 events."
         operator.press("Close", dialog)
@@ -84,13 +84,23 @@ def test_try_says_why_there_are_no_latest_events_and_then_sends_a_file(operator,
     assert len((books.folder / "ledger.txt").read_bytes().splitlines()) == 6
 
 
+def test_try_writes_nothing_if_its_question_is_cancelled(operator, books):
+    def answer(dialog):
+        assert send(operator, dialog, answers=["Cancel"]) == "Nothing was sent."
+        operator.press("Close", dialog)
+
+    operator.select("Book")
+    operator.choose("Try", answer)
+    assert not (books.folder / "ledger.txt").exists()
+
+
 @pytest.mark.parametrize("button", ["Cancel", "Close"])
 def test_a_try_that_hangs_is_ended_by(operator, books, button):
     operator.open("Book")
     operator.type("Mood", "hangs")
 
     def answer(dialog):
-        operator.press("Send Events", dialog)
+        operator.press("Send Events", dialog, "Send")
         operator.until(
             lambda: ["insert", "EMPLOYEES ISN 999000004", "Running…"] in dialog.listing.texts()
         )

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from admin_gui.actions.packages.registering import why_empty
 from admin_gui.actions.running import run_state
 from admin_gui.actions.settings import reading
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
@@ -16,6 +15,7 @@ from admin_gui.model.packages import Scan
 from admin_gui.model.problems import Problem, Severity, licence_days_left, licence_ends_soon
 from admin_gui.model.readings import Overview
 from admin_gui.model.references import secret_names
+from admin_gui.model.registration import why_empty
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.model.startup import Startup
 from admin_gui.model.status import UPGRADE_ADVICE, WorkerState

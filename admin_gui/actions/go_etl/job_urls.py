@@ -1,15 +1,143 @@
-"""The URL of each of go-etl's SQL writers, as the Database target takes it."""
+"""Translates the URL of each of go-etl's SQL writers into one that the Database target takes."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from admin_gui.sdk.errors import InvalidValue
 
-_LIBPQ = {
+
+class WriterKind(StrEnum):
+    """Names go-etl's SQL writers, as a job does."""
+
+    DB2 = "db2writer"
+    MYSQL = "mysqlwriter"
+    POSTGRES = "postgreswriter"
+    SQL_SERVER = "sqlserverwriter"
+    ORACLE = "oraclewriter"
+    SQLITE = "sqlite3writer"
+
+
+@dataclass
+class TranslatedUrl:
+    """Holds our URL, and what else the job's had in it."""
+
+    url: str = ""
+    username: str = ""
+    password: str = ""
+    #: The names of the options that were left out.
+    dropped_options: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def take_options(
+        self, options: Iterable[tuple[str, str]], kept: Collection[str] = ()
+    ) -> dict[str, str]:
+        """Returns the options that are `kept`. A user and a password go to their own fields."""
+        kept_options = {}
+        for written_name, value in options:
+            name = written_name.lower()
+            if name in kept:
+                kept_options[name] = value
+            elif name in ("user", "user id"):
+                self.username = value
+            elif name == "password":
+                self.password = value
+            else:
+                self.dropped_options.append(written_name)
+        return kept_options
+
+
+# The port must be a number, or a password with a stray ? or / in it would pass for the address.
+_URL = re.compile(
+    r"""
+    (?P<scheme>\w+)://
+    (?: (?P<username>[^:/?]*) (?: :(?P<password>[^/?]*) )? @ )?
+    (?P<host> (?: [^/?@:\[]* | \[[^]]*\] ) (?: :\d+ | :\$\{\w+\} )? )
+    (?: /(?P<path>[^?@]*) )?
+    (?: \?(?P<query>.*) )?
+    """,
+    re.DOTALL | re.VERBOSE,
+)
+
+
+class _UrlParts(NamedTuple):
+    scheme: str
+    username: str
+    password: str
+    host: str
+    path: str
+    query: str
+
+    def login(self) -> TranslatedUrl:
+        """Returns a translation that holds the user and the password so far."""
+        return TranslatedUrl(username=unquote(self.username), password=unquote(self.password))
+
+
+def _split(url: str, schemes: tuple[str, ...], example: str) -> _UrlParts:
+    found = _URL.fullmatch(url)
+    if not found or found["scheme"].lower() not in schemes:
+        raise InvalidValue(f"It is not of the form {example}.")
+    return _UrlParts(**found.groupdict(default=""))
+
+
+def _db2(url: str, database: str) -> TranslatedUrl:
+    if not re.search(r"(?i)(^|;)\s*DATABASE\s*=", url):
+        raise InvalidValue("It is not of the form HOSTNAME=host;PORT=port;DATABASE=db.")
+    return TranslatedUrl(url)
+
+
+_MYSQL_URL = re.compile(
+    r"""
+    (?: (?P<username>[^:]*) (?: :(?P<password>.*) )? @ )?
+    (?: (?P<network>tcp|unix) (?: \( (?P<address>[^)]*) \) )? )?
+    /(?P<database>[^?/]*)
+    \??(?P<query>.*)
+    """,
+    re.DOTALL | re.VERBOSE,
+)
+_MYSQL_VERIFIED = ("ssl_verify_cert=true", "ssl_verify_identity=true")
+#: Our options for each value of go-etl's `tls`. With none, we use TLS where the server offers it.
+_MYSQL_TLS = {
+    "false": (),
+    "0": (),
+    "preferred": (),
+    "true": _MYSQL_VERIFIED,
+    "1": _MYSQL_VERIFIED,
+    "skip-verify": ("ssl_disabled=false",),
+}
+
+
+def _mysql(url: str, database: str) -> TranslatedUrl:
+    found = _MYSQL_URL.fullmatch(url)
+    if not found:
+        raise InvalidValue("It is not of the form tcp(host:port)/db.")
+    parts = found.groupdict(default="")
+    translated = TranslatedUrl(username=parts["username"], password=parts["password"])
+    given_options = translated.take_options(parse_qsl(parts["query"]), kept={"tls"})
+    tls = given_options.get("tls", "false").lower()
+    if tls not in _MYSQL_TLS:
+        raise InvalidValue(
+            "Its tls names a configuration in go-etl's code. "
+            "Enter the URL with TLS options of ours."
+        )
+    options = list(_MYSQL_TLS[tls])
+    if parts["network"] == "unix":
+        host = ""
+        options.insert(0, f"unix_socket={quote(parts['address'])}")
+    else:
+        host = parts["address"] or "127.0.0.1"
+    translated.url = f"mysql://{host}/{parts['database']}"
+    if options:
+        translated.url += "?" + "&".join(options)
+    return translated
+
+
+_POSTGRES_OPTIONS = {
     "sslmode",
     "sslcert",
     "sslkey",
@@ -19,201 +147,146 @@ _LIBPQ = {
     "options",
     "host",
 }
-# The port must be one, or else a password with a stray ? or / in it would pass for part of the address.
-_HOST = r"(?:[^/?@:\[]*|\[[^]]*\])(?::\d+|:\$\{\w+\})?"
-_URL = re.compile(
-    rf"(\w+)://(?:([^:/?]*)(?::([^/?]*))?@)?({_HOST})(?:/([^?@]*))?(?:\?(.*))?", re.DOTALL
-)
 
-#: Our options for each value of `tls` in go-etl's MySQL driver. With none, ours uses TLS where the server offers it.
-_MYSQL_TLS = {
-    **dict.fromkeys(["false", "0", "preferred"], ""),
-    **dict.fromkeys(["true", "1"], "ssl_verify_cert=true&ssl_verify_identity=true"),
-    "skip-verify": "ssl_disabled=false",
-}
-#: The values of `encrypt` with which go-etl's SQL Server driver does not insist on TLS.
-_SQLSERVER_PLAIN = ("disable", "optional", "no", "0", "f", "false")
-_SQLSERVER_TLS_OPTIONS = (
+
+def _postgres(url: str, database: str) -> TranslatedUrl:
+    parts = _split(url, ("postgres", "postgresql"), "postgres://host:port/db")
+    translated = parts.login()
+    # go-etl's driver insists on TLS unless it is told otherwise, and ours does not.
+    options = {"sslmode": "require"}
+    options.update(translated.take_options(parse_qsl(parts.query), kept=_POSTGRES_OPTIONS))
+    if options["sslmode"] == "verify-full":
+        # go-etl's driver trusts the system's CAs unless it is given one.
+        options.setdefault("sslrootcert", "system")
+    query = urlencode(options, safe="/${}")
+    translated.url = f"postgresql://{parts.host}/{parts.path}?{query}"
+    return translated
+
+
+_SQL_SERVER_OPTIONS = {
+    "database",
     "encrypt",
     "trustservercertificate",
     "certificate",
     "hostnameincertificate",
-)
-_GO_TRUE = ("1", "t", "true")
+}
+#: The values of `encrypt` with which go-etl's driver does not insist on TLS.
+_SQL_SERVER_PLAIN = ("disable", "optional", "no", "0", "f", "false")
+_TRUE_IN_GO = ("1", "t", "true")
 
 
-@dataclass
-class Address:
-    url: str
-    #: What stood in the URL. The writer's own parameters go first.
-    username: str = ""
-    password: str = ""
-    #: The names of the options that were left out.
-    dropped: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+def _sql_server(url: str, database: str) -> TranslatedUrl:
+    parts = _split(url, ("sqlserver",), "sqlserver://host:port?database=db")
+    translated = parts.login()
+    options = translated.take_options(parse_qsl(parts.query), kept=_SQL_SERVER_OPTIONS)
 
-
-def _options(address: Address, query: str, kept: Collection[str] = ()) -> dict[str, str]:
-    """Those that are `kept`. A user and a password go to their own fields."""
-    options = {}
-    for name, value in parse_qsl(query):
-        if name.lower() in kept:
-            options[name.lower()] = value
-        elif name.lower() in ("user", "user id"):
-            address.username = value
-        elif name.lower() == "password":
-            address.password = value
-        else:
-            address.dropped.append(name)
-    return options
-
-
-def _split(url: str, schemes: tuple[str, ...], example: str) -> tuple[Address, str, str, str]:
-    """With its host, path and query."""
-    if not (found := _URL.fullmatch(url)) or found[1].lower() not in schemes:
-        raise InvalidValue(f"It is not of the form {example}.")
-    return (
-        Address("", unquote(found[2] or ""), unquote(found[3] or "")),
-        found[4],
-        found[5] or "",
-        found[6] or "",
-    )
-
-
-def _db2(url: str, database: str) -> Address:
-    if not re.search(r"(?i)(^|;)\s*DATABASE\s*=", url):
-        raise InvalidValue("It is not of the form HOSTNAME=host;PORT=port;DATABASE=db.")
-    return Address(url)
-
-
-def _mysql(url: str, database: str) -> Address:
-    found = re.fullmatch(
-        r"(?:([^:]*)(?::(.*))?@)?(?:(tcp|unix)(?:\(([^)]*)\))?)?/([^?/]*)\??(.*)", url, re.DOTALL
-    )
-    if not found:
-        raise InvalidValue("It is not of the form tcp(host:port)/db.")
-    username, password, network, place, path, query = (each or "" for each in found.groups())
-    address = Address("", username, password)
-    tls = _options(address, query, {"tls"}).get("tls", "false").lower()
-    if tls not in _MYSQL_TLS:
-        raise InvalidValue(
-            "Its tls names a configuration in go-etl's code. Enter the URL with TLS options of ours."
-        )
-    if network == "unix":
-        options = [f"unix_socket={quote(place)}", _MYSQL_TLS[tls]]
-        address.url = f"mysql:///{path}"
-    else:
-        options = [_MYSQL_TLS[tls]]
-        address.url = f"mysql://{place or '127.0.0.1'}/{path}"
-    if any(options):
-        address.url += "?" + "&".join(filter(None, options))
-    return address
-
-
-def _postgres(url: str, database: str) -> Address:
-    address, host, path, query = _split(url, ("postgres", "postgresql"), "postgres://host:port/db")
-    # go-etl's driver insists on TLS unless it is told otherwise, and ours does not.
-    options = {"sslmode": "require", **_options(address, query, _LIBPQ)}
-    if options["sslmode"] == "verify-full":
-        options.setdefault(
-            "sslrootcert", "system"
-        )  # go-etl's driver trusts the system's CAs unless it is given one
-    address.url = f"postgresql://{host}/{path}?{urlencode(options, safe='/${}')}"
-    return address
-
-
-def _sqlserver(url: str, database: str) -> Address:
-    address, host, instance, query = _split(
-        url, ("sqlserver",), "sqlserver://host:port?database=db"
-    )
-    options = _options(address, query, {"database", *_SQLSERVER_TLS_OPTIONS})
-    default = options.get("database", "")
-    if instance and not re.search(r":\d+$", host):
+    host = parts.host
+    instance = parts.path
+    has_port = re.search(r":\d+$", host)
+    if instance and not has_port:
         host += f"\\{instance}"
-    if database and default and database.casefold() != default.casefold():
-        address.notes.append(
+    url_database = options.get("database", "")
+    if database and url_database and database.casefold() != url_database.casefold():
+        translated.notes.append(
             "It now names the table's database, so preSql and postSql run there too."
         )
-    address.url = f"mssql://{host}/{quote(database or default, safe=' ${}')}"
-    if encryption := _sqlserver_encryption(options):
-        address.url += f"?encryption={encryption}"
+    path = quote(database or url_database, safe=" ${}")
+    translated.url = f"mssql://{host}/{path}"
+
+    encryption = _sql_server_encryption(options)
+    if encryption:
+        translated.url += f"?encryption={encryption}"
     if encryption == "strict":
-        address.notes.append(
-            "Our driver verifies a certificate only with encryption=strict: SQL Server 2022 or Azure."
+        translated.notes.append(
+            "Our driver verifies a certificate only with encryption=strict: "
+            "SQL Server 2022 or Azure."
         )
-    return address
+    return translated
 
 
-def _sqlserver_encryption(options: dict[str, str]) -> str:
+def _sql_server_encryption(options: dict[str, str]) -> str:
     """Returns the value of our option `encryption` that is no weaker than the job's options."""
     encrypt = options.get("encrypt", "false").lower()
-    if encrypt in _SQLSERVER_PLAIN:
+    if encrypt in _SQL_SERVER_PLAIN:
         return ""
-    if encrypt != "strict" and options.get("trustservercertificate", "").lower() in _GO_TRUE:
+    trusts_any_certificate = options.get("trustservercertificate", "").lower() in _TRUE_IN_GO
+    if trusts_any_certificate and encrypt != "strict":
         return "require"
     if "certificate" in options or "hostnameincertificate" in options:
         raise InvalidValue(
-            "It names a certificate to verify the server by, and our SQL Server URL has no such option."
+            "It names a certificate to verify the server by, "
+            "and our SQL Server URL has no such option."
         )
     return "strict"
 
 
-def _oracle(url: str, database: str) -> Address:
-    address, target = Address(""), ""
-    for name, quoted, bare in re.findall(r'(\w+)=(?:"((?:[^"\\]|\\.)*)"|(\S*))', url):
-        if name.lower() == "connectstring":
-            target = (quoted or bare).strip()
-        else:
-            _options(address, urlencode({name: quoted or bare}))
-    parts = [
-        (name.upper(), value.strip())
-        for name, value in re.findall(r"\(\s*(\w+)\s*=([^()]*)\)", target)
-    ]
-    named = dict(parts)
-    if easy := re.fullmatch(r"(?://)?([^/()@\s?]+)(?:/([^/:()@\s?]+))?", target):
-        host, service, sid = easy[1], easy[2], ""
-    elif (
-        len(named) == len(parts)
-        and "HOST" in named
-        and named.get("PROTOCOL", "TCP").upper() == "TCP"
-    ):
-        host, service, sid = (
-            f"{named['HOST']}:{named.get('PORT', 1521)}",
-            named.get("SERVICE_NAME"),
-            named.get("SID", ""),
-        )
-        address.dropped += [
-            name
-            for name in named
-            if name not in ("PROTOCOL", "HOST", "PORT", "SERVICE_NAME", "SID")
-        ]
-    else:
+#: Such as `user=ann` or `connectString="h/xe"`.
+_ORACLE_OPTION = re.compile(r'(\w+)=(?:"((?:[^"\\]|\\.)*)"|(\S*))')
+#: Such as `host:1521/service`.
+_ORACLE_EASY_CONNECT = re.compile(r"(?://)?(?P<host>[^/()@\s?]+)(?:/(?P<service>[^/:()@\s?]+))?")
+#: An innermost part of a description, such as `(HOST=h)`.
+_ORACLE_PART = re.compile(r"\(\s*(\w+)\s*=([^()]*)\)")
+_ORACLE_KNOWN_PARTS = ("PROTOCOL", "HOST", "PORT", "SERVICE_NAME", "SID")
+
+
+def _oracle(url: str, database: str) -> TranslatedUrl:
+    translated = TranslatedUrl()
+    given = [(name, quoted or bare) for name, quoted, bare in _ORACLE_OPTION.findall(url)]
+    filled = [(name, value) for name, value in given if value]
+    options = translated.take_options(filled, kept={"connectstring"})
+    connect_string = options.get("connectstring", "").strip()
+
+    easy_connect = _ORACLE_EASY_CONNECT.fullmatch(connect_string)
+    if easy_connect:
+        translated.url = _oracle_url(easy_connect["host"], easy_connect["service"])
+        return translated
+    parts = _oracle_description(connect_string)
+    host = f"{parts['HOST']}:{parts.get('PORT', 1521)}"
+    translated.url = _oracle_url(host, parts.get("SERVICE_NAME"), parts.get("SID"))
+    translated.dropped_options += [name for name in parts if name not in _ORACLE_KNOWN_PARTS]
+    return translated
+
+
+def _oracle_description(connect_string: str) -> dict[str, str]:
+    """Returns the parts of a description that has one TCP address."""
+    found = _ORACLE_PART.findall(connect_string)
+    parts = {name.upper(): value.strip() for name, value in found}
+    has_one_address = len(parts) == len(found) and "HOST" in parts
+    if not has_one_address or parts.get("PROTOCOL", "TCP").upper() != "TCP":
         raise InvalidValue(
             'It has no connectString="host:port/service", nor a description with one TCP address.'
         )
-    address.url = (
-        f"oracle://{host}/?service_name={service}"
-        if service
-        else f"oracle://{host}/{sid}".rstrip("/")
-    )
-    return address
+    return parts
 
 
-def _sqlite(url: str, database: str) -> Address:
+def _oracle_url(host: str, service: str | None, sid: str | None = None) -> str:
+    if service:
+        return f"oracle://{host}/?service_name={service}"
+    if sid:
+        return f"oracle://{host}/{sid}"
+    return f"oracle://{host}"
+
+
+def _sqlite(url: str, database: str) -> TranslatedUrl:
     path, _, query = url.partition("?")
-    path = unquote(re.sub(r"^file:(//(?=/))?", "", path)) if path.startswith("file:") else path
-    _options(address := Address(f"sqlite:///{path}"), query)
-    if not re.match(r"[/\\]|[A-Za-z]:", path):
-        address.notes.append("Its relative path now counts from the environment's folder.")
-    return address
+    if not path:
+        raise InvalidValue("It names no file.")
+    if path.startswith("file:"):
+        path = unquote(re.sub(r"^file:(//(?=/))?", "", path))
+    translated = TranslatedUrl(f"sqlite:///{path}")
+    translated.take_options(parse_qsl(query))
+    is_absolute = re.match(r"[/\\]|[A-Za-z]:", path)
+    if not is_absolute:
+        translated.notes.append("Its relative path now counts from the environment's folder.")
+    return translated
 
 
-#: By the writer's name. Each takes the URL and the table's `db`, and raises `InvalidValue`.
-TRANSLATIONS: dict[str, Callable[[str, str], Address]] = {
-    "db2writer": _db2,
-    "mysqlwriter": _mysql,
-    "postgreswriter": _postgres,
-    "sqlserverwriter": _sqlserver,
-    "oraclewriter": _oracle,
-    "sqlite3writer": _sqlite,
+#: Each takes the writer's URL and its table's `db`, and raises `InvalidValue`.
+TRANSLATIONS: dict[WriterKind, Callable[[str, str], TranslatedUrl]] = {
+    WriterKind.DB2: _db2,
+    WriterKind.MYSQL: _mysql,
+    WriterKind.POSTGRES: _postgres,
+    WriterKind.SQL_SERVER: _sql_server,
+    WriterKind.ORACLE: _oracle,
+    WriterKind.SQLITE: _sqlite,
 }

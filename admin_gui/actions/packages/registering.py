@@ -5,85 +5,139 @@ from __future__ import annotations
 import os
 import threading
 
+from admin_gui.actions.packages import requirements, rescanning
 from admin_gui.actions.settings.entries import carry_table
 from admin_gui.actions.settings.saving import editing
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.change import Change
+from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.entries import Entry, folded
 from admin_gui.model.packages import Package, Scan
+from admin_gui.model.registration import why_empty
 from admin_gui.packages import trust
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError
 
+_INSTALL_AND_REGISTER = "Install and Register"
+_REGISTER_ONLY = "Register Only"
 
-def look_into(
-    setup: LoadedEnvironment,
+
+def scan_and_register(
+    loaded: LoadedEnvironment,
     package: Package,
-    cancel: threading.Event | None = None,
     *,
-    to_register: bool = False,
+    in_place_of: Package | None,
+    consent: Consent,
+    on_progress: requirements.OnProgress,
+    cancel: threading.Event | None = None,
 ) -> Scan:
-    """Scan a package afresh. One that is withheld is not run, unless the user is registering it, which accepts it."""
-    package = setup.own(package)
-    if not to_register and (held := trust.withheld(setup.environment, [package])):
-        return held[package]
-    return catalog.scan([package], setup.view.time_limit, cancel=cancel, force=True)[0]
+    """Registers a package, and asks first if it lacks requirements or has no types."""
+    # To register a package is to accept its code.
+    scan = rescanning.scan_even_if_withheld(loaded, package, consent, cancel)
+    has_declined_to_install = False
+    if scan.unmet_requirements:
+        if _wants_to_install(scan, consent):
+            scan = requirements.install(loaded, scan, on_progress, cancel)
+        else:
+            has_declined_to_install = True
+    if not scan.types and not has_declined_to_install:
+        _ask_to_register_anyway(scan, consent)
+    register(loaded, scan.package, in_place_of=in_place_of, consent=consent)
+    return scan
 
 
-def why_empty(scan: Scan) -> str:
-    reasons = (
-        [scan.error] if scan.error else [f"{each.name}: {each.reason}" for each in scan.passed_over]
+def _wants_to_install(scan: Scan, consent: Consent) -> bool:
+    # With no types it is registered only on the user's word, so there is nothing to fall back on.
+    fallback = _REGISTER_ONLY if scan.types else ""
+    answer = requirements.ask(scan, consent, [_INSTALL_AND_REGISTER, _REGISTER_ONLY], fallback)
+    return answer == _INSTALL_AND_REGISTER
+
+
+def _ask_to_register_anyway(scan: Scan, consent: Consent) -> None:
+    text = (
+        f"No target or source was found in {scan.package.title}.\n\n{why_empty(scan)}\n\n"
+        "If you register it anyway, its types appear as soon as that is mended."
     )
-    return " ".join(reasons) or "It has no class that extends AbstractTarget or AbstractReader."
+    consent.require(Question(text, ["Register Anyway"]), ("register with no types", scan.package))
 
 
 def register(
-    setup: LoadedEnvironment, package: Package, *, in_place_of: Package | None = None
+    loaded: LoadedEnvironment,
+    package: Package,
+    *,
+    in_place_of: Package | None = None,
+    consent: Consent = NO_CONSENT,
 ) -> None:
-    """Targets of a package that it replaces, or that is gone, go over to it with their property tables."""
+    """Saves a package among the environment's, whatever it holds."""
     verb = f"Replace {in_place_of.title} by" if in_place_of else "Register"
-    with editing(setup, f"{verb} {package.title}") as (change, setup):
-        add_package(change, setup, package, in_place_of)
+    with editing(loaded, f"{verb} {package.title}", consent) as (change, current):
+        add_package(change, current, package, in_place_of)
 
 
 def add_package(
     change: Change, before: LoadedEnvironment, package: Package, in_place_of: Package | None = None
 ) -> None:
-    package, in_place_of = before.own(package), in_place_of and before.own(in_place_of)
-    if in_place_of and in_place_of != package:
-        _drop(change, before, in_place_of)
+    """Adds a package within a change, and accepts its code.
+
+    The entries of the package that it replaces, or of one that is gone, go over to it with their
+    property tables. All others keep their types.
+    """
+    package = before.own(package)
+    replaced = before.own(in_place_of) if in_place_of else None
+    if replaced and replaced != package:
+        _remove_package(change, before, replaced)
     if package not in before.packages:
-        try:
-            change.document.add_package(package.form, before.stored_location(package))
-        except ValueError:
-            raise AdminError(
-                f"The path {package.location!r} has a character that XML cannot hold. Rename it."
-            ) from None
+        _add_element(change, before, package)
     trust.accept(change.now(), [package])
+
     after = before.following(change.now()).scanned()
     for entry in before.environment.entries():
-        old = before.view.type_of(entry)
-        if old and old.package != in_place_of:
-            if after.view.type_of(entry) is not old:  # the newcomer has a type of the same name
-                _bind(change, entry, old.class_name, before.stored_location(old.package))
-            continue
-        scan = before.scans.get(before.view.package_of(entry) or package)
-        if (
-            scan
-            and scan.package not in (package, in_place_of)
-            and os.path.exists(scan.package.location)
-        ):
-            continue  # its own package is there, and only broken
-        moved = Entry(
-            entry.kind, entry.name, entry.type, entry.class_name, after.stored_location(package)
-        )
-        if (new := after.view.type_of(moved)) and (
-            entry.package or old or after.view.type_of(entry)
-        ):
-            carry_table(
-                change, before.properties_path(entry), after.properties_path(moved), keep=True
-            )
-            _bind(change, entry, new.class_name, moved.package)
+        old_type = before.view.type_of(entry)
+        if old_type and old_type.package != replaced:
+            has_namesake_now = after.view.type_of(entry) is not old_type
+            if has_namesake_now:
+                _bind(change, entry, old_type.class_name, before.stored_location(old_type.package))
+        elif not _has_broken_package(before, entry, other_than=(package, replaced)):
+            _move_entry(change, entry, package, before, after)
+
+
+def _add_element(change: Change, loaded: LoadedEnvironment, package: Package) -> None:
+    try:
+        change.document.add_package(package.form, loaded.stored_location(package))
+    except ValueError:
+        raise AdminError(
+            f"The path {package.location!r} has a character that XML cannot hold. Rename it."
+        ) from None
+
+
+def _has_broken_package(
+    loaded: LoadedEnvironment, entry: Entry, other_than: tuple[Package | None, ...]
+) -> bool:
+    """Tells whether an entry with no type names a registered package that is still there."""
+    package = loaded.view.package_of(entry)
+    if package is None or package in other_than:
+        return False
+    return loaded.scans.get(package) is not None and os.path.exists(package.location)
+
+
+def _move_entry(
+    change: Change,
+    entry: Entry,
+    package: Package,
+    before: LoadedEnvironment,
+    after: LoadedEnvironment,
+) -> None:
+    """Binds an entry to its type in the new package, if that has it."""
+    location = after.stored_location(package)
+    moved = Entry(entry.kind, entry.name, entry.type, entry.class_name, location)
+    new_type = after.view.type_of(moved)
+    if new_type is None:
+        return
+    is_ambiguous = not (entry.package or before.view.type_of(entry) or after.view.type_of(entry))
+    if is_ambiguous:
+        return  # it names no package, and several have its type
+    carry_table(change, before.properties_path(entry), after.properties_path(moved), keep=True)
+    _bind(change, entry, new_type.class_name, location)
 
 
 def _bind(change: Change, entry: Entry, class_name: str, location: str) -> None:
@@ -91,44 +145,78 @@ def _bind(change: Change, entry: Entry, class_name: str, location: str) -> None:
     change.document.set_attribute(entry.name, "package", location or None)
 
 
-def users_of(setup: LoadedEnvironment, package: Package) -> list[Entry]:
-    package = setup.own(package)
-    return [
-        entry
-        for entry in setup.environment.entries()
-        if (found.package if (found := setup.view.type_of(entry)) else setup.view.package_of(entry))
-        == package
-    ]
+def deregister(
+    loaded: LoadedEnvironment, package: Package, *, consent: Consent = NO_CONSENT
+) -> list[str]:
+    """Deregisters a package, and asks first if it is in use. Returns the names of its users.
+
+    Its files stay, and its sources and targets keep their settings.
+    """
+    with editing(loaded, f"Deregister {package.title}", consent) as (change, current):
+        user_names = [entry.name for entry in users_of(current, package)]
+        if user_names:
+            text = (
+                f"Deregister {package.title} from {current.name}? "
+                f"These keep their settings but cannot start: {', '.join(user_names)}."
+            )
+            is_protected = current.view.is_protected
+            question = Question(text, ["Deregister"], is_window_only=not is_protected)
+            consent.require(question, ("deregister", current.folder, package, user_names))
+        _remove_package(change, current, current.own(package))
+    return user_names
 
 
-def registered(setup: LoadedEnvironment, wanted: str) -> Package:
-    """A registered package by its path, from here or from the environment, or by its name. It may be gone."""
+def _remove_package(change: Change, loaded: LoadedEnvironment, package: Package) -> None:
+    # Its entries are bound to it first, so that none goes over to a namesake in another package.
+    for entry in users_of(loaded, package):
+        entry_type = loaded.view.type_of(entry)
+        if entry_type:
+            _bind(change, entry, entry_type.class_name, loaded.stored_location(package))
+
+    def keep_others(form: str, location: str) -> str | None:
+        return None if loaded.package(form, location) == package else location
+
+    change.document.change_packages(keep_others)
+
+
+def users_of(loaded: LoadedEnvironment, package: Package) -> list[Entry]:
+    """Returns the sources and targets whose type is in a package, or that name it."""
+    package = loaded.own(package)
+    users = []
+    for entry in loaded.environment.entries():
+        entry_type = loaded.view.type_of(entry)
+        own_package = entry_type.package if entry_type else loaded.view.package_of(entry)
+        if own_package == package:
+            users.append(entry)
+    return users
+
+
+def registered(loaded: LoadedEnvironment, wanted: str) -> Package:
+    """Finds a registered package, which may be gone from the disk.
+
+    `wanted` is its name, or its path from the working folder or from the environment's.
+    """
     paths = {
         os.path.abspath(wanted),
         os.path.realpath(wanted),
-        str(setup.environment.absolute(wanted)),
+        str(loaded.environment.absolute(wanted)),
     }
-    found = [each for each in setup.packages if each.location in paths] or [
-        each for each in setup.packages if folded(each.title) == folded(wanted)
-    ]
+    found = [each for each in loaded.packages if each.location in paths]
+    if not found:
+        found = [each for each in loaded.packages if folded(each.title) == folded(wanted)]
     if len(found) != 1:
-        known = ", ".join(map(setup.stored_location, setup.packages)) or "none"
+        known = ", ".join(map(loaded.stored_location, loaded.packages)) or "none"
         raise AdminError(
-            f'"{wanted}" is not one registered package of {setup.name}. Registered: {known}.'
+            f'"{wanted}" is not one registered package of {loaded.name}. Registered: {known}.'
         )
     return found[0]
 
 
-def deregister(setup: LoadedEnvironment, package: Package) -> None:
-    """Its files stay, and its targets keep their settings."""
-    with editing(setup, f"Deregister {package.title}") as (change, setup):
-        _drop(change, setup, setup.own(package))
-
-
-def _drop(change: Change, setup: LoadedEnvironment, package: Package) -> None:
-    for entry in users_of(setup, package):
-        if found := setup.view.type_of(entry):
-            _bind(change, entry, found.class_name, setup.stored_location(package))
-    change.document.change_packages(
-        lambda form, at: None if setup.package(form, at) == package else at
-    )
+def registered_or_on_disk(loaded: LoadedEnvironment, wanted: str) -> Package:
+    """Finds a registered package, or else the one that lies at a path."""
+    try:
+        return registered(loaded, wanted)
+    except AdminError:
+        if not os.path.exists(wanted):
+            raise
+    return catalog.package_at(wanted)

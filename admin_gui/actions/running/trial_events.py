@@ -3,88 +3,120 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from admin_gui.adapter.journal import membership, upgrade
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.workers import trial_input
 from admin_gui.adapter.workers.trial_input import Replayed
-from admin_gui.model.entries import Entry
+from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.trials import TryEvents, TryInput
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import Files
 from admin_gui.sdk.intake import Intake, Unreadable, as_message
 from admin_gui.sdk.parameters import Stored
 from admin_gui.sdk.sample import sample_events
 
-SAMPLE, LATEST = "sample", "latest"
 LATEST_LINES = 20
 MAX_EVENTS = 10_000
 MAX_BYTES = 16 * 2**20
 
 
-def as_edited(target: Entry, settings: Mapping[str, Stored] | None) -> Entry:
-    """With an editor's unsaved values, if there are any."""
-    if target.kind != "target":
+def as_edited(
+    loaded: LoadedEnvironment, target: Entry, settings: Mapping[str, Stored] | None
+) -> Entry:
+    """Returns a target with an editor's unsaved values, or else with its saved ones."""
+    if target.kind != Kind.TARGET:
         raise AdminError(f"{target.name} is not a target. Choose one.")
-    return target if settings is None else replace(target, settings=dict(settings))
+    if settings is None:
+        settings = loaded.settings(target)
+    return target.with_settings(dict(settings))
 
 
-def sources_of(setup: LoadedEnvironment, target: Entry) -> list[Entry]:
-    if not (wanted := target.attribute("source").strip()):
-        return setup.environment.entries("source")
-    if (source := setup.environment.find(wanted)) is None or source.kind != "source":
+def sources_of(loaded: LoadedEnvironment, target: Entry) -> list[Entry]:
+    """Returns the source that a target names, or all if it names none."""
+    source = _named_source(loaded, target)
+    return [source] if source else loaded.environment.entries(Kind.SOURCE)
+
+
+def key_of(loaded: LoadedEnvironment, source: Entry) -> str:
+    """Returns a source's `key` parameter, unless its type keeps a secret under that name."""
+    parameter = loaded.view.parameters(source).get("key")
+    if parameter and parameter.secret:
+        return ""
+    key = loaded.settings(source, with_properties=False).get("key")
+    if parameter and not key:
+        key = parameter.default
+    return key if isinstance(key, str) else ""
+
+
+def gather(loaded: LoadedEnvironment, target: Entry, events: TryEvents) -> list[Replayed]:
+    """Returns the lines to send. The sample and a file count as read by the first source."""
+    if events.input is TryInput.LATEST:
+        return _latest(loaded, _named_source(loaded, target))
+    sources = sources_of(loaded, target)
+    if not sources:
+        texts = _canonical_lines(events, takes_values_as_written=False)
+        return [Replayed("", "", text) for text in texts]
+    source = sources[0]
+    as_written = upgrade.takes_values_as_written(loaded, source)
+    texts = _canonical_lines(events, takes_values_as_written=as_written)
+    key = key_of(loaded, source)
+    return [Replayed(source.name, key, text) for text in texts]
+
+
+def _named_source(loaded: LoadedEnvironment, target: Entry) -> Entry | None:
+    name = target.attribute("source").strip()
+    if not name:
+        return None
+    source = loaded.environment.find(name)
+    if source is None or source.kind != Kind.SOURCE:
         raise AdminError(
-            f'{target.name} reads from "{wanted}", which is no source of {setup.name}. Choose another.'
+            f'{target.name} reads from "{name}", which is no source of {loaded.name}. '
+            "Choose another."
         )
-    return [source]
+    return source
 
 
-def key_of(setup: LoadedEnvironment, source: Entry) -> str:
-    """The source's `key` parameter."""
-    parameter = setup.view.parameters(source).get("key")
-    key = setup.settings(source, with_properties=False).get("key") or (
-        parameter and parameter.default
-    )
-    return key if isinstance(key, str) and not (parameter and parameter.secret) else ""
-
-
-def gather(setup: LoadedEnvironment, target: Entry, which: str | Path) -> list[Replayed]:
-    """`SAMPLE`, `LATEST` or a file. The sample and a file count as read by the target's first source."""
-    sources = sources_of(setup, target)
-    if which == LATEST:
-        return _latest(setup, sources[0] if target.attribute("source").strip() else None)
-    name, key = (sources[0].name, key_of(setup, sources[0])) if sources else ("", "")
-    intake = Intake(Files(), bool(sources) and upgrade.takes_values_as_written(setup, sources[0]))
+def _canonical_lines(events: TryEvents, *, takes_values_as_written: bool) -> list[str]:
+    if events.file:
+        messages = _read_lines(events.file)
+    else:
+        messages = [as_message(event) for event in sample_events()]
+    intake = Intake(Files(), takes_values_as_written)
     try:
-        intake.take(
-            list(map(as_message, sample_events())) if which == SAMPLE else _lines(Path(which))
-        )
+        intake.take(messages)
     except Unreadable as error:
-        raise AdminError(f"{which}, line {error.index + 1}: {error}") from None
-    if not (count := sum(head.op != "commit" for head in intake.heads)):
-        raise AdminError(f"{which} holds no events.")
+        raise AdminError(f"{events}, line {error.index + 1}: {error}") from None
+
+    count = sum(head.op != "commit" for head in intake.heads)
+    if not count:
+        raise AdminError(f"{events} holds no events.")
     if count > MAX_EVENTS:
         raise AdminError(
-            f"{which} holds more than the limit of {MAX_EVENTS:,} events. Try a part of it."
+            f"{events} holds more than the limit of {MAX_EVENTS:,} events. Try a part of it."
         )
+    _refuse_open_transactions(events, intake)
+    return [line.decode() for line in intake.lines]
+
+
+def _refuse_open_transactions(events: TryEvents, intake: Intake) -> None:
     last_operations = {head.tx: head.op for head in intake.heads}
-    for tx in (
-        tx for tx, operation in last_operations.items() if tx is not None and operation != "commit"
-    ):
-        commit = as_message({"op": "commit", "tx": tx}).decode()
-        raise AdminError(
-            f'{which}: the transaction "{tx:.60}" has no commit. Add the line {commit:.120}'
-        )
-    return [Replayed(name, key, text.decode()) for text in intake.lines]
+    for transaction, operation in last_operations.items():
+        if transaction is not None and operation != "commit":
+            commit = as_message({"op": "commit", "tx": transaction}).decode()
+            raise AdminError(
+                f'{events}: the transaction "{transaction:.60}" has no commit. '
+                f"Add the line {commit:.120}"
+            )
 
 
-def _lines(path: Path) -> list[bytes]:
+def _read_lines(path: Path) -> list[bytes]:
     try:
         with open(path, "rb") as file:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
-        advice = f'Name a file of events, or "{SAMPLE}" or "{LATEST}".'
+        advice = f'Name a file of events, or "{TryInput.SAMPLE}" or "{TryInput.LATEST}".'
         raise AdminError(f"Cannot read {path}: {error.strerror}. {advice}") from None
     if len(data) > MAX_BYTES:
         raise AdminError(
@@ -93,16 +125,22 @@ def _lines(path: Path) -> list[bytes]:
     return data.splitlines()
 
 
-def _latest(setup: LoadedEnvironment, source: Entry | None) -> list[Replayed]:
-    with membership.existing(setup.folder) as journal:
-        member = journal.member("source", source.name) if journal and source else None
-        if (
-            journal
-            and (member or not source)
-            and (lines := trial_input.latest(journal, member, LATEST_LINES))
-        ):
-            return lines
-    whose = source.name if source else setup.name
-    raise AdminError(
-        f"The journal holds no events of {whose} yet. Start the adapter first, or send the sample."
-    )
+def _latest(loaded: LoadedEnvironment, source: Entry | None) -> list[Replayed]:
+    lines = _latest_in_journal(loaded, source)
+    if not lines:
+        owner = source.name if source else loaded.name
+        raise AdminError(
+            f"The journal holds no events of {owner} yet. "
+            "Start the adapter first, or send the sample."
+        )
+    return lines
+
+
+def _latest_in_journal(loaded: LoadedEnvironment, source: Entry | None) -> list[Replayed]:
+    with membership.existing(loaded.folder) as journal:
+        if journal is None:
+            return []
+        if source is None:
+            return trial_input.latest(journal, None, LATEST_LINES)
+        member = journal.member(Kind.SOURCE, source.name)
+        return trial_input.latest(journal, member, LATEST_LINES) if member else []

@@ -1,221 +1,179 @@
-"""Try: send a few events to one target, outside the adapter, and record each call."""
+"""Try: sends a few events to one target, outside the adapter, and records each call."""
 
 from __future__ import annotations
 
 import contextlib
-import json
 import logging
 import os
 import sys
 import tempfile
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TextIO
 
-from admin_gui.actions import consent
-from admin_gui.actions.running import trial_events
+from admin_gui.actions.running import trial_events, unknown_names
+from admin_gui.actions.running.call_recorder import CallRecorder
 from admin_gui.adapter.journal import membership
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.status_file import read_status
-from admin_gui.adapter.workers import positions, trial_input
+from admin_gui.adapter.workers import positions, trial_input, try_worker
 from admin_gui.environment import registry
-from admin_gui.environment.folder import Environment
 from admin_gui.model import standard_settings as standard
-from admin_gui.model.entries import Entry
+from admin_gui.model.consent import Consent, Question
+from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.trials import (
+    TryBegun,
+    TryEvents,
+    TryInput,
+    TryOutcome,
+    TryProgress,
+    try_warning,
+)
 from admin_gui.packages.process.channel import SCRATCH_PREFIX, SCRATCH_VARIABLE, Message
 from admin_gui.packages.process.child import Child
-from admin_gui.packages.process.masking import masker
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.events import Commit
 from admin_gui.sdk.parameters import Stored
 
-#: Of what one call prints, so many characters are kept.
-MAX_PRINTED = 20_000
+OnProgress = Callable[[TryProgress], object]
 
 
-@dataclass
-class Call:
-    """One call into the target. All its texts are masked."""
-
-    name: str
-    #: Such as `EMPLOYEES ISN 593`.
-    subject: str = ""
-    given: str = ""
-    printed: str = ""
-    reason: str = ""
-    traceback: str = ""
-    is_over: bool = False
-
-
-def warning(setup: LoadedEnvironment, entry: Entry) -> str:
-    """What the operator must be told first."""
-    is_protected = standard.setting(setup.environment.context.own, standard.PROTECTED)
-    where = f"the protected environment {setup.name}" if is_protected else setup.name
-    return f"{entry.name} in {where} will really write these events, and nothing undoes that. No position moves."
-
-
-class Trial:
-    """All that can be refused is refused here, before anything is written. `which` is as for `trial_events.gather`."""
+class PreparedTry:
+    """Holds a Try that is ready to run. All that can be refused is refused on making it."""
 
     def __init__(
         self,
-        setup: LoadedEnvironment,
+        loaded: LoadedEnvironment,
         entry: Entry,
-        which: str | Path,
+        events: TryEvents,
         settings: Mapping[str, Stored] | None = None,
+        cancel: threading.Event | None = None,
     ) -> None:
-        registry.refuse_copy(setup.environment)
-        self._folder, self._name = setup.folder, entry.name
-        edited = trial_events.as_edited(entry, settings)
-        self._launch = setup.launch(entry, settings)
+        """Without an editor's `settings`, the saved ones count."""
+        registry.refuse_copy(loaded.environment)
+        self._loaded = loaded
+        self._events = events
+        self._target = trial_events.as_edited(loaded, entry, settings)
+        self._launch = loaded.launch(entry, settings)
         self._refuse_if_running()
-        lines, selection = (
-            trial_events.gather(setup, edited, which),
-            standard.selection(edited, setup.environment.context.own),
-        )
-        #: The events and commands that the target gets.
-        self.count = sum(
-            not isinstance(each, Commit) for each in trial_input.items(lines, selection)
-        )
-        if not self.count:
-            raise AdminError(
-                f'The settings of {entry.name} under "What it is given" leave out all of these events.'
-            )
-        with membership.existing(setup.folder) as journal:
-            member = journal.member("target", entry.name) if journal else None
-            owner = positions.owner(journal, member) if journal and member else ""
-        self._job: Message = {
-            "launch": self._launch.to_json(),
-            "lines": lines,
-            "selection": selection,
-            "owner": owner,
-            "call_limit": float(standard.setting(edited, standard.CALL_LIMIT) or 0),
-            "mark": os.urandom(16).hex(),
-        }
-
-    def _ask_if_protected(self) -> None:
-        # As it is on disk, since it may have been protected while the dialog was open.
-        environment = Environment.load(self._folder)
-        if standard.setting(environment.context.own, standard.PROTECTED):
-            events = f"{self.count:,} event{'s' * (self.count != 1)}"
-            text = f"{environment.name} is protected. {self._name} will really write {events}, and nothing undoes that."
-            # The journal's latest events grow in number while the user reads this.
-            consent.ask(consent.Question(text, "Send", basis=(self._name, self._launch.parameters)))
-
-    def _refuse_if_running(self) -> None:
-        # A second instance would write beside the first, and could put back a position that has moved on since.
-        if read_status(self._folder).is_live(self._name):
-            raise AdminError(f"{self._name} is running. Stop it, and then try it.")
-
-    def _begin(self, on_call: Callable[[Call], object]) -> _Record:
-        self._ask_if_protected()
-        self._refuse_if_running()
-        words = f"{log_file.account()} sends it {self.count:,} events with Try. Its position does not move."
-        log_file.append(self._folder, log_file.lines("INFO", self._name, words))
-        return _Record(self._job["mark"], self._launch.secrets, on_call)
+        self._lines = trial_events.gather(loaded, self._target, events)
+        self._choices = standard.selection(self._target, loaded.environment.context.own)
+        unknown_names.learn_names(loaded, [self._target], cancel)
+        self._name_faults = unknown_names.describe(loaded, self._target)
+        self._event_count = self._count_selected_events()
+        self._mark = os.urandom(16).hex()
 
     def run(
-        self,
-        on_call: Callable[[Call], object] = lambda call: None,
-        cancel: threading.Event | None = None,
-    ) -> list[Call]:
-        """`on_call` gets each call as it begins, and again when it is over, on another thread. Raises `Cancelled`."""
-        record, name, limit = self._begin(on_call), "Loading", self._launch.time_limit
+        self, consent: Consent, on_progress: OnProgress, cancel: threading.Event | None = None
+    ) -> TryOutcome:
+        """Asks first, and sends the events in a child process. Raises `Cancelled`."""
+        recorder = self._begin(consent, on_progress)
+        call_name = "Loading"
         with Child(
-            "admin_gui.adapter.workers.try_worker",
-            self._job,
-            limit,
+            try_worker.__name__,
+            self._job(),
+            self._launch.time_limit,
             cancel=cancel,
-            on_output=record.read,
+            on_output=recorder.read,
         ) as child:
             for message in child:
-                name = message["call"]
+                call_name = message["call"]
                 child.restart_clock(message["limit"])
         assert child.ending
         if child.ending.how != "finished":
-            record.take({"reason": child.ending.reason(name), "traceback": child.ending.traceback})
-        return record.finish()
+            recorder.fail(child.ending.reason(call_name), child.ending.traceback)
+        return self._outcome(recorder)
 
-    def debug(self, on_call: Callable[[Call], object]) -> list[Call]:
-        """In this very process, with its terminal and no time limit. For a command, never for the window."""
-        from admin_gui.adapter.workers import try_worker
-
-        record = self._begin(on_call)
+    def debug(self, consent: Consent, on_progress: OnProgress) -> TryOutcome:
+        """Asks first, and sends the events in this process, with its terminal and no time limit."""
+        recorder = self._begin(consent, on_progress)
+        job = self._job()
+        scratch = tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, ignore_cleanup_errors=True)
         with (
-            tempfile.TemporaryDirectory(
-                prefix=SCRATCH_PREFIX, ignore_cleanup_errors=True
-            ) as scratch,
-            contextlib.chdir(self._folder),
-            contextlib.redirect_stdout(_Masked(sys.stdout, record)),
-            contextlib.redirect_stderr(_Masked(sys.stderr, record)),
+            scratch,
+            contextlib.chdir(self._loaded.folder),
+            contextlib.redirect_stdout(_MaskedStream(sys.stdout, recorder)),
+            contextlib.redirect_stderr(_MaskedStream(sys.stderr, recorder)),
         ):
-            os.environ[SCRATCH_VARIABLE] = scratch
+            os.environ[SCRATCH_VARIABLE] = scratch.name
             logging.basicConfig(format="%(levelname)s %(message)s", stream=sys.stdout)
-            try_worker.Trial(self._job, record.take, lambda call, limit: None).run()
-        return record.finish()
+            try_worker.Trial(job, recorder.take, lambda call, limit: None).run()
+        return self._outcome(recorder)
 
-
-def failure(calls: list[Call]) -> Call | None:
-    return next((call for call in calls if call.reason), None)
-
-
-class _Record:
-    """Makes calls of what the child announces and prints."""
-
-    def __init__(self, mark: str, secrets: list[str], on_call: Callable[[Call], object]) -> None:
-        self._mark, self._on_call, self.mask = mark, on_call, masker(secrets)
-        self._calls: list[Call] = []
-
-    def read(self, line: str) -> None:
-        printed, mark, message = line.partition(self._mark)
-        if printed or not mark:
-            call = self._current()
-            if len(call.printed) <= MAX_PRINTED:
-                call.printed += self.mask(printed) + "\n"
-                if len(call.printed) > MAX_PRINTED:
-                    call.printed = f"{call.printed[:MAX_PRINTED]}\n[The rest is left out.]\n"
-        if mark:
-            with contextlib.suppress(
-                ValueError
-            ):  # another thread of the target has printed into it
-                self.take(json.loads(message))
-
-    def take(self, message: Message) -> None:
-        if "secrets" in message:
-            self.mask = masker(message["secrets"])
-        elif "reason" in message:
-            call = self._current()
-            call.reason, call.traceback = (
-                self.mask(message["reason"]),
-                self.mask(message["traceback"]),
+    def _count_selected_events(self) -> int:
+        selection = trial_input.selection_for(self._lines, self._choices, self._loaded.folder)
+        selection.refuse_unknown_fields()
+        items = trial_input.selected(self._lines, selection)
+        count = sum(not isinstance(item, Commit) for item in items)
+        if not count:
+            refusal = (
+                f'The settings of {self._target.name} under "What it is given" '
+                "leave out all of these events."
             )
-        else:
-            self.finish()
-            subject, given = (self.mask(message.get(key, "")) for key in ("subject", "given"))
-            self._calls.append(Call(message["call"], subject, given))
-            self._on_call(self._calls[-1])
+            raise AdminError(" ".join([refusal, *self._name_faults]))
+        return count
 
-    def _current(self) -> Call:
-        if not self._calls:
-            self.take({"call": "Loading"})
-        return self._calls[-1]
+    def _refuse_if_running(self) -> None:
+        # A second instance would write beside the first, and could put back an old position.
+        if read_status(self._loaded.folder).is_live(self._target.name):
+            raise AdminError(f"{self._target.name} is running. Stop it, and then try it.")
 
-    def finish(self) -> list[Call]:
-        for call in self._calls[-1:]:
-            call.is_over = True
-            self._on_call(call)
-        return self._calls
+    def _begin(self, consent: Consent, on_progress: OnProgress) -> CallRecorder:
+        view = self._loaded.view
+        warning = " ".join([try_warning(view, self._target.name), *self._name_faults])
+        is_risky = view.is_protected or bool(self._name_faults)
+        consent.require(Question(warning, ["Send"], is_risky=is_risky), self._basis(warning))
+        self._refuse_if_running()  # looking into the sources may have taken a while
+
+        note = (
+            f"{log_file.account()} sends it {self._event_count:,} events with Try. "
+            "Its position does not move."
+        )
+        log_file.append(self._loaded.folder, log_file.lines("INFO", self._target.name, note))
+        on_progress(TryBegun(warning))
+        return CallRecorder(self._mark, self._launch.secrets, on_progress)
+
+    def _outcome(self, recorder: CallRecorder) -> TryOutcome:
+        calls = recorder.finish()
+        return TryOutcome(self._target.name, calls, self._event_count, self._name_faults)
+
+    def _basis(self, warning: str) -> object:
+        """Returns all that a yes depends on."""
+        basis = ["try", warning, self._target, self._loaded.environment.context.own, self._events]
+        # The journal's latest events change while the user reads, and are no reason to ask again.
+        if self._events.input is not TryInput.LATEST:
+            basis.append(self._lines)
+        return basis
+
+    def _job(self) -> Message:
+        return {
+            "launch": self._launch.to_json(),
+            "lines": self._lines,
+            "selection": self._choices,
+            "owner": self._position_owner(),
+            "call_limit": float(standard.setting(self._target, standard.CALL_LIMIT) or 0),
+            "mark": self._mark,
+        }
+
+    def _position_owner(self) -> str:
+        with membership.existing(self._loaded.folder) as journal:
+            if journal is None:
+                return ""
+            member = journal.member(Kind.TARGET, self._target.name)
+            return positions.owner(journal, member) if member else ""
 
 
-class _Masked:
-    def __init__(self, stream: TextIO, record: _Record) -> None:
-        self._stream, self._record = stream, record
+class _MaskedStream:
+    """Stands in for a standard stream, and masks the secrets in what is written to it."""
+
+    def __init__(self, stream: TextIO, recorder: CallRecorder) -> None:
+        self._stream = stream
+        self._recorder = recorder
 
     def write(self, text: str) -> int:
-        self._stream.write(self._record.mask(text))
+        """Writes the text without its secrets."""
+        self._stream.write(self._recorder.mask(text))
         return len(text)
 
     def __getattr__(self, name: str) -> Any:

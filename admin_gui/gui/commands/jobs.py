@@ -1,4 +1,4 @@
-"""Commands that import a go-etl job, and preview what a target would make."""
+"""The commands that import a go-etl job, and preview what a target would make."""
 
 from __future__ import annotations
 
@@ -7,89 +7,109 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFileDialog, QFormLayout, QScrollArea
+from PySide6.QtWidgets import (
+    QDialogButtonBox,
+    QFileDialog,
+    QFormLayout,
+    QPlainTextEdit,
+    QScrollArea,
+    QWidget,
+)
 
-from admin_gui.actions.go_etl import job_import
-from admin_gui.actions.running import previewing
 from admin_gui.gui.app import remembered
-from admin_gui.gui.app.background import wait_for
 from admin_gui.gui.commands import conditions
 from admin_gui.gui.commands.authoring import shown_settings
 from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.theme import style
-from admin_gui.gui.widgets import inputs, labels, layouts, notice_bar
+from admin_gui.gui.widgets import inputs, labels, layouts, notice_bar, text
+from admin_gui.model.imported_job import ImportNote
+from admin_gui.model.trials import Preview
 from admin_gui.sdk.plurals import counted
+
+_FILE_FILTER = "go-etl jobs (*.json);;All files (*)"
+_LAST_FOLDER_KEY = "jobFolder"
 
 
 @command("Import &go-etl Job…", when=[conditions.is_readable])
 def import_job(context: CommandContext) -> None:
-    setup, start = context.setup, str(remembered.value("jobFolder", str(Path.home())))
-    kinds = "go-etl jobs (*.json);;All files (*)"
-    chosen, _ = QFileDialog.getOpenFileName(
-        context.parent, f"Import a go-etl job into {setup.name}", start, kinds
-    )
-    if not chosen:
+    """Imports a job that the user picks, opens its first target, and lists what was left out."""
+    folder = context.folder
+    path = _pick_job(context)
+    if path is None:
         return
-    path = Path(chosen)
-    remembered.set_value("jobFolder", str(path.parent))
-    imported = context.change(
-        setup.folder, f"Importing {path.name}", lambda: job_import.import_job(setup, path)
-    )
-    context.tabs.edit(setup.folder, imported.names[0])
-    added = f"Added {counted(len(imported.names), 'disabled target')}: {', '.join(imported.names)[:300]}."
-    context.say(added)
+    doing = f"Importing {path.name}"
+    imported = context.call(folder, doing, lambda service: service.packages.import_job(path))
+    context.tabs.edit(folder, imported.names[0])
+    names = text.shortened(", ".join(imported.names), 300)
+    summary = f"Added {counted(len(imported.names), 'disabled target')}: {names}."
+    context.say(summary)
     if imported.notes:
-        advice = f"{added} Nothing was connected to or run."
-        _show_notes(
-            prompts.Dialog(context.parent, f"Imported {path.name}", "", advice), imported.notes
-        )
+        advice = f"{summary} Nothing was connected to or run."
+        dialog = prompts.Dialog(context.parent, f"Imported {path.name}", "", advice)
+        _show_notes(dialog, imported.notes)
 
 
-def _show_notes(dialog: prompts.Dialog, notes: list[job_import.Note]) -> None:
+def _pick_job(context: CommandContext) -> Path | None:
+    start = remembered.value(_LAST_FOLDER_KEY, str(Path.home()))
+    title = f"Import a go-etl job into {context.view.name}"
+    chosen, _ = QFileDialog.getOpenFileName(context.parent, title, start, _FILE_FILTER)
+    if not chosen:
+        return None
+    path = Path(chosen)
+    remembered.set_value(_LAST_FOLDER_KEY, str(path.parent))
+    return path
+
+
+def _show_notes(dialog: prompts.Dialog, notes: list[ImportNote]) -> None:
     rows = QFormLayout(horizontalSpacing=style.LARGE, verticalSpacing=style.MEDIUM)
-    rows.setContentsMargins(*[style.LARGE] * 4)
+    rows.setContentsMargins(style.LARGE, style.LARGE, style.LARGE, style.LARGE)
     for note in notes:
         where = labels.label(note.where, "muted")
         where.setAlignment(Qt.AlignmentFlag.AlignTop)
         rows.addRow(where, labels.label(note.what, wrap=True))
-    area = labels.named(QScrollArea(widgetResizable=True), "Not carried over, or changed")
+    heading = "Not carried over, or changed"
+    area = labels.named(QScrollArea(widgetResizable=True), heading)
     area.setWidget(layouts.frame(rows))
-    dialog.body.addWidget(labels.label(area.accessibleName(), "heading"))
+    dialog.body.addWidget(labels.label(heading, "heading"))
     dialog.body.addWidget(area, 1)
-    dialog.resize(
-        dialog.screen().availableSize().boundedTo(QSize(720, min(560, 210 + 44 * len(notes))))
-    )
+    height = min(560, 210 + 44 * len(notes))
+    dialog.resize(dialog.screen().availableSize().boundedTo(QSize(720, height)))
     dialog.ask()
 
 
 @command("Pre&view…", when=[conditions.has_preview])
 def preview(context: CommandContext) -> None:
-    setup, entry, settings, cancel = (
-        context.setup,
-        context.entry,
-        shown_settings(context),
+    """Shows what the selected target would make of its sources' files."""
+    name = context.entry.name
+    settings = shown_settings(context)
+    result = context.call(
+        context.folder,
+        f"Previewing {name}",
+        lambda service: service.trials.preview(name, settings),
         threading.Event(),
     )
-    title = f"Preview of {entry.name}"
-    shown = wait_for(
-        context.parent,
-        f"Previewing {entry.name}",
-        lambda: previewing.preview(setup.scanned(cancel), entry, settings, cancel),
-        cancel,
-    )
-    advice = f"What it would make of the files of {', '.join(shown.sources)}. Nothing was written."
-    dialog = prompts.Dialog(context.parent, title, "", advice)
-    if shown.gaps:
-        dialog.body.addWidget(gaps := notice_bar.NoticeBar())
-        gaps.say("warning", f"Not all is shown. {' '.join(shown.gaps)}")
-    view = inputs.text_view(title, shown.text)
-    view.setLineWrapMode(view.LineWrapMode.NoWrap)
+    _show_preview(context.parent, f"Preview of {name}", result)
+
+
+def _show_preview(parent: QWidget, title: str, result: Preview) -> None:
+    advice = f"What it would make of the files of {', '.join(result.sources)}. Nothing was written."
+    dialog = prompts.Dialog(parent, title, "", advice)
+    warnings = list(result.name_faults)
+    if result.gaps:
+        warnings.append(f"Not all is shown. {' '.join(result.gaps)}")
+    for warning in warnings:
+        bar = notice_bar.NoticeBar()
+        dialog.body.addWidget(bar)
+        bar.say("warning", warning)
+
+    view = inputs.text_view(title, result.text)
+    view.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
     view.setPlaceholderText("It would make nothing of them.")
     dialog.body.addWidget(view, 1)
-    copy = inputs.button("Copy", lambda: QGuiApplication.clipboard().setText(shown.text))
-    dialog.buttons.addButton(copy, dialog.buttons.ButtonRole.ActionRole)
+    copy = inputs.button("Copy", lambda: QGuiApplication.clipboard().setText(result.text))
+    dialog.buttons.addButton(copy, QDialogButtonBox.ButtonRole.ActionRole)
     view.setFocus()
     dialog.resize(dialog.screen().availableSize().boundedTo(QSize(820, 620)))
     dialog.ask()

@@ -1,9 +1,10 @@
-"""The dialog of Try: which events to send, and then each call with what it was given, printed and raised."""
+"""The dialog of Try: which events to send, and then each call into the target."""
 
 from __future__ import annotations
 
+import queue
 import threading
-from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, QTimer
@@ -17,219 +18,254 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from admin_gui.actions import consent
-from admin_gui.actions.running import trying
-from admin_gui.actions.running.trial_events import LATEST, SAMPLE
-from admin_gui.actions.running.trying import Call
-from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.gui.app.background import Background
 from admin_gui.gui.dialogs import prompts
+from admin_gui.gui.dialogs.questions import token_of_answer
 from admin_gui.gui.theme import icons, style
-from admin_gui.gui.widgets import inputs, labels, layouts, notice_bar
-from admin_gui.gui.widgets.difference_tree import agrees
+from admin_gui.gui.widgets import inputs, labels, layouts
 from admin_gui.gui.widgets.empty_view import EmptyView
+from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
-from admin_gui.model.entries import Entry
+from admin_gui.model.consent import NO_CONSENT, Consent, ConsentNeeded
+from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.errors import Cancelled
+from admin_gui.model.trials import (
+    PrintedLine,
+    TargetCall,
+    TryEvents,
+    TryInput,
+    TryOutcome,
+    TryProgress,
+    try_warning,
+)
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Stored
 from admin_gui.sdk.plurals import counted
+from admin_gui.service import Host, Request
 
 _COLUMNS = [
     ColumnSpec("Call", least=16),
     ColumnSpec("Argument", 40, least=22),
     ColumnSpec("Result"),
 ]
+_FILE_FILTER = "Events (*.jsonl *.json *.ndjson);;All files (*)"
+#: The place of the chosen file in the list of events.
+_FILE_INDEX = 2
 _REFRESH_MS = 100
-_NARROW = 760
+#: Below this width, the details lie under the calls and not beside them.
+_NARROW_PIXELS = 760
 
 
 class TryDialog(prompts.Dialog):
-    def __init__(
-        self,
-        parent: QWidget,
-        setup: LoadedEnvironment,
-        entry: Entry,
-        settings: Mapping[str, Stored] | None,
-    ) -> None:
-        values = (
-            "the saved values" if settings is None else "the values in its editor, saved or not"
-        )
-        super().__init__(
-            parent,
-            f"Try {entry.name}",
-            "",
-            f"Sends a few events to this target alone, with {values}.",
-        )
-        self._setup, self._entry, self._settings = setup, entry, settings
-        self._background, self._cancel = Background(self), threading.Event()
-        self._calls: list[Call] = []
-        self.is_busy = False
-        self._refresh = QTimer(self, interval=_REFRESH_MS)
-        self._refresh.timeout.connect(self._show_calls)
+    """Sends a few events to a target, and shows what each call was given, printed and raised."""
 
-        warning = notice_bar.NoticeBar()
-        warning.say("warning", trying.warning(setup, entry))
+    def __init__(
+        self, parent: QWidget, view: EnvironmentView, name: str, settings: dict[str, Stored] | None
+    ) -> None:
+        """Without an editor's `settings`, the saved ones count."""
+        values = "the values in its editor, saved or not"
+        if settings is None:
+            values = "the saved values"
+        advice = f"Sends a few events to this target alone, with {values}."
+        super().__init__(parent, f"Try {name}", "", advice)
+        self._folder = view.folder
+        self._name = name
+        self._settings = settings
+        self._background = Background(self)
+        self._cancel = threading.Event()
+        self.is_busy = False
+        self._calls: list[TargetCall] = []
+        # Thousands of calls may come in a second, so they are gathered and shown now and then.
+        self._unshown_progress: queue.SimpleQueue[TryProgress] = queue.SimpleQueue()
+        self._refresh_timer = QTimer(self, interval=_REFRESH_MS)
+        self._refresh_timer.timeout.connect(self._show_calls)
+
+        warning = NoticeBar()
+        self.body.setSpacing(style.MEDIUM)
+        self.body.addWidget(warning)
+        warning.say("warning", try_warning(view, name))
+        self._add_controls()
+        self._add_results()
+        for button in self.findChildren(QPushButton):
+            button.setAutoDefault(False)  # Enter must neither write nor close
+        self.events.setFocus()
+        self.resize(self.screen().availableSize().boundedTo(QSize(1080, 700)))
+
+    def _add_controls(self) -> None:
         self.events = labels.named(QComboBox(), "Events")
-        self.events.addItem("Sample: invented EMPLOYEES records", SAMPLE)
-        self.events.addItem("The latest real ones, from the journal", LATEST)
+        self.events.addItem("Sample: invented EMPLOYEES records", TryEvents(TryInput.SAMPLE))
+        self.events.addItem("The latest real ones, from the journal", TryEvents(TryInput.LATEST))
         browse = inputs.button("From a File…", self._choose_file)
-        self.send = inputs.button("Send Events", lambda: self._send(), "primary")
+        self.send = inputs.button("Send Events", lambda: self._send(NO_CONSENT), "primary")
         self._stop = inputs.button("Cancel", lambda: self._cancel.set())
         self._stop.hide()
-        self.outcome = notice_bar.NoticeBar()
+        label = labels.label("Events")
+        self.body.addLayout(
+            layouts.row(label, self.events, browse, self.send, self._stop, grow=self.events)
+        )
 
-        self.listing: RowTable[Call] = RowTable("Calls", _COLUMNS, self._cells)
+    def _add_results(self) -> None:
+        self.outcome = NoticeBar()
+        self.listing: RowTable[TargetCall] = RowTable("Calls", _COLUMNS, self._cells)
         self.listing.current_changed.connect(self._show_details)
         self.details = inputs.text_view("Details", role="page")
-        splitter = self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
-        splitter.addWidget(self.listing)
-        splitter.addWidget(self.details)
-        splitter.setSizes([1000, 1000])
-        empty = EmptyView()
-        empty.say(
+        self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
+        self._splitter.addWidget(self.listing)
+        self._splitter.addWidget(self.details)
+        self._splitter.setSizes([1000, 1000])
+        self._empty = EmptyView()
+        self._empty.say(
             "Nothing has been sent",
             "Each call will appear here, with what it printed and what it raised.",
         )
         self._pages = QStackedWidget()
-        self._pages.addWidget(empty)
-        self._pages.addWidget(splitter)
-        results = layouts.frame(
-            layouts.column(self.outcome, self._pages, margins=1, gap=0, grow=self._pages), "results"
-        )
+        self._pages.addWidget(self._empty)
+        self._pages.addWidget(self._splitter)
+        column = layouts.column(self.outcome, self._pages, margins=1, gap=0, grow=self._pages)
+        results = layouts.frame(column, "results")
         results.setStyleSheet('QFrame[role="results"] { border: 1px solid palette(mid); }')
-
-        self.body.setSpacing(style.MEDIUM)
-        self.body.addWidget(warning)
-        self.body.addLayout(
-            layouts.row(
-                labels.label("Events"), self.events, browse, self.send, self._stop, grow=self.events
-            )
-        )
         self.body.addWidget(results, 1)
-        for close in self.findChildren(QPushButton):
-            close.setAutoDefault(False)  # Enter must neither write nor close
-        self.events.setFocus()
-        self.resize(self.screen().availableSize().boundedTo(QSize(1080, 700)))
 
     def _choose_file(self) -> None:
-        kinds = "Events (*.jsonl *.json *.ndjson);;All files (*)"
-        chosen, _ = QFileDialog.getOpenFileName(
-            self, "Choose a file of events", str(self._setup.folder), kinds
-        )
+        title = "Choose a file of events"
+        chosen, _ = QFileDialog.getOpenFileName(self, title, str(self._folder), _FILE_FILTER)
         if chosen:
-            self.events.removeItem(2)
-            self.events.addItem(Path(chosen).name, chosen)
-            self.events.setCurrentIndex(2)
+            path = Path(chosen)
+            self.events.removeItem(_FILE_INDEX)
+            self.events.addItem(path.name, TryEvents(TryInput.FILE, path))
+            self.events.setCurrentIndex(_FILE_INDEX)
 
-    def _send(self, agreed: Sequence[consent.Question] = ()) -> None:
-        which, calls = self.events.currentData(), list[Call]()
-        self._calls, self._cancel = calls, threading.Event()
-
-        def note(call: Call) -> None:
-            if not call.is_over:
-                calls.append(call)
-
-        def work() -> int:
-            trial = trying.Trial(
-                self._setup.scanned(self._cancel), self._entry, which, self._settings
-            )
-            with consent.given_to(agreed):
-                trial.run(note, self._cancel)
-            return trial.count
-
+    def _send(self, consent: Consent) -> None:
+        self._calls = []
+        self._cancel = threading.Event()
+        request = Request(consent, self._cancel, self._unshown_progress.put)
+        service = Host(request).environment(self._folder)
+        events = self.events.currentData()
         self._set_busy(True)
-        self.outcome.say("waiting", "Sending…")
-        self._background.run(work, self._ended, self._ended)
+        self.outcome.say("waiting", "Sending…" if consent.tokens else "Reading the events…")
+        self._background.run(
+            lambda: service.trials.try_events(self._name, events, self._settings),
+            self._show_outcome,
+            partial(self._handle_error, consent),
+        )
 
     def _set_busy(self, is_busy: bool) -> None:
         self.is_busy = is_busy
-        self._stop.setMinimumWidth(self.send.width())
-        shown, hidden = (self._stop, self.send) if is_busy else (self.send, self._stop)
-        shown.show()
         self.events.setFocus()  # so that a second press of a key neither cancels nor sends again
-        hidden.hide()
-        self._refresh.start() if is_busy else self._refresh.stop()
+        self._stop.setMinimumWidth(self.send.width())
+        self._stop.setVisible(is_busy)
+        self.send.setVisible(not is_busy)
+        if is_busy:
+            self._refresh_timer.start()
+        else:
+            self._refresh_timer.stop()
         self._show_calls()
 
-    def _ended(self, outcome: int | Exception) -> None:
+    def _show_outcome(self, outcome: TryOutcome) -> None:
         self._set_busy(False)
-        if isinstance(outcome, consent.Question):
-            self._ask(outcome)
-            return
-        failed = trying.failure(self._calls)
-        if isinstance(outcome, Cancelled):
-            self.outcome.say(
-                "warning", "Cancelled. What it had written stays, and close was not called."
-            )
-        elif isinstance(outcome, AdminError | OSError):
-            self.outcome.say("error", str(outcome))
-        elif isinstance(outcome, Exception):
-            raise outcome
-        elif failed:
-            self.outcome.say("error", failed.reason.partition("\n")[0])
+        if outcome.failure:
+            self.outcome.say("error", outcome.failure.reason.partition("\n")[0])
         else:
-            self.outcome.say("good", f"{self._entry.name} took {counted(outcome, 'event')}.")
-        telling = [
-            row
-            for row, call in enumerate(self._calls)
-            if call is failed or (not failed and call.given)
-        ]
-        if self._calls and (failed or self.listing.current is None):
-            self.listing.table.selectRow(telling[0] if telling else 0)
-            self.listing.table.scrollTo(self.listing.table.currentIndex())
+            summary = f"{self._name} took {counted(outcome.event_count, 'event')}."
+            icon = "warning" if outcome.name_faults else "good"
+            self.outcome.say(icon, " ".join([summary, *outcome.name_faults]))
+        self._select_telling_call()
 
-    def _ask(self, question: consent.Question) -> None:
+    def _handle_error(self, consent: Consent, error: Exception) -> None:
+        self._set_busy(False)
+        if isinstance(error, ConsentNeeded):
+            self._ask_and_send(consent, error)
+            return
+        if isinstance(error, Cancelled):
+            message = "Cancelled. What it had written stays, and close was not called."
+            self.outcome.say("warning", message)
+        elif isinstance(error, AdminError | OSError):
+            self.outcome.say("error", str(error))
+        else:
+            self.outcome.hide()
+            raise error
+        self._select_telling_call()
+
+    def _ask_and_send(self, consent: Consent, needed: ConsentNeeded) -> None:
         self.outcome.say("info", "Nothing was sent.")
-        if agrees(self, question):
-            self._send([question])
+        try:
+            token = token_of_answer(self, needed)
+        except Cancelled:
+            return
+        self._send(consent.adding(token))
+
+    def _select_telling_call(self) -> None:
+        """Selects the call that failed. With none, the user's choice stays, if there is one."""
+        rows = [row for row, call in enumerate(self._calls) if call.reason]
+        if not rows:
+            if not self._calls or self.listing.current is not None:
+                return
+            rows = [row for row, call in enumerate(self._calls) if call.given] or [0]
+        table = self.listing.table
+        table.selectRow(rows[0])
+        table.scrollTo(table.currentIndex())
 
     def _show_calls(self) -> None:
+        while not self._unshown_progress.empty():
+            self._take_progress(self._unshown_progress.get())
         self.listing.show_rows(list(self._calls))
-        self._pages.setCurrentIndex(int(bool(self._calls)))
+        self._pages.setCurrentWidget(self._splitter if self._calls else self._empty)
         self._show_details()
 
-    def _cells(self, call: Call) -> list[Cell | str]:
-        printed = call.printed.count("\n")
+    def _take_progress(self, progress: TryProgress) -> None:
+        if isinstance(progress, PrintedLine):
+            self._calls[-1].printed += progress.text
+        elif isinstance(progress, TargetCall) and progress.is_over:
+            self._calls[-1] = progress
+        elif isinstance(progress, TargetCall):
+            self._calls.append(progress)
+
+    def _cells(self, call: TargetCall) -> list[Cell | str]:
         if call.reason:
-            look, words = ("error", "error"), "Failed"
-        elif not call.is_over:
-            look, words = (
-                ("waiting" if self.is_busy else "stopped", "muted"),
-                "Running…" if self.is_busy else "Cancelled",
-            )
+            icon = icons.icon("error", "error")
+            result = Cell("Failed", colour="error")
+        elif call.is_over:
+            icon = icons.icon("good", "good")
+            line_count = call.printed.count("\n")
+            words = f"Printed {counted(line_count, 'line')}" if line_count else "Done"
+            result = Cell(words, colour="muted")
+        elif self.is_busy:
+            icon = icons.icon("waiting", "muted")
+            result = Cell("Running…", colour="muted")
         else:
-            look, words = (
-                ("good", "good"),
-                f"Printed {counted(printed, 'line')}" if printed else "Done",
-            )
-        return [
-            Cell(call.name, icons.icon(*look)),
-            call.subject,
-            Cell(words, colour="error" if call.reason else "muted"),
-        ]
+            icon = icons.icon("stopped", "muted")
+            result = Cell("Cancelled", colour="muted")
+        return [Cell(call.name, icon), call.subject, result]
 
     def _show_details(self) -> None:
-        call, shown = self.listing.current, ""
-        if call:
-            raised = call.reason and f"{call.reason}\n\n{call.traceback}"
-            sections = {"It failed": raised, "It printed": call.printed, "It was given": call.given}
-            shown = "\n\n".join(
-                f"{title}:\n{body.rstrip()}" for title, body in sections.items() if body
-            )
+        call = self.listing.current
         self.details.setPlaceholderText("It printed nothing." if call else "Select a call.")
-        if shown != self.details.toPlainText():
-            self.details.setPlainText(shown)
+        details = _details_of(call) if call else ""
+        if details != self.details.toPlainText():
+            self.details.setPlainText(details)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        is_narrow = self.width() < _NARROW
-        self._splitter.setOrientation(
-            Qt.Orientation.Vertical if is_narrow else Qt.Orientation.Horizontal
-        )
+        """Puts the details under the calls where there is no room beside them."""
+        if self.width() < _NARROW_PIXELS:
+            self._splitter.setOrientation(Qt.Orientation.Vertical)
+        else:
+            self._splitter.setOrientation(Qt.Orientation.Horizontal)
         super().resizeEvent(event)
 
     def done(self, result: int) -> None:
+        """Ends a Try that is under way, and closes."""
         self._cancel.set()
-        self._refresh.stop()
+        self._refresh_timer.stop()
         self._background.closed.set()
         super().done(result)
+
+
+def _details_of(call: TargetCall) -> str:
+    sections = []
+    if call.reason:
+        sections.append(f"It failed:\n{call.reason}\n\n{call.traceback}")
+    if call.printed:
+        sections.append(f"It printed:\n{call.printed}")
+    if call.given:
+        sections.append(f"It was given:\n{call.given}")
+    return "\n\n".join(section.rstrip() for section in sections)

@@ -1,28 +1,28 @@
-"""The Startup view: how each source and target came up at the last start or Check, and why not."""
+"""The Startup view: how each source and target came up at the last start or Check, or why not."""
 
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QWidget
 
-from admin_gui.gui.app.activity import Activity, look
+from admin_gui.gui.app.activity import Activity, CheckUnderWay, look
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.theme import icons
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
-from admin_gui.model.problems import licence_days_left
+from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.environment_view import EnvironmentView
+from admin_gui.model.packages import TypeDescription
+from admin_gui.model.problems import licence_days_left, licence_ends_soon
+from admin_gui.model.run_state import Occasion, RunState
 from admin_gui.model.startup import Startup
 from admin_gui.model.startup_block import block_fields
 from admin_gui.sdk.plurals import counted
-
-if TYPE_CHECKING:
-    from admin_gui.adapter.status.reports import Occasion
-    from admin_gui.model.run_state import RunState
 
 _COLUMNS = [
     ColumnSpec("Name"),
@@ -31,45 +31,68 @@ _COLUMNS = [
     ColumnSpec("State"),
     ColumnSpec("Reason"),
 ]
+#: Type and Version give way to the details, which have them too.
+_COLUMNS_IN_DETAILS = (1, 2)
 
 
 def details(startup: Startup) -> str:
-    steps = [
-        f"{'✓' if is_okay else '✗'} {name}{explanation and ': '}{explanation}"
-        for name, is_okay, explanation in startup.steps
-    ]
-    block = [
-        label if value is None else f"{label} : {value}"
-        for label, value in block_fields(startup)
-    ]
-    printed = startup.output and f"It printed:\n{startup.output}"
-    return "\n\n".join(
-        filter(None, [startup.traceback.strip(), "\n".join(steps), "\n".join(block), printed])
-    )
+    """Returns all that is known of how a source or target came up, as text."""
+    steps = []
+    for name, is_okay, explanation in startup.steps:
+        step = f"{'✓' if is_okay else '✗'} {name}"
+        steps.append(f"{step}: {explanation}" if explanation else step)
+    block = []
+    for label, value in block_fields(startup):
+        block.append(label if value is None else f"{label} : {value}")
+    sections = [startup.traceback.strip(), "\n".join(steps), "\n".join(block)]
+    if startup.output:
+        sections.append(f"It printed:\n{startup.output}")
+    return "\n\n".join(filter(None, sections))
 
 
 def state_cell(state: str) -> Cell:
-    return Cell(state, icons.icon(*look(state)), look(state)[1])
+    """Returns a table's cell that shows a state with its icon and colour."""
+    icon, colour = look(state)
+    return Cell(state, icons.icon(icon, colour), colour)
 
 
 class StartupView(QWidget):
+    """Lists the selected environment's last start, its last Check, or the Check under way."""
+
     #: The argument is the `Node` of a source or target.
     opened = Signal(object)
 
     def __init__(self, workspace: Workspace, activity: Activity) -> None:
         super().__init__()
-        self._workspace, self._activity = workspace, activity
+        self._workspace = workspace
+        self._activity = activity
+        #: These three are of the selected environment.
+        self._view: EnvironmentView | None = None
         self._run_state: RunState | None = None
-        self._occasion: Occasion = "Check"
-        #: The record that the user has turned away from, while it is still the latest.
-        self._turned_from: object = None
+        self._check: CheckUnderWay | None = None
+        self._occasion = Occasion.CHECK
+        #: The report that the user has switched away from. That holds until a newer one comes.
+        self._dismissed_report: tuple[Path, str] | None = None
+        self._make_corner()
+        self._make_table()
+        self.setFocusProxy(self.listing)
+        for signal in (workspace.selection_changed, workspace.changed, activity.changed):
+            signal.connect(self.refresh)
+        self.refresh()
+
+    def _make_corner(self) -> None:
         self.summary = labels.ElidedLabel("muted")
         self.summary.give_way()
-        self.cancel = inputs.tool_button("Cancel", "close", activity.cancel_checks)
-        self.other = inputs.tool_button("", "waiting", self._turn)
+        self.cancel = inputs.tool_button("Cancel", "close", self._activity.cancel_checks)
+        self.other = inputs.tool_button("", "waiting", self._switch_report)
         self.more = inputs.tool_button("Details", "info")
         self.more.setCheckable(True)
         self.more.toggled.connect(self._show_details)
+        self.corner = layouts.bar(
+            self.summary, self.cancel, self.other, self.more, grow=self.summary, role=""
+        )
+
+    def _make_table(self) -> None:
         self.listing: RowTable[Startup] = RowTable("Startup", _COLUMNS, self._cells)
         self.listing.current_changed.connect(self._show_details)
         self.listing.activated.connect(self._open)
@@ -80,153 +103,158 @@ class StartupView(QWidget):
         splitter.addWidget(self.listing)
         splitter.addWidget(self.details)
         splitter.setSizes([1000, 1200])
-        self.corner = layouts.bar(
-            self.summary, self.cancel, self.other, self.more, grow=self.summary, role=""
-        )
         self.setLayout(layouts.column(splitter))
-        self.setFocusProxy(self.listing)
-        for signal in (workspace.selection_changed, workspace.changed, activity.changed):
-            signal.connect(self.refresh)
-        self.refresh()
-
-    def _latest(self) -> object:
-        run_state = self._run_state
-        return (
-            (run_state.folder, run_state.reports[run_state.latest].time)
-            if run_state and run_state.reports
-            else None
-        )
-
-    def _turn(self) -> None:
-        self._turned_from = None if self._turned_from == self._latest() else self._latest()
-        self.refresh()
 
     def refresh(self) -> None:
+        """Shows the selected environment as it is now."""
         environment = self._workspace.current
-        run_state = self._run_state = (
-            self._activity.run_states.get(environment.folder)
-            if environment and environment.view
-            else None
-        )
-        so_far = self._activity.checks.get(environment.folder) if environment else None
+        view = environment.view if environment else None
+        self._view = view
+        self._run_state = self._activity.run_states.get(view.folder) if view else None
+        self._check = self._activity.checks.get(view.folder) if view else None
+
         rows: list[Startup] = []
-        if environment and environment.view and so_far:
-            self._occasion, entries = "Check", environment.view.entries
-            rows = [
-                so_far.startups.get(each.name)
-                or Startup(each.kind, each.name, each.type, state="Checking")  # type: ignore[arg-type]
-                for each in entries("target") + entries("source")
-            ]
-            self.summary.set(
-                f"Checking {environment.name}: {len(so_far.startups)} of {len(rows)} done…"
-            )
-        elif run_state and run_state.reports:
-            self._occasion = run_state.latest
-            if self._turned_from == self._latest():
-                self._occasion = "Start" if run_state.latest == "Check" else "Check"
-            came = run_state.reports[self._occasion].startups
-            entries = self._workspace.view(run_state.folder).entries
-            rows = [
-                came[each.name]
-                for each in entries("target") + entries("source")
-                if each.name in came
-            ]
-            self.summary.set(self._summary(run_state, rows))
-        self.summary.set(self.summary.text if rows else "")
+        summary = ""
+        if view and self._check:
+            self._occasion = Occasion.CHECK
+            rows = _rows_of_check(view, self._check)
+            summary = f"Checking {view.name}: {len(self._check.startups)} of {len(rows)} done…"
+        elif view and self._run_state and self._run_state.reports:
+            self._occasion = self._occasion_to_show(self._run_state)
+            startups = self._run_state.reports[self._occasion].startups
+            rows = [startups[entry.name] for entry in _listed(view) if entry.name in startups]
+            summary = _summary_of_report(self._run_state, self._occasion, rows)
+        self.summary.set(summary if rows else "")
         self.more.setVisible(bool(rows))
-        self.cancel.setVisible(so_far is not None)
-        self.other.setVisible(
-            so_far is None and run_state is not None and len(run_state.reports) > 1
-        )
-        self.other.setText("Last Start" if self._occasion == "Check" else "Last Check")
-        if environment and environment.error:
-            self.listing.empty.say(f"{environment.name} cannot be opened", environment.error)
-        else:
-            advice = (
-                "Press Check to see what comes up, with no events, or Start to run the adapter."
-            )
-            self.listing.empty.say(
-                f"Nothing has been started in {environment.name}"
-                if environment
-                else "No environment",
-                advice,
-            )
+        self._show_buttons()
+        self._explain_emptiness()
         self.listing.show_rows(rows)
         self._show_details()
 
-    def _summary(self, run_state: RunState, rows: list[Startup]) -> str:
-        report, status = run_state.reports[self._occasion], run_state.overview.status
-        counts = ", ".join(
-            f"{number} {state.lower()}"
-            for state, number in Counter(each.state for each in rows).items()
-        )
-        since = (
-            "No events were sent."
-            if self._occasion == "Check"
-            else ""
-            if status.is_running
-            else f"It has {status.state.lower()} since."
-        )
-        return f"{report.occasion} of {run_state.name}, {text.when(report.time)} by {report.account}: {counts}. {since}"
+    def _occasion_to_show(self, run_state: RunState) -> Occasion:
+        if self._dismissed_report == _latest_report(run_state):
+            return _other_than(run_state.latest)
+        return run_state.latest
 
-    def _changes(self, startup: Startup) -> str:
-        run_state = self._run_state
-        if run_state is None or run_state.folder in self._activity.checks:
-            return ""
-        if self._occasion == "Check" and (
-            changed := run_state.changed_since_check.get(startup.name)
-        ):
-            return f"Changed since this Check: {', '.join(changed)}."
-        reading = run_state.overview.readings.get(startup.name)
-        changed = (
-            reading.changed_since_well
-            if reading and (startup.reason or self._occasion == "Start")
-            else []
-        )
-        return f"Changed since it last started well: {', '.join(changed)}." if changed else ""
+    def _switch_report(self) -> None:
+        if self._run_state is None:
+            return
+        latest = _latest_report(self._run_state)
+        is_switching_back = self._dismissed_report == latest
+        self._dismissed_report = None if is_switching_back else latest
+        self.refresh()
+
+    def _show_buttons(self) -> None:
+        is_checking = self._check is not None
+        has_both_reports = self._run_state is not None and len(self._run_state.reports) > 1
+        self.cancel.setVisible(is_checking)
+        self.other.setVisible(has_both_reports and not is_checking)
+        self.other.setText(f"Last {_other_than(self._occasion)}")
+
+    def _explain_emptiness(self) -> None:
+        environment = self._workspace.current
+        advice = "Press Check to see what comes up, with no events, or Start to run the adapter."
+        if environment is None:
+            self.listing.empty.say("No environment", advice)
+        elif environment.error:
+            self.listing.empty.say(f"{environment.name} cannot be opened", environment.error)
+        else:
+            self.listing.empty.say(f"Nothing has been started in {environment.name}", advice)
 
     def _cells(self, startup: Startup) -> list[Cell | str]:
-        environment = self._workspace.current
-        entry = environment.view.find(startup.name) if environment and environment.view else None
-        found = (
-            environment.view.type_of(entry) if environment and environment.view and entry else None
-        )
-        days = licence_days_left(startup)
-        licence = (
-            f"Its licence has {counted(days, 'day')} left."
-            if days is not None and 0 <= days <= 90
-            else ""
-        )
-        reason = " ".join(filter(None, [startup.reason, self._changes(startup), licence]))
-        name = Cell(startup.name, tree_rows.type_icon(found))
+        remarks = [startup.reason, self._remark_on_changes(startup), _remark_on_licence(startup)]
         return [
-            name,
+            Cell(startup.name, tree_rows.type_icon(self._type_of(startup))),
             startup.type,
             startup.version,
             state_cell(startup.state),
-            Cell(reason, colour="" if startup.reason else "muted"),
+            Cell(" ".join(filter(None, remarks)), colour="" if startup.reason else "muted"),
         ]
 
+    def _type_of(self, startup: Startup) -> TypeDescription | None:
+        if self._view is None:
+            return None
+        entry = self._view.find(startup.name)
+        return self._view.type_of(entry) if entry else None
+
+    def _remark_on_changes(self, startup: Startup) -> str:
+        if self._run_state is None or self._check is not None:
+            return ""
+        if self._occasion == Occasion.CHECK:
+            changed = self._run_state.changed_since_check.get(startup.name)
+            if changed:
+                return f"Changed since this Check: {', '.join(changed)}."
+            if not startup.reason:
+                return ""
+        reading = self._run_state.overview.readings.get(startup.name)
+        if reading and reading.changed_since_well:
+            return f"Changed since it last started well: {', '.join(reading.changed_since_well)}."
+        return ""
+
     def _show_details(self) -> None:
-        rows = self.listing.rows
-        startup = self.listing.current or next(
-            (each for each in rows if each.reason), rows[0] if rows else None
-        )
+        startup = self.listing.current or self._first_failed_or_first()
         is_shown = self.more.isChecked() and startup is not None
         self.details.setVisible(is_shown)
-        for column in (1, 2):  # the details have them
+        for column in _COLUMNS_IN_DETAILS:
             self.listing.table.setColumnHidden(column, is_shown)
-        if startup and is_shown:
-            content = (
-                "Checking…"
-                if str(startup.state) == "Checking"
-                else f"{details(startup)}\n\n{self._changes(startup)}".strip()
-            )
-            if self.details.toPlainText() != content:
-                self.details.setPlainText(content)
+        if startup is None or not is_shown:
+            return
+        if self._check and startup.name not in self._check.startups:
+            content = "Checking…"
+        else:
+            content = f"{details(startup)}\n\n{self._remark_on_changes(startup)}".strip()
+        if self.details.toPlainText() != content:
+            self.details.setPlainText(content)
+
+    def _first_failed_or_first(self) -> Startup | None:
+        rows = self.listing.rows
+        failed = [startup for startup in rows if startup.reason]
+        return next(iter(failed or rows), None)
 
     def _open(self, startup: Startup) -> None:
         if startup.traceback:
             self.more.setChecked(True)
-        if environment := self._workspace.current:
-            self.opened.emit(Node(NodeKind.ENTRY, environment.folder, startup.name))
+        if self._view:
+            self.opened.emit(Node(NodeKind.ENTRY, self._view.folder, startup.name))
+
+
+def _listed(view: EnvironmentView) -> list[Entry]:
+    return view.entries(Kind.TARGET) + view.entries(Kind.SOURCE)
+
+
+def _rows_of_check(view: EnvironmentView, check: CheckUnderWay) -> list[Startup]:
+    rows = []
+    for entry in _listed(view):
+        awaited = Startup(entry.kind, entry.name, entry.type, state="Checking")  # type: ignore[arg-type]
+        rows.append(check.startups.get(entry.name, awaited))
+    return rows
+
+
+def _latest_report(run_state: RunState) -> tuple[Path, str]:
+    """Returns what identifies an environment's newest report."""
+    return run_state.folder, run_state.reports[run_state.latest].time
+
+
+def _other_than(occasion: Occasion) -> Occasion:
+    return Occasion.START if occasion == Occasion.CHECK else Occasion.CHECK
+
+
+def _summary_of_report(run_state: RunState, occasion: Occasion, rows: list[Startup]) -> str:
+    report = run_state.reports[occasion]
+    states = Counter(startup.state for startup in rows)
+    counts = ", ".join(f"{number} {state.lower()}" for state, number in states.items())
+    when = text.when(report.time)
+    summary = f"{occasion} of {run_state.name}, {when} by {report.account}: {counts}."
+    status = run_state.overview.status
+    if occasion == Occasion.CHECK:
+        return f"{summary} No events were sent."
+    if not status.is_running:
+        return f"{summary} It has {status.state.lower()} since."
+    return summary
+
+
+def _remark_on_licence(startup: Startup) -> str:
+    days = licence_days_left(startup)
+    if days is None or not licence_ends_soon(startup):
+        return ""
+    return f"Its licence has {counted(days, 'day')} left."

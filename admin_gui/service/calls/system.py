@@ -2,8 +2,44 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
+from admin_gui.actions import system_files
+from admin_gui.actions.packages import scaffolding
+from admin_gui.environment.folder import CONTEXT
+from admin_gui.model.packages import Package
+from admin_gui.model.registration import NewPackage
+from admin_gui.packages.scan import catalog
 from admin_gui.service.request import HostCalls
 
 
 class SystemCalls(HostCalls):
     """Does what concerns the machine, and no one environment."""
+
+    def package_at(self, location: str) -> Package:
+        """Finds the package at a path, or else the installed distribution of that name."""
+        return catalog.package_at(location)
+
+    def installed_packages(self) -> list[Package]:
+        """Returns the installed distributions that offer types of source or target."""
+        return catalog.installed()
+
+    def environment_at(self, path: Path) -> Path | None:
+        """Returns the real path of a folder that holds an environment, and None for any other."""
+        return path.resolve() if (path / CONTEXT).exists() else None
+
+    def write_target_package(self, parent: Path, name: str) -> NewPackage:
+        """Writes a target package that works into a new folder of its name under `parent`."""
+        return scaffolding.write_package(parent, name)
+
+    def install_desktop_entry(self) -> Path:
+        """Puts the program into the desktop's menu, and returns the entry's path."""
+        return system_files.install_desktop_entry()
+
+    def remove_desktop_entry(self) -> None:
+        """Takes the program out of the desktop's menu."""
+        system_files.remove_desktop_entry()
+
+    def service_unit(self, folder: Path) -> str:
+        """Returns a systemd unit that runs an environment's adapter as this account."""
+        return system_files.service_unit(folder)

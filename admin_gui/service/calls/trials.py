@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from admin_gui.actions.running import checking
+from admin_gui.actions.running import checking, previewing
+from admin_gui.actions.running.trying import PreparedTry
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model.startup import Startup
+from admin_gui.model.trials import Preview, TryEvents, TryOutcome
 from admin_gui.sdk.parameters import Stored
 from admin_gui.service.request import EnvironmentCalls
 
@@ -27,6 +29,34 @@ class TrialCalls(EnvironmentCalls):
         loaded = self._load()
         entry = loaded.environment.source_or_target(name)
         return checking.test(loaded, entry, settings, self._request.cancel)
+
+    def preview(self, name: str, settings: dict[str, Stored] | None = None) -> Preview:
+        """Tells what a target would make of its sources' files."""
+        loaded = self._load()
+        entry = loaded.environment.entry(name)
+        return previewing.preview(loaded, entry, settings, self._request.cancel)
+
+    def try_events(
+        self, name: str, events: TryEvents, settings: dict[str, Stored] | None = None
+    ) -> TryOutcome:
+        """Asks first, and sends a few events to one target. Its progress is `TryProgress`."""
+        prepared = self._prepare_try(name, events, settings)
+        return prepared.run(self._request.consent, self._request.on_progress, self._request.cancel)
+
+    def debug_events(self, name: str, events: TryEvents) -> TryOutcome:
+        """Does what `try_events` does, but in this process, so that `breakpoint()` works.
+
+        It is for a command. A package's code must never run in the window's process.
+        """
+        prepared = self._prepare_try(name, events, None)
+        return prepared.debug(self._request.consent, self._request.on_progress)
+
+    def _prepare_try(
+        self, name: str, events: TryEvents, settings: dict[str, Stored] | None
+    ) -> PreparedTry:
+        loaded = self._load()
+        entry = loaded.environment.entry(name)
+        return PreparedTry(loaded, entry, events, settings, self._request.cancel)
 
     def _load(self) -> LoadedEnvironment:
         return LoadedEnvironment.load(self._folder, self._request.cancel)

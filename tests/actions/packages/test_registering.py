@@ -3,9 +3,10 @@
 import pytest
 
 from admin_gui.actions.environments.problems import problems
-from admin_gui.actions.packages import registering
+from admin_gui.model.consent import ConsentNeeded
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError
+from admin_gui.service import Host
 from tests.fixtures import PROBE
 
 
@@ -35,9 +36,9 @@ def test_a_hand_written_entry_that_fits_two_packages_says_so(site, twin):
         site.values()
 
 
-def test_a_deregistered_packages_target_does_not_go_over_to_a_namesake(site, twin):
+def test_a_deregistered_packages_target_does_not_go_over_to_a_namesake(site, twin, admin):
     site.register(twin)
-    registering.deregister(site.setup, catalog.package_at(site.package))
+    admin("deregister", site.folder, site.package)
     with pytest.raises(AdminError, match=r"Register packages/probe\.py"):
         site.values()
     site.register(site.package)
@@ -121,3 +122,30 @@ def test_a_package_reached_through_a_link_to_the_folder_is_not_registered_twice(
 def test_a_path_that_xml_cannot_hold_is_refused(site, probe, tmp_path):
     with pytest.raises(AdminError, match="cannot hold"):
         site.register(probe(tmp_path / "a\x01b" / "probe.py"))
+
+
+def test_deregistering_a_package_that_is_in_use_asks_first(site):
+    packages = Host().environment(site.folder).packages
+    with pytest.raises(ConsentNeeded, match="cannot start: Audit"):
+        packages.deregister(catalog.package_at(site.package))
+    assert site.setup.packages
+
+
+def test_deregistering_a_package_that_nothing_uses_does_not_ask(site, twin):
+    site.register(twin)
+    assert Host().environment(site.folder).packages.deregister(catalog.package_at(twin)) == []
+
+
+def test_the_command_asks_before_deregistering_in_a_protected_environment(site, admin):
+    site.save({"@protected": "true"}, "")
+    assert "cannot start: Audit" in admin("deregister", site.folder, "probe.py", status=1).stderr
+    admin("deregister", site.folder, "probe.py", "--yes")
+    assert not site.setup.packages
+
+
+def test_a_package_with_no_types_is_registered_only_with_a_yes(site, admin, write):
+    path = write("bare.py", "")
+    assert "Add --yes" in admin("register", site.folder, path, status=1).stderr
+    assert catalog.package_at(path) not in site.setup.packages
+    assert "no types yet" in admin("register", site.folder, path, "--yes").stdout
+    assert catalog.package_at(path) in site.setup.packages

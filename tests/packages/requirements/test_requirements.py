@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from admin_gui.actions.environments import lifecycle
-from admin_gui.actions.packages import registering, requirements
+from admin_gui.actions.packages import requirements, rescanning
 from admin_gui.environment import user_folders
 from admin_gui.model.errors import Cancelled
 from admin_gui.packages import trust
@@ -212,7 +212,8 @@ def test_a_withheld_package_is_run_only_by_registering_it(site, write, admin, tm
     path.write_text(
         block("tinylib") + target(before=f"open({str(tmp_path / 'ran')!r}, 'w').close()")
     )
-    assert registering.look_into(site.setup, catalog.package_at(path)).is_withheld
+    with pytest.raises(AdminError, match="has not been accepted"):
+        rescanning.rescan(site.setup, catalog.package_at(path))
     assert "has not been accepted" in admin("install", site.folder, path, "--yes", status=1).stderr
     assert not (tmp_path / "ran").exists()
     admin("register", site.folder, path)

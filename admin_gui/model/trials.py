@@ -1,0 +1,104 @@
+"""What Try and Preview take and give."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from pathlib import Path
+
+import msgspec
+
+from admin_gui.model.environment_view import EnvironmentView
+
+
+class TryInput(StrEnum):
+    """Where the events of a Try come from."""
+
+    SAMPLE = "sample"
+    #: The last real ones in the journal.
+    LATEST = "latest"
+    FILE = "file"
+
+
+class TryEvents(msgspec.Struct, frozen=True):
+    """Names the events that a Try sends."""
+
+    input: TryInput
+    file: Path | None = None
+
+    @classmethod
+    def named(cls, text: str) -> TryEvents:
+        """Reads a command's argument, which is `sample`, `latest` or the path of a file."""
+        if text in (TryInput.SAMPLE, TryInput.LATEST):
+            return cls(TryInput(text))
+        return cls(TryInput.FILE, Path(text))
+
+    def __str__(self) -> str:
+        return str(self.file or self.input)
+
+
+class TryBegun(msgspec.Struct, frozen=True, tag=True):
+    """Tells that the user has agreed, and that the target is about to be started."""
+
+    #: What the user has agreed to.
+    warning: str
+
+
+class TargetCall(msgspec.Struct, tag=True):
+    """Describes one call into the target. All its texts are masked."""
+
+    name: str
+    #: Such as `EMPLOYEES ISN 593`.
+    subject: str = ""
+    given: str = ""
+    printed: str = ""
+    #: Why it failed, if it did.
+    reason: str = ""
+    traceback: str = ""
+    is_over: bool = False
+
+
+class PrintedLine(msgspec.Struct, frozen=True, tag=True):
+    """Holds a line that the call under way has printed, with its line break."""
+
+    text: str
+
+
+#: Each call comes twice: as it begins, and when it is over.
+TryProgress = TryBegun | TargetCall | PrintedLine
+
+
+class TryOutcome(msgspec.Struct):
+    """Tells how a Try went."""
+
+    target_name: str
+    calls: list[TargetCall]
+    #: The events and commands that were there for the target.
+    event_count: int
+    #: A sentence for each of its settings with a name that matches nothing in its sources.
+    name_faults: list[str]
+
+    @property
+    def failure(self) -> TargetCall | None:
+        """The first call that failed."""
+        return next((call for call in self.calls if call.reason), None)
+
+
+def try_warning(view: EnvironmentView, name: str) -> str:
+    """Returns what the operator must know before trying a target."""
+    place = f"the protected environment {view.name}" if view.is_protected else view.name
+    return (
+        f"{name} in {place} will really write these events, and nothing undoes that. "
+        "No position moves."
+    )
+
+
+class Preview(msgspec.Struct):
+    """Shows what a target would make of its sources' files."""
+
+    text: str
+    #: The names of the sources that it stands on.
+    sources: list[str]
+    #: For each source that gave nothing, or less than it has: its name and why.
+    gaps: list[str]
+    #: A sentence for each of its settings with a name that matches nothing in its sources.
+    name_faults: list[str]
