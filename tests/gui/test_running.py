@@ -9,8 +9,7 @@ from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.running import steering
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.status.status_file import read_status
-from tests.actions.agreeing import agreed
-from tests.fixtures import Site
+from tests.fixtures import Site, agreeing
 
 PICKY = """
     from admin_gui.sdk import AbstractTarget, String
@@ -36,7 +35,7 @@ def live(tmp_path, write):
     site.add("One", {}, "Picky")
     site.add("Two", {"refuses": "NONE"}, "Picky")
     yield site
-    agreed(steering.stop, site.folder)
+    agreeing(lambda consent: steering.stop(site.folder, consent=consent))
 
 
 def feed(site, name, **more):

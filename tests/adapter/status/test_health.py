@@ -14,8 +14,8 @@ from admin_gui.adapter.supervisor.retrying import Backoff
 from admin_gui.adapter.supervisor.worker_handle import KEPT_WARNINGS
 from admin_gui.model.consent import ConsentNeeded
 from admin_gui.sdk.errors import AdminError
-from tests.actions.agreeing import agreed
 from tests.adapter.lines import commit, insert, inserts
+from tests.fixtures import agreeing
 
 GATE = """
     from admin_gui.sdk import AbstractReader, AbstractTarget, LoginRefused, String
@@ -189,7 +189,7 @@ def test_a_failed_target_is_a_problem_and_is_set_aside_with_its_true_number(plan
         positions.set_aside(plant.folder, "Out")
     with pytest.raises(AdminError, match="another transaction"):
         setting_aside.refuse_unless_stuck("Out", plant.worker(), shown=50)
-    kept_in = agreed(positions.set_aside, plant.folder, "Out")
+    kept_in = agreeing(lambda consent: positions.set_aside(plant.folder, "Out", consent=consent))
     assert kept_in.read_text().count('"insert"') == 50
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from admin_gui.actions.running import positions, steering
 from admin_gui.sdk.errors import AdminError
-from tests.actions.agreeing import agreed
 from tests.adapter.lines import commit, create, insert, inserts
+from tests.fixtures import agreeing
 
 
 @pytest.mark.parametrize(
@@ -92,9 +92,9 @@ def test_a_transaction_that_is_set_aside_can_be_fed_in_again_with_its_types(plan
     assert plant.numbers() == [1]
     if not is_running:
         plant.stop()
-    path = agreed(positions.set_aside, plant.folder, "Out")
+    path = agreeing(lambda consent: positions.set_aside(plant.folder, "Out", consent=consent))
     with pytest.raises(AdminError, match="not stuck"):
-        agreed(positions.set_aside, plant.folder, "Out")
+        agreeing(lambda consent: positions.set_aside(plant.folder, "Out", consent=consent))
     if not is_running:
         plant.start()
     plant.until(lambda: plant.numbers() == [1, 3])
@@ -116,7 +116,11 @@ def test_a_target_that_hangs_again_on_its_retry_is_still_shown_as_failing_and_ca
     plant.start()
     plant.until(lambda: plant.story().count("held") == 2)
     assert plant.worker().state == "Retrying"
-    assert json.loads(agreed(positions.set_aside, plant.folder, "Out").read_bytes()) == insert(0)
+    assert json.loads(
+        agreeing(
+            lambda consent: positions.set_aside(plant.folder, "Out", consent=consent)
+        ).read_bytes()
+    ) == insert(0)
     plant.until(lambda: plant.numbers() == [1])
 
 
@@ -125,9 +129,11 @@ def test_nothing_is_set_aside_once_the_operator_has_moved_the_target_elsewhere(p
     plant.trouble(at="insert 1", do="reject")
     plant.feed(*inserts(2))
     plant.run(status=1)
-    agreed(positions.choose_position, plant.folder, "Out", "oldest")
+    agreeing(
+        lambda consent: positions.choose_position(plant.folder, "Out", "oldest", consent=consent)
+    )
     with pytest.raises(AdminError, match="not stuck"):
-        agreed(positions.set_aside, plant.folder, "Out")
+        agreeing(lambda consent: positions.set_aside(plant.folder, "Out", consent=consent))
 
 
 @pytest.mark.parametrize(
@@ -144,7 +150,7 @@ def test_a_failed_batch_is_narrowed_to_the_guilty_transaction(plant, events, gui
     plant.feed(*events)
     assert "The service rejects it." in plant.run(status=1)
     assert plant.stored() == list(range(guilty[0]))
-    agreed(positions.set_aside, plant.folder, "Out")
+    agreeing(lambda consent: positions.set_aside(plant.folder, "Out", consent=consent))
     plant.run()
     assert plant.stored() == [number for number in range(200) if number not in guilty]
 

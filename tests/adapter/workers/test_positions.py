@@ -7,8 +7,8 @@ import pytest
 from admin_gui.actions.running import positions, steering
 from admin_gui.actions.settings import entries
 from admin_gui.adapter.journal.store import Journal, journal_path
-from tests.actions.agreeing import agreed
 from tests.adapter.lines import commit, create, insert, inserts
+from tests.fixtures import agreeing
 
 PAD = "x" * 6000
 
@@ -182,7 +182,11 @@ def test_a_crash_after_the_operators_choice_repeats_and_skips_nothing(plant):
     plant.feed(*inserts(3))
     plant.run()
     for trouble in ({"at": "stored"}, {"at": "flush 0"}):
-        agreed(positions.choose_position, plant.folder, "Out", "oldest")
+        agreeing(
+            lambda consent: positions.choose_position(
+                plant.folder, "Out", "oldest", consent=consent
+            )
+        )
         plant.trouble(**trouble, do="die", once=True)
         plant.run()
     assert plant.stored() == [0, 1, 2] * 3

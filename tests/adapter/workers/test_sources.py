@@ -3,8 +3,8 @@
 import pytest
 
 from admin_gui.actions.running import positions
-from tests.actions.agreeing import agreed
 from tests.adapter.lines import as_lines, insert, inserts
+from tests.fixtures import agreeing
 
 
 @pytest.fixture
@@ -87,7 +87,7 @@ def test_a_bad_line_is_set_aside_while_stopped_and_while_running_and_only_that_o
     plant.until(
         lambda: "line 3" in plant.worker("In").error and plant.worker("In").state == "Failed"
     )
-    folder = agreed(positions.set_aside, plant.folder, "In")
+    folder = agreeing(lambda consent: positions.set_aside(plant.folder, "In", consent=consent))
     plant.until(lambda: plant.numbers() == [0, 1])
     assert [path.read_bytes() for path in folder.iterdir()] == [b"first\n"] * 2
     assert "is not stuck" in admin("set-aside", plant.folder, "In", status=1).stderr

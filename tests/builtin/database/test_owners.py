@@ -8,9 +8,8 @@ import pytest
 
 from admin_gui.actions.running import positions
 from admin_gui.sdk import read_events
-from tests.actions.agreeing import agreed
 from tests.builtin.database.store import command, insert, only
-from tests.fixtures import ending, start_admin
+from tests.fixtures import agreeing, ending, start_admin
 
 
 def _position(store, **settings):
@@ -88,7 +87,9 @@ def test_with_a_new_journal_the_operator_is_asked_and_then_it_goes_on(store, pla
     shutil.rmtree(plant.folder / "state")
     plant.feed(command("refresh"), insert(2))
     assert "Choose where it starts" in plant.run(status=1)
-    agreed(positions.choose_position, plant.folder, "Out", "oldest")
+    agreeing(
+        lambda consent: positions.choose_position(plant.folder, "Out", "oldest", consent=consent)
+    )
     for _ in range(2):
         plant.run()
         assert store.rows() == [(2,)]

@@ -10,10 +10,10 @@ from admin_gui.builtin.kafka.source import KafkaSource
 from admin_gui.builtin.kafka.target import Kafka
 from admin_gui.sdk import AdminError, PositionNeeded, Resume
 from admin_gui.sdk.testing import Harness, sample_events
-from tests.actions.agreeing import agreed
 from tests.builtin.messaging.adapters import encoded, insert, inserts, until
 from tests.builtin.messaging.mock_kafka import FETCH, MockKafka
 from tests.builtin.messaging.reading import opened
+from tests.fixtures import agreeing
 
 REFRESH = {"op": "command", "command": "refresh", "file": "F"}
 
@@ -174,7 +174,7 @@ def test_an_unreadable_message_is_not_committed_until_it_is_set_aside(kafka, sit
     assert kafka.committed("ours", "F")[0] == 0
     assert "F, partition 0, offset 2" in site.run(1)
     assert (site.numbers(), kafka.committed("ours", "F")[0]) == ([1, 2], 2)
-    agreed(positions.set_aside, site.folder, "In")
+    agreeing(lambda consent: positions.set_aside(site.folder, "In", consent=consent))
     site.run()
     assert (site.numbers(), kafka.committed("ours", "F")[0]) == ([1, 2, 3], 4)
 

@@ -14,11 +14,10 @@ from admin_gui.builtin.message_queue.message_ids import EarlierIds, MessageIds
 from admin_gui.builtin.message_queue.source import MessageQueueSource
 from admin_gui.builtin.message_queue.stomp_socket import Wire
 from admin_gui.sdk.testing import sample_events
-from tests.actions.agreeing import agreed
 from tests.builtin.messaging.activemq import PASSWORD
 from tests.builtin.messaging.adapters import insert, inserts, until
 from tests.builtin.messaging.reading import opened
-from tests.fixtures import ending, start_admin
+from tests.fixtures import agreeing, ending, start_admin
 
 
 @pytest.fixture
@@ -80,7 +79,7 @@ def test_an_unreadable_message_waits_in_its_place_until_it_is_set_aside(activemq
         with opened(MessageQueueSource, queue) as reading:
             assert reading.take(3) == [b"<order/>", *inserts([3, 4])]
     assert (site.numbers(), activemq.depth("/queue/ActiveMQ.DLQ")) == ([1, 2], 0)
-    kept = agreed(positions.set_aside, site.folder, "In")
+    kept = agreeing(lambda consent: positions.set_aside(site.folder, "In", consent=consent))
     site.run()
     assert (site.numbers(), activemq.depth(queue["destination"])) == ([1, 2, 3, 4], 0)
     assert [path.read_text() for path in kept.iterdir()] == ["<order/>\n"]
