@@ -15,8 +15,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from admin_gui.gui.app.start import open_window
 from admin_gui.gui.commands import editing, running
-from admin_gui.gui.commands.transfers import PromoteDialog
 from admin_gui.gui.dialogs.preferences import Preferences
+from admin_gui.gui.dialogs.promote_dialog import PromoteDialog
 from admin_gui.gui.theme import appearance
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"

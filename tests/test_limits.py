@@ -12,8 +12,7 @@ from importlib import resources
 import pytest
 from PIL import Image
 
-from admin_gui.actions import consent
-from admin_gui.actions.environments import archives, lifecycle
+from admin_gui.actions.environments import exporting, importing, lifecycle
 from admin_gui.environment.document import Document
 from admin_gui.environment.properties import with_rows
 from admin_gui.sdk import AdminError, String
@@ -169,13 +168,13 @@ def test_a_mutated_properties_file_is_refused_or_holds_the_rows_after_a_save(tmp
 
 
 def test_a_mutated_archive_is_refused_or_imported_whole(site, tmp_path):
-    archives.export(site.setup, archive := tmp_path / "test.zip")
+    exporting.export(site.setup, archive := tmp_path / "test.zip")
     data, refused = archive.read_bytes(), 0
     for number, mutated in enumerate(mutations(data, [b"", b"\xff\xff\xff\xff", b"\0\0"], 400)):
         archive.write_bytes(mutated)
         try:
-            with consent.given():
-                folder = archives.import_archive(archive, tmp_path / str(number), "Copy")
+            folder = tmp_path / str(number)
+            importing.import_archive(archive, folder, "Copy", hold_packages=True)
         except AdminError:
             refused += 1
             assert not (tmp_path / str(number)).exists()

@@ -1,29 +1,29 @@
-"""Prints differences, and asks an action's questions on the terminal."""
+"""Prints differences, and the other lists that several commands share."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import click
 
+from admin_gui.actions.consent import Question
 from admin_gui.cli import arguments
-
-if TYPE_CHECKING:
-    from admin_gui.actions.consent import Question
-    from admin_gui.model.differences import Difference
+from admin_gui.model.differences import Difference
 
 
 def print_differences(differences: Sequence[Difference], sides: tuple[str, str]) -> None:
+    """Prints a table with the two sides as columns, or nothing if nothing differs."""
+    if not differences:
+        return
     rows = [["", *sides]]
     for subject, group in groupby(differences, lambda each: each.subject):
         rows.append([subject, "", ""])
-        for each in group:
-            rows.append([f"  {each.label}", each.left, each.right])
-            rows += [[f"    {label}", left, right] for label, left, right in each.parts]
-    if differences:
-        arguments.print_table(rows)
+        for difference in group:
+            rows.append([f"  {difference.label}", difference.left, difference.right])
+            rows += [[f"    {part.label}", part.left, part.right] for part in difference.parts]
+    arguments.print_table(rows)
 
 
 def answer(question: Question, agreed: bool) -> None:
@@ -32,25 +32,19 @@ def answer(question: Question, agreed: bool) -> None:
         return
     with question.while_waiting():
         print_differences(question.differences, question.sides)
-        arguments.confirm(str(question), agreed=False)
-
-
-def plain(differences: Sequence[Difference]) -> list[dict[str, object]]:
-    return [
-        {
-            "kind": each.kind,
-            "name": each.name,
-            "key": each.key.lstrip("@"),
-            "label": each.label,
-            "left": each.left,
-            "right": each.right,
-            "parts": each.parts,
-        }
-        for each in differences
-    ]
+        arguments.confirm(str(question))
 
 
 def print_secrets_to_enter(secrets: Sequence[str]) -> None:
+    """Prints the secrets that a restore or an import could not bring, if there are any."""
     if secrets:
         click.echo("Secrets to enter:")
         arguments.print_table([[each] for each in secrets], indent="  ")
+
+
+def review_files(lines: Sequence[str], step: str) -> None:
+    """Prints what is about to be copied, and waits if someone is at the terminal."""
+    for line in lines:
+        click.echo(arguments.printable(line))
+    if sys.stdin.isatty():
+        arguments.confirm(step)

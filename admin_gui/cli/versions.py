@@ -6,24 +6,12 @@ from pathlib import Path
 
 import click
 
-from admin_gui.actions.versions import comparing, restoring, snapshots
-from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.cli import arguments, differences
-from admin_gui.environment import registry
-from admin_gui.environment.history import History
+from admin_gui.cli.calling import call, call_host
+from admin_gui.model import comparison
+from admin_gui.model.differences import Difference
+from admin_gui.model.versions import SettingsSnapshot
 from admin_gui.sdk.errors import AdminError
-
-
-def _snapshot(wanted: str) -> tuple[str, snapshots.Snapshot]:
-    try:
-        setup = LoadedEnvironment.load(registry.locate(wanted))
-        return setup.name, snapshots.current(setup)
-    except AdminError:
-        folder, at, number = wanted.rpartition("@")
-        if not (at and number.isdecimal()):
-            raise
-    setup = LoadedEnvironment.load(registry.locate(folder))
-    return f"{setup.name}, version {number}", snapshots.of_version(setup, int(number))
 
 
 @click.command("diff")
@@ -33,10 +21,13 @@ def _snapshot(wanted: str) -> tuple[str, snapshots.Snapshot]:
 @arguments.as_json
 def diff(left: str, right: str, name: str | None, as_json: bool) -> None:
     """Compare two environments, setting by setting. DIR@VERSION is one from the history."""
-    (left_title, old), (right_title, new) = _snapshot(left), _snapshot(right)
-    found = comparing.differences(old, new, name)
+    left_title, left_snapshot = _titled_snapshot(left)
+    right_title, right_snapshot = _titled_snapshot(right)
+    if name and not left_snapshot.find(name) and not right_snapshot.find(name):
+        raise AdminError(f'Neither side has a source or target named "{name}".')
+    found = comparison.differences(left_snapshot, right_snapshot, name)
     if as_json:
-        arguments.print_json(differences.plain(found))
+        arguments.print_json([_as_json(each) for each in found])
     elif found:
         differences.print_differences(found, (left_title, right_title))
     else:
@@ -50,18 +41,17 @@ def diff(left: str, right: str, name: str | None, as_json: bool) -> None:
 def history(folder: Path, number: int | None, as_json: bool) -> None:
     """List the saved versions, or print the context.xml of one."""
     if number is not None:
-        click.echo(
-            snapshots.of_version(LoadedEnvironment.load(folder), number).document().text(), nl=False
-        )
+        files = call(folder, lambda service: service.versions.files(number))
+        click.echo(files.context, nl=False)
         return
     rows = [
         {
-            "version": each.number,
-            "time": each.time,
-            "account": each.account,
-            "summary": each.summary,
+            "version": version.number,
+            "time": version.time,
+            "account": version.account,
+            "summary": version.summary,
         }
-        for each in History(folder).versions()
+        for version in call(folder, lambda service: service.versions.history())
     ]
     if as_json:
         arguments.print_json(rows)
@@ -73,8 +63,40 @@ def history(folder: Path, number: int | None, as_json: bool) -> None:
 @arguments.environment
 @click.argument("number", metavar="VERSION", type=int)
 @click.argument("name", required=False)
+@arguments.asks_first
 def restore(folder: Path, number: int, name: str | None) -> None:
     """Bring back a version, or one source or target of it. That can be undone in turn."""
-    missing = restoring.restore(LoadedEnvironment.load(folder), number, name)
+    restored = call(folder, lambda service: service.versions.restore(number, name))
     click.echo(f"Restored version {number}. Secrets keep their present values.")
-    differences.print_secrets_to_enter(missing)
+    differences.print_secrets_to_enter(restored.secrets_to_enter)
+
+
+def _titled_snapshot(argument: str) -> tuple[str, SettingsSnapshot]:
+    folder, number = _folder_and_version(argument)
+    snapshot = call(folder, lambda service: service.versions.snapshot(number))
+    if number is None:
+        return snapshot.name, snapshot
+    return f"{snapshot.name}, version {number}", snapshot
+
+
+def _folder_and_version(argument: str) -> tuple[Path, int | None]:
+    """A folder's own name may end in @ and a number, so the whole argument is tried first."""
+    try:
+        return call_host(lambda host: host.environments.locate(argument)), None
+    except AdminError:
+        folder_or_name, at_sign, number = argument.rpartition("@")
+        if not at_sign or not number.isdecimal():
+            raise
+    return call_host(lambda host: host.environments.locate(folder_or_name)), int(number)
+
+
+def _as_json(difference: Difference) -> dict[str, object]:
+    return {
+        "kind": difference.kind,
+        "name": difference.name,
+        "key": difference.key.lstrip("@"),
+        "label": difference.label,
+        "left": difference.left,
+        "right": difference.right,
+        "parts": difference.parts,
+    }

@@ -57,13 +57,13 @@ _ATTRIBUTE_SPELLINGS = {word.lower(): word for word in _ATTRIBUTES}
 class _FaultyElement(Exception):
     def __init__(self, element: etree._Element, message: str) -> None:
         super().__init__(message)
-        self.line = element.sourceline or 1
+        self.line: int = getattr(element, "sourceline", None) or 1
 
 
 def read_context(root: etree._Element, path: Path) -> Context:
     """Returns what a parsed file says.
 
-    Raises `AdminError` with the line, for a file that is not ours, is newer, or is ambiguous.
+    Raises `MalformedXml` for a file that is not ours, is newer, or is ambiguous.
     """
     try:
         _refuse_other_format(root)

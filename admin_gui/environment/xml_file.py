@@ -34,7 +34,7 @@ _START_TAG = re.compile(
 
 
 class MalformedXml(AdminError):
-    """A line of an XML file cannot be read."""
+    """A file cannot be read, for a fault in one of its lines."""
 
     def __init__(self, path: Path, line: int, cause: str) -> None:
         super().__init__(f"{path}, line {line}: {cause}")
@@ -124,6 +124,11 @@ def _to_text(element: etree._Element) -> str:
     return etree.tostring(element, encoding="unicode")
 
 
+def may_have_comments(data: bytes) -> bool:
+    """Rules out a file without comments, in any encoding, at little cost."""
+    return b"<!--" in data.replace(b"\0", b"")
+
+
 def comments(data: bytes, path: Path) -> list[str]:
     """Returns the text of each comment."""
     text = decode(data, parse(data, path))
@@ -132,7 +137,7 @@ def comments(data: bytes, path: Path) -> list[str]:
 
 def with_comments(data: bytes, path: Path, change: Callable[[str], str]) -> bytes:
     """Returns a file's bytes with `change` applied to the text of each comment."""
-    if b"<!--" not in data.replace(b"\0", b""):
+    if not may_have_comments(data):
         return data
 
     def changed(found: re.Match[str]) -> str:

@@ -6,10 +6,9 @@ import sys
 
 import pytest
 
-from admin_gui.actions import consent
-from admin_gui.actions.environments import protection
+from admin_gui.actions.environments import accepting
 from admin_gui.actions.versions import restoring
-from admin_gui.sdk.errors import AdminError
+from admin_gui.model.consent import NO_CONSENT, ConsentNeeded
 
 pty = pytest.importorskip("pty")
 
@@ -22,7 +21,10 @@ def protected(site):
 
 @pytest.fixture
 def prompting():
-    """`prompting(*arguments)` runs a command on a terminal until it asks. It returns a function that answers yes."""
+    """`prompting(*arguments)` runs a command on a terminal until it asks.
+
+    It returns a function that answers yes.
+    """
     keyboard, terminal = pty.openpty()
     processes = []
 
@@ -77,20 +79,28 @@ def test_an_export_on_a_terminal_lists_the_files_before_it_writes(site, promptin
     assert (tmp_path / "test.zip").exists()
 
 
+def first_yes(action):
+    with pytest.raises(ConsentNeeded) as raised:
+        action(NO_CONSENT)
+    return NO_CONSENT.adding(raised.value.tokens[0])
+
+
 def test_a_restore_does_not_undo_what_was_saved_while_it_asked(site):
     site.save({"count": "3"})
-    with consent.answered_by(lambda question: site.save({"text": "theirs"})):  # noqa: SIM117
-        with pytest.raises(AdminError, match="meanwhile"):
-            restoring.restore(site.setup, 3)
+    yes = first_yes(lambda consent: restoring.restore(site.setup, 3, consent=consent))
+    site.save({"text": "theirs"})
+    with pytest.raises(ConsentNeeded):
+        restoring.restore(site.setup, 3, consent=yes)
     assert site.values()["text"] == "theirs"
 
 
 def test_code_that_changes_while_its_acceptance_is_asked_stays_withheld(protected):
-    def change_the_code(question=None):
+    def change_the_code():
         protected.package.write_text(protected.package.read_text() + "# more\n")
 
     change_the_code()
-    setup = protected.setup
-    with consent.answered_by(change_the_code), pytest.raises(AdminError, match="meanwhile"):
-        protection.accept(setup, protection.withheld(setup))
-    assert protection.withheld(protected.setup)
+    yes = first_yes(lambda consent: accepting.accept(protected.setup, consent=consent))
+    change_the_code()
+    with pytest.raises(ConsentNeeded):
+        accepting.accept(protected.setup, consent=yes)
+    assert protected.setup.view.withheld_packages

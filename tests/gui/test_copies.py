@@ -1,4 +1,4 @@
-"""The window lists what a copy takes, enables all in one step, and asks where production could be reached."""
+"""The window lists what a copy takes, enables all in one step, and guards production."""
 
 import shutil
 
@@ -85,7 +85,8 @@ def test_try_in_a_protected_environment_writes_only_after_a_yes(operator, tmp_pa
 def test_a_check_box_whose_value_was_not_promoted_can_be_set(operator, site):
     site.type_in(
         "</Context>",
-        '<Target name="New" type="Probe"><Parameter name="flag" value="${enter}"/></Target></Context>',
+        '<Target name="New" type="Probe">'
+        '<Parameter name="flag" value="${enter}"/></Target></Context>',
     )
     operator.start(site.folder)
     editor = operator.open("New")

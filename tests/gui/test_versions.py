@@ -71,11 +71,11 @@ def test_a_version_is_looked_at_and_restored(operator, site):
     page = operator.window.tabs.currentWidget()
     operator.until(lambda: ["Count", "1", "2"] in cells(operator, page.tree))
     page.listing.table.selectRow(1)
-    page.way.setCurrentIndex(2)
+    page.aspect.setCurrentIndex(2)
     operator.until(lambda: 'name="count" value="1"' in page.files.toPlainText())
     operator.press("Restore", page, "Restore")
     assert site.values()["count"] == 1
-    assert page.listing.texts()[0][3].startswith("Restore version")
+    operator.until(lambda: page.listing.texts()[0][3].startswith("Restore version"))
 
 
 def test_an_exported_environment_is_imported_and_its_packages_wait_for_acceptance(
@@ -87,10 +87,11 @@ def test_an_exported_environment_is_imported_and_its_packages_wait_for_acceptanc
     answers = (
         operator.picking(tmp_path / "test.zip"),
         operator.filling("Import", Name="There", Folder=tmp_path / "there"),
+        "Hold Them Back",
         "OK",
     )
     operator.choose("Import Environment", *answers)
-    assert "Audit: password" in operator.messages[0]
+    assert "Audit: password" in operator.messages[1]
     assert operator.window.workspace.current.view.type_of(site.entry()) is None
     operator.choose("Accept Changed Code", "Accept")
     operator.until(lambda: operator.window.workspace.current.view.type_of(site.entry()))

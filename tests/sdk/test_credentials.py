@@ -8,9 +8,12 @@ from admin_gui.sdk import credentials
 
 @pytest.mark.parametrize(
     "name",
-    """Authorization Proxy-Authorization X-Api-Key api_key apikey Cookie X-Auth-Token Ocp-Apim-Subscription-Key
-    access_token sslpassword passwd PWD ssl_key_password client_secret sasl.oauthbearer.client.secret sasl.jaas.config
-    ssl.key.pem X-Amz-Signature sig AccountKey passwordForDb""".split(),  # noqa: SIM905
+    """
+    Authorization Proxy-Authorization X-Api-Key api_key apikey Cookie X-Auth-Token
+    Ocp-Apim-Subscription-Key access_token sslpassword passwd PWD ssl_key_password client_secret
+    sasl.oauthbearer.client.secret sasl.jaas.config ssl.key.pem X-Amz-Signature sig AccountKey
+    passwordForDb
+    """.split(),  # noqa: SIM905
 )
 def test_a_name_is_a_secrets(name):
     assert credentials.is_secret_name(name)
@@ -19,8 +22,10 @@ def test_a_name_is_a_secrets(name):
 
 @pytest.mark.parametrize(
     "name",
-    """Content-Type Idempotency-Key key sslkey ssl.key.location sslmode passfile passwordFile author design bypass
-    sasl.oauthbearer.token.endpoint.url max_tokens compression.type""".split(),  # noqa: SIM905
+    """
+    Content-Type Idempotency-Key key sslkey ssl.key.location sslmode passfile passwordFile author
+    design bypass sasl.oauthbearer.token.endpoint.url max_tokens compression.type
+    """.split(),  # noqa: SIM905
 )
 def test_a_name_is_no_secrets(name):
     assert not credentials.is_secret_name(name)

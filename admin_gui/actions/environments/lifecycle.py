@@ -1,4 +1,4 @@
-"""Creates, adds, renames and clones environments."""
+"""Creates, adds, renames, clones and forgets environments."""
 
 from __future__ import annotations
 
@@ -9,67 +9,74 @@ from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
 
-from admin_gui.actions.environments import copy_plans, protection
+from admin_gui.actions.environments import copy_plans
 from admin_gui.actions.environments.copy_plans import CopyPlan
-from admin_gui.actions.settings.entries import carry_table
+from admin_gui.actions.settings import entries
 from admin_gui.actions.settings.saving import recorded
 from admin_gui.actions.versions import snapshots
+from admin_gui.actions.versions.snapshots import Snapshot
+from admin_gui.adapter.journal import membership
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.status_file import read_status
 from admin_gui.environment import registry, user_folders
 from admin_gui.environment.document import Document
 from admin_gui.environment.files import write_files
 from admin_gui.environment.folder import CONTEXT, Environment, read_document
-from admin_gui.environment.properties import properties_name
+from admin_gui.environment.properties import properties_ending, properties_name
+from admin_gui.model import naming
+from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.entries import folded, valid_name
-from admin_gui.model.naming import file_name, free_name
 from admin_gui.model.standard_settings import COLOUR, COLOURS, ENABLED, PROTECTED
+from admin_gui.model.transfers import CopyPreview
 from admin_gui.packages import trust
 from admin_gui.sdk.errors import AdminError
 
-_EMPTY = (
+_DEMO = "Demo"
+_EMPTY_CONTEXT = (
     b'<?xml version="1.0" encoding="UTF-8"?>\n<Context formatVersion="1" name="">\n</Context>\n'
 )
+#: Red is left for the operator to give to production.
+_RESERVED_COLOURS = ("grey", "red", "green")
 
 
 def default_folder(name: str) -> Path:
-    return user_folders.data_folder() / "environments" / file_name(name)
+    """Returns where an environment goes unless the user chooses a folder."""
+    return user_folders.data_folder() / "environments" / naming.file_name(name)
+
+
+def free_name(wanted: str) -> str:
+    """Returns the wanted name, with a number after it if a listed environment has it."""
+    return naming.free_name(wanted, registry.holder)
 
 
 def unused_name(name: str, besides: Path | None = None) -> str:
-    if other := registry.holder(name := valid_name(name), besides):
+    """Returns the name, if it is valid and no other environment has it. Raises `AdminError`."""
+    name = valid_name(name)
+    other = registry.holder(name, besides)
+    if other:
         raise AdminError(
             f'The environment in {other} is named "{name}" already. Choose another name.'
         )
     return name
 
 
-def _next_colour() -> str:
-    """Red is left for the operator to give to production."""
-    colours = [name for name in COLOURS if name not in ("grey", "red", "green")]
-    return colours[max(0, len(registry.listed()) - 1) % len(colours)]
-
-
 def create(folder: Path, name: str | None = None, *, demo: bool = False) -> Path:
-    """An empty environment or the Demo, named after its folder unless a name is given."""
+    """Makes an empty environment or the Demo, named after its folder unless a name is given."""
     folder = registry.real(folder)
     if os.path.lexists(folder / CONTEXT):
-        raise AdminError(
-            f'{folder} has an environment, "{Environment.load(folder).name}", already.'
-        )
-    name = unused_name(free_name(folder.name, registry.holder) if name is None else name)
+        present = Environment.load(folder)
+        raise AdminError(f'{folder} has an environment, "{present.name}", already.')
+    if name is None:
+        name = free_name(folder.name)
+    name = unused_name(name)
     contents = {}
-    document = Document(_EMPTY, folder / CONTEXT)
-    document.update("", {COLOUR.key: _next_colour()})
     if demo:
         template = Path(str(resources.files("admin_gui.environments") / "demo"))
         document = read_document(template)
-        for path in _files_under(template, {template / CONTEXT}):
-            inner = path.relative_to(template)
-            own_name = inner.name.replace(".Demo.properties", f".{file_name(name)}.properties")
-            contents[folder / inner.with_name(own_name)] = path.read_bytes()
-    if taken := [path for path in contents if path.exists()]:
-        raise AdminError(f"{taken[0]} is in the way. Choose an empty folder.")
+        contents = _demo_files(template, folder, name)
+    else:
+        document = Document(_EMPTY_CONTEXT, folder / CONTEXT)
+        document.update("", {COLOUR.key: _next_colour()})
     document.set_attribute("", "name", name)
     write_files({**contents, folder / CONTEXT: document.to_bytes()})
     registry.remember(folder, name)
@@ -77,17 +84,18 @@ def create(folder: Path, name: str | None = None, *, demo: bool = False) -> Path
 
 
 def first_start() -> None:
-    """The very first start makes the Demo."""
-    if not registry.path().exists():
-        folder = default_folder("Demo")
-        if (folder / CONTEXT).exists():
-            add_existing(folder)
-        else:
-            create(folder, demo=True)
+    """Makes the Demo, if the user has never had a list of environments."""
+    if registry.path().exists():
+        return
+    folder = default_folder(_DEMO)
+    if (folder / CONTEXT).exists():
+        add_existing(folder)
+    else:
+        create(folder, demo=True)
 
 
 def add_existing(folder: Path) -> Path:
-    """Raises `listing.Copied` for a folder that must be renamed first."""
+    """Lists an environment. Raises `CopiedFolder` for one that must be renamed first."""
     environment = Environment.load(registry.real(folder))
     registry.refuse_copy(environment)
     if registry.listed().get(environment.folder) != environment.name:
@@ -96,118 +104,122 @@ def add_existing(folder: Path) -> Path:
 
 
 def forget(folder: Path) -> None:
-    """Take it off the list. Its files stay."""
+    """Takes an environment off the list. Its files stay."""
     registry.forget(folder)
 
 
-def rename(folder: Path, name: str) -> list[str]:
-    """Renames an environment, and its property tables with it. Returns the sources and targets that this disabled.
+def rename(folder: Path, name: str, consent: Consent = NO_CONSENT) -> list[str]:
+    """Renames an environment and its property tables. Returns the entries that this disabled.
 
-    A copied folder takes copies of the tables that it shared with its original, and all in it is disabled.
+    A copied folder takes copies of the tables that it shared, and all in it is disabled.
     """
+    folder = registry.real(folder)
     name = unused_name(name, besides=folder)
-    setup = LoadedEnvironment.load(folder)
-    has_original = registry.original_of(setup.environment) is not None
+    loaded = LoadedEnvironment.load(folder)
+    has_original = registry.original_of(loaded.environment) is not None
     # The original of a folder that we have never seen may be on another machine.
-    is_copy = has_original or not _is_known(setup.environment)
+    is_copy = has_original or not _is_known(loaded.environment)
     if read_status(folder).is_running:
         raise AdminError(
-            f"The adapter of {setup.name} is running. Stop it, and then rename the environment."
+            f"The adapter of {loaded.name} is running. Stop it, and then rename the environment."
         )
     disabled = []
-    with recorded(setup, f"Rename the environment to {name}") as change:
-        setup = setup.following(change.before)
-        for entry in setup.environment.entries():
-            old = setup.properties_path(entry)
-            shared = is_copy and not old.is_relative_to(folder)
-            carry_table(change, old, old.with_name(properties_name(entry.name, name)), keep=shared)
+    with recorded(loaded, f"Rename the environment to {name}", consent) as change:
+        loaded = loaded.following(change.before)
+        for entry in loaded.environment.entries():
+            old = loaded.properties_path(entry)
+            new = old.with_name(properties_name(entry.name, name))
+            is_shared = is_copy and not old.is_relative_to(folder)
+            entries.carry_table(change, old, new, keep=is_shared)
+            if is_copy and loaded.view.is_enabled(entry):
+                disabled.append(entry.name)
         change.document.set_attribute("", "name", name)
         if is_copy:
-            disabled = [
-                entry.name for entry in setup.environment.entries() if setup.view.is_enabled(entry)
-            ]
             disable_all(change.document)
     if has_original:
-        from admin_gui.adapter.journal import membership
-
         membership.renew_identity(folder)
     registry.remember(folder, name)
     return disabled
 
 
-def _is_known(environment: Environment) -> bool:
-    """Tells whether it is in the user's list, if only under the folder from which it was moved."""
-    listed = registry.listed()
-    return environment.folder in listed or folded(environment.name) in map(folded, listed.values())
-
-
 def disable_all(document: Document) -> None:
-    """Disables every source and target of a copy, which still has the addresses of its original."""
+    """Disables every source and target of a copy, which still has its original's addresses."""
     for entry in document.context().entries.values():
         document.update(entry.name, {ENABLED.key: "false"})
 
 
-def clone_plan(setup: LoadedEnvironment) -> CopyPlan:
-    """Finds the files that a clone takes, for the operator to see first. It shares the packages that lie elsewhere."""
-    inside = [
-        each
-        for each in setup.packages
-        if each.form == "path" and Path(each.location).is_relative_to(setup.folder)
-    ]
-    plan = copy_plans.for_environment(setup, inside)
-    plan.files = [path for path in plan.files if path.is_relative_to(setup.folder)]
-    return plan
+def enable_all(folder: Path, consent: Consent = NO_CONSENT) -> list[str]:
+    """Enables every source and target. Returns those that were disabled."""
+    loaded = LoadedEnvironment.load(folder)
+    names = loaded.view.disabled_names
+    if not names:
+        return []
+    text = (
+        f"Enable these in {loaded.name}? A copy still has the addresses of its original, "
+        f"so it would read the same queues and write to the same places.\n\n{', '.join(names)}"
+    )
+    consent.require(Question(text, ["Enable All"], is_window_only=True), (loaded.folder, names))
+    entries.set_enabled(loaded, names, True, consent=consent)
+    return names
 
 
-def clone(source: Path, folder: Path, name: str, plan: CopyPlan | None = None) -> Path:
+def preview_clone(original: Path) -> CopyPreview:
+    """Lists the files that a clone takes, for the operator to see first."""
+    loaded = LoadedEnvironment.load(original)
+    return _plan_clone(loaded).preview(loaded)
+
+
+def clone(
+    original: Path, folder: Path, name: str | None = None, seen: CopyPreview | None = None
+) -> Path:
     """Makes a copy with no state and no secrets, and with every source and target disabled.
 
-    `plan` is the one that the operator has seen.
+    Given the preview that the operator has `seen`, it takes no more.
     """
-    folder, name = registry.real(folder), unused_name(name)
-    setup = LoadedEnvironment.load(source)
-    plan = plan or clone_plan(setup)
-    snapshot = snapshots.current(setup).for_copy()
-    document = snapshot.document()
-    disable_all(document)
-    document.update("", {"@name": name, COLOUR.key: _next_colour(), PROTECTED.key: None})
-
-    def anchored(form: str, location: str) -> str:
-        return setup.stored_location(setup.package(form, location))
-
-    document.change_packages(anchored)
-    tables, contents = {}, {}
-    for entry in setup.environment.entries():
-        if (package := setup.view.package_of(entry)) and package in setup.packages:
-            document.set_attribute(entry.name, "package", setup.stored_location(package))
-        if os.path.exists(old := setup.properties_path(entry)):
-            beside = (
-                folder / old.parent.relative_to(source)
-                if old.is_relative_to(source)
-                else old.parent
-            )
-            tables[old] = beside / properties_name(entry.name, name)
-            if tables[old].exists():
-                raise AdminError(f"{tables[old]} is in the way. Choose another name.")
-            contents[tables[old]] = snapshot.tables.get(entry.name, b"")
+    folder = registry.real(folder)
+    name = unused_name(folder.name if name is None else name)
+    loaded = LoadedEnvironment.load(original)
+    plan = _plan_clone(loaded)
+    plan.refuse_unseen_files(loaded, seen)
+    snapshot = snapshots.for_copy(loaded)
+    contents = _cloned_tables(snapshot, folder, name)
+    contents[folder / CONTEXT] = _cloned_context(snapshot, name)
     with new_folder(folder):
         for path in plan.files:
-            (folder / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(path, folder / path.relative_to(source))
-        write_files({**contents, folder / CONTEXT: document.to_bytes()})
-        if held := protection.withheld(setup):  # a clone is no way round the question
-            trust.distrust(folder, [setup.stored_location(package) for package in held])
+            copy = folder / path.relative_to(original)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            if path in plan.masked:
+                copy.write_bytes(plan.masked[path])
+            else:
+                shutil.copy2(path, copy)
+        write_files(contents)
+        withheld = loaded.view.withheld_packages
+        if withheld:  # a clone is no way round the question
+            trust.distrust(folder, [loaded.stored_location(package) for package in withheld])
     registry.remember(folder, name)
     return folder
 
 
+def renamed_table(file_name: str, old_environment: str, new_environment: str) -> str:
+    """Returns a file's name in a renamed environment. Only a properties file's differs."""
+    old_ending = properties_ending(old_environment)
+    if not file_name.endswith(old_ending):
+        return file_name
+    return file_name.removesuffix(old_ending) + properties_ending(new_environment)
+
+
+def refuse_filled_folder(folder: Path) -> None:
+    """Raises `AdminError` for a folder that has something in it."""
+    if folder.is_dir() and any(folder.iterdir()):
+        raise AdminError(f"{folder} is not empty. Choose an empty folder, or a new one.")
+
+
 @contextlib.contextmanager
 def new_folder(folder: Path) -> Iterator[None]:
-    """Fill a folder that is missing or empty, and leave nothing in it if that fails."""
+    """Lets the block fill a folder that is missing or empty, and removes it if that fails."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.iterdir()):
-            raise AdminError(f"{folder} is not empty. Choose an empty folder, or a new one.")
+        refuse_filled_folder(folder)
         try:
             yield
         except BaseException:
@@ -217,11 +229,81 @@ def new_folder(folder: Path) -> Iterator[None]:
         raise AdminError(f"Cannot fill {folder}: {error.strerror} ({error.filename}).") from None
 
 
-def _files_under(folder: Path, left_out: set[Path]) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
-        if path in left_out or path.name.startswith(".") or path.name == "__pycache__":
+def _next_colour() -> str:
+    colours = [name for name in COLOURS if name not in _RESERVED_COLOURS]
+    made_by_user = max(0, len(registry.listed()) - 1)
+    return colours[made_by_user % len(colours)]
+
+
+def _demo_files(template: Path, folder: Path, name: str) -> dict[Path, bytes]:
+    """Returns all but its context.xml, by the paths that they get."""
+    contents = {}
+    for path in _files_under(template):
+        if path == template / CONTEXT:
             continue
-        if path.is_file():
+        inner = path.relative_to(template)
+        copy = folder / inner.with_name(renamed_table(inner.name, _DEMO, name))
+        if copy.exists():
+            raise AdminError(f"{copy} is in the way. Choose an empty folder.")
+        contents[copy] = path.read_bytes()
+    return contents
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if copy_plans.is_clutter(path):
+            continue
+        if path.is_dir():
+            yield from _files_under(path)
+        else:
             yield path
-        elif path.is_dir() and not folder.resolve().is_relative_to(path.resolve()):
-            yield from _files_under(path, left_out)
+
+
+def _is_known(environment: Environment) -> bool:
+    """Tells whether it is in the user's list, if only under the folder from which it was moved."""
+    listed = registry.listed()
+    return environment.folder in listed or folded(environment.name) in map(folded, listed.values())
+
+
+def _plan_clone(loaded: LoadedEnvironment) -> CopyPlan:
+    """A clone shares the packages that lie outside the folder with its original."""
+    inside = [
+        package
+        for package in loaded.packages
+        if package.form == "path" and Path(package.location).is_relative_to(loaded.folder)
+    ]
+    plan = copy_plans.for_environment(loaded, inside)
+    plan.files = [path for path in plan.files if path.is_relative_to(loaded.folder)]
+    return plan
+
+
+def _cloned_context(snapshot: Snapshot, name: str) -> bytes:
+    loaded = snapshot.loaded
+    document = snapshot.document()
+    disable_all(document)
+    document.update("", {"@name": name, COLOUR.key: _next_colour(), PROTECTED.key: None})
+    # A path such as ../shared/sink.py would lead elsewhere from the clone's folder.
+    document.change_packages(
+        lambda form, location: loaded.stored_location(loaded.package(form, location))
+    )
+    for entry in loaded.environment.entries():
+        package = loaded.view.package_of(entry)
+        if package and package in loaded.packages:
+            document.set_attribute(entry.name, "package", loaded.stored_location(package))
+    return document.to_bytes()
+
+
+def _cloned_tables(snapshot: Snapshot, folder: Path, name: str) -> dict[Path, bytes]:
+    loaded = snapshot.loaded
+    tables = {}
+    for entry in loaded.environment.entries():
+        old = loaded.properties_path(entry)
+        if not os.path.exists(old):
+            continue
+        new = old.with_name(properties_name(entry.name, name))
+        if new.is_relative_to(loaded.folder):
+            new = folder / new.relative_to(loaded.folder)
+        if new.exists():
+            raise AdminError(f"{new} is in the way. Choose another name.")
+        tables[new] = snapshot.tables.get(entry.name, b"")
+    return tables

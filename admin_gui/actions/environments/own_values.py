@@ -1,4 +1,4 @@
-"""Which settings a promotion carries over, and what stands in for those that belong to each environment."""
+"""Decides which settings a promotion carries, and what stands in for each environment's own."""
 
 from __future__ import annotations
 
@@ -14,8 +14,11 @@ Settings = Mapping[str, Stored]
 
 
 def carried(parameters: Parameters, promoted: Settings, kept: Settings) -> dict[str, Stored]:
-    """Returns the promoted settings, but for what belongs to each environment, and what the type does not have."""
-    wanted = {
+    """Returns the destination's settings afterwards.
+
+    It keeps those that belong to each environment, and those that the type does not have.
+    """
+    settings = {
         key: stored
         for key, stored in kept.items()
         if key not in parameters or parameters[key].per_environment
@@ -27,38 +30,40 @@ def carried(parameters: Parameters, promoted: Settings, kept: Settings) -> dict[
         if parameter.is_table and isinstance(stored, list):
             old = kept.get(key)
             stored = _carried_rows(parameter, stored, old if isinstance(old, list) else [])
-        wanted[key] = stored
-    return wanted
+        settings[key] = stored
+    return settings
 
 
 def to_enter(
     parameters: Parameters, promoted: Settings, settled: Collection[str]
 ) -> list[Parameter]:
-    """Returns the parameters whose values stay behind, other than those that the destination has `settled` before."""
-    return [
-        parameter
-        for key, parameter in parameters.items()
-        if parameter.per_environment and key != ENABLED.key and key not in settled
-        if _stays_behind(parameter, promoted.get(key))
-        and applies(parameter, parameters, promoted.get)
-    ]
+    """Returns the parameters whose values stay behind, but for those `settled` there before."""
+    found = []
+    for key, parameter in parameters.items():
+        if not parameter.per_environment or key == ENABLED.key or key in settled:
+            continue
+        is_in_use = applies(parameter, parameters, promoted.get)
+        if is_in_use and _stays_behind(parameter, promoted.get(key)):
+            found.append(parameter)
+    return found
 
 
-def placeholders(
-    parameters: Parameters, promoted: Settings, settled: Collection[str]
-) -> dict[str, Stored]:
-    """Returns what to store so that no default takes the place of a value that stays behind."""
-    return {
-        each.key: _placeholder(each)
-        for each in to_enter(parameters, promoted, settled)
-        if each.default
-    }
+def placeholders(parameters: list[Parameter]) -> dict[str, Stored]:
+    """Returns what to store, so that no default takes the place of a value that stays behind."""
+    return {each.key: _placeholder(each) for each in parameters if each.default}
+
+
+def has_shared_secret(parameter: Parameter) -> bool:
+    """Tells whether it has secrets, and its author declared all to be the same everywhere."""
+    secrets = [each for each in parameter.columns or [parameter] if each.secret]
+    if not secrets:
+        return False
+    return not any(each.per_environment for each in (parameter, *secrets))
 
 
 def _stays_behind(parameter: Parameter, stored: Stored | None) -> bool:
-    """A required address does even as a default, which is for trying things out and not for the next environment."""
     if parameter.required and (parameter.is_text or parameter.is_path):
-        return True
+        return True  # its default is for trying things out, and not for the next environment
     return stored is not None and stored != (parameter.default or "")
 
 
@@ -67,26 +72,29 @@ def _placeholder(parameter: Parameter) -> str:
 
 
 def _carried_rows(table: Parameter, rows: Rows, kept: Rows) -> Rows:
-    """A cell that belongs to each environment is taken from the destination's row that is otherwise the same,
-    or else from the only one that begins the same."""
+    """Takes each environment's own cells from the destination's row that is otherwise the same.
+
+    Failing that, they come from the only row that begins the same.
+    """
     common = [column for column in table.columns if not column.per_environment]
     own = [column for column in table.columns if column.per_environment]
 
-    def identity(row: dict[str, str]) -> tuple[str, ...]:
+    def common_cells(row: dict[str, str]) -> tuple[str, ...]:
         return tuple(row.get(column.key, "") for column in common)
 
-    matches: dict[tuple[str, ...], Rows] = {}
+    kept_by_cells: dict[tuple[str, ...], Rows] = {}
     for row in kept:
-        for each in {identity(row), identity(row)[:1]}:
-            matches.setdefault(each, []).append(row)
+        for cells in {common_cells(row), common_cells(row)[:1]}:
+            kept_by_cells.setdefault(cells, []).append(row)
     result = []
     for row in rows:
-        alike = matches.get(identity(row)[:1], [])
+        same = kept_by_cells.get(common_cells(row), [])
+        beginning_same = kept_by_cells.get(common_cells(row)[:1], [])
         old: dict[str, str] = {}
-        if matches.get(identity(row)):
-            old = matches[identity(row)].pop(0)
-        elif len(alike) == 1:
-            old = alike[0]
+        if same:
+            old = same.pop(0)
+        elif len(beginning_same) == 1:
+            old = beginning_same[0]
         result.append(_carried_row(common, own, row, old))
     return result
 
@@ -103,11 +111,10 @@ def _carried_row(
             cells[column.key] = _placeholder(column)
     for column in common:
         # A secret within a plain cell, such as a header's value, belongs to each environment too.
-        key = column.key
-        if (
-            not column.secret
-            and secret_names([row.get(key, "")])
-            and secret_names([old.get(key, "")])
-        ):
-            cells[key] = old[key]
+        if not column.secret and _has_secret(row, column) and _has_secret(old, column):
+            cells[column.key] = old[column.key]
     return cells
+
+
+def _has_secret(row: dict[str, str], column: Parameter) -> bool:
+    return bool(secret_names([row.get(column.key, "")]))

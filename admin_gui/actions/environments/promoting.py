@@ -1,298 +1,180 @@
-"""Promotes sources and targets from one environment to another, with their packages."""
+"""Previews and applies a bundle of sources and targets that another environment has packed."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from functools import cached_property
 from pathlib import Path
 
-from admin_gui.actions import consent
-from admin_gui.actions.environments import copy_plans, own_values, package_copies
+from admin_gui.actions.environments import package_copies
+from admin_gui.actions.environments.promotion_plan import PlannedEntry, PromotionPlan
 from admin_gui.actions.packages import registering
 from admin_gui.actions.settings.editing import store
-from admin_gui.actions.settings.saving import editing
 from admin_gui.actions.versions import comparing, snapshots
-from admin_gui.actions.versions.comparing import TYPE, WHOLE, Side
+from admin_gui.actions.versions.agreed_change import editing_as_agreed
+from admin_gui.actions.versions.snapshots import Snapshot
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.change import Change, ChangedMeanwhile
-from admin_gui.model.differences import ABSENT, Difference
-from admin_gui.model.entries import Entry, folded
-from admin_gui.model.packages import Package, TypeDescription
+from admin_gui.model.consent import NO_CONSENT, Consent, ConsentNeeded, Question
+from admin_gui.model.differences import TYPE_KEY, WHOLE_ENTRY_KEY, Difference
+from admin_gui.model.entries import Entry
+from admin_gui.model.packages import BUILTIN, Package
 from admin_gui.model.references import Verbatim, map_texts, secret_names, secret_reference
-from admin_gui.packages import trust
+from admin_gui.model.transfers import Bundle, BundledPackage, PromotionPreview
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.parameters import Parameter, Stored
+from admin_gui.sdk.parameters import Stored
+
+#: To leave out a difference with one of these keys is to leave out its whole entry.
+_IDENTITY_KEYS = (WHOLE_ENTRY_KEY, TYPE_KEY)
 
 
-@dataclass
-class _Shipment:
-    """A package on its way, and the one in the destination that it replaces."""
-
-    package: Package
-    replaced: Package | None
-    files: dict[str, Path] = field(default_factory=dict)
-    #: Where the files go, from the destination's folder. It is named after their contents in the preview.
-    folder_name: str = ""
-
-
-@dataclass
-class _Arrival:
-    """A source or target on its way."""
-
-    entry: Entry
-    type: TypeDescription
-    #: Its settings in the destination afterwards.
-    settings: dict[str, Stored]
-    #: What keeps a default from taking the place of a value that stays behind. It cannot be left out.
-    placeholders: dict[str, Stored]
+def preview(destination: LoadedEnvironment, bundle: Bundle) -> PromotionPreview:
+    """Returns what a bundle would change, with the token that agrees to it."""
+    plan = PromotionPlan(destination, bundle)
+    token = ""
+    try:
+        _require_consent(plan, plan.differences, NO_CONSENT)
+    except ConsentNeeded as needed:
+        token = needed.tokens[0]
+    return PromotionPreview(destination.name, plan.differences, plan.warnings, token)
 
 
-class Promotion:
-    """Made without changing anything. `differences` is the preview, the destination on the left."""
+def promote(
+    destination: LoadedEnvironment,
+    bundle: Bundle,
+    left_out: Collection[Difference] = (),
+    consent: Consent = NO_CONSENT,
+) -> None:
+    """Applies a bundle but for the differences that are left out, once the user has agreed."""
+    plan = PromotionPlan(destination, bundle)
+    identities = {each.identity for each in left_out}
+    chosen = [each for each in plan.differences if each.identity not in identities]
+    _require_consent(plan, chosen, consent)
+    names = ", ".join(entry.name for entry in bundle.entries)
+    summary = f"Promote {names} from {bundle.settings.name}"
+    with editing_as_agreed(plan.destination, summary) as (change, loaded):
+        promotion = _Promotion(plan, set(chosen), change, loaded)
+        promotion.register_packages()
+        for entry in plan.entries:
+            promotion.store_entry(entry)
+
+
+def _require_consent(plan: PromotionPlan, chosen: list[Difference], consent: Consent) -> None:
+    """A yes to all of a bundle covers any part of it, so `chosen` is no part of the basis."""
+    loaded = plan.destination.loaded
+    contents = [
+        package_copies.folder_name(each.package, each.files) for each in plan.bundle.packages
+    ]
+    basis = (loaded.folder, plan.destination.state(), plan.differences, contents)
+    consent.require(Question(f"This changes {loaded.name}.", ["Promote"], chosen), basis)
+
+
+class _Promotion:
+    """Makes the chosen changes of a plan, under the destination's lock."""
 
     def __init__(
-        self, source: LoadedEnvironment, destination: LoadedEnvironment, names: Iterable[str]
+        self,
+        plan: PromotionPlan,
+        chosen: set[Difference],
+        change: Change,
+        loaded: LoadedEnvironment,
     ) -> None:
-        if source.folder == destination.folder:
-            raise AdminError("Choose two different environments.")
-        self._from, self._to = (
-            snapshots.current(source).whole(),
-            snapshots.current(destination).whole(),
-        )
-        self.source, self.destination = self._from.setup, self._to.setup
-        self.differences: list[Difference] = []
-        self._entries: list[_Arrival] = []
-        self._shipments: dict[Difference, _Shipment] = {}
-        self._arrivals: dict[Package, Package | None] = {}
-        chosen = {
-            (entry := self.source.environment.source_or_target(name)).name: entry for name in names
-        }
-        self._names = list(chosen)
-        self.warnings: list[str] = []
-        for entry in sorted(chosen.values(), key=lambda each: each.kind):
-            self._plan(entry)
-        self.differences.sort(key=lambda each: each.kind != "package")
+        self._plan = plan
+        self._chosen = chosen
+        self._change = change
+        #: The destination with the edits so far.
+        self._loaded = loaded
+        #: For each package of the bundle, the destination's. None if it has none, and gets none.
+        self._packages: dict[Package, Package | None] = {BUILTIN: BUILTIN}
 
-    def _plan(self, entry: Entry) -> None:
-        found, old = self.source.view.type_of(entry), self.destination.environment.find(entry.name)
-        if found is None:
-            raise AdminError(f"{entry.name}: {self.source.view.why_missing(entry)}")
-        if old and old.kind != entry.kind:
-            raise AdminError(
-                f'{self.destination.name} has a {old.kind} named "{old.name}". Rename one of them.'
-            )
-        if found.package.form != "builtin" and found.package not in self._arrivals:
-            self._plan_package(found, old)
-        parameters, kept = self.source.view.parameters(entry), self._to.settings(old) if old else {}
-        theirs = self._from.settings(entry)
-        self._from.refuse_gone_settings([entry])
-        wanted = own_values.carried(parameters, theirs, kept)
-        was = self.destination.view.type_of(old) if old else None
-        settled = set(kept)
-        if old and was and was.name == found.name:
-            settled |= self.destination.view.parameters(old).keys()
-        elif old and not was and old.type == found.name:
-            settled |= (
-                parameters.keys()
-            )  # its package is missing or withheld there, so nothing tells what is new
-        placeholders = own_values.placeholders(parameters, theirs, settled)
-        if to_enter := own_values.to_enter(parameters, theirs, settled):
-            labels = ", ".join(parameter.label for parameter in to_enter)
-            self.warnings.append(
-                f"{entry.name} needs its own values in {self.destination.name} for: {labels}."
-            )
-        if old is None:
-            self.differences.append(
-                Difference(
-                    entry.kind,
-                    entry.name,
-                    WHOLE,
-                    f"The whole {entry.kind}",
-                    ABSENT,
-                    f"{found.name}, disabled",
-                )
-            )
-        elif (was.name if was else old.type) != found.name:
-            self.differences.append(
-                Difference(entry.kind, entry.name, TYPE, "Type", old.type, found.name)
-            )
-        shared = {key for key, each in parameters.items() if _has_shared_secret(each)}
-        for snapshot, keys in (
-            (self._to, (wanted.keys() | kept.keys()) - shared),
-            (self._from, shared),
-        ):
-            sides = (
-                Side(self._to, {k: kept[k] for k in kept if k in keys}),
-                Side(snapshot, {k: wanted[k] for k in wanted if k in keys}),
-            )
-            self.differences += comparing.of_settings(entry, parameters, *sides)
-        source = str(wanted.get("@source", ""))
-        if (
-            source
-            and not self.destination.environment.find(source)
-            and folded(source) not in map(folded, self._names)
-        ):
-            self.warnings.append(
-                f"{entry.name} reads {source}, which {self.destination.name} does not have."
-            )
-        self._entries.append(_Arrival(entry, found, wanted, placeholders))
+    def register_packages(self) -> None:
+        """Copies each chosen package, and registers it in the place of its former version."""
+        for planned in self._plan.packages:
+            self._packages[planned.bundled.package] = planned.replaced
+            if planned.difference not in self._chosen:
+                continue
+            package = self._copied(planned.bundled)
+            self._packages[planned.bundled.package] = package
+            registering.add_package(self._change, self._loaded, package, planned.replaced)
+            self._loaded = self._loaded.following(self._change.now()).scanned()
 
-    def _plan_package(self, found: TypeDescription, old: Entry | None) -> None:
-        package, destination = found.package, self.destination
-        was = destination.view.type_of(old) if old else None
-        namesakes = [
-            each
-            for each in ([was] if was else []) + destination.view.types
-            if each.class_name == found.class_name
-        ]
-        replaced = next((each.package for each in namesakes), None) or (
-            destination.view.package_of(old) if old and not was else None
-        )
-        replaced = replaced if replaced in destination.packages else None
-        self._arrivals[package] = replaced
-        shipment = _Shipment(package, replaced)
-        plan = copy_plans.CopyPlan()
-        if package.form == "path":
-            plan = copy_plans.for_package(self.source, package)
-            shipment.files = package_copies.files(package, plan)
-            shipment.folder_name = package_copies.folder_name(package, shipment.files)
-        if replaced and package.form == "distribution" and replaced == package:
+    def _copied(self, bundled: BundledPackage) -> Package:
+        if not bundled.files:
+            return bundled.package
+        folder = self._loaded.folder / package_copies.folder_name(bundled.package, bundled.files)
+        package_copies.write(bundled.files, folder)
+        return self._loaded.package("path", str(folder / Path(bundled.package.location).name))
+
+    def store_entry(self, planned: PlannedEntry) -> None:
+        """Adds or edits one source or target, unless all of it is left out or is the same."""
+        if not planned.differences and not planned.placeholders:
             return
-        if (
-            replaced
-            and shipment.files
-            and Path(replaced.location).is_relative_to(destination.folder)
-        ):
-            there = package_copies.files(replaced, copy_plans.for_package(destination, replaced))
-            if all(
-                name in there and trust.digest(there[name]) == trust.digest(path)
-                for name, path in shipment.files.items()
-            ):
-                return
-        theirs = self._to.packages[destination.stored_location(replaced)] if replaced else None
-        version, code = self._from.packages[self.source.stored_location(package)]
-        copied = (
-            f", in a copy of {len(shipment.files):,} file{'s' * (len(shipment.files) != 1)}"
-            if shipment.files
-            else ""
-        )
-        users = (
-            [each.name for each in registering.users_of(destination, replaced)] if replaced else []
-        )
-        parts = []
-        if set(users) - {old.name if old else ""}:
-            parts.append(("Also used by", ", ".join(users), ", ".join(users)))
-        parts += [(name, "", "goes along") for name in shipment.files]
-        for path, reason in sorted(plan.left_behind.items()):
-            name = path.relative_to(Path(package.location).parent).as_posix()
-            parts.append((name, "", f"stays behind ({reason.value})"))
-        texts = (
-            comparing.package_text(theirs[0], theirs[1]) if theirs else ABSENT,
-            comparing.package_text(version, code, theirs) + copied,
-        )
-        difference = Difference(
-            "package", package.title, package.location, package.title, *texts, tuple(parts)
-        )
-        self.differences.append(difference)
-        self._shipments[difference] = shipment
+        keys = []
+        for difference in planned.differences:
+            if difference.key in _IDENTITY_KEYS:
+                if difference not in self._chosen:
+                    return
+            elif difference in self._chosen:
+                keys.append(difference.key)
+        entry = self._store_identity(planned)
+        edits = {key: self._value_to_store(planned, key) for key in keys}
+        parameters = self._loaded.view.parameters(entry)
+        for key, stored in planned.placeholders.items():
+            if key in parameters:
+                edits[key] = stored
+        store(self._change, self._loaded, entry, edits)
 
-    def carry_out(self, left_out: Collection[Difference] = ()) -> None:
-        """The user has seen the preview, so a protected destination does not ask again."""
-        chosen = [each for each in self.differences if each not in left_out]
-        names = ", ".join(arrival.entry.name for arrival in self._entries)
-        with (
-            consent.given(),
-            editing(self.destination, f"Promote {names} from {self.source.name}") as (
-                change,
-                setup,
-            ),
-        ):
-            if snapshots.current(setup).state() != self._to.state():
-                raise ChangedMeanwhile(setup.name)
-            for shipment in (self._shipments[each] for each in chosen if each in self._shipments):
-                arrived = self._arrivals[shipment.package] = self._ship(shipment)
-                registering.add_package(change, setup, arrived, shipment.replaced)
-                setup = setup.following(change.now()).scanned()
-            for arrival in self._entries:
-                entry = arrival.entry
-                own = [
-                    each
-                    for each in self.differences
-                    if (each.kind, each.name) == (entry.kind, entry.name)
-                ]
-                if any(each not in chosen for each in own if each.key in (WHOLE, TYPE)):
-                    continue
-                keys = [
-                    each.key for each in own if each in chosen and each.key not in (WHOLE, TYPE)
-                ]
-                if own or arrival.placeholders:
-                    setup = self._promote(change, setup, arrival, keys)
-
-    def _ship(self, shipment: _Shipment) -> Package:
-        if not shipment.files:
-            return shipment.package
-        if package_copies.folder_name(shipment.package, shipment.files) != shipment.folder_name:
-            raise ChangedMeanwhile(shipment.package.title)
-        folder = self.destination.folder / shipment.folder_name
-        package_copies.copy(shipment.files, folder)
-        return self.destination.package("path", str(folder / Path(shipment.package.location).name))
-
-    def _promote(
-        self, change: Change, setup: LoadedEnvironment, arrival: _Arrival, keys: list[str]
-    ) -> LoadedEnvironment:
-        entry = arrival.entry
-        found = arrival.type
-        package = self._arrivals.get(found.package, found.package)
+    def _store_identity(self, planned: PlannedEntry) -> Entry:
+        """Gives the entry its type, adding it disabled if it is new."""
+        name = planned.promoted.name
+        package = self._packages[planned.bundled.package]
         if package is None:
             raise AdminError(
-                f"{entry.name} needs {found.package.title}. Promote the package too, or leave both out."
+                f"{name} needs {planned.bundled.package.title}. "
+                "Promote the package too, or leave both out."
             )
-        identity = {
-            "type": found.name,
-            "class": found.class_name,
-            "package": setup.stored_location(package),
+        attributes = {
+            "type": planned.promoted.type_name,
+            "class": planned.bundled.class_name,
+            "package": self._loaded.stored_location(package),
         }
-        if setup.environment.find(entry.name) is None:
-            change.document.add(Entry(entry.kind, entry.name))
-            identity["enabled"] = "false"
-        for attribute, text in identity.items():
-            change.document.set_attribute(entry.name, attribute, text or None)
-        setup = setup.following(change.now())
-        arrived = setup.environment.entry(entry.name)
-        if setup.view.type_of(arrived) is None:
-            raise AdminError(f"{entry.name} cannot be promoted. {setup.view.why_missing(arrived)}")
-        parameters = setup.view.parameters(arrived)
-        edits = {key: arrival.settings.get(key) for key in keys}
-        for key, stored in edits.items():
-            if stored is None:
-                continue
-            if key in parameters and _has_shared_secret(parameters[key]):
-                edits[key] = self._with_secrets(stored)
-            # One of the destination's own may stand in plain text in the very table that is written anew.
-            for name in secret_names([edits[key] or ""]) & self._to.plain_secrets.keys():
-                change.secrets.put(name, self._to.plain_secrets[name])
-        edits |= {key: stored for key, stored in arrival.placeholders.items() if key in parameters}
-        store(change, setup, arrived, edits)
-        return setup
+        if self._loaded.environment.find(name) is None:
+            self._change.document.add(Entry(planned.promoted.kind, name))
+            attributes["enabled"] = "false"
+        for attribute, text in attributes.items():
+            self._change.document.set_attribute(name, attribute, text or None)
+        self._loaded = self._loaded.following(self._change.now())
+        entry = self._loaded.environment.entry(name)
+        if self._loaded.view.type_of(entry) is None:
+            raise AdminError(f"{name} cannot be promoted. {self._loaded.view.why_missing(entry)}")
+        return entry
 
-    def _with_secrets(self, stored: Stored) -> Stored:
-        """Its secrets in plain text, for `store` to encrypt under the destination's own names."""
+    def _value_to_store(self, planned: PlannedEntry, key: str) -> Stored | None:
+        stored = planned.settings.get(key)
+        if stored is None:
+            return None
+        if key in planned.shared_secret_keys:
+            stored = self._with_shared_secrets(stored)
+        # One of the destination's own may stand in plain text in the table that is written anew.
+        plain_secrets = self._plan.destination.plain_secrets
+        for name in secret_names([stored]) & plain_secrets.keys():
+            self._change.secrets.put(name, plain_secrets[name])
+        return stored
+
+    def _with_shared_secrets(self, stored: Stored) -> Stored:
+        """Fills its secrets in, for `store` to encrypt under the destination's own names."""
+        bundled = self._plan.bundle.settings
         values = {}
-        for name in secret_names([stored]):
-            if name in self._from.plain_secrets:
-                values[secret_reference(name)] = Verbatim(self._from.plain_secrets[name])
-            elif name in self._from.secrets:
-                values[secret_reference(name)] = Verbatim(
-                    self.source.environment.secrets.reveal(name)
-                )
+        for name in secret_names([stored]) & bundled.secrets.keys():
+            if comparing.fingerprints(self._origin, [name]).get(name) != bundled.secrets[name]:
+                raise ChangedMeanwhile(bundled.name)
+            value = self._origin.plain_secrets.get(name)
+            if value is None:
+                value = self._origin.loaded.environment.secrets.reveal(name)
+            values[secret_reference(name)] = Verbatim(value)
         return map_texts(stored, lambda text: values.get(text, text))
 
-
-def _has_shared_secret(parameter: Parameter) -> bool:
-    """Whether it has a secret that its author declared to be the same in every environment, and no other."""
-    secrets = [each for each in parameter.columns or [parameter] if each.secret]
-    return (
-        bool(secrets)
-        and not parameter.per_environment
-        and not any(each.per_environment for each in secrets)
-    )
+    @cached_property
+    def _origin(self) -> Snapshot:
+        """A bundle holds no secret, so a shared one is read where it lies, on this same host."""
+        return snapshots.current(LoadedEnvironment.load(self._plan.bundle.folder))

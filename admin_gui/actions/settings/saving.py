@@ -54,10 +54,10 @@ def _around_write(
     }
     before = snapshots.take(setup, change.original, on_disk, change.old_tokens)
     after = snapshots.take(setup, change.document.to_bytes(), change.content, tokens)
-    if protection.is_protected(before.setup):
+    if protection.is_protected(before.loaded):
         from admin_gui.actions.versions.comparing import differences
 
-        text = f"{before.setup.name} is protected. {change.summary}."
+        text = f"{before.loaded.name} is protected. {change.summary}."
         shown = differences(before, after)
         basis = (before.state(), shown)
         if given is not None:
@@ -73,7 +73,7 @@ def _around_write(
         os.replace(history.index, history.index.with_suffix(".damaged"))
         versions = []
     if history.is_outdated():
-        versions = _upgrade(history, versions, before.setup)
+        versions = _upgrade(history, versions, before.loaded)
     if news := _unrecorded(history, versions[-1], before) if versions else "As it was first found":
         _add(history, versions, before, news, {}, "")
     yield
@@ -85,11 +85,11 @@ def _around_write(
         AdminError, OSError
     ):  # the change is made; the next one records it if this cannot
         _add(history, versions, after, summary, change.renamed, log_file.account())
-    if protection.is_protected(after.setup) and not protection.is_protected(before.setup):
-        never_accepted = protection.withheld(before.setup)
+    if protection.is_protected(after.loaded) and not protection.is_protected(before.loaded):
+        never_accepted = protection.withheld(before.loaded)
         trust.accept(
-            after.setup.environment,
-            [each for each in after.setup.packages if each not in never_accepted],
+            after.loaded.environment,
+            [each for each in after.loaded.packages if each not in never_accepted],
         )
 
 

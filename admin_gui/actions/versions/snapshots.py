@@ -1,135 +1,133 @@
-"""An environment's settings at one moment, with no secret in them: what is compared, kept in history and exported."""
+"""An environment's files at one moment, with no secret in them.
+
+A snapshot is what is compared, kept in the history, exported and cloned.
+"""
 
 from __future__ import annotations
 
 import json
 import os
-import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from admin_gui.actions.settings import secret_fields
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.environment import history, notes
+from admin_gui.environment import history, notes, properties, xml_file
 from admin_gui.environment.change import on_disk
 from admin_gui.environment.document import Document
 from admin_gui.environment.folder import CONTEXT, Environment, read_document
-from admin_gui.environment.properties import with_cells
+from admin_gui.environment.history import History, Manifest
 from admin_gui.environment.secrets import unused_secret_name
 from admin_gui.model.entries import Entry
 from admin_gui.model.packages import Package
-from admin_gui.model.references import masked_credentials, secret_names, secret_reference
+from admin_gui.model.references import secret_names, secret_reference
 from admin_gui.model.standard_settings import PROPERTIES
+from admin_gui.model.versions import PackageVersion, VersionFiles
 from admin_gui.packages import trust
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.credentials import may_hold_credentials
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.former_keys import under_current_keys
-from admin_gui.sdk.parameters import Rows, Stored
-from admin_gui.sdk.properties import decoded, numbered_rows, statements
+from admin_gui.sdk.former_keys import every_key, under_current_keys
+from admin_gui.sdk.metadata import flatten
+from admin_gui.sdk.parameters import Parameter, Stored
+from admin_gui.sdk.properties import numbered_rows
 
-_XML_COMMENT = re.compile(rb"<!--(.*?)-->", re.DOTALL)
+_MARK_LENGTH = 12
 
 
 @dataclass
 class Snapshot:
+    """Holds context.xml and the properties files, with a reference or a mask for each secret."""
+
     #: The environment as `context` has it, with the packages as they are today.
-    setup: LoadedEnvironment
+    loaded: LoadedEnvironment
     context: bytes
     #: Each properties file, by its entry's name.
     tables: dict[str, bytes]
-    #: By each package's stored location, its version and a digest of its code.
-    packages: dict[str, list[str]]
-    #: By each secret's name, a digest of its encrypted form, which tells nothing but that it has changed.
+    #: By each package's stored location.
+    packages: dict[str, PackageVersion]
+    #: The `mark` of each encrypted secret, by its name.
     secrets: dict[str, str]
-    #: Why a table is not among `tables`, by its entry's name. One target's faulty table must not stop a save.
+    #: Why a table is not among `tables`, by its entry's name. A faulty one must not stop a save.
     unread: dict[str, str]
-    #: The secrets that stood in the files in plain text, by the names of the references that took their places.
+    #: The secrets that stood in plain text, by the names of the references in their places.
     plain_secrets: dict[str, str] = field(default_factory=dict, repr=False)
 
     def state(self) -> object:
-        """Something that is equal for equal settings and secrets. It must not be shown or stored."""
+        """Returns something that is equal for equal settings and secrets, and is never shown."""
         return self.context, self.tables, self.secrets, self.plain_secrets
 
     def whole(self) -> Snapshot:
-        """For those who copy or overwrite tables."""
+        """Returns itself for those who copy or overwrite tables, or raises if one is unread."""
         for reason in self.unread.values():
             raise AdminError(reason)
         return self
 
     def refuse_gone_settings(self, entries: Iterable[Entry]) -> None:
-        """For those who copy entries: the copy would not know that a key is gone, and would run with a default."""
+        """Raises for a setting that is gone, since a copy would run with a default instead."""
         for entry in entries:
-            for gone in self.setup.gone_settings(entry, self.settings(entry)):
+            for gone in self.loaded.gone_settings(entry, self.settings(entry)):
                 raise AdminError(f"{entry.name} cannot be copied yet. {gone.explanation}")
 
-    def for_copy(self) -> Snapshot:
-        """Returns what an export or a clone takes: all of it, with a mask for the secrets in the user's own notes.
-
-        The history keeps those comments and further lines as they are, since a restore could not bring them back.
-        """
-        self.whole().refuse_gone_settings(self.setup.environment.entries())
-        tables = {}
-        for name, data in self.tables.items():
-            entry = self.setup.environment.entry(name)
-            columns = self.setup.property_keys(entry)
-            tables[name] = notes.masked_table(
-                self.setup.properties_path(entry), data, notes.TableColumns(columns, ())
-            )
-        context = notes.masked_context(self.setup.folder / CONTEXT, self.context, ())
-        return replace(self, context=context, tables=tables)
-
     def document(self) -> Document:
-        return Document(self.context, self.setup.folder / CONTEXT)
+        """Returns its context.xml, to read or to edit."""
+        return Document(self.context, self.loaded.folder / CONTEXT)
+
+    def files(self) -> VersionFiles:
+        """Returns its files as text."""
+        tables = {name: data.decode(errors="replace") for name, data in self.tables.items()}
+        return VersionFiles(self.document().text(), tables)
 
     def settings(self, entry: Entry) -> dict[str, Stored]:
-        settings = self.setup.settings(entry, with_properties=False)
-        if rows := _rows(self.setup, entry, self.tables.get(entry.name, b"")):
-            settings[PROPERTIES] = rows
+        """Returns an entry's settings, with the rows of its property table."""
+        settings = self.loaded.settings(entry, with_properties=False)
+        rows = list(_numbered_rows(self, entry).values())
+        if rows:
+            settings[PROPERTIES] = under_current_keys(rows, _columns(self.loaded, entry))
         return settings
 
-    def secret(self, name: str) -> object:
-        """Something that is equal for equal secrets; None for one that is missing."""
+    def known_secret(self, name: str) -> str | None:
+        """Returns a secret's value, unless it has changed since or cannot be read."""
         if name in self.plain_secrets:
-            return [self.plain_secrets[name]]
-        store = self.setup.environment.secrets
+            return self.plain_secrets[name]
+        secrets = self.loaded.environment.secrets
+        token = secrets.readable_tokens().get(name)
+        if token is None or mark(token) != self.secrets.get(name):
+            return None
         try:
-            if name in self.secrets and marks(store.tokens).get(name) == self.secrets[name]:
-                return [store.reveal(name)]
+            return secrets.reveal(name)
         except AdminError:
-            pass
-        return self.secrets.get(name)
+            return None
 
     def contents(self) -> list[bytes]:
-        """For the history: the manifest first, and then what it names."""
-        tables = {name: history.digest(data) for name, data in self.tables.items()}
-        manifest = {
-            "context": history.digest(self.context),
-            "tables": tables,
-            "packages": self.packages,
-            "secrets": self.secrets,
-            "unread": self.unread,
-        }
+        """Returns what the history keeps: the manifest first, and then what it names."""
+        manifest = Manifest(
+            context=history.digest(self.context),
+            tables={name: history.digest(data) for name, data in self.tables.items()},
+            packages={location: list(version) for location, version in self.packages.items()},
+            secrets=self.secrets,
+            unread=self.unread,
+        )
         return [json.dumps(manifest, sort_keys=True).encode(), self.context, *self.tables.values()]
 
 
-def _masked_comment(comment: re.Match[bytes]) -> bytes:
-    return b"<!--" + masked_credentials(comment[1].decode("latin-1")).encode("latin-1") + b"-->"
+def mark(token: str) -> str:
+    """Returns a digest of an encrypted secret, which tells nothing but that it has changed."""
+    return history.digest(token.encode())[:_MARK_LENGTH]
 
 
-def marks(tokens: Mapping[str, str]) -> dict[str, str]:
-    return {name: history.digest(token.encode())[:12] for name, token in tokens.items()}
+def current(loaded: LoadedEnvironment) -> Snapshot:
+    """Takes a snapshot of what is on disk."""
+    context = read_document(loaded.folder).original
+    return take(loaded, context, on_disk, loaded.environment.secrets.readable_tokens())
 
 
-def current(setup: LoadedEnvironment) -> Snapshot:
-    return take(
-        setup,
-        read_document(setup.folder).original,
-        on_disk,
-        setup.environment.secrets.readable_tokens(),
-    )
+def for_copy(loaded: LoadedEnvironment) -> Snapshot:
+    """Takes the snapshot for an export or a clone, or raises if a part of it would be lost."""
+    snapshot = current(loaded).whole()
+    snapshot.refuse_gone_settings(snapshot.loaded.environment.entries())
+    return snapshot
 
 
 def take(
@@ -138,127 +136,165 @@ def take(
     table_at: Callable[[Path], bytes | None],
     tokens: Mapping[str, str],
 ) -> Snapshot:
-    setup = _setup_of(known, context)
-    tables, unread = {}, {}
-    for entry in setup.environment.entries():
-        found = setup.view.type_of(entry)
+    """Takes a snapshot of these contents. `known` is any state of the same environment."""
+    loaded = _loaded_from(known, context)
+    tables = {}
+    unread = {}
+    for entry in loaded.environment.entries():
+        found = loaded.view.type_of(entry)
+        if found and not found.columns:
+            continue
         try:
-            if (found is None or found.columns) and (
-                data := table_at(setup.properties_path(entry))
-            ):
-                tables[entry.name] = data
+            data = table_at(loaded.properties_path(entry))
         except AdminError as error:
             unread[entry.name] = str(error)
-    packages = {
-        setup.stored_location(each): [_version(setup, each), trust.own_digest(each)]
-        for each in setup.packages
-    }
-    return _without_plain_secrets(Snapshot(setup, context, tables, packages, marks(tokens), unread))
+            continue
+        if data:
+            tables[entry.name] = data
+    packages = {loaded.stored_location(each): _version(loaded, each) for each in loaded.packages}
+    marks = {name: mark(token) for name, token in tokens.items()}
+    snapshot = Snapshot(loaded, context, tables, packages, marks, unread)
+    _hide_secrets(snapshot)
+    return snapshot
 
 
-def _setup_of(known: LoadedEnvironment, context: bytes) -> LoadedEnvironment:
-    return known.following(
-        Environment(known.folder, Document(context, known.folder / CONTEXT).context())
-    )
+def of_version(loaded: LoadedEnvironment, number: int) -> Snapshot:
+    """Reads a version from the history, by its number."""
+    past = History(loaded.folder)
+    return of_manifest(loaded, past.manifest(past.version(number)))
 
 
-def _version(setup: LoadedEnvironment, package: Package) -> str:
-    scan = setup.scans[package]
-    scan = catalog.remembered(package) if scan is None or scan.is_withheld else scan
-    return scan.version if scan else ""
-
-
-def of_version(setup: LoadedEnvironment, number: int) -> Snapshot:
-    past = history.History(setup.folder)
-    return of_manifest(setup, past.manifest(past.version(number)))
-
-
-def of_manifest(setup: LoadedEnvironment, manifest: Mapping[str, Any]) -> Snapshot:
-    """Reads a version from the history. One that an earlier program kept may hold secrets, which are hidden here."""
-    past = history.History(setup.folder)
+def of_manifest(loaded: LoadedEnvironment, manifest: Manifest) -> Snapshot:
+    """Reads a version from the history, and hides the secrets that an earlier program kept."""
+    past = History(loaded.folder)
     context = past.content(manifest["context"])
     tables = {name: past.content(digest) for name, digest in manifest["tables"].items()}
-    then = _setup_of(setup, context)
-    packages = dict(manifest["packages"])
-    for location, (version, code) in packages.items():
+    then = _loaded_from(loaded, context)
+    packages = {}
+    for location, (version, code) in manifest["packages"].items():
         package = then.package("path", location)
         if os.path.isdir(package.location) and code == trust.former_own_digest(package):
-            packages[location] = [version, trust.own_digest(package)]
-    kept = Snapshot(then, context, tables, packages, manifest["secrets"], dict(manifest["unread"]))
-    return _without_plain_secrets(kept)
+            code = trust.own_digest(package)
+        packages[location] = PackageVersion(version, code)
+    unread = dict(manifest["unread"])
+    snapshot = Snapshot(then, context, tables, packages, manifest["secrets"], unread)
+    _hide_secrets(snapshot)
+    return snapshot
 
 
-def _rows(setup: LoadedEnvironment, entry: Entry, data: bytes) -> Rows:
-    found = setup.view.type_of(entry)
-    rows = list(_numbered_rows(setup, entry, data).values())
-    return under_current_keys(rows, found.columns if found else [])
+def table_columns(loaded: LoadedEnvironment, entry: Entry) -> notes.TableColumns:
+    """Returns what tells the cells and the secrets of an entry's properties file."""
+    secret_columns = [column for column in _columns(loaded, entry) if column.secret]
+    return notes.TableColumns(loaded.property_keys(entry), set(every_key(secret_columns)))
 
 
-def _numbered_rows(
-    setup: LoadedEnvironment, entry: Entry, data: bytes
-) -> dict[int, dict[str, str]]:
-    if not data:
+def secret_keys(loaded: LoadedEnvironment) -> set[str]:
+    """Returns the key of each secret parameter or column of any type."""
+    fields: list[Parameter] = []
+    for found in loaded.view.types:
+        for parameter in flatten(found.parameters):
+            fields += [parameter, *parameter.columns]
+    return set(every_key([each for each in fields if each.secret]))
+
+
+def _loaded_from(known: LoadedEnvironment, context: bytes) -> LoadedEnvironment:
+    document = Document(context, known.folder / CONTEXT)
+    return known.following(Environment(known.folder, document.context()))
+
+
+def _version(loaded: LoadedEnvironment, package: Package) -> PackageVersion:
+    scan = loaded.scans[package]
+    if scan is None or scan.is_withheld:
+        scan = catalog.remembered(package)
+    return PackageVersion(scan.version if scan else "", trust.own_digest(package))
+
+
+def _columns(loaded: LoadedEnvironment, entry: Entry) -> list[Parameter]:
+    found = loaded.view.type_of(entry)
+    return found.columns if found else []
+
+
+def _numbered_rows(snapshot: Snapshot, entry: Entry) -> dict[int, dict[str, str]]:
+    if entry.name not in snapshot.tables:
         return {}
-    path = setup.properties_path(entry)
-    return numbered_rows(statements(path, decoded(path, data)[0]), setup.property_keys(entry))
+    path = snapshot.loaded.properties_path(entry)
+    lines = properties.lines_of(path, snapshot.tables[entry.name])
+    return numbered_rows(lines, snapshot.loaded.property_keys(entry))
 
 
-def _without_plain_secrets(snapshot: Snapshot) -> Snapshot:
-    """Puts a reference in the place of each secret that stands in plain text, and returns the same snapshot."""
-    setup = snapshot.setup
-    document = None
-    for entry in (setup.environment.context.own, *setup.environment.entries()):
-        settings = setup.settings(entry, with_properties=False)
-        hidden = _with_references(snapshot, entry, settings)
-        if hidden != settings:
-            spellings = setup.view.spellings(entry)
-            changed = {
-                spellings.get(key, key): new for key, new in hidden.items() if new != settings[key]
-            }
-            document = document or snapshot.document()
-            document.update(entry.name, changed)
+def _hide_secrets(snapshot: Snapshot) -> None:
+    """Puts a reference in the place of each plain secret, and a mask for one in a note."""
+    loaded = snapshot.loaded
+    edits = {}
+    for entry in (loaded.environment.context.own, *loaded.environment.entries()):
+        edits[entry.name] = _edits_that_hide(snapshot, entry)
         if entry.name in snapshot.tables:
             try:
-                snapshot.tables[entry.name] = _table_with_references(snapshot, entry)
+                snapshot.tables[entry.name] = _hidden_table(snapshot, entry)
             except AdminError as error:
                 del snapshot.tables[entry.name]
                 snapshot.unread[entry.name] = str(error)
-    if document:
+    if any(edits.values()):
+        document = snapshot.document()
+        for name, settings in edits.items():
+            document.update(name, settings)
         snapshot.context = document.to_bytes()
-        snapshot.setup = setup.following(Environment(setup.folder, document.context()))
-    return snapshot
+        snapshot.loaded = loaded.following(Environment(loaded.folder, document.context()))
+    if xml_file.may_have_comments(snapshot.context):
+        path = loaded.folder / CONTEXT
+        snapshot.context = notes.masked_context(path, snapshot.context, secret_keys(loaded))
+
+
+def _edits_that_hide(snapshot: Snapshot, entry: Entry) -> dict[str, Stored]:
+    """Returns each setting that has a plain secret, by its key in context.xml."""
+    settings = snapshot.loaded.settings(entry, with_properties=False)
+    hidden = _with_references(snapshot, entry, settings)
+    if hidden == settings:
+        return {}
+    spellings = snapshot.loaded.view.spellings(entry)
+    return {spellings.get(key, key): new for key, new in hidden.items() if new != settings[key]}
 
 
 def _with_references(
     snapshot: Snapshot, entry: Entry, settings: dict[str, Stored]
 ) -> dict[str, Stored]:
-    """Each secret gets the name that a save would give it, so that a restore finds it once it has been moved."""
+    """Each secret gets the name that a save would give it, so that a restore finds it there."""
 
     def stand_in(key: str, secret: str) -> str:
         taken = {*snapshot.secrets, *snapshot.plain_secrets, *secret_names(settings.values())}
-        name = unused_secret_name(f"{entry.name or snapshot.setup.name}.{key}", taken)
+        name = unused_secret_name(f"{entry.name or snapshot.loaded.name}.{key}", taken)
         snapshot.plain_secrets[name] = secret
         return secret_reference(name)
 
-    return secret_fields.masked(snapshot.setup, entry, settings, stand_in)
+    return secret_fields.masked(snapshot.loaded, entry, settings, stand_in)
 
 
-def _table_with_references(snapshot: Snapshot, entry: Entry) -> bytes:
+def _hidden_table(snapshot: Snapshot, entry: Entry) -> bytes:
     data = snapshot.tables[entry.name]
-    found = snapshot.setup.view.type_of(entry)
-    columns = found.columns if found else []
-    if not any(column.secret for column in columns) and not may_hold_credentials(
-        data.decode("latin-1")
-    ):
+    columns = table_columns(snapshot.loaded, entry)
+    if not columns.secret_keys and not may_hold_credentials(data.decode("latin-1")):
         return data
-    numbered = _numbered_rows(snapshot.setup, entry, data)
+    path = snapshot.loaded.properties_path(entry)
+    cells = _cells_that_hide(snapshot, entry)
+    data = notes.masked_table(path, data, columns)
+    if cells:
+        return properties.with_cells(path, data, cells)
+    return data
+
+
+def _cells_that_hide(snapshot: Snapshot, entry: Entry) -> dict[properties.CellAddress, str]:
+    """Returns a new text for each cell that has a plain secret, under each key of its column."""
+    columns = _columns(snapshot.loaded, entry)
+    numbered = _numbered_rows(snapshot, entry)
     rows = under_current_keys(list(numbered.values()), columns)
-    hidden = _with_references(snapshot, entry, {PROPERTIES: rows})[PROPERTIES]
-    assert isinstance(hidden, list)
+    hidden_rows = _with_references(snapshot, entry, {PROPERTIES: rows})[PROPERTIES]
+    assert isinstance(hidden_rows, list)
     former_keys = {column.key: column.formerly for column in columns}
-    cells: dict[tuple[int, str], str] = {}
-    for number, row, hidden_row in zip(numbered, rows, hidden, strict=True):
+    cells = {}
+    for number, row, hidden_row in zip(numbered, rows, hidden_rows, strict=True):
         for key, text in hidden_row.items():
-            if text != row[key]:
-                cells |= {(number, each): text for each in (key, *former_keys.get(key, ()))}
-    return with_cells(snapshot.setup.properties_path(entry), data, cells) if cells else data
+            if text == row[key]:
+                continue
+            for spelling in (key, *former_keys.get(key, ())):
+                cells[number, spelling] = text
+    return cells

@@ -10,20 +10,22 @@ from admin_gui.gui.commands.command_context import CommandContext
 
 @command("Compar&e", when=[conditions.is_readable], icon="compare")
 def compare(context: CommandContext) -> None:
+    """Opens the tab that compares the selected environment with another, or with its past."""
     # Imported on first use, to keep the window's start quick.
     from admin_gui.gui.pages.compare_page import ComparePage
 
-    context.tabs.show_page(
-        ComparePage, context.folder, lambda: ComparePage(context.workspace, context.folder)
-    )
+    folder = context.folder
+    context.tabs.show_page(ComparePage, folder, lambda: ComparePage(context.workspace, folder))
 
 
 @command("&History", when=[conditions.is_readable], key="Ctrl+Shift+H", icon="history")
 def history(context: CommandContext) -> None:
+    """Opens the history of the selected source or target, or of its whole environment."""
     # Imported on first use, to keep the window's start quick.
     from admin_gui.gui.pages.history_page import HistoryPage
 
-    name = context.node.name if context.node.kind == NodeKind.ENTRY else ""
-    context.tabs.show_page(
-        HistoryPage, context.folder, lambda: HistoryPage(context, context.folder)
-    ).narrow_to(name)
+    node = context.node
+    page = context.tabs.show_page(
+        HistoryPage, node.folder, lambda: HistoryPage(context, node.folder)
+    )
+    page.narrow_to(node.name if node.kind == NodeKind.ENTRY else "")

@@ -2,139 +2,158 @@
 
 from __future__ import annotations
 
-import contextlib
+import threading
 from pathlib import Path
 
-from admin_gui.actions.versions import comparing, snapshots
-from admin_gui.environment.history import History
+from PySide6.QtCore import QObject, Signal
+
+from admin_gui.gui.app.background import Background, LatestJob
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.pages.page import Header, Page, PageKind
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.difference_tree import DifferenceTree
+from admin_gui.model import comparison
 from admin_gui.model.differences import Difference
 from admin_gui.model.listed_environment import ListedEnvironment
-from admin_gui.sdk.errors import AdminError
+from admin_gui.model.versions import SavedVersion
+from admin_gui.service import Host, Request
+
+_LONGEST_SUMMARY = 60
+#: The list of versions starts with the present state and the latest version, which are alike.
+_ROW_OF_PREVIOUS_VERSION = 2
 
 
-class _Picker:
-    """An environment, and one of its versions."""
+class _VersionPicker(QObject):
+    """Lets the user choose an environment, and one of its versions."""
 
-    def __init__(self, side: str, workspace: Workspace) -> None:
+    #: The choice is complete, and may be another than before.
+    picked = Signal()
+
+    def __init__(self, side: str, workspace: Workspace, background: Background) -> None:
+        super().__init__(background)
         self._workspace = workspace
-        self.environment, self.version = (
-            inputs.choice(f"{side} environment"),
-            inputs.choice(f"{side} version"),
-        )
+        self._listing = LatestJob(background)
+        #: Whether to choose the version before the latest, once the versions are in.
+        self.wants_previous_version = False
+        self.environment = inputs.choice(f"{side} environment")
+        self.version = inputs.choice(f"{side} version")
+        self.environment.activated.connect(lambda: self.show(self.folder))
+        self.version.activated.connect(self.picked)
+
+    @property
+    def is_ready(self) -> bool:
+        return not self._listing.is_running
 
     @property
     def folder(self) -> Path:
         return Path(self.environment.currentData() or "")
 
     @property
-    def title(self) -> str:
-        return self.environment.currentText() + (
-            f", version {number}" if (number := self.version.currentData()) else ""
-        )
+    def number(self) -> int | None:
+        """The chosen version, or None for the environment as it is now."""
+        return self.version.currentData() or None
 
-    def fill(self, folder: Path | None = None) -> None:
-        was, number = self.folder, self.version.currentData()
+    @property
+    def title(self) -> str:
+        name = self.environment.currentText()
+        return f"{name}, version {self.number}" if self.number else name
+
+    def show(self, folder: Path, number: int | None = None) -> None:
+        """Fills both lists anew, and chooses an environment and a version if they are still there."""
         self.environment.clear()
         for environment in self._workspace.environments.values():
-            self.environment.addItem(
-                icons.icon("environment", environment.colour),
-                environment.name,
-                str(environment.folder),
-            )
-        self.environment.setCurrentIndex(max(0, self.environment.findData(str(folder or was))))
+            icon = icons.icon("environment", environment.colour)
+            self.environment.addItem(icon, environment.name, str(environment.folder))
+        self.environment.setCurrentIndex(max(0, self.environment.findData(str(folder))))
+        service = Host().environment(self.folder)
+        kept_number = number if self.folder == folder else None
+        self._listing.run(
+            lambda cancel: service.versions.history(),
+            lambda versions: self._show_versions(versions, kept_number),
+            lambda error: self._show_versions([], None),
+        )
+
+    def _show_versions(self, versions: list[SavedVersion], number: int | None) -> None:
         self.version.clear()
         self.version.addItem("As it is now", 0)
-        with contextlib.suppress(AdminError):
-            for version in reversed(History(self.folder).versions()):
-                self.version.addItem(
-                    f"{version.number}: {version.summary[:60]}, {text.when(version.time)}",
-                    version.number,
-                )
-        self.version.setCurrentIndex(max(0, self.version.findData(number)) if folder is None else 0)
+        for version in reversed(versions):
+            summary = version.summary[:_LONGEST_SUMMARY]
+            caption = f"{version.number}: {summary}, {text.when(version.time)}"
+            self.version.addItem(caption, version.number)
+        row = max(0, self.version.findData(number))
+        if self.wants_previous_version:
+            row = min(_ROW_OF_PREVIOUS_VERSION, self.version.count() - 1)
+            self.wants_previous_version = False
+        self.version.setCurrentIndex(row)
+        self.picked.emit()
 
 
 class ComparePage(Page):
+    """Compares its environment with another one, or if there is none, with its own past."""
+
     KIND = PageKind.COMPARE
 
     def __init__(self, workspace: Workspace, folder: Path) -> None:
         super().__init__(folder, None)
         self._workspace = workspace
-        self.title, self.icon = "Compare", icons.icon("compare")
-        self._asked: object = None
-        self.header, self.tree = Header(), DifferenceTree(role="page")
-        self.left, self.right = _Picker("Left", workspace), _Picker("Right", workspace)
-        self.left.fill(folder)
-        self.right.fill(
-            next((other for other in workspace.environments if other != folder), folder)
-        )
-        if self.right.folder == folder:
-            self.left.version.setCurrentIndex(min(2, self.left.version.count() - 1))
-        for picker in (self.left, self.right):
-            picker.environment.activated.connect(
-                lambda _, picker=picker: picker.fill(picker.folder)
-            )
-            picker.environment.activated.connect(self._compare)
-            picker.version.activated.connect(self._compare)
-        boxes = (
-            self.left.environment,
-            self.left.version,
-            labels.label("with", "muted"),
-            self.right.environment,
-            self.right.version,
-        )
-        bar = layouts.row(*boxes, margins=(style.LARGE, style.SMALL))
-        for place, stretch in enumerate((2, 3, 0, 2, 3)):
-            bar.setStretch(place, stretch)
-        self.setLayout(
-            layouts.column(
-                self.header, layouts.frame(bar, "header"), self.tree, gap=0, grow=self.tree
-            )
-        )
-        self.setFocusProxy(self.tree)
-        workspace.changed.connect(self._other_changed)
-        self.follow(workspace.environments[folder])
+        self._comparing = LatestJob(self.background)
+        self.title = "Compare"
+        self.icon = icons.icon("compare")
+        self.header = Header()
+        self.tree = DifferenceTree(role="page")
+        self.left = _VersionPicker("Left", workspace, self.background)
+        self.right = _VersionPicker("Right", workspace, self.background)
+        self._lay_out()
 
-    def _other_changed(self, folder: Path) -> None:
+        others = [other for other in workspace.environments if other != folder]
+        self.left.wants_previous_version = not others
+        self.left.picked.connect(self._compare)
+        self.right.picked.connect(self._compare)
+        self.left.show(folder)
+        self.right.show(others[0] if others else folder)
+        self._show_header(workspace.environments[folder])
+        workspace.changed.connect(self._follow_other)
+
+    def follow(self, environment: ListedEnvironment) -> None:
+        """Compares again, since either side may have changed."""
+        self._show_header(environment)
+        for picker in (self.left, self.right):
+            picker.show(picker.folder, picker.number)
+
+    def _lay_out(self) -> None:
+        bar = layouts.row(margins=(style.LARGE, style.SMALL))
+        bar.addWidget(self.left.environment, 2)
+        bar.addWidget(self.left.version, 3)
+        bar.addWidget(labels.label("with", "muted"))
+        bar.addWidget(self.right.environment, 2)
+        bar.addWidget(self.right.version, 3)
+        pickers = layouts.frame(bar, "header")
+        self.setLayout(layouts.column(self.header, pickers, self.tree, gap=0, grow=self.tree))
+        self.setFocusProxy(self.tree)
+
+    def _show_header(self, environment: ListedEnvironment) -> None:
+        subtitle = "Saved settings. Secrets are compared, and never shown."
+        self.header.set(environment, self.icon, self.title, subtitle)
+        self.changed.emit()
+
+    def _follow_other(self, folder: Path) -> None:
         if folder != self.folder and self.folder in self._workspace.environments:
             self.follow(self._workspace.environments[self.folder])
 
-    def follow(self, environment: ListedEnvironment) -> None:
-        self.header.set(
-            environment,
-            self.icon,
-            self.title,
-            "Saved settings. Secrets are compared, and never shown.",
-        )
-        self.left.fill()
-        self.right.fill()
-        self._compare()
-        self.changed.emit()
-
     def _compare(self) -> None:
-        asked = self._asked = object()
-        sides = [
-            (picker.folder, picker.version.currentData()) for picker in (self.left, self.right)
-        ]
+        if not self.left.is_ready or not self.right.is_ready:
+            return
+        sides = [(picker.folder, picker.number) for picker in (self.left, self.right)]
+        titles = (self.left.title, self.right.title)
 
-        def work() -> list[Difference]:
-            setups = [(self._workspace.setup(folder).scanned(), number) for folder, number in sides]
-            left, right = (
-                snapshots.of_version(setup, number) if number else snapshots.current(setup)
-                for setup, number in setups
-            )
-            return comparing.differences(left, right)
+        def work(cancel: threading.Event) -> list[Difference]:
+            host = Host(Request(cancel=cancel))
+            snapshots = [host.environment(folder).versions.snapshot(at) for folder, at in sides]
+            return comparison.differences(snapshots[0], snapshots[1])
 
-        def done(found: list[Difference] | Exception) -> None:
-            if asked is self._asked:
-                titles = self.left.title, self.right.title
-                rows, note = (
-                    ([], str(found)) if isinstance(found, Exception) else (found, "No differences.")
-                )
-                self.tree.show_differences(rows, titles, note)
-
-        self.background.run(work, done, done)
+        self._comparing.run(
+            work,
+            lambda differences: self.tree.show_differences(differences, titles),
+            lambda error: self.tree.show_differences([], titles, str(error)),
+        )

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from functools import partial
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import Enum
 from pathlib import Path
 
 from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QStackedWidget
 
-from admin_gui.actions.versions import comparing, restoring, snapshots
-from admin_gui.environment.history import History
+from admin_gui.gui.app.background import LatestJob
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.pages.page import Header, Page, PageKind
 from admin_gui.gui.theme import icons
 from admin_gui.gui.widgets import inputs, layouts, text
-from admin_gui.gui.widgets.difference_tree import DifferenceTree
+from admin_gui.gui.widgets.difference_tree import NO_DIFFERENCES, DifferenceTree
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
+from admin_gui.model import comparison
 from admin_gui.model.differences import Difference
 from admin_gui.model.listed_environment import ListedEnvironment
-from admin_gui.model.versions import SavedVersion
-from admin_gui.sdk.errors import AdminError
+from admin_gui.model.versions import SavedVersion, VersionFiles
+from admin_gui.service import EnvironmentService, Host, Request
 
 _COLUMNS = [
     ColumnSpec("No.", is_number=True),
@@ -27,156 +29,190 @@ _COLUMNS = [
     ColumnSpec("Who", 12),
     ColumnSpec("What"),
 ]
-_WAYS = ("What it changed", "Changed since", "Its files")
+_LONGEST_NAME = 30
+
+
+class _Aspect(Enum):
+    """What is shown of the chosen version, in the order of the list that offers them."""
+
+    ITS_CHANGES = "What it changed"
+    LATER_CHANGES = "Changed since"
+    FILES = "Its files"
+
+
+@dataclass
+class _Details:
+    """One aspect of a version, ready to be shown."""
+
+    #: The version's sources and targets.
+    names: list[str] = field(default_factory=list)
+    differences: list[Difference] = field(default_factory=list)
+    sides: tuple[str, str] = ("", "")
+    #: The files, or what stands in the place of differences while there are none.
+    text: str = NO_DIFFERENCES
 
 
 class HistoryPage(Page):
+    """Shows the history of an environment, or of one source or target."""
+
     KIND = PageKind.HISTORY
 
     def __init__(self, context: CommandContext, folder: Path) -> None:
         super().__init__(folder, None)
         self._context = context
-        self.title, self.icon = "History", icons.icon("history")
-        self._asked: object = None
-        self.subject, self.way = inputs.choice("Source or target"), inputs.choice("Show")
-        self.way.addItems(_WAYS)
+        self._listing_job = LatestJob(self.background)
+        self._details_job = LatestJob(self.background)
+        self.title = "History"
+        self.icon = icons.icon("history")
+        self.subject = inputs.choice("Source or target")
+        self.subject.addItem("Everything", "")
+        self.aspect = inputs.choice("Show")
+        self.aspect.addItems([aspect.value for aspect in _Aspect])
         self.restore_button = inputs.button("Restore…", self._restore)
-        self.header = Header(self.subject, self.way, self.restore_button)
-        self.listing: RowTable[SavedVersion] = RowTable("Versions", _COLUMNS, self._cells)
-        self.listing.empty.say(
-            "Nothing has been saved yet", "Each save is kept here, to be compared and restored."
-        )
-        self.tree, self.files = DifferenceTree(role="page"), inputs.text_view("Files", role="page")
+        self.header = Header(self.subject, self.aspect, self.restore_button)
+        self.listing: RowTable[SavedVersion] = RowTable("Versions", _COLUMNS, _cells)
+        self.tree = DifferenceTree(role="page")
+        self.files = inputs.text_view("Files", role="page")
         self.files.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        self._shown = QStackedWidget()
-        self._shown.addWidget(self.tree)
-        self._shown.addWidget(self.files)
-        splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
-        splitter.addWidget(self.listing)
-        splitter.addWidget(self._shown)
-        splitter.setSizes([1000, 1100])
-        self.setLayout(layouts.column(self.header, splitter, gap=0, grow=splitter))
-        self.setFocusProxy(self.listing)
-        for signal in (
-            self.listing.current_changed,
-            self.subject.currentIndexChanged,
-            self.way.currentIndexChanged,
-        ):
-            signal.connect(self._show_version)
+        self._details = QStackedWidget()
+        self._lay_out()
+
+        self.listing.current_changed.connect(self._show_version)
+        self.subject.currentIndexChanged.connect(self._show_version)
+        self.aspect.currentIndexChanged.connect(self._show_version)
+        self._show_version()
         self.follow(context.workspace.environments[folder])
 
     def follow(self, environment: ListedEnvironment) -> None:
+        """Reads the list of versions again."""
         self.header.set(environment, self.icon, self.title)
-        try:
-            versions = History(self.folder).versions()[::-1]
-        except AdminError as error:
-            versions = []
-            self.listing.empty.say("The history cannot be read", str(error))
-        is_new = versions[:1] != self.listing.rows[:1]
-        self.listing.show_rows(versions)
-        self._offer([each.name for each in environment.view.entries()] if environment.view else [])
-        if versions and is_new:
-            self.listing.table.selectRow(0)
-        self._show_version()
+        if environment.view:
+            self._offer_subjects(entry.name for entry in environment.view.entries())
+        service = Host().environment(self.folder)
+        self._listing_job.run(
+            lambda cancel: service.versions.history(), self._show_versions, self._show_unreadable
+        )
         self.changed.emit()
 
-    def _offer(self, names: list[str]) -> None:
-        """Those of earlier versions join as they are met, so that one that was deleted can be restored."""
-        for name in ["", *names]:
-            if self.subject.findData(name) < 0:
-                self.subject.addItem(name[:30] or "Everything", name)
-
     def narrow_to(self, name: str) -> None:
+        """Shows only one source or target, or with the empty name everything."""
         self.subject.setCurrentIndex(max(0, self.subject.findData(name)))
 
-    def _cells(self, version: SavedVersion) -> list[Cell | str]:
-        return [
-            str(version.number),
-            text.when(version.time).replace("today at ", ""),
-            version.account,
-            version.summary,
-        ]
+    def _lay_out(self) -> None:
+        self._details.addWidget(self.tree)
+        self._details.addWidget(self.files)
+        splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
+        splitter.addWidget(self.listing)
+        splitter.addWidget(self._details)
+        splitter.setSizes([1000, 1100])
+        self.setLayout(layouts.column(self.header, splitter, gap=0, grow=splitter))
+        self.setFocusProxy(self.listing)
+
+    def _offer_subjects(self, names: Iterable[str]) -> None:
+        """Those of earlier versions join as they are met, so that a removed one can be restored."""
+        for name in names:
+            if name and self.subject.findData(name) < 0:
+                self.subject.addItem(name[:_LONGEST_NAME], name)
+
+    def _show_versions(self, oldest_first: list[SavedVersion]) -> None:
+        self.listing.empty.say(
+            "Nothing has been saved yet", "Each save is kept here, to be compared and restored."
+        )
+        versions = oldest_first[::-1]
+        has_new_version = versions[:1] != self.listing.rows[:1]
+        self.listing.show_rows(versions)
+        if versions and has_new_version:
+            self.listing.table.selectRow(0)
+        self._show_version()
+
+    def _show_unreadable(self, error: Exception) -> None:
+        self._show_versions([])
+        self.listing.empty.say("The history cannot be read", str(error))
 
     def _show_version(self) -> None:
-        version, way, name = (
-            self.listing.current,
-            self.way.currentIndex(),
-            self.subject.currentData() or None,
-        )
+        version = self.listing.current
+        aspect = list(_Aspect)[self.aspect.currentIndex()]
         self.restore_button.setEnabled(version is not None)
-        self._shown.setVisible(version is not None)
-        self._shown.setCurrentIndex(int(way == 2))
+        self._details.setVisible(version is not None)
+        self._details.setCurrentWidget(self.files if aspect is _Aspect.FILES else self.tree)
         if version is None:
             return
-        asked = self._asked = object()
-        earlier = next(
-            (each.number for each in self.listing.rows if each.number < version.number), None
+        name = self.subject.currentData() or None
+        earlier = [each.number for each in self.listing.rows if each.number < version.number]
+        previous = max(earlier, default=None)
+        self._details_job.run(
+            lambda cancel: _read_details(
+                Host(Request(cancel=cancel)).environment(self.folder),
+                aspect,
+                version.number,
+                previous,
+                name,
+            ),
+            self._show_details,
+            lambda error: self._show_details(_Details(text=str(error))),
         )
-        sides = (
-            (f"Version {version.number}", "Now")
-            if way
-            else (f"Version {earlier}" if earlier else "", f"Version {version.number}")
-        )
 
-        def work() -> tuple[list[str], list[Difference], str]:
-            setup = self._context.workspace.setup(self.folder)
-            then = snapshots.of_version(setup, version.number)
-            names = [each.name for each in then.setup.environment.entries()]
-            if way == 2:
-                tables = (
-                    f"\n\n# The property table of {n}\n{data.decode(errors='replace')}"
-                    for n, data in then.tables.items()
-                    if name in (None, n)
-                )
-                return names, [], then.document().text() + "".join(tables)
-            if way == 1:
-                return names, comparing.differences(then, snapshots.current(setup), name), ""
-            return (
-                names,
-                comparing.differences(snapshots.of_version(setup, earlier), then, name)
-                if earlier
-                else [],
-                "",
-            )
-
-        def done(found: tuple[list[str], list[Difference], str] | Exception) -> None:
-            if asked is not self._asked:
-                return
-            names, differences, content = (
-                ([], [], str(found)) if isinstance(found, Exception) else found
-            )
-            self._offer(names)
-            self.files.setPlainText(content)
-            note = content or (
-                "No differences." if way or earlier else "This is the oldest version that is kept."
-            )
-            self.tree.show_differences(differences, sides, note)
-
-        self.background.run(work, done, done)
+    def _show_details(self, details: _Details) -> None:
+        self._offer_subjects(details.names)
+        if self._details.currentWidget() is self.files:
+            self.files.setPlainText(details.text)
+        else:
+            self.tree.show_differences(details.differences, details.sides, details.text)
 
     def _restore(self) -> None:
-        context, version = self._context, self.listing.current
         with prompts.reporting(self, "Cannot restore"):
-            if version and context.tabs.settle(
-                context.tabs.pages(self.folder), "restoring", other_answer=""
-            ):
-                work = partial(
-                    restoring.restore,
-                    context.workspace.setup(self.folder),
-                    version.number,
-                    self.subject.currentData() or None,
-                )
-                latest = self.listing.rows[0]
-                if missing := context.change(self.folder, "Restoring", work):
-                    prompts.tell(
-                        self,
-                        "Secrets to enter",
-                        f"The history holds no secrets. Enter these again: {', '.join(missing)}.",
-                        "info",
-                    )
-                done = f"Restored version {version.number}. Secrets keep their present values."
-                context.say(
-                    done
-                    if self.listing.rows[0] != latest
-                    else f"Nothing differs from version {version.number}."
-                )
+            version = self.listing.current
+            tabs = self._context.tabs
+            if version and tabs.settle(tabs.pages(self.folder), "restoring", other_answer=""):
+                self._restore_version(version.number)
+
+    def _restore_version(self, number: int) -> None:
+        name = self.subject.currentData() or None
+        restored = self._context.call(
+            self.folder, "Restoring", lambda service: service.versions.restore(number, name)
+        )
+        if restored.secrets_to_enter:
+            secrets = ", ".join(restored.secrets_to_enter)
+            message = f"The history holds no secrets. Enter these again: {secrets}."
+            prompts.tell(self, "Secrets to enter", message, "info")
+        if restored.has_changed:
+            self._context.say(f"Restored version {number}. Secrets keep their present values.")
+        else:
+            self._context.say(f"Nothing differs from version {number}.")
+
+
+def _cells(version: SavedVersion) -> list[Cell | str]:
+    return [str(version.number), text.when(version.time), version.account, version.summary]
+
+
+def _read_details(
+    service: EnvironmentService,
+    aspect: _Aspect,
+    number: int,
+    previous: int | None,
+    name: str | None,
+) -> _Details:
+    then = service.versions.snapshot(number)
+    details = _Details(names=[entry.name for entry in then.entries])
+    title = f"Version {number}"
+    if aspect is _Aspect.FILES:
+        details.text = _files_text(service.versions.files(number), name)
+    elif aspect is _Aspect.LATER_CHANGES:
+        details.sides = (title, "Now")
+        details.differences = comparison.differences(then, service.versions.snapshot(), name)
+    elif previous is None:
+        details.sides = ("", title)
+        details.text = "This is the oldest version that is kept."
+    else:
+        details.sides = (f"Version {previous}", title)
+        before = service.versions.snapshot(previous)
+        details.differences = comparison.differences(before, then, name)
+    return details
+
+
+def _files_text(files: VersionFiles, only: str | None) -> str:
+    parts = [files.context]
+    for name, table in files.tables.items():
+        if only in (None, name):
+            parts.append(f"# The property table of {name}\n{table}")
+    return "\n\n".join(parts)

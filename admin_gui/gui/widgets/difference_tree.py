@@ -13,108 +13,134 @@ from admin_gui.actions.consent import Question
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import labels, text
-from admin_gui.model.differences import ABSENT, UNSET, Difference
+from admin_gui.model.differences import Difference, DifferenceKind
+
+NO_DIFFERENCES = "No differences."
 
 _ICONS = {
-    "environment": "settings",
-    "package": "package",
-    "source": "sources",
-    "target": "targets",
-    "adapter": "start",
+    DifferenceKind.ENVIRONMENT: "settings",
+    DifferenceKind.PACKAGE: "package",
+    DifferenceKind.SOURCE: "sources",
+    DifferenceKind.TARGET: "targets",
+    DifferenceKind.ADAPTER: "start",
 }
+_LABEL_COLUMN = 0
+_LEFT_COLUMN = 1
+_RIGHT_COLUMN = 2
 _MOST_ROWS = 3_000
+_LONGEST_CELL = 500
+_LONGEST_TOOLTIP = 2_000
+#: A text of more characters may be cut off, and so gets a tooltip.
+_ALWAYS_VISIBLE = 24
 
 
 class DifferenceTree(QTreeWidget):
+    """Lists differences. If it is `checkable`, the user can untick each."""
+
     def __init__(self, *, checkable: bool = False, role: str = "") -> None:
         super().__init__()
         labels.named(self, "Differences", role=role, uniformRowHeights=True, indentation=16)
         self._is_checkable = checkable
         self._items: list[tuple[QTreeWidgetItem, Difference]] = []
-        self._unticked: set[tuple[str, str, str]] = set()
+        #: The identities of those that were unticked, which stay so for another preview.
+        self._unticked: set[tuple[DifferenceKind, str, str]] = set()
         #: Painted in the place of the rows while there are none.
         self.note = ""
         self.setHeaderLabels(["Setting", "", ""])
 
     def show_differences(
-        self,
-        differences: Sequence[Difference],
-        sides: tuple[str, str],
-        note: str = "No differences.",
+        self, differences: Sequence[Difference], sides: tuple[str, str], note: str = NO_DIFFERENCES
     ) -> None:
-        # What was unticked stays so, when the preview is drawn again for another choice.
-        self._unticked -= {each.identity for _, each in self._items}
-        self._unticked |= (
-            {each.identity for each in self.left_out()} if self._is_checkable else set()
-        )
+        """Replaces the rows. `sides` are the headings of the two columns."""
+        if self._is_checkable:
+            self._unticked -= {difference.identity for _, difference in self._items}
+            self._unticked |= {difference.identity for difference in self.left_out()}
         self.clear()
+        self._items = []
+        self.note = note
         self.setHeaderLabels(["Setting", *sides])
-        self._items, self.note = [], note
-        room = len(differences) + _MOST_ROWS if self._is_checkable else _MOST_ROWS
-        for subject, group in groupby(differences, lambda each: each.subject):
-            members = list(group)
-            if room <= 0:
-                QTreeWidgetItem(
-                    self, ["There are more. target-admin diff prints them all."]
-                ).setFirstColumnSpanned(True)
-                break
-            top = QTreeWidgetItem(self, [subject])
-            font = self.font()
-            font.setWeight(font.Weight.DemiBold)
-            top.setFont(0, font)
-            top.setIcon(0, icons.icon(_ICONS[members[0].kind]))
-            top.setFirstColumnSpanned(True)
-            for each in members:
-                item = self._row(top, each.label, each.left, each.right)
-                self._items.append((item, each))
-                for part in each.parts if room > 0 else ():
-                    self._row(item, *part)
-                room -= 1 + len(each.parts)
-                if self._is_checkable:
-                    item.setCheckState(
-                        0,
-                        Qt.CheckState.Unchecked
-                        if each.identity in self._unticked
-                        else Qt.CheckState.Checked,
-                    )
+        self._add_rows(differences)
         self.expandAll()
         self._fit_columns()
         self.viewport().update()
 
-    @staticmethod
-    def _row(parent: QTreeWidgetItem, *cells: str) -> QTreeWidgetItem:
-        item = QTreeWidgetItem(parent, [" ".join(cell[:500].splitlines()) for cell in cells])
-        for column, cell in enumerate(cells):
-            item.setToolTip(column, text.tooltip(cell[:2000]) if len(cell) > 24 else "")
-            if cell in (ABSENT, UNSET) or cell.endswith("(default)"):
-                item.setForeground(column, QColor(style.colours().muted))
-        return item
-
     def left_out(self) -> list[Difference]:
-        return [each for item, each in self._items if item.checkState(0) != Qt.CheckState.Checked]
+        """Returns the differences that the user has unticked."""
+        return [
+            difference
+            for item, difference in self._items
+            if item.checkState(_LABEL_COLUMN) != Qt.CheckState.Checked
+        ]
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """Shares the new width out among the columns."""
         super().resizeEvent(event)
         self._fit_columns()
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Paints the rows, or the note if there are none."""
+        super().paintEvent(event)
+        if self.topLevelItemCount():
+            return
+        with QPainter(self.viewport()) as painter:
+            painter.setPen(QColor(style.colours().muted))
+            area = self.viewport().rect().adjusted(style.WIDE, 0, -style.WIDE, 0)
+            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+            painter.drawText(area, flags, self.note)
+
+    def _add_rows(self, differences: Sequence[Difference]) -> None:
+        """Beyond a limit only that which can be unticked is shown, and without its parts."""
+        room = _MOST_ROWS
+        for _, group in groupby(differences, lambda each: each.subject):
+            if room <= 0 and not self._is_checkable:
+                rest = QTreeWidgetItem(self, ["There are more. target-admin diff prints them all."])
+                rest.setFirstColumnSpanned(True)
+                return
+            members = list(group)
+            heading = self._add_heading(members[0])
+            for difference in members:
+                item = self._add_difference(heading, difference)
+                if room > 0:
+                    for part in difference.parts:
+                        _add_row(item, *part)
+                room -= 1 + len(difference.parts)
+
+    def _add_heading(self, first: Difference) -> QTreeWidgetItem:
+        heading = QTreeWidgetItem(self, [first.subject])
+        font = self.font()
+        font.setWeight(font.Weight.DemiBold)
+        heading.setFont(_LABEL_COLUMN, font)
+        heading.setIcon(_LABEL_COLUMN, icons.icon(_ICONS[first.kind]))
+        heading.setFirstColumnSpanned(True)
+        return heading
+
+    def _add_difference(self, heading: QTreeWidgetItem, difference: Difference) -> QTreeWidgetItem:
+        item = _add_row(heading, difference.label, difference.left, difference.right)
+        self._items.append((item, difference))
+        muted = QColor(style.colours().muted)
+        if difference.is_left_unset:
+            item.setForeground(_LEFT_COLUMN, muted)
+        if difference.is_right_unset:
+            item.setForeground(_RIGHT_COLUMN, muted)
+        if self._is_checkable:
+            is_unticked = difference.identity in self._unticked
+            state = Qt.CheckState.Unchecked if is_unticked else Qt.CheckState.Checked
+            item.setCheckState(_LABEL_COLUMN, state)
+        return item
+
     def _fit_columns(self) -> None:
         """The first two take no more than they need, up to a third each."""
-        for column in (0, 1):
-            needed = (
-                max(self.sizeHintForColumn(column), self.header().sectionSizeHint(column))
-                + style.WIDE
-            )
-            self.setColumnWidth(column, min(needed, self.viewport().width() // 3))
+        for column in (_LABEL_COLUMN, _LEFT_COLUMN):
+            needed = max(self.sizeHintForColumn(column), self.header().sectionSizeHint(column))
+            self.setColumnWidth(column, min(needed + style.WIDE, self.viewport().width() // 3))
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if not self.topLevelItemCount():
-            with QPainter(self.viewport()) as painter:
-                painter.setPen(QColor(style.colours().muted))
-                area = self.viewport().rect().adjusted(style.WIDE, 0, -style.WIDE, 0)
-                painter.drawText(
-                    area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.note
-                )
+
+def _add_row(parent: QTreeWidgetItem, *cells: str) -> QTreeWidgetItem:
+    item = QTreeWidgetItem(parent, [" ".join(cell[:_LONGEST_CELL].splitlines()) for cell in cells])
+    for column, cell in enumerate(cells):
+        if len(cell) > _ALWAYS_VISIBLE:
+            item.setToolTip(column, text.tooltip(cell[:_LONGEST_TOOLTIP]))
+    return item
 
 
 def agrees(parent: QWidget, question: Question) -> bool:

@@ -1,11 +1,17 @@
-"""The calls of `Host.environments`."""
+"""The calls of `Host.environments`.
+
+Every command and every start of the window calls here to find its folder. The actions take long to
+import, so each call imports those that it needs.
+"""
 
 from __future__ import annotations
 
 from pathlib import Path
 
 from admin_gui.environment import registry, user_folders
+from admin_gui.model.entries import folded
 from admin_gui.model.environment_list import ListedFolder
+from admin_gui.model.transfers import CopyPreview, Imported
 from admin_gui.service.request import HostCalls
 
 
@@ -25,13 +31,74 @@ class EnvironmentListCalls(HostCalls):
         return user_folders.log_folder() / "window.log"
 
     def prepare_window(self, folder: Path | None) -> None:
-        """Lists the folder that the window opens. With none, the very first start makes the Demo."""
-        if folder in registry.listed() if folder else registry.path().exists():
-            return
-        # Every command and every start of the window comes here, and few need the actions.
+        """Lists the folder that the window opens. With none, the first start makes the Demo."""
+        if folder and folder not in registry.listed():
+            self.add(folder)
+        elif not folder and not registry.path().exists():
+            from admin_gui.actions.environments import lifecycle
+
+            lifecycle.first_start()
+
+    def suggest(self, wanted_name: str) -> ListedFolder:
+        """Returns a free name for a new environment, and the folder that it gets by default."""
         from admin_gui.actions.environments import lifecycle
 
-        if folder:
-            lifecycle.add_existing(folder)
-        else:
-            lifecycle.first_start()
+        name = lifecycle.free_name(wanted_name)
+        return ListedFolder(lifecycle.default_folder(name), name)
+
+    def create(self, folder: Path, name: str | None = None, demo: bool = False) -> ListedFolder:
+        """Makes an empty environment or the Demo, named after its folder unless a name is given."""
+        from admin_gui.actions.environments import lifecycle
+
+        return _listed(lifecycle.create(folder, name, demo=demo))
+
+    def add(self, folder: Path) -> ListedFolder:
+        """Lists an environment. Raises `CopiedFolder` for one that must be renamed first."""
+        from admin_gui.actions.environments import lifecycle
+
+        return _listed(lifecycle.add_existing(folder))
+
+    def rename(self, folder: Path, name: str) -> list[str]:
+        """Renames an environment, or names a copied folder. Returns the entries that it disabled."""
+        from admin_gui.actions.environments import lifecycle
+
+        return lifecycle.rename(folder, name, self._request.consent)
+
+    def forget(self, folder_or_name: str) -> None:
+        """Takes an environment off the list, also one whose folder is gone. Its files stay."""
+        for folder, name in registry.listed().items():
+            if folded(folder_or_name) == folded(name) or registry.real(folder_or_name) == folder:
+                registry.forget(folder)
+                return
+        registry.forget(registry.locate(folder_or_name))
+
+    def preview_clone(self, original: Path) -> CopyPreview:
+        """Lists the files that a clone takes and leaves."""
+        from admin_gui.actions.environments import lifecycle
+
+        return lifecycle.preview_clone(original)
+
+    def clone(self, original: Path, folder: Path, name: str | None, seen: CopyPreview) -> Path:
+        """Makes a disabled copy without state or secrets, and with no file that was not `seen`."""
+        from admin_gui.actions.environments import lifecycle
+
+        return lifecycle.clone(original, folder, name, seen)
+
+    def enable_all(self, folder: Path) -> list[str]:
+        """Enables every source and target. Returns those that were disabled."""
+        from admin_gui.actions.environments import lifecycle
+
+        return lifecycle.enable_all(folder, self._request.consent)
+
+    def import_archive(
+        self, archive: Path, folder: Path, name: str | None = None, hold_packages: bool = False
+    ) -> Imported:
+        """Makes a disabled environment from an archive. Asks whether its packages may run."""
+        from admin_gui.actions.environments import importing
+
+        consent = self._request.consent
+        return importing.import_archive(archive, folder, name, consent, hold_packages=hold_packages)
+
+
+def _listed(folder: Path) -> ListedFolder:
+    return ListedFolder(folder, registry.listed()[folder])

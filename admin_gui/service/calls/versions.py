@@ -2,8 +2,36 @@
 
 from __future__ import annotations
 
+from admin_gui.actions.versions import comparing, restoring, snapshots
+from admin_gui.actions.versions.snapshots import Snapshot
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.environment.history import History
+from admin_gui.model.versions import Restored, SavedVersion, SettingsSnapshot, VersionFiles
 from admin_gui.service.request import EnvironmentCalls
 
 
 class VersionCalls(EnvironmentCalls):
     """Lists, compares and restores saved versions."""
+
+    def history(self) -> list[SavedVersion]:
+        """Returns the versions that are kept, the oldest first."""
+        return History(self._folder).versions()
+
+    def snapshot(self, number: int | None = None) -> SettingsSnapshot:
+        """Returns the settings of a version, or as they are now, for `model.comparison`."""
+        return comparing.plain(self._snapshot(number))
+
+    def files(self, number: int) -> VersionFiles:
+        """Returns the text of a version's context.xml and properties files."""
+        return self._snapshot(number).files()
+
+    def restore(self, number: int, name: str | None = None) -> Restored:
+        """Brings back a version, or one source or target of it. Asks first."""
+        loaded = LoadedEnvironment.load(self._folder, self._request.cancel)
+        return restoring.restore(loaded, number, name, self._request.consent)
+
+    def _snapshot(self, number: int | None) -> Snapshot:
+        loaded = LoadedEnvironment.load(self._folder, self._request.cancel)
+        if number is None:
+            return snapshots.current(loaded)
+        return snapshots.of_version(loaded, number)

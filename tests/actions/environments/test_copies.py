@@ -7,12 +7,12 @@ import pytest
 
 from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.environments.problems import problems
-from admin_gui.actions.environments.promoting import Promotion
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import registry
 from admin_gui.model.packages import Package, Scan
 from admin_gui.packages.scan import package_files
 from admin_gui.sdk.errors import AdminError
+from admin_gui.service import Host
 from tests.fixtures import Site
 
 KEY = "-----BEGIN PRIVATE KEY-----\nnot a real one\n-----END PRIVATE KEY-----\n"
@@ -108,11 +108,13 @@ def test_a_promotion_lists_the_files_first_and_takes_no_others(mailer, productio
 
 
 def test_code_that_has_changed_since_the_preview_is_not_promoted(mailer, production, write):
-    promotion = Promotion(mailer.setup, production.setup, ["Mail"])
+    write("Downloads/mailer.py", MAILER.replace("SIGNING =", "# "))
+    bundle = Host().environment(mailer.folder).transfers.pack(["Mail"])
+    transfers = Host().environment(production.folder).transfers
+    preview = transfers.preview_promotion(bundle)
     write("Downloads/deeper.py", "UNSEEN = 1")
-    with pytest.raises(AdminError, match=r"changed mailer\.py meanwhile"):
-        promotion.carry_out()
-    assert production.setup.packages == []
+    transfers.promote(bundle, [], preview.token)
+    assert production.files_with("UNSEEN") == []
 
 
 def test_neither_a_key_nor_a_targets_output_leaves_the_environments_folder(

@@ -259,8 +259,8 @@ def test_a_changed_package_runs_in_a_protected_environment_only_once_accepted(ma
     assert marker.read_text() == "two"
 
 
-@pytest.mark.parametrize(("days", "words"), [(31, None), (30, "ends in 30 days"), (-1, "ended on")])
-def test_problems_warns_of_a_licence_that_ends_within_30_days(site, admin, days, words):
+@pytest.mark.parametrize(("days", "words"), [(91, None), (90, "ends in 90 days"), (-1, "ended on")])
+def test_problems_warns_of_a_licence_that_ends_within_90_days(site, admin, days, words):
     site.package.write_text(site.package.read_text().replace("days=93", f"days={days}"))
     admin("check", "Test")
     found = [each.message for each in problems(site.setup) if "licence" in each.message]

@@ -2,13 +2,13 @@ import json
 
 import pytest
 
-from admin_gui.actions import consent
 from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.settings import entries
 from admin_gui.actions.versions import restoring
 from admin_gui.environment import history
 from admin_gui.environment.history import History
 from admin_gui.sdk.errors import AdminError
+from tests.actions.agreeing import agreed
 
 
 def latest(site):
@@ -16,8 +16,7 @@ def latest(site):
 
 
 def restore(site, number, name=None):
-    with consent.given():
-        return restoring.restore(site.setup, number, name)
+    return agreed(restoring.restore, site.setup, number, name).secrets_to_enter
 
 
 def test_a_save_records_who_when_and_what_but_no_secret(site, admin):
@@ -50,6 +49,17 @@ def test_a_changed_secret_is_a_version_though_no_other_file_changes(site, admin)
     )
 
 
+def test_a_restore_does_not_offer_a_secret_that_it_cannot_bring_back(site, admin):
+    site.save({"password": "one-secret"})
+    number = latest(site).number
+    site.save({"password": "two-secret", "count": "3"})
+    assert "Password" not in admin("restore", site.folder, number, status=1).stdout
+
+
+def test_diff_refuses_a_name_that_neither_side_has(site, admin):
+    assert "Audti" in admin("diff", "Test", "Test", "--name", "Audti", status=1).stderr
+
+
 def test_a_save_that_changes_nothing_is_no_version(site):
     before = latest(site)
     site.save({})
@@ -58,7 +68,8 @@ def test_a_save_that_changes_nothing_is_no_version(site):
 
 def test_a_change_by_hand_is_kept_without_its_secret(site):
     site.write_body(
-        '<Target name="Audit" type="Probe"><Parameter name="password" value="typed-secret"/></Target>'
+        '<Target name="Audit" type="Probe">'
+        '<Parameter name="password" value="typed-secret"/></Target>'
     )
     site.save({"count": "3"})
     assert History(site.folder).versions()[-2].summary == "Changed outside this program"

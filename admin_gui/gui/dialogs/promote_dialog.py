@@ -1,0 +1,126 @@
+"""The dialog that previews a promotion, and lets the user leave differences out."""
+
+from __future__ import annotations
+
+import threading
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem
+
+from admin_gui.gui.app.background import Background, LatestJob
+from admin_gui.gui.commands.command_context import CommandContext
+from admin_gui.gui.dialogs import prompts
+from admin_gui.gui.theme import icons
+from admin_gui.gui.tree import tree_rows
+from admin_gui.gui.widgets import labels, layouts
+from admin_gui.gui.widgets.difference_tree import DifferenceTree
+from admin_gui.model.differences import Difference
+from admin_gui.model.entries import Kind
+from admin_gui.model.transfers import Bundle, PromotionPreview
+from admin_gui.sdk.errors import AdminError
+from admin_gui.service import Host, Request
+
+_ADVICE = (
+    "Untick what is to stay as it is. Each environment keeps its own addresses, paths and secrets."
+)
+_MARGIN_TO_WINDOW = 40
+
+
+class PromoteDialog(prompts.Dialog):
+    """Promotes sources and targets of the selected environment."""
+
+    def __init__(self, context: CommandContext, names: list[str], destination: Path | None) -> None:
+        super().__init__(context.parent, f"Promote from {context.view.name}", "Promote", _ADVICE)
+        self._context = context
+        self._origin = context.folder
+        background = Background(self)
+        self._previewing = LatestJob(background)
+        self._shown: tuple[Bundle, PromotionPreview] | None = None
+        #: Where the promotion went, and what it changed there, once it is done.
+        self.destination = Path()
+        self.promoted: list[Difference] = []
+
+        self.to = self._destinations(destination)
+        self.entries = self._entry_list(names)
+        self.tree = DifferenceTree(checkable=True)
+        self.warning = labels.label(role="warning", wrap=True)
+        self.warning.hide()
+        self.fields.add("To", layouts.row(self.to, layouts.STRETCH))
+        self.body.addLayout(layouts.row(self.entries, self.tree), 1)
+        self.body.addWidget(self.warning)
+        width = min(980, context.parent.width() - _MARGIN_TO_WINDOW)
+        height = min(600, context.parent.height() - _MARGIN_TO_WINDOW)
+        self.resize(width, height)
+
+        self.to.currentIndexChanged.connect(self._preview)
+        self.entries.itemChanged.connect(self._preview)
+        self.finished.connect(background.closed.set)
+        self.act = self._promote
+        self.entries.setFocus()
+        self._preview()
+
+    def _destinations(self, chosen: Path | None) -> QComboBox:
+        box = labels.named(QComboBox(), "To", minimumWidth=220)
+        for environment in self._context.workspace.environments.values():
+            if environment.view and environment.folder != self._origin:
+                icon = icons.icon("environment", environment.colour)
+                box.addItem(icon, environment.name, str(environment.folder))
+        box.setCurrentIndex(max(0, box.findData(str(chosen))))
+        return box
+
+    def _entry_list(self, ticked: list[str]) -> QListWidget:
+        entries = labels.named(QListWidget(), "Sources and targets")
+        entries.setFixedWidth(190)
+        view = self._context.view
+        for entry in view.entries(Kind.TARGET) + view.entries(Kind.SOURCE):
+            item = QListWidgetItem(tree_rows.type_icon(view.type_of(entry)), entry.name, entries)
+            is_ticked = entry.name in ticked
+            item.setCheckState(Qt.CheckState.Checked if is_ticked else Qt.CheckState.Unchecked)
+        return entries
+
+    def _ticked_names(self) -> list[str]:
+        items = [self.entries.item(row) for row in range(self.entries.count())]
+        return [item.text() for item in items if item.checkState() == Qt.CheckState.Checked]
+
+    def _preview(self) -> None:
+        names = self._ticked_names()
+        destination = Path(self.to.currentData())
+        self._shown = None
+        self.main.setEnabled(False)
+
+        def work(cancel: threading.Event) -> tuple[Bundle, PromotionPreview]:
+            host = Host(Request(cancel=cancel))
+            bundle = host.environment(self._origin).transfers.pack(names)
+            return bundle, host.environment(destination).transfers.preview_promotion(bundle)
+
+        self._previewing.run(work, self._show_preview, lambda error: self._show([], [], str(error)))
+
+    def _show_preview(self, found: tuple[Bundle, PromotionPreview]) -> None:
+        self._shown = found
+        bundle, preview = found
+        note = "Nothing differs." if bundle.entries else "Tick what is to be promoted."
+        self._show(preview.differences, preview.warnings, note)
+
+    def _show(self, differences: list[Difference], warnings: list[str], note: str) -> None:
+        sides = (f"{self.to.currentText()} now", "Afterwards")
+        self.tree.show_differences(differences, sides, note)
+        self.warning.setText(" ".join(warnings))
+        self.warning.setVisible(bool(warnings))
+        self.main.setEnabled(bool(differences))
+
+    def _promote(self) -> None:
+        assert self._shown is not None
+        bundle, preview = self._shown
+        left_out = self.tree.left_out()
+        self.destination = Path(self.to.currentData())
+        try:
+            self._context.call(
+                self.destination,
+                "Promoting",
+                lambda service: service.transfers.promote(bundle, left_out, preview.token),
+            )
+        except AdminError:
+            self._preview()
+            raise
+        self.promoted = [each for each in preview.differences if each not in left_out]

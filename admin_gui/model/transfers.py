@@ -1,0 +1,106 @@
+"""What is carried from one environment to another, and what the operator sees of it first."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from pathlib import Path
+
+import msgspec
+
+from admin_gui.model.differences import Difference
+from admin_gui.model.packages import Package
+from admin_gui.model.versions import PackageVersion, SettingsSnapshot
+
+#: Said of a file that goes along, but not as it is.
+MASKED_NOTE = "with a mask for its password"
+
+
+class ReasonToStay(StrEnum):
+    """Why a file is not copied, in the words that are shown."""
+
+    KEY = "a key"
+    OUTPUT = "a target may write it"
+    HIDDEN = "hidden"
+    UNUSED = "no package loads or declares it"
+
+
+class CopyPreview(msgspec.Struct, frozen=True):
+    """The files that an export or a clone takes and leaves, each as the environment stores it."""
+
+    environment_name: str
+    files: list[str]
+    #: Those of the files whose passwords stay behind.
+    masked: list[str]
+    left_behind: dict[str, ReasonToStay]
+
+    def lines(self) -> list[str]:
+        """Returns the text that the operator reads before anything is copied."""
+        lines = ["Goes along:", "  context.xml and property tables, without secrets"]
+        for name in self.files:
+            note = f" ({MASKED_NOTE})" if name in self.masked else ""
+            lines.append(f"  {name}{note}")
+        if self.left_behind:
+            lines.append("Stays behind:")
+        for name, reason in self.left_behind.items():
+            lines.append(f"  {name} ({reason})")
+        return lines
+
+
+class Imported(msgspec.Struct, frozen=True):
+    """An environment that has been made from an archive."""
+
+    folder: Path
+    name: str
+    has_entries: bool
+    #: Each as `Target: Label (name)`.
+    secrets_to_enter: list[str]
+
+
+class BundledFile(msgspec.Struct, frozen=True):
+    """One file of a package."""
+
+    #: Its path from the folder that holds the package, with slashes.
+    name: str
+    content: bytes
+    #: In seconds since 1970. It is a package's build date.
+    modified: float
+    mode: int
+    is_masked: bool
+
+
+class BundledPackage(msgspec.Struct, frozen=True):
+    """A package with all that it loads. An installed distribution has no files."""
+
+    package: Package
+    version: PackageVersion
+    files: list[BundledFile] = []
+    left_behind: dict[str, ReasonToStay] = {}
+
+
+class BundledEntry(msgspec.Struct, frozen=True):
+    """What tells the type of a source or target. Its settings are in the bundle's snapshot."""
+
+    name: str
+    class_name: str
+    package: Package
+
+
+class Bundle(msgspec.Struct, frozen=True):
+    """Sources and targets with their packages, packed for a promotion. No secret is in it."""
+
+    #: The environment that packed it.
+    folder: Path
+    settings: SettingsSnapshot
+    #: The sources come first.
+    entries: list[BundledEntry]
+    packages: list[BundledPackage]
+
+
+class PromotionPreview(msgspec.Struct, frozen=True):
+    """What a bundle would change, with the destination as it is now on the left."""
+
+    destination_name: str
+    differences: list[Difference]
+    warnings: list[str]
+    #: The consent of a user who has read this, which holds until either side changes.
+    token: str
