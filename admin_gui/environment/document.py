@@ -38,7 +38,7 @@ class Document:
         return xml_file.decode(self.to_bytes(), self._root)
 
     def to_bytes(self) -> bytes:
-        """Returns the document as a file holds it: with no change, the very bytes that were read."""
+        """Returns the file's content: with no change, the very bytes that were read."""
         if self._untouched is None or self._untouched == etree.tostring(self._root):
             return self.original
         return xml_file.serialise(self._root, self.original, self.path)

@@ -23,7 +23,7 @@ def protected(site):
 def prompting():
     """`prompting(*arguments)` runs a command on a terminal until it asks.
 
-    It returns a function that answers yes.
+    It returns a function that answers yes, and no to a second question.
     """
     keyboard, terminal = pty.openpty()
     processes = []
@@ -41,7 +41,7 @@ def prompting():
             printed += more
 
         def agree():
-            os.write(keyboard, b"y\n")
+            os.write(keyboard, b"y\nn\n")
             rest = process.communicate(timeout=120)[0]
             return process.returncode, (printed + rest).decode()
 
@@ -62,7 +62,7 @@ def test_an_open_prompt_holds_no_lock_and_its_yes_does_not_cover_a_later_change(
     admin("set", "Test", "Audit", "text=theirs", "--yes")
     status, printed = agree()
     assert status == 1
-    assert "changed Test meanwhile" in printed
+    assert printed.count("[y/N]") == 2
     assert protected.values().items() >= {"count": 10, "text": "theirs"}.items()
 
 

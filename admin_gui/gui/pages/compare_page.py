@@ -60,7 +60,7 @@ class _VersionPicker(QObject):
         return f"{name}, version {self.number}" if self.number else name
 
     def show(self, folder: Path, number: int | None = None) -> None:
-        """Fills both lists anew, and chooses an environment and a version if they are still there."""
+        """Fills both lists anew, and chooses this environment and version if they still exist."""
         self.environment.clear()
         for environment in self._workspace.environments.values():
             icon = icons.icon("environment", environment.colour)

@@ -59,7 +59,7 @@ class EnvironmentListCalls(HostCalls):
         return _listed(lifecycle.add_existing(folder))
 
     def rename(self, folder: Path, name: str) -> list[str]:
-        """Renames an environment, or names a copied folder. Returns the entries that it disabled."""
+        """Renames an environment, or names a copied folder. Returns the entries it disabled."""
         from admin_gui.actions.environments import lifecycle
 
         return lifecycle.rename(folder, name, self._request.consent)

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from tests.actions.agreeing import agreed
 
 from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.settings import entries
@@ -8,7 +9,6 @@ from admin_gui.actions.versions import restoring
 from admin_gui.environment import history
 from admin_gui.environment.history import History
 from admin_gui.sdk.errors import AdminError
-from tests.actions.agreeing import agreed
 
 
 def latest(site):
