@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 
 import click
 
 from admin_gui.cli import arguments, calling
 from admin_gui.model.problems import Problem, Severity
+from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.plurals import counted
 
 
 @click.command("problems")
@@ -24,8 +25,9 @@ def problems(folder: Path, as_json: bool) -> None:
         arguments.print_table([(each.severity, _subject(each), each.message) for each in found])
     else:
         click.echo("No problems.")
-    if any(problem.severity == Severity.ERROR for problem in found):
-        sys.exit(1)
+    errors = [problem for problem in found if problem.severity == Severity.ERROR]
+    if errors:
+        raise AdminError(f"Found {counted(len(errors), 'error')}.")
 
 
 def _subject(problem: Problem) -> str:

@@ -101,9 +101,18 @@ def find(
     """Returns the gone ones among an entry's settings, given its type and that type's versions."""
     if found is None or not versions:
         return []
-    parameters = list(flatten(found.parameters))
+    return find_among(list(flatten(found.parameters)), found.columns, versions, settings)
+
+
+def find_among(
+    parameters: Sequence[Parameter],
+    columns: Sequence[Parameter],
+    versions: list[LayoutKeys],
+    settings: Mapping[str, Stored],
+) -> list[GoneSetting]:
+    """Does what `find` does, given the type's parameters and its property table's columns."""
     gone = list(_among_parameters(versions, parameters, settings))
-    for table in (*parameters, Table(PROPERTIES, None, found.columns)):
+    for table in (*parameters, Table(PROPERTIES, None, columns)):
         rows = settings.get(table.key)
         if table.is_table and isinstance(rows, list):
             gone += _among_columns(versions, table, rows)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from admin_gui.model.gone_settings import LayoutKeys
 from admin_gui.model.packages import Package
 from admin_gui.model.startup import Startup
 from admin_gui.sdk.component import split_words
@@ -38,6 +39,8 @@ class Launch:
     java_options: list[str] | None = None
     #: Whether this source or target already ran under version 1.
     ran_before_upgrade: bool = False
+    #: The keys that its type had when this was made. A retry may load newer code.
+    declared_keys: LayoutKeys = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # Those that still stand in a file in plain text, or that come from ${env:…}, are masked like any other.

@@ -42,6 +42,7 @@ class LoadedEnvironment:
         self.environment = environment
         self.folder = environment.folder
         self.name = environment.name
+        self._inferred_versions: dict[TypeDescription, list[LayoutKeys]] = {}
         registered = [self.package(*each) for each in environment.context.packages]
         self.packages = list(dict.fromkeys(registered))
         withheld = trust.withheld(environment, self.packages)
@@ -189,7 +190,19 @@ class LoadedEnvironment:
     def type_versions(self, entry: Entry) -> list[LayoutKeys]:
         """Returns the keys of each version of the entry's type that was saved or started here."""
         found = self.view.type_of(entry)
-        return type_layouts.remembered(self.folder, found) if found else []
+        if found is None or found.package == BUILTIN:
+            return []
+        versions = type_layouts.remembered(self.folder, found)
+        if versions or not self._has_undeclared_parameter(entry):
+            return versions
+        # Nothing is noted until a save or a start, and Problems is to tell before that.
+        with contextlib.suppress(OSError, AdminError):
+            return self._versions_before_memory(found)
+        return []
+
+    def _has_undeclared_parameter(self, entry: Entry) -> bool:
+        undeclared = entry.settings.keys() - self.view.parameters(entry).keys()
+        return any(not key.startswith("@") for key in undeclared)
 
     def remember_version(self, found: TypeDescription) -> None:
         """Notes the keys that a type has now, so that a later version can be told from it."""
@@ -202,18 +215,24 @@ class LoadedEnvironment:
         # Check also works in a folder that cannot be written, where nothing is saved or started.
         with contextlib.suppress(OSError, AdminError):
             earlier = earlier or self._versions_before_memory(found)
+            # Values may still be stored under former keys when a later version forgets those.
+            former = type_layouts.former_keys(found)
+            if former != keys and former not in earlier:
+                earlier = [former, *earlier]
             type_layouts.write(self.folder, found, [*earlier, keys])
 
     def _versions_before_memory(self, found: TypeDescription) -> list[LayoutKeys]:
         """Returns what the saved settings show of a version that nobody has noted."""
+        if found in self._inferred_versions:
+            return self._inferred_versions[found]
+        versions = []
         location = self.stored_location(found.package)
-        if not type_layouts.has_changed_since_last_save(self.folder, found, location):
-            return []
-        return [
-            type_layouts.stored_keys(entry, self.properties_path(entry))
-            for entry in self.environment.entries()
-            if self.view.type_of(entry) is found
-        ]
+        if type_layouts.has_changed_since_last_save(self.folder, found, location):
+            for entry in self.environment.entries():
+                if self.view.type_of(entry) is found:
+                    versions.append(type_layouts.stored_keys(entry, self.properties_path(entry)))
+        self._inferred_versions[found] = versions
+        return versions
 
     def gone_settings(self, entry: Entry, settings: Mapping[str, Stored]) -> list[GoneSetting]:
         """Returns those of an entry's settings that must be moved or dropped before it starts."""
@@ -260,6 +279,7 @@ class LoadedEnvironment:
             property_rows=rows if isinstance(rows, list) else [],
             time_limit=self.view.time_limit,
             type_name=found.name,
+            declared_keys=type_layouts.declared_keys(found),
             java_options=java_options,
             environment={key: stored for key, stored in own.items() if not key.startswith("@")},
             secrets=expansion.texts_to_mask(),

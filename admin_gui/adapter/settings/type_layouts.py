@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.packages import trust
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.metadata import flatten
+from admin_gui.sdk.parameters import Parameter
 from admin_gui.sdk.properties import read_rows
 
 
@@ -52,6 +54,21 @@ def declared_keys(found: TypeDescription) -> LayoutKeys:
         if parameter.is_table:
             keys[parameter.key] = sorted(column.key for column in parameter.columns)
     return keys
+
+
+def former_keys(found: TypeDescription) -> LayoutKeys:
+    """Returns the keys that a type has had, as far as its `formerly` tells."""
+    parameters = list(flatten(found.parameters))
+    keys = {NO_TABLE: _as_formerly(parameters), PROPERTIES: _as_formerly(found.columns)}
+    for parameter in parameters:
+        if parameter.is_table:
+            for table_key in _as_formerly([parameter]):
+                keys[table_key] = _as_formerly(parameter.columns)
+    return keys
+
+
+def _as_formerly(parameters: Sequence[Parameter]) -> list[str]:
+    return sorted(key for each in parameters for key in each.formerly or [each.key])
 
 
 def stored_keys(entry: Entry, properties_path: Path) -> LayoutKeys:

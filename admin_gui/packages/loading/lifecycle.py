@@ -15,7 +15,7 @@ from admin_gui.model.packages import BUILTIN, Package
 from admin_gui.model.references import texts
 from admin_gui.model.startup import Startup
 from admin_gui.packages.launch import Launch
-from admin_gui.packages.loading import failures, metadata_query
+from admin_gui.packages.loading import failures, metadata_query, renamed_settings
 from admin_gui.packages.loading.importer import is_within
 from admin_gui.packages.loading.loader import Contents, open_package
 from admin_gui.packages.loading.versions import version_of
@@ -189,6 +189,7 @@ def _prepare(made: Made, checking: bool) -> dict[str, Any]:
     launch, instance = made.launch, made.instance
     layout = metadata_query.parameters(instance)
     properties = Table("properties", "Properties", metadata_query.columns(instance))
+    renamed_settings.carry_over(launch, list(flatten(layout)), properties.columns)
     made.secrets += _secrets(list(flatten(layout)), launch.parameters)
     made.secrets += _secrets([properties], {properties.key: launch.property_rows})
     values = typed_values(layout, launch.parameters, launch.folder)

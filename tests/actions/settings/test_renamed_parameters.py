@@ -1,5 +1,6 @@
 """A new version of a package renames a parameter or a column, with `formerly` or without."""
 
+import json
 import shutil
 
 import pytest
@@ -8,6 +9,7 @@ from admin_gui.actions.environments import problems
 from admin_gui.actions.running import checking
 from admin_gui.actions.settings import assignments
 from admin_gui.model.saved_settings import Assignments
+from admin_gui.packages.loading import check as in_children
 from admin_gui.sdk import AdminError, String, Table
 from admin_gui.sdk.errors import FaultyMetadata
 from admin_gui.sdk.metadata import verified
@@ -193,3 +195,47 @@ def test_a_wrong_move_is_explained(saved, move, cause):
     release(saved, "url")
     with pytest.raises(AdminError, match=cause):
         settle(saved, [move])
+
+
+def test_a_script_may_go_on_using_former_keys(saved, admin):
+    release(saved, "url", "field", formerly=True)
+    admin("set", "Test", "Audit", "url=db2", "--properties", '[{"field": "ZIP"}]')
+    assert saved.values()["host"] == "db2"
+    assert cells(saved, "column") == ["ZIP"]
+
+
+def test_a_value_under_a_former_key_is_guarded_once_the_package_forgets_that_key(saved):
+    release(saved, "url", formerly=True)
+    saved.save({"count": "3"})
+    shutil.rmtree(saved.folder / "state")  # as in a clone, which has never seen the old version
+    saved.save({"count": "4"})
+    release(saved, "url")
+    with pytest.raises(AdminError, match='"url" is gone'):
+        saved.values()
+
+
+def test_problems_has_a_gone_value_before_anything_was_started(saved):
+    shutil.rmtree(saved.folder / "state")
+    release(saved, "url")
+    [error] = [each for each in problems.problems(saved.setup) if each.severity == "error"]
+    assert '"url" is gone' in error.message
+
+
+def test_newer_code_gets_the_values_of_an_older_launch(saved):
+    launch = saved.setup.launch(saved.entry())
+    release(saved, *NEW_KEYS, formerly=True)
+    [startup] = in_children.check([launch])
+    got = json.loads((saved.folder.parent / "Audit.got").read_text())
+    assert startup.state == "Active"
+    assert got["parameters"]["host"] == "db1"
+    assert got["parameters"]["logins"][0]["code"] == "1234"
+    assert got["properties"][0]["seed"] == "pepper"
+
+
+@pytest.mark.parametrize("key", ["url", "user", "field"])
+def test_newer_code_does_not_start_with_a_default_in_place_of_a_launchs_value(saved, key):
+    launch = saved.setup.launch(saved.entry())
+    release(saved, key)
+    [startup] = in_children.check([launch])
+    assert startup.state != "Active"
+    assert f'"{key}" is gone' in startup.reason
