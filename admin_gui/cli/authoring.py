@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from pathlib import Path
 
@@ -59,9 +60,11 @@ def try_events(folder: Path, name: str, events: str, debug: bool) -> None:
         if isinstance(progress, TargetCall):
             lines = _lines_of(progress)
         elif isinstance(progress, TryBegun) and not has_seen_warning:
-            lines = [progress.warning]
-        for line in lines:
-            click.echo(arguments.printable(line.expandtabs()), stdout)
+            lines = progress.warning.splitlines()
+        # The Try goes on to its end even if nobody reads on, as with `| head`.
+        with contextlib.suppress(BrokenPipeError):
+            for line in lines:
+                click.echo(arguments.printable(line.expandtabs()), stdout)
 
     def send(service: EnvironmentService) -> TryOutcome:
         if debug:

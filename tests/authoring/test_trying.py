@@ -289,3 +289,11 @@ def test_the_sample_may_lack_a_field_to_leave_out_of_a_source_that_never_ran(boo
     write_events(books, [{"op": "insert", "file": "STAFF", "data": {"ISN": 1, "PHONE": "1"}}])
     assert trial(books, _omit="PHONE").failure is None
     assert not (books.folder / "state" / "journal.db").exists()
+
+
+def test_the_command_finishes_quietly_when_its_output_is_closed(books):
+    command = [sys.executable, "-m", "admin_gui", "try", books.folder, "Book", "sample", "--yes"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert b"Traceback" not in process.stderr.read()
+    assert len(written(books)) == 6

@@ -121,7 +121,7 @@ class PreparedTry:
 
     def _begin(self, consent: Consent, on_progress: OnProgress) -> CallRecorder:
         view = self._loaded.view
-        warning = " ".join([try_warning(view, self._target.name), *self._name_faults])
+        warning = "\n\n".join([try_warning(view, self._target.name), *self._name_faults])
         is_risky = view.is_protected or bool(self._name_faults)
         consent.require(Question(warning, ["Send"], is_risky=is_risky), self._basis(warning))
         self._refuse_if_running()  # looking into the sources may have taken a while
@@ -161,7 +161,9 @@ class PreparedTry:
             if journal is None:
                 return ""
             member = journal.member(Kind.TARGET, self._target.name)
-            return positions.owner(journal, member) if member else ""
+            if member is None:
+                return ""
+            return positions.owner(journal, member)
 
 
 class _MaskedStream:
