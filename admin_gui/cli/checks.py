@@ -40,7 +40,9 @@ def check(folder: Path, name: str | None, as_json: bool, with_traceback: bool) -
 def _as_line(startup: Startup) -> str:
     type_and_version = f"{startup.type} {startup.version}".strip()
     line = f"{startup.state:<10}  {startup.name} ({type_and_version})"
-    return f"{line}: {startup.reason}" if startup.reason else line
+    if startup.reason:
+        return f"{line}: {startup.reason}"
+    return line
 
 
 def _as_json(startup: Startup) -> dict[str, Any]:

@@ -82,3 +82,11 @@ def test_a_name_that_matches_nothing_is_pointed_out(books, admin):
 def test_a_misspelt_file_that_leaves_nothing_to_preview_is_named(books):
     with pytest.raises(AdminError, match="Do you mean EMPLOYEES"):
         preview(books, {"@files": "EMPLOYES"})
+
+
+def test_test_points_out_such_a_name_too_and_the_source_does_not_move(books):
+    settings = books.draft("Book", {"@omit": "BRITH"}).settings()
+    startup = Host().environment(books.folder).trials.test("Book", settings)
+    assert "Do you mean BIRTH?" in startup.reason
+    assert ending(start_admin("run", books.folder, "--until-idle"))[0] == 0
+    assert len((books.folder / "ledger.txt").read_bytes().splitlines()) == 6

@@ -49,7 +49,9 @@ def as_batch_size(value: object) -> str:
     if not found:
         raise InvalidValue("It must be a whole number, so 1000 is set.")
     size = int(found[1])
-    return str(size) if size else ""
+    if size:
+        return str(size)
+    return ""
 
 
 def as_duration(value: object) -> str:

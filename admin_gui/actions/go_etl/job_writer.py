@@ -98,7 +98,10 @@ class TranslatedWriter:
         if _PLACEHOLDER.search(text):
             self._note(key, "Its ${…} stays text, and nothing fills it in.")
         if text:
-            self.settings[key] = Verbatim(text) if is_password else text
+            if is_password:
+                self.settings[key] = Verbatim(text)
+            else:
+                self.settings[key] = text
 
     def _note(self, key: str, text: str) -> None:
         self.notes.append(ImportNote(key, text))

@@ -174,7 +174,9 @@ def _remove_package(change: Change, loaded: LoadedEnvironment, package: Package)
             _bind(change, entry, entry_type.class_name, loaded.stored_location(package))
 
     def keep_others(form: str, location: str) -> str | None:
-        return None if loaded.package(form, location) == package else location
+        if loaded.package(form, location) == package:
+            return None
+        return location
 
     change.document.change_packages(keep_others)
 
@@ -182,13 +184,15 @@ def _remove_package(change: Change, loaded: LoadedEnvironment, package: Package)
 def users_of(loaded: LoadedEnvironment, package: Package) -> list[Entry]:
     """Returns the sources and targets whose type is in a package, or that name it."""
     package = loaded.own(package)
-    users = []
-    for entry in loaded.environment.entries():
-        entry_type = loaded.view.type_of(entry)
-        own_package = entry_type.package if entry_type else loaded.view.package_of(entry)
-        if own_package == package:
-            users.append(entry)
-    return users
+    entries = loaded.environment.entries()
+    return [entry for entry in entries if _package_in_use(loaded, entry) == package]
+
+
+def _package_in_use(loaded: LoadedEnvironment, entry: Entry) -> Package | None:
+    entry_type = loaded.view.type_of(entry)
+    if entry_type:
+        return entry_type.package
+    return loaded.view.package_of(entry)
 
 
 def registered(loaded: LoadedEnvironment, wanted: str) -> Package:

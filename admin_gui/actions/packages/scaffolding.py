@@ -83,7 +83,9 @@ def _refuse_as_folder_name(name: str) -> None:
 
 def _free_class_name(wanted: str) -> str:
     taken = {*sdk.__all__, *vars(builtins), *_NAMES_IN_TEMPLATES}
-    return f"{wanted}Target" if wanted in taken else wanted
+    if wanted in taken:
+        return f"{wanted}Target"
+    return wanted
 
 
 def _free_module_name(wanted: str) -> str:

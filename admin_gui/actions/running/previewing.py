@@ -78,4 +78,6 @@ def _beginnings_in_journal(loaded: LoadedEnvironment, source: Entry) -> list[Rep
         if journal is None:
             return []
         member = journal.member(Kind.SOURCE, source.name)
-        return trial_input.beginnings(journal, member) if member else []
+        if member is None:
+            return []
+        return trial_input.beginnings(journal, member)

@@ -36,7 +36,9 @@ def as_edited(
 def sources_of(loaded: LoadedEnvironment, target: Entry) -> list[Entry]:
     """Returns the source that a target names, or all if it names none."""
     source = _named_source(loaded, target)
-    return [source] if source else loaded.environment.entries(Kind.SOURCE)
+    if source:
+        return [source]
+    return loaded.environment.entries(Kind.SOURCE)
 
 
 def key_of(loaded: LoadedEnvironment, source: Entry) -> str:
@@ -47,7 +49,9 @@ def key_of(loaded: LoadedEnvironment, source: Entry) -> str:
     key = loaded.settings(source, with_properties=False).get("key")
     if parameter and not key:
         key = parameter.default
-    return key if isinstance(key, str) else ""
+    if isinstance(key, str):
+        return key
+    return ""
 
 
 def gather(loaded: LoadedEnvironment, target: Entry, events: TryEvents) -> list[Replayed]:
@@ -143,4 +147,6 @@ def _latest_in_journal(loaded: LoadedEnvironment, source: Entry | None) -> list[
         if source is None:
             return trial_input.latest(journal, None, LATEST_LINES)
         member = journal.member(Kind.SOURCE, source.name)
-        return trial_input.latest(journal, member, LATEST_LINES) if member else []
+        if member is None:
+            return []
+        return trial_input.latest(journal, member, LATEST_LINES)

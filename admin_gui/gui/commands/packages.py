@@ -169,7 +169,7 @@ def _register(
 def _node_to_select(folder: Path, scan: Scan) -> Node:
     """Returns the row of a package's first type of target, or else the package's own."""
     for found in scan.types:
-        if found.kind == Kind.TARGET:
+        if Kind(found.kind) is Kind.TARGET:
             return Node(NodeKind.TYPE, folder, found.class_name, scan.package)
     return Node(NodeKind.PACKAGE, folder, package=scan.package)
 

@@ -235,8 +235,10 @@ def _package_row(package: Package, scan: Scan | None) -> QTreeWidgetItem:
 
 
 def _passed_over_row(passed: PassedOver) -> QTreeWidgetItem:
-    icon = icons.icon("warning", "warning") if passed.is_fault else icons.icon("disabled")
-    return _row(passed.name, passed.reason, icon, f"Passed over. {passed.reason}")
+    note = f"Passed over. {passed.reason}"
+    if passed.is_fault:
+        return _row(passed.name, passed.reason, icons.icon("warning", "warning"), note)
+    return _row(passed.name, passed.reason, icons.icon("disabled"), note)
 
 
 def _row(name: str, detail: str, icon: QIcon, note: str) -> QTreeWidgetItem:

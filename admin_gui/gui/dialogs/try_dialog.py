@@ -239,8 +239,12 @@ class TryDialog(prompts.Dialog):
 
     def _show_details(self) -> None:
         call = self.listing.current
-        self.details.setPlaceholderText("It printed nothing." if call else "Select a call.")
-        details = _details_of(call) if call else ""
+        if call:
+            self.details.setPlaceholderText("It printed nothing.")
+            details = _details_of(call)
+        else:
+            self.details.setPlaceholderText("Select a call.")
+            details = ""
         if details != self.details.toPlainText():
             self.details.setPlainText(details)
 

@@ -39,11 +39,17 @@ def details(startup: Startup) -> str:
     """Returns all that is known of how a source or target came up, as text."""
     steps = []
     for name, is_okay, explanation in startup.steps:
-        step = f"{'✓' if is_okay else '✗'} {name}"
-        steps.append(f"{step}: {explanation}" if explanation else step)
+        mark = "✓" if is_okay else "✗"
+        if explanation:
+            steps.append(f"{mark} {name}: {explanation}")
+        else:
+            steps.append(f"{mark} {name}")
     block = []
     for label, value in block_fields(startup):
-        block.append(label if value is None else f"{label} : {value}")
+        if value is None:
+            block.append(label)
+        else:
+            block.append(f"{label} : {value}")
     sections = [startup.traceback.strip(), "\n".join(steps), "\n".join(block)]
     if startup.output:
         sections.append(f"It printed:\n{startup.output}")
@@ -141,7 +147,10 @@ class StartupView(QWidget):
             return
         latest = _latest_report(self._run_state)
         is_switching_back = self._dismissed_report == latest
-        self._dismissed_report = None if is_switching_back else latest
+        if is_switching_back:
+            self._dismissed_report = None
+        else:
+            self._dismissed_report = latest
         self.refresh()
 
     def _show_buttons(self) -> None:
@@ -175,7 +184,9 @@ class StartupView(QWidget):
         if self._view is None:
             return None
         entry = self._view.find(startup.name)
-        return self._view.type_of(entry) if entry else None
+        if entry is None:
+            return None
+        return self._view.type_of(entry)
 
     def _remark_on_changes(self, startup: Startup) -> str:
         if self._run_state is None or self._check is not None:
@@ -236,7 +247,9 @@ def _latest_report(run_state: RunState) -> tuple[Path, str]:
 
 
 def _other_than(occasion: Occasion) -> Occasion:
-    return Occasion.START if occasion == Occasion.CHECK else Occasion.CHECK
+    if occasion == Occasion.CHECK:
+        return Occasion.START
+    return Occasion.CHECK
 
 
 def _summary_of_report(run_state: RunState, occasion: Occasion, rows: list[Startup]) -> str:

@@ -26,7 +26,9 @@ class SystemCalls(HostCalls):
 
     def environment_at(self, path: Path) -> Path | None:
         """Returns the real path of a folder that holds an environment, and None for any other."""
-        return path.resolve() if (path / CONTEXT).exists() else None
+        if (path / CONTEXT).exists():
+            return path.resolve()
+        return None
 
     def write_target_package(self, parent: Path, name: str) -> NewPackage:
         """Writes a target package that works into a new folder of its name under `parent`."""
