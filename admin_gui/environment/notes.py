@@ -29,6 +29,9 @@ _COMMENTED_ELEMENT = re.compile(
 _ATTRIBUTE = re.compile(r"""(?P<name>\w+)\s*=\s*(["'])(?P<value>.*?)\2""", re.DOTALL)
 _START_OF_ROW = re.compile(r"(?=<Row\b)")
 
+#: Notes as the user wrote them, each by its text with masks.
+Originals = dict[str, str]
+
 
 class TableColumns(NamedTuple):
     """What tells the lines of a properties file apart."""
@@ -51,12 +54,14 @@ def masked_context(path: Path, data: bytes, secret_keys: Collection[str]) -> byt
     return xml_file.with_comments(data, path, lambda text: _masked_comment(text, secret_keys))
 
 
-def unmasked_context(
-    path: Path, data: bytes, present: bytes, secret_keys: Collection[str]
-) -> bytes:
-    """Undoes `masked_context` for each comment that the `present` file still has."""
-    comments = xml_file.comments(present, path)
-    originals = {_masked_comment(text, secret_keys): text for text in comments}
+def originals_in_context(path: Path, data: bytes, secret_keys: Collection[str]) -> Originals:
+    """Returns the comments of context.xml that hold a secret."""
+    by_masked = {_masked_comment(text, secret_keys): text for text in xml_file.comments(data, path)}
+    return {masked: text for masked, text in by_masked.items() if masked != text}
+
+
+def unmasked_context(path: Path, data: bytes, originals: Originals) -> bytes:
+    """Undoes `masked_context` for each comment whose original is known."""
     return xml_file.with_comments(data, path, lambda text: originals.get(text, text))
 
 
@@ -66,12 +71,18 @@ def masked_table(path: Path, data: bytes, columns: TableColumns) -> bytes:
     return properties.with_lines(path, data, _masked_lines(lines, columns))
 
 
-def unmasked_table(path: Path, data: bytes, present: bytes, columns: TableColumns) -> bytes:
-    """Undoes `masked_table` for each line that the `present` file still has."""
-    lines = properties.lines_of(path, present)
-    originals = {}
-    for line, masked in zip(lines, _masked_lines(lines, columns), strict=True):
-        originals[masked.rstrip("\r\n")] = line.source.rstrip("\r\n")
+def originals_in_table(path: Path, data: bytes, columns: TableColumns) -> Originals:
+    """Returns the notes of a properties file that hold a secret, without their line ends."""
+    lines = properties.lines_of(path, data)
+    return {
+        masked.rstrip("\r\n"): line.source.rstrip("\r\n")
+        for line, masked in zip(lines, _masked_lines(lines, columns), strict=True)
+        if masked != line.source
+    }
+
+
+def unmasked_table(path: Path, data: bytes, originals: Originals) -> bytes:
+    """Undoes `masked_table` for each line whose original is known."""
     restored = []
     for line in properties.lines_of(path, data):
         text = line.source.rstrip("\r\n")

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from admin_gui.actions.running import steering
 from admin_gui.actions.settings import undelivered
-from admin_gui.actions.versions import comparing, snapshots
+from admin_gui.actions.versions import comparing, note_secrets, snapshots
 from admin_gui.actions.versions.agreed_change import editing_as_agreed
 from admin_gui.adapter.journal import membership
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
@@ -18,7 +18,7 @@ from admin_gui.environment.history import History
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.entries import Entry, Kind, folded
 from admin_gui.model.packages import BUILTIN
-from admin_gui.model.references import MASK, secret_names
+from admin_gui.model.references import secret_names
 from admin_gui.model.versions import Restored
 from admin_gui.sdk.errors import AdminError
 
@@ -146,8 +146,9 @@ class _Restoration:
     def _restore_context(self, change: Change, loaded: LoadedEnvironment) -> None:
         path = change.document.path
         secret_keys = snapshots.secret_keys(loaded)
-        data = notes.unmasked_context(path, self._then.context, change.original, secret_keys)
-        document = Document(data, path)
+        originals = note_secrets.kept(change, "")
+        originals |= notes.originals_in_context(path, change.original, secret_keys)
+        document = Document(notes.unmasked_context(path, self._then.context, originals), path)
         if self._name is None:
             change.document = document
             document.set_attribute("", "name", loaded.name)
@@ -158,6 +159,8 @@ class _Restoration:
             self._register_package(change, loaded, entry)
         else:
             change.document.remove(self._name)
+        afterwards = notes.originals_in_context(path, change.document.to_bytes(), secret_keys)
+        note_secrets.keep(change, "", originals, afterwards)
 
     def _redirect_readers(self, change: Change, loaded: LoadedEnvironment, entry: Entry) -> None:
         if entry.kind != Kind.SOURCE:
@@ -177,25 +180,30 @@ class _Restoration:
             change.document.set_attribute(entry.name, "package", location)
 
     def _restore_tables(self, change: Change, loaded: LoadedEnvironment) -> list[str]:
-        """Returns the lines whose secrets are neither in the history nor in today's files."""
+        """Returns the lines whose secrets must be entered again."""
+        originals = {entry.name: _remove_table(change, loaded, entry) for entry in self._leaving}
         after = loaded.following(change.now()).scanned()
-        restored = {}
         masked_lines = []
         for entry in self._arriving:
-            path = after.properties_path(entry)
-            data = self._then.tables.get(entry.name)
-            if data and MASK.encode() in data:
-                columns = snapshots.table_columns(after, entry)
-                today = self._entry_today(entry)
-                present = change.content(loaded.properties_path(today)) if today else None
-                data = notes.unmasked_table(path, data, present or b"", columns)
-                for key in notes.keys_with_masks(path, data, columns):
-                    masked_lines.append(f"{key} in {path.name}")
-            restored[path] = data
-        for entry in self._leaving:
-            change.files[loaded.properties_path(entry)] = None
-        change.files |= restored
+            today = self._entry_today(entry)
+            known = note_secrets.kept(change, entry.name)
+            if today:
+                known |= originals.pop(today.name, {})
+            masked_lines += self._restore_table(change, after, entry, known)
+        for name, of_removed_entry in originals.items():
+            note_secrets.keep(change, name, of_removed_entry, {})
         return masked_lines
+
+    def _restore_table(
+        self, change: Change, after: LoadedEnvironment, entry: Entry, originals: notes.Originals
+    ) -> list[str]:
+        path = after.properties_path(entry)
+        columns = snapshots.table_columns(after, entry)
+        data = notes.unmasked_table(path, self._then.tables.get(entry.name, b""), originals)
+        change.files[path] = data or None
+        afterwards = notes.originals_in_table(path, data, columns)
+        note_secrets.keep(change, entry.name, originals, afterwards)
+        return [f"{key} in {path.name}" for key in notes.keys_with_masks(path, data, columns)]
 
     def _restore_secrets(self, change: Change) -> list[str]:
         """The history holds no secret, so each keeps its present value. Returns the missing."""
@@ -226,3 +234,12 @@ class _Restoration:
             if snapshots.mark(token) == self._then.secrets.get(name):
                 return token
         return None
+
+
+def _remove_table(change: Change, loaded: LoadedEnvironment, entry: Entry) -> notes.Originals:
+    """Returns all notes with secrets that are known for the entry."""
+    path = loaded.properties_path(entry)
+    data = change.content(path) or b""
+    change.files[path] = None
+    in_file = notes.originals_in_table(path, data, snapshots.table_columns(loaded, entry))
+    return note_secrets.kept(change, entry.name) | in_file

@@ -54,6 +54,17 @@ def test_a_restore_leaves_each_notes_secret_as_it_is_today(noted, admin, name):
     assert "hunter6" in noted.context.read_text()
 
 
+@pytest.mark.parametrize("number", [2, 3], ids=["before the target", "before the notes"])
+def test_a_restore_that_removes_a_note_can_be_undone_with_its_secret(noted, admin, number):
+    before = noted.table().read_text(), noted.context.read_text()
+    undone = latest(noted)
+    admin("restore", "Test", number, "--yes")
+    assert noted.files_with("hunter") == []
+    admin("restore", "Test", undone, "--yes")
+    assert (noted.table().read_text(), noted.context.read_text()) == before
+    assert noted.secrets() == set()
+
+
 def test_a_restore_names_a_line_whose_secret_went_with_its_target(noted, admin):
     number = latest(noted)
     admin("remove", "Test", "Audit")
