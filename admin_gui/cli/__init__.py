@@ -34,9 +34,6 @@ _COMMANDS = {
     "jobs": ["import-job", "preview"],
     "system": ["desktop-entry", "service-unit", "completion"],
 }
-#: Those that may ask first, always or in a protected environment. Each takes --yes.
-_ASKING = """enable-all rename-environment register deregister add set configure rename duplicate remove stop restart
-    restore promote export import accept import-job""".split()  # noqa: SIM905
 _MODULES = {command: module for module, commands in _COMMANDS.items() for command in commands}
 
 
@@ -52,14 +49,10 @@ class _LazyGroup(click.Group):
         if cmd_name not in _MODULES:
             return None
         module = importlib.import_module(f"admin_gui.cli.{_MODULES[cmd_name]}")
-        command = next(
-            each
-            for each in vars(module).values()
-            if isinstance(each, click.Command) and each.name == cmd_name
-        )
-        if cmd_name in _ASKING and all(each.name != "yes" for each in command.params):
-            arguments.asks_first(command)
-        return command
+        for member in vars(module).values():
+            if isinstance(member, click.Command) and member.name == cmd_name:
+                return member
+        return None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Reads the options that come before the command's name."""

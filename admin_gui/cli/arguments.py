@@ -16,9 +16,6 @@ from admin_gui.service import Host
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-#: For the commands that leave an environment's sources and targets disabled.
-HOW_TO_ENABLE = "Check their addresses, and then enable them with: target-admin enable-all DIR"
-
 
 class _EnvironmentType(click.ParamType):  # type: ignore[type-arg,unused-ignore]
     """Takes an environment's folder, or its name in the user's list."""
@@ -56,7 +53,6 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 asks_first = click.option(
     "--yes", "-y", is_flag=True, expose_value=False, callback=_note_yes, help="Do not ask first."
 )
-yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 debug = click.option("--debug", is_flag=True, help="Log what the window does, and print that log.")
 
 
@@ -65,21 +61,13 @@ def has_said_yes() -> bool:
     return bool(click.get_current_context().meta.get("yes"))
 
 
-def confirm(question: str, agreed: bool = False) -> None:
+def confirm(question: str) -> None:
     """Asks on a terminal, and ends the command on a no. A script must say --yes."""
-    if agreed or has_said_yes():
+    if has_said_yes():
         return
     if not sys.stdin.isatty():
         raise AdminError(f"{question} Add --yes to go on.")
     click.confirm(f"{question} Go on?", abort=True, err=True)
-
-
-def confirm_listed(lines: Sequence[str], question: str, agreed: bool = False) -> None:
-    """Prints what is about to be copied, and asks on a terminal. A script goes on."""
-    for line in lines:
-        click.echo(printable(line))
-    if sys.stdin.isatty():
-        confirm(question, agreed)
 
 
 def print_json(data: object) -> None:

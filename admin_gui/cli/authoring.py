@@ -51,7 +51,7 @@ def try_events(folder: Path, name: str, events: str, debug: bool) -> None:
     moves.
     """
     chosen_events = TryEvents.named(events)
-    has_seen_warning = not calling.has_said_yes()
+    has_seen_warning = not arguments.has_said_yes()
     # Taken now, since --debug puts another stream in its place.
     stdout = sys.stdout
 

@@ -37,18 +37,12 @@ def call_host(work: Callable[[Host], T], on_progress: OnProgress = None) -> T:
             consent = consent.adding(needed.tokens[index])
 
 
-def has_said_yes() -> bool:
-    """Tells whether the command was given --yes."""
-    context = click.get_current_context()
-    return bool(context.params.get("yes") or context.meta.get("yes"))
-
-
 def _answer_to(question: Question) -> str:
     first_answer = question.answers[0]
     if question.is_window_only:
         return first_answer
     print_differences(question.differences, question.sides)
-    if has_said_yes():
+    if arguments.has_said_yes():
         return first_answer
     if not question.fallback:
         arguments.confirm(question.text)

@@ -6,30 +6,40 @@ from PySide6.QtWidgets import QApplication
 
 from admin_gui.gui.app import remembered
 from admin_gui.gui.theme import icons, style
+from admin_gui.gui.theme.style import Appearance
 
-CHOICES = {"system": "As the system", "light": "Light", "dark": "Dark"}
+#: What the user reads for each appearance.
+CHOICES = {Appearance.SYSTEM: "As the system", Appearance.LIGHT: "Light", Appearance.DARK: "Dark"}
+_KEY = "appearance"
 
 
-def chosen() -> str:
-    return remembered.value("appearance", "system")
+def chosen() -> Appearance:
+    """Returns the user's choice, by default to follow the system."""
+    stored = remembered.value(_KEY, "")
+    return Appearance(stored) if stored in CHOICES else Appearance.SYSTEM
 
 
 def choose(appearance: str) -> None:
-    remembered.set_value("appearance", appearance)
-    _dress()
+    """Remembers the user's choice, and applies it at once."""
+    remembered.set_value(_KEY, Appearance(appearance).value)
+    _apply()
 
 
 def follow() -> None:
-    """Dress the application now, and again whenever the system changes between light and dark."""
-    application = _dress()
-    if not application.property("dressed"):
-        application.setProperty("dressed", True)
+    """Applies the choice now, and again whenever the system changes between light and dark."""
+    _apply()
+    application = _application()
+    if not application.property("followsAppearance"):
+        application.setProperty("followsAppearance", True)
         application.setWindowIcon(icons.icon("application"))
-        application.styleHints().colorSchemeChanged.connect(_dress)
+        application.styleHints().colorSchemeChanged.connect(_apply)
 
 
-def _dress() -> QApplication:
+def _apply() -> None:
+    style.apply(_application(), chosen())
+
+
+def _application() -> QApplication:
     application = QApplication.instance()
     assert isinstance(application, QApplication)
-    style.apply(application, chosen())
     return application

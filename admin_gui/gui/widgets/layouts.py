@@ -92,16 +92,3 @@ class Fields(QFormLayout):
         line_height = label.fontMetrics().height() + 14
         label.setMinimumHeight(min(field.sizeHint().height(), line_height))
         self.insertRow(at, label, field)
-
-
-# _FORMER names, until their last use is gone.
-def __getattr__(name: str) -> object:
-    from admin_gui.gui.widgets import inputs
-
-    return (
-        labels.named
-        if name == "named"
-        else getattr(inputs, name)
-        if name[0] != "_"
-        else object.__getattribute__(inputs, "no")
-    )

@@ -71,12 +71,3 @@ class NoticeBar(QFrame):
 
     def _press(self, title: str) -> None:
         self._actions[title]()
-
-
-# _FORMER names, until their last use is gone.
-from admin_gui.gui.widgets.empty_view import EmptyView
-
-Notice = NoticeBar
-Glyph = labels.IconLabel
-Line = labels.ElidedLabel
-Chip = labels.EnvironmentChip

@@ -241,8 +241,3 @@ class RowTable(QStackedWidget, Generic[R]):
     def _activate(self) -> None:
         if self.current is not None:
             self.activated.emit(self.current)
-
-
-# _FORMER names, until their last use is gone.
-Column = ColumnSpec
-ListingView = RowTable

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from datetime import date, datetime
 
 
@@ -15,7 +14,9 @@ def tooltip(text: str) -> str:
     """Returns a tooltip that shows the text as typed, and wraps it."""
     if not text:
         return ""
-    return f'<p style="white-space:pre-wrap">{html.escape(text, quote=False)}</p>'
+    # By hand, since importing `html` would slow the window's start.
+    escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return f'<p style="white-space:pre-wrap">{escaped}</p>'
 
 
 def shortened(text: str, length: int) -> str:
@@ -37,13 +38,3 @@ def sentence(text: str) -> str:
     if text.endswith((".", "?", "!", "…")):
         return text
     return f"{text}."
-
-
-# _FORMER names, until their last use is gone.
-def __getattr__(name: str) -> object:
-    from admin_gui.gui.widgets import labels
-    from admin_gui.sdk.plurals import counted
-
-    if name not in ("label", "count"):
-        raise AttributeError(name)
-    return labels.label if name == "label" else counted
