@@ -65,7 +65,7 @@ def main(scratch: Path) -> None:
         admin("add", demo, "source", "Fleet", "Fleet Simulator")
         admin("start", demo, "Fleet")
         for name in ("Warehouse", "Audit"):
-            wait(lambda: window.workspace.setup(demo).environment.find("Fleet"))
+            wait(lambda: window.workspace.view(demo).find("Fleet"))
             window.tabs.edit(demo, name)
         window.show_view("Monitor")
         wait(lambda: True, 45)

@@ -12,7 +12,6 @@ from typing import Any
 import click
 
 from admin_gui import __version__
-from admin_gui.actions import consent
 from admin_gui.cli import arguments, window
 from admin_gui.sdk.errors import AdminError
 
@@ -61,15 +60,8 @@ class _LazyGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """Runs the command."""
-        with _brief_errors(ctx), consent.answered_by(_answer):
+        with _brief_errors(ctx):
             return super().invoke(ctx)
-
-
-def _answer(question: consent.Question) -> None:
-    from admin_gui.cli import differences
-
-    ctx = click.get_current_context()
-    differences.answer(question, ctx.params.get("yes") or ctx.meta.get("yes", False))
 
 
 @contextlib.contextmanager

@@ -8,7 +8,6 @@ from itertools import groupby
 
 import click
 
-from admin_gui.actions.consent import Question
 from admin_gui.cli import arguments
 from admin_gui.model.differences import Difference
 
@@ -24,15 +23,6 @@ def print_differences(differences: Sequence[Difference], sides: tuple[str, str])
             rows.append([f"  {difference.label}", difference.left, difference.right])
             rows += [[f"    {part.label}", part.left, part.right] for part in difference.parts]
     arguments.print_table(rows)
-
-
-def answer(question: Question, agreed: bool) -> None:
-    if agreed:
-        print_differences(question.differences, question.sides)
-        return
-    with question.while_waiting():
-        print_differences(question.differences, question.sides)
-        arguments.confirm(str(question))
 
 
 def print_secrets_to_enter(secrets: Sequence[str]) -> None:

@@ -13,9 +13,8 @@ from pathlib import Path
 
 from admin_gui.environment import xml_file
 from admin_gui.environment.document import Document
-from admin_gui.environment.files import locked, stamp, sweep, write_file, write_files
+from admin_gui.environment.files import locked, sweep, write_file, write_files
 from admin_gui.environment.folder import LOCK, Environment, read_document
-from admin_gui.environment.history import History
 from admin_gui.sdk import properties
 from admin_gui.sdk.errors import AdminError
 
@@ -33,9 +32,8 @@ class ChangedMeanwhile(AdminError):
 class Change:
     """Gathers edits to context.xml, the properties files and the secrets."""
 
-    def __init__(self, folder: Path, summary: str, lock: contextlib.ExitStack) -> None:
+    def __init__(self, folder: Path, summary: str) -> None:
         self.summary = summary
-        self._lock = lock
         self.document = read_document(folder)
         #: context.xml as it is on disk.
         self.original = self.document.original
@@ -62,18 +60,6 @@ class Change:
         if path in self.files:
             return self.files[path]
         return on_disk(path)
-
-    @contextlib.contextmanager
-    def unlocked(self) -> Iterator[None]:
-        """Let others save during the block. Raises `ChangedMeanwhile` afterwards if one has."""
-        folder = self.before.folder
-        paths = [self.document.path, self.secrets.path, History(folder).index, *self.files]
-        stamps = [stamp(path) for path in paths]
-        self._lock.close()
-        yield
-        self._lock.enter_context(locked(folder / LOCK))
-        if stamps != [stamp(path) for path in paths]:
-            raise ChangedMeanwhile(self.before.name)
 
     def _commit(self) -> None:
         contents = self._changed_contents()
@@ -141,9 +127,8 @@ def changing(folder: Path, summary: str) -> Iterator[Change]:
     """Yields a `Change` to edit, and writes it when the block ends without an exception."""
     if not (folder / LOCK).exists():
         read_document(folder).context()  # a folder that is not ours does not even get a lock file
-    with contextlib.ExitStack() as lock:
-        lock.enter_context(locked(folder / LOCK))
+    with locked(folder / LOCK):
         sweep(folder)
-        change = Change(folder, summary, lock)
+        change = Change(folder, summary)
         yield change
         change._commit()

@@ -15,11 +15,10 @@ def test_a_jar_gets_its_tree_entry_icon_editor_and_check(operator, opened, tmp_p
     operator.choose("Register Package", operator.picking(jar))
     assert (
         operator.window.workspace.selected.package
-        in operator.window.workspace.setup(opened).packages
+        in operator.window.workspace.view(opened).packages
     )
     assert (
-        operator.select("Recorder").icon.pixmap(16).toImage().pixelColor(8, 8).name()
-        == "#ff0000"
+        operator.select("Recorder").icon.pixmap(16).toImage().pixelColor(8, 8).name() == "#ff0000"
     )
 
     setup = LoadedEnvironment.load(opened)

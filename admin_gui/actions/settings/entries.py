@@ -64,7 +64,7 @@ def add(
     entry: Entry,
     settings: Mapping[str, Stored | None] | None = None,
     *,
-    consent: Consent | None = None,
+    consent: Consent = NO_CONSENT,
 ) -> None:
     """Adds a source or target with these stored values, which it does not check."""
     with editing(loaded, f"Add {entry.name}", consent) as (change, loaded):
@@ -77,7 +77,7 @@ def set_enabled(
     names: Iterable[str],
     enabled: bool,
     *,
-    consent: Consent | None = None,
+    consent: Consent = NO_CONSENT,
 ) -> None:
     """Enables or disables sources and targets."""
     names = list(names)

@@ -13,9 +13,7 @@ from typing import TypeVar
 from PySide6.QtCore import QEventLoop, QObject, Qt, QThreadPool, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from admin_gui.actions import consent
 from admin_gui.gui.dialogs.progress_dialog import ProgressDialog
-from admin_gui.model.errors import Cancelled
 from admin_gui.sdk.errors import AdminError
 
 T = TypeVar("T")
@@ -170,26 +168,6 @@ def wait_for(
     Keys and clicks wait meanwhile. Once it takes a while, a dialog says what is going on, and
     offers to set `cancel`.
     """
-    agreed: list[consent.Question] = []
-
-    def work_as_agreed() -> T:
-        with consent.given_to(agreed):
-            return work()
-
-    while True:
-        try:
-            return _wait_for(parent, doing, work_as_agreed, cancel)
-        except consent.Question as question:
-            from admin_gui.gui.widgets.difference_tree import agrees
-
-            if not agrees(parent, question):
-                raise Cancelled from None
-            agreed.append(question)
-
-
-def _wait_for(
-    parent: QWidget, doing: str, work: Callable[[], T], cancel: threading.Event | None = None
-) -> T:
     results: list[T] = []
     errors: list[Exception] = []
     loop = QEventLoop()

@@ -235,24 +235,6 @@ class Workspace(QObject):
             signals.append(self.problems_changed.emit)
         return signals
 
-    # The old way, which goes with its last caller.
-
-    def setup(self, folder: Path) -> Any:
-        from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-        from admin_gui.environment.folder import Environment
-
-        self.view(folder)
-        return LoadedEnvironment(Environment.load(folder))
-
-    def change(self, parent: QWidget, folder: Path, doing: str, work: Callable[[], T]) -> T:
-        return self.call(parent, folder, doing, lambda host: work())
-
-    def reload_list(self, *_: object) -> None:
-        parent: Any = self.parent()
-        self.catch_up(parent)
-
-    rescanned = reload_list
-
 
 def _error_of(failure: WatchingFailure) -> Exception:
     if not failure.traceback:

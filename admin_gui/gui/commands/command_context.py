@@ -70,13 +70,6 @@ class CommandContext:
         """The selected source or target, with its standard settings only."""
         return self.view.entry(self.node.name)
 
-    @property
-    def setup(self) -> Any:
-        return self.workspace.setup(self.folder)
-
-    def change(self, folder: Path, doing: str, work: Callable[[], T]) -> T:
-        return self.workspace.change(self.parent, folder, doing, work)
-
     def call(
         self,
         folder: Path,

@@ -7,10 +7,8 @@ from itertools import groupby
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
-from admin_gui.actions.consent import Question
-from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import labels, text
 from admin_gui.model.differences import Difference, DifferenceKind
@@ -141,22 +139,3 @@ def _add_row(parent: QTreeWidgetItem, *cells: str) -> QTreeWidgetItem:
         if len(cell) > _ALWAYS_VISIBLE:
             item.setToolTip(column, text.tooltip(cell[:_LONGEST_TOOLTIP]))
     return item
-
-
-def agrees(parent: QWidget, question: Question) -> bool:
-    if not question.differences:
-        return (
-            prompts.choose(parent, question.verb, str(question), [question.verb], risky=True)
-            is not None
-        )
-    dialog = prompts.Dialog(parent, f"{question.verb}?", question.verb, str(question))
-    tree = DifferenceTree()
-    tree.show_differences(question.differences, question.sides)
-    dialog.body.addWidget(tree)
-    rows = len({each.subject for each in question.differences}) + sum(
-        1 + len(each.parts) for each in question.differences
-    )
-    dialog.resize(760, min(640, 230 + 27 * rows))
-    if question.verb != "Save":  # Ctrl+S and Enter may become a habit; the others should not
-        dialog.default_to_cancel()
-    return dialog.ask()

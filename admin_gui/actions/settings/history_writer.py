@@ -1,0 +1,94 @@
+"""Adds the versions that one change of the settings leaves in the history."""
+
+from __future__ import annotations
+
+import json
+import logging
+import os
+from datetime import datetime
+from pathlib import PurePath
+
+from admin_gui.actions.versions import snapshots
+from admin_gui.actions.versions.snapshots import Snapshot
+from admin_gui.adapter.log import log_file
+from admin_gui.environment.history import History, digest
+from admin_gui.model.versions import SavedVersion
+from admin_gui.sdk.errors import AdminError
+
+log = logging.getLogger(__name__)
+
+_CHANGED_OUTSIDE = "Changed outside this program"
+
+
+class HistoryWriter:
+    """Writes the history around a change, under that change's lock."""
+
+    def __init__(self, before: Snapshot) -> None:
+        """Puts a damaged history aside, and upgrades one that an earlier program wrote."""
+        self._before = before
+        self._history = History(before.loaded.folder)
+        try:
+            self._versions = self._history.versions()
+        except AdminError:
+            os.replace(self._history.index, self._history.index.with_suffix(".damaged"))
+            self._versions = []
+        if self._history.is_outdated():
+            self._upgrade()
+
+    def record_outside_changes(self) -> None:
+        """Records what has happened since the latest version, lest the change be blamed for it."""
+        summary = self._outside_changes()
+        if summary:
+            self._add(self._before, summary, renamed={}, account="")
+
+    def record(self, after: Snapshot, summary: str, renamed: dict[str, str]) -> None:
+        """Records the change once it is written. If that fails, the next change records it."""
+        earlier_marks = self._before.secrets.values()
+        changed = sorted(name for name, mark in after.secrets.items() if mark not in earlier_marks)
+        if changed:
+            summary += f" (secret changed: {', '.join(changed)})"
+        try:
+            self._add(after, summary, renamed, log_file.account())
+        except (AdminError, OSError):
+            log.info("A change is saved, but not in the history.", exc_info=True)
+
+    def _outside_changes(self) -> str:
+        if not self._versions:
+            return "As it was first found"
+        try:
+            then = self._history.manifest(self._versions[-1])
+        except AdminError:
+            return _CHANGED_OUTSIDE
+        now = json.loads(self._before.contents()[0])
+        if any(then.get(part) != now[part] for part in ("context", "tables", "secrets")):
+            return _CHANGED_OUTSIDE
+        changed = []
+        for location, (_, code) in self._before.packages.items():
+            _, earlier_code = then["packages"].get(location, ["", ""])
+            if earlier_code != code:
+                changed.append(PurePath(location).name)
+        return f"The code of {', '.join(changed)} has changed" if changed else ""
+
+    def _add(self, snapshot: Snapshot, summary: str, renamed: dict[str, str], account: str) -> None:
+        contents = snapshot.contents()
+        number = self._versions[-1].number + 1 if self._versions else 1
+        time = datetime.now().astimezone().isoformat(timespec="seconds")
+        version = SavedVersion(number, time, account, summary, digest(contents[0]), renamed)
+        self._versions.append(version)
+        self._history.add(self._versions, contents)
+
+    def _upgrade(self) -> None:
+        """Writes each version anew, without the secrets that it has kept in plain text."""
+        upgraded = []
+        all_contents: set[bytes] = set()
+        for version in self._versions:
+            try:
+                manifest = self._history.manifest(version)
+                contents = snapshots.of_manifest(self._before.loaded, manifest).contents()
+            except AdminError:
+                upgraded.append(version)  # it is damaged, and stays listed as such
+                continue
+            upgraded.append(version._replace(manifest=digest(contents[0])))
+            all_contents.update(contents)
+        self._history.replace(upgraded, all_contents)
+        self._versions = upgraded
