@@ -81,7 +81,7 @@ class Feed(AbstractReader):
 
 
 def agreeing(action):
-    """Returns what `action(consent)` does, once it has the first answer to each of its questions."""
+    """Returns what `action(consent)` does, given the first answer to each question."""
     consent = NO_CONSENT
     while True:
         try:

@@ -131,7 +131,9 @@ class Draft:
         """Tells whether the field applies, or holds a refused edit that must stay within reach."""
         if self.applies(key):
             return True
-        fault = self.fault(key) if key in self.edits else None
+        if key not in self.edits:
+            return False
+        fault = self.fault(key)
         return fault is not None and fault.refused
 
     def fault(self, key: str) -> Fault | None:

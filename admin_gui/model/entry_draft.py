@@ -18,7 +18,7 @@ from admin_gui.sdk.parameters import Group, Layout, Parameter, Stored, String, T
 
 
 class EntryDraft(Draft):
-    """Holds the edits to an entry, and judges them without the disk. One thread at a time uses it."""
+    """Holds the edits to an entry, and judges them without the disk. No threads share it."""
 
     def __init__(self, on_disk: SavedSettings, state: DraftState | None = None) -> None:
         """With a `state`, it goes on from there. What was saved since shows as a conflict."""
@@ -87,7 +87,7 @@ class EntryDraft(Draft):
         self._name_lists = {key for key, each in self.parameters.items() if kind_of_names(each)}
 
     def follow(self, on_disk: SavedSettings) -> None:
-        """Takes in what is on disk now, under the edits. `layout` stays the same object if it can."""
+        """Takes in what is on disk now, under the edits. An equal `layout` is not replaced."""
         self.on_disk = on_disk
         if not on_disk.is_gone:
             self.entry = on_disk.entry
@@ -148,7 +148,10 @@ class EntryDraft(Draft):
         if stray_fields:
             group = Group("No longer used" if has_type else "Stored settings", stray_fields)
             # The last group of a source or target says how it is run, and stays the last.
-            layout.insert(len(layout) if is_environment else -1, group)
+            if is_environment:
+                layout.append(group)
+            else:
+                layout.insert(-1, group)
         return layout
 
     def resolve(self, *, keep_mine: bool) -> None:
@@ -197,7 +200,9 @@ class EntryDraft(Draft):
         """Returns the keys of the edits that cannot be saved, each with a message that names it."""
         refusals = {}
         for key in self.edits:
-            fault = self.own_fault(key) if key in self.parameters else None
+            if key not in self.parameters:
+                continue
+            fault = self.own_fault(key)
             if fault and fault.refused:
                 refusals[key] = f"{self.label(key)}: {fault.message}"
         has_table = PROPERTIES in self.parameters and self.on_disk.has_table_folder

@@ -31,7 +31,7 @@ class EnvironmentView(msgspec.Struct, EntryLookup, eq=False, dict=True):
     deregistered: set[Package]
 
     def with_standard_settings_only(self) -> EnvironmentView:
-        """Returns the view for a front end. Any other setting may hold a secret, typed in by hand."""
+        """Returns the view for a front end. Any other setting may hold a plain secret."""
         context = self.context.with_standard_settings_only()
         return msgspec.structs.replace(self, context=context)
 
@@ -83,9 +83,11 @@ class EnvironmentView(msgspec.Struct, EntryLookup, eq=False, dict=True):
         return f"{self.stored_location(found.package) or found.package.title}:{found.class_name}"
 
     def type_of(self, entry: Entry) -> TypeDescription | None:
-        """Returns an entry's type. None if no type fits, or several do: `why_missing` says which."""
+        """Returns an entry's type. If none fits, or several do, `why_missing` explains."""
         candidates = self._candidates(entry)
-        return candidates[0] if len(candidates) == 1 else None
+        if len(candidates) != 1:
+            return None
+        return candidates[0]
 
     @cached_property
     def _known_candidates(self) -> dict[tuple[str, ...], list[TypeDescription]]:
@@ -121,7 +123,9 @@ class EnvironmentView(msgspec.Struct, EntryLookup, eq=False, dict=True):
         for package in candidates:
             if entry.class_name.startswith(Path(package.title).stem):
                 return self.scans[package]
-        return self.scans[candidates[0]] if candidates else None
+        if not candidates:
+            return None
+        return self.scans[candidates[0]]
 
     def why_missing(self, entry: Entry) -> str:
         """Explains why an entry has no type, and what to do."""
@@ -148,7 +152,9 @@ class EnvironmentView(msgspec.Struct, EntryLookup, eq=False, dict=True):
     def _failure_to_load(self, entry: Entry) -> str:
         """Returns what went wrong in the entry's package, or in any if it names none."""
         package = self.package_of(entry)
-        scans = [self.scans.get(package)] if package else list(self.scans.values())
+        scans = list(self.scans.values())
+        if package:
+            scans = [self.scans.get(package)]
         for scan in filter(None, scans):
             if scan.error:
                 return f"{scan.package.title}: {scan.error}"
@@ -161,7 +167,7 @@ class EnvironmentView(msgspec.Struct, EntryLookup, eq=False, dict=True):
         return ""
 
     def is_enabled(self, entry: Entry) -> bool:
-        """Tells whether the adapter starts an entry. What is neither true nor false starts nothing."""
+        """Tells whether the adapter starts an entry, which takes a clear yes."""
         try:
             return bool(standard.ENABLED.value(entry.settings.get(standard.ENABLED.key) or None))
         except InvalidValue:
@@ -205,7 +211,7 @@ class EnvironmentView(msgspec.Struct, EntryLookup, eq=False, dict=True):
         return {parameter.key: parameter for parameter in flatten(self.layout(entry))}
 
     def spellings(self, entry: Entry) -> dict[str, str]:
-        """Maps a parameter's key to the one in context.xml: a former key, or one in another case."""
+        """Maps a parameter's key to its former key or other letter case in context.xml."""
         parameters = self.parameters(entry)
         strays = {folded(key): key for key in entry.settings if key not in parameters}
         spellings: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""Finds the secrets that stand in settings in plain text, and puts something else in their place."""
+"""Finds the secrets that stand in settings in plain text, and puts stand-ins in their place."""
 
 from __future__ import annotations
 

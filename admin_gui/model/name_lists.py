@@ -141,7 +141,9 @@ class NameChecker:
         if case not in self._verdicts:
             known = self._known_through(sources)
             unknown = unknown_names(str(text), known, kind, confirmed)
-            self._verdicts[case] = explain(unknown, known, kind) if unknown and known.files else ""
+            self._verdicts[case] = ""
+            if unknown and known.files:
+                self._verdicts[case] = explain(unknown, known, kind)
         return self._verdicts[case]
 
     def _known_through(self, sources: tuple[str, ...]) -> KnownNames:

@@ -41,7 +41,7 @@ class Problem(msgspec.Struct, frozen=True):
 
 
 def licence_days_left(startup: Startup) -> int | None:
-    """Returns the days until a target's licence ends, below 0 if it has. None if it gave no date."""
+    """Returns the days until a target's licence ends, below 0 if it has, or None."""
     try:
         last_day = date.fromisoformat(startup.license.get("expiration_date", ""))
     except ValueError:

@@ -82,8 +82,8 @@ def _enter_values(draft: EntryDraft, given: Assignments) -> None:
         except InvalidValue as error:
             raise _at_fault(draft, key, str(error)) from None
     for key in keys:
-        fault = draft.own_fault(key) if draft.get(key) else None
-        if fault:
+        fault = draft.own_fault(key)
+        if fault and draft.get(key):
             raise _at_fault(draft, key, fault.message)
 
 

@@ -28,14 +28,15 @@ def read(folder: Path) -> ContextText:
     try:
         loaded = LoadedEnvironment(Environment.load(folder))
         text = snapshots.current(loaded).document().text()
+    except xml_file.MalformedXml as error:
+        return ContextText(_text_without_values(folder), error=str(error), error_line=error.line)
     except AdminError as error:
-        line = error.line if isinstance(error, xml_file.MalformedXml) else 0
-        return ContextText(_text_without_values(folder), error=str(error), error_line=line)
+        return ContextText(_text_without_values(folder), error=str(error))
     return ContextText(text, xml_file.spans(text))
 
 
 def _text_without_values(folder: Path) -> str:
-    """In a file that cannot be parsed, nothing tells which values are secrets. So all are masked."""
+    """Masks all values, since in a broken file nothing tells which are secrets."""
     try:
         text = xml_file.read_bytes(folder / CONTEXT).decode("utf-8-sig", "replace")
     except AdminError:
@@ -46,7 +47,10 @@ def _text_without_values(folder: Path) -> str:
 
 def _masked_lines(value: str) -> str:
     """Returns as many lines as the value has, so that an error's line number holds."""
-    lines = value.split("\n")
-    return "\n".join(
-        MASK if line.strip() and not is_reference(line.strip()) else line for line in lines
-    )
+    return "\n".join(map(_masked_line, value.split("\n")))
+
+
+def _masked_line(line: str) -> str:
+    if not line.strip() or is_reference(line.strip()):
+        return line
+    return MASK

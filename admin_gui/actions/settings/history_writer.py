@@ -67,7 +67,9 @@ class HistoryWriter:
             _, earlier_code = then["packages"].get(location, ["", ""])
             if earlier_code != code:
                 changed.append(PurePath(location).name)
-        return f"The code of {', '.join(changed)} has changed" if changed else ""
+        if not changed:
+            return ""
+        return f"The code of {', '.join(changed)} has changed"
 
     def _add(self, snapshot: Snapshot, summary: str, renamed: dict[str, str], account: str) -> None:
         contents = snapshot.contents()

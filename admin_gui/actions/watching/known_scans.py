@@ -47,6 +47,8 @@ class KnownScans:
     def recall(self, package: Package) -> None:
         """Takes in a scan that a call has made anew, although the package's files are the same."""
         known = self._latest.get(package)
-        scan = catalog.remembered(package) if known else None
+        if known is None:
+            return
+        scan = catalog.remembered(package)
         if scan and msgspec.to_builtins(scan) != msgspec.to_builtins(known):
             self.add(scan)

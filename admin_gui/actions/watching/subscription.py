@@ -144,7 +144,7 @@ class Subscription:
             self._tell_editors(told, environment.loaded)
 
     def _tell_of_adapter(self, told: _Told) -> None:
-        """While context.xml is broken, the adapter is followed by the last settings that were not."""
+        """While context.xml is broken, it goes by the last settings that could be read."""
         folder = told.environment.folder
         loaded = told.environment.loaded
         if loaded and (told.adapter is None or told.adapter.loaded is not loaded):
@@ -252,8 +252,10 @@ class Subscription:
         """An error that comes again in each round is told once."""
         if isinstance(error, Cancelled):
             return
-        trace = "" if isinstance(error, AdminError) else "".join(traceback.format_exception(error))
-        failure = WatchingFailure(str(error), trace)
+        if isinstance(error, AdminError):
+            failure = WatchingFailure(str(error))
+        else:
+            failure = WatchingFailure(str(error), "".join(traceback.format_exception(error)))
         if failure not in self._failures_of_last_round | self._failures_of_this_round:
             self._update.failures.append(failure)
         self._failures_of_this_round.add(failure)

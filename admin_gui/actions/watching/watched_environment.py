@@ -71,7 +71,9 @@ class WatchedEnvironment:
         for package, scan in self._fresh_scans.items():
             if self._scans.fresh(package) is not scan:
                 return True
-        scans = self.loaded.scans.values() if self.loaded else ()
+        if self.loaded is None:
+            return False
+        scans = self.loaded.scans.values()
         return any(scan and scan.is_withheld and not catalog.is_fresh(scan) for scan in scans)
 
     def _current_stamps(self) -> object:

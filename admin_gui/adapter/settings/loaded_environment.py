@@ -136,7 +136,9 @@ class LoadedEnvironment:
             stored = settings.get(table.key)
             if table.is_table and isinstance(stored, list):
                 settings[table.key] = under_current_keys(stored, table.columns)
-        rows = self.property_rows(entry) if with_properties else []
+        if not with_properties:
+            return settings
+        rows = self.property_rows(entry)
         if rows:
             settings[PROPERTIES] = rows
         return settings
@@ -166,7 +168,9 @@ class LoadedEnvironment:
         return None
 
     def _beside(self, package: Package) -> Path:
-        return Path(package.location).parent if package.form == "path" else self.folder
+        if package.form == "path":
+            return Path(package.location).parent
+        return self.folder
 
     def property_rows(self, entry: Entry) -> Rows:
         """Returns an entry's property table. The rows are shared, and must not be changed."""
@@ -266,7 +270,9 @@ class LoadedEnvironment:
         expansion = Expansion(self.environment.secrets)
         expanded = self._expanded(entry, settings, expansion)
         rows = expanded.pop(PROPERTIES, [])
-        java_options = self._java.arguments(expansion.text) if found.package.is_jar else None
+        java_options = None
+        if found.package.is_jar:
+            java_options = self._java.arguments(expansion.text)
         own = self.environment.context.own.settings
         return Launch(
             package=found.package,

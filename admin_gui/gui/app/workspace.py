@@ -111,7 +111,7 @@ class Workspace(QObject):
 
     @property
     def wants_figures(self) -> bool:
-        """Whether the selected environment's run state has counts, for which its journal is read."""
+        """Whether the selected environment's journal is read for counts and rates."""
         return self._wants_figures
 
     @wants_figures.setter
@@ -180,8 +180,8 @@ class Workspace(QObject):
             emit()
         has_list_changed = update.environments or update.forgotten
         if has_list_changed and self.current is None:
-            first = next(iter(self.environments), None)
-            self.select(Node(NodeKind.ENVIRONMENT, first) if first else None)
+            rows = (Node(NodeKind.ENVIRONMENT, folder) for folder in self.environments)
+            self.select(next(rows, None))
         for failure in update.failures:
             self.background.post(partial(_raise, _error_of(failure)))
 

@@ -58,7 +58,7 @@ def add_source(context: CommandContext) -> None:
 def add_under_selection(context: CommandContext) -> None:
     """Adds a source or a target, whichever belongs under the selected row."""
     found = _selected_type(context)
-    if context.node.kind == NodeKind.SOURCES or (found and found.kind == Kind.SOURCE):
+    if context.node.kind == NodeKind.SOURCES or (found and Kind(found.kind) == Kind.SOURCE):
         _add(context, Kind.SOURCE)
     else:
         _add(context, Kind.TARGET)

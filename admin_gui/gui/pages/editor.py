@@ -107,7 +107,7 @@ class Editor(Page):
             self._change_draft(partial(self.draft.follow, on_disk))
 
     def _change_draft(self, change: Callable[[], object]) -> None:
-        """Shows what a change makes of the draft, and leaves the fields alone if that is nothing."""
+        """Makes a change to the draft, and touches the fields only if they must follow."""
         layout = self.draft.layout
         basis = self._basis_of_fields()
         change()
@@ -140,7 +140,10 @@ class Editor(Page):
         is_environment = entry.kind == Kind.ENVIRONMENT
         self.name = entry.name
         self.title = entry.name or "Settings"
-        self.icon = icons.icon("settings") if is_environment else tree_rows.type_icon(found)
+        if is_environment:
+            self.icon = icons.icon("settings")
+        else:
+            self.icon = tree_rows.type_icon(found)
         subtitle = f"{found.name} {found.version}" if found else entry.type
         self.header.set(self._environment, self.icon, self.title, subtitle)
         self.header.subtitle.setToolTip(text.tooltip(found.summary if found else ""))

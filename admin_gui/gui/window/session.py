@@ -96,7 +96,9 @@ class Session(QObject):
         for folder, is_expanded in layout.open.items():
             parts.tree.chosen[Node(NodeKind.ENVIRONMENT, Path(folder))] = is_expanded
         selected = Path(layout.selected)
-        return selected if selected in self._context.workspace.environments else None
+        if selected not in self._context.workspace.environments:
+            return None
+        return selected
 
     def restore_tabs(self, wanted: Path | None) -> None:
         """Opens the tabs, one at each turn of the event loop. A `wanted` folder stays selected."""
@@ -167,7 +169,7 @@ class Session(QObject):
         remembered.set_value(_KEY, json.dumps(msgspec.to_builtins(layout)))
 
     def close(self) -> None:
-        """Notes the layout a last time: before the tabs close, and after their edits are settled."""
+        """Notes the layout a last time, once the edits are settled and before the tabs close."""
         self._is_closed = True
         if not self.is_open:
             return

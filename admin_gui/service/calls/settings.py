@@ -46,7 +46,7 @@ class SettingsCalls(EnvironmentCalls):
         return problems.of_folder(self._folder)
 
     def open(self, entry: Entry) -> SavedSettings:
-        """Returns what an editor needs for an entry, also one that is gone. It waits for no scan."""
+        """Returns what an editor needs for an entry, even a removed one. It waits for no scan."""
         return reading.for_editor(LoadedEnvironment(Environment.load(self._folder)), entry)
 
     def save(self, draft: DraftState) -> SaveOutcome:

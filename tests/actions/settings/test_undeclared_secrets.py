@@ -18,7 +18,8 @@ AS_VERSION_1_STORED_IT = """
   <Target name="Hook" type="Web Service">
     <Parameter name="url" value="https://example.com/in?access_token=hunter2"/>
     <Parameter name="headers">
-      <Row><Cell name="name" value="Authorization"/><Cell name="value" value="Bearer hunter1"/></Row>
+      <Row><Cell name="name" value="Authorization"/>
+        <Cell name="value" value="Bearer hunter1"/></Row>
     </Parameter>
   </Target>
   <Target name="Audit" type="Probe"/>"""
