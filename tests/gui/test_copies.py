@@ -72,7 +72,7 @@ def test_try_in_a_protected_environment_writes_only_after_a_yes(operator, tmp_pa
     def try_twice(dialog):
         operator.press("Send Events", dialog, "Cancel")
         operator.until(lambda: operator.messages and not dialog.is_busy)
-        assert "Test is protected" in operator.messages[0]
+        assert "protected environment Test" in operator.messages[0]
         assert not (books.folder / "ledger.txt").exists()
         operator.press("Send Events", dialog, "Send")
         operator.until(lambda: "Book took" in dialog.outcome.message.text())

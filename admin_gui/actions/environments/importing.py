@@ -27,7 +27,14 @@ from admin_gui.sdk.errors import AdminError
 _ACCEPT = "Accept Packages"
 _HOLD = "Hold Them Back"
 _NEVER_IMPORTED = (STATE, SECRETS, HISTORY, LOGS)
-_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
+_UNREADABLE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    NotImplementedError,
+    RuntimeError,
+    UnicodeDecodeError,
+)
 
 _Members = dict[PurePosixPath, zipfile.ZipInfo]
 
@@ -106,7 +113,8 @@ def _members(file: zipfile.ZipFile, archive: Path) -> _Members:
 
 def _safe_members(file: zipfile.ZipFile, archive: Path) -> _Members:
     """Refuses the whole archive if it is too large, or if any entry could leave the folder."""
-    members = [each for each in file.infolist() if not each.is_dir()]
+    # `is_dir` fails for an empty name, which a damaged archive may have.
+    members = [each for each in file.infolist() if not each.filename.endswith("/")]
     if len(members) > MAX_FILES or sum(each.file_size for each in members) > MAX_BYTES:
         raise AdminError(
             f"{archive} holds more than the limit of {MAX_FILES:,} files "

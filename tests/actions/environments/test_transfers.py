@@ -200,7 +200,7 @@ def test_held_packages_do_not_run_until_they_are_accepted(marker, admin, tmp_pat
 
 
 @pytest.mark.parametrize(
-    "name", ["../escaped", "a/../../escaped", "..\\escaped", "C:/escaped", "ABSOLUTE", "LINK"]
+    "name", ["../escaped", "a/../../escaped", "..\\escaped", "C:/escaped", "", "ABSOLUTE", "LINK"]
 )
 def test_an_archives_entry_cannot_leave_the_folder(name, admin, tmp_path):
     member = zipfile.ZipInfo(str(tmp_path / "escaped") if name == "ABSOLUTE" else name)

@@ -1,7 +1,6 @@
 import json
 
 import pytest
-from tests.actions.agreeing import agreed
 
 from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.settings import entries
@@ -9,6 +8,7 @@ from admin_gui.actions.versions import restoring
 from admin_gui.environment import history
 from admin_gui.environment.history import History
 from admin_gui.sdk.errors import AdminError
+from tests.fixtures import agreeing
 
 
 def latest(site):
@@ -16,7 +16,8 @@ def latest(site):
 
 
 def restore(site, number, name=None):
-    return agreed(restoring.restore, site.setup, number, name).secrets_to_enter
+    restored = agreeing(lambda consent: restoring.restore(site.setup, number, name, consent))
+    return restored.secrets_to_enter
 
 
 def test_a_save_records_who_when_and_what_but_no_secret(site, admin):
