@@ -4,10 +4,10 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
+from msgspec.structs import replace
 
 from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.packages import registering
@@ -17,7 +17,7 @@ from admin_gui.cli import commands
 from admin_gui.environment.files import stamp
 from admin_gui.model.consent import NO_CONSENT, ConsentNeeded
 from admin_gui.model.entry_draft import EntryDraft
-from admin_gui.model.packages import Package
+from admin_gui.model.packages import Package, PackageForm
 from admin_gui.packages.scan import catalog, scan_cache
 from admin_gui.sdk.metadata import typed_values
 from tests.needs import need
@@ -195,7 +195,7 @@ def probe(probe_scans):
     def probe(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(PROBE)
-        package = Package("path", str(path))
+        package = Package(PackageForm.PATH, str(path))
         if not probe_scans:
             probe_scans.extend(catalog.scan([package], 60))
         types = [replace(each, package=package) for each in probe_scans[0].types]

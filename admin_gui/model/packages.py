@@ -2,51 +2,82 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, TypeAlias
 
+import msgspec
+
+from admin_gui.model.entries import Kind
 from admin_gui.sdk.metadata import rebuild
 from admin_gui.sdk.parameters import Layout, Parameter
 
+#: The `stamp` of each file or folder, by its path. One that is not there has None.
+Stamps: TypeAlias = dict[str, list[int] | None]
 
-class Package(NamedTuple):
-    """Where a package lies: an absolute path, or the name of an installed distribution."""
+#: The name of the `PassedOver` that tells of requirements which are not met, or cannot be read.
+REQUIREMENTS = "Requirements"
 
-    form: Literal["builtin", "path", "distribution"]
+
+class PackageForm(StrEnum):
+    """Tells how a package is found. In context.xml it is the attribute that holds the location."""
+
+    BUILTIN = "builtin"
+    PATH = "path"
+    DISTRIBUTION = "distribution"
+
+
+class JavaSettings(msgspec.Struct, frozen=True):
+    """Tells which Java an environment's jars run on, and with what."""
+
+    home: str = ""
+    #: As stored, since scans are kept on disk and an option may name a secret.
+    options: str = ""
+    #: The folder of the jars that are on every jar's class path.
+    libraries: str = ""
+
+
+class Package(msgspec.Struct, frozen=True):
+    """Tells where a package lies."""
+
+    form: PackageForm
+    #: An absolute path, or the name of an installed distribution.
     location: str
-    #: For a jar, the `JavaSettings` of its environment, on which its scan depends. `Setup.package` fills them in.
-    java: str = ""
+    #: For a jar, those of its environment, since its scan depends on them.
+    java: JavaSettings = JavaSettings()
 
     @property
     def is_jar(self) -> bool:
-        return self.form == "path" and self.location.lower().endswith(".jar")
+        """Tells whether it holds Java targets."""
+        return self.form == PackageForm.PATH and self.location.lower().endswith(".jar")
 
     @property
     def title(self) -> str:
-        return {"builtin": "Built-in", "path": Path(self.location).name}.get(
-            self.form, self.location
-        )
+        """Returns the name by which the user knows it."""
+        if self.form == PackageForm.BUILTIN:
+            return "Built-in"
+        if self.form == PackageForm.PATH:
+            return Path(self.location).name
+        return self.location
 
 
-BUILTIN = Package("builtin", "")
+BUILTIN = Package(PackageForm.BUILTIN, "")
 
 
-@dataclass(eq=False)
-class TypeDescription:
-    """A kind of target or source that a package offers."""
+class TypeDescription(msgspec.Struct, eq=False, dict=True):
+    """Describes a type of source or target that a package offers."""
 
     package: Package
-    kind: Literal["target", "source"]
+    kind: Kind
     name: str
     #: As in context.xml: `audit_trail.AuditTrail`.
     class_name: str
     summary: str = ""
     version: str = ""
     build_date: str = ""
-    described_parameters: list[dict[str, Any]] = field(default_factory=list)
-    described_columns: list[dict[str, Any]] = field(default_factory=list)
+    described_parameters: list[dict[str, Any]] = []
+    described_columns: list[dict[str, Any]] = []
     #: A square PNG in base64, 16 to 64 pixels wide. Without one, `icon_problem` says why.
     icon: str = ""
     icon_problem: str = ""
@@ -56,43 +87,40 @@ class TypeDescription:
 
     @cached_property
     def parameters(self) -> Layout:
+        """Returns its parameters, in their groups."""
         return rebuild(self.described_parameters)
 
     @cached_property
     def columns(self) -> list[Parameter]:
-        """The columns of the property table."""
+        """Returns the columns of its property table."""
         return rebuild(self.described_columns)
 
 
-#: The name of the `PassedOver` that tells of requirements which are not met, or cannot be read.
-REQUIREMENTS = "Requirements"
-
-
-class PassedOver(NamedTuple):
-    """A class or module that gave no type. `is_fault` is false for what is harmless, such as an abstract base."""
+class PassedOver(msgspec.Struct, frozen=True):
+    """Tells why a class or module gave no type."""
 
     name: str
     reason: str
+    #: False for what is harmless, such as an abstract base class.
     is_fault: bool = True
     traceback: str = ""
 
 
-@dataclass(eq=False)
-class Scan:
-    """What one package holds. With an `error` it could not be loaded at all."""
+class Scan(msgspec.Struct, eq=False):
+    """Tells what one package holds. With an `error`, it could not be loaded at all."""
 
     package: Package
-    types: list[TypeDescription] = field(default_factory=list)
-    passed_over: list[PassedOver] = field(default_factory=list)
+    types: list[TypeDescription] = []
+    passed_over: list[PassedOver] = []
     version: str = ""
     error: str = ""
     traceback: str = ""
-    #: The `stamp` of each file or folder that this result depends on, by path.
-    stamps: dict[str, list[int] | None] = field(default_factory=dict)
+    #: All that this result depends on.
+    stamps: Stamps = {}
     #: The time limit that something ran into, if any did. A scan with a higher one tries again.
     timed_out_after: float = 0
     #: It was not looked into, since nobody has accepted its code.
     is_withheld: bool = False
-    #: What it declares that it needs, as the lines of a requirements file, and those of them that are not met.
-    requirements: list[str] = field(default_factory=list)
-    unmet_requirements: list[str] = field(default_factory=list)
+    #: What it declares that it needs, as the lines of a requirements file.
+    requirements: list[str] = []
+    unmet_requirements: list[str] = []

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from admin_gui.model.readings import Overview
-from admin_gui.model.startup import Startup
+from admin_gui.model.startup import Startup, StartupState
 from admin_gui.model.status import FAILING, AdapterState, WorkerState
 
 
@@ -78,7 +78,7 @@ class RunState(msgspec.Struct):
         if report is None or self.changed_since_check.get(name):
             return ""
         startup = report.startups.get(name)
-        if startup is None or str(startup.state) == WorkerState.DISABLED:
+        if startup is None or startup.state == StartupState.DISABLED:
             return ""
         return startup.state
 

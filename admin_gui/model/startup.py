@@ -2,26 +2,51 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import Literal
+from enum import StrEnum
+from typing import NamedTuple
+
+import msgspec
+
+from admin_gui.model.entries import Kind
 
 
-@dataclass
-class Startup:
-    """How one target or source came up: a row of the Startup view, and a block of sqlrep.log."""
+class StartupState(StrEnum):
+    """Tells how far a source or target came."""
 
-    kind: str
+    ACTIVE = "Active"
+    #: It was made and took its parameters, but says that it cannot work.
+    NOT_ACTIVE = "Not active"
+    FAILED = "Failed"
+    DISABLED = "Disabled"
+    #: The window still waits for the result. This is never stored.
+    CHECKING = "Checking"
+
+
+class VerifyStep(NamedTuple):
+    """Holds one of the results that a type's `verify` gave. It is stored as a list."""
+
+    name: str
+    is_okay: bool
+    explanation: str
+
+
+class Startup(msgspec.Struct):
+    """Tells how one source or target came up, for the Startup view and for sqlrep.log.
+
+    The fields are keys in start.json and check.json.
+    """
+
+    kind: Kind
     name: str
     type: str
     description: str = ""
     version: str = ""
     build_date: str = ""
-    state: Literal["Active", "Not active", "Failed", "Disabled"] = "Failed"
+    state: StartupState = StartupState.FAILED
     reason: str = ""
     traceback: str = ""
     #: What it printed or logged.
     output: str = ""
-    #: The fields of `LicenseDetails` as text; `expiration_date` in ISO form.
-    license: dict[str, str] = field(default_factory=dict)
-    #: What `verify` gave: each step's name, whether it went well, and the explanation.
-    steps: list[tuple[str, bool, str]] = field(default_factory=list)
+    #: The fields of `LicenseDetails` as text, with `expiration_date` in ISO form.
+    license: dict[str, str] = {}
+    steps: list[VerifyStep] = []

@@ -15,9 +15,9 @@ from pathlib import Path
 
 from admin_gui.environment.files import stamp, write_file
 from admin_gui.environment.folder import CONTEXT, OWN_FILES, STATE, Environment, state_folder
-from admin_gui.model.packages import BUILTIN, Package, Scan
+from admin_gui.model.packages import BUILTIN, Package, PackageForm, Scan
 from admin_gui.model.standard_settings import PROTECTED, setting
-from admin_gui.packages.java.settings import JavaSettings
+from admin_gui.packages.java.settings import java_settings
 from admin_gui.packages.scan.locations import jars_in
 
 _CODE_SUFFIXES = (".py", ".jar", ".class", ".whl", ".zip", ".so", ".pyd", ".dll")
@@ -98,7 +98,7 @@ def distrust(folder: Path, locations: list[str]) -> None:
 
 def code_of(environment: Environment, package: Package) -> Code:
     """Returns what is accepted: all code within the package's reach, but for other packages."""
-    if package.form == "distribution":
+    if package.form == PackageForm.DISTRIBUTION:
         from importlib.metadata import distributions  # slow to import, and seldom needed
 
         versions = (each.version for each in distributions(name=package.location))
@@ -116,7 +116,7 @@ def code_of(environment: Environment, package: Package) -> Code:
         if file.is_relative_to(path) or not any(map(file.is_relative_to, registered)):
             code[file.relative_to(path.parent).as_posix()] = digest(file)
     if code and package.is_jar:
-        libraries = JavaSettings.of(environment).libraries
+        libraries = java_settings(environment).libraries
         for name in jars_in(libraries):
             jar = Path(libraries, name)
             code[environment.stored_path(jar)] = digest(jar)
@@ -130,7 +130,7 @@ def digest(path: Path) -> str:
 
 def own_digest(package: Package) -> str:
     """Returns a digest of a file's or folder's own code, without what lies beside it."""
-    if package.form != "path":
+    if package.form != PackageForm.PATH:
         return ""
     path = Path(package.location)
     if not path.is_dir():
@@ -154,7 +154,7 @@ def _is_protected(environment: Environment) -> bool:
 
 
 def _stored_location(environment: Environment, package: Package) -> str:
-    if package.form == "path":
+    if package.form == PackageForm.PATH:
         return environment.stored_path(Path(package.location))
     return package.location
 

@@ -3,11 +3,11 @@
 import json
 import shutil
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import psutil
 import pytest
+from msgspec.structs import replace
 
 from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.running import steering
@@ -15,7 +15,7 @@ from admin_gui.adapter.status import monitor
 from admin_gui.adapter.status.status_file import read_status
 from admin_gui.environment.files import stamp
 from admin_gui.environment.folder import log_path
-from admin_gui.model.packages import Package
+from admin_gui.model.packages import Package, PackageForm
 from admin_gui.packages.scan import catalog, scan_cache
 from tests.adapter.lines import as_lines
 from tests.fixtures import Site, ending, start_admin
@@ -138,7 +138,7 @@ def bare_plant(tmp_path, recorder_scans):
     """The environment Test, with recorders.py registered and nothing else."""
     plant = Plant(lifecycle.create(tmp_path / "Test"))
     path = Path(shutil.copy(Path(__file__).with_name("recorders.py"), plant.folder))
-    package = Package("path", str(path))
+    package = Package(PackageForm.PATH, str(path))
     if not recorder_scans:
         recorder_scans.extend(catalog.scan([package], 60))
     types = [replace(each, package=package) for each in recorder_scans[0].types]

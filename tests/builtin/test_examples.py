@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from admin_gui.model.entries import Kind
 from admin_gui.model.packages import BUILTIN
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading.check import check
@@ -64,7 +65,9 @@ def test_each_demo_target_has_an_icon_is_active_and_changes_nothing_when_checked
         table = folder / "packages" / f"{name}.Demo.properties"
         rows = read_rows(table, None)
         launches.append(
-            Launch(found.package, "target", found.class_name, name, folder, stored, table, rows, 30)
+            Launch(
+                found.package, Kind.TARGET, found.class_name, name, folder, stored, table, rows, 30
+            )
         )
     assert {(each.state, each.reason) for each in check(launches)} == {("Active", "")}
     assert sorted(folder.rglob("*")) == before

@@ -9,6 +9,7 @@ import pytest
 from admin_gui.adapter.journal import known_names
 from admin_gui.adapter.status.reports import Report
 from admin_gui.model.consent import ConsentNeeded
+from admin_gui.model.entries import Kind
 from admin_gui.model.entry_draft import EntryDraft
 from admin_gui.model.known_names import KnownFile, KnownNames
 from admin_gui.model.run_state import Occasion
@@ -146,6 +147,6 @@ def test_problems_lists_a_file_that_cannot_be_read(site, admin):
 )
 def test_a_licence_is_a_problem_from_90_days_before_its_end(site, settings, days, severities):
     licence = {"expiration_date": str(date.today() + timedelta(days=days))}
-    startups = {"Audit": Startup("target", "Audit", "Probe", license=licence)}
+    startups = {"Audit": Startup(Kind.TARGET, "Audit", "Probe", license=licence)}
     Report(Occasion.CHECK, startups=startups).write(site.folder)
     assert [each.severity for each in settings.problems() if each.name] == severities

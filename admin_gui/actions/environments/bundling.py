@@ -11,7 +11,7 @@ from admin_gui.actions.versions import comparing, snapshots
 from admin_gui.actions.versions.snapshots import Snapshot
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model.entries import Kind
-from admin_gui.model.packages import BUILTIN, Package
+from admin_gui.model.packages import BUILTIN, Package, PackageForm
 from admin_gui.model.transfers import Bundle, BundledEntry, BundledPackage
 from admin_gui.sdk.errors import AdminError
 
@@ -40,7 +40,7 @@ def pack(loaded: LoadedEnvironment, names: Iterable[str]) -> Bundle:
 
 def _packed(snapshot: Snapshot, package: Package) -> BundledPackage:
     version = snapshot.packages[snapshot.loaded.stored_location(package)]
-    if package.form != "path":
+    if package.form != PackageForm.PATH:
         return BundledPackage(package, version)
     plan = copy_plans.for_package(snapshot.loaded, package)
     left_behind = {

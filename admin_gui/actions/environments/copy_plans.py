@@ -18,7 +18,7 @@ from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.packages import Package
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.model.transfers import CopyPreview, ReasonToStay
-from admin_gui.packages.java.settings import JavaSettings
+from admin_gui.packages.java.settings import java_settings
 from admin_gui.packages.loading.loader import COMPILED_SUFFIXES
 from admin_gui.packages.scan import catalog, package_files
 from admin_gui.packages.scan.locations import jars_in
@@ -136,7 +136,7 @@ def _loaded_files(loaded: LoadedEnvironment, package: Package) -> set[Path]:
 
 def _own_files(loaded: LoadedEnvironment) -> Iterator[Path]:
     """Yields the Java libraries, the sample events, what sources read, and the certificates."""
-    libraries = JavaSettings.of(loaded.environment).libraries
+    libraries = java_settings(loaded.environment).libraries
     for name in jars_in(libraries):
         yield Path(libraries, name)
     yield from _files_under(loaded.folder / SAMPLE_EVENTS)

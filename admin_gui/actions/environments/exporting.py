@@ -15,7 +15,7 @@ from admin_gui.environment import registry
 from admin_gui.environment.files import path_aside
 from admin_gui.environment.folder import CONTEXT
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
-from admin_gui.model.packages import Package
+from admin_gui.model.packages import Package, PackageForm
 from admin_gui.model.transfers import CopyPreview
 from admin_gui.packages.loading.archives import MAX_BYTES, MAX_FILES
 from admin_gui.sdk.errors import AdminError
@@ -57,7 +57,7 @@ def export(
 
 
 def _file_packages(loaded: LoadedEnvironment) -> list[Package]:
-    return [package for package in loaded.packages if package.form == "path"]
+    return [package for package in loaded.packages if package.form == PackageForm.PATH]
 
 
 def _plan(loaded: LoadedEnvironment) -> CopyPlan:

@@ -26,6 +26,7 @@ from admin_gui.environment.properties import properties_ending, properties_name
 from admin_gui.model import naming
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.entries import folded, valid_name
+from admin_gui.model.packages import PackageForm
 from admin_gui.model.standard_settings import COLOUR, COLOURS, ENABLED, PROTECTED
 from admin_gui.model.transfers import CopyPreview
 from admin_gui.packages import trust
@@ -270,7 +271,7 @@ def _plan_clone(loaded: LoadedEnvironment) -> CopyPlan:
     inside = [
         package
         for package in loaded.packages
-        if package.form == "path" and Path(package.location).is_relative_to(loaded.folder)
+        if package.form == PackageForm.PATH and Path(package.location).is_relative_to(loaded.folder)
     ]
     plan = copy_plans.for_environment(loaded, inside)
     plan.files = [path for path in plan.files if path.is_relative_to(loaded.folder)]

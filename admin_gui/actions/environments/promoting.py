@@ -18,7 +18,7 @@ from admin_gui.environment.change import Change, ChangedMeanwhile
 from admin_gui.model.consent import NO_CONSENT, Consent, ConsentNeeded, Question
 from admin_gui.model.differences import TYPE_KEY, WHOLE_ENTRY_KEY, Difference
 from admin_gui.model.entries import Entry
-from admin_gui.model.packages import BUILTIN, Package
+from admin_gui.model.packages import BUILTIN, Package, PackageForm
 from admin_gui.model.references import Verbatim, map_texts, secret_names, secret_reference
 from admin_gui.model.transfers import Bundle, BundledPackage, PromotionPreview
 from admin_gui.sdk.errors import AdminError
@@ -103,7 +103,9 @@ class _Promotion:
             return bundled.package
         folder = self._loaded.folder / package_copies.folder_name(bundled.package, bundled.files)
         package_copies.write(bundled.files, folder)
-        return self._loaded.package("path", str(folder / Path(bundled.package.location).name))
+        return self._loaded.package(
+            PackageForm.PATH, str(folder / Path(bundled.package.location).name)
+        )
 
     def store_entry(self, planned: PlannedEntry) -> None:
         """Adds or edits one source or target, unless all of it is left out or is the same."""

@@ -6,6 +6,8 @@ import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+import msgspec
+
 from admin_gui.actions.running import unknown_names
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
@@ -17,7 +19,7 @@ from admin_gui.adapter.supervisor.worker_config import launch_of
 from admin_gui.environment import registry
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.run_state import Occasion
-from admin_gui.model.startup import Startup
+from admin_gui.model.startup import Startup, StartupState
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading import check as in_children
 from admin_gui.sdk.errors import AdminError
@@ -65,7 +67,7 @@ def test(
     except AdminError as error:
         return loaded.labelled(entry, _failed(entry, error))
     [startup] = in_children.check([launch], cancel=cancel)
-    if startup.state == "Active":
+    if startup.state == StartupState.ACTIVE:
         edited = entry.with_settings(dict(settings))
         unknown_names.learn_names(loaded, [edited], cancel)
         _flag_unknown_names(loaded, edited, startup)
@@ -97,7 +99,10 @@ class _Check:
             elif entry.name in wanted_names:
                 to_start.append(entry)
             else:
-                self._add(entry, Startup(entry.kind, entry.name, entry.type, state="Disabled"))
+                self._add(
+                    entry,
+                    Startup(Kind(entry.kind), entry.name, entry.type, state=StartupState.DISABLED),
+                )
         self._start_in_children(to_start, cancel)
         for thread in threads:
             thread.join()
@@ -107,7 +112,9 @@ class _Check:
 
     def _ask_adapter(self, entry: Entry) -> None:
         try:
-            startup = Startup(**control_client.ask(self._loaded.folder, "check", name=entry.name))
+            startup = msgspec.convert(
+                control_client.ask(self._loaded.folder, "check", name=entry.name), Startup
+            )
         except AdminError as error:
             startup = _failed(entry, error)
         self._add(entry, startup)
@@ -130,7 +137,7 @@ class _Check:
         in_children.check(launches, on_result=add, cancel=cancel)
 
     def _add(self, entry: Entry, startup: Startup) -> None:
-        if startup.state == "Active":
+        if startup.state == StartupState.ACTIVE:
             saved = entry.with_settings(self._loaded.settings(entry))
             _flag_unknown_names(self._loaded, saved, startup)
         startup = self._loaded.labelled(entry, startup)
@@ -139,11 +146,11 @@ class _Check:
 
 
 def _failed(entry: Entry, error: AdminError) -> Startup:
-    return Startup(entry.kind, entry.name, entry.type, reason=str(error))
+    return Startup(Kind(entry.kind), entry.name, entry.type, reason=str(error))
 
 
 def _flag_unknown_names(loaded: LoadedEnvironment, entry: Entry, startup: Startup) -> None:
     faults = unknown_names.describe(loaded, entry)
     if faults:
-        startup.state = "Not active"
+        startup.state = StartupState.NOT_ACTIVE
         startup.reason = " ".join(faults)

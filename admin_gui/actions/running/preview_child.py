@@ -16,6 +16,7 @@ from admin_gui.model.entries import Entry
 from admin_gui.model.known_names import KnownNames
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.process.child import Child
+from admin_gui.packages.process.exit_reason import ExitKind
 from admin_gui.packages.process.masking import masker
 from admin_gui.sdk.errors import AdminError
 
@@ -76,7 +77,7 @@ def _run(launch: Launch, job: dict[str, Any], cancel: threading.Event | None) ->
             child.restart_clock(launch.time_limit)
     assert child.ending
     reason = received["reason"]
-    if child.ending.how != "finished":
+    if child.ending.how != ExitKind.FINISHED:
         reason = child.ending.reason(received["step"])
     mask = masker(received["secrets"] or ())
     result = received.get("result")

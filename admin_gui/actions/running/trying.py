@@ -32,6 +32,7 @@ from admin_gui.model.trials import (
 )
 from admin_gui.packages.process.channel import SCRATCH_PREFIX, SCRATCH_VARIABLE, Message
 from admin_gui.packages.process.child import Child
+from admin_gui.packages.process.exit_reason import ExitKind
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.events import Commit
 from admin_gui.sdk.parameters import Stored
@@ -81,7 +82,7 @@ class PreparedTry:
                 call_name = message["call"]
                 child.restart_clock(message["limit"])
         assert child.ending
-        if child.ending.how != "finished":
+        if child.ending.how != ExitKind.FINISHED:
             recorder.fail(child.ending.reason(call_name), child.ending.traceback)
         return self._outcome(recorder)
 

@@ -20,7 +20,7 @@ from admin_gui.environment.folder import CONTEXT, Environment, read_document
 from admin_gui.environment.history import History, Manifest
 from admin_gui.environment.secrets import unused_secret_name
 from admin_gui.model.entries import Entry
-from admin_gui.model.packages import Package
+from admin_gui.model.packages import Package, PackageForm
 from admin_gui.model.references import secret_names, secret_reference
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.model.versions import PackageVersion, VersionFiles
@@ -172,7 +172,7 @@ def of_manifest(loaded: LoadedEnvironment, manifest: Manifest) -> Snapshot:
     then = _loaded_from(loaded, context)
     packages = {}
     for location, (version, code) in manifest["packages"].items():
-        package = then.package("path", location)
+        package = then.package(PackageForm.PATH, location)
         if os.path.isdir(package.location) and code == trust.former_own_digest(package):
             code = trust.own_digest(package)
         packages[location] = PackageVersion(version, code)

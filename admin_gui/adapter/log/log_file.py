@@ -18,9 +18,8 @@ from admin_gui.environment.folder import log_path, logs_folder, make_private
 from admin_gui.model import log
 from admin_gui.model.entries import Kind
 from admin_gui.model.log import LogLevel
-from admin_gui.model.startup import Startup
+from admin_gui.model.startup import Startup, StartupState
 from admin_gui.model.startup_block import block_fields
-from admin_gui.model.status import WorkerState
 from admin_gui.sdk.errors import AdminError
 
 ROLL_BYTES = 10 * 2**20
@@ -66,9 +65,9 @@ def lines(level: str, name: str, text: str) -> str:
 
 def startup_text(startup: Startup, occasion: str) -> str:
     """Returns the lines for what a source or target printed as it came up, and how that went."""
-    is_disabled = str(startup.state) == WorkerState.DISABLED
+    is_disabled = startup.state == StartupState.DISABLED
     level = LogLevel.ERROR
-    if is_disabled or str(startup.state) == WorkerState.ACTIVE:
+    if is_disabled or startup.state == StartupState.ACTIVE:
         level = LogLevel.INFO
     outcome = f"{occasion}: {startup.state}. {startup.reason}".strip()
     text = lines(LogLevel.INFO, startup.name, startup.output)

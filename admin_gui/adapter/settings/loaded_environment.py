@@ -18,11 +18,18 @@ from admin_gui.model import gone_settings, hidden_secrets
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.gone_settings import GoneSetting, LayoutKeys
-from admin_gui.model.packages import BUILTIN, Package, Scan, TypeDescription
+from admin_gui.model.packages import (
+    BUILTIN,
+    JavaSettings,
+    Package,
+    PackageForm,
+    Scan,
+    TypeDescription,
+)
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.model.startup import Startup
 from admin_gui.packages import trust
-from admin_gui.packages.java.settings import JavaSettings
+from admin_gui.packages.java.settings import java_settings, jvm_options
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError, InvalidValue
@@ -97,18 +104,18 @@ class LoadedEnvironment:
 
     def package_at(self, location: str) -> Package:
         """Returns the package that an entry's attribute names, registered or not."""
-        installed = Package("distribution", location)
+        installed = Package(PackageForm.DISTRIBUTION, location)
         if installed in self.packages:
             return installed
-        return self.package("path", location)
+        return self.package(PackageForm.PATH, location)
 
     def package(self, form: str, location: str) -> Package:
         """Returns the package that a <Package> element names."""
-        if form == "distribution":
-            return Package("distribution", location)
-        package = Package("path", str(self.environment.absolute(location)))
+        if form == PackageForm.DISTRIBUTION:
+            return Package(PackageForm.DISTRIBUTION, location)
+        package = Package(PackageForm.PATH, str(self.environment.absolute(location)))
         if package.is_jar:
-            return package._replace(java=self._java.to_text())
+            return Package(package.form, package.location, self._java)
         return package
 
     def own(self, package: Package) -> Package:
@@ -119,11 +126,11 @@ class LoadedEnvironment:
 
     @cached_property
     def _java(self) -> JavaSettings:
-        return JavaSettings.of(self.environment)
+        return java_settings(self.environment)
 
     def stored_location(self, package: Package) -> str:
         """Returns how context.xml names a package, or would."""
-        if package.form == "path":
+        if package.form == PackageForm.PATH:
             return self.environment.stored_path(Path(package.location))
         return package.location
 
@@ -168,7 +175,7 @@ class LoadedEnvironment:
         return None
 
     def _beside(self, package: Package) -> Path:
-        if package.form == "path":
+        if package.form == PackageForm.PATH:
             return Path(package.location).parent
         return self.folder
 
@@ -272,11 +279,11 @@ class LoadedEnvironment:
         rows = expanded.pop(PROPERTIES, [])
         java_options = None
         if found.package.is_jar:
-            java_options = self._java.arguments(expansion.text)
+            java_options = jvm_options(self._java, expansion.text)
         own = self.environment.context.own.settings
         return Launch(
             package=found.package,
-            kind=entry.kind,
+            kind=Kind(entry.kind),
             class_name=found.class_name,
             name=entry.name,
             folder=self.folder,

@@ -14,7 +14,7 @@ from admin_gui.environment.history import History
 from admin_gui.model.entries import Entry
 from admin_gui.model.gone_settings import NO_TABLE, LayoutKeys
 from admin_gui.model.naming import file_name
-from admin_gui.model.packages import BUILTIN, TypeDescription
+from admin_gui.model.packages import BUILTIN, PackageForm, TypeDescription
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.packages import trust
 from admin_gui.sdk.errors import AdminError
@@ -92,7 +92,7 @@ def has_changed_since_last_save(folder: Path, found: TypeDescription, location: 
         version, code = packages[location]
     except (AdminError, LookupError):
         return False
-    if found.package.form == "distribution":
+    if found.package.form == PackageForm.DISTRIBUTION:
         return bool(version != found.version)
     return code not in (trust.own_digest(found.package), trust.former_own_digest(found.package))
 

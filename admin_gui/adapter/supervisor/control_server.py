@@ -7,6 +7,8 @@ import json
 from pathlib import Path
 from typing import Any, Protocol
 
+import msgspec
+
 from admin_gui.adapter.journal import membership, setting_aside
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
@@ -151,4 +153,4 @@ class ControlServer:
         self._crew.keep(keeper.plan, keeper.status)
 
     def _check(self, name: str) -> dict[str, Any]:
-        return vars(self._keeper(name).check())
+        return msgspec.to_builtins(self._keeper(name).check())

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from admin_gui.adapter.journal import upgrade
 from admin_gui.adapter.journal.store import Journal

@@ -8,8 +8,10 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Protocol
+
+import msgspec
+from msgspec.structs import replace
 
 from admin_gui.adapter.journal import reading, shared_counters
 from admin_gui.adapter.journal.store import Journal
@@ -18,10 +20,12 @@ from admin_gui.adapter.log.writer import LogWriter
 from admin_gui.adapter.status.fingerprint import of_package
 from admin_gui.adapter.supervisor.retrying import Backoff
 from admin_gui.adapter.supervisor.worker_config import WorkerConfig
-from admin_gui.model.startup import Startup
+from admin_gui.model.entries import Kind
+from admin_gui.model.startup import Startup, StartupState
 from admin_gui.model.status import WorkerState, WorkerStatus
 from admin_gui.packages.process.channel import Message
 from admin_gui.packages.process.child import Child
+from admin_gui.packages.process.exit_reason import ExitKind
 from admin_gui.packages.process.masking import masker
 from admin_gui.sdk.errors import AdminError
 
@@ -60,7 +64,7 @@ class WorkerHandle:
         self._is_stopping = self._is_up = self._is_delivering = self._is_final = False
         self._narrow, self._seen, self._last_block = (0, 0), (0, 0), ""
         self._step, self._call_limit = "Loading", 0.0
-        self._startup = Startup(plan.entry.kind, self.name, plan.entry.type)
+        self._startup = Startup(Kind(plan.entry.kind), self.name, plan.entry.type)
         self._failure: Startup | None = None
         self.thread = threading.Thread(target=self._run, name=self.name, daemon=True)
 
@@ -104,7 +108,7 @@ class WorkerHandle:
         ):
             return replace(
                 self._startup,
-                state="Failed",
+                state=StartupState.FAILED,
                 reason=self.status.error or "It is still starting.",
                 traceback=self.status.traceback,
             )
@@ -115,7 +119,9 @@ class WorkerHandle:
         except queue.Empty:
             reason = "It is running, but has been too busy to answer."
         return replace(
-            self._startup, state="Not active" if reason else "Active", reason=self._mask(reason)
+            self._startup,
+            state=StartupState.NOT_ACTIVE if reason else StartupState.ACTIVE,
+            reason=self._mask(reason),
         )
 
     def watch(
@@ -228,13 +234,16 @@ class WorkerHandle:
         self.status.pid = None
         self.status.holder = None
         assert child.ending
-        if self._failure is None and child.ending.how != "finished":
-            self._is_final = child.ending.how == "timed out" and self._supervisor.gives_up
+        if self._failure is None and child.ending.how != ExitKind.FINISHED:
+            self._is_final = child.ending.how == ExitKind.TIMED_OUT and self._supervisor.gives_up
             reason = child.ending.reason(
                 f"The {self.member.kind}" if self._is_delivering else self._step
             )
             self._failure = replace(
-                self._startup, state="Failed", reason=reason, traceback=child.ending.traceback
+                self._startup,
+                state=StartupState.FAILED,
+                reason=reason,
+                traceback=child.ending.traceback,
             )
         return self._failure
 
@@ -249,7 +258,11 @@ class WorkerHandle:
                 self._mask = masker(message["secrets"]) if "secrets" in message else self._mask
                 child.restart_clock(self.plan.launch.time_limit)
             case {"started": startup}:
-                self._startup, self._is_up, self._is_delivering = Startup(**startup), True, True
+                self._startup, self._is_up, self._is_delivering = (
+                    msgspec.convert(startup, Startup),
+                    True,
+                    True,
+                )
                 self._call_limit = (
                     (self.plan.call_limit or message["call_limit"])
                     if "call_limit" in message
@@ -265,7 +278,10 @@ class WorkerHandle:
                     self.status.can_set_aside &= self.status.stuck_at != -1
                     self._set(WorkerState.ACTIVE)
             case {"failed": startup}:
-                self._failure, self._is_final = Startup(**startup), message["is_final"]
+                self._failure, self._is_final = (
+                    msgspec.convert(startup, Startup),
+                    message["is_final"],
+                )
             case {"details": details}:
                 self._details = details
             case {"checked": reason}:

@@ -9,6 +9,7 @@ import msgspec
 
 from admin_gui.adapter.workers import trial_input
 from admin_gui.model.known_names import KnownNames
+from admin_gui.model.startup import StartupState
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading import lifecycle
 from admin_gui.packages.process.channel import Channel, Message
@@ -35,7 +36,7 @@ def work(job: Message, channel: Channel) -> None:
     channel.send({"result": result, "reason": made.startup.reason, "secrets": made.secrets})
 
 
-def _preview(made: lifecycle.Made, job: Message) -> str:
+def _preview(made: lifecycle.HostedComponent, job: Message) -> str:
     with made.step("preview"):
         events = [
             each
@@ -63,7 +64,7 @@ class _Peeking(ReadContext):
         time.sleep(min(seconds, 0.1))
 
 
-def _peek(made: lifecycle.Made, job: Message, channel: Channel) -> list[str]:
+def _peek(made: lifecycle.HostedComponent, job: Message, channel: Channel) -> list[str]:
     """It is never told to `acknowledge`, and its offset is kept nowhere."""
     reader, found, intake = (
         made.instance,
@@ -77,7 +78,7 @@ def _peek(made: lifecycle.Made, job: Message, channel: Channel) -> list[str]:
         )
         return []
     made.context = context = _Peeking()
-    if lifecycle.start(made).state != "Active":
+    if lifecycle.start(made).state != StartupState.ACTIVE:
         return []
     with made.step("read"):
         deadline = time.monotonic() + min(PEEK_SECONDS, made.launch.time_limit / 2)

@@ -11,6 +11,8 @@ import time
 from collections.abc import Collection, Mapping
 from typing import Any
 
+import msgspec
+
 from admin_gui.adapter.journal import known_names, setting_aside, shared_counters, trimming, writing
 from admin_gui.adapter.journal.reading import EXCERPT_BYTES
 from admin_gui.adapter.journal.store import Doubt, Fact, Journal, Member, NoRoom
@@ -136,7 +138,7 @@ class _Reading(WorkerBase):
             if not is_up or self.made.startup.reason:
                 return
             trimming.note_limit(self._journal, self._source, self.job["limit"])
-            self.send({"started": vars(self.made.startup)})
+            self.send({"started": msgspec.to_builtins(self.made.startup)})
             writer = threading.Thread(target=self._write, name="journal", daemon=True)
             writer.start()
             self._guarded(self._read_all, context)

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
+import msgspec
+
 from admin_gui.adapter.journal import shared_counters, trimming
 from admin_gui.adapter.journal.shared_counters import (
     BEAT,
@@ -130,7 +132,7 @@ class _Delivery(WorkerBase):
         slots[HANDED], slots[TRANSACTION] = -1, self._position
         self.send(
             {
-                "started": vars(self.made.startup),
+                "started": msgspec.to_builtins(self.made.startup),
                 "call_limit": float(self._option("call_time_limit")),
             }
         )

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from admin_gui.adapter.workers import trial_input
+from admin_gui.model.startup import StartupState
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading import lifecycle
 from admin_gui.packages.process.channel import Channel, Message
@@ -55,14 +56,14 @@ class Trial:
     def run(self) -> None:
         logging.getLogger("target_adapter").setLevel(logging.INFO)
         self._made = made = lifecycle.make(self._launch, on_step=self._begin)
-        if lifecycle.start(made).state == "Active" and not made.startup.reason:
+        if lifecycle.start(made).state == StartupState.ACTIVE and not made.startup.reason:
             self._deliver(made.instance)
         self._tell_failure(made)
         made.startup.reason, self._has_told_failure = "", False  # what `close` raises is shown too
         lifecycle.close(made)
         self._tell_failure(made)
 
-    def _begin(self, call: str, made: lifecycle.Made) -> None:
+    def _begin(self, call: str, made: lifecycle.HostedComponent) -> None:
         self._tell_failure(made)
         if call == "setParameter":
             self._announce({"secrets": made.secrets})
@@ -72,7 +73,7 @@ class Trial:
         self._about = {}
         self._allow(call, self._limit)
 
-    def _tell_failure(self, made: lifecycle.Made) -> None:
+    def _tell_failure(self, made: lifecycle.HostedComponent) -> None:
         if made.startup.reason and not self._has_told_failure:
             self._has_told_failure = True
             traceback = made.startup.traceback

@@ -8,7 +8,10 @@ import queue
 import threading
 from collections.abc import Iterator
 
+import msgspec
+
 from admin_gui.adapter.log.log_file import RECORD
+from admin_gui.model.startup import StartupState
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading import failures, lifecycle
 from admin_gui.packages.process.channel import Channel, Message
@@ -26,7 +29,7 @@ class _Formatter(logging.Formatter):
 class WorkerBase:
     """One life of one source or target."""
 
-    made: lifecycle.Made
+    made: lifecycle.HostedComponent
 
     def __init__(self, job: Message, channel: Channel) -> None:
         self.job, self.send = job, channel.send
@@ -73,23 +76,26 @@ class WorkerBase:
     def alive(self, context: ReadContext | None = None) -> Iterator[bool]:
         """Start the instance, say whether it came up, and close it whatever happens in the block."""
 
-        def on_step(step: str, made: lifecycle.Made) -> None:
+        def on_step(step: str, made: lifecycle.HostedComponent) -> None:
             self.send({"step": step, "secrets": made.secrets})
 
         self.made = made = lifecycle.make(self.launch, on_step=on_step, on_warning=self.remark)
         made.context = context or made.context
         try:
-            yield lifecycle.start(made).state == "Active" and not made.startup.reason
+            yield lifecycle.start(made).state == StartupState.ACTIVE and not made.startup.reason
         finally:
             self.explain_failure()
             if made.startup.reason:
                 self.send(
-                    {"failed": vars(made.startup), "is_final": made.context.error is not None}
+                    {
+                        "failed": msgspec.to_builtins(made.startup),
+                        "is_final": made.context.error is not None,
+                    }
                 )
             was_well = not made.startup.reason
             lifecycle.close(made)
             if was_well and made.startup.reason:
-                self.send({"failed": vars(made.startup), "is_final": True})
+                self.send({"failed": msgspec.to_builtins(made.startup), "is_final": True})
 
     def explain_failure(self) -> None:
         """Tells the supervisor what kind of failure it was, before the failure itself is sent."""

@@ -20,7 +20,7 @@ from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.packages import TypeDescription
 from admin_gui.model.problems import licence_days_left, licence_ends_soon
 from admin_gui.model.run_state import Occasion, RunState
-from admin_gui.model.startup import Startup
+from admin_gui.model.startup import Startup, StartupState
 from admin_gui.model.startup_block import block_fields
 from admin_gui.sdk.plurals import counted
 
@@ -236,7 +236,7 @@ def _listed(view: EnvironmentView) -> list[Entry]:
 def _rows_of_check(view: EnvironmentView, check: CheckUnderWay) -> list[Startup]:
     rows = []
     for entry in _listed(view):
-        awaited = Startup(entry.kind, entry.name, entry.type, state="Checking")  # type: ignore[arg-type]
+        awaited = Startup(Kind(entry.kind), entry.name, entry.type, state=StartupState.CHECKING)
         rows.append(check.startups.get(entry.name, awaited))
     return rows
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from admin_gui.model.packages import Package, PassedOver
 from admin_gui.packages.java import jvm
 from admin_gui.packages.java.class_files import Hierarchy
-from admin_gui.packages.java.settings import JavaSettings
+from admin_gui.packages.java.settings import jvm_options
 from admin_gui.packages.java.target import JavaTarget
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading.loader import Contents
@@ -28,7 +28,7 @@ class Jar:
 
     def __init__(self, contents: Contents, package: Package) -> None:
         self._contents, self._path = contents, Path(package.location)
-        self._settings = JavaSettings.from_text(package.java)
+        self._settings = package.java
         paths = [self._path]
         for folder in filter(None, [str(self._path.parent), self._settings.libraries]):
             contents.importer.watch(Path(folder, locations.EVERY_JAR))
@@ -70,7 +70,7 @@ class Jar:
         jvm.start(
             self._settings,
             self._class_path,
-            self._settings.arguments(),
+            jvm_options(self._settings),
             self._contents.importer.watch,
         )
         is_alone = sum(head.is_public and not head.is_abstract for head in heads) == 1
@@ -94,7 +94,9 @@ class Jar:
         with self._reading() as jar:
             if launch.class_name.replace(".", "/") + ".class" not in jar.namelist():
                 raise AdminError(f"{self._path.name} has no class {launch.class_name}.")
-        options = self._settings.arguments() if launch.java_options is None else launch.java_options
+        options = (
+            jvm_options(self._settings) if launch.java_options is None else launch.java_options
+        )
         jvm.start(self._settings, self._class_path, options)
         JavaTarget.announce_properties(launch.properties_path)
         return self._wrapper(launch.class_name, launch.type_name)

@@ -12,8 +12,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from admin_gui.model.packages import JavaSettings
 from admin_gui.packages.java import SDK
-from admin_gui.packages.java.settings import JavaSettings
 from admin_gui.packages.loading import failures
 from admin_gui.packages.process import channel
 from admin_gui.sdk.errors import AdminError

@@ -1,13 +1,13 @@
-"""The environment's Java settings, in the form in which a jar's `Package` carries them to a child."""
+"""Reads an environment's Java settings, and turns them into the options of a JVM."""
 
 from __future__ import annotations
 
-import json
 import os
 import re
-from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
+from admin_gui.model.packages import JavaSettings
 from admin_gui.model.references import REFERENCE
 from admin_gui.model.standard_settings import JAVA_HOME, JAVA_LIBRARIES, JAVA_OPTIONS
 from admin_gui.sdk.errors import AdminError
@@ -16,59 +16,66 @@ from admin_gui.sdk.parameters import Parameter
 if TYPE_CHECKING:
     from admin_gui.environment.folder import Environment
 
+#: Matches an option, in which a reference or a quoted text may have spaces, or else a lone quote.
+_WORD = re.compile(rf"""(?P<option>(?:{REFERENCE.pattern}|"[^"]*"|'[^']*'|[^\s"'])+)|\S""")
+_QUOTED = re.compile(r"""(["'])(.*?)\1""")
 
-class JavaSettings(NamedTuple):
-    home: str = ""
-    #: As stored, since scans are kept on disk and an option may name a secret.
-    options: str = ""
-    libraries: str = ""
 
-    @staticmethod
-    def of(environment: Environment) -> JavaSettings:
-        def text(parameter: Parameter) -> str:
-            stored = environment.context.own.settings.get(parameter.key, parameter.default)
-            return stored.strip() if isinstance(stored, str) else ""
+def java_settings(environment: Environment) -> JavaSettings:
+    """Returns an environment's Java settings, with its folders as absolute paths."""
+    return JavaSettings(
+        home=_folder(environment, JAVA_HOME) or os.environ.get("JAVA_HOME", ""),
+        options=_text(environment, JAVA_OPTIONS),
+        libraries=_folder(environment, JAVA_LIBRARIES),
+    )
 
-        def folder(parameter: Parameter) -> str:
-            stored = _with_variables(text(parameter))
-            return stored and str(environment.absolute(stored))
 
-        home = folder(JAVA_HOME) or os.environ.get("JAVA_HOME", "")
-        return JavaSettings(home, text(JAVA_OPTIONS), folder(JAVA_LIBRARIES))
+def jvm_options(settings: JavaSettings, expand: Callable[[str], str] | None = None) -> list[str]:
+    """Returns the JVM's options. Raises `AdminError` if they cannot be read.
 
-    @staticmethod
-    def from_text(text: str) -> JavaSettings:
-        return JavaSettings(*json.loads(text or "[]"))
+    Without `expand`, as in a scan, those that need a secret are left out.
+    """
+    # They are split first, so that a secret with a space or a quote in it stays one value.
+    stored = list(_split(settings.options))
+    if expand:
+        return [expand(option) for option in stored]
+    options = [_with_variables(option) for option in stored]
+    return [option for option in options if not REFERENCE.search(option)]
 
-    def to_text(self) -> str:
-        return json.dumps(self)
 
-    def arguments(self, expand: Callable[[str], str] | None = None) -> list[str]:
-        """The JVM's options. Without `expand`, as in a scan, those that need a secret are left out."""
-        # Split first, so that a secret with a space or a quote in it stays one value.
-        words = re.findall(
-            rf"""((?:{REFERENCE.pattern}|"[^"]*"|'[^']*'|[^\s"'])+)|(\S)""", self.options
-        )
-        options = []
-        for word, _, _, stray in words:
-            option = re.sub(r"""(["'])(.*?)\1""", r"\2", word)
-            if stray:
-                raise AdminError(
-                    f"{JAVA_OPTIONS.label} ({JAVA_OPTIONS.key}): a quote is not closed."
-                )
-            if not option.startswith("-"):
-                raise AdminError(
-                    f'{JAVA_OPTIONS.label} ({JAVA_OPTIONS.key}): "{option}" does not start with a hyphen. Join an '
-                    "option and its value with =, and put quotes around one that has a space."
-                )
-            if expand:
-                options.append(expand(option))
-            elif not REFERENCE.search(option := _with_variables(option)):
-                options.append(option)
-        return options
+def _split(options: str) -> Iterator[str]:
+    where = f"{JAVA_OPTIONS.label} ({JAVA_OPTIONS.key})"
+    for word in _WORD.finditer(options):
+        if not word["option"]:
+            raise AdminError(f"{where}: a quote is not closed.")
+        option = _QUOTED.sub(r"\2", word["option"])
+        if not option.startswith("-"):
+            raise AdminError(
+                f'{where}: "{option}" does not start with a hyphen. Join an option and its value '
+                "with =, and put quotes around one that has a space."
+            )
+        yield option
+
+
+def _text(environment: Environment, parameter: Parameter) -> str:
+    stored = environment.context.own.settings.get(parameter.key, parameter.default)
+    return stored.strip() if isinstance(stored, str) else ""
+
+
+def _folder(environment: Environment, parameter: Parameter) -> str:
+    stored = _with_variables(_text(environment, parameter))
+    if not stored:
+        return ""
+    return str(environment.absolute(stored))
 
 
 def _with_variables(text: str) -> str:
-    return REFERENCE.sub(
-        lambda found: os.environ.get(found[2], found[0]) if found[1] == "env" else found[0], text
-    )
+    return REFERENCE.sub(_variable_value, text)
+
+
+def _variable_value(reference: re.Match[str]) -> str:
+    """Returns the value of an ${env:…} that is set, and any other reference as it is."""
+    scheme, name = reference.groups()
+    if scheme == "env":
+        return os.environ.get(name, reference[0])
+    return reference[0]

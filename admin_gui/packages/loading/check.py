@@ -5,9 +5,12 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterable
 
-from admin_gui.model.startup import Startup
+import msgspec
+
+from admin_gui.model.startup import Startup, StartupState, VerifyStep
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.process.child import Child
+from admin_gui.packages.process.exit_reason import ExitKind
 from admin_gui.packages.process.masking import masker
 from admin_gui.packages.process.parallel import side_by_side
 
@@ -37,14 +40,14 @@ def _check_one(launch: Launch, cancel: threading.Event) -> Startup:
         for message in child:
             step, startup, secrets = (
                 message["step"],
-                Startup(**message["startup"]),
+                msgspec.convert(message["startup"], Startup),
                 message["secrets"],
             )
             child.restart_clock(launch.time_limit)
     assert child.ending
-    if child.ending.how != "finished" and not startup.reason:
+    if child.ending.how != ExitKind.FINISHED and not startup.reason:
         startup.state, startup.reason, startup.traceback = (
-            "Failed",
+            StartupState.FAILED,
             child.ending.reason(step),
             child.ending.traceback,
         )
@@ -54,6 +57,8 @@ def _check_one(launch: Launch, cancel: threading.Event) -> Startup:
         key: text if key == "expiration_date" else mask(text)
         for key, text in startup.license.items()
     }
-    startup.steps = [(mask(name), is_okay, mask(text)) for name, is_okay, text in startup.steps]
+    startup.steps = [
+        VerifyStep(mask(name), is_okay, mask(text)) for name, is_okay, text in startup.steps
+    ]
     startup.output = child.output.text(mask)
     return startup

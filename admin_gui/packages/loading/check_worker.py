@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import logging
 
+import msgspec
+
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading import lifecycle
 from admin_gui.packages.process.channel import Channel, Message
 
 
 def work(job: Message, channel: Channel) -> None:
-    def report(step: str, made: lifecycle.Made) -> None:
-        channel.send({"step": step, "startup": vars(made.startup), "secrets": made.secrets})
+    def report(step: str, made: lifecycle.HostedComponent) -> None:
+        channel.send(
+            {"step": step, "startup": msgspec.to_builtins(made.startup), "secrets": made.secrets}
+        )
 
     logging.basicConfig(format="%(levelname)s %(message)s")
     logging.getLogger("target_adapter").setLevel(logging.INFO)

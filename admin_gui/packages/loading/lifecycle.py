@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
 from admin_gui.model.packages import BUILTIN, Package
 from admin_gui.model.references import texts
-from admin_gui.model.startup import Startup
+from admin_gui.model.startup import Startup, StartupState, VerifyStep
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading import failures, metadata_query, renamed_settings
 from admin_gui.packages.loading.importer import is_within
@@ -27,13 +27,13 @@ from admin_gui.sdk.reader import ReadContext
 
 
 @dataclass
-class Made:
+class HostedComponent:
     """A target or source, as far as it came. Its `startup` is not masked yet."""
 
     launch: Launch
     startup: Startup
     #: Told before each call into the package, with the call's name.
-    on_step: Callable[[str, Made], object]
+    on_step: Callable[[str, HostedComponent], object]
     #: None if the constructor was not reached, or raised.
     instance: Any = None
     #: The one that a source was opened with.
@@ -55,7 +55,7 @@ class Made:
             self.on_warning(text)
 
     def fail(
-        self, reason: str, traceback: str = "", state: Literal["Failed", "Not active"] = "Failed"
+        self, reason: str, traceback: str = "", state: StartupState = StartupState.FAILED
     ) -> None:
         """The first failure is the one that is kept; later ones tend to follow from it."""
         if not self.startup.reason:
@@ -66,7 +66,7 @@ class Made:
             )
 
     @contextlib.contextmanager
-    def step(self, name: str, state: Literal["Failed", "Not active"] = "Failed") -> Iterator[None]:
+    def step(self, name: str, state: StartupState = StartupState.FAILED) -> Iterator[None]:
         self.on_step(name, self)
         try:
             yield
@@ -79,11 +79,11 @@ def make(
     launch: Launch,
     *,
     checking: bool = False,
-    on_step: Callable[[str, Made], object] = lambda *_: None,
+    on_step: Callable[[str, HostedComponent], object] = lambda *_: None,
     on_warning: Callable[[str], object] = lambda text: None,
-) -> Made:
+) -> HostedComponent:
     """Load, construct and call `setParameter`. On failure `startup.reason` is set. Follow with `close` either way."""
-    made = Made(
+    made = HostedComponent(
         launch, launch.first_startup(), on_step, secrets=list(launch.secrets), on_warning=on_warning
     )
     startup = made.startup
@@ -108,7 +108,7 @@ def make(
     return made
 
 
-def start(made: Made) -> Startup:
+def start(made: HostedComponent) -> Startup:
     """Open a source, and ask for the state and the licence."""
     startup, instance = made.startup, made.instance
     if startup.reason:
@@ -119,31 +119,31 @@ def start(made: Made) -> Startup:
         if made.context.error is not None:
             made.fail(str(made.context.error) or "open set an error with no message.")
     if not startup.reason:
-        with made.step("isServiceOkay", "Not active"):
+        with made.step("isServiceOkay", StartupState.NOT_ACTIVE):
             if okay := instance.isServiceOkay():
-                startup.state = "Active"
+                startup.state = StartupState.ACTIVE
             else:
-                made.fail(f"isServiceOkay returned {okay!r:.60}.", state="Not active")
+                made.fail(f"isServiceOkay returned {okay!r:.60}.", state=StartupState.NOT_ACTIVE)
     if hasattr(instance, "license_details"):
         with made.step("license_details"):
             startup.license = _license_texts(instance.license_details())
     return startup
 
 
-def verify(made: Made) -> None:
+def verify(made: HostedComponent) -> None:
     """For Check and Test: go through the steps of `verify`, up to the first that fails."""
     if made.startup.reason or not hasattr(made.instance, "verify"):
         return
-    with made.step("verify", "Not active"):
+    with made.step("verify", StartupState.NOT_ACTIVE):
         for name, is_okay, explanation in made.instance.verify() or ():
-            made.startup.steps.append((str(name), bool(is_okay), str(explanation)))
+            made.startup.steps.append(VerifyStep(str(name), bool(is_okay), str(explanation)))
             made.on_step("verify", made)
             if not is_okay:
-                made.fail(str(explanation) or f"{name} failed.", state="Not active")
+                made.fail(str(explanation) or f"{name} failed.", state=StartupState.NOT_ACTIVE)
                 return
 
 
-def close(made: Made) -> None:
+def close(made: HostedComponent) -> None:
     """Close the instance, once, however far it came."""
     instance, made.instance = made.instance, None
     if instance is not None:
@@ -184,7 +184,7 @@ def _find_class(contents: Contents, launch: Launch) -> Any:
     )
 
 
-def _prepare(made: Made, checking: bool) -> dict[str, Any]:
+def _prepare(made: HostedComponent, checking: bool) -> dict[str, Any]:
     """Give the instance the attributes of a `Component`, and return its typed values."""
     launch, instance = made.launch, made.instance
     layout = metadata_query.parameters(instance)

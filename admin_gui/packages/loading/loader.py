@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import admin_gui
-from admin_gui.model.packages import Package, PassedOver
+from admin_gui.model.packages import Package, PackageForm, PassedOver
 from admin_gui.packages.loading.importer import Importer
 from admin_gui.packages.requirements import libraries
 from admin_gui.packages.scan import locations
@@ -64,9 +64,9 @@ def open_package(package: Package, watch: Callable[[Path], None] = lambda _: Non
         contents.jar = Jar(contents, package)
         return contents
     try:
-        if package.form == "builtin":
+        if package.form == PackageForm.BUILTIN:
             _open_builtin(contents)
-        elif package.form == "distribution":
+        elif package.form == PackageForm.DISTRIBUTION:
             _open_distribution(contents, package.location)
         else:
             opener = _open_folder if path.is_dir() else _BY_SUFFIX.get(path.suffix.lower())

@@ -20,7 +20,7 @@ from typing import IO, Self
 from admin_gui.model.errors import Cancelled
 from admin_gui.packages.process import channel, process_tree
 from admin_gui.packages.process.channel import Message
-from admin_gui.packages.process.exit_reason import Ending
+from admin_gui.packages.process.exit_reason import Ending, ExitKind
 from admin_gui.packages.process.output import Output
 from admin_gui.sdk.errors import AdminError
 
@@ -126,7 +126,7 @@ class Child:
                 self._takes_signals = False
             elif message == channel.DONE:
                 self.close()
-                self.ending = Ending("finished")
+                self.ending = Ending(ExitKind.FINISHED)
             elif message is None:
                 status = self._tree.wait(1)
                 self.close()

@@ -10,7 +10,7 @@ import zlib
 from pathlib import Path
 
 from admin_gui.environment.files import stamp
-from admin_gui.model.packages import Package
+from admin_gui.model.packages import Package, PackageForm
 from admin_gui.sdk.errors import AdminError
 
 #: The entry point group of an installed package.
@@ -24,7 +24,7 @@ def package_at(text_or_path: str | Path) -> Package:
     text = os.fspath(text_or_path)
     path = os.path.expanduser(text)
     if os.path.exists(path):
-        return Package("path", os.path.abspath(path))
+        return Package(PackageForm.PATH, os.path.abspath(path))
     if package := _installed_as(text):
         return package
     raise AdminError(
@@ -37,14 +37,14 @@ def installed() -> list[Package]:
     from importlib.metadata import entry_points
 
     names = {entry.dist.name for entry in entry_points(group=GROUP) if entry.dist}
-    return [Package("distribution", name) for name in sorted(names, key=str.casefold)]
+    return [Package(PackageForm.DISTRIBUTION, name) for name in sorted(names, key=str.casefold)]
 
 
 def problem(package: Package) -> str:
     """What is missing, if the package is not there."""
-    if package.form == "path" and not os.path.exists(package.location):
+    if package.form == PackageForm.PATH and not os.path.exists(package.location):
         return f"{package.location} is missing. Put it back, or register the package where it lies now."
-    if package.form == "distribution" and not _installed_as(package.location):
+    if package.form == PackageForm.DISTRIBUTION and not _installed_as(package.location):
         return (
             f'The distribution "{package.location}" is missing from {sys.prefix}. Install it again.'
         )
@@ -61,7 +61,7 @@ def library_folders() -> list[str]:
 
 def first_stamps(package: Package) -> dict[str, list[int] | None]:
     """What every result depends on, even one for which nothing could be read."""
-    paths = [*library_folders(), *([package.location] if package.form == "path" else [])]
+    paths = [*library_folders(), *([package.location] if package.form == PackageForm.PATH else [])]
     return {path: stamp(path) for path in paths}
 
 

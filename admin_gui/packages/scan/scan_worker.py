@@ -12,6 +12,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import msgspec
+
 from admin_gui.model.packages import Package, PassedOver
 from admin_gui.packages.loading import discovery, failures, metadata_query
 from admin_gui.packages.loading.importer import is_within
@@ -39,8 +41,8 @@ def work(job: Message, channel: Channel) -> None:
 
 class _Scanner:
     def __init__(self, job: Message, channel: Channel) -> None:
-        self._send = channel.send
-        self._package = Package(*job["package"])
+        self._send = lambda message: channel.send(msgspec.to_builtins(message))
+        self._package = msgspec.convert(job["package"], Package)
         #: The modules and classes that ended an earlier child, and the one beyond which nothing is tried.
         self._skip: list[str] = job["skip"]
         self._stop_at: str = job["stop_at"]
@@ -128,7 +130,7 @@ class _Scanner:
     def _pass_over(self, name: str, step: str, error: BaseException) -> None:
         self._send(
             {
-                "passed_over": (
+                "passed_over": PassedOver(
                     name,
                     failures.reason(error, step),
                     True,

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import threading
 
+import msgspec
+
 from admin_gui.model.packages import REQUIREMENTS, Package, PassedOver, Scan, TypeDescription
 from admin_gui.packages.process.child import Child, Ending
+from admin_gui.packages.process.exit_reason import ExitKind
 from admin_gui.packages.scan.locations import first_stamps
 
 #: Each hang costs a whole time limit.
@@ -20,8 +23,8 @@ def scan_one(package: Package, time_limit: float, cancel: threading.Event) -> Sc
         attempt = _Attempt(Scan(package, stamps=stamps))
         is_last = len(mishaps) == MAX_MISHAPS
         ending = attempt.run([each.name for each in mishaps], is_last, time_limit, cancel)
-        timed_out |= ending.how == "timed out"
-        if ending.how == "finished":
+        timed_out |= ending.how == ExitKind.TIMED_OUT
+        if ending.how == ExitKind.FINISHED:
             break
         mishaps.append(
             PassedOver(
@@ -62,7 +65,11 @@ class _Attempt:
         self, skip: list[str], is_last: bool, time_limit: float, cancel: threading.Event
     ) -> Ending:
         scan = self.scan
-        job = {"package": scan.package, "skip": skip, "stop_at": skip[-1] if is_last else ""}
+        job = {
+            "package": msgspec.to_builtins(scan.package),
+            "skip": skip,
+            "stop_at": skip[-1] if is_last else "",
+        }
         with Child(
             "admin_gui.packages.scan.scan_worker", job, time_limit, cancel=cancel, patient=True
         ) as child:
@@ -78,9 +85,11 @@ class _Attempt:
                         )
                         child.restart_clock(time_limit)
                     case {"type": plain}:
-                        scan.types.append(TypeDescription(scan.package, **plain))
+                        scan.types.append(
+                            msgspec.convert({**plain, "package": scan.package}, TypeDescription)
+                        )
                     case {"passed_over": fields}:
-                        scan.passed_over.append(PassedOver(*fields))
+                        scan.passed_over.append(msgspec.convert(fields, PassedOver))
                     case {"needs": [lines, unmet, problem, _]}:
                         scan.requirements, scan.unmet_requirements, self.needs_problem = (
                             lines,
@@ -94,6 +103,6 @@ class _Attempt:
                     case {"error": error, "traceback": traceback}:
                         scan.error, scan.traceback = error, traceback
         assert child.ending
-        if child.ending.how == "finished" or child.ending.traceback:
+        if child.ending.how == ExitKind.FINISHED or child.ending.traceback:
             return child.ending
-        return child.ending._replace(traceback=child.output.text())
+        return msgspec.structs.replace(child.ending, traceback=child.output.text())

@@ -9,7 +9,7 @@ from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.environments.problems import problems
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import registry
-from admin_gui.model.packages import Package, Scan
+from admin_gui.model.packages import Package, PackageForm, Scan
 from admin_gui.packages.scan import package_files
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host
@@ -158,7 +158,7 @@ def test_a_project_folder_gives_its_modules_and_not_its_tests_or_builds(write, t
         "scripts/login.py",
     ):
         write(f"project/{name}", "")
-    found = package_files.loaded_files(Package("path", str(tmp_path / "project")), None)
+    found = package_files.loaded_files(Package(PackageForm.PATH, str(tmp_path / "project")), None)
     assert {path.relative_to(tmp_path / "project").as_posix() for path in found} == modules
 
 
@@ -167,7 +167,7 @@ def test_the_wheels_and_constraints_that_the_requirements_name_go_along(write, t
     for name in (*named, "c-1-py3-none-any.whl"):
         write(name, "")
     write("requirements.txt", "-c pins.txt\n-f wheels\na-1-py3-none-any.whl\nb\n")
-    found = package_files.loaded_files(Package("path", str(tmp_path / "sink.py")), None)
+    found = package_files.loaded_files(Package(PackageForm.PATH, str(tmp_path / "sink.py")), None)
     assert {path.relative_to(tmp_path).as_posix() for path in found} == {*named, "requirements.txt"}
 
 
@@ -182,7 +182,7 @@ def test_a_jar_gives_its_class_path_its_icons_and_what_its_manifest_declares(wri
         write(name, "")
     manifest = "Package-Files: rates.csv\nClass-Path: driver.jar\n"
     make_jar(tmp_path / "sink.jar", {"META-INF/MANIFEST.MF": manifest, "com/acme/Sink.class": ""})
-    found = package_files.loaded_files(Package("path", str(tmp_path / "sink.jar")), None)
+    found = package_files.loaded_files(Package(PackageForm.PATH, str(tmp_path / "sink.jar")), None)
     assert {path.name for path in found} == {"sink.jar", "driver.jar", "Sink.gif", "rates.csv"}
 
 
@@ -201,7 +201,7 @@ def test_only_the_jars_that_a_jar_uses_go_along(tmp_path):
     }
     for name, members in (used | unused).items():
         make_jar(tmp_path / name, members)
-    package = Package("path", str(tmp_path / "sink.jar"))
+    package = Package(PackageForm.PATH, str(tmp_path / "sink.jar"))
     scan = Scan(package, stamps={str(tmp_path / name): None for name in used | unused})
     assert {path.name for path in package_files.loaded_files(package, scan)} == set(used)
 
@@ -210,7 +210,7 @@ def test_only_the_jars_that_a_jar_uses_go_along(tmp_path):
 def test_a_declaration_that_cannot_be_followed_is_refused_by_its_file(write, declared):
     path = write("sink.py", f"package_files = {declared}")
     with pytest.raises(AdminError, match=r"sink\.py"):
-        package_files.loaded_files(Package("path", str(path)), None)
+        package_files.loaded_files(Package(PackageForm.PATH, str(path)), None)
 
 
 def test_an_imported_archive_is_disabled_until_one_step_enables_all(site, admin, tmp_path):

@@ -11,6 +11,7 @@ from admin_gui.actions.running import checking
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.status import reports
 from admin_gui.environment.folder import log_path, state_folder
+from admin_gui.model.entries import Kind
 from admin_gui.model.startup import Startup
 
 
@@ -52,7 +53,7 @@ def test_no_text_can_pass_for_a_line_of_the_block(line_break):
         ["name", "type", "description", "version", "reason", "traceback", "output"], forged
     )
     text = log_file.startup_text(
-        Startup("target", **texts, license={"customer_name": forged}), "Check"
+        Startup(Kind.TARGET, **texts, license={"customer_name": forged}), "Check"
     )
     assert [line for line in untimed(text) if line.startswith("State")] == ["State : Failed"]
 
@@ -60,9 +61,9 @@ def test_no_text_can_pass_for_a_line_of_the_block(line_break):
 def test_an_expired_licence_says_how_long_ago_and_no_licence_has_no_heading():
     ended = {"expiration_date": str(date.today() - timedelta(days=3))}
     assert "(expired 3 days ago)" in log_file.startup_text(
-        Startup("target", "A", "T", license=ended), "Check"
+        Startup(Kind.TARGET, "A", "T", license=ended), "Check"
     )
-    assert "License" not in log_file.startup_text(Startup("target", "A", "T"), "Check")
+    assert "License" not in log_file.startup_text(Startup(Kind.TARGET, "A", "T"), "Check")
 
 
 def test_a_huge_line_is_cut_and_half_a_character_is_escaped(tmp_path):

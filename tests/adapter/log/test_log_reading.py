@@ -7,6 +7,7 @@ import pytest
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.log.reading import LogReader
 from admin_gui.environment.folder import log_path
+from admin_gui.model.entries import Kind
 from admin_gui.model.log import LogFilter
 from admin_gui.model.startup import Startup
 
@@ -92,7 +93,7 @@ def test_filters_by_level_name_and_words_and_a_block_goes_with_its_target(tmp_pa
     say(tmp_path, f"{log_file.STARTED} an impostor")
     log_file.append(
         tmp_path,
-        log_file.startup_text(Startup("target", "Books", "Ledger", reason="no route"), "Start"),
+        log_file.startup_text(Startup(Kind.TARGET, "Books", "Ledger", reason="no route"), "Start"),
     )
     say(tmp_path, "Größe", "WARNING")
 

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QDateEdit
 from admin_gui.actions.environments import lifecycle
 from admin_gui.gui.form.field import FormField
 from admin_gui.gui.form.field_types import FIELD_TYPES
-from admin_gui.model.packages import Package
+from admin_gui.model.packages import Package, PackageForm
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.parameters.base import PARAMETER_TYPES
 
@@ -63,7 +63,7 @@ def package(write, monkeypatch):
 
 @pytest.fixture
 def scanned_layout(package):
-    (scan,) = catalog.scan([Package("path", str(package))], 60)
+    (scan,) = catalog.scan([Package(PackageForm.PATH, str(package))], 60)
     return scan.types[0].parameters
 
 

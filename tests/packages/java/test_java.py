@@ -12,8 +12,9 @@ from PIL import Image
 
 from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.running import checking
+from admin_gui.model.packages import JavaSettings
 from admin_gui.packages.java import rows
-from admin_gui.packages.java.settings import JavaSettings
+from admin_gui.packages.java.settings import jvm_options
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError, FaultyMetadata
 from tests.fixtures import Site
@@ -252,13 +253,13 @@ def test_a_column_of_the_property_table_is_never_a_secret():
 def test_jvm_options_are_split_at_spaces_outside_quotes(monkeypatch):
     monkeypatch.setenv("SIZE", "1 g")
     options = r'-Da=C:\new  "-Db=x y" -Dc=${env:SIZE} -Dd=${secret:my key}'
-    assert JavaSettings(options=options).arguments() == [r"-Da=C:\new", "-Db=x y", "-Dc=1 g"]
+    assert jvm_options(JavaSettings(options=options)) == [r"-Da=C:\new", "-Db=x y", "-Dc=1 g"]
     for text, words in {
         '-Da="b': "a quote is not closed",
         "-cp lib": "does not start with a hyphen",
     }.items():
         with pytest.raises(AdminError, match=words):
-            JavaSettings(options=text).arguments()
+            jvm_options(JavaSettings(options=text))
 
 
 def test_a_changed_library_jar_must_be_accepted_in_a_protected_environment(site, recorder, admin):

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from admin_gui.model.packages import Package
+from admin_gui.model.packages import Package, PackageForm
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading.check import check
 from admin_gui.packages.process.child import Cancelled
@@ -146,7 +146,7 @@ def test_secrets_are_masked_in_reason_traceback_and_output(start):
 
 
 def test_a_missing_package_or_class_is_named(launch, write, tmp_path):
-    gone = launch(Package("path", str(tmp_path / "gone.py")), "gone.AuditTrail")
+    gone = launch(Package(PackageForm.PATH, str(tmp_path / "gone.py")), "gone.AuditTrail")
     first, second = check([gone, launch(write("audit.py", target()), "audit.Renamed")])
     assert (first.type, "gone.py is missing" in first.reason) == ("Audit Trail", True)
     assert second.reason == "audit.py has no class audit.Renamed."

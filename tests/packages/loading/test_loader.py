@@ -4,7 +4,7 @@ import tempfile
 
 import pytest
 
-from admin_gui.model.packages import BUILTIN, Package
+from admin_gui.model.packages import BUILTIN, Package, PackageForm
 from admin_gui.packages.loading.check import check
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk import AdminError
@@ -173,7 +173,7 @@ def test_an_installed_distribution_is_found_by_its_entry_point(
         f"[target_adapter]\nacme = {entry}\n",
     )
     found = runs("acme_targets")
-    assert found.package == Package("distribution", "Acme-Targets")
+    assert found.package == Package(PackageForm.DISTRIBUTION, "Acme-Targets")
     assert found.package in catalog.installed()
     assert (classes(found), found.version) == (expected, "4.5")
     write("libraries/acme/audit.py", target("Edited"))

@@ -7,6 +7,7 @@ import threading
 import pytest
 
 from admin_gui.packages.process.child import Cancelled, Child
+from admin_gui.packages.process.exit_reason import ExitKind
 from admin_gui.packages.process.masking import masker
 from tests.packages.sources import eventually, is_gone
 
@@ -36,7 +37,7 @@ def test_messages_go_both_ways(worker):
     ) as child:
         child.send({"b": "ln\n"})
         assert list(child) == [{"sum": "Köln\n"}]
-    assert child.ending.how == "finished"
+    assert child.ending.how == ExitKind.FINISHED
 
 
 def test_printing_cannot_pass_for_a_message(worker):
@@ -96,7 +97,7 @@ def test_an_exit_is_noticed_though_a_fork_holds_the_pipes(worker):
     (message,), child = run(
         worker("pid = os.fork() or time.sleep(600)\nchannel.send({'pid': pid}); os._exit(7)")
     )
-    assert child.ending.how == "exited"
+    assert child.ending.how == ExitKind.EXITED
     assert eventually(lambda: is_gone(message["pid"]))
 
 
@@ -107,7 +108,7 @@ def test_threads_and_processes_left_behind_end_with_the_child(worker):
         channel.send({'pid': left.pid})
     """)
     (message,), child = run(module)
-    assert child.ending.how == "finished"
+    assert child.ending.how == ExitKind.FINISHED
     assert eventually(lambda: is_gone(message["pid"]))
 
 
@@ -124,7 +125,7 @@ def test_cancel_ends_the_child(worker):
 @pytest.mark.parametrize("hang", ["time.sleep(600)"] + [HOLDS_THE_GIL] * (sys.platform == "linux"))
 def test_the_child_ends_when_its_parent_is_killed(worker, hang):
     module = worker(f"channel.send({{}}); {hang}")
-    code = f"from admin_gui.packages.child import Child; c = Child({module!r}, {{}}); c.receive(); print(c.pid); input()"
+    code = f"from admin_gui.packages.process.child import Child; c = Child({module!r}, {{}}); c.receive(); print(c.pid); input()"
     with subprocess.Popen(
         [sys.executable, "-u", "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as parent:
@@ -140,4 +141,4 @@ def test_a_patient_limit_waits_for_a_child_that_gets_only_part_of_a_processor(wo
             while time.process_time() < until: pass
             time.sleep(0.03)
     """)
-    assert run(module, time_limit=1, patient=True)[1].ending.how == "finished"
+    assert run(module, time_limit=1, patient=True)[1].ending.how == ExitKind.FINISHED

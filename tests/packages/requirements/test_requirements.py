@@ -10,6 +10,7 @@ from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.packages import requirements, rescanning
 from admin_gui.environment import user_folders
 from admin_gui.model.errors import Cancelled
+from admin_gui.model.packages import PackageForm
 from admin_gui.packages import trust
 from admin_gui.packages.requirements import libraries
 from admin_gui.packages.requirements.parsing import declared
@@ -194,9 +195,9 @@ def test_a_failed_or_cancelled_installation_leaves_the_last_one_in_force(
     assert "tinylib==2.0" in reasons(scan(path))["Requirements"]
 
     admin("install", site.folder, path, "--yes")
-    assert [each.name for each in site.setup.view.types if each.package.form == "path"] == [
-        "Audit 2.0"
-    ]
+    assert [
+        each.name for each in site.setup.view.types if each.package.form == PackageForm.PATH
+    ] == ["Audit 2.0"]
 
 
 def test_a_password_in_an_index_address_is_not_shown():

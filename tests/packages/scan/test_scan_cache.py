@@ -2,10 +2,11 @@ import os
 import subprocess
 import sys
 
+import msgspec
 import pytest
 
 import admin_gui
-from admin_gui.model.packages import Package
+from admin_gui.model.packages import Package, PackageForm
 from admin_gui.packages.scan import catalog
 from tests.packages.sources import classes, named_by, target
 
@@ -24,7 +25,7 @@ def test_an_unchanged_package_is_imported_once_unless_forced(scan, counted, writ
     path, imports = counted
     first = scan(path)
     write("pack/Audit.Demo.properties", "field.0=NAME")
-    assert vars(scan(path).types[0]) == vars(first.types[0])
+    assert msgspec.to_builtins(scan(path).types[0]) == msgspec.to_builtins(first.types[0])
     assert imports() == 1
     scan(path, force=True)
     assert imports() == 2
@@ -106,7 +107,9 @@ def test_a_package_that_is_gone_says_what_is_missing_until_it_is_back(scan, writ
 
 
 def test_a_distribution_that_is_gone_says_so():
-    assert '"acme" is missing' in catalog.remembered(Package("distribution", "acme")).error
+    assert (
+        '"acme" is missing' in catalog.remembered(Package(PackageForm.DISTRIBUTION, "acme")).error
+    )
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="moves the cache through XDG_CACHE_HOME")
@@ -132,7 +135,7 @@ def test_a_warm_start_imports_nothing_heavy(scan, write):
     scan(path)
     code = """if True:
         import sys
-        from admin_gui.packages import catalog
+        from admin_gui.packages.scan import catalog
         assert catalog.scan([catalog.package_at(sys.argv[1])], 30)[0].types
         print(*sys.modules)"""
     loaded = subprocess.check_output([sys.executable, "-c", code, path], text=True).split()
@@ -142,6 +145,5 @@ def test_a_warm_start_imports_nothing_heavy(scan, write):
         "psutil",
         "pluggy",
         "PIL",
-        "msgspec",
         "importlib.metadata",
     } & set(loaded)
