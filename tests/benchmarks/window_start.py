@@ -8,8 +8,8 @@ from tests.benchmarks.timing import best_of, report, scratch_user
 
 PAINTED = """
 import os, sys
-from PySide6.QtCore import QTimer
 def after_paint(widget):
+    from PySide6.QtCore import QTimer
     def painted():
         status = open("/proc/self/status").read() if sys.platform == "linux" else "VmHWM: 0"
         print(status.split("VmHWM:")[1].split()[0], flush=True)
@@ -27,15 +27,21 @@ window.resize(1280, 840)
 window.show()
 application.exec()
 """
+#: Nothing of the window is imported ahead, so that all comes in the order of a real start.
 OURS = f"""{PAINTED}
 from admin_gui.cli import main
-from admin_gui.gui.tree.view import EnvironmentTree
-paint = EnvironmentTree.paintEvent
-def paintEvent(self, event):
-    paint(self, event)
-    assert self.model().rowCount() and not self._workspace.current.unscanned
-    after_paint(self)
-EnvironmentTree.paintEvent = paintEvent
+from admin_gui.gui.app import start
+open_window = start.open_window
+def open_and_watch(*arguments):
+    window = open_window(*arguments)
+    paint = type(window.tree).paintEvent
+    def paintEvent(self, event):
+        paint(self, event)
+        assert self.model().rowCount() and not window.workspace.current.unscanned
+        after_paint(self)
+    type(window.tree).paintEvent = paintEvent
+    return window
+start.open_window = open_and_watch
 sys.argv[1:] = []
 main()
 """

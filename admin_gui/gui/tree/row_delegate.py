@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from PySide6.QtCore import QObject, QRect, Qt
+from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QIcon, QPainter
-from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import QAbstractItemView, QStyledItemDelegate, QStyleOptionViewItem
 
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.theme import icons, style
@@ -33,11 +33,12 @@ class RowDelegate(QStyledItemDelegate):
 
     def __init__(
         self,
-        parent: QObject,
+        view: QAbstractItemView,
         row_at: Callable[[Index], TreeRow | None],
         badge_of: Callable[[Node], Badge],
     ) -> None:
-        super().__init__(parent)
+        super().__init__(view)
+        self._selection = view.selectionModel()
         self._row_at = row_at
         self._badge_of = badge_of
 
@@ -54,7 +55,8 @@ class RowDelegate(QStyledItemDelegate):
         name_width = QFontMetrics(name_font).horizontalAdvance(row.text) + _dot_width(badge)
 
         painter.save()
-        if option.state & QStyle.StateFlag.State_Selected:
+        # Not by `option.state`, for which PySide would build all of QStyle as the window starts.
+        if self._selection.isSelected(index):
             painter.fillRect(option.rect, style.colour("selected"))
         _paint_icons(painter, area, row, badge)
         painter.setFont(option.font)
