@@ -23,7 +23,7 @@ from admin_gui.gui.commands import (
     transfers,
     versions,
 )
-from admin_gui.gui.commands.command import Command
+from admin_gui.gui.commands.command import WindowCommand
 from admin_gui.gui.window import menus
 from tests.fixtures import Site
 
@@ -48,7 +48,7 @@ def declared_commands():
     found = set()
     for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
         members = vars(importlib.import_module(module.name)).values()
-        found.update(member for member in members if isinstance(member, Command))
+        found.update(member for member in members if isinstance(member, WindowCommand))
     return found
 
 

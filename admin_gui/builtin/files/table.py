@@ -43,7 +43,7 @@ class Format(Protocol):
     def open(self, file: IO[bytes], schema: Any) -> Sheet: ...
 
 
-class Table:
+class TableBuffer:
     """`kinds`, and `names`, the fields in the order in which they were first seen, are kept up to date in place."""
 
     def __init__(

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from admin_gui.builtin.files.names import folder_name
 from admin_gui.builtin.files.publishing import Publisher
-from admin_gui.builtin.files.table import Format, Sheet, Table
+from admin_gui.builtin.files.table import Format, Sheet, TableBuffer
 from admin_gui.builtin.files.value_text import as_text
 from admin_gui.sdk import Command, Event, Field, encode_event
 
@@ -37,8 +37,8 @@ class Tables:
         self._waiting_limit = min(WAITING_BYTES, roll_size // 2)
         self._notes: dict[str, dict[str, Any]] = publisher.notes.setdefault(format.extension, {})
         self._sequence: int = publisher.notes.get("sequence", 0)
-        self._tables: dict[str, Table] = {}
-        self._open: dict[Table, tuple[IO[bytes], Any, Sheet]] = {}
+        self._tables: dict[str, TableBuffer] = {}
+        self._open: dict[TableBuffer, tuple[IO[bytes], Any, Sheet]] = {}
         self.size = self._waiting = 0
 
     def add(self, item: Event | Command) -> None:
@@ -85,7 +85,7 @@ class Tables:
             fields=_COMMAND_FIELDS,
         )
 
-    def _new_table(self, name: str) -> Table:
+    def _new_table(self, name: str) -> TableBuffer:
         if name not in self._notes:
             taken = (each["folder"] for each in self._notes.values())
             folder = COMMANDS_FOLDER if name == _COMMANDS else folder_name(name, taken)
@@ -93,7 +93,7 @@ class Tables:
         if name != _COMMANDS and self._shares(name):
             # For good, so that a table's newest file has every column.
             self._notes[name]["has_origin"] = True
-        self._tables[name] = Table(name, self._format, **self._notes[name])
+        self._tables[name] = TableBuffer(name, self._format, **self._notes[name])
         return self._tables[name]
 
     def _write_all(self, *, is_last: bool = False) -> None:
@@ -104,7 +104,7 @@ class Tables:
             if is_last and table in self._open:
                 self._end_file(table)
 
-    def _write(self, table: Table, schema: Any, chunks: list[Any]) -> None:
+    def _write(self, table: TableBuffer, schema: Any, chunks: list[Any]) -> None:
         if table in self._open:
             file, open_schema, _ = self._open[table]
             if schema != open_schema or file.tell() >= self._split_size:
@@ -119,7 +119,7 @@ class Tables:
         sheet.write(chunks)
         self.size = max(self.size, file.tell())
 
-    def _end_file(self, table: Table) -> None:
+    def _end_file(self, table: TableBuffer) -> None:
         file, _, sheet = self._open.pop(table)
         sheet.close()
         self._publisher.end(file)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from admin_gui.builtin.files.table import Format
 
 
-class Writer(Protocol):
+class EventWriter(Protocol):
     #: The bytes in the largest file since the last `finish`.
     size: int
 
@@ -71,7 +71,7 @@ class Files(AbstractTarget):
         )
 
     @cached_property
-    def _writer(self) -> Writer:
+    def _writer(self) -> EventWriter:
         from admin_gui.builtin.files.json_lines import JsonLines
         from admin_gui.builtin.files.tables import Tables
 

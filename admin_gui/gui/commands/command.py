@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
-class Command:
+class WindowCommand:
     """Holds a function together with what menus and buttons show for it."""
 
     function: CommandFunction
@@ -50,8 +50,8 @@ def command(
     icon: str = "",
     icon_colour: str = "muted",
     tip: str = "",
-) -> Callable[[CommandFunction], Command]:
-    """Makes a `Command` of a function. `gui/window/menus.py` gives it its place in the menus.
+) -> Callable[[CommandFunction], WindowCommand]:
+    """Makes a `WindowCommand` of a function. `gui/window/menus.py` gives it its place in the menus.
 
     Args:
         text: What a menu shows. `&` marks the mnemonic, and `…` says that a dialog follows.
@@ -62,7 +62,7 @@ def command(
         tip: What the status bar and the toolbar's tooltip say.
     """
 
-    def declare(function: CommandFunction) -> Command:
-        return Command(function, text, when, key, icon, icon_colour, tip)
+    def declare(function: CommandFunction) -> WindowCommand:
+        return WindowCommand(function, text, when, key, icon, icon_colour, tip)
 
     return declare

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands import entries, environments, packages
-from admin_gui.gui.commands.command import Command
+from admin_gui.gui.commands.command import WindowCommand
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.theme import icons, style
@@ -116,10 +116,10 @@ class EnvironmentPreferences(QWidget):
         ]
         return layouts.column(register, self.deregister, more, layouts.STRETCH)
 
-    def _button(self, title: str, command: Command) -> QPushButton:
+    def _button(self, title: str, command: WindowCommand) -> QPushButton:
         return inputs.button(title, partial(command.run, self._context))
 
-    def _add_action(self, menu: QMenu, command: Command) -> QAction:
+    def _add_action(self, menu: QMenu, command: WindowCommand) -> QAction:
         return menu.addAction(command.text, partial(command.run, self._context))
 
     def _refresh(self) -> None:

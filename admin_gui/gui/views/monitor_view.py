@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands import environments, navigation, running
-from admin_gui.gui.commands.command import Command
+from admin_gui.gui.commands.command import WindowCommand
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.tree import tree_rows
@@ -185,7 +185,7 @@ class MonitorView(QWidget):
     def _open(self, reading: Reading) -> None:
         self._run(navigation.open_selected, reading.entry.name)
 
-    def _run(self, command: Command, name: str) -> None:
+    def _run(self, command: WindowCommand, name: str) -> None:
         self._select(name)
         command.run(self._context)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from admin_gui.gui.commands import running, transfers
-from admin_gui.gui.commands.command import Command
+from admin_gui.gui.commands.command import WindowCommand
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.model.readings import RestartCause
@@ -52,7 +52,7 @@ class AdapterNotice(NoticeBar):
         else:
             self.hide()
 
-    def _offer(self, icon: str, message: str, title: str, command: Command) -> None:
+    def _offer(self, icon: str, message: str, title: str, command: WindowCommand) -> None:
         self.say(icon, message, {title: partial(command.run, self._context)})
 
     def _offer_restart(self, run_state: RunState) -> None:

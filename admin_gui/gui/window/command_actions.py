@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QToolBar, QWidget
 
 from admin_gui.gui.commands import conditions, entries
-from admin_gui.gui.commands.command import Command, Condition
+from admin_gui.gui.commands.command import Condition, WindowCommand
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.theme import icons
 from admin_gui.gui.window import menus
@@ -32,7 +32,7 @@ class CommandActions(QObject):
         context.tabs.changed.connect(self.update)
         context.activity.changed.connect(self.update)
 
-    def __getitem__(self, command: Command) -> QAction:
+    def __getitem__(self, command: WindowCommand) -> QAction:
         return self._actions[command]
 
     def fill(self, menu: QMenu | QToolBar, items: menus.MenuItems) -> None:
@@ -69,7 +69,7 @@ class CommandActions(QObject):
             switch.setText("Ena&ble")
             switch.setIcon(icons.icon("good"))
 
-    def _make_action(self, command: Command, window: QWidget) -> QAction:
+    def _make_action(self, command: WindowCommand, window: QWidget) -> QAction:
         action = QAction(command.text, window, statusTip=command.tip)
         if isinstance(command.key, str):
             action.setShortcut(command.key)

@@ -18,10 +18,10 @@ from admin_gui.gui.commands import (
     transfers,
     versions,
 )
-from admin_gui.gui.commands.command import Command
+from admin_gui.gui.commands.command import WindowCommand
 
 SEPARATOR = None
-MenuItems = Sequence[Command | None]
+MenuItems = Sequence[WindowCommand | None]
 
 MENU_BAR: dict[str, MenuItems] = {
     "&File": [
@@ -216,7 +216,7 @@ FIRST_STEPS = [
 ]
 
 
-def all_commands() -> list[Command]:
+def all_commands() -> list[WindowCommand]:
     """Returns each command that stands in a menu, once."""
     menus = [*MENU_BAR.values(), *TREE_MENUS.values(), EMPTY_TREE_MENU, MONITOR_MENU]
     commands = [item for items in menus for item in items if item is not None]

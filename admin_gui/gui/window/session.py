@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QMainWindow, QSplitter
 from admin_gui.gui.app import remembered
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands import entries, running, versions
-from admin_gui.gui.commands.command import Command
+from admin_gui.gui.commands.command import WindowCommand
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.pages.page import PageKind
 from admin_gui.gui.tree.view import EnvironmentTree
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 _KEY = "session"
 _KEEPING_DELAY_MS = 400
 #: The command that opens each page that is no editor.
-_PAGE_COMMANDS: dict[str, Command] = {
+_PAGE_COMMANDS: dict[str, WindowCommand] = {
     PageKind.CONTEXT: entries.show_context,
     PageKind.EVENTS: running.show_events,
     PageKind.COMPARE: versions.compare,
