@@ -173,19 +173,6 @@ def running_group(kind: str, sources: Iterable[str]) -> Group:
     return Group("Delivery", [ENABLED, source_choice(sources), START_FROM, CALL_LIMIT, given])
 
 
-def selection(target: Entry, environment: Entry | None = None) -> dict[str, Any]:
-    """Returns the settings that choose what a target is given, as its worker takes them."""
-    return {
-        "files": target.attribute("files"),
-        "subscriptions": target.attribute("subscriptions"),
-        "omit": target.attribute("omit"),
-        "refused": [each.key[1:] for each in OPERATIONS if not setting(target, each)],
-        "confirmed": target.attribute("confirmedNames"),
-        "share": target.attribute("share"),
-        "same_origins": environment.attribute("sameOrigins") if environment else "",
-    }
-
-
 def setting(entry: Entry, parameter: Parameter) -> Any:
     """Returns the typed value, or the default where the stored one is at fault."""
     try:

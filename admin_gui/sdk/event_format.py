@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeAlias, cast
 
 import msgspec
 from msgspec import Raw
@@ -18,15 +18,20 @@ from admin_gui.sdk.record import AdabasObject
 from admin_gui.sdk.schema import Schema, read_fields
 from admin_gui.sdk.temporal import OutOfRange
 
+# Plain strings, since each is also the name of a target's method and an event's `operation`.
+Operation: TypeAlias = Literal[
+    "create", "populate", "insert", "update", "delete", "command", "commit"
+]
 RECORD_OPERATIONS = ("populate", "insert", "update", "delete")
 OPERATIONS = ("create", *RECORD_OPERATIONS, "command", "commit")
 _NOTHING = Raw()
+_MAY_HOLD_FLOAT = frozenset([float, dict, AdabasObject, list, tuple])
 
 
 class Line(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     """One event, with its records still as JSON."""
 
-    op: Literal["create", "populate", "insert", "update", "delete", "command", "commit"]
+    op: Operation
     tx: str | None = None
     file: str | None = None
     subscription: str | None = None
@@ -43,23 +48,19 @@ class Line(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=Fa
     value: str | None = None
     #: Where the file really is, if `dbid` and `fnr` do not say so.
     origin: str | None = None
-    #: The `fields` under which a record was read, where another `create` may be committed before it.
+    #: The `fields` under which a record was read, if another `create` may be committed first.
     read_under: Raw = _NOTHING
 
 
 def origin_of(line: Line) -> str | None:
-    """Where a line's file really is. None if it does not tell."""
+    """Returns where a line's file really is, or None if the line does not tell."""
     return line.origin or numbered_origin(line.dbid, line.fnr)
 
 
 def create_key(create: Line) -> str | None:
-    """What a `create` describes: a later one with the same key takes its place."""
+    """Returns what a `create` describes. A later one with the same key takes its place."""
     origin = origin_of(create)
     return create.file if origin is None else f"{create.file}\t{origin}"
-
-
-_decoder = msgspec.json.Decoder(Line)
-decode_line, decode_lines = _decoder.decode, _decoder.decode_lines
 
 
 def _plain_text(value: object) -> str:
@@ -68,56 +69,66 @@ def _plain_text(value: object) -> str:
     raise TypeError(f"Encoding objects of type {type(value).__name__} is unsupported")
 
 
+_decoder = msgspec.json.Decoder(Line)
+decode_line = _decoder.decode
+decode_lines = _decoder.decode_lines
 _encode = msgspec.json.Encoder(decimal_format="number", enc_hook=_plain_text).encode
 
 
 def encode_json(value: Any) -> bytes:
-    """Any typed value as JSON, with decimals as exact numbers, bytes in base64, and NaN and infinities as text."""
+    """Returns any typed value as JSON.
+
+    Decimals become exact numbers, bytes base64, and NaN and the infinities text.
+    """
     try:
         text = _encode(value)
     except ValueError:
-        return _encode(_spelled_out(value))
-    # msgspec writes such a float as null.
-    return _encode(_spelled_out(value)) if b"null" in text and _has_non_finite([value]) else text
-
-
-_MAY_HOLD_FLOAT = frozenset([float, dict, AdabasObject, list, tuple])
+        return _encode(_non_finite_as_text(value))
+    if b"null" in text and _has_non_finite([value]):  # msgspec writes such a float as null
+        return _encode(_non_finite_as_text(value))
+    return text
 
 
 def _has_non_finite(values: Any) -> bool:
     if _MAY_HOLD_FLOAT.isdisjoint(map(type, values)):
         return False
-    return any(
-        not math.isfinite(each)
-        if type(each) is float
-        else _has_non_finite(each.values() if isinstance(each, dict) else each)
-        for each in values
-        if type(each) in _MAY_HOLD_FLOAT
-    )
+    for value in values:
+        if type(value) is float:
+            if not math.isfinite(value):
+                return True
+        elif type(value) in _MAY_HOLD_FLOAT:
+            members = value.values() if isinstance(value, dict) else value
+            if _has_non_finite(members):
+                return True
+    return False
 
 
-def _spelled_out(value: Any) -> Any:
+def _non_finite_as_text(value: Any) -> Any:
     if isinstance(value, dict):
-        return {name: _spelled_out(each) for name, each in value.items()}
+        return {name: _non_finite_as_text(member) for name, member in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(_spelled_out, value))
-    return (
-        str(Decimal(value))
-        if isinstance(value, float | Decimal) and not Decimal(value).is_finite()
-        else value
-    )
+        return [_non_finite_as_text(member) for member in value]
+    if isinstance(value, float | Decimal) and not Decimal(value).is_finite():
+        return str(Decimal(value))
+    return value
 
 
 def raw(value: Any) -> Raw:
-    return (
-        _NOTHING if value is None else value if isinstance(value, Raw) else Raw(encode_json(value))
-    )
+    """Returns a value as the JSON that a `Line` holds. None gives the empty one."""
+    if value is None:
+        return _NOTHING
+    if isinstance(value, Raw):
+        return value
+    return Raw(encode_json(value))
 
 
 def encode_event(
     item: Event | Command | Commit, *, transaction: bool = True, key: bool = False
 ) -> bytes:
-    """One line of our format, without its line break. `key` adds the key's names to a record's line too."""
+    """Returns one line of our format, without its line break.
+
+    `transaction` keeps the transaction's id, and `key` adds the key's names to a record's line.
+    """
     tx = item.transaction_id if transaction else None
     if isinstance(item, Commit):
         return encode_json(Line("commit", tx))
@@ -133,40 +144,51 @@ def encode_event(
     if item.origin != numbered_origin(line.dbid, line.fnr):
         line.origin = item.origin
     if isinstance(item, Command):
-        line.command, line.state, line.value = item.name, item.state, item.value
+        line.command = item.name
+        line.state = item.state
+        line.value = item.value
         return encode_json(line)
-    line.op = item.operation  # type: ignore[assignment]
+    line.op = cast("Operation", item.operation)
     if item.key and (key or item.operation == "create"):
         line.key = tuple(item.key)
     if item.operation == "create":
         line.fields = raw(item.fields or [])
-    else:
-        line.data, line.before = (
-            raw({} if item._data is None else item._data),
-            raw(item._before or None),
-        )
-        if item.unchanged:
-            line.unchanged = tuple(item.unchanged)
+        return encode_json(line)
+    # Records that nobody has read are still JSON, and are passed on as they are.
+    line.data = raw({} if item._data is None else item._data)
+    line.before = raw(item._before or None)
+    if item.unchanged:
+        line.unchanged = tuple(item.unchanged)
     return encode_json(line)
 
 
-class Files(dict[str | None, Schema]):
-    """The latest schema of each file of one source, with which it turns canonical lines into what a target is handed.
+def _read_key_setting(text: str) -> dict[str, list[str]]:
+    """Returns the key fields by file. The empty name stands for all other files."""
+    keys = {"": ["ISN"]}
+    for part in text.split(";"):
+        file, _, listed = part.rpartition(":")
+        names = [name.strip() for name in listed.split(",") if name.strip()]
+        if names:
+            keys[file.strip().casefold()] = names
+    return keys
 
-    `key` is the source's parameter: `ISN`, `A, B`, or for some files their own, `id; items: order_id, line`.
+
+class Files(dict[str | None, Schema]):
+    """The latest schema of each file of one source. It turns lines into what a target is handed.
+
+    `key` is the source's parameter: `ISN`, `A, B`, or with some files' own keys
+    `id; items: order_id, line`.
     """
 
     def __init__(self, source: str = "", key: str = "") -> None:
         super().__init__()
         self.source = source
-        #: For each file whose origins may differ in their schemas, the schema of each. None stands for all others.
+        #: For each file whose origins may differ in their schemas, the schema of each origin.
+        #: None stands for all other origins.
         self._by_origin: dict[str | None, dict[str | None, Schema]] = {}
+        #: The `create_key` of each `create` so far.
         self._declared: set[str | None] = set()
-        self._keys = {"": ["ISN"]}
-        for part in key.split(";"):
-            file, _, names = part.rpartition(":")
-            if found := [name.strip() for name in names.split(",") if name.strip()]:
-                self._keys[file.strip().casefold()] = found
+        self._keys = _read_key_setting(key)
         self._keys_by_origin = {
             written: names for written, names in self._keys.items() if ":" in written
         }
@@ -176,33 +198,35 @@ class Files(dict[str | None, Schema]):
         return self[file]
 
     def _key(self, file: str | None, origin: str | None) -> Sequence[str]:
-        for written, names in self._keys_by_origin.items():
-            if names_file(written, file or "", origin):
-                return names
-        return self._keys.get((file or "").casefold(), self._keys[""])
+        name = file or ""
+        for written, key in self._keys_by_origin.items():
+            if names_file(written, name, origin):
+                return key
+        return self._keys.get(name.casefold(), self._keys[""])
 
-    def declare(self, line: Line) -> None:
-        """Take in a `create`. One that names no origin holds for all."""
-        origin = origin_of(line)
-        fields = read_fields(msgspec.json.decode(line.fields or b"[]"))
-        schema = Schema(fields, list(line.key) or self._key(line.file, origin))
+    def declare(self, create: Line) -> None:
+        """Takes in a `create`. One that names no origin holds for all."""
+        origin = origin_of(create)
+        fields = read_fields(msgspec.json.decode(create.fields or b"[]"))
+        schema = Schema(fields, list(create.key) or self._key(create.file, origin))
         if origin is None:
-            self._by_origin.pop(line.file, None)
+            self._by_origin.pop(create.file, None)
         else:
-            earlier = self._by_origin.get(line.file) or {None: self[line.file]}
-            others = {
-                each: kept
-                for each, kept in earlier.items()
-                if each is None or not may_be_same(each, origin)
+            earlier = self._by_origin.get(create.file) or {None: self[create.file]}
+            of_other_origins = {
+                other: kept
+                for other, kept in earlier.items()
+                if other is None or not may_be_same(other, origin)
             }
-            self._by_origin[line.file] = {**others, origin: schema}
-        self[line.file] = schema
-        self._declared.add(create_key(line))
+            self._by_origin[create.file] = {**of_other_origins, origin: schema}
+        self[create.file] = schema
+        self._declared.add(create_key(create))
 
     def schema_of(self, line: Line) -> Schema:
-        """The schema under which a line is read: that of its own origin, where a file has several."""
+        """Returns the schema under which a line is read, which is that of its own origin."""
         if line.read_under:
-            return _schema_for(bytes(line.read_under), tuple(self._key(line.file, origin_of(line))))
+            key = self._key(line.file, origin_of(line))
+            return _pinned_schema(bytes(line.read_under), tuple(key))
         if line.file not in self._by_origin and not self._keys_by_origin:
             return self[line.file]
         origin = origin_of(line)
@@ -214,8 +238,7 @@ class Files(dict[str | None, Schema]):
         return schemas[origin]
 
     def _nearest_schema(self, file: str | None, origin: str) -> Schema:
-        schemas = self._by_origin[file]
-        for other, schema in reversed(schemas.items()):
+        for other, schema in reversed(self._by_origin[file].items()):
             if may_be_same(other, origin) and schema.fields is not None:
                 return schema
         return Schema(None, self._key(file, origin))
@@ -225,13 +248,13 @@ class Files(dict[str | None, Schema]):
         return create_key(line) in self._declared
 
     def undo_for(self, file: str | None) -> Callable[[], None]:
-        """Returns a function that takes back each `create` of a file that is declared from now on."""
+        """Returns a function that takes back each `create` of a file from now on."""
         schema = self[file]
         of_origins = self._by_origin.get(file)
 
         def undo() -> None:
             self[file] = schema
-            self._declared = {key for key in self._declared if not f"{key}".startswith(f"{file}\t")}
+            self._declared = {key for key in self._declared if not str(key).startswith(f"{file}\t")}
             self._by_origin.pop(file, None)
             if of_origins is not None:
                 self._by_origin[file] = of_origins
@@ -239,10 +262,12 @@ class Files(dict[str | None, Schema]):
         return undo
 
     def event(self, line: Line, origin: str | None = None) -> Event:
+        """Returns a record or a declared `create` as an event, with another `origin` if given."""
         schema = self.schema_of(line)
+        # By position, which is faster: every event passes through here.
         return Event(
             line.op,
-            line.file,  # type: ignore[arg-type]
+            line.file or "",
             line.data,
             line.before,
             line.tx,
@@ -258,18 +283,33 @@ class Files(dict[str | None, Schema]):
             schema,
         )
 
-    def item(self, line: Line, origin: str | None = None) -> Event | Command | Commit:
+    def command(self, line: Line, origin: str | None = None) -> Command:
+        """Returns a command's line as a command, with another `origin` if given."""
+        return Command(
+            name=line.command or "",
+            file_name=line.file,
+            state=line.state,
+            value=line.value,
+            transaction_id=line.tx,
+            subscription=line.subscription,
+            database_number=line.dbid,
+            file_number=line.fnr,
+            time=line.time,
+            source=self.source,
+            origin=origin or origin_of(line),
+        )
+
+    def item(self, line: Line) -> Event | Command | Commit:
+        """Returns any line as what it stands for, and takes in a `create`."""
         if line.op == "commit":
             return Commit(line.tx)
         if line.op == "command":
-            what = line.command or "", line.file, line.state, line.value
-            where = line.subscription, line.dbid, line.fnr, line.time
-            return Command(*what, line.tx, *where, self.source, origin or origin_of(line))
+            return self.command(line)
         if line.op == "create":
             self.declare(line)
-        return self.event(line, origin)
+        return self.event(line)
 
 
 @lru_cache(maxsize=256)
-def _schema_for(fields: bytes, key: tuple[str, ...]) -> Schema:
+def _pinned_schema(fields: bytes, key: tuple[str, ...]) -> Schema:
     return Schema(read_fields(msgspec.json.decode(fields)) or None, key)

@@ -10,6 +10,7 @@ from typing import Any, Self
 from admin_gui.sdk import feeding
 from admin_gui.sdk.component import Step
 from admin_gui.sdk.errors import AdminError, InvalidValue
+from admin_gui.sdk.events import Command, Commit, Event
 from admin_gui.sdk.intake import read_events
 from admin_gui.sdk.metadata import flatten, typed_values, verified
 from admin_gui.sdk.parameters import Table
@@ -89,30 +90,31 @@ class Harness:
         if not (okay := target.isServiceOkay()):
             raise AdminError(f"isServiceOkay returned {okay!r}.")
         if not self.checking:
-            target.position_owner = self._owner
-            self.stored_position = getattr(target, "stored_position", lambda: None)() or None
+            introduction = feeding.Introduction(position_owner=self._owner)
+            self._feeder = feeding.Feeder(target, introduction, clock=feeding.standing_clock)
+            self.stored_position = self._feeder.stored_position()
+            is_new = not self._count and not self.stored_position
+            self._feeder.begin(starts_from_beginning=is_new and not self.trying)
 
     def feed(self, events: str | bytes | Iterable[Any], *, flush: bool = True) -> None:
-        """Hand over JSON Lines, dicts or events, with their commits. All is durable at the end, if `flush` is true."""
-        whole = feeding.transactions(read_events(events))
-        for calls in feeding.batches(self.target, whole) if flush else whole:
-            if calls is None:
-                self._flush()
-                continue
-            for call in calls:
-                if call.method != "commit":
-                    self._count += 1
-                    call = call._replace(argument=_from_source(call.argument))
-                call.make(self.target)
+        """Hands over JSON Lines, dicts or events. With `flush`, all is durable at the end."""
+        items = map(_from_source, read_events(events))
+        feeding.feed(self._feeder, items, self._next_position if flush else None, self._count_call)
 
-    def _flush(self) -> None:
-        tried = feeding.position_for_try(self.target, self.stored_position)
-        self.position = tried if self.trying else f"{self._owner}:{self._count}"
-        feeding.Call("flush", self.position).make(self.target)
+    def _count_call(self, call: feeding.MethodCall) -> None:
+        if call.method not in ("commit", "flush"):
+            self._count += 1
+
+    def _next_position(self) -> str:
+        self.position = f"{self._owner}:{self._count}"
+        if self.trying:
+            self.position = self.stored_position or ""
+        return self.position
 
 
-def _from_source(item: Any) -> Any:
-    if isinstance(item, tuple):
-        return item._replace(source="Employees")  # type: ignore[attr-defined]
-    item.source = "Employees"
+def _from_source(item: Event | Command | Commit) -> Event | Command | Commit:
+    if isinstance(item, Command):
+        return item._replace(source="Employees")
+    if isinstance(item, Event):
+        item.source = "Employees"
     return item

@@ -7,13 +7,16 @@ from collections.abc import Callable
 
 
 def split_names(text: str, is_known: Callable[[str], bool] = lambda name: False) -> list[str]:
-    """Splits at commas, semicolons and line breaks, and at spaces where the whole is unknown and each part is known."""
+    """Splits a list at commas, semicolons and line breaks.
+
+    Spaces separate too, where the whole is no known name and each word is one.
+    """
     names = []
     for piece in re.split(r"[,;\r\n]", text):
         name = re.sub(r"\s*:\s*", ":", piece.strip())
-        parts = name.split()
-        if len(parts) > 1 and not is_known(name) and all(map(is_known, parts)):
-            names += parts
+        words = name.split()
+        if len(words) > 1 and not is_known(name) and all(map(is_known, words)):
+            names += words
         elif name:
             names.append(name)
     return names

@@ -1,4 +1,4 @@
-"""Origins: where a file really is, such as `12/11` (database and file number) or `shop.north`."""
+"""Origins: where a file really is, such as `12/11` (database and file) or `shop.north`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ _NUMBERED = re.compile(r"(-?\d*)/(-?\d*)")
 
 @lru_cache(maxsize=4096)
 def numbered_origin(dbid: int | None, fnr: int | None) -> str | None:
-    """Returns the origin that a database number and a file number give. One that is missing stays empty."""
+    """Returns the origin of a database number and a file number. A missing one stays empty."""
     if dbid is None and fnr is None:
         return None
     numbers = ["" if number is None else str(number) for number in (dbid, fnr)]
@@ -25,22 +25,25 @@ def may_be_same(one: str | None, other: str | None) -> bool:
     second = _NUMBERED.fullmatch(other)
     if not first or not second:
         return False
-    return all(
-        not a or not b or a == b for a, b in zip(first.groups(), second.groups(), strict=True)
-    )
+    for number, other_number in zip(first.groups(), second.groups(), strict=True):
+        if number and other_number and number != other_number:
+            return False
+    return True
 
 
 def names_origin(written: str, origin: str) -> bool:
-    """Tells whether an operator's text names an origin: whole, or by its schema or its database alone."""
+    """Tells whether a text names an origin: whole, or by its schema or its database alone."""
     written = written.strip().casefold()
     origin = origin.casefold()
     if may_be_same(written, origin):
         return True
-    return origin.endswith(f".{written}") or origin.startswith((f"{written}/", f"{written}."))
+    names_schema = origin.endswith(f".{written}")
+    names_database = origin.startswith((f"{written}/", f"{written}."))
+    return names_schema or names_database
 
 
 def names_file(written: str, file_name: str, origin: str | None) -> bool:
-    """Tells whether `FILE` or `ORIGIN:FILE` names a file. A file whose origin is not known joins any."""
+    """Tells whether `FILE` or `ORIGIN:FILE` names a file. An unknown origin fits any."""
     written = written.strip().casefold()
     file_name = file_name.casefold()
     if written == file_name:

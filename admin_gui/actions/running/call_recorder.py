@@ -7,8 +7,14 @@ import copy
 import json
 from collections.abc import Callable
 
+from admin_gui.adapter.workers.trial_messages import (
+    Announcement,
+    CallBegun,
+    CallFailed,
+    SecretsFound,
+)
 from admin_gui.model.trials import PrintedLine, TargetCall, TryProgress
-from admin_gui.packages.process.channel import Message
+from admin_gui.packages.process import protocol
 from admin_gui.packages.process.masking import masker
 
 #: Of what one call prints, so many characters are kept.
@@ -35,18 +41,17 @@ class CallRecorder:
         if mark:
             # It is no JSON if another thread of the target has printed into it.
             with contextlib.suppress(ValueError):
-                self.take(json.loads(announcement))
+                self.take(protocol.convert(json.loads(announcement), Announcement))
 
-    def take(self, announcement: Message) -> None:
+    def take(self, announcement: Announcement) -> None:
         """Takes the child's word of its secrets, of a failure, or of a call that begins."""
-        if "secrets" in announcement:
-            self.mask = masker(announcement["secrets"])
-        elif "reason" in announcement:
-            self.fail(announcement["reason"], announcement["traceback"])
-        else:
-            subject = announcement.get("subject", "")
-            given = announcement.get("given", "")
-            self._begin(TargetCall(announcement["call"], self.mask(subject), self.mask(given)))
+        match announcement:
+            case SecretsFound(secrets):
+                self.mask = masker(secrets)
+            case CallFailed(reason, traceback):
+                self.fail(reason, traceback)
+            case CallBegun(name, subject, given):
+                self._begin(TargetCall(name, self.mask(subject), self.mask(given)))
 
     def fail(self, reason: str, traceback: str) -> None:
         """Lays a failure to the call under way."""

@@ -6,8 +6,6 @@ import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-import msgspec
-
 from admin_gui.actions.running import unknown_names
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
@@ -15,6 +13,7 @@ from admin_gui.adapter.status.fingerprint import fingerprint
 from admin_gui.adapter.status.reports import Report
 from admin_gui.adapter.status.status_file import read_status
 from admin_gui.adapter.supervisor import control_client
+from admin_gui.adapter.supervisor.control_requests import CheckRequest
 from admin_gui.adapter.supervisor.worker_config import launch_of
 from admin_gui.environment import registry
 from admin_gui.model.entries import Entry, Kind
@@ -112,9 +111,7 @@ class _Check:
 
     def _ask_adapter(self, entry: Entry) -> None:
         try:
-            startup = msgspec.convert(
-                control_client.ask(self._loaded.folder, "check", name=entry.name), Startup
-            )
+            startup = control_client.ask(self._loaded.folder, CheckRequest(entry.name))
         except AdminError as error:
             startup = _failed(entry, error)
         self._add(entry, startup)

@@ -39,9 +39,9 @@ def run(
             supervisor.ask_to_stop()
         if on_progress and time.monotonic() > progress_due:
             progress_due = time.monotonic() + _PROGRESS_SECONDS
-            on_progress(monitor.overview(supervisor.setup))
+            on_progress(monitor.overview(supervisor.loaded))
 
     status = supervisor.run(only, each_tick, kept_stopped)
     if status.message:
         return Overview(status, {})  # the journal may be what has failed
-    return Overview(status, monitor.overview(supervisor.setup).readings)
+    return Overview(status, monitor.overview(supervisor.loaded).readings)

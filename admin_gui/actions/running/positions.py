@@ -6,7 +6,7 @@ from pathlib import Path
 
 from admin_gui.actions.running import interruptions
 from admin_gui.adapter.journal import membership, setting_aside
-from admin_gui.adapter.journal.store import Doubt, Fact
+from admin_gui.adapter.journal.members import Doubt, Fact
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.status.status_file import (
     read_last_status,
@@ -15,6 +15,7 @@ from admin_gui.adapter.status.status_file import (
     write_status,
 )
 from admin_gui.adapter.supervisor import control_client
+from admin_gui.adapter.supervisor.control_requests import PositionRequest, SetAsideRequest
 from admin_gui.environment.folder import Environment
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.entries import Entry, Kind
@@ -55,9 +56,7 @@ def set_aside(folder: Path, name: str, *, consent: Consent = NO_CONSENT) -> Path
     consent.require(question, [folder, name, worker.stuck_at, worker.digest])
     if not status.is_running:
         return _set_aside_while_stopped(folder, name, worker.stuck_at)
-    kept_in = control_client.ask(
-        folder, "set_aside", name=name, account=log_file.account(), shown=worker.stuck_at
-    )
+    kept_in = control_client.ask(folder, SetAsideRequest(name, log_file.account(), worker.stuck_at))
     return Path(kept_in or setting_aside.place(folder))
 
 
@@ -106,7 +105,7 @@ def choose_position(
     chosen = _ask_where(folder, entry, effects, consent)
     account = log_file.account()
     try:
-        control_client.ask(folder, "position", name=entry.name, where=chosen, account=account)
+        control_client.ask(folder, PositionRequest(entry.name, chosen, account))
     except control_client.NotRunning:
         with sole_charge(folder, folder.name):
             membership.choose(folder, entry.name, chosen, account)
@@ -116,7 +115,7 @@ def choose_position(
 def _effects(folder: Path, entry: Entry) -> dict[Resume, str]:
     """Refuses at once where there is nothing to choose, so that nobody is asked in vain."""
     with membership.existing(folder) as journal:
-        member = journal.member(entry.kind, entry.name) if journal else None
+        member = journal.member_for(entry) if journal else None
         if journal is None and read_status(folder).find(entry.name):
             raise AdminError(
                 "The journal is gone. Restore state/ from a backup, "

@@ -7,9 +7,11 @@ from collections.abc import Mapping
 
 from admin_gui.actions.running import preview_child, trial_events, unknown_names
 from admin_gui.adapter.journal import membership
+from admin_gui.adapter.journal.enrolment import key_setting
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.supervisor.worker_config import launch_of
 from admin_gui.adapter.workers import trial_input
+from admin_gui.adapter.workers.choices import choices_of
 from admin_gui.adapter.workers.trial_input import Replayed
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.errors import Cancelled
@@ -46,8 +48,9 @@ def preview(
 
     unknown_names.learn_names(loaded, [target], cancel)
     name_faults = unknown_names.describe(loaded, target)
+    choices = choices_of(target, loaded.environment.context.own)
     try:
-        text = preview_child.preview_text(launch, target, lines, cancel)
+        text = preview_child.preview_text(launch, choices, lines, cancel)
     except Cancelled:
         raise
     except AdminError as error:
@@ -69,7 +72,7 @@ def _beginnings(
         raise
     except AdminError as error:
         return [], str(error)
-    key = trial_events.key_of(loaded, source)
+    key = key_setting(loaded, source)
     return [Replayed(source.name, key, text) for text in peek.texts], peek.reason
 
 

@@ -22,6 +22,12 @@ from admin_gui.adapter.status.status_file import (
     write_status,
 )
 from admin_gui.adapter.supervisor import control_client
+from admin_gui.adapter.supervisor.control_requests import (
+    RestartRequest,
+    RetryRequest,
+    StartRequest,
+    StopRequest,
+)
 from admin_gui.environment import registry
 from admin_gui.environment.folder import Environment
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
@@ -54,7 +60,7 @@ def start(folder: Path, name: str | None = None) -> None:
     if not status.is_running:
         launching.launch(folder, [f"--only={name}"] if name else [], status)
     elif name:
-        control_client.ask(folder, "start", name=name, account=log_file.account())
+        control_client.ask(folder, StartRequest(name, log_file.account()))
     else:
         raise AdminError(
             f"The adapter of {environment.name} is already running (process {status.pid})."
@@ -103,13 +109,13 @@ def stop(folder: Path, name: str | None = None, *, consent: Consent = NO_CONSENT
 
 def _stop_one(folder: Path, name: str) -> None:
     with contextlib.suppress(control_client.NotRunning):
-        control_client.ask(folder, "stop", name=name, account=log_file.account())
+        control_client.ask(folder, StopRequest(name, log_file.account()))
 
 
 def _stop_all(folder: Path, status: Status) -> None:
     if status.state == AdapterState.RUNNING:
         try:
-            control_client.ask(folder, "stop", name=None, account=log_file.account())
+            control_client.ask(folder, StopRequest(None, log_file.account()))
         except control_client.NotRunning:
             pass
         except (NotAnswering, UnreadableStatus):
@@ -195,7 +201,7 @@ def restart(folder: Path, names: list[str] | None = None, *, consent: Consent = 
         start(folder, first)
         if not names:
             return
-    control_client.ask(folder, "restart", names=names, account=log_file.account())
+    control_client.ask(folder, RestartRequest(names, log_file.account()))
 
 
 def _finish_upgrade(folder: Path, status: Status) -> None:
@@ -236,7 +242,7 @@ def retry(
     if settings == RetrySettings.SAVED:
         restart(folder, [name], consent=consent)
     else:
-        control_client.ask(folder, "retry", name=name)
+        control_client.ask(folder, RetryRequest(name))
 
 
 def retry_choice(folder: Path, name: str) -> RetryChoice | None:

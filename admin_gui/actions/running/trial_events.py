@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from admin_gui.adapter.journal import membership, upgrade
+from admin_gui.adapter.journal.enrolment import key_setting
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.workers import trial_input
 from admin_gui.adapter.workers.trial_input import Replayed
@@ -41,19 +42,6 @@ def sources_of(loaded: LoadedEnvironment, target: Entry) -> list[Entry]:
     return loaded.environment.entries(Kind.SOURCE)
 
 
-def key_of(loaded: LoadedEnvironment, source: Entry) -> str:
-    """Returns a source's `key` parameter, unless its type keeps a secret under that name."""
-    parameter = loaded.view.parameters(source).get("key")
-    if parameter and parameter.secret:
-        return ""
-    key = loaded.settings(source, with_properties=False).get("key")
-    if parameter and not key:
-        key = parameter.default
-    if isinstance(key, str):
-        return key
-    return ""
-
-
 def gather(loaded: LoadedEnvironment, target: Entry, events: TryEvents) -> list[Replayed]:
     """Returns the lines to send. The sample and a file count as read by the first source."""
     if events.input is TryInput.LATEST:
@@ -65,7 +53,7 @@ def gather(loaded: LoadedEnvironment, target: Entry, events: TryEvents) -> list[
     source = sources[0]
     as_written = upgrade.takes_values_as_written(loaded, source)
     texts = _canonical_lines(events, takes_values_as_written=as_written)
-    key = key_of(loaded, source)
+    key = key_setting(loaded, source)
     return [Replayed(source.name, key, text) for text in texts]
 
 

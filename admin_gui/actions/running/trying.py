@@ -18,6 +18,8 @@ from admin_gui.adapter.log import log_file
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.status_file import read_status
 from admin_gui.adapter.workers import positions, trial_input, try_worker
+from admin_gui.adapter.workers.choices import choices_of
+from admin_gui.adapter.workers.trial_messages import TRY_WORKER, TryJob
 from admin_gui.environment import registry
 from admin_gui.model import standard_settings as standard
 from admin_gui.model.consent import Consent, Question
@@ -30,7 +32,7 @@ from admin_gui.model.trials import (
     TryProgress,
     try_warning,
 )
-from admin_gui.packages.process.channel import SCRATCH_PREFIX, SCRATCH_VARIABLE, Message
+from admin_gui.packages.process.channel import SCRATCH_PREFIX, SCRATCH_VARIABLE
 from admin_gui.packages.process.child import Child
 from admin_gui.packages.process.exit_reason import ExitKind
 from admin_gui.sdk.errors import AdminError
@@ -59,7 +61,7 @@ class PreparedTry:
         self._launch = loaded.launch(entry, settings)
         self._refuse_if_running()
         self._lines = trial_events.gather(loaded, self._target, events)
-        self._choices = standard.selection(self._target, loaded.environment.context.own)
+        self._choices = choices_of(self._target, loaded.environment.context.own)
         unknown_names.learn_names(loaded, [self._target], cancel)
         self._name_faults = unknown_names.describe(loaded, self._target)
         self._event_count = self._count_selected_events()
@@ -72,15 +74,15 @@ class PreparedTry:
         recorder = self._begin(consent, on_progress)
         call_name = "Loading"
         with Child(
-            try_worker.__name__,
+            TRY_WORKER,
             self._job(),
             self._launch.time_limit,
             cancel=cancel,
             on_output=recorder.read,
         ) as child:
-            for message in child:
-                call_name = message["call"]
-                child.restart_clock(message["limit"])
+            for allowed in child:
+                call_name = allowed.call
+                child.restart_clock(allowed.seconds)
         assert child.ending
         if child.ending.how != ExitKind.FINISHED:
             recorder.fail(child.ending.reason(call_name), child.ending.traceback)
@@ -99,7 +101,7 @@ class PreparedTry:
         ):
             os.environ[SCRATCH_VARIABLE] = scratch.name
             logging.basicConfig(format="%(levelname)s %(message)s", stream=sys.stdout)
-            try_worker.Trial(job, recorder.take, lambda call, limit: None).run()
+            try_worker.TryWorker(job, recorder.take, lambda allowed: None).run()
         return self._outcome(recorder)
 
     def _count_selected_events(self) -> int:
@@ -147,15 +149,15 @@ class PreparedTry:
             basis.append(self._lines)
         return basis
 
-    def _job(self) -> Message:
-        return {
-            "launch": self._launch.to_json(),
-            "lines": self._lines,
-            "selection": self._choices,
-            "owner": self._position_owner(),
-            "call_limit": float(standard.setting(self._target, standard.CALL_LIMIT) or 0),
-            "mark": self._mark,
-        }
+    def _job(self) -> TryJob:
+        return TryJob(
+            launch=self._launch,
+            lines=self._lines,
+            choices=self._choices,
+            position_owner=self._position_owner(),
+            call_limit=float(standard.setting(self._target, standard.CALL_LIMIT) or 0),
+            mark=self._mark,
+        )
 
     def _position_owner(self) -> str:
         with membership.existing(self._loaded.folder) as journal:

@@ -28,7 +28,7 @@ def remove(loaded: LoadedEnvironment, name: str, *, consent: Consent = NO_CONSEN
         secret_fields.drop_unused(change, loaded, secrets)
     if read_status(loaded.folder).is_live(entry.name):
         steering.stop_removed(loaded.folder)
-    membership.rename(loaded.folder, entry, "")
+    membership.remove(loaded.folder, entry)
 
 
 def _refuse_source_in_use(loaded: LoadedEnvironment, entry: Entry) -> None:

@@ -1,1 +1,1 @@
-"""The journal: events in the order of their commits, and each source's and target's place in them."""
+"""The journal: events in the order of their commits, and each source's and target's place there."""

@@ -1,6 +1,7 @@
-"""The files, origins, subscriptions and fields that sources have had, against which a setting's names are checked.
+"""The files, origins, subscriptions and fields that sources have had.
 
-Each source's are kept in a small file of the state folder, and so are those that a target has searched the journal for.
+The names in a target's settings are checked against them. Each *owner* has a small file in the
+state folder: a source for what it has read, and a target for what it has found in the journal.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import msgspec
 
+from admin_gui.adapter.journal.members import Member
 from admin_gui.environment.files import stamp, write_file
 from admin_gui.environment.folder import STATE, state_folder
 from admin_gui.model.entries import folded
@@ -19,42 +21,54 @@ from admin_gui.model.known_names import KnownNames
 from admin_gui.model.naming import file_name
 
 
-def _path(folder: Path, name: str) -> Path:
-    return folder / STATE / "names" / f"{file_name(folded(name))}.json"
+def owner_name(member: Member) -> str:
+    """Returns a member's name, or for a removed one a name that no newcomer inherits."""
+    return member.name or f"(removed {member.id})"
 
 
-def read(folder: Path, names: Iterable[str]) -> KnownNames:
-    """Returns what is known under the names of some sources and targets, as a copy that may be changed."""
+def _file_of(folder: Path, owner: str) -> Path:
+    return folder / STATE / "names" / f"{file_name(folded(owner))}.json"
+
+
+def read(folder: Path, owners: Iterable[str]) -> KnownNames:
+    """Returns what some sources and targets know, as a copy that may be changed."""
     known = KnownNames()
-    for name in names:
-        known.merge(of_one(folder, name))
+    for owner in owners:
+        known.merge(of_one(folder, owner))
     return known
 
 
-def of_one(folder: Path, name: str) -> KnownNames:
-    """Returns what is known under one name. It is shared, and must not be changed."""
-    path = _path(folder, name)
-    return _read_file(path, tuple(stamp(path) or ()))
+def of_one(folder: Path, owner: str) -> KnownNames:
+    """Returns what one source or target knows. It is shared, and must not be changed."""
+    path = _file_of(folder, owner)
+    return _read_file(path, _stamp_of(path))
 
 
-def stamps(folder: Path, names: Iterable[str]) -> tuple[tuple[int, ...], ...]:
+def stamps(folder: Path, owners: Iterable[str]) -> tuple[tuple[int, ...], ...]:
     """Returns what changes whenever the result of `read` does."""
-    return tuple(tuple(stamp(_path(folder, name)) or ()) for name in names)
+    return tuple(_stamp_of(_file_of(folder, owner)) for owner in owners)
+
+
+def _stamp_of(path: Path) -> tuple[int, ...]:
+    return tuple(stamp(path) or ())
 
 
 @lru_cache(maxsize=256)
-def _read_file(path: Path, version: tuple[int, ...]) -> KnownNames:
+def _read_file(path: Path, file_stamp: tuple[int, ...]) -> KnownNames:
+    """Reads a file once for each stamp that it has."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=KnownNames)
     except (OSError, msgspec.DecodeError):
         return KnownNames()  # it is learnt again
 
 
-def write(folder: Path, name: str, known: KnownNames) -> None:
+def write(folder: Path, owner: str, known: KnownNames) -> None:
+    """Stores what a source or target knows."""
     state_folder(folder)
-    write_file(_path(folder, name), msgspec.json.encode(known))
+    write_file(_file_of(folder, owner), msgspec.json.encode(known))
 
 
-def rename(folder: Path, name: str, new_name: str) -> None:
+def rename(folder: Path, owner: str, new_owner: str) -> None:
+    """Lets what a source or target knows follow it to a new name."""
     with contextlib.suppress(FileNotFoundError):
-        _path(folder, name).replace(_path(folder, new_name))
+        _file_of(folder, owner).replace(_file_of(folder, new_owner))

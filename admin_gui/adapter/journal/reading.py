@@ -1,57 +1,71 @@
-"""Events out of the journal as text: the one that a target failed on, a transaction, the latest ones."""
+"""Takes single events out of the journal: the one that a target failed on, or the latest ones."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from admin_gui.adapter.journal.store import Block, Journal, Member
+from admin_gui.adapter.journal.members import Member
+from admin_gui.adapter.journal.store import BEYOND_END, Block, Journal
 from admin_gui.sdk.event_format import Line, decode_line
 
-#: What is taken of an event that is at fault. Half of it is shown, so that the cut leaves no part of a secret unmasked.
+#: What is taken of an event that is at fault. Half of it is shown, so that the cut leaves no part
+#: of a secret unmasked.
 EXCERPT_BYTES = 128 * 1024
 
 
 class Excerpt(NamedTuple):
-    #: Of a commit, that of the event after it.
+    """One line of the journal."""
+
+    #: The event's number. A commit has that of the event after it.
     number: int
     source: int
     head: Line
     text: bytes
 
+    @property
+    def is_commit(self) -> bool:
+        """Whether it is a commit, and so no event of its own."""
+        return self.head.op == "commit"
 
-def _of(block: Block) -> Iterator[Excerpt]:
+    @property
+    def end(self) -> int:
+        """The position after it."""
+        return self.number if self.is_commit else self.number + 1
+
+
+def _excerpts_of(block: Block) -> Iterator[Excerpt]:
     number = block.first
     for text in block.data.split(b"\n"):
-        head = decode_line(text)
-        yield Excerpt(number, block.source, head, text)
-        number += head.op != "commit"
+        excerpt = Excerpt(number, block.source, decode_line(text), text)
+        yield excerpt
+        number = excerpt.end
 
 
 def onwards(journal: Journal, target: Member, position: int) -> Iterator[Excerpt]:
-    block_id = journal.block_before(position)
-    while block := journal.block_after(block_id, target.source):
-        block_id = block.id
-        yield from (
-            each for each in _of(block) if each.number - (each.head.op == "commit") >= position
-        )
+    """Yields the lines of a target's sources from a position on."""
+    for block in journal.blocks(target.source, journal.block_id_before(position)):
+        for excerpt in _excerpts_of(block):
+            if excerpt.end > position:
+                yield excerpt
 
 
 def transaction(journal: Journal, target: Member, position: int) -> Iterator[Excerpt]:
-    """The one that starts at a position, with its commit."""
+    """Yields the transaction that starts at a position, with its commit."""
     for excerpt in onwards(journal, target, position):
         yield excerpt
-        if excerpt.head.op == "commit" or excerpt.head.tx is None:
+        if excerpt.is_commit or excerpt.head.tx is None:
             return
 
 
-def latest(journal: Journal, source: int | None, count: int, before: int = 2**62) -> list[Excerpt]:
-    """The last lines before a position, oldest first."""
+def latest(
+    journal: Journal, source_id: int | None, count: int, before: int = BEYOND_END
+) -> list[Excerpt]:
+    """Returns the last lines of one source or of all before a position, oldest first."""
     found: list[Excerpt] = []
-    for block in journal.latest_blocks(source, before):
-        found[:0] = [
-            each for each in _of(block) if each.number - (each.head.op == "commit") < before
-        ]
+    for block in journal.latest_blocks(source_id, before):
+        earlier = [excerpt for excerpt in _excerpts_of(block) if excerpt.end <= before]
+        found = earlier + found
         if len(found) >= count:
             break
     return found[-count:]

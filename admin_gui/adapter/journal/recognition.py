@@ -1,4 +1,4 @@
-"""Knows a source or target again that was renamed in context.xml by hand, or removed and brought back.
+"""Knows a source or target again that was renamed in context.xml by hand, or has come back.
 
 As a newcomer it would read, or be given, everything a second time.
 """
@@ -10,29 +10,34 @@ import json
 from typing import NamedTuple
 
 from admin_gui.adapter.journal import known_names
-from admin_gui.adapter.journal.store import Fact, Journal, Member
+from admin_gui.adapter.journal.members import Fact, Member
+from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.model.entries import Entry, folded
+from admin_gui.model.entries import Entry, Kind, folded
+
+#: These may change while it stays the same source or target.
+_INCIDENTAL_KEYS = ("@description", "@enabled", "@source")
 
 
-class Identity(NamedTuple):
-    """Digests of a type with all its settings, and with only those that say where it reads or writes."""
-
+class _Identity(NamedTuple):
+    #: A digest of the type and all its settings but the secret ones.
     settings: str
+    #: A digest of the type and those settings that say where it reads or writes.
     address: str
 
 
-def _identity(setup: LoadedEnvironment, entry: Entry) -> Identity:
-    parameters = setup.view.parameters(entry)
-    stored = setup.settings(entry, with_properties=False)
-    own = {
-        key: parameters[key] for key in stored if key in parameters and not parameters[key].secret
-    }
-    settings = {
-        key: stored[key] for key in own if key not in ("@description", "@enabled", "@source")
-    }
-    address = {key: value for key, value in settings.items() if own[key].per_environment}
-    return Identity(_digest(entry, settings), _digest(entry, address))
+def _identity(loaded: LoadedEnvironment, entry: Entry) -> _Identity:
+    parameters = loaded.view.parameters(entry)
+    settings = {}
+    address = {}
+    for key, value in loaded.settings(entry, with_properties=False).items():
+        parameter = parameters.get(key)
+        if parameter is None or parameter.secret or key in _INCIDENTAL_KEYS:
+            continue
+        settings[key] = value
+        if parameter.per_environment:
+            address[key] = value
+    return _Identity(_digest(entry, settings), _digest(entry, address))
 
 
 def _digest(entry: Entry, settings: object) -> str:
@@ -40,71 +45,77 @@ def _digest(entry: Entry, settings: object) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def remember(journal: Journal, setup: LoadedEnvironment, entry: Entry, member: Member) -> None:
+def remember(journal: Journal, loaded: LoadedEnvironment, entry: Entry, member: Member) -> None:
     """Notes the settings with which a member starts."""
-    journal.set_fact(member, Fact.IDENTITY, _identity(setup, entry))
+    journal.set_fact(member, Fact.IDENTITY, _identity(loaded, entry))
 
 
-def recognise(journal: Journal, setup: LoadedEnvironment) -> None:
-    """Gives each entry that the journal does not know the place of a departed member that it is the same as."""
+def recognise(journal: Journal, loaded: LoadedEnvironment) -> None:
+    """Gives each unknown entry the place of a departed member that it is the same as."""
     members = journal.members()
-    entries = {(entry.kind, folded(entry.name)): entry for entry in setup.environment.entries()}
-    departed = [each for each in members if (each.kind, folded(each.name)) not in entries]
-    known = {(each.kind, folded(each.name)) for each in members}
+    known = {(member.kind, folded(member.name)) for member in members}
+    entries = {(entry.kind, folded(entry.name)): entry for entry in loaded.environment.entries()}
+    departed = [member for member in members if (member.kind, folded(member.name)) not in entries]
     for key, entry in entries.items():
         if key in known:
             continue
-        alike = [
-            each
-            for each in departed
-            if each.kind == entry.kind and _is_same(journal, setup, entry, each)
-        ]
+        alike = [member for member in departed if _is_same(journal, loaded, entry, member)]
         if alike:
-            member = max(alike, key=lambda each: (_was_called(journal, each, entry.name), each.id))
-            departed.remove(member)
-            give_name(journal, member, entry.name)
+            namesakes = [member for member in alike if _was_called(journal, member, entry.name)]
+            newest = (namesakes or alike)[-1]
+            departed.remove(newest)
+            give_name(journal, newest, entry.name)
 
 
-def _is_same(journal: Journal, setup: LoadedEnvironment, entry: Entry, member: Member) -> bool:
+def _is_same(journal: Journal, loaded: LoadedEnvironment, entry: Entry, member: Member) -> bool:
+    if member.kind != entry.kind:
+        return False
     # Removing a target and adding it again is how an operator has it start afresh.
-    if entry.kind == "target" and not member.is_present:
+    if entry.kind == Kind.TARGET and not member.is_present:
         return False
     stored = journal.fact(member, Fact.IDENTITY)
     if stored is None:
         return False
-    then = Identity(*stored)
-    now = _identity(setup, entry)
+    then = _Identity(*stored)
+    now = _identity(loaded, entry)
     if then.settings == now.settings:
         return True
     return then.address == now.address and _was_called(journal, member, entry.name)
 
 
+def _last_name(journal: Journal, member: Member) -> str:
+    return member.name or journal.fact(member, Fact.FORMER_NAME) or ""
+
+
 def _was_called(journal: Journal, member: Member, name: str) -> bool:
-    return folded(member.name or journal.fact(member, Fact.FORMER_NAME) or "") == folded(name)
+    return folded(_last_name(journal, member)) == folded(name)
 
 
 def removed_as(journal: Journal, entry: Entry) -> Member | None:
-    """The member that was last removed under an entry's name."""
-    for member in reversed(journal.members(entry.kind)):
+    """Returns the member that was last removed under an entry's name."""
+    for member in reversed(journal.members(Kind(entry.kind))):
         if not member.name and _was_called(journal, member, entry.name):
             return member
     return None
 
 
 def give_name(journal: Journal, member: Member, name: str) -> None:
-    journal.sql.execute(
-        "UPDATE members SET name = ?, is_present = 1 WHERE id = ?", (name, member.id)
-    )
-    known_names.rename(journal.folder, member.name or journal.fact(member, Fact.FORMER_NAME), name)
+    """Renames a member, and makes it present again if it has been removed."""
+    journal.execute("UPDATE members SET name = ?, is_present = 1 WHERE id = ?", name, member.id)
+    known_names.rename(journal.folder, known_names.owner_name(member), name)
 
 
-def leave_behind(journal: Journal, member: Member) -> None:
-    """Frees a removed member's name."""
+def mark_removed(journal: Journal, member: Member) -> None:
+    """Notes that a member has been removed, and frees its name."""
     journal.set_fact(member, Fact.FORMER_NAME, member.name)
+    journal.execute("UPDATE members SET is_present = 0 WHERE id = ?", member.id)
     # A journal of version 1 keeps no facts, so only its name can tell a source that is restored.
-    name = (
-        member.name if member.kind == "source" and not journal.fact(member, Fact.IDENTITY) else ""
-    )
-    journal.sql.execute(
-        "UPDATE members SET name = ?, is_present = 0 WHERE id = ?", (name, member.id)
-    )
+    if member.kind == Kind.TARGET or journal.fact(member, Fact.IDENTITY):
+        free_name(journal, member)
+
+
+def free_name(journal: Journal, member: Member) -> None:
+    """Takes its name from a member that context.xml no longer has."""
+    journal.execute("UPDATE members SET name = '', is_present = 0 WHERE id = ?", member.id)
+    removed = member._replace(name="")
+    known_names.rename(journal.folder, member.name, known_names.owner_name(removed))

@@ -9,25 +9,30 @@ from datetime import datetime
 from pathlib import Path
 
 from admin_gui.adapter.journal import reading, shared_counters
-from admin_gui.adapter.journal.store import Journal, Member
+from admin_gui.adapter.journal.members import Member
+from admin_gui.adapter.journal.shared_counters import Slot
+from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.log import log_file
 from admin_gui.environment.folder import state_folder
+from admin_gui.model.entries import Kind
 from admin_gui.model.naming import file_name
 from admin_gui.model.status import FAILING, WorkerStatus
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.event_format import decode_line, encode_json
+from admin_gui.sdk.event_format import Line, decode_line, encode_json
 
 
 def place(folder: Path) -> Path:
+    """Returns the folder of all that has been set aside in an environment."""
     return state_folder(folder) / "set-aside"
 
 
-def keep(folder: Path, name: str, lines: Iterable[bytes]) -> Path:
+def keep(folder: Path, name: str, texts: Iterable[bytes]) -> Path:
+    """Writes the lines of a source or target to a new file, and returns that."""
     path = place(folder) / f"{file_name(name)}-{datetime.now():%Y%m%d-%H%M%S-%f}.jsonl"
     try:
         path.parent.mkdir(exist_ok=True)
         with open(path, "xb") as file:
-            file.writelines(line + b"\n" for line in lines)
+            file.writelines(text + b"\n" for text in texts)
             file.flush()
             os.fsync(file.fileno())
     except OSError as error:
@@ -40,9 +45,12 @@ def keep(folder: Path, name: str, lines: Iterable[bytes]) -> Path:
 def refuse_unless_stuck(
     name: str, worker: WorkerStatus | None, shown: int | None = None
 ) -> WorkerStatus:
-    """`shown` is the position of the transaction that the operator was asked about."""
+    """Returns the worker if it has something to set aside, and raises `AdminError` if not.
+
+    `shown` is the position of the transaction that the operator was asked about.
+    """
     if worker is None or worker.state not in FAILING or not worker.can_set_aside:
-        raise AdminError(f"{name} is not stuck on a transaction.")
+        raise _not_stuck(name)
     if shown not in (None, worker.stuck_at):
         raise AdminError(
             f"{name} has moved on, and is now stuck on another transaction. Nothing was set aside."
@@ -51,56 +59,48 @@ def refuse_unless_stuck(
 
 
 def count_events(folder: Path, name: str, stuck_at: int) -> int:
-    """How many events `transaction` would take from a target."""
+    """Counts the events that `transaction` would take from a target."""
     with Journal(folder) as journal:
-        target = journal.member("target", name)
+        target = journal.member(Kind.TARGET, name)
         if target is None:
-            raise AdminError(f"{name} is not stuck on a transaction.")
-        return sum(
-            excerpt.head.op != "commit"
-            for excerpt in reading.transaction(journal, target, stuck_at)
-        )
+            raise _not_stuck(name)
+        excerpts = reading.transaction(journal, target, stuck_at)
+        return sum(not excerpt.is_commit for excerpt in excerpts)
 
 
 def transaction(folder: Path, name: str, stuck_at: int, account: str) -> Path:
-    """Move a target that is not running past the transaction that it has failed on, if it is still there."""
+    """Moves a target that is not running past the transaction that it has failed on.
+
+    Returns the file in which that is kept.
+    """
     with Journal(folder) as journal:
-        target = journal.member("target", name)
-        if (
-            target is None
-            or journal.position(target) != stuck_at
-            or not journal.lag(target, stuck_at)[0]
-        ):
-            raise AdminError(f"{name} is not stuck on a transaction.")
-        path = _move_past(journal, target)
-    log_file.append(
-        folder, log_file.lines("WARNING", name, f"{account} has set a transaction aside in {path}.")
-    )
+        target = journal.member(Kind.TARGET, name)
+        if target is None or journal.position(target) != stuck_at:
+            raise _not_stuck(name)
+        if not journal.lag(target, stuck_at).events:
+            raise _not_stuck(name)
+        end = max(excerpt.end for excerpt in reading.transaction(journal, target, stuck_at))
+        path = keep(folder, target.name, _with_creates(journal, target, stuck_at))
+        shared_counters.write(journal.counters_path(target), Slot.POSITION, end)
+    text = f"{account} has set a transaction aside in {path}."
+    log_file.append(folder, log_file.lines("WARNING", name, text))
     return path
 
 
-def _move_past(journal: Journal, target: Member) -> Path:
-    start = end = journal.position(target)
-    sources = {source.id: source for source in journal.members("source")}
+def _not_stuck(name: str) -> AdminError:
+    return AdminError(f"{name} is not stuck on a transaction.")
 
-    def lines() -> Iterator[bytes]:
-        nonlocal end
-        declared: dict[str | None, bytes] | None = None
-        for excerpt in reading.transaction(journal, target, start):
-            if declared is None:
-                declared = {
-                    decode_line(text).file: text
-                    for text in journal.creates(sources[excerpt.source], start)
-                }
-            # The file's `create` comes along, or the values would lose their types when they are fed in again.
-            if (create := declared.pop(excerpt.head.file, None)) and excerpt.head.op != "create":
-                head = decode_line(create)
-                head.tx = None
-                yield encode_json(head)
-            end = excerpt.number + (excerpt.head.op != "commit")
-            yield excerpt.text
 
-    path = keep(journal.folder, target.name, lines())
-    with shared_counters.mapped(journal.gauge_path(target)) as slots:
-        slots[shared_counters.POSITION] = end
-    return path
+def _with_creates(journal: Journal, target: Member, position: int) -> Iterator[bytes]:
+    """Yields a transaction with its files' `create`s, by which its values keep their types."""
+    first = next(reading.transaction(journal, target, position))
+    creates: dict[str | None, Line] = {}
+    for text in journal.creates(journal.source_with_id(first.source), position):
+        create = decode_line(text)
+        create.tx = None
+        creates[create.file] = create
+    for excerpt in reading.transaction(journal, target, position):
+        owed = creates.pop(excerpt.head.file, None)
+        if owed and excerpt.head.op != "create":
+            yield encode_json(owed)
+        yield excerpt.text

@@ -1,7 +1,8 @@
-"""The figures of one source or target, in a small file that its worker and everyone who watches it map into memory.
+"""The counters of one source or target, in a small file that several processes map into memory.
 
-A target's position lives here. Moving it costs next to nothing, so it moves with each transaction, and it outlasts
-any killed process. After a power cut it may be older than it was, which repeats transactions and loses none.
+A target's position lives here. Moving it costs next to nothing, so it moves with each transaction,
+and it outlasts any killed process. After a power cut it may be older than it was, which repeats
+transactions and loses none.
 """
 
 from __future__ import annotations
@@ -10,63 +11,95 @@ import contextlib
 import mmap
 import struct
 from collections.abc import Iterator, Sequence
+from enum import IntEnum
 from pathlib import Path
 
 from admin_gui.environment.files import write_file
 
-#: Events are numbered from 0 in the journal's order. A position is the number of the next event.
-POSITION = 0
-#: The event that the target was last handed, and the first of that event's transaction.
-HANDED, TRANSACTION = 1, 2
-#: Whether the worker waits for events, and a count that rises with each call that hands over none.
-WAITING, BEAT = 3, 4
-#: The position of the last `flush`, plus one; 0 before the first, and `CHOSEN` after the operator chose a position, and
-#: `OVERRULING` once the position that the target had stored by then is noted in `OVERRULED`.
-FLUSHED = 5
-CHOSEN, OVERRULING = -1, -2
-#: Whether the target has had the `create`s from before its first event, and up to where it knows events to be gone.
-GREETED, FORGIVEN = 6, 7
-#: How far a source has come.
-DONE, TOTAL = 8, 9
-#: The `stamp` of the journal in which the position holds; `FOREIGN` until the operator has chosen one in this one.
-JOURNAL = 10
-FOREIGN = -1
-OVERRULED = 12
-#: Whether a source is starting or may have more to read: not once it is idle, paused or closed.
-READING = 13
-#: Events by operation since the adapter started, and those of them that are durable.
+
+class Slot(IntEnum):
+    """Where a counter lies in the file. The numbers are stored, so they never change."""
+
+    #: The number of a target's next event. Events are numbered from 0 in the journal's order.
+    POSITION = 0
+    #: The event that the target was last handed, or `NOTHING_HANDED`.
+    LAST_HANDED = 1
+    #: The first event of that event's transaction.
+    TRANSACTION_START = 2
+    #: Whether the target waits for events.
+    IS_WAITING = 3
+    #: Rises with each call that hands over no event, to show that the worker has not hung.
+    SIGNS_OF_LIFE = 4
+    #: The position of the last `flush` plus one, or else a `FlushMark`.
+    FLUSHED = 5
+    #: Whether the target has had the `create`s from before its first event.
+    HAS_CREATES = 6
+    #: The position up to which the target is known to have missed trimmed events.
+    ACCEPTED_GAP_END = 7
+    #: How much a source has read, and how much there is.
+    DONE = 8
+    TOTAL = 9
+    #: The `stamp` of the journal in which the position holds, or `FOREIGN_JOURNAL`.
+    JOURNAL_STAMP = 10
+    #: What the target had stored when the operator chose another position, or `NOTHING_STORED`.
+    OVERRULED_POSITION = 12
+    #: Whether a source is starting or may have more to read: not once it is idle, paused or closed.
+    IS_READING = 13
+
+
+class FlushMark(IntEnum):
+    """What `Slot.FLUSHED` holds in the place of a position."""
+
+    NEVER = 0
+    #: The operator has chosen a position.
+    CHOSEN = -1
+    #: After that, what the target had stored has been noted in `Slot.OVERRULED_POSITION`.
+    OVERRULING = -2
+
+
+NOTHING_HANDED = -1
+NOTHING_STORED = -1
+#: The position does not hold in this journal, until the operator has chosen one.
+FOREIGN_JOURNAL = -1
+
+#: The slots of the events by operation since the adapter started.
 COUNTS = slice(16, 22)
+#: The same, of the events that are durable.
 DURABLE_COUNTS = slice(24, 30)
-#: Events in each of the last seconds, the latest last.
+#: The slots of the events in each of the last seconds, the latest last.
 RATES = slice(32, 92)
 
-_SLOTS = 96
-
-
-def create(path: Path) -> None:
-    write_file(path, bytes(8 * _SLOTS), private=True)
+_SLOT_COUNT = 96
+_FILE_BYTES = 8 * _SLOT_COUNT
 
 
 def read(path: Path) -> Sequence[int]:
-    """A copy of the figures. A file that is gone reads as one that has never been used."""
+    """Returns a copy of the counters. A file that is gone reads as one that was never used."""
     try:
-        return struct.unpack(f"{_SLOTS}q", path.read_bytes())
+        return struct.unpack(f"{_SLOT_COUNT}q", path.read_bytes())
     except (FileNotFoundError, struct.error):
-        return (0,) * _SLOTS
+        return (0,) * _SLOT_COUNT
 
 
 @contextlib.contextmanager
 def mapped(path: Path, *, sync: bool = True) -> Iterator[memoryview]:
-    """The figures themselves, to be read and set by slot."""
-    if not path.exists() or path.stat().st_size != 8 * _SLOTS:
-        create(path)
+    """Gives the counters themselves, to be read and set. `sync` puts them on disk at the end."""
+    if not path.exists() or path.stat().st_size != _FILE_BYTES:
+        write_file(path, bytes(_FILE_BYTES), private=True)
     with open(path, "r+b") as file, mmap.mmap(file.fileno(), 0) as memory:
-        with memoryview(memory) as plain, plain.cast("q") as slots:
-            yield slots
+        with memoryview(memory) as as_bytes, as_bytes.cast("q") as counters:
+            yield counters
         if sync:
             memory.flush()
 
 
-def fill(slots: memoryview, where: slice, values: Sequence[int] | None = None) -> None:
-    for number in range(where.start, where.stop):
-        slots[number] = values[number - where.start] if values else 0
+def write(path: Path, slot: Slot, value: int) -> None:
+    """Sets one counter, and puts it on disk."""
+    with mapped(path) as counters:
+        counters[slot] = value
+
+
+def fill(counters: memoryview, slots: slice, values: Sequence[int] | None = None) -> None:
+    """Sets a row of counters to these values, or to zero."""
+    for index, slot in enumerate(range(slots.start, slots.stop)):
+        counters[slot] = values[index] if values else 0

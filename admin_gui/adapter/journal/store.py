@@ -1,7 +1,7 @@
-"""The journal: committed events in order, open transactions, each source's offset and each file's latest `create`.
+"""The journal's database: committed events, open transactions, offsets and `create`s.
 
-Events lie in blocks of JSON Lines. The events of a transaction follow one another, then its `commit`, which has
-no number of its own; a large one spans blocks.
+Events lie in blocks of JSON Lines. The events of a transaction follow one another, then its
+`commit`, which has no number of its own. A large transaction spans blocks.
 """
 
 from __future__ import annotations
@@ -11,144 +11,114 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator
-from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from admin_gui.adapter.journal import shared_counters
+from admin_gui.adapter.journal.members import Fact, Member
+from admin_gui.adapter.journal.shared_counters import Slot
 from admin_gui.adapter.journal.tables import FIRST_TABLES, SECOND_TABLES, VERSION
 from admin_gui.environment.folder import STATE, state_folder
-from admin_gui.model.entries import folded
+from admin_gui.model.entries import Entry, Kind, folded
 from admin_gui.sdk.errors import AdminError
 
-
-class Fact(StrEnum):
-    """What the adapter remembers about a source or target."""
-
-    #: Digests of its type and settings at its last start, by which it is known again.
-    IDENTITY = "identity"
-    #: The name that it had when it was removed.
-    FORMER_NAME = "former name"
-    #: The fingerprint of the settings with which it last came up under version 1.
-    VERSION_1_SETTINGS = "version 1 settings"
-    #: A source may have taken Debezium's values as they were written, under version 1.
-    READ_UNTYPED_TABLES = "read untyped tables"
-    #: The `Doubt` over which a source has stopped, and the operator's `Resume` in answer.
-    DOUBT = "doubt"
-    ANSWER = "answer"
-    #: The journal's size in bytes, as a source has last been told it.
-    LIMIT = "limit"
-
-
-class Doubt(StrEnum):
-    """Why a source waits for the operator's choice."""
-
-    PLACE = "place"
-    OPEN_TRANSACTIONS = "open transactions"
+#: Greater than any position or id.
+BEYOND_END = 2**62
+_BUSY_SECONDS = 60
 
 
 class NoRoom(AdminError):
     """The disk is full or failing. The adapter stops, and goes on whole at its next start."""
 
 
-class Member(NamedTuple):
-    """A source or target. Its `id` stays through a rename, and is never used again."""
-
-    id: int
-    kind: str
-    name: str
-    #: False once context.xml no longer has it. It then keeps its position, but no events are kept for it.
-    is_present: bool
-    source: int | None
-    class_name: str | None
-    key: str
-    #: A source's events before this position may be gone, and so many are.
-    trimmed_to: int
-    trimmed: int
-
-
 class Block(NamedTuple):
+    """Committed events of one source, as JSON Lines."""
+
     id: int
     source: int
+    #: The number of its first event.
     first: int
     data: bytes
 
 
+class Lag(NamedTuple):
+    """What waits for a target."""
+
+    events: int
+    #: When the oldest of them came.
+    since: float | None
+
+
 def journal_path(folder: Path) -> Path:
+    """Returns where an environment's journal lies."""
     return folder / STATE / "journal.db"
 
 
-class Journal:
-    """One connection, for one thread at a time. As a context manager it closes, and words SQLite's errors.
+def counters_folder(folder: Path) -> Path:
+    """Returns where the `shared_counters` of an environment's sources and targets lie."""
+    return folder / STATE / "gauges"
 
-    With `create` it is opened for a start of the adapter, by the holder of `sole_charge`. Anyone else reads a journal
-    of an earlier version as it is, since an adapter of that version may still be using it.
+
+class Journal:
+    """One connection to a journal, for one thread at a time.
+
+    As a context manager it closes, and puts SQLite's errors into the user's words. A journal of
+    an earlier version is read as it is, since an adapter of that version may still be using it.
     """
 
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         self.folder = folder
-        path = journal_path(folder)
+        mode = "rw"
+        if create:
+            mode = "rwc"
+            state_folder(folder)
         with self.errors():
-            if create:
-                state_folder(folder)
             self.sql = sqlite3.connect(
-                f"{path.as_uri()}?mode={'rwc' if create else 'rw'}",
-                60,
+                f"{journal_path(folder).as_uri()}?mode={mode}",
+                timeout=_BUSY_SECONDS,
                 isolation_level=None,
                 check_same_thread=False,
                 uri=True,
             )
             try:
-                self._prepare(path)
-                if create:
-                    self._begin_start()
+                self.version = self._prepare()
+                self.id: str = self.value("SELECT id FROM journal")
             except BaseException:
                 self.sql.close()
                 raise
 
-    def _prepare(self, path: Path) -> None:
-        version = self.value("PRAGMA user_version")
+    def _prepare(self) -> int:
+        """Sees to it that every table is there, and returns the version of the format."""
+        version: int = self.value("PRAGMA user_version")
         if version > VERSION:
+            path = journal_path(self.folder)
             raise AdminError(f"{path} was written by a newer version. Upgrade this program.")
-        self.sql.executescript(
-            "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 33554432; PRAGMA secure_delete = OFF"
-        )
+        self.sql.executescript("""
+            PRAGMA synchronous = FULL;
+            PRAGMA journal_size_limit = 33554432;
+            PRAGMA secure_delete = OFF""")
         if version == 0:
             self._make_tables()
-        self.version: int = version or VERSION
-        if self.version < VERSION:
+            return VERSION
+        if version < VERSION:
             for name, columns in SECOND_TABLES.items():
                 self.sql.execute(f"CREATE TEMP TABLE {name} ({columns})")
-        self.id: str = self.value("SELECT id FROM journal")
+        return version
 
     def _make_tables(self) -> None:
-        self.sql.executescript(
-            "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL"
-        )
-        second = "".join(
+        second_tables = "".join(
             f"CREATE TABLE IF NOT EXISTS {name} ({columns});"
             for name, columns in SECOND_TABLES.items()
         )
-        self.sql.executescript(
-            f"BEGIN IMMEDIATE; {FIRST_TABLES} {second} PRAGMA user_version = {VERSION}; COMMIT"
-        )
-
-    def _begin_start(self) -> None:
-        """Each start marks its events, so that a journal from a backup never passes for the one that went on."""
-        if self.version < VERSION:
-            from admin_gui.adapter.journal import upgrade
-
-            upgrade.migrate(self)
-        self.sql.execute(
-            "INSERT OR REPLACE INTO starts SELECT head, ? FROM journal", (os.urandom(4).hex(),)
-        )
-
-    def refuse_older_format(self) -> None:
-        """For a worker of this version that an older supervisor has started."""
-        if self.version < VERSION:
-            raise AdminError(
-                "The program has been upgraded. Restart the adapter to finish the upgrade."
-            )
+        self.sql.executescript(f"""
+            PRAGMA page_size = 16384;
+            PRAGMA auto_vacuum = INCREMENTAL;
+            PRAGMA journal_mode = WAL;
+            BEGIN IMMEDIATE;
+            {FIRST_TABLES}
+            {second_tables}
+            PRAGMA user_version = {VERSION};
+            COMMIT""")
 
     def __enter__(self) -> Self:
         return self
@@ -156,35 +126,44 @@ class Journal:
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         self.sql.close()
         if isinstance(error, sqlite3.Error):
-            with self.errors():
-                raise error
+            raise self._explained(error) from None
 
     @contextlib.contextmanager
     def errors(self) -> Iterator[None]:
+        """Turns SQLite's errors in the block into `AdminError` or `NoRoom`."""
         try:
             yield
         except sqlite3.Error as error:
-            path = journal_path(self.folder)
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF in (
-                sqlite3.SQLITE_FULL,
-                sqlite3.SQLITE_IOERR,
-            ):
-                raise NoRoom(
-                    f"The disk of {path} is full, or cannot be written ({error}). "
-                    "Make room and start the adapter again; no event is lost."
-                ) from None
-            raise AdminError(f"Cannot use {path}: {error}.") from None
+            raise self._explained(error) from None
+
+    def _explained(self, error: sqlite3.Error) -> AdminError:
+        path = journal_path(self.folder)
+        primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if primary_code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            return NoRoom(
+                f"The disk of {path} is full, or cannot be written ({error}). "
+                "Make room and start the adapter again; no event is lost."
+            )
+        return AdminError(f"Cannot use {path}: {error}.")
 
     @contextlib.contextmanager
     def transaction(self, kind: str = "IMMEDIATE") -> Iterator[None]:
+        """Makes the block one transaction of SQLite, which by default may write."""
         with self.errors():
             self.sql.execute(f"BEGIN {kind}")
             with self.sql:
                 yield
 
+    def execute(self, query: str, *arguments: object) -> list[Any]:
+        """Runs a statement, and returns its rows."""
+        return self.sql.execute(query, arguments).fetchall()
+
     def value(self, query: str, *arguments: object) -> Any:
-        rows = self.sql.execute(query, arguments).fetchall()
+        """Returns the first value of a query's first row, or None."""
+        rows = self.execute(query, *arguments)
         return rows[0][0] if rows else None
+
+    # The journal as a whole
 
     @property
     def head(self) -> int:
@@ -192,116 +171,165 @@ class Journal:
         return int(self.value("SELECT head FROM journal"))
 
     @property
-    def stamp(self) -> int:
-        """The id as a positive number, for a gauge."""
-        return int(self.id, 16) >> 1 | 1
-
-    @property
     def oldest(self) -> int:
+        """The position of the oldest event that is kept."""
         first = self.value("SELECT first FROM blocks ORDER BY id LIMIT 1")
         return self.head if first is None else int(first)
 
-    def members(self, kind: str | None = None) -> list[Member]:
-        query = "SELECT id, kind, name, is_present, source, class, key, trimmed_to, trimmed FROM members"
-        return [Member(*row) for row in self.sql.execute(query) if kind in (None, row[1])]
+    @property
+    def stamp(self) -> int:
+        """The id as a positive number, which fits into a shared counter."""
+        return int(self.id, 16) >> 1 | 1
 
-    def member(self, kind: str, name: str) -> Member | None:
-        return next(
-            (each for each in self.members(kind) if folded(each.name) == folded(name)), None
-        )
+    def mark_start(self) -> None:
+        """Draws a token for the events that this start of the adapter writes.
 
-    def sources_of(self, target: Member) -> list[Member]:
-        return [each for each in self.members("source") if target.source in (None, each.id)]
-
-    def gauge_path(self, member: Member) -> Path:
-        return self.folder / STATE / "gauges" / str(member.id)
-
-    def position(self, target: Member) -> int:
-        return shared_counters.read(self.gauge_path(target))[shared_counters.POSITION]
-
-    def offset(self, source: Member) -> Any:
-        return json.loads(
-            self.value("SELECT offset FROM members WHERE id = ?", source.id) or "null"
-        )
-
-    def notes(self, source: Member) -> dict[str, Any]:
-        rows = self.sql.execute("SELECT key, value FROM notes WHERE source = ?", (source.id,))
-        return {key: json.loads(value) for key, value in rows}
-
-    def fact(self, member: Member, name: Fact) -> Any:
-        return json.loads(
-            self.value("SELECT value FROM facts WHERE member = ? AND name = ?", member.id, name)
-            or "null"
-        )
-
-    def set_fact(self, member: Member, name: Fact, value: object) -> None:
-        """None forgets it."""
-        if value is None:
-            self.sql.execute("DELETE FROM facts WHERE member = ? AND name = ?", (member.id, name))
-        else:
-            self.sql.execute(
-                "INSERT OR REPLACE INTO facts VALUES (?, ?, ?)",
-                (member.id, name, json.dumps(value)),
-            )
+        By it, a journal from a backup never passes for the one that went on.
+        """
+        token = os.urandom(4).hex()
+        self.execute("INSERT OR REPLACE INTO starts SELECT head, ? FROM journal", token)
 
     def token_before(self, position: int) -> str | None:
-        """The token of the start that wrote the event before a position. None if version 1 did, or there is none."""
-        token: str | None = self.value(
-            "SELECT token FROM starts WHERE first < ? ORDER BY first DESC LIMIT 1", position
-        )
+        """Returns the token of the event before a position. Those of version 1 have none."""
+        query = "SELECT token FROM starts WHERE first < ? ORDER BY first DESC LIMIT 1"
+        token: str | None = self.value(query, position)
         return token
 
-    def lag(self, target: Member, position: int) -> tuple[int, float | None]:
-        """The events that wait for a target, and the time at which the oldest of them came."""
-        query = "SELECT total(next - max(first, ?1)), min(time) FROM blocks WHERE next > ?1 AND source = ifnull(?2, source)"
-        events, since = self.sql.execute(query, (position, target.source)).fetchall()[0]
-        return int(events), since
+    # Sources and targets
+
+    def members(self, kind: Kind | None = None) -> list[Member]:
+        """Returns the sources, the targets or both, also those that have been removed."""
+        query = """
+            SELECT id, kind, name, is_present, source, class, key, trimmed_to, trimmed
+            FROM members WHERE kind = ifnull(?, kind)"""
+        return [
+            Member(member_id, Kind(stored_kind), name, bool(is_present), *rest)
+            for member_id, stored_kind, name, is_present, *rest in self.execute(query, kind)
+        ]
+
+    def member(self, kind: Kind, name: str) -> Member | None:
+        """Returns the source or target of this name, if the journal knows one."""
+        for member in self.members(kind):
+            if folded(member.name) == folded(name):
+                return member
+        return None
+
+    def member_for(self, entry: Entry) -> Member | None:
+        """Returns the member that stands for an entry of context.xml, if there is one."""
+        return self.member(Kind(entry.kind), entry.name)
+
+    def source_with_id(self, source_id: int) -> Member:
+        """Returns the source that a block names."""
+        return next(source for source in self.members(Kind.SOURCE) if source.id == source_id)
+
+    def sources_of(self, target: Member) -> list[Member]:
+        """Returns the sources whose events a target gets."""
+        return [source for source in self.members(Kind.SOURCE) if target.reads(source.id)]
+
+    def trimmed_to(self, target: Member) -> int:
+        """Returns the position before which some of a target's events may be gone."""
+        return max((source.trimmed_to for source in self.sources_of(target)), default=0)
+
+    def counters_path(self, member: Member) -> Path:
+        """Returns the file of a member's `shared_counters`."""
+        return counters_folder(self.folder) / str(member.id)
+
+    def counter(self, member: Member, slot: Slot) -> int:
+        """Returns one of a member's shared counters."""
+        return shared_counters.read(self.counters_path(member))[slot]
+
+    def position(self, target: Member) -> int:
+        """Returns the number of the first event that is not yet durable in a target."""
+        return self.counter(target, Slot.POSITION)
+
+    def lag(self, target: Member, position: int) -> Lag:
+        """Returns what waits for a target that is at a position."""
+        query = """
+            SELECT total(next - max(first, ?1)), min(time) FROM blocks
+            WHERE next > ?1 AND source = ifnull(?2, source)"""
+        [(events, since)] = self.execute(query, position, target.source)
+        return Lag(int(events), since)
+
+    def offset(self, source: Member) -> Any:
+        """Returns the offset that a source has stored with its last events, or None."""
+        stored = self.value("SELECT offset FROM members WHERE id = ?", source.id)
+        return json.loads(stored or "null")
+
+    def notes(self, source: Member) -> dict[str, Any]:
+        """Returns what a source has kept with `set_note`."""
+        rows = self.execute("SELECT key, value FROM notes WHERE source = ?", source.id)
+        return {key: json.loads(value) for key, value in rows}
 
     def open_transactions(self, source: Member) -> dict[str, int]:
-        """The number of events in each."""
-        return dict(
-            self.sql.execute(
-                "SELECT tx, sum(count) FROM pending WHERE source = ? GROUP BY tx", (source.id,)
-            )
-        )
+        """Returns the number of events in each of a source's open transactions."""
+        query = "SELECT tx, sum(count) FROM pending WHERE source = ? GROUP BY tx"
+        return dict(self.execute(query, source.id))
+
+    def fact(self, member: Member, name: Fact) -> Any:
+        """Returns what is remembered about a member, or None."""
+        query = "SELECT value FROM facts WHERE member = ? AND name = ?"
+        stored = self.value(query, member.id, name)
+        return json.loads(stored or "null")
+
+    def set_fact(self, member: Member, name: Fact, value: object) -> None:
+        """Remembers a value that JSON can hold, or with None forgets it."""
+        if value is None:
+            self.execute("DELETE FROM facts WHERE member = ? AND name = ?", member.id, name)
+        else:
+            query = "INSERT OR REPLACE INTO facts VALUES (?, ?, ?)"
+            self.execute(query, member.id, name, json.dumps(value))
+
+    # Events. A `source_id` of None stands for every source.
 
     @property
-    def last_block(self) -> int:
+    def last_block_id(self) -> int:
+        """The id of the newest block, or 0."""
         return int(self.value("SELECT max(id) FROM blocks") or 0)
 
-    def block_before(self, position: int) -> int:
-        """The id after which to look for the block that holds a position."""
-        found = "SELECT id - 1 FROM blocks WHERE next > ? ORDER BY next, id LIMIT 1"
-        return int(
-            self.value(f"SELECT coalesce(({found}), (SELECT max(id) FROM blocks), 0)", position)
-        )
+    def block_id_before(self, position: int) -> int:
+        """Returns the id after which to look for the block that holds a position."""
+        query = """
+            SELECT coalesce(
+                (SELECT id - 1 FROM blocks WHERE next > ? ORDER BY next, id LIMIT 1),
+                (SELECT max(id) FROM blocks),
+                0)"""
+        return int(self.value(query, position))
 
-    def block_after(self, block_id: int, source: int | None) -> Block | None:
-        return self._block(
-            "b.id > ? AND source = ifnull(?, source) ORDER BY b.id", block_id, source
-        )
+    def block_after(self, block_id: int, source_id: int | None) -> Block | None:
+        """Returns a source's next block, if it has one."""
+        condition = "blocks.id > ? AND source = ifnull(?, source) ORDER BY blocks.id"
+        return self._first_block(condition, block_id, source_id)
 
-    def latest_blocks(self, source: int | None, before: int = 2**62) -> Iterator[Block]:
-        """From the one that holds the event before a position, backwards."""
-        block_id = 2**62
-        while block := self._block(
-            "b.id < ? AND first < ? AND source = ifnull(?, source) ORDER BY b.id DESC",
-            block_id,
-            before,
-            source,
-        ):
-            block_id = block.id
+    def blocks(self, source_id: int | None, after_id: int = 0) -> Iterator[Block]:
+        """Yields a source's blocks, oldest first."""
+        block = self.block_after(after_id, source_id)
+        while block:
             yield block
+            block = self.block_after(block.id, source_id)
 
-    def _block(self, condition: str, *arguments: object) -> Block | None:
-        tables = "blocks b JOIN contents c ON c.id = content"
-        query = f"SELECT b.id, source, first, data FROM {tables} WHERE {condition} LIMIT 1"
-        rows = self.sql.execute(query, arguments).fetchall()
+    def latest_blocks(self, source_id: int | None, before: int = BEYOND_END) -> Iterator[Block]:
+        """Yields a source's blocks backwards, from the one with the event before a position."""
+        condition = """
+            blocks.id < ? AND first < ? AND source = ifnull(?, source) ORDER BY blocks.id DESC"""
+        block = self._first_block(condition, BEYOND_END, before, source_id)
+        while block:
+            yield block
+            block = self._first_block(condition, block.id, before, source_id)
+
+    def _first_block(self, condition: str, *arguments: object) -> Block | None:
+        query = f"""
+            SELECT blocks.id, source, first, data FROM blocks JOIN contents ON contents.id = content
+            WHERE {condition} LIMIT 1"""
+        rows = self.execute(query, *arguments)
         return Block(*rows[0]) if rows else None
 
     def creates(self, source: Member, before: int) -> list[bytes]:
-        """The latest `create` of each file and origin before a position, or before the source's oldest event."""
-        query = "SELECT line, max(number) FROM creates WHERE source = ? AND number < ? GROUP BY file ORDER BY 2"
-        return [
-            line for line, _ in self.sql.execute(query, (source.id, max(before, source.trimmed_to)))
-        ]
+        """Returns the latest `create` of each file and origin before a position.
+
+        A position that has been trimmed away counts as that of the source's oldest event.
+        """
+        query = """
+            SELECT line, max(number) FROM creates WHERE source = ? AND number < ?
+            GROUP BY file ORDER BY 2"""
+        rows = self.execute(query, source.id, max(before, source.trimmed_to))
+        return [text for text, _ in rows]

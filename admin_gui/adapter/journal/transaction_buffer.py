@@ -1,4 +1,4 @@
-"""Sorts a source's events, whose transactions may interleave, into what is committed and what is still open."""
+"""Sorts a source's events, whose transactions may interleave, into committed and open ones."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
 
-from admin_gui.adapter.journal.create_order import CreateOrder, Superseded
+from admin_gui.adapter.journal.create_order import CreateOrder, ReplacedSchema
 from admin_gui.sdk.event_format import Line
 
 _OPERATION = attrgetter("op")
@@ -17,130 +17,138 @@ _FILE = attrgetter("file")
 
 
 @dataclass
-class Run:
-    """Committed lines. With `after`, they follow the events of that transaction which the journal holds as open."""
+class CommittedLines:
+    """Committed transactions, one after another."""
 
-    after: str | None = None
-    lines: list[bytes] = field(default_factory=list)
+    #: The transaction whose earlier events the journal holds as open, and which these complete.
+    completes: str | None = None
+    texts: list[bytes] = field(default_factory=list)
+    #: So many of the lines are commits.
     commits: int = 0
 
 
 @dataclass
-class Batch:
+class JournalWrite:
     """What one write adds to the journal."""
 
-    runs: list[Run] = field(default_factory=lambda: [Run()])
+    committed: list[CommittedLines] = field(default_factory=lambda: [CommittedLines()])
+    #: The new lines of each transaction that is still open.
     open: dict[str, list[bytes]] = field(default_factory=dict)
+    #: The number of lines of each operation.
     counts: Counter[str] = field(default_factory=Counter)
+    #: The lines' bytes.
     size: int = 0
     offset: Any = None
-    #: The source's notes that have changed, as JSON; None for one that is to be forgotten.
+    #: The source's notes that have changed, as JSON. None stands for one that is to be forgotten.
     notes: dict[str, str | None] = field(default_factory=dict)
-    #: What is to be done to the transactions that the journal holds as open.
-    superseded: list[Superseded] = field(default_factory=list)
+    #: The schemas to which the records of the journal's open transactions are to be pinned.
+    replaced_schemas: list[ReplacedSchema] = field(default_factory=list)
+    #: The journal's open transactions that are to be dropped.
     discarded: list[str] = field(default_factory=list)
     is_empty: bool = True
 
 
 class TransactionBuffer:
-    """Gathers the next `batch`."""
+    """Gathers the `next_write` of one source."""
 
     def __init__(self, open_in_journal: Iterable[str]) -> None:
-        self._in_journal = set(open_in_journal)
+        self._open_in_journal = set(open_in_journal)
         self._creates = CreateOrder()
         #: At least the files that open transactions hold records of.
         self._open_files: set[str | None] = set()
-        self.batch = Batch()
+        self.next_write = JournalWrite()
 
     def recall(self, committed_creates: Iterable[Line], open_lines: Iterable[Line]) -> None:
         """Takes in what earlier runs have left in the journal."""
         for create in committed_creates:
             self._creates.take_committed(create)
-        for head in open_lines:
-            self._open_files.add(head.file)
-            if head.op == "create":
-                self._creates.take_create(head)
+        for line in open_lines:
+            self._open_files.add(line.file)
+            if line.op == "create":
+                self._creates.take_create(line)
 
     def add(
         self,
-        lines: list[bytes],
-        heads: list[Line],
+        texts: list[bytes],
+        lines: list[Line],
         offset: Any,
         notes: Mapping[str, str | None] | None = None,
     ) -> None:
-        batch = self.batch
-        batch.offset = offset
-        batch.notes.update(notes or {})
-        batch.is_empty = False
-        batch.size += sum(map(len, lines))
-        counts = Counter(map(_OPERATION, heads))
-        batch.counts += counts
-        creates = (
-            [index for index, head in enumerate(heads) if head.op == "create"]
-            if counts["create"]
-            else []
-        )
+        """Takes events, both as text and decoded, with the source's offset after them."""
+        write = self.next_write
+        write.offset = offset
+        write.notes.update(notes or {})
+        write.is_empty = False
+        write.size += sum(map(len, texts))
+        counts = Counter(map(_OPERATION, lines))
+        write.counts += counts
         start = 0
-        for index in creates:
-            self._sort(lines[start:index], heads[start:index])
-            self._take_create(heads[index])
-            start = index
-        self._sort(lines[start:], heads[start:], may_commit=bool(counts["commit"]))
+        if counts["create"]:
+            for index, line in enumerate(lines):
+                if line.op == "create":
+                    self._sort(texts[start:index], lines[start:index])
+                    self._take_create(line)
+                    start = index
+        self._sort(texts[start:], lines[start:], may_commit=bool(counts["commit"]))
 
     def _take_create(self, create: Line) -> None:
-        superseded = self._creates.take_create(create)
-        if superseded is None or create.file not in self._open_files:
+        replaced = self._creates.take_create(create)
+        if replaced is None or create.file not in self._open_files:
             return
-        self.batch.open = {tx: superseded.pinned(lines) for tx, lines in self.batch.open.items()}
-        if self._in_journal:
-            self.batch.superseded.append(superseded)
+        write = self.next_write
+        write.open = {tx: replaced.pinned(texts) for tx, texts in write.open.items()}
+        if self._open_in_journal:
+            write.replaced_schemas.append(replaced)
 
-    def _sort(self, lines: list[bytes], heads: list[Line], *, may_commit: bool = True) -> None:
-        batch = self.batch
-        run = batch.runs[-1]
-        opened = batch.open
+    def _sort(self, texts: list[bytes], lines: list[Line], *, may_commit: bool = True) -> None:
+        # Every event passes through here, so what the loop needs is in local names.
+        write = self.next_write
+        committed = write.committed[-1]
+        opened = write.open
         unsettled = self._creates.unsettled
-        if not may_commit and not unsettled and set(map(_TRANSACTION, heads)) <= {None}:
-            run.lines += lines
+        if not may_commit and not unsettled and set(map(_TRANSACTION, lines)) <= {None}:
+            committed.texts += texts
             return
-        for line, head in zip(lines, heads, strict=True):
-            tx = head.tx
-            if head.op != "commit":
-                if unsettled and head.file in unsettled:
-                    line = self._creates.pinned(line, head)
+        for text, line in zip(texts, lines, strict=True):
+            tx = line.tx
+            if line.op != "commit":
+                if unsettled and line.file in unsettled:
+                    text = self._creates.pinned(text, line)
                 if tx is None:
-                    run.lines.append(line)
+                    committed.texts.append(text)
                 elif tx in opened:
-                    opened[tx].append(line)
+                    opened[tx].append(text)
                 else:
-                    opened[tx] = [line]
-            elif tx in opened or tx in self._in_journal:
-                if tx in self._in_journal:
-                    self._in_journal.remove(tx)
-                    run = Run(tx)
-                    batch.runs.append(run)
-                run.lines += opened.pop(tx, ())
-                run.lines.append(line)
-                run.commits += 1
+                    opened[tx] = [text]
+            elif tx in opened or tx in self._open_in_journal:
+                if tx in self._open_in_journal:
+                    self._open_in_journal.remove(tx)
+                    committed = CommittedLines(completes=tx)
+                    write.committed.append(committed)
+                committed.texts += opened.pop(tx, ())
+                committed.texts.append(text)
+                committed.commits += 1
                 self._creates.take_commit(tx)
-        if opened or self._in_journal:
-            self._open_files.update(map(_FILE, heads))
+        if opened or self._open_in_journal:
+            self._open_files.update(map(_FILE, lines))
         else:
             self._open_files.clear()
 
     def open_transactions(self) -> set[str]:
-        return {*self._in_journal, *self.batch.open}
+        """Returns the ids of the transactions that have begun, and are not committed."""
+        return {*self._open_in_journal, *self.next_write.open}
 
     def discard(self, tx: str) -> None:
         """Drops an open transaction."""
-        if tx in self._in_journal:
-            self._in_journal.remove(tx)
-            self.batch.discarded.append(tx)
-        self.batch.open.pop(tx, None)
+        if tx in self._open_in_journal:
+            self._open_in_journal.remove(tx)
+            self.next_write.discarded.append(tx)
+        self.next_write.open.pop(tx, None)
         self._creates.take_discard(tx)
 
-    def take(self) -> Batch:
-        batch = self.batch
-        self.batch = Batch()
-        self._in_journal |= batch.open.keys()
-        return batch
+    def take(self) -> JournalWrite:
+        """Returns all that has been gathered, which from now on counts as written."""
+        write = self.next_write
+        self.next_write = JournalWrite()
+        self._open_in_journal |= write.open.keys()
+        return write

@@ -1,31 +1,53 @@
-"""Keeps the journal within its size: drops the oldest delivered events, and gives unused room back to the disk."""
+"""Keeps the journal within its size, by dropping the oldest delivered events."""
 
 from __future__ import annotations
 
-from admin_gui.adapter.journal import shared_counters
-from admin_gui.adapter.journal.store import Fact, Journal, Member
+import contextlib
+from typing import NamedTuple
 
-#: A source passes the limit by less than this with an ordinary write, and trims before its next one.
+from admin_gui.adapter.journal import shared_counters
+from admin_gui.adapter.journal.members import Fact, Member
+from admin_gui.adapter.journal.shared_counters import Slot
+from admin_gui.adapter.journal.store import Journal
+from admin_gui.model.entries import Kind
+
+#: A source passes the limit by less than this with an ordinary write, and trims before its next.
 _SLACK_BYTES = 4 * 2**20
 
 
+class _SlowestTarget(NamedTuple):
+    position: int
+    #: Empty if no target reads the source.
+    name: str
+
+
+class _Cut(NamedTuple):
+    """The last block of a source that is to go."""
+
+    block_id: int
+    end: int
+
+
 def make_room(journal: Journal, source: Member, limit: int) -> str | None:
-    """Drop the oldest delivered events down to the limit. Returns None if the source may write, or else the name of
-    the target whose undelivered events fill the journal, which is empty if no target reads the source."""
+    """Drops the oldest delivered events, down to the limit.
+
+    Returns None if the source may write. Otherwise it returns the name of the target whose
+    undelivered events fill the journal, which is empty if no target reads the source.
+    """
     if _kept_bytes(journal) < limit:
         return None
-    position, name = _trim_to(journal, limit)[source.id]
-    waiting = journal.value(
-        "SELECT 1 FROM blocks WHERE next > ? AND source = ? LIMIT 1", position, source.id
-    )
-    return name if waiting and _kept_bytes(journal) >= limit else None
+    slowest = _trim_to(journal, limit)[source.id]
+    query = "SELECT 1 FROM blocks WHERE next > ? AND source = ? LIMIT 1"
+    has_undelivered = journal.value(query, slowest.position, source.id)
+    if has_undelivered and _kept_bytes(journal) >= limit:
+        return slowest.name
+    return None
 
 
 def trim_after_delivery(journal: Journal) -> None:
-    """Drops a large transaction as soon as it is delivered, since its source may not write again for long."""
-    limit = journal.value(
-        "SELECT max(CAST(value AS INTEGER)) FROM facts WHERE name = ?", Fact.LIMIT
-    )
+    """Drops a large transaction once it is delivered, as its source may not write for long."""
+    query = "SELECT max(CAST(value AS INTEGER)) FROM facts WHERE name = ?"
+    limit = journal.value(query, Fact.LIMIT)
     if limit is not None and _kept_bytes(journal) >= limit + _SLACK_BYTES:
         _trim_to(journal, limit)
 
@@ -34,77 +56,90 @@ def note_limit(journal: Journal, source: Member, limit: int) -> None:
     """Tells the targets the journal's size, as the source has just learnt it."""
     if journal.fact(source, Fact.LIMIT) != limit:
         with journal.transaction():
-            journal.sql.execute("DELETE FROM facts WHERE name = ?", (Fact.LIMIT,))
+            journal.execute("DELETE FROM facts WHERE name = ?", Fact.LIMIT)
             journal.set_fact(source, Fact.LIMIT, limit)
+
+
+def give_room_back(journal: Journal, limit: int) -> None:
+    """Shrinks the journal's file, if much of it is unused."""
+    unused_bytes = journal.value("PRAGMA freelist_count") * journal.value("PRAGMA page_size")
+    if unused_bytes > limit // 4 + _SLACK_BYTES and journal.value("PRAGMA auto_vacuum"):
+        with journal.errors():
+            journal.sql.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _kept_bytes(journal: Journal) -> int:
     return int(journal.value("SELECT kept_bytes FROM journal"))
 
 
-def _trim_to(journal: Journal, limit: int) -> dict[int, tuple[int, str]]:
-    """Returns, for each source, the position and the name of its slowest target."""
+def _trim_to(journal: Journal, limit: int) -> dict[int, _SlowestTarget]:
+    """Trims to a little below the limit. Returns the slowest target of each source."""
     with journal.transaction():
         slowest = _slowest_targets(journal)
-        _trim(
-            journal,
-            {source_id: position for source_id, (position, _) in slowest.items()},
-            limit * 9 // 10,
-        )
-    unused = journal.value("PRAGMA freelist_count") * journal.value("PRAGMA page_size")
-    if unused > limit // 4 + _SLACK_BYTES and journal.value("PRAGMA auto_vacuum"):
-        with journal.errors():
-            journal.sql.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+        excess_bytes = _kept_bytes(journal) - limit * 9 // 10
+        for source_id, cut in _find_cuts(journal, slowest, excess_bytes).items():
+            _drop_blocks(journal, source_id, cut)
+    give_room_back(journal, limit)
     return slowest
 
 
-def _slowest_targets(journal: Journal) -> dict[int, tuple[int, str]]:
+def _slowest_targets(journal: Journal) -> dict[int, _SlowestTarget]:
     positions = {}
-    for target in journal.members("target"):
+    for target in journal.members(Kind.TARGET):
         if target.is_present:
             # Leaving the mapping puts the position on disk, before the events that it covers go.
-            with shared_counters.mapped(journal.gauge_path(target)) as slots:
-                positions[target] = slots[shared_counters.POSITION]
+            with shared_counters.mapped(journal.counters_path(target)) as counters:
+                positions[target] = counters[Slot.POSITION]
     slowest = {}
-    for source in journal.members("source"):
+    for source in journal.members(Kind.SOURCE):
         readers = [
-            (position, each.name)
-            for each, position in positions.items()
-            if each.source in (None, source.id)
+            _SlowestTarget(position, target.name)
+            for target, position in positions.items()
+            if target.reads(source.id)
         ]
-        slowest[source.id] = min(readers, default=(0 if source.is_present else journal.head, ""))
+        if readers:
+            slowest[source.id] = min(readers)
+        elif source.is_present:
+            slowest[source.id] = _SlowestTarget(0, "")  # its events wait for a first target
+        else:
+            slowest[source.id] = _SlowestTarget(journal.head, "")
     return slowest
 
 
-def _trim(journal: Journal, delivered: dict[int, int], size: int) -> None:
-    sql = journal.sql
-    excess = journal.value("SELECT kept_bytes FROM journal") - size
-    last: dict[int, tuple[int, int]] = {}
-    blocks = sql.execute("SELECT id, source, next, continues, size FROM blocks ORDER BY id")
-    for block_id, source, end, continues, block_size in blocks:
-        if end > max(delivered.values()):
-            break
-        if end <= delivered[source]:
-            excess -= block_size
+def _find_cuts(
+    journal: Journal, slowest: dict[int, _SlowestTarget], excess_bytes: int
+) -> dict[int, _Cut]:
+    """Returns, by source, how far its delivered blocks must go to free so many bytes."""
+    furthest = max((target.position for target in slowest.values()), default=0)
+    cuts = {}
+    query = "SELECT id, source, next, continues, size FROM blocks ORDER BY id"
+    with contextlib.closing(journal.sql.execute(query)) as blocks:
+        for block_id, source_id, end, continues, size in blocks:
+            if end > furthest:
+                break
+            if end > slowest[source_id].position:
+                continue
+            excess_bytes -= size
             if not continues:  # a transaction goes whole or not at all
-                last[source] = block_id, end
-                if excess <= 0:
+                cuts[source_id] = _Cut(block_id, end)
+                if excess_bytes <= 0:
                     break
-    blocks.close()
-    for source, (block_id, end) in last.items():
-        which, arguments = "FROM blocks WHERE source = ? AND id <= ?", (source, block_id)
-        freed, events = sql.execute(
-            f"SELECT sum(size), sum(next - first) {which}", arguments
-        ).fetchall()[0]
-        sql.execute(f"DELETE FROM contents WHERE id IN (SELECT content {which})", arguments)
-        sql.execute(f"DELETE {which}", arguments)
-        sql.execute("UPDATE journal SET kept_bytes = kept_bytes - ?", (freed,))
-        sql.execute(
-            "UPDATE members SET trimmed_to = ?, trimmed = trimmed + ? WHERE id = ?",
-            (end, events, source),
-        )
-        older = "FROM creates WHERE source = ?1 AND number < ?2"
-        sql.execute(
-            f"DELETE {older} AND number NOT IN (SELECT max(number) {older} GROUP BY file)",
-            (source, end),
-        )
+    return cuts
+
+
+def _drop_blocks(journal: Journal, source_id: int, cut: _Cut) -> None:
+    blocks = "FROM blocks WHERE source = ? AND id <= ?"
+    which = (source_id, cut.block_id)
+    [(size, events)] = journal.execute(f"SELECT sum(size), sum(next - first) {blocks}", *which)
+    journal.execute(f"DELETE FROM contents WHERE id IN (SELECT content {blocks})", *which)
+    journal.execute(f"DELETE {blocks}", *which)
+    journal.execute("UPDATE journal SET kept_bytes = kept_bytes - ?", size)
+    query = "UPDATE members SET trimmed_to = ?, trimmed = trimmed + ? WHERE id = ?"
+    journal.execute(query, cut.end, events, source_id)
+    _drop_replaced_creates(journal, source_id, cut.end)
+
+
+def _drop_replaced_creates(journal: Journal, source_id: int, before: int) -> None:
+    creates = "FROM creates WHERE source = ?1 AND number < ?2"
+    query = f"DELETE {creates} AND number NOT IN (SELECT max(number) {creates} GROUP BY file)"
+    journal.execute(query, source_id, before)

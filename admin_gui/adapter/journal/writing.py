@@ -5,140 +5,147 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from admin_gui.adapter.journal.create_order import Superseded
-from admin_gui.adapter.journal.store import Fact, Journal, Member
-from admin_gui.adapter.journal.transaction_buffer import Batch
+from admin_gui.adapter.journal.create_order import ReplacedSchema
+from admin_gui.adapter.journal.members import Fact, Member
+from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.journal.transaction_buffer import JournalWrite
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.event_format import Line, create_key, decode_lines
+from admin_gui.sdk.event_format import Line, create_key, decode_line, decode_lines
 
 
-def append(journal: Journal, source: Member, batch: Batch) -> int:
-    """The events and the offset, in one transaction. Returns the new head."""
-    sql, may_create = journal.sql, bool(batch.counts["create"])
+class _StoredLines(NamedTuple):
+    """A row of the table `contents`, with what a block or an open transaction says of it."""
+
+    events: int
+    may_hold_create: bool
+    size: int
+    content_id: int
+
+
+def append(journal: Journal, source: Member, write: JournalWrite) -> int:
+    """Stores events and the offset after them, in one transaction. Returns the new head."""
     try:
-        offset = json.dumps(batch.offset)
+        offset = json.dumps(write.offset)
     except (TypeError, ValueError) as error:
         raise AdminError(f"The source has set an offset that JSON cannot hold: {error}.") from None
-    contents = [b"\n".join(run.lines) for run in batch.runs]
+    may_hold_create = bool(write.counts["create"])
+    # Joined before the transaction, for which other sources have to wait.
+    contents = [b"\n".join(committed.texts) for committed in write.committed]
     with journal.transaction():
         head = journal.head
-        for tx in batch.discarded:
-            _discard(journal, source, tx)
-        for superseded in batch.superseded:
-            _pin_open_records(journal, source, superseded)
-        for run, data in zip(batch.runs, contents, strict=True):
-            if run.after is not None:
-                query = "SELECT count, has_create, size, content FROM pending WHERE source = ? AND tx = ? ORDER BY id"
-                for held in sql.execute(query, (source.id, run.after)).fetchall():
-                    head = _add_block(journal, source, head, *held, continues=True)
-                sql.execute(
-                    "DELETE FROM pending WHERE source = ? AND tx = ?", (source.id, run.after)
-                )
+        for tx in write.discarded:
+            discard(journal, source, tx)
+        for replaced in write.replaced_schemas:
+            _pin_open_records(journal, source, replaced)
+        for committed, data in zip(write.committed, contents, strict=True):
+            if committed.completes is not None:
+                head = _commit_open_lines(journal, source, committed.completes, head)
             if data:
-                count = len(run.lines) - run.commits
-                head = _add_block(
-                    journal, source, head, count, may_create, len(data), _store(journal, data)
-                )
-        for tx, lines in batch.open.items():
-            data = b"\n".join(lines)
-            sql.execute(
-                "INSERT INTO pending (source, tx, count, has_create, size, content) VALUES (?, ?, ?, ?, ?, ?)",
-                (source.id, tx, len(lines), may_create, len(data), _store(journal, data)),
-            )
-        sql.execute("UPDATE journal SET head = ?", (head,))
-        _store_place(journal, source, offset, batch.notes)
+                events = len(committed.texts) - committed.commits
+                stored = _store(journal, data, events, may_hold_create)
+                head = _add_block(journal, source, head, stored, continues=False)
+        for tx, texts in write.open.items():
+            stored = _store(journal, b"\n".join(texts), len(texts), may_hold_create)
+            _add_open_lines(journal, source, tx, stored)
+        journal.execute("UPDATE journal SET head = ?", head)
+        _store_place(journal, source, offset, write.notes)
     return head
 
 
-def _store(journal: Journal, data: bytes) -> int:
-    return journal.sql.execute("INSERT INTO contents (data) VALUES (?)", (data,)).lastrowid or 0
+def open_lines(journal: Journal, source: Member) -> Iterator[Line]:
+    """Yields the events of a source's open transactions, in the order in which they were stored."""
+    for content_id in _open_content_ids(journal, source):
+        yield from decode_lines(_content(journal, content_id))
 
 
-def _add_block(
-    journal: Journal,
-    source: Member,
-    first: int,
-    count: int,
-    has_create: bool,
-    size: int,
-    content: int,
-    *,
-    continues: bool = False,
-) -> int:
-    journal.sql.execute(
-        "INSERT INTO blocks (source, first, next, continues, time, size, content) VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (source.id, first, first + count, continues, time.time(), size, content),
-    )
-    journal.sql.execute("UPDATE journal SET kept_bytes = kept_bytes + ?", (size,))
-    for index, file, line in _creates_in(journal, content) if has_create else ():
-        journal.sql.execute(
-            "INSERT INTO creates VALUES (?, ?, ?, ?)", (first + index, source.id, file, line)
-        )
-    return first + count
+def discard(journal: Journal, source: Member, tx: str) -> None:
+    """Deletes an open transaction. The caller has begun a transaction of the journal."""
+    parts = "FROM pending WHERE source = ? AND tx = ?"
+    journal.execute(f"DELETE FROM contents WHERE id IN (SELECT content {parts})", source.id, tx)
+    journal.execute(f"DELETE {parts}", source.id, tx)
 
 
-def _creates_in(journal: Journal, content: int) -> list[tuple[int, str | None, bytes]]:
-    data = _content(journal, content)
-    pairs = (
-        pair
-        for pair in zip(decode_lines(data), data.split(b"\n"), strict=True)
-        if pair[0].op != "commit"
-    )
-    return [
-        (index, create_key(head), line)
-        for index, (head, line) in enumerate(pairs)
-        if head.op == "create"
-    ]
+def _store(journal: Journal, data: bytes, events: int, may_hold_create: bool) -> _StoredLines:
+    cursor = journal.sql.execute("INSERT INTO contents (data) VALUES (?)", (data,))
+    assert cursor.lastrowid is not None
+    return _StoredLines(events, may_hold_create, len(data), cursor.lastrowid)
 
 
-def _content(journal: Journal, content: int) -> bytes:
-    data: bytes = journal.value("SELECT data FROM contents WHERE id = ?", content)
+def _content(journal: Journal, content_id: int) -> bytes:
+    data: bytes = journal.value("SELECT data FROM contents WHERE id = ?", content_id)
     return data
 
 
-def _open_contents(journal: Journal, source: Member) -> list[int]:
-    rows = journal.sql.execute(
-        "SELECT content FROM pending WHERE source = ? ORDER BY id", (source.id,)
-    )
-    return [content for (content,) in rows]
+def _add_open_lines(journal: Journal, source: Member, tx: str, stored: _StoredLines) -> None:
+    query = """
+        INSERT INTO pending (source, tx, count, has_create, size, content)
+        VALUES (?, ?, ?, ?, ?, ?)"""
+    journal.execute(query, source.id, tx, *stored)
 
 
-def open_lines(journal: Journal, source: Member) -> Iterator[Line]:
-    """The events of a source's open transactions, in the order in which they were stored."""
-    for content in _open_contents(journal, source):
-        yield from decode_lines(_content(journal, content))
+def _commit_open_lines(journal: Journal, source: Member, tx: str, head: int) -> int:
+    """Turns the parts of an open transaction into blocks. Returns the new head."""
+    parts = "FROM pending WHERE source = ? AND tx = ?"
+    query = f"SELECT count, has_create, size, content {parts} ORDER BY id"
+    for row in journal.execute(query, source.id, tx):
+        head = _add_block(journal, source, head, _StoredLines(*row), continues=True)
+    journal.execute(f"DELETE {parts}", source.id, tx)
+    return head
 
 
-def _pin_open_records(journal: Journal, source: Member, superseded: Superseded) -> None:
-    for content in _open_contents(journal, source):
-        data = _content(journal, content)
-        pinned = b"\n".join(superseded.pinned(data.split(b"\n")))
+def _add_block(
+    journal: Journal, source: Member, first: int, stored: _StoredLines, *, continues: bool
+) -> int:
+    """Returns the position after the block."""
+    end = first + stored.events
+    query = """
+        INSERT INTO blocks (source, first, next, continues, time, size, content)
+        VALUES (?, ?, ?, ?, ?, ?, ?)"""
+    now = time.time()
+    journal.execute(query, source.id, first, end, continues, now, stored.size, stored.content_id)
+    journal.execute("UPDATE journal SET kept_bytes = kept_bytes + ?", stored.size)
+    if stored.may_hold_create:
+        _keep_creates(journal, source, first, _content(journal, stored.content_id))
+    return end
+
+
+def _keep_creates(journal: Journal, source: Member, first: int, data: bytes) -> None:
+    """Copies a block's `create`s to their own table, where they outlast the block."""
+    number = first
+    for text in data.split(b"\n"):
+        line = decode_line(text)
+        if line.op == "create":
+            query = "INSERT INTO creates VALUES (?, ?, ?, ?)"
+            journal.execute(query, number, source.id, create_key(line), text)
+        if line.op != "commit":
+            number += 1
+
+
+def _open_content_ids(journal: Journal, source: Member) -> list[int]:
+    rows = journal.execute("SELECT content FROM pending WHERE source = ? ORDER BY id", source.id)
+    return [content_id for (content_id,) in rows]
+
+
+def _pin_open_records(journal: Journal, source: Member, replaced: ReplacedSchema) -> None:
+    for content_id in _open_content_ids(journal, source):
+        data = _content(journal, content_id)
+        pinned = b"\n".join(replaced.pinned(data.split(b"\n")))
         if pinned != data:
-            journal.sql.execute("UPDATE contents SET data = ? WHERE id = ?", (pinned, content))
-            journal.sql.execute(
-                "UPDATE pending SET size = ? WHERE content = ?", (len(pinned), content)
-            )
-
-
-def _discard(journal: Journal, source: Member, tx: str) -> None:
-    held = "FROM pending WHERE source = ? AND tx = ?"
-    journal.sql.execute(
-        f"DELETE FROM contents WHERE id IN (SELECT content {held})", (source.id, tx)
-    )
-    journal.sql.execute(f"DELETE {held}", (source.id, tx))
+            size = len(pinned)
+            journal.execute("UPDATE contents SET data = ? WHERE id = ?", pinned, content_id)
+            journal.execute("UPDATE pending SET size = ? WHERE content = ?", size, content_id)
 
 
 def _store_place(
     journal: Journal, source: Member, offset: str, notes: dict[str, str | None]
 ) -> None:
-    journal.sql.execute("UPDATE members SET offset = ? WHERE id = ?", (offset, source.id))
+    journal.execute("UPDATE members SET offset = ? WHERE id = ?", offset, source.id)
     for key, value in notes.items():
         if value is None:
-            journal.sql.execute("DELETE FROM notes WHERE source = ? AND key = ?", (source.id, key))
+            journal.execute("DELETE FROM notes WHERE source = ? AND key = ?", source.id, key)
         else:
-            journal.sql.execute(
-                "INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", (source.id, key, value)
-            )
+            journal.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", source.id, key, value)
     # The source has moved on, so the operator's choice must not answer a later doubt.
     journal.set_fact(source, Fact.ANSWER, None)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import time
 
 from admin_gui.adapter.journal import membership, shared_counters
-from admin_gui.adapter.journal.store import Journal, Member
+from admin_gui.adapter.journal.members import Member
+from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status import journal_room
 from admin_gui.model.entries import Kind, folded
@@ -33,17 +34,17 @@ def add_figures(loaded: LoadedEnvironment, overview: Overview) -> None:
 
 
 def _add_counters(reading: Reading, journal: Journal, member: Member) -> None:
-    counters = shared_counters.read(journal.gauge_path(member))
+    counters = shared_counters.read(journal.counters_path(member))
     reading.counts = dict(zip(OPERATIONS, counters[shared_counters.COUNTS], strict=True))
     if reading.worker.state in (*LIVE, WorkerState.ENDED):
         reading.rates = counters[shared_counters.RATES]
     if member.kind == Kind.SOURCE:
         reading.open_transactions = journal.open_transactions(member)
-        total = counters[shared_counters.TOTAL]
+        total = counters[shared_counters.Slot.TOTAL]
         if total:
-            reading.progress = min(1, counters[shared_counters.DONE] / total)
+            reading.progress = min(1, counters[shared_counters.Slot.DONE] / total)
     else:
-        reading.lag_events, since = journal.lag(member, counters[shared_counters.POSITION])
+        reading.lag_events, since = journal.lag(member, counters[shared_counters.Slot.POSITION])
         if since:
             reading.lag_seconds = max(0, time.time() - since)
 

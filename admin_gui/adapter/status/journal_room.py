@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from admin_gui.adapter.journal.store import Journal, Member
+from admin_gui.adapter.journal.members import Member
+from admin_gui.adapter.journal.store import Journal
 
 #: The pace of events is taken from so many of the latest writes.
 _RECENT_BLOCKS = 1000

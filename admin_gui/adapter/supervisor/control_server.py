@@ -1,156 +1,218 @@
-"""What the running adapter does when it is asked for something. Each request has a thread of its own."""
+"""What the running adapter does when it is asked for something."""
 
 from __future__ import annotations
 
 import contextlib
 import json
+import os
+import shutil
+import threading
 from pathlib import Path
-from typing import Any, Protocol
-
-import msgspec
 
 from admin_gui.adapter.journal import membership, setting_aside
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.reports import Report
+from admin_gui.adapter.supervisor import control_requests as requests
+from admin_gui.adapter.supervisor.control_requests import ControlAnswer, ControlRequest
 from admin_gui.adapter.supervisor.worker_handle import WorkerHandle
-from admin_gui.adapter.supervisor.worker_pool import WorkerPool, wanted
+from admin_gui.adapter.supervisor.worker_pool import WorkerPool, entries_to_start
 from admin_gui.environment.files import write_file
-from admin_gui.model.entries import Entry, folded
-from admin_gui.model.status import LIVE, WorkerState
+from admin_gui.model.entries import Entry, Kind, folded
+from admin_gui.model.run_state import Occasion
+from admin_gui.model.startup import Startup
+from admin_gui.model.status import VERSION, WorkerState
+from admin_gui.packages.process import protocol
 from admin_gui.sdk.errors import AdminError
-
-
-class Adapter(Protocol):
-    setup: LoadedEnvironment
-    is_stopping: bool
+from admin_gui.sdk.reader import Resume
 
 
 class ControlServer:
-    def __init__(self, adapter: Adapter, crew: WorkerPool) -> None:
-        self._adapter, self._crew = adapter, crew
+    """Takes requests from the state folder, and answers each on a thread of its own."""
 
-    def answer(self, reply: Path, request: dict[str, Any]) -> None:
+    def __init__(self, pool: WorkerPool) -> None:
+        self._pool = pool
+        self._inbox = requests.requests_folder(pool.folder)
+        shutil.rmtree(self._inbox, ignore_errors=True)
+        self._inbox.mkdir(exist_ok=True)
+
+    def take_requests(self) -> None:
+        """Begins to serve each new request."""
         try:
-            do = request.pop("do")
-            ends_all = do == "stop" and not request["name"]
-            with contextlib.nullcontext() if do == "check" or ends_all else self._crew.steering:
-                if self._adapter.is_stopping and do != "stop":
-                    raise AdminError("The adapter is stopping.")
-                answer = {"result": getattr(self, f"_{do}")(**request)}
-                if not ends_all:
-                    self._crew.publish()
+            names = sorted(os.listdir(self._inbox))
+        except OSError:
+            return
+        for name in names:
+            if not name.endswith(requests.REQUEST_SUFFIX):
+                continue
+            path = self._inbox / name
+            try:
+                content = path.read_bytes()
+                path.unlink()
+            except OSError:
+                continue  # it was withdrawn
+            if content:  # an empty one only asks whether requests are taken
+                threading.Thread(target=self._answer, args=(path, content), daemon=True).start()
+
+    def _answer(self, request_path: Path, content: bytes) -> None:
+        answer = ControlAnswer(VERSION)
+        try:
+            answer.result = self._serve(_decoded(content))
         except Exception as error:
-            answer = {"error": str(error)}
+            answer.error = str(error)
         with contextlib.suppress(AdminError):
-            write_file(reply, json.dumps(answer).encode())
+            write_file(request_path.with_suffix(requests.ANSWER_SUFFIX), protocol.encode(answer))
 
-    def _keeper(self, name: str) -> WorkerHandle:
-        if keeper := self._crew.find(name):
-            return keeper
-        raise AdminError(f"{name} has not been started.")
+    def _serve(self, request: ControlRequest) -> Startup | str | None:
+        # These two must not wait for a slow start or stop.
+        if isinstance(request, requests.StopRequest) and not request.name:
+            self._log_stop(log_file.ADAPTER, request.account)
+            self._pool.is_stopping = True
+            self._pool.news.set()
+            return None
+        if isinstance(request, requests.CheckRequest):
+            self._refuse_while_stopping()
+            return self._handle(request.name).check()
+        with self._pool.steering:
+            if not isinstance(request, requests.StopRequest):
+                self._refuse_while_stopping()
+            result = self._steer(request)
+            self._pool.publish()
+        return result
 
-    def _stop(self, name: str | None, account: str) -> None:
-        self._crew.log.say("INFO", name or log_file.ADAPTER, f"{account} has asked it to stop.")
-        if not name:
-            self._adapter.is_stopping = True
-            self._crew.news.set()
-        elif keeper := self._crew.find(name):
-            keeper.status.stopped_by = account
-            self._crew.stop([keeper])
+    def _steer(self, request: ControlRequest) -> str | None:
+        match request:
+            case requests.StopRequest(name=str(name)):
+                self._stop(name, request.account)
+            case requests.StartRequest():
+                self._start(request.name, request.account)
+            case requests.RestartRequest():
+                self._restart(request.names, request.account)
+            case requests.RetryRequest():
+                self._retry(request.name)
+            case requests.PositionRequest():
+                self._choose_position(request.name, request.where, request.account)
+            case requests.SetAsideRequest():
+                return self._set_aside(request.name, request.account, request.shown)
+        return None
+
+    def _refuse_while_stopping(self) -> None:
+        if self._pool.is_stopping:
+            raise AdminError("The adapter is stopping.")
+
+    def _handle(self, name: str) -> WorkerHandle:
+        handle = self._pool.find(name)
+        if handle is None:
+            raise AdminError(f"{name} has not been started.")
+        return handle
+
+    def _log_stop(self, name: str, account: str) -> None:
+        self._pool.log.say("INFO", name, f"{account} has asked it to stop.")
+
+    def _stop(self, name: str, account: str) -> None:
+        self._log_stop(name, account)
+        handle = self._pool.find(name)
+        if handle:
+            handle.status.stopped_by = account
+            self._pool.stop([handle])
 
     def _start(self, name: str, account: str) -> None:
-        if (keeper := self._crew.find(name)) and keeper.status.state in LIVE:
-            raise AdminError(f"{keeper.name} is already running.")
+        handle = self._pool.find(name)
+        if handle and handle.is_live:
+            raise AdminError(f"{handle.name} is already running.")
         self._restart([name], account)
 
     def _restart(self, names: list[str] | None, account: str) -> None:
-        """With the settings that are saved now. What has been disabled or removed since only stops."""
-        crew = self._crew
-        setup = LoadedEnvironment.load(crew.folder)
-        stopped = {
-            folded(name) for name, worker in crew.status.workers.items() if worker.stopped_by
-        }
-        kept_stopped = stopped & {folded(entry.name) for entry in wanted(setup, None)}
+        """Uses the settings that are saved now. What has been disabled or removed only stops."""
+        pool = self._pool
+        loaded = LoadedEnvironment.load(pool.folder)
+        enabled = {folded(entry.name): entry for entry in entries_to_start(loaded, None)}
+        stopped = {folded(name) for name, each in pool.status.workers.items() if each.stopped_by}
+        kept_stopped = stopped & enabled.keys()
         if names is None:
-            old = [keeper for key, keeper in crew.keepers.items() if key not in kept_stopped]
-            entries = [
-                entry for entry in wanted(setup, None) if folded(entry.name) not in kept_stopped
-            ]
+            old = [handle for handle in pool.handles if folded(handle.name) not in kept_stopped]
+            entries = [entry for key, entry in enabled.items() if key not in kept_stopped]
         else:
-            old = [keeper for key, keeper in crew.keepers.items() if key in map(folded, names)]
-            entries = [
-                entry for name in names for entry in self._starting_with(setup, name, kept_stopped)
-            ]
+            old = [handle for handle in pool.handles if folded(handle.name) in map(folded, names)]
+            entries = []
+            for name in names:
+                entries += self._starting_with(loaded, name, kept_stopped)
         starting = {entry.name: entry for entry in entries}
-        crew.make_room_for(entries)
-        self._adapter.setup = setup
-        crew.dismiss(old)
-        crew.rest(setup, [each.status for each in old if each.name not in starting])
+        pool.make_room_for(entries)
+        pool.dismiss(old)
+        pool.show_as_stopped(loaded, [each.status for each in old if each.name not in starting])
         if names is None:
-            crew.report = Report("Start", account=account)
-        crew.log.say(
-            "INFO",
-            log_file.ADAPTER,
-            f"{log_file.STARTED} {account}: {', '.join(names or ['all'])}.",
-        )
-        crew.start(setup, list(starting.values()))
+            pool.report = Report(Occasion.START, account=account)
+        listed = ", ".join(names or ["all"])
+        pool.log.say("INFO", log_file.ADAPTER, f"{log_file.STARTED} {account}: {listed}.")
+        pool.start(loaded, list(starting.values()))
 
     def _starting_with(
-        self, setup: LoadedEnvironment, name: str, kept_stopped: set[str]
+        self, loaded: LoadedEnvironment, name: str, kept_stopped: set[str]
     ) -> list[Entry]:
-        """One source or target, after those of its sources that have not run yet."""
-        keeper = self._crew.find(name)
-        entry = setup.environment.find(name)
-        is_running = keeper is not None and keeper.status.state in LIVE
-        if is_running and (entry is None or setup.view.is_switched_off(entry)):
+        """Returns one source or target, after those of its sources that have not run yet."""
+        handle = self._pool.find(name)
+        if handle and handle.is_live and not _is_enabled(loaded, name):
             return []
-        *sources, entry = wanted(setup, name)
-        unstarted = [each for each in sources if not self._crew.find(each.name)]
+        *sources, entry = entries_to_start(loaded, name)
+        unstarted = [source for source in sources if not self._pool.find(source.name)]
         return [*(each for each in unstarted if folded(each.name) not in kept_stopped), entry]
 
     def _retry(self, name: str) -> None:
-        keeper = self._keeper(name)
-        if keeper.status.state in LIVE:
-            keeper.retry_now()
-        elif keeper.plan.launch is None:  # it never had settings that could be tried again
+        handle = self._handle(name)
+        if handle.is_live:
+            handle.retry_now()
+        elif handle.config.launch is None:  # it never had settings that could be tried again
             self._restart([name], log_file.account())
         else:
-            keeper.thread.join()
-            self._crew.keep(keeper.plan, keeper.status)
+            handle.thread.join()
+            self._pool.run(handle.config, handle.status)
 
     def _set_aside(self, name: str, account: str, shown: int | None) -> str:
-        keeper = self._keeper(name)
-        status = keeper.status
-        stuck_at = status.stuck_at
-        digest = status.digest
-        setting_aside.refuse_unless_stuck(keeper.name, status, shown)
-        self._crew.stop([keeper])
+        handle = self._handle(name)
+        stuck_at = handle.status.stuck_at
+        digest = handle.status.digest
+        setting_aside.refuse_unless_stuck(handle.name, handle.status, shown)
+        self._pool.stop([handle])
         try:
-            status.skip = digest
-            if keeper.member.kind == "source":
+            handle.status.skip = digest
+            if handle.member.kind == Kind.SOURCE:
                 return ""
-            return str(setting_aside.transaction(self._crew.folder, keeper.name, stuck_at, account))
+            return str(setting_aside.transaction(self._pool.folder, handle.name, stuck_at, account))
         finally:
-            self._go_on(keeper)
+            self._go_on(handle)
 
-    def _position(self, name: str, where: str, account: str) -> None:
-        keeper = self._crew.find(name)
-        was_going = (
-            keeper is not None
-            and keeper.status.state != WorkerState.STOPPED
-            and not keeper.status.stopped_by
-        )
-        self._crew.stop([keeper] if keeper else [])
+    def _choose_position(self, name: str, where: Resume, account: str) -> None:
+        handle = self._pool.find(name)
+        if handle is None or handle.status.state == WorkerState.STOPPED:
+            membership.choose(self._pool.folder, name, where, account)
+            return
+        self._pool.stop([handle])
         try:
-            membership.choose(self._crew.folder, name, where, account)
+            membership.choose(self._pool.folder, name, where, account)
         finally:
-            if keeper and was_going:
-                self._go_on(keeper)
+            self._go_on(handle)
 
-    def _go_on(self, keeper: WorkerHandle) -> None:
-        keeper.status.unstick()
-        self._crew.keep(keeper.plan, keeper.status)
+    def _go_on(self, handle: WorkerHandle) -> None:
+        """Starts one that has been moved, unless the operator has stopped or disabled it."""
+        handle.status.unstick()
+        loaded = self._pool.loaded
+        with contextlib.suppress(AdminError):  # a slip in context.xml stops nothing
+            loaded = LoadedEnvironment.load(self._pool.folder)
+        if handle.status.stopped_by or not _is_enabled(loaded, handle.name):
+            handle.status.state = WorkerState.STOPPED
+        else:
+            self._pool.run(handle.config, handle.status)
 
-    def _check(self, name: str) -> dict[str, Any]:
-        return msgspec.to_builtins(self._keeper(name).check())
+
+def _decoded(content: bytes) -> ControlRequest:
+    fields = json.loads(content)
+    if fields.get("version", 1) > VERSION:
+        raise AdminError("The adapter is of an older version. Stop it and start it again.")
+    request: ControlRequest = protocol.convert(fields, ControlRequest)
+    return request
+
+
+def _is_enabled(loaded: LoadedEnvironment, name: str) -> bool:
+    entry = loaded.environment.find(name)
+    return entry is not None and not loaded.view.is_switched_off(entry)

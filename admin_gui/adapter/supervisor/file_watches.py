@@ -10,12 +10,12 @@ from admin_gui.adapter.status.status_file import lock_path
 from admin_gui.environment.files import stamp
 from admin_gui.environment.folder import CONTEXT
 
-#: A change counts once it has stood for so long, so that whoever makes it can finish the steps that go with it.
+#: A change counts once it has stood for so long, so that whoever makes it can finish.
 _SETTLING_SECONDS = 0.5
 
 
 class StateWatch:
-    """Knows the lock and the journal by their inodes, which no other file gets while the supervisor holds them open."""
+    """Knows the lock and the journal by their inodes, which no other file gets meanwhile."""
 
     def __init__(self, folder: Path) -> None:
         self._inodes = {
@@ -23,6 +23,7 @@ class StateWatch:
         }
 
     def is_lost(self) -> bool:
+        """Tells whether one of them has been deleted or replaced."""
         try:
             return any(path.stat().st_ino != inode for path, inode in self._inodes.items())
         except (FileNotFoundError, NotADirectoryError):
@@ -39,6 +40,7 @@ class SettingsWatch:
         self._told = self._seen
 
     def take_change(self) -> bool:
+        """Tells whether there is a change that has settled, and has not been told yet."""
         now = stamp(self._path)
         if now != self._seen:
             self._seen = now

@@ -4,27 +4,27 @@ from __future__ import annotations
 
 import contextlib
 import os
-import shutil
 import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.journal import upgrade
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.log.writer import LogWriter
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.status_file import birth_of, read_last_status, sole_charge
-from admin_gui.adapter.supervisor import control_client, open_files
+from admin_gui.adapter.supervisor import open_files
 from admin_gui.adapter.supervisor.control_server import ControlServer
 from admin_gui.adapter.supervisor.file_watches import SettingsWatch, StateWatch
-from admin_gui.adapter.supervisor.worker_pool import TICK, WorkerPool, wanted
+from admin_gui.adapter.supervisor.worker_pool import TICK_SECONDS, WorkerPool, entries_to_start
+from admin_gui.adapter.workers import messages
 from admin_gui.environment import registry
 from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import STATE, Environment
-from admin_gui.model.entries import Entry
-from admin_gui.model.status import LIVE, AdapterState, Status
+from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.status import AdapterState, Status
 from admin_gui.sdk.errors import AdminError
 
 #: Given up when the disk is full, so that the status and the log can still say so.
@@ -32,13 +32,18 @@ RESERVE_BYTES = 256 * 1024
 
 
 class Supervisor:
-    """Run in a process of its own, whose working folder it changes."""
+    """Runs an environment's adapter. It needs its own process, whose working folder it changes."""
 
     def __init__(self, folder: Path, *, until_idle: bool = False) -> None:
         self.folder = folder
-        self.is_stopping = False
         self._until_idle = until_idle
         self._reserve = folder / STATE / "reserve"
+        self._is_asked_to_stop = False
+
+    @property
+    def loaded(self) -> LoadedEnvironment:
+        """The environment as it was at the last start or restart."""
+        return self._pool.loaded
 
     def run(
         self,
@@ -46,33 +51,35 @@ class Supervisor:
         each_tick: Callable[[], object] = lambda: None,
         kept_stopped: Sequence[str] = (),
     ) -> Status:
-        """Until it is stopped. Raises `AdminError` if it cannot start."""
+        """Runs until it is stopped, and returns the last status. Raises `AdminError` at a start."""
         self._settings_watch = SettingsWatch(self.folder)
-        self.setup = setup = LoadedEnvironment.load(self.folder)
-        registry.refuse_copy(setup.environment)
-        left_out = [setup.environment.source_or_target(name) for name in kept_stopped]
-        entries = [entry for entry in wanted(setup, only) if entry not in left_out]
+        loaded = LoadedEnvironment.load(self.folder)
+        registry.refuse_copy(loaded.environment)
+        left_out = [loaded.environment.source_or_target(name) for name in kept_stopped]
+        entries = [entry for entry in entries_to_start(loaded, only) if entry not in left_out]
         open_files.allow_for(len(entries))
         with (
-            sole_charge(self.folder, setup.name),
-            contextlib.closing(LogWriter(self.folder, self._cannot_go_on)) as writer,
+            sole_charge(self.folder, loaded.name),
+            contextlib.closing(LogWriter(self.folder, self._cannot_go_on)) as log,
             # While one connection is open, no other's closing has to copy the write-ahead log.
-            Journal(self.folder, create=True),
+            upgrade.opened_for_start(self.folder),
         ):
             self._state_watch = StateWatch(self.folder)
-            self._crew = crew = WorkerPool(
-                self.folder, writer, self._cannot_go_on, gives_up=self._until_idle
-            )
-            self._answers = ControlServer(self, crew)
-            self._begin(setup, left_out)
+            self._pool = WorkerPool(loaded, log, self._cannot_go_on, gives_up=self._until_idle)
+            self._server = ControlServer(self._pool)
+            self._begin(left_out)
             with self._stopping_on_error():
-                with crew.steering:
-                    crew.start(setup, entries)
+                with self._pool.steering:
+                    self._pool.start(loaded, entries)
                 self._loop(each_tick)
             with self._stopping_on_error():
                 self._stop_workers()
             self._end()
-        return crew.status
+        return self._pool.status
+
+    def ask_to_stop(self) -> None:
+        """Has `run` stop cleanly. It is safe in a signal handler."""
+        self._is_asked_to_stop = True
 
     @contextlib.contextmanager
     def _stopping_on_error(self) -> Iterator[None]:
@@ -82,135 +89,118 @@ class Supervisor:
         except AdminError as error:
             self._cannot_go_on(error)
         except Exception as error:
-            self._crew.log.say("ERROR", log_file.ADAPTER, traceback.format_exc())
+            self._pool.log.say("ERROR", log_file.ADAPTER, traceback.format_exc())
             self._cannot_go_on(
                 f"The adapter has met a fault: {error!r}. Start it again; no event is lost."
             )
 
-    def _begin(self, setup: LoadedEnvironment, left_out: list[Entry]) -> None:
-        crew = self._crew
+    def _begin(self, left_out: list[Entry]) -> None:
+        pool = self._pool
         earlier = read_last_status(self.folder)
         os.chdir(self.folder)
         if not self._reserve.exists():
             write_file(self._reserve, bytes(RESERVE_BYTES))
-        shutil.rmtree(control_client.requests_folder(self.folder), ignore_errors=True)
-        control_client.requests_folder(self.folder).mkdir(exist_ok=True)
-        born = birth_of(os.getpid(), self.folder) or 0
-        crew.status = Status(
-            AdapterState.RUNNING, os.getpid(), born, crew.report.time, crew.report.account
-        )
-        crew.rest(setup, earlier.workers.values())
+        pid = os.getpid()
+        account = pool.report.account
+        born = birth_of(pid, self.folder) or 0
+        pool.status = Status(AdapterState.RUNNING, pid, born, pool.report.time, account)
+        pool.show_as_stopped(pool.loaded, earlier.workers.values())
         for entry in left_out:
-            crew.leave_stopped(entry, crew.status.account)
+            pool.leave_stopped(entry, account)
         if earlier.state == AdapterState.DIED:
-            ending = f"The last run ended without being stopped: its process {earlier.pid} was killed or crashed"
-            crew.log.say(
-                "WARNING",
-                log_file.ADAPTER,
-                f"{ending}, or the machine went down. It goes on from where it was.",
+            text = (
+                f"The last run ended without being stopped: its process {earlier.pid} was killed "
+                "or crashed, or the machine went down. It goes on from where it was."
             )
-        crew.log.say(
-            "INFO",
-            log_file.ADAPTER,
-            f"{log_file.STARTED} {crew.status.account} (process {os.getpid()}).",
-        )
+            pool.log.say("WARNING", log_file.ADAPTER, text)
+        pool.log.say("INFO", log_file.ADAPTER, f"{log_file.STARTED} {account} (process {pid}).")
 
     def _loop(self, each_tick: Callable[[], object]) -> None:
-        crew = self._crew
-        while not self.is_stopping:
-            self._take_requests()
+        pool = self._pool
+        while not pool.is_stopping and not self._is_asked_to_stop:
+            self._server.take_requests()
             if self._state_watch.is_lost():
                 self._note_lost_state()
                 # Whoever is deleting it must not meet the new files in which that is said.
-                time.sleep(TICK)
+                time.sleep(TICK_SECONDS)
                 return
             if self._settings_watch.take_change():
                 threading.Thread(target=self._follow_settings, daemon=True).start()
-            crew.tick()
+            pool.tick()
             each_tick()
             # In the middle of a restart, nothing runs and yet it is not done.
-            if self._until_idle and crew.steering.acquire(blocking=False):
+            if self._until_idle and pool.steering.acquire(blocking=False):
                 try:
-                    if self._is_done():
-                        self.is_stopping = True
+                    self._wind_down()
                 finally:
-                    crew.steering.release()
-            if not self.is_stopping and crew.news.wait(TICK):
-                crew.news.clear()
-
-    def _take_requests(self) -> None:
-        for reply, request in control_client.take(str(control_client.requests_folder(self.folder))):
-            threading.Thread(
-                target=self._answers.answer, args=(reply, request), daemon=True
-            ).start()
+                    pool.steering.release()
+            if not pool.is_stopping and pool.news.wait(TICK_SECONDS):
+                pool.news.clear()
 
     def _note_lost_state(self) -> None:
-        self._crew.status.message = (
-            f"{self.folder / STATE} was deleted or replaced while the adapter ran, with the journal and all positions. "
-            "Restore it from a backup, or start the adapter again and choose where each target goes on."
+        self._pool.status.message = (
+            f"{self.folder / STATE} was deleted or replaced while the adapter ran, "
+            "with the journal and all positions. Restore it from a backup, "
+            "or start the adapter again and choose where each target goes on."
         )
 
     def _follow_settings(self) -> None:
-        with self._stopping_on_error(), self._crew.steering:
+        with self._stopping_on_error(), self._pool.steering:
             try:
-                setup = self.setup.following(Environment.load(self.folder))
+                loaded = self.loaded.following(Environment.load(self.folder))
             except AdminError:
                 return  # a slip in context.xml stops nothing, and Problems names it
-            if not self.is_stopping:
-                self._crew.follow(setup)
+            if not self._pool.is_stopping:
+                self._pool.follow(loaded)
 
-    def _is_done(self) -> bool:
-        """For --until-idle: first the sources come to rest, then the targets deliver what is left."""
-        crew = self._crew
-        sources = [source for source in crew.of_kind("source") if source.status.state in LIVE]
+    def _wind_down(self) -> None:
+        """For --until-idle: first the sources come to rest, then the targets deliver the rest."""
+        pool = self._pool
+        sources = [source for source in pool.of_kind(Kind.SOURCE) if source.is_live]
+        are_all_idle = all(source.is_idle for source in sources)
         for source in sources:
-            name = source.status.holder
-            if name is not None and not (
-                (holder := crew.find(name)) and holder.status.state in LIVE
-            ):
-                crew.status.message = f"{source.name} cannot go on. {source.status.note}"
+            holder = pool.find(source.status.holder)
+            is_paused = source.status.holder is not None
+            if is_paused and not (holder and holder.is_live):
+                pool.status.message = f"{source.name} cannot go on. {source.status.note}"
                 source.stop()
-        if all(source.is_idle for source in sources):
-            for source in sources:
+            elif are_all_idle:
                 source.stop()
         if not sources:
-            crew.pass_on_endings()
-            for target in crew.of_kind("target"):
-                target.stand("finish")
-        return not any(keeper.status.state in LIVE for keeper in crew.keepers.values())
+            pool.pass_on_endings()
+            for target in pool.of_kind(Kind.TARGET):
+                target.order_for_good(messages.Finish())
+        if not any(handle.is_live for handle in pool.handles):
+            pool.is_stopping = True
 
     def _stop_workers(self) -> None:
         """Requests are still taken meanwhile, which tells a slow stop from a frozen one."""
-        crew = self._crew
-        self.is_stopping = True
-        crew.status.state = AdapterState.STOPPING
-        for keeper in crew.keepers.values():
-            keeper.stop()
-        crew.publish()
-        while not crew.steering.acquire(timeout=TICK):
-            self._take_requests()
+        pool = self._pool
+        pool.is_stopping = True
+        pool.status.state = AdapterState.STOPPING
+        for handle in pool.handles:
+            handle.stop()
+        pool.publish()
+        while not pool.steering.acquire(timeout=TICK_SECONDS):
+            self._server.take_requests()
         try:
-            crew.stop(crew.keepers.values(), meanwhile=self._take_requests)
+            pool.stop(pool.handles, meanwhile=self._server.take_requests)
         finally:
-            crew.steering.release()
+            pool.steering.release()
 
     def _end(self) -> None:
-        crew = self._crew
+        pool = self._pool
         if self._state_watch.is_lost():  # any other error has followed from that
             self._note_lost_state()
-        message = crew.status.message
-        crew.status.state = AdapterState.STOPPED
-        crew.log.say(
-            "ERROR" if message else "INFO", log_file.ADAPTER, f"Stopped. {message}".strip()
-        )
-        crew.publish()
-
-    def ask_to_stop(self) -> None:
-        """Safe in a signal handler."""
-        self.is_stopping = True
+        pool.status.state = AdapterState.STOPPED
+        if pool.status.message:
+            pool.log.say("ERROR", log_file.ADAPTER, f"Stopped. {pool.status.message}")
+        else:
+            pool.log.say("INFO", log_file.ADAPTER, "Stopped.")
+        pool.publish()
 
     def _cannot_go_on(self, error: AdminError | str) -> None:
         with contextlib.suppress(OSError):
             self._reserve.unlink()
-        self._crew.status.message = self._crew.status.message or str(error)
-        self.is_stopping = True
+        self._pool.status.message = self._pool.status.message or str(error)
+        self._pool.is_stopping = True

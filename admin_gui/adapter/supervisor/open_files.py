@@ -14,7 +14,7 @@ OWN_FILES = 48
 
 
 def allow_for(workers: int) -> None:
-    """Raise this process's limit as far as is needed. Raises `AdminError` if the system does not allow that."""
+    """Lifts this process's limit for so many workers. Raises `AdminError` if it cannot."""
     if sys.platform != "win32":
         import resource
 
@@ -28,6 +28,7 @@ def allow_for(workers: int) -> None:
         allowed, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
         if allowed < needed:
             raise AdminError(
-                f"{workers:,} sources and targets need {needed:,} open files, and the system allows {allowed:,}. "
-                "Raise that limit (ulimit -n, or LimitNOFILE in a service unit), and start the adapter anew."
+                f"{workers:,} sources and targets need {needed:,} open files, "
+                f"and the system allows {allowed:,}. Raise that limit "
+                "(ulimit -n, or LimitNOFILE in a service unit), and start the adapter anew."
             )

@@ -21,7 +21,7 @@ class Backoff:
     def note_failure(
         self, position: int, *, is_login_refused: bool = False, is_narrowing: bool = False
     ) -> float:
-        """Returns the seconds to wait. A smaller batch, which is to find the transaction at fault, is tried at once."""
+        """Returns the seconds to wait. A smaller batch is tried at once."""
         if position != self._position:
             self._position = position
             self._failures = 0

@@ -1,9 +1,9 @@
-"""What one source or target is started with. It is fixed at a start that someone asks for, and serves each retry."""
+"""What one source or target is started with."""
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
@@ -11,65 +11,81 @@ from admin_gui.adapter.journal import upgrade
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.fingerprint import fingerprint
+from admin_gui.adapter.workers import messages
+from admin_gui.adapter.workers.choices import choices_of
 from admin_gui.environment.folder import Environment
-from admin_gui.model import standard_settings as standard
-from admin_gui.model.entries import Entry
-from admin_gui.model.startup import Startup
+from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.standard_settings import CALL_LIMIT, JOURNAL_LIMIT, setting
 from admin_gui.packages import trust
 from admin_gui.packages.launch import Launch
-from admin_gui.packages.process.channel import Message
+from admin_gui.packages.process.child import Child
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Stored
 
 
 def launch_of(
-    setup: LoadedEnvironment, entry: Entry, settings: Mapping[str, Stored] | None = None
+    loaded: LoadedEnvironment, entry: Entry, settings: Mapping[str, Stored] | None = None
 ) -> Launch:
-    """What a child process needs, with what earlier runs add to the saved settings or to an editor's."""
-    launch = setup.launch(entry, settings)
-    is_as_saved = settings is None or settings == setup.settings(entry)
-    if is_as_saved and upgrade.ran_before_upgrade(setup, entry):
+    """Returns what a child needs: the saved settings or an editor's, and what earlier runs add."""
+    launch = loaded.launch(entry, settings)
+    is_as_saved = settings is None or settings == loaded.settings(entry)
+    if is_as_saved and upgrade.ran_before_upgrade(loaded, entry):
         return replace(launch, ran_before_upgrade=True)
     return launch
 
 
+def journal_limit(environment: Environment) -> int:
+    """Returns how many bytes an environment's journal may hold."""
+    return int(setting(environment.context.own, JOURNAL_LIMIT) * 2**20)
+
+
 class WorkerConfig:
-    def __init__(self, setup: LoadedEnvironment, entry: Entry, journal: Journal) -> None:
-        member = journal.member(entry.kind, entry.name)
+    """The settings of one worker. They are fixed when someone starts it, and serve each retry."""
+
+    def __init__(self, loaded: LoadedEnvironment, entry: Entry, journal: Journal) -> None:
+        member = journal.member_for(entry)
         assert member is not None
-        self.setup, self.entry, self.member = setup, entry, member
-        self.gauge_path = journal.gauge_path(member)
-        self.launch: Launch | None = None
+        self.loaded = loaded
+        self.entry = entry
+        self.member = member
+        self.counters_path = journal.counters_path(member)
+        #: The operator's limit for one call in seconds, or 0.
+        self.call_limit = float(setting(entry, CALL_LIMIT) or 0)
         self.fingerprint: dict[str, str] = {}
-        self.call_limit = float(standard.setting(entry, standard.CALL_LIMIT) or 0)
-        self._obstacle = ""
+        #: None if the settings are at fault.
+        self.launch: Launch | None = None
+        self._fault = ""
         try:
-            self.fingerprint = fingerprint(setup, entry)
-            self.launch = launch_of(setup, entry)
+            self.fingerprint = fingerprint(loaded, entry)
+            self.launch = launch_of(loaded, entry)
         except AdminError as error:
-            self._obstacle = str(error)
+            self._fault = str(error)
 
-    def job(self) -> Message:
-        """Raises `AdminError` if it cannot be started."""
-        if self.launch is None:
-            raise AdminError(self._obstacle)
-        for held in trust.withheld(self.setup.environment, [self.launch.package]).values():
+    def start_child(
+        self,
+        small_batches: messages.SmallBatches,
+        digest_to_skip: str,
+        on_output: Callable[[str], None],
+    ) -> Child[messages.Order, messages.WorkerReport]:
+        """Starts the worker's process. Raises `AdminError` if that is not possible."""
+        launch = self.launch
+        if launch is None:
+            raise AdminError(self._fault)
+        environment = self.loaded.environment
+        for held in trust.withheld(environment, [launch.package]).values():
             raise AdminError(f"{held.package.title}: {held.error}")
-        job: Message = {"launch": self.launch.to_json(), "member": self.member}
-        if self.entry.kind == "source":
-            as_written = upgrade.takes_values_as_written(self.setup, self.entry)
-            return {**job, "limit": self._journal_limit(), "takes_values_as_written": as_written}
-        return {
-            **job,
-            "selection": standard.selection(self.entry, self.setup.environment.context.own),
-        }
-
-    def _journal_limit(self) -> int:
-        """As it is saved now, since a new size takes effect without a restart."""
-        environment = self.setup.environment
+        if self.member.kind == Kind.TARGET:
+            choices = choices_of(self.entry, environment.context.own)
+            target_job = messages.TargetJob(launch, self.member, choices, small_batches)
+            return Child(messages.TARGET_WORKER, target_job, launch.time_limit, on_output=on_output)
+        # A new size of the journal takes effect without a restart.
         with contextlib.suppress(AdminError):
-            environment = Environment.load(self.setup.folder)
-        return int(standard.setting(environment.context.own, standard.JOURNAL_LIMIT) * 2**20)
-
-    def labelled(self, startup: Startup) -> Startup:
-        return self.setup.labelled(self.entry, startup)
+            environment = Environment.load(self.loaded.folder)
+        source_job = messages.SourceJob(
+            launch,
+            self.member,
+            journal_limit(environment),
+            upgrade.takes_values_as_written(self.loaded, self.entry),
+            digest_to_skip,
+        )
+        return Child(messages.SOURCE_WORKER, source_job, launch.time_limit, on_output=on_output)

@@ -1,19 +1,25 @@
-"""Decides, for a running target, whether it is given a line and under which origin. Where that is unsafe, it stops."""
+"""Decides whether a running target is given a line, and under which origin, or must stop."""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from admin_gui.adapter.journal import known_names, shared_counters
-from admin_gui.adapter.journal.store import Journal, Member
-from admin_gui.adapter.workers.selection import Choices, Selection
-from admin_gui.adapter.workers.target_origins import SameOrigins, TargetOrigins
+from admin_gui.adapter.journal import known_names
+from admin_gui.adapter.journal.members import Member
+from admin_gui.adapter.journal.shared_counters import Slot
+from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.workers.choices import Choices
+from admin_gui.adapter.workers.same_origins import SameOrigins
+from admin_gui.adapter.workers.selection import Selection
+from admin_gui.adapter.workers.target_origins import TargetOrigins
+from admin_gui.model.known_names import KnownFile
 from admin_gui.sdk.errors import Permanent
-from admin_gui.sdk.event_format import Line, decode_lines, origin_of
+from admin_gui.sdk.event_format import Files, Line, decode_line, decode_lines, origin_of
 from admin_gui.sdk.origins import may_be_same, numbered_origin
 
 #: Before a name counts as unknown, sources that are still reading get so long to come upon it.
@@ -25,10 +31,22 @@ class Verdict(NamedTuple):
 
     is_wanted: bool
     origin: str | None
+    #: Whether fields are to be left out of it.
+    is_trimmed: bool = False
+
+
+@dataclass
+class SourceState:
+    """What a target's worker keeps for each of its sources."""
+
+    id: int
+    files: Files
+    #: The verdict on each kind of line so far.
+    verdicts: dict[object, Verdict] = field(default_factory=dict)
 
 
 class Admission:
-    """`still_working` is called now and then during a search of the journal."""
+    """Judges one target's lines. `still_working` is called during a search of the journal."""
 
     def __init__(
         self,
@@ -41,86 +59,115 @@ class Admission:
         self._target = target
         self._choices = choices
         self._still_working = still_working
-        self._sources = [source.name for source in journal.sources_of(target) if source.name]
         self._same = SameOrigins(choices.same_origins)
         self._origins = TargetOrigins(journal, target, self._same)
+        self._states: dict[int, SourceState] = {}
         #: What the journal has been searched for, in this run or an earlier one.
         self._found = known_names.read(journal.folder, [target.name])
         self._are_fields_known = False
         self._select()
 
-    def _select(self) -> None:
-        known = known_names.read(self._journal.folder, self._sources)
-        known.merge(self._found)
-        self.selection = Selection(self._choices, known)
+    def state_of(self, source_id: int, position: int) -> SourceState:
+        """Returns a source's state, which begins with the `create`s before a position."""
+        if source_id not in self._states:
+            source = self._journal.source_with_id(source_id)
+            files = Files(source.name, source.key)
+            for text in self._journal.creates(source, position):
+                files.declare(decode_line(text))
+            # The source may have been added since the start, which changes the others' origins.
+            for state in self._states.values():
+                state.verdicts.clear()
+            self._states[source_id] = SourceState(source_id, files)
+            self._select()
+        return self._states[source_id]
 
-    def judge(self, line: Line, source: str) -> Verdict:
-        """Raises `Permanent` if the target must not go on."""
-        if self.selection.doubt_about(line):
-            self._search(lambda selection: [""] if selection.doubt_about(line) else [])
-            if doubt := self.selection.doubt_about(line):
-                raise Permanent(doubt)
+    def judge(self, line: Line, source: SourceState) -> Verdict:
+        """Returns whether and how the target gets a line. Raises `Permanent` if it must stop."""
+        self._refuse_unclear_list(line)
         true_origin = self._same.representative(origin_of(line) or self._first_origin(line, source))
         origin = true_origin
-        if origin is None and line.file and len(self._sources) > 1:
-            origin = source
+        if origin is None and line.file and len(self._source_names) > 1:
+            origin = source.files.source
         if not self.selection.wants(line, origin):
             return Verdict(False, origin)
         if not self._are_fields_known:
-            self._search(Selection.unknown_fields)
+            self._search(lambda: self.selection.unknown_fields())
             self.selection.refuse_unknown_fields()
             self._are_fields_known = True
         if line.file and true_origin and not self.selection.shares(line.file):
             self._origins.admit(line.file, true_origin, self.selection.wants_file)
-        return Verdict(True, origin)
+        return Verdict(True, origin, self.selection.leaves_fields_out)
 
-    def _first_origin(self, line: Line, source: str) -> str | None:
+    def for_each_file_name(self, command: Line, source: SourceState) -> list[Line]:
+        """Returns a command that names its file by number alone, once for each known name."""
+        number = numbered_origin(command.dbid, command.fnr)
+        if number is None or command.fnr is None:
+            return []
+        numbers = self._same.all_names(number)
+        commands = []
+        for name, file in self._files_of(source).items():
+            subscriptions = (None, *file.subscriptions)
+            if file.subscriptions and command.subscription not in subscriptions:
+                continue
+            origins = [origin for origin in file.origins if not origin.endswith("/")]
+            if any(may_be_same(origin, each) for origin in origins for each in numbers):
+                commands.append(replace(command, file=name))
+        return commands
+
+    def _select(self) -> None:
+        """Reads the settings anew, with all the names that are known by now."""
+        sources = self._journal.sources_of(self._target)
+        self._source_names = [source.name for source in sources if source.name]
+        known = known_names.read(self._journal.folder, self._source_names)
+        known.merge(self._found)
+        self.selection = Selection(self._choices, known, self._source_names)
+
+    def _refuse_unclear_list(self, line: Line) -> None:
+        if not self.selection.doubt_about(line):
+            return
+        # Any block may hold the name that makes the list clear, and every block holds "".
+        self._search(lambda: [""] if self.selection.doubt_about(line) else [])
+        doubt = self.selection.doubt_about(line)
+        if doubt:
+            raise Permanent(doubt)
+
+    def _files_of(self, source: SourceState) -> dict[str, KnownFile]:
+        # Looked up anew, since the source may have been renamed or removed while the target runs.
+        owner = known_names.owner_name(self._journal.source_with_id(source.id))
+        return known_names.of_one(self._journal.folder, owner).files
+
+    def _first_origin(self, line: Line, source: SourceState) -> str | None:
         """An event that names no origin joins the one that its file has in the same source."""
-        file = known_names.of_one(self._journal.folder, source).files.get(line.file or "")
+        file = self._files_of(source).get(line.file or "")
         return file.origins[0] if file and file.origins else None
 
-    def with_file_names(self, command: Line, source: str) -> list[Line]:
-        """Returns a command that names its file by number alone once for each name that the file has."""
-        number = numbered_origin(command.dbid, command.fnr)
-        if command.file or command.fnr is None:
-            return [command]
-        known = known_names.of_one(self._journal.folder, source)
-        named = []
-        for name, file in known.files.items():
-            is_subscribed = (
-                command.subscription in (None, *file.subscriptions) or not file.subscriptions
-            )
-            origins = [
-                each
-                for each in file.origins
-                if may_be_same(each, number) and not each.endswith("/")
-            ]
-            if is_subscribed and origins:
-                named.append(replace(command, file=name))
-        return named or [command]
-
-    def _search(self, missing: Callable[[Selection], list[str]]) -> None:
-        """Learns from every record that may hold a missing name, since sources only sample theirs."""
-        if not missing(self.selection):
+    def _search(self, missing_names: Callable[[], list[str]]) -> None:
+        """Learns from every record that may hold a missing name, as sources only sample theirs."""
+        if not missing_names():
             return
         self._select()
         for data in self._blocks():
-            names = missing(self.selection)
+            names = missing_names()
             if not names:
                 break
             if data is None:
                 self._select()
-            elif _may_hold(data, names) and sum(map(self._found.learn, decode_lines(data))):
-                known_names.write(self._journal.folder, self._target.name, self._found)
-                self._select()
+            elif _may_hold(data, names):
+                self._learn_from(data)
+
+    def _learn_from(self, data: bytes) -> None:
+        were_new = [self._found.learn(line) for line in decode_lines(data)]
+        if any(were_new):
+            known_names.write(self._journal.folder, self._target.name, self._found)
+            self._select()
 
     def _blocks(self) -> Iterator[bytes | None]:
-        """Yields each block of its sources until they have come to rest, and None whenever it has waited for more."""
+        """Yields each block of its sources until they rest, and None whenever it has caught up."""
         deadline = time.monotonic() + SEARCH_SECONDS
         block_id = 0
         while True:
-            is_last_look = time.monotonic() > deadline or self._are_sources_resting()
-            while block := self._journal.block_after(block_id, self._target.source):
+            is_last_look = time.monotonic() > deadline or not self._is_any_source_reading()
+            for block in self._journal.blocks(self._target.source, block_id):
                 block_id = block.id
                 self._still_working()
                 yield block.data
@@ -130,17 +177,18 @@ class Admission:
             self._still_working()
             time.sleep(0.05)
 
-    def _are_sources_resting(self) -> bool:
-        sources = [source for source in self._journal.sources_of(self._target) if source.is_present]
-        return all(
-            not shared_counters.read(self._journal.gauge_path(source))[shared_counters.READING]
-            for source in sources
+    def _is_any_source_reading(self) -> bool:
+        return any(
+            source.is_present and self._journal.counter(source, Slot.IS_READING)
+            for source in self._journal.sources_of(self._target)
         )
 
 
 def _may_hold(data: bytes, names: list[str]) -> bool:
-    """Spares decoding a block in which none of the names occurs. Only plain ones are sure to be written as they are."""
+    """Spares decoding a block in which none of the names occurs."""
+    last_steps = [word.rpartition(".")[2] for name in names for word in name.lower().split()]
+    if not last_steps:
+        return True
     text = data.lower()
-    words = [word for name in names for word in name.lower().split()]
-    last_steps = [word.rpartition(".")[2] for word in words]
-    return not last_steps or any(not step.isascii() or step.encode() in text for step in last_steps)
+    # Only a name in ASCII is sure to be written as it is.
+    return any(not step.isascii() or step.encode() in text for step in last_steps)

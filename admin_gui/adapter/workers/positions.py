@@ -2,40 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
+from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.shared_counters import (
-    CHOSEN,
-    FLUSHED,
-    FOREIGN,
-    FORGIVEN,
-    GREETED,
-    JOURNAL,
-    OVERRULED,
-    OVERRULING,
-    POSITION,
+    FOREIGN_JOURNAL,
+    NOTHING_STORED,
+    FlushMark,
+    Slot,
 )
-from admin_gui.adapter.journal.store import Journal, Member
+from admin_gui.adapter.journal.store import Journal
+from admin_gui.model.entries import Kind
 from admin_gui.sdk.errors import AdminError
 
+#: A longer number does not fit into a shared counter.
+_MAX_DIGITS = 18
 
-class Untrusted(AdminError):
+
+class UntrustedPosition(AdminError):
     """Going on could skip or repeat events in silence, so the operator must choose."""
 
     def __init__(self, cause: str) -> None:
         super().__init__(
-            f"{cause} Choose where it starts, in the Monitor or with: target-admin position DIR NAME oldest|now"
+            f"{cause} Choose where it starts, in the Monitor or with: "
+            "target-admin position DIR NAME oldest|now"
         )
 
 
 def owner(journal: Journal, target: Member) -> str:
+    """Returns what each of a target's positions begins with."""
     return f"{journal.id}:{target.id}"
 
 
 def retired_owners(journal: Journal) -> frozenset[str]:
-    return frozenset(
-        owner(journal, each) for each in journal.members("target") if not each.is_present
-    )
+    """Returns the `owner` of each target that the environment has had, and no longer has."""
+    targets = journal.members(Kind.TARGET)
+    return frozenset(owner(journal, target) for target in targets if not target.is_present)
 
 
 def is_beginning(journal: Journal, target: Member, position: int) -> bool:
@@ -48,77 +48,94 @@ def is_beginning(journal: Journal, target: Member, position: int) -> bool:
 
 
 def text(journal: Journal, target: Member, position: int) -> str:
-    """The text names the write that the position follows, so it fits no journal that was restored and has regrown."""
+    """Returns a position as a target stores it.
+
+    It names the write that it follows, so it fits no journal that was restored and has regrown.
+    """
+    numbered = f"{owner(journal, target)}:{position}"
     token = journal.token_before(position)
-    return f"{owner(journal, target)}:{position}" + (f".{token}" if token else "")
+    return f"{numbered}.{token}" if token else numbered
 
 
 def resume(
     journal: Journal,
     target: Member,
-    slots: memoryview,
-    stored_position: Callable[[], object] | None,
+    counters: memoryview,
+    stored_text: str | None,
+    *,
+    stores_position: bool,
 ) -> int:
-    """Raises `Untrusted` wherever going on could skip events in silence."""
-    stored = stored_position() if stored_position else None
-    is_only_gauge_gone = not slots[JOURNAL] and _number(journal, target, stored) is not None
-    if slots[JOURNAL] != journal.stamp and not is_only_gauge_gone:
-        raise Untrusted(
-            "Its position is lost, or is from another journal or another target. Is state/ new, or from a backup?"
+    """Returns where a target goes on, and sets its counters so. Raises `UntrustedPosition`."""
+    stored = _number(journal, target, stored_text)
+    are_only_counters_lost = not counters[Slot.JOURNAL_STAMP] and stored is not None
+    if counters[Slot.JOURNAL_STAMP] != journal.stamp and not are_only_counters_lost:
+        raise UntrustedPosition(
+            "Its position is lost, or is from another journal or another target. "
+            "Is state/ new, or from a backup?"
         )
-    position = _reconciled(journal, target, slots, stored) if stored_position else slots[POSITION]
+    position: int = counters[Slot.POSITION]
+    if stores_position:
+        position = _reconciled(journal, target, counters, stored_text)
     if position > journal.head:
-        slots[JOURNAL] = FOREIGN
-        raise Untrusted(
+        counters[Slot.JOURNAL_STAMP] = FOREIGN_JOURNAL
+        raise UntrustedPosition(
             "Its position lies beyond the end of the journal. Was that restored from a backup?"
         )
     # No source trims between this look and the move, which may be backwards.
     with journal.transaction():
-        gone = max((source.trimmed_to for source in journal.sources_of(target)), default=0)
-        if gone > max(position, slots[FORGIVEN]):
-            raise Untrusted("Events after its position are no longer in the journal.")
-        slots[POSITION], slots[JOURNAL] = position, journal.stamp
+        if journal.trimmed_to(target) > max(position, counters[Slot.ACCEPTED_GAP_END]):
+            raise UntrustedPosition("Events after its position are no longer in the journal.")
+        counters[Slot.POSITION] = position
+        counters[Slot.JOURNAL_STAMP] = journal.stamp
     # Only after the move: a position that was refused must be refused again.
-    if position == _number(journal, target, stored) and not _is_overruled(slots, position):
-        slots[FLUSHED] = position + 1
+    if position == stored and not _is_overruled(counters, stored):
+        counters[Slot.FLUSHED] = position + 1
     return position
 
 
-def _is_overruled(slots: memoryview, stored: int | None) -> bool:
-    """Whether the target has stored nothing new since the operator chose where it starts."""
-    return slots[FLUSHED] == OVERRULING and stored in (None, slots[OVERRULED])
+def _is_overruled(counters: memoryview, stored: int | None) -> bool:
+    """Tells whether the target has stored nothing new since the operator chose where it starts."""
+    if counters[Slot.FLUSHED] != FlushMark.OVERRULING:
+        return False
+    return stored in (None, counters[Slot.OVERRULED_POSITION])
 
 
-def _number(journal: Journal, target: Member, stored: object) -> int | None:
-    """The position that a stored text stands for, if this journal has given it out to this target."""
-    stored = str(stored).strip()
-    number = stored.rpartition(":")[2].partition(".")[0]
-    if number.isdecimal() and len(number) < 19 and stored == text(journal, target, int(number)):
-        return int(number)
-    return None
+def _number(journal: Journal, target: Member, stored_text: str | None) -> int | None:
+    """Returns the position that a text stands for, if this journal gave it to this target."""
+    stripped = (stored_text or "").strip()
+    digits = stripped.rpartition(":")[2].partition(".")[0]
+    if not digits.isdecimal() or len(digits) > _MAX_DIGITS:
+        return None
+    return int(digits) if stripped == text(journal, target, int(digits)) else None
 
 
-def _reconciled(journal: Journal, target: Member, slots: memoryview, stored: object) -> int:
-    position = _number(journal, target, stored)
-    if slots[FLUSHED] == CHOSEN:
-        slots[OVERRULED], slots[FLUSHED] = -1 if position is None else position, OVERRULING
-    if _is_overruled(slots, position):
-        return slots[POSITION]
-    if stored is None or stored == "":
-        if slots[FLUSHED]:
-            raise Untrusted(
+def _reconciled(
+    journal: Journal, target: Member, counters: memoryview, stored_text: str | None
+) -> int:
+    """Decides between the position that a target has stored, and the one in its counters."""
+    stored = _number(journal, target, stored_text)
+    counted: int = counters[Slot.POSITION]
+    if counters[Slot.FLUSHED] == FlushMark.CHOSEN:
+        counters[Slot.OVERRULED_POSITION] = NOTHING_STORED if stored is None else stored
+        counters[Slot.FLUSHED] = FlushMark.OVERRULING
+    if _is_overruled(counters, stored):
+        return counted
+    if stored_text is None:
+        if counters[Slot.FLUSHED] != FlushMark.NEVER:
+            raise UntrustedPosition(
                 "It has had events before, but now has no stored position: its data is new or gone."
             )
-        return slots[POSITION]
-    if position is None and str(stored).strip().startswith(f"{owner(journal, target)}:"):
-        raise Untrusted(
-            "Its stored position follows events that this journal never had. Is that from a backup?"
+        return counted
+    if stored is None:
+        if stored_text.strip().startswith(f"{owner(journal, target)}:"):
+            raise UntrustedPosition(
+                "Its stored position follows events that this journal never had. "
+                "Is that from a backup?"
+            )
+        raise UntrustedPosition(
+            f"Its stored position ({stored_text:.80}) is from another journal or another target."
         )
-    if position is None:
-        raise Untrusted(
-            f"Its stored position ({stored!s:.80}) is from another journal or another target."
-        )
-    if position == slots[FLUSHED] - 1:
-        return max(position, slots[POSITION])  # what lies between was left out or set aside
-    slots[GREETED] = 1
-    return position
+    if stored == counters[Slot.FLUSHED] - 1:
+        return max(stored, counted)  # what lies between was left out or set aside
+    counters[Slot.HAS_CREATES] = True
+    return stored

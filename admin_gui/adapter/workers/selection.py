@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from admin_gui.adapter.workers.choices import Choices
+from admin_gui.adapter.workers.same_origins import SameOrigins
 from admin_gui.model.known_names import KnownNames, names_field
 from admin_gui.model.name_lists import (
     NameKind,
@@ -21,130 +23,172 @@ from admin_gui.sdk.events import Event, Field
 from admin_gui.sdk.name_lists import split_names
 from admin_gui.sdk.origins import names_file
 
-
-class Choices(NamedTuple):
-    """A target's settings under "What it is given", as they were typed."""
-
-    files: str = ""
-    subscriptions: str = ""
-    omit: str = ""
-    #: The operations that it is not given.
-    refused: Sequence[str] = ()
-    confirmed: str = ""
-    share: str = ""
-    same_origins: str = ""
+_ALL = "*"
 
 
-class _Place(NamedTuple):
-    """A record or a group within it."""
+class _Group(NamedTuple):
+    """A record of some file, or a group within it."""
 
     file: str
     origin: str | None
     prefix: str = ""
 
-    def inside(self, group: str) -> _Place:
-        return _Place(self.file, self.origin, f"{self.prefix}{group}.")
+    def inside(self, name: str) -> _Group:
+        """Returns the group that one of its members is."""
+        return _Group(self.file, self.origin, f"{self.prefix}{name}.")
+
+
+class _TrimmedFields(NamedTuple):
+    declared: Sequence[Field]
+    kept: list[Field]
 
 
 class Selection:
-    """Names count in any letter case. An empty list of files or subscriptions means all."""
+    """Applies a target's choices.
 
-    def __init__(self, choices: Choices, known: KnownNames) -> None:
+    Names count in any letter case, and a list of files or subscriptions that is empty or has `*`
+    means all. `source_names` are those that may stand in for an event's missing origin.
+    """
+
+    def __init__(
+        self, choices: Choices, known: KnownNames, source_names: Collection[str] = ()
+    ) -> None:
         self._choices = choices
         self._known = known
+        self._source_names = {name.casefold() for name in source_names}
+        self._same = SameOrigins(choices.same_origins)
         self.confirmed = confirmed_names(choices.confirmed)
-        self._files = self._names(choices.files, NameKind.FILES)
-        self._subscriptions = self._names(choices.subscriptions, NameKind.SUBSCRIPTIONS)
+        self._files = self._names(choices.files, NameKind.FILES) or [_ALL]
+        self._subscriptions = self._names(choices.subscriptions, NameKind.SUBSCRIPTIONS) or [_ALL]
         self._shared = self._names(choices.share, NameKind.FILES)
-        self._omit = self._names(choices.omit, NameKind.FIELDS)
+        self._omit = self._fields_to_omit()
         self.leaves_fields_out = bool(self._omit)
-        self._fields: dict[_Place, tuple[object, list[Field]]] = {}
-        self._is_left_out = lru_cache(maxsize=100_000)(self._is_named)
+        self._trimmed_fields: dict[_Group, _TrimmedFields] = {}
+        self._is_left_out = lru_cache(maxsize=100_000)(self._is_named_in_omit)
 
     def _names(self, text: str, kind: NameKind) -> list[str]:
-        return [
-            name.casefold()
-            for name in split_names(text, recogniser(self._known, kind, self.confirmed))
-        ]
+        is_known = recogniser(self._known, kind, self.confirmed)
+        return [name.casefold() for name in split_names(text, is_known)]
+
+    def _fields_to_omit(self) -> list[str]:
+        """Words that no known field has as its name may be one name or several: both count."""
+        names = []
+        for name in split_names(self._choices.omit.casefold()):
+            names.append(name)
+            if " " in name and not self._known.has_field(name):
+                names += name.split()
+        return names
 
     def _unknown(self, text: str, kind: NameKind) -> list[str]:
         return unknown_names(text, self._known, kind, self.confirmed)
 
     def unknown_fields(self) -> list[str]:
-        """The fields to leave out that match nothing known."""
+        """Returns the fields to leave out that match nothing known."""
         return self._unknown(self._choices.omit, NameKind.FIELDS)
 
     def refuse_unknown_fields(self) -> None:
-        """A misspelt name would let the field out that it was meant to hold back."""
-        if names := self.unknown_fields():
+        """Raises `Permanent` for a misspelt name, which would let out the field it was to hold."""
+        if _ALL in self._omit:
+            raise Permanent(f'{OMIT.label} (omit): "*" is no field. Name each one to leave out.')
+        names = self.unknown_fields()
+        if names:
             raise Permanent(f"{OMIT.label} (omit): {explain(names, self._known, NameKind.FIELDS)}")
 
     def doubt_about(self, line: Line) -> str:
-        """Says why it cannot be told whether a line is wanted: its name is one word of a name that is not known."""
+        """Says why it cannot be told whether a line is wanted, or returns the empty text.
+
+        That is so where its name is one word of a name that is not known.
+        """
         lists = (
             (FILES, self._choices.files, NameKind.FILES, line.file),
             (SUBSCRIPTIONS, self._choices.subscriptions, NameKind.SUBSCRIPTIONS, line.subscription),
         )
         for parameter, text, kind, own_name in lists:
-            for name in self._unknown(text, kind) if own_name and " " in text else ():
+            if not own_name or " " not in text:
+                continue
+            for name in self._unknown(text, kind):
                 words = [word.rpartition(":")[2] for word in name.casefold().split()]
-                if len(words) > 1 and own_name and own_name.casefold() in words:
-                    return f"{parameter.label} ({parameter.key[1:]}): {explain([name], self._known, kind)}"
+                if len(words) > 1 and own_name.casefold() in words:
+                    key = parameter.key.removeprefix("@")
+                    return f"{parameter.label} ({key}): {explain([name], self._known, kind)}"
         return ""
 
     def wants_file(self, file: str, origin: str | None) -> bool:
-        return not self._files or any(names_file(written, file, origin) for written in self._files)
+        """Tells whether a file is selected, by this origin or one that is declared the same."""
+        if _ALL in self._files:
+            return True
+        origins = self._all_names(origin)
+        return any(names_file(written, file, each) for written in self._files for each in origins)
 
     def shares(self, file: str) -> bool:
-        return any(written == "*" or names_file(written, file, None) for written in self._shared)
+        """Tells whether several origins may come under a file name."""
+        return any(written == _ALL or names_file(written, file, None) for written in self._shared)
 
     def wants(self, line: Line, origin: str | None) -> bool:
-        """A `create` or a command that names no file or no subscription concerns them all."""
-        if line.op in self._choices.refused or (
-            line.file and not self.wants_file(line.file, origin)
-        ):
+        """Tells whether the target gets a line.
+
+        A `create` or a command that names no file or no subscription concerns them all.
+        """
+        if line.op in self._choices.refused:
             return False
-        if not self._subscriptions or (not line.subscription and line.op in ("create", "command")):
+        if line.file and not self.wants_file(line.file, origin):
+            return False
+        if _ALL in self._subscriptions:
             return True
-        return (line.subscription or "").casefold() in self._subscriptions
+        if not line.subscription:
+            return line.op in ("create", "command")
+        return line.subscription.casefold() in self._subscriptions
 
     def trimmed(self, event: Event) -> Event:
-        """Returns the event without the fields that are left out."""
-        if self._omit:
-            place = _Place(event.file_name, event.origin)
-            event.data = self._record(event.plain_data(), place)
-            event.before = self._record(event.plain_before(), place)
-            event.unchanged = [
-                name for name in event.unchanged if not self._is_left_out(place, name)
-            ]
-            if event.fields:
-                if self._fields.get(place, (None,))[0] is not event.fields:
-                    self._fields[place] = event.fields, self._declared(event.fields, place)
-                event.fields = self._fields[place][1]
+        """Takes the fields that are left out from an event, and returns it."""
+        if not self._omit:
+            return event
+        record = _Group(event.file_name, event.origin)
+        event.data = self._trimmed_value(event.plain_data(), record)
+        event.before = self._trimmed_value(event.plain_before(), record)
+        event.unchanged = [name for name in event.unchanged if not self._is_left_out(record, name)]
+        if event.fields:
+            fields = self._trimmed_fields.get(record)
+            if fields is None or fields.declared is not event.fields:
+                fields = _TrimmedFields(event.fields, self._kept_fields(event.fields, record))
+                self._trimmed_fields[record] = fields
+            event.fields = fields.kept
         return event
 
-    def _is_named(self, place: _Place, name: str) -> bool:
-        return any(
-            names_field(written, place.file, place.origin, place.prefix + name)
-            for written in self._omit
-        )
+    def _all_names(self, origin: str | None) -> Sequence[str | None]:
+        return [None] if origin is None else self._same.all_names(origin)
 
-    def _record(self, value: Any, place: _Place) -> Any:
-        if isinstance(value, dict):
-            return {
-                name: self._record(each, place.inside(name))
-                if isinstance(each, dict | list)
-                else each
-                for name, each in value.items()
-                if not self._is_left_out(place, name)
-            }
-        return [self._record(each, place) for each in value] if isinstance(value, list) else value
+    def _is_named_in_omit(self, group: _Group, name: str) -> bool:
+        has_true_origin = (group.origin or "").casefold() not in self._source_names
+        for written in self._omit:
+            origins = self._all_names(group.origin)
+            if not has_true_origin and written.partition(":")[0] not in self._source_names:
+                origins = [None]  # it may be from the origin that is written
+            if any(names_field(written, group.file, each, group.prefix + name) for each in origins):
+                return True
+        return False
 
-    def _declared(self, fields: Sequence[Field], place: _Place) -> list[Field]:
-        return [
-            Field(each, fields=self._declared(each.fields, place.inside(each.name)))
-            if each.fields
-            else each
-            for each in fields
-            if not self._is_left_out(place, each.name)
-        ]
+    def _trimmed_value(self, value: Any, group: _Group) -> Any:
+        if isinstance(value, list):
+            return [self._trimmed_value(occurrence, group) for occurrence in value]
+        if not isinstance(value, dict):
+            return value
+        kept = {}
+        for name, member in value.items():
+            if self._is_left_out(group, name):
+                continue
+            if isinstance(member, dict | list):
+                member = self._trimmed_value(member, group.inside(name))
+            kept[name] = member
+        return kept
+
+    def _kept_fields(self, fields: Sequence[Field], group: _Group) -> list[Field]:
+        kept = []
+        for field in fields:
+            if self._is_left_out(group, field.name):
+                continue
+            if field.fields:
+                members = self._kept_fields(field.fields, group.inside(field.name))
+                field = Field(field, fields=members)
+            kept.append(field)
+        return kept

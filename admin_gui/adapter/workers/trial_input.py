@@ -1,19 +1,21 @@
-"""Events for Try and Preview: taken from the journal or from text, and turned into what a target is handed."""
+"""Events for Try and Preview: taken from the journal, and turned into what a target is handed."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from admin_gui.adapter.journal import known_names, reading
-from admin_gui.adapter.journal.store import Journal, Member
-from admin_gui.adapter.workers.selection import Choices, Selection
+from admin_gui.adapter.journal.members import Member
+from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.workers.choices import Choices
+from admin_gui.adapter.workers.selection import Selection
+from admin_gui.model.entries import Kind
 from admin_gui.model.known_names import KnownNames
 from admin_gui.sdk.event_format import (
     RECORD_OPERATIONS,
     Files,
-    Line,
     create_key,
     decode_line,
     encode_event,
@@ -27,99 +29,111 @@ SEARCHED_BYTES = 16 * 2**20
 
 
 class Replayed(NamedTuple):
-    """One canonical line, with the name and the `key` parameter of its source."""
+    """One line of our format, with the name and the `key` parameter of its source."""
 
     source: str
     key: str
     text: str
 
 
+def _replayed(source: Member, text: bytes) -> Replayed:
+    return Replayed(source.name, source.key, text.decode())
+
+
 def latest(journal: Journal, source: Member | None, count: int) -> list[Replayed]:
-    """The last lines of one source or of all, after the `create`s that give their records their types."""
-    found = reading.latest(journal, source.id if source else None, count)
-    files = {(each.source, each.head.file) for each in found}
-    sources = {each.id: each for each in journal.members("source")}
-    lines = [
-        (member, line)
-        for member in (sources.values() if found else ())
-        for text in journal.creates(member, found[0].number)
-        if (member.id, (head := decode_line(text)).file) in files
-        for line in _committed(text, head)
-    ]
-    lines += [(sources[each.source], each.text) for each in found]
-    return [Replayed(member.name, member.key, text.decode()) for member, text in lines]
-
-
-def _committed(text: bytes, head: Line) -> list[bytes]:
-    """Its own commit is far behind."""
-    return [text] if head.tx is None else [text, encode_event(Commit(head.tx))]
+    """Returns the last lines of one source or of all, after the `create`s that type them."""
+    excerpts = reading.latest(journal, source.id if source else None, count)
+    if not excerpts:
+        return []
+    files = {(excerpt.source, excerpt.head.file) for excerpt in excerpts}
+    sources = {member.id: member for member in journal.members(Kind.SOURCE)}
+    lines = []
+    for member in sources.values():
+        for text in journal.creates(member, excerpts[0].number):
+            create = decode_line(text)
+            if (member.id, create.file) not in files:
+                continue
+            lines.append(_replayed(member, text))
+            if create.tx is not None:  # its own commit is far behind
+                lines.append(_replayed(member, encode_event(Commit(create.tx))))
+    return lines + [_replayed(sources[excerpt.source], excerpt.text) for excerpt in excerpts]
 
 
 class Beginnings:
-    """Keeps, of all the lines that it is shown, each file's latest `create` and the first records after it."""
+    """Keeps, of the lines that it is shown, each file's latest `create` and next few records."""
 
     def __init__(self) -> None:
         self._creates: dict[str | None, bytes] = {}
         self._records: dict[str | None, list[bytes]] = {}
-        self._bytes = 0
+        self._seen_bytes = 0
 
     @property
     def has_seen_enough(self) -> bool:
-        return self._bytes >= SEARCHED_BYTES
+        """Whether the search for further files should end."""
+        return self._seen_bytes >= SEARCHED_BYTES
 
-    def add(self, lines: Iterable[bytes]) -> None:
-        for text in lines:
-            self._bytes += len(text)
-            head = decode_line(text)
-            file = create_key(head)
-            if head.op == "create" and self._creates.get(file) != text:
-                self._creates[file], self._records[file] = text, []
-            elif (
-                head.op in RECORD_OPERATIONS
-                and len(kept := self._records.setdefault(file, [])) < FIRST_RECORDS
-            ):
-                kept.append(text)
+    def add(self, texts: Iterable[bytes]) -> None:
+        """Looks through some lines."""
+        for text in texts:
+            self._seen_bytes += len(text)
+            line = decode_line(text)
+            file = create_key(line)
+            if line.op == "create" and self._creates.get(file) != text:
+                self._creates[file] = text
+                self._records[file] = []
+            elif line.op in RECORD_OPERATIONS:
+                records = self._records.setdefault(file, [])
+                if len(records) < FIRST_RECORDS:
+                    records.append(text)
 
     def texts(self) -> list[str]:
-        files = ([self._creates.get(file), *records] for file, records in self._records.items())
-        return [text.decode() for lines in files for text in lines if text]
+        """Returns the lines that it has kept, file by file."""
+        texts = []
+        for file, records in self._records.items():
+            if file in self._creates:
+                texts.append(self._creates[file])
+            texts += records
+        return [text.decode() for text in texts]
 
 
 def beginnings(journal: Journal, source: Member) -> list[Replayed]:
-    found, block_id = Beginnings(), 0
+    """Returns each file's `create` and first records, of those that the journal keeps."""
+    found = Beginnings()
     found.add(journal.creates(source, journal.oldest))
-    while not found.has_seen_enough and (block := journal.block_after(block_id, source.id)):
-        block_id = block.id
+    for block in journal.blocks(source.id):
         found.add(block.data.split(b"\n"))
+        if found.has_seen_enough:
+            break
     found.add(journal.creates(source, journal.head))
     return [Replayed(source.name, source.key, text) for text in found.texts()]
 
 
 def selection_for(
-    lines: Sequence[Sequence[str]], choices: dict[str, Any], folder: Path | None = None
+    lines: Sequence[Replayed], choices: Choices, folder: Path | None = None
 ) -> Selection:
-    """A target's selection, which knows the names in these lines and, with `folder`, their sources' others."""
-    known = known_names.read(folder, {source for source, _, _ in lines}) if folder else KnownNames()
-    for _, _, text in lines:
-        known.learn(decode_line(text))
-    return Selection(Choices(**choices), known)
+    """Returns a selection that knows the names in these lines, and with `folder` their sources'."""
+    known = KnownNames()
+    if folder:
+        known = known_names.read(folder, {line.source for line in lines})
+    for line in lines:
+        known.learn(decode_line(line.text))
+    return Selection(choices, known)
 
 
-def items(
-    lines: Sequence[Sequence[str]], choices: dict[str, Any]
-) -> Iterator[Event | Command | Commit]:
-    """What a target with these settings is given of them."""
+def items(lines: Sequence[Replayed], choices: Choices) -> Iterator[Event | Command | Commit]:
+    """Yields what a target with these choices is given of some lines."""
     return selected(lines, selection_for(lines, choices))
 
 
-def selected(
-    lines: Iterable[Sequence[str]], selection: Selection
-) -> Iterator[Event | Command | Commit]:
+def selected(lines: Iterable[Replayed], selection: Selection) -> Iterator[Event | Command | Commit]:
+    """Yields what a selection lets through of some lines."""
     sources: dict[str, Files] = {}
     for source, key, text in lines:
         if source not in sources:
             sources[source] = Files(source, key)
-        head = decode_line(text)
-        item = sources[source].item(head)
-        if isinstance(item, Commit) or selection.wants(head, origin_of(head)):
+        line = decode_line(text)
+        item = sources[source].item(line)
+        if isinstance(item, Commit):
+            yield item
+        elif selection.wants(line, origin_of(line)):
             yield selection.trimmed(item) if isinstance(item, Event) else item

@@ -1,156 +1,164 @@
-"""The child's side of Try: one target is started, handed some events and closed, and each call is announced."""
+"""The child's side of Try: it hands one target some events, and announces each call."""
 
 from __future__ import annotations
 
-import contextlib
-import json
 import logging
 import os
-import sys
 from collections.abc import Callable
-from typing import Any
 
 from admin_gui.adapter.workers import trial_input
+from admin_gui.adapter.workers.trial_messages import (
+    TRY_WORKER,
+    Announcement,
+    CallBegun,
+    CallFailed,
+    SecretsFound,
+    TimeAllowed,
+    TryJob,
+)
 from admin_gui.model.startup import StartupState
-from admin_gui.packages.launch import Launch
-from admin_gui.packages.loading import lifecycle
-from admin_gui.packages.process.channel import Channel, Message
+from admin_gui.packages.loading import failures, lifecycle
+from admin_gui.packages.process import protocol
+from admin_gui.packages.process.channel import Channel, flush_standard_streams
+from admin_gui.process_tuning import tune_target_process
 from admin_gui.sdk import feeding
-from admin_gui.sdk.errors import Permanent
+from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.events import Command, Event
 from admin_gui.sdk.record import as_record
-from admin_gui.sdk.target import AbstractTarget
 
+PROTOCOL = TRY_WORKER
 MAX_TEXT = 20_000
+_MAX_SUBJECT = 200
 
 
-def work(job: Message, channel: Channel) -> None:
-    # Announcements travel among what is printed, since two pipes would not keep their order.
-    with open(os.dup(2), "w", encoding="ascii") as printed:
+def work(job: TryJob, channel: Channel[None, TimeAllowed]) -> None:
+    """Tries a target, with the announcements among what it prints."""
+    tune_target_process()
+    with open(os.dup(2), "wb") as printed:
 
-        def announce(message: Message) -> None:
-            for stream in (sys.stdout, sys.stderr):
-                with contextlib.suppress(Exception):
-                    stream.flush()
-            print(job["mark"] + json.dumps(message), file=printed, flush=True)
+        def announce(announcement: Announcement) -> None:
+            flush_standard_streams()
+            printed.write(job.mark.encode() + protocol.encode(announcement))
+            printed.flush()
 
         logging.basicConfig(format="%(levelname)s %(message)s")
-        Trial(job, announce, lambda call, limit: channel.send({"call": call, "limit": limit})).run()
+        TryWorker(job, announce, channel.send).run()
 
 
-class Trial:
-    """`announce` is told of each call as it begins and of a failure; `allow` of the seconds that a call may take."""
+class TryWorker:
+    """Starts a target, feeds it and closes it.
+
+    `announce` is told of each call and of a failure, and `allow` of the time that a call may take.
+    """
 
     def __init__(
         self,
-        job: Message,
-        announce: Callable[[Message], object],
-        allow: Callable[[str, float], object],
+        job: TryJob,
+        announce: Callable[[Announcement], object],
+        allow: Callable[[TimeAllowed], object],
     ) -> None:
-        self._job, self._announce, self._allow = job, announce, allow
-        self._launch = Launch.from_json(job["launch"])
-        self._call, self._limit = "", self._launch.time_limit
-        self._about: Message = {}
-        self._has_told_failure = False
+        self._job = job
+        self._announce = announce
+        self._allow = allow
+        self._call = ""
+        self._time_limit = job.launch.time_limit
+        self._has_announced_failure = False
 
     def run(self) -> None:
+        """Does it all. What goes wrong is announced, and not raised."""
         logging.getLogger("target_adapter").setLevel(logging.INFO)
-        self._made = made = lifecycle.make(self._launch, on_step=self._begin)
-        if lifecycle.start(made).state == StartupState.ACTIVE and not made.startup.reason:
-            self._deliver(made.instance)
-        self._tell_failure(made)
-        made.startup.reason, self._has_told_failure = "", False  # what `close` raises is shown too
-        lifecycle.close(made)
-        self._tell_failure(made)
+        hosted = lifecycle.make(self._job.launch, on_step=self._on_step)
+        if lifecycle.start(hosted).state == StartupState.ACTIVE and not hosted.startup.reason:
+            try:
+                self._deliver(hosted)
+            except BaseException as error:
+                hosted.fail(failures.reason(error, self._call), failures.traceback_text(error))
+        self._announce_failure(hosted)
+        # What `close` raises is shown too.
+        hosted.startup.reason = ""
+        self._has_announced_failure = False
+        lifecycle.close(hosted)
+        self._announce_failure(hosted)
 
-    def _begin(self, call: str, made: lifecycle.HostedComponent) -> None:
-        self._tell_failure(made)
-        if call == "setParameter":
-            self._announce({"secrets": made.secrets})
-            _give(made.instance, trying=True)
-        self._call = call
-        self._announce({"call": call, **self._about})
-        self._about = {}
-        self._allow(call, self._limit)
+    def _on_step(self, name: str, hosted: lifecycle.HostedComponent) -> None:
+        self._announce_failure(hosted)
+        if name == "setParameter":
+            self._announce(SecretsFound(hosted.secrets))
+            feeding.give(hosted.instance, trying=True)
+        self._begin(CallBegun(name))
 
-    def _tell_failure(self, made: lifecycle.HostedComponent) -> None:
-        if made.startup.reason and not self._has_told_failure:
-            self._has_told_failure = True
-            traceback = made.startup.traceback
-            if (
-                len(traceback) > MAX_TEXT
-            ):  # cut between lines, so that no half of a secret is left for the mask to miss
-                traceback = traceback[-MAX_TEXT:].partition("\n")[2]
-            self._announce({"reason": made.startup.reason, "traceback": traceback})
+    def _begin(self, call: CallBegun) -> None:
+        self._call = call.name
+        self._announce(call)
+        self._renew_time_limit()
 
-    def _deliver(self, target: Any) -> None:
-        made, job = self._made, self._job
-        _give(
-            target,
-            position_owner=job["owner"],
-            still_working=lambda: self._allow(self._call, self._limit),
-        )
-        selection = trial_input.selection_for(job["lines"], job["selection"], self._launch.folder)
-        _give(target, shares=selection.shares, confirmed_names=selection.confirmed)
-        try:
-            selection.refuse_unknown_fields()
-        except Permanent as error:
-            made.fail(str(error))
+    def _renew_time_limit(self) -> None:
+        self._allow(TimeAllowed(self._call, self._time_limit))
+
+    def _announce_failure(self, hosted: lifecycle.HostedComponent) -> None:
+        if not hosted.startup.reason or self._has_announced_failure:
             return
-        stored = self._stored_position(target)
-        self._limit = job["call_limit"] or float(
-            getattr(target, "call_time_limit", AbstractTarget.call_time_limit)
+        self._has_announced_failure = True
+        traceback = hosted.startup.traceback
+        if len(traceback) > MAX_TEXT:
+            # Cut between lines, so that no half of a secret is left for the mask to miss.
+            traceback = traceback[-MAX_TEXT:].partition("\n")[2]
+        self._announce(CallFailed(hosted.startup.reason, traceback))
+
+    def _deliver(self, hosted: lifecycle.HostedComponent) -> None:
+        job = self._job
+        selection = trial_input.selection_for(job.lines, job.choices, job.launch.folder)
+        selection.refuse_unknown_fields()
+        introduction = feeding.Introduction(
+            position_owner=job.position_owner,
+            confirmed_names=selection.confirmed,
+            shares=selection.shares,
+            still_working=self._renew_time_limit,
         )
-        flush = [feeding.Call("flush", feeding.position_for_try(target, stored))]
-        for calls in feeding.batches(
-            target, feeding.transactions(trial_input.selected(job["lines"], selection))
-        ):
-            for call in calls or flush:
-                if made.startup.reason:
-                    return
-                self._about = _about(call)
-                with made.step(call.method):
-                    call.make(target)
-        if (
-            not made.startup.reason
-            and (now := self._stored_position(target)) != stored
-            and not made.startup.reason
-        ):
-            made.fail(
-                f"Its stored position has changed from {stored or 'none'!s:.80} to {now or 'none'!s:.80}. "
-                "A target must store just the text that flush gets, or nothing while self.trying is true."
+        feeder = feeding.Feeder(hosted.instance, introduction, clock=feeding.standing_clock)
+        before = self._stored_position(feeder)
+        feeder.begin(starts_from_beginning=False)
+        self._time_limit = job.call_limit or feeder.call_time_limit
+        # A target may store what `flush` gets without looking, so it gets what it has stored.
+        feeding.feed(
+            feeder,
+            trial_input.selected(job.lines, selection),
+            position=lambda: before,
+            before_call=lambda call: self._begin(_described(call)),
+        )
+        after = self._stored_position(feeder)
+        if after != before:
+            raise AdminError(
+                f"Its stored position has changed from {before or 'none':.80} "
+                f"to {after or 'none':.80}. A target must store just the text that flush gets, "
+                "or nothing while self.trying is true."
             )
 
-    def _stored_position(self, target: Any) -> str:
-        if hasattr(target, "stored_position"):
-            with self._made.step("stored_position"):
-                return str(target.stored_position() or "")
-        return ""
+    def _stored_position(self, feeder: feeding.Feeder) -> str:
+        if feeder.stores_position:
+            self._begin(CallBegun("stored_position"))
+        return feeder.stored_position() or ""
 
 
-def _give(instance: object, **attributes: object) -> None:
-    for name, value in attributes.items():
-        with contextlib.suppress(AttributeError):  # a class with slots does without
-            setattr(instance, name, value)
-
-
-def _about(call: feeding.Call) -> Message:
-    """A few words on a call's argument, and the whole of it."""
-    item, given = call.argument, ""
+def _described(call: feeding.MethodCall) -> CallBegun:
+    item = call.argument
+    subject = ""
+    given = ""
     if isinstance(item, Command):
         subject = f"{item.name} {item.file_name or ''}"
         given = "\n".join(f"{name}: {value}" for name, value in item._asdict().items() if value)
-    elif not isinstance(item, Event):
-        subject = f"transaction {item}" if item and call.method == "commit" else ""
-    elif item.operation == "create":
-        subject, given = item.file_name, "\n".join(map(str, item.fields or ()))
-    else:
+    elif call.method == "create":
+        subject = item.file_name
+        given = "\n".join(map(str, item.fields or ()))
+    elif isinstance(item, Event):
         # Decoded apart, so that the target gets the event untouched, as it does from the adapter.
-        data, before = as_record(item.plain_data()), as_record(item.plain_before() or {})
+        data = as_record(item.plain_data())
+        before = as_record(item.plain_before() or {})
         key = ", ".join(f"{name} {data[name]}" for name in item.key if name in data)
         subject = f"{item.file_name} {key}"
         given = f"{data}\n\nBefore:\n{before}" if before else str(data)
-    return {
-        "subject": subject.strip()[:200],
-        "given": given if len(given) <= MAX_TEXT else f"{given[:MAX_TEXT]}…",
-    }
+    elif call.method == "commit" and item:
+        subject = f"transaction {item}"
+    if len(given) > MAX_TEXT:
+        given = f"{given[:MAX_TEXT]}…"
+    return CallBegun(call.method, subject.strip()[:_MAX_SUBJECT], given)

@@ -1,4 +1,4 @@
-"""What the workers of sources and of targets share: their start, their end, and the supervisor's orders."""
+"""What the workers of sources and of targets share: their start, their end, and their orders."""
 
 from __future__ import annotations
 
@@ -8,110 +8,119 @@ import queue
 import threading
 from collections.abc import Iterator
 
-import msgspec
-
 from admin_gui.adapter.log.log_file import RECORD
+from admin_gui.adapter.workers import messages
+from admin_gui.adapter.workers.messages import FailureDetails, Order, WorkerReport
 from admin_gui.model.startup import StartupState
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading import failures, lifecycle
-from admin_gui.packages.process.channel import Channel, Message
-from admin_gui.sdk.errors import AdminError, LoginRefused
+from admin_gui.packages.process.channel import Channel
+from admin_gui.sdk.errors import LoginRefused
 from admin_gui.sdk.reader import ReadContext
 
+log = logging.getLogger("target_adapter")
 
-class _Formatter(logging.Formatter):
+
+class _RecordFormatter(logging.Formatter):
+    """Marks each line with its level, by which the supervisor tells it from what is printed."""
+
     def format(self, record: logging.LogRecord) -> str:
-        return "\n".join(
-            f"{RECORD}{record.levelname} {line}" for line in super().format(record).splitlines()
-        )
+        lines = super().format(record).splitlines()
+        return "\n".join(f"{RECORD}{record.levelname} {line}" for line in lines)
 
 
 class WorkerBase:
-    """One life of one source or target."""
+    """Runs one source or target from its constructor to `close`."""
 
-    made: lifecycle.HostedComponent
+    hosted: lifecycle.HostedComponent
 
-    def __init__(self, job: Message, channel: Channel) -> None:
-        self.job, self.send = job, channel.send
-        self.launch = Launch.from_json(job["launch"])
+    def __init__(self, launch: Launch, channel: Channel[Order, WorkerReport]) -> None:
+        self.launch = launch
+        self.send = channel.send
         #: Set while an order waits. The loops look at it between transactions or reads.
         self.has_news = threading.Event()
-        self.is_asked_to_stop = False
-        self._orders: queue.SimpleQueue[Message] = queue.SimpleQueue()
+        #: Is filled in as a failure is understood, and sent with it.
+        self.failure_details = FailureDetails()
         self._channel = channel
+        self._orders: queue.SimpleQueue[Order] = queue.SimpleQueue()
         handler = logging.StreamHandler()
-        handler.setFormatter(_Formatter())
+        handler.setFormatter(_RecordFormatter())
         logging.basicConfig(handlers=[handler])
-        logging.getLogger("target_adapter").setLevel(logging.INFO)
-        self.log = logging.getLogger("target_adapter")
+        log.setLevel(logging.INFO)
+
+    def on_order(self, order: Order) -> None:
+        """Is told of each order as it comes, on another thread."""
+
+    def take_orders(self) -> list[Order]:
+        """Returns the orders that have come, after answering those that ask for a check."""
+        self.has_news.clear()
+        orders = []
+        while not self._orders.empty():
+            order = self._orders.get()
+            if isinstance(order, messages.CheckService):
+                self.send(messages.ServiceChecked(self._service_fault()))
+            orders.append(order)
+        return orders
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether anything has gone wrong since the instance was hosted."""
+        return bool(self.hosted.startup.reason)
+
+    @contextlib.contextmanager
+    def started(self, context: ReadContext | None = None) -> Iterator[bool]:
+        """Starts the instance, gives whether it came up, and closes it whatever happens."""
         threading.Thread(target=self._listen, name="orders", daemon=True).start()
+        self.hosted = lifecycle.make(
+            self.launch, on_step=self._on_step, on_warning=self._on_warning
+        )
+        if context is not None:
+            self.hosted.context = context
+        try:
+            yield lifecycle.start(self.hosted).state == StartupState.ACTIVE and not self.has_failed
+        finally:
+            self._close()
+
+    def explain_failure(self) -> None:
+        """Completes `failure_details`, just before they are sent."""
+        self.failure_details.is_final = self.hosted.context.error is not None
+        self.failure_details.is_login_refused = isinstance(self.hosted.error, LoginRefused)
+
+    def fail(self, error: BaseException, subject: str) -> None:
+        """Notes what `subject` has raised. Only the first failure is kept."""
+        self.hosted.error = self.hosted.error or error
+        self.hosted.fail(failures.reason(error, subject), failures.traceback_text(error))
+
+    def give_up(self, reason: str) -> None:
+        """Notes a failure that no retry mends."""
+        self.hosted.context.set_error(reason)
+        self.hosted.fail(reason)
+
+    def _close(self) -> None:
+        had_failed = self.has_failed
+        if had_failed:
+            self.explain_failure()
+            self.send(messages.Failed(self.hosted.startup, self.failure_details))
+        lifecycle.close(self.hosted)
+        if self.has_failed and not had_failed:
+            self.send(messages.Failed(self.hosted.startup, FailureDetails(is_final=True)))
 
     def _listen(self) -> None:
-        while order := self._channel.receive():
-            self.is_asked_to_stop |= order["do"] == "stop"
+        while True:
+            order = self._channel.receive()
             self.on_order(order)
             self._orders.put(order)
             self.has_news.set()
 
-    def on_order(self, order: Message) -> None:
-        """Is told of each order as it comes, on another thread."""
+    def _on_step(self, name: str, hosted: lifecycle.HostedComponent) -> None:
+        self.send(messages.StepBegun(name, hosted.secrets))
 
-    def orders(self) -> Iterator[str]:
-        """The orders that have come. A Check is answered here."""
-        self.has_news.clear()
-        while not self._orders.empty():
-            order = self._orders.get()
-            if order["do"] == "check":
-                self._answer_check()
-            yield order["do"]
+    def _on_warning(self, text: str) -> None:
+        self.send(messages.Warned(text))
 
-    def _answer_check(self) -> None:
+    def _service_fault(self) -> str:
         try:
-            okay = self.made.instance.isServiceOkay()
-            self.send({"checked": "" if okay else f"isServiceOkay returned {okay!r:.60}."})
+            okay = self.hosted.instance.isServiceOkay()
+            return "" if okay else f"isServiceOkay returned {okay!r:.60}."
         except Exception as error:
-            self.send({"checked": failures.reason(error, "isServiceOkay")})
-
-    @contextlib.contextmanager
-    def alive(self, context: ReadContext | None = None) -> Iterator[bool]:
-        """Start the instance, say whether it came up, and close it whatever happens in the block."""
-
-        def on_step(step: str, made: lifecycle.HostedComponent) -> None:
-            self.send({"step": step, "secrets": made.secrets})
-
-        self.made = made = lifecycle.make(self.launch, on_step=on_step, on_warning=self.remark)
-        made.context = context or made.context
-        try:
-            yield lifecycle.start(made).state == StartupState.ACTIVE and not made.startup.reason
-        finally:
-            self.explain_failure()
-            if made.startup.reason:
-                self.send(
-                    {
-                        "failed": msgspec.to_builtins(made.startup),
-                        "is_final": made.context.error is not None,
-                    }
-                )
-            was_well = not made.startup.reason
-            lifecycle.close(made)
-            if was_well and made.startup.reason:
-                self.send({"failed": msgspec.to_builtins(made.startup), "is_final": True})
-
-    def explain_failure(self) -> None:
-        """Tells the supervisor what kind of failure it was, before the failure itself is sent."""
-        if isinstance(self.made.error, LoginRefused):
-            self.send({"details": {"is_login_refused": True}})
-
-    def remark(self, text: str) -> None:
-        """Have the supervisor show a lasting warning."""
-        self.send({"remark": text})
-
-    def fail(self, error: BaseException, subject: str) -> None:
-        self.made.error = self.made.error or error
-        self.made.fail(failures.reason(error, subject), failures.traceback_text(error))
-
-    def give_up(self, error: AdminError, **details: object) -> None:
-        """A failure that no retry mends."""
-        self.send({"details": details})
-        self.made.context.set_error(str(error))
-        self.made.fail(str(error))
+            return failures.reason(error, "isServiceOkay")

@@ -13,6 +13,7 @@ from admin_gui.packages.process.child import Child
 from admin_gui.packages.process.exit_reason import ExitKind
 from admin_gui.packages.process.masking import masker
 from admin_gui.packages.process.parallel import side_by_side
+from admin_gui.packages.process.protocol import untyped
 
 MAX_CHILDREN = 48
 
@@ -32,7 +33,7 @@ def check(
 def _check_one(launch: Launch, cancel: threading.Event) -> Startup:
     step, startup, secrets = "Loading", launch.first_startup(), launch.secrets
     with Child(
-        "admin_gui.packages.loading.check_worker",
+        untyped("admin_gui.packages.loading.check_worker"),
         launch.to_json(),
         launch.time_limit,
         cancel=cancel,

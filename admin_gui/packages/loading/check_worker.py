@@ -8,10 +8,11 @@ import msgspec
 
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading import lifecycle
-from admin_gui.packages.process.channel import Channel, Message
+from admin_gui.packages.process.channel import Channel
+from admin_gui.packages.process.protocol import Message
 
 
-def work(job: Message, channel: Channel) -> None:
+def work(job: Message, channel: Channel[Message, Message]) -> None:
     def report(step: str, made: lifecycle.HostedComponent) -> None:
         channel.send(
             {"step": step, "startup": msgspec.to_builtins(made.startup), "secrets": made.secrets}

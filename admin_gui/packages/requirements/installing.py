@@ -16,9 +16,10 @@ from pathlib import Path
 
 from admin_gui.environment.files import locked, write_file
 from admin_gui.model.packages import Package
-from admin_gui.packages.process.channel import Channel, Message, scratch_folder
+from admin_gui.packages.process.channel import Channel, scratch_folder
 from admin_gui.packages.process.child import Child
 from admin_gui.packages.process.masking import masker
+from admin_gui.packages.process.protocol import Message, untyped
 from admin_gui.packages.requirements.libraries import installation, record_path
 from admin_gui.sdk.errors import AdminError
 
@@ -67,7 +68,10 @@ def _run_pip(
             on_progress(line)
 
     with Child(
-        __name__, {"folder": str(folder), "lines": lines}, cancel=cancel, on_output=on_output
+        untyped(__name__),
+        {"folder": str(folder), "lines": lines},
+        cancel=cancel,
+        on_output=on_output,
     ) as child:
         statuses = [message["status"] for message in child]
     assert child.ending
@@ -80,7 +84,7 @@ def _run_pip(
         raise AdminError(f"Nothing was installed for {package.title}. {cause}")
 
 
-def work(job: Message, channel: Channel) -> None:
+def work(job: Message, channel: Channel[Message, Message]) -> None:
     scratch = scratch_folder()
     (listing := scratch / "requirements.txt").write_text("\n".join(job["lines"]), "utf-8-sig")
     # What a cancelled pip leaves behind goes with the scratch folder.

@@ -19,7 +19,8 @@ from admin_gui.packages.loading import discovery, failures, metadata_query
 from admin_gui.packages.loading.importer import is_within
 from admin_gui.packages.loading.loader import Contents, open_package
 from admin_gui.packages.loading.versions import version_of
-from admin_gui.packages.process.channel import SCRATCH_PREFIX, Channel, Message
+from admin_gui.packages.process.channel import SCRATCH_PREFIX, Channel
+from admin_gui.packages.process.protocol import Message
 from admin_gui.packages.scan.icons import icon_of
 from admin_gui.packages.scan.locations import stamp_of
 from admin_gui.sdk.metadata import describe, rebuild
@@ -27,7 +28,7 @@ from admin_gui.sdk.metadata import describe, rebuild
 MAX_STAMPS = 10_000
 
 
-def work(job: Message, channel: Channel) -> None:
+def work(job: Message, channel: Channel[Message, Message]) -> None:
     try:
         _Scanner(job, channel).run()
     except BaseException as error:
@@ -40,7 +41,7 @@ def work(job: Message, channel: Channel) -> None:
 
 
 class _Scanner:
-    def __init__(self, job: Message, channel: Channel) -> None:
+    def __init__(self, job: Message, channel: Channel[Message, Message]) -> None:
         self._send = lambda message: channel.send(msgspec.to_builtins(message))
         self._package = msgspec.convert(job["package"], Package)
         #: The modules and classes that ended an earlier child, and the one beyond which nothing is tried.

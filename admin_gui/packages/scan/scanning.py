@@ -9,6 +9,7 @@ import msgspec
 from admin_gui.model.packages import REQUIREMENTS, Package, PassedOver, Scan, TypeDescription
 from admin_gui.packages.process.child import Child, Ending
 from admin_gui.packages.process.exit_reason import ExitKind
+from admin_gui.packages.process.protocol import untyped
 from admin_gui.packages.scan.locations import first_stamps
 
 #: Each hang costs a whole time limit.
@@ -71,7 +72,11 @@ class _Attempt:
             "stop_at": skip[-1] if is_last else "",
         }
         with Child(
-            "admin_gui.packages.scan.scan_worker", job, time_limit, cancel=cancel, patient=True
+            untyped("admin_gui.packages.scan.scan_worker"),
+            job,
+            time_limit,
+            cancel=cancel,
+            patient=True,
         ) as child:
             for message in child:
                 match message:

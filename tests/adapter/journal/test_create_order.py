@@ -20,10 +20,11 @@ STEPS = st.tuples(ACTIONS, st.sampled_from([None, "a", "b"]))
 def test_each_record_keeps_its_type(tmp_path_factory, steps):
     with Journal(tmp_path_factory.mktemp("journal"), create=True) as journal:
         journal.sql.executescript(
-            "PRAGMA synchronous = OFF; INSERT INTO members (kind, name) VALUES ('source', 'In'), ('target', 'Out')"
+            "PRAGMA synchronous = OFF; "
+            "INSERT INTO members (kind, name) VALUES ('source', 'In'), ('target', 'Out')"
         )
         source, target = journal.members()
-        assembly = TransactionBuffer([])
+        buffer = TransactionBuffer([])
         intake = Intake(Files())
         kind = None
         expected = {}
@@ -31,9 +32,9 @@ def test_each_record_keeps_its_type(tmp_path_factory, steps):
             [*steps, ("commit", "a"), ("commit", "b"), ("write", None)]
         ):
             if action == "write":
-                assembly.add(intake.lines, intake.heads, number)
+                buffer.add(intake.lines, intake.heads, number)
                 intake.lines, intake.heads = [], []
-                writing.append(journal, source, assembly.take())
+                writing.append(journal, source, buffer.take())
             elif action == "commit":
                 intake.take([as_message(commit(tx))])
             elif action == "record":

@@ -22,21 +22,22 @@ def test_committed_transactions_lie_whole_and_in_order_and_only_delivered_ones_a
 ):
     with Journal(tmp_path_factory.mktemp("journal"), create=True) as journal:
         journal.sql.executescript(
-            "PRAGMA synchronous = OFF; INSERT INTO members (kind, name) VALUES ('source', 'In'), ('target', 'Out')"
+            "PRAGMA synchronous = OFF; "
+            "INSERT INTO members (kind, name) VALUES ('source', 'In'), ('target', 'Out')"
         )
-        (source, target), assembly = journal.members(), TransactionBuffer([])
+        (source, target), buffer = journal.members(), TransactionBuffer([])
         committed, opened = [], {}
         for number, (step, tx) in enumerate([*steps, ("write", None)]):
             if step in ("write", "restart"):
-                writing.append(journal, source, assembly.take())
-                assembly = (
+                writing.append(journal, source, buffer.take())
+                buffer = (
                     TransactionBuffer(journal.open_transactions(source))
                     if step == "restart"
-                    else assembly
+                    else buffer
                 )
                 continue
             head = Line("commit", tx) if step == "commit" else Line("insert", tx, f"F{number}")
-            assembly.add([encode_json(head)], [head], number)
+            buffer.add([encode_json(head)], [head], number)
             if step == "commit":
                 committed += [[*opened.pop(tx), head]] if tx in opened else []
             elif tx:
@@ -47,8 +48,8 @@ def test_committed_transactions_lie_whole_and_in_order_and_only_delivered_ones_a
         position = 0
         for index, heads in enumerate(committed):
             if index == delivered:
-                with shared_counters.mapped(journal.gauge_path(target)) as slots:
-                    slots[shared_counters.POSITION] = position
+                with shared_counters.mapped(journal.counters_path(target)) as slots:
+                    slots[shared_counters.Slot.POSITION] = position
                 assert trimming.make_room(journal, source, 1) == "Out"
             assert [each.head for each in reading.transaction(journal, target, position)] == heads
             assert journal.lag(target, position)[0] == journal.head - position

@@ -11,7 +11,7 @@ from admin_gui.adapter.journal import setting_aside
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.status import journal_room
 from admin_gui.adapter.supervisor.retrying import Backoff
-from admin_gui.adapter.supervisor.worker_handle import KEPT_WARNINGS
+from admin_gui.adapter.supervisor.worker_record import KEPT_WARNINGS
 from admin_gui.model.consent import ConsentNeeded
 from admin_gui.sdk.errors import AdminError
 from tests.adapter.lines import commit, insert, inserts

@@ -76,13 +76,13 @@ def test_events_arrive_that_a_source_wrote_and_died_before_telling_of(plant):
     plant.start()
     plant.until(lambda: plant.story() == ["insert 0", "commit"] and plant.reading().lag_events == 0)
     with Journal(plant.folder) as journal:
-        source, assembly, line = (
+        source, buffer, line = (
             journal.member("source", "In"),
             TransactionBuffer([]),
             as_lines(insert(1)).strip(),
         )
-        assembly.add([line], [decode_line(line)], journal.offset(source))
-        writing.append(journal, source, assembly.take())
+        buffer.add([line], [decode_line(line)], journal.offset(source))
+        writing.append(journal, source, buffer.take())
     psutil.Process(plant.worker("In").pid).kill()
     plant.until(lambda: plant.numbers() == [0, 1])
 

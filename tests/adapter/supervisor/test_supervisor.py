@@ -13,6 +13,7 @@ from admin_gui.actions.running import steering
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.status.status_file import read_status, sole_charge, status_path
 from admin_gui.adapter.supervisor import control_client, open_files
+from admin_gui.adapter.supervisor.control_requests import CheckRequest
 from admin_gui.environment.folder import log_path
 from admin_gui.model.status import Status, UnreadableStatus
 from admin_gui.sdk.errors import AdminError
@@ -142,7 +143,10 @@ def test_as_many_targets_run_as_the_limit_of_open_files_is_said_to_allow(plant):
 
 def test_a_fault_of_the_supervisor_is_in_the_log_and_the_status(plant):
     plant.target()
-    fault = "from admin_gui.adapter.supervisor.rate_sampler import Meters; Meters.watch = lambda *_: 1 / 0"
+    fault = (
+        "from admin_gui.adapter.supervisor.rate_sampler import RateSampler; "
+        "RateSampler.watch = lambda *_: 1 / 0"
+    )
     assert "ZeroDivisionError" in plant.run(status=1, before=fault)
     assert "[adapter] Traceback (most recent call last):" in plant.log
     assert "[adapter] Stopped. The adapter has met a fault: ZeroDivisionError" in plant.log
@@ -176,7 +180,7 @@ def test_a_supervisor_that_waits_for_a_slow_target_still_answers(plant):
     stop = plant.in_background("stop")
     plant.until(lambda: plant.status.state == "Stopping")
     with pytest.raises(AdminError, match="The adapter is stopping"):
-        control_client.ask(plant.folder, "check", name="Out")
+        control_client.ask(plant.folder, CheckRequest("Out"))
     plant.trouble()
     assert stop() == (0, "")
     assert not steering.stop(plant.folder)

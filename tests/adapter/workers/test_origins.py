@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from admin_gui.adapter.workers.target_origins import SameOrigins
+from admin_gui.adapter.workers.same_origins import SameOrigins
 from admin_gui.sdk import read_events
 from admin_gui.sdk.origins import names_file
 from tests.adapter.lines import create, insert

@@ -9,6 +9,8 @@ import pytest
 from admin_gui.packages.process.child import Cancelled, Child
 from admin_gui.packages.process.exit_reason import ExitKind
 from admin_gui.packages.process.masking import masker
+from admin_gui.packages.process.protocol import ChildProtocol, untyped
+from admin_gui.sdk.errors import AdminError
 from tests.packages.sources import eventually, is_gone
 
 HOLDS_THE_GIL = "re.match('(a+)+b', 'a' * 99)"
@@ -27,13 +29,13 @@ def worker(libraries):
 
 
 def run(module, job=None, time_limit=30, **options):
-    with Child(module, job or {}, time_limit, **options) as child:
+    with Child(untyped(module), job or {}, time_limit, **options) as child:
         return list(child), child
 
 
 def test_messages_go_both_ways(worker):
     with Child(
-        worker("channel.send({'sum': job['a'] + channel.receive()['b']})"), {"a": "Kö"}
+        untyped(worker("channel.send({'sum': job['a'] + channel.receive()['b']})")), {"a": "Kö"}
     ) as child:
         child.send({"b": "ln\n"})
         assert list(child) == [{"sum": "Köln\n"}]
@@ -104,7 +106,8 @@ def test_an_exit_is_noticed_though_a_fork_holds_the_pipes(worker):
 def test_threads_and_processes_left_behind_end_with_the_child(worker):
     module = worker("""
         threading.Thread(target=time.sleep, args=[600]).start()
-        left = subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)'], start_new_session=True)
+        command = [sys.executable, '-c', 'import time; time.sleep(600)']
+        left = subprocess.Popen(command, start_new_session=True)
         channel.send({'pid': left.pid})
     """)
     (message,), child = run(module)
@@ -114,7 +117,7 @@ def test_threads_and_processes_left_behind_end_with_the_child(worker):
 
 def test_cancel_ends_the_child(worker):
     cancel = threading.Event()
-    with Child(worker("channel.send({}); time.sleep(600)"), {}, cancel=cancel) as child:
+    with Child(untyped(worker("channel.send({}); time.sleep(600)")), {}, cancel=cancel) as child:
         child.receive()
         cancel.set()
         with pytest.raises(Cancelled):
@@ -125,7 +128,14 @@ def test_cancel_ends_the_child(worker):
 @pytest.mark.parametrize("hang", ["time.sleep(600)"] + [HOLDS_THE_GIL] * (sys.platform == "linux"))
 def test_the_child_ends_when_its_parent_is_killed(worker, hang):
     module = worker(f"channel.send({{}}); {hang}")
-    code = f"from admin_gui.packages.process.child import Child; c = Child({module!r}, {{}}); c.receive(); print(c.pid); input()"
+    code = textwrap.dedent(f"""
+        from admin_gui.packages.process.child import Child
+        from admin_gui.packages.process.protocol import untyped
+        child = Child(untyped({module!r}), {{}})
+        child.receive()
+        print(child.pid)
+        input()
+    """)
     with subprocess.Popen(
         [sys.executable, "-u", "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as parent:
@@ -142,3 +152,11 @@ def test_a_patient_limit_waits_for_a_child_that_gets_only_part_of_a_processor(wo
             time.sleep(0.03)
     """)
     assert run(module, time_limit=1, patient=True)[1].ending.how == ExitKind.FINISHED
+
+
+def test_a_child_of_another_version_does_no_work(worker, tmp_path):
+    module = worker(f"open({str(tmp_path / 'worked')!r}, 'w')")
+    child = Child(ChildProtocol(module, version=99, job_type=dict, report_type=dict), {})
+    with child, pytest.raises(AdminError, match="Another version"):
+        child.receive()
+    assert not (tmp_path / "worked").exists()

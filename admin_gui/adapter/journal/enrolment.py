@@ -1,0 +1,156 @@
+"""Brings the journal's sources and targets into line with context.xml, and places new targets."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from admin_gui.adapter.journal import recognition, shared_counters
+from admin_gui.adapter.journal.members import NO_SUCH_SOURCE, Member
+from admin_gui.adapter.journal.shared_counters import FOREIGN_JOURNAL, FlushMark, Slot
+from admin_gui.adapter.journal.store import Journal, counters_folder
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.environment.files import write_file
+from admin_gui.environment.folder import logs_folder
+from admin_gui.model.entries import Entry, Kind, folded
+from admin_gui.model.standard_settings import START_FROM, setting
+from admin_gui.sdk.reader import Resume
+
+_HAS_RUN_TEXT = "The adapter has run here, and state/ holds its positions.\n"
+
+
+def enrol(journal: Journal, loaded: LoadedEnvironment, starting: list[Entry]) -> list[str]:
+    """Takes in the saved settings of those that start, and gives each enabled newcomer its place.
+
+    Returns the names of the targets that have gone from context.xml since the last time.
+    """
+    starting_names = {entry.name for entry in starting}
+    with journal.transaction():
+        recognition.recognise(journal, loaded)
+        gone = _note_who_is_present(journal, loaded)
+        known = {(member.kind, folded(member.name)): member for member in journal.members()}
+        is_state_lost = not known and _has_run_with_another_journal(journal)
+        for entry in loaded.environment.entries(Kind.SOURCE):
+            source = known.get((Kind.SOURCE, folded(entry.name)))
+            if source is None or entry.name in starting_names:
+                source = source or _add_member(journal, entry)
+                _update_source(journal, loaded, entry, source)
+            if entry.name in starting_names:
+                with shared_counters.mapped(journal.counters_path(source), sync=False) as counters:
+                    counters[Slot.IS_READING] = True
+        for entry in loaded.environment.entries(Kind.TARGET):
+            target = known.get((Kind.TARGET, folded(entry.name)))
+            if target is None and not loaded.view.is_switched_off(entry):
+                _add_target(journal, loaded, entry, has_lost_position=is_state_lost)
+            elif target is not None and entry.name in starting_names:
+                _update_target(journal, loaded, entry, target)
+        for target in journal.members(Kind.TARGET):
+            if journal.position(target) > journal.head:
+                _distrust_position(journal, target)
+    if journal.members(Kind.TARGET) and not _has_run_path(journal).exists():
+        write_file(_has_run_path(journal), _HAS_RUN_TEXT.encode())
+    return gone
+
+
+def place(journal: Journal, target: Member, where: Resume, *, is_chosen: bool = False) -> None:
+    """Starts a target from the oldest event kept, or from now.
+
+    A place that the operator has chosen overrules the position that the target has stored.
+    """
+    with shared_counters.mapped(journal.counters_path(target)) as counters:
+        counters[Slot.HAS_CREATES] = False
+        counters[Slot.ACCEPTED_GAP_END] = journal.trimmed_to(target)
+        counters[Slot.FLUSHED] = FlushMark.CHOSEN if is_chosen else FlushMark.NEVER
+        counters[Slot.POSITION] = journal.head if where == Resume.NOW else journal.oldest
+        counters[Slot.JOURNAL_STAMP] = journal.stamp
+
+
+def key_setting(loaded: LoadedEnvironment, source: Entry) -> str:
+    """Returns a source's parameter `key`, which names the key fields of files that declare none."""
+    parameter = loaded.view.parameters(source).get("key")
+    key = loaded.settings(source, with_properties=False).get("key")
+    if parameter is not None:
+        if parameter.secret:
+            return ""
+        key = key or parameter.default
+    return key if isinstance(key, str) else ""
+
+
+def _note_who_is_present(journal: Journal, loaded: LoadedEnvironment) -> list[str]:
+    """Returns the names of the targets that have just gone."""
+    gone = []
+    for member in journal.members():
+        entry = loaded.environment.find(member.name) if member.name else None
+        is_present = entry is not None and entry.kind == member.kind
+        if member.kind == Kind.TARGET and member.is_present and not is_present:
+            gone.append(member.name)
+        journal.execute("UPDATE members SET is_present = ? WHERE id = ?", is_present, member.id)
+    return gone
+
+
+def _has_run_path(journal: Journal) -> Path:
+    """Returns a file that outlasts state/, so that no target passes for new when that is lost."""
+    return logs_folder(journal.folder) / "has-run"
+
+
+def _has_run_with_another_journal(journal: Journal) -> bool:
+    if _has_run_path(journal).exists():
+        return True
+    for path in counters_folder(journal.folder).glob("[0-9]*"):
+        if shared_counters.read(path)[Slot.JOURNAL_STAMP] not in (0, journal.stamp):
+            return True
+    return False
+
+
+def _distrust_position(journal: Journal, target: Member) -> None:
+    shared_counters.write(journal.counters_path(target), Slot.JOURNAL_STAMP, FOREIGN_JOURNAL)
+
+
+def _add_member(journal: Journal, entry: Entry) -> Member:
+    journal.execute("INSERT INTO members (kind, name) VALUES (?, ?)", entry.kind, entry.name)
+    return journal.members(Kind(entry.kind))[-1]
+
+
+def _update_source(
+    journal: Journal, loaded: LoadedEnvironment, entry: Entry, source: Member
+) -> None:
+    recognition.remember(journal, loaded, entry, source)
+    found = loaded.view.type_of(entry)
+    if found is None:
+        return
+    class_name = found.class_name.rpartition(".")[2]
+    query = "UPDATE members SET name = ?, key = ?, class = ? WHERE id = ?"
+    journal.execute(query, entry.name, key_setting(loaded, entry), class_name, source.id)
+    if class_name != source.class_name:
+        # One type of source cannot go on from where another was.
+        journal.execute("UPDATE members SET offset = NULL WHERE id = ?", source.id)
+        journal.execute("DELETE FROM notes WHERE source = ?", source.id)
+
+
+def _add_target(
+    journal: Journal, loaded: LoadedEnvironment, entry: Entry, *, has_lost_position: bool
+) -> None:
+    target = _update_target(journal, loaded, entry, _add_member(journal, entry))
+    place(journal, target, Resume(setting(entry, START_FROM)))
+    if has_lost_position:
+        _distrust_position(journal, target)
+
+
+def _update_target(
+    journal: Journal, loaded: LoadedEnvironment, entry: Entry, target: Member
+) -> Member:
+    """Returns the target as it is now."""
+    recognition.remember(journal, loaded, entry, target)
+    source_id = _chosen_source_id(journal, entry)
+    query = "UPDATE members SET name = ?, source = ? WHERE id = ?"
+    journal.execute(query, entry.name, source_id, target.id)
+    if source_id != target.source:  # it is owed the `create`s of its new source
+        shared_counters.write(journal.counters_path(target), Slot.HAS_CREATES, False)
+    return target._replace(name=entry.name, source=source_id)
+
+
+def _chosen_source_id(journal: Journal, target: Entry) -> int | None:
+    name = target.attribute("source").strip()
+    if not name:
+        return None
+    source = journal.member(Kind.SOURCE, name)
+    return source.id if source else NO_SUCH_SOURCE

@@ -1,0 +1,95 @@
+"""What other programs ask of the supervisor, and what it answers. Each is a file of JSON."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from admin_gui.environment.folder import STATE
+from admin_gui.model.startup import Startup
+from admin_gui.model.status import VERSION
+from admin_gui.sdk.reader import Resume
+
+REQUEST_SUFFIX = ".request"
+ANSWER_SUFFIX = ".reply"
+
+
+def requests_folder(folder: Path) -> Path:
+    """Returns where requests and answers lie. Only the environment's owner can write there."""
+    return folder / STATE / "requests"
+
+
+class _Versioned(Struct, tag_field="do", kw_only=True):
+    version: int = VERSION
+
+
+class StartRequest(_Versioned, tag="start"):
+    """Starts one source or target."""
+
+    name: str
+    account: str
+
+
+class StopRequest(_Versioned, tag="stop"):
+    """Stops one source or target, or without a name the adapter."""
+
+    name: str | None
+    account: str
+
+
+class RestartRequest(_Versioned, tag="restart"):
+    """Starts these, or without names all, anew with the saved settings."""
+
+    names: list[str] | None
+    account: str
+
+
+class RetryRequest(_Versioned, tag="retry"):
+    """Tries one that has failed again, with the settings that it was started with."""
+
+    name: str
+
+
+class SetAsideRequest(_Versioned, tag="set_aside"):
+    """Moves one past what it has failed on. A target's result is the file that keeps it."""
+
+    name: str
+    account: str
+    #: The position of the transaction that the operator was asked about.
+    shown: int | None
+
+
+class PositionRequest(_Versioned, tag="position"):
+    """Has one go on from where the operator has chosen."""
+
+    name: str
+    where: Resume
+    account: str
+
+
+class CheckRequest(_Versioned, tag="check"):
+    """Asks a running source or target how it is. The result is its `Startup`."""
+
+    name: str
+
+
+ControlRequest: TypeAlias = (
+    StartRequest
+    | StopRequest
+    | RestartRequest
+    | RetryRequest
+    | SetAsideRequest
+    | PositionRequest
+    | CheckRequest
+)
+
+
+class ControlAnswer(Struct, omit_defaults=True):
+    """The result of a request, or why it has failed."""
+
+    #: Version 1 wrote no number.
+    version: int = 1
+    result: Startup | str | None = None
+    error: str | None = None

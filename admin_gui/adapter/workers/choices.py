@@ -1,0 +1,35 @@
+"""A target's settings under "What it is given", as they pass to a worker."""
+
+from __future__ import annotations
+
+import msgspec
+
+from admin_gui.model.entries import Entry
+from admin_gui.model.standard_settings import OPERATIONS, setting
+
+
+class Choices(msgspec.Struct, frozen=True):
+    """The settings as they were typed."""
+
+    files: str = ""
+    subscriptions: str = ""
+    omit: str = ""
+    #: The operations that it is not given.
+    refused: tuple[str, ...] = ()
+    confirmed: str = ""
+    share: str = ""
+    same_origins: str = ""
+
+
+def choices_of(target: Entry, environment: Entry) -> Choices:
+    """Returns a target's choices. `environment` is the entry with the environment's settings."""
+    refused = [operation for operation in OPERATIONS if not setting(target, operation)]
+    return Choices(
+        files=target.attribute("files"),
+        subscriptions=target.attribute("subscriptions"),
+        omit=target.attribute("omit"),
+        refused=tuple(operation.key.removeprefix("@") for operation in refused),
+        confirmed=target.attribute("confirmedNames"),
+        share=target.attribute("share"),
+        same_origins=environment.attribute("sameOrigins"),
+    )

@@ -1,0 +1,202 @@
+"""What passes between the supervisor and its workers: jobs and orders in, reports out."""
+
+from __future__ import annotations
+
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from admin_gui.adapter.journal.members import Member
+from admin_gui.adapter.workers.choices import Choices
+from admin_gui.model.startup import Startup
+from admin_gui.packages.launch import Launch
+from admin_gui.packages.process.protocol import ChildProtocol
+
+VERSION = 1
+
+
+class SourceJob(Struct):
+    """Has a worker read one source into the journal."""
+
+    launch: Launch
+    member: Member
+    #: In bytes.
+    journal_limit: int
+    takes_values_as_written: bool
+    #: The digest of an unreadable message that the operator has set aside.
+    digest_to_skip: str
+
+
+class SmallBatches(Struct, frozen=True):
+    """Limits a target's batches up to a position, to find the transaction that it fails on."""
+
+    until: int = 0
+    size: int = 0
+
+
+class TargetJob(Struct):
+    """Has a worker hand one target the journal's events."""
+
+    launch: Launch
+    member: Member
+    choices: Choices
+    small_batches: SmallBatches
+
+
+class _Tagged(Struct, tag=True, frozen=True):
+    """A message that is told from others by its class's name."""
+
+
+# Orders
+
+
+class Stop(_Tagged, frozen=True):
+    """Has a worker close its source or target, and end."""
+
+
+class CheckService(_Tagged, frozen=True):
+    """Has a worker call `isServiceOkay`, and answer with `ServiceChecked`."""
+
+
+class LimitJournal(_Tagged, frozen=True):
+    """Tells a source how many bytes the journal may now hold."""
+
+    size: int
+
+
+class Wake(_Tagged, frozen=True):
+    """Tells a target that has caught up of new events."""
+
+
+class Flush(_Tagged, frozen=True):
+    """Has a target write its batch now."""
+
+
+class SourcesEnded(_Tagged, frozen=True):
+    """Tells a target that each of its sources has ended."""
+
+
+class Finish(_Tagged, frozen=True):
+    """Has a target deliver what the journal holds, and end."""
+
+
+Order: TypeAlias = Stop | CheckService | LimitJournal | Wake | Flush | SourcesEnded | Finish
+
+
+# Reports
+
+
+class StepBegun(_Tagged, frozen=True):
+    """A call of the start or the end has begun, which gets the time limit afresh."""
+
+    name: str
+    #: All that must be masked from now on.
+    secrets: list[str]
+
+
+class Started(_Tagged, frozen=True):
+    """The source or target has come up."""
+
+    startup: Startup
+    #: The seconds that one call into a target may take. A source may take any time.
+    call_time_limit: float | None = None
+
+
+class FailureDetails(Struct):
+    """What kind of failure it was, which decides how it can go on."""
+
+    #: No retry mends it.
+    is_final: bool = False
+    #: No retry mends it, but smaller batches may first find the transaction at fault.
+    is_permanent: bool = False
+    is_login_refused: bool = False
+    needs_position: bool = False
+    #: The beginning and the digest of a message that a source cannot read.
+    event: str = ""
+    digest: str = ""
+
+
+class Failed(_Tagged, frozen=True):
+    """The source or target has failed, and is about to be closed."""
+
+    startup: Startup
+    details: FailureDetails
+
+
+class ServiceChecked(_Tagged, frozen=True):
+    """Answers `CheckService`, with an empty reason if all is well."""
+
+    reason: str
+
+
+class Warned(_Tagged, frozen=True):
+    """The source or target has given a lasting warning."""
+
+    text: str
+
+
+class DiskFull(_Tagged, frozen=True):
+    """The journal cannot be written, so the whole adapter must stop."""
+
+    reason: str
+
+
+class Written(_Tagged, frozen=True):
+    """A source has written to the journal, which now ends at `head`."""
+
+    head: int
+
+
+class MessageSetAside(_Tagged, frozen=True):
+    """A source has passed the message that the operator set aside."""
+
+
+class IdleChanged(_Tagged, frozen=True):
+    """A source has read all that there is, or has found more."""
+
+    is_idle: bool
+
+
+class Paused(_Tagged, frozen=True):
+    """A source waits for room in the journal."""
+
+    #: The target whose undelivered events fill it. Empty if no target reads the source.
+    holder: str
+
+
+class Resumed(_Tagged, frozen=True):
+    """A paused source has room again."""
+
+
+class Ended(_Tagged, frozen=True):
+    """A source has read its input to the end."""
+
+
+class CaughtUp(_Tagged, frozen=True):
+    """A target has seen the journal up to `head`, and waits for `Wake`."""
+
+    head: int
+
+
+WorkerReport: TypeAlias = (
+    StepBegun
+    | Started
+    | Failed
+    | ServiceChecked
+    | Warned
+    | DiskFull
+    | Written
+    | MessageSetAside
+    | IdleChanged
+    | Paused
+    | Resumed
+    | Ended
+    | CaughtUp
+)
+
+SOURCE_WORKER: ChildProtocol[SourceJob, Order, WorkerReport] = ChildProtocol(
+    "admin_gui.adapter.workers.source_worker", VERSION, SourceJob, WorkerReport, Order
+)
+TARGET_WORKER: ChildProtocol[TargetJob, Order, WorkerReport] = ChildProtocol(
+    "admin_gui.adapter.workers.target_worker", VERSION, TargetJob, WorkerReport, Order
+)
