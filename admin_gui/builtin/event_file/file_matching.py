@@ -14,7 +14,13 @@ from msgspec.structs import replace
 
 from admin_gui.builtin.event_file.file_content import Content
 from admin_gui.builtin.event_file.file_edits import is_edit_of, lines_read_in
-from admin_gui.builtin.event_file.file_names import Order, Selection, order, rotation_of
+from admin_gui.builtin.event_file.file_names import (
+    Order,
+    Selection,
+    is_in_rotation_folder,
+    order,
+    rotation_of,
+)
 from admin_gui.builtin.event_file.file_offsets import (
     DISTINCTIVE_BYTES,
     LARGE_BYTES,
@@ -227,6 +233,25 @@ class Matching:
             self._ask_whether_to_read(
                 replace(mark, role=Role.PASSED), file, "is older than lines that were read."
             )
+        elif self._is_found_too_late(mark, file):
+            self._ask_whether_to_read_on(mark, file)
+        else:
+            self._give(mark.at(file))
+
+    def _is_found_too_late(self, mark: Mark, file: Content) -> bool:
+        """Tells whether a rotated file turns up with unread lines after its successor was read."""
+        if mark.presence is not Presence.REPLACED or mark.role is not Role.READ:
+            return False
+        return mark.number != self._known.latest and file.has_more_after(mark.offset)
+
+    def _ask_whether_to_read_on(self, mark: Mark, file: Content) -> None:
+        self._doubt(
+            file.name,
+            f"has lines after line {mark.lines:,} that were not read, and newer ones have been. "
+            "With oldest they are read now, after the newer ones; with now they are passed over.",
+        )
+        if self._known.resume is Resume.NOW:
+            self._pass_over(file, Role.PASSED, number=mark.number)
         else:
             self._give(mark.at(file))
 
@@ -356,6 +381,10 @@ class Matching:
 
     def _is_older(self, file: Content) -> bool:
         """Whether it was rotated before the source knew of its family, and was never meant to be read."""
+        if is_in_rotation_folder(file.name):
+            live = file.rotation.live
+            seen = self._marks.named(live) + self._marks.first_seen_as(live)
+            return any(file.stamp.modified <= mark.stamp.modified for mark in seen)
         occasion = self._known.occasion
         if occasion is Occasion.USUAL or self._begun_under_name(file):
             return False
@@ -524,6 +553,7 @@ class Matching:
                     self._findings.marks[earlier.number] = replace(
                         earlier, presence=Presence.REPLACED
                     )
+                    self._warn_of_replacement(earlier)
                 if (
                     earlier.role is Role.READ
                     and self._is_written_to(file.name)
@@ -554,13 +584,17 @@ class Matching:
             self._findings.marks[mark.number] = None
         elif mark.number in self._replaced:
             self._findings.marks[mark.number] = replace(mark, presence=Presence.REPLACED)
-            if mark.role is Role.READ and not self._has_copy(mark):
-                self._warn(
-                    mark.name,
-                    f"is a new file. The one before it was read up to line {mark.lines:,}.",
-                )
+            self._warn_of_replacement(mark)
         else:
             self._findings.marks[mark.number] = replace(mark, presence=Presence.GONE)
+
+    def _warn_of_replacement(self, mark: Mark) -> None:
+        if mark.role is Role.READ and not self._has_copy(mark):
+            self._warn(
+                mark.name,
+                f"is a new file. The one before it was read up to line {mark.lines:,}. "
+                "If it was rotated into another folder, name that in rotatedTo.",
+            )
 
     def _doubt_if_lines_are_lost(self, mark: Mark) -> None:
         relatives = self._new_relatives.get(mark.name, [])

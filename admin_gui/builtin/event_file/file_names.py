@@ -1,7 +1,12 @@
-"""What the names of event files say: which files a setting selects, which are rotations of which, and their order.
+"""Tells what the names of event files say: which are rotations of which, and their order.
 
-A *name* is a file's path below the root of its selection. A *live* name is one that a program writes to, such as
-`events.jsonl`. Rotation gives its file another, such as `events.jsonl.1`. All of these are one *family*.
+A *name* is a file's path below the root of its selection. A *live* name is one that a program
+writes to, such as `events.jsonl`. Rotation gives its file another, such as `events.jsonl.1`. All of
+these are one *family*.
+
+Rotation may also move a file into a *rotation folder*. In the file's name, the way there from the
+live file's folder stands between two `.`, as in `day/./old/./events.jsonl.1`. So the name is still
+a path, and still tells the live name. At the root the first `.` is left out.
 """
 
 from __future__ import annotations
@@ -26,6 +31,7 @@ _ROTATIONS = [
 ]
 _HAS_EXTENSION = re.compile(rf".*{_EXTENSION}")
 _WILDCARD = re.compile(r"[*?[]")
+_DOT_FOLDER = f"{os.sep}{os.curdir}{os.sep}"
 
 
 class Rotation(NamedTuple):
@@ -65,19 +71,37 @@ def rotation_of(name: str) -> Rotation:
     """Takes a name apart."""
     plain = name
     compression = ""
-    if ending := _COMPRESSED.search(name):
+    ending = _COMPRESSED.search(name)
+    if ending:
         plain = name[: ending.start()]
         compression = ending[1].lower()
     base = os.path.basename(plain)
-    folder = plain.removesuffix(base)
+    home = _home_of(plain.removesuffix(base))
     for pattern in _ROTATIONS:
-        if parts := pattern.fullmatch(base):
-            number = int(parts["number"]) if parts["number"] else None
-            live = folder + parts["stem"] + parts["extension"]
+        parts = pattern.fullmatch(base)
+        if parts:
             return Rotation(
-                live, plain, compression, number, parts["date"] or "", bool(parts["extension"])
+                live=home + parts["stem"] + parts["extension"],
+                plain=plain,
+                compression=compression,
+                number=int(parts["number"]) if parts["number"] else None,
+                date=parts["date"] or "",
+                is_before_extension=bool(parts["extension"]),
             )
-    return Rotation(plain, plain, compression)
+    return Rotation(home + base, plain, compression)
+
+
+def _home_of(folder: str) -> str:
+    """Returns the live file's folder. Both end with a separator, unless they are the root."""
+    if not folder.endswith(_DOT_FOLDER):
+        return folder
+    home, dot_folder, _ = folder.removesuffix(_DOT_FOLDER).partition(_DOT_FOLDER)
+    return home + os.sep if dot_folder else ""
+
+
+def is_in_rotation_folder(name: str) -> bool:
+    """Tells whether a file lies in a rotation folder, and not beside its live file."""
+    return _DOT_FOLDER in name
 
 
 def natural(text: str) -> tuple[str | int, ...]:
@@ -132,6 +156,10 @@ class Selection:
             self._folder_parts = rest.split(os.sep)
             self._file_pattern = "*" if self._folder_parts[-1] == "**" else self._folder_parts.pop()
         self._folders_with_files = {""}
+        #: The path of the folder that the operator has named for rotated files, if any.
+        self.rotated_to = ""
+        #: The rotation folders that are watched, each as the names of its files begin.
+        self.rotation_folders: set[str] = set()
 
     @property
     def has_subfolders(self) -> bool:
@@ -141,6 +169,23 @@ class Selection:
     def path(self, name: str) -> str:
         """Returns the full path of a name."""
         return os.path.join(self.root, name)
+
+    def rotation_folder_name(self, home: str, path: str) -> str | None:
+        """Returns the name of the folder at `path` as a rotation folder for the files in `home`.
+
+        A folder from which the setting selects files is no rotation folder, and gives None.
+        """
+        path = os.path.realpath(path)
+        try:
+            from_root = os.path.relpath(path, os.path.realpath(self.root))
+            from_home = os.path.relpath(path, os.path.realpath(self.path(home)))
+        except ValueError:  # it is on another drive
+            return None if home else os.path.join(path, os.curdir)
+        if from_home == os.curdir or from_root in self._folders_with_files:
+            return None
+        if home:
+            return os.path.join(home, os.curdir, from_home, os.curdir)
+        return os.path.join(from_home, os.curdir)
 
     def find_folders(self) -> set[str]:
         """Returns the folders in which a file may be selected, and those on the way to them."""
@@ -156,7 +201,7 @@ class Selection:
                 found.add("")
             on_the_way |= found
         self._folders_with_files = found
-        return on_the_way
+        return on_the_way | self.rotation_folders
 
     def matches_anything(self) -> bool:
         """Whether a pattern selects a file."""

@@ -33,6 +33,8 @@ class Offset(msgspec.Struct):
     forgotten: Forgotten | None = None
     #: By the id of a transaction that is open, the number of the mark of the file in which it began.
     began_in: dict[str, int | None] = {}
+    #: The folders into which files have been seen to be rotated.
+    rotation_folders: list[str] = []
 
     def new_number(self) -> int:
         """Returns a number that no mark has had."""

@@ -269,6 +269,10 @@ class Marks:
         """Returns the marks of the files that have this name, or were the last to have it."""
         return self._look_up("name", name)
 
+    def first_seen_as(self, name: str) -> list[Mark]:
+        """Returns the marks of the files that had this name at first, and have another now."""
+        return self._look_up("first name", name)
+
     def was_in_use(self, name: str) -> bool:
         """Whether a file has had this name, as far as is remembered."""
         return ("name", name) in self._index or ("first name", name) in self._index

@@ -11,7 +11,13 @@ from msgspec.structs import replace
 
 from admin_gui.builtin.event_file.file_content import CHUNK, Content, FileChanged
 from admin_gui.builtin.event_file.file_matching import Circumstances, Findings, Matching, Occasion
-from admin_gui.builtin.event_file.file_names import Order, Selection, order, rotation_of
+from admin_gui.builtin.event_file.file_names import (
+    Order,
+    Selection,
+    is_in_rotation_folder,
+    order,
+    rotation_of,
+)
 from admin_gui.builtin.event_file.file_offset import Offset
 from admin_gui.builtin.event_file.file_offsets import (
     LARGE_BYTES,
@@ -22,6 +28,7 @@ from admin_gui.builtin.event_file.file_offsets import (
     Role,
 )
 from admin_gui.builtin.event_file.file_watch import Watch
+from admin_gui.builtin.event_file.rotation_folders import find_rotation_folder
 from admin_gui.sdk import PositionNeeded, Resume
 
 #: An editor takes a file away, or empties it, for a moment while it saves. A doubt counts once it has lasted so long.
@@ -131,7 +138,11 @@ class FileSet:
         self._watch.close()
 
     def _is_followed(self, name: str) -> bool:
-        return self._marks.at(name) is not None and name not in self._left_behind
+        if name in self._left_behind:
+            return False
+        if self._marks.at(name):
+            return True
+        return is_in_rotation_folder(name) and self._marks.was_in_use(rotation_of(name).live)
 
     def content_of(self, name: str) -> Content | None:
         """Returns the file of this name as it was last seen, if there is one."""
@@ -168,6 +179,8 @@ class FileSet:
             if not (self._changed or self._is_first_look):
                 return True
             findings = self._examine()
+            if self._learn_rotation_folder(findings):
+                return False
         except FileChanged as change:
             self.look_again(change.name)
             return False
@@ -201,6 +214,30 @@ class FileSet:
         for mark in stayed.values():
             findings.marks.setdefault(mark.number, mark)
         return findings
+
+    def _learn_rotation_folder(self, findings: Findings) -> bool:
+        """Looks for the files that have lost their names, and tells whether one is in a new folder."""
+        for number, now in findings.marks.items():
+            mark = self._marks.get(number)
+            if mark is None or not self._may_be_rotated_away(mark, now):
+                continue
+            folder = find_rotation_folder(self._selection, mark)
+            if folder:
+                self._selection.rotation_folders.add(folder)
+                self._offset.rotation_folders.append(folder)
+                self._watch.sweep_next()
+                return True
+        return False
+
+    def _may_be_rotated_away(self, mark: Mark, now: Mark | None) -> bool:
+        if mark.role is not Role.READ or mark.name in self._left_behind:
+            return False
+        if now and now.presence is Presence.PRESENT:
+            # The mark of a file with no events yet passes on to whichever file has its name.
+            return not mark.has_read_events and now.stamp.inode != mark.stamp.inode
+        # The search lists folders, which is too dear for each old file that is cleared away.
+        is_one_of_many = self._selection.is_folder or self._selection.is_pattern
+        return not is_one_of_many or mark.has_more or mark.name in self._watch.stamps
 
     def _marks_that_stay(self, names: set[str]) -> dict[str, Mark]:
         """Returns the marks, by name, of the files that have at most grown, as nearly all have."""

@@ -8,7 +8,13 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from admin_gui.builtin.event_file.file_names import Selection, is_unfinished, natural, rotation_of
+from admin_gui.builtin.event_file.file_names import (
+    Selection,
+    is_in_rotation_folder,
+    is_unfinished,
+    natural,
+    rotation_of,
+)
 from admin_gui.builtin.event_file.file_system import Notice, Notices, Stamp, list_folder, stamp_of
 
 #: So many files, those last written to, are looked at in each poll with their folders, in case no notice comes.
@@ -151,11 +157,12 @@ class Watch:
         return notice.is_about_folders and (self._selection.has_subfolders or not notice.entry)
 
     def _polled_folders(self) -> set[str]:
-        folders = {""}
+        folders = {""} | self._selection.rotation_folders
         for name in self._latest:
-            while name:
-                name = os.path.dirname(name)
-                folders.add(name)
+            folder = os.path.dirname(name)
+            while folder not in folders:
+                folders.add(folder)
+                folder = os.path.dirname(folder)
         return folders & self._folder_stamps.keys()
 
     def _stamp_of_folder(self, folder: str) -> Stamp | None:
@@ -193,12 +200,16 @@ class Watch:
     def _is_new_folder(self, name: str) -> bool:
         return name not in self._folder_stamps and os.path.isdir(self._selection.path(name))
 
+    def _is_selected(self, name: str) -> bool:
+        """A rotation folder may hold anything, so only the files that are followed count there."""
+        return self._selection.includes(name) and not is_in_rotation_folder(name)
+
     def _watched_among(self, names: Iterable[str]) -> set[str]:
         """Returns the watched ones of the names, and takes note of the others."""
         watched = set()
         for name in names:
             folder, entry = os.path.split(name)
-            if name in self.stamps or self._selection.includes(name) or self._is_followed(name):
+            if name in self.stamps or self._is_selected(name) or self._is_followed(name):
                 watched.add(name)
             elif entry in self._entries[folder] and not is_unfinished(entry):
                 self._others.add(name)

@@ -31,6 +31,7 @@ from admin_gui.sdk import (
     AbstractReader,
     AdminError,
     Boolean,
+    Directory,
     File,
     Layout,
     Messages,
@@ -64,6 +65,11 @@ class EventFile(AbstractReader):
                 default=True,
                 help="Wait for more at the end. When off, the source ends there.",
             ),
+            Directory(
+                "rotatedTo",
+                "Folder of rotated files",
+                help="Only if rotation moves files to another folder, as logrotate's olddir does.",
+            ),
             key_parameter(),
         ]
 
@@ -79,6 +85,7 @@ class EventFile(AbstractReader):
         )
         self._check_source(has_run=is_same_setting)
         left_behind = set() if is_same_setting else self._change_setting(earlier_root)
+        self._add_rotation_folders()
         self._offset.source = self._short(source)
         self._offset.root = self._short(self._selection.root)
         self._files = FileSet(
@@ -108,6 +115,17 @@ class EventFile(AbstractReader):
         for mark in marks:
             self._marks.put(mark)
         return Occasion.UPGRADE
+
+    def _add_rotation_folders(self) -> None:
+        selection = self._selection
+        selection.rotation_folders.update(self._offset.rotation_folders)
+        if not self.parameters["rotatedTo"]:
+            return
+        selection.rotated_to = str(self.parameters["rotatedTo"])
+        selection.find_folders()
+        folder = selection.rotation_folder_name("", selection.rotated_to)
+        if folder:
+            selection.rotation_folders.add(folder)
 
     def _check_source(self, *, has_run: bool) -> None:
         """What this raises is tried again, since the file may yet come."""
@@ -299,7 +317,7 @@ class EventFile(AbstractReader):
         return msgspec.to_builtins(self._offset)
 
     def _shown(self, name: str) -> str:
-        return self._short(self._selection.path(name))
+        return self._short(os.path.normpath(self._selection.path(name)))
 
     def _short(self, path: str) -> str:
         """Relative inside the environment, so that its folder can be moved."""

@@ -45,7 +45,7 @@ class Follower:
     def __init__(self, folder, source="events.jsonl", *, restarts=False, follow=True):
         self.folder = folder
         self.restarts = restarts
-        self.parameters = {"source": folder / source, "follow": follow}
+        self.parameters = {"source": folder / source, "follow": follow, "rotatedTo": None}
         self.reader = None
         self.context = Context()
         self.places = []
