@@ -328,6 +328,16 @@ def test_with_no_display_the_program_points_to_the_commands():
     assert "target-admin --help" in ended.stderr
 
 
+def test_no_thread_reads_the_environments_while_pyside_loads():
+    script = """
+import sys
+from admin_gui.gui.app import start
+start.FirstReading = lambda folder: sys.exit(0 if "PySide6.QtCore" in sys.modules else 1)
+start.run(None)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_a_warm_start_imports_no_package_and_no_heavy_library(tmp_path):
     LoadedEnvironment.load(lifecycle.create(tmp_path / "Demo", demo=True))
     script = """

@@ -77,10 +77,10 @@ def open_window(
 
 
 def _show_until_closed(folder: Path | None) -> int:
-    first_reading = FirstReading(folder)
-
     from PySide6.QtCore import qInstallMessageHandler
 
+    # Only now: PySide walks `sys.modules` as it loads, and aborts if a thread imports meanwhile.
+    first_reading = FirstReading(folder)
     application = _application()
     qInstallMessageHandler(_log_qt_message)
     try:
