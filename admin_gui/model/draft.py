@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from admin_gui.model import naming
 from admin_gui.model.hidden_secrets import PLACEHOLDER
 from admin_gui.model.references import REFERENCE, is_reference, secret_names
 from admin_gui.model.standard_settings import PROPERTIES
@@ -108,9 +109,9 @@ class Draft:
 
     def stored_path(self, path: Path) -> str:
         """Returns a path as it is stored: relative if inside the folder, which can then move."""
-        if self.folder and path.is_relative_to(self.folder):
-            return path.relative_to(self.folder).as_posix()
-        return str(path)
+        if self.folder is None:
+            return str(path)
+        return naming.stored_path(self.folder, path)
 
     @property
     def is_dirty(self) -> bool:

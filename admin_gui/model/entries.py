@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from admin_gui.model import naming
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Stored
 
@@ -119,9 +120,4 @@ class EntryLookup:
 
     def free_name(self, wanted: str) -> str:
         """Returns the wanted name, with a number after it if it is taken."""
-        name = wanted
-        number = 1
-        while self.find(name):
-            number += 1
-            name = f"{wanted} {number}"
-        return name
+        return naming.free_name(wanted, self.find)

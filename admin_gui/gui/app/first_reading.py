@@ -10,7 +10,7 @@ from admin_gui.service import Host
 
 
 class FirstReading:
-    """Begins at once. It needs nothing of Qt."""
+    """Begins at once. PySide must be imported by then, and no application need exist."""
 
     def __init__(self, folder: Path | None) -> None:
         """A `folder` is put on the list first."""
