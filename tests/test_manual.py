@@ -18,6 +18,7 @@ from pathlib import Path
 import pytest
 from lxml import etree
 
+from admin_gui import __version__
 from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.running import steering
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
@@ -96,7 +97,7 @@ def test_the_desktop_entry_is_installed_with_its_icon_and_removed(admin, user_fo
     admin("desktop-entry")
     entry = configparser.ConfigParser(interpolation=None)
     entry.read(user_folders / "data" / "applications" / "target-admin.desktop")
-    assert "0.1" in subprocess.check_output(
+    assert __version__ in subprocess.check_output(
         [*shlex.split(entry["Desktop Entry"]["Exec"]), "--version"], text=True
     )
     assert len(list(user_folders.rglob("target-admin.svg"))) == 1
