@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from pathlib import Path
 
-from admin_gui.adapter.journal.store import journal_path
+from admin_gui.adapter.journal.store import counters_folder, journal_path
 from admin_gui.adapter.status.status_file import lock_path
 from admin_gui.environment.files import stamp
 from admin_gui.environment.folder import CONTEXT
@@ -15,12 +15,21 @@ _SETTLING_SECONDS = 0.5
 
 
 class StateWatch:
-    """Knows the lock and the journal by their inodes, which no other file gets meanwhile."""
+    """Knows the lock, the journal and the positions' folder by their inodes.
+
+    No other file gets these while the supervisor holds them open.
+    """
 
     def __init__(self, folder: Path) -> None:
-        self._inodes = {
-            path: path.stat().st_ino for path in (lock_path(folder), journal_path(folder))
-        }
+        counters_folder(folder).mkdir(exist_ok=True)
+        marker = counters_folder(folder) / "in-use"
+        self._marker = marker.open("wb")
+        paths = (lock_path(folder), journal_path(folder), marker)
+        self._inodes = {path: path.stat().st_ino for path in paths}
+
+    def close(self) -> None:
+        """Ends the watch."""
+        self._marker.close()
 
     def is_lost(self) -> bool:
         """Tells whether one of them has been deleted or replaced."""

@@ -63,8 +63,8 @@ class Supervisor:
             contextlib.closing(LogWriter(self.folder, self._cannot_go_on)) as log,
             # While one connection is open, no other's closing has to copy the write-ahead log.
             upgrade.opened_for_start(self.folder),
+            contextlib.closing(StateWatch(self.folder)) as self._state_watch,
         ):
-            self._state_watch = StateWatch(self.folder)
             self._pool = WorkerPool(loaded, log, self._cannot_go_on, gives_up=self._until_idle)
             self._server = ControlServer(self._pool)
             self._begin(left_out)
