@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from admin_gui.adapter.journal import recognition, shared_counters
-from admin_gui.adapter.journal.members import NO_SUCH_SOURCE, Member
+from admin_gui.adapter.journal import recognition, shared_counters, writing
+from admin_gui.adapter.journal.members import NO_SUCH_SOURCE, Fact, Member
 from admin_gui.adapter.journal.shared_counters import FOREIGN_JOURNAL, FlushMark, Slot
 from admin_gui.adapter.journal.store import Journal, counters_folder
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
@@ -28,7 +28,9 @@ def enrol(journal: Journal, loaded: LoadedEnvironment, starting: list[Entry]) ->
         recognition.recognise(journal, loaded)
         gone = _note_who_is_present(journal, loaded)
         known = {(member.kind, folded(member.name)): member for member in journal.members()}
-        is_state_lost = not known and _has_run_with_another_journal(journal)
+        lost_targets = set(journal.fact(None, Fact.LOST_TARGETS) or ())
+        if not known and _has_run_with_another_journal(journal):
+            lost_targets = {folded(each.name) for each in loaded.environment.entries(Kind.TARGET)}
         for entry in loaded.environment.entries(Kind.SOURCE):
             source = known.get((Kind.SOURCE, folded(entry.name)))
             if source is None or entry.name in starting_names:
@@ -40,9 +42,12 @@ def enrol(journal: Journal, loaded: LoadedEnvironment, starting: list[Entry]) ->
         for entry in loaded.environment.entries(Kind.TARGET):
             target = known.get((Kind.TARGET, folded(entry.name)))
             if target is None and not loaded.view.is_switched_off(entry):
-                _add_target(journal, loaded, entry, has_lost_position=is_state_lost)
+                is_lost = folded(entry.name) in lost_targets
+                _add_target(journal, loaded, entry, has_lost_position=is_lost)
+                lost_targets.discard(folded(entry.name))
             elif target is not None and entry.name in starting_names:
                 _update_target(journal, loaded, entry, target)
+        journal.set_fact(None, Fact.LOST_TARGETS, sorted(lost_targets) or None)
         for target in journal.members(Kind.TARGET):
             if journal.position(target) > journal.head:
                 _distrust_position(journal, target)
@@ -124,6 +129,8 @@ def _update_source(
         # One type of source cannot go on from where another was.
         journal.execute("UPDATE members SET offset = NULL WHERE id = ?", source.id)
         journal.execute("DELETE FROM notes WHERE source = ?", source.id)
+        for tx in journal.open_transactions(source):
+            writing.discard(journal, source, tx)
 
 
 def _add_target(

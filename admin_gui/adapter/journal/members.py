@@ -53,6 +53,9 @@ class Fact(StrEnum):
     ANSWER = "answer"
     #: The journal's size in bytes, as a source has last been told it.
     LIMIT = "limit"
+    #: Of the whole journal: the targets that context.xml had when state/ was found lost, and that
+    #: have not been enabled since.
+    LOST_TARGETS = "lost targets"
 
 
 class Doubt(StrEnum):

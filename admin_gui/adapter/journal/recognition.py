@@ -9,7 +9,7 @@ import hashlib
 import json
 from typing import NamedTuple
 
-from admin_gui.adapter.journal import known_names
+from admin_gui.adapter.journal import known_names, upgrade
 from admin_gui.adapter.journal.members import Fact, Member
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
@@ -75,12 +75,17 @@ def _is_same(journal: Journal, loaded: LoadedEnvironment, entry: Entry, member: 
         return False
     stored = journal.fact(member, Fact.IDENTITY)
     if stored is None:
-        return False
+        return member.is_present and upgrade.ran_as(journal, member, loaded, entry)
     then = _Identity(*stored)
     now = _identity(loaded, entry)
     if then.settings == now.settings:
         return True
-    return then.address == now.address and _was_called(journal, member, entry.name)
+    if then.address != now.address:
+        return False
+    # Two targets at one address may well differ, as in their tables. Two sources read the same.
+    has_address = now.address != _digest(entry, {})
+    is_renamed_source = entry.kind == Kind.SOURCE and member.is_present and has_address
+    return is_renamed_source or _was_called(journal, member, entry.name)
 
 
 def _last_name(journal: Journal, member: Member) -> str:

@@ -18,7 +18,8 @@ from admin_gui.model.entries import Kind
 from admin_gui.model.naming import file_name
 from admin_gui.model.status import FAILING, WorkerStatus
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.event_format import Line, decode_line, encode_json
+from admin_gui.sdk.event_format import Line, decode_line, encode_json, origin_of
+from admin_gui.sdk.origins import may_be_same
 
 
 def place(folder: Path) -> Path:
@@ -94,13 +95,16 @@ def _not_stuck(name: str) -> AdminError:
 def _with_creates(journal: Journal, target: Member, position: int) -> Iterator[bytes]:
     """Yields a transaction with its files' `create`s, by which its values keep their types."""
     first = next(reading.transaction(journal, target, position))
-    creates: dict[str | None, Line] = {}
+    creates: dict[str | None, list[Line]] = {}
     for text in journal.creates(journal.source_with_id(first.source), position):
         create = decode_line(text)
         create.tx = None
-        creates[create.file] = create
+        creates.setdefault(create.file, []).append(create)
     for excerpt in reading.transaction(journal, target, position):
-        owed = creates.pop(excerpt.head.file, None)
-        if owed and excerpt.head.op != "create":
-            yield encode_json(owed)
+        of_file = creates.get(excerpt.head.file, [])
+        origin = origin_of(excerpt.head)
+        fitting = [create for create in of_file if may_be_same(origin_of(create), origin)]
+        if fitting and excerpt.head.op != "create":
+            yield encode_json(fitting[-1])
+        creates[excerpt.head.file] = [create for create in of_file if create not in fitting]
         yield excerpt.text

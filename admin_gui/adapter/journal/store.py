@@ -265,19 +265,20 @@ class Journal:
         query = "SELECT tx, sum(count) FROM pending WHERE source = ? GROUP BY tx"
         return dict(self.execute(query, source.id))
 
-    def fact(self, member: Member, name: Fact) -> Any:
-        """Returns what is remembered about a member, or None."""
+    def fact(self, member: Member | None, name: Fact) -> Any:
+        """Returns what is remembered about a member, or without one about the whole journal."""
         query = "SELECT value FROM facts WHERE member = ? AND name = ?"
-        stored = self.value(query, member.id, name)
+        stored = self.value(query, member.id if member else 0, name)
         return json.loads(stored or "null")
 
-    def set_fact(self, member: Member, name: Fact, value: object) -> None:
+    def set_fact(self, member: Member | None, name: Fact, value: object) -> None:
         """Remembers a value that JSON can hold, or with None forgets it."""
+        member_id = member.id if member else 0
         if value is None:
-            self.execute("DELETE FROM facts WHERE member = ? AND name = ?", member.id, name)
+            self.execute("DELETE FROM facts WHERE member = ? AND name = ?", member_id, name)
         else:
             query = "INSERT OR REPLACE INTO facts VALUES (?, ?, ?)"
-            self.execute(query, member.id, name, json.dumps(value))
+            self.execute(query, member_id, name, json.dumps(value))
 
     # Events. A `source_id` of None stands for every source.
 

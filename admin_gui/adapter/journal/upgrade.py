@@ -15,8 +15,14 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.fingerprint import fingerprint
 from admin_gui.adapter.status.status_file import status_path
 from admin_gui.model.entries import Entry, Kind
-from admin_gui.model.standard_settings import VALUES_AS_WRITTEN, setting
-from admin_gui.sdk.event_format import RECORD_OPERATIONS, create_key, decode_line, decode_lines
+from admin_gui.model.standard_settings import FILES, OMIT, SUBSCRIPTIONS, VALUES_AS_WRITTEN, setting
+from admin_gui.sdk.event_format import (
+    RECORD_OPERATIONS,
+    create_key,
+    decode_line,
+    decode_lines,
+    origin_of,
+)
 
 
 @contextlib.contextmanager
@@ -53,8 +59,37 @@ def _migrate(journal: Journal) -> None:
         for source in journal.members(Kind.SOURCE):
             is_untyped = _may_have_read_untyped_tables(journal, source)
             journal.set_fact(source, Fact.READ_UNTYPED_TABLES, is_untyped)
+        _note_delivered_origins(journal)
         journal.execute(f"PRAGMA user_version = {VERSION}")
     journal.version = VERSION
+
+
+def _note_delivered_origins(journal: Journal) -> None:
+    """Notes the origin from which each target has had a file, wherever there was only one."""
+    sources = journal.members(Kind.SOURCE)
+    first_seen = {source.id: _origins_in(journal, source) for source in sources}
+    for target in journal.members(Kind.TARGET):
+        position = journal.position(target)
+        origins_by_file: dict[str, set[str]] = {}
+        for source in journal.sources_of(target):
+            for (file, origin), first in first_seen[source.id].items():
+                if first < position:
+                    origins_by_file.setdefault(file, set()).add(origin)
+        for file, origins in origins_by_file.items():
+            if len(origins) == 1:
+                journal.execute("INSERT INTO origins VALUES (?, ?, ?)", target.id, file, *origins)
+
+
+def _origins_in(journal: Journal, source: Member) -> dict[tuple[str, str], int]:
+    """Returns, for each file and origin, the number of its first event that is kept."""
+    first_seen: dict[tuple[str, str], int] = {}
+    for block in journal.blocks(source.id):
+        events = [line for line in decode_lines(block.data) if line.op != "commit"]
+        for number, line in enumerate(events, block.first):
+            origin = origin_of(line)
+            if line.file and origin:
+                first_seen.setdefault((line.file.casefold(), origin), number)
+    return first_seen
 
 
 def _may_have_read_untyped_tables(journal: Journal, source: Member) -> bool:
@@ -98,6 +133,19 @@ def ran_before_upgrade(loaded: LoadedEnvironment, entry: Entry) -> bool:
         else:
             return False
     return bool(earlier) and _has_same_settings(loaded, entry, earlier)
+
+
+def ran_as(journal: Journal, member: Member, loaded: LoadedEnvironment, entry: Entry) -> bool:
+    """Tells whether a member last came up, under version 1, with all of an entry's settings."""
+    earlier = journal.fact(member, Fact.VERSION_1_SETTINGS) or {}
+    now = fingerprint(loaded, entry)
+    parameters = loaded.view.parameters(entry)
+    own_keys = [key for key in earlier if not key.startswith("@")]
+    if not own_keys or any(key not in parameters for key in own_keys):
+        return False  # nothing shows that it is of the same type
+    if any(now.get(key) != earlier.get(key) for key in (FILES.key, SUBSCRIPTIONS.key, OMIT.key)):
+        return False
+    return _has_same_settings(loaded, entry, earlier)
 
 
 def _version_1_fingerprint(folder: Path, name: str) -> dict[str, str]:

@@ -117,3 +117,16 @@ def test_its_archive_is_imported(made_by_the_release, admin, tmp_path):
     copy = Plant(tmp_path / "Copy")
     types = [copy.setup.view.type_of(entry).name for entry in copy.setup.environment.entries()]
     assert types == ["Event File", "Event File", "Database", "Files"]
+
+
+def test_a_second_origin_stops_a_target_that_had_the_first_before_the_upgrade(plant):
+    plant.feed(insert(0, CODE="other") | {"dbid": 2, "fnr": 11})
+    assert "two origins, 1/11 and 2/11" in plant.run(status=1)
+    assert stored(plant) == [(0, "007")]
+
+
+def test_a_target_that_is_renamed_by_hand_before_the_first_start_keeps_its_position(plant):
+    plant.type_in('name="Lines"', 'name="Renamed"')
+    plant.run()
+    text = "".join(path.read_text() for path in plant.folder.glob("lines/**/*.jsonl"))
+    assert text.count('"insert"') == 1
