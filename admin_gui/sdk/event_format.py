@@ -173,7 +173,7 @@ def _read_key_setting(text: str) -> dict[str, list[str]]:
     return keys
 
 
-class Files(dict[str | None, Schema]):
+class FileSchemas(dict[str | None, Schema]):
     """The latest schema of each file of one source. It turns lines into what a target is handed.
 
     `key` is the source's parameter: `ISN`, `A, B`, or with some files' own keys

@@ -16,7 +16,7 @@ from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.event_format import (
     OPERATIONS,
     RECORD_OPERATIONS,
-    Files,
+    FileSchemas,
     Line,
     decode_line,
     encode_event,
@@ -95,7 +95,7 @@ class Intake:
     A Debezium table with neither a schema nor a `create` raises `SchemaMissing`, unless `takes_values_as_written`.
     """
 
-    def __init__(self, files: Files, takes_values_as_written: bool = False) -> None:
+    def __init__(self, files: FileSchemas, takes_values_as_written: bool = False) -> None:
         self.files = files
         self.takes_values_as_written = takes_values_as_written
         self.lines: list[bytes] = []
@@ -334,8 +334,8 @@ def read_events(
         if isinstance(content, str | bytes)
         else list(map(as_message, content))
     )
-    intake = Intake(Files(), takes_values_as_written=True)
-    files = Files(key=key)
+    intake = Intake(FileSchemas(), takes_values_as_written=True)
+    files = FileSchemas(key=key)
     try:
         intake.take(messages)
     except Unreadable as error:

@@ -103,12 +103,12 @@ def race(folder):
 
     from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
     from admin_gui.packages.loading import lifecycle
-    from admin_gui.sdk.event_format import Files, decode_line
+    from admin_gui.sdk.event_format import FileSchemas, decode_line
 
     setup = LoadedEnvironment.load(folder)
     target = lifecycle.make(setup.launch(setup.environment.entry("Digest"))).instance
     files, where = (
-        Files(),
+        FileSchemas(),
         {"file": "EMPLOYEES", "tx": "1", "dbid": 1, "fnr": 11, "time": "2026-06-17T12:03:18Z"},
     )
     files.declare(

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from admin_gui.sdk import Command, encode_json, read_events, temporal
 from admin_gui.sdk.errors import InvalidValue
-from admin_gui.sdk.event_format import Files, decode_line
+from admin_gui.sdk.event_format import FileSchemas, decode_line
 from admin_gui.sdk.intake import Intake, SchemaMissing, Unreadable
 from tests.inputs import INPUTS
 from tests.sdk.test_intake import JSON, assert_deliverable
@@ -138,16 +138,16 @@ def test_an_unavailable_value_is_named_as_unchanged():
 
 
 def test_a_messages_key_names_the_key_and_stands_in_for_a_deletes_missing_record():
-    intake = Intake(Files(), takes_values_as_written=True)
+    intake = Intake(FileSchemas(), takes_values_as_written=True)
     intake.take(
         [encode_json(change(None, op="d", after=None))], lambda index: b'{"payload":{"id":7}}'
     )
-    [event] = map(Files().item, intake.heads)
+    [event] = map(FileSchemas().item, intake.heads)
     assert (event.operation, event.key, event.data) == ("delete", ["id"], {"id": 7})
 
 
 def test_a_create_comes_only_when_the_schema_has_changed_also_after_a_restart_or_a_refused_line():
-    files, day = Files(), logical("Date")
+    files, day = FileSchemas(), logical("Date")
     intake = Intake(files)
     with pytest.raises(Unreadable, match="The field x holds 'never'"):
         intake.take([encode_json(change("never", day))])
@@ -214,7 +214,7 @@ def test_tables_of_one_name_in_two_origins_each_keep_their_schema():
 
 def test_a_create_that_version_1_stored_is_followed_by_one_for_each_origin():
     stored = decode_line(b'{"op":"create","file":"items","fields":[{"name":"x","type":"date"}]}')
-    read, delivered = Files(), Files()
+    read, delivered = FileSchemas(), FileSchemas()
     read.declare(stored)
     delivered.declare(stored)
     intake = Intake(read)
@@ -305,9 +305,9 @@ def test_each_spelling_of_a_value_beyond_pythons_types_is_known_also_in_an_array
 
 
 def test_a_decimal_that_carries_its_scale_needs_no_schema():
-    intake = Intake(Files())
+    intake = Intake(FileSchemas())
     intake.take(lines_of("oracle-number-no-schema"))
-    [event] = map(Files().item, intake.heads)
+    [event] = map(FileSchemas().item, intake.heads)
     assert event.data == {"id": 7, "AMOUNT": Decimal("12.34")}
 
 
@@ -318,7 +318,7 @@ def test_a_group_that_only_has_the_same_names_stays_a_group(group):
 
 
 def test_a_table_with_neither_a_schema_nor_a_create_stops_the_source_and_names_the_ways_on():
-    intake = Intake(Files())
+    intake = Intake(FileSchemas())
     with pytest.raises(
         SchemaMissing, match=r"table bill with no schema.*schemas.enable=true.*valuesAsWritten"
     ) as stop:
@@ -328,21 +328,21 @@ def test_a_table_with_neither_a_schema_nor_a_create_stops_the_source_and_names_t
 
 
 def test_values_are_taken_as_written_once_that_is_chosen():
-    intake = Intake(Files(), takes_values_as_written=True)
+    intake = Intake(FileSchemas(), takes_values_as_written=True)
     intake.take(lines_of("schemaless-decimal"))
-    [event] = map(Files().item, intake.heads)
+    [event] = map(FileSchemas().item, intake.heads)
     assert event.data == {"id": 1, "amount": "BNI=", "due": 20000}
 
 
 def test_a_create_stands_in_for_the_schema_of_its_own_table_only():
-    intake = Intake(Files())
+    intake = Intake(FileSchemas())
     intake.take(
         [
             b'{"op":"create","file":"items","fields":[{"name":"x","type":"decimal"}]}',
             encode_json(change("1.5")),
         ]
     )
-    _, event = map(Files().item, intake.heads)
+    _, event = map(FileSchemas().item, intake.heads)
     assert event.data == {"x": Decimal("1.5")}
     with pytest.raises(SchemaMissing):
         intake.take(lines_of("schemaless-decimal"))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from admin_gui.sdk import AdabasObject, Event, encode_event, encode_json, read_events
 from admin_gui.sdk.errors import InvalidValue
-from admin_gui.sdk.event_format import Files, decode_line, decode_lines
+from admin_gui.sdk.event_format import FileSchemas, decode_line, decode_lines
 from admin_gui.sdk.intake import Intake, Unreadable
 
 VALUES = {
@@ -192,7 +192,7 @@ def test_a_create_cannot_pass_the_limit_on_fields_by_way_of_groups():
 
 
 def test_a_message_that_is_refused_leaves_none_of_its_events_and_none_of_its_types():
-    intake = Intake(Files())
+    intake = Intake(FileSchemas())
     with pytest.raises(Unreadable):
         intake.take([f"{declared('integer')}\n{record('{}')}\n{{}}".encode()])
     intake.take([line := record('{"X":"text"}').encode()])
@@ -200,7 +200,7 @@ def test_a_message_that_is_refused_leaves_none_of_its_events_and_none_of_its_typ
 
 
 def test_a_record_that_a_later_create_does_not_fit_says_so():
-    files = Files()
+    files = FileSchemas()
     files.declare(decode_line(declared("date")))
     with pytest.raises(InvalidValue, match="The field X holds 'soon'"):
         files.event(decode_line(record('{"X":"soon"}'))).plain_data()
@@ -208,13 +208,13 @@ def test_a_record_that_a_later_create_does_not_fit_says_so():
 
 def assert_deliverable(*messages):
     """Whatever Intake does not refuse, a target must be able to read and to pass on."""
-    intake = Intake(Files())
+    intake = Intake(FileSchemas())
     for message in messages:
         try:
             intake.take([message])
         except Unreadable as error:
             assert str(error)
-    journal, files = b"\n".join(intake.lines), Files()
+    journal, files = b"\n".join(intake.lines), FileSchemas()
     assert journal.splitlines() == intake.lines
     items = [files.item(line) for line in decode_lines(journal)]
     for item in items:

@@ -23,6 +23,6 @@ def latest_events(folder: Path, count: int, known_head: int | None) -> LatestEve
     events = [
         JournalEvent(excerpt.number, source_names.get(excerpt.source, ""), excerpt.text)
         for excerpt in reversed(excerpts)
-        if excerpt.head.op != "commit"
+        if excerpt.line.op != "commit"
     ]
     return LatestEvents(head, events[:count])

@@ -13,7 +13,7 @@ from admin_gui.adapter.workers.trial_input import Replayed
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.trials import TryEvents, TryInput
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.event_format import Files
+from admin_gui.sdk.event_format import FileSchemas
 from admin_gui.sdk.intake import Intake, Unreadable, as_message
 from admin_gui.sdk.parameters import Stored
 from admin_gui.sdk.sample import sample_events
@@ -75,7 +75,7 @@ def _canonical_lines(events: TryEvents, *, takes_values_as_written: bool) -> lis
         messages = _read_lines(events.file)
     else:
         messages = [as_message(event) for event in sample_events()]
-    intake = Intake(Files(), takes_values_as_written)
+    intake = Intake(FileSchemas(), takes_values_as_written)
     try:
         intake.take(messages)
     except Unreadable as error:

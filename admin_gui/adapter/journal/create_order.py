@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from admin_gui.sdk.event_format import (
     RECORD_OPERATIONS,
-    Files,
+    FileSchemas,
     Line,
     decode_line,
     encode_json,
@@ -57,7 +57,7 @@ class CreateOrder:
     """Follows the `create`s of one source as they are read and committed."""
 
     def __init__(self) -> None:
-        self._as_read = Files(key=_NO_KEY)
+        self._as_read = FileSchemas(key=_NO_KEY)
         #: For each open transaction, the files that it holds a `create` of.
         self._open_creates: dict[str, set[str | None]] = {}
         #: The files whose latest `create` may not be the latest committed one. Each has the one

@@ -20,13 +20,13 @@ class Excerpt(NamedTuple):
     #: The event's number. A commit has that of the event after it.
     number: int
     source: int
-    head: Line
+    line: Line
     text: bytes
 
     @property
     def is_commit(self) -> bool:
         """Whether it is a commit, and so no event of its own."""
-        return self.head.op == "commit"
+        return self.line.op == "commit"
 
     @property
     def end(self) -> int:
@@ -54,7 +54,7 @@ def transaction(journal: Journal, target: Member, position: int) -> Iterator[Exc
     """Yields the transaction that starts at a position, with its commit."""
     for excerpt in onwards(journal, target, position):
         yield excerpt
-        if excerpt.is_commit or excerpt.head.tx is None:
+        if excerpt.is_commit or excerpt.line.tx is None:
             return
 
 

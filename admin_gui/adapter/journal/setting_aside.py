@@ -101,10 +101,10 @@ def _with_creates(journal: Journal, target: Member, position: int) -> Iterator[b
         create.tx = None
         creates.setdefault(create.file, []).append(create)
     for excerpt in reading.transaction(journal, target, position):
-        of_file = creates.get(excerpt.head.file, [])
-        origin = origin_of(excerpt.head)
+        of_file = creates.get(excerpt.line.file, [])
+        origin = origin_of(excerpt.line)
         fitting = [create for create in of_file if may_be_same(origin_of(create), origin)]
-        if fitting and excerpt.head.op != "create":
+        if fitting and excerpt.line.op != "create":
             yield encode_json(fitting[-1])
-        creates[excerpt.head.file] = [create for create in of_file if create not in fitting]
+        creates[excerpt.line.file] = [create for create in of_file if create not in fitting]
         yield excerpt.text

@@ -19,7 +19,7 @@ from admin_gui.adapter.workers.selection import Selection
 from admin_gui.adapter.workers.target_origins import TargetOrigins
 from admin_gui.model.known_names import KnownFile
 from admin_gui.sdk.errors import Permanent
-from admin_gui.sdk.event_format import Files, Line, decode_line, decode_lines, origin_of
+from admin_gui.sdk.event_format import FileSchemas, Line, decode_line, decode_lines, origin_of
 from admin_gui.sdk.origins import may_be_same, numbered_origin
 
 #: Before a name counts as unknown, sources that are still reading get so long to come upon it.
@@ -40,7 +40,7 @@ class SourceState:
     """What a target's worker keeps for each of its sources."""
 
     id: int
-    files: Files
+    files: FileSchemas
     #: The verdict on each kind of line so far.
     verdicts: dict[object, Verdict] = field(default_factory=dict)
 
@@ -71,7 +71,7 @@ class Admission:
         """Returns a source's state, which begins with the `create`s before a position."""
         if source_id not in self._states:
             source = self._journal.source_with_id(source_id)
-            files = Files(source.name, source.key)
+            files = FileSchemas(source.name, source.key)
             for text in self._journal.creates(source, position):
                 files.declare(decode_line(text))
             # The source may have been added since the start, which changes the others' origins.

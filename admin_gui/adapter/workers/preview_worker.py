@@ -18,7 +18,7 @@ from admin_gui.model.startup import StartupState
 from admin_gui.packages.loading import lifecycle
 from admin_gui.packages.process.channel import Channel
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.event_format import Files
+from admin_gui.sdk.event_format import FileSchemas
 from admin_gui.sdk.events import Event
 from admin_gui.sdk.intake import Intake, Unreadable, as_message
 from admin_gui.sdk.reader import Messages, ReadContext
@@ -93,7 +93,7 @@ def _read(
     reader: Any, context: _PeekContext, job: PeekJob, found: trial_input.Beginnings
 ) -> KnownNames | None:
     """Shows `found` the source's first lines. Returns its names, if it was read to its end."""
-    intake = Intake(Files(), job.takes_values_as_written)
+    intake = Intake(FileSchemas(), job.takes_values_as_written)
     known = KnownNames()
     deadline = time.monotonic() + min(PEEK_SECONDS, job.launch.time_limit / 2)
     while not found.has_seen_enough and time.monotonic() <= deadline:

@@ -22,7 +22,7 @@ from admin_gui.adapter.workers.worker_base import WorkerBase, log
 from admin_gui.packages.process.channel import Channel
 from admin_gui.process_tuning import tune_source_process
 from admin_gui.sdk.errors import InvalidValue, PositionNeeded
-from admin_gui.sdk.event_format import Files, decode_line
+from admin_gui.sdk.event_format import FileSchemas, decode_line
 from admin_gui.sdk.intake import Intake, SchemaMissing, Unreadable, as_message
 from admin_gui.sdk.reader import Messages, Resume
 
@@ -68,7 +68,7 @@ class _SourceWorker(WorkerBase):
             journal, job.member, counters, job.journal_limit, self.send, self.has_news
         )
         self._names = SourceNames(journal, job.member)
-        self._intake = Intake(Files(), job.takes_values_as_written)
+        self._intake = Intake(FileSchemas(), job.takes_values_as_written)
         #: The offset after what has been handed to the writer.
         self._offset = self._writer.safe_offset
         self._acknowledged_offset = self._writer.safe_offset

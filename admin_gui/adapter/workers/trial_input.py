@@ -15,7 +15,7 @@ from admin_gui.model.entries import Kind
 from admin_gui.model.known_names import KnownNames
 from admin_gui.sdk.event_format import (
     RECORD_OPERATIONS,
-    Files,
+    FileSchemas,
     create_key,
     decode_line,
     encode_event,
@@ -45,7 +45,7 @@ def latest(journal: Journal, source: Member | None, count: int) -> list[Replayed
     excerpts = reading.latest(journal, source.id if source else None, count)
     if not excerpts:
         return []
-    files = {(excerpt.source, excerpt.head.file) for excerpt in excerpts}
+    files = {(excerpt.source, excerpt.line.file) for excerpt in excerpts}
     sources = {member.id: member for member in journal.members(Kind.SOURCE)}
     lines = []
     for member in sources.values():
@@ -127,10 +127,10 @@ def items(lines: Sequence[Replayed], choices: Choices) -> Iterator[Event | Comma
 
 def selected(lines: Iterable[Replayed], selection: Selection) -> Iterator[Event | Command | Commit]:
     """Yields what a selection lets through of some lines."""
-    sources: dict[str, Files] = {}
+    sources: dict[str, FileSchemas] = {}
     for source, key, text in lines:
         if source not in sources:
-            sources[source] = Files(source, key)
+            sources[source] = FileSchemas(source, key)
         line = decode_line(text)
         item = sources[source].item(line)
         if isinstance(item, Commit):

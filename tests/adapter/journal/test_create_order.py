@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from admin_gui.adapter.journal import reading, writing
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.journal.transaction_buffer import TransactionBuffer
-from admin_gui.sdk.event_format import Files
+from admin_gui.sdk.event_format import FileSchemas
 from admin_gui.sdk.intake import Intake, as_message
 from tests.adapter.lines import commit, create, insert
 
@@ -25,7 +25,7 @@ def test_each_record_keeps_its_type(tmp_path_factory, steps):
         )
         source, target = journal.members()
         buffer = TransactionBuffer([])
-        intake = Intake(Files())
+        intake = Intake(FileSchemas())
         kind = None
         expected = {}
         for number, (action, tx) in enumerate(
@@ -43,8 +43,8 @@ def test_each_record_keeps_its_type(tmp_path_factory, steps):
             else:
                 kind = action
                 intake.take([as_message({**create(CODE=kind), "tx": tx})])
-        files = Files()
-        items = [files.item(each.head) for each in reading.onwards(journal, target, 0)]
+        files = FileSchemas()
+        items = [files.item(each.line) for each in reading.onwards(journal, target, 0)]
     records = [item for item in items if getattr(item, "operation", "") == "insert"]
     assert {
         each.data["ISN"]: (each.fields and each.fields[1].type, each.data["CODE"])

@@ -51,7 +51,7 @@ def test_committed_transactions_lie_whole_and_in_order_and_only_delivered_ones_a
                 with shared_counters.mapped(journal.counters_path(target)) as slots:
                     slots[shared_counters.Slot.POSITION] = position
                 assert trimming.make_room(journal, source, 1) == "Out"
-            assert [each.head for each in reading.transaction(journal, target, position)] == heads
+            assert [each.line for each in reading.transaction(journal, target, position)] == heads
             assert journal.lag(target, position)[0] == journal.head - position
             position += sum(head.op != "commit" for head in heads)
         assert journal.head == position
