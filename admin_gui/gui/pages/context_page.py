@@ -7,7 +7,7 @@ from pathlib import Path
 
 import shiboken6
 from PySide6.QtCore import QEvent
-from PySide6.QtGui import QSyntaxHighlighter, QTextCursor, QTextFormat
+from PySide6.QtGui import QShowEvent, QSyntaxHighlighter, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from admin_gui.gui.app.background import LatestJob
@@ -131,6 +131,11 @@ class ContextPage(Page):
         for mark in marks[-1:] + marks[:1]:
             if not mark.cursor.isNull():
                 self.view.setTextCursor(mark.cursor)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Brings the marked lines into view, now that the page has its size."""
+        super().showEvent(event)
+        self._mark()
 
     def changeEvent(self, event: QEvent) -> None:
         """Follows a change between light and dark."""
