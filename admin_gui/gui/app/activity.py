@@ -13,7 +13,7 @@ from PySide6.QtCore import QObject, Signal
 
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.model.run_state import RunState
-from admin_gui.model.startup import Startup
+from admin_gui.model.startup import Startup, StartupState
 from admin_gui.model.status import AdapterState, WorkerState
 from admin_gui.service import Host, Request
 
@@ -32,7 +32,7 @@ LOOKS: dict[str, tuple[str, str]] = {
     AdapterState.RUNNING: ("start", "good"),
     AdapterState.DIED: ("error", "error"),
     AdapterState.UNKNOWN: ("error", "error"),
-    "Not active": ("warning", "warning"),
+    StartupState.NOT_ACTIVE: ("warning", "warning"),
 }
 
 
