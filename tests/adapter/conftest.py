@@ -1,4 +1,4 @@
-"""An environment whose adapter really runs, with a target that records what it gets and fails on request."""
+"""An environment whose adapter really runs, with targets that record their calls."""
 
 import json
 import shutil
@@ -22,7 +22,7 @@ from tests.fixtures import Site, ending, start_admin
 
 
 class Plant(Site):
-    """Each target writes its calls to `<name>.calls`, and obeys `<name>.trouble`; see recorders.py."""
+    """Each target writes to `<name>.calls`, and obeys `<name>.trouble`; see recorders.py."""
 
     @property
     def events(self):

@@ -51,14 +51,15 @@ def older_admin(tmp_path_factory):
 
 @pytest.fixture
 def older_plant(older_admin, tmp_path):
-    """The source In and the targets Out and Resting, in a running adapter of the released program."""
+    """The source In and the targets Out and Resting, in a running adapter of the release."""
     plant = Plant(tmp_path / "Test")
     older_admin("init", plant.folder)
     plant.feed()
     (plant.folder / "notes.py").write_text(PACKAGE)
     plant.write_body(
         '<Package path="notes.py"/>'
-        '<Source name="In" type="Event File"><Parameter name="source" value="events.jsonl"/></Source>'
+        '<Source name="In" type="Event File">'
+        '<Parameter name="source" value="events.jsonl"/></Source>'
         '<Target name="Out" type="Notes"/><Target name="Resting" type="Notes"/>'
     )
     plant.type_in('<Package path="packages/probe.py"/>', "")

@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 
-from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.running import positions, steering
 from admin_gui.actions.settings import entries
 from admin_gui.adapter.journal.store import Journal, journal_path
@@ -215,7 +214,8 @@ def test_a_copied_folder_needs_a_name_and_then_trusts_no_position_of_the_origina
     copy = type(plant)(shutil.copytree(plant.folder, tmp_path / "Copy"))
     assert "A copy needs a name of its own" in copy.run(status=1)
     admin("rename-environment", copy.folder, "Copy")
-    lifecycle.enable_all(copy.folder)
+    for name in ("In", "Out", "Plain"):
+        admin("set", copy.folder, name, "enabled=true")
     copy.feed(insert(1))
     assert "Out: Its stored position" in copy.run(status=1)
     assert (copy.stored(), copy.numbers("Plain")) == ([0], [0, 1])
