@@ -6,8 +6,16 @@ The switch interval is how long a thread waits for the interpreter while another
 default that is 5 ms, which is long for a thread that needs it often and briefly.
 """
 
+import atexit
 import gc
 import sys
+
+
+def tune_command_process() -> None:
+    """Tunes the program's own process, which for most commands lasts a tenth of a second."""
+    # Imports make many objects and no garbage, and the last collection only delays the exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def tune_source_process() -> None:

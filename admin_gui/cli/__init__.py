@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from admin_gui import __version__
+from admin_gui import __version__, process_tuning
 from admin_gui.cli import arguments, window
 from admin_gui.sdk.errors import AdminError
 
@@ -105,6 +105,7 @@ def commands(ctx: click.Context, debug: bool) -> None:
 
 def main() -> None:
     """Runs the program with the arguments of this process."""
+    process_tuning.tune_command_process()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A user's text may hold what the terminal's encoding lacks.
