@@ -26,6 +26,7 @@ _PLACEHOLDERS: dict[type, tuple[Any, ...]] = {
     str: (
         _UNAVAILABLE,
         _UNAVAILABLE_BYTES,
+        _UNAVAILABLE.encode().hex(),  # Oracle's BLOB, with binary.handling.mode=hex
         f'{{"{_UNAVAILABLE}":"{_UNAVAILABLE}"}}',  # hstore as JSON
     ),
     list: (
@@ -72,10 +73,33 @@ _PLAIN_TYPES = {
 
 def remove_placeholders(record: dict[str, Any]) -> list[str]:
     """Takes out the large values that PostgreSQL and Oracle do not log when unchanged, and returns their names."""
-    names = [name for name, value in record.items() if value in _PLACEHOLDERS.get(type(value), ())]
+    names = [name for name, value in record.items() if _is_placeholder(value)]
     for name in names:
         del record[name]
     return names
+
+
+def _is_placeholder(value: Any) -> bool:
+    if value in _PLACEHOLDERS.get(type(value), ()):
+        return True
+    return type(value) is list and _is_placeholder_in_decimals(value)
+
+
+def _is_placeholder_in_decimals(values: list[Any]) -> bool:
+    """Tells whether an array holds the placeholder's bytes as encoded decimals, at any scale."""
+    codes = _UNAVAILABLE.encode()
+    if len(values) != len(codes):
+        return False
+    if all(type(each) is dict and each.keys() == {"scale", "value"} for each in values):
+        values = [each["value"] for each in values]
+    if not all(type(each) is str for each in values):
+        return values == list(codes)
+    try:
+        unscaled = [_unscaled(each) for each in values]
+    except ValueError:
+        return False
+    factor = unscaled[0] // codes[0]
+    return factor > 0 and unscaled == [code * factor for code in codes]
 
 
 def decode_without_schema(record: dict[str, Any]) -> dict[str, Any]:
@@ -109,8 +133,11 @@ def _decimal_or_same(value: Any) -> Any:
 def _decimal(value: Any, scale: int) -> Any:
     if not isinstance(value, str):  # the converter's decimal.format is NUMERIC
         return value
-    unscaled = int.from_bytes(base64.b64decode(value, validate=True), signed=True)
-    return Decimal(f"{unscaled}E{-scale}")
+    return Decimal(f"{_unscaled(value)}E{-scale}")
+
+
+def _unscaled(text: str) -> int:
+    return int.from_bytes(base64.b64decode(text, validate=True), signed=True)
 
 
 def _variable_scale_decimal(value: dict[str, Any]) -> Any:

@@ -23,6 +23,11 @@ MONEY = {
     "name": "org.apache.kafka.connect.data.Decimal",
     "parameters": {"scale": "2"},
 }
+PLACEHOLDER = b"__debezium_unavailable_value"
+
+
+def unscaled(number):
+    return base64.b64encode(number.to_bytes(2, signed=True)).decode()
 
 
 def change(value, schema=None, op="c", **payload):
@@ -237,6 +242,11 @@ def test_the_placeholder_of_each_kind_of_array_is_named_as_unchanged():
         ({"type": "array", "items": logical("Date")}, list(b"__debezium_unavailable_value")),
         ({"type": "bytes"}, base64.b64encode(b"__debezium_unavailable_value").decode()),
         (None, list(b"__debezium_unavailable_value")),
+        ({"type": "string"}, b"__debezium_unavailable_value".hex()),
+        ({"type": "array", "items": {"type": "double"}}, list(map(float, PLACEHOLDER))),
+        ({"type": "array", "items": MONEY}, [unscaled(code * 100) for code in PLACEHOLDER]),
+        (None, [{"scale": 0, "value": unscaled(code)} for code in PLACEHOLDER]),
+        (None, [{"scale": 0, "value": code} for code in PLACEHOLDER]),
     ],
 )
 def test_the_other_placeholders_are_taken_out_of_both_images(schema, placeholder):
@@ -244,6 +254,13 @@ def test_the_other_placeholders_are_taken_out_of_both_images(schema, placeholder
     assert event.unchanged == ("x",)
     assert event.data == {}
     assert event.before is None
+
+
+@pytest.mark.parametrize("member", [unscaled(0), unscaled(9500), "no base64", "é", None, {}])
+def test_another_array_of_the_placeholders_length_is_data(member):
+    values = [member] * len(PLACEHOLDER)
+    [event] = read_events([change(values, op="u")])
+    assert event.data == {"x": values}
 
 
 def test_a_change_of_key_is_an_insert_that_names_what_is_unchanged():
