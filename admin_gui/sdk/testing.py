@@ -28,6 +28,7 @@ Each test must start with nothing written: make `parameters` name a new table, t
 
 from __future__ import annotations
 
+import contextlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -35,6 +36,7 @@ from typing import Any, ClassVar
 
 import pytest
 
+from admin_gui.sdk.errors import Permanent
 from admin_gui.sdk.harness import Harness
 from admin_gui.sdk.metadata import verified
 from admin_gui.sdk.sample import sample_events
@@ -201,6 +203,15 @@ class TargetConformance:
         moved["data"]["ISN"] = _NEW_KEY
         self._feed_after_the_load(harness, [moved])
 
+    def test_an_insert_with_unchanged_fields_keeps_them_or_stops(self, harness: Harness) -> None:
+        """Debezium reports a change of key as a delete, and an insert that lacks large values."""
+        old = _first_record()
+        deleted = {**old, "op": "delete", "data": {"ISN": old["data"]["ISN"]}}
+        inserted = {**_partial_update(old), "op": "insert"}
+        inserted["data"]["ISN"] = _NEW_KEY
+        with contextlib.suppress(Permanent):
+            self._feed_after_the_load(harness, [deleted, inserted])
+
     @pytest.mark.parametrize("name", ["refresh", "drop"])
     def test_a_command_removes_the_earlier_records_of_its_file(
         self, harness: Harness, name: str
@@ -273,6 +284,7 @@ def _partial_update(event: dict[str, Any]) -> dict[str, Any]:
 def _end_state(events: _Events) -> list[dict[str, Any]]:
     """Returns the EMPLOYEES records that a mirror holds after these events."""
     records: dict[int, dict[str, Any]] = {}
+    old: dict[str, Any] = {}
     for event in events:
         if event.get("command") in ("refresh", "drop") and event["file"] == "EMPLOYEES":
             records.clear()
@@ -280,7 +292,8 @@ def _end_state(events: _Events) -> list[dict[str, Any]]:
             continue
         data = event["data"]
         before = event.get("before") or data
-        old = records.pop(before["ISN"], {})
+        # An insert's unchanged fields are those of the record that was deleted just before.
+        old = records.pop(before["ISN"], old)
         if event["op"] != "delete":
             kept = {name: old[name] for name in event.get("unchanged", ())}
             records[data["ISN"]] = kept | data

@@ -12,9 +12,16 @@ class Mirror(AbstractTarget):
     rows: dict
     ignored: str | None
 
+    def __init__(self):
+        self.deleted = {}
+
+    def delete(self, event):
+        self.deleted = self.rows.pop(event.data["ISN"])
+
     def insert(self, event):
         old_record = event.before if event.before and self.ignored != "key" else event.data
-        old = self.rows.pop(old_record["ISN"], {})
+        deleted = {} if self.ignored == "unchanged in an insert" else self.deleted
+        old = self.rows.pop(old_record["ISN"], deleted)
         has_moved = old_record["ISN"] != event.data["ISN"]
         is_ignored = self.ignored == "unchanged" or (
             has_moved and self.ignored == "unchanged in a move"
@@ -45,6 +52,7 @@ def run_test(folder, test, arguments, ignored):
         ("unchanged", "test_a_field_that_is_named_as_unchanged_keeps_its_value", []),
         ("key", "test_a_change_of_key_leaves_no_record_under_the_old_key", []),
         ("unchanged in a move", "test_a_change_of_key_takes_unchanged_fields_along", []),
+        ("unchanged in an insert", "test_an_insert_with_unchanged_fields_keeps_them_or_stops", []),
         ("refresh", "test_a_command_removes_the_earlier_records_of_its_file", ["refresh"]),
         ("drop", "test_a_command_removes_the_earlier_records_of_its_file", ["drop"]),
         ("file", "test_a_refresh_of_another_file_removes_nothing", []),
