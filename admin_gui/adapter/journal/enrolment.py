@@ -31,6 +31,7 @@ def enrol(journal: Journal, loaded: LoadedEnvironment, starting: list[Entry]) ->
         lost_targets = set(journal.fact(None, Fact.LOST_TARGETS) or ())
         if not known and _has_run_with_another_journal(journal):
             lost_targets = {folded(each.name) for each in loaded.environment.entries(Kind.TARGET)}
+        lost_targets |= recognition.possible_successors(journal, loaded, gone)
         for entry in loaded.environment.entries(Kind.SOURCE):
             source = known.get((Kind.SOURCE, folded(entry.name)))
             if source is None or entry.name in starting_names:

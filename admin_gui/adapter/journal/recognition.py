@@ -88,6 +88,27 @@ def _is_same(journal: Journal, loaded: LoadedEnvironment, entry: Entry, member: 
     return is_renamed_source or _was_called(journal, member, entry.name)
 
 
+def possible_successors(journal: Journal, loaded: LoadedEnvironment, gone: list[str]) -> set[str]:
+    """Returns the folded names of the new targets that may be one that has just gone, edited.
+
+    They have its type and address, but other settings, so only the operator can tell.
+    """
+    if not gone:
+        return set()
+    addresses = set()
+    known = set()
+    for member in journal.members(Kind.TARGET):
+        known.add(folded(member.name))
+        stored = journal.fact(member, Fact.IDENTITY)
+        if stored and member.name in gone:
+            addresses.add(_Identity(*stored).address)
+    successors = set()
+    for entry in loaded.environment.entries(Kind.TARGET):
+        if folded(entry.name) not in known and _identity(loaded, entry).address in addresses:
+            successors.add(folded(entry.name))
+    return successors
+
+
 def _last_name(journal: Journal, member: Member) -> str:
     return member.name or journal.fact(member, Fact.FORMER_NAME) or ""
 

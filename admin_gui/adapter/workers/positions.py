@@ -71,7 +71,7 @@ def resume(
     if counters[Slot.JOURNAL_STAMP] != journal.stamp and not are_only_counters_lost:
         raise UntrustedPosition(
             "Its position is lost, or is from another journal or another target. "
-            "Is state/ new, or from a backup?"
+            "Is state/ new or from a backup, or was it renamed and edited in context.xml?"
         )
     position: int = counters[Slot.POSITION]
     if stores_position:

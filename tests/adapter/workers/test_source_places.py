@@ -96,6 +96,18 @@ def test_a_target_that_is_renamed_by_hand_goes_on(plant):
     assert plant.numbers("New") == [1]
 
 
+def test_a_target_that_is_renamed_and_edited_by_hand_asks_where_it_goes_on(plant, admin):
+    plant.target()
+    plant.feed(insert(0))
+    plant.run()
+    plant.type_in('name="Out"', 'name="New" files="EMP"')
+    assert "renamed and edited" in plant.run(status=1)
+    admin("position", plant.folder, "New", "now", "--yes")
+    plant.feed(insert(1))
+    plant.run()
+    assert plant.numbers("New") == [1]
+
+
 def test_debezium_without_a_schema_stops_once_until_values_are_taken_as_written(bare_plant, admin):
     plant = bare_plant
     shutil.copy(INPUTS / "schemaless-decimal.jsonl", plant.events)
