@@ -1,4 +1,4 @@
-"""The steps of Test, none of which changes anything."""
+"""Runs the steps of Test, none of which changes anything."""
 
 from __future__ import annotations
 
@@ -10,101 +10,118 @@ from pathlib import Path
 from admin_gui.builtin.database.connecting.connection import DatabaseConnection, DatabaseFailure
 from admin_gui.builtin.database.dialects.base import Cause
 from admin_gui.builtin.database.settings import DatabaseSettings
-from admin_gui.builtin.database.tables.bookkeeping import CLAIMS, POSITIONS, Bookkeeping
+from admin_gui.builtin.database.tables.bookkeeping import (
+    CARRY_LOG,
+    CLAIMS,
+    OWN_TABLES,
+    POSITIONS,
+    Bookkeeping,
+)
 from admin_gui.builtin.database.tables.catalog import Catalog
 from admin_gui.sdk import Step
 
-_SERVER_STEPS: dict[str, str] = {
+#: The steps in their order, each by the cause for which it fails.
+_SERVER_STEPS = {
     Cause.HOST: "Reach the host",
     Cause.TLS: "Secure the connection",
     Cause.PASSWORD: "Log in",
     Cause.DATABASE: "Open the database",
     Cause.RIGHT: "Check the rights",
 }
-_FILE_STEPS: dict[str, str] = {Cause.DATABASE: "Open the file", Cause.RIGHT: "Check the rights"}
+_FILE_STEPS = {Cause.DATABASE: "Open the file", Cause.RIGHT: "Check the rights"}
 
 
-def file_problem(path: Path) -> str:
-    """Why an SQLite file could not be made or opened."""
-    nearest = next(each for each in (path, *path.parents) if os.path.exists(each))
-    if nearest.is_dir() == (nearest == path):
-        return f"Cannot use the SQLite file {path}: {nearest} is {'a folder' if nearest == path else 'not a folder'}."
-    return (
-        "" if os.access(nearest, os.W_OK) else f"A right is missing: {nearest} cannot be written."
-    )
-
-
-def steps(database: DatabaseConnection, settings: DatabaseSettings, name: str) -> Iterator[Step]:
-    """Those after the driver has loaded."""
+def steps(database: DatabaseConnection, settings: DatabaseSettings, target: str) -> Iterator[Step]:
+    """Yields the steps after the driver has loaded, up to the first that fails."""
     file = database.address.file
     titles = _FILE_STEPS if file else _SERVER_STEPS
-    if file and ((problem := file_problem(file)) or not file.exists()):
-        yield Step(
-            titles[Cause.DATABASE], not problem, problem or f"{file} is made at the first start."
-        )
-        return
-    cause: str = Cause.RIGHT
-    try:
-        with database.reading():
-            problem = _missing_right(Catalog(database, settings.schema, []), settings, name)
-    except DatabaseFailure as failure:
-        if failure.cause not in titles:
-            yield Step("Connect", False, str(failure))
+    if file:
+        problem = _file_problem(file)
+        if problem:
+            yield Step(titles[Cause.DATABASE], False, problem)
             return
-        problem, cause = str(failure), failure.cause
-        if (
-            cause == Cause.PASSWORD
-            and database.dialect.hides_database
-            and _logs_in_elsewhere(database)
-        ):
-            cause = Cause.DATABASE
-            missing = database.address.url.database
-            problem = f'The login works, but not to the database "{missing}". Check its name, and the user\'s access.'
-    for each, title in titles.items():
-        if each == cause:
+        if not file.exists():
+            yield Step(titles[Cause.DATABASE], True, f"{file} is made at the first start.")
+            return
+    last_step, problem = _first_problem(database, settings, target)
+    if last_step not in titles:
+        yield Step("Connect", False, problem)
+        return
+    for cause, title in titles.items():
+        if cause is last_step:
             yield Step(title, not problem, problem)
             return
-        if each != Cause.TLS:  # a connection that works need not be secure
+        if cause is not Cause.TLS:  # a connection that works need not be secure
             yield Step(title, True)
 
 
-def _logs_in_elsewhere(database: DatabaseConnection) -> bool:
+def _file_problem(file: Path) -> str:
+    """Says why an SQLite file could not be made or opened, if so."""
+    nearest = next(path for path in (file, *file.parents) if os.path.exists(path))
+    if nearest == file and nearest.is_dir():
+        return f"Cannot use the SQLite file {file}: {nearest} is a folder."
+    if nearest != file and not nearest.is_dir():
+        return f"Cannot use the SQLite file {file}: {nearest} is not a folder."
+    if not os.access(nearest, os.W_OK):
+        return f"A right is missing: {nearest} cannot be written."
+    return ""
+
+
+def _first_problem(
+    database: DatabaseConnection, settings: DatabaseSettings, target: str
+) -> tuple[Cause | None, str]:
+    """Returns how far the steps come, and what is wrong there. That text is empty if all pass."""
+    try:
+        with database.reading():
+            catalog = Catalog(database, settings.schema, script=[])
+            return Cause.RIGHT, _missing_right(catalog, settings, target)
+    except DatabaseFailure as failure:
+        may_be_database = failure.cause is Cause.PASSWORD and database.dialect.hides_database
+        if may_be_database and _logs_in_without_database(database):
+            return Cause.DATABASE, (
+                f'The login works, but not to the database "{database.address.url.database}". '
+                "Check its name, and the user's access."
+            )
+        return failure.cause, str(failure)
+
+
+def _logs_in_without_database(database: DatabaseConnection) -> bool:
     address = database.address._replace(url=database.address.url.set(database=""))
-    with contextlib.closing(
-        DatabaseConnection(address, checking=True, guard=database.guard)
-    ) as other:
-        return not other.why_unreachable()
+    other = DatabaseConnection(address, checking=True, guard=database.guard)
+    with contextlib.closing(other):
+        return other.connection_failure() is None
 
 
-def _missing_right(catalog: Catalog, settings: DatabaseSettings, name: str) -> str:
-    dialect, connection, schema = (
-        catalog.dialect,
-        catalog.database.connection,
-        catalog.schema_in_use,
-    )
+def _missing_right(catalog: Catalog, settings: DatabaseSettings, target: str) -> str:
+    dialect = catalog.dialect
+    connection = catalog.database.connection
+    schema = catalog.schema_in_use
     if not schema:
         return "The user has no default schema or database. Name one in the URL or in Schema."
-    names, user = (
-        catalog.names(),
-        f'A right is missing: the user "{catalog.database.address.url.username or ""}"',
-    )
-    needed = [POSITIONS, CLAIMS, *filter(None, [settings.table])]
-    absent = [each for each in needed if not catalog.match(catalog.legal(each), names)]
+    user = f'A right is missing: the user "{catalog.database.address.url.username or ""}"'
+    existing = catalog.table_names()
+
+    def find(name: str) -> str | None:
+        return catalog.match(catalog.legal_name(name), existing)
+
+    needed = [POSITIONS, CLAIMS]
+    if settings.table:
+        needed.append(settings.table)
+    absent = [name for name in needed if not find(name)]
     if absent and not dialect.may_create(connection, schema, catalog.has_schema()):
-        return f"{user} may not create and fill tables in {schema}. Have that granted, or create {', '.join(absent)}."
-    bookkeeping = Bookkeeping(catalog, name)
-    needed += [
-        each.name
-        for claim in bookkeeping.claims()
-        if claim.owner == bookkeeping.owner
-        for each in claim.tables
-    ]
-    for table in dict.fromkeys(
-        filter(None, (catalog.match(catalog.legal(each), names) for each in needed))
-    ):
-        shape = catalog.read(table)
-        is_changed = settings.is_replica or table.lower() in (POSITIONS, CLAIMS)
-        for right in ("INSERT", "UPDATE", "DELETE") if is_changed else ("INSERT",):
-            if not dialect.may_write(connection, shape, right):
-                return f"{user} lacks {right} on the table {table}. Have it granted."
+        return (
+            f"{user} may not create and fill tables in {schema}. "
+            f"Have that granted, or create {', '.join(absent)}."
+        )
+    claims = Bookkeeping(catalog, target).claims.own()
+    needed += [claimed.name for claim in claims for claimed in claim.tables]
+    needed.append(CARRY_LOG)
+    for name in dict.fromkeys(filter(None, map(find, needed))):
+        table = catalog.read(name)
+        rights = ["INSERT"]
+        if settings.is_replica or name.lower() in OWN_TABLES:
+            rights += ["UPDATE", "DELETE"]
+        for right in rights:
+            if not dialect.may_write(connection, table, right):
+                return f"{user} lacks {right} on the table {name}. Have it granted."
     return ""

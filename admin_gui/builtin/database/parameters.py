@@ -17,7 +17,8 @@ FORM: Layout = [
         default="sqlite:///out/database.db",
         required=True,
         per_environment=True,
-        help="sqlite:///file.db; postgresql://host:port/database, and likewise mysql://, db2://, oracle:// and "
+        help="sqlite:///file.db; postgresql://host:port/database, and likewise mysql://, db2://, "
+        "oracle:// and "
         "mssql://; or DB2's HOSTNAME=host;PORT=50000;DATABASE=db.",
     ),
     String(
@@ -25,7 +26,8 @@ FORM: Layout = [
     ),
     String("password", "Password", secret=True, help="Takes the place of a password in the URL."),
     allow_plain_parameter(
-        "Lets the password itself go to another machine without TLS, readable on the way, where the server asks for it."
+        "Lets the password itself go to another machine without TLS, readable on the way, where "
+        "the server asks for it."
     ),
     Group(
         "Tables",
@@ -49,7 +51,8 @@ FORM: Layout = [
                 "Write mode",
                 {"replicate": "Replicate", "insert": "Insert"},
                 default="replicate",
-                help="Replicate keeps the tables equal to the source. Insert appends a row for each populate, "
+                help="Replicate keeps the tables equal to the source. Insert appends a row for "
+                "each populate, "
                 "insert and update, and ignores deletes.",
             ),
             Boolean(
@@ -60,7 +63,8 @@ FORM: Layout = [
             Boolean(
                 "clearExisting",
                 "Refresh and drop may clear any table",
-                help="Otherwise they empty or remove only tables that this target made for that file alone.",
+                help="Otherwise they empty or remove only tables that this target made for that "
+                "file alone.",
             ),
             Boolean(
                 "stripNul",
@@ -77,7 +81,8 @@ FORM: Layout = [
                 "Batch size",
                 minimum=1,
                 whole=True,
-                help="Events in one database transaction. Empty: whatever is waiting, or 1,000 in insert mode.",
+                help="Events in one database transaction. Empty: whatever is waiting, or 1,000 "
+                "in insert mode.",
             ),
             String(
                 "batchTimeout",
@@ -106,13 +111,15 @@ FORM: Layout = [
                     "every": "Every run",
                 },
                 default="ask",
-                help="A later run brings only new events, so SQL that empties a table would lose the earlier rows.",
+                help="A later run brings only new events, so SQL that empties a table would lose "
+                "the earlier rows.",
             ),
             String(
                 "postSql",
                 "SQL after",
                 multiline=True,
-                help=f"Runs at the end of each run, when every source has ended and all is delivered. {_STATEMENTS}",
+                help="Runs at the end of each run, when every source has ended and all is "
+                f"delivered. {_STATEMENTS}",
             ),
         ],
     ),

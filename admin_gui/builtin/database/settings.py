@@ -1,4 +1,4 @@
-"""The parameters as the writer uses them."""
+"""Reads the Database target's parameters into the form in which the code uses them."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from admin_gui.builtin.database.connecting import url as address
-from admin_gui.builtin.database.sql_script import statements
+from admin_gui.builtin.database import sql_script
+from admin_gui.builtin.database.connecting import url
 from admin_gui.sdk import AdminError
 from admin_gui.sdk.name_lists import split_names
 
@@ -22,28 +22,34 @@ class PreSqlRuns(enum.StrEnum):
 
 
 class DatabaseSettings:
-    """Raises `AdminError` for parameters that contradict each other."""
+    """Holds the parameters' values. It raises `AdminError` for those that cannot be used."""
 
     def __init__(self, parameters: Mapping[str, Any], folder: Path) -> None:
-        given = parameters.get
-        self.address = address.parse(
-            parameters["url"], given("username"), given("password"), folder
+        self.address = url.parse(
+            parameters["url"], parameters.get("username"), parameters.get("password"), folder
         )
-        self.schema: str | None = (given("schema") or "").strip() or None
-        self.table: str | None = (given("table") or "").strip() or None
-        self.is_replica = given("writeMode") != "insert"
-        self.shares_tables, self.clears_existing = (
-            bool(given("shareTables")),
-            bool(given("clearExisting")),
-        )
-        self.strips_nul = bool(given("stripNul"))
-        dialect = self.address.url.get_backend_name()
-        self.pre_sql, self.post_sql = (
-            statements(given(key), dialect, key) for key in ("preSql", "postSql")
-        )
-        self.pre_sql_runs = PreSqlRuns(given("preSqlRuns") or PreSqlRuns.ASK)
-        names = split_names(given("column") or "")
-        if "*" in names and len(names) > 1:
-            raise AdminError("Columns: write either * or a list of fields.")
+        self.schema = _name_or_none(parameters.get("schema"))
+        self.table = _name_or_none(parameters.get("table"))
+        self.is_replica = parameters.get("writeMode") != "insert"
+        self.shares_tables = bool(parameters.get("shareTables"))
+        self.clears_existing = bool(parameters.get("clearExisting"))
+        self.strips_nul = bool(parameters.get("stripNul"))
+        backend = self.address.url.get_backend_name()
+        self.pre_sql = sql_script.statements(parameters.get("preSql"), backend, "preSql")
+        self.post_sql = sql_script.statements(parameters.get("postSql"), backend, "postSql")
+        self.pre_sql_runs = PreSqlRuns(parameters.get("preSqlRuns") or PreSqlRuns.ASK)
         #: The names of the fields to write. Empty for all.
-        self.columns = ", ".join(name for name in names if name != "*")
+        self.columns = _chosen_columns(parameters.get("column") or "")
+
+
+def _name_or_none(text: str | None) -> str | None:
+    return (text or "").strip() or None
+
+
+def _chosen_columns(text: str) -> str:
+    names = split_names(text)
+    if "*" not in names:
+        return ", ".join(names)
+    if len(names) > 1:
+        raise AdminError("Columns: write either * or a list of fields.")
+    return ""

@@ -1,14 +1,20 @@
 """The built-in target that writes to SQL databases.
 
-A `Batch` turns events into changes. The `Writer` gives them to the `Applier` within one transaction, which collapses
-them into parts that hold the last state of each key. The `Planner` spreads a part over sheets, has the `Tailor` make
-each table fit, and gives the writes that run through the database's `Vendor`.
-All of those stand on SQLAlchemy, and so are imported only when the target runs.
+An event takes this way through the folders:
+
+1. `changes`: the `ChangeBuilder` turns it into a change.
+2. `writing`: the `BatchWriter` opens a transaction, and the `ChangeApplier` collapses the changes
+   to the last state of each key. It leaves changes of key to `key_changes`.
+3. `rows`: the `WritePlanner` flattens the records (`values`), has each table made or widened to
+   fit (`tables`), and gives the writes.
+4. `dialects`: the database's `Dialect` runs them, on the connection from `connecting`.
+
+All of those import SQLAlchemy, which is slow to load. So this module imports them only when the
+target runs, and not for listing its parameters.
 """
 
 from __future__ import annotations
 
-import gc
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
@@ -16,6 +22,7 @@ from typing import TYPE_CHECKING, Any
 
 from admin_gui.builtin.connections.plain_login import guard_plain_login
 from admin_gui.builtin.connections.steps import attempt
+from admin_gui.builtin.database.changes.change_types import ClearingKind
 from admin_gui.builtin.database.parameters import DURATION, FORM
 from admin_gui.sdk import AbstractTarget, AdminError, Command, Event, Layout, Permanent, Step
 
@@ -24,7 +31,8 @@ if TYPE_CHECKING:
     from admin_gui.builtin.database.connecting.connection import DatabaseConnection
     from admin_gui.builtin.database.writing.batch_writer import BatchWriter
 
-_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6}
+_UNITS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6}
+_INSERT_MODE_BATCH_SIZE = 1_000
 
 
 class Database(AbstractTarget):
@@ -34,35 +42,38 @@ class Database(AbstractTarget):
     call_time_limit = 900
 
     def getMetadata(self) -> Layout:
+        """Returns the parameters."""
         return FORM
 
     def setParameter(self, name: str, parameters: Mapping[str, Any]) -> None:
-        from admin_gui.builtin.database.changes.change_builder import PART_BYTES
+        """Reads the parameters, and sets the limits of a batch."""
+        from admin_gui.builtin.database.changes.change_builder import PORTION_BYTES
         from admin_gui.builtin.database.settings import DatabaseSettings
 
         super().setParameter(name, parameters)
-        self._settings = settings = DatabaseSettings(parameters, self.environment_folder)
-        self.batch_size = parameters.get("batchSize") or (None if settings.is_replica else 1_000)
-        if found := re.fullmatch(DURATION, parameters.get("batchTimeout") or ""):
-            self.batch_timeout = float(found[1]) / _PER_SECOND[found[2]]
-        self.batch_bytes = (
-            PART_BYTES * 2 // 3
-        )  # so that only a huge transaction is written in several parts
+        self._settings = DatabaseSettings(parameters, self.environment_folder)
+        self.batch_size = parameters.get("batchSize") or None
+        if self.batch_size is None and not self._settings.is_replica:
+            self.batch_size = _INSERT_MODE_BATCH_SIZE
+        timeout = re.fullmatch(DURATION, parameters.get("batchTimeout") or "")
+        if timeout:
+            self.batch_timeout = float(timeout[1]) / _UNITS_PER_SECOND[timeout[2]]
+        # Only a huge transaction is then written in several portions.
+        self.batch_bytes = PORTION_BYTES * 2 // 3
 
     @cached_property
     def _database(self) -> DatabaseConnection:
         from admin_gui.builtin.database.connecting.connection import DatabaseConnection
 
-        if (file := self._settings.address.file) and not self.checking:
+        address = self._settings.address
+        if address.file and not self.checking:
+            folder = address.file.parent
             try:
-                file.parent.mkdir(parents=True, exist_ok=True)
+                folder.mkdir(parents=True, exist_ok=True)
             except OSError as error:
-                raise AdminError(
-                    f"Cannot make the folder {file.parent}: {error.strerror}."
-                ) from None
-        return DatabaseConnection(
-            self._settings.address, checking=self.checking, guard=partial(guard_plain_login, self)
-        )
+                raise AdminError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+        guard = partial(guard_plain_login, self)
+        return DatabaseConnection(address, checking=self.checking, guard=guard)
 
     @cached_property
     def _writer(self) -> BatchWriter:
@@ -71,83 +82,90 @@ class Database(AbstractTarget):
         return BatchWriter(self, self._settings, self._database)
 
     @cached_property
-    def _batch(self) -> ChangeBuilder:
+    def _builder(self) -> ChangeBuilder:
         from admin_gui.builtin.database.changes.change_builder import ChangeBuilder
 
-        # Records form no cycles, yet the collector would walk through those of a slice again and again.
-        self._thresholds = gc.get_threshold()
-        gc.set_threshold(200_000)
         return ChangeBuilder(self._settings, self._writer.write, has_sources=not self.trying)
 
     def verify(self) -> Iterator[Step]:
+        """Yields the steps of Test."""
         from admin_gui.builtin.database import checking
 
-        yield (driver := attempt("Load the driver", self._settings.address.load_driver))
+        driver = attempt("Load the driver", self._settings.address.load_driver)
+        yield driver
         if driver.is_okay:
             yield from checking.steps(self._database, self._settings, self.name)
 
     def preview(self, events: list[Event]) -> str:
+        """Returns the script that makes the tables for these events."""
         from admin_gui.builtin.database.previewing import preview
 
         return preview(self._database, self._settings, self, events)
 
-    def _is_unmade(self) -> bool:
-        return (
-            self.checking
-            and (file := self._settings.address.file) is not None
-            and not file.exists()
-        )
+    def _is_checking_missing_file(self) -> bool:
+        """Tells whether to leave the database alone, since connecting would make an SQLite file."""
+        file = self._settings.address.file
+        return self.checking and file is not None and not file.exists()
 
     def isServiceOkay(self) -> bool:
+        """Raises unless the database can be reached."""
         # A running target is asked too, in the middle of a batch.
-        if not self._is_unmade() and not self._writer.is_in_transaction():
-            with self._database.reading():
-                if failure := self._database.why_unreachable():
-                    raise failure
+        if self._is_checking_missing_file() or self._writer.is_in_transaction():
+            return True
+        with self._database.reading():
+            failure = self._database.connection_failure()
+        if failure:
+            raise failure
         return True
 
     def stored_position(self) -> str | None:
-        return None if self._is_unmade() else self._writer.stored_position()
+        """Returns the position that was committed with the last batch."""
+        if self._is_checking_missing_file():
+            return None
+        return self._writer.stored_position()
 
     def create(self, event: Event) -> None:
-        self._batch.declare(event)
+        """Adds the making of a file's tables to the batch."""
+        self._builder.declare(event)
 
     def insert(self, event: Event) -> None:
-        self._batch.add(event)
+        """Adds a change of a record to the batch."""
+        self._builder.add(event)
 
     populate = update = delete = insert
 
     def commit(self, transaction_id: str | None) -> bool:
-        self._batch.end_transaction()
+        """Notes that a source's transaction is whole."""
+        self._builder.end_transaction()
         return True
 
     def command(self, command: Command) -> None:
-        from admin_gui.builtin.database.changes.change_types import ClearingKind
-
-        name = command.name.lower()
-        if name not in list(ClearingKind):
+        """Adds a `refresh` or a `drop` to the batch, and ignores any other command."""
+        try:
+            kind = ClearingKind(command.name.lower())
+        except ValueError:
             return
-        kind = ClearingKind(name)
-        if command.file_name or command.origin:
-            self._batch.clear(command, kind)
-            self.flush_due |= kind is ClearingKind.DROP
-        elif kind is ClearingKind.DROP:
-            self.log.warning("A drop names no file, so no table is removed.")
-        else:
+        if not command.file_name and not command.origin:
             raise Permanent(
-                "A refresh names no file, so it is not known which tables to empty. "
-                "Empty them by hand if any should be, and set this transaction aside."
+                f"A {kind} names no file, so it is not known which tables to {kind.verb}. "
+                f"{kind.verb.capitalize()} them by hand if any should be, "
+                "and set this transaction aside."
             )
+        self._builder.clear(command, kind)
+        if kind is ClearingKind.DROP:
+            self.flush_due = True
 
     def flush(self, position: str) -> None:
-        self._writer.commit(self._batch.take(), position)
+        """Writes the batch and its position in one transaction."""
+        self._writer.commit(self._builder.take(), position)
 
     def all_delivered(self) -> None:
-        self._writer.end_load()
+        """Ends the run, with postSql."""
+        self._writer.end_run()
 
     def close(self) -> None:
-        if "_batch" in vars(self):
-            gc.set_threshold(*self._thresholds)
-        for name in ("_writer", "_database"):
-            if name in vars(self):
-                getattr(self, name).close()
+        """Rolls back what is not committed, and disconnects."""
+        if "_writer" in vars(self):
+            self._writer.close()
+        if "_database" in vars(self):
+            self._database.close()

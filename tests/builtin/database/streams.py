@@ -67,11 +67,11 @@ class _Table:
     def _event(self, op, data, **more):
         return {"op": op, **self.head, "key": ["id"], "data": data, **more}
 
-    def _update(self, old_key, key, former, may_carry):
+    def _update(self, old_key, key, former):
         """Returns the event, and the record after it."""
         values = self._values()
         unchanged = []
-        if self.chance.random() < 0.5 and (may_carry or key == old_key):
+        if self.chance.random() < 0.5:
             unchanged = self.chance.sample(["v", "late", "tags", "pe"], self.chance.randint(1, 3))
         sent = {name: value for name, value in values.items() if name not in unchanged}
         event = self._event("update", self._key(key) | sent, unchanged=unchanged)
@@ -79,17 +79,17 @@ class _Table:
             event["before"] = self._key(old_key) | self.chance.choice([{}, {"v": former.get("v")}])
         return event, sent | {name: former[name] for name in unchanged if name in former}
 
-    def _move_at_once(self, pairs, may_carry):
+    def _move_at_once(self, pairs):
         """As one UPDATE does, which visits its rows in any order."""
         self.chance.shuffle(pairs)
         formers = {old_key: self.records.pop(old_key) for old_key, _ in pairs}
         events = []
         for old_key, key in pairs:
-            event, self.records[key] = self._update(old_key, key, formers[old_key], may_carry)
+            event, self.records[key] = self._update(old_key, key, formers[old_key])
             events.append(event)
         return events
 
-    def statement(self, may_carry):
+    def statement(self):
         """Returns the events of one random statement."""
         chance = self.chance
         taken = chance.sample(sorted(self.records), len(self.records))
@@ -114,7 +114,7 @@ class _Table:
             path = [*taken[: 1 if kind == "move" else 4], chance.choice(free)]
         elif kind == "cycle":
             path = [*taken[: chance.randint(2, 4)], taken[0]]
-        return self._move_at_once(list(itertools.pairwise(path)), may_carry)
+        return self._move_at_once(list(itertools.pairwise(path)))
 
 
 def random_stream(seed, *, may_change_key_type=True, repeats=True, steps=30):
@@ -138,19 +138,19 @@ def random_stream(seed, *, may_change_key_type=True, repeats=True, steps=30):
             events += [table.create()] if table.is_declared else []
         count = chance.choice([1, 1, 2, 3])
         is_repeated = repeats and chance.random() < 0.3
-        # When several transactions come again, the first may overwrite the only copy of what a later one leaves out.
-        may_carry = count == 1 or not is_repeated
         batch = _interleaved(
-            chance, [_transaction(chance, tables, next(names), may_carry) for _ in range(count)]
+            chance, [_transaction(chance, tables, next(names)) for _ in range(count)]
         )
-        events += batch * (2 if is_repeated else 1)
+        events += batch
+        if is_repeated:
+            events += batch
     return events
 
 
-def _transaction(chance, tables, name, may_carry):
+def _transaction(chance, tables, name):
     events = []
     for _ in range(chance.choice([1, 1, 2, 5])):
-        events += chance.choice([tables[0], *tables]).statement(may_carry)
+        events += chance.choice([tables[0], *tables]).statement()
     return [*(event | {"tx": name} for event in events), {"op": "commit", "tx": name}]
 
 
@@ -162,3 +162,49 @@ def _interleaved(chance, transactions):
         events.append(chance.choice(ready).pop(0))
         transactions = [each for each in transactions if each]
     return events
+
+
+def debezium_stream(seed, *, spells_keys=False, steps=25):
+    """Returns events with no transactions, and the `v` of each key at their end.
+
+    A change of key is a delete and an insert. Runs of whole statements come again at random.
+    With `spells_keys`, each key has a random number of zeros after its point.
+    """
+    chance = random.Random(seed)
+    values = {}
+    statements = []
+    events = []
+
+    def event(op, key, value, step):
+        if spells_keys:
+            key = Decimal(f"{key}.5{'0' * chance.randint(0, 2)}")
+        time = f"2026-06-17T12:00:{step:02}.5Z"
+        return {"op": op, "file": "a", "key": ["id"], "time": time, "data": {"id": key, "v": value}}
+
+    for step in range(steps):
+        taken = chance.sample(sorted(values), len(values))
+        free = [key for key in range(12) if key not in values]
+        kind = chance.choice(["insert"] * 3 + ["update", "delete", "shift", "shift", "cycle"])
+        statement = []
+        if free and (kind == "insert" or len(taken) < 2):
+            key = chance.choice(free)
+            values[key] = chance.choice("abc")
+            statement.append(event("insert", key, values[key], step))
+        elif kind == "update":
+            values[taken[0]] = chance.choice("abc")
+            statement.append(event("update", taken[0], values[taken[0]], step))
+        elif kind == "delete" or not free:
+            statement.append(event("delete", taken[0], values.pop(taken[0]), step))
+        else:
+            path = taken[: chance.randint(2, 4)]
+            path.append(path[0] if kind == "cycle" else chance.choice(free))
+            moves = [(old, new, values.pop(old)) for old, new in itertools.pairwise(path)]
+            chance.shuffle(moves)
+            for old, new, value in moves:
+                values[new] = value
+                statement += [event("delete", old, value, step), event("insert", new, value, step)]
+        statements.append(statement)
+        events += statement
+        if chance.random() < 0.25:
+            events += itertools.chain(*statements[-chance.randint(1, 3) :])
+    return events, values

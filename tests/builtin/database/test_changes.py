@@ -59,7 +59,7 @@ def test_a_key_change_moves_the_row_and_its_children(store):
 def test_a_transaction_in_many_parts_with_ddl_between_them_is_never_half_visible(
     store, monkeypatch
 ):
-    monkeypatch.setattr(change_builder, "PART_BYTES", 3000)
+    monkeypatch.setattr(change_builder, "PORTION_BYTES", 3000)
     store.feed(insert(0, v=0), insert(0, file="gone"), insert(0, file="emptied"))
     events = [
         command("drop", "gone"),
@@ -78,7 +78,7 @@ def test_a_transaction_in_many_parts_with_ddl_between_them_is_never_half_visible
 
 
 def test_memory_stays_bounded_in_a_huge_transaction(store, monkeypatch):
-    monkeypatch.setattr(change_builder, "PART_BYTES", 2**18)
+    monkeypatch.setattr(change_builder, "PORTION_BYTES", 2**18)
     events = list(read_events([insert(number, v=f"{number:4000}") for number in range(2500)]))
     with store.target() as harness:
         harness.feed([insert(0, v="")])
@@ -244,7 +244,7 @@ def test_the_tables_equal_a_replay_for_any_changes_batch_size_and_crash_point(st
                         waiting = 0
 
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(change_builder, "PART_BYTES", 900 if has_small_parts else 2**20)
+            patch.setattr(change_builder, "PORTION_BYTES", 900 if has_small_parts else 2**20)
             patch.setattr(collapsed_changes, "SLICE_BYTES", 600)
             patch.setattr(postgresql, "FEW", 3)
             with harness:

@@ -122,7 +122,7 @@ def test_a_long_batch_against_the_foreign_keys_order_is_not_written_row_by_row(s
 
 @pytest.mark.parametrize("memory", [400, 2**20])
 def test_a_refused_batch_may_also_make_and_widen_tables(store, monkeypatch, memory):
-    monkeypatch.setattr(change_builder, "PART_BYTES", memory)
+    monkeypatch.setattr(change_builder, "PORTION_BYTES", memory)
     store.feed(insert(1, v=1), insert(2, v=2), insert(1, file="gone"))
     store.sql("CREATE UNIQUE INDEX mine ON f (v)")
     swap = [update(1, v=0, brief="x"), update(2, v=1), update(1, v=2)]

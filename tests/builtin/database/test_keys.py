@@ -4,7 +4,6 @@ from decimal import Decimal
 
 import pytest
 
-from admin_gui.builtin.database.key_changes import moving
 from admin_gui.sdk import AdminError, Permanent
 from tests.builtin.database.inputs import events_in
 from tests.builtin.database.store import create, delete, field, insert, only, transaction, update
@@ -101,15 +100,6 @@ def test_a_change_of_key_in_a_repeated_batch_keeps_its_unchanged_fields(
     fill(store, 1)
     store.feed(*batch, *batch, batchSize=size)
     assert first_keys(store) == expected
-
-
-@only("sqlite")
-def test_a_repeated_move_that_the_ledger_has_forgotten_keeps_its_fields(store, monkeypatch):
-    monkeypatch.setattr(moving, "REMEMBERED_KEYS", 0)
-    fill(store, 1, 2)
-    for _ in range(2):
-        store.feed(*transaction(carry(1, 2), carry(2, 3)))
-    assert first_keys(store) == {2: 1, 3: 2}
 
 
 @only("sqlite")
@@ -276,3 +266,68 @@ def test_a_key_of_several_fields_is_checked_too(store):
     store.feed(declaration, *(insert(number, k="a") for number in range(500)), insert(500, k="A"))
     with pytest.raises(AdminError, match="f, ISN 7, k A: the table f cannot tell"):
         store.feed(declaration, insert(7, k="A"))
+
+
+def at(second, *events):
+    return [event | {"time": f"2026-06-17T12:00:{second}Z"} for event in events]
+
+
+def shift(values):
+    """Returns what Debezium sends for `SET id = id + 1`, on the keys from 1."""
+    events = []
+    for key, value in enumerate(values, 1):
+        events += at("07.25", delete(key, v=value), insert(key + 1, v=value))
+    return events
+
+
+@pytest.mark.parametrize("values", ["abc", "aaa"])
+@pytest.mark.parametrize("size", [1, None])
+def test_keys_that_shift_as_deletes_and_inserts_keep_all_records(store, size, values):
+    store.feed(*(insert(key, v=value) for key, value in enumerate(values, 1)))
+    for _ in range(2):
+        store.feed(*shift(values), batchSize=size)
+        assert store.rows() == list(enumerate(values, 2))
+
+
+@only("sqlite")
+def test_such_a_shift_outlasts_a_restart_after_any_event(store):
+    store.feed(insert(1, v="a"), insert(2, v="b"), insert(3, v="c"))
+    for event in shift("abc"):
+        store.feed(event)
+    assert store.rows() == [(2, "a"), (3, "b"), (4, "c")]
+
+
+@only("sqlite")
+def test_such_a_shift_carries_unchanged_fields(store):
+    fill(store, 1, 2)
+    unchanged = {"unchanged": ["big", "m"]}
+    store.feed(*at("07.25", delete(1), insert(2) | unchanged, delete(2), insert(3) | unchanged))
+    assert first_keys(store) == {2: 1, 3: 2}
+
+
+@pytest.mark.parametrize("size", [1, None])
+@only("sqlite")
+def test_an_insert_that_came_twice_is_deleted_by_its_delete(store, size):
+    pair = at("07", delete(1, v="a"), insert(2, v="b"))
+    store.feed(insert(1, v="a"), *pair, *pair, *at("07", delete(2, v="b")), batchSize=size)
+    assert store.rows() == []
+
+
+@pytest.mark.parametrize("column", ["VARCHAR(12)", "CHAR(12)"])
+@pytest.mark.parametrize("size", [1, None])
+def test_numeric_keys_in_an_existing_text_column_compare_by_value(store, size, column):
+    store.sql(f"CREATE TABLE f (isn {column} PRIMARY KEY, v INT)")
+    store.sql("INSERT INTO f VALUES ('2.50', 1), ('3.0', 1), ('25', 1), ('30', 1), ('-2.5', 1)")
+    changes = [update(Decimal("2.5"), v=2), delete(3), insert(Decimal("7.10"), v=1)]
+    changes += [move(Decimal("7.1"), Decimal("8.00"), ["v"]), update(8, v=3)]
+    store.feed(*changes, batchSize=size)
+    rows = {key.rstrip(): value for key, value in store.rows()}
+    assert rows == {"2.50": 2, "25": 1, "30": 1, "-2.5": 1, "8.00": 3}
+
+
+def test_numeric_keys_compare_by_value_within_a_key_of_several_fields(store):
+    store.sql("CREATE TABLE f (isn INT, k VARCHAR(9), PRIMARY KEY (isn, k))")
+    store.sql("INSERT INTO f VALUES (1, '2.50'), (2, '2.5'), (3, '2.500')")
+    declaration = create(field("k", "decimal"), key=["ISN", "k"])
+    store.feed(declaration, delete(1, k="2.5"), delete(2, k="2.50"))
+    assert store.rows() == [(3, "2.500")]

@@ -1,4 +1,7 @@
-"""Whatever the stream and the batches, the tables end as a plain replay does. MODEL_SEEDS=500 runs more streams."""
+"""Whatever the stream and the batches, the tables end as a plain replay does.
+
+MODEL_SEEDS=500 runs more streams.
+"""
 
 import os
 import random
@@ -11,7 +14,7 @@ from admin_gui.builtin.database.changes import change_builder, collapsed_changes
 from admin_gui.builtin.database.dialects import postgresql
 from admin_gui.sdk import encode_json
 from tests.builtin.database.store import only
-from tests.builtin.database.streams import random_stream
+from tests.builtin.database.streams import debezium_stream, random_stream
 
 SEEDS = int(os.environ.get("MODEL_SEEDS", 0))
 QUICK = {"sqlite": 12, "postgresql": 4, "mariadb": 4, "mysql": 1}
@@ -109,11 +112,25 @@ def test_a_random_stream_ends_as_its_replay(store, seed, monkeypatch):
     assert stored_rows(store) == expected_rows(events)
 
 
+@pytest.mark.parametrize(("store", "seed"), _cases(), indirect=["store"])
+def test_a_stream_of_deletes_and_inserts_ends_as_its_source(store, seed):
+    chance = random.Random(seed)
+    has_text_key = seed % 3 == 2
+    if has_text_key:
+        store.sql("CREATE TABLE a (id VARCHAR(9) PRIMARY KEY, v VARCHAR(9))")
+    events, values = debezium_stream(seed, spells_keys=has_text_key)
+    restart = chance.randrange(len(events))
+    for part in (events[:restart], events[restart:]):
+        store.feed(*part, batchSize=chance.choice([1, 3, 10, None]))
+    rows = [(int(Decimal(key)), value) for key, value in store.rows("a")]
+    assert sorted(rows) == sorted(values.items())
+
+
 @only("sqlite", "mariadb")
 @pytest.mark.parametrize("seed", range(SEEDS or 2))
 def test_transactions_that_pass_the_memory_limit_end_as_their_replay(store, seed, monkeypatch):
-    monkeypatch.setattr(change_builder, "PART_BYTES", 1500)
-    events = random_stream(seed, repeats=False)
+    monkeypatch.setattr(change_builder, "PORTION_BYTES", 1500)
+    events = random_stream(seed)
     with store.target() as harness:
         harness.target.shares = lambda file: file == "b"
         harness.feed(events)

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from admin_gui.builtin.database.tables.bookkeeping import Bookkeeping
+from admin_gui.builtin.database.tables.claim_store import ClaimStore
 from admin_gui.sdk import AdminError, Permanent
 from tests.builtin.database.inputs import INPUTS, events_in
 from tests.builtin.database.store import command, insert, on_servers, only
@@ -78,15 +78,15 @@ def test_a_source_that_replaces_one_of_another_origin_does_not_get_its_table(sto
 def test_of_two_targets_that_claim_a_table_at_one_moment_only_one_writes(store, monkeypatch):
     store.sql("CREATE TABLE f (isn INT PRIMARY KEY, v VARCHAR(9))")
     store.feed(insert(1, file="other"), name="A", owner="j:1")
-    new_claim = Bookkeeping.new_claim
+    new_claim = ClaimStore.new_claim
 
-    def overtaken(bookkeeping, *given):
-        claim = new_claim(bookkeeping, *given)
+    def overtaken(claims, *given):
+        claim = new_claim(claims, *given)
         monkeypatch.undo()
         store.feed(insert(1, v="north") | NORTH, name="A", owner="j:1")
         return claim
 
-    monkeypatch.setattr(Bookkeeping, "new_claim", overtaken)
+    monkeypatch.setattr(ClaimStore, "new_claim", overtaken)
     with pytest.raises(AdminError):
         store.feed(insert(1, v="south") | SOUTH, name="B", owner="j:2")
     assert "through the target A" in store.failure(

@@ -266,7 +266,6 @@ def test_refresh_empties_and_drop_removes_only_that_files_tables_after_a_restart
         insert(2, m=[2]),
         command("refresh"),
         command("gap", None),
-        command("drop", None),
         insert(3, m=[3]),
     )
     assert (store.rows(), store.rows("f_m"), store.rows("f_other")) == ([(3,)], [(3, 1, 3)], [(1,)])
@@ -274,6 +273,12 @@ def test_refresh_empties_and_drop_removes_only_that_files_tables_after_a_restart
     assert store.tables() == ["f_other"]
     store.feed(insert("new", v=1))
     assert store.rows() == [("new", 1)]
+
+
+@pytest.mark.parametrize("name", ["refresh", "drop"])
+@only("sqlite")
+def test_clearing_with_no_file_stops(store, name):
+    assert f"A {name} names no file" in store.failure(command(name, None))
 
 
 def test_a_file_comes_back_within_the_transaction_of_its_drop(store):

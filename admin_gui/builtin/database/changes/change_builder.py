@@ -9,7 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, cast
 
+from admin_gui.builtin.database.changes import event_lines
 from admin_gui.builtin.database.changes.change_types import (
+    CarryId,
     Clearing,
     ClearingKind,
     Declare,
@@ -18,52 +20,61 @@ from admin_gui.builtin.database.changes.change_types import (
     FileId,
     Key,
     Move,
+    Pairing,
+    Portion,
     RecordChange,
     Reinsert,
-    RepeatCheck,
     SourceFile,
     Store,
 )
-from admin_gui.builtin.database.changes.collapsed_changes import key_reader
 from admin_gui.builtin.database.settings import DatabaseSettings
 from admin_gui.sdk import Command, Event, Permanent, encode_event
 
-#: The most JSON that waits in memory. The more does, the more changes of one key collapse into one write.
-PART_BYTES = 128 * 2**20
-#: What is spent on a change besides its JSON.
-_ENTRY_BYTES = 180
+#: The most JSON that waits in memory. The more does, the more changes collapse into one write.
+PORTION_BYTES = 128 * 2**20
+#: The memory that a change takes besides its JSON.
+_CHANGE_BYTES = 180
+#: An escaped NUL. The group keeps an escaped backslash from being taken for the start of one.
 _NUL = re.compile(rb"(\\\\)|\\u0000")
-_PLAIN_KEYS = (int, str)
+_PLAIN_KEY_TYPES = (int, str)
+#: The hexadecimal digits of a digest.
+DIGEST_LENGTH = 32
 
 
 @dataclass
 class _Arrival:
-    """A record that the open transaction has moved to a key. Both are None once the move has been handed over."""
+    """Describes a record that the open transaction has moved to a key."""
 
-    number: int
+    move_number: int
+    #: None once the move has been handed over.
     move: Move | None
-    #: The last event that gave its values.
+    #: The last event that gave its values. Likewise None.
     event: Event | None
 
 
 @dataclass
 class _FileState:
-    """What the next event of one file is read against."""
+    """Holds what the next event of one file is read against."""
 
     file: SourceFile
-    read_key: Callable[[bytes], Any]
+    decode_keys: event_lines.LineDecoder
+    #: Whether a record of the file has changed since the target was started.
+    has_changed: bool = False
     #: The file's last change and its event, if that was a delete.
     last_delete: tuple[Delete, Event] | None = None
     arrivals: dict[Key, _Arrival] = field(default_factory=dict)
 
 
 class ChangeBuilder:
-    """`write` gets the changes that cannot wait for the end of the batch, and each clearing."""
+    """Collects the changes of a batch.
+
+    `write` gets each clearing, and the changes that cannot wait for the end of the batch.
+    """
 
     def __init__(
         self,
         settings: DatabaseSettings,
-        write: Callable[[list[RecordChange] | Clearing], None],
+        write: Callable[[Portion], None],
         *,
         has_sources: bool = True,
     ) -> None:
@@ -74,189 +85,256 @@ class ChangeBuilder:
         self._has_clearing = False
         self._bytes = 0
         self._states: dict[tuple[str, str | None, str], _FileState] = {}
-        #: The files that have a delete among the changes.
-        self._deleting: dict[FileId, _FileState] = {}
+        self._files_with_deletes: dict[FileId, _FileState] = {}
+        #: The time and line of each paired insert of this batch.
+        self._paired_inserts: dict[tuple[FileId, Key], tuple[float, bytes]] = {}
         self._move_numbers = itertools.count()
-        # Of the open transaction: where its changes begin, the files in which it has moved records,
-        # and its changes that carry unchanged fields to a new key.
-        self._transaction_start = 0
-        self._moving: dict[FileId, _FileState] = {}
-        self._carrying: list[Move | Reinsert] = []
+        # The rest is of the open transaction.
+        self._files_with_moves: dict[FileId, _FileState] = {}
+        self._carry_count = 0
+        self._carry_digest = ""
 
     def _file_id(self, item: Event | Command) -> FileId:
         name = item.file_name or ""
         if not self._has_sources:
             return FileId("", None, name)
-        # Where there is no other, the adapter gives the source's name as the origin. That name may change.
-        origin = None if item.origin == item.source else item.origin
-        return FileId(item.source, origin, name)
+        # For want of an origin the adapter gives the source's name, which may change.
+        if item.origin == item.source:
+            return FileId(item.source, None, name)
+        return FileId(item.source, item.origin, name)
 
-    def _state(self, event: Event) -> _FileState:
+    def _state_of(self, event: Event) -> _FileState:
         where = (event.source, event.origin, event.file_name)
         state = self._states.get(where)
         if state and state.file.fields is event.fields and state.file.key == event.key:
             return state
         file = SourceFile(self._file_id(event), event.fields, event.key)
         if state is None:
-            state = self._states[where] = _FileState(file, key_reader(file))
+            state = _FileState(file, event_lines.key_decoder(file))
+            self._states[where] = state
         elif state.file != file:
-            state.read_key = key_reader(file)
+            state.decode_keys = event_lines.key_decoder(file)
         state.file = file
         return state
 
     def declare(self, event: Event) -> None:
         """Takes a `create`."""
-        self._changes.append(Declare(self._state(event).file))
+        self._changes.append(Declare(self._state_of(event).file))
 
     def add(self, event: Event) -> None:
         """Takes a populate, an insert, an update or a delete."""
-        if self._bytes >= PART_BYTES:
+        if self._bytes >= PORTION_BYTES:
             self._hand_over()
-        state = self._state(event)
-        file = state.file
+        state = self._state_of(event)
         line = encode_event(event)
         if self._settings.strips_nul:
             line = _NUL.sub(rb"\1", line)
-        self._bytes += len(line) + _ENTRY_BYTES
-        if not self._settings.is_replica:
-            self._changes.append(
-                Declare(file) if event.operation == "delete" else Store(file, None, line)
-            )
-            return
-        keys = state.read_key(line)
-        key = keys.data.get(file.key[0]) if len(file.key) == 1 else None
-        if type(key) not in _PLAIN_KEYS:
-            key = _key_of(file, event, keys)
-        if event.operation == "delete":
-            self._delete(state, event, key)
-            return
-        old_key = file.key_of(keys.before) if keys.before and event.operation == "update" else None
-        if old_key is not None and old_key != key:
-            self._move(state, event, key, line, old_key)
-        elif event.unchanged and event.operation == "insert":
-            self._reinsert(state, event, key, line)
+        self._bytes += len(line) + _CHANGE_BYTES
+        if self._settings.is_replica:
+            self._add_by_key(state, event, line)
+        elif event.operation == "delete":
+            self._changes.append(Declare(state.file))
         else:
-            self._changes.append(Store(file, key, line, event.unchanged))
+            self._changes.append(Store(state.file, None, line))
+
+    def _add_by_key(self, state: _FileState, event: Event, line: bytes) -> None:
+        file = state.file
+        operation = event.operation
+        keys = state.decode_keys(line)
+        key = None
+        if len(file.key) == 1:
+            key = keys.data.get(file.key[0])
+        if type(key) not in _PLAIN_KEY_TYPES:
+            key = _required_key(file, event, keys)
+        if operation == "delete":
+            self._add_delete(state, event, key, line)
+            return
+        old_key = None
+        pairing = None
+        if operation == "update" and keys.before:
+            old_key = file.key_of(keys.before)
+        elif operation == "insert" and event.transaction_id is None:
+            pairing = self._pairing(state, event, key, line)
+        if old_key is not None and old_key != key:
+            self._add_move(state, event, key, line, old_key)
+        elif event.unchanged and operation == "insert":
+            self._add_reinsert(state, event, key, line, pairing)
+        else:
+            self._changes.append(Store(file, key, line, event.unchanged, pairing))
             if state.arrivals and key in state.arrivals:
                 state.arrivals[key].event = event
+        state.has_changed = True
         state.last_delete = None
 
-    def _delete(self, state: _FileState, event: Event, key: Key) -> None:
-        delete = Delete(state.file, key)
-        if key in state.arrivals:
-            delete.departure = _departure(
-                state.arrivals.pop(key), event.plain_before() or event.plain_data()
-            )
-        self._changes.append(delete)
-        state.last_delete = (delete, event)
-        self._deleting[state.file.id] = state
+    def _pairing(self, state: _FileState, insert: Event, key: Key, line: bytes) -> Pairing | None:
+        if insert.time is None:
+            return None
+        delete = _delete_paired_with(state, insert)
+        if delete and delete.key != key:
+            pairing = Pairing(insert.time.timestamp(), delete.line)
+        elif not state.has_changed:
+            pairing = Pairing(insert.time.timestamp(), None)
+        else:
+            return None
+        self._paired_inserts[state.file.id, key] = (pairing.time, line)
+        return pairing
 
-    def _move(self, state: _FileState, event: Event, key: Key, line: bytes, old_key: Key) -> None:
+    def _add_delete(self, state: _FileState, event: Event, key: Key, line: bytes) -> None:
+        delete = Delete(state.file, key, line)
+        if key in state.arrivals:
+            before = event.plain_before() or event.plain_data()
+            delete.departure = _departure(state.arrivals.pop(key), before)
+        if event.transaction_id is None and event.time is not None:
+            delete.time = event.time.timestamp()
+            delete.may_be_of_overwritten = self._may_be_of_overwritten(delete, delete.time)
+        self._changes.append(delete)
+        state.has_changed = True
+        state.last_delete = (delete, event)
+        self._files_with_deletes[state.file.id] = state
+
+    def _may_be_of_overwritten(self, delete: Delete, time: float) -> bool:
+        paired_insert = self._paired_inserts.get((delete.file.id, delete.key))
+        if paired_insert is None:
+            return False
+        insert_time, insert_line = paired_insert
+        if is_same_moment(insert_time, time):
+            return True
+        deleted = event_lines.sure_values(event_lines.deleted_record_in(delete.line))
+        return event_lines.records_differ(deleted, event_lines.record_in(insert_line))
+
+    def _add_move(
+        self, state: _FileState, event: Event, key: Key, line: bytes, old_key: Key
+    ) -> None:
         move = Move(state.file, key, line, event.unchanged, old_key, next(self._move_numbers))
         if old_key in state.arrivals:
             move.departure = _departure(state.arrivals.pop(old_key), event.plain_before() or {})
         if event.transaction_id is not None:
             state.arrivals[key] = _Arrival(move.number, move, event)
-            self._moving[state.file.id] = state
+            self._files_with_moves[state.file.id] = state
         if event.unchanged:
-            self._carrying.append(move)
+            move.carry_id = self._next_carry_id(event, line)
         self._changes.append(move)
 
-    def _reinsert(self, state: _FileState, event: Event, key: Key, line: bytes) -> None:
-        reinsert = Reinsert(state.file, key, line, event.unchanged, follows_delete=False)
-        if state.last_delete:
-            delete, deleting = state.last_delete
-            # The two halves of one change have one time. Another delete is another record's.
-            if (deleting.time, deleting.transaction_id) == (event.time, event.transaction_id):
-                delete.is_remembered = True
-                reinsert.follows_delete = True
-        self._carrying.append(reinsert)
+    def _add_reinsert(
+        self, state: _FileState, event: Event, key: Key, line: bytes, pairing: Pairing | None
+    ) -> None:
+        carry_id = self._next_carry_id(event, line)
+        reinsert = Reinsert(state.file, key, line, event.unchanged, carry_id, pairing=pairing)
+        delete = _delete_paired_with(state, event)
+        if delete:
+            delete.is_remembered = True
+            reinsert.follows_delete = True
         self._changes.append(reinsert)
+
+    def _next_carry_id(self, event: Event, line: bytes) -> CarryId:
+        self._carry_count += 1
+        self._carry_digest = digest(self._carry_digest.encode() + line)
+        return CarryId(
+            place=digest(f"{self._carry_count} {event.transaction_id!r}".encode()),
+            content=self._carry_digest,
+            is_first_of_transaction=self._carry_count == 1,
+            has_time=event.time is not None,
+            has_transaction_id=event.transaction_id is not None,
+        )
 
     def end_transaction(self) -> None:
         """Takes a commit."""
-        if self._carrying:
-            self._add_repeat_check()
-        if self._moving:
-            for state in self._moving.values():
+        self._carry_count = 0
+        self._carry_digest = ""
+        if self._files_with_moves:
+            for state in self._files_with_moves.values():
                 state.arrivals.clear()
-            self._moving.clear()
-        self._transaction_start = len(self._changes)
-
-    def _add_repeat_check(self) -> None:
-        digest = hashlib.sha256()
-        for change in self._changes[self._transaction_start :]:
-            if isinstance(change, Store | Move | Reinsert):
-                digest.update(change.line)
-        check = RepeatCheck(
-            digest.hexdigest()[:24], [(each.file, each.key) for each in self._carrying]
-        )
-        for change in self._carrying:
-            change.transaction = check.transaction
-        self._changes.insert(self._transaction_start, check)
-        self._carrying = []
+            self._files_with_moves.clear()
 
     def clear(self, command: Command, kind: ClearingKind) -> None:
         """Takes a `refresh` or a `drop`."""
         self._changes.append(Clearing(self._file_id(command), kind))
         self._has_clearing = True
-        if state := self._states.get((command.source, command.origin, command.file_name or "")):
+        state = self._states.get((command.source, command.origin, command.file_name or ""))
+        if state:
             state.arrivals.clear()
             state.last_delete = None
 
+    def take(self) -> list[RecordChange]:
+        """Returns the changes that still wait, at the end of a batch."""
+        self.end_transaction()
+        self._paired_inserts = {}
+        return self._take_changes()
+
     def _hand_over(self) -> None:
         """Writes what waits, although its transaction may go on."""
-        for state in self._moving.values():
+        for state in self._files_with_moves.values():
             for arrival in state.arrivals.values():
                 if arrival.move:
                     arrival.move.is_followed = True
                 arrival.move = None
                 arrival.event = None
-        if changes := self._take_changes():
+        changes = self._take_changes()
+        if changes:
             self._write(changes)
 
-    def take(self) -> list[RecordChange]:
-        """Returns the changes that still wait, at the end of a batch."""
-        self.end_transaction()
-        return self._take_changes()
-
     def _take_changes(self) -> list[RecordChange]:
-        for state in self._deleting.values():
+        for state in self._files_with_deletes.values():
             if state.last_delete:
-                state.last_delete[0].is_remembered = True
-        changes = self._after_clearings()
+                delete, _ = state.last_delete
+                delete.is_remembered = True
+        changes = self._write_up_to_last_clearing()
         self._changes = []
         self._has_clearing = False
-        self._carrying = []
-        self._deleting = {}
+        self._files_with_deletes = {}
         self._bytes = 0
-        self._transaction_start = 0
         return changes
 
-    def _after_clearings(self) -> list[RecordChange]:
-        """Writes all up to the last clearing, and returns the rest."""
+    def _write_up_to_last_clearing(self) -> list[RecordChange]:
+        """Returns the changes after it."""
         if not self._has_clearing:
             return cast("list[RecordChange]", self._changes)
         changes: list[RecordChange] = []
-        for each in self._changes:
-            if not isinstance(each, Clearing):
-                changes.append(each)
+        for change in self._changes:
+            if not isinstance(change, Clearing):
+                changes.append(change)
                 continue
             if changes:
                 self._write(changes)
-            self._write(each)
+            self._write(change)
             changes = []
         return changes
 
 
-def _key_of(file: SourceFile, event: Event, keys: Any) -> Key:
+def digest(content: bytes) -> str:
+    """Returns a short text that no other content has."""
+    return hashlib.sha256(content).hexdigest()[:DIGEST_LENGTH]
+
+
+def is_same_moment(earlier: float, later: float) -> bool:
+    """Tells whether two events may be of one statement.
+
+    Some databases give all its changes one time. Others give each its own, in whole seconds.
+    """
+    if earlier.is_integer() and later.is_integer():
+        return abs(later - earlier) <= 1
+    return earlier == later
+
+
+def _delete_paired_with(state: _FileState, insert: Event) -> Delete | None:
+    """Returns the delete just before an insert, if both may be the halves of one change of key."""
+    if state.last_delete is None:
+        return None
+    delete, event = state.last_delete
+    if event.time == insert.time and event.transaction_id == insert.transaction_id:
+        return delete
+    return None
+
+
+def _required_key(file: SourceFile, event: Event, keys: Any) -> Key:
     key = file.key_of(keys.data)
     if key is None and event.operation == "delete":
         key = file.key_of(keys.before)
     if key is None:
         raise Permanent(
-            f"{event.file_name}: this {event.operation} has no value for the key {', '.join(file.key)}, so no row is "
-            "touched. If other fields identify a record, name them in the source's key."
+            f"{event.file_name}: this {event.operation} has no value for the key "
+            f"{', '.join(file.key)}, so no row is touched. "
+            "If other fields identify a record, name them in the source's key."
         )
     return key
 
@@ -265,10 +343,4 @@ def _departure(arrival: _Arrival, before: dict[str, Any]) -> Departure:
     if arrival.move:
         arrival.move.is_followed = True
     moved = arrival.event.plain_data() if arrival.event else {}
-    differs = any(_differ(value, moved.get(name)) for name, value in before.items())
-    return Departure(arrival.number, before, differs)
-
-
-def _differ(one: Any, other: Any) -> bool:
-    """Null tells nothing, since sources write it for what they do not know. Nor do NaN and a change of type."""
-    return type(one) is type(other) and one != other and repr(one) != repr(other)
+    return Departure(arrival.move_number, before, event_lines.records_differ(before, moved))

@@ -1,4 +1,4 @@
-"""What a batch asks of the tables, in the source's order. A record stays JSON until it is written."""
+"""The changes that a batch asks of the tables. A record stays JSON until it is written."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from admin_gui.sdk import Field
 
 #: The value of the key's field, or a tuple if the key has several.
 Key = Any
+#: Several keys, as a list of values for each field of the key.
+KeyColumns = list[list[Any]]
 
 
 class FileId(NamedTuple):
@@ -24,30 +26,75 @@ class FileId(NamedTuple):
 
 
 class SourceFile(msgspec.Struct):
-    """A file as it was described when a change of it was read."""
+    """Describes a file as it was when a change of it was read."""
 
     id: FileId
     fields: Sequence[Field] | None
     key: Sequence[str]
 
     def key_of(self, record: dict[str, Any] | None) -> Key:
-        """Returns None unless the record has all of the key."""
-        values = tuple(map((record or {}).get, self.key))
-        if not values or any(each is None or isinstance(each, list | dict) for each in values):
+        """Returns a record's key, or None unless the record has all of it."""
+        if not record or not self.key:
             return None
-        return values if len(values) > 1 else values[0]
+        values = tuple(map(record.get, self.key))
+        if any(value is None or isinstance(value, list | dict) for value in values):
+            return None
+        if len(values) == 1:
+            return values[0]
+        return values
 
-    def key_columns(self, keys: list[Key]) -> list[list[Any]]:
+    def key_columns(self, keys: list[Key]) -> KeyColumns:
         """Returns a list of values for each field of the key."""
         if len(self.key) == 1:
             return [keys]
-        return [[each[index] for each in keys] for index in range(len(self.key))]
+        return [[key[index] for key in keys] for index in range(len(self.key))]
 
     def label(self, key_values: Iterable[Any]) -> str:
         """Names a record, such as `EMPLOYEES, ISN 593`."""
         pairs = zip(self.key, key_values, strict=False)
         named = [f"{name} {as_text(value):.80}" for name, value in pairs if value is not None]
         return ", ".join([self.id.name, *named])
+
+    def label_of_key(self, key: Key) -> str:
+        """Names the record that has a key."""
+        return self.label(values[0] for values in self.key_columns([key]))
+
+
+class Pairing(msgspec.Struct, gc=False):
+    """Says that an insert may be the second half of a change of key, with no transaction.
+
+    That is how Debezium reports one: a delete, and then an insert with the same time.
+    """
+
+    #: In seconds since 1970.
+    time: float
+    #: The line of that delete. None if the target was started between the two.
+    delete_line: bytes | None
+
+
+class CarryId(msgspec.Struct, gc=False):
+    """Identifies a change that carries unchanged fields to a new key, in case it comes again."""
+
+    #: A digest of its transaction's id, and of its place among that transaction's such changes.
+    place: str
+    #: A digest of the transaction's such changes, up to this one.
+    content: str
+    is_first_of_transaction: bool
+    has_time: bool
+    has_transaction_id: bool
+
+
+class Departure(msgspec.Struct, gc=False):
+    """Describes a record that leaves a key to which the same transaction has moved a record.
+
+    The key may have had a record before that move, and then either of the two may be meant.
+    """
+
+    #: The `number` of that move.
+    earlier_move: int
+    #: The record that leaves, as far as the source has told.
+    before: dict[str, Any]
+    differs_from_moved: bool
 
 
 class Declare(msgspec.Struct, gc=False):
@@ -64,19 +111,7 @@ class Store(msgspec.Struct, gc=False):
     line: bytes
     #: The fields that keep their stored values.
     unchanged: Sequence[str] = ()
-
-
-class Departure(msgspec.Struct, gc=False):
-    """What is known of a record that leaves a key to which the same transaction has moved a record.
-
-    The key may have had a record before that move, and then either of the two may be meant.
-    """
-
-    #: The `number` of that move.
-    earlier_move: int
-    #: The record that leaves, as far as the source has told.
-    before: dict[str, Any]
-    differs_from_moved: bool
+    pairing: Pairing | None = None
 
 
 class Delete(msgspec.Struct, gc=False):
@@ -84,7 +119,12 @@ class Delete(msgspec.Struct, gc=False):
 
     file: SourceFile
     key: Key
+    line: bytes
+    #: In seconds since 1970. Only set for a delete outside any transaction.
+    time: float | None = None
     departure: Departure | None = None
+    #: Whether it may be of a record that a paired insert of this batch has overwritten.
+    may_be_of_overwritten: bool = False
     #: Whether a `Reinsert` follows, or may follow in the next batch.
     is_remembered: bool = False
 
@@ -97,37 +137,30 @@ class Move(msgspec.Struct, gc=False):
     line: bytes
     unchanged: Sequence[str]
     old_key: Key
-    #: Counts the moves of a target's life.
+    #: Counts the moves since the target was started.
     number: int
     departure: Departure | None = None
     #: Whether a record may leave the new key again within this transaction.
     is_followed: bool = False
-    #: The digest of its transaction, if it leaves fields unchanged.
-    transaction: str = ""
+    #: Set if it leaves fields unchanged.
+    carry_id: CarryId | None = None
 
 
 class Reinsert(msgspec.Struct, gc=False):
-    """Writes a new record whose unchanged fields are those of the record that was deleted just before.
-
-    That is how Debezium reports a change of key.
-    """
+    """Writes a new record, with unchanged fields from the record that was deleted just before."""
 
     file: SourceFile
     key: Key
     line: bytes
     unchanged: Sequence[str]
-    follows_delete: bool
-    transaction: str = ""
+    carry_id: CarryId
+    follows_delete: bool = False
+    pairing: Pairing | None = None
 
 
-class RepeatCheck(msgspec.Struct, gc=False):
-    """Begins a transaction that carries unchanged fields to new keys, which must not be done twice."""
-
-    transaction: str
-    new_keys: list[tuple[SourceFile, Key]]
-
-
-RecordChange = Declare | Store | Delete | Move | Reinsert | RepeatCheck
+RecordChange = Declare | Store | Delete | Move | Reinsert
+#: A change that depends on what the tables hold, and so is made on its own.
+SingleChange = Delete | Move | Reinsert
 
 
 class ClearingKind(enum.StrEnum):
@@ -136,9 +169,18 @@ class ClearingKind(enum.StrEnum):
     REFRESH = "refresh"
     DROP = "drop"
 
+    @property
+    def verb(self) -> str:
+        """Says what the command does to a table."""
+        return "remove" if self is ClearingKind.DROP else "empty"
+
 
 class Clearing(NamedTuple):
-    """Empties or removes a file's tables. The file's name is empty if the command gave only its numbers."""
+    """Empties or removes a file's tables. The file has no name if the command gave only numbers."""
 
     file: FileId
     kind: ClearingKind
+
+
+#: What the writer gets of a batch at a time.
+Portion = list[RecordChange] | Clearing

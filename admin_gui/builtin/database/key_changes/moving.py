@@ -1,232 +1,301 @@
-"""Makes the changes whose effect depends on what the tables hold: those that take a record to another key.
+"""Makes the changes whose effect depends on what the tables hold: those that change a record's key.
 
-A transaction may move a record to a key that it frees only later, as when all keys shift by one. The record that
-held the key is then *displaced*: it waits in memory for its own move.
+A transaction may move a record to a key that it frees only later, as when all keys shift by one.
+The record that held the key is then *displaced*: it waits in memory for its own move.
 """
 
 from __future__ import annotations
 
+import enum
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from admin_gui.builtin.database.changes.change_types import (
+    CarryId,
     Delete,
     Departure,
     FileId,
     Key,
     Move,
     Reinsert,
-    RepeatCheck,
+    SingleChange,
     SourceFile,
 )
 from admin_gui.builtin.database.changes.collapsed_changes import CollapsedChanges
-from admin_gui.builtin.database.changes.collapsing import SingleChange
+from admin_gui.builtin.database.key_changes.carry_log import KEPT_DAYS, CarryLog, LoggedCarry
+from admin_gui.builtin.database.key_changes.paired_inserts import PairedInserts
 from admin_gui.builtin.database.rows import row_writes
 from admin_gui.builtin.database.rows.planning import WritePlanner
 from admin_gui.builtin.database.rows.stored_records import StoredRecord, StoredRecords
-from admin_gui.builtin.database.tables.bookkeeping import Carried
-from admin_gui.sdk import Permanent, encode_json
-
-#: For so many keys of a file the ledger remembers which transaction carried their unchanged fields to them.
-REMEMBERED_KEYS = 1_000
+from admin_gui.sdk import AbstractTarget, Permanent
 
 
 @dataclass
-class Held:
-    """The records that are out of their tables. None stands for one whose values the tables did not have."""
+class KeyChangeState:
+    """Holds what one change leaves for a later one.
+
+    None stands for a record whose values the tables did not have.
+    """
 
     #: By the number of the move that displaced each.
     displaced: dict[int, StoredRecord | None] = field(default_factory=dict)
     #: The record that each file lost last.
     deleted: dict[FileId, StoredRecord | None] = field(default_factory=dict)
-    #: By file and key, what the open transaction carried there when it first came, and in which fields.
-    repeated: dict[tuple[FileId, Key], tuple[StoredRecord, list[str]]] = field(default_factory=dict)
+    #: Whether the open transaction has turned out to be a repeat.
+    is_repeating: bool = False
 
-    def copy(self) -> Held:
+    def copy(self) -> KeyChangeState:
         """Returns the state to which a rollback goes back."""
-        return Held(dict(self.displaced), dict(self.deleted), dict(self.repeated))
+        return KeyChangeState(dict(self.displaced), dict(self.deleted), self.is_repeating)
+
+
+class _Doubt(enum.Enum):
+    """What the operator is told about a change of key."""
+
+    NO_VALUES = "no stored row has the unchanged values of {fields}, so they are null."
+    TAKEN_AS_REPEAT = (
+        "this change of key has come before and is taken for a repeat, so {fields} are as it "
+        "left them then. If it is a new change, have the source send the whole record."
+    )
 
 
 class KeyChanges:
-    """`planner_of` gives the planner of a file."""
+    """Applies single changes to the tables. `planner_of` gives the planner of a file."""
 
-    def __init__(self, planner_of: Callable[[SourceFile], WritePlanner]) -> None:
+    def __init__(
+        self,
+        planner_of: Callable[[SourceFile], WritePlanner],
+        carry_log: CarryLog,
+        paired_inserts: PairedInserts,
+        target: AbstractTarget,
+    ) -> None:
         self._planner_of = planner_of
-        self.held = Held()
+        self._carry_log = carry_log
+        self._paired_inserts = paired_inserts
+        self._target = target
+        self._reported: set[tuple[FileId, _Doubt]] = set()
+        self.state = KeyChangeState()
 
-    def make(self, change: SingleChange) -> None:
+    def apply(self, change: SingleChange) -> None:
         """Applies one change to the tables."""
-        if isinstance(change, RepeatCheck):
-            self._read_repeated(change)
-            return
         planner = self._planner_of(change.file)
-        records = StoredRecords(planner)
         if isinstance(change, Delete):
-            self._delete(planner, records, change)
+            self._delete(planner, change)
             return
-        if isinstance(change, Move):
-            has_values = self._move(planner, records, change)
-        else:
-            has_values = self._reinsert(records, change)
-        self._store(planner, records, change, has_values)
+        collapsed = CollapsedChanges(change.file)
+        collapsed.put(change.key, change.line, change.unchanged)
+        if isinstance(change, Reinsert) and change.pairing:
+            collapsed.pairings[change.key] = change.pairing
+        kept = collapsed.kept.get(change.key, frozenset())
+        with self._paired_inserts.watching(planner, collapsed):
+            is_new_carry = self._carry(planner, change, kept)
+            row_writes.run(planner.database, planner.writes(collapsed), change.file.id)
+        if is_new_carry and change.carry_id:
+            records = StoredRecords(planner)
+            record = records.read(change.key)
+            if record:
+                values_digest = records.digest_of(record, kept)
+                self._carry_log.add(planner.claim, change.carry_id, values_digest, record)
 
     def end_batch(self) -> None:
         """Lets go of what only the batch's transactions could ask for."""
-        self.held = Held(deleted=self.held.deleted)
+        self.state = KeyChangeState(deleted=self.state.deleted)
 
-    def _delete(self, planner: WritePlanner, records: StoredRecords, delete: Delete) -> None:
+    # Deletes
+
+    def _delete(self, planner: WritePlanner, delete: Delete) -> None:
+        records = StoredRecords(planner)
+        if self._paired_inserts.take_delete(planner, delete):
+            self._remember_overwritten(delete)
+            return
         departure = delete.departure
         # The values in a delete are too often made up to tell of a record that the table never had.
-        if departure and departure.earlier_move not in self.held.displaced:
+        if departure and departure.earlier_move not in self.state.displaced:
             departure = None
+        record = None
         if departure and self._is_of_displaced(records, departure):
-            record = self.held.displaced.pop(departure.earlier_move)
+            record = self.state.displaced.pop(departure.earlier_move)
         else:
-            record = records.read(delete.key) if delete.is_remembered else None
+            if delete.is_remembered:
+                record = records.read(delete.key)
             records.delete(delete.key)
-            _forget_carried(planner, delete.key)
             self._put_back_displaced(records, departure, delete.key)
         if delete.is_remembered:
-            self.held.deleted[delete.file.id] = record
+            self.state.deleted[delete.file.id] = record
+
+    def _remember_overwritten(self, delete: Delete) -> None:
+        record = self._paired_inserts.overwritten_record(delete.file, delete.key)
+        if record:
+            self.state.deleted[delete.file.id] = record
+        else:
+            self.state.deleted.pop(delete.file.id, None)
 
     def _is_of_displaced(self, records: StoredRecords, departure: Departure) -> bool:
-        """Of two records under one key the earlier leaves, unless the source's values show that it is the later."""
+        """Of two records under one key the earlier leaves, unless the values show otherwise."""
         if departure.differs_from_moved:
             return True
-        if departure.earlier_move not in self.held.displaced:
+        if departure.earlier_move not in self.state.displaced:
             return False
-        displaced = self.held.displaced[departure.earlier_move]
+        displaced = self.state.displaced[departure.earlier_move]
         return displaced is None or not records.differs(displaced, departure.before)
 
     def _put_back_displaced(
         self, records: StoredRecords, departure: Departure | None, key: Key
     ) -> None:
-        if departure and (displaced := self.held.displaced.pop(departure.earlier_move, None)):
+        if departure is None:
+            return
+        displaced = self.state.displaced.pop(departure.earlier_move, None)
+        if displaced:
             records.put(displaced, key)
 
-    def _move(self, planner: WritePlanner, records: StoredRecords, move: Move) -> bool:
-        """Takes the stored rows to the new key. Returns whether that key now has any."""
-        occupant = records.read(move.key)
+    # Taking the stored rows to the new key
+
+    def _carry(self, planner: WritePlanner, change: Move | Reinsert, kept: frozenset[str]) -> bool:
+        """Gives the new key the record's stored rows. Returns whether to log what they hold."""
+        records = StoredRecords(planner)
+        carry_id = change.carry_id
+        logged = None
+        if carry_id:
+            logged = self._carry_log.find(planner.claim, carry_id)
+            if carry_id.is_first_of_transaction:
+                self.state.is_repeating = False
+        occupant = records.read(change.key)
+        if isinstance(change, Move):
+            is_found = self._move(records, change, occupant)
+            may_displace = change.is_followed
+        else:
+            is_found = self._reinsert(records, change, occupant, is_logged=logged is not None)
+            may_displace = False
+        if carry_id is None or not kept:
+            return False
+        if logged is None:
+            if not is_found and occupant is None:
+                self._report(change, _Doubt.NO_VALUES, kept)
+            return True
+
+        could_be_new = is_found and (occupant is None or may_displace)
+        is_still_there = _holds(records, occupant, kept, logged)
+        if could_be_new and not is_still_there and not self._is_known_repeat(planner, carry_id):
+            return True
+        self.state.is_repeating = True
+        was_restored = self._restore(records, change, kept, logged)
+        if was_restored and could_be_new:
+            self._report(change, _Doubt.TAKEN_AS_REPEAT, kept)
+        return False
+
+    def _is_known_repeat(self, planner: WritePlanner, carry_id: CarryId) -> bool:
+        """Tells whether a change with a logged one's content is that one, and not only alike."""
+        if carry_id.has_time or self.state.is_repeating:
+            return True
+        if not carry_id.has_transaction_id:
+            return False
+        return not self._carry_log.is_transaction_id_reused(planner.claim, carry_id)
+
+    def _restore(
+        self,
+        records: StoredRecords,
+        change: Move | Reinsert,
+        kept: frozenset[str],
+        logged: LoggedCarry,
+    ) -> bool:
+        """Gives the new key the values that the change first carried. Returns if it lacked them."""
+        stored = records.read(change.key)
+        if _holds(records, stored, kept, logged):
+            return False
+        if logged.record is None:
+            raise Permanent(
+                f"{change.file.label_of_key(change.key)}: this change of key has come before, "
+                f"over {KEPT_DAYS} days ago, and the values of {', '.join(sorted(kept))} that it "
+                "leaves unchanged are no longer kept. Set the transaction aside, and have the "
+                "source send the whole record."
+            )
+        if stored:
+            records.put_fields(logged.record, change.key, kept)
+        else:
+            records.put(logged.record, change.key)
+        return True
+
+    def _move(self, records: StoredRecords, move: Move, occupant: StoredRecord | None) -> bool:
+        """Takes the stored rows to the new key. Returns whether there were any."""
         if move.departure and self._is_of_displaced(records, move.departure):
-            record = self.held.displaced.pop(move.departure.earlier_move, None)
+            record = self.state.displaced.pop(move.departure.earlier_move, None)
             is_in_table = False
         else:
             record = records.read(move.old_key)
             is_in_table = True
-            _forget_carried(planner, move.old_key)
         if record is None:
-            # The move was made before and has come again, so the new key's own values are the right ones.
+            # The move was made before and has come again, so the new key's own values are right.
             if occupant and move.is_followed:
-                self.held.displaced[move.number] = None
-            return occupant is not None
+                self.state.displaced[move.number] = None
+            return False
         if is_in_table and occupant and occupant.key == record.key:
             records.rename(record, move.old_key, move.key)  # only the key's spelling changes
             return True
         if occupant and move.is_followed:
-            self.held.displaced[move.number] = occupant
+            self.state.displaced[move.number] = occupant
             records.delete(move.key)
             occupant = None
         if not is_in_table:
-            records.put(record, move.key, move.unchanged if occupant else None)
-        elif occupant:
+            _put_over(records, record, move, occupant)
+            return True
+        if occupant:
             records.delete(move.old_key)
-            records.put(record, move.key, move.unchanged)
+            records.put_fields(record, move.key, move.unchanged)
         else:
             records.check_key(move.old_key)
             records.rename(record, move.old_key, move.key)
-        if is_in_table:
-            self._put_back_displaced(records, move.departure, move.old_key)
+        self._put_back_displaced(records, move.departure, move.old_key)
         return True
 
-    def _reinsert(self, records: StoredRecords, reinsert: Reinsert) -> bool:
-        """Gives the key the rows of the record that was deleted just before. Returns whether it now has any."""
-        file = reinsert.file
-        is_delete_known = reinsert.follows_delete and file.id in self.held.deleted
-        deleted = self.held.deleted.pop(file.id) if is_delete_known else None
-        occupant = records.read(reinsert.key)
-        if deleted:
-            records.put(deleted, reinsert.key, reinsert.unchanged if occupant else None)
-        elif not occupant and not is_delete_known:
-            raise Permanent(
-                f"{_label(reinsert)}: this insert leaves out {', '.join(reinsert.unchanged)} as unchanged, and the "
-                "record that had those values was not deleted just before it in this run of the target. Set the "
-                "transaction aside, and have the source send the whole record."
-            )
-        return bool(deleted or occupant)
-
-    def _store(
+    def _reinsert(
         self,
-        planner: WritePlanner,
         records: StoredRecords,
-        change: Move | Reinsert,
-        has_values: bool,
-    ) -> None:
-        """Writes the change's own values over the rows that were carried to its key."""
-        part = CollapsedChanges(change.file)
-        part.put(change.key, change.line, change.unchanged)
-        row_writes.run(planner.ownership.catalog.database, planner.writes(part), change.file.id)
-        kept = part.kept.get(change.key)
-        _forget_carried(planner, change.key)
-        if not kept:
-            return
-        repeated = (
-            self.held.repeated.get((change.file.id, change.key)) if change.transaction else None
+        reinsert: Reinsert,
+        occupant: StoredRecord | None,
+        *,
+        is_logged: bool,
+    ) -> bool:
+        """Gives the key the rows that were deleted just before. Returns whether there were any."""
+        file = reinsert.file
+        if reinsert.follows_delete and file.id in self.state.deleted:
+            deleted = self.state.deleted.pop(file.id)
+            if deleted:
+                _put_over(records, deleted, reinsert, occupant)
+            return deleted is not None
+        if is_logged:
+            return False
+        raise Permanent(
+            f"{file.label_of_key(reinsert.key)}: this insert leaves out "
+            f"{', '.join(reinsert.unchanged)} as unchanged, and the record that had those values "
+            "was not deleted just before it in this run of the target. Set the transaction aside, "
+            "and have the source send the whole record."
         )
-        if repeated:
-            record, fields = repeated
-            records.put(record, change.key, kept.intersection(fields))
-        if has_values or repeated:
-            _remember_carried(planner, change.key, Carried(change.transaction, sorted(kept)))
-        elif not (isinstance(change, Move) and change.is_followed):
-            planner.ownership.log.warning(
-                "%s: no stored row has the unchanged values of %s, so they are null.",
-                _label(change),
-                ", ".join(sorted(kept)),
-            )
 
-    def _read_repeated(self, check: RepeatCheck) -> None:
-        """Keeps what a transaction carried when it first came, which doing it again would take elsewhere."""
-        self.held.repeated = {}
-        for file, key in check.new_keys:
-            planner = self._planner_of(file)
-            carried = planner.claim.carried.get(_key_text(key))
-            if carried is None or carried.transaction != check.transaction:
-                continue
-            if record := StoredRecords(planner).read(key):
-                self.held.repeated[file.id, key] = (record, carried.fields)
+    def _report(self, change: Move | Reinsert, doubt: _Doubt, kept: frozenset[str]) -> None:
+        """Logs a doubt. The first of its kind in a file also goes to Problems."""
+        words = doubt.value.format(fields=", ".join(sorted(kept)))
+        message = f"{change.file.label_of_key(change.key)}: {words}"
+        if (change.file.id, doubt) in self._reported:
+            self._target.log.warning("%s", message)
+        else:
+            self._reported.add((change.file.id, doubt))
+            self._target.warn(f"{message} The log names any others.")
 
 
-def forget_overwritten(planner: WritePlanner, part: CollapsedChanges) -> None:
-    """Notes that the part's records no longer have the values that were once carried to their keys."""
-    if not planner.claim.carried:
-        return
-    for key in part.lines:
-        carried = planner.claim.carried.get(_key_text(key))
-        if carried is None:
-            continue
-        fields = [name for name in carried.fields if name in part.kept.get(key, ())]
-        if not fields:
-            _forget_carried(planner, key)
-        elif fields != carried.fields:
-            _remember_carried(planner, key, Carried(carried.transaction, fields))
+def _put_over(
+    records: StoredRecords,
+    record: StoredRecord,
+    change: Move | Reinsert,
+    occupant: StoredRecord | None,
+) -> None:
+    if occupant:
+        records.put_fields(record, change.key, change.unchanged)
+    else:
+        records.put(record, change.key)
 
 
-def _remember_carried(planner: WritePlanner, key: Key, carried: Carried) -> None:
-    remembered = planner.claim.carried
-    remembered[_key_text(key)] = carried
-    if len(remembered) > REMEMBERED_KEYS:
-        del remembered[next(iter(remembered))]
-    planner.ownership.bookkeeping.save_later(planner.claim)
-
-
-def _forget_carried(planner: WritePlanner, key: Key) -> None:
-    if planner.claim.carried.pop(_key_text(key), None):
-        planner.ownership.bookkeeping.save_later(planner.claim)
-
-
-def _key_text(key: Key) -> str:
-    return encode_json(key).decode()
-
-
-def _label(change: Move | Reinsert) -> str:
-    return change.file.label(values[0] for values in change.file.key_columns([change.key]))
+def _holds(
+    records: StoredRecords, record: StoredRecord | None, kept: frozenset[str], logged: LoggedCarry
+) -> bool:
+    """Tells whether a record has the values that a change carried when it first came."""
+    return record is not None and records.digest_of(record, kept) == logged.values_digest

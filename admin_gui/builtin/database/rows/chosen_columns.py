@@ -1,4 +1,4 @@
-"""The parameter `column`: which fields are written, in which order, and what becomes of a name that matches none."""
+"""Applies the parameter `column`: which fields are written, and in which order."""
 
 from __future__ import annotations
 
@@ -12,18 +12,22 @@ from admin_gui.builtin.database.values.flatten import FieldPath, FlatTable, name
 from admin_gui.sdk import AbstractTarget, Permanent
 from admin_gui.sdk.name_lists import split_names
 
-#: From this likeness on, a name counts as a misspelling of a field. Two swapped letters of four reach it.
-_ALIKE = 0.75
+#: From this likeness on, a name counts as a misspelling. Two swapped letters of four reach it.
+_LEAST_LIKENESS = 0.75
 
 
 class FieldSelection:
-    """The chosen names as they are read for one file, in lower case."""
+    """Holds the chosen names as they are read for one file. With none, all fields are chosen."""
 
     def __init__(self, names: Iterable[str]) -> None:
+        #: By the name in lower case.
         self.places = {name.casefold(): place for place, name in enumerate(names)}
 
-    def place(self, path: FieldPath) -> int | None:
-        """Returns a field's place among the chosen, if it has one. A group's name chooses its members."""
+    def has(self, path: FieldPath) -> bool:
+        """Tells whether a field is chosen. A group's name chooses its members."""
+        return self._place(path) is not None
+
+    def _place(self, path: FieldPath) -> int | None:
         if not self.places:
             return 0
         names = [name.casefold() for name in names_in(path)]
@@ -32,26 +36,24 @@ class FieldSelection:
                 return self.places[name]
         return None
 
-    def of(self, flat_tables: list[FlatTable]) -> list[FlatTable]:
-        """Leaves in the sheets only what is chosen, in that order."""
+    def apply_to(self, flat_tables: list[FlatTable]) -> list[FlatTable]:
+        """Leaves only the chosen columns, in their order. Returns the tables still needed."""
         if not self.places:
             return flat_tables
+        needed = []
         for flat in flat_tables:
-            places = {
-                path: place for path in flat.columns if (place := self.place(path)) is not None
-            }
-            flat.columns = {
-                path: flat.columns[path] for path in sorted(places, key=places.__getitem__)
-            }
-        return [
-            each
-            for each in flat_tables
-            if each.columns or not each.path or self.place(each.path) is not None
-        ]
+            paths = sorted(filter(self.has, flat.columns), key=lambda path: self._place(path) or 0)
+            flat.columns = {path: flat.columns[path] for path in paths}
+            if flat.columns or not flat.path or self.has(flat.path):
+                needed.append(flat)
+        return needed
 
 
 class ChosenColumns:
-    """Learns each file's fields as they come. `text` is empty if all are chosen."""
+    """Learns each file's fields as they come, and finds the chosen names that match none.
+
+    `text` is empty if all fields are chosen.
+    """
 
     def __init__(self, text: str, target: AbstractTarget) -> None:
         self._text = text
@@ -60,45 +62,50 @@ class ChosenColumns:
         self._warned: set[tuple[FileId, str]] = set()
 
     def selection(self, file: SourceFile, paths: Iterable[FieldPath]) -> FieldSelection:
-        """`paths` are those of fields that the file is seen to have."""
+        """Returns what is chosen of a file, which is now seen to have the fields at `paths`."""
         if not self._text:
             return FieldSelection([])
         known = self._known[file.id]
         for path in paths:
             names = [name.casefold() for name in names_in(path)]
-            known.update(names, [".".join(names)])
+            known.update(names)
+            known.add(".".join(names))
         return FieldSelection(split_names(self._text, lambda name: name.casefold() in known))
 
     def check(self, file: SourceFile, selection: FieldSelection) -> None:
-        """Stops for a name that is surely wrong. One that may belong to a field of later records gets a warning."""
+        """Stops for a name that is surely wrong, and warns of one that later records may have."""
         known = self._known[file.id]
-        name = file.id.name
         unknown = [
-            each
-            for each in selection.places
-            if each not in known and each not in self._target.confirmed_names
+            name
+            for name in selection.places
+            if name not in known and name not in self._target.confirmed_names
         ]
         if unknown and file.fields:
             raise Permanent(
-                f"Columns names {', '.join(unknown)}, which the file {name} does not have. "
+                f"Columns names {', '.join(unknown)}, which the file {file.id.name} does not have. "
                 "Correct the name, or give this target only the files that have it."
             )
-        for each in unknown:
-            if meant := _meant(each, known.difference(selection.places)):
+        for name in unknown:
+            meant = _misspelt_field(name, known.difference(selection.places))
+            if meant:
                 raise Permanent(
-                    f"Columns names {each}, which no record of {name} has had, and leaves out {meant}. "
-                    "Correct the name, or add it to the confirmed names (confirmedNames)."
+                    f"Columns names {name}, which no record of {file.id.name} has had, and leaves "
+                    f"out {meant}. Correct the name, or add it to the confirmed names "
+                    "(confirmedNames)."
                 )
-            if (file.id, each) not in self._warned:
-                self._warned.add((file.id, each))
+            if (file.id, name) not in self._warned:
+                self._warned.add((file.id, name))
                 self._target.warn(
-                    f"Columns names {each}, which the first records of {name} do not have."
+                    f"Columns names {name}, which the first records of {file.id.name} do not have."
                 )
 
 
-def _meant(name: str, fields: set[str]) -> str | None:
+def _misspelt_field(name: str, fields: set[str]) -> str | None:
     """Returns the field of which a name seems a misspelling. LINE2 is none of LINE1."""
-    letters = re.sub(r"\d", "", name)
-    others = sorted(each for each in fields if re.sub(r"\d", "", each) != letters)
-    alike = difflib.get_close_matches(name, others, 1, _ALIKE)
+    candidates = sorted(field for field in fields if _letters(field) != _letters(name))
+    alike = difflib.get_close_matches(name, candidates, 1, _LEAST_LIKENESS)
     return next(iter(alike), None)
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"\d", "", name)

@@ -1,4 +1,4 @@
-"""Turns a part into the writes that store it. All DDL happens here, and no row is touched."""
+"""Turns collapsed changes into the writes that store them. This runs DDL, and touches no row."""
 
 from __future__ import annotations
 
@@ -7,38 +7,36 @@ from datetime import datetime, time
 from itertools import chain
 from typing import Any
 
-from admin_gui.builtin.database.changes.change_types import Key, SourceFile
-from admin_gui.builtin.database.changes.collapsed_changes import (
-    CollapsedChanges,
-    Record,
-    records_in,
-)
-from admin_gui.builtin.database.dialects.base import SqlColumn, TableRows
+from admin_gui.builtin.database.changes.change_types import Key, KeyColumns, SourceFile
+from admin_gui.builtin.database.changes.collapsed_changes import CollapsedChanges
+from admin_gui.builtin.database.changes.event_lines import Record, records_in
+from admin_gui.builtin.database.dialects.base import SqlColumn, SqlTable, TableRows
 from admin_gui.builtin.database.rows import distinct_keys
 from admin_gui.builtin.database.rows.chosen_columns import ChosenColumns, FieldSelection
 from admin_gui.builtin.database.rows.row_writes import RowWrite, WriteAction
 from admin_gui.builtin.database.rows.whole_fields import keep_whole
 from admin_gui.builtin.database.settings import DatabaseSettings
+from admin_gui.builtin.database.tables.claims import ClaimedTable
 from admin_gui.builtin.database.tables.schema_evolution import TableFitter, WantedRows
 from admin_gui.builtin.database.tables.table_ownership import TableOwnership
+from admin_gui.builtin.database.values.column_capacity import ValueKind
 from admin_gui.builtin.database.values.flatten import (
     INDEX,
     MAX_UNDECLARED,
     FieldPath,
     FlatTable,
+    flatten,
     names_in,
-    spread,
     too_many_fields,
 )
 from admin_gui.builtin.database.values.value_conversion import as_text
 from admin_gui.sdk import Field, Permanent
 
-#: A list of values for each field of the key.
-KeyColumns = list[list[Any]]
+_NOTHING_KEPT: frozenset[str] = frozenset()
 
 
 class WritePlanner:
-    """Plans the writes of one file."""
+    """Plans the writes of one file. The path `()` stands for the file's own table."""
 
     def __init__(
         self,
@@ -47,98 +45,127 @@ class WritePlanner:
         chosen: ChosenColumns,
         file: SourceFile,
     ) -> None:
-        self.ownership = ownership
         self.file = file
         self.claim = ownership.claim(file.id)
+        self.database = ownership.catalog.database
+        self._ownership = ownership
         self._is_replica = settings.is_replica
         self._chosen = chosen
         self._key: list[FieldPath] = [(name,) for name in file.key]
-        plain = (each for each in file.fields or () if each.type and not each.multiple)
-        self._declared: dict[FieldPath, Field] = {(each.name,): each for each in plain}
+        self._declared: dict[FieldPath, Field] = {
+            (field.name,): field for field in file.fields or () if field.type and not field.multiple
+        }
 
-    def writes(self, part: CollapsedChanges) -> list[RowWrite]:
-        """Makes the tables fit the part, and returns its writes."""
+    def table(self, path: FieldPath) -> tuple[ClaimedTable, SqlTable | None]:
+        """Returns one of the file's tables, as claimed and, if it exists, as it is."""
+        return self._ownership.table(self.claim, path)
+
+    def child_paths(self) -> list[FieldPath]:
+        """Returns the paths of the child tables: the innermost first, as foreign keys need it."""
+        paths = [claimed.path for claimed in self.claim.tables if claimed.path]
+        return sorted(paths, key=len, reverse=True)
+
+    # Records
+
+    def writes(self, collapsed: CollapsedChanges) -> list[RowWrite]:
+        """Makes the tables fit the changes, and returns their writes."""
+        catalog = self._ownership.catalog
         while True:
-            widenings = self.ownership.catalog.widenings
-            writes = list(self._writes(part))
+            widenings = catalog.widenings
+            writes = list(self._writes(collapsed))
             # Values that were fitted before their column widened are of its former type.
-            if widenings == self.ownership.catalog.widenings:
+            if widenings == catalog.widenings:
                 return writes
 
-    def _writes(self, part: CollapsedChanges) -> Iterator[RowWrite]:
-        deleted = [key for key, line in part.lines.items() if line is None]
-        groups = {frozenset[str](): list(filter(None, part.lines.values()))}
-        if part.kept:
-            groups = {}
-            for key, line in part.lines.items():
-                if line is not None:
-                    groups.setdefault(part.kept.get(key, frozenset()), []).append(line)
-        for kept, lines in groups.items():
-            if lines or (self.file.fields and not deleted):
-                yield from self._store(records_in(lines), kept)
+    def _writes(self, collapsed: CollapsedChanges) -> Iterator[RowWrite]:
+        deleted = [key for key, line in collapsed.lines.items() if line is None]
+        is_declaration = bool(self.file.fields) and not deleted
+        for kept, lines in _lines_by_kept_fields(collapsed).items():
+            if lines or is_declaration:
+                yield from self._record_writes(records_in(lines), kept)
         if deleted:
-            yield from self.deletes(self.file.key_columns(deleted), [*self.children(), ()])
+            yield from self.deletes(self.file.key_columns(deleted), [*self.child_paths(), ()])
 
-    def _flat_tables(self, records: list[Record]) -> tuple[list[FlatTable], FieldSelection]:
-        """Returns all sheets of the records, and which of their fields are chosen."""
-        flat_tables = spread(records, self.file.fields, self.file.id.name)
-        flat_tables = keep_whole(self.ownership, self.claim, flat_tables, records, self.file.fields)
+    def _flatten(self, records: list[Record]) -> tuple[list[FlatTable], FieldSelection]:
+        """Returns the records as flat tables, and which of their fields are chosen."""
+        fields = self.file.fields
+        flat_tables = flatten(records, fields, self.file.id.name)
+        flat_tables = keep_whole(self._ownership, self.claim, flat_tables, records, fields)
         seen = (path for flat in flat_tables for path in (flat.path, *flat.columns))
-        stored = (path for table in self.claim.tables for path, _ in table.columns)
+        stored = (path for claimed in self.claim.tables for path, _ in claimed.columns)
         return flat_tables, self._chosen.selection(self.file, chain(seen, stored))
 
-    def _store(self, records: list[Record], kept: frozenset[str]) -> Iterator[RowWrite]:
-        flat_tables, selection = self._flat_tables(records)
+    def _record_writes(self, records: list[Record], kept: frozenset[str]) -> Iterator[RowWrite]:
+        flat_tables, selection = self._flatten(records)
         if selection.places:
             selection = self._chosen.selection(self.file, [(name,) for name in kept])
             self._chosen.check(self.file, selection)
-        keys = [flat_tables[0].columns.get(path) or [None] * len(records) for path in self._key]
-        parent, *children = selection.of(flat_tables)
-        is_key_declared = self._declared.keys() >= set(self._key)
-        if not records and (self._is_replica or children) and not is_key_declared:
+        nulls = [None] * len(records)
+        keys = [flat_tables[0].columns.get(path) or nulls for path in self._key]
+        parent, *children = selection.apply_to(flat_tables)
+        if not records and (self._is_replica or children) and not self._is_key_declared():
             return  # the key's type is not known before a record comes
-        key_values = dict(zip(self._key, keys, strict=True))
-        unchosen_key = {
-            path: each for path, each in key_values.items() if path not in parent.columns
-        }
-        values = unchosen_key | parent.columns if self._is_replica else parent.columns
-        stores = self._rows(parent, values, keys, selection, kept)
-        inserts = []
+
+        values = parent.columns
+        if self._is_replica:
+            key_columns = zip(self._key, keys, strict=True)
+            unchosen_key = {path: column for path, column in key_columns if path not in values}
+            values = unchosen_key | values
+        parent_writes = self._table_writes(parent, values, keys, selection, kept)
         self._limit_tables(children)
-        for flat in children:
-            if not flat.records and not is_key_declared:
-                self._find_columns(flat)  # with no row, nothing tells the types of a new table
-                continue
-            if not self._is_replica:
-                self._require_key(flat, keys)
-            values = {
-                path: list(map(each.__getitem__, flat.records)) for path, each in key_values.items()
-            }
-            inserts += self._rows(
-                flat, values | flat.indexes | flat.columns, keys, selection, frozenset()
-            )
-        yield from stores
+        child_writes = []
+        for child in children:
+            child_writes += self._child_writes(child, keys, selection)
+
+        yield from parent_writes
         if self._is_replica and records:
-            yield from self.deletes(keys, [path for path in self.children() if path[0] not in kept])
-        yield from inserts
+            replaced = [path for path in self.child_paths() if path[0] not in kept]
+            yield from self.deletes(keys, replaced)
+        yield from child_writes
+
+    def _is_key_declared(self) -> bool:
+        return all(path in self._declared for path in self._key)
+
+    def _child_writes(
+        self, child: FlatTable, keys: KeyColumns, selection: FieldSelection
+    ) -> list[RowWrite]:
+        if not child.record_numbers and not self._is_key_declared():
+            self._match_columns(child)  # with no row, nothing tells the types of a new table
+            return []
+        if not self._is_replica:
+            self._require_key(child, keys)
+        key_values = {
+            path: list(map(column.__getitem__, child.record_numbers))
+            for path, column in zip(self._key, keys, strict=True)
+        }
+        values = key_values | child.indexes | child.columns
+        return self._table_writes(child, values, keys, selection, _NOTHING_KEPT)
 
     def _limit_tables(self, children: list[FlatTable]) -> None:
-        """Lists whose names are data would add tables without end, a few with each batch."""
+        """Stops for lists whose names are data, which would add a few tables with each batch."""
         if len(self.claim.tables) + len(children) <= MAX_UNDECLARED:
             return
-        paths = {table.path for table in self.claim.tables}
-        new = [flat for flat in children if flat.path not in paths and not flat.declared]
+        paths = {claimed.path for claimed in self.claim.tables}
+        new = [child for child in children if child.path not in paths and not child.declared]
         if new and len(paths) + len(new) > MAX_UNDECLARED:
             raise too_many_fields(self.file.id.name)
 
-    def _require_key(self, flat: FlatTable, keys: KeyColumns) -> None:
-        if not keys or any(each[row] is None for each in keys for row in set(flat.records)):
-            raise Permanent(
-                f"{self.file.id.name}: a record has no value for the key {', '.join(self.file.key)}, which ties the "
-                f"rows of {names_in(flat.path)[-1]} to it. Name the fields that identify a record in the source's key."
-            )
+    def _require_key(self, child: FlatTable, keys: KeyColumns) -> None:
+        numbers = set(child.record_numbers)
+        if keys and all(column[number] is not None for column in keys for number in numbers):
+            return
+        raise Permanent(
+            f"{self.file.id.name}: a record has no value for the key {', '.join(self.file.key)}, "
+            f"which ties the rows of {names_in(child.path)[-1]} to it. "
+            "Name the fields that identify a record in the source's key."
+        )
 
-    def _rows(
+    def _primary_key(self, flat: FlatTable) -> list[FieldPath]:
+        if self._is_replica:
+            return [*self._key, *flat.indexes]
+        return []
+
+    def _table_writes(
         self,
         flat: FlatTable,
         values: dict[FieldPath, list[Any]],
@@ -146,169 +173,166 @@ class WritePlanner:
         selection: FieldSelection,
         kept: frozenset[str],
     ) -> list[RowWrite]:
-        """Returns the writes that put a sheet's rows into its table."""
+        """Returns the writes that put a flat table's rows into the database's table."""
 
         def label(row: int) -> str:
-            return self.file.label(each[flat.records[row]] for each in keys)
+            return self.file.label(column[flat.record_numbers[row]] for column in keys)
 
-        key = [*self._key, *flat.indexes] if self._is_replica else []
+        key = self._primary_key(flat)
         wanted = WantedRows(flat.path, values, self._declared | flat.declared, key, label)
-        fitter = TableFitter(self.ownership, self.claim, wanted)
-        if not flat.records:
+        fitter = TableFitter(self._ownership, self.claim, wanted)
+        if not flat.record_numbers:
             return []
         paths = list(key)
         for path in fitter.paths():
+            if path in key or path[0] in kept or fitter.column(path).is_generated:
+                continue
             # A field that a whole record lacks is null in it.
-            is_written = path in values or selection.place(path) is not None
-            if (
-                is_written
-                and path not in key
-                and path[0] not in kept
-                and not fitter.column(path).is_generated
-            ):
+            if path in values or selection.has(path):
                 paths.append(path)
-        nulls = [None] * len(flat.records)
-        fitted = [fitter.values(path, values.get(path, nulls)) for path in paths]
-        rows = TableRows(fitter.shape, list(map(fitter.column, paths)), fitted, len(key))
+        nulls = [None] * len(flat.record_numbers)
+        fitted = [fitter.fit(path, values.get(path, nulls)) for path in paths]
+        rows = TableRows(fitter.table, list(map(fitter.column, paths)), fitted, len(key))
         if flat.path or not self._is_replica:
             return [RowWrite(WriteAction.INSERT, rows, label)]
         self._note_key_lengths(fitter, keys)
         return self.upserts(rows, label)
 
     def upserts(self, rows: TableRows, label: Callable[[int], str]) -> list[RowWrite]:
-        """Returns the upsert of rows into the file's own table, and the check that each has a row to itself."""
-        key = range(rows.keys)
-        fixed = [
-            index for index in range(rows.keys, len(rows.columns)) if rows.columns[index].is_fixed
-        ]
-        rest = [index for index in range(rows.keys, len(rows.columns)) if index not in fixed]
-        # What no update may set is matched like the key.
-        writes = [
-            RowWrite(
-                WriteAction.UPSERT,
-                _with_columns(rows, [*key, *fixed, *rest], rows.keys + len(fixed)),
-                label,
-            )
-        ]
+        """Returns an upsert into the file's own table, and checks that each key has its own row."""
+        key = list(range(rows.keys))
+        others = range(rows.keys, len(rows.columns))
+        fixed = [index for index in others if rows.columns[index].is_fixed]
+        settable = [index for index in others if index not in fixed]
         may_clash = self._may_clash((), rows.columns[: rows.keys])
-        if may_clash and not rest:
-            # With nothing else to set, MySQL sets the key, and the check below would find the new spelling.
-            writes.insert(
-                0, RowWrite(WriteAction.CHECK_KEYS, _with_columns(rows, [*key], rows.keys), label)
-            )
+        writes = []
+        if may_clash and not settable:
+            # With nothing else to set MySQL sets the key, which would hide a clash afterwards.
+            key_rows = _with_columns(rows, key, len(key))
+            writes.append(RowWrite(WriteAction.CHECK_KEYS, key_rows, label))
+        # What no update may set is matched like the key.
+        matched = key + fixed
+        upserted = _with_columns(rows, matched + settable, len(matched))
+        writes.append(RowWrite(WriteAction.UPSERT, upserted, label))
         if fixed or may_clash:
-            writes.append(
-                RowWrite(
-                    WriteAction.CHECK_STORED_KEYS,
-                    _with_columns(rows, [*key, *fixed], rows.keys),
-                    label,
-                )
-            )
+            checked = _with_columns(rows, matched, len(key))
+            writes.append(RowWrite(WriteAction.CHECK_STORED_KEYS, checked, label))
         return writes
 
-    def _may_clash(self, path: FieldPath, key: list[SqlColumn]) -> bool:
-        claimed, _ = self.ownership.table(self.claim, path)
-        return distinct_keys.may_clash(self.ownership.catalog.dialect, claimed, key)
-
-    def _note_key_lengths(self, fitter: TableFitter, keys: KeyColumns) -> None:
-        for path, values in zip(self._key, keys, strict=True):
-            column = fitter.column(path)
-            is_foreign = column.name not in fitter.claimed.made_columns
-            if is_foreign and distinct_keys.note_lengths(
-                fitter.claimed, fitter.shape, column, values
-            ):
-                self.ownership.bookkeeping.save(self.claim)
-
-    def children(self) -> list[FieldPath]:
-        """Returns the paths of the file's child tables: the innermost first, as foreign keys would have it."""
-        return sorted((each.path for each in self.claim.tables if each.path), key=len, reverse=True)
+    # Keys
 
     def key_rows(self, path: FieldPath, keys: KeyColumns) -> TableRows | None:
-        """Returns keys as a table takes them, if that exists."""
-        claimed, shape = self.ownership.table(self.claim, path)
-        if shape is None:
+        """Returns keys as a table takes them, if that table exists."""
+        claimed, table = self.table(path)
+        if table is None:
             return None
-        indexes = [each for each, _ in claimed.columns if each[-1] == INDEX]
+        indexes = [index for index, _ in claimed.columns if index[-1] == INDEX]
         values = dict(zip(self._key, keys, strict=True))
-        wanted = WantedRows(
-            path, values, self._declared, [*self._key, *indexes], self.labeller(keys)
-        )
-        fitter = TableFitter(self.ownership, self.claim, wanted)
-        fitted = list(map(fitter.values, self._key, keys))
+        primary_key = [*self._key, *indexes]
+        wanted = WantedRows(path, values, self._declared, primary_key, self._labeller(keys))
+        fitter = TableFitter(self._ownership, self.claim, wanted)
+        fitted = list(map(fitter.fit, self._key, keys))
         if not path:
             self._note_key_lengths(fitter, keys)
-        return TableRows(fitter.shape, list(map(fitter.column, self._key)), fitted, len(keys))
-
-    def labeller(self, keys: KeyColumns) -> Callable[[int], str]:
-        """Returns what names the record of each of these keys."""
-        return lambda row: self.file.label(each[row] for each in keys)
+        return TableRows(fitter.table, list(map(fitter.column, self._key)), fitted, len(keys))
 
     def key_checks(self, path: FieldPath, rows: TableRows, keys: KeyColumns) -> list[RowWrite]:
-        """Returns the check that none of these keys finds another's row, where the table needs one."""
+        """Returns the check that no key finds another's row, where the table needs one."""
         if self._may_clash(path, rows.columns):
-            return [RowWrite(WriteAction.CHECK_KEYS, rows, self.labeller(keys))]
+            return [RowWrite(WriteAction.CHECK_KEYS, rows, self._labeller(keys))]
         return []
 
     def deletes(self, keys: KeyColumns, paths: list[FieldPath]) -> Iterator[RowWrite]:
         """Yields the writes that remove these keys from some of the file's tables."""
         for path in paths:
-            if rows := self.key_rows(path, keys):
+            rows = self.key_rows(path, keys)
+            if rows:
                 yield from self.key_checks(path, rows, keys)
-                yield RowWrite(WriteAction.DELETE, rows, self.labeller(keys))
+                yield RowWrite(WriteAction.DELETE, rows, self._labeller(keys))
 
     def has_equal_keys(self, keys: list[Key]) -> bool:
-        """Tells whether some keys that differ in spelling have one value in the table, as "2.5" and "2.50" may."""
+        """Tells whether some keys have one value in the table, as "2.5" and "2.50" may."""
         if len(keys) < 2 or not self._is_replica:
             return False
-        columns = self.file.key_columns(keys)
-        if not any(isinstance(values[0], str | datetime | time) for values in columns):
+        key_columns = self.file.key_columns(keys)
+        if not any(isinstance(values[0], str | datetime | time) for values in key_columns):
             return False
-        rows = self.key_rows((), columns)
+        rows = self.key_rows((), key_columns)
         if rows is None:
             return False
         compared = []
         for column, values in zip(rows.columns, rows.values, strict=True):
-            if column.capacity.kind == "other":  # such as a UUID
+            if column.capacity.kind is ValueKind.OTHER:  # such as a UUID
                 values = [as_text(value).casefold().replace("-", "") for value in values]
             compared.append(values)
         return len(set(zip(*compared, strict=True))) < len(keys)
 
+    def _may_clash(self, path: FieldPath, key: list[SqlColumn]) -> bool:
+        claimed, _ = self.table(path)
+        return distinct_keys.may_clash(self.database.dialect, claimed, key)
+
+    def _note_key_lengths(self, fitter: TableFitter, keys: KeyColumns) -> None:
+        for path, values in zip(self._key, keys, strict=True):
+            column = fitter.column(path)
+            if column.name in fitter.claimed.made_columns:
+                continue
+            if distinct_keys.note_lengths(fitter.claimed, fitter.table, column, values):
+                self._ownership.claims.save(self.claim)
+
+    def _labeller(self, keys: KeyColumns) -> Callable[[int], str]:
+        """Returns what names the record of each of these keys."""
+        return lambda row: self.file.label(column[row] for column in keys)
+
+    # Tables that the target did not make
+
     def has_only_source_columns(self) -> bool:
         """Tells whether the source's records give all that the file's own table holds."""
-        claimed, shape = self.ownership.table(self.claim, ())
-        return shape is None or {name for _, name in claimed.columns}.issuperset(shape.columns)
+        claimed, table = self.table(())
+        if table is None:
+            return True
+        return {name for _, name in claimed.columns}.issuperset(table.columns)
 
     def is_wholly_made(self) -> bool:
         """Tells whether the target made the file's own table with all its columns, or is yet to."""
-        claimed, shape = self.ownership.table(self.claim, ())
-        return shape is None or (
-            claimed.is_made and set(claimed.made_columns).issuperset(shape.columns)
-        )
+        claimed, table = self.table(())
+        if table is None:
+            return True
+        return claimed.is_made and set(claimed.made_columns).issuperset(table.columns)
 
-    def find_columns_of_replaced(self, part: CollapsedChanges) -> None:
-        """Matches to the tables' columns the fields that only replaced records have, so that those become null."""
-        if not part.replaced or self.is_wholly_made():
+    def match_columns_of_replaced(self, collapsed: CollapsedChanges) -> None:
+        """Finds the columns of fields that only replaced records have, so that they become null."""
+        if not collapsed.replaced or self.is_wholly_made():
             return
         if self.file.fields and self.has_only_source_columns():
             return
-        for records in part.replaced_records():
-            flat_tables, selection = self._flat_tables(records)
-            for flat in selection.of(flat_tables):
-                self._find_columns(flat)
+        for records in collapsed.replaced_records():
+            flat_tables, selection = self._flatten(records)
+            for flat in selection.apply_to(flat_tables):
+                self._match_columns(flat)
 
-    def _find_columns(self, flat: FlatTable) -> None:
-        """Matches a sheet's fields to the columns that exist, and makes none."""
-        _, shape = self.ownership.table(self.claim, flat.path)
-        if shape is not None:
-            key = [*self._key, *flat.indexes] if self._is_replica else []
-            no_values: dict[FieldPath, list[Any]] = {path: [] for path in (*key, *flat.columns)}
-            TableFitter(
-                self.ownership,
-                self.claim,
-                WantedRows(flat.path, no_values, {}, key, self.labeller([])),
-            )
+    def _match_columns(self, flat: FlatTable) -> None:
+        """Matches a flat table's fields to the columns that exist, and makes none."""
+        _, table = self.table(flat.path)
+        if table is None:
+            return
+        key = self._primary_key(flat)
+        no_values: dict[FieldPath, list[Any]] = {path: [] for path in (*key, *flat.columns)}
+        wanted = WantedRows(flat.path, no_values, {}, key, self._labeller([]))
+        TableFitter(self._ownership, self.claim, wanted)
 
 
-def _with_columns(rows: TableRows, indexes: list[int], keys: int) -> TableRows:
+def _lines_by_kept_fields(collapsed: CollapsedChanges) -> dict[frozenset[str], list[bytes]]:
+    if not collapsed.kept:
+        return {_NOTHING_KEPT: list(filter(None, collapsed.lines.values()))}
+    groups: dict[frozenset[str], list[bytes]] = {}
+    for key, line in collapsed.lines.items():
+        if line is not None:
+            kept = collapsed.kept.get(key, _NOTHING_KEPT)
+            groups.setdefault(kept, []).append(line)
+    return groups
+
+
+def _with_columns(rows: TableRows, indexes: list[int], key_count: int) -> TableRows:
     columns = [rows.columns[index] for index in indexes]
-    return TableRows(rows.table, columns, [rows.values[index] for index in indexes], keys)
+    values = [rows.values[index] for index in indexes]
+    return TableRows(rows.table, columns, values, key_count)

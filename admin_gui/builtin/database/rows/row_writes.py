@@ -1,4 +1,4 @@
-"""The statements that change rows, and what a table's refusal of one says."""
+"""Runs the statements that change rows, and says why a table refused one."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from admin_gui.builtin.database.changes.change_types import FileId
 from admin_gui.builtin.database.connecting.connection import DatabaseConnection
-from admin_gui.builtin.database.dialects.base import TableRows
+from admin_gui.builtin.database.dialects.base import Dialect, TableRows
 from admin_gui.builtin.database.rows import distinct_keys
 from admin_gui.sdk import AdminError
 
@@ -31,7 +31,7 @@ class WriteAction(enum.Enum):
 
 
 class RowWrite(NamedTuple):
-    """One action on one table."""
+    """Describes one action on one table."""
 
     action: WriteAction
     rows: TableRows
@@ -40,9 +40,9 @@ class RowWrite(NamedTuple):
 
 
 class RowsRefused(AdminError):
-    """Rows that a table does not take as they came together. One by one, in the source's order, it may."""
+    """Says that a table does not take some rows together. In the source's order it may."""
 
-    #: Whose rows they were, and whether they were being deleted.
+    #: Whose rows they were.
     file: FileId | None = None
     is_of_deletes = False
 
@@ -50,16 +50,18 @@ class RowsRefused(AdminError):
 def run(
     database: DatabaseConnection, writes: list[RowWrite], file: FileId, *, are_deletes: bool = False
 ) -> None:
-    """Makes the writes, perhaps in the background. Then the next use of the connection raises for them."""
-    ready = []
-    for write in writes:
-        if write.action in (WriteAction.INSERT, WriteAction.UPSERT):
-            write = write._replace(
-                rows=write.rows._replace(encoded=database.dialect.encode(write.rows))
-            )
-        ready.append(write)
-    if ready:
-        database.meanwhile(partial(_execute_all, database, ready, file, are_deletes))
+    """Makes the writes, perhaps in the background. Then the connection's next use may raise."""
+    if not writes:
+        return
+    encoded = [_encoded(database.dialect, write) for write in writes]
+    database.run_in_background(partial(_execute_all, database, encoded, file, are_deletes))
+
+
+def _encoded(dialect: Dialect, write: RowWrite) -> RowWrite:
+    if write.action not in (WriteAction.INSERT, WriteAction.UPSERT):
+        return write
+    rows = write.rows._replace(encoded=dialect.encode(write.rows))
+    return write._replace(rows=rows)
 
 
 def _execute_all(
@@ -71,24 +73,22 @@ def _execute_all(
 ) -> None:
     for write in writes:
         try:
-            problem = _execute(database, connection, write)
+            problem = _execute(database.dialect, connection, write)
         except database.errors as error:
-            failure = database.failure(error, "write to")
+            failure = database.failure(error)
             if failure.cause:
                 raise failure from None
-            problem = f"{write.label(0)}: the write to {write.rows.table.name} failed: {database.words(error)}"
+            reason = database.driver_message(error)
+            problem = f"the write to {write.rows.table.name} failed: {reason}"
         if problem:
-            refusal = RowsRefused(problem)
+            refusal = RowsRefused(f"{write.label(0)}: {problem}")
             refusal.file = file
             refusal.is_of_deletes = are_deletes
             raise refusal
 
 
-def _execute(
-    database: DatabaseConnection, connection: sa.Connection, write: RowWrite
-) -> str | None:
-    """Returns what a check has found wrong."""
-    dialect = database.dialect
+def _execute(dialect: Dialect, connection: sa.Connection, write: RowWrite) -> str | None:
+    """Runs a write. For a check, it returns what that has found wrong."""
     match write.action:
         case WriteAction.INSERT:
             dialect.insert(connection, write.rows)
@@ -98,8 +98,8 @@ def _execute(
             dialect.delete(connection, write.rows)
         case WriteAction.MOVE:
             dialect.move(connection, write.rows)
-        case WriteAction.CHECK_KEYS | WriteAction.CHECK_STORED_KEYS:
-            are_stored = write.action is WriteAction.CHECK_STORED_KEYS
-            if clash := distinct_keys.clash(dialect, connection, write.rows, are_stored=are_stored):
-                return f"{write.label(0)}: {clash}"
+        case WriteAction.CHECK_KEYS:
+            return distinct_keys.clash(dialect, connection, write.rows, are_stored=False)
+        case WriteAction.CHECK_STORED_KEYS:
+            return distinct_keys.clash(dialect, connection, write.rows, are_stored=True)
     return None

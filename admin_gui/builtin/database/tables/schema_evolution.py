@@ -1,4 +1,4 @@
-"""Makes a table fit its rows: names, creates, adds and widens columns, and brings the values to their types."""
+"""Makes a table fit its rows: names, creates, adds and widens columns, and converts the values."""
 
 from __future__ import annotations
 
@@ -9,12 +9,13 @@ from functools import reduce
 from typing import Any
 
 from admin_gui.builtin.database.dialects.base import SqlColumn, SqlTable
-from admin_gui.builtin.database.tables.bookkeeping import Claim
+from admin_gui.builtin.database.tables.claims import Claim
 from admin_gui.builtin.database.tables.table_ownership import TableOwnership
 from admin_gui.builtin.database.tables.text_columns import TextColumns
-from admin_gui.builtin.database.values import column_capacity, number_spelling
+from admin_gui.builtin.database.values import column_capacity
 from admin_gui.builtin.database.values.column_capacity import Capacity, ValueKind
 from admin_gui.builtin.database.values.flatten import INDEX, FieldPath, names_in
+from admin_gui.builtin.database.values.number_spelling import NUMBER_TYPES
 from admin_gui.builtin.database.values.value_conversion import (
     ValueDoesNotFit,
     as_text,
@@ -24,13 +25,13 @@ from admin_gui.builtin.database.values.value_conversion import (
 )
 from admin_gui.sdk import AdminError, Field, Permanent
 
-#: Declared lengths are taken over up to this many characters in a table. Databases limit the width of a row.
+#: Declared lengths are taken over up to so many characters a table. Databases limit a row's width.
 ROW_CHARACTERS = 8_000
 
 
 @dataclass
 class WantedRows:
-    """The rows that a table is to hold."""
+    """Describes the rows that a table is to hold."""
 
     path: FieldPath
     #: In the order of a new table's columns.
@@ -43,201 +44,234 @@ class WantedRows:
 
 
 class TableFitter:
-    """Works on one table, for one set of rows."""
+    """Fits one table to one set of rows. Once it is made, the table and its columns exist."""
 
     def __init__(self, ownership: TableOwnership, claim: Claim, wanted: WantedRows) -> None:
-        self._ownership, self._catalog, self._claim, self._wanted = (
-            ownership,
-            ownership.catalog,
-            claim,
-            wanted,
-        )
-        self._dialect = self._catalog.dialect
-        self.claimed, shape = ownership.table(claim, wanted.path)
-        self._names = dict(self.claimed.columns)
-        key_values = {path: wanted.values[path] for path in wanted.key if path in wanted.values}
-        self._text_columns = TextColumns(
-            ownership, claim, self.claimed, wanted.declared, key_values
-        )
-        self.shape = shape or self._create()
-        self._check_key()
-        self._complete()
-
-    def _name(self, paths: list[FieldPath], existing: list[str]) -> dict[FieldPath, str]:
-        """Where fields share a name, the key and then the outermost keeps it."""
-        catalog, names = self._catalog, dict(self._names)
-        taken = {name.lower() for name in names.values()} | self._dialect.reserved_columns
-        free = [name for name in existing if name not in names.values()]
-        for path in sorted(paths, key=lambda each: (each not in self._wanted.key, len(each))):
-            if path not in names:
-                ending = "_INDEX" if path[-1] == INDEX else ""
-                short, long = names_in(path)[-1] + ending, "_".join(names_in(path)) + ending
-                for name in (catalog.legal(short), catalog.legal(long), catalog.legal(long, path)):
-                    if (found := catalog.match(name, free)) or name.lower() not in taken:
-                        break
-                free = [each for each in free if each != found]
-                names[path] = found or name
-                taken.add(name.lower())
-        return {path: names[path] for path in paths}
-
-    def _new_column(self, path: FieldPath, name: str, others: list[SqlColumn]) -> SqlColumn | None:
-        """None while nothing tells its type."""
-        values, field, is_key = (
-            self._wanted.values[path],
-            self._wanted.declared.get(path),
-            path in self._wanted.key,
-        )
-        if path[-1] == INDEX:
-            return self._dialect.index_column(name, is_key=is_key)
-        stated = column_capacity.declared(field) if field else None
-        if (
-            is_key
-            and (stated is None or stated.kind != "string")
-            and self._text_columns.is_text_in_parent(path)
-        ):
-            stated = Capacity(ValueKind.STRING)
-        width = sum(each.capacity.size or 0 for each in others if each.capacity.kind == "string")
-        if stated and stated.size is not None and (is_key or width + stated.size <= ROW_CHARACTERS):
-            column = self._dialect.column(name, stated, is_exact=True, is_key=is_key)
-            if fits(values, column.capacity):
-                return column
-        if known := [each for each in (stated, column_capacity.needed(values)) if each]:
-            return self._holding(name, reduce(column_capacity.union, known), values, is_key=is_key)
-        return None
-
-    def _create(self) -> SqlTable:
-        columns: dict[FieldPath, SqlColumn] = {}
-        for path, name in self._name(list(self._wanted.values), []).items():
-            if column := self._new_column(path, name, list(columns.values())):
-                columns[path] = column
-        if not columns:
-            raise Permanent(
-                f"{self._claim.file}: its first records hold no value, so no table can be made for them."
-            )
-        key_values = {columns[path].name: self._wanted.values[path] for path in self._wanted.key}
-        key_columns = self._dialect.fit_key(
-            [columns[path] for path in self._wanted.key], key_values
-        )
-        columns.update(zip(self._wanted.key, key_columns, strict=True))
-        for path in self._wanted.key:
-            self._text_columns.note_new_key(path, columns[path])
-        with self._recorded(columns):
-            self.claimed.is_made = True
-            self._ownership.bookkeeping.save(self._claim)
-            key = [columns[path].name for path in self._wanted.key]
-            return self._catalog.create(self.claimed.name, list(columns.values()), key)
-
-    @contextlib.contextmanager
-    def _recorded(self, made: dict[FieldPath, SqlColumn]) -> Iterator[None]:
-        """Where DDL commits, the claim must be saved first, or a crash would leave what we made a stranger's."""
-        claimed, claim = self.claimed, self._claim
-        former = list(claim.tables), claimed.columns, claimed.made_columns
-        self._names |= {path: column.name for path, column in made.items()}
-        claimed.columns = list(self._names.items())
-        claimed.made_columns = sorted(
-            {*claimed.made_columns, *(each.name for each in made.values())}
-        )
-        if claimed not in claim.tables:
-            claim.tables.append(claimed)
-        try:
-            yield
-        except self._catalog.database.errors:
-            if self._dialect.commits_on_ddl:
-                claim.tables, claimed.columns, claimed.made_columns = former
-                with contextlib.suppress(*self._catalog.database.errors):
-                    self._ownership.bookkeeping.save(claim)
-                    self._catalog.database.commit()
-            raise
-
-    def _check_key(self) -> None:
-        key = {self._names.get(path) for path in self._wanted.key}
-        if self.claimed.is_made and key and self.shape.key and key != set(self.shape.key):
-            raise Permanent(
-                f"{self._claim.file}: the key is no longer that of the table {self.shape.name} "
-                f"({', '.join(self.shape.key)}). Drop the file's tables, and load it again."
-            )
-
-    def _complete(self) -> None:
-        """Finds or adds a column for each field that has none."""
-        shape, wanted = self.shape, self._wanted
-        lacking = [path for path in wanted.values if self._names.get(path) not in shape.columns]
-        names = self._name(lacking, list(shape.columns)) if lacking else {}
-        found = {path: name for path, name in names.items() if name in shape.columns}
-        if found or self.claimed not in self._claim.tables:
-            self._names |= found
-            with self._recorded({}):
-                self._ownership.bookkeeping.save(self._claim)
-        for path in (each for each in names if each not in found):
-            if not self.claimed.is_made and not self.claimed.made_columns:
-                self._refuse_values(path, names[path])
-            elif column := self._new_column(path, names[path], list(shape.columns.values())):
-                with self._recorded({path: column}):
-                    self._ownership.bookkeeping.save(self._claim)
-                    self._catalog.add(shape, column._replace(is_nullable=True))
-
-    def _refuse_values(self, path: FieldPath, name: str) -> None:
-        row = next(
-            (row for row, value in enumerate(self._wanted.values[path]) if value is not None), None
-        )
-        if row is not None:
-            raise AdminError(
-                f"{self._where(path, row)}: the table {self.shape.name} has no column {name}, and this target did not "
-                "create the table. Add the column, or name the fields to write in Columns."
-            )
-
-    def _where(self, path: FieldPath, row: int) -> str:
-        return f"{self._wanted.label(row)}, field {'.'.join(names_in(path))}"
+        self._claims = ownership.claims
+        self._catalog = ownership.catalog
+        self._database = ownership.catalog.database
+        self._dialect = ownership.catalog.dialect
+        self._claim = claim
+        self._wanted = wanted
+        self.claimed, table = ownership.table(claim, wanted.path)
+        self._column_names = dict(self.claimed.columns)
+        key = {path: wanted.values[path] for path in wanted.key if path in wanted.values}
+        self._text_columns = TextColumns(ownership, claim, self.claimed, wanted.declared, key)
+        self.table = table or self._create_table()
+        self._require_same_key()
+        self._find_or_add_columns()
 
     def paths(self) -> list[FieldPath]:
-        """All that have a column, whether these rows hold them or not."""
-        return [path for path, name in self._names.items() if name in self.shape.columns]
+        """Returns all fields that have a column, whether these rows hold them or not."""
+        return [path for path, name in self._column_names.items() if name in self.table.columns]
 
     def column(self, path: FieldPath) -> SqlColumn:
-        column = self.shape.columns[self._names[path]]
+        """Returns a field's column."""
+        column = self.table.columns[self._column_names[path]]
         if column.name in self.claimed.made_columns:
             return self._dialect.as_made(column)
         return column
 
-    def values(self, path: FieldPath, values: list[Any]) -> list[Any]:
-        """As the column takes them, once it is wide enough."""
+    def fit(self, path: FieldPath, values: list[Any]) -> list[Any]:
+        """Returns a field's values as its column takes them, and widens that if need be."""
         column = self.column(path)
         is_ours = column.name in self.claimed.made_columns
         if path[-1] == INDEX and is_ours:
             return values
         if not column.is_nullable and path not in self._wanted.key and None in values:
-            raise self._misfit(path, column, values, values.index(None))
-        if is_ours and column.capacity.kind == "timestamp" and not column.capacity.is_zoned:
+            raise self._misfit_error(path, column, values, values.index(None))
+        if is_ours and column.capacity.kind is ValueKind.TIMESTAMP and not column.capacity.is_zoned:
             self._take_zone(path, values)
         try:
-            return self._fitted(path, values)
+            return self._converted(path, values)
         except ValueDoesNotFit as misfit:
             if not is_ours:
-                raise self._misfit(path, column, values, misfit.row) from None
+                raise self._misfit_error(path, column, values, misfit.row) from None
         self._widen(path, values)
         try:
-            return self._fitted(path, values)
+            return self._converted(path, values)
         except ValueDoesNotFit as misfit:
-            raise self._misfit(path, self.column(path), values, misfit.row) from None
+            raise self._misfit_error(path, self.column(path), values, misfit.row) from None
 
-    def _fitted(self, path: FieldPath, values: list[Any]) -> list[Any]:
+    def _converted(self, path: FieldPath, values: list[Any]) -> list[Any]:
         column = self.column(path)
+        capacity = column.capacity
+        member_kind = (capacity.item or capacity).kind
         field = self._wanted.declared.get(path)
-        if column.capacity.kind == "string":
+        if capacity.kind is ValueKind.STRING:
             values = self._text_columns.spelt(path, column, values)
-        elif (
-            field
-            and field.get("unit")
-            and (column.capacity.item or column.capacity).kind in ("interval", "time")
-        ):
+        elif field and field.get("unit") and member_kind in (ValueKind.INTERVAL, ValueKind.TIME):
             values = with_counts_as_times(values, field)
-        return fitted(values, column.capacity, parse=column.name not in self.claimed.made_columns)
+        return fitted(values, capacity, parse=column.name not in self.claimed.made_columns)
+
+    # New tables and columns
+
+    def _choose_names(self, paths: list[FieldPath], existing: list[str]) -> dict[FieldPath, str]:
+        """Gives each field an existing column that no other has, or else the name for a new one."""
+        names = dict(self._column_names)
+        taken = {name.lower() for name in names.values()} | self._dialect.reserved_columns
+        unused = [name for name in existing if name not in names.values()]
+        # Where fields share a name, the key and then the outermost keeps it.
+        for path in sorted(paths, key=lambda path: (path not in self._wanted.key, len(path))):
+            if path in names:
+                continue
+            for name in self._possible_names(path):
+                found = self._catalog.match(name, unused)
+                if found or name.lower() not in taken:
+                    break
+            if found:
+                unused.remove(found)
+            names[path] = found or name
+            taken.add(name.lower())
+        return {path: names[path] for path in paths}
+
+    def _possible_names(self, path: FieldPath) -> Iterator[str]:
+        ending = "_INDEX" if path[-1] == INDEX else ""
+        long = "_".join(names_in(path)) + ending
+        yield self._catalog.legal_name(names_in(path)[-1] + ending)
+        yield self._catalog.legal_name(long)
+        yield self._catalog.legal_name(long, salt=path)
+
+    def _new_column(self, path: FieldPath, name: str, others: list[SqlColumn]) -> SqlColumn | None:
+        """Returns a column for a field, or None while nothing tells its type."""
+        values = self._wanted.values[path]
+        is_key = path in self._wanted.key
+        if path[-1] == INDEX:
+            return self._dialect.index_column(name, is_key=is_key)
+        declared = self._declared_capacity(path)
+        if declared and declared.size is not None:
+            is_within_row = _text_width(others) + declared.size <= ROW_CHARACTERS
+            if is_key or is_within_row:
+                column = self._dialect.column(name, declared, is_exact=True, is_key=is_key)
+                if fits(values, column.capacity):
+                    return column
+        known = list(filter(None, (declared, column_capacity.needed(values))))
+        if not known:
+            return None
+        capacity = reduce(column_capacity.union, known)
+        return self._column_holding(name, capacity, values, is_key=is_key)
+
+    def _declared_capacity(self, path: FieldPath) -> Capacity | None:
+        field = self._wanted.declared.get(path)
+        declared = column_capacity.declared(field) if field else None
+        if declared and declared.kind is ValueKind.STRING:
+            return declared
+        if path in self._wanted.key and self._text_columns.is_text_in_parent(path):
+            return Capacity(ValueKind.STRING)
+        return declared
+
+    def _column_holding(
+        self, name: str, capacity: Capacity, values: list[Any], *, is_key: bool
+    ) -> SqlColumn:
+        """Returns a column of that capacity, or of text if the database's type fails the values."""
+        column = self._dialect.column(name, capacity, is_exact=False, is_key=is_key)
+        if column.capacity.kind is ValueKind.STRING or fits(values, column.capacity):
+            return column
+        text = Capacity(ValueKind.STRING, column_capacity.text_length(capacity))
+        return self._dialect.column(name, text, is_exact=False, is_key=is_key)
+
+    def _create_table(self) -> SqlTable:
+        wanted = self._wanted
+        columns: dict[FieldPath, SqlColumn] = {}
+        for path, name in self._choose_names(list(wanted.values), []).items():
+            column = self._new_column(path, name, list(columns.values()))
+            if column:
+                columns[path] = column
+        if not columns:
+            raise Permanent(
+                f"{self._claim.file}: its first records hold no value, "
+                "so no table can be made for them."
+            )
+        key_values = {columns[path].name: wanted.values[path] for path in wanted.key}
+        key_columns = self._dialect.fit_key([columns[path] for path in wanted.key], key_values)
+        for path, column in zip(wanted.key, key_columns, strict=True):
+            columns[path] = column
+            self._text_columns.note_new_key(path, column)
+        self.claimed.is_made = True
+        with self._claiming(columns):
+            key = [column.name for column in key_columns]
+            return self._catalog.create(self.claimed.name, list(columns.values()), key)
+
+    @contextlib.contextmanager
+    def _claiming(self, new_columns: dict[FieldPath, SqlColumn]) -> Iterator[None]:
+        """Saves the claim with some new columns, around the DDL that makes them.
+
+        Where DDL commits the claim must come first, or a crash would leave our table a stranger's.
+        """
+        claim = self._claim
+        claimed = self.claimed
+        former_tables = list(claim.tables)
+        former_columns = claimed.columns
+        former_made_columns = claimed.made_columns
+        new_names = {path: column.name for path, column in new_columns.items()}
+        self._column_names |= new_names
+        claimed.made_columns = sorted({*claimed.made_columns, *new_names.values()})
+        try:
+            self._save_claim()
+            yield
+        except self._database.errors:
+            if self._dialect.commits_on_ddl:
+                claim.tables = former_tables
+                claimed.columns = former_columns
+                claimed.made_columns = former_made_columns
+                with contextlib.suppress(*self._database.errors):
+                    self._claims.save(claim)
+                    self._database.commit()
+            raise
+
+    def _save_claim(self) -> None:
+        self.claimed.columns = list(self._column_names.items())
+        if self.claimed not in self._claim.tables:
+            self._claim.tables.append(self.claimed)
+        self._claims.save(self._claim)
+
+    def _require_same_key(self) -> None:
+        key = {self._column_names.get(path) for path in self._wanted.key}
+        if self.claimed.is_made and key and self.table.key and key != set(self.table.key):
+            raise Permanent(
+                f"{self._claim.file}: the key is no longer that of the table {self.table.name} "
+                f"({', '.join(self.table.key)}). Drop the file's tables, and load it again."
+            )
+
+    def _find_or_add_columns(self) -> None:
+        """Finds or adds a column for each field that has none."""
+        columns = self.table.columns
+        paths = self._wanted.values
+        lacking = [path for path in paths if self._column_names.get(path) not in columns]
+        names = self._choose_names(lacking, list(columns)) if lacking else {}
+        found = {path: name for path, name in names.items() if name in columns}
+        if found or self.claimed not in self._claim.tables:
+            self._column_names |= found
+            self._save_claim()
+        for path, name in names.items():
+            if path not in found:
+                self._add_column(path, name)
+
+    def _add_column(self, path: FieldPath, name: str) -> None:
+        if not self.claimed.is_made and not self.claimed.made_columns:
+            self._require_only_nulls(path, name)
+            return
+        column = self._new_column(path, name, list(self.table.columns.values()))
+        if column:
+            with self._claiming({path: column}):
+                self._catalog.add_column(self.table, column._replace(is_nullable=True))
+
+    def _require_only_nulls(self, path: FieldPath, name: str) -> None:
+        for row, value in enumerate(self._wanted.values[path]):
+            if value is not None:
+                raise AdminError(
+                    f"{self._where(path, row)}: the table {self.table.name} has no column {name}, "
+                    "and this target did not create the table. "
+                    "Add the column, or name the fields to write in Columns."
+                )
+
+    # Widening
 
     def _take_zone(self, path: FieldPath, values: list[Any]) -> None:
-        """Gives the column a zone when a value has one, or where the database has no such column, notes that."""
-        name = self._names[path]
-        if name in self.claimed.zoned_columns or not any(
-            getattr(each, "tzinfo", None) for each in values
-        ):
+        """Gives the column a zone when a value has one, or notes it where no column can."""
+        if self._column_names[path] in self.claimed.zoned_columns:
+            return
+        if not any(getattr(value, "tzinfo", None) for value in values):
             return
         if self._dialect.has_zones:
             self._widen(path, values)
@@ -246,66 +280,73 @@ class TableFitter:
 
     def _widen(self, path: FieldPath, values: list[Any]) -> None:
         column = self.column(path)
-        wider = self._wider(column, values)
+        wider = self._wider_column(column, values)
         try:
             fitted(values, wider.capacity, parse=False)
         except ValueDoesNotFit as misfit:
-            raise self._misfit(path, column, values, misfit.row) from None
-        if wider.capacity.kind == "string":
+            raise self._misfit_error(path, column, values, misfit.row) from None
+        if wider.capacity.kind is ValueKind.STRING:
             column = self._text_columns.note_widening(path, column)
         try:
-            self._catalog.widen(self.shape, column, wider)
-        except self._catalog.database.errors as error:
+            self._catalog.widen(self.table, column, wider)
+        except self._database.errors as error:
             raise AdminError(
-                f"{self._claim.file}, field {'.'.join(names_in(path))}: the column {column.name} of {self.shape.name} "
-                f"must become {self._dialect.type_name(wider)}, which failed: {self._catalog.database.words(error)}"
+                f"{self._claim.file}, field {'.'.join(names_in(path))}: the column {column.name} "
+                f"of {self.table.name} must become {self._dialect.type_name(wider)}, "
+                f"which failed: {self._database.driver_message(error)}"
             ) from None
 
-    def _wider(self, column: SqlColumn, values: list[Any]) -> SqlColumn:
-        capacity = column_capacity.union(
-            column_capacity.in_characters(column.capacity),
-            column_capacity.needed(values) or column.capacity,
-        )
-        wider = self._holding(column.name, capacity, values, is_key=column.name in self.shape.key)
+    def _wider_column(self, column: SqlColumn, values: list[Any]) -> SqlColumn:
+        present = column_capacity.in_characters(column.capacity)
+        needed = column_capacity.needed(values) or column.capacity
+        capacity = column_capacity.union(present, needed)
+        is_key = column.name in self.table.key
+        wider = self._column_holding(column.name, capacity, values, is_key=is_key)
         wider = wider._replace(is_nullable=column.is_nullable)
-        if column.name not in self.shape.key:
+        if not is_key:
             return wider
-        key = [wider if name == wider.name else self.shape.columns[name] for name in self.shape.key]
-        return self._dialect.fit_key(key, {wider.name: values})[self.shape.key.index(wider.name)]
+        key = [self.table.columns[name] for name in self.table.key]
+        place = self.table.key.index(wider.name)
+        key[place] = wider
+        return self._dialect.fit_key(key, {wider.name: values})[place]
 
-    def _holding(
-        self, name: str, capacity: Capacity, values: list[Any], *, is_key: bool
-    ) -> SqlColumn:
-        """Returns a column with that room, or one of text where the database's type does not hold these values."""
-        column = self._dialect.column(name, capacity, is_exact=False, is_key=is_key)
-        if column.capacity.kind == "string" or fits(values, column.capacity):
-            return column
-        return self._dialect.column(
-            name,
-            Capacity(ValueKind.STRING, column_capacity.text_length(capacity)),
-            is_exact=False,
-            is_key=is_key,
-        )
+    # Messages
 
-    def _misfit(
+    def _where(self, path: FieldPath, row: int) -> str:
+        return f"{self._wanted.label(row)}, field {'.'.join(names_in(path))}"
+
+    def _misfit_error(
         self, path: FieldPath, column: SqlColumn, values: list[Any], row: int
     ) -> AdminError:
-        value, where = values[row], self._where(path, row)
+        value = values[row]
+        where = self._where(path, row)
         if isinstance(value, str) and "\0" in value and not column.capacity.takes_nul:
             return AdminError(
-                f"{where}: the text holds a NUL character, which {self._dialect.title} cannot store. "
-                'Turn on "Strip NUL characters from text" (stripNul).'
+                f"{where}: the text holds a NUL character, which {self._dialect.title} cannot "
+                'store. Turn on "Strip NUL characters from text" (stripNul).'
             )
-        if column.capacity.kind == "interval" and type(value) in number_spelling.NUMBER_TYPES:
-            field = self._wanted.declared.get(path)
-            if not field or not field.get("unit"):
-                return AdminError(
-                    f"{where}: {value} does not tell its unit, which the column {column.name} (INTERVAL) of "
-                    f'{self.shape.name} needs. Give the field a "unit" in its create, or make the column a number.'
-                )
-        shown = "null" if value is None else f"{as_text(value)!r:.80}"
-        shown += f" ({len(value):,} long)" if type(value) in (str, bytes) else ""
-        kind = "NOT NULL" if value is None else self._dialect.type_name(column)
+        field = self._wanted.declared.get(path)
+        is_bare_number = type(value) in NUMBER_TYPES and not (field and field.get("unit"))
+        if column.capacity.kind is ValueKind.INTERVAL and is_bare_number:
+            return AdminError(
+                f"{where}: {value} does not tell its unit, which the column {column.name} "
+                f'(INTERVAL) of {self.table.name} needs. Give the field a "unit" in its create, '
+                "or make the column a number."
+            )
+        if value is None:
+            shown = "null"
+            column_type = "NOT NULL"
+        else:
+            shown = f"{as_text(value)!r:.80}"
+            column_type = self._dialect.type_name(column)
+        if type(value) in (str, bytes):
+            shown += f" ({len(value):,} long)"
         return AdminError(
-            f"{where}: {shown} does not fit the column {column.name} ({kind}) of {self.shape.name}. Change the column."
+            f"{where}: {shown} does not fit the column {column.name} ({column_type}) "
+            f"of {self.table.name}. Change the column."
         )
+
+
+def _text_width(columns: list[SqlColumn]) -> int:
+    capacities = [column.capacity for column in columns]
+    return sum(capacity.size or 0 for capacity in capacities if capacity.kind is ValueKind.STRING)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from admin_gui.builtin.database.values.column_capacity import SPARE_DIGITS, Capacity
+from admin_gui.builtin.database.values.column_capacity import SPARE_DIGITS, Capacity, ValueKind
 from admin_gui.builtin.database.values.value_conversion import as_text
 from admin_gui.sdk import Field
 
@@ -34,7 +34,7 @@ def with_numbers_as_text(values: list[Any], scale: int) -> list[Any]:
 
 def declared_scale(field: Field | None) -> int | None:
     """Returns the digits after the point that a decimal field states, if it does."""
-    if field is None or field.type != "decimal" or field.scale is None:
+    if field is None or field.type != ValueKind.DECIMAL or field.scale is None:
         return None
     return max(field.scale, 0)
 
@@ -42,14 +42,17 @@ def declared_scale(field: Field | None) -> int | None:
 def scale_as_text(capacity: Capacity, field: Field | None) -> int:
     """Returns the digits after the point that the numbers of a column keep when it becomes text.
 
-    Those that were declared stay. Any others are padding, which only the longest fraction so far has caused.
+    Those that were declared stay. Any others are padding, caused by the longest fraction so far.
     """
-    if capacity.kind != "decimal":
+    if capacity.kind is not ValueKind.DECIMAL:
         return 0
-    if (scale := declared_scale(field)) is not None:
+    scale = declared_scale(field)
+    if scale is not None:
         return scale
     was_declared = capacity.size is not None and capacity.size < SPARE_DIGITS
-    return max(capacity.scale or 0, 0) if was_declared else 0
+    if not was_declared:
+        return 0
+    return max(capacity.scale or 0, 0)
 
 
 def same_number(texts: Sequence[Any], number: int | Decimal) -> str | None:

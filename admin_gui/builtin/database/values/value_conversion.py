@@ -1,6 +1,7 @@
 """Brings values to a column's type without loss, or says which one does not fit.
 
-Each function takes a whole column, so that the loops run in C.
+Most functions take a whole column, so that their loops run in C. Within this module, a value that
+does not fit raises one of `_FAILURES`.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ from datetime import UTC, date, datetime, time
 from decimal import Context, Decimal, Inexact, InvalidOperation
 from functools import partial
 from itertools import repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 from admin_gui.builtin.database.values.column_capacity import Capacity, ValueKind
 from admin_gui.sdk import temporal
@@ -22,18 +23,46 @@ from admin_gui.sdk.temporal import OutOfRange
 
 Values = list[Any]
 _FAILURES = (ValueError, ArithmeticError, LookupError)
+_NULL_TYPE = type(None)
 _FRACTION = re.compile(r"\.(\d+)")
 _OFFSET = re.compile(r"[+-]\d\d:[\d:]+\Z")
 _BARE_NUMBER = re.compile(r"\s*[+-]?[\d.]+\s*")
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+#: Python's times have so many digits of a second.
+_SECOND_DIGITS = 6
 
 
 class ValueDoesNotFit(Exception):
+    """Names the row whose value a column would cut, round or refuse."""
+
     def __init__(self, row: int) -> None:
         self.row = row
 
 
+def mapped(convert: Callable[[Any], Any], values: Values, null: Any = None) -> Values:
+    """Converts each value, and puts `null` for None."""
+    return [null if value is None else convert(value) for value in values]
+
+
+def as_text(value: Any) -> str:
+    """Returns a value as a text column holds it."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, Decimal) and abs(value.adjusted()) < 1000:
+        return format(value, "f")
+    if isinstance(value, datetime) and value.tzinfo:
+        return str(value.astimezone(UTC))
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    return str(value)
+
+
 def fitted(values: Values, capacity: Capacity, *, parse: bool) -> Values:
-    """`parse` reads text as the column's type. Without it "007" is no number, so that its column can widen to text."""
+    """Returns the values as a column takes them, or raises `ValueDoesNotFit`.
+
+    `parse` reads text as the column's type. Without it "007" is no number, so that its column can
+    widen to text.
+    """
     try:
         return _fitted(values, capacity, parse)
     except _FAILURES:
@@ -48,14 +77,14 @@ def fitted(values: Values, capacity: Capacity, *, parse: bool) -> Values:
 def fits(values: Values, capacity: Capacity) -> bool:
     """Tells whether a column of the target's making takes all of the values."""
     try:
-        _fitted(values, capacity, False)
+        _fitted(values, capacity, parse=False)
     except _FAILURES:
         return False
     return True
 
 
 def with_counts_as_times(values: Values, field: Mapping[str, Any]) -> Values:
-    """Turns the counts of a field with a `unit` into the times that are so far from midnight, also within lists."""
+    """Turns the counts of a field with a `unit` into times after midnight, also within lists."""
 
     def convert(value: Any) -> Any:
         if isinstance(value, list):
@@ -67,71 +96,74 @@ def with_counts_as_times(values: Values, field: Mapping[str, Any]) -> Values:
     return list(map(convert, values))
 
 
-def _fitted(values: Values, capacity: Capacity, parse: bool) -> Values:
-    kinds = set(map(type, values))
-    present = [each for each in values if each is not None] if type(None) in kinds else values
-    if not present or capacity.kind == "other":
-        return values
-    if capacity.kind == "interval":
-        return mapped(partial(_interval_text, capacity=capacity), values)
-    if capacity.kind == "array":
-        return mapped(partial(_array_text, capacity=capacity, parse=parse), values)
-    kind, convert, check = _KINDS[capacity.kind]
-    if kind is Decimal and kinds <= {int, type(None)} and not capacity.digits:
-        _require(
-            capacity.size is None or max(max(present), -min(present)) < 10 ** max(capacity.size, 0)
-        )
-        if (capacity.scale or 0) >= 0:
-            return values
-    done = present
-    if kinds - {kind, type(None)}:
-        _require(parse or _keeps_kinds(kinds, capacity))
-        done = [each if type(each) is kind else convert(each) for each in present]
-    if done is not present and OutOfRange in map(type, done):
-        done = [
-            _out_of_range_text(each, capacity)
-            if type(each) is OutOfRange
-            else check([each], capacity)[0]
-            for each in done
-        ]
-    else:
-        done = check(done, capacity)
-    if done is present:
-        return values
-    rest = iter(done)
-    return done if present is values else [each if each is None else next(rest) for each in values]
-
-
-def _keeps_kinds(kinds: set[type], capacity: Capacity) -> bool:
-    """Tells whether text would still read as text, a boolean as a boolean and a number as a number."""
-    if capacity.kind == "string":
-        return True
-    if capacity.kind == "boolean":
-        return False
-    is_one_digit = (
-        capacity.kind == "decimal" and capacity.size == 1
-    )  # it is the boolean of a database that has none
-    return str not in kinds and (is_one_digit or bool not in kinds)
-
-
 def _require(condition: object) -> None:
     if not condition:
         raise ValueError
 
 
-def as_text(value: Any) -> str:
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    if isinstance(value, Decimal) and abs(value.adjusted()) < 1000:
-        return format(value, "f")
-    if isinstance(value, datetime) and value.tzinfo:
-        return str(value.astimezone(UTC))
-    return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
+def _fitted(values: Values, capacity: Capacity, parse: bool) -> Values:
+    value_types = set(map(type, values))
+    present = values
+    if _NULL_TYPE in value_types:
+        value_types.remove(_NULL_TYPE)
+        present = [value for value in values if value is not None]
+    if not present or capacity.kind is ValueKind.OTHER:
+        return values
+    if capacity.kind is ValueKind.INTERVAL:
+        return mapped(partial(_interval_text, capacity=capacity), values)
+    if capacity.kind is ValueKind.ARRAY:
+        return mapped(partial(_array_text, capacity=capacity, parse=parse), values)
+    converted = _converted(present, value_types, capacity, parse)
+    if converted is present:
+        return values
+    if present is values:
+        return converted
+    remaining = iter(converted)
+    return [None if value is None else next(remaining) for value in values]
+
+
+def _converted(values: Values, value_types: set[type], capacity: Capacity, parse: bool) -> Values:
+    """Converts values that are not null. It returns the same list if they need no change."""
+    value_type, convert, check = _CONVERSIONS[capacity.kind]
+    if value_type is Decimal and value_types == {int} and not capacity.digits:
+        if capacity.size is not None:
+            _require(max(max(values), -min(values)) < 10 ** max(capacity.size, 0))
+        if (capacity.scale or 0) >= 0:
+            return values
+    if value_types == {value_type}:
+        return check(values, capacity)
+    _require(parse or _keep_their_meaning(value_types, capacity))
+    values = [value if type(value) is value_type else convert(value) for value in values]
+    if OutOfRange not in map(type, values):
+        return check(values, capacity)
+    checked = []
+    for value in values:
+        if type(value) is OutOfRange:
+            checked.append(_out_of_range_text(value, capacity))
+        else:
+            checked += check([value], capacity)
+    return checked
+
+
+def _keep_their_meaning(value_types: set[type], capacity: Capacity) -> bool:
+    """Tells whether text would still read as text, a boolean as such, and a number as a number."""
+    if capacity.kind is ValueKind.STRING:
+        return True
+    if capacity.kind is ValueKind.BOOLEAN or str in value_types:
+        return False
+    # A decimal of one digit is the boolean of a database that has none.
+    is_one_digit = capacity.kind is ValueKind.DECIMAL and capacity.size == 1
+    return is_one_digit or bool not in value_types
+
+
+# One value of another type
 
 
 def _as_decimal(value: Any) -> Decimal:
-    _require(isinstance(value, int | float | str | Decimal))
-    return Decimal(repr(value) if isinstance(value, float) else value)
+    if isinstance(value, float):
+        return Decimal(repr(value))
+    _require(isinstance(value, int | str | Decimal))
+    return Decimal(value)
 
 
 def _as_integer(value: Any) -> int:
@@ -147,12 +179,19 @@ def _as_float(value: Any) -> float:
 
 
 def _as_boolean(value: Any) -> bool:
-    return {"true": True, "1": True, "false": False, "0": False}[as_text(value).lower()]
+    return _BOOLEANS[as_text(value).lower()]
+
+
+def _as_bytes(value: Any) -> bytes:
+    _require(isinstance(value, str))
+    return str.encode(value)
 
 
 def _as_timestamp(value: Any) -> datetime | OutOfRange:
     _require(isinstance(value, str | date))
-    return temporal.read_timestamp(_to_the_microsecond(str(value)))
+    text = str(value)
+    _require_whole_microseconds(text)
+    return temporal.read_timestamp(text)
 
 
 def _as_date(value: Any) -> date | OutOfRange:
@@ -165,32 +204,50 @@ def _as_date(value: Any) -> date | OutOfRange:
 
 def _as_time(value: Any) -> time | OutOfRange:
     _require(isinstance(value, str))
-    return temporal.read_time(_to_the_microsecond(value))
+    _require_whole_microseconds(value)
+    return temporal.read_time(value)
+
+
+def _require_whole_microseconds(text: str) -> None:
+    # `fromisoformat` drops further digits in silence.
+    _require(_second_digits(text.replace(",", ".")) <= _SECOND_DIGITS)
+
+
+def _second_digits(text: str) -> int:
+    """Returns how many digits of a second a time needs."""
+    fraction = _FRACTION.search(text)
+    if fraction is None:
+        return 0
+    return len(fraction[1].rstrip("0"))
+
+
+# Values that go to the database as text
 
 
 def _out_of_range_text(value: OutOfRange, capacity: Capacity) -> str:
-    _require_digits_of_seconds(value, capacity)
-    offset = _OFFSET.search(value) if value.field_type == "timestamp" else None
-    _require(capacity.is_zoned or offset is None or offset[0] == "+00:00")
-    text = capacity.spell_out_of_range(value, capacity) if capacity.spell_out_of_range else None
+    _require_second_digits(value, capacity)
+    if value.field_type == ValueKind.TIMESTAMP and not capacity.is_zoned:
+        offset = _OFFSET.search(value)
+        _require(offset is None or offset[0] == "+00:00")
+    spell = capacity.spell_out_of_range
+    text = spell(value, capacity) if spell else None
     if text is None:
         raise ValueError
     return text
 
 
-def _require_digits_of_seconds(text: str, capacity: Capacity) -> None:
-    fraction = _FRACTION.search(text)
-    most_digits = 6 if capacity.scale is None else capacity.scale
-    _require(most_digits >= 0 and (fraction is None or len(fraction[1].rstrip("0")) <= most_digits))
+def _require_second_digits(text: str, capacity: Capacity) -> None:
+    most_digits = _SECOND_DIGITS if capacity.scale is None else capacity.scale
+    _require(_second_digits(text) <= most_digits)
 
 
 def _interval_text(value: Any, capacity: Capacity) -> str:
-    """A bare number does not tell its unit, and the database would take it for seconds."""
     _require(isinstance(value, str | time))
     text = str(value)
+    # A bare number does not tell its unit, and the database would take it for seconds.
     _require(not _BARE_NUMBER.fullmatch(text))
     if capacity.scale is None or capacity.scale >= 0:
-        _require_digits_of_seconds(text, capacity)
+        _require_second_digits(text, capacity)
     else:
         _require(type(value) is str)  # the column would drop the seconds of a time, or all of it
     return text
@@ -205,9 +262,8 @@ def _array_text(items: Any, capacity: Capacity, parse: bool) -> str:
         _require(all(isinstance(row, list) for row in items))
         members = [_array_text(row, capacity, parse) for row in items]
     else:
-        members = mapped(
-            _array_member, _fitted(items, capacity.item or Capacity(ValueKind.OTHER), parse), "NULL"
-        )
+        item_capacity = capacity.item or Capacity(ValueKind.OTHER)
+        members = mapped(_array_member, _fitted(items, item_capacity, parse), "NULL")
     return "{" + ",".join(members) + "}"
 
 
@@ -217,111 +273,112 @@ def _array_member(value: Any) -> str:
     return f'"{escaped}"'
 
 
-def _to_the_microsecond(text: str) -> str:
-    """`fromisoformat` drops further digits in silence."""
-    fraction = text.replace(",", ".").partition(".")[2]
-    _require(not fraction[6 : len(fraction) - len(fraction.lstrip("0123456789"))].strip("0"))
-    return text
+# A column of values of the right type
 
 
-def _as_bytes(value: Any) -> bytes:
-    _require(isinstance(value, str))
-    return str.encode(value)
-
-
-def _strings(values: Values, capacity: Capacity) -> Values:
+def _checked_strings(values: Values, capacity: Capacity) -> Values:
     _require(capacity.takes_nul or "\0" not in "".join(values))
-    _sized(
-        list(map(str.encode, values, repeat(capacity.encoding))) if capacity.encoding else values,
-        capacity,
-    )
+    measured = values
+    if capacity.encoding:
+        measured = list(map(str.encode, values, repeat(capacity.encoding)))
+    _checked_lengths(measured, capacity)
     return values
 
 
-def _sized(values: Values, capacity: Capacity) -> Values:
+def _checked_lengths(values: Values, capacity: Capacity) -> Values:
     _require(capacity.size is None or max(map(len, values)) <= capacity.size)
     return values
 
 
-def _integers(values: Values, capacity: Capacity) -> Values:
+def _checked_integers(values: Values, capacity: Capacity) -> Values:
     _require(min(values) in capacity.span and max(values) in capacity.span)
     return values
 
 
-def _decimals(values: Values, capacity: Capacity) -> Values:
+def _checked_decimals(values: Values, capacity: Capacity) -> Values:
     finite = values
     if not all(map(Decimal.is_finite, values)):
-        finite = [each for each in values if each.is_finite()]
-        _require(
-            capacity.takes_nan
-            and (capacity.size is None or not any(map(Decimal.is_infinite, values)))
-        )
+        _require(capacity.takes_nan)
+        _require(capacity.size is None or not any(map(Decimal.is_infinite, values)))
+        finite = [value for value in values if value.is_finite()]
+    # These contexts raise for a number that they would have to round.
     traps = [Inexact, InvalidOperation]
     if capacity.size is not None:
         scale = capacity.scale or 0
-        list(
-            map(
-                Context(capacity.size + scale, traps=traps).quantize,
-                finite,
-                repeat(Decimal(1).scaleb(-scale)),
-            )
-        )
+        fixed_point = Context(capacity.size + scale, traps=traps)
+        last_place = Decimal(1).scaleb(-scale)
+        list(map(fixed_point.quantize, finite, repeat(last_place)))
     if capacity.digits:
         if capacity.has_exact_integers:
-            finite = [
-                each
-                for each in finite
-                if each.adjusted() < capacity.digits or not _is_in(each, capacity.span)
-            ]
-        list(map(Context(capacity.digits, Emin=-120, Emax=120, traps=traps).plus, finite))
+            finite = [value for value in finite if not _is_long_integer(value, capacity)]
+        floating_point = Context(capacity.digits, Emin=-120, Emax=120, traps=traps)
+        list(map(floating_point.plus, finite))
     return values
 
 
-def _is_in(number: Decimal, span: range) -> bool:
-    return span.start <= number < span.stop and number == number.to_integral_value()
+def _is_long_integer(number: Decimal, capacity: Capacity) -> bool:
+    """Tells whether a number has too many digits, and is held as an integer all the same."""
+    if number.adjusted() < (capacity.digits or 0):
+        return False
+    is_in_span = capacity.span.start <= number < capacity.span.stop
+    return is_in_span and number == number.to_integral_value()
 
 
-def _floats(values: Values, capacity: Capacity) -> Values:
+def _checked_floats(values: Values, capacity: Capacity) -> Values:
     _require(capacity.takes_nan or all(map(math.isfinite, values)))
     if capacity.size == 4:
-        for value in filter(math.isfinite, values):
-            (single,) = struct.unpack("<f", struct.pack("<f", value))
-            _require(value in (single, *(float(f"{single:.{digits}g}") for digits in (6, 7, 8))))
+        _require(all(map(_is_single_precision, filter(math.isfinite, values))))
     return values
 
 
-def _fractions(values: Values, capacity: Capacity) -> None:
-    if capacity.scale is not None and capacity.scale < 6:
-        # A scale below zero stands for whole minutes.
-        step = 10 ** (6 - capacity.scale) if capacity.scale >= 0 else 60 * 10**6
-        _require(not any((each.second * 10**6 + each.microsecond) % step for each in values))
+def _is_single_precision(value: float) -> bool:
+    """Tells whether a float of four bytes holds a value, or prints as it."""
+    single = struct.unpack("<f", struct.pack("<f", value))[0]
+    return value == single or any(value == float(f"{single:.{digits}g}") for digits in (6, 7, 8))
 
 
-def _times(values: Values, capacity: Capacity) -> Values:
-    _fractions(values, capacity)
-    _require(capacity.is_zoned or not any(each.tzinfo for each in values))
+def _require_fractions_fit(values: Values, capacity: Capacity) -> None:
+    if capacity.scale is None or capacity.scale >= _SECOND_DIGITS:
+        return
+    step = 10 ** (_SECOND_DIGITS - capacity.scale)
+    if capacity.scale < 0:
+        step = 60 * 10**6  # such a scale stands for whole minutes
+    _require(not any((value.second * 10**6 + value.microsecond) % step for value in values))
+
+
+def _checked_times(values: Values, capacity: Capacity) -> Values:
+    _require_fractions_fit(values, capacity)
+    _require(capacity.is_zoned or not any(value.tzinfo for value in values))
     return values
 
 
-def _timestamps(values: Values, capacity: Capacity) -> Values:
-    """A column with no zone holds UTC."""
-    _fractions(values, capacity)
+def _checked_timestamps(values: Values, capacity: Capacity) -> Values:
+    """Also brings them to UTC, which is what a column with no zone holds."""
+    _require_fractions_fit(values, capacity)
     zone = UTC if capacity.is_zoned else None
     return [each.astimezone(UTC).replace(tzinfo=zone) if each.tzinfo else each for each in values]
 
 
-_KINDS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Values, Capacity], Values]]] = {
-    "string": (str, as_text, _strings),
-    "integer": (int, _as_integer, _integers),
-    "decimal": (Decimal, _as_decimal, _decimals),
-    "float": (float, _as_float, _floats),
-    "boolean": (bool, _as_boolean, lambda values, _: values),
-    "date": (date, _as_date, lambda values, _: values),
-    "time": (time, _as_time, _times),
-    "timestamp": (datetime, _as_timestamp, _timestamps),
-    "bytes": (bytes, _as_bytes, _sized),
+def _unchecked(values: Values, capacity: Capacity) -> Values:
+    return values
+
+
+class _Conversion(NamedTuple):
+    """Says how values get into one kind of column."""
+
+    value_type: type
+    convert: Callable[[Any], Any]
+    check: Callable[[Values, Capacity], Values]
+
+
+_CONVERSIONS = {
+    ValueKind.STRING: _Conversion(str, as_text, _checked_strings),
+    ValueKind.INTEGER: _Conversion(int, _as_integer, _checked_integers),
+    ValueKind.DECIMAL: _Conversion(Decimal, _as_decimal, _checked_decimals),
+    ValueKind.FLOAT: _Conversion(float, _as_float, _checked_floats),
+    ValueKind.BOOLEAN: _Conversion(bool, _as_boolean, _unchecked),
+    ValueKind.DATE: _Conversion(date, _as_date, _unchecked),
+    ValueKind.TIME: _Conversion(time, _as_time, _checked_times),
+    ValueKind.TIMESTAMP: _Conversion(datetime, _as_timestamp, _checked_timestamps),
+    ValueKind.BYTES: _Conversion(bytes, _as_bytes, _checked_lengths),
 }
-
-
-def mapped(convert: Callable[[Any], Any], values: Values, null: Any = None) -> Values:
-    return [null if each is None else convert(each) for each in values]

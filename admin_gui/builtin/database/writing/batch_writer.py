@@ -8,16 +8,12 @@ import tempfile
 import time
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import IO
 
-from admin_gui.builtin.database.changes.change_types import (
-    Clearing,
-    FileId,
-    RecordChange,
-    RepeatCheck,
-)
+from admin_gui.builtin.database.changes.change_types import Clearing, Portion, RecordChange
 from admin_gui.builtin.database.connecting.connection import DatabaseConnection
-from admin_gui.builtin.database.rows.chosen_columns import ChosenColumns
+from admin_gui.builtin.database.key_changes.carry_log import CarryLog
 from admin_gui.builtin.database.rows.row_writes import RowsRefused
 from admin_gui.builtin.database.settings import DatabaseSettings
 from admin_gui.builtin.database.tables.bookkeeping import Bookkeeping
@@ -28,16 +24,15 @@ from admin_gui.builtin.database.writing.clearing import Clearer
 from admin_gui.builtin.database.writing.pre_post_sql import RunScripts
 from admin_gui.sdk import AbstractTarget
 
-#: What the writer gets of a batch at a time.
-Portion = list[RecordChange] | Clearing
-#: The seconds that a write may take before it tells the adapter that it is still working.
-_PATIENCE = 5
+#: After so many seconds a write tells the adapter that it is still working.
+_QUIET_SECONDS = 5
 
 
 class BatchWriter:
-    """Where DDL commits, no row is written before the batch is whole and its DDL done.
+    """Writes batches.
 
-    Early portions then wait in a file.
+    Where DDL commits, no row is written before the batch is whole and its DDL is done. Early
+    portions then wait in a file.
     """
 
     def __init__(
@@ -48,103 +43,69 @@ class BatchWriter:
         self._database = database
         self._dialect = database.dialect
         self._catalog = Catalog(database, settings.schema)
+        self._waiting = _PortionFile(target.environment_folder)
         self._is_registered = False
-        self._is_open = False
-        self._spool: IO[bytes] | None = None
-        self._spooled_count = 0
+        self._is_in_transaction = False
+        self._quiet_until = 0.0
+
+    # These need the database, which may not answer yet when the writer is made.
 
     @cached_property
     def _bookkeeping(self) -> Bookkeeping:
         target = self._target
-        return Bookkeeping(
-            self._catalog, target.name, target.position_owner, is_real=not target.trying
-        )
+        is_real = not target.trying
+        return Bookkeeping(self._catalog, target.name, target.position_owner, is_real=is_real)
 
     @cached_property
     def _ownership(self) -> TableOwnership:
         return TableOwnership(self._catalog, self._bookkeeping, self._settings, self._target)
 
     @cached_property
+    def _carry_log(self) -> CarryLog:
+        return CarryLog(self._ownership)
+
+    @cached_property
     def _applier(self) -> ChangeApplier:
-        chosen = ChosenColumns(self._settings.columns, self._target)
-        return ChangeApplier(self._ownership, self._settings, chosen, self._beat)
+        return ChangeApplier(
+            self._ownership, self._settings, self._target, self._carry_log, self._still_working
+        )
 
     @cached_property
     def _clearer(self) -> Clearer:
-        return Clearer(self._ownership)
+        return Clearer(self._ownership, self._carry_log)
 
     @cached_property
-    def _load(self) -> RunScripts:
-        is_first_run = self._stored is None or self._target.starts_from_beginning
+    def _scripts(self) -> RunScripts:
+        is_first_run = self._start_position is None or self._target.starts_from_beginning
         return RunScripts(
             self._database, self._bookkeeping, self._settings, is_first_run=is_first_run
         )
 
     @cached_property
-    def _stored(self) -> str | None:
-        """The position from which the events come. Each batch checks that it is still the database's."""
-        return self._bookkeeping.stored_position(
-            None if self._settings.shares_tables else self._settings.table
-        )
+    def _start_position(self) -> str | None:
+        """The position from which the events come."""
+        if self._settings.shares_tables:
+            return self._bookkeeping.stored_position(None)
+        return self._bookkeeping.stored_position(self._settings.table)
 
     def stored_position(self) -> str | None:
         """Returns the position that the database has for this target."""
         with self._database.reading():
             if self._target.checking or self._target.trying or self._is_registered:
                 return self._bookkeeping.stored_position(None)
-            position = self._stored
+            position = self._start_position
         if self._bookkeeping.is_ours(position):
-            with self._database.explained():
-                self._register()  # so that a rename is known before another target takes the name
-                self._database.end()
+            # A rename must be known before another target takes the former name.
+            with self._database.explaining_errors():
+                self._begin_writing()
+                self._database.release()
         return position
-
-    def _register(self) -> None:
-        self._database.begin_writing()
-        if self._is_registered:
-            return
-        bookkeeping = self._bookkeeping
-        stored = self._stored
-        bookkeeping.make()
-        if not self._target.trying:
-            bookkeeping.register(stored)
-            own = [claim for claim in bookkeeping.claims() if claim.owner == bookkeeping.owner]
-            made = {table.name for claim in own for table in claim.tables if table.made_columns}
-            self._dialect.finish_widenings(self._database.connection, self._catalog.schema, made)
-            self._clearer.finish_drops([claim for claim in own if claim.is_dropped])
-        self._database.commit()
-        self._is_registered = True
-
-    @contextlib.contextmanager
-    def _transaction(self) -> Iterator[None]:
-        self._patient_until = time.monotonic() + _PATIENCE
-        with self._database.explained():
-            if not self._is_open:
-                self._register()
-                if not self._target.trying and self._load.begin():
-                    self._ownership.forget()
-                self._ownership.begin()
-                self._is_open = True
-            try:
-                yield
-            except ContestedTable as contested:
-                # The next start finds this position, and so asks the operator.
-                self._database.end()
-                if not self._target.trying:
-                    self._bookkeeping.note(position=contested.position)
-                    self._database.commit()
-                raise
-
-    def _beat(self) -> None:
-        """Only in a long write: `still_working` also gives way to a Stop, which should get its last batch."""
-        if time.monotonic() > self._patient_until:
-            self._target.still_working()
 
     def write(self, portion: Portion) -> None:
         """Takes a portion before the end of the batch."""
         with self._transaction():
             if self._dialect.commits_on_ddl:
-                self._add_to_spool(portion)
+                self._prepare_and_postpone(portion)
             elif isinstance(portion, Clearing):
                 self._clearer.clear(portion)
             else:
@@ -159,91 +120,159 @@ class BatchWriter:
                 self._applier.apply(changes)
             dropped = self._clearer.mark_dropped()
             if not self._target.trying:
+                self._carry_log.erase_old_copies()
                 self._bookkeeping.advance(position)
+            self._applier.end_batch()
             self._database.commit()
             self._catalog.is_frozen = False
-            self._is_open = False
-            self._applier.key_changes.end_batch()
+            self._is_in_transaction = False
             self._clearer.finish_drops(dropped)
-            self._database.end()
+            self._database.release()
 
-    def _write_after_ddl(self, changes: list[RecordChange]) -> None:
-        held = self._applier.key_changes.held.copy()
-        try:
-            self._write_collapsed(changes)
-        except RowsRefused as refusal:
-            # The versions that collapsing passed over may need DDL too, which must come before any row.
-            self._database.connection.rollback()
-            self._catalog.is_frozen = False
-            self._ownership.forget()
-            self._clearer.dropped.clear()
-            self._applier.key_changes.held = held
-            self._applier.learn_from(refusal)
-            self._write_in_halves(changes)
-        self.close()
+    def end_run(self) -> None:
+        """Runs postSql, if a run is under way."""
+        if not self._is_registered or self._target.trying:
+            return
+        with self._database.explaining_errors():
+            self._database.begin_writing()
+            if self._scripts.end_run():
+                self._ownership.forget()
+            self._database.release()
 
-    def _write_collapsed(self, changes: list[RecordChange]) -> None:
-        prepared = self._applier.prepare(changes)
-        self._catalog.is_frozen = True
-        for portion in self._spooled():
-            if isinstance(portion, Clearing):
-                self._clearer.clear(portion)
-            else:
-                self._clearer.keep_tables(_files_of(portion))
-                self._applier.apply_collapsed(portion)
-        self._clearer.keep_tables(_files_of(changes))
-        self._applier.apply_prepared(prepared)
+    def is_in_transaction(self) -> bool:
+        """Tells whether a batch is begun and not yet committed."""
+        return self._is_in_transaction
 
-    def _write_in_halves(self, changes: list[RecordChange]) -> None:
-        for portion in self._spooled(changes):
-            if not isinstance(portion, Clearing):
-                self._applier.prepare_every_version(portion)
-        self._catalog.is_frozen = True
-        for portion in self._spooled(changes):
-            if isinstance(portion, Clearing):
-                self._clearer.clear(portion)
-            else:
-                self._clearer.keep_tables(_files_of(portion))
-                self._applier.apply(portion)
+    def close(self) -> None:
+        """Removes the file in which portions wait."""
+        self._waiting.clear()
 
-    def _add_to_spool(self, portion: Portion) -> None:
+    def _begin_writing(self) -> None:
+        self._database.begin_writing()
+        if self._is_registered:
+            return
+        start_position = self._start_position
+        self._bookkeeping.make_tables()
+        if not self._target.trying:
+            self._bookkeeping.register(start_position)
+            self._finish_interrupted_ddl()
+        self._database.commit()
+        self._is_registered = True
+
+    def _finish_interrupted_ddl(self) -> None:
+        claims = self._bookkeeping.claims.own()
+        tables = {table.name for claim in claims for table in claim.tables if table.made_columns}
+        self._dialect.finish_widenings(self._database.connection, self._catalog.schema, tables)
+        self._clearer.finish_drops([claim for claim in claims if claim.is_dropped])
+
+    @contextlib.contextmanager
+    def _transaction(self) -> Iterator[None]:
+        """Begins the batch's transaction, or goes on with it."""
+        self._quiet_until = time.monotonic() + _QUIET_SECONDS
+        with self._database.explaining_errors():
+            if not self._is_in_transaction:
+                self._begin_writing()
+                if not self._target.trying and self._scripts.begin_run():
+                    self._ownership.forget()
+                self._ownership.begin_transaction()
+                self._is_in_transaction = True
+            try:
+                yield
+            except ContestedTable as contested:
+                # The next start finds this position, and so asks the operator.
+                self._database.release()
+                if not self._target.trying:
+                    self._bookkeeping.update_own_row(position=contested.position)
+                    self._database.commit()
+                raise
+
+    def _still_working(self) -> None:
+        # Only in a long write: the call also gives way to a Stop, which should get its last batch.
+        if time.monotonic() > self._quiet_until:
+            self._target.still_working()
+
+    # Where DDL commits
+
+    def _prepare_and_postpone(self, portion: Portion) -> None:
         if not isinstance(portion, Clearing):
             # A refusal comes again when the portion is written, and is dealt with then.
             with contextlib.suppress(RowsRefused):
                 self._applier.prepare(portion)
-        if self._spool is None:
-            self._spool = tempfile.TemporaryFile(dir=self._target.environment_folder)  # noqa: SIM115
-        pickle.dump(portion, self._spool, pickle.HIGHEST_PROTOCOL)
-        self._spooled_count += 1
+        self._waiting.append(portion)
 
-    def _spooled(self, *later: Portion) -> Iterator[Portion]:
-        """Yields the portions that wait in the file, and then the later ones."""
-        if self._spool:
-            self._spool.seek(0)
-            for _ in range(self._spooled_count):
-                yield pickle.load(self._spool)
-        yield from later
+    def _write_after_ddl(self, changes: list[RecordChange]) -> None:
+        state = self._applier.key_changes.state.copy()
+        try:
+            self._write_collapsed(changes)
+        except RowsRefused as refusal:
+            # The versions that collapsing passed over may need DDL too, which must come first.
+            self._database.connection.rollback()
+            self._catalog.is_frozen = False
+            self._ownership.forget()
+            self._clearer.dropped.clear()
+            self._applier.key_changes.state = state
+            self._applier.learn_from(refusal)
+            self._write_in_halves(changes)
+        self._waiting.clear()
 
-    def end_load(self) -> None:
-        """Runs postSql, if a run is under way."""
-        with self._database.explained():
-            if self._is_registered and not self._target.trying:
-                self._database.begin_writing()
-                if self._load.end():
-                    self._ownership.forget()
-                self._database.end()
+    def _write_collapsed(self, changes: list[RecordChange]) -> None:
+        prepared = self._applier.prepare(changes)
+        self._catalog.is_frozen = True
+        for portion in self._waiting.read():
+            if isinstance(portion, Clearing):
+                self._clearer.clear(portion)
+            else:
+                self._clearer.keep_tables_of(portion)
+                self._applier.apply_collapsed(portion)
+        self._clearer.keep_tables_of(changes)
+        self._applier.apply_prepared(prepared)
 
-    def is_in_transaction(self) -> bool:
-        """Tells whether a batch is begun and not yet committed."""
-        return self._is_open
+    def _write_in_halves(self, changes: list[RecordChange]) -> None:
+        for portion in self._all_portions(changes):
+            if not isinstance(portion, Clearing):
+                self._applier.prepare_every_version(portion)
+        self._catalog.is_frozen = True
+        for portion in self._all_portions(changes):
+            if isinstance(portion, Clearing):
+                self._clearer.clear(portion)
+            else:
+                self._clearer.keep_tables_of(portion)
+                self._applier.apply(portion)
 
-    def close(self) -> None:
-        """Removes the file in which portions wait."""
-        if self._spool:
-            self._spool.close()
-            self._spool = None
-            self._spooled_count = 0
+    def _all_portions(self, last: Portion) -> Iterator[Portion]:
+        yield from self._waiting.read()
+        yield last
 
 
-def _files_of(changes: list[RecordChange]) -> Iterator[FileId]:
-    return (change.file.id for change in changes if not isinstance(change, RepeatCheck))
+class _PortionFile:
+    """Keeps portions in a temporary file, which only this process can read."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._file: IO[bytes] | None = None
+        self._count = 0
+
+    def append(self, portion: Portion) -> None:
+        """Adds a portion at the end."""
+        if self._file is None:
+            self._file = self._open()
+        pickle.dump(portion, self._file, pickle.HIGHEST_PROTOCOL)
+        self._count += 1
+
+    def _open(self) -> IO[bytes]:
+        return tempfile.TemporaryFile(dir=self._folder)
+
+    def read(self) -> Iterator[Portion]:
+        """Yields the portions in their order."""
+        if self._file is None:
+            return
+        self._file.seek(0)
+        for _ in range(self._count):
+            yield pickle.load(self._file)
+
+    def clear(self) -> None:
+        """Removes the file."""
+        if self._file:
+            self._file.close()
+        self._file = None
+        self._count = 0

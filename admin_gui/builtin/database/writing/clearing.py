@@ -2,87 +2,110 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
-from admin_gui.builtin.database.changes.change_types import Clearing, ClearingKind, FileId
-from admin_gui.builtin.database.tables.bookkeeping import Claim
+from admin_gui.builtin.database.changes.change_types import (
+    Clearing,
+    ClearingKind,
+    FileId,
+    RecordChange,
+)
+from admin_gui.builtin.database.dialects.base import SqlTable
+from admin_gui.builtin.database.key_changes.carry_log import CarryLog
+from admin_gui.builtin.database.tables.claims import Claim, ClaimedTable
 from admin_gui.builtin.database.tables.table_ownership import TableOwnership
 from admin_gui.sdk import Permanent
 
 
 class Clearer:
-    """Where DDL commits, a dropped table is emptied within the transaction and removed after it."""
+    """Empties and removes tables.
 
-    def __init__(self, ownership: TableOwnership) -> None:
+    Where DDL commits, a dropped table is emptied within the transaction and removed after it.
+    """
+
+    def __init__(self, ownership: TableOwnership, carry_log: CarryLog) -> None:
         self._ownership = ownership
+        self._carry_log = carry_log
         self._database = ownership.catalog.database
         self._dialect = ownership.catalog.dialect
         #: The files whose tables are emptied, and wait for the end of the transaction.
         self.dropped: set[FileId] = set()
 
     def clear(self, clearing: Clearing) -> None:
-        """Raises `Permanent` before it touches a row that is not the file's own."""
+        """Clears a file. It raises `Permanent` before it touches a row that is not the file's."""
         for file in self._files(clearing):
             self._clear_file(file, clearing.kind)
 
     def _files(self, clearing: Clearing) -> list[FileId]:
-        source, origin, name = clearing.file
-        if name:
-            return [clearing.file]
-        if files := self._ownership.files_at(source, origin or ""):
-            return files
-        raise Permanent(
-            f"A {clearing.kind} names its file only as {origin}, and no event so far has given that file's name. "
-            "Clear its tables by hand if this target has any, and set this transaction aside."
-        )
+        file = clearing.file
+        if file.name:
+            return [file]
+        files = self._ownership.files_at(file.source, file.origin or "")
+        if not files:
+            raise Permanent(
+                f"A {clearing.kind} names its file only as {file.origin}, and no event so far has "
+                "given that file's name. Clear its tables by hand if this target has any, and set "
+                "this transaction aside."
+            )
+        return files
 
     def _clear_file(self, file: FileId, kind: ClearingKind) -> None:
-        ownership = self._ownership
-        is_drop = kind is ClearingKind.DROP
-        claim = ownership.claim(file)
-        paths = sorted({(), *(each.path for each in claim.tables)}, key=len, reverse=True)
-        tables = [
-            (claimed, shape)
-            for claimed, shape in (ownership.table(claim, path) for path in paths)
-            if shape
-        ]
-        for claimed, shape in tables:
-            objection = ownership.objection(claim, claimed)
-            if objection and (is_drop or self._dialect.has_rows(self._database.connection, shape)):
-                raise Permanent(
-                    f"{file.name}: {kind} would {'remove' if is_drop else 'empty'} the table {shape.name}, but "
-                    f'{objection}. To allow it, turn on "Refresh and drop may clear any table" (clearExisting).'
-                )
-            if not objection and (not is_drop or self._dialect.commits_on_ddl):
-                self._database.run(
-                    f"DELETE FROM {shape.sql}"
-                )  # TRUNCATE would show through the transaction
-        if claim.carried:
-            claim.carried = {}
-            ownership.bookkeeping.save(claim)
-        if not is_drop:
+        claim = self._ownership.claim(file)
+        tables = self._existing_tables(claim)
+        for claimed, table in tables:
+            self._clear_table(claim, claimed, table, kind)
+        self._carry_log.forget(claim)
+        if claim.overwritten:
+            claim.overwritten = {}
+            self._ownership.claims.save(claim)
+        if kind is not ClearingKind.DROP:
             return
         claim.tables = [claimed for claimed, _ in tables]
         if self._dialect.commits_on_ddl:
-            ownership.bookkeeping.save(claim)
+            self._ownership.claims.save(claim)
             self.dropped.add(file)
         else:
-            ownership.drop_tables(claim)
+            self._ownership.drop_tables(claim)
 
-    def keep_tables(self, files: Iterable[FileId]) -> None:
-        """A file that comes back in the transaction of its `drop` keeps its emptied tables."""
-        if self.dropped:
-            ids = {self._ownership.claim(file).id for file in set(files)}
-            self.dropped = {
-                file for file in self.dropped if self._ownership.claim(file).id not in ids
-            }
+    def _existing_tables(self, claim: Claim) -> list[tuple[ClaimedTable, SqlTable]]:
+        """Returns a file's tables, the innermost first."""
+        paths = {(), *(claimed.path for claimed in claim.tables)}
+        tables = []
+        for path in sorted(paths, key=len, reverse=True):
+            claimed, table = self._ownership.table(claim, path)
+            if table:
+                tables.append((claimed, table))
+        return tables
+
+    def _clear_table(
+        self, claim: Claim, claimed: ClaimedTable, table: SqlTable, kind: ClearingKind
+    ) -> None:
+        is_drop = kind is ClearingKind.DROP
+        objection = self._ownership.objection_to_clearing(claim, claimed)
+        if not objection:
+            if not is_drop or self._dialect.commits_on_ddl:
+                # TRUNCATE would show through the transaction.
+                self._database.run(f"DELETE FROM {table.sql}")
+        elif is_drop or self._dialect.has_rows(self._database.connection, table):
+            raise Permanent(
+                f"{claim.file}: {kind} would {kind.verb} the table {table.name}, but {objection}. "
+                'To allow it, turn on "Refresh and drop may clear any table" (clearExisting).'
+            )
+
+    def keep_tables_of(self, changes: list[RecordChange]) -> None:
+        """Lets a file that comes back in the transaction of its `drop` keep its emptied tables."""
+        if not self.dropped:
+            return
+        files = {change.file.id for change in changes}
+        claim_ids = {self._ownership.claim(file).id for file in files}
+        self.dropped = {
+            file for file in self.dropped if self._ownership.claim(file).id not in claim_ids
+        }
 
     def mark_dropped(self) -> list[Claim]:
         """Notes, within the transaction, which tables are to go after it. Returns their claims."""
         claims = [self._ownership.claim(file) for file in self.dropped]
         for claim in claims:
             claim.is_dropped = True
-            self._ownership.bookkeeping.save(claim)
+            self._ownership.claims.save(claim)
         self.dropped = set()
         return claims
 

@@ -1,4 +1,4 @@
-"""Runs preSql before a run and postSql after it. How far they have come is kept with the position."""
+"""Runs preSql before a run and postSql after it. Their progress is kept with the position."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ class RunPhase(enum.StrEnum):
 
 
 class RunScripts:
-    """`is_first_run`: whether the target is about to get its events from the beginning."""
+    """Begins and ends runs. `is_first_run` says that the events come from their beginning."""
 
     def __init__(
         self,
@@ -34,63 +34,64 @@ class RunScripts:
         self._bookkeeping = bookkeeping
         self._settings = settings
         self._is_first_run = is_first_run
-        row = bookkeeping.row()
+        row = bookkeeping.row_of(bookkeeping.owner)
         self._phase = RunPhase(row.phase) if row.phase else None
-        self._done = int(row.statements or 0)
+        self._statements_done = int(row.statements or 0)
 
-    def begin(self) -> bool:
+    def begin_run(self) -> bool:
         """Begins a run unless one is under way. Returns whether anything was done."""
         is_first_run = self._is_first_run
         self._is_first_run = False
         if self._phase is RunPhase.LOADING:
             return False
         if self._phase is RunPhase.AFTER:
-            self.end()
-        if is_first_run or self._phase is RunPhase.BEFORE or self._is_due_again():
-            self._run(RunPhase.BEFORE, self._settings.pre_sql)
-        self._note(RunPhase.LOADING, 0)
+            self.end_run()
+        if is_first_run or self._phase is RunPhase.BEFORE or self._is_pre_sql_due_again():
+            self._run_script(RunPhase.BEFORE, self._settings.pre_sql)
+        self._commit_progress(RunPhase.LOADING, 0)
         return True
 
-    def _is_due_again(self) -> bool:
+    def _is_pre_sql_due_again(self) -> bool:
         if self._settings.pre_sql and self._settings.pre_sql_runs is PreSqlRuns.ASK:
             raise Permanent(
-                "This run brings only the events since the last one, so SQL before (preSql) that empties a table would "
-                'lose the earlier rows. Nothing was run. Set "Run SQL before" to the first run only (preSqlRuns=first) '
+                "This run brings only the events since the last one, so SQL before (preSql) that "
+                "empties a table would lose the earlier rows. Nothing was run. "
+                'Set "Run SQL before" to the first run only (preSqlRuns=first) '
                 "or to every run (preSqlRuns=every)."
             )
         return self._settings.pre_sql_runs is PreSqlRuns.EVERY
 
-    def end(self) -> bool:
+    def end_run(self) -> bool:
         """Ends the run if one is under way. Returns whether anything was done."""
         if self._phase not in (RunPhase.LOADING, RunPhase.AFTER):
             return False
-        self._run(RunPhase.AFTER, self._settings.post_sql)
-        self._note(None, 0)
+        self._run_script(RunPhase.AFTER, self._settings.post_sql)
+        self._commit_progress(None, 0)
         return True
 
-    def _run(self, phase: RunPhase, statements: list[str]) -> None:
-        """In one transaction where the database allows it. Elsewhere a retry goes on from the statement that failed."""
+    def _run_script(self, phase: RunPhase, statements: list[str]) -> None:
+        """Runs a script in one transaction, or else so that a retry goes on where it failed."""
         database = self._database
-        first = self._done if self._phase is phase else 0
+        first = self._statements_done if self._phase is phase else 0
         for number in range(first, len(statements)):
             statement = statements[number]
-            is_alone = bool(re.match(database.dialect.untransacted, statement, re.IGNORECASE))
+            is_untransacted = re.match(database.dialect.untransacted, statement, re.IGNORECASE)
             try:
-                if is_alone:
-                    self._note(phase, number)
+                if is_untransacted:
+                    self._commit_progress(phase, number)
                     database.run_untransacted(statement)
                 else:
                     database.run(statement)
             except database.errors as error:
-                raise AdminError(
-                    f"{phase}, statement {number + 1}: {database.words(error)}"
-                ) from None
-            self._bookkeeping.forget_lost_tables()
-            if is_alone or database.dialect.commits_on_ddl:
-                self._note(phase, number + 1)
+                reason = database.driver_message(error)
+                raise AdminError(f"{phase}, statement {number + 1}: {reason}") from None
+            self._bookkeeping.claims.forget_lost_tables()
+            if is_untransacted or database.dialect.commits_on_ddl:
+                self._commit_progress(phase, number + 1)
 
-    def _note(self, phase: RunPhase | None, done: int) -> None:
-        self._bookkeeping.note(phase=phase and phase.value, statements=done)
+    def _commit_progress(self, phase: RunPhase | None, statements_done: int) -> None:
+        stored_phase = phase.value if phase else None
+        self._bookkeeping.update_own_row(phase=stored_phase, statements=statements_done)
         self._database.commit()
         self._phase = phase
-        self._done = done
+        self._statements_done = statements_done

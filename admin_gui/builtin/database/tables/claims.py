@@ -1,0 +1,77 @@
+"""The claims that a target stores in the database: which tables and columns hold which file."""
+
+from __future__ import annotations
+
+import msgspec
+
+from admin_gui.builtin.database.values.flatten import FieldPath
+
+#: The format of a claim. Version 1 has no origin, and remembers nothing of keys.
+CLAIM_VERSION = 2
+
+
+class KeyLengths(msgspec.Struct):
+    """Holds the lengths of the keys so far, in a column that drops their padding."""
+
+    shortest: int
+    #: Zero if none had any padding.
+    longest_padded: int
+
+
+class OverwrittenKey(msgspec.Struct, array_like=True):
+    """Describes a paired insert that found its key taken."""
+
+    #: The insert's time, in seconds since 1970.
+    time: float
+    #: False if all points to the same insert having come twice.
+    may_be_other_record: bool
+
+
+class ClaimedTable(msgspec.Struct):
+    """Names the table of a file, or of one of its lists, and the column of each field."""
+
+    path: FieldPath
+    name: str
+    #: Whether this target created it.
+    is_made: bool = False
+    columns: list[tuple[FieldPath, str]] = []
+    #: The columns that it created, and so may widen.
+    made_columns: list[str] = []
+    #: For text columns in which equal numbers have one spelling, the least digits after the point.
+    number_scales: dict[str, int] = {}
+    #: The timestamp columns that have no zone, and have been given values with one.
+    zoned_columns: list[str] = []
+    key_lengths: dict[str, KeyLengths] = {}
+
+    def learn_from(self, other: ClaimedTable) -> None:
+        """Takes over what another claim on the same table knows of its columns."""
+        self.made_columns = sorted({*self.made_columns, *other.made_columns})
+        self.zoned_columns = sorted({*self.zoned_columns, *other.zoned_columns})
+        self.number_scales = self.number_scales | other.number_scales
+
+
+class Claim(msgspec.Struct):
+    """Lists the tables to which one target writes one file of one source and origin."""
+
+    id: str
+    owner: str
+    #: Empty until a real source has written.
+    source: str
+    file: str
+    #: What the names of the tables begin with.
+    stem: str
+    tables: list[ClaimedTable] = []
+    #: Its tables are emptied, and wait for a DROP that could not be part of the transaction.
+    is_dropped: bool = False
+    #: None until an event has told it.
+    origin: str | None = None
+    #: By key as JSON, the latest last. `key_changes.paired_inserts` explains it.
+    overwritten: dict[str, OverwrittenKey] = {}
+    version: int = 1
+
+    def table_at(self, path: FieldPath) -> ClaimedTable | None:
+        """Returns the table of a list, or with the path `()` the file's own, if it is claimed."""
+        for table in self.tables:
+            if table.path == path:
+                return table
+        return None
