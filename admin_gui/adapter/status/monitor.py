@@ -8,10 +8,11 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status import heartbeat
 from admin_gui.adapter.status.blockages import add_blockages
 from admin_gui.adapter.status.fingerprint import changes
-from admin_gui.adapter.status.status_file import read_status
+from admin_gui.adapter.status.status_file import has_lost_state, read_status
+from admin_gui.environment.folder import STATE
 from admin_gui.model.entries import Entry, Kind, folded
 from admin_gui.model.readings import Overview, Reading, RestartCause
-from admin_gui.model.status import FAILING, LIVE, Status, WorkerState, WorkerStatus
+from admin_gui.model.status import FAILING, LIVE, AdapterState, Status, WorkerState, WorkerStatus
 from admin_gui.sdk.errors import AdminError
 
 
@@ -25,6 +26,11 @@ def overview(loaded: LoadedEnvironment, *, with_figures: bool = True) -> Overvie
         status.message = (
             f"The adapter (process {status.pid}) shows no sign of life, "
             "so events may not be delivered. Stop it, by force if need be, and start it again."
+        )
+    elif not status.is_running and not status.message and has_lost_state(loaded.folder):
+        status.state = AdapterState.UNKNOWN
+        status.message = (
+            f"{loaded.folder / STATE} was deleted or replaced, and the adapter has yet to stop."
         )
     workers = {(worker.kind, folded(name)): worker for name, worker in status.workers.items()}
     readings = {}

@@ -20,6 +20,7 @@ from admin_gui.sdk.errors import AdminError
 # filelock and psutil are imported where they are used: most commands need neither.
 
 _READ_ATTEMPTS = 3
+_LOCK_SECONDS = 1
 #: By how many seconds two readings of a process's birth may differ.
 _BIRTH_TOLERANCE = 2
 
@@ -50,7 +51,7 @@ def sole_charge(folder: Path, name: str) -> Iterator[None]:
     state_folder(folder)
     with contextlib.ExitStack() as held:
         try:
-            held.enter_context(filelock.FileLock(lock_path(folder), timeout=1))
+            held.enter_context(filelock.FileLock(lock_path(folder), timeout=_LOCK_SECONDS))
             held.enter_context(_folder_lock(folder))
         except (filelock.Timeout, BlockingIOError):
             status = read_status(folder)
@@ -62,20 +63,44 @@ def sole_charge(folder: Path, name: str) -> Iterator[None]:
 @contextlib.contextmanager
 def _folder_lock(folder: Path) -> Iterator[None]:
     """Locks the environment's folder too, since the lock file may be deleted."""
+    deadline = time.monotonic() + _LOCK_SECONDS
     with contextlib.ExitStack() as held:
-        # Windows deletes no file that is open.
-        if sys.platform != "win32":
-            import fcntl
-
-            try:
-                descriptor = os.open(folder, os.O_RDONLY)
-                held.callback(os.close, descriptor)
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise
-            except OSError:
-                pass  # some network drives lock no folders
+        # Whoever asks `has_lost_state` holds it for a moment.
+        while not _try_to_lock(folder, held, is_shared=False):
+            if time.monotonic() > deadline:
+                raise BlockingIOError
+            time.sleep(0.01)
         yield
+
+
+def _try_to_lock(path: Path, held: contextlib.ExitStack, *, is_shared: bool) -> bool:
+    """Locks a file or folder until `held` closes. Returns False only if another holds it."""
+    # Windows deletes no file that is open, and so needs no such lock.
+    if sys.platform != "win32":
+        import fcntl
+
+        mode = fcntl.LOCK_SH if is_shared else fcntl.LOCK_EX
+        try:
+            descriptor = os.open(path, os.O_RDONLY)
+            held.callback(os.close, descriptor)
+            fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        except OSError:
+            pass  # it is not there, or is on a network drive that locks no folders
+    return True
+
+
+def _is_locked(path: Path) -> bool:
+    with contextlib.ExitStack() as held:
+        return not _try_to_lock(path, held, is_shared=True)
+
+
+def has_lost_state(folder: Path) -> bool:
+    """Returns whether an adapter runs whose state folder has been deleted or replaced."""
+    # An adapter locks the file first and frees it last, so one that starts or ends does not count.
+    lock_file = lock_path(folder)
+    return _is_locked(folder) and not _is_locked(lock_file) and _is_locked(folder)
 
 
 def _may_be_running(folder: Path) -> bool:
