@@ -5,6 +5,7 @@ That applies in a protected environment, and to the packages that came in an arc
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 import os
@@ -89,6 +90,18 @@ def accept(environment: Environment, packages: Iterable[Package]) -> None:
     acceptances.packages |= accepted
     acceptances.imported = [each for each in acceptances.imported if each not in accepted]
     acceptances.write(environment.folder)
+
+
+@contextlib.contextmanager
+def undone_on_error(folder: Path) -> Iterator[None]:
+    """Takes back what the block has accepted, if it ends in an error or a question."""
+    earlier = _Acceptances.read(folder)
+    try:
+        yield
+    except BaseException:
+        if _Acceptances.read(folder) != earlier:
+            earlier.write(folder)
+        raise
 
 
 def distrust(folder: Path, locations: list[str]) -> None:

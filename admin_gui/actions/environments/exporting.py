@@ -12,7 +12,7 @@ from admin_gui.actions.versions import snapshots
 from admin_gui.actions.versions.snapshots import Snapshot
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import registry
-from admin_gui.environment.files import path_aside
+from admin_gui.environment.files import path_aside, stamp
 from admin_gui.environment.folder import CONTEXT
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.packages import Package, PackageForm
@@ -39,7 +39,8 @@ def export(
 ) -> None:
     """Writes the archive. Given the preview that the operator has `seen`, it takes no more."""
     if archive.exists() and not may_replace:
-        consent.require(Question(f"{archive} will be replaced.", ["Replace"]), archive)
+        question = Question(f"{archive} will be replaced.", ["Replace"])
+        consent.require(question, (archive, stamp(archive)))
     archive = registry.real(archive)
     snapshot = snapshots.for_copy(loaded)
     loaded = snapshot.loaded

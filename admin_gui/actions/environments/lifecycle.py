@@ -159,7 +159,8 @@ def enable_all(folder: Path, consent: Consent = NO_CONSENT) -> list[str]:
         f"Enable these in {loaded.name}? A copy still has the addresses of its original, "
         f"so it would read the same queues and write to the same places.\n\n{', '.join(names)}"
     )
-    consent.require(Question(text, ["Enable All"], is_window_only=True), (loaded.folder, names))
+    basis = (loaded.folder, loaded.environment.context)
+    consent.require(Question(text, ["Enable All"], is_window_only=True), basis)
     entries.set_enabled(loaded, names, True, consent=consent)
     return names
 

@@ -70,7 +70,10 @@ def register(
 ) -> None:
     """Saves a package among the environment's, whatever it holds."""
     verb = f"Replace {in_place_of.title} by" if in_place_of else "Register"
-    with editing(loaded, f"{verb} {package.title}", consent) as (change, current):
+    with (
+        trust.undone_on_error(loaded.folder),
+        editing(loaded, f"{verb} {package.title}", consent) as (change, current),
+    ):
         add_package(change, current, package, in_place_of)
 
 

@@ -17,6 +17,7 @@ from admin_gui.adapter.journal import membership
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.status_file import read_status
+from admin_gui.adapter.supervisor.worker_config import launch_of
 from admin_gui.adapter.workers import positions, trial_input, try_worker
 from admin_gui.adapter.workers.choices import choices_of
 from admin_gui.adapter.workers.trial_messages import TRY_WORKER, TryJob
@@ -58,7 +59,7 @@ class PreparedTry:
         self._loaded = loaded
         self._events = events
         self._target = trial_events.as_edited(loaded, entry, settings)
-        self._launch = loaded.launch(entry, settings)
+        self._launch = launch_of(loaded, entry, settings)
         self._refuse_if_running()
         self._lines = trial_events.gather(loaded, self._target, events)
         self._choices = choices_of(self._target, loaded.environment.context.own)

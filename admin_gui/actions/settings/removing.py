@@ -50,4 +50,5 @@ def _ask(loaded: LoadedEnvironment, entry: Entry, consent: Consent) -> None:
     )
     question = Question(f"{text} {loss}".strip(), ["Delete"], is_window_only=not loss)
     # The count grows while the user reads it, and is no reason to ask again.
-    consent.require(question, ("remove", loaded.folder, entry.name, bool(loss)))
+    basis = ("remove", loaded.folder, entry, loaded.property_rows(entry), bool(loss))
+    consent.require(question, basis)

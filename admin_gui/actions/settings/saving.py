@@ -62,7 +62,8 @@ def _ask(before: Snapshot, after: Snapshot, summary: str, consent: Consent) -> N
 
     shown = differences(before, after)
     text = f"{before.loaded.name} is protected. {summary}."
-    consent.require(Question(text, ["Save"], shown, is_risky=False), (before.state(), shown))
+    basis = (summary, before.loaded.folder, before.state(), shown)
+    consent.require(Question(text, ["Save"], shown, is_risky=False), basis)
 
 
 def _accept_running_packages(before: LoadedEnvironment, after: LoadedEnvironment) -> None:
