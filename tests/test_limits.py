@@ -12,7 +12,8 @@ from importlib import resources
 import pytest
 from PIL import Image
 
-from admin_gui.actions.environments import exporting, importing, lifecycle
+from admin_gui.actions.environments import exporting, importing
+from admin_gui.environment import registry
 from admin_gui.environment.document import Document
 from admin_gui.environment.properties import with_rows
 from admin_gui.sdk import AdminError, String
@@ -180,5 +181,5 @@ def test_a_mutated_archive_is_refused_or_imported_whole(site, tmp_path):
             assert not (tmp_path / str(number)).exists()
         else:
             assert (folder / "context.xml").exists()
-            lifecycle.forget(folder)
+            registry.forget(folder)
     assert refused > 200

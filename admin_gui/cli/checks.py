@@ -9,7 +9,7 @@ import click
 import msgspec
 
 from admin_gui.cli import arguments, calling
-from admin_gui.model.startup import Startup
+from admin_gui.model.startup import Startup, StartupState
 from admin_gui.sdk.errors import AdminError
 
 
@@ -32,7 +32,8 @@ def check(folder: Path, name: str | None, as_json: bool, with_traceback: bool) -
     startups = calling.call(folder, lambda service: service.trials.check(name), on_progress)
     if as_json:
         arguments.print_json([_as_json(startup) for startup in startups])
-    failed = [each.name for each in startups if each.state not in ("Active", "Disabled")]
+    fine_states = (StartupState.ACTIVE, StartupState.DISABLED)
+    failed = [each.name for each in startups if each.state not in fine_states]
     if failed:
         raise AdminError(f"Not active: {', '.join(failed)}.")
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from admin_gui.cli import arguments, calling
+from admin_gui.model.naming import written_key
 from admin_gui.model.problems import Problem, Severity
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.plurals import counted
@@ -43,6 +44,6 @@ def _as_json(problem: Problem) -> dict[str, object]:
         "severity": problem.severity,
         "name": problem.name or None,
         "package": problem.package.title if problem.package else None,
-        "setting": problem.key.lstrip("@") if problem.key else None,
+        "setting": written_key(problem.key) if problem.key else None,
         "message": problem.message,
     }

@@ -11,6 +11,7 @@ from admin_gui.cli.calling import call, call_host
 from admin_gui.cli.environments import HOW_TO_ENABLE
 from admin_gui.model.differences import Difference
 from admin_gui.model.entries import folded
+from admin_gui.model.naming import written_key
 from admin_gui.sdk.errors import AdminError
 
 
@@ -86,7 +87,7 @@ def _named(wanted: str, among: list[Difference]) -> list[Difference]:
     """Finds differences by their key, by NAME.KEY or by their label. Raises `AdminError`."""
     found = []
     for difference in among:
-        key = difference.key.lstrip("@")
+        key = written_key(difference.key)
         names = (key, f"{difference.name}.{key}", difference.label)
         if folded(wanted) in map(folded, names):
             found.append(difference)

@@ -10,6 +10,7 @@ from admin_gui.cli import arguments, differences
 from admin_gui.cli.calling import call, call_host
 from admin_gui.model import comparison
 from admin_gui.model.differences import Difference
+from admin_gui.model.naming import written_key
 from admin_gui.model.versions import SettingsSnapshot
 from admin_gui.sdk.errors import AdminError
 
@@ -94,7 +95,7 @@ def _as_json(difference: Difference) -> dict[str, object]:
     return {
         "kind": difference.kind,
         "name": difference.name,
-        "key": difference.key.lstrip("@"),
+        "key": written_key(difference.key),
         "label": difference.label,
         "left": difference.left,
         "right": difference.right,

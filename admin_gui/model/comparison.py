@@ -18,6 +18,7 @@ from admin_gui.model.differences import (
     DifferencePart,
 )
 from admin_gui.model.entries import folded
+from admin_gui.model.naming import written_key
 from admin_gui.model.references import MASK, REFERENCE, secret_names
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.model.versions import EntrySnapshot, PackageVersion, SettingsSnapshot
@@ -206,7 +207,7 @@ def _swapped(difference: Difference) -> Difference:
 def _label(key: str, parameter: Parameter | None) -> str:
     if parameter:
         return parameter.label
-    return "Properties" if key == PROPERTIES else key.lstrip("@")
+    return "Properties" if key == PROPERTIES else written_key(key)
 
 
 def _of_value(

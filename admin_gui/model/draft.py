@@ -21,7 +21,8 @@ from admin_gui.sdk.parameters import (
     Stored,
 )
 
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+#: Finds a character that XML cannot hold.
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
@@ -227,7 +228,7 @@ def _in_cell(fault: Fault, row: int, column: Parameter) -> Fault:
 
 def _refuse_unsavable_characters(parameter: Parameter, text: str, key: str) -> None:
     is_in_xml = key != PROPERTIES and not parameter.secret
-    unsavable = _NOT_XML if is_in_xml else _HALF_A_CHARACTER
+    unsavable = NOT_IN_XML if is_in_xml else _HALF_A_CHARACTER
     found = unsavable.search(text)
     if found:
         raise WrongKind(f"Holds the character U+{ord(found[0]):04X}, which cannot be saved.")
@@ -246,6 +247,6 @@ def _holds_reference(parameter: Parameter, text: str, key: str) -> bool:
 def _suspects(column: Parameter, cells: list[str | None]) -> Iterable[str | None]:
     """Returns the different texts in a column that may be at fault."""
     # One search clears most of a column of free text.
-    if column.takes_any_text and not _NOT_XML.search("".join(filter(None, cells))):
+    if column.takes_any_text and not NOT_IN_XML.search("".join(filter(None, cells))):
         return {text: None for text in cells if not text or text.isspace() or text == TO_ENTER}
     return dict.fromkeys(cells)

@@ -24,8 +24,7 @@ class Kind(StrEnum):
 class Entry:
     """A source, a target, or the environment itself."""
 
-    #: One of `Kind`.
-    kind: str
+    kind: Kind
     name: str
     type: str = ""
     class_name: str = ""
@@ -95,9 +94,13 @@ class EntryLookup:
         """The environment's name."""
         return self.context.name
 
-    def entries(self, kind: str | None = None) -> list[Entry]:
+    def entries(self, kind: Kind | None = None) -> list[Entry]:
         """Returns the sources and targets, or those of one kind, in the file's order."""
         return [entry for entry in self.context.entries.values() if kind in (None, entry.kind)]
+
+    def own_and_entries(self) -> list[Entry]:
+        """Returns all that has settings: the environment itself, and its sources and targets."""
+        return [self.context.own, *self.entries()]
 
     def find(self, name: str) -> Entry | None:
         """Finds a source or target in any letter case. The empty name is the environment itself."""

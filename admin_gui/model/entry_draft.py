@@ -9,6 +9,7 @@ from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.gone_settings import GoneSetting
 from admin_gui.model.hidden_secrets import PLACEHOLDER
 from admin_gui.model.name_lists import NameChecker, kind_of_names
+from admin_gui.model.naming import written_key
 from admin_gui.model.packages import TypeDescription
 from admin_gui.model.references import is_reference, secret_names, texts
 from admin_gui.model.saved_settings import DraftState, SavedSettings, SaveOutcome
@@ -194,7 +195,7 @@ class EntryDraft(Draft):
         """Returns what the editor calls a setting."""
         if key in self.parameters:
             return self.parameters[key].label
-        return key.lstrip("@")
+        return written_key(key)
 
     def refusals(self) -> dict[str, str]:
         """Returns the keys of the edits that cannot be saved, each with a message that names it."""

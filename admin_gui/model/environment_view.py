@@ -89,6 +89,16 @@ class EnvironmentView(msgspec.Struct, EntryLookup, eq=False, dict=True):
             return None
         return candidates[0]
 
+    def type_name(self, entry: Entry) -> str:
+        """Returns the name that an entry's type has today, or the stored one if it is missing."""
+        found = self.type_of(entry)
+        return found.name if found else entry.type
+
+    def package_in_use(self, entry: Entry) -> Package | None:
+        """Returns the package of an entry's type, or the one that it names if that is missing."""
+        found = self.type_of(entry)
+        return found.package if found else self.package_of(entry)
+
     @cached_property
     def _known_candidates(self) -> dict[tuple[str, ...], list[TypeDescription]]:
         return {}
@@ -196,7 +206,7 @@ class EnvironmentView(msgspec.Struct, EntryLookup, eq=False, dict=True):
         return layout
 
     @cached_property
-    def running_groups(self) -> dict[str, Group]:
+    def running_groups(self) -> dict[Kind, Group]:
         """By kind, the settings that say how the adapter runs a source or a target."""
         kinds = (Kind.SOURCE, Kind.TARGET)
         return {kind: standard.running_group(kind, self.source_names) for kind in kinds}

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
+from admin_gui.model.naming import written_key
 from admin_gui.model.packages import TypeDescription
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.sdk.metadata import flatten
@@ -41,7 +42,7 @@ class UnusedValue(NamedTuple):
         """What a command calls it, such as `url`, `logins.user` or `properties.field`."""
         if self.table == NO_TABLE:
             return self.key
-        return f"{self.table.lstrip('@')}.{self.key}"
+        return f"{written_key(self.table)}.{self.key}"
 
     def edits_to_move(
         self, settings: Mapping[str, Stored], new_key: str

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 
+from admin_gui.model.naming import written_key
 from admin_gui.model.references import (
     MASK,
     REFERENCE,
@@ -100,7 +101,7 @@ def _replace_in_table(table: Parameter, stored: Stored, stand_in: StandIn) -> St
             column = columns.get(key) or _undescribed(key, text)
             is_plain_text = column.is_text and not column.secret
             if key in named_secrets and is_plain_text and not REFERENCE.search(text):
-                cells[key] = stand_in(f"{table.key.lstrip('@')}.{named_secrets[key]}", text)
+                cells[key] = stand_in(f"{written_key(table.key)}.{named_secrets[key]}", text)
             else:
                 cells[key] = _replace_in_text(column, text, stand_in)
         replaced.append(cells)

@@ -43,3 +43,13 @@ def stored_path(folder: Path, path: Path) -> str:
     if relative.startswith("~"):
         return f"./{relative}"  # or it would be read as a home folder
     return relative
+
+
+def written_key(key: str) -> str:
+    """Returns a setting's key as a user writes it: a standard one without its `@`."""
+    return key.lstrip("@")
+
+
+def about_setting(label: str, key: str, message: str) -> str:
+    """Returns a message after both names of its setting: the editor's and a command's."""
+    return f"{label} ({written_key(key)}): {message}"

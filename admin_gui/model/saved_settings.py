@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from admin_gui.model.entries import Entry
+from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.gone_settings import LayoutKeys
 from admin_gui.model.known_names import KnownNames
@@ -39,7 +39,7 @@ class DraftState(msgspec.Struct):
 
     folder: str
     #: The entry's kind, name, type, class and package.
-    entry: tuple[str, str, str, str, str]
+    entry: tuple[Kind, str, str, str, str]
     #: The described fields, which serve if the type has gone missing since.
     layout: list[dict[str, Any]]
     #: The values that the edits were made to.

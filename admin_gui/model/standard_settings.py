@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.entries import Context, Entry, Kind
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.parameters import (
     Boolean,
@@ -163,7 +163,7 @@ def source_choice(sources: Iterable[str]) -> Choice:
     return Choice("@source", "Source", options, default="")
 
 
-def running_group(kind: str, sources: Iterable[str]) -> Group:
+def running_group(kind: Kind, sources: Iterable[str]) -> Group:
     """Returns the last group of an editor: how the adapter runs this source or target."""
     if kind == Kind.SOURCE:
         return Group("Reading", [ENABLED, VALUES_AS_WRITTEN])
@@ -171,6 +171,11 @@ def running_group(kind: str, sources: Iterable[str]) -> Group:
         "What it is given", [FILES, SUBSCRIPTIONS, OMIT, CONFIRMED_NAMES, SHARE, *OPERATIONS]
     )
     return Group("Delivery", [ENABLED, source_choice(sources), START_FROM, CALL_LIMIT, given])
+
+
+def journal_limit(context: Context) -> int:
+    """Returns how many bytes an environment's journal may hold."""
+    return int(setting(context.own, JOURNAL_LIMIT) * 2**20)
 
 
 def setting(entry: Entry, parameter: Parameter) -> Any:

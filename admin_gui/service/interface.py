@@ -68,7 +68,7 @@ class EnvironmentService:
 
     @property
     def packages(self) -> PackageCalls:
-        """Registers packages, installs what they need, and accepts their code."""
+        """Registers packages, installs what they need, and imports go-etl jobs."""
         from admin_gui.service.calls.packages import PackageCalls
 
         return PackageCalls(self._folder, self._request)
@@ -89,7 +89,7 @@ class EnvironmentService:
 
     @property
     def observing(self) -> ObservingCalls:
-        """Reads the status, the problems, the log and the latest events."""
+        """Reads the status, the log and the latest events."""
         from admin_gui.service.calls.observing import ObservingCalls
 
         return ObservingCalls(self._folder, self._request)

@@ -8,6 +8,7 @@ import pytest
 
 from admin_gui.actions.environments import lifecycle, problems
 from admin_gui.actions.running import run_state
+from admin_gui.environment import registry
 from admin_gui.model.watching import Interest
 from admin_gui.packages.scan import catalog
 from admin_gui.service import Host, Request
@@ -84,7 +85,7 @@ def test_the_list_is_followed(site, follow, tmp_path):
     follower = follow()
     folder = lifecycle.create(tmp_path / "New")
     assert changed(follower.catch_up())[-1].folder == folder
-    lifecycle.forget(folder)
+    registry.forget(folder)
     assert [each for update in follower.catch_up() for each in update.forgotten] == [folder]
 
 

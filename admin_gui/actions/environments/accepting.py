@@ -5,6 +5,7 @@ from __future__ import annotations
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
+from admin_gui.model.log import LogLevel
 from admin_gui.model.packages import Package
 from admin_gui.packages import trust
 
@@ -25,5 +26,5 @@ def accept(
     trust.accept(environment, packages)
     titles = ", ".join(package.title for package in packages)
     message = f"{log_file.account()} has accepted {titles}."
-    log_file.append(loaded.folder, log_file.lines("INFO", log_file.ADAPTER, message))
+    log_file.append(loaded.folder, log_file.lines(LogLevel.INFO, log_file.ADAPTER, message))
     return packages

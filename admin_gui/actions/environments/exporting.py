@@ -93,8 +93,7 @@ def _settings(snapshot: Snapshot, locations: dict[Package, str]) -> _Members:
     )
     members: _Members = {}
     for entry in loaded.environment.entries():
-        found = loaded.view.type_of(entry)
-        package = found.package if found else loaded.view.package_of(entry)
+        package = loaded.view.package_in_use(entry)
         table_folder = PurePosixPath()
         if package in locations:
             document.set_attribute(entry.name, "package", locations[package])

@@ -157,7 +157,7 @@ def _record_trust(folder: Path, is_accepted: bool) -> None:
 def _secrets_to_enter(loaded: LoadedEnvironment) -> list[str]:
     environment = loaded.environment
     found = []
-    for entry in (environment.context.own, *environment.entries()):
+    for entry in environment.own_and_entries():
         parameters = loaded.view.parameters(entry)
         for key, stored in loaded.settings(entry).items():
             names = ", ".join(sorted(secret_names([stored])))

@@ -1,4 +1,4 @@
-"""Creates, adds, renames, clones and forgets environments."""
+"""Creates, adds, renames and clones environments."""
 
 from __future__ import annotations
 
@@ -102,11 +102,6 @@ def add_existing(folder: Path) -> Path:
     if registry.listed().get(environment.folder) != environment.name:
         registry.remember(environment.folder, environment.name)
     return environment.folder
-
-
-def forget(folder: Path) -> None:
-    """Takes an environment off the list. Its files stay."""
-    registry.forget(folder)
 
 
 def rename(folder: Path, name: str, consent: Consent = NO_CONSENT) -> list[str]:

@@ -67,7 +67,7 @@ def of_settings(loaded: LoadedEnvironment) -> list[Problem]:
     found: list[Problem] = []
     for scan in filter(None, loaded.scans.values()):
         found += _of_package(loaded.folder, scan)
-    for entry in (loaded.environment.context.own, *loaded.environment.entries()):
+    for entry in loaded.environment.own_and_entries():
         try:
             found += of_entry(loaded, entry)
         except AdminError as error:

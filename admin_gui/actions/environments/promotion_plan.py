@@ -104,13 +104,9 @@ class PromotionPlan:
         self._warn_of_missing_source(planned)
         return planned
 
-    def _type_name(self, entry: Entry) -> str:
-        found = self._loaded.view.type_of(entry)
-        return found.name if found else entry.type
-
     def _keys_known_before(self, old: Entry | None, promoted: EntrySnapshot) -> set[str]:
         """Returns the parameters that the destination has had the chance to set."""
-        if old is None or self._type_name(old) != promoted.type_name:
+        if old is None or self._loaded.view.type_name(old) != promoted.type_name:
             return set()
         if self._loaded.view.type_of(old):
             return set(self._loaded.view.parameters(old))
@@ -122,7 +118,7 @@ class PromotionPlan:
     ) -> list[Difference]:
         if old is None:
             return [comparison.of_whole_entry(promoted, f"{promoted.type_name}, disabled")]
-        if self._type_name(old) != promoted.type_name:
+        if self._loaded.view.type_name(old) != promoted.type_name:
             return [comparison.of_type(promoted, old.type)]
         return []
 

@@ -15,6 +15,7 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model.consent import NO_CONSENT, Consent
 from admin_gui.model.entries import Kind
 from admin_gui.model.imported_job import ImportedJob, ImportNote
+from admin_gui.model.naming import written_key
 from admin_gui.model.references import REFERENCE
 from admin_gui.model.standard_settings import DESCRIPTION, ENABLED, FILES
 from admin_gui.sdk.errors import AdminError
@@ -43,7 +44,7 @@ def import_job(
             store(change, current, entry, {**standard, **writer.settings})
             names.append(name)
             for key, text in writer.notes:
-                notes.append(ImportNote(f"{name}, {_label(key).lstrip('@')}", text))
+                notes.append(ImportNote(f"{name}, {written_key(_label(key))}", text))
     return ImportedJob(names, notes + job.notes)
 
 

@@ -9,6 +9,7 @@ from admin_gui.actions.go_etl import job_values
 from admin_gui.actions.go_etl.job_section import JobSection
 from admin_gui.actions.go_etl.job_urls import TRANSLATIONS, WriterKind
 from admin_gui.actions.go_etl.job_values import as_text
+from admin_gui.model.draft import NOT_IN_XML
 from admin_gui.model.imported_job import ImportNote
 from admin_gui.model.references import REFERENCE, Verbatim
 from admin_gui.model.standard_settings import FILES
@@ -16,7 +17,6 @@ from admin_gui.sdk.errors import InvalidValue
 
 #: go-etl's defaults, where they are not the Database target's.
 _DEFAULTS = {"writeMode": "insert", "batchSize": "1000", "batchTimeout": "1s"}
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _PLACEHOLDER = re.compile(r"\$\{.*\}")
 
 
@@ -86,7 +86,7 @@ class TranslatedWriter:
         is_password = key == "password"
         try:
             text = convert(value)
-            if _NOT_IN_XML.search(text):
+            if NOT_IN_XML.search(text):
                 raise InvalidValue("It holds a character that cannot be saved.")
             if REFERENCE.search(text) and not is_password:
                 raise InvalidValue(
@@ -98,10 +98,7 @@ class TranslatedWriter:
         if _PLACEHOLDER.search(text):
             self._note(key, "Its ${…} stays text, and nothing fills it in.")
         if text:
-            if is_password:
-                self.settings[key] = Verbatim(text)
-            else:
-                self.settings[key] = text
+            self.settings[key] = Verbatim(text) if is_password else text
 
     def _note(self, key: str, text: str) -> None:
         self.notes.append(ImportNote(key, text))

@@ -188,14 +188,7 @@ def users_of(loaded: LoadedEnvironment, package: Package) -> list[Entry]:
     """Returns the sources and targets whose type is in a package, or that name it."""
     package = loaded.own(package)
     entries = loaded.environment.entries()
-    return [entry for entry in entries if _package_in_use(loaded, entry) == package]
-
-
-def _package_in_use(loaded: LoadedEnvironment, entry: Entry) -> Package | None:
-    entry_type = loaded.view.type_of(entry)
-    if entry_type:
-        return entry_type.package
-    return loaded.view.package_of(entry)
+    return [entry for entry in entries if loaded.view.package_in_use(entry) == package]
 
 
 def registered(loaded: LoadedEnvironment, wanted: str) -> Package:

@@ -17,6 +17,7 @@ from admin_gui.adapter.supervisor.control_requests import CheckRequest
 from admin_gui.adapter.supervisor.worker_config import launch_of
 from admin_gui.environment import registry
 from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.log import LogLevel
 from admin_gui.model.run_state import Occasion
 from admin_gui.model.startup import Startup, StartupState
 from admin_gui.packages.launch import Launch
@@ -43,7 +44,7 @@ def check(
         wanted = [entry for entry in entries if not loaded.view.is_switched_off(entry)]
 
     heading = f"{log_file.CHECKED} {log_file.account()}. No events are sent."
-    log_file.append(folder, log_file.lines("INFO", log_file.ADAPTER, heading))
+    log_file.append(folder, log_file.lines(LogLevel.INFO, log_file.ADAPTER, heading))
     unknown_names.learn_names(loaded, wanted, cancel)
     report = _Check(loaded, on_result).run(entries, {entry.name for entry in wanted}, cancel)
 
@@ -98,10 +99,8 @@ class _Check:
             elif entry.name in wanted_names:
                 to_start.append(entry)
             else:
-                self._add(
-                    entry,
-                    Startup(Kind(entry.kind), entry.name, entry.type, state=StartupState.DISABLED),
-                )
+                disabled = Startup(entry.kind, entry.name, entry.type, state=StartupState.DISABLED)
+                self._add(entry, disabled)
         self._start_in_children(to_start, cancel)
         for thread in threads:
             thread.join()
@@ -143,7 +142,7 @@ class _Check:
 
 
 def _failed(entry: Entry, error: AdminError) -> Startup:
-    return Startup(Kind(entry.kind), entry.name, entry.type, reason=str(error))
+    return Startup(entry.kind, entry.name, entry.type, reason=str(error))
 
 
 def _flag_unknown_names(loaded: LoadedEnvironment, entry: Entry, startup: Startup) -> None:

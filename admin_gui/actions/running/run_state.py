@@ -53,7 +53,7 @@ def read(loaded: LoadedEnvironment, *, with_figures: bool) -> RunState:
     """Returns the run state for a front end."""
     run_state = RunState(loaded.folder, loaded.name, _for_front_end(loaded, with_figures), {}, {})
     for report in last_reports(loaded.folder):
-        occasion = Occasion(report.occasion)
+        occasion = report.occasion
         run_state.reports[occasion] = StartupReport(
             occasion, report.time, report.account, report.startups
         )

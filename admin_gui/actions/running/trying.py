@@ -25,6 +25,7 @@ from admin_gui.environment import registry
 from admin_gui.model import standard_settings as standard
 from admin_gui.model.consent import Consent, Question
 from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.log import LogLevel
 from admin_gui.model.trials import (
     TryBegun,
     TryEvents,
@@ -134,7 +135,7 @@ class PreparedTry:
             f"{log_file.account()} sends it {self._event_count:,} events with Try. "
             "Its position does not move."
         )
-        log_file.append(self._loaded.folder, log_file.lines("INFO", self._target.name, note))
+        log_file.append(self._loaded.folder, log_file.lines(LogLevel.INFO, self._target.name, note))
         on_progress(TryBegun(warning))
         return CallRecorder(self._mark, self._launch.secrets, on_progress)
 

@@ -12,6 +12,7 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model import name_lists
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.errors import Cancelled
+from admin_gui.model.naming import about_setting
 from admin_gui.sdk.errors import AdminError
 
 
@@ -41,7 +42,7 @@ def describe(loaded: LoadedEnvironment, entry: Entry) -> list[str]:
     """Returns a sentence for each of an entry's settings with a name that matches nothing."""
     faults = name_faults.name_faults(loaded, entry, entry.settings)
     parameters = loaded.view.parameters(entry)
-    return [f"{parameters[key].label} ({key.lstrip('@')}): {text}" for key, text in faults.items()]
+    return [about_setting(parameters[key].label, key, text) for key, text in faults.items()]
 
 
 def _has_run(loaded: LoadedEnvironment, source: Entry) -> bool:

@@ -13,6 +13,7 @@ from admin_gui.model.consent import NO_CONSENT, Consent
 from admin_gui.model.entries import Entry, Kind, folded
 from admin_gui.model.entry_draft import EntryDraft
 from admin_gui.model.gone_settings import NO_TABLE, UnusedValue
+from admin_gui.model.naming import about_setting, written_key
 from admin_gui.model.references import Verbatim
 from admin_gui.model.saved_settings import Assignments
 from admin_gui.model.standard_settings import PROPERTIES
@@ -88,7 +89,7 @@ def _enter_values(draft: EntryDraft, given: Assignments) -> None:
 
 
 def _about(draft: EntryDraft, key: str, message: str) -> str:
-    return f"{draft.label(key)} ({key.lstrip('@')}): {message}"
+    return about_setting(draft.label(key), key, message)
 
 
 def _at_fault(draft: EntryDraft, key: str, message: str) -> AdminError:
@@ -119,7 +120,7 @@ def _no_such_key(draft: EntryDraft, wanted: str) -> AdminError:
     what = entry.type or "An environment"
     if wanted == PROPERTIES:
         return AdminError(f"{what} has no property table.")
-    keys = ", ".join(key.lstrip("@") for key in draft.parameters if key != PROPERTIES)
+    keys = ", ".join(written_key(key) for key in draft.parameters if key != PROPERTIES)
     return AdminError(f'{what} has no parameter "{wanted}". It has: {keys}.')
 
 
@@ -168,7 +169,7 @@ def _find_successor(draft: EntryDraft, table_key: str, name: str) -> str:
     table = draft.parameters.get(table_key)
     if table and table.is_table:
         keys = [column.key for column in table.columns]
-        name = name.removeprefix(f"{table_key.lstrip('@')}.")
+        name = name.removeprefix(f"{written_key(table_key)}.")
     else:
         declared = [key for key in draft.parameters if key not in draft.strays]
         keys = [key for key in declared if not key.startswith("@")]

@@ -29,7 +29,7 @@ from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Stored
 
 
-def find_type(loaded: LoadedEnvironment, kind: str, wanted: str) -> TypeDescription:
+def find_type(loaded: LoadedEnvironment, kind: Kind, wanted: str) -> TypeDescription:
     """Finds a type by its name or its class, with `PACKAGE:` before it where two have it."""
     types = [each for each in loaded.view.types if each.kind == kind]
     found = [each for each in types if folded(wanted) in _ways_to_name(loaded, each)]
@@ -158,7 +158,7 @@ def _rename_own_secrets(
     new_names = _copy_own_secrets(change, loaded, entry, new_owner)
     if not new_names:
         return
-    for sharer in (loaded.environment.context.own, *loaded.environment.entries()):
+    for sharer in loaded.environment.own_and_entries():
         _refer_to(new_names, change, sharer, loaded.properties_path(sharer))
     change.unused_secrets |= new_names.keys()
 

@@ -62,6 +62,5 @@ def shown_settings(loaded: LoadedEnvironment) -> ShownSettings:
 
 def _shown_entry(loaded: LoadedEnvironment, entry: Entry) -> ShownEntry:
     settings = secret_fields.masked(loaded, entry, loaded.settings(entry))
-    found = loaded.view.type_of(entry)
-    type_name = found.name if found else entry.type
+    type_name = loaded.view.type_name(entry)
     return ShownEntry(entry.with_settings(settings), type_name, loaded.view.is_enabled(entry))

@@ -10,7 +10,7 @@ from typing import Any
 from admin_gui.actions.versions.snapshots import Snapshot
 from admin_gui.model import comparison
 from admin_gui.model.differences import Difference
-from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.entries import Entry
 from admin_gui.model.packages import TypeDescription
 from admin_gui.model.references import secret_names
 from admin_gui.model.versions import EntrySnapshot, SettingsSnapshot
@@ -30,7 +30,7 @@ def plain(snapshot: Snapshot, entries: Iterable[Entry] | None = None) -> Setting
     """Returns a snapshot as plain data, with all its entries or with these."""
     view = snapshot.loaded.view
     if entries is None:
-        entries = [view.context.own, *view.entries()]
+        entries = view.own_and_entries()
     layouts: list[list[dict[str, Any]]] = []
     layout_numbers: dict[tuple[str, TypeDescription | None], int] = {}
     plain_entries = []
@@ -41,9 +41,9 @@ def plain(snapshot: Snapshot, entries: Iterable[Entry] | None = None) -> Setting
             layouts.append(describe(view.layout(entry)))
         plain_entries.append(
             EntrySnapshot(
-                kind=Kind(entry.kind),
+                kind=entry.kind,
                 name=entry.name,
-                type_name=found.name if found else entry.type,
+                type_name=view.type_name(entry),
                 settings=snapshot.settings(entry),
                 layout=layout_numbers[entry.kind, found],
             )

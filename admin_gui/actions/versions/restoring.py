@@ -172,8 +172,7 @@ class _Restoration:
 
     def _register_package(self, change: Change, loaded: LoadedEnvironment, entry: Entry) -> None:
         view = self._then.loaded.scanned().view
-        found = view.type_of(entry)
-        package = found.package if found else view.package_of(entry)
+        package = view.package_in_use(entry)
         if package and package != BUILTIN and package not in loaded.packages:
             location = loaded.stored_location(package)
             change.document.add_package(package.form, location)

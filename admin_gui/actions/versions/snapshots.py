@@ -226,7 +226,7 @@ def _hide_secrets(snapshot: Snapshot) -> None:
     """Puts a reference in the place of each plain secret, and a mask for one in a note."""
     loaded = snapshot.loaded
     edits = {}
-    for entry in (loaded.environment.context.own, *loaded.environment.entries()):
+    for entry in loaded.environment.own_and_entries():
         edits[entry.name] = _edits_that_hide(snapshot, entry)
         if entry.name in snapshot.tables:
             try:

@@ -113,7 +113,7 @@ def _distrust_position(journal: Journal, target: Member) -> None:
 
 def _add_member(journal: Journal, entry: Entry) -> Member:
     journal.execute("INSERT INTO members (kind, name) VALUES (?, ?)", entry.kind, entry.name)
-    return journal.members(Kind(entry.kind))[-1]
+    return journal.members(entry.kind)[-1]
 
 
 def _update_source(

@@ -78,7 +78,7 @@ def rename(folder: Path, entry: Entry, new_name: str) -> None:
         if journal is None or member is None:
             return
         with journal.transaction():
-            namesake = journal.member(Kind(entry.kind), new_name)
+            namesake = journal.member(entry.kind, new_name)
             if namesake and namesake.id != member.id:
                 recognition.free_name(journal, namesake)
             recognition.give_name(journal, member, new_name)

@@ -119,7 +119,7 @@ def _was_called(journal: Journal, member: Member, name: str) -> bool:
 
 def removed_as(journal: Journal, entry: Entry) -> Member | None:
     """Returns the member that was last removed under an entry's name."""
-    for member in reversed(journal.members(Kind(entry.kind))):
+    for member in reversed(journal.members(entry.kind)):
         if not member.name and _was_called(journal, member, entry.name):
             return member
     return None

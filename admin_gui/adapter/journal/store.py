@@ -216,7 +216,7 @@ class Journal:
 
     def member_for(self, entry: Entry) -> Member | None:
         """Returns the member that stands for an entry of context.xml, if there is one."""
-        return self.member(Kind(entry.kind), entry.name)
+        return self.member(entry.kind, entry.name)
 
     def source_with_id(self, source_id: int) -> Member:
         """Returns the source that a block names."""

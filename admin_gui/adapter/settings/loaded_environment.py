@@ -18,6 +18,7 @@ from admin_gui.model import gone_settings, hidden_secrets
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.gone_settings import GoneSetting, LayoutKeys
+from admin_gui.model.naming import about_setting
 from admin_gui.model.packages import (
     BUILTIN,
     JavaSettings,
@@ -164,8 +165,7 @@ class LoadedEnvironment:
 
     def table_folder(self, entry: Entry) -> Path | None:
         """Returns where the property table belongs. None if nothing tells its package."""
-        found = self.view.type_of(entry)
-        package = found.package if found else self.view.package_of(entry)
+        package = self.view.package_in_use(entry)
         if package:
             return self._beside(package)
         name = properties_name(entry.name, self.name)
@@ -283,7 +283,7 @@ class LoadedEnvironment:
         own = self.environment.context.own.settings
         return Launch(
             package=found.package,
-            kind=Kind(entry.kind),
+            kind=entry.kind,
             class_name=found.class_name,
             name=entry.name,
             folder=self.folder,
@@ -339,7 +339,7 @@ class LoadedEnvironment:
 
 
 def _at_fault(parameter: Parameter, error: AdminError) -> AdminError:
-    return AdminError(f"{parameter.label} ({parameter.key.lstrip('@')}): {error}")
+    return AdminError(about_setting(parameter.label, parameter.key, str(error)))
 
 
 @lru_cache(maxsize=8192)

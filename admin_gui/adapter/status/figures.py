@@ -11,14 +11,14 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status import journal_room
 from admin_gui.model.entries import Kind, folded
 from admin_gui.model.readings import OPERATIONS, Overview, Reading
-from admin_gui.model.standard_settings import JOURNAL_LIMIT, setting
+from admin_gui.model.standard_settings import journal_limit
 from admin_gui.model.status import LIVE, WorkerState
 
 
 def add_figures(loaded: LoadedEnvironment, overview: Overview) -> None:
     """Fills in each reading's figures. Raises `AdminError` if the journal cannot be used."""
     context = loaded.environment.context
-    limit = int(setting(context.own, JOURNAL_LIMIT) * 2**20)
+    limit = journal_limit(context)
     with membership.existing(loaded.folder) as journal:
         if journal is None:
             return

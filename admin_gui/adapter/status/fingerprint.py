@@ -16,6 +16,7 @@ from weakref import WeakKeyDictionary
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.files import stamp
 from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.naming import written_key
 from admin_gui.model.packages import BUILTIN, Scan
 from admin_gui.model.references import secret_names
 from admin_gui.model.standard_settings import DESCRIPTION, ENABLED, START_FROM
@@ -82,7 +83,7 @@ def changes(loaded: LoadedEnvironment, entry: Entry, earlier: Mapping[str, str])
     labels = {key: parameter.label for key, parameter in loaded.view.parameters(entry).items()}
     labels |= _LABELS
     changed_keys = [key for key in {**now, **earlier} if now.get(key) != earlier.get(key)]
-    return [labels.get(key, key.lstrip("@")) for key in changed_keys]
+    return [labels.get(key, written_key(key)) for key in changed_keys]
 
 
 def _digest(value: object) -> str:

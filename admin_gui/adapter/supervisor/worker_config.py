@@ -15,7 +15,7 @@ from admin_gui.adapter.workers import messages
 from admin_gui.adapter.workers.choices import choices_of
 from admin_gui.environment.folder import Environment
 from admin_gui.model.entries import Entry, Kind
-from admin_gui.model.standard_settings import CALL_LIMIT, JOURNAL_LIMIT, setting
+from admin_gui.model.standard_settings import CALL_LIMIT, journal_limit, setting
 from admin_gui.packages import trust
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.process.child import Child
@@ -32,11 +32,6 @@ def launch_of(
     if is_as_saved and upgrade.ran_before_upgrade(loaded, entry):
         return replace(launch, ran_before_upgrade=True)
     return launch
-
-
-def journal_limit(environment: Environment) -> int:
-    """Returns how many bytes an environment's journal may hold."""
-    return int(setting(environment.context.own, JOURNAL_LIMIT) * 2**20)
 
 
 class WorkerConfig:
@@ -84,7 +79,7 @@ class WorkerConfig:
         source_job = messages.SourceJob(
             launch,
             self.member,
-            journal_limit(environment),
+            journal_limit(environment.context),
             upgrade.takes_values_as_written(self.loaded, self.entry),
             digest_to_skip,
         )

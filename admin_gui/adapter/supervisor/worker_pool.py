@@ -16,12 +16,13 @@ from admin_gui.adapter.status.reports import Report
 from admin_gui.adapter.status.status_file import status_path, write_status
 from admin_gui.adapter.supervisor import open_files
 from admin_gui.adapter.supervisor.rate_sampler import RateSampler
-from admin_gui.adapter.supervisor.worker_config import WorkerConfig, journal_limit
+from admin_gui.adapter.supervisor.worker_config import WorkerConfig
 from admin_gui.adapter.supervisor.worker_handle import WorkerHandle
 from admin_gui.adapter.workers import messages
 from admin_gui.environment.files import stamp
 from admin_gui.model.entries import Entry, Kind, folded
 from admin_gui.model.run_state import Occasion
+from admin_gui.model.standard_settings import journal_limit
 from admin_gui.model.startup import Startup
 from admin_gui.model.status import Status, WorkerState, WorkerStatus
 from admin_gui.sdk.errors import AdminError
@@ -139,7 +140,8 @@ class WorkerPool:
     def follow(self, loaded: LoadedEnvironment) -> None:
         """Applies the saved changes that wait for no restart: the journal's size, and removals."""
         for source in self.of_kind(Kind.SOURCE):
-            source.order_for_good(messages.LimitJournal(journal_limit(loaded.environment)))
+            limit = journal_limit(loaded.environment.context)
+            source.order_for_good(messages.LimitJournal(limit))
 
         def is_saved(kind: Kind, name: str) -> bool:
             entry = loaded.environment.find(name)
@@ -183,7 +185,7 @@ class WorkerPool:
         """Shows one that is not started as stopped by someone."""
         status = self.status.workers.get(entry.name)
         if status is None:
-            status = WorkerStatus(Kind(entry.kind), entry.name, WorkerState.STOPPED)
+            status = WorkerStatus(entry.kind, entry.name, WorkerState.STOPPED)
         status.stopped_by = account
         self.status.workers = {**self.status.workers, entry.name: status}
 

@@ -229,7 +229,7 @@ def test_a_copied_folder_is_disabled_when_it_gets_its_name(
 ):
     copy = Site(shutil.copytree(site.folder, tmp_path / "Copy"))
     if not original_is_listed:
-        lifecycle.forget(site.folder)
+        registry.forget(site.folder)
     assert "enable-all" in admin("rename-environment", copy.folder, "Copy").output
     assert enabled(copy) == [False]
     assert enabled(site) == [True]

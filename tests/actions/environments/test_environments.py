@@ -47,14 +47,14 @@ def test_names_are_unique_in_any_letter_case(tmp_path):
 def test_only_the_very_first_start_makes_the_demo():
     lifecycle.first_start()
     assert registry.listed() == {lifecycle.default_folder("Demo"): "Demo"}
-    lifecycle.forget(lifecycle.default_folder("Demo"))
+    registry.forget(lifecycle.default_folder("Demo"))
     lifecycle.first_start()
     assert registry.listed() == {}
 
 
 def test_a_forgotten_environment_keeps_its_files_and_can_be_added_again(site):
     before = site.files()
-    lifecycle.forget(site.folder)
+    registry.forget(site.folder)
     assert registry.listed() == {}
     lifecycle.add_existing(site.folder)
     assert (registry.listed(), site.files()) == ({site.folder: "Test"}, before)
