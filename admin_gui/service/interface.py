@@ -1,4 +1,4 @@
-"""The groups of calls. Each is imported on first use, so that a command loads only what it needs."""
+"""The groups of calls. Each is imported on first use, so a command loads only what it needs."""
 
 from __future__ import annotations
 

@@ -13,7 +13,8 @@ from admin_gui.model.consent import NO_CONSENT, Consent
 class Request:
     """The user's answers so far, what cancels the call, and who is told of its progress.
 
-    A call's docstring says what it gives to `on_progress`. That is plain data too, and may come on any thread.
+    A call's docstring says what it gives to `on_progress`. That is plain data too, and may come on
+    any thread.
     """
 
     def __init__(

@@ -7,13 +7,13 @@ import pytest
 from PySide6.QtWidgets import QApplication, QCheckBox, QLabel
 
 from admin_gui.actions.environments import lifecycle
-from tests.authoring import ledger
+from tests.actions.running import misbehaving
 from tests.fixtures import Site
 
 
 @pytest.fixture
 def books(operator, tmp_path):
-    site = ledger.set_up(Site(lifecycle.create(tmp_path / "Test")))
+    site = misbehaving.set_up(Site(lifecycle.create(tmp_path / "Test")))
     operator.start(site.folder)
     return site
 

@@ -3,7 +3,7 @@
 import shutil
 
 from admin_gui.actions.environments import lifecycle
-from tests.authoring import ledger
+from tests.actions.running import misbehaving
 from tests.fixtures import Site, agreeing
 
 
@@ -64,7 +64,7 @@ def test_a_save_asks_again_if_someone_else_has_saved_while_it_asked(operator, si
 
 
 def test_try_in_a_protected_environment_writes_only_after_a_yes(operator, tmp_path):
-    books = ledger.set_up(Site(lifecycle.create(tmp_path / "Test")))
+    books = misbehaving.set_up(Site(lifecycle.create(tmp_path / "Test")))
     books.save({"@protected": "true"}, "")
     operator.start(books.folder)
     operator.select("Book")

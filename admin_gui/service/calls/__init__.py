@@ -1,1 +1,4 @@
-"""The service's calls, a module for each group. A call loads what it needs and hands over to `actions`."""
+"""The service's calls, a module for each group.
+
+A call loads what it needs and hands over to `actions`.
+"""

@@ -7,7 +7,7 @@ import pytest
 
 from admin_gui.actions.go_etl.job_urls import TRANSLATIONS
 from admin_gui.builtin.database.connecting import url as address
-from tests.authoring.ledger import write_events
+from tests.actions.running.misbehaving import write_events
 from tests.fixtures import ending, start_admin
 
 REAL = [

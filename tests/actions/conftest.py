@@ -1,7 +1,9 @@
+"""An environment with nothing in it, and one with a target that misbehaves as it is told."""
+
 import pytest
 
 from admin_gui.actions.environments import lifecycle
-from tests.authoring import ledger
+from tests.actions.running import misbehaving
 from tests.fixtures import Site
 
 
@@ -12,4 +14,4 @@ def empty(tmp_path):
 
 @pytest.fixture
 def books(empty):
-    return ledger.set_up(empty)
+    return misbehaving.set_up(empty)

@@ -1,4 +1,4 @@
-"""A package whose target misbehaves as it is told, and an environment in which it reads an event file."""
+"""A package whose target misbehaves as it is told, and an environment that feeds it events."""
 
 import json
 
@@ -54,9 +54,15 @@ class Ledger(AbstractTarget):
             raise KeyError(self.parameters["password"])
         if self.mood == "hangs":
             time.sleep(600)
-        names = lambda event: [each.name for each in event.fields] if event.operation == "create" else list(event.data)
-        lines = [f"{each.operation} {each.file_name} {'+'.join(each.key)} {','.join(names(each))}" for each in events]
-        return "\\n".join([f"{self.mood} {self.checking} {self.parameters['password']}", *lines])
+        lines = [f"{self.mood} {self.checking} {self.parameters['password']}"]
+        for event in events:
+            if event.operation == "create":
+                names = [field.name for field in event.fields]
+            else:
+                names = list(event.data)
+            key = "+".join(event.key)
+            lines.append(f"{event.operation} {event.file_name} {key} {','.join(names)}")
+        return "\\n".join(lines)
 
     def close(self):
         print("closed")

@@ -17,7 +17,7 @@ from admin_gui.model.trials import PrintedLine, TargetCall, TryEvents
 from admin_gui.sdk import AdminError
 from admin_gui.sdk.sample import sample_events
 from admin_gui.service import Host, Request
-from tests.authoring.ledger import write_events
+from tests.actions.running.misbehaving import write_events
 from tests.fixtures import agreeing, ending, start_admin
 
 

@@ -5,7 +5,7 @@ import pytest
 from admin_gui.sdk import AdminError
 from admin_gui.sdk.sample import sample_events
 from admin_gui.service import Host
-from tests.authoring.ledger import write_events
+from tests.actions.running.misbehaving import write_events
 from tests.fixtures import ending, start_admin
 
 CARS = [{"op": "insert", "file": "CARS", "data": {"REG": number}} for number in range(100)]
