@@ -94,15 +94,15 @@ class SiteDraft(EntryDraft):
     """A draft that saves and reads again as an editor does."""
 
     def __init__(self, site, name):
-        super().__init__(reading.for_editor(site.setup, site.entry(name)))
+        super().__init__(reading.for_editor(site.loaded, site.entry(name)))
         self._site = site
 
     def read_again(self):
-        self.follow(reading.for_editor(self._site.setup, self.entry))
+        self.follow(reading.for_editor(self._site.loaded, self.entry))
 
     def save(self, consent=NO_CONSENT):
         """Returns False if there is a conflict."""
-        outcome = editing.save(self._site.setup, self.state(), consent=consent)
+        outcome = editing.save(self._site.loaded, self.state(), consent=consent)
         self.follow_save(outcome)
         return outcome.is_saved
 
@@ -116,20 +116,20 @@ class Site:
         self.package = folder / "packages" / "probe.py"
 
     @property
-    def setup(self):
+    def loaded(self):
         return LoadedEnvironment.load(self.folder)
 
     def entry(self, name="Audit"):
-        return self.setup.environment.entry(name)
+        return self.loaded.environment.entry(name)
 
     def register(self, path, **options):
-        registering.register(self.setup, catalog.package_at(path), **options)
+        registering.register(self.loaded, catalog.package_at(path), **options)
 
     def add(self, name, settings=None, type_name="Probe", kind="target"):
-        setup = self.setup
+        loaded = self.loaded
         entries.add(
-            setup,
-            entries.new_entry(setup, entries.find_type(setup, kind, type_name), name),
+            loaded,
+            entries.new_entry(loaded, entries.find_type(loaded, kind, type_name), name),
             settings,
         )
 
@@ -143,24 +143,24 @@ class Site:
         assert self.draft(name, edits).save(consent)
 
     def remove(self, name="Audit"):
-        agreeing(lambda consent: removing.remove(self.setup, name, consent=consent))
+        agreeing(lambda consent: removing.remove(self.loaded, name, consent=consent))
 
     def values(self, name="Audit"):
         """What `setParameter` would get."""
-        stored = self.setup.launch(self.entry(name)).parameters
+        stored = self.loaded.launch(self.entry(name)).parameters
         return typed_values(
-            self.setup.view.type_of(self.entry(name)).parameters, stored, self.folder
+            self.loaded.view.type_of(self.entry(name)).parameters, stored, self.folder
         )
 
     def rows(self, name="Audit"):
         """The property table, with its secrets filled in."""
-        return self.setup.launch(self.entry(name)).property_rows
+        return self.loaded.launch(self.entry(name)).property_rows
 
     def table(self, name="Audit"):
-        return self.setup.properties_path(self.entry(name))
+        return self.loaded.properties_path(self.entry(name))
 
     def secrets(self):
-        return set(self.setup.environment.secrets.tokens)
+        return set(self.loaded.environment.secrets.tokens)
 
     def type_in(self, old, new):
         """Edit context.xml by hand."""

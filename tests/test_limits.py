@@ -91,7 +91,7 @@ def test_a_huge_icon_costs_only_the_icon(site, write):
     )
     Image.new("1", (20_000, 20_000)).save(package.with_name("Big.png"))
     assert capped("register", site.folder, package) == (0, "")
-    assert "limit" in site.setup.view.types[-1].icon_problem
+    assert "limit" in site.loaded.view.types[-1].icon_problem
 
 
 def test_an_archive_that_unpacks_past_the_limit(tmp_path):
@@ -169,7 +169,7 @@ def test_a_mutated_properties_file_is_refused_or_holds_the_rows_after_a_save(tmp
 
 
 def test_a_mutated_archive_is_refused_or_imported_whole(site, tmp_path):
-    exporting.export(site.setup, archive := tmp_path / "test.zip")
+    exporting.export(site.loaded, archive := tmp_path / "test.zip")
     data, refused = archive.read_bytes(), 0
     for number, mutated in enumerate(mutations(data, [b"", b"\xff\xff\xff\xff", b"\0\0"], 400)):
         archive.write_bytes(mutated)

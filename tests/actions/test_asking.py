@@ -87,10 +87,10 @@ def first_yes(action):
 
 def test_a_restore_does_not_undo_what_was_saved_while_it_asked(site):
     site.save({"count": "3"})
-    yes = first_yes(lambda consent: restoring.restore(site.setup, 3, consent=consent))
+    yes = first_yes(lambda consent: restoring.restore(site.loaded, 3, consent=consent))
     site.save({"text": "theirs"})
     with pytest.raises(ConsentNeeded):
-        restoring.restore(site.setup, 3, consent=yes)
+        restoring.restore(site.loaded, 3, consent=yes)
     assert site.values()["text"] == "theirs"
 
 
@@ -99,8 +99,8 @@ def test_code_that_changes_while_its_acceptance_is_asked_stays_withheld(protecte
         protected.package.write_text(protected.package.read_text() + "# more\n")
 
     change_the_code()
-    yes = first_yes(lambda consent: accepting.accept(protected.setup, consent=consent))
+    yes = first_yes(lambda consent: accepting.accept(protected.loaded, consent=consent))
     change_the_code()
     with pytest.raises(ConsentNeeded):
-        accepting.accept(protected.setup, consent=yes)
-    assert protected.setup.view.withheld_packages
+        accepting.accept(protected.loaded, consent=yes)
+    assert protected.loaded.view.withheld_packages

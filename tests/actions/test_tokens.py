@@ -17,7 +17,7 @@ def assert_asks_again(action, change):
 
 def test_a_target_that_was_edited_meanwhile_is_not_removed(site):
     assert_asks_again(
-        lambda consent: removing.remove(site.setup, "Audit", consent=consent),
+        lambda consent: removing.remove(site.loaded, "Audit", consent=consent),
         lambda: site.save({"text": "theirs"}),
     )
 
@@ -33,7 +33,7 @@ def test_a_target_whose_address_has_changed_meanwhile_is_not_enabled(site):
 def test_an_archive_that_was_written_meanwhile_is_not_replaced(site, write):
     archive = write("test.zip", "old")
     assert_asks_again(
-        lambda consent: exporting.export(site.setup, archive, consent=consent),
+        lambda consent: exporting.export(site.loaded, archive, consent=consent),
         lambda: write("test.zip", "someone else's"),
     )
 
@@ -43,4 +43,4 @@ def test_a_registration_that_nobody_agreed_to_accepts_no_code(site, admin, probe
     package = probe(tmp_path / "elsewhere" / "other.py")
     admin("register", site.folder, package, status=1)
     site.type_in("<Package ", f'<Package path="{package}"/><Package ')
-    assert [each.title for each in site.setup.view.withheld_packages] == ["other.py"]
+    assert [each.title for each in site.loaded.view.withheld_packages] == ["other.py"]

@@ -95,7 +95,7 @@ class Plant(Site):
         return self.status.workers[name]
 
     def reading(self, name="Out"):
-        return monitor.overview(self.setup).readings[name]
+        return monitor.overview(self.loaded).readings[name]
 
     @property
     def log(self):

@@ -128,7 +128,7 @@ class Bench:
         """Into the journal."""
         site = self.site().source(type_name, settings)
         time = seconds(*PROGRAM, "run", site.folder, "--until-idle")
-        assert sum(monitor.overview(site.setup).readings["In"].counts.values()) == self.count
+        assert sum(monitor.overview(site.loaded).readings["In"].counts.values()) == self.count
         return time
 
 

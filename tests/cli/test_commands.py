@@ -110,7 +110,7 @@ def test_add_and_set_store_what_show_prints(site, admin):
     }
     assert "Target New: Probe (disabled)" in admin("show", "Test").stdout
     admin("set", "Test", "New", "--enable", "--reset", "count")
-    assert (site.setup.view.is_enabled(site.entry("New")), site.values("New")["count"]) == (
+    assert (site.loaded.view.is_enabled(site.entry("New")), site.values("New")["count"]) == (
         True,
         10,
     )
@@ -136,8 +136,8 @@ def test_rename_duplicate_remove_and_configure_reach_the_file(site, admin):
     admin("remove", "Test", "audit")
     admin("configure", "Test", "timeLimit=5")
     assert (
-        [entry.name for entry in site.setup.environment.entries()],
-        site.setup.view.time_limit,
+        [entry.name for entry in site.loaded.environment.entries()],
+        site.loaded.view.time_limit,
     ) == (["Ledger"], 5)
 
 

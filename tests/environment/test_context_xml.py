@@ -60,8 +60,8 @@ def test_no_change_is_no_write(site):
     draft = site.draft(edits={"text": "Größe"})
     assert not draft.is_dirty
     draft.save()
-    entries.set_enabled(site.setup, ["Audit"], True)
-    entries.rename(site.setup, "Audit", "Audit")
+    entries.set_enabled(site.loaded, ["Audit"], True)
+    entries.rename(site.loaded, "Audit", "Audit")
     site.register(site.package)
     assert stamp(site.context) == before
 
@@ -177,7 +177,7 @@ def test_what_we_write_is_valid_against_the_schema(site, schema, tmp_path):
         }
     )
     site.save({"@timeLimit": "30", "@colour": "red"}, "")
-    entries.duplicate(site.setup, "Audit", "Copy")
+    entries.duplicate(site.loaded, "Audit", "Copy")
     others = lifecycle.create(tmp_path / "Demo", demo=True), lifecycle.create(tmp_path / "Empty")
     for folder in (site.folder, lifecycle.clone(site.folder, tmp_path / "Clone", "Clone"), *others):
         assert schema.validate(etree.parse(folder / "context.xml")), schema.error_log

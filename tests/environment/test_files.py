@@ -78,7 +78,7 @@ def test_a_process_killed_in_mid_save_leaves_the_old_settings_whole_and_no_lock(
     )
     assert status == -signal.SIGKILL
     assert (site.context.read_bytes(), site.values(), site.rows()) == old
-    entries.rename(site.setup, "Audit", "New")
+    entries.rename(site.loaded, "Audit", "New")
     assert (site.values("New"), site.rows("New")) == old[1:]
 
 

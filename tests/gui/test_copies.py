@@ -39,10 +39,10 @@ def test_a_copied_folder_is_disabled_until_enable_all(operator, site, tmp_path):
         operator.picking(copy.folder),
         operator.filling("Rename", Name="Copy"),
     )
-    assert not copy.setup.view.is_enabled(copy.entry())
+    assert not copy.loaded.view.is_enabled(copy.entry())
     operator.until(operator.action("Enable All").isEnabled)
     operator.choose("Enable All", "Enable All")
-    assert copy.setup.view.is_enabled(copy.entry())
+    assert copy.loaded.view.is_enabled(copy.entry())
 
 
 def test_a_save_asks_again_if_someone_else_has_saved_while_it_asked(operator, site):

@@ -11,7 +11,7 @@ def editor_after(operator, site):
     def editor_after(*renamed_keys):
         site.save(SAVED)
         release(site, *renamed_keys)
-        assert site.setup.view.type_of(site.entry())
+        assert site.loaded.view.type_of(site.entry())
         operator.start(site.folder)
         return operator.open("Audit")
 

@@ -21,10 +21,10 @@ def test_a_jar_gets_its_tree_entry_icon_editor_and_check(operator, opened, tmp_p
         operator.select("Recorder").icon.pixmap(16).toImage().pixelColor(8, 8).name() == "#ff0000"
     )
 
-    setup = LoadedEnvironment.load(opened)
+    loaded = LoadedEnvironment.load(opened)
     entries.add(
-        setup,
-        entries.new_entry(setup, entries.find_type(setup, "target", "Recorder"), "From Java"),
+        loaded,
+        entries.new_entry(loaded, entries.find_type(loaded, "target", "Recorder"), "From Java"),
         None,
     )
     operator.open("From Java")

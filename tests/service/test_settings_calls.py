@@ -50,7 +50,7 @@ def test_no_answer_has_a_secret_that_was_typed_into_the_file(by_hand, settings):
 
 def test_no_answer_has_an_encrypted_secret(site, settings):
     site.save({"password": "hunter2"})
-    [token] = site.setup.environment.secrets.tokens.values()
+    [token] = site.loaded.environment.secrets.tokens.values()
     outcome = settings.save(open_draft(settings).state())
     assert token not in as_text([outcome, settings.view(), settings.show()])
 
@@ -85,7 +85,7 @@ def test_an_edit_around_a_hidden_secret_keeps_that_secret(by_hand, settings):
 
 
 def test_a_launch_from_an_editor_has_the_hidden_secrets(by_hand, settings):
-    launch = by_hand.setup.launch(by_hand.entry(), open_draft(settings).settings())
+    launch = by_hand.loaded.launch(by_hand.entry(), open_draft(settings).settings())
     assert launch.parameters["url"] == "postgresql://ann:hunter2@db/x"
 
 

@@ -117,7 +117,7 @@ def test_a_scan_that_a_call_has_made_anew_is_taken_in(site, follow, monkeypatch)
     site.package.write_text(site.package.read_text().replace('"1.2"', "os.environ['RELEASE']"))
     site.package.write_text(f"import os\n{site.package.read_text()}")
     monkeypatch.setenv("RELEASE", "1")
-    packages = site.setup.packages
+    packages = site.loaded.packages
     follower = follow()
     monkeypatch.setenv("RELEASE", "2")
     catalog.scan(packages, 60, force=True)
@@ -128,7 +128,7 @@ def test_a_scan_that_a_call_has_made_anew_is_taken_in(site, follow, monkeypatch)
 def test_no_update_has_a_secret(site, follow):
     site.save({"password": "hunter2"})
     site.type_in("</Target>", '<Parameter name="token" value="hunter3"/></Target>')
-    [token] = site.setup.environment.secrets.tokens.values()
+    [token] = site.loaded.environment.secrets.tokens.values()
     follower = follow()
     site.type_in("hunter3", "hunter4")
     follower.catch_up(shown=site.folder, edited=[(site.folder, site.entry())])

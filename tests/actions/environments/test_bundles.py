@@ -59,7 +59,7 @@ def test_neither_a_bundle_nor_a_snapshot_holds_a_secret_in_any_form(sharing):
     bundle = service(sharing).transfers.pack(["Audit", "Share"])
     sent = msgspec.msgpack.encode([bundle, service(sharing).versions.snapshot()], enc_hook=str)
     assert b"hunter" not in sent
-    tokens = sharing.setup.environment.secrets.tokens.values()
+    tokens = sharing.loaded.environment.secrets.tokens.values()
     assert [token for token in tokens if token.encode() in sent] == []
 
 
@@ -71,7 +71,7 @@ def test_a_bundle_from_another_host_brings_its_package_and_names_the_secret_to_e
     (tmp_path / "author" / "sharing.py").unlink()
     preview = promote(bundle, production)
     assert preview.warnings == ["Share needs its own values in Production for: Token."]
-    assert production.setup.view.type_of(production.entry("Share"))
+    assert production.loaded.view.type_of(production.entry("Share"))
     assert production.secrets() == set()
 
 

@@ -84,7 +84,7 @@ def exported(admin, site, tmp_path):
 
 
 def enabled(site):
-    return [site.setup.view.is_enabled(entry) for entry in site.setup.environment.entries()]
+    return [site.loaded.view.is_enabled(entry) for entry in site.loaded.environment.entries()]
 
 
 def test_an_export_takes_and_lists_only_what_the_package_loads(mailer, admin, tmp_path):
@@ -272,7 +272,7 @@ def test_no_optional_value_that_stays_behind_falls_back_to_its_default(
     mailer.save({"tls": "true", "relays": [{"name": "main", "host": "test-relay"}]}, "Mail")
     admin("promote", "Test", "Production", "Mail", "--yes")
     admin("enable-all", "Production")
-    assert {each.key for each in problems(production.setup) if each.severity == "error"} == {
+    assert {each.key for each in problems(production.loaded) if each.severity == "error"} == {
         "tls",
         "relays",
     }

@@ -30,7 +30,7 @@ def spread(site, probe, tmp_path):
 
 
 def fields(site):
-    return [site.setup.property_rows(site.entry(name))[0]["field"] for name in ("Audit", "Far")]
+    return [site.loaded.property_rows(site.entry(name))[0]["field"] for name in ("Audit", "Far")]
 
 
 def test_names_are_unique_in_any_letter_case(tmp_path):
@@ -96,9 +96,9 @@ def test_a_clone_is_disabled_and_has_no_state_secrets_or_output(spread, tmp_path
         "packages/probe.py",
         "packages/Audit.Stage.properties",
     }
-    assert [clone.setup.view.is_enabled(entry) for entry in clone.setup.environment.entries()] == [
-        False
-    ] * 3
+    assert [
+        clone.loaded.view.is_enabled(entry) for entry in clone.loaded.environment.entries()
+    ] == [False] * 3
     assert fields(clone) == ["NEAR", "FAR"]
     clone.save({"@properties": [{"field": "CHANGED"}]}, "Far")
     assert (fields(spread), spread.files()) == (["NEAR", "FAR"], before)

@@ -89,13 +89,13 @@ def test_a_first_promotion_is_disabled_and_leaves_out_what_belongs_to_an_environ
         }
     )
     assert "--yes" in admin("promote", "Test", "Production", "Audit", status=1).stderr
-    assert production.setup.packages == []
+    assert production.loaded.packages == []
     admin("promote", "Test", "Production", "Audit", "--yes")
     values = production.values()
     assert (values["count"], values["folder"], values["password"]) == (7, None, None)
     assert values["logins"] == [{"user": "ann", "pin": None, "home": None}]
     assert production.rows()[0]["field"] == "A"
-    assert not production.setup.view.is_enabled(production.entry())
+    assert not production.loaded.view.is_enabled(production.entry())
     assert production.secrets() == set()
 
 
@@ -130,7 +130,7 @@ def test_a_later_promotion_keeps_the_destinations_own_values_and_what_is_left_ou
         "live-secret",
     )
     assert [(row["user"], row["pin"]) for row in values["logins"]] == [("bob", None), ("ann", "99")]
-    assert production.setup.view.is_enabled(production.entry())
+    assert production.loaded.view.is_enabled(production.entry())
     assert (
         "nothing to promote"
         in admin("promote", "Test", "Production", "Audit", "--leave-out", "text").output
@@ -141,7 +141,7 @@ def test_an_authors_next_save_does_not_reach_production_until_it_is_promoted(
     marker, production, admin, write
 ):
     admin("promote", "Test", "Production", "Mark", "--yes")
-    assert Path(production.setup.packages[0].location).is_relative_to(production.folder)
+    assert Path(production.loaded.packages[0].location).is_relative_to(production.folder)
     assert production.values("Mark")["token"] == "same-everywhere"
     before = History(production.folder).versions()[-1].number
     write("author/neighbour.py", "WORD = 'two'")
@@ -152,7 +152,7 @@ def test_an_authors_next_save_does_not_reach_production_until_it_is_promoted(
 
     assert word() == "one"
     admin("promote", "Test", "Production", "Mark", "--yes")
-    assert (word(), len(production.setup.packages)) == ("two", 1)
+    assert (word(), len(production.loaded.packages)) == ("two", 1)
     admin("restore", "Production", before, "--yes")
     assert word() == "one"
 
@@ -263,7 +263,7 @@ def test_a_changed_package_runs_in_a_protected_environment_only_once_accepted(ma
 def test_problems_warns_of_a_licence_that_ends_within_90_days(site, admin, days, words):
     site.package.write_text(site.package.read_text().replace("days=93", f"days={days}"))
     admin("check", "Test")
-    found = [each.message for each in problems(site.setup) if "licence" in each.message]
+    found = [each.message for each in problems(site.loaded) if "licence" in each.message]
     end = date.today() + timedelta(days=days)
     assert [words in message and str(end) in message for message in found] == (
         [True] if words else []

@@ -53,12 +53,14 @@ def test_the_samples_arrive_disabled_with_their_passwords_among_the_secrets(empt
         mysql["postSql"]
         == "DROP TABLE destination.split;\nRENAME TABLE destination.split_tmp TO destination.split;"
     )
-    assert not any(empty.setup.view.is_enabled(each) for each in empty.setup.environment.entries())
+    assert not any(
+        empty.loaded.view.is_enabled(each) for each in empty.loaded.environment.entries()
+    )
     assert empty.files_with("123456") == []
 
 
 def test_each_writer_gets_a_name_of_its_own_and_go_etls_defaults(empty, job):
-    assert import_job(empty.setup, job(parameter(), parameter(batchSize=0, writeMode=""))) == (
+    assert import_job(empty.loaded, job(parameter(), parameter(batchSize=0, writeMode=""))) == (
         ["T", "T 2"],
         [],
     )
@@ -68,7 +70,7 @@ def test_each_writer_gets_a_name_of_its_own_and_go_etls_defaults(empty, job):
         1000,
         "1s",
     )
-    assert empty.entry("T").settings.keys() <= empty.setup.view.parameters(empty.entry("T")).keys()
+    assert empty.entry("T").settings.keys() <= empty.loaded.view.parameters(empty.entry("T")).keys()
 
 
 @pytest.mark.parametrize(
@@ -150,8 +152,8 @@ def test_a_url_is_translated_or_left_empty(kind, url, wanted):
     ],
 )
 def test_a_password_in_a_url_goes_to_the_secrets(empty, job, kind, url):
-    imported = import_job(empty.setup, job(parameter(url), kind=kind))
-    assert "s3/cr@t" in empty.setup.launch(empty.entry("T")).secrets
+    imported = import_job(empty.loaded, job(parameter(url), kind=kind))
+    assert "s3/cr@t" in empty.loaded.launch(empty.entry("T")).secrets
     assert (empty.files_with("s3/cr"), empty.files_with("s3%2F"), imported.notes) == ([], [], [])
 
 
@@ -164,7 +166,7 @@ def test_an_imported_writer_that_is_enabled_as_it_is_gets_only_its_own_file(
     ]
     write("Test/events.jsonl", "".join(json.dumps(each) + "\n" for each in events))
     empty.add("Feed", {"source": "events.jsonl"}, "Event File", "source")
-    import_job(empty.setup, job(parameter("shop.db", {"name": "orders"}), kind="sqlite3writer"))
+    import_job(empty.loaded, job(parameter("shop.db", {"name": "orders"}), kind="sqlite3writer"))
     admin("enable-all", empty.folder)
     admin("run", empty.folder, "--until-idle")
     with contextlib.closing(sqlite3.connect(empty.folder / "shop.db")) as database:
@@ -177,7 +179,7 @@ def test_the_file_is_the_table_that_the_job_reads(empty, write):
     path = write(
         "job.json", json.dumps({"job": {"content": [{"reader": reader, "writer": copying}]}})
     )
-    import_job(empty.setup, path)
+    import_job(empty.loaded, path)
     assert empty.entry("orders_tmp").attribute("files") == "orders"
 
 
@@ -191,7 +193,7 @@ def test_what_reads_like_a_reference_is_never_expanded(empty, job, monkeypatch):
     given = parameter(
         password="${env:TOKEN}", username="${env:TOKEN}", preSql=["DELETE FROM ${table}"]
     )
-    notes = dict(import_job(empty.setup, job(given)).notes)
+    notes = dict(import_job(empty.loaded, job(given)).notes)
     values = empty.values("T")
     assert (values["password"], values["username"], values["preSql"]) == (
         "${env:TOKEN}",

@@ -17,7 +17,7 @@ def twin(probe, tmp_path):
 
 
 def package_of(site, name="Audit"):
-    found = site.setup.view.type_of(site.entry(name))
+    found = site.loaded.view.type_of(site.entry(name))
     return found and found.package.location
 
 
@@ -49,7 +49,7 @@ def test_replacing_a_package_takes_its_targets_and_tables_over(site, twin):
     site.save({"password": "hunter2", "@properties": [{"field": "NAME"}]})
     before = site.values(), site.rows()
     site.register(twin, in_place_of=catalog.package_at(site.package))
-    assert site.setup.packages == [catalog.package_at(twin)]
+    assert site.loaded.packages == [catalog.package_at(twin)]
     assert (package_of(site), site.values(), site.rows()) == (str(twin), *before)
 
 
@@ -74,7 +74,7 @@ def test_a_new_version_brings_its_metadata_and_may_rename_the_type(site):
         PROBE.replace('"url"', '"host"').replace("class Probe(AbstractTarget):", renamed)
     )
     site.save({"host": "db"})
-    assert site.setup.view.type_of(site.entry()).name == "Sonde"
+    assert site.loaded.view.type_of(site.entry()).name == "Sonde"
     assert (site.entry().settings, site.draft().strays) == ({"url": "kept", "host": "db"}, {"url"})
 
 
@@ -92,7 +92,7 @@ def test_targets_of_a_deleted_package_keep_every_setting_through_a_save(site, pr
     site.save({"@description": "edited"})
     assert [
         each.message
-        for each in problems(site.setup)
+        for each in problems(site.loaded)
         if each.name == "Audit" and "is missing" in each.message
     ]
     probe(site.package)
@@ -128,7 +128,7 @@ def test_deregistering_a_package_that_is_in_use_asks_first(site):
     packages = Host().environment(site.folder).packages
     with pytest.raises(ConsentNeeded, match="cannot start: Audit"):
         packages.deregister(catalog.package_at(site.package))
-    assert site.setup.packages
+    assert site.loaded.packages
 
 
 def test_deregistering_a_package_that_nothing_uses_does_not_ask(site, twin):
@@ -140,12 +140,12 @@ def test_the_command_asks_before_deregistering_in_a_protected_environment(site, 
     site.save({"@protected": "true"}, "")
     assert "cannot start: Audit" in admin("deregister", site.folder, "probe.py", status=1).stderr
     admin("deregister", site.folder, "probe.py", "--yes")
-    assert not site.setup.packages
+    assert not site.loaded.packages
 
 
 def test_a_package_with_no_types_is_registered_only_with_a_yes(site, admin, write):
     path = write("bare.py", "")
     assert "Add --yes" in admin("register", site.folder, path, status=1).stderr
-    assert catalog.package_at(path) not in site.setup.packages
+    assert catalog.package_at(path) not in site.loaded.packages
     assert "no types yet" in admin("register", site.folder, path, "--yes").stdout
-    assert catalog.package_at(path) in site.setup.packages
+    assert catalog.package_at(path) in site.loaded.packages

@@ -16,7 +16,7 @@ def test_a_new_package_registers_has_an_icon_and_takes_events(admin, empty, tmp_
     assert "pip install" in admin("new-target", "SearchIndex").stdout
     admin("register", empty.folder, "SearchIndex/search_index.py")
     admin("add", empty.folder, "target", "Mine", "Search Index")
-    assert empty.setup.view.type_of(empty.entry("Mine")).icon
+    assert empty.loaded.view.type_of(empty.entry("Mine")).icon
     admin("check", empty.folder)
     admin("try", empty.folder, "Mine", "sample", "--yes")
     assert len((empty.folder / "out/search_index.jsonl").read_bytes().splitlines()) == 6

@@ -134,9 +134,9 @@ def test_a_choice_that_is_no_longer_offered_is_kept_and_flagged(site):
     site.type_in("fast", "turbo")
     site.save({"text": "new"})
     assert site.entry().settings["mode"] == "turbo"
-    assert [(each.name, each.key) for each in problems(site.setup) if each.severity == "error"] == [
-        ("Audit", "mode")
-    ]
+    assert [
+        (each.name, each.key) for each in problems(site.loaded) if each.severity == "error"
+    ] == [("Audit", "mode")]
 
 
 def test_a_path_inside_the_folder_is_stored_relative(site, tmp_path):

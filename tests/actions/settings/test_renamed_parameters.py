@@ -44,7 +44,7 @@ def release(site, *keys, formerly=False):
 
 
 def settle(site, moves=(), drops=()):
-    assignments.assign(site.setup, "Audit", Assignments(moves=list(moves), drops=list(drops)))
+    assignments.assign(site.loaded, "Audit", Assignments(moves=list(moves), drops=list(drops)))
 
 
 def cells(site, column):
@@ -65,7 +65,7 @@ def test_formerly_carries_parameters_columns_and_secrets_over(saved):
     assert values["logins"] == [{"login": "ann", "code": "1234", "home": None}]
     assert cells(saved, "column") == ["NAME", "CITY"]
     assert cells(saved, "seed") == ["pepper", "cumin"]
-    assert list(problems.of_entry(saved.setup, saved.entry())) == []
+    assert list(problems.of_entry(saved.loaded, saved.entry())) == []
 
 
 def test_an_edit_leaves_nothing_under_a_former_key(saved):
@@ -100,7 +100,7 @@ def test_without_formerly_check_and_problems_name_the_value_and_the_way_on(saved
     assert startup.state != "Active"
     assert '"url" is gone, and its value may belong in Address (host).' in startup.reason
     assert "set --move url=host" in startup.reason
-    assert [each.key for each in problems.problems(saved.setup) if each.severity == "error"] == [
+    assert [each.key for each in problems.problems(saved.loaded) if each.severity == "error"] == [
         "url"
     ]
 
@@ -217,12 +217,12 @@ def test_a_value_under_a_former_key_is_guarded_once_the_package_forgets_that_key
 def test_problems_has_a_gone_value_before_anything_was_started(saved):
     shutil.rmtree(saved.folder / "state")
     release(saved, "url")
-    [error] = [each for each in problems.problems(saved.setup) if each.severity == "error"]
+    [error] = [each for each in problems.problems(saved.loaded) if each.severity == "error"]
     assert '"url" is gone' in error.message
 
 
 def test_newer_code_gets_the_values_of_an_older_launch(saved):
-    launch = saved.setup.launch(saved.entry())
+    launch = saved.loaded.launch(saved.entry())
     release(saved, *NEW_KEYS, formerly=True)
     [startup] = in_children.check([launch])
     got = json.loads((saved.folder.parent / "Audit.got").read_text())
@@ -234,7 +234,7 @@ def test_newer_code_gets_the_values_of_an_older_launch(saved):
 
 @pytest.mark.parametrize("key", ["url", "user", "field"])
 def test_newer_code_does_not_start_with_a_default_in_place_of_a_launchs_value(saved, key):
-    launch = saved.setup.launch(saved.entry())
+    launch = saved.loaded.launch(saved.entry())
     release(saved, key)
     [startup] = in_children.check([launch])
     assert startup.state != "Active"

@@ -11,7 +11,7 @@ from tests.fixtures import Site
 
 
 def warnings(site):
-    return [each.message for each in problems(site.setup) if each.severity == "warning"]
+    return [each.message for each in problems(site.loaded) if each.severity == "warning"]
 
 
 def test_saving_another_field_leaves_the_password_alone(site):
@@ -127,7 +127,7 @@ def test_a_table_mistyped_by_hand_is_a_problem_of_that_field_alone(site, admin):
     admin("show", site.folder)
     site.save({"text": "new"})
     assert site.entry().settings == {"logins": "ann", "text": "new"}
-    assert [each.key for each in problems(site.setup) if each.severity == "error"] == ["logins"]
+    assert [each.key for each in problems(site.loaded) if each.severity == "error"] == ["logins"]
 
 
 def test_those_who_share_a_secret_follow_its_owner_but_not_the_other_way(site):
@@ -152,7 +152,7 @@ def test_a_secret_entered_again_does_not_stand_in_for_another_that_is_missing(si
     site.save({"@properties": [{"salt": "first"}, {"salt": "second"}]})
     (site.folder / "secrets").unlink()
     site.save({"@properties": [site.draft().get("@properties")[0], {"salt": "second"}]})
-    assert [each.message for each in problems(site.setup) if each.severity == "error"] == [
+    assert [each.message for each in problems(site.loaded) if each.severity == "error"] == [
         'Properties: The secret "Audit.salt" is missing. Enter it again.'
     ]
 
@@ -168,7 +168,7 @@ def test_a_faulty_table_of_another_target_does_not_stop_a_save(site):
 def test_a_reference_typed_into_a_table_in_utf8_follows_a_rename_and_keeps_its_secret(site):
     site.add("Köln", {"password": "hunter2"})
     site.table().write_text("salt.0=${secret:Köln.password}\n", encoding="utf-8")
-    entries.rename(site.setup, "Köln", "Zürich")
+    entries.rename(site.loaded, "Köln", "Zürich")
     assert site.rows() == [{"salt": "hunter2"}]
     site.table().write_text("salt.0=${secret:Zürich.password}\n", encoding="utf-8")
     site.remove("Zürich")

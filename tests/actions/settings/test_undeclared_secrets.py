@@ -93,7 +93,7 @@ def test_headers_options_client_settings_and_property_cells_move_to_the_secrets(
     assert "hunter" not in all_that_is_shown(site, admin, tmp_path)
     assert header(site, "Authorization") == "Bearer hunter1"
     assert site.values("Hook")["url"] == "https://example.com/in?access_token=hunter2"
-    assert site.setup.launch(site.entry("Topic")).parameters["settings"][0]["value"] == "hunter4"
+    assert site.loaded.launch(site.entry("Topic")).parameters["settings"][0]["value"] == "hunter4"
     assert site.rows()[0]["field"] == "ann:hunter3@db"
     assert site.entry("Hook").settings["headers"][0] == HEADERS[0]
 
@@ -101,7 +101,7 @@ def test_headers_options_client_settings_and_property_cells_move_to_the_secrets(
 def test_what_version_1_stored_works_and_is_never_shown(old, admin, tmp_path):
     assert header(old, "Authorization") == "Bearer hunter1"
     assert "hunter" not in all_that_is_shown(old, admin, tmp_path)
-    assert {each.key for each in problems(old.setup) if "plain text" in each.message} == {
+    assert {each.key for each in problems(old.loaded) if "plain text" in each.message} == {
         "url",
         "headers",
         "@properties",
@@ -109,8 +109,8 @@ def test_what_version_1_stored_works_and_is_never_shown(old, admin, tmp_path):
 
 
 def test_a_secret_that_is_still_in_plain_text_is_masked_in_what_a_target_prints(old):
-    assert {"Bearer hunter1", "hunter2"} <= set(old.setup.launch(old.entry("Hook")).secrets)
-    assert "hunter3" in old.setup.launch(old.entry()).secrets
+    assert {"Bearer hunter1", "hunter2"} <= set(old.loaded.launch(old.entry("Hook")).secrets)
+    assert "hunter3" in old.loaded.launch(old.entry()).secrets
 
 
 def test_the_first_save_clears_the_old_history_and_each_entrys_own_save_moves_its_secrets(old):
@@ -158,8 +158,8 @@ def test_a_promotion_neither_carries_a_headers_secret_nor_loses_the_destinations
     ]
     test.add("Hook", {"headers": headers}, "Web Service")
     admin("promote", test.folder, old.folder, "Hook", "--yes")
-    secrets = old.setup.environment.secrets
+    secrets = old.loaded.environment.secrets
     assert {secrets.reveal(name) for name in secrets.tokens} == {"Bearer hunter1", "hunter2"}
-    assert [each.message for each in problems(old.setup) if each.name == "Hook"] == [
+    assert [each.message for each in problems(old.loaded) if each.name == "Hook"] == [
         'Headers: The secret "Hook.headers.X-Api-Key" is missing. Enter it again.'
     ]

@@ -16,7 +16,7 @@ def latest(site):
 
 
 def restore(site, number, name=None):
-    restored = agreeing(lambda consent: restoring.restore(site.setup, number, name, consent))
+    restored = agreeing(lambda consent: restoring.restore(site.loaded, number, name, consent))
     return restored.secrets_to_enter
 
 
@@ -100,8 +100,8 @@ def test_one_target_is_restored_alone_also_after_it_was_deleted(site):
     site.save({"count": "9"}, "Other")
     site.remove("Audit")
     assert restore(site, number, "audit") == ["Audit.password"]
-    assert site.setup.settings(site.entry())["count"] == "1"
-    assert site.setup.property_rows(site.entry())[0]["field"] == "A"
+    assert site.loaded.settings(site.entry())["count"] == "1"
+    assert site.loaded.property_rows(site.entry())[0]["field"] == "A"
     assert site.values("Other")["count"] == 9
 
 
@@ -109,10 +109,10 @@ def test_one_target_is_restored_alone_also_after_it_was_deleted(site):
 def test_a_restore_across_a_rename_finds_the_secret_again(site, name):
     site.save({"password": "kept-secret", "@properties": [{"field": "A"}]})
     number = latest(site).number
-    entries.rename(site.setup, "Audit", "Books")
+    entries.rename(site.loaded, "Audit", "Books")
     table = site.table("Books")
     assert restore(site, number, name) == []
-    assert [each.name for each in site.setup.environment.entries()] == ["Audit"]
+    assert [each.name for each in site.loaded.environment.entries()] == ["Audit"]
     assert (site.values()["password"], site.rows()[0]["field"], table.exists()) == (
         "kept-secret",
         "A",
@@ -125,16 +125,20 @@ def test_a_restore_keeps_the_environments_present_name(site):
     number = latest(site).number
     lifecycle.rename(site.folder, "Renamed")
     restore(site, number)
-    assert (site.setup.name, site.rows()[0]["field"]) == ("Renamed", "A")
+    assert (site.loaded.name, site.rows()[0]["field"]) == ("Renamed", "A")
 
 
 def test_replacing_a_package_can_be_undone(site, probe, tmp_path):
     site.save({"count": "4", "@properties": [{"field": "A"}]})
-    number, old = latest(site).number, site.setup.packages[0]
+    number, old = latest(site).number, site.loaded.packages[0]
     site.register(probe(tmp_path / "v2" / "probe.py"), in_place_of=old)
     assert site.rows()[0]["field"] == "A"
     restore(site, number)
-    assert (site.setup.packages, site.values()["count"], site.rows()[0]["field"]) == ([old], 4, "A")
+    assert (site.loaded.packages, site.values()["count"], site.rows()[0]["field"]) == (
+        [old],
+        4,
+        "A",
+    )
 
 
 def test_restore_asks_first_and_shows_what_will_change(site, admin):
@@ -187,7 +191,7 @@ def test_restoring_one_target_to_before_it_was_added_removes_it(site):
     number = latest(site).number
     site.add("Later")
     restore(site, number, "Later")
-    assert [each.name for each in site.setup.environment.entries()] == ["Audit"]
+    assert [each.name for each in site.loaded.environment.entries()] == ["Audit"]
 
 
 def test_a_change_to_a_packages_code_is_not_blamed_on_the_next_save(site):

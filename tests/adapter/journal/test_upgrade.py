@@ -89,19 +89,19 @@ def test_looking_at_it_migrates_nothing(plant, admin):
 def test_only_a_source_that_has_read_debezium_without_a_schema_goes_on_so(plant):
     plant.run()
     exempt = [
-        upgrade.takes_values_as_written(plant.setup, plant.entry(name))
+        upgrade.takes_values_as_written(plant.loaded, plant.entry(name))
         for name in ("In", "Untyped")
     ]
     assert exempt == [False, True]
 
 
 def test_a_target_counts_as_having_run_before_until_its_address_changes(plant, admin):
-    assert upgrade.ran_before_upgrade(plant.setup, plant.entry("Tables"))
+    assert upgrade.ran_before_upgrade(plant.loaded, plant.entry("Tables"))
     plant.run()
     admin("set", plant.folder, "Tables", "batchSize=5", "password=new")
-    assert upgrade.ran_before_upgrade(plant.setup, plant.entry("Tables"))
+    assert upgrade.ran_before_upgrade(plant.loaded, plant.entry("Tables"))
     admin("set", plant.folder, "Tables", "url=sqlite:///other.db")
-    assert not upgrade.ran_before_upgrade(plant.setup, plant.entry("Tables"))
+    assert not upgrade.ran_before_upgrade(plant.loaded, plant.entry("Tables"))
 
 
 def test_its_history_is_restored(plant, admin):
@@ -115,7 +115,7 @@ def test_its_history_is_restored(plant, admin):
 def test_its_archive_is_imported(made_by_the_release, admin, tmp_path):
     admin("import", tmp_path / "Copy", made_by_the_release / "Test.zip", "--name", "Copy", "--yes")
     copy = Plant(tmp_path / "Copy")
-    types = [copy.setup.view.type_of(entry).name for entry in copy.setup.environment.entries()]
+    types = [copy.loaded.view.type_of(entry).name for entry in copy.loaded.environment.entries()]
     assert types == ["Event File", "Event File", "Database", "Files"]
 
 

@@ -39,7 +39,7 @@ def test_check_writes_the_block_with_the_licence_and_records_the_result(site):
 
 def test_testing_unsaved_values_records_nothing(site):
     before = site.files()
-    startup = checking.test(site.setup, site.entry(), {"text": "refuse", "url": "db1"})
+    startup = checking.test(site.loaded, site.entry(), {"text": "refuse", "url": "db1"})
     assert (startup.state, "no route to db1" in startup.reason) == ("Not active", True)
     assert site.files() == before
 

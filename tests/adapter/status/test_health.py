@@ -64,7 +64,7 @@ def gated(plant, write):
 
 
 def adapter_problems(plant):
-    found = problems.problems(plant.setup)
+    found = problems.problems(plant.loaded)
     return [(each.severity, each.name, each.message) for each in found if each.is_of_adapter]
 
 

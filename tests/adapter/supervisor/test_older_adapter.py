@@ -29,7 +29,7 @@ def test_it_is_shown_refuses_what_it_cannot_serve_and_can_be_stopped(older_plant
     shown = json.loads(admin("status", plant.folder, "--json").stdout)
     assert shown["running"] and shown["awaits_upgrade"]
     assert UPGRADE_ADVICE in admin("status", plant.folder).stdout
-    assert [each.message for each in problems.problems(plant.setup) if each.is_of_adapter] == [
+    assert [each.message for each in problems.problems(plant.loaded) if each.is_of_adapter] == [
         UPGRADE_ADVICE
     ]
     assert admin("check", plant.folder).stdout.count("Active") == 3

@@ -79,7 +79,7 @@ def test_a_status_with_unknown_keys_is_read_and_a_damaged_one_is_an_error_and_is
         assert (
             "Cannot tell whether the adapter runs" in admin("status", plant.folder, status=1).stderr
         )
-        assert "Cannot tell whether the adapter runs" in problems.problems(plant.setup)[0].message
+        assert "Cannot tell whether the adapter runs" in problems.problems(plant.loaded)[0].message
         path.unlink()
     finally:
         supervisor.resume()

@@ -16,7 +16,7 @@ def fields_given(plant, name="Out"):
 
 
 def flagged(plant):
-    return [problem.key for problem in problems.problems(plant.setup) if problem.key]
+    return [problem.key for problem in problems.problems(plant.loaded) if problem.key]
 
 
 def test_commas_semicolons_and_spaces_separate_but_a_known_name_keeps_its_spaces(plant):

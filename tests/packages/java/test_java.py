@@ -57,7 +57,7 @@ def site(tmp_path):
 
 @pytest.fixture
 def look(site):
-    return lambda path: catalog.scan([site.setup.own(catalog.package_at(path))], 60)[0]
+    return lambda path: catalog.scan([site.loaded.own(catalog.package_at(path))], 60)[0]
 
 
 @pytest.fixture
@@ -122,15 +122,15 @@ def test_each_environment_scans_a_jar_with_its_own_java_settings(site, plain_jar
     site.register(plain_jar)
     site.add("Plain", type_name="Plain HTTP Target")
     site.type_in("<Package", '<Parameter name="javaHome" value="nowhere"/><Package')
-    assert f"There is no Java in {site.folder / 'nowhere'}." in site.setup.view.why_missing(
+    assert f"There is no Java in {site.folder / 'nowhere'}." in site.loaded.view.why_missing(
         site.entry("Plain")
     )
     site.type_in('name="javaHome" value="nowhere"', 'name="javaOptions" value="-Xnonsense"')
-    assert "know each of the JVM options" in site.setup.view.why_missing(site.entry("Plain"))
+    assert "know each of the JVM options" in site.loaded.view.why_missing(site.entry("Plain"))
     site.type_in('name="javaOptions" value="-Xnonsense"', 'name="javaLibraries" value="elsewhere"')
-    assert f"in {site.folder / 'elsewhere'}." in site.setup.view.why_missing(site.entry("Plain"))
+    assert f"in {site.folder / 'elsewhere'}." in site.loaded.view.why_missing(site.entry("Plain"))
     admin("deregister", site.folder, plain_jar)
-    assert not site.setup.packages
+    assert not site.loaded.packages
 
 
 def test_a_class_file_that_is_too_new_names_the_java_that_it_needs(look, tmp_path):
@@ -176,12 +176,12 @@ def recorder(site, tmp_path):
     site.register(jars.recorder_jar(tmp_path / "jars" / "recorder.jar"))
     site.add("Audit", type_name="Recorder")
     return lambda **edits: checking.test(
-        site.setup, site.entry(), site.setup.settings(site.entry()) | edits
+        site.loaded, site.entry(), site.loaded.settings(site.entry()) | edits
     )
 
 
 def test_rows_become_parameters_and_their_values_reach_java_as_text(site, recorder, monkeypatch):
-    found = site.setup.view.type_of(site.entry())
+    found = site.loaded.view.type_of(site.entry())
     outline = [
         (each.kind, [inner.key for inner in getattr(each, "parameters", ())])
         for each in found.parameters
@@ -265,6 +265,6 @@ def test_jvm_options_are_split_at_spaces_outside_quotes(monkeypatch):
 def test_a_changed_library_jar_must_be_accepted_in_a_protected_environment(site, recorder, admin):
     admin("configure", site.folder, "protected=true")
     jars.write_jar(site.folder / "lib" / "newcomer.jar", {"note.txt": b""})
-    (scan,) = (site.setup.scans[package] for package in site.setup.packages)
+    (scan,) = (site.loaded.scans[package] for package in site.loaded.packages)
     assert scan.is_withheld
     assert "lib/newcomer.jar" in scan.error

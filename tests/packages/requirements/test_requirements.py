@@ -122,7 +122,7 @@ def test_nothing_is_installed_without_consent(site, write, admin):
     path = write("audit.py", block("tinylib") + user_of())
     assert "requires tinylib" in admin("register", site.folder, path, status=1).stderr
     assert "Add --yes" in admin("install", site.folder, path, status=1).stderr
-    assert not site.setup.packages
+    assert not site.loaded.packages
     assert not installed_folders()
 
 
@@ -189,14 +189,14 @@ def test_a_failed_or_cancelled_installation_leaves_the_last_one_in_force(
     listing.write_text("tinylib==2.0")
     cancel = threading.Event()
     with pytest.raises(Cancelled):
-        requirements.install(site.setup, scan(path), lambda line: cancel.set(), cancel)
+        requirements.install(site.loaded, scan(path), lambda line: cancel.set(), cancel)
     assert installed_folders() == before
     assert [each.name for each in scan(path).types] == ["Audit 1.0"]
     assert "tinylib==2.0" in reasons(scan(path))["Requirements"]
 
     admin("install", site.folder, path, "--yes")
     assert [
-        each.name for each in site.setup.view.types if each.package.form == PackageForm.PATH
+        each.name for each in site.loaded.view.types if each.package.form == PackageForm.PATH
     ] == ["Audit 2.0"]
 
 
@@ -214,7 +214,7 @@ def test_a_withheld_package_is_run_only_by_registering_it(site, write, admin, tm
         block("tinylib") + target(before=f"open({str(tmp_path / 'ran')!r}, 'w').close()")
     )
     with pytest.raises(AdminError, match="has not been accepted"):
-        rescanning.rescan(site.setup, catalog.package_at(path))
+        rescanning.rescan(site.loaded, catalog.package_at(path))
     assert "has not been accepted" in admin("install", site.folder, path, "--yes", status=1).stderr
     assert not (tmp_path / "ran").exists()
     admin("register", site.folder, path)
