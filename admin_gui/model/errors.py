@@ -1,4 +1,4 @@
-"""The errors by whose kind a front end knows what to do."""
+"""The errors whose class tells a front end what to do."""
 
 from __future__ import annotations
 

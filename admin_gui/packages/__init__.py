@@ -1,1 +1,4 @@
-"""The child process that loads a package, and the memory of what scans found."""
+"""Finds, scans, loads and checks packages, whose code runs only in child processes.
+
+A folder imports only those after it: `scan`, `loading`, `java`, `requirements`, `process`.
+"""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -52,16 +51,6 @@ class Launch(msgspec.Struct):
         values = [*self.parameters.values(), self.property_rows, *(self.java_options or ())]
         undeclared = credential_values(values)
         self.secrets = list(dict.fromkeys([*self.secrets, *undeclared]))
-
-    def to_json(self) -> dict[str, Any]:
-        """Returns it as plain data."""
-        plain: dict[str, Any] = msgspec.to_builtins(self, enc_hook=str)
-        return plain
-
-    @staticmethod
-    def from_json(plain: dict[str, Any]) -> Launch:
-        """Returns the launch that `to_json` made plain."""
-        return msgspec.convert(plain, Launch, dec_hook=lambda wanted, text: wanted(text))
 
     def first_startup(self) -> Startup:
         """Returns what can be said before any of the package's code has run."""

@@ -19,7 +19,8 @@ from admin_gui.environment.folder import CONTEXT, OWN_FILES, STATE, Environment,
 from admin_gui.model.packages import BUILTIN, Package, PackageForm, Scan
 from admin_gui.model.standard_settings import PROTECTED, setting
 from admin_gui.packages.java.settings import java_settings
-from admin_gui.packages.scan.locations import jars_in
+from admin_gui.packages.loading.module_files import own_code
+from admin_gui.packages.locations import jars_in
 
 _CODE_SUFFIXES = (".py", ".jar", ".class", ".whl", ".zip", ".so", ".pyd", ".dll")
 _MOST_FILES_NAMED = 5
@@ -148,9 +149,6 @@ def own_digest(package: Package) -> str:
     path = Path(package.location)
     if not path.is_dir():
         return _digest_of_all(_files_under(path))
-    # The loader is slow to import, and only a folder needs it.
-    from admin_gui.packages.loading.loader import own_code
-
     return _digest_of_all(own_code(path))
 
 

@@ -12,7 +12,9 @@ from admin_gui.packages.scan import catalog
 
 @pytest.fixture
 def stuck(tmp_path, monkeypatch):
-    """A statement for the line on which a child hangs. No time limit ends a child that is still on its way there."""
+    """A statement for the line on which a child hangs. No time limit ends a child that is still on
+    its way there.
+    """
     marker = tmp_path / "stuck"
     time_out = Child._time_out
 

@@ -9,7 +9,10 @@ IMPORT = "from admin_gui.sdk import *\n"
 
 
 def target(name="Audit", body="pass", *, before="", base="AbstractTarget"):
-    return f"{IMPORT}{textwrap.dedent(before)}\nclass {name}({base}):\n{textwrap.indent(textwrap.dedent(body), '    ')}\n"
+    return (
+        f"{IMPORT}{textwrap.dedent(before)}\nclass "
+        f"{name}({base}):\n{textwrap.indent(textwrap.dedent(body), '    ')}\n"
+    )
 
 
 def named_by(expression, *, before=""):

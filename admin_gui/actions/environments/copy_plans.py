@@ -19,9 +19,9 @@ from admin_gui.model.packages import Package
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.model.transfers import CopyPreview, ReasonToStay
 from admin_gui.packages.java.settings import java_settings
-from admin_gui.packages.loading.loader import COMPILED_SUFFIXES
+from admin_gui.packages.loading.module_files import COMPILED_SUFFIXES
+from admin_gui.packages.locations import jars_in
 from admin_gui.packages.scan import catalog, package_files
-from admin_gui.packages.scan.locations import jars_in
 from admin_gui.sdk.errors import AdminError, InvalidValue
 from admin_gui.sdk.parameters import Parameter, Stored
 

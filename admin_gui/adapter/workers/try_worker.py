@@ -17,8 +17,8 @@ from admin_gui.adapter.workers.trial_messages import (
     TryJob,
 )
 from admin_gui.model.startup import StartupState
-from admin_gui.packages.loading import failures, lifecycle
-from admin_gui.packages.process import protocol
+from admin_gui.packages.loading import lifecycle
+from admin_gui.packages.process import failures, protocol
 from admin_gui.packages.process.channel import Channel, flush_standard_streams
 from admin_gui.process_tuning import tune_target_process
 from admin_gui.sdk import feeding

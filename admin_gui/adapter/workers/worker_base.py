@@ -13,7 +13,8 @@ from admin_gui.adapter.workers import messages
 from admin_gui.adapter.workers.messages import FailureDetails, Order, WorkerReport
 from admin_gui.model.startup import StartupState
 from admin_gui.packages.launch import Launch
-from admin_gui.packages.loading import failures, lifecycle
+from admin_gui.packages.loading import lifecycle
+from admin_gui.packages.process import failures
 from admin_gui.packages.process.channel import Channel
 from admin_gui.sdk.errors import LoginRefused
 from admin_gui.sdk.reader import ReadContext

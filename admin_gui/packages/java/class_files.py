@@ -1,7 +1,11 @@
-"""Finds the targets in a jar from the heads of its class files, so that no other class is ever loaded."""
+"""Finds the targets in a jar from the headers of its class files, so that no other is loaded.
+
+The format is described in chapter 4 of the JVM specification.
+"""
 
 from __future__ import annotations
 
+import re
 import struct
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -12,30 +16,38 @@ from admin_gui.packages.java import SDK
 MAX_CLASS_BYTES = 16 * 2**20
 MAX_ANCESTORS = 1_000
 
-_PUBLIC, _ABSTRACT = 0x1, 0x400
-_UTF8, _LONG, _DOUBLE = 1, 5, 6
-#: The bytes that each other kind of constant takes, with its tag (JVM specification, 4.4).
-_SIZES = {
-    3: 5,
-    4: 5,
-    5: 9,
-    6: 9,
-    7: 3,
-    8: 3,
-    9: 5,
-    10: 5,
-    11: 5,
-    12: 5,
-    15: 4,
-    16: 3,
-    17: 5,
-    18: 5,
-    19: 3,
-    20: 3,
+_MAGIC = 0xCAFEBABE
+_FIRST_CONSTANT_OFFSET = 10
+_PUBLIC_FLAG = 0x1
+_ABSTRACT_FLAG = 0x400
+_UTF8_TAG = 1
+#: A long and a double each take two places among the constants.
+_WIDE_TAGS = (5, 6)
+#: The bytes that each constant but a text takes, with its tag.
+_CONSTANT_SIZES = {
+    3: 5,  # Integer
+    4: 5,  # Float
+    5: 9,  # Long
+    6: 9,  # Double
+    7: 3,  # Class
+    8: 3,  # String
+    9: 5,  # Fieldref
+    10: 5,  # Methodref
+    11: 5,  # InterfaceMethodref
+    12: 5,  # NameAndType
+    15: 4,  # MethodHandle
+    16: 3,  # MethodType
+    17: 5,  # Dynamic
+    18: 5,  # InvokeDynamic
+    19: 3,  # Module
+    20: 3,  # Package
 }
+_TARGET_BASES = (f"{SDK}.IUserTarget", f"{SDK}.AbstractTarget")
 
 
-class Head(NamedTuple):
+class ClassHeader(NamedTuple):
+    """Holds what a class file says about its class as a whole."""
+
     name: str
     flags: int
     #: Its superclass and its interfaces.
@@ -43,75 +55,117 @@ class Head(NamedTuple):
 
     @property
     def is_public(self) -> bool:
-        return bool(self.flags & _PUBLIC)
+        """Tells whether other packages can use it."""
+        return bool(self.flags & _PUBLIC_FLAG)
 
     @property
     def is_abstract(self) -> bool:
-        return bool(self.flags & _ABSTRACT)
+        """Tells whether it is an abstract class or an interface."""
+        return bool(self.flags & _ABSTRACT_FLAG)
+
+    @property
+    def is_anonymous(self) -> bool:
+        """Tells whether the compiler has numbered it, as in `Outer$1`."""
+        return bool(re.search(r"\$\d", self.name))
 
 
-def read_head(data: bytes) -> Head | None:
-    """None for what is no class file."""
+def entry_name(class_name: str) -> str:
+    """Returns the name under which a jar holds a class."""
+    return class_name.replace(".", "/") + ".class"
+
+
+def read_header(data: bytes) -> ClassHeader | None:
+    """Returns the header of a class file, or None if the data is none."""
     try:
-        magic, count = struct.unpack_from(">I4xH", data)
-        starts, at = [0], 10
-        while magic == 0xCAFEBABE and len(starts) < count:
-            tag = data[at]
-            starts += (at, at) if tag in (_LONG, _DOUBLE) else (at,)
-            at += 3 + (data[at + 1] << 8 | data[at + 2]) if tag == _UTF8 else _SIZES[tag]
-
-        def number(at: int) -> int:
-            return data[at] << 8 | data[at + 1]
-
-        def name(index: int) -> str:
-            text = starts[number(starts[index] + 1)]
-            return (
-                data[text + 3 : text + 3 + number(text + 1)]
-                .decode(errors="replace")
-                .replace("/", ".")
-            )
-
-        flags, this, parent, count = struct.unpack_from(">4H", data, at)
-        parents = [parent, *struct.unpack_from(f">{count}H", data, at + 8)]
-        return Head(name(this), flags, [name(each) for each in parents if each])
+        magic, constant_count = struct.unpack_from(">I4xH", data)
+        if magic != _MAGIC:
+            return None
+        constants = _ConstantPool(data, constant_count)
+        flags, own, superclass, interface_count = struct.unpack_from(">4H", data, constants.end)
+        interfaces = struct.unpack_from(f">{interface_count}H", data, constants.end + 8)
+        parents = [constants.class_name(index) for index in (superclass, *interfaces) if index]
+        return ClassHeader(constants.class_name(own), flags, parents)
     except (struct.error, LookupError):
         return None
 
 
-class Hierarchy:
-    """The classes of a class path, of which the first jar is the package."""
+class _ConstantPool:
+    """Knows where each constant of a class file starts. Their indexes count from 1."""
+
+    def __init__(self, data: bytes, count: int) -> None:
+        offsets = [0]
+        offset = _FIRST_CONSTANT_OFFSET
+        while len(offsets) < count:
+            tag = data[offset]
+            offsets.append(offset)
+            if tag == _UTF8_TAG:
+                length = data[offset + 1] << 8 | data[offset + 2]
+                offset += 3 + length
+                continue
+            if tag in _WIDE_TAGS:
+                offsets.append(offset)
+            offset += _CONSTANT_SIZES[tag]
+        self._data = data
+        self._offsets = offsets
+        self.end = offset
+
+    def class_name(self, index: int) -> str:
+        """Returns the name of a class constant, with dots."""
+        text_index = self._number_after_tag(index)
+        length = self._number_after_tag(text_index)
+        start = self._offsets[text_index] + 3
+        return self._data[start : start + length].decode(errors="replace").replace("/", ".")
+
+    def _number_after_tag(self, index: int) -> int:
+        offset = self._offsets[index]
+        return self._data[offset + 1] << 8 | self._data[offset + 2]
+
+
+class ClassHierarchy:
+    """Knows the classes of a class path, whose first jar is the package."""
 
     def __init__(self, jars: Sequence[zipfile.ZipFile]) -> None:
         self._jars = jars
-        self._heads: dict[str, Head | None] = {}
+        self._headers: dict[str, ClassHeader | None] = {}
         #: For a class of the package, an ancestor that is in no jar and no part of Java.
-        self.orphans: dict[str, str] = {}
+        self.missing_ancestors: dict[str, str] = {}
 
-    def targets(self) -> Iterator[Head]:
+    def targets(self) -> Iterator[ClassHeader]:
+        """Yields the package's classes that implement `IUserTarget`, by name."""
         for entry in sorted(set(self._jars[0].namelist())):
-            name = entry.removesuffix(".class").replace("/", ".")
-            if entry.endswith(".class") and (head := self._head(name)) and self._is_target(head):
-                yield head
+            if not entry.endswith(".class"):
+                continue
+            header = self._header(entry.removesuffix(".class").replace("/", "."))
+            if header and self._is_target(header):
+                yield header
 
-    def _is_target(self, head: Head) -> bool:
-        ancestors = list(head.parents)
+    def _is_target(self, header: ClassHeader) -> bool:
+        # The list grows while it is walked.
+        ancestors = list(header.parents)
         for name in ancestors:
-            if name in (f"{SDK}.IUserTarget", f"{SDK}.AbstractTarget"):
-                return not head.name.startswith(f"{SDK}.")
+            if name in _TARGET_BASES:
+                return not header.name.startswith(f"{SDK}.")
             if name.startswith(("java.", "javax.")) or len(ancestors) > MAX_ANCESTORS:
                 continue
-            if parent := self._head(name):
-                ancestors += (each for each in parent.parents if each not in ancestors)
+            ancestor = self._header(name)
+            if ancestor:
+                ancestors += [each for each in ancestor.parents if each not in ancestors]
             else:
-                self.orphans.setdefault(head.name, name)
+                self.missing_ancestors.setdefault(header.name, name)
         return False
 
-    def _head(self, name: str) -> Head | None:
-        if name not in self._heads:
-            self._heads[name], entry = None, name.replace(".", "/") + ".class"
-            if jar := next((each for each in self._jars if entry in each.NameToInfo), None):
-                with jar.open(entry) as file:
-                    head = read_head(file.read(min(jar.getinfo(entry).file_size, MAX_CLASS_BYTES)))
-                # A class under another folder, as in META-INF/versions, is not loaded by that name.
-                self._heads[name] = head if head and head.name == name else None
-        return self._heads[name]
+    def _header(self, name: str) -> ClassHeader | None:
+        if name not in self._headers:
+            self._headers[name] = self._read(name)
+        return self._headers[name]
+
+    def _read(self, name: str) -> ClassHeader | None:
+        for jar in self._jars:
+            entry = jar.NameToInfo.get(entry_name(name))
+            if entry is None:
+                continue
+            with jar.open(entry) as file:
+                header = read_header(file.read(min(entry.file_size, MAX_CLASS_BYTES)))
+            # A class under another folder, as in META-INF/versions, is not loaded by that name.
+            return header if header and header.name == name else None
+        return None

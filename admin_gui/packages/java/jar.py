@@ -1,4 +1,4 @@
-"""A jar as a package: its class path, its manifest and icons, and a Python class for each of its targets."""
+"""A jar as a package: its class path, its manifest, and a Python class for each of its targets."""
 
 from __future__ import annotations
 
@@ -6,128 +6,118 @@ import contextlib
 import os
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from admin_gui.model.packages import Package, PassedOver
+from admin_gui.packages import locations
 from admin_gui.packages.java import jvm
-from admin_gui.packages.java.class_files import Hierarchy
-from admin_gui.packages.java.settings import jvm_options
+from admin_gui.packages.java.class_files import ClassHeader, ClassHierarchy, entry_name
+from admin_gui.packages.java.settings import jvm_options, where_to_put
 from admin_gui.packages.java.target import JavaTarget
 from admin_gui.packages.launch import Launch
-from admin_gui.packages.loading.loader import Contents
-from admin_gui.packages.loading.versions import MAX_MANIFEST_BYTES, parse_manifest
+from admin_gui.packages.manifests import jar_manifest
 from admin_gui.packages.process.channel import scratch_folder
-from admin_gui.packages.scan import locations
-from admin_gui.packages.scan.icons import MAX_BYTES, SUFFIXES
+from admin_gui.packages.zip_files import open_zip
 from admin_gui.sdk.errors import AdminError
 
 
 class Jar:
-    """Opening one runs no Java."""
+    """Gives access to the targets in a jar. Opening one runs no Java."""
 
-    def __init__(self, contents: Contents, package: Package) -> None:
-        self._contents, self._path = contents, Path(package.location)
+    def __init__(self, package: Package, watch: Callable[[Path], None]) -> None:
+        self.path = Path(package.location)
         self._settings = package.java
-        paths = [self._path]
-        for folder in filter(None, [str(self._path.parent), self._settings.libraries]):
-            contents.importer.watch(Path(folder, locations.EVERY_JAR))
-            paths += (Path(folder, name) for name in locations.jars_in(folder))
-        self._class_path = list(dict.fromkeys(paths))
-        for path in self._class_path:
-            contents.importer.watch(path)
-        with self._reading() as jar:
-            manifest = b""
-            with contextlib.suppress(KeyError), jar.open("META-INF/MANIFEST.MF") as file:
-                manifest = file.read(MAX_MANIFEST_BYTES)
-        # Lines are joined before they are decoded, as one may be cut within a character.
-        contents.manifest = parse_manifest(
-            re.sub(rb"(\r\n?|\n) ", b"", manifest).decode(errors="replace")
-        )
-        contents.version = contents.manifest.get("implementation-version", "")
-        contents.folders.append(self._path.parent)
-        contents.dated_by.append(self._path)
+        self._watch = watch
+        self._class_path = self._find_class_path()
+        with self._open() as jar:
+            self.manifest = jar_manifest(jar)
 
     def find_classes(self) -> list[type | PassedOver]:
-        """Starts the JVM, if there is a target."""
-        with self._reading() as own, contextlib.ExitStack() as stack:
-            jars = [own]
-            for path in self._class_path[1:]:
-                with contextlib.suppress(OSError, zipfile.BadZipFile):  # Java passes over these too
-                    jars.append(stack.enter_context(zipfile.ZipFile(path)))
-            hierarchy = Hierarchy(jars)
-            heads = [
-                head for head in hierarchy.targets() if not re.search(r"\$\d", head.name)
-            ]  # not the anonymous
-            self._unpack_icons(own, {_simple_name(head.name) for head in heads})
-        if not heads:
-            message = f"No class of {self._path.name} implements IUserTarget."
-            for name, parent in list(hierarchy.orphans.items())[:1]:
-                message += (
-                    f" {name} may, through {parent}. {jvm.where_to_put(parent, self._settings)}"
-                )
-            raise AdminError(message)
-        jvm.start(
-            self._settings,
-            self._class_path,
-            jvm_options(self._settings),
-            self._contents.importer.watch,
-        )
-        is_alone = sum(head.is_public and not head.is_abstract for head in heads) == 1
-        title = (self._contents.manifest or {}).get("implementation-title", "") if is_alone else ""
+        """Starts the JVM, and returns a class for each target. Raises `AdminError` for none."""
+        headers = self._target_headers()
+        jvm.start(self._settings, self._class_path, jvm_options(self._settings), self._watch)
+
+        usable = [header for header in headers if header.is_public and not header.is_abstract]
+        # The jar's title can name only one type.
+        title = self.manifest.get("implementation-title", "") if len(usable) == 1 else ""
         found: list[type | PassedOver] = []
-        for head in heads:
-            if head.is_abstract or not head.is_public:
-                found.append(
-                    PassedOver(
-                        head.name,
-                        f"It is {'abstract' if head.is_abstract else 'not public'}.",
-                        False,
-                    )
-                )
+        for header in headers:
+            if header.is_abstract:
+                found.append(PassedOver(header.name, "It is abstract.", is_fault=False))
+            elif not header.is_public:
+                found.append(PassedOver(header.name, "It is not public.", is_fault=False))
             else:
-                found.append(self._wrapper(head.name, title))
+                found.append(self._python_class(header.name, title))
         return found
 
     def class_for(self, launch: Launch) -> type:
-        """Starts the JVM."""
-        with self._reading() as jar:
-            if launch.class_name.replace(".", "/") + ".class" not in jar.namelist():
-                raise AdminError(f"{self._path.name} has no class {launch.class_name}.")
-        options = (
-            jvm_options(self._settings) if launch.java_options is None else launch.java_options
-        )
+        """Starts the JVM, and returns the class that a launch names. Raises `AdminError`."""
+        with self._open() as jar:
+            if entry_name(launch.class_name) not in jar.namelist():
+                raise AdminError(f"{self.path.name} has no class {launch.class_name}.")
+        options = launch.java_options
+        if options is None:
+            options = jvm_options(self._settings)
         jvm.start(self._settings, self._class_path, options)
         JavaTarget.announce_properties(launch.properties_path)
-        return self._wrapper(launch.class_name, launch.type_name)
+        return self._python_class(launch.class_name, launch.type_name)
 
-    def _wrapper(self, name: str, title: str) -> type:
-        summary = (self._contents.manifest or {}).get("bundle-description", "")
-        members = {"java_class": name, "title": title, "__doc__": summary, "__module__": ""}
-        return type(_simple_name(name), (JavaTarget,), members)
+    def extract(self, names: Collection[str], max_bytes: int) -> list[Path]:
+        """Copies the files of these names, in any folder, to the scratch folder, cut to a size.
 
-    def _unpack_icons(self, jar: zipfile.ZipFile, classes: set[str]) -> None:
-        self._contents.unpacked = scratch_folder()
-        for entry in jar.infolist():
-            stem, suffix = os.path.splitext(name := entry.filename.rpartition("/")[2])
-            if stem in classes and suffix in SUFFIXES and name == os.path.basename(name):
-                with jar.open(entry) as file:
-                    (self._contents.unpacked / name).write_bytes(file.read(MAX_BYTES + 1))
+        Returns the paths of those that the jar has, in the order of the names.
+        """
+        copies = {}
+        with self._open() as jar:
+            for entry in jar.infolist():
+                name = entry.filename.rpartition("/")[2]
+                # On Windows a backslash in the name would lead out of the folder.
+                if name in names and name == os.path.basename(name):
+                    copies[name] = scratch_folder() / name
+                    with jar.open(entry) as file:
+                        copies[name].write_bytes(file.read(max_bytes))
+        return [copies[name] for name in names if name in copies]
 
-    @contextlib.contextmanager
-    def _reading(self) -> Iterator[zipfile.ZipFile]:
-        try:
-            with zipfile.ZipFile(self._path) as jar:
-                yield jar
-        except AdminError:
-            raise
-        except OSError as error:
-            raise AdminError(f"Cannot read {self._path}: {error.strerror or error}.") from None
-        except Exception as error:
-            raise AdminError(
-                f"{self._path} cannot be read as a jar ({error}). Build or fetch it again."
-            ) from None
+    def _open(self) -> contextlib.AbstractContextManager[zipfile.ZipFile]:
+        return open_zip(self.path, action="read", noun="jar")
 
+    def _find_class_path(self) -> list[Path]:
+        """Returns this jar, those beside it, and those in the library folder."""
+        folders = [str(self.path.parent)]
+        if self._settings.libraries:
+            folders.append(self._settings.libraries)
+        paths = [self.path]
+        for folder in folders:
+            self._watch(Path(folder, locations.EVERY_JAR))
+            paths += [Path(folder, name) for name in locations.jars_in(folder)]
+        for path in paths:
+            self._watch(path)
+        return list(dict.fromkeys(paths))
 
-def _simple_name(name: str) -> str:
-    return re.split(r"[.$]", name)[-1] or name
+    def _target_headers(self) -> list[ClassHeader]:
+        with self._open() as own, contextlib.ExitStack() as stack:
+            jars = [own]
+            for path in self._class_path[1:]:
+                # Java too passes over a jar that it cannot read.
+                with contextlib.suppress(OSError, zipfile.BadZipFile):
+                    jars.append(stack.enter_context(zipfile.ZipFile(path)))
+            hierarchy = ClassHierarchy(jars)
+            headers = [header for header in hierarchy.targets() if not header.is_anonymous]
+        if headers:
+            return headers
+        message = f"No class of {self.path.name} implements IUserTarget."
+        if hierarchy.missing_ancestors:
+            name, ancestor = next(iter(hierarchy.missing_ancestors.items()))
+            message += f" {name} may, through {ancestor}. {where_to_put(ancestor, self._settings)}"
+        raise AdminError(message)
+
+    def _python_class(self, java_class: str, title: str) -> type:
+        simple_name = re.split(r"[.$]", java_class)[-1] or java_class
+        members = {
+            "java_class": java_class,
+            "title": title,
+            "__doc__": self.manifest.get("bundle-description", ""),
+            "__module__": "",
+        }
+        return type(simple_name, (JavaTarget,), members)

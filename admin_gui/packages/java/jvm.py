@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import faulthandler
+import importlib
 import logging
 import os
 import re
@@ -14,36 +16,54 @@ from typing import Any
 
 from admin_gui.model.packages import JavaSettings
 from admin_gui.packages.java import SDK
-from admin_gui.packages.loading import failures
-from admin_gui.packages.process import channel
+from admin_gui.packages.java.settings import where_to_put
+from admin_gui.packages.process import channel, failures
 from admin_gui.sdk.errors import AdminError
 
 OLDEST_JAVA = 11
 
 _SET_HOME = "name it as the Java home in the environment's settings"
 _LIBRARY = {"win32": "jvm.dll", "darwin": "libjli.dylib"}.get(sys.platform, "libjvm.so")
+#: Where the library may be within a Java home.
+_LIBRARY_FOLDERS = (
+    "*/server",
+    "lib",
+    "*/client",
+    "jre/*/server",
+    "jre/lib/*/server",
+    "Contents/Home/lib",
+)
 #: These change when Java is installed.
 _USUAL_PLACES = ("/usr/bin/java", "/usr/lib/jvm", "/Library/Java/JavaVirtualMachines")
+#: The classes of Java and of JPype have names that start so.
 _PLATFORM = ("java.", "javax.", "jdk.", "sun.", "com.sun.", "org.jpype.")
+#: These exceptions say nothing but their cause.
 _WRAPPERS = (
     "java.lang.ExceptionInInitializerError",
     "java.lang.reflect.InvocationTargetException",
     "java.lang.reflect.UndeclaredThrowableException",
 )
+_MAX_CAUSES = 20
+#: The version of a class file is this much higher than that of its Java.
+_CLASS_VERSION_OFFSET = 44
 _OPTIONS = (
     "-Djava.awt.headless=true",
-    *(
-        f"-D{name}.encoding=UTF-8"
-        for name in ("file", "stdout", "stderr", "sun.stdout", "sun.stderr")
-    ),
+    "-Dfile.encoding=UTF-8",
+    "-Dstdout.encoding=UTF-8",
+    "-Dstderr.encoding=UTF-8",
+    "-Dsun.stdout.encoding=UTF-8",
+    "-Dsun.stderr.encoding=UTF-8",
     "-Dorg.apache.logging.log4j.simplelog.level=INFO",
     # An old log4j would obey a ${jndi:...} in a logged record.
     "-Dlog4j2.formatMsgNoLookups=true",
-    # A JVM that is killed would leave that file behind.
+    # A JVM that is killed would leave its file of performance data behind.
     "-XX:-UsePerfData",
 )
 _LOG4J = """<Configuration status="error" shutdownHook="disable">
-  <Appenders><Console name="out"><PatternLayout pattern="${sys:target.adapter.log}%n" charset="UTF-8"/></Console>
+  <Appenders>
+    <Console name="out">
+      <PatternLayout pattern="${sys:target.adapter.log}%n" charset="UTF-8"/>
+    </Console>
   </Appenders>
   <Loggers><Root level="info"><AppenderRef ref="out"/></Root></Loggers>
 </Configuration>
@@ -57,39 +77,22 @@ def start(
     settings: JavaSettings,
     class_path: Sequence[Path],
     options: Sequence[str],
-    watch: Callable[[Path], None] = lambda _: None,
+    watch: Callable[[Path], None] = lambda path: None,
 ) -> None:
-    """Raises `AdminError`. A second call finds the JVM running."""
+    """Starts the JVM, unless it is running, and loads the SDK. Raises `AdminError`."""
     global _settings
     try:
-        import jpype
+        jpype = importlib.import_module("jpype")
     except ImportError:
-        install = failures.install_command("jpype")
+        command = failures.install_command("jpype")
         raise AdminError(
-            f"Java targets need the library JPype1. Install it with: {install}"
+            f"Java targets need the library JPype1. Install it with: {command}"
         ) from None
     if _settings is None:
-        for path in class_path:
-            if os.pathsep in str(path):
-                raise AdminError(
-                    f'Java cannot load {path}, which has a "{os.pathsep}" in its path. Rename it.'
-                )
-        watch(library := _find_library(settings.home, watch))
-        # The JVM raises and handles segmentation faults in its ordinary work, and has its own use for SIGUSR2.
-        faulthandler.disable()
-        stack: list[Callable[[], str]] = [str]
-        channel.tell_stack_with(lambda: stack[0]())
-        try:
-            jpype.startJVM(
-                *_OPTIONS, *_log4j_options(), *options, jvmpath=library, classpath=class_path
-            )
-        except Exception as error:
-            raise AdminError(
-                f"The Java in {library.parents[2]} does not start ({str(error).strip()}). It must be version "
-                f"{OLDEST_JAVA} or later, and know each of the JVM options in the environment's settings."
-            ) from None
-        thread = java("java.lang.Thread").currentThread()
-        stack[0] = lambda: _stack_of(thread)
+        _verify_class_path(class_path)
+        library = _find_library(settings.home, watch)
+        watch(library)
+        _start_library(library, class_path, options)
         _settings = settings
     try:
         load_class(f"{SDK}.IUserTarget")
@@ -98,133 +101,157 @@ def start(
 
 
 def java(name: str) -> Any:
+    """Returns a Java class as JPype shows it, with its constructors and static members."""
     import jpype
 
     return jpype.JClass(name)
 
 
 def load_class(name: str) -> Any:
-    """Its `java.lang.Class`. None of its code runs yet."""
-    return java("java.lang.Class").forName(
-        name, False, java("java.lang.ClassLoader").getSystemClassLoader()
-    )
+    """Returns the `java.lang.Class` of a name, without running any of its code."""
+    loader = java("java.lang.ClassLoader").getSystemClassLoader()
+    return java("java.lang.Class").forName(name, False, loader)
+
+
+def failure(error: Any) -> failures.ForeignError:
+    """Returns a Java exception in the user's words, with its place and its stack trace."""
+    causes = _with_causes(error)
+    telling = [cause for cause in causes if _class_name(cause) not in _WRAPPERS]
+    shown = telling[0] if telling else error
+    words = _advice(causes) or str(shown.toString()).removeprefix("java.lang.")
+    return failures.ForeignError(words, _place(shown), str(shown.stacktrace()))
+
+
+def _verify_class_path(class_path: Sequence[Path]) -> None:
+    for path in class_path:
+        if os.pathsep in str(path):
+            raise AdminError(
+                f'Java cannot load {path}, which has a "{os.pathsep}" in its path. Rename it.'
+            )
+
+
+def _start_library(library: Path, class_path: Sequence[Path], options: Sequence[str]) -> None:
+    import jpype
+
+    # The JVM raises and handles segmentation faults in its ordinary work.
+    faulthandler.disable()
+    # It also has its own use for SIGUSR2. Until it has started, there is no stack to tell.
+    channel.tell_stack_with(lambda: "")
+    all_options = [*_OPTIONS, *_log4j_options(), *options]
+    try:
+        jpype.startJVM(*all_options, jvmpath=library, classpath=class_path)
+    except Exception as error:
+        raise AdminError(
+            f"The Java in {library.parents[2]} does not start ({str(error).strip()}). "
+            f"It must be version {OLDEST_JAVA} or later, "
+            "and know each of the JVM options in the environment's settings."
+        ) from None
+    thread = java("java.lang.Thread").currentThread()
+    channel.tell_stack_with(lambda: _stack_of(thread))
 
 
 def _find_library(home: str, watch: Callable[[Path], None]) -> Path:
+    """Returns the JVM's shared library, in the given Java home or else wherever Java is."""
     import jpype
 
     if home:
-        watch(Path(home))
-        for pattern in (
-            "*/server",
-            "lib",
-            "*/client",
-            "jre/*/server",
-            "jre/lib/*/server",
-            "Contents/Home/lib",
-        ):
-            for library in Path(home).glob(f"{pattern}/{_LIBRARY}"):
-                return library
-        raise AdminError(
-            f"There is no Java in {home}. Correct the Java home in the environment's settings, or JAVA_HOME: it is "
-            "the folder that has bin and lib in it."
-        )
+        return _library_in(Path(home), watch)
     for place in _USUAL_PLACES:
         watch(Path(place))
-    if command := shutil.which("java"):
-        try:
-            return _find_library(str(Path(command).resolve().parents[1]), watch)
-        except AdminError:
-            pass  # Only a launcher, as on macOS.
+    command = shutil.which("java")
+    if command:
+        # The command may be only a launcher, as on macOS.
+        with contextlib.suppress(AdminError):
+            return _library_in(Path(command).resolve().parents[1], watch)
     try:
         return Path(os.fsdecode(jpype.getDefaultJVMPath()))
     except Exception:
         raise AdminError(
-            f"Java was not found. Install a Java runtime, version {OLDEST_JAVA} or later, or {_SET_HOME}."
+            f"Java was not found. Install a Java runtime, version {OLDEST_JAVA} or later, "
+            f"or {_SET_HOME}."
         ) from None
 
 
+def _library_in(home: Path, watch: Callable[[Path], None]) -> Path:
+    watch(home)
+    for folder in _LIBRARY_FOLDERS:
+        for library in home.glob(f"{folder}/{_LIBRARY}"):
+            return library
+    raise AdminError(
+        f"There is no Java in {home}. Correct the Java home in the environment's settings, "
+        "or JAVA_HOME: it is the folder that has bin and lib in it."
+    )
+
+
 def _log4j_options() -> list[str]:
-    """Have log4j print from INFO up, in the form in which this process prints its own log records."""
-    record = logging.makeLogRecord(
-        {"levelname": "%level{WARN=WARNING,FATAL=CRITICAL}", "msg": "%m{nolookups}"}
-    )
-    pattern = next(
-        (each.format(record) for each in logging.root.handlers), f"{record.levelname} {record.msg}"
-    )
+    """Has log4j print from INFO up, in the form in which this process prints its own records."""
+    level = "%level{WARN=WARNING,FATAL=CRITICAL}"
+    message = "%m{nolookups}"
+    pattern = f"{level} {message}"
+    if logging.root.handlers:
+        record = logging.makeLogRecord({"levelname": level, "msg": message})
+        pattern = logging.root.handlers[0].format(record)
     path = channel.scratch_folder() / "log4j2.xml"
     path.write_text(_LOG4J)
-    # log4j trims the pattern, and would take a control character at its start for a space.
     return [
         f"-Dlog4j.configurationFile={path.as_uri()}",
+        # log4j trims the pattern, and would take a control character at its start for a space.
         f"-Dtarget.adapter.log=%notEmpty{{%marker}}{pattern}",
     ]
 
 
-def failure(error: Any) -> failures.Foreign:
-    """From a Java exception."""
-    causes = [error]
-    while len(causes) < 20 and (cause := causes[-1].getCause()) is not None:
-        causes.append(cause)
-    shown = next(
-        (each for each in causes if str(each.getClass().getName()) not in _WRAPPERS), error
-    )
-    words = next(filter(None, map(_advice, causes)), "") or str(shown.toString()).removeprefix(
-        "java.lang."
-    )
-    own = (
-        each
-        for each in shown.getStackTrace()
-        if not str(each.getClassName()).startswith((*_PLATFORM, SDK))
-    )
-    place = next(
-        (
-            f" at {each.getFileName()}:{each.getLineNumber()}"
-            for each in own
-            if each.getLineNumber() > 0
-        ),
-        "",
-    )
-    return failures.Foreign(words, place, str(shown.stacktrace()))
+def _class_name(java_object: Any) -> str:
+    return str(java_object.getClass().getName())
 
 
-def where_to_put(class_name: str, settings: JavaSettings) -> str:
-    folder = settings.libraries or "the Java library folder, which the environment's settings name"
-    if class_name.startswith(f"{SDK}."):
-        return f"Put the vendor's SDK jar, target-adapter-sdk.jar, in {folder}."
-    if class_name.startswith("org.apache.logging.log4j."):
-        return f"Put the jars log4j-api and log4j-core in {folder}."
-    return f"Put the jar that has it beside the target's jar, or in {folder}."
+def _with_causes(error: Any) -> list[Any]:
+    causes: list[Any] = []
+    while error is not None and len(causes) < _MAX_CAUSES:
+        causes.append(error)
+        error = error.getCause()
+    return causes
 
 
-def _advice(error: Any) -> str:
-    kind, message = str(error.getClass().getName()), str(error.getMessage())
-    if kind == "java.lang.ClassNotFoundException":
-        return (
-            f"The class {message} is missing. {where_to_put(message, _settings or JavaSettings())}"
-        )
-    if kind == "java.lang.UnsupportedClassVersionError" and (
-        found := re.match(r"(\S+) .*?version (\d+)\.", message)
-    ):
-        name, needed = found[1].replace("/", "."), int(found[2]) - 44
-        have, home = (
-            java("java.lang.System").getProperty(f"java.{key}")
-            for key in ("specification.version", "home")
-        )
-        return f"{name} needs Java {needed}, but {home} is Java {have}. Install Java {needed} or later, and {_SET_HOME}."
+def _place(error: Any) -> str:
+    """Returns words such as ` at Audit.java:12` for the innermost line that is the user's own."""
+    for frame in error.getStackTrace():
+        is_own = not str(frame.getClassName()).startswith((*_PLATFORM, SDK))
+        if is_own and frame.getLineNumber() > 0:
+            return f" at {frame.getFileName()}:{frame.getLineNumber()}"
     return ""
 
 
-def _stack_of(thread: Any) -> str:
-    """In faulthandler's form, from the innermost frame that is not Java's own."""
-    frames = [
-        each
-        for each in thread.getStackTrace()
-        if not str(each.getClassName()).startswith(_PLATFORM)
-    ]
-    lines = (
-        f'  File "{each.getFileName()}", line {max(each.getLineNumber(), 0)} in '
-        f"{each.getClassName()}.{each.getMethodName()}\n"
-        for each in frames
+def _advice(causes: list[Any]) -> str:
+    """Says what to do about a missing class or too old a Java, if that is among the causes."""
+    for cause in causes:
+        message = str(cause.getMessage())
+        if _class_name(cause) == "java.lang.ClassNotFoundException":
+            remedy = where_to_put(message, _settings or JavaSettings())
+            return f"The class {message} is missing. {remedy}"
+        if _class_name(cause) == "java.lang.UnsupportedClassVersionError":
+            found = re.match(r"(\S+) .*?version (\d+)\.", message)
+            if found:
+                return _too_old(found[1].replace("/", "."), int(found[2]))
+    return ""
+
+
+def _too_old(class_name: str, class_version: int) -> str:
+    needed = class_version - _CLASS_VERSION_OFFSET
+    running = java("java.lang.System").getProperty("java.specification.version")
+    home = java("java.lang.System").getProperty("java.home")
+    return (
+        f"{class_name} needs Java {needed}, but {home} is Java {running}. "
+        f"Install Java {needed} or later, and {_SET_HOME}."
     )
+
+
+def _stack_of(thread: Any) -> str:
+    """Returns the frames that are not Java's own, as faulthandler would write them."""
+    lines = []
+    for frame in thread.getStackTrace():
+        if str(frame.getClassName()).startswith(_PLATFORM):
+            continue
+        line_number = max(frame.getLineNumber(), 0)
+        method = f"{frame.getClassName()}.{frame.getMethodName()}"
+        lines.append(f'  File "{frame.getFileName()}", line {line_number} in {method}\n')
     return "".join(lines)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from admin_gui.model.packages import JavaSettings
 from admin_gui.model.references import REFERENCE
 from admin_gui.model.standard_settings import JAVA_HOME, JAVA_LIBRARIES, JAVA_OPTIONS
+from admin_gui.packages.java import SDK
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Parameter
 
@@ -41,6 +42,16 @@ def jvm_options(settings: JavaSettings, expand: Callable[[str], str] | None = No
         return [expand(option) for option in stored]
     options = [_with_variables(option) for option in stored]
     return [option for option in options if not REFERENCE.search(option)]
+
+
+def where_to_put(class_name: str, settings: JavaSettings) -> str:
+    """Says which jar has a missing class, and where that belongs."""
+    folder = settings.libraries or "the Java library folder, which the environment's settings name"
+    if class_name.startswith(f"{SDK}."):
+        return f"Put the vendor's SDK jar, target-adapter-sdk.jar, in {folder}."
+    if class_name.startswith("org.apache.logging.log4j."):
+        return f"Put the jars log4j-api and log4j-core in {folder}."
+    return f"Put the jar that has it beside the target's jar, or in {folder}."
 
 
 def _split(options: str) -> Iterator[str]:

@@ -1,27 +1,27 @@
-"""The child's side of Check: one target or source is made, started and closed."""
+"""The child's side of Check: one source or target is made, started and closed."""
 
 from __future__ import annotations
 
 import logging
 
-import msgspec
-
 from admin_gui.packages.launch import Launch
-from admin_gui.packages.loading import lifecycle
+from admin_gui.packages.loading import check_messages, lifecycle
+from admin_gui.packages.loading.check_messages import CheckProgress
 from admin_gui.packages.process.channel import Channel
-from admin_gui.packages.process.protocol import Message
+
+PROTOCOL = check_messages.PROTOCOL
 
 
-def work(job: Message, channel: Channel[Message, Message]) -> None:
-    def report(step: str, made: lifecycle.HostedComponent) -> None:
-        channel.send(
-            {"step": step, "startup": msgspec.to_builtins(made.startup), "secrets": made.secrets}
-        )
+def work(launch: Launch, channel: Channel[None, CheckProgress]) -> None:
+    """Takes a source or target through its life, and reports before each call into it."""
+
+    def report(step: str, component: lifecycle.HostedComponent) -> None:
+        channel.send(CheckProgress(step, component.startup, component.secrets))
 
     logging.basicConfig(format="%(levelname)s %(message)s")
-    logging.getLogger("target_adapter").setLevel(logging.INFO)
-    made = lifecycle.make(Launch.from_json(job), checking=True, on_step=report)
-    lifecycle.verify(made)
-    lifecycle.start(made)
-    lifecycle.close(made)
-    report("Ending", made)
+    logging.getLogger(lifecycle.LOGGER).setLevel(logging.INFO)
+    component = lifecycle.make(launch, checking=True, on_step=report)
+    lifecycle.verify(component)
+    lifecycle.start(component)
+    lifecycle.close(component)
+    report("Ending", component)

@@ -1,72 +1,88 @@
-"""Finds the targets and sources among loaded modules, and says why a class is none."""
+"""Finds the sources and targets among a package's modules, and says why a class is none."""
 
 from __future__ import annotations
 
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
+from operator import attrgetter
 from types import ModuleType
-from typing import Any, Literal
+from typing import Any
 
 from admin_gui.environment.context import BUILTIN_PREFIX
+from admin_gui.model.entries import Kind
 from admin_gui.model.packages import PassedOver
-from admin_gui.packages.loading.loader import Contents
+from admin_gui.packages.loading.loader import OpenedPackage
 from admin_gui.sdk import AbstractReader, IUserTarget
 from admin_gui.sdk.errors import AdminError
 
 HOOKS = ("target_adapter_targets", "target_adapter_sources")
-_INTERFACE = [name for name in vars(IUserTarget) if not name.startswith("_")]
+
+_TARGET_METHODS = [name for name in vars(IUserTarget) if not name.startswith("_")]
+#: A class that has one of these is taken to be meant as a source or target.
+_TELLING_METHODS = ("getTargetTypeName", "setParameter", "isServiceOkay")
 
 
-def class_name(contents: Contents, cls: type) -> str:
-    if contents.jar:
+def class_name(opened: OpenedPackage, cls: type) -> str:
+    """Returns the name under which context.xml knows a class."""
+    if opened.jar:
         return str(vars(cls)["java_class"])
     if cls.__module__.startswith("admin_gui.builtin."):
         return BUILTIN_PREFIX + cls.__name__
-    return f"{contents.importer.known_name(cls.__module__)}.{cls.__name__}"
+    return f"{opened.importer.known_name(cls.__module__)}.{cls.__name__}"
 
 
-def kind_of(cls: type) -> Literal["target", "source"]:
-    return "source" if issubclass(cls, AbstractReader) else "target"
+def kind_of(cls: type) -> Kind:
+    """Tells whether a class is a source or a target."""
+    return Kind.SOURCE if issubclass(cls, AbstractReader) else Kind.TARGET
 
 
 def find_classes(
-    contents: Contents, modules: Mapping[str, ModuleType]
+    opened: OpenedPackage, modules: Mapping[str, ModuleType]
 ) -> Iterator[type | PassedOver]:
-    """Runs the package's hooks, which may raise anything."""
-    own = [
-        value
-        for module in modules.values()
-        for value in list(vars(module).values())
-        if _is_class(value) and value.__module__ == module.__name__ and _looks_like_one(value)
-    ]
-    named = _named(contents, modules)
-    classes = list(dict.fromkeys([*(named or []), *own]))
+    """Yields each source or target, and what is wrong with each class that only looks like one.
+
+    It runs the package's hooks, which may raise anything.
+    """
+    defined = [cls for module in modules.values() for cls in _candidates_in(module)]
+    named = _named_classes(opened, modules)
+    classes = list(dict.fromkeys([*(named or []), *defined]))
     for cls in classes:
-        name = class_name(contents, cls)
+        name = class_name(opened, cls)
         is_named = named is not None and cls in named
-        is_base = any(cls in other.__mro__[1:] for other in classes)
         if _is_abstract(cls):
-            yield PassedOver(name, "It is abstract.", is_named)
+            yield PassedOver(name, "It is abstract.", is_fault=is_named)
         elif named is not None and not is_named:
-            yield PassedOver(name, "The package names its classes, and not this one.", False)
+            reason = "The package names its classes, and not this one."
+            yield PassedOver(name, reason, is_fault=False)
         elif cls.__name__.startswith("_") and not is_named:
-            yield PassedOver(name, "It is private: its name starts with an underscore.", False)
-        elif flaw := _flaw(cls):
-            yield PassedOver(name, flaw, is_named or not is_base)
+            reason = "It is private: its name starts with an underscore."
+            yield PassedOver(name, reason, is_fault=False)
+        elif _flaw(cls):
+            is_base = any(cls in other.__mro__[1:] for other in classes)
+            yield PassedOver(name, _flaw(cls), is_fault=is_named or not is_base)
         else:
             yield cls
 
 
-def _named(contents: Contents, modules: Mapping[str, ModuleType]) -> list[type] | None:
-    """The classes that hooks or entry points name; None if the package leaves them to be found."""
-    objects: list[Any] = [
-        reduce(getattr, attribute.split("."), modules[module])
-        for module, attribute in contents.named
+def _candidates_in(module: ModuleType) -> Iterator[type]:
+    for value in list(vars(module).values()):
+        is_defined_here = _is_class(value) and value.__module__ == module.__name__
+        if is_defined_here and any(hasattr(value, name) for name in _TELLING_METHODS):
+            yield value
+
+
+def _named_classes(opened: OpenedPackage, modules: Mapping[str, ModuleType]) -> list[type] | None:
+    """Returns the classes that hooks or entry points name, or None if the package has neither."""
+    entry_objects: list[Any] = [
+        attrgetter(attribute)(modules[module])
+        for module, attribute in opened.entry_points
         if module in modules
     ]
-    plugins = [each for each in dict.fromkeys([*modules.values(), *objects]) if _has_hooks(each)]
-    named = [each for each in objects if each not in plugins]
+    possible_plugins = dict.fromkeys([*modules.values(), *entry_objects])
+    plugins = [each for each in possible_plugins if _has_hooks(each)]
+    if not plugins and not entry_objects:
+        return None
+    named = [each for each in entry_objects if each not in plugins]
     if plugins:
         named += _ask_hooks(plugins)
     for each in named:
@@ -74,10 +90,11 @@ def _named(contents: Contents, modules: Mapping[str, ModuleType]) -> list[type] 
             raise AdminError(
                 f"A hook or an entry point of the package names {each!r:.60}, which is not a class."
             )
-    return named if plugins or objects else None
+    return named
 
 
 def _ask_hooks(plugins: Sequence[object]) -> Iterator[Any]:
+    # pluggy is slow to import, and most packages have no hooks.
     import pluggy
 
     from admin_gui.sdk import hooks
@@ -86,7 +103,8 @@ def _ask_hooks(plugins: Sequence[object]) -> Iterator[Any]:
     registry.add_hookspecs(hooks)
     # pluggy calls the last one first.
     for plugin in reversed(plugins):
-        registry.register(plugin() if isinstance(plugin, type) else plugin, str(id(plugin)))
+        instance = plugin() if isinstance(plugin, type) else plugin
+        registry.register(instance, str(id(plugin)))
     for name in HOOKS:
         hook = getattr(registry.hook, name)
         if not hook.get_hookimpls() and any(hasattr(plugin, name) for plugin in plugins):
@@ -108,26 +126,20 @@ def _is_class(value: object) -> bool:
     return issubclass(type(value), type)
 
 
-def _looks_like_one(cls: type) -> bool:
-    return any(
-        hasattr(cls, name) for name in ("getTargetTypeName", "setParameter", "isServiceOkay")
-    )
-
-
 def _is_abstract(cls: type) -> bool:
-    """@abstractmethod counts also without ABC, which our base classes do not use."""
+    if vars(cls).get("_is_protocol", False):
+        return True
+    # @abstractmethod counts also without ABC, which our base classes do not use.
     members = (inspect.getattr_static(cls, name, None) for name in dir(cls))
-    is_protocol = vars(cls).get("_is_protocol", False)
-    return is_protocol or any(
-        getattr(each, "__isabstractmethod__", False) is True for each in members
-    )
+    return any(getattr(member, "__isabstractmethod__", False) is True for member in members)
 
 
 def _flaw(cls: type) -> str:
-    if kind_of(cls) == "target" and (
-        lacking := [name for name in _INTERFACE if not hasattr(cls, name)]
-    ):
-        return f"It lacks {', '.join(lacking)}. Derive it from AbstractTarget, which has them all."
+    """Says what keeps a class from being used, if anything does."""
+    if kind_of(cls) == Kind.TARGET:
+        lacking = ", ".join(name for name in _TARGET_METHODS if not hasattr(cls, name))
+        if lacking:
+            return f"It lacks {lacking}. Derive it from AbstractTarget, which has them all."
     try:
         inspect.signature(cls).bind()
     except TypeError as error:

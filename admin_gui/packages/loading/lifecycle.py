@@ -1,4 +1,7 @@
-"""Makes, starts and closes one target or source, in the child. What the package raises becomes a `Startup`."""
+"""Makes, starts and closes one source or target, in the child.
+
+What the package raises becomes the reason in a `Startup`.
+"""
 
 from __future__ import annotations
 
@@ -7,32 +10,39 @@ import logging
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime
 from functools import cache
 from typing import Any
 
+from admin_gui.model.entries import Kind
 from admin_gui.model.packages import BUILTIN, Package
 from admin_gui.model.references import texts
 from admin_gui.model.startup import Startup, StartupState, VerifyStep
 from admin_gui.packages.launch import Launch
-from admin_gui.packages.loading import failures, metadata_query, renamed_settings
+from admin_gui.packages.loading import discovery, metadata_query, renamed_settings
 from admin_gui.packages.loading.importer import is_within
-from admin_gui.packages.loading.loader import Contents, open_package
+from admin_gui.packages.loading.license_details import license_texts
+from admin_gui.packages.loading.loader import OpenedPackage, open_package
 from admin_gui.packages.loading.versions import version_of
-from admin_gui.sdk.component import Component, LicenseDetails
+from admin_gui.packages.process import failures
+from admin_gui.sdk.component import Component
 from admin_gui.sdk.errors import AdminError, InvalidValue
+from admin_gui.sdk.feeding import give
 from admin_gui.sdk.metadata import flatten, typed_values
 from admin_gui.sdk.parameters import Parameter, Stored, Table
 from admin_gui.sdk.reader import ReadContext
 
+#: The name of the logger under which sources and targets log.
+LOGGER = "target_adapter"
+
 
 @dataclass
 class HostedComponent:
-    """A target or source, as far as it came. Its `startup` is not masked yet."""
+    """Holds a source or target in its child process, as far as it has come."""
 
     launch: Launch
+    #: It is not masked yet.
     startup: Startup
-    #: Told before each call into the package, with the call's name.
+    #: This is told before each call into the package, with the call's name.
     on_step: Callable[[str, HostedComponent], object]
     #: None if the constructor was not reached, or raised.
     instance: Any = None
@@ -42,31 +52,35 @@ class HostedComponent:
     secrets: list[str] = field(default_factory=list)
     #: What the package raised first.
     error: BaseException | None = None
-    #: What it has said with `warn`, and who is told of each such text as it comes.
+    #: What it has said with `warn`.
     warnings: list[str] = field(default_factory=list)
     on_warning: Callable[[str], object] = lambda text: None
 
+    @property
+    def has_failed(self) -> bool:
+        """Tells whether anything has gone wrong so far."""
+        return bool(self.startup.reason)
+
     def warn(self, text: str) -> None:
-        """Take a lasting warning from the package, once."""
+        """Takes a lasting warning from the package, once."""
         text = str(text)
         if text not in self.warnings:
             self.warnings.append(text)
-            logging.getLogger("target_adapter").warning("%s", text)
+            logging.getLogger(LOGGER).warning("%s", text)
             self.on_warning(text)
 
     def fail(
         self, reason: str, traceback: str = "", state: StartupState = StartupState.FAILED
     ) -> None:
-        """The first failure is the one that is kept; later ones tend to follow from it."""
-        if not self.startup.reason:
-            self.startup.state, self.startup.reason, self.startup.traceback = (
-                state,
-                reason,
-                traceback,
-            )
+        """Records a failure if it is the first, since later ones tend to follow from that."""
+        if not self.has_failed:
+            self.startup.state = state
+            self.startup.reason = reason
+            self.startup.traceback = traceback
 
     @contextlib.contextmanager
     def step(self, name: str, state: StartupState = StartupState.FAILED) -> Iterator[None]:
+        """Announces a call into the package. What the block raises is a failure with that state."""
         self.on_step(name, self)
         try:
             yield
@@ -79,125 +93,159 @@ def make(
     launch: Launch,
     *,
     checking: bool = False,
-    on_step: Callable[[str, HostedComponent], object] = lambda *_: None,
+    on_step: Callable[[str, HostedComponent], object] = lambda name, component: None,
     on_warning: Callable[[str], object] = lambda text: None,
 ) -> HostedComponent:
-    """Load, construct and call `setParameter`. On failure `startup.reason` is set. Follow with `close` either way."""
-    made = HostedComponent(
-        launch, launch.first_startup(), on_step, secrets=list(launch.secrets), on_warning=on_warning
+    """Loads the class, constructs it and calls `setParameter`, up to the first step that fails.
+
+    Follow it with `close`, also after a failure.
+    """
+    startup = launch.first_startup()
+    component = HostedComponent(
+        launch, startup, on_step, secrets=list(launch.secrets), on_warning=on_warning
     )
-    startup = made.startup
-    with made.step("Starting Java" if launch.package.is_jar else "Import"):
-        os.chdir(launch.folder)
-        contents = _contents(launch.package)
-        startup.version, startup.build_date = version_of(contents)
-        if contents.needs.is_binding:
-            raise AdminError(f"{launch.package.title}: {contents.needs.problem}")
-        cls = _find_class(contents, launch)
-        startup.version, startup.build_date = version_of(contents, cls.__module__)
-    if not startup.reason:
-        with made.step("The constructor"):
-            made.instance = cls()
-    if not startup.reason:
-        with made.step("Reading the metadata"):
-            startup.type = metadata_query.type_name(made.instance)
-            values = _prepare(made, checking)
-    if not startup.reason:
-        with made.step("setParameter"):
-            made.instance.setParameter(launch.name, values)
-    return made
+    with component.step("Starting Java" if launch.package.is_jar else "Import"):
+        cls = _load_class(launch, startup)
+    if not component.has_failed:
+        with component.step("The constructor"):
+            component.instance = cls()
+    if not component.has_failed:
+        with component.step("Reading the metadata"):
+            startup.type = metadata_query.type_name(component.instance)
+            values = _typed_parameters(component)
+            _give_attributes(component, values, checking)
+    if not component.has_failed:
+        with component.step("setParameter"):
+            component.instance.setParameter(launch.name, values)
+    return component
 
 
-def start(made: HostedComponent) -> Startup:
-    """Open a source, and ask for the state and the licence."""
-    startup, instance = made.startup, made.instance
-    if startup.reason:
-        return startup
-    if made.launch.kind == "source":
-        with made.step("open"):
-            instance.open(made.context)
-        if made.context.error is not None:
-            made.fail(str(made.context.error) or "open set an error with no message.")
-    if not startup.reason:
-        with made.step("isServiceOkay", StartupState.NOT_ACTIVE):
-            if okay := instance.isServiceOkay():
-                startup.state = StartupState.ACTIVE
-            else:
-                made.fail(f"isServiceOkay returned {okay!r:.60}.", state=StartupState.NOT_ACTIVE)
-    if hasattr(instance, "license_details"):
-        with made.step("license_details"):
-            startup.license = _license_texts(instance.license_details())
-    return startup
+def start(component: HostedComponent) -> Startup:
+    """Opens a source, and asks a source or target for its state and its licence."""
+    if component.has_failed:
+        return component.startup
+    if component.launch.kind == Kind.SOURCE:
+        _open_source(component)
+    if not component.has_failed:
+        _ask_for_state(component)
+    if hasattr(component.instance, "license_details"):
+        with component.step("license_details"):
+            component.startup.license = license_texts(component.instance.license_details())
+    return component.startup
 
 
-def verify(made: HostedComponent) -> None:
-    """For Check and Test: go through the steps of `verify`, up to the first that fails."""
-    if made.startup.reason or not hasattr(made.instance, "verify"):
+def verify(component: HostedComponent) -> None:
+    """Goes through the steps of `verify`, up to the first that fails, for Check and Test."""
+    if component.has_failed or not hasattr(component.instance, "verify"):
         return
-    with made.step("verify", StartupState.NOT_ACTIVE):
-        for name, is_okay, explanation in made.instance.verify() or ():
-            made.startup.steps.append(VerifyStep(str(name), bool(is_okay), str(explanation)))
-            made.on_step("verify", made)
-            if not is_okay:
-                made.fail(str(explanation) or f"{name} failed.", state=StartupState.NOT_ACTIVE)
+    with component.step("verify", StartupState.NOT_ACTIVE):
+        for name, is_okay, explanation in component.instance.verify() or ():
+            step = VerifyStep(str(name), bool(is_okay), str(explanation))
+            component.startup.steps.append(step)
+            component.on_step("verify", component)
+            if not step.is_okay:
+                reason = step.explanation or f"{step.name} failed."
+                component.fail(reason, state=StartupState.NOT_ACTIVE)
                 return
 
 
-def close(made: HostedComponent) -> None:
-    """Close the instance, once, however far it came."""
-    instance, made.instance = made.instance, None
-    if instance is not None:
-        with made.step("close"):
-            instance.close()
+def close(component: HostedComponent) -> None:
+    """Closes the instance, once, however far it came."""
+    instance = component.instance
+    if instance is None:
+        return
+    component.instance = None
+    with component.step("close"):
+        instance.close()
+
+
+def _open_source(component: HostedComponent) -> None:
+    with component.step("open"):
+        component.instance.open(component.context)
+    if component.context.error is not None:
+        component.fail(str(component.context.error) or "open set an error with no message.")
+
+
+def _ask_for_state(component: HostedComponent) -> None:
+    with component.step("isServiceOkay", StartupState.NOT_ACTIVE):
+        answer = component.instance.isServiceOkay()
+        if answer:
+            component.startup.state = StartupState.ACTIVE
+        else:
+            component.fail(f"isServiceOkay returned {answer!r:.60}.", state=StartupState.NOT_ACTIVE)
 
 
 @cache
-def _contents(package: Package) -> Contents:
+def _open_once(package: Package) -> OpenedPackage:
     return open_package(package)
 
 
-def _find_class(contents: Contents, launch: Launch) -> Any:
-    if contents.jar:
-        return contents.jar.class_for(launch)
+def _load_class(launch: Launch, startup: Startup) -> Any:
+    """Returns the launch's class, and notes its version as soon as any is known."""
+    os.chdir(launch.folder)
+    opened = _open_once(launch.package)
+    startup.version, startup.build_date = version_of(opened)
+    if opened.requirements.blocks_start:
+        raise AdminError(f"{launch.package.title}: {opened.requirements.problem}")
+    cls = _find_class(opened, launch)
+    startup.version, startup.build_date = version_of(opened, cls.__module__)
+    return cls
+
+
+def _find_class(opened: OpenedPackage, launch: Launch) -> Any:
+    if opened.jar:
+        return opened.jar.class_for(launch)
     module, _, name = launch.class_name.rpartition(".")
     if launch.package == BUILTIN:
-        return contents.importer.load(contents.modules[0]).class_named(name)
-    # Its own module alone, where that will do: another one of the package may be broken, or hang.
-    is_inside = any(is_within(module, each) for each in contents.modules)
-    if is_inside and isinstance(found := getattr(contents.importer.load(module), name, None), type):
-        return found
-    from admin_gui.packages.loading import discovery
+        hooks = opened.importer.load(opened.modules[0])
+        return hooks.class_named(name)
+    # Its own module alone is tried first, since another one of the package may be broken, or hang.
+    if any(is_within(module, each) for each in opened.modules):
+        found = getattr(opened.importer.load(module), name, None)
+        if isinstance(found, type):
+            return found
+    return _search_all_modules(opened, launch)
 
-    modules, errors = {}, []
-    for each in contents.modules:
+
+def _search_all_modules(opened: OpenedPackage, launch: Launch) -> type:
+    modules = {}
+    errors = []
+    for name in opened.modules:
         try:
-            modules[each] = contents.importer.load(each)
+            modules[name] = opened.importer.load(name)
         except Exception as error:
             errors.append(error)
-    for cls in discovery.find_classes(contents, modules):
-        if isinstance(cls, type) and discovery.class_name(contents, cls) == launch.class_name:
+    for cls in discovery.find_classes(opened, modules):
+        if isinstance(cls, type) and discovery.class_name(opened, cls) == launch.class_name:
             return cls
-    raise (
-        errors[0]
-        if errors
-        else AdminError(f"{launch.package.title} has no class {launch.class_name}.")
-    )
+    if errors:
+        raise errors[0]
+    raise AdminError(f"{launch.package.title} has no class {launch.class_name}.")
 
 
-def _prepare(made: HostedComponent, checking: bool) -> dict[str, Any]:
-    """Give the instance the attributes of a `Component`, and return its typed values."""
-    launch, instance = made.launch, made.instance
-    layout = metadata_query.parameters(instance)
-    properties = Table("properties", "Properties", metadata_query.columns(instance))
-    renamed_settings.carry_over(launch, list(flatten(layout)), properties.columns)
-    made.secrets += _secrets(list(flatten(layout)), launch.parameters)
-    made.secrets += _secrets([properties], {properties.key: launch.property_rows})
+def _typed_parameters(component: HostedComponent) -> dict[str, Any]:
+    """Returns the values for `setParameter`, after noting the secrets and verifying the table."""
+    launch = component.launch
+    layout = metadata_query.parameters(component.instance)
+    parameters = list(flatten(layout))
+    properties = Table("properties", "Properties", metadata_query.columns(component.instance))
+    renamed_settings.carry_over(launch, parameters, properties.columns)
+    component.secrets += _secrets(parameters, launch.parameters)
+    component.secrets += _secrets([properties], {properties.key: launch.property_rows})
+
     values = typed_values(layout, launch.parameters, launch.folder)
     try:
         if properties.columns:
             properties.value(launch.property_rows, launch.folder)
     except InvalidValue as error:
         raise InvalidValue(f"Property table: {error}") from None
+    return values
+
+
+def _give_attributes(component: HostedComponent, values: dict[str, Any], checking: bool) -> None:
+    """Gives the instance the attributes of a `Component`, whether or not it derives from that."""
+    launch = component.launch
+    instance = component.instance
     attributes = {
         "name": launch.name,
         "parameters": values,
@@ -207,17 +255,14 @@ def _prepare(made: HostedComponent, checking: bool) -> dict[str, Any]:
         "properties_path": launch.properties_path,
         "property_rows": launch.property_rows,
     }
-    if launch.kind == "source":
+    if launch.kind == Kind.SOURCE:
         attributes["stored_parameters"] = launch.parameters
-    if getattr(type(instance), "warn", None) in (None, getattr(Component, "warn", None)):
-        attributes["warn"] = made.warn
+    has_own_warn = getattr(type(instance), "warn", None) not in (None, Component.warn)
+    if not has_own_warn:
+        attributes["warn"] = component.warn
     if not hasattr(instance, "log"):
-        attributes["log"] = logging.getLogger(f"target_adapter.{type(instance).__name__}")
-    for name, value in attributes.items():
-        # A class with slots, or with a property of the same name, does without.
-        with contextlib.suppress(AttributeError):
-            setattr(instance, name, value)
-    return values
+        attributes["log"] = logging.getLogger(f"{LOGGER}.{type(instance).__name__}")
+    give(instance, **attributes)
 
 
 def _secrets(parameters: Sequence[Parameter], stored: Mapping[str, Stored]) -> Iterator[str]:
@@ -228,31 +273,3 @@ def _secrets(parameters: Sequence[Parameter], stored: Mapping[str, Stored]) -> I
         elif parameter.is_table and isinstance(value, list):
             for row in value:
                 yield from _secrets(parameter.columns, row)
-
-
-def _license_texts(details: object) -> dict[str, str]:
-    if isinstance(details, LicenseDetails):
-        details = details._asdict()
-    if not isinstance(details, Mapping | None):
-        raise AdminError(
-            f"license_details must return LicenseDetails, a dict or None, not {type(details).__name__}."
-        )
-    given = {
-        key: value for key, value in (details or {}).items() if value is not None and value != ""
-    }
-    for key in given.keys() - set(LicenseDetails._fields):
-        raise AdminError(
-            f'license_details: "{key}" is not one of {", ".join(LicenseDetails._fields)}.'
-        )
-    if (end := given.get("expiration_date")) is not None:
-        try:
-            given["expiration_date"] = end.date() if isinstance(end, datetime) else _date(str(end))
-        except ValueError:
-            raise AdminError(
-                f"license_details: the expiration_date {end!r:.60} is not a date."
-            ) from None
-    return {key: str(value) for key, value in given.items()}
-
-
-def _date(text: str) -> date:
-    return date.fromisoformat(text.replace("/", "-"))

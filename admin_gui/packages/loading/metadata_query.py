@@ -1,4 +1,4 @@
-"""Asks an instance what it declares, its type's name, parameters and columns, and verifies the answers."""
+"""Asks an instance for its type's name, parameters and columns, and verifies the answers."""
 
 from __future__ import annotations
 
@@ -12,29 +12,24 @@ MAX_NAME = 200
 
 
 def type_name(instance: Any) -> str:
+    """Returns the name of its type. Raises `FaultyMetadata`."""
     name = instance.getTargetTypeName()
-    if (
-        not isinstance(name, str)
-        or not name.strip()
-        or not name.isprintable()
-        or len(name) > MAX_NAME
-    ):
-        raise FaultyMetadata(
-            f"{type(instance).__name__}.getTargetTypeName: expected one line of at most {MAX_NAME} characters, "
-            f"not {name!r:.60}."
-        )
-    return name.strip()
+    if isinstance(name, str) and name.strip() and name.isprintable() and len(name) <= MAX_NAME:
+        return name.strip()
+    raise FaultyMetadata(
+        f"{type(instance).__name__}.getTargetTypeName: "
+        f"expected one line of at most {MAX_NAME} characters, not {name!r:.60}."
+    )
 
 
 def parameters(instance: Any) -> Layout:
-    return verified(instance.getMetadata(), f"{type(instance).__name__}.getMetadata")
+    """Returns its parameters, in their groups. Raises `FaultyMetadata`."""
+    origin = f"{type(instance).__name__}.getMetadata"
+    return verified(instance.getMetadata(), origin)
 
 
 def columns(instance: Any) -> list[Parameter]:
-    return list(
-        flatten(
-            verified(
-                instance.getProperties(), f"{type(instance).__name__}.getProperties", columns=True
-            )
-        )
-    )
+    """Returns the columns of its property table. Raises `FaultyMetadata`."""
+    origin = f"{type(instance).__name__}.getProperties"
+    layout = verified(instance.getProperties(), origin, columns=True)
+    return list(flatten(layout))

@@ -1,49 +1,63 @@
-"""A package's version and build date."""
+"""Finds a package's version and build date."""
 
 from __future__ import annotations
 
-import re
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
-from admin_gui.packages.loading.loader import Contents
-
-MAX_MANIFEST_BYTES = 2**20
-
-
-def version_of(contents: Contents, module: str = "") -> tuple[str, str]:
-    """From the manifest; else from the distribution or the `__version__` of `module` or a parent, and file times."""
-    manifest = _manifest(contents) if contents.manifest is None else contents.manifest
-    version = manifest.get("bundle-version") or contents.version
-    while module and not version:
-        version = getattr(sys.modules.get(module), "__dict__", {}).get("__version__") or ""
-        module = module.rpartition(".")[0]
-    text = ".".join(map(str, version)) if isinstance(version, tuple) else str(version)
-    return " ".join(text.split()), manifest.get("build-date") or _newest(contents.dated_by)
+from admin_gui.packages.loading.loader import OpenedPackage
+from admin_gui.packages.manifests import MANIFEST, Manifest, read_manifest
 
 
-def parse_manifest(text: str) -> dict[str, str]:
-    """The main section, by lower-case name. A line that starts with a space continues the one before."""
-    main = re.sub(r"\r\n?", "\n", text).strip().partition("\n\n")[0].replace("\n ", "")
-    return {
-        name.strip().lower(): value.strip()
-        for name, value in re.findall(r"(?m)^([^:\n]+):(.*)", main)
-    }
+class PackageVersion(NamedTuple):
+    """Holds a version and a build date as they are shown. Either may be empty."""
+
+    version: str
+    build_date: str
 
 
-def _manifest(contents: Contents) -> dict[str, str]:
-    for folder in contents.folders:
-        path = folder / "META-INF" / "MANIFEST.MF"
-        contents.importer.watch(path)
+def version_of(opened: OpenedPackage, module: str = "") -> PackageVersion:
+    """Returns what the manifest says, or else what can be found out.
+
+    The version is then the distribution's, or the `__version__` of `module` or of a parent. The
+    build date is the time of the newest file.
+    """
+    manifest = _manifest(opened)
+    version = manifest.get("bundle-version") or opened.version or _module_version(module)
+    build_date = manifest.get("build-date") or _newest_time(opened.dated_by)
+    return PackageVersion(" ".join(version.split()), build_date)
+
+
+def _manifest(opened: OpenedPackage) -> Manifest:
+    if opened.jar:
+        return opened.jar.manifest
+    for folder in opened.folders:
+        path = folder / MANIFEST
+        opened.importer.watch(path)
         try:
-            with path.open("rb") as file:
-                return parse_manifest(file.read(MAX_MANIFEST_BYTES).decode("utf-8-sig", "replace"))
+            return read_manifest(path)
         except OSError:
             continue
     return {}
 
 
-def _newest(files: list[Path]) -> str:
+def _module_version(module: str) -> str:
+    while module:
+        # Unlike getattr, this does not call a module's own __getattr__.
+        members = getattr(sys.modules.get(module), "__dict__", {})
+        version = members.get("__version__")
+        if version and isinstance(version, tuple):
+            return ".".join(map(str, version))
+        if version:
+            return str(version)
+        module = module.rpartition(".")[0]
+    return ""
+
+
+def _newest_time(files: list[Path]) -> str:
     times = [file.stat().st_mtime for file in files if file.exists()]
-    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(max(times))) if times else ""
+    if not times:
+        return ""
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(max(times)))

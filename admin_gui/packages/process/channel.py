@@ -88,7 +88,7 @@ class Channel(Generic[OrderT, ReportT]):
     def run(self, module_name: str) -> None:
         """Takes the job, and has a module's `work` do it."""
         module = importlib.import_module(module_name)
-        spoken = getattr(module, "PROTOCOL", protocol.untyped(module_name))
+        spoken = module.PROTOCOL
         assignment = protocol.convert(self._received.get(), Assignment)
         if assignment.version != spoken.version:
             self.say(ControlWord.OTHER_VERSION)

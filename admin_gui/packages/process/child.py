@@ -19,10 +19,11 @@ from pathlib import Path
 from typing import IO, Generic, Self
 
 from admin_gui.model.errors import Cancelled
-from admin_gui.packages.process import process_tree, protocol
+from admin_gui.packages.process import protocol
 from admin_gui.packages.process.channel import SCRATCH_PREFIX, SCRATCH_VARIABLE
 from admin_gui.packages.process.exit_reason import Ending, ExitKind
-from admin_gui.packages.process.output import Output
+from admin_gui.packages.process.output import ChildOutput
+from admin_gui.packages.process.process_tree import ProcessTree
 from admin_gui.packages.process.protocol import (
     Assignment,
     ChildProtocol,
@@ -69,7 +70,7 @@ class Child(Generic[OrderT, ReportT]):
     ) -> None:
         #: Set once `receive` has returned None.
         self.ending: Ending | None = None
-        self.output = Output(on_output)
+        self.output = ChildOutput(on_output)
         self._report_type = worker.report_type
         self._cancel = cancel
         self._is_patient = patient
@@ -86,7 +87,7 @@ class Child(Generic[OrderT, ReportT]):
         self._scratch = Path(tempfile.gettempdir(), SCRATCH_PREFIX + os.urandom(8).hex())
         first_line = protocol.encode(Assignment(worker.version, job))
         try:
-            self._tree = process_tree.Tree(worker.module, {SCRATCH_VARIABLE: str(self._scratch)})
+            self._tree = ProcessTree(worker.module, {SCRATCH_VARIABLE: str(self._scratch)})
         except OSError as error:
             raise AdminError(f"Cannot start {sys.executable}: {error.strerror}.") from None
         process = self._tree.process

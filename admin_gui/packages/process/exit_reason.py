@@ -11,7 +11,7 @@ from traceback import FrameSummary
 
 import msgspec
 
-from admin_gui.packages.loading import failures
+from admin_gui.packages.process import failures
 from admin_gui.sdk.plurals import plural
 
 _THREAD_HEADING = re.compile(r"(?m)^(?=(?:Current thread|Thread) 0x)")

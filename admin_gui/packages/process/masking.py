@@ -14,37 +14,52 @@ _AFTER_SCHEME = re.compile(r"\s*(?:Bearer|Basic|Token|ApiKey)\s+(\S+)\s*", re.IG
 
 
 def masker(secrets: Iterable[str]) -> Callable[[str], str]:
-    """A function that masks each secret, however it was escaped, and all else that reads like one."""
-    forms = {form for secret in secrets for part in _parts(secret) for form in _forms(part)}
-    # The longest first, so that a secret that holds another one is masked whole.
-    known = (
-        re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True))))
-        if forms
-        else None
-    )
+    """Returns a function that masks these secrets, however escaped, and all that reads like one."""
+    spellings: set[str] = set()
+    for secret in secrets:
+        for part in _parts(secret):
+            spellings.update(_spellings(part))
+    if not spellings:
+        return masked_credentials
+
+    # A secret that holds another one is to be masked whole.
+    longest_first = sorted(spellings, key=len, reverse=True)
+    known = re.compile("|".join(map(re.escape, longest_first)))
 
     def mask(text: str) -> str:
-        if known:
-            text = known.sub(MASK, text)
-        return masked_credentials(text)
+        return masked_credentials(known.sub(MASK, text))
 
     return mask
 
 
 def _parts(secret: str) -> Iterator[str]:
-    if secret.strip():
-        yield secret
-        yield secret.strip()
-        if token := _AFTER_SCHEME.fullmatch(secret):
-            yield token[1]
+    """Yields a secret, and each part of it that may be printed by itself."""
+    if not secret.strip():
+        return
+    yield secret
+    yield secret.strip()
+    token = _AFTER_SCHEME.fullmatch(secret)
+    if token:
+        yield token[1]
+    for line in secret.splitlines():
         # A line such as the `{` of a key file gives nothing away, and would be masked everywhere.
-        yield from (line.strip() for line in secret.splitlines() if any(map(str.isalnum, line)))
+        if any(character.isalnum() for character in line):
+            yield line.strip()
 
 
-def _forms(text: str) -> Iterator[str]:
+def _spellings(text: str) -> list[str]:
+    """Returns a text as it is, and as it would stand in a URL, in JSON and in Python."""
     data = text.encode(errors="backslashreplace")
-    yield from (text, quote(data), quote(data, safe=""), quote_plus(data))
-    yield from (json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
-    yield from (repr(text)[1:-1], ascii(text)[1:-1], repr(data)[2:-1])
-    # repr escapes an apostrophe only when the text around it has a double quote too.
-    yield repr(text + '"')[1:-2]
+    return [
+        text,
+        quote(data),
+        quote(data, safe=""),
+        quote_plus(data),
+        json.dumps(text)[1:-1],
+        json.dumps(text, ensure_ascii=False)[1:-1],
+        repr(text)[1:-1],
+        ascii(text)[1:-1],
+        repr(data)[2:-1],
+        # repr escapes an apostrophe only when the text around it has a double quote too.
+        repr(text + '"')[1:-2],
+    ]

@@ -5,35 +5,48 @@ from __future__ import annotations
 import io
 from collections.abc import Callable
 
-#: Kept of the start, and as much of the end.
+#: So much is kept of the start, and as much of the end.
 KEPT_BYTES = 32 * 2**10
 MAX_LINE_BYTES = 2**20
-#: Read beyond what is kept and dropped after masking, so that a cut never leaves half of a secret.
+
+#: This is read beyond what is kept and dropped after masking, so that no cut leaves half a secret.
 _MARGIN = 4 * 2**10
+_READ_BYTES = KEPT_BYTES + _MARGIN
+_CHUNK_BYTES = 2**16
 
 
-class Output:
+class ChildOutput:
+    """Gathers the start and the end of what a child prints, or hands each line to `on_line`."""
+
     def __init__(self, on_line: Callable[[str], None] | None = None) -> None:
         self._on_line = on_line
-        self._start = self._end = b""
+        self._start = b""
+        self._end = b""
         self._size = 0
 
     def read(self, pipe: io.BufferedReader) -> None:
+        """Reads a pipe to its end, and closes it."""
         with pipe:
             if self._on_line:
                 _hand_over(pipe, self._on_line)
-                return
-            while chunk := pipe.read1(2**16):
-                self._size += len(chunk)
-                room = KEPT_BYTES + _MARGIN - len(self._start)
-                self._start += chunk[:room]
-                self._end = (self._end + chunk[room:])[-KEPT_BYTES - _MARGIN :]
+            else:
+                self._gather(pipe)
 
     def text(self, mask: Callable[[str], str] = str) -> str:
-        if self._size == len(self._start) + len(self._end):
+        """Returns what was gathered, after passing it through `mask`."""
+        is_whole = self._size == len(self._start) + len(self._end)
+        if is_whole:
             return mask(_decode(self._start + self._end))
-        start, end = mask(_decode(self._start))[:-_MARGIN], mask(_decode(self._end))[_MARGIN:]
+        start = mask(_decode(self._start))[:-_MARGIN]
+        end = mask(_decode(self._end))[_MARGIN:]
         return f"{start}\n[The middle of {self._size:,} bytes is left out.]\n{end}"
+
+    def _gather(self, pipe: io.BufferedReader) -> None:
+        while chunk := pipe.read1(_CHUNK_BYTES):
+            self._size += len(chunk)
+            room = _READ_BYTES - len(self._start)
+            self._start += chunk[:room]
+            self._end = (self._end + chunk[room:])[-_READ_BYTES:]
 
 
 def _hand_over(pipe: io.BufferedReader, on_line: Callable[[str], None]) -> None:

@@ -16,62 +16,76 @@ import psutil
 
 import admin_gui
 
-#: Starting a process and listing its children open files for a moment. Hundreds of threads at once would run out.
+#: Starting a process and listing its children open files for a moment. Hundreds of threads at once
+#: would run out of them.
 _ONE_AT_A_TIME = threading.Lock()
+_KILL_SECONDS = 5
 
 
 def program(module: str, function: str) -> list[str]:
-    """The command that runs this very copy of the program, installed or not, without its parent folder on the path."""
-    start = "import sys; sys.path.insert(0, sys.argv.pop(1)); import admin_gui; del sys.path[0]; "
-    start += f"from {module} import {function}; {function}()"
-    return [sys.executable, "-P", "-u", "-c", start, str(Path(admin_gui.__file__).parents[1])]
+    """Returns the command that calls a function of this very copy of the program.
+
+    It need not be installed, and the folder that holds it does not stay on the path.
+    """
+    statements = [
+        "import sys",
+        "sys.path.insert(0, sys.argv.pop(1))",
+        "import admin_gui",
+        "del sys.path[0]",
+        f"from {module} import {function}",
+        f"{function}()",
+    ]
+    parent_folder = Path(admin_gui.__file__).parents[1]
+    return [sys.executable, "-P", "-u", "-c", "; ".join(statements), str(parent_folder)]
 
 
-class Tree:
-    """A Python process that serves `module`, and whatever that process starts."""
+class ProcessTree:
+    """Runs a Python process that serves `module`, and tracks whatever that process starts."""
 
     def __init__(self, module: str, variables: Mapping[str, str]) -> None:
         command = [*program("admin_gui.packages.process.channel", "serve"), module]
-        environment = {**os.environ, **variables}
-        # An empty or relative entry would bring the working folder back onto the path.
-        paths = environment.pop("PYTHONPATH", "").split(os.pathsep)
-        if absolute := os.pathsep.join(filter(os.path.isabs, paths)):
-            environment["PYTHONPATH"] = absolute
-        options: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        options: dict[str, Any] = {
+            "stdin": subprocess.PIPE,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+            "env": _child_variables(variables),
+        }
         with _ONE_AT_A_TIME, contextlib.ExitStack() as held, contextlib.ExitStack() as handed_over:
             if sys.platform == "win32":
-                options["creationflags"] = (
-                    subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-                )
+                flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+                options["creationflags"] = flags
             else:
-                lifeline, our_end = os.pipe()
+                # Nothing is written to this pipe. The child dies when our end closes.
+                child_end, our_end = os.pipe()
                 held.callback(os.close, our_end)
-                handed_over.callback(os.close, lifeline)
-                command.append(str(lifeline))
-                options |= {"start_new_session": True, "pass_fds": [lifeline]}
-            self.process: subprocess.Popen[bytes] = subprocess.Popen(
-                command, env=environment, **options
-            )
+                handed_over.callback(os.close, child_end)
+                command.append(str(child_end))
+                options["start_new_session"] = True
+                options["pass_fds"] = [child_end]
+            self.process: subprocess.Popen[bytes] = subprocess.Popen(command, **options)
             self._held = held.pop_all()
 
     def wait(self, seconds: float) -> int | None:
-        """The exit status, or None if the process is still there."""
+        """Returns the exit status, or None if the process is still there after so long."""
         with contextlib.suppress(subprocess.TimeoutExpired):
             self.process.wait(seconds)
         return self.process.returncode
 
     def processor_seconds(self) -> float:
-        # On Windows the python.exe of a virtual environment only starts the real one.
+        """Returns how much of a processor's time the child has used."""
         total = 0.0
         with contextlib.suppress(psutil.Error):
-            for process in [
-                psutil.Process(self.process.pid),
-                *(self._descendants() if os.name == "nt" else []),
-            ]:
-                total += sum(process.cpu_times()[:2])
+            processes = [psutil.Process(self.process.pid)]
+            if os.name == "nt":
+                # There the python.exe of a virtual environment only starts the real one.
+                processes += self._descendants()
+            for process in processes:
+                times = process.cpu_times()
+                total += times.user + times.system
         return total
 
     def kill(self) -> None:
+        """Ends the child and all that it has started."""
         descendants = self._descendants()
         if sys.platform != "win32":
             with contextlib.suppress(OSError):
@@ -80,7 +94,7 @@ class Tree:
         for process in descendants:
             with contextlib.suppress(psutil.Error):
                 process.kill()
-        self.wait(5)
+        self.wait(_KILL_SECONDS)
         self._held.close()
         if self.process.stdin:
             with contextlib.suppress(OSError):
@@ -92,3 +106,13 @@ class Tree:
             with _ONE_AT_A_TIME, contextlib.suppress(psutil.Error):
                 return psutil.Process(self.process.pid).children(recursive=True)
         return []
+
+
+def _child_variables(added: Mapping[str, str]) -> dict[str, str]:
+    variables = {**os.environ, **added}
+    paths = variables.pop("PYTHONPATH", "").split(os.pathsep)
+    # An empty or relative entry would bring the working folder back onto the path.
+    absolute = [path for path in paths if os.path.isabs(path)]
+    if absolute:
+        variables["PYTHONPATH"] = os.pathsep.join(absolute)
+    return variables

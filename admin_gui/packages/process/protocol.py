@@ -10,16 +10,13 @@ import json
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
 JobT = TypeVar("JobT")
 OrderT = TypeVar("OrderT")
 ReportT = TypeVar("ReportT")
-
-#: A job, order or report of a worker that has no `ChildProtocol`.
-Message: TypeAlias = dict[str, Any]
 
 
 class ControlWord(StrEnum):
@@ -51,11 +48,6 @@ class ChildProtocol(Generic[JobT, OrderT, ReportT]):
     job_type: object
     report_type: object
     order_type: object = None
-
-
-def untyped(module: str) -> ChildProtocol[Message, Message, Message]:
-    """Returns the protocol of a worker whose messages are plain dicts."""
-    return ChildProtocol(module, 0, job_type=dict, report_type=dict, order_type=dict)
 
 
 class Assignment(msgspec.Struct):

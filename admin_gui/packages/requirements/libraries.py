@@ -1,4 +1,4 @@
-"""The libraries that were installed for one package: where they lie, which are lacking, and how they come first."""
+"""Knows the libraries that were installed for one package, and puts them before all others."""
 
 from __future__ import annotations
 
@@ -13,12 +13,15 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+import msgspec
+
 from admin_gui.environment import user_folders
+from admin_gui.environment.files import write_file
 from admin_gui.model.packages import Package
-from admin_gui.packages.loading import failures
-from admin_gui.packages.process.masking import masker
+from admin_gui.model.references import masked_credentials
+from admin_gui.packages.locations import library_folders
+from admin_gui.packages.process import failures
 from admin_gui.packages.requirements import parsing
-from admin_gui.packages.scan.locations import library_folders
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.shell import command_line
 
@@ -27,115 +30,166 @@ if TYPE_CHECKING:
 
 
 class Installation(NamedTuple):
-    """The one that is in force. Each has a folder of its own, so that writing its record switches over at once."""
+    """Tells where a package's libraries lie, and which requirements they were installed for."""
 
     folder: Path | None = None
     lines: Sequence[str] = ()
 
 
-class Needs(NamedTuple):
-    lines: Sequence[str] = ()
-    unmet: Sequence[str] = ()
-    #: For the user: what is lacking and how to install it, or why the declaration cannot be read.
+class _InstallationRecord(msgspec.Struct, kw_only=True):
+    """Is the content of installed.json, which names the installation that is in force.
+
+    Each installation has a folder of its own, so writing this file switches over at once.
+    """
+
+    #: The package's location, for whoever looks at the file.
+    package: str = ""
+    #: The name of a folder beside the file.
+    folder: str
+    lines: list[str]
+
+
+class RequirementsStatus(msgspec.Struct):
+    """Tells what a package requires, and what of that is lacking."""
+
+    lines: list[str] = []
+    unmet: list[str] = []
+    #: Says what is lacking and how to install it, or why the requirements cannot be read.
     problem: str = ""
-    #: The package itself has declared what is lacking, so it must not run without it, or on another version.
-    is_binding: bool = False
+    #: The package itself has declared what is lacking, so it must not run without it, or on
+    #: another version of it.
+    blocks_start: bool = False
 
 
 def record_path(package: Package) -> Path:
+    """Returns the file that names a package's installation."""
     # Compiled libraries fit one version of Python on one platform.
-    whose = ascii(
-        [os.path.realpath(package.location), sys.implementation.cache_tag, sysconfig.get_platform()]
-    )
-    return (
-        user_folders.data_folder()
-        / "libraries"
-        / hashlib.sha256(whose.encode()).hexdigest()[:16]
-        / "installed.json"
-    )
+    owner = [
+        os.path.realpath(package.location),
+        sys.implementation.cache_tag,
+        sysconfig.get_platform(),
+    ]
+    digest = hashlib.sha256(ascii(owner).encode()).hexdigest()
+    return user_folders.data_folder() / "libraries" / digest[:16] / "installed.json"
 
 
 def installation(package: Package) -> Installation:
+    """Returns the installation that is in force, which is empty if there is none."""
+    path = record_path(package)
     try:
-        record = json.loads((path := record_path(package)).read_bytes())
-        folder = path.parent / record["folder"]
-        return Installation(folder, list(record["lines"])) if folder.is_dir() else Installation()
-    except (OSError, ValueError, LookupError, TypeError):
+        record = msgspec.convert(json.loads(path.read_bytes()), _InstallationRecord)
+    except (OSError, ValueError, msgspec.ValidationError):
         return Installation()
+    folder = path.parent / record.folder
+    if not os.path.isdir(folder):
+        return Installation()
+    return Installation(folder, record.lines)
 
 
-def provide(package: Package, unpacked: Path | None, watch: Callable[[Path], None]) -> Needs:
-    """In the child, before the package is imported."""
+def record_installation(package: Package, folder: Path, lines: Sequence[str]) -> None:
+    """Puts in force the installation in a folder, which lies beside `record_path`."""
+    record = _InstallationRecord(package=package.location, folder=folder.name, lines=list(lines))
+    content = json.dumps(msgspec.to_builtins(record), indent=1)
+    write_file(record_path(package), content.encode(), private=True)
+
+
+def provide(
+    package: Package, unpacked: Path | None, watch: Callable[[Path], None]
+) -> RequirementsStatus:
+    """Puts a package's libraries on the path, in the child, and returns what is still lacking."""
     try:
-        lines, is_own = parsing.declared(Path(package.location), unpacked, watch)
+        declared = parsing.declared(Path(package.location), unpacked, watch)
     except AdminError as error:
-        return Needs(problem=masker([])(str(error)))
-    if not lines:
-        return Needs()
+        return RequirementsStatus(problem=masked_credentials(str(error)))
+    if not declared.lines:
+        return RequirementsStatus()
+
     watch(record_path(package))
-    folder, installed = installation(package)
-    path = [str(folder), *sys.path] if folder else sys.path
-    new = {line: parsing.requirement(line) for line in lines if line not in installed}
-    unmet = [line for line, wanted in new.items() if wanted and not _is_met(wanted, path, set())]
-    if folder:
-        _put_first(folder)
+    installed = installation(package)
+    unmet = _unmet(declared.lines, installed)
+    if installed.folder:
+        _put_first(installed.folder)
     if not unmet:
-        return Needs(lines)
-    failures.import_advice = (
-        f"It requires {shown(unmet)}, which {'is' if len(unmet) == 1 else 'are'} not installed. Choose Install "
-        f"Requirements in the package's menu, or run: target-admin install DIR {command_line(package.location)}"
+        return RequirementsStatus(declared.lines)
+
+    verb = "is" if len(unmet) == 1 else "are"
+    problem = (
+        f"It requires {shown(unmet)}, which {verb} not installed. "
+        "Choose Install Requirements in the package's menu, "
+        f"or run: target-admin install DIR {command_line(package.location)}"
     )
-    return Needs(lines, unmet, failures.import_advice, is_own)
+    failures.import_advice = problem
+    return RequirementsStatus(declared.lines, unmet, problem, blocks_start=declared.is_own)
 
 
 def shown(lines: Iterable[str]) -> str:
-    return masker([])(", ".join(line.partition(" --hash")[0] for line in lines))
+    """Returns requirements as a list for the user, without their hashes and passwords."""
+    return masked_credentials(", ".join(line.partition(" --hash")[0] for line in lines))
+
+
+def _unmet(lines: list[str], installed: Installation) -> list[str]:
+    path = list(sys.path)
+    if installed.folder:
+        path.insert(0, str(installed.folder))
+    unmet = []
+    for line in lines:
+        if line in installed.lines:
+            continue
+        wanted = parsing.requirement(line)
+        if wanted and not _is_met(wanted, path, set()):
+            unmet.append(line)
+    return unmet
 
 
 def _is_met(wanted: Requirement, path: list[str], seen: set[str]) -> bool:
+    """Tells whether a library is on a path in a fitting version, with what its extras need."""
+    # These are slow to import, and most packages have no requirements.
     from importlib.metadata import distributions
 
     from packaging.requirements import Requirement
 
     seen.add(str(wanted))
-    there = next(iter(distributions(name=wanted.name, path=path)), None)
+    found = next(iter(distributions(name=wanted.name, path=path)), None)
+    if found is None or wanted.url:
+        return False
     try:
-        if (
-            there is None
-            or wanted.url
-            or not wanted.specifier.contains(there.version, prereleases=True)
-        ):
+        if not wanted.specifier.contains(found.version, prereleases=True):
             return False
-        return all(
-            _is_met(each, path, seen)
-            for each in map(Requirement, (there.requires or ()) if wanted.extras else ())
-            if each.marker and str(each) not in seen
-            if any(each.marker.evaluate({"extra": extra}) for extra in wanted.extras)
-        )
+        if not wanted.extras:
+            return True
+        for needed in map(Requirement, found.requires or ()):
+            if str(needed) in seen or not _is_for_extras(needed, wanted.extras):
+                continue
+            if not _is_met(needed, path, seen):
+                return False
     except (ValueError, TypeError):
         return False
+    return True
+
+
+def _is_for_extras(needed: Requirement, extras: set[str]) -> bool:
+    if needed.marker is None:
+        return False
+    return any(needed.marker.evaluate({"extra": extra}) for extra in extras)
 
 
 def _put_first(folder: Path) -> None:
-    """After Python's own modules, and before every other library."""
-    names = {name.partition(".")[0] for name in os.listdir(folder)} - {
-        "admin_gui",
-        *sys.stdlib_module_names,
-    }
+    """Puts a folder on the path after Python's own modules, and before every other library."""
+    names = {name.partition(".")[0] for name in os.listdir(folder)}
+    names -= {"admin_gui", *sys.stdlib_module_names}
+    # Our code keeps the modules that it holds, and the package imports its own versions anew.
     if "msgspec" in names:
         importlib.import_module("admin_gui.sdk.intake")
-    # Our code keeps the modules that it holds, and the package imports its own versions anew.
-    for name in [each for each in sys.modules if each.partition(".")[0] in names]:
-        del sys.modules[name]
-    pythons = list(_pythons(sys.path))
-    sys.path[:] = [*pythons, str(folder), *(each for each in sys.path if each not in pythons)]
+    for module in list(sys.modules):
+        if module.partition(".")[0] in names:
+            del sys.modules[module]
+
+    pythons_own = [entry for entry in sys.path if _is_part_of_python(entry)]
+    others = [entry for entry in sys.path if entry not in pythons_own]
+    sys.path[:] = [*pythons_own, str(folder), *others]
     site.addsitedir(str(folder))
 
 
-def _pythons(path: Iterable[str]) -> Iterable[str]:
-    others = library_folders()
-    return (
-        each
-        for each in path
-        if each.startswith((sys.base_prefix, sys.base_exec_prefix)) and each not in others
-    )
+def _is_part_of_python(entry: str) -> bool:
+    is_under_python = entry.startswith((sys.base_prefix, sys.base_exec_prefix))
+    return is_under_python and entry not in library_folders()

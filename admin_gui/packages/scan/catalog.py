@@ -1,7 +1,4 @@
-"""What each package holds: remembered where nothing has changed, and scanned where something has.
-
-The window's warm start imports this, so all that a child process needs is imported only when one is started.
-"""
+"""Tells what each package holds: from the cache where nothing has changed, or else by a scan."""
 
 from __future__ import annotations
 
@@ -9,8 +6,9 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from admin_gui.model.packages import Package, Scan
-from admin_gui.packages.scan import locations, scan_cache
-from admin_gui.packages.scan.locations import installed, package_at
+from admin_gui.packages import locations
+from admin_gui.packages.locations import installed, package_at
+from admin_gui.packages.scan import scan_cache
 
 if TYPE_CHECKING:
     import threading
@@ -19,16 +17,20 @@ __all__ = ["installed", "is_fresh", "package_at", "remembered", "scan"]
 
 
 def is_fresh(scan: Scan) -> bool:
+    """Tells whether all that a scan depends on is as it was then."""
     return all(locations.stamp_of(path) == then for path, then in scan.stamps.items())
 
 
 def remembered(package: Package) -> Scan | None:
-    """What is known without running anything. None means that the package must be scanned."""
-    if (known := scan_cache.recall(package)) and is_fresh(known):
+    """Returns what is known without running anything, or None if the package must be scanned."""
+    known = scan_cache.recall(package)
+    if known and is_fresh(known):
         return known
     stamps = locations.first_stamps(package)
     problem = locations.problem(package)
-    return Scan(package, error=problem, stamps=stamps) if problem else None
+    if problem:
+        return Scan(package, error=problem, stamps=stamps)
+    return None
 
 
 def scan(
@@ -39,7 +41,10 @@ def scan(
     cancel: threading.Event | None = None,
     force: bool = False,
 ) -> list[Scan]:
-    """A result for each package, in order; `on_result` gets each as it comes. Raises `Cancelled`."""
+    """Returns the scan of each package, in their order. Raises `Cancelled`.
+
+    `on_result` gets each as it comes. With `force`, none is taken from the cache.
+    """
     packages = list(packages)
     results: dict[Package, Scan] = {}
 
@@ -48,24 +53,21 @@ def scan(
         if on_result:
             on_result(result)
 
+    unknown = []
     for package in dict.fromkeys(packages):
         known = remembered(package)
-        if (
-            known
-            and not 0 < known.timed_out_after < time_limit
-            and (not force or locations.problem(package))
-        ):
+        if known and not _is_due_again(known, time_limit, force):
             report(known)
-    if unknown := [package for package in dict.fromkeys(packages) if package not in results]:
-        from admin_gui.packages.process.parallel import CORES, side_by_side
-        from admin_gui.packages.scan.scanning import scan_one
+        else:
+            unknown.append(package)
+    if unknown:
+        # The window's warm start would wait for all that it takes to run a child.
+        from admin_gui.packages.scan import scanning
 
-        def scan_and_keep(package: Package, stop: threading.Event) -> Scan:
-            result = scan_one(package, time_limit, stop)
-            scan_cache.keep(result)
-            return result
-
-        side_by_side(
-            scan_and_keep, unknown, min(4 * CORES, 32), lambda _, result: report(result), cancel
-        )
+        scanning.scan_and_keep(unknown, time_limit, report, cancel)
     return [results[package] for package in packages]
+
+
+def _is_due_again(known: Scan, time_limit: float, force: bool) -> bool:
+    has_more_time = 0 < known.timed_out_after < time_limit
+    return has_more_time or (force and not locations.problem(known.package))

@@ -10,15 +10,12 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from admin_gui.packages.java.class_files import MAX_CLASS_BYTES
-from admin_gui.packages.loading.versions import MAX_MANIFEST_BYTES, parse_manifest
-from admin_gui.packages.scan.locations import jars_in
-
-MANIFEST = "META-INF/MANIFEST.MF"
+from admin_gui.packages.locations import jars_in
+from admin_gui.packages.manifests import Manifest, jar_manifest
 
 _SERVICES = "META-INF/services/"
 #: A class's name as the compiler writes it, or with dots as `Class.forName` takes it.
 _NAME = re.compile(rb"[\w$]++(?:[/.][\w$]++)*+")
-_CONTINUED_LINE = re.compile(rb"(\r\n?|\n) ")
 _UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
@@ -31,7 +28,7 @@ class JarIndex:
         self.classes: set[str] = set()
         #: The interfaces that it provides to `ServiceLoader`, written likewise.
         self.services: set[str] = set()
-        self.manifest: dict[str, str] = {}
+        self.manifest: Manifest = {}
         try:
             with zipfile.ZipFile(path) as jar:
                 self._read(jar)
@@ -44,10 +41,7 @@ class JarIndex:
                 self.classes.add(name.removesuffix(".class"))
             elif name.startswith(_SERVICES) and not name.endswith("/"):
                 self.services.add(name.removeprefix(_SERVICES).replace(".", "/"))
-            elif name == MANIFEST:
-                with jar.open(name) as file:
-                    joined = _CONTINUED_LINE.sub(b"", file.read(MAX_MANIFEST_BYTES))
-                self.manifest = parse_manifest(joined.decode(errors="replace"))
+        self.manifest = jar_manifest(jar)
 
     def class_path(self) -> set[Path]:
         """Returns the jars that its manifest names."""

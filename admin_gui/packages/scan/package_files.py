@@ -17,10 +17,11 @@ from urllib.request import url2pathname
 
 from admin_gui.model.packages import Package, Scan
 from admin_gui.model.references import MASK
-from admin_gui.packages.loading.loader import COMPILED_SUFFIXES, own_code
+from admin_gui.packages.loading.module_files import COMPILED_SUFFIXES, own_code
+from admin_gui.packages.manifests import MANIFEST
 from admin_gui.packages.requirements import parsing
 from admin_gui.packages.scan.icons import SUFFIXES as ICON_SUFFIXES
-from admin_gui.packages.scan.jar_dependencies import MANIFEST, JarIndex, used_jars
+from admin_gui.packages.scan.jar_dependencies import JarIndex, used_jars
 from admin_gui.sdk.credentials import credentials_in
 from admin_gui.sdk.errors import AdminError
 

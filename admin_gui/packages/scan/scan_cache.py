@@ -19,7 +19,7 @@ import admin_gui
 from admin_gui.environment import user_folders
 from admin_gui.environment.files import stamp, write_file
 from admin_gui.model.packages import Package, Scan
-from admin_gui.packages.scan.locations import library_folders
+from admin_gui.packages.locations import library_folders
 from admin_gui.sdk.errors import AdminError
 
 

@@ -1,4 +1,4 @@
-"""The child's side of a scan. It reports as it goes, so that a hang or a crash costs only the step that it is in."""
+"""The child's side of a scan: it imports a package, and describes each of its types."""
 
 from __future__ import annotations
 
@@ -7,180 +7,189 @@ import inspect
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import msgspec
-
-from admin_gui.model.packages import Package, PassedOver
-from admin_gui.packages.loading import discovery, failures, metadata_query
+from admin_gui.model.packages import PassedOver, TypeDescription
+from admin_gui.packages.loading import discovery, metadata_query
 from admin_gui.packages.loading.importer import is_within
-from admin_gui.packages.loading.loader import Contents, open_package
+from admin_gui.packages.loading.loader import OpenedPackage, open_package
 from admin_gui.packages.loading.versions import version_of
+from admin_gui.packages.locations import stamp_of
+from admin_gui.packages.process import failures
 from admin_gui.packages.process.channel import SCRATCH_PREFIX, Channel
-from admin_gui.packages.process.protocol import Message
+from admin_gui.packages.scan import scan_messages
 from admin_gui.packages.scan.icons import icon_of
-from admin_gui.packages.scan.locations import stamp_of
+from admin_gui.packages.scan.scan_messages import (
+    NothingImported,
+    NoTypeFound,
+    PathWatched,
+    RequirementsRead,
+    ScanFailed,
+    ScanJob,
+    ScanReport,
+    ScanStep,
+    TypeFound,
+    VersionFound,
+)
 from admin_gui.sdk.metadata import describe, rebuild
+from admin_gui.sdk.parameters import Layout
 
+PROTOCOL = scan_messages.PROTOCOL
 MAX_STAMPS = 10_000
 
 
-def work(job: Message, channel: Channel[Message, Message]) -> None:
+def work(job: ScanJob, channel: Channel[None, ScanReport]) -> None:
+    """Scans one package, and reports as it goes."""
     try:
-        _Scanner(job, channel).run()
+        _PackageScanner(job, channel.send).run()
     except BaseException as error:
-        channel.send(
-            {
-                "error": failures.reason(error, "Loading"),
-                "traceback": failures.traceback_text(error),
-            }
-        )
+        channel.send(ScanFailed(failures.reason(error, "Loading"), failures.traceback_text(error)))
 
 
-class _Scanner:
-    def __init__(self, job: Message, channel: Channel[Message, Message]) -> None:
-        self._send = lambda message: channel.send(msgspec.to_builtins(message))
-        self._package = msgspec.convert(job["package"], Package)
-        #: The modules and classes that ended an earlier child, and the one beyond which nothing is tried.
-        self._skip: list[str] = job["skip"]
-        self._stop_at: str = job["stop_at"]
+class _PackageScanner:
+    """Opens a package, and looks through its modules and classes."""
+
+    def __init__(self, job: ScanJob, send: Callable[[ScanReport], None]) -> None:
+        self._job = job
+        self._send = send
+        self._step = ScanStep("Loading")
         self._watched: set[Path] = set()
+        self._opened = open_package(job.package, self._watch)
 
     def run(self) -> None:
-        contents = open_package(self._package, self._watch)
-        if contents.jar:
-            self._send({"step": ["", "Starting Java"]})
-            self._send({"version": version_of(contents)[0]})
-            self._describe_all(contents, contents.jar.find_classes())
+        """Reports all that the package holds."""
+        opened = self._opened
+        if opened.jar:
+            self._begin(ScanStep("Starting Java"))
+            self._send(VersionFound(version_of(opened).version))
+            self._describe_all(opened.jar.find_classes())
             return
-        self._send({"needs": contents.needs})
-        self._watch_data_files(contents)
-        for each in contents.passed_over:
-            self._send({"passed_over": each})
-        modules = dict(self._import(contents))
-        if not modules:
-            self._send({"nothing_loaded": True})
-            return
-        self._send({"step": ["", "Looking for classes"]})
-        self._send({"version": version_of(contents, next(iter(modules.values())).__name__)[0]})
-        self._describe_all(contents, list(discovery.find_classes(contents, modules)))
 
-    def _describe_all(self, contents: Contents, classes: list[type | PassedOver]) -> None:
+        status = opened.requirements
+        self._send(RequirementsRead(status.lines, status.unmet, status.problem))
+        self._watch_data_files()
+        for passed_over in opened.passed_over:
+            self._send(NoTypeFound(passed_over))
+        modules = self._import_all()
+        if not modules:
+            self._send(NothingImported())
+            return
+        self._begin(ScanStep("Looking for classes"))
+        first_module = next(iter(modules.values()))
+        self._send(VersionFound(version_of(opened, first_module.__name__).version))
+        self._describe_all(list(discovery.find_classes(opened, modules)))
+
+    def _import_all(self) -> dict[str, ModuleType]:
+        modules = {}
+        failed = list(self._job.skip)
+        for name in self._opened.modules:
+            if name == self._job.stop_at:
+                break
+            if any(is_within(name, each) for each in failed):
+                continue
+            holds_all = all(is_within(each, name) for each in self._opened.modules)
+            self._begin(ScanStep("Import", name, is_essential=holds_all))
+            try:
+                modules[name] = self._opened.importer.load(name)
+            except BaseException as error:
+                failed.append(name)
+                self._pass_over(error)
+        return modules
+
+    def _describe_all(self, classes: Iterable[type | PassedOver]) -> None:
         for found in classes:
             if isinstance(found, PassedOver):
-                self._send({"passed_over": found})
-            elif (name := discovery.class_name(contents, found)) == self._stop_at:
+                self._send(NoTypeFound(found))
+                continue
+            class_name = discovery.class_name(self._opened, found)
+            if class_name == self._job.stop_at:
                 break
-            elif name not in self._skip:
-                self._describe(contents, found, name)
+            if class_name in self._job.skip:
+                continue
+            try:
+                self._send(TypeFound(self._describe(found, class_name)))
+            except BaseException as error:
+                self._pass_over(error)
 
-    def _import(self, contents: Contents) -> Iterator[tuple[str, ModuleType]]:
-        failed = list(self._skip)
-        for name in contents.modules:
-            if name == self._stop_at:
-                break
-            if not any(is_within(name, each) for each in failed):
-                self._send(
-                    {
-                        "step": [name, "Import"],
-                        "only": all(is_within(each, name) for each in contents.modules),
-                    }
-                )
-                try:
-                    yield name, contents.importer.load(name)
-                except BaseException as error:
-                    failed.append(name)
-                    self._pass_over(name, "Import", error)
+    def _describe(self, cls: type, class_name: str) -> TypeDescription:
+        def begin(action: str) -> None:
+            self._begin(ScanStep(action, class_name, is_essential=False))
 
-    def _describe(self, contents: Contents, cls: type, name: str) -> None:
-        step = ""
+        begin("The constructor")
+        instance = cls()
+        found = TypeDescription(self._job.package, discovery.kind_of(cls), "", class_name)
+        found.summary = _summary(cls)
+        begin("getTargetTypeName")
+        found.name = metadata_query.type_name(instance)
+        begin("getMetadata")
+        found.described_parameters = _described(metadata_query.parameters(instance))
+        begin("getProperties")
+        found.described_columns = _described(metadata_query.columns(instance))
+        begin("Reading the icon")
+        found.version, found.build_date = version_of(self._opened, cls.__module__)
+        found.icon, found.icon_problem = icon_of(self._opened, cls)
+        found.missing_library = _missing_library(self._opened, instance)
+        found.has_preview = callable(getattr(instance, "preview", None))
+        return found
 
-        def begin(what: str) -> None:
-            nonlocal step
-            step = what
-            self._send({"step": [name, what]})
+    def _begin(self, step: ScanStep) -> None:
+        self._step = step
+        self._send(step)
 
-        try:
-            begin("The constructor")
-            instance = cls()
-            plain: dict[str, Any] = {
-                "kind": discovery.kind_of(cls),
-                "class_name": name,
-                "summary": _summary(cls),
-            }
-            begin("getTargetTypeName")
-            plain["name"] = metadata_query.type_name(instance)
-            begin("getMetadata")
-            plain["described_parameters"] = _drawable(describe(metadata_query.parameters(instance)))
-            begin("getProperties")
-            plain["described_columns"] = _drawable(describe(metadata_query.columns(instance)))
-            begin("Reading the icon")
-            plain["version"], plain["build_date"] = version_of(contents, cls.__module__)
-            plain["icon"], plain["icon_problem"] = icon_of(contents, cls)
-            plain["missing_library"] = (
-                contents.needs.problem if contents.needs.is_binding else _missing_library(instance)
-            )
-            plain["has_preview"] = callable(getattr(instance, "preview", None))
-            self._send({"type": plain})
-        except BaseException as error:
-            self._pass_over(name, step, error)
-
-    def _pass_over(self, name: str, step: str, error: BaseException) -> None:
-        self._send(
-            {
-                "passed_over": PassedOver(
-                    name,
-                    failures.reason(error, step),
-                    True,
-                    failures.traceback_text(error),
-                )
-            }
-        )
+    def _pass_over(self, error: BaseException) -> None:
+        """Reports that the step at hand has failed."""
+        reason = failures.reason(error, self._step.action)
+        traceback = failures.traceback_text(error)
+        self._send(NoTypeFound(PassedOver(self._step.name, reason, traceback=traceback)))
 
     def _watch(self, path: Path) -> None:
-        if (
-            path not in self._watched
-            and len(self._watched) < MAX_STAMPS
-            and SCRATCH_PREFIX not in str(path)
-        ):
-            self._watched.add(path)
-            self._send({"stamp": [str(path), stamp_of(str(path))]})
+        if path in self._watched or len(self._watched) >= MAX_STAMPS or SCRATCH_PREFIX in str(path):
+            return
+        self._watched.add(path)
+        self._send(PathWatched(str(path), stamp_of(str(path))))
 
-    def _watch_data_files(self, contents: Contents) -> None:
-        """Metadata may come from a file that the package reads, such as a list of choices."""
-        folders = tuple(os.path.join(folder, "") for folder in contents.folders)
+    def _watch_data_files(self) -> None:
+        """Watches the files that the package reads, such as a list of choices for its metadata."""
+        folders = tuple(os.path.join(folder, "") for folder in self._opened.folders)
 
         def notice(event: str, arguments: tuple[Any, ...]) -> None:
-            if (
-                event == "open"
-                and arguments[1] in ("r", "rb")
-                and isinstance(arguments[0], str | Path)
-            ):
-                path = os.path.abspath(arguments[0])
-                if path.startswith(folders) and not path.endswith((".py", ".pyc")):
-                    self._watch(Path(path))
+            if event != "open":
+                return
+            file, mode = arguments[:2]
+            if mode not in ("r", "rb") or not isinstance(file, str | Path):
+                return
+            path = os.path.abspath(file)
+            if path.startswith(folders) and not path.endswith((".py", ".pyc")):
+                self._watch(Path(path))
 
         sys.addaudithook(notice)
 
 
-def _missing_library(instance: object) -> str:
-    missing = (
-        name for name in getattr(instance, "libraries", ()) if not importlib.util.find_spec(name)
-    )
-    return " ".join(
-        f'The library "{name}" is missing. Install it with: {failures.install_command(name)}'
-        for name in missing
-    )
+def _missing_library(opened: OpenedPackage, instance: object) -> str:
+    """Says which libraries a type lacks, and how to install them."""
+    if opened.requirements.blocks_start:
+        return opened.requirements.problem
+    sentences = []
+    for name in getattr(instance, "libraries", ()):
+        if not importlib.util.find_spec(name):
+            command = failures.install_command(name)
+            sentences.append(f'The library "{name}" is missing. Install it with: {command}')
+    return " ".join(sentences)
 
 
 def _summary(cls: type) -> str:
-    return " ".join(inspect.cleandoc(str(cls.__doc__ or "")).partition("\n\n")[0].split())
+    """Returns the first paragraph of a class's docstring, on one line."""
+    docstring = inspect.cleandoc(str(cls.__doc__ or ""))
+    first_paragraph = docstring.partition("\n\n")[0]
+    return " ".join(first_paragraph.split())
 
 
-def _drawable(described: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """What cannot be rebuilt must fail here, and not in the window."""
-    rebuild(json.loads(json.dumps(described)))
+def _described(layout: Layout) -> list[dict[str, Any]]:
+    """Returns parameters as the parent will get them."""
+    described: list[dict[str, Any]] = json.loads(json.dumps(describe(layout)))
+    # What cannot be rebuilt must fail here, and not in the window.
+    rebuild(described)
     return described

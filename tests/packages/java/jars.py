@@ -19,7 +19,8 @@ _METHODS = {
     ),
     **{f"void {each}(AdabasObjectData data) throws Exception": "" for each in _OPERATIONS},
     "boolean commit(String id) throws Exception": "return true;",
-    "void command(String a, int b, int c, String d, String e, String f, String g) throws Exception": "",
+    "void command(String a, int b, int c, String d, String e, String f, String g) "
+    "throws Exception": "",
     "void close() throws Exception": "",
     "Object[][] getMetadata()": "return null;",
     "Object[][] getProperties()": "return null;",
@@ -65,7 +66,9 @@ _STAND_IN = [
 
 
 def compiled(package, sources, class_path=()):
-    """From each class file's name to its bytes. The first line of a source is the first line of its file."""
+    """From each class file's name to its bytes. The first line of a source is the first line of its
+    file.
+    """
     javac = need(shutil.which("javac"), "A JDK")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -120,7 +123,8 @@ def log4j_jars():
 RECORDER = r"""public class Recorder extends AbstractTarget {
     String mode = "";
     void act(String call) throws IOException {
-        if (mode.equals("throw in " + call)) throw new IllegalStateException("Köln is closed", new IOException("why"));
+        if (mode.equals("throw in " + call)) throw new IllegalStateException("Köln is closed",
+            new IOException("why"));
         if (mode.equals("exit in " + call)) System.exit(3);
         while (mode.equals("hang in " + call)) java.util.concurrent.locks.LockSupport.park();
         if (mode.equals("log in " + call)) Logging.speak();
@@ -131,8 +135,10 @@ RECORDER = r"""public class Recorder extends AbstractTarget {
             {"mode", "Mode", ParameterType.String},
             {"count", "Count", ParameterType.Integer},
             {"colour", "Colour", ParameterType.Combo, List.of("red", "green")},
-            {"logins", "Logins", ParameterType.Table, new Object[][] {{"user", "User", ParameterType.String}}},
-            {"files", "Files", ParameterType.Group, new Object[][] {{"file", "File", ParameterType.File}}},
+            {"logins", "Logins", ParameterType.Table,
+                new Object[][] {{"user", "User", ParameterType.String}}},
+            {"files", "Files", ParameterType.Group,
+                new Object[][] {{"file", "File", ParameterType.File}}},
             {"folder", "Folder", ParameterType.Directory},
             {"account", "Account", ParameterType.Group},
             {"loud", "Loud", ParameterType.Boolean},
@@ -141,17 +147,20 @@ RECORDER = r"""public class Recorder extends AbstractTarget {
     }
     public Object[][] getProperties() {
         return new Object[][] {
-            {"field", "Field", ParameterType.String}, {"way", "Way", ParameterType.Combo, new String[] {"a", "b"}}};
+            {"field", "Field", ParameterType.String},
+            {"way", "Way", ParameterType.Combo, new String[] {"a", "b"}}};
     }
     public IUserTarget setParameter(String name, HashMap<String, String> values) throws Exception {
         Recorder other = new Recorder() {};
         other.targetName = name;
         other.mode = values.getOrDefault("mode", "");
         Properties table = new Properties();
-        try (InputStream file = new FileInputStream(System.getProperty("target.adapter.properties"))) {
+        try (InputStream file =
+            new FileInputStream(System.getProperty("target.adapter.properties"))) {
             table.load(file);
         }
-        other.note("parameters " + new TreeMap<>(values) + " " + new TreeMap<>(table) + " " + System.getProperty("it"));
+        other.note("parameters " + new TreeMap<>(values) + " " + new TreeMap<>(table)
+            + " " + System.getProperty("it"));
         System.out.println("Grüße 😀 " + values.get("password"));
         other.act("setParameter");
         return other;
@@ -159,11 +168,18 @@ RECORDER = r"""public class Recorder extends AbstractTarget {
     public boolean isServiceOkay() { return targetName != null; }
     public void create(AdabasObjectData data) throws Exception { note("create", data); }
     public void populate(AdabasObjectData data) throws Exception { note("populate", data); }
-    public void insert(AdabasObjectData data) throws Exception { act("insert"); note("insert", data); }
+    public void insert(AdabasObjectData data) throws Exception {
+        act("insert");
+        note("insert", data);
+    }
     public void update(AdabasObjectData data) throws Exception { note("update", data); }
     public void delete(AdabasObjectData data) throws Exception { note("delete", data); }
-    public boolean commit(String id) throws Exception { note("commit " + id); return !mode.equals("refuse"); }
-    public void command(String a, int b, int c, String d, String e, String f, String g) throws Exception {
+    public boolean commit(String id) throws Exception {
+        note("commit " + id);
+        return !mode.equals("refuse");
+    }
+    public void command(String a, int b, int c, String d, String e, String f, String g)
+        throws Exception {
         note("command " + Arrays.asList(a, b, c, d, e, f, g));
     }
     public void close() throws Exception { if (targetName != null) note("close"); }
@@ -181,7 +197,8 @@ RECORDER = r"""public class Recorder extends AbstractTarget {
         StringJoiner parts = new StringJoiner(" ");
         if (value instanceof AdabasObject) {
             AdabasObject record = (AdabasObject) value;
-            for (String key : record.getKeyList()) parts.add(key + "=" + show(record.evaluateValue(key)));
+            for (String key : record.getKeyList())
+                parts.add(key + "=" + show(record.evaluateValue(key)));
             return "{" + parts + "}";
         }
         if (value instanceof List) {
@@ -207,5 +224,7 @@ def _recorder():
 
 
 def recorder_jar(path, files=(), **manifest):
-    """Its target writes each call to <name>.txt in the environment's folder, and misbehaves as `mode` says."""
+    """Its target writes each call to <name>.txt in the environment's folder, and misbehaves as
+    `mode` says.
+    """
     return write_jar(path, _recorder() | dict(files), **manifest)

@@ -28,10 +28,13 @@ def family():
         "acme",
         [
             "public abstract class Base extends AbstractTarget {}",
-            "public class PlainHTTPTarget extends Base { static final long BIG = 1L << 40; static double d = 0.1; }",
-            'public class Named extends Base { public String getTargetTypeName() { return "Für Köln"; } }',
+            "public class PlainHTTPTarget extends Base { static final long BIG = 1L << "
+            "40; static double d = 0.1; }",
+            "public class Named extends Base { public String getTargetTypeName() { "
+            'return "Für Köln"; } }',
             "public class Picky extends Base { public Picky(int size) {} }",
-            'public class Odd extends Base { public Object[][] getMetadata() { return new Object[][] {{"a"}}; } }',
+            "public class Odd extends Base { public Object[][] getMetadata() { return "
+            'new Object[][] {{"a"}}; } }',
             "public class Leaver extends Base { static { System.exit(4); } }",
             "class Hidden extends Base {}",
             'public class Other { static { System.getProperties().put(null, ""); } }',

@@ -118,7 +118,8 @@ def test_each_event_arrives_with_the_java_types_of_its_fields(run, monkeypatch):
     assert create.endswith(" LANG=[String:string,0,0,] INCOME=[{PAY=String:decimal,9,0,}]} null")
     assert rest == [
         "commit ",
-        f"populate [7, {HEAD} {{{' '.join(f'{name}={shown}' for name, (_, _, shown) in cases.items())}}} null",
+        f"populate [7, {HEAD} "
+        f"{{{' '.join(f'{name}={shown}' for name, (_, _, shown) in cases.items())}}} null",
         f"update [7, {HEAD} {{DUE=Short:2}} {{DUE=Short:1}}",
         f"delete [7, {HEAD} {{ISN=Long:1}} null",
         "commit 7",
@@ -127,8 +128,8 @@ def test_each_event_arrives_with_the_java_types_of_its_fields(run, monkeypatch):
         "close",
     ]
     assert (
-        "Type : Recorder\nName : Audit\nDescription : \nVersion : 3.8 [2022-06-17]\nState : Active\n"
-        in log
+        "Type : Recorder\nName : Audit\nDescription : \nVersion : 3.8 "
+        "[2022-06-17]\nState : Active\n" in log
     )
     assert "INFO    [Audit] Grüße 😀 null\n" in log
 
@@ -210,11 +211,11 @@ def test_log4j_reaches_the_log_with_its_levels_and_obeys_no_lookup(run):
         ({"mode": "exit in insert"}, ["The target ended the process with exit status 3."]),
         (
             {"mode": "read in insert"},
-            ["at Recorder.java:8: java.io.FileNotFound", "at acme.Recorder.insert(Recorder.java:"],
+            ["at Recorder.java:9: java.io.FileNotFound", "at acme.Recorder.insert(Recorder.java:"],
         ),
         (
             {"mode": "hang in insert", "@callLimit": "3"},
-            ["timed out after 3 seconds at Recorder.java:6."],
+            ["timed out after 3 seconds at Recorder.java:7."],
         ),
     ],
 )

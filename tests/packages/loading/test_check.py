@@ -6,6 +6,7 @@ import pytest
 from admin_gui.model.packages import Package, PackageForm
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading.check import check
+from admin_gui.packages.process import protocol
 from admin_gui.packages.process.child import Cancelled
 from tests.packages.sources import target
 
@@ -24,15 +25,17 @@ def start(write, launch):
 
 def test_a_launch_survives_json(launch, tmp_path):
     given = launch(tmp_path, "a.B", {"t": [{"c": "Köln"}]}, rows=[{"a": "1"}], secrets=["s"])
-    assert Launch.from_json(json.loads(json.dumps(given.to_json()))) == given
+    assert protocol.convert(json.loads(protocol.encode(given)), Launch) == given
 
 
 def test_a_target_gets_typed_values_and_its_attributes(start, tmp_path):
     body = """
-        def getMetadata(self): return [Group("G", [Number("n"), Number("d", default=0.5)]), File("f"), Boolean("b")]
+        def getMetadata(self):
+            return [Group("G", [Number("n"), Number("d", default=0.5)]), File("f"), Boolean("b")]
         def getProperties(self): return [Number("width")]
         def setParameter(self, name, parameters):
-            assert (name, self.checking, self.properties_path.name) == ("One", True, "One.Test.properties")
+            assert (name, self.checking) == ("One", True)
+            assert self.properties_path.name == "One.Test.properties"
             self.log.info("%r %r %s %r %r", *parameters.values(), self.read_properties())
     """
     startup = start(

@@ -129,7 +129,10 @@ def test_a_zip_file_gives_its_manifest_and_leaves_nothing_behind(
 ):
     (tmp_path / "temporary").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temporary"))
-    manifest = "Bundle-Version: 3.8\r\nBuild-Date: 2022-06-17 \r\n 12:03:18\r\n\r\nName: x\r\nBundle-Version: 9\r\n"
+    manifest = (
+        "Bundle-Version: 3.8\r\nBuild-Date: 2022-06-17 \r\n 12:03:18\r\n\r\nName: "
+        "x\r\nBundle-Version: 9\r\n"
+    )
     files = {"audit.py": target(before="__version__ = '1'"), "META-INF/MANIFEST.MF": manifest}
     (found,) = runs(archive("a.zip", {inside + name: text for name, text in files.items()})).types
     assert (found.class_name, found.version, found.build_date) == (

@@ -9,19 +9,32 @@ import pytest
 from admin_gui.packages.process.child import Cancelled, Child
 from admin_gui.packages.process.exit_reason import ExitKind
 from admin_gui.packages.process.masking import masker
-from admin_gui.packages.process.protocol import ChildProtocol, untyped
+from admin_gui.packages.process.protocol import ChildProtocol
 from admin_gui.sdk.errors import AdminError
 from tests.packages.sources import eventually, is_gone
 
 HOLDS_THE_GIL = "re.match('(a+)+b', 'a' * 99)"
 
+WORKER_HEADER = """\
+import os, re, subprocess, sys, threading, time
+def work(job, channel):
+"""
+WORKER_FOOTER = """
+from admin_gui.packages.process.protocol import ChildProtocol
+PROTOCOL = ChildProtocol(__name__, 1, dict, dict, dict)
+"""
+
+
+def with_dicts(module):
+    """Returns the protocol of a test's worker, whose messages may be any dicts."""
+    return ChildProtocol(module, 1, dict, dict, dict)
+
 
 @pytest.fixture
 def worker(libraries):
     def worker(body):
-        header = "import os, re, subprocess, sys, threading, time\ndef work(job, channel):\n"
         (libraries / "worker.py").write_text(
-            header + textwrap.indent(textwrap.dedent(body), "    ")
+            WORKER_HEADER + textwrap.indent(textwrap.dedent(body), "    ") + WORKER_FOOTER
         )
         return "worker"
 
@@ -29,13 +42,13 @@ def worker(libraries):
 
 
 def run(module, job=None, time_limit=30, **options):
-    with Child(untyped(module), job or {}, time_limit, **options) as child:
+    with Child(with_dicts(module), job or {}, time_limit, **options) as child:
         return list(child), child
 
 
 def test_messages_go_both_ways(worker):
     with Child(
-        untyped(worker("channel.send({'sum': job['a'] + channel.receive()['b']})")), {"a": "Kö"}
+        with_dicts(worker("channel.send({'sum': job['a'] + channel.receive()['b']})")), {"a": "Kö"}
     ) as child:
         child.send({"b": "ln\n"})
         assert list(child) == [{"sum": "Köln\n"}]
@@ -117,7 +130,7 @@ def test_threads_and_processes_left_behind_end_with_the_child(worker):
 
 def test_cancel_ends_the_child(worker):
     cancel = threading.Event()
-    with Child(untyped(worker("channel.send({}); time.sleep(600)")), {}, cancel=cancel) as child:
+    with Child(with_dicts(worker("channel.send({}); time.sleep(600)")), {}, cancel=cancel) as child:
         child.receive()
         cancel.set()
         with pytest.raises(Cancelled):
@@ -130,8 +143,8 @@ def test_the_child_ends_when_its_parent_is_killed(worker, hang):
     module = worker(f"channel.send({{}}); {hang}")
     code = textwrap.dedent(f"""
         from admin_gui.packages.process.child import Child
-        from admin_gui.packages.process.protocol import untyped
-        child = Child(untyped({module!r}), {{}})
+        from admin_gui.packages.process.protocol import ChildProtocol
+        child = Child(ChildProtocol({module!r}, 1, dict, dict, dict), {{}})
         child.receive()
         print(child.pid)
         input()

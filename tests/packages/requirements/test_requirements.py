@@ -63,7 +63,10 @@ def test_a_script_block_is_read_without_the_sdk_and_other_platforms(write):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_requirements_file_keeps_its_options_hashes_and_includes(write, tmp_path, encoding):
-    text = "# Köln\n-e .\n--no-index\n-f wheels\na==1 \\\n  --hash=sha256:00 # why\n-r more/b.txt\n./c-1-py3-none-any.whl"
+    text = (
+        "# Köln\n-e .\n--no-index\n-f wheels\na==1 \\\n  --hash=sha256:00 # why\n-r "
+        "more/b.txt\n./c-1-py3-none-any.whl"
+    )
     (tmp_path / "requirements.txt").write_text(text, encoding)
     write("more/b.txt", "b\ntarget-adapter-admin")
     assert lines(write("a.py", "")) == [
