@@ -42,7 +42,7 @@ class _DryRun:
         """Returns the DDL of the target's own tables. That of the schema stays in the script."""
         self._bookkeeping.make_tables()
         start = len(self.script) - len(self._bookkeeping.missing_tables)
-        if self._bookkeeping.missing_tables and self._settings.is_replica:
+        if self._settings.is_replica:
             # Whoever runs this script may not let the target create tables later.
             CarryLog(self._ownership).make_table()
         statements = self.script[start:]

@@ -1,4 +1,4 @@
-"""The tables follow the source, one whole transaction at a time, whatever the batches and wherever it crashes."""
+"""The tables follow the source, a whole transaction at a time, through any batches and crashes."""
 
 import itertools
 import tracemalloc
@@ -145,7 +145,7 @@ def _event(file, operation, key, old, data):
 
 
 def _transactions(file, changes):
-    """A record moves only from a key that is there to one that is free; test_model.py has shifts and repeats."""
+    """A record moves only to a free key here. test_model.py has shifts and repeats."""
     present = set()
     for group in changes:
         events = []

@@ -21,7 +21,8 @@ any_batch_size = pytest.mark.parametrize("size", [1, None])
 def family(store, rule=""):
     store.sql(
         "CREATE TABLE parent (isn INT PRIMARY KEY, v INT)",
-        f"CREATE TABLE kid (isn INT PRIMARY KEY, p INT, mine INT, FOREIGN KEY (p) REFERENCES parent (isn) {rule})",
+        "CREATE TABLE kid (isn INT PRIMARY KEY, p INT, mine INT, "
+        f"FOREIGN KEY (p) REFERENCES parent (isn) {rule})",
         "INSERT INTO parent VALUES (1, 1), (2, 2)",
         "INSERT INTO kid VALUES (1, 1, 99)",
     )
@@ -56,7 +57,8 @@ def test_a_generated_column_is_left_to_the_database(store, size):
 @any_batch_size
 def test_an_identity_column_gets_the_sources_value(store, size):
     store.sql(
-        "CREATE TABLE meter (id INT PRIMARY KEY, serial INT GENERATED ALWAYS AS IDENTITY, name TEXT)"
+        "CREATE TABLE meter "
+        "(id INT PRIMARY KEY, serial INT GENERATED ALWAYS AS IDENTITY, name TEXT)"
     )
     store.feed(*events_in("identity-nonkey"), batchSize=size)
     assert store.rows("meter") == [(5, 9, "b")]

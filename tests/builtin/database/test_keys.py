@@ -1,4 +1,4 @@
-"""Each record keeps a row of its own, whatever happens to its key and however the table compares keys."""
+"""Each record keeps a row of its own, however its key changes and the table compares keys."""
 
 from decimal import Decimal
 
@@ -189,7 +189,8 @@ def test_two_spellings_of_a_number_in_a_table_that_exists_stay_in_order(store):
 def caseless_table(store, name="code", key="id", constraint="PRIMARY KEY"):
     if store.kind == "postgresql":
         store.sql(
-            "CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
+            "CREATE COLLATION caseless "
+            "(provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
         )
     collation = {"sqlite": "COLLATE NOCASE", "postgresql": "COLLATE caseless"}.get(store.kind, "")
     store.sql(f"CREATE TABLE {name} ({key} VARCHAR(8) {collation} {constraint}, v INT)")
@@ -289,12 +290,13 @@ def test_keys_that_shift_as_deletes_and_inserts_keep_all_records(store, size, va
         assert store.rows() == list(enumerate(values, 2))
 
 
+@pytest.mark.parametrize("values", ["abc", "aaa"])
 @only("sqlite")
-def test_such_a_shift_outlasts_a_restart_after_any_event(store):
-    store.feed(insert(1, v="a"), insert(2, v="b"), insert(3, v="c"))
-    for event in shift("abc"):
+def test_such_a_shift_outlasts_a_restart_after_any_event(store, values):
+    store.feed(*(insert(key, v=value) for key, value in enumerate(values, 1)))
+    for event in shift(values):
         store.feed(event)
-    assert store.rows() == [(2, "a"), (3, "b"), (4, "c")]
+    assert store.rows() == list(enumerate(values, 2))
 
 
 @only("sqlite")

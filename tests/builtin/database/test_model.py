@@ -27,7 +27,7 @@ COLUMNS["_pe_m"] = ["id", "pe_index", "m_index", "m"]
 
 
 def replay(events):
-    """Returns each file's records by key. Where a key has two for a moment, the earlier one leaves first."""
+    """Returns each file's records by key. Of two under one key, the earlier leaves first."""
     files = defaultdict(lambda: defaultdict(list))
     open_transactions = defaultdict(list)
     committed = set()

@@ -157,7 +157,8 @@ def test_a_file_of_many_wide_fields_gets_its_table(store):
 @pytest.mark.parametrize("count", [2, 120])
 def test_a_table_that_exists_is_used_as_it_is(store, key, count):
     store.sql(
-        f"CREATE TABLE f (mine VARCHAR(9) DEFAULT 'default', born DATE, n NUMERIC(5, 2), isn INT {key})"
+        "CREATE TABLE f "
+        f"(mine VARCHAR(9) DEFAULT 'default', born DATE, n NUMERIC(5, 2), isn INT {key})"
     )
     store.feed(*(insert(number, BORN="2001-02-03", n=1, other=None) for number in range(count)))
     store.sql("UPDATE f SET mine = 'kept'")

@@ -105,6 +105,7 @@ class KeyChanges:
 
     def _delete(self, planner: WritePlanner, delete: Delete) -> None:
         records = StoredRecords(planner)
+        self._paired_inserts.note_delete(planner.claim, delete)
         if self._paired_inserts.take_delete(planner, delete):
             self._remember_overwritten(delete)
             return

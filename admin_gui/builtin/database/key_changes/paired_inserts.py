@@ -12,8 +12,8 @@ import contextlib
 from collections.abc import Iterator
 
 from admin_gui.builtin.database.changes import event_lines
-from admin_gui.builtin.database.changes.change_builder import is_same_moment
-from admin_gui.builtin.database.changes.change_types import Delete, FileId, Key, Pairing, SourceFile
+from admin_gui.builtin.database.changes.change_builder import digest, is_same_moment
+from admin_gui.builtin.database.changes.change_types import Delete, FileId, Key, SourceFile
 from admin_gui.builtin.database.changes.collapsed_changes import CollapsedChanges
 from admin_gui.builtin.database.rows.planning import WritePlanner
 from admin_gui.builtin.database.rows.stored_records import StoredRecord, StoredRecords
@@ -56,10 +56,18 @@ class PairedInserts:
             for key in collapsed.lines:
                 self._forget(planner.claim, key)
         for key, occupant in occupants.items():
-            pairing = collapsed.pairings[key]
-            is_other = records.read(key) != occupant or _changes_only_key(collapsed, key, pairing)
-            self._note(planner.claim, key, OverwrittenKey(pairing.time, is_other))
+            was_other = records.read(key) != occupant
+            may_be_other = was_other or _changes_only_key(planner.claim, collapsed, key)
+            overwritten = OverwrittenKey(collapsed.pairings[key].time, may_be_other)
+            self._note(planner.claim, key, overwritten)
             self._records[collapsed.file.id, _key_text(key)] = occupant
+
+    def note_delete(self, claim: Claim, delete: Delete) -> None:
+        """Keeps what the next insert must know of a delete, should the target stop before it."""
+        if delete.is_remembered and delete.time is not None:
+            record = event_lines.deleted_record_in(delete.line)
+            claim.last_delete = _digest_without_key(delete.file, record, delete.time)
+            self._ownership.claims.save_later(claim)
 
     def take_delete(self, planner: WritePlanner, delete: Delete) -> bool:
         """Tells whether a delete means an overwritten record, so that the key's row must stay.
@@ -107,14 +115,23 @@ class PairedInserts:
         return overwritten
 
 
-def _changes_only_key(collapsed: CollapsedChanges, key: Key, pairing: Pairing) -> bool:
-    """Tells whether the insert has the deleted record's values, as in a shift of equal rows."""
+def _changes_only_key(claim: Claim, collapsed: CollapsedChanges, key: Key) -> bool:
+    """Tells whether an insert has the deleted record's values, as in a shift of equal rows."""
+    pairing = collapsed.pairings[key]
+    deleted = claim.last_delete
+    if pairing.delete_line:
+        record = event_lines.deleted_record_in(pairing.delete_line)
+        deleted = _digest_without_key(collapsed.file, record, pairing.time)
     line = collapsed.lines[key]
-    if pairing.delete_line is None or line is None:
+    if line is None:
         return False
-    no_key = dict.fromkeys(collapsed.file.key)
-    deleted = event_lines.deleted_record_in(pairing.delete_line)
-    return deleted | no_key == event_lines.record_in(line) | no_key
+    inserted = event_lines.record_in(line)
+    return deleted == _digest_without_key(collapsed.file, inserted, pairing.time)
+
+
+def _digest_without_key(file: SourceFile, record: event_lines.Record, time: float) -> str:
+    values = {name: record[name] for name in sorted(record) if name not in file.key}
+    return digest(encode_json([time, values]))
 
 
 def _key_text(key: Key) -> str:

@@ -67,6 +67,8 @@ class Claim(msgspec.Struct):
     origin: str | None = None
     #: By key as JSON, the latest last. `key_changes.paired_inserts` explains it.
     overwritten: dict[str, OverwrittenKey] = {}
+    #: A digest of the last delete, for the insert that may be paired with it after a restart.
+    last_delete: str = ""
     version: int = 1
 
     def table_at(self, path: FieldPath) -> ClaimedTable | None:
