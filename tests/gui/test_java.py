@@ -34,7 +34,7 @@ def test_a_jar_gets_its_tree_entry_icon_editor_and_check(operator, opened, tmp_p
     assert "count=12" in (opened / "From Java.txt").read_text()
 
     operator.quit()
-    monkeypatch.setattr(process_tree, "Tree", None)
+    monkeypatch.setattr(process_tree.ProcessTree, "__init__", None)
     operator.start(opened)
     operator.open("From Java")
     assert operator.field("Count").text() == "12"

@@ -18,7 +18,7 @@ from admin_gui.model.packages import BUILTIN, Package
 from admin_gui.model.references import texts
 from admin_gui.model.startup import Startup, StartupState, VerifyStep
 from admin_gui.packages.launch import Launch
-from admin_gui.packages.loading import discovery, metadata_query, renamed_settings
+from admin_gui.packages.loading import metadata_query, renamed_settings
 from admin_gui.packages.loading.importer import is_within
 from admin_gui.packages.loading.license_details import license_texts
 from admin_gui.packages.loading.loader import OpenedPackage, open_package
@@ -208,6 +208,9 @@ def _find_class(opened: OpenedPackage, launch: Launch) -> Any:
 
 
 def _search_all_modules(opened: OpenedPackage, launch: Launch) -> type:
+    # This brings in lxml, for which each child's start would wait, and is seldom needed.
+    from admin_gui.packages.loading import discovery
+
     modules = {}
     errors = []
     for name in opened.modules:

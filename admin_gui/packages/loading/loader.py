@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 import admin_gui
 from admin_gui.model.packages import Package, PackageForm, PassedOver
 from admin_gui.packages import locations
-from admin_gui.packages.loading import archives, module_files
+from admin_gui.packages.loading import module_files
 from admin_gui.packages.loading.importer import PackageImporter
 from admin_gui.packages.requirements import libraries
 from admin_gui.packages.requirements.libraries import RequirementsStatus
@@ -154,6 +154,8 @@ def _open_folder(opened: OpenedPackage, folder: Path) -> None:
 
 def _open_archive(opened: OpenedPackage, path: Path) -> None:
     from importlib.metadata import PathDistribution
+
+    from admin_gui.packages.loading import archives
 
     folder = archives.unpack(path)
     opened.unpacked = folder

@@ -11,14 +11,14 @@ from admin_gui.packages.loading.loader import OpenedPackage
 from admin_gui.packages.manifests import MANIFEST, Manifest, read_manifest
 
 
-class PackageVersion(NamedTuple):
+class VersionAndDate(NamedTuple):
     """Holds a version and a build date as they are shown. Either may be empty."""
 
     version: str
     build_date: str
 
 
-def version_of(opened: OpenedPackage, module: str = "") -> PackageVersion:
+def version_of(opened: OpenedPackage, module: str = "") -> VersionAndDate:
     """Returns what the manifest says, or else what can be found out.
 
     The version is then the distribution's, or the `__version__` of `module` or of a parent. The
@@ -27,7 +27,7 @@ def version_of(opened: OpenedPackage, module: str = "") -> PackageVersion:
     manifest = _manifest(opened)
     version = manifest.get("bundle-version") or opened.version or _module_version(module)
     build_date = manifest.get("build-date") or _newest_time(opened.dated_by)
-    return PackageVersion(" ".join(version.split()), build_date)
+    return VersionAndDate(" ".join(version.split()), build_date)
 
 
 def _manifest(opened: OpenedPackage) -> Manifest:
