@@ -4,7 +4,8 @@ from importlib import import_module
 
 from admin_gui.sdk import hookimpl
 
-#: From each class to its module. They are imported on demand, so that running one type loads none of the others.
+#: From each class to its module. They are imported on demand, so that running one type loads none
+#: of the others.
 _TARGETS = {
     "ConsoleDump": "console_dump.target",
     "Database": "database.target",
@@ -31,9 +32,11 @@ def class_named(name: str) -> type | None:
 
 @hookimpl
 def target_adapter_targets() -> list[type | None]:
+    """Returns the built-in target classes."""
     return list(map(class_named, _TARGETS))
 
 
 @hookimpl
 def target_adapter_sources() -> list[type | None]:
+    """Returns the built-in source classes."""
     return list(map(class_named, _SOURCES))

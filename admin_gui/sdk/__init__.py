@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from admin_gui.sdk.component import LicenseDetails, Step
 from admin_gui.sdk.errors import AdminError, LoginRefused, Permanent, PositionNeeded
-from admin_gui.sdk.events import Command, Commit, Event, Field
+from admin_gui.sdk.events import Command, Commit, Event
+from admin_gui.sdk.field import Field
 from admin_gui.sdk.parameters import (
     Boolean,
     Choice,
@@ -64,8 +65,8 @@ __all__ = [
     "read_events",
 ]
 
-# These stand on other libraries, so they load on first use.
-_LATER = {
+# From a name to its module. These need other libraries, so they are loaded at their first use.
+_LAZY_NAMES = {
     "encode_event": "event_format",
     "encode_json": "event_format",
     "hookimpl": "hooks",
@@ -74,6 +75,7 @@ _LATER = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LATER:
+    if name not in _LAZY_NAMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_LATER[name]}"), name)
+    module = import_module(f"{__name__}.{_LAZY_NAMES[name]}")
+    return getattr(module, name)

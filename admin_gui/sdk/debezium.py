@@ -6,14 +6,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from admin_gui.sdk.debezium_values import (
-    Convert,
-    decode_without_schema,
-    read_schema,
-    remove_placeholders,
-)
+from admin_gui.sdk.debezium_placeholders import remove_placeholders
+from admin_gui.sdk.debezium_values import decode_without_schema, read_schema
 from admin_gui.sdk.errors import InvalidValue
-from admin_gui.sdk.schema import whole_number
+from admin_gui.sdk.field_types import Convert, whole_number
 
 _OPERATIONS = {"r": "populate", "c": "insert", "u": "update", "d": "delete"}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -22,39 +18,42 @@ _ROUTING_FIELD = "__dbz__physicalTableIdentifier"
 
 
 def is_debezium(message: Any) -> bool:
-    """Changes, and also the tombstones, heartbeats and notices that come between them."""
+    """Tells whether a message is a change, or a tombstone or notice that comes between changes."""
     if not isinstance(message, dict):
         return message is None
     if "op" in message:
         return isinstance(message["op"], str) and len(message["op"]) == 1
-    return (
-        "payload" in message
-        or message.keys() == {"ts_ms"}
-        or (message.get("status") in ("BEGIN", "END") and "event_count" in message)
-        or {"source", "ddl"} <= message.keys()
-    )
+    if "payload" in message:
+        return True
+    is_heartbeat = message.keys() == {"ts_ms"}
+    is_transaction_marker = message.get("status") in ("BEGIN", "END") and "event_count" in message
+    is_schema_change = "source" in message and "ddl" in message
+    return is_heartbeat or is_transaction_marker or is_schema_change
 
 
 def has_schema(message: dict[str, Any]) -> bool:
-    """Whether a change comes with the types of its values."""
+    """Tells whether a change comes with the types of its values."""
     return bool(message.get("schema"))
 
 
-class _Table(NamedTuple):
+class _TableSchema(NamedTuple):
     schema: dict[str, Any]
     key_names: list[str]
     convert: Convert | None
 
 
-class Translator:
+class DebeziumTranslator:
     """Remembers each table's schema, so that a `create` comes only when that has changed."""
 
     def __init__(self) -> None:
         #: By origin and name.
-        self._tables: dict[tuple[str | None, str], _Table] = {}
+        self._tables: dict[tuple[str | None, str], _TableSchema] = {}
 
     def translate(self, message: Any, key: Any = None) -> Iterator[dict[str, Any]]:
-        """`key` is the decoded key of a Kafka message, which names the key's fields."""
+        """Yields our events for one decoded message, which may be none.
+
+        `key` is the decoded key of a Kafka message, which names the key's fields.
+        """
         change = message.get("payload", message) if message else None
         if not isinstance(change, dict) or "op" not in change:
             if not is_debezium(change):
@@ -62,38 +61,50 @@ class Translator:
                     'The payload has no "op", so it is not a change event. Is it flattened?'
                 )
             return
-        common = _metadata(change)
+        metadata = _metadata(change)
         if change["op"] == "m":
-            note = change.get("message") or {}
-            command = {
-                "command": "message",
-                "state": note.get("prefix"),
-                "value": note.get("content"),
-            }
-            yield {**common, "op": "command", **command}
+            yield {**metadata, **_message_command(change)}
             return
-        if not common["file"]:
+        if not metadata["file"]:
             raise InvalidValue('The Debezium event names no table in "source".')
         if change["op"] == "t":
-            yield {**common, "op": "command", "command": "refresh"}
+            yield {**metadata, "op": "command", "command": "refresh"}
             return
         if change["op"] not in _OPERATIONS:
             raise InvalidValue(f'Debezium has no operation "{change["op"]}".')
 
         key_fields = _key_fields(key)
-        common["key"] = list(key_fields)
+        metadata["key"] = list(key_fields)
         convert: Convert | None = decode_without_schema
         if has_schema(message):
-            schema = next(each for each in message["schema"]["fields"] if each["field"] == "after")
-            identity = (common["origin"], common["file"])
+            schema = _row_schema(message)
+            identity = (metadata["origin"], metadata["file"])
             table = self._tables.get(identity)
-            if table is None or table.schema != schema or table.key_names != common["key"]:
-                row, convert = read_schema(schema)
-                table = _Table(schema, common["key"], convert)
+            if table is None or table.schema != schema or table.key_names != metadata["key"]:
+                row = read_schema(schema)
+                table = _TableSchema(schema, metadata["key"], row.convert)
                 self._tables[identity] = table
-                yield {**common, "op": "create", "fields": row["fields"]}
+                yield {**metadata, "op": "create", "fields": row.field["fields"]}
             convert = table.convert
-        yield {**common, **_record(change, key_fields, convert)}
+        yield {**metadata, **_record(change, key_fields, convert)}
+
+
+def _row_schema(message: dict[str, Any]) -> Any:
+    for member in message["schema"]["fields"]:
+        if member["field"] == "after":
+            return member
+    raise KeyError("after")
+
+
+def _message_command(change: dict[str, Any]) -> dict[str, Any]:
+    """Returns the command for a message that someone has written into PostgreSQL's log."""
+    message = change.get("message") or {}
+    return {
+        "op": "command",
+        "command": "message",
+        "state": message.get("prefix"),
+        "value": message.get("content"),
+    }
 
 
 def _metadata(change: dict[str, Any]) -> dict[str, Any]:
@@ -106,7 +117,8 @@ def _metadata(change: dict[str, Any]) -> dict[str, Any]:
     }
     milliseconds = source.get("ts_ms") or change.get("ts_ms")
     if milliseconds:
-        metadata["time"] = (_EPOCH + timedelta(milliseconds=whole_number(milliseconds))).isoformat()
+        moment = _EPOCH + timedelta(milliseconds=whole_number(milliseconds))
+        metadata["time"] = moment.isoformat()
     return metadata
 
 
@@ -138,5 +150,6 @@ def _record(
         remove_placeholders(before)
     if convert:
         data = convert(data)
-        before = before and convert(before)
+        if before:
+            before = convert(before)
     return {"op": _OPERATIONS[change["op"]], "data": data, "before": before, "unchanged": unchanged}

@@ -1,51 +1,25 @@
-"""Decodes the values in Debezium's records: by their Kafka Connect schema, or where their form tells what they are."""
+"""Decodes the values in Debezium's records, by their Kafka Connect schema or by their form."""
 
 from __future__ import annotations
 
 import base64
 import contextlib
-import hashlib
-import uuid
-from collections.abc import Callable
 from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 from admin_gui.sdk import temporal
 from admin_gui.sdk.errors import InvalidValue
+from admin_gui.sdk.field_types import Convert
 
-Convert = Callable[[Any], Any]
-
-_UNAVAILABLE = "__debezium_unavailable_value"
-_UNAVAILABLE_BYTES = base64.b64encode(_UNAVAILABLE.encode()).decode()
-_UNAVAILABLE_UUID = uuid.UUID(
-    bytes=hashlib.md5(_UNAVAILABLE.encode(), usedforsecurity=False).digest(), version=3
-)
-#: What stands for a large value that was not logged, by the type that it has in JSON.
-_PLACEHOLDERS: dict[type, tuple[Any, ...]] = {
-    str: (
-        _UNAVAILABLE,
-        _UNAVAILABLE_BYTES,
-        _UNAVAILABLE.encode().hex(),  # Oracle's BLOB, with binary.handling.mode=hex
-        f'{{"{_UNAVAILABLE}":"{_UNAVAILABLE}"}}',  # hstore as JSON
-    ),
-    list: (
-        [_UNAVAILABLE],
-        [_UNAVAILABLE_BYTES],
-        [str(_UNAVAILABLE_UUID)],
-        list(_UNAVAILABLE.encode()),  # an array of integers or dates
-    ),
-    dict: ({_UNAVAILABLE: _UNAVAILABLE},),  # hstore as a map
-}
-
-#: PostgreSQL's infinities, as counts of milliseconds or microseconds, and as counts of nanoseconds.
+#: PostgreSQL's infinities, as counts of milliseconds or microseconds, and then of nanoseconds.
 _INFINITE_COUNTS = {
     9_223_372_036_825_200_000: temporal.INFINITY,
     -9_223_372_036_832_400_000: temporal.MINUS_INFINITY,
     2**63 - 1: temporal.INFINITY,
     -(2**63): temporal.MINUS_INFINITY,
 }
-#: The same as counts of days, which overflow in two ways. All lie before the first date that PostgreSQL has.
+#: The same as counts of days, which overflow in two ways. All lie before PostgreSQL's first date.
 _INFINITE_DAYS = {
     -2_147_472_692: temporal.INFINITY,
     -2_147_472_691: temporal.MINUS_INFINITY,
@@ -71,39 +45,8 @@ _PLAIN_TYPES = {
 }
 
 
-def remove_placeholders(record: dict[str, Any]) -> list[str]:
-    """Takes out the large values that PostgreSQL and Oracle do not log when unchanged, and returns their names."""
-    names = [name for name, value in record.items() if _is_placeholder(value)]
-    for name in names:
-        del record[name]
-    return names
-
-
-def _is_placeholder(value: Any) -> bool:
-    if value in _PLACEHOLDERS.get(type(value), ()):
-        return True
-    return type(value) is list and _is_placeholder_in_decimals(value)
-
-
-def _is_placeholder_in_decimals(values: list[Any]) -> bool:
-    """Tells whether an array holds the placeholder's bytes as encoded decimals, at any scale."""
-    codes = _UNAVAILABLE.encode()
-    if len(values) != len(codes):
-        return False
-    if all(type(each) is dict and each.keys() == {"scale", "value"} for each in values):
-        values = [each["value"] for each in values]
-    if not all(type(each) is str for each in values):
-        return values == list(codes)
-    try:
-        unscaled = [_unscaled(each) for each in values]
-    except ValueError:
-        return False
-    factor = unscaled[0] // codes[0]
-    return factor > 0 and unscaled == [code * factor for code in codes]
-
-
 def decode_without_schema(record: dict[str, Any]) -> dict[str, Any]:
-    """Decodes the one form that describes itself: a decimal with its own scale, such as Oracle's NUMBER."""
+    """Decodes the one form that describes itself: a decimal with its scale, as Oracle's NUMBER."""
     for name, value in record.items():
         if type(value) is dict:
             record[name] = _decimal_or_same(value)
@@ -113,7 +56,7 @@ def decode_without_schema(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def needs_schema(value: Any) -> bool:
-    """Whether a value holds text or a whole number, which could be an encoded decimal, date or time."""
+    """Tells whether a value holds text or an integer, which could be an encoded decimal or time."""
     if isinstance(value, dict):
         return any(map(needs_schema, value.values()))
     if isinstance(value, list):
@@ -131,12 +74,14 @@ def _decimal_or_same(value: Any) -> Any:
 
 
 def _decimal(value: Any, scale: int) -> Any:
-    if not isinstance(value, str):  # the converter's decimal.format is NUMERIC
+    if not isinstance(value, str):
+        # The converter's decimal.format is NUMERIC.
         return value
-    return Decimal(f"{_unscaled(value)}E{-scale}")
+    return Decimal(f"{unscaled_decimal(value)}E{-scale}")
 
 
-def _unscaled(text: str) -> int:
+def unscaled_decimal(text: str) -> int:
+    """Returns a decimal's digits from their base64, or raises `ValueError`."""
     return int.from_bytes(base64.b64decode(text, validate=True), signed=True)
 
 
@@ -162,16 +107,23 @@ def _iso_timestamp(text: str) -> date | str:
 
 def _timestamp_in(unit: str) -> Convert:
     nanoseconds = temporal.NANOSECONDS_IN[unit]
-    return lambda count: (
-        _INFINITE_COUNTS.get(count) or temporal.timestamp_after_1970(count * nanoseconds // 1000)
-    )
+
+    def convert(count: int) -> date | str:
+        if count in _INFINITE_COUNTS:
+            return _INFINITE_COUNTS[count]
+        return temporal.timestamp_after_1970(count * nanoseconds // 1000)
+
+    return convert
 
 
 def _time_in(unit: str) -> Convert:
     nanoseconds = temporal.NANOSECONDS_IN[unit]
-    return lambda count: temporal.time_after_midnight(
-        timedelta(microseconds=count * nanoseconds // 1000)
-    )
+
+    def convert(count: int) -> time | str:
+        since_midnight = timedelta(microseconds=count * nanoseconds // 1000)
+        return temporal.time_after_midnight(since_midnight)
+
+    return convert
 
 
 class _LogicalType(NamedTuple):
@@ -201,36 +153,60 @@ _LOGICAL_TYPES = {
 }
 
 
-def read_schema(schema: dict[str, Any]) -> tuple[dict[str, Any], Convert | None]:
-    """Returns our field for a Kafka Connect schema, with no type where we have none, and what decodes its values."""
-    field: dict[str, Any] = {"name": schema.get("field")}
+class TranslatedField(NamedTuple):
+    """What a Kafka Connect schema becomes."""
+
+    #: As in the `fields` of a `create`. It has no type where we have none that fits.
+    field: dict[str, Any]
+    #: Decodes its values. It is None where our format spells them as Debezium does.
     convert: Convert | None = None
+
+
+def read_schema(schema: dict[str, Any]) -> TranslatedField:
+    """Translates the Kafka Connect schema of a row, a column or an array's members."""
+    name = schema.get("field")
     logical_name = _logical_name(schema)
     if logical_name in _LOGICAL_TYPES:
         logical = _LOGICAL_TYPES[logical_name]
-        field |= {"type": logical.field_type, "unit": logical.unit}
-        convert = logical.convert
-    elif logical_name == "Decimal":
-        sizes = schema.get("parameters", {})
-        scale = int(sizes.get("scale", 0))
-        precision = sizes.get("connect.decimal.precision")
-        field |= {"type": "decimal", "scale": scale, "precision": precision and int(precision)}
-        convert = _decimal_with(scale)
-    elif schema["type"] == "array":
-        item, convert_item = read_schema(schema["items"])
-        if "multiple" not in item:
-            field = {**item, **field, "multiple": True}
-        if convert_item:
-            convert = _array_of(convert_item)
-    elif schema["type"] == "struct":
-        members = [read_schema(member) for member in schema["fields"]]
-        field["fields"] = [
-            member for member, _ in members if "type" in member or "fields" in member
-        ]
-        convert = _struct_of({member["name"]: each for member, each in members if each})
-    elif schema["type"] in _PLAIN_TYPES:
-        field["type"] = _PLAIN_TYPES[schema["type"]]
-    return field, convert
+        field = {"name": name, "type": logical.field_type, "unit": logical.unit}
+        return TranslatedField(field, logical.convert)
+    if logical_name == "Decimal":
+        return _read_decimal(name, schema.get("parameters", {}))
+    if schema["type"] == "array":
+        return _read_array(name, read_schema(schema["items"]))
+    if schema["type"] == "struct":
+        return _read_struct(name, [read_schema(member) for member in schema["fields"]])
+    if schema["type"] in _PLAIN_TYPES:
+        return TranslatedField({"name": name, "type": _PLAIN_TYPES[schema["type"]]})
+    return TranslatedField({"name": name})
+
+
+def _read_decimal(name: str | None, sizes: dict[str, Any]) -> TranslatedField:
+    scale = int(sizes.get("scale", 0))
+    field = {"name": name, "type": "decimal", "scale": scale}
+    precision = sizes.get("connect.decimal.precision")
+    if precision:
+        field["precision"] = int(precision)
+    return TranslatedField(field, _decimal_with(scale))
+
+
+def _read_array(name: str | None, item: TranslatedField) -> TranslatedField:
+    convert = _array_of(item.convert) if item.convert else None
+    if "multiple" in item.field:
+        # A `create` cannot describe a list of lists.
+        return TranslatedField({"name": name}, convert)
+    return TranslatedField({**item.field, "name": name, "multiple": True}, convert)
+
+
+def _read_struct(name: str | None, members: list[TranslatedField]) -> TranslatedField:
+    fields = []
+    converters = {}
+    for member in members:
+        if "type" in member.field or "fields" in member.field:
+            fields.append(member.field)
+        if member.convert:
+            converters[member.field["name"]] = member.convert
+    return TranslatedField({"name": name, "fields": fields}, _struct_of(converters))
 
 
 def _logical_name(schema: dict[str, Any]) -> str | None:
@@ -245,9 +221,10 @@ def _decimal_with(scale: int) -> Convert:
 
 
 def _array_of(convert_item: Convert) -> Convert:
-    return lambda values: [
-        None if value is None else _as_json(convert_item(value)) for value in values
-    ]
+    def convert(values: list[Any]) -> list[Any]:
+        return [None if value is None else _as_json(convert_item(value)) for value in values]
+
+    return convert
 
 
 def _struct_of(members: dict[str, Convert]) -> Convert:
@@ -260,7 +237,8 @@ def _struct_of(members: dict[str, Convert]) -> Convert:
                 record[name] = _as_json(convert_member(value))
             except (ValueError, TypeError, LookupError, ArithmeticError) as error:
                 raise InvalidValue(
-                    f"The field {name} holds {value!r:.60}, which its schema does not allow: {error}."
+                    f"The field {name} holds {value!r:.60}, "
+                    f"which its schema does not allow: {error}."
                 ) from None
         return record
 

@@ -2,19 +2,28 @@
 
 
 class AdminError(Exception):
-    """Shown to the user as it is, with no traceback."""
+    """An error that is shown to the user as it is, with no traceback."""
 
 
 class Permanent(AdminError):
-    """A target's failure that no retry mends, such as a request that a service rejects. It waits for the operator."""
+    """A target's failure that no retry mends, such as a request that a service rejects.
+
+    The target waits for the operator.
+    """
 
 
 class LoginRefused(AdminError):
-    """A server has refused the user or the password. It is tried again rarely, so that the account is not locked."""
+    """A server has refused the user or the password.
+
+    The login is tried again only rarely, so that the account is not locked.
+    """
 
 
 class PositionNeeded(AdminError):
-    """A source cannot tell whether it has read something. It waits until the operator chooses where it goes on."""
+    """A source cannot tell whether it has read something.
+
+    It waits until the operator chooses where it goes on.
+    """
 
 
 class InvalidValue(AdminError):
@@ -22,7 +31,10 @@ class InvalidValue(AdminError):
 
 
 class WrongKind(InvalidValue):
-    """A value that is not even of its parameter's kind, such as a word for a number. An editor never saves one."""
+    """A value that is not even of its parameter's kind, such as a word for a number.
+
+    An editor never saves one.
+    """
 
 
 class FaultyMetadata(AdminError):

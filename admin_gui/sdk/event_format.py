@@ -15,7 +15,8 @@ from msgspec import Raw
 from admin_gui.sdk.events import Command, Commit, Event
 from admin_gui.sdk.origins import may_be_same, names_file, numbered_origin
 from admin_gui.sdk.record import AdabasObject
-from admin_gui.sdk.schema import Schema, read_fields
+from admin_gui.sdk.declared_fields import read_fields
+from admin_gui.sdk.schema import Schema
 from admin_gui.sdk.temporal import OutOfRange
 
 # Plain strings, since each is also the name of a target's method and an event's `operation`.

@@ -6,58 +6,18 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from admin_gui.sdk.field import Field
 from admin_gui.sdk.record import AdabasObject, as_record
 
 if TYPE_CHECKING:
     from admin_gui.sdk.schema import Schema
 
 
-class Field(dict[str, Any]):
-    """One field of a `create`. It reads as attributes, and as the dict that the event's JSON has."""
-
-    __slots__ = ()
-
-    @property
-    def name(self) -> str:
-        return str(self["name"])
-
-    @property
-    def type(self) -> str | None:
-        """string, integer, decimal, float, boolean, date, time, timestamp or bytes; None for a group."""
-        return self.get("type")
-
-    @property
-    def multiple(self) -> bool:
-        """True for a multiple field and for a periodic group."""
-        return bool(self.get("multiple"))
-
-    @property
-    def fields(self) -> list[Field] | None:
-        """The members of a group."""
-        return self.get("fields")
-
-    @property
-    def length(self) -> int | None:
-        return self.get("length")
-
-    @property
-    def precision(self) -> int | None:
-        return self.get("precision")
-
-    @property
-    def scale(self) -> int | None:
-        return self.get("scale")
-
-    @property
-    def unit(self) -> str | None:
-        """For an integer that counts a span of time, its unit, such as microseconds."""
-        return self.get("unit")
-
-
 class Event:
     """A change to a record, a record of the initial state, or a file's description.
 
-    `data` and `before` are decoded when they are first read, so a target that passes events on never pays for that.
+    `data` and `before` are decoded when they are first read, so a target that passes events on
+    never pays for that.
     """
 
     __slots__ = (
@@ -108,17 +68,21 @@ class Event:
         self.key = key
         #: What the file's latest `create` declared, if there was one.
         self.fields = fields
-        #: Fields that the source left out of `data` because they did not change. Their stored values must stay.
+        #: Fields that the source left out of `data` because they did not change. Their stored
+        #: values must stay.
         self.unchanged = unchanged
         #: The name of the source that read it.
         self.source = source
         #: Where its file really is, such as `12/11` (database and file number) or `shop.north`.
         self.origin = origin
         # With a schema, these two are JSON until they are read.
-        self._data, self._before, self._schema = data, before, _schema
+        self._data = data
+        self._before = before
+        self._schema = _schema
 
     @property
     def data(self) -> AdabasObject:
+        """Returns the record. For a delete it holds at least the key."""
         if type(self._data) is not AdabasObject:
             self._data = self._record(self._data)
         return self._data
@@ -129,6 +93,7 @@ class Event:
 
     @property
     def before(self) -> AdabasObject | None:
+        """Returns the record as it was before an update, or None if the source lacks it."""
         if self._before and type(self._before) is not AdabasObject:
             self._before = self._record(self._before)
         return self._before or None
@@ -138,10 +103,11 @@ class Event:
         self._before = record
 
     def plain_data(self) -> dict[str, Any]:
-        """The same values as `data`, in plain dicts, which cost less. Decoded anew at each call."""
+        """Returns the values of `data` in plain dicts, which cost less. Each call decodes anew."""
         return self._plain(self._data)
 
     def plain_before(self) -> dict[str, Any] | None:
+        """Returns the values of `before` in plain dicts. Each call decodes anew."""
         return self._plain(self._before) or None
 
     def _record(self, record: Any) -> AdabasObject:
@@ -152,15 +118,17 @@ class Event:
     def _plain(self, record: Any) -> dict[str, Any]:
         if not record:
             return {}
-        return (
-            record
-            if isinstance(record, dict) or self._schema is None
-            else self._schema.decode(record)
-        )
+        if isinstance(record, dict) or self._schema is None:
+            plain: dict[str, Any] = record
+            return plain
+        return self._schema.decode(record)
 
     def __repr__(self) -> str:
         content = self.fields if self.operation == "create" else self.data
-        return f"Event({self.operation!r}, {self.file_name!r}, {content!r}, transaction_id={self.transaction_id!r})"
+        return (
+            f"Event({self.operation!r}, {self.file_name!r}, {content!r}, "
+            f"transaction_id={self.transaction_id!r})"
+        )
 
 
 class Command(NamedTuple):

@@ -1,4 +1,7 @@
-"""Runs a target in the caller's process, as the adapter would in its own. Import it from `admin_gui.sdk.testing`."""
+"""Runs a target in the caller's process, as the adapter would in its own.
+
+Import it from `admin_gui.sdk.testing`.
+"""
 
 from __future__ import annotations
 
@@ -15,12 +18,16 @@ from admin_gui.sdk.intake import read_events
 from admin_gui.sdk.metadata import flatten, typed_values, verified
 from admin_gui.sdk.parameters import Table
 
+_POSITION_OWNER = "0123456789abcdef0123456789abcdef:1"
+_SOURCE_NAME = "Employees"
+
 
 class Harness:
-    """`with Harness(cls, parameters, folder) as harness` starts a target, and closes it at the end.
+    """Starts a target at `with Harness(cls, parameters, folder)`, and closes it at the end.
 
-    `parameters` and the rows of `properties` may hold typed values, or text as in context.xml. `folder` stands for the
-    environment's. Each `with` makes a new instance, as a restart of the adapter does, and the positions go on.
+    `parameters` and the rows of `properties` may hold typed values, or text as in context.xml.
+    `folder` stands for the environment's. Each `with` makes a new instance, as a restart of the
+    adapter does, and the positions go on.
     """
 
     def __init__(
@@ -34,9 +41,13 @@ class Harness:
         checking: bool = False,
         trying: bool = False,
     ) -> None:
-        self.target_class, self.folder, self.name = target_class, Path(folder), name
-        self.checking, self.trying = checking, trying
-        self._given, self._rows = parameters, list(properties)
+        self.target_class = target_class
+        self.folder = Path(folder)
+        self.name = name
+        self.checking = checking
+        self.trying = trying
+        self._given_values = parameters
+        self._property_rows = list(properties)
         #: The instance, while it is started.
         self.target: Any = None
         #: The typed values that `setParameter` got.
@@ -45,7 +56,7 @@ class Harness:
         self.stored_position: str | None = None
         #: What `flush` got last.
         self.position: str | None = None
-        self._owner, self._count = "0123456789abcdef0123456789abcdef:1", 0
+        self._event_count = 0
 
     def __enter__(self) -> Self:
         self.target = self.target_class()
@@ -57,44 +68,60 @@ class Harness:
         return self
 
     def __exit__(self, *_: object) -> None:
-        target, self.target = self.target, None
+        target = self.target
+        self.target = None
         target.close()
 
     def _start(self) -> None:
-        target, title = self.target, self.target_class.__name__
-        layout = verified(target.getMetadata(), f"{title}.getMetadata")
-        known = {each.key: each for each in flatten(layout)}
-        for key in self._given.keys() - known.keys():
-            raise InvalidValue(
-                f'{title} has no parameter "{key}". It has: {", ".join(known) or "none"}.'
-            )
-        stored = {
-            key: known[key].store(value) for key, value in self._given.items() if value is not None
-        }
-        self.parameters = typed_values(layout, stored, self.folder)
-        target.name, target.parameters, target.environment_folder = (
-            self.name,
-            self.parameters,
-            self.folder,
-        )
-        target.checking, target.trying = self.checking, self.trying
-        target.properties_path = self.folder / f"{self.name}.Test.properties"
-        target.property_rows = Table("properties", None, []).store(self._rows)
-        if not hasattr(target, "log"):
-            target.log = logging.getLogger(f"target_adapter.{title}")
-        target.setParameter(self.name, self.parameters)
+        self.parameters = self._typed_parameters()
+        self._set_attributes()
+        self.target.setParameter(self.name, self.parameters)
         if self.checking:
-            for step in map(Step._make, getattr(target, "verify", tuple)() or ()):
-                if not step.is_okay:
-                    raise AdminError(f"{step.name}: {step.explanation}")
-        if not (okay := target.isServiceOkay()):
-            raise AdminError(f"isServiceOkay returned {okay!r}.")
+            self._verify()
+        answer = self.target.isServiceOkay()
+        if not answer:
+            raise AdminError(f"isServiceOkay returned {answer!r}.")
         if not self.checking:
-            introduction = feeding.Introduction(position_owner=self._owner)
-            self._feeder = feeding.Feeder(target, introduction, clock=feeding.standing_clock)
-            self.stored_position = self._feeder.stored_position()
-            is_new = not self._count and not self.stored_position
-            self._feeder.begin(starts_from_beginning=is_new and not self.trying)
+            self._begin_feeding()
+
+    def _typed_parameters(self) -> dict[str, Any]:
+        class_name = self.target_class.__name__
+        layout = verified(self.target.getMetadata(), f"{class_name}.getMetadata")
+        declared = {parameter.key: parameter for parameter in flatten(layout)}
+        stored = {}
+        for key, value in self._given_values.items():
+            if key not in declared:
+                keys = ", ".join(declared) or "none"
+                raise InvalidValue(f'{class_name} has no parameter "{key}". It has: {keys}.')
+            if value is not None:
+                stored[key] = declared[key].store(value)
+        return typed_values(layout, stored, self.folder)
+
+    def _set_attributes(self) -> None:
+        target = self.target
+        target.name = self.name
+        target.parameters = self.parameters
+        target.environment_folder = self.folder
+        target.checking = self.checking
+        target.trying = self.trying
+        target.properties_path = self.folder / f"{self.name}.Test.properties"
+        target.property_rows = Table("properties", None, []).store(self._property_rows)
+        if not hasattr(target, "log"):
+            target.log = logging.getLogger(f"target_adapter.{self.target_class.__name__}")
+
+    def _verify(self) -> None:
+        if not hasattr(self.target, "verify"):
+            return
+        for step in map(Step._make, self.target.verify() or ()):
+            if not step.is_okay:
+                raise AdminError(f"{step.name}: {step.explanation}")
+
+    def _begin_feeding(self) -> None:
+        introduction = feeding.Introduction(position_owner=_POSITION_OWNER)
+        self._feeder = feeding.Feeder(self.target, introduction, clock=feeding.standing_clock)
+        self.stored_position = self._feeder.stored_position()
+        is_new = not self._event_count and not self.stored_position
+        self._feeder.begin(starts_from_beginning=is_new and not self.trying)
 
     def feed(self, events: str | bytes | Iterable[Any], *, flush: bool = True) -> None:
         """Hands over JSON Lines, dicts or events. With `flush`, all is durable at the end."""
@@ -103,18 +130,19 @@ class Harness:
 
     def _count_call(self, call: feeding.MethodCall) -> None:
         if call.method not in ("commit", "flush"):
-            self._count += 1
+            self._event_count += 1
 
     def _next_position(self) -> str:
-        self.position = f"{self._owner}:{self._count}"
         if self.trying:
             self.position = self.stored_position or ""
+        else:
+            self.position = f"{_POSITION_OWNER}:{self._event_count}"
         return self.position
 
 
 def _from_source(item: Event | Command | Commit) -> Event | Command | Commit:
     if isinstance(item, Command):
-        return item._replace(source="Employees")
+        return item._replace(source=_SOURCE_NAME)
     if isinstance(item, Event):
-        item.source = "Employees"
+        item.source = _SOURCE_NAME
     return item

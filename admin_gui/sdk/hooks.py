@@ -10,11 +10,11 @@ hookimpl = pluggy.HookimplMarker(PROJECT)
 
 @hookspec
 def target_adapter_targets() -> list[type]:
-    """The package's target classes."""
+    """Returns the package's target classes."""
     raise NotImplementedError
 
 
 @hookspec
 def target_adapter_sources() -> list[type]:
-    """The package's source classes."""
+    """Returns the package's source classes."""
     raise NotImplementedError

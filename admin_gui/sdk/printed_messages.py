@@ -1,4 +1,4 @@
-"""Finds the key and the value in a line that Kafka's console consumer or kcat has printed for a message."""
+"""Finds a message's key and value in a line that Kafka's console consumer or kcat has printed."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ _NO_VALUE = ("", "null", "NULL")
 _DETAILS = re.compile(
     r"(?:(?:(?:CreateTime|LogAppendTime|Partition|Offset):-?\d+|NO_TIMESTAMP|NO_HEADERS)\W)*"
 )
-#: A key that is no JSON object. It starts with no punctuation, so that a line that is commented out has none.
+#: A key that is no JSON object. It starts with no punctuation, so a line that is commented out
+#: has none.
 _PLAIN_KEY = re.compile(
     r"""
       Struct\{.*?\}(?=.(?:\{|null$|NULL$|$))
@@ -31,6 +32,8 @@ _SEPARATOR_AND_VALUE = re.compile(r"(?P<separator>[^{]{1,8}?)(?P<value>\{.*|null
 
 
 class PrintedMessage(NamedTuple):
+    """A Kafka message, as it was sent."""
+
     key: bytes | None
     #: Empty for a tombstone.
     value: bytes
@@ -40,7 +43,8 @@ def from_kcat_json(line: Any) -> PrintedMessage | None:
     """Unwraps a decoded line of `kcat -J`. Returns None for any other."""
     if not isinstance(line, dict) or not line.keys() >= _KCAT_MEMBERS:
         return None
-    return PrintedMessage(_as_sent(line.get("key")) or None, _as_sent(line["payload"]))
+    key = _as_sent(line.get("key"))
+    return PrintedMessage(key or None, _as_sent(line["payload"]))
 
 
 def _as_sent(part: Any) -> bytes:
@@ -48,7 +52,8 @@ def _as_sent(part: Any) -> bytes:
         return b""
     if isinstance(part, str):
         return part.encode()
-    return encode_json(part)  # kcat has decoded it with a schema registry
+    # kcat has decoded it with a schema registry.
+    return encode_json(part)
 
 
 def from_key_and_value(line: bytes) -> PrintedMessage | None:
@@ -60,7 +65,8 @@ def from_key_and_value(line: bytes) -> PrintedMessage | None:
     if "\n" in text:
         return None
     details = _DETAILS.match(text)
-    text = text[details.end() :] if details else text
+    if details:
+        text = text[details.end() :]
     key_end = _end_of_key(text)
     if key_end is None:
         return None
@@ -69,12 +75,15 @@ def from_key_and_value(line: bytes) -> PrintedMessage | None:
         return None
     if not rest["value"] and not _ends_a_tombstone(rest["separator"]):
         return None
-    value = "" if rest["value"] in _NO_VALUE else rest["value"]
-    return PrintedMessage(text[:key_end].encode() or None, value.encode())
+    key = text[:key_end].encode() or None
+    if rest["value"] in _NO_VALUE:
+        return PrintedMessage(key, b"")
+    return PrintedMessage(key, rest["value"].encode())
 
 
 def _ends_a_tombstone(separator: str) -> bool:
-    """A space, a comma or a bracket is more likely to follow a record that is no event, as in a JSON list."""
+    """Tells whether a key with only this after it is a message with no value."""
+    # A space, a comma or a bracket more likely follows a record that is no event, as in a list.
     return len(separator) == 1 and separator not in " ,]}"
 
 
@@ -92,7 +101,7 @@ def _end_of_key(text: str) -> int | None:
 
 
 def _looks_like_an_event(members: dict[str, Any]) -> bool:
-    """Also true of a faulty event, which must be refused, and not passed over as a key."""
+    """Tells an event from a key. A faulty event counts too, so that it is refused."""
     if isinstance(members.get("payload"), dict):
         members = members["payload"]
     for name, value in members.items():

@@ -12,12 +12,16 @@ from admin_gui.sdk.parameters import String
 
 
 def key_parameter() -> String:
-    """For a source's `getMetadata`. The adapter takes the key of a file that no `create` names one for from it."""
+    """Returns the parameter `key`, for a source's `getMetadata`.
+
+    The adapter takes from it the key of each file whose events name none.
+    """
     return String(
         "key",
         "Key fields",
         default="ISN",
-        help="For files whose events name no key. Such as ISN, or with a file's own: id; items: order_id, line",
+        help="For files whose events name no key. "
+        "Such as ISN, or with a file's own: id; items: order_id, line",
     )
 
 
@@ -34,19 +38,22 @@ class ReadContext:
     """What a source and the adapter tell each other."""
 
     def __init__(self, offset: Any = None, notes: Mapping[str, Any] | None = None) -> None:
-        #: At `open`, the offset that the journal holds, or None. After that the source sets it in each `read`, to a
-        #: new value that JSON can hold and that says where to go on after what that `read` returns.
+        #: At `open`, the offset that the journal holds, or None. After that the source sets it in
+        #: each `read`, to a new value that JSON can hold and that says where to go on after what
+        #: that `read` returns.
         self.offset = offset
         self.error: str | None = None
         #: What `set_note` has stored, also in earlier runs.
         self.notes: dict[str, Any] = dict(notes or {})
-        #: At `open`, the operator's answer to `PositionNeeded`. It holds until the source next stores something.
+        #: At `open`, the operator's answer to `PositionNeeded`. It holds until the source next
+        #: stores something.
         self.resume: Resume | None = None
 
     def set_note(self, key: str, value: Any) -> None:
-        """Keep a value that JSON can hold, or with None forget it. It is stored with what this `read` returns.
+        """Keeps a value that JSON can hold, or with None forgets it.
 
-        Notes are for the parts of a position that are too many to store anew with each offset.
+        It is stored with what this `read` returns. Notes are for the parts of a position that are
+        too many to store anew with each offset.
         """
         if value is None:
             self.notes.pop(key, None)
@@ -54,22 +61,31 @@ class ReadContext:
             self.notes[key] = value
 
     def open_transactions(self) -> Collection[str]:
-        """The ids of the transactions that earlier reads have begun, and not committed."""
+        """Returns the ids of the transactions that earlier reads have begun, and not committed."""
         return ()
 
     def discard_open_transactions(self, ids: Collection[str] | None = None) -> None:
-        """Say that these open transactions, or all, will never be committed, whatever this `read` returns."""
+        """Says that these open transactions, or all, will never be committed.
+
+        That holds whatever this `read` returns.
+        """
 
     def set_error(self, message: str) -> None:
-        """Stop this source with a message, until the operator starts it again. It is still closed."""
+        """Stops this source with a message, until the operator starts it. It is still closed."""
         self.error = message
 
     def wait(self, seconds: float) -> None:
-        """Say that all there is has been read, and pause. The pause ends early when the adapter has news."""
+        """Says that all there is has been read, and pauses.
+
+        The pause ends early when the adapter has news.
+        """
         time.sleep(seconds)
 
     def busy(self) -> None:
-        """Say that there may be more, though this `read` has nothing: a server has yet to answer, for instance."""
+        """Says that there may be more, though this `read` has nothing.
+
+        A server has yet to answer, for instance.
+        """
 
 
 class Messages(NamedTuple):
@@ -86,44 +102,55 @@ class Messages(NamedTuple):
 
 
 class AbstractReader(Component):
-    """Opened first, read until `eof`, and always closed. An exception is retried; `context.set_error` is not."""
+    """A source is opened first, read until `eof`, and always closed.
 
-    #: Whether reading without `acknowledge` leaves the source as it was, so that a preview may look at it.
+    An exception is retried; `context.set_error` is not.
+    """
+
+    #: Whether reading without `acknowledge` leaves the source as it was, so a preview may do that.
     can_peek = False
     #: Every stored parameter as text, declared or not.
     stored_parameters: dict[str, Any] = {}  # noqa: RUF012 (replaced, never changed)
 
     def get_string(self, name: str) -> str | None:
-        """A parameter as text, by its key in any letter case."""
-        for key, value in {**self.stored_parameters, **self.parameters}.items():
-            if key.casefold() == name.casefold() and value is not None:
-                return str(value).lower() if isinstance(value, bool) else str(value)
+        """Returns a parameter as text, by its key in any letter case."""
+        values = {**self.stored_parameters, **self.parameters}
+        for key, value in values.items():
+            if key.casefold() != name.casefold() or value is None:
+                continue
+            if isinstance(value, bool):
+                return str(value).lower()
+            return str(value)
         return None
 
     def get_source(self) -> str | None:
-        """The parameter `source`: what to read from."""
+        """Returns the parameter `source`, which says what to read from."""
         return self.get_string("source")
 
     def open(self, context: ReadContext) -> None:
-        """Get ready for the first `read`, going on from `context.offset`."""
+        """Gets ready for the first `read`, going on from `context.offset`."""
 
     def eof(self) -> bool:
-        """True ends the source. One that waits for more never says so."""
+        """Tells whether the source has ended. One that waits for more never says so."""
         return True
 
     def read(self, context: ReadContext) -> object:
-        """An `Event`, `Command` or `Commit`, a dict or JSON in our format, or `Messages`. None is skipped.
+        """Returns an `Event`, `Command` or `Commit`, a dict or JSON in our format, or `Messages`.
 
-        It should return within a second or so; with nothing to read, call `context.wait` and return None.
+        It should return within a second or so. With nothing to read, call `context.wait` and
+        return None, which is skipped.
         """
         return None
 
     def acknowledge(self, offset: Any) -> None:
-        """All up to this offset is safe in the journal. Called between reads, on the same thread."""
+        """Learns that all up to this offset is safe in the journal.
+
+        It is called between reads, on the same thread.
+        """
 
     def keep_alive(self) -> None:
-        """Called about once a second instead of `read` while the journal is full."""
+        """Is called about once a second instead of `read`, while the journal is full."""
 
     def progress(self) -> tuple[int, int] | None:
-        """How much has been read, and how much there is, in any unit."""
+        """Returns how much has been read and how much there is, in any unit."""
         return None

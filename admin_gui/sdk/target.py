@@ -14,85 +14,117 @@ from admin_gui.sdk.parameters import Layout, Parameter
 class IUserTarget(Protocol):
     """A class with these methods, and a constructor that takes no argument, is a target."""
 
-    def getTargetTypeName(self) -> str: ...
-    def getMetadata(self) -> Layout: ...
-    def getProperties(self) -> Sequence[Parameter]: ...
-    def setParameter(self, name: str, parameters: Mapping[str, Any]) -> object: ...
-    def isServiceOkay(self) -> bool: ...
-    def create(self, event: Event) -> None: ...
-    def populate(self, event: Event) -> None: ...
-    def insert(self, event: Event) -> None: ...
-    def update(self, event: Event) -> None: ...
-    def delete(self, event: Event) -> None: ...
-    def commit(self, transaction_id: str | None) -> bool | None: ...
-    def command(self, command: Command) -> None: ...
-    def close(self) -> None: ...
+    def getTargetTypeName(self) -> str:
+        """Returns the name under which this type is offered."""
+    def getMetadata(self) -> Layout:
+        """Returns the parameters, from which the editor is drawn."""
+    def getProperties(self) -> Sequence[Parameter]:
+        """Returns the columns of the property table."""
+    def setParameter(self, name: str, parameters: Mapping[str, Any]) -> object:
+        """Takes the target's name, and its typed and validated values by key."""
+    def isServiceOkay(self) -> bool:
+        """Tells whether the target can work."""
+    def create(self, event: Event) -> None:
+        """Takes a file's description, in `event.fields` and `event.key`."""
+    def populate(self, event: Event) -> None:
+        """Takes a record of the initial state."""
+    def insert(self, event: Event) -> None:
+        """Takes a new record."""
+    def update(self, event: Event) -> None:
+        """Takes a changed record, with the old one in `event.before` where the source has it."""
+    def delete(self, event: Event) -> None:
+        """Takes a deleted record, of which `event.data` holds at least the key."""
+    def commit(self, transaction_id: str | None) -> bool | None:
+        """Ends a transaction. False or an exception is a failure."""
+    def command(self, command: Command) -> None:
+        """Takes any command of the replicator, such as `refresh`."""
+    def close(self) -> None:
+        """Lets go of what the target holds, also after a start that has failed."""
 
 
 class AbstractTarget(Component):
-    """Override only what the target needs.
+    """Gives each method of a target a default, so that a subclass overrides only what it needs.
 
-    Its data counts as durable when `commit` returns. A target that writes in batches also defines
-    `flush(self, position: str)`: then its data counts as durable when that returns. One that stores the position
-    with its data, and defines `stored_position(self) -> str | None` to return it, gets each transaction exactly once.
-    One that defines `preview(self, events: list[Event]) -> str` gets a Preview button, which shows the text that it
-    returns for each file's `create` and first records; `checking` is then true.
+    Its data counts as durable when `commit` returns. These methods are optional:
+
+    - `flush(self, position: str)`, for a target that writes in batches. Its data then counts as
+      durable when that returns.
+    - `stored_position(self) -> str | None`, for one that stores the position with its data. It then
+      gets each transaction exactly once.
+    - `preview(self, events: list[Event]) -> str`, for a Preview button. That shows the text that it
+      returns for each file's `create` and first records, while `checking` is true.
+
     The attributes below are read after `isServiceOkay`.
     """
 
-    #: `flush` is called between transactions, once this many events wait. None: as soon as no more are at hand.
+    #: `flush` is called between transactions, once this many events wait. With None, it is called
+    #: as soon as no more are at hand.
     batch_size: int | None = 1_000
-    #: … or the first of them has waited this many seconds (not with a `batch_size` of None),
+    #: It is also called once the first of them has waited this many seconds, unless `batch_size`
+    #: is None.
     batch_timeout: float = 1.0
-    #: … or they come to about this many bytes of JSON,
+    #: It is also called once they come to about this many bytes of JSON.
     batch_bytes: int = 64 * 2**20
-    #: … or the target has set this.
+    #: It is also called when the target has set this.
     flush_due: bool = False
     #: Seconds after which one call counts as hung, unless the operator sets another limit.
     call_time_limit: float = 60
-    #: Set by the adapter before `stored_position`: what each of this target's positions begins with. It stays the
-    #: same through a rename, and tells apart targets that share a store.
+
+    # The adapter sets the next four before it calls `stored_position`.
+    #: What each of this target's positions begins with. It stays the same through a rename, and
+    #: tells apart targets that share a store.
     position_owner: str = ""
-    #: Set with it: the names that this target's sources have now, which tell a renamed source from a second one.
+    #: The names that this target's sources have now, which tell a renamed source from a second one.
     source_names: Sequence[str] = ()
-    #: Set with it: the names, in lower case, that the operator has confirmed although they may match nothing.
+    #: The names, in lower case, that the operator has confirmed although they may match nothing.
     confirmed_names: frozenset[str] = frozenset()
-    #: Set with it: the `position_owner` of each target that this environment has had, and no longer has.
+    #: The `position_owner` of each target that this environment has had, and no longer has.
     retired_owners: frozenset[str] = frozenset()
-    #: Set before the first event: whether that is the very first of its sources, as for a new target.
+
+    #: Set before the first event: whether that is the very first of its sources.
     starts_from_beginning: bool = False
-    #: True during Try. The target really writes, but must store no position: `flush` gets the empty text, or the
-    #: position that is stored already. It must also leave out whatever is meant to run once around a load.
+    #: True during Try. The target really writes, but must store no position: `flush` gets the empty
+    #: text, or the position that is stored already. It must also leave out whatever is meant to
+    #: run once around a load.
     trying: bool = False
 
     def shares(self, file_name: str) -> bool:
-        """Whether the operator has let several origins come under this file name. `event.origin` tells them apart."""
+        """Tells whether the operator has let several origins come under this file name.
+
+        `event.origin` tells them apart.
+        """
         return False
 
     def still_working(self) -> None:
-        """Call this during a long wait: it renews the call's time limit, and raises if the adapter is stopping."""
+        """Renews the call's time limit, and raises if the adapter is stopping.
+
+        Call it during a long wait.
+        """
 
     def create(self, event: Event) -> None:
-        """A file's description, in `event.fields` and `event.key`."""
+        """Takes a file's description, in `event.fields` and `event.key`."""
 
     def populate(self, event: Event) -> None:
-        """A record of the initial state."""
+        """Takes a record of the initial state."""
 
     def insert(self, event: Event) -> None:
-        """A new record."""
+        """Takes a new record."""
 
     def update(self, event: Event) -> None:
-        """A changed record, whole, with the old one in `event.before` where the source has it."""
+        """Takes a changed record, with the old one in `event.before` where the source has it."""
 
     def delete(self, event: Event) -> None:
-        """A deleted record, of which `event.data` holds at least the key."""
+        """Takes a deleted record, of which `event.data` holds at least the key."""
 
     def commit(self, transaction_id: str | None) -> bool | None:
-        """The end of a transaction. False or an exception is a failure."""
+        """Ends a transaction. False or an exception is a failure."""
         return True
 
     def command(self, command: Command) -> None:
-        """Any command of the replicator, such as `refresh`."""
+        """Takes any command of the replicator, such as `refresh`."""
 
     def all_delivered(self) -> None:
-        """Every source of this target has ended, and all that they read is durable. A later run says so again."""
+        """Learns that all its sources have ended, and that all they read is durable.
+
+        A later run says so again.
+        """

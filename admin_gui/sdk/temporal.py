@@ -1,4 +1,4 @@
-"""Dates, times and spans of time that a database holds and Python's `date`, `time` and `datetime` do not."""
+"""Dates, times and spans of time that a database holds and Python's own types do not."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ class OutOfRange(str):
 
     @property
     def is_infinite(self) -> bool:
-        """Whether it is `infinity` or `-infinity`."""
+        """Tells whether it is `infinity` or `-infinity`."""
         return self in (INFINITY, MINUS_INFINITY)
 
     def isoformat(self) -> str:
@@ -48,12 +48,12 @@ class OutOfRange(str):
         return str(self)
 
     def as_timedelta(self) -> timedelta:
-        """Returns how far a time is from midnight. Raises `ValueError` for a date or a timestamp."""
+        """Returns how far a time is from midnight. Any other value raises `ValueError`."""
         return _read_span(self)
 
 
 def duration(count: int, field: Mapping[str, Any]) -> timedelta:
-    """Returns the span of time that a value of a field with a `unit` stands for, cut to the microsecond."""
+    """Returns the span that a value of a field with a `unit` stands for, cut to the microsecond."""
     return timedelta(microseconds=count * NANOSECONDS_IN[field["unit"]] // 1000)
 
 
@@ -102,8 +102,8 @@ def time_after_midnight(span: timedelta) -> time | OutOfRange:
 
 def date_after_1970(days: int) -> date | OutOfRange:
     """Returns the date that is so many days from the start of 1970."""
-    cycles, days = divmod(days, _CYCLE_DAYS)
-    twin = _EPOCH.date() + timedelta(days)
+    cycles, days_in_cycle = divmod(days, _CYCLE_DAYS)
+    twin = _EPOCH.date() + timedelta(days_in_cycle)
     found: date | OutOfRange = _in_year(twin, twin.year + cycles * _CYCLE_YEARS)
     return found
 
@@ -128,7 +128,9 @@ def _read_span(text: str) -> timedelta:
     span = timedelta(
         hours=int(hours), minutes=int(minutes), seconds=int(seconds), microseconds=microseconds
     )
-    return -span if sign else span
+    if sign:
+        return -span
+    return span
 
 
 def _read_far(text: str, python_type: type[date]) -> Any:

@@ -8,22 +8,27 @@
     class TestChangeLog(TargetConformance):
         target_class = ChangeLog
 
+        # It may use any other fixture, such as a server. Values are typed, or text, and a
+        # relative path counts from `tmp_path`.
         @pytest.fixture
-        def parameters(self):                   # may use any other fixture, such as a server
-            return {"file": "changes.jsonl"}    # typed, or as text; a relative path counts from `tmp_path`
+        def parameters(self):
+            return {"file": "changes.jsonl"}
 
-        def read_back(self, harness):           # optional: the records that have arrived, oldest first
+        # Optional: the records that have arrived, oldest first.
+        def read_back(self, harness):
             path = harness.parameters["file"]
-            return [json.loads(line)["data"] for line in path.read_text().splitlines()] if path.exists() else []
+            if not path.exists():
+                return []
+            return [json.loads(line)["data"] for line in path.read_text().splitlines()]
 
         def test_one_of_your_own(self, harness):
-            with harness:                       # constructor, setParameter, isServiceOkay; close at the end
-                harness.feed(sample_events())   # the operations, commit and flush, as the adapter calls them
+            with harness:  # constructor, setParameter, isServiceOkay; close at the end
+                harness.feed(sample_events())  # the calls, as the adapter makes them
             assert ...
 
 A target that keeps the current state of each record, as a table does, also sets `mirrors = True`.
-It must then honour `unchanged`, a change of key, `refresh` and `drop`.
-Each test must start with nothing written: make `parameters` name a new table, topic or queue each time.
+It must then honour `unchanged`, a change of key, `refresh` and `drop`. Each test must start with
+nothing written: make `parameters` name a new table, topic or queue each time.
 """
 
 from __future__ import annotations
@@ -50,40 +55,44 @@ _NEW_KEY = 999_000_100
 
 
 def _load_and_changes() -> tuple[_Events, _Events]:
-    """The sample up to its first commit, and the rest after the `create`, which gives the records their types."""
+    """Returns the sample up to its first commit, and the rest. Each begins with the `create`."""
     events = sample_events()
     end = events.index({"op": "commit", "tx": "1"}) + 1
     return events[:end], [events[0], *events[end:]]
 
 
 class TargetConformance:
-    """Extend it with a class whose name starts with `Test`."""
+    """Holds the tests. Extend it with a class whose name starts with `Test`."""
 
     target_class: ClassVar[type]
-    #: True if an update replaces a record and a delete removes it. False if each change is added to those before.
+    #: True if an update replaces a record and a delete removes it. False if each change is added
+    #: to those before.
     mirrors: ClassVar[bool] = False
-    #: The fields that `read_back` gives. They are compared as text, by their names in any letter case.
+    #: The fields that `read_back` gives. They are compared as text, by name in any letter case.
     compared: ClassVar[Sequence[str]] = ("ISN", "NAME")
 
     @pytest.fixture
     def parameters(self) -> Mapping[str, Any]:
+        """Returns the target's values by key."""
         return {}
 
     @pytest.fixture
     def properties(self) -> Sequence[Mapping[str, Any]]:
-        """The rows of the property table."""
+        """Returns the rows of the property table."""
         return []
 
     @pytest.fixture
     def harness(
         self, parameters: Mapping[str, Any], properties: Sequence[Mapping[str, Any]], tmp_path: Path
     ) -> Harness:
+        """Returns a harness for the target, which is not started yet."""
         return Harness(self.target_class, parameters, tmp_path, properties=properties)
 
     def read_back(self, harness: Harness) -> Iterable[Mapping[str, Any]] | None:
-        """The EMPLOYEES records at the destination; none if nothing was written. Called at most once in a test.
+        """Returns the EMPLOYEES records at the destination, or an empty list if there are none.
 
-        Unless the target `mirrors`, the records of deletes may be among them or not.
+        It is called at most once in a test. Unless the target `mirrors`, the records of deletes
+        may be among them or not.
         """
         return None
 
@@ -92,53 +101,60 @@ class TargetConformance:
         return tuple(str(values.get(name.upper())) for name in self.compared)
 
     def _expect(self, harness: Harness, events: _Events, *, once: bool = True) -> None:
-        if (records := self.read_back(harness)) is None:
+        """Asserts that the destination holds what these events leave there."""
+        records = self.read_back(harness)
+        if records is None:
             return
         found = [self._texts(record) for record in records]
-        changes = [each for each in events if "data" in each]
         if self.mirrors:
+            found.sort()
             wanted = sorted(map(self._texts, _end_state(events)))
-            assert sorted(found) == wanted, (
-                f"The destination should hold {wanted}, but holds {sorted(found)}."
-            )
+            assert found == wanted, f"The destination should hold {wanted}, but holds {found}."
             return
-        wanted = [self._texts(each["data"]) for each in changes if each["op"] != "delete"]
+        changes = _records(events)
+        wanted = [self._texts(change["data"]) for change in changes if change["op"] != "delete"]
         missing = Counter(wanted) - Counter(found)
         assert not missing, f"These records did not arrive: {list(missing)}. These did: {found}."
-        assert not once or len(found) <= len(changes), (
-            f"{len(changes)} changes arrived as {len(found)}: {found}."
-        )
+        if once:
+            message = f"{len(changes)} changes arrived as {len(found)}: {found}."
+            assert len(found) <= len(changes), message
 
     def test_it_describes_itself_with_no_parameters_set(self) -> None:
-        target, title = self.target_class(), self.target_class.__name__
+        """A scan of the package asks for the name and the parameters before any value is set."""
+        target = self.target_class()
+        class_name = self.target_class.__name__
         assert isinstance(target, IUserTarget), (
-            f"{title} lacks a method of IUserTarget. Extend AbstractTarget."
+            f"{class_name} lacks a method of IUserTarget. Extend AbstractTarget."
         )
         name = target.getTargetTypeName()
-        assert isinstance(name, str) and name.strip(), (
-            f"getTargetTypeName must return a name, not {name!r}."
-        )
-        verified(target.getMetadata(), f"{title}.getMetadata")
-        verified(target.getProperties(), f"{title}.getProperties", columns=True)
+        is_name = isinstance(name, str) and name.strip()
+        assert is_name, f"getTargetTypeName must return a name, not {name!r}."
+        verified(target.getMetadata(), f"{class_name}.getMetadata")
+        verified(target.getProperties(), f"{class_name}.getProperties", columns=True)
 
     def test_it_closes_although_it_never_started(self) -> None:
-        """`close` is also called when a value was invalid, and `setParameter` was never reached."""
+        """`close` is also called when a value was invalid, and `setParameter` was not reached."""
         self.target_class().close()
 
     def test_a_check_changes_nothing(self, harness: Harness) -> None:
-        before, harness.checking = _files(harness.folder), True
+        """Check and Test start a target beside the one that is running."""
+        before = _contents(harness.folder)
+        harness.checking = True
         with harness:
             pass
-        changed = sorted({str(path) for path, _ in before ^ _files(harness.folder)})
+        after = _contents(harness.folder)
+        changed = sorted({str(path) for path, _ in before ^ after})
         assert not changed, f"With self.checking true, it changed {', '.join(changed)}."
         self._expect(harness, [])
 
     def test_the_sample_has_arrived_before_it_is_closed(self, harness: Harness) -> None:
+        """Data counts as durable after `commit` or `flush`, and a crash calls no `close`."""
         with harness:
             harness.feed(sample_events())
             self._expect(harness, sample_events())
 
     def test_it_takes_records_with_no_create_and_no_transaction(self, harness: Harness) -> None:
+        """Not every source describes its files, or has transactions."""
         bare = [
             {"op": each["op"], "file": each["file"], "data": each["data"]}
             for each in _records(sample_events())
@@ -148,19 +164,19 @@ class TargetConformance:
         self._expect(harness, bare)
 
     def test_it_keeps_awkward_text_and_takes_empty_fields(self, harness: Harness) -> None:
-        create, *_ = events = sample_events()
+        """Text may hold quotes, backslashes and line breaks, and any field may be null."""
+        create = sample_events()[0]
         names = ['O\'HARA "JR"; --', "tab\tback\\slash\\N", "two\nlines, 100%", "Köln 😀 ${x}"]
-        blank: dict[str, Any] = {**dict.fromkeys(events[1]["data"]), "LANG": [], "INCOME": []}
+        blank: dict[str, Any] = {**dict.fromkeys(_first_record()["data"]), "LANG": [], "INCOME": []}
         records = [blank | {"ISN": number, "NAME": name} for number, name in enumerate(names, 1)]
-        events = [
-            create,
-            *({"op": "insert", "file": "EMPLOYEES", "data": record} for record in records),
-        ]
+        inserts = [{"op": "insert", "file": "EMPLOYEES", "data": record} for record in records]
+        events = [create, *inserts]
         with harness:
             harness.feed(events)
         self._expect(harness, events)
 
     def test_it_goes_on_after_a_command_that_it_does_not_know(self, harness: Harness) -> None:
+        """A target is handed every command, also those that do not concern it."""
         load, changes = _load_and_changes()
         commands = [
             {"op": "command", "command": "novel"},
@@ -171,7 +187,7 @@ class TargetConformance:
         self._expect(harness, sample_events())
 
     def _feed_after_the_load(self, harness: Harness, events: _Events) -> None:
-        """The load comes in an earlier run, so that the target must act on what it has stored."""
+        """Feeds the load in an earlier run, so that the target must act on what it has stored."""
         load, _ = _load_and_changes()
         create = load[0]
         with harness:
@@ -185,9 +201,11 @@ class TargetConformance:
             self._expect(harness, load, once=False)
 
     def test_a_field_that_is_named_as_unchanged_keeps_its_value(self, harness: Harness) -> None:
+        """Such a field is missing from the record, but is not null."""
         self._feed_after_the_load(harness, [_partial_update(_first_record())])
 
     def test_a_change_of_key_leaves_no_record_under_the_old_key(self, harness: Harness) -> None:
+        """The old key is in `event.before`."""
         old = _first_record()
         moved = {
             **old,
@@ -198,6 +216,7 @@ class TargetConformance:
         self._feed_after_the_load(harness, [moved])
 
     def test_a_change_of_key_takes_unchanged_fields_along(self, harness: Harness) -> None:
+        """Their values are stored under the old key."""
         moved = _partial_update(_first_record())
         moved["before"] = dict(moved["data"])
         moved["data"]["ISN"] = _NEW_KEY
@@ -216,16 +235,18 @@ class TargetConformance:
     def test_a_command_removes_the_earlier_records_of_its_file(
         self, harness: Harness, name: str
     ) -> None:
+        """After `refresh` or `drop`, the file has only the records that come later."""
         create = sample_events()[0]
         command = {"op": "command", "command": name, "file": "EMPLOYEES"}
         self._feed_after_the_load(harness, [command, create, _first_record()])
 
     def test_a_refresh_of_another_file_removes_nothing(self, harness: Harness) -> None:
-        self._feed_after_the_load(
-            harness, [{"op": "command", "command": "refresh", "file": "VEHICLES"}]
-        )
+        """A command concerns only the file that it names."""
+        refresh = {"op": "command", "command": "refresh", "file": "VEHICLES"}
+        self._feed_after_the_load(harness, [refresh])
 
     def test_a_new_instance_goes_on_where_the_last_one_ended(self, harness: Harness) -> None:
+        """The adapter makes a new instance at each start, and after each failure."""
         load, changes = _load_and_changes()
         with harness:
             assert harness.stored_position is None, (
@@ -238,7 +259,7 @@ class TargetConformance:
         self._expect(harness, sample_events())
 
     def test_what_a_failure_cut_short_can_be_sent_again(self, harness: Harness) -> None:
-        """A target that stores its position must then have each change once. Any other may have it twice."""
+        """A target that stores its position then has each change once. Others may have it twice."""
         load, changes = _load_and_changes()
         with harness:
             harness.feed(load)
@@ -250,11 +271,13 @@ class TargetConformance:
 
     @pytest.mark.parametrize("has_run", [False, True], ids=["new", "has_run"])
     def test_try_writes_but_moves_no_position(self, harness: Harness, has_run: bool) -> None:
+        """Try's events are not in the journal, so no position may count them."""
         load, changes = _load_and_changes()
         if has_run:
             with harness:
                 harness.feed(load)
-        position, harness.trying = harness.position, True
+        position = harness.position
+        harness.trying = True
         with harness:
             harness.feed(changes if has_run else sample_events())
         harness.trying = False
@@ -306,5 +329,6 @@ def _expect_position(harness: Harness, position: str | None) -> None:
         assert found == position, f"stored_position should return {position!r}, not {found!r}."
 
 
-def _files(folder: Path) -> set[tuple[Path, bytes | None]]:
+def _contents(folder: Path) -> set[tuple[Path, bytes | None]]:
+    """Returns each path in a folder, with the content if it is a file's."""
     return {(path, path.read_bytes() if path.is_file() else None) for path in folder.rglob("*")}

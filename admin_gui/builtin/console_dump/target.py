@@ -5,40 +5,51 @@ from __future__ import annotations
 from admin_gui.sdk import AbstractTarget, Command, Event
 from admin_gui.sdk.origins import numbered_origin
 
-_FILE = {
+#: From each attribute that a heading shows to its label.
+_FILE_LABELS = {
     "file_name": "file",
     "subscription": "subscription",
     "database_number": "database",
     "file_number": "number",
 }
-_EVENT = {
-    **_FILE,
+_EVENT_LABELS = {
+    **_FILE_LABELS,
     "transaction_id": "transaction",
     "time": "time",
     "key": "key",
     "unchanged": "unchanged",
 }
-_COMMAND = {"state": "state", "value": "value", **_FILE}
+_COMMAND_LABELS = {"state": "state", "value": "value", **_FILE_LABELS}
 
 
 class ConsoleDump(AbstractTarget):
     """Prints each operation with its record, and each commit and command."""
 
     def create(self, event: Event) -> None:
-        print("\n".join([_heading(event.operation, event, _EVENT), *map(str, event.fields or ())]))
+        """Prints a heading, and a line for each field."""
+        lines = [_heading(event.operation, event, _EVENT_LABELS)]
+        lines.extend(str(field) for field in event.fields or ())
+        print("\n".join(lines))
 
     def _dump(self, event: Event) -> None:
-        before = f"\nbefore:\n{event.before}" if event.before else ""
-        print(f"{_heading(event.operation, event, _EVENT)}\n{event.data}{before}")
+        lines = [_heading(event.operation, event, _EVENT_LABELS), str(event.data)]
+        if event.before:
+            lines += ["before:", str(event.before)]
+        print("\n".join(lines))
 
     populate = insert = update = delete = _dump
 
     def commit(self, transaction_id: str | None) -> bool:
-        print("commit" if transaction_id is None else f"commit: transaction {transaction_id}")
+        """Prints the end of a transaction."""
+        if transaction_id is None:
+            print("commit")
+        else:
+            print(f"commit: transaction {transaction_id}")
         return True
 
     def command(self, command: Command) -> None:
-        print(_heading(f"command {command.name}", command, _COMMAND))
+        """Prints a command with its state and its value."""
+        print(_heading(f"command {command.name}", command, _COMMAND_LABELS))
 
 
 def _heading(what: str, subject: Event | Command, labels: dict[str, str]) -> str:
@@ -50,8 +61,12 @@ def _heading(what: str, subject: Event | Command, labels: dict[str, str]) -> str
         for label, value in values.items()
         if value not in (None, "", (), [])
     ]
-    return f"{what}: {', '.join(known)}" if known else what
+    if not known:
+        return what
+    return f"{what}: {', '.join(known)}"
 
 
 def _text(value: object) -> str:
-    return "+".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    if isinstance(value, list | tuple):
+        return "+".join(map(str, value))
+    return str(value)

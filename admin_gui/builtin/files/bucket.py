@@ -11,12 +11,18 @@ from typing import IO, Any
 
 from pyarrow import fs
 
+from admin_gui.builtin.files.store import BUFFER_BYTES, HIDDEN_FOLDER
 from admin_gui.sdk import AdminError
 
-#: What the AWS library's message holds, and what the operator can do about it.
+#: What the AWS library's message holds, and what the operator can do about it. pyarrow passes on
+#: the library's error code in no other way.
 _ADVICE = {
-    r"curlCode: (60|77)\b": "The server's certificate is not trusted. Name its CA in Trusted certificates (caFile).",
-    r"curlCode: 35\b|HTTP request to an HTTPS": "Check whether the Endpoint should start with http:// or https://.",
+    r"curlCode: (60|77)\b": (
+        "The server's certificate is not trusted. Name its CA in Trusted certificates (caFile)."
+    ),
+    r"curlCode: 35\b|HTTP request to an HTTPS": (
+        "Check whether the Endpoint should start with http:// or https://."
+    ),
     "NETWORK_CONNECTION|REQUEST_TIMEOUT": "Check the Endpoint, and that the server is running.",
     "NO_SUCH_BUCKET": "Create the bucket, or correct its name.",
     "SIGNATURE_DOES_NOT_MATCH": "Check the Secret key.",
@@ -24,114 +30,139 @@ _ADVICE = {
     "ACCESS_DENIED": "The login needs the rights to list, read, write and delete there.",
     "(?i)region|PermanentRedirect": "Check the Region.",
 }
-_ENDPOINT = re.compile(r"(?:(https?)://)?([^/@\s?#]+)/?", re.I)
+_ENDPOINT = re.compile(r"(?:(?P<scheme>https?)://)?(?P<server>[^/@\s?#]+)/?", re.IGNORECASE)
+_UPLOAD_PART_BYTES = 10 * 2**20
 
 
-class Bucket:
+class BucketStore:
+    """The `FileStore` for S3. A file waits in `scratch_folder` until its upload."""
+
     check_title = "Log in and list the bucket"
 
-    def __init__(self, parameters: Mapping[str, Any], scratch: Path) -> None:
-        steps = [step for step in (parameters["prefix"] or "").strip().split("/") if step]
-        if {".", ".."} & set(steps) or "://" in (parameters["prefix"] or ""):
-            raise AdminError(
-                "Folder in the bucket (prefix) must be a plain path, such as adabas/hr."
-            )
-        self._bucket, self._root = parameters["bucket"], "/".join([parameters["bucket"], *steps])
-        self.where, self._scratch = f"s3://{self._root}", scratch
+    def __init__(self, parameters: Mapping[str, Any], scratch_folder: Path) -> None:
+        self._bucket = parameters["bucket"]
+        self._root = "/".join([self._bucket, *_prefix_parts(parameters["prefix"] or "")])
+        self._scratch_folder = scratch_folder
+        self.location = f"s3://{self._root}"
         self._s3 = fs.S3FileSystem(
             region=parameters["region"],
-            # With the library's three tries, a server that is out of reach is reported within the time for a start.
+            # With the library's three tries, a server that is out of reach is reported within
+            # the time for a start.
             connect_timeout=4,
             request_timeout=60,
             # In the background, a file's parts would pile up in memory.
             background_writes=False,
             allow_delayed_open=True,
-            **_connection(parameters),
+            **_connection_options(parameters),
         )
 
     def check(self) -> str:
+        """Sees that the login works and the bucket exists, and returns a remark."""
         try:
-            # Only a listing is answered with the cause of a refusal. This folder is empty, however full the bucket.
-            self._s3.get_file_info(
-                fs.FileSelector(f"{self._root}/.target-adapter/test", allow_not_found=True)
-            )
-            if not self._has_bucket():
-                raise AdminError(
-                    f'There is no bucket "{self._bucket}". {_ADVICE["NO_SUCH_BUCKET"]}'
-                )
+            # Only a listing is answered with the cause of a refusal. This folder is empty,
+            # however full the bucket.
+            self.names(f"{HIDDEN_FOLDER}/test")
+            has_bucket = self._has_bucket()
         except OSError as error:
             raise self.explained(error) from None
+        if not has_bucket:
+            advice = _ADVICE["NO_SUCH_BUCKET"]
+            raise AdminError(f'There is no bucket "{self._bucket}". {advice}')
         return "The right to write shows only when a file is written."
 
     def _has_bucket(self) -> bool:
         try:
             return bool(self._s3.get_file_info(self._bucket).type != fs.FileType.NotFound)
         except OSError as error:
-            if "ACCESS_DENIED" in str(error):  # the login may see its own folder only
+            # The login may see its own folder only.
+            if "ACCESS_DENIED" in str(error):
                 return True
             raise
 
     def explained(self, error: OSError) -> AdminError:
-        if error.filename or (error.errno and "AWS Error" not in str(error)):
+        """Returns a failure of the server or the local disk, with what to do about it."""
+        is_local = error.filename or (error.errno and "AWS Error" not in str(error))
+        if is_local:
             return AdminError(
-                f"Cannot keep a file in {self._scratch} until its upload: {error.strerror}."
+                f"Cannot keep a file in {self._scratch_folder} until its upload: {error.strerror}."
             )
         cause = str(error).rpartition("AWS Error ")[2].rstrip(". ")
-        advice = next((text for sign, text in _ADVICE.items() if re.search(sign, cause)), "")
-        return AdminError(f"Cannot use {self.where}: {cause}. {advice}".strip())
+        message = f"Cannot use {self.location}: {cause}."
+        for pattern, advice in _ADVICE.items():
+            if re.search(pattern, cause):
+                return AdminError(f"{message} {advice}")
+        return AdminError(message)
 
     def names(self, folder: str) -> list[str]:
-        found = self._s3.get_file_info(
-            fs.FileSelector(f"{self._root}/{folder}", allow_not_found=True)
-        )
-        return [each.base_name for each in found]
+        """Returns the names in a folder. One that is missing has none."""
+        selector = fs.FileSelector(self._full_path(folder), allow_not_found=True)
+        return [found.base_name for found in self._s3.get_file_info(selector)]
 
     def exists(self, path: str) -> bool:
-        return bool(self._s3.get_file_info(f"{self._root}/{path}").is_file)
+        """Tells whether an object exists."""
+        return bool(self._s3.get_file_info(self._full_path(path)).is_file)
 
     def read(self, path: str) -> bytes:
-        with self._s3.open_input_stream(f"{self._root}/{path}") as stream:
+        """Returns an object's content."""
+        with self._s3.open_input_stream(self._full_path(path)) as stream:
             return bytes(stream.read())
 
     def replace(self, path: str, data: bytes) -> None:
-        with self._s3.open_output_stream(f"{self._root}/{path}") as stream:
+        """Writes an object, which S3 shows whole or not at all."""
+        with self._s3.open_output_stream(self._full_path(path)) as stream:
             stream.write(data)
 
     def begin(self, path: str) -> IO[bytes]:
+        """Opens a local file, which `end` uploads."""
         # On the journal's disk, since the system's temporary folder may be held in memory.
-        return tempfile.TemporaryFile(
-            dir=self._scratch if self._scratch.is_dir() else None, buffering=2**18
-        )
+        folder = self._scratch_folder if self._scratch_folder.is_dir() else None
+        return tempfile.TemporaryFile(dir=folder, buffering=BUFFER_BYTES)
 
     def end(self, path: str, file: IO[bytes]) -> None:
+        """Uploads a file from `begin`."""
         file.seek(0)
-        with self._s3.open_output_stream(f"{self._root}/{path}") as stream:
-            shutil.copyfileobj(file, stream, 10 * 2**20)
+        with self._s3.open_output_stream(self._full_path(path)) as stream:
+            shutil.copyfileobj(file, stream, _UPLOAD_PART_BYTES)
 
     def move(self, moves: Sequence[tuple[str, str]]) -> None:
+        """Copies each object to its new path, and deletes the old one."""
         for old, new in moves:
-            self._s3.move(f"{self._root}/{old}", f"{self._root}/{new}")
+            self._s3.move(self._full_path(old), self._full_path(new))
 
     def delete(self, path: str) -> None:
+        """Deletes an object, if it exists."""
         if self.exists(path):
-            self._s3.delete_file(f"{self._root}/{path}")
+            self._s3.delete_file(self._full_path(path))
+
+    def _full_path(self, path: str) -> str:
+        return f"{self._root}/{path}"
 
 
-def _connection(parameters: Mapping[str, Any]) -> dict[str, str]:
+def _prefix_parts(prefix: str) -> list[str]:
+    parts = [part for part in prefix.strip().split("/") if part]
+    if "." in parts or ".." in parts or "://" in prefix:
+        raise AdminError("Folder in the bucket (prefix) must be a plain path, such as adabas/hr.")
+    return parts
+
+
+def _connection_options(parameters: Mapping[str, Any]) -> dict[str, str]:
     options: dict[str, str] = {}
-    if endpoint := (parameters["endpoint"] or "").strip():
-        if not (found := _ENDPOINT.fullmatch(endpoint)):
+    endpoint = (parameters["endpoint"] or "").strip()
+    if endpoint:
+        match = _ENDPOINT.fullmatch(endpoint)
+        if match is None:
             raise AdminError(
-                "Endpoint (endpoint) must be a server's address alone, such as https://example.com:9000."
+                "Endpoint (endpoint) must be a server's address alone, "
+                "such as https://example.com:9000."
             )
-        options |= {"scheme": (found[1] or "https").lower(), "endpoint_override": found[2]}
+        options["scheme"] = (match["scheme"] or "https").lower()
+        options["endpoint_override"] = match["server"]
     if parameters["login"] == "keys":
-        options |= {
-            "access_key": parameters["accessKey"].strip(),
-            "secret_key": parameters["secretKey"].strip(),
-        }
-    if trusted := parameters["caFile"]:
-        if not trusted.is_file():
-            raise AdminError(f"Trusted certificates (caFile): there is no file {trusted}.")
-        options["tls_ca_file_path"] = str(trusted)
+        options["access_key"] = parameters["accessKey"].strip()
+        options["secret_key"] = parameters["secretKey"].strip()
+    ca_file = parameters["caFile"]
+    if ca_file:
+        if not ca_file.is_file():
+            raise AdminError(f"Trusted certificates (caFile): there is no file {ca_file}.")
+        options["tls_ca_file_path"] = str(ca_file)
     return options

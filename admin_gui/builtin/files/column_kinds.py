@@ -1,9 +1,11 @@
-"""The kind of a Parquet column: the narrowest that holds exactly all that was declared for it and seen in it.
+"""The kind of a Parquet column: the narrowest that holds all that was declared or seen in it.
 
-A kind only ever widens, and text holds anything. It is plain JSON, since it is stored with the position:
+A kind only ever widens, and text holds anything. It is plain JSON, since it is stored with the
+position:
 
     None                          no value yet
-    "integer", "date", ...        a field type of a `create`; "timestamp" is one of which no value was seen yet
+    "integer", "date", ...        a field type of a `create`
+    "timestamp"                   a timestamp of which no value was seen yet
     "instant", "local"            timestamps with an offset, and with none
     ["decimal", whole, scale]     needs so many digits before and after the point
     ["exactly", whole, scale]     the same, as declared, while no value has needed more
@@ -19,53 +21,70 @@ from typing import Any, TypeAlias
 
 from admin_gui.sdk import Field
 
-Kind: TypeAlias = Any
+ColumnKind: TypeAlias = Any
 
-#: The digits of Arrow's two decimal types. Many readers know only the first.
-NARROW, WIDE = 38, 76
+#: The digits of Arrow's two decimal types. Many readers know only the narrow one.
+NARROW_DIGITS = 38
+WIDE_DIGITS = 76
 #: An object with more members than this is a map rather than a group, and is written as JSON.
 MAX_MEMBERS = 1_000
+#: Raises where it would have to round.
+EXACT = Context(prec=WIDE_DIGITS, traps=[Inexact])
 
-_PLAIN = {str: "string", bool: "boolean", float: "float", date: "date", bytes: "bytes"}
-_INT64 = ["decimal", 19, 0]
-EXACT = Context(prec=WIDE, traps=[Inexact])
+_PLAIN_KINDS = {str: "string", bool: "boolean", float: "float", date: "date", bytes: "bytes"}
+_INT64_AS_DECIMAL = ["decimal", 19, 0]
+_INT64 = range(-(2**63), 2**63)
 
 
-def declared(field: Field) -> Kind:
-    kind: Kind = field.type
+def of_field(field: Field) -> ColumnKind:
+    """Returns the kind that a `create` declares."""
+    kind: ColumnKind = field.type
     if field.fields is not None:
-        kind = {each.name: declared(each) for each in field.fields} or None
-    elif kind == "decimal":
-        precision, scale = field.precision or NARROW, field.scale or 0
-        is_sized = (field.precision or field.scale is not None) and 0 <= scale <= precision <= WIDE
-        kind = ["exactly", precision - scale, scale] if is_sized else ["decimal", 0, 1]
-    return ["list", kind] if field.multiple else kind
+        kind = {member.name: of_field(member) for member in field.fields} or None
+    elif field.type == "decimal":
+        kind = _of_decimal_field(field)
+    if field.multiple:
+        return ["list", kind]
+    return kind
 
 
-def joined(old: Kind, new: Kind) -> Kind:
+def _of_decimal_field(field: Field) -> ColumnKind:
+    is_sized = bool(field.precision) or field.scale is not None
+    precision = field.precision or NARROW_DIGITS
+    scale = field.scale or 0
+    if is_sized and 0 <= scale <= precision <= WIDE_DIGITS:
+        return ["exactly", precision - scale, scale]
+    return ["decimal", 0, 1]
+
+
+def joined(old: ColumnKind, new: ColumnKind) -> ColumnKind:
+    """Returns the narrowest kind that holds the values of both."""
+    if old is None:
+        return new
+    if new is None or old == new:
+        return old
     match old, new:
-        case _ if old is None or new is None or old == new:
-            return new if old is None else old
-        case ("timestamp", "instant" | "local") | ("instant" | "local", "timestamp"):
-            return new if old == "timestamp" else old
-        case ["list", one], ["list", other]:
-            return ["list", joined(one, other)]
+        case "timestamp", "instant" | "local":
+            return new
+        case "instant" | "local", "timestamp":
+            return old
+        case ["list", old_item], ["list", new_item]:
+            return ["list", joined(old_item, new_item)]
         case dict(), dict():
             return {name: joined(old.get(name), new.get(name)) for name in old | new}
         case "integer", [_, _, _]:
-            return joined(_INT64, new)
+            return joined(_INT64_AS_DECIMAL, new)
         case [_, _, _], "integer":
-            return joined(old, _INT64)
-        case [_, whole, scale], [_, other_whole, other_scale]:
-            if other_whole <= whole and other_scale <= scale:
+            return joined(old, _INT64_AS_DECIMAL)
+        case [_, old_whole, old_scale], [_, new_whole, new_scale]:
+            if new_whole <= old_whole and new_scale <= old_scale:
                 return old
-            whole, scale = max(whole, other_whole), max(scale, other_scale)
-            return ["decimal", whole, scale] if whole + scale <= WIDE else "string"
+            return _decimal_or_text(max(old_whole, new_whole), max(old_scale, new_scale))
     return "string"
 
 
-def count_columns(kind: Kind) -> int:
-    """Counts the columns that a kind takes in a file: one for each member of a group, at any depth."""
+def count_columns(kind: ColumnKind) -> int:
+    """Counts the columns that a kind takes in a file: one for each member of a group."""
     match kind:
         case dict():
             return sum(map(count_columns, kind.values()))
@@ -74,39 +93,53 @@ def count_columns(kind: Kind) -> int:
     return 1
 
 
-def of_single_values(values: Sequence[Any], types: set[type], known: Kind) -> Kind:
-    """The kind that values need, none of which is null. `known` is the column's so far."""
-    if (
-        types == {int}
-        and not isinstance(known, list)
-        and min(values) >= -(2**63)
-        and max(values) < 2**63
-    ):
+def of_single_values(values: Sequence[Any], types: set[type], known: ColumnKind) -> ColumnKind:
+    """Returns the kind that values need, none of which is null. `known` is the column's so far."""
+    is_decimal_already = isinstance(known, list)
+    if types == {int} and not is_decimal_already and _fit_int64(values):
         return "integer"
     if types <= {int, Decimal}:
-        return _of_numbers(
-            list(map(Decimal, set(values))),
-            has_fractions=Decimal in types and known in (None, "integer"),
-        )
+        # A column that starts with 1.0 will hold 1.5 too.
+        expects_fractions = Decimal in types and known in (None, "integer")
+        distinct = list(map(Decimal, set(values)))
+        return _of_numbers(distinct, least_scale=int(expects_fractions))
     if types == {datetime} or types == {time}:
-        are_local = {value.tzinfo is None for value in values}
-        if are_local == {True}:
-            return "time" if time in types else "local"
-        return "instant" if are_local == {False} and datetime in types else "string"
-    return _PLAIN.get(next(iter(types)), "string") if len(types) == 1 else "string"
+        return _of_times(values, types)
+    if len(types) == 1:
+        [only_type] = types
+        return _PLAIN_KINDS.get(only_type, "string")
+    return "string"
 
 
-def _of_numbers(numbers: list[Decimal], *, has_fractions: bool) -> Kind:
+def _fit_int64(values: Sequence[int]) -> bool:
+    return min(values) in _INT64 and max(values) in _INT64
+
+
+def _of_times(values: Sequence[Any], types: set[type]) -> ColumnKind:
+    have_offset = {value.tzinfo is not None for value in values}
+    if have_offset == {False}:
+        return "time" if time in types else "local"
+    if have_offset == {True} and datetime in types:
+        return "instant"
+    return "string"
+
+
+def _of_numbers(numbers: list[Decimal], least_scale: int) -> ColumnKind:
     if not all(map(Decimal.is_finite, numbers)):
         return "string"
-    numbers = list(filter(None, numbers))
-    whole = max(0, max(map(Decimal.adjusted, numbers), default=-1) + 1)
+    # A zero needs no digits, whatever its exponent.
+    not_zero = list(filter(None, numbers))
     try:
-        places = -min(
-            (int(EXACT.normalize(number).as_tuple().exponent) for number in numbers), default=0
-        )
+        exponents = [int(EXACT.normalize(number).as_tuple().exponent) for number in not_zero]
     except Inexact:
         return "string"
-    # A column that starts with 1.0 will hold 1.5 too.
-    scale = max(int(has_fractions), places)
-    return ["decimal", whole, scale] if whole + scale <= WIDE else "string"
+    highest_power = max(map(Decimal.adjusted, not_zero), default=-1)
+    whole = max(0, highest_power + 1)
+    scale = max(least_scale, -min(exponents, default=0))
+    return _decimal_or_text(whole, scale)
+
+
+def _decimal_or_text(whole: int, scale: int) -> ColumnKind:
+    if whole + scale > WIDE_DIGITS:
+        return "string"
+    return ["decimal", whole, scale]

@@ -1,6 +1,8 @@
-"""CSV in which text stays text: always quoted, distinct from an empty cell, which is a null, and by default no formula.
+"""CSV in which text stays text.
 
-Python's `csv` cannot tell a null from the empty text before 3.12, so the cells are quoted here.
+It is always quoted, and so differs from an empty cell, which is a null. By default it is never a
+formula. Python's `csv` cannot tell a null from the empty text before 3.12, so the cells are quoted
+here.
 """
 
 from __future__ import annotations
@@ -12,47 +14,56 @@ from decimal import Decimal
 from types import NoneType
 from typing import IO, Any
 
+from admin_gui.builtin.files.table_format import Chunk, TableFile
 from admin_gui.builtin.files.value_text import as_text
 from admin_gui.sdk import Field, encode_json
 
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t"}
-#: Text that starts with an apostrophe gets another too, so that a reader can always take one off.
-_RISKY = r"['\t\r\n]|[\s\0]*[-=+@－＝＋＠]"
-_needs_apostrophe = re.compile(_RISKY).match
-_holds_one_that_needs_it = re.compile(f"\0(?:{_RISKY})").search
+#: The start of a text that gets an apostrophe. One that starts with an apostrophe gets another
+#: too, so that a reader can always take one off.
+_RISKY_START = re.compile(r"['\t\r\n]|[\s\0]*[-=+@－＝＋＠]")
+_RISKY_START_AFTER_NUL = re.compile(f"\0(?:{_RISKY_START.pattern})")
 
 
-class Csv:
-    """With `is_exact`, text that a spreadsheet would run gets no apostrophe."""
+class CsvFormat:
+    """The `TableFormat` for CSV. A chunk's schema is its heading, and its rows are their text.
+
+    With `is_exact`, text that a spreadsheet would run gets no apostrophe.
+    """
 
     extension = "csv"
 
     def __init__(self, separator: str, *, is_exact: bool = False) -> None:
+        self._separator = _SEPARATORS[separator]
         self._is_exact = is_exact
-        self._join = _SEPARATORS[separator].join
 
-    def declare(self, kinds: dict[str, Any], name: str, field: Field) -> None:
-        kinds[name] = None
+    def declare(self, kinds: dict[str, Any], column: str, field: Field) -> None:
+        """Notes that there is such a column. In CSV it has no type."""
+        kinds[column] = None
 
-    def chunk(self, kinds: dict[str, Any], columns: Mapping[str, Sequence[Any]]) -> tuple[str, str]:
-        kinds |= dict.fromkeys(columns)
-        rows = zip(*map(self._cells, columns.values()), strict=True)
-        return self._join(map(self._quoted, columns)), "\r\n".join(map(self._join, rows))
+    def chunk(self, kinds: dict[str, Any], columns: Mapping[str, Sequence[Any]]) -> Chunk:
+        """Spells the columns' values, and joins them into lines."""
+        kinds.update(dict.fromkeys(columns))
+        heading = self._separator.join(map(self._quoted, columns))
+        cells_by_column = map(self._cells, columns.values())
+        lines = map(self._separator.join, zip(*cells_by_column, strict=True))
+        return Chunk(heading, "\r\n".join(lines))
 
     def parser(self, fields: Sequence[Field], kinds: Sequence[Any]) -> None:
-        """CSV needs no library, and so has none that could parse for it."""
+        """Returns None: CSV needs no library, and so has none that could parse for it."""
 
-    def open(self, file: IO[bytes], schema: str) -> _Sheet:
-        sheet = _Sheet(file)
-        sheet.write([schema])
-        return sheet
+    def open(self, file: IO[bytes], schema: str) -> TableFile:
+        """Begins a file with its heading."""
+        return _CsvFile(file, heading=schema)
 
     def _cells(self, values: Sequence[Any]) -> Iterable[str]:
+        """Spells a column, all at once where its values are of one sort."""
         types = set(map(type, values))
         if types == {NoneType}:
             return [""] * len(values)
         if NoneType in types:
-            cells = iter(self._cells([value for value in values if value is not None]))
+            present = [value for value in values if value is not None]
+            cells = iter(self._cells(present))
             return ["" if value is None else next(cells) for value in values]
         if types <= {int, date}:
             return map(str, values)
@@ -63,40 +74,50 @@ class Csv:
         return map(self._cell, values)
 
     def _all_quoted(self, texts: Sequence[str]) -> Iterable[str]:
-        """A whole column at once, joined by NULs, unless it holds one itself or a text that needs an apostrophe."""
+        """Quotes a column as one text, with a NUL between its cells, unless one needs more care."""
         joined = "\0".join(texts)
         holds_nul = joined.count("\0") >= len(texts)
-        if holds_nul or (not self._is_exact and _holds_one_that_needs_it(f"\0{joined}")):
+        needs_apostrophe = not self._is_exact and _RISKY_START_AFTER_NUL.search(f"\0{joined}")
+        if holds_nul or needs_apostrophe:
             return map(self._quoted, texts)
-        return ('"' + joined.replace('"', '""').replace("\0", '"\0"') + '"').split("\0")
+        inside = joined.replace('"', '""').replace("\0", '"\0"')
+        return f'"{inside}"'.split("\0")
 
     def _cell(self, value: Any) -> str:
-        if isinstance(value, int) or (
-            isinstance(value, Decimal | float) and Decimal(value).is_finite()
-        ):
-            return as_text(value)
-        return self._quoted(as_text(value))
+        text = as_text(value)
+        if isinstance(value, int):
+            return text
+        if isinstance(value, Decimal | float) and Decimal(value).is_finite():
+            return text
+        return self._quoted(text)
 
     def _quoted(self, text: str) -> str:
-        if not self._is_exact and _needs_apostrophe(text):
+        if not self._is_exact and _RISKY_START.match(text):
             text = f"'{text}"
-        return '"' + text.replace('"', '""') + '"'
+        inside = text.replace('"', '""')
+        return f'"{inside}"'
 
 
-class _Sheet:
-    def __init__(self, file: IO[bytes]) -> None:
+class _CsvFile:
+    def __init__(self, file: IO[bytes], heading: str) -> None:
         self._file = file
+        file.write(f"{heading}\r\n".encode())
 
-    def write(self, chunks: list[str]) -> None:
-        self._file.writelines(f"{chunk}\r\n".encode() for chunk in chunks)
+    def write(self, chunks: Sequence[Chunk]) -> None:
+        """Appends the chunks' lines."""
+        for chunk in chunks:
+            self._file.write(f"{chunk.rows}\r\n".encode())
 
     def close(self) -> None:
-        """CSV has no footer."""
+        """Does nothing, since CSV has no footer."""
 
 
 def _all_as_json(values: Sequence[Any]) -> list[str]:
-    """A whole column at once, with a mark between its values, unless one of them holds that mark."""
+    """Encodes a column as one list, with a NUL between its values, unless one of them holds it."""
     marked: list[Any] = ["\0"] * (2 * len(values) - 1)
     marked[::2] = values
-    texts = encode_json(marked).decode()[1:-1].split(',"\\u0000",')
-    return texts if len(texts) == len(values) else list(map(as_text, values))
+    inside_brackets = encode_json(marked).decode()[1:-1]
+    texts = inside_brackets.split(',"\\u0000",')
+    if len(texts) == len(values):
+        return texts
+    return list(map(as_text, values))

@@ -10,94 +10,123 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
+from admin_gui.builtin.files.store import BUFFER_BYTES
 from admin_gui.sdk import AdminError
 
+#: How some network file systems refuse to sync a folder.
+_CANNOT_SYNC = (errno.EINVAL, errno.ENOTSUP)
 
-class Folder:
+
+class FolderStore:
+    """The `FileStore` for a folder, which is created with the first file."""
+
     check_title = "Find the folder"
 
     def __init__(self, root: Path) -> None:
-        if {"s3:", "s3a:"} & {part.lower() for part in root.parts}:
+        if any(part.lower() in ("s3:", "s3a:") for part in root.parts):
             raise AdminError(
-                'Folder (folder) takes no S3 address. Set "Write to" (storage) to s3, and name the bucket.'
+                "Folder (folder) takes no S3 address. "
+                'Set "Write to" (storage) to s3, and name the bucket.'
             )
-        self._root, self.where = root, str(root)
+        self._root = root
+        self.location = str(root)
 
     def check(self) -> str:
-        nearest = next(
-            (each for each in (self._root, *self._root.parents) if os.path.lexists(each)),
-            self._root,
-        )
+        """Sees that the folder can be written to or created, and returns a remark."""
+        nearest = _nearest_existing(self._root)
         if not os.path.isdir(nearest):
             raise AdminError(f"{nearest} is not a folder. Choose another Folder (folder).")
         if not os.access(nearest, os.W_OK | os.X_OK):
             raise AdminError(
-                f"Cannot write to {nearest}. Give the adapter's account that right, or choose another."
+                f"Cannot write to {nearest}. "
+                "Give the adapter's account that right, or choose another."
             )
-        return "" if nearest == self._root else f"{self._root} will be created."
+        if nearest != self._root:
+            return f"{self._root} will be created."
+        return ""
 
     def explained(self, error: OSError) -> AdminError:
-        return AdminError(
-            f"Cannot write to {error.filename2 or error.filename or self.where}: {error.strerror or error}."
-        )
+        """Returns a failure with the path that it concerns."""
+        path = error.filename2 or error.filename or self.location
+        return AdminError(f"Cannot write to {path}: {error.strerror or error}.")
 
     def names(self, folder: str) -> list[str]:
+        """Returns the names in a folder. One that is missing has none."""
         try:
             return os.listdir(self._root / folder)
         except FileNotFoundError:
             return []
 
     def exists(self, path: str) -> bool:
+        """Tells whether a file exists."""
         return (self._root / path).exists()
 
     def read(self, path: str) -> bytes:
+        """Returns a file's content."""
         return (self._root / path).read_bytes()
 
     def replace(self, path: str, data: bytes) -> None:
-        with self.begin(f"{path}.tmp") as file:
+        """Writes a file under another name, and renames it."""
+        temporary = f"{path}.tmp"
+        with self.begin(temporary) as file:
             file.write(data)
-            self.end(path, file)
+            self.end(temporary, file)
         # The names of the batch's files must be on disk before the record that lists them.
-        _sync((self._root / path).parent)
-        self.move([(f"{path}.tmp", path)])
+        _sync_folder((self._root / path).parent)
+        self.move([(temporary, path)])
 
     def begin(self, path: str) -> IO[bytes]:
-        _make((self._root / path).parent)
-        return open(self._root / path, "wb", buffering=2**18)
+        """Opens a new file for writing."""
+        _make_folder((self._root / path).parent)
+        return open(self._root / path, "wb", buffering=BUFFER_BYTES)
 
     def end(self, path: str, file: IO[bytes]) -> None:
+        """Waits until a file's content is on disk."""
         file.flush()
         os.fsync(file.fileno())
 
     def move(self, moves: Sequence[tuple[str, str]]) -> None:
+        """Renames files, and waits until their new names are on disk."""
+        changed_folders = set()
         for old, new in moves:
-            _make((self._root / new).parent)
-            os.replace(self._root / old, self._root / new)
-        for folder in {(self._root / new).parent for _, new in moves}:
-            with contextlib.suppress(FileNotFoundError):  # a consumer has taken it already
-                _sync(folder)
+            destination = self._root / new
+            _make_folder(destination.parent)
+            os.replace(self._root / old, destination)
+            changed_folders.add(destination.parent)
+        for folder in changed_folders:
+            # A consumer may have taken the folder already.
+            with contextlib.suppress(FileNotFoundError):
+                _sync_folder(folder)
 
     def delete(self, path: str) -> None:
+        """Deletes a file, if it exists."""
         (self._root / path).unlink(missing_ok=True)
 
 
-def _make(folder: Path) -> None:
-    if not folder.is_dir() and folder != folder.parent:
-        _make(folder.parent)
-        folder.mkdir(exist_ok=True)
-        _sync(folder.parent)
+def _nearest_existing(path: Path) -> Path:
+    for candidate in (path, *path.parents):
+        if os.path.lexists(candidate):
+            return candidate
+    return path
 
 
-def _sync(folder: Path) -> None:
-    if sys.platform != "win32":  # which cannot open a folder
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        except OSError as error:
-            if error.errno not in (
-                errno.EINVAL,
-                errno.ENOTSUP,
-            ):  # as some network file systems answer
-                raise
-        finally:
-            os.close(descriptor)
+def _make_folder(folder: Path) -> None:
+    if folder.is_dir() or folder == folder.parent:
+        return
+    _make_folder(folder.parent)
+    folder.mkdir(exist_ok=True)
+    _sync_folder(folder.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    if sys.platform == "win32":
+        # Windows cannot open a folder.
+        return
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in _CANNOT_SYNC:
+            raise
+    finally:
+        os.close(descriptor)

@@ -1,14 +1,15 @@
-"""Writes all events as one stream in our own format, cut into files that another adapter can follow."""
+"""Writes all events as one stream in our own format, in files that another adapter can follow."""
 
 from __future__ import annotations
 
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import IO
 
 from admin_gui.builtin.files.publishing import Publisher
-from admin_gui.sdk import Command, Commit, Event, encode_event, encode_json
+from admin_gui.sdk import Command, Commit, Event, Field, encode_event, encode_json
 from admin_gui.sdk.origins import may_be_same
 
 #: What a source takes for the key of a file that has had no `create`.
@@ -17,51 +18,60 @@ _USUAL_KEY = ["ISN"]
 _NO_ORIGIN = ""
 
 
-class JsonLines:
+@dataclass(slots=True)
+class _Description:
+    #: The very list that the events have, so that `is` tells whether it has changed.
+    fields: Sequence[Field] | None
+    #: The key that a reader will assume.
+    key: Sequence[str]
+
+
+class JsonLinesWriter:
+    """Writes JSON Lines. With `describes_each`, every file repeats the `create`s that it needs."""
+
     def __init__(self, publisher: Publisher, roll_size: int, *, describes_each: bool) -> None:
-        self._publisher, self._split_size, self._describes_each = (
-            publisher,
-            2 * roll_size,
-            describes_each,
-        )
+        self.size = 0
+        self._publisher = publisher
+        self._split_size = 2 * roll_size
+        self._describes_each = describes_each
         self._file: IO[bytes] | None = None
+        self._bytes_in_file = 0
         self._transaction: str | None = None
-        self.size = self._written = 0
-        #: By file and origin, a digest of the fields that the stream has described, the latest last.
+        #: By file and origin, a digest of the fields that the stream has described, in order.
         self._described: dict[str, dict[str, str]] = publisher.notes.setdefault("creates", {})
-        # Version 1 did not note which origin it had described, so each of its files is described once more.
+        # Version 1 did not note the origin, so each of its files is described once more.
         for name in publisher.notes.pop("described", ()):
             self._described[name] = {_NO_ORIGIN: "unknown"}
         if describes_each:
             self._described.clear()
-        #: The same, for a quick look: the very list of fields, and the key that a reader will assume.
-        self._known: defaultdict[str, dict[str | None, tuple[object, Sequence[str]]]] = defaultdict(
-            dict
-        )
+        #: The same by file and origin, in a form that is quick to compare with each event.
+        self._known: defaultdict[str, dict[str | None, _Description]] = defaultdict(dict)
 
     def add(self, item: Event | Command) -> None:
-        if self._written >= self._split_size:
+        """Writes an event or a command, after any `create` that a reader would lack."""
+        if self._bytes_in_file >= self._split_size:
             self._end_file()
         self._transaction = item.transaction_id
         if not isinstance(item, Event):
             self._write(encode_event(item))
             return
         known = self._known[item.file_name].get(item.origin)
-        if known is None or known[0] is not item.fields or item.operation == "create":
-            known = (item.fields, self._describe(item))
+        if known is None or known.fields is not item.fields or item.operation == "create":
+            known = _Description(item.fields, self._describe(item))
             self._known[item.file_name][item.origin] = known
-        self._write(encode_event(item, key=item.key != known[1]))
+        self._write(encode_event(item, key=item.key != known.key))
 
     def _describe(self, event: Event) -> Sequence[str]:
-        """Put a `create` first where the stream lacks it, as in a new folder. Returns the key that is in force."""
+        """Writes a `create` if the stream lacks it, and returns the key that is then in force."""
         is_create = event.operation == "create"
-        last = self._digest_in_force(event)
-        if event.fields is None and last is None and not is_create:
+        in_force = self._digest_in_force(event)
+        if event.fields is None and in_force is None and not is_create:
             return _USUAL_KEY
-        digest = hashlib.sha256(encode_json([event.fields or [], event.key])).hexdigest()[:16]
+        description = encode_json([event.fields or [], event.key])
+        digest = hashlib.sha256(description).hexdigest()[:16]
         if is_create:
             self._note_create(event, digest)
-        elif digest != last:
+        elif digest != in_force:
             self._write(encode_event(_create_for(event)))
             self._note_create(event, digest)
         return event.key
@@ -77,7 +87,7 @@ class JsonLines:
         return None
 
     def _note_create(self, event: Event, digest: str) -> None:
-        """A `create` takes the place of those that may be of its origin."""
+        """Notes a `create`, in the place of those that may be of its origin."""
         earlier = self._described.get(event.file_name, {})
         digests = {
             origin: kept
@@ -92,11 +102,13 @@ class JsonLines:
         if self._file is None:
             self._file = self._publisher.begin("", "jsonl")
         count = self._file.write(line + b"\n")
-        self._written += count
+        self._bytes_in_file += count
         self.size += count
 
     def commit(self) -> None:
-        # The events' own id: a new target gets the stored `create`s with theirs, and then a commit with none.
+        """Writes the commit of the open transaction, if its events have named one."""
+        # The events' own id counts: a new target gets the stored `create`s with theirs, and then
+        # a commit with none.
         if self._transaction is not None:
             self._write(encode_event(Commit(self._transaction)))
             self._transaction = None
@@ -104,17 +116,19 @@ class JsonLines:
     def _end_file(self) -> None:
         if self._file:
             self._publisher.end(self._file)
-        self._file, self._written = None, 0
+        self._file = None
+        self._bytes_in_file = 0
         if self._describes_each:
             self._described.clear()
             self._known.clear()
 
     def finish(self) -> None:
+        """Ends the open file."""
         self._end_file()
         self.size = 0
 
     def close(self) -> None:
-        """The publisher closes the file, and nothing else is held."""
+        """Does nothing: the publisher closes the file, and nothing else is held."""
 
 
 def _create_for(event: Event) -> Event:

@@ -1,4 +1,4 @@
-"""Turns the names in events into those of folders and columns, so that no two meet and each stays a name."""
+"""Turns the names in events into names of folders and columns that are safe and distinct."""
 
 from __future__ import annotations
 
@@ -13,24 +13,46 @@ EVENT_COLUMNS = ("_op", "_sequence", "_tx", "_time", "_before", "_unchanged")
 ORIGIN_COLUMN = "_origin"
 MAX_FOLDER_BYTES = 120
 
-# Readers pass over a name that starts with a dot or an underscore. Windows drops a final dot, and has its devices.
-_UNSAFE = re.compile(r"[^\w.-]|^[._]|\.\Z|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|\Z)).", re.I)
+_UNSAFE_CHARACTER = re.compile(
+    r"""
+      [^\w.-]
+    | ^[._]                                           # readers pass over such a name
+    | \.\Z                                            # Windows drops a final dot
+    | ^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|\Z)).      # and keeps these for its devices
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
-def folder_name(file: str, taken: Iterable[str]) -> str:
-    """Unsafe characters as in a URL. A digest follows a name that is cut, or that some disks take for another."""
-    name = _UNSAFE.sub(lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode()), file)
-    short = name.encode()[:MAX_FOLDER_BYTES].decode(errors="ignore")
-    if name and name == short and _folded(name) not in map(_folded, taken):
+def folder_name(file_name: str, taken: Iterable[str]) -> str:
+    """Returns the name of a file's folder, with unsafe characters written as in a URL.
+
+    A digest follows a name that is cut, or that some disks would not tell from a taken one.
+    """
+    name = _UNSAFE_CHARACTER.sub(_percent_encoded, file_name)
+    shortened = name.encode()[:MAX_FOLDER_BYTES].decode(errors="ignore")
+    if name and name == shortened and _folded(name) not in map(_folded, taken):
         return name
-    return f"{short}~{hashlib.sha256(file.encode()).hexdigest()[:12]}"
+    digest = hashlib.sha256(file_name.encode()).hexdigest()[:12]
+    return f"{shortened}~{digest}"
+
+
+def column_namer(event_columns: Iterable[str]) -> Callable[[str], str]:
+    """Returns a function that gives a field's column a name that none of these has."""
+    alternatives = "|".join(event_columns)
+    like_an_event_column = re.compile(f"_*({alternatives})", re.IGNORECASE)
+
+    def column_name(field_name: str) -> str:
+        if like_an_event_column.fullmatch(field_name):
+            return f"_{field_name}"
+        return field_name
+
+    return column_name
+
+
+def _percent_encoded(match: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in match[0].encode())
 
 
 def _folded(name: str) -> str:
     return unicodedata.normalize("NFKD", name).casefold()
-
-
-def column_namer(event_columns: Iterable[str]) -> Callable[[str], str]:
-    """Returns a function that names a field's column, so that it meets none of these."""
-    is_like_ours = re.compile(f"_*({'|'.join(event_columns)})", re.I).fullmatch
-    return lambda field: f"_{field}" if is_like_ours(field) else field

@@ -29,7 +29,8 @@ _BUCKET: Layout = [
         "Endpoint",
         visible_when=_IN_S3,
         per_environment=True,
-        help="Empty for Amazon S3. For another server, its address, such as https://minio.example.com:9000.",
+        help="Empty for Amazon S3. For another server, its address, "
+        "such as https://minio.example.com:9000.",
     ),
     String(
         "region",
@@ -119,7 +120,8 @@ LAYOUT: Layout = [
         {"jsonl": "JSON Lines", "csv": "CSV", "parquet": "Parquet"},
         default="jsonl",
         required=True,
-        help="JSON Lines can feed another adapter. CSV and Parquet make a folder for each file. Parquet needs pyarrow.",
+        help="JSON Lines can feed another adapter. "
+        "CSV and Parquet make a folder for each file. Parquet needs pyarrow.",
     ),
     Boolean(
         "describeEach",
@@ -140,8 +142,8 @@ LAYOUT: Layout = [
         "exactText",
         "Write text unchanged",
         visible_when={"format": "csv"},
-        help="For files that a program reads. Otherwise text such as +49 or =A1 gets a ' in front, "
-        "so that a spreadsheet runs no formula.",
+        help="For files that a program reads. Otherwise text such as +49 or =A1 "
+        "gets a ' in front, so that a spreadsheet runs no formula.",
     ),
     Group("S3", _BUCKET),
     Group("Rolling", _ROLLING),

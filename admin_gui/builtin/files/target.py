@@ -1,101 +1,129 @@
-"""The built-in target that writes files: events go to a writer, whose files are published at each `flush`."""
+"""The built-in target that writes files, and publishes them at each `flush`."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
+from admin_gui.builtin.files.csv_format import CsvFormat
+from admin_gui.builtin.files.folder import FolderStore
+from admin_gui.builtin.files.json_lines import JsonLinesWriter
+from admin_gui.builtin.files.publishing import Publisher
 from admin_gui.builtin.files.settings import LAYOUT
+from admin_gui.builtin.files.store import FileStore
+from admin_gui.builtin.files.table_format import TableFormat
+from admin_gui.builtin.files.table_writer import TableWriter
 from admin_gui.sdk import AbstractTarget, AdminError, Command, Event, Layout, Step
 
-if TYPE_CHECKING:
-    from admin_gui.builtin.files.publishing import Publisher, Store
-    from admin_gui.builtin.files.table import Format
+_NO_LIMIT = 2**62
 
 
 class EventWriter(Protocol):
+    """Turns events into the files of one batch."""
+
     #: The bytes in the largest file since the last `finish`.
     size: int
 
-    def add(self, item: Event | Command) -> None: ...
-    def commit(self) -> None: ...
-    def finish(self) -> None: ...
-    def close(self) -> None: ...
+    def add(self, item: Event | Command) -> None:
+        """Takes an event or a command."""
+
+    def commit(self) -> None:
+        """Ends a transaction."""
+
+    def finish(self) -> None:
+        """Writes all that waits and ends every file, so that the batch can be published."""
+
+    def close(self) -> None:
+        """Lets go of unfinished files."""
 
 
 class Files(AbstractTarget):
     """Writes JSON Lines, CSV or Parquet files to a folder or an S3 bucket."""
 
     # Size and time decide when files are finished. No count of events does.
-    batch_size = batch_bytes = 2**62
+    batch_size = _NO_LIMIT
+    batch_bytes = _NO_LIMIT
     call_time_limit = 900
 
     def getMetadata(self) -> Layout:
+        """Returns the parameters."""
         return LAYOUT
 
     def setParameter(self, name: str, parameters: Mapping[str, Any]) -> None:
+        """Chooses the format and the store, and touches neither."""
         super().setParameter(name, parameters)
         self.batch_timeout = float(parameters["rollTime"])
         self._roll_size = int(parameters["rollSize"] * 2**20)
-        self._format = _table_format(parameters)
-        self._store: Store
-        if parameters["storage"] == "s3":
-            from admin_gui.builtin.files.bucket import Bucket
+        self._table_format = self._chosen_table_format()
+        self._store = self._chosen_store()
 
-            self._store = Bucket(parameters, self.environment_folder / "state")
-        else:
-            from admin_gui.builtin.files.folder import Folder
+    def _chosen_table_format(self) -> TableFormat | None:
+        if self.parameters["format"] == "csv":
+            return CsvFormat(self.parameters["separator"], is_exact=self.parameters["exactText"])
+        if self.parameters["format"] == "parquet":
+            # It needs pyarrow, which is optional.
+            from admin_gui.builtin.files.parquet_format import ParquetFormat
 
-            self._store = Folder(parameters["folder"])
+            return ParquetFormat()
+        return None
+
+    def _chosen_store(self) -> FileStore:
+        if self.parameters["storage"] == "s3":
+            # It needs pyarrow, which is optional.
+            from admin_gui.builtin.files.bucket import BucketStore
+
+            return BucketStore(self.parameters, self.environment_folder / "state")
+        return FolderStore(self.parameters["folder"])
 
     def verify(self) -> Iterator[Step]:
+        """Yields the one step of a Test, which looks at the store."""
         try:
             yield Step(self._store.check_title, True, self._store.check())
         except AdminError as error:
             yield Step(self._store.check_title, False, str(error))
 
     def isServiceOkay(self) -> bool:
+        """Returns True, or raises with what is wrong with the store."""
         self._store.check()
         return True
 
-    # These two are made at their first use: `position_owner` is set after the start, and `stored_position` is not
-    # called when the operator has chosen a position.
+    # These two are made at their first use: `position_owner` is set after the start, and
+    # `stored_position` is not called when the operator has chosen a position.
     @cached_property
     def _publisher(self) -> Publisher:
-        from admin_gui.builtin.files.publishing import Publisher
-
         title = f"{self.name} [{self.environment_folder.name}]"
-        return Publisher(
-            self._store, self.position_owner, title, is_trial=self.trying or self.checking
-        )
+        is_trial = self.trying or self.checking
+        return Publisher(self._store, self.position_owner, title, is_trial=is_trial)
 
     @cached_property
     def _writer(self) -> EventWriter:
-        from admin_gui.builtin.files.json_lines import JsonLines
-        from admin_gui.builtin.files.tables import Tables
-
-        if self._format:
-            return Tables(self._publisher, self._roll_size, self._format, self.shares)
-        return JsonLines(
-            self._publisher, self._roll_size, describes_each=self.parameters["describeEach"]
-        )
+        if self._table_format:
+            return TableWriter(self._publisher, self._roll_size, self._table_format, self.shares)
+        describes_each = self.parameters["describeEach"]
+        return JsonLinesWriter(self._publisher, self._roll_size, describes_each=describes_each)
 
     def stored_position(self) -> str | None:
+        """Returns the position that the published files reach."""
         try:
             return self._publisher.position(self.retired_owners)
         except OSError as error:
             raise self._store.explained(error) from None
 
-    def _add(self, item: Event | Command) -> None:
+    def _add(self, event: Event | Command) -> None:
         try:
-            self._writer.add(item)
+            self._writer.add(event)
         except OSError as error:
             raise self._store.explained(error) from None
 
-    create = populate = insert = update = delete = command = _add  # type: ignore[assignment]
+    create = populate = insert = update = delete = _add
+
+    def command(self, command: Command) -> None:
+        """Writes a command as it does an event."""
+        self._add(command)
 
     def commit(self, transaction_id: str | None) -> bool:
+        """Ends a transaction, and asks for a `flush` once a file is large enough."""
         try:
             self._writer.commit()
         except OSError as error:
@@ -104,6 +132,7 @@ class Files(AbstractTarget):
         return True
 
     def flush(self, position: str) -> None:
+        """Finishes the open files, and publishes them together with the position."""
         try:
             self._writer.finish()
             self._publisher.publish(position)
@@ -111,18 +140,9 @@ class Files(AbstractTarget):
             raise self._store.explained(error) from None
 
     def close(self) -> None:
-        for part in ("_writer", "_publisher"):
-            if made := vars(self).pop(part, None):
-                made.close()
-
-
-def _table_format(parameters: Mapping[str, Any]) -> Format | None:
-    if parameters["format"] == "csv":
-        from admin_gui.builtin.files.csv_format import Csv
-
-        return Csv(parameters["separator"], is_exact=parameters["exactText"])
-    if parameters["format"] == "parquet":
-        from admin_gui.builtin.files.parquet_format import Parquet
-
-        return Parquet()
-    return None
+        """Drops what was not published."""
+        for name in ("_writer", "_publisher"):
+            # Reading the attribute would make one that has not been needed.
+            part = vars(self).pop(name, None)
+            if part is not None:
+                part.close()

@@ -6,12 +6,13 @@ from decimal import Decimal
 from typing import Any
 
 from admin_gui.sdk import encode_json
+from admin_gui.sdk.field_types import decimal_text
 
 
 def as_text(value: Any) -> str:
-    """As in our event format, less the quotes around a single value."""
+    """Returns a value as our event format spells it, less the quotes around a single value."""
     if isinstance(value, str):
         return value
     if isinstance(value, Decimal):
-        return format(value, "f") if abs(value.adjusted()) < 100 else str(value)
+        return decimal_text(value)
     return encode_json(value).decode().strip('"')

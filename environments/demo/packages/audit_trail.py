@@ -32,6 +32,7 @@ class AuditTrail(AbstractTarget):
     """Writes one line for each change."""
 
     def getMetadata(self) -> Layout:
+        """Returns the parameters, from which the editor is drawn."""
         fields = Table(
             "fields",
             "Fields",
@@ -94,47 +95,56 @@ class AuditTrail(AbstractTarget):
         ]
 
     def setParameter(self, name: str, parameters: Mapping[str, Any]) -> None:
-        # The values are typed and already validated: a Path, an int, a bool, a list of dicts.
-        self.path: Path = parameters["folder"] / f"{parameters['prefix']}.{parameters['format']}"
-        ignore_list = parameters["ignoreList"]
-        self.ignored = ignore_list.read_text(encoding="utf-8-sig").split() if ignore_list else []
+        """Takes the values, typed and validated: a Path, an int, a bool, a list of dicts."""
+        file_name = f"{parameters['prefix']}.{parameters['format']}"
+        self.path: Path = parameters["folder"] / file_name
+        self.titles = {row["field"]: row["title"] or row["field"] for row in parameters["fields"]}
+        self.ignored: list[str] = []
+        if parameters["ignoreList"]:
+            self.ignored = parameters["ignoreList"].read_text(encoding="utf-8-sig").split()
         self.lines: list[str] = []
 
     def isServiceOkay(self) -> bool:
-        # Check calls this too, so it looks and changes nothing.
+        """Sees that the folder can be written to. Check calls this too, so it changes nothing."""
         folder = next(each for each in self.path.parents if each.exists())
         if not folder.is_dir() or not os.access(folder, os.W_OK):
             raise AdminError(f"Cannot write in {folder}. Choose another output folder.")
         return True
 
     def record(self, event: Event) -> None:
+        """Keeps a line for a change, until its transaction is committed."""
         if event.file_name in self.ignored:
             return
-        titles = {row["field"]: row["title"] or row["field"] for row in self.parameters["fields"]}
-        data = {title: event.data[field] for field, title in titles.items() if field in event.data}
         entry = {
             "time": datetime.now(UTC).isoformat(timespec="seconds"),
             "operation": event.operation,
             "file": event.file_name,
             "isn": event.data.get("ISN"),
-            "data": data if titles else event.data,
+            "data": self.chosen_fields(event.data),
         }
         if self.parameters["sign"]:
-            entry["signature"] = hmac.digest(
-                self.parameters["signingKey"].encode(), as_json(entry).encode(), "sha256"
-            ).hex()
-        self.lines.append(
-            as_csv(entry) if self.parameters["format"] == "csv" else as_json(entry) + "\n"
-        )
+            key = self.parameters["signingKey"].encode()
+            entry["signature"] = hmac.digest(key, as_json(entry).encode(), "sha256").hex()
+        if self.parameters["format"] == "csv":
+            self.lines.append(as_csv(entry))
+        else:
+            self.lines.append(as_json(entry) + "\n")
 
     insert = update = delete = record
 
     def populate(self, event: Event) -> None:
+        """Keeps a line for a record of the initial state, if those are wanted."""
         if self.parameters["initialState"]:
             self.record(event)
 
+    def chosen_fields(self, record: dict[str, Any]) -> dict[str, Any]:
+        """Returns the fields that the table names, under their titles, or else the whole record."""
+        if not self.titles:
+            return record
+        return {title: record[field] for field, title in self.titles.items() if field in record}
+
     def commit(self, transaction_id: str | None) -> None:
-        # The adapter takes a transaction as delivered when this returns, so the lines must be on disk by then.
+        """Puts the lines on disk. The transaction counts as delivered when this returns."""
         if self.lines:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.roll_over()
@@ -145,20 +155,21 @@ class AuditTrail(AbstractTarget):
             self.lines.clear()
 
     def roll_over(self) -> None:
+        """Gives a full file another name, so that a new one is begun."""
         limit = self.parameters["rollAt"]
         if limit and self.path.exists() and self.path.stat().st_size >= limit * 2**20:
-            self.path.rename(
-                self.path.with_stem(f"{self.path.stem}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}")
-            )
+            now = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
+            self.path.rename(self.path.with_stem(f"{self.path.stem}-{now}"))
 
 
 def as_json(value: object) -> str:
+    """Returns a value as JSON, with dates and decimals as text."""
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def as_csv(entry: dict[str, Any]) -> str:
+    """Returns an entry as a line of CSV, with its record as JSON in one cell."""
+    cells = {**entry, "data": as_json(entry["data"])}
     line = io.StringIO()
-    csv.writer(line).writerow(
-        as_json(value) if key == "data" else value for key, value in entry.items()
-    )
+    csv.writer(line).writerow(cells.values())
     return line.getvalue()

@@ -14,10 +14,12 @@ class ChangeCounter(AbstractTarget):
         self.counts: Counter[str] = Counter()
 
     def count(self, event: Event) -> None:
+        """Counts one event, by its file and its operation."""
         self.counts[f"{event.file_name} {event.operation}"] += 1
 
     populate = insert = update = delete = count
 
     def close(self) -> None:
+        """Logs the totals."""
         for what, count in sorted(self.counts.items()):
             self.log.info("%s: %d", what, count)

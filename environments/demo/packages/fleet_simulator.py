@@ -1,4 +1,4 @@
-"""A source. It makes up changes to a VEHICLES file, and goes on after a restart from where it was."""
+"""A source that makes up changes to a VEHICLES file, and goes on after a restart."""
 
 import random
 import time
@@ -15,6 +15,7 @@ class FleetSimulator(AbstractReader):
     """Makes up a steady stream of changes, to have something to watch."""
 
     def getMetadata(self) -> Layout:
+        """Returns the parameters, from which the editor is drawn."""
         return [
             Number(
                 "rate",
@@ -28,25 +29,31 @@ class FleetSimulator(AbstractReader):
         ]
 
     def open(self, context: ReadContext) -> None:
-        # The journal gives back the offset that came with the last event that it holds.
+        """Goes on from the offset that came with the last event in the journal."""
         self.count: int = context.offset or 0
         self.due = time.monotonic()
 
     def eof(self) -> bool:
+        """Returns False, since this source never ends."""
         return False
 
     def read(self, context: ReadContext) -> Event | None:
-        if (early := self.due - time.monotonic()) > 0:
-            context.wait(
-                early
-            )  # says that there is nothing to read now, and ends early when the adapter has news
+        """Returns the next change, or None while that is not due."""
+        now = time.monotonic()
+        if now < self.due:
+            # This says that there is nothing to read. It ends early when the adapter has news.
+            context.wait(self.due - now)
             return None
-        self.due = max(self.due, time.monotonic() - 1) + random.expovariate(self.parameters["rate"])
+        # After a delay, at most one second's changes are made up for.
+        self.due = max(self.due, now - 1) + random.expovariate(self.parameters["rate"])
+
         trips, number = divmod(self.count, VEHICLES)
-        context.offset = self.count = self.count + 1
+        self.count += 1
+        context.offset = self.count
         record = {
             "ISN": number + 1,
             "REG_NUM": f"DA-TA {number + 100}",
             "MILEAGE": 1000 + trips * 40,
         }
-        return Event("update" if trips else "insert", "VEHICLES", record, time=datetime.now(UTC))
+        operation = "update" if trips else "insert"
+        return Event(operation, "VEHICLES", record, time=datetime.now(UTC))

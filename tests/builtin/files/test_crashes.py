@@ -68,7 +68,7 @@ def test_a_process_may_die_at_every_step_while_a_consumer_deletes_the_files(outp
 def test_every_request_to_a_bucket_may_fail_before_or_after_it_takes_effect(
     output, files, monkeypatch
 ):
-    from admin_gui.builtin.files.bucket import Bucket
+    from admin_gui.builtin.files.bucket import BucketStore
 
     left = [-1]
 
@@ -82,10 +82,10 @@ def test_every_request_to_a_bucket_may_fail_before_or_after_it_takes_effect(
 
         return call
 
-    move = failing(Bucket.move)
-    monkeypatch.setattr(Bucket, "move", lambda self, moves: [move(self, [each]) for each in moves])
+    move = failing(BucketStore.move)
+    monkeypatch.setattr(BucketStore, "move", lambda self, moves: [move(self, [each]) for each in moves])
     for name in ("end", "replace"):
-        monkeypatch.setattr(Bucket, name, failing(getattr(Bucket, name)))
+        monkeypatch.setattr(BucketStore, name, failing(getattr(BucketStore, name)))
     for step in range(1, 25):
         left[0] = step
         with pytest.raises(Died):
@@ -99,7 +99,7 @@ def test_every_request_to_a_bucket_may_fail_before_or_after_it_takes_effect(
 
 @pytest.mark.parametrize("output", ["s3"], indirect=True)
 def test_a_move_in_a_bucket_that_got_as_far_as_the_copy_leaves_one_file(output, files, monkeypatch):
-    from admin_gui.builtin.files.bucket import Bucket
+    from admin_gui.builtin.files.bucket import BucketStore
 
     def copy_only(self, moves):
         for old, new in moves:
@@ -107,7 +107,7 @@ def test_a_move_in_a_bucket_that_got_as_far_as_the_copy_leaves_one_file(output, 
             raise Died
 
     with monkeypatch.context() as patch, pytest.raises(Died):
-        patch.setattr(Bucket, "move", copy_only)
+        patch.setattr(BucketStore, "move", copy_only)
         finish(files("csv"))
     finish(files("csv"))
     assert (sorted(output.numbers()), len(output.paths(hidden=True))) == ([1, 2, 3, 4, 5], 1)

@@ -15,8 +15,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from admin_gui.builtin.files import tables
-from admin_gui.builtin.files.parquet_format import Parquet
+from admin_gui.builtin.files import table_writer
+from admin_gui.builtin.files.parquet_format import ParquetFormat
 from admin_gui.builtin.files.value_text import as_text
 from admin_gui.sdk import Event, Permanent, read_events
 from admin_gui.sdk.testing import sample_events
@@ -180,9 +180,9 @@ def some_of(**members):
 def test_records_that_arrow_parses_come_out_as_those_that_python_does(output, files, record):
     found = []
     first = insert(0, AT="2026-06-17T12:03:18Z")
-    for parser in (Parquet.parser, lambda *_: None):
+    for parser in (ParquetFormat.parser, lambda *_: None):
         shutil.rmtree(output.root, ignore_errors=True)
-        with mock.patch.object(Parquet, "parser", parser), files("parquet") as harness:
+        with mock.patch.object(ParquetFormat, "parser", parser), files("parquet") as harness:
             _, *events = read_events([QUICK, first, {**first, "data": record, "before": record}])
             for number, event in enumerate(events):
                 harness.target.insert(event)
@@ -373,7 +373,7 @@ def test_a_file_s_name_stays_a_name_and_gets_a_visible_folder_of_its_own(output,
 
 @TABLES
 def test_more_tables_than_files_may_be_open(output, files, format, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_OPEN_FILES", 3)
+    monkeypatch.setattr(table_writer, "MAX_OPEN_FILES", 3)
     events = [{**insert(number, f"F{number % 7}"), "tx": "1"} for number in range(200)]
     write(files(format, rollSize="0.004"), [*events, {"op": "commit", "tx": "1"}])
     assert sorted(output.numbers()) == list(range(200))
