@@ -9,9 +9,10 @@ from typing import Any
 import msgspec
 
 from admin_gui.model.entries import folded
+from admin_gui.sdk.declared_fields import MAX_FIELDS
 from admin_gui.sdk.event_format import Line, origin_of
 from admin_gui.sdk.origins import names_file
-from admin_gui.sdk.schema import MAX_FIELDS, decode_exactly
+from admin_gui.sdk.schema import decode_exactly
 
 _PLACE = attrgetter("file", "subscription", "origin", "dbid", "fnr")
 

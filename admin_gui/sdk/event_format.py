@@ -12,10 +12,10 @@ from typing import Annotated, Any, Literal, TypeAlias, cast
 import msgspec
 from msgspec import Raw
 
+from admin_gui.sdk.declared_fields import read_fields
 from admin_gui.sdk.events import Command, Commit, Event
 from admin_gui.sdk.origins import may_be_same, names_file, numbered_origin
 from admin_gui.sdk.record import AdabasObject
-from admin_gui.sdk.declared_fields import read_fields
 from admin_gui.sdk.schema import Schema
 from admin_gui.sdk.temporal import OutOfRange
 

@@ -16,28 +16,40 @@ class IUserTarget(Protocol):
 
     def getTargetTypeName(self) -> str:
         """Returns the name under which this type is offered."""
+
     def getMetadata(self) -> Layout:
         """Returns the parameters, from which the editor is drawn."""
+
     def getProperties(self) -> Sequence[Parameter]:
         """Returns the columns of the property table."""
+
     def setParameter(self, name: str, parameters: Mapping[str, Any]) -> object:
         """Takes the target's name, and its typed and validated values by key."""
+
     def isServiceOkay(self) -> bool:
         """Tells whether the target can work."""
+
     def create(self, event: Event) -> None:
         """Takes a file's description, in `event.fields` and `event.key`."""
+
     def populate(self, event: Event) -> None:
         """Takes a record of the initial state."""
+
     def insert(self, event: Event) -> None:
         """Takes a new record."""
+
     def update(self, event: Event) -> None:
         """Takes a changed record, with the old one in `event.before` where the source has it."""
+
     def delete(self, event: Event) -> None:
         """Takes a deleted record, of which `event.data` holds at least the key."""
+
     def commit(self, transaction_id: str | None) -> bool | None:
         """Ends a transaction. False or an exception is a failure."""
+
     def command(self, command: Command) -> None:
         """Takes any command of the replicator, such as `refresh`."""
+
     def close(self) -> None:
         """Lets go of what the target holds, also after a start that has failed."""
 

@@ -147,7 +147,7 @@ def test_a_messages_key_names_the_key_and_stands_in_for_a_deletes_missing_record
     intake.take(
         [encode_json(change(None, op="d", after=None))], lambda index: b'{"payload":{"id":7}}'
     )
-    [event] = map(FileSchemas().item, intake.heads)
+    [event] = map(FileSchemas().item, intake.decoded)
     assert (event.operation, event.key, event.data) == ("delete", ["id"], {"id": 7})
 
 
@@ -158,7 +158,7 @@ def test_a_create_comes_only_when_the_schema_has_changed_also_after_a_restart_or
         intake.take([encode_json(change("never", day))])
     intake.take([encode_json(change(1, day))] * 2)
     (restarted := Intake(files)).take([encode_json(change(1, day)), encode_json(change(1, MONEY))])
-    assert [head.op for head in intake.heads + restarted.heads] == [
+    assert [line.op for line in intake.decoded + restarted.decoded] == [
         "create",
         *["insert"] * 3,
         "create",
@@ -224,7 +224,7 @@ def test_a_create_that_version_1_stored_is_followed_by_one_for_each_origin():
     delivered.declare(stored)
     intake = Intake(read)
     intake.take([in_schema(name, 1, logical("Date")) for name in ("north", "south", "north")])
-    events = list(map(delivered.item, intake.heads))
+    events = list(map(delivered.item, intake.decoded))
     assert [event.data["x"] for event in events if event.data] == [date(1970, 1, 2)] * 3
 
 
@@ -324,7 +324,7 @@ def test_each_spelling_of_a_value_beyond_pythons_types_is_known_also_in_an_array
 def test_a_decimal_that_carries_its_scale_needs_no_schema():
     intake = Intake(FileSchemas())
     intake.take(lines_of("oracle-number-no-schema"))
-    [event] = map(FileSchemas().item, intake.heads)
+    [event] = map(FileSchemas().item, intake.decoded)
     assert event.data == {"id": 7, "AMOUNT": Decimal("12.34")}
 
 
@@ -341,13 +341,13 @@ def test_a_table_with_neither_a_schema_nor_a_create_stops_the_source_and_names_t
     ) as stop:
         intake.take([b'{"op":"commit"}', *lines_of("schemaless-decimal")])
     assert stop.value.index == 1
-    assert [head.op for head in intake.heads] == ["commit"]
+    assert [line.op for line in intake.decoded] == ["commit"]
 
 
 def test_values_are_taken_as_written_once_that_is_chosen():
     intake = Intake(FileSchemas(), takes_values_as_written=True)
     intake.take(lines_of("schemaless-decimal"))
-    [event] = map(FileSchemas().item, intake.heads)
+    [event] = map(FileSchemas().item, intake.decoded)
     assert event.data == {"id": 1, "amount": "BNI=", "due": 20000}
 
 
@@ -359,7 +359,7 @@ def test_a_create_stands_in_for_the_schema_of_its_own_table_only():
             encode_json(change("1.5")),
         ]
     )
-    _, event = map(FileSchemas().item, intake.heads)
+    _, event = map(FileSchemas().item, intake.decoded)
     assert event.data == {"x": Decimal("1.5")}
     with pytest.raises(SchemaMissing):
         intake.take(lines_of("schemaless-decimal"))

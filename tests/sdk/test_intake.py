@@ -99,7 +99,8 @@ def test_groups_are_records_at_any_depth_declared_or_not():
 
 def test_metadata_may_be_spelled_loosely():
     [event] = read_events(
-        b'\xef\xbb\xbf {"OP":"Insert","tx":7,"File":"F","fnr":"11.0","time":"2026-06-17 12:00","data":{}}'
+        b'\xef\xbb\xbf {"OP":"Insert","tx":7,"File":"F","fnr":"11.0","time":"2026-06-17 '
+        b'12:00","data":{}}'
     )
     assert (event.operation, event.transaction_id, event.file_number, event.time.tzinfo) == (
         "insert",

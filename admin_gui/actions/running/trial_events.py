@@ -81,7 +81,7 @@ def _canonical_lines(events: TryEvents, *, takes_values_as_written: bool) -> lis
     except Unreadable as error:
         raise AdminError(f"{events}, line {error.index + 1}: {error}") from None
 
-    count = sum(head.op != "commit" for head in intake.heads)
+    count = sum(line.op != "commit" for line in intake.decoded)
     if not count:
         raise AdminError(f"{events} holds no events.")
     if count > MAX_EVENTS:
@@ -93,7 +93,7 @@ def _canonical_lines(events: TryEvents, *, takes_values_as_written: bool) -> lis
 
 
 def _refuse_open_transactions(events: TryEvents, intake: Intake) -> None:
-    last_operations = {head.tx: head.op for head in intake.heads}
+    last_operations = {line.tx: line.op for line in intake.decoded}
     for transaction, operation in last_operations.items():
         if transaction is not None and operation != "commit":
             commit = as_message({"op": "commit", "tx": transaction}).decode()

@@ -108,10 +108,10 @@ def _read(
         finally:  # what came before an unreadable message is shown too
             found.add(intake.lines)
             if job.wants_names:
-                for line in intake.heads:
+                for line in intake.decoded:
                     known.learn(line)
             intake.lines = []
-            intake.heads = []
+            intake.decoded = []
     if context.error:
         raise AdminError(context.error)
     return known if context.has_rested or reader.eof() else None

@@ -19,7 +19,8 @@ from admin_gui.model.name_lists import (
 from admin_gui.model.standard_settings import FILES, OMIT, SUBSCRIPTIONS
 from admin_gui.sdk.errors import Permanent
 from admin_gui.sdk.event_format import Line
-from admin_gui.sdk.events import Event, Field
+from admin_gui.sdk.events import Event
+from admin_gui.sdk.field import Field
 from admin_gui.sdk.name_lists import split_names
 from admin_gui.sdk.origins import names_file
 

@@ -127,10 +127,10 @@ class _SourceWorker(WorkerBase):
         committed = [decode_line(text) for text in journal.creates(self._source, journal.head)]
         self._writer.buffer.recall(committed, writing.open_lines(journal, self._source))
         for create in committed:
-            self._intake.files.declare(create)
+            self._intake.schemas.declare(create)
         for line in writing.open_lines(journal, self._source):
             if line.op == "create":
-                self._intake.files.declare(line)
+                self._intake.schemas.declare(line)
 
     def _recall_answer(self) -> None:
         doubt, resume = self._journal.fact(self._source, Fact.ANSWER) or ("", "")
@@ -256,9 +256,9 @@ class _SourceWorker(WorkerBase):
 
     def _hand_over(self) -> None:
         texts = self._intake.lines
-        lines = self._intake.heads
+        lines = self._intake.decoded
         self._intake.lines = []
-        self._intake.heads = []
+        self._intake.decoded = []
         context = self._context
         self._names.sample(lines)
         for tx in context.to_discard:

@@ -14,7 +14,8 @@ from decimal import Decimal
 from typing import Any, TypeAlias
 
 from admin_gui.sdk.errors import Permanent
-from admin_gui.sdk.events import Event, Field
+from admin_gui.sdk.events import Event
+from admin_gui.sdk.field import Field
 from admin_gui.sdk.temporal import OutOfRange
 
 #: The declared fields whose values may need a tag, by name. A whole number has the tag of its

@@ -12,7 +12,8 @@ from admin_gui.packages.java.object_building import EventSender
 from admin_gui.packages.process.channel import scratch_folder
 from admin_gui.sdk.component import split_words
 from admin_gui.sdk.errors import AdminError, Permanent
-from admin_gui.sdk.events import Command, Event, Field
+from admin_gui.sdk.events import Command, Event
+from admin_gui.sdk.field import Field
 from admin_gui.sdk.parameters import Layout, Parameter
 from admin_gui.sdk.properties import read_rows
 from admin_gui.sdk.target import AbstractTarget

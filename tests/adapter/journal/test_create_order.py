@@ -32,8 +32,8 @@ def test_each_record_keeps_its_type(tmp_path_factory, steps):
             [*steps, ("commit", "a"), ("commit", "b"), ("write", None)]
         ):
             if action == "write":
-                buffer.add(intake.lines, intake.heads, number)
-                intake.lines, intake.heads = [], []
+                buffer.add(intake.lines, intake.decoded, number)
+                intake.lines, intake.decoded = [], []
                 writing.append(journal, source, buffer.take())
             elif action == "commit":
                 intake.take([as_message(commit(tx))])

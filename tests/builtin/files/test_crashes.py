@@ -1,4 +1,6 @@
-"""No row is lost or repeated, wherever the work ends, and whatever a consumer does with finished files."""
+"""No row is lost or repeated, wherever the work ends, and whatever a consumer does with finished
+files.
+"""
 
 import itertools
 import shutil
@@ -83,7 +85,9 @@ def test_every_request_to_a_bucket_may_fail_before_or_after_it_takes_effect(
         return call
 
     move = failing(BucketStore.move)
-    monkeypatch.setattr(BucketStore, "move", lambda self, moves: [move(self, [each]) for each in moves])
+    monkeypatch.setattr(
+        BucketStore, "move", lambda self, moves: [move(self, [each]) for each in moves]
+    )
     for name in ("end", "replace"):
         monkeypatch.setattr(BucketStore, name, failing(getattr(BucketStore, name)))
     for step in range(1, 25):
