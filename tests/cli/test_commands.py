@@ -232,7 +232,9 @@ def test_check_fails_a_target_that_a_slip_of_the_hand_would_leave_without_events
 @pytest.mark.parametrize("named", [False, True])
 def test_open_and_no_command_start_the_window(site, admin, monkeypatch, named):
     opened = []
-    monkeypatch.setattr("admin_gui.gui.app.start.run", lambda folder: opened.append(folder) or 0)
+    monkeypatch.setattr(
+        "admin_gui.gui.app.start.run", lambda folder, debug: opened.append(folder) or 0
+    )
     admin(*(["open", "Test"] if named else []))
     assert opened == [site.folder if named else None]
 

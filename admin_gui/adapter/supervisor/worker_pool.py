@@ -226,7 +226,9 @@ class WorkerPool:
             if holder and holder.caught_up_to is not None:
                 holder.caught_up_to = None
                 holder.order(messages.Flush())
-        if self._published_stamp != self._status_stamp():  # someone has deleted or overwritten it
+        status_stamp = self._status_stamp()
+        # Someone may have deleted or overwritten it, even before its stamp was noted.
+        if status_stamp is None or status_stamp != self._published_stamp:
             self._has_changed = True
         self._watch()
 

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from admin_gui.actions.running import call_recorder, steering
+from admin_gui.adapter.journal import upgrade
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.status.status_file import read_status
 from admin_gui.model.consent import NO_CONSENT, ConsentNeeded
@@ -297,3 +298,17 @@ def test_the_command_finishes_quietly_when_its_output_is_closed(books):
         process.stdout.close()
         assert b"Traceback" not in process.stderr.read()
     assert len(written(books)) == 6
+
+
+def test_a_target_that_ran_before_the_upgrade_is_told_so(empty, admin, write, monkeypatch):
+    source = """
+        from admin_gui.sdk import AbstractTarget
+
+        class Veteran(AbstractTarget):
+            def insert(self, event):
+                print("ran before:", self.ran_before_upgrade)
+    """
+    empty.register(write("veteran.py", source))
+    empty.add("Old", {}, "Veteran")
+    monkeypatch.setattr(upgrade, "ran_before_upgrade", lambda loaded, entry: True)
+    assert "ran before: True" in admin("try", empty.folder, "Old", "sample", "--yes").stdout
