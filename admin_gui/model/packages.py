@@ -32,7 +32,7 @@ class JavaSettings(msgspec.Struct, frozen=True):
     """Tells which Java an environment's jars run on, and with what."""
 
     home: str = ""
-    #: As stored, since scans are kept on disk and an option may name a secret.
+    #: With references in place of secrets, since scans are kept on disk and reach front ends.
     options: str = ""
     #: The folder of the jars that are on every jar's class path.
     libraries: str = ""

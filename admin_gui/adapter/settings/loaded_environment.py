@@ -30,7 +30,7 @@ from admin_gui.model.packages import (
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.model.startup import Startup
 from admin_gui.packages import trust
-from admin_gui.packages.java.settings import java_settings, jvm_options
+from admin_gui.packages.java.settings import expanded_jvm_options, java_settings
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError, InvalidValue
@@ -279,7 +279,7 @@ class LoadedEnvironment:
         rows = expanded.pop(PROPERTIES, [])
         java_options = None
         if found.package.is_jar:
-            java_options = jvm_options(self._java, expansion.text)
+            java_options = expanded_jvm_options(self.environment, expansion.text)
         own = self.environment.context.own.settings
         return Launch(
             package=found.package,

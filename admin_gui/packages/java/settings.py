@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from admin_gui.model.packages import JavaSettings
-from admin_gui.model.references import REFERENCE
+from admin_gui.model.references import REFERENCE, secret_reference
 from admin_gui.model.standard_settings import JAVA_HOME, JAVA_LIBRARIES, JAVA_OPTIONS
 from admin_gui.packages.java import SDK
+from admin_gui.sdk.credentials import credentials_in
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Parameter
 
@@ -20,27 +21,29 @@ if TYPE_CHECKING:
 #: Matches an option, in which a reference or a quoted text may have spaces, or else a lone quote.
 _WORD = re.compile(rf"""(?P<option>(?:{REFERENCE.pattern}|"[^"]*"|'[^']*'|[^\s"'])+)|\S""")
 _QUOTED = re.compile(r"""(["'])(.*?)\1""")
+#: Stands for an option that holds a secret. A scan leaves it out, as any that names one.
+_HIDDEN_OPTION = f"-D{secret_reference(JAVA_OPTIONS.key)}"
 
 
 def java_settings(environment: Environment) -> JavaSettings:
-    """Returns an environment's Java settings, with its folders as absolute paths."""
+    """Returns an environment's Java settings, with its folders as absolute paths.
+
+    They reach front ends and the scans on disk, so an option into which a secret was written by
+    hand is hidden.
+    """
     return JavaSettings(
         home=_folder(environment, JAVA_HOME) or os.environ.get("JAVA_HOME", ""),
-        options=_text(environment, JAVA_OPTIONS),
+        options=_without_secrets(_text(environment, JAVA_OPTIONS)),
         libraries=_folder(environment, JAVA_LIBRARIES),
     )
 
 
-def jvm_options(settings: JavaSettings, expand: Callable[[str], str] | None = None) -> list[str]:
-    """Returns the JVM's options. Raises `AdminError` if they cannot be read.
+def jvm_options(settings: JavaSettings) -> list[str]:
+    """Returns the JVM's options for a scan, which are those that need no secret.
 
-    Without `expand`, as in a scan, those that need a secret are left out.
+    Raises `AdminError` if they cannot be read.
     """
-    # They are split first, so that a secret with a space or a quote in it stays one value.
-    stored = list(_split(settings.options))
-    if expand:
-        return [expand(option) for option in stored]
-    options = [_with_variables(option) for option in stored]
+    options = [_with_variables(option) for option in _split(settings.options)]
     return [option for option in options if not REFERENCE.search(option)]
 
 
@@ -52,6 +55,21 @@ def where_to_put(class_name: str, settings: JavaSettings) -> str:
     if class_name.startswith("org.apache.logging.log4j."):
         return f"Put the jars log4j-api and log4j-core in {folder}."
     return f"Put the jar that has it beside the target's jar, or in {folder}."
+
+
+def expanded_jvm_options(environment: Environment, expand: Callable[[str], str]) -> list[str]:
+    """Returns all the JVM's options, for a target. Raises `AdminError` if they cannot be read."""
+    # They are split first, so that a secret with a space or a quote in it stays one value.
+    return [expand(option) for option in _split(_text(environment, JAVA_OPTIONS))]
+
+
+def _without_secrets(options: str) -> str:
+    def without_secret(word: re.Match[str]) -> str:
+        if credentials_in(REFERENCE.sub("", word[0])):
+            return _HIDDEN_OPTION
+        return word[0]
+
+    return _WORD.sub(without_secret, options)
 
 
 def _split(options: str) -> Iterator[str]:
