@@ -6,7 +6,9 @@ import sys
 from PySide6.QtCore import Qt
 
 from admin_gui.actions.environments import lifecycle
+from admin_gui.actions.settings import draft_recovery
 from admin_gui.environment import user_folders
+from admin_gui.gui.app import background
 from tests.fixtures import Site
 
 CRASHING = """
@@ -129,6 +131,32 @@ def test_unsaved_edits_survive_a_crash_and_no_secret_lies_about(operator, site):
     assert (site.values()["password"], site.values()["count"]) == ("unsaved-secret", 5)
     operator.choose("Quit")
     assert list(user_folders.data_folder().glob("unsaved/*")) == []
+
+
+def test_an_environment_that_cannot_be_opened_holds_back_only_its_own_edits(
+    operator, site, tmp_path
+):
+    away = lifecycle.create(tmp_path / "Away")
+    operator.start(site.folder)
+    drafts = []
+    for folder in (away, site.folder):
+        editor = operator.window.tabs.edit(folder, "")
+        operator.type("Description", "typed before the crash")
+        drafts.append(editor.draft.state())
+        operator.window.tabs.discard(editor)
+    operator.quit()
+    draft_recovery.leave("crashed", drafts)
+    away.rename(tmp_path / "unmounted")
+
+    operator.start()
+    assert operator.tabs() == ["Settings [Test] *"]
+    operator.quit()
+    background.wait_for_all_jobs()
+    (tmp_path / "unmounted").rename(away)
+
+    operator.start()
+    assert "Settings [Away] *" in operator.tabs()
+    assert "Settings [Test] *" not in operator.tabs()
 
 
 def test_the_layout_and_the_open_tabs_come_back(operator, site):

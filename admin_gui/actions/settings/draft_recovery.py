@@ -46,6 +46,15 @@ def forget(window: str) -> None:
     path.with_suffix(".lock").unlink(missing_ok=True)
 
 
+def leave(window: str, drafts: list[DraftState]) -> None:
+    """Leaves only these of a crashed window's edits for a later window to find."""
+    if not drafts:
+        forget(window)
+        return
+    keep(window, drafts)
+    _locks.pop(window).close()
+
+
 def left_behind() -> dict[str, list[DraftState]]:
     """Returns the edits of each window that is gone."""
     found = {}

@@ -31,33 +31,34 @@ class KeptDrafts:
         left = calling.call_host(
             self._context.parent, "Looking for edits", lambda host: host.watching.left_drafts()
         )
+        if not left:
+            return
         titles = []
-        recovered_windows = []
+        waiting: dict[str, list[DraftState]] = {window: [] for window in left}
         for window, drafts in left.items():
-            try:
-                titles += self._open_editors(drafts)
-            except AdminError as error:
-                log.info("Some unsaved edits wait for a later start. %s", error)
-            else:
-                recovered_windows.append(window)
-        if recovered_windows:
-            self._drafts = self._current_drafts()
-            self._context.workspace.background.run(
-                partial(self._take_over, recovered_windows), failed=self._cannot_keep
-            )
+            for draft in drafts:
+                try:
+                    titles.append(self._open_editor(draft))
+                except AdminError as error:
+                    log.info("Some unsaved edits wait for a later start. %s", error)
+                    waiting[window].append(draft)
+        self._drafts = self._current_drafts()
+        self._context.workspace.background.run(
+            partial(self._take_over, waiting), failed=self._cannot_keep
+        )
         if titles:
             self._context.say(f"Recovered your unsaved edits to {', '.join(titles)}.")
 
-    def _open_editors(self, drafts: list[DraftState]) -> list[str]:
-        """Opens none unless each one's environment can be opened. Returns their titles."""
-        for draft in drafts:
-            self._context.workspace.view(Path(draft.folder))
-        return [self._context.tabs.recover(draft).title for draft in drafts]
+    def _open_editor(self, draft: DraftState) -> str:
+        """Returns the editor's title. Raises `AdminError` if its environment cannot be opened."""
+        self._context.workspace.view(Path(draft.folder))
+        return self._context.tabs.recover(draft).title
 
-    def _take_over(self, windows: list[str]) -> None:
+    def _take_over(self, waiting: dict[str, list[DraftState]]) -> None:
+        """Keeps the recovered edits as this window's. Each crashed one keeps those that wait."""
         self._write()
-        for window in windows:
-            Host().watching.forget_drafts(window)
+        for window, drafts in waiting.items():
+            Host().watching.leave_drafts(window, drafts)
 
     def keep(self) -> None:
         """Has the edits written, if they have changed."""

@@ -61,6 +61,12 @@ class WatchingCalls(HostCalls):
 
         return draft_recovery.left_behind()
 
+    def leave_drafts(self, subscription: str, drafts: list[DraftState]) -> None:
+        """Leaves only these of a crashed window's edits, since the others are recovered."""
+        from admin_gui.actions.settings import draft_recovery
+
+        draft_recovery.leave(subscription, drafts)
+
     def forget_drafts(self, subscription: str) -> None:
         """Removes the edits that were kept for a window."""
         from admin_gui.actions.settings import draft_recovery
