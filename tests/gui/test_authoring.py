@@ -22,7 +22,7 @@ def words_in(dialog):
     return " ".join(label.text() for label in dialog.findChildren(QLabel) if label.isVisible())
 
 
-def send(operator, dialog, answers=("Send",)):
+def send(operator, dialog, answers=()):
     operator.press("Send Events", dialog, *answers)
     operator.until(lambda: not dialog.is_busy)
     return dialog.outcome.message.text()
@@ -74,7 +74,7 @@ def test_try_warns_first_then_shows_the_failing_call_with_unsaved_values(operato
 def test_try_says_why_there_are_no_latest_events_and_then_sends_a_file(operator, books):
     def answer(dialog):
         dialog.events.setCurrentIndex(1)
-        assert "holds no events" in send(operator, dialog, answers=())
+        assert "holds no events" in send(operator, dialog)
         operator.press("From a File", dialog, operator.picking(books.folder / "events.jsonl"))
         assert send(operator, dialog) == "Book took 7 events."
         operator.press("Close", dialog)
@@ -85,10 +85,13 @@ def test_try_says_why_there_are_no_latest_events_and_then_sends_a_file(operator,
 
 
 def test_try_writes_nothing_if_its_question_is_cancelled(operator, books):
+    books.save({"@protected": "true"}, "")
+
     def answer(dialog):
         assert send(operator, dialog, answers=["Cancel"]) == "Nothing was sent."
         operator.press("Close", dialog)
 
+    operator.until(lambda: operator.window.workspace.view(books.folder).is_protected)
     operator.select("Book")
     operator.choose("Try", answer)
     assert not (books.folder / "ledger.txt").exists()
@@ -100,7 +103,7 @@ def test_a_try_that_hangs_is_ended_by(operator, books, button):
     operator.type("Mood", "hangs")
 
     def answer(dialog):
-        operator.press("Send Events", dialog, "Send")
+        operator.press("Send Events", dialog)
         operator.until(
             lambda: ["insert", "EMPLOYEES ISN 999000004", "Running…"] in dialog.listing.texts()
         )

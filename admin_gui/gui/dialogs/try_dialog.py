@@ -83,7 +83,8 @@ class TryDialog(prompts.Dialog):
         warning = NoticeBar()
         self.body.setSpacing(style.MEDIUM)
         self.body.addWidget(warning)
-        warning.say("warning", try_warning(view, name))
+        self._warning = try_warning(view, name)
+        warning.say("warning", self._warning)
         self._add_controls()
         self._add_results()
         for button in self.findChildren(QPushButton):
@@ -187,6 +188,11 @@ class TryDialog(prompts.Dialog):
         self._select_telling_call()
 
     def _ask_and_send(self, consent: Consent, needed: ConsentNeeded) -> None:
+        question = needed.question
+        if question.text == self._warning and not question.is_risky:
+            # The user has pressed Send Events right below these very words.
+            self._send(consent.adding(needed.tokens[0]))
+            return
         self.outcome.say("info", "Nothing was sent.")
         try:
             token = token_of_answer(self, needed)
