@@ -31,6 +31,8 @@ class Question(msgspec.Struct, frozen=True):
     is_window_only: bool = False
     #: The answer that a command takes if the user says no, or nobody can be asked. Else it stops.
     fallback: str = ""
+    #: What it is about. One with a single answer needs none, since that answer says it.
+    title: str = ""
 
 
 class ConsentNeeded(AdminError):

@@ -86,7 +86,12 @@ def test_a_source_that_is_unsure_is_told_where_to_go_on(operator, gated):
     operator.start(gated.folder)
     monitor = view(operator, "Monitor")
     operator.until(monitor.trouble.isVisible)
-    operator.press("Choose Where to Start", monitor, "From Now")
+
+    def from_now(dialog):
+        assert dialog.windowTitle() == "Where Tape starts"
+        operator.press("From Now", dialog)
+
+    operator.press("Choose Where to Start", monitor, from_now)
     assert "pass over what it is unsure of" in operator.messages[0]
     operator.until(lambda: "Going on from now." in gated.log)
 

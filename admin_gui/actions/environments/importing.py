@@ -86,7 +86,8 @@ def _ask_about_packages(file: zipfile.ZipFile, context: Context, consent: Consen
     archive_name = Path(file.filename or "").name
     text = f"{archive_name} has packages ({titles}). They will run as this account."
     checksums = [(member.filename, member.CRC) for member in file.infolist()]
-    answer = consent.require(Question(text, [_ACCEPT, _HOLD]), (file.filename, checksums))
+    question = Question(text, [_ACCEPT, _HOLD], title=f"Packages in {archive_name}")
+    answer = consent.require(question, (file.filename, checksums))
     return answer == _ACCEPT
 
 

@@ -104,6 +104,18 @@ def add_existing(folder: Path) -> Path:
     return environment.folder
 
 
+def forget(folder: Path, consent: Consent = NO_CONSENT) -> None:
+    """Takes an environment off the list. Its files stay."""
+    name = registry.listed().get(folder)
+    if name is not None:
+        text = f'Remove "{name}" from the list? Its files stay in {folder}.'
+        question = Question(
+            text, ["Remove"], is_risky=False, is_window_only=True, title="Remove from the list"
+        )
+        consent.require(question, ("forget", folder))
+    registry.forget(folder)
+
+
 def rename(folder: Path, name: str, consent: Consent = NO_CONSENT) -> list[str]:
     """Renames an environment and its property tables. Returns the entries that this disabled.
 

@@ -42,7 +42,8 @@ def ask(scan: Scan, consent: Consent, answers: list[str], fallback: str = "") ->
         f"{scan.package.title} requires {libraries.shown(scan.requirements)}. pip fetches these, "
         "and what they need, for this package alone; their code runs with your rights."
     )
-    question = Question(text, answers, is_risky=False, fallback=fallback)
+    title = f"Requirements of {scan.package.title}"
+    question = Question(text, answers, is_risky=False, fallback=fallback, title=title)
     return consent.require(question, ("install", scan.package, scan.requirements))
 
 

@@ -143,7 +143,8 @@ def _ask_where(folder: Path, entry: Entry, effects: dict[Resume, str], consent: 
     ]
     if len(choices) > 1:
         paragraphs.insert(0, f"Where should {entry.name} go on from?")
-    question = Question("\n\n".join(paragraphs), list(choices))
+    title = f"Where {entry.name} starts"
+    question = Question("\n\n".join(paragraphs), list(choices), title=title)
     return choices[consent.require(question, ["position", folder, entry, effects])]
 
 

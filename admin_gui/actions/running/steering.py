@@ -236,7 +236,7 @@ def retry(
     choice = _retry_choice(reading)
     if settings is None and choice:
         text = f"{choice.text}\n\nHow should it be tried again?"
-        question = Question(text, list(RetrySettings), is_risky=False)
+        question = Question(text, list(RetrySettings), is_risky=False, title=f"Retry {name}")
         basis = ["retry", folder, name, reading.changed_since_start]
         settings = RetrySettings(consent.require(question, basis))
     if settings == RetrySettings.SAVED:

@@ -91,12 +91,12 @@ def add_existing(context: CommandContext) -> None:
 def forget(context: CommandContext) -> None:
     """Takes the selected environment off the list, and closes its tabs."""
     folder = context.folder
-    name = context.workspace.environments[folder].name
-    text = f'Remove "{name}" from the list? Its files stay in {folder}.'
-    if not prompts.choose(context.parent, "Remove from the list", text, ["Remove"]):
+    pages = context.tabs.pages(folder)
+    if not context.tabs.settle(pages, "the environment is removed from the list"):
         return
-    if context.tabs.close_pages(context.tabs.pages(folder)):
-        context.call_host("Removing", lambda host: host.environments.forget(str(folder)))
+    context.call_host("Removing", lambda host: host.environments.forget(str(folder)))
+    for page in pages:
+        context.tabs.discard(page)
 
 
 @command("Se&ttings", when=[conditions.is_readable], icon="settings")

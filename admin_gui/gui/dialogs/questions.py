@@ -15,8 +15,9 @@ def token_of_answer(parent: QWidget, needed: ConsentNeeded) -> str:
     if question.differences:
         answer = _ask_with_differences(parent, question)
     else:
+        title = question.title or question.answers[0]
         answer = prompts.choose(
-            parent, question.answers[0], question.text, question.answers, risky=question.is_risky
+            parent, title, question.text, question.answers, risky=question.is_risky
         )
     if answer is None:
         raise Cancelled
@@ -28,7 +29,7 @@ def _ask_with_differences(parent: QWidget, question: Question) -> str | None:
     from admin_gui.gui.widgets.difference_tree import DifferenceTree
 
     answer = question.answers[0]
-    dialog = prompts.Dialog(parent, f"{answer}?", answer, question.text)
+    dialog = prompts.Dialog(parent, question.title or f"{answer}?", answer, question.text)
     tree = DifferenceTree()
     tree.show_differences(question.differences, question.sides)
     dialog.body.addWidget(tree)

@@ -66,11 +66,15 @@ class EnvironmentListCalls(HostCalls):
 
     def forget(self, folder_or_name: str) -> None:
         """Takes an environment off the list, also one whose folder is gone. Its files stay."""
+        from admin_gui.actions.environments import lifecycle
+
+        lifecycle.forget(self._listed_folder(folder_or_name), self._request.consent)
+
+    def _listed_folder(self, folder_or_name: str) -> Path:
         for folder, name in registry.listed().items():
             if folded(folder_or_name) == folded(name) or registry.real(folder_or_name) == folder:
-                registry.forget(folder)
-                return
-        registry.forget(registry.locate(folder_or_name))
+                return folder
+        return registry.locate(folder_or_name)
 
     def preview_clone(self, original: Path) -> CopyPreview:
         """Lists the files that a clone takes and leaves."""
