@@ -24,6 +24,7 @@ from admin_gui.process_tuning import tune_source_process
 from admin_gui.sdk.errors import InvalidValue, PositionNeeded
 from admin_gui.sdk.event_format import FileSchemas, decode_line
 from admin_gui.sdk.intake import Intake, SchemaMissing, Unreadable, as_message
+from admin_gui.sdk.plurals import counted
 from admin_gui.sdk.reader import Messages, Resume
 
 PROTOCOL = messages.SOURCE_WORKER
@@ -271,6 +272,7 @@ class _SourceWorker(WorkerBase):
     def _wait_for_writer(self, condition: Callable[[], bool]) -> None:
         while not condition() and not self._writer.wait_for(condition, 0.5):
             self._attend()
+            self._show_progress()
             self.hosted.instance.keep_alive()
 
     def _settle(self) -> None:
@@ -290,8 +292,9 @@ class _SourceWorker(WorkerBase):
             return
         self._doubt = Doubt.OPEN_TRANSACTIONS
         ids = ", ".join(list(opened)[:5])
+        events = counted(sum(opened.values()), "event")
         raise PositionNeeded(
-            f"It has ended before the commit of {sum(opened.values()):,} events (tx {ids}). "
+            f"It has ended before the commit of {events} (tx {ids}). "
             "Its input seems cut short. Complete that and start it again, "
             "or drop those events with: target-admin position DIR NAME now"
         )

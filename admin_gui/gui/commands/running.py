@@ -11,6 +11,7 @@ from admin_gui.gui.commands import conditions
 from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
+from admin_gui.gui.widgets import text
 from admin_gui.model.status import NotAnswering
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import EnvironmentService
@@ -130,7 +131,8 @@ def show_failure(context: CommandContext) -> None:
     if worker.event:
         sections.append(f"The event:\n{worker.event}")
     details = "\n\n".join(sections) or worker.error
-    prompts.show_text(context.parent, f"Failure of {name}", details, worker.error[:_ERROR_LENGTH])
+    error = text.shortened(worker.error, _ERROR_LENGTH)
+    prompts.show_text(context.parent, f"Failure of {name}", details, error)
 
 
 @command("Set &Aside…", when=[conditions.can_set_aside])

@@ -53,6 +53,9 @@ class Editor(Page):
         self.setLayout(layouts.column(*parts, gap=0, grow=self.form))
 
         self.form.changed.connect(self._edited)
+        # The form tells of an undo while the stack has not yet moved.
+        self.form.undo_stack.canUndoChanged.connect(self.changed)
+        self.form.undo_stack.canRedoChanged.connect(self.changed)
         self.notice.resolved.connect(self._resolve)
         activity.changed.connect(self._show_state)
         self._show()

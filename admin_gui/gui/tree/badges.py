@@ -86,7 +86,8 @@ def _of_entry(context: CommandContext, view: EnvironmentView, entry: Entry) -> B
     if view.is_switched_off(entry):
         return _of_state(WorkerState.DISABLED)._replace(dimmed=True)
     is_live = run_state is not None and run_state.overview.status.is_live(entry.name)
-    if not is_live and _is_invalid(context, view.folder, entry.name):
+    is_at_rest = not is_live and state != WorkerState.FAILED
+    if is_at_rest and _is_invalid(context, view.folder, entry.name):
         return _INVALID
     if state == WorkerState.DISABLED:
         # It has been enabled since the state was read.

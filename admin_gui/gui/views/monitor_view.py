@@ -25,7 +25,7 @@ from admin_gui.model.run_state import RunState
 from admin_gui.model.status import AdapterState, WorkerState
 
 _COUNT_COLUMNS = [
-    ColumnSpec(operation.title(), is_number=True, gap=style.MEDIUM + 2) for operation in OPERATIONS
+    ColumnSpec(operation.title(), is_number=True, gap=style.LARGE) for operation in OPERATIONS
 ]
 _COLUMNS = [
     ColumnSpec("Name", 22),
@@ -40,7 +40,8 @@ _FIRST_COUNT_COLUMN = 4
 #: The other operations have a column only once they have been counted.
 _USUAL_OPERATIONS = ("insert", "update", "delete")
 _WORRYING_LAG_SECONDS = 10
-_ERROR_LENGTH = 240
+#: Enough for a cause and its ways on, which come last. Details has all of a longer error.
+_ERROR_LENGTH = 520
 
 
 class MonitorView(QWidget):
@@ -169,13 +170,16 @@ class MonitorView(QWidget):
         name = reading.entry.name
         worker = reading.worker
         commands = {"Details…": running.show_failure}
+        if not worker.needs_position:
+            commands["Edit"] = navigation.open_selected
+        if self._context.activity.adapter_state(self._context.folder) == AdapterState.RUNNING:
+            commands["Retry Now"] = running.retry
         if worker.needs_position:
             commands["Choose Where to Start…"] = running.choose_position
-        elif self._context.activity.adapter_state(self._context.folder) == AdapterState.RUNNING:
-            commands["Retry Now"] = running.retry
         if worker.can_set_aside:
             commands["Set Aside…"] = running.set_aside
-        message = f"{name}: {text.sentence(worker.error[:_ERROR_LENGTH])}"
+        error = text.shortened(worker.error, _ERROR_LENGTH)
+        message = f"{name}: {text.sentence(error)}"
         wait = worker.retry_time - time.time()
         if worker.state == WorkerState.RETRYING and wait > 1:
             message += f" Next try in {duration(wait)}."

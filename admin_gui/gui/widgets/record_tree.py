@@ -5,7 +5,8 @@ from __future__ import annotations
 from itertools import zip_longest
 from typing import Any
 
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from admin_gui.gui.theme import style
@@ -29,6 +30,8 @@ class RecordTree(QTreeWidget):
         super().__init__()
         labels.named(self, "Record", role="page", uniformRowHeights=True, indentation=16)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._rows_left = 0
         self._first_changed: QTreeWidgetItem | None = None
         self.show_line(None)
@@ -44,8 +47,20 @@ class RecordTree(QTreeWidget):
         self.setHeaderLabels(["Field", *sides])
         self._add_parts(self.invisibleRootItem(), list(sides.values()))
         self.expandAll()
+        self._fit_names()
         if self._first_changed:
             self.scrollToItem(self._first_changed, QTreeWidget.ScrollHint.PositionAtCenter)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Shares the new width among the columns."""
+        super().resizeEvent(event)
+        self._fit_names()
+
+    def _fit_names(self) -> None:
+        """Gives the names an equal share of the width, or up to half if they need that."""
+        room = self.viewport().width()
+        needed = min(self.sizeHintForColumn(0), room // 2)
+        self.setColumnWidth(0, max(needed, room // self.columnCount()))
 
     def changeEvent(self, event: QEvent) -> None:
         """Colours the rows anew for another theme."""

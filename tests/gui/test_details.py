@@ -1,0 +1,50 @@
+"""Menus follow each edit, a refusal loses nothing, and nothing is cut off."""
+
+import json
+
+from admin_gui.gui.views import monitor_view
+from admin_gui.gui.widgets.record_tree import RecordTree
+from admin_gui.gui.widgets.row_table import RowTable
+from admin_gui.sdk.event_format import decode_line
+
+
+def test_undo_and_redo_are_offered_as_soon_as_they_are_possible(operator, site):
+    operator.start(site.folder)
+    operator.open("Audit")
+    operator.type("Description", "typed")
+    operator.choose("Undo")
+    assert not operator.action("Undo").isEnabled()
+    operator.choose("Redo")
+    assert operator.field("Description").text() == "typed"
+    assert operator.action("Undo").isEnabled()
+
+
+def test_edits_stay_if_removing_their_environment_is_cancelled(operator, site):
+    operator.start(site.folder)
+    operator.open("Audit")
+    operator.type("Description", "typed")
+    operator.choose("Remove from List", "Discard", "Cancel")
+    assert operator.tabs() == ["Audit [Test] *"]
+
+
+def test_the_monitor_has_room_for_a_count_that_is_wider_than_its_title(operator, opened):
+    listing = RowTable("Counts", monitor_view._COUNT_COLUMNS, lambda row: row)
+    listing.setParent(operator.window)
+    listing.show_rows([["13,782"] * len(monitor_view._COUNT_COLUMNS)])
+    listing.show()
+    assert listing.table.columnWidth(0) >= listing.table.sizeHintForColumn(0)
+
+
+def test_a_record_in_a_narrow_pane_shows_its_names_whole(qtbot):
+    event = {
+        "op": "update",
+        "file": "EMPLOYEES",
+        "before": {"INCOME": [{"CURRCODE": "GBP"}]},
+        "data": {"INCOME": [{"CURRCODE": "EUR"}]},
+    }
+    tree = RecordTree()
+    qtbot.addWidget(tree)
+    tree.resize(460, 300)
+    tree.show()
+    tree.show_line(decode_line(json.dumps(event).encode()))
+    assert tree.columnWidth(0) >= tree.sizeHintForColumn(0)

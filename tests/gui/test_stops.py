@@ -1,0 +1,55 @@
+"""Where the adapter stops by its own rules, the window is red and shows the whole way on."""
+
+# ruff: noqa: F811 (fixtures of other folders are imported, and then named as arguments)
+
+import pytest
+
+from tests.adapter.conftest import bare_plant, plant, recorder_scans  # noqa: F401
+from tests.adapter.lines import commit, insert
+from tests.gui.test_health import row_of, view
+
+
+def monitor_with_failure(operator, plant):
+    operator.start(plant.folder)
+    operator.choose("Start")
+    monitor = view(operator, "Monitor")
+    operator.until(lambda: row_of(operator, "Test") == ("Failed", "error"))
+    operator.until(monitor.trouble.isVisible)
+    return monitor
+
+
+@pytest.fixture
+def misspelt(plant):
+    plant.feed(insert(0, BIRTH="1970"))
+    plant.target(**{"@omit": "BRITH"})
+    return plant
+
+
+def test_a_long_cause_is_shown_to_its_last_way_on(operator, plant):
+    plant.feed(insert(0) | {"dbid": 12, "fnr": 11}, insert(0) | {"dbid": 14, "fnr": 11})
+    plant.target()
+    monitor = monitor_with_failure(operator, plant)
+    assert "sameOrigins" in monitor.trouble.message.text()
+
+
+def test_a_target_that_has_failed_on_a_setting_is_red(operator, misspelt):
+    monitor_with_failure(operator, misspelt)
+    operator.until(lambda: "Out" in operator.window.workspace.invalid.get(misspelt.folder, ()))
+    assert row_of(operator, "Out") == ("Failed", "error")
+
+
+def test_a_failure_leads_to_the_editor(operator, misspelt):
+    monitor = monitor_with_failure(operator, misspelt)
+    operator.press("Edit", monitor)
+    assert operator.tabs() == ["Out [Test]"]
+
+
+def test_a_source_that_was_cut_short_can_be_retried_once_it_is_complete(operator, bare_plant):
+    bare_plant.feed(insert(0, tx="7"))
+    bare_plant.source("In", source="events.jsonl", follow="false")
+    bare_plant.target()
+    monitor = monitor_with_failure(operator, bare_plant)
+    assert "the commit of 1 event (tx 7)" in monitor.trouble.message.text()
+    bare_plant.feed(commit("7"))
+    operator.press("Retry Now", monitor)
+    operator.until(lambda: bare_plant.numbers() == [0])
