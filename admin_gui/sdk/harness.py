@@ -57,6 +57,7 @@ class Harness:
         #: What `flush` got last.
         self.position: str | None = None
         self._event_count = 0
+        self._feeder: feeding.Feeder | None = None
 
     def __enter__(self) -> Self:
         self.target = self.target_class()
@@ -70,6 +71,7 @@ class Harness:
     def __exit__(self, *_: object) -> None:
         target = self.target
         self.target = None
+        self._feeder = None
         target.close()
 
     def _start(self) -> None:
@@ -116,17 +118,20 @@ class Harness:
             if not step.is_okay:
                 raise AdminError(f"{step.name}: {step.explanation}")
 
-    def _begin_feeding(self) -> None:
+    def _begin_feeding(self) -> feeding.Feeder:
         introduction = feeding.Introduction(position_owner=_POSITION_OWNER)
         self._feeder = feeding.Feeder(self.target, introduction, clock=feeding.standing_clock)
         self.stored_position = self._feeder.stored_position()
         is_new = not self._event_count and not self.stored_position
         self._feeder.begin(starts_from_beginning=is_new and not self.trying)
+        return self._feeder
 
     def feed(self, events: str | bytes | Iterable[Any], *, flush: bool = True) -> None:
         """Hands over JSON Lines, dicts or events. With `flush`, all is durable at the end."""
         items = map(_from_source, read_events(events))
-        feeding.feed(self._feeder, items, self._next_position if flush else None, self._count_call)
+        # A check has not begun to feed, since the adapter's never does.
+        feeder = self._feeder or self._begin_feeding()
+        feeding.feed(feeder, items, self._next_position if flush else None, self._count_call)
 
     def _count_call(self, call: feeding.MethodCall) -> None:
         if call.method not in ("commit", "flush"):

@@ -1,9 +1,14 @@
 """The conformance tests fail a mirror that ignores one of its duties."""
 
+import re
+from pathlib import Path
+
 import pytest
 
-from admin_gui.sdk import AbstractTarget
-from admin_gui.sdk.testing import Harness, TargetConformance
+from admin_gui.sdk import AbstractTarget, Permanent
+from admin_gui.sdk.testing import Harness, TargetConformance, sample_events
+
+MANUAL = Path(__file__).parents[2] / "docs" / "writing-a-target.md"
 
 
 class Mirror(AbstractTarget):
@@ -64,3 +69,23 @@ def test_a_mirror_that_ignores_a_duty_fails_where_a_sound_one_passes(
     run_test(tmp_path, test, arguments, ignored=None)
     with pytest.raises(AssertionError, match="The destination should hold"):
         run_test(tmp_path, test, arguments, ignored)
+
+
+def test_the_manuals_mirror_stops_at_the_refresh_of_a_shared_file(tmp_path):
+    code = re.search(r"# mirror\.py\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)[1]
+    names = {"__name__": "mirror"}
+    exec(code, names)
+    refresh = {"op": "command", "command": "refresh", "file": "EMPLOYEES", "origin": "south"}
+    with Harness(names["Mirror"], {}, tmp_path) as harness:
+        harness.feed(sample_events())
+        harness.target.shares = lambda file_name: True
+        with pytest.raises(Permanent, match="other origins"):
+            harness.feed([refresh])
+
+
+def test_a_harness_that_is_checking_can_still_feed(tmp_path):
+    rows = {}
+    target_class = type("Subject", (Mirror,), {"rows": rows, "ignored": None})
+    with Harness(target_class, {}, tmp_path, checking=True) as harness:
+        harness.feed(sample_events())
+    assert len(rows) == 3

@@ -25,8 +25,10 @@ folder, format, left = sys.argv[1], sys.argv[2], int(sys.argv[3])
 
 def count(event, arguments):
     global left
-    if event in ("open", "os.rename", "os.remove", "os.mkdir") and str(arguments[0]).startswith(folder):
-        if (left := left - 1) < 0:
+    is_change = event in ("open", "os.rename", "os.remove", "os.mkdir")
+    if is_change and str(arguments[0]).startswith(folder):
+        left -= 1
+        if left < 0:
             os._exit(9)
 
 sys.addaudithook(count)
