@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -32,9 +31,7 @@ def print_secrets_to_enter(secrets: Sequence[str]) -> None:
         arguments.print_table([[each] for each in secrets], indent="  ")
 
 
-def review_files(lines: Sequence[str], step: str) -> None:
-    """Prints what is about to be copied, and waits if someone is at the terminal."""
+def print_files(lines: Sequence[str]) -> None:
+    """Prints what is about to be copied."""
     for line in lines:
         click.echo(arguments.printable(line))
-    if sys.stdin.isatty():
-        arguments.confirm(step)

@@ -42,7 +42,7 @@ def list_environments(as_json: bool) -> None:
 def clone(folder: Path, new_folder: Path, name: str | None) -> None:
     """Copy an environment, with no state or secrets and all disabled."""
     preview = call_host(lambda host: host.environments.preview_clone(folder))
-    differences.review_files(preview.lines(), f"This clones {preview.environment_name}.")
+    differences.print_files(preview.lines())
     made = call_host(lambda host: host.environments.clone(folder, new_folder, name, preview))
     click.echo(
         f"Cloned to {made}. Its sources and targets are disabled, and its secrets must be entered."

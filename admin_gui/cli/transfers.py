@@ -48,7 +48,7 @@ def promote(origin: Path, destination: Path, names: tuple[str, ...], keys: tuple
 def export(folder: Path, archive: Path) -> None:
     """Write an environment to a zip file, with its packages and without its secrets."""
     preview = call(folder, lambda service: service.transfers.preview_export())
-    differences.review_files(preview.lines(), f"This exports {preview.environment_name}.")
+    differences.print_files(preview.lines())
     call(folder, lambda service: service.transfers.export(archive, preview))
     click.echo(f"Exported {preview.environment_name} to {archive}.")
 

@@ -70,5 +70,6 @@ NO_CONSENT = Consent()
 
 
 def _token(answer: str, basis: object) -> str:
-    encoded = msgspec.msgpack.encode([answer, basis], enc_hook=str)
-    return hashlib.sha256(encoded).hexdigest()
+    plain = msgspec.to_builtins([answer, basis], enc_hook=str, order="deterministic")
+    # repr escapes the half characters of a path that is not UTF-8.
+    return hashlib.sha256(repr(plain).encode()).hexdigest()

@@ -3,12 +3,13 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from admin_gui.actions.environments import accepting
 from admin_gui.actions.versions import restoring
-from admin_gui.model.consent import NO_CONSENT, ConsentNeeded
+from admin_gui.model.consent import NO_CONSENT, ConsentNeeded, Question
 
 pty = pytest.importorskip("pty")
 
@@ -72,11 +73,15 @@ def test_a_yes_saves_when_nothing_has_changed_meanwhile(protected, prompting):
     assert protected.values()["count"] == 3
 
 
-def test_an_export_on_a_terminal_lists_the_files_before_it_writes(site, prompting, tmp_path):
-    agree = prompting("export", "Test", tmp_path / "test.zip")
-    assert not (tmp_path / "test.zip").exists()
-    assert "packages/probe.py" in agree()[1].partition("[y/N]")[0]
+def test_an_export_lists_the_files_before_it_says_that_it_has_written(site, admin, tmp_path):
+    printed = admin("export", site.folder, tmp_path / "test.zip").stdout
+    assert "packages/probe.py" in printed.partition("Exported")[0]
     assert (tmp_path / "test.zip").exists()
+
+
+def test_a_question_can_be_about_a_path_that_is_not_utf_8():
+    with pytest.raises(ConsentNeeded):
+        NO_CONSENT.require(Question("Sure?", ["Yes"]), Path("b\udcffd"))
 
 
 def first_yes(action):
