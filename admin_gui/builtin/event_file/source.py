@@ -9,24 +9,25 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from admin_gui.builtin.event_file.file_content import (
-    Damaged,
+from admin_gui.builtin.event_file.cursor import FileCursor
+from admin_gui.builtin.event_file.disk.content import (
+    DamagedArchive,
     Edges,
     FileChanged,
-    has_commit,
     whole_lines,
 )
-from admin_gui.builtin.event_file.file_cursor import Cursor
-from admin_gui.builtin.event_file.file_matching import Occasion
-from admin_gui.builtin.event_file.file_names import Selection
-from admin_gui.builtin.event_file.file_offset import (
-    Offset,
+from admin_gui.builtin.event_file.disk.samples import has_commit
+from admin_gui.builtin.event_file.disk.selection import FileSelection
+from admin_gui.builtin.event_file.followed_files import FollowedFiles
+from admin_gui.builtin.event_file.matching.findings import LookReason
+from admin_gui.builtin.event_file.position.mark import Mark, Presence
+from admin_gui.builtin.event_file.position.mark_index import MarkIndex
+from admin_gui.builtin.event_file.position.offset import (
+    SourceOffset,
     is_from_version_1,
     read_offset,
     read_version_1,
 )
-from admin_gui.builtin.event_file.file_offsets import Mark, Marks, Presence
-from admin_gui.builtin.event_file.file_set import FileSet
 from admin_gui.sdk import (
     AbstractReader,
     AdminError,
@@ -40,18 +41,20 @@ from admin_gui.sdk import (
 )
 
 POLL_SECONDS = 0.02
-#: A folder may be away, or an archive unfinished and unchanged, for so many seconds before that is an error.
+#: A folder may be away, or an archive unfinished and unchanged, for so many seconds before that is
+#: an error.
 PATIENCE_SECONDS = 5.0
 
 
 class EventFile(AbstractReader):
-    """Reads JSON Lines, ours or Debezium's, from a file, a folder or a pattern, and follows them as they grow."""
+    """Reads JSON Lines, ours or Debezium's, from a file, a folder or a pattern, as they grow."""
 
     can_peek = True
-    _files: FileSet | None = None
-    _cursor: Cursor | None = None
+    _files: FollowedFiles | None = None
+    _cursor: FileCursor | None = None
 
     def getMetadata(self) -> Layout:
+        """Returns the parameters."""
         return [
             File(
                 "source",
@@ -74,47 +77,52 @@ class EventFile(AbstractReader):
         ]
 
     def open(self, context: ReadContext) -> None:
+        """Takes up the stored position, under the same setting or a new one."""
         source = str(self.parameters["source"])
-        occasion = self._recall(context)
+        reason = self._recall(context)
         earlier_root = self._full(self._offset.root)
         is_same_setting = bool(self._offset.root) and self._full(self._offset.source) == source
-        if not is_same_setting and occasion is Occasion.USUAL:
-            occasion = Occasion.NEW_SETTING
-        self._selection = Selection(
-            source, earlier_root if is_same_setting and not os.path.exists(source) else None
-        )
+        if not is_same_setting and reason is LookReason.USUAL:
+            reason = LookReason.NEW_SETTING
+        if is_same_setting and not os.path.exists(source):
+            self._selection = FileSelection(source, earlier_root)
+        else:
+            self._selection = FileSelection(source)
         self._check_source(has_run=is_same_setting)
-        left_behind = set() if is_same_setting else self._change_setting(earlier_root)
+        left_behind: set[str] = set()
+        if not is_same_setting:
+            left_behind = self._left_behind(earlier_root)
         self._add_rotation_folders()
         self._offset.source = self._short(source)
         self._offset.root = self._short(self._selection.root)
-        self._files = FileSet(
+        self._files = FollowedFiles(
             self._selection,
             self._marks,
             self._offset,
-            occasion=occasion,
+            reason=reason,
             resume=context.resume,
             left_behind=left_behind,
             shown=self._shown,
             warn=lambda text: self.log.warning("%s", text),
         )
-        self._is_unsaved = occasion is not Occasion.USUAL or context.resume is not None
+        self._is_unsaved = reason is not LookReason.USUAL or context.resume is not None
         self._has_ended = False
         self._may_end = False
         self._folder_seen_at = time.monotonic()
-        #: The mark's number and offset at which the log has last told of a line that is not complete.
+        #: The mark's number and offset at which the log has last told of a line that is not
+        #: complete.
         self._told_unfinished = (0, 0)
 
-    def _recall(self, context: ReadContext) -> Occasion:
+    def _recall(self, context: ReadContext) -> LookReason:
         if not is_from_version_1(context.offset):
-            self._offset: Offset = read_offset(context.offset)
-            self._marks = Marks(context.notes)
-            return Occasion.USUAL
+            self._offset: SourceOffset = read_offset(context.offset)
+            self._marks = MarkIndex(context.notes)
+            return LookReason.USUAL
         self._offset, marks = read_version_1(context.offset, str(self.environment_folder))
-        self._marks = Marks({})
+        self._marks = MarkIndex({})
         for mark in marks:
             self._marks.put(mark)
-        return Occasion.UPGRADE
+        return LookReason.UPGRADE
 
     def _add_rotation_folders(self) -> None:
         selection = self._selection
@@ -128,7 +136,7 @@ class EventFile(AbstractReader):
             selection.rotation_folders.add(folder)
 
     def _check_source(self, *, has_run: bool) -> None:
-        """What this raises is tried again, since the file may yet come."""
+        """Raises an error that is tried again, since the file may yet come."""
         selection = self._selection
         source = selection.source
         follows = self.parameters["follow"]
@@ -146,37 +154,40 @@ class EventFile(AbstractReader):
     def _check_folder(self) -> None:
         if not os.path.isdir(self._selection.root):
             raise AdminError(
-                f"There is no file or folder {self._selection.root}. Put it back, or if it has been moved, "
-                "change the source's setting. It goes on from where it was."
+                f"There is no file or folder {self._selection.root}. Put it back, or if it has "
+                "been moved, change the source's setting. It goes on from where it was."
             )
 
-    def _change_setting(self, earlier_root: str) -> set[str]:
-        """Returns the names of the files that are still there, and that only the earlier setting named."""
+    def _left_behind(self, earlier_root: str) -> set[str]:
+        """Returns the names of the files that are still there, but only the old setting named."""
         selection = self._selection
         selection.find_folders()
         left_behind = set()
         for mark in self._marks:
-            is_included = selection.includes(mark.name) and os.path.exists(
-                selection.path(mark.name)
-            )
-            is_still_there = os.path.exists(os.path.join(earlier_root, mark.name))
+            name = mark.name
+            is_included = selection.includes(name) and os.path.exists(selection.path(name))
+            is_still_there = os.path.exists(os.path.join(earlier_root, name))
             if mark.presence is Presence.PRESENT and is_still_there and not is_included:
-                left_behind.add(mark.name)
+                left_behind.add(name)
         return left_behind
 
     def close(self) -> None:
+        """Closes the open archive, if there is one, and stops watching."""
         if self._cursor:
             self._cursor.close()
         if self._files:
             self._files.close()
 
     def eof(self) -> bool:
+        """Tells whether a source that does not follow has read all."""
         return self._has_ended
 
     def progress(self) -> tuple[int, int]:
+        """Returns the bytes read, and the bytes that there are."""
         return self._marks.bytes_read, self._marks.bytes_seen
 
     def read(self, context: ReadContext) -> Messages | None:
+        """Returns the next lines of the first file that has more."""
         assert self._files
         if self._is_folder_away():
             context.wait(POLL_SECONDS)
@@ -193,7 +204,7 @@ class EventFile(AbstractReader):
                 self._files.look_again(mark.name)
                 context.busy()
                 return None
-            except Damaged as damage:
+            except DamagedArchive as damage:
                 self._wait_for_archive(mark, damage, context)
                 return None
             if messages:
@@ -219,16 +230,17 @@ class EventFile(AbstractReader):
             self._check_folder()
         return True
 
-    def _wait_for_archive(self, mark: Mark, damage: Damaged, context: ReadContext) -> None:
+    def _wait_for_archive(self, mark: Mark, damage: DamagedArchive, context: ReadContext) -> None:
         if abs(time.time() - mark.stamp.modified / 10**9) < PATIENCE_SECONDS:
             self._pause(context)
             return
+        cause = str(damage).rstrip(".")
         raise AdminError(
-            f"{self._shown(mark.name)} cannot be unpacked beyond line {mark.lines:,}: {str(damage).rstrip('.')}. "
+            f"{self._shown(mark.name)} cannot be unpacked beyond line {mark.lines:,}: {cause}. "
             "Put a whole one in its place, or delete it."
         )
 
-    def _read_from(self, files: FileSet, mark: Mark, context: ReadContext) -> Messages | None:
+    def _read_from(self, files: FollowedFiles, mark: Mark, context: ReadContext) -> Messages | None:
         edges, data, has_more = self._next_lines(files, mark)
         if not data:
             files.wait_for_change(mark)
@@ -257,8 +269,8 @@ class EventFile(AbstractReader):
 
         return Messages(lines, offset_after, place_of)
 
-    def _next_lines(self, files: FileSet, mark: Mark) -> tuple[Edges, bytes, bool]:
-        """Returns the edges of what was read, the whole lines that follow, and whether anything follows those."""
+    def _next_lines(self, files: FollowedFiles, mark: Mark) -> tuple[Edges, bytes, bool]:
+        """Returns the edges of what was read, the next whole lines, and whether more follows."""
         file = files.content_of(mark.name)
         if file is None:
             raise FileChanged(mark.name)
@@ -267,7 +279,7 @@ class EventFile(AbstractReader):
         if cursor and not cursor.is_at(file, mark):
             cursor.close()
             cursor = None
-        cursor = cursor or Cursor(file, mark)
+        cursor = cursor or FileCursor(file, mark)
         edges, data = cursor.take()
         if cursor.has_more and file.is_compressed:
             self._cursor = cursor
@@ -287,7 +299,10 @@ class EventFile(AbstractReader):
             self.log.info("%s is not complete yet. Waiting for the rest.", place)
 
     def _note_transactions(self, mark: Mark, context: ReadContext) -> Mark:
-        """Ends the open transactions of the file that this one replaces, and returns the mark without that duty."""
+        """Ends the open transactions of the file that this one replaces.
+
+        Returns the mark without that duty.
+        """
         offset = self._offset
         began_in = {
             tx: offset.began_in.get(tx, offset.latest) for tx in context.open_transactions()
@@ -302,7 +317,7 @@ class EventFile(AbstractReader):
         return replace(mark, replaces=None)
 
     def _note_commits(self, mark: Mark, lines: list[bytes]) -> None:
-        """An id that began in an earlier file, and is committed here, may be used again here."""
+        """Forgets the ids from earlier files that are committed here, and may be used again."""
         for tx, number in list(self._offset.began_in.items()):
             if number != mark.number and has_commit(lines, tx):
                 del self._offset.began_in[tx]
@@ -320,7 +335,7 @@ class EventFile(AbstractReader):
         return self._short(os.path.normpath(self._selection.path(name)))
 
     def _short(self, path: str) -> str:
-        """Relative inside the environment, so that its folder can be moved."""
+        """Returns a path that is relative if it is in the environment, so that it can be moved."""
         if path == str(self.environment_folder):
             return os.curdir
         return path.removeprefix(os.path.join(self.environment_folder, ""))

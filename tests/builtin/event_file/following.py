@@ -1,4 +1,6 @@
-"""Drives the Event File source in this process as the adapter drives it, and does to files what programs do."""
+"""Drives the Event File source in this process as the adapter drives it, and does to files what
+programs do.
+"""
 
 import bz2
 import gzip
@@ -118,7 +120,9 @@ def commit(tx):
 
 
 def put(path, *lines, mode="ab"):
-    """A number stands for its line. Each write is later than the last, however coarse the file system's clock is."""
+    """A number stands for its line. Each write is later than the last, however coarse the file
+    system's clock is.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(path, mode) as file:
         file.write(b"".join(each if isinstance(each, bytes) else line(each) for each in lines))

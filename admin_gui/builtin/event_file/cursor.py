@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import contextlib
 
-from admin_gui.builtin.event_file.file_content import CHUNK, Content, Edges, FileChanged
-from admin_gui.builtin.event_file.file_offsets import Mark
+from admin_gui.builtin.event_file.disk.content import CHUNK, Edges, FileChanged, FileContent
+from admin_gui.builtin.event_file.position.mark import Mark
 
 
-class Cursor:
+class FileCursor:
     """An open file, at the end of what was read of it."""
 
-    def __init__(self, file: Content, mark: Mark) -> None:
+    def __init__(self, file: FileContent, mark: Mark) -> None:
         self.file = file
         self._offset = mark.offset
         self._stack = contextlib.ExitStack()
@@ -21,13 +21,10 @@ class Cursor:
         self.has_more = True
         self._is_placed = False
 
-    def is_at(self, file: Content, mark: Mark) -> bool:
-        """Whether it can go on where this mark ends."""
-        return (file.name, file.stamp, mark.offset) == (
-            self.file.name,
-            self.file.stamp,
-            self._offset,
-        )
+    def is_at(self, file: FileContent, mark: Mark) -> bool:
+        """Tells whether it can go on where this mark ends."""
+        is_same_file = file.name == self.file.name and file.stamp == self.file.stamp
+        return is_same_file and mark.offset == self._offset
 
     def take(self) -> tuple[Edges, bytes]:
         """Returns the edges of what was read before, and the next chunk."""
@@ -36,7 +33,8 @@ class Cursor:
                 self._edges = Edges.of(self._stream, self._offset)
                 self._is_placed = True
             data = self.file.next_chunk(self._stream, CHUNK)
-            # Only an archive stays open, since it is unpacked from its start. Windows cannot rotate an open file.
+            # Only an archive stays open, since it is unpacked from its start. Windows cannot rotate
+            # an open file.
             if self.file.is_compressed:
                 self.has_more = bool(self._stream.peek(1))  # type: ignore[attr-defined]
             else:

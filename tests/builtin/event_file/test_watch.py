@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
-from admin_gui.builtin.event_file import file_offsets, file_watch
-from admin_gui.builtin.event_file.file_names import Selection
+from admin_gui.builtin.event_file.disk import watch
+from admin_gui.builtin.event_file.disk.selection import FileSelection
+from admin_gui.builtin.event_file.position import mark_index
 from admin_gui.sdk import PositionNeeded, Resume
 from tests.builtin.event_file.following import Follower, line, put, save, touch
 
@@ -20,20 +21,20 @@ with_notices = pytest.mark.skipif(
 def test_a_file_that_one_listing_misses_is_still_seen_with_its_successor(
     tmp_path, monkeypatch, without_notices
 ):
-    monkeypatch.setattr(file_watch, "_ROUNDS", 1)
-    list_folder = file_watch.list_folder
+    monkeypatch.setattr(watch, "_ROUNDS", 1)
+    list_folder = watch.list_folder
 
     def list_while_files_come(folder):
-        monkeypatch.setattr(file_watch, "list_folder", list_folder)
+        monkeypatch.setattr(watch, "list_folder", list_folder)
         for number in (1, 2, 3, 4):
             put(tmp_path / f"{number}.jsonl", number)
         os.utime(tmp_path, (1, 1))
         return {"1.jsonl": 1, "3.jsonl": 3}
 
-    monkeypatch.setattr(file_watch, "list_folder", list_while_files_come)
-    watch = file_watch.Watch(Selection(str(tmp_path)), lambda name: False)
-    assert watch.changes() == {"1.jsonl", "2.jsonl", "3.jsonl"}
-    assert watch.changes() == {"4.jsonl"}
+    monkeypatch.setattr(watch, "list_folder", list_while_files_come)
+    watching = watch.FileWatch(FileSelection(str(tmp_path)), lambda name: False)
+    assert watching.changes() == {"1.jsonl", "2.jsonl", "3.jsonl"}
+    assert watching.changes() == {"4.jsonl"}
 
 
 def test_without_notices_a_name_that_another_file_takes_is_seen_with_the_next_listing(
@@ -55,17 +56,19 @@ def old_folder(folder, count):
 
 
 def cost_of_20_events(folder, count, monkeypatch):
-    """Returns the functions called, the names listed and the bytes stored, while files come, grow and go."""
+    """Returns the functions called, the names listed and the bytes stored, while files come, grow
+    and go.
+    """
     follower = old_folder(folder, count)
     calls = []
     listed = []
     stored = []
-    list_folder = file_watch.list_folder
+    list_folder = watch.list_folder
     set_note = follower.context.set_note
     follower.context.set_note = lambda key, value: (stored.append(value), set_note(key, value))
     with monkeypatch.context() as patch:
         patch.setattr(
-            file_watch,
+            watch,
             "list_folder",
             lambda path: listed.extend(list_folder(path)) or list_folder(path),
         )
@@ -124,7 +127,7 @@ def test_without_notices_a_source_that_does_not_follow_looks_at_every_file_befor
 @pytest.fixture
 def long_history(follower, inbox, monkeypatch):
     """60 files have come and gone, one at a time."""
-    monkeypatch.setattr(file_offsets, "KEPT_BEYOND", 5)
+    monkeypatch.setattr(mark_index, "KEPT_BEYOND", 5)
     for number in range(60):
         put(inbox / f"{number}.jsonl", number)
         assert follower.more() == [number]
@@ -147,7 +150,7 @@ def test_an_old_file_that_is_restored_after_it_was_forgotten_is_not_read_unasked
 
 
 def test_all_files_of_a_mount_point_are_remembered_while_it_is_empty(follower, inbox, monkeypatch):
-    monkeypatch.setattr(file_offsets, "KEPT_BEYOND", 0)
+    monkeypatch.setattr(mark_index, "KEPT_BEYOND", 0)
     for number in range(30):
         put(inbox / f"{number}.jsonl", number)
     follower.more()

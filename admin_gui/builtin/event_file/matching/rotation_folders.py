@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from admin_gui.builtin.event_file.file_content import Content, FileChanged
-from admin_gui.builtin.event_file.file_names import Selection, rotation_of
-from admin_gui.builtin.event_file.file_offsets import Mark
-from admin_gui.builtin.event_file.file_system import stamp_of
+from admin_gui.builtin.event_file.disk.content import FileChanged, FileContent
+from admin_gui.builtin.event_file.disk.names import rotation_of
+from admin_gui.builtin.event_file.disk.selection import FileSelection
+from admin_gui.builtin.event_file.disk.stamps import stamp_of
+from admin_gui.builtin.event_file.position.mark import Mark
 
 
-def find_rotation_folder(selection: Selection, mark: Mark) -> str | None:
+def find_rotation_folder(selection: FileSelection, mark: Mark) -> str | None:
     """Returns a folder that holds the file of a mark under a rotated name, and is not watched yet.
 
     It tries the folder that the operator has named, those in the file's own, and those beside it.
@@ -56,7 +57,7 @@ def _has_changed_since(folder: os.DirEntry[str], mark: Mark) -> bool:
         return False
 
 
-def _rotations_in(selection: Selection, folder: str, mark: Mark) -> Iterator[Content]:
+def _rotations_in(selection: FileSelection, folder: str, mark: Mark) -> Iterator[FileContent]:
     """Gives the files in a folder whose names rotation could have given to the mark's."""
     live = os.path.basename(rotation_of(mark.name).live)
     try:
@@ -72,4 +73,4 @@ def _rotations_in(selection: Selection, folder: str, mark: Mark) -> Iterator[Con
         path = selection.path(name)
         stamp = stamp_of(path)
         if stamp:
-            yield Content(name, path, stamp)
+            yield FileContent(name, path, stamp)

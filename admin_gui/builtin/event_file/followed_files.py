@@ -2,126 +2,68 @@
 
 from __future__ import annotations
 
-import heapq
 import time
-import zlib
 from collections.abc import Callable, Iterable
 
-from msgspec.structs import replace
-
-from admin_gui.builtin.event_file.file_content import CHUNK, Content, FileChanged
-from admin_gui.builtin.event_file.file_matching import Circumstances, Findings, Matching, Occasion
-from admin_gui.builtin.event_file.file_names import (
-    Order,
-    Selection,
+from admin_gui.builtin.event_file.disk.content import FileChanged, FileContent
+from admin_gui.builtin.event_file.disk.names import (
     is_in_rotation_folder,
-    order,
+    reading_order,
     rotation_of,
 )
-from admin_gui.builtin.event_file.file_offset import Offset
-from admin_gui.builtin.event_file.file_offsets import (
-    LARGE_BYTES,
-    Forgotten,
-    Mark,
-    Marks,
-    Presence,
-    Role,
-)
-from admin_gui.builtin.event_file.file_watch import Watch
-from admin_gui.builtin.event_file.rotation_folders import find_rotation_folder
+from admin_gui.builtin.event_file.disk.selection import FileSelection
+from admin_gui.builtin.event_file.disk.watch import FileWatch
+from admin_gui.builtin.event_file.matching.findings import Circumstances, Findings, LookReason
+from admin_gui.builtin.event_file.matching.large_files import LargeFileChecks
+from admin_gui.builtin.event_file.matching.match_files import match_files
+from admin_gui.builtin.event_file.matching.rotation_folders import find_rotation_folder
+from admin_gui.builtin.event_file.position.mark import LARGE_BYTES, FileRole, Mark, Presence
+from admin_gui.builtin.event_file.position.mark_index import MarkIndex
+from admin_gui.builtin.event_file.position.offset import ForgottenFiles, SourceOffset
+from admin_gui.builtin.event_file.reading_queue import ReadingQueue
 from admin_gui.sdk import PositionNeeded, Resume
 
-#: An editor takes a file away, or empties it, for a moment while it saves. A doubt counts once it has lasted so long.
+#: An editor takes a file away, or empties it, for a moment while it saves. A doubt counts once it
+#: has lasted so long.
 SETTLING_SECONDS = 0.3
-#: While the file in doubt keeps changing, it may be being put back. That is waited for so many times as long.
+#: While the file in doubt keeps changing, it may be being put back. That is waited for so many
+#: times as long.
 _MOST_SETTLINGS = 30
-#: Of a large file that has changed, one chunk is compared with what was read every so many seconds.
-COMPARING_SECONDS = 0.25
 
 
-class ReadingQueue:
-    """The files that have more to read. One that was begun comes before a new one."""
-
-    def __init__(self) -> None:
-        self._places: dict[int, tuple[bool, Order, int]] = {}
-        self._modified: dict[int, int] = {}
-        self._heap: list[tuple[tuple[bool, Order, int], int]] = []
-
-    def put(self, mark: Mark, by_name: Order) -> None:
-        """Adds a file, or moves it."""
-        place = (not mark.has_read_events, by_name, 0)
-        if mark.replaces is not None:  # a name that is used again says nothing of the file's age
-            for number, other in self._places.items():
-                if number != mark.number and self._modified[number] < mark.stamp.modified:
-                    place = max(place, (other[0], other[1], other[2] + 1))
-        if self._places.get(mark.number) != place:
-            heapq.heappush(self._heap, (place, mark.number))
-        self._places[mark.number] = place
-        self._modified[mark.number] = mark.stamp.modified
-
-    def remove(self, number: int) -> None:
-        """Takes a file out, if it is in."""
-        self._places.pop(number, None)
-        self._modified.pop(number, None)
-
-    def first(self) -> int | None:
-        """Returns the number of the first file's mark."""
-        while self._heap:
-            place, number = self._heap[0]
-            if self._places.get(number) == place:
-                return number
-            heapq.heappop(self._heap)
-        return None
-
-
-class Comparison:
-    """Compares a file with all that had been read of it, a chunk at a time."""
-
-    def __init__(self, mark: Mark) -> None:
-        self.mark = mark
-        self._done = 0
-        self._crc = 0
-
-    def step(self, file: Content) -> bool | None:
-        """Returns whether they are equal, or None until that is known."""
-        size = min(CHUNK, self.mark.offset - self._done)
-        with file.open() as stream:
-            stream.seek(self._done)
-            self._crc = zlib.crc32(stream.read(size), self._crc)
-        self._done += size
-        if self._done < self.mark.offset:
-            return None
-        return self._crc == self.mark.whole
-
-
-class FileSet:
+class FollowedFiles:
     """The files of one source."""
 
     def __init__(
         self,
-        selection: Selection,
-        marks: Marks,
-        offset: Offset,
+        selection: FileSelection,
+        marks: MarkIndex,
+        offset: SourceOffset,
         *,
-        occasion: Occasion,
+        reason: LookReason,
         resume: Resume | None,
         left_behind: set[str],
         shown: Callable[[str], str],
         warn: Callable[[str], None],
     ) -> None:
-        """`occasion`, `resume` and `left_behind` hold for the first look. `shown` gives a name as messages have it."""
+        """Takes the source's position, which it keeps up to date.
+
+        `reason`, `resume` and `left_behind` hold for the first look. `shown` gives a name as
+        messages have it.
+        """
         self._selection = selection
         self._marks = marks
         self._offset = offset
-        self._occasion = occasion
+        self._reason = reason
         self._resume = resume
         self._left_behind = left_behind
         self._shown = shown
         self._warn = warn
-        self._watch = Watch(selection, self._is_followed)
+        self._watch = FileWatch(selection, self._is_followed)
         self._queue = ReadingQueue()
         self._is_first_look = True
-        #: Names whose marks may no longer be true, and those of them that are known to differ beyond their edges.
+        #: Names whose marks may no longer be true, and those of them that are known to differ
+        #: beyond their edges.
         self._changed = {mark.name for mark in marks if mark.presence is Presence.PRESENT}
         self._differing: set[str] = set()
         self._undecided: set[str] = set()
@@ -129,9 +71,7 @@ class FileSet:
         self._doubted: set[str] = set()
         self._doubts_count_at = 0.0
         self._settlings = 0
-        self._uncompared: dict[int, None] = {}
-        self._comparison: Comparison | None = None
-        self._next_comparing = 0.0
+        self._large_files = LargeFileChecks(marks, self.content_of)
 
     def close(self) -> None:
         """Stops watching."""
@@ -144,12 +84,12 @@ class FileSet:
             return True
         return is_in_rotation_folder(name) and self._marks.was_in_use(rotation_of(name).live)
 
-    def content_of(self, name: str) -> Content | None:
+    def content_of(self, name: str) -> FileContent | None:
         """Returns the file of this name as it was last seen, if there is one."""
         stamp = self._watch.stamps.get(name)
         if stamp is None or name in self._left_behind:
             return None
-        return Content(name, self._selection.path(name), stamp)
+        return FileContent(name, self._selection.path(name), stamp)
 
     def next_to_read(self) -> Mark | None:
         """Returns the mark of the first file that has more."""
@@ -165,7 +105,7 @@ class FileSet:
         self._changed.add(name)
 
     def look(self, *, at_every_file: bool = False) -> bool:
-        """Takes in what has happened to the files. Returns False if that is not clear yet, so nothing may be read."""
+        """Takes in what has happened to the files. While it returns False, nothing may be read."""
         if at_every_file:
             self._watch.sweep_next()
         news = self._watch.changes()
@@ -197,12 +137,13 @@ class FileSet:
         names |= self._copies_of(names)
         unplaced = [mark for mark in map(self._marks.at, names) if mark]
         for mark in unplaced:
-            if other := self._renamed_out_of_selection(mark):
+            other = self._renamed_out_of_selection(mark)
+            if other:
                 names.add(other)
         files = [file for file in map(self.content_of, names) if file]
         known = Circumstances(
             selection=self._selection,
-            occasion=self._occasion,
+            reason=self._reason,
             resume=self._resume,
             latest=self._offset.latest,
             forgotten=self._offset.forgotten,
@@ -210,13 +151,13 @@ class FileSet:
             new_number=self._offset.new_number,
             content_of=self.content_of,
         )
-        findings = Matching(self._marks, unplaced, files, known).run()
+        findings = match_files(self._marks, unplaced, files, known)
         for mark in stayed.values():
             findings.marks.setdefault(mark.number, mark)
         return findings
 
     def _learn_rotation_folder(self, findings: Findings) -> bool:
-        """Looks for the files that have lost their names, and tells whether one is in a new folder."""
+        """Looks for files that have lost their names, and tells whether one is in a new folder."""
         for number, now in findings.marks.items():
             mark = self._marks.get(number)
             if mark is None or not self._may_be_rotated_away(mark, now):
@@ -230,7 +171,7 @@ class FileSet:
         return False
 
     def _may_be_rotated_away(self, mark: Mark, now: Mark | None) -> bool:
-        if mark.role is not Role.READ or mark.name in self._left_behind:
+        if mark.role is not FileRole.READ or mark.name in self._left_behind:
             return False
         if now and now.presence is Presence.PRESENT:
             # The mark of a file with no events yet passes on to whichever file has its name.
@@ -241,43 +182,39 @@ class FileSet:
 
     def _marks_that_stay(self, names: set[str]) -> dict[str, Mark]:
         """Returns the marks, by name, of the files that have at most grown, as nearly all have."""
+        if self._reason is not LookReason.USUAL:
+            return {}
         newly_rotated = set()
         for name in names - self._undecided:
             if self._marks.at(name) is None and name != rotation_of(name).live:
                 newly_rotated.add(rotation_of(name).live)
         stayed = {}
-        for name in names - self._differing:
+        for name in names - self._differing - self._left_behind:
             mark = self._marks.at(name)
             stamp = self._watch.stamps.get(name)
-            if (
-                mark is None
-                or stamp is None
-                or name in self._left_behind
-                or self._occasion is not Occasion.USUAL
-            ):
+            if mark is None or stamp is None:
                 continue
             if stamp == mark.stamp and not (self._is_first_look and mark.needs_comparing):
                 stayed[name] = mark
-            elif name not in newly_rotated and (grown := self._if_only_grown(mark)):
-                stayed[name] = grown
+            elif name not in newly_rotated:
+                grown = self._if_only_grown(mark)
+                if grown:
+                    stayed[name] = grown
         return stayed
 
     def _if_only_grown(self, mark: Mark) -> Mark | None:
         file = self.content_of(mark.name)
-        if (
-            file is None
-            or not mark.last
-            or not file.stamp.has_grown_from(mark.stamp)
-            or mark.birth != file.birth
-        ):
+        if file is None or not mark.last:
             return None
-        if mark.offset > LARGE_BYTES and not file.is_compressed and not self._is_first_look:
-            return (
-                mark.at(file, needs_comparing=True)
-                if file.has_edges(mark.offset, mark.edges)
-                else None
-            )
-        return mark.at(file) if mark.fits(file) else None
+        if not file.stamp.has_grown_from(mark.stamp) or mark.birth != file.birth:
+            return None
+        is_large = mark.offset > LARGE_BYTES and not file.is_compressed
+        if is_large and not self._is_first_look:
+            if file.has_edges(mark.offset, mark.edges):
+                return mark.at(file, needs_comparing=True)
+        elif mark.fits(file):
+            return mark.at(file)
+        return None
 
     def _copies_of(self, names: Iterable[str]) -> set[str]:
         copies = set()
@@ -288,50 +225,36 @@ class FileSet:
         return copies
 
     def _renamed_out_of_selection(self, mark: Mark) -> str | None:
-        """Returns the name that the file has now, if the setting does not include that. Its writer may not be done."""
+        """Returns the file's new name outside the setting, since its writer may not be done."""
         stamp = self._watch.stamps.get(mark.name)
         if mark.name in self._left_behind or (stamp and stamp.inode == mark.stamp.inode):
             return None
         name = self._watch.other_with_inode(mark.stamp.inode)
-        return name if name and self._watch.look_at(name) else None
+        if name and self._watch.look_at(name):
+            return name
+        return None
 
     def _compare_on(self) -> None:
-        """Goes on comparing the large files of which only the edges were compared when they changed."""
-        if not self._uncompared or self._changed or time.monotonic() < self._next_comparing:
+        if self._changed:
             return
-        self._next_comparing = time.monotonic() + COMPARING_SECONDS
-        number = next(iter(self._uncompared))
-        mark = self._marks.get(number)
-        file = self.content_of(mark.name) if mark and mark.needs_comparing else None
-        if mark is None or file is None:
-            del self._uncompared[number]
-            return
-        comparison = self._comparison
-        self._comparison = None  # unless this step succeeds
-        if comparison is None or comparison.mark.number != number:
-            comparison = Comparison(mark)
-        is_equal = comparison.step(file)
-        if is_equal is None:
-            self._comparison = comparison
-            return
-        del self._uncompared[number]
-        if not is_equal:
-            self._changed.add(mark.name)
-            self._differing.add(mark.name)
-        elif mark.stamp == comparison.mark.stamp:
-            self._marks.put(replace(mark, needs_comparing=False))
-        else:
-            self._uncompared[number] = None
+        differing = self._large_files.step()
+        if differing:
+            self._changed.add(differing)
+            self._differing.add(differing)
 
     def _wait_or_ask(self, doubts: dict[str, str], news: set[str]) -> None:
         is_new = not self._doubted
         self._doubted = set(doubts)
-        if is_new or (news & self._doubted and self._settlings < _MOST_SETTLINGS):
-            self._settlings = (
-                1 if is_new else self._settlings + (time.monotonic() >= self._doubts_count_at)
-            )
-            self._doubts_count_at = time.monotonic() + SETTLING_SECONDS
-        elif time.monotonic() >= self._doubts_count_at:
+        now = time.monotonic()
+        is_due = now >= self._doubts_count_at
+        if is_new:
+            self._settlings = 1
+            self._doubts_count_at = now + SETTLING_SECONDS
+        elif news & self._doubted and self._settlings < _MOST_SETTLINGS:
+            if is_due:
+                self._settlings += 1
+            self._doubts_count_at = now + SETTLING_SECONDS
+        elif is_due:
             raise PositionNeeded(self._question(doubts))
 
     def _question(self, doubts: dict[str, str]) -> str:
@@ -354,26 +277,24 @@ class FileSet:
             mark for mark in findings.marks.values() if mark and mark.presence is Presence.PRESENT
         ]
         self._enqueue(kept)
-        self._uncompared |= {mark.number: None for mark in kept if mark.needs_comparing}
+        self._large_files.add(kept)
         self._forget_longest_absent()
         self._undecided = findings.undecided
         self._changed = set()
         self._differing = set()
         self._doubted = set()
         self._is_first_look = False
-        self._occasion = Occasion.USUAL
+        self._reason = LookReason.USUAL
         self._resume = None
         self._left_behind = set()
 
     def _enqueue(self, marks: list[Mark]) -> None:
-        waiting = [mark for mark in marks if mark.has_more and mark.role is Role.READ]
-        for mark in sorted(
-            waiting, key=lambda mark: (mark.replaces is not None, mark.stamp.modified)
-        ):
-            self._queue.put(
-                mark,
-                order(mark.name, mark.stamp.modified, has_live_name=self._has_live_name(mark.name)),
-            )
+        waiting = [mark for mark in marks if mark.has_more and mark.role is FileRole.READ]
+        waiting.sort(key=lambda mark: (mark.replaces is not None, mark.stamp.modified))
+        for mark in waiting:
+            has_live_name = self._has_live_name(mark.name)
+            by_name = reading_order(mark.name, mark.stamp.modified, has_live_name=has_live_name)
+            self._queue.put(mark, by_name)
 
     def _has_live_name(self, name: str) -> bool:
         live = rotation_of(name).live
@@ -387,4 +308,4 @@ class FileSet:
         offset = self._offset
         offset.most_present = max(offset.most_present, self._marks.present_count)
         for mark in self._marks.drop_longest_absent(offset.most_present):
-            offset.forgotten = Forgotten.including(offset.forgotten, mark)
+            offset.forgotten = ForgottenFiles.including(offset.forgotten, mark)

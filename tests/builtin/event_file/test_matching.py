@@ -6,7 +6,9 @@ import shutil
 
 import pytest
 
-from admin_gui.builtin.event_file import file_content, file_cursor, file_set, file_system
+from admin_gui.builtin.event_file import cursor, followed_files
+from admin_gui.builtin.event_file.disk import content, stamps
+from admin_gui.builtin.event_file.matching import large_files
 from admin_gui.sdk import AdminError, PositionNeeded, Resume
 from tests.builtin.event_file.following import (
     CREATE,
@@ -108,8 +110,8 @@ def test_a_choice_does_not_hold_for_a_later_edit(follower, events):
 
 
 def test_an_edit_in_the_middle_of_a_large_file_that_grows_is_found(follower, events, monkeypatch):
-    monkeypatch.setattr(file_set, "LARGE_BYTES", 100)
-    monkeypatch.setattr(file_set, "CHUNK", 10_000)
+    monkeypatch.setattr(followed_files, "LARGE_BYTES", 100)
+    monkeypatch.setattr(large_files, "CHUNK", 10_000)
     numbers = list(range(1000, 2000))
     put(events, *numbers)
     follower.more()
@@ -230,8 +232,8 @@ def test_a_link_that_is_pointed_at_the_next_file_loses_nothing(follower, tmp_pat
 @pytest.fixture
 def one_inode(monkeypatch):
     """Every file has the same number, as when each is made just after the last was deleted."""
-    stamp_of = file_system.Stamp.of
-    monkeypatch.setattr(file_system.Stamp, "of", lambda status: stamp_of(status)._replace(inode=1))
+    stamp_of = stamps.Stamp.of
+    monkeypatch.setattr(stamps.Stamp, "of", lambda status: stamp_of(status)._replace(inode=1))
 
 
 @pytest.mark.parametrize("is_deletion_seen", [True, False])
@@ -283,12 +285,12 @@ def test_a_small_file_that_is_deleted_and_written_again_alike_stops_it(follower,
 # Rotation
 
 
-@pytest.mark.parametrize("kind", file_content.READABLE)
+@pytest.mark.parametrize("kind", content.READABLE)
 @pytest.mark.parametrize("source", ["events.jsonl", ".", "*.jsonl"])
 def test_files_that_were_compressed_before_their_end_was_read_are_read(
     follower, events, monkeypatch, kind, source
 ):
-    monkeypatch.setattr(file_cursor, "CHUNK", 100)
+    monkeypatch.setattr(cursor, "CHUNK", 100)
     follower.parameters["source"] = events.parent / source
     put(events, 0)
     follower.more()

@@ -1,4 +1,6 @@
-"""Offsets that version 1 of the Event File source made, each with the files that it had read to their ends."""
+"""Offsets that version 1 of the Event File source made, each with the files that it had read to
+their ends.
+"""
 
 import gzip
 import json

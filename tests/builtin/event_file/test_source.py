@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from admin_gui.builtin.event_file import file_cursor, file_set
+from admin_gui.builtin.event_file import cursor, followed_files
 from admin_gui.builtin.event_file import source as event_file
 from admin_gui.sdk import AdminError, PositionNeeded, Resume
 from tests.builtin.event_file.following import Follower, line, put, rotate
@@ -32,7 +32,7 @@ def test_growth_is_followed_and_a_last_line_is_taken_once_it_parses(follower, ev
 def test_a_bom_any_line_break_and_blank_lines_give_the_same_events(
     tmp_path, events, monkeypatch, line_break
 ):
-    monkeypatch.setattr(file_cursor, "CHUNK", 5)
+    monkeypatch.setattr(cursor, "CHUNK", 5)
     put(events, b"\xef\xbb\xbf" + line_break.join([line(1).strip(), b"", b" ", line(2).strip()]))
     assert Follower(tmp_path).more() == [1, 2]
 
@@ -91,7 +91,7 @@ def test_a_copy_that_is_seen_before_the_truncation_is_not_read_twice(follower, e
 def test_a_save_in_an_editor_repeats_nothing_even_if_it_is_seen_half_done(
     tmp_path, events, monkeypatch
 ):
-    monkeypatch.setattr(file_set, "SETTLING_SECONDS", 600)
+    monkeypatch.setattr(followed_files, "SETTLING_SECONDS", 600)
     put(events, 1, 2)
     (follower := Follower(tmp_path)).more()
     for step in (lambda: events.rename(f"{events}~"), lambda: put(events, 1)):

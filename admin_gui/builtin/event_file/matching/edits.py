@@ -1,18 +1,19 @@
-"""Tells a file that was edited from a wholly new one, and finds where what was read ends in it."""
+"""Tells an edited file from a wholly new one, and finds where what was read ends in it."""
 
 from __future__ import annotations
 
 import itertools
 
-from admin_gui.builtin.event_file.file_content import SAMPLES, Content, sample_of, text_digest
-from admin_gui.builtin.event_file.file_offsets import Mark
+from admin_gui.builtin.event_file.disk.content import FileContent
+from admin_gui.builtin.event_file.disk.samples import SAMPLES, sample_of, text_digest
+from admin_gui.builtin.event_file.position.mark import Mark
 
 
-def is_edit_of(mark: Mark, file: Content, *, is_latest: bool) -> bool:
-    """Whether a file that does not begin with what was read is still, in part, that file.
+def is_edit_of(mark: Mark, file: FileContent, *, is_latest: bool) -> bool:
+    """Tells whether a file that does not begin with what was read is still, in part, that file.
 
-    `is_latest`: nothing was read since. A file in which every record differs then overwrites no newer change, so it
-    takes more to doubt that it is new.
+    `is_latest` says that nothing was read since. A file in which every record differs then
+    overwrites no newer change, so it takes more to doubt that it is new.
     """
     if mark.opening is None:
         return True  # version 1 kept nothing to tell by
@@ -34,10 +35,10 @@ def is_edit_of(mark: Mark, file: Content, *, is_latest: bool) -> bool:
     return False
 
 
-def lines_read_in(mark: Mark, file: Content) -> int:
+def lines_read_in(mark: Mark, file: FileContent) -> int:
     """Returns how many lines of an edited file stand for those that were read.
 
-    Lines may have been added or taken out, so it counts on from the last sample that is still there.
+    Lines may have been added or taken out, so it counts on from the last sample that is left.
     """
     then, now = _last_surviving_sample(mark, file)
     if not mark.last:
@@ -56,8 +57,8 @@ def lines_read_in(mark: Mark, file: Content) -> int:
     return count
 
 
-def _last_surviving_sample(mark: Mark, file: Content) -> tuple[int, int]:
-    """Returns its line then and now, or zeros."""
+def _last_surviving_sample(mark: Mark, file: FileContent) -> tuple[int, int]:
+    """Returns the line of the last sample that is left, then and now, or zeros."""
     former_lines = {sample.text: sample.line for sample in sorted(mark.read_samples)}
     matches = []
     for number, line in enumerate(file.lines(), start=1):

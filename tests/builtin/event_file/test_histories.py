@@ -1,4 +1,6 @@
-"""Seeded random histories of what people and programs do to event files, against a model of what must arrive."""
+"""Seeded random histories of what people and programs do to event files, against a model of what
+must arrive.
+"""
 
 import random
 import shutil
@@ -7,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from admin_gui.builtin.event_file import file_cursor
+from admin_gui.builtin.event_file import cursor
 from admin_gui.sdk import PositionNeeded, Resume
 from tests.builtin.event_file.following import (
     CREATE,
@@ -38,7 +40,9 @@ class ModelFile:
 
 
 class History:
-    """One writer's files, oldest first. Each event has a number of its own, and a later event a higher one."""
+    """One writer's files, oldest first. Each event has a number of its own, and a later event a
+    higher one.
+    """
 
     def __init__(self, root, seed):
         self.chance = chance = random.Random(seed)
@@ -53,11 +57,13 @@ class History:
         self.files = []
         self.count = 0
         self.steps = []
-        #: Whether lines may have been deleted before they were read. The source asks about those, if it can know.
+        #: Whether lines may have been deleted before they were read. The source asks about those,
+        #: if it can know.
         self.may_ask = False
         #: The file that was being written when the source last looked.
         self.was_live = None
-        #: A small file that gets both a free name and a new inode between two looks is a new one, so none does here.
+        #: A small file that gets both a free name and a new inode between two looks is a new one,
+        #: so none does here.
         self.has_new_inodes_unseen = False
         self.has_renamed_unseen = False
         self.begin_file()
@@ -290,9 +296,9 @@ def test_each_event_arrives_once_and_in_order_or_the_source_stops_for_a_reason(
 ):
     if seed % 2:
         request.getfixturevalue("without_notices")
-        monkeypatch.setattr("admin_gui.builtin.event_file.file_watch.SWEEP_SECONDS", 0)
+        monkeypatch.setattr("admin_gui.builtin.event_file.disk.watch.SWEEP_SECONDS", 0)
     if seed % 3 == 0:
-        monkeypatch.setattr(file_cursor, "CHUNK", 100)
+        monkeypatch.setattr(cursor, "CHUNK", 100)
     history = History(tmp_path, seed)
     try:
         history.live_through(STEPS)

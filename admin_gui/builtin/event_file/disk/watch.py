@@ -1,4 +1,4 @@
-"""Finds out which files of a selection have changed, at a cost that does not grow with the number that have not."""
+"""Finds out which files have changed, at a cost that does not grow with the number of others."""
 
 from __future__ import annotations
 
@@ -8,37 +8,42 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from admin_gui.builtin.event_file.file_names import (
-    Selection,
+from admin_gui.builtin.event_file.disk.inotify import FolderNotice, Inotify
+from admin_gui.builtin.event_file.disk.names import (
     is_in_rotation_folder,
     is_unfinished,
     natural,
     rotation_of,
 )
-from admin_gui.builtin.event_file.file_system import Notice, Notices, Stamp, list_folder, stamp_of
+from admin_gui.builtin.event_file.disk.selection import FileSelection
+from admin_gui.builtin.event_file.disk.stamps import Stamp, list_folder, stamp_of
 
-#: So many files, those last written to, are looked at in each poll with their folders, in case no notice comes.
+#: So many files, those last written to, are looked at in each poll with their folders, in case no
+#: notice comes.
 POLLED_FILES = 8
-#: Every file is looked at in a sweep. The next comes after so many times as long as it took, or so many seconds.
+#: Every file is looked at in a sweep. The next comes after so many times as long as it took, or so
+#: many seconds.
 SWEEP_FACTOR = 1000
 SWEEP_SECONDS = 20.0
 #: A folder that has changed within so many nanoseconds may change again and keep its time.
 _CLOCK_TICK = 20 * 10**6
-#: While names come and go, the files are looked at again so often, to get a picture of one moment.
+#: While names come and go, the files are looked at again so often, to see them at one moment.
 _ROUNDS = 3
 
 
-class Watch:
+class FileWatch:
     """Keeps the stamp of each file that the selection includes, or that `is_followed` asks for."""
 
-    def __init__(self, selection: Selection, is_followed: Callable[[str], bool]) -> None:
+    def __init__(self, selection: FileSelection, is_followed: Callable[[str], bool]) -> None:
         self._selection = selection
         self._is_followed = is_followed
         self.stamps: dict[str, Stamp] = {}
-        #: Whether files were still being renamed or replaced at the last look, so that one may have been missed.
+        #: Whether files were still being renamed or replaced at the last look, so that one may have
+        #: been missed.
         self.is_in_motion = False
-        self._notices = Notices()
-        #: By folder: its stamp when its entries were last known, and those entries, each with what a listing tells.
+        self._notices = Inotify()
+        #: By folder: its stamp when its entries were last known, and those entries, each with what
+        #: a listing tells.
         self._folder_stamps: dict[str, Stamp | None] = {}
         self._entries: dict[str, dict[str, int]] = defaultdict(dict)
         self._latest: list[str] = []
@@ -84,10 +89,11 @@ class Watch:
             self._next_sweep = time.monotonic() + min(SWEEP_SECONDS, SWEEP_FACTOR * cost)
         if changed:
             present = [name for name in {*changed, *self._latest} if name in self.stamps]
-            self._latest = heapq.nlargest(
-                POLLED_FILES, present, lambda name: self.stamps[name].modified
-            )
+            self._latest = heapq.nlargest(POLLED_FILES, present, key=self._modified)
         return changed
+
+    def _modified(self, name: str) -> int:
+        return self.stamps[name].modified
 
     def _is_sign_of_rotation(self, name: str, earlier: Stamp | None) -> bool:
         stamp = self.stamps.get(name)
@@ -108,7 +114,8 @@ class Watch:
     def other_with_inode(self, inode: int) -> str | None:
         """Returns the name of a file that has this inode and is not watched."""
         for name in self._unexamined_others:
-            if stamp := stamp_of(self._selection.path(name)):
+            stamp = stamp_of(self._selection.path(name))
+            if stamp:
                 self._other_by_inode[stamp.inode] = name
         self._unexamined_others.clear()
         return self._other_by_inode.get(inode)
@@ -127,9 +134,9 @@ class Watch:
         # The folders first, so that a notice comes for every change that their stamps show.
         folders = {folder: self._stamp_of_folder(folder) for folder in self._polled_folders()}
         notices = self._notices.take()
-        if any(map(self._is_another_folder, folders, folders.values())) or any(
-            map(self._needs_sweep, notices)
-        ):
+        if any(self._is_another_folder(folder, stamp) for folder, stamp in folders.items()):
+            return self._sweep()
+        if any(map(self._needs_sweep, notices)):
             return self._sweep()
         suspects = set(self._latest)
         for notice in notices:
@@ -153,7 +160,7 @@ class Watch:
             return stamp != earlier
         return stamp.inode != earlier.inode
 
-    def _needs_sweep(self, notice: Notice) -> bool:
+    def _needs_sweep(self, notice: FolderNotice) -> bool:
         return notice.is_about_folders and (self._selection.has_subfolders or not notice.entry)
 
     def _polled_folders(self) -> set[str]:
@@ -177,13 +184,14 @@ class Watch:
             self._notices.watch(self._selection.path(folder), folder)
 
     def _list(self, folder: str) -> set[str]:
-        """Returns the watched names in a folder that have come or gone, or that another file has taken."""
+        """Returns the watched names in a folder that have come, gone or passed to another file."""
         stamp = self._stamp_of_folder(folder)
         known = self._entries[folder]
         entries = list_folder(self._selection.path(folder))
         new = entries.keys() - known.keys()
         if new and self._stamp_of_folder(folder) != stamp:
-            # A listing can have a file that came while it ran, and lack the one before. A second has that one.
+            # A listing can have a file that came while it ran, and lack the one before. A second
+            # has that one.
             last = max(map(natural, new))
             for entry, identity in list_folder(self._selection.path(folder)).items():
                 if entry not in entries and natural(entry) < last:

@@ -1,0 +1,1 @@
+"""What is on the disk now: the files' names, contents and changes."""

@@ -1,0 +1,1 @@
+"""What the source stores: a mark for each file, and one offset for all."""
