@@ -14,10 +14,10 @@ import sys
 from admin_gui.adapter.status import monitor
 from admin_gui.sdk.sample import sample_events
 from tests.benchmarks.timing import PROGRAM, best_of, scratch_user, seconds
-from tests.builtin.messaging.activemq import ActiveMQ
 from tests.builtin.messaging.adapters import Adapter
 from tests.builtin.messaging.certificates import make_certificates
-from tests.builtin.messaging.mock_kafka import MockKafka
+from tests.builtin.messaging.kafka.mock_kafka import MockKafka
+from tests.builtin.messaging.message_queue.activemq import ActiveMQ
 
 ROUNDS = 2
 QUEUE_EVENTS, KAFKA_EVENTS = 50_000, 1_000_000

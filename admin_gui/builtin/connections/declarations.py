@@ -18,6 +18,7 @@ class Declarations:
         self._creates: dict[str, dict[str | None, Event]] = {}
 
     def add(self, create: Event) -> None:
+        """Notes a `create` that has been sent."""
         earlier = self._creates.get(create.file_name, {})
         if create.origin is None:  # it holds for all origins
             earlier = {}
@@ -32,6 +33,7 @@ class Declarations:
         return None
 
     def fields_for(self, event: Event) -> Sequence[Field] | None:
+        """Returns the fields by which the reader will type an event, if any were sent."""
         create = self.create_for(event)
         return create.fields if create else None
 

@@ -31,10 +31,11 @@ def is_this_machine(host: str) -> bool:
 def guard_plain_login(
     component: Component, hosts: Iterable[str], remedy: str, *, is_new_rule: bool = True
 ) -> None:
-    """Call this before a password or a token is itself sent to `hosts` without TLS. Raises `AdminError`.
+    """Raises `AdminError` unless a password or a token may go to `hosts` without TLS.
 
-    `remedy` says how to encrypt the connection, such as `Use an https:// URL`. A source or target that ran so before
-    the upgrade goes on with a warning in Problems, unless version 1 refused that login too (`is_new_rule` is false).
+    `remedy` says how to encrypt the connection, such as `Use an https:// URL`. A source or target
+    that ran so before the upgrade goes on with a warning in Problems, unless version 1 refused that
+    login too (`is_new_rule` is false).
     """
     others = ", ".join(host for host in hosts if not is_this_machine(host))
     if not others or component.parameters[_KEY]:

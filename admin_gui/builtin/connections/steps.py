@@ -8,6 +8,7 @@ from admin_gui.sdk import AdminError, Step
 
 
 def attempt(name: str, action: Callable[[], object]) -> Step:
+    """Runs an action, and returns a step that has failed if it raised `AdminError`."""
     try:
         action()
     except AdminError as error:

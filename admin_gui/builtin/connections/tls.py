@@ -20,6 +20,7 @@ _FOR_ANOTHER_HOST = (62, 64)
 
 
 def tls_parameters() -> Group:
+    """Returns the group of parameters for encryption."""
     on = {"tls": True}
     return Group(
         "Encryption",
@@ -36,7 +37,10 @@ def tls_parameters() -> Group:
                 default=True,
                 visible_when=on,
                 per_environment=True,
-                help="Check its certificate and its host name. When off, anyone on the way can pose as the broker.",
+                help=(
+                    "Check its certificate and its host name. When off, anyone on the way "
+                    "can pose as the broker."
+                ),
             ),
             File(
                 "caFile",
@@ -71,26 +75,29 @@ def tls_parameters() -> Group:
 
 
 def tls_context(parameters: Mapping[str, Any]) -> ssl.SSLContext:
-    """Raises `AdminError`, naming the field whose file cannot be used."""
+    """Makes the context for these settings. Raises `AdminError` for a file that cannot be used."""
     import ssl
 
+    authority = parameters["caFile"]
     try:
-        context = ssl.create_default_context(cafile=parameters["caFile"])
+        context = ssl.create_default_context(cafile=authority)
     except OSError as error:
         raise AdminError(
-            f"CA certificate (caFile): cannot use {parameters['caFile']}: {error.strerror}. Choose a PEM file."
+            f"CA certificate (caFile): cannot use {authority}: {error.strerror}. Choose a PEM file."
         ) from None
     if not parameters["tlsVerify"]:
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-    if certificate := parameters["certificateFile"]:
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
+    certificate = parameters["certificateFile"]
+    if certificate:
+        # With None for a password, OpenSSL would ask for one on the terminal.
+        password = parameters["keyPassword"] or ""
         try:
-            # With None for a password, OpenSSL would ask for one on the terminal.
-            context.load_cert_chain(
-                certificate, parameters["keyFile"], parameters["keyPassword"] or ""
-            )
+            context.load_cert_chain(certificate, parameters["keyFile"], password)
         except OSError as error:
             raise AdminError(
-                f"Client certificate (certificateFile): cannot use {certificate} with its key: {error.strerror}. "
+                f"Client certificate (certificateFile): cannot use {certificate} with its key: "
+                f"{error.strerror}. "
                 "Check that both are PEM and belong together, and the key password."
             ) from None
     return context
@@ -99,9 +106,9 @@ def tls_context(parameters: Mapping[str, Any]) -> ssl.SSLContext:
 def certificate_failure(
     error: BaseException | None, server: str, authority_field: str
 ) -> AdminError | None:
-    """Explains an error that a certificate has caused, the server's or ours. Returns None for any other error.
+    """Explains an error that the server's certificate or ours has caused. Any other gives None.
 
-    `authority_field` is the label of the field that takes the certificate of the server's authority.
+    `authority_field` is the label of the field for the certificate of the server's authority.
     """
     import ssl
 
@@ -114,14 +121,14 @@ def certificate_failure(
             advice = "Use a host name that it holds."
         else:
             advice = f"To trust it, name the server's CA in {authority_field} (caFile)."
-        return AdminError(
-            f"The certificate of {server} is not trusted: {error.verify_message.rstrip('.')}. {advice}"
-        )
+        cause = error.verify_message.rstrip(".")
+        return AdminError(f"The certificate of {server} is not trusted: {cause}. {advice}")
     reason = getattr(error, "reason", None) or ""
     if "ALERT" in reason and ("CERTIFICATE" in reason or reason.endswith("UNKNOWN_CA")):
         alert = reason.partition("ALERT_")[2].replace("_", " ").lower()
         return AdminError(
-            f"TLS with {server} failed: {alert}. Servers say so when they ask for a client certificate and get none "
-            "that they trust. Check the Client certificate (certificateFile), its signer and its dates."
+            f"TLS with {server} failed: {alert}. "
+            "Servers say so when they ask for a client certificate and get none that they trust. "
+            "Check the Client certificate (certificateFile), its signer and its dates."
         )
     return None

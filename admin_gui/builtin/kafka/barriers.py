@@ -1,8 +1,9 @@
-"""Gives a `create` or a command one place in the order of a whole topic, though Kafka orders only each partition.
+"""Gives a `create` or a command one place in a whole topic, though only partitions are ordered.
 
-The target writes a copy to every partition. A header, the *barrier*, says where each partition ended just before.
-The source holds a partition back at its copy until it has read all the others that far, and passes on only the first
-copy. It waits only for messages that were written earlier, so neither a missing copy nor a second writer can block it.
+The target writes a copy to every partition. A header, the *barrier*, says where each partition
+ended just before. The source holds a partition back at its copy until it has read all the others
+that far, and passes on only the first copy. It waits only for messages that were written earlier,
+so neither a missing copy nor a second writer can block it.
 """
 
 from __future__ import annotations
@@ -13,15 +14,19 @@ from typing import Any
 import msgspec
 
 HEADER = "target-adapter-barrier"
-#: For each topic, the barriers that are remembered as passed: one is needed for each target that writes to it.
+#: For each topic, the barriers that are remembered as passed: one is needed for each target that
+#: writes to it.
 REMEMBERED = 16
 
 Partition = tuple[str, int]
-#: For each topic: `next`, the offset to go on from by partition, and `passed`, the ids of the latest barriers.
-Places = dict[str, dict[str, Any]]
+#: For each topic: `next`, the offset to go on from by partition, and `passed`, the ids of the
+#: latest barriers.
+TopicPositions = dict[str, dict[str, Any]]
 
 
 class Barrier(msgspec.Struct):
+    """Says where each partition of a topic ended just before the copies were written."""
+
     id: str
     #: Whose offsets `ends` are. In a mirror of the topic they mean nothing.
     cluster: str
@@ -29,10 +34,12 @@ class Barrier(msgspec.Struct):
     ends: list[int]
 
     def headers(self) -> list[tuple[str, bytes]]:
+        """Returns the headers of a message that carries it."""
         return [(HEADER, msgspec.json.encode(self))]
 
 
 def barrier_of(message: Any) -> Barrier | None:
+    """Returns the barrier that a message carries, if it has one that can be read."""
     for name, value in message.headers() or ():
         if name == HEADER:
             try:
@@ -43,32 +50,37 @@ def barrier_of(message: Any) -> Barrier | None:
 
 
 def offset_behind(message: Any) -> int:
-    """A notice of a partition's end already has the offset of the message to come."""
-    return int(message.offset()) + (not message.error())
+    """Returns the offset of the message that follows."""
+    if message.error():  # the notice of a partition's end already has that offset
+        return int(message.offset())
+    return int(message.offset()) + 1
 
 
-def advanced(places: Places, messages: Iterable[Any]) -> Places:
-    """The places after these messages, of which each partition's last and the barriers are enough."""
-    places, copied = dict(places), set()
+def advanced(positions: TopicPositions, messages: Iterable[Any]) -> TopicPositions:
+    """Returns the positions after these messages, or just each partition's last and barriers."""
+    positions = dict(positions)
+    copied = set()
     for message in messages:
-        if (topic := message.topic()) not in copied:
+        topic = message.topic()
+        if topic not in copied:
             copied.add(topic)
-            old = places.get(topic, {})
-            places[topic] = {"next": dict(old.get("next", {})), "passed": old.get("passed", [])}
-        place = places[topic]
-        place["next"][str(message.partition())] = offset_behind(message)
-        if (barrier := barrier_of(message)) and barrier.id not in place["passed"]:
-            place["passed"] = [*place["passed"], barrier.id][-REMEMBERED:]
-    return places
+            old = positions.get(topic, {})
+            positions[topic] = {"next": dict(old.get("next", {})), "passed": old.get("passed", [])}
+        position = positions[topic]
+        position["next"][str(message.partition())] = offset_behind(message)
+        barrier = barrier_of(message)
+        if barrier and barrier.id not in position["passed"]:
+            position["passed"] = [*position["passed"], barrier.id][-REMEMBERED:]
+    return positions
 
 
-class Alignment:
-    """Takes a consumer's messages and its notices of a partition's end, and releases messages in a safe order."""
+class BarrierAlignment:
+    """Takes a consumer's messages and notices of an end, and releases them in a safe order."""
 
-    def __init__(self, cluster: str, places: Places) -> None:
+    def __init__(self, cluster: str, positions: TopicPositions) -> None:
         self._cluster = cluster
         #: After all that has been released.
-        self.places = places
+        self.positions = positions
         #: For each partition that is read, an offset before which nothing is left to release.
         self.reached: dict[Partition, int] = {}
         self.at_end: set[Partition] = set()
@@ -79,24 +91,31 @@ class Alignment:
 
     @property
     def has_read_all(self) -> bool:
+        """Tells whether every partition has been released up to its end."""
         return len(self.at_end) == len(self.reached) and not self.held
 
     def release(self, arrived: Iterable[Any]) -> tuple[list[Any], list[int]]:
-        """The messages that may go on, and the indexes of those among them that only repeat a barrier."""
+        """Returns the messages that may go on, and the indexes of those that repeat a barrier."""
         released: list[Any] = []
         repeats: list[int] = []
         self.last_released = {}
         self._pass(arrived, released)
-        while partition := next(filter(self._may_pass, self.held), None):
+        while partition := self._next_to_pass():
+            topic, _ = partition
             copy, *behind = self.held.pop(partition)
             barrier = barrier_of(copy)
-            if barrier and barrier.id in self.places.get(partition[0], {}).get("passed", ()):
+            passed = self.positions.get(topic, {}).get("passed", ())
+            if barrier and barrier.id in passed:
                 repeats.append(len(released))
             released.append(copy)
             self.last_released[partition] = copy
-            self.places, self.reached[partition] = advanced(self.places, [copy]), copy.offset() + 1
+            self.positions = advanced(self.positions, [copy])
+            self.reached[partition] = offset_behind(copy)
             self._pass(behind, released)
         return released, repeats
+
+    def _next_to_pass(self) -> Partition | None:
+        return next(filter(self._may_pass, self.held), None)
 
     def _pass(self, messages: Iterable[Any], released: list[Any]) -> None:
         held = self.held
@@ -113,11 +132,14 @@ class Alignment:
             else:
                 released.append(message)
                 last[partition] = message
-        self.places = advanced(self.places, last.values())
+        self.positions = advanced(self.positions, last.values())
         for partition, message in last.items():
             self._note_released(partition, message)
             self.reached[partition] = offset_behind(message)
-            (self.at_end.add if message.error() else self.at_end.discard)(partition)
+            if message.error():
+                self.at_end.add(partition)
+            else:
+                self.at_end.discard(partition)
         for partition, waiting in held.items():
             self.reached[partition] = waiting[0].offset()
             self.at_end.discard(partition)
@@ -127,10 +149,11 @@ class Alignment:
             self.last_released[partition] = message
 
     def _may_pass(self, partition: Partition) -> bool:
-        barrier, topic = barrier_of(self.held[partition][0]), partition[0]
-        if barrier is None or (barrier.cluster, barrier.topic) != (self._cluster, topic):
+        topic, own_number = partition
+        barrier = barrier_of(self.held[partition][0])
+        if barrier is None or barrier.cluster != self._cluster or barrier.topic != topic:
             return True
         return all(
-            number == partition[1] or self.reached.get((topic, number), 0) >= end
+            number == own_number or self.reached.get((topic, number), 0) >= end
             for number, end in enumerate(barrier.ends)
         )

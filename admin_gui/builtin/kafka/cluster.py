@@ -13,7 +13,7 @@ from admin_gui.builtin.connections import plain_login
 from admin_gui.builtin.connections.plain_login import guard_plain_login
 from admin_gui.builtin.connections.tls import USE_TLS
 from admin_gui.builtin.kafka.barriers import Partition
-from admin_gui.builtin.kafka.parameters import configuration, hosts_of, sends_password_in_plain
+from admin_gui.builtin.kafka.configuration import configuration, hosts_of, sends_password_in_plain
 from admin_gui.sdk import AdminError, LoginRefused
 
 if TYPE_CHECKING:
@@ -26,37 +26,49 @@ TOPIC_NAME = re.compile(r"(?!\.\.?$)[A-Za-z0-9._-]{1,249}")
 #: librdkafka would try a refused login again many times a second, until the refusal is noticed.
 _LOGIN_BACKOFF_MS = 2000
 
+#: The kinds of line that librdkafka logs at each failed try to connect.
+_REPEATED_LINES = ("FAIL", "ERROR", "REQTMOUT")
+
+#: By librdkafka's name for an error that another try will not mend.
 _ADVICE = {
     "_AUTHENTICATION": "Check the user name, the password and the mechanism.",
     "_SSL": (
-        "Check the CA certificate, the host names and dates in the brokers' certificates, the client certificate if "
-        "they ask for one, and that the port is one for TLS."
+        "Check the CA certificate, the host names and dates in the brokers' certificates, "
+        "the client certificate if they ask for one, and that the port is one for TLS."
     ),
 }
 
 
-class _Sparing:
-    """librdkafka logs each failed try to connect, many times a second. This passes on one such line a minute."""
+_GENERAL_ADVICE = (
+    "Check the servers, that the brokers are running, and whether they ask for TLS or a login."
+)
+
+
+class _ThrottledLog:
+    """Passes on librdkafka's lines, but of those that it repeats only one a minute."""
 
     def __init__(self, log: logging.Logger) -> None:
         self._log = log
         self._due: dict[str, float] = {}
 
     def log(self, level: int, _: str, kind: str, client: str, text: str) -> None:
-        if time.monotonic() >= self._due.get(kind, 0):
-            self._due[kind] = time.monotonic() + (
-                60 if kind in ("FAIL", "ERROR", "REQTMOUT") else 0
-            )
-            self._log.log(level, "%s", re.sub(r"^\[thrd:.*?\]: ", "", text))
+        """Takes a line as the client gives it to a logger."""
+        if time.monotonic() < self._due.get(kind, 0):
+            return
+        if kind in _REPEATED_LINES:
+            self._due[kind] = time.monotonic() + 60
+        self._log.log(level, "%s", re.sub(r"^\[thrd:.*?\]: ", "", text))
 
 
 class Cluster:
+    """The Kafka cluster of one source or target."""
+
     def __init__(self, owner: Component, *, may_create: bool = False) -> None:
         from confluent_kafka.admin import AdminClient
 
         self._owner = owner
         self._parameters = owner.parameters
-        self._log = _Sparing(owner.log)
+        self._log = _ThrottledLog(owner.log)
         self.servers: str = self._parameters["servers"].strip()
         settings = configuration(self._parameters, {})
         self._has_login = str(settings["security.protocol"]).lower().startswith("sasl")
@@ -86,23 +98,24 @@ class Cluster:
             self._is_unguarded = False  # it is allowed, or has been warned of
 
     def client(self, kind: Any, defaults: Mapping[str, Any]) -> Any:
+        """Makes a client of this class. The operator's further settings override `defaults`."""
         from confluent_kafka import KafkaException
 
         common: dict[str, Any] = {"log_level": 4, "logger": self._log}
-        if self._has_login and not any(
-            row["name"].startswith("reconnect.") for row in self._parameters["settings"]
-        ):
+        rows = self._parameters["settings"]
+        has_own_backoff = any(row["name"].startswith("reconnect.") for row in rows)
+        if self._has_login and not has_own_backoff:
             common["reconnect.backoff.ms"] = _LOGIN_BACKOFF_MS
         try:
             return kind(configuration(self._parameters, {**common, **defaults}))
-        except (KafkaException, TypeError, ValueError) as error:
-            cause = error.args[0].str() if isinstance(error, KafkaException) else str(error)
-            raise AdminError(
-                f"Kafka's client refuses the settings: {cause.rstrip('.')}. Check them."
-            ) from None
+        except KafkaException as error:
+            cause = cause_of(error)
+        except (TypeError, ValueError) as error:
+            cause = str(error)
+        raise AdminError(f"Kafka's client refuses the settings: {cause.rstrip('.')}. Check them.")
 
     def topics(self, name: str | None = None) -> dict[str, Any]:
-        """The metadata of one topic, or of all that the user may see."""
+        """Returns the metadata of one topic, or of all that the user may see."""
         from confluent_kafka import KafkaException
 
         self._admin.poll(0)
@@ -113,9 +126,7 @@ class Cluster:
                 metadata = self._admin.list_topics(name, timeout=seconds)
             except KafkaException:
                 self._admin.poll(0)
-                if any(error.name() in _ADVICE for error in self._errors) or self._is_refused(
-                    seconds
-                ):
+                if self._is_hopeless(seconds):
                     break
             else:
                 # The servers that were named may be this machine, and tell of brokers on others.
@@ -125,47 +136,57 @@ class Cluster:
                 return dict(metadata.topics)
         raise self._failure()
 
-    def _is_refused(self, seconds: float) -> bool:
-        return seconds > 1 and any(error.name() == "_ALL_BROKERS_DOWN" for error in self._errors)
+    def _is_hopeless(self, seconds: float) -> bool:
+        """Tells whether a try of so many seconds has shown that a longer one would fail too."""
+        names = {error.name() for error in self._errors}
+        if names & _ADVICE.keys():
+            return True
+        return seconds > 1 and "_ALL_BROKERS_DOWN" in names
 
     def _failure(self) -> AdminError:
+        failure = f"Cannot reach Kafka at {self.servers}"
         causes = [error for error in self._errors if error.name() != "_ALL_BROKERS_DOWN"]
-        cause = next(
-            (error for error in causes if error.name() in _ADVICE), causes[-1] if causes else None
-        )
-        if cause and cause.name() == "_AUTHENTICATION":
+        if not causes:
+            return AdminError(f"{failure}: no answer. {_GENERAL_ADVICE}")
+        lasting = [error for error in causes if error.name() in _ADVICE]
+        cause = lasting[0] if lasting else causes[-1]
+        if cause.name() == "_AUTHENTICATION":
             return self._login_refusal(cause)
-        said = _words_of(cause) if cause else "no answer"
-        advice = "Check the servers, that the brokers are running, and whether they ask for TLS or a login."
-        if cause:
-            advice = _ADVICE.get(cause.name(), advice)
-        return AdminError(f"Cannot reach Kafka at {self.servers}: {said}. {advice}")
+        advice = _ADVICE.get(cause.name(), _GENERAL_ADVICE)
+        return AdminError(f"{failure}: {_words_of(cause)}. {advice}")
 
     def _login_refusal(self, error: Any) -> LoginRefused:
-        return LoginRefused(
-            f"Kafka at {self.servers} refused the login: {_words_of(error)}. {_ADVICE[error.name()]}"
-        )
+        cause = _words_of(error)
+        advice = _ADVICE[error.name()]
+        return LoginRefused(f"Kafka at {self.servers} refused the login: {cause}. {advice}")
 
     def note_error(self, error: Any) -> None:
-        """Takes the errors of a producer or a consumer, which logs in again by itself on each new connection."""
+        """Takes an error of a producer or a consumer, which logs in again on each connection."""
         if error.name() == "_AUTHENTICATION":
             self._refused_login = self._login_refusal(error)
 
     def raise_refused_login(self) -> None:
+        """Raises `LoginRefused` if a producer or a consumer has been refused."""
         if self._refused_login:
             raise self._refused_login
 
-    def partitions(self, topic: str, *, patience: float = 0) -> int:
-        """How many a topic has. One that the broker is creating takes a moment, for which `patience` allows."""
+    def partition_count(self, topic: str, *, patience: float = 0) -> int:
+        """Returns how many partitions a topic has.
+
+        `patience` is the seconds to wait for one that the broker is still creating.
+        """
         deadline = time.monotonic() + patience
-        while (found := self.topics(topic)[topic]).error or not found.partitions:
+        while True:
+            found = self.topics(topic)[topic]
+            if found.partitions and not found.error:
+                return len(found.partitions)
             if time.monotonic() >= deadline:
+                cause = found.error.str() if found.error else "no partitions"
                 raise AdminError(
-                    f"Kafka at {self.servers} has no topic {topic} for this user: "
-                    f"{found.error.str() if found.error else 'no partitions'}. Create it, or check the user's rights."
+                    f"Kafka at {self.servers} has no topic {topic} for this user: {cause}. "
+                    "Create it, or check the user's rights."
                 )
             time.sleep(0.2)
-        return len(found.partitions)
 
     def end_offsets(self, partitions: Sequence[Partition]) -> dict[Partition, int]:
         """Returns the offset that each partition's next message will get."""
@@ -194,7 +215,8 @@ class Cluster:
                 offsets[each.topic, each.partition] = answers[each].result().offset
             except KafkaException as error:
                 raise AdminError(
-                    f"Kafka at {self.servers} does not give the offsets of {each.topic}: {error.args[0].str()}."
+                    f"Kafka at {self.servers} does not give the offsets of {each.topic}: "
+                    f"{cause_of(error)}."
                 ) from None
         return offsets
 
@@ -202,9 +224,8 @@ class Cluster:
         """Returns the id of each topic that has one. Brokers before Kafka 2.8 give none."""
         from confluent_kafka import KafkaException, TopicCollection
 
-        if (
-            not topics or not self._has_controller
-        ):  # the question goes to the controller, and would wait for one
+        # The question goes to the controller, and would wait for one.
+        if not topics or not self._has_controller:
             return {}
         ids = {}
         answers = self._admin.describe_topics(
@@ -215,15 +236,21 @@ class Cluster:
                 found = answer.result().topic_id
             except KafkaException as error:
                 raise AdminError(
-                    f"Kafka at {self.servers} does not describe {topic}: {error.args[0].str()}."
+                    f"Kafka at {self.servers} does not describe {topic}: {cause_of(error)}."
                 ) from None
             if found and (found.get_most_significant_bits() or found.get_least_significant_bits()):
                 ids[topic] = str(found)
         return ids
 
     def close(self) -> None:
+        """Lets go of the connection."""
         self._admin = None
 
 
 def _words_of(error: Any) -> str:
     return re.sub(r" \(after \d+ms in state .*", "", error.str())
+
+
+def cause_of(exception: Any) -> str:
+    """Returns the words of a `KafkaException`."""
+    return str(exception.args[0].str())

@@ -1,7 +1,7 @@
-"""Finds out whether a partition still goes on where a source left it. Its offset alone cannot tell.
+"""Finds out whether a partition still goes on where a source left it.
 
-A topic that is made anew has a new id, where the brokers give ids. And the last message that was read is no longer at
-its offset, which shows on any broker.
+Its offset alone cannot tell. A topic that is made anew has a new id, where the brokers give ids.
+And the last message that was read is no longer at its offset, which shows on any broker.
 """
 
 from __future__ import annotations
@@ -26,13 +26,18 @@ class GapKind(Enum):
     OTHER_CLUSTER = (
         "The offsets of {topic} are another cluster's, so they do not tell what has been read here."
     )
-    MADE_ANEW = "The topic {topic} was made anew or cut back, so its offsets do not tell what has been read."
+    MADE_ANEW = (
+        "The topic {topic} was made anew or cut back, so its offsets do not tell what has "
+        "been read."
+    )
     DELETED = (
         "{topic}, partition {number} no longer has the next message: Kafka has deleted it unread."
     )
 
 
 class Gap(NamedTuple):
+    """A partition that does not go on at its offset, and why."""
+
     kind: GapKind
     partition: Partition
 
@@ -45,20 +50,23 @@ def with_last_messages(known: LastMessages, messages: Mapping[Partition, Any]) -
     """Returns a copy in which these are the last messages of their partitions."""
     known = dict(known)
     for (topic, number), message in messages.items():
-        known[topic] = {**known.get(topic, {}), str(number): [message.offset(), _checksum(message)]}
+        by_number = dict(known.get(topic, {}))
+        by_number[str(number)] = [message.offset(), _checksum(message)]
+        known[topic] = by_number
     return known
 
 
 def _checksum(message: Any) -> int:
-    return zlib.crc32(
-        b"%d %b %b" % (message.timestamp()[1], message.key() or b"", message.value() or b"")
-    )
+    _, timestamp = message.timestamp()
+    key = message.key() or b""
+    value = message.value() or b""
+    return zlib.crc32(b"%d %b %b" % (timestamp, key, value))
 
 
 def find_gaps(
     cluster: Cluster, consumer: Any, offsets: Mapping[Partition, int], last_messages: LastMessages
 ) -> list[Gap]:
-    """Examines the partitions that are to be read from these offsets. The consumer must not be reading any."""
+    """Examines the partitions that are to be read from these offsets, with an idle consumer."""
     oldest = cluster.oldest_offsets(list(offsets))
     ends = cluster.end_offsets(list(offsets))
     gaps = []
@@ -82,7 +90,7 @@ def find_gaps(
 
 
 def _first_messages(consumer: Any, offsets: Mapping[Partition, int]) -> dict[Partition, Any]:
-    """Returns the first message of each partition from its offset on, or the notice that there is none."""
+    """Returns each partition's first message from its offset on, or the notice of its end."""
     from confluent_kafka import TopicPartition
 
     found: dict[Partition, Any] = {}
@@ -95,7 +103,8 @@ def _first_messages(consumer: Any, offsets: Mapping[Partition, int]) -> dict[Par
         if time.monotonic() > deadline:
             topic, number = next(iter(offsets.keys() - found.keys()))
             raise AdminError(
-                f"Kafka does not answer for {topic}, partition {number}. Check that it has a leader."
+                f"Kafka does not answer for {topic}, partition {number}. Check that it "
+                "has a leader."
             )
         message = consumer.poll(0.1)
         if message is None:

@@ -1,4 +1,4 @@
-"""Where a source is in its Kafka topics, and what shows that they are still the topics that it has read."""
+"""Knows where a source is in its topics, and whether they are still those that it has read."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import copy
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from admin_gui.builtin.kafka.barriers import Alignment, Partition, advanced
+from admin_gui.builtin.kafka.barriers import BarrierAlignment, Partition, advanced
 from admin_gui.builtin.kafka.cluster import Cluster
 from admin_gui.builtin.kafka.gaps import Gap, GapKind, LastMessages, find_gaps, with_last_messages
 from admin_gui.sdk import Resume
@@ -14,8 +14,8 @@ from admin_gui.sdk import Resume
 OFFSET_VERSION = 2
 
 
-class Position:
-    """Made from the offset that the journal holds. `checker` is a consumer that reads nothing else."""
+class KafkaPosition:
+    """The position of one source. `checker` is a consumer that reads nothing else."""
 
     def __init__(self, cluster: Cluster, checker: Any, stored: Mapping[str, Any]) -> None:
         self._cluster = cluster
@@ -23,7 +23,7 @@ class Position:
         self._is_other_cluster = stored.get("cluster", cluster.id) != cluster.id
         self._topic_ids: dict[str, str] = stored.get("ids", {})
         self._last_messages: LastMessages = stored.get("last", {})
-        self.alignment = Alignment(cluster.id, stored.get("topics", {}))
+        self.alignment = BarrierAlignment(cluster.id, stored.get("topics", {}))
         self._offset = self._as_offset()
         self._offset_before = self._offset
         #: Whether it has crossed a gap since an offset was last given out.
@@ -34,18 +34,20 @@ class Position:
             "version": OFFSET_VERSION,
             "cluster": self._cluster.id,
             "ids": self._topic_ids,
-            "topics": self.alignment.places,
+            "topics": self.alignment.positions,
             "last": self._last_messages,
         }
 
     def next_offset(self, partition: Partition) -> int | None:
         """Returns where a partition goes on, or None if it has never been read."""
         topic, number = partition
-        offset: int | None = self.alignment.places.get(topic, {}).get("next", {}).get(str(number))
+        offset: int | None = (
+            self.alignment.positions.get(topic, {}).get("next", {}).get(str(number))
+        )
         return offset
 
     def take_released(self) -> bool:
-        """Takes in what the alignment has just released. Returns whether there is a new offset to store."""
+        """Takes in what has just been released, and tells whether there is a new offset."""
         self._last_messages = with_last_messages(self._last_messages, self.alignment.last_released)
         self._offset_before = self._offset
         self._offset = self._as_offset()
@@ -54,7 +56,7 @@ class Position:
         return has_changed
 
     def offset_maker(self, released: Sequence[Any]) -> Callable[[int], dict[str, Any]]:
-        """Returns a function that gives the offset after the first so many of the messages just taken in."""
+        """Returns a function that gives the offset after so many of the messages just taken in."""
         before = self._offset_before
         after = self._offset
 
@@ -63,28 +65,30 @@ class Position:
                 return after
             taken = released[:count]
             last = {(message.topic(), message.partition()): message for message in taken}
-            places = advanced(before["topics"], taken)
-            return {**after, "topics": places, "last": with_last_messages(before["last"], last)}
+            positions = advanced(before["topics"], taken)
+            return {**after, "topics": positions, "last": with_last_messages(before["last"], last)}
 
         return offset_after
 
     def gaps_at_start(self, starts: Mapping[Partition, int]) -> list[Gap]:
-        """Examines all partitions of some topics, before any is read. A negative start stands for the oldest."""
+        """Examines all partitions of some topics, before any is read.
+
+        A negative start stands for the oldest message.
+        """
         if self._is_other_cluster:
             return [Gap(GapKind.OTHER_CLUSTER, partition) for partition in starts]
         topics = {topic for topic, _ in starts}
         replaced = self._with_new_id(topics)
         for topic in topics:
-            numbers = self.alignment.places.get(topic, {}).get("next", {})
+            numbers = self.alignment.positions.get(topic, {}).get("next", {})
             if any((topic, int(number)) not in starts for number in numbers):
                 replaced.add(topic)
         offsets = {partition: start for partition, start in starts.items() if start >= 0}
-        return _made_anew(replaced) + find_gaps(
-            self._cluster, self._checker, offsets, self._last_messages
-        )
+        gaps = find_gaps(self._cluster, self._checker, offsets, self._last_messages)
+        return _made_anew(replaced) + gaps
 
     def replaced_topics(self, partitions: set[Partition]) -> list[Gap]:
-        """Examines partitions that are being read. The consumer would go on in a new topic at its old offset."""
+        """Examines partitions being read. In a new topic the consumer would keep its offset."""
         gaps = _made_anew(self._with_new_id({topic for topic, _ in partitions}))
         offsets = {}
         for partition in partitions:
@@ -96,7 +100,7 @@ class Position:
 
     def unproven_topics(self, partitions: Sequence[Partition]) -> list[Gap]:
         """Returns the topics that have offsets, but no last message by which to know them."""
-        topics = {topic for topic, _ in partitions if topic in self.alignment.places}
+        topics = {topic for topic, _ in partitions if topic in self.alignment.positions}
         return _made_anew(topics - self._last_messages.keys())
 
     def _with_new_id(self, topics: set[str]) -> set[str]:
@@ -110,20 +114,20 @@ class Position:
     ) -> set[Partition]:
         """Goes on beyond the gaps, and returns the partitions that this moves."""
         forgotten = {gap.partition[0] for gap in gaps if gap.kind is not GapKind.DELETED}
-        moved = {gap.partition for gap in gaps} | {
-            each for each in partitions if each[0] in forgotten
-        }
+        moved = {gap.partition for gap in gaps}
+        moved |= {(topic, number) for topic, number in partitions if topic in forgotten}
         if self._is_other_cluster:
-            forgotten |= self.alignment.places.keys()
+            forgotten |= self.alignment.positions.keys()
             self._is_other_cluster = False
         if resume is Resume.NOW:
             offsets = self._cluster.end_offsets(list(moved))
         else:
             offsets = self._cluster.oldest_offsets(list(moved))
-        places = copy.deepcopy(_without(self.alignment.places, forgotten))
+        positions = copy.deepcopy(_without(self.alignment.positions, forgotten))
         for (topic, number), offset in offsets.items():
-            places.setdefault(topic, {"next": {}, "passed": []})["next"][str(number)] = offset
-        self.alignment.places = places
+            position = positions.setdefault(topic, {"next": {}, "passed": []})
+            position["next"][str(number)] = offset
+        self.alignment.positions = positions
         self._last_messages = _without(self._last_messages, forgotten)
         new_ids = self._cluster.topic_ids({topic for topic, _ in moved})
         self._topic_ids = {**_without(self._topic_ids, forgotten), **new_ids}

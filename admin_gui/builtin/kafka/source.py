@@ -1,12 +1,12 @@
 """The built-in source that reads Kafka topics.
 
-It assigns itself every partition and joins no group: one journal needs all of a topic, the journal holds the offsets,
-and with no membership there is no poll interval to keep and no wait for a dead worker's session to end.
+It assigns itself every partition and joins no group. One journal needs all of a topic, and holds
+the offsets. With no membership there is no poll interval to keep, and no wait for a dead worker's
+session to end.
 """
 
 from __future__ import annotations
 
-import re
 import threading
 import time
 from collections.abc import Iterator
@@ -15,10 +15,11 @@ from typing import Any
 
 from admin_gui.builtin.connections.steps import attempt
 from admin_gui.builtin.kafka.barriers import Partition, offset_behind
-from admin_gui.builtin.kafka.cluster import TOPIC_NAME, TRIES, Cluster
+from admin_gui.builtin.kafka.cluster import TRIES, Cluster, cause_of
 from admin_gui.builtin.kafka.gaps import Gap, GapKind
 from admin_gui.builtin.kafka.parameters import kafka_parameters
-from admin_gui.builtin.kafka.position import Position
+from admin_gui.builtin.kafka.position import KafkaPosition
+from admin_gui.builtin.kafka.topics import find_partitions
 from admin_gui.sdk import (
     AbstractReader,
     AdminError,
@@ -41,7 +42,7 @@ MAX_HELD = 2000
 
 
 class KafkaSource(AbstractReader):
-    """Reads our events or Debezium's from Kafka topics, and commits offsets only for what the journal holds."""
+    """Reads our events or Debezium's from Kafka topics, and commits only what the journal holds."""
 
     libraries = ("confluent_kafka",)
     can_peek = True
@@ -51,28 +52,37 @@ class KafkaSource(AbstractReader):
     _next_survey = 0.0
 
     def getTargetTypeName(self) -> str:
+        """Returns the name that the source shares with the target."""
         return "Kafka"
 
     def getMetadata(self) -> Layout:
+        """Returns the parameters."""
         return kafka_parameters(
             String(
                 "topic",
                 "Topics",
                 required=True,
                 per_environment=True,
-                help=r"Names with commas between them, or a regular expression that begins with ^, such as ^shop\..*",
+                help="Names with commas between them, or a regular expression that begins with ^, "
+                r"such as ^shop\..*",
             ),
             String(
                 "group",
                 "Consumer group",
                 per_environment=True,
-                help="Gets our offsets, and a new source starts at its. Empty: a group of our own, from the oldest.",
+                help=(
+                    "Gets our offsets, and a new source starts at its. Empty: a group of "
+                    "our own, from the oldest."
+                ),
             ),
             Boolean(
                 "skipGone",
                 "Skip what is gone",
                 per_environment=True,
-                help="Go on at the oldest message when Kafka has deleted unread ones. When off, the source stops.",
+                help=(
+                    "Go on at the oldest message when Kafka has deleted unread ones. When "
+                    "off, the source stops."
+                ),
             ),
             key_parameter(),
         )
@@ -82,66 +92,46 @@ class KafkaSource(AbstractReader):
         return Cluster(self)
 
     def verify(self) -> Iterator[Step]:
+        """Connects, and looks the topics up."""
         yield attempt(f"Connect to {self._cluster.servers}", self._cluster.topics)
         yield attempt("Find the topics", self._partitions)
 
     def isServiceOkay(self) -> bool:
+        """Looks the topics up, and raises if that fails."""
         return bool(self._partitions())
 
-    def _partitions(self) -> list[tuple[str, int]]:
-        wanted = self.parameters["topic"].strip()
-        if wanted.startswith("^"):
-            try:
-                matches = re.compile(wanted).match
-            except re.error as error:
-                raise AdminError(
-                    f"Topics (topic): {wanted} is not a regular expression: {error}."
-                ) from None
-            found = self._cluster.topics()
-            counts = {
-                name: len(found[name].partitions)
-                for name in found
-                if matches(name) and name[:2] != "__"
-            }
-            if not counts:
-                raise AdminError(
-                    f"No topic that this user may see at {self._cluster.servers} matches {wanted}"
-                )
-        else:
-            names = wanted.replace(",", " ").split()
-            if not names or not all(map(TOPIC_NAME.fullmatch, names)):
-                raise AdminError(
-                    "Topics (topic): a name has only letters, digits and . _ -. Begin a pattern with ^."
-                )
-            counts = {name: self._cluster.partitions(name) for name in names}
-        return [(name, number) for name, count in counts.items() for number in range(count)]
+    def _partitions(self) -> list[Partition]:
+        return find_partitions(self._cluster, self.parameters["topic"].strip())
 
     def open(self, context: ReadContext) -> None:
+        """Goes on from the stored offsets, if they still tell what has been read."""
         partitions = self._partitions()
         stored = context.offset if isinstance(context.offset, dict) else {}
         self._consumer = self._new_consumer({"on_commit": self._committed})
         self._checker = self._new_consumer(
             {"fetch.wait.max.ms": 10, "max.partition.fetch.bytes": 16 * 1024}
         )
-        self._position = Position(self._cluster, self._checker, stored)
+        self._position = KafkaPosition(self._cluster, self._checker, stored)
         self._alignment = self._position.alignment
-        #: Partitions that are not fetched while they wait at a barrier, with the offset to go on from.
-        self._stopped: dict[tuple[str, int], int] = {}
+        #: Partitions that are not fetched while they wait at a barrier, with the offset to go on
+        #: from.
+        self._stopped: dict[Partition, int] = {}
         self._acknowledged: dict[str, Any] = {}
         self._commit_error = ""
         gaps = self._position.gaps_at_start(self._starts(partitions))
         if context.resume and not gaps:
             # A topic that was too short has grown past its offsets before the operator answered.
             gaps = self._position.unproven_topics(partitions)
-        self._is_all_new = self._cross(gaps, partitions, context.resume) == set(partitions)
+        moved = self._cross(gaps, partitions, context.resume)
+        self._is_all_new = moved == set(partitions)
         self._assign(partitions)
 
     def _new_consumer(self, own_settings: dict[str, Any]) -> Any:
         from confluent_kafka import Consumer
 
+        own_group = f"target-adapter.{self.environment_folder.name}.{self.name}"
         settings = {
-            "group.id": self._group()
-            or f"target-adapter.{self.environment_folder.name}.{self.name}",
+            "group.id": self._group() or own_group,
             "enable.auto.commit": False,
             "enable.partition.eof": True,
             "auto.offset.reset": "error",
@@ -155,7 +145,7 @@ class KafkaSource(AbstractReader):
     def _cross(
         self, gaps: list[Gap], partitions: list[Partition], resume: Resume | None
     ) -> set[Partition]:
-        """Goes on beyond the gaps if the operator has said where, and returns the partitions that this moves."""
+        """Goes on beyond the gaps if the operator has said where. Returns the partitions moved."""
         if not gaps:
             return set()
         if resume is None:
@@ -165,12 +155,9 @@ class KafkaSource(AbstractReader):
             if not self.parameters["skipGone"]:
                 raise PositionNeeded(str(gaps[0]))
             resume = Resume.OLDEST
-        for text in dict.fromkeys(map(str, gaps)):
-            self.log.warning(
-                "%s Going on from %s.",
-                text,
-                "now" if resume is Resume.NOW else "the oldest message",
-            )
+        start = "now" if resume is Resume.NOW else "the oldest message"
+        for cause in dict.fromkeys(map(str, gaps)):
+            self.log.warning("%s Going on from %s.", cause, start)
         return self._position.cross(gaps, partitions, resume)
 
     def _group(self) -> str:
@@ -186,48 +173,59 @@ class KafkaSource(AbstractReader):
         self._assign(partitions)
 
     def _require_same_topics(self, partitions: set[Partition]) -> None:
-        if partitions and (gaps := self._position.replaced_topics(partitions)):
+        if not partitions:
+            return
+        gaps = self._position.replaced_topics(partitions)
+        if gaps:
             raise PositionNeeded(str(gaps[0]))
 
     def _starts(self, partitions: list[Partition]) -> dict[Partition, int]:
-        """Returns the offset to begin at for each that is not being read yet. A negative one stands for the oldest."""
-        from confluent_kafka import OFFSET_BEGINNING, KafkaException, TopicPartition
+        """Returns where each begins that is not being read yet. Below 0 stands for the oldest."""
+        from confluent_kafka import OFFSET_BEGINNING
 
         starts = {}
+        never_read = []
         for partition in partitions:
-            if partition not in self._alignment.reached:
-                offset = self._position.next_offset(partition)
-                starts[partition] = OFFSET_BEGINNING if offset is None else offset
-        if self._group() and (
-            new := [TopicPartition(*each) for each, start in starts.items() if start < 0]
-        ):
-            try:
-                known = self._consumer.committed(new, timeout=TRIES[-1])
-            except KafkaException as error:
-                raise AdminError(
-                    f"Cannot read the offsets of {self._group()}: {error.args[0].str()}."
-                ) from None
-            starts |= {
-                (each.topic, each.partition): each.offset for each in known if each.offset >= 0
-            }
+            if partition in self._alignment.reached:
+                continue
+            offset = self._position.next_offset(partition)
+            if offset is None:
+                offset = OFFSET_BEGINNING
+                never_read.append(partition)
+            starts[partition] = offset
+        if self._group() and never_read:
+            starts |= self._group_offsets(never_read)
         return starts
+
+    def _group_offsets(self, partitions: list[Partition]) -> dict[Partition, int]:
+        from confluent_kafka import KafkaException, TopicPartition
+
+        asked = [TopicPartition(*partition) for partition in partitions]
+        try:
+            known = self._consumer.committed(asked, timeout=TRIES[-1])
+        except KafkaException as error:
+            raise AdminError(
+                f"Cannot read the offsets of {self._group()}: {cause_of(error)}."
+            ) from None
+        return {(each.topic, each.partition): each.offset for each in known if each.offset >= 0}
 
     def _assign(self, partitions: list[Partition]) -> None:
         from confluent_kafka import TopicPartition
 
         self._next_survey = time.monotonic() + SURVEY_SECONDS
-        if starts := self._starts(partitions):
-            self._alignment.reached |= {
-                partition: max(0, start) for partition, start in starts.items()
-            }
-            self._consumer.incremental_assign(
-                [TopicPartition(*each, start) for each, start in starts.items()]
-            )
+        assigned = []
+        for partition, start in self._starts(partitions).items():
+            self._alignment.reached[partition] = max(0, start)
+            assigned.append(TopicPartition(*partition, start))
+        if assigned:
+            self._consumer.incremental_assign(assigned)
 
     def eof(self) -> bool:
+        """Returns False, since a topic has no end."""
         return False
 
     def read(self, context: ReadContext) -> Messages | None:
+        """Returns the messages that have come, as far as the barriers let them pass."""
         if time.monotonic() > self._next_survey:
             self._survey()
         if self._is_all_new:
@@ -236,7 +234,8 @@ class KafkaSource(AbstractReader):
         arrived = self._consumer.consume(MESSAGES_A_READ, 0.02)
         self._cluster.raise_refused_login()
         for message in arrived:
-            if (error := message.error()) and error.name() != "_PARTITION_EOF":
+            error = message.error()
+            if error and error.name() != "_PARTITION_EOF":
                 raise self._failure(message)
         if self._alignment.at_end:
             woken = {
@@ -245,7 +244,8 @@ class KafkaSource(AbstractReader):
             self._require_same_topics(woken & self._alignment.at_end)
         released, repeats = self._alignment.release(arrived)
         self._limit_what_waits()
-        # The end of an empty partition is stored too, or what came and went while we were away would not be missed.
+        # The end of an empty partition is stored too, or what came and went while we were away
+        # would not be missed.
         if self._position.take_released():
             return self._messages(released, repeats)
         if not self._alignment.has_read_all:
@@ -261,7 +261,10 @@ class KafkaSource(AbstractReader):
         where = f"{message.topic()}, partition {message.partition()}"
         if error.name() != "_AUTO_OFFSET_RESET":
             return AdminError(f"Cannot read {where}: {error.str()}.")
-        cause = f"{where} no longer has the next message: Kafka has deleted it, or the topic was made anew."
+        cause = (
+            f"{where} no longer has the next message: Kafka has deleted it, or the topic "
+            "was made anew."
+        )
         if self.parameters["skipGone"]:
             return AdminError(cause)  # the next `open` finds out which
         return PositionNeeded(cause)
@@ -271,16 +274,16 @@ class KafkaSource(AbstractReader):
 
         held = self._alignment.held
         for partition in self._stopped.keys() - held.keys():
-            self._consumer.incremental_assign(
-                [TopicPartition(*partition, self._stopped.pop(partition))]
-            )
+            start = self._stopped.pop(partition)
+            self._consumer.incremental_assign([TopicPartition(*partition, start)])
         for partition in held.keys() - self._stopped.keys():
             if len(held[partition]) >= MAX_HELD:
                 self._stopped[partition] = offset_behind(held[partition][-1])
                 self._consumer.incremental_unassign([TopicPartition(*partition)])
 
     def _messages(self, released: list[Any], repeats: list[int]) -> Messages:
-        # A tombstone has no value. With a line break, the adapter would read a message the slow way.
+        # A tombstone has no value. With a line break, the adapter would read a message the slow
+        # way.
         bodies = [(message.value() or b"null").rstrip(b"\r\n") for message in released]
         for index in repeats:
             bodies[index] = b""
@@ -293,32 +296,37 @@ class KafkaSource(AbstractReader):
         return Messages(bodies, offset_after, place_of, lambda index: released[index].key())
 
     def acknowledge(self, offset: Any) -> None:
+        """Commits the offsets that have changed, so that Kafka's tools show the lag."""
         from confluent_kafka import TopicPartition
 
         if not isinstance(offset, dict) or offset.get("cluster") != self._cluster.id:
             return
-        offsets = [
-            TopicPartition(topic, int(number), start)
-            for topic, place in offset["topics"].items()
-            if place != self._acknowledged.get(topic)
-            for number, start in place["next"].items()
-        ]
+        changed = []
+        for topic, position in offset["topics"].items():
+            if position == self._acknowledged.get(topic):
+                continue
+            for number, start in position["next"].items():
+                changed.append(TopicPartition(topic, int(number), start))
         self._acknowledged = offset["topics"]
-        if offsets:
-            self._consumer.commit(offsets=offsets, asynchronous=True)
+        if changed:
+            self._consumer.commit(offsets=changed, asynchronous=True)
 
     def _committed(self, error: Any, partitions: list[Any]) -> None:
-        error = error or next((each.error for each in partitions if each.error), None)
-        if error and error.str() != self._commit_error:
+        for partition in partitions:
+            error = error or partition.error
+        cause = error.str() if error else ""
+        if cause and cause != self._commit_error:
             self.log.warning(
-                "The consumer group did not get the offsets: %s. The journal has them.", error.str()
+                "The consumer group did not get the offsets: %s. The journal has them.", cause
             )
-        self._commit_error = error.str() if error else ""
+        self._commit_error = cause
 
     def close(self) -> None:
+        """Closes the consumers, waiting only briefly for each."""
         for consumer in (self._checker, self._consumer):
             if consumer is not None:
-                # It waits for the last commit, which takes the best part of a minute to fail when the cluster is gone.
+                # It waits for the last commit, which takes the best part of a minute to fail when
+                # the cluster is gone.
                 closing = threading.Thread(target=consumer.close, daemon=True)
                 closing.start()
                 closing.join(2)

@@ -14,8 +14,9 @@ from admin_gui.builtin.connections.declarations import Declarations, as_operatio
 from admin_gui.builtin.connections.steps import attempt
 from admin_gui.builtin.kafka.barriers import Barrier
 from admin_gui.builtin.kafka.cluster import TOPIC_NAME, Cluster
-from admin_gui.builtin.kafka.keys import Keys
-from admin_gui.builtin.kafka.parameters import configuration, kafka_parameters
+from admin_gui.builtin.kafka.configuration import configuration
+from admin_gui.builtin.kafka.keys import MessageKeys
+from admin_gui.builtin.kafka.parameters import kafka_parameters
 from admin_gui.sdk import (
     AdminError,
     Command,
@@ -40,35 +41,42 @@ class _Route(NamedTuple):
     """Where the records of one file and origin go."""
 
     topic: str
-    keys: Keys
-    #: For a file that several origins share: the origin, and what gives the partition of a key without it.
+    keys: MessageKeys
+    #: For a file that several origins share: the origin, and what gives the partition of a key
+    #: without it.
     shared_origin: str | None = None
     partition_of: Callable[[bytes], int] | None = None
 
 
-class Kafka(forwarding.Forwarding):
+class Kafka(forwarding.ForwardingTarget):
     """Writes each file's events to a Kafka topic, keyed by the record's key."""
 
     libraries = ("confluent_kafka",)
     _producer: Any = None
 
     def getMetadata(self) -> Layout:
+        """Returns the parameters."""
         topic = String(
             "topic",
             "Topic",
             default="{file}",
             required=True,
             per_environment=True,
-            help="Such as adabas.{file}. {file}, {subscription} and {source} stand for the event's own.",
+            help=(
+                "Such as adabas.{file}. {file}, {subscription} and {source} stand for the "
+                "event's own."
+            ),
         )
         return kafka_parameters(topic, forwarding.batch_parameter(20_000))
 
     def setParameter(self, name: str, parameters: Mapping[str, Any]) -> None:
+        """Takes the settings, and refuses a topic that Kafka would not take."""
         super().setParameter(name, parameters)
         self._pattern: str = parameters["topic"].strip()
         if not TOPIC_NAME.fullmatch(_PLACEHOLDER.sub("x", self._pattern)):
             raise AdminError(
-                "Topic (topic): use only letters, digits, . _ - and {file}, {subscription} or {source}."
+                "Topic (topic): use only letters, digits, . _ - and {file}, "
+                "{subscription} or {source}."
             )
         #: By file, origin, subscription and source: how the latest event was sent.
         self._routes: dict[tuple[str, str | None, str | None, str], _Route] = {}
@@ -82,6 +90,7 @@ class Kafka(forwarding.Forwarding):
         return Cluster(self, may_create=not self.checking)
 
     def verify(self) -> Iterator[Step]:
+        """Connects, and looks for the topic if it is the same for all events."""
         yield attempt(f"Connect to {self._cluster.servers}", self._cluster.topics)
         if not _PLACEHOLDER.search(self._pattern) and self._pattern not in self._cluster.topics():
             yield Step(
@@ -91,6 +100,7 @@ class Kafka(forwarding.Forwarding):
             )
 
     def isServiceOkay(self) -> bool:
+        """Connects, and makes the producer if there is none yet."""
         from confluent_kafka import Producer
 
         self._cluster.topics()
@@ -120,38 +130,51 @@ class Kafka(forwarding.Forwarding):
             "subscription": item.subscription,
             "source": item.source,
         }
-        topic = _PLACEHOLDER.sub(
-            lambda found: re.sub(r"[^A-Za-z0-9.-]", "_", parts[found[1]] or "_"), self._pattern
-        )
+
+        def fill_in(placeholder: re.Match[str]) -> str:
+            part = parts[placeholder[1]] or "_"
+            return re.sub(r"[^A-Za-z0-9.-]", "_", part)
+
+        topic = _PLACEHOLDER.sub(fill_in, self._pattern)
         if not TOPIC_NAME.fullmatch(topic):
             raise Permanent(
                 f'"{topic:.60}" is too long for a topic, or only dots. Change the Topic (topic).'
             )
         if topic not in self._found:
-            self._cluster.partitions(topic, patience=5)
+            self._cluster.partition_count(topic, patience=5)
             self._found.add(topic)
         return topic
 
-    def _route(self, event: Event) -> _Route:
-        topic, file = self._topic(event), event.file_name
-        declarations = self._declarations[topic]
-        if event.operation == "create" or (
-            event.fields and event.fields != declarations.fields_for(event)
-        ):
-            # Also after each start: the topic may have lost the `create`, or hold a later one that is to be repeated.
-            create = as_operation(event, "create")
-            self._broadcast(topic, create)
-            declarations.add(create)
-            self._routes = {at: route for at, route in self._routes.items() if at[0] != file}
+    def _new_route(self, event: Event) -> _Route:
+        topic = self._topic(event)
+        file = event.file_name
+        self._declare(topic, event)
         # Where files or origins share a topic, compaction must not take one's record for another's.
-        is_own = "{file}" in self._pattern and TOPIC_NAME.fullmatch(file)
-        route = _Route(topic, Keys(event, {} if is_own else {"__file": file}))
+        has_own_topic = "{file}" in self._pattern and TOPIC_NAME.fullmatch(file)
+        extra = {} if has_own_topic else {"__file": file}
+        keys = MessageKeys(event, extra)
         if event.origin and self.shares(file):
-            route = route._replace(
-                shared_origin=event.origin, partition_of=self._partitioner(topic)
-            )
+            route = _Route(topic, keys, event.origin, self._partitioner(topic))
+        else:
+            route = _Route(topic, keys)
         self._routes[file, event.origin, event.subscription, event.source] = route
         return route
+
+    def _declare(self, topic: str, event: Event) -> None:
+        """Writes the `create` that an event is, or needs.
+
+        It is needed after each start too: the topic may have lost it, or hold a later one.
+        """
+        declarations = self._declarations[topic]
+        is_declared = not event.fields or event.fields == declarations.fields_for(event)
+        if is_declared and event.operation != "create":
+            return
+        create = as_operation(event, "create")
+        self._broadcast(topic, create)
+        declarations.add(create)
+        self._routes = {
+            key: route for key, route in self._routes.items() if key[0] != event.file_name
+        }
 
     def _partitioner(self, topic: str) -> Callable[[bytes], int]:
         """Returns a function that gives a key the partition that the producer would."""
@@ -164,50 +187,47 @@ class Kafka(forwarding.Forwarding):
             raise Permanent(
                 "A file that several origins share needs confluent-kafka 2.13 or later. Upgrade it."
             )
-        count = self._cluster.partitions(topic)
+        count = self._cluster.partition_count(topic)
         return lambda key: int(hash_function(key, count))
 
     def send(self, item: Event | Command) -> None:
+        """Produces a record under its key, and a `create` or a command in every partition."""
         if isinstance(item, Command):
             self._broadcast(self._topic(item), item)
             return
         if item.operation == "create":
-            self._route(item)
+            self._new_route(item)
             return
-        route = self._routes.get(
-            (item.file_name, item.origin, item.subscription, item.source)
-        ) or self._route(item)
-        keys = route.keys
-        if item.key != keys.names or (
-            item.fields is not keys.fields and item.fields != keys.fields
-        ):
-            route = self._route(item)
+        route = self._routes.get((item.file_name, item.origin, item.subscription, item.source))
+        if route is None or not route.keys.suits(item):
+            route = self._new_route(item)
         line = _line(item)
-        key, old = route.keys.of(item, line)
+        key, old_key = route.keys.of(item, line)
         if not key:
             # Records with no key would be scattered, and lose their order.
             self._produce(route.topic, line, None, 0)
-        elif not old or old == key or item.operation != "update":
+        elif not old_key or old_key == key or item.operation != "update":
             self._produce_record(route, line, key)
         elif item.unchanged:  # only the old record has those values, so it must still be there
             self._broadcast(route.topic, item)
         else:
-            self._produce_record(
-                route, _line(as_operation(item, "delete", item.plain_before())), old
-            )
-            self._produce_record(route, _line(as_operation(item, "insert", item.plain_data())), key)
+            delete = as_operation(item, "delete", item.plain_before())
+            insert = as_operation(item, "insert", item.plain_data())
+            self._produce_record(route, _line(delete), old_key)
+            self._produce_record(route, _line(insert), key)
 
     def _produce_record(self, route: _Route, line: bytes, key: bytes) -> None:
         if route.partition_of is None:
             self._produce(route.topic, line, key)
             return
-        # The origin has no say in the partition, so a record's changes keep their order when sharing begins or ends.
+        # The origin has no say in the partition, so a record's changes keep their order when
+        # sharing begins or ends.
         key_with_origin = b'%b,"__origin":%b}' % (key[:-1], encode_json(route.shared_origin))
         self._produce(route.topic, line, key_with_origin, route.partition_of(key))
 
     def _broadcast(self, topic: str, item: Event | Command) -> None:
         self.confirm()
-        partitions = [(topic, number) for number in range(self._cluster.partitions(topic))]
+        partitions = [(topic, number) for number in range(self._cluster.partition_count(topic))]
         ends = list(self._cluster.end_offsets(partitions).values())
         barrier = Barrier(uuid.uuid4().hex[-16:], self._cluster.id, topic, ends)
         # A compacted topic takes no message without a key, and keeps one whose key is unique.
@@ -232,9 +252,9 @@ class Kafka(forwarding.Forwarding):
             except Exception as error:
                 from confluent_kafka import KafkaException
 
-                raise (
-                    _refusal(error.args[0], topic) if isinstance(error, KafkaException) else error
-                ) from None
+                if isinstance(error, KafkaException):
+                    raise _refusal(error.args[0], topic) from None
+                raise
 
     def _go_on(self) -> None:
         self._cluster.raise_refused_login()
@@ -243,12 +263,14 @@ class Kafka(forwarding.Forwarding):
         self.still_working()
 
     def confirm(self) -> None:
+        """Waits until the brokers have confirmed every message."""
         while self._producer.flush(0.25):
             self._go_on()
         if self._refusals:
             raise self._refusals[0]
 
     def close(self) -> None:
+        """Drops what is not confirmed, and lets go of the connection."""
         if self._producer is not None:
             self._producer.purge()  # what is unconfirmed is sent again from the journal
             self._producer.flush(0)

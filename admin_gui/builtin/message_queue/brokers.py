@@ -6,7 +6,7 @@ from enum import Enum
 
 
 class Broker(Enum):
-    """Each value is how that make begins its name when it lets a client in."""
+    """A make of broker. Each value is how it begins its name when it lets a client in."""
 
     ACTIVEMQ = "ActiveMQ/"
     ARTEMIS = "ActiveMQ-Artemis/"
@@ -15,17 +15,18 @@ class Broker(Enum):
 
     @classmethod
     def of(cls, server: str) -> Broker:
+        """Returns the make that the `server` header names."""
         return next(broker for broker in cls if server.startswith(broker.value))
 
     @property
     def has_transactions(self) -> bool:
-        """Whether it answers each frame of a transaction at once, and holds all of it when it confirms the commit.
+        """Tells whether it answers a transaction's frames at once, and holds all at the commit.
 
-        RabbitMQ only begins to take the messages at the commit, and confirms each on its own after that.
+        RabbitMQ only begins to take the messages at the commit, and then confirms each on its own.
         """
         return self in (Broker.ACTIVEMQ, Broker.ARTEMIS)
 
     @property
     def has_stable_ids(self) -> bool:
-        """Whether a message that it sends again is sure to have the same id."""
+        """Tells whether a message that it sends again is sure to have the same id."""
         return self is Broker.ACTIVEMQ

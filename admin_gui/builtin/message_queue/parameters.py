@@ -7,6 +7,7 @@ from admin_gui.sdk import Layout, Number, Parameter, String
 
 
 def queue_parameters(destination_help: str, *own: Parameter) -> Layout:
+    """Returns the shared parameters, with those of the source or the target among them."""
     return [
         String(
             "host",

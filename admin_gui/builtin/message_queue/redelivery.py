@@ -1,7 +1,8 @@
 """Recognises the messages that a broker sends again under new ids, as RabbitMQ and Artemis do.
 
-What was not acknowledged comes first on the next connection, in its old order. So the repeats are the messages at the
-start that match the end of what the journal holds, one by one and up to its very last message.
+What was not acknowledged comes first on the next connection, in its old order. So the repeats are
+the messages at the start that match the end of what the journal holds, one by one and up to its
+very last message.
 """
 
 from __future__ import annotations
@@ -22,10 +23,10 @@ def digest_of(frame: Any) -> str:
 
 
 def count_repeats(stored: Sequence[str], frames: Sequence[Any]) -> int | None:
-    """Returns how many of a connection's first frames the journal holds, or None if more must come to tell.
+    """Returns how many of a connection's first frames the journal holds, or None until more come.
 
-    `stored` has the digests of the journal's latest messages. Where the first frame matches several of them, nobody
-    can tell which it repeats, and none counts as a repeat.
+    `stored` has the digests of the journal's latest messages. Where the first frame matches several
+    of them, nobody can tell which it repeats, and none counts as a repeat.
     """
     first = digest_of(frames[0])
     if stored.count(first) != 1:

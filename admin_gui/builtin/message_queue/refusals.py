@@ -1,4 +1,4 @@
-"""Explains a broker's ERROR frame. STOMP has no error codes, so only the broker's words tell the cause."""
+"""Explains a broker's ERROR frame. STOMP has no error codes, so only its words tell the cause."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ from admin_gui.sdk import AdminError, LoginRefused
 
 _ABOUT_VIRTUAL_HOST = re.compile(r"virtual ?host '|vhost '", re.IGNORECASE)
 _ABOUT_CREDENTIALS = re.compile(
-    r"password|passcode|credential|login|authenticat|authori[sz]|security|validate user|access (refused|denied)",
+    r"password|passcode|credential|login|authenticat|authori[sz]|security|validate user"
+    r"|access (refused|denied)",
     re.IGNORECASE,
 )
 
@@ -19,6 +20,7 @@ class NoSuchQueue(AdminError):
 
 
 def refusal_of_login(frame: Any, address: str) -> AdminError:
+    """Returns the error for a refusal that answers CONNECT."""
     said = _words_of(frame)
     if _ABOUT_VIRTUAL_HOST.search(said):
         return AdminError(
@@ -33,14 +35,16 @@ def refusal_of_login(frame: Any, address: str) -> AdminError:
 
 
 def refusal_of_frame(frame: Any, address: str) -> AdminError:
-    message = f"{address} refused: {_words_of(frame)}. Check the destination, and the user's rights to it."
+    """Returns the error for a refusal that comes after the login."""
+    said = _words_of(frame)
+    message = f"{address} refused: {said}. Check the destination, and the user's rights to it."
     if frame.headers.get("message") == "not_found":
         return NoSuchQueue(message)
     return AdminError(message)
 
 
 def _words_of(frame: Any) -> str:
-    """ActiveMQ has the cause in the header and a stack trace in the body. RabbitMQ has it in the body."""
+    """Returns the cause, which ActiveMQ has in the header, and RabbitMQ in the body."""
     summary = _first_line(frame.headers.get("message", ""))
     detail = _first_line(frame.body.decode(errors="replace"))
     if summary and summary in detail:

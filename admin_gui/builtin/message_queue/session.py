@@ -1,4 +1,4 @@
-"""One STOMP connection to a broker, whose failures are raised on the caller's thread with their cause."""
+"""One STOMP connection, whose failures are raised on the caller's thread with their cause."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from admin_gui.builtin.connections.steps import attempt
 from admin_gui.builtin.connections.tls import USE_TLS, certificate_failure, tls_context
 from admin_gui.builtin.message_queue.brokers import Broker
 from admin_gui.builtin.message_queue.refusals import refusal_of_frame, refusal_of_login
-from admin_gui.builtin.message_queue.stomp_socket import Wire
+from admin_gui.builtin.message_queue.stomp_socket import StompSocket
 from admin_gui.sdk import AdminError, Step
 
 if TYPE_CHECKING:
@@ -31,20 +31,29 @@ HEARD_EVERY_SECONDS = 10.0
 PROMISED_SECONDS = 30
 #: How long a broker that has taken a commit may be silent about the messages in it.
 CONFIRM_SECONDS = 60.0
-#: Frames are gathered for a moment, or until there are so many, since each lot costs a write to the journal.
-GATHER_SECONDS, ENOUGH = 0.01, 100
+#: Frames are gathered for a moment, or until there are so many, since each lot costs a write to the
+#: journal.
+GATHER_SECONDS = 0.01
+ENOUGH = 100
+#: While the broker's answer is awaited, the caller hears of it every so many seconds.
+_TICK = 0.25
 
 
 class QueueSession:
+    """A connection to a broker. stomp.py calls the `on_` methods, on a thread of its own."""
+
     def __init__(self, owner: Component, while_waiting: Callable[[], None] = lambda: None) -> None:
         parameters = owner.parameters
         for key in ("host", "destination", "username", "password", "virtualHost"):
             if not {"\0", "\r", "\n"}.isdisjoint(parameters[key] or ""):
                 raise AdminError(
-                    f"The {key} holds a line break or a NUL, which STOMP cannot carry. Type it again."
+                    f"The {key} holds a line break or a NUL, which STOMP cannot carry. "
+                    "Type it again."
                 )
-        self._parameters, self._while_waiting = parameters, while_waiting
-        self._host, self._port = parameters["host"].strip().strip("[]"), parameters["port"]
+        self._parameters = parameters
+        self._while_waiting = while_waiting
+        self._host = parameters["host"].strip().strip("[]")
+        self._port = parameters["port"]
         if parameters["username"] and parameters["password"] and not parameters["tls"]:
             guard_plain_login(owner, [self._host], USE_TLS)
         self.address = f"{self._host}:{self._port}"
@@ -67,10 +76,11 @@ class QueueSession:
         yield "Log in", self._log_in
 
     def verify(self) -> Iterator[Step]:
+        """Connects, one step of Test at a time."""
         return (attempt(*step) for step in self._steps())
 
     def connect(self) -> None:
-        """Connect if that is still to do, and raise if the connection has failed since."""
+        """Connects if that is still to do, and raises if the connection has failed since."""
         if not self._is_logged_in:
             for _, step in self._steps():
                 step()
@@ -78,49 +88,34 @@ class QueueSession:
 
     def _reach(self) -> None:
         try:
-            self._socket = self._held.enter_context(
-                socket.create_connection((self._host, self._port), STEP_SECONDS)
-            )
+            connected = socket.create_connection((self._host, self._port), STEP_SECONDS)
         except (OSError, UnicodeError) as error:
             cause = getattr(error, "strerror", None) or error
             raise AdminError(
-                f"Cannot reach {self.address}: {cause}. Check the host and the port, and that the broker is running."
+                f"Cannot reach {self.address}: {cause}. "
+                "Check the host and the port, and that the broker is running."
             ) from None
+        self._socket = self._held.enter_context(connected)
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
     def _secure(self) -> None:
         context = tls_context(self._parameters)
         try:
-            self._socket = self._held.enter_context(
-                context.wrap_socket(self._socket, server_hostname=self._host)
-            )
+            secured = context.wrap_socket(self._socket, server_hostname=self._host)
         except OSError as error:
-            if failure := certificate_failure(error, self.address, "CA certificate"):
+            failure = certificate_failure(error, self.address, "CA certificate")
+            if failure:
                 raise failure from None
             raise AdminError(
                 f"TLS with {self.address} failed: {error}. Is that the broker's TLS port?"
             ) from None
+        self._socket = self._held.enter_context(secured)
 
     def _log_in(self) -> None:
-        # Or importing it looks this computer's name up, which can take longer than a start may.
-        os.environ.setdefault("STOMP_SKIP_HOSTNAME_SCAN", "1")
-        import stomp
-
-        logging.getLogger("stomp.py").setLevel(logging.CRITICAL)
-        self._errors = (OSError, ValueError, stomp.exception.StompException)
-        given, address = self._parameters, (self._host, self._port)
-        # With a content-length, a JMS consumer would get a BytesMessage.
-        self._stomp = stomp.Connection12(
-            [address], vhost=given["virtualHost"], auto_decode=False, auto_content_length=False
-        )
-        self._wire = self._held.enter_context(contextlib.closing(Wire(self._socket, self._waiting)))
-        self._stomp.transport.socket, self._stomp.transport.current_host_and_port = (
-            self._wire,
-            address,
-        )
-        self._stomp.remove_listener("protocol-listener")  # its one job is heart-beats
-        self._stomp.set_listener("session", self)
-        login = (given["username"], given["password"] or "") if given["username"] else ()
+        self._start_stomp()
+        login = []
+        if self._parameters["username"]:
+            login = [self._parameters["username"], self._parameters["password"] or ""]
         # ActiveMQ reads escapes in CONNECT too, where stomp.py writes none.
         escaped = [each.replace("\\", "\\\\") for each in login]
         beats = {"heart-beat": f"{PROMISED_SECONDS * 1000},{HEARD_EVERY_SECONDS * 1000:.0f}"}
@@ -131,48 +126,80 @@ class QueueSession:
             self.check()
             raise AdminError(f"{self.address} does not answer. {self._port_advice()}")
 
+    def _start_stomp(self) -> None:
+        """Sets stomp.py up on the socket that is connected already."""
+        # Or importing it looks this computer's name up, which can take longer than a start may.
+        os.environ.setdefault("STOMP_SKIP_HOSTNAME_SCAN", "1")
+        import stomp
+
+        logging.getLogger("stomp.py").setLevel(logging.CRITICAL)
+        self._errors = (OSError, ValueError, stomp.exception.StompException)
+        address = (self._host, self._port)
+        self._stomp = stomp.Connection12(
+            [address],
+            vhost=self._parameters["virtualHost"],
+            auto_decode=False,
+            auto_content_length=False,  # or a JMS consumer would get a BytesMessage
+        )
+        self._stomp_socket = StompSocket(self._socket, self._waiting)
+        self._held.callback(self._stomp_socket.close)
+        self._stomp.transport.socket = self._stomp_socket
+        self._stomp.transport.current_host_and_port = address
+        self._stomp.remove_listener("protocol-listener")  # its one job is heart-beats
+        self._stomp.set_listener("session", self)
+
     def _port_advice(self) -> str:
         need = "a client certificate" if self._parameters["tls"] else "TLS"
         return f"Is that the broker's STOMP port, and does it ask for {need}?"
 
     def on_connected(self, frame: Any) -> None:
-        if every := int(frame.headers.get("heart-beat", "0").partition(",")[0]) / 1000:
-            self._wire.patience = 3 * max(every, HEARD_EVERY_SECONDS)
-        self._wire.is_beating = True
+        """Notes the broker's make, and starts the heart-beats."""
+        milliseconds, _, _ = frame.headers.get("heart-beat", "0").partition(",")
+        beat_seconds = int(milliseconds) / 1000
+        if beat_seconds:
+            self._stomp_socket.patience = 3 * max(beat_seconds, HEARD_EVERY_SECONDS)
+        self._stomp_socket.is_beating = True
         with self._changed:
             self.broker = Broker.of(frame.headers.get("server", ""))
             self._is_logged_in = True
             self._changed.notify()
 
     def on_send(self, frame: Any) -> None:
-        """stomp.py calls this and `on_before_message` for each frame, and is slow to find that one is missing."""
+        """Does nothing. stomp.py calls it for each frame, and is slow to find it missing."""
 
     on_before_message = on_send
 
     def on_message(self, frame: Any) -> None:
+        """Keeps a message for `take`, unless its subscription has ended."""
         with self._changed:
-            if (frames := self._frames.get(frame.headers.get("subscription"))) is not None:
-                frames.append(frame)
-                if len(frames) in (1, ENOUGH):
-                    self._changed.notify()
+            frames = self._frames.get(frame.headers.get("subscription"))
+            if frames is None:
+                return
+            frames.append(frame)
+            if len(frames) in (1, ENOUGH):
+                self._changed.notify()
 
     def on_receipt(self, frame: Any) -> None:
+        """Notes that the broker has carried out a frame."""
         with self._changed:
             self._awaited.discard(frame.headers["receipt-id"])
             self._changed.notify()
 
     def on_error(self, frame: Any) -> None:
+        """Keeps the broker's refusal for the caller's thread."""
         if self._is_logged_in:
             self._fail(refusal_of_frame(frame, self.address))
         else:
             self._fail(refusal_of_login(frame, self.address))
 
     def on_disconnected(self) -> None:
-        self._fail(self._loss(self._wire.failure))
+        """Keeps the loss of the connection for the caller's thread."""
+        self._fail(self._loss(self._stomp_socket.failure))
 
     def _loss(self, error: Exception | None) -> AdminError:
         # Under TLS 1.3, a server refuses a client's certificate only after the handshake.
-        if failure := certificate_failure(error, self.address, "CA certificate"):
+        failure = certificate_failure(error, self.address, "CA certificate")
+        if failure:
             return failure
         message = f"The connection to {self.address} was lost: {error or 'the broker closed it'}."
         if self._is_logged_in:
@@ -185,6 +212,7 @@ class QueueSession:
             self._changed.notify()
 
     def check(self) -> None:
+        """Raises the connection's failure, if it has had one."""
         if self._failure:
             raise self._failure
 
@@ -204,19 +232,21 @@ class QueueSession:
     def tell(
         self, command: str, headers: dict[str, str], body: bytes = b"", *, may_wait: bool = False
     ) -> None:
-        """Send a frame. `headers` is used up. One that `may_wait` can go out together with the next."""
+        """Sends a frame, using up `headers`. One that `may_wait` can go out with the next."""
         self.check()
-        self._wire.is_gathering = may_wait
+        self._stomp_socket.is_gathering = may_wait
         self._call(self._stomp.send_frame, command, headers, body)
 
     def ask(self, command: str, headers: dict[str, str], body: bytes = b"") -> None:
-        """Send a frame, and wait until the broker has carried it out."""
+        """Sends a frame, and waits until the broker has carried it out."""
         receipt = self.new_receipt()
         self.tell(command, {**headers, "receipt": receipt}, body)
+
+        def is_answered() -> bool:
+            return receipt not in self._awaited or self._failure is not None
+
         with self._changed:
-            while not self._changed.wait_for(
-                lambda: receipt not in self._awaited or self._failure, 0.25
-            ):
+            while not self._changed.wait_for(is_answered, _TICK):
                 self._while_waiting()
         self.check()
 
@@ -228,47 +258,49 @@ class QueueSession:
         return receipt
 
     def await_receipts(self) -> None:
-        """Wait until the broker has confirmed every frame that asked for it."""
+        """Waits until the broker has confirmed every frame that asked for it."""
         deadline = time.monotonic() + CONFIRM_SECONDS
         with self._changed:
             left = len(self._awaited)
-            while not self._changed.wait_for(lambda: not self._awaited or self._failure, 0.25):
+            while not self._changed.wait_for(lambda: not self._awaited or self._failure, _TICK):
                 self._while_waiting()
                 if len(self._awaited) < left:
                     left = len(self._awaited)
                     deadline = time.monotonic() + CONFIRM_SECONDS
                 elif time.monotonic() > deadline:
                     raise AdminError(
-                        f"{self.address} has not confirmed {left:,} messages for {self.destination}. "
+                        f"{self.address} has not confirmed {left:,} messages for "
+                        f"{self.destination}. "
                         "Check whether the queue is full, and the broker's log."
                     )
         self.check()
 
     def subscribe(self, headers: dict[str, str]) -> str:
+        """Subscribes to the destination, and returns the subscription's id."""
         subscription = uuid.uuid4().hex
         self._frames[subscription] = []
-        self.ask(
-            "SUBSCRIBE",
-            {"destination": self.destination, "id": subscription, "ack": "client", **headers},
-        )
+        usual = {"destination": self.destination, "id": subscription, "ack": "client"}
+        self.ask("SUBSCRIBE", usual | headers)
         return subscription
 
     def unsubscribe(self, subscription: str) -> None:
+        """Ends a subscription, and drops its frames."""
         del self._frames[subscription]
         self.tell("UNSUBSCRIBE", {"id": subscription})
 
     def take(self, subscription: str, seconds: float) -> list[Any]:
-        """The frames that have come, waiting at most so long for the first."""
+        """Returns the frames that have come, waiting at most so long for the first."""
         with self._changed:
             self._changed.wait_for(lambda: self._frames[subscription] or self._failure, seconds)
-            if frames := self._frames[subscription]:
+            frames = self._frames[subscription]
+            if frames:
                 self._changed.wait_for(lambda: len(frames) >= ENOUGH, GATHER_SECONDS)
-            frames, self._frames[subscription] = self._frames[subscription], []
+            self._frames[subscription] = []
         self.check()
         return frames
 
     def close(self) -> None:
-        """The broker rolls back what is not committed, and keeps what is not acknowledged."""
+        """Disconnects. The broker drops what is not committed, and keeps the unacknowledged."""
         deadline = time.monotonic() + 2
 
         def until_deadline() -> None:
@@ -278,6 +310,5 @@ class QueueSession:
         self._while_waiting = until_deadline
         with self._held, contextlib.suppress(AdminError):
             if self._is_logged_in:
-                self.ask(
-                    "DISCONNECT", {}
-                )  # its receipt comes after the last acknowledgement has been taken
+                # Its receipt comes after the last acknowledgement has been taken.
+                self.ask("DISCONNECT", {})

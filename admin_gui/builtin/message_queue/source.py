@@ -6,13 +6,14 @@ import contextlib
 import time
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from admin_gui.builtin.connections.steps import attempt
 from admin_gui.builtin.message_queue.brokers import Broker
 from admin_gui.builtin.message_queue.message_ids import EarlierIds, MessageIds
 from admin_gui.builtin.message_queue.parameters import queue_parameters
 from admin_gui.builtin.message_queue.redelivery import count_repeats, digest_of
+from admin_gui.builtin.message_queue.session import QueueSession
 from admin_gui.sdk import (
     AbstractReader,
     AdminError,
@@ -22,9 +23,6 @@ from admin_gui.sdk import (
     Step,
     key_parameter,
 )
-
-if TYPE_CHECKING:
-    from admin_gui.builtin.message_queue.session import QueueSession
 
 #: Messages that the broker may send before it hears from us.
 WINDOW = 1000
@@ -36,28 +34,29 @@ QUIET_SECONDS = 3.0
 
 
 class MessageQueueSource(AbstractReader):
-    """Reads events from a JMS broker's queue over STOMP, and acknowledges only what the journal holds."""
+    """Reads a JMS broker's queue over STOMP, and acknowledges only what the journal holds."""
 
     libraries = ("stomp",)
 
     def getTargetTypeName(self) -> str:
+        """Returns the name that the source shares with the target."""
         return "Message Queue"
 
     def getMetadata(self) -> Layout:
+        """Returns the parameters."""
         return queue_parameters("The queue, such as /queue/adabas.", key_parameter())
 
     @cached_property
     def _session(self) -> QueueSession:
-        from admin_gui.builtin.message_queue.session import QueueSession
-
         if self.parameters["destination"].strip().startswith(("/topic/", "/temp-", "/exchange/")):
             raise AdminError(
-                "Destination (destination): what is sent there while the adapter is away would be lost. "
-                "Name a queue, and have the broker copy the topic to it."
+                "Destination (destination): what is sent there while the adapter is away "
+                "would be lost. Name a queue, and have the broker copy the topic to it."
             )
         return QueueSession(self)
 
     def verify(self) -> Iterator[Step]:
+        """Connects, and looks into the queue if the broker allows that."""
         yield from self._session.verify()
         if self._can_browse():
             yield attempt(f"Look into {self._session.destination}", self._browse)
@@ -66,45 +65,56 @@ class MessageQueueSource(AbstractReader):
         return self._session.broker is Broker.ACTIVEMQ
 
     def _browse(self) -> bool:
-        """Whether the queue is known to be empty. Looking takes nothing from it."""
+        """Tells whether the queue is known to be empty. Looking takes nothing from it."""
         browser = self._session.subscribe({"browser": "true", "activemq.prefetchSize": "1"})
         frames = self._session.take(browser, QUIET_SECONDS)
         self._session.unsubscribe(browser)
         return bool(frames) and frames[0].headers.get("browser") == "end"
 
     def isServiceOkay(self) -> bool:
+        """Connects, and raises if that fails."""
         self._session.connect()
         return True
 
     def open(self, context: ReadContext) -> None:
+        """Recalls the messages that the journal holds, and subscribes."""
         self._session.connect()
         if self.checking:
             return
         stored = context.offset if isinstance(context.offset, dict) else {}
         runs = stored.get("ids", ())
-        self._ids, self._earlier = MessageIds(runs), EarlierIds(runs)
+        self._ids = MessageIds(runs)
+        self._earlier = EarlierIds(runs)
         #: Of the latest messages, where the broker gives them new ids on each connection.
         self._digests: list[str] = stored.get("digests", [])
         #: This connection's first frames, until it is known how many of them are repeats.
-        self._undecided: list[Any] | None = [] if self._digests else None
+        self._undecided: list[Any] | None = None
+        if self._digests:
+            self._undecided = []
         #: The `ack` headers of the last message read, and of the last acknowledged.
-        self._read = self._acknowledged = ""
+        self._read = ""
+        self._acknowledged = ""
         self._is_drained = False
-        self._heard = self._next_look = time.monotonic()
+        self._heard = time.monotonic()
+        self._next_look = time.monotonic()
         self._subscription = self._session.subscribe(
             {
-                "activemq.exclusive": "true",  # or a second consumer would take every other part of a transaction
+                # Or a second consumer would take every other part of a transaction.
+                "activemq.exclusive": "true",
                 "activemq.prefetchSize": str(WINDOW),
                 "prefetch-count": str(WINDOW),
                 "consumer-window-size": str(WINDOW_BYTES),
-                "subscription-type": "ANYCAST",  # or Artemis keeps nothing while the adapter is away
+                # Or Artemis keeps nothing while the adapter is away.
+                "subscription-type": "ANYCAST",
             }
         )
 
     def eof(self) -> bool:
+        """Returns False, since a queue has no end."""
         return False
 
     def read(self, context: ReadContext) -> Messages | None:
+        """Returns the messages that have come, with blanks for those that the journal holds."""
         # The broker may be waiting for an acknowledgement, which can be given only between reads.
         is_settled = self._read == self._acknowledged
         frames = self._session.take(self._subscription, 0.05 if is_settled else 0.002)
@@ -124,7 +134,7 @@ class MessageQueueSource(AbstractReader):
         return None
 
     def _count_first_repeats(self, frames: list[Any]) -> tuple[list[Any], int]:
-        """Returns the frames that may go on, and how many at their start the journal holds under other ids."""
+        """Returns the frames that may go on, and how many at their start are repeats."""
         if self._undecided is None:
             return frames, 0
         self._undecided += frames
@@ -140,7 +150,8 @@ class MessageQueueSource(AbstractReader):
     def _is_empty(self) -> bool:
         if not self._can_browse():
             return time.monotonic() > self._heard + QUIET_SECONDS
-        # A browse is dear on a long queue, so the pause between two of the broker's pages must not set one off.
+        # A browse is dear on a long queue, so the pause between two of the broker's pages must not
+        # set one off.
         if time.monotonic() < max(self._next_look, self._heard + 0.25):
             return False
         self._next_look = time.monotonic() + 1
@@ -153,9 +164,8 @@ class MessageQueueSource(AbstractReader):
             for frame in frames[:count]:
                 self._ids.add(frame.headers["message-id"])
             if not self._session.broker.has_stable_ids:
-                self._digests = [*earlier_digests, *map(digest_of, frames[first_repeats:count])][
-                    -WINDOW:
-                ]
+                new_digests = [digest_of(frame) for frame in frames[first_repeats:count]]
+                self._digests = (earlier_digests + new_digests)[-WINDOW:]
             return {
                 "version": OFFSET_VERSION,
                 "ids": self._ids.runs(),
@@ -164,55 +174,54 @@ class MessageQueueSource(AbstractReader):
             }
 
         def place_of(index: int) -> str:
-            hint = (
-                ""
-                if frames[index].body
-                else ", which is empty, or neither a TextMessage nor a BytesMessage"
-            )
-            return (
-                f"{self._session.destination}, message {frames[index].headers['message-id']}{hint}"
-            )
+            frame = frames[index]
+            place = f"{self._session.destination}, message {frame.headers['message-id']}"
+            if frame.body:
+                return place
+            return f"{place}, which is empty, or neither a TextMessage nor a BytesMessage"
 
         bodies = [b"" if self._is_repeat(frame.headers) else _body(frame) for frame in frames]
         bodies[:first_repeats] = [b""] * first_repeats
-        if repeats := bodies.count(b""):
+        repeats = bodies.count(b"")
+        if repeats:
             self.log.info(
                 "The broker sent %d messages again that the journal already holds.", repeats
             )
         return Messages(bodies, offset_after, place_of)
 
     def _is_repeat(self, headers: dict[str, str]) -> bool:
-        # JMS's ids are unique for ever. A broker that merely counts may have begun anew.
         message_id = headers["message-id"]
-        return message_id in self._earlier and (
-            message_id.startswith("ID:") or headers.get("redelivered") == "true"
-        )
+        if message_id not in self._earlier:
+            return False
+        # JMS's ids are unique for ever. A broker that merely counts may have begun anew.
+        return message_id.startswith("ID:") or headers.get("redelivered") == "true"
 
     def acknowledge(self, offset: Any) -> None:
-        subscription, last = offset.get("ack", ("", "")) if isinstance(offset, dict) else ("", "")
+        """Acknowledges the messages up to an offset, if they came on this connection."""
+        if not isinstance(offset, dict) or "ack" not in offset:
+            return
+        subscription, last = offset["ack"]
         if subscription == self._subscription and last != self._acknowledged:
             self._session.tell("ACK", {"id": last})  # covers all before it
-            self._acknowledged, self._heard = last, time.monotonic()
+            self._acknowledged = last
+            self._heard = time.monotonic()
 
     def close(self) -> None:
+        """Disconnects, if it has connected."""
         if "_session" in vars(self):
             self._session.close()
 
 
 def _body(frame: Any) -> bytes:
-    body: bytes = (
-        frame.body.rstrip(b"\r\n") or frame.body
-    )  # with a line break, the adapter reads it the slow way
+    # With a line break, the adapter would read it the slow way.
+    body: bytes = frame.body.rstrip(b"\r\n") or frame.body
     if not body:
-        # That is how a MapMessage or an ObjectMessage arrives, and it must not pass for a blank line.
+        # That is how a MapMessage or an ObjectMessage arrives. It must not pass for a blank line.
         return f"(message {frame.headers['message-id']} has no body)".encode()
     if b"\xed" in body:
-        # ActiveMQ passes a Java text on in modified UTF-8, with each half of a surrogate pair encoded alone.
+        # ActiveMQ passes on Java's modified UTF-8, with each half of a surrogate pair on its own.
         with contextlib.suppress(UnicodeError):
-            return (
-                body.decode(errors="surrogatepass")
-                .encode("utf-16", "surrogatepass")
-                .decode("utf-16")
-                .encode()
-            )
+            halves = body.decode(errors="surrogatepass")
+            joined = halves.encode("utf-16", "surrogatepass").decode("utf-16")
+            return joined.encode()
     return body

@@ -1,7 +1,8 @@
 """The socket under stomp.py, with what that library's own lacks.
 
-stomp.py logs why a connection failed instead of raising it, sends with no time limit, and under TLS takes a closed
-connection for a quiet one. Its heart-beats go out only as they fall due, which ActiveMQ counts as too late.
+stomp.py logs why a connection failed instead of raising it, sends with no time limit, and under TLS
+takes a closed connection for a quiet one. Its heart-beats go out only as they fall due, which
+ActiveMQ counts as too late.
 """
 
 from __future__ import annotations
@@ -22,15 +23,20 @@ _GATHER_BYTES = 16 * 1024
 _NOT_READY = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 
 
-class Wire:
-    """One thread receives while another sends. OpenSSL allows only one of them in at a time."""
+class StompSocket:
+    """A socket on which one thread receives while another sends."""
 
     def __init__(self, connected: socket.socket, while_waiting: Callable[[], None]) -> None:
         connected.setblocking(False)
-        self._socket, self._while_waiting = connected, while_waiting
-        self._turn, self._sending = threading.Lock(), threading.Lock()
+        self._socket = connected
+        self._while_waiting = while_waiting
+        #: OpenSSL allows only one thread in at a time.
+        self._turn = threading.Lock()
+        #: Keeps a heart-beat out of the middle of a frame.
+        self._sending = threading.Lock()
         self._received = b""
-        self._heard = self._said = time.monotonic()
+        self._heard = time.monotonic()
+        self._said = time.monotonic()
         #: Seconds of silence after which the broker counts as gone.
         self.patience = math.inf
         self.is_beating = False
@@ -42,13 +48,14 @@ class Wire:
         self.getsockname = connected.getsockname
 
     def recv(self, size: int) -> bytes:
-        """Empty once the connection has ended."""
+        """Waits for bytes. Returns none once the connection has ended."""
         try:
             data = self._received or self._receive(size)
         except (OSError, ValueError) as error:
             self.failure = self.failure or error
             return b""
-        # stomp.py drops, in silence, a frame that comes behind two heart-beats. One at a time, it knows them.
+        # stomp.py drops, in silence, a frame that comes behind two heart-beats. One at a time, it
+        # knows them.
         end = 1 if data.startswith(b"\n") else len(data)
         self._received = data[end:]
         return data[:end]
@@ -65,26 +72,27 @@ class Wire:
             select.select([self._socket], [], [], _TICK)
 
     def _beat(self) -> None:
-        if (
-            self.is_beating
-            and time.monotonic() - self._said > BEAT_SECONDS
-            and self._sending.acquire(blocking=False)
-        ):
-            try:
-                if select.select([], [self._socket], [], 0)[1]:
-                    with contextlib.suppress(*_NOT_READY):
-                        self._send(b"\n")
-            finally:
-                self._sending.release()
+        is_due = self.is_beating and time.monotonic() - self._said > BEAT_SECONDS
+        if not is_due or not self._sending.acquire(blocking=False):
+            return
+        try:
+            _, writable, _ = select.select([], [self._socket], [], 0)
+            if writable:
+                with contextlib.suppress(*_NOT_READY):
+                    self._send(b"\n")
+        finally:
+            self._sending.release()
 
     def sendall(self, frame: bytes) -> None:
+        """Sends a frame, or keeps it for the next while frames are gathered."""
         self._unsent += frame
         if not self.is_gathering or len(self._unsent) >= _GATHER_BYTES:
-            data, self._unsent = self._unsent, bytearray()
+            data = self._unsent
+            self._unsent = bytearray()
             self._send_whole(data)
 
     def _send_whole(self, data: bytearray) -> None:
-        """Waits for as long as the broker, which holds senders back when it is full, still sends heart-beats."""
+        """Waits while a full broker holds senders back, as long as it sends heart-beats."""
         rest = memoryview(data)
         with self._sending:
             while rest:
@@ -101,6 +109,7 @@ class Wire:
         return count
 
     def close(self) -> None:
+        """Ends the connection, and with it the thread that receives."""
         with self._turn:
             with contextlib.suppress(OSError):
                 self._socket.shutdown(socket.SHUT_RDWR)

@@ -8,7 +8,7 @@ import re
 import uuid
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from admin_gui.builtin.connections import forwarding
 from admin_gui.builtin.connections.declarations import Declarations, as_operation
@@ -17,16 +17,14 @@ from admin_gui.builtin.message_queue.brokers import Broker
 from admin_gui.builtin.message_queue.parameters import queue_parameters
 from admin_gui.builtin.message_queue.redelivery import EVENT_ID
 from admin_gui.builtin.message_queue.refusals import NoSuchQueue
+from admin_gui.builtin.message_queue.session import QueueSession
 from admin_gui.sdk import AdminError, Choice, Command, Commit, Event, Layout, Step, encode_event
-
-if TYPE_CHECKING:
-    from admin_gui.builtin.message_queue.session import QueueSession
 
 _FOUR_BYTES = re.compile(rb"[\xf0-\xf4]...")
 
 
-class MessageQueue(forwarding.Forwarding):
-    """Sends each event to a JMS broker's queue or topic as a persistent text message, over STOMP."""
+class MessageQueue(forwarding.ForwardingTarget):
+    """Sends each event to a JMS queue or topic as a persistent text message, over STOMP."""
 
     libraries = ("stomp",)
     #: The broker's transaction that holds this batch.
@@ -36,6 +34,7 @@ class MessageQueue(forwarding.Forwarding):
     _has_sent = False
 
     def getMetadata(self) -> Layout:
+        """Returns the parameters."""
         routing = Choice(
             "routing",
             "Routing on Artemis",
@@ -47,6 +46,7 @@ class MessageQueue(forwarding.Forwarding):
         )
 
     def setParameter(self, name: str, parameters: Mapping[str, Any]) -> None:
+        """Takes the settings. No `create` counts as sent yet."""
         super().setParameter(name, parameters)
         self._declarations = Declarations()
         #: The `create`s to send again at the commit, since an older one has been sent after them.
@@ -57,12 +57,11 @@ class MessageQueue(forwarding.Forwarding):
         return self._new_session()
 
     def _new_session(self) -> QueueSession:
-        from admin_gui.builtin.message_queue.session import QueueSession
-
         # Looked up at each call, since the adapter sets it after the start.
         return QueueSession(self, lambda: self.still_working())
 
     def verify(self) -> Iterator[Step]:
+        """Connects, and sends a message in a transaction that it rolls back."""
         yield from self._session.verify()
         yield attempt(
             f"Send to {self._session.destination}, and take it back", self._send_and_abort
@@ -73,19 +72,20 @@ class MessageQueue(forwarding.Forwarding):
         self._session.ask("ABORT", self._end_batch())
 
     def isServiceOkay(self) -> bool:
+        """Connects, and raises if that fails or the broker would discard the messages."""
         self._session.connect()
-        if self._session.broker is Broker.RABBITMQ and self._session.destination.startswith(
-            "/amq/queue/"
-        ):
+        is_rabbitmq = self._session.broker is Broker.RABBITMQ
+        if is_rabbitmq and self._session.destination.startswith("/amq/queue/"):
             self._require_queue()
         return True
 
     def _require_queue(self) -> None:
-        """RabbitMQ confirms and discards what is sent to such a queue if it is missing. A subscription finds that."""
+        """Raises if the queue is missing, for RabbitMQ would confirm and discard messages."""
         with contextlib.closing(self._new_session()) as probe:
             probe.connect()
             try:
-                # Only a stream takes this header, so a queue that exists refuses too, and gives no message away.
+                # Only a stream takes this header, so a queue that exists refuses too, and gives no
+                # message away.
                 probe.subscribe({"x-stream-offset": "next", "prefetch-count": "1"})
             except NoSuchQueue:
                 raise
@@ -95,24 +95,23 @@ class MessageQueue(forwarding.Forwarding):
     @cached_property
     def _fixed_headers(self) -> dict[str, str]:
         headers = {"destination": self._session.destination, "persistent": "true"}
-        if routing := self._routing():
+        routing = self._routing()
+        if routing:
             headers["destination-type"] = routing
         return headers
 
     def _routing(self) -> str | None:
-        """Unless it is told, Artemis makes every new address a topic, which discards what nobody subscribes to."""
+        """Returns what to tell Artemis, which else makes a topic that discards the messages."""
         destination = self._session.destination
         if self.parameters["routing"]:
             return str(self.parameters["routing"])
         if destination.startswith("/topic/"):
             return "MULTICAST"
-        if (
-            self.ran_before_upgrade
-            and self._session.broker is Broker.ARTEMIS
-            and not destination.startswith("/queue/")
-        ):
+        is_artemis = self._session.broker is Broker.ARTEMIS
+        if self.ran_before_upgrade and is_artemis and not destination.startswith("/queue/"):
             self.warn(
-                f'Artemis may take {destination} for a topic. Say what it is in "Routing on Artemis" (routing).'
+                f"Artemis may take {destination} for a topic. "
+                'Say what it is in "Routing on Artemis" (routing).'
             )
             return None
         return "ANYCAST"
@@ -129,10 +128,12 @@ class MessageQueue(forwarding.Forwarding):
         return headers
 
     def _end_batch(self) -> dict[str, str]:
-        batch, self._batch = self._batch, None
+        batch = self._batch
+        self._batch = None
         return {"transaction": batch or ""}
 
     def send(self, item: Event | Command) -> None:
+        """Sends an item within the batch's transaction."""
         self._latest = item
         if isinstance(item, Event):
             self._declare(item)
@@ -141,17 +142,15 @@ class MessageQueue(forwarding.Forwarding):
         self._send(encode_event(item, key=is_key_unknown), item.source)
 
     def _declare(self, event: Event) -> None:
-        """A record that was read under an earlier `create` than the last must reach the reader under that one too."""
+        """Sends an earlier `create` again if a record was read under that one."""
         if event.operation == "create":
             self._declarations.add(event)
             self._displaced = [each for each in self._displaced if not _is_same_file(each, event)]
             return
         create = self._declarations.create_for(event)
-        if (
-            create is None
-            or create.fields is event.fields
-            or (create.fields or []) == (event.fields or [])
-        ):
+        if create is None or create.fields is event.fields:
+            return
+        if (create.fields or []) == (event.fields or []):
             return
         if not any(_is_same_file(each, create) for each in self._displaced):
             self._displaced.append(create)
@@ -163,8 +162,8 @@ class MessageQueue(forwarding.Forwarding):
 
     def _send(self, body: bytes, source: str) -> None:
         if not body.isascii():
-            # ActiveMQ reads a text as Java's modified UTF-8, in which a character of four bytes is an error.
-            body = _FOUR_BYTES.sub(lambda found: json.dumps(found[0].decode())[1:-1].encode(), body)
+            # ActiveMQ reads Java's modified UTF-8, in which a character of four bytes is an error.
+            body = _FOUR_BYTES.sub(_as_json_escapes, body)
         headers = self._headers(source)
         if not self._session.broker.has_transactions:
             headers["receipt"] = self._session.new_receipt()
@@ -177,8 +176,11 @@ class MessageQueue(forwarding.Forwarding):
         self._has_sent = True
 
     def commit(self, transaction_id: str | None) -> None:
-        # The id is the events' own: a `create` that a new target is given again has one, but its commit has none.
-        latest, self._latest = self._latest, None
+        """Ends a source's transaction, with its `commit` message if it has an id."""
+        # The id is the events' own: a `create` that a new target is given again has one, but its
+        # commit has none.
+        latest = self._latest
+        self._latest = None
         while latest and self._displaced:
             create = as_operation(self._displaced.pop(), "create")
             create.transaction_id = latest.transaction_id
@@ -187,14 +189,21 @@ class MessageQueue(forwarding.Forwarding):
             self._send(encode_event(Commit(latest.transaction_id)), latest.source)
 
     def confirm(self) -> None:
+        """Commits the batch, and waits until the broker holds all of it."""
         if self._batch:
             self._session.ask("COMMIT", self._end_batch())
             self._session.await_receipts()
 
     def close(self) -> None:
+        """Disconnects, if it has connected."""
         if "_session" in vars(self):
             self._session.close()
 
 
 def _is_same_file(one: Event, other: Event) -> bool:
     return one.file_name == other.file_name and one.origin == other.origin
+
+
+def _as_json_escapes(character: re.Match[bytes]) -> bytes:
+    quoted = json.dumps(character[0].decode())
+    return quoted.strip('"').encode()

@@ -1,4 +1,4 @@
-"""Posts one request until the service takes it: which failures pass, and how long to wait for that."""
+"""Posts one request until the service takes it, waiting out the failures that may pass."""
 
 from __future__ import annotations
 
@@ -10,16 +10,25 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from http import HTTPStatus
 
-from admin_gui.builtin.web_service.endpoint import Answer, Endpoint
-from admin_gui.builtin.web_service.outbox import Request
+from admin_gui.builtin.web_service.endpoint import Endpoint, WebAnswer
+from admin_gui.builtin.web_service.outbox import WebRequest
 from admin_gui.sdk import AdminError, LoginRefused, Permanent
 
-#: The seconds before each further try. After the last the adapter takes over, and shows the failure.
+#: The seconds before each further try. After the last the adapter takes over, and shows the
+#: failure.
 PAUSES = (0.2, 0.4, 0.8)
 #: A stop waits so long for the answer to a request that is under way.
 GRACE_SECONDS = 5.0
 _BEAT_SECONDS = 0.25
+_TRY_LATER = (
+    HTTPStatus.REQUEST_TIMEOUT,
+    HTTPStatus.LOCKED,
+    HTTPStatus.TOO_EARLY,
+    HTTPStatus.TOO_MANY_REQUESTS,
+)
+_NOT_SUPPORTED = (HTTPStatus.NOT_IMPLEMENTED, HTTPStatus.HTTP_VERSION_NOT_SUPPORTED)
 
 
 class Rejected(Permanent):
@@ -27,8 +36,9 @@ class Rejected(Permanent):
 
 
 def deliver(
-    endpoint: Endpoint, request: Request, still_working: Callable[[], None], log: logging.Logger
+    endpoint: Endpoint, request: WebRequest, still_working: Callable[[], None], log: logging.Logger
 ) -> None:
+    """Posts a request, and again after each failure that may pass. Raises if it is not taken."""
     is_repeat = request.is_repeat
     for pause in (*PAUSES, 0.0):
         asked = 0.0
@@ -39,38 +49,55 @@ def deliver(
         else:
             if 200 <= answer.status < 300:
                 return
-            if answer.status in (401, 407):
-                raise LoginRefused(answer.summary)
-            if not _is_passing(answer, is_repeat):
-                raise (Permanent if answer.blames_the_settings else Rejected)(answer.summary)
-            failure, asked = answer.summary, retry_after(answer)
+            _raise_if_lasting(answer, is_repeat)
+            failure = answer.summary
+            asked = retry_after(answer)
         is_repeat = True
-        if seconds := max(asked, pause * random.uniform(1, 1.25)):
+        seconds = max(asked, pause * random.uniform(1, 1.25))
+        if seconds:
             log.warning("%s Waiting %.1f s.", failure, seconds)
-            until = time.monotonic() + seconds
-            while (left := until - time.monotonic()) > 0:
-                still_working()
-                time.sleep(min(left, _BEAT_SECONDS))
+            _wait(seconds, still_working)
     raise AdminError(failure)
 
 
-def _is_passing(answer: Answer, is_repeat: bool) -> bool:
-    if (
-        answer.status == 409
-    ):  # to a repeated key, this means that the first request is still being worked on
+def _wait(seconds: float, still_working: Callable[[], None]) -> None:
+    until = time.monotonic() + seconds
+    left = seconds
+    while left > 0:
+        still_working()
+        time.sleep(min(left, _BEAT_SECONDS))
+        left = until - time.monotonic()
+
+
+def _raise_if_lasting(answer: WebAnswer, is_repeat: bool) -> None:
+    if answer.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.PROXY_AUTHENTICATION_REQUIRED):
+        raise LoginRefused(answer.summary)
+    if _may_pass(answer, is_repeat):
+        return
+    if answer.blames_the_settings:
+        raise Permanent(answer.summary)
+    raise Rejected(answer.summary)
+
+
+def _may_pass(answer: WebAnswer, is_repeat: bool) -> bool:
+    if answer.status == HTTPStatus.CONFLICT:
+        # To a repeated key, this means that the first request is still being worked on.
         return is_repeat or "Retry-After" in answer.headers
-    return answer.status in (408, 423, 425, 429) or (
-        answer.status >= 500 and answer.status not in (501, 505)
-    )
+    if answer.status >= 500:
+        return answer.status not in _NOT_SUPPORTED
+    return answer.status in _TRY_LATER
 
 
-def retry_after(answer: Answer) -> float:
-    """In seconds. A date counts from the service's own clock, where it tells that."""
+def retry_after(answer: WebAnswer) -> float:
+    """Returns the seconds that the service asks to wait. A date counts from its own clock."""
     text = answer.headers.get("Retry-After", "").strip()
     if text.replace(".", "", 1).isdecimal():
         return float(text)
-    until, now = _moment(text), _moment(answer.headers.get("Date", "")) or datetime.now(UTC)
-    return max(0.0, (until - now).total_seconds()) if until else 0.0
+    until = _moment(text)
+    if until is None:
+        return 0.0
+    now = _moment(answer.headers.get("Date", "")) or datetime.now(UTC)
+    return max(0.0, (until - now).total_seconds())
 
 
 def _moment(text: str) -> datetime | None:
@@ -78,12 +105,12 @@ def _moment(text: str) -> datetime | None:
         moment = parsedate_to_datetime(text)
     except (ValueError, OverflowError):
         return None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return moment.replace(tzinfo=moment.tzinfo or UTC)
 
 
-def _post(endpoint: Endpoint, request: Request, still_working: Callable[[], None]) -> Answer:
-    """On a thread: httpx limits each read but not the whole answer, and a stop must be heard meanwhile."""
-    outcomes: queue.SimpleQueue[Answer | Exception] = queue.SimpleQueue()
+def _post(endpoint: Endpoint, request: WebRequest, still_working: Callable[[], None]) -> WebAnswer:
+    """Posts on a thread, since httpx limits only each read, and a stop must be heard meanwhile."""
+    outcomes: queue.SimpleQueue[WebAnswer | Exception] = queue.SimpleQueue()
 
     def exchange() -> None:
         try:
@@ -93,8 +120,8 @@ def _post(endpoint: Endpoint, request: Request, still_working: Callable[[], None
 
     began = time.monotonic()
     threading.Thread(target=exchange, name="post", daemon=True).start()
-    while (waited := time.monotonic() - began) < endpoint.timeout:
-        if waited > GRACE_SECONDS:
+    while time.monotonic() < began + endpoint.timeout:
+        if time.monotonic() > began + GRACE_SECONDS:
             still_working()
         try:
             outcome = outcomes.get(timeout=_BEAT_SECONDS)

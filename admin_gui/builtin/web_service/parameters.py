@@ -61,7 +61,8 @@ _TLS: Layout = [
     File("keyFile", "Client key", help="A PEM file, unless the key is in the certificate's file."),
     String("keyPassword", "Key password", secret=True, help="If the key is encrypted."),
     allow_plain_parameter(
-        "Lets the token, password and secret headers go to another machine over http://, readable on the way."
+        "Lets the token, password and secret headers go to another machine over "
+        "http://, readable on the way."
     ),
 ]
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from admin_gui.builtin.web_service.outbox import Outbox, stored_position
 from admin_gui.builtin.web_service.parameters import LAYOUT
-from admin_gui.sdk import AbstractTarget, Command, Event, Layout, Step
+from admin_gui.sdk import AbstractTarget, Command, Commit, Event, Layout, Step, encode_event
 
 if TYPE_CHECKING:
     from admin_gui.builtin.web_service.endpoint import Endpoint
-    from admin_gui.builtin.web_service.outbox import Outbox
 
 
 class WebService(AbstractTarget):
@@ -22,56 +22,62 @@ class WebService(AbstractTarget):
     _transaction: str | None = None
 
     def getMetadata(self) -> Layout:
+        """Returns the parameters."""
         return LAYOUT
 
     def setParameter(self, name: str, parameters: Mapping[str, Any]) -> None:
+        """Takes the settings, and refuses a URL or headers that cannot be used."""
+        # It needs httpx, an extra without which this type must still be listed.
         from admin_gui.builtin.web_service.endpoint import Endpoint
-        from admin_gui.sdk import Commit, encode_event
 
         super().setParameter(name, parameters)
-        self.batch_size, self.batch_timeout = (
-            parameters["batchSize"],
-            float(parameters["batchTimeout"]),
-        )
-        self._encode, self._commit_of = encode_event, Commit
+        self.batch_size = parameters["batchSize"]
+        self.batch_timeout = float(parameters["batchTimeout"])
         self._endpoint: Endpoint = Endpoint(self)
 
     def verify(self) -> Iterator[Step]:
+        """Connects, and asks the service without posting."""
         return self._endpoint.steps()
 
     def isServiceOkay(self) -> bool:
+        """Raises if the service gives no answer at all."""
         self._endpoint.look("HEAD")
         return True
 
     @cached_property
     def _outbox(self) -> Outbox:
-        """Made at its first use, since `position_owner` is set after the start."""
-        from admin_gui.builtin.web_service.outbox import Outbox
-
-        state = None if self.trying or self.checking else self.environment_folder / "state"
-        return Outbox(state, self.position_owner, self.parameters)
+        """Makes the outbox at its first use, since `position_owner` is set after the start."""
+        if self.trying or self.checking:
+            return Outbox(None, self.position_owner, self.parameters)
+        return Outbox(self.environment_folder / "state", self.position_owner, self.parameters)
 
     def stored_position(self) -> str | None:
-        from admin_gui.builtin.web_service.outbox import stored_position
-
+        """Returns the position that the outbox holds."""
         return stored_position(self.environment_folder / "state", self.position_owner)
 
-    def _add(self, item: Event | Command) -> None:
-        self._transaction = item.transaction_id
-        self._outbox.add(self._encode(item, key=True))
+    def _add(self, event: Event | Command) -> None:
+        self._transaction = event.transaction_id
+        self._outbox.add(encode_event(event, key=True))
 
-    create = populate = insert = update = delete = command = _add  # type: ignore[assignment]
+    create = populate = insert = update = delete = _add
+
+    def command(self, command: Command) -> None:
+        """Posts a command as any event."""
+        self._add(command)
 
     def commit(self, transaction_id: str | None) -> bool:
-        # The events' own id: a new target gets the stored `create`s with theirs, and then a commit with none.
+        """Ends a transaction, with its `commit` if it has an id."""
+        # The events' own id counts: a new target gets the stored `create`s with theirs, and then a
+        # commit with none.
         if self._transaction is not None:
-            self._outbox.add(self._encode(self._commit_of(self._transaction)))
+            self._outbox.add(encode_event(Commit(self._transaction)))
             self._transaction = None
         self.flush_due = self._outbox.end_transaction()
         return True
 
     def flush(self, position: str) -> None:
-        from admin_gui.builtin.web_service.delivery import Rejected, deliver
+        """Posts every request that is due, and stores the position."""
+        from admin_gui.builtin.web_service.delivery import Rejected, deliver  # needs httpx too
 
         for count, request in enumerate(self._outbox.due(position)):
             if count:
@@ -84,6 +90,8 @@ class WebService(AbstractTarget):
         self._outbox.settle(position)
 
     def close(self) -> None:
+        """Closes the outbox and the connection, as far as they were opened."""
         for part in ("_outbox", "_endpoint"):
-            if made := vars(self).pop(part, None):
-                made.close()
+            opened = vars(self).pop(part, None)
+            if opened:
+                opened.close()

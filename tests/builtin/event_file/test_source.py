@@ -44,7 +44,8 @@ def test_no_rotation_loses_repeats_or_reorders_a_line(tmp_path_factory, source, 
     folder = tmp_path_factory.mktemp("rotation")
     put(events := folder / "events.jsonl")
     followers = [Follower(folder, source), Follower(folder, source, restarts=True)]
-    got, written = [each.more() for each in followers], 0
+    got = [each.more() for each in followers]
+    written = 0
     for step in [*steps, "read"]:
         if step == "write":
             put(events, written)

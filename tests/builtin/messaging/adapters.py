@@ -1,4 +1,6 @@
-"""An environment whose adapter runs in processes of its own, between a file or a broker and a file or a broker."""
+"""An environment whose adapter runs in processes of its own, between a file or a broker and a file
+or a broker.
+"""
 
 import json
 import time

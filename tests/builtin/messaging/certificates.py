@@ -1,4 +1,6 @@
-"""An authority, and the certificates that it has signed for a server called localhost and for a client."""
+"""An authority, and the certificates that it has signed for a server called localhost and for a
+client.
+"""
 
 from datetime import UTC, datetime, timedelta
 
@@ -7,12 +9,14 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import pkcs12
 
-PEM, PKCS8 = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
+PEM = serialization.Encoding.PEM
+PKCS8 = serialization.PrivateFormat.PKCS8
 KEY_PASSWORD = "key-words"
 
 
 def _issue(name, authority=None):
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    key = ec.generate_private_key(ec.SECP256R1())
+    now = datetime.now(UTC)
     subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
     signer, issuer = (authority[0], authority[1].subject) if authority else (key, subject)
     usage = x509.KeyUsage(True, False, False, False, False, not authority, False, False, False)
@@ -33,10 +37,8 @@ def _issue(name, authority=None):
 
 def make_certificates(folder):
     """Writes ca.pem, server.pem, client.pem, their .key files, and server.p12 for Java."""
-    authority, locked = (
-        _issue("authority"),
-        serialization.BestAvailableEncryption(KEY_PASSWORD.encode()),
-    )
+    authority = _issue("authority")
+    locked = serialization.BestAvailableEncryption(KEY_PASSWORD.encode())
     issued = {
         "ca": authority,
         "server": _issue("localhost", authority),

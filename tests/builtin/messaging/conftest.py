@@ -4,10 +4,10 @@ import uuid
 
 import pytest
 
-from tests.builtin.messaging.activemq import ActiveMQ
 from tests.builtin.messaging.adapters import Adapter
 from tests.builtin.messaging.certificates import make_certificates
-from tests.builtin.messaging.rabbitmq import RabbitMQ
+from tests.builtin.messaging.message_queue.activemq import ActiveMQ
+from tests.builtin.messaging.message_queue.rabbitmq import RabbitMQ
 
 
 @pytest.fixture(scope="session")
@@ -41,7 +41,7 @@ def rabbitmq(tmp_path_factory):
 
 @pytest.fixture
 def kafka():
-    from tests.builtin.messaging.mock_kafka import MockKafka
+    from tests.builtin.messaging.kafka.mock_kafka import MockKafka
 
     with contextlib.closing(MockKafka()) as cluster:
         yield cluster

@@ -13,7 +13,8 @@ class Reading(ReadContext):
     def __init__(self, source, offset, resume=None):
         super().__init__(offset)
         self.resume = resume
-        self.source, self.is_idle = source, False
+        self.source = source
+        self.is_idle = False
         #: The offset after each message, as the journal would give it back.
         self.offsets = []
 

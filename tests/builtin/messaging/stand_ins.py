@@ -18,7 +18,9 @@ def serving(handler, **attributes):
 
 
 class StompHandler(socketserver.BaseRequestHandler):
-    """Answers CONNECT with `server.greeting`, gives receipts but for `server.unconfirmed`, and notes each frame."""
+    """Answers CONNECT with `server.greeting`, gives receipts but for `server.unconfirmed`, and
+    notes each frame.
+    """
 
     def handle(self):
         unread = b""
@@ -38,7 +40,10 @@ def stomp_broker(greeting, unconfirmed=None):
     return serving(StompHandler, greeting=greeting, unconfirmed=unconfirmed)
 
 
-_METADATA, _HANDSHAKE, _VERSIONS, _AUTHENTICATE = 3, 17, 18, 36
+_METADATA = 3
+_HANDSHAKE = 17
+_VERSIONS = 18
+_AUTHENTICATE = 36
 _AUTHENTICATION_FAILED = 58
 
 

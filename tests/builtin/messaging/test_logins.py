@@ -1,11 +1,13 @@
-"""Passwords without TLS, and logins that are refused. Every server is on loopback, and only passes for another."""
+"""Passwords without TLS, and logins that are refused. Every server is on loopback, and only passes
+for another.
+"""
 
 import contextlib
 
 import pytest
 
 from admin_gui.builtin.connections import plain_login
-from admin_gui.builtin.kafka.parameters import hosts_of
+from admin_gui.builtin.kafka.configuration import hosts_of
 from admin_gui.builtin.kafka.source import KafkaSource
 from admin_gui.builtin.kafka.target import Kafka
 from admin_gui.builtin.message_queue.source import MessageQueueSource

@@ -1,4 +1,6 @@
-"""A web service on loopback that takes each idempotency key once, and answers as a test tells it to."""
+"""A web service on loopback that takes each idempotency key once, and answers as a test tells it
+to.
+"""
 
 import contextlib
 import json
@@ -39,7 +41,8 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_POST(self):
-        receiver, size = self.server.receiver, int(self.headers["Content-Length"] or 0)
+        receiver = self.server.receiver
+        size = int(self.headers["Content-Length"] or 0)
         if len(body := self.rfile.read(size)) < size:
             raise ConnectionError
         receiver.seen.append(seen := Seen(self.command, self.headers, body))
@@ -64,8 +67,12 @@ class _Handler(BaseHTTPRequestHandler):
 
 class Receiver:
     def __init__(self, tls=None):
-        self.seen, self.taken, self.tls, self.port = [], {}, tls, 0
-        #: The answers to the next POSTs: None to take one, HANG_UP, a status, or (status, headers, body).
+        self.seen = []
+        self.taken = {}
+        self.tls = tls
+        self.port = 0
+        #: The answers to the next POSTs: None to take one, HANG_UP, a status, or (status, headers,
+        #: body).
         self.script = []
         #: The same for other methods, by method.
         self.looks = {}
@@ -79,7 +86,9 @@ class Receiver:
 
     def start(self):
         server = self._server = ThreadingHTTPServer(("127.0.0.1", self.port), _Handler)
-        server.receiver, server.connections, self.port = self, [], server.server_port
+        server.receiver = self
+        server.connections = []
+        self.port = server.server_port
         if self.tls:
             server.socket = self.tls.wrap_socket(
                 server.socket, server_side=True, do_handshake_on_connect=False

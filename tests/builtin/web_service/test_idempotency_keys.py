@@ -47,8 +47,10 @@ def test_each_event_arrives_once_however_the_batches_fall_after_failures(
         answer = script.pop(0) if script else None
         return None if answer == 422 and seen.key in receiver.taken else answer
 
-    receiver.answer, receiver.taken = answer, {}
-    events, done = [transaction(tx, count) for tx, count in enumerate(sizes)], 0
+    receiver.answer = answer
+    receiver.taken = {}
+    events = [transaction(tx, count) for tx, count in enumerate(sizes)]
+    done = 0
     with (
         tempfile.TemporaryDirectory() as folder,
         mock.patch("admin_gui.builtin.web_service.endpoint.tls_context"),
@@ -80,7 +82,8 @@ def test_equal_events_at_another_time_or_in_a_try_get_other_keys(receiver, tmp_p
 
 
 def test_a_kept_request_gives_way_when_other_events_come(receiver, tmp_path, no_retries):
-    receiver.script, harness = [503], Harness(WebService, {"url": receiver.url}, tmp_path)
+    receiver.script = [503]
+    harness = Harness(WebService, {"url": receiver.url}, tmp_path)
     with pytest.raises(AdminError), harness:
         harness.feed(map(insert, [1, 2, 3]))
     with harness:

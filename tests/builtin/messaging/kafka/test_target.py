@@ -5,14 +5,14 @@ import socket
 import pytest
 from confluent_kafka import KafkaError
 
-from admin_gui.builtin.kafka.parameters import configuration
+from admin_gui.builtin.kafka.configuration import configuration
 from admin_gui.builtin.kafka.target import Kafka
 from admin_gui.sdk import AdminError, Permanent, read_events
 from admin_gui.sdk.metadata import typed_values
 from admin_gui.sdk.testing import Harness, TargetConformance, sample_events
 from tests.builtin.messaging.adapters import insert, until
 from tests.builtin.messaging.certificates import KEY_PASSWORD
-from tests.builtin.messaging.mock_kafka import PRODUCE, TlsFront
+from tests.builtin.messaging.kafka.mock_kafka import PRODUCE, TlsFront
 
 
 def values(kafka, topic="F"):

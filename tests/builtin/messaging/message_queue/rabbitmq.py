@@ -10,8 +10,8 @@ from pathlib import Path
 
 import psutil
 
-from tests.builtin.messaging.activemq import PASSWORD, free_ports, stomp_client
 from tests.builtin.messaging.adapters import until
+from tests.builtin.messaging.message_queue.activemq import PASSWORD, free_ports, stomp_client
 from tests.needs import need
 
 PROGRAM = Path("/usr/lib/rabbitmq/bin/rabbitmq-server")
@@ -82,7 +82,9 @@ class RabbitMQ:
             "RABBITMQ_ENABLED_PLUGINS_FILE": str(self.folder / "enabled_plugins"),
             "RABBITMQ_MNESIA_BASE": str(self.folder / "data"),
             "RABBITMQ_LOG_BASE": str(self.folder / "logs"),
-            "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": "+S 1:1 +sbwt none +sbwtdcpu none +sbwtdio none -start_epmd false",
+            "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": (
+                "+S 1:1 +sbwt none +sbwtdcpu none +sbwtdio none -start_epmd false"
+            ),
         }
 
     def processes(self):

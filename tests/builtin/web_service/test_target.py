@@ -153,7 +153,8 @@ def test_a_conflict_with_an_earlier_try_is_waited_out(web, receiver, sleeps):
 def test_retry_after_is_honoured_with_a_sign_of_life_every_second(
     web, receiver, sleeps, headers, seconds
 ):
-    receiver.script, beats = [(429, headers, b"")], []
+    receiver.script = [(429, headers, b"")]
+    beats = []
     with web() as harness:
         harness.target.still_working = lambda: beats.append(sum(sleeps))
         harness.feed([insert(1)])

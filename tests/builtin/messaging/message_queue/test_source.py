@@ -12,10 +12,10 @@ from admin_gui.adapter.status.status_file import read_status
 from admin_gui.builtin.message_queue import message_ids
 from admin_gui.builtin.message_queue.message_ids import EarlierIds, MessageIds
 from admin_gui.builtin.message_queue.source import MessageQueueSource
-from admin_gui.builtin.message_queue.stomp_socket import Wire
+from admin_gui.builtin.message_queue.stomp_socket import StompSocket
 from admin_gui.sdk.testing import sample_events
-from tests.builtin.messaging.activemq import PASSWORD
 from tests.builtin.messaging.adapters import insert, inserts, until
+from tests.builtin.messaging.message_queue.activemq import PASSWORD
 from tests.builtin.messaging.reading import opened
 from tests.fixtures import agreeing, ending, start_admin
 
@@ -137,7 +137,7 @@ def test_each_event_arrives_once_though_the_worker_and_the_broker_are_killed(
 
 def test_a_frame_behind_two_heart_beats_is_handed_over_apart_from_them():
     ours, theirs = socket.socketpair()
-    with theirs, contextlib.closing(Wire(ours, bool)) as wire:
+    with theirs, contextlib.closing(StompSocket(ours, bool)) as wire:
         theirs.sendall(b"\n\nMESSAGE\n\n{}\0")
         assert [wire.recv(1024) for _ in range(3)] == [b"\n", b"\n", b"MESSAGE\n\n{}\0"]
 

@@ -10,9 +10,9 @@ from admin_gui.builtin.message_queue import session
 from admin_gui.builtin.message_queue.target import MessageQueue
 from admin_gui.sdk import AdminError, Event
 from admin_gui.sdk.testing import Harness, TargetConformance, sample_events
-from tests.builtin.messaging.activemq import PASSWORD
 from tests.builtin.messaging.adapters import insert, until
 from tests.builtin.messaging.certificates import KEY_PASSWORD
+from tests.builtin.messaging.message_queue.activemq import PASSWORD
 
 
 def taken(activemq, queue):
@@ -47,10 +47,8 @@ def test_the_queue_holds_the_events_as_they_came(activemq, queue, send):
 
 @pytest.mark.parametrize("kind", ["queue", "topic"])
 def test_a_jms_consumer_gets_persistent_text_with_every_character(activemq, queue, send, kind):
-    destination, event = (
-        queue["destination"].replace("queue", kind),
-        insert(1, NAME="Köln 😀 \0 한"),
-    )
+    destination = queue["destination"].replace("queue", kind)
+    event = insert(1, NAME="Köln 😀 \0 한")
     activemq.jms("listen", destination)
     send([event], destination=destination)
     is_persistent, source, text = activemq.jms_receive(destination)

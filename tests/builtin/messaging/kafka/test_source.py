@@ -11,7 +11,7 @@ from admin_gui.builtin.kafka.target import Kafka
 from admin_gui.sdk import AdminError, PositionNeeded, Resume
 from admin_gui.sdk.testing import Harness, sample_events
 from tests.builtin.messaging.adapters import encoded, insert, inserts, until
-from tests.builtin.messaging.mock_kafka import FETCH, MockKafka
+from tests.builtin.messaging.kafka.mock_kafka import FETCH, MockKafka
 from tests.builtin.messaging.reading import opened
 from tests.fixtures import agreeing
 

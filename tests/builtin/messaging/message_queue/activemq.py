@@ -31,7 +31,8 @@ def stomp_client(port, *login, virtual_host=None):
     """A connection of stomp.py's own, and the queue of the frames that it gets."""
     import stomp
 
-    frames, listener = queue.SimpleQueue(), stomp.ConnectionListener()
+    frames = queue.SimpleQueue()
+    listener = stomp.ConnectionListener()
     listener.on_message = listener.on_receipt = frames.put
     connection = stomp.Connection12(
         [("127.0.0.1", port)], vhost=virtual_host, auto_decode=False, auto_content_length=False
@@ -49,7 +50,8 @@ class ActiveMQ:
 
     def __init__(self, folder, certificates):
         need(LIBRARIES.is_dir() and shutil.which("javac"), "activemq with a JDK")
-        self.folder, self.certificates = folder, certificates
+        self.folder = folder
+        self.certificates = certificates
         self.jms_port, self.port, self.tls_port, self.mutual_port = free_ports(4)
         self._class_path = os.pathsep.join([str(folder), f"{LIBRARIES}/*"])
         source = Path(__file__).with_name("Broker.java")

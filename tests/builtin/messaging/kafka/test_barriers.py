@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from admin_gui.builtin.kafka.barriers import HEADER, Alignment, Barrier, advanced
+from admin_gui.builtin.kafka.barriers import HEADER, Barrier, BarrierAlignment, advanced
 
 PARTITIONS = 3
 
@@ -37,8 +37,11 @@ class Message:
 
 
 def written(writes):
-    """A number is a record for that partition; a set is a barrier, of which a crash may have left only those copies."""
-    logs, era = [[] for _ in range(PARTITIONS)], 0
+    """A number is a record for that partition; a set is a barrier, of which a crash may have left
+    only those copies.
+    """
+    logs = [[] for _ in range(PARTITIONS)]
+    era = 0
     for write in writes:
         if isinstance(write, int):
             logs[write].append(Message(write, len(logs[write]), era))
@@ -55,11 +58,14 @@ def written(writes):
     return logs, era
 
 
-def read(logs, places, random, limit):
-    """Until all is read, or `limit` messages are in the journal. Returns those passed on, and the places."""
-    alignment, passed = Alignment("here", places), []
+def read(logs, positions, random, limit):
+    """Until all is read, or `limit` messages are in the journal. Returns those passed on, and the
+    positions.
+    """
+    alignment = BarrierAlignment("here", positions)
+    passed = []
     starts = [
-        places.get("F", {}).get("next", {}).get(str(number), 0) for number in range(PARTITIONS)
+        positions.get("F", {}).get("next", {}).get(str(number), 0) for number in range(PARTITIONS)
     ]
     alignment.reached |= {("F", number): start for number, start in enumerate(starts)}
     left = [
@@ -73,7 +79,7 @@ def read(logs, places, random, limit):
             for log in random.choices([log for log in left if log], k=random.randint(1, 5))
             if log
         ]
-        before = alignment.places
+        before = alignment.positions
         released, repeats = alignment.release(arrived)
         passed += [
             message for index, message in enumerate(released[:limit]) if index not in repeats
@@ -82,7 +88,7 @@ def read(logs, places, random, limit):
             return passed, json.loads(json.dumps(advanced(before, released[:limit])))
         limit -= len(released)
     assert alignment.has_read_all
-    return passed, alignment.places
+    return passed, alignment.positions
 
 
 NUMBERS = st.integers(0, PARTITIONS - 1)
@@ -96,8 +102,8 @@ def test_each_barrier_passes_once_between_what_was_written_before_and_after(
     writes, crash_after, random
 ):
     logs, eras = written(writes)
-    passed, places = read(logs, {}, random, crash_after)
-    passed += read(logs, places, random, 1000)[0]
+    passed, positions = read(logs, {}, random, crash_after)
+    passed += read(logs, positions, random, 1000)[0]
     order = [(message.era, not message.given_headers) for message in passed]
     assert order == sorted(order)
     assert [era for era, is_record in order if not is_record] == list(range(1, eras + 1))
@@ -115,4 +121,4 @@ def test_a_mirrored_or_malformed_barrier_holds_nothing_back():
         Message(1, 0, 0, mirrored),
         Message(1, 1, 0, [(HEADER, b"\xff")]),
     ]
-    assert Alignment("here", {}).release(arrived) == (arrived, [1])
+    assert BarrierAlignment("here", {}).release(arrived) == (arrived, [1])

@@ -1,4 +1,6 @@
-"""librdkafka's mock cluster on loopback, steered through its C interface, and plain clients to look at it."""
+"""librdkafka's mock cluster on loopback, steered through its C interface, and plain clients to look
+at it.
+"""
 
 import ctypes
 import socket
@@ -12,7 +14,8 @@ from confluent_kafka import Consumer, Producer, TopicPartition, cimpl
 
 from tests.builtin.messaging.certificates import KEY_PASSWORD
 
-PRODUCE, FETCH = 0, 1
+PRODUCE = 0
+FETCH = 1
 _BROKERS = (1, 2, 3)
 
 
@@ -23,7 +26,8 @@ class MockKafka:
         library.rd_kafka_new.restype = library.rd_kafka_mock_cluster_new.restype = ctypes.c_void_p
         library.rd_kafka_mock_cluster_bootstraps.restype = ctypes.c_char_p
         library.rd_kafka_conf_new.restype = ctypes.c_void_p
-        quiet, no_text = ctypes.c_void_p(library.rd_kafka_conf_new()), (None, ctypes.c_size_t(0))
+        quiet = ctypes.c_void_p(library.rd_kafka_conf_new())
+        no_text = (None, ctypes.c_size_t(0))
         library.rd_kafka_conf_set(quiet, b"log_level", b"0", *no_text)
         self._handle = ctypes.c_void_p(library.rd_kafka_new(0, quiet, *no_text))
         self._cluster = ctypes.c_void_p(
@@ -91,7 +95,9 @@ class MockKafka:
 
     def messages(self, topic):
         """Partition by partition."""
-        found, ended, consumer = [], set(), self.consumer()
+        found = []
+        ended = set()
+        consumer = self.consumer()
         partitions = range(self.topics().get(topic, 0))
         consumer.assign(
             [
@@ -115,7 +121,9 @@ class MockKafka:
 
 
 class TlsFront:
-    """The mock has no TLS, so this ends it in front of each broker, and the brokers give out its addresses."""
+    """The mock has no TLS, so this ends it in front of each broker, and the brokers give out its
+    addresses.
+    """
 
     def __init__(self, kafka, certificates, *, is_mutual=False):
         self._context = ssl.create_default_context(
@@ -125,13 +133,12 @@ class TlsFront:
             certificates / "server.pem", certificates / "server.key", KEY_PASSWORD
         )
         self._context.verify_mode = ssl.CERT_REQUIRED if is_mutual else ssl.CERT_NONE
-        self._behind, self._is_open = {}, True
+        self._behind = {}
+        self._is_open = True
         for broker, server in zip(_BROKERS, kafka.servers.split(","), strict=True):
             listener = socket.create_server(("127.0.0.1", 0))
-            self._behind[listener], self.port = (
-                int(server.rpartition(":")[2]),
-                listener.getsockname()[1],
-            )
+            self._behind[listener] = int(server.rpartition(":")[2])
+            self.port = listener.getsockname()[1]
             kafka.call("broker_set_host_port", broker, b"localhost", self.port)
         self._threads = [threading.Thread(target=self._accept)]
         self._threads[0].start()
