@@ -27,7 +27,9 @@ class MessageIds:
 
     def __init__(self, runs: Iterable[Sequence[Any]] = ()) -> None:
         #: The one that was extended longest ago comes first.
-        self._runs: dict[Run, None] = dict.fromkeys(runs)
+        self._runs: dict[Run, None] = {}
+        for stem, first, last in runs:
+            self._runs[stem, first, last] = None
         self._by_end = {(stem, last): first for stem, first, last in self._runs}
 
     def add(self, message_id: str) -> None:

@@ -1,6 +1,4 @@
-"""An environment whose adapter runs in processes of its own, between a file or a broker and a file
-or a broker.
-"""
+"""An environment whose adapter runs in processes of its own, between files and brokers."""
 
 import json
 import time
