@@ -260,7 +260,7 @@ class History:
         self.was_live = self.live
 
     def with_repeats(self, edited, unread, delivered):
-        """Each edited file comes again, whole and in order, and each other event once and in order."""
+        """Each edited file comes again, whole and in order, and each other event once."""
         repeated = {number for file in edited for number in file.numbers}
         for file in edited:
             assert [number for number in delivered if number in file.numbers] == file.numbers

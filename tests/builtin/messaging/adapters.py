@@ -24,7 +24,9 @@ class Notes(AbstractTarget):
         return True
 
     def note(self, event):
-        self.lines.append([event.operation, event.file_name, event.plain_data(), list(event.key), event.unchanged])
+        data = event.plain_data()
+        key = list(event.key)
+        self.lines.append([event.operation, event.file_name, data, key, event.unchanged])
 
     create = populate = insert = update = delete = note
 

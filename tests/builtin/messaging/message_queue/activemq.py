@@ -46,7 +46,7 @@ def stomp_client(port, *login, virtual_host=None):
 
 
 class ActiveMQ:
-    """Anyone may use the destinations `open.*`, and the user `operator` also the queues `closed.*`."""
+    """Anyone may use the destinations `open.*`, and `operator` also the queues `closed.*`."""
 
     def __init__(self, folder, certificates):
         need(LIBRARIES.is_dir() and shutil.which("javac"), "activemq with a JDK")
@@ -100,7 +100,7 @@ class ActiveMQ:
         return self.process.stdout.readline().strip()
 
     def jms_receive(self, destination):
-        """From the consumer that `listen` has made: whether it is persistent, its `source`, and its text."""
+        """Returns whether `listen`'s next message is persistent, its `source`, and its text."""
         is_persistent, source, text = self.jms("receive", destination).split()
         return is_persistent == "true", source, base64.b64decode(text).decode()
 
