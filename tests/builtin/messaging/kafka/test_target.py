@@ -41,7 +41,8 @@ def send(kafka, tmp_path):
         with Harness(
             Kafka, {"servers": kafka.servers} | settings, tmp_path, checking=checking
         ) as harness:
-            harness.feed(events)
+            if not checking:
+                harness.feed(events)
 
     return send
 

@@ -35,7 +35,8 @@ class TestConformance(TargetConformance):
 def send(queue, tmp_path):
     def send(events=(), checking=False, **settings):
         with Harness(MessageQueue, queue | settings, tmp_path, checking=checking) as harness:
-            harness.feed(events)
+            if not checking:
+                harness.feed(events)
 
     return send
 
