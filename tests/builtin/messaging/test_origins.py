@@ -1,6 +1,7 @@
 """Two origins under one file name stay apart on their way through a broker or a web service."""
 
 import contextlib
+import functools
 import json
 from unittest import mock
 
@@ -11,7 +12,7 @@ from admin_gui.builtin.kafka.target import Kafka
 from admin_gui.builtin.message_queue.target import MessageQueue
 from admin_gui.builtin.web_service import delivery
 from admin_gui.builtin.web_service.target import WebService
-from admin_gui.sdk import AdminError, Event, read_events
+from admin_gui.sdk import AdminError, Event, feeding, read_events
 from admin_gui.sdk.testing import Harness
 from tests.builtin.messaging.adapters import insert
 from tests.builtin.messaging.reading import opened
@@ -39,7 +40,9 @@ def typed_codes(bodies):
 
 @pytest.fixture
 def shared(monkeypatch):
-    monkeypatch.setattr(Kafka, "shares", lambda self, file_name: True)
+    """Has the harness tell a target that origins may share every file."""
+    sharing = functools.partial(feeding.Introduction, shares=lambda file_name: True)
+    monkeypatch.setattr(feeding, "Introduction", sharing)
 
 
 @pytest.fixture
