@@ -219,6 +219,13 @@ def test_pre_sql_runs_unasked_when_the_target_starts_from_the_beginning_again(st
 
 
 @only("sqlite")
+def test_pre_sql_runs_at_such_a_start_also_if_the_earlier_run_never_ended(store):
+    store.feed(insert(1))
+    run(store, insert(2), preSql="DELETE FROM f", starts_from_beginning=True)
+    assert store.rows() == [(2,)]
+
+
+@only("sqlite")
 def test_a_second_run_of_the_adapter_keeps_the_rows_that_pre_sql_would_delete(store, bare_plant):
     store.sql("CREATE TABLE f (isn INT PRIMARY KEY)")
     bare_plant.feed(*map(insert, range(10)))

@@ -101,7 +101,7 @@ def test_old_copies_are_erased_and_a_repeat_that_needs_one_stops(store, monkeypa
     monkeypatch.setattr(carry_log, "today", lambda: later)
     store.feed(insert(1, file="other"))
     assert store.rows("target_adapter_key_changes", "record_copy") == [(None,), (None,)]
-    with pytest.raises(Permanent, match="f, ISN 2: .* no longer kept"):
+    with pytest.raises(Permanent, match=r"f, ISN 2: .* no longer kept"):
         store.feed(*swap)
     assert first_keys(store) == {2: 1, 1: 2}
 

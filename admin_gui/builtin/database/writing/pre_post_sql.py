@@ -42,7 +42,9 @@ class RunScripts:
         """Begins a run unless one is under way. Returns whether anything was done."""
         is_first_run = self._is_first_run
         self._is_first_run = False
-        if self._phase is RunPhase.LOADING:
+        # Without a position, this is only a retry of the first run's first batch.
+        starts_over = is_first_run and self._bookkeeping.has_position
+        if self._phase is RunPhase.LOADING and not starts_over:
             return False
         if self._phase is RunPhase.AFTER:
             self.end_run()
