@@ -1,4 +1,4 @@
-"""Finds the wheel's packages, so that a new folder needs no listing. All else is in pyproject.toml."""
+"""Finds the wheel's packages, so that a new folder needs no listing in pyproject.toml."""
 
 from setuptools import find_packages, setup
 
