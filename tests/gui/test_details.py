@@ -48,3 +48,14 @@ def test_a_record_in_a_narrow_pane_shows_its_names_whole(qtbot):
     tree.show()
     tree.show_line(decode_line(json.dumps(event).encode()))
     assert tree.columnWidth(0) >= tree.sizeHintForColumn(0)
+
+
+def test_the_label_of_a_promotions_destination_is_level_with_it(operator, opened, site):
+    def measure(dialog):
+        label = dialog.fields.labelForField(dialog.to)
+        assert abs(label.geometry().center().y() - dialog.to.geometry().center().y()) <= 1
+        operator.press("Cancel", dialog)
+
+    operator.until(lambda: site.folder in operator.window.workspace.environments)
+    operator.until(lambda: operator.window.workspace.environments[site.folder].view)
+    operator.choose("Promote", measure)

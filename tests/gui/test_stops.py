@@ -53,3 +53,15 @@ def test_a_source_that_was_cut_short_can_be_retried_once_it_is_complete(operator
     bare_plant.feed(commit("7"))
     operator.press("Retry Now", monitor)
     operator.until(lambda: bare_plant.numbers() == [0])
+
+
+def test_a_paused_source_does_not_claim_to_have_read_all(plant):
+    plant.limit_journal(0.01)
+    plant.feed(insert(0))
+    plant.target()
+    plant.start()
+    plant.until(lambda: plant.reading("In").progress == 1)
+    plant.stop("Out")
+    plant.feed(*[insert(number, PAD="x" * 1000) for number in range(1, 20_000)])
+    plant.until(lambda: plant.worker("In").state == "Paused")
+    plant.until(lambda: plant.reading("In").progress < 1)

@@ -24,7 +24,10 @@ PACKAGE = """
             assert self.parameters["folder"].name == "ledger"
             assert self.parameters["limit"] == 9007199254740993
             assert self.parameters["password"] == "s3cr3t-word"
-            assert self.read_properties() == [{"field": "SALARY", "mask": True}, {"field": "NAME", "mask": False}]
+            assert self.read_properties() == [
+                {"field": "SALARY", "mask": True},
+                {"field": "NAME", "mask": False},
+            ]
             return True
 
     class Unreachable(AbstractTarget):
@@ -79,8 +82,8 @@ def test_an_operator_registers_a_package_edits_a_target_saves_and_checks(
 
     log = (folder / "logs" / "sqlrep.log").read_text()
     assert (
-        "information at startup:\nType : Ledger Feed\nName : Books\nDescription : For the accounts\nVersion : 4.2 ["
-        in log
+        "information at startup:\nType : Ledger Feed\nName : Books\n"
+        "Description : For the accounts\nVersion : 4.2 [" in log
     )
     assert "ART0411I" in log
     assert "State : Active" in log

@@ -6,7 +6,7 @@ import threading
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem
+from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QSizePolicy
 
 from admin_gui.gui.app.background import Background, LatestJob
 from admin_gui.gui.commands.command_context import CommandContext
@@ -46,7 +46,7 @@ class PromoteDialog(prompts.Dialog):
         self.tree = DifferenceTree(checkable=True)
         self.warning = labels.label(role="warning", wrap=True)
         self.warning.hide()
-        self.fields.add("To", layouts.row(self.to, layouts.STRETCH))
+        self.fields.add("To", self.to)
         self.body.addLayout(layouts.row(self.entries, self.tree), 1)
         self.body.addWidget(self.warning)
         width = min(980, context.parent.width() - _MARGIN_TO_WINDOW)
@@ -62,6 +62,7 @@ class PromoteDialog(prompts.Dialog):
 
     def _destinations(self, chosen: Path | None) -> QComboBox:
         box = labels.named(QComboBox(), "To", minimumWidth=220)
+        box.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         for environment in self._context.workspace.environments.values():
             if environment.view and environment.folder != self._origin:
                 icon = icons.icon("environment", environment.colour)
