@@ -1,5 +1,6 @@
-"""Renews the screenshots in docs/images from the real window. With no screen: xvfb-run -a make
-screenshots
+"""Renews the screenshots in docs/images from the real window.
+
+With no screen: xvfb-run -a make screenshots
 """
 
 import os
@@ -14,39 +15,48 @@ from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication, QWidget
 
 from admin_gui.gui.app.start import open_window
+from admin_gui.gui.app.window_controls import ViewName
 from admin_gui.gui.commands import editing, running
 from admin_gui.gui.dialogs.preferences import Preferences
 from admin_gui.gui.dialogs.promote_dialog import PromoteDialog
 from admin_gui.gui.theme import appearance
+from admin_gui.model.status import WorkerState
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 
 
 def wait(condition: Callable[[], object], seconds: float = 0.5) -> None:
-    """Until the condition has held for so long."""
-    deadline, since = time.monotonic() + 90, time.monotonic()
+    """Lets the window work until the condition has held for so long."""
+    since = time.monotonic()
+    deadline = since + 90
     while time.monotonic() - since < seconds:
         QApplication.processEvents()
         time.sleep(0.005)
-        since = since if condition() else time.monotonic()
+        if not condition():
+            since = time.monotonic()
         if time.monotonic() > deadline:
             sys.exit("The window did not get to where it should be photographed.")
 
 
 def photograph(widget: QWidget, name: str) -> None:
+    """Saves a picture of a widget, once it has settled."""
     wait(widget.isVisible, 1.5)
     widget.grab().save(str(IMAGES / f"{name}.png"))
 
 
 def admin(*words: object) -> None:
+    """Runs one of the program's commands."""
     subprocess.run(
         [sys.executable, "-m", "admin_gui", *map(str, words)], check=True, stdout=subprocess.DEVNULL
     )
 
 
 def main(scratch: Path) -> None:
-    admin("init", demo := scratch / "Demo", "--demo")
-    admin("init", production := scratch / "Production")
+    """Takes every picture, of environments that it makes in this folder."""
+    demo = scratch / "Demo"
+    production = scratch / "Production"
+    admin("init", demo, "--demo")
+    admin("init", production)
     admin("configure", production, "colour=red")
     application = QApplication(["screenshots", "-style", "Fusion"])
     application.setFont(QFont(["Inter", application.font().family()], 10))
@@ -56,7 +66,7 @@ def main(scratch: Path) -> None:
     wait(lambda: window.session.is_open and not window.workspace.environments[demo].unscanned)
     try:
         running.start.run(window.context)
-        wait(lambda: window.activity.state(demo, "Warehouse") == "Active", 2)
+        wait(lambda: window.activity.state(demo, "Warehouse") == WorkerState.ACTIVE, 2)
         appearance.choose("dark")
         running.show_events.run(window.context)
         photograph(window, "events")
@@ -67,7 +77,7 @@ def main(scratch: Path) -> None:
         for name in ("Warehouse", "Audit"):
             wait(lambda: window.workspace.view(demo).find("Fleet"))
             window.tabs.edit(demo, name)
-        window.show_view("Monitor")
+        window.show_view(ViewName.MONITOR)
         wait(lambda: True, 45)
         photograph(window, "window")
     finally:
@@ -86,7 +96,7 @@ def main(scratch: Path) -> None:
 
 with tempfile.TemporaryDirectory() as scratch:
     os.environ.update(
-        {f"XDG_{kind}_HOME": f"{scratch}/{kind}" for kind in ("CONFIG", "DATA", "CACHE")},
+        {f"XDG_{kind}_HOME": f"{scratch}/{kind}" for kind in ("CONFIG", "DATA", "CACHE", "STATE")},
         LOGNAME="adapter",
     )
     main(Path(scratch).resolve())
