@@ -32,7 +32,8 @@ def test_the_monitor_has_room_for_a_count_that_is_wider_than_its_title(operator,
     listing.setParent(operator.window)
     listing.show_rows([["13,782"] * len(monitor_view._COUNT_COLUMNS)])
     listing.show()
-    assert listing.table.columnWidth(0) >= listing.table.sizeHintForColumn(0)
+    # Qt cuts a text that fits only after its width has been rounded down.
+    assert listing.table.columnWidth(0) > listing.table.sizeHintForColumn(0)
 
 
 def test_a_record_in_a_narrow_pane_shows_its_names_whole(qtbot):
