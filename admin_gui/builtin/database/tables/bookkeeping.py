@@ -206,7 +206,8 @@ class Bookkeeping:
         It fails if the database went back to a backup, or if another process writes as this target.
         """
         update = self._positions.update().filter_by(owner=self.owner, position=self._position)
-        result = self._database.connection.execute(update.values(position=position))
+        # With a batch behind them, the statements of preSql are due again at a new beginning.
+        result = self._database.connection.execute(update.values(position=position, statements=0))
         if result.rowcount != 1:
             raise AdminError(
                 "The position in the database is not the one last written. It is read again."
