@@ -46,6 +46,11 @@ def give(target: object, **attributes: object) -> None:
             setattr(target, name, value)
 
 
+def has_stored_position(target: object) -> bool:
+    """Tells whether a target has that method. A subclass switches it off by setting it to None."""
+    return getattr(target, "stored_position", None) is not None
+
+
 def _option(target: object, name: str) -> Any:
     """Returns one of `AbstractTarget`'s attributes, also for a target that is no subclass of it."""
     return getattr(target, name, getattr(AbstractTarget, name))
@@ -78,7 +83,7 @@ class Feeder:
         if self.waits_for_full_batch:
             self._batch_seconds = _SHARE_OF_TIMEOUT * float(_option(target, "batch_timeout"))
         self.call_time_limit = float(_option(target, "call_time_limit"))
-        self.stores_position = hasattr(target, "stored_position")
+        self.stores_position = has_stored_position(target)
         #: The method that was called last, for a failure's message.
         self.method = "stored_position"
         #: Whether the target has been handed anything since the last commit.

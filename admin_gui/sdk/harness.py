@@ -18,7 +18,6 @@ from admin_gui.sdk.intake import read_events
 from admin_gui.sdk.metadata import flatten, typed_values, verified
 from admin_gui.sdk.parameters import Table
 
-_POSITION_OWNER = "0123456789abcdef0123456789abcdef:1"
 _SOURCE_NAME = "Employees"
 
 
@@ -46,6 +45,8 @@ class Harness:
         self.name = name
         self.checking = checking
         self.trying = trying
+        #: What the positions begin with. Set it before `with`, where two targets share a place.
+        self.position_owner = "0123456789abcdef0123456789abcdef:1"
         self._given_values = parameters
         self._property_rows = list(properties)
         #: The instance, while it is started.
@@ -119,7 +120,7 @@ class Harness:
                 raise AdminError(f"{step.name}: {step.explanation}")
 
     def _begin_feeding(self) -> feeding.Feeder:
-        introduction = feeding.Introduction(position_owner=_POSITION_OWNER)
+        introduction = feeding.Introduction(position_owner=self.position_owner)
         self._feeder = feeding.Feeder(self.target, introduction, clock=feeding.standing_clock)
         self.stored_position = self._feeder.stored_position()
         is_new = not self._event_count and not self.stored_position
@@ -141,7 +142,7 @@ class Harness:
         if self.trying:
             self.position = self.stored_position or ""
         else:
-            self.position = f"{_POSITION_OWNER}:{self._event_count}"
+            self.position = f"{self.position_owner}:{self._event_count}"
         return self.position
 
 

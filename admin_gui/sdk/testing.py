@@ -42,6 +42,7 @@ from typing import Any, ClassVar
 import pytest
 
 from admin_gui.sdk.errors import Permanent
+from admin_gui.sdk.feeding import has_stored_position
 from admin_gui.sdk.harness import Harness
 from admin_gui.sdk.metadata import verified
 from admin_gui.sdk.sample import sample_events
@@ -267,7 +268,7 @@ class TargetConformance:
         with harness:
             _expect_position(harness, harness.position)
             harness.feed(changes)
-        self._expect(harness, sample_events(), once=hasattr(self.target_class, "stored_position"))
+        self._expect(harness, sample_events(), once=has_stored_position(self.target_class))
 
     @pytest.mark.parametrize("has_run", [False, True], ids=["new", "has_run"])
     def test_try_writes_but_moves_no_position(self, harness: Harness, has_run: bool) -> None:
@@ -324,7 +325,7 @@ def _end_state(events: _Events) -> list[dict[str, Any]]:
 
 
 def _expect_position(harness: Harness, position: str | None) -> None:
-    if hasattr(harness.target, "stored_position"):
+    if has_stored_position(harness.target):
         found = harness.stored_position
         assert found == position, f"stored_position should return {position!r}, not {found!r}."
 

@@ -75,6 +75,21 @@ def test_the_harness_flushes_between_transactions_by_batch_size(tmp_path):
     assert flushed == [3, 5]
 
 
+def test_a_subclass_switches_an_inherited_stored_position_off_with_none(tmp_path):
+    suite, harness = conformance(tmp_path, stored_position=None)
+    suite.test_a_new_instance_goes_on_where_the_last_one_ended(harness)
+    assert harness.stored_position is None
+
+
+def test_the_harness_gives_out_the_positions_of_a_chosen_owner(tmp_path):
+    _, harness = conformance(tmp_path)
+    harness.position_owner = "journal:7"
+    with harness:
+        harness.feed(sample_events())
+        assert harness.target.position_owner == "journal:7"
+    assert harness.position.startswith("journal:7:")
+
+
 def test_the_harness_refuses_an_unknown_parameter_and_a_commit_that_says_no(tmp_path):
     with (
         pytest.raises(AdminError, match='no parameter "sise"'),

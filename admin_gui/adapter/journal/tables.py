@@ -58,7 +58,7 @@ SECOND_TABLES = {
     "starts": "first INTEGER PRIMARY KEY, token TEXT",
     # What a source keeps with `set_note`, as JSON.
     "notes": "source INTEGER, key TEXT, value TEXT, PRIMARY KEY (source, key)",
-    # What the adapter remembers about a source or target, as JSON. See `store.Fact`.
+    # What the adapter remembers about a source or target, as JSON. See `members.Fact`.
     "facts": "member INTEGER, name TEXT, value TEXT, PRIMARY KEY (member, name)",
     # The origin from which a target has had each file.
     "origins": "target INTEGER, file TEXT, origin TEXT, PRIMARY KEY (target, file)",

@@ -1,7 +1,5 @@
 """A database with a target that writes to it, and short ways to write events."""
 
-from unittest import mock
-
 import pytest
 import sqlalchemy as sa
 
@@ -51,23 +49,6 @@ def transaction(*events):
     return [*(each | {"tx": "t"} for each in events), {"op": "commit", "tx": "t"}]
 
 
-class _OwnedHarness(Harness):
-    """Gives the target the positions of a chosen journal and member."""
-
-    owner = "0123456789abcdef0123456789abcdef:1"
-
-    def _as_owner(self):
-        return mock.patch(f"{Harness.__module__}._POSITION_OWNER", self.owner)
-
-    def _begin_feeding(self):
-        with self._as_owner():
-            return super()._begin_feeding()
-
-    def _next_position(self):
-        with self._as_owner():
-            return super()._next_position()
-
-
 class Store:
     def __init__(self, kind, server, folder):
         self.kind, self.server, self.folder = kind, server, folder
@@ -77,10 +58,11 @@ class Store:
 
     def target(self, name="Test", checking=False, trying=False, owner=None, **parameters):
         parameters = {"url": self.url, **parameters}
-        harness = _OwnedHarness(
+        harness = Harness(
             Database, parameters, self.folder, name=name, checking=checking, trying=trying
         )
-        harness.owner = owner or harness.owner
+        if owner:
+            harness.position_owner = owner
         return harness
 
     def feed(self, *events, **parameters):
