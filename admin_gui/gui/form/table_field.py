@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QApplication, QToolButton, QToolTip
+from PySide6.QtWidgets import QApplication, QToolButton
 
+from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.form import spreadsheet
 from admin_gui.gui.form.field import CellAddress, FormField, Placement, line_height
 from admin_gui.gui.form.table_model import CellBlock, TableFieldModel
@@ -192,7 +193,9 @@ class TableField(FormField):
         right = min(wanted_right, len(self.parameter.columns))
         block = CellBlock(range(top, top + len(lines)), range(left, right))
         self.widget.select([block], top, left)
-        if right < wanted_right:
-            left_out = counted(wanted_right - right, "column")
-            corner = self.widget.mapToGlobal(self.widget.rect().topLeft())
-            QToolTip.showText(corner, f"Left out {left_out} that did not fit.", self.widget)
+        left_out = [cell for line in lines for cell in line[right - left :] if cell.strip()]
+        if left_out:
+            last_column = self.parameter.columns[-1].label
+            cells = counted(len(left_out), "cell")
+            message = f'Left out {cells} beyond the last column, "{last_column}".'
+            prompts.tell(self.widget, "Not all was pasted", message, "warning")

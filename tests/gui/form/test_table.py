@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QToolButton
 
+from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.form import spreadsheet
 from admin_gui.sdk import Boolean, Choice, File, Number, String, Table
 
@@ -129,6 +130,25 @@ def test_paste_from_a_spreadsheet_grows_the_table_and_skips_the_header(table, pr
         {"name": "a", "size": "1", "mask": "true", "case": "l", "note": 'x\n"y"', "key": ""},
         {"name": "b", "size": "", "mask": "false", "case": "", "note": "", "key": ""},
     ]
+
+
+@pytest.mark.parametrize(
+    ("pasted", "expected"),
+    [
+        ("a\tb\tc\nd\te\t\tf", ['Left out 2 cells beyond the last column, "Key".']),
+        ("a\tb\t\t", []),
+    ],
+)
+def test_filled_cells_that_are_pasted_beyond_the_last_column_are_reported(
+    table, press, monkeypatch, pasted, expected
+):
+    told = []
+    monkeypatch.setattr(prompts, "tell", lambda parent, title, message, icon: told.append(message))
+    form = table(rows("x"), (0, "note"))
+    QApplication.clipboard().setText(pasted)
+    press("Ctrl+V")
+    assert column(form, "note")[0] == "a"
+    assert told == expected
 
 
 def test_one_pasted_value_fills_the_selection(table, press):
