@@ -55,8 +55,10 @@ class _NeedsSchema(InvalidValue):
         super().__init__(
             f"Debezium sends the table {table!s:.80} with no schema. A decimal would then be "
             "stored as base64 (12.34 as BNI=), and a date or a time as a count. "
-            "Set value.converter.schemas.enable=true in Debezium and have it send the table "
-            "again, or put a create before these events. If the values are right as they are, "
+            "Set value.converter.schemas.enable=true in Debezium, remove the events that have no "
+            "schema from this source's input, and have the table sent again. If decimals and "
+            'dates come as readable text ("12.34", "2026-06-17"), a create before these events '
+            "will do. If the values are right as they are, "
             'turn on "Take values as written" (valuesAsWritten=true) for the source.'
         )
 

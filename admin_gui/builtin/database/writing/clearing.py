@@ -87,7 +87,8 @@ class Clearer:
         elif is_drop or self._dialect.has_rows(self._database.connection, table):
             raise Permanent(
                 f"{claim.file}: {kind} would {kind.verb} the table {table.name}, but {objection}. "
-                'To allow it, turn on "Refresh and drop may clear any table" (clearExisting).'
+                'To allow it, turn on "Refresh and drop may clear any table" (clearExisting). '
+                "Otherwise delete by hand the rows that should go, and set this transaction aside."
             )
 
     def keep_tables_of(self, changes: list[RecordChange]) -> None:
