@@ -87,6 +87,9 @@ class WorkerStatus(msgspec.Struct):
     #: The same, once the operator has set that message aside and until the source has passed it.
     skip: str = ""
     needs_position: bool = False
+    #: Whether a setting mends the last failure, and its key if it is one in particular.
+    needs_setting: bool = False
+    faulty_setting: str = ""
     #: Why a source is paused.
     note: str = ""
     #: The target whose undelivered events pause this source. Empty if no target reads the source.

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from admin_gui.sdk.component import LicenseDetails, Step
-from admin_gui.sdk.errors import AdminError, LoginRefused, Permanent, PositionNeeded
+from admin_gui.sdk.errors import AdminError, LoginRefused, Permanent, PositionNeeded, SettingNeeded
 from admin_gui.sdk.events import Command, Commit, Event
 from admin_gui.sdk.field import Field
 from admin_gui.sdk.parameters import (
@@ -55,6 +55,7 @@ __all__ = [
     "PositionNeeded",
     "ReadContext",
     "Resume",
+    "SettingNeeded",
     "Step",
     "String",
     "Table",

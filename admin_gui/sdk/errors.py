@@ -12,6 +12,17 @@ class Permanent(AdminError):
     """
 
 
+class SettingNeeded(Permanent):
+    """A target's failure that a setting mends. No event is to blame, so none can be set aside.
+
+    `key` names the setting, if it is one in particular.
+    """
+
+    def __init__(self, message: str, key: str = "") -> None:
+        super().__init__(message)
+        self.key = key
+
+
 class LoginRefused(AdminError):
     """A server has refused the user or the password.
 

@@ -300,15 +300,15 @@ class FileSchemas(dict[str | None, Schema]):
             origin=origin or origin_of(line),
         )
 
-    def item(self, line: Line) -> Event | Command | Commit:
+    def item(self, line: Line, origin: str | None = None) -> Event | Command | Commit:
         """Returns any line as what it stands for, and takes in a `create`."""
         if line.op == "commit":
             return Commit(line.tx)
         if line.op == "command":
-            return self.command(line)
+            return self.command(line, origin)
         if line.op == "create":
             self.declare(line)
-        return self.event(line)
+        return self.event(line, origin)
 
 
 @lru_cache(maxsize=256)

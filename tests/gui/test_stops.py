@@ -3,6 +3,7 @@
 # ruff: noqa: F811 (fixtures of other folders are imported, and then named as arguments)
 
 import pytest
+from PySide6.QtWidgets import QAbstractButton
 
 from tests.adapter.conftest import bare_plant, plant, recorder_scans  # noqa: F401
 from tests.adapter.lines import commit, insert
@@ -36,6 +37,21 @@ def test_a_target_that_has_failed_on_a_setting_is_red(operator, misspelt):
     monitor_with_failure(operator, misspelt)
     operator.until(lambda: "Out" in operator.window.workspace.invalid.get(misspelt.folder, ()))
     assert row_of(operator, "Out") == ("Failed", "error")
+
+
+def test_a_failure_on_a_setting_offers_no_setting_aside(operator, misspelt):
+    monitor = monitor_with_failure(operator, misspelt)
+    titles = [button.text() for button in monitor.trouble.findChildren(QAbstractButton)]
+    assert "Edit" in titles
+    assert "Set Aside…" not in titles
+
+
+def test_a_failure_on_a_setting_is_one_problem(operator, misspelt):
+    monitor_with_failure(operator, misspelt)
+    workspace = operator.window.workspace
+    operator.until(lambda: "Out" in workspace.invalid.get(misspelt.folder, ()))
+    found = workspace.problems[misspelt.folder]
+    assert [problem.key for problem in found if problem.name == "Out"] == ["@omit"]
 
 
 def test_a_failure_leads_to_the_editor(operator, misspelt):

@@ -26,7 +26,18 @@ from admin_gui.sdk.plurals import counted
 def problems(loaded: LoadedEnvironment) -> list[Problem]:
     """Returns all of an environment's problems, those of its adapter first."""
     overview = run_state.readable_overview(loaded, with_figures=False)
-    return of_adapter(loaded.folder, overview) + of_settings(loaded)
+    return merged(of_adapter(loaded.folder, overview), of_settings(loaded))
+
+
+def merged(adapter_problems: list[Problem], settings_problems: list[Problem]) -> list[Problem]:
+    """Returns both lists as one. A failure on a faulty setting is listed once, as that fault."""
+    faulty = {
+        (problem.name, problem.key)
+        for problem in settings_problems
+        if problem.key and problem.severity == Severity.ERROR
+    }
+    others = [problem for problem in adapter_problems if (problem.name, problem.key) not in faulty]
+    return others + settings_problems
 
 
 def of_folder(folder: Path) -> list[Problem]:
@@ -42,8 +53,8 @@ def of_adapter(folder: Path, overview: Overview) -> list[Problem]:
     """Returns the failures and warnings of the run that is under way, or of the last one."""
     found = []
 
-    def add(severity: Severity, message: str, name: str | None = None) -> None:
-        found.append(Problem(severity, folder, message, name, is_of_adapter=True))
+    def add(severity: Severity, message: str, name: str | None = None, key: str = "") -> None:
+        found.append(Problem(severity, folder, message, name, key or None, is_of_adapter=True))
 
     if overview.status.message:
         add(Severity.ERROR, overview.status.message)
@@ -54,7 +65,7 @@ def of_adapter(folder: Path, overview: Overview) -> list[Problem]:
         if worker.state == WorkerState.DISABLED:
             continue
         if each.failure:
-            add(Severity.ERROR, f"{worker.state}: {each.failure}", name)
+            add(Severity.ERROR, f"{worker.state}: {each.failure}", name, worker.faulty_setting)
         elif worker.state == WorkerState.STOPPED and overview.status.is_running:
             add(Severity.WARNING, "It is stopped, while the adapter runs.", name)
         for warning in worker.warnings:

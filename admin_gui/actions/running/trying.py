@@ -18,7 +18,7 @@ from admin_gui.adapter.log import log_file
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.status_file import read_status
 from admin_gui.adapter.supervisor.worker_config import launch_of
-from admin_gui.adapter.workers import positions, trial_input, try_worker
+from admin_gui.adapter.workers import positions, target_origins, trial_input, try_worker
 from admin_gui.adapter.workers.choices import choices_of
 from admin_gui.adapter.workers.trial_messages import TRY_WORKER, TryJob
 from admin_gui.environment import registry
@@ -109,6 +109,7 @@ class PreparedTry:
     def _count_selected_events(self) -> int:
         selection = trial_input.selection_for(self._lines, self._choices, self._loaded.folder)
         selection.refuse_unknown_fields()
+        trial_input.refuse_second_origin(self._lines, selection, self._earlier_origins())
         items = trial_input.selected(self._lines, selection)
         count = sum(not isinstance(item, Commit) for item in items)
         if not count:
@@ -118,6 +119,17 @@ class PreparedTry:
             )
             raise AdminError(" ".join([refusal, *self._name_faults]))
         return count
+
+    def _earlier_origins(self) -> dict[str, str]:
+        if self._events.input is TryInput.SAMPLE:
+            return {}  # its origin is invented, and its keys are those of no real record
+        with membership.existing(self._loaded.folder) as journal:
+            if journal is None:
+                return {}
+            member = journal.member(Kind.TARGET, self._target.name)
+            if member is None:
+                return {}
+            return target_origins.stored_origins(journal, member)
 
     def _refuse_if_running(self) -> None:
         # A second instance would write beside the first, and could put back an old position.

@@ -178,7 +178,7 @@ class Subscription:
         told.edited = {folded(entry.name) for entry in entries}
 
     def _tell_problems(self, told: _Told) -> None:
-        found = told.adapter_problems + (told.settings_problems or [])
+        found = problems.merged(told.adapter_problems, told.settings_problems or [])
         self._update.problems[told.environment.folder] = found
 
     def _scan_what_is_new(self) -> None:

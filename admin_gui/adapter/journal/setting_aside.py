@@ -50,7 +50,13 @@ def refuse_unless_stuck(
 
     `shown` is the position of the transaction that the operator was asked about.
     """
-    if worker is None or worker.state not in FAILING or not worker.can_set_aside:
+    if worker is None or worker.state not in FAILING:
+        raise _not_stuck(name)
+    if worker.needs_setting:
+        raise AdminError(
+            f"{name} waits for a setting, so setting aside would only lose events. {worker.error}"
+        )
+    if not worker.can_set_aside:
         raise _not_stuck(name)
     if shown not in (None, worker.stuck_at):
         raise AdminError(

@@ -92,6 +92,8 @@ class WorkerRecord:
         status.traceback = self.mask(failure.startup.traceback)
         status.event = self._shown(failure.details.event)
         status.needs_position = failure.details.needs_position
+        status.needs_setting = failure.details.needs_setting
+        status.faulty_setting = failure.details.faulty_setting
         status.is_login_refused = failure.details.is_login_refused
         status.digest = failure.details.digest
         status.can_set_aside = bool(status.digest)
@@ -133,7 +135,8 @@ class WorkerRecord:
             if culprit:
                 text = culprit.text[: reading.EXCERPT_BYTES].decode(errors="replace")
                 self._status.event = self._shown(text)
-                self._status.can_set_aside = True
+                # Where a setting is at fault, the next transaction would stop it just the same.
+                self._status.can_set_aside = not self._status.needs_setting
                 self._status.stuck_at = position
 
     def _shown(self, event: str) -> str:

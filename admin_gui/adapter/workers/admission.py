@@ -18,7 +18,6 @@ from admin_gui.adapter.workers.same_origins import SameOrigins
 from admin_gui.adapter.workers.selection import Selection
 from admin_gui.adapter.workers.target_origins import TargetOrigins
 from admin_gui.model.known_names import KnownFile
-from admin_gui.sdk.errors import Permanent
 from admin_gui.sdk.event_format import FileSchemas, Line, decode_line, decode_lines, origin_of
 from admin_gui.sdk.origins import may_be_same, numbered_origin
 
@@ -82,7 +81,7 @@ class Admission:
         return self._states[source_id]
 
     def judge(self, line: Line, source: SourceState) -> Verdict:
-        """Returns whether and how the target gets a line. Raises `Permanent` if it must stop."""
+        """Returns whether and how the target gets a line. Raises `SettingNeeded` at a stop."""
         self._refuse_unclear_list(line)
         true_origin = self._same.representative(origin_of(line) or self._first_origin(line, source))
         origin = true_origin
@@ -129,7 +128,7 @@ class Admission:
         self._search(lambda: [""] if self.selection.doubt_about(line) else [])
         doubt = self.selection.doubt_about(line)
         if doubt:
-            raise Permanent(doubt)
+            raise doubt
 
     def _files_of(self, source: SourceState) -> dict[str, KnownFile]:
         # Looked up anew, since the source may have been renamed or removed while the target runs.

@@ -111,6 +111,9 @@ class FailureDetails(Struct):
     is_permanent: bool = False
     is_login_refused: bool = False
     needs_position: bool = False
+    #: A setting mends it, and this is its key if it is one in particular.
+    needs_setting: bool = False
+    faulty_setting: str = ""
     #: The beginning and the digest of a message that a source cannot read.
     event: str = ""
     digest: str = ""

@@ -17,7 +17,7 @@ from admin_gui.model.name_lists import (
     unknown_names,
 )
 from admin_gui.model.standard_settings import FILES, OMIT, SUBSCRIPTIONS
-from admin_gui.sdk.errors import Permanent
+from admin_gui.sdk.errors import SettingNeeded
 from admin_gui.sdk.event_format import Line
 from admin_gui.sdk.events import Event
 from admin_gui.sdk.field import Field
@@ -57,7 +57,7 @@ class Selection:
         self._choices = choices
         self._known = known
         self._source_names = {name.casefold() for name in source_names}
-        self._same = SameOrigins(choices.same_origins)
+        self.same_origins = SameOrigins(choices.same_origins)
         self.confirmed = confirmed_names(choices.confirmed)
         self._files = self._names(choices.files, NameKind.FILES) or [_ALL]
         self._subscriptions = self._names(choices.subscriptions, NameKind.SUBSCRIPTIONS) or [_ALL]
@@ -88,15 +88,17 @@ class Selection:
         return self._unknown(self._choices.omit, NameKind.FIELDS)
 
     def refuse_unknown_fields(self) -> None:
-        """Raises `Permanent` for a misspelt name, which would let out the field it was to hold."""
+        """Raises `SettingNeeded` for a misspelt name, which would let its field out."""
         if _ALL in self._omit:
-            raise Permanent(f'{OMIT.label} (omit): "*" is no field. Name each one to leave out.')
+            message = f'{OMIT.label} (omit): "*" is no field. Name each one to leave out.'
+            raise SettingNeeded(message, OMIT.key)
         names = self.unknown_fields()
         if names:
-            raise Permanent(f"{OMIT.label} (omit): {explain(names, self._known, NameKind.FIELDS)}")
+            message = f"{OMIT.label} (omit): {explain(names, self._known, NameKind.FIELDS)}"
+            raise SettingNeeded(message, OMIT.key)
 
-    def doubt_about(self, line: Line) -> str:
-        """Says why it cannot be told whether a line is wanted, or returns the empty text.
+    def doubt_about(self, line: Line) -> SettingNeeded | None:
+        """Returns the error to raise if it cannot be told whether a line is wanted.
 
         That is so where its name is one word of a name that is not known.
         """
@@ -111,8 +113,9 @@ class Selection:
                 words = [word.rpartition(":")[2] for word in name.casefold().split()]
                 if len(words) > 1 and own_name.casefold() in words:
                     key = parameter.key.removeprefix("@")
-                    return f"{parameter.label} ({key}): {explain([name], self._known, kind)}"
-        return ""
+                    message = f"{parameter.label} ({key}): {explain([name], self._known, kind)}"
+                    return SettingNeeded(message, parameter.key)
+        return None
 
     def wants_file(self, file: str, origin: str | None) -> bool:
         """Tells whether a file is selected, by this origin or one that is declared the same."""
@@ -157,7 +160,7 @@ class Selection:
         return event
 
     def _all_names(self, origin: str | None) -> Sequence[str | None]:
-        return [None] if origin is None else self._same.all_names(origin)
+        return [None] if origin is None else self.same_origins.all_names(origin)
 
     def _is_named_in_omit(self, group: _Group, name: str) -> bool:
         has_true_origin = (group.origin or "").casefold() not in self._source_names

@@ -2,13 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.workers.same_origins import SameOrigins
-from admin_gui.sdk.errors import Permanent
+from admin_gui.sdk.errors import SettingNeeded
 from admin_gui.sdk.origins import may_be_same
+
+
+class FileOrigins:
+    """Remembers the origin of each file name, beginning with the `earlier` ones."""
+
+    def __init__(self, earlier: Mapping[str, str], same: SameOrigins) -> None:
+        self._origins = {file: same.representative(origin) for file, origin in earlier.items()}
+
+    def admit(self, file: str, origin: str, is_selected: Callable[[str, str], bool]) -> bool:
+        """Notes a file's origin, and returns whether that is news.
+
+        Raises `SettingNeeded` if the file has had another origin that is still selected.
+        """
+        earlier = self._origins.get(file.casefold())
+        if earlier is not None:
+            if may_be_same(earlier, origin):
+                if len(origin) <= len(earlier):  # it tells no more than the earlier one did
+                    return False
+            elif is_selected(file, earlier):
+                raise SettingNeeded(_two_origins(file, earlier, origin))
+        self._origins[file.casefold()] = origin
+        return True
 
 
 class TargetOrigins:
@@ -17,22 +39,20 @@ class TargetOrigins:
     def __init__(self, journal: Journal, target: Member, same: SameOrigins) -> None:
         self._journal = journal
         self._target = target
-        rows = journal.execute("SELECT file, origin FROM origins WHERE target = ?", target.id)
-        self._origins = {file: same.representative(origin) for file, origin in rows}
+        self._origins = FileOrigins(stored_origins(journal, target), same)
 
     def admit(self, file: str, origin: str, is_selected: Callable[[str, str], bool]) -> None:
-        """Notes a file's origin. Raises `Permanent` if it has had another that it still selects."""
-        earlier = self._origins.get(file.casefold())
-        if earlier is not None:
-            if may_be_same(earlier, origin):
-                if len(origin) <= len(earlier):  # it tells no more than the earlier one did
-                    return
-            elif is_selected(file, earlier):
-                raise Permanent(_two_origins(file, earlier, origin))
-        self._origins[file.casefold()] = origin
+        """Does what `FileOrigins.admit` does, and stores the news."""
+        if not self._origins.admit(file, origin, is_selected):
+            return
         with self._journal.transaction():
             query = "INSERT OR REPLACE INTO origins VALUES (?, ?, ?)"
             self._journal.execute(query, self._target.id, file.casefold(), origin)
+
+
+def stored_origins(journal: Journal, target: Member) -> dict[str, str]:
+    """Returns the origin of each file that a target has had."""
+    return dict(journal.execute("SELECT file, origin FROM origins WHERE target = ?", target.id))
 
 
 def _two_origins(file: str, earlier: str, origin: str) -> str:

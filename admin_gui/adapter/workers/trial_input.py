@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.workers.choices import Choices
 from admin_gui.adapter.workers.selection import Selection
+from admin_gui.adapter.workers.target_origins import FileOrigins
 from admin_gui.model.entries import Kind
 from admin_gui.model.known_names import KnownNames
 from admin_gui.sdk.event_format import (
@@ -120,6 +121,23 @@ def selection_for(
     return Selection(choices, known)
 
 
+def refuse_second_origin(
+    lines: Iterable[Replayed], selection: Selection, earlier: Mapping[str, str]
+) -> None:
+    """Raises `SettingNeeded` if the lines would give a target two origins under one file name.
+
+    `earlier` has the origin of each file that the adapter has given it.
+    """
+    origins = FileOrigins(earlier, selection.same_origins)
+    for replayed in lines:
+        line = decode_line(replayed.text)
+        origin = selection.same_origins.representative(origin_of(line))
+        if not line.file or not origin or selection.shares(line.file):
+            continue
+        if selection.wants(line, origin):
+            origins.admit(line.file, origin, selection.wants_file)
+
+
 def items(lines: Sequence[Replayed], choices: Choices) -> Iterator[Event | Command | Commit]:
     """Yields what a target with these choices is given of some lines."""
     return selected(lines, selection_for(lines, choices))
@@ -132,8 +150,9 @@ def selected(lines: Iterable[Replayed], selection: Selection) -> Iterator[Event 
         if source not in sources:
             sources[source] = FileSchemas(source, key)
         line = decode_line(text)
-        item = sources[source].item(line)
+        origin = selection.same_origins.representative(origin_of(line))
+        item = sources[source].item(line, origin)
         if isinstance(item, Commit):
             yield item
-        elif selection.wants(line, origin_of(line)):
+        elif selection.wants(line, origin):
             yield selection.trimmed(item) if isinstance(item, Event) else item

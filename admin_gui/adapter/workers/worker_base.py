@@ -16,7 +16,7 @@ from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading import lifecycle
 from admin_gui.packages.process import failures
 from admin_gui.packages.process.channel import Channel
-from admin_gui.sdk.errors import LoginRefused
+from admin_gui.sdk.errors import LoginRefused, SettingNeeded
 from admin_gui.sdk.reader import ReadContext
 
 log = logging.getLogger("target_adapter")
@@ -86,6 +86,9 @@ class WorkerBase:
         """Completes `failure_details`, just before they are sent."""
         self.failure_details.is_final = self.hosted.context.error is not None
         self.failure_details.is_login_refused = isinstance(self.hosted.error, LoginRefused)
+        if isinstance(self.hosted.error, SettingNeeded):
+            self.failure_details.needs_setting = True
+            self.failure_details.faulty_setting = self.hosted.error.key
 
     def fail(self, error: BaseException, subject: str) -> None:
         """Notes what `subject` has raised. Only the first failure is kept."""

@@ -23,6 +23,7 @@ from admin_gui.sdk import (
     Event,
     Layout,
     Permanent,
+    SettingNeeded,
     Step,
     String,
     encode_event,
@@ -137,7 +138,7 @@ class Kafka(forwarding.ForwardingTarget):
 
         topic = _PLACEHOLDER.sub(fill_in, self._pattern)
         if not TOPIC_NAME.fullmatch(topic):
-            raise Permanent(
+            raise SettingNeeded(
                 f'"{topic:.60}" is too long for a topic, or only dots. Change the Topic (topic).'
             )
         if topic not in self._found:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from admin_gui.builtin.database.changes.change_types import FileId, SourceFile
 from admin_gui.builtin.database.values.flatten import FieldPath, FlatTable, names_in
-from admin_gui.sdk import AbstractTarget, Permanent
+from admin_gui.sdk import AbstractTarget, SettingNeeded
 from admin_gui.sdk.name_lists import split_names
 
 #: From this likeness on, a name counts as a misspelling. Two swapped letters of four reach it.
@@ -81,17 +81,19 @@ class ChosenColumns:
             if name not in known and name not in self._target.confirmed_names
         ]
         if unknown and file.fields:
-            raise Permanent(
+            raise SettingNeeded(
                 f"Columns names {', '.join(unknown)}, which the file {file.id.name} does not have. "
-                "Correct the name, or give this target only the files that have it."
+                "Correct the name, or give this target only the files that have it.",
+                "column",
             )
         for name in unknown:
             meant = _misspelt_field(name, known.difference(selection.places))
             if meant:
-                raise Permanent(
+                raise SettingNeeded(
                     f"Columns names {name}, which no record of {file.id.name} has had, and leaves "
                     f"out {meant}. Correct the name, or add it to the confirmed names "
-                    "(confirmedNames)."
+                    "(confirmedNames).",
+                    "column",
                 )
             if (file.id, name) not in self._warned:
                 self._warned.add((file.id, name))

@@ -12,7 +12,7 @@ from admin_gui.builtin.database.tables.bookkeeping import OWN_TABLES, Bookkeepin
 from admin_gui.builtin.database.tables.catalog import Catalog
 from admin_gui.builtin.database.tables.claims import Claim, ClaimedTable
 from admin_gui.builtin.database.values.flatten import EACH, FieldPath, names_in
-from admin_gui.sdk import AbstractTarget, AdminError, Permanent
+from admin_gui.sdk import AbstractTarget, AdminError, SettingNeeded
 from admin_gui.sdk.origins import may_be_same
 
 
@@ -207,7 +207,7 @@ class TableOwnership:
         short = "_".join([claim.stem, *lists])
         long = "_".join([claim.stem, *names_in(path)])
         if short.lower() in OWN_TABLES:
-            raise Permanent(
+            raise SettingNeeded(
                 f"{claim.file}: the adapter keeps its own records in {short}. Name another table."
             )
         taken = {claimed.name.lower() for claimed in claim.tables}
@@ -250,7 +250,7 @@ class TableOwnership:
                 " If the file has only moved, say so in the environment's settings "
                 f'(sameOrigins="{other.origin} = {claim.origin}").'
             )
-        raise Permanent(message)
+        raise SettingNeeded(message)
 
     def _may_share(self, claim: Claim, other: Claim) -> bool:
         settings = self._settings

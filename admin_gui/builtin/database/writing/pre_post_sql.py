@@ -8,7 +8,7 @@ import re
 from admin_gui.builtin.database.connecting.connection import DatabaseConnection
 from admin_gui.builtin.database.settings import DatabaseSettings, PreSqlRuns
 from admin_gui.builtin.database.tables.bookkeeping import Bookkeeping
-from admin_gui.sdk import AdminError, Permanent
+from admin_gui.sdk import AdminError, SettingNeeded
 
 
 class RunPhase(enum.StrEnum):
@@ -55,7 +55,7 @@ class RunScripts:
 
     def _is_pre_sql_due_again(self) -> bool:
         if self._settings.pre_sql and self._settings.pre_sql_runs is PreSqlRuns.ASK:
-            raise Permanent(
+            raise SettingNeeded(
                 "This run brings only the events since the last one, so SQL before (preSql) that "
                 "empties a table would lose the earlier rows. Nothing was run. "
                 'Set "Run SQL before" to the first run only (preSqlRuns=first) '
