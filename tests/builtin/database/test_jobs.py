@@ -225,6 +225,24 @@ def test_pre_sql_runs_at_such_a_start_also_if_the_earlier_run_never_ended(store)
     assert store.rows() == [(2,)]
 
 
+def test_pre_sql_of_such_a_start_is_not_repeated_when_the_first_batch_is_tried_again(store):
+    store.sql("CREATE TABLE f (isn INT PRIMARY KEY)", "CREATE TABLE old (isn INT)")
+    run(store, insert(1))
+    with pytest.raises(AdminError, match="does not fit"):
+        run(store, insert("two"), preSql="DROP TABLE old", starts_from_beginning=True)
+    run(store, insert(2), preSql="DROP TABLE old", starts_from_beginning=True)
+    assert store.rows() == [(1,), (2,)]
+
+
+@only("sqlite")
+def test_pre_sql_runs_at_each_such_start_that_follows_a_batch(store):
+    for number in (1, 2, 3):
+        with store.target(preSql="DROP TABLE IF EXISTS f") as harness:
+            harness.target.starts_from_beginning = True
+            harness.feed([insert(number)])
+    assert store.rows() == [(3,)]
+
+
 @only("sqlite")
 def test_a_second_run_of_the_adapter_keeps_the_rows_that_pre_sql_would_delete(store, bare_plant):
     store.sql("CREATE TABLE f (isn INT PRIMARY KEY)")

@@ -42,15 +42,18 @@ class RunScripts:
         """Begins a run unless one is under way. Returns whether anything was done."""
         is_first_run = self._is_first_run
         self._is_first_run = False
-        # Without a position, this is only a retry of the first run's first batch.
-        starts_over = is_first_run and self._bookkeeping.has_position
+        # Each batch resets the count of statements. With no batch since preSql, this is a retry.
+        has_written_batch = self._bookkeeping.has_position and not self._statements_done
+        starts_over = is_first_run and has_written_batch
         if self._phase is RunPhase.LOADING and not starts_over:
             return False
         if self._phase is RunPhase.AFTER:
             self.end_run()
+        statements_done = 0
         if is_first_run or self._phase is RunPhase.BEFORE or self._is_pre_sql_due_again():
             self._run_script(RunPhase.BEFORE, self._settings.pre_sql)
-        self._commit_progress(RunPhase.LOADING, 0)
+            statements_done = len(self._settings.pre_sql)
+        self._commit_progress(RunPhase.LOADING, statements_done)
         return True
 
     def _is_pre_sql_due_again(self) -> bool:
