@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from admin_gui.actions.running import interruptions
-from admin_gui.adapter.journal import membership, setting_aside
+from admin_gui.adapter.journal import enrolment, membership, setting_aside
 from admin_gui.adapter.journal.members import Doubt, Fact
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.status.status_file import (
@@ -116,7 +116,7 @@ def _effects(folder: Path, entry: Entry) -> dict[Resume, str]:
     """Refuses at once where there is nothing to choose, so that nobody is asked in vain."""
     with membership.existing(folder) as journal:
         member = journal.member_for(entry) if journal else None
-        if journal is None and read_status(folder).find(entry.name):
+        if journal is None and (enrolment.has_run(folder) or read_status(folder).find(entry.name)):
             raise AdminError(
                 "The journal is gone. Restore state/ from a backup, "
                 "or start the adapter first and then choose."

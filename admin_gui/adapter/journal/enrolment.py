@@ -10,7 +10,7 @@ from admin_gui.adapter.journal.shared_counters import FOREIGN_JOURNAL, FlushMark
 from admin_gui.adapter.journal.store import Journal, counters_folder
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.files import write_file
-from admin_gui.environment.folder import logs_folder
+from admin_gui.environment.folder import LOGS, logs_folder
 from admin_gui.model.entries import Entry, Kind, folded
 from admin_gui.model.standard_settings import START_FROM, setting
 from admin_gui.sdk.reader import Resume
@@ -52,8 +52,9 @@ def enrol(journal: Journal, loaded: LoadedEnvironment, starting: list[Entry]) ->
         for target in journal.members(Kind.TARGET):
             if journal.position(target) > journal.head:
                 _distrust_position(journal, target)
-    if journal.members(Kind.TARGET) and not _has_run_path(journal).exists():
-        write_file(_has_run_path(journal), _HAS_RUN_TEXT.encode())
+    if journal.members(Kind.TARGET) and not has_run(journal.folder):
+        logs_folder(journal.folder)
+        write_file(_has_run_path(journal.folder), _HAS_RUN_TEXT.encode())
     return gone
 
 
@@ -93,13 +94,18 @@ def _note_who_is_present(journal: Journal, loaded: LoadedEnvironment) -> list[st
     return gone
 
 
-def _has_run_path(journal: Journal) -> Path:
+def has_run(folder: Path) -> bool:
+    """Tells whether targets have had positions here, also after state/ is lost."""
+    return _has_run_path(folder).exists()
+
+
+def _has_run_path(folder: Path) -> Path:
     """Returns a file that outlasts state/, so that no target passes for new when that is lost."""
-    return logs_folder(journal.folder) / "has-run"
+    return folder / LOGS / "has-run"
 
 
 def _has_run_with_another_journal(journal: Journal) -> bool:
-    if _has_run_path(journal).exists():
+    if has_run(journal.folder):
         return True
     for path in counters_folder(journal.folder).glob("[0-9]*"):
         if shared_counters.read(path)[Slot.JOURNAL_STAMP] not in (0, journal.stamp):

@@ -252,3 +252,11 @@ def test_the_room_of_one_large_transaction_is_given_back(plant):
         sum(path.stat().st_size for path in (plant.folder / "state").glob("journal.db*"))
         < 2 * 2**20
     )
+
+
+def test_choosing_a_position_just_after_the_state_is_lost_says_so(plant, admin):
+    plant.target()
+    plant.run()
+    lose_the_state(plant)
+    refused = admin("position", plant.folder, "Out", "now", "--yes", status=1)
+    assert "The journal is gone" in refused.stderr
