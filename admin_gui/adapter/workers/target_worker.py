@@ -82,6 +82,7 @@ class _TargetWorker(WorkerBase):
         self._position = 0
         self._have_sources_ended = False
         self._is_finishing = False
+        self._is_writing_batch = False
         self._is_asked_to_stop = False
 
     def run(self) -> None:
@@ -296,13 +297,15 @@ class _TargetWorker(WorkerBase):
         return self._feeder.waiting_events >= self._small_batches.size
 
     def _flush(self) -> None:
-        has_batch = self._feeder.waiting_events > 0
+        self._is_writing_batch = self._feeder.waiting_events > 0
         self._counters[Slot.SIGNS_OF_LIFE] += 1
         self._feeder.flush(lambda: positions.text(self._journal, self._member, self._position))
-        if has_batch:
-            self._counters[Slot.FLUSHED] = self._position + 1
 
     def _move_position(self) -> None:
+        # In this order, or a store that is restored after a kill in between would skip a batch.
+        if self._is_writing_batch:
+            self._is_writing_batch = False
+            self._counters[Slot.FLUSHED] = self._position + 1
         self._counters[_POSITION] = self._position
         self._durable_counts[:] = self._counts
 
