@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from admin_gui.builtin.database.connecting.connection import DatabaseConnection, DatabaseFailure
-from admin_gui.builtin.database.dialects.base import Cause
+from admin_gui.builtin.database.dialects.base import Cause, Right
 from admin_gui.builtin.database.settings import DatabaseSettings
 from admin_gui.builtin.database.tables.bookkeeping import (
     CARRY_LOG,
@@ -118,9 +118,9 @@ def _missing_right(catalog: Catalog, settings: DatabaseSettings, target: str) ->
     needed.append(CARRY_LOG)
     for name in dict.fromkeys(filter(None, map(find, needed))):
         table = catalog.read(name)
-        rights = ["INSERT"]
+        rights = [Right.INSERT]
         if settings.is_replica or name.lower() in OWN_TABLES:
-            rights += ["UPDATE", "DELETE"]
+            rights += [Right.UPDATE, Right.DELETE]
         for right in rights:
             if not dialect.may_write(connection, table, right):
                 return f"{user} lacks {right} on the table {name}. Have it granted."

@@ -132,20 +132,20 @@ class Server:
             self._process.wait()
 
     def url(self, database=None, user="tester", password=PASSWORD):
-        return f"{self.scheme}://{user}:{password}@127.0.0.1:{self.port}/{database or self.own_database}"
+        database = database or self.own_database
+        return f"{self.scheme}://{user}:{password}@127.0.0.1:{self.port}/{database}"
 
     def new_database(self):
-        execute(self.url(), f"CREATE DATABASE {(name := f'd{uuid.uuid4().hex[:12]}')}")
+        name = f"d{uuid.uuid4().hex[:12]}"
+        execute(self.url(), f"CREATE DATABASE {name}")
         return self.url(name)
 
 
 class Postgresql(Server):
-    scheme, programs, own_database, crash_signal = (
-        "postgresql",
-        ("initdb", "postgres"),
-        "postgres",
-        3,
-    )
+    scheme = "postgresql"
+    programs = ("initdb", "postgres")
+    own_database = "postgres"
+    crash_signal = 3
 
     def _setup(self):
         self._write("password", PASSWORD)
@@ -164,12 +164,17 @@ class Postgresql(Server):
         execute(self.url(), f"CREATE USER {name} PASSWORD '{PASSWORD}'")
 
     def close_connections(self, database):
-        query = f"SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = '{database}'"
+        query = (
+            "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = "
+            f"'{database}'"
+        )
         return len(execute(self.url(), query))
 
 
 class PostgresqlWithTls(Postgresql):
-    """It offers TLS, and asks the user `plain` for the password itself. The user `no_tls` may not use TLS."""
+    """It offers TLS, and asks the user `plain` for the password itself. The user `no_tls` may not
+    use TLS.
+    """
 
     def _install(self):
         super()._install()
@@ -191,14 +196,14 @@ class PostgresqlWithTls(Postgresql):
 
 
 class Pgbouncer(Server):
-    """It lends one connection for each of a server's databases, to one transaction or one session at a time."""
+    """It lends one connection for each of a server's databases, to one transaction or one session
+    at a time.
+    """
 
-    scheme, programs, own_database, crash_signal = (
-        "postgresql",
-        ("pgbouncer", "pgbouncer"),
-        "postgres",
-        9,
-    )
+    scheme = "postgresql"
+    programs = ("pgbouncer", "pgbouncer")
+    own_database = "postgres"
+    crash_signal = 9
 
     def __init__(self, server, mode):
         super().__init__()
@@ -227,12 +232,10 @@ class Pgbouncer(Server):
 
 
 class Mariadb(Server):
-    scheme, programs, own_database, crash_signal = (
-        "mysql",
-        ("mariadb-install-db", "mariadbd"),
-        "mysql",
-        9,
-    )
+    scheme = "mysql"
+    programs = ("mariadb-install-db", "mariadbd")
+    own_database = "mysql"
+    crash_signal = 9
 
     def _setup(self):
         self._write(
@@ -251,7 +254,8 @@ class Mariadb(Server):
         ]
 
     def _options(self):
-        # With no strict mode, as on many old servers, the server itself would cut and round in silence.
+        # With no strict mode, as on many old servers, the server itself would cut and round in
+        # silence.
         options = (
             f"--bind-address=127.0.0.1 --port={self.port} --socket={self.folder}/socket --sql-mode="
         )

@@ -246,7 +246,7 @@ def test_the_tables_equal_a_replay_for_any_changes_batch_size_and_crash_point(st
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(change_builder, "PORTION_BYTES", 900 if has_small_parts else 2**20)
             patch.setattr(collapsed_changes, "SLICE_BYTES", 600)
-            patch.setattr(postgresql, "FEW", 3)
+            patch.setattr(postgresql, "FEWEST_STAGED_ROWS", 3)
             with harness:
                 harness.feed([first])
                 harness.target.flush(f"journal:{file}:0")

@@ -4,11 +4,13 @@ import contextlib
 import socket
 import struct
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import pytest
 
 from admin_gui.builtin.connections import plain_login
 from admin_gui.builtin.database.connecting.url import parse
+from admin_gui.builtin.database.dialects import mysql_wide_tables
 from admin_gui.builtin.database.target import Database
 from admin_gui.sdk import AdminError, LoginRefused
 from tests.builtin.database import servers
@@ -16,7 +18,9 @@ from tests.builtin.database.asking import failed_step, steps
 from tests.builtin.database.servers import PASSWORD
 from tests.builtin.database.store import (
     Store,
+    create,
     delete,
+    field,
     insert,
     on_mysql_family,
     on_servers,
@@ -163,7 +167,9 @@ def test_a_login_that_ran_so_before_the_upgrade_goes_on_with_a_warning(
 
 
 def _ask_for_the_password(listener, plugin):
-    """Plays a MySQL server with no TLS up to the request for the password. Returns the answer to that."""
+    """Plays a MySQL server with no TLS up to the request for the password. Returns the answer to
+    that.
+    """
     protocol_41, secure_connection, plugin_auth = 1 << 9, 1 << 15, 1 << 19
     capabilities = protocol_41 | secure_connection | plugin_auth
     greeting = b"\x0a9.0.0\0" + bytes(4) + b"12345678\0"
@@ -233,9 +239,11 @@ def test_a_server_with_no_tls_is_refused_where_the_url_asks_for_it(store):
     ],
 )
 def test_mysql_is_reached_with_tls(store, host, options):
-    store.server.new_user(user := f"u{store.database}")
+    user = f"u{store.database}"
+    store.server.new_user(user)
     store.sql(f"GRANT ALL ON * TO {user}", f"ALTER USER {user} REQUIRE SSL")
-    url = f"{store.url.replace('127.0.0.1', host)}?{options.format(ca=store.server.folder / 'ca.pem')}"
+    query = options.format(ca=store.server.folder / "ca.pem")
+    url = f"{store.url.replace('127.0.0.1', host)}?{query}"
     store.feed(insert(1), url=url, username=user)
     assert store.rows() == [(1,)]
 
@@ -267,7 +275,8 @@ def test_mysqls_certificate_is_checked_and_named_as_the_cause(
 @pytest.mark.parametrize("mode", ["transaction", "session"])
 def test_a_pooler_lends_on_a_connection_with_nothing_set(store, mode):
     need(servers.Pgbouncer.is_installed(), "pgbouncer")
-    state = """SELECT pg_backend_pid(), name, setting FROM pg_settings WHERE name != 'application_name'
+    state = """SELECT pg_backend_pid(), name, setting FROM pg_settings
+        WHERE name != 'application_name'
         UNION SELECT 0, relname, '' FROM pg_class WHERE relpersistence = 't'
         UNION SELECT 0, name, '' FROM pg_prepared_statements ORDER BY 1, 2"""
     with servers.Pgbouncer(store.server, mode) as pooler:
@@ -358,12 +367,51 @@ def _global_setting(store, name, value):
         store.sql(f"SET GLOBAL {name} = {former}")
 
 
-@only("mysql")
-def test_197_text_fields_name_the_right_that_mysql_asks_for_them(store):
-    store.server.new_user(user := f"u{store.database}")
+@pytest.fixture
+def ordinary_user(store):
+    """Gives a user who has all rights in the database, and none on the server."""
+    user = f"u{store.database}"
+    store.server.new_user(user)
     store.sql(f"GRANT ALL ON * TO {user}")
-    event = insert(1, **{f"c{number}": "x" for number in range(197)})
-    assert "SESSION_VARIABLES_ADMIN" in store.failure(event, username=user)
-    store.sql(f"GRANT SESSION_VARIABLES_ADMIN ON *.* TO {user}")
-    store.feed(event, username=user)
-    assert store.rows() == [(1, *"x" * 197)]
+    return user
+
+
+def _texts(count, text):
+    return {f"c{number}": text for number in range(count)}
+
+
+@only("mysql")
+@pytest.mark.parametrize("length", [None, 20, 253])
+@pytest.mark.parametrize("count", [196, 197, 300])
+def test_an_ordinary_user_makes_a_table_of_many_texts(store, ordinary_user, count, length):
+    declaration = create(*(field(name, length=length) for name in _texts(count, "")))
+    store.feed(declaration, insert(1, **_texts(count, "x")), username=ordinary_user)
+    store.feed(declaration, insert(2, **_texts(count, "é" * 10)), username=ordinary_user)
+    assert store.rows() == [(1, *["x"] * count), (2, *["é" * 10] * count)]
+
+
+@only("mysql")
+def test_the_long_texts_of_a_wide_table_get_the_long_columns(store, ordinary_user):
+    values = _texts(250, "x") | {"c0": "y" * 100, "c249": "z" * 100_000}
+    store.feed(insert(1, **values), username=ordinary_user)
+    assert store.rows() == [(1, *values.values())]
+
+
+@only("mysql")
+def test_a_wide_table_that_must_grow_names_the_right_for_that(store, ordinary_user):
+    store.feed(insert(1, **_texts(250, "x")), username=ordinary_user)
+    longer = insert(1, **_texts(250, "y" * 64))
+    assert "SESSION_VARIABLES_ADMIN" in store.failure(longer, username=ordinary_user)
+    store.sql(f"GRANT SESSION_VARIABLES_ADMIN ON *.* TO {ordinary_user}")
+    store.feed(longer, username=ordinary_user)
+    assert store.rows() == [(1, *["y" * 64] * 250)]
+
+
+@only("mysql")
+def test_a_wide_table_whose_making_was_cut_short_is_finished(store, ordinary_user, monkeypatch):
+    event = insert(1, **_texts(250, "text"))
+    with monkeypatch.context() as patch:
+        patch.setattr(mysql_wide_tables, "lengthening", Mock(side_effect=AdminError("Cut short.")))
+        store.failure(event, username=ordinary_user)
+    store.feed(event, username=ordinary_user)
+    assert store.rows() == [(1, *["text"] * 250)]

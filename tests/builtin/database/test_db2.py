@@ -1,6 +1,8 @@
 """The Database target through IBM's real client, against a stand-in for the server."""
 
+import base64
 import gc
+import random
 import tracemalloc
 from decimal import Decimal
 
@@ -130,6 +132,11 @@ def test_a_dialect_that_misreads_keys_stops_the_target_with_the_upgrade_step(db2
     assert "pip install --upgrade ibm_db_sa" in db2.failure(insert(1))
 
 
+def test_a_driver_that_cuts_texts_stops_the_target_with_the_upgrade_step(db2, monkeypatch):
+    monkeypatch.setattr("ibm_db.__version__", "3.2.9")
+    assert db2.failure(insert(1)).endswith("pip install --upgrade ibm_db")
+
+
 # Schemas
 
 
@@ -192,6 +199,11 @@ def test_every_type_arrives_exactly(db2):
         "2026-06-17-12.03.18.000123",
     )
     assert db2.rows() == [(-(2**63), *[None] * 9), (2**63 - 1, *stored, b"\0\xff\0", "é" * 40_000)]
+
+
+def test_text_with_characters_beyond_16_bits_keeps_its_end(db2):
+    db2.feed(insert(1, name="a😀b😀c"))
+    assert db2.rows() == [(1, "a😀b😀c")]
 
 
 def test_a_large_object_may_be_null_or_empty_in_any_row(db2):
@@ -485,6 +497,55 @@ def test_only_values_that_the_driver_does_not_leak_are_bound(db2, monkeypatch):
         writeMode="insert",
     )
     assert rows == [[str, str, str, float, int, str, str, str]]
+
+
+def test_binary_keys_arrive_exactly_and_never_as_bytes_that_the_driver_would_keep(db2, monkeypatch):
+    import ibm_db
+
+    types = set()
+    execute_many = ibm_db.execute_many
+
+    def spy(statement, parameters):
+        types.update(type(value) for row in parameters for value in row)
+        return execute_many(statement, parameters)
+
+    monkeypatch.setattr(ibm_db, "execute_many", spy)
+    declaration = _keyed_by(field("a", "bytes"))
+    db2.feed(declaration, _record("AP8A", n=1), _record("AA==", n=2), _record("", n=3))
+    db2.feed(declaration, _record("AP8A", n=4), _record("AA==") | {"op": "delete"})
+    assert db2.rows() == [(b"", 3), (b"\0\xff\0", 4)]
+    assert bytes not in types
+
+
+@pytest.mark.parametrize("size", [1, 1_000, 40_000, 3_000_000])
+def test_a_blob_of_any_size_arrives_beside_nulls_and_other_large_objects(db2, size):
+    raw = random.Random(size).randbytes(size)
+    text = base64.b64encode(raw).decode()
+    db2.feed(create(*EVERY_TYPE), insert(1, raw=text), insert(2, **VALUES | {"raw": text}))
+    assert db2.rows(columns="isn, raw, note") == [(1, raw, None), (2, raw, VALUES["note"])]
+
+
+def test_a_refused_row_with_a_blob_is_named(db2):
+    db2.sql("CREATE TABLE F (ISN BIGINT NOT NULL, N INTEGER CHECK (N > 0), RAW BLOB(1M))")
+    message = db2.failure(create(field("raw", "bytes")), insert(3, n=0, raw="AP8A"))
+    assert "SQL0545N" in message
+
+
+def test_a_blob_that_the_driver_reads_as_a_memoryview_becomes_text(db2, monkeypatch):
+    """The driver does so for a BLOB, which the stand-in sends as a VARBINARY."""
+    import ibm_db
+
+    field_type = ibm_db.field_type
+
+    def with_blobs(statement, index):
+        if ibm_db.field_name(statement, index) == "RAW":
+            return "blob"
+        return field_type(statement, index)
+
+    monkeypatch.setattr(ibm_db, "field_type", with_blobs)
+    db2.feed(create(field("raw", "bytes")), insert(1, raw="AP8A"))
+    db2.feed(create(field("raw")), insert(2, raw="no base64!"))
+    assert db2.rows() == [(1, "AP8A"), (2, "no base64!")]
 
 
 def test_binary_values_are_freed_once_they_are_written(db2):

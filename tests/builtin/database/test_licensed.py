@@ -1,4 +1,5 @@
-"""DB2, Oracle and SQL Server, as far as they go with no server: real dialects and drivers, and no connection.
+"""DB2, Oracle and SQL Server, as far as they go with no server: real dialects and drivers, and no
+connection.
 
 `test_db2` runs DB2's client against a stand-in.
 """
@@ -15,7 +16,7 @@ from sqlalchemy.dialects.oracle import dictionary
 
 from admin_gui.builtin.database.connecting.connection import DatabaseConnection
 from admin_gui.builtin.database.connecting.url import parse
-from admin_gui.builtin.database.dialects.base import SqlTable, TableRows
+from admin_gui.builtin.database.dialects.sql_table import SqlTable, TableRows
 from admin_gui.builtin.database.values.column_capacity import Capacity, ValueKind
 from admin_gui.sdk import AdminError, read_events
 from tests.builtin.database.asking import failed_step, previewed
@@ -60,7 +61,8 @@ def test_the_real_driver_says_that_the_host_does_not_answer(kind, login, tmp_pat
     [
         (
             "db2",
-            'SQL30082N  Security processing failed with reason "24" ("USERNAME AND/OR PASSWORD INVALID")',
+            'SQL30082N  Security processing failed with reason "24" ("USERNAME AND/OR '
+            'PASSWORD INVALID")',
             "password",
         ),
         (
@@ -70,12 +72,14 @@ def test_the_real_driver_says_that_the_host_does_not_answer(kind, login, tmp_pat
         ),
         (
             "db2",
-            "SQL0551N  The statement failed because the authorization ID does not have the required",
+            "SQL0551N  The statement failed because the authorization ID does not have "
+            "the required",
             "right",
         ),
         (
             "db2",
-            'SQL30082N  Security processing failed with reason "19" ("USERID DISABLED or RESTRICTED")',
+            'SQL30082N  Security processing failed with reason "19" ("USERID DISABLED '
+            'or RESTRICTED")',
             "password",
         ),
         (
@@ -109,7 +113,8 @@ def test_the_real_driver_says_that_the_host_does_not_answer(kind, login, tmp_pat
         ("oracle", "ORA-01031: insufficient privileges", "right"),
         (
             "mssql",
-            "(18456, b\"Login failed for user 'u'.DB-Lib error message 20018, DB-Lib error 20002\")",
+            "(18456, b\"Login failed for user 'u'.DB-Lib error message 20018, DB-Lib "
+            'error 20002")',
             "password",
         ),
         (
@@ -136,14 +141,15 @@ FIELDS += [
     field("note", length=9000),
 ]
 TABLES = {
-    "db2": """CREATE TABLE "HR"."F" ( "ISN" BIGINT NOT NULL, "FIRST-NAME" VARCHAR(80), "ORDER" DECIMAL(9, 2),
-        "AT" TIMESTAMP, "OK" BOOLEAN, "RAW" BLOB(1073741824), "X" DOUBLE, "NOTE" CLOB(1G), PRIMARY KEY ("ISN") );""",
-    "oracle": """CREATE TABLE "HR"."F" ( "ISN" NUMBER(19, 0) NOT NULL, "FIRST-NAME" VARCHAR2(20 CHAR),
-        "ORDER" NUMBER(9, 2), "AT" TIMESTAMP, "OK" NUMBER(1, 0), "RAW" BLOB, "X" BINARY_DOUBLE, "NOTE" CLOB,
-        PRIMARY KEY ("ISN") );""",
-    "mssql": """CREATE TABLE [hr].[f] ( [ISN] BIGINT NOT NULL, [first-name] NVARCHAR(20), [order] DECIMAL(9, 2),
-        [at] DATETIME2(6), [ok] BIT, [raw] VARBINARY(max), [x] DOUBLE PRECISION, [note] NVARCHAR(max),
-        PRIMARY KEY ([ISN]) );""",
+    "db2": """CREATE TABLE "HR"."F" ( "ISN" BIGINT NOT NULL, "FIRST-NAME" VARCHAR(80), "ORDER"
+        DECIMAL(9, 2), "AT" TIMESTAMP, "OK" BOOLEAN, "RAW" BLOB(1073741824), "X" DOUBLE, "NOTE"
+        CLOB(1G), PRIMARY KEY ("ISN") );""",
+    "oracle": """CREATE TABLE "HR"."F" ( "ISN" NUMBER(19, 0) NOT NULL, "FIRST-NAME" VARCHAR2(20
+        CHAR), "ORDER" NUMBER(9, 2), "AT" TIMESTAMP, "OK" NUMBER(1, 0), "RAW" BLOB, "X"
+        BINARY_DOUBLE, "NOTE" CLOB, PRIMARY KEY ("ISN") );""",
+    "mssql": """CREATE TABLE [hr].[f] ( [ISN] BIGINT NOT NULL, [first-name] NVARCHAR(20), [order]
+        DECIMAL(9, 2), [at] DATETIME2(6), [ok] BIT, [raw] VARBINARY(max), [x] DOUBLE PRECISION,
+        [note] NVARCHAR(max), PRIMARY KEY ([ISN]) );""",
 }
 
 
@@ -176,12 +182,12 @@ def _sent(dialect, action, table, *values):
 
 
 MERGES = {
-    "db2": """MERGE INTO "T" t USING SYSIBM.SYSDUMMY1 s ON (t."K" = ?) WHEN MATCHED THEN UPDATE SET "100%" = ?
-        WHEN NOT MATCHED THEN INSERT ("K", "100%") VALUES (?, ?)""",
-    "oracle": """MERGE INTO "T" t USING dual ON (t."K" = :1) WHEN MATCHED THEN UPDATE SET "100%" = :2
-        WHEN NOT MATCHED THEN INSERT ("K", "100%") VALUES (:3, :4)""",
-    "mssql": """MERGE INTO [T] t USING (VALUES (1)) s (one) ON (t.[K] = %s) WHEN MATCHED THEN UPDATE SET [100%] = %s
-        WHEN NOT MATCHED THEN INSERT ([K], [100%]) VALUES (%s, %s);""",
+    "db2": """MERGE INTO "T" t USING SYSIBM.SYSDUMMY1 s ON (t."K" = ?) WHEN MATCHED THEN UPDATE
+        SET "100%" = ? WHEN NOT MATCHED THEN INSERT ("K", "100%") VALUES (?, ?)""",
+    "oracle": """MERGE INTO "T" t USING dual ON (t."K" = :1) WHEN MATCHED THEN UPDATE SET "100%" =
+        :2 WHEN NOT MATCHED THEN INSERT ("K", "100%") VALUES (:3, :4)""",
+    "mssql": """MERGE INTO [T] t USING (VALUES (1)) s (one) ON (t.[K] = %s) WHEN MATCHED THEN
+        UPDATE SET [100%] = %s WHEN NOT MATCHED THEN INSERT ([K], [100%]) VALUES (%s, %s);""",
 }
 
 
@@ -266,7 +272,9 @@ def test_a_column_is_widened_in_the_databases_own_way(dialect, capacity, beginni
 
 
 def _read_as_t_sql(statement):
-    """Gives the texts that SQL Server makes of the constants in what the driver sends, up to any NUL."""
+    """Gives the texts that SQL Server makes of the constants in what the driver sends, up to any
+    NUL.
+    """
     statement = statement.decode().partition("\0")[0]
     texts = []
     for found in re.finditer(
@@ -345,7 +353,7 @@ def test_oracle_lists_tables_that_lie_in_the_system_table_space(dialect):
         connection.exec_driver_sql(
             f"""INSERT INTO "{tables}" VALUES ('F', 'HR', 'SYSTEM', NULL, NULL)"""
         )
-        assert dialect.dialect.get_table_names(connection, schema="hr") == ["f"]
+        assert dialect.sqlalchemy_dialect.get_table_names(connection, schema="hr") == ["f"]
     engine.dispose()
 
 

@@ -102,7 +102,7 @@ def test_a_random_stream_ends_as_its_replay(store, seed, monkeypatch):
         store.sql(f"CREATE TABLE a (id INT PRIMARY KEY, {texts}) {options}")
         store.sql(f"CREATE TABLE b (id INT, {texts}) {options}")
     monkeypatch.setattr(collapsed_changes, "SLICE_BYTES", chance.choice([500, 2**19]))
-    monkeypatch.setattr(postgresql, "FEW", chance.choice([2, 50]))
+    monkeypatch.setattr(postgresql, "FEWEST_STAGED_ROWS", chance.choice([2, 50]))
     events = random_stream(seed, may_change_key_type=not has_tables)
     with store.target(
         batchSize=chance.choice([1, 3, 10, 40, None]), clearExisting=has_tables

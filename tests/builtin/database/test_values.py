@@ -154,7 +154,8 @@ def test_debeziums_array_goes_into_an_array_column(store):
 @pytest.mark.parametrize("count", [1, MANY])
 def test_an_array_column_gets_each_list_exactly(store, count):
     store.sql(
-        "CREATE TABLE f (isn INT PRIMARY KEY, t TEXT[], b BYTEA[], s INTERVAL[], n INT[][], e TEXT[], x TEXT[])"
+        "CREATE TABLE f (isn INT PRIMARY KEY, t TEXT[], b BYTEA[], s INTERVAL[], n "
+        "INT[][], e TEXT[], x TEXT[])"
     )
     texts = ['a"b', "c\\d", "NULL", None, "", " {e,f} ", "g\th\n"]
     declaration = create(

@@ -12,37 +12,17 @@ from urllib.parse import quote, unquote, urlsplit
 
 import sqlalchemy as sa
 
-from admin_gui.builtin.database import dialects
-from admin_gui.builtin.database.dialects.base import CONNECT_LIMIT, Dialect
+from admin_gui.builtin.database.dialects.base import URL_FORMS, Dialect
+from admin_gui.builtin.database.dialects.registry import dialect_for
 from admin_gui.sdk import AdminError
 from admin_gui.sdk.shell import command_line
 
-#: The module and class of each scheme. Only the one in use is imported, since each takes time.
-_DIALECTS = {
-    "sqlite": ("sqlite", "Sqlite"),
-    "postgresql": ("postgresql", "Postgresql"),
-    "mysql": ("mysql", "Mysql"),
-    "db2": ("db2", "Db2"),
-    "oracle": ("oracle", "Oracle"),
-    "mssql": ("sqlserver", "SqlServer"),
-}
-_SCHEME_ALIASES = {
-    "postgres": "postgresql",
-    "mariadb": "mysql",
-    "ibm_db_sa": "db2",
-    "sqlserver": "mssql",
-}
 #: The start of a URL up to its password, and the password, which may hold any character unescaped.
 _PASSWORD = re.compile(r"\A([\w+]+://[^/:\s\[]*:)(?!\d+[/?#])(.+)(?=@[^@]*\Z)", re.DOTALL)
 #: The start of a URL up to its hosts, and those, if there are several.
 _HOST_LIST = re.compile(r"\A([\w+]+://(?:[^/?]*@)?)([^/?@]*,[^/?@]*)(?=[/?]|\Z)")
 #: One of DB2's settings: its name, and its value with or without braces.
 _SETTING = re.compile(r"\s*(\w+)\s*=\s*(?:\{([^}]*)\}\s*|([^;]*))(?:;|\Z)[\s;]*")
-_FORMS = (
-    "Write it as postgresql://host:5432/database, sqlite:///file.db "
-    "or HOSTNAME=host;PORT=50000;DATABASE=db."
-)
-_DB2_PORT = 50000
 
 
 class DatabaseAddress(NamedTuple):
@@ -89,38 +69,15 @@ def parse(text: str, username: str | None, password: str | None, folder: Path) -
     """Reads a URL or DB2's settings. No message quotes them, since they may hold a password."""
     url = _read(text.strip())
     scheme = url.drivername.partition("+")[0].lower()
-    scheme = _SCHEME_ALIASES.get(scheme, scheme)
-    dialect = _dialect_of(scheme)
+    dialect = dialect_for(scheme)
     url = url.set(drivername=dialect.driver)
-    if scheme == "sqlite":
-        return DatabaseAddress(_sqlite_url(url, folder), dialect)
     if url.port and not 0 < url.port < 2**16:
         raise AdminError("The port in the URL must be between 1 and 65535.")
     if username:
         url = url.set(username=username).difference_update_query(["user"])
     if password:
         url = url.set(password=password).difference_update_query(["password"])
-    if scheme == "postgresql":
-        url = _postgresql_url(url)
-    elif _has_several_hosts(url):
-        raise AdminError(
-            f"The driver for {dialect.title} takes one host. Name only one in the URL."
-        )
-    elif scheme == "db2":
-        url = _db2_url(url)
-    return DatabaseAddress(url, dialect)
-
-
-def _dialect_of(scheme: str) -> type[Dialect]:
-    if scheme not in _DIALECTS:
-        raise AdminError(
-            f'The URL names "{scheme}". '
-            "Use sqlite, postgresql, mysql, mariadb, db2, oracle or mssql."
-        )
-    module_name, class_name = _DIALECTS[scheme]
-    module = importlib.import_module(f"{dialects.__name__}.{module_name}")
-    dialect: type[Dialect] = getattr(module, class_name)
-    return dialect
+    return DatabaseAddress(dialect.completed_url(url, folder), dialect)
 
 
 def _read(text: str) -> sa.URL:
@@ -129,7 +86,7 @@ def _read(text: str) -> sa.URL:
             return _from_db2_settings(text)
         return _from_url(_PASSWORD.sub(_with_escaped_password, text))
     except (sa.exc.ArgumentError, ValueError):
-        raise AdminError(f"The URL cannot be read. {_FORMS}") from None
+        raise AdminError(f"The URL cannot be read. {URL_FORMS}") from None
 
 
 def _with_escaped_password(found: re.Match[str]) -> str:
@@ -164,38 +121,3 @@ def _from_db2_settings(text: str) -> sa.URL:
     port = int(port_text) if port_text else None
     database = settings.pop("DATABASE", None)
     return sa.URL.create("db2", username, password, host, port, database, settings)
-
-
-def _has_several_hosts(url: sa.URL) -> bool:
-    return "," in ",".join(url.normalized_query.get("host", ()))
-
-
-def _postgresql_url(url: sa.URL) -> sa.URL:
-    if _has_several_hosts(url) and "target_session_attrs" not in url.query:
-        # The driver would take the first that answers, which may be a standby.
-        return url.update_query_dict({"target_session_attrs": "read-write"})
-    return url
-
-
-def _sqlite_url(url: sa.URL, folder: Path) -> sa.URL:
-    if url.host or not url.database or url.database == ":memory:" or "uri" in url.query:
-        raise AdminError(
-            "The URL must name a file: sqlite:///relative/file.db or sqlite:////absolute/file.db."
-        )
-    return url.set(database=str(folder / Path(url.database).expanduser()))
-
-
-def _db2_url(url: sa.URL) -> sa.URL:
-    if not url.database:
-        raise AdminError(f"The URL names no database. {_FORMS}")
-    # SQLAlchemy joins these with semicolons and quotes none, so one inside would start a setting.
-    settings = (url.username, url.password, url.host, url.database, *url.query.values())
-    if any(";" in str(setting) for setting in settings):
-        raise AdminError(
-            "DB2's driver cannot take a semicolon in a user name, a password or another setting."
-        )
-    if not url.host:
-        return url
-    if "CONNECTTIMEOUT" not in map(str.upper, url.query):
-        url = url.update_query_dict({"CONNECTTIMEOUT": str(CONNECT_LIMIT)})
-    return url.set(port=url.port or _DB2_PORT)

@@ -1,1 +1,1 @@
-"""What each make of database does in its own way."""
+"""Holds what each make of database does in its own way. `registry` lists the dialects."""

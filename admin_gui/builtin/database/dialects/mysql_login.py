@@ -1,6 +1,7 @@
-"""Logs in to MariaDB or MySQL with the TLS that the URL asks for, whatever the version of the driver.
+"""Logs in to MariaDB or MySQL with the TLS that the URL asks for, whatever the driver's release.
 
-SQLAlchemy and PyMySQL each read some of the `ssl_` options, take "false" for true, and drop what the other has read.
+SQLAlchemy and PyMySQL each read some of the `ssl_` options, take "false" for true, and drop what
+the other has read.
 """
 
 from __future__ import annotations
@@ -24,8 +25,8 @@ _TLS_OPTIONS = (*_FILE_OPTIONS, *_SWITCHES, "ssl_key_password", "ssl_cipher")
 _REMEDY = "Turn on TLS in the server, and add ssl_ca=FILE to the URL"
 
 
-class _Connection(pymysql.Connection):  # type: ignore[misc]
-    """Looks at the server's offer before the password goes out. The driver has no public place for that."""
+class _GuardedConnection(pymysql.Connection):  # type: ignore[misc]
+    """Looks at the server's offer before the password goes out. The driver has no hook for that."""
 
     ssl: bool
 
@@ -60,10 +61,11 @@ def connect(options: Mapping[str, Any], query: Mapping[str, Any], guard: PlainLo
     options = {name: value for name, value in options.items() if name not in _TLS_OPTIONS}
     tls = {name: value for name, value in query.items() if name in _TLS_OPTIONS}
     if _switch(tls, "ssl_disabled") or _switch(tls, "ssl") is False:
-        return _Connection(guard, ssl_disabled=True, **options)
+        return _GuardedConnection(guard, ssl_disabled=True, **options)
     if not tls and options.keys() & {"read_default_file", "read_default_group"}:
-        return _Connection(guard, **options)  # the option file has the say
-    return _Connection(guard, may_omit_tls=not tls, ssl=_context(tls), **options)
+        # The option file has the say.
+        return _GuardedConnection(guard, **options)
+    return _GuardedConnection(guard, may_omit_tls=not tls, ssl=_context(tls), **options)
 
 
 def _switch(tls: Mapping[str, Any], name: str) -> bool | None:
@@ -76,34 +78,44 @@ def _switch(tls: Mapping[str, Any], name: str) -> bool | None:
         raise AdminError(f"The option {name} in the URL must be true or false.") from None
 
 
-def _context(tls: Mapping[str, Any]) -> ssl.SSLContext:
-    has_authority = "ssl_ca" in tls or "ssl_capath" in tls
-    checks_certificate = _switch(tls, "ssl_verify_cert")
-    checks_name = _switch(tls, "ssl_verify_identity")
-    if checks_name is None:
-        checks_name = _switch(tls, "ssl_check_hostname")
-    if checks_name is None and has_authority:
-        # To MySQL's clients, ssl_verify_cert means the authority alone: the server's own certificates name no host.
-        checks_name = checks_certificate is None
-    if checks_name is None:
-        checks_name = bool(checks_certificate)
-    if checks_certificate is None:
-        checks_certificate = has_authority
+def _has_authority(tls: Mapping[str, Any]) -> bool:
+    return "ssl_ca" in tls or "ssl_capath" in tls
 
+
+def _checks_name(tls: Mapping[str, Any]) -> bool:
+    """Tells whether the server's certificate must name the host."""
+    for option in ("ssl_verify_identity", "ssl_check_hostname"):
+        if option in tls:
+            return bool(_switch(tls, option))
+    if _has_authority(tls):
+        # To MySQL's clients, ssl_verify_cert means the authority alone, since the certificates
+        # that a server makes for itself name no host.
+        return "ssl_verify_cert" not in tls
+    return bool(_switch(tls, "ssl_verify_cert"))
+
+
+def _checks_authority(tls: Mapping[str, Any]) -> bool:
+    """Tells whether the server's certificate must be signed by a known authority."""
+    is_asked = _switch(tls, "ssl_verify_cert")
+    if is_asked is None:
+        is_asked = _has_authority(tls)
+    return _checks_name(tls) or is_asked
+
+
+def _context(tls: Mapping[str, Any]) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.check_hostname = checks_name
+    context.check_hostname = _checks_name(tls)
     try:
-        if not checks_name and not checks_certificate:
+        if not _checks_authority(tls):
             context.verify_mode = ssl.CERT_NONE
-        elif has_authority:
+        elif _has_authority(tls):
             context.load_verify_locations(tls.get("ssl_ca"), tls.get("ssl_capath"))
         else:
             context.load_default_certs()
         if "ssl_cert" in tls:
-            # With no password at all, OpenSSL would ask the terminal for that of an encrypted key.
-            context.load_cert_chain(
-                tls["ssl_cert"], tls.get("ssl_key"), tls.get("ssl_key_password", "")
-            )
+            # With no password at all, OpenSSL would ask the terminal for an encrypted key's.
+            password = tls.get("ssl_key_password", "")
+            context.load_cert_chain(tls["ssl_cert"], tls.get("ssl_key"), password)
         if "ssl_cipher" in tls:
             context.set_ciphers(tls["ssl_cipher"])
     except OSError as error:

@@ -1,10 +1,11 @@
-"""PostgreSQL: rows travel by COPY, and change by statements over a staging table."""
+"""Holds the dialect of PostgreSQL, where rows travel by COPY and change from a staging table."""
 
 from __future__ import annotations
 
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, ClassVar
 
 import sqlalchemy as sa
@@ -15,41 +16,54 @@ from admin_gui.builtin.database.dialects.base import (
     Cause,
     Dialect,
     PlainLoginGuard,
-    SqlColumn,
-    SqlTable,
-    TableRows,
-    Type,
+    Right,
+    has_several_hosts,
 )
+from admin_gui.builtin.database.dialects.column_types import total_digits
 from admin_gui.builtin.database.dialects.postgresql_values import (
+    copy_cells,
     spell_out_of_range,
     text_expression,
 )
+from admin_gui.builtin.database.dialects.row_statements import open_cursor
+from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable, SqlType, TableRows
 from admin_gui.builtin.database.values.column_capacity import Capacity, ValueKind
 from admin_gui.builtin.database.values.value_conversion import as_text, mapped
 
 #: Fewer rows than this are not worth a staging table.
-FEW = 50
+FEWEST_STAGED_ROWS = 50
 _STAGE = "pg_temp.target_adapter_stage"
-#: These end with the transaction, after which a pooler may lend the server's connection to someone else.
+#: These end with the transaction, after which a pooler may lend the connection to someone else.
 _SETTINGS = "SET LOCAL TIME ZONE 'UTC'; SET LOCAL jit = off; SET LOCAL work_mem = '32MB'"
-_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
+_WHOLE_TABLE_JOINS = "SET LOCAL enable_hashjoin = {0}; SET LOCAL enable_mergejoin = {0}"
 
 
 class Postgresql(Dialect):
-    title, driver, modules, distribution = (
-        "PostgreSQL",
-        "postgresql+psycopg",
-        ("psycopg",),
-        "psycopg[binary]",
-    )
+    """Writes to PostgreSQL."""
+
+    title = "PostgreSQL"
+    driver = "postgresql+psycopg"
+    modules = ("psycopg",)
+    distribution = "psycopg[binary]"
     causes: ClassVar = {
-        Cause.TLS: "certificate verify failed|does not match host name|server does not support SSL|valid client cert"
-        "|certificate file|private key file|SSL error|SSL required|certificate authentication failed",
-        Cause.PASSWORD: 'authentication failed|no password supplied|pg_hba|role ".*" (does not exist|is not permitted)',
-        Cause.DATABASE: r'database ".*" does not exist|no such database',
-        Cause.RIGHT: "permission denied for|must be owner|read-only transaction|session is read-only",
-        Cause.HOST: "resolve host|translate host|refused|timeout expired|timed out|no route|unreachable|no such file"
-        "|name or service|closed the connection|invalid response|system is (start|shutt)ing|terminating connection",
+        Cause.TLS: (
+            "certificate verify failed|does not match host name|server does not support SSL"
+            "|valid client cert|certificate file|private key file|SSL error|SSL required"
+            "|certificate authentication failed"
+        ),
+        Cause.PASSWORD: (
+            "authentication failed|no password supplied|pg_hba"
+            '|role ".*" (does not exist|is not permitted)'
+        ),
+        Cause.DATABASE: 'database ".*" does not exist|no such database',
+        Cause.RIGHT: (
+            "permission denied for|must be owner|read-only transaction|session is read-only"
+        ),
+        Cause.HOST: (
+            "resolve host|translate host|refused|timeout expired|timed out|no route|unreachable"
+            "|no such file|name or service|closed the connection|invalid response"
+            "|system is (start|shutt)ing|terminating connection"
+        ),
     }
     connect_arguments: ClassVar = {
         "connect_timeout": CONNECT_LIMIT,
@@ -58,13 +72,26 @@ class Postgresql(Dialect):
         "application_name": "target-adapter",
         "prepare_threshold": None,
     }
-    overlaps = has_zones = True
+    overlaps = True
+    has_zones = True
     keeps_trailing_zeros = True
     longest_name = 63
+    most_digits = 1_000
     reserved_columns = frozenset(["tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"])
     untransacted = r"VACUUM\b|(CREATE|DROP|REINDEX)\b[\w\s]*\bCONCURRENTLY\b"
 
+    # Connecting
+
+    @classmethod
+    def completed_url(cls, url: sa.URL, folder: Path) -> sa.URL:
+        """Has the driver choose a host that takes writes, since the first may be a standby."""
+        if has_several_hosts(url) and "target_session_attrs" not in url.query:
+            return url.update_query_dict({"target_session_attrs": "read-write"})
+        return url
+
     def prepare(self, engine: sa.Engine, *, checking: bool) -> None:
+        """Makes the target's settings anew in each transaction."""
+
         @sa.event.listens_for(engine, "begin")
         def _set_up(connection: sa.Connection) -> None:
             self.run(connection, _SETTINGS)
@@ -72,164 +99,174 @@ class Postgresql(Dialect):
     def connect(
         self, url: sa.URL, arguments: Sequence[Any], options: dict[str, Any], guard: PlainLoginGuard
     ) -> Any:
+        """Logs in at the first host that takes the connection."""
         # It imports the driver, which may be missing until Test has said so.
-        from admin_gui.builtin.database.dialects.postgresql_login import Login
+        from admin_gui.builtin.database.dialects.postgresql_login import PostgresqlLogin
 
-        return Login(options, guard, self.cause).connect()
-
-    def may_create(self, connection: sa.Connection, schema: str, is_there: bool) -> bool:
-        if is_there:
-            return self._holds(
-                connection,
-                *(sa.func.has_schema_privilege(schema, each) for each in ("USAGE", "CREATE")),
-            )
-        return self._holds(
-            connection, sa.func.has_database_privilege(sa.func.current_database(), "CREATE")
-        )
-
-    def may_write(self, connection: sa.Connection, table: SqlTable, right: str) -> bool:
-        return self._holds(connection, sa.func.has_table_privilege(table.sql, right))
-
-    def _holds(self, connection: sa.Connection, *conditions: Any) -> bool:
-        is_writable = sa.func.current_setting("transaction_read_only") == "off"
-        return all(connection.execute(sa.select(is_writable, *conditions)).one())
+        return PostgresqlLogin(options, guard, self.cause).connect()
 
     def cancel(self, connection: Any) -> None:
+        """Asks the server to end the statement."""
         connection.cancel_safe(timeout=CONNECT_LIMIT)
 
-    def fold(self, name: str) -> str:
-        return re.sub("[A-Z]+", lambda found: found[0].lower(), name)  # it folds no other letters
+    # Rights
 
-    def capacity(self, kind: Type) -> Capacity:
-        if isinstance(kind, postgresql.DOMAIN):
-            return self.capacity(kind.data_type)
-        if isinstance(kind, postgresql.MONEY):
+    def may_create(self, connection: sa.Connection, schema: str, is_there: bool) -> bool:
+        """Asks for the user's privileges on the schema, or on the database if it is missing."""
+        if not is_there:
+            return _has_rights(connection, _database_privilege("CREATE"))
+        may_use = sa.func.has_schema_privilege(schema, "USAGE")
+        may_create = sa.func.has_schema_privilege(schema, "CREATE")
+        return _has_rights(connection, may_use, may_create)
+
+    def may_write(self, connection: sa.Connection, table: SqlTable, right: Right) -> bool:
+        """Asks for the user's privilege on the table."""
+        return _has_rights(connection, sa.func.has_table_privilege(table.sql, str(right)))
+
+    # Names and types
+
+    def fold(self, name: str) -> str:
+        """Turns the letters A to Z to lower case, and no others."""
+        return re.sub("[A-Z]+", lambda found: found[0].lower(), name)
+
+    def capacity(self, sql_type: SqlType) -> Capacity:
+        """Returns what a column holds. Numbers may be NaN, and text has no NUL."""
+        if isinstance(sql_type, postgresql.DOMAIN):
+            return self.capacity(sql_type.data_type)
+        if isinstance(sql_type, postgresql.MONEY):
             return Capacity(ValueKind.DECIMAL, 17, 2)
-        if isinstance(kind, sa.ARRAY):
-            return Capacity(ValueKind.ARRAY, item=self.capacity(kind.item_type))
-        if isinstance(kind, postgresql.INTERVAL):
-            has_seconds = (kind.fields or "second").lower().endswith("second")
-            return Capacity(ValueKind.INTERVAL, scale=kind.precision if has_seconds else -1)
-        return (
-            super()
-            .capacity(kind)
-            ._replace(takes_nan=True, takes_nul=False, spell_out_of_range=spell_out_of_range)
+        if isinstance(sql_type, sa.ARRAY):
+            return Capacity(ValueKind.ARRAY, item=self.capacity(sql_type.item_type))
+        if isinstance(sql_type, postgresql.INTERVAL):
+            has_seconds = (sql_type.fields or "second").lower().endswith("second")
+            scale = sql_type.precision if has_seconds else -1
+            return Capacity(ValueKind.INTERVAL, scale=scale)
+        capacity = super().capacity(sql_type)
+        return capacity._replace(
+            takes_nan=True, takes_nul=False, spell_out_of_range=spell_out_of_range
         )
 
-    def _type(self, capacity: Capacity, is_exact: bool, is_key: bool) -> Type | None:
-        if capacity.kind == ValueKind.DECIMAL:
-            digits = (capacity.size or 0) + (capacity.scale or 0)
-            return (
-                sa.NUMERIC(digits, capacity.scale) if is_exact and digits <= 1000 else sa.NUMERIC()
-            )
-        if capacity.kind in (ValueKind.TIME, ValueKind.TIMESTAMP):
-            return (sa.TIME if capacity.kind == ValueKind.TIME else sa.TIMESTAMP)(
-                timezone=capacity.is_zoned
-            )
+    def _type(self, capacity: Capacity, is_exact: bool, is_key: bool) -> SqlType | None:
+        if capacity.kind is ValueKind.TIME:
+            return sa.TIME(timezone=capacity.is_zoned)
+        if capacity.kind is ValueKind.TIMESTAMP:
+            return sa.TIMESTAMP(timezone=capacity.is_zoned)
         return super()._type(capacity, is_exact, is_key)
+
+    def _decimal_type(self, capacity: Capacity, is_exact: bool) -> SqlType | None:
+        digits = total_digits(capacity)
+        if is_exact and digits <= self.most_digits:
+            return sa.NUMERIC(digits, capacity.scale)
+        return sa.NUMERIC()
 
     def widening(
         self, connection: sa.Connection | None, table: SqlTable, old: SqlColumn, new: SqlColumn
     ) -> list[str]:
+        """Alters the column, with an expression that spells the values if it becomes text."""
         name = self.quote(old.name)
         statement = f"ALTER TABLE {table.sql} ALTER COLUMN {name} TYPE {self.type_name(new)}"
-        if new.capacity.kind != ValueKind.STRING or old.capacity.kind == ValueKind.STRING:
+        if new.capacity.kind is not ValueKind.STRING or old.capacity.kind is ValueKind.STRING:
             return [statement]
         statement += f" USING {text_expression(name, old.capacity)}"
-        if old.capacity.kind == ValueKind.FLOAT:
-            return [
-                "SET LOCAL extra_float_digits = 3",
-                statement,
-            ]  # the server may be set to round them
+        if old.capacity.kind is ValueKind.FLOAT:
+            # The server may be set to round them.
+            return ["SET LOCAL extra_float_digits = 3", statement]
         return [statement]
 
+    # Rows
+
     def for_copying(self, column: SqlColumn) -> tuple[str, SqlColumn]:
-        return f"CAST({self.quote(column.name)} AS text)", column._replace(
-            capacity=Capacity(ValueKind.OTHER)
-        )
-
-    def insert(self, connection: sa.Connection, rows: TableRows) -> None:
-        self._copy(connection, rows.table.sql, rows)
-
-    def delete(self, connection: sa.Connection, rows: TableRows) -> None:
-        if not self._wants_stage(connection, rows):
-            super().delete(connection, rows)
-        elif self._may_hold(connection, rows):
-            with self._staged(connection, rows) as match:
-                self.run(
-                    connection, f"DELETE FROM {rows.table.sql} t USING {_STAGE} s WHERE {match}"
-                )
-
-    def upsert(self, connection: sa.Connection, rows: TableRows) -> None:
-        table, names = rows.table.sql, self.listed(rows.columns)
-        if not self._wants_stage(connection, rows):
-            self._upsert_singly(connection, rows)
-        elif not self._may_hold(connection, rows):
-            self.insert(connection, rows)
-        else:
-            with self._staged(connection, rows) as match:
-                rest, found = self.listed(rows.columns[rows.keys :], "{0} = s.{0}"), None
-                if rest:
-                    found = self.run(
-                        connection, f"UPDATE {table} t SET {rest} FROM {_STAGE} s WHERE {match}"
-                    )
-                absent = (
-                    "" if found == 0 else f" WHERE NOT EXISTS (SELECT FROM {table} t WHERE {match})"
-                )
-                insert = f"INSERT INTO {table} ({names}) OVERRIDING SYSTEM VALUE SELECT {names} FROM {_STAGE} s"
-                self.run(connection, insert + absent)
-
-    def _wants_stage(self, connection: sa.Connection, rows: TableRows) -> bool:
-        if rows.size >= FEW and "may_stage" not in connection.info:
-            right = sa.func.has_database_privilege(sa.func.current_database(), "TEMPORARY")
-            connection.info["may_stage"] = self._holds(connection, right)
-        return rows.size >= FEW and connection.info["may_stage"]
-
-    @contextlib.contextmanager
-    def _staged(self, connection: sa.Connection, rows: TableRows) -> Iterator[str]:
-        """Gives the condition that joins the staging table `s` to the table `t`."""
-        names = self.listed(rows.columns)
-        self.run(
-            connection,
-            f"CREATE TABLE {_STAGE} AS SELECT {names} FROM {rows.table.sql} WITH NO DATA",
-        )
-        self._copy(connection, _STAGE, rows)
-        keys = rows.columns[: rows.keys]
-        # With no statistics on the staging table, the planner would read the whole table for each slice.
-        is_indexed = set(rows.table.key[: rows.keys]) == {each.name for each in keys}
-        joins = "SET LOCAL enable_hashjoin = {0}; SET LOCAL enable_mergejoin = {0}"
-        self.run(connection, joins.format("off" if is_indexed else "DEFAULT"))
-        yield self.listed(keys, "t.{0} = s.{0}", " AND ")
-        self.run(connection, f"DROP TABLE {_STAGE}; {joins.format('DEFAULT')}")
+        """Copies values as the server's own text."""
+        selected = f"CAST({self.quote(column.name)} AS text)"
+        return selected, column._replace(capacity=Capacity(ValueKind.OTHER))
 
     def encode(self, rows: TableRows) -> bytes:
+        """Returns the rows in the text format of COPY."""
+        # One format operation for all rows is much faster than a join for each.
         width = len(rows.columns)
         cells: list[Any] = [None] * (width * rows.size)
         for place, column in enumerate(rows.columns):
-            cells[place::width] = _copy_cells(column, rows.values[place])
-        return (("\t".join(["%s"] * width) + "\n") * rows.size % tuple(cells)).encode()
+            cells[place::width] = copy_cells(column, rows.values[place])
+        line = "\t".join(["%s"] * width) + "\n"
+        template = line * rows.size
+        return (template % tuple(cells)).encode()
+
+    def insert(self, connection: sa.Connection, rows: TableRows) -> None:
+        """Adds the rows by COPY."""
+        self._copy(connection, rows.table.sql, rows)
+
+    def delete(self, connection: sa.Connection, rows: TableRows) -> None:
+        """Removes many rows in one statement, and a few singly."""
+        if not _wants_stage(connection, rows):
+            super().delete(connection, rows)
+        elif self._may_hold(connection, rows):
+            with self._staged(connection, rows) as join:
+                statement = f"DELETE FROM {rows.table.sql} t USING {_STAGE} s WHERE {join}"
+                self.run(connection, statement)
+
+    def upsert(self, connection: sa.Connection, rows: TableRows) -> None:
+        """Upserts many rows in two statements, and a few singly."""
+        if not _wants_stage(connection, rows):
+            self._upsert_singly(connection, rows)
+        elif self._may_hold(connection, rows):
+            self._upsert_staged(connection, rows)
+        else:
+            self.insert(connection, rows)
+
+    def _upsert_staged(self, connection: sa.Connection, rows: TableRows) -> None:
+        table = rows.table.sql
+        names = self.listed(rows.columns)
+        insert = (
+            f"INSERT INTO {table} ({names}) OVERRIDING SYSTEM VALUE SELECT {names} FROM {_STAGE} s"
+        )
+        with self._staged(connection, rows) as join:
+            may_have_some = True
+            if rows.other_columns:
+                assignments = self.listed(rows.other_columns, "{0} = s.{0}")
+                update = f"UPDATE {table} t SET {assignments} FROM {_STAGE} s WHERE {join}"
+                may_have_some = self.run(connection, update) != 0
+            if may_have_some:
+                insert += f" WHERE NOT EXISTS (SELECT FROM {table} t WHERE {join})"
+            self.run(connection, insert)
+
+    @contextlib.contextmanager
+    def _staged(self, connection: sa.Connection, rows: TableRows) -> Iterator[str]:
+        """Copies the rows to a table `s`, and gives the condition that joins it to theirs, `t`."""
+        selection = f"SELECT {self.listed(rows.columns)} FROM {rows.table.sql}"
+        self.run(connection, f"CREATE TABLE {_STAGE} AS {selection} WITH NO DATA")
+        self._copy(connection, _STAGE, rows)
+        key_names = {column.name for column in rows.key_columns}
+        if set(rows.table.key[: rows.keys]) == key_names:
+            # With no statistics on `s`, the planner would pass over the index and read all of `t`.
+            self.run(connection, _WHOLE_TABLE_JOINS.format("off"))
+        yield self.listed(rows.key_columns, "t.{0} = s.{0}", " AND ")
+        self.run(connection, f"DROP TABLE {_STAGE}; {_WHOLE_TABLE_JOINS.format('DEFAULT')}")
 
     def _copy(self, connection: sa.Connection, table: str, rows: TableRows) -> None:
         statement = f"COPY {table} ({self.listed(rows.columns)}) FROM STDIN"
-        with (
-            contextlib.closing(connection.connection.cursor()) as cursor,
-            cursor.copy(statement) as copy,
-        ):
+        with open_cursor(connection) as cursor, cursor.copy(statement) as copy:
             copy.write(rows.encoded or self.encode(rows))
 
     def _bound(self, column: SqlColumn, values: list[Any]) -> list[Any]:
-        # Text has no type until the server gives it the column's.
-        return mapped(as_text, values) if column.capacity.kind == ValueKind.OTHER else values
+        if column.capacity.kind is ValueKind.OTHER:
+            # Text has no type until the server gives it the column's.
+            return mapped(as_text, values)
+        return values
 
 
-def _copy_cells(column: SqlColumn, values: list[Any]) -> list[Any]:
-    """Values whose `str` is COPY's text."""
-    kind = column.capacity.kind
-    if kind == ValueKind.BYTES:
-        return mapped(lambda value: "\\\\x" + value.hex(), values, "\\N")
-    if kind in (ValueKind.STRING, ValueKind.OTHER, ValueKind.ARRAY, ValueKind.INTERVAL):
-        values = mapped(as_text, values) if kind == ValueKind.OTHER else values
-        whole = "".join(filter(None, values))
-        if any(each in whole for each in "\\\t\n\r"):
-            return mapped(lambda value: value.translate(_ESCAPES), values, "\\N")
-    return ["\\N" if each is None else each for each in values] if column.is_nullable else values
+def _database_privilege(privilege: str) -> sa.ColumnElement[Any]:
+    return sa.func.has_database_privilege(sa.func.current_database(), privilege)
+
+
+def _has_rights(connection: sa.Connection, *conditions: sa.ColumnElement[Any]) -> bool:
+    """Tells whether the conditions hold, on a connection that may write at all."""
+    is_writable = sa.func.current_setting("transaction_read_only") == "off"
+    return all(connection.execute(sa.select(is_writable, *conditions)).one())
+
+
+def _wants_stage(connection: sa.Connection, rows: TableRows) -> bool:
+    if rows.size < FEWEST_STAGED_ROWS:
+        return False
+    if "may_stage" not in connection.info:
+        connection.info["may_stage"] = _has_rights(connection, _database_privilege("TEMPORARY"))
+    return bool(connection.info["may_stage"])

@@ -1,6 +1,6 @@
-"""Logs in to PostgreSQL once, and sends the password itself without TLS only where that is allowed.
+"""Logs in to PostgreSQL once, and sends the password itself without TLS only if that is allowed.
 
-Left to itself, the driver repeats a refused login without TLS, and then at each further address and host.
+Left to itself, the driver repeats a refused login without TLS, and at each further address.
 """
 
 from __future__ import annotations
@@ -18,21 +18,24 @@ from admin_gui.builtin.database.dialects.base import Cause, PlainLoginGuard
 
 Options = dict[str, Any]
 
-#: The values of `sslmode` that leave the choice to the server, and the definite ones that are tried in their place.
+#: The values of `sslmode` that leave the choice to the server, and those tried in their place.
 _DEFINITE_MODES = {"prefer": ("require", "disable"), "allow": ("disable", "require")}
 _ENCRYPTED_MODES = ("require", "verify-ca", "verify-full")
 #: Without `sslmode`, these options and variables decide it.
 _IMPLYING_MODE = {"service": "PGSERVICE", "requiressl": "PGREQUIRESSL"}
 _PASSWORD_REQUESTED = re.compile("authentication method requirement .* cleartext password")
 _LIBPQ_WITH_REQUIRE_AUTH = 16_00_00
-_REMEDY = "Add sslmode=verify-full or sslmode=require to the URL, or have the server ask for scram-sha-256"
+_REMEDY = (
+    "Add sslmode=verify-full or sslmode=require to the URL, "
+    "or have the server ask for scram-sha-256"
+)
 
 
-class Login:
+class PostgresqlLogin:
     """Connects with the options that SQLAlchemy has made of the URL."""
 
     def __init__(
-        self, options: Options, guard: PlainLoginGuard, cause_of: Callable[[str], str | None]
+        self, options: Options, guard: PlainLoginGuard, cause_of: Callable[[str], Cause | None]
     ) -> None:
         self._options = options
         self._guard = guard
@@ -45,12 +48,13 @@ class Login:
             try:
                 return self._connect_to_host(dict(options))
             except psycopg.OperationalError as error:
-                if self._cause_of(str(error)) == Cause.PASSWORD:
+                if self._cause_of(str(error)) is Cause.PASSWORD:
                     raise
                 errors.append(error)
         # A host that has answered tells more than one that is down.
-        errors.sort(key=lambda error: self._cause_of(str(error)) == Cause.HOST)
-        raise psycopg.OperationalError("\n".join(dict.fromkeys(map(str, errors))))
+        errors.sort(key=lambda error: self._cause_of(str(error)) is Cause.HOST)
+        messages = dict.fromkeys(map(str, errors))
+        raise psycopg.OperationalError("\n".join(messages))
 
     def _connect_to_host(self, options: Options) -> psycopg.Connection[Any]:
         mode = _ssl_mode(options)
@@ -68,15 +72,12 @@ class Login:
         """Tells whether the server turned the connection down before any password was sent."""
         if error.pgconn is not None and error.pgconn.used_password:
             return False
-        return self._cause_of(str(error)) != Cause.HOST
+        return self._cause_of(str(error)) is not Cause.HOST
 
     def _connect_once(self, options: Options) -> psycopg.Connection[Any]:
         host = _host(options)
-        if (
-            _ssl_mode(options) in _ENCRYPTED_MODES
-            or _is_socket(host)
-            or plain_login.is_this_machine(host)
-        ):
+        is_encrypted = _ssl_mode(options) in _ENCRYPTED_MODES
+        if is_encrypted or _is_local(host):
             return psycopg.connect(**options)
         if psycopg.pq.version() >= _LIBPQ_WITH_REQUIRE_AUTH:
             try:
@@ -96,7 +97,7 @@ def _host(options: Options) -> str:
     """Returns where the connection goes, which is empty for the default socket."""
     host = _option(options, "host", "PGHOST")
     address = _option(options, "hostaddr", "PGHOSTADDR")
-    if address and (_is_socket(host) or plain_login.is_this_machine(host)):
+    if address and _is_local(host):
         return address
     if not host and _option(options, "service", "PGSERVICE"):
         return "the service's host"
@@ -107,18 +108,25 @@ def _is_socket(host: str) -> bool:
     return not host or host.startswith("@") or os.path.isabs(host)
 
 
+def _is_local(host: str) -> bool:
+    return _is_socket(host) or plain_login.is_this_machine(host)
+
+
 def _ssl_mode(options: Options) -> str | None:
     """Returns None where only the driver knows it."""
     if options.get("sslmode"):
         return str(options["sslmode"])
     if any(_option(options, name, variable) for name, variable in _IMPLYING_MODE.items()):
         return None
-    trusts_system = _option(options, "sslrootcert", "PGSSLROOTCERT") == "system"
-    return os.environ.get("PGSSLMODE") or ("verify-full" if trusts_system else "prefer")
+    if os.environ.get("PGSSLMODE"):
+        return os.environ["PGSSLMODE"]
+    if _option(options, "sslrootcert", "PGSSLROOTCERT") == "system":
+        return "verify-full"
+    return "prefer"
 
 
 def _without_plain_password(options: Options) -> Options:
-    """Takes the method `password` from those that `require_auth` allows. It lists allowed or forbidden ones."""
+    """Takes the method `password` from `require_auth`, which lists allowed or forbidden ones."""
     listed = _option(options, "require_auth", "PGREQUIREAUTH").split(",")
     methods = [method for method in listed if method not in ("", "password", "!password")]
     if all(method.startswith("!") for method in methods):

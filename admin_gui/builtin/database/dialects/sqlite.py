@@ -1,8 +1,7 @@
-"""SQLite."""
+"""Holds the dialect of SQLite."""
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 from datetime import date, time
@@ -12,43 +11,61 @@ from typing import Any, ClassVar
 
 import sqlalchemy as sa
 
-from admin_gui.builtin.database.dialects.base import (
-    Cause,
-    Dialect,
-    SqlColumn,
-    SqlTable,
-    TableRows,
-    Type,
-)
+from admin_gui.builtin.database.dialects.base import Cause, Dialect, Right
+from admin_gui.builtin.database.dialects.column_types import total_digits
+from admin_gui.builtin.database.dialects.row_statements import PLACEHOLDER
+from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable, SqlType, TableRows
 from admin_gui.builtin.database.values.column_capacity import BIGINT, Capacity, ValueKind
-from admin_gui.builtin.database.values.number_spelling import NUMBER_TYPES, number_text, same_number
+from admin_gui.builtin.database.values.number_spelling import number_text
 from admin_gui.builtin.database.values.value_conversion import as_text, mapped
 from admin_gui.sdk import AdminError
 from admin_gui.sdk.temporal import OutOfRange
 
 #: A decimal with a fraction is stored as a float, which holds so many digits exactly.
 _FLOAT_DIGITS = 15
+#: An INTEGER holds every number of so many digits.
+_INTEGER_DIGITS = 18
 #: Up to here a float holds every whole number.
 _WHOLE_FLOATS = 2**53
-#: No key is looked for with more digits after the point.
-_MOST_ZEROS = 130
+_TEMPORAL_KINDS = (ValueKind.DATE, ValueKind.TIME, ValueKind.TIMESTAMP)
+#: The name under which SQL calls `_stored_text`.
 _AS_TEXT = "target_adapter_text"
+_CREATE_TABLE = re.compile(r'CREATE TABLE (?:"(?:[^"]|"")*"|\w+)')
+#: Gives the statement that made a table, and then those of its indexes and triggers.
+_DEFINITIONS = """SELECT sql FROM sqlite_master
+    WHERE tbl_name = ? AND sql IS NOT NULL ORDER BY type != 'table'"""
 
 
 class Sqlite(Dialect):
-    title, driver = "SQLite", "sqlite+pysqlite"
+    """Writes to an SQLite file."""
+
+    title = "SQLite"
+    driver = "sqlite+pysqlite"
     causes: ClassVar = {
         Cause.DATABASE: "not a database|malformed|unable to open",
         Cause.RIGHT: "readonly",
     }
-    # The module's own transactions leave out DDL, so they are begun here.
+    # The driver's own transactions leave out DDL, so they are begun here.
     connect_arguments: ClassVar = {"isolation_level": None, "timeout": 15}
-    finds_spellings = True
     longest_name = 10_000
     create_schema = None
     untransacted = r"(VACUUM|PRAGMA|ATTACH|DETACH)\b"
 
+    # Connecting
+
+    @classmethod
+    def completed_url(cls, url: sa.URL, folder: Path) -> sa.URL:
+        """Refuses a URL that names no file, makes the file's path absolute, and drops the login."""
+        if url.host or not url.database or url.database == ":memory:" or "uri" in url.query:
+            raise AdminError(
+                "The URL must name a file: "
+                "sqlite:///relative/file.db or sqlite:////absolute/file.db."
+            )
+        path = folder / Path(url.database).expanduser()
+        return sa.URL.create(url.drivername, database=str(path), query=url.query)
+
     def prepare(self, engine: sa.Engine, *, checking: bool) -> None:
+        """Sets up each connection, and begins each transaction."""
         self._path = Path(str(engine.url.database))
 
         @sa.event.listens_for(engine, "connect")
@@ -56,87 +73,88 @@ class Sqlite(Dialect):
             connection.execute(f"PRAGMA query_only = {checking:d}")
             connection.execute("PRAGMA cache_size = -65536")
             connection.create_function(_AS_TEXT, 3, _stored_text, deterministic=True)
-            if not checking and not connection.execute("PRAGMA page_count").fetchone()[0]:
-                # Readers then neither wait for the adapter nor hold it up. A file that exists keeps its mode.
+            if not checking and _is_new_file(connection):
+                # Readers then neither wait for the adapter nor hold it up.
                 connection.execute("PRAGMA journal_mode = WAL")
 
         @sa.event.listens_for(engine, "begin")
         def _begin(connection: sa.Connection) -> None:
-            if connection.get_execution_options().get("isolation_level") != "AUTOCOMMIT":
-                is_writing = connection.get_execution_options().get("is_writing")
-                self.run(connection, "BEGIN IMMEDIATE" if is_writing else "BEGIN")
+            options = connection.get_execution_options()
+            if options.get("isolation_level") == "AUTOCOMMIT":
+                return
+            if options.get("is_writing"):
+                self.run(connection, "BEGIN IMMEDIATE")
+            else:
+                self.run(connection, "BEGIN")
 
     def may_create(self, connection: sa.Connection, schema: str, is_there: bool) -> bool:
+        """Tells whether the file and its folder can be written."""
+        return self._is_writable()
+
+    def may_write(self, connection: sa.Connection, table: SqlTable, right: Right) -> bool:
+        """Tells whether the file and its folder can be written."""
+        return self._is_writable()
+
+    def _is_writable(self) -> bool:
         return os.access(self._path, os.W_OK) and os.access(self._path.parent, os.W_OK)
 
-    def may_write(self, connection: sa.Connection, table: SqlTable, right: str) -> bool:
-        return self.may_create(connection, "", True)
+    # Types
 
-    def capacity(self, kind: Type) -> Capacity:
-        capacity = super().capacity(kind)
-        if capacity.kind == ValueKind.DECIMAL:
+    def capacity(self, sql_type: SqlType) -> Capacity:
+        """Returns what a column holds. Numbers have 64 bits, and dates and times are text."""
+        capacity = super().capacity(sql_type)
+        if capacity.kind is ValueKind.DECIMAL:
             return capacity._replace(digits=_FLOAT_DIGITS, has_exact_integers=True)
-        if capacity.kind == ValueKind.FLOAT:
-            return Capacity(ValueKind.FLOAT)
-        if capacity.kind in (ValueKind.DATE, ValueKind.TIME, ValueKind.TIMESTAMP):
-            return Capacity(
-                capacity.kind,
-                is_zoned=capacity.kind != ValueKind.DATE,
-                spell_out_of_range=_as_written,
-            )
-        return Capacity(ValueKind.INTEGER) if capacity.kind == ValueKind.INTEGER else capacity
+        if capacity.kind in (ValueKind.FLOAT, ValueKind.INTEGER):
+            return Capacity(capacity.kind)
+        if capacity.kind in _TEMPORAL_KINDS:
+            is_zoned = capacity.kind is not ValueKind.DATE
+            return Capacity(capacity.kind, is_zoned=is_zoned, spell_out_of_range=_as_written)
+        return capacity
 
-    def _type(self, capacity: Capacity, is_exact: bool, is_key: bool) -> Type | None:
-        if capacity.kind == ValueKind.INTEGER or (
-            capacity.kind == ValueKind.DECIMAL
-            and is_exact
-            and not capacity.scale
-            and (capacity.size or 0) < 19
-        ):
+    def _type(self, capacity: Capacity, is_exact: bool, is_key: bool) -> SqlType | None:
+        if capacity.kind is ValueKind.INTEGER:
             return sa.INTEGER()
-        if capacity.kind == ValueKind.DECIMAL and is_exact:
-            return sa.DECIMAL((capacity.size or 0) + (capacity.scale or 0), capacity.scale)
-        if capacity.kind == ValueKind.DECIMAL:
-            return sa.NUMERIC()
         return super()._type(capacity._replace(is_zoned=False), is_exact, is_key)
 
-    def _text(self, length: int, is_exact: bool, is_key: bool) -> Type:
+    def _decimal_type(self, capacity: Capacity, is_exact: bool) -> SqlType | None:
+        if not is_exact:
+            return sa.NUMERIC()
+        digits = total_digits(capacity)
+        if not capacity.scale and digits <= _INTEGER_DIGITS:
+            return sa.INTEGER()
+        return sa.DECIMAL(digits, capacity.scale)
+
+    def _text_type(self, length: int, is_exact: bool, is_key: bool) -> SqlType:
         return sa.TEXT()
 
-    def creation(self, table: SqlTable) -> str:
-        return super().creation(table) + (" WITHOUT ROWID" if len(table.key) > 1 else "")
+    # Changes of tables
+
+    def _table_options(self, table: SqlTable) -> str:
+        if len(table.key) > 1:
+            return " WITHOUT ROWID"
+        return ""
 
     def widening(
         self, connection: sa.Connection | None, table: SqlTable, old: SqlColumn, new: SqlColumn
     ) -> list[str]:
-        """SQLite alters no column, so the table is copied, as its manual describes."""
-        name, copy = self.quote(old.name), self.quote("target_adapter_copy")
+        """Copies the table, as SQLite's manual describes, since it alters no column."""
+        name = self.quote(old.name)
         if connection is None:
             return [f"-- {table.sql} is copied, to make {name} {self.type_name(new)}"]
-        query = "SELECT sql FROM sqlite_master WHERE tbl_name = ? AND sql IS NOT NULL ORDER BY type != 'table'"
-        creation, *dependents = connection.exec_driver_sql(query, (table.name,)).scalars()
-        head = re.match(r'CREATE TABLE (?:"(?:[^"]|"")*"|\w+)', creation)
-        pattern = rf'(?<!"){re.escape(name)} {re.escape(self.type_name(old))}(?![\w(])'
-        body, count = re.subn(
-            pattern,
-            lambda _: f"{name} {self.type_name(new)}",
-            creation[head.end() if head else 0 :],
-        )
-        if not head or count != 1:
-            raise AdminError(
-                f"The table {table.name} was changed by hand. Make its column {old.name} TEXT."
-            )
-        columns = [
-            self.quote(column.name) for column in table.columns.values() if not column.is_generated
-        ]
-        selected = list(columns)
-        if new.capacity.kind == ValueKind.STRING:
-            selected[columns.index(name)] = (
-                f"{_AS_TEXT}({name}, '{old.capacity.kind}', {old.capacity.scale or 0})"
-            )
+        creation, *dependents = connection.exec_driver_sql(_DEFINITIONS, (table.name,)).scalars()
+        body = self._body_with_new_type(creation, table, old, new)
+        stored = [column for column in table.columns.values() if not column.is_generated]
+        names = [self.quote(column.name) for column in stored]
+        selected = list(names)
+        if new.capacity.kind is ValueKind.STRING:
+            scale = old.capacity.scale or 0
+            selected[names.index(name)] = f"{_AS_TEXT}({name}, '{old.capacity.kind}', {scale})"
+        copy = self.quote("target_adapter_copy")
+        selection = f"SELECT {', '.join(selected)} FROM {table.sql}"
         return [
             f"CREATE TABLE {copy}{body}",
-            f"INSERT INTO {copy} ({', '.join(columns)}) SELECT {', '.join(selected)} FROM {table.sql}",
+            f"INSERT INTO {copy} ({', '.join(names)}) {selection}",
             f"DROP TABLE {table.sql}",
             "PRAGMA legacy_alter_table = ON",  # or a view on the table would fail the rename
             f"ALTER TABLE {copy} RENAME TO {table.sql}",
@@ -144,53 +162,57 @@ class Sqlite(Dialect):
             *dependents,
         ]
 
-    def stored_spellings(
-        self, connection: sa.Connection, keys: TableRows, place: int
-    ) -> list[str | None]:
-        name = self.quote(keys.columns[place].name)
-        others = keys.columns[:place] + keys.columns[place + 1 :]
-        conditions = [
-            f"{name} BETWEEN ? AND ?",
-            *(f"{self.quote(column.name)} = ?" for column in others),
-        ]
-        statement = f"SELECT {name} FROM {keys.table.sql} WHERE {' AND '.join(conditions)}"
-        spellings: list[str | None] = []
-        with contextlib.closing(connection.connection.cursor()) as cursor:
-            for key in zip(*keys.values, strict=True):
-                number = key[place]
-                if type(number) not in NUMBER_TYPES:
-                    spellings.append(None)
-                    continue
-                limits = [number_text(number, 0), number_text(number, _MOST_ZEROS)]
-                cursor.execute(statement, [*limits, *map(_untyped, key[:place] + key[place + 1 :])])
-                spellings.append(same_number([text for (text,) in cursor.fetchall()], number))
-        return spellings
+    def _body_with_new_type(
+        self, creation: str, table: SqlTable, old: SqlColumn, new: SqlColumn
+    ) -> str:
+        """Returns what follows the name in the table's CREATE TABLE, with the column changed."""
+        name = self.quote(old.name)
+        old_definition = re.escape(f"{name} {self.type_name(old)}")
+        head = _CREATE_TABLE.match(creation)
+        if head:
+            parts = re.split(rf'(?<!"){old_definition}(?![\w(])', creation[head.end() :])
+            if len(parts) == 2:
+                return f"{name} {self.type_name(new)}".join(parts)
+        raise AdminError(
+            f"The table {table.name} was changed by hand. Make its column {old.name} TEXT."
+        )
+
+    # Rows
 
     def for_copying(self, column: SqlColumn) -> tuple[str, SqlColumn]:
+        """Copies values as they are stored, whatever the column's type."""
         return self.quote(column.name), column._replace(capacity=Capacity(ValueKind.OTHER))
 
     def upsert(self, connection: sa.Connection, rows: TableRows) -> None:
-        if not self._can_conflict(rows):
-            return self._upsert_singly(connection, rows)
-        rest = self.listed(rows.columns[rows.keys :], "{0} = excluded.{0}")
-        statement = f"INSERT INTO {rows.table.sql} {self._values(rows)} ON CONFLICT"
-        statement += f" ({self.listed(rows.columns[: rows.keys])}) DO {f'UPDATE SET {rest}' if rest else 'NOTHING'}"
-        self._many(connection, statement, rows, range(len(rows.columns)))
-        return None
+        """Upserts with ON CONFLICT, where only the key can conflict."""
+        if not self._conflicts_only_by_key(rows):
+            self._upsert_singly(connection, rows)
+            return
+        action = "NOTHING"
+        if rows.other_columns:
+            action = "UPDATE SET " + self.listed(rows.other_columns, "{0} = excluded.{0}")
+        statement = (
+            f"INSERT INTO {rows.table.sql} {self._values_clause(rows)}"
+            f" ON CONFLICT ({self.listed(rows.key_columns)}) DO {action}"
+        )
+        self._run_for_each(connection, statement, rows, range(len(rows.columns)))
 
     def _marked(self, statement: str) -> str:
-        return statement.replace("\0", "?")
+        return statement.replace(PLACEHOLDER, "?")
 
     def _bound(self, column: SqlColumn, values: list[Any]) -> list[Any]:
-        if column.capacity.kind == ValueKind.OTHER:
+        if column.capacity.kind is ValueKind.OTHER:
             return mapped(_untyped, values)
-        if column.capacity.kind == ValueKind.DECIMAL:
+        if column.capacity.kind is ValueKind.DECIMAL:
             return mapped(_as_number, values)
-        return (
-            mapped(as_text, values)
-            if column.capacity.kind in (ValueKind.DATE, ValueKind.TIME, ValueKind.TIMESTAMP)
-            else values
-        )
+        if column.capacity.kind in _TEMPORAL_KINDS:
+            return mapped(as_text, values)
+        return values
+
+
+def _is_new_file(driver_connection: Any) -> bool:
+    (pages,) = driver_connection.execute("PRAGMA page_count").fetchone()
+    return not pages
 
 
 def _as_number(value: int | Decimal) -> int | float:
@@ -216,7 +238,9 @@ def _stored_text(value: Any, kind: str, scale: int) -> str | None:
 
 
 def _untyped(value: Any) -> Any:
-    is_text = isinstance(value, Decimal | date | time) or (
-        isinstance(value, int) and int(value) not in BIGINT
-    )
-    return as_text(value) if is_text or value != value else value
+    """Returns text for a value that SQLite has no type for."""
+    is_huge = isinstance(value, int) and int(value) not in BIGINT
+    is_nan = value != value
+    if is_huge or is_nan or isinstance(value, Decimal | date | time):
+        return as_text(value)
+    return value

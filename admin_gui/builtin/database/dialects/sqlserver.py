@@ -1,42 +1,54 @@
-"""SQL Server, through pymssql."""
+"""Holds the dialect of SQL Server, through pymssql."""
 
 from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import mssql
 from sqlalchemy.engine.interfaces import ReflectedColumn
 
-from admin_gui.builtin.database.dialects.base import (
-    CONNECT_LIMIT,
-    Cause,
-    DdlStep,
-    PlainLoginGuard,
-    SqlColumn,
-    SqlTable,
-    TableRows,
-    Type,
+from admin_gui.builtin.database.dialects.base import CONNECT_LIMIT, Cause, DdlStep, PlainLoginGuard
+from admin_gui.builtin.database.dialects.row_statements import PLACEHOLDER, with_expressions
+from admin_gui.builtin.database.dialects.spare_column import (
+    SPARE,
+    SpareColumnDialect,
+    needs_respelling,
 )
-from admin_gui.builtin.database.dialects.spare_column import SPARE, SpareColumnDialect
+from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable, SqlType, TableRows
 from admin_gui.builtin.database.values.column_capacity import Capacity, ValueKind
 from admin_gui.builtin.database.values.value_conversion import as_text, mapped
 
 # SQLAlchemy leaves these constructors untyped.
-_DATETIME2: Any = mssql.DATETIME2
-_VARBINARY: Any = mssql.VARBINARY
-#: The driver writes values into the statement. There T-SQL drops a backslash with the line break after it, and the
-#: driver ends the statement at a NUL.
+_DATETIME2: Callable[..., SqlType] = mssql.DATETIME2
+_VARBINARY: Callable[..., SqlType] = mssql.VARBINARY
+#: The driver writes values into the statement. There T-SQL drops a backslash with the line break
+#: after it, and the driver ends the statement at a NUL.
 _LOST_IN_A_LITERAL = re.compile(r"\0|\\\r?\n")
-_TEXT_FROM_BYTES = "CAST(\0 AS NVARCHAR(max))"
+_TEXT_FROM_BYTES = f"CAST({PLACEHOLDER} AS NVARCHAR(max))"
 #: The column that numbers the rows of a table with no key, while another column is copied.
 _ROW_NUMBER = "TARGET_ADAPTER_ROW"
+_KEY_CHARACTERS = 400
+_NVARCHAR_CHARACTERS = 4_000
+_PROTOCOLS_WITHOUT_TLS = ("4.2", "7.0")
+_OWN_CAPACITIES = {
+    "TINYINT": Capacity(ValueKind.INTEGER, span=range(256)),
+    "MONEY": Capacity(ValueKind.DECIMAL, 15, 4),
+    "SMALLMONEY": Capacity(ValueKind.DECIMAL, 6, 4),
+    "DATETIME": Capacity(ValueKind.TIMESTAMP, scale=2),  # it counts in steps of 1/300 s
+    "SMALLDATETIME": Capacity(ValueKind.TIMESTAMP, scale=-1),
+}
+_MAY_CREATE_TABLE = "HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'CREATE TABLE')"
+_MAY_CREATE_SCHEMA = "HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'CREATE SCHEMA')"
+_MAY_ALTER_SCHEMA = "HAS_PERMS_BY_NAME(QUOTENAME(:schema), 'SCHEMA', 'ALTER')"
 
 
 class SqlServer(SpareColumnDialect):
+    """Writes to SQL Server."""
+
     title = "SQL Server"
     driver = "mssql+pymssql"
     modules = ("pymssql",)
@@ -49,108 +61,93 @@ class SqlServer(SpareColumnDialect):
         Cause.HOST: r"\b200(02|03|06|09|12|13|17|47)\b",
     }
     connect_arguments: ClassVar = {"login_timeout": CONNECT_LIMIT}
-    session = ("SET ANSI_WARNINGS, ANSI_NULL_DFLT_ON, ANSI_PADDING ON",)
+    session_statements = ("SET ANSI_WARNINGS, ANSI_NULL_DFLT_ON, ANSI_PADDING ON",)
     # The driver takes %s, %d and %( for placeholders, wherever they stand.
     unfit_in_names = r"\0|%(?=[sd(])|\s\Z|\\(?=\r?\n)"
     ignores_trailing_spaces = True
-    row_identifier = (_ROW_NUMBER, ValueKind.INTEGER)
-    merge_end = ";"
     hides_database = True
-    first_row = "SELECT TOP 1 1 FROM {}"
+    row_identifier = (_ROW_NUMBER, ValueKind.INTEGER)
+    merge_ending = ";"
+    first_row_query = "SELECT TOP 1 1 FROM {}"
     fractions_query = """SELECT COLUMN_NAME, DATETIME_PRECISION FROM INFORMATION_SCHEMA.COLUMNS
         WHERE TABLE_SCHEMA = COALESCE(:schema, SCHEMA_NAME()) AND TABLE_NAME = :name"""
 
     def connect(
         self, url: sa.URL, arguments: Sequence[Any], options: dict[str, Any], guard: PlainLoginGuard
     ) -> Any:
+        """Logs in, and asks the guard first if the password may travel readable."""
         # With any other choice, the login goes through TLS even where the rest does not.
-        if url.host and (
-            options.get("encryption") == "off" or options.get("tds_version") in ("4.2", "7.0")
-        ):
+        is_switched_off = options.get("encryption") == "off"
+        is_old_protocol = options.get("tds_version") in _PROTOCOLS_WITHOUT_TLS
+        if url.host and (is_switched_off or is_old_protocol):
             guard([url.host], "Put encryption=require in the URL, with no tds_version")
         return super().connect(url, arguments, options, guard)
 
     def may_create(self, connection: sa.Connection, schema: str, is_there: bool) -> bool:
-        place = (
-            "QUOTENAME(:schema), 'SCHEMA', 'ALTER'"
-            if is_there
-            else "NULL, 'DATABASE', 'CREATE SCHEMA'"
-        )
-        query = f"SELECT HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'CREATE TABLE'), HAS_PERMS_BY_NAME({place})"
-        return all(
-            connection.execute(
-                sa.text(query.replace("NULL", "QUOTENAME(DB_NAME())")), {"schema": schema}
-            ).one()
-        )
+        """Asks for the user's permissions on the database and the schema."""
+        schema_permission = _MAY_ALTER_SCHEMA if is_there else _MAY_CREATE_SCHEMA
+        query = sa.text(f"SELECT {_MAY_CREATE_TABLE}, {schema_permission}")
+        return all(connection.execute(query, {"schema": schema}).one())
+
+    # Types
 
     def reflect_columns(
         self, inspector: sa.Inspector, table: str, schema: str | None
     ) -> list[ReflectedColumn]:
-        """No UPDATE may set an identity column, which the dialect does not tell."""
+        """Marks that no UPDATE may set an identity column, which SQLAlchemy does not."""
         columns = super().reflect_columns(inspector, table, schema)
         for column in columns:
             if "identity" in column:
                 column["identity"]["always"] = True
         return columns
 
-    def capacity(self, kind: Type) -> Capacity:
-        special = {
-            "TINYINT": Capacity(ValueKind.INTEGER, span=range(256)),
-            "MONEY": Capacity(ValueKind.DECIMAL, 15, 4),
-            "SMALLMONEY": Capacity(ValueKind.DECIMAL, 6, 4),
-            "DATETIME": Capacity(ValueKind.TIMESTAMP, scale=2),  # it counts in steps of 1/300 s
-            "SMALLDATETIME": Capacity(ValueKind.TIMESTAMP, scale=-1),
-        }
-        capacity = special.get(type(kind).__name__) or super().capacity(kind)
-        if isinstance(kind, sa.Unicode | sa.UnicodeText):
-            return Capacity(
-                ValueKind.STRING, capacity.size and 2 * capacity.size, encoding="utf-16-le"
-            )
-        if capacity.kind == ValueKind.STRING:
-            # The server turns a character that the column's code page lacks into a question mark.
-            collation = getattr(kind, "collation", None) or ""
-            is_western = re.match("Latin1_General|SQL_Latin1_General_CP1_", collation)
-            return capacity._replace(
-                encoding="utf-8" if "UTF8" in collation else "cp1252" if is_western else "ascii"
-            )
+    def capacity(self, sql_type: SqlType) -> Capacity:
+        """Returns what a column holds. The length of text counts in bytes of its code page."""
+        capacity = _OWN_CAPACITIES.get(type(sql_type).__name__) or super().capacity(sql_type)
+        if isinstance(sql_type, sa.Unicode | sa.UnicodeText):
+            size = 2 * capacity.size if capacity.size else None
+            return Capacity(ValueKind.STRING, size, encoding="utf-16-le")
+        if capacity.kind is ValueKind.STRING:
+            # The server turns a character that the code page lacks into a question mark.
+            collation = getattr(sql_type, "collation", None) or ""
+            return capacity._replace(encoding=_encoding_of(collation))
         return capacity
 
-    def _type(self, capacity: Capacity, is_exact: bool, is_key: bool) -> Type | None:
-        own: dict[ValueKind, Any] = {
-            ValueKind.TIMESTAMP: _DATETIME2(6),
-            ValueKind.DATE: mssql.DATE(),
-        }
-        own |= {ValueKind.BYTES: _VARBINARY(255 if is_key else None)}
-        return own.get(capacity.kind) or super()._type(capacity, is_exact, is_key)
+    def _type(self, capacity: Capacity, is_exact: bool, is_key: bool) -> SqlType | None:
+        match capacity.kind:
+            case ValueKind.TIMESTAMP:
+                return _DATETIME2(6)
+            case ValueKind.DATE:
+                return mssql.DATE()
+            case ValueKind.BYTES if is_key:
+                return _VARBINARY(255)
+            case ValueKind.BYTES:
+                return _VARBINARY()
+        return super()._type(capacity, is_exact, is_key)
 
-    def _text(self, length: int, is_exact: bool, is_key: bool) -> Type:
-        if (
-            is_key
-        ):  # it cannot be altered later, and in the default collation "a" and "A" are one key
-            return sa.NVARCHAR(max(400, length), collation="Latin1_General_100_BIN2")
-        return sa.NVARCHAR(length if is_exact and length <= 4000 else None)
+    def _text_type(self, length: int, is_exact: bool, is_key: bool) -> SqlType:
+        if is_key:
+            # It is hard to alter later, and in the default collation "a" and "A" are one key.
+            return sa.NVARCHAR(max(_KEY_CHARACTERS, length), collation="Latin1_General_100_BIN2")
+        if is_exact and length <= _NVARCHAR_CHARACTERS:
+            return sa.NVARCHAR(length)
+        return sa.NVARCHAR()
+
+    # Changes of tables
 
     def widening(
         self, connection: sa.Connection | None, table: SqlTable, old: SqlColumn, new: SqlColumn
     ) -> Sequence[DdlStep]:
+        """Alters or copies the column. The primary key is dropped while a part of it changes."""
         alter = f"ALTER TABLE {table.sql}"
         nullability = "NULL" if old.is_nullable else "NOT NULL"
         change = f"{alter} ALTER COLUMN {self.quote(old.name)} {self.type_name(new)} {nullability}"
-        if old.name not in table.key:
-            if new.capacity.kind == ValueKind.STRING and old.capacity.kind not in (
-                ValueKind.STRING,
-                ValueKind.INTEGER,
-            ):
-                return self._copying(connection, table, old, new)
-            return [change]
-        self._check_key_change(connection, table, old, new)
-        dropping = _literal(f"{alter} DROP CONSTRAINT ")
-        return [
-            f"DECLARE @drop NVARCHAR(max) = (SELECT {dropping} + QUOTENAME(name) FROM sys.key_constraints"
-            f" WHERE type = 'PK' AND parent_object_id = OBJECT_ID({_literal(table.sql)})); EXEC (@drop)",
-            change,
-            f"{alter} ADD PRIMARY KEY ({', '.join(map(self.quote, table.key))})",
-        ]
+        if old.name in table.key:
+            self._check_key_change(connection, table, old, new)
+            return [_dropping_key(table), change, f"{alter} ADD {self._primary_key(table)}"]
+        if needs_respelling(old, new):
+            return self._copying(connection, table, old, new)
+        return [change]
 
     def _filling_with_text(
         self, table: SqlTable, old: SqlColumn, spare: SqlColumn
@@ -166,8 +163,8 @@ class SqlServer(SpareColumnDialect):
             f"ALTER TABLE {table.sql} DROP COLUMN {_ROW_NUMBER}",
         ]
 
-    def _spare_update(self, table: SqlTable, match: str) -> str:
-        return f"UPDATE {table.sql} SET {SPARE} = \0 WHERE {match}"
+    def _spare_update(self, table: SqlTable, condition: str) -> str:
+        return f"UPDATE {table.sql} SET {SPARE} = {PLACEHOLDER} WHERE {condition}"
 
     def _renaming_spare(self, table: SqlTable, name: str) -> str:
         spare = f"{table.sql}.{SPARE}"
@@ -176,16 +173,18 @@ class SqlServer(SpareColumnDialect):
     # Rows
 
     def insert(self, connection: sa.Connection, rows: TableRows) -> None:
+        """Adds the rows, with their own values for an identity column."""
         with self._identity_allowed(connection, rows):
             super().insert(connection, rows)
 
     def upsert(self, connection: sa.Connection, rows: TableRows) -> None:
+        """Merges the rows, with their own values for an identity column."""
         with self._identity_allowed(connection, rows):
             super().upsert(connection, rows)
 
     @contextlib.contextmanager
     def _identity_allowed(self, connection: sa.Connection, rows: TableRows) -> Iterator[None]:
-        """Lets the rows bring their own values for an identity column. One table at a time may allow that."""
+        """Lets the rows set an identity column, which only one table at a time may allow."""
         if not any(column.is_fixed for column in rows.columns):
             yield
             return
@@ -198,60 +197,71 @@ class SqlServer(SpareColumnDialect):
     def query(
         self, connection: sa.Connection, statement: str, columns: list[SqlColumn], values: list[Any]
     ) -> list[Any]:
-        is_encoded = [_has_text_unfit_for_literals([value]) for value in values]
-        values = [
-            _encoded(value) if encode else value
-            for value, encode in zip(values, is_encoded, strict=True)
-        ]
-        return super().query(connection, _with_casts(statement, is_encoded), columns, values)
+        """Returns the rows of a SELECT, whose values are sent as those of a write are."""
+        expressions, exact_values = _sent_exactly([[value] for value in values])
+        values = [value for (value,) in exact_values]
+        return super().query(connection, with_expressions(statement, expressions), columns, values)
 
-    def _many(
+    def _run_for_each(
         self, connection: sa.Connection, statement: str, rows: TableRows, order: Sequence[int]
     ) -> int:
-        """Sends a column as bytes if a literal would change any of its texts."""
-        is_encoded = list(map(_has_text_unfit_for_literals, rows.values))
-        values = [
-            mapped(_encoded, each) if encode else each
-            for each, encode in zip(rows.values, is_encoded, strict=True)
-        ]
-        statement = _with_casts(statement, [is_encoded[index] for index in order])
-        return super()._many(connection, statement, rows._replace(values=values), order)
+        expressions, values = _sent_exactly(rows.values)
+        statement = with_expressions(statement, [expressions[index] for index in order])
+        return super()._run_for_each(connection, statement, rows._replace(values=values), order)
 
     def _marked(self, statement: str) -> str:
-        return statement.replace("\0", "%s")
+        return statement.replace(PLACEHOLDER, "%s")
 
     def _bound(self, column: SqlColumn, values: list[Any]) -> list[Any]:
-        # The driver writes literals: it would cut seconds to three places, and take 1E-7 for a float, b"a" for text.
-        kind = column.capacity.kind
-        if kind == ValueKind.TIMESTAMP:
-            is_coarse = column.capacity.scale is not None and column.capacity.scale <= 3
+        # The driver's literals cut seconds to three places, make 1E-7 a float and b"a" text.
+        capacity = column.capacity
+        if capacity.kind is ValueKind.TIMESTAMP:
+            is_coarse = capacity.scale is not None and capacity.scale <= 3
             digits = "milliseconds" if is_coarse else "auto"
             return mapped(lambda value: value.isoformat(timespec=digits), values)
-        if kind in (ValueKind.DECIMAL, ValueKind.DATE, ValueKind.TIME):
+        if capacity.kind in (ValueKind.DECIMAL, ValueKind.DATE, ValueKind.TIME):
             return mapped(as_text, values)
-        if kind == ValueKind.BYTES:
+        if capacity.kind is ValueKind.BYTES:
             return mapped(bytearray, values)
         return values
+
+
+def _encoding_of(collation: str) -> str:
+    if "UTF8" in collation:
+        return "utf-8"
+    if collation.startswith(("Latin1_General", "SQL_Latin1_General_CP1_")):
+        return "cp1252"
+    return "ascii"
 
 
 def _literal(text: str) -> str:
     return "N'" + text.replace("'", "''") + "'"
 
 
-def _has_text_unfit_for_literals(values: list[Any]) -> bool:
-    return any(_LOST_IN_A_LITERAL.search(value) for value in values if isinstance(value, str))
+def _dropping_key(table: SqlTable) -> str:
+    """Returns the statement that drops the primary key, whose name only the server knows."""
+    beginning = _literal(f"ALTER TABLE {table.sql} DROP CONSTRAINT ")
+    return (
+        f"DECLARE @drop NVARCHAR(max) = (SELECT {beginning} + QUOTENAME(name)"
+        " FROM sys.key_constraints"
+        f" WHERE type = 'PK' AND parent_object_id = OBJECT_ID({_literal(table.sql)})); EXEC (@drop)"
+    )
+
+
+def _sent_exactly(columns: list[list[Any]]) -> tuple[list[str], list[list[Any]]]:
+    """Returns each column's SQL and values. It goes as bytes if a literal would change a text."""
+    expressions = []
+    sent = []
+    for values in columns:
+        if any(_LOST_IN_A_LITERAL.search(value) for value in values if isinstance(value, str)):
+            expressions.append(_TEXT_FROM_BYTES)
+            sent.append(mapped(_encoded, values))
+        else:
+            expressions.append(PLACEHOLDER)
+            sent.append(values)
+    return expressions, sent
 
 
 def _encoded(value: Any) -> bytearray:
     """Returns the bytes of the value as an NVARCHAR, which the driver writes in hexadecimal."""
     return bytearray(as_text(value), "utf-16-le")
-
-
-def _with_casts(statement: str, is_encoded: list[bool]) -> str:
-    """Makes text again of each placeholder whose value is encoded."""
-    first, *rest = statement.split("\0")
-    parts = [first]
-    for has_cast, part in zip(is_encoded, rest, strict=True):
-        parts.append(_TEXT_FROM_BYTES if has_cast else "\0")
-        parts.append(part)
-    return "".join(parts)

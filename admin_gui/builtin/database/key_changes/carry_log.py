@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from admin_gui.builtin.database.changes.change_builder import DIGEST_LENGTH
 from admin_gui.builtin.database.changes.change_types import CarryId
-from admin_gui.builtin.database.dialects.base import SqlColumn, SqlTable, TableRows
+from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable, TableRows
 from admin_gui.builtin.database.key_changes import record_text
 from admin_gui.builtin.database.rows.stored_records import StoredRecord
 from admin_gui.builtin.database.tables.bookkeeping import CARRY_LOG
@@ -95,7 +95,7 @@ class CarryLog:
         same_place = self._dialect.listed(key[:-1], "{} = \0", " AND ")
         other_content = self._dialect.listed(key[-1:], "{} <> \0")
         rows = f"{table.sql} WHERE {same_place} AND {other_content}"
-        return bool(self._query(self._dialect.first_row.format(rows), key, claim, carry_id))
+        return bool(self._query(self._dialect.first_row_query.format(rows), key, claim, carry_id))
 
     def add(
         self, claim: Claim, carry_id: CarryId, values_digest: str, record: StoredRecord

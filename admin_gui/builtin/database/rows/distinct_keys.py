@@ -10,7 +10,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from admin_gui.builtin.database.dialects.base import Dialect, SqlColumn, SqlTable, TableRows
+from admin_gui.builtin.database.dialects.base import Dialect
+from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable, TableRows
 from admin_gui.builtin.database.tables.claims import ClaimedTable, KeyLengths
 from admin_gui.builtin.database.values.column_capacity import ValueKind
 from admin_gui.sdk import AdminError

@@ -10,7 +10,7 @@ from typing import Any
 from admin_gui.builtin.database.changes.change_types import Key, KeyColumns, SourceFile
 from admin_gui.builtin.database.changes.collapsed_changes import CollapsedChanges
 from admin_gui.builtin.database.changes.event_lines import Record, records_in
-from admin_gui.builtin.database.dialects.base import SqlColumn, SqlTable, TableRows
+from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable, TableRows
 from admin_gui.builtin.database.rows import distinct_keys
 from admin_gui.builtin.database.rows.chosen_columns import ChosenColumns, FieldSelection
 from admin_gui.builtin.database.rows.row_writes import RowWrite, WriteAction

@@ -11,7 +11,8 @@ import sqlalchemy as sa
 
 from admin_gui.builtin.database.changes.change_types import FileId
 from admin_gui.builtin.database.connecting.connection import DatabaseConnection
-from admin_gui.builtin.database.dialects.base import Dialect, TableRows
+from admin_gui.builtin.database.dialects.base import Dialect
+from admin_gui.builtin.database.dialects.sql_table import TableRows
 from admin_gui.builtin.database.rows import distinct_keys
 from admin_gui.sdk import AdminError
 

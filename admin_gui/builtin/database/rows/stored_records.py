@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from admin_gui.builtin.database.changes.change_builder import digest
 from admin_gui.builtin.database.changes.change_types import Key
-from admin_gui.builtin.database.dialects.base import TableRows
+from admin_gui.builtin.database.dialects.sql_table import TableRows
 from admin_gui.builtin.database.rows import distinct_keys, row_writes
 from admin_gui.builtin.database.rows.planning import WritePlanner
 from admin_gui.builtin.database.rows.row_writes import RowWrite, WriteAction

@@ -13,7 +13,8 @@ import sqlalchemy as sa
 from sqlalchemy.engine.interfaces import ReflectedColumn
 
 from admin_gui.builtin.database.connecting.connection import DatabaseConnection
-from admin_gui.builtin.database.dialects.base import DdlStep, SqlColumn, SqlTable
+from admin_gui.builtin.database.dialects.base import DdlStep
+from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable
 from admin_gui.builtin.database.values.column_capacity import ValueKind
 from admin_gui.sdk import AdminError
 
@@ -138,9 +139,6 @@ class Catalog:
             clean = clean[:-1]
         return clean + ending
 
-    def _qualified(self, name: str) -> str:
-        return ".".join(self.dialect.quote(part) for part in (self.schema, name) if part)
-
     # Reading a table's columns
 
     def known(self, name: str) -> SqlTable | None:
@@ -155,7 +153,7 @@ class Catalog:
     def _confirm(self, name: str) -> bool:
         """Tells whether a table looks as it last did, and holds off an ALTER until the commit."""
         with contextlib.closing(self.database.connection.connection.cursor()) as cursor:
-            cursor.execute(f"SELECT * FROM {self._qualified(name)} WHERE 1 = 0")
+            cursor.execute(f"SELECT * FROM {self.dialect.qualified(self.schema, name)} WHERE 1 = 0")
             description = repr([tuple(column) for column in cursor.description])
             cursor.fetchall()
         is_as_before = description == self._descriptions.get(name)
@@ -183,7 +181,7 @@ class Catalog:
         columns = [self._column(column, second_digits) for column in reflected]
         table = SqlTable(
             name,
-            self._qualified(name),
+            self.dialect.qualified(self.schema, name),
             {column.name: column for column in columns},
             list(map(dialect.spelled, key)),
             has_other_unique,
@@ -220,8 +218,8 @@ class Catalog:
     def create(self, name: str, columns: list[SqlColumn], key: list[str]) -> SqlTable:
         """Creates a table."""
         by_name = {column.name: column for column in columns}
-        table = SqlTable(name, self._qualified(name), by_name, key)
-        self._run_ddl(self.dialect.creation(table))
+        table = SqlTable(name, self.dialect.qualified(self.schema, name), by_name, key)
+        self._run_ddl(*self.dialect.creation(table))
         self._tables[name] = table
         self._confirmed.add(name)
         return table
@@ -241,7 +239,7 @@ class Catalog:
 
     def drop(self, name: str) -> None:
         """Removes a table."""
-        self._run_ddl(f"DROP TABLE {self._qualified(name)}")
+        self._run_ddl(f"DROP TABLE {self.dialect.qualified(self.schema, name)}")
         self._tables.pop(name, None)
 
     def _run_ddl(self, *steps: DdlStep) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
-from admin_gui.builtin.database.dialects.base import SqlColumn, SqlTable
+from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable
 from admin_gui.builtin.database.tables.claims import Claim
 from admin_gui.builtin.database.tables.table_ownership import TableOwnership
 from admin_gui.builtin.database.tables.text_columns import TextColumns
@@ -187,6 +187,9 @@ class TableFitter:
         for path, column in zip(wanted.key, key_columns, strict=True):
             columns[path] = column
             self._text_columns.note_new_key(path, column)
+        values = {column.name: wanted.values[path] for path, column in columns.items()}
+        row_columns = self._dialect.fit_row(list(columns.values()), values)
+        columns = dict(zip(columns, row_columns, strict=True))
         self.claimed.is_made = True
         with self._claiming(columns):
             key = [column.name for column in key_columns]

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from admin_gui.builtin.database.connecting.connection import DatabaseConnection
-from admin_gui.builtin.database.dialects.base import SqlColumn, TableRows
+from admin_gui.builtin.database.dialects.sql_table import SqlColumn, TableRows
 from admin_gui.builtin.database.values.column_capacity import ValueKind
 from admin_gui.builtin.database.values.number_spelling import NUMBER_TYPES, number_text
 from admin_gui.builtin.database.values.value_conversion import ValueDoesNotFit, fitted

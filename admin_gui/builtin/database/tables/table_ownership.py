@@ -6,7 +6,7 @@ import itertools
 from collections import defaultdict
 
 from admin_gui.builtin.database.changes.change_types import FileId
-from admin_gui.builtin.database.dialects.base import SqlTable
+from admin_gui.builtin.database.dialects.sql_table import SqlTable
 from admin_gui.builtin.database.settings import DatabaseSettings
 from admin_gui.builtin.database.tables.bookkeeping import OWN_TABLES, Bookkeeping, is_stand_in
 from admin_gui.builtin.database.tables.catalog import Catalog

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-from admin_gui.builtin.database.dialects.base import SqlColumn, TableRows
+from admin_gui.builtin.database.dialects.sql_table import SqlColumn, TableRows
 from admin_gui.builtin.database.tables import stored_spellings
 from admin_gui.builtin.database.tables.claims import Claim, ClaimedTable
 from admin_gui.builtin.database.tables.table_ownership import TableOwnership

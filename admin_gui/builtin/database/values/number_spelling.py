@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -53,13 +52,3 @@ def scale_as_text(capacity: Capacity, field: Field | None) -> int:
     if not was_declared:
         return 0
     return max(capacity.scale or 0, 0)
-
-
-def same_number(texts: Sequence[Any], number: int | Decimal) -> str | None:
-    """Returns the first of the texts that is this number, with however many zeros at its end."""
-    shortest = number_text(number, 0)
-    for text in map(str, texts):
-        unpadded = text.rstrip("0").removesuffix(".") if "." in text else text
-        if unpadded == shortest:
-            return text
-    return None

@@ -8,7 +8,7 @@ from admin_gui.builtin.database.changes.change_types import (
     FileId,
     RecordChange,
 )
-from admin_gui.builtin.database.dialects.base import SqlTable
+from admin_gui.builtin.database.dialects.sql_table import SqlTable
 from admin_gui.builtin.database.key_changes.carry_log import CarryLog
 from admin_gui.builtin.database.tables.claims import Claim, ClaimedTable
 from admin_gui.builtin.database.tables.table_ownership import TableOwnership

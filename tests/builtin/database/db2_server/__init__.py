@@ -1,7 +1,9 @@
-"""A stand-in for a DB2 server, which answers IBM's real client on loopback and keeps its tables in SQLite.
+"""A stand-in for a DB2 server, which answers IBM's real client on loopback and keeps its tables in
+SQLite.
 
-It knows the statements that the Database target sends. Its rules are those that IBM documents for a new database:
-pages of 4 KB, and a user who is no administrator. It proves what the client does, and not what DB2 does.
+It knows the statements that the Database target sends. Its rules are those that IBM documents for a
+new database: pages of 4 KB, and a user who is no administrator. It proves what the client does, and
+not what DB2 does.
 """
 
 import contextlib

@@ -21,7 +21,7 @@ DECLARATION = r"(\w+)(?:\((\d+)([KMG]?)(?:, ?(\d+))?\))?"
 
 
 class SqlError(Exception):
-    """A negative SQLCODE with its SQLSTATE, and the tokens from which the client makes the message."""
+    """Holds a negative SQLCODE, its SQLSTATE, and the tokens for the client's message."""
 
     def __init__(self, code, state, *tokens):
         super().__init__(code, state, *tokens)

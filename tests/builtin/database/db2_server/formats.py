@@ -1,4 +1,6 @@
-"""How DRDA describes and carries outcomes, parameters and rows. Numbers are little-endian, as on an x86 server."""
+"""How DRDA describes and carries outcomes, parameters and rows. Numbers are little-endian, as on an
+x86 server.
+"""
 
 import io
 import struct
@@ -66,7 +68,7 @@ def _wire_length(kind):
 
 
 def sqlda(columns):
-    """Describes a result's columns or a statement's parameters, each of which is a name and a type."""
+    """Describes a result's columns or a statement's parameters, each a name and a type."""
     parts = [NULL, struct.pack("<h", len(columns))]
     for name, kind in columns:
         precision = kind.length if kind.name == "DECIMAL" else 0

@@ -54,12 +54,19 @@ def _tokens(sql):
     return _TOKEN.findall(sql)
 
 
+def _from_hexadecimal(text):
+    if text is None:
+        return None
+    return bytes.fromhex(text)
+
+
 class Session:
     def __init__(self, file, user, authorities):
         self._user = user
         self._authorities = authorities
         self._sqlite = sqlite3.connect(file, isolation_level=None)
         self._sqlite.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF")
+        self._sqlite.create_function("HEXTORAW", 1, _from_hexadecimal)
         self.catalog = Catalog(self._sqlite)
 
     def commit(self):
@@ -106,7 +113,9 @@ class Session:
         return columns
 
     def parameter_types(self, sql):
-        """A parameter has the type of its cast, its place in an INSERT, or else the column last named."""
+        """A parameter has the type of its cast, its place in an INSERT, or else the column last
+        named.
+        """
         columns = self._columns_in(sql)
         tokens = _tokens(sql)
         kinds = []
@@ -120,6 +129,7 @@ class Session:
             elif token == "?" and tokens[index + 1 : index + 2] == ["AS"]:
                 declaration = re.match(DECLARATION, "".join(tokens[index + 2 :]))
                 kinds.append(DataType.parse(declaration[0]))
+                del inserted[:1]
             elif token == "?" and not named:
                 raise SqlError(-418, "42610")
             elif token == "?":

@@ -1,4 +1,6 @@
-"""The tables of the stand-in, its SYSCAT views, and the rules by which DB2 lets tables be made and altered."""
+"""The tables of the stand-in, its SYSCAT views, and the rules by which DB2 lets tables be made and
+altered.
+"""
 
 from tests.builtin.database.db2_server.data_types import DataType, SqlError
 
@@ -11,8 +13,10 @@ _SYSTEM_TABLES = {
     "SYSCAT.SCHEMATA": "SCHEMANAME",
     "SYSCAT.TABLES": "TABSCHEMA TABNAME TYPE",
     "SYSCAT.VIEWS": "VIEWSCHEMA VIEWNAME",
-    "SYSCAT.COLUMNS": "TABSCHEMA TABNAME COLNAME COLNO TYPENAME LENGTH SCALE NULLS CODEPAGE GENERATED IDENTITY DEFAULT "
-    "REMARKS",
+    "SYSCAT.COLUMNS": (
+        "TABSCHEMA TABNAME COLNAME COLNO TYPENAME LENGTH SCALE NULLS CODEPAGE GENERATED "
+        "IDENTITY DEFAULT REMARKS"
+    ),
     "SYSCAT.TABCONST": "TABSCHEMA TABNAME CONSTNAME TYPE",
     "SYSCAT.KEYCOLUSE": "TABSCHEMA TABNAME CONSTNAME COLNAME COLSEQ",
     "SYSIBMADM.ADMINTABINFO": "TABSCHEMA TABNAME REORG_PENDING",
@@ -26,7 +30,7 @@ def quoted(name):
 
 
 class Catalog:
-    """Keeps the description of each table in SQLite too, so that DDL is part of a transaction as it is in DB2."""
+    """Keeps each table's description in SQLite too, so that DDL is transactional as in DB2."""
 
     def __init__(self, sqlite):
         self.sqlite = sqlite
