@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import logging
 import os
-import platform
 import signal
 import sys
 from pathlib import Path
@@ -41,7 +40,7 @@ def run(folder: Path | None, *, debug: bool = False) -> int:
         raise AdminError(obstacle)
     process_tuning.tune_window_process()
     with window_log.writing_to(Host().environments.window_log_file(), debug=debug):
-        log.info("Version %s starts, on Python %s.", __version__, platform.python_version())
+        log.info("Version %s starts, on Python %s.", __version__, sys.version.split()[0])
         exit_code = _show_until_closed(folder)
 
         from admin_gui.gui.app import background

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from enum import Enum, auto
+from functools import cached_property
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QVBoxLayout, QWidget
@@ -54,19 +55,16 @@ class LabelledField(QWidget):
         self._label = label_type(self.field, self)
         self._label.setContentsMargins(0, self._padding(self._label), 0, 0)
         self._outer = QHBoxLayout(self)
-        self._stack = QVBoxLayout()
-        self._stack.setSpacing(style.TIGHT)
         self._line = QHBoxLayout()
         self._line.setSpacing(style.SMALL)
         self._line.setContentsMargins(0, 0, RESET_WIDTH, 0)
-        self._stack.addLayout(self._line)
+        self._outer.addLayout(self._line, 1)
         if self.field.placement is Placement.UNDER_LABEL:
             self._put_field_under_label()
         else:
             self._put_field_beside_label()
         if parameter.help:
             self._add_help(parameter.help)
-        self._outer.addLayout(self._stack, 1)
         self._describe()
 
     def tab_stops(self) -> list[QWidget]:
@@ -107,8 +105,18 @@ class LabelledField(QWidget):
         if self._fitted_to:
             self._resize()
 
+    @cached_property
+    def _stack(self) -> QVBoxLayout:
+        """Holds the line and the notes under it. Most rows have none, and paint sooner without."""
+        self._outer.removeItem(self._line)
+        stack = QVBoxLayout()
+        stack.setSpacing(style.TIGHT)
+        self._outer.addLayout(stack, 1)
+        stack.addLayout(self._line)
+        return stack
+
     def _put_field_beside_label(self) -> None:
-        self._outer.addWidget(self._label)
+        self._outer.insertWidget(0, self._label)
         self._line.addWidget(self.field.widget, 1, _TOP)
         for button in self.field.buttons:
             self._line.addWidget(button, 0, _TOP)
