@@ -1,7 +1,6 @@
 """The adapter from a file to a target: its rate, its idleness, its delay and its memory."""
 
 import json
-import shutil
 import statistics
 import subprocess
 import sys
@@ -10,7 +9,7 @@ from importlib.resources import files
 
 import psutil
 
-from tests.benchmarks.timing import PROGRAM, best_of, scratch_user, seconds
+from tests.benchmarks.timing import PROGRAM, best_of, scratch_user, seconds, start_afresh
 
 EVENTS = 1_000_000
 TARGETS = """
@@ -81,7 +80,7 @@ def environment(scratch, target):
 
 
 def run(folder, count, how=seconds):
-    shutil.rmtree(folder / "state", ignore_errors=True)
+    start_afresh(folder)
     figure = how(*PROGRAM, "run", folder, "--until-idle")
     [target] = json.loads(admin("status", folder, "--json"))["targets"]
     assert (target["counts"]["populate"], target["lag_events"]) == (count, 0), target

@@ -20,8 +20,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from admin_gui.builtin.files.target import Files
-from admin_gui.sdk.event_format import Files as Schemas
-from admin_gui.sdk.event_format import decode_lines
+from admin_gui.sdk.event_format import FileSchemas, decode_lines
 from admin_gui.sdk.harness import Harness
 from tests.benchmarks.adapter import write_events
 from tests.benchmarks.timing import PROGRAM, best_of, scratch_user, seconds
@@ -43,7 +42,7 @@ def blocks(path):
 
 def feed(harness, path):
     with harness:
-        target, schemas, count, waiting = harness.target, Schemas(), 0, 0
+        target, schemas, count, waiting = harness.target, FileSchemas(), 0, 0
         for block in blocks(path):
             for line in decode_lines(b"".join(block)):
                 getattr(target, line.op)(

@@ -6,6 +6,7 @@ Each has `measure()`, giving rows of (work, our seconds, peer's seconds, peer, t
 import compileall
 import contextlib
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -72,3 +73,9 @@ def report(rows):
 
 def _shown(seconds):
     return f"{seconds * 1000:.3g} ms" if seconds < 1 else f"{seconds:.2f} s"
+
+
+def start_afresh(environment):
+    """Makes an environment forget that it has run."""
+    for name in ("state", "logs"):
+        shutil.rmtree(environment / name, ignore_errors=True)

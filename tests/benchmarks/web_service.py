@@ -8,7 +8,6 @@ request.
 import functools
 import hashlib
 import os
-import shutil
 import subprocess
 import sys
 from itertools import chain, islice
@@ -19,7 +18,7 @@ from admin_gui.builtin.web_service.target import WebService
 from admin_gui.sdk.harness import Harness
 from tests.benchmarks.adapter import write_events
 from tests.benchmarks.files import EVENTS, TARGET, blocks, decode, encode, feed, run_adapter, timed
-from tests.benchmarks.timing import best_of, scratch_user
+from tests.benchmarks.timing import best_of, scratch_user, start_afresh
 
 SERVICE = """
 import http.server, msgspec
@@ -76,7 +75,7 @@ def measure():
             write_events(path, EVENTS)
 
             def checked(work):
-                shutil.rmtree(scratch / "state", ignore_errors=True)
+                start_afresh(scratch)
                 taken = work()
                 assert int(httpx.delete(url, trust_env=False).text) == EVENTS + 1
                 return taken

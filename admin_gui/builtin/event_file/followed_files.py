@@ -99,6 +99,10 @@ class FollowedFiles:
         """Takes a file out of the queue until it changes."""
         self._queue.remove(mark.number)
 
+    def wait_for_notice(self, seconds: float) -> None:
+        """Waits until the system tells of a change, where it does."""
+        self._watch.wait_for_notice(seconds)
+
     def look_again(self, name: str) -> None:
         """Has the next look take in a change that the watch has not told of yet."""
         self._watch.look_at(name)

@@ -41,6 +41,8 @@ from admin_gui.sdk import (
 )
 
 POLL_SECONDS = 0.02
+#: After so many polls that found nothing, it relies more on the system's notices.
+_QUIET_POLLS = 50
 #: A folder may be away, or an archive unfinished and unchanged, for so many seconds before that is
 #: an error.
 PATIENCE_SECONDS = 5.0
@@ -108,6 +110,7 @@ class EventFile(AbstractReader):
         self._is_unsaved = reason is not LookReason.USUAL or context.resume is not None
         self._has_ended = False
         self._may_end = False
+        self._quiet_polls = 0
         self._folder_seen_at = time.monotonic()
         #: The mark's number and offset at which the log has last told of a line that is not
         #: complete.
@@ -208,15 +211,23 @@ class EventFile(AbstractReader):
                 self._wait_for_archive(mark, damage, context)
                 return None
             if messages:
+                self._quiet_polls = 0
                 return messages
         if self._is_unsaved or self._marks.unsaved:
             context.offset = self._save(context)
         elif self.parameters["follow"]:
-            context.wait(POLL_SECONDS)
+            self._rest(self._files, context)
         else:
             self._has_ended = is_last_look
             self._may_end = True
         return None
+
+    def _rest(self, files: FollowedFiles, context: ReadContext) -> None:
+        context.wait(POLL_SECONDS)
+        self._quiet_polls += 1
+        if self._quiet_polls > _QUIET_POLLS:
+            # Polling is most of what an idle adapter costs, and a notice ends this wait at once.
+            files.wait_for_notice(4 * POLL_SECONDS)
 
     def _pause(self, context: ReadContext) -> None:
         context.busy()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import os
+import select
 import struct
 import sys
 import weakref
@@ -53,6 +54,11 @@ class Inotify:
             kinds = _IN_MODIFY | _IN_ATTRIB | _IN_MOVE | _IN_CREATE | _IN_DELETE
             watch = _LIBC.inotify_add_watch(self._descriptor, os.fsencode(path), kinds)
             self._folders[watch] = folder
+
+    def wait(self, seconds: float) -> None:
+        """Returns as soon as a notice has come, and at once where none ever will."""
+        if self._descriptor >= 0 and max(self._folders, default=-1) >= 0:
+            select.select([self._descriptor], [], [], seconds)
 
     def take(self) -> set[FolderNotice]:
         """Returns the notices that have come since the last call."""

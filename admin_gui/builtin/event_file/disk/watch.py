@@ -57,6 +57,10 @@ class FileWatch:
         """Ends the watch."""
         self._notices.close()
 
+    def wait_for_notice(self, seconds: float) -> None:
+        """Waits until the system tells of a change, where it does."""
+        self._notices.wait(seconds)
+
     def sweep_next(self) -> None:
         """Has the next call of `changes` look at every file."""
         self._next_sweep = 0.0
