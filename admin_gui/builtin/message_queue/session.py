@@ -275,6 +275,12 @@ class QueueSession:
                     )
         self.check()
 
+    def await_refusal(self, seconds: float) -> None:
+        """Raises the connection's failure, if one comes within so long."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._failure, seconds)
+        self.check()
+
     def subscribe(self, headers: dict[str, str]) -> str:
         """Subscribes to the destination, and returns the subscription's id."""
         subscription = uuid.uuid4().hex

@@ -20,6 +20,7 @@ from admin_gui.builtin.message_queue.refusals import NoSuchQueue
 from admin_gui.builtin.message_queue.session import QueueSession
 from admin_gui.sdk import AdminError, Choice, Command, Commit, Event, Layout, Step, encode_event
 
+_LATE_REFUSAL_SECONDS = 2.0
 _FOUR_BYTES = re.compile(rb"[\xf0-\xf4]...")
 
 
@@ -70,6 +71,9 @@ class MessageQueue(forwarding.ForwardingTarget):
     def _send_and_abort(self) -> None:
         self._send(b"null", "")
         self._session.ask("ABORT", self._end_batch())
+        if self._session.broker is Broker.RABBITMQ:
+            # It declares the queue without waiting, so its refusal can come after the receipt.
+            self._session.await_refusal(_LATE_REFUSAL_SECONDS)
 
     def isServiceOkay(self) -> bool:
         """Connects, and raises if that fails or the broker would discard the messages."""
