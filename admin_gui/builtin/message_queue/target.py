@@ -72,7 +72,7 @@ class MessageQueue(forwarding.ForwardingTarget):
         self._send(b"null", "")
         self._session.ask("ABORT", self._end_batch())
         if self._session.broker is Broker.RABBITMQ:
-            # It declares the queue without waiting, so its refusal can come after the receipt.
+            # Its refusal of the queue can come after the receipt for ABORT.
             self._session.await_refusal(_LATE_REFUSAL_SECONDS)
 
     def isServiceOkay(self) -> bool:
