@@ -13,7 +13,7 @@ from admin_gui.adapter.supervisor.worker_config import launch_of
 from admin_gui.adapter.workers import trial_input
 from admin_gui.adapter.workers.choices import choices_of
 from admin_gui.adapter.workers.trial_input import Replayed
-from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.entries import Entry
 from admin_gui.model.errors import Cancelled
 from admin_gui.model.trials import Preview
 from admin_gui.sdk.errors import AdminError
@@ -80,7 +80,7 @@ def _beginnings_in_journal(loaded: LoadedEnvironment, source: Entry) -> list[Rep
     with membership.existing(loaded.folder) as journal:
         if journal is None:
             return []
-        member = journal.member(Kind.SOURCE, source.name)
+        member = journal.member_for(source)
         if member is None:
             return []
         return trial_input.beginnings(journal, member)

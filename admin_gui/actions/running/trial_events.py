@@ -134,7 +134,7 @@ def _latest_in_journal(loaded: LoadedEnvironment, source: Entry | None) -> list[
             return []
         if source is None:
             return trial_input.latest(journal, None, LATEST_LINES)
-        member = journal.member(Kind.SOURCE, source.name)
+        member = journal.member_for(source)
         if member is None:
             return []
         return trial_input.latest(journal, member, LATEST_LINES)

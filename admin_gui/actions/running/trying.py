@@ -24,7 +24,7 @@ from admin_gui.adapter.workers.trial_messages import TRY_WORKER, TryJob
 from admin_gui.environment import registry
 from admin_gui.model import standard_settings as standard
 from admin_gui.model.consent import Consent, Question
-from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.entries import Entry
 from admin_gui.model.log import LogLevel
 from admin_gui.model.trials import (
     TryBegun,
@@ -126,7 +126,7 @@ class PreparedTry:
         with membership.existing(self._loaded.folder) as journal:
             if journal is None:
                 return {}
-            member = journal.member(Kind.TARGET, self._target.name)
+            member = journal.member_for(self._target)
             if member is None:
                 return {}
             return target_origins.stored_origins(journal, member)
@@ -177,7 +177,7 @@ class PreparedTry:
         with membership.existing(self._loaded.folder) as journal:
             if journal is None:
                 return ""
-            member = journal.member(Kind.TARGET, self._target.name)
+            member = journal.member_for(self._target)
             if member is None:
                 return ""
             return positions.owner(journal, member)

@@ -10,7 +10,7 @@ from admin_gui.adapter.journal import known_names, membership
 from admin_gui.adapter.settings import name_faults
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model import name_lists
-from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.entries import Entry
 from admin_gui.model.errors import Cancelled
 from admin_gui.model.naming import about_setting
 from admin_gui.sdk.errors import AdminError
@@ -49,5 +49,5 @@ def _has_run(loaded: LoadedEnvironment, source: Entry) -> bool:
     with membership.existing(loaded.folder) as journal:
         if journal is None:
             return False
-        member = journal.member(Kind.SOURCE, source.name)
+        member = journal.member_for(source)
         return member is not None and journal.offset(member) is not None

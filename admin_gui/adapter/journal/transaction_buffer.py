@@ -58,14 +58,17 @@ class TransactionBuffer:
         self._open_files: set[str | None] = set()
         self.next_write = JournalWrite()
 
-    def recall(self, committed_creates: Iterable[Line], open_lines: Iterable[Line]) -> None:
-        """Takes in what earlier runs have left in the journal."""
+    def recall(self, committed_creates: Iterable[Line], open_lines: Iterable[Line]) -> list[Line]:
+        """Takes in what earlier runs have left, and returns the `create`s that are still open."""
         for create in committed_creates:
             self._creates.take_committed(create)
+        open_creates = []
         for line in open_lines:
             self._open_files.add(line.file)
             if line.op == "create":
                 self._creates.take_create(line)
+                open_creates.append(line)
+        return open_creates
 
     def add(
         self,

@@ -21,7 +21,7 @@ def seconds_left(
     its_blocks = "FROM blocks WHERE source = ifnull(?, source)"
     recent = f"SELECT size, time {its_blocks} ORDER BY id DESC LIMIT {_RECENT_BLOCKS}"
     recent_query = f"SELECT total(size), min(time) FROM ({recent})"
-    [(recent_bytes, since)] = journal.sql.execute(recent_query, (target.source,)).fetchall()
+    [(recent_bytes, since)] = journal.execute(recent_query, target.source)
     if not recent_bytes:
         return None
     bytes_a_second = recent_bytes / max(now - since, _SHORTEST_SPAN)

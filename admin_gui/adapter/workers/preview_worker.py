@@ -35,7 +35,7 @@ def work(job: PeekJob | PreviewJob, channel: Channel[None, PreviewStep | Preview
         job.launch, checking=True, on_step=lambda name, _: channel.send(PreviewStep(name))
     )
     result = PreviewResult()
-    if not hosted.startup.reason:
+    if not hosted.has_failed:
         if isinstance(job, PeekJob):
             _peek(hosted, job, result)
         else:

@@ -126,12 +126,9 @@ class _SourceWorker(WorkerBase):
     def _recall_creates(self) -> None:
         journal = self._journal
         committed = [decode_line(text) for text in journal.creates(self._source, journal.head)]
-        self._writer.buffer.recall(committed, writing.open_lines(journal, self._source))
-        for create in committed:
+        held = self._writer.buffer.recall(committed, writing.open_lines(journal, self._source))
+        for create in committed + held:
             self._intake.schemas.declare(create)
-        for line in writing.open_lines(journal, self._source):
-            if line.op == "create":
-                self._intake.schemas.declare(line)
 
     def _recall_answer(self) -> None:
         doubt, resume = self._journal.fact(self._source, Fact.ANSWER) or ("", "")

@@ -68,7 +68,7 @@ class TryWorker:
         """Does it all. What goes wrong is announced, and not raised."""
         logging.getLogger("target_adapter").setLevel(logging.INFO)
         hosted = lifecycle.make(self._job.launch, on_step=self._on_step)
-        if lifecycle.start(hosted).state == StartupState.ACTIVE and not hosted.startup.reason:
+        if lifecycle.start(hosted).state == StartupState.ACTIVE and not hosted.has_failed:
             try:
                 self._deliver(hosted)
             except BaseException as error:
@@ -96,7 +96,7 @@ class TryWorker:
         self._allow(TimeAllowed(self._call, self._time_limit))
 
     def _announce_failure(self, hosted: lifecycle.HostedComponent) -> None:
-        if not hosted.startup.reason or self._has_announced_failure:
+        if not hosted.has_failed or self._has_announced_failure:
             return
         self._has_announced_failure = True
         traceback = hosted.startup.traceback

@@ -66,7 +66,7 @@ class WorkerBase:
     @property
     def has_failed(self) -> bool:
         """Whether anything has gone wrong since the instance was hosted."""
-        return bool(self.hosted.startup.reason)
+        return self.hosted.has_failed
 
     @contextlib.contextmanager
     def started(self, context: ReadContext | None = None) -> Iterator[bool]:

@@ -233,8 +233,10 @@ class Kafka(forwarding.ForwardingTarget):
         barrier = Barrier(uuid.uuid4().hex[-16:], self._cluster.id, topic, ends)
         # A compacted topic takes no message without a key, and keeps one whose key is unique.
         key = encode_json({"__barrier": barrier.id})
+        line = _line(item)
+        headers = barrier.headers()
         for partition in range(len(ends)):
-            self._produce(topic, _line(item), key, partition, barrier.headers())
+            self._produce(topic, line, key, partition, headers)
 
     def _produce(
         self, topic: str, value: bytes, key: bytes | None, partition: int = -1, headers: Any = None

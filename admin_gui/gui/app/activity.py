@@ -17,9 +17,6 @@ from admin_gui.model.startup import Startup, StartupState
 from admin_gui.model.status import AdapterState, WorkerState
 from admin_gui.service import Host, Request
 
-#: The state of a source or target whose turn in a Check is still to come.
-CHECKING = "Checking"
-
 #: From each state to its icon and colour, so that no state is told by colour alone.
 LOOKS: dict[str, tuple[str, str]] = {
     WorkerState.ACTIVE: ("good", "good"),
@@ -103,7 +100,7 @@ class Activity(QObject):
         is_running = run_state is not None and run_state.overview.status.is_running
         if folder in self.checks and not is_running:
             startup = self.checks[folder].startups.get(name)
-            return startup.state if startup else CHECKING
+            return startup.state if startup else StartupState.CHECKING
         return run_state.state(name) if run_state else ""
 
     def check(self, folder: Path) -> None:

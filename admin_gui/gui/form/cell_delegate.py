@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem,
 from admin_gui.gui.form.field import FieldEdit, FormField
 from admin_gui.gui.form.table_model import CellIndex, TableFieldModel
 from admin_gui.gui.theme import icons, style
+from admin_gui.gui.widgets import inputs
 
 _ICON_SIZE = 14
 _HAS_FOCUS = QStyle.StateFlag.State_HasFocus
@@ -112,7 +113,7 @@ class CellDelegate(QStyledItemDelegate):
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
             if event.key() == Qt.Key.Key_Escape and self._index.isValid():
                 self._model.set_cell(self._index, self._before, typed=True)
-            is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+            is_enter = inputs.is_enter(event)
             if is_enter and not (self._field and self._field.uses_enter(event)):
                 self.finish()
                 return True

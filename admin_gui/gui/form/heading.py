@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QWidget
 from admin_gui.gui.form.columns import INDENT, Columns, left_margin
 from admin_gui.gui.form.field import line_height
 from admin_gui.gui.theme import icons, style
+from admin_gui.gui.widgets import inputs
 from admin_gui.gui.widgets.text import no_mnemonic
 
 _ICON_SIZE = 16
@@ -53,7 +54,7 @@ class GroupHeading(QAbstractButton):
         """Closes with Left, opens with Right, and does either with Enter."""
         if event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
             self.setChecked(event.key() == Qt.Key.Key_Right)
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        elif inputs.is_enter(event):
             self.toggle()
         else:
             super().keyPressEvent(event)

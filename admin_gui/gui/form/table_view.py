@@ -20,6 +20,7 @@ from admin_gui.gui.form.cell_delegate import CellDelegate
 from admin_gui.gui.form.field import line_height
 from admin_gui.gui.form.table_model import CellBlock, TableFieldModel
 from admin_gui.gui.theme import style
+from admin_gui.gui.widgets import inputs
 
 _EditHint = QAbstractItemDelegate.EndEditHint
 _Selecting = QItemSelectionModel.SelectionFlag
@@ -149,7 +150,7 @@ class TableFieldView(QTableView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Runs a command, or opens the current cell on Enter."""
         command = self._command_for(event)
-        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        is_enter = inputs.is_enter(event)
         if command:
             command.trigger()
         elif is_enter and self.state() != self.State.EditingState:

@@ -5,6 +5,7 @@ Each mark is stored as one of the source's notes.
 
 from __future__ import annotations
 
+import itertools
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
@@ -183,7 +184,7 @@ def mark_after_lines(blank: Mark, file: FileContent, count: int) -> Mark:
 
 def _in_batches(lines: Iterable[bytes], count: int) -> Iterator[list[bytes]]:
     batch = []
-    for _, line in zip(range(count), lines, strict=False):
+    for line in itertools.islice(lines, count):
         batch.append(line)
         if len(batch) == 1000:
             yield batch
