@@ -58,7 +58,7 @@ class CheckUnderWay(NamedTuple):
 class Activity(QObject):
     """Joins the run states with what this window has set going."""
 
-    #: A state or a report has changed.
+    #: A state or a report has changed, or an environment that they are about.
     changed = Signal()
     #: A figure may have changed, which happens far more often.
     counted = Signal()

@@ -3,40 +3,37 @@
 from __future__ import annotations
 
 import threading
-from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import (
     QDialogButtonBox,
-    QFileDialog,
     QFormLayout,
     QPlainTextEdit,
     QScrollArea,
     QWidget,
 )
 
-from admin_gui.gui.app import remembered
 from admin_gui.gui.commands import conditions
 from admin_gui.gui.commands.authoring import shown_settings
 from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
+from admin_gui.gui.dialogs.file_picker import FilePicker
 from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import inputs, labels, layouts, notice_bar, text
 from admin_gui.model.imported_job import ImportNote
 from admin_gui.model.trials import Preview
 from admin_gui.sdk.plurals import counted
 
-_FILE_FILTER = "go-etl jobs (*.json);;All files (*)"
-_LAST_FOLDER_KEY = "jobFolder"
+_JOBS = FilePicker("go-etl jobs (*.json);;All files (*)", "jobFolder")
 
 
 @command("Import &go-etl Job…", when=[conditions.is_readable])
 def import_job(context: CommandContext) -> None:
     """Imports a job that the user picks, opens its first target, and lists what was left out."""
     folder = context.folder
-    path = _pick_job(context)
+    path = _JOBS.to_open(context.parent, f"Import a go-etl job into {context.view.name}")
     if path is None:
         return
     doing = f"Importing {path.name}"
@@ -49,17 +46,6 @@ def import_job(context: CommandContext) -> None:
         advice = f"{summary} Nothing was connected to or run."
         dialog = prompts.Dialog(context.parent, f"Imported {path.name}", "", advice)
         _show_notes(dialog, imported.notes)
-
-
-def _pick_job(context: CommandContext) -> Path | None:
-    start = remembered.value(_LAST_FOLDER_KEY, str(Path.home()))
-    title = f"Import a go-etl job into {context.view.name}"
-    chosen, _ = QFileDialog.getOpenFileName(context.parent, title, start, _FILE_FILTER)
-    if not chosen:
-        return None
-    path = Path(chosen)
-    remembered.set_value(_LAST_FOLDER_KEY, str(path.parent))
-    return path
 
 
 def _show_notes(dialog: prompts.Dialog, notes: list[ImportNote]) -> None:

@@ -10,12 +10,13 @@ from typing import TypeVar
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog, QListWidget, QProgressDialog
 
-from admin_gui.gui.app import calling, remembered
+from admin_gui.gui.app import calling
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands import conditions, environments
 from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
+from admin_gui.gui.dialogs.file_picker import FilePicker
 from admin_gui.gui.widgets import labels
 from admin_gui.model.entries import Kind
 from admin_gui.model.packages import Package, Scan
@@ -26,8 +27,7 @@ from admin_gui.service import EnvironmentService
 
 T = TypeVar("T")
 
-_FILE_FILTER = "Packages (*.py *.whl *.zip *.jar);;All files (*)"
-_LAST_FOLDER_KEY = "packageFolder"
+_PACKAGES = FilePicker("Packages (*.py *.whl *.zip *.jar);;All files (*)", "packageFolder")
 _PROGRESS_MS = 100
 
 
@@ -40,9 +40,9 @@ _PROGRESS_MS = 100
 )
 def register_file(context: CommandContext) -> None:
     """Registers a file that the user picks."""
-    chosen = _pick_file(context, f"Register a package in {context.view.name}")
+    chosen = _PACKAGES.to_open(context.parent, f"Register a package in {context.view.name}")
     if chosen:
-        register_path(context, context.folder, Path(chosen))
+        register_path(context, context.folder, chosen)
 
 
 @command("Register F&older…", when=[conditions.is_readable])
@@ -79,9 +79,9 @@ def register_installed(context: CommandContext) -> None:
 def replace(context: CommandContext) -> None:
     """Registers a file in place of the selected package, whose targets go over to it."""
     old = _selected_package(context)
-    chosen = _pick_file(context, f"Choose the new version of {old.title}")
+    chosen = _PACKAGES.to_open(context.parent, f"Choose the new version of {old.title}")
     if chosen:
-        register_path(context, context.folder, Path(chosen), in_place_of=old)
+        register_path(context, context.folder, chosen, in_place_of=old)
 
 
 @command("Install Re&quirements…", when=[conditions.is_package])
@@ -199,14 +199,6 @@ def _call_that_may_install(
         return context.call(folder, doing, work, threading.Event(), note)
     finally:
         timer.stop()
-
-
-def _pick_file(context: CommandContext, title: str) -> str:
-    start = remembered.value(_LAST_FOLDER_KEY, str(Path.home()))
-    chosen, _ = QFileDialog.getOpenFileName(context.parent, title, start, _FILE_FILTER)
-    if chosen:
-        remembered.set_value(_LAST_FOLDER_KEY, str(Path(chosen).parent))
-    return chosen
 
 
 def _selected_package(context: CommandContext) -> Package:

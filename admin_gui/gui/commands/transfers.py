@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog
-
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.window_controls import ViewName
 from admin_gui.gui.commands import conditions, environments
 from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
+from admin_gui.gui.dialogs.file_picker import FilePicker
 from admin_gui.gui.dialogs.place_dialog import show_files
 from admin_gui.gui.tree import tree_rows
 from admin_gui.model.differences import Difference, DifferenceKind
@@ -20,7 +19,7 @@ from admin_gui.model.naming import file_name
 from admin_gui.model.transfers import Imported
 from admin_gui.sdk.errors import AdminError
 
-_ARCHIVES = "Exported environments (*.zip);;All files (*)"
+_ARCHIVES = FilePicker("Exported environments (*.zip);;All files (*)", "archiveFolder")
 
 
 @command("&Promote…", when=[conditions.is_readable], key="Ctrl+Shift+P", icon="promote")
@@ -56,9 +55,8 @@ def export(context: CommandContext) -> None:
     if not _settle_edits(context, "the export", "Export Without Saving"):
         return
     title = f"Export {name}"
-    suggested = Path.home() / f"{file_name(name)}.zip"
-    chosen, _ = QFileDialog.getSaveFileName(context.parent, title, str(suggested), _ARCHIVES)
-    if not chosen:
+    chosen = _ARCHIVES.to_save(context.parent, title, f"{file_name(name)}.zip")
+    if chosen is None:
         return
     preview = context.call(
         folder, "Listing the files", lambda service: service.transfers.preview_export()
@@ -73,7 +71,7 @@ def export(context: CommandContext) -> None:
     dialog.act = lambda: context.call(
         folder,
         f"Exporting {name}",
-        lambda service: service.transfers.export(Path(chosen), preview, may_replace=True),
+        lambda service: service.transfers.export(chosen, preview, may_replace=True),
     )
     if dialog.ask():
         context.say(f"Exported {name} to {chosen}, with its packages and without its secrets.")
@@ -82,12 +80,9 @@ def export(context: CommandContext) -> None:
 @command("&Import Environment…")
 def import_archive(context: CommandContext) -> None:
     """Makes a new environment from an archive, and lists the secrets to enter."""
-    chosen, _ = QFileDialog.getOpenFileName(
-        context.parent, "Import an environment", str(Path.home()), _ARCHIVES
-    )
-    if not chosen:
+    archive = _ARCHIVES.to_open(context.parent, "Import an environment")
+    if archive is None:
         return
-    archive = Path(chosen)
     advice = (
         "Its sources and targets arrive disabled. Its packages are programs. "
         "They run, with all the rights of this account, only once you have accepted them."

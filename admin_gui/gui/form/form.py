@@ -36,13 +36,18 @@ class Form(ScrollingRows):
     changed = Signal()
 
     def __init__(
-        self, draft: Draft, parent: QWidget | None = None, *, removable: Iterable[str] = ()
+        self,
+        draft: Draft,
+        parent: QWidget | None = None,
+        *,
+        removable: Iterable[str] = (),
+        secret_names: Callable[[], list[str]] = list,
     ) -> None:
         super().__init__(parent)
         self.draft = draft
         self.undo_stack = QUndoStack(self)
         #: Gives the secrets that a secret field offers to share.
-        self.secret_names: Callable[[], list[str]] = list
+        self.secret_names = secret_names
         self._removable = set(removable)
         self._field_rows: dict[str, FieldRow] = {}
         #: The keys that some parameter's `visible_when` names.

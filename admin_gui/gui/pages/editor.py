@@ -44,9 +44,7 @@ class Editor(Page):
         self._testing = LatestJob(self.background)
 
         self.header = self._make_header()
-        self.form = Form(draft, removable=draft.strays)
-        self.form.secret_names = lambda: draft.secret_names
-        self.form.refresh()
+        self.form = Form(draft, removable=draft.strays, secret_names=lambda: draft.secret_names)
         self.notice = EditorNotice(draft, self.form)
         self.result = notice_bar.NoticeBar()
         parts = (self.header, self.notice, self.result, self.form)

@@ -24,6 +24,8 @@ class PageKind(StrEnum):
     EVENTS = "Latest events"
     COMPARE = "Compare"
     HISTORY = "History"
+    CONTENTS = "Contents of a target"
+    KEPT_RECORDS = "Kept records"
 
 
 class Header(QFrame):
@@ -77,7 +79,7 @@ class Page(QWidget):
     def __init__(self, folder: Path, name: str | None) -> None:
         super().__init__()
         self.folder = folder
-        #: The entry that an editor edits. None for any other page.
+        #: The source or target that it is about. None for a page of the whole environment.
         self.name = name
         self.title = ""
         self.icon = QIcon()

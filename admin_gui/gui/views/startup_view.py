@@ -82,8 +82,8 @@ class StartupView(QWidget):
         self._make_corner()
         self._make_table()
         self.setFocusProxy(self.listing)
-        for signal in (workspace.selection_changed, workspace.changed, activity.changed):
-            signal.connect(self.refresh)
+        workspace.selection_changed.connect(self.refresh)
+        activity.changed.connect(self.refresh)
         self.refresh()
 
     def _make_corner(self) -> None:

@@ -23,7 +23,6 @@ class AdapterNotice(NoticeBar):
         super().__init__()
         self._context = context
         context.activity.changed.connect(self._refresh)
-        context.workspace.changed.connect(self._refresh)
         context.workspace.selection_changed.connect(self._refresh)
 
     def _refresh(self) -> None:

@@ -27,7 +27,6 @@ class CommandActions(QObject):
         self._actions = {each: self._make_action(each, window) for each in menus.all_commands()}
         self._conditions = {condition for each in self._actions for condition in each.when}
         self._holding: set[Condition] | None = None
-        context.workspace.changed.connect(self.update)
         context.workspace.selection_changed.connect(self.update)
         context.tabs.changed.connect(self.update)
         context.activity.changed.connect(self.update)

@@ -26,18 +26,20 @@ log = logging.getLogger(__name__)
 
 _KEY = "session"
 _KEEPING_DELAY_MS = 400
-#: The command that opens each page that is no editor.
+#: The command that opens each page of a whole environment.
 _PAGE_COMMANDS: dict[str, WindowCommand] = {
     PageKind.CONTEXT: entries.show_context,
     PageKind.EVENTS: running.show_events,
     PageKind.COMPARE: versions.compare,
     PageKind.HISTORY: versions.history,
 }
+#: The same for each page of one target, but for its editor.
+_TARGET_PAGE_COMMANDS: dict[str, WindowCommand] = {}
 
 
 class _Tab(NamedTuple):
     folder: str
-    #: An editor's entry. None for any other page.
+    #: The page's entry, if it has one.
     name: str | None
     #: A `PageKind`.
     kind: str
@@ -125,8 +127,12 @@ class Session(QObject):
     def _open(self, tab: _Tab) -> None:
         folder = Path(tab.folder)
         try:
-            self._context.workspace.view(folder)
-            if tab.name is not None:
+            view = self._context.workspace.view(folder)
+            if tab.name and tab.kind in _TARGET_PAGE_COMMANDS:
+                name = view.entry(tab.name).name
+                self._context.workspace.select(Node(NodeKind.ENTRY, folder, name))
+                _TARGET_PAGE_COMMANDS[tab.kind].run(self._context)
+            elif tab.name is not None:
                 self._context.tabs.edit(folder, tab.name)
             elif tab.kind in _PAGE_COMMANDS:
                 self._context.workspace.select(Node(NodeKind.ENVIRONMENT, folder))

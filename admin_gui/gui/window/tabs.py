@@ -118,16 +118,18 @@ class Tabs(QTabWidget):
         self._follow_edited()
         return editor
 
-    def page_of(self, kind: type[P], folder: Path) -> P | None:
-        """Returns an environment's one page of this kind, if it is open."""
+    def page_of(self, kind: type[P], folder: Path, name: str | None = None) -> P | None:
+        """Returns the one page of this kind, of an environment or its entry, if it is open."""
         for page in self.pages(folder):
-            if isinstance(page, kind):
+            if isinstance(page, kind) and page.name == name:
                 return page
         return None
 
-    def show_page(self, kind: type[P], folder: Path, make: Callable[[], P]) -> P:
-        """Brings an environment's one page of this kind to the front, and makes it if need be."""
-        page = self.page_of(kind, folder)
+    def show_page(
+        self, kind: type[P], folder: Path, make: Callable[[], P], name: str | None = None
+    ) -> P:
+        """Brings the page that `page_of` finds to the front, and makes it if need be."""
+        page = self.page_of(kind, folder, name)
         if page is None:
             page = make()
             self._add(page)
