@@ -53,6 +53,8 @@ class Fact(StrEnum):
     ANSWER = "answer"
     #: The journal's size in bytes, as a source has last been told it.
     LIMIT = "limit"
+    #: How a target passed each span of events. See `search.delivery_log`.
+    DELIVERY_LOG = "delivery log"
     #: Of the whole journal: the targets that context.xml had when state/ was found lost, and that
     #: have not been enabled since.
     LOST_TARGETS = "lost targets"

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from admin_gui.adapter.journal import shared_counters
 from admin_gui.adapter.journal.shared_counters import COUNTS, Slot
 from admin_gui.adapter.log.writer import LogWriter
+from admin_gui.adapter.search.delivery_times import StepWriter
 from admin_gui.adapter.status.fingerprint import of_package
 from admin_gui.adapter.supervisor.retrying import Backoff
 from admin_gui.adapter.supervisor.worker_config import WorkerConfig
@@ -93,6 +94,8 @@ class WorkerHandle:
         self._changing = threading.Lock()
         self._is_stopping = False
         self._last_activity = (0, 0)
+        position = shared_counters.read(config.counters_path)[Slot.POSITION]
+        self._step_writer = StepWriter(config.loaded.folder, config.member, position)
 
     @property
     def is_live(self) -> bool:
@@ -170,7 +173,8 @@ class WorkerHandle:
         child.restart_clock(limit)
 
     def _note_position(self, position: int) -> None:
-        """A target that has failed on a transaction is not well again until it is past that."""
+        self._step_writer.see(position)
+        # A target that has failed on a transaction is not well again until it is past that.
         if self._attempt.is_up and self.status.stuck_at not in (NOT_STUCK, position):
             self.status.can_set_aside = False
             self.status.stuck_at = NOT_STUCK

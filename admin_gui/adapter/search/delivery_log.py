@@ -1,0 +1,132 @@
+"""Remembers how a target passed each span of the journal: given it, moved past it, and so on.
+
+A position alone does not tell what a target got. So whoever moves one by any other means than
+delivery notes that here, *before* the move. Spans whose events have all been trimmed are dropped.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+
+import msgspec
+
+from admin_gui.adapter.journal.members import Fact, Member
+from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.workers.choices import Choices
+
+#: For each target. Beyond that the oldest go, and their events count as not recorded.
+_MAX_SPANS = 5_000
+
+
+class SpanKind(StrEnum):
+    """How a target passed a span. The values are stored."""
+
+    #: It was given what its selection wanted.
+    GIVEN = "given"
+    BEGAN_LATER = "began later"
+    MOVED_PAST = "moved past"
+    SET_ASIDE = "set aside"
+    #: It was set aside, and has been resent since.
+    RESENT = "resent"
+    #: It was set aside, and has been discarded since.
+    DISCARDED = "discarded"
+    #: It was loaded with the records as they were at the span's end.
+    LOADED = "loaded"
+
+
+class Wishes(msgspec.Struct, frozen=True):
+    """All that decides which events a target is given."""
+
+    choices: Choices
+    #: The id of its one source. None if it reads them all.
+    source: int | None
+
+
+class Span(msgspec.Struct, omit_defaults=True):
+    """The events from `first` up to `end`."""
+
+    kind: SpanKind
+    first: int
+    #: None while the target is still being given events with these wishes.
+    end: int | None
+    #: When it began, or came to be of this kind.
+    time: float
+    wishes: Wishes | None = None
+    #: The files of a load. Empty for all.
+    files: tuple[str, ...] = ()
+
+    def holds(self, number: int) -> bool:
+        """Tells whether an event lies in it."""
+        return self.first <= number and (self.end is None or number < self.end)
+
+
+def spans_of(journal: Journal, target: Member) -> list[Span]:
+    """Returns a target's spans in the order in which they were noted. They may overlap."""
+    return msgspec.convert(journal.fact(target, Fact.DELIVERY_LOG) or [], list[Span])
+
+
+def note_start(journal: Journal, target: Member, position: int, choices: Choices) -> None:
+    """Notes that a target's worker delivers from a position on, with these choices."""
+    wishes = Wishes(choices, target.source)
+    current = _open_span(spans_of(journal, target))
+    if current and current.wishes == wishes and current.first <= position:
+        return
+    with _changing(journal, target) as spans:
+        _close(spans, position)
+        spans.append(Span(SpanKind.GIVEN, position, None, time.time(), wishes))
+
+
+def note_jump(journal: Journal, target: Member, kind: SpanKind, first: int, end: int) -> None:
+    """Notes that a target's position goes from `first` to `end` without delivery, or back."""
+    now = time.time()
+    with _changing(journal, target) as spans:
+        wishes = _close(spans, first)
+        spans.append(Span(kind, first, end, now, wishes))
+        if wishes:
+            spans.append(Span(SpanKind.GIVEN, end, None, now, wishes))
+
+
+def note_settled(journal: Journal, target: Member, kind: SpanKind, first: int) -> None:
+    """Notes that what was set aside from the position `first` is now `RESENT` or `DISCARDED`."""
+    with _changing(journal, target) as spans:
+        for span in spans:
+            if span.kind == SpanKind.SET_ASIDE and span.first == first:
+                span.kind = kind
+                span.time = time.time()
+
+
+def note_load(journal: Journal, target: Member, position: int, files: Sequence[str] = ()) -> None:
+    """Notes that a load of some files, or of all, is complete as of a position."""
+    with _changing(journal, target) as spans:
+        current = _open_span(spans)
+        wishes = current.wishes if current else None
+        spans.append(Span(SpanKind.LOADED, 0, position, time.time(), wishes, tuple(files)))
+
+
+def _open_span(spans: list[Span]) -> Span | None:
+    return next((span for span in spans if span.end is None), None)
+
+
+def _close(spans: list[Span], position: int) -> Wishes | None:
+    """Ends the open span, if there is one, and returns its wishes."""
+    current = _open_span(spans)
+    if current is None:
+        return None
+    current.end = position
+    return current.wishes
+
+
+@contextlib.contextmanager
+def _changing(journal: Journal, target: Member) -> Iterator[list[Span]]:
+    """Gives a target's spans and stores them again, within the caller's transaction if any."""
+    with contextlib.ExitStack() as stack:
+        if not journal.sql.in_transaction:
+            stack.enter_context(journal.transaction())
+        spans = spans_of(journal, target)
+        yield spans
+        oldest = journal.oldest
+        kept = [span for span in spans if span.end is None or span.end > max(span.first, oldest)]
+        journal.set_fact(target, Fact.DELIVERY_LOG, msgspec.to_builtins(kept[-_MAX_SPANS:]) or None)

@@ -1,0 +1,128 @@
+"""Remembers when a target's position passed each event, in a file of bounded size.
+
+The supervisor looks at each position five times a second, and appends a `Step` when it has moved.
+Once the file is full, older steps are joined, so their times become less exact and never wrong.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import struct
+import threading
+import time
+from bisect import bisect_right
+from operator import attrgetter
+from pathlib import Path
+from typing import NamedTuple
+
+from admin_gui.adapter.journal.members import Member
+from admin_gui.environment.files import write_file
+from admin_gui.environment.folder import STATE
+from admin_gui.sdk.errors import AdminError
+
+#: For each target. They take 1.3 MB.
+MAX_STEPS = 40_000
+_STORED_STEP = struct.Struct("<qqdd")
+
+
+class Step(NamedTuple):
+    """The position went from `first` to `end`, at some time from `earliest` to `latest`."""
+
+    first: int
+    end: int
+    earliest: float
+    latest: float
+
+
+def _path_of(folder: Path, target: Member) -> Path:
+    return folder / STATE / "delivery-times" / str(target.id)
+
+
+def _read_steps(path: Path) -> list[Step]:
+    try:
+        data = path.read_bytes()
+    except FileNotFoundError:
+        return []
+    whole_size = len(data) - len(data) % _STORED_STEP.size
+    return list(map(Step._make, _STORED_STEP.iter_unpack(data[:whole_size])))
+
+
+class StepWriter:
+    """Notes the moves of one target's position, which is at `position` to begin with."""
+
+    def __init__(self, folder: Path, target: Member, position: int) -> None:
+        self._path = _path_of(folder, target)
+        self._position = position
+        self._seen_at = time.time()
+        self._lock = threading.Lock()
+
+    def see(self, position: int) -> None:
+        """Takes in where the position is now. Any thread may call it."""
+        with self._lock:
+            step = Step(self._position, position, self._seen_at, time.time())
+            self._position = position
+            self._seen_at = step.latest
+            if step.end > step.first:
+                # A time that cannot be stored is shown as not recorded, and holds up no delivery.
+                with contextlib.suppress(OSError, AdminError):
+                    self._append(step)
+
+    def _append(self, step: Step) -> None:
+        if not self._path.exists():
+            # Without its parents, so that a state folder that was deleted stays so.
+            self._path.parent.mkdir(exist_ok=True)
+            self._path.touch(mode=0o600)
+        with open(self._path, "ab") as file:
+            count, torn_bytes = divmod(file.tell(), _STORED_STEP.size)
+            if torn_bytes:
+                file.truncate(count * _STORED_STEP.size)
+            file.write(_STORED_STEP.pack(*step))
+        if count >= MAX_STEPS:
+            steps = _thinned(_read_steps(self._path))
+            data = b"".join(_STORED_STEP.pack(*each) for each in steps)
+            write_file(self._path, data, private=True)
+
+
+def _thinned(steps: list[Step]) -> list[Step]:
+    """Returns half of `MAX_STEPS` at most: the newest as they are, and the others joined."""
+    share = MAX_STEPS // 4
+    older = steps[:-share]
+    whole_seconds = older[-1].latest - older[0].earliest
+    seconds = 1.0
+    while len(older) > share and seconds < 2 * whole_seconds:
+        older = _joined(older, seconds)
+        seconds *= 2
+    return older[-share:] + steps[-share:]
+
+
+def _joined(steps: list[Step], seconds: float) -> list[Step]:
+    """Joins steps that follow one another, as long as they take no longer than so many seconds."""
+    joined = steps[:1]
+    for step in steps[1:]:
+        last = joined[-1]
+        if step.first == last.end and 0 <= step.latest - last.earliest <= seconds:
+            joined[-1] = Step(last.first, step.end, last.earliest, step.latest)
+        else:
+            joined.append(step)
+    return joined
+
+
+class DeliveryTimes:
+    """Looks up the steps of one target."""
+
+    def __init__(self, folder: Path, target: Member) -> None:
+        #: In each pass the position only rises. A move back begins another.
+        self._passes: list[list[Step]] = []
+        for step in _read_steps(_path_of(folder, target)):
+            if self._passes and step.first >= self._passes[-1][-1].end:
+                self._passes[-1].append(step)
+            else:
+                self._passes.append([step])
+
+    def step_over(self, number: int, since: float) -> Step | None:
+        """Returns the first step over an event since a time, if one was seen."""
+        for steps in self._passes:
+            index = bisect_right(steps, number, key=attrgetter("end"))
+            if index < len(steps) and steps[index].first <= number and steps[index].latest >= since:
+                return steps[index]
+        return None
