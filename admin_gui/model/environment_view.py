@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -12,8 +13,8 @@ from admin_gui.model.entries import Context, Entry, EntryLookup, Kind, folded
 from admin_gui.model.packages import BUILTIN, Package, Scan, TypeDescription
 from admin_gui.model.standard_settings import PROPERTIES, setting
 from admin_gui.sdk.errors import InvalidValue
-from admin_gui.sdk.metadata import flatten
-from admin_gui.sdk.parameters import Group, Layout, Parameter, Table
+from admin_gui.sdk.metadata import applies, flatten
+from admin_gui.sdk.parameters import Boolean, Group, Layout, Parameter, Stored, Table
 
 
 class EnvironmentView(msgspec.Struct, EntryLookup, eq=False, dict=True):
@@ -186,6 +187,14 @@ class EnvironmentView(msgspec.Struct, EntryLookup, eq=False, dict=True):
     def is_switched_off(self, entry: Entry) -> bool:
         """Tells whether an entry is disabled on purpose, and not by a slip of the hand."""
         return not setting(entry, standard.ENABLED)
+
+    def mirrors(self, entry: Entry, settings: Mapping[str, Stored]) -> bool:
+        """Tells whether a target with these settings holds present states, and not a history."""
+        found = self.type_of(entry)
+        if found is None or found.mirrors_when is None:
+            return bool(setting(entry, standard.MIRRORS))
+        condition = Boolean("", visible_when=found.mirrors_when)
+        return applies(condition, self.parameters(entry), settings.get)
 
     @cached_property
     def disabled_names(self) -> list[str]:

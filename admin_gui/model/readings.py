@@ -9,6 +9,7 @@ from enum import StrEnum
 import msgspec
 
 from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.loads import Holdings, LoadProgress
 from admin_gui.model.status import FAILING, Status, WorkerState, WorkerStatus
 
 OPERATIONS = ("create", "populate", "insert", "update", "delete", "command")
@@ -56,6 +57,8 @@ class Reading(msgspec.Struct):
     is_awaited: bool = False
     #: For how much longer it can keep them.
     journal_seconds: float | None = None
+    #: Of a target: its load, and whether it needs one.
+    holdings: Holdings = Holdings()
 
     @property
     def restart_for(self) -> list[str]:
@@ -74,13 +77,15 @@ class Reading(msgspec.Struct):
         """Why it is failing. Empty if it is not."""
         if self.worker.state in FAILING:
             return self.worker.error or "It has failed."
-        return self.blockage
+        return self.blockage or self.holdings.failure
 
     @property
     def has_warning(self) -> bool:
         """Whether all is not well, although it may be Active."""
         if self.worker.state == WorkerState.DISABLED:
             return False
+        if self.holdings.is_partly_loaded:
+            return True
         return bool(self.worker.warnings or self.blocked_sources)
 
     @property
@@ -112,6 +117,7 @@ class Reading(msgspec.Struct):
             yield f"The next login is at {_time_of_day(worker.retry_time)}."
         if worker.state == WorkerState.PAUSED:
             yield worker.note
+        yield from self._load_remarks()
         if self.blocked_sources:
             yield self._blocked_remark()
         elif self.is_awaited:
@@ -128,6 +134,16 @@ class Reading(msgspec.Struct):
         yield from reversed(worker.warnings)
         if worker.error and worker.state not in FAILING:
             yield f"Last error, {_time_of_day(worker.error_time)}: {worker.error}"
+
+    def _load_remarks(self) -> Iterator[str]:
+        holdings = self.holdings
+        if holdings.load:
+            yield _load_remark(holdings.load)
+        if holdings.failure:
+            yield holdings.failure
+        elif holdings.needs:
+            yield f"A reload would give it the present records. {holdings.why}"
+        yield from holdings.remarks
 
     def _blocked_remark(self) -> str:
         effect = f"so nothing new comes from {', '.join(self.blocked_sources)}."
@@ -167,7 +183,20 @@ class Overview(msgspec.Struct):
         for reading in readings:
             if reading.blockage:
                 failures.append(f"{reading.entry.name} is paused. {reading.blockage}")
+            if reading.holdings.failure:
+                failures.append(f"{reading.entry.name}: {reading.holdings.failure}")
         return failures
+
+
+def _load_remark(load: LoadProgress) -> str:
+    if not load.has_begun:
+        return f"A {load.kind} is ordered."
+    remark = f"{load.kind.capitalize()}: {load.done:,} of {load.total:,} records"
+    if load.present_file and load.present_file.file:
+        remark += f", at {load.present_file.file}"
+    if load.seconds_left is not None:
+        remark += f", about {duration(load.seconds_left)} left"
+    return f"{remark}."
 
 
 def _time_of_day(moment: float) -> str:

@@ -103,6 +103,14 @@ START_FROM = Choice(
     default="oldest",
     help="Afterwards it always goes on from where it was.",
 )
+MIRRORS = Boolean(
+    "@mirrors",
+    "Treat as a mirror",
+    help=(
+        "For a type that holds each record's present state, and does not say so itself. "
+        "A mirror is not well while it needs a load."
+    ),
+)
 CALL_LIMIT = Number(
     "@callLimit",
     "Call limit (seconds)",
@@ -170,7 +178,8 @@ def running_group(kind: Kind, sources: Iterable[str]) -> Group:
     given = Group(
         "What it is given", [FILES, SUBSCRIPTIONS, OMIT, CONFIRMED_NAMES, SHARE, *OPERATIONS]
     )
-    return Group("Delivery", [ENABLED, source_choice(sources), START_FROM, CALL_LIMIT, given])
+    source = source_choice(sources)
+    return Group("Delivery", [ENABLED, source, START_FROM, MIRRORS, CALL_LIMIT, given])
 
 
 def journal_limit(context: Context) -> int:

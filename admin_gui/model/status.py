@@ -21,6 +21,8 @@ class WorkerState(StrEnum):
 
     STARTING = "Starting"
     ACTIVE = "Active"
+    #: A target gets kept records, and its sources' events wait.
+    LOADING = "Loading"
     PAUSED = "Paused"
     RETRYING = "Retrying"
     STOPPING = "Stopping"
@@ -46,6 +48,7 @@ class AdapterState(StrEnum):
 LIVE = (
     WorkerState.STARTING,
     WorkerState.ACTIVE,
+    WorkerState.LOADING,
     WorkerState.PAUSED,
     WorkerState.RETRYING,
     WorkerState.STOPPING,

@@ -7,6 +7,7 @@ from admin_gui.sdk.component import LicenseDetails, Step
 from admin_gui.sdk.errors import AdminError, LoginRefused, Permanent, PositionNeeded, SettingNeeded
 from admin_gui.sdk.events import Command, Commit, Event
 from admin_gui.sdk.field import Field
+from admin_gui.sdk.load import Load, LoadKind
 from admin_gui.sdk.parameters import (
     Boolean,
     Choice,
@@ -46,6 +47,8 @@ __all__ = [
     "IUserTarget",
     "Layout",
     "LicenseDetails",
+    "Load",
+    "LoadKind",
     "LoginRefused",
     "Messages",
     "Number",

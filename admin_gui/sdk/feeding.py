@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import encode_event
 from admin_gui.sdk.events import Command, Commit, Event
+from admin_gui.sdk.load import Load
 from admin_gui.sdk.target import AbstractTarget
 
 #: A flush begins a little before its time-out, so that it is done by about then.
@@ -30,6 +31,8 @@ class Introduction(NamedTuple):
     confirmed_names: frozenset[str] = frozenset()
     shares: Callable[[str], bool] = lambda file_name: False
     still_working: Callable[[], object] = lambda: None
+    needs_load: Callable[[str, str], object] = lambda file_name, reason: None
+    report_left_over: Callable[[str, int], object] = lambda file_name, count: None
 
 
 class MethodCall(NamedTuple):
@@ -150,6 +153,17 @@ class Feeder:
         self._waiting_bytes = 0.0
         self.deadline = math.inf
         self._on_durable()
+
+    def begin_load(self, load: Load) -> None:
+        """Tells a target that has no batch that the next events belong to a load."""
+        give(self._target, load=load)
+
+    def finish_load(self) -> None:
+        """Tells the target that all of its load is durable."""
+        if hasattr(self._target, "load_finished"):
+            self.method = "load_finished"
+            self._target.load_finished()
+        give(self._target, load=None)
 
     def all_delivered(self) -> None:
         """Tells the target that its sources have ended, and that all they read is durable."""

@@ -7,6 +7,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from admin_gui.sdk.component import Component
 from admin_gui.sdk.events import Command, Event
+from admin_gui.sdk.load import Load
 from admin_gui.sdk.parameters import Layout, Parameter
 
 
@@ -69,6 +70,10 @@ class AbstractTarget(Component):
     The attributes below are read after `isServiceOkay`.
     """
 
+    #: Whether it holds each record's present state, and not a history. If that depends on its
+    #: parameters, this is a condition as in `visible_when`. It is read when the class is scanned.
+    mirrors: bool | Mapping[str, Any] = False
+
     #: `flush` is called between transactions, once this many events wait. With None, it is called
     #: as soon as no more are at hand.
     batch_size: int | None = 1_000
@@ -99,6 +104,8 @@ class AbstractTarget(Component):
     #: text, or the position that is stored already. It must also leave out whatever is meant to
     #: run once around a load.
     trying: bool = False
+    #: The load that the events belong to. None while they are the sources' own.
+    load: Load | None = None
 
     def shares(self, file_name: str) -> bool:
         """Tells whether the operator has let several origins come under this file name.
@@ -112,6 +119,15 @@ class AbstractTarget(Component):
 
         Call it during a long wait.
         """
+
+    def needs_load(self, file_name: str, reason: str) -> None:
+        """Tells the adapter that what it had written of a file is gone. `reason` is a sentence.
+
+        The adapter remembers it before this returns.
+        """
+
+    def report_left_over(self, file_name: str, count: int) -> None:
+        """Tells the adapter how many records a reload's `refresh` has neither removed nor met."""
 
     def create(self, event: Event) -> None:
         """Takes a file's description, in `event.fields` and `event.key`."""
@@ -134,6 +150,9 @@ class AbstractTarget(Component):
 
     def command(self, command: Command) -> None:
         """Takes any command of the replicator, such as `refresh`."""
+
+    def load_finished(self) -> None:
+        """Learns that all of its `load` is durable. After a crash it may be told again."""
 
     def all_delivered(self) -> None:
         """Learns that all its sources have ended, and that all they read is durable.

@@ -55,6 +55,8 @@ class Fact(StrEnum):
     LIMIT = "limit"
     #: How a target passed each span of events. See `search.delivery_log`.
     DELIVERY_LOG = "delivery log"
+    #: A target's `LoadState`.
+    LOADS = "loads"
     #: Of the whole journal: the targets that context.xml had when state/ was found lost, and that
     #: have not been enabled since.
     LOST_TARGETS = "lost targets"

@@ -45,6 +45,15 @@ class Slot(IntEnum):
     OVERRULED_POSITION = 12
     #: Whether a source is starting or may have more to read: not once it is idle, paused or closed.
     IS_READING = 13
+    #: The number of the latest order for a load, by which the supervisor learns of it.
+    ORDERS_PLACED = 14
+    #: The number of the target's latest attempt at a load.
+    LOAD_ATTEMPT = 15
+    #: How many steps of that attempt are durable, and how many have been taken.
+    LOAD_STEPS_DURABLE = 22
+    LOAD_STEPS_TAKEN = 23
+    #: At what pace this process takes them, in steps a minute.
+    LOAD_PACE = 30
 
 
 class FlushMark(IntEnum):

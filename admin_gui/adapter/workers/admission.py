@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -19,10 +20,13 @@ from admin_gui.adapter.workers.selection import Selection
 from admin_gui.adapter.workers.target_origins import TargetOrigins
 from admin_gui.model.known_names import KnownFile
 from admin_gui.sdk.event_format import FileSchemas, Line, decode_line, decode_lines, origin_of
+from admin_gui.sdk.events import Command, Event
 from admin_gui.sdk.origins import may_be_same, numbered_origin
 
 #: Before a name counts as unknown, sources that are still reading get so long to come upon it.
 SEARCH_SECONDS = 30.0
+#: Lines that agree in this get the same `Verdict`.
+_KIND_OF_LINE = attrgetter("op", "file", "subscription", "origin", "dbid", "fnr")
 
 
 class Verdict(NamedTuple):
@@ -45,15 +49,22 @@ class SourceState:
 
 
 class Admission:
-    """Judges one target's lines. `still_working` is called during a search of the journal."""
+    """Judges one target's lines. `still_working` is called during a search of the journal.
+
+    One that `only_looks` is for others than the target's worker: it stores nothing, and never
+    stops over a setting.
+    """
 
     def __init__(
         self,
         journal: Journal,
         target: Member,
         choices: Choices,
-        still_working: Callable[[], object],
+        still_working: Callable[[], object] = lambda: None,
+        *,
+        only_looks: bool = False,
     ) -> None:
+        self._only_looks = only_looks
         self._journal = journal
         self._target = target
         self._choices = choices
@@ -80,15 +91,38 @@ class Admission:
             self._select()
         return self._states[source_id]
 
+    def given(self, line: Line, source: SourceState) -> Event | Command | None:
+        """Returns a line as the target gets it, or None if it is left out.
+
+        A `create` must have been declared to `source.files`. Raises `SettingNeeded` at a stop.
+        """
+        kind = _KIND_OF_LINE(line)
+        verdict = source.verdicts.get(kind)
+        if verdict is None:
+            verdict = self.judge(line, source)
+            source.verdicts[kind] = verdict
+        is_wanted, origin, is_trimmed = verdict
+        if not is_wanted:
+            return None
+        if line.op == "command":
+            return source.files.command(line, origin)
+        event = source.files.event(line, origin)
+        if is_trimmed:
+            return self.selection.trimmed(event)
+        return event
+
     def judge(self, line: Line, source: SourceState) -> Verdict:
         """Returns whether and how the target gets a line. Raises `SettingNeeded` at a stop."""
-        self._refuse_unclear_list(line)
+        if not self._only_looks:
+            self._refuse_unclear_list(line)
         true_origin = self._same.representative(origin_of(line) or self._first_origin(line, source))
         origin = true_origin
         if origin is None and line.file and len(self._source_names) > 1:
             origin = source.files.source
         if not self.selection.wants(line, origin):
             return Verdict(False, origin)
+        if self._only_looks:
+            return Verdict(True, origin, self.selection.leaves_fields_out)
         if not self._are_fields_known:
             self._search(lambda: self.selection.unknown_fields())
             self.selection.refuse_unknown_fields()

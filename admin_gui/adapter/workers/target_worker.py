@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterable
-from operator import attrgetter
 
 from admin_gui.adapter.journal import shared_counters, trimming
 from admin_gui.adapter.journal.shared_counters import (
@@ -26,13 +25,10 @@ from admin_gui.packages.process.channel import Channel
 from admin_gui.process_tuning import tune_target_process
 from admin_gui.sdk.errors import Permanent
 from admin_gui.sdk.event_format import Line, decode_line, decode_lines, origin_of
-from admin_gui.sdk.events import Command, Event
 from admin_gui.sdk.feeding import Feeder, Introduction
 from admin_gui.sdk.origins import may_be_same
 
 PROTOCOL = messages.TARGET_WORKER
-#: Lines that agree in this get the same `Verdict`.
-_KIND_OF_LINE = attrgetter("op", "file", "subscription", "origin", "dbid", "fnr")
 _COUNT_SLOTS = {operation: slot for slot, operation in enumerate(OPERATIONS, COUNTS.start)}
 # These are set for each event or transaction, and a plain number is faster than an enum's member.
 _POSITION = int(Slot.POSITION)
@@ -264,21 +260,9 @@ class _TargetWorker(WorkerBase):
                 self._hand(command, source, size)
             if commands:
                 return
-        kind = _KIND_OF_LINE(line)
-        verdict = source.verdicts.get(kind)
-        if verdict is None:
-            verdict = self._admission.judge(line, source)
-            source.verdicts[kind] = verdict
-        is_wanted, origin, is_trimmed = verdict
-        if not is_wanted:
+        item = self._admission.given(line, source)
+        if item is None:
             return
-        item: Event | Command
-        if operation == "command":
-            item = source.files.command(line, origin)
-        else:
-            item = source.files.event(line, origin)
-            if is_trimmed:
-                item = self._admission.selection.trimmed(item)
         self._feeder.hand(operation, item, size)
         self._counters[_COUNT_SLOTS[operation]] += 1
 

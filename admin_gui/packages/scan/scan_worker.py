@@ -7,7 +7,7 @@ import inspect
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -34,8 +34,9 @@ from admin_gui.packages.scan.scan_messages import (
     TypeFound,
     VersionFound,
 )
-from admin_gui.sdk.metadata import describe, rebuild
-from admin_gui.sdk.parameters import Layout
+from admin_gui.sdk.errors import FaultyMetadata
+from admin_gui.sdk.metadata import describe, flatten, rebuild
+from admin_gui.sdk.parameters import Boolean, Layout
 
 PROTOCOL = scan_messages.PROTOCOL
 MAX_STAMPS = 10_000
@@ -133,6 +134,7 @@ class _PackageScanner:
         found.icon, found.icon_problem = icon_of(self._opened, cls)
         found.missing_library = _missing_library(self._opened, instance)
         found.has_preview = callable(getattr(instance, "preview", None))
+        found.mirrors_when = _mirrors_when(instance, found)
         return found
 
     def _begin(self, step: ScanStep) -> None:
@@ -166,6 +168,21 @@ class _PackageScanner:
                 self._watch(Path(path))
 
         sys.addaudithook(notice)
+
+
+def _mirrors_when(instance: object, found: TypeDescription) -> dict[str, list[bool | str]] | None:
+    """Returns the values of its parameters with which a type mirrors, if it ever does."""
+    declared = getattr(instance, "mirrors", False)
+    if declared is True:
+        return {}
+    if not isinstance(declared, Mapping):
+        return None
+    keys = {parameter.key for parameter in flatten(found.parameters)}
+    for key in declared.keys() - keys:
+        raise FaultyMetadata(f'mirrors names "{key}", which is no parameter.')
+    conditions: dict[str, list[bool | str]]
+    conditions = Boolean("mirrors", visible_when=declared).describe()["visible_when"]
+    return conditions
 
 
 def _missing_library(opened: OpenedPackage, instance: object) -> str:

@@ -24,6 +24,7 @@ class Options(TypedDict, total=False):
     help: str
     visible_when: Mapping[str, Any] | None
     per_environment: bool | None
+    destination: bool
     formerly: str | Sequence[str]
 
 
@@ -70,6 +71,7 @@ class Parameter:
         help: str = "",
         visible_when: Mapping[str, Any] | None = None,
         per_environment: bool | None = None,
+        destination: bool = False,
         formerly: str | Sequence[str] = (),
     ) -> None:
         self.key = key
@@ -80,6 +82,8 @@ class Parameter:
         if per_environment is None:
             per_environment = self.secret or self.is_path
         self.per_environment = per_environment
+        #: Whether it says where a target's data lies, so that a change calls for a load.
+        self.destination = destination
         #: The former keys. Where several are stored, the first counts.
         self.formerly: list[Any] = [formerly]
         if isinstance(formerly, list | tuple):

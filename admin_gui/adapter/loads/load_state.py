@@ -1,0 +1,126 @@
+"""What the journal remembers of one target's loads, and of what it was given."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from enum import StrEnum
+
+import msgspec
+
+from admin_gui.adapter.journal.members import Fact, Member
+from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.workers.choices import Choices
+from admin_gui.model.loads import LoadNeed
+from admin_gui.sdk.load import LoadKind
+
+
+class Given(msgspec.Struct, frozen=True):
+    """The settings that decide what a target gets, and where it puts that."""
+
+    choices: Choices
+    #: The id of its one source. None if it reads them all.
+    source: int | None
+    mirrors: bool
+    #: By key, a digest of its type and of each parameter that is marked as its destination.
+    destination: dict[str, str]
+    #: The labels of those keys.
+    labels: dict[str, str]
+
+
+class Task(StrEnum):
+    """What an order has a target's worker do."""
+
+    LOAD_FILES = "load files"
+    REWRITE_KEYS = "rewrite keys"
+    DELIVER_EVENTS = "deliver events"
+
+
+class Attempt(msgspec.Struct, frozen=True):
+    """An order as it is carried out at one position. At another position it begins anew."""
+
+    #: Counts the target's attempts from 1. It is part of the position that the target stores.
+    number: int
+    position: int
+    #: The records of each file, in the order in which they are handed over.
+    totals: dict[str, int]
+
+
+class LoadOrder(msgspec.Struct):
+    """Something that a target's worker is to do between two transactions."""
+
+    kind: LoadKind
+    task: Task
+    number: int = 0
+    #: The files to load. None stands for all that the target is given.
+    files: list[str] | None = None
+    #: Whether a target that appends is to get a `refresh` before each whole file.
+    with_refresh: bool = False
+    #: The name of the file that lists the keys or the events.
+    items_name: str = ""
+    #: By file, how many that lists.
+    item_counts: dict[str, int] = {}
+    attempt: Attempt | None = None
+
+    @property
+    def is_of_all_files(self) -> bool:
+        """Whether it loads all that the target is given."""
+        return self.task == Task.LOAD_FILES and self.files is None
+
+    def loads(self, file: str) -> bool:
+        """Tells whether it hands over all the records of a file."""
+        return self.task == Task.LOAD_FILES and (self.files is None or file in self.files)
+
+
+class EarlierState(msgspec.Struct, frozen=True):
+    """What held before the settings changed. It holds again if they change back in time."""
+
+    given: Given
+    #: The target's position at the change. Once it has had a later event, it is too late.
+    position: int
+    needs: list[LoadNeed]
+    dropped_files: dict[str, float]
+
+
+class LoadState(msgspec.Struct):
+    """All that is remembered of one target. Times are in seconds since 1970."""
+
+    #: What it was last started with.
+    given: Given | None = None
+    earlier: EarlierState | None = None
+    needs: list[LoadNeed] = []
+    #: Those that are not yet carried out, the first first.
+    orders: list[LoadOrder] = []
+    orders_placed: int = 0
+    attempts_begun: int = 0
+    #: The last attempt that was finished.
+    finished: Attempt | None = None
+    #: Whether the operator has accepted that its store may be a new one, with no position in it.
+    accepts_new_store: bool = False
+    #: By file, when it was last loaded.
+    loaded_files: dict[str, float] = {}
+    #: By file, since when it has had changes only.
+    changes_only_files: dict[str, float] = {}
+    #: By file, since when it is no longer given.
+    dropped_files: dict[str, float] = {}
+    #: By file, the rows that a reload has left over.
+    left_over: dict[str, int] = {}
+
+
+def read(journal: Journal, target: Member) -> LoadState:
+    """Returns a copy of what is remembered."""
+    return msgspec.convert(journal.fact(target, Fact.LOADS) or {}, LoadState)
+
+
+@contextlib.contextmanager
+def changing(journal: Journal, target: Member) -> Iterator[LoadState]:
+    """Gives the state to be changed, within the journal's open transaction or a new one."""
+    with contextlib.ExitStack() as held:
+        if not journal.sql.in_transaction:
+            held.enter_context(journal.transaction())
+        state = read(journal, target)
+        before = msgspec.to_builtins(state)
+        yield state
+        after = msgspec.to_builtins(state)
+        if after != before:
+            journal.set_fact(target, Fact.LOADS, after)

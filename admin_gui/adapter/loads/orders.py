@@ -1,0 +1,113 @@
+"""Places orders for a target. Its worker carries them out at once, or at its next start."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from admin_gui.adapter.journal import shared_counters
+from admin_gui.adapter.journal.members import Member
+from admin_gui.adapter.journal.shared_counters import Slot
+from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.loads import load_state
+from admin_gui.adapter.loads.load_state import LoadOrder, Task
+from admin_gui.environment.files import write_file
+from admin_gui.environment.folder import STATE
+from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.event_format import Line, decode_line, encode_json
+from admin_gui.sdk.load import LoadKind
+
+
+class OrderItem(NamedTuple):
+    """An event to deliver, or one that names a record to rewrite."""
+
+    line: Line
+    #: The id of the source that has read it. A record to rewrite need not name one.
+    source: int | None = None
+
+
+def load_files(
+    journal: Journal,
+    target: Member,
+    kind: LoadKind,
+    files: Iterable[str] | None = None,
+    *,
+    with_refresh: bool = False,
+) -> int:
+    """Orders the kept records of these files, or of all. Returns the order's number."""
+    order = LoadOrder(kind, Task.LOAD_FILES, with_refresh=with_refresh)
+    if files is not None:
+        order.files = list(files)
+    return _place(journal, target, order)
+
+
+def rewrite_keys(
+    journal: Journal, target: Member, kind: LoadKind, items: Iterable[OrderItem]
+) -> int:
+    """Orders each named record's present state, or its delete. Returns the order's number.
+
+    A line needs only its `file`, and the key's fields in `data`. A key in `before` counts too.
+    """
+    return _place(journal, target, _with_items(journal, LoadOrder(kind, Task.REWRITE_KEYS), items))
+
+
+def deliver_events(journal: Journal, target: Member, items: Iterable[OrderItem]) -> int:
+    """Orders whole transactions as they were, with their commits. Returns the order's number."""
+    order = LoadOrder(LoadKind.RESEND, Task.DELIVER_EVENTS)
+    return _place(journal, target, _with_items(journal, order, items))
+
+
+def is_done(journal: Journal, target: Member, number: int) -> bool:
+    """Tells whether all that an order has asked for is durable in the target."""
+    return all(order.number != number for order in load_state.read(journal, target).orders)
+
+
+def items_of(journal: Journal, order: LoadOrder) -> Iterator[OrderItem]:
+    """Yields the keys or the events of an order."""
+    with open(_items_path(journal, order), "rb") as file:
+        for text in file:
+            source, _, line = text.partition(b" ")
+            yield OrderItem(decode_line(line), int(source) or None)
+
+
+def delete_items(journal: Journal, order: LoadOrder) -> None:
+    """Deletes the keys or the events of an order that is done."""
+    if order.items_name:
+        _items_path(journal, order).unlink(missing_ok=True)
+
+
+def _place(journal: Journal, target: Member, order: LoadOrder) -> int:
+    with load_state.changing(journal, target) as state:
+        state.orders_placed += 1
+        order.number = state.orders_placed
+        state.orders.append(order)
+    shared_counters.write(journal.counters_path(target), Slot.ORDERS_PLACED, order.number)
+    return order.number
+
+
+def _items_path(journal: Journal, order: LoadOrder) -> Path:
+    return journal.folder / STATE / "orders" / order.items_name
+
+
+def _with_items(journal: Journal, order: LoadOrder, items: Iterable[OrderItem]) -> LoadOrder:
+    """Writes the items beside the journal, so that no source waits for a long list."""
+    order.items_name = os.urandom(8).hex()
+    path = _items_path(journal, order)
+    counts: Counter[str] = Counter()
+    write_file(path, b"", private=True)
+    try:
+        with open(path, "ab") as file:
+            for line, source in items:
+                file.write(b"%d %b\n" % (source or 0, encode_json(line)))
+                if line.op != "commit":
+                    counts[line.file or ""] += 1
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        path.unlink(missing_ok=True)
+        raise AdminError(f"Cannot write {path}: {error.strerror}.") from None
+    order.item_counts = dict(counts)
+    return order
