@@ -38,6 +38,11 @@ def state_folder(folder: Path) -> Path:
     return _private_folder(folder / STATE)
 
 
+def set_aside_folder(folder: Path) -> Path:
+    """Returns where the lines that have been set aside lie. It is there only once any were."""
+    return folder / STATE / "set-aside"
+
+
 def logs_folder(folder: Path) -> Path:
     """Returns the folder of the log, made if need be, and private: a log may quote records."""
     return _private_folder(folder / LOGS)
