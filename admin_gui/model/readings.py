@@ -10,6 +10,7 @@ import msgspec
 
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.loads import Holdings, LoadProgress
+from admin_gui.model.set_aside import SetAsideMark
 from admin_gui.model.status import FAILING, Status, WorkerState, WorkerStatus
 
 OPERATIONS = ("create", "populate", "insert", "update", "delete", "command")
@@ -59,6 +60,7 @@ class Reading(msgspec.Struct):
     journal_seconds: float | None = None
     #: Of a target: its load, and whether it needs one.
     holdings: Holdings = Holdings()
+    set_aside: SetAsideMark = msgspec.field(default_factory=SetAsideMark)
 
     @property
     def restart_for(self) -> list[str]:
@@ -84,7 +86,7 @@ class Reading(msgspec.Struct):
         """Whether all is not well, although it may be Active."""
         if self.worker.state == WorkerState.DISABLED:
             return False
-        if self.holdings.is_partly_loaded:
+        if self.holdings.is_partly_loaded or self.set_aside:
             return True
         return bool(self.worker.warnings or self.blocked_sources)
 
@@ -118,6 +120,8 @@ class Reading(msgspec.Struct):
         if worker.state == WorkerState.PAUSED:
             yield worker.note
         yield from self._load_remarks()
+        if self.set_aside:
+            yield self.set_aside.text(self.entry.kind)
         if self.blocked_sources:
             yield self._blocked_remark()
         elif self.is_awaited:
@@ -185,6 +189,9 @@ class Overview(msgspec.Struct):
                 failures.append(f"{reading.entry.name} is paused. {reading.blockage}")
             if reading.holdings.failure:
                 failures.append(f"{reading.entry.name}: {reading.holdings.failure}")
+            if reading.set_aside and reading.worker.state != WorkerState.DISABLED:
+                lack = reading.set_aside.text(reading.entry.kind)
+                failures.append(f"{reading.entry.name}: {lack}")
         return failures
 
 

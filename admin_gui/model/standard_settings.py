@@ -121,6 +121,18 @@ CALL_LIMIT = Number(
         "Unset: the type's own, usually 60."
     ),
 )
+SET_ASIDE_LIMIT = Number(
+    "@setAsideLimit",
+    "Set aside by itself, up to",
+    default=0,
+    minimum=0,
+    maximum=10_000,
+    whole=True,
+    help=(
+        "A transaction that fails because of one record is set aside unasked, "
+        "until so many are on its list. 0: it waits for you."
+    ),
+)
 FILES = String(
     "@files",
     "Files",
@@ -179,7 +191,8 @@ def running_group(kind: Kind, sources: Iterable[str]) -> Group:
         "What it is given", [FILES, SUBSCRIPTIONS, OMIT, CONFIRMED_NAMES, SHARE, *OPERATIONS]
     )
     source = source_choice(sources)
-    return Group("Delivery", [ENABLED, source, START_FROM, MIRRORS, CALL_LIMIT, given])
+    delivery = [ENABLED, source, START_FROM, MIRRORS, CALL_LIMIT, SET_ASIDE_LIMIT]
+    return Group("Delivery", [*delivery, given])
 
 
 def journal_limit(context: Context) -> int:

@@ -4,7 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from admin_gui.sdk.component import LicenseDetails, Step
-from admin_gui.sdk.errors import AdminError, LoginRefused, Permanent, PositionNeeded, SettingNeeded
+from admin_gui.sdk.errors import (
+    AdminError,
+    LoginRefused,
+    Permanent,
+    PositionNeeded,
+    RecordRejected,
+    SettingNeeded,
+)
 from admin_gui.sdk.events import Command, Commit, Event
 from admin_gui.sdk.field import Field
 from admin_gui.sdk.load import Load, LoadKind
@@ -57,6 +64,7 @@ __all__ = [
     "Permanent",
     "PositionNeeded",
     "ReadContext",
+    "RecordRejected",
     "Resume",
     "SettingNeeded",
     "Step",

@@ -12,6 +12,13 @@ class Permanent(AdminError):
     """
 
 
+class RecordRejected(Permanent):
+    """A target's failure that one record is to blame for, such as a value that does not fit.
+
+    A target with `setAsideLimit` then sets that record's transaction aside, and goes on.
+    """
+
+
 class SettingNeeded(Permanent):
     """A target's failure that a setting mends. No event is to blame, so none can be set aside.
 

@@ -14,7 +14,7 @@ from http import HTTPStatus
 
 from admin_gui.builtin.web_service.endpoint import Endpoint, WebAnswer
 from admin_gui.builtin.web_service.outbox import WebRequest
-from admin_gui.sdk import AdminError, LoginRefused, Permanent
+from admin_gui.sdk import AdminError, LoginRefused, Permanent, RecordRejected
 
 #: The seconds before each further try. After the last the adapter takes over, and shows the
 #: failure.
@@ -31,7 +31,7 @@ _TRY_LATER = (
 _NOT_SUPPORTED = (HTTPStatus.NOT_IMPLEMENTED, HTTPStatus.HTTP_VERSION_NOT_SUPPORTED)
 
 
-class Rejected(Permanent):
+class Rejected(RecordRejected):
     """The service has refused the events themselves."""
 
 
