@@ -142,7 +142,9 @@ class Intake:
     def _take_ours(self, event: Any) -> None:
         line = canonical_line(event, self.schemas)
         if line.op == "create":
-            self._declare(line)
+            is_news = self._declare(line)
+            if not is_news and event.get("repeated") is True:
+                return
         self._add(line)
 
     def _take_debezium(self, message: Any, key: bytes | None) -> None:
