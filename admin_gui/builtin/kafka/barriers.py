@@ -4,6 +4,9 @@ The target writes a copy to every partition. A header, the *barrier*, says where
 ended just before. The source holds a partition back at its copy until it has read all the others
 that far, and passes on only the first copy. It waits only for messages that were written earlier,
 so neither a missing copy nor a second writer can block it.
+
+In a mirror of the topic the offsets are others. There a copy waits until each other partition has
+come to its own copy, or to anything that was written later.
 """
 
 from __future__ import annotations
@@ -88,6 +91,8 @@ class BarrierAlignment:
         self.held: dict[Partition, list[Any]] = {}
         #: Each partition's last message in the latest `release`.
         self.last_released: dict[Partition, Any] = {}
+        #: When each partition's last released message was written.
+        self._released_times: dict[Partition, int] = {}
 
     @property
     def has_read_all(self) -> bool:
@@ -104,11 +109,10 @@ class BarrierAlignment:
             topic, _ = partition
             copy, *behind = self.held.pop(partition)
             barrier = barrier_of(copy)
-            passed = self.positions.get(topic, {}).get("passed", ())
-            if barrier and barrier.id in passed:
+            if self._has_passed(topic, barrier):
                 repeats.append(len(released))
             released.append(copy)
-            self.last_released[partition] = copy
+            self._note_released(partition, copy)
             self.positions = advanced(self.positions, [copy])
             self.reached[partition] = offset_behind(copy)
             self._pass(behind, released)
@@ -147,13 +151,58 @@ class BarrierAlignment:
     def _note_released(self, partition: Partition, message: Any) -> None:
         if message is not None and not message.error():
             self.last_released[partition] = message
+            self._released_times[partition] = _time_of(message)
+
+    def _has_passed(self, topic: str, barrier: Barrier | None) -> bool:
+        passed = self.positions.get(topic, {}).get("passed", ())
+        return barrier is not None and barrier.id in passed
+
+    def _is_mirrored(self, topic: str, barrier: Barrier) -> bool:
+        return barrier.cluster != self._cluster or barrier.topic != topic
 
     def _may_pass(self, partition: Partition) -> bool:
         topic, own_number = partition
         barrier = barrier_of(self.held[partition][0])
-        if barrier is None or barrier.cluster != self._cluster or barrier.topic != topic:
+        if barrier is None:
             return True
+        if self._is_mirrored(topic, barrier):
+            return not self._awaited_in_mirror(partition)
         return all(
             number == own_number or self.reached.get((topic, number), 0) >= end
             for number, end in enumerate(barrier.ends)
         )
+
+    def _awaited_in_mirror(self, partition: Partition) -> list[Partition]:
+        """Returns the partitions that may still bring what was written before a mirrored copy."""
+        topic, _ = partition
+        copy = self.held[partition][0]
+        barrier = barrier_of(copy)
+        if barrier is None or not self._is_mirrored(topic, barrier):
+            return []
+        if self._has_passed(topic, barrier):
+            return []
+        partitions = [(topic, number) for number in range(len(barrier.ends))]
+        others = [each for each in partitions if each != partition and each in self.reached]
+        return [other for other in others if not self._has_come_to(other, barrier, _time_of(copy))]
+
+    def _has_come_to(self, partition: Partition, barrier: Barrier, time: int) -> bool:
+        if partition not in self.held:
+            return self._released_times.get(partition, time) > time
+        copy = self.held[partition][0]
+        own = barrier_of(copy)
+        if self._has_passed(partition[0], own):
+            return False
+        return (own is not None and own.id == barrier.id) or _time_of(copy) >= time
+
+    def partition_lacking_copy(self) -> Partition | None:
+        """Returns a partition of a mirror that has been read to its end, and is still awaited."""
+        for partition in self.held:
+            for other in self._awaited_in_mirror(partition):
+                if other in self.at_end:
+                    return other
+        return None
+
+
+def _time_of(message: Any) -> int:
+    _, milliseconds = message.timestamp()
+    return int(milliseconds)

@@ -6,18 +6,20 @@ And the last message that was read is no longer at its offset, which shows on an
 
 from __future__ import annotations
 
+import re
 import time
 import zlib
 from collections.abc import Mapping
 from enum import Enum
 from typing import Any, NamedTuple
 
-from admin_gui.builtin.kafka.barriers import Partition
+from admin_gui.builtin.kafka.barriers import Partition, barrier_of
 from admin_gui.builtin.kafka.cluster import TRIES, Cluster
 from admin_gui.sdk import AdminError
 
 #: By topic and partition number: the offset and the checksum of the last message that was read.
 LastMessages = dict[str, dict[str, list[int]]]
+_OWN_RECORD = re.compile(rb'{"op":"(populate|insert|update|delete)","file":')
 
 
 class GapKind(Enum):
@@ -32,6 +34,11 @@ class GapKind(Enum):
     )
     DELETED = (
         "{topic}, partition {number} no longer has the next message: Kafka has deleted it unread."
+    )
+    NO_CREATE = (
+        "{topic}, partition {number} begins with records whose `create` may lie before them, so "
+        "dates and bytes could arrive as text. To get it, stop the target that writes the topic, "
+        "go on from now, and start that target again."
     )
 
 
@@ -87,6 +94,27 @@ def find_gaps(
         if not message.error() and message.offset() == offset and _checksum(message) != checksum:
             gaps.append(Gap(GapKind.MADE_ANEW, partition))
     return gaps
+
+
+def find_missing_creates(
+    cluster: Cluster, consumer: Any, starts: Mapping[Partition, int]
+) -> list[Gap]:
+    """Examines the partitions of topics that are new to a source. Below 0 stands for the oldest."""
+    oldest = cluster.oldest_offsets(list(starts))
+    offsets = {partition: max(start, oldest[partition]) for partition, start in starts.items()}
+    late_starts = {partition: offset for partition, offset in offsets.items() if offset > 0}
+    return [
+        Gap(GapKind.NO_CREATE, partition)
+        for partition, message in _first_messages(consumer, late_starts).items()
+        if _needs_earlier_create(message)
+    ]
+
+
+def _needs_earlier_create(message: Any) -> bool:
+    """Tells whether a message is one of our target's records. Debezium's describe themselves."""
+    if message.error() or barrier_of(message):
+        return False
+    return _OWN_RECORD.match(message.value() or b"") is not None and message.key() is not None
 
 
 def _first_messages(consumer: Any, offsets: Mapping[Partition, int]) -> dict[Partition, Any]:

@@ -8,7 +8,14 @@ from typing import Any
 
 from admin_gui.builtin.kafka.barriers import BarrierAlignment, Partition, advanced
 from admin_gui.builtin.kafka.cluster import Cluster
-from admin_gui.builtin.kafka.gaps import Gap, GapKind, LastMessages, find_gaps, with_last_messages
+from admin_gui.builtin.kafka.gaps import (
+    Gap,
+    GapKind,
+    LastMessages,
+    find_gaps,
+    find_missing_creates,
+    with_last_messages,
+)
 from admin_gui.sdk import Resume
 
 OFFSET_VERSION = 2
@@ -85,7 +92,11 @@ class KafkaPosition:
                 replaced.add(topic)
         offsets = {partition: start for partition, start in starts.items() if start >= 0}
         gaps = find_gaps(self._cluster, self._checker, offsets, self._last_messages)
-        return _made_anew(replaced) + gaps
+        if replaced or gaps:
+            return _made_anew(replaced) + gaps
+        read_topics = self.alignment.positions
+        unread = {each: start for each, start in starts.items() if each[0] not in read_topics}
+        return find_missing_creates(self._cluster, self._checker, unread)
 
     def replaced_topics(self, partitions: set[Partition]) -> list[Gap]:
         """Examines partitions being read. In a new topic the consumer would keep its offset."""

@@ -7,6 +7,7 @@ session to end.
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -39,6 +40,8 @@ SURVEY_SECONDS = 10.0
 MESSAGES_A_READ = 2000
 #: A partition that waits at a barrier is fetched no further once so many messages wait behind that.
 MAX_HELD = 2000
+#: How long a mirror may take to bring a barrier's last copy, before that counts as a failure.
+MIRROR_SECONDS = 60.0
 
 
 class KafkaSource(AbstractReader):
@@ -50,6 +53,8 @@ class KafkaSource(AbstractReader):
     #: A second consumer, which only looks at single messages.
     _checker: Any = None
     _next_survey = 0.0
+    #: When it will have waited too long for a mirror.
+    _mirror_deadline = math.inf
 
     def getTargetTypeName(self) -> str:
         """Returns the name that the source shares with the target."""
@@ -248,11 +253,26 @@ class KafkaSource(AbstractReader):
         # would not be missed.
         if self._position.take_released():
             return self._messages(released, repeats)
+        self._limit_wait_for_mirror()
         if not self._alignment.has_read_all:
             context.busy()
             return None
         context.wait(0)
         return None
+
+    def _limit_wait_for_mirror(self) -> None:
+        partition = self._alignment.partition_lacking_copy()
+        if partition is None:
+            self._mirror_deadline = math.inf
+            return
+        self._mirror_deadline = min(self._mirror_deadline, time.monotonic() + MIRROR_SECONDS)
+        if time.monotonic() >= self._mirror_deadline:
+            topic, number = partition
+            raise AdminError(
+                f"{topic} is a mirror, and its partition {number} lacks a `create` or a command "
+                "that others have. Check that the mirror keeps up and keeps the partitions. "
+                "If it does, restart the target that writes the topic."
+            )
 
     def _failure(self, message: Any) -> AdminError:
         error = message.error()

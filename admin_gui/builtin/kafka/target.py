@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
+import time
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -32,6 +34,13 @@ from admin_gui.sdk import (
 
 #: Stands for the file in the topic of a command that names none.
 NO_FILE = "adapter-commands"
+#: The command by which a reader puts what follows after all that went to fewer partitions.
+PARTITIONS_COMMAND = "partitions"
+#: librdkafka fails a message that is still unconfirmed after so long.
+_MESSAGE_TIMEOUT_MS = 30_000
+#: How much longer the target waits. When all brokers go at once, librdkafka can lose sight of a
+#: message, and then neither sends it nor fails it.
+GRACE_SECONDS = 15.0
 _PLACEHOLDER = re.compile(r"\{(file|source|subscription)\}")
 _TOO_LARGE = (
     "Raise message.max.bytes in the further client settings, and the topic's max.message.bytes."
@@ -43,10 +52,9 @@ class _Route(NamedTuple):
 
     topic: str
     keys: MessageKeys
-    #: For a file that several origins share: the origin, and what gives the partition of a key
-    #: without it.
-    shared_origin: str | None = None
-    partition_of: Callable[[bytes], int] | None = None
+    partition_count: int
+    #: For a file that several origins share.
+    shared_origin: str | None
 
 
 class Kafka(forwarding.ForwardingTarget):
@@ -83,7 +91,10 @@ class Kafka(forwarding.ForwardingTarget):
         self._routes: dict[tuple[str, str | None, str | None, str], _Route] = {}
         #: By topic.
         self._declarations: defaultdict[str, Declarations] = defaultdict(Declarations)
-        self._found: set[str] = set()
+        #: By topic. A count holds until the next start, since another would move keys.
+        self._partition_counts: dict[str, int] = {}
+        #: The topics in which what is written now is known to be read after all that was before.
+        self._ordered_topics: set[str] = set()
         self._refusals: list[AdminError] = []
 
     @cached_property
@@ -114,15 +125,17 @@ class Kafka(forwarding.ForwardingTarget):
 
             own = {
                 "enable.idempotence": True,  # with acks=all: a retry neither doubles nor overtakes
-                "partitioner": "murmur2_random",  # as Java's clients
                 "linger.ms": 100,  # delays nothing, since a flush ends the wait
-                "message.timeout.ms": 30_000,
+                "message.timeout.ms": _MESSAGE_TIMEOUT_MS,
                 "queue.buffering.max.kbytes": 128 * 1024,
                 "delivery.report.only.error": True,
                 "on_delivery": on_delivery,
                 "error_cb": self._cluster.note_error,
             }
             self._producer = self._cluster.client(Producer, own)
+            settings = configuration(self.parameters, own)
+            self._partition_of = _partitioner(settings)
+            self._patience = _message_timeout(settings) + GRACE_SECONDS
         return True
 
     def _topic(self, item: Event | Command) -> str:
@@ -141,23 +154,38 @@ class Kafka(forwarding.ForwardingTarget):
             raise SettingNeeded(
                 f'"{topic:.60}" is too long for a topic, or only dots. Change the Topic (topic).'
             )
-        if topic not in self._found:
-            self._cluster.partition_count(topic, patience=5)
-            self._found.add(topic)
+        if topic not in self._partition_counts:
+            self._partition_counts[topic] = self._cluster.partition_count(topic, patience=5)
         return topic
+
+    def _end_offsets(self, topic: str) -> list[int]:
+        partitions = [(topic, number) for number in range(self._partition_counts[topic])]
+        return list(self._cluster.end_offsets(partitions).values())
+
+    def _order_across_new_partitions(self, topic: str, event: Event) -> None:
+        """Writes a barrier if partitions may have been added, which gives keys other partitions.
+
+        One that has never had a message may be new. After any barrier, each has had one.
+        """
+        ends = self._end_offsets(topic)
+        if any(ends) and not all(ends):
+            count = str(len(ends))
+            command = Command(PARTITIONS_COMMAND, event.file_name, value=count, origin=event.origin)
+            self._broadcast(topic, command)
+        self._ordered_topics.add(topic)
 
     def _new_route(self, event: Event) -> _Route:
         topic = self._topic(event)
         file = event.file_name
         self._declare(topic, event)
+        if topic not in self._ordered_topics:
+            self._order_across_new_partitions(topic, event)
         # Where files or origins share a topic, compaction must not take one's record for another's.
         has_own_topic = "{file}" in self._pattern and TOPIC_NAME.fullmatch(file)
         extra = {} if has_own_topic else {"__file": file}
         keys = MessageKeys(event, extra)
-        if event.origin and self.shares(file):
-            route = _Route(topic, keys, event.origin, self._partitioner(topic))
-        else:
-            route = _Route(topic, keys)
+        shared_origin = event.origin if self.shares(file) else None
+        route = _Route(topic, keys, self._partition_counts[topic], shared_origin)
         self._routes[file, event.origin, event.subscription, event.source] = route
         return route
 
@@ -176,20 +204,6 @@ class Kafka(forwarding.ForwardingTarget):
         self._routes = {
             key: route for key, route in self._routes.items() if key[0] != event.file_name
         }
-
-    def _partitioner(self, topic: str) -> Callable[[bytes], int]:
-        """Returns a function that gives a key the partition that the producer would."""
-        import confluent_kafka
-
-        settings = configuration(self.parameters, {})
-        chosen = settings.get("partitioner") or settings.get("topic.partitioner") or "murmur2"
-        hash_function = getattr(confluent_kafka, chosen.lower().removesuffix("_random"), None)
-        if hash_function is None:
-            raise Permanent(
-                "A file that several origins share needs confluent-kafka 2.13 or later. Upgrade it."
-            )
-        count = self._cluster.partition_count(topic)
-        return lambda key: int(hash_function(key, count))
 
     def send(self, item: Event | Command) -> None:
         """Produces a record under its key, and a `create` or a command in every partition."""
@@ -218,18 +232,17 @@ class Kafka(forwarding.ForwardingTarget):
             self._produce_record(route, _line(insert), key)
 
     def _produce_record(self, route: _Route, line: bytes, key: bytes) -> None:
-        if route.partition_of is None:
-            self._produce(route.topic, line, key)
-            return
         # The origin has no say in the partition, so a record's changes keep their order when
         # sharing begins or ends.
-        key_with_origin = b'%b,"__origin":%b}' % (key[:-1], encode_json(route.shared_origin))
-        self._produce(route.topic, line, key_with_origin, route.partition_of(key))
+        partition = self._partition_of(key, route.partition_count)
+        if route.shared_origin:
+            key = b'%b,"__origin":%b}' % (key[:-1], encode_json(route.shared_origin))
+        self._produce(route.topic, line, key, partition)
 
     def _broadcast(self, topic: str, item: Event | Command) -> None:
         self.confirm()
-        partitions = [(topic, number) for number in range(self._cluster.partition_count(topic))]
-        ends = list(self._cluster.end_offsets(partitions).values())
+        self._ordered_topics.add(topic)
+        ends = self._end_offsets(topic)
         barrier = Barrier(uuid.uuid4().hex[-16:], self._cluster.id, topic, ends)
         # A compacted topic takes no message without a key, and keeps one whose key is unique.
         key = encode_json({"__barrier": barrier.id})
@@ -239,8 +252,9 @@ class Kafka(forwarding.ForwardingTarget):
             self._produce(topic, line, key, partition, headers)
 
     def _produce(
-        self, topic: str, value: bytes, key: bytes | None, partition: int = -1, headers: Any = None
+        self, topic: str, value: bytes, key: bytes | None, partition: int, headers: Any = None
     ) -> None:
+        waiting_since = None
         while True:
             try:
                 self._producer.produce(topic, value, key, partition, headers=headers)
@@ -250,8 +264,9 @@ class Kafka(forwarding.ForwardingTarget):
                     raise Permanent(
                         "The event is larger than queue.buffering.max.kbytes. Raise that."
                     ) from None
+                waiting_since = waiting_since or time.monotonic()
                 self._producer.poll(0.05)
-                self._go_on()
+                self._go_on(waiting_since)
             except Exception as error:
                 from confluent_kafka import KafkaException
 
@@ -259,27 +274,51 @@ class Kafka(forwarding.ForwardingTarget):
                     raise _refusal(error.args[0], topic) from None
                 raise
 
-    def _go_on(self) -> None:
+    def _go_on(self, waiting_since: float) -> None:
         self._cluster.raise_refused_login()
         if self._refusals:
             raise self._refusals[0]
+        if time.monotonic() - waiting_since > self._patience:
+            raise AdminError(
+                f"Kafka at {self._cluster.servers} has not confirmed the batch. "
+                "Check that the brokers are running."
+            )
         self.still_working()
 
     def confirm(self) -> None:
         """Waits until the brokers have confirmed every message."""
+        waiting_since = time.monotonic()
         while self._producer.flush(0.25):
-            self._go_on()
+            self._go_on(waiting_since)
         if self._refusals:
             raise self._refusals[0]
 
     def close(self) -> None:
         """Drops what is not confirmed, and lets go of the connection."""
         if self._producer is not None:
-            self._producer.purge()  # what is unconfirmed is sent again from the journal
+            # What is unconfirmed is sent again from the journal.
+            self._producer.purge(blocking=False)
             self._producer.flush(0)
             self._producer = None
         if "_cluster" in vars(self):
             self._cluster.close()
+
+
+def _partitioner(settings: Mapping[str, Any]) -> Callable[[bytes, int], int]:
+    """Returns what gives a key its partition, by default as Java's clients do."""
+    import confluent_kafka
+
+    chosen = settings.get("partitioner") or settings.get("topic.partitioner") or "murmur2"
+    name = chosen.lower().removesuffix("_random")
+    function: Callable[[bytes, int], int] = getattr(confluent_kafka, name)
+    return function
+
+
+def _message_timeout(settings: Mapping[str, Any]) -> float:
+    """Returns the seconds after which librdkafka should fail a message. Its 0 means never."""
+    names = ("message.timeout.ms", "delivery.timeout.ms")
+    given = [value for name, value in settings.items() if name.removeprefix("topic.") in names]
+    return int(given[-1]) / 1000 or math.inf
 
 
 def _refusal(error: Any, topic: str) -> AdminError:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 #: The header in which the target gives each message an id that no broker changes.
 EVENT_ID = "eventId"
@@ -22,19 +22,44 @@ def digest_of(frame: Any) -> str:
     return hashlib.blake2b(headers.encode() + b"\0" + frame.body, digest_size=8).hexdigest()
 
 
-def count_repeats(stored: Sequence[str], frames: Sequence[Any]) -> int | None:
-    """Returns how many of a connection's first frames the journal holds, or None until more come.
+class Repeats(NamedTuple):
+    """How many of a connection's first frames the journal may hold."""
 
-    `stored` has the digests of the journal's latest messages. Where the first frame matches several
-    of them, nobody can tell which it repeats, and none counts as a repeat.
+    count: int = 0
+    #: False if equal messages leave it open whether they repeat the journal's or follow them.
+    is_certain: bool = True
+
+
+def find_repeats(stored: Sequence[str], frames: Sequence[Any], *, may_wait: bool) -> Repeats | None:
+    """Returns the longest repeat of the journal's end, or with `may_wait` None until more come.
+
+    `stored` has the digests of the journal's latest messages.
     """
-    first = digest_of(frames[0])
-    if stored.count(first) != 1:
-        return 0
-    expected = stored[stored.index(first) :]
-    for digest, frame in zip(expected, frames, strict=False):
-        if frame.headers.get("redelivered") != "true" or digest_of(frame) != digest:
-            return 0
-    if len(frames) < len(expected):
-        return None
-    return len(expected)
+    digests = []
+    for frame in frames[: len(stored)]:
+        if frame.headers.get("redelivered") != "true":
+            may_wait = False
+            break
+        digests.append(digest_of(frame))
+    if not digests:
+        return Repeats()
+    starts = [index for index, digest in enumerate(stored) if digest == digests[0]]
+    for start in starts:
+        run = list(stored[start:])
+        if run[: len(digests)] != digests[: len(run)]:
+            continue
+        if len(run) <= len(digests):
+            return Repeats(len(run), is_certain=_is_only_place(stored, starts, start))
+        if may_wait:
+            return None
+    return Repeats()
+
+
+def _is_only_place(stored: Sequence[str], starts: Sequence[int], chosen: int) -> bool:
+    """Tells whether the journal's end from `chosen` on fits at none of the other `starts`."""
+    run = stored[chosen:]
+    for start in starts:
+        other = stored[start : start + len(run)]
+        if start != chosen and other == run[: len(other)]:
+            return False
+    return True

@@ -12,17 +12,20 @@ from admin_gui.builtin.connections.steps import attempt
 from admin_gui.builtin.message_queue.brokers import Broker
 from admin_gui.builtin.message_queue.message_ids import EarlierIds, MessageIds
 from admin_gui.builtin.message_queue.parameters import queue_parameters
-from admin_gui.builtin.message_queue.redelivery import count_repeats, digest_of
+from admin_gui.builtin.message_queue.redelivery import Repeats, digest_of, find_repeats
 from admin_gui.builtin.message_queue.session import QueueSession
 from admin_gui.sdk import (
     AbstractReader,
     AdminError,
     Layout,
     Messages,
+    PositionNeeded,
     ReadContext,
+    Resume,
     Step,
     key_parameter,
 )
+from admin_gui.sdk.plurals import counted
 
 #: Messages that the broker may send before it hears from us.
 WINDOW = 1000
@@ -91,6 +94,7 @@ class MessageQueueSource(AbstractReader):
         self._undecided: list[Any] | None = None
         if self._digests:
             self._undecided = []
+        self._resume = context.resume
         #: The `ack` headers of the last message read, and of the last acknowledged.
         self._read = ""
         self._acknowledged = ""
@@ -140,12 +144,24 @@ class MessageQueueSource(AbstractReader):
         self._undecided += frames
         if not self._undecided:
             return [], 0
-        repeats = count_repeats(self._digests, self._undecided)
-        if repeats is None and time.monotonic() < self._heard + QUIET_SECONDS:
+        may_wait = time.monotonic() < self._heard + QUIET_SECONDS
+        repeats = find_repeats(self._digests, self._undecided, may_wait=may_wait)
+        if repeats is None:
             return [], 0
         frames = self._undecided
         self._undecided = None
-        return frames, repeats or 0
+        return frames, self._count_to_drop(repeats)
+
+    def _count_to_drop(self, repeats: Repeats) -> int:
+        if repeats.is_certain or self._resume is Resume.NOW:
+            return repeats.count
+        if self._resume is Resume.OLDEST:
+            return 0
+        raise PositionNeeded(
+            f"{self._session.destination} begins with {counted(repeats.count, 'message')} that the "
+            "journal may hold already. They have no id, and equal ones have come before. "
+            "From the oldest they are read, and from now they are dropped."
+        )
 
     def _is_empty(self) -> bool:
         if not self._can_browse():

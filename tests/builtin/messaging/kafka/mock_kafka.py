@@ -70,10 +70,10 @@ class MockKafka:
     def refuse(self, request, error):
         self.call("push_request_errors", request, ctypes.c_size_t(1), error)
 
-    def put(self, topic, values, keys=None, partition=0):
+    def put(self, topic, values, keys=None, partition=0, headers=None):
         producer = Producer(self._client)
         for index, value in enumerate(values):
-            producer.produce(topic, value, keys and keys[index], partition)
+            producer.produce(topic, value, keys and keys[index], partition, headers=headers)
             if index % 1000 == 999:
                 producer.flush(60)
         assert producer.flush(60) == 0

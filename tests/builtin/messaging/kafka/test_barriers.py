@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -28,6 +29,9 @@ class Message:
 
     def offset(self):
         return self.place
+
+    def timestamp(self):
+        return 1, self.era
 
     def headers(self):
         return self.given_headers
@@ -58,11 +62,11 @@ def written(writes):
     return logs, era
 
 
-def read(logs, positions, random, limit):
+def read(logs, positions, random, limit, cluster):
     """Until all is read, or `limit` messages are in the journal. Returns those passed on, and the
     positions.
     """
-    alignment = BarrierAlignment("here", positions)
+    alignment = BarrierAlignment(cluster, positions)
     passed = []
     starts = [
         positions.get("F", {}).get("next", {}).get(str(number), 0) for number in range(PARTITIONS)
@@ -94,16 +98,17 @@ def read(logs, positions, random, limit):
 NUMBERS = st.integers(0, PARTITIONS - 1)
 
 
+@pytest.mark.parametrize("cluster", ["here", "a mirror"])
 @settings(max_examples=300)
 @given(
     st.lists(NUMBERS | st.sets(NUMBERS, min_size=1), max_size=30), st.integers(0, 30), st.randoms()
 )
 def test_each_barrier_passes_once_between_what_was_written_before_and_after(
-    writes, crash_after, random
+    cluster, writes, crash_after, random
 ):
     logs, eras = written(writes)
-    passed, positions = read(logs, {}, random, crash_after)
-    passed += read(logs, positions, random, 1000)[0]
+    passed, positions = read(logs, {}, random, crash_after, cluster)
+    passed += read(logs, positions, random, 1000, cluster)[0]
     order = [(message.era, not message.given_headers) for message in passed]
     assert order == sorted(order)
     assert [era for era, is_record in order if not is_record] == list(range(1, eras + 1))
@@ -114,11 +119,15 @@ def test_each_barrier_passes_once_between_what_was_written_before_and_after(
         ] == records
 
 
-def test_a_mirrored_or_malformed_barrier_holds_nothing_back():
-    mirrored = Barrier("1", "elsewhere", "F", [50, 50]).headers()
-    arrived = [
-        Message(0, 0, 0, mirrored),
-        Message(1, 0, 0, mirrored),
-        Message(1, 1, 0, [(HEADER, b"\xff")]),
-    ]
-    assert BarrierAlignment("here", {}).release(arrived) == (arrived, [1])
+def test_a_malformed_barrier_holds_nothing_back():
+    arrived = [Message(1, 0, 0, [(HEADER, b"\xff")]), Message(1, 1)]
+    assert BarrierAlignment("here", {}).release(arrived) == (arrived, [])
+
+
+def test_in_a_mirror_a_later_record_stands_for_a_copy_that_retention_has_deleted():
+    alignment = BarrierAlignment("a mirror", {})
+    alignment.reached |= {("F", 0): 0, ("F", 1): 7}
+    copy = Message(0, 0, 1, Barrier("1", "here", "F", [50, 50]).headers())
+    later = Message(1, 7, 2)
+    assert alignment.release([copy]) == ([], [])
+    assert alignment.release([later]) == ([later, copy], [])

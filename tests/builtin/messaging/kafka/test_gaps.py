@@ -3,9 +3,12 @@
 import pytest
 
 from admin_gui.builtin.kafka import source as kafka_reader
+from admin_gui.builtin.kafka.barriers import Barrier
 from admin_gui.builtin.kafka.source import KafkaSource
+from admin_gui.builtin.kafka.target import Kafka
 from admin_gui.sdk import AdminError, PositionNeeded, Resume
-from tests.builtin.messaging.adapters import inserts, until
+from admin_gui.sdk.testing import Harness
+from tests.builtin.messaging.adapters import insert, inserts, until
 from tests.builtin.messaging.reading import opened
 from tests.fixtures import ending, start_admin
 
@@ -133,3 +136,25 @@ def test_the_adapter_fails_until_the_operator_gives_the_position(kafka, topic, a
     assert ending(start_admin("position", site.folder, "In", "oldest", "--yes"))[0] == 0
     site.run()
     assert site.numbers() == [0, 1, 2, *range(10, 15)]
+
+
+def test_a_new_source_stops_where_retention_has_deleted_the_create(kafka, tmp_path):
+    kafka.create("F", 1)
+    create = {"op": "create", "file": "F", "fields": [{"name": "ISN", "type": "integer"}]}
+    with Harness(Kafka, {"servers": kafka.servers}, tmp_path) as harness:
+        harness.feed([create, insert(1), insert(2)])
+    kafka.delete_before("F", 1)
+    settings = {"servers": kafka.servers, "topic": "F"}
+    with pytest.raises(PositionNeeded, match="could arrive as text"):
+        read_all(settings)
+    bodies, offset = read_all(settings, resume=Resume.OLDEST)
+    assert len(bodies) == 2
+    assert read_all(settings, offset)[0] == []
+
+
+def test_a_mirror_that_lacks_a_copy_is_a_failure(kafka, monkeypatch):
+    monkeypatch.setattr(kafka_reader, "MIRROR_SECONDS", 0)
+    kafka.create("F", 2)
+    kafka.put("F", inserts([1]), headers=Barrier("1", "elsewhere", "F", [0, 0]).headers())
+    with pytest.raises(AdminError, match="F is a mirror, and its partition 1 lacks"):
+        read_all({"servers": kafka.servers, "topic": "F"})

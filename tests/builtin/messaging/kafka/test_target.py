@@ -3,9 +3,11 @@ import json
 import socket
 
 import pytest
-from confluent_kafka import KafkaError
+from confluent_kafka import KafkaError, murmur2
 
+from admin_gui.builtin.kafka.cluster import Cluster
 from admin_gui.builtin.kafka.configuration import configuration
+from admin_gui.builtin.kafka.source import KafkaSource
 from admin_gui.builtin.kafka.target import Kafka
 from admin_gui.sdk import AdminError, Permanent, read_events
 from admin_gui.sdk.metadata import typed_values
@@ -13,6 +15,7 @@ from admin_gui.sdk.testing import Harness, TargetConformance, sample_events
 from tests.builtin.messaging.adapters import insert, until
 from tests.builtin.messaging.certificates import KEY_PASSWORD
 from tests.builtin.messaging.kafka.mock_kafka import PRODUCE, TlsFront
+from tests.builtin.messaging.reading import opened
 
 
 def values(kafka, topic="F"):
@@ -151,13 +154,47 @@ def test_flush_fails_when_the_broker_refuses_a_message(kafka, send):
         send([insert(1)])
 
 
-def test_flush_fails_when_no_confirmation_comes(kafka, tmp_path):
-    settings = {"servers": kafka.servers, "settings": table({"message.timeout.ms": "1000"})}
-    with Harness(Kafka, settings, tmp_path) as harness:
-        harness.feed([insert(1)])
-        kafka.set_up(False)
-        with pytest.raises(AdminError, match="timed out"):
-            harness.feed([insert(2)])
+def never_confirm(kafka):
+    """The client tries again after this error, for as long as a message may wait."""
+    for _ in range(1000):
+        kafka.refuse(PRODUCE, KafkaError.NOT_ENOUGH_REPLICAS)
+
+
+def test_flush_fails_when_no_confirmation_comes(kafka, send):
+    never_confirm(kafka)
+    with pytest.raises(AdminError, match="not taken a message for F"):
+        send([insert(1)], settings=table({"message.timeout.ms": "500"}))
+
+
+@pytest.mark.parametrize("buffer", ["1", "100"], ids=["for room", "for the flush"])
+def test_the_wait_ends_even_if_the_client_never_fails_a_message(kafka, send, monkeypatch, buffer):
+    never_confirm(kafka)
+    monkeypatch.setattr("admin_gui.builtin.kafka.target.GRACE_SECONDS", -600)
+    settings = {"message.timeout.ms": "600000", "queue.buffering.max.messages": buffer}
+    with pytest.raises(AdminError, match="has not confirmed the batch"):
+        send([insert(1), insert(2)], settings=table(settings))
+
+
+def test_keys_go_to_the_partitions_of_javas_client(kafka, send):
+    kafka.create("F", 4)
+    send(map(insert, range(20)))
+    messages = kafka.messages("F")
+    assert [each.partition() for each in messages] == [murmur2(each.key(), 4) for each in messages]
+
+
+def test_keys_keep_their_partitions_until_a_barrier_has_ordered_the_new_ones(
+    kafka, tmp_path, monkeypatch
+):
+    kafka.create("F", 4)
+    counts = [2]  # at first, and then 4
+    monkeypatch.setattr(Cluster, "partition_count", lambda *_, **__: counts.pop() if counts else 4)
+    for _ in range(2):
+        with Harness(Kafka, {"servers": kafka.servers}, tmp_path) as harness:
+            harness.feed(map(insert, range(10)))
+            harness.feed(map(insert, range(10, 20)))
+    with opened(KafkaSource, {"servers": kafka.servers, "topic": "F"}) as reading:
+        lines = [json.loads(body) for body in reading.take(44) if body]
+    assert [line.get("command") for line in lines] == [None] * 20 + ["partitions"] + [None] * 20
 
 
 def test_test_creates_no_topic(kafka, send):

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from admin_gui.builtin.message_queue.redelivery import count_repeats, digest_of
+from admin_gui.builtin.message_queue.redelivery import digest_of, find_repeats
 from admin_gui.builtin.message_queue.source import MessageQueueSource
 from admin_gui.builtin.message_queue.target import MessageQueue
-from admin_gui.sdk import AdminError, LoginRefused
+from admin_gui.sdk import AdminError, LoginRefused, PositionNeeded, Resume
 from admin_gui.sdk.testing import Harness, sample_events
 from tests.builtin.messaging.adapters import insert, inserts, until
 from tests.builtin.messaging.reading import opened
@@ -112,12 +112,28 @@ def test_only_an_exact_repeat_of_the_journals_end_is_ever_dropped(bodies, data):
     frames = [SimpleNamespace(headers={"redelivered": "true"}, body=body) for body in bodies]
     stored = data.draw(st.integers(1, len(frames) - 1))
     acknowledged = data.draw(st.integers(0, stored))
-    dropped = (
-        count_repeats([digest_of(frame) for frame in frames[:stored]], frames[acknowledged:]) or 0
-    )
+    digests = [digest_of(frame) for frame in frames[:stored]]
+    dropped, is_certain = find_repeats(digests, frames[acknowledged:], may_wait=False)
     assert bodies[acknowledged : acknowledged + dropped] == bodies[stored - dropped : stored]
-    if acknowledged < stored:
-        assert dropped in (0, stored - acknowledged)
+    if acknowledged < stored and is_certain:
+        assert dropped == stored - acknowledged
+
+
+@pytest.mark.parametrize(("resume", "count"), [(Resume.OLDEST, 4), (Resume.NOW, 1)])
+def test_equal_messages_with_no_id_stop_the_source_until_the_operator_chooses(
+    rabbitmq, queue, resume, count
+):
+    rabbitmq.put(queue["destination"], inserts([1, 1, 1, 2]))
+    with opened(MessageQueueSource, queue) as reading:
+        reading.take(4)
+    offset = reading.offsets[2]
+    with (
+        pytest.raises(PositionNeeded, match="begins with 3 messages"),
+        opened(MessageQueueSource, queue, offset) as again,
+    ):
+        again.take(4)
+    with opened(MessageQueueSource, queue, offset, resume) as answered:
+        assert sum(map(bool, answered.take(4))) == count
 
 
 def test_one_adapter_feeds_another_once_though_the_source_is_killed(adapter, queue, send):
