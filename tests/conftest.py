@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from admin_gui.packages.process.child import Child
+from tests.hanging import sitecustomize as hanging
 from tests.service import wire
 
 pytest_plugins = ["tests.fixtures"]
@@ -64,3 +66,24 @@ def service_over_the_wire(monkeypatch):
     """The front ends get nothing from the service that could not have come from another machine."""
     for group, name in wire.every_call():
         monkeypatch.setattr(group, name, wire.over_the_wire(vars(group)[name]))
+
+
+@pytest.fixture
+def hanging_folder(tmp_path_factory, monkeypatch):
+    """No time limit ends a child until it says that it hangs. See `hanging/sitecustomize.py`."""
+    folder = tmp_path_factory.mktemp("hanging")
+    monkeypatch.setenv("HANGING_FOLDER", str(folder))
+    monkeypatch.setattr(Child, "_time_out", hanging.time_out_once_hanging)
+    return folder
+
+
+@pytest.fixture
+def patient_adapter(hanging_folder, monkeypatch):
+    """The same holds for the workers of an adapter that the test starts."""
+    monkeypatch.setenv("PYTHONPATH", str(Path(hanging.__file__).parent), prepend=os.pathsep)
+
+
+@pytest.fixture
+def stuck(hanging_folder):
+    """A statement for the line on which a child hangs."""
+    return f"open({str(hanging_folder)!r} + '/%d' % __import__('os').getpid(), 'w').close()"

@@ -6,6 +6,7 @@
 import json
 import os
 import time
+from pathlib import Path
 
 from admin_gui.sdk import (
     AbstractReader,
@@ -45,6 +46,8 @@ def _obey(component, *moments):
         os._exit(3)
     if trouble["do"] in ("hang", "wait"):
         _note(component, "held")
+        if trouble["do"] == "hang" and "HANGING_FOLDER" in os.environ:
+            Path(os.environ["HANGING_FOLDER"], str(os.getpid())).touch()
         while json.loads(path.read_text()) == trouble:
             time.sleep(0.02)
             if trouble["do"] == "wait":

@@ -6,25 +6,7 @@ import pytest
 
 from admin_gui.model.packages import Package
 from admin_gui.packages.launch import Launch
-from admin_gui.packages.process.child import Child
 from admin_gui.packages.scan import catalog
-
-
-@pytest.fixture
-def stuck(tmp_path, monkeypatch):
-    """A statement for the line on which a child hangs. No time limit ends a child that is still on
-    its way there.
-    """
-    marker = tmp_path / "stuck"
-    time_out = Child._time_out
-
-    def time_out_once_stuck(child):
-        if marker.exists():
-            marker.unlink()
-            time_out(child)
-
-    monkeypatch.setattr(Child, "_time_out", time_out_once_stuck)
-    return f"open({str(marker)!r}, 'w').close()"
 
 
 @pytest.fixture

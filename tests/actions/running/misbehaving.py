@@ -31,6 +31,7 @@ class Ledger(AbstractTarget):
         if self.mood == "raises":
             raise ValueError(f"refused {self.parameters['password']}")
         if self.mood == "hangs":
+            open(f"{os.getenv('HANGING_FOLDER', '.')}/{os.getpid()}", "w").close()
             time.sleep(600)
         if self.mood == "crashes":
             os.abort()

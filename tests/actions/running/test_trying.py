@@ -86,7 +86,7 @@ def test_what_a_call_raises_is_masked_ends_the_events_and_still_closes(books):
 @pytest.mark.parametrize(
     ("mood", "words"), [("hangs", "timed out after 2 seconds"), ("crashes", "crashed Python")]
 )
-def test_a_hang_or_a_crash_is_laid_to_its_call(books, mood, words):
+def test_a_hang_or_a_crash_is_laid_to_its_call(books, hanging_folder, mood, words):
     failed = trial(books, mood=mood, _callLimit="2").failure
     assert failed.name == "insert"
     assert words in failed.reason and "ledger.py" in failed.reason

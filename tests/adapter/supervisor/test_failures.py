@@ -20,8 +20,9 @@ from tests.fixtures import agreeing
         ("insert 2", "die", "exit status 3"),
     ],
 )
+@pytest.mark.usefixtures("patient_adapter")
 def test_a_failing_target_is_retried_from_its_position_while_the_others_go_on(plant, at, do, words):
-    plant.target(_callLimit="1" if do == "hang" else "60")
+    plant.target(_callLimit="1")
     plant.target("Other")
     plant.trouble(at=at, do=do)
     plant.feed(insert(0), *inserts(1, 3, tx="t"), commit("t"), insert(3))
@@ -107,10 +108,11 @@ def test_a_transaction_that_is_set_aside_can_be_fed_in_again_with_its_types(plan
     assert "datetime.date(2001, 2, 3)" in plant.calls()[-3][2]["data"]
 
 
+@pytest.mark.usefixtures("patient_adapter")
 def test_a_target_that_hangs_again_on_its_retry_is_still_shown_as_failing_and_can_be_moved_on(
     plant,
 ):
-    plant.target(_callLimit="2")
+    plant.target(_callLimit="1")
     plant.trouble(at="insert 0", do="hang")
     plant.feed(*inserts(2))
     plant.start()
@@ -163,14 +165,16 @@ def test_a_target_that_dies_after_storing_its_position_gets_nothing_twice(plant)
     assert plant.stored() == [0, 1, 2, 3, 4]
 
 
-def test_still_working_outlasts_the_call_limit_and_ends_at_a_stop(plant):
+@pytest.mark.usefixtures("patient_adapter")
+def test_still_working_renews_the_call_limit_and_ends_at_a_stop(plant, hanging_folder):
     plant.target(_callLimit="1")
-    plant.target("Slow", _callLimit="2")
     plant.trouble(at="insert 0", do="wait")
-    plant.trouble("Slow", at="insert 0", do="hang")
     plant.feed(insert(0))
     plant.start()
-    plant.until(lambda: plant.worker("Slow").error and "held" in plant.story())
+    plant.until(lambda: "held" in plant.story() and plant.worker().pid)
+    renewals = hanging_folder / f"{plant.worker().pid}.renewals"
+    earlier = renewals.stat().st_size
+    plant.until(lambda: renewals.stat().st_size > earlier + 3)
     plant.stop("Out")
     assert (plant.worker().state, plant.worker().error, plant.story()) == (
         "Stopped",
@@ -180,6 +184,7 @@ def test_still_working_outlasts_the_call_limit_and_ends_at_a_stop(plant):
     assert plant.reading().lag_events == 1
 
 
+@pytest.mark.usefixtures("patient_adapter")
 def test_until_idle_waits_for_a_slow_target_and_gives_up_on_a_hung_one(plant):
     plant.target()
     plant.target("Hung", _callLimit="1")

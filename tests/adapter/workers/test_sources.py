@@ -56,11 +56,12 @@ def test_a_source_that_only_returns_empty_messages_is_idle_and_writes_nothing_mo
     assert bare_plant.story("In") == ["acknowledge"]
 
 
+@pytest.mark.usefixtures("patient_adapter")
 def test_a_reader_that_never_returns_is_ended_by_a_stop(counting):
-    counting.type_in('name="Test"', 'name="Test" timeLimit="4"')
+    counting.type_in('name="Test"', 'name="Test" timeLimit="1"')
     counting.trouble("In", at="read 1", do="hang")
     counting.start()
-    counting.until(lambda: counting.numbers() == [0])
+    counting.until(lambda: counting.numbers() == [0] and "held" in counting.story("In"))
     counting.stop()
     assert "timed out" in counting.worker("In").error
 

@@ -126,9 +126,14 @@ RECORDER = r"""public class Recorder extends AbstractTarget {
         if (mode.equals("throw in " + call)) throw new IllegalStateException("Köln is closed",
             new IOException("why"));
         if (mode.equals("exit in " + call)) System.exit(3);
-        while (mode.equals("hang in " + call)) java.util.concurrent.locks.LockSupport.park();
+        if (mode.equals("hang in " + call)) hang();
         if (mode.equals("log in " + call)) Logging.speak();
         if (mode.equals("read in " + call)) new FileReader("absent");
+    }
+    static void hang() throws IOException {
+        String pid = String.valueOf(ProcessHandle.current().pid());
+        File marker = new File(System.getenv("HANGING_FOLDER"), pid);
+        for (marker.createNewFile(); ; ) java.util.concurrent.locks.LockSupport.park();
     }
     public Object[][] getMetadata() {
         return new Object[][] {

@@ -215,10 +215,11 @@ def test_log4j_reaches_the_log_with_its_levels_and_obeys_no_lookup(run):
         ),
         (
             {"mode": "hang in insert", "@callLimit": "3"},
-            ["timed out after 3 seconds at Recorder.java:7."],
+            ["timed out after 3 seconds at Recorder.java:14."],
         ),
     ],
 )
+@pytest.mark.usefixtures("patient_adapter")
 def test_a_target_that_fails_says_why_and_holds_up_no_other(run, settings, words):
     log = run([INSERT], status=1, Bad=settings, Good={})
     assert all(each in log for each in words), log

@@ -1,3 +1,5 @@
+import itertools
+import math
 import os
 import subprocess
 import sys
@@ -9,6 +11,7 @@ import pytest
 from admin_gui.packages.process.child import Cancelled, Child
 from admin_gui.packages.process.exit_reason import ExitKind
 from admin_gui.packages.process.masking import masker
+from admin_gui.packages.process.process_tree import ProcessTree
 from admin_gui.packages.process.protocol import ChildProtocol
 from admin_gui.sdk.errors import AdminError
 from tests.packages.sources import eventually, is_gone
@@ -157,14 +160,23 @@ def test_the_child_ends_when_its_parent_is_killed(worker, hang):
     assert eventually(lambda: is_gone(pid))
 
 
-def test_a_patient_limit_waits_for_a_child_that_gets_only_part_of_a_processor(worker):
-    module = worker("""
-        for _ in range(30):
-            until = time.process_time() + 0.02
-            while time.process_time() < until: pass
-            time.sleep(0.03)
-    """)
-    assert run(module, time_limit=1, patient=True)[1].ending.how == ExitKind.FINISHED
+def test_a_patient_limit_waits_for_a_child_that_gets_only_part_of_a_processor(
+    worker, tmp_path, monkeypatch
+):
+    overdue = tmp_path / "overdue"
+    # It has always had none of its time, and a little more at the second look.
+    seconds = itertools.chain([0.0], itertools.cycle([0.0, 0.1]))
+
+    def processor_seconds(tree):
+        used = next(seconds)
+        if used:
+            overdue.touch()
+        return used
+
+    monkeypatch.setattr(ProcessTree, "processor_seconds", processor_seconds)
+    monkeypatch.setattr("admin_gui.packages.process.child._MAX_STRETCH", math.inf)
+    module = worker(f"while not os.path.exists({str(overdue)!r}): time.sleep(0.02)")
+    assert run(module, time_limit=0.2, patient=True)[1].ending.how == ExitKind.FINISHED
 
 
 def test_a_child_of_another_version_does_no_work(worker, tmp_path):

@@ -63,7 +63,8 @@ def test_a_wrong_password_is_a_refused_login(send):
 
 
 @pytest.mark.parametrize("checking", [True, False])
-def test_a_queue_without_rights_is_named(send, checking):
+def test_a_queue_without_rights_is_named(send, checking, monkeypatch):
+    monkeypatch.setattr("admin_gui.builtin.message_queue.target._LATE_REFUSAL_SECONDS", 300)
     with pytest.raises(AdminError, match=r"access to queue 'closed\.x' .* refused"):
         send(map(insert, range(1000)), checking, destination="/queue/closed.x")
 

@@ -1,12 +1,13 @@
 import json
 import socket
 import threading
-import time
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
 from admin_gui.builtin.message_queue import session
+from admin_gui.builtin.message_queue.stomp_socket import StompSocket
 from admin_gui.builtin.message_queue.target import MessageQueue
 from admin_gui.sdk import AdminError, Event
 from admin_gui.sdk.testing import Harness, TargetConformance, sample_events
@@ -190,17 +191,26 @@ def test_test_explains_a_port_that_is_closed_silent_or_another_protocols(
             send(port=reserved.getsockname()[1])
 
 
-def test_heart_beats_keep_a_quiet_connection_and_find_a_frozen_broker(
-    activemq, queue, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(session, "PROMISED_SECONDS", 2)
-    monkeypatch.setattr(session, "HEARD_EVERY_SECONDS", 1)
-    monkeypatch.setattr("admin_gui.builtin.message_queue.stomp_socket.BEAT_SECONDS", 0.1)
+def test_a_quiet_connection_sends_heart_beats(monkeypatch):
+    monkeypatch.setattr("admin_gui.builtin.message_queue.stomp_socket.BEAT_SECONDS", 0)
+    ours, brokers = socket.socketpair()
+    with ours, brokers, ThreadPoolExecutor() as pool:
+        quiet = StompSocket(ours, lambda: None)
+        quiet.is_beating = True
+        received = pool.submit(quiet.recv, 100)
+        assert [brokers.recv(1) for _ in range(3)] == [b"\n"] * 3
+        brokers.sendall(b"frame")
+        assert received.result() == b"frame"
+
+
+def test_missing_heart_beats_find_a_frozen_broker(activemq, queue, tmp_path):
     broker = psutil.Process(activemq.process.pid)
     with Harness(MessageQueue, queue, tmp_path) as harness:
-        time.sleep(5)
         harness.feed([insert(1)])
+        connection = harness.target._session._stomp_socket
+        assert (connection.is_beating, connection.patience) == (True, 30)
         broker.suspend()
+        connection.patience = 1
         try:
             with pytest.raises(AdminError, match="no heart-beat"):
                 harness.feed([insert(2, TEXT="x" * 30_000_000)])
