@@ -25,7 +25,7 @@ def digest_of(frame: Any) -> str:
 class Repeats(NamedTuple):
     """How many of a connection's first frames the journal may hold."""
 
-    count: int = 0
+    frames: int = 0
     #: False if equal messages leave it open whether they repeat the journal's or follow them.
     is_certain: bool = True
 

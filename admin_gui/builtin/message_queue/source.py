@@ -154,11 +154,11 @@ class MessageQueueSource(AbstractReader):
 
     def _count_to_drop(self, repeats: Repeats) -> int:
         if repeats.is_certain or self._resume is Resume.NOW:
-            return repeats.count
+            return repeats.frames
         if self._resume is Resume.OLDEST:
             return 0
         raise PositionNeeded(
-            f"{self._session.destination} begins with {counted(repeats.count, 'message')} that the "
+            f"{self._session.destination} begins with {counted(repeats.frames, 'message')} that the "
             "journal may hold already. They have no id, and equal ones have come before. "
             "From the oldest they are read, and from now they are dropped."
         )
