@@ -148,6 +148,7 @@ class FollowedFiles:
         known = Circumstances(
             selection=self._selection,
             reason=self._reason,
+            is_first_look=self._is_first_look,
             resume=self._resume,
             latest=self._offset.latest,
             forgotten=self._offset.forgotten,
@@ -166,7 +167,9 @@ class FollowedFiles:
             mark = self._marks.get(number)
             if mark is None or not self._may_be_rotated_away(mark, now):
                 continue
-            folder = find_rotation_folder(self._selection, mark)
+            # A file that is replaced whole, again and again, is not worth a long search each time.
+            searches_far = self._is_first_look or mark.has_grown
+            folder = find_rotation_folder(self._selection, mark, searches_far=searches_far)
             if folder:
                 self._selection.rotation_folders.add(folder)
                 self._offset.rotation_folders.append(folder)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from admin_gui.sdk import PositionNeeded, Resume
-from tests.builtin.event_file.following import compress, make_room_for_rotation, put, save
+from tests.builtin.event_file.following import Follower, compress, make_room_for_rotation, put, save
 
 
 def rotate_into(folder, path, move=os.rename):
@@ -105,7 +105,7 @@ def test_lines_that_turn_up_after_newer_ones_are_not_read_unasked(
     put(inbox / "events", 1)
     follower.more()
     put(inbox / "events", 2)
-    rotate_into(far, inbox / "events")
+    rotate_into(far, inbox / "events", shutil.copy2)
     put(inbox / "events", 3)
     follower.more()
     follower.stop()
@@ -121,8 +121,47 @@ def test_the_log_tells_of_a_file_that_is_not_found_though_its_successor_began_em
 ):
     put(inbox / "events", 1)
     follower.more()
-    rotate_into(tmp_path / "far" / "away", inbox / "events")
+    rotate_into(tmp_path / "far" / "away", inbox / "events", shutil.copy2)
     follower.more()
     put(inbox / "events", 2)
     follower.more()
     assert "name that in rotatedTo" in caplog.text
+
+
+def test_the_very_file_is_found_in_a_far_folder(tmp_path):
+    live = tmp_path / "in" / "events"
+    follower = Follower(tmp_path, live, restarts=True)
+    put(live, 1)
+    follower.more()
+    put(live, 2)
+    rotate_into(tmp_path / "far" / "far" / "away", live)
+    put(live, 3)
+    assert follower.more() == [2, 3]
+
+
+@pytest.fixture
+def after_unseen_rotation(tmp_path):
+    """Is a source whose log was rotated out of its sight, with a line unread, during a stop."""
+    live = tmp_path / "in" / "events"
+    follower = Follower(tmp_path, live, restarts=True)
+    for number in (1, 2):
+        put(live, number)
+        follower.more()
+    put(live, 3)
+    compress(rotate_into(tmp_path / "far" / "away", live))
+    put(live, 4)
+    with pytest.raises(PositionNeeded, match="may have grown after line 2"):
+        follower.more()
+    return follower
+
+
+def test_a_log_that_is_not_found_stops_the_source_until_its_folder_is_named(
+    after_unseen_rotation, tmp_path
+):
+    after_unseen_rotation.parameters["rotatedTo"] = tmp_path / "far" / "away"
+    assert after_unseen_rotation.more() == [3, 4]
+
+
+@pytest.mark.parametrize("resume", Resume)
+def test_either_choice_goes_on_without_that_log(after_unseen_rotation, resume):
+    assert after_unseen_rotation.more(resume) == [4]

@@ -30,6 +30,8 @@ class Circumstances:
 
     selection: FileSelection
     reason: LookReason
+    #: Whether the source has just started, so that anything may have happened unseen.
+    is_first_look: bool
     #: The operator's answer to every doubt.
     resume: Resume | None
     #: The number of the mark that was read last.

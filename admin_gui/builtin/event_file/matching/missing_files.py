@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
+from admin_gui.builtin.event_file.matching.findings import LookReason
 from admin_gui.builtin.event_file.matching.state import MatchState
 from admin_gui.builtin.event_file.position.mark import FileRole, Mark, Presence
 
@@ -59,3 +60,19 @@ def _doubt_if_lines_are_lost(state: MatchState, mark: Mark) -> None:
             "there are files. Put the missing ones back and start the source. "
             "With either choice it goes on without them.",
         )
+    elif _may_have_grown_unseen(state, mark):
+        state.doubt(
+            mark.name,
+            "has been replaced while the source was stopped, and the file before it may have "
+            f"grown after line {mark.lines:,}. If that was rotated into another folder, name the "
+            "folder in rotatedTo and start the source. With either choice it goes on with the "
+            "new file, from its start.",
+        )
+
+
+def _may_have_grown_unseen(state: MatchState, mark: Mark) -> bool:
+    """Tells whether the log that was being followed has lost its name while nobody looked."""
+    was_followed = mark.has_grown and mark.number == state.known.latest
+    is_name_taken = mark.name in state.files
+    is_unseen = state.known.is_first_look and state.known.reason is LookReason.USUAL
+    return was_followed and is_name_taken and is_unseen and not state.has_copy(mark)

@@ -76,6 +76,8 @@ class Mark(msgspec.Struct, frozen=True, array_like=True):
     replaces: int | None = None
     #: The name under which it was first seen, if it has another now.
     first_name: str = ""
+    #: Whether it has been added to after events were read from it, as a log is.
+    has_grown: bool = False
 
     @property
     def first(self) -> tuple[Sample, ...]:
@@ -154,6 +156,7 @@ class Mark(msgspec.Struct, frozen=True, array_like=True):
             has_more = mark.has_more
         else:
             has_more = file.has_more_after(mark.offset)
+        is_longer = not file.is_compressed and file.stamp.size > mark.stamp.size
         return replace(
             mark,
             name=file.name,
@@ -164,6 +167,7 @@ class Mark(msgspec.Struct, frozen=True, array_like=True):
             opening=opening,
             has_more=has_more,
             needs_comparing=needs_comparing,
+            has_grown=mark.has_grown or (is_longer and self.has_read_events),
         )
 
 
