@@ -6,7 +6,7 @@ import os
 import zipfile
 from pathlib import Path, PurePosixPath
 
-from admin_gui.actions.environments import copy_plans, package_copies
+from admin_gui.actions.environments import copy_plans, package_copies, typed_secrets
 from admin_gui.actions.environments.copy_plans import CopyPlan
 from admin_gui.actions.versions import snapshots
 from admin_gui.actions.versions.snapshots import Snapshot
@@ -22,6 +22,7 @@ from admin_gui.sdk.errors import AdminError
 
 #: Each member of an archive by its name: a file to read, or the content itself.
 _Members = dict[str, Path | bytes]
+_MOST_PLACES_SHOWN = 10
 
 
 def preview(loaded: LoadedEnvironment) -> CopyPreview:
@@ -46,6 +47,7 @@ def export(
     loaded = snapshot.loaded
     plan = _plan(loaded)
     plan.refuse_unseen_files(loaded, seen)
+    _ask_about_typed_secrets(loaded, plan, consent)
     members: _Members = {}
     for path in plan.files:
         if path.is_relative_to(loaded.folder):
@@ -55,6 +57,29 @@ def export(
         locations[package] = _add_package(members, loaded, package)
     members |= _settings(snapshot, locations)
     _write(archive, {name: member for name, member in members.items() if member != archive})
+
+
+def _ask_about_typed_secrets(loaded: LoadedEnvironment, plan: CopyPlan, consent: Consent) -> None:
+    """Asks before a password leaves in a package's file, which would not work if it were masked."""
+    locations = [Path(package.location) for package in _file_packages(loaded)]
+    folders = {each if each.is_dir() else each.parent for each in locations}
+    places = []
+    for path in plan.files:
+        if path in plan.masked or folders.isdisjoint(path.parents):
+            continue
+        name = loaded.environment.stored_path(path)
+        places += [f"{name}, line {line}" for line in typed_secrets.lines_with_secrets(path)]
+    if not places:
+        return
+    shown = places[:_MOST_PLACES_SHOWN]
+    if len(places) > len(shown):
+        shown.append(f"and {len(places) - len(shown):,} more")
+    lines = [
+        "These lines seem to hold a password, which anyone with the archive could read:",
+        *shown,
+        "Give the package a secret parameter for it instead.",
+    ]
+    consent.require(Question("\n".join(lines), ["Export Anyway"]), places)
 
 
 def _file_packages(loaded: LoadedEnvironment) -> list[Package]:
