@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import re
 from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -35,6 +36,8 @@ _INFINITE_TIMESTAMPS = {
     for count, word in _INFINITE_COUNTS.items()
 }
 
+#: A time as text, with a digit beyond the microseconds that is not zero.
+_FINER_THAN_MICROSECONDS = re.compile(r"\.\d{6}0*[1-9]")
 _WRITTEN_AS_TEXT = (date, time, temporal.OutOfRange)
 _PLAIN_TYPES = {
     "string": "string",
@@ -179,6 +182,16 @@ def read_schema(schema: dict[str, Any]) -> TranslatedField:
     if schema["type"] in _PLAIN_TYPES:
         return TranslatedField({"name": name, "type": _PLAIN_TYPES[schema["type"]]})
     return TranslatedField({"name": name})
+
+
+def loses_nanoseconds(schema: dict[str, Any], value: Any) -> bool:
+    """Tells whether a column's value is a time that is finer than our format holds."""
+    name = _logical_name(schema) or ""
+    if isinstance(value, str):
+        return "Time" in name and bool(_FINER_THAN_MICROSECONDS.search(value))
+    if type(value) is not int or value in _INFINITE_COUNTS:
+        return False
+    return name.startswith("NanoTime") and value % 1000 != 0
 
 
 def _read_decimal(name: str | None, sizes: dict[str, Any]) -> TranslatedField:

@@ -385,3 +385,18 @@ def test_any_value_in_any_place_is_refused_or_deliverable(schema, value):
         kept, holder[key] = holder[key], value
         assert_deliverable(encode_json(message))
         holder[key] = kept
+
+
+@pytest.mark.parametrize(
+    ("name", "whole", "finer"),
+    [
+        ("NanoTimestamp", 1000, 1001),
+        ("ZonedTimestamp", "2026-06-17T12:03:18.1234560Z", "2026-06-17T12:03:18.1234561Z"),
+    ],
+)
+def test_a_key_is_not_cut_to_microseconds(name, whole, finer):
+    messages = [encode_json(change(value, logical(name))) for value in (whole, finer)]
+    keys = [encode_json({"x": value}) for value in (whole, finer)]
+    with pytest.raises(Unreadable, match="finer than a microsecond") as caught:
+        Intake(FileSchemas()).take(messages, keys.__getitem__)
+    assert caught.value.index == 1
