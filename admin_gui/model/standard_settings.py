@@ -58,6 +58,16 @@ JOURNAL_LIMIT = Number(
         "When undelivered ones fill it, the sources pause."
     ),
 )
+RECORDS_LIMIT = Number(
+    "@recordsLimit",
+    "Kept records (MB)",
+    default=10_240,
+    minimum=0,
+    help=(
+        "Room for the latest record of each key, from which targets are loaded and verified. "
+        "At most half the free disk is used. 0 keeps none."
+    ),
+)
 PROTECTED = Boolean(
     "@protected",
     "Protected",
@@ -92,6 +102,7 @@ ENVIRONMENT: Layout = [
     PROTECTED,
     TIME_LIMIT,
     JOURNAL_LIMIT,
+    RECORDS_LIMIT,
     SAME_ORIGINS,
     Group("Java", [JAVA_HOME, JAVA_OPTIONS, JAVA_LIBRARIES]),
 ]
@@ -165,6 +176,14 @@ VALUES_AS_WRITTEN = Boolean(
         "a decimal then arrives as base64, and a date as a count."
     ),
 )
+NOT_KEPT = String(
+    "@notKept",
+    "Files not to keep",
+    help=(
+        "Their records are delivered, but not kept for loads and Verify Data. "
+        "Such as AUDIT, or with its origin 12/11:AUDIT. * means all."
+    ),
+)
 OPERATIONS = [
     Boolean(f"@{operation}", label, default=True)
     for operation, label in {
@@ -186,7 +205,7 @@ def source_choice(sources: Iterable[str]) -> Choice:
 def running_group(kind: Kind, sources: Iterable[str]) -> Group:
     """Returns the last group of an editor: how the adapter runs this source or target."""
     if kind == Kind.SOURCE:
-        return Group("Reading", [ENABLED, VALUES_AS_WRITTEN])
+        return Group("Reading", [ENABLED, VALUES_AS_WRITTEN, NOT_KEPT])
     given = Group(
         "What it is given", [FILES, SUBSCRIPTIONS, OMIT, CONFIRMED_NAMES, SHARE, *OPERATIONS]
     )
@@ -198,6 +217,12 @@ def running_group(kind: Kind, sources: Iterable[str]) -> Group:
 def journal_limit(context: Context) -> int:
     """Returns how many bytes an environment's journal may hold."""
     return int(setting(context.own, JOURNAL_LIMIT) * 2**20)
+
+
+def records_limit(context: Context | None) -> int:
+    """Returns how many bytes an environment's kept records may take. None gives the default."""
+    megabytes = setting(context.own, RECORDS_LIMIT) if context else RECORDS_LIMIT.value(None)
+    return int(megabytes * 2**20)
 
 
 def setting(entry: Entry, parameter: Parameter) -> Any:

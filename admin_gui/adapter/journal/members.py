@@ -53,6 +53,8 @@ class Fact(StrEnum):
     ANSWER = "answer"
     #: The journal's size in bytes, as a source has last been told it.
     LIMIT = "limit"
+    #: The position before which a source's events go, as soon as the kept records have them.
+    HORIZON = "horizon"
     #: How a target passed each span of events. See `search.delivery_log`.
     DELIVERY_LOG = "delivery log"
     #: A target's `LoadState`.

@@ -148,7 +148,13 @@ class Journal:
 
     @contextlib.contextmanager
     def transaction(self, kind: str = "IMMEDIATE") -> Iterator[None]:
-        """Makes the block one transaction of SQLite, which by default may write."""
+        """Makes the block one transaction of SQLite, which by default may write.
+
+        Within another, the block is a part of that one.
+        """
+        if self.sql.in_transaction:
+            yield
+            return
         with self.errors():
             self.sql.execute(f"BEGIN {kind}")
             with self.sql:

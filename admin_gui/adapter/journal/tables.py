@@ -62,4 +62,11 @@ SECOND_TABLES = {
     "facts": "member INTEGER, name TEXT, value TEXT, PRIMARY KEY (member, name)",
     # The origin from which a target has had each file.
     "origins": "target INTEGER, file TEXT, origin TEXT, PRIMARY KEY (target, file)",
+    # The gaps that sources have left, each before the event at `position`. See `records.breaks`.
+    "breaks": (
+        "id INTEGER PRIMARY KEY AUTOINCREMENT, "
+        "position INTEGER, source INTEGER, file TEXT, reason TEXT"
+    ),
+    # What loads and verifications keep from being trimmed. See `records.holds`.
+    "holds": "token TEXT PRIMARY KEY, source INTEGER, position INTEGER",
 }

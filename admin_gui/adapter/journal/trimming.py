@@ -1,4 +1,7 @@
-"""Keeps the journal within its size, by dropping the oldest delivered events."""
+"""Keeps the journal within its size, by dropping the oldest delivered events.
+
+Events go only once the kept records have their effect on disk.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,7 @@ from admin_gui.adapter.journal import shared_counters
 from admin_gui.adapter.journal.members import Fact, Member
 from admin_gui.adapter.journal.shared_counters import Slot
 from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.records import folding, holds
 from admin_gui.model.entries import Kind
 
 #: A source passes the limit by less than this with an ordinary write, and trims before its next.
@@ -28,6 +32,15 @@ class _Cut(NamedTuple):
     end: int
 
 
+class _Plan(NamedTuple):
+    """What may be trimmed, by the id of each source."""
+
+    slowest: dict[int, _SlowestTarget]
+    cuts: dict[int, _Cut]
+    #: What holds keep, and does not count towards the limit.
+    held_bytes: int
+
+
 def make_room(journal: Journal, source: Member, limit: int) -> str | None:
     """Drops the oldest delivered events, down to the limit.
 
@@ -36,10 +49,11 @@ def make_room(journal: Journal, source: Member, limit: int) -> str | None:
     """
     if _kept_bytes(journal) < limit:
         return None
-    slowest = _trim_to(journal, limit)[source.id]
+    trimmed = _trim_to(journal, limit)
+    slowest = trimmed.slowest[source.id]
     query = "SELECT 1 FROM blocks WHERE next > ? AND source = ? LIMIT 1"
     has_undelivered = journal.value(query, slowest.position, source.id)
-    if has_undelivered and _kept_bytes(journal) >= limit:
+    if has_undelivered and _kept_bytes(journal) >= limit + trimmed.held_bytes:
         return slowest.name
     return None
 
@@ -72,15 +86,41 @@ def _kept_bytes(journal: Journal) -> int:
     return int(journal.value("SELECT kept_bytes FROM journal"))
 
 
-def _trim_to(journal: Journal, limit: int) -> dict[int, _SlowestTarget]:
-    """Trims to a little below the limit. Returns the slowest target of each source."""
+def _trim_to(journal: Journal, limit: int) -> _Plan:
+    """Trims to a little below the limit, and returns what it went by.
+
+    The journal is not locked while events are folded, so other sources write on.
+    """
     with journal.transaction():
-        slowest = _slowest_targets(journal)
-        excess_bytes = _kept_bytes(journal) - limit * 9 // 10
-        for source_id, cut in _find_cuts(journal, slowest, excess_bytes).items():
-            _drop_blocks(journal, source_id, cut)
+        plan = _plan(journal, limit)
+        for source_id, cut in plan.cuts.items():
+            source = journal.source_with_id(source_id)
+            horizon = max(cut.end, journal.fact(source, Fact.HORIZON) or 0)
+            journal.set_fact(source, Fact.HORIZON, horizon)
+    if not plan.cuts:
+        return plan
+    folding.fold(journal.folder, max(cut.end for cut in plan.cuts.values()))
+    with journal.transaction():
+        # Meanwhile a target may have been placed further back, or another source have trimmed.
+        for source_id, cut in _plan(journal, limit).cuts.items():
+            if source_id in plan.cuts:
+                _drop_blocks(journal, source_id, min(cut, plan.cuts[source_id]))
     give_room_back(journal, limit)
-    return slowest
+    return plan
+
+
+def _plan(journal: Journal, limit: int) -> _Plan:
+    slowest = _slowest_targets(journal)
+    held = holds.held(journal)
+    unneeded_before = {
+        source_id: min(target.position, held.positions.get(source_id, target.position))
+        for source_id, target in slowest.items()
+    }
+    excess_bytes = _kept_bytes(journal) - held.bytes - limit * 9 // 10
+    cuts = {}
+    if excess_bytes > 0:
+        cuts = _find_cuts(journal, unneeded_before, excess_bytes)
+    return _Plan(slowest, cuts, held.bytes)
 
 
 def _slowest_targets(journal: Journal) -> dict[int, _SlowestTarget]:
@@ -107,17 +147,17 @@ def _slowest_targets(journal: Journal) -> dict[int, _SlowestTarget]:
 
 
 def _find_cuts(
-    journal: Journal, slowest: dict[int, _SlowestTarget], excess_bytes: int
+    journal: Journal, unneeded_before: dict[int, int], excess_bytes: int
 ) -> dict[int, _Cut]:
     """Returns, by source, how far its delivered blocks must go to free so many bytes."""
-    furthest = max((target.position for target in slowest.values()), default=0)
+    furthest = max(unneeded_before.values(), default=0)
     cuts = {}
     query = "SELECT id, source, next, continues, size FROM blocks ORDER BY id"
     with contextlib.closing(journal.sql.execute(query)) as blocks:
         for block_id, source_id, end, continues, size in blocks:
             if end > furthest:
                 break
-            if end > slowest[source_id].position:
+            if end > unneeded_before[source_id]:
                 continue
             excess_bytes -= size
             if not continues:  # a transaction goes whole or not at all
@@ -131,6 +171,8 @@ def _drop_blocks(journal: Journal, source_id: int, cut: _Cut) -> None:
     blocks = "FROM blocks WHERE source = ? AND id <= ?"
     which = (source_id, cut.block_id)
     [(size, events)] = journal.execute(f"SELECT sum(size), sum(next - first) {blocks}", *which)
+    if size is None:
+        return
     journal.execute(f"DELETE FROM contents WHERE id IN (SELECT content {blocks})", *which)
     journal.execute(f"DELETE {blocks}", *which)
     journal.execute("UPDATE journal SET kept_bytes = kept_bytes - ?", size)

@@ -1,0 +1,1 @@
+"""The kept records: the latest record for each key, folded from the journal's events."""

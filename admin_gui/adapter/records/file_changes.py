@@ -1,0 +1,223 @@
+"""Applies the events of one file to its records, with the result that the Database target has.
+
+Keys may shift or swap. A record that moves to a key which another still holds *displaces* that one,
+which waits for its own move. Debezium tells a change of key as a delete and an insert, and there
+the insert *overwrites* the other record. docs/database.md has the rules, under "Changes of key".
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from admin_gui.adapter.records.file_rows import FileRows
+from admin_gui.adapter.records.keys import Key, KeyReader
+from admin_gui.adapter.records.layouts import Layouts
+from admin_gui.adapter.records.record_values import (
+    completed_version,
+    stored_line,
+    surely_differ,
+    values_of,
+    without,
+)
+from admin_gui.adapter.records.repeats import Repeats
+from admin_gui.adapter.records.states import Break, LastDelete, Overwritten, Version
+from admin_gui.adapter.records.store import RecordStore
+from admin_gui.model.records import BreakReason
+from admin_gui.sdk.event_format import Line
+from admin_gui.sdk.schema import decode_exactly
+
+#: A statement's changes are taken to lie within so many seconds of the source's time.
+_LONGEST_STATEMENT = 60 * 60
+
+
+class _Arrival(NamedTuple):
+    """What a record met at the key to which the open transaction has moved it."""
+
+    was_taken: bool
+    #: None also if the move had been made before, so that the record there was the moved one.
+    displaced: Version | None
+
+
+_AT_FREE_KEY = _Arrival(False, None)
+
+
+class FileChanges:
+    """Takes the records' events of one file, in their order."""
+
+    def __init__(self, store: RecordStore, layouts: Layouts, rows: FileRows) -> None:
+        self._store = store
+        self._layouts = layouts
+        self.rows = rows
+        self.file = rows.file
+        self._arrivals: dict[Key, _Arrival] = {}
+        self._repeats: Repeats | None = None
+
+    def end_transaction(self) -> None:
+        """Forgets what only the transaction's own events could ask for."""
+        self._arrivals = {}
+        self._repeats = None
+
+    def apply(self, line: Line, position: int, layout: int, read_key: KeyReader) -> None:
+        """Applies a populate, an insert, an update or a delete."""
+        file = self.file
+        if not file.is_kept:
+            return
+        operation = line.op
+        key = read_key(line.data) if line.data else None
+        old_key = read_key(line.before) if line.before else None
+        if key is None and operation == "delete":
+            key = old_key
+        if key is None:
+            file.fault = Break(position + 1, BreakReason.NO_KEY)
+            return
+        file.changed_at = position
+        if operation == "delete":
+            self._delete(line, position, key)
+            return
+        if file.overwritten:
+            file.overwritten.pop(key, None)
+        if operation == "populate":
+            file.last_populate = position
+            if file.first_populate is None:
+                file.first_populate = position
+        if operation == "update" and old_key is not None and old_key != key:
+            self._move(line, position, layout, old_key, key)
+        elif operation == "insert" and (line.unchanged or file.last_delete):
+            self._insert_after_delete(line, position, layout, key)
+        elif line.unchanged:
+            earlier = self.rows.record(key)
+            self.rows.put(key, completed_version(line, position, layout, earlier, self._layouts))
+        else:
+            self.rows.put(key, Version(position, layout, stored_line(line)))
+        file.last_delete = None
+
+    # Changes of key in one event
+
+    def _move(self, line: Line, position: int, layout: int, old_key: Key, key: Key) -> None:
+        arrival = self._arrivals.pop(old_key, None)
+        holder = self.rows.record(old_key)
+        if arrival and _is_of_displaced(arrival, holder, decode_exactly(line.before)):
+            moved = arrival.displaced
+        else:
+            moved = holder
+            self._vacate(old_key, position, arrival)
+        occupant = self.rows.record(key)
+        if line.tx is not None and occupant:
+            self._arrivals[key] = _Arrival(True, occupant if moved else None)
+        elif line.tx is not None:
+            self._arrivals[key] = _AT_FREE_KEY
+        self.rows.put(key, self._carried(line, position, layout, moved, occupant))
+
+    def _vacate(self, key: Key, position: int, arrival: _Arrival | None) -> None:
+        """Takes a key's record away. One that it had displaced gets the key back."""
+        if arrival and arrival.displaced:
+            self.rows.put(key, Version(position, arrival.displaced.layout, arrival.displaced.line))
+        else:
+            self.rows.delete(key, position)
+
+    def _carried(
+        self,
+        line: Line,
+        position: int,
+        layout: int,
+        moved: Version | None,
+        occupant: Version | None,
+    ) -> Version:
+        """Returns a record under its new key, with the values that it has left unchanged."""
+        if not line.unchanged:
+            return Version(position, layout, stored_line(line))
+        if self._repeats is None or line.tx is None:
+            self._repeats = Repeats(self._store, self.file.id)
+        repeats = self._repeats
+        if line.tx is None:
+            self._repeats = None
+        first = repeats.first_result(line, moved, occupant)
+        earlier = first or moved or occupant
+        result = completed_version(line, position, layout, earlier, self._layouts)
+        if first is None:
+            repeats.keep(result)
+        return result
+
+    # Deletes, and changes of key as a delete and an insert
+
+    def _delete(self, line: Line, position: int, key: Key) -> None:
+        told = bytes(line.before or line.data)
+        arrival = self._arrivals.pop(key, None)
+        overwritten = self.file.overwritten.pop(key, None)
+        record = self.rows.record(key)
+        if overwritten and _is_of_overwritten(overwritten, record, line):
+            record = overwritten.record
+        elif (
+            arrival
+            and arrival.was_taken
+            and _is_of_displaced(arrival, record, decode_exactly(told))
+        ):
+            record = arrival.displaced
+        else:
+            self._vacate(key, position, arrival)
+        self.file.last_delete = LastDelete(key, line.tx, line.time, told, record)
+
+    def _insert_after_delete(self, line: Line, position: int, layout: int, key: Key) -> None:
+        delete = self.file.last_delete
+        if delete and (delete.time != line.time or delete.tx != line.tx):
+            delete = None
+        if delete is None and not line.unchanged:
+            self.rows.put(key, Version(position, layout, stored_line(line)))
+            return
+        occupant = self.rows.record(key)
+        moved = delete.record if delete else None
+        version = self._carried(line, position, layout, moved, occupant)
+        self.rows.put(key, version)
+        if delete and occupant and delete.key != key and line.tx is None and line.time:
+            may_be_other = values_of(version) != values_of(occupant)
+            may_be_other = may_be_other or self._changes_only_key(delete, line)
+            self._note(key, Overwritten(line.time.timestamp(), may_be_other, occupant))
+
+    def _changes_only_key(self, delete: LastDelete, insert: Line) -> bool:
+        """Tells whether an insert has the deleted record's values, as in a shift of equal rows."""
+        deleted = without(decode_exactly(delete.told), self.file.key)
+        return deleted == without(decode_exactly(insert.data), self.file.key)
+
+    def _note(self, key: Key, overwritten: Overwritten) -> None:
+        noted = self.file.overwritten
+        while noted:
+            oldest = next(iter(noted))
+            if overwritten.time - noted[oldest].time <= _LONGEST_STATEMENT:
+                break
+            del noted[oldest]
+        noted[key] = overwritten
+
+
+def _is_of_displaced(arrival: _Arrival, holder: Version | None, told: dict[str, Any]) -> bool:
+    """Of two records under one key the earlier leaves, unless the values show otherwise."""
+    if surely_differ(told, values_of(holder)):
+        return True
+    return arrival.was_taken and not surely_differ(told, values_of(arrival.displaced))
+
+
+def _is_of_overwritten(overwritten: Overwritten, holder: Version | None, delete: Line) -> bool:
+    """Tells whether a delete means an overwritten record, so that the key's present one stays.
+
+    An insert that merely came twice overwrites a record too. So two of three signs must agree.
+    """
+    if holder is None or delete.tx is not None or delete.time is None:
+        return False
+    time = delete.time.timestamp()
+    if abs(time - overwritten.time) > _LONGEST_STATEMENT:
+        return False
+    # Sources write null, zero and empty text for what they do not know.
+    told = decode_exactly(delete.before or delete.data)
+    sure_values = {name: value for name, value in told.items() if value}
+    signs = [
+        overwritten.may_be_other_record,
+        _is_same_moment(overwritten.time, time),
+        surely_differ(sure_values, values_of(holder)),
+    ]
+    return sum(signs) >= 2
+
+
+def _is_same_moment(earlier: float, later: float) -> bool:
+    """Some databases give each change of a statement its own time, in whole seconds."""
+    if earlier.is_integer() and later.is_integer():
+        return abs(later - earlier) <= 1
+    return earlier == later
