@@ -23,6 +23,7 @@ _DEFINITE_MODES = {"prefer": ("require", "disable"), "allow": ("disable", "requi
 _ENCRYPTED_MODES = ("require", "verify-ca", "verify-full")
 #: Without `sslmode`, these options and variables decide it.
 _IMPLYING_MODE = {"service": "PGSERVICE", "requiressl": "PGREQUIRESSL"}
+_CLIENT_CERTIFICATE = frozenset(["sslcert", "sslkey"])
 _PASSWORD_REQUESTED = re.compile("authentication method requirement .* cleartext password")
 _LIBPQ_WITH_REQUIRE_AUTH = 16_00_00
 _REMEDY = (
@@ -37,7 +38,7 @@ class PostgresqlLogin:
     def __init__(
         self, options: Options, guard: PlainLoginGuard, cause_of: Callable[[str], Cause | None]
     ) -> None:
-        self._options = options
+        self._options = _with_implied_mode(options)
         self._guard = guard
         self._cause_of = cause_of
 
@@ -87,6 +88,20 @@ class PostgresqlLogin:
                     raise
         self._guard([host], _REMEDY)
         return psycopg.connect(**options)
+
+
+def _with_implied_mode(options: Options) -> Options:
+    """Insists on TLS if the URL names a certificate, and on the check if it names an authority.
+
+    The driver would go on without TLS when the check fails, and unchecked if the file is missing.
+    """
+    mode = _ssl_mode(options)
+    is_left_open = mode == "prefer" and "sslmode" not in options
+    if options.get("sslrootcert") and (is_left_open or mode == "require"):
+        return options | {"sslmode": "verify-ca"}
+    if is_left_open and not _CLIENT_CERTIFICATE.isdisjoint(options):
+        return options | {"sslmode": "require"}
+    return options
 
 
 def _option(options: Options, name: str, variable: str) -> str:

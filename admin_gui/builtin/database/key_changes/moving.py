@@ -7,7 +7,7 @@ The record that held the key is then *displaced*: it waits in memory for its own
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from admin_gui.builtin.database.changes.change_types import (
@@ -56,6 +56,16 @@ class _Doubt(enum.Enum):
     TAKEN_AS_REPEAT = (
         "this change of key has come before and is taken for a repeat, so {fields} are as it "
         "left them then. If it is a new change, have the source send the whole record."
+    )
+    ROW_KEPT = (
+        "a delete came after a change of key to this one, and does not show which record it means. "
+        "It is taken for the one that had the key before, so the row stays. Compare it with the "
+        "source, and have deletes sent with the whole record."
+    )
+    ROW_DELETED = (
+        "a delete came after a change of key to this one, and does not show which record it means. "
+        "It is taken for the new one, so the row is deleted. If keys were shifted, have the source "
+        "send the record again."
     )
 
 
@@ -106,7 +116,10 @@ class KeyChanges:
     def _delete(self, planner: WritePlanner, delete: Delete) -> None:
         records = StoredRecords(planner)
         self._paired_inserts.note_delete(planner.claim, delete)
-        if self._paired_inserts.take_delete(planner, delete):
+        verdict = self._paired_inserts.take_delete(planner, delete)
+        if not verdict.is_sure:
+            self._report(delete, _Doubt.ROW_KEPT if verdict.keeps_row else _Doubt.ROW_DELETED)
+        if verdict.keeps_row:
             self._remember_overwritten(delete)
             return
         departure = delete.departure
@@ -272,7 +285,7 @@ class KeyChanges:
             "and have the source send the whole record."
         )
 
-    def _report(self, change: Move | Reinsert, doubt: _Doubt, kept: frozenset[str]) -> None:
+    def _report(self, change: SingleChange, doubt: _Doubt, kept: Iterable[str] = ()) -> None:
         """Logs a doubt. The first of its kind in a file also goes to Problems."""
         words = doubt.value.format(fields=", ".join(sorted(kept)))
         message = f"{change.file.label_of_key(change.key)}: {words}"

@@ -4,12 +4,17 @@ A database that checks a key only at the end of a statement allows `SET id = id 
 sends: delete 1, insert 2, delete 2, insert 3. The insert of 2 *overwrites* a record that is still
 there, and the delete of 2 means that record, not the new one. No transaction holds these events
 together, so a batch may end anywhere. The claim therefore notes each overwritten key.
+
+If the target never held that record, the insert finds its key free. It is then noted in memory.
 """
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+import enum
+from collections import OrderedDict, defaultdict
+from collections.abc import Container, Iterator
+from typing import NamedTuple
 
 from admin_gui.builtin.database.changes import event_lines
 from admin_gui.builtin.database.changes.change_builder import digest, is_same_moment
@@ -24,6 +29,27 @@ from admin_gui.sdk import encode_json
 
 #: A statement's changes are taken to lie within so many seconds of the source's time.
 _LONGEST_STATEMENT = 60 * 60
+#: So many of a file's latest inserts under free keys are noted.
+_MOST_FREE_INSERTS = 10_000
+
+
+class DeleteVerdict(NamedTuple):
+    """Says which record a delete means."""
+
+    #: Whether it is one that had the key before, so that the key's row must stay.
+    keeps_row: bool
+    is_sure: bool
+
+
+_PLAIN_DELETE = DeleteVerdict(keeps_row=False, is_sure=True)
+
+
+class _FreeInsert(NamedTuple):
+    """Describes a paired insert that found its key free."""
+
+    time: float
+    #: Whether it has the values of its delete, which shows that deletes hold true values.
+    changes_only_key: bool
 
 
 class PairedInserts:
@@ -33,9 +59,13 @@ class PairedInserts:
         self._ownership = ownership
         #: The overwritten records, whose unchanged fields their own inserts may ask for.
         self._records: dict[tuple[FileId, str], StoredRecord] = {}
+        #: Those of each file's latest statement, the oldest first.
+        self._free_inserts: dict[FileId, OrderedDict[Key, _FreeInsert]] = defaultdict(OrderedDict)
 
     def is_overwritten(self, file: SourceFile, key: Key) -> bool:
-        """Tells whether a record has lost its row to another, and its delete is yet to come."""
+        """Tells whether a record may have lost its key to another, with its delete to come."""
+        if key in self._free_inserts[file.id]:
+            return True
         overwritten = self._ownership.claim(file.id).overwritten
         return bool(overwritten) and _key_text(key) in overwritten
 
@@ -55,12 +85,30 @@ class PairedInserts:
         if planner.claim.overwritten:
             for key in collapsed.lines:
                 self._forget(planner.claim, key)
+        self._note_free_inserts(planner.claim, collapsed, occupants)
         for key, occupant in occupants.items():
             was_other = records.read(key) != occupant
             may_be_other = was_other or _changes_only_key(planner.claim, collapsed, key)
             overwritten = OverwrittenKey(collapsed.pairings[key].time, may_be_other)
             self._note(planner.claim, key, overwritten)
             self._records[collapsed.file.id, _key_text(key)] = occupant
+
+    def _note_free_inserts(
+        self, claim: Claim, collapsed: CollapsedChanges, occupants: Container[Key]
+    ) -> None:
+        inserts = self._free_inserts[collapsed.file.id]
+        if not inserts and not collapsed.pairings:
+            return
+        for key in collapsed.lines:
+            inserts.pop(key, None)
+            pairing = collapsed.pairings.get(key)
+            if pairing is None or key in occupants:
+                continue
+            changes_only_key = _changes_only_key(claim, collapsed, key)
+            # The first insert after a start counts as paired, whatever came before it.
+            if pairing.delete_line or changes_only_key:
+                inserts[key] = _FreeInsert(pairing.time, changes_only_key)
+                _drop_earlier_statements(inserts, pairing.time)
 
     def note_delete(self, claim: Claim, delete: Delete) -> None:
         """Keeps what the next insert must know of a delete, should the target stop before it."""
@@ -69,27 +117,22 @@ class PairedInserts:
             claim.last_delete = _digest_without_key(delete.file, record, delete.time)
             self._ownership.claims.save_later(claim)
 
-    def take_delete(self, planner: WritePlanner, delete: Delete) -> bool:
-        """Tells whether a delete means an overwritten record, so that the key's row must stay.
-
-        An insert that merely came twice overwrites a row too. So two of three signs must agree.
-        """
+    def take_delete(self, planner: WritePlanner, delete: Delete) -> DeleteVerdict:
+        """Tells whether a delete means its key's row, or a record that had the key before."""
         overwritten = self._forget(planner.claim, delete.key)
-        if overwritten is None or delete.time is None:
-            return False
-        if abs(delete.time - overwritten.time) > _LONGEST_STATEMENT:
-            return False
+        free_insert = self._free_inserts[delete.file.id].get(delete.key)
+        if delete.time is None or not (overwritten or free_insert):
+            return _PLAIN_DELETE
         records = StoredRecords(planner)
         stored = records.read(delete.key)
         if stored is None:
-            return False
-        deleted = event_lines.sure_values(event_lines.deleted_record_in(delete.line))
-        signs = [
-            overwritten.may_be_other_record,
-            is_same_moment(overwritten.time, delete.time),
-            records.differs(stored, deleted),
-        ]
-        return sum(signs) >= 2
+            return _PLAIN_DELETE
+        likeness = _likeness(records, stored, delete)
+        if overwritten and abs(delete.time - overwritten.time) <= _LONGEST_STATEMENT:
+            return _after_overwriting(overwritten, delete.time, likeness)
+        if free_insert and is_same_moment(free_insert.time, delete.time):
+            return _after_free_insert(free_insert, likeness)
+        return _PLAIN_DELETE
 
     def end_batch(self) -> None:
         """Lets go of the records whose delete has come."""
@@ -113,6 +156,54 @@ class PairedInserts:
         if overwritten:
             self._ownership.claims.save_later(claim)
         return overwritten
+
+
+def _drop_earlier_statements(inserts: OrderedDict[Key, _FreeInsert], time: float) -> None:
+    while inserts:
+        oldest = next(iter(inserts.values()))
+        if len(inserts) <= _MOST_FREE_INSERTS and is_same_moment(oldest.time, time):
+            return
+        inserts.popitem(last=False)
+
+
+class _Likeness(enum.Enum):
+    """How the values in a delete compare with the row that has its key."""
+
+    SAME = enum.auto()
+    DIFFERENT = enum.auto()
+    #: The delete has nothing but the key.
+    UNKNOWN = enum.auto()
+
+
+def _likeness(records: StoredRecords, stored: StoredRecord, delete: Delete) -> _Likeness:
+    deleted = event_lines.sure_values(event_lines.deleted_record_in(delete.line))
+    if records.differs(stored, deleted):
+        return _Likeness.DIFFERENT
+    if deleted.keys() <= set(delete.file.key):
+        return _Likeness.UNKNOWN
+    return _Likeness.SAME
+
+
+def _after_overwriting(
+    overwritten: OverwrittenKey, time: float, likeness: _Likeness
+) -> DeleteVerdict:
+    """An insert that merely came twice overwrites a row too. So two of three signs must agree."""
+    is_of_same_statement = is_same_moment(overwritten.time, time)
+    signs = [overwritten.may_be_other_record, is_of_same_statement, likeness is _Likeness.DIFFERENT]
+    if sum(signs) >= 2:
+        return DeleteVerdict(keeps_row=True, is_sure=True)
+    if likeness is _Likeness.UNKNOWN and any(signs):
+        return DeleteVerdict(keeps_row=is_of_same_statement, is_sure=False)
+    return _PLAIN_DELETE
+
+
+def _after_free_insert(insert: _FreeInsert, likeness: _Likeness) -> DeleteVerdict:
+    """The new record leaves again, unless it is one that the target never held."""
+    if likeness is _Likeness.DIFFERENT and insert.changes_only_key:
+        return DeleteVerdict(keeps_row=True, is_sure=True)
+    # In a shift of equal rows the values are the same too.
+    is_sure = likeness is _Likeness.SAME and not insert.changes_only_key
+    return DeleteVerdict(keeps_row=False, is_sure=is_sure)
 
 
 def _changes_only_key(claim: Claim, collapsed: CollapsedChanges, key: Key) -> bool:
