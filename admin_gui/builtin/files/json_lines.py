@@ -16,6 +16,8 @@ from admin_gui.sdk.origins import may_be_same
 _USUAL_KEY = ["ISN"]
 #: Stands for None among the keys of the stored notes, which are JSON.
 _NO_ORIGIN = ""
+#: The digest of a `create` that a reader may or may not have. No fields have it.
+_UNSURE = "unknown"
 
 
 @dataclass(slots=True)
@@ -41,11 +43,16 @@ class JsonLinesWriter:
         self._described: dict[str, dict[str, str]] = publisher.notes.setdefault("creates", {})
         # Version 1 did not note the origin, so each of its files is described once more.
         for name in publisher.notes.pop("described", ()):
-            self._described[name] = {_NO_ORIGIN: "unknown"}
-        if describes_each:
-            self._described.clear()
+            self._described[name] = {_NO_ORIGIN: _UNSURE}
         #: The same by file and origin, in a form that is quick to compare with each event.
         self._known: defaultdict[str, dict[str | None, _Description]] = defaultdict(dict)
+        if describes_each:
+            self._describe_all_again()
+
+    def _describe_all_again(self) -> None:
+        for name, digests in self._described.items():
+            self._described[name] = dict.fromkeys(digests, _UNSURE)
+        self._known.clear()
 
     def add(self, item: Event | Command) -> None:
         """Writes an event or a command, after any `create` that a reader would lack."""
@@ -72,7 +79,7 @@ class JsonLinesWriter:
         if is_create:
             self._note_create(event, digest)
         elif digest != in_force:
-            self._write(encode_event(_create_for(event)))
+            self._write(_repeated_create(event))
             self._note_create(event, digest)
         return event.key
 
@@ -119,8 +126,7 @@ class JsonLinesWriter:
         self._file = None
         self._bytes_in_file = 0
         if self._describes_each:
-            self._described.clear()
-            self._known.clear()
+            self._describe_all_again()
 
     def finish(self) -> None:
         """Ends the open file."""
@@ -131,8 +137,9 @@ class JsonLinesWriter:
         """Does nothing: the publisher closes the file, and nothing else is held."""
 
 
-def _create_for(event: Event) -> Event:
-    return Event(
+def _repeated_create(event: Event) -> bytes:
+    """Returns the line that describes an event's file. A source that knows as much drops it."""
+    create = Event(
         "create",
         event.file_name,
         transaction_id=event.transaction_id,
@@ -143,3 +150,4 @@ def _create_for(event: Event) -> Event:
         fields=event.fields,
         origin=event.origin,
     )
+    return encode_event(create).removesuffix(b"}") + b',"repeated":true}'

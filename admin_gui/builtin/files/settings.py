@@ -126,6 +126,7 @@ LAYOUT: Layout = [
     Boolean(
         "describeEach",
         "Describe the fields in every file",
+        default=True,
         visible_when={"format": "jsonl"},
         help="Repeats the create events, so that a file can be read without those before it.",
     ),

@@ -5,6 +5,7 @@ import sys
 import time
 
 from admin_gui.builtin.files.target import Files
+from admin_gui.sdk import Event, read_events
 from admin_gui.sdk.testing import Harness, sample_events
 from tests.builtin.files.output import in_folder
 from tests.builtin.messaging.adapters import Adapter, insert, until
@@ -15,7 +16,7 @@ def test_the_files_hold_the_very_events(output, files):
     with files("jsonl", rollSize="0.001") as harness:
         harness.feed(events)
     assert len(output.paths()) > 1
-    assert output.events() == events
+    assert [event for event in output.events() if "repeated" not in event] == events
 
 
 def test_one_adapter_feeds_another_with_order_transactions_keys_and_types(output, tmp_path):
@@ -54,6 +55,7 @@ def test_a_new_folder_gets_the_create_that_the_target_had_before(output, tmp_pat
     adapter.append(events[5:])
     adapter.run()
     create, *rest = other.events()
+    rest = [event for event in rest if "repeated" not in event]
     assert (create["op"], create["fields"], rest[-5:]) == (
         "create",
         events[0]["fields"],
@@ -61,11 +63,21 @@ def test_a_new_folder_gets_the_create_that_the_target_had_before(output, tmp_pat
     )
 
 
-def test_on_request_every_file_describes_its_fields(output, files):
-    with files("jsonl", rollSize="0.001", describeEach=True) as harness:
+def test_every_file_describes_its_fields(output, files):
+    with files("jsonl", rollSize="0.001") as harness:
         harness.feed(sample_events())
     assert len(output.paths()) > 1
     assert all(output.content(path).startswith(b'{"op":"create"') for path in output.paths())
+
+
+def test_a_reader_that_lacks_the_earlier_files_gets_the_types(output, files):
+    with files("jsonl", rollSize="0.001") as harness:
+        harness.feed(sample_events())
+    create, *_ = read_events(sample_events())
+    later = read_events(b"".join(map(output.content, output.paths()[1:])))
+    events = [each for each in later if isinstance(each, Event)]
+    assert [event.operation for event in events].count("create") == 1
+    assert all(event.fields == create.fields for event in events)
 
 
 def test_names_keep_their_order_when_the_clock_is_set_back(output, files, monkeypatch):
