@@ -84,6 +84,7 @@ class TypeDescription(msgspec.Struct, eq=False, dict=True):
     #: Which library it lacks, and the command that installs it.
     missing_library: str = ""
     has_preview: bool = False
+    has_read_back: bool = False
     #: The values of its parameters with which it mirrors, as in `visible_when`. None if it never
     #: does, and empty if it always does.
     mirrors_when: dict[str, list[bool | str]] | None = None

@@ -12,6 +12,7 @@ from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.loads import Holdings, LoadProgress
 from admin_gui.model.set_aside import SetAsideMark
 from admin_gui.model.status import FAILING, Status, WorkerState, WorkerStatus
+from admin_gui.model.verification import VerifyStatus
 
 OPERATIONS = ("create", "populate", "insert", "update", "delete", "command")
 
@@ -61,6 +62,8 @@ class Reading(msgspec.Struct):
     #: Of a target: its load, and whether it needs one.
     holdings: Holdings = Holdings()
     set_aside: SetAsideMark = msgspec.field(default_factory=SetAsideMark)
+    #: Of a target: what Verify Data has found.
+    verification: VerifyStatus = VerifyStatus()
 
     @property
     def restart_for(self) -> list[str]:
@@ -79,14 +82,14 @@ class Reading(msgspec.Struct):
         """Why it is failing. Empty if it is not."""
         if self.worker.state in FAILING:
             return self.worker.error or "It has failed."
-        return self.blockage or self.holdings.failure
+        return self.blockage or self.holdings.failure or self.verification.failure
 
     @property
     def has_warning(self) -> bool:
         """Whether all is not well, although it may be Active."""
         if self.worker.state == WorkerState.DISABLED:
             return False
-        if self.holdings.is_partly_loaded or self.set_aside:
+        if self.holdings.is_partly_loaded or self.set_aside or self.verification.warning:
             return True
         return bool(self.worker.warnings or self.blocked_sources)
 
@@ -120,6 +123,7 @@ class Reading(msgspec.Struct):
         if worker.state == WorkerState.PAUSED:
             yield worker.note
         yield from self._load_remarks()
+        yield from self.verification.remarks
         if self.set_aside:
             yield self.set_aside.text(self.entry.kind)
         if self.blocked_sources:
@@ -189,6 +193,8 @@ class Overview(msgspec.Struct):
                 failures.append(f"{reading.entry.name} is paused. {reading.blockage}")
             if reading.holdings.failure:
                 failures.append(f"{reading.entry.name}: {reading.holdings.failure}")
+            if reading.verification.failure and reading.worker.state != WorkerState.DISABLED:
+                failures.append(f"{reading.entry.name}: {reading.verification.failure}")
             if reading.set_aside and reading.worker.state != WorkerState.DISABLED:
                 lack = reading.set_aside.text(reading.entry.kind)
                 failures.append(f"{reading.entry.name}: {lack}")

@@ -132,6 +132,12 @@ CALL_LIMIT = Number(
         "Unset: the type's own, usually 60."
     ),
 )
+VERIFY_AT = String(
+    "@verifyAt",
+    "Verify daily at",
+    pattern=r"([01]?[0-9]|2[0-3]):[0-5][0-9]",
+    help="A local time, such as 02:30, at which a mirror is compared with the kept records.",
+)
 SET_ASIDE_LIMIT = Number(
     "@setAsideLimit",
     "Set aside by itself, up to",
@@ -210,7 +216,7 @@ def running_group(kind: Kind, sources: Iterable[str]) -> Group:
         "What it is given", [FILES, SUBSCRIPTIONS, OMIT, CONFIRMED_NAMES, SHARE, *OPERATIONS]
     )
     source = source_choice(sources)
-    delivery = [ENABLED, source, START_FROM, MIRRORS, CALL_LIMIT, SET_ASIDE_LIMIT]
+    delivery = [ENABLED, source, START_FROM, MIRRORS, VERIFY_AT, CALL_LIMIT, SET_ASIDE_LIMIT]
     return Group("Delivery", [*delivery, given])
 
 

@@ -8,10 +8,11 @@ from enum import StrEnum
 
 import msgspec
 
+from admin_gui.model.loads import file_list
 from admin_gui.sdk.plurals import counted
 
 #: So many records of a file are shown for each kind of damage. All are counted, and repaired.
-MAX_EXAMPLES = 100
+MAX_EXAMPLES = 500
 
 
 class Damage(StrEnum):
@@ -68,6 +69,8 @@ class FileComparison(msgspec.Struct):
     unknown: int = 0
     #: Whether the kept records are only a part of the file.
     is_broken: bool = False
+    #: False if the file has had no initial state, so that it may have records that were never sent.
+    is_whole: bool = True
     #: What limits this comparison. Empty if nothing does.
     note: str = ""
     #: When it ended, in seconds since 1970.
@@ -98,6 +101,8 @@ class Verification(msgspec.Struct):
     files: list[FileComparison] = []
     #: False if only some files were asked for.
     is_of_all_files: bool = True
+    #: Why whole files may be lacking among the kept records. Empty if none can be.
+    gap: str = ""
 
     @property
     def outcome(self) -> VerifyOutcome:
@@ -105,7 +110,7 @@ class Verification(msgspec.Struct):
         outcomes = {file.outcome for file in self.files}
         if VerifyOutcome.DIFFERENT in outcomes:
             return VerifyOutcome.DIFFERENT
-        if outcomes == {VerifyOutcome.EQUAL}:
+        if outcomes == {VerifyOutcome.EQUAL} and not self.gap:
             return VerifyOutcome.EQUAL
         return VerifyOutcome.UNPROVED
 
@@ -116,11 +121,22 @@ class Verification(msgspec.Struct):
             return f"It differs from the kept records: {damage_text(self.files)}."
         if not self.files:
             return "Nothing is proved, since no records are kept of any file that it is given."
-        if self.outcome == VerifyOutcome.UNPROVED:
-            names = ", ".join(file.file for file in self.files if file.is_broken)
-            return f"No difference was found, but not all records are kept of {names}."
+        broken = [file.file for file in self.files if file.is_broken]
+        if broken:
+            return f"No difference was found, but not all records are kept of {file_list(broken)}."
+        if self.gap:
+            return f"No difference was found, but {self.gap}."
         records = counted(sum(file.expected for file in self.files), "record")
-        return f"It equals the kept records: {records} in {counted(len(self.files), 'file')}."
+        files = counted(len(self.files), "file")
+        return f"It equals the kept records: {records} in {files}. {self.limit}".rstrip()
+
+    @property
+    def limit(self) -> str:
+        """What a proof does not cover, as a sentence. Empty if it covers all."""
+        names = [file.file for file in self.files if not file.is_whole]
+        if not names:
+            return ""
+        return f"With no initial state of {file_list(names)}, that covers only what was sent."
 
 
 class VerifyProgress(msgspec.Struct, frozen=True):
@@ -153,6 +169,8 @@ class VerifyStatus(msgspec.Struct, frozen=True):
 
     #: When all its files were last proved equal, at its present destination. 0 if never.
     proved_time: float = 0
+    #: What that proof does not cover.
+    proof_limit: str = ""
     #: What differs and has not been mended, such as "3 missing in EMPLOYEES". Empty if nothing.
     damage: str = ""
     #: When the last Verify came to a result. 0 if none has.
@@ -164,6 +182,8 @@ class VerifyStatus(msgspec.Struct, frozen=True):
     error_time: float = 0
     #: Whether that was the daily one, on which the operator relies.
     is_error_of_daily: bool = False
+    #: Of the Verify that is under way.
+    progress: VerifyProgress | None = None
 
     @property
     def failure(self) -> str:
@@ -180,11 +200,19 @@ class VerifyStatus(msgspec.Struct, frozen=True):
         return self.doubt
 
     @property
+    def remarks(self) -> list[str]:
+        """What an operator should know, the most pressing first."""
+        remarks = [self.failure, self.warning]
+        if self.progress:
+            remarks.append(f"{self.progress.text}.")
+        return [remark for remark in remarks if remark]
+
+    @property
     def proof(self) -> str:
         """When it was last proved equal, as a sentence."""
         if not self.proved_time:
             return "It has not been proved equal."
-        return f"Last proved equal on {moment_text(self.proved_time)}."
+        return f"Last proved equal on {moment_text(self.proved_time)}. {self.proof_limit}".rstrip()
 
 
 class ReportFormat(StrEnum):

@@ -61,6 +61,11 @@ def example_rows(file: FileComparison, examples: Iterable[DamagedRecord]) -> Ite
             yield (*place, field.field, _shown(field.expected), _shown(field.found))
 
 
+def cell_text(cell: str | int) -> str:
+    """Returns a row's cell as a person reads it."""
+    return f"{cell:,}" if isinstance(cell, int) else cell
+
+
 def _shown(value: str | None) -> str:
     return _NO_VALUE if value is None else value
 
@@ -141,5 +146,5 @@ def _html_table(headings: _Row, rows: Iterable[_Row]) -> str:
 
 
 def _html_row(tag: str, row: _Row) -> str:
-    texts = [f"{cell:,}" if isinstance(cell, int) else html.escape(cell) for cell in row]
+    texts = [html.escape(cell_text(cell)) for cell in row]
     return "<tr>" + "".join(f"<{tag}>{text}</{tag}>" for text in texts) + "</tr>"

@@ -68,6 +68,10 @@ def of_adapter(folder: Path, overview: Overview) -> list[Problem]:
             add(Severity.ERROR, f"{worker.state}: {each.failure}", name, worker.faulty_setting)
         elif worker.state == WorkerState.STOPPED and overview.status.is_running:
             add(Severity.WARNING, "It is stopped, while the adapter runs.", name)
+        if each.verification.failure not in ("", each.failure):
+            add(Severity.ERROR, each.verification.failure, name)
+        if each.verification.warning:
+            add(Severity.WARNING, each.verification.warning, name)
         for warning in worker.warnings:
             add(Severity.WARNING, warning, name)
     return found

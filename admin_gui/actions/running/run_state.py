@@ -10,6 +10,7 @@ from admin_gui.adapter.status import monitor
 from admin_gui.adapter.status.fingerprint import changes
 from admin_gui.adapter.status.reports import Report, last_report, report_path
 from admin_gui.adapter.status.status_file import status_path
+from admin_gui.adapter.verification.places import verification_folder
 from admin_gui.environment.files import stamp
 from admin_gui.environment.folder import STATE
 from admin_gui.model.readings import Overview
@@ -19,8 +20,8 @@ from admin_gui.sdk.errors import AdminError
 
 
 def status_stamp(folder: Path) -> object:
-    """Returns what changes when the adapter writes its status."""
-    return stamp(status_path(folder))
+    """Returns what changes when the adapter writes its status, or a Verify its own."""
+    return [stamp(path) for path in (status_path(folder), verification_folder(folder))]
 
 
 def findings_stamp(folder: Path) -> object:

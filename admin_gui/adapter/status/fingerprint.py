@@ -19,7 +19,7 @@ from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.naming import written_key
 from admin_gui.model.packages import BUILTIN, Scan
 from admin_gui.model.references import secret_names
-from admin_gui.model.standard_settings import DESCRIPTION, ENABLED, START_FROM
+from admin_gui.model.standard_settings import DESCRIPTION, ENABLED, START_FROM, VERIFY_AT
 
 _PACKAGE = "@package"
 _ENVIRONMENT = "@environment"
@@ -30,7 +30,7 @@ _LABELS = {
     _SAME_ORIGINS: "the environment's origins",
 }
 #: A change of these needs no restart.
-_HARMLESS = (DESCRIPTION.key, ENABLED.key, START_FROM.key)
+_HARMLESS = (DESCRIPTION.key, ENABLED.key, START_FROM.key, VERIFY_AT.key)
 
 #: By each entry's name. The Monitor asks several times a second, and what is loaded never changes.
 _known_fingerprints: WeakKeyDictionary[LoadedEnvironment, dict[str, dict[str, str]]]

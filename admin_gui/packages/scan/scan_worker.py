@@ -134,6 +134,7 @@ class _PackageScanner:
         found.icon, found.icon_problem = icon_of(self._opened, cls)
         found.missing_library = _missing_library(self._opened, instance)
         found.has_preview = callable(getattr(instance, "preview", None))
+        found.has_read_back = callable(getattr(instance, "read_back", None))
         found.mirrors_when = _mirrors_when(instance, found)
         return found
 

@@ -1,0 +1,1 @@
+"""Verify Data: compares a mirror with the kept records, and remembers what it has found."""
