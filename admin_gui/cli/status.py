@@ -47,6 +47,8 @@ def _print_heading(overview: Overview) -> None:
     click.echo(heading)
     if adapter.awaits_upgrade:
         click.echo(UPGRADE_ADVICE)
+    for warning in overview.records.warnings:
+        click.echo(arguments.printable(warning))
 
 
 def _overview_as_json(overview: Overview) -> dict[str, object]:
@@ -60,6 +62,7 @@ def _overview_as_json(overview: Overview) -> dict[str, object]:
         "account": adapter.account,
         "message": adapter.message,
         "awaits_upgrade": adapter.awaits_upgrade,
+        "warnings": overview.records.warnings,
         "sources": [_reading_as_json(each) for each in readings if each.entry.kind == Kind.SOURCE],
         "targets": [_reading_as_json(each) for each in readings if each.entry.kind == Kind.TARGET],
     }

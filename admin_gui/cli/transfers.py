@@ -70,6 +70,18 @@ def import_archive(folder: Path, archive: Path, name: str | None, hold_packages:
     differences.print_secrets_to_enter(imported.secrets_to_enter)
 
 
+@click.command("backup")
+@arguments.environment
+@click.argument("archive", type=click.Path(dir_okay=False, path_type=Path))
+@arguments.asks_first
+def backup(folder: Path, archive: Path) -> None:
+    """Write an environment to a zip file with its state and secrets, also while it runs."""
+    written = call(folder, lambda service: service.transfers.back_up(archive))
+    click.echo(f"Backed up {written.environment_name} to {archive}.")
+    for sentence in written.advice:
+        click.echo(arguments.printable(sentence))
+
+
 @click.command("accept")
 @arguments.environment
 @click.argument("location", metavar="[PACKAGE]", required=False)

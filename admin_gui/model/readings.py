@@ -10,6 +10,7 @@ import msgspec
 
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.loads import Holdings, LoadProgress
+from admin_gui.model.records import RecordsHealth
 from admin_gui.model.set_aside import SetAsideMark
 from admin_gui.model.status import FAILING, Status, WorkerState, WorkerStatus
 from admin_gui.model.verification import VerifyStatus
@@ -177,6 +178,7 @@ class Overview(msgspec.Struct):
     status: Status
     readings: dict[str, Reading]
     environment_name: str = ""
+    records: RecordsHealth = RecordsHealth()
 
     @property
     def failures(self) -> list[str]:

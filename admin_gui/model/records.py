@@ -36,6 +36,7 @@ class BreakReason(StrEnum):
     SKIPPED = "its source skipped events"
     DISCARDED = "events of its source were discarded"
     LOST = "its source reported a loss"
+    RESTORED = "it was restored from a backup, and its source cannot read again what came since"
 
 
 class KeptFileSummary(msgspec.Struct, frozen=True):
@@ -92,3 +93,24 @@ class RecordsHealth(msgspec.Struct, frozen=True):
                 "send them again, or name them as files not to keep."
             )
         return warnings
+
+
+class Backup(msgspec.Struct, frozen=True):
+    """A backup that has been written."""
+
+    environment_name: str
+    bytes: int
+    #: The key that its secrets need, which is never in it. Empty if it has no secrets.
+    key_file: str
+    #: The packages and property tables outside the environment's folder, and private keys.
+    left_out: list[str]
+
+    @property
+    def advice(self) -> list[str]:
+        """What else a restore needs, in a sentence for each thing."""
+        advice = []
+        if self.key_file:
+            advice.append(f"Its secrets need the key {self.key_file}. Keep a copy of that apart.")
+        if self.left_out:
+            advice.append(f"These are not in it: {', '.join(self.left_out)}.")
+        return advice

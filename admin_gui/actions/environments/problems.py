@@ -16,7 +16,7 @@ from admin_gui.model.problems import Problem, Severity, licence_days_left, licen
 from admin_gui.model.readings import Overview
 from admin_gui.model.references import secret_names
 from admin_gui.model.registration import why_empty
-from admin_gui.model.standard_settings import PROPERTIES
+from admin_gui.model.standard_settings import PROPERTIES, RECORDS_LIMIT
 from admin_gui.model.startup import Startup
 from admin_gui.model.status import UPGRADE_ADVICE, WorkerState
 from admin_gui.sdk.errors import AdminError
@@ -60,6 +60,8 @@ def of_adapter(folder: Path, overview: Overview) -> list[Problem]:
         add(Severity.ERROR, overview.status.message)
     if overview.status.awaits_upgrade:
         add(Severity.WARNING, UPGRADE_ADVICE)
+    for warning in overview.records.warnings:
+        add(Severity.WARNING, warning, "", RECORDS_LIMIT.key)
     for name, each in overview.readings.items():
         worker = each.worker
         if worker.state == WorkerState.DISABLED:

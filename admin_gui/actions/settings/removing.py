@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from admin_gui.actions.records import kept_files
 from admin_gui.actions.running import steering
 from admin_gui.actions.settings import secret_fields, undelivered
 from admin_gui.actions.settings.entries import targets_reading
@@ -10,7 +11,7 @@ from admin_gui.adapter.journal import membership
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.status_file import read_status
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
-from admin_gui.model.entries import Entry
+from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.references import secret_names
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.sdk.errors import AdminError
@@ -29,6 +30,8 @@ def remove(loaded: LoadedEnvironment, name: str, *, consent: Consent = NO_CONSEN
     if read_status(loaded.folder).is_live(entry.name):
         steering.stop_removed(loaded.folder)
     membership.remove(loaded.folder, entry)
+    if entry.kind == Kind.SOURCE:
+        kept_files.delete_those_of_removed_sources(loaded.folder)
 
 
 def _refuse_source_in_use(loaded: LoadedEnvironment, entry: Entry) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from admin_gui.actions.records import kept_files
 from admin_gui.adapter.journal import membership
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model.consent import Consent, Question
@@ -11,7 +12,12 @@ from admin_gui.model.entries import Entry, Kind
 
 
 def loss_on_removal(loaded: LoadedEnvironment, entry: Entry) -> str:
-    """Returns a sentence on the events that would be lost with an entry, or nothing."""
+    """Returns a sentence on each thing that would be lost with an entry, or nothing."""
+    losses = [_lost_events(loaded, entry), kept_files.loss_on_removal(loaded.folder, entry)]
+    return " ".join(filter(None, losses))
+
+
+def _lost_events(loaded: LoadedEnvironment, entry: Entry) -> str:
     waiting = membership.undelivered(loaded.folder, entry)
     if not waiting:
         return ""

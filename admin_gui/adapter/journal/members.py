@@ -55,6 +55,8 @@ class Fact(StrEnum):
     LIMIT = "limit"
     #: The position before which a source's events go, as soon as the kept records have them.
     HORIZON = "horizon"
+    #: A source acknowledges what it reads, as on a queue, and cannot go back to a backup's place.
+    CANNOT_READ_AGAIN = "cannot read again"
     #: How a target passed each span of events. See `search.delivery_log`.
     DELIVERY_LOG = "delivery log"
     #: A target's `LoadState`.

@@ -41,12 +41,12 @@ def align(journal: Journal, store: RecordStore) -> StoreState:
     for source in journal.members(Kind.SOURCE):
         earlier = state.sources.get(source.id)
         earlier_rules = earlier.rules if earlier else SourceRules()
-        wanted = rules.rules_of(source, environment, state.limit, earlier_rules)
+        wanted = rules.rules_of(journal, source, state.limit, earlier_rules)
         _align_source(journal, store, state, source, wanted)
         source_state = state.sources[source.id]
         source_state.horizon = max(source_state.horizon, earliest_position(journal, source))
     _keep_again_with_more_room(journal, store, state)
-    _drop_what_lies_before_horizons(store, state)
+    room.drop_before_horizons(store, state)
     repeats.erase_old_copies(store)
     return state
 
@@ -55,11 +55,11 @@ def _align_source(
     journal: Journal, store: RecordStore, state: StoreState, source: Member, wanted: SourceRules
 ) -> None:
     earlier = state.sources.get(source.id)
-    if not wanted.is_present:
-        if earlier is None or earlier.rules.is_present:
+    if wanted.is_removed:
+        if earlier is None or not earlier.rules.is_removed:
             _delete_files_of(store, source)
         state.sources[source.id] = SourceState(wanted, folded=journal.head)
-    elif earlier and not earlier.rules.is_present:
+    elif earlier and earlier.rules.is_removed:
         _begin_again(journal, store, state, source, wanted, BreakReason.SOURCE_REMOVED)
     elif earlier is None or earlier.folded < source.trimmed_to:
         _begin_again(journal, store, state, source, wanted, _why_missing(journal, source))
@@ -144,12 +144,3 @@ def _keep_again_with_more_room(journal: Journal, store: RecordStore, state: Stor
             file.is_kept = True
             file.fault = Break(source_state.folded, BreakReason.GIVEN_UP)
             store.save_file(file)
-
-
-def _drop_what_lies_before_horizons(store: RecordStore, state: StoreState) -> None:
-    for file in store.files():
-        horizon = state.sources[file.source].horizon
-        if file.until is not None and file.until < horizon:
-            store.delete_file(file)
-        else:
-            store.execute("DELETE FROM replaced WHERE file = ? AND until < ?", file.id, horizon)

@@ -5,9 +5,12 @@ They are noted in the journal, so they outlast records.db.
 
 from __future__ import annotations
 
-from admin_gui.adapter.journal.members import Member
+from pathlib import Path
+
+from admin_gui.adapter.journal.members import Fact, Member
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.records.states import Break, FileState, StoreState
+from admin_gui.model.entries import Kind
 from admin_gui.model.records import BreakReason, Completeness
 
 
@@ -26,6 +29,14 @@ def mend(journal: Journal, break_id: int) -> None:
     journal.execute("DELETE FROM breaks WHERE id = ?", break_id)
 
 
+def mark_for_restoring(copy: Path) -> None:
+    """Notes a gap in the journal of a backup, for each source that forgets what it has read."""
+    with Journal(copy) as journal:
+        for source in journal.members(Kind.SOURCE):
+            if journal.fact(source, Fact.CANNOT_READ_AGAIN):
+                mark_broken(journal, source, BreakReason.RESTORED)
+
+
 class Breaks:
     """Tells how complete each file is at one position."""
 
@@ -38,7 +49,7 @@ class Breaks:
             self._latest[source_id, file] = Break(at, BreakReason[reason])
         for source_id, source in state.sources.items():
             latest = _latest_of(source.gap, self._latest.get((source_id, None)))
-            if latest and source.rules.is_present:
+            if latest and not source.rules.is_removed:
                 self._latest[source_id, None] = latest
 
     def of_whole_sources(self) -> dict[int, BreakReason]:

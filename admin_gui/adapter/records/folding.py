@@ -9,7 +9,7 @@ from pathlib import Path
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Block, Journal
 from admin_gui.adapter.log import log_file
-from admin_gui.adapter.records import aligning, room
+from admin_gui.adapter.records import aligning, holds, room
 from admin_gui.adapter.records.open_files import OpenFiles
 from admin_gui.adapter.records.source_events import SourceEvents
 from admin_gui.adapter.records.states import StoreState
@@ -57,9 +57,10 @@ def _fold_batch(journal: Journal, store: RecordStore, position: int) -> bool:
         state = aligning.align(journal, store)
         goal = min(position, journal.head)
         files = OpenFiles(store, state)
-        reached = _Batch(journal, store, state, files).fold(goal)
+        batch = _Batch(journal, store, state, files)
+        reached = batch.fold(goal)
+        batch.write(reached)
         files.save()
-        room.keep_within_room(store, state, files.states())
         for source_state in state.sources.values():
             source_state.folded = max(source_state.folded, reached)
         state.position = max(state.position, reached)
@@ -99,11 +100,22 @@ class _Batch:
             waiting_bytes += len(block.data)
             if waiting_bytes >= _WAITING_BYTES:
                 waiting_bytes = 0
-                self._files.write_rows()
-                room.keep_within_room(self._store, self._state, self._files.states())
+                self.write(end)
             if (end >= goal or read_bytes >= BATCH_BYTES) and self._may_end_at(block, end):
                 return end
         return self._journal.head
+
+    def write(self, position: int) -> None:
+        """Writes the records that wait, which are those before a position, and sees to the room."""
+        self._files.write_rows()
+        present = self._files.states()
+        room.keep_within_room(self._store, self._state, present, position, self._first_in_use)
+
+    def _first_in_use(self, source_id: int) -> int:
+        journal = self._journal
+        targets = [each for each in journal.members(Kind.TARGET) if each.is_present]
+        positions = [journal.position(target) for target in targets if target.reads(source_id)]
+        return min([*positions, *holds.positions(journal, source_id), journal.head])
 
     def _blocks_from(self, position: int) -> Iterator[Block]:
         return self._journal.blocks(None, self._journal.block_id_before(position))

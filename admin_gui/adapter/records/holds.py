@@ -92,6 +92,13 @@ def _forget_lapsed(journal: Journal) -> None:
             journal.execute("DELETE FROM holds WHERE token = ?", token)
 
 
+def positions(journal: Journal, source_id: int) -> list[int]:
+    """Returns the positions of the holds on a source's events, and writes nothing."""
+    query = "SELECT token, position FROM holds WHERE ifnull(source, ?1) = ?1"
+    holds = journal.execute(query, source_id)
+    return [position for token, position in holds if _is_alive(_lock_path(journal.folder, token))]
+
+
 def held(journal: Journal) -> Held:
     """Returns what the holds keep that have not lapsed. The caller has begun a transaction."""
     _forget_lapsed(journal)

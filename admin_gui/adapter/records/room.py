@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -37,23 +38,43 @@ def stop_keeping(store: RecordStore, file: FileState, position: int, reason: Bre
     store.empty_file(file)
 
 
-def keep_within_room(store: RecordStore, state: StoreState, present: list[FileState]) -> None:
-    """Gives up the largest files until the rest fits. `present` may not have been saved yet."""
+def drop_before_horizons(store: RecordStore, state: StoreState) -> None:
+    """Deletes the versions that can be read only at positions before each source's horizon."""
+    for file in store.files():
+        horizon = state.sources[file.source].horizon
+        if file.until is not None and file.until < horizon:
+            store.delete_file(file)
+        else:
+            store.execute("DELETE FROM replaced WHERE file = ? AND until < ?", file.id, horizon)
+
+
+def keep_within_room(
+    store: RecordStore,
+    state: StoreState,
+    present: list[FileState],
+    position: int,
+    first_in_use: Callable[[int], int],
+) -> None:
+    """Frees room as needed, with the least loss first, once all before a position is folded.
+
+    Replaced versions go first, and only then the largest files. `first_in_use` returns the earliest
+    position at which a source's records may be asked for. `present` may not have been saved yet.
+    """
     room = allowed_bytes(store.folder, state.limit or 0)
-    if store.used_bytes <= room:
+    if store.used_bytes >= room * WARNING_SHARE:
+        for source_id, source in state.sources.items():
+            source.horizon = max(source.horizon, min(position, first_in_use(source_id)))
+        drop_before_horizons(store, state)
+    candidates = [file for file in present if file.is_kept and file.records]
+    if store.used_bytes <= room or not candidates:
         return
-    ended = [file for file in store.files() if file.until is not None]
-    candidates = [file for file in present + ended if file.is_kept and file.key]
-    candidates.sort(key=lambda file: _bytes_of(store, file))
+    for source in state.sources.values():
+        source.horizon = max(source.horizon, position)
+    drop_before_horizons(store, state)
+    candidates.sort(key=lambda file: file.size)
     while candidates and store.used_bytes > room:
-        file = candidates.pop()
-        stop_keeping(store, file, file.changed_at + 1, BreakReason.GIVEN_UP)
+        stop_keeping(store, candidates.pop(), position, BreakReason.GIVEN_UP)
         state.room_at_giving_up = room
-
-
-def _bytes_of(store: RecordStore, file: FileState) -> int:
-    query = "SELECT total(length(line)) FROM replaced WHERE file = ?"
-    return file.size + int(store.value(query, file.id))
 
 
 def report(store: RecordStore, state: StoreState, files: list[FileState]) -> None:

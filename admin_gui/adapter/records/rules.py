@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import lru_cache
 from pathlib import Path
 
-from admin_gui.adapter.journal.members import Member
+from admin_gui.adapter.journal.members import Fact, Member
+from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.records.states import FileState, SourceRules
 from admin_gui.environment.files import stamp
 from admin_gui.environment.folder import CONTEXT, Environment
@@ -31,17 +32,17 @@ def _load(folder: Path, file_stamp: tuple[int, ...]) -> Environment | None:
         return None
 
 
-def rules_of(
-    source: Member, environment: Environment | None, limit: int, earlier: SourceRules
-) -> SourceRules:
+def rules_of(journal: Journal, source: Member, limit: int, earlier: SourceRules) -> SourceRules:
     """Returns a source's rules. The `earlier` ones stand in for settings that cannot be read."""
+    environment = saved_environment(journal.folder)
     entry = environment.find(source.name) if environment and source.name else None
     not_kept = earlier.not_kept
     if limit == 0:
         not_kept = (_ALL,)
     elif entry:
         not_kept = tuple(split_names(setting(entry, NOT_KEPT) or ""))
-    return SourceRules(source.is_present, source.key, not_kept)
+    is_removed = not source.is_present and journal.fact(source, Fact.FORMER_NAME) is not None
+    return SourceRules(is_removed, source.key, not_kept)
 
 
 def keeps(rules: SourceRules, file: FileState) -> bool:

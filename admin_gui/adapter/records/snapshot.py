@@ -127,7 +127,8 @@ class Snapshot:
             }
         for source_id, source in state.sources.items():
             is_kept = source.horizon <= self.position <= source.folded
-            if self._source_id in (None, source_id) and source.rules.is_present and not is_kept:
+            is_read = self._source_id in (None, source_id) and not source.rules.is_removed
+            if is_read and not is_kept:
                 raise _gone("that position")
         self._same_origins = SameOrigins(state.same_origins)
         self._creates: dict[int, list[Line]] = {}

@@ -101,7 +101,8 @@ class FileState(msgspec.Struct):
 class SourceRules(msgspec.Struct, frozen=True):
     """The settings under which a source's events are folded."""
 
-    is_present: bool = True
+    #: Whether the operator has removed it. One that context.xml merely lacks may be a slip.
+    is_removed: bool = False
     #: The source's parameter `key`.
     key: str = ""
     #: The files not to keep, each as `FILE`, `ORIGIN:FILE` or `*`.

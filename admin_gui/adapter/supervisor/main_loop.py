@@ -13,6 +13,7 @@ from pathlib import Path
 from admin_gui.adapter.journal import upgrade
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.log.writer import LogWriter
+from admin_gui.adapter.records.upkeep import RecordsUpkeep
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.status_file import birth_of, read_last_status, sole_charge
 from admin_gui.adapter.supervisor import open_files
@@ -71,7 +72,8 @@ class Supervisor:
             with self._stopping_on_error():
                 with self._pool.steering:
                     self._pool.start(loaded, entries)
-                self._loop(each_tick)
+                with contextlib.closing(self._records_upkeep()):
+                    self._loop(each_tick)
             with self._stopping_on_error():
                 self._stop_workers()
             self._end()
@@ -114,6 +116,12 @@ class Supervisor:
             )
             pool.log.say("WARNING", log_file.ADAPTER, text)
         pool.log.say("INFO", log_file.ADAPTER, f"{log_file.STARTED} {account} (process {pid}).")
+
+    def _records_upkeep(self) -> RecordsUpkeep:
+        def warn(text: str) -> None:
+            self._pool.log.say("WARNING", log_file.ADAPTER, text)
+
+        return RecordsUpkeep(self.folder, warn, folds_ahead=not self._until_idle)
 
     def _loop(self, each_tick: Callable[[], object]) -> None:
         pool = self._pool

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import date
 from pathlib import Path
 
 from admin_gui.gui.app.node import Node, NodeKind
@@ -20,6 +21,7 @@ from admin_gui.model.transfers import Imported
 from admin_gui.sdk.errors import AdminError
 
 _ARCHIVES = FilePicker("Exported environments (*.zip);;All files (*)", "archiveFolder")
+_BACKUPS = FilePicker("Backups (*.zip);;All files (*)", "backupFolder")
 
 
 @command("&Promote…", when=[conditions.is_readable], key="Ctrl+Shift+P", icon="promote")
@@ -75,6 +77,29 @@ def export(context: CommandContext) -> None:
     )
     if dialog.ask():
         context.say(f"Exported {name} to {chosen}, with its packages and without its secrets.")
+
+
+@command("&Back Up…", when=[conditions.is_readable])
+def back_up(context: CommandContext) -> None:
+    """Writes the selected environment to an archive, with its state and its secrets."""
+    folder = context.folder
+    name = context.view.name
+    if not _settle_edits(context, "the backup", "Back Up Without Saving"):
+        return
+    suggested = f"{file_name(name)}-backup-{date.today()}.zip"
+    chosen = _BACKUPS.to_save(context.parent, f"Back up {name}", suggested)
+    if chosen is None:
+        return
+    # Qt's file dialog has asked about a file that is in the way.
+    written = context.call(
+        folder,
+        f"Backing up {name}",
+        lambda service: service.transfers.back_up(chosen, may_replace=True),
+    )
+    done = f"Backed up {name} to {chosen}, with its journal and its kept records."
+    context.say(done)
+    if written.advice:
+        prompts.tell(context.parent, "Backed up", "\n\n".join([done, *written.advice]), "info")
 
 
 @command("&Import Environment…")

@@ -72,6 +72,7 @@ MENU_BAR: dict[str, MenuItems] = {
         SEPARATOR,
         environments.enable_all,
         environments.clone,
+        transfers.back_up,
         environments.forget,
     ],
     "&Adapter": [
@@ -135,6 +136,7 @@ TREE_MENUS: dict[NodeKind, MenuItems] = {
         environments.enable_all,
         environments.clone,
         transfers.export,
+        transfers.back_up,
         environments.forget,
     ],
     NodeKind.SOURCES: [entries.add_source, environments.enable_all],

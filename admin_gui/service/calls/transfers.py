@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from admin_gui.actions.environments import accepting, bundling, exporting, promoting
+from admin_gui.actions.environments import accepting, backing_up, bundling, exporting, promoting
 from admin_gui.actions.packages import registering
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model.differences import Difference
 from admin_gui.model.packages import Package
+from admin_gui.model.records import Backup
 from admin_gui.model.transfers import Bundle, CopyPreview, PromotionPreview
 from admin_gui.service.request import EnvironmentCalls
 
@@ -39,6 +40,13 @@ class TransferCalls(EnvironmentCalls):
         """Writes an archive with no file that was not `seen`. Asks before it replaces one."""
         consent = self._request.consent
         exporting.export(self._load(), archive, seen, consent, may_replace=may_replace)
+
+    def back_up(self, archive: Path, may_replace: bool = False) -> Backup:
+        """Writes an archive with the state and the secrets. Asks before it replaces one."""
+        request = self._request
+        return backing_up.back_up(
+            self._load(), archive, request.consent, request.cancel, may_replace=may_replace
+        )
 
     def accept(self, location: str | None = None) -> list[Package]:
         """Lets all withheld packages run, or the one at a location. Asks first."""

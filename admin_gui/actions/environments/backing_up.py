@@ -1,0 +1,160 @@
+"""Writes an environment to one zip file, with its state and its encrypted secrets."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import sqlite3
+import tempfile
+import threading
+import time
+import zipfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from admin_gui.actions.environments import copy_plans
+from admin_gui.adapter.journal import state_copy
+from admin_gui.adapter.journal.store import journal_path
+from admin_gui.adapter.records import breaks
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.environment import registry, user_folders
+from admin_gui.environment.files import locked, stamp
+from admin_gui.environment.folder import CONTEXT, HISTORY, LOCK, LOGS, OWN_FILES, SECRETS, STATE
+from admin_gui.model.consent import NO_CONSENT, Consent, Question
+from admin_gui.model.errors import raise_if_cancelled
+from admin_gui.model.packages import PackageForm
+from admin_gui.model.records import Backup
+from admin_gui.model.transfers import ReasonToStay
+from admin_gui.sdk.errors import AdminError
+
+_CHUNK_BYTES = 2**20
+_PRIVATE_FILE = 0o100600
+_PRIVATE_FOLDER = 0o040700
+
+
+def back_up(
+    loaded: LoadedEnvironment,
+    archive: Path,
+    consent: Consent = NO_CONSENT,
+    cancel: threading.Event | None = None,
+    *,
+    may_replace: bool = False,
+) -> Backup:
+    """Writes the archive, whether the adapter runs or not. Only its owner may read it."""
+    if archive.exists() and not may_replace:
+        question = Question(f"{archive} will be replaced.", ["Replace"])
+        consent.require(question, (archive, stamp(archive)))
+    archive = registry.real(archive)
+    folder = loaded.folder
+    if any(archive.is_relative_to(folder / name) for name in OWN_FILES):
+        raise AdminError(f"{archive} is a place of the environment's own. Choose another.")
+    packages = [package for package in loaded.packages if package.form == PackageForm.PATH]
+    plan = copy_plans.for_environment(loaded, packages)
+    tables = {loaded.properties_path(entry) for entry in loaded.environment.entries()}
+    outside = sorted(
+        path
+        for path in {*tables, *(Path(package.location) for package in packages)}
+        if not path.is_relative_to(folder) and path.exists()
+    )
+    keys = [path for path, reason in plan.left_behind.items() if reason == ReasonToStay.KEY]
+    try:
+        with tempfile.TemporaryDirectory(prefix=".backup-", dir=archive.parent) as scratch:
+            with _Archive(folder, Path(scratch), cancel) as written:
+                written.add_settings_and_state(tables)
+                written.add_files([path for path in plan.files if path != archive])
+                written.add_files(_files_under(folder / HISTORY, folder / LOGS))
+            os.replace(written.path, archive)
+    except OSError as error:
+        raise AdminError(f"Cannot back up to {archive}: {_cause(error, archive)}.") from None
+    except sqlite3.Error as error:
+        raise AdminError(f"Cannot back up to {archive}: {error}.") from None
+    key_file = str(user_folders.key_file()) if loaded.environment.secrets.readable_tokens() else ""
+    left_out = [str(path) for path in (*outside, *keys) if str(path) != key_file]
+    return Backup(loaded.name, archive.stat().st_size, key_file, left_out)
+
+
+def _cause(error: OSError, archive: Path) -> str:
+    if error.filename and not Path(error.filename).is_relative_to(archive.parent):
+        return f"{error.filename}: {error.strerror}"
+    return str(error.strerror)
+
+
+def _files_under(*folders: Path) -> Iterator[Path]:
+    for folder in folders:
+        yield from sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+class _Archive(contextlib.AbstractContextManager["_Archive"]):
+    """A zip file in a private folder, with members by their paths in the environment's folder."""
+
+    def __init__(self, folder: Path, scratch: Path, cancel: threading.Event | None) -> None:
+        self._folder = folder
+        self._scratch = scratch
+        self._cancel = cancel
+        self.path = scratch / "archive.zip"
+        self.path.touch(0o600)
+        self._zip = zipfile.ZipFile(
+            self.path, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
+        )
+
+    def __exit__(self, *error: object) -> None:
+        self._zip.close()
+        with open(self.path, "r+b") as file:
+            os.fsync(file.fileno())
+
+    def _check(self) -> None:
+        raise_if_cancelled(self._cancel)
+
+    def add_settings_and_state(self, tables: set[Path]) -> None:
+        """Adds both as they are at one moment, between two saves."""
+        folder = self._folder
+        with contextlib.ExitStack() as opened:
+            with locked(folder / LOCK):
+                self.add_files([folder / CONTEXT, folder / SECRETS, *sorted(tables)])
+                state = opened.enter_context(state_copy.at_one_moment(folder))
+            for name in (STATE, LOGS):
+                self._zip.mkdir(name, _PRIVATE_FOLDER)
+            for path, connection in state.databases.items():
+                self._add_database(path, connection)
+            for path, content in state.files.items():
+                self._add(path, content)
+
+    def _add_database(self, path: Path, connection: sqlite3.Connection) -> None:
+        copy = self._scratch / path.relative_to(self._folder)
+        copy.parent.mkdir(exist_ok=True)
+        # The copy and then its packed form must fit, and leave the adapter its room.
+        needed = 2 * path.stat().st_size
+        if shutil.disk_usage(self._scratch).free < needed:
+            raise AdminError(
+                f"A backup needs {needed // 2**20 + 1:,} MB of free disk in "
+                f"{self._scratch.parent} while it is written. Choose another folder."
+            )
+        state_copy.copy_database(connection, copy, self._check)
+        if path == journal_path(self._folder):
+            breaks.mark_for_restoring(self._scratch)
+        with open(copy, "rb") as content:
+            self._add(path, content)
+        copy.unlink()
+
+    def add_files(self, paths: Iterable[Path]) -> None:
+        """Adds those of some files that are in the environment's folder, with their modes."""
+        for path in paths:
+            if path.is_relative_to(self._folder):
+                with contextlib.suppress(FileNotFoundError), open(path, "rb") as content:
+                    self._add(path, content, os.fstat(content.fileno()).st_mode)
+
+    def _add(self, path: Path, content: bytes | BinaryIO, mode: int = _PRIVATE_FILE) -> None:
+        name = path.relative_to(self._folder).as_posix()
+        with self._zip.open(name, "w", force_zip64=True) as member:
+            if isinstance(content, bytes):
+                member.write(content)
+            else:
+                for chunk in iter(lambda: content.read(_CHUNK_BYTES), b""):
+                    self._check()
+                    member.write(chunk)
+        # These go into the archive's directory, which is written last.
+        info = self._zip.getinfo(name)
+        info.external_attr = mode << 16
+        info.date_time = time.localtime()[:6]

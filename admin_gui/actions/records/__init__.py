@@ -1,0 +1,1 @@
+"""What an operator does with the kept records, and with what targets hold."""
