@@ -6,8 +6,9 @@ from enum import StrEnum
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
-from admin_gui.model.readings import Overview
+from admin_gui.model.readings import Overview, Reading
 from admin_gui.model.startup import Startup, StartupState
 from admin_gui.model.status import FAILING, AdapterState, WorkerState
 
@@ -84,8 +85,14 @@ class RunState(msgspec.Struct):
 
     def outline(self) -> object:
         """Returns all but the figures, which change all the time, for comparing two run states."""
-        readings = [
-            (reading.worker, reading.restart_for, reading.blockage, reading.blocked_sources)
-            for reading in self.overview.readings.values()
-        ]
-        return self.name, self.overview.status, self.reports, self.changed_since_check, readings
+        overview = self.overview
+        readings = [_outline(reading) for reading in overview.readings.values()]
+        findings = (self.reports, self.changed_since_check)
+        return self.name, overview.status, overview.records, findings, readings
+
+
+def _outline(reading: Reading) -> object:
+    holdings = replace(reading.holdings, load=None)
+    verification = replace(reading.verification, progress=None)
+    data = (holdings, reading.holdings.load is None, verification, reading.set_aside)
+    return reading.worker, reading.restart_for, reading.blockage, reading.blocked_sources, data

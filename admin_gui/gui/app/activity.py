@@ -1,9 +1,10 @@
-"""Tells how each environment runs, and carries out Checks, starts and stops in the background."""
+"""Tells how each environment runs, and carries out long calls on it in the background."""
 
 from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -11,16 +12,20 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
+from admin_gui.gui.app.concerns import Concern, state_or_concern
 from admin_gui.gui.app.workspace import Workspace
+from admin_gui.model.readings import Reading
 from admin_gui.model.run_state import RunState
 from admin_gui.model.startup import Startup, StartupState
 from admin_gui.model.status import AdapterState, WorkerState
+from admin_gui.model.verification import Verification, VerifyProgress
 from admin_gui.service import Host, Request
 
 #: From each state to its icon and colour, so that no state is told by colour alone.
 LOOKS: dict[str, tuple[str, str]] = {
     WorkerState.ACTIVE: ("good", "good"),
     WorkerState.ENDED: ("good", "muted"),
+    WorkerState.LOADING: ("load", "accent"),
     WorkerState.PAUSED: ("paused", "warning"),
     WorkerState.RETRYING: ("restart", "error"),
     WorkerState.FAILED: ("error", "error"),
@@ -30,6 +35,11 @@ LOOKS: dict[str, tuple[str, str]] = {
     AdapterState.DIED: ("error", "error"),
     AdapterState.UNKNOWN: ("error", "error"),
     StartupState.NOT_ACTIVE: ("warning", "warning"),
+    Concern.NEEDS_LOAD: ("error", "error"),
+    Concern.DIFFERS: ("error", "error"),
+    Concern.LEFT_OVER: ("error", "error"),
+    Concern.SET_ASIDE: ("warning", "warning"),
+    Concern.PARTLY_LOADED: ("warning", "warning"),
 }
 
 
@@ -55,6 +65,14 @@ class CheckUnderWay(NamedTuple):
     cancel: threading.Event
 
 
+@dataclass
+class VerifyUnderWay:
+    """Holds how far a Verify or a Repair has come, and what cancels it."""
+
+    progress: VerifyProgress
+    cancel: threading.Event
+
+
 class Activity(QObject):
     """Joins the run states with what this window has set going."""
 
@@ -62,6 +80,8 @@ class Activity(QObject):
     changed = Signal()
     #: A figure may have changed, which happens far more often.
     counted = Signal()
+    #: A Verify or a Repair has come further.
+    verify_advanced = Signal()
     #: Something that was set going has raised this error.
     failed = Signal(object)
 
@@ -69,6 +89,8 @@ class Activity(QObject):
         super().__init__(workspace)
         self._workspace = workspace
         self.checks: dict[Path, CheckUnderWay] = {}
+        #: By the environment's folder and the target's name.
+        self.verifies: dict[tuple[Path, str], VerifyUnderWay] = {}
         self.busy: dict[Path, Transition] = {}
         workspace.run_states_changed.connect(self.changed)
         workspace.figures_changed.connect(self.counted)
@@ -103,6 +125,23 @@ class Activity(QObject):
             return startup.state if startup else StartupState.CHECKING
         return run_state.state(name) if run_state else ""
 
+    def reading(self, folder: Path, name: str) -> Reading | None:
+        """Returns a source's or target's reading, once there is one."""
+        run_state = self.run_states.get(folder)
+        return run_state.overview.readings.get(name) if run_state else None
+
+    def verify_progress(self, folder: Path, name: str) -> VerifyProgress | None:
+        """Returns how far a target's Verify has come, whoever has begun it, or None."""
+        under_way = self.verifies.get((folder, name))
+        if under_way:
+            return under_way.progress
+        reading = self.reading(folder, name)
+        return reading.verification.progress if reading else None
+
+    def standing(self, folder: Path, name: str) -> str:
+        """Returns what `state` does, unless that would hide a concern about its data."""
+        return state_or_concern(self.state(folder, name), self.reading(folder, name))
+
     def check(self, folder: Path) -> None:
         """Begins a Check of every source and target."""
         check = CheckUnderWay({}, threading.Event())
@@ -125,6 +164,39 @@ class Activity(QObject):
         """Cancels the Checks that are under way."""
         for check in self.checks.values():
             check.cancel.set()
+
+    def verify(
+        self,
+        folder: Path,
+        name: str,
+        work: Callable[[threading.Event, Callable[[VerifyProgress], None]], object],
+        on_error: Callable[[Exception], object],
+    ) -> None:
+        """Begins a Verify or a Repair. `work` gets what cancels it, and where to tell progress."""
+        under_way = VerifyUnderWay(VerifyProgress(), threading.Event())
+        self.verifies[folder, name] = under_way
+
+        def show(progress: VerifyProgress) -> None:
+            under_way.progress = progress
+            self.verify_advanced.emit()
+
+        def on_progress(progress: VerifyProgress) -> None:
+            self._workspace.background.post(partial(show, progress))
+
+        finish = partial(self.verifies.pop, (folder, name), None)
+        self._carry_out(folder, partial(work, under_way.cancel, on_progress), finish, on_error)
+
+    def cancel_verify(self, folder: Path, name: str) -> None:
+        """Cancels a target's Verify or Repair."""
+        under_way = self.verifies.get((folder, name))
+        if under_way:
+            under_way.cancel.set()
+
+    def cancel_all(self) -> None:
+        """Cancels each Check, Verify and Repair, as the window closes."""
+        self.cancel_checks()
+        for under_way in self.verifies.values():
+            under_way.cancel.set()
 
     def steer(
         self,

@@ -9,6 +9,7 @@ from admin_gui.gui.app.node import NodeKind
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.environment_view import EnvironmentView
+from admin_gui.model.readings import Reading
 from admin_gui.model.status import AdapterState, Status, WorkerStatus
 
 
@@ -166,6 +167,40 @@ def has_position(context: CommandContext) -> bool:
     """Holds for a target, and for a source that asks where to start."""
     worker = _worker(context)
     return is_target(context) or (worker is not None and worker.needs_position)
+
+
+def is_offered_a_load(context: CommandContext) -> bool:
+    """Holds if the selected target needs a load, or appends and could have one."""
+    reading = _reading(context)
+    return reading is not None and bool(reading.holdings.needs)
+
+
+def was_verified(context: CommandContext) -> bool:
+    """Holds if Verify Data has come to a result for the selected target."""
+    reading = _reading(context)
+    return reading is not None and bool(reading.verification.verified_time)
+
+
+def has_damage(context: CommandContext) -> bool:
+    """Holds if Verify Data has found differences in the selected target that are not mended."""
+    reading = _reading(context)
+    return reading is not None and bool(reading.verification.damage)
+
+
+def is_verifying(context: CommandContext) -> bool:
+    """Holds if this window is verifying or repairing the selected target."""
+    entry = _entry(context)
+    return entry is not None and (context.folder, entry.name) in context.activity.verifies
+
+
+def is_not_verifying(context: CommandContext) -> bool:
+    """Holds unless `is_verifying` does."""
+    return not is_verifying(context)
+
+
+def _reading(context: CommandContext) -> Reading | None:
+    entry = _entry(context)
+    return context.activity.reading(context.folder, entry.name) if entry else None
 
 
 def _view(context: CommandContext) -> EnvironmentView | None:

@@ -72,9 +72,10 @@ class Page(QWidget):
     changed = Signal()
     #: It has nothing left to show.
     finished = Signal()
-    #: An editor's Try or Preview was pressed. The main window runs the command.
+    #: An editor's Try, Preview or Contents was pressed. The main window runs the command.
     try_pressed = Signal()
     preview_pressed = Signal()
+    contents_pressed = Signal()
 
     def __init__(self, folder: Path, name: str | None) -> None:
         super().__init__()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from admin_gui.gui.app.activity import look
+from admin_gui.gui.app.concerns import Concern, gravest_concern
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.tree.row_delegate import Badge
@@ -73,10 +74,13 @@ def _of_package(context: CommandContext, view: EnvironmentView, node: Node) -> B
 def _of_entry(context: CommandContext, view: EnvironmentView, entry: Entry) -> Badge:
     state = context.activity.state(view.folder, entry.name)
     run_state = context.activity.run_states.get(view.folder)
-    reading = run_state.overview.readings.get(entry.name) if run_state else None
+    reading = context.activity.reading(view.folder, entry.name)
+    standing = context.activity.standing(view.folder, entry.name)
     is_active = state == WorkerState.ACTIVE
     if reading and reading.blockage:
         return Badge(state, "error", "error")
+    if standing != state:
+        return _of_state(standing)
     if reading and is_active and reading.restart_for:
         return _RESTART
     if reading and is_active and reading.has_warning:
@@ -122,17 +126,24 @@ def _worst_within(run_state: RunState) -> Badge | None:
     states = {reading.worker.state for reading in readings}
     if status.message or WorkerState.FAILED in states:
         return _of_state(WorkerState.FAILED)
+    concerns = {gravest_concern(reading) for reading in readings}
+    gravest = next((_of_state(each) for each in Concern if each in concerns), None)
     if not status.is_running:
-        return None
+        return gravest
     if any(reading.blockage for reading in readings):
         return _JOURNAL_FULL
-    for state in (WorkerState.RETRYING, WorkerState.PAUSED):
-        if state in states:
-            return _of_state(state)
+    if WorkerState.RETRYING in states:
+        return _of_state(WorkerState.RETRYING)
+    if gravest is not None:
+        return gravest
+    if WorkerState.PAUSED in states:
+        return _of_state(WorkerState.PAUSED)
     if status.awaits_upgrade or run_state.to_restart:
         return _RESTART
     if WorkerState.STOPPED in states:
         return _PARTLY_STOPPED
-    if any(reading.has_warning for reading in readings):
+    if run_state.overview.records.warnings or any(reading.has_warning for reading in readings):
         return _warning(status.state)
+    if WorkerState.LOADING in states:
+        return _of_state(WorkerState.LOADING)
     return None

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QWidget
 
 from admin_gui.gui.app.activity import Activity, CheckUnderWay, look
+from admin_gui.gui.app.concerns import concerns_of, gravest_concern
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.theme import icons
@@ -22,6 +24,7 @@ from admin_gui.model.problems import licence_days_left, licence_ends_soon
 from admin_gui.model.run_state import Occasion, RunState
 from admin_gui.model.startup import Startup, StartupState
 from admin_gui.model.startup_block import block_fields
+from admin_gui.model.status import FAILING, WorkerState
 from admin_gui.sdk.plurals import counted
 
 _COLUMNS = [
@@ -33,6 +36,13 @@ _COLUMNS = [
 ]
 #: Type and Version give way to the details, which have them too.
 _COLUMNS_IN_DETAILS = (1, 2)
+
+
+class _Outcome(NamedTuple):
+    """Holds a row's state, and the reason for it."""
+
+    state: str
+    reason: str
 
 
 def details(startup: Startup) -> str:
@@ -129,7 +139,8 @@ class StartupView(QWidget):
             self._occasion = self._occasion_to_show(self._run_state)
             startups = self._run_state.reports[self._occasion].startups
             rows = [startups[entry.name] for entry in _listed(view) if entry.name in startups]
-            summary = _summary_of_report(self._run_state, self._occasion, rows)
+            states = [self._outcome(startup).state for startup in rows]
+            summary = _summary_of_report(self._run_state, self._occasion, states)
         self.summary.set(summary if rows else "")
         self.more.setVisible(bool(rows))
         self._show_buttons()
@@ -171,14 +182,32 @@ class StartupView(QWidget):
             self.listing.empty.say(f"Nothing has been started in {environment.name}", advice)
 
     def _cells(self, startup: Startup) -> list[Cell | str]:
-        remarks = [startup.reason, self._remark_on_changes(startup), _remark_on_licence(startup)]
+        state, reason = self._outcome(startup)
+        remarks = [reason, self._remark_on_changes(startup), _remark_on_licence(startup)]
         return [
             Cell(startup.name, tree_rows.type_icon(self._type_of(startup))),
             startup.type,
             startup.version,
-            state_cell(startup.state),
-            Cell(" ".join(filter(None, remarks)), colour="" if startup.reason else "muted"),
+            state_cell(state),
+            Cell(" ".join(filter(None, remarks)), colour="" if reason else "muted"),
         ]
+
+    def _outcome(self, startup: Startup) -> _Outcome:
+        """Returns how it came up, unless it came up well at a start and is no longer well."""
+        reading = None
+        if self._run_state and self._occasion == Occasion.START:
+            reading = self._run_state.overview.readings.get(startup.name)
+        if reading is None or startup.state != StartupState.ACTIVE:
+            return _Outcome(startup.state, startup.reason)
+        state = reading.worker.state
+        if state in FAILING:
+            return _Outcome(state, f"It came up, and failed later. {reading.failure}")
+        if state == WorkerState.LOADING:
+            return _Outcome(state, "")
+        concern = gravest_concern(reading)
+        if concern:
+            return _Outcome(concern, concerns_of(reading)[concern])
+        return _Outcome(startup.state, startup.reason)
 
     def _type_of(self, startup: Startup) -> TypeDescription | None:
         if self._view is None:
@@ -252,10 +281,9 @@ def _other_than(occasion: Occasion) -> Occasion:
     return Occasion.CHECK
 
 
-def _summary_of_report(run_state: RunState, occasion: Occasion, rows: list[Startup]) -> str:
+def _summary_of_report(run_state: RunState, occasion: Occasion, states: list[str]) -> str:
     report = run_state.reports[occasion]
-    states = Counter(startup.state for startup in rows)
-    counts = ", ".join(f"{number} {state.lower()}" for state, number in states.items())
+    counts = ", ".join(f"{number} {state.lower()}" for state, number in Counter(states).items())
     when = text.when(report.time)
     summary = f"{occasion} of {run_state.name}, {when} by {report.account}: {counts}."
     status = run_state.overview.status
