@@ -10,10 +10,11 @@ from msgspec import Raw
 
 from admin_gui.adapter.records.layouts import Layouts
 from admin_gui.adapter.records.states import Version
-from admin_gui.sdk.event_format import Line, decode_line
+from admin_gui.sdk.event_format import Line, decode_line, raw
 from admin_gui.sdk.schema import decode_exactly
 
-_NOTHING = Raw()
+#: The default of a `Line`, which is left out when that is encoded. An equal one is not.
+_NOTHING = raw(None)
 _encode = msgspec.json.Encoder().encode
 #: Decodes a record's names, and leaves its values as JSON.
 decode_members = msgspec.json.Decoder(dict[str, Raw]).decode
