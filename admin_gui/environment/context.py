@@ -44,6 +44,7 @@ _ATTRIBUTES = (
     "delete",
     "command",
     "startFrom",
+    "verifyAt",
     "callLimit",
     "timeLimit",
     "journalLimit",

@@ -17,6 +17,7 @@ from admin_gui.sdk.events import Command, Commit, Event
 from admin_gui.sdk.intake import read_events
 from admin_gui.sdk.metadata import flatten, typed_values, verified
 from admin_gui.sdk.parameters import Table
+from admin_gui.sdk.record_comparison import mismatches
 
 _SOURCE_NAME = "Employees"
 
@@ -134,6 +135,28 @@ class Harness:
         feeder = self._feeder or self._begin_feeding()
         feeding.feed(feeder, items, self._next_position if flush else None, self._count_call)
 
+    def differences(self, events: str | bytes | Iterable[Any]) -> list[str]:
+        """Compares what the target's `read_back` gives with one file's `create` and records.
+
+        Returns a phrase for each record or field that Verify Data would report.
+        """
+        items = map(_from_source, read_events(events))
+        description, *records = [item for item in items if isinstance(item, Event)]
+        feeding.give(self.target, **feeding.Introduction(self.position_owner)._asdict())
+        found = list(self.target.read_back(description))
+        as_stored = getattr(self.target, "as_stored", None) or Event.plain_data
+        differences = []
+        for expected in map(as_stored, records):
+            key = _key_of(expected, description)
+            same = [each for each in found if not any(mismatches(key, _key_of(each, description)))]
+            if not same:
+                differences.append(f"{key} is missing")
+                continue
+            found.remove(same[0])
+            for field, wanted, stored in mismatches(expected, same[0]):
+                differences.append(f"{key} has {stored!r} for {wanted!r} in {field}")
+        return differences + [f"{_key_of(each, description)} is extra" for each in found]
+
     def _count_call(self, call: feeding.MethodCall) -> None:
         if call.method not in ("commit", "flush"):
             self._event_count += 1
@@ -144,6 +167,10 @@ class Harness:
         else:
             self.position = f"{self.position_owner}:{self._event_count}"
         return self.position
+
+
+def _key_of(record: Mapping[str, Any], description: Event) -> dict[str, Any]:
+    return {name: record.get(name) for name in description.key}
 
 
 def _from_source(item: Event | Command | Commit) -> Event | Command | Commit:

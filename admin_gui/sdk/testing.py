@@ -246,6 +246,20 @@ class TargetConformance:
         refresh = {"op": "command", "command": "refresh", "file": "VEHICLES"}
         self._feed_after_the_load(harness, [refresh])
 
+    def test_verify_data_finds_it_equal(self, harness: Harness) -> None:
+        """A target's own `read_back` gives every record of one file, while `checking` is true."""
+        if getattr(self.target_class, "read_back", None) is None:
+            pytest.skip("The target has no read_back, so it cannot be verified.")
+        events = sample_events()
+        other_file = {"op": "insert", "file": "VEHICLES", "data": {"ISN": _NEW_KEY}}
+        with harness:
+            harness.feed([*events, other_file])
+        populates = [{**_first_record(), "data": record} for record in _end_state(events)]
+        harness.checking = True
+        with harness:
+            differences = harness.differences([events[0], *populates])
+        assert not differences, f"Verify Data would report: {'; '.join(differences)}."
+
     def test_a_new_instance_goes_on_where_the_last_one_ended(self, harness: Harness) -> None:
         """The adapter makes a new instance at each start, and after each failure."""
         load, changes = _load_and_changes()

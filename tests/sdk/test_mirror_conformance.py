@@ -83,6 +83,29 @@ def test_the_manuals_mirror_stops_at_the_refresh_of_a_shared_file(tmp_path):
             harness.feed([refresh])
 
 
+@pytest.mark.parametrize(
+    ("read_back", "complaint"),
+    [
+        (lambda rows: rows[1:], "is missing"),
+        (lambda rows: [*rows, rows[0]], "is extra"),
+        (lambda rows: [row | {"CITY": "HULL"} for row in rows], "has 'HULL' for 'DERBY' in CITY"),
+    ],
+)
+def test_a_mirror_that_reads_back_wrongly_fails(tmp_path, read_back, complaint):
+    def run(change):
+        def own_read_back(self, description):
+            return change([row for row in self.rows.values() if "NAME" in row])
+
+        members = {"rows": {}, "ignored": None, "read_back": own_read_back}
+        suite = TargetConformance()
+        suite.target_class = type("Subject", (Mirror,), members)
+        suite.test_verify_data_finds_it_equal(Harness(suite.target_class, {}, tmp_path))
+
+    run(lambda rows: rows)
+    with pytest.raises(AssertionError, match=complaint):
+        run(read_back)
+
+
 def test_a_harness_that_is_checking_can_still_feed(tmp_path):
     rows = {}
     target_class = type("Subject", (Mirror,), {"rows": rows, "ignored": None})

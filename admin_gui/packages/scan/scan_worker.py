@@ -174,7 +174,7 @@ class _PackageScanner:
 def _mirrors_when(instance: object, found: TypeDescription) -> dict[str, list[bool | str]] | None:
     """Returns the values of its parameters with which a type mirrors, if it ever does."""
     declared = getattr(instance, "mirrors", False)
-    if declared is True:
+    if declared is True or (not declared and found.has_read_back):
         return {}
     if not isinstance(declared, Mapping):
         return None
