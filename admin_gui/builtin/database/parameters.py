@@ -17,6 +17,7 @@ FORM: Layout = [
         default="sqlite:///out/database.db",
         required=True,
         per_environment=True,
+        destination=True,
         help="sqlite:///file.db; postgresql://host:port/database, and likewise mysql://, db2://, "
         "oracle:// and "
         "mssql://; or DB2's HOSTNAME=host;PORT=50000;DATABASE=db.",
@@ -36,14 +37,21 @@ FORM: Layout = [
                 "schema",
                 "Schema",
                 per_environment=True,
+                destination=True,
                 help="Empty: the user's default schema. SQLite has none.",
             ),
-            String("table", "Table", help="Empty: each file goes to a table of its own name."),
+            String(
+                "table",
+                "Table",
+                destination=True,
+                help="Empty: each file goes to a table of its own name.",
+            ),
             String(
                 "column",
                 "Columns",
                 default="*",
                 names="fields",
+                destination=True,
                 help="The fields to write, in this order, with commas between them. * takes all.",
             ),
             Choice(
@@ -51,6 +59,7 @@ FORM: Layout = [
                 "Write mode",
                 {"replicate": "Replicate", "insert": "Insert"},
                 default="replicate",
+                destination=True,
                 help="Replicate keeps the tables equal to the source. Insert appends a row for "
                 "each populate, "
                 "insert and update, and ignores deletes.",

@@ -9,6 +9,8 @@ An event takes this way through the folders:
    fit (`tables`), and gives the writes.
 4. `dialects`: the database's `Dialect` runs them, on the connection from `connecting`.
 
+For Verify, `reading_back` compares the tables with the records that they should hold.
+
 All of those import SQLAlchemy, which is slow to load. So this module imports them only when the
 target runs, and not for listing its parameters.
 """
@@ -16,8 +18,9 @@ target runs, and not for listing its parameters.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from admin_gui.builtin.connections.plain_login import guard_plain_login
@@ -29,6 +32,8 @@ from admin_gui.sdk import AbstractTarget, AdminError, Command, Event, Layout, Pe
 if TYPE_CHECKING:
     from admin_gui.builtin.database.changes.change_builder import ChangeBuilder
     from admin_gui.builtin.database.connecting.connection import DatabaseConnection
+    from admin_gui.builtin.database.reading_back.file_comparison import Difference
+    from admin_gui.builtin.database.reading_back.table_reader import TableReader
     from admin_gui.builtin.database.writing.batch_writer import BatchWriter
 
 _UNITS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6}
@@ -40,6 +45,7 @@ class Database(AbstractTarget):
 
     # Altering a large table, or a statement of preSql, may take minutes.
     call_time_limit = 900
+    mirrors = MappingProxyType({"writeMode": "replicate"})
 
     def getMetadata(self) -> Layout:
         """Returns the parameters."""
@@ -87,6 +93,12 @@ class Database(AbstractTarget):
 
         return ChangeBuilder(self._settings, self._writer.write, has_sources=not self.trying)
 
+    @cached_property
+    def _reader(self) -> TableReader:
+        from admin_gui.builtin.database.reading_back.table_reader import TableReader
+
+        return TableReader(self._database, self._settings, self)
+
     def verify(self) -> Iterator[Step]:
         """Yields the steps of Test."""
         from admin_gui.builtin.database import checking
@@ -116,6 +128,7 @@ class Database(AbstractTarget):
             failure = self._database.connection_failure()
         if failure:
             raise failure
+        self._writer.look_for_lost_tables()
         return True
 
     def stored_position(self) -> str | None:
@@ -132,11 +145,19 @@ class Database(AbstractTarget):
         """Adds a change of a record to the batch."""
         self._builder.add(event)
 
-    populate = update = delete = insert
+    update = delete = insert
+
+    def populate(self, event: Event) -> None:
+        """Adds a record of an initial state, or of a load, to the batch."""
+        builder = self._builder
+        builder.is_loading = self.load is not None
+        builder.add(event)
 
     def commit(self, transaction_id: str | None) -> bool:
         """Notes that a source's transaction is whole."""
         self._builder.end_transaction()
+        if self.load and self._builder.has_half_a_load_portion:
+            self.flush_due = True
         return True
 
     def command(self, command: Command) -> None:
@@ -158,6 +179,27 @@ class Database(AbstractTarget):
     def flush(self, position: str) -> None:
         """Writes the batch and its position in one transaction."""
         self._writer.commit(self._builder.take(), position)
+
+    def compare(self, description: Event, records: Iterable[Event]) -> Iterator[Difference]:
+        """Yields each record that a file's tables do not have as these events do."""
+        return self._reader.compare(description, records)
+
+    def read_back(self, description: Event) -> Iterator[Mapping[str, Any]]:
+        """Yields every record in a file's tables, with flat names such as `INCOME[2].SALARY`."""
+        return self._reader.read_back(description)
+
+    def as_stored(self, event: Event) -> Mapping[str, Any]:
+        """Returns a record as `read_back` would."""
+        return self._reader.as_stored(event)
+
+    def is_shared(self, description: Event) -> bool:
+        """Tells whether another file or another target writes to a file's tables."""
+        return self._reader.is_shared(description)
+
+    def load_finished(self) -> None:
+        """Ends a load. After a reload of all files, that runs postSql."""
+        self._builder.is_loading = False
+        self._writer.end_load()
 
     def all_delivered(self) -> None:
         """Ends the run, with postSql."""

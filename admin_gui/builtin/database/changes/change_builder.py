@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import itertools
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, cast
@@ -32,10 +31,10 @@ from admin_gui.sdk import Command, Event, Permanent, encode_event
 
 #: The most JSON that waits in memory. The more does, the more changes collapse into one write.
 PORTION_BYTES = 128 * 2**20
+#: The same for a load, whose records do not collapse.
+LOAD_PORTION_BYTES = 8 * 2**20
 #: The memory that a change takes besides its JSON.
 _CHANGE_BYTES = 180
-#: An escaped NUL. The group keeps an escaped backslash from being taken for the start of one.
-_NUL = re.compile(rb"(\\\\)|\\u0000")
 _PLAIN_KEY_TYPES = (int, str)
 #: The hexadecimal digits of a digest.
 DIGEST_LENGTH = 32
@@ -84,6 +83,8 @@ class ChangeBuilder:
         self._changes: list[RecordChange | Clearing] = []
         self._has_clearing = False
         self._bytes = 0
+        #: Whether the batch is one of a load.
+        self.is_loading = False
         self._states: dict[tuple[str, str | None, str], _FileState] = {}
         self._files_with_deletes: dict[FileId, _FileState] = {}
         #: The time and line of each paired insert of this batch.
@@ -95,13 +96,9 @@ class ChangeBuilder:
         self._carry_digest = ""
 
     def _file_id(self, item: Event | Command) -> FileId:
-        name = item.file_name or ""
         if not self._has_sources:
-            return FileId("", None, name)
-        # For want of an origin the adapter gives the source's name, which may change.
-        if item.origin == item.source:
-            return FileId(item.source, None, name)
-        return FileId(item.source, item.origin, name)
+            return FileId("", None, item.file_name or "")
+        return file_id_of(item)
 
     def _state_of(self, event: Event) -> _FileState:
         where = (event.source, event.origin, event.file_name)
@@ -117,18 +114,23 @@ class ChangeBuilder:
         state.file = file
         return state
 
+    @property
+    def has_half_a_load_portion(self) -> bool:
+        """Tells whether a load's batch should end, so that it is written in one portion."""
+        return self._bytes >= LOAD_PORTION_BYTES // 2
+
     def declare(self, event: Event) -> None:
         """Takes a `create`."""
         self._changes.append(Declare(self._state_of(event).file))
 
     def add(self, event: Event) -> None:
         """Takes a populate, an insert, an update or a delete."""
-        if self._bytes >= PORTION_BYTES:
+        if self._bytes >= PORTION_BYTES or (self.is_loading and self._bytes >= LOAD_PORTION_BYTES):
             self._hand_over()
         state = self._state_of(event)
         line = encode_event(event)
         if self._settings.strips_nul:
-            line = _NUL.sub(rb"\1", line)
+            line = event_lines.without_nul(line)
         self._bytes += len(line) + _CHANGE_BYTES
         if self._settings.is_replica:
             self._add_by_key(state, event, line)
@@ -299,6 +301,15 @@ class ChangeBuilder:
             self._write(change)
             changes = []
         return changes
+
+
+def file_id_of(item: Event | Command) -> FileId:
+    """Returns which file an event or a command is about."""
+    name = item.file_name or ""
+    # For want of an origin the adapter gives the source's name, which may change.
+    if item.origin == item.source:
+        return FileId(item.source, None, name)
+    return FileId(item.source, item.origin, name)
 
 
 def digest(content: bytes) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Any, TypedDict
@@ -17,6 +18,8 @@ Record = dict[str, Any]
 #: Decodes a line into an object with `data` and `before`.
 LineDecoder = Callable[[bytes], Any]
 _TYPES_READY_IN_JSON = (ValueKind.STRING, ValueKind.INTEGER)
+#: An escaped NUL. The group keeps an escaped backslash from being taken for the start of one.
+_NUL = re.compile(rb"(\\\\)|\\u0000")
 
 
 def _decoder(record_type: Any) -> LineDecoder:
@@ -26,6 +29,11 @@ def _decoder(record_type: Any) -> LineDecoder:
 
 
 _decode = _decoder(Record)
+
+
+def without_nul(line: bytes) -> bytes:
+    """Returns a line with no NUL character in its texts."""
+    return _NUL.sub(rb"\1", line)
 
 
 def record_in(line: bytes) -> Record:

@@ -77,6 +77,9 @@ class Dialect(ColumnTypes, RowStatements):
     keeps_trailing_zeros = False
     #: Whether "a" and "a " are equal even in the tables of the target's making.
     ignores_trailing_spaces = False
+    #: Whether a CHAR column fills a text up with spaces, or drops those at its end.
+    pads_text = True
+    takes_empty_text_for_null = False
     longest_name = 128
     #: A pattern for what no name may hold.
     unfit_in_names = "\0"

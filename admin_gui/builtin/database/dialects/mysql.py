@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
 from datetime import timedelta
 from typing import Any, ClassVar
 
@@ -253,6 +254,15 @@ class Mysql(Dialect):
         elif isinstance(column.type, mysql.FLOAT):
             selected = f"{selected} + 0e0"  # the server sends only six digits of a FLOAT
         return selected, column._replace(capacity=Capacity(ValueKind.OTHER))
+
+    def _streaming_cursor(self, connection: sa.Connection) -> AbstractContextManager[Any]:
+        unbuffered = self.sqlalchemy_dialect.loaded_dbapi.cursors.SSCursor
+        return contextlib.closing(connection.connection.cursor(unbuffered))
+
+    def _for_comparing(self, column: SqlColumn) -> str:
+        if isinstance(column.type, mysql.BIT):
+            return f"{self.quote(column.name)} + 0"
+        return super()._for_comparing(column)
 
     def insert(self, connection: sa.Connection, rows: TableRows) -> None:
         """Adds many rows with each statement."""

@@ -11,7 +11,8 @@ from typing import Any, ClassVar
 import sqlalchemy as sa
 from sqlalchemy.dialects import oracle
 
-from admin_gui.builtin.database.dialects.base import CONNECT_LIMIT, Cause, DdlStep
+from admin_gui.builtin.database.dialects import oracle_login
+from admin_gui.builtin.database.dialects.base import CONNECT_LIMIT, Cause, DdlStep, PlainLoginGuard
 from admin_gui.builtin.database.dialects.column_types import decimal_capacity, total_digits
 from admin_gui.builtin.database.dialects.row_statements import PLACEHOLDER
 from admin_gui.builtin.database.dialects.spare_column import SPARE
@@ -56,6 +57,7 @@ class Oracle(UpperCaseDialect):
         " NLS_TIMESTAMP_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF6'",
     )
     commits_on_ddl = True
+    takes_empty_text_for_null = True
     unfit_in_names = '["\0]'
     reserved_columns = frozenset(["rowid"])
     create_schema = None
@@ -75,8 +77,16 @@ class Oracle(UpperCaseDialect):
         super().prepare(engine, checking=checking)
         engine.dialect.exclude_tablespaces = ()  # type: ignore[attr-defined]
 
+    def connect(
+        self, url: sa.URL, arguments: Sequence[Any], options: dict[str, Any], guard: PlainLoginGuard
+    ) -> Any:
+        """Logs in with the TLS that the URL asks for."""
+        return super().connect(url, arguments, oracle_login.with_tls_as_asked(options), guard)
+
     def advice(self, message: str) -> str:
-        """Returns the way on for an identity column, and for a key whose type must change."""
+        """Returns the way on for empty text, an identity column, and a key of another type."""
+        if "ORA-01400" in message:
+            return "Oracle stores empty text as NULL, so a key or a required column cannot hold it."
         if "ORA-32795" in message:
             return IDENTITY_ADVICE
         if "ORA-01439" in message:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -36,6 +37,18 @@ _STAGE = "pg_temp.target_adapter_stage"
 #: These end with the transaction, after which a pooler may lend the connection to someone else.
 _SETTINGS = "SET LOCAL TIME ZONE 'UTC'; SET LOCAL jit = off; SET LOCAL work_mem = '32MB'"
 _WHOLE_TABLE_JOINS = "SET LOCAL enable_hashjoin = {0}; SET LOCAL enable_mergejoin = {0}"
+#: The server may be set to round floats, and to write dates in a country's order.
+_EXACT_OUTPUT = "SET LOCAL extra_float_digits = 3; SET LOCAL datestyle = 'ISO'"
+#: Any other is read as text, which is quicker and also holds `infinity`.
+_KINDS_READ_AS_THEY_ARE = (
+    ValueKind.STRING,
+    ValueKind.INTEGER,
+    ValueKind.FLOAT,
+    ValueKind.BOOLEAN,
+    ValueKind.BYTES,
+)
+_TYPE_OF_COLUMN = """SELECT format_type(atttypid, atttypmod) FROM pg_attribute
+    WHERE attrelid = CAST(%s AS regclass) AND attname = %s"""
 
 
 class Postgresql(Dialect):
@@ -179,6 +192,46 @@ class Postgresql(Dialect):
         """Copies values as the server's own text."""
         selected = f"CAST({self.quote(column.name)} AS text)"
         return selected, column._replace(capacity=Capacity(ValueKind.OTHER))
+
+    def _streaming_cursor(self, connection: sa.Connection) -> AbstractContextManager[Any]:
+        self.run(connection, _EXACT_OUTPUT)
+        return contextlib.closing(connection.connection.cursor("target_adapter_scan"))
+
+    def _for_comparing(self, column: SqlColumn) -> str:
+        name = self.quote(column.name)
+        if column.capacity.kind in _KINDS_READ_AS_THEY_ARE:
+            return name
+        if column.capacity.kind is ValueKind.DECIMAL:
+            name = f"CAST({name} AS numeric)"  # money has a currency sign
+        return f"CAST({name} AS text)"
+
+    def respells(self, column: SqlColumn) -> bool:
+        """Tells whether the column is of a type that only the server can read."""
+        return column.capacity.kind in (ValueKind.OTHER, ValueKind.ARRAY, ValueKind.INTERVAL)
+
+    def respelt(
+        self, connection: sa.Connection, table: SqlTable, column: SqlColumn, values: list[Any]
+    ) -> list[Any]:
+        """Has the server read each value as the column's type. One that it refuses stays."""
+        self.run(connection, _EXACT_OUTPUT)
+        place = (table.sql, column.name)
+        type_name = connection.exec_driver_sql(_TYPE_OF_COLUMN, place).scalar_one()
+        return self._cast(connection, mapped(as_text, values), type_name.replace("%", "%%"))
+
+    def _cast(self, connection: sa.Connection, texts: list[Any], type_name: str) -> list[Any]:
+        statement = (
+            f"SELECT CAST(CAST(sent AS {type_name}) AS text) "
+            "FROM unnest(CAST(%s AS text[])) WITH ORDINALITY AS s (sent, place) ORDER BY place"
+        )
+        try:
+            with connection.begin_nested():
+                return list(connection.exec_driver_sql(statement, (texts,)).scalars())
+        except (sa.exc.DataError, sa.exc.IntegrityError):
+            if len(texts) == 1:
+                return texts
+        middle = len(texts) // 2
+        first_half = self._cast(connection, texts[:middle], type_name)
+        return first_half + self._cast(connection, texts[middle:], type_name)
 
     def encode(self, rows: TableRows) -> bytes:
         """Returns the rows in the text format of COPY."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import sqlalchemy as sa
@@ -70,17 +71,56 @@ class RowStatements:
             cursor.execute(self.first_row_query.format(f"{table.sql} WHERE {condition}"))
             return bool(cursor.fetchall())
 
+    def count_rows(self, connection: sa.Connection, table: SqlTable) -> int:
+        """Returns how many rows a table has."""
+        with open_cursor(connection) as cursor:
+            cursor.execute(f"SELECT COUNT(*) FROM {table.sql}")
+            return int(cursor.fetchall()[0][0])
+
     def for_copying(self, column: SqlColumn) -> tuple[str, SqlColumn]:
         """Returns what to select of a column, and as which column to write that back unchanged."""
         return self.quote(column.name), column
+
+    def scan(
+        self, connection: sa.Connection, table: SqlTable, columns: list[SqlColumn], count: int
+    ) -> Iterator[list[Any]]:
+        """Yields all rows of a table, `count` at a time, with no lock that a write waits for."""
+        with self._streaming_cursor(connection) as cursor:
+            cursor.execute(f"SELECT {self._selected_for_comparing(columns)} FROM {table.sql}")
+            while rows := cursor.fetchmany(count):
+                yield self._fetched(rows)
+
+    def _streaming_cursor(self, connection: sa.Connection) -> AbstractContextManager[Any]:
+        """Gives a cursor that does not read the whole result at once."""
+        return open_cursor(connection)
+
+    def _selected_for_comparing(self, columns: list[SqlColumn]) -> str:
+        return ", ".join(map(self._for_comparing, columns))
+
+    def _for_comparing(self, column: SqlColumn) -> str:
+        """Returns what to select of a column so that each value comes back whole."""
+        return self.for_copying(column)[0]
+
+    def respells(self, column: SqlColumn) -> bool:
+        """Tells whether only `respelt` knows how a value reads once it is in this column."""
+        return False
+
+    def respelt(
+        self, connection: sa.Connection, table: SqlTable, column: SqlColumn, values: list[Any]
+    ) -> list[Any]:
+        """Returns values as `scan` would give them once they are stored. It stores nothing."""
+        raise NotImplementedError
 
     def _may_hold(self, connection: sa.Connection, rows: TableRows) -> bool:
         """Returns False if one look shows that the table has none of the keys, as in a load."""
         first = rows.columns[0]
         leads_key = rows.table.key[:1] == [first.name]
-        if first.capacity.kind is not ValueKind.INTEGER or not leads_key:
+        if not leads_key:
             return self.has_rows(connection, rows.table)
         name = self.quote(first.name)
+        if first.capacity.kind is not ValueKind.INTEGER:
+            # Without the index, each look would pass all the rows that a reload has deleted.
+            return self.has_rows(connection, rows.table, f"1 = 1 ORDER BY {name}")
         numbers = rows.values[0]
         condition = f"{name} BETWEEN {min(numbers):d} AND {max(numbers):d} ORDER BY {name}"
         return self.has_rows(connection, rows.table, condition)

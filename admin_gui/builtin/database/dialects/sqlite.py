@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 from datetime import date, time
 from decimal import Decimal
 from pathlib import Path
@@ -13,7 +14,7 @@ import sqlalchemy as sa
 
 from admin_gui.builtin.database.dialects.base import Cause, Dialect, Right
 from admin_gui.builtin.database.dialects.column_types import total_digits
-from admin_gui.builtin.database.dialects.row_statements import PLACEHOLDER
+from admin_gui.builtin.database.dialects.row_statements import PLACEHOLDER, open_cursor
 from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable, SqlType, TableRows
 from admin_gui.builtin.database.values.column_capacity import BIGINT, Capacity, ValueKind
 from admin_gui.builtin.database.values.number_spelling import number_text
@@ -31,6 +32,7 @@ _TEMPORAL_KINDS = (ValueKind.DATE, ValueKind.TIME, ValueKind.TIMESTAMP)
 #: The name under which SQL calls `_stored_text`.
 _AS_TEXT = "target_adapter_text"
 _CREATE_TABLE = re.compile(r'CREATE TABLE (?:"(?:[^"]|"")*"|\w+)')
+_WITHOUT_ROWID = re.compile(r"\bWITHOUT\s+ROWID\b[^)]*\Z", re.IGNORECASE)
 #: Gives the statement that made a table, and then those of its indexes and triggers.
 _DEFINITIONS = """SELECT sql FROM sqlite_master
     WHERE tbl_name = ? AND sql IS NOT NULL ORDER BY type != 'table'"""
@@ -47,6 +49,7 @@ class Sqlite(Dialect):
     }
     # The driver's own transactions leave out DDL, so they are begun here.
     connect_arguments: ClassVar = {"isolation_level": None, "timeout": 15}
+    pads_text = False
     longest_name = 10_000
     create_schema = None
     untransacted = r"(VACUUM|PRAGMA|ATTACH|DETACH)\b"
@@ -182,6 +185,41 @@ class Sqlite(Dialect):
     def for_copying(self, column: SqlColumn) -> tuple[str, SqlColumn]:
         """Copies values as they are stored, whatever the column's type."""
         return self.quote(column.name), column._replace(capacity=Capacity(ValueKind.OTHER))
+
+    def scan(
+        self, connection: sa.Connection, table: SqlTable, columns: list[SqlColumn], count: int
+    ) -> Iterator[list[Any]]:
+        """Yields all rows. Without a write-ahead log it lets go of the file after each few."""
+        journal_mode = connection.exec_driver_sql("PRAGMA journal_mode").scalar()
+        creation = connection.exec_driver_sql(_DEFINITIONS, (table.name,)).scalar() or ""
+        if journal_mode == "wal" or not creation.startswith("CREATE TABLE"):
+            yield from super().scan(connection, table, columns, count)
+            return
+        order = ["_rowid_"]
+        if _WITHOUT_ROWID.search(creation):
+            order = list(map(self.quote, table.key))
+        connection.rollback()
+        yield from self._pages(connection, table, columns, order, count)
+
+    def _pages(
+        self,
+        connection: sa.Connection,
+        table: SqlTable,
+        columns: list[SqlColumn],
+        order: list[str],
+        count: int,
+    ) -> Iterator[list[Any]]:
+        """Reads each page with a statement of its own, outside any transaction."""
+        names = ", ".join(order)
+        selection = f"SELECT {names}, {self._selected_for_comparing(columns)} FROM {table.sql}"
+        after_last = f"WHERE ({names}) > ({', '.join('?' * len(order))})"
+        ending = f"ORDER BY {names} LIMIT {count}"
+        with open_cursor(connection) as cursor:
+            rows = cursor.execute(f"{selection} {ending}").fetchall()
+            while rows:
+                yield [row[len(order) :] for row in rows]
+                last = rows[-1][: len(order)]
+                rows = cursor.execute(f"{selection} {after_last} {ending}", last).fetchall()
 
     def upsert(self, connection: sa.Connection, rows: TableRows) -> None:
         """Upserts with ON CONFLICT, where only the key can conflict."""

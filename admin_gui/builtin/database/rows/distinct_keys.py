@@ -60,6 +60,19 @@ def clash(
     return None
 
 
+def delete_repeated(dialect: Dialect, connection: sa.Connection, keys: TableRows) -> None:
+    """Removes the rows of each of these keys that has more than one."""
+    copied = [dialect.for_copying(column) for column in keys.columns]
+    selected = ", ".join(expression for expression, _ in copied)
+    ending = f" GROUP BY {dialect.listed(keys.columns)} HAVING COUNT(*) > 1"
+    for some in _in_queries(keys):
+        repeated = _query(dialect, connection, some, selected, ending)
+        if repeated:
+            values = list(map(list, zip(*repeated, strict=True)))
+            columns = [column for _, column in copied]
+            dialect.delete(connection, TableRows(keys.table, columns, values, keys.keys))
+
+
 def _in_queries(rows: TableRows) -> Iterator[TableRows]:
     """Yields as many rows at a time as one query can ask for."""
     count = max(1, _MOST_VALUES // rows.keys)
@@ -68,6 +81,14 @@ def _in_queries(rows: TableRows) -> Iterator[TableRows]:
 
 
 def _select(dialect: Dialect, connection: sa.Connection, rows: TableRows) -> list[Any]:
+    # DISTINCT compares as the table does, so two rows whose keys are equal there come as one.
+    return _query(dialect, connection, rows, f"DISTINCT {dialect.listed(rows.columns)}", "")
+
+
+def _query(
+    dialect: Dialect, connection: sa.Connection, rows: TableRows, selected: str, ending: str
+) -> list[Any]:
+    """Selects something of the rows that have these keys."""
     key = rows.columns[: rows.keys]
     if len(key) == 1:
         placeholders = ", ".join("\0" * rows.size)
@@ -75,9 +96,7 @@ def _select(dialect: Dialect, connection: sa.Connection, rows: TableRows) -> lis
     else:
         one_key = dialect.listed(key, "{} = \0", " AND ")
         condition = " OR ".join([f"({one_key})"] * rows.size)
-    # DISTINCT compares as the table does, so two rows whose keys are equal there come as one.
-    selected = f"DISTINCT {dialect.listed(rows.columns)}"
-    statement = f"SELECT {selected} FROM {rows.table.sql} WHERE {condition}"
+    statement = f"SELECT {selected} FROM {rows.table.sql} WHERE {condition}{ending}"
     values = [value for row in zip(*rows.values[: rows.keys], strict=True) for value in row]
     return dialect.query(connection, statement, key * rows.size, values)
 

@@ -30,7 +30,7 @@ from admin_gui.builtin.database.values.flatten import (
     too_many_fields,
 )
 from admin_gui.builtin.database.values.value_conversion import as_text
-from admin_gui.sdk import Field, Permanent
+from admin_gui.sdk import Field, Load, LoadKind, Permanent
 
 _NOTHING_KEPT: frozenset[str] = frozenset()
 
@@ -44,8 +44,11 @@ class WritePlanner:
         settings: DatabaseSettings,
         chosen: ChosenColumns,
         file: SourceFile,
+        load: Load | None = None,
     ) -> None:
         self.file = file
+        #: Set if the records may find rows that are out of date or damaged.
+        self._rewriting = load.kind if load and load.kind is not LoadKind.FIRST else None
         self.claim = ownership.claim(file.id)
         self.database = ownership.catalog.database
         self._ownership = ownership
@@ -86,7 +89,7 @@ class WritePlanner:
         if deleted:
             yield from self.deletes(self.file.key_columns(deleted), [*self.child_paths(), ()])
 
-    def _flatten(self, records: list[Record]) -> tuple[list[FlatTable], FieldSelection]:
+    def flatten(self, records: list[Record]) -> tuple[list[FlatTable], FieldSelection]:
         """Returns the records as flat tables, and which of their fields are chosen."""
         fields = self.file.fields
         flat_tables = flatten(records, fields, self.file.id.name)
@@ -96,7 +99,7 @@ class WritePlanner:
         return flat_tables, self._chosen.selection(self.file, chain(seen, stored))
 
     def _record_writes(self, records: list[Record], kept: frozenset[str]) -> Iterator[RowWrite]:
-        flat_tables, selection = self._flatten(records)
+        flat_tables, selection = self.flatten(records)
         if selection.places:
             selection = self._chosen.selection(self.file, [(name,) for name in kept])
             self._chosen.check(self.file, selection)
@@ -130,7 +133,7 @@ class WritePlanner:
         self, child: FlatTable, keys: KeyColumns, selection: FieldSelection
     ) -> list[RowWrite]:
         if not child.record_numbers and not self._is_key_declared():
-            self._match_columns(child)  # with no row, nothing tells the types of a new table
+            self.match_columns(child)  # with no row, nothing tells the types of a new table
             return []
         if not self._is_replica:
             self._require_key(child, keys)
@@ -188,7 +191,7 @@ class WritePlanner:
             if path in key or path[0] in kept or fitter.column(path).is_generated:
                 continue
             # A field that a whole record lacks is null in it.
-            if path in values or selection.has(path):
+            if path in values or selection.has(path) or self._erases_left_out(fitter, path):
                 paths.append(path)
         nulls = [None] * len(flat.record_numbers)
         fitted = [fitter.fit(path, values.get(path, nulls)) for path in paths]
@@ -196,7 +199,26 @@ class WritePlanner:
         if flat.path or not self._is_replica:
             return [RowWrite(WriteAction.INSERT, rows, label)]
         self._note_key_lengths(fitter, keys)
-        return self.upserts(rows, label)
+        return self._deletes_of_repeated(rows, label) + self.upserts(rows, label)
+
+    def _erases_left_out(self, fitter: TableFitter, path: FieldPath) -> bool:
+        """Tells whether to write null for a field that was once written, and is now left out."""
+        if self._rewriting is None or not self._is_replica:
+            return False
+        column = fitter.column(path)
+        if not column.is_nullable or column.is_fixed:
+            return False
+        # Since the last reload, someone else may have taken over a column that is not ours.
+        return self._rewriting is LoadKind.RELOAD or column.name in fitter.claimed.made_columns
+
+    def _deletes_of_repeated(self, rows: TableRows, label: Callable[[int], str]) -> list[RowWrite]:
+        """Returns the write after which no key has two rows, where a load may find such."""
+        key_names = {column.name for column in rows.key_columns}
+        is_key_unique = bool(rows.table.key) and key_names.issuperset(rows.table.key)
+        if self._rewriting is None or is_key_unique:
+            return []
+        keys = _with_columns(rows, list(range(rows.keys)), rows.keys)
+        return [RowWrite(WriteAction.DELETE_REPEATED, keys, label)]
 
     def upserts(self, rows: TableRows, label: Callable[[int], str]) -> list[RowWrite]:
         """Returns an upsert into the file's own table, and checks that each key has its own row."""
@@ -306,19 +328,19 @@ class WritePlanner:
         if self.file.fields and self.has_only_source_columns():
             return
         for records in collapsed.replaced_records():
-            flat_tables, selection = self._flatten(records)
+            flat_tables, selection = self.flatten(records)
             for flat in selection.apply_to(flat_tables):
-                self._match_columns(flat)
+                self.match_columns(flat)
 
-    def _match_columns(self, flat: FlatTable) -> None:
+    def match_columns(self, flat: FlatTable) -> ClaimedTable:
         """Matches a flat table's fields to the columns that exist, and makes none."""
-        _, table = self.table(flat.path)
+        claimed, table = self.table(flat.path)
         if table is None:
-            return
+            return claimed
         key = self._primary_key(flat)
         no_values: dict[FieldPath, list[Any]] = {path: [] for path in (*key, *flat.columns)}
         wanted = WantedRows(flat.path, no_values, {}, key, self._labeller([]))
-        TableFitter(self._ownership, self.claim, wanted)
+        return TableFitter(self._ownership, self.claim, wanted).claimed
 
 
 def _lines_by_kept_fields(collapsed: CollapsedChanges) -> dict[frozenset[str], list[bytes]]:

@@ -23,6 +23,8 @@ class WriteAction(enum.Enum):
     INSERT = enum.auto()
     UPSERT = enum.auto()
     DELETE = enum.auto()
+    #: Removes the rows of each key that has several.
+    DELETE_REPEATED = enum.auto()
     #: Changes the key of a row. The columns are the key twice: as it was, and as it is now.
     MOVE = enum.auto()
     #: Fails if one of these keys finds the row of another.
@@ -97,6 +99,8 @@ def _execute(dialect: Dialect, connection: sa.Connection, write: RowWrite) -> st
             dialect.upsert(connection, write.rows)
         case WriteAction.DELETE:
             dialect.delete(connection, write.rows)
+        case WriteAction.DELETE_REPEATED:
+            distinct_keys.delete_repeated(dialect, connection, write.rows)
         case WriteAction.MOVE:
             dialect.move(connection, write.rows)
         case WriteAction.CHECK_KEYS:

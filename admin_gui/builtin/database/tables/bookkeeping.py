@@ -200,14 +200,17 @@ class Bookkeeping:
         owners.update(claim.owner for claim in self.claims.all())
         return [owner for owner in owners if position.startswith(f"{owner}:")]
 
-    def advance(self, position: str) -> None:
+    def advance(self, position: str, *, is_of_run: bool) -> None:
         """Stores the next position.
 
         It fails if the database went back to a backup, or if another process writes as this target.
         """
         update = self._positions.update().filter_by(owner=self.owner, position=self._position)
-        # With a batch behind them, the statements of preSql are due again at a new beginning.
-        result = self._database.connection.execute(update.values(position=position, statements=0))
+        update = update.values(position=position)
+        if is_of_run:
+            # With a batch behind them, the statements of preSql are due again at a new beginning.
+            update = update.values(statements=0)
+        result = self._database.connection.execute(update)
         if result.rowcount != 1:
             raise AdminError(
                 "The position in the database is not the one last written. It is read again."

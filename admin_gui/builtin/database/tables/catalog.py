@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import itertools
 import re
 import warnings
 from collections.abc import Collection
@@ -111,6 +112,14 @@ class Catalog:
         if self.script is not None:
             names += self._tables
         return names
+
+    def tables_with_dependents(self) -> set[str]:
+        """Returns the tables at which a foreign key of this schema points."""
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", sa.exc.SAWarning)
+            by_table = self._inspector().get_multi_foreign_keys(self.schema)
+        keys = itertools.chain.from_iterable(by_table.values())
+        return {self.dialect.spelled(key["referred_table"]) for key in keys}
 
     def match(self, name: str, names: Collection[str]) -> str | None:
         """Returns the one of the names that is meant, in whatever letter case."""

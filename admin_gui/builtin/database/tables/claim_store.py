@@ -69,6 +69,18 @@ class ClaimStore:
         """Returns this target's claims that have a table."""
         return [claim for claim in self.all() if claim.owner == self._owner]
 
+    def is_own(self, claim: Claim) -> bool:
+        """Tells whether a claim is this target's."""
+        return claim.owner == self._owner
+
+    def own_with_lost(self) -> list[Claim]:
+        """Returns this target's claims, also those that have lost every table."""
+        return list(filter(self.is_own, self._current_index().by_id.values()))
+
+    def own_as_stored(self) -> list[Claim]:
+        """Returns copies of this target's claims, with what others have noted in them."""
+        return list(filter(self.is_own, self._read()))
+
     def own_for_file(self, file: str) -> list[Claim]:
         """Returns this target's claims for files of that name, also those with no table yet."""
         claims = self._current_index().by_file[file].values()
@@ -129,7 +141,7 @@ class ClaimStore:
         return claim
 
     def save(self, claim: Claim) -> None:
-        """Writes a claim. One with no tables is removed."""
+        """Writes a claim. One with no tables, and no loss to report, is removed."""
         self.edits += 1
         self._index.add(claim)
         self._postponed.pop(claim.id, None)
@@ -139,7 +151,7 @@ class ClaimStore:
         if claim.id in self._saved_ids:
             connection.execute(self._table.delete().filter_by(id=claim.id))
             self._saved_ids.remove(claim.id)
-        if claim.tables:
+        if claim.tables or claim.lost_tables:
             claim.version = CLAIM_VERSION
             row = {"id": claim.id, "claim": msgspec.json.encode(claim).decode()}
             connection.execute(self._table.insert(), row)
@@ -156,13 +168,20 @@ class ClaimStore:
             self.save(claim)
 
     def forget_lost_tables(self) -> None:
-        """Gives up the tables that were dropped or renamed, whatever takes their names later."""
+        """Gives up the tables that a script dropped or renamed, whatever takes their names later.
+
+        This target's own loss is meant. Another's is noted, for it to report.
+        """
         names = set(self._catalog.table_names())
         self.begin_transaction()
         for claim in self.all():
-            existing = [table for table in claim.tables if table.name in names]
-            if len(existing) < len(claim.tables):
-                claim.tables = existing
+            gone = [table for table in claim.tables if table.name not in names]
+            for table in gone:
+                if self.is_own(claim):
+                    claim.tables.remove(table)
+                else:
+                    claim.lose(table)
+            if gone:
                 self.save(claim)
 
 

@@ -69,7 +69,14 @@ class Claim(msgspec.Struct):
     overwritten: dict[str, OverwrittenKey] = {}
     #: A digest of the last delete, for the insert that may be paired with it after a restart.
     last_delete: str = ""
+    #: The tables that were found gone, until the owner has told its adapter.
+    lost_tables: list[str] = []
     version: int = 1
+
+    def lose(self, table: ClaimedTable) -> None:
+        """Gives up a table that someone has dropped."""
+        self.tables.remove(table)
+        self.lost_tables.append(table.name)
 
     def table_at(self, path: FieldPath) -> ClaimedTable | None:
         """Returns the table of a list, or with the path `()` the file's own, if it is claimed."""

@@ -21,7 +21,7 @@ from admin_gui.builtin.database.values.value_conversion import (
     as_text,
     fits,
     fitted,
-    with_counts_as_times,
+    fitted_field,
 )
 from admin_gui.sdk import AdminError, Field, Permanent
 
@@ -95,14 +95,10 @@ class TableFitter:
 
     def _converted(self, path: FieldPath, values: list[Any]) -> list[Any]:
         column = self.column(path)
-        capacity = column.capacity
-        member_kind = (capacity.item or capacity).kind
-        field = self._wanted.declared.get(path)
-        if capacity.kind is ValueKind.STRING:
+        if column.capacity.kind is ValueKind.STRING:
             values = self._text_columns.spelt(path, column, values)
-        elif field and field.get("unit") and member_kind in (ValueKind.INTERVAL, ValueKind.TIME):
-            values = with_counts_as_times(values, field)
-        return fitted(values, capacity, parse=column.name not in self.claimed.made_columns)
+        parse = column.name not in self.claimed.made_columns
+        return fitted_field(values, column.capacity, self._wanted.declared.get(path), parse=parse)
 
     # New tables and columns
 

@@ -9,7 +9,11 @@ from typing import Any
 from admin_gui.builtin.database.connecting.connection import DatabaseConnection
 from admin_gui.builtin.database.dialects.sql_table import SqlColumn, TableRows
 from admin_gui.builtin.database.values.column_capacity import ValueKind
-from admin_gui.builtin.database.values.number_spelling import NUMBER_TYPES, number_text
+from admin_gui.builtin.database.values.number_spelling import (
+    NUMBER_TYPES,
+    number_text,
+    without_zeros,
+)
 from admin_gui.builtin.database.values.value_conversion import ValueDoesNotFit, fitted
 
 _MOST_ZEROS = 100
@@ -57,7 +61,7 @@ def _spellings(
     # If the table has one number twice, the same spelling wins each time.
     for row in sorted(_candidate_rows(database, table_keys, keys, places), key=repr):
         texts = {index: str(text).rstrip(" ") for index, text in zip(places, row, strict=True)}
-        key = by_shortest.get(tuple(map(_without_zeros, texts.values())))
+        key = by_shortest.get(tuple(map(without_zeros, texts.values())))
         if key is not None:
             spellings[key] = texts[place]
     return spellings
@@ -102,9 +106,3 @@ def _shortest_and_longest(number: int | Decimal, column: SqlColumn) -> list[str]
     # DB2 refuses a value that is longer than the column with which it is compared.
     size = column.capacity.size
     return [number_text(number, 0)[:size], number_text(number, _MOST_ZEROS)[:size]]
-
-
-def _without_zeros(text: str) -> str:
-    if "." not in text:
-        return text
-    return text.rstrip("0").removesuffix(".")

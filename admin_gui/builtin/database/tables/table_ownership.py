@@ -11,6 +11,7 @@ from admin_gui.builtin.database.settings import DatabaseSettings
 from admin_gui.builtin.database.tables.bookkeeping import OWN_TABLES, Bookkeeping, is_stand_in
 from admin_gui.builtin.database.tables.catalog import Catalog
 from admin_gui.builtin.database.tables.claims import Claim, ClaimedTable
+from admin_gui.builtin.database.tables.lost_tables import LostTables
 from admin_gui.builtin.database.values.flatten import EACH, FieldPath, names_in
 from admin_gui.sdk import AbstractTarget, AdminError, SettingNeeded
 from admin_gui.sdk.origins import may_be_same
@@ -38,6 +39,7 @@ class TableOwnership:
     ) -> None:
         self.catalog = catalog
         self.claims = bookkeeping.claims
+        self.lost_tables = LostTables(catalog, self.claims, settings, target)
         self._bookkeeping = bookkeeping
         self._settings = settings
         self._target = target
@@ -178,11 +180,18 @@ class TableOwnership:
             return claimed, table
         if claimed.name in self._tables_like(claimed.name):
             return claimed, self.catalog.read(claimed.name)
-        message = "The table %s is gone, and with it the rows written so far."
-        self._target.log.warning(message, claimed.name)
-        claim.tables.remove(claimed)
-        self.claims.save(claim)
+        self.lost_tables.give_up(claim, claimed)
         return self._unclaimed_table(claim, path)
+
+    def existing_tables(self, claim: Claim) -> list[tuple[ClaimedTable, SqlTable]]:
+        """Returns a file's tables, the innermost first."""
+        paths = {(), *(claimed.path for claimed in claim.tables)}
+        tables = []
+        for path in sorted(paths, key=len, reverse=True):
+            claimed, table = self.table(claim, path)
+            if table:
+                tables.append((claimed, table))
+        return tables
 
     def _unclaimed_table(
         self, claim: Claim, path: FieldPath
@@ -191,8 +200,7 @@ class TableOwnership:
         found = self._existing_name(wanted)
         if found is None:
             for other, theirs in self._rivals(claim, wanted):
-                other.tables.remove(theirs)
-                self.claims.save(other)
+                self.lost_tables.give_up(other, theirs)
             return ClaimedTable(path, wanted), None
         claimed = ClaimedTable(path, found)
         for other, theirs in self._rivals(claim, found):
@@ -268,6 +276,11 @@ class TableOwnership:
         if not settings.is_replica:
             return True
         return is_ours and other.file == claim.file and may_be_same(claim.origin, other.origin)
+
+    def is_shared(self, claim: Claim) -> bool:
+        """Tells whether another file or another target writes to one of a claim's tables."""
+        own_table, _ = self.table(claim, ())
+        return any(self._rivals(claim, table.name) for table in (own_table, *claim.tables))
 
     def objection_to_clearing(self, claim: Claim, claimed: ClaimedTable) -> str | None:
         """Says why a table may not be emptied or dropped, if so."""

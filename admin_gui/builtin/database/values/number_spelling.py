@@ -24,6 +24,13 @@ def number_text(number: int | Decimal, scale: int) -> str:
     return f"{whole}.{fraction}" if fraction else whole
 
 
+def without_zeros(text: str) -> str:
+    """Returns the text of a number without the zeros that end its fraction."""
+    if "." not in text:
+        return text
+    return text.rstrip("0").removesuffix(".")
+
+
 def with_numbers_as_text(values: list[Any], scale: int) -> list[Any]:
     """Returns the values with `number_text` in the place of each number."""
     if set(map(type, values)).isdisjoint(NUMBER_TYPES):

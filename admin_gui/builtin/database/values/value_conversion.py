@@ -74,6 +74,16 @@ def fitted(values: Values, capacity: Capacity, *, parse: bool) -> Values:
         raise
 
 
+def fitted_field(
+    values: Values, capacity: Capacity, field: Mapping[str, Any] | None, *, parse: bool
+) -> Values:
+    """Does as `fitted`, and also reads the counts of a field that is declared with a `unit`."""
+    member_kind = (capacity.item or capacity).kind
+    if field and field.get("unit") and member_kind in (ValueKind.INTERVAL, ValueKind.TIME):
+        values = _with_counts_as_times(values, field)
+    return fitted(values, capacity, parse=parse)
+
+
 def fits(values: Values, capacity: Capacity) -> bool:
     """Tells whether a column of the target's making takes all of the values."""
     try:
@@ -83,7 +93,7 @@ def fits(values: Values, capacity: Capacity) -> bool:
     return True
 
 
-def with_counts_as_times(values: Values, field: Mapping[str, Any]) -> Values:
+def _with_counts_as_times(values: Values, field: Mapping[str, Any]) -> Values:
     """Turns the counts of a field with a `unit` into times after midnight, also within lists."""
 
     def convert(value: Any) -> Any:

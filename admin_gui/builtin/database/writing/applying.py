@@ -90,6 +90,7 @@ class ChangeApplier:
         self._catalog = ownership.catalog
         self._database = ownership.catalog.database
         self._settings = settings
+        self._target = target
         self._chosen = ChosenColumns(settings.columns, target)
         self._carry_log = carry_log
         self._still_working = still_working
@@ -102,7 +103,7 @@ class ChangeApplier:
 
     def _planner(self, file: SourceFile) -> WritePlanner:
         self._still_working()
-        return WritePlanner(self._ownership, self._settings, self._chosen, file)
+        return WritePlanner(self._ownership, self._settings, self._chosen, file, self._target.load)
 
     def end_batch(self) -> None:
         """Lets go of the records that no later change can ask for."""

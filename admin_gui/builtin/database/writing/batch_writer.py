@@ -6,12 +6,17 @@ import contextlib
 import pickle
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import IO
 
-from admin_gui.builtin.database.changes.change_types import Clearing, Portion, RecordChange
+from admin_gui.builtin.database.changes.change_types import (
+    Clearing,
+    ClearingKind,
+    Portion,
+    RecordChange,
+)
 from admin_gui.builtin.database.connecting.connection import DatabaseConnection
 from admin_gui.builtin.database.key_changes.carry_log import CarryLog
 from admin_gui.builtin.database.rows.row_writes import RowsRefused
@@ -22,7 +27,8 @@ from admin_gui.builtin.database.tables.table_ownership import ContestedTable, Ta
 from admin_gui.builtin.database.writing.applying import ChangeApplier
 from admin_gui.builtin.database.writing.clearing import Clearer
 from admin_gui.builtin.database.writing.pre_post_sql import RunScripts
-from admin_gui.sdk import AbstractTarget
+from admin_gui.builtin.database.writing.reloading import Reload
+from admin_gui.sdk import AbstractTarget, Load, LoadKind
 
 #: After so many seconds a write tells the adapter that it is still working.
 _QUIET_SECONDS = 5
@@ -47,6 +53,9 @@ class BatchWriter:
         self._is_registered = False
         self._is_in_transaction = False
         self._quiet_until = 0.0
+        #: The load of the latest batch, and what is known of it if it is a reload.
+        self._load: Load | None = None
+        self._reload: Reload | None = None
 
     # These need the database, which may not answer yet when the writer is made.
 
@@ -77,6 +86,9 @@ class BatchWriter:
     @cached_property
     def _scripts(self) -> RunScripts:
         is_first_run = self._start_position is None or self._target.starts_from_beginning
+        return self._new_scripts(is_first_run=is_first_run)
+
+    def _new_scripts(self, *, is_first_run: bool) -> RunScripts:
         return RunScripts(
             self._database, self._bookkeeping, self._settings, is_first_run=is_first_run
         )
@@ -104,10 +116,12 @@ class BatchWriter:
     def write(self, portion: Portion) -> None:
         """Takes a portion before the end of the batch."""
         with self._transaction():
+            if self._reload and not isinstance(portion, Clearing):
+                self._reload.count(portion)
             if self._dialect.commits_on_ddl:
                 self._prepare_and_postpone(portion)
             elif isinstance(portion, Clearing):
-                self._clearer.clear(portion)
+                self._clear(portion)
             else:
                 self._applier.apply(portion)
 
@@ -118,10 +132,13 @@ class BatchWriter:
                 self._write_after_ddl(changes)
             elif changes:
                 self._applier.apply(changes)
+            if self._reload:
+                self._reload.count(changes)
+                self._reload.end_batch(is_replica=self._settings.is_replica)
             dropped = self._clearer.mark_dropped()
             if not self._target.trying:
                 self._carry_log.erase_old_copies()
-                self._bookkeeping.advance(position)
+                self._bookkeeping.advance(position, is_of_run=_is_of_run(self._load))
             self._applier.end_batch()
             self._database.commit()
             self._catalog.is_frozen = False
@@ -131,13 +148,44 @@ class BatchWriter:
 
     def end_run(self) -> None:
         """Runs postSql, if a run is under way."""
+        self._run_post_sql(RunScripts.end_run)
+
+    def end_load(self) -> None:
+        """Runs postSql, if the load was a reload of all files."""
+        load = self._target.load
+        if load and load.kind is LoadKind.RELOAD and load.is_of_all_files:
+            self._run_post_sql(RunScripts.end_reload)
+        self._load = None
+        self._reload = None
+
+    def _run_post_sql(self, end: Callable[[RunScripts], bool]) -> None:
         if not self._is_registered or self._target.trying:
             return
         with self._database.explaining_errors():
             self._database.begin_writing()
-            if self._scripts.end_run():
+            # Afterwards a table that is gone would pass for one that the script has dropped.
+            self._report_lost_tables()
+            if end(self._scripts):
                 self._ownership.forget()
             self._database.release()
+
+    def look_for_lost_tables(self) -> None:
+        """Tells the adapter of each table that someone has dropped. Call it between batches."""
+        if not self._is_registered or self._target.trying:
+            return
+        with self._database.reading():
+            has_lost_any = self._ownership.lost_tables.has_any()
+        if has_lost_any:
+            with self._database.explaining_errors():
+                self._database.begin_writing()
+                self._report_lost_tables()
+                self._database.release()
+
+    def _report_lost_tables(self) -> None:
+        if self._ownership.lost_tables.has_any():
+            self._ownership.forget()
+            self._ownership.lost_tables.report_all()
+            self._database.commit()
 
     def is_in_transaction(self) -> bool:
         """Tells whether a batch is begun and not yet committed."""
@@ -156,6 +204,7 @@ class BatchWriter:
         if not self._target.trying:
             self._bookkeeping.register(start_position)
             self._finish_interrupted_ddl()
+            self._report_lost_tables()
         self._database.commit()
         self._is_registered = True
 
@@ -172,7 +221,10 @@ class BatchWriter:
         with self._database.explaining_errors():
             if not self._is_in_transaction:
                 self._begin_writing()
-                if not self._target.trying and self._scripts.begin_run():
+                if self._target.load != self._load:
+                    self._begin_load(self._target.load)
+                is_of_run = not self._target.trying and _is_of_run(self._load)
+                if is_of_run and self._scripts.begin_run():
                     self._ownership.forget()
                 self._ownership.begin_transaction()
                 self._is_in_transaction = True
@@ -185,6 +237,22 @@ class BatchWriter:
                     self._bookkeeping.update_own_row(position=contested.position)
                     self._database.commit()
                 raise
+
+    def _begin_load(self, load: Load | None) -> None:
+        self._load = load
+        self._reload = None
+        self._report_lost_tables()
+        if load is None or load.kind is not LoadKind.RELOAD:
+            return
+        self._reload = Reload(self._ownership, self._carry_log, self._target)
+        if load.is_of_all_files:
+            self._scripts = self._new_scripts(is_first_run=not load.is_resumed)
+
+    def _clear(self, clearing: Clearing) -> None:
+        if self._reload and clearing.kind is ClearingKind.REFRESH:
+            self._reload.refresh(clearing.file)
+        else:
+            self._clearer.clear(clearing)
 
     def _still_working(self) -> None:
         # Only in a long write: the call also gives way to a Stop, which should get its last batch.
@@ -220,7 +288,7 @@ class BatchWriter:
         self._catalog.is_frozen = True
         for portion in self._waiting.read():
             if isinstance(portion, Clearing):
-                self._clearer.clear(portion)
+                self._clear(portion)
             else:
                 self._clearer.keep_tables_of(portion)
                 self._applier.apply_collapsed(portion)
@@ -234,7 +302,7 @@ class BatchWriter:
         self._catalog.is_frozen = True
         for portion in self._all_portions(changes):
             if isinstance(portion, Clearing):
-                self._clearer.clear(portion)
+                self._clear(portion)
             else:
                 self._clearer.keep_tables_of(portion)
                 self._applier.apply(portion)
@@ -242,6 +310,11 @@ class BatchWriter:
     def _all_portions(self, last: Portion) -> Iterator[Portion]:
         yield from self._waiting.read()
         yield last
+
+
+def _is_of_run(load: Load | None) -> bool:
+    """Tells whether a batch of this load, or of none, lies between preSql and postSql."""
+    return load is None or load.kind is LoadKind.FIRST or load.is_of_all_files
 
 
 class _PortionFile:

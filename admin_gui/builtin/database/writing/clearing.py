@@ -49,7 +49,7 @@ class Clearer:
 
     def _clear_file(self, file: FileId, kind: ClearingKind) -> None:
         claim = self._ownership.claim(file)
-        tables = self._existing_tables(claim)
+        tables = self._ownership.existing_tables(claim)
         for claimed, table in tables:
             self._clear_table(claim, claimed, table, kind)
         self._carry_log.forget(claim)
@@ -64,16 +64,6 @@ class Clearer:
             self.dropped.add(file)
         else:
             self._ownership.drop_tables(claim)
-
-    def _existing_tables(self, claim: Claim) -> list[tuple[ClaimedTable, SqlTable]]:
-        """Returns a file's tables, the innermost first."""
-        paths = {(), *(claimed.path for claimed in claim.tables)}
-        tables = []
-        for path in sorted(paths, key=len, reverse=True):
-            claimed, table = self._ownership.table(claim, path)
-            if table:
-                tables.append((claimed, table))
-        return tables
 
     def _clear_table(
         self, claim: Claim, claimed: ClaimedTable, table: SqlTable, kind: ClearingKind

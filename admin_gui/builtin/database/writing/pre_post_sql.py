@@ -17,6 +17,8 @@ class RunPhase(enum.StrEnum):
     BEFORE = "preSql"
     LOADING = "loading"
     AFTER = "postSql"
+    #: A reload has ended with postSql. The events that follow go on from its rows, with no preSql.
+    RELOADED = "reloaded"
 
 
 class RunScripts:
@@ -50,13 +52,17 @@ class RunScripts:
         if self._phase is RunPhase.AFTER:
             self.end_run()
         statements_done = 0
-        if is_first_run or self._phase is RunPhase.BEFORE or self._is_pre_sql_due_again():
+        if is_first_run or self._is_pre_sql_due_again():
             self._run_script(RunPhase.BEFORE, self._settings.pre_sql)
             statements_done = len(self._settings.pre_sql)
         self._commit_progress(RunPhase.LOADING, statements_done)
         return True
 
     def _is_pre_sql_due_again(self) -> bool:
+        if self._phase is RunPhase.BEFORE:
+            return True
+        if self._phase is RunPhase.RELOADED:
+            return False
         if self._settings.pre_sql and self._settings.pre_sql_runs is PreSqlRuns.ASK:
             raise SettingNeeded(
                 "This run brings only the events since the last one, so SQL before (preSql) that "
@@ -68,10 +74,19 @@ class RunScripts:
 
     def end_run(self) -> bool:
         """Ends the run if one is under way. Returns whether anything was done."""
+        if self._phase is RunPhase.RELOADED:
+            self._commit_progress(None, 0)
+        return self._run_post_sql(then=None)
+
+    def end_reload(self) -> bool:
+        """Ends the run that a reload of all files has begun. Returns whether anything was done."""
+        return self._run_post_sql(then=RunPhase.RELOADED)
+
+    def _run_post_sql(self, then: RunPhase | None) -> bool:
         if self._phase not in (RunPhase.LOADING, RunPhase.AFTER):
             return False
         self._run_script(RunPhase.AFTER, self._settings.post_sql)
-        self._commit_progress(None, 0)
+        self._commit_progress(then, 0)
         return True
 
     def _run_script(self, phase: RunPhase, statements: list[str]) -> None:

@@ -1,0 +1,1 @@
+"""Reads the tables back, and compares them with the records that they should hold."""

@@ -1,0 +1,177 @@
+"""Says which columns of one table are compared, and gives its rows in comparable values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from admin_gui.builtin.database.dialects.sql_table import SqlColumn
+from admin_gui.builtin.database.reading_back.comparable_values import (
+    comparable,
+    plain,
+)
+from admin_gui.builtin.database.rows.chosen_columns import FieldSelection
+from admin_gui.builtin.database.rows.planning import WritePlanner
+from admin_gui.builtin.database.values.column_capacity import ValueKind
+from admin_gui.builtin.database.values.flatten import EACH, INDEX, FieldPath, FlatTable
+from admin_gui.builtin.database.values.number_spelling import with_numbers_as_text, without_zeros
+from admin_gui.builtin.database.values.value_conversion import (
+    ValueDoesNotFit,
+    Values,
+    fitted_field,
+    mapped,
+)
+from admin_gui.sdk import AdminError, Field
+
+_FRACTIONAL_NUMBER = re.compile(r"-?\d+\.\d+")
+
+
+class ComparedTable:
+    """Stands for the table of a file or of one of its lists, which may not exist.
+
+    A row has the key, then its place in each list, and then the other fields. Those grow in number
+    as records bring new ones, so an earlier row may be shorter.
+    """
+
+    def __init__(self, planner: WritePlanner, path: FieldPath, selection: FieldSelection) -> None:
+        self.path = path
+        self._planner = planner
+        self._database = planner.database
+        self._dialect = planner.database.dialect
+        self.key: list[FieldPath] = [(name,) for name in planner.file.key]
+        self.indexes = [(*path[:end], INDEX) for end, step in enumerate(path) if step == EACH]
+        self.fields: list[FieldPath] = []
+        #: The key's fields for which the source has sent text.
+        self._text_keys: set[FieldPath] = set()
+        self._claimed, self.table = planner.table(path)
+        self._real_columns = dict(self.table.columns) if self.table else {}
+        #: None for a field that has no column.
+        self._columns: dict[FieldPath, SqlColumn | None] = {}
+        self._find_columns([*self.key, *self.indexes])
+        self._add_claimed_fields(selection)
+
+    def _add_claimed_fields(self, selection: FieldSelection) -> None:
+        """Adds the fields that were ever written. A column of ours must be null once left out."""
+        paths = [
+            path
+            for path, name in self._claimed.columns
+            if path not in self._columns
+            and (selection.has(path) or name in self._claimed.made_columns)
+        ]
+        self._add_fields(paths)
+
+    def _add_fields(self, paths: list[FieldPath]) -> None:
+        self._find_columns(paths)
+        for path in paths:
+            column = self._columns[path]
+            if column is None or not column.is_generated:
+                self.fields.append(path)
+
+    def _find_columns(self, paths: list[FieldPath]) -> None:
+        flat = FlatTable(self.path, (), {index: [] for index in self.indexes})
+        flat.columns = {path: [] for path in paths}
+        self._claimed = self._planner.match_columns(flat)
+        names = dict(self._claimed.columns)
+        for path in paths:
+            column = self._real_columns.get(names.get(path, ""))
+            if column and column.name in self._claimed.made_columns:
+                column = self._dialect.as_made(column)
+            self._columns[path] = column
+
+    # What it should hold
+
+    def expected(
+        self, values: Mapping[FieldPath, Values], declared: Mapping[FieldPath, Field]
+    ) -> list[Values]:
+        """Returns the columns that the table has once it is given these values."""
+        new_paths = [path for path in values if path not in self._columns]
+        if new_paths:
+            self._add_fields(new_paths)
+        nulls = [None] * len(values[self.key[0]])
+        return [
+            self._expected_column(path, values.get(path, nulls), declared.get(path))
+            for path in (*self.key, *self.indexes, *self.fields)
+        ]
+
+    def _expected_column(self, path: FieldPath, values: Values, field: Field | None) -> Values:
+        column = self._columns[path]
+        if column is None:
+            return plain(values)
+        if column.capacity.kind is ValueKind.STRING:
+            values = self._spelt(path, column, values)
+        values = self._fitted(column, values, field)
+        if self.table and self._dialect.respells(column):
+            connection = self._database.connection
+            values = self._dialect.respelt(connection, self.table, column, values)
+        return comparable(self._dialect, column, values)
+
+    def _spelt(self, path: FieldPath, column: SqlColumn, values: Values) -> Values:
+        scale = self._claimed.number_scales.get(column.name)
+        if scale is not None:
+            return with_numbers_as_text(values, scale)
+        if path not in self.key:
+            return values
+        if str in map(type, values):
+            self._text_keys.add(path)
+        return with_numbers_as_text(values, 0)
+
+    def _fitted(self, column: SqlColumn, values: Values, field: Field | None) -> Values:
+        """Converts values as a write does. One that does not fit stays, and so differs."""
+        parse = column.name not in self._claimed.made_columns
+        try:
+            return fitted_field(values, column.capacity, field, parse=parse)
+        except ValueDoesNotFit:
+            if len(values) == 1:
+                return values
+        return [self._fitted(column, [value], field)[0] for value in values]
+
+    # What it holds
+
+    def stored(self, rows_at_once: int) -> Iterator[list[Values]]:
+        """Yields the table's columns, for some rows at a time."""
+        if self.table is None:
+            return
+        for path in self.key:
+            if self._columns[path] is None:
+                raise AdminError(
+                    f"The table {self.table.name} has no column for {path[0]}, which is the key of "
+                    f"{self._planner.file.id.name}. Add the column, or drop the table and reload."
+                )
+        paths = [*self.key, *self.indexes, *self.fields]
+        columns = {path: column for path, column in self._columns.items() if column}
+        connection = self._database.connection
+        for rows in self._dialect.scan(connection, self.table, [*columns.values()], rows_at_once):
+            values = dict(zip(columns, zip(*rows, strict=True), strict=True))
+            nulls = [None] * len(rows)
+            yield [self._stored_column(path, values.get(path, nulls)) for path in paths]
+
+    def _stored_column(self, path: FieldPath, stored: Sequence[Any]) -> Values:
+        column = self._columns[path]
+        if column is None:
+            return list(stored)
+        values = comparable(self._dialect, column, list(stored))
+        if self._may_have_other_zeros(path, column):
+            return mapped(_shortest_spelling, values)
+        return values
+
+    def _may_have_other_zeros(self, path: FieldPath, column: SqlColumn) -> bool:
+        """Tells whether this is a text column in which a write takes "2.50" for the key 2.5."""
+        if path not in self.key or path in self._text_keys:
+            return False
+        if column.capacity.kind is not ValueKind.STRING:
+            return False
+        return column.name not in self._claimed.number_scales
+
+    def has_types_of(self, columns: Mapping[str, SqlColumn]) -> bool:
+        """Tells whether the compared columns still hold the same kinds of value as these."""
+        return all(
+            name in columns and columns[name].capacity.kind is column.capacity.kind
+            for name, column in self._real_columns.items()
+        )
+
+
+def _shortest_spelling(text: str) -> str:
+    if _FRACTIONAL_NUMBER.fullmatch(text):
+        return without_zeros(text)
+    return text

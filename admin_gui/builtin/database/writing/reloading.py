@@ -1,0 +1,78 @@
+"""Empties the tables that a reload may empty, and counts the rows left over in the others."""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import cached_property
+
+from admin_gui.builtin.database.changes.change_types import FileId, RecordChange, Store
+from admin_gui.builtin.database.dialects.sql_table import SqlTable
+from admin_gui.builtin.database.key_changes.carry_log import CarryLog
+from admin_gui.builtin.database.tables.claims import ClaimedTable
+from admin_gui.builtin.database.tables.table_ownership import TableOwnership
+from admin_gui.sdk import AbstractTarget
+
+
+class Reload:
+    """Stands for one reload, of which each file's `refresh` and records are one transaction."""
+
+    def __init__(
+        self, ownership: TableOwnership, carry_log: CarryLog, target: AbstractTarget
+    ) -> None:
+        self._ownership = ownership
+        self._carry_log = carry_log
+        self._target = target
+        self._database = ownership.catalog.database
+        #: The files of this batch whose `refresh` has left their tables as they were.
+        self._not_emptied: set[FileId] = set()
+        self._record_counts: Counter[FileId] = Counter()
+
+    def refresh(self, file: FileId) -> None:
+        """Empties a file's tables if all that they hold is the file's, whatever the settings."""
+        claim = self._ownership.claim(file)
+        tables = self._ownership.existing_tables(claim)
+        if self._ownership.is_shared(claim):
+            return
+        if not all(self._holds_only_ours(claimed, table) for claimed, table in tables):
+            self._not_emptied.add(file)
+            return
+        for _, table in tables:
+            # TRUNCATE would show through the transaction, or hold up readers until its end.
+            self._database.run(f"DELETE FROM {table.sql}")
+        self._carry_log.forget(claim)
+
+    def _holds_only_ours(self, claimed: ClaimedTable, table: SqlTable) -> bool:
+        """Tells whether the target made a table, and no one has tied data to its rows since."""
+        if not claimed.is_made or table.name in self._referred_to:
+            return False
+        stored = {name for name, column in table.columns.items() if not column.is_generated}
+        return stored.issubset([*claimed.made_columns, *dict(claimed.columns).values()])
+
+    @cached_property
+    def _referred_to(self) -> set[str]:
+        return self._ownership.catalog.tables_with_dependents()
+
+    def count(self, changes: list[RecordChange]) -> None:
+        """Notes the records among some changes of the batch."""
+        self._record_counts.update(change.file.id for change in changes if type(change) is Store)
+
+    def end_batch(self, *, is_replica: bool) -> None:
+        """Reports the rows that are left over, within the transaction that has written the rest."""
+        for file in self._record_counts:
+            # Its copies of records may hold fields that are now left out.
+            self._carry_log.forget(self._ownership.claim(file))
+        if is_replica:
+            for file in self._not_emptied:
+                self._target.report_left_over(file.name, self._left_over(file))
+        self._not_emptied.clear()
+        self._record_counts.clear()
+
+    def _left_over(self, file: FileId) -> int:
+        _, table = self._ownership.table(self._ownership.claim(file), ())
+        if table is None:
+            return 0
+        rows = self._database.dialect.count_rows(self._database.connection, table)
+        written = sum(
+            count for each, count in self._record_counts.items() if each.name == file.name
+        )
+        return max(rows - written, 0)
