@@ -1,0 +1,5 @@
+"""The fixture of the tests of the kept records."""
+
+from tests.adapter.records.rig import rig
+
+__all__ = ["rig"]
