@@ -23,6 +23,7 @@ _COMMANDS = {
     "entries": ["add", "set", "configure", "rename", "duplicate", "remove", "show"],
     "checks": ["check"],
     "running": ["run", "start", "stop", "restart", "retry", "set-aside", "position"],
+    "loads": ["reload"],
     "problems": ["problems"],
     "status": ["status"],
     "log": ["log"],

@@ -33,11 +33,14 @@ class LoadNeed(msgspec.Struct, frozen=True):
     cause: NeedCause
     #: A sentence.
     reason: str
+    #: Empty if it concerns all, whose names are not known.
     files: tuple[str, ...]
 
     @property
     def text(self) -> str:
         """The reason, with the files that it concerns."""
+        if not self.files:
+            return self.reason
         return f"{self.reason.removesuffix('.')} ({file_list(self.files)})."
 
 

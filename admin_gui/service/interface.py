@@ -9,6 +9,7 @@ from admin_gui.service.request import Request
 
 if TYPE_CHECKING:
     from admin_gui.service.calls.environments import EnvironmentListCalls
+    from admin_gui.service.calls.loads import LoadCalls
     from admin_gui.service.calls.observing import ObservingCalls
     from admin_gui.service.calls.packages import PackageCalls
     from admin_gui.service.calls.running import RunningCalls
@@ -79,6 +80,13 @@ class EnvironmentService:
         from admin_gui.service.calls.running import RunningCalls
 
         return RunningCalls(self._folder, self._request)
+
+    @property
+    def loads(self) -> LoadCalls:
+        """Loads a target from the kept records, and settles its need for that."""
+        from admin_gui.service.calls.loads import LoadCalls
+
+        return LoadCalls(self._folder, self._request)
 
     @property
     def trials(self) -> TrialCalls:

@@ -5,14 +5,18 @@ from __future__ import annotations
 from pathlib import Path
 
 from admin_gui.adapter.journal import recognition, shared_counters, writing
-from admin_gui.adapter.journal.members import NO_SUCH_SOURCE, Fact, Member
+from admin_gui.adapter.journal.members import Fact, Member
 from admin_gui.adapter.journal.shared_counters import FOREIGN_JOURNAL, FlushMark, Slot
 from admin_gui.adapter.journal.store import Journal, counters_folder
+from admin_gui.adapter.loads import placing
+from admin_gui.adapter.loads.given import chosen_source_id
+from admin_gui.adapter.search import delivery_log
+from admin_gui.adapter.search.delivery_log import SpanKind
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import LOGS, logs_folder
 from admin_gui.model.entries import Entry, Kind, folded
-from admin_gui.model.standard_settings import START_FROM, setting
+from admin_gui.model.standard_settings import START_FROM, records_limit, setting
 from admin_gui.sdk.reader import Resume
 
 _HAS_RUN_TEXT = "The adapter has run here, and state/ holds its positions.\n"
@@ -58,16 +62,24 @@ def enrol(journal: Journal, loaded: LoadedEnvironment, starting: list[Entry]) ->
     return gone
 
 
-def place(journal: Journal, target: Member, where: Resume, *, is_chosen: bool = False) -> None:
-    """Starts a target from the oldest event kept, or from now.
+def place(journal: Journal, target: Member, where: Resume) -> None:
+    """Starts a target where the operator has chosen, whatever position it has stored."""
+    position = journal.head if where == Resume.NOW else journal.oldest
+    placing.note_chosen_place(journal, target, where, position)
+    _move(journal, target, position, is_chosen=True)
 
-    A place that the operator has chosen overrules the position that the target has stored.
-    """
+
+def _move(journal: Journal, target: Member, position: int, *, is_chosen: bool) -> None:
+    if is_chosen:
+        old = journal.position(target)
+        delivery_log.note_jump(journal, target, SpanKind.MOVED_PAST, old, position)
+    else:
+        delivery_log.note_jump(journal, target, SpanKind.BEGAN_LATER, 0, position)
     with shared_counters.mapped(journal.counters_path(target)) as counters:
         counters[Slot.HAS_CREATES] = False
         counters[Slot.ACCEPTED_GAP_END] = journal.trimmed_to(target)
         counters[Slot.FLUSHED] = FlushMark.CHOSEN if is_chosen else FlushMark.NEVER
-        counters[Slot.POSITION] = journal.head if where == Resume.NOW else journal.oldest
+        counters[Slot.POSITION] = position
         counters[Slot.JOURNAL_STAMP] = journal.stamp
 
 
@@ -144,7 +156,13 @@ def _add_target(
     journal: Journal, loaded: LoadedEnvironment, entry: Entry, *, has_lost_position: bool
 ) -> None:
     target = _update_target(journal, loaded, entry, _add_member(journal, entry))
-    place(journal, target, Resume(setting(entry, START_FROM)))
+    where = Resume(setting(entry, START_FROM))
+    position = journal.head if where == Resume.NOW else journal.oldest
+    if records_limit(loaded.environment.context):
+        # Its sources may be trimmed to different positions, and its first load reaches them all.
+        position = max(position, journal.trimmed_to(target))
+    _move(journal, target, position, is_chosen=False)
+    placing.note_first_place(journal, target, where)
     if has_lost_position:
         _distrust_position(journal, target)
 
@@ -154,17 +172,9 @@ def _update_target(
 ) -> Member:
     """Returns the target as it is now."""
     recognition.remember(journal, loaded, entry, target)
-    source_id = _chosen_source_id(journal, entry)
+    source_id = chosen_source_id(journal, entry)
     query = "UPDATE members SET name = ?, source = ? WHERE id = ?"
     journal.execute(query, entry.name, source_id, target.id)
     if source_id != target.source:  # it is owed the `create`s of its new source
         shared_counters.write(journal.counters_path(target), Slot.HAS_CREATES, False)
     return target._replace(name=entry.name, source=source_id)
-
-
-def _chosen_source_id(journal: Journal, target: Entry) -> int | None:
-    name = target.attribute("source").strip()
-    if not name:
-        return None
-    source = journal.member(Kind.SOURCE, name)
-    return source.id if source else NO_SUCH_SOURCE

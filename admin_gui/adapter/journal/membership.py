@@ -45,7 +45,7 @@ def choose(folder: Path, name: str, where: Resume, account: str) -> None:
             _answer_doubt(journal, member, where)
         else:
             with journal.transaction():
-                enrolment.place(journal, member, where, is_chosen=True)
+                enrolment.place(journal, member, where)
     text = f"{account} has chosen that it {_CHOICE_TEXTS[member.kind, where]}."
     log_file.append(folder, log_file.lines("WARNING", name, text))
 

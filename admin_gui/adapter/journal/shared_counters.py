@@ -15,6 +15,7 @@ from enum import IntEnum
 from pathlib import Path
 
 from admin_gui.environment.files import write_file
+from admin_gui.model.readings import OPERATIONS
 
 
 class Slot(IntEnum):
@@ -45,15 +46,15 @@ class Slot(IntEnum):
     OVERRULED_POSITION = 12
     #: Whether a source is starting or may have more to read: not once it is idle, paused or closed.
     IS_READING = 13
-    #: The number of the latest order for a load, by which the supervisor learns of it.
+    #: Rises with each order for a load, by which the supervisor learns of it.
     ORDERS_PLACED = 14
     #: The number of the target's latest attempt at a load.
     LOAD_ATTEMPT = 15
     #: How many steps of that attempt are durable, and how many have been taken.
     LOAD_STEPS_DURABLE = 22
     LOAD_STEPS_TAKEN = 23
-    #: At what pace this process takes them, in steps a minute.
-    LOAD_PACE = 30
+    #: Whether the target has an order, or has not caught up since it had one.
+    IS_CATCHING_UP = 30
 
 
 class FlushMark(IntEnum):
@@ -73,6 +74,7 @@ FOREIGN_JOURNAL = -1
 
 #: The slots of the events by operation since the adapter started.
 COUNTS = slice(16, 22)
+COUNT_SLOTS = {operation: slot for slot, operation in enumerate(OPERATIONS, COUNTS.start)}
 #: The same, of the events that are durable.
 DURABLE_COUNTS = slice(24, 30)
 #: The slots of the events in each of the last seconds, the latest last.

@@ -10,8 +10,10 @@ import msgspec
 
 from admin_gui.adapter.journal.members import Fact, Member
 from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.journal.shared_counters import Slot
+from admin_gui.adapter.loads.marks import NO_LOAD, LoadMark
 from admin_gui.adapter.workers.choices import Choices
-from admin_gui.model.loads import LoadNeed
+from admin_gui.model.loads import LoadNeed, NeedCause
 from admin_gui.sdk.load import LoadKind
 
 
@@ -26,6 +28,23 @@ class Given(msgspec.Struct, frozen=True):
     destination: dict[str, str]
     #: The labels of those keys.
     labels: dict[str, str]
+    #: Of a target that last ran under version 1: the labels of what has changed of all this.
+    changed_since_upgrade: tuple[str, ...] = ()
+
+    def moved_since(self, old: Given) -> list[str]:
+        """Returns the labels of what has changed in its destination.
+
+        A parameter that a later version of its package has marked is no change.
+        """
+        return [
+            self.labels[key]
+            for key, digest in self.destination.items()
+            if old.destination.get(key, digest) != digest
+        ]
+
+    def is_like(self, old: Given) -> bool:
+        """Tells whether it gets the same as with other settings, and puts that in the same place."""
+        return (self.choices, self.source) == (old.choices, old.source) and not self.moved_since(old)
 
 
 class Task(StrEnum):
@@ -44,6 +63,19 @@ class Attempt(msgspec.Struct, frozen=True):
     position: int
     #: The records of each file, in the order in which they are handed over.
     totals: dict[str, int]
+    task: Task
+
+    @property
+    def first_record_steps(self) -> dict[str, int]:
+        """By file, the steps before its first record. To begin a file's load is a step too."""
+        steps = {}
+        step = 0
+        for file, total in self.totals.items():
+            if self.task == Task.LOAD_FILES:
+                step += 1
+            steps[file] = step
+            step += total
+        return steps
 
 
 class LoadOrder(msgspec.Struct):
@@ -61,6 +93,8 @@ class LoadOrder(msgspec.Struct):
     #: By file, how many that lists.
     item_counts: dict[str, int] = {}
     attempt: Attempt | None = None
+    #: How often a repair has failed.
+    failures: int = 0
 
     @property
     def is_of_all_files(self) -> bool:
@@ -93,8 +127,12 @@ class LoadState(msgspec.Struct):
     orders: list[LoadOrder] = []
     orders_placed: int = 0
     attempts_begun: int = 0
-    #: The last attempt that was finished.
-    finished: Attempt | None = None
+    #: By number, why each of the latest repairs that were given up has failed.
+    failed_orders: dict[str, str] = {}
+    #: What a target that stores its position had stored when its last load was done.
+    finished: LoadMark = NO_LOAD
+    #: Whether its last start has stopped over its position.
+    has_lost_position: bool = False
     #: Whether the operator has accepted that its store may be a new one, with no position in it.
     accepts_new_store: bool = False
     #: By file, when it was last loaded.
@@ -109,7 +147,15 @@ class LoadState(msgspec.Struct):
 
 def read(journal: Journal, target: Member) -> LoadState:
     """Returns a copy of what is remembered."""
-    return msgspec.convert(journal.fact(target, Fact.LOADS) or {}, LoadState)
+    stored = journal.fact(target, Fact.LOADS)
+    if stored is not None:
+        return msgspec.convert(stored, LoadState)
+    state = LoadState()
+    # Only version 1 has placed a target among trimmed events, and remembered nothing else.
+    if journal.counter(target, Slot.ACCEPTED_GAP_END):
+        reason = "It began when earlier events were no longer in the journal."
+        state.needs.append(LoadNeed(NeedCause.MISSED_EVENTS, reason, ()))
+    return state
 
 
 @contextlib.contextmanager
@@ -119,8 +165,7 @@ def changing(journal: Journal, target: Member) -> Iterator[LoadState]:
         if not journal.sql.in_transaction:
             held.enter_context(journal.transaction())
         state = read(journal, target)
-        before = msgspec.to_builtins(state)
+        before = msgspec.json.encode(state)
         yield state
-        after = msgspec.to_builtins(state)
-        if after != before:
-            journal.set_fact(target, Fact.LOADS, after)
+        if msgspec.json.encode(state) != before or journal.fact(target, Fact.LOADS) is None:
+            journal.set_fact(target, Fact.LOADS, msgspec.to_builtins(state))

@@ -13,7 +13,7 @@ from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.shared_counters import Slot
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.loads import load_state
-from admin_gui.adapter.loads.load_state import LoadOrder, Task
+from admin_gui.adapter.loads.load_state import LoadOrder, LoadState, Task
 from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import STATE
 from admin_gui.sdk.errors import AdminError
@@ -30,18 +30,10 @@ class OrderItem(NamedTuple):
 
 
 def load_files(
-    journal: Journal,
-    target: Member,
-    kind: LoadKind,
-    files: Iterable[str] | None = None,
-    *,
-    with_refresh: bool = False,
+    journal: Journal, target: Member, kind: LoadKind, files: list[str] | None = None
 ) -> int:
     """Orders the kept records of these files, or of all. Returns the order's number."""
-    order = LoadOrder(kind, Task.LOAD_FILES, with_refresh=with_refresh)
-    if files is not None:
-        order.files = list(files)
-    return _place(journal, target, order)
+    return _place(journal, target, LoadOrder(kind, Task.LOAD_FILES, files=files))
 
 
 def rewrite_keys(
@@ -60,9 +52,26 @@ def deliver_events(journal: Journal, target: Member, items: Iterable[OrderItem])
     return _place(journal, target, _with_items(journal, order, items))
 
 
+def is_waiting(journal: Journal, target: Member, number: int) -> bool:
+    """Tells whether an order is still to be carried out, or is under way."""
+    return any(order.number == number for order in load_state.read(journal, target).orders)
+
+
+def failure_of(journal: Journal, target: Member, number: int) -> str:
+    """Returns why a repair was given up. Empty if it was not."""
+    return load_state.read(journal, target).failed_orders.get(str(number), "")
+
+
 def is_done(journal: Journal, target: Member, number: int) -> bool:
     """Tells whether all that an order has asked for is durable in the target."""
-    return all(order.number != number for order in load_state.read(journal, target).orders)
+    return not is_waiting(journal, target, number) and not failure_of(journal, target, number)
+
+
+def withdraw_loads(state: LoadState) -> list[LoadOrder]:
+    """Takes back the orders to load files, of a target that does not run. Returns them."""
+    withdrawn = [order for order in state.orders if order.task == Task.LOAD_FILES]
+    state.orders = [order for order in state.orders if order.task != Task.LOAD_FILES]
+    return withdrawn
 
 
 def items_of(journal: Journal, order: LoadOrder) -> Iterator[OrderItem]:
@@ -79,12 +88,24 @@ def delete_items(journal: Journal, order: LoadOrder) -> None:
         _items_path(journal, order).unlink(missing_ok=True)
 
 
+def add(state: LoadState, order: LoadOrder) -> None:
+    """Gives an order its number, and puts it after the others. `announce` must follow."""
+    state.orders_placed += 1
+    order.number = state.orders_placed
+    state.orders.append(order)
+
+
+def announce(journal: Journal, target: Member) -> None:
+    """Lets the supervisor know that a target has a new order."""
+    with shared_counters.mapped(journal.counters_path(target)) as counters:
+        counters[Slot.IS_CATCHING_UP] = True
+        counters[Slot.ORDERS_PLACED] += 1
+
+
 def _place(journal: Journal, target: Member, order: LoadOrder) -> int:
     with load_state.changing(journal, target) as state:
-        state.orders_placed += 1
-        order.number = state.orders_placed
-        state.orders.append(order)
-    shared_counters.write(journal.counters_path(target), Slot.ORDERS_PLACED, order.number)
+        add(state, order)
+    announce(journal, target)
     return order.number
 
 

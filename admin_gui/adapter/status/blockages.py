@@ -7,7 +7,7 @@ from admin_gui.model.readings import Reading
 from admin_gui.model.status import FAILING, Status, WorkerState
 
 #: A target in one of these states makes room in the journal without the operator's help.
-_MAKING_ROOM = (WorkerState.STARTING, WorkerState.ACTIVE, WorkerState.STOPPING)
+_MAKING_ROOM = (WorkerState.STARTING, WorkerState.ACTIVE, WorkerState.LOADING, WorkerState.STOPPING)
 
 
 def add_blockages(readings: list[Reading], status: Status) -> None:

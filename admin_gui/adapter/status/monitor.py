@@ -41,6 +41,12 @@ def overview(loaded: LoadedEnvironment, *, with_figures: bool = True) -> Overvie
             readings[entry.name] = _reading(loaded, entry, worker, status)
     add_blockages(list(readings.values()), status)
     found = Overview(status, readings, loaded.name)
+    if status.workers:
+        # An environment that has never run need not load the journal's modules.
+        from admin_gui.adapter.loads.holdings import add_holdings
+
+        with contextlib.suppress(AdminError):  # the figures tell of a journal that cannot be used
+            add_holdings(loaded, readings)
     if with_figures:
         # The window's start needs no figures, and so need not load the journal's modules.
         from admin_gui.adapter.status.figures import add_figures

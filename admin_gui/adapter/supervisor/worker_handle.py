@@ -18,6 +18,7 @@ from admin_gui.adapter.journal.shared_counters import COUNTS, Slot
 from admin_gui.adapter.log.writer import LogWriter
 from admin_gui.adapter.search.delivery_times import StepWriter
 from admin_gui.adapter.status.fingerprint import of_package
+from admin_gui.adapter.supervisor.catching_up import CatchUpHold
 from admin_gui.adapter.supervisor.retrying import Backoff
 from admin_gui.adapter.supervisor.worker_config import WorkerConfig
 from admin_gui.adapter.supervisor.worker_record import NOT_STUCK, WorkerRecord
@@ -31,7 +32,7 @@ from admin_gui.packages.process.exit_reason import ExitKind
 from admin_gui.packages.process.masking import masker
 from admin_gui.sdk.errors import AdminError
 
-_WORKING = (WorkerState.ACTIVE, WorkerState.PAUSED)
+_WORKING = (WorkerState.ACTIVE, WorkerState.LOADING, WorkerState.PAUSED)
 
 
 class HandleOwner(Protocol):
@@ -93,7 +94,11 @@ class WorkerHandle:
         self._end_of_pause = threading.Event()
         self._changing = threading.Lock()
         self._is_stopping = False
-        self._last_activity = (0, 0)
+        self._last_activity = (0, 0, 0)
+        counters = shared_counters.read(config.counters_path)
+        self._orders_placed = counters[Slot.ORDERS_PLACED]
+        self._hold = CatchUpHold(config.loaded.folder, config.member)
+        self._hold.follow(counters)
         position = shared_counters.read(config.counters_path)[Slot.POSITION]
         self._step_writer = StepWriter(config.loaded.folder, config.member, position)
 
@@ -154,12 +159,16 @@ class WorkerHandle:
 
     def watch(self, counters: Sequence[int]) -> None:
         """Gives the worker its time limit afresh, if its counters show that it moves or waits."""
-        activity = (counters[Slot.LAST_HANDED], counters[Slot.SIGNS_OF_LIFE])
+        activity = (counters[Slot.LAST_HANDED], counters[Slot.SIGNS_OF_LIFE], counters[Slot.LOAD_STEPS_TAKEN])
         is_waiting = counters[Slot.IS_WAITING] and not self._is_stopping
         if is_waiting or activity != self._last_activity:
             self._last_activity = activity
             self._renew_time_limit()
         self._note_position(counters[Slot.POSITION])
+        self._hold.follow(counters)
+        if counters[Slot.ORDERS_PLACED] != self._orders_placed:
+            self._orders_placed = counters[Slot.ORDERS_PLACED]
+            self.order(messages.LoadOrdered())
 
     def _renew_time_limit(self) -> None:
         child = self._child
@@ -199,6 +208,8 @@ class WorkerHandle:
             self.status.error_time = time.time()
             self._pool.log.say("ERROR", self.name, self.status.error)
             self._set(WorkerState.FAILED)
+        finally:
+            self._hold.close()
 
     def _run_until_it_ends(self) -> WorkerState:
         """Makes one attempt after another. Returns the state in which it ends."""
@@ -238,7 +249,7 @@ class WorkerHandle:
             is_narrowing = self._record.locate_failure(counters, is_new=is_new)
         else:
             self._pool.came_up(self._record.note_startup(failure.startup))
-        progress = counters[Slot.POSITION]
+        progress = counters[Slot.POSITION] + counters[Slot.LOAD_STEPS_DURABLE]
         if self.member.kind == Kind.SOURCE:
             progress = sum(counters[COUNTS])
         details = failure.details
@@ -314,6 +325,10 @@ class WorkerHandle:
             case messages.Resumed():
                 self.status.holder = None
                 self._set(WorkerState.ACTIVE)
+            case messages.LoadingChanged(is_loading=True):
+                self._set(WorkerState.LOADING, only_from=(WorkerState.ACTIVE,))
+            case messages.LoadingChanged():
+                self._set(WorkerState.ACTIVE, only_from=(WorkerState.LOADING,))
             case messages.Ended():
                 self._pool.log.say("INFO", self.name, "The source has ended.")
                 self._set(WorkerState.ENDED)
@@ -341,4 +356,4 @@ class WorkerHandle:
         if status.stuck_at == NOT_STUCK:
             status.can_set_aside = False
         if status.stuck_at == NOT_STUCK or status.state != WorkerState.RETRYING:
-            self._set(WorkerState.ACTIVE)
+            self._set(WorkerState.LOADING if started.is_loading else WorkerState.ACTIVE)

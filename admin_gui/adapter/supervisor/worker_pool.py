@@ -255,8 +255,12 @@ class WorkerPool:
                 self._on_fatal(str(error))
             self._published_stamp = self._status_stamp()
 
-    def _watch(self) -> None:
+    def watch_workers(self) -> None:
+        """Shows each handle its counters."""
         self._rate_sampler.watch(self.handles)
+
+    def _watch(self) -> None:
+        self.watch_workers()
         if self._has_changed:
             self.publish()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -76,6 +77,12 @@ class Admission:
         self._found = known_names.read(journal.folder, [target.name])
         self._are_fields_known = False
         self._select()
+
+    def apart(self) -> Admission:
+        """Returns one for lines outside the journal's order, whose `create`s leave this alone."""
+        other = copy.copy(self)
+        other._states = {}
+        return other
 
     def state_of(self, source_id: int, position: int) -> SourceState:
         """Returns a source's state, which begins with the `create`s before a position."""

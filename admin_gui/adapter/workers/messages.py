@@ -7,7 +7,7 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from admin_gui.adapter.journal.members import Member
-from admin_gui.adapter.workers.choices import Choices
+from admin_gui.adapter.loads.load_state import Given
 from admin_gui.model.startup import Startup
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.process.protocol import ChildProtocol
@@ -39,8 +39,10 @@ class TargetJob(Struct):
 
     launch: Launch
     member: Member
-    choices: Choices
     small_batches: SmallBatches
+    given: Given
+    #: Has it carry out just the order of this number, and end.
+    only_order: int | None = None
 
 
 class _Tagged(Struct, tag=True, frozen=True):
@@ -80,7 +82,13 @@ class Finish(_Tagged, frozen=True):
     """Has a target deliver what the journal holds, and end."""
 
 
-Order: TypeAlias = Stop | CheckService | LimitJournal | Wake | Flush | SourcesEnded | Finish
+class LoadOrdered(_Tagged, frozen=True):
+    """Tells a target that the journal has a new order for it."""
+
+
+Order: TypeAlias = (
+    Stop | CheckService | LimitJournal | Wake | Flush | SourcesEnded | Finish | LoadOrdered
+)
 
 
 # Reports
@@ -100,6 +108,8 @@ class Started(_Tagged, frozen=True):
     startup: Startup
     #: The seconds that one call into a target may take. A source may take any time.
     call_time_limit: float | None = None
+    #: Whether a target begins with a load.
+    is_loading: bool = False
 
 
 class FailureDetails(Struct):
@@ -181,6 +191,12 @@ class CaughtUp(_Tagged, frozen=True):
     head: int
 
 
+class LoadingChanged(_Tagged, frozen=True):
+    """A target has begun to carry out its orders, or has done them all."""
+
+    is_loading: bool
+
+
 WorkerReport: TypeAlias = (
     StepBegun
     | Started
@@ -195,6 +211,7 @@ WorkerReport: TypeAlias = (
     | Resumed
     | Ended
     | CaughtUp
+    | LoadingChanged
 )
 
 SOURCE_WORKER: ChildProtocol[SourceJob, Order, WorkerReport] = ChildProtocol(

@@ -10,6 +10,7 @@ from admin_gui.adapter.journal.shared_counters import (
     Slot,
 )
 from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.loads import marks
 from admin_gui.model.entries import Kind
 from admin_gui.sdk.errors import AdminError
 
@@ -66,7 +67,7 @@ def resume(
     stores_position: bool,
 ) -> int:
     """Returns where a target goes on, and sets its counters so. Raises `UntrustedPosition`."""
-    stored = _number(journal, target, stored_text)
+    stored = number_of(journal, target, stored_text)
     are_only_counters_lost = not counters[Slot.JOURNAL_STAMP] and stored is not None
     if counters[Slot.JOURNAL_STAMP] != journal.stamp and not are_only_counters_lost:
         raise UntrustedPosition(
@@ -100,9 +101,9 @@ def _is_overruled(counters: memoryview, stored: int | None) -> bool:
     return stored in (None, counters[Slot.OVERRULED_POSITION])
 
 
-def _number(journal: Journal, target: Member, stored_text: str | None) -> int | None:
+def number_of(journal: Journal, target: Member, stored_text: str | None) -> int | None:
     """Returns the position that a text stands for, if this journal gave it to this target."""
-    stripped = (stored_text or "").strip()
+    stripped, _ = marks.split((stored_text or "").strip())
     digits = stripped.rpartition(":")[2].partition(".")[0]
     if not digits.isdecimal() or len(digits) > _MAX_DIGITS:
         return None
@@ -113,7 +114,7 @@ def _reconciled(
     journal: Journal, target: Member, counters: memoryview, stored_text: str | None
 ) -> int:
     """Decides between the position that a target has stored, and the one in its counters."""
-    stored = _number(journal, target, stored_text)
+    stored = number_of(journal, target, stored_text)
     counted: int = counters[Slot.POSITION]
     if counters[Slot.FLUSHED] == FlushMark.CHOSEN:
         counters[Slot.OVERRULED_POSITION] = NOTHING_STORED if stored is None else stored

@@ -159,6 +159,15 @@ class Selection:
             event.fields = fields.kept
         return event
 
+    def omitted_names(self, file: str) -> set[str]:
+        """Returns the names to leave out that a file has, or may have since no file has them."""
+        of_file = KnownNames(files={file: self._known.files[file]})
+        return {
+            name
+            for name in self._omit
+            if of_file.has_field(name) or not (self._known.has_field(name) or name in self.confirmed)
+        }
+
     def _all_names(self, origin: str | None) -> Sequence[str | None]:
         return [None] if origin is None else self.same_origins.all_names(origin)
 

@@ -5,9 +5,12 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from admin_gui.adapter.journal import shared_counters, trimming
 from admin_gui.adapter.journal.shared_counters import (
+    COUNT_SLOTS,
     COUNTS,
     DURABLE_COUNTS,
     NOTHING_HANDED,
@@ -15,21 +18,26 @@ from admin_gui.adapter.journal.shared_counters import (
     Slot,
 )
 from admin_gui.adapter.journal.store import Block, Journal
+from admin_gui.adapter.loads.marks import NO_LOAD
+from admin_gui.adapter.loads.target_loads import TargetLoads, gap_command
+from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.workers import messages, positions
 from admin_gui.adapter.workers.admission import Admission, SourceState
 from admin_gui.adapter.workers.block_cursor import BlockCursor
 from admin_gui.adapter.workers.messages import Order, SmallBatches, TargetJob, WorkerReport
 from admin_gui.adapter.workers.worker_base import WorkerBase, log
-from admin_gui.model.readings import OPERATIONS
 from admin_gui.packages.process.channel import Channel
+from admin_gui.packages.process.masking import masker
 from admin_gui.process_tuning import tune_target_process
 from admin_gui.sdk.errors import Permanent
 from admin_gui.sdk.event_format import Line, decode_line, decode_lines, origin_of
 from admin_gui.sdk.feeding import Feeder, Introduction
 from admin_gui.sdk.origins import may_be_same
 
+if TYPE_CHECKING:
+    from admin_gui.adapter.records.unchanged_values import UnchangedValues
+
 PROTOCOL = messages.TARGET_WORKER
-_COUNT_SLOTS = {operation: slot for slot, operation in enumerate(OPERATIONS, COUNTS.start)}
 # These are set for each event or transaction, and a plain number is faster than an enum's member.
 _POSITION = int(Slot.POSITION)
 _LAST_HANDED = int(Slot.LAST_HANDED)
@@ -55,7 +63,7 @@ def work(job: TargetJob, channel: Channel[Order, WorkerReport]) -> None:
 
 class _TargetWorker(WorkerBase):
     _admission: Admission
-    _feeder: Feeder
+    feeder: Feeder
 
     def __init__(
         self,
@@ -69,9 +77,10 @@ class _TargetWorker(WorkerBase):
         super().__init__(job.launch, channel)
         self._journal = journal
         self._member = job.member
-        self._choices = job.choices
+        self._given = job.given
+        self._has_one_order_only = job.only_order is not None
         self._small_batches = job.small_batches
-        self._counters = counters
+        self.counters = counters
         self._counts = counts
         self._durable_counts = durable_counts
         #: The position after the last transaction that was handed over, durable or not.
@@ -79,7 +88,11 @@ class _TargetWorker(WorkerBase):
         self._have_sources_ended = False
         self._is_finishing = False
         self._is_writing_batch = False
-        self._is_asked_to_stop = False
+        self.is_asked_to_stop = False
+        self._loads = TargetLoads(journal, job, counters)
+        self._has_new_orders = False
+        self.load_mark = NO_LOAD
+        self.stored_mark = NO_LOAD
 
     def run(self) -> None:
         """Starts the target, delivers to it, and closes it."""
@@ -89,46 +102,53 @@ class _TargetWorker(WorkerBase):
             try:
                 self._introduce()
                 self._resume()
-                self._follow_journal()
+                self._carry_out_orders()
+                if not self._has_one_order_only:
+                    self._follow_journal()
             except _Stopped:
-                self._is_asked_to_stop = False  # `close` may take its time
+                self.is_asked_to_stop = False  # `close` may take its time
             except positions.UntrustedPosition as error:
                 self.failure_details.needs_position = True
                 self.give_up(str(error))
             except BaseException as error:
                 self.failure_details.is_permanent = isinstance(error, Permanent)
-                self.fail(error, self._feeder.method if hasattr(self, "_feeder") else "The start")
+                self.fail(error, self.feeder.method if hasattr(self, "feeder") else "The start")
+                is_permanent = self.failure_details.is_permanent
+                reason = masker(self.hosted.secrets)(self.hosted.startup.reason)
+                if self._loads.note_failure(reason, is_permanent=is_permanent):
+                    self.failure_details.is_permanent = False  # it can go on without that order
 
     def on_order(self, order: Order) -> None:
         """Notes a stop at once, so that it ends a long wait within the target."""
         if isinstance(order, messages.Stop):
-            self._is_asked_to_stop = True
+            self.is_asked_to_stop = True
 
     def _introduce(self) -> None:
         self.send(messages.StepBegun("stored_position", self.hosted.secrets))
         journal = self._journal
-        admission = Admission(journal, self._member, self._choices, self._still_working)
+        admission = Admission(journal, self._member, self._given.choices, self.still_working)
         introduction = Introduction(
             position_owner=positions.owner(journal, self._member),
             source_names=[source.name for source in journal.sources_of(self._member)],
             retired_owners=positions.retired_owners(journal),
             confirmed_names=admission.selection.confirmed,
             shares=lambda file_name: admission.selection.shares(file_name),
-            still_working=self._still_working,
+            still_working=self.still_working,
+            needs_load=self._loads.note_gone,
+            report_left_over=self._loads.note_left_over,
         )
         self._admission = admission
-        self._feeder = Feeder(self.hosted.instance, introduction, self._move_position)
+        self.feeder = Feeder(self.hosted.instance, introduction, self._move_position)
 
     def _resume(self) -> None:
-        feeder = self._feeder
-        counters = self._counters
-        self._position = positions.resume(
-            self._journal,
-            self._member,
-            counters,
-            feeder.stored_position(),
-            stores_position=feeder.stores_position,
+        feeder = self.feeder
+        counters = self.counters
+        self._position, self.load_mark = self._loads.resume(
+            feeder.stored_position(), stores_position=feeder.stores_position
         )
+        if feeder.stores_position:
+            self.stored_mark = self.load_mark
+        delivery_log.note_start(self._journal, self._member, self._position, self._given.choices)
         is_beginning = positions.is_beginning(self._journal, self._member, self._position)
         feeder.begin(starts_from_beginning=is_beginning)
         if feeder.stores_position and counters[Slot.FLUSHED] == FlushMark.OVERRULING:
@@ -137,13 +157,15 @@ class _TargetWorker(WorkerBase):
             self._small_batches = SmallBatches(until=self._position + 1, size=1)
         counters[Slot.LAST_HANDED] = NOTHING_HANDED
         counters[Slot.TRANSACTION_START] = self._position
-        self.send(messages.Started(self.hosted.startup, feeder.call_time_limit))
+        self._has_new_orders = self._loads.next_order() is not None
+        self.send(messages.Started(self.hosted.startup, feeder.call_time_limit, self._has_new_orders))
         if not counters[Slot.HAS_CREATES]:
             self._hand_earlier_creates()
 
-    def _still_working(self) -> None:
-        self._counters[Slot.SIGNS_OF_LIFE] += 1
-        if self._is_asked_to_stop:
+    def still_working(self) -> None:
+        """Renews the call's time limit, and raises if the worker is to stop."""
+        self.counters[Slot.SIGNS_OF_LIFE] += 1
+        if self.is_asked_to_stop:
             raise _Stopped
 
     def _hand_earlier_creates(self) -> None:
@@ -153,23 +175,50 @@ class _TargetWorker(WorkerBase):
             texts = self._journal.creates(source, self._position)
             for create in _in_force(map(decode_line, texts)):
                 self._hand_alone(create, state)
-            if source.trimmed and self._position <= self._journal.oldest:
-                count = f"{source.trimmed:,}"
-                log.warning(
-                    "%s earlier events of %s are no longer in the journal.", count, source.name
-                )
-                self._hand_alone(Line("command", command="gap", value=str(source.trimmed)), state)
+            has_gap = source.trimmed and self._position <= self._journal.oldest
+            if has_gap and not self._loads.awaits_load_of_all():
+                self._hand_alone(gap_command(source), state)
         self._flush()
-        self._counters[Slot.HAS_CREATES] = True
+        self.counters[Slot.HAS_CREATES] = True
 
     def _hand_alone(self, line: Line, source: SourceState) -> None:
         """Hands over a line as a transaction of its own, whichever it was part of."""
         line.tx = None
         self._hand(line, source, 0)
-        self._feeder.commit(None)
+        self.feeder.commit(None)
+
+    def _carry_out_orders(self) -> None:
+        """Carries out each order that waits. The target is between two transactions."""
+        if not self._has_new_orders or self._loads.order:
+            return
+        # Most runs have no order, and start sooner without these modules.
+        from admin_gui.adapter.loads.runner import OrderRun
+
+        self._has_new_orders = False
+        order = self._loads.next_order()
+        if order:
+            self._flush()
+            self.counters[Slot.IS_CATCHING_UP] = True
+            self.counters[_LAST_HANDED] = NOTHING_HANDED  # no event is to blame for a failure
+            self.send(messages.LoadingChanged(is_loading=True))
+        while order:
+            self._loads.order = order
+            run = OrderRun(self, self._journal, self._member, self._given, self._admission, order)
+            run.run(self._position, self._flush)
+            self._loads.order = None
+            order = self._loads.next_order()
+        self._loads.read_lacking_files()
+        self.send(messages.LoadingChanged(is_loading=False))
+
+    def commit_part(self, tx: str | None) -> None:
+        """Ends a transaction of a load, and then flushes or stops if that is due."""
+        if self.feeder.commit(tx):
+            self._flush()
+        if self.has_news.is_set():
+            self._attend()
 
     def _follow_journal(self) -> None:
-        feeder = self._feeder
+        feeder = self.feeder
         cursor = BlockCursor(self._journal, self._member.source, self._position)
         while True:
             # An order counts only if it came before the look that finds nothing.
@@ -181,13 +230,14 @@ class _TargetWorker(WorkerBase):
                 self._deliver(block)
                 continue
             self._position = max(head, self._position)
+            self.counters[Slot.IS_CATCHING_UP] = False
             is_batch_filling = feeder.waits_for_full_batch and feeder.waiting_events
             if have_sources_ended or is_finishing or not is_batch_filling:
                 self._flush()
             trimming.trim_after_delivery(self._journal)
             if have_sources_ended:
                 self._have_sources_ended = False
-                self._counters[Slot.SIGNS_OF_LIFE] += 1
+                self.counters[Slot.SIGNS_OF_LIFE] += 1
                 feeder.all_delivered()
             if is_finishing:
                 return
@@ -197,18 +247,18 @@ class _TargetWorker(WorkerBase):
         """Waits for an order, or for the batch's time-out."""
         self.send(messages.CaughtUp(head))
         seconds = None
-        if self._feeder.deadline < math.inf:
-            seconds = max(0.0, self._feeder.deadline - time.monotonic())
-        self._counters[Slot.IS_WAITING] = True
+        if self.feeder.deadline < math.inf:
+            seconds = max(0.0, self.feeder.deadline - time.monotonic())
+        self.counters[Slot.IS_WAITING] = True
         has_news = self.has_news.wait(seconds)
-        self._counters[Slot.IS_WAITING] = False
+        self.counters[Slot.IS_WAITING] = False
         if has_news:
             self._attend()
-        if time.monotonic() >= self._feeder.deadline:
+        if time.monotonic() >= self.feeder.deadline:
             self._flush()
 
     def _attend(self) -> None:
-        self._counters[Slot.SIGNS_OF_LIFE] += 1
+        self.counters[Slot.SIGNS_OF_LIFE] += 1
         for order in self.take_orders():
             match order:
                 case messages.SourcesEnded():
@@ -220,6 +270,9 @@ class _TargetWorker(WorkerBase):
                 case messages.Stop():
                     self._flush()
                     raise _Stopped
+                case messages.LoadOrdered():
+                    self._has_new_orders = True
+        self._carry_out_orders()
 
     def _deliver(self, block: Block) -> None:
         lines = decode_lines(block.data)
@@ -230,11 +283,11 @@ class _TargetWorker(WorkerBase):
             event_indexes = [index for index, line in enumerate(lines) if line.op != "commit"]
             lines = lines[event_indexes[self._position - number] :]
             number = self._position
-        counters = self._counters
-        if not self._feeder.is_in_transaction:
+        counters = self.counters
+        if not self.feeder.is_in_transaction:
             counters[_TRANSACTION_START] = number
             follows_other_sources = number > self._position and self._member.source is not None
-            if follows_other_sources and not self._feeder.waiting_events:
+            if follows_other_sources and not self.feeder.waiting_events:
                 self._position = number
                 self._move_position()
         hand = self._hand
@@ -244,10 +297,24 @@ class _TargetWorker(WorkerBase):
                 end_transaction(line.tx, number)
                 continue
             counters[_LAST_HANDED] = number
+            if line.unchanged:
+                line = self._completed(line, block.source, number)
             number += 1
             hand(line, source, line_bytes)
             if line.tx is None:
                 end_transaction(None, number)
+
+    def _completed(self, line: Line, source_id: int, number: int) -> Line:
+        """Fills in the values that an event leaves unchanged, if the target may never have had them."""
+        if line.file not in self._loads.lacking_files:
+            return line
+        return self._unchanged_values.completed(source_id, number, line)
+
+    @cached_property
+    def _unchanged_values(self) -> UnchangedValues:
+        from admin_gui.adapter.records.unchanged_values import UnchangedValues
+
+        return UnchangedValues(self._journal.folder)
 
     def _hand(self, line: Line, source: SourceState, size: float) -> None:
         """Hands over one line, if the target is to have it."""
@@ -263,34 +330,43 @@ class _TargetWorker(WorkerBase):
         item = self._admission.given(line, source)
         if item is None:
             return
-        self._feeder.hand(operation, item, size)
-        self._counters[_COUNT_SLOTS[operation]] += 1
+        self.feeder.hand(operation, item, size)
+        self.counters[COUNT_SLOTS[operation]] += 1
+        if line.command == "refresh" and line.file in self._loads.lacking_files:
+            self._loads.note_refresh(line.file)
 
     def _end_transaction(self, tx: str | None, position: int) -> None:
         self._position = position
-        is_flush_due = self._feeder.commit(tx)
+        is_flush_due = self.feeder.commit(tx)
         if is_flush_due or (self._small_batches.size and self._is_small_batch_full()):
             self._flush()
         if self.has_news.is_set():
             self._attend()
-        self._counters[_TRANSACTION_START] = position
+        self.counters[_TRANSACTION_START] = position
 
     def _is_small_batch_full(self) -> bool:
-        if self._counters[_POSITION] >= self._small_batches.until:
+        if self.counters[_POSITION] >= self._small_batches.until:
             return False
-        return self._feeder.waiting_events >= self._small_batches.size
+        return self.feeder.waiting_events >= self._small_batches.size
 
     def _flush(self) -> None:
-        self._is_writing_batch = self._feeder.waiting_events > 0
-        self._counters[Slot.SIGNS_OF_LIFE] += 1
-        self._feeder.flush(lambda: positions.text(self._journal, self._member, self._position))
+        self._is_writing_batch = self.feeder.waiting_events > 0
+        self.counters[Slot.SIGNS_OF_LIFE] += 1
+        self.feeder.flush(self._position_text)
+
+    def _position_text(self) -> str:
+        return positions.text(self._journal, self._member, self._position) + self.load_mark.ending
 
     def _move_position(self) -> None:
         # In this order, or a store that is restored after a kill in between would skip a batch.
         if self._is_writing_batch:
             self._is_writing_batch = False
-            self._counters[Slot.FLUSHED] = self._position + 1
-        self._counters[_POSITION] = self._position
+            self.counters[Slot.FLUSHED] = self._position + 1
+            self.stored_mark = self.load_mark
+        self.counters[_POSITION] = self._position
+        order = self._loads.order
+        if order and order.attempt and order.attempt.number == self.load_mark.attempt:
+            self.counters[Slot.LOAD_STEPS_DURABLE] = self.load_mark.steps
         self._durable_counts[:] = self._counts
 
 

@@ -1,0 +1,193 @@
+"""Reloads a target from the kept records, or settles its need for that in another way."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from admin_gui.actions.records import load_questions
+from admin_gui.actions.records.load_questions import ReloadPlan
+from admin_gui.actions.records.saved_target import SavedTarget
+from admin_gui.adapter.journal import membership, upgrade
+from admin_gui.adapter.journal.members import Member
+from admin_gui.adapter.journal.store import Journal, journal_path
+from admin_gui.adapter.journal.tables import VERSION
+from admin_gui.adapter.loads import holdings, load_state, needs, orders
+from admin_gui.adapter.loads.given import given_of
+from admin_gui.adapter.loads.given_files import given_files
+from admin_gui.adapter.loads.load_state import LoadState, Task
+from admin_gui.adapter.log import log_file
+from admin_gui.adapter.records.snapshot import Snapshot
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.adapter.status.fingerprint import changes
+from admin_gui.adapter.status.status_file import read_status, sole_charge, status_path
+from admin_gui.adapter.supervisor import control_client
+from admin_gui.adapter.supervisor.control_requests import RestartRequest, StopRequest
+from admin_gui.adapter.workers.admission import Admission
+from admin_gui.adapter.workers.choices import choices_of
+from admin_gui.environment import registry
+from admin_gui.model.consent import NO_CONSENT, Consent, Question
+from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.loads import (
+    FileContents,
+    LoadChoice,
+    LoadNeed,
+    NeedCause,
+    TargetContents,
+    file_list,
+)
+from admin_gui.model.records import Completeness
+from admin_gui.model.status import FAILING, UPGRADE_ADVICE, WorkerState
+from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.load import LoadKind
+from admin_gui.sdk.origins import names_file
+
+
+def contents(folder: Path, name: str) -> TargetContents:
+    """Returns the files that a target's saved settings give it, with what is kept of each."""
+    loaded, entry = _load(folder, name)
+    mirrors = loaded.view.mirrors(entry, loaded.settings(entry))
+    with membership.existing(folder) as journal:
+        member = journal.member_for(entry) if journal else None
+        if journal is None or member is None or journal.version < VERSION:
+            return TargetContents(mirrors)
+        return TargetContents(mirrors, SavedTarget(loaded, entry, journal, member).files)
+
+
+def reload(
+    folder: Path,
+    name: str,
+    files: Sequence[str] = (),
+    *,
+    with_refresh: bool = False,
+    consent: Consent = NO_CONSENT,
+) -> bool:
+    """Orders a reload of some files, or of all. Returns whether the target runs."""
+    with _opened(*_load(folder, name)) as target:
+        plan = target.plan(target.named_files(files), with_refresh=with_refresh)
+        target.refuse_unless_loadable(plan)
+        paragraphs = [load_questions.reload_text(target.loaded, target.entry, plan)]
+        target.ask(paragraphs, ["Reload"], plan.outline, consent)
+        target.reload(plan)
+    return read_status(folder).is_live(name)
+
+
+def settle(
+    folder: Path,
+    name: str,
+    choice: LoadChoice | None = None,
+    files: Sequence[str] = (),
+    *,
+    consent: Consent = NO_CONSENT,
+) -> LoadChoice | None:
+    """Settles the need for a load of some files, or of all. Returns None if there is none.
+
+    Without a `choice` it offers each that there is. Changes only, if it is chosen outright, also
+    gives up a load that is ordered or under way.
+    """
+    loaded, entry = _load(folder, name)
+    if not _may_need_a_load(loaded, entry, choice):
+        return None
+    with _opened(loaded, entry) as target:
+        named = target.named_files(files)
+        found = target.needs(named, with_ordered=choice == LoadChoice.CHANGES_ONLY)
+        if not found:
+            return None
+        plan = target.plan(named or _files_to_reload(found))
+        offered = _offered(target, found, plan, choice)
+        paragraphs = [_heading(target, found)]
+        for each in offered:
+            if each == LoadChoice.RELOAD:
+                paragraphs.append(f"{each}: {load_questions.reload_text(loaded, entry, plan)}")
+            else:
+                paragraphs.append(load_questions.choice_text(each, entry.name))
+        chosen = LoadChoice(target.ask(paragraphs, offered, (found, plan.outline), consent))
+        if chosen == LoadChoice.RELOAD:
+            target.reload(plan)
+        elif chosen == LoadChoice.CHANGES_ONLY:
+            target.go_on_with_changes_only(named, plan)
+        else:
+            target.go_on_at_new_address(named)
+    return chosen
+
+
+def _load(folder: Path, name: str) -> tuple[LoadedEnvironment, Entry]:
+    loaded = LoadedEnvironment.load(folder)
+    entry = loaded.environment.source_or_target(name)
+    if entry.kind != Kind.TARGET:
+        raise AdminError(f"{entry.name} is a source, and only a target can be loaded.")
+    return loaded, entry
+
+
+def _may_need_a_load(loaded: LoadedEnvironment, entry: Entry, choice: LoadChoice | None) -> bool:
+    """Spares the window's look after each save the errors and the work of a real choice."""
+    with membership.existing(loaded.folder) as journal:
+        member = journal.member_for(entry) if journal else None
+        if journal is None or member is None:
+            return False
+        if choice is not None:
+            return True
+        state = holdings.state_as_saved(loaded, entry, journal, member)
+        return bool(needs.unmet(state, journal, member))
+
+
+@contextlib.contextmanager
+def _opened(loaded: LoadedEnvironment, entry: Entry) -> Iterator[SavedTarget]:
+    folder = loaded.folder
+    registry.refuse_copy(loaded.environment)
+    if loaded.view.type_of(entry) is None:
+        raise AdminError(loaded.view.why_missing(entry))
+    if read_status(folder).awaits_upgrade:
+        raise AdminError(UPGRADE_ADVICE)
+    never_started = AdminError(
+        f"{entry.name} has never been started. Its first start gives it all that is kept."
+    )
+    if not journal_path(folder).exists():
+        raise never_started
+    with Journal(folder) as journal:
+        is_of_version_1 = journal.version < VERSION
+    if is_of_version_1:
+        with sole_charge(folder, loaded.name), upgrade.opened_for_start(folder):
+            pass
+    with Journal(folder) as journal:
+        member = journal.member_for(entry)
+        if member is None:
+            raise never_started
+        yield SavedTarget(loaded, entry, journal, member)
+
+
+def _files_to_reload(found: Sequence[LoadNeed]) -> list[str] | None:
+    if any(need.cause == NeedCause.DESTINATION or not need.files for need in found):
+        return None
+    return sorted({file for need in found for file in need.files})
+
+
+def _offered(
+    target: SavedTarget, found: Sequence[LoadNeed], plan: ReloadPlan, choice: LoadChoice | None
+) -> list[LoadChoice]:
+    has_moved = any(need.cause == NeedCause.DESTINATION for need in found)
+    if choice == LoadChoice.RELOAD:
+        target.refuse_unless_loadable(plan)
+    if choice == LoadChoice.SAME_DATA and not has_moved:
+        raise AdminError(f"The address of {target.entry.name} has not changed. {_why(found)}")
+    if choice:
+        return [choice]
+    offered = [LoadChoice.CHANGES_ONLY]
+    if not target.obstacle_to(plan):
+        offered.insert(0, LoadChoice.RELOAD)
+    if has_moved:
+        offered.append(LoadChoice.SAME_DATA)
+    return offered
+
+
+def _heading(target: SavedTarget, found: Sequence[LoadNeed]) -> str:
+    if target.given.mirrors:
+        return f"{target.entry.name} needs a load. {_why(found)}"
+    return f"{target.entry.name} can be given the present records. {_why(found)}"
+
+
+def _why(found: Sequence[LoadNeed]) -> str:
+    return " ".join(need.text for need in found)

@@ -1,0 +1,61 @@
+"""The kept files that a target is given, as it sees them: one for each name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from admin_gui.adapter.records.snapshot import KeptFile, KeptRecord, Snapshot, completeness_of
+from admin_gui.adapter.workers.admission import Admission
+from admin_gui.model.records import Completeness
+from admin_gui.sdk.origins import may_be_same
+
+
+class GivenFile(NamedTuple):
+    """All that comes to a target under one file name."""
+
+    name: str
+    #: For each origin, the kept files that feed it. Among those the latest change wins.
+    origins: list[list[KeptFile]]
+
+    @property
+    def kept_files(self) -> list[KeptFile]:
+        """Those of all its origins."""
+        return list(chain.from_iterable(self.origins))
+
+    @property
+    def completeness(self) -> Completeness:
+        """That of the least complete of its kept files."""
+        return completeness_of(self.kept_files)
+
+    @property
+    def break_reason(self) -> str:
+        """A clause on why it is broken. Empty if it is not."""
+        return next((file.reason.value for file in self.kept_files if file.reason), "")
+
+    def count(self, snapshot: Snapshot) -> int:
+        """Counts its records."""
+        return sum(map(snapshot.count, self.origins))
+
+    def records(self, snapshot: Snapshot) -> Iterator[KeptRecord]:
+        """Yields its records, always in the same order."""
+        return chain.from_iterable(map(snapshot.records, self.origins))
+
+
+def given_files(snapshot: Snapshot, admission: Admission) -> dict[str, GivenFile]:
+    """Returns the files of a snapshot that a target's selection wants, by name."""
+    by_name: dict[str, dict[str | None, list[KeptFile]]] = {}
+    for file in snapshot.files:
+        source = admission.state_of(file.source, snapshot.position)
+        # As a `create`, it is judged by its names, whichever operations are off.
+        verdict = admission.judge(replace(file.sample_line, op="create"), source)
+        if not verdict.is_wanted:
+            continue
+        origin = admission.selection.same_origins.representative(file.origin)
+        by_origin = by_name.setdefault(file.name, {})
+        same = next((each for each in by_origin if may_be_same(each, origin)), origin)
+        by_origin.setdefault(same, []).append(file)
+    return {name: GivenFile(name, list(each.values())) for name, each in sorted(by_name.items())}

@@ -1,0 +1,95 @@
+"""Hands a load's lines to a target, in transactions, and counts the steps that are taken."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Protocol
+
+from admin_gui.adapter.journal.shared_counters import COUNT_SLOTS, Slot
+from admin_gui.adapter.loads.load_state import Attempt
+from admin_gui.adapter.loads.marks import LoadMark
+from admin_gui.adapter.workers.admission import Admission
+from admin_gui.sdk.event_format import Line
+from admin_gui.sdk.feeding import Feeder
+
+#: The steps in one transaction of a load that commits in parts.
+PART_SIZE = 1_000
+_STEPS_TAKEN = int(Slot.LOAD_STEPS_TAKEN)
+
+
+class LoadingWorker(Protocol):
+    """What a load needs of the target's worker."""
+
+    feeder: Feeder
+    counters: memoryview
+    is_asked_to_stop: bool
+    #: How far the loads have come with the last commit.
+    load_mark: LoadMark
+    #: The same, as the target has last stored it.
+    stored_mark: LoadMark
+
+    def commit_part(self, tx: str | None) -> None:
+        """Ends a transaction of a load, and then flushes or stops if that is due."""
+
+    def still_working(self) -> None:
+        """Renews the time limit, and raises if the worker is to stop."""
+
+
+class Handover:
+    """Carries one attempt on from a step. Steps that are durable are passed over."""
+
+    def __init__(
+        self, worker: LoadingWorker, admission: Admission, attempt: Attempt, steps: int
+    ) -> None:
+        self.admission = admission
+        self.attempt = attempt
+        self.steps = steps
+        self._worker = worker
+        self._transaction_start = steps
+
+    @property
+    def tx(self) -> str:
+        """The id of the transaction that is open. It is the same when that is repeated."""
+        return f"load-{self.attempt.number}-{self._transaction_start}"
+
+    def hand(self, line: Line, source_id: int) -> bool:
+        """Hands over a line, if the target is to have it. Returns whether it has."""
+        source = self.admission.state_of(source_id, self.attempt.position)
+        if line.op == "create":
+            source.files.declare(line)
+        item = self.admission.given(line, source)
+        if item is None:
+            return False
+        self._worker.feeder.hand(line.op, item, len(line.data))
+        self._worker.counters[COUNT_SLOTS[line.op]] += 1
+        return True
+
+    def step(self) -> None:
+        """Counts a step, which is durable with the next commit."""
+        self.steps += 1
+        self._worker.counters[_STEPS_TAKEN] = self.steps
+
+    def commit(self, tx: str | None) -> None:
+        """Ends the open transaction."""
+        self._transaction_start = self.steps
+        self._worker.load_mark = LoadMark(self.attempt.number, self.steps)
+        self._worker.commit_part(tx)
+
+    def hand_steps(self, steps: Iterable[Iterable[tuple[Line, int]]], *, in_parts: bool) -> None:
+        """Hands over the lines of each step with their sources' ids, and commits.
+
+        A stop ends a part early, and leaves the one transaction of all of them open.
+        """
+        worker = self._worker
+        tx = self.tx
+        for lines in steps:
+            for line, source_id in lines:
+                line.tx = tx
+                self.hand(line, source_id)
+            self.step()
+            if in_parts and (worker.is_asked_to_stop or self.steps % PART_SIZE == 0):
+                self.commit(tx)
+                tx = self.tx
+            elif worker.is_asked_to_stop:
+                worker.still_working()
+        self.commit(tx)

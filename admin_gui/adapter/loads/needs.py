@@ -1,0 +1,133 @@
+"""Notices when a target needs a load, and when it no longer does."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from admin_gui.adapter.journal.members import Member
+from admin_gui.adapter.journal.shared_counters import Slot
+from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.loads import load_state
+from admin_gui.adapter.loads.load_state import EarlierState, Given, LoadOrder, LoadState, Task
+from admin_gui.model.loads import LoadNeed, NeedCause
+
+if TYPE_CHECKING:
+    from admin_gui.adapter.loads.changes import SelectedFiles
+
+_ANY = frozenset(NeedCause)
+
+
+def add(state: LoadState, need: LoadNeed) -> None:
+    """Adds a need, or its files to an earlier one with the same reason."""
+    state.earlier = None
+    state.needs = _merged([*state.needs, need])
+
+
+def remove(
+    state: LoadState, files: Collection[str] | None, causes: Collection[NeedCause] = _ANY
+) -> None:
+    """Ends the needs of some files, or of all."""
+    kept = _without(state.needs, files, causes)
+    if kept != state.needs:
+        state.earlier = None
+        state.needs = kept
+
+
+def follow_settings(
+    state: LoadState, journal: Journal, given: Given, position: int
+) -> None:
+    """Takes in that a target goes on from a position with these settings."""
+    old = state.given
+    state.given = replace(given, changed_since_upgrade=())
+    if old is None and given.changed_since_upgrade:
+        reason = f"{', '.join(given.changed_since_upgrade)} changed."
+        add(state, LoadNeed(NeedCause.DESTINATION, reason, ()))
+    if old is None or given.is_like(old):
+        return
+    # Only a change needs these, and `status` is quicker without them.
+    from admin_gui.adapter.loads.changes import consequences
+
+    if state.earlier is None or state.earlier.position != position:
+        state.earlier = EarlierState(old, position, state.needs, state.dropped_files)
+    earlier = state.earlier
+    state.needs = earlier.needs
+    state.dropped_files = earlier.dropped_files
+    if given.is_like(earlier.given) or position == 0:
+        return
+    found = consequences(journal, earlier.given, given)
+    state.needs = _merged([*earlier.needs, *found.needs])
+    dropped = dict.fromkeys(sorted(found.dropped_files), time.time()) | earlier.dropped_files
+    state.dropped_files = {file: at for file, at in dropped.items() if file not in found.given_files}
+
+
+def unmet(state: LoadState, journal: Journal, target: Member) -> list[LoadNeed]:
+    """Returns the needs of the files that a target is given, but for those of an ordered load."""
+    found = state.needs
+    for order in state.orders:
+        if order.task == Task.LOAD_FILES and not has_durable_part(order, journal, target):
+            found = _without(found, order.files)
+    if not found or state.given is None:
+        return found
+    if not state.given.mirrors:  # its history begins where the operator has had it begin
+        found = _without(found, None, [NeedCause.MISSED_EVENTS])
+    selected = selected_files(journal, state.given)
+    not_given = selected.known.files.keys() - selected.parts.keys()
+    not_given |= {file for need in found for file in need.files if file in state.dropped_files}
+    return _without(found, not_given)
+
+
+def selected_files(journal: Journal, given: Given) -> SelectedFiles:
+    """Returns the known files that these settings give a target."""
+    from admin_gui.adapter.loads.changes import SelectedFiles
+
+    return SelectedFiles(journal, given)
+
+
+def has_durable_part(order: LoadOrder, journal: Journal, target: Member) -> bool:
+    """Tells whether an order goes on where it was. If not, it begins with the settings of then."""
+    if order.attempt is None or journal.counter(target, Slot.LOAD_ATTEMPT) != order.attempt.number:
+        return False
+    return journal.counter(target, Slot.LOAD_STEPS_DURABLE) > 0
+
+
+def note_proved_equal(journal: Journal, target: Member, files: Collection[str]) -> None:
+    """Takes in that a target's records of these files have been found equal to the kept ones."""
+    with load_state.changing(journal, target) as state:
+        remove(state, files, _ANY - {NeedCause.BROKEN_FILE})
+        forget_remarks(state, files)
+
+
+def forget_remarks(state: LoadState, files: Iterable[str]) -> None:
+    """Forgets that these files have had changes only, or have rows left over."""
+    for file in files:
+        state.changes_only_files.pop(file, None)
+        state.left_over.pop(file, None)
+
+
+def _without(
+    needs: Iterable[LoadNeed], files: Collection[str] | None, causes: Collection[NeedCause] = _ANY
+) -> list[LoadNeed]:
+    kept = []
+    for need in needs:
+        if need.cause not in causes:
+            kept.append(need)
+        elif files is not None:
+            others = tuple(file for file in need.files if file not in files)
+            if others or not need.files:
+                kept.append(replace(need, files=others))
+    return kept
+
+
+def _merged(needs: Iterable[LoadNeed]) -> list[LoadNeed]:
+    by_reason: dict[str, LoadNeed] = {}
+    for need in needs:
+        same = by_reason.get(need.reason, need)
+        files: tuple[str, ...] = ()
+        if same.files and need.files:
+            files = tuple(dict.fromkeys([*same.files, *need.files]))
+        by_reason[need.reason] = replace(need, files=files)
+    return list(by_reason.values())

@@ -1,0 +1,239 @@
+"""Carries out a target's orders in its worker, and keeps the record of what it then holds."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Callable
+from itertools import islice
+
+from admin_gui.adapter.journal.members import Member
+from admin_gui.adapter.journal.shared_counters import Slot
+from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.loads import load_state, needs, orders, tasks
+from admin_gui.adapter.loads.given_files import GivenFile, given_files
+from admin_gui.adapter.loads.handover import Handover, LoadingWorker
+from admin_gui.adapter.loads.load_state import Attempt, Given, LoadOrder, LoadState, Task
+from admin_gui.adapter.loads.target_loads import gap_command
+from admin_gui.adapter.loads.marks import LoadMark
+from admin_gui.adapter.records.snapshot import Snapshot
+from admin_gui.adapter.search import delivery_log
+from admin_gui.adapter.set_aside import settling
+from admin_gui.adapter.workers.admission import Admission
+from admin_gui.adapter.workers.worker_base import log
+from admin_gui.model.loads import LoadNeed, NeedCause, file_list
+from admin_gui.model.records import Completeness
+from admin_gui.sdk.load import Load, LoadKind
+from admin_gui.sdk.plurals import counted
+
+
+class OrderRun:
+    """One order, carried out at the target's position. `flush` makes all so far durable."""
+
+    def __init__(
+        self,
+        worker: LoadingWorker,
+        journal: Journal,
+        target: Member,
+        given: Given,
+        admission: Admission,
+        order: LoadOrder,
+    ) -> None:
+        self._worker = worker
+        self._journal = journal
+        self._target = target
+        self._given = given
+        self._admission = admission.apart()
+        self._order = order
+        self._files: dict[str, GivenFile] = {}
+
+    def run(self, position: int, flush: Callable[[], object]) -> None:
+        """Hands over what is not yet durable, and tells the target when all of it is."""
+        order = self._order
+        feeder = self._worker.feeder
+        with contextlib.ExitStack() as held:
+            snapshot = None
+            if order.task != Task.DELIVER_EVENTS:
+                snapshot = held.enter_context(self._snapshot(position))
+                self._files = given_files(snapshot, self._admission)
+            handover = self._begin(snapshot, position)
+            feeder.begin_load(Load(order.kind, order.is_of_all_files, handover.steps > 0))
+            if order.kind == LoadKind.FIRST:
+                feeder.begin(starts_from_beginning=handover.steps == 0)
+            if snapshot and order.task == Task.LOAD_FILES:
+                self._load_files(handover, snapshot)
+            else:
+                self._hand_items(handover, snapshot)
+        flush()
+        feeder.finish_load()
+        self._note_finished(handover.attempt)
+
+    def _snapshot(self, position: int) -> Snapshot:
+        """A target that was placed among trimmed events gets the state after the last of those."""
+        kept_position = max(position, self._journal.trimmed_to(self._target))
+        still_working = self._worker.still_working
+        return Snapshot(self._journal.folder, kept_position, self._target.source, still_working)
+
+    # The beginning
+
+    def _begin(self, snapshot: Snapshot | None, position: int) -> Handover:
+        attempt = self._order.attempt
+        mark = self._worker.load_mark
+        is_resumed = attempt and attempt.position == position and attempt.number == mark.attempt
+        if attempt is None or not is_resumed or not mark.steps:
+            attempt = self._new_attempt(snapshot, position, attempt, mark)
+            mark = LoadMark(attempt.number, 0)
+        self._order.attempt = attempt
+        self._worker.load_mark = mark
+        counters = self._worker.counters
+        counters[Slot.LOAD_STEPS_DURABLE] = mark.steps
+        counters[Slot.LOAD_STEPS_TAKEN] = mark.steps
+        counters[Slot.LOAD_ATTEMPT] = mark.attempt
+        records = counted(sum(attempt.totals.values()), "record")
+        verb = "goes on" if mark.steps else "begins"
+        log.info("A %s %s: %s (%s).", self._order.kind, verb, records, file_list(attempt.totals))
+        return Handover(self._worker, self._admission, attempt, mark.steps)
+
+    def _new_attempt(
+        self, snapshot: Snapshot | None, position: int, last: Attempt | None, mark: LoadMark
+    ) -> Attempt:
+        order = self._order
+        totals = {file_list(order.item_counts): sum(order.item_counts.values())}
+        if snapshot and order.task == Task.LOAD_FILES:
+            totals = {}
+            for name, file in self._files.items():
+                if order.loads(name) and "populate" not in self._given.choices.refused:
+                    self._worker.still_working()
+                    totals[name] = file.count(snapshot)
+        with load_state.changing(self._journal, self._target) as state:
+            # A repeat has the ids of the first try, so that a receiver can tell it for one.
+            if last and last.position == position and last.number >= mark.attempt:
+                number = last.number
+            else:
+                number = max(state.attempts_begun, mark.attempt) + 1
+                state.attempts_begun = number
+            attempt = Attempt(number, position, totals, order.task)
+            for stored in state.orders:
+                if stored.number == order.number:
+                    stored.attempt = attempt
+            if snapshot and order.task == Task.LOAD_FILES:
+                self._replace_needs(state, snapshot, attempt)
+        return attempt
+
+    def _replace_needs(self, state: LoadState, snapshot: Snapshot, attempt: Attempt) -> None:
+        """Ends the needs that this load meets, so that any that comes up during it stays."""
+        state.earlier = None
+        if "populate" in self._given.choices.refused:
+            if self._order.kind == LoadKind.FIRST:
+                needs.add(state, LoadNeed(NeedCause.MISSED_EVENTS, '"Initial state" was off.', ()))
+            else:
+                text = 'It was not reloaded, since "Initial state" was off.'
+                needs.add(state, LoadNeed(NeedCause.REPORTED, text, tuple(self._order.files or ())))
+            return
+        needs.remove(state, self._order.files)
+        needs.forget_remarks(state, self._order.files or [*state.changes_only_files])
+        needs.forget_remarks(state, attempt.totals)
+        for name in attempt.totals:
+            self._note_if_broken(state, name)
+        if self._order.is_of_all_files:
+            self._note_unkept_files(state, snapshot)
+
+    def _note_unkept_files(self, state: LoadState, snapshot: Snapshot) -> None:
+        """Notes the files that a gap may have swallowed whole."""
+        selected = needs.selected_files(self._journal, self._given)
+        unkept = tuple(name for name in selected.parts if name not in self._files)
+        if unkept or not self._files:
+            for reason in snapshot.gaps.values():
+                text = f"Some of its files have no kept records, since {reason.value}."
+                needs.add(state, LoadNeed(NeedCause.BROKEN_FILE, text, unkept))
+
+    def _note_if_broken(self, state: LoadState, name: str) -> None:
+        file = self._files.get(name)
+        if file is None or file.completeness == Completeness.BROKEN:
+            cause = file.break_reason if file else "they have been removed"
+            text = f"It was loaded from kept records that are not complete, since {cause}."
+            log.warning("%s: %s", name, text)
+            needs.add(state, LoadNeed(NeedCause.BROKEN_FILE, text, (name,)))
+
+    # The steps
+
+    def _load_files(self, handover: Handover, snapshot: Snapshot) -> None:
+        attempt = handover.attempt
+        if handover.steps == 0 and self._order.kind == LoadKind.FIRST:
+            self._tell_of_gaps(handover, snapshot)
+        for name, first_step in attempt.first_record_steps.items():
+            end = first_step + attempt.totals[name]
+            if handover.steps >= end:
+                continue
+            file = self._files.get(name)
+            if file:
+                self._load_file(handover, snapshot, file, first_step)
+            if handover.steps != end:  # its records were given up, or its selection has changed
+                handover.steps = end
+                with load_state.changing(self._journal, self._target) as state:
+                    text = "Its records changed while it was loaded."
+                    needs.add(state, LoadNeed(NeedCause.BROKEN_FILE, text, (name,)))
+
+    def _load_file(
+        self, handover: Handover, snapshot: Snapshot, file: GivenFile, first_step: int
+    ) -> None:
+        is_replacing = False
+        if handover.steps < first_step:
+            if self._order.kind != LoadKind.FIRST:
+                tasks.describe_file(handover, file)
+            is_refreshed = self._may_refresh(file) and tasks.refresh_file(handover, file)
+            is_replacing = is_refreshed and self._given.mirrors
+            handover.step()
+        still_working = self._worker.still_working
+        tasks.hand_records(handover, snapshot, file, still_working, in_parts=not is_replacing)
+
+    def _may_refresh(self, file: GivenFile) -> bool:
+        """Tells whether all that the target holds of a file may go for the kept records."""
+        if self._order.kind == LoadKind.FIRST or file.completeness != Completeness.WHOLE:
+            return False
+        if len(file.origins) > 1 or self._admission.selection.shares(file.name):
+            return False
+        if self._given.mirrors:
+            return "delete" not in self._given.choices.refused
+        return self._order.with_refresh
+
+    def _tell_of_gaps(self, handover: Handover, snapshot: Snapshot) -> None:
+        """Sends `gap` for each source whose trimmed events the kept records do not make up for."""
+        kept_files = [kept for file in self._files.values() for kept in file.kept_files]
+        broken = {kept.source for kept in kept_files if kept.completeness == Completeness.BROKEN}
+        has_records = "populate" not in self._given.choices.refused
+        for source in self._journal.sources_of(self._target):
+            is_made_up_for = has_records and source.id not in (*broken, *snapshot.gaps)
+            if source.trimmed and not is_made_up_for:
+                handover.hand(gap_command(source), source.id)
+                handover.commit(None)
+
+    def _hand_items(self, handover: Handover, snapshot: Snapshot | None) -> None:
+        items = islice(orders.items_of(self._journal, self._order), handover.steps, None)
+        if snapshot is None:
+            tasks.deliver_events(handover, items)
+            return
+        takes_populates = "populate" not in self._given.choices.refused
+        tasks.rewrite_keys(handover, snapshot, self._files, items, takes_populates=takes_populates)
+
+    # The end
+
+    def _note_finished(self, attempt: Attempt) -> None:
+        order = self._order
+        journal = self._journal
+        if order.task == Task.LOAD_FILES and attempt.totals:
+            delivery_log.note_load(journal, self._target, attempt.position, order.files or ())
+            unbroken = [
+                name
+                for name, file in self._files.items()
+                if name in attempt.totals and file.completeness != Completeness.BROKEN
+            ]
+            if self._given.mirrors:
+                settling.note_reloaded(journal, self._target, attempt.position, unbroken)
+        with load_state.changing(journal, self._target) as state:
+            state.orders = [each for each in state.orders if each.number != order.number]
+            state.finished = self._worker.stored_mark
+            if order.task == Task.LOAD_FILES:
+                state.loaded_files |= dict.fromkeys(attempt.totals, time.time())
+        orders.delete_items(journal, order)
+        log.info("The %s is done.", order.kind)

@@ -1,0 +1,35 @@
+"""The calls of `EnvironmentService.loads`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from admin_gui.actions.records import reloading
+from admin_gui.model.loads import LoadChoice, TargetContents
+from admin_gui.service.request import EnvironmentCalls
+
+
+class LoadCalls(EnvironmentCalls):
+    """Loads a target from the kept records. Without `files`, a call concerns all of its files."""
+
+    def contents(self, name: str) -> TargetContents:
+        """Returns the files that a target is given, with what is kept of each."""
+        return reloading.contents(self._folder, name)
+
+    def reload(self, name: str, files: Sequence[str] = (), with_refresh: bool = False) -> bool:
+        """Orders a reload, and returns whether the target runs, and so begins at once.
+
+        `with_refresh` has a target that appends get a `refresh` before each whole file.
+        """
+        return reloading.reload(
+            self._folder, name, files, with_refresh=with_refresh, consent=self._request.consent
+        )
+
+    def settle(
+        self, name: str, choice: LoadChoice | None = None, files: Sequence[str] = ()
+    ) -> LoadChoice | None:
+        """Settles a target's need for a load. Without `choice`, it offers each that there is.
+
+        It returns what was chosen, or None if no load is needed.
+        """
+        return reloading.settle(self._folder, name, choice, files, consent=self._request.consent)
