@@ -54,9 +54,7 @@ def reload_text(loaded: LoadedEnvironment, entry: Entry, plan: ReloadPlan) -> st
 def choice_text(choice: LoadChoice, name: str) -> str:
     """Says what follows from settling a need without a load."""
     if choice == LoadChoice.SAME_DATA:
-        return (
-            f"{choice}: all that {name} had written is at the new address already. It goes on there."
-        )
+        return f"{choice}: all that {name} has written is at the new address already."
     return (
         f"{choice}: {name} goes on without the records that it lacks, "
         "and a remark says so until it is reloaded."

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -12,38 +10,22 @@ from admin_gui.actions.records import load_questions
 from admin_gui.actions.records.load_questions import ReloadPlan
 from admin_gui.actions.records.saved_target import SavedTarget
 from admin_gui.adapter.journal import membership, upgrade
-from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal, journal_path
 from admin_gui.adapter.journal.tables import VERSION
-from admin_gui.adapter.loads import holdings, load_state, needs, orders
-from admin_gui.adapter.loads.given import given_of
-from admin_gui.adapter.loads.given_files import given_files
-from admin_gui.adapter.loads.load_state import LoadState, Task
-from admin_gui.adapter.log import log_file
-from admin_gui.adapter.records.snapshot import Snapshot
+from admin_gui.adapter.loads import holdings, needs
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.adapter.status.fingerprint import changes
-from admin_gui.adapter.status.status_file import read_status, sole_charge, status_path
-from admin_gui.adapter.supervisor import control_client
-from admin_gui.adapter.supervisor.control_requests import RestartRequest, StopRequest
-from admin_gui.adapter.workers.admission import Admission
-from admin_gui.adapter.workers.choices import choices_of
+from admin_gui.adapter.status.status_file import read_status, sole_charge
 from admin_gui.environment import registry
-from admin_gui.model.consent import NO_CONSENT, Consent, Question
+from admin_gui.model.consent import NO_CONSENT, Consent
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.loads import (
-    FileContents,
     LoadChoice,
     LoadNeed,
     NeedCause,
     TargetContents,
-    file_list,
 )
-from admin_gui.model.records import Completeness
-from admin_gui.model.status import FAILING, UPGRADE_ADVICE, WorkerState
+from admin_gui.model.status import UPGRADE_ADVICE
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.load import LoadKind
-from admin_gui.sdk.origins import names_file
 
 
 def contents(folder: Path, name: str) -> TargetContents:

@@ -10,10 +10,8 @@ from functools import cached_property
 
 from admin_gui.actions.records import load_questions
 from admin_gui.actions.records.load_questions import ReloadPlan
-from admin_gui.adapter.journal import membership, upgrade
 from admin_gui.adapter.journal.members import Member
-from admin_gui.adapter.journal.store import Journal, journal_path
-from admin_gui.adapter.journal.tables import VERSION
+from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.loads import holdings, load_state, needs, orders
 from admin_gui.adapter.loads.given import given_of
 from admin_gui.adapter.loads.given_files import given_files
@@ -22,24 +20,20 @@ from admin_gui.adapter.log import log_file
 from admin_gui.adapter.records.snapshot import Snapshot
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.fingerprint import changes
-from admin_gui.adapter.status.status_file import read_status, sole_charge, status_path
+from admin_gui.adapter.status.status_file import read_status, status_path
 from admin_gui.adapter.supervisor import control_client
 from admin_gui.adapter.supervisor.control_requests import RestartRequest, StopRequest
 from admin_gui.adapter.workers.admission import Admission
-from admin_gui.adapter.workers.choices import choices_of
-from admin_gui.environment import registry
-from admin_gui.model.consent import NO_CONSENT, Consent, Question
-from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.consent import Consent, Question
+from admin_gui.model.entries import Entry
 from admin_gui.model.known_names import KnownFile
-from admin_gui.model.log import LogLevel
 from admin_gui.model.loads import (
     FileContents,
-    LoadChoice,
     LoadNeed,
     NeedCause,
-    TargetContents,
     file_list,
 )
+from admin_gui.model.log import LogLevel
 from admin_gui.model.records import Completeness
 from admin_gui.model.status import FAILING, WorkerState, WorkerStatus
 from admin_gui.sdk.errors import AdminError
@@ -145,7 +139,9 @@ class SavedTarget:
             paragraphs.append(load_questions.RESTART_NOTE)
         question = Question("\n\n".join(paragraphs), answers, title=f"Load {self.entry.name}")
         settings = self.loaded.settings(self.entry)
-        return consent.require(question, ["load", self.loaded.folder, self.entry, settings, outline])
+        return consent.require(
+            question, ["load", self.loaded.folder, self.entry, settings, outline]
+        )
 
     # Deciding
 

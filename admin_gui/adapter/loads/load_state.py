@@ -9,8 +9,8 @@ from enum import StrEnum
 import msgspec
 
 from admin_gui.adapter.journal.members import Fact, Member
-from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.journal.shared_counters import Slot
+from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.loads.marks import NO_LOAD, LoadMark
 from admin_gui.adapter.workers.choices import Choices
 from admin_gui.model.loads import LoadNeed, NeedCause
@@ -43,8 +43,10 @@ class Given(msgspec.Struct, frozen=True):
         ]
 
     def is_like(self, old: Given) -> bool:
-        """Tells whether it gets the same as with other settings, and puts that in the same place."""
-        return (self.choices, self.source) == (old.choices, old.source) and not self.moved_since(old)
+        """Tells whether it gets the same as with other settings, and puts it in one place."""
+        return (self.choices, self.source) == (old.choices, old.source) and not self.moved_since(
+            old
+        )
 
 
 class Task(StrEnum):

@@ -37,9 +37,7 @@ def remove(
         state.needs = kept
 
 
-def follow_settings(
-    state: LoadState, journal: Journal, given: Given, position: int
-) -> None:
+def follow_settings(state: LoadState, journal: Journal, given: Given, position: int) -> None:
     """Takes in that a target goes on from a position with these settings."""
     old = state.given
     state.given = replace(given, changed_since_upgrade=())
@@ -61,7 +59,9 @@ def follow_settings(
     found = consequences(journal, earlier.given, given)
     state.needs = _merged([*earlier.needs, *found.needs])
     dropped = dict.fromkeys(sorted(found.dropped_files), time.time()) | earlier.dropped_files
-    state.dropped_files = {file: at for file, at in dropped.items() if file not in found.given_files}
+    state.dropped_files = {
+        file: at for file, at in dropped.items() if file not in found.given_files
+    }
 
 
 def unmet(state: LoadState, journal: Journal, target: Member) -> list[LoadNeed]:

@@ -14,8 +14,8 @@ from admin_gui.adapter.loads import load_state, needs, orders, tasks
 from admin_gui.adapter.loads.given_files import GivenFile, given_files
 from admin_gui.adapter.loads.handover import Handover, LoadingWorker
 from admin_gui.adapter.loads.load_state import Attempt, Given, LoadOrder, LoadState, Task
-from admin_gui.adapter.loads.target_loads import gap_command
 from admin_gui.adapter.loads.marks import LoadMark
+from admin_gui.adapter.loads.target_loads import gap_command
 from admin_gui.adapter.records.snapshot import Snapshot
 from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.set_aside import settling

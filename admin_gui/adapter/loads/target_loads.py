@@ -6,7 +6,7 @@ from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.shared_counters import FlushMark, Slot
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.loads import load_state, marks, needs, orders
-from admin_gui.adapter.loads.load_state import Given, LoadOrder, Task
+from admin_gui.adapter.loads.load_state import LoadOrder, Task
 from admin_gui.adapter.loads.marks import NO_LOAD, LoadMark
 from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.search.delivery_log import SpanKind
@@ -26,8 +26,7 @@ _KEPT_FAILURES = 10
 class TargetLoads:
     """Keeps one target's `LoadState` for its worker."""
 
-    def __init__(
-        self, journal: Journal, job: TargetJob, counters: memoryview) -> None:
+    def __init__(self, journal: Journal, job: TargetJob, counters: memoryview) -> None:
         self._journal = journal
         self._target = job.member
         self._counters = counters
@@ -76,7 +75,9 @@ class TargetLoads:
         except positions.UntrustedPosition:
             state = load_state.read(journal, target)
             # A store with another's position holds another's data, which only `position` takes.
-            is_own = not stored_text or stored_text.startswith(f"{positions.owner(journal, target)}:")
+            is_own = not stored_text or stored_text.startswith(
+                f"{positions.owner(journal, target)}:"
+            )
             if not state.accepts_new_store or not is_own:
                 raise
         counters[Slot.FLUSHED] = FlushMark.CHOSEN
@@ -111,7 +112,9 @@ class TargetLoads:
         # The journal's lock makes it wait for an order that is announced, but not yet committed.
         with load_state.changing(self._journal, self._target) as state:
             waiting = [order for order in state.orders if self._only_order in (None, order.number)]
-            if self._only_order and any(each.attempt for each in state.orders if each not in waiting):
+            if self._only_order and any(
+                each.attempt for each in state.orders if each not in waiting
+            ):
                 raise Permanent("It has an unfinished load, which comes first.")
         return next(iter(waiting), None)
 

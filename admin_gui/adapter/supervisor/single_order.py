@@ -22,7 +22,7 @@ from admin_gui.sdk.errors import AdminError
 def carry_out(
     loaded: LoadedEnvironment, entry: Entry, number: int, cancel: threading.Event | None = None
 ) -> None:
-    """Returns once an order is done. Raises `AdminError` if it fails, or stays for a later start."""
+    """Returns once an order is done. Raises `AdminError` if it fails, or stays for later."""
     cancel = cancel or threading.Event()
     with Journal(loaded.folder) as journal:
         target = journal.member_for(entry)

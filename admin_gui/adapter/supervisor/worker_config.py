@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from admin_gui.adapter.journal import upgrade
 from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.loads.given import given_of
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.fingerprint import fingerprint
 from admin_gui.adapter.workers import messages
-from admin_gui.adapter.loads.given import given_of
 from admin_gui.environment.folder import Environment
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.standard_settings import CALL_LIMIT, journal_limit, setting
@@ -37,7 +37,13 @@ def launch_of(
 class WorkerConfig:
     """The settings of one worker. They are fixed when someone starts it, and serve each retry."""
 
-    def __init__(self, loaded: LoadedEnvironment, entry: Entry, journal: Journal, only_order: int | None = None) -> None:
+    def __init__(
+        self,
+        loaded: LoadedEnvironment,
+        entry: Entry,
+        journal: Journal,
+        only_order: int | None = None,
+    ) -> None:
         member = journal.member_for(entry)
         assert member is not None
         self.loaded = loaded
@@ -73,7 +79,9 @@ class WorkerConfig:
         for held in trust.withheld(environment, [launch.package]).values():
             raise AdminError(f"{held.package.title}: {held.error}")
         if self.member.kind == Kind.TARGET:
-            target_job = messages.TargetJob(launch, self.member, small_batches, self._given, self._only_order)
+            target_job = messages.TargetJob(
+                launch, self.member, small_batches, self._given, self._only_order
+            )
             return Child(messages.TARGET_WORKER, target_job, launch.time_limit, on_output=on_output)
         # A new size of the journal takes effect without a restart.
         with contextlib.suppress(AdminError):

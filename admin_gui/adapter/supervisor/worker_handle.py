@@ -159,7 +159,11 @@ class WorkerHandle:
 
     def watch(self, counters: Sequence[int]) -> None:
         """Gives the worker its time limit afresh, if its counters show that it moves or waits."""
-        activity = (counters[Slot.LAST_HANDED], counters[Slot.SIGNS_OF_LIFE], counters[Slot.LOAD_STEPS_TAKEN])
+        activity = (
+            counters[Slot.LAST_HANDED],
+            counters[Slot.SIGNS_OF_LIFE],
+            counters[Slot.LOAD_STEPS_TAKEN],
+        )
         is_waiting = counters[Slot.IS_WAITING] and not self._is_stopping
         if is_waiting or activity != self._last_activity:
             self._last_activity = activity

@@ -165,7 +165,8 @@ class Selection:
         return {
             name
             for name in self._omit
-            if of_file.has_field(name) or not (self._known.has_field(name) or name in self.confirmed)
+            if of_file.has_field(name)
+            or not (self._known.has_field(name) or name in self.confirmed)
         }
 
     def _all_names(self, origin: str | None) -> Sequence[str | None]:

@@ -25,7 +25,7 @@ from admin_gui.adapter.workers import messages, positions
 from admin_gui.adapter.workers.admission import Admission, SourceState
 from admin_gui.adapter.workers.block_cursor import BlockCursor
 from admin_gui.adapter.workers.messages import Order, SmallBatches, TargetJob, WorkerReport
-from admin_gui.adapter.workers.worker_base import WorkerBase, log
+from admin_gui.adapter.workers.worker_base import WorkerBase
 from admin_gui.packages.process.channel import Channel
 from admin_gui.packages.process.masking import masker
 from admin_gui.process_tuning import tune_target_process
@@ -158,7 +158,9 @@ class _TargetWorker(WorkerBase):
         counters[Slot.LAST_HANDED] = NOTHING_HANDED
         counters[Slot.TRANSACTION_START] = self._position
         self._has_new_orders = self._loads.next_order() is not None
-        self.send(messages.Started(self.hosted.startup, feeder.call_time_limit, self._has_new_orders))
+        self.send(
+            messages.Started(self.hosted.startup, feeder.call_time_limit, self._has_new_orders)
+        )
         if not counters[Slot.HAS_CREATES]:
             self._hand_earlier_creates()
 
@@ -305,7 +307,7 @@ class _TargetWorker(WorkerBase):
                 end_transaction(None, number)
 
     def _completed(self, line: Line, source_id: int, number: int) -> Line:
-        """Fills in the values that an event leaves unchanged, if the target may never have had them."""
+        """Fills in the values that an event leaves unchanged, if the target may lack them."""
         if line.file not in self._loads.lacking_files:
             return line
         return self._unchanged_values.completed(source_id, number, line)
