@@ -16,6 +16,7 @@ from admin_gui.adapter.loads import holdings, load_state, needs, orders
 from admin_gui.adapter.loads.given import given_of
 from admin_gui.adapter.loads.given_files import given_files
 from admin_gui.adapter.loads.load_state import LoadOrder, LoadState, Task
+from admin_gui.adapter.loads.target_loads import forget_proof_unless_like
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.records.snapshot import Snapshot
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
@@ -193,6 +194,7 @@ class SavedTarget:
             with contextlib.suppress(control_client.NotRunning):
                 control_client.ask(folder, StopRequest(self.entry.name, account))
         try:
+            forget_proof_unless_like(journal, self._member, self.given)
             with load_state.changing(journal, self._member) as state:
                 needs.follow_settings(state, journal, self.given, journal.position(self._member))
                 yield state

@@ -10,12 +10,14 @@ from admin_gui.adapter.journal.shared_counters import FOREIGN_JOURNAL, FlushMark
 from admin_gui.adapter.journal.store import Journal, counters_folder
 from admin_gui.adapter.loads import placing
 from admin_gui.adapter.loads.given import chosen_source_id
+from admin_gui.adapter.records import breaks
 from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.search.delivery_log import SpanKind
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import LOGS, logs_folder
 from admin_gui.model.entries import Entry, Kind, folded
+from admin_gui.model.records import BreakReason
 from admin_gui.model.standard_settings import START_FROM, records_limit, setting
 from admin_gui.sdk.reader import Resume
 
@@ -148,6 +150,8 @@ def _update_source(
         # One type of source cannot go on from where another was.
         journal.execute("UPDATE members SET offset = NULL WHERE id = ?", source.id)
         journal.execute("DELETE FROM notes WHERE source = ?", source.id)
+        if journal.open_transactions(source):
+            breaks.mark_broken(journal, source, BreakReason.DISCARDED)
         for tx in journal.open_transactions(source):
             writing.discard(journal, source, tx)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 from admin_gui.adapter.journal import known_names
@@ -46,20 +47,11 @@ class SelectedFiles:
         for source in sources:
             stand_in = source.name if len(names) > 1 else None
             for name, file in known_by_source[source.id].files.items():
-                for origin in file.origins or [stand_in]:
-                    for subscription in file.subscriptions or [None]:
-                        line = Line("create", file=name, subscription=subscription)
-                        if self.selection.wants(line, origin):
-                            part = FilePart(source.id, origin, subscription)
-                            self.parts.setdefault(name, set()).add(part)
-
-    def identities(self, file: str) -> set[tuple[int, str | None, str | None]]:
-        """Returns a file's parts, less the name of a source that only stands in for an origin."""
-        origins = self.known.files[file].origins
-        return {
-            (source, origin if origin in origins else None, subscription)
-            for source, origin, subscription in self.parts[file]
-        }
+                for origin, subscription in product(file.origins_or_none, file.subscriptions or [None]):
+                    line = Line("create", file=name, subscription=subscription)
+                    if self.selection.wants(line, origin or stand_in):
+                        part = FilePart(source.id, origin, subscription)
+                        self.parts.setdefault(name, set()).add(part)
 
     def left_out(self, file: str) -> set[str]:
         """Returns the names under "Fields to leave out" that concern a file."""
@@ -104,7 +96,7 @@ def consequences(journal: Journal, old: Given, new: Given) -> Consequences:
 def _reasons(file: str, before: SelectedFiles, after: SelectedFiles) -> Iterator[str]:
     if file not in before.parts:
         yield "It has not been given these files all along."
-    elif before.identities(file) != after.identities(file):
+    elif before.parts[file] != after.parts[file]:
         yield "It gets records from other sources, origins or subscriptions than before."
     elif before.left_out(file) != after.left_out(file):
         yield f'"{OMIT.label}" changed.'

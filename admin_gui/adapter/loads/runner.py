@@ -19,6 +19,7 @@ from admin_gui.adapter.loads.target_loads import gap_command
 from admin_gui.adapter.records.snapshot import Snapshot
 from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.set_aside import settling
+from admin_gui.adapter.verification import results
 from admin_gui.adapter.workers.admission import Admission
 from admin_gui.adapter.workers.worker_base import log
 from admin_gui.model.loads import LoadNeed, NeedCause, file_list
@@ -51,6 +52,7 @@ class OrderRun:
         """Hands over what is not yet durable, and tells the target when all of it is."""
         order = self._order
         feeder = self._worker.feeder
+        feeder.method = "The load"
         with contextlib.ExitStack() as held:
             snapshot = None
             if order.task != Task.DELIVER_EVENTS:
@@ -230,6 +232,11 @@ class OrderRun:
             ]
             if self._given.mirrors:
                 settling.note_reloaded(journal, self._target, attempt.position, unbroken)
+                left_over = load_state.read(journal, self._target).left_over
+                # Where no `refresh` has emptied a file, what Verify found extra is still there.
+                for name in unbroken:
+                    has_extras = name in left_over or not self._may_refresh(self._files[name])
+                    results.note_reloaded(journal, self._target, [name], has_extras)
         with load_state.changing(journal, self._target) as state:
             state.orders = [each for each in state.orders if each.number != order.number]
             state.finished = self._worker.stored_mark

@@ -48,6 +48,7 @@ class TargetLoads:
                 state.has_lost_position = True
             raise
         mark = self._mark(stored_text, stores_position)
+        forget_proof_unless_like(self._journal, self._target, self._given)
         with load_state.changing(self._journal, self._target) as state:
             state.has_lost_position = False
             state.accepts_new_store = False
@@ -183,6 +184,16 @@ class TargetLoads:
             needs.remove(state, [file_name])
             state.changes_only_files.pop(file_name, None)
         self.lacking_files.discard(file_name)
+
+
+def forget_proof_unless_like(journal: Journal, target: Member, given: Given) -> None:
+    """Ends what Verify has proved of a target, if it goes on with other settings than it had."""
+    old = load_state.read(journal, target).given
+    if old and not given.is_like(old):
+        # Only a change needs it, and a worker starts sooner without it.
+        from admin_gui.adapter.verification.results import forget_proof
+
+        forget_proof(journal, target)
 
 
 def gap_command(source: Member) -> Line:

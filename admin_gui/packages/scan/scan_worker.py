@@ -181,9 +181,7 @@ def _mirrors_when(instance: object, found: TypeDescription) -> dict[str, list[bo
     keys = {parameter.key for parameter in flatten(found.parameters)}
     for key in declared.keys() - keys:
         raise FaultyMetadata(f'mirrors names "{key}", which is no parameter.')
-    conditions: dict[str, list[bool | str]]
-    conditions = Boolean("mirrors", visible_when=declared).describe()["visible_when"]
-    return conditions
+    return dict(Boolean("mirrors", visible_when=declared).describe()["visible_when"])
 
 
 def _missing_library(opened: OpenedPackage, instance: object) -> str:

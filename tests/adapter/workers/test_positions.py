@@ -20,7 +20,7 @@ def fill(plant, numbers, name="Out"):
         plant.until(lambda: plant.reading("In").counts["insert"] and number in plant.numbers(name))  # noqa: B023
 
 
-def test_delivered_events_are_trimmed_and_a_new_target_gets_the_creates_and_is_told(plant):
+def test_delivered_events_are_trimmed_and_a_new_target_gets_the_creates_and_the_records(plant):
     plant.limit_journal(0.01)
     plant.target()
     plant.feed(create(OLD="date"), create(PAD="string") | {"tx": "t"}, commit("t"))
@@ -36,16 +36,9 @@ def test_delivered_events_are_trimmed_and_a_new_target_gets_the_creates_and_is_t
         == plant.calls("Now")[0]
         == ["create", "EMP", create(PAD="string")["fields"], None]
     )
-    assert plant.story("Oldest")[:6] == [
-        "create EMP",
-        "commit",
-        "command gap",
-        "commit",
-        "insert 4",
-        "commit",
-    ]
+    loaded = [f"populate {number}" for number in range(4)]
+    assert plant.story("Oldest")[2:8] == [*loaded, "commit load-1-0", "insert 4"]
     assert plant.numbers("Now") == [6]
-    assert "[Oldest] 6 earlier events of In are no longer in the journal." in plant.log
 
 
 def test_a_disabled_target_pauses_the_source_by_name_and_later_gets_everything(plant, admin):
