@@ -47,7 +47,9 @@ class SelectedFiles:
         for source in sources:
             stand_in = source.name if len(names) > 1 else None
             for name, file in known_by_source[source.id].files.items():
-                for origin, subscription in product(file.origins_or_none, file.subscriptions or [None]):
+                for origin, subscription in product(
+                    file.origins_or_none, file.subscriptions or [None]
+                ):
                     line = Line("create", file=name, subscription=subscription)
                     if self.selection.wants(line, origin or stand_in):
                         part = FilePart(source.id, origin, subscription)
