@@ -24,6 +24,7 @@ _COMMANDS = {
     "checks": ["check"],
     "running": ["run", "start", "stop", "restart", "retry", "set-aside", "position"],
     "loads": ["reload"],
+    "verification": ["verify"],
     "problems": ["problems"],
     "status": ["status"],
     "log": ["log"],

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from admin_gui.service.calls.system import SystemCalls
     from admin_gui.service.calls.transfers import TransferCalls
     from admin_gui.service.calls.trials import TrialCalls
+    from admin_gui.service.calls.verification import VerificationCalls
     from admin_gui.service.calls.versions import VersionCalls
     from admin_gui.service.calls.watching import WatchingCalls
 
@@ -87,6 +88,13 @@ class EnvironmentService:
         from admin_gui.service.calls.loads import LoadCalls
 
         return LoadCalls(self._folder, self._request)
+
+    @property
+    def verification(self) -> VerificationCalls:
+        """Compares a mirror with the kept records, and repairs it."""
+        from admin_gui.service.calls.verification import VerificationCalls
+
+        return VerificationCalls(self._folder, self._request)
 
     @property
     def trials(self) -> TrialCalls:

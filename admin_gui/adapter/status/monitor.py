@@ -9,6 +9,7 @@ from admin_gui.adapter.status import heartbeat
 from admin_gui.adapter.status.blockages import add_blockages
 from admin_gui.adapter.status.fingerprint import changes
 from admin_gui.adapter.status.status_file import has_lost_state, read_status
+from admin_gui.adapter.verification.places import verification_folder
 from admin_gui.environment.folder import STATE
 from admin_gui.model.entries import Entry, Kind, folded
 from admin_gui.model.readings import Overview, Reading, RestartCause
@@ -47,6 +48,10 @@ def overview(loaded: LoadedEnvironment, *, with_figures: bool = True) -> Overvie
 
         with contextlib.suppress(AdminError):  # the figures tell of a journal that cannot be used
             add_holdings(loaded, readings)
+    if verification_folder(loaded.folder).exists():
+        from admin_gui.adapter.verification.statuses import add_verify_statuses
+
+        add_verify_statuses(loaded, found)
     if with_figures:
         # The window's start needs no figures, and so need not load the journal's modules.
         from admin_gui.adapter.status.figures import add_figures

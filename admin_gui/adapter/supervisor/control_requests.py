@@ -75,6 +75,21 @@ class CheckRequest(_Versioned, tag="check"):
     name: str
 
 
+class VerifyRequest(_Versioned, tag="verify"):
+    """Verifies these files of a target, or all. The result is a `Verification` as JSON."""
+
+    name: str
+    files: list[str]
+    #: Drawn by whoever asks, to cancel it by.
+    run_id: str
+
+
+class CancelVerifyRequest(_Versioned, tag="cancel_verify"):
+    """Ends the Verify that a `VerifyRequest` has begun."""
+
+    run_id: str
+
+
 ControlRequest: TypeAlias = (
     StartRequest
     | StopRequest
@@ -83,6 +98,8 @@ ControlRequest: TypeAlias = (
     | SetAsideRequest
     | PositionRequest
     | CheckRequest
+    | VerifyRequest
+    | CancelVerifyRequest
 )
 
 

@@ -15,6 +15,7 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.reports import Report
 from admin_gui.adapter.supervisor import control_requests as requests
 from admin_gui.adapter.supervisor.control_requests import ControlAnswer, ControlRequest
+from admin_gui.adapter.supervisor.verify_runs import VerifyRuns
 from admin_gui.adapter.supervisor.worker_handle import WorkerHandle
 from admin_gui.adapter.supervisor.worker_pool import WorkerPool, entries_to_start
 from admin_gui.environment.files import write_file
@@ -30,8 +31,9 @@ from admin_gui.sdk.reader import Resume
 class ControlServer:
     """Takes requests from the state folder, and answers each on a thread of its own."""
 
-    def __init__(self, pool: WorkerPool) -> None:
+    def __init__(self, pool: WorkerPool, verify_runs: VerifyRuns) -> None:
         self._pool = pool
+        self._verify_runs = verify_runs
         self._inbox = requests.requests_folder(pool.folder)
         shutil.rmtree(self._inbox, ignore_errors=True)
         self._inbox.mkdir(exist_ok=True)
@@ -64,7 +66,7 @@ class ControlServer:
             write_file(request_path.with_suffix(requests.ANSWER_SUFFIX), protocol.encode(answer))
 
     def _serve(self, request: ControlRequest) -> Startup | str | None:
-        # These two must not wait for a slow start or stop.
+        # These must not wait for a slow start or stop.
         if isinstance(request, requests.StopRequest) and not request.name:
             self._log_stop(log_file.ADAPTER, request.account)
             self._pool.is_stopping = True
@@ -73,6 +75,11 @@ class ControlServer:
         if isinstance(request, requests.CheckRequest):
             self._refuse_while_stopping()
             return self._handle(request.name).check()
+        if isinstance(request, requests.VerifyRequest):
+            return self._verify_runs.serve(request)
+        if isinstance(request, requests.CancelVerifyRequest):
+            self._verify_runs.cancel(request.run_id)
+            return None
         with self._pool.steering:
             if not isinstance(request, requests.StopRequest):
                 self._refuse_while_stopping()

@@ -19,6 +19,7 @@ from admin_gui.adapter.status.status_file import birth_of, read_last_status, sol
 from admin_gui.adapter.supervisor import open_files
 from admin_gui.adapter.supervisor.control_server import ControlServer
 from admin_gui.adapter.supervisor.file_watches import SettingsWatch, StateWatch
+from admin_gui.adapter.supervisor.verify_runs import VerifyRuns
 from admin_gui.adapter.supervisor.worker_pool import TICK_SECONDS, WorkerPool, entries_to_start
 from admin_gui.adapter.workers import messages
 from admin_gui.environment import registry
@@ -67,7 +68,8 @@ class Supervisor:
             contextlib.closing(StateWatch(self.folder)) as self._state_watch,
         ):
             self._pool = WorkerPool(loaded, log, self._cannot_go_on, gives_up=self._until_idle)
-            self._server = ControlServer(self._pool)
+            self._verify_runs = VerifyRuns(self._pool)
+            self._server = ControlServer(self._pool, self._verify_runs)
             self._begin(left_out)
             with self._stopping_on_error():
                 with self._pool.steering:
@@ -135,6 +137,7 @@ class Supervisor:
             if self._settings_watch.take_change():
                 threading.Thread(target=self._follow_settings, daemon=True).start()
             pool.tick()
+            self._verify_runs.tick()
             each_tick()
             # In the middle of a restart, nothing runs and yet it is not done.
             if self._until_idle and pool.steering.acquire(blocking=False):
@@ -160,6 +163,7 @@ class Supervisor:
                 return  # a slip in context.xml stops nothing, and Problems names it
             if not self._pool.is_stopping:
                 self._pool.follow(loaded)
+                self._verify_runs.follow(loaded)
 
     def _wind_down(self) -> None:
         """For --until-idle: first the sources come to rest, then the targets deliver the rest."""
@@ -178,7 +182,8 @@ class Supervisor:
             pool.pass_on_endings()
             for target in pool.of_kind(Kind.TARGET):
                 target.order_for_good(messages.Finish())
-        if not any(handle.is_live for handle in pool.handles):
+        is_any_live = any(handle.is_live for handle in pool.handles)
+        if not is_any_live and not self._verify_runs.is_daily_under_way:
             pool.is_stopping = True
 
     def _stop_workers(self) -> None:
@@ -189,6 +194,7 @@ class Supervisor:
         for handle in pool.handles:
             handle.stop()
         pool.publish()
+        self._verify_runs.stop()
         while not pool.steering.acquire(timeout=TICK_SECONDS):
             self._server.take_requests()
         try:

@@ -1,0 +1,19 @@
+"""A database for what one Verify must not hold in memory."""
+
+from __future__ import annotations
+
+import contextlib
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+
+@contextlib.contextmanager
+def scratch_database(path: Path) -> Iterator[sqlite3.Connection]:
+    """Gives a new database that nothing else reads, and deletes it at the end."""
+    try:
+        with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as database:
+            database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN")
+            yield database
+    finally:
+        path.unlink(missing_ok=True)
