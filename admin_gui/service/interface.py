@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from admin_gui.service.calls.loads import LoadCalls
     from admin_gui.service.calls.observing import ObservingCalls
     from admin_gui.service.calls.packages import PackageCalls
+    from admin_gui.service.calls.records import RecordCalls
     from admin_gui.service.calls.running import RunningCalls
     from admin_gui.service.calls.settings import SettingsCalls
     from admin_gui.service.calls.system import SystemCalls
@@ -109,6 +110,13 @@ class EnvironmentService:
         from admin_gui.service.calls.observing import ObservingCalls
 
         return ObservingCalls(self._folder, self._request)
+
+    @property
+    def records(self) -> RecordCalls:
+        """Lists the kept records, and confirms an initial state."""
+        from admin_gui.service.calls.records import RecordCalls
+
+        return RecordCalls(self._folder, self._request)
 
     @property
     def versions(self) -> VersionCalls:

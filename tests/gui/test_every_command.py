@@ -141,6 +141,7 @@ def open_the_environments_dialogs(tour):
         packages.register_folder,
         jobs.import_job,
         transfers.export,
+        transfers.back_up,
         transfers.import_archive,
         transfers.promote,
     )

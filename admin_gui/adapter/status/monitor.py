@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 
+from admin_gui.adapter.records import health
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status import heartbeat
 from admin_gui.adapter.status.blockages import add_blockages
@@ -41,7 +42,7 @@ def overview(loaded: LoadedEnvironment, *, with_figures: bool = True) -> Overvie
             worker = workers.get((kind, folded(entry.name)), never_started)
             readings[entry.name] = _reading(loaded, entry, worker, status)
     add_blockages(list(readings.values()), status)
-    found = Overview(status, readings, loaded.name)
+    found = Overview(status, readings, loaded.name, health.read(loaded.folder))
     if status.workers:
         # An environment that has never run need not load the journal's modules.
         from admin_gui.adapter.loads.holdings import add_holdings
