@@ -20,6 +20,7 @@ from admin_gui.sdk.target import AbstractTarget
 
 #: A flush begins a little before its time-out, so that it is done by about then.
 _SHARE_OF_TIMEOUT = 0.9
+_SECONDS_BETWEEN_LOOKS = 5
 
 
 class Introduction(NamedTuple):
@@ -96,6 +97,11 @@ class Feeder:
         self._waiting_bytes = 0.0
         #: The time on the clock at which they must be flushed.
         self.deadline = math.inf
+        self._look_for_losses = getattr(target, "look_for_losses", None)
+        #: The time on the clock at which `look_for_losses` is due.
+        self.next_look = math.inf
+        if self._look_for_losses:
+            self.next_look = clock() + _SECONDS_BETWEEN_LOOKS
 
     def stored_position(self) -> str | None:
         """Asks the target for the position that it has stored with its data, if it stores one."""
@@ -164,6 +170,13 @@ class Feeder:
             self.method = "load_finished"
             self._target.load_finished()
         give(self._target, load=None)
+
+    def look_for_losses(self) -> None:
+        """Lets a target that has no batch see whether its data is still there, if it can."""
+        if self._look_for_losses and not self.waiting_events:
+            self.method = "look_for_losses"
+            self._look_for_losses()
+            self.next_look = self._clock() + _SECONDS_BETWEEN_LOOKS
 
     def all_delivered(self) -> None:
         """Tells the target that its sources have ended, and that all they read is durable."""

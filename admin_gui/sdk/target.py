@@ -64,6 +64,8 @@ class AbstractTarget(Component):
       durable when that returns.
     - `stored_position(self) -> str | None`, for one that stores the position with its data. It then
       gets each transaction exactly once.
+    - `look_for_losses(self)`, which is called every few seconds while no events come, so that it
+      can call `needs_load`.
     - `preview(self, events: list[Event]) -> str`, for a Preview button. That shows the text that it
       returns for each file's `create` and first records, while `checking` is true.
 

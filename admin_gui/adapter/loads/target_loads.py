@@ -6,7 +6,7 @@ from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.shared_counters import FlushMark, Slot
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.loads import load_state, marks, needs, orders
-from admin_gui.adapter.loads.load_state import LoadOrder, Task
+from admin_gui.adapter.loads.load_state import Given, LoadOrder, Task
 from admin_gui.adapter.loads.marks import NO_LOAD, LoadMark
 from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.search.delivery_log import SpanKind
@@ -53,6 +53,8 @@ class TargetLoads:
             state.has_lost_position = False
             state.accepts_new_store = False
             needs.follow_settings(state, self._journal, self._given, position)
+            if positions.is_beginning(self._journal, self._target, position):
+                needs.remove(state, None, [NeedCause.REPORTED])  # it is about to get every event
             if stores_position and mark < state.finished:
                 files = tuple(needs.selected_files(self._journal, self._given).parts)
                 reason = "Its data is from before its last load. Is that from a backup?"

@@ -241,16 +241,21 @@ class _TargetWorker(WorkerBase):
                 self._have_sources_ended = False
                 self.counters[Slot.SIGNS_OF_LIFE] += 1
                 feeder.all_delivered()
+            if is_finishing or time.monotonic() >= feeder.next_look:
+                self.counters[Slot.SIGNS_OF_LIFE] += 1
+                feeder.look_for_losses()
             if is_finishing:
                 return
             self._rest(head)
 
     def _rest(self, head: int) -> None:
-        """Waits for an order, or for the batch's time-out."""
+        """Waits for an order, for the batch's time-out, or for the next look at its data."""
         self.send(messages.CaughtUp(head))
+        feeder = self.feeder
+        wake_at = feeder.deadline if feeder.waiting_events else feeder.next_look
         seconds = None
-        if self.feeder.deadline < math.inf:
-            seconds = max(0.0, self.feeder.deadline - time.monotonic())
+        if wake_at < math.inf:
+            seconds = max(0.0, wake_at - time.monotonic())
         self.counters[Slot.IS_WAITING] = True
         has_news = self.has_news.wait(seconds)
         self.counters[Slot.IS_WAITING] = False

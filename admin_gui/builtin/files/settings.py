@@ -15,6 +15,7 @@ _BUCKET: Layout = [
         pattern=r"[\w.-]+",
         visible_when=_IN_S3,
         per_environment=True,
+        destination=True,
         help="The name alone. The bucket must exist.",
     ),
     String(
@@ -22,6 +23,7 @@ _BUCKET: Layout = [
         "Folder in the bucket",
         visible_when=_IN_S3,
         per_environment=True,
+        destination=True,
         help="Such as adabas/hr.",
     ),
     String(
@@ -29,6 +31,7 @@ _BUCKET: Layout = [
         "Endpoint",
         visible_when=_IN_S3,
         per_environment=True,
+        destination=True,
         help="Empty for Amazon S3. For another server, its address, "
         "such as https://minio.example.com:9000.",
     ),
@@ -105,6 +108,7 @@ LAYOUT: Layout = [
         default="folder",
         required=True,
         per_environment=True,
+        destination=True,
         help="A bucket needs pyarrow.",
     ),
     Directory(
@@ -112,6 +116,7 @@ LAYOUT: Layout = [
         "Folder",
         required=True,
         visible_when={"storage": "folder"},
+        destination=True,
         help="It is created if it is missing.",
     ),
     Choice(
@@ -120,6 +125,7 @@ LAYOUT: Layout = [
         {"jsonl": "JSON Lines", "csv": "CSV", "parquet": "Parquet"},
         default="jsonl",
         required=True,
+        destination=True,
         help="JSON Lines can feed another adapter. "
         "CSV and Parquet make a folder for each file. Parquet needs pyarrow.",
     ),

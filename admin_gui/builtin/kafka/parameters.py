@@ -14,6 +14,7 @@ def kafka_parameters(*own: Parameter) -> Layout:
             "Servers",
             required=True,
             per_environment=True,
+            destination=True,
             help="One or more brokers, such as kafka1:9092, kafka2:9092. They tell of the others.",
         ),
         *own,

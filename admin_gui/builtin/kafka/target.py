@@ -71,6 +71,7 @@ class Kafka(forwarding.ForwardingTarget):
             default="{file}",
             required=True,
             per_environment=True,
+            destination=True,
             help=(
                 "Such as adabas.{file}. {file}, {subscription} and {source} stand for the "
                 "event's own."

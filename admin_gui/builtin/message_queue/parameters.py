@@ -14,6 +14,7 @@ def queue_parameters(destination_help: str, *own: Parameter) -> Layout:
             "Host",
             required=True,
             per_environment=True,
+            destination=True,
             help="The broker's name or IP address.",
         ),
         Number(
@@ -25,10 +26,16 @@ def queue_parameters(destination_help: str, *own: Parameter) -> Layout:
             maximum=65535,
             whole=True,
             per_environment=True,
+            destination=True,
             help="Of the broker's STOMP connector: usually 61613, or 61612 or 61614 with TLS.",
         ),
         String(
-            "destination", "Destination", required=True, per_environment=True, help=destination_help
+            "destination",
+            "Destination",
+            required=True,
+            per_environment=True,
+            destination=True,
+            help=destination_help,
         ),
         String(
             "username",
@@ -41,6 +48,7 @@ def queue_parameters(destination_help: str, *own: Parameter) -> Layout:
             "virtualHost",
             "Virtual host",
             per_environment=True,
+            destination=True,
             help="RabbitMQ needs one, usually a single slash. Empty: the host.",
         ),
         *own,

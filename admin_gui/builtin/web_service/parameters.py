@@ -72,6 +72,7 @@ LAYOUT: Layout = [
         "URL",
         required=True,
         per_environment=True,
+        destination=True,
         help="Such as https://example.com/changes.",
     ),
     String("token", "Token", secret=True, help="Sent as Authorization: Bearer."),
