@@ -1,5 +1,6 @@
-"""The fixture of the tests of the kept records."""
+"""The fixtures of the tests of the kept records."""
 
+from tests.adapter.older import older_admin
 from tests.adapter.records.rig import rig
 
-__all__ = ["rig"]
+__all__ = ["older_admin", "rig"]
