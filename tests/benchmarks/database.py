@@ -41,7 +41,7 @@ COLUMNS = {
 }
 
 
-def _record(chance, number):
+def random_record(chance, number):
     return {
         "ISN": number,
         "PERSONNEL_ID": f"{chance.randrange(10**8):08}",
@@ -64,15 +64,15 @@ def _write_events(folder):
     its best form.
     """
     chance, live = random.Random(5), list(range(1, RECORDS + 1))
-    load = [("populate", _record(chance, number)) for number in live]
+    load = [("populate", random_record(chance, number)) for number in live]
     changes = []
     for number in range(RECORDS + 1, RECORDS + CHANGES + 1):
         draw, place = chance.random(), chance.randrange(len(live))
         if draw < 0.6:
-            changes.append(("update", _record(chance, live[place])))
+            changes.append(("update", random_record(chance, live[place])))
         elif draw < 0.9:
             live.append(number)
-            changes.append(("insert", _record(chance, number)))
+            changes.append(("insert", random_record(chance, number)))
         else:
             live[place], live[-1] = live[-1], live[place]
             changes.append(("delete", {"ISN": live.pop()}))

@@ -17,6 +17,7 @@ target runs, and not for listing its parameters.
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
@@ -128,8 +129,13 @@ class Database(AbstractTarget):
             failure = self._database.connection_failure()
         if failure:
             raise failure
-        self._writer.look_for_lost_tables()
         return True
+
+    def look_for_losses(self) -> None:
+        """Tells the adapter of each table that someone has dropped. It is called while idle."""
+        # An outage does no harm until there is something to write, and is reported then.
+        with contextlib.suppress(AdminError):
+            self._writer.look_for_lost_tables()
 
     def stored_position(self) -> str | None:
         """Returns the position that was committed with the last batch."""

@@ -14,6 +14,7 @@ from tests.builtin.database import db2_server
 from tests.builtin.database.asking import failed_step, previewed, steps
 from tests.builtin.database.db2_server import Db2Server, HangUp
 from tests.builtin.database.db2_server.data_types import SqlError
+from tests.builtin.database.loading import damage, populate, reload
 from tests.builtin.database.store import (
     Store,
     command,
@@ -568,3 +569,20 @@ def test_binary_values_are_freed_once_they_are_written(db2):
             tracemalloc.stop()
     assert kept < 10 * size
     assert db2.rows(columns="raw")[-1] == (bytes(size - 1),)
+
+
+def test_a_reload_is_proved_equal_and_damage_is_named(db2):
+    fields = [
+        field("name"),
+        field("pay", "decimal"),
+        field("born", "date"),
+        field("at", "timestamp"),
+    ]
+    description = create(*fields, field("lang", multiple=True))
+    values = {"pay": Decimal("2.50"), "born": "1970-02-03", "at": "2026-02-03T10:00:00.5Z"}
+    records = [populate(number, name="é", lang=["a"], **values) for number in (1, 2)]
+    db2.feed(description, insert(9, name="stale"))
+    assert reload(db2, description, *records) == []
+    assert damage(db2, description, *records) == {}
+    db2.sql("UPDATE F SET NAME = 'e' WHERE ISN = 2")
+    assert damage(db2, description, *records) == {2: {"name": ("é", "e")}}

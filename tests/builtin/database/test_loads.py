@@ -4,7 +4,8 @@ import pytest
 
 from admin_gui.builtin.database.changes import change_builder
 from admin_gui.builtin.database.target import Database
-from admin_gui.sdk import Load, LoadKind
+from admin_gui.sdk import AdminError, Load, LoadKind, RecordRejected
+from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.metadata import flatten
 from tests.builtin.database.loading import (
     RELOAD,
@@ -157,10 +158,10 @@ def test_a_table_that_is_gone_at_the_start_is_reported_once(store, needs, table)
 def test_a_table_that_goes_while_nothing_is_written_is_reported(store, needs):
     with store.target() as harness:
         harness.feed([insert(1, m=[1])])
-        harness.target.isServiceOkay()
+        harness.target.look_for_losses()
         assert needs == []
         store.sql("DROP TABLE f_m")
-        harness.target.isServiceOkay()
+        harness.target.look_for_losses()
         assert [file for file, _ in needs] == ["f"]
         harness.feed([insert(2, m=[2])])
     assert store.rows("f_m") == [(2, 1, 2)]
@@ -186,3 +187,16 @@ def test_a_table_that_is_meant_to_go_is_not_missed(store, needs):
     store.sql("DROP TABLE earlier")
     store.feed()
     assert needs == []
+
+
+@only("sqlite", "postgresql")
+def test_only_a_failure_that_a_record_is_to_blame_for_says_so(store):
+    store.sql("CREATE TABLE f (isn INT PRIMARY KEY, n INT CHECK (n > 0))")
+    for record in (insert(1, n="one"), insert(1, n=0)):
+        with pytest.raises(InvalidValue, match="f, ISN 1"):
+            store.feed(record)
+    with pytest.raises(RecordRejected, match="no value for the key"):
+        store.feed(insert(None))
+    with pytest.raises(AdminError, match="has no column") as caught:
+        store.feed(insert(1, other=1))
+    assert type(caught.value) is AdminError

@@ -13,8 +13,9 @@ import pytest
 from admin_gui.builtin.database.changes import change_builder, collapsed_changes
 from admin_gui.builtin.database.dialects import postgresql
 from admin_gui.sdk import encode_json
-from tests.builtin.database.store import only
-from tests.builtin.database.streams import debezium_stream, random_stream
+from tests.builtin.database.loading import RELOAD, REPAIR, damage, load
+from tests.builtin.database.store import only, transaction
+from tests.builtin.database.streams import PLACES, debezium_stream, random_stream
 
 SEEDS = int(os.environ.get("MODEL_SEEDS", 0))
 QUICK = {"sqlite": 12, "postgresql": 4, "mariadb": 4, "mysql": 1}
@@ -109,6 +110,74 @@ def test_a_random_stream_ends_as_its_replay(store, seed, monkeypatch):
     ) as harness:
         harness.target.shares = lambda file: file == "b"
         harness.feed(events)
+    assert stored_rows(store) == expected_rows(events)
+    for file in ("a", "b"):
+        assert _damage(store, events, file) == {}
+
+
+def _kept_records(events, file):
+    """Returns the latest `create` and the present records of a file's first origin."""
+    origin, keys = next((origin, keys) for name, origin, keys in PLACES if name == file)
+    head = {"file": file, "origin": origin, "key": ["id"]}
+    creates = [each for each in events if each["op"] == "create" and each["origin"] == origin]
+    records = replay(events).get(file, {})
+    populates = [{"op": "populate", **head, "data": records[key]} for key in keys if key in records]
+    return creates[-1:], populates
+
+
+def _damage(store, events, file):
+    """Returns for each damaged key "missing", "extra", or the names of its changed fields."""
+    creates, records = _kept_records(events, file)
+    if not records:
+        return {}
+    found = damage(store, *creates, *records, key="id")
+    return {int(key): how if isinstance(how, str) else set(how) for key, how in found.items()}
+
+
+def _do_damage(store, chance, records):
+    """Damages the tables of the file `a`, and returns what must be found."""
+    done = {77: "extra"}
+    store.sql("INSERT INTO a (id) VALUES ('77')")
+    for record in (each["data"] for each in records):
+        key = int(record["id"])
+        row = f"WHERE id = '{key}'"
+        harms = [None, ("missing", f"DELETE FROM a {row}")]
+        if record.get("v") is not None:
+            harms.append(({"v"}, f"UPDATE a SET v = 'Z' {row}"))
+            harms.append(({"v"}, f"UPDATE a SET v = NULL {row}"))
+        if record.get("tags"):
+            harms.append(({"tags[1]"}, f"DELETE FROM a_tags {row} AND tags_index = 1"))
+            harms.append(({"tags[9]"}, f"INSERT INTO a_tags VALUES ('{key}', 9, 'Z')"))
+        if record.get("pe") and record["pe"][0]["m"]:
+            first = "pe_index = 1 AND m_index = 1"
+            harms.append(({"pe[1].m[1]"}, f"UPDATE a_pe_m SET m = m + 1 {row} AND {first}"))
+        harm = chance.choice(harms)
+        if harm:
+            done[key], statement = harm
+            store.sql(statement)
+    return done
+
+
+@pytest.mark.parametrize(("store", "seed"), _cases(), indirect=["store"])
+def test_random_damage_is_found_exactly_and_a_load_mends_it(store, seed):
+    chance = random.Random(seed)
+    events = [each for each in random_stream(seed + 1_000) if each.get("file", "a") == "a"]
+    if not replay(events)["a"]:
+        head = {"file": "a", "origin": "1/1", "key": ["id"]}
+        events += transaction({"op": "insert", **head, "data": {"id": 7}})
+    store.feed(*events)
+    creates, records = _kept_records(events, "a")
+    done = _do_damage(store, chance, records)
+    assert _damage(store, events, "a") == done
+    with store.target() as harness:
+        if seed % 2:
+            refresh = {"op": "command", "command": "refresh", "file": "a", "origin": "1/1"}
+            load(harness, RELOAD, [*creates, *transaction(refresh, *records)])
+        else:
+            damaged = [each for each in records if int(each["data"]["id"]) in done]
+            extra = records[0] | {"op": "delete", "data": {"id": 77}}
+            load(harness, REPAIR, [*creates, *damaged, extra])
+    assert _damage(store, events, "a") == {}
     assert stored_rows(store) == expected_rows(events)
 
 

@@ -27,7 +27,7 @@ from admin_gui.builtin.database.changes.change_types import (
     Store,
 )
 from admin_gui.builtin.database.settings import DatabaseSettings
-from admin_gui.sdk import Command, Event, Permanent, encode_event
+from admin_gui.sdk import Command, Event, RecordRejected, encode_event
 
 #: The most JSON that waits in memory. The more does, the more changes collapse into one write.
 PORTION_BYTES = 128 * 2**20
@@ -342,7 +342,7 @@ def _required_key(file: SourceFile, event: Event, keys: Any) -> Key:
     if key is None and event.operation == "delete":
         key = file.key_of(keys.before)
     if key is None:
-        raise Permanent(
+        raise RecordRejected(
             f"{event.file_name}: this {event.operation} has no value for the key "
             f"{', '.join(file.key)}, so no row is touched. "
             "If other fields identify a record, name them in the source's key."

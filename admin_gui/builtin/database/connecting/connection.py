@@ -182,9 +182,15 @@ class DatabaseConnection:
             return DatabaseLoginRefused(message, cause)
         return DatabaseFailure(message, cause)
 
+    def is_about_values(self, error: BaseException) -> bool:
+        """Tells whether a constraint or a column has refused the values of a row."""
+        return isinstance(
+            _driver_error(error), self._driver.IntegrityError | self._driver.DataError
+        )
+
     def _cause(self, error: BaseException, is_connecting: bool) -> Cause | None:
         # An error about a row may quote a value, whose words must not pass for a cause.
-        if isinstance(_driver_error(error), self._driver.IntegrityError | self._driver.DataError):
+        if self.is_about_values(error):
             return None
         cause = self.dialect.cause(self.driver_message(error))
         if cause is None or (cause in (Cause.TLS, Cause.PASSWORD) and not is_connecting):

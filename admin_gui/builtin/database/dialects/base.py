@@ -90,6 +90,9 @@ class Dialect(ColumnTypes, RowStatements):
     untransacted = r"(?!)"
     #: Gives each column's digits of a second, where reflection does not.
     fractions_query = ""
+    #: Gives the tables of `:schema` at which a foreign key points, from whatever schema. Without
+    #: it, reflection finds those of the same schema.
+    referred_tables_query = ""
 
     def __init__(self, sqlalchemy_dialect: sa.Dialect) -> None:
         self.sqlalchemy_dialect = sqlalchemy_dialect

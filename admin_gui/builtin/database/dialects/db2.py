@@ -78,6 +78,7 @@ class Db2(UpperCaseDialect):
     }
     # Its DDL is transactional, but the REORG that must follow a change of type commits.
     commits_on_ddl = True
+    referred_tables_query = "SELECT reftabname FROM syscat.references WHERE reftabschema = :schema"
     ignores_trailing_spaces = True
     most_digits = 31
     one_row_table = "SYSIBM.SYSDUMMY1 s"

@@ -63,6 +63,8 @@ class Mysql(Dialect):
     longest_name = 64
     unfit_in_names = r"[\0\U00010000-\U0010ffff]|\s\Z"
     most_digits = 65
+    referred_tables_query = """SELECT referenced_table_name
+        FROM information_schema.referential_constraints WHERE unique_constraint_schema = :schema"""
     #: Set if the server refuses a table whose longest possible row has more bytes.
     _row_limit: int | None = None
 

@@ -92,6 +92,9 @@ class Postgresql(Dialect):
     most_digits = 1_000
     reserved_columns = frozenset(["tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"])
     untransacted = r"VACUUM\b|(CREATE|DROP|REINDEX)\b[\w\s]*\bCONCURRENTLY\b"
+    referred_tables_query = """SELECT relname FROM pg_constraint
+        JOIN pg_class ON pg_class.oid = confrelid JOIN pg_namespace n ON n.oid = relnamespace
+        WHERE nspname = :schema"""
 
     # Connecting
 

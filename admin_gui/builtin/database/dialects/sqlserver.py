@@ -60,7 +60,7 @@ class SqlServer(SpareColumnDialect):
         Cause.RIGHT: r"permission (was )?denied|\((229|230|262|2760|916),",
         Cause.HOST: r"\b200(02|03|06|09|12|13|17|47)\b",
     }
-    connect_arguments: ClassVar = {"login_timeout": CONNECT_LIMIT}
+    connect_arguments: ClassVar = {"login_timeout": CONNECT_LIMIT, "encryption": "require"}
     session_statements = ("SET ANSI_WARNINGS, ANSI_NULL_DFLT_ON, ANSI_PADDING ON",)
     # The driver takes %s, %d and %( for placeholders, wherever they stand.
     unfit_in_names = r"\0|%(?=[sd(])|\s\Z|\\(?=\r?\n)"
@@ -76,10 +76,10 @@ class SqlServer(SpareColumnDialect):
         self, url: sa.URL, arguments: Sequence[Any], options: dict[str, Any], guard: PlainLoginGuard
     ) -> Any:
         """Logs in, and asks the guard first if the password may travel readable."""
-        # With any other choice, the login goes through TLS even where the rest does not.
-        is_switched_off = options.get("encryption") == "off"
+        # With "request", a server that offers no TLS gets the login without it.
+        may_omit_tls = options.get("encryption") in ("off", "request")
         is_old_protocol = options.get("tds_version") in _PROTOCOLS_WITHOUT_TLS
-        if url.host and (is_switched_off or is_old_protocol):
+        if url.host and (may_omit_tls or is_old_protocol):
             guard([url.host], "Put encryption=require in the URL, with no tds_version")
         return super().connect(url, arguments, options, guard)
 

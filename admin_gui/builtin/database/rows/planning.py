@@ -30,7 +30,7 @@ from admin_gui.builtin.database.values.flatten import (
     too_many_fields,
 )
 from admin_gui.builtin.database.values.value_conversion import as_text
-from admin_gui.sdk import Field, Load, LoadKind, Permanent
+from admin_gui.sdk import Field, Load, LoadKind, RecordRejected
 
 _NOTHING_KEPT: frozenset[str] = frozenset()
 
@@ -157,7 +157,7 @@ class WritePlanner:
         numbers = set(child.record_numbers)
         if keys and all(column[number] is not None for column in keys for number in numbers):
             return
-        raise Permanent(
+        raise RecordRejected(
             f"{self.file.id.name}: a record has no value for the key {', '.join(self.file.key)}, "
             f"which ties the rows of {names_in(child.path)[-1]} to it. "
             "Name the fields that identify a record in the source's key."

@@ -48,6 +48,8 @@ class RowsRefused(AdminError):
     #: Whose rows they were.
     file: FileId | None = None
     is_of_deletes = False
+    #: Whether their values are to blame, and not the table's shape or the server.
+    is_about_values = False
 
 
 def run(
@@ -75,18 +77,21 @@ def _execute_all(
     connection: sa.Connection,
 ) -> None:
     for write in writes:
+        is_about_values = False
         try:
             problem = _execute(database.dialect, connection, write)
         except database.errors as error:
             failure = database.failure(error)
             if failure.cause:
                 raise failure from None
+            is_about_values = database.is_about_values(error)
             reason = database.driver_message(error)
             problem = f"the write to {write.rows.table.name} failed: {reason}"
         if problem:
             refusal = RowsRefused(f"{write.label(0)}: {problem}")
             refusal.file = file
             refusal.is_of_deletes = are_deletes
+            refusal.is_about_values = is_about_values
             raise refusal
 
 

@@ -114,12 +114,16 @@ class Catalog:
         return names
 
     def tables_with_dependents(self) -> set[str]:
-        """Returns the tables at which a foreign key of this schema points."""
+        """Returns the tables at which a foreign key points, by their names in lower case."""
+        if self.dialect.referred_tables_query:
+            query = sa.text(self.dialect.referred_tables_query)
+            names = self.database.connection.scalars(query, {"schema": str(self.schema_in_use)})
+            return set(map(str.lower, names))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", sa.exc.SAWarning)
             by_table = self._inspector().get_multi_foreign_keys(self.schema)
         keys = itertools.chain.from_iterable(by_table.values())
-        return {self.dialect.spelled(key["referred_table"]) for key in keys}
+        return {key["referred_table"].lower() for key in keys}
 
     def match(self, name: str, names: Collection[str]) -> str | None:
         """Returns the one of the names that is meant, in whatever letter case."""

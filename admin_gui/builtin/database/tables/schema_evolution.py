@@ -24,6 +24,7 @@ from admin_gui.builtin.database.values.value_conversion import (
     fitted_field,
 )
 from admin_gui.sdk import AdminError, Field, Permanent
+from admin_gui.sdk.errors import InvalidValue
 
 #: Declared lengths are taken over up to so many characters a table. Databases limit a row's width.
 ROW_CHARACTERS = 8_000
@@ -320,14 +321,14 @@ class TableFitter:
         value = values[row]
         where = self._where(path, row)
         if isinstance(value, str) and "\0" in value and not column.capacity.takes_nul:
-            return AdminError(
+            return InvalidValue(
                 f"{where}: the text holds a NUL character, which {self._dialect.title} cannot "
                 'store. Turn on "Strip NUL characters from text" (stripNul).'
             )
         field = self._wanted.declared.get(path)
         is_bare_number = type(value) in NUMBER_TYPES and not (field and field.get("unit"))
         if column.capacity.kind is ValueKind.INTERVAL and is_bare_number:
-            return AdminError(
+            return InvalidValue(
                 f"{where}: {value} does not tell its unit, which the column {column.name} "
                 f'(INTERVAL) of {self.table.name} needs. Give the field a "unit" in its create, '
                 "or make the column a number."
@@ -340,7 +341,7 @@ class TableFitter:
             column_type = self._dialect.type_name(column)
         if type(value) in (str, bytes):
             shown += f" ({len(value):,} long)"
-        return AdminError(
+        return InvalidValue(
             f"{where}: {shown} does not fit the column {column.name} ({column_type}) "
             f"of {self.table.name}. Change the column."
         )

@@ -13,7 +13,7 @@ import msgspec
 
 from admin_gui.builtin.database.values.column_capacity import ValueKind
 from admin_gui.builtin.database.values.value_conversion import mapped
-from admin_gui.sdk import Field, Permanent, temporal
+from admin_gui.sdk import Field, Permanent, RecordRejected, temporal
 
 #: The names of fields from the record down, among which these two steps may stand.
 FieldPath = tuple[str | int, ...]
@@ -87,7 +87,7 @@ def typed(values: list[Any], declared: Field) -> list[Any]:
         return _converted(values, declared["type"])
     except (msgspec.ValidationError, ValueError, TypeError, AttributeError, ArithmeticError):
         message = f"The field {declared.name} holds a value that is no {declared.type}."
-        raise Permanent(message) from None
+        raise RecordRejected(message) from None
 
 
 def _converted(values: list[Any], kind: str) -> list[Any]:

@@ -32,6 +32,7 @@ from admin_gui.builtin.database.rows.row_writes import RowsRefused, RowWrite
 from admin_gui.builtin.database.settings import DatabaseSettings
 from admin_gui.builtin.database.tables.table_ownership import TableOwnership
 from admin_gui.sdk import AbstractTarget
+from admin_gui.sdk.errors import InvalidValue
 
 #: So many slices keep their writes from the pass that does the DDL. Any more are planned twice.
 _KEPT_PLANS = 100
@@ -157,6 +158,8 @@ class ChangeApplier:
         if refusal is None:
             return
         if len(changes) == 1 and is_after_refusal:
+            if refusal.is_about_values:
+                raise InvalidValue(str(refusal))
             raise refusal
         self.learn_from(refusal)
         # A database keeps only so many savepoints. Releasing this one releases those within it.

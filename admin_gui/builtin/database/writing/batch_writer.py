@@ -170,15 +170,18 @@ class BatchWriter:
             self._database.release()
 
     def look_for_lost_tables(self) -> None:
-        """Tells the adapter of each table that someone has dropped. Call it between batches."""
-        if not self._is_registered or self._target.trying:
+        """Tells the adapter of each table that someone has dropped, unless a batch is begun."""
+        if not self._is_registered or self._target.trying or self._is_in_transaction:
             return
         with self._database.reading():
             has_lost_any = self._ownership.lost_tables.has_any()
         if has_lost_any:
-            with self._database.explaining_errors():
-                self._database.begin_writing()
-                self._report_lost_tables()
+            try:
+                with self._database.explaining_errors():
+                    self._database.begin_writing()
+                    self._report_lost_tables()
+            finally:
+                self._ownership.forget()
                 self._database.release()
 
     def _report_lost_tables(self) -> None:

@@ -43,7 +43,7 @@ class Reload:
 
     def _holds_only_ours(self, claimed: ClaimedTable, table: SqlTable) -> bool:
         """Tells whether the target made a table, and no one has tied data to its rows since."""
-        if not claimed.is_made or table.name in self._referred_to:
+        if not claimed.is_made or table.name.lower() in self._referred_to:
             return False
         stored = {name for name, column in table.columns.items() if not column.is_generated}
         return stored.issubset([*claimed.made_columns, *dict(claimed.columns).values()])
