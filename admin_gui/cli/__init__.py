@@ -29,6 +29,7 @@ _COMMANDS = {
     "status": ["status"],
     "log": ["log"],
     "records": ["records"],
+    "find": ["find"],
     "versions": ["diff", "history", "restore"],
     "transfers": ["promote", "export", "import", "backup", "accept"],
     "authoring": ["new-target", "try"],

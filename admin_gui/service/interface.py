@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from admin_gui.service.calls.packages import PackageCalls
     from admin_gui.service.calls.records import RecordCalls
     from admin_gui.service.calls.running import RunningCalls
+    from admin_gui.service.calls.search import SearchCalls
     from admin_gui.service.calls.settings import SettingsCalls
     from admin_gui.service.calls.system import SystemCalls
     from admin_gui.service.calls.transfers import TransferCalls
@@ -106,7 +107,7 @@ class EnvironmentService:
 
     @property
     def observing(self) -> ObservingCalls:
-        """Reads the status, the log and the latest events."""
+        """Reads the status and the log."""
         from admin_gui.service.calls.observing import ObservingCalls
 
         return ObservingCalls(self._folder, self._request)
@@ -117,6 +118,13 @@ class EnvironmentService:
         from admin_gui.service.calls.records import RecordCalls
 
         return RecordCalls(self._folder, self._request)
+
+    @property
+    def search(self) -> SearchCalls:
+        """Finds events and records."""
+        from admin_gui.service.calls.search import SearchCalls
+
+        return SearchCalls(self._folder, self._request)
 
     @property
     def versions(self) -> VersionCalls:

@@ -149,11 +149,11 @@ def test_stopping_a_protected_environment_shows_what_will_stop(operator, live):
 
 def test_the_latest_events_show_before_and_after_side_by_side(operator, live):
     start(operator, live)
-    operator.choose("Latest Events")
+    operator.choose("Events and Records")
     feed(live, "NEW", op="update", before={"ISN": 1, "NAME": "OLD"})
     page = operator.window.tabs.currentWidget()
     operator.until(lambda: page.listing.rows)
-    rows = [[item.text(column) for column in range(3)] for item in operator.items(page.record)]
+    rows = [[item.text(column) for column in range(3)] for item in operator.items(page.panes.record)]
     assert rows == [["ISN", "1", "1"], ["NAME (changed)", "OLD", "NEW"]]
 
 

@@ -71,7 +71,7 @@ def spans_of(journal: Journal, target: Member) -> list[Span]:
 def note_start(journal: Journal, target: Member, position: int, choices: Choices) -> None:
     """Notes that a target's worker delivers from a position on, with these choices."""
     wishes = Wishes(choices, target.source)
-    current = _open_span(spans_of(journal, target))
+    current = open_span(spans_of(journal, target))
     if current and current.wishes == wishes and current.first <= position:
         return
     with _changing(journal, target) as spans:
@@ -101,18 +101,19 @@ def note_settled(journal: Journal, target: Member, kind: SpanKind, first: int) -
 def note_load(journal: Journal, target: Member, position: int, files: Sequence[str] = ()) -> None:
     """Notes that a load of some files, or of all, is complete as of a position."""
     with _changing(journal, target) as spans:
-        current = _open_span(spans)
+        current = open_span(spans)
         wishes = current.wishes if current else None
         spans.append(Span(SpanKind.LOADED, 0, position, time.time(), wishes, tuple(files)))
 
 
-def _open_span(spans: list[Span]) -> Span | None:
+def open_span(spans: list[Span]) -> Span | None:
+    """Returns the span in which a target is being given events, if it has ever started."""
     return next((span for span in spans if span.end is None), None)
 
 
 def _close(spans: list[Span], position: int) -> Wishes | None:
     """Ends the open span, if there is one, and returns its wishes."""
-    current = _open_span(spans)
+    current = open_span(spans)
     if current is None:
         return None
     current.end = position

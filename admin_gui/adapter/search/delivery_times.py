@@ -7,11 +7,12 @@ Once the file is full, older steps are joined, so their times become less exact 
 from __future__ import annotations
 
 import contextlib
+import operator
 import struct
 import threading
 import time
 from bisect import bisect_right
-from operator import attrgetter
+from itertools import compress, count, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ from admin_gui.sdk.errors import AdminError
 
 #: For each target. They take 1.3 MB.
 MAX_STEPS = 40_000
-_STORED_STEP = struct.Struct("<qqdd")
+_STORED_STEP = struct.Struct("=qqdd")
 
 
 class Step(NamedTuple):
@@ -38,13 +39,13 @@ def _path_of(folder: Path, target: Member) -> Path:
     return folder / STATE / "delivery-times" / str(target.id)
 
 
-def _read_steps(path: Path) -> list[Step]:
+def _read_whole_steps(path: Path) -> bytes:
+    """Returns a file's bytes, less a step that a crash has cut short."""
     try:
         data = path.read_bytes()
     except FileNotFoundError:
-        return []
-    whole_size = len(data) - len(data) % _STORED_STEP.size
-    return list(map(Step._make, _STORED_STEP.iter_unpack(data[:whole_size])))
+        return b""
+    return data[: len(data) - len(data) % _STORED_STEP.size]
 
 
 class StepWriter:
@@ -73,12 +74,13 @@ class StepWriter:
             self._path.parent.mkdir(exist_ok=True)
             self._path.touch(mode=0o600)
         with open(self._path, "ab") as file:
-            count, torn_bytes = divmod(file.tell(), _STORED_STEP.size)
+            steps_before, torn_bytes = divmod(file.tell(), _STORED_STEP.size)
             if torn_bytes:
-                file.truncate(count * _STORED_STEP.size)
+                file.truncate(steps_before * _STORED_STEP.size)
             file.write(_STORED_STEP.pack(*step))
-        if count >= MAX_STEPS:
-            steps = _thinned(_read_steps(self._path))
+        if steps_before >= MAX_STEPS:
+            stored = _STORED_STEP.iter_unpack(_read_whole_steps(self._path))
+            steps = _thinned([Step(*each) for each in stored])
             data = b"".join(_STORED_STEP.pack(*each) for each in steps)
             write_file(self._path, data, private=True)
 
@@ -108,21 +110,24 @@ def _joined(steps: list[Step], seconds: float) -> list[Step]:
 
 
 class DeliveryTimes:
-    """Looks up the steps of one target."""
+    """Looks up the steps of one target. It decodes few of them, as the window asks often."""
 
     def __init__(self, folder: Path, target: Member) -> None:
-        #: In each pass the position only rises. A move back begins another.
-        self._passes: list[list[Step]] = []
-        for step in _read_steps(_path_of(folder, target)):
-            if self._passes and step.first >= self._passes[-1][-1].end:
-                self._passes[-1].append(step)
-            else:
-                self._passes.append([step])
+        self._data = _read_whole_steps(_path_of(folder, target))
+        numbers = memoryview(self._data).cast("q")
+        firsts = numbers[0 :: len(Step._fields)].tolist()
+        self._ends = numbers[1 :: len(Step._fields)].tolist()
+        has_moved_back = map(operator.lt, firsts[1:], self._ends)
+        #: The indexes between which the position only rises.
+        self._turns = [0, *compress(count(1), has_moved_back), len(firsts)]
 
     def step_over(self, number: int, since: float) -> Step | None:
         """Returns the first step over an event since a time, if one was seen."""
-        for steps in self._passes:
-            index = bisect_right(steps, number, key=attrgetter("end"))
-            if index < len(steps) and steps[index].first <= number and steps[index].latest >= since:
-                return steps[index]
+        for low, high in pairwise(self._turns):
+            index = bisect_right(self._ends, number, low, high)
+            if index == high:
+                continue
+            step = Step(*_STORED_STEP.unpack_from(self._data, index * _STORED_STEP.size))
+            if step.first <= number and step.latest >= since:
+                return step
         return None

@@ -17,12 +17,10 @@ from typing import IO, Any
 from admin_gui.builtin.files.table_format import Chunk, TableFile
 from admin_gui.builtin.files.value_text import as_text
 from admin_gui.sdk import Field, encode_json
+from admin_gui.sdk.spreadsheet_text import RISKY_START, guarded
 
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t"}
-#: The start of a text that gets an apostrophe. One that starts with an apostrophe gets another
-#: too, so that a reader can always take one off.
-_RISKY_START = re.compile(r"['\t\r\n]|[\s\0]*[-=+@－＝＋＠]")
-_RISKY_START_AFTER_NUL = re.compile(f"\0(?:{_RISKY_START.pattern})")
+_RISKY_START_AFTER_NUL = re.compile(f"\0(?:{RISKY_START.pattern})")
 
 
 class CsvFormat:
@@ -92,8 +90,8 @@ class CsvFormat:
         return self._quoted(text)
 
     def _quoted(self, text: str) -> str:
-        if not self._is_exact and _RISKY_START.match(text):
-            text = f"'{text}"
+        if not self._is_exact:
+            text = guarded(text)
         inside = text.replace('"', '""')
         return f'"{inside}"'
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from admin_gui.gui.app.activity import Transition
 from admin_gui.gui.app.window_controls import ViewName
@@ -15,6 +16,9 @@ from admin_gui.gui.widgets import text
 from admin_gui.model.status import NotAnswering
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import EnvironmentService
+
+if TYPE_CHECKING:
+    from admin_gui.gui.pages.events_page import EventsPage
 
 Work = Callable[[EnvironmentService], object]
 
@@ -158,14 +162,24 @@ def choose_position(context: CommandContext) -> None:
     )
 
 
-@command("Latest &Events", when=[conditions.is_readable], key="Ctrl+Shift+L", icon="eye")
+@command("&Events and Records", when=[conditions.is_readable], key="Ctrl+Shift+L", icon="eye")
 def show_events(context: CommandContext) -> None:
-    """Opens the tab with the journal's latest events."""
+    """Opens the tab that shows the newest events, and finds events and records."""
+    _events_page(context, context.folder)
+
+
+def show_record(
+    context: CommandContext, folder: Path, file: str, key: Mapping[str, object]
+) -> None:
+    """Opens that tab on one record. `key` has the value of each of its key's fields."""
+    _events_page(context, folder).show_record(file, key)
+
+
+def _events_page(context: CommandContext, folder: Path) -> EventsPage:
     # Imported on first use, to keep the window's start quick.
     from admin_gui.gui.pages.events_page import EventsPage
 
-    folder = context.folder
-    context.tabs.show_page(EventsPage, folder, lambda: EventsPage(context, folder))
+    return context.tabs.show_page(EventsPage, folder, lambda: EventsPage(context, folder))
 
 
 def _start(context: CommandContext, transition: Transition, work: Work) -> None:

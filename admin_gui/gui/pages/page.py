@@ -21,6 +21,7 @@ class PageKind(StrEnum):
 
     EDITOR = "Editor"
     CONTEXT = "context.xml"
+    #: Events and Records, under the name that older layouts have for it.
     EVENTS = "Latest events"
     COMPARE = "Compare"
     HISTORY = "History"

@@ -17,6 +17,8 @@ from admin_gui.sdk.schema import decode_exactly
 
 #: Stands for a field or an occurrence that one side lacks.
 _ABSENT: Any = object()
+#: Stands for a value that an update has left as it was, and has not sent.
+_UNCHANGED = "(unchanged)"
 _MOST_ROWS = 2_000
 _LONGEST_VALUE = 500
 _COMMAND_FIELDS = ("command", "state", "value", "tx", "file", "subscription")
@@ -83,7 +85,7 @@ class RecordTree(QTreeWidget):
             for column in columns[1:]:
                 item.setForeground(column, style.colour("muted"))
             self._add_parts(item, values)
-        elif values[0] != values[-1]:
+        elif values[0] != values[-1] and values[-1] is not _UNCHANGED:
             item.setText(0, f"{name} (changed)")
             for column in columns:
                 item.setForeground(column, style.colour("accent"))
@@ -101,6 +103,8 @@ def _sides(line: Line | None) -> dict[str, Any]:
         return {"Value": {name: value for name, value in given.items() if value is not None}}
     data = decode_exactly(line.data)
     before = decode_exactly(line.before) if line.before else None
+    for name in line.unchanged:
+        data.setdefault(name, (before or {}).get(name, _UNCHANGED))
     if before is None:
         return {"Value": data}
     return {"Before": before, "After": data}

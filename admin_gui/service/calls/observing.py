@@ -4,26 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from admin_gui.actions.running.latest_events import latest_events
 from admin_gui.adapter.log.reading import LogReader
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status import monitor
-from admin_gui.model.latest_events import LatestEvents
 from admin_gui.model.log import LogFileIdentity, LogFilter, LogPlace, LogStretch
 from admin_gui.model.readings import Overview
 from admin_gui.service.request import EnvironmentCalls
 
 
 class ObservingCalls(EnvironmentCalls):
-    """Reads the status, the log and the latest events."""
+    """Reads the status and the log."""
 
     def overview(self) -> Overview:
         """Returns whether the adapter runs, with each source's and target's state and figures."""
         return monitor.overview(LoadedEnvironment.load(self._folder))
-
-    def latest_events(self, count: int, known_head: int | None = None) -> LatestEvents | None:
-        """Returns the newest events, or None if none has come since an answer with that `head`."""
-        return latest_events(self._folder, count, known_head)
 
     def log_before(self, end: LogPlace | None, wanted: LogFilter, count: int) -> LogStretch:
         """Returns the last wanted lines before a place, or before the end of the log."""

@@ -1,0 +1,96 @@
+"""Finds events in the journal, and records among the kept ones."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from admin_gui.adapter.journal import membership
+from admin_gui.adapter.journal.tables import VERSION
+from admin_gui.adapter.search import events
+from admin_gui.adapter.search.deliveries import Deliveries
+from admin_gui.adapter.search.names import SearchNames
+from admin_gui.adapter.search.present_records import RecordSearch
+from admin_gui.model.search import (
+    EventHits,
+    EventsEnd,
+    FoundEvent,
+    Marks,
+    Query,
+    RecordHits,
+    RecordsEnd,
+)
+from admin_gui.sdk.errors import AdminError
+
+
+def find_events(
+    folder: Path,
+    query: Query,
+    tell: Callable[[EventHits], object],
+    cancel: threading.Event,
+    *,
+    limit: int | None,
+    before: int | None,
+    newest_first: bool,
+) -> EventsEnd:
+    """Tells of the events that match, up to a limit and only before a position."""
+    _check_names(folder, query)
+    with membership.existing(folder) as journal:
+        if journal is None:
+            return EventsEnd()
+        search = events.EventSearch(journal, query, cancel)
+        return search.run(tell, limit, before, newest_first=newest_first)
+
+
+def find_records(
+    folder: Path,
+    query: Query,
+    tell: Callable[[RecordHits], object],
+    cancel: threading.Event,
+    limit: int | None,
+) -> RecordsEnd:
+    """Tells of the present records that match, up to a limit."""
+    _check_names(folder, query)
+    with membership.existing(folder) as journal:
+        if journal is None:
+            return RecordsEnd()
+        if journal.version < VERSION:
+            return RecordsEnd(["No records are kept until this version has started the adapter."])
+        return RecordSearch(journal, query, cancel).run(tell, limit)
+
+
+def with_present_deliveries(folder: Path, found: Sequence[FoundEvent]) -> list[FoundEvent]:
+    """Returns events that were found earlier, with what has become of them by now."""
+    with membership.existing(folder) as journal:
+        if journal is None:
+            return list(found)
+        deliveries = Deliveries(journal)
+        oldest = journal.oldest
+        renewed = []
+        for event in found:
+            # How a target passed an event is forgotten once that is trimmed.
+            if event.number >= oldest:
+                now = deliveries.of(event.line, event.number, event.source_id)
+                event = replace(event, deliveries=now)
+            renewed.append(event)
+        return renewed
+
+
+def marks(folder: Path) -> Marks:
+    """Returns what tells whether there are new events, files or deliveries."""
+    with membership.existing(folder) as journal:
+        if journal is None:
+            return Marks()
+        return events.marks(journal)
+
+
+def _check_names(folder: Path, query: Query) -> None:
+    """Raises `AdminError` if a query names a file or a field that no source has had."""
+    with membership.existing(folder) as journal:
+        if journal:
+            SearchNames(journal).refuse_unknown(query)
+        elif query.file or query.values:
+            raise AdminError("The adapter has never run here, so there is nothing to search.")

@@ -1,0 +1,190 @@
+"""Tells what each target did with an event."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from admin_gui.adapter.journal.members import NO_SUCH_SOURCE, Member
+from admin_gui.adapter.journal.shared_counters import Slot
+from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.search import delivery_log
+from admin_gui.adapter.search.delivery_log import Span, SpanKind, Wishes
+from admin_gui.adapter.search.delivery_times import DeliveryTimes
+from admin_gui.adapter.workers.admission import Admission, SourceState
+from admin_gui.adapter.workers.choices import choices_of
+from admin_gui.environment.folder import Environment
+from admin_gui.model.entries import Entry, Kind, folded
+from admin_gui.model.search import Delivery, Outcome
+from admin_gui.model.standard_settings import START_FROM, setting
+from admin_gui.sdk.event_format import FileSchemas, Line, origin_of
+from admin_gui.sdk.origins import names_file
+from admin_gui.sdk.reader import Resume
+
+_NOT_SELECTED = "It is not selected"
+_NOT_SELECTED_THEN = "It was not selected then"
+#: What each kind of span but `GIVEN` and `LOADED` means for an event that was selected.
+_MEANINGS = {
+    SpanKind.BEGAN_LATER: (Outcome.LEFT_OUT, "The target began later"),
+    SpanKind.MOVED_PAST: (Outcome.LEFT_OUT, "The target was moved past it"),
+    SpanKind.SET_ASIDE: (Outcome.SET_ASIDE, ""),
+    SpanKind.DISCARDED: (Outcome.LEFT_OUT, "Set aside, then discarded"),
+    SpanKind.RESENT: (Outcome.DELIVERED, "Set aside, then resent"),
+}
+
+
+class Deliveries:
+    """Knows the targets of an environment, as they stand when it is made."""
+
+    def __init__(self, journal: Journal) -> None:
+        environment = Environment.load(journal.folder)
+        members = {folded(each.name): each for each in journal.members(Kind.TARGET)}
+        source_ids: dict[str, int | None] = {
+            folded(each.name): each.id for each in journal.members(Kind.SOURCE)
+        }
+        source_ids[""] = None
+        self._selections = _Selections(journal)
+        self._targets = []
+        for entry in environment.entries(Kind.TARGET):
+            choices = choices_of(entry, environment.context.own)
+            source_name = folded(entry.attribute("source").strip())
+            saved = Wishes(choices, source_ids.get(source_name, NO_SUCH_SOURCE))
+            member = members.get(folded(entry.name))
+            self._targets.append(_TargetPast(journal, entry, member, saved))
+
+    def of(self, line: Line, number: int, source_id: int) -> tuple[Delivery, ...]:
+        """Returns what has become of an event at each target."""
+        event = _JudgedEvent(self._selections, line, number, source_id)
+        return tuple(target.delivery_of(event) for target in self._targets)
+
+
+class _Selections:
+    """Applies any target's wishes, past or present, as its worker would."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._admissions: dict[Wishes, Admission] = {}
+        self._verdicts: dict[tuple[object, ...], bool] = {}
+
+    def wants(self, wishes: Wishes, line: Line, source_id: int) -> bool:
+        """Tells whether a target with these wishes is given a line."""
+        case = (wishes, source_id, line.op, line.file, line.subscription, origin_of(line))
+        if case not in self._verdicts:
+            self._verdicts[case] = self._judge(wishes, line, source_id)
+        return self._verdicts[case]
+
+    def _judge(self, wishes: Wishes, line: Line, source_id: int) -> bool:
+        target = Member(0, Kind.TARGET, "", True, wishes.source, None, "", 0, 0)
+        if not target.reads(source_id):
+            return False
+        if wishes not in self._admissions:
+            admission = Admission(self._journal, target, wishes.choices, only_looks=True)
+            self._admissions[wishes] = admission
+        source = self._journal.source_with_id(source_id)
+        state = SourceState(source_id, FileSchemas(source.name))
+        return self._admissions[wishes].judge(line, state).is_wanted
+
+
+class _JudgedEvent:
+    """An event, which can be held against wishes and loads."""
+
+    def __init__(self, selections: _Selections, line: Line, number: int, source_id: int) -> None:
+        self._selections = selections
+        self._line = line
+        self._source_id = source_id
+        self.number = number
+
+    def is_wanted(self, wishes: Wishes | None) -> bool:
+        """Tells whether it is selected. Wishes that are not known hold nothing back."""
+        return wishes is None or self._selections.wants(wishes, self._line, self._source_id)
+
+    def is_covered_by(self, load: Span) -> bool:
+        """Tells whether a load has brought its record, which no load does for a delete."""
+        line = self._line
+        if line.op not in ("populate", "insert", "update") or load.wishes is None:
+            return False
+        if load.files:
+            origin = origin_of(line)
+            if not any(names_file(each, line.file or "", origin) for each in load.files):
+                return False
+        return self._selections.wants(load.wishes, replace(line, op="populate"), self._source_id)
+
+
+class _TargetPast:
+    """What is remembered of one target. It has no `member` before its first start."""
+
+    def __init__(
+        self, journal: Journal, entry: Entry, member: Member | None, saved: Wishes
+    ) -> None:
+        self._journal = journal
+        self._entry = entry
+        self._member = member
+        self._saved = saved
+        self._position = 0
+        self._spans: list[Span] = []
+        self._running: Wishes | None = None
+        if member is None:
+            return
+        # In this order, since a jump is noted before the position moves.
+        self._position = journal.position(member)
+        self._spans = delivery_log.spans_of(journal, member)
+        current = delivery_log.open_span(self._spans)
+        if current:
+            self._running = current.wishes
+        if journal.counter(member, Slot.JOURNAL_STAMP) != journal.stamp:
+            # Its position does not hold here, so it proves nothing.
+            self._position = current.first if current else 0
+
+    @cached_property
+    def _times(self) -> DeliveryTimes:
+        assert self._member
+        return DeliveryTimes(self._journal.folder, self._member)
+
+    def delivery_of(self, event: _JudgedEvent) -> Delivery:
+        """Returns what has become of an event."""
+        if event.number >= self._position:
+            return self._ahead(event)
+        missed = None
+        load = None
+        for span in reversed(self._spans):
+            if not span.holds(event.number):
+                continue
+            if span.kind == SpanKind.LOADED:
+                if event.is_covered_by(span):
+                    load = span
+                continue
+            delivery = self._within(span, event)
+            if delivery.outcome == Outcome.DELIVERED:
+                return delivery
+            if delivery.outcome == Outcome.SET_ASIDE and load is None:
+                return delivery
+            missed = missed or delivery
+        if load:
+            return self._at(load.time, Outcome.LOADED, missed.reason if missed else "")
+        return missed or Delivery(self._entry.name, Outcome.NOT_RECORDED)
+
+    def _ahead(self, event: _JudgedEvent) -> Delivery:
+        name = self._entry.name
+        wishes = (self._saved, self._running or self._saved)
+        if not any(map(event.is_wanted, wishes)):
+            return Delivery(name, Outcome.LEFT_OUT, _NOT_SELECTED)
+        if self._member:
+            return Delivery(name, Outcome.WAITING)
+        if setting(self._entry, START_FROM) == Resume.NOW:
+            return Delivery(name, Outcome.LEFT_OUT, "The target will begin later")
+        return Delivery(name, Outcome.WAITING, "The target has never been started")
+
+    def _within(self, span: Span, event: _JudgedEvent) -> Delivery:
+        name = self._entry.name
+        if not event.is_wanted(span.wishes):
+            return Delivery(name, Outcome.LEFT_OUT, _NOT_SELECTED_THEN)
+        if span.kind != SpanKind.GIVEN:
+            return self._at(span.time, *_MEANINGS[span.kind])
+        step = self._times.step_over(event.number, since=span.time)
+        if step is None:
+            return Delivery(name, Outcome.DELIVERED)
+        return Delivery(name, Outcome.DELIVERED, "", step.earliest, step.latest)
+
+    def _at(self, time: float, outcome: Outcome, reason: str) -> Delivery:
+        return Delivery(self._entry.name, outcome, reason, time, time)

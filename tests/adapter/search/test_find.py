@@ -1,0 +1,212 @@
+"""The command `find`, on adapters that have really run."""
+
+import json
+import threading
+import time
+
+import pytest
+
+from admin_gui.adapter.journal import membership
+from admin_gui.model.search import FieldValue, Outcome, Query
+from admin_gui.sdk.reader import Resume
+from admin_gui.service import Host, Request
+from tests.adapter.lines import commit, create, insert, inserts
+
+STAFF = {
+    "op": "create",
+    "file": "EMP",
+    "key": ["ISN"],
+    "fields": [
+        {"name": "ISN", "type": "integer"},
+        {"name": "NAME", "type": "string"},
+        {"name": "BORN", "type": "date"},
+        {"name": "SEEN", "type": "timestamp"},
+        {"name": "LANG", "type": "string", "multiple": True},
+        {"name": "INCOME", "multiple": True, "fields": [{"name": "SALARY", "type": "decimal"}]},
+    ],
+}
+
+
+@pytest.fixture
+def find(plant, admin):
+    def find(*words):
+        return json.loads(admin("find", plant.folder, *words, "--json").stdout)
+
+    return find
+
+
+def events_of(plant, query, **options):
+    found = []
+    request = Request(on_progress=lambda hits: found.extend(hits.events))
+    end = Host(request).environment(plant.folder).search.events(query, **options)
+    return found, end
+
+
+def deliveries_of(plant, number):
+    [event], _ = events_of(plant, Query("EMP", (FieldValue("ISN", str(number)),)))
+    return {delivery.target: delivery for delivery in event.deliveries}
+
+
+def outcomes(found):
+    return [event["targets"] for event in found["events"]]
+
+
+def test_a_record_is_found_with_its_changes_by_any_of_its_values(plant, find, admin):
+    plant.target()
+    first = {
+        "NAME": 'Mü "L"',
+        "BORN": "1965-02-27",
+        "SEEN": "2026-06-17T12:00:00+02:00",
+        "LANG": ["ENG", "GER"],
+        "INCOME": [{"SALARY": 1}, {"SALARY": 12.5}],
+    }
+    move = {"before": {"ISN": 4711}, "time": "2026-06-18T10:00:00Z"}
+    plant.feed(
+        STAFF,
+        insert(4711, op="populate", **first) | {"time": "2026-06-17T10:00:00Z"},
+        insert(47110, op="populate", NAME="4711"),
+        insert(5, tx="7", op="update", NAME="MOVED") | move,
+        commit("7"),
+        insert(4711, file="CARS"),
+    )
+    plant.run()
+
+    assert find("emp", "isn=5") == {
+        "records": [{"ISN": 5, "NAME": "MOVED"}],
+        "events": [
+            {
+                "op": "update",
+                "time": "2026-06-18T10:00:00Z",
+                "tx": "7",
+                "data": {"ISN": 5, "NAME": "MOVED"},
+                "before": {"ISN": 4711},
+                "targets": {"Out": "delivered"},
+            }
+        ],
+    }
+    by_old_key = find("EMP", "ISN=4711.0")
+    assert by_old_key["records"] == []
+    assert [event["op"] for event in by_old_key["events"]] == ["populate", "update"]
+    for value in (
+        'NAME=Mü "L"',
+        "born=1965-02-27",
+        "SEEN=2026-06-17T10:00:00Z",
+        "LANG=GER",
+        "SALARY=12.50",
+        "income.salary=1",
+    ):
+        assert [event["data"]["ISN"] for event in find("EMP", value)["events"]] == [4711], value
+    assert find("EMP", "NAME=4711")["records"] == [{"ISN": 47110, "NAME": "4711"}]
+    assert find("EMP", "ISN=4711", "NAME=NOBODY") == {"records": [], "events": []}
+
+    for words, operations in (
+        (["--since", "2026-06-18T10:00:00Z"], ["update"]),
+        (["--until", "2026-06-17T10:00:00Z"], ["populate"]),
+        (["--op", "update"], ["update"]),
+    ):
+        assert [each["op"] for each in find("EMP", "ISN=4711", *words)["events"]] == operations
+
+    text = admin("find", plant.folder, "EMP", "ISN=5").stdout
+    assert "  Out: delivered 20" in text
+    assert "1 present record, 1 event.\nThe journal has every event" in text
+
+    for words, status, advice in (
+        (["EMPS"], 1, "Do you mean EMP?"),
+        (["EMP", "NAM=A"], 1, "Do you mean NAME?"),
+        (["EMP", "INCOME=1"], 1, "such as INCOME.SALARY"),
+        (["CARS", "NAME=A"], 1, 'CARS has no field "NAME"'),
+        (["EMP", "4711"], 2, "FIELD=VALUE"),
+        (["EMP", "--since", "lately"], 2, "is no time"),
+    ):
+        result = admin("find", plant.folder, *words, "--json", status=status)
+        assert advice in result.stderr
+        assert not result.stdout
+
+
+def test_origins_are_told_apart_and_a_rare_field_is_known(plant, find, admin):
+    plant.feed(
+        insert(1, RARE=True) | {"origin": "north"},
+        insert(1, NAME="SOUTH") | {"origin": "south"},
+        insert(2) | {"origin": "north"},
+    )
+    plant.run()
+    assert len(find("EMP", "ISN=1")["records"]) == 2
+    assert find("south:EMP")["records"] == [{"ISN": 1, "NAME": "SOUTH"}]
+    assert len(find("north:EMP")["events"]) == 2
+    assert len(find("EMP", "rare=true")["events"]) == 1
+    assert "south:EMP?" in admin("find", plant.folder, "souht:EMP", status=1).stderr
+
+
+def test_only_what_a_target_got_is_delivered(plant, find):
+    plant.target("Out")
+    plant.target("Picky", _files="CARS")
+    plant.feed(create(), insert(1), insert(1, file="CARS"))
+    began = time.time()
+    plant.run()
+    ended = time.time()
+
+    plant.target("Late", _startFrom="now")
+    plant.save({"@files": ""}, "Picky")
+    plant.run()
+    plant.save({"@enabled": "false"}, "Out")
+    plant.feed(insert(2))
+    plant.run()
+    assert outcomes(find("EMP")) == [
+        {"Out": "delivered", "Picky": "left out", "Late": "left out"},
+        {"Out": "waiting", "Picky": "delivered", "Late": "delivered"},
+    ]
+    first = deliveries_of(plant, 1)
+    assert began <= first["Out"].earliest <= first["Out"].latest <= ended
+    assert first["Picky"].reason == "It was not selected then"
+    assert first["Late"].reason == "The target began later"
+
+    membership.choose(plant.folder, "Out", Resume.NOW, "someone")
+    assert deliveries_of(plant, 2)["Out"].reason == "The target was moved past it"
+    assert deliveries_of(plant, 1)["Out"] == first["Out"]
+
+
+def test_an_event_is_set_aside_until_it_is_resent(plant, find, admin):
+    plant.target()
+    plant.trouble(at="insert 2", do="reject")
+    plant.feed(*inserts(1, 4))
+    plant.start()
+    plant.until(lambda: plant.worker().can_set_aside)
+    admin("set-aside", plant.folder, "Out", "--yes")
+    plant.until(lambda: deliveries_of(plant, 3)["Out"].outcome == Outcome.DELIVERED)
+    assert [each["Out"] for each in outcomes(find("EMP"))] == [
+        "delivered",
+        "set aside",
+        "delivered",
+    ]
+
+    plant.trouble()
+    admin("resend", plant.folder, "Out", "--yes")
+    plant.until(lambda: deliveries_of(plant, 2)["Out"].reason == "Set aside, then resent")
+
+
+def test_a_trimmed_journal_says_so_and_is_searched_in_pages(plant, find, admin):
+    plant.limit_journal(1)
+    plant.target()
+    for first in range(0, 6000, 2000):
+        for number in range(first, first + 2000):
+            plant.feed(insert(number, tx="t", PAD="x" * 500), commit("t"))
+        plant.run()
+
+    result = admin("find", plant.folder, "EMP", "ISN=0", "--json")
+    assert json.loads(result.stdout) == {"records": [{"ISN": 0, "PAD": "x" * 500}], "events": []}
+    assert "earlier events are gone" in result.stderr
+
+    everything, end = events_of(plant, Query())
+    assert not end.has_more
+    assert [each.number for each in everything] == list(range(end.reach.trimmed, 6000))
+    assert all(each.key[0].value == str(each.number) for each in everything)
+    page, end = events_of(plant, Query(), limit=3, before=5990, newest_first=True)
+    assert end.has_more
+    assert [each.number for each in page] == [5989, 5988, 5987]
+
+    cancel = threading.Event()
+    cancel.set()
+    told = []
+    request = Request(cancel=cancel, on_progress=told.append)
+    Host(request).environment(plant.folder).search.events(Query())
+    assert told == []
