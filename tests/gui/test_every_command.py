@@ -3,6 +3,8 @@
 import importlib
 import json
 import pkgutil
+import shutil
+from pathlib import Path
 
 import pytest
 from PySide6.QtWidgets import QApplication
@@ -13,13 +15,16 @@ from admin_gui.actions.running import steering
 from admin_gui.gui.commands import (
     about,
     authoring,
+    contents,
     editing,
     entries,
     environments,
     jobs,
     navigation,
     packages,
+    records,
     running,
+    target_data,
     transfers,
     versions,
 )
@@ -116,6 +121,7 @@ def move_about(tour):
         entries.show_context,
         versions.compare,
         versions.history,
+        records.show_kept_records,
         running.show_events,
         navigation.next_tab,
         navigation.previous_tab,
@@ -188,6 +194,30 @@ def run_the_adapter(tour):
     tour.wait_until_applies(running.start)
 
 
+def mend_a_target(tour, site):
+    """Verifies a mirror that has lost its record, repairs it, and gives it a new destination."""
+    site.register(Path(shutil.copy(Path(__file__).with_name("shelves.py"), site.folder)))
+    site.add("Copy", {}, "Shelf")
+    tour.operator.select("Copy")
+    tour.trigger(running.start_one)
+    tour.wait_until_applies(running.stop)
+    tour.operator.until((site.folder / "Copy.shelf").exists)
+    tour.trigger(running.stop)
+    tour.wait_until_applies(running.start)
+    (site.folder / "Copy.shelf").unlink()
+    tour.trigger(contents.show_contents)
+    tour.trigger(target_data.verify)
+    tour.open_and_dismiss(target_data.save_report, target_data.repair, target_data.reload)
+    (site.folder / "Copy.gate").write_text("reading")
+    tour.trigger(target_data.verify)
+    tour.trigger(target_data.cancel_verify)
+    site.save({"room": "cellar"}, "Copy")
+    tour.trigger(target_data.choose_load, "Reload Now")
+    tour.open_and_dismiss(target_data.give_up_load)
+    tour.operator.select("One")
+    tour.open_and_dismiss(target_data.reload_with_refresh)
+
+
 def test_every_command_works_where_it_applies(operator, live, monkeypatch):
     monkeypatch.setattr("PySide6.QtGui.QDesktopServices.openUrl", lambda url: True)
     operator.start(live.folder)
@@ -199,6 +229,7 @@ def test_every_command_works_where_it_applies(operator, live, monkeypatch):
     work_on_a_package(tour)
     work_on_a_target(tour)
     run_the_adapter(tour)
+    mend_a_target(tour, live)
     live.save({"@protected": "true"}, "")
     live.package.write_text(live.package.read_text() + "# changed\n")
     tour.open_and_dismiss(transfers.accept)

@@ -26,6 +26,9 @@ class WindowControls(Protocol):
     def show_view(self, name: ViewName, *, focus: bool = False) -> None:
         """Brings a view to the front."""
 
+    def show_contents(self) -> None:
+        """Opens the selected target's page Contents."""
+
     def toggle_views(self) -> None:
         """Hides the views, or shows them again."""
 

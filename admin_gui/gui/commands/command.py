@@ -31,9 +31,14 @@ class WindowCommand:
     tip: str
 
     @property
+    def label(self) -> str:
+        """Returns the text without its mnemonic, as a button shows it."""
+        return self.text.replace("&", "")
+
+    @property
     def title(self) -> str:
         """Returns the text without its mnemonic and its ellipsis."""
-        return self.text.replace("&", "").rstrip("…")
+        return self.label.rstrip("…")
 
     def run(self, context: CommandContext) -> None:
         """Carries the command out, and shows any error that the user can mend."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +21,7 @@ from admin_gui.model.consent import NO_CONSENT, Consent, ConsentNeeded
 from admin_gui.model.entries import Entry
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.errors import Cancelled
+from admin_gui.model.verification import Verification, VerifyProgress
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import EnvironmentService, Host, Request
 
@@ -108,16 +110,44 @@ class CommandContext:
         The call is repeated once the user has answered its question. An error goes to `on_error`,
         or else is shown.
         """
-
-        def failed(error: Exception) -> None:
-            if not isinstance(error, ConsentNeeded):
-                (on_error or self.activity.failed.emit)(error)
-                return
-            try:
-                token = token_of_answer(self.parent, error)
-            except Cancelled:
-                return
-            self.steer(folder, transition, work, on_error, consent.adding(token))
-
+        again = partial(self.steer, folder, transition, work, on_error)
+        failed = partial(self._ask_or_report, consent, again, on_error or self.activity.failed.emit)
         service = Host(Request(consent)).environment(folder)
         self.activity.steer(folder, transition, lambda: work(service), failed)
+
+    def verify(
+        self,
+        folder: Path,
+        name: str,
+        work: Callable[[EnvironmentService], Verification],
+        consent: Consent = NO_CONSENT,
+    ) -> None:
+        """Begins a Verify or a Repair of a target, which goes on whichever tabs are open.
+
+        The call is repeated once the user has answered its question.
+        """
+
+        def call(cancel: threading.Event, on_progress: Callable[[VerifyProgress], None]) -> None:
+            result = work(Host(Request(consent, cancel, on_progress)).environment(folder))
+            self.workspace.background.post(partial(self.say, f"{name}: {result.summary}"))
+
+        again = partial(self.verify, folder, name, work)
+        failed = partial(self._ask_or_report, consent, again, self.activity.failed.emit)
+        self.activity.verify(folder, name, call, failed)
+
+    def _ask_or_report(
+        self,
+        consent: Consent,
+        again: Callable[[Consent], object],
+        report: Callable[[Exception], object],
+        error: Exception,
+    ) -> None:
+        """Puts a long call's question, and repeats the call with the answer."""
+        if not isinstance(error, ConsentNeeded):
+            report(error)
+            return
+        try:
+            token = token_of_answer(self.parent, error)
+        except Cancelled:
+            return
+        again(consent.adding(token))

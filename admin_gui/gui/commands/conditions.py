@@ -11,6 +11,7 @@ from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.readings import Reading
 from admin_gui.model.status import AdapterState, Status, WorkerStatus
+from admin_gui.sdk.load import LoadKind
 
 
 def has_environment(context: CommandContext) -> bool:
@@ -173,6 +174,19 @@ def is_offered_a_load(context: CommandContext) -> bool:
     """Holds if the selected target needs a load, or appends and could have one."""
     reading = _reading(context)
     return reading is not None and bool(reading.holdings.needs)
+
+
+def appends(context: CommandContext) -> bool:
+    """Holds if the selected target keeps a history, and not each record's present state."""
+    reading = _reading(context)
+    return is_target(context) and reading is not None and not reading.holdings.mirrors
+
+
+def has_load(context: CommandContext) -> bool:
+    """Holds if a first load or a reload of the selected target is ordered or under way."""
+    reading = _reading(context)
+    load = reading.holdings.load if reading else None
+    return load is not None and load.kind in (LoadKind.FIRST, LoadKind.RELOAD)
 
 
 def was_verified(context: CommandContext) -> bool:

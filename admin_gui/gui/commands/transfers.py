@@ -5,6 +5,7 @@ from __future__ import annotations
 from datetime import date
 from pathlib import Path
 
+from admin_gui.gui.app.load_question import ask_about_loads
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.window_controls import ViewName
 from admin_gui.gui.commands import conditions, environments
@@ -47,6 +48,7 @@ def promote_to(context: CommandContext, destination: Path | None) -> None:
         context.workspace.select(_arrived_node(dialog.destination, dialog.promoted))
         name = context.workspace.environments[dialog.destination].name
         context.say(f"Promoted to {name}. Its History can undo that.")
+        ask_about_loads(context.workspace, context.parent, dialog.destination)
 
 
 @command("E&xport Environment…", when=[conditions.is_readable])

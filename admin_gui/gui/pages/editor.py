@@ -8,6 +8,7 @@ from functools import partial
 
 from admin_gui.gui.app.activity import Activity, look
 from admin_gui.gui.app.background import LatestJob
+from admin_gui.gui.app.load_question import ask_about_loads
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.dialogs import prompts
@@ -55,7 +56,10 @@ class Editor(Page):
         self.form.undo_stack.canUndoChanged.connect(self.changed)
         self.form.undo_stack.canRedoChanged.connect(self.changed)
         self.notice.resolved.connect(self._resolve)
+        self.notice.contents_wanted.connect(self.contents_pressed)
+        self.notice.load_question_wanted.connect(self._ask_about_load)
         activity.changed.connect(self._show_state)
+        activity.changed.connect(self._show_notice)
         self._show()
 
     def _make_header(self) -> Header:
@@ -68,7 +72,10 @@ class Editor(Page):
         self.test_button.setToolTip(
             "Start it once with the values shown here, with no events (Ctrl+T)"
         )
-        return Header(self.state, self.preview_button, self.try_button, self.test_button)
+        self.contents_button = inputs.button("Contents", self.contents_pressed.emit)
+        self.contents_button.setToolTip("See what it holds, and whether that is right (Ctrl+I)")
+        buttons = (self.contents_button, self.preview_button, self.try_button, self.test_button)
+        return Header(self.state, *buttons)
 
     @property
     def is_dirty(self) -> bool:
@@ -150,6 +157,7 @@ class Editor(Page):
         self.header.subtitle.setToolTip(text.tooltip(found.summary if found else ""))
         self.test_button.setEnabled(found is not None)
         self.test_button.setVisible(not is_environment)
+        self.contents_button.setVisible(entry.kind == Kind.TARGET)
         self.try_button.setVisible(found is not None and entry.kind == Kind.TARGET)
         self.preview_button.setVisible(found is not None and found.has_preview)
         self._show_state()
@@ -161,7 +169,7 @@ class Editor(Page):
         if entry.kind == Kind.ENVIRONMENT:
             state = ""
         elif self.draft.view.is_enabled(entry):
-            state = self._activity.state(self.folder, entry.name)
+            state = self._activity.standing(self.folder, entry.name)
         else:
             state = WorkerState.DISABLED
         if state:
@@ -170,7 +178,8 @@ class Editor(Page):
             self.state.set("")
 
     def _show_notice(self) -> None:
-        self.notice.refresh(self._environment.error or self._reading_error)
+        reading = self._activity.reading(self.folder, self.draft.entry.name)
+        self.notice.refresh(self._environment.error or self._reading_error, reading)
 
     def _resolve(self, keep_mine: bool) -> None:
         self.draft.resolve(keep_mine=keep_mine)
@@ -187,7 +196,13 @@ class Editor(Page):
                 if not self._ask_about_conflicts():
                     return False
             self._show_refusals()
+            self._ask_about_load()
         return not self.is_dirty
+
+    def _ask_about_load(self) -> None:
+        entry = self.draft.entry
+        if entry.kind == Kind.TARGET:
+            ask_about_loads(self._workspace, self, self.folder, [entry.name])
 
     def _try_to_save(self) -> bool:
         """Returns False if there is a conflict."""

@@ -8,11 +8,14 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QInputDialog
 
+from admin_gui.gui.app.activity import look
+from admin_gui.gui.app.concerns import Concern, concerns_of, gravest_concern
 from admin_gui.gui.form.form import Form
 from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.model.entries import Kind
 from admin_gui.model.entry_draft import EntryDraft
 from admin_gui.model.gone_settings import GoneSetting
+from admin_gui.model.readings import Reading
 from admin_gui.sdk.parameters import Parameter
 
 KEEP_MINE = "Keep Mine"
@@ -37,13 +40,15 @@ class EditorNotice(NoticeBar):
 
     #: The user has settled the conflicts. The argument says whether the edits are to stay.
     resolved = Signal(bool)
+    contents_wanted = Signal()
+    load_question_wanted = Signal()
 
     def __init__(self, draft: EntryDraft, form: Form) -> None:
         super().__init__()
         self._draft = draft
         self._form = form
 
-    def refresh(self, reading_error: str) -> None:
+    def refresh(self, reading_error: str, reading: Reading | None) -> None:
         """Shows the error that keeps the saved settings from being read, or else what is due."""
         draft = self._draft
         if reading_error:
@@ -65,7 +70,20 @@ class EditorNotice(NoticeBar):
         elif draft.gone_settings():
             self._offer_move(draft.gone_settings()[0])
         else:
+            self._tell_of_concern(reading)
+
+    def _tell_of_concern(self, reading: Reading | None) -> None:
+        concern = gravest_concern(reading)
+        if concern is None:
             self.hide()
+            return
+        buttons: dict[str, Callable[[], object]] = {}
+        if concern == Concern.NEEDS_LOAD:
+            buttons["Choose Whether to Load…"] = self.load_question_wanted.emit
+        elif self._draft.entry.kind == Kind.TARGET:
+            buttons["Show Contents"] = self.contents_wanted.emit
+        icon, _ = look(concern)
+        self.say(icon, concerns_of(reading)[concern], buttons)
 
     def _tell_of_missing_type(self) -> None:
         view = self._draft.view

@@ -10,6 +10,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QStackedWidget
 
 from admin_gui.gui.app.background import LatestJob
+from admin_gui.gui.app.load_question import ask_about_loads
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.pages.page import Header, Page, PageKind
@@ -177,6 +178,7 @@ class HistoryPage(Page):
             prompts.tell(self, "Secrets to enter", message, "info")
         if restored.has_changed:
             self._context.say(f"Restored version {number}. Secrets keep their present values.")
+            ask_about_loads(self._context.workspace, self, self.folder)
         else:
             self._context.say(f"Nothing differs from version {number}.")
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 #: The steps of the spacing scale, in pixels.
 TIGHT = 4
@@ -98,6 +98,14 @@ def colours() -> Colours:
 def colour(name: str) -> QColor:
     """Returns the current theme's colour by the name of its field in `Colours`."""
     return QColor(getattr(_current, name))
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    """Gives a widget that may be on show another of the style sheet's roles."""
+    if role != widget.property("role"):
+        widget.setProperty("role", role)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
 
 
 def fixed_font() -> QFont:

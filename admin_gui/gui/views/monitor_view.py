@@ -10,19 +10,23 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from admin_gui.gui.app.activity import look
+from admin_gui.gui.app.concerns import Concern, concerns_of, gravest_concern, state_or_concern
 from admin_gui.gui.app.node import Node, NodeKind
-from admin_gui.gui.commands import environments, navigation, running
+from admin_gui.gui.commands import contents, environments, navigation, running
 from admin_gui.gui.commands.command import WindowCommand
 from admin_gui.gui.commands.command_context import CommandContext
+from admin_gui.gui.commands.remedies import REMEDIES
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.views.rate_chart import RateChart
 from admin_gui.gui.views.startup_view import state_cell
 from admin_gui.gui.widgets import inputs, labels, layouts, notice_bar, text
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
+from admin_gui.model.entries import Kind
 from admin_gui.model.readings import OPERATIONS, Reading, duration
 from admin_gui.model.run_state import RunState
-from admin_gui.model.status import AdapterState, WorkerState
+from admin_gui.model.status import FAILING, AdapterState, WorkerState
 
 _COUNT_COLUMNS = [
     ColumnSpec(operation.title(), is_number=True, gap=style.LARGE) for operation in OPERATIONS
@@ -64,13 +68,14 @@ class MonitorView(QWidget):
         self.summary = labels.ElidedLabel("muted")
         self.summary.give_way()
         show_events = partial(running.show_events.run, context)
-        events_button = inputs.tool_button("Latest Events", "eye", show_events)
+        events_button = inputs.tool_button(running.show_events.label, "eye", show_events)
         self.corner = layouts.bar(self.summary, events_button, grow=self.summary, role="")
         self.setLayout(layouts.column(self.trouble, self.listing, gap=0, grow=self.listing))
         self.setFocusProxy(self.listing)
         context.activity.wants_figures = True
         context.activity.changed.connect(self.refresh)
         context.activity.counted.connect(self.refresh)
+        context.activity.verify_advanced.connect(self.refresh)
         context.workspace.selection_changed.connect(self.refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -138,18 +143,19 @@ class MonitorView(QWidget):
         if reading.entry.name != self._troubled or self.trouble.isHidden():
             self._troubled = reading.entry.name
             self._scroll_to(reading)
-        if reading.blockage:
-            self._show_blockage(reading)
-        else:
+        concern = gravest_concern(reading)
+        if reading.worker.state in FAILING:
             self._show_failure(reading)
+        elif reading.blockage:
+            self._show_blockage(reading)
+        elif concern:
+            self._show_concern(reading, concern)
 
     def _most_troubled(self) -> Reading | None:
         current = self.listing.current
-        if current and current.failure:
+        if current and _is_troubled(current):
             return current
-        failing = [reading for reading in self.listing.rows if reading.failure]
-        # The failure of a target comes before the pause that it causes.
-        return min(failing, key=lambda reading: bool(reading.blockage), default=None)
+        return max(filter(_is_troubled, self.listing.rows), key=_urgency, default=None)
 
     def _scroll_to(self, reading: Reading) -> None:
         table = self.listing.table
@@ -165,6 +171,21 @@ class MonitorView(QWidget):
                 buttons["Start the Target"] = partial(self._run, running.start_one, name)
         buttons["Settings"] = partial(environments.settings.run, self._context)
         self.trouble.say("error", f"{source.entry.name} is paused. {source.blockage}", buttons)
+
+    def _show_concern(self, reading: Reading, concern: Concern) -> None:
+        name = reading.entry.name
+        commands = []
+        if reading.entry.kind == Kind.TARGET:
+            commands.append(contents.show_contents)
+        progress = self._context.activity.verify_progress(self._context.folder, name)
+        if progress:
+            message = f"{name}: {progress.text}…"
+        else:
+            message = f"{name}: {concerns_of(reading)[concern]}"
+            commands.append(REMEDIES[concern])
+        icon, _ = look(concern)
+        buttons = {each.label: partial(self._run, each, name) for each in commands}
+        self.trouble.say(icon, message, buttons)
 
     def _show_failure(self, reading: Reading) -> None:
         name = reading.entry.name
@@ -187,7 +208,11 @@ class MonitorView(QWidget):
         self.trouble.say("error", message, buttons)
 
     def _open(self, reading: Reading) -> None:
-        self._run(navigation.open_selected, reading.entry.name)
+        is_about_data = reading.holdings.load or gravest_concern(reading)
+        if is_about_data and reading.entry.kind == Kind.TARGET:
+            self._run(contents.show_contents, reading.entry.name)
+        else:
+            self._run(navigation.open_selected, reading.entry.name)
 
     def _run(self, command: WindowCommand, name: str) -> None:
         self._select(name)
@@ -203,8 +228,23 @@ class MonitorView(QWidget):
             self._show_menu(self.listing.table.viewport().mapToGlobal(position))
 
 
+def _is_troubled(reading: Reading) -> bool:
+    return any(_urgency(reading))
+
+
+def _urgency(reading: Reading) -> tuple[bool, ...]:
+    """Sorts a failure above the pause that it causes, and both above a concern about data."""
+    has_concern = gravest_concern(reading) is not None
+    return (
+        reading.worker.state in FAILING,
+        bool(reading.blockage),
+        has_concern and bool(reading.failure),
+        has_concern,
+    )
+
+
 def _state_cell(reading: Reading) -> Cell:
-    state = reading.worker.state
+    state = state_or_concern(reading.worker.state, reading)
     if reading.blockage:
         return Cell(state, icons.icon("error", "error"), "error")
     if reading.has_warning and state == WorkerState.ACTIVE:
@@ -217,6 +257,9 @@ def _number_cell(number: int) -> Cell:
 
 
 def _lag_cell(reading: Reading) -> Cell:
+    load = reading.holdings.load
+    if load and load.total and reading.worker.state == WorkerState.LOADING:
+        return Cell(f"{load.done * 100 // load.total}% loaded", colour="accent")
     if reading.lag_seconds > _WORRYING_LAG_SECONDS:
         return Cell(reading.lag, colour="warning")
     if reading.lag_events or reading.progress is not None:

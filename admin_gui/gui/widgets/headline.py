@@ -38,11 +38,7 @@ class Headline(QFrame):
         self.title.setText(title)
         self.detail.setText(text.shortened(detail, _LONGEST_DETAIL))
         self.detail.setVisible(bool(detail))
-        role = _ROLES.get(colour, "header")
-        if role != self.property("role"):
-            self.setProperty("role", role)
-            self.style().unpolish(self)
-            self.style().polish(self)
+        style.set_role(self, _ROLES.get(colour, "header"))
 
     def show_share(self, share: float | None) -> None:
         """Fills the bar to a share between 0 and 1, or with None hides it."""

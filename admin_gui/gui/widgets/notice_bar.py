@@ -52,9 +52,7 @@ class NoticeBar(QFrame):
 
     def _show_icon(self, icon: str) -> None:
         self._icon = icon
-        self.setProperty("role", _ROLES.get(icon, "calm"))
-        self.style().unpolish(self)
-        self.style().polish(self)
+        style.set_role(self, _ROLES.get(icon, "calm"))
         colour = icon if icon in _COLOURED_ICONS else "muted"
         self._icon_label.set_icon(icons.icon(icon, colour))
 

@@ -132,7 +132,7 @@ def _as_cell(content: Cell | str) -> Cell:
 
 
 class _RowView(QTableView):
-    """Selects whole rows, one at a time."""
+    """Selects whole rows, by default one at a time."""
 
     enter_pressed = Signal()
 
@@ -175,6 +175,7 @@ class RowTable(QStackedWidget, Generic[R]):
     activated = Signal(object)
     clicked = Signal(object)
     current_changed = Signal()
+    selection_changed = Signal()
 
     def __init__(
         self, title: str, columns: Sequence[ColumnSpec], cells: Callable[[R], Sequence[Cell | str]]
@@ -189,6 +190,7 @@ class RowTable(QStackedWidget, Generic[R]):
         self.table.doubleClicked.connect(self._activate)
         self.table.clicked.connect(lambda: self.clicked.emit(self.current))
         self.table.selectionModel().currentRowChanged.connect(self.current_changed)
+        self.table.selectionModel().selectionChanged.connect(self.selection_changed)
         self.addWidget(self.empty)
         self.addWidget(self.table)
         self.setFocusProxy(self.table)
@@ -205,6 +207,12 @@ class RowTable(QStackedWidget, Generic[R]):
         if 0 <= row < len(self.rows):
             return self.rows[row]
         return None
+
+    @property
+    def selected(self) -> list[R]:
+        """Returns the selected rows, of a table that lets the user select several."""
+        numbers = sorted({index.row() for index in self.table.selectedIndexes()})
+        return [self.rows[number] for number in numbers if number < len(self.rows)]
 
     def texts(self) -> list[list[str]]:
         """Returns the text of each cell, row by row."""

@@ -33,6 +33,21 @@ def when(time: str) -> str:
     return f"{day} at {moment:%H:%M:%S}"
 
 
+def moment(seconds: float) -> str:
+    """Words a time since 1970 to the minute, such as "today at 09:30" or "on 2027-01-02 at …"."""
+    time = datetime.fromtimestamp(seconds)
+    day = "today" if time.date() == date.today() else f"on {time.date()}"
+    return f"{day} at {time:%H:%M}"
+
+
+def size(count: int) -> str:
+    """Words a number of bytes, such as "1.5 GB"."""
+    for unit, unit_size in (("GB", 2**30), ("MB", 2**20)):
+        if count >= unit_size:
+            return f"{count / unit_size:,.1f} {unit}"
+    return f"{count / 2**10:,.1f} KB"
+
+
 def sentence(text: str) -> str:
     """Ends an error's words with a full stop, so that more can follow."""
     if text.endswith((".", "?", "!", "…")):

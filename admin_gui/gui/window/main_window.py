@@ -12,11 +12,21 @@ from PySide6.QtGui import QCloseEvent, QPaintEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QToolBar
 
 from admin_gui.gui.app.activity import Activity
+from admin_gui.gui.app.concerns import gravest_concern
 from admin_gui.gui.app.gui_thread_gc import GarbageCollector
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.window_controls import TITLE, ViewName
 from admin_gui.gui.app.workspace import Workspace
-from admin_gui.gui.commands import authoring, entries, jobs, navigation, packages, transfers
+from admin_gui.gui.commands import (
+    authoring,
+    conditions,
+    contents,
+    entries,
+    jobs,
+    navigation,
+    packages,
+    transfers,
+)
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.dialogs.uncaught_errors import report_uncaught
@@ -112,6 +122,10 @@ class MainWindow(QMainWindow):
         if focus:
             self.views.view(name).setFocus()
 
+    def show_contents(self) -> None:
+        """Opens the selected target's page Contents."""
+        contents.show_contents.run(self.context)
+
     def toggle_views(self) -> None:
         """Hides the views, or shows them again."""
         if self._views_height():
@@ -143,7 +157,7 @@ class MainWindow(QMainWindow):
         self.session.close()
         for page in self.tabs.pages():
             self.tabs.discard(page)
-        self.activity.cancel_checks()
+        self.activity.cancel_all()
         self.workspace.close()
         self._collector.close()
 
@@ -194,6 +208,7 @@ class MainWindow(QMainWindow):
         self.tabs.changed.connect(self._show_tabs)
         self.tabs.try_pressed.connect(partial(authoring.try_events.run, self.context))
         self.tabs.preview_pressed.connect(partial(jobs.preview.run, self.context))
+        self.tabs.contents_pressed.connect(self.show_contents)
         self.activity.changed.connect(self.tree.paint_again)
         self.activity.failed.connect(partial(report_uncaught, self))
         self.workspace.selection_changed.connect(self._show_selection)
@@ -262,7 +277,7 @@ class MainWindow(QMainWindow):
         elif problem.is_of_adapter:
             kind = NodeKind.ENTRY if problem.name else NodeKind.ENVIRONMENT
             self.workspace.select(Node(kind, folder, problem.name or ""))
-            self.show_view(ViewName.MONITOR)
+            self._show_trouble_of(problem)
         elif problem.name is None:
             self._open(Node(NodeKind.NOTE, folder))
         else:
@@ -270,6 +285,15 @@ class MainWindow(QMainWindow):
                 editor = self.tabs.edit(folder, problem.name)
                 if problem.key:
                     editor.form.focus_field(problem.key, problem.cell)
+
+    def _show_trouble_of(self, problem: Problem) -> None:
+        """Goes to the page Contents for a problem with a target's data, and else to the Monitor."""
+        reading = self.activity.reading(problem.folder, problem.name or "")
+        is_of_data = gravest_concern(reading) and not conditions.is_failing(self.context)
+        if is_of_data and conditions.is_target(self.context):
+            self.show_contents()
+        else:
+            self.show_view(ViewName.MONITOR)
 
     def _show_tree_menu(self, position: QPoint) -> None:
         node = self.workspace.selected

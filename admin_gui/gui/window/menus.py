@@ -8,13 +8,16 @@ from admin_gui.gui.app.node import NodeKind
 from admin_gui.gui.commands import (
     about,
     authoring,
+    contents,
     editing,
     entries,
     environments,
     jobs,
     navigation,
     packages,
+    records,
     running,
+    target_data,
     transfers,
     versions,
 )
@@ -65,6 +68,8 @@ MENU_BAR: dict[str, MenuItems] = {
         versions.compare,
         transfers.promote,
         SEPARATOR,
+        records.show_kept_records,
+        SEPARATOR,
         packages.register_file,
         packages.register_folder,
         packages.register_installed,
@@ -90,6 +95,17 @@ MENU_BAR: dict[str, MenuItems] = {
         running.stop_one,
         running.restart_one,
         SEPARATOR,
+        contents.show_contents,
+        target_data.verify,
+        target_data.repair,
+        target_data.cancel_verify,
+        target_data.save_report,
+        SEPARATOR,
+        target_data.reload,
+        target_data.reload_with_refresh,
+        target_data.choose_load,
+        target_data.give_up_load,
+        SEPARATOR,
         running.show_failure,
         running.retry,
         running.set_aside,
@@ -113,6 +129,15 @@ MENU_BAR: dict[str, MenuItems] = {
     "&Help": [about.about],
 }
 
+#: What a target's row offers about its data, in the tree and in the Monitor.
+_DATA_ITEMS: MenuItems = [
+    contents.show_contents,
+    target_data.verify,
+    target_data.repair,
+    target_data.reload,
+    target_data.choose_load,
+]
+
 #: The tree's context menus. In a context menu, a command that does not apply is left out.
 TREE_MENUS: dict[NodeKind, MenuItems] = {
     NodeKind.ENVIRONMENT: [
@@ -127,6 +152,7 @@ TREE_MENUS: dict[NodeKind, MenuItems] = {
         running.restart,
         SEPARATOR,
         environments.settings,
+        records.show_kept_records,
         versions.history,
         versions.compare,
         entries.show_context,
@@ -157,6 +183,8 @@ TREE_MENUS: dict[NodeKind, MenuItems] = {
         running.stop_one,
         running.restart_one,
         running.show_failure,
+        SEPARATOR,
+        *_DATA_ITEMS,
         SEPARATOR,
         entries.rename,
         entries.duplicate,
@@ -193,6 +221,8 @@ EMPTY_TREE_MENU: MenuItems = [environments.new, environments.add_existing, trans
 #: The context menu of a row of the Monitor.
 MONITOR_MENU: MenuItems = [
     navigation.open_selected,
+    SEPARATOR,
+    *_DATA_ITEMS,
     SEPARATOR,
     running.start_one,
     running.stop_one,

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QMainWindow, QSplitter
 
 from admin_gui.gui.app import remembered
 from admin_gui.gui.app.node import Node, NodeKind
-from admin_gui.gui.commands import entries, running, versions
+from admin_gui.gui.commands import contents, entries, records, running, versions
 from admin_gui.gui.commands.command import WindowCommand
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.pages.page import PageKind
@@ -32,9 +32,10 @@ _PAGE_COMMANDS: dict[str, WindowCommand] = {
     PageKind.EVENTS: running.show_events,
     PageKind.COMPARE: versions.compare,
     PageKind.HISTORY: versions.history,
+    PageKind.KEPT_RECORDS: records.show_kept_records,
 }
 #: The same for each page of one target, but for its editor.
-_TARGET_PAGE_COMMANDS: dict[str, WindowCommand] = {}
+_TARGET_PAGE_COMMANDS: dict[str, WindowCommand] = {PageKind.CONTENTS: contents.show_contents}
 
 
 class _Tab(NamedTuple):

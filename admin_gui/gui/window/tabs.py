@@ -33,9 +33,10 @@ class Tabs(QTabWidget):
 
     #: A tab opened, closed, came to the front, or changed between saved and unsaved.
     changed = Signal()
-    #: An editor's Try or Preview was pressed, and its entry is selected.
+    #: An editor's Try, Preview or Contents was pressed, and its entry is selected.
     try_pressed = Signal()
     preview_pressed = Signal()
+    contents_pressed = Signal()
 
     def __init__(self, workspace: Workspace, activity: Activity) -> None:
         super().__init__()
@@ -143,6 +144,8 @@ class Tabs(QTabWidget):
         page.try_pressed.connect(self.try_pressed)
         page.preview_pressed.connect(self._came_to_front)
         page.preview_pressed.connect(self.preview_pressed)
+        page.contents_pressed.connect(self._came_to_front)
+        page.contents_pressed.connect(self.contents_pressed)
         page.finished.connect(lambda: self.discard(page))
         self._pages.append(page)
         self.addTab(page, "")

@@ -1,0 +1,27 @@
+"""Asks, once settings are saved, what is to become of the targets that now need a load."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from admin_gui.gui.app.workspace import Workspace
+from admin_gui.gui.dialogs import prompts
+from admin_gui.model.entries import Kind
+from admin_gui.service import Host
+
+
+def ask_about_loads(
+    workspace: Workspace, parent: QWidget, folder: Path, names: Sequence[str] = ()
+) -> None:
+    """Puts the question of each of these targets that has one. No names stand for all targets."""
+    with prompts.reporting(parent, "Cannot arrange a load"):
+        targets = names or [entry.name for entry in workspace.view(folder).entries(Kind.TARGET)]
+
+        def settle(host: Host) -> None:
+            for name in targets:
+                host.environment(folder).loads.settle(name)
+
+        workspace.call(parent, folder, "Looking for what needs a load", settle)

@@ -1,0 +1,1 @@
+"""The page Contents, which shows what a target holds, and its parts."""
