@@ -37,7 +37,7 @@ def find_events(
     newest_first: bool,
 ) -> EventsEnd:
     """Tells of the events that match, up to a limit and only before a position."""
-    _check_names(folder, query)
+    _check_names(folder, query, cancel)
     with membership.existing(folder) as journal:
         if journal is None:
             return EventsEnd()
@@ -53,7 +53,7 @@ def find_records(
     limit: int | None,
 ) -> RecordsEnd:
     """Tells of the present records that match, up to a limit."""
-    _check_names(folder, query)
+    _check_names(folder, query, cancel)
     with membership.existing(folder) as journal:
         if journal is None:
             return RecordsEnd()
@@ -87,10 +87,10 @@ def marks(folder: Path) -> Marks:
         return events.marks(journal)
 
 
-def _check_names(folder: Path, query: Query) -> None:
+def _check_names(folder: Path, query: Query, cancel: threading.Event) -> None:
     """Raises `AdminError` if a query names a file or a field that no source has had."""
     with membership.existing(folder) as journal:
         if journal:
-            SearchNames(journal).refuse_unknown(query)
+            SearchNames(journal).refuse_unknown(query, cancel)
         elif query.file or query.values:
             raise AdminError("The adapter has never run here, so there is nothing to search.")

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Iterator
 
 from admin_gui.adapter.journal import known_names
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.search import scanning, sieve
 from admin_gui.adapter.search.matching import WantedValue
+from admin_gui.adapter.search.sieve import Sieve
 from admin_gui.model.entries import Kind
 from admin_gui.model.known_names import KnownFile
 from admin_gui.model.search import FieldValue, Query
@@ -26,8 +28,8 @@ class SearchNames:
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self._sources = {source.id: source for source in journal.members(Kind.SOURCE)}
-        self._owners = {id: known_names.owner_name(each) for id, each in self._sources.items()}
+        sources = journal.members(Kind.SOURCE)
+        self._owners = {source.id: known_names.owner_name(source) for source in sources}
         self._known = known_names.read(journal.folder, self._owners.values())
         self._origins: dict[tuple[int, str | None], str | None] = {}
 
@@ -79,19 +81,21 @@ class SearchNames:
             WantedValue(each, is_whole_path=each.field.casefold() in paths) for each in query.values
         ]
 
-    def refuse_unknown(self, query: Query) -> None:
+    def refuse_unknown(self, query: Query, cancel: threading.Event) -> None:
         """Raises `AdminError` for a file or a field that is not known, with what it may mean.
 
         The sources only sample their names, so the journal is searched for one that is missing.
         """
         if query.file and not self._files(query.file):
-            self._look_for(query.file.rpartition(":")[2], Query(query.file))
+            self._look_for_file(query.file, cancel)
             if not self._files(query.file):
                 advice = _advice(query.file, self.all_files(), "files")
                 raise AdminError(f'No source has had a file "{query.file:.80}". {advice}')
         for each in query.values:
-            if not self._is_field_known(query.file, each):
-                self._look_for(each.field.rpartition(".")[2], Query(query.file, (each,)))
+            if self._is_field_known(query.file, each):
+                continue
+            self._refuse_group(query.file, each.field)
+            self._look_for_field(query.file, each, cancel)
             if not self._is_field_known(query.file, each):
                 raise self._unknown_field(query.file, each.field)
 
@@ -117,36 +121,41 @@ class SearchNames:
     def _is_field_known(self, written_file: str, written: FieldValue) -> bool:
         return not written.field or any(map(WantedValue(written).names, self._paths(written_file)))
 
-    def _look_for(self, name: str, query: Query) -> None:
-        """Learns from the lines that may hold a name, until all that a query names is known."""
-        name_sieve = sieve.for_name(name)
-        for piece in scanning.pieces(self._journal, newest_first=True):
-            for candidate in piece.candidates(name_sieve, newest_first=True):
-                if not _may_tell(candidate.line, name, query):
-                    continue
-                if self._known.learn(candidate.line) and self._knows(query):
-                    return
+    def _look_for_file(self, written: str, cancel: threading.Event) -> None:
+        name = written.rpartition(":")[2]
+        if self._files(name):
+            return  # it is the origin that is wrong, and the sources note each of those
+        for line in self._lines(sieve.for_name(name), cancel):
+            if names_file(written, line.file or "", None) and self._known.learn(line):
+                return
 
-    def _knows(self, query: Query) -> bool:
-        if not self._files(query.file):
-            return False
-        return all(self._is_field_known(query.file, each) for each in query.values)
+    def _look_for_field(self, file: str, written: FieldValue, cancel: threading.Event) -> None:
+        name_sieve = sieve.for_name(written.field.rpartition(".")[2])
+        for line in self._lines(name_sieve, cancel):
+            if file and not names_file(file, line.file or "", None):
+                continue
+            if not name_sieve.may_match(bytes(line.data) + bytes(line.before)):
+                continue
+            if self._known.learn(line) and self._is_field_known(file, written):
+                return
+
+    def _lines(self, name_sieve: Sieve, cancel: threading.Event) -> Iterator[Line]:
+        for piece in scanning.pieces(self._journal, newest_first=True):
+            if cancel.is_set():
+                return
+            for candidate in piece.candidates(name_sieve, newest_first=True):
+                yield candidate.line
+
+    def _refuse_group(self, written_file: str, name: str) -> None:
+        for path in sorted(self._paths(written_file)):
+            if f".{name.casefold()}." in f".{path.casefold()}":
+                raise AdminError(f"{name} is a group. Name one of its fields, such as {path}.")
 
     def _unknown_field(self, written_file: str, name: str) -> AdminError:
         paths = self._paths(written_file)
-        members = sorted(path for path in paths if f".{name.casefold()}." in f".{path.casefold()}")
-        if members:
-            return AdminError(f"{name} is a group. Name one of its fields, such as {members[0]}.")
         names = sorted(paths | {path.rpartition(".")[2] for path in paths})
         lack = f"{written_file} has no field" if written_file else "No file has a field"
         return AdminError(f'{lack} "{name:.80}". {_advice(name, names, "fields")}')
-
-
-def _may_tell(line: Line, name: str, query: Query) -> bool:
-    """Spares decoding the records of other files."""
-    if query.values and not query.file:
-        return True
-    return names_file(query.file if query.values else name, line.file or "", None)
 
 
 def _advice(written: str, names: Iterable[str], plural: str) -> str:

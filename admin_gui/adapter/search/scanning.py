@@ -15,6 +15,7 @@ from admin_gui.sdk.event_format import Line, decode_line, decode_lines
 
 #: Small blocks are searched together, up to this size. A quiet source writes one for each event.
 _PIECE_BYTES = 2**19
+_COMMIT = b'"commit"'
 
 #: The members of a `_StoredBlock`, which takes too long to make for each of a million blocks.
 _Row = tuple[int, int, int, int, float, bytes]
@@ -54,26 +55,31 @@ class _NumberedBlock:
 
     def __init__(self, stored: _StoredBlock) -> None:
         self.stored = stored
-        self._line_start = 0
-        self._line_index = 0
+        #: The line that was last asked about, which is mostly near the next one.
+        self._start = 0
+        self._number = stored.first
 
     def number_at(self, start: int) -> int:
         """Returns the number of the event whose line begins there."""
+        if start >= self._start:
+            self._number += self._events_between(self._start, start)
+        else:
+            self._number -= self._events_between(start, self._start)
+        self._start = start
+        return self._number
+
+    def _events_between(self, start: int, end: int) -> int:
         data = self.stored.data
-        # Counted from the line that was last asked about, which is mostly near.
-        self._line_index += data.count(b"\n", self._line_start, start)
-        self._line_index -= data.count(b"\n", start, self._line_start)
-        self._line_start = start
-        return self.stored.first + self._events_before[self._line_index]
+        if self._has_plain_commits:
+            return data.count(b"\n", start, end) - data.count(_COMMIT, start, end)
+        return sum(line.op != "commit" for line in decode_lines(data[start:end]))
 
     @cached_property
-    def _events_before(self) -> list[int] | range:
-        """For each line, how many events come before it in the block."""
+    def _has_plain_commits(self) -> bool:
+        """Whether the word occurs once for each commit, so that counting it is enough."""
         data = self.stored.data
         events = self.stored.end - self.stored.first
-        if data.count(b"\n") + 1 == events:
-            return range(events)
-        return list(accumulate((line.op != "commit" for line in decode_lines(data)), initial=0))
+        return data.count(b"\n") + 1 - data.count(_COMMIT) == events
 
 
 class Piece:

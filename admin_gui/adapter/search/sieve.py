@@ -70,7 +70,8 @@ def for_value(wanted: WantedValue) -> Sieve:
 def for_name(name: str) -> Sieve:
     """Returns a sieve for a file's or a field's name, in any letter case."""
     end = _searchable_end(name)
-    return Sieve(_name_pattern(end) + b'"', _letters_of(end))
+    opening = b'"' if end == name.casefold() else b""
+    return Sieve(opening + _name_pattern(end) + b'"', _letters_of(end))
 
 
 def for_operations(operations: Sequence[str]) -> Sieve:

@@ -6,11 +6,12 @@ from itertools import zip_longest
 from typing import Any
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import labels
+from admin_gui.gui.widgets.text import tooltip
 from admin_gui.sdk.event_format import Line
 from admin_gui.sdk.plurals import counted
 from admin_gui.sdk.schema import decode_exactly
@@ -21,6 +22,8 @@ _ABSENT: Any = object()
 _UNCHANGED = "(unchanged)"
 _MOST_ROWS = 2_000
 _LONGEST_VALUE = 500
+#: A longer text may be cut by its column, and so is in a tooltip too.
+_SHORT_TEXT = 10
 _COMMAND_FIELDS = ("command", "state", "value", "tx", "file", "subscription")
 
 
@@ -50,6 +53,14 @@ class RecordTree(QTreeWidget):
         self._add_parts(self.invisibleRootItem(), list(sides.values()))
         self.expandAll()
         self._fit_names()
+        self._scroll_to_change()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Scrolls to the first change, since a hidden tree does not know its height."""
+        super().showEvent(event)
+        self._scroll_to_change()
+
+    def _scroll_to_change(self) -> None:
         if self._first_changed:
             self.scrollToItem(self._first_changed, QTreeWidget.ScrollHint.PositionAtCenter)
 
@@ -81,6 +92,9 @@ class RecordTree(QTreeWidget):
     def _add_row(self, parent: QTreeWidgetItem, name: str, values: list[Any]) -> None:
         item = QTreeWidgetItem(parent, [name, *map(_text_of, values)])
         columns = range(1 + len(values))
+        for column in columns:
+            if len(item.text(column)) > _SHORT_TEXT:
+                item.setToolTip(column, tooltip(item.text(column)))
         if any(isinstance(value, dict | list) for value in values):
             for column in columns[1:]:
                 item.setForeground(column, style.colour("muted"))

@@ -65,6 +65,8 @@ def test_a_record_is_found_with_its_changes_by_any_of_its_values(plant, find, ad
         STAFF,
         insert(4711, op="populate", **first) | {"time": "2026-06-17T10:00:00Z"},
         insert(47110, op="populate", NAME="4711"),
+        insert(8, tx="6", NAME="commit"),
+        commit("6"),
         insert(5, tx="7", op="update", NAME="MOVED") | move,
         commit("7"),
         insert(4711, file="CARS"),
@@ -106,6 +108,9 @@ def test_a_record_is_found_with_its_changes_by_any_of_its_values(plant, find, ad
     ):
         assert [each["op"] for each in find("EMP", "ISN=4711", *words)["events"]] == operations
 
+    everything, _ = events_of(plant, Query(), newest_first=True)
+    assert [event.number for event in everything] == [5, 4, 3, 2, 1, 0]
+
     text = admin("find", plant.folder, "EMP", "ISN=5").stdout
     assert "  Out: delivered 20" in text
     assert "1 present record, 1 event.\nThe journal has every event" in text
@@ -137,7 +142,7 @@ def test_origins_are_told_apart_and_a_rare_field_is_known(plant, find, admin):
     assert "south:EMP?" in admin("find", plant.folder, "souht:EMP", status=1).stderr
 
 
-def test_only_what_a_target_got_is_delivered(plant, find):
+def test_only_what_a_target_got_is_delivered(plant, find, admin):
     plant.target("Out")
     plant.target("Picky", _files="CARS")
     plant.feed(create(), insert(1), insert(1, file="CARS"))
@@ -164,6 +169,12 @@ def test_only_what_a_target_got_is_delivered(plant, find):
     assert deliveries_of(plant, 2)["Out"].reason == "The target was moved past it"
     assert deliveries_of(plant, 1)["Out"] == first["Out"]
 
+    admin("reload", plant.folder, "Late", "EMP", "--yes")
+    plant.run()
+    assert deliveries_of(plant, 1)["Late"].outcome == Outcome.LOADED
+    assert outcomes(find("EMP", "ISN=1"))[0]["Late"] == "left out"
+    assert outcomes(find("EMP", "ISN=2"))[0]["Late"] == "delivered"
+
 
 def test_an_event_is_set_aside_until_it_is_resent(plant, find, admin):
     plant.target()
@@ -188,8 +199,8 @@ def test_a_trimmed_journal_says_so_and_is_searched_in_pages(plant, find, admin):
     plant.limit_journal(1)
     plant.target()
     for first in range(0, 6000, 2000):
-        for number in range(first, first + 2000):
-            plant.feed(insert(number, tx="t", PAD="x" * 500), commit("t"))
+        records = inserts(first, first + 2000, tx="t", PAD="x" * 500)
+        plant.feed(*(event for record in records for event in (record, commit("t"))))
         plant.run()
 
     result = admin("find", plant.folder, "EMP", "ISN=0", "--json")
