@@ -163,16 +163,6 @@ def _offer_saved_settings(folder: Path, name: str) -> RetrySettings:
     return RetrySettings.AS_STARTED
 
 
-@click.command("set-aside")
-@arguments.environment
-@click.argument("name")
-@arguments.asks_first
-def set_aside(folder: Path, name: str) -> None:
-    """Move what a target or source is stuck on into a file, and go on."""
-    path = calling.call(folder, lambda service: service.running.set_aside(name))
-    click.echo(f"Set aside in {path}")
-
-
 @click.command("position")
 @arguments.environment
 @click.argument("name")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 import click
+import msgspec
 
 from admin_gui.cli import arguments, calling
 from admin_gui.model.entries import Kind
@@ -84,6 +85,7 @@ def _reading_as_json(reading: Reading) -> dict[str, object]:
         "remark": reading.remark,
         "failure": reading.failure,
         "type": reading.entry.type,
+        "set_aside": msgspec.to_builtins(reading.set_aside),
     }
     if worker.kind == Kind.SOURCE:
         shown["progress"] = reading.progress

@@ -92,6 +92,8 @@ class RecordAtFault(msgspec.Struct, frozen=True):
     text: str
     #: What the operator has made of an unreadable line.
     mended: str | None = None
+    #: What still keeps an unreadable line, as mended, from being resent.
+    fault: str = ""
     #: Whether only the first `SHOWN_BYTES` are here.
     is_cut: bool = False
     #: The file that holds all of the item's lines. Empty once they are gone.

@@ -87,8 +87,6 @@ class WorkerStatus(msgspec.Struct):
     stuck_at: int = -1
     #: What identifies the message that a source could not read.
     digest: str = ""
-    #: The same, once the operator has set that message aside and until the source has passed it.
-    skip: str = ""
     needs_position: bool = False
     #: Whether a setting mends the last failure, and its key if it is one in particular.
     needs_setting: bool = False

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from admin_gui.service.calls.records import RecordCalls
     from admin_gui.service.calls.running import RunningCalls
     from admin_gui.service.calls.search import SearchCalls
+    from admin_gui.service.calls.set_aside import SetAsideCalls
     from admin_gui.service.calls.settings import SettingsCalls
     from admin_gui.service.calls.system import SystemCalls
     from admin_gui.service.calls.transfers import TransferCalls
@@ -97,6 +98,13 @@ class EnvironmentService:
         from admin_gui.service.calls.verification import VerificationCalls
 
         return VerificationCalls(self._folder, self._request)
+
+    @property
+    def set_aside(self) -> SetAsideCalls:
+        """Lists what has been set aside, and mends, resends or discards it."""
+        from admin_gui.service.calls.set_aside import SetAsideCalls
+
+        return SetAsideCalls(self._folder, self._request)
 
     @property
     def trials(self) -> TrialCalls:

@@ -74,6 +74,8 @@ def of_adapter(folder: Path, overview: Overview) -> list[Problem]:
             add(Severity.ERROR, each.verification.failure, name)
         if each.verification.warning:
             add(Severity.WARNING, each.verification.warning, name)
+        if each.set_aside:
+            add(Severity.ERROR, each.set_aside.text(each.entry.kind), name)
         for warning in worker.warnings:
             add(Severity.WARNING, warning, name)
     return found

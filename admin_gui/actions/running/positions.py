@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from admin_gui.actions.running import interruptions
-from admin_gui.adapter.journal import enrolment, membership, setting_aside
-from admin_gui.adapter.journal.members import Doubt, Fact
+from admin_gui.actions.running import interruptions, set_aside_question
+from admin_gui.adapter.journal import enrolment, membership
+from admin_gui.adapter.journal.members import Doubt, Fact, Member
+from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.log import log_file
+from admin_gui.adapter.set_aside import stuck
 from admin_gui.adapter.status.status_file import (
     read_last_status,
     read_status,
@@ -19,68 +22,61 @@ from admin_gui.adapter.supervisor.control_requests import PositionRequest, SetAs
 from admin_gui.environment.folder import Environment
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.entries import Entry, Kind
-from admin_gui.model.status import UPGRADE_ADVICE, Status, WorkerState, WorkerStatus
+from admin_gui.model.status import UPGRADE_ADVICE, Status, WorkerState
 from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.plurals import counted
 from admin_gui.sdk.reader import Resume
 
 _ANSWERS = {Resume.OLDEST: "From the Oldest Event", Resume.NOW: "From Now"}
 # What follows from each choice that there is, in the words after "it will".
 _EFFECTS_ON_TARGET = {
-    Resume.OLDEST: "get all kept events again",
-    Resume.NOW: "never get what waits for it",
+    Resume.OLDEST: "get all kept events again ({kept})",
+    Resume.NOW: "never get what waits for it ({waiting})",
 }
 _EFFECTS_ON_SOURCE = {
     Doubt.PLACE: {
         Resume.OLDEST: "read again what it is unsure of, so its targets may get those events twice",
-        Resume.NOW: "pass over what it is unsure of, so its targets may never get those events",
+        Resume.NOW: (
+            "pass over what it is unsure of, so its targets may never get those events. "
+            "How many they are cannot be told"
+        ),
     },
     Doubt.OPEN_TRANSACTIONS: {
-        Resume.NOW: "drop the transactions that lack a commit, so no target gets their events",
+        Resume.NOW: "drop the transactions that lack a commit ({open}), so no target gets them",
     },
 }
 
 
-def set_aside(folder: Path, name: str, *, consent: Consent = NO_CONSENT) -> Path:
+def set_aside(
+    folder: Path,
+    name: str,
+    transactions: Sequence[str] | None = None,
+    *,
+    consent: Consent = NO_CONSENT,
+) -> Path:
     """Moves past the transaction that a target fails on, or the message that a source cannot read.
 
-    Returns the file in which it is kept, or for a source the folder in which it is about to be.
+    `transactions` are the open ones that such a message belongs to. If neither they nor the message
+    tell, it asks. Returns the file in which it is kept, or for a source the folder.
     """
     name = Environment.load(folder).source_or_target(name).name
     status = _status_of_this_version(folder)
-    worker = setting_aside.refuse_unless_stuck(name, status.find(name))
+    worker = stuck.refuse_unless_stuck(name, status.find(name))
+    with Journal(folder) as journal:
+        choices = set_aside_question.choices_for(journal, worker, transactions)
+    is_plain = len(choices.by_answer) == 1 and interruptions.load_if_protected(folder) is None
     question = Question(
-        _what_is_set_aside(folder, worker),
-        ["Set Aside"],
-        is_window_only=interruptions.load_if_protected(folder) is None,
+        choices.text, list(choices.by_answer), is_window_only=is_plain, title="Set Aside"
     )
-    consent.require(question, [folder, name, worker.stuck_at, worker.digest])
-    if not status.is_running:
-        return _set_aside_while_stopped(folder, name, worker.stuck_at)
-    kept_in = control_client.ask(folder, SetAsideRequest(name, log_file.account(), worker.stuck_at))
-    return Path(kept_in or setting_aside.place(folder))
-
-
-def _what_is_set_aside(folder: Path, worker: WorkerStatus) -> str:
-    if worker.kind == Kind.SOURCE:
-        what = "the message that it cannot read. That is"
-    else:
-        count = setting_aside.count_events(folder, worker.name, worker.stuck_at)
-        if count == 1:
-            what = "the one event that it fails on. That is"
-        else:
-            what = f"all {count:,} events of the transaction that it fails on. They are"
-    return f"{worker.name} will go on without {what} kept in a file."
-
-
-def _set_aside_while_stopped(folder: Path, name: str, shown: int) -> Path:
+    basis = [folder, name, worker.stuck_at, worker.digest, choices.by_answer]
+    taken = choices.by_answer[consent.require(question, basis)]
+    request = SetAsideRequest(name, log_file.account(), worker.stuck_at, taken)
+    if status.is_running:
+        return Path(control_client.ask(folder, request))
     with sole_charge(folder, folder.name):
         status = read_last_status(folder)
-        worker = setting_aside.refuse_unless_stuck(name, status.find(name), shown)
-        if worker.kind == Kind.TARGET:
-            path = setting_aside.transaction(folder, name, worker.stuck_at, log_file.account())
-        else:
-            path = setting_aside.place(folder)
-        worker.skip = worker.digest
+        worker = stuck.refuse_unless_stuck(name, status.find(name), request.shown)
+        path = stuck.set_aside(folder, worker, request.account, taken)
         _note_moved_on(folder, status, name)
     return path
 
@@ -126,13 +122,23 @@ def _effects(folder: Path, entry: Entry) -> dict[Resume, str]:
                 f"{entry.name} has never been started, so its setting First start decides."
             )
         if entry.kind == Kind.TARGET:
-            return _EFFECTS_ON_TARGET
+            return _with_counts(_EFFECTS_ON_TARGET, journal, member)
         doubt = journal.fact(member, Fact.DOUBT)
-    if doubt is None:
-        raise AdminError(
-            f"{entry.name} is a source that knows where it is, so there is nothing to choose."
-        )
-    return _EFFECTS_ON_SOURCE[Doubt(doubt)]
+        if doubt is not None:
+            return _with_counts(_EFFECTS_ON_SOURCE[Doubt(doubt)], journal, member)
+    raise AdminError(
+        f"{entry.name} is a source that knows where it is, so there is nothing to choose."
+    )
+
+
+def _with_counts(effects: dict[Resume, str], journal: Journal, member: Member) -> dict[Resume, str]:
+    counts = {
+        "kept": journal.lag(member, 0).events,
+        "waiting": journal.lag(member, journal.position(member)).events,
+        "open": sum(journal.open_transactions(member).values()),
+    }
+    words = {name: counted(count, "event") for name, count in counts.items()}
+    return {where: effect.format(**words) for where, effect in effects.items()}
 
 
 def _ask_where(folder: Path, entry: Entry, effects: dict[Resume, str], consent: Consent) -> Resume:
@@ -145,7 +151,8 @@ def _ask_where(folder: Path, entry: Entry, effects: dict[Resume, str], consent: 
         paragraphs.insert(0, f"Where should {entry.name} go on from?")
     title = f"Where {entry.name} starts"
     question = Question("\n\n".join(paragraphs), list(choices), title=title)
-    return choices[consent.require(question, ["position", folder, entry, effects])]
+    # The counts grow while the user reads them, and are no reason to ask again.
+    return choices[consent.require(question, ["position", folder, entry, list(effects)])]
 
 
 def _status_of_this_version(folder: Path) -> Status:

@@ -12,7 +12,7 @@ from admin_gui.adapter.status.reports import Report, last_report, report_path
 from admin_gui.adapter.status.status_file import status_path
 from admin_gui.adapter.verification.places import verification_folder
 from admin_gui.environment.files import stamp
-from admin_gui.environment.folder import STATE
+from admin_gui.environment.folder import STATE, set_aside_folder
 from admin_gui.model.readings import Overview
 from admin_gui.model.run_state import Occasion, RunState, StartupReport
 from admin_gui.model.status import AdapterState, Status, UnreadableStatus
@@ -27,7 +27,7 @@ def status_stamp(folder: Path) -> object:
 def findings_stamp(folder: Path) -> object:
     """Returns what changes with a start's or a Check's report, or the names that sources meet."""
     reports = [report_path(folder, occasion) for occasion in Occasion]
-    return [stamp(path) for path in (*reports, folder / STATE / "names")]
+    return [stamp(path) for path in (*reports, folder / STATE / "names", set_aside_folder(folder))]
 
 
 def last_reports(folder: Path) -> list[Report]:

@@ -28,6 +28,25 @@ class CommittedLines:
 
 
 @dataclass
+class Withheld:
+    """What a source has read for an item that is set aside, and not for its targets."""
+
+    #: The item's id.
+    item: int
+    texts: list[bytes] = field(default_factory=list)
+    #: The transactions whose earlier lines the journal holds as open. Those come first.
+    stored: list[str] = field(default_factory=list)
+    #: The unreadable message itself, or else the item of one that comes after these lines.
+    message: bytes | None = None
+    further_line: int | None = None
+    #: The transactions that the item collects from now on, and those that it no longer does.
+    begun: list[str] = field(default_factory=list)
+    ended: list[str] = field(default_factory=list)
+    #: So many of the write's `CommittedLines` come before it.
+    after: int = 0
+
+
+@dataclass
 class JournalWrite:
     """What one write adds to the journal."""
 
@@ -45,6 +64,7 @@ class JournalWrite:
     replaced_schemas: list[ReplacedSchema] = field(default_factory=list)
     #: The journal's open transactions that are to be dropped.
     discarded: list[str] = field(default_factory=list)
+    withheld: list[Withheld] = field(default_factory=list)
     is_empty: bool = True
 
 
@@ -78,10 +98,19 @@ class TransactionBuffer:
         notes: Mapping[str, str | None] | None = None,
     ) -> None:
         """Takes events, both as text and decoded, with the source's offset after them."""
+        self.add_lines(texts, lines)
+        self.move_to(offset, notes)
+
+    def move_to(self, offset: Any, notes: Mapping[str, str | None] | None = None) -> None:
+        """Takes the source's offset after all that has been added."""
         write = self.next_write
         write.offset = offset
         write.notes.update(notes or {})
         write.is_empty = False
+
+    def add_lines(self, texts: list[bytes], lines: list[Line]) -> None:
+        """Takes events, both as text and decoded."""
+        write = self.next_write
         write.size += sum(map(len, texts))
         counts = Counter(map(_OPERATION, lines))
         write.counts += counts
@@ -148,6 +177,23 @@ class TransactionBuffer:
             self.next_write.discarded.append(tx)
         self.next_write.open.pop(tx, None)
         self._creates.take_discard(tx)
+
+    def take_back(self, tx: str, withheld: Withheld) -> None:
+        """Drops an open transaction, and adds its lines to what is withheld."""
+        if tx in self._open_in_journal:
+            withheld.stored.append(tx)
+        withheld.texts += self.next_write.open.get(tx, ())
+        self.discard(tx)
+
+    def withhold(self, withheld: Withheld) -> None:
+        """Takes what is for an item that is set aside."""
+        write = self.next_write
+        # Only these need their exact place among the commits.
+        if withheld.begun or withheld.ended or withheld.message is not None:
+            write.committed.append(CommittedLines())
+        withheld.after = len(write.committed) - 1
+        write.withheld.append(withheld)
+        write.size += sum(map(len, withheld.texts))
 
     def take(self) -> JournalWrite:
         """Returns all that has been gathered, which from now on counts as written."""

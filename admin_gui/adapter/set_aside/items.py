@@ -12,6 +12,7 @@ import time
 from collections.abc import Collection
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -54,32 +55,49 @@ class Item(msgspec.Struct, omit_defaults=True):
     fault_start: int = 0
     fault_size: int = 0
     events: int = 0
-    #: The files of its events. Empty if they are not known.
+    #: The files of its events, and whether it may concern others too.
     files: list[str] = []
+    has_unknown_file: bool = False
     #: Those that a reload or a Verify has settled since.
     settled_files: list[str] = []
     #: Its place in the journal. An unreadable line has no events there, and ends where it begins.
     first: int = 0
     end: int = 0
-    #: Its transactions, each with the position of its commit. None while that has not come.
-    transactions: dict[str, int | None] = {}
+    #: Its transactions, each with the position at which it was committed, or else set aside.
+    transactions: dict[str, int] = {}
     #: Those of which the source still adds lines.
     collecting: list[str] = []
-    #: What identifies an unreadable message.
+    #: Whether its events take records away, which only a whole file can make up for.
+    removes_records: bool = False
+    #: What identifies an unreadable message, and the source's offset before it.
     digest: str = ""
-    #: The marks by which the kept records count as broken.
-    breaks: list[int] = []
-    #: Whether the kept records lack its events too, so that no reload brings them.
-    is_lost_at_source: bool = False
-    is_automatic: bool = False
-    #: The target's order that resends it.
-    order: int | None = None
+    offset: Any = None
+    #: A second unreadable line of one transaction has an item of its own. That names the first,
+    #: and the first has the place in its file of each such item.
+    part_of: int | None = None
+    further_lines: dict[int, int] = {}
+    #: By file, the mark by which the kept records count as broken.
+    breaks: dict[str, int] = {}
+    #: Where in the journal a mended line and its transaction have been resent.
+    resent_first: int = 0
+    resent_end: int = 0
+    is_from_version_1: bool = False
+    #: The target's orders that resend it, and how often they have failed.
+    orders: list[int] = []
+    failures: int = 0
     note: str = ""
 
     @property
     def files_left(self) -> list[str]:
         """The files that are yet to be settled."""
         return [file for file in self.files if file not in self.settled_files]
+
+    def add_file(self, file: str | None) -> None:
+        """Notes the file of one of its events. A command that names none concerns them all."""
+        if not file:
+            self.has_unknown_file = True
+        elif file not in self.files:
+            self.files.append(file)
 
 
 _decode = msgspec.json.Decoder(Item).decode
@@ -141,6 +159,12 @@ def select(
     places = ", ".join("?" * len(states))
     condition = f"state IN ({places}) AND member = ifnull(?, member) ORDER BY id"
     return _where(journal, condition, *states, member.id if member else None)
+
+
+def with_further_lines(journal: Journal, item: Item) -> list[Item]:
+    """Returns the items that share an item's transactions, the one with their lines first."""
+    first = with_id(journal, item.part_of or item.id)
+    return [first, *(with_id(journal, each) for each in first.further_lines)]
 
 
 def latest_settled(journal: Journal, count: int) -> list[Item]:

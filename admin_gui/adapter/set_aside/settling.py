@@ -7,8 +7,12 @@ from collections.abc import Collection, Iterator
 
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.records.snapshot import KeptFile, Snapshot, completeness_of
+from admin_gui.adapter.search import delivery_log
+from admin_gui.adapter.search.delivery_log import SpanKind
 from admin_gui.adapter.set_aside import items
 from admin_gui.adapter.set_aside.items import Item
+from admin_gui.model.records import Completeness
 from admin_gui.model.set_aside import ItemState
 
 #: In these states an item still has its lines.
@@ -64,14 +68,66 @@ def _settle(
     files: Collection[str] | None,
     outcome: ItemState,
 ) -> None:
-    if not items.is_in_use(journal):
+    if not items.select(journal, states, target):
         return
-    names = {file.casefold() for file in files or ()}
+    with Snapshot(journal.folder, source_id=target.source) as snapshot:
+        kept_files = snapshot.files
     with changing(journal) as changed:
         for item in items.select(journal, states, target):
-            if item.end > position or item.is_lost_at_source:
+            if item.end > position:
                 continue
-            item.settled_files += [file for file in item.files_left if file.casefold() in names]
-            if files is None or (item.files and not item.files_left):
-                item.state = outcome
+            for file in item.files_left:
+                is_meant = files is None or file.casefold() in map(str.casefold, files)
+                if is_meant and _makes_up_for(item, file, kept_files):
+                    item.settled_files.append(file)
+            if not item.files_left and _are_others_settled(item, files, kept_files):
+                _note_outcome(journal, target, item, outcome)
             changed.append(item)
+
+
+def _makes_up_for(item: Item, file: str, kept_files: list[KeptFile]) -> bool:
+    """Tells whether a file's kept records show all that an item's events have done to it."""
+    completeness = completeness_of([kept for kept in kept_files if kept.name == file])
+    if item.removes_records:
+        return completeness == Completeness.WHOLE
+    return completeness != Completeness.BROKEN
+
+
+def _are_others_settled(
+    item: Item, files: Collection[str] | None, kept_files: list[KeptFile]
+) -> bool:
+    """Tells whether the files that an item may concern, and does not name, are settled too."""
+    if not item.has_unknown_file:
+        return True
+    return files is None and all(_makes_up_for(item, kept.name, kept_files) for kept in kept_files)
+
+
+def _note_outcome(journal: Journal, target: Member, item: Item, outcome: ItemState) -> None:
+    if item.state != ItemState.DISCARDED and item.end > item.first:
+        kind = SpanKind.DISCARDED if outcome == ItemState.DISCARDED else SpanKind.RESENT
+        delivery_log.note_settled(journal, target, kind, item.first)
+    item.state = outcome
+
+
+def note_resent(journal: Journal, target: Member, item: Item) -> None:
+    """Settles an item whose orders are done. The caller stores it."""
+    item.note = ""
+    _note_outcome(journal, target, item, ItemState.RESENT)
+
+
+def discard_transactions(journal: Journal, target: Member, ids: Collection[int]) -> None:
+    """Drops the lines of some of a target's items. It stays marked."""
+    with changing(journal) as changed:
+        for item in items.select(journal, [ItemState.WAITING], target):
+            if item.id in ids:
+                _note_outcome(journal, target, item, ItemState.DISCARDED)
+                changed.append(item)
+
+
+def accept(journal: Journal, target: Member, ids: Collection[int]) -> None:
+    """Settles some of a target's discarded items, by the operator's word."""
+    with changing(journal) as changed:
+        for item in items.select(journal, [ItemState.DISCARDED], target):
+            if item.id in ids:
+                item.state = ItemState.ACCEPTED
+                changed.append(item)

@@ -11,7 +11,7 @@ from admin_gui.adapter.status.blockages import add_blockages
 from admin_gui.adapter.status.fingerprint import changes
 from admin_gui.adapter.status.status_file import has_lost_state, read_status
 from admin_gui.adapter.verification.places import verification_folder
-from admin_gui.environment.folder import STATE
+from admin_gui.environment.folder import STATE, set_aside_folder
 from admin_gui.model.entries import Entry, Kind, folded
 from admin_gui.model.readings import Overview, Reading, RestartCause
 from admin_gui.model.status import FAILING, LIVE, AdapterState, Status, WorkerState, WorkerStatus
@@ -53,12 +53,25 @@ def overview(loaded: LoadedEnvironment, *, with_figures: bool = True) -> Overvie
         from admin_gui.adapter.verification.statuses import add_verify_statuses
 
         add_verify_statuses(loaded, found)
+    if set_aside_folder(loaded.folder).is_dir():
+        _add_set_aside_marks(loaded, found)
     if with_figures:
         # The window's start needs no figures, and so need not load the journal's modules.
         from admin_gui.adapter.status.figures import add_figures
 
         add_figures(loaded, found)
     return found
+
+
+def _add_set_aside_marks(loaded: LoadedEnvironment, found: Overview) -> None:
+    # Most environments have never had anything set aside, and need not load these modules.
+    from admin_gui.adapter.set_aside.listing import add_marks
+
+    try:
+        add_marks(loaded.environment, found)
+    except (AdminError, OSError) as error:
+        message = f"The list of what is set aside cannot be read. {error}"
+        found.status.message = found.status.message or message
 
 
 def _reading(

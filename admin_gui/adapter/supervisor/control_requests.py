@@ -53,12 +53,21 @@ class RetryRequest(_Versioned, tag="retry"):
 
 
 class SetAsideRequest(_Versioned, tag="set_aside"):
-    """Moves one past what it has failed on. A target's result is the file that keeps it."""
+    """Moves one past what it has failed on. The result is where that is kept."""
 
     name: str
     account: str
     #: The position of the transaction that the operator was asked about.
     shown: int | None
+    #: Those that an unreadable line takes with it.
+    transactions: list[str] = []
+
+
+class ResendMendedRequest(_Versioned, tag="resend_mended"):
+    """Puts a source's mended lines into the journal, with their transactions."""
+
+    name: str
+    items: list[int]
 
 
 class PositionRequest(_Versioned, tag="position"):
@@ -96,6 +105,7 @@ ControlRequest: TypeAlias = (
     | RestartRequest
     | RetryRequest
     | SetAsideRequest
+    | ResendMendedRequest
     | PositionRequest
     | CheckRequest
     | VerifyRequest

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import json
 import os
 import shutil
 import threading
 from pathlib import Path
 
-from admin_gui.adapter.journal import membership, setting_aside
+from admin_gui.adapter.journal import membership
+from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.log import log_file
+from admin_gui.adapter.set_aside import items, stuck
+from admin_gui.adapter.set_aside.mending import SourceList
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.reports import Report
 from admin_gui.adapter.supervisor import control_requests as requests
@@ -19,7 +23,7 @@ from admin_gui.adapter.supervisor.verify_runs import VerifyRuns
 from admin_gui.adapter.supervisor.worker_handle import WorkerHandle
 from admin_gui.adapter.supervisor.worker_pool import WorkerPool, entries_to_start
 from admin_gui.environment.files import write_file
-from admin_gui.model.entries import Entry, Kind, folded
+from admin_gui.model.entries import Entry, folded
 from admin_gui.model.run_state import Occasion
 from admin_gui.model.startup import Startup
 from admin_gui.model.status import VERSION, WorkerState
@@ -100,7 +104,9 @@ class ControlServer:
             case requests.PositionRequest():
                 self._choose_position(request.name, request.where, request.account)
             case requests.SetAsideRequest():
-                return self._set_aside(request.name, request.account, request.shown)
+                return self._set_aside(request)
+            case requests.ResendMendedRequest():
+                self._resend_mended(request.name, request.items)
         return None
 
     def _refuse_while_stopping(self) -> None:
@@ -175,19 +181,31 @@ class ControlServer:
             handle.thread.join()
             self._pool.run(handle.config, handle.status)
 
-    def _set_aside(self, name: str, account: str, shown: int | None) -> str:
-        handle = self._handle(name)
-        stuck_at = handle.status.stuck_at
-        digest = handle.status.digest
-        setting_aside.refuse_unless_stuck(handle.name, handle.status, shown)
+    def _set_aside(self, request: requests.SetAsideRequest) -> str:
+        handle = self._handle(request.name)
+        shown = copy.copy(stuck.refuse_unless_stuck(handle.name, handle.status, request.shown))
         self._pool.stop([handle])
         try:
-            handle.status.skip = digest
-            if handle.member.kind == Kind.SOURCE:
-                return ""
-            return str(setting_aside.transaction(self._pool.folder, handle.name, stuck_at, account))
+            folder = self._pool.folder
+            return str(stuck.set_aside(folder, shown, request.account, request.transactions))
         finally:
             self._go_on(handle)
+
+    def _resend_mended(self, name: str, item_ids: list[int]) -> None:
+        """A source that runs starts anew, since it goes by its schemas and by what it collects."""
+        loaded = LoadedEnvironment.load(self._pool.folder)
+        handle = self._pool.find(name)
+        running = [handle] if handle and handle.is_live else []
+        self._pool.stop(running)
+        try:
+            with Journal(self._pool.folder) as journal:
+                for item_id in item_ids:
+                    item = items.with_id(journal, item_id)
+                    SourceList(journal, loaded, journal.source_with_id(item.member)).resend(item)
+        finally:
+            self._pool.source_has_exited()
+            for each in running:
+                self._go_on(each)
 
     def _choose_position(self, name: str, where: Resume, account: str) -> None:
         handle = self._pool.find(name)

@@ -35,6 +35,10 @@ class Backoff:
         doublings = min(self._failures - 1, 10)
         return min(FIRST_PAUSE * 2.0**doublings, LONGEST_PAUSE)
 
+    def forget_failures(self) -> None:
+        """Begins to count anew, since what has failed is out of the way."""
+        self._failures = 0
+
     @property
     def is_exhausted(self) -> bool:
         """Whether a run that is to end by itself gives up."""

@@ -15,7 +15,7 @@ from admin_gui.adapter.status.fingerprint import fingerprint
 from admin_gui.adapter.workers import messages
 from admin_gui.environment.folder import Environment
 from admin_gui.model.entries import Entry, Kind
-from admin_gui.model.standard_settings import CALL_LIMIT, journal_limit, setting
+from admin_gui.model.standard_settings import CALL_LIMIT, SET_ASIDE_LIMIT, journal_limit, setting
 from admin_gui.packages import trust
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.process.child import Child
@@ -52,6 +52,7 @@ class WorkerConfig:
         self.counters_path = journal.counters_path(member)
         #: The operator's limit for one call in seconds, or 0.
         self.call_limit = float(setting(entry, CALL_LIMIT) or 0)
+        self.set_aside_limit = int(setting(entry, SET_ASIDE_LIMIT))
         self.fingerprint: dict[str, str] = {}
         #: None if the settings are at fault.
         self.launch: Launch | None = None
@@ -68,7 +69,6 @@ class WorkerConfig:
     def start_child(
         self,
         small_batches: messages.SmallBatches,
-        digest_to_skip: str,
         on_output: Callable[[str], None],
     ) -> Child[messages.Order, messages.WorkerReport]:
         """Starts the worker's process. Raises `AdminError` if that is not possible."""
@@ -91,6 +91,5 @@ class WorkerConfig:
             self.member,
             journal_limit(environment.context),
             upgrade.takes_values_as_written(self.loaded, self.entry),
-            digest_to_skip,
         )
         return Child(messages.SOURCE_WORKER, source_job, launch.time_limit, on_output=on_output)

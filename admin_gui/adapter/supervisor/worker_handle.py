@@ -17,6 +17,7 @@ from admin_gui.adapter.journal import shared_counters
 from admin_gui.adapter.journal.shared_counters import COUNTS, Slot
 from admin_gui.adapter.log.writer import LogWriter
 from admin_gui.adapter.search.delivery_times import StepWriter
+from admin_gui.adapter.set_aside import stuck
 from admin_gui.adapter.status.fingerprint import of_package
 from admin_gui.adapter.supervisor.catching_up import CatchUpHold
 from admin_gui.adapter.supervisor.retrying import Backoff
@@ -253,6 +254,9 @@ class WorkerHandle:
             is_narrowing = self._record.locate_failure(counters, is_new=is_new)
         else:
             self._pool.came_up(self._record.note_startup(failure.startup))
+        if was_up and not is_narrowing and self._has_set_aside(failure.details):
+            backoff.forget_failures()
+            return 0
         progress = counters[Slot.POSITION] + counters[Slot.LOAD_STEPS_DURABLE]
         if self.member.kind == Kind.SOURCE:
             progress = sum(counters[COUNTS])
@@ -266,6 +270,14 @@ class WorkerHandle:
             return None
         return pause
 
+    def _has_set_aside(self, details: FailureDetails) -> bool:
+        """Puts what a target has failed on onto its list, if that needs no operator."""
+        if self.member.kind != Kind.TARGET:
+            return False
+        folder = self.config.loaded.folder
+        limit = self.config.set_aside_limit
+        return stuck.goes_on_by_itself(folder, self.member, self.status, details, limit)
+
     def _run_process(self) -> None:
         self._end_of_pause.clear()
         self.withdraw(messages.LimitJournal)  # the job has the size that is saved now
@@ -275,7 +287,8 @@ class WorkerHandle:
         package = of_package(config.loaded, config.entry, on_disk=True)
         record = self._record
         try:
-            child = config.start_child(record.small_batches, self.status.skip, record.note_printed)
+            stuck.before_start(config.loaded.folder, self.member)
+            child = config.start_child(record.small_batches, record.note_printed)
         except AdminError as error:
             startup = self._failed_startup(str(error))
             self._attempt.failure = Failed(startup, FailureDetails(is_final=True))
@@ -319,8 +332,6 @@ class WorkerHandle:
             case messages.Warned():
                 self._record.note_warning(report.text)
                 self._pool.changed()
-            case messages.MessageSetAside():
-                self.status.skip = ""
             case messages.IdleChanged():
                 self.is_idle = report.is_idle
             case messages.Paused():

@@ -118,7 +118,6 @@ class WorkerPool:
             old = self.status.workers.get(name)
             if old:
                 status.last_well_with = old.last_well_with
-                status.skip = old.skip
             self.run(config, status)
         self.publish()
 
@@ -200,7 +199,6 @@ class WorkerPool:
                     old.kind,
                     old.name,
                     WorkerState.STOPPED,
-                    skip=old.skip,
                     last_well_with=old.last_well_with,
                 )
         self.status.workers = kept

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-from admin_gui.adapter.journal import trimming, writing
+from admin_gui.adapter.journal import trimming
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.shared_counters import COUNTS, Slot
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.journal.transaction_buffer import TransactionBuffer
+from admin_gui.adapter.set_aside import withholding
+from admin_gui.adapter.set_aside.withholding import PassedMessage, Withholder
 from admin_gui.adapter.workers import messages
 from admin_gui.model.readings import OPERATIONS
 from admin_gui.sdk.event_format import Line
@@ -45,6 +47,7 @@ class JournalWriter:
         self.safe_offset = journal.offset(source)
         self.error: BaseException | None = None
         self.buffer = TransactionBuffer(journal.open_transactions(source))
+        self.withholder = Withholder(journal, source, self.buffer)
         self._changed = threading.Condition()
         self._is_writing = False
         self._is_closing = False
@@ -70,18 +73,20 @@ class JournalWriter:
         offset: Any,
         notes: Mapping[str, str | None],
         to_discard: Collection[str],
+        passed: Sequence[PassedMessage],
     ) -> None:
         """Takes the results of one read, which are stored together."""
         with self._changed:
             for tx in to_discard:
-                self.buffer.discard(tx)
-            self.buffer.add(texts, lines, offset, notes)
+                self.withholder.give_up(tx)
+            self.withholder.add(texts, lines, passed)
+            self.buffer.move_to(offset, notes)
             self._changed.notify_all()
 
     def open_transactions(self) -> set[str]:
         """Returns the ids of the source's open transactions, written or not."""
         with self._changed:
-            return self.buffer.open_transactions()
+            return self.buffer.open_transactions().union(self.withholder.collecting)
 
     def has_room(self) -> bool:
         """Tells whether more may be read."""
@@ -117,7 +122,7 @@ class JournalWriter:
             write = self.buffer.take()
             self._changed.notify_all()
         self._wait_for_room_in_journal()
-        head = writing.append(self._journal, self._source, write)
+        head = withholding.append(self._journal, self._source, write)
         self._send(messages.Written(head))
         if write.discarded:
             trimming.give_room_back(self._journal, self.limit)

@@ -23,8 +23,6 @@ class SourceJob(Struct):
     #: In bytes.
     journal_limit: int
     takes_values_as_written: bool
-    #: The digest of an unreadable message that the operator has set aside.
-    digest_to_skip: str
 
 
 class SmallBatches(Struct, frozen=True):
@@ -119,6 +117,8 @@ class FailureDetails(Struct):
     is_final: bool = False
     #: No retry mends it, but smaller batches may first find the transaction at fault.
     is_permanent: bool = False
+    #: One record is at fault, and neither the connection nor a setting.
+    blames_record: bool = False
     is_login_refused: bool = False
     needs_position: bool = False
     #: A setting mends it, and this is its key if it is one in particular.
@@ -158,10 +158,6 @@ class Written(_Tagged, frozen=True):
     """A source has written to the journal, which now ends at `head`."""
 
     head: int
-
-
-class MessageSetAside(_Tagged, frozen=True):
-    """A source has passed the message that the operator set aside."""
 
 
 class IdleChanged(_Tagged, frozen=True):
@@ -205,7 +201,6 @@ WorkerReport: TypeAlias = (
     | Warned
     | DiskFull
     | Written
-    | MessageSetAside
     | IdleChanged
     | Paused
     | Resumed

@@ -3,29 +3,32 @@
 from __future__ import annotations
 
 import copy
-import hashlib
 import time
 from collections.abc import Callable
 from typing import Any
 
-from admin_gui.adapter.journal import setting_aside, shared_counters, writing
+from admin_gui.adapter.journal import shared_counters, writing
 from admin_gui.adapter.journal.members import Doubt, Fact
 from admin_gui.adapter.journal.reading import EXCERPT_BYTES
 from admin_gui.adapter.journal.shared_counters import Slot
 from admin_gui.adapter.journal.store import Journal, NoRoom
+from admin_gui.adapter.records import breaks
+from admin_gui.adapter.set_aside import items
+from admin_gui.adapter.set_aside.withholding import PassedMessage, digest_of
 from admin_gui.adapter.workers import messages
 from admin_gui.adapter.workers.journal_writer import JournalWriter
 from admin_gui.adapter.workers.messages import Order, SourceJob, WorkerReport
 from admin_gui.adapter.workers.source_context import SourceContext
 from admin_gui.adapter.workers.source_names import SourceNames
 from admin_gui.adapter.workers.worker_base import WorkerBase, log
+from admin_gui.model.records import BreakReason
 from admin_gui.packages.process.channel import Channel
 from admin_gui.process_tuning import tune_source_process
 from admin_gui.sdk.errors import InvalidValue, PositionNeeded
 from admin_gui.sdk.event_format import FileSchemas, decode_line
 from admin_gui.sdk.intake import Intake, SchemaMissing, Unreadable, as_message
 from admin_gui.sdk.plurals import counted
-from admin_gui.sdk.reader import Messages, Resume
+from admin_gui.sdk.reader import AbstractReader, Messages, Resume
 
 PROTOCOL = messages.SOURCE_WORKER
 #: A source that never calls `context.wait` counts as idle after so many seconds of nothing.
@@ -79,7 +82,8 @@ class _SourceWorker(WorkerBase):
             self._rest,
             self._writer.open_transactions,
         )
-        self._digest_to_skip = job.digest_to_skip
+        #: The messages of the read at hand that the operator has set aside.
+        self._passed: list[PassedMessage] = []
         #: The open transactions, with their sizes, that the operator has chosen to drop.
         self._droppable: dict[str, int] = {}
         self._doubt = Doubt.PLACE
@@ -94,6 +98,7 @@ class _SourceWorker(WorkerBase):
         with self.started(self._context) as is_up:
             if not is_up:
                 return
+            self._note_whether_it_reads_again()
             self._writer.start()
             self.send(messages.Started(self.hosted.startup))
             self._guarded(self._read_all)
@@ -127,6 +132,7 @@ class _SourceWorker(WorkerBase):
         journal = self._journal
         committed = [decode_line(text) for text in journal.creates(self._source, journal.head)]
         held = self._writer.buffer.recall(committed, writing.open_lines(journal, self._source))
+        self._writer.withholder.open_creates = held
         for create in committed + held:
             self._intake.schemas.declare(create)
 
@@ -134,9 +140,17 @@ class _SourceWorker(WorkerBase):
         doubt, resume = self._journal.fact(self._source, Fact.ANSWER) or ("", "")
         if doubt == Doubt.PLACE:
             self._context.resume = Resume(resume)
+            if resume == Resume.NOW:
+                breaks.mark_broken(self._journal, self._source, BreakReason.SKIPPED)
         elif doubt == Doubt.OPEN_TRANSACTIONS:
             self._droppable = self._journal.open_transactions(self._source)
         self._journal.set_fact(self._source, Fact.DOUBT, None)
+
+    def _note_whether_it_reads_again(self) -> None:
+        reader = self.hosted.instance
+        acknowledges = type(reader).acknowledge is not AbstractReader.acknowledge
+        forgets = acknowledges and not reader.can_peek
+        self._journal.set_fact(self._source, Fact.CANNOT_READ_AGAIN, forgets or None)
 
     def _guarded(self, step: Callable[[], None]) -> None:
         try:
@@ -240,16 +254,15 @@ class _SourceWorker(WorkerBase):
 
     def _set_aside(self, body: bytes, reason: str) -> bool:
         """Passes over an unreadable message if the operator has set it aside, or else gives up."""
-        digest = hashlib.sha256(body).hexdigest()
-        if digest != self._digest_to_skip:
+        item = self._writer.withholder.chosen_item(body)
+        if item is None:
             self.failure_details.event = body[:EXCERPT_BYTES].decode(errors="replace")
-            self.failure_details.digest = digest
+            self.failure_details.digest = digest_of(body)
             self.give_up(reason)
             return False
-        self._digest_to_skip = ""
-        path = setting_aside.keep(self.launch.folder, self.launch.name, [body])
+        self._passed.append(PassedMessage(len(self._intake.lines), item, body))
+        path = items.path_of(self._journal, item)
         log.warning("Set aside in %s, as the operator asked: %s", path, reason)
-        self.send(messages.MessageSetAside())
         return True
 
     def _hand_over(self) -> None:
@@ -261,7 +274,10 @@ class _SourceWorker(WorkerBase):
         self._names.sample(lines)
         for tx in context.to_discard:
             log.warning("Dropped, as no commit will come: tx %s.", tx)
-        self._writer.add(texts, lines, self._offset, context.changed_notes, context.to_discard)
+        self._writer.add(
+            texts, lines, self._offset, context.changed_notes, context.to_discard, self._passed
+        )
+        self._passed = []
         context.changed_notes = {}
         context.to_discard = set()
         self._wait_for_writer(self._writer.has_room)
@@ -283,7 +299,9 @@ class _SourceWorker(WorkerBase):
         if not opened:
             return
         if opened.items() <= self._droppable.items():
-            self._context.discard_open_transactions()
+            for file in {line.file for line in writing.open_lines(self._journal, self._source)}:
+                breaks.mark_broken(self._journal, self._source, BreakReason.DISCARDED, file)
+            self._context.discard_open_transactions(opened)
             self._hand_over()
             self._settle()
             return

@@ -21,6 +21,7 @@ from admin_gui.adapter.journal.store import Block, Journal
 from admin_gui.adapter.loads.marks import NO_LOAD
 from admin_gui.adapter.loads.target_loads import TargetLoads, gap_command
 from admin_gui.adapter.search import delivery_log
+from admin_gui.adapter.set_aside.blame import blames_record
 from admin_gui.adapter.workers import messages, positions
 from admin_gui.adapter.workers.admission import Admission, SourceState
 from admin_gui.adapter.workers.block_cursor import BlockCursor
@@ -112,7 +113,9 @@ class _TargetWorker(WorkerBase):
                 self.give_up(str(error))
             except BaseException as error:
                 self.failure_details.is_permanent = isinstance(error, Permanent)
-                self.fail(error, self.feeder.method if hasattr(self, "feeder") else "The start")
+                method = self.feeder.method if hasattr(self, "feeder") else "The start"
+                self.failure_details.blames_record = blames_record(error, method)
+                self.fail(error, method)
                 is_permanent = self.failure_details.is_permanent
                 reason = masker(self.hosted.secrets)(self.hosted.startup.reason)
                 if self._loads.note_failure(reason, is_permanent=is_permanent):

@@ -64,9 +64,12 @@ class RunningCalls(EnvironmentCalls):
         """Returns what `retry` would ask about, or None if there is nothing to choose."""
         return steering.retry_choice(self._folder, name)
 
-    def set_aside(self, name: str) -> Path:
-        """Moves a source or target past what it is stuck on, and returns where that is kept."""
-        return positions.set_aside(self._folder, name, consent=self._request.consent)
+    def set_aside(self, name: str, transactions: Sequence[str] | None = None) -> Path:
+        """Moves a source or target past what it is stuck on, and returns where that is kept.
+
+        `transactions` are the open ones that a source's unreadable line belongs to.
+        """
+        return positions.set_aside(self._folder, name, transactions, consent=self._request.consent)
 
     def choose_position(self, name: str, where: Resume | None = None) -> None:
         """Has a source or target go on from another place. Without `where`, it offers each."""

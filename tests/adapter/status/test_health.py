@@ -7,8 +7,8 @@ import pytest
 
 from admin_gui.actions.environments import problems
 from admin_gui.actions.running import positions
-from admin_gui.adapter.journal import setting_aside
 from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.set_aside import stuck
 from admin_gui.adapter.status import journal_room
 from admin_gui.adapter.supervisor.retrying import Backoff
 from admin_gui.adapter.supervisor.worker_record import KEPT_WARNINGS
@@ -188,7 +188,7 @@ def test_a_failed_target_is_a_problem_and_is_set_aside_with_its_true_number(plan
     with pytest.raises(ConsentNeeded, match="all 50 events"):
         positions.set_aside(plant.folder, "Out")
     with pytest.raises(AdminError, match="another transaction"):
-        setting_aside.refuse_unless_stuck("Out", plant.worker(), shown=50)
+        stuck.refuse_unless_stuck("Out", plant.worker(), shown=50)
     kept_in = agreeing(lambda consent: positions.set_aside(plant.folder, "Out", consent=consent))
     assert kept_in.read_text().count('"insert"') == 50
 

@@ -1,0 +1,45 @@
+"""The calls of `EnvironmentService.set_aside`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from admin_gui.actions.running import set_aside_list, set_aside_settling
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.model.set_aside import RecordAtFault, SetAsideList
+from admin_gui.service.request import EnvironmentCalls
+
+
+class SetAsideCalls(EnvironmentCalls):
+    """Lists and settles what has been set aside. Without `ids`, a call takes all that it can."""
+
+    def listed(self, name: str | None = None) -> SetAsideList:
+        """Returns the list of one source or target, or of all."""
+        return set_aside_list.listed(self._folder, name)
+
+    def record_at_fault(self, item_id: int) -> RecordAtFault:
+        """Returns the event that an item's target failed on, or its unreadable line."""
+        return set_aside_list.record_at_fault(self._loaded(), item_id)
+
+    def mend(self, item_id: int, text: bytes) -> str:
+        """Keeps a text for the place of an unreadable line. Returns what still hinders a resend."""
+        return set_aside_list.mend(self._loaded(), item_id, text)
+
+    def resend(self, name: str, ids: Sequence[int] = ()) -> int:
+        """Resends waiting items, and returns the number of their events. It does not wait."""
+        return set_aside_settling.resend(self._loaded(), name, ids, self._request.consent)
+
+    def wait_for_resend(self, name: str) -> bool:
+        """Tells whether a target has had its resends, once it has or cannot have them now."""
+        return set_aside_settling.wait_for_resend(self._loaded(), name, self._request.cancel)
+
+    def discard(self, name: str, ids: Sequence[int] = ()) -> int:
+        """Drops waiting items, and returns the number of their events."""
+        return set_aside_settling.discard(self._loaded(), name, ids, self._request.consent)
+
+    def accept(self, name: str, ids: Sequence[int] = ()) -> int:
+        """Accepts that a target lacks discarded items, and returns the number of their events."""
+        return set_aside_settling.accept(self._loaded(), name, ids, self._request.consent)
+
+    def _loaded(self) -> LoadedEnvironment:
+        return LoadedEnvironment.load(self._folder)

@@ -1,0 +1,187 @@
+"""An unreadable line takes its transaction with it, and can be mended and resent."""
+
+import json
+import os
+import random
+
+import pytest
+
+from admin_gui.actions.running import positions
+from admin_gui.adapter.set_aside.clues import clues_in
+from admin_gui.model.consent import ConsentNeeded
+from admin_gui.sdk.errors import AdminError
+from tests.adapter.lines import commit, create, insert, inserts
+from tests.adapter.set_aside import steps
+
+
+def cut(event):
+    """Returns an event's line without its end."""
+    return json.dumps(event).encode()[:-1].rstrip(b"}") + b"\n"
+
+
+def pass_bad_lines(plant, count=1):
+    for _ in range(count):
+        plant.run(status=1)
+        steps.set_aside(plant, "In")
+    plant.run()
+
+
+def completeness(plant):
+    [file] = steps.call(plant, lambda service: service.records.kept_files()).files
+    return file.completeness
+
+
+def test_a_line_takes_its_transaction_and_marks_the_targets_that_it_would_have_reached(plant):
+    plant.target()
+    plant.target("Other", _files="CARS", _confirmedNames="CARS")
+    bad = insert(3, "a")
+    plant.feed(insert(1, "a"), insert(2, "b"), cut(bad), commit("b"), insert(4, "a"))
+    pass_bad_lines(plant)
+    [item] = steps.items(plant)
+    assert "commit of tx a has not come" in steps.mend(plant, item, bad)
+    plant.feed(insert(5, "a"), commit("a"), insert(6, "a"), commit("a"))
+    plant.run()
+    assert plant.numbers() == [2, 6]
+    assert plant.reading().set_aside.at_sources == {"In": 4}
+    assert not plant.reading("Other").set_aside
+    assert completeness(plant) == "broken"
+
+    steps.resend(plant, "In")
+    plant.run()
+    assert plant.numbers() == [2, 6, 1, 3, 4, 5]
+    assert not plant.reading().set_aside
+    assert completeness(plant) == "unbroken"
+
+
+def test_a_line_that_tells_no_transaction_has_the_open_ones_listed(plant):
+    plant.target()
+    plant.feed(insert(1, "a"), *inserts(2, 4, tx="b"), b"???\n", commit("a"), commit("b"))
+    plant.run(status=1)
+    with pytest.raises(ConsentNeeded, match="tx a: 1 event\ntx b: 2 events") as needed:
+        positions.set_aside(plant.folder, "In")
+    answers = ["With All (3 events)", "With tx a", "With tx b", "Alone"]
+    assert needed.value.question.answers == answers
+    steps.set_aside(plant, "In", ["b"])
+    plant.run()
+    assert plant.numbers() == [1]
+
+
+def test_two_bad_lines_of_one_transaction_are_resent_only_together(plant):
+    plant.target()
+    events = inserts(1, 6, tx="a")
+    plant.feed(events[0], cut(events[1]), events[2], cut(events[3]), events[4], commit("a"))
+    pass_bad_lines(plant, 2)
+    first, second = steps.items(plant)
+    steps.mend(plant, first, events[1])
+    with pytest.raises(AdminError, match=f"item {second.id} is not mended"):
+        steps.resend(plant, "In", [first.id])
+    steps.mend(plant, second, events[3])
+    plant.start()
+    steps.resend(plant, "In", [second.id])
+    plant.until(lambda: "commit a" in plant.story())
+    assert plant.numbers() == [1, 2, 3, 4, 5]
+
+
+def test_a_commit_that_cannot_be_read_is_mended_too(plant):
+    plant.target()
+    plant.feed(create() | {"tx": "a"}, insert(1, "a"), {"op": "comit", "tx": "a"}, insert(2))
+    pass_bad_lines(plant)
+    assert steps.mend(plant, steps.items(plant)[0], commit("a")) == ""
+    steps.resend(plant, "In")
+    plant.feed(insert(3, "a"), commit("a"))
+    plant.run()
+    assert plant.numbers() == [2, 1, 3]
+    assert plant.story()[0] == "create EMP"
+
+
+def test_a_discarded_line_leaves_its_targets_marked_and_its_file_broken(plant, admin):
+    plant.target()
+    plant.feed(insert(0), insert(1, "a"), cut(insert(2, "a")), commit("a"))
+    pass_bad_lines(plant)
+    assert "2 events" in admin("discard", plant.folder, "In", status=1).stderr
+    admin("discard", plant.folder, "In", "--yes")
+    assert plant.reading().set_aside.discarded == 2
+    assert not plant.reading("In").set_aside
+    assert completeness(plant) == "broken"
+
+
+def test_a_value_that_newer_changes_left_unchanged_comes_from_the_mended_line(plant):
+    steps.add_database(plant)
+    bad = insert(1, op="update", NAME="mended", CITY="older")
+    newer = insert(1, op="update", CITY="newer") | {"unchanged": ["NAME"]}
+    plant.feed(create(NAME="string", CITY="string"), insert(1, NAME="old"), cut(bad), newer)
+    pass_bad_lines(plant)
+    steps.mend(plant, steps.items(plant)[0], bad)
+    steps.resend(plant, "In")
+    plant.run()
+    steps.run_sql(plant, "UPDATE EMP SET NAME = NAME || ' ' || CITY")
+    assert steps.rows(plant) == {1: "mended newer"}
+
+
+def random_transaction(chance, tx, records):
+    """Returns events that fit the records, and applies them to those."""
+    events = []
+    for step in range(chance.randint(1, 4)):
+        key = chance.randrange(8)
+        free_key = chance.randrange(8)
+        name = f"{tx}.{step}"
+        if key in records and chance.random() < 0.3:
+            events.append(insert(key, tx, "delete"))
+            del records[key]
+        elif key in records and free_key not in records:
+            events.append(insert(free_key, tx, "update", NAME=name) | {"before": {"ISN": key}})
+            del records[key]
+            records[free_key] = name
+        else:
+            events.append(insert(key, tx, "update" if key in records else "insert", NAME=name))
+            records[key] = name
+    return events
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("MODEL_SEEDS", "2"))))
+def test_mended_lines_overwrite_nothing_newer_in_any_order_also_after_trimming(plant, admin, seed):
+    chance = random.Random(seed)
+    plant.limit_journal(0.01)
+    steps.add_database(plant)
+    plant.target()
+    plant.feed(create(NAME="string"), insert(99, op="populate", NAME="first"))
+    records = {99: "first"}
+    originals = []
+    for number in range(7):
+        events = random_transaction(chance, f"t{number}", records)
+        if number in (2, 4):
+            index = chance.randrange(len(events))
+            originals.append(events[index])
+            events[index] = cut(events[index])
+        plant.feed(*events, commit(f"t{number}"))
+    plant.feed(*[insert(99, op="update", NAME="first")] * 400)
+    pass_bad_lines(plant, 2)
+    plant.feed(insert(99, op="update", NAME="first"))
+    plant.run()
+    for item, original in chance.sample(list(zip(steps.items(plant), originals, strict=True)), 2):
+        assert steps.mend(plant, item, original) == ""
+        steps.resend(plant, "In", [item.id])
+    plant.run()
+    assert steps.rows(plant) == records
+    admin("verify", plant.folder, "Db")
+    assert not plant.reading("Db").set_aside
+
+
+@pytest.mark.parametrize(
+    ("message", "transactions", "is_certain"),
+    [
+        (b'{"op": "insert", "TX": 7, "file": "EMP"}', ["7"], True),
+        (b'{"op": "insert", "file": "EMP"}', [], True),
+        (b'{"op": "insert", "tx": "a\\"b", "data": {"ISN', ['a"b'], True),
+        (b'{"op": "insert", "tx": 12', [], False),
+        (b'{"op": "insert", "data": {"tx": "7", ', [], False),
+        (b'{"op": "insert", "tx": "7", "da{"op": "commit", "tx": "8"}', ["7", "8"], True),
+        (b'{"op": "insert", "data": {"ISN": NaN}, "tx": 7}', ["7"], True),
+        (b"\xff\xfe", [], False),
+        (b"[1]", [], False),
+    ],
+)
+def test_what_a_broken_message_tells(message, transactions, is_certain):
+    clues = clues_in(message)
+    assert clues.transactions == transactions
+    assert clues.is_certain == is_certain
