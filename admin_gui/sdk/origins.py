@@ -17,6 +17,15 @@ def numbered_origin(dbid: int | None, fnr: int | None) -> str | None:
     return "/".join(numbers)
 
 
+def numbers_of(origin: str | None) -> tuple[int | None, int | None]:
+    """Returns the database number and the file number in an origin, as far as it has them."""
+    found = _NUMBERED.fullmatch(origin or "")
+    if found is None:
+        return None, None
+    dbid, fnr = (int(digits) if digits.strip("-") else None for digits in found.groups())
+    return dbid, fnr
+
+
 def may_be_same(one: str | None, other: str | None) -> bool:
     """Tells whether two origins agree as far as each is known, as `12/` does with `12/11`."""
     if one is None or other is None or one == other:

@@ -5,20 +5,24 @@ import os
 import random
 import sys
 
-from tests.benchmarks.database import FIELDS, _record
+from tests.benchmarks.database import FIELDS, random_record
 from tests.benchmarks.timing import PROGRAM, peak_memory, scratch_user, seconds
 from tests.builtin.database import servers
 
-RECORDS = int(os.environ.get("RECORDS", 1_000_000))
+RECORDS = int(os.environ.get("BENCHMARK_RECORDS", 1_000_000))
 
 
-def _write_initial_state(path, count):
+def write_initial_state(path, count):
     chance = random.Random(5)
     with open(path, "w") as file:
         create = {"op": "create", "file": "EMPLOYEES", "key": ["ISN"], "fields": FIELDS}
         print(json.dumps(create), file=file)
         for number in range(1, count + 1):
-            populate = {"op": "populate", "file": "EMPLOYEES", "data": _record(chance, number)}
+            populate = {
+                "op": "populate",
+                "file": "EMPLOYEES",
+                "data": random_record(chance, number),
+            }
             print(json.dumps(populate), file=file)
 
 
@@ -26,7 +30,7 @@ def measure():
     with scratch_user() as folder, servers.Postgresql(is_durable=True) as server:
         for count in (RECORDS // 10, RECORDS):
             events = folder / f"{count}.jsonl"
-            _write_initial_state(events, count)
+            write_initial_state(events, count)
             environment = folder / f"run{count}"
             run = [*PROGRAM, "run", environment, "--until-idle"]
 
@@ -44,7 +48,13 @@ def measure():
                 print('{"op":"delete","file":"EMPLOYEES","data":{"ISN":1}}', file=file)
             seconds(*run)
             add_target("Loaded")
-            yield f"Load {count:,} records into PostgreSQL", seconds(*run), from_file, "a file", "1x"
+            yield (
+                f"Load {count:,} records into PostgreSQL",
+                seconds(*run),
+                from_file,
+                "a file",
+                "1x",
+            )
             assert "first load is done" in (environment / "logs" / "sqlrep.log").read_text()
             add_target("Measured")
             print(f"Peak memory at {count:,}: {peak_memory(*run)}", file=sys.stderr)

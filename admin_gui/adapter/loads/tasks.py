@@ -14,7 +14,7 @@ from admin_gui.adapter.records.keys import key_reader
 from admin_gui.adapter.records.snapshot import KeptFile, Snapshot
 from admin_gui.sdk.errors import Permanent
 from admin_gui.sdk.event_format import RECORD_OPERATIONS, Line, origin_of, raw
-from admin_gui.sdk.origins import may_be_same
+from admin_gui.sdk.origins import may_be_same, numbers_of
 from admin_gui.sdk.schema import decode_exactly
 
 
@@ -31,7 +31,7 @@ def describe_file(handover: Handover, file: GivenFile) -> None:
 def refresh_file(handover: Handover, file: GivenFile) -> bool:
     """Opens a transaction with a `refresh`. Returns False if the target takes no commands."""
     first, *others = file.kept_files
-    line = replace(first.sample_line, op="command", command="refresh", tx=handover.tx)
+    line = replace(_line_of(first), op="command", command="refresh", tx=handover.tx)
     if others:
         line.subscription = None
     return handover.hand(line, first.source)
@@ -95,7 +95,13 @@ def _present_records(
             continue
         values = decode_exactly(record)
         data = raw({name: values.get(name) for name in kept.key})
-        yield replace(kept.sample_line, op="delete", data=data), kept.source
+        yield replace(_line_of(kept), op="delete", data=data), kept.source
+
+
+def _line_of(kept: KeptFile) -> Line:
+    """Returns a line that names a file as its source does, since a Java target goes by numbers."""
+    dbid, fnr = numbers_of(kept.origin)
+    return replace(kept.sample_line, dbid=dbid, fnr=fnr)
 
 
 def _with_key(kept_files: list[KeptFile], name: str) -> KeptFile:

@@ -83,7 +83,11 @@ def test_a_web_service_takes_each_record_of_a_load_once_across_a_kill(plant, sto
         receiver.answer = answer
         plant.add("Out", {"url": receiver.url, "batchSize": "500"}, "Web Service")
         plant.start()
-        plant.until(lambda: b'"ISN":2500' in b"".join(each.body for each in receiver.seen).replace(b" ", b""))
+        plant.until(
+            lambda: (
+                b'"ISN":2500' in b"".join(each.body for each in receiver.seen).replace(b" ", b"")
+            )
+        )
         plant.stop()
     events = [event for seen in receiver.taken.values() for event in seen.events]
     assert [event["data"]["ISN"] for event in events if "data" in event] == list(range(2501))

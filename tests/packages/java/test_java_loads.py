@@ -12,6 +12,6 @@ def test_a_jar_that_is_treated_as_a_mirror_gets_a_refresh_and_its_records(run, a
     admin("reload", run.folder, "Audit", "--yes")
     assert ending(start_admin("run", run.folder, "--until-idle"))[0] == 0
     command, populate, commit = [call for call in run.calls() if not call.startswith("close")][-3:]
-    assert command.startswith("command[REFR, 1, 11,")
+    assert command.startswith("command [REFR, 1, 11,")
     assert populate.startswith("populate")
     assert commit.startswith("commit")
