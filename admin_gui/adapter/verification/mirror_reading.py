@@ -19,8 +19,13 @@ StoredRecord = Mapping[str, Any]
 #: Stands among the fields of a record that the target holds more than once.
 _ROWS = "(rows)"
 
+
+def _view_as_bytes(view: memoryview) -> Any:
+    return bytes, (view.tobytes(),)
+
+
 # Some drivers give bytes as a view, which pickle refuses.
-copyreg.pickle(memoryview, lambda view: (bytes, (view.tobytes(),)))
+copyreg.pickle(memoryview, _view_as_bytes)
 
 
 class Discrepancy(NamedTuple):

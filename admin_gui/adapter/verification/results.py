@@ -150,7 +150,7 @@ class TargetResults:
             if path not in needed:
                 path.unlink()
         doubt = ""
-        if latest.outcome == VerifyOutcome.UNPROVED and (latest.files or latest.gap):
+        if latest.outcome == VerifyOutcome.UNPROVED and (latest.files or latest.is_of_all_files):
             doubt = f"It could not be proved equal. {latest.summary}"
         stored.status = replace(stored.status, damage=damage_text(latest.files), doubt=doubt)
 

@@ -19,7 +19,8 @@ from admin_gui.model.errors import Cancelled
 from admin_gui.model.problems import Severity
 from admin_gui.model.verification import VerifyOutcome
 from admin_gui.service import Host, Request
-from tests.adapter.lines import create, insert, inserts
+from tests.adapter.lines import as_lines, create, insert, inserts
+from tests.fixtures import Site
 
 MANUAL = Path(__file__).parents[3] / "docs" / "writing-a-target.md"
 CREATE = create(NAME="string", PAY="decimal", BIRTH="date")
@@ -198,6 +199,19 @@ def test_a_refresh_in_flight_is_no_difference(filled):
         assert running.result().outcome == VerifyOutcome.EQUAL
 
 
+def test_a_long_verify_pauses_no_source_of_a_tiny_journal(filled):
+    filled.limit_journal(0.02)
+    filled.start()
+    (filled.folder / "hold").touch()
+    with ThreadPoolExecutor() as background:
+        running = background.submit(verify, filled)
+        filled.until((filled.folder / "reading").exists)
+        filled.feed(*inserts(11, 2011, NAME="LONG" * 20))
+        wait_for_delivery(filled, "insert", 2000)
+        (filled.folder / "hold").unlink()
+        assert running.result().outcome == VerifyOutcome.EQUAL
+
+
 def test_a_target_that_lags_is_compared_at_its_own_position(filled):
     filled.start()
     filled.stop("Out")
@@ -316,3 +330,43 @@ def test_a_database_is_verified_and_repaired_while_events_flow(plant, admin):
     assert counts(file)[1:] == [100, 1, 1]
     language = {"field": "LANG[2]", "expected": "GER", "found": "FRE"}
     assert file["examples"][0]["fields"] == [language]
+
+
+def test_rows_that_a_reload_has_left_over_are_extra(plant, admin):
+    table = "CREATE TABLE emp (isn INTEGER PRIMARY KEY, name TEXT)"
+    execute(plant, table, "INSERT INTO emp VALUES (900, 'OLD')", file="out.db")
+    plant.feed(create(NAME="string"), *inserts(1, 4, op="populate", NAME="A"))
+    plant.target("Out", "Database", url=f"sqlite:///{plant.folder}/out.db")
+    plant.run()
+    admin("reload", plant.folder, "Out", "--yes")
+    plant.start()
+    plant.until(lambda: plant.reading().holdings.left_over)
+    assert "deletes 1 record" in admin("verify", plant.folder, "Out", "--repair", status=1).stderr
+    admin("verify", plant.folder, "Out", "--repair", "--yes")
+    assert execute(plant, "SELECT isn FROM emp", file="out.db") == [(1,), (2,), (3,)]
+    admin("status", plant.folder)
+
+
+def test_another_files_rows_in_a_shared_table_are_not_extra(plant, admin):
+    plant.feed(*inserts(1, 4, op="populate"), *inserts(11, 14, op="populate", file="CARS"))
+    plant.target("Out", "Database", url="sqlite:///out.db", table="both_files", shareTables="true")
+    plant.run()
+    execute(plant, "DELETE FROM both_files WHERE isn = 2", file="out.db")
+    cars, employees = json.loads(admin("verify", plant.folder, "Out", "--json", status=1).stdout)
+    assert counts(cars) == [3, 0, 0, 0]
+    assert counts(employees) == [3, 1, 0, 0]
+    admin("verify", plant.folder, "Out", "--repair", "--yes")
+    assert execute(plant, "SELECT count(*) FROM both_files", file="out.db") == [(6,)]
+
+
+def test_what_the_first_release_wrote_is_verified_before_any_start(older_admin, admin, tmp_path):
+    plant = Site(tmp_path / "Old")
+    older_admin("init", plant.folder)
+    (plant.folder / "events.jsonl").write_bytes(as_lines(CREATE, *initial_state()))
+    older_admin("add", plant.folder, "source", "In", "Event File", "source=events.jsonl")
+    older_admin("add", plant.folder, "target", "Out", "Database", "url=sqlite:///out.db")
+    older_admin("run", plant.folder, "--until-idle")
+    execute(plant, "DELETE FROM emp WHERE isn = 2", file="out.db")
+    [file] = json.loads(admin("verify", plant.folder, "Out", "--json", status=1).stdout)
+    assert counts(file) == [10, 1, 0, 0]
+    admin("verify", plant.folder, "Out", "--repair", "--yes")
