@@ -14,13 +14,14 @@ from pathlib import Path
 import pytest
 
 from admin_gui.actions.environments import problems
+from admin_gui.actions.records import verifying
 from admin_gui.adapter.verification.daily_schedule import DailySchedule
 from admin_gui.model.errors import Cancelled
 from admin_gui.model.problems import Severity
 from admin_gui.model.verification import VerifyOutcome
 from admin_gui.service import Host, Request
 from tests.adapter.lines import as_lines, create, insert, inserts
-from tests.fixtures import Site
+from tests.fixtures import Site, agreeing
 
 MANUAL = Path(__file__).parents[3] / "docs" / "writing-a-target.md"
 CREATE = create(NAME="string", PAY="decimal", BIRTH="date")
@@ -370,3 +371,14 @@ def test_what_the_first_release_wrote_is_verified_before_any_start(older_admin, 
     [file] = json.loads(admin("verify", plant.folder, "Out", "--json", status=1).stdout)
     assert counts(file) == [10, 1, 0, 0]
     admin("verify", plant.folder, "Out", "--repair", "--yes")
+
+
+def test_a_repair_deletes_nothing_once_the_records_are_no_longer_kept(filled):
+    change(filled, 3, "NAME", "B")
+    verify(filled)
+    filled.type_in('name="Test"', 'name="Test" recordsLimit="0"')
+    filled.start()
+    filled.stop()
+    result = agreeing(lambda consent: verifying.repair(filled.loaded, "Out", consent=consent))
+    assert result.outcome != VerifyOutcome.EQUAL
+    assert execute(filled, "SELECT count(*) FROM records") == [(10,)]
