@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from admin_gui.actions.records.upgrading import upgrade_journal
 from admin_gui.adapter.journal import membership
 from admin_gui.adapter.loads import orders
 from admin_gui.adapter.log import log_file
@@ -75,6 +76,7 @@ def repair(
     """Asks first, writes the records that the last Verify found damaged, and verifies again."""
     cancel = cancel or threading.Event()
     entry = _verifiable(loaded, name)
+    upgrade_journal(loaded)
     with runner.started_target(loaded.folder, entry) as (journal, member):
         results = TargetResults(journal, member)
         damaged = _damaged_files(
