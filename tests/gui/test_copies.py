@@ -1,6 +1,7 @@
 """The window lists what a copy takes, enables all in one step, and guards production."""
 
 import shutil
+import zipfile
 
 from admin_gui.actions.environments import lifecycle
 from tests.actions.running import misbehaving
@@ -19,6 +20,19 @@ def test_export_lists_the_files_first_and_can_be_called_off(operator, site, writ
 
     operator.choose("Export Environment", operator.picking(tmp_path / "test.zip"), call_off)
     assert not (tmp_path / "test.zip").exists()
+
+
+def test_back_up_writes_the_archive_and_tells_of_the_key(operator, site, tmp_path):
+    site.save({"password": "hunter2"})
+    operator.start(site.folder)
+
+    def read_advice(dialog):
+        assert "Its secrets need the key" in dialog.text()
+        operator.press("OK", dialog)
+
+    operator.choose("Back Up", operator.picking(tmp_path / "backup.zip"), read_advice)
+    with zipfile.ZipFile(tmp_path / "backup.zip") as archive:
+        assert {"context.xml", "secrets", "packages/probe.py"} <= set(archive.namelist())
 
 
 def test_clone_lists_the_files_first(operator, site):

@@ -21,7 +21,7 @@ def token_at(journal: Journal, position: int) -> str:
     return journal.token_before(position) or journal.id
 
 
-def earliest_position(journal: Journal, source: Member) -> int:
+def _trimming_to(journal: Journal, source: Member) -> int:
     """Returns the position before which a source's events are gone, or are about to go."""
     return max(source.trimmed_to, journal.fact(source, Fact.HORIZON) or 0)
 
@@ -44,7 +44,7 @@ def align(journal: Journal, store: RecordStore) -> StoreState:
         wanted = rules.rules_of(journal, source, state.limit, earlier_rules)
         _align_source(journal, store, state, source, wanted)
         source_state = state.sources[source.id]
-        source_state.horizon = max(source_state.horizon, earliest_position(journal, source))
+        source_state.horizon = max(source_state.horizon, _trimming_to(journal, source))
     _keep_again_with_more_room(journal, store, state)
     room.drop_before_horizons(store, state)
     repeats.erase_old_copies(store)

@@ -25,7 +25,7 @@ _WAITING_BYTES = 2 * 2**20
 def fold(folder: Path, position: int, check: Callable[[], object] = lambda: None) -> None:
     """Folds at least the events before a position, and has that on disk when it returns.
 
-    `check` is called between batches, and may raise to end the work.
+    `check` is called every so often, and may raise to end the work.
     """
     with Journal(folder) as journal, contextlib.closing(RecordStore(folder)) as store:
         fold_with(journal, store, position, check)
@@ -45,12 +45,14 @@ def fold_with(
 def _fold_batches(
     journal: Journal, store: RecordStore, position: int, check: Callable[[], object]
 ) -> None:
-    while not _fold_batch(journal, store, position):
+    while not _fold_batch(journal, store, position, check):
         check()
     store.give_room_back()
 
 
-def _fold_batch(journal: Journal, store: RecordStore, position: int) -> bool:
+def _fold_batch(
+    journal: Journal, store: RecordStore, position: int, check: Callable[[], object]
+) -> bool:
     """Returns whether the position, or else the journal's end, has been reached."""
     # In this order: the journal as it is read must be no older than what another has folded.
     with store.transaction(), journal.transaction("DEFERRED"):
@@ -58,7 +60,7 @@ def _fold_batch(journal: Journal, store: RecordStore, position: int) -> bool:
         goal = min(position, journal.head)
         files = OpenFiles(store, state)
         batch = _Batch(journal, store, state, files)
-        reached = batch.fold(goal)
+        reached = batch.fold(goal, check)
         batch.write(reached)
         files.save()
         for source_state in state.sources.values():
@@ -83,7 +85,7 @@ class _Batch:
         self._sources: dict[int, Member] = {each.id: each for each in journal.members(Kind.SOURCE)}
         self._events: dict[int, SourceEvents] = {}
 
-    def fold(self, goal: int) -> int:
+    def fold(self, goal: int, check: Callable[[], object]) -> int:
         """Returns the position before which all is folded."""
         start = min((each.folded for each in self._state.sources.values()), default=goal)
         if start >= goal:
@@ -101,6 +103,7 @@ class _Batch:
             if waiting_bytes >= _WAITING_BYTES:
                 waiting_bytes = 0
                 self.write(end)
+                check()
             if (end >= goal or read_bytes >= BATCH_BYTES) and self._may_end_at(block, end):
                 return end
         return self._journal.head

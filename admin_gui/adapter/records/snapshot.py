@@ -12,7 +12,7 @@ from typing import Self
 import msgspec
 from msgspec import Raw
 
-from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.journal.store import BEYOND_END, Journal
 from admin_gui.adapter.records import folding, pages
 from admin_gui.adapter.records.breaks import Breaks
 from admin_gui.adapter.records.holds import Hold
@@ -40,6 +40,9 @@ class KeptFile(msgspec.Struct, frozen=True):
     create: Line | None
     completeness: Completeness
     reason: BreakReason | None
+    #: The position of its gap, and the number of the `refresh` that last emptied it. Else -1.
+    broken_at: int = -1
+    cleared_at: int = -1
 
     @property
     def sample_line(self) -> Line:
@@ -59,13 +62,32 @@ class KeptRecord(msgspec.Struct, gc=False):
 
 def completeness_of(files: Sequence[KeptFile]) -> Completeness:
     """Returns how complete a table is that these files feed. Each origin must be whole."""
-    if any(file.completeness == Completeness.BROKEN for file in files):
-        return Completeness.BROKEN
-    whole = [file for file in files if file.completeness == Completeness.WHOLE]
+    completeness = Completeness.WHOLE if files else Completeness.UNBROKEN
     for file in files:
-        if not any(may_be_same(file.origin, other.origin) for other in whole):
-            return Completeness.UNBROKEN
-    return Completeness.WHOLE if files else Completeness.UNBROKEN
+        of_origin = [other for other in files if may_be_same(file.origin, other.origin)]
+        # A later `refresh` from another source or subscription makes up for a gap.
+        if file.broken_at > max(other.cleared_at for other in of_origin):
+            return Completeness.BROKEN
+        if not any(other.completeness == Completeness.WHOLE for other in of_origin):
+            completeness = Completeness.UNBROKEN
+    return completeness
+
+
+def earliest_position(folder: Path, source_id: int | None = None) -> int:
+    """Returns the first position for a `Snapshot` of one source or of all.
+
+    It lies after the journal's oldest event while that is being trimmed, or if room is short.
+    """
+    with Journal(folder) as journal, contextlib.closing(RecordStore(folder)) as store:
+        folding.fold_with(journal, store, 0)
+        with store.transaction("DEFERRED"):
+            sources = store.state().sources
+        horizons = [sources[each].horizon for each in sources if source_id in (None, each)]
+        horizon = max(horizons, default=0)
+        if not journal.value("SELECT 1 FROM blocks WHERE next = ? AND continues", horizon):
+            return horizon
+        query = "SELECT min(next) FROM blocks WHERE next >= ? AND NOT continues"
+        return int(journal.value(query, horizon))
 
 
 class Snapshot:
@@ -158,8 +180,22 @@ class Snapshot:
             line = Line("populate", file=file.name, origin=file.origin)
             key = tuple(self.schemas(file.source).schema_of(line).key)
         gap = breaks.of(file)
-        where = (file.id, file.source, file.name, file.subscription, file.origin)
-        return KeptFile(*where, key, create, breaks.completeness(file), gap.reason if gap else None)
+        broken_at = -1
+        if gap:
+            broken_at = gap.position if file.is_kept else BEYOND_END
+        return KeptFile(
+            id=file.id,
+            source=file.source,
+            name=file.name,
+            subscription=file.subscription,
+            origin=file.origin,
+            key=key,
+            create=create,
+            completeness=breaks.completeness(file),
+            reason=gap.reason if gap else None,
+            broken_at=broken_at,
+            cleared_at=-1 if file.cleared_at is None else file.cleared_at,
+        )
 
     def schemas(self, source_id: int) -> FileSchemas:
         """Returns a source's schemas at the position, which turn its records into events."""
@@ -210,11 +246,10 @@ class Snapshot:
         feeding = {each.id for each in files}
         cleared_at = 0
         for other in self._states.values():
-            is_dropped_namesake = other.name == file.name and not other.exists_at(self.position)
+            # A dropped file is not listed, so nobody can have named it among those that feed.
+            is_namesake = other.name == file.name and other.subscription == file.subscription
+            is_dropped_namesake = is_namesake and not other.exists_at(self.position)
             if other.id not in feeding and not is_dropped_namesake:
-                continue
-            # Each subscription of a source gets its own initial state, after its own `refresh`.
-            if other.source == file.source and other.subscription != file.subscription:
                 continue
             if are_one_origin(self._same_origins, other.origin, file.origin):
                 cleared_at = max(cleared_at, other.cleared_at or 0)

@@ -1,6 +1,6 @@
-"""Folds ahead while the adapter has little to do, so that a load or a search need not wait.
+"""Folds ahead while that slows no delivery, so that a load or a search need not wait.
 
-Under load only a full journal folds, in its source's process, and just what it trims.
+At other times only a full journal folds, in its source's process, and just what it trims.
 """
 
 from __future__ import annotations
@@ -9,6 +9,9 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
+
+import psutil
 
 from admin_gui.adapter.journal.store import BEYOND_END, Journal, journal_path
 from admin_gui.adapter.records import folding
@@ -18,48 +21,81 @@ from admin_gui.environment.folder import CONTEXT
 from admin_gui.model.entries import Kind
 from admin_gui.sdk.errors import AdminError
 
-_LOOK_SECONDS = 2.0
-#: From so many events a second, written or delivered, the processors are left to them.
-_BUSY_RATE = 2000
+_LOOK_SECONDS = 1.0
+#: Sources are busy from so many events a second, and a target from so many that wait for it.
+_BUSY_EVENTS = 2000
+#: While targets are busy, folding needs so much of one processor to be free.
+_SPARE_SHARE = 0.7
 
 
 class _Interrupted(Exception):
-    """The adapter has work to do, or is stopping."""
+    """The adapter has other work for the processors, or is stopping."""
+
+
+class Activity(NamedTuple):
+    """What the adapter and the machine have done up to one time."""
+
+    seconds: float
+    written: int
+    #: Whether many events wait for a target.
+    has_backlog: bool
+    #: The processors' time that was unused, or that folding has used.
+    spare_seconds: float
+
+    def allows_folding(self, earlier: Activity) -> bool:
+        """Tells whether there was room for folding since an earlier time."""
+        seconds = self.seconds - earlier.seconds
+        if self.written - earlier.written > _BUSY_EVENTS * seconds:
+            return False
+        if self.has_backlog:
+            return self.spare_seconds - earlier.spare_seconds >= _SPARE_SHARE * seconds
+        return True
+
+
+def _activity(folder: Path) -> Activity:
+    with Journal(folder) as journal:
+        targets = [target for target in journal.members(Kind.TARGET) if target.is_present]
+        head = journal.head
+        has_backlog = any(head - journal.position(target) > _BUSY_EVENTS for target in targets)
+        spare_seconds = psutil.cpu_times().idle + time.thread_time()
+        return Activity(time.monotonic(), head, has_backlog, spare_seconds)
 
 
 class RecordsUpkeep:
-    """Runs on a thread of the supervisor. Without `folds_ahead` it only follows the settings."""
+    """Runs on a thread of the supervisor, and also has the records follow the settings."""
 
-    def __init__(self, folder: Path, warn: Callable[[str], None], *, folds_ahead: bool) -> None:
+    def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
         self._folder = folder
         self._warn = warn
-        self._folds_ahead = folds_ahead
         self._is_closing = threading.Event()
         self._last_warning = ""
-        self._moves = 0
-        self._counted_at = time.monotonic()
+        self._activity: Activity | None = None
         self._thread = threading.Thread(target=self._run, name="records", daemon=True)
         self._thread.start()
 
     def close(self) -> None:
-        """Ends the work. A batch that takes long is left to be rolled back with the process."""
+        """Ends the work. If that waits for another process, it is left to end with this one."""
         self._is_closing.set()
         self._thread.join(_LOOK_SECONDS)
 
     def _run(self) -> None:
-        if records_path(self._folder).exists():
-            self._try(lambda: folding.fold(self._folder, 0))
+        self._try(self._begin)
         folded_stamps = None
-        while self._folds_ahead and not self._is_closing.wait(_LOOK_SECONDS):
+        while not self._is_closing.wait(_LOOK_SECONDS):
             stamps = self._stamps()
             if stamps != folded_stamps and self._try(self._fold_ahead):
                 folded_stamps = stamps
+
+    def _begin(self) -> None:
+        self._activity = _activity(self._folder)
+        if records_path(self._folder).exists():
+            folding.fold(self._folder, 0)  # the settings may have changed
 
     def _stamps(self) -> object:
         """Returns what changes with the events or the settings, without opening anything."""
         write_ahead_log = f"{journal_path(self._folder)}-wal"
         is_there = records_path(self._folder).exists()
-        # SQLite touches the log's owner whenever it opens it, so only its content counts.
+        # SQLite may set the log's owner whenever it opens it, so only the time of a write counts.
         written = (stamp(write_ahead_log) or [0])[0]
         return written, is_there, stamp(self._folder / CONTEXT)
 
@@ -80,11 +116,11 @@ class RecordsUpkeep:
         folding.fold(self._folder, BEYOND_END, self._give_way)
 
     def _give_way(self) -> None:
-        with Journal(self._folder) as journal:
-            moves = journal.head + sum(map(journal.position, journal.members(Kind.TARGET)))
-        now = time.monotonic()
-        is_busy = abs(moves - self._moves) > _BUSY_RATE * max(now - self._counted_at, 1)
-        self._moves = moves
-        self._counted_at = now
-        if is_busy or self._is_closing.is_set():
+        if self._is_closing.is_set():
+            raise _Interrupted
+        earlier = self._activity
+        if earlier and time.monotonic() - earlier.seconds < _LOOK_SECONDS:
+            return
+        self._activity = _activity(self._folder)
+        if earlier is None or not self._activity.allows_folding(earlier):
             raise _Interrupted

@@ -123,7 +123,7 @@ class Supervisor:
         def warn(text: str) -> None:
             self._pool.log.say("WARNING", log_file.ADAPTER, text)
 
-        return RecordsUpkeep(self.folder, warn, folds_ahead=not self._until_idle)
+        return RecordsUpkeep(self.folder, warn)
 
     def _loop(self, each_tick: Callable[[], object]) -> None:
         pool = self._pool

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import pytest
 
+from admin_gui.adapter.records import breaks
 from admin_gui.adapter.records.keys import canonical_key, key_reader, key_values
 from admin_gui.adapter.records.snapshot import Snapshot, completeness_of
 from admin_gui.model.records import BreakReason, Completeness
@@ -65,7 +66,9 @@ def test_a_record_keeps_its_key_when_the_keys_type_changes(rig):
 
 
 def test_values_keep_the_types_that_they_were_read_under(rig):
-    rig.feed(declared(ISN="integer", v="date"), insert(1, v="2026-06-17"), insert(2, v="2026-06-18"))
+    rig.feed(
+        declared(ISN="integer", v="date"), insert(1, v="2026-06-17"), insert(2, v="2026-06-18")
+    )
     rig.trim()
     rig.feed(declared(ISN="integer", v="integer"), insert(3, v=5), update(2) | {"unchanged": ["v"]})
     rig.trim()
@@ -154,3 +157,23 @@ def test_each_subscription_has_its_own_records(rig):
     with Snapshot(rig.folder) as snapshot:
         files = [(file.subscription, file.completeness) for file in snapshot.files]
     assert files == [("A", Completeness.WHOLE), ("B", Completeness.WHOLE)]
+
+
+def test_a_subscriptions_refresh_empties_a_table_only_if_it_feeds_it(rig):
+    rig.feed(insert(1) | {"subscription": "A"}, insert(2) | {"subscription": "B"})
+    rig.feed(command("refresh") | {"subscription": "B"})
+    assert rig.records() == {}
+    with Snapshot(rig.folder) as snapshot:
+        assert snapshot.count([file for file in snapshot.files if file.subscription == "A"]) == 1
+
+
+def test_a_later_refresh_from_another_source_makes_a_shared_table_whole(rig):
+    rig.feed(insert(1))
+    breaks.mark_broken(rig.journal, rig.source(), BreakReason.LOST)
+    for event, completeness in [
+        (change("populate", 2), Completeness.BROKEN),
+        (command("refresh"), Completeness.WHOLE),
+    ]:
+        rig.feed(event, source="Other")
+        with Snapshot(rig.folder) as snapshot:
+            assert completeness_of(snapshot.files) == completeness

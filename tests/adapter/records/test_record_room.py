@@ -9,8 +9,9 @@ import pytest
 from admin_gui.adapter.journal import trimming
 from admin_gui.adapter.records import health, room
 from admin_gui.adapter.records.holds import Hold
-from admin_gui.adapter.records.snapshot import Snapshot
+from admin_gui.adapter.records.snapshot import Snapshot, earliest_position
 from admin_gui.adapter.records.store import RecordsGone
+from admin_gui.adapter.records.upkeep import Activity
 from admin_gui.model.records import BreakReason, Completeness
 from tests.builtin.database.store import change, command, insert
 
@@ -50,6 +51,9 @@ def test_replaced_versions_go_before_any_file_does(rig):
         rig.feed(*megabytes(0.3))
     assert rig.state() == Completeness.WHOLE
     assert len(rig.records()) == 307
+    earliest = earliest_position(rig.folder)
+    assert earliest > rig.journal.oldest
+    assert len(rig.records(position=earliest)) == 307
 
 
 def test_they_take_at_most_half_the_free_disk(rig, monkeypatch):
@@ -111,3 +115,13 @@ def test_a_hold_lapses_with_its_process(rig):
     subprocess.run([sys.executable, "-c", script, rig.folder], check=True)
     rig.trim()
     assert rig.journal.oldest == rig.journal.head
+
+
+@pytest.mark.parametrize(
+    ("written", "has_backlog", "spare_seconds", "is_allowed"),
+    [(10, False, 0, True), (50_000, False, 2, False), (0, True, 0.2, False), (0, True, 0.9, True)],
+    ids=["quiet", "busy source", "busy target", "busy target and a free processor"],
+)
+def test_folding_ahead_gives_way_to_delivery(written, has_backlog, spare_seconds, is_allowed):
+    a_second_later = Activity(1, written, has_backlog, spare_seconds)
+    assert a_second_later.allows_folding(Activity(0, 0, False, 0)) == is_allowed
