@@ -51,7 +51,7 @@ class BlindShelf(AbstractTarget):
     def delete(self, event):
         self._changes.append((event.file_name, str(event.data["ISN"]), None))
 
-    def flush(self):
+    def flush(self, position):
         stored = self._stored()
         for file, key, record in self._changes:
             records = stored.setdefault(file, {})
