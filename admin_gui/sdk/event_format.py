@@ -123,6 +123,11 @@ def raw(value: Any) -> Raw:
     return Raw(encode_json(value))
 
 
+def record_json(event: Event) -> Raw:
+    """Returns an event's `data` as JSON. That costs nothing if nobody has read it."""
+    return raw({} if event._data is None else event._data)
+
+
 def encode_event(
     item: Event | Command | Commit, *, transaction: bool = True, key: bool = False
 ) -> bytes:

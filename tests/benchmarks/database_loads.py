@@ -63,7 +63,7 @@ def _costs(folder, server, count):
     command("add", "target", "First", "Database", f"url={server.new_database()}")
     costs = {"file": run()}
     # Once the journal is trimmed, a new target gets a load.
-    command("set", ".", "journalLimit=0.01", "--yes")
+    command("configure", "journalLimit=5")
     run()
     url = server.new_database()
     command("add", "target", "Later", "Database", f"url={url}")

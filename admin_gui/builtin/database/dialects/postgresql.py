@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, ClassVar
@@ -195,6 +196,17 @@ class Postgresql(Dialect):
         """Copies values as the server's own text."""
         selected = f"CAST({self.quote(column.name)} AS text)"
         return selected, column._replace(capacity=Capacity(ValueKind.OTHER))
+
+    def scan(
+        self, connection: sa.Connection, table: SqlTable, columns: list[SqlColumn], count: int
+    ) -> Generator[list[Any], None, None]:
+        """Yields all rows. The server reads the next while the caller works on these."""
+        chunks = super().scan(connection, table, columns, count)
+        with contextlib.closing(chunks), ThreadPoolExecutor(1, "scan") as thread:
+            coming = thread.submit(next, chunks, None)
+            while rows := coming.result():
+                coming = thread.submit(next, chunks, None)
+                yield rows
 
     def _streaming_cursor(self, connection: sa.Connection) -> AbstractContextManager[Any]:
         self.run(connection, _EXACT_OUTPUT)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -83,7 +83,7 @@ class RowStatements:
 
     def scan(
         self, connection: sa.Connection, table: SqlTable, columns: list[SqlColumn], count: int
-    ) -> Iterator[list[Any]]:
+    ) -> Generator[list[Any], None, None]:
         """Yields all rows of a table, `count` at a time, with no lock that a write waits for."""
         with self._streaming_cursor(connection) as cursor:
             cursor.execute(f"SELECT {self._selected_for_comparing(columns)} FROM {table.sql}")

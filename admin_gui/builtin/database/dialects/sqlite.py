@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from datetime import date, time
 from decimal import Decimal
 from pathlib import Path
@@ -188,7 +188,7 @@ class Sqlite(Dialect):
 
     def scan(
         self, connection: sa.Connection, table: SqlTable, columns: list[SqlColumn], count: int
-    ) -> Iterator[list[Any]]:
+    ) -> Generator[list[Any], None, None]:
         """Yields all rows. Without a write-ahead log it lets go of the file after each few."""
         journal_mode = connection.exec_driver_sql("PRAGMA journal_mode").scalar()
         creation = connection.exec_driver_sql(_DEFINITIONS, (table.name,)).scalar() or ""

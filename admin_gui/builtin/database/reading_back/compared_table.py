@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from typing import Any
 
 from admin_gui.builtin.database.dialects.sql_table import SqlColumn
@@ -128,7 +129,7 @@ class ComparedTable:
 
     # What it holds
 
-    def stored(self, rows_at_once: int) -> Iterator[list[Values]]:
+    def stored(self, rows_at_once: int) -> Generator[list[Values], None, None]:
         """Yields the table's columns, for some rows at a time."""
         if self.table is None:
             return
@@ -141,10 +142,12 @@ class ComparedTable:
         paths = [*self.key, *self.indexes, *self.fields]
         columns = {path: column for path, column in self._columns.items() if column}
         connection = self._database.connection
-        for rows in self._dialect.scan(connection, self.table, [*columns.values()], rows_at_once):
-            values = dict(zip(columns, zip(*rows, strict=True), strict=True))
-            nulls = [None] * len(rows)
-            yield [self._stored_column(path, values.get(path, nulls)) for path in paths]
+        chunks = self._dialect.scan(connection, self.table, [*columns.values()], rows_at_once)
+        with contextlib.closing(chunks):
+            for rows in chunks:
+                values = dict(zip(columns, zip(*rows, strict=True), strict=True))
+                nulls = [None] * len(rows)
+                yield [self._stored_column(path, values.get(path, nulls)) for path in paths]
 
     def _stored_column(self, path: FieldPath, stored: Sequence[Any]) -> Values:
         column = self._columns[path]

@@ -7,8 +7,9 @@ are put together as records.
 
 from __future__ import annotations
 
+import contextlib
 import itertools
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +22,7 @@ from admin_gui.builtin.database.changes.collapsed_changes import SLICE_BYTES
 from admin_gui.builtin.database.changes.event_lines import Record
 from admin_gui.builtin.database.reading_back.compared_table import ComparedTable
 from admin_gui.builtin.database.reading_back.flat_records import flat_records
-from admin_gui.builtin.database.reading_back.row_spool import PART_COUNT, RowSpool
+from admin_gui.builtin.database.reading_back.row_spool import PART_COUNT, RowSpool, parts_of
 from admin_gui.builtin.database.reading_back.source_keys import RecordNote, SourceKeys, read_notes
 from admin_gui.builtin.database.rows.chosen_columns import ChosenColumns
 from admin_gui.builtin.database.rows.planning import WritePlanner
@@ -29,17 +30,21 @@ from admin_gui.builtin.database.settings import DatabaseSettings
 from admin_gui.builtin.database.tables.table_ownership import TableOwnership
 from admin_gui.builtin.database.values.flatten import FieldPath, FlatTable
 from admin_gui.builtin.database.values.value_conversion import Values
-from admin_gui.sdk import AbstractTarget, AdminError, Event, Field, Permanent, encode_event
+from admin_gui.sdk import AbstractTarget, AdminError, Event, Field, Permanent
+from admin_gui.sdk.event_format import record_json
+from admin_gui.sdk.schema import decode_exactly
 
 #: A record as it should be and as it is. None stands for no record.
 Difference = tuple[Record | None, Record | None]
 #: Rows are read so many at a time, until the records have shown how large they are.
 _FIRST_ROWS_AT_ONCE = 500
+#: Then they are read for about so many slices of records at a time.
+_SLICES_AT_ONCE = 4
 _encode = msgspec.json.Encoder().encode
 #: The number of the file's own table.
 _OWN_TABLE = 0
-#: A record's line, and the fields that it has as unchanged.
-_SentRecord = tuple[bytes, Sequence[str]]
+#: A record as JSON, and the fields that it has as unchanged.
+_SentRecord = tuple[msgspec.Raw, Sequence[str]]
 
 
 class _ExpectedRows(NamedTuple):
@@ -127,26 +132,26 @@ class FileComparison:
             for piece in self._slices(events):
                 for rows in self._expected_rows(fields, piece):
                     key = rows.columns[: len(self._file.key)]
-                    part_keys = _part_keys(key)
-                    spool.add(part_keys, _encoded_rows(rows.table_number, rows.columns))
+                    parts = parts_of(key)
+                    spool.add(parts, _encoded_rows(rows.table_number, rows.columns))
                     if rows.table_number != _OWN_TABLE:
                         continue
                     lines = self._source_keys.notes(rows.sent_key, key, rows.unknown_fields)
                     if lines:
-                        notes.add(part_keys, lines)
+                        notes.add(parts, lines)
                 self._still_working()
 
     def _slices(self, events: Iterable[Event]) -> Iterator[list[_SentRecord]]:
         piece = []
         size = 0
         for event in events:
-            line = encode_event(event)
+            record = record_json(event)
             if self._settings.strips_nul:
-                line = event_lines.without_nul(line)
-            piece.append((line, event.unchanged))
-            size += len(line)
+                record = msgspec.Raw(event_lines.without_nul(bytes(record)))
+            piece.append((record, event.unchanged))
+            size += len(record)
             if size >= SLICE_BYTES:
-                self._rows_at_once = len(piece)
+                self._rows_at_once = len(piece) * _SLICES_AT_ONCE
                 yield piece
                 piece = []
                 size = 0
@@ -172,7 +177,7 @@ class FileComparison:
     def _expected_tables(
         self, planner: WritePlanner, piece: list[_SentRecord]
     ) -> Iterator[_ExpectedRows]:
-        records = event_lines.records_in(line for line, _ in piece)
+        records = [decode_exactly(record) for record, _ in piece]
         unknown_fields = [unchanged for _, unchanged in piece]
         flat_tables, selection = planner.flatten(records)
         parent = flat_tables[0]
@@ -190,9 +195,11 @@ class FileComparison:
     def _spool_stored(self, spool: RowSpool) -> None:
         key_length = len(self._file.key)
         for number, table in enumerate(self._tables):
-            with self._database.reading():
-                for columns in table.stored(self._rows_at_once):
-                    spool.add(_part_keys(columns[:key_length]), _encoded_rows(number, columns))
+            chunks = table.stored(self._rows_at_once)
+            # A cancelled reading must end before its connection is given back.
+            with self._database.reading(), contextlib.closing(chunks):
+                for columns in chunks:
+                    spool.add(parts_of(columns[:key_length]), _encoded_rows(number, columns))
                     self._still_working()
                 self._require_unaltered(table)
 
@@ -234,14 +241,6 @@ def _values_of(flat: FlatTable, key: dict[FieldPath, Values]) -> dict[FieldPath,
         rows = flat.record_numbers
         key = {path: list(map(values.__getitem__, rows)) for path, values in key.items()}
     return flat.columns | key | flat.indexes
-
-
-def _part_keys(key_columns: list[Values]) -> list[Hashable]:
-    """Returns what decides each row's part. 7 in one table and "7" in another go to the same."""
-    texts = [map(str, values) for values in key_columns]
-    if len(texts) == 1:
-        return list(texts[0])
-    return list(zip(*texts, strict=True))
 
 
 def _encoded_rows(table_number: int, columns: list[Values]) -> list[bytes]:

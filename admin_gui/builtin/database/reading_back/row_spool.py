@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import itertools
+import re
 import tempfile
 from array import array
-from collections.abc import Hashable, Iterable
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from admin_gui.sdk import AdminError
 
@@ -15,6 +15,24 @@ from admin_gui.sdk import AdminError
 PART_COUNT = 1_021
 #: So much waits in memory before it is written.
 BUFFER_BYTES = 8 * 2**20
+#: So many whole numbers in a row share a part, since it is quicker to stay with one.
+_NEIGHBOURS = 16
+_WHOLE_NUMBER = re.compile(r"-?[0-9]{1,100}")
+
+
+def parts_of(key_columns: list[list[Any]]) -> list[int]:
+    """Returns each row's part. The key 7 in one table and "7" in another have the same."""
+    numbers = [_as_numbers(values) for values in key_columns]
+    if len(numbers) > 1:
+        return [hash(key) % PART_COUNT for key in zip(*numbers, strict=True)]
+    return [number // _NEIGHBOURS % PART_COUNT for number in numbers[0]]
+
+
+def _as_numbers(values: list[Any]) -> list[int]:
+    if set(map(type, values)) == {int}:
+        return values
+    texts = map(str, values)
+    return [int(text) if _WHOLE_NUMBER.fullmatch(text) else hash(text) for text in texts]
 
 
 class RowSpool:
@@ -28,11 +46,11 @@ class RowSpool:
         #: For each time that rows were written, where each part begins and the last one ends.
         self._offsets: list[array[int]] = []
 
-    def add(self, keys: Iterable[Hashable], rows: list[bytes]) -> None:
-        """Adds rows. Those with equal keys go to one part, also in another spool."""
+    def add(self, parts: list[int], rows: list[bytes]) -> None:
+        """Adds each row to its part."""
         waiting = self._waiting
-        for key_hash, row in zip(map(hash, keys), rows, strict=True):
-            waiting[key_hash % PART_COUNT].append(row)
+        for part, row in zip(parts, rows, strict=True):
+            waiting[part].append(row)
         self._waiting_bytes += sum(map(len, rows))
         if self._waiting_bytes >= BUFFER_BYTES:
             self._write_waiting()
