@@ -35,7 +35,7 @@ class ItemState(StrEnum):
     RELOADED = "Reloaded"
     VERIFIED = "Verified"
     ACCEPTED = "Accepted"
-    #: An unreadable line was discarded. Each target that lacks it has an item of its own.
+    #: It was discarded at a source. Each target that lacks it has an item of its own.
     DROPPED = "Dropped"
 
     @property

@@ -24,6 +24,7 @@ from admin_gui.gui.commands import (
     packages,
     records,
     running,
+    set_aside,
     target_data,
     transfers,
     versions,
@@ -123,6 +124,7 @@ def move_about(tour):
         versions.history,
         records.show_kept_records,
         running.show_events,
+        set_aside.show_set_aside,
         navigation.next_tab,
         navigation.previous_tab,
         editing.close,
@@ -184,13 +186,17 @@ def run_the_adapter(tour):
     tour.trigger(running.check)
     tour.wait_until_applies(running.check)
     tour.trigger(running.start)
-    tour.open_and_dismiss(running.show_failure, running.set_aside, running.choose_position)
+    tour.open_and_dismiss(running.show_failure, running.choose_position)
     for command in (running.retry, running.restart_one, running.stop_one, running.start_one):
         tour.trigger(command)
     tour.wait_until_applies(running.stop_one)
     tour.operator.type("Remark", "y")
-    for command in (editing.save, running.restart_changed, running.restart, running.stop):
+    for command in (editing.save, running.restart_changed, running.restart):
         tour.trigger(command)
+    tour.trigger(running.set_aside, "Set Aside")
+    tour.operator.select("One")
+    tour.open_and_dismiss(set_aside.resend)
+    tour.trigger(running.stop)
     tour.wait_until_applies(running.start)
 
 

@@ -43,11 +43,11 @@ def test_a_failed_target_shows_in_its_environments_row_and_in_problems(operator,
     operator.until(lambda: problems.texts()[:1] == [failure])
     assert row_of(operator, "Out") == ("Failed", "error")
     problems.activated.emit(problems.rows[0])
-    operator.press("Set Aside", operator.window.views.view("Monitor"), "Set Aside", "Close")
+    operator.press("Set Aside", operator.window.views.view("Monitor"), "Set Aside")
     assert "without all 50 events" in operator.messages[0]
-    operator.until(
-        lambda: row_of(operator, "Test") == ("Running", "good") and failure not in problems.texts()
-    )
+    operator.until(lambda: failure not in problems.texts())
+    operator.until(lambda: row_of(operator, "Out") == ("Set aside", "warning"))
+    assert "Set aside: 50 events" in problems.texts()[0][-1]
 
 
 def test_a_full_journal_is_red_and_the_monitor_offers_to_start_the_target_that_fills_it(

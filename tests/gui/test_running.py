@@ -106,8 +106,9 @@ def test_a_failure_is_shown_with_its_event_and_can_be_set_aside(operator, live):
         operator.press("Close", dialog)
 
     operator.press("Details", view, has_both)
-    operator.press("Set Aside", view, "Set Aside", "Close")
-    operator.until(lambda: monitor(operator)["One"]["Lag"] == "0" and not view.trouble.isVisible())
+    operator.press("Set Aside", view, "Set Aside")
+    operator.until(lambda: monitor(operator)["One"]["Lag"] == "0")
+    operator.until(lambda: "Set aside: 1 event" in view.trouble.message.text())
     operator.until(lambda: monitor(operator)["One"]["Insert"] == "1")
 
 
@@ -153,7 +154,9 @@ def test_the_latest_events_show_before_and_after_side_by_side(operator, live):
     feed(live, "NEW", op="update", before={"ISN": 1, "NAME": "OLD"})
     page = operator.window.tabs.currentWidget()
     operator.until(lambda: page.listing.rows)
-    rows = [[item.text(column) for column in range(3)] for item in operator.items(page.panes.record)]
+    rows = [
+        [item.text(column) for column in range(3)] for item in operator.items(page.panes.record)
+    ]
     assert rows == [["ISN", "1", "1"], ["NAME (changed)", "OLD", "NEW"]]
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from admin_gui.actions.environments import package_copies
 from admin_gui.actions.environments.promotion_plan import PlannedEntry, PromotionPlan
 from admin_gui.actions.packages import registering
+from admin_gui.actions.settings import undelivered
 from admin_gui.actions.settings.editing import store
 from admin_gui.actions.versions import comparing, snapshots
 from admin_gui.actions.versions.agreed_change import editing_as_agreed
@@ -50,6 +51,12 @@ def promote(
     identities = {each.identity for each in left_out}
     chosen = [each for each in plan.differences if each.identity not in identities]
     _require_consent(plan, chosen, consent)
+    retyped = [
+        destination.environment.source_or_target(planned.promoted.name)
+        for planned in plan.entries
+        if any(each.key == TYPE_KEY and each in chosen for each in planned.differences)
+    ]
+    undelivered.before_changing_types(destination, retyped, consent)
     names = ", ".join(entry.name for entry in bundle.entries)
     summary = f"Promote {names} from {bundle.settings.name}"
     with editing_as_agreed(plan.destination, summary) as (change, loaded):

@@ -34,9 +34,7 @@ def listed(folder: Path, name: str | None) -> SetAsideList:
             return SetAsideList([])
         listing.bring_up_to_date(journal)
         names = {member.id: member.name for member in journal.members()}
-        unsettled = [
-            item for item in items.select(journal) if not withholding.is_outdated(journal, item)
-        ]
+        unsettled = [item for item in items.select(journal) if not _is_moot(journal, item, names)]
         shown = [
             _shown(journal, item, names.get(item.member) or item.name)
             for item in unsettled + items.latest_settled(journal, _SHOWN_SETTLED)
@@ -44,6 +42,11 @@ def listed(folder: Path, name: str | None) -> SetAsideList:
         ]
     limit = _SHOWN_UNSETTLED + _SHOWN_SETTLED
     return SetAsideList(shown[:limit], left_out=max(0, len(shown) - limit))
+
+
+def _is_moot(journal: Journal, item: Item, names: dict[int, str]) -> bool:
+    is_of_removed_target = item.state == ItemState.DISCARDED and not names.get(item.member)
+    return is_of_removed_target or withholding.is_outdated(journal, item)
 
 
 def _shown(journal: Journal, item: Item, name: str) -> SetAsideItem:

@@ -175,10 +175,15 @@ def _discard_of_removed(
         chosen = [items.with_id(journal, item_id) for item_id in wanted]
         text = f"This deletes {counted(_events(chosen), 'event')} for good."
         _ask(loaded, Question(text, ["Discard"]), chosen, consent)
-        with settling.changing(journal) as changed:
-            for item in chosen:
-                # Should its target be restored, it is marked.
-                item.state = ItemState.DISCARDED if item.member else ItemState.DROPPED
+        members = {member.id: member for member in journal.members()}
+        for item in chosen:
+            member = members.get(item.member)
+            if member and member.kind == Kind.SOURCE:
+                SourceList(journal, loaded, member).discard(item, log_file.account())
+                continue
+            with settling.changing(journal) as changed:
+                # Should its target be restored, that is marked.
+                item.state = ItemState.DISCARDED if member else ItemState.DROPPED
                 changed.append(item)
     return _events(chosen)
 

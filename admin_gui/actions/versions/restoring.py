@@ -126,6 +126,12 @@ class _Restoration:
         staying = [self._entry_today(entry) for entry in self._arriving]
         removed = [entry for entry in self._leaving if entry not in staying]
         undelivered.require_consent(now.loaded, removed, consent)
+        retyped = [
+            today
+            for today, then in zip(staying, self._arriving, strict=True)
+            if today and now.loaded.view.type_name(today) != now.loaded.view.type_name(then)
+        ]
+        undelivered.before_changing_types(now.loaded, retyped, consent)
         return True
 
     def carry_out(self) -> list[str]:

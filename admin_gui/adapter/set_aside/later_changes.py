@@ -126,7 +126,7 @@ def are_noted(journal: Journal) -> bool:
         return False
     query = """
         SELECT 1 FROM set_aside JOIN members ON members.id = member
-        WHERE state = ? AND kind = ? AND is_present LIMIT 1"""
+        WHERE state = ? AND kind = ? LIMIT 1"""
     return bool(journal.value(query, ItemState.WAITING, Kind.SOURCE))
 
 

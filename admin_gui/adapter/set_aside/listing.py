@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from admin_gui.adapter.journal import membership
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal
@@ -9,7 +11,7 @@ from admin_gui.adapter.loads import load_state
 from admin_gui.adapter.set_aside import items, reach, settling, version_1
 from admin_gui.adapter.set_aside.items import Item
 from admin_gui.environment.folder import Environment, set_aside_folder
-from admin_gui.model.entries import Kind
+from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.readings import Overview
 from admin_gui.model.set_aside import ItemState, SetAsideMark
 
@@ -47,12 +49,24 @@ def add_marks(environment: Environment, overview: Overview) -> None:
         for item in items.select(journal):
             by_member.setdefault(item.member, []).append(item)
         for member in journal.members():
-            entry = environment.find(member.name) if member.id in by_member else None
-            if entry is None or entry.kind != member.kind:
+            own = by_member.get(member.id)
+            if not own:
                 continue
-            _count(overview.readings[entry.name].set_aside, by_member[member.id])
-            if member.kind == Kind.SOURCE:
-                _mark_targets(journal, environment, overview, member, by_member[member.id])
+            entry = environment.find(member.name) if member.name else None
+            if entry and entry.kind == member.kind:
+                _count(overview.readings[entry.name].set_aside, own)
+            if member.kind == Kind.SOURCE:  # also one that has been removed
+                _mark_targets(journal, environment, overview, member, own)
+
+
+def count_waiting(folder: Path, entry: Entry) -> int:
+    """Counts the events on the list of a source or target that it has yet to have or to give."""
+    with membership.existing(folder) as journal:
+        member = journal.member_for(entry) if journal else None
+        if journal is None or member is None:
+            return 0
+        bring_up_to_date(journal)
+        return sum(item.events for item in items.select(journal, settling.WITH_LINES, member))
 
 
 def _count(mark: SetAsideMark, own: list[Item]) -> None:
@@ -75,4 +89,5 @@ def _mark_targets(
     for target in reach.targets_of(journal, environment, source):
         events = sum(item.events for item in waiting if target.is_concerned(item))
         if events:
-            overview.readings[target.entry.name].set_aside.at_sources[source.name] = events
+            mark = overview.readings[target.entry.name].set_aside
+            mark.at_sources[source.name or waiting[0].name] = events

@@ -158,6 +158,12 @@ def can_set_aside(context: CommandContext) -> bool:
     return worker is not None and worker.can_set_aside and is_failing(context)
 
 
+def has_items_waiting(context: CommandContext) -> bool:
+    """Holds if something that is set aside waits on the list of the selected entry."""
+    reading = _reading(context)
+    return reading is not None and reading.set_aside.waiting > 0
+
+
 def has_failed(context: CommandContext) -> bool:
     """Holds if the selected source or target has a failure to show."""
     worker = _worker(context)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from admin_gui.gui.app.concerns import Concern
-from admin_gui.gui.commands import records, running, target_data
+from admin_gui.gui.commands import records, set_aside, target_data
 from admin_gui.gui.commands.command import WindowCommand
 
 REMEDIES: dict[Concern, WindowCommand] = {
     Concern.NEEDS_LOAD: target_data.choose_load,
     Concern.DIFFERS: target_data.repair,
     Concern.LEFT_OVER: target_data.verify,
-    Concern.SET_ASIDE: running.show_failure,
+    Concern.SET_ASIDE: set_aside.show_set_aside,
     Concern.PARTLY_LOADED: records.show_kept_records,
 }

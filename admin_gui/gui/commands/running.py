@@ -11,6 +11,7 @@ from admin_gui.gui.app.window_controls import ViewName
 from admin_gui.gui.commands import conditions
 from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
+from admin_gui.gui.commands.set_aside import show_set_aside
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.widgets import text
 from admin_gui.model.status import NotAnswering
@@ -141,16 +142,12 @@ def show_failure(context: CommandContext) -> None:
 
 @command("Set &Aside…", when=[conditions.can_set_aside])
 def set_aside(context: CommandContext) -> None:
-    """Moves the selected source or target past what it is stuck on, and says where that is kept."""
+    """Moves the selected source or target past what it is stuck on, and shows that on its list."""
     name = context.entry.name
-    path = context.call(
+    context.call(
         context.folder, "Setting it aside", lambda service: service.running.set_aside(name)
     )
-    advice = "To feed it in again, mend it and add an Event File source for it."
-    dialog = prompts.Dialog(context.parent, "Set aside", "", advice)
-    dialog.add_line("Kept in", str(path)).setReadOnly(True)
-    dialog.setMinimumWidth(640)
-    dialog.ask()
+    show_set_aside.run(context)
 
 
 @command("Choose &Where to Start…", when=[conditions.has_position])

@@ -27,6 +27,7 @@ class PageKind(StrEnum):
     HISTORY = "History"
     CONTENTS = "Contents of a target"
     KEPT_RECORDS = "Kept records"
+    SET_ASIDE = "Set aside"
 
 
 class Header(QFrame):

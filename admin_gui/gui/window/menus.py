@@ -17,6 +17,7 @@ from admin_gui.gui.commands import (
     packages,
     records,
     running,
+    set_aside,
     target_data,
     transfers,
     versions,
@@ -109,9 +110,11 @@ MENU_BAR: dict[str, MenuItems] = {
         running.show_failure,
         running.retry,
         running.set_aside,
+        set_aside.resend,
         running.choose_position,
         SEPARATOR,
         running.show_events,
+        set_aside.show_set_aside,
     ],
     "&Window": [
         navigation.focus_tree,
@@ -231,6 +234,7 @@ MONITOR_MENU: MenuItems = [
     running.show_failure,
     running.retry,
     running.set_aside,
+    set_aside.resend,
     running.choose_position,
 ]
 

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QMainWindow, QSplitter
 
 from admin_gui.gui.app import remembered
 from admin_gui.gui.app.node import Node, NodeKind
-from admin_gui.gui.commands import contents, entries, records, running, versions
+from admin_gui.gui.commands import contents, entries, records, running, set_aside, versions
 from admin_gui.gui.commands.command import WindowCommand
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.pages.page import PageKind
@@ -33,6 +33,7 @@ _PAGE_COMMANDS: dict[str, WindowCommand] = {
     PageKind.COMPARE: versions.compare,
     PageKind.HISTORY: versions.history,
     PageKind.KEPT_RECORDS: records.show_kept_records,
+    PageKind.SET_ASIDE: set_aside.show_set_aside,
 }
 #: The same for each page of one target, but for its editor.
 _TARGET_PAGE_COMMANDS: dict[str, WindowCommand] = {PageKind.CONTENTS: contents.show_contents}

@@ -8,8 +8,8 @@ from admin_gui.actions.environments import problems
 from admin_gui.actions.running import positions
 from admin_gui.adapter.set_aside import transactions
 from admin_gui.adapter.set_aside.blame import blames_record
+from admin_gui.model.consent import ConsentNeeded
 from admin_gui.sdk.errors import AdminError, Permanent, RecordRejected, SettingNeeded
-from tests.actions.running.test_steering_questions import asked
 from tests.adapter.lines import as_lines, commit, create, insert, inserts
 from tests.adapter.set_aside import steps
 
@@ -186,5 +186,11 @@ def test_what_version_1_has_left_is_listed_and_can_be_resent(plant):
 
 def test_the_question_about_a_position_says_how_many_events_it_drops(plant):
     stick(plant)
-    question = asked(positions.choose_position, plant.folder, "Out").question
-    assert "never get what waits for it (3 events)" in question.text
+    with pytest.raises(ConsentNeeded, match=r"never get what waits for it \(3 events\)"):
+        positions.choose_position(plant.folder, "Out")
+
+
+def test_the_question_about_a_removal_counts_what_is_set_aside(plant, admin):
+    stick(plant)
+    steps.set_aside(plant)
+    assert "2 events set aside" in admin("remove", plant.folder, "Out", status=1).stderr
