@@ -43,9 +43,9 @@ def what_is_left(
     left = []
     has_former_key = len(keys) == 2
     if has_former_key and not changes[1]:
-        left.append(replace(line, op="delete", data=line.before, before=Raw(), unchanged=()))
+        left.append(replace(line, op="delete", data=line.before, before=raw(None), unchanged=()))
     if not changes[0]:
-        left.append(replace(line, before=Raw()))
+        left.append(replace(line, before=raw(None)))
     elif line.op not in ("create", "delete"):
         left += _values_left_unchanged(line, schemas.schema_of(line), changes[0])
     return left
@@ -66,4 +66,4 @@ def _values_left_unchanged(line: Line, schema: Schema, changes: list[KeyChange])
     given = still_valid.union(line.key or schema.key)
     values = {name: value for name, value in _decode_members(line.data).items() if name in given}
     unchanged = tuple(name for name in declared if name not in given)
-    return [replace(line, op="update", data=raw(values), before=Raw(), unchanged=unchanged)]
+    return [replace(line, op="update", data=raw(values), before=raw(None), unchanged=unchanged)]
