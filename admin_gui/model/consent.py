@@ -33,6 +33,8 @@ class Question(msgspec.Struct, frozen=True):
     fallback: str = ""
     #: What it is about. One with a single answer needs none, since that answer says it.
     title: str = ""
+    #: What the button says that gives no answer.
+    refusal: str = "Cancel"
 
 
 class ConsentNeeded(AdminError):

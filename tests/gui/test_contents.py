@@ -198,7 +198,7 @@ def test_saving_another_destination_asks_and_is_not_green_until_answered(operato
     window = operator.start(shelved.folder)
     editor = operator.open("Copy")
     operator.type("Room", "cellar")
-    operator.choose("Save", "Cancel")
+    operator.choose("Save", "Decide Later")
     assert "13 records" in operator.messages[0]
     assert not editor.is_dirty
     operator.until(lambda: row_of(operator, "Copy") == ("Needs a load", "error"))
@@ -229,6 +229,7 @@ def test_the_page_is_calm_before_a_start_comes_back_and_goes_with_its_target(ope
     operator.start(site.folder)
     page = open_contents(operator, "Audit")
     operator.until(lambda: page.files.empty.heading.text() == "No files yet")
+    assert page.main_button.text() == "Start This One"
     operator.choose("Quit")
     operator.quit()
     operator.start()

@@ -41,9 +41,15 @@ def tell(parent: QWidget, title: str, message: str, icon: str = "error", details
 
 
 def choose(
-    parent: QWidget, title: str, message: str, answers: Sequence[str], *, risky: bool = False
+    parent: QWidget,
+    title: str,
+    message: str,
+    answers: Sequence[str],
+    *,
+    risky: bool = False,
+    refusal: str = "Cancel",
 ) -> str | None:
-    """Returns the answer that the user picks, or None for Cancel.
+    """Returns the answer that the user picks, or None for the `refusal`.
 
     Enter gives the first answer, or cancels where the step is `risky`.
     """
@@ -61,6 +67,7 @@ def choose(
         buttons.append(button)
         role = QMessageBox.ButtonRole.DestructiveRole
     cancel = box.addButton(QMessageBox.StandardButton.Cancel)
+    cancel.setText(refusal)
     box.setDefaultButton(cancel if risky else buttons[0])
     box.exec()
     return next(iter(chosen), None)

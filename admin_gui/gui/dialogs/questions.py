@@ -17,7 +17,12 @@ def token_of_answer(parent: QWidget, needed: ConsentNeeded) -> str:
     else:
         title = question.title or question.answers[0]
         answer = prompts.choose(
-            parent, title, question.text, question.answers, risky=question.is_risky
+            parent,
+            title,
+            question.text,
+            question.answers,
+            risky=question.is_risky,
+            refusal=question.refusal,
         )
     if answer is None:
         raise Cancelled

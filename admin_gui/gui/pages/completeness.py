@@ -24,5 +24,5 @@ def meaning(completeness: Completeness, reason: str) -> str:
     if completeness == Completeness.WHOLE:
         return "Every record is kept."
     if completeness == Completeness.UNBROKEN:
-        return "All that the source has sent is kept. That may not be every record."
+        return "All that was sent is kept, but no initial state came."
     return f"Only a part is kept: {reason.removesuffix('.')}."

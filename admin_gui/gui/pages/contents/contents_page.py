@@ -87,7 +87,7 @@ class ContentsPage(Page):
 
     def _make_tables(self) -> None:
         self.files = FileTable()
-        self.files.selection_changed.connect(self._refresh)
+        self.files.selection_changed.connect(self._follow_selection)
         inputs.on_key(self.files.table, "Esc", self.files.table.clearSelection)
         actions = {each: partial(self._run_on_selection, each) for each in _FOR_FILES}
         self.selection_bar = SelectionBar(actions, self.files.table.clearSelection)
@@ -108,7 +108,8 @@ class ContentsPage(Page):
 
     def follow(self, environment: ListedEnvironment) -> None:
         """Shows the target as it is saved now, or closes if it is gone."""
-        if environment.view and environment.view.find(self._target) is None:
+        view = environment.view
+        if view and not any(entry.name == self._target for entry in view.entries()):
             self.finished.emit()
             return
         self.header.set(environment, self.icon, self._target, "Contents")
@@ -157,6 +158,9 @@ class ContentsPage(Page):
             self.remarks.say("info", " ".join(reading.holdings.remarks))
         else:
             self.remarks.hide()
+        self._follow_selection()
+
+    def _follow_selection(self) -> None:
         self._show_buttons()
         self._show_differences()
 
@@ -199,7 +203,7 @@ class ContentsPage(Page):
         if self._facts is None:
             self.files.empty.say("", "")
         else:
-            advice = "Its files appear here once a source has sent records of them."
+            advice = "Each file appears here once the target has been given it."
             self.files.empty.say("No files yet", advice)
 
     def _show_buttons(self) -> None:

@@ -16,6 +16,7 @@ from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, Index, RowTable
 from admin_gui.model.loads import FileContents, FileProgress, Holdings
 from admin_gui.model.records import Completeness
 from admin_gui.model.verification import FileComparison, VerifyOutcome
+from admin_gui.sdk.load import LoadKind
 
 _COLUMNS = [
     ColumnSpec("File"),
@@ -27,6 +28,7 @@ _COLUMNS = [
     ColumnSpec("Different", is_number=True, gap=style.LARGE),
     ColumnSpec("Remark"),
 ]
+_STATE_COLUMN = 2
 _LOAD_COLUMN = 3
 _DAMAGE_COLUMNS = (4, 5, 6)
 _BAR_HEIGHT = 6
@@ -66,6 +68,8 @@ class FileTable(RowTable[FileRow]):
         self.show_rows(rows)
         is_loading = any(row.progress for row in rows)
         is_damaged = any(row.comparison and row.comparison.damaged for row in rows)
+        has_states = self._can_be_verified or holdings.load or holdings.failure
+        self.table.setColumnHidden(_STATE_COLUMN, not has_states)
         self.table.setColumnHidden(_LOAD_COLUMN, not is_loading)
         for column in _DAMAGE_COLUMNS:
             self.table.setColumnHidden(column, is_loading or not is_damaged)
@@ -90,13 +94,16 @@ class FileTable(RowTable[FileRow]):
             if row.progress.done < row.progress.total:
                 return _cell("Waiting", "waiting", "muted")
             return _cell("Loaded", "good", "muted")
+        if holdings.load and holdings.load.kind == LoadKind.FIRST:
+            # Its events are all still in the journal, and follow the load.
+            return _cell("Waiting", "waiting", "muted")
         if holdings.needs_load and any(row.name in need.files for need in holdings.needs):
             return _cell("Needs a load", "error", "error")
         if row.name in holdings.left_over and not (row.comparison and row.comparison.damaged):
             return _cell("Rows left over", "error", "error")
         if row.comparison:
             return _cell(*_OUTCOMES[row.comparison.outcome])
-        return Cell("Not verified" if self._can_be_verified else "Given", colour="muted")
+        return Cell("Not verified" if self._can_be_verified else "", colour="muted")
 
 
 def _cell(word: str, icon: str, colour: str) -> Cell:
@@ -123,10 +130,10 @@ def _rows(facts: TargetFacts | None, holdings: Holdings) -> list[FileRow]:
 
 
 def _records_text(row: FileRow) -> str:
-    if row.progress:
-        return f"{row.progress.total:,}"
     if row.kept:
         return f"{row.kept.records:,}"
+    if row.progress:
+        return f"{row.progress.total:,}"
     return ""
 
 

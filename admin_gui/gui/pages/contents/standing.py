@@ -74,6 +74,11 @@ def of_target(reading: Reading, facts: TargetFacts | None) -> Standing:
         return _of_concern(concern, reading)
     if facts is None:
         return Standing("waiting", "muted", "Reading…")
+    if not facts.contents.files and worker.state == WorkerState.STOPPED:
+        detail = "Its first start loads the kept records, unless it is set to start from now."
+        return Standing(
+            "contents", "muted", "It has been given nothing yet", detail, running.start_one
+        )
     if not facts.contents.mirrors:
         return _of_appending(reading)
     if facts.obstacle:
