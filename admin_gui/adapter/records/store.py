@@ -130,11 +130,14 @@ class RecordStore:
         if version == 0:
             self._make_tables()
 
-    def _make_tables(self) -> None:
-        import filelock
+    def _next_in_line(self) -> contextlib.AbstractContextManager[object]:
+        import filelock  # slow to import, and a source whose journal has room does without
 
+        return filelock.FileLock(self._path.with_suffix(".lock"))
+
+    def _make_tables(self) -> None:
         # SQLite does not wait for another process that is turning the write-ahead log on.
-        with filelock.FileLock(self._path.with_suffix(".lock")):
+        with self._next_in_line():
             self.sql.executescript(f"""
                 PRAGMA page_size = 8192;
                 PRAGMA auto_vacuum = INCREMENTAL;
@@ -150,7 +153,12 @@ class RecordStore:
         with self._errors():
             if not self._is_open_on_present_file():
                 self._open()
-            self.sql.execute(f"BEGIN {kind}")
+            if kind == "IMMEDIATE":
+                # SQLite has no queue, so a process that folds on and on would keep others out.
+                with self._next_in_line():
+                    self.sql.execute("BEGIN IMMEDIATE")
+            else:
+                self.sql.execute(f"BEGIN {kind}")
             with self.sql:
                 yield
 

@@ -6,6 +6,7 @@ RECORD_SEEDS sets the number of seeds.
 import itertools
 import os
 import random
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -190,3 +191,17 @@ def test_a_reading_goes_on_after_a_key_while_its_records_change(rig, monkeypatch
         read += reading
     assert [record.key for record in read] == [2, 3, 10, "a", "b"]
     assert {decode_exactly(record.line.data)["v"] for record in read} == {"old"}
+
+
+def test_several_may_fold_at_once_while_the_journal_is_trimmed(rig, monkeypatch):
+    monkeypatch.setattr(folding, "BATCH_BYTES", 1)
+    origin = Origin(random.Random(0), "f")
+    rig.feed(origin.declaration())
+    with ThreadPoolExecutor(3) as threads:
+        foldings = []
+        for number in range(40):
+            foldings.append(threads.submit(folding.fold, rig.folder, rig.feed(*origin.step())))
+            if number % 10 == 9:
+                rig.trim()
+    assert [each.exception() for each in foldings] == [None] * 40
+    assert rig.records() == origin.expected()
