@@ -119,7 +119,7 @@ def resend(folder: Path, name: str, ids: tuple[int, ...]) -> None:
     events = calling.call(folder, lambda service: service.set_aside.resend(name, ids))
     if not events:
         click.echo("Nothing on its list waits to be resent.")
-    elif calling.call(folder, lambda service: service.set_aside.wait_for_resend(name)):
+    elif calling.call(folder, lambda service: service.set_aside.wait_for_resend(name, ids)):
         click.echo(f"Resent {counted(events, 'event')}.")
     else:
         click.echo(f"It will get {counted(events, 'event')} when it next runs.")

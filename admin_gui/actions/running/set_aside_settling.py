@@ -7,11 +7,11 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 
+from admin_gui.actions.records.upgrading import upgrade_journal
 from admin_gui.actions.running import interruptions, set_aside_list
-from admin_gui.adapter.journal import membership, upgrade
+from admin_gui.adapter.journal import membership
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal
-from admin_gui.adapter.journal.tables import VERSION
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.records.snapshot import Snapshot
 from admin_gui.adapter.set_aside import items, listing, resending, settling
@@ -26,7 +26,7 @@ from admin_gui.model.entries import Kind
 from admin_gui.model.set_aside import (
     ItemState,
 )
-from admin_gui.model.status import FAILING, UPGRADE_ADVICE
+from admin_gui.model.status import FAILING
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.plurals import counted
 
@@ -110,7 +110,9 @@ def _order_resends(
         raise AdminError(_first_of(faults))
 
 
-def wait_for_resend(loaded: LoadedEnvironment, name: str, cancel: threading.Event) -> bool:
+def wait_for_resend(
+    loaded: LoadedEnvironment, name: str, ids: Sequence[int], cancel: threading.Event
+) -> bool:
     """Tells whether a target has had its resends, once it has or cannot have them now.
 
     Raises `AdminError` if one has failed, and is back on the list.
@@ -121,7 +123,8 @@ def wait_for_resend(loaded: LoadedEnvironment, name: str, cancel: threading.Even
             listing.bring_up_to_date(journal)
             if not items.select(journal, [ItemState.RESENDING], member):
                 waiting = items.select(journal, [ItemState.WAITING], member)
-                faults = [f"Item {item.id}: {item.note}" for item in waiting if item.failures]
+                failed = [item for item in waiting if item.failures and _is_among(item.id, ids)]
+                faults = [f"Item {item.id}: {item.note}" for item in failed]
                 if faults:
                     raise AdminError(_first_of(faults))
                 return True
@@ -166,9 +169,7 @@ def _discard_of_removed(
     loaded: LoadedEnvironment, name: str, ids: Sequence[int], consent: Consent
 ) -> int:
     shown = set_aside_list.listed(loaded.folder, name).items
-    wanted = [
-        each.id for each in shown if not each.state.is_settled and (each.id in ids or not ids)
-    ]
+    wanted = [each.id for each in shown if not each.state.is_settled and _is_among(each.id, ids)]
     if not wanted:
         loaded.environment.source_or_target(name)  # raises for the unknown name
     with Journal(loaded.folder) as journal:
@@ -207,17 +208,11 @@ def _list_of(loaded: LoadedEnvironment, name: str) -> Iterator[tuple[Journal, Me
     """Opens the journal to change a list, with the source or target whose list that is."""
     folder = loaded.folder
     entry = loaded.environment.source_or_target(name)
-    if read_status(folder).awaits_upgrade:
-        raise AdminError(f"{UPGRADE_ADVICE} Use: target-admin restart DIR")
+    upgrade_journal(loaded)
     with membership.existing(folder) as journal:
         member = journal.member_for(entry) if journal else None
         if journal is None or member is None:
             raise AdminError(f"{entry.name} has never been started, so nothing is set aside.")
-        is_of_version_1 = journal.version < VERSION
-    if is_of_version_1:
-        with sole_charge(folder, loaded.name), upgrade.opened_for_start(folder):
-            pass
-    with Journal(folder) as journal:
         listing.bring_up_to_date(journal)
         yield journal, member
 
@@ -236,6 +231,10 @@ def _chosen(journal: Journal, member: Member, state: ItemState, ids: Sequence[in
             raise AdminError(f"Item {item_id} is {item.state.lower()}, not {state.lower()}.")
         wanted |= {each.id for each in items.with_further_lines(journal, item)}
     return [item for item in in_state if item.id in wanted]
+
+
+def _is_among(item_id: int, ids: Sequence[int]) -> bool:
+    return not ids or item_id in ids
 
 
 def _events(chosen: list[Item]) -> int:

@@ -11,7 +11,7 @@ from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.search.delivery_log import SpanKind
-from admin_gui.adapter.set_aside import item_files, items, later_changes, settling
+from admin_gui.adapter.set_aside import blame, item_files, items, later_changes, settling
 from admin_gui.adapter.set_aside.items import Item
 from admin_gui.model.set_aside import ItemKind, ItemState
 from admin_gui.model.status import WorkerStatus
@@ -90,7 +90,8 @@ def _write_lines(journal: Journal, target: Member, item: Item) -> None:
 def _with_creates(journal: Journal, target: Member, item: Item) -> Iterator[bytes]:
     """Yields a transaction with its files' `create`s, by which its values keep their types.
 
-    It describes the transaction in the item as it goes.
+    It describes the transaction in the item as it goes. The record at fault is the one that the
+    error names, or else the last that the target was handed.
     """
     assert item.source is not None
     source = journal.source_with_id(item.source)
@@ -101,6 +102,7 @@ def _with_creates(journal: Journal, target: Member, item: Item) -> Iterator[byte
         create.tx = None
         creates.setdefault(create.file, []).append(create)
     last_handed = journal.counter(target, Slot.LAST_HANDED)
+    is_found = False
     for excerpt in reading.transaction(journal, target, item.first):
         line = excerpt.line
         of_file = creates.get(line.file, [])
@@ -115,7 +117,8 @@ def _with_creates(journal: Journal, target: Member, item: Item) -> Iterator[byte
             item.events += 1
             item.add_file(line.file)
             item.removes_records |= later_changes.removes_record(line, schemas)
-            if excerpt.number <= max(last_handed, item.first):
+            if not is_found and excerpt.number <= max(last_handed, item.first):
+                is_found = blame.is_named_in(item.reason, line, schemas)
                 item.fault_start = item.size
                 item.fault_size = len(excerpt.text)
         yield excerpt.text

@@ -29,9 +29,9 @@ class SetAsideCalls(EnvironmentCalls):
         """Resends waiting items, and returns the number of their events. It does not wait."""
         return set_aside_settling.resend(self._loaded(), name, ids, self._request.consent)
 
-    def wait_for_resend(self, name: str) -> bool:
+    def wait_for_resend(self, name: str, ids: Sequence[int] = ()) -> bool:
         """Tells whether a target has had its resends, once it has or cannot have them now."""
-        return set_aside_settling.wait_for_resend(self._loaded(), name, self._request.cancel)
+        return set_aside_settling.wait_for_resend(self._loaded(), name, ids, self._request.cancel)
 
     def discard(self, name: str, ids: Sequence[int] = ()) -> int:
         """Drops waiting items, and returns the number of their events."""

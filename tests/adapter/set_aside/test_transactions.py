@@ -107,9 +107,12 @@ def test_a_mirror_gets_each_keys_present_state_or_its_delete(plant, records_limi
     fail_database(
         plant,
         *(key_change, insert(3, "t", NAME="bad"), insert(4, "t", NAME="gone"), commit("t")),
-        *(insert(3, op="update", NAME="newer"), insert(4, op="delete")),
         **{"@setAsideLimit": "1"},
     )
+    plant.run()
+    [item] = steps.items(plant)
+    assert '"bad"' in steps.call(plant, lambda each: each.set_aside.record_at_fault(item.id)).text
+    plant.feed(insert(3, op="update", NAME="newer"), insert(4, op="delete"))
     plant.run()
     assert steps.rows(plant) == {1: "old", 2: "old", 3: "newer"}
     steps.resend(plant, "Db")
@@ -120,8 +123,10 @@ def test_a_mirror_gets_each_keys_present_state_or_its_delete(plant, records_limi
 
 def test_a_mirror_is_reloaded_for_a_refresh_that_was_set_aside(plant):
     events = [REFRESH | {"tx": "t"}, insert(3, "t", NAME="bad"), commit("t")]
-    fail_database(plant, *events, insert(3, NAME="newer"), **{"@setAsideLimit": "1"})
+    fail_database(plant, *events, **{"@setAsideLimit": "1"})
     plant.run()
+    assert steps.rows(plant) == {1: "old", 2: "old"}
+    plant.feed(insert(3, NAME="newer"))
     steps.resend(plant, "Db")
     plant.run()
     assert steps.rows(plant) == {3: "newer"}

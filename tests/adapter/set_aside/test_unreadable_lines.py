@@ -91,7 +91,7 @@ def test_a_commit_that_cannot_be_read_is_mended_too(plant):
     plant.feed(insert(3, "a"), commit("a"))
     plant.run()
     assert plant.numbers() == [2, 1, 3]
-    assert plant.story()[0] == "create EMP"
+    assert plant.story().index("create EMP") < plant.story().index("insert 2")
 
 
 def test_a_discarded_line_leaves_its_targets_marked_and_its_file_broken(plant, admin):
