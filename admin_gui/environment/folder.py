@@ -54,7 +54,16 @@ def _private_folder(path: Path) -> Path:
     except OSError as error:
         raise AdminError(f"Cannot create {path}: {error.strerror}.") from None
     make_private(path)
+    _keep_out_of_git(path)
     return path
+
+
+def _keep_out_of_git(path: Path) -> None:
+    """Has Git pass over a folder, whatever the operator's own rules say. A link is left alone."""
+    if path.is_symlink():
+        return
+    with contextlib.suppress(OSError), open(path / ".gitignore", "x", encoding="ascii") as file:
+        file.write("*\n")
 
 
 def make_private(path: Path) -> None:

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from admin_gui.builtin.connections import plain_login
 from admin_gui.builtin.connections.plain_login import guard_plain_login
-from admin_gui.builtin.connections.tls import USE_TLS
+from admin_gui.builtin.connections.tls import USE_TLS, tls_context
 from admin_gui.builtin.kafka.barriers import Partition
 from admin_gui.builtin.kafka.configuration import configuration, hosts_of, sends_password_in_plain
 from admin_gui.sdk import AdminError, LoginRefused
@@ -70,6 +70,8 @@ class Cluster:
         self._parameters = owner.parameters
         self._log = _ThrottledLog(owner.log)
         self.servers: str = self._parameters["servers"].strip()
+        if self._parameters["tls"]:
+            tls_context(self._parameters)  # for its account of a file that cannot be used
         settings = configuration(self._parameters, {})
         self._has_login = str(settings["security.protocol"]).lower().startswith("sasl")
         self._is_unguarded = sends_password_in_plain(settings)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from admin_gui.builtin.connections.tls import tls_context
 from admin_gui.sdk import AdminError
 
 
@@ -73,7 +72,6 @@ def configuration(parameters: Mapping[str, Any], defaults: Mapping[str, Any]) ->
 
 
 def _tls_settings(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    tls_context(parameters)  # for its account of a file that cannot be used
     certificate = parameters["certificateFile"]
     optional = {
         "ssl.ca.location": parameters["caFile"],

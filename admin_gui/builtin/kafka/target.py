@@ -25,6 +25,7 @@ from admin_gui.sdk import (
     Event,
     Layout,
     Permanent,
+    RecordRejected,
     SettingNeeded,
     Step,
     String,
@@ -42,6 +43,7 @@ _MESSAGE_TIMEOUT_MS = 30_000
 #: message, and then neither sends it nor fails it.
 GRACE_SECONDS = 15.0
 _PLACEHOLDER = re.compile(r"\{(file|source|subscription)\}")
+_BARRIER_KEY_START = b'{"__barrier":'
 _TOO_LARGE = (
     "Raise message.max.bytes in the further client settings, and the topic's max.message.bytes."
 )
@@ -122,7 +124,7 @@ class Kafka(forwarding.ForwardingTarget):
 
             def on_delivery(error: Any, message: Any) -> None:
                 if error and not refusals:
-                    refusals.append(_refusal(error, message.topic()))
+                    refusals.append(_refusal(error, message.topic(), message.key()))
 
             own = {
                 "enable.idempotence": True,  # with acks=all: a retry neither doubles nor overtakes
@@ -246,7 +248,7 @@ class Kafka(forwarding.ForwardingTarget):
         ends = self._end_offsets(topic)
         barrier = Barrier(uuid.uuid4().hex[-16:], self._cluster.id, topic, ends)
         # A compacted topic takes no message without a key, and keeps one whose key is unique.
-        key = encode_json({"__barrier": barrier.id})
+        key = _BARRIER_KEY_START + encode_json(barrier.id) + b"}"
         line = _line(item)
         headers = barrier.headers()
         for partition in range(len(ends)):
@@ -272,7 +274,7 @@ class Kafka(forwarding.ForwardingTarget):
                 from confluent_kafka import KafkaException
 
                 if isinstance(error, KafkaException):
-                    raise _refusal(error.args[0], topic) from None
+                    raise _refusal(error.args[0], topic, key) from None
                 raise
 
     def _go_on(self, waiting_since: float) -> None:
@@ -322,8 +324,12 @@ def _message_timeout(settings: Mapping[str, Any]) -> float:
     return int(given[-1]) / 1000 or math.inf
 
 
-def _refusal(error: Any, topic: str) -> AdminError:
+def _refusal(error: Any, topic: str, key: bytes | None) -> AdminError:
     said = f"Kafka has not taken a message for {topic}: {error.str()}."
+    # Without a `create` or a command, the records after it would be wrong.
+    is_record = not (key or b"").startswith(_BARRIER_KEY_START)
+    if error.name() == "MSG_SIZE_TOO_LARGE" and is_record:
+        return RecordRejected(f"{said} {_TOO_LARGE}")
     if error.name() in ("MSG_SIZE_TOO_LARGE", "RECORD_LIST_TOO_LARGE"):
         return Permanent(f"{said} {_TOO_LARGE}")
     return AdminError(

@@ -9,7 +9,7 @@ from admin_gui.builtin.kafka.cluster import Cluster
 from admin_gui.builtin.kafka.configuration import configuration
 from admin_gui.builtin.kafka.source import KafkaSource
 from admin_gui.builtin.kafka.target import Kafka
-from admin_gui.sdk import AdminError, Permanent, read_events
+from admin_gui.sdk import AdminError, Permanent, RecordRejected, read_events
 from admin_gui.sdk.metadata import typed_values
 from admin_gui.sdk.testing import Harness, TargetConformance, sample_events
 from tests.builtin.messaging.adapters import insert, until
@@ -141,8 +141,15 @@ def test_a_full_send_buffer_is_waited_for(kafka, send):
     assert sorted(each["data"]["ISN"] for each in values(kafka)) == list(range(300))
 
 
+def test_a_command_over_the_size_limit_is_never_set_aside_unasked(send):
+    command = {"op": "command", "command": "message", "file": "F", "value": "x" * 1_100_000}
+    with pytest.raises(Permanent, match=r"Raise message\.max\.bytes") as caught:
+        send([command])
+    assert not isinstance(caught.value, RecordRejected)
+
+
 def test_a_message_over_the_size_limit_waits_for_the_operator(kafka, send):
-    with pytest.raises(Permanent, match=r"Raise message\.max\.bytes"):
+    with pytest.raises(RecordRejected, match=r"Raise message\.max\.bytes"):
         send([large := insert(1, TEXT="x" * 1_100_000)])
     send([large], settings=table({"message.max.bytes": "2000000"}))
     assert len(values(kafka)) == 1
