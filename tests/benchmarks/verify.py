@@ -3,12 +3,10 @@
 BENCHMARK_RECORDS sets their number. The peak memory at that and at a tenth of it goes to stderr.
 """
 
-import json
 import os
-import random
 import sys
 
-from tests.benchmarks.database import FIELDS, _record
+from tests.benchmarks.loads import write_initial_state
 from tests.benchmarks.timing import PROGRAM, peak_memory, scratch_user, seconds
 from tests.builtin.database import servers
 
@@ -19,13 +17,7 @@ _DIFFERING = "import subprocess, sys; sys.exit(subprocess.run(sys.argv[1:]).retu
 
 def _filled_environment(folder, url, count):
     events = folder / f"{count}.jsonl"
-    chance = random.Random(5)
-    with open(events, "w") as file:
-        create = {"op": "create", "file": "EMPLOYEES", "key": ["ISN"], "fields": FIELDS}
-        print(json.dumps(create), file=file)
-        for number in range(1, count + 1):
-            populate = {"op": "populate", "file": "EMPLOYEES", "data": _record(chance, number)}
-            print(json.dumps(populate), file=file)
+    write_initial_state(events, count)
     environment = folder / f"run{count}"
     seconds(*PROGRAM, "init", environment)
     seconds(*PROGRAM, "add", environment, "source", "In", "Event File", f"source={events}")
