@@ -79,9 +79,12 @@ def measure():
         assert len(found["events"]) == CHANGES + 1
         [again] = best_of(3, lambda: seconds(*command))
         print(f"find: {peak_memory(*command) // 1024} MB of memory at most", file=sys.stderr)
+        untouched = [*command[:-2], "ISN=1", "--json"]
+        [oldest] = best_of(3, lambda: seconds(*untouched))
         work = f"find a record and its events in {MEGABYTES:,} MB"
         return [
             (f"{work}, right after the run", first, 3, "limit", "3 s"),
             (f"{work}, again", again, 3, "limit", "3 s"),
+            (f"{work}, if it never changed", oldest, 3, "limit", "3 s"),
             ("the newest of those events is shown", first_hit_seconds(folder), 3, "limit", "3 s"),
         ]

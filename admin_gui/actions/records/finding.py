@@ -14,6 +14,7 @@ from admin_gui.adapter.search import events
 from admin_gui.adapter.search.deliveries import Deliveries
 from admin_gui.adapter.search.names import SearchNames
 from admin_gui.adapter.search.present_records import RecordSearch
+from admin_gui.adapter.set_aside import listing
 from admin_gui.model.search import (
     EventHits,
     EventsEnd,
@@ -41,6 +42,7 @@ def find_events(
     with membership.existing(folder) as journal:
         if journal is None:
             return EventsEnd()
+        listing.bring_up_to_date(journal)
         search = events.EventSearch(journal, query, cancel)
         return search.run(tell, limit, before, newest_first=newest_first)
 
@@ -67,6 +69,7 @@ def with_present_deliveries(folder: Path, found: Sequence[FoundEvent]) -> list[F
     with membership.existing(folder) as journal:
         if journal is None:
             return list(found)
+        listing.bring_up_to_date(journal)
         deliveries = Deliveries(journal)
         oldest = journal.oldest
         renewed = []
@@ -84,6 +87,7 @@ def marks(folder: Path) -> Marks:
     with membership.existing(folder) as journal:
         if journal is None:
             return Marks()
+        listing.bring_up_to_date(journal)
         return events.marks(journal)
 
 

@@ -123,9 +123,7 @@ def _close(spans: list[Span], position: int) -> Wishes | None:
 @contextlib.contextmanager
 def _changing(journal: Journal, target: Member) -> Iterator[list[Span]]:
     """Gives a target's spans and stores them again, within the caller's transaction if any."""
-    with contextlib.ExitStack() as stack:
-        if not journal.sql.in_transaction:
-            stack.enter_context(journal.transaction())
+    with journal.transaction():
         spans = spans_of(journal, target)
         yield spans
         oldest = journal.oldest

@@ -5,9 +5,7 @@ from __future__ import annotations
 import hashlib
 import threading
 import time
-from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator
 
 from admin_gui.adapter.journal.members import Fact
 from admin_gui.adapter.journal.store import BEYOND_END, Journal
@@ -16,18 +14,15 @@ from admin_gui.adapter.search.deliveries import Deliveries
 from admin_gui.adapter.search.matching import has_values
 from admin_gui.adapter.search.names import SearchNames, key_of
 from admin_gui.adapter.search.scanning import Candidate
+from admin_gui.adapter.search.schema_history import SchemaHistory
 from admin_gui.adapter.search.sieve import Sieve
 from admin_gui.model.entries import Kind
 from admin_gui.model.search import EventHits, EventsEnd, FoundEvent, Marks, Query, Reach
-from admin_gui.sdk.event_format import FileSchemas, decode_line
-from admin_gui.sdk.schema import Schema
 
 #: A search with a limit also stops once its hits are so large.
 MAX_ANSWER_BYTES = 32 * 2**20
 #: A search that finds nothing tells so often how far it is.
 _PROGRESS_SECONDS = 0.2
-#: The `create`s of the source ?1 for the file ?2, of any origin.
-_CREATES_OF_FILE = "creates WHERE source = ?1 AND instr(file || char(9), ?2 || char(9)) = 1"
 
 
 class EventSearch:
@@ -39,7 +34,7 @@ class EventSearch:
         self._cancel = cancel
         self._names = SearchNames(journal)
         self._values = self._names.wanted_values(query)
-        self._schemas = _SchemaHistory(journal)
+        self._schemas = SchemaHistory(journal)
         self._deliveries = Deliveries(journal)
 
     def run(
@@ -108,37 +103,6 @@ class EventSearch:
                     read_time=candidate.read_time,
                     deliveries=self._deliveries.of(line, candidate.number, source_id),
                 )
-
-
-class _SchemaHistory:
-    """Knows the schema under which each event was read."""
-
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
-        self._create_numbers = lru_cache(maxsize=10_000)(self._read_create_numbers)
-        self._schemas = lru_cache(maxsize=1_000)(self._read_schemas)
-
-    def schema_of(self, candidate: Candidate) -> Schema:
-        """Returns the schema of a line's file, by the `create`s that came before the line."""
-        line = candidate.line
-        numbers = self._create_numbers(candidate.source_id, line.file)
-        count = bisect_left(numbers, candidate.number) if numbers else 0
-        last_create = numbers[count - 1] if count else -1
-        return self._schemas(candidate.source_id, line.file, last_create).schema_of(line)
-
-    def _read_create_numbers(self, source_id: int, file: str | None) -> Sequence[int]:
-        query = f"SELECT number FROM {_CREATES_OF_FILE} ORDER BY number"
-        return [number for (number,) in self._journal.execute(query, source_id, file)]
-
-    def _read_schemas(self, source_id: int, file: str | None, last_create: int) -> FileSchemas:
-        source = self._journal.source_with_id(source_id)
-        schemas = FileSchemas(source.name, source.key)
-        query = f"""
-            SELECT line, max(number) FROM {_CREATES_OF_FILE} AND number <= ?3
-            GROUP BY file ORDER BY 2"""
-        for text, _ in self._journal.execute(query, source_id, file, last_create):
-            schemas.declare(decode_line(text))
-        return schemas
 
 
 def reach(journal: Journal) -> Reach:

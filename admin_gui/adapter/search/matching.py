@@ -107,3 +107,8 @@ def has_values(line: Line, schema: Schema, values: Sequence[WantedValue]) -> boo
     # `before` may name only some fields.
     before = after | (schema.decode(line.before) or {})
     return all(value.is_in(before) for value in values)
+
+
+def are_key(values: Sequence[WantedValue], key_names: Sequence[str]) -> bool:
+    """Tells whether values are for just the fields of a key."""
+    return {value.name for value in values} == {name.casefold() for name in key_names}

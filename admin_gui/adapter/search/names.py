@@ -66,6 +66,11 @@ class SearchNames:
         origin = self.origin(line, source_id) or self.source_name(source_id)
         return names_file(written, line.file or "", origin)
 
+    def is_one_table(self, written: str) -> bool:
+        """Tells whether a text names one file, which has one origin at most."""
+        files = self._files(written)
+        return bool(written) and len(files) == 1 and len(files[0].origins) <= 1
+
     def file_text(self, line: Line, source_id: int) -> str:
         """Returns the shortest text that names a line's file and no other."""
         name = line.file or ""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -9,9 +10,11 @@ from collections.abc import Callable, Iterator, Sequence
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.records.keys import Key, canonical_key
 from admin_gui.adapter.records.snapshot import KeptFile, KeptRecord, Snapshot, completeness_of
+from admin_gui.adapter.records.store import RecordsGone
 from admin_gui.adapter.search import sieve
+from admin_gui.adapter.search.backlog import Backlog, KeyFate
 from admin_gui.adapter.search.events import MAX_ANSWER_BYTES
-from admin_gui.adapter.search.matching import WantedValue, has_values
+from admin_gui.adapter.search.matching import WantedValue, are_key, has_values
 from admin_gui.adapter.search.names import SearchNames, key_of
 from admin_gui.adapter.workers.same_origins import SameOrigins
 from admin_gui.environment.folder import Environment
@@ -31,6 +34,7 @@ class RecordSearch:
     """One search through the kept records. A query's operations and times do not count."""
 
     def __init__(self, journal: Journal, query: Query, cancel: threading.Event) -> None:
+        self._journal = journal
         self._folder = journal.folder
         self._query = query
         self._cancel = cancel
@@ -41,10 +45,27 @@ class RecordSearch:
     def run(self, tell: Callable[[RecordHits], object], limit: int | None) -> RecordsEnd:
         """Tells of the hits as they are found, up to a limit."""
         try:
-            with Snapshot(self._folder, check=self._end_if_cancelled) as snapshot:
-                return self._search(snapshot, tell, limit)
+            return self._run(tell, limit)
         except _Cancelled:
             return RecordsEnd()
+
+    def _run(self, tell: Callable[[RecordHits], object], limit: int | None) -> RecordsEnd:
+        check = self._end_if_cancelled
+        backlog = Backlog(self._journal, self._names)
+        told = backlog.look_up(self._query.file, self._values, check)
+        if isinstance(told, FoundRecord):
+            tell(RecordHits([told]))
+            return RecordsEnd()
+        if told == KeyFate.UNTOUCHED:
+            with (
+                contextlib.suppress(RecordsGone),
+                Snapshot(self._folder, backlog.position, check=check) as snapshot,
+            ):
+                tables = self._tables(snapshot.files)
+                if tables and all(are_key(self._values, files[0].key) for files in tables):
+                    return self._search(snapshot, tell, limit)
+        with Snapshot(self._folder, check=check) as snapshot:
+            return self._search(snapshot, tell, limit)
 
     def _end_if_cancelled(self) -> None:
         if self._cancel.is_set():

@@ -113,12 +113,14 @@ def _starts_of(parts: list[bytes]) -> list[int]:
     return list(accumulate((len(part) + 1 for part in parts[:-1]), initial=0))
 
 
-def pieces(journal: Journal, *, newest_first: bool, before: int = BEYOND_END) -> Iterator[Piece]:
-    """Yields the blocks that hold the events before a position, as far as they go at the start.
+def pieces(
+    journal: Journal, *, newest_first: bool, start: int = 0, before: int = BEYOND_END
+) -> Iterator[Piece]:
+    """Yields the blocks that hold the events between two positions, but none written meanwhile.
 
     No transaction stays open between pieces, so a slow reader holds nothing up.
     """
-    oldest_id = journal.value("SELECT min(id) FROM blocks") or 1
+    oldest_id = journal.block_id_before(start) + 1
     newest_id = min(journal.block_id_before(before) + 1, journal.last_block_id)
     count = newest_id - oldest_id + 1
     while oldest_id <= newest_id:

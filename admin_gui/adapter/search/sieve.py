@@ -27,12 +27,19 @@ _FLOAT_DIGITS = 15
 class Sieve:
     """Passes the lines in which a pattern occurs, or in which any of `characters` is escaped.
 
-    The pattern is for text whose ASCII letters are in lower case.
+    The patterns are for text whose ASCII letters are in lower case.
     """
 
-    def __init__(self, pattern: bytes, characters: str) -> None:
-        self._pattern = re.compile(pattern)
+    def __init__(self, patterns: Sequence[bytes], characters: str) -> None:
+        # Each on its own, since only a pattern that begins with fixed text is found quickly.
+        self._patterns = [re.compile(pattern) for pattern in patterns]
+        self._characters = characters
         self._escapes = re.compile(rb"\\(?:%b)" % b"|".join(_escapes_of(characters)))
+
+    def also_passing_commands(self) -> Sieve:
+        """Returns a sieve that passes the same, and every command."""
+        patterns = [each.pattern for each in self._patterns]
+        return Sieve([*patterns, b'mand"'], self._characters + "mand")
 
     def may_match(self, text: bytes) -> bool:
         """Tells whether one line or record passes."""
@@ -55,8 +62,8 @@ class Sieve:
 
     def _patterns_for(self, data: bytes) -> list[re.Pattern[bytes]]:
         if b"\\" in data:
-            return [self._pattern, self._escapes]
-        return [self._pattern]
+            return [*self._patterns, self._escapes]
+        return self._patterns
 
 
 def for_value(wanted: WantedValue) -> Sieve:
@@ -64,20 +71,20 @@ def for_value(wanted: WantedValue) -> Sieve:
     name = _searchable_end(wanted.name.rpartition(".")[2])
     spellings = b"|".join(_spellings(wanted))
     pattern = _name_pattern(name) + _AFTER_NAME + _EARLIER_OCCURRENCES + b"(?:%b)" % spellings
-    return Sieve(pattern, _letters_of(name) + wanted.text)
+    return Sieve([pattern], _letters_of(name) + wanted.text)
 
 
 def for_name(name: str) -> Sieve:
     """Returns a sieve for a file's or a field's name, in any letter case."""
     end = _searchable_end(name)
     opening = b'"' if end == name.casefold() else b""
-    return Sieve(opening + _name_pattern(end) + b'"', _letters_of(end))
+    return Sieve([opening + _name_pattern(end) + b'"'], _letters_of(end))
 
 
 def for_operations(operations: Sequence[str]) -> Sieve:
     """Returns a sieve for the lines with one of these operations."""
     names = b"|".join(map(_literal, operations))
-    return Sieve(b"op" + _AFTER_NAME + b'"(?:%b)' % names, "op" + "".join(operations))
+    return Sieve([b"op" + _AFTER_NAME + b'"(?:%b)' % names], "op" + "".join(operations))
 
 
 def _searchable_end(name: str) -> str:

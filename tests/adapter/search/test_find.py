@@ -7,6 +7,9 @@ import time
 import pytest
 
 from admin_gui.adapter.journal import membership
+from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.search import backlog
+from admin_gui.adapter.search.names import SearchNames
 from admin_gui.model.search import FieldValue, Outcome, Query
 from admin_gui.sdk.reader import Resume
 from admin_gui.service import Host, Request
@@ -221,3 +224,49 @@ def test_a_trimmed_journal_says_so_and_is_searched_in_pages(plant, find, admin):
     request = Request(cancel=cancel, on_progress=told.append)
     Host(request).environment(plant.folder).search.events(Query())
     assert told == []
+
+
+def test_a_record_that_is_found_without_folding_is_the_one_that_folding_gives(
+    plant, find, monkeypatch
+):
+    def folded_to():
+        with Journal(plant.folder) as journal:
+            return backlog.Backlog(journal, SearchNames(journal)).position
+
+    plant.feed(create(NAME="string"), *inserts(1, 7, op="populate", NAME="OLD"))
+    plant.run()
+    find("EMP")
+    state = plant.folder / "state"
+    folded_early = {path: path.read_bytes() for path in state.glob("records.db*")}
+    plant.feed(
+        insert(2, op="update", NAME="MIDDLE"),
+        insert(2, op="update", NAME="NEW"),
+        insert(3, op="delete"),
+        insert(4, op="update") | {"unchanged": ["NAME"]},
+        insert(50, op="update", NAME="MOVED") | {"before": {"ISN": 5}},
+        insert(1, file="CARS"),
+        {"op": "command", "command": "refresh", "file": "CARS"},
+    )
+    plant.run()
+
+    for words, needs_folding in (
+        (["EMP", "ISN=1"], False),
+        (["EMP", "ISN=2"], False),
+        (["EMP", "ISN=50"], False),
+        (["EMP", "ISN=99"], False),
+        (["EMP", "ISN=3"], True),
+        (["EMP", "ISN=4"], True),
+        (["EMP", "ISN=5"], True),
+        (["EMP", "NAME=OLD"], True),
+        (["EMP", "NAME=MIDDLE"], True),
+        (["CARS", "ISN=1"], True),
+    ):
+        for path in state.glob("records.db*"):
+            path.unlink()
+        for path, data in folded_early.items():
+            path.write_bytes(data)
+        with monkeypatch.context() as patch:
+            patch.setattr(backlog, "LARGE_BYTES", 1)
+            quickly = find(*words)["records"]
+        assert (folded_to() > 7) == needs_folding, words
+        assert quickly == find(*words)["records"], words
