@@ -78,7 +78,10 @@ def find(
     printer = _JsonPrinter() if as_json else _TextPrinter()
     records_end = calling.call(folder, lambda service: service.search.records(query), printer.take)
     printer.end_records()
-    events_end = calling.call(folder, lambda service: service.search.events(query), printer.take)
+    before = records_end.events_before
+    events_end = calling.call(
+        folder, lambda service: service.search.events(query, before=before), printer.take
+    )
     printer.end_events()
     notes = list(records_end.warnings)
     if events_end.reach.trimmed or not as_json:

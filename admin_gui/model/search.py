@@ -157,6 +157,8 @@ class RecordsEnd(msgspec.Struct, frozen=True):
     #: Each says why records may be missing or out of date.
     warnings: list[str] = []
     has_more: bool = False
+    #: If the search had to read the journal: the position from which no event matches.
+    events_before: int | None = None
 
 
 class Marks(msgspec.Struct, frozen=True):

@@ -17,6 +17,7 @@ from admin_gui.model.verification import (
     Verification,
     moment_text,
 )
+from admin_gui.sdk.spreadsheet_text import guarded
 
 FILE_HEADINGS = ("File", "Result", "Expected", "Missing", "Extra", "Different", "Note")
 EXAMPLE_HEADINGS = ("File", "Record", "Difference", "Field", "Expected", "Found")
@@ -114,9 +115,8 @@ def _as_csv(result: Verification) -> str:
 
 
 def _spreadsheet_cell(cell: str | int) -> str | int:
-    """An apostrophe keeps a spreadsheet from running a text as a formula."""
-    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{cell}"
+    if isinstance(cell, str):
+        return guarded(cell)
     return cell
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -36,6 +37,13 @@ class KeyFate(Enum):
     UNCLEAR = auto()
 
 
+class ToldRecord(NamedTuple):
+    """A present record, and the number of the event that tells it."""
+
+    record: FoundRecord
+    number: int
+
+
 class Backlog:
     """The events from `position`, which is how far the records are folded, to the journal's end."""
 
@@ -51,7 +59,7 @@ class Backlog:
 
     def look_up(
         self, file: str, key: Sequence[WantedValue], check: Callable[[], object]
-    ) -> FoundRecord | KeyFate:
+    ) -> ToldRecord | KeyFate:
         """Returns a key's present record, if its latest event tells that. `check` may raise."""
         if not key or not self._names.is_one_table(file) or not self._is_large_and_unbroken():
             return KeyFate.UNCLEAR
@@ -81,7 +89,7 @@ class Backlog:
 
     def _told_by(
         self, latest: Candidate, file: str, key: Sequence[WantedValue]
-    ) -> FoundRecord | KeyFate:
+    ) -> ToldRecord | KeyFate:
         line = latest.line
         if line.op not in ("populate", "insert", "update") or line.unchanged:
             return KeyFate.UNCLEAR
@@ -91,12 +99,13 @@ class Backlog:
             return KeyFate.UNCLEAR
         if self._has_create_from(latest.number, file):
             return KeyFate.UNCLEAR
-        return FoundRecord(
+        found = FoundRecord(
             source=self._names.source_name(latest.source_id),
             file=self._names.file_text(line, latest.source_id),
             key=key_of(record, schema),
             text=encode_json(record),
         )
+        return ToldRecord(found, latest.number)
 
     def _has_create_from(self, position: int, file: str) -> bool:
         """Tells whether the file is described anew, perhaps with another key."""

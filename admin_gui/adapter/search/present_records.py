@@ -7,12 +7,14 @@ import itertools
 import threading
 from collections.abc import Callable, Iterator, Sequence
 
+from msgspec.structs import replace
+
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.records.keys import Key, canonical_key
 from admin_gui.adapter.records.snapshot import KeptFile, KeptRecord, Snapshot, completeness_of
 from admin_gui.adapter.records.store import RecordsGone
 from admin_gui.adapter.search import sieve
-from admin_gui.adapter.search.backlog import Backlog, KeyFate
+from admin_gui.adapter.search.backlog import Backlog, KeyFate, ToldRecord
 from admin_gui.adapter.search.events import MAX_ANSWER_BYTES
 from admin_gui.adapter.search.matching import WantedValue, are_key, has_values
 from admin_gui.adapter.search.names import SearchNames, key_of
@@ -53,9 +55,9 @@ class RecordSearch:
         check = self._end_if_cancelled
         backlog = Backlog(self._journal, self._names)
         told = backlog.look_up(self._query.file, self._values, check)
-        if isinstance(told, FoundRecord):
-            tell(RecordHits([told]))
-            return RecordsEnd()
+        if isinstance(told, ToldRecord):
+            tell(RecordHits([told.record]))
+            return RecordsEnd(events_before=told.number + 1)
         if told == KeyFate.UNTOUCHED:
             with (
                 contextlib.suppress(RecordsGone),
@@ -63,7 +65,8 @@ class RecordSearch:
             ):
                 tables = self._tables(snapshot.files)
                 if tables and all(are_key(self._values, files[0].key) for files in tables):
-                    return self._search(snapshot, tell, limit)
+                    end = self._search(snapshot, tell, limit)
+                    return replace(end, events_before=backlog.position)
         with Snapshot(self._folder, check=check) as snapshot:
             return self._search(snapshot, tell, limit)
 

@@ -267,6 +267,6 @@ def test_a_record_that_is_found_without_folding_is_the_one_that_folding_gives(
             path.write_bytes(data)
         with monkeypatch.context() as patch:
             patch.setattr(backlog, "LARGE_BYTES", 1)
-            quickly = find(*words)["records"]
+            quickly = find(*words)
         assert (folded_to() > 7) == needs_folding, words
-        assert quickly == find(*words)["records"], words
+        assert quickly == find(*words), words
