@@ -3,7 +3,9 @@
 With no screen: xvfb-run -a make screenshots
 """
 
+import contextlib
 import os
+import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -14,12 +16,14 @@ from pathlib import Path
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication, QWidget
 
+from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.start import open_window
 from admin_gui.gui.app.window_controls import ViewName
-from admin_gui.gui.commands import editing, running
+from admin_gui.gui.commands import editing, running, target_data
 from admin_gui.gui.dialogs.preferences import Preferences
 from admin_gui.gui.dialogs.promote_dialog import PromoteDialog
 from admin_gui.gui.theme import appearance
+from admin_gui.gui.window.main_window import MainWindow
 from admin_gui.model.status import WorkerState
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
@@ -49,6 +53,19 @@ def admin(*words: object) -> None:
     subprocess.run(
         [sys.executable, "-m", "admin_gui", *map(str, words)], check=True, stdout=subprocess.DEVNULL
     )
+
+
+def photograph_differences(window: MainWindow, demo: Path) -> None:
+    """Damages the warehouse, and takes a picture of what Verify Data finds."""
+    with contextlib.closing(sqlite3.connect(demo / "out" / "warehouse.db")) as database, database:
+        database.execute("DELETE FROM EMPLOYEES WHERE ISN IN (3, 4, 5)")
+        database.execute("UPDATE EMPLOYEES SET NAME = 'SMYTHE', DEPT = 'SALE99' WHERE ISN = 8")
+    window.workspace.select(Node(NodeKind.ENTRY, demo, "Warehouse"))
+    target_data.verify.run(window.context)
+    wait(window.commands[target_data.repair].isEnabled)
+    photograph(window, "contents")
+    admin("verify", demo, "Warehouse", "--repair", "--yes")
+    editing.close.run(window.context)
 
 
 def main(scratch: Path) -> None:
@@ -83,6 +100,7 @@ def main(scratch: Path) -> None:
         window.show_view(ViewName.MONITOR)
         wait(lambda: True, 45)
         photograph(window, "window")
+        photograph_differences(window, demo)
     finally:
         admin("stop", demo)
     for name, dialog in (

@@ -12,6 +12,7 @@ import pytest
 
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.gui.pages.contents.contents_page import ContentsPage
+from admin_gui.gui.pages.events_page import EventsPage
 from tests.adapter.conftest import bare_plant, plant, recorder_scans  # noqa: F401
 from tests.adapter.lines import create, insert, inserts
 from tests.gui.disk_watch import DiskWatch
@@ -81,7 +82,8 @@ def test_a_new_database_target_is_filled_damaged_verified_and_repaired(operator,
     assert [row[:2] for row in page.files.texts()] == [["CARS", "301"], ["EMP", "1,200"]]
 
     with contextlib.closing(sqlite3.connect(plant.folder / "warehouse.db", timeout=60)) as database:
-        assert database.execute("SELECT count(*) FROM EMP").fetchone() == (1200,)
+        operator.until(lambda: database.execute("SELECT count(*) FROM CARS").fetchall() == [(301,)])
+        assert database.execute("SELECT count(*) FROM EMP").fetchall() == [(1200,)]
         database.execute("DELETE FROM EMP WHERE ISN < 100")
         database.execute("UPDATE EMP SET NAME = 'Nobody' WHERE ISN = 711")
         database.commit()
@@ -97,6 +99,11 @@ def test_a_new_database_target_is_filled_damaged_verified_and_repaired(operator,
 
     operator.press("Save Report", page, operator.picking(tmp_path / "report.html"))
     assert "Nobody" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+    page.differences.listing.activated.emit(page.differences.listing.rows[0])
+    assert isinstance(window.tabs.currentWidget(), EventsPage)
+    operator.choose("Close")
+    window.tabs.setCurrentWidget(page)
 
     operator.press("Repair", page, "Repair")
     wait_for_headline(operator, page, "Last proved equal ")
@@ -210,6 +217,20 @@ def test_saving_another_destination_asks_and_is_not_green_until_answered(operato
     operator.press("Start This One", page)
     operator.until(lambda: not window.activity.busy and row_of(operator, "Copy")[0] == "Active")
     wait_for_headline(operator, page, "Not verified yet")
+
+
+def test_restoring_an_earlier_destination_asks_too(operator, shelved, admin):
+    shelved.save({"room": "cellar"}, "Copy")
+    admin("reload", shelved.folder, "Copy", "--yes")
+    shelved.run()
+    window = operator.start(shelved.folder)
+    operator.choose("History")
+    history = window.tabs.currentWidget()
+    operator.until(lambda: len(history.listing.rows) > 1)
+    history.listing.table.selectRow(1)
+    operator.press("Restore", history, "Restore", "Changes Only")
+    page = open_contents(operator, "Copy")
+    operator.until(lambda: "changes only" in page.remarks.message.text().lower())
 
 
 def test_a_target_that_cannot_be_verified_says_why_and_can_be_reloaded(operator, shelved):
