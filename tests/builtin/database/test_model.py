@@ -12,6 +12,7 @@ import pytest
 
 from admin_gui.builtin.database.changes import change_builder, collapsed_changes
 from admin_gui.builtin.database.dialects import postgresql
+from admin_gui.builtin.database.reading_back import file_comparison
 from admin_gui.sdk import encode_json
 from tests.builtin.database.loading import RELOAD, REPAIR, damage, load
 from tests.builtin.database.store import only, transaction
@@ -159,13 +160,14 @@ def _do_damage(store, chance, records):
 
 
 @pytest.mark.parametrize(("store", "seed"), _cases(), indirect=["store"])
-def test_random_damage_is_found_exactly_and_a_load_mends_it(store, seed):
+def test_random_damage_is_found_exactly_and_a_load_mends_it(store, seed, monkeypatch):
     chance = random.Random(seed)
     events = [each for each in random_stream(seed + 1_000) if each.get("file", "a") == "a"]
     if not replay(events)["a"]:
         head = {"file": "a", "origin": "1/1", "key": ["id"]}
         events += transaction({"op": "insert", **head, "data": {"id": 7}})
     store.feed(*events)
+    monkeypatch.setattr(file_comparison, "SLICE_BYTES", chance.choice([1, 2**19]))
     creates, records = _kept_records(events, "a")
     done = _do_damage(store, chance, records)
     assert _damage(store, events, "a") == done

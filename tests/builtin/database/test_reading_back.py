@@ -1,5 +1,6 @@
 """An undamaged table shows no difference, and any damage is named by its record and field."""
 
+import random
 import sqlite3
 from decimal import Decimal
 
@@ -23,7 +24,11 @@ def employee(number):
     return populate(number, name=f"n{number}", address={"city": "Ulm"}, income=income)
 
 
-def test_damage_is_named_as_the_operator_knows_it_and_a_repair_mends_it(store, monkeypatch):
+@pytest.mark.parametrize("slice_bytes", [1, 2**19])
+def test_damage_is_named_as_the_operator_knows_it_and_a_repair_mends_it(
+    store, monkeypatch, slice_bytes
+):
+    monkeypatch.setattr(file_comparison, "SLICE_BYTES", slice_bytes)
     monkeypatch.setattr(row_spool, "BUFFER_BYTES", 100)
     records = list(map(employee, range(8)))
     store.feed(EMPLOYEES, *records)
@@ -47,6 +52,20 @@ def test_damage_is_named_as_the_operator_knows_it_and_a_repair_mends_it(store, m
     }
     repair(store, EMPLOYEES, *records[1:6], delete(98), delete(99))
     assert damage(store, EMPLOYEES, *records) == {}
+
+
+@only("sqlite")
+@pytest.mark.parametrize("seed", range(10))
+def test_records_may_come_in_any_order_and_with_gaps(store, monkeypatch, seed):
+    chance = random.Random(seed)
+    monkeypatch.setattr(file_comparison, "SLICE_BYTES", chance.choice([1, 300]))
+    stored = set(chance.sample(range(-5, 25), 27))
+    expected = sorted(chance.sample(range(-5, 25), 27))
+    expected.append(expected.pop(chance.randrange(27)))
+    store.feed(EMPLOYEES, *map(employee, stored))
+    missing = dict.fromkeys(set(expected) - stored, "missing")
+    extra = dict.fromkeys(stored - set(expected), "extra")
+    assert damage(store, EMPLOYEES, *map(employee, expected)) == missing | extra
 
 
 @only("sqlite")

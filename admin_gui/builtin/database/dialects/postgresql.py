@@ -28,7 +28,13 @@ from admin_gui.builtin.database.dialects.postgresql_values import (
     text_expression,
 )
 from admin_gui.builtin.database.dialects.row_statements import open_cursor
-from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable, SqlType, TableRows
+from admin_gui.builtin.database.dialects.sql_table import (
+    RowSelection,
+    SqlColumn,
+    SqlTable,
+    SqlType,
+    TableRows,
+)
 from admin_gui.builtin.database.values.column_capacity import Capacity, ValueKind
 from admin_gui.builtin.database.values.value_conversion import as_text, mapped
 
@@ -198,10 +204,10 @@ class Postgresql(Dialect):
         return selected, column._replace(capacity=Capacity(ValueKind.OTHER))
 
     def scan(
-        self, connection: sa.Connection, table: SqlTable, columns: list[SqlColumn], count: int
+        self, connection: sa.Connection, selection: RowSelection, count: int
     ) -> Generator[list[Any], None, None]:
-        """Yields all rows. The server reads the next while the caller works on these."""
-        chunks = super().scan(connection, table, columns, count)
+        """Yields the rows. The server reads the next while the caller works on these."""
+        chunks = super().scan(connection, selection, count)
         with contextlib.closing(chunks), ThreadPoolExecutor(1, "scan") as thread:
             coming = thread.submit(next, chunks, None)
             while rows := coming.result():

@@ -9,7 +9,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable, TableRows
+from admin_gui.builtin.database.dialects.sql_table import (
+    RowSelection,
+    SqlColumn,
+    SqlTable,
+    TableRows,
+)
 from admin_gui.builtin.database.values.column_capacity import ValueKind
 
 #: Stands for a value in a statement, until the driver's own mark replaces it. No name holds a NUL.
@@ -82,20 +87,30 @@ class RowStatements:
         return self.quote(column.name), column
 
     def scan(
-        self, connection: sa.Connection, table: SqlTable, columns: list[SqlColumn], count: int
+        self, connection: sa.Connection, selection: RowSelection, count: int
     ) -> Generator[list[Any], None, None]:
-        """Yields all rows of a table, `count` at a time, with no lock that a write waits for."""
+        """Yields the rows, `count` at a time, with no lock that a write waits for."""
         with self._streaming_cursor(connection) as cursor:
-            cursor.execute(f"SELECT {self._selected_for_comparing(columns)} FROM {table.sql}")
+            cursor.execute(self._query_for_comparing(selection))
             while rows := cursor.fetchmany(count):
                 yield self._fetched(rows)
+
+    def first_rows(
+        self, connection: sa.Connection, selection: RowSelection, count: int
+    ) -> list[Any]:
+        """Returns at most `count` rows as `scan` gives them, in the order of the primary key."""
+        order = ", ".join(map(self.quote, selection.table.key))
+        with self._streaming_cursor(connection) as cursor:
+            cursor.execute(f"{self._query_for_comparing(selection)} ORDER BY {order}")
+            return self._fetched(cursor.fetchmany(count))
 
     def _streaming_cursor(self, connection: sa.Connection) -> AbstractContextManager[Any]:
         """Gives a cursor that does not read the whole result at once."""
         return open_cursor(connection)
 
-    def _selected_for_comparing(self, columns: list[SqlColumn]) -> str:
-        return ", ".join(map(self._for_comparing, columns))
+    def _query_for_comparing(self, selection: RowSelection, first: Sequence[str] = ()) -> str:
+        selected = ", ".join([*first, *map(self._for_comparing, selection.columns)])
+        return f"SELECT {selected} FROM {selection.table.sql} WHERE {selection.condition}"
 
     def _for_comparing(self, column: SqlColumn) -> str:
         """Returns what to select of a column so that each value comes back whole."""

@@ -37,6 +37,14 @@ class SqlTable:
     has_other_unique: bool = False
 
 
+class RowSelection(NamedTuple):
+    """Names some columns of the rows that meet a condition, which is SQL."""
+
+    table: SqlTable
+    columns: list[SqlColumn]
+    condition: str
+
+
 class TableRows(NamedTuple):
     """Holds rows as one list of values for each column."""
 

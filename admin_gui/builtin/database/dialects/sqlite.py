@@ -15,7 +15,13 @@ import sqlalchemy as sa
 from admin_gui.builtin.database.dialects.base import Cause, Dialect, Right
 from admin_gui.builtin.database.dialects.column_types import total_digits
 from admin_gui.builtin.database.dialects.row_statements import PLACEHOLDER, open_cursor
-from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable, SqlType, TableRows
+from admin_gui.builtin.database.dialects.sql_table import (
+    RowSelection,
+    SqlColumn,
+    SqlTable,
+    SqlType,
+    TableRows,
+)
 from admin_gui.builtin.database.values.column_capacity import BIGINT, Capacity, ValueKind
 from admin_gui.builtin.database.values.number_spelling import number_text
 from admin_gui.builtin.database.values.value_conversion import as_text, mapped
@@ -187,39 +193,39 @@ class Sqlite(Dialect):
         return self.quote(column.name), column._replace(capacity=Capacity(ValueKind.OTHER))
 
     def scan(
-        self, connection: sa.Connection, table: SqlTable, columns: list[SqlColumn], count: int
+        self, connection: sa.Connection, selection: RowSelection, count: int
     ) -> Generator[list[Any], None, None]:
-        """Yields all rows. Without a write-ahead log it lets go of the file after each few."""
+        """Yields the rows. Without a write-ahead log it lets go of the file after each few."""
+        table = selection.table
         journal_mode = connection.exec_driver_sql("PRAGMA journal_mode").scalar()
         creation = connection.exec_driver_sql(_DEFINITIONS, (table.name,)).scalar() or ""
         if journal_mode == "wal" or not creation.startswith("CREATE TABLE"):
-            yield from super().scan(connection, table, columns, count)
+            yield from super().scan(connection, selection, count)
             return
         order = ["_rowid_"]
         if _WITHOUT_ROWID.search(creation):
             order = list(map(self.quote, table.key))
         connection.rollback()
-        yield from self._pages(connection, table, columns, order, count)
+        yield from self._pages(connection, selection, order, count)
 
     def _pages(
         self,
         connection: sa.Connection,
-        table: SqlTable,
-        columns: list[SqlColumn],
+        selection: RowSelection,
         order: list[str],
         count: int,
     ) -> Iterator[list[Any]]:
         """Reads each page with a statement of its own, outside any transaction."""
         names = ", ".join(order)
-        selection = f"SELECT {names}, {self._selected_for_comparing(columns)} FROM {table.sql}"
-        after_last = f"WHERE ({names}) > ({', '.join('?' * len(order))})"
+        query = self._query_for_comparing(selection, first=order)
+        after_last = f"AND ({names}) > ({', '.join('?' * len(order))})"
         ending = f"ORDER BY {names} LIMIT {count}"
         with open_cursor(connection) as cursor:
-            rows = cursor.execute(f"{selection} {ending}").fetchall()
+            rows = cursor.execute(f"{query} {ending}").fetchall()
             while rows:
                 yield [row[len(order) :] for row in rows]
                 last = rows[-1][: len(order)]
-                rows = cursor.execute(f"{selection} {after_last} {ending}", last).fetchall()
+                rows = cursor.execute(f"{query} {after_last} {ending}", last).fetchall()
 
     def upsert(self, connection: sa.Connection, rows: TableRows) -> None:
         """Upserts with ON CONFLICT, where only the key can conflict."""

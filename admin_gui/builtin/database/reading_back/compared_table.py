@@ -5,9 +5,9 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Generator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from admin_gui.builtin.database.dialects.sql_table import SqlColumn
+from admin_gui.builtin.database.dialects.sql_table import RowSelection, SqlColumn, SqlTable
 from admin_gui.builtin.database.reading_back.comparable_values import (
     comparable,
     plain,
@@ -26,6 +26,23 @@ from admin_gui.builtin.database.values.value_conversion import (
 from admin_gui.sdk import AdminError, Field
 
 _FRACTIONAL_NUMBER = re.compile(r"-?\d+\.\d+")
+
+
+class KeyRange(NamedTuple):
+    """Stands for the keys after one integer and up to another. None leaves that end open."""
+
+    after: int | None
+    last: int | None
+
+    def condition(self, column: str) -> str:
+        """Returns the range as SQL. A null counts as higher than any key."""
+        if self.after is None and self.last is None:
+            return "1 = 1"
+        if self.after is None:
+            return f"{column} <= {self.last:d}"
+        if self.last is None:
+            return f"({column} > {self.after:d} OR {column} IS NULL)"
+        return f"{column} > {self.after:d} AND {column} <= {self.last:d}"
 
 
 class ComparedTable:
@@ -129,8 +146,10 @@ class ComparedTable:
 
     # What it holds
 
-    def stored(self, rows_at_once: int) -> Generator[list[Values], None, None]:
-        """Yields the table's columns, for some rows at a time."""
+    def stored(
+        self, key_ranges: list[KeyRange], rows_at_once: int
+    ) -> Generator[list[Values], None, None]:
+        """Yields the table's columns within these ranges, for some rows at a time."""
         if self.table is None:
             return
         for path in self.key:
@@ -139,15 +158,41 @@ class ComparedTable:
                     f"The table {self.table.name} has no column for {path[0]}, which is the key of "
                     f"{self._planner.file.id.name}. Add the column, or drop the table and reload."
                 )
+        for key_range in key_ranges:
+            selection = self._selection(self.table, key_range)
+            chunks = self._dialect.scan(self._database.connection, selection, rows_at_once)
+            with contextlib.closing(chunks):
+                yield from map(self._stored_columns, chunks)
+
+    def has_integer_index(self) -> bool:
+        """Tells whether the key is one integer, by which the table finds a range quickly."""
+        column = self._columns[self.key[0]]
+        if self.table is None or column is None or len(self.key) > 1:
+            return False
+        return column.capacity.kind is ValueKind.INTEGER and self.table.key[:1] == [column.name]
+
+    def holds(self, key_range: KeyRange, expected: list[Values] | None) -> bool:
+        """Tells whether a range has exactly these columns, in the order of the primary key."""
+        count = len(expected[0]) if expected else 0
+        if self.table is None:
+            return count == 0
+        selection = self._selection(self.table, key_range)
+        rows = self._dialect.first_rows(self._database.connection, selection, count + 1)
+        if len(rows) != count:
+            return False
+        return not rows or self._stored_columns(rows) == expected
+
+    def _selection(self, table: SqlTable, key_range: KeyRange) -> RowSelection:
+        columns = list(filter(None, self._columns.values()))
+        name = self._dialect.quote(columns[0].name)
+        return RowSelection(table, columns, key_range.condition(name))
+
+    def _stored_columns(self, rows: list[Any]) -> list[Values]:
+        selected = [path for path, column in self._columns.items() if column]
+        values = dict(zip(selected, zip(*rows, strict=True), strict=True))
+        nulls = [None] * len(rows)
         paths = [*self.key, *self.indexes, *self.fields]
-        columns = {path: column for path, column in self._columns.items() if column}
-        connection = self._database.connection
-        chunks = self._dialect.scan(connection, self.table, [*columns.values()], rows_at_once)
-        with contextlib.closing(chunks):
-            for rows in chunks:
-                values = dict(zip(columns, zip(*rows, strict=True), strict=True))
-                nulls = [None] * len(rows)
-                yield [self._stored_column(path, values.get(path, nulls)) for path in paths]
+        return [self._stored_column(path, values.get(path, nulls)) for path in paths]
 
     def _stored_column(self, path: FieldPath, stored: Sequence[Any]) -> Values:
         column = self._columns[path]

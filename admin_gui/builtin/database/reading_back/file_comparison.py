@@ -1,8 +1,8 @@
 """Compares the tables of one file with its records.
 
-Both sides become rows of comparable values, and are sorted into parts on disk. So it needs no
-index and no order, and a table is held only while it is read once. Only the keys whose rows differ
-are put together as records.
+Both sides become rows of comparable values. Those that `key_ranges` cannot prove equal are sorted
+into parts on disk, which needs no index and no order. Only the parts that differ are put together
+as records.
 """
 
 from __future__ import annotations
@@ -22,6 +22,7 @@ from admin_gui.builtin.database.changes.collapsed_changes import SLICE_BYTES
 from admin_gui.builtin.database.changes.event_lines import Record
 from admin_gui.builtin.database.reading_back.compared_table import ComparedTable
 from admin_gui.builtin.database.reading_back.flat_records import flat_records
+from admin_gui.builtin.database.reading_back.key_ranges import KeyRanges
 from admin_gui.builtin.database.reading_back.row_spool import PART_COUNT, RowSpool, parts_of
 from admin_gui.builtin.database.reading_back.source_keys import RecordNote, SourceKeys, read_notes
 from admin_gui.builtin.database.rows.chosen_columns import ChosenColumns
@@ -79,6 +80,7 @@ class FileComparison:
         self._tables: list[ComparedTable] = []
         self._table_numbers: dict[FieldPath, int] = {}
         self._add_known_tables()
+        self._key_ranges = KeyRanges(self._tables)
 
     def _planner(self, fields: Sequence[Field] | None) -> WritePlanner:
         file = SourceFile(self._file.id, fields, self._file.key)
@@ -130,16 +132,28 @@ class FileComparison:
     def _spool_expected(self, records: Iterable[Event], spool: RowSpool, notes: RowSpool) -> None:
         for fields, events in itertools.groupby(records, attrgetter("fields")):
             for piece in self._slices(events):
-                for rows in self._expected_rows(fields, piece):
-                    key = rows.columns[: len(self._file.key)]
-                    parts = parts_of(key)
-                    spool.add(parts, _encoded_rows(rows.table_number, rows.columns))
-                    if rows.table_number != _OWN_TABLE:
-                        continue
-                    lines = self._source_keys.notes(rows.sent_key, key, rows.unknown_fields)
-                    if lines:
-                        notes.add(parts, lines)
+                all_rows = self._expected_rows(fields, piece)
+                if not self._is_proved_equal(all_rows):
+                    for rows in all_rows:
+                        self._spool_rows(rows, spool, notes)
                 self._still_working()
+
+    def _is_proved_equal(self, all_rows: list[_ExpectedRows]) -> bool:
+        by_table = {rows.table_number: rows.columns for rows in all_rows}
+        if len(by_table) < len(all_rows):
+            return False
+        with self._database.reading():
+            return self._key_ranges.prove(by_table)
+
+    def _spool_rows(self, rows: _ExpectedRows, spool: RowSpool, notes: RowSpool) -> None:
+        key = rows.columns[: len(self._file.key)]
+        parts = parts_of(key)
+        spool.add(parts, _encoded_rows(rows.table_number, rows.columns))
+        if rows.table_number != _OWN_TABLE:
+            return
+        lines = self._source_keys.notes(rows.sent_key, key, rows.unknown_fields)
+        if lines:
+            notes.add(parts, lines)
 
     def _slices(self, events: Iterable[Event]) -> Iterator[list[_SentRecord]]:
         piece = []
@@ -184,6 +198,8 @@ class FileComparison:
         key_paths: list[FieldPath] = [(name,) for name in self._file.key]
         key = {path: parent.columns.get(path) or [None] * len(records) for path in key_paths}
         key_fields = {path: parent.declared[path] for path in key if path in parent.declared}
+        if records:
+            self._source_keys.note_sample([values[0] for values in key.values()])
         for flat in selection.apply_to(flat_tables):
             number = self._table_number(planner, flat.path)
             declared: dict[FieldPath, Field] = key_fields | flat.declared
@@ -195,7 +211,7 @@ class FileComparison:
     def _spool_stored(self, spool: RowSpool) -> None:
         key_length = len(self._file.key)
         for number, table in enumerate(self._tables):
-            chunks = table.stored(self._rows_at_once)
+            chunks = table.stored(self._key_ranges.unproved(table), self._rows_at_once)
             # A cancelled reading must end before its connection is given back.
             with self._database.reading(), contextlib.closing(chunks):
                 for columns in chunks:

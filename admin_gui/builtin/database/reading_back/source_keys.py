@@ -41,11 +41,14 @@ class SourceKeys:
         #: For each field of the key, a value that the source has sent.
         self._samples: dict[str, Any] = {}
 
+    def note_sample(self, key: list[Any]) -> None:
+        """Takes a key that the source has sent, which tells the types that no `create` does."""
+        self._samples = dict(zip(self._names, key, strict=True))
+
     def notes(
         self, sent: list[Values], stored: list[Values], unknown_fields: list[Sequence[str]]
     ) -> list[bytes]:
         """Returns a line for each record, which `read_notes` reads, unless none needs one."""
-        self._samples = {name: values[0] for name, values in zip(self._names, sent, strict=True)}
         if sent == stored and not any(unknown_fields):
             return []
         key_texts = zip(*(map(str, values) for values in stored), strict=True)
