@@ -33,7 +33,7 @@ class PassedMessage(NamedTuple):
     """An unreadable message that the operator has set aside."""
 
     #: So many lines of the same read come before it.
-    index: int
+    lines_before: int
     item: Item
     body: bytes
 
@@ -99,9 +99,9 @@ class Withholder:
             return
         start = 0
         for message in passed:
-            self._sort(texts[start : message.index], lines[start : message.index])
+            self._sort(texts[start : message.lines_before], lines[start : message.lines_before])
             self._begin(message)
-            start = message.index
+            start = message.lines_before
         self._sort(texts[start:], lines[start:])
         self._is_needed = bool(self._chosen or self.collecting)
 

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from pathlib import Path
-
 from admin_gui.gui.commands import conditions
 from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
@@ -26,10 +23,8 @@ def show_set_aside(context: CommandContext) -> None:
 @command("Resend…", when=[conditions.has_items_waiting])
 def resend(context: CommandContext) -> None:
     """Resends all that waits on the list of the selected source or target."""
-    resend_items(context, context.folder, context.entry.name)
-
-
-def resend_items(context: CommandContext, folder: Path, name: str, ids: Sequence[int] = ()) -> None:
-    """Resends some items of a source or target, or all."""
-    events = context.call(folder, "Resending", lambda service: service.set_aside.resend(name, ids))
+    name = context.entry.name
+    events = context.call(
+        context.folder, "Resending", lambda service: service.set_aside.resend(name)
+    )
     context.say(f"{name}: {counted(events, 'event')} will be resent.")

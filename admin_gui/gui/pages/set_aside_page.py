@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QSplitter
 
 from admin_gui.gui.app.background import LatestJob
 from admin_gui.gui.commands.command_context import CommandContext
-from admin_gui.gui.commands.set_aside import resend_items
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.pages.page import Header, Page, PageKind
 from admin_gui.gui.pages.set_aside_details import ItemDetails, when
@@ -166,7 +165,10 @@ class SetAsidePage(Page):
         self._read()
 
     def _resend(self, name: str, ids: list[int]) -> None:
-        resend_items(self._context, self.folder, name, ids)
+        events = self._context.call(
+            self.folder, "Resending", lambda service: service.set_aside.resend(name, ids)
+        )
+        self._context.say(f"{name}: {counted(events, 'event')} will be resent.")
 
     def _discard(self, name: str, ids: list[int]) -> None:
         events = self._context.call(

@@ -10,8 +10,12 @@ from admin_gui.actions.running import positions
 from admin_gui.adapter.set_aside.clues import clues_in
 from admin_gui.model.consent import ConsentNeeded
 from admin_gui.sdk.errors import AdminError
+from tests.adapter import older
 from tests.adapter.lines import commit, create, insert, inserts
 from tests.adapter.set_aside import steps
+
+older_admin = older.older_admin
+older_plant = older.older_plant
 
 
 def cut(event):
@@ -185,3 +189,20 @@ def test_what_a_broken_message_tells(message, transactions, is_certain):
     clues = clues_in(message)
     assert clues.transactions == transactions
     assert clues.is_certain == is_certain
+
+
+def test_a_line_that_version_1_has_set_aside_is_mended_and_overwrites_nothing(
+    older_plant, older_admin
+):
+    plant = older_plant
+    plant.feed(insert(0), insert(1, op="insrt"), insert(2))
+    plant.until(lambda: plant.worker("In").can_set_aside)
+    older_admin("set-aside", plant.folder, "In")
+    plant.until(lambda: plant.numbers() == [0, 2])
+    older_admin("stop", plant.folder)
+    assert plant.reading().set_aside.at_sources == {"In": 1}
+    steps.mend(plant, steps.items(plant)[0], insert(1), insert(2))
+    steps.resend(plant, "In")
+    plant.run()
+    assert plant.numbers() == [0, 2, 1]
+    assert plant.reading().set_aside.waiting == 1
