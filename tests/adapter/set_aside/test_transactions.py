@@ -127,6 +127,7 @@ def test_a_mirror_is_reloaded_for_a_refresh_that_was_set_aside(plant):
     plant.run()
     assert steps.rows(plant) == {1: "old", 2: "old"}
     plant.feed(insert(3, NAME="newer"))
+    plant.run()
     steps.resend(plant, "Db")
     plant.run()
     assert steps.rows(plant) == {3: "newer"}
