@@ -32,6 +32,7 @@ class BreakReason(StrEnum):
     NOT_KEPT = "the settings say not to keep it"
     WAS_NOT_KEPT = "it was not kept for a while"
     SOURCE_REMOVED = "its records went when its source was removed"
+    UNCLEAR_DELETE = "a delete did not show which of two records it meant"
     VAGUE_CLEARING = "a refresh or a drop named no file"
     SKIPPED = "its source skipped events"
     DISCARDED = "events of its source were discarded"

@@ -9,7 +9,7 @@ import random
 import subprocess
 import time
 
-from tests.benchmarks.database import FIELDS, ROUNDS, _record
+from tests.benchmarks.database import FIELDS, ROUNDS, random_record
 from tests.benchmarks.timing import PROGRAM, best_of, peak_memory, scratch_user, seconds
 from tests.builtin.database import servers
 
@@ -25,7 +25,7 @@ def _write_events(path, count):
     with open(path, "w") as file:
         print(json.dumps(create), file=file)
         for number in range(count):
-            event = {"op": "populate", "file": "EMPLOYEES", "data": _record(chance, number)}
+            event = {"op": "populate", "file": "EMPLOYEES", "data": random_record(chance, number)}
             print(json.dumps(event), file=file)
     return path
 

@@ -1,14 +1,14 @@
 """Applies the events of one file to its records, with the result that the Database target has.
 
 Keys may shift or swap. A record that moves to a key which another still holds *displaces* that one,
-which waits for its own move. Debezium tells a change of key as a delete and an insert, and there
-the insert *overwrites* the other record. docs/database.md has the rules, under "Changes of key".
+which waits for its own move. docs/database.md has the rules, under "Changes of key".
 """
 
 from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from admin_gui.adapter.records import paired_inserts
 from admin_gui.adapter.records.file_rows import FileRows
 from admin_gui.adapter.records.keys import Key, KeyReader
 from admin_gui.adapter.records.layouts import Layouts
@@ -17,17 +17,13 @@ from admin_gui.adapter.records.record_values import (
     stored_line,
     surely_differ,
     values_of,
-    without,
 )
 from admin_gui.adapter.records.repeats import Repeats
-from admin_gui.adapter.records.states import Break, LastDelete, Overwritten, Version
+from admin_gui.adapter.records.states import Break, LastDelete, Version
 from admin_gui.adapter.records.store import RecordStore
 from admin_gui.model.records import BreakReason
 from admin_gui.sdk.event_format import Line
 from admin_gui.sdk.schema import decode_exactly
-
-#: A statement's changes are taken to lie within so many seconds of the source's time.
-_LONGEST_STATEMENT = 60 * 60
 
 
 class _Arrival(NamedTuple):
@@ -74,8 +70,8 @@ class FileChanges:
         if operation == "delete":
             self._delete(line, position, key)
             return
-        if file.overwritten:
-            file.overwritten.pop(key, None)
+        if file.overwriting_inserts or file.free_inserts:
+            paired_inserts.forget(file, key)
         if operation == "populate":
             file.last_populate = position
             if file.first_populate is None:
@@ -143,10 +139,12 @@ class FileChanges:
     def _delete(self, line: Line, position: int, key: Key) -> None:
         told = bytes(line.before or line.data)
         arrival = self._arrivals.pop(key, None)
-        overwritten = self.file.overwritten.pop(key, None)
         record = self.rows.record(key)
-        if overwritten and _is_of_overwritten(overwritten, record, line):
-            record = overwritten.record
+        verdict = paired_inserts.judge(self.file, line, key, record)
+        if not verdict.is_sure:
+            self.file.fault = Break(position + 1, BreakReason.UNCLEAR_DELETE)
+        if verdict.is_of_earlier:
+            record = verdict.earlier
         elif (
             arrival
             and arrival.was_taken
@@ -168,24 +166,8 @@ class FileChanges:
         moved = delete.record if delete else None
         version = self._carried(line, position, layout, moved, occupant)
         self.rows.put(key, version)
-        if delete and occupant and delete.key != key and line.tx is None and line.time:
-            may_be_other = values_of(version) != values_of(occupant)
-            may_be_other = may_be_other or self._changes_only_key(delete, line)
-            self._note(key, Overwritten(line.time.timestamp(), may_be_other, occupant))
-
-    def _changes_only_key(self, delete: LastDelete, insert: Line) -> bool:
-        """Tells whether an insert has the deleted record's values, as in a shift of equal rows."""
-        deleted = without(decode_exactly(delete.told), self.file.key)
-        return deleted == without(decode_exactly(insert.data), self.file.key)
-
-    def _note(self, key: Key, overwritten: Overwritten) -> None:
-        noted = self.file.overwritten
-        while noted:
-            oldest = next(iter(noted))
-            if overwritten.time - noted[oldest].time <= _LONGEST_STATEMENT:
-                break
-            del noted[oldest]
-        noted[key] = overwritten
+        if delete and delete.key != key and line.tx is None and line.time:
+            paired_inserts.note(self.file, delete, line, key, version, occupant)
 
 
 def _is_of_displaced(arrival: _Arrival, holder: Version | None, told: dict[str, Any]) -> bool:
@@ -193,31 +175,3 @@ def _is_of_displaced(arrival: _Arrival, holder: Version | None, told: dict[str, 
     if surely_differ(told, values_of(holder)):
         return True
     return arrival.was_taken and not surely_differ(told, values_of(arrival.displaced))
-
-
-def _is_of_overwritten(overwritten: Overwritten, holder: Version | None, delete: Line) -> bool:
-    """Tells whether a delete means an overwritten record, so that the key's present one stays.
-
-    An insert that merely came twice overwrites a record too. So two of three signs must agree.
-    """
-    if holder is None or delete.tx is not None or delete.time is None:
-        return False
-    time = delete.time.timestamp()
-    if abs(time - overwritten.time) > _LONGEST_STATEMENT:
-        return False
-    # Sources write null, zero and empty text for what they do not know.
-    told = decode_exactly(delete.before or delete.data)
-    sure_values = {name: value for name, value in told.items() if value}
-    signs = [
-        overwritten.may_be_other_record,
-        _is_same_moment(overwritten.time, time),
-        surely_differ(sure_values, values_of(holder)),
-    ]
-    return sum(signs) >= 2
-
-
-def _is_same_moment(earlier: float, later: float) -> bool:
-    """Some databases give each change of a statement its own time, in whole seconds."""
-    if earlier.is_integer() and later.is_integer():
-        return abs(later - earlier) <= 1
-    return earlier == later

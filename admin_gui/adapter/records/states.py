@@ -42,14 +42,14 @@ class LastDelete(msgspec.Struct):
     record: Version | None
 
 
-class Overwritten(msgspec.Struct):
-    """A record whose key an insert has taken, and whose own delete may be yet to come."""
+class PairedInsert(msgspec.Struct):
+    """An insert that followed a delete. Its key's earlier record may have yet to be deleted."""
 
-    #: That of the insert, in seconds.
+    #: In seconds.
     time: float
-    #: False if the insert did no more than repeat it.
-    may_be_other_record: bool
-    record: Version
+    #: Whether it has the delete's values, or others than the record that it has overwritten.
+    may_be_move: bool
+    overwritten: Version | None = None
 
 
 class FileState(msgspec.Struct):
@@ -87,7 +87,9 @@ class FileState(msgspec.Struct):
     #: Grows when its records change other than by an event, so that a reader notices.
     revision: int = 0
     last_delete: LastDelete | None = None
-    overwritten: dict[Key, Overwritten] = {}
+    #: The latest paired inserts that found their keys taken, and free.
+    overwriting_inserts: dict[Key, PairedInsert] = {}
+    free_inserts: dict[Key, PairedInsert] = {}
 
     def stands_at(self, position: int) -> bool:
         """Tells whether this is the state of its file at a position."""

@@ -275,7 +275,8 @@ class RecordStore:
         file.records = 0
         file.size = 0
         file.last_delete = None
-        file.overwritten = {}
+        file.overwriting_inserts = {}
+        file.free_inserts = {}
         file.revision += 1
         self.save_file(file)
 

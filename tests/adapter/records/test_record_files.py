@@ -177,3 +177,25 @@ def test_a_later_refresh_from_another_source_makes_a_shared_table_whole(rig):
         rig.feed(event, source="Other")
         with Snapshot(rig.folder) as snapshot:
             assert completeness_of(snapshot.files) == completeness
+
+
+def in_one_statement(*events):
+    return [event | {"time": "2026-06-17T12:00:07.25Z"} for event in events]
+
+
+def test_a_shift_of_records_that_were_never_kept_keeps_them_all(rig):
+    shift = [delete(1, v="a"), insert(2, v="a"), delete(2, v="b"), insert(3, v="b")]
+    for event in in_one_statement(*shift):
+        rig.feed(event)
+        rig.trim()
+    assert rig.values() == {2: "a", 3: "b"}
+    assert rig.state() == Completeness.UNBROKEN
+
+
+@pytest.mark.parametrize(
+    ("first", "state"),
+    [(insert(1), BreakReason.UNCLEAR_DELETE), (change("populate", 1), Completeness.WHOLE)],
+)
+def test_a_delete_that_may_mean_a_record_that_was_never_kept_breaks_its_file(rig, first, state):
+    rig.feed(first, *in_one_statement(delete(1), insert(2, v="a"), delete(2), insert(3, v="b")))
+    assert rig.state() == state
