@@ -14,6 +14,7 @@ from enum import StrEnum
 import msgspec
 
 from admin_gui.adapter.journal.members import Fact, Member
+from admin_gui.adapter.journal.shared_counters import Slot
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.workers.choices import Choices
 
@@ -83,7 +84,10 @@ def note_jump(journal: Journal, target: Member, kind: SpanKind, first: int, end:
     """Notes that a target's position goes from `first` to `end` without delivery, or back."""
     now = time.time()
     with _changing(journal, target) as spans:
-        wishes = _close(spans, first)
+        current = open_span(spans)
+        is_trusted = journal.counter(target, Slot.JOURNAL_STAMP) == journal.stamp
+        # A position that does not hold in this journal proves no delivery.
+        wishes = _close(spans, current.first if current and not is_trusted else first)
         spans.append(Span(kind, first, end, now, wishes))
         if wishes:
             spans.append(Span(SpanKind.GIVEN, end, None, now, wishes))

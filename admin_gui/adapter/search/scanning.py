@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
@@ -14,15 +12,13 @@ from admin_gui.adapter.search.sieve import Sieve
 from admin_gui.sdk.event_format import Line, decode_line, decode_lines
 
 #: Small blocks are searched together, up to this size. A quiet source writes one for each event.
-_PIECE_BYTES = 2**19
+_PIECE_BYTES = 2**18
 _COMMIT = b'"commit"'
-
-#: The members of a `_StoredBlock`, which takes too long to make for each of a million blocks.
-_Row = tuple[int, int, int, int, float, bytes]
+_BLOCKS_BETWEEN = """
+    blocks JOIN contents ON contents.id = content WHERE blocks.id >= ? AND blocks.id < ?"""
 
 
 class _StoredBlock(NamedTuple):
-    id: int
     source: int
     first: int
     end: int
@@ -83,34 +79,40 @@ class _NumberedBlock:
 
 
 class Piece:
-    """Blocks that follow one another, the oldest first."""
+    """The blocks with a range of ids. Those that are trimmed before it is read are left out."""
 
-    def __init__(self, rows: list[_Row], share: float) -> None:
-        self._rows = rows
+    def __init__(self, journal: Journal, ids: range, share: float) -> None:
+        self._journal = journal
+        self._ids = ids
         #: How much of the journal has been read with it, from 0 to 1.
         self.share = share
 
     def candidates(self, sieve: Sieve | None, *, newest_first: bool) -> Iterator[Candidate]:
         """Yields the lines that pass a sieve, or without one all. Commits are among them."""
-        contents = [row[-1] for row in self._rows]
-        data = b"\n".join(contents)
-        starts = sieve.line_starts(data) if sieve else _starts_of(data.split(b"\n"))
-        if not starts:
+        if sieve and len(self._ids) > 1 and not sieve.may_match(self._all_contents()):
             return
-        if newest_first:
-            starts.reverse()
-        block_starts = _starts_of(contents)
-        blocks: dict[int, _NumberedBlock] = {}
-        for start in starts:
-            index = bisect_right(block_starts, start) - 1
-            if index not in blocks:
-                blocks[index] = _NumberedBlock(_StoredBlock(*self._rows[index]))
-            yield Candidate(blocks[index], start - block_starts[index])
+        order = "DESC" if newest_first else "ASC"
+        query = f"""
+            SELECT source, first, next, time, data FROM {_BLOCKS_BETWEEN}
+            ORDER BY blocks.id {order}"""
+        for row in self._journal.execute(query, self._ids.start, self._ids.stop):
+            block = _NumberedBlock(_StoredBlock(*row))
+            data = block.stored.data
+            starts = sieve.line_starts(data) if sieve else _all_line_starts(data)
+            if newest_first:
+                starts.reverse()
+            for start in starts:
+                yield Candidate(block, start)
+
+    def _all_contents(self) -> bytes:
+        """SQLite joins many small blocks much faster than it hands them over one by one."""
+        query = f"SELECT CAST(group_concat(data, char(10)) AS BLOB) FROM {_BLOCKS_BETWEEN}"
+        contents: bytes | None = self._journal.value(query, self._ids.start, self._ids.stop)
+        return contents or b""
 
 
-def _starts_of(parts: list[bytes]) -> list[int]:
-    """Returns where each part begins, once they are joined by line breaks."""
-    return list(accumulate((len(part) + 1 for part in parts[:-1]), initial=0))
+def _all_line_starts(data: bytes) -> list[int]:
+    return list(accumulate((len(line) + 1 for line in data.split(b"\n")[:-1]), initial=0))
 
 
 def pieces(
@@ -120,39 +122,19 @@ def pieces(
 
     No transaction stays open between pieces, so a slow reader holds nothing up.
     """
-    oldest_id = journal.block_id_before(start) + 1
-    newest_id = min(journal.block_id_before(before) + 1, journal.last_block_id)
-    count = newest_id - oldest_id + 1
-    while oldest_id <= newest_id:
-        rows = _read_piece(journal, oldest_id, newest_id, "DESC" if newest_first else "ASC")
-        if not rows:
-            return
-        last_id = rows[-1][0]
-        if newest_first:
-            newest_id = last_id - 1
-            rows.reverse()
-        else:
-            oldest_id = last_id + 1
-        yield Piece(rows, 1 - (newest_id - oldest_id + 1) / count)
-
-
-def _read_piece(journal: Journal, oldest_id: int, newest_id: int, order: str) -> list[_Row]:
-    # A cursor reads one row ahead, so the one that is cut short must not read the contents.
-    sizes = f"SELECT id, size FROM blocks WHERE id BETWEEN ? AND ? ORDER BY id {order}"
-    block_ids = []
-    room = _PIECE_BYTES
-    with contextlib.closing(journal.sql.execute(sizes, (oldest_id, newest_id))) as cursor:
-        for block_id, size in cursor:
-            block_ids.append(block_id)
-            room -= size
-            if room <= 0:
-                break
-    if not block_ids:
-        return []
-    query = f"""
-        SELECT blocks.id, source, first, next, time, data
-        FROM blocks JOIN contents ON contents.id = content
-        WHERE blocks.id BETWEEN ? AND ? ORDER BY blocks.id {order}"""
-    rows = journal.execute(query, min(block_ids), max(block_ids))
-    # They may have been trimmed in between.
-    return rows or _read_piece(journal, oldest_id, newest_id, order)
+    last_id = min(journal.block_id_before(before) + 1, journal.last_block_id)
+    every_id = range(journal.block_id_before(start) + 1, last_id + 1)
+    unread = every_id
+    # So many blocks are taken at once. It follows their size.
+    count = 1
+    while unread:
+        ids = unread[-count:] if newest_first else unread[:count]
+        query = "SELECT total(size) FROM blocks WHERE id >= ? AND id < ?"
+        size = journal.value(query, ids.start, ids.stop)
+        if size > _PIECE_BYTES and count > 1:
+            count //= 2
+            continue
+        unread = unread[:-count] if newest_first else unread[count:]
+        yield Piece(journal, ids, 1 - len(unread) / len(every_id))
+        if 2 * size < _PIECE_BYTES:
+            count *= 2
