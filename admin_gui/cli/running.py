@@ -79,6 +79,9 @@ def _print_progress(overview: Overview) -> None:
 
 def _progress_of(reading: Reading) -> str:
     state = reading.worker.state
+    load = reading.holdings.load
+    if state == WorkerState.LOADING and load:
+        return f"loading {load.done:,} of {load.total:,}"
     if state not in (WorkerState.ACTIVE, WorkerState.ENDED):
         return state.lower()
     figure = f"{sum(reading.counts.values()):,}"

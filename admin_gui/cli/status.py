@@ -94,5 +94,7 @@ def _reading_as_json(reading: Reading) -> dict[str, object]:
         shown["lag_events"] = reading.lag_events
         shown["lag_seconds"] = reading.lag_seconds
         shown["journal_seconds"] = reading.journal_seconds
+        shown["needs_load"] = reading.holdings.needs_load
+        shown["load"] = msgspec.to_builtins(reading.holdings.load)
         shown["proved_equal_time"] = reading.verification.proved_time or None
     return shown

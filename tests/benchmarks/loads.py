@@ -47,6 +47,7 @@ def measure():
             with open(events, "a") as file:
                 print('{"op":"delete","file":"EMPLOYEES","data":{"ISN":1}}', file=file)
             seconds(*run)
+            seconds(*PROGRAM, "remove", environment, "FromFile", "--yes")
             add_target("Loaded")
             yield (
                 f"Load {count:,} records into PostgreSQL",

@@ -70,6 +70,10 @@ def of_adapter(folder: Path, overview: Overview) -> list[Problem]:
             add(Severity.ERROR, f"{worker.state}: {each.failure}", name, worker.faulty_setting)
         elif worker.state == WorkerState.STOPPED and overview.status.is_running:
             add(Severity.WARNING, "It is stopped, while the adapter runs.", name)
+        if each.holdings.failure not in ("", each.failure):
+            add(Severity.ERROR, each.holdings.failure, name)
+        if each.holdings.is_partly_loaded and not each.holdings.needs_load:
+            add(Severity.WARNING, each.holdings.why, name)
         if each.verification.failure not in ("", each.failure):
             add(Severity.ERROR, each.verification.failure, name)
         if each.verification.warning:

@@ -9,12 +9,12 @@ from pathlib import Path
 from admin_gui.actions.records import load_questions
 from admin_gui.actions.records.load_questions import ReloadPlan
 from admin_gui.actions.records.saved_target import SavedTarget
-from admin_gui.adapter.journal import membership, upgrade
-from admin_gui.adapter.journal.store import Journal, journal_path
+from admin_gui.actions.records.upgrading import upgrade_journal
+from admin_gui.adapter.journal import membership
 from admin_gui.adapter.journal.tables import VERSION
 from admin_gui.adapter.loads import holdings, needs
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.adapter.status.status_file import read_status, sole_charge
+from admin_gui.adapter.status.status_file import read_status
 from admin_gui.environment import registry
 from admin_gui.model.consent import NO_CONSENT, Consent
 from admin_gui.model.entries import Entry, Kind
@@ -24,7 +24,6 @@ from admin_gui.model.loads import (
     NeedCause,
     TargetContents,
 )
-from admin_gui.model.status import UPGRADE_ADVICE
 from admin_gui.sdk.errors import AdminError
 
 
@@ -122,22 +121,13 @@ def _opened(loaded: LoadedEnvironment, entry: Entry) -> Iterator[SavedTarget]:
     registry.refuse_copy(loaded.environment)
     if loaded.view.type_of(entry) is None:
         raise AdminError(loaded.view.why_missing(entry))
-    if read_status(folder).awaits_upgrade:
-        raise AdminError(UPGRADE_ADVICE)
-    never_started = AdminError(
-        f"{entry.name} has never been started. Its first start gives it all that is kept."
-    )
-    if not journal_path(folder).exists():
-        raise never_started
-    with Journal(folder) as journal:
-        is_of_version_1 = journal.version < VERSION
-    if is_of_version_1:
-        with sole_charge(folder, loaded.name), upgrade.opened_for_start(folder):
-            pass
-    with Journal(folder) as journal:
-        member = journal.member_for(entry)
-        if member is None:
-            raise never_started
+    upgrade_journal(loaded)
+    with membership.existing(folder) as journal:
+        member = journal.member_for(entry) if journal else None
+        if journal is None or member is None:
+            raise AdminError(
+                f"{entry.name} has never been started. Its first start gives it all that is kept."
+            )
         yield SavedTarget(loaded, entry, journal, member)
 
 

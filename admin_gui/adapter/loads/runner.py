@@ -16,8 +16,10 @@ from admin_gui.adapter.loads.handover import Handover, LoadingWorker
 from admin_gui.adapter.loads.load_state import Attempt, Given, LoadOrder, LoadState, Task
 from admin_gui.adapter.loads.marks import LoadMark
 from admin_gui.adapter.loads.target_loads import gap_command
-from admin_gui.adapter.records.snapshot import Snapshot
+from admin_gui.adapter.loads.tasks import Rewriting
+from admin_gui.adapter.records.snapshot import Snapshot, earliest_position
 from admin_gui.adapter.search import delivery_log
+from admin_gui.adapter.search.delivery_log import SpanKind
 from admin_gui.adapter.set_aside import settling
 from admin_gui.adapter.verification import results
 from admin_gui.adapter.workers.admission import Admission
@@ -26,6 +28,21 @@ from admin_gui.model.loads import LoadNeed, NeedCause, file_list
 from admin_gui.model.records import Completeness
 from admin_gui.sdk.load import Load, LoadKind
 from admin_gui.sdk.plurals import counted
+
+
+def position_of_first_load(
+    journal: Journal, target: Member, admission: Admission, position: int
+) -> int:
+    """Returns where a new target's load lies, so that no event comes both in it and after it."""
+    earliest = earliest_position(journal.folder, target.source)
+    if earliest <= position:
+        return position
+    with Snapshot(journal.folder, earliest, target.source) as snapshot:
+        files = given_files(snapshot, admission.apart()).values()
+        if snapshot.gaps or any(file.completeness == Completeness.BROKEN for file in files):
+            return position  # the journal has events that the records do not make up for
+    delivery_log.note_jump(journal, target, SpanKind.BEGAN_LATER, position, earliest)
+    return earliest
 
 
 class OrderRun:
@@ -71,8 +88,8 @@ class OrderRun:
         self._note_finished(handover.attempt)
 
     def _snapshot(self, position: int) -> Snapshot:
-        """A target that was placed among trimmed events gets the state after the last of those."""
-        kept_position = max(position, self._journal.trimmed_to(self._target))
+        """Where the records of its position are gone, a target gets later ones, and catches up."""
+        kept_position = max(position, earliest_position(self._journal.folder, self._target.source))
         still_working = self._worker.still_working
         return Snapshot(self._journal.folder, kept_position, self._target.source, still_working)
 
@@ -215,8 +232,13 @@ class OrderRun:
         if snapshot is None:
             tasks.deliver_events(handover, items)
             return
-        takes_populates = "populate" not in self._given.choices.refused
-        tasks.rewrite_keys(handover, snapshot, self._files, items, takes_populates=takes_populates)
+        rewriting = Rewriting(snapshot, self._files, self._order.kind, self._given.choices.refused)
+        handover.hand_steps(map(rewriting.present_state, items), in_parts=True)
+        if rewriting.files_with_unknown_keys:
+            text = "Some records were not written again, since the kept records are not complete."
+            files = tuple(sorted(rewriting.files_with_unknown_keys))
+            with load_state.changing(self._journal, self._target) as state:
+                needs.add(state, LoadNeed(NeedCause.BROKEN_FILE, text, files))
 
     # The end
 

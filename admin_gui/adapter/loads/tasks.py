@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 
 from msgspec.structs import replace
@@ -12,8 +12,10 @@ from admin_gui.adapter.loads.handover import Handover
 from admin_gui.adapter.loads.orders import OrderItem
 from admin_gui.adapter.records.keys import key_reader
 from admin_gui.adapter.records.snapshot import KeptFile, Snapshot
+from admin_gui.model.records import Completeness
 from admin_gui.sdk.errors import Permanent
 from admin_gui.sdk.event_format import RECORD_OPERATIONS, Line, origin_of, raw
+from admin_gui.sdk.load import LoadKind
 from admin_gui.sdk.origins import may_be_same, numbers_of
 from admin_gui.sdk.schema import decode_exactly
 
@@ -53,49 +55,54 @@ def hand_records(
     handover.hand_steps(steps, in_parts=in_parts)
 
 
-def rewrite_keys(
-    handover: Handover,
-    snapshot: Snapshot,
-    files: dict[str, GivenFile],
-    items: Iterable[OrderItem],
-    *,
-    takes_populates: bool,
-) -> None:
-    """Hands over the present state of each record that an item names, or its delete."""
+class Rewriting:
+    """Finds the present state of single records. `refused` are the operations that are off."""
 
-    def present_state(item: OrderItem) -> Iterator[tuple[Line, int]]:
-        file = files.get(item.line.file or "")
-        if file is None or item.line.op not in RECORD_OPERATIONS:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        files: dict[str, GivenFile],
+        kind: LoadKind,
+        refused: Collection[str],
+    ) -> None:
+        self._snapshot = snapshot
+        self._files = files
+        self._kind = kind
+        self._takes_populates = "populate" not in refused
+        #: The broken files with a record of which nobody can tell whether it still exists.
+        self.files_with_unknown_keys: set[str] = set()
+
+    def present_state(self, item: OrderItem) -> Iterator[tuple[Line, int]]:
+        """Yields the record or the delete under an item's earlier key, and under its own."""
+        named = item.line
+        file = self._files.get(named.file or "")
+        if file is None or named.op not in RECORD_OPERATIONS:
             return
-        for line, source_id in _present_records(snapshot, file, item.line):
-            if line.op == "populate" and not takes_populates:
-                line.op = "update"
-            yield line, source_id
+        fitting = [each for each in file.origins if may_be_same(each[0].origin, origin_of(named))]
+        fitting = fitting or file.origins
+        kept = _with_key(fitting[0], file.name)
+        schema = self._snapshot.schemas(kept.source).schema_of(kept.sample_line)
+        read_key = key_reader(kept.key, schema.fields)
+        by_key = {read_key(record): record for record in (named.before, named.data) if record}
+        for key, record in by_key.items():
+            if key is None:
+                continue
+            found = next(filter(None, (self._snapshot.record(each, key) for each in fitting)), None)
+            if found:
+                found.line.op = "populate" if self._takes_populates else "update"
+                yield found.line, found.file.source
+            elif self._is_gone(file, is_deleted=named.op == "delete" or record is named.before):
+                values = decode_exactly(record)
+                data = raw({name: values.get(name) for name in kept.key})
+                yield replace(_line_of(kept), op="delete", data=data), kept.source
+            elif file.completeness == Completeness.BROKEN:
+                self.files_with_unknown_keys.add(file.name)
 
-    handover.hand_steps(map(present_state, items), in_parts=True)
-
-
-def _present_records(
-    snapshot: Snapshot, file: GivenFile, named: Line
-) -> Iterator[tuple[Line, int]]:
-    """Yields the state under a line's earlier key, if that is another, and under its own."""
-    origin = origin_of(named)
-    fitting = [files for files in file.origins if may_be_same(files[0].origin, origin)]
-    fitting = fitting or file.origins
-    kept = _with_key(fitting[0], file.name)
-    schema = snapshot.schemas(kept.source).schema_of(kept.sample_line)
-    read_key = key_reader(kept.key, schema.fields)
-    by_key = {read_key(record): record for record in (named.before, named.data) if record}
-    for key, record in by_key.items():
-        if key is None:
-            continue
-        found = next(filter(None, (snapshot.record(files, key) for files in fitting)), None)
-        if found:
-            yield found.line, found.file.source
-            continue
-        values = decode_exactly(record)
-        data = raw({name: values.get(name) for name in kept.key})
-        yield replace(_line_of(kept), op="delete", data=data), kept.source
+    def _is_gone(self, file: GivenFile, *, is_deleted: bool) -> bool:
+        """Tells whether a key that is not kept is known to have no record at the source."""
+        if self._kind == LoadKind.REPAIR:
+            return file.completeness == Completeness.WHOLE
+        return is_deleted or file.completeness != Completeness.BROKEN
 
 
 def _line_of(kept: KeptFile) -> Line:

@@ -33,6 +33,7 @@ from admin_gui.process_tuning import tune_target_process
 from admin_gui.sdk.errors import Permanent
 from admin_gui.sdk.event_format import Line, decode_line, decode_lines, origin_of
 from admin_gui.sdk.feeding import Feeder, Introduction
+from admin_gui.sdk.load import LoadKind
 from admin_gui.sdk.origins import may_be_same
 
 if TYPE_CHECKING:
@@ -197,11 +198,15 @@ class _TargetWorker(WorkerBase):
         if not self._has_new_orders or self._loads.order:
             return
         # Most runs have no order, and start sooner without these modules.
-        from admin_gui.adapter.loads.runner import OrderRun
+        from admin_gui.adapter.loads.runner import OrderRun, position_of_first_load
 
         self._has_new_orders = False
         order = self._loads.next_order()
         if order:
+            if order.kind == LoadKind.FIRST and not self.load_mark.steps:
+                self._position = position_of_first_load(
+                    self._journal, self._member, self._admission, self._position
+                )
             self._flush()
             self.counters[Slot.IS_CATCHING_UP] = True
             self.counters[_LAST_HANDED] = NOTHING_HANDED  # no event is to blame for a failure

@@ -97,9 +97,13 @@ def test_a_repair_writes_just_its_records_whether_the_adapter_runs_or_not(plant,
     stores.add()
     plant.feed(*inserts(3))
     plant.run()
+    repair(plant, 9)
+    assert "delete 9" not in stores.calls(), "only a whole file tells that a record is gone"
+    plant.feed(REFRESH, *inserts(3))
+    plant.run()
     plant.feed(insert(3))
     repair(plant, 1, 9)
-    assert stores.calls()[3:] == ["populate 1", "delete 9", "commit"]
+    assert stores.calls()[7:] == ["populate 1", "delete 9", "commit"]
     assert not plant.status.is_running
     plant.start()
     plant.until(lambda: 3 in stores.numbers())
