@@ -214,6 +214,16 @@ class Postgresql(Dialect):
                 coming = thread.submit(next, chunks, None)
                 yield rows
 
+    def first_rows(
+        self, connection: sa.Connection, selection: RowSelection, count: int
+    ) -> list[Any]:
+        """Returns the rows in one exchange with the server, where a cursor would take several."""
+        with open_cursor(connection) as cursor:
+            cursor.execute(f"{_EXACT_OUTPUT}; {self._ordered_query(selection)} LIMIT {count:d}")
+            while cursor.nextset():
+                continue
+            return self._fetched(cursor.fetchall())
+
     def _streaming_cursor(self, connection: sa.Connection) -> AbstractContextManager[Any]:
         self.run(connection, _EXACT_OUTPUT)
         return contextlib.closing(connection.connection.cursor("target_adapter_scan"))

@@ -99,10 +99,13 @@ class RowStatements:
         self, connection: sa.Connection, selection: RowSelection, count: int
     ) -> list[Any]:
         """Returns at most `count` rows as `scan` gives them, in the order of the primary key."""
-        order = ", ".join(map(self.quote, selection.table.key))
         with self._streaming_cursor(connection) as cursor:
-            cursor.execute(f"{self._query_for_comparing(selection)} ORDER BY {order}")
+            cursor.execute(self._ordered_query(selection))
             return self._fetched(cursor.fetchmany(count))
+
+    def _ordered_query(self, selection: RowSelection) -> str:
+        order = ", ".join(map(self.quote, selection.table.key))
+        return f"{self._query_for_comparing(selection)} ORDER BY {order}"
 
     def _streaming_cursor(self, connection: sa.Connection) -> AbstractContextManager[Any]:
         """Gives a cursor that does not read the whole result at once."""
