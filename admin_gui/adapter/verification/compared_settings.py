@@ -12,8 +12,10 @@ from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.loads import load_state
 from admin_gui.adapter.loads.given import given_of
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.adapter.status.fingerprint import changes
 from admin_gui.adapter.status.status_file import read_status
 from admin_gui.model.entries import Entry
+from admin_gui.model.status import LIVE
 from admin_gui.sdk.errors import AdminError
 
 #: By each target's id. The Monitor asks several times a second, and what is loaded never changes.
@@ -40,8 +42,11 @@ def refuse_outdated_worker(
     Verify would then read one place while the changes, and a repair, go to another.
     """
     running = load_state.read(journal, target).given
-    if running is None or not read_status(loaded.folder).is_live(entry.name):
+    worker = read_status(loaded.folder).find(entry.name)
+    if running is None or worker is None or worker.state not in LIVE:
         return
+    if not changes(loaded, entry, worker.started_with):
+        return  # it is starting with the saved settings, and has yet to note them
     if not given_of(loaded, entry, journal, target).is_like(running):
         raise AdminError(
             "It still runs with an earlier destination or selection. Restart it first."

@@ -133,6 +133,12 @@ def test_a_proof_does_not_outlive_a_change_of_destination(filled):
     assert file.different == 10
 
 
+def test_a_target_that_runs_with_an_earlier_selection_must_be_restarted_first(filled, admin):
+    filled.start()
+    filled.save({"@omit": "PAY"}, "Out")
+    assert "Restart it first" in admin("verify", filled.folder, "Out", status=1).stderr
+
+
 def test_other_files_keep_their_differences_when_one_is_verified(mirror, admin):
     mirror.feed(CREATE, *initial_state(), insert(50, op="populate", file="CARS"))
     mirror.run()
