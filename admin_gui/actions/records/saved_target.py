@@ -150,11 +150,12 @@ class SavedTarget:
         """Orders a reload. One of all files takes the place of the loads before it."""
         files = None if plan.is_of_all_files else [file.file for file in plan.files]
         replaces_loads = files is None and self._has_ordered_load()
+        is_moving = self._is_moving()
         text = f"has ordered a reload of {file_list(files or ['all files'])}"
         with self._deciding(text, must_stop=replaces_loads) as state:
             if replaces_loads:
                 orders.withdraw_loads(state)
-            state.accepts_new_store |= files is None or _has_moved(state)
+            state.accepts_new_store |= files is None or is_moving
             order = LoadOrder(
                 LoadKind.RELOAD, Task.LOAD_FILES, files=files, with_refresh=plan.with_refresh
             )
@@ -163,12 +164,13 @@ class SavedTarget:
 
     def go_on_with_changes_only(self, files: Sequence[str] | None, plan: ReloadPlan) -> None:
         """Ends its needs with a lasting remark, and gives up the loads that are ordered."""
+        is_moving = self._is_moving()
         text = "has chosen that it gets changes only"
         with self._deciding(text, must_stop=self._has_ordered_load()) as state:
             for need in _unfinished(state):
                 needs.add(state, need)
             orders.withdraw_loads(state)
-            state.accepts_new_store |= _has_moved(state)
+            state.accepts_new_store |= is_moving
             unmet = needs.unmet(state, self._journal, self._member)
             given = [file.file for file in plan.files]
             needed = {file for need in unmet for file in need.files or given}
@@ -209,6 +211,13 @@ class SavedTarget:
                 with contextlib.suppress(control_client.NotRunning):
                     control_client.ask(folder, RestartRequest([self.entry.name], account))
 
+    def _is_moving(self) -> bool:
+        """Tells whether it has a new destination, at which it has yet to come up."""
+        old = load_state.read(self._journal, self._member).given
+        if old is None:
+            return bool(self.given.changed_since_upgrade)
+        return bool(self.given.moved_since(old))
+
     def _has_ordered_load(self) -> bool:
         ordered = load_state.read(self._journal, self._member).orders
         return any(order.task == Task.LOAD_FILES for order in ordered)
@@ -226,10 +235,6 @@ class SavedTarget:
     def _has_old_settings(self) -> bool:
         worker = self._started_worker()
         return bool(worker and changes(self.loaded, self.entry, worker.started_with))
-
-
-def _has_moved(state: LoadState) -> bool:
-    return any(need.cause == NeedCause.DESTINATION for need in state.needs)
 
 
 def _unfinished(state: LoadState) -> list[LoadNeed]:

@@ -246,7 +246,7 @@ class OrderRun:
         order = self._order
         journal = self._journal
         if order.task == Task.LOAD_FILES and attempt.totals:
-            delivery_log.note_load(journal, self._target, attempt.position, order.files or ())
+            delivery_log.note_load(journal, self._target, attempt.position, list(attempt.totals))
             unbroken = [
                 name
                 for name, file in self._files.items()
@@ -263,6 +263,8 @@ class OrderRun:
             state.orders = [each for each in state.orders if each.number != order.number]
             state.finished = self._worker.stored_mark
             if order.task == Task.LOAD_FILES:
+                # Its store has a position now, whose loss must stop it again.
+                state.accepts_new_store = any(each.is_of_all_files for each in state.orders)
                 state.loaded_files |= dict.fromkeys(attempt.totals, time.time())
         orders.delete_items(journal, order)
         log.info("The %s is done.", order.kind)

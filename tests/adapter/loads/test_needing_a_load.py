@@ -1,5 +1,6 @@
 """A mirror that may lack something is not green until the operator has chosen."""
 
+import json
 import shutil
 import time
 
@@ -169,3 +170,38 @@ def test_a_target_that_appends_is_only_offered_a_load(plant, stores):
     stores.command("set", "Out", "files=")
     assert "A reload would give it" in stores.command("status").stdout
     assert "added to what it has had" in question_of(plant).text
+
+
+def test_a_choice_lets_no_later_loss_of_its_store_pass(plant, delivered):
+    plant.start()
+    delivered.command("reload", "Out", "--yes")
+    plant.until(lambda: plant.reading().holdings.load is None)
+    plant.stop()
+    (plant.folder / "Out.here").unlink()
+    assert "no stored position" in plant.run(status=1)
+
+
+def test_a_mirror_whose_events_are_gone_goes_on_after_a_reload(plant, stores):
+    stores.add()
+    plant.feed(REFRESH, insert(999, op="populate"))
+    plant.run()
+    backup = (plant.folder / "Out.here").read_bytes()
+    stores.fill(50)
+    (plant.folder / "Out.here").write_bytes(backup)
+    assert "no longer in the journal" in plant.run(status=1)
+    stores.command("reload", "Out", "--yes")
+    plant.feed(insert(51))
+    plant.run()
+    assert stores.numbers() == list(range(52))
+    stores.command("status")
+
+
+def test_a_restored_version_can_need_a_load(plant, stores):
+    stores.add()
+    stores.command("set", "Out", "omit=PAY")
+    plant.feed(insert(1, PAY=9))
+    plant.run()
+    earlier = json.loads(stores.command("history", "--json").stdout)[-2]
+    stores.command("restore", earlier["version"], "--yes")
+    [target] = json.loads(stores.command("status", "--json", status=1).stdout)["targets"]
+    assert target["needs_load"]
