@@ -75,6 +75,14 @@ FORM: Layout = [
                 help="Otherwise they empty or remove only tables that this target made for that "
                 "file alone.",
             ),
+            Choice(
+                "keysShift",
+                "Keys shift at the source",
+                {"ask": "Ask when it matters", "yes": "Yes", "no": "No"},
+                default="ask",
+                help="Whether one statement may give a record a key that another frees only "
+                "afterwards. It settles a delete from Debezium that may mean either record.",
+            ),
             Boolean(
                 "stripNul",
                 "Strip NUL characters from text",

@@ -192,7 +192,7 @@ def test_a_stream_of_deletes_and_inserts_ends_as_its_source(store, seed):
     events, values = debezium_stream(seed, spells_keys=has_text_key)
     restart = chance.randrange(len(events))
     for part in (events[:restart], events[restart:]):
-        store.feed(*part, batchSize=chance.choice([1, 3, 10, None]))
+        store.feed(*part, batchSize=chance.choice([1, 3, 10, None]), keysShift="no")
     rows = [(int(Decimal(key)), value) for key, value in store.rows("a")]
     assert sorted(rows) == sorted(values.items())
 

@@ -23,11 +23,11 @@ from admin_gui.builtin.database.changes.change_types import (
 )
 from admin_gui.builtin.database.changes.collapsed_changes import CollapsedChanges
 from admin_gui.builtin.database.key_changes.carry_log import KEPT_DAYS, CarryLog, LoggedCarry
-from admin_gui.builtin.database.key_changes.paired_inserts import PairedInserts
+from admin_gui.builtin.database.key_changes.paired_inserts import DeleteVerdict, PairedInserts
 from admin_gui.builtin.database.rows import row_writes
 from admin_gui.builtin.database.rows.planning import WritePlanner
 from admin_gui.builtin.database.rows.stored_records import StoredRecord, StoredRecords
-from admin_gui.sdk import AbstractTarget, Permanent
+from admin_gui.sdk import AbstractTarget, Permanent, SettingNeeded
 
 
 @dataclass
@@ -57,16 +57,15 @@ class _Doubt(enum.Enum):
         "this change of key has come before and is taken for a repeat, so {fields} are as it "
         "left them then. If it is a new change, have the source send the whole record."
     )
-    ROW_KEPT = (
-        "a delete came after a change of key to this one, and does not show which record it means. "
-        "It is taken for the one that had the key before, so the row stays. Compare it with the "
-        "source, and have deletes sent with the whole record."
-    )
-    ROW_DELETED = (
-        "a delete came after a change of key to this one, and does not show which record it means. "
-        "It is taken for the new one, so the row is deleted. If keys were shifted, have the source "
-        "send the record again."
-    )
+    ROW_KEPT = "a delete does not show which record it means. As keysShift says, the row stays."
+
+
+class _KeysShift(enum.StrEnum):
+    """Whether the source gives a record a key that another frees only afterwards."""
+
+    ASK = "ask"
+    YES = "yes"
+    NO = "no"
 
 
 class KeyChanges:
@@ -117,9 +116,9 @@ class KeyChanges:
         records = StoredRecords(planner)
         self._paired_inserts.note_delete(planner.claim, delete)
         verdict = self._paired_inserts.take_delete(planner, delete)
-        if not verdict.is_sure:
-            self._report(delete, _Doubt.ROW_KEPT if verdict.keeps_row else _Doubt.ROW_DELETED)
-        if verdict.keeps_row:
+        if verdict is DeleteVerdict.UNCLEAR:
+            verdict = self._verdict_of_operator(delete)
+        if verdict is DeleteVerdict.FORMER_RECORD:
             self._remember_overwritten(delete)
             return
         departure = delete.departure
@@ -136,6 +135,21 @@ class KeyChanges:
             self._put_back_displaced(records, departure, delete.key)
         if delete.is_remembered:
             self.state.deleted[delete.file.id] = record
+
+    def _verdict_of_operator(self, delete: Delete) -> DeleteVerdict:
+        keys_shift = _KeysShift(self._target.parameters.get("keysShift") or _KeysShift.ASK)
+        if keys_shift is _KeysShift.NO:
+            return DeleteVerdict.PRESENT_RECORD
+        if keys_shift is _KeysShift.YES:
+            self._report(delete, _Doubt.ROW_KEPT)
+            return DeleteVerdict.FORMER_RECORD
+        raise SettingNeeded(
+            f"{delete.file.label_of_key(delete.key)}: this delete follows an insert of its key, "
+            "and does not show whether it means the new record or one that had the key before. "
+            'Answer "Keys shift at the source" (keysShift): yes keeps the row, as is right after '
+            "a statement such as SET id = id + 1, and no deletes it.",
+            "keysShift",
+        )
 
     def _remember_overwritten(self, delete: Delete) -> None:
         record = self._paired_inserts.overwritten_record(delete.file, delete.key)

@@ -5,16 +5,15 @@ sends: delete 1, insert 2, delete 2, insert 3. The insert of 2 *overwrites* a re
 there, and the delete of 2 means that record, not the new one. No transaction holds these events
 together, so a batch may end anywhere. The claim therefore notes each overwritten key.
 
-If the target never held that record, the insert finds its key free. It is then noted in memory.
+If the target never held that record, the insert finds its key free. The claim notes that too, while
+the statement lasts.
 """
 
 from __future__ import annotations
 
 import contextlib
 import enum
-from collections import OrderedDict, defaultdict
 from collections.abc import Container, Iterator
-from typing import NamedTuple
 
 from admin_gui.builtin.database.changes import event_lines
 from admin_gui.builtin.database.changes.change_builder import digest, is_same_moment
@@ -22,52 +21,45 @@ from admin_gui.builtin.database.changes.change_types import Delete, FileId, Key,
 from admin_gui.builtin.database.changes.collapsed_changes import CollapsedChanges
 from admin_gui.builtin.database.rows.planning import WritePlanner
 from admin_gui.builtin.database.rows.stored_records import StoredRecord, StoredRecords
-from admin_gui.builtin.database.tables.claims import Claim, OverwrittenKey
+from admin_gui.builtin.database.tables.claims import Claim, FreeInsert, OverwrittenKey
 from admin_gui.builtin.database.tables.table_ownership import TableOwnership
 from admin_gui.builtin.database.values.number_spelling import with_numbers_as_text
-from admin_gui.sdk import encode_json
+from admin_gui.sdk import AbstractTarget, encode_json
+from admin_gui.sdk.event_format import decode_line
 
 #: A statement's changes are taken to lie within so many seconds of the source's time.
 _LONGEST_STATEMENT = 60 * 60
 #: So many of a file's latest inserts under free keys are noted.
 _MOST_FREE_INSERTS = 10_000
+_POPULATE = b'{"op":"populate"'
 
 
-class DeleteVerdict(NamedTuple):
+class DeleteVerdict(enum.Enum):
     """Says which record a delete means."""
 
-    #: Whether it is one that had the key before, so that the key's row must stay.
-    keeps_row: bool
-    is_sure: bool
-
-
-_PLAIN_DELETE = DeleteVerdict(keeps_row=False, is_sure=True)
-
-
-class _FreeInsert(NamedTuple):
-    """Describes a paired insert that found its key free."""
-
-    time: float
-    #: Whether it has the values of its delete, which shows that deletes hold true values.
-    changes_only_key: bool
+    #: The one that has the key now.
+    PRESENT_RECORD = enum.auto()
+    #: One that had the key before, so that the key's row must stay.
+    FORMER_RECORD = enum.auto()
+    UNCLEAR = enum.auto()
 
 
 class PairedInserts:
     """Notes the keys that paired inserts overwrite, and tells which record a delete means."""
 
-    def __init__(self, ownership: TableOwnership) -> None:
+    def __init__(self, ownership: TableOwnership, target: AbstractTarget) -> None:
         self._ownership = ownership
+        self._target = target
         #: The overwritten records, whose unchanged fields their own inserts may ask for.
         self._records: dict[tuple[FileId, str], StoredRecord] = {}
-        #: Those of each file's latest statement, the oldest first.
-        self._free_inserts: dict[FileId, OrderedDict[Key, _FreeInsert]] = defaultdict(OrderedDict)
 
     def is_overwritten(self, file: SourceFile, key: Key) -> bool:
         """Tells whether a record may have lost its key to another, with its delete to come."""
-        if key in self._free_inserts[file.id]:
-            return True
-        overwritten = self._ownership.claim(file.id).overwritten
-        return bool(overwritten) and _key_text(key) in overwritten
+        claim = self._ownership.claim(file.id)
+        if not claim.overwritten and not claim.free_inserts:
+            return False
+        key_text = _key_text(key)
+        return key_text in claim.overwritten or key_text in claim.free_inserts
 
     def overwritten_record(self, file: SourceFile, key: Key) -> StoredRecord | None:
         """Returns the record that a key had, unless the target was started since."""
@@ -85,6 +77,8 @@ class PairedInserts:
         if planner.claim.overwritten:
             for key in collapsed.lines:
                 self._forget(planner.claim, key)
+        self._note_initial_state(planner.claim, collapsed)
+        self._forget_free_inserts(planner.claim, collapsed)
         self._note_free_inserts(planner.claim, collapsed, occupants)
         for key, occupant in occupants.items():
             was_other = records.read(key) != occupant
@@ -93,46 +87,70 @@ class PairedInserts:
             self._note(planner.claim, key, overwritten)
             self._records[collapsed.file.id, _key_text(key)] = occupant
 
+    def _note_initial_state(self, claim: Claim, collapsed: CollapsedChanges) -> None:
+        # A load has only the records that the adapter has seen.
+        if claim.has_initial_state or self._target.load:
+            return
+        first_line = next(iter(collapsed.lines.values()), None)
+        if first_line and first_line.startswith(_POPULATE):
+            claim.has_initial_state = True
+            self._ownership.claims.save_later(claim)
+
+    def _forget_free_inserts(self, claim: Claim, collapsed: CollapsedChanges) -> None:
+        """Forgets those whose statement is over, and those whose key is written again."""
+        inserts = claim.free_inserts
+        if not inserts:
+            return
+        count = len(inserts)
+        last_line = next(filter(None, reversed(collapsed.lines.values())), None)
+        time = decode_line(last_line).time if last_line else None
+        if time:
+            _drop_earlier_statements(inserts, time.timestamp())
+        elif last_line:
+            inserts.clear()
+        if inserts:
+            for key in collapsed.lines:
+                inserts.pop(_key_text(key), None)
+        if len(inserts) != count:
+            self._ownership.claims.save_later(claim)
+
     def _note_free_inserts(
         self, claim: Claim, collapsed: CollapsedChanges, occupants: Container[Key]
     ) -> None:
-        inserts = self._free_inserts[collapsed.file.id]
-        if not inserts and not collapsed.pairings:
-            return
-        for key in collapsed.lines:
-            inserts.pop(key, None)
-            pairing = collapsed.pairings.get(key)
-            if pairing is None or key in occupants:
+        for key, pairing in collapsed.pairings.items():
+            if key in occupants or not collapsed.lines.get(key):
                 continue
-            changes_only_key = _changes_only_key(claim, collapsed, key)
             # The first insert after a start counts as paired, whatever came before it.
-            if pairing.delete_line or changes_only_key:
-                inserts[key] = _FreeInsert(pairing.time, changes_only_key)
-                _drop_earlier_statements(inserts, pairing.time)
+            if pairing.delete_line or pairing.time == claim.last_delete_time:
+                changes_only_key = _changes_only_key(claim, collapsed, key)
+                claim.free_inserts[_key_text(key)] = FreeInsert(pairing.time, changes_only_key)
+                _drop_earlier_statements(claim.free_inserts, pairing.time)
+                self._ownership.claims.save_later(claim)
 
     def note_delete(self, claim: Claim, delete: Delete) -> None:
         """Keeps what the next insert must know of a delete, should the target stop before it."""
         if delete.is_remembered and delete.time is not None:
             record = event_lines.deleted_record_in(delete.line)
             claim.last_delete = _digest_without_key(delete.file, record, delete.time)
+            claim.last_delete_time = delete.time
             self._ownership.claims.save_later(claim)
 
     def take_delete(self, planner: WritePlanner, delete: Delete) -> DeleteVerdict:
         """Tells whether a delete means its key's row, or a record that had the key before."""
         overwritten = self._forget(planner.claim, delete.key)
-        free_insert = self._free_inserts[delete.file.id].get(delete.key)
+        free_insert = planner.claim.free_inserts.get(_key_text(delete.key))
         if delete.time is None or not (overwritten or free_insert):
-            return _PLAIN_DELETE
+            return DeleteVerdict.PRESENT_RECORD
         records = StoredRecords(planner)
         stored = records.read(delete.key)
         if stored is None:
-            return _PLAIN_DELETE
+            return DeleteVerdict.PRESENT_RECORD
         likeness = _likeness(records, stored, delete)
         if overwritten and abs(delete.time - overwritten.time) <= _LONGEST_STATEMENT:
             return _after_overwriting(overwritten, delete.time, likeness)
         if free_insert and is_same_moment(free_insert.time, delete.time):
-            return _after_free_insert(free_insert, likeness)
-        return _PLAIN_DELETE
+            return _after_free_insert(planner.claim, free_insert, likeness)
+        return DeleteVerdict.PRESENT_RECORD
 
     def end_batch(self) -> None:
         """Lets go of the records whose delete has come."""
@@ -158,12 +176,12 @@ class PairedInserts:
         return overwritten
 
 
-def _drop_earlier_statements(inserts: OrderedDict[Key, _FreeInsert], time: float) -> None:
+def _drop_earlier_statements(inserts: dict[str, FreeInsert], time: float) -> None:
     while inserts:
-        oldest = next(iter(inserts.values()))
+        key_text, oldest = next(iter(inserts.items()))
         if len(inserts) <= _MOST_FREE_INSERTS and is_same_moment(oldest.time, time):
             return
-        inserts.popitem(last=False)
+        del inserts[key_text]
 
 
 class _Likeness(enum.Enum):
@@ -191,19 +209,22 @@ def _after_overwriting(
     is_of_same_statement = is_same_moment(overwritten.time, time)
     signs = [overwritten.may_be_other_record, is_of_same_statement, likeness is _Likeness.DIFFERENT]
     if sum(signs) >= 2:
-        return DeleteVerdict(keeps_row=True, is_sure=True)
+        return DeleteVerdict.FORMER_RECORD
     if likeness is _Likeness.UNKNOWN and any(signs):
-        return DeleteVerdict(keeps_row=is_of_same_statement, is_sure=False)
-    return _PLAIN_DELETE
+        return DeleteVerdict.UNCLEAR
+    return DeleteVerdict.PRESENT_RECORD
 
 
-def _after_free_insert(insert: _FreeInsert, likeness: _Likeness) -> DeleteVerdict:
+def _after_free_insert(claim: Claim, insert: FreeInsert, likeness: _Likeness) -> DeleteVerdict:
     """The new record leaves again, unless it is one that the target never held."""
     if likeness is _Likeness.DIFFERENT and insert.changes_only_key:
-        return DeleteVerdict(keeps_row=True, is_sure=True)
+        return DeleteVerdict.FORMER_RECORD
+    if claim.has_initial_state:
+        return DeleteVerdict.PRESENT_RECORD
     # In a shift of equal rows the values are the same too.
-    is_sure = likeness is _Likeness.SAME and not insert.changes_only_key
-    return DeleteVerdict(keeps_row=False, is_sure=is_sure)
+    if likeness is _Likeness.SAME and not insert.changes_only_key:
+        return DeleteVerdict.PRESENT_RECORD
+    return DeleteVerdict.UNCLEAR
 
 
 def _changes_only_key(claim: Claim, collapsed: CollapsedChanges, key: Key) -> bool:

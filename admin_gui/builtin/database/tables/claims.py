@@ -27,6 +27,15 @@ class OverwrittenKey(msgspec.Struct, array_like=True):
     may_be_other_record: bool
 
 
+class FreeInsert(msgspec.Struct, array_like=True):
+    """Describes a paired insert that found its key free."""
+
+    #: The insert's time, in seconds since 1970.
+    time: float
+    #: Whether it has the values of its delete, which shows that deletes hold true values.
+    changes_only_key: bool
+
+
 class ClaimedTable(msgspec.Struct):
     """Names the table of a file, or of one of its lists, and the column of each field."""
 
@@ -67,8 +76,13 @@ class Claim(msgspec.Struct):
     origin: str | None = None
     #: By key as JSON, the latest last. `key_changes.paired_inserts` explains it.
     overwritten: dict[str, OverwrittenKey] = {}
+    #: Likewise, those of the latest statement.
+    free_inserts: dict[str, FreeInsert] = {}
+    #: Whether the source has sent the file's records, so that a free key had none there either.
+    has_initial_state: bool = False
     #: A digest of the last delete, for the insert that may be paired with it after a restart.
     last_delete: str = ""
+    last_delete_time: float | None = None
     #: The tables that were found gone, until the owner has told its adapter.
     lost_tables: list[str] = []
     version: int = 1

@@ -95,7 +95,7 @@ class ChangeApplier:
         self._chosen = ChosenColumns(settings.columns, target)
         self._carry_log = carry_log
         self._still_working = still_working
-        self._paired_inserts = PairedInserts(ownership)
+        self._paired_inserts = PairedInserts(ownership, target)
         self.key_changes = KeyChanges(self._planner, carry_log, self._paired_inserts, target)
         #: A file whose rows were refused gets a rank, by which its records or deletes come later.
         #: So the order that foreign keys ask for is learnt.
