@@ -38,6 +38,7 @@ _ATTRIBUTES = (
     "share",
     "sameOrigins",
     "valuesAsWritten",
+    "cutTimes",
     "populate",
     "insert",
     "update",

@@ -182,6 +182,14 @@ VALUES_AS_WRITTEN = Boolean(
         "a decimal then arrives as base64, and a date as a count."
     ),
 )
+CUT_TIMES = Boolean(
+    "@cutTimes",
+    "Cut times to microseconds",
+    help=(
+        "Otherwise a finer time stops the source. "
+        "Records whose keys differ only in the lost digits become one."
+    ),
+)
 NOT_KEPT = String(
     "@notKept",
     "Files not to keep",
@@ -211,7 +219,7 @@ def source_choice(sources: Iterable[str]) -> Choice:
 def running_group(kind: Kind, sources: Iterable[str]) -> Group:
     """Returns the last group of an editor: how the adapter runs this source or target."""
     if kind == Kind.SOURCE:
-        return Group("Reading", [ENABLED, VALUES_AS_WRITTEN, NOT_KEPT])
+        return Group("Reading", [ENABLED, VALUES_AS_WRITTEN, CUT_TIMES, NOT_KEPT])
     given = Group(
         "What it is given", [FILES, SUBSCRIPTIONS, OMIT, CONFIRMED_NAMES, SHARE, *OPERATIONS]
     )

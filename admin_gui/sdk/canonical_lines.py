@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, cast
 
@@ -17,6 +18,7 @@ from admin_gui.sdk.event_format import (
     raw,
 )
 from admin_gui.sdk.field_types import Convert, whole_number
+from admin_gui.sdk.finer_times import finer_values
 
 _REQUIRED_MEMBERS = {
     "create": ("file",),
@@ -26,8 +28,13 @@ _REQUIRED_MEMBERS = {
 }
 
 
-def canonical_line(event: Any, schemas: FileSchemas) -> Line:
-    """Returns an event as a line whose records have their types, or raises `InvalidValue`."""
+def canonical_line(
+    event: Any, schemas: FileSchemas, before_cutting: Callable[[Line, str, str], None]
+) -> Line:
+    """Returns an event as a line whose records have their types, or raises `InvalidValue`.
+
+    `before_cutting` gets the line, and the name and text of each time that will lose digits.
+    """
     if not isinstance(event, dict):
         raise InvalidValue("An event must be a JSON object, one to a line.")
     given = {name.lower(): value for name, value in event.items() if value is not None}
@@ -43,6 +50,9 @@ def canonical_line(event: Any, schemas: FileSchemas) -> Line:
         line.fields = raw(fields)
     elif line.op in RECORD_OPERATIONS:
         schema = schemas.schema_of(line)
+        for record in (given["data"], given.get("before")):
+            for name, text in finer_values(record, schema.fields_with_times):
+                before_cutting(line, name, text)
         line.data = raw(schema.canonical(given["data"], "data"))
         if "before" in given:
             line.before = raw(schema.canonical(given["before"], "before"))

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from admin_gui.sdk.debezium_placeholders import remove_placeholders
-from admin_gui.sdk.debezium_values import decode_without_schema, loses_nanoseconds, read_schema
+from admin_gui.sdk.debezium_values import decode_without_schema, read_schema
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.field_types import Convert, whole_number
 
@@ -40,8 +40,6 @@ class _TableSchema(NamedTuple):
     schema: dict[str, Any]
     key_names: list[str]
     convert: Convert | None
-    #: The schemas of the key's columns that have a logical type, as times do.
-    logical_key: list[dict[str, Any]]
 
 
 class DebeziumTranslator:
@@ -84,27 +82,11 @@ class DebeziumTranslator:
             table = self._tables.get(identity)
             if table is None or table.schema != schema or table.key_names != metadata["key"]:
                 row = read_schema(schema)
-                logical_key = _logical_columns(schema, metadata["key"])
-                table = _TableSchema(schema, metadata["key"], row.convert, logical_key)
+                table = _TableSchema(schema, metadata["key"], row.convert)
                 self._tables[identity] = table
                 yield {**metadata, "op": "create", "fields": row.field["fields"]}
-            for column in table.logical_key:
-                _refuse_cut_key(column, key_fields[column["field"]])
             convert = table.convert
         yield {**metadata, **_record(change, key_fields, convert)}
-
-
-def _logical_columns(schema: dict[str, Any], names: list[str]) -> list[dict[str, Any]]:
-    return [each for each in schema["fields"] if each["field"] in names and "name" in each]
-
-
-def _refuse_cut_key(column: dict[str, Any], value: Any) -> None:
-    if loses_nanoseconds(column, value):
-        raise InvalidValue(
-            f"The key {column['field']} holds {value!r:.60}, a time that is finer than a "
-            "microsecond. If it were cut, two records could become one. Have Debezium send this "
-            "column as text, or key the table by others (message.key.columns)."
-        )
 
 
 def _row_schema(message: dict[str, Any]) -> Any:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import contextlib
-import re
 from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple
 from admin_gui.sdk import temporal
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.field_types import Convert
+from admin_gui.sdk.finer_times import is_finer
 
 #: PostgreSQL's infinities, as counts of milliseconds or microseconds, and then of nanoseconds.
 _INFINITE_COUNTS = {
@@ -36,8 +36,6 @@ _INFINITE_TIMESTAMPS = {
     for count, word in _INFINITE_COUNTS.items()
 }
 
-#: A time as text, with a digit beyond the microseconds that is not zero.
-_FINER_THAN_MICROSECONDS = re.compile(r"\.\d{6}0*[1-9]")
 _WRITTEN_AS_TEXT = (date, time, temporal.OutOfRange)
 _PLAIN_TYPES = {
     "string": "string",
@@ -105,6 +103,8 @@ def _iso_timestamp(text: str) -> date | str:
     found = temporal.read_timestamp(text)
     if isinstance(found, temporal.OutOfRange):
         return _INFINITE_TIMESTAMPS.get(found, found)
+    if is_finer(text):
+        return text
     return found
 
 
@@ -114,7 +114,11 @@ def _timestamp_in(unit: str) -> Convert:
     def convert(count: int) -> date | str:
         if count in _INFINITE_COUNTS:
             return _INFINITE_COUNTS[count]
-        return temporal.timestamp_after_1970(count * nanoseconds // 1000)
+        microseconds, rest = divmod(count * nanoseconds, 1000)
+        found = temporal.timestamp_after_1970(microseconds)
+        if rest:
+            return _with_nanoseconds(found.isoformat(), rest)
+        return found
 
     return convert
 
@@ -123,10 +127,19 @@ def _time_in(unit: str) -> Convert:
     nanoseconds = temporal.NANOSECONDS_IN[unit]
 
     def convert(count: int) -> time | str:
-        since_midnight = timedelta(microseconds=count * nanoseconds // 1000)
-        return temporal.time_after_midnight(since_midnight)
+        microseconds, rest = divmod(count * nanoseconds, 1000)
+        found = temporal.time_after_midnight(timedelta(microseconds=microseconds))
+        if rest:
+            return _with_nanoseconds(found.isoformat(), rest)
+        return found
 
     return convert
+
+
+def _with_nanoseconds(text: str, nanoseconds: int) -> str:
+    """Returns a time's text with nine digits. The intake decides whether it may be cut."""
+    seconds, _, fraction = text.partition(".")
+    return f"{seconds}.{fraction:0<6}{nanoseconds:03}"
 
 
 class _LogicalType(NamedTuple):
@@ -182,16 +195,6 @@ def read_schema(schema: dict[str, Any]) -> TranslatedField:
     if schema["type"] in _PLAIN_TYPES:
         return TranslatedField({"name": name, "type": _PLAIN_TYPES[schema["type"]]})
     return TranslatedField({"name": name})
-
-
-def loses_nanoseconds(schema: dict[str, Any], value: Any) -> bool:
-    """Tells whether a column's value is a time that is finer than our format holds."""
-    name = _logical_name(schema) or ""
-    if isinstance(value, str):
-        return "Time" in name and bool(_FINER_THAN_MICROSECONDS.search(value))
-    if type(value) is not int or value in _INFINITE_COUNTS:
-        return False
-    return name.startswith("NanoTime") and value % 1000 != 0
 
 
 def _read_decimal(name: str | None, sizes: dict[str, Any]) -> TranslatedField:

@@ -21,6 +21,7 @@ from admin_gui.sdk.event_format import (
     encode_json,
 )
 from admin_gui.sdk.events import Command, Commit, Event
+from admin_gui.sdk.finer_times import FinerTimes, may_hold_finer
 from admin_gui.sdk.message_values import MAX_EVENT_BYTES, keyed_values
 from admin_gui.sdk.schema import decode_exactly
 
@@ -31,6 +32,11 @@ _UNDECODABLE = (msgspec.DecodeError, ValueError, ArithmeticError, RecursionError
 _NOT_CANONICAL = (*_UNDECODABLE, InvalidValue)
 #: What translating raises for JSON that has not the layout of a Debezium event.
 _WRONG_LAYOUT = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RuntimeError)
+_ADVICE_ON_TIMES = (
+    "To keep every digit, have the field sent as a string. To do without the last ones, turn on "
+    '"Cut times to microseconds" (cutTimes=true) for the source. '
+    "Records whose keys differ only in those digits then become one."
+)
 
 
 class Unreadable(InvalidValue):
@@ -41,15 +47,19 @@ class Unreadable(InvalidValue):
         self.index = index
 
 
-class SchemaMissing(Unreadable):
-    """The message at `index` is a sound Debezium event, but nothing tells what its values mean.
+class SettingMissing(Unreadable):
+    """The message at `index` is a sound event, but only a setting can say how to take its values.
 
-    Setting it aside is no way on: the table's next event would stop the source again.
+    Setting it aside is no way on: the file's next event would stop the source again.
     """
 
 
-class _NeedsSchema(InvalidValue):
-    """Becomes `SchemaMissing` where the message's index is known."""
+class _NeedsSetting(InvalidValue):
+    """Becomes `SettingMissing` where the message's index is known."""
+
+
+class _NeedsSchema(_NeedsSetting):
+    """Nothing tells what the values of a Debezium table mean."""
 
     def __init__(self, table: str | None) -> None:
         super().__init__(
@@ -66,13 +76,22 @@ class _NeedsSchema(InvalidValue):
 class Intake:
     """Checks one source's messages, and collects them as canonical lines.
 
-    A Debezium table with neither a schema nor a `create` raises `SchemaMissing`, unless
-    `takes_values_as_written` is true.
+    A Debezium table with neither a schema nor a `create` raises `SettingMissing`, unless
+    `takes_values_as_written` is true. So does a time that is finer than a microsecond, unless
+    `finer_times` allows it.
     """
 
-    def __init__(self, schemas: FileSchemas, takes_values_as_written: bool = False) -> None:
+    def __init__(
+        self,
+        schemas: FileSchemas,
+        takes_values_as_written: bool = False,
+        finer_times: FinerTimes = FinerTimes.STOP,
+        warn: Callable[[str], None] = lambda text: None,
+    ) -> None:
         self.schemas = schemas
         self.takes_values_as_written = takes_values_as_written
+        self._finer_times = finer_times
+        self._warn = warn
         #: What has been taken, as JSON. The caller empties this list and the next.
         self.lines: list[bytes] = []
         #: The same lines, decoded as far as their records.
@@ -89,21 +108,26 @@ class Intake:
         `key_of` returns the Kafka key of the message at an index.
         """
         schema_of = self.schemas.schema_of
+        looks_at_times = self._finer_times is not FinerTimes.CUT
         for index, message in enumerate(messages):
             # The quick way, for a record or a commit that is canonical already. Nearly every
             # event takes it, so it calls no method of this class.
             try:
                 line = decode_line(message)
                 if line.op in _RECORD_OPERATIONS:
-                    check = schema_of(line).check
-                    check(line.data)
+                    schema = schema_of(line)
+                    schema.check(line.data)
                     if line.before:
-                        check(line.before)
-                    is_complete = bool(line.file)
+                        schema.check(line.before)
+                    is_plain = bool(line.file)
+                    if is_plain and schema.fields_with_times and looks_at_times:
+                        is_plain = not may_hold_finer(line.data)
+                        if line.before and may_hold_finer(line.before):
+                            is_plain = False
                 else:
-                    is_complete = line.op == "commit"
+                    is_plain = line.op == "commit"
                 is_canonical = (
-                    is_complete
+                    is_plain
                     and line.tx != ""
                     and _LINE_FEED not in message
                     and _CARRIAGE_RETURN not in message
@@ -140,7 +164,7 @@ class Intake:
         self._translator = debezium.DebeziumTranslator()
 
     def _take_ours(self, event: Any) -> None:
-        line = canonical_line(event, self.schemas)
+        line = canonical_line(event, self.schemas, self._allow_cutting)
         if line.op == "create":
             is_news = self._declare(line)
             if not is_news and event.get("repeated") is True:
@@ -149,7 +173,7 @@ class Intake:
 
     def _take_debezium(self, message: Any, key: bytes | None) -> None:
         for event in self._translated(message, key):
-            line = canonical_line(event, self.schemas)
+            line = canonical_line(event, self.schemas, self._allow_cutting)
             if line.op == "create":
                 is_news = self._declare(line)
                 if not is_news:
@@ -164,6 +188,19 @@ class Intake:
             return
         if debezium_values.needs_schema([event["data"], event["before"]]):
             raise _NeedsSchema(line.file)
+
+    def _allow_cutting(self, line: Line, field_name: str, text: str) -> None:
+        if self._finer_times is FinerTimes.CUT:
+            return
+        found = f"The field {field_name:.80} of {line.file!s:.80} holds {text:.60}"
+        if self._finer_times is FinerTimes.STOP:
+            raise _NeedsSetting(
+                f"{found}, and targets get times only to the microsecond. {_ADVICE_ON_TIMES}"
+            )
+        self._warn(
+            f"{found}. Times are cut to the microsecond, as before the upgrade. {_ADVICE_ON_TIMES}"
+        )
+        self._finer_times = FinerTimes.CUT
 
     def _translated(self, message: Any, key: bytes | None) -> Iterator[dict[str, Any]]:
         decoded_key = None
@@ -193,8 +230,8 @@ class Intake:
 
 
 def _unreadable(index: int, error: Exception) -> Unreadable:
-    if isinstance(error, _NeedsSchema):
-        return SchemaMissing(index, str(error))
+    if isinstance(error, _NeedsSetting):
+        return SettingMissing(index, str(error))
     if isinstance(error, RecursionError):
         return Unreadable(index, f"It nests deeper than the limit of {MAX_DEPTH} levels.")
     return Unreadable(index, str(error))
@@ -224,13 +261,14 @@ def read_events(
 ) -> Iterator[Event | Command | Commit]:
     """Reads JSON Lines, or a list of dicts or events, as the objects that a target is handed.
 
-    It raises `InvalidValue`. Debezium's values are taken as written where they have no schema.
+    It raises `InvalidValue`. Debezium's values are taken as written where they have no schema,
+    and times are cut to the microsecond.
     """
     if isinstance(content, str | bytes):
         messages = as_message(content).splitlines()
     else:
         messages = [as_message(item) for item in content]
-    intake = Intake(FileSchemas(), takes_values_as_written=True)
+    intake = Intake(FileSchemas(), takes_values_as_written=True, finer_times=FinerTimes.CUT)
     try:
         intake.take(messages)
     except Unreadable as error:

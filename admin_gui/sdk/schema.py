@@ -17,6 +17,7 @@ from admin_gui.sdk.declared_fields import MAX_DEPTH, MAX_FIELDS
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.field import Field
 from admin_gui.sdk.field_types import FIELD_TYPES, Convert
+from admin_gui.sdk.finer_times import fields_with_times
 from admin_gui.sdk.record import AdabasObject, as_record
 from admin_gui.sdk.record_checks import coerce_record, refuse_beyond_limits, shown
 
@@ -36,6 +37,7 @@ class Schema:
     def __init__(self, fields: Sequence[Field] | None = None, key: Sequence[str] = ()) -> None:
         self.fields = fields
         self.key = key
+        self.fields_with_times = fields_with_times(fields or ())
         #: Raises `msgspec.DecodeError` or `ValueError` for JSON that is not canonical.
         self.check: Callable[[Any], object] = _check_undeclared
         #: From canonical JSON to a plain dict of typed values.

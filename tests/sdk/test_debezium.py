@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from admin_gui.sdk import Command, encode_json, read_events, temporal
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.event_format import FileSchemas, decode_line
-from admin_gui.sdk.intake import Intake, SchemaMissing, Unreadable
+from admin_gui.sdk.intake import Intake, SettingMissing, Unreadable
 from tests.inputs import INPUTS
 from tests.sdk.test_intake import JSON, assert_deliverable
 
@@ -337,7 +337,7 @@ def test_a_group_that_only_has_the_same_names_stays_a_group(group):
 def test_a_table_with_neither_a_schema_nor_a_create_stops_the_source_and_names_the_ways_on():
     intake = Intake(FileSchemas())
     with pytest.raises(
-        SchemaMissing, match=r"table bill with no schema.*schemas.enable=true.*valuesAsWritten"
+        SettingMissing, match=r"table bill with no schema.*schemas.enable=true.*valuesAsWritten"
     ) as stop:
         intake.take([b'{"op":"commit"}', *lines_of("schemaless-decimal")])
     assert stop.value.index == 1
@@ -361,7 +361,7 @@ def test_a_create_stands_in_for_the_schema_of_its_own_table_only():
     )
     _, event = map(FileSchemas().item, intake.decoded)
     assert event.data == {"x": Decimal("1.5")}
-    with pytest.raises(SchemaMissing):
+    with pytest.raises(SettingMissing):
         intake.take(lines_of("schemaless-decimal"))
 
 
@@ -385,18 +385,3 @@ def test_any_value_in_any_place_is_refused_or_deliverable(schema, value):
         kept, holder[key] = holder[key], value
         assert_deliverable(encode_json(message))
         holder[key] = kept
-
-
-@pytest.mark.parametrize(
-    ("name", "whole", "finer"),
-    [
-        ("NanoTimestamp", 1000, 1001),
-        ("ZonedTimestamp", "2026-06-17T12:03:18.1234560Z", "2026-06-17T12:03:18.1234561Z"),
-    ],
-)
-def test_a_key_is_not_cut_to_microseconds(name, whole, finer):
-    messages = [encode_json(change(value, logical(name))) for value in (whole, finer)]
-    keys = [encode_json({"x": value}) for value in (whole, finer)]
-    with pytest.raises(Unreadable, match="finer than a microsecond") as caught:
-        Intake(FileSchemas()).take(messages, keys.__getitem__)
-    assert caught.value.index == 1

@@ -6,6 +6,7 @@ import threading
 from typing import NamedTuple
 
 from admin_gui.adapter.journal import upgrade
+from admin_gui.adapter.journal.source_times import finer_times_of
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.supervisor.worker_config import launch_of
 from admin_gui.adapter.workers.choices import Choices
@@ -46,7 +47,8 @@ def peek(
 ) -> Peek:
     """Reads the beginning of a source, which does not move."""
     as_written = upgrade.takes_values_as_written(loaded, source)
-    result = _run(PeekJob(launch_of(loaded, source), as_written, wants_names), cancel)
+    finer_times = finer_times_of(loaded, source)
+    result = _run(PeekJob(launch_of(loaded, source), as_written, finer_times, wants_names), cancel)
     return Peek(result.lines, result.reason, result.names)
 
 

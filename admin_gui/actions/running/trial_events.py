@@ -7,6 +7,7 @@ from pathlib import Path
 
 from admin_gui.adapter.journal import membership, upgrade
 from admin_gui.adapter.journal.enrolment import key_setting
+from admin_gui.adapter.journal.source_times import finer_times_of
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.workers import trial_input
 from admin_gui.adapter.workers.trial_input import Replayed
@@ -48,11 +49,12 @@ def gather(loaded: LoadedEnvironment, target: Entry, events: TryEvents) -> list[
         return _latest(loaded, _named_source(loaded, target))
     sources = sources_of(loaded, target)
     if not sources:
-        texts = _canonical_lines(events, takes_values_as_written=False)
+        texts = _canonical_lines(events, Intake(FileSchemas()))
         return [Replayed("", "", text) for text in texts]
     source = sources[0]
     as_written = upgrade.takes_values_as_written(loaded, source)
-    texts = _canonical_lines(events, takes_values_as_written=as_written)
+    intake = Intake(FileSchemas(), as_written, finer_times_of(loaded, source))
+    texts = _canonical_lines(events, intake)
     key = key_setting(loaded, source)
     return [Replayed(source.name, key, text) for text in texts]
 
@@ -70,12 +72,11 @@ def _named_source(loaded: LoadedEnvironment, target: Entry) -> Entry | None:
     return source
 
 
-def _canonical_lines(events: TryEvents, *, takes_values_as_written: bool) -> list[str]:
+def _canonical_lines(events: TryEvents, intake: Intake) -> list[str]:
     if events.file:
         messages = _read_lines(events.file)
     else:
         messages = [as_message(event) for event in sample_events()]
-    intake = Intake(FileSchemas(), takes_values_as_written)
     try:
         intake.take(messages)
     except Unreadable as error:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from admin_gui.adapter.journal import upgrade, writing
 from admin_gui.adapter.journal.members import Fact, Member
+from admin_gui.adapter.journal.source_times import finer_times_of
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.journal.transaction_buffer import TransactionBuffer
 from admin_gui.adapter.records import breaks
@@ -134,7 +135,8 @@ class SourceList:
     def _intake(self) -> Intake:
         entry = self._loaded.environment.source_or_target(self._source.name)
         schemas = later_changes.schemas_at(self._journal, self._source, self._journal.head)
-        return Intake(schemas, upgrade.takes_values_as_written(self._loaded, entry))
+        as_written = upgrade.takes_values_as_written(self._loaded, entry)
+        return Intake(schemas, as_written, finer_times_of(self._loaded, entry))
 
     def _targets(self) -> Iterable[ReachedTarget]:
         return reach.targets_of(self._journal, self._loaded.environment, self._source)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from msgspec.structs import replace
 
 from admin_gui.adapter.journal import upgrade
+from admin_gui.adapter.journal.source_times import finer_times_of
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.loads.given import given_of
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
@@ -91,5 +92,6 @@ class WorkerConfig:
             self.member,
             journal_limit(environment.context),
             upgrade.takes_values_as_written(self.loaded, self.entry),
+            finer_times_of(self.loaded, self.entry),
         )
         return Child(messages.SOURCE_WORKER, source_job, launch.time_limit, on_output=on_output)

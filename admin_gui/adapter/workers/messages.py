@@ -11,6 +11,7 @@ from admin_gui.adapter.loads.load_state import Given
 from admin_gui.model.startup import Startup
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.process.protocol import ChildProtocol
+from admin_gui.sdk.finer_times import FinerTimes
 
 VERSION = 1
 
@@ -23,6 +24,7 @@ class SourceJob(Struct):
     #: In bytes.
     journal_limit: int
     takes_values_as_written: bool
+    finer_times: FinerTimes
 
 
 class SmallBatches(Struct, frozen=True):

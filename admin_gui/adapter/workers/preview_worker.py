@@ -93,7 +93,7 @@ def _read(
     reader: Any, context: _PeekContext, job: PeekJob, found: trial_input.Beginnings
 ) -> KnownNames | None:
     """Shows `found` the source's first lines. Returns its names, if it was read to its end."""
-    intake = Intake(FileSchemas(), job.takes_values_as_written)
+    intake = Intake(FileSchemas(), job.takes_values_as_written, job.finer_times)
     known = KnownNames()
     deadline = time.monotonic() + min(PEEK_SECONDS, job.launch.time_limit / 2)
     while not found.has_seen_enough and time.monotonic() <= deadline:

@@ -26,7 +26,7 @@ from admin_gui.packages.process.channel import Channel
 from admin_gui.process_tuning import tune_source_process
 from admin_gui.sdk.errors import InvalidValue, PositionNeeded
 from admin_gui.sdk.event_format import FileSchemas, decode_line
-from admin_gui.sdk.intake import Intake, SchemaMissing, Unreadable, as_message
+from admin_gui.sdk.intake import Intake, SettingMissing, Unreadable, as_message
 from admin_gui.sdk.plurals import counted
 from admin_gui.sdk.reader import AbstractReader, Messages, Resume
 
@@ -72,7 +72,12 @@ class _SourceWorker(WorkerBase):
             journal, job.member, counters, job.journal_limit, self.send, self.has_news
         )
         self._names = SourceNames(journal, job.member)
-        self._intake = Intake(FileSchemas(), job.takes_values_as_written)
+        self._intake = Intake(
+            FileSchemas(),
+            job.takes_values_as_written,
+            job.finer_times,
+            lambda text: self.hosted.warn(text),  # it is hosted only later
+        )
         #: The offset after what has been handed to the writer.
         self._offset = self._writer.safe_offset
         self._acknowledged_offset = self._writer.safe_offset
@@ -241,7 +246,7 @@ class _SourceWorker(WorkerBase):
             try:
                 self._intake.take(read.bodies[start:], _keys_from(read, start))
                 break
-            except SchemaMissing as error:
+            except SettingMissing as error:
                 index = start + error.index
                 self.give_up(f"{read.place_of(index)}: {error}")
                 return index

@@ -11,6 +11,7 @@ from admin_gui.adapter.workers.trial_input import Replayed
 from admin_gui.model.known_names import KnownNames
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.process.protocol import ChildProtocol
+from admin_gui.sdk.finer_times import FinerTimes
 
 VERSION = 1
 
@@ -71,6 +72,7 @@ class PeekJob(Struct, tag=True):
 
     launch: Launch
     takes_values_as_written: bool
+    finer_times: FinerTimes
     wants_names: bool
 
 
