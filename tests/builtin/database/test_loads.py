@@ -200,3 +200,14 @@ def test_only_a_failure_that_a_record_is_to_blame_for_says_so(store):
     with pytest.raises(AdminError, match="has no column") as caught:
         store.feed(insert(1, other=1))
     assert type(caught.value) is AdminError
+
+
+@only("sqlite")
+def test_the_running_adapter_notices_a_dropped_table_with_no_further_event(store, plant):
+    plant.feed(insert(1, m=[1]))
+    plant.target(type_name="Database", url=store.url)
+    plant.start()
+    plant.until(lambda: (store.folder / "test.db").exists() and "f_m" in store.tables())
+    store.sql("DROP TABLE f_m")
+    plant.until(lambda: plant.reading().holdings.needs_load)
+    assert "f_m is gone" in plant.reading().failure
