@@ -8,8 +8,9 @@ from admin_gui.actions.environments import problems
 from admin_gui.actions.running import positions
 from admin_gui.adapter.set_aside import transactions
 from admin_gui.adapter.set_aside.blame import blames_record
-from admin_gui.model.consent import ConsentNeeded
+from admin_gui.model.consent import NO_CONSENT, ConsentNeeded
 from admin_gui.sdk.errors import AdminError, Permanent, RecordRejected, SettingNeeded
+from admin_gui.service import Host, Request
 from tests.adapter.lines import as_lines, commit, create, insert, inserts
 from tests.adapter.set_aside import steps
 
@@ -200,3 +201,18 @@ def test_the_question_about_a_removal_counts_what_is_set_aside(plant, admin):
     stick(plant)
     steps.set_aside(plant)
     assert "2 events set aside" in admin("remove", plant.folder, "Out", status=1).stderr
+
+
+def test_a_restore_that_changes_a_sources_type_counts_its_open_events(plant, admin):
+    version = steps.call(plant, lambda service: service.versions.history())[-1].number
+    plant.type_in('type="Event File" class="builtin.EventFile"', 'type="Counter"')
+    admin("configure", plant.folder, "description=counting")
+    counting = steps.call(plant, lambda service: service.versions.history())[-1].number
+    admin("restore", plant.folder, version, "--yes")
+    plant.feed(*inserts(2, tx="open"))
+    plant.run()
+    with pytest.raises(ConsentNeeded) as first:
+        Host().environment(plant.folder).versions.restore(counting)
+    agreed = Request(NO_CONSENT.adding(first.value.tokens[0]))
+    with pytest.raises(ConsentNeeded, match="2 events in open transactions"):
+        Host(agreed).environment(plant.folder).versions.restore(counting)
