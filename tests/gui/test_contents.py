@@ -13,6 +13,7 @@ import pytest
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.gui.pages.contents.contents_page import ContentsPage
 from admin_gui.gui.pages.events_page import EventsPage
+from admin_gui.gui.pages.page import PageKind
 from tests.adapter.conftest import bare_plant, plant, recorder_scans  # noqa: F401
 from tests.adapter.lines import create, insert, inserts
 from tests.gui.disk_watch import DiskWatch
@@ -250,13 +251,29 @@ def test_the_page_is_calm_before_a_start_comes_back_and_goes_with_its_target(ope
     operator.start(site.folder)
     page = open_contents(operator, "Audit")
     operator.until(lambda: page.files.empty.heading.text() == "No files yet")
-    assert page.main_button.text() == "Start This One"
+    operator.until(lambda: page.main_button.text() == "Start This One")
     operator.choose("Quit")
     operator.quit()
     operator.start()
     assert operator.tabs() == ["Contents of Audit [Test]"]
     site.remove()
     operator.until(lambda: operator.tabs() == [])
+
+
+def test_a_failure_and_then_what_is_set_aside_are_the_headline(operator, plant):
+    plant.target()
+    plant.trouble(at="insert 1", do="reject")
+    plant.start()
+    window = operator.start(plant.folder)
+    page = open_contents(operator, "Out")
+    plant.feed(insert(1))
+    wait_for_headline(operator, page, "It has failed")
+    operator.choose("Set Aside", "Set Aside")
+    window.tabs.setCurrentWidget(page)
+    wait_for_headline(operator, page, "It lacks events that were set aside")
+    operator.until(lambda: row_of(operator, "Test") == ("Set aside", "warning"))
+    operator.press("What Is Set Aside", page)
+    assert window.tabs.currentWidget().KIND == PageKind.SET_ASIDE
 
 
 def test_startup_does_not_call_a_target_active_that_failed_later(operator, plant):

@@ -18,7 +18,7 @@ from admin_gui.model.readings import Reading
 from admin_gui.model.run_state import RunState
 from admin_gui.model.startup import Startup, StartupState
 from admin_gui.model.status import AdapterState, WorkerState
-from admin_gui.model.verification import Verification, VerifyProgress
+from admin_gui.model.verification import VerifyProgress
 from admin_gui.service import Host, Request
 
 #: From each state to its icon and colour, so that no state is told by colour alone.

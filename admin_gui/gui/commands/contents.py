@@ -8,7 +8,7 @@ from admin_gui.gui.commands.command_context import CommandContext
 
 
 @command(
-    "Con&tents",
+    "Contents",
     when=[conditions.is_target],
     key="Ctrl+I",
     icon="contents",

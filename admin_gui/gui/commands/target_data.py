@@ -20,7 +20,7 @@ from admin_gui.sdk.errors import AdminError
 _REPORTS = FilePicker("Web page (*.html);;Spreadsheet (*.csv);;JSON (*.json)", "reportFolder")
 
 
-@command("Reloa&d…", when=[conditions.is_target], icon="load", tip="Load it from the kept records")
+@command("Re&load…", when=[conditions.is_target], icon="load", tip="Load it from the kept records")
 def reload(context: CommandContext) -> None:
     """Loads all files into the selected target."""
     reload_files(context, ())
@@ -43,14 +43,14 @@ def give_up_load(context: CommandContext) -> None:
     )
 
 
-@command("Choose Whether to &Load…", when=[conditions.is_offered_a_load])
+@command("Choose Whether to Load…", when=[conditions.is_offered_a_load])
 def choose_load(context: CommandContext) -> None:
     """Asks whether the selected target is to be reloaded, or to go on as it is."""
     ask_about_loads(context.workspace, context.parent, context.folder, [context.entry.name])
 
 
 @command(
-    "Verif&y Data",
+    "Ver&ify Data",
     when=[conditions.is_target, conditions.is_not_verifying],
     icon="verify",
     tip="Compare what it holds with the kept records",

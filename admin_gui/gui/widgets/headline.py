@@ -29,7 +29,7 @@ class Headline(QFrame):
         self.bar.hide()
         words = layouts.column(self.title, self.detail, self.bar, gap=style.TIGHT)
         margins = (style.LARGE, style.MEDIUM)
-        parts = (self._icon_label, words, *buttons)
+        parts: tuple[layouts.Part, ...] = (self._icon_label, words, *buttons)
         self.setLayout(layouts.row(*parts, margins=margins, gap=style.MEDIUM, grow=words))
 
     def say(self, icon: str, colour: str, title: str, detail: str) -> None:
