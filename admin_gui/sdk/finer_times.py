@@ -20,7 +20,7 @@ class FinerTimes(enum.Enum):
     """What a source does with a time that is finer than a microsecond."""
 
     STOP = "stop"
-    #: It is cut, with a warning at the first. That is for a source that ran under version 1.
+    #: It goes on as it did under version 1, with a warning at the first.
     WARN = "warn"
     CUT = "cut"
 

@@ -21,7 +21,7 @@ from admin_gui.sdk.event_format import (
     encode_json,
 )
 from admin_gui.sdk.events import Command, Commit, Event
-from admin_gui.sdk.finer_times import FinerTimes, may_hold_finer
+from admin_gui.sdk.finer_times import FinerTimes, finer_values, may_hold_finer
 from admin_gui.sdk.message_values import MAX_EVENT_BYTES, keyed_values
 from admin_gui.sdk.schema import decode_exactly
 
@@ -92,6 +92,7 @@ class Intake:
         self.takes_values_as_written = takes_values_as_written
         self._finer_times = finer_times
         self._warn = warn
+        self._has_warned = False
         #: What has been taken, as JSON. The caller empties this list and the next.
         self.lines: list[bytes] = []
         #: The same lines, decoded as far as their records.
@@ -108,7 +109,6 @@ class Intake:
         `key_of` returns the Kafka key of the message at an index.
         """
         schema_of = self.schemas.schema_of
-        looks_at_times = self._finer_times is not FinerTimes.CUT
         for index, message in enumerate(messages):
             # The quick way, for a record or a commit that is canonical already. Nearly every
             # event takes it, so it calls no method of this class.
@@ -120,10 +120,10 @@ class Intake:
                     if line.before:
                         schema.check(line.before)
                     is_plain = bool(line.file)
-                    if is_plain and schema.fields_with_times and looks_at_times:
-                        is_plain = not may_hold_finer(line.data)
-                        if line.before and may_hold_finer(line.before):
-                            is_plain = False
+                    if schema.fields_with_times and (
+                        may_hold_finer(line.data) or (line.before and may_hold_finer(line.before))
+                    ):
+                        is_plain = is_plain and self._passes_finer_times_on(line)
                 else:
                     is_plain = line.op == "commit"
                 is_canonical = (
@@ -189,8 +189,22 @@ class Intake:
         if debezium_values.needs_schema([event["data"], event["before"]]):
             raise _NeedsSchema(line.file)
 
+    def _passes_finer_times_on(self, line: Line) -> bool:
+        """Tells whether a line stays as it is, so that each target gets what version 1 gave it.
+
+        Otherwise the slow way cuts its times, since one target would round where another cuts.
+        """
+        if self._finer_times is not FinerTimes.WARN:
+            return False
+        if not self._has_warned:
+            fields = self.schemas.schema_of(line).fields_with_times
+            for record in filter(None, (line.data, line.before)):
+                for name, text in finer_values(decode_exactly(record), fields):
+                    self._allow_cutting(line, name, text)
+        return True
+
     def _allow_cutting(self, line: Line, field_name: str, text: str) -> None:
-        if self._finer_times is FinerTimes.CUT:
+        if self._finer_times is FinerTimes.CUT or self._has_warned:
             return
         found = f"The field {field_name:.80} of {line.file!s:.80} holds {text:.60}"
         if self._finer_times is FinerTimes.STOP:
@@ -198,9 +212,9 @@ class Intake:
                 f"{found}, and targets get times only to the microsecond. {_ADVICE_ON_TIMES}"
             )
         self._warn(
-            f"{found}. Times are cut to the microsecond, as before the upgrade. {_ADVICE_ON_TIMES}"
+            f"{found}. Targets may lose its last digits, as before the upgrade. {_ADVICE_ON_TIMES}"
         )
-        self._finer_times = FinerTimes.CUT
+        self._has_warned = True
 
     def _translated(self, message: Any, key: bytes | None) -> Iterator[dict[str, Any]]:
         decoded_key = None

@@ -75,5 +75,11 @@ def test_a_source_that_goes_on_as_before_warns_once():
     warnings = []
     events = [CREATE, update({"at": FINER}), update({"at": FINER})]
     intake = take(events, finer_times=FinerTimes.WARN, warn=warnings.append)
-    assert len(intake.lines) == 3
+    assert intake.lines[1:] == [encode_json(event) for event in events[1:]]
     assert len(warnings) == 1
+
+
+def test_the_source_itself_cuts_so_that_no_target_rounds():
+    event = update({"at": "2026-06-17T12:03:18.123456789"})
+    _, line = take([CREATE, event], finer_times=FinerTimes.CUT).lines
+    assert b'"2026-06-17T12:03:18.123456"' in line
