@@ -105,6 +105,7 @@ def test_debeziums_interval_goes_into_an_interval_column(store):
             -(10**14) - 1,
             timedelta(microseconds=-(10**14) - 1),
         ),
+        (field("v", "integer", unit="nanoseconds"), 2_000, timedelta(microseconds=2)),
         (field("v", "integer", unit="seconds"), 90, timedelta(seconds=90)),
         (field("v"), "P0Y0M3DT-4H5M6.78S", timedelta(days=3, hours=-4, minutes=5, seconds=6.78)),
         (field("v", "time"), "30:00:00", timedelta(hours=30)),
@@ -123,6 +124,8 @@ def test_a_span_of_time_keeps_its_length_in_an_interval_column(store, count, dec
         ("INTERVAL", field("v", "integer"), 90_000_000, "does not tell its unit"),
         ("INTERVAL", field("v"), "90000000", "does not fit"),
         ("INTERVAL(0)", field("v", "integer", unit="milliseconds"), 1_500, "does not fit"),
+        ("INTERVAL", field("v", "integer", unit="nanoseconds"), 2_001, "does not fit"),
+        ("TIME", field("v", "integer", unit="nanoseconds"), 2_001, "does not fit"),
         ("INTERVAL DAY", field("v", "integer", unit="seconds"), 172_800, "does not fit"),
     ],
 )

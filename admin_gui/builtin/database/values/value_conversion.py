@@ -101,6 +101,8 @@ def _with_counts_as_times(values: Values, field: Mapping[str, Any]) -> Values:
             return list(map(convert, value))
         if type(value) is not int:
             return value
+        if value * temporal.NANOSECONDS_IN[field["unit"]] % 1000:
+            return value  # as a time it would be cut, and as a count it does not fit
         return temporal.time_after_midnight(temporal.duration(value, field))
 
     return list(map(convert, values))
