@@ -14,8 +14,10 @@ def test_a_shift_of_rows_that_the_target_never_held_keeps_all(store, size):
     assert store.rows() == [(2, "a"), (3, "b"), (4, "c")]
 
 
-def test_such_a_shift_outlasts_a_restart_after_any_event(store):
-    store.feed(create(field("v")))
+@pytest.mark.parametrize("is_declared", [True, False])
+def test_such_a_shift_outlasts_a_restart_after_any_event(store, is_declared):
+    if is_declared:
+        store.feed(create(field("v")))
     for event in shift("abc"):
         store.feed(event)
     assert store.rows() == [(2, "a"), (3, "b"), (4, "c")]

@@ -141,7 +141,7 @@ class ClaimStore:
         return claim
 
     def save(self, claim: Claim) -> None:
-        """Writes a claim. One with no tables, and no loss to report, is removed."""
+        """Writes a claim. One with no tables, and nothing else to remember, is removed."""
         self.edits += 1
         self._index.add(claim)
         self._postponed.pop(claim.id, None)
@@ -151,7 +151,7 @@ class ClaimStore:
         if claim.id in self._saved_ids:
             connection.execute(self._table.delete().filter_by(id=claim.id))
             self._saved_ids.remove(claim.id)
-        if claim.tables or claim.lost_tables:
+        if claim.tables or claim.lost_tables or claim.last_delete:
             claim.version = CLAIM_VERSION
             row = {"id": claim.id, "claim": msgspec.json.encode(claim).decode()}
             connection.execute(self._table.insert(), row)

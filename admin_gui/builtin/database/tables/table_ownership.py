@@ -102,6 +102,8 @@ class TableOwnership:
                 self._listed[name.lower()].remove(name)
         claim.tables = []
         claim.overwritten = {}
+        claim.last_delete = ""
+        claim.last_delete_time = None
         claim.is_dropped = False
         self.claims.save(claim)
 
