@@ -3,8 +3,9 @@
 import pytest
 
 from admin_gui.builtin.database.changes import change_builder
+from admin_gui.builtin.database.connecting.connection import DatabaseFailure
 from admin_gui.builtin.database.target import Database
-from admin_gui.sdk import AdminError, Load, LoadKind, RecordRejected
+from admin_gui.sdk import AdminError, Load, LoadKind, RecordRejected, SettingNeeded
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.metadata import flatten
 from tests.builtin.database.loading import (
@@ -15,6 +16,7 @@ from tests.builtin.database.loading import (
     load,
     populate,
     reload,
+    repair,
 )
 from tests.builtin.database.store import command, insert, only, transaction, update
 
@@ -84,6 +86,24 @@ def test_a_reload_keeps_the_other_rows_of_a_shared_table_and_calls_none_left_ove
     assert store.rows("t") == [(1, "new"), (2, "theirs")]
 
 
+def test_a_reload_leaves_over_the_second_row_of_a_key(store):
+    store.sql("CREATE TABLE f (isn INT, v VARCHAR(9), note VARCHAR(9))")
+    store.sql("INSERT INTO f VALUES (1, 'old', 'first'), (1, 'old', 'second')")
+    assert reload(store, populate(1, v="new")) == [1]
+    assert store.rows(columns="note") == [("first",), ("second",)]
+
+
+def test_in_a_shared_table_the_second_row_of_a_key_stays_and_is_no_difference(store):
+    shared = {"table": "t", "shareTables": True}
+    store.sql("CREATE TABLE t (isn INT, v VARCHAR(9))")
+    store.feed(insert(1, v="a"), **shared)
+    store.feed(insert(1, v="a"), name="History", owner="0123:2", writeMode="insert", **shared)
+    assert damage(store, populate(1, v="a"), **shared) == {}
+    reload(store, populate(1, v="a"), **shared)
+    repair(store, populate(1, v="a"), **shared)
+    assert store.rows("t") == [(1, "a"), (1, "a")]
+
+
 def test_a_reload_deletes_nothing_that_a_foreign_key_would_take_with_it(store):
     store.feed(insert(1, v="old"))
     reference = "FOREIGN KEY (isn) REFERENCES f (isn) ON DELETE CASCADE"
@@ -146,6 +166,16 @@ def test_a_reload_of_all_runs_each_script_once_and_later_events_run_no_pre_sql(s
     assert store.sql("SELECT * FROM log") == [("pre",), ("post",)]
 
 
+@only("sqlite")
+def test_pre_sql_asks_before_it_follows_a_reload_of_some_files_into_a_new_place(store):
+    with store.target(preSql="DELETE FROM f") as harness:
+        harness.target.starts_from_beginning = False
+        load(harness, RELOAD, [populate(1)])
+        with pytest.raises(SettingNeeded, match="would lose the earlier rows"):
+            harness.feed([insert(2)])
+    assert store.rows() == [(1,)]
+
+
 @pytest.mark.parametrize("table", ["f", "f_m"])
 def test_a_table_that_is_gone_at_the_start_is_reported_once(store, needs, table):
     store.feed(insert(1, m=[1]))
@@ -164,6 +194,17 @@ def test_a_table_that_goes_while_nothing_is_written_is_reported(store, needs):
         harness.target.look_for_losses()
         assert [file for file, _ in needs] == ["f"]
         harness.feed([insert(2, m=[2])])
+    assert store.rows("f_m") == [(2, 1, 2)]
+
+
+def test_a_table_that_goes_between_two_batches_fails_the_next_and_is_reported(store, needs):
+    with store.target() as harness:
+        harness.feed([insert(1, m=[1])])
+        store.sql("DROP TABLE f_m")
+        with pytest.raises(DatabaseFailure, match="f_m"):
+            harness.feed([insert(2, m=[2])])
+    store.feed(insert(2, m=[2]))
+    assert [file for file, _ in needs] == ["f"]
     assert store.rows("f_m") == [(2, 1, 2)]
 
 

@@ -174,6 +174,35 @@ def test_each_declared_type_is_read_back_as_it_was_written(store):
     assert damage(store, description, *records) == {}
 
 
+#: The types and values that a field has before it becomes text.
+_FORMER_TYPES = [
+    [("integer", 7), ("float", 2.0)],
+    [("float", 1e22), ("integer", 7)],
+    [("float", 2.0), ("decimal", Decimal("2.50"))],
+    [("decimal", Decimal("2.50")), ("float", 1e22)],
+    [("decimal", Decimal("2.50")), ("decimal", Decimal("1.125"))],
+    [("boolean", True), ("boolean", False)],
+    [("timestamp", "2026-02-03T10:00:00.25"), ("date", "2026-02-03")],
+    [("timestamp", "2026-02-03T10:00:00.25"), ("timestamp", "2026-02-03T10:00:00+02:00")],
+]
+
+
+def test_a_column_that_has_widened_to_text_differs_only_once_it_is_changed(store):
+    steps = {
+        f"c{number}": [*former, ("string", "007")] for number, former in enumerate(_FORMER_TYPES)
+    }
+    lines = []
+    for row in range(3):
+        description = create(*(field(name, each[row][0]) for name, each in steps.items()))
+        record = populate(row, **{name: each[row][1] for name, each in steps.items()})
+        store.feed(description, record)
+        lines += [description, record]
+    assert damage(store, *lines) == {}
+    store.sql("UPDATE f SET c0 = '7', c6 = '2026-02-03 00:00:01' WHERE isn > 0")
+    changed = {key: set(fields) for key, fields in damage(store, *lines).items()}
+    assert changed == {1: {"c0", "c6"}, 2: {"c0", "c6"}}
+
+
 def test_what_the_settings_leave_out_and_what_the_table_computes_is_no_difference(store):
     computed = "twice INT GENERATED ALWAYS AS (isn * 2) STORED"
     store.sql(

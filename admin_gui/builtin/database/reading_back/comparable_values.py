@@ -30,6 +30,9 @@ _FRACTION_ZEROS = re.compile(r"(?:\.0+|(\.\d*[1-9])0+)(?!\d)")
 #: UTC's offset, or the minutes of an offset in whole hours.
 _NEEDLESS_OFFSET = re.compile(r"(?<=:\d\d)(\.\d+)?(?:\+00(?::00)?|([+-]\d\d):00)(?= BC\Z|\Z)")
 _PLAIN_TIME = re.compile(r"(?:\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d")
+#: A number and a timestamp as a column that becomes text may spell them.
+_SPELT_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[+-]\d{1,3})?", re.ASCII)
+_SPELT_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)?(?:\+00:00)?")
 #: So many digits tell any two floats of four bytes apart.
 _SINGLE_DIGITS = 9
 _decode_json = msgspec.json.Decoder(float_hook=lambda text: Decimal(text).normalize()).decode
@@ -64,6 +67,15 @@ def plain(values: Values) -> Values:
     if plain_types.issuperset(map(type, values)):
         return values
     return [value if type(value) in plain_types else as_text(value) for value in values]
+
+
+def by_value(text: str) -> str:
+    """Gives equal numbers one spelling, and likewise equal timestamps. Other text stays."""
+    if _SPELT_NUMBER.fullmatch(text):
+        return _number_text(text)
+    if _SPELT_TIMESTAMP.fullmatch(text):
+        return _time_text(text).removesuffix(" 00:00:00")
+    return text
 
 
 def _texts(dialect: Dialect, column: SqlColumn, values: Values) -> Values:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from admin_gui.builtin.database.dialects.sql_table import RowSelection, SqlColumn, SqlTable
 from admin_gui.builtin.database.reading_back.comparable_values import (
+    by_value,
     comparable,
     plain,
 )
@@ -122,7 +123,14 @@ class ComparedTable:
         if self.table and self._dialect.respells(column):
             connection = self._database.connection
             values = self._dialect.respelt(connection, self.table, column, values)
-        return comparable(self._dialect, column, values)
+        return self._comparable(column, values)
+
+    def _comparable(self, column: SqlColumn, values: Values) -> Values:
+        values = comparable(self._dialect, column, values)
+        is_text = column.capacity.kind is ValueKind.STRING
+        if is_text and column.name in self._claimed.widened_to_text:
+            return mapped(by_value, values)
+        return values
 
     def _spelt(self, path: FieldPath, column: SqlColumn, values: Values) -> Values:
         scale = self._claimed.number_scales.get(column.name)
@@ -198,7 +206,7 @@ class ComparedTable:
         column = self._columns[path]
         if column is None:
             return list(stored)
-        values = comparable(self._dialect, column, list(stored))
+        values = self._comparable(column, list(stored))
         if self._may_have_other_zeros(path, column):
             return mapped(_shortest_spelling, values)
         return values

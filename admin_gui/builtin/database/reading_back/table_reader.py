@@ -9,6 +9,7 @@ from admin_gui.builtin.database.changes.change_types import FileId, SourceFile
 from admin_gui.builtin.database.changes.event_lines import Record
 from admin_gui.builtin.database.connecting.connection import DatabaseConnection
 from admin_gui.builtin.database.reading_back.file_comparison import Difference, FileComparison
+from admin_gui.builtin.database.reading_back.flat_records import ROW_COUNT
 from admin_gui.builtin.database.settings import DatabaseSettings
 from admin_gui.builtin.database.tables.bookkeeping import Bookkeeping
 from admin_gui.builtin.database.tables.catalog import Catalog
@@ -31,8 +32,11 @@ class TableReader:
         """Yields each record that differs. In a shared table no row counts as extra."""
         is_shared = self.is_shared(description)
         for expected, stored in self._comparison(description).differences(records):
-            if expected is not None or not is_shared:
-                yield expected, stored
+            if is_shared and stored is not None:
+                stored.pop(ROW_COUNT, None)
+                if expected is None or expected == stored:
+                    continue
+            yield expected, stored
 
     def read_back(self, description: Event) -> Iterator[Record]:
         """Yields every record in a file's tables."""

@@ -212,10 +212,13 @@ class WritePlanner:
         return self._rewriting is LoadKind.RELOAD or column.name in fitter.claimed.made_columns
 
     def _deletes_of_repeated(self, rows: TableRows, label: Callable[[int], str]) -> list[RowWrite]:
-        """Returns the write after which no key has two rows, where a load may find such."""
+        """Returns the write after which no key has two rows, where a repair may find such."""
         key_names = {column.name for column in rows.key_columns}
         is_key_unique = bool(rows.table.key) and key_names.issuperset(rows.table.key)
-        if self._rewriting is None or is_key_unique:
+        # Only Repair has asked about them, and in a shared table they may be another writer's.
+        if self._rewriting is not LoadKind.REPAIR or is_key_unique:
+            return []
+        if self._ownership.is_shared(self.claim):
             return []
         keys = _with_columns(rows, list(range(rows.keys)), rows.keys)
         return [RowWrite(WriteAction.DELETE_REPEATED, keys, label)]

@@ -50,12 +50,15 @@ class ClaimedTable(msgspec.Struct):
     number_scales: dict[str, int] = {}
     #: The timestamp columns that have no zone, and have been given values with one.
     zoned_columns: list[str] = []
+    #: The text columns that began with numbers or timestamps, and have them as they then held them.
+    widened_to_text: list[str] = []
     key_lengths: dict[str, KeyLengths] = {}
 
     def learn_from(self, other: ClaimedTable) -> None:
         """Takes over what another claim on the same table knows of its columns."""
         self.made_columns = sorted({*self.made_columns, *other.made_columns})
         self.zoned_columns = sorted({*self.zoned_columns, *other.zoned_columns})
+        self.widened_to_text = sorted({*self.widened_to_text, *other.widened_to_text})
         self.number_scales = self.number_scales | other.number_scales
 
 

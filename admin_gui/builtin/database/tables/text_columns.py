@@ -19,6 +19,14 @@ from admin_gui.builtin.database.values.column_capacity import ValueKind
 from admin_gui.builtin.database.values.flatten import INDEX, FieldPath
 from admin_gui.sdk import Field
 
+#: Such a column does not keep whether 7.0 came as 7, or a midnight as a date.
+_KINDS_THAT_TAKE_OTHERS = (
+    ValueKind.INTEGER,
+    ValueKind.DECIMAL,
+    ValueKind.FLOAT,
+    ValueKind.TIMESTAMP,
+)
+
 
 class TextColumns:
     """Spells the values of one set of rows for one table. `key` has those of each key column."""
@@ -68,6 +76,9 @@ class TextColumns:
     def note_widening(self, path: FieldPath, column: SqlColumn) -> SqlColumn:
         """Settles the spelling in a column that becomes text. The result's capacity tells it."""
         capacity = column.capacity
+        if capacity.kind in _KINDS_THAT_TAKE_OTHERS and path not in self._key:
+            self._claimed.widened_to_text.append(column.name)
+            self._ownership.claims.save(self._claim)
         if column.name in self._claimed.zoned_columns:
             return column._replace(capacity=capacity._replace(is_zoned=True))
         if capacity.kind not in (ValueKind.INTEGER, ValueKind.DECIMAL):

@@ -52,6 +52,7 @@ class BatchWriter:
         self._waiting = _PortionFile(target.environment_folder)
         self._is_registered = False
         self._is_in_transaction = False
+        self._has_committed = False
         self._quiet_until = 0.0
         #: The load of the latest batch, and what is known of it if it is a reload.
         self._load: Load | None = None
@@ -85,7 +86,9 @@ class BatchWriter:
 
     @cached_property
     def _scripts(self) -> RunScripts:
-        is_first_run = self._start_position is None or self._target.starts_from_beginning
+        # preSql could empty what a repair, or a reload of some files, has written before any run.
+        is_unwritten = self._start_position is None and not self._has_committed
+        is_first_run = is_unwritten or self._target.starts_from_beginning
         return self._new_scripts(is_first_run=is_first_run)
 
     def _new_scripts(self, *, is_first_run: bool) -> RunScripts:
@@ -143,6 +146,7 @@ class BatchWriter:
             self._database.commit()
             self._catalog.is_frozen = False
             self._is_in_transaction = False
+            self._has_committed = True
             self._clearer.finish_drops(dropped)
             self._database.release()
 
