@@ -86,6 +86,14 @@ def test_a_reload_keeps_the_other_rows_of_a_shared_table_and_calls_none_left_ove
     assert store.rows("t") == [(1, "new"), (2, "theirs")]
 
 
+@pytest.mark.parametrize("key", [1, "1"])
+def test_a_reload_leaves_over_the_child_rows_that_have_no_record(store, key):
+    record = populate(key, m=["a", "b"])
+    store.feed(record)
+    store.sql("ALTER TABLE f ADD note TEXT", "INSERT INTO f_m VALUES ('9', 1, 'x')")
+    assert reload(store, record) == [1]
+
+
 def test_a_reload_leaves_over_the_second_row_of_a_key(store):
     store.sql("CREATE TABLE f (isn INT, v VARCHAR(9), note VARCHAR(9))")
     store.sql("INSERT INTO f VALUES (1, 'old', 'first'), (1, 'old', 'second')")

@@ -76,10 +76,12 @@ class RowStatements:
             cursor.execute(self.first_row_query.format(f"{table.sql} WHERE {condition}"))
             return bool(cursor.fetchall())
 
-    def count_rows(self, connection: sa.Connection, table: SqlTable) -> int:
-        """Returns how many rows a table has."""
+    def count_rows(
+        self, connection: sa.Connection, table: SqlTable, condition: str = "1 = 1"
+    ) -> int:
+        """Returns how many rows of a table meet the condition."""
         with open_cursor(connection) as cursor:
-            cursor.execute(f"SELECT COUNT(*) FROM {table.sql}")
+            cursor.execute(f"SELECT COUNT(*) FROM {table.sql} WHERE {condition}")
             return int(cursor.fetchall()[0][0])
 
     def for_copying(self, column: SqlColumn) -> tuple[str, SqlColumn]:

@@ -6,10 +6,11 @@ from collections import Counter
 from functools import cached_property
 
 from admin_gui.builtin.database.changes.change_types import FileId, RecordChange, Store
-from admin_gui.builtin.database.dialects.sql_table import SqlTable
+from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable
 from admin_gui.builtin.database.key_changes.carry_log import CarryLog
 from admin_gui.builtin.database.tables.claims import ClaimedTable
 from admin_gui.builtin.database.tables.table_ownership import TableOwnership
+from admin_gui.builtin.database.values.column_capacity import ValueKind
 from admin_gui.sdk import AbstractTarget
 
 
@@ -68,11 +69,50 @@ class Reload:
         self._record_counts.clear()
 
     def _left_over(self, file: FileId) -> int:
-        _, table = self._ownership.table(self._ownership.claim(file), ())
+        claim = self._ownership.claim(file)
+        claimed, table = self._ownership.table(claim, ())
         if table is None:
             return 0
         rows = self._database.dialect.count_rows(self._database.connection, table)
         written = sum(
             count for each, count in self._record_counts.items() if each.name == file.name
         )
-        return max(rows - written, 0)
+        count = max(rows - written, 0)
+        for claimed_child, child in self._ownership.existing_tables(claim):
+            if claimed_child.path:
+                count += self._orphans(claimed, table, claimed_child, child)
+        return count
+
+    def _orphans(
+        self, claimed: ClaimedTable, table: SqlTable, claimed_child: ClaimedTable, child: SqlTable
+    ) -> int:
+        """Counts the rows of a child table whose record has no row of its own."""
+        dialect = self._database.dialect
+        child_names = dict(claimed_child.columns)
+        terms = []
+        # The two tables have no fields in common but those of the key.
+        for path, name in claimed.columns:
+            column = table.columns.get(name)
+            child_column = child.columns.get(child_names.get(path, ""))
+            if column is None or child_column is None:
+                continue
+            are_ours = (
+                name in claimed.made_columns and child_column.name in claimed_child.made_columns
+            )
+            if not _can_be_joined(column, child_column, are_ours=are_ours):
+                return 0
+            terms.append(
+                f"p.{dialect.quote(name)} = {child.sql}.{dialect.quote(child_column.name)}"
+            )
+        if not terms:
+            return 0
+        condition = f"NOT EXISTS (SELECT 1 FROM {table.sql} p WHERE {' AND '.join(terms)})"
+        return dialect.count_rows(self._database.connection, child, condition)
+
+
+def _can_be_joined(one: SqlColumn, other: SqlColumn, *, are_ours: bool) -> bool:
+    """Tells whether any database compares two columns. Others' texts may differ in collation."""
+    kind = one.capacity.kind
+    if kind is not other.capacity.kind:
+        return False
+    return are_ours or kind in (ValueKind.INTEGER, ValueKind.DECIMAL)
