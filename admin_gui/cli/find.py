@@ -74,6 +74,8 @@ def find(
 
     Each event comes with what each target did with it. FILE may be ORIGIN:FILE.
     """
+    if since is not None and until is not None and since > until:
+        raise click.UsageError("--since is later than --until, so no event could match.")
     query = Query(file, values, operations or RECORD_OPERATIONS, since, until)
     printer = _JsonPrinter() if as_json else _TextPrinter()
     records_end = calling.call(folder, lambda service: service.search.records(query), printer.take)

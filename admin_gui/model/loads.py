@@ -113,6 +113,11 @@ class Holdings(msgspec.Struct, frozen=True):
     @property
     def failure(self) -> str:
         """Why it does not hold what it should. Empty if it does, or is about to."""
+        if self.needs_load and all(need.cause == NeedCause.BROKEN_FILE for need in self.needs):
+            return (
+                f"It needs a load. {self.why} Make the kept records whole and reload it, "
+                "or choose changes only."
+            )
         if self.needs_load:
             return f"It needs a load. {self.why}"
         if self.left_over:

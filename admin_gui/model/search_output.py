@@ -15,13 +15,13 @@ from admin_gui.sdk.event_format import encode_json
 from admin_gui.sdk.schema import decode_exactly
 from admin_gui.sdk.spreadsheet_text import guarded
 
-#: The command's JSON has four words. A load is no delivery of the event itself.
+#: The command's JSON has four words. A load delivers an event's effect, as a mirror's resend does.
 _JSON_OUTCOMES = {
     Outcome.DELIVERED: Outcome.DELIVERED,
     Outcome.WAITING: Outcome.WAITING,
     Outcome.LEFT_OUT: Outcome.LEFT_OUT,
     Outcome.SET_ASIDE: Outcome.SET_ASIDE,
-    Outcome.LOADED: Outcome.LEFT_OUT,
+    Outcome.LOADED: Outcome.DELIVERED,
 }
 _NULL = Raw(b"null")
 #: What stands in the place of an operation for a record as it is now.

@@ -85,6 +85,8 @@ class WorkerStatus(msgspec.Struct):
     can_set_aside: bool = False
     #: The position of the transaction that a target has failed on.
     stuck_at: int = -1
+    #: Whether it has failed on one record of a load, and not on a transaction.
+    is_stuck_in_load: bool = False
     #: What identifies the message that a source could not read.
     digest: str = ""
     needs_position: bool = False
@@ -110,6 +112,7 @@ class WorkerStatus(msgspec.Struct):
         self.can_set_aside = False
         self.needs_position = False
         self.stuck_at = -1
+        self.is_stuck_in_load = False
 
 
 class Status(msgspec.Struct):

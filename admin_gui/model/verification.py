@@ -69,6 +69,8 @@ class FileComparison(msgspec.Struct):
     unknown: int = 0
     #: Whether the kept records are only a part of the file.
     is_broken: bool = False
+    #: Whether that is because the settings say not to keep it.
+    is_not_kept: bool = False
     #: False if the file has had no initial state, so that it may have records that were never sent.
     is_whole: bool = True
     #: What limits this comparison. Empty if nothing does.
@@ -131,6 +133,12 @@ class Verification(msgspec.Struct):
         return f"It equals the kept records: {records} in {files}. {self.limit}".rstrip()
 
     @property
+    def lacks_only_files_not_kept(self) -> bool:
+        """Whether it has compared all that the operator has chosen to keep, and that is some."""
+        kept = [file for file in self.files if not file.is_not_kept]
+        return bool(kept) and not self.gap and not any(file.is_broken for file in kept)
+
+    @property
     def limit(self) -> str:
         """What a proof does not cover, as a sentence. Empty if it covers all."""
         names = [file.file for file in self.files if not file.is_whole]
@@ -177,6 +185,12 @@ class VerifyStatus(msgspec.Struct, frozen=True):
     verified_time: float = 0
     #: Why the last Verify proved nothing, although it found no difference.
     doubt: str = ""
+    #: Whether that is only for files that the settings say not to keep.
+    is_doubt_by_choice: bool = False
+    #: Whether the target is set to be verified every day.
+    is_daily: bool = False
+    #: Whether what was stored cannot be read, so that a difference may have been forgotten.
+    is_lost: bool = False
     #: Why the last Verify could not run, and when. Empty if it could.
     error: str = ""
     error_time: float = 0
@@ -194,15 +208,17 @@ class VerifyStatus(msgspec.Struct, frozen=True):
 
     @property
     def warning(self) -> str:
-        """What keeps the last Verify from being a pass. Empty if nothing does."""
+        """Why a result on which the operator relies is lacking. Empty if none is."""
         if self.error and self.is_error_of_daily:
             return f"The daily Verify of {moment_text(self.error_time)} could not run: {self.error}"
-        return self.doubt
+        if self.is_lost or (self.is_daily and not self.is_doubt_by_choice):
+            return self.doubt
+        return ""
 
     @property
     def remarks(self) -> list[str]:
         """What an operator should know, the most pressing first."""
-        remarks = [self.failure, self.warning]
+        remarks = [self.failure, self.warning or self.doubt]
         if self.progress:
             remarks.append(f"{self.progress.text}.")
         return [remark for remark in remarks if remark]

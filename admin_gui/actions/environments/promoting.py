@@ -59,7 +59,7 @@ def promote(
     undelivered.before_changing_types(destination, retyped, consent)
     names = ", ".join(entry.name for entry in bundle.entries)
     summary = f"Promote {names} from {bundle.settings.name}"
-    with editing_as_agreed(plan.destination, summary) as (change, loaded):
+    with editing_as_agreed(plan.destination, summary, consent) as (change, loaded):
         promotion = _Promotion(plan, set(chosen), change, loaded)
         promotion.register_packages()
         for entry in plan.entries:

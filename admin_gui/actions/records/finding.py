@@ -9,7 +9,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from admin_gui.adapter.journal import membership
-from admin_gui.adapter.journal.tables import VERSION
 from admin_gui.adapter.search import events
 from admin_gui.adapter.search.deliveries import Deliveries
 from admin_gui.adapter.search.names import SearchNames
@@ -59,8 +58,6 @@ def find_records(
     with membership.existing(folder) as journal:
         if journal is None:
             return RecordsEnd()
-        if journal.version < VERSION:
-            return RecordsEnd(["No records are kept until this version has started the adapter."])
         return RecordSearch(journal, query, cancel).run(tell, limit)
 
 

@@ -9,11 +9,14 @@ from admin_gui.adapter.journal.store import journal_path
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.records import folding, listing, room
 from admin_gui.adapter.records.listing import InitialState, PresentFiles
+from admin_gui.adapter.records.rules import keeps, names_not_kept
+from admin_gui.adapter.records.states import SourceRules
 from admin_gui.adapter.records.store import records_path
 from admin_gui.environment.folder import Environment
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.errors import raise_if_cancelled
+from admin_gui.model.loads import file_list
 from admin_gui.model.records import KeptRecordsSummary
 from admin_gui.model.standard_settings import records_limit
 from admin_gui.sdk.errors import AdminError
@@ -37,13 +40,43 @@ def loss_on_removal(folder: Path, entry: Entry) -> str:
     """Returns a sentence on the kept records that only a new initial state would bring back."""
     if entry.kind != Kind.SOURCE or not records_path(folder).exists():
         return ""
-    records = listing.records_beyond_journal(folder, entry)
+    records = sum(file.records for file in listing.files_beyond_journal(folder, entry))
     if not records:
         return ""
     return (
         f"{entry.name} has {counted(records, 'kept record')} to load and verify targets from. "
         "They are deleted, and restoring it does not bring them back."
     )
+
+
+def ask_before_erasing(before: Environment, after: Environment, consent: Consent) -> None:
+    """Asks before new settings erase records that only a new initial state would bring back."""
+    folder = before.folder
+    if not records_path(folder).exists():
+        return
+    limit = records_limit(after.context)
+    erased = []
+    staying = []
+    for source in before.entries(Kind.SOURCE):
+        rules = SourceRules(not_kept=names_not_kept(after.find(source.name) or source))
+        for file in listing.files_beyond_journal(folder, source):
+            if limit and keeps(rules, file):
+                staying.append(file)
+            else:
+                erased.append(file)
+    if limit < records_limit(before.context):
+        staying.sort(key=lambda file: file.size)
+        while sum(file.size for file in staying) > limit:
+            erased.append(staying.pop())
+    if not erased:
+        return
+    names = sorted({file.name for file in erased})
+    records = counted(sum(file.records for file in erased), "kept record")
+    text = (
+        f"This erases {records} of {file_list(names)}, from which targets are loaded and verified. "
+        "Only a new initial state brings them back."
+    )
+    consent.require(Question(text, ["Erase"]), ("erase records", folder, names))
 
 
 def delete_those_of_removed_sources(folder: Path) -> None:

@@ -122,12 +122,8 @@ def _opened(loaded: LoadedEnvironment, entry: Entry) -> Iterator[SavedTarget]:
     if loaded.view.type_of(entry) is None:
         raise AdminError(loaded.view.why_missing(entry))
     upgrade_journal(loaded)
-    with membership.existing(folder) as journal:
-        member = journal.member_for(entry) if journal else None
-        if journal is None or member is None:
-            raise AdminError(
-                f"{entry.name} has never been started. Its first start gives it all that is kept."
-            )
+    consequence = "its setting First start decides what it gets"
+    with membership.started(folder, entry, consequence) as (journal, member):
         yield SavedTarget(loaded, entry, journal, member)
 
 
@@ -144,7 +140,10 @@ def _offered(
     if choice == LoadChoice.RELOAD:
         target.refuse_unless_loadable(plan)
     if choice == LoadChoice.SAME_DATA and not has_moved:
-        raise AdminError(f"The address of {target.entry.name} has not changed. {_why(found)}")
+        raise AdminError(
+            f"{target.entry.name} has no new address to which its data may have been moved. "
+            f"{_why(found)}"
+        )
     if choice:
         return [choice]
     offered = [LoadChoice.CHANGES_ONLY]

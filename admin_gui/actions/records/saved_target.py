@@ -14,7 +14,7 @@ from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.loads import holdings, load_state, needs, orders
 from admin_gui.adapter.loads.given import given_of
-from admin_gui.adapter.loads.given_files import given_files
+from admin_gui.adapter.loads.given_files import files_named, given_files
 from admin_gui.adapter.loads.load_state import LoadOrder, LoadState, Task
 from admin_gui.adapter.loads.target_loads import forget_proof_unless_like
 from admin_gui.adapter.log import log_file
@@ -39,7 +39,6 @@ from admin_gui.model.records import Completeness
 from admin_gui.model.status import FAILING, WorkerState, WorkerStatus
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.load import LoadKind
-from admin_gui.sdk.origins import names_file
 
 
 class SavedTarget:
@@ -81,22 +80,10 @@ class SavedTarget:
         if not written_names:
             return None
         known = needs.selected_files(self._journal, self.given).known.files
-        names = [file.file for file in self.files]
-        found = []
-        for written in written_names:
-            matches = [
-                name
-                for name in names
-                for origin in known.get(name, KnownFile()).origins_or_none
-                if names_file(written, name, origin)
-            ]
-            if not matches:
-                raise AdminError(
-                    f'{self.entry.name} is given no file "{written}". '
-                    f"Its files are: {file_list(names) or 'none yet'}."
-                )
-            found += matches
-        return list(dict.fromkeys(found))
+        origins_by_file = {
+            file.file: known.get(file.file, KnownFile()).origins_or_none for file in self.files
+        }
+        return files_named(written_names, origins_by_file)
 
     def plan(self, files: Sequence[str] | None, *, with_refresh: bool = False) -> ReloadPlan:
         """Returns what a reload would give it."""

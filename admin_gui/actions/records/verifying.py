@@ -40,6 +40,7 @@ from admin_gui.model.verification import (
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import decode_line
 from admin_gui.sdk.load import LoadKind
+from admin_gui.sdk.origins import names_file
 from admin_gui.sdk.plurals import counted
 
 OnProgress = Callable[[VerifyProgress], object]
@@ -146,10 +147,11 @@ def _damaged_files(
     entry: Entry, results: TargetResults, files: Sequence[str], settings: str
 ) -> list[FileComparison]:
     last = results.latest()
-    wanted = {file.casefold() for file in files}
     damaged = [file for file in last.files if file.damaged] if last else []
-    if wanted:
-        damaged = [file for file in damaged if file.file.casefold() in wanted]
+    if files:
+        damaged = [
+            file for file in damaged if any(names_file(each, file.file, None) for each in files)
+        ]
     if not damaged:
         raise AdminError(f"No difference of {entry.name} is known. Verify it first.")
     compared_settings = results.stored().compared_settings

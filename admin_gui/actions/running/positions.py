@@ -68,7 +68,7 @@ def set_aside(
     question = Question(
         choices.text, list(choices.by_answer), is_window_only=is_plain, title="Set Aside"
     )
-    basis = [folder, name, worker.stuck_at, worker.digest, choices.by_answer]
+    basis = [folder, name, worker.stuck_at, worker.digest, worker.event, choices.by_answer]
     taken = choices.by_answer[consent.require(question, basis)]
     request = SetAsideRequest(name, log_file.account(), worker.stuck_at, taken)
     if status.is_running:

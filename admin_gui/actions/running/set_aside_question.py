@@ -38,6 +38,12 @@ def choices_for(
         return _for_line(journal, member, worker, named)
     if named is not None:
         raise AdminError(f"{member.name} is a target, which knows its transaction.")
+    if worker.is_stuck_in_load:
+        text = (
+            f"The load of {member.name} will go on without the one record that it fails on. "
+            "That is kept on its list, to be resent."
+        )
+        return SetAsideChoices(text, {_SET_ASIDE: []})
     count = transactions.count_events(journal, member, worker.stuck_at)
     what = f"all {count:,} events of the transaction that it fails on. They are"
     if count == 1:

@@ -209,10 +209,7 @@ def _list_of(loaded: LoadedEnvironment, name: str) -> Iterator[tuple[Journal, Me
     folder = loaded.folder
     entry = loaded.environment.source_or_target(name)
     upgrade_journal(loaded)
-    with membership.existing(folder) as journal:
-        member = journal.member_for(entry) if journal else None
-        if journal is None or member is None:
-            raise AdminError(f"{entry.name} has never been started, so nothing is set aside.")
+    with membership.started(folder, entry, "nothing is set aside") as (journal, member):
         listing.bring_up_to_date(journal)
         yield journal, member
 

@@ -10,6 +10,7 @@ from admin_gui.actions.settings.saving import editing
 from admin_gui.adapter.journal import membership
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.status_file import read_status
+from admin_gui.adapter.verification import results
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.references import secret_names
@@ -32,6 +33,8 @@ def remove(loaded: LoadedEnvironment, name: str, *, consent: Consent = NO_CONSEN
     membership.remove(loaded.folder, entry)
     if entry.kind == Kind.SOURCE:
         kept_files.delete_those_of_removed_sources(loaded.folder)
+    else:
+        results.erase_values_of_removed(loaded.folder)
 
 
 def _refuse_source_in_use(loaded: LoadedEnvironment, entry: Entry) -> None:

@@ -11,7 +11,10 @@ from admin_gui.actions.versions.snapshots import Snapshot
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import registry
 from admin_gui.environment.change import Change, changing, on_disk
+from admin_gui.environment.folder import Environment
 from admin_gui.model.consent import Consent, Question
+from admin_gui.model.entries import Kind
+from admin_gui.model.standard_settings import NOT_KEPT, records_limit, setting
 from admin_gui.packages import trust
 
 
@@ -49,12 +52,26 @@ def _around_write(
     was_protected = before.loaded.view.is_protected
     if was_protected and not is_agreed:
         _ask(before, after, change.summary, consent)
+    if _may_keep_less(before.loaded.environment, after.loaded.environment):
+        from admin_gui.actions.records import kept_files  # only now, to keep `set` quick
+
+        kept_files.ask_before_erasing(before.loaded.environment, after.loaded.environment, consent)
     history = HistoryWriter(before)
     history.record_outside_changes()
     yield
     history.record(after, change.summary, change.renamed)
     if after.loaded.view.is_protected and not was_protected:
         _accept_running_packages(before.loaded, after.loaded)
+
+
+def _may_keep_less(before: Environment, after: Environment) -> bool:
+    if records_limit(after.context) < records_limit(before.context):
+        return True
+    for source in after.entries(Kind.SOURCE):
+        earlier = before.find(source.name)
+        if earlier and setting(source, NOT_KEPT) != setting(earlier, NOT_KEPT):
+            return True
+    return False
 
 
 def _ask(before: Snapshot, after: Snapshot, summary: str, consent: Consent) -> None:

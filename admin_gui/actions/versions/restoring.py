@@ -11,6 +11,7 @@ from admin_gui.actions.versions.agreed_change import editing_as_agreed
 from admin_gui.adapter.journal import membership
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.status_file import read_status
+from admin_gui.adapter.verification import results
 from admin_gui.environment import notes
 from admin_gui.environment.change import Change
 from admin_gui.environment.document import Document
@@ -31,7 +32,7 @@ def restore(
     restoration.refuse_renaming_what_runs()
     if not restoration.ask(consent):
         return Restored(has_changed=False)
-    return Restored(has_changed=True, secrets_to_enter=restoration.carry_out())
+    return Restored(has_changed=True, secrets_to_enter=restoration.carry_out(consent))
 
 
 class _Restoration:
@@ -134,9 +135,9 @@ class _Restoration:
         undelivered.before_changing_types(now.loaded, retyped, consent)
         return True
 
-    def carry_out(self) -> list[str]:
+    def carry_out(self, consent: Consent) -> list[str]:
         """Saves, and has the journal and the adapter follow. Returns the secrets to enter again."""
-        with editing_as_agreed(self._now, self._summary) as (change, loaded):
+        with editing_as_agreed(self._now, self._summary, consent) as (change, loaded):
             self._restore_context(change, loaded)
             change.renamed = {today: entry.name for today, entry in self._renamed.items()}
             masked_lines = self._restore_tables(change, loaded)
@@ -147,6 +148,7 @@ class _Restoration:
             if loaded.environment.find(entry.name) is None and entry not in self._renamed.values():
                 membership.revive(self._folder, entry)
         steering.stop_removed(self._folder)
+        results.erase_values_of_removed(self._folder)
         return missing_secrets + masked_lines
 
     def _restore_context(self, change: Change, loaded: LoadedEnvironment) -> None:

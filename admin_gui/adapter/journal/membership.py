@@ -35,6 +35,19 @@ def existing(folder: Path) -> Iterator[Journal | None]:
         yield journal
 
 
+@contextlib.contextmanager
+def started(folder: Path, entry: Entry, consequence: str) -> Iterator[tuple[Journal, Member]]:
+    """Gives the journal and an entry's member in it. Refuses one that has never been started.
+
+    `consequence` completes the refusal, after "so".
+    """
+    with existing(folder) as journal:
+        member = journal.member_for(entry) if journal else None
+        if journal is None or member is None:
+            raise AdminError(f"{entry.name} has never been started, so {consequence}.")
+        yield journal, member
+
+
 def choose(folder: Path, name: str, where: Resume, account: str) -> None:
     """Has a source or target that is not running go on from where the operator has chosen."""
     with existing(folder) as journal:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -10,8 +10,10 @@ from msgspec.structs import replace
 
 from admin_gui.adapter.records.snapshot import KeptFile, KeptRecord, Snapshot, completeness_of
 from admin_gui.adapter.workers.admission import Admission
+from admin_gui.model.loads import file_list
 from admin_gui.model.records import Completeness
-from admin_gui.sdk.origins import may_be_same
+from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.origins import may_be_same, names_file
 
 
 class GivenFile(NamedTuple):
@@ -59,3 +61,23 @@ def given_files(snapshot: Snapshot, admission: Admission) -> dict[str, GivenFile
         same = next((each for each in by_origin if may_be_same(each, origin)), origin)
         by_origin.setdefault(same, []).append(file)
     return {name: GivenFile(name, list(each.values())) for name, each in sorted(by_name.items())}
+
+
+def files_named(
+    written_names: Sequence[str], origins_by_file: Mapping[str, Iterable[str | None]]
+) -> list[str]:
+    """Returns those of a target's files that the operator has named as `FILE` or `ORIGIN:FILE`."""
+    found = set()
+    for written in written_names:
+        matches = [
+            name
+            for name, origins in origins_by_file.items()
+            if any(names_file(written, name, origin) for origin in origins)
+        ]
+        if not matches:
+            raise AdminError(
+                f'It is given no file "{written}". '
+                f"Its files are: {file_list(origins_by_file) or 'none yet'}."
+            )
+        found.update(matches)
+    return [name for name in origins_by_file if name in found]

@@ -80,6 +80,16 @@ class Attempt(msgspec.Struct, frozen=True):
         return steps
 
 
+class RejectedRecord(msgspec.Struct, frozen=True):
+    """The record on which a load has failed."""
+
+    file: str
+    source: int
+    #: The id of its kept file, and its key there.
+    kept_file: int
+    key: int | str
+
+
 class LoadOrder(msgspec.Struct):
     """Something that a target's worker is to do between two transactions."""
 
@@ -97,6 +107,9 @@ class LoadOrder(msgspec.Struct):
     attempt: Attempt | None = None
     #: How often a repair has failed.
     failures: int = 0
+    rejected: RejectedRecord | None = None
+    #: The records that it goes on without, since they are on the target's list.
+    set_aside: list[RejectedRecord] = []
 
     @property
     def is_of_all_files(self) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from admin_gui.adapter.journal.members import Member
@@ -17,10 +17,11 @@ from admin_gui.adapter.loads.load_state import Attempt, Given, LoadOrder, LoadSt
 from admin_gui.adapter.loads.marks import LoadMark
 from admin_gui.adapter.loads.target_loads import gap_command
 from admin_gui.adapter.loads.tasks import Rewriting
-from admin_gui.adapter.records.snapshot import Snapshot, earliest_position
+from admin_gui.adapter.records.snapshot import KeptRecord, Snapshot, earliest_position
 from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.search.delivery_log import SpanKind
-from admin_gui.adapter.set_aside import settling
+from admin_gui.adapter.set_aside import load_records, settling
+from admin_gui.adapter.set_aside.blame import blames_record, is_named_in
 from admin_gui.adapter.verification import results
 from admin_gui.adapter.workers.admission import Admission
 from admin_gui.adapter.workers.worker_base import log
@@ -64,6 +65,8 @@ class OrderRun:
         self._admission = admission.apart()
         self._order = order
         self._files: dict[str, GivenFile] = {}
+        #: The record on which the target has failed, if one is to blame.
+        self.rejected: KeptRecord | None = None
 
     def run(self, position: int, flush: Callable[[], object]) -> None:
         """Hands over what is not yet durable, and tells the target when all of it is."""
@@ -80,7 +83,9 @@ class OrderRun:
             if order.kind == LoadKind.FIRST:
                 feeder.begin(starts_from_beginning=handover.steps == 0)
             if snapshot and order.task == Task.LOAD_FILES:
-                self._load_files(handover, snapshot)
+                with self._finding_rejected(handover, snapshot):
+                    self._load_files(handover, snapshot)
+                    flush()
             else:
                 self._hand_items(handover, snapshot)
         flush()
@@ -92,6 +97,41 @@ class OrderRun:
         kept_position = max(position, earliest_position(self._journal.folder, self._target.source))
         still_working = self._worker.still_working
         return Snapshot(self._journal.folder, kept_position, self._target.source, still_working)
+
+    @contextlib.contextmanager
+    def _finding_rejected(self, handover: Handover, snapshot: Snapshot) -> Iterator[None]:
+        """Notes the record that an error is about, so that it can be set aside."""
+        try:
+            yield
+        except Exception as error:
+            method = self._worker.feeder.method
+            if blames_record(error, method):
+                self.rejected = self._blamed(handover, snapshot, str(error), method)
+            if self.rejected:
+                load_records.note_rejected(self._journal, self._target, self._order, self.rejected)
+            raise
+
+    def _blamed(
+        self, handover: Handover, snapshot: Snapshot, error: str, method: str
+    ) -> KeptRecord | None:
+        """Returns the record that an error names, or else the one in whose call it was raised."""
+        durable_steps = self._worker.counters[Slot.LOAD_STEPS_DURABLE]
+        in_call = None
+        for name, first_step in handover.attempt.first_record_steps.items():
+            file = self._files.get(name)
+            if file is None or first_step + handover.attempt.totals[name] <= durable_steps:
+                continue
+            for step, record in enumerate(file.records(snapshot), first_step):
+                self._worker.still_working()
+                if step > handover.steps:
+                    return in_call
+                if step < durable_steps:
+                    continue
+                if is_named_in(error, record.line, snapshot.schemas(record.file.source)):
+                    return record
+                if step == handover.steps and method == "populate":
+                    in_call = record
+        return in_call
 
     # The beginning
 
@@ -204,7 +244,10 @@ class OrderRun:
             is_replacing = is_refreshed and self._given.mirrors
             handover.step()
         still_working = self._worker.still_working
-        tasks.hand_records(handover, snapshot, file, still_working, in_parts=not is_replacing)
+        set_aside = self._order.set_aside
+        tasks.hand_records(
+            handover, snapshot, file, still_working, set_aside, in_parts=not is_replacing
+        )
 
     def _may_refresh(self, file: GivenFile) -> bool:
         """Tells whether all that the target holds of a file may go for the kept records."""
@@ -245,12 +288,14 @@ class OrderRun:
     def _note_finished(self, attempt: Attempt) -> None:
         order = self._order
         journal = self._journal
-        if order.task == Task.LOAD_FILES and attempt.totals:
-            delivery_log.note_load(journal, self._target, attempt.position, list(attempt.totals))
+        lacking = {record.file for record in order.set_aside}
+        given_in_full = [name for name in attempt.totals if name not in lacking]
+        if order.task == Task.LOAD_FILES and given_in_full:
+            delivery_log.note_load(journal, self._target, attempt.position, given_in_full)
             unbroken = [
                 name
                 for name, file in self._files.items()
-                if name in attempt.totals and file.completeness != Completeness.BROKEN
+                if name in given_in_full and file.completeness != Completeness.BROKEN
             ]
             if self._given.mirrors:
                 settling.note_reloaded(journal, self._target, attempt.position, unbroken)

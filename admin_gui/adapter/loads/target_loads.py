@@ -6,7 +6,7 @@ from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.shared_counters import FlushMark, Slot
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.loads import load_state, marks, needs, orders
-from admin_gui.adapter.loads.load_state import Given, LoadOrder, Task
+from admin_gui.adapter.loads.load_state import Given, LoadOrder, LoadState, Task
 from admin_gui.adapter.loads.marks import NO_LOAD, LoadMark
 from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.search.delivery_log import SpanKind
@@ -87,6 +87,8 @@ class TargetLoads:
         counters[Slot.HAS_CREATES] = False
         with load_state.changing(journal, target) as state:
             state.finished = NO_LOAD
+            if not stored_text:
+                _rule_out_same_data(state)
         try:
             return resume()
         except positions.UntrustedPosition:
@@ -186,6 +188,13 @@ class TargetLoads:
             needs.remove(state, [file_name])
             state.changes_only_files.pop(file_name, None)
         self.lacking_files.discard(file_name)
+
+
+def _rule_out_same_data(state: LoadState) -> None:
+    """Takes in that a new destination has proved empty, so that its data was not moved there."""
+    for index, need in enumerate(state.needs):
+        if need.cause == NeedCause.DESTINATION:
+            state.needs[index] = LoadNeed(NeedCause.MISSED_EVENTS, need.reason, need.files)
 
 
 def forget_proof_unless_like(journal: Journal, target: Member, given: Given) -> None:

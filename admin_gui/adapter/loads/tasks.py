@@ -9,15 +9,19 @@ from msgspec.structs import replace
 
 from admin_gui.adapter.loads.given_files import GivenFile
 from admin_gui.adapter.loads.handover import Handover
+from admin_gui.adapter.loads.load_state import RejectedRecord
 from admin_gui.adapter.loads.orders import OrderItem
-from admin_gui.adapter.records.keys import key_reader
-from admin_gui.adapter.records.snapshot import KeptFile, Snapshot
+from admin_gui.adapter.records.keys import Key, key_reader
+from admin_gui.adapter.records.snapshot import KeptFile, KeptRecord, Snapshot
 from admin_gui.model.records import Completeness
 from admin_gui.sdk.errors import Permanent
 from admin_gui.sdk.event_format import RECORD_OPERATIONS, Line, origin_of, raw
 from admin_gui.sdk.load import LoadKind
 from admin_gui.sdk.origins import may_be_same, numbers_of
 from admin_gui.sdk.schema import decode_exactly
+
+#: The lines of one step, each with its source's id.
+_Step = Iterable[tuple[Line, int]]
 
 
 def describe_file(handover: Handover, file: GivenFile) -> None:
@@ -44,15 +48,29 @@ def hand_records(
     snapshot: Snapshot,
     file: GivenFile,
     still_working: Callable[[], object],
+    set_aside: Iterable[RejectedRecord],
     *,
     in_parts: bool,
 ) -> None:
-    """Hands over those of a file's records that are not yet durable."""
+    """Hands over those of a file's records that are not yet durable, nor set aside."""
     records = file.records(snapshot)
     for _ in islice(records, handover.steps - handover.attempt.first_record_steps[file.name]):
         still_working()
-    steps = (((record.line, record.file.source),) for record in records)
+    steps: Iterable[_Step] = (((record.line, record.file.source),) for record in records)
+    places = {(each.kept_file, each.key) for each in set_aside}
+    if places:
+        steps = _steps_without(records, places)
     handover.hand_steps(steps, in_parts=in_parts)
+
+
+def _steps_without(
+    records: Iterable[KeptRecord], places: Collection[tuple[int, Key]]
+) -> Iterator[_Step]:
+    for record in records:
+        if (record.file.id, record.key) in places:
+            yield ()
+        else:
+            yield ((record.line, record.file.source),)
 
 
 class Rewriting:

@@ -37,16 +37,16 @@ def present_files(folder: Path, check: Callable[[], object]) -> Iterator[Present
             yield PresentFiles(journal, store)
 
 
-def records_beyond_journal(folder: Path, entry: Entry) -> int:
-    """Counts a source's kept records, or gives 0 if the journal has all to make them again."""
+def files_beyond_journal(folder: Path, entry: Entry) -> list[FileState]:
+    """Returns a source's kept files, or none if the journal has all to make them again."""
     with existing(folder) as journal, contextlib.closing(RecordStore(folder)) as store:
         source = journal.member_for(entry) if journal else None
         if source is None or not source.trimmed:
-            return 0
+            return []
         with contextlib.suppress(RecordsDamaged), store.transaction("DEFERRED"):
             files = [file for file in store.files() if file.source == source.id]
-            return sum(file.records for file in files if file.until is None)
-    return 0
+            return [file for file in files if file.until is None and file.records]
+    return []
 
 
 class PresentFiles:

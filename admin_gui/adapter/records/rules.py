@@ -10,6 +10,7 @@ from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.records.states import FileState, SourceRules
 from admin_gui.environment.files import stamp
 from admin_gui.environment.folder import CONTEXT, Environment
+from admin_gui.model.entries import Entry
 from admin_gui.model.standard_settings import NOT_KEPT, setting
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.name_lists import split_names
@@ -40,9 +41,14 @@ def rules_of(journal: Journal, source: Member, limit: int, earlier: SourceRules)
     if limit == 0:
         not_kept = (_ALL,)
     elif entry:
-        not_kept = tuple(split_names(setting(entry, NOT_KEPT) or ""))
+        not_kept = names_not_kept(entry)
     is_removed = not source.is_present and journal.fact(source, Fact.FORMER_NAME) is not None
     return SourceRules(is_removed, source.key, not_kept)
+
+
+def names_not_kept(source: Entry) -> tuple[str, ...]:
+    """Returns the names of the files that a source's settings say not to keep."""
+    return tuple(split_names(setting(source, NOT_KEPT) or ""))
 
 
 def keeps(rules: SourceRules, file: FileState) -> bool:

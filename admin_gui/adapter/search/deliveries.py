@@ -6,17 +6,20 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from admin_gui.adapter.journal.members import NO_SUCH_SOURCE, Member
+from admin_gui.adapter.journal.members import NO_SUCH_SOURCE, Fact, Member
 from admin_gui.adapter.journal.shared_counters import Slot
 from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.journal.tables import VERSION
 from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.search.delivery_log import Span, SpanKind, Wishes
 from admin_gui.adapter.search.delivery_times import DeliveryTimes
+from admin_gui.adapter.set_aside import items
 from admin_gui.adapter.workers.admission import Admission, SourceState
 from admin_gui.adapter.workers.choices import choices_of
 from admin_gui.environment.folder import Environment
 from admin_gui.model.entries import Entry, Kind, folded
 from admin_gui.model.search import Delivery, Outcome
+from admin_gui.model.set_aside import ItemState
 from admin_gui.model.standard_settings import START_FROM, setting
 from admin_gui.sdk.event_format import FileSchemas, Line, origin_of
 from admin_gui.sdk.origins import names_file
@@ -162,7 +165,34 @@ class _TargetPast:
             missed = missed or delivery
         if load:
             return self._at(load.time, Outcome.LOADED, missed.reason if missed else "")
-        return missed or Delivery(self._entry.name, Outcome.NOT_RECORDED)
+        return missed or self._unrecorded(event)
+
+    def _unrecorded(self, event: _JudgedEvent) -> Delivery:
+        """Judges an event that it has passed without a trace, by the settings that it has now."""
+        name = self._entry.name
+        if not self._ran_under_version_1 or len(self._spans) >= delivery_log.MAX_SPANS:
+            return Delivery(name, Outcome.NOT_RECORDED)
+        if not event.is_wanted(self._saved):
+            return Delivery(name, Outcome.LEFT_OUT, _NOT_SELECTED)
+        if self._may_have_passed_over:
+            return Delivery(name, Outcome.NOT_RECORDED)
+        return Delivery(name, Outcome.DELIVERED, "Going by its position under version 1")
+
+    @cached_property
+    def _ran_under_version_1(self) -> bool:
+        assert self._member
+        journal = self._journal
+        return journal.version < VERSION or bool(
+            journal.fact(self._member, Fact.VERSION_1_SETTINGS)
+        )
+
+    @cached_property
+    def _may_have_passed_over(self) -> bool:
+        """Whether there is a sign that version 1 has moved it past some events."""
+        if setting(self._entry, START_FROM) == Resume.NOW:
+            return True
+        listed = items.select(self._journal, list(ItemState), self._member)
+        return any(item.is_from_version_1 for item in listed)
 
     def _ahead(self, event: _JudgedEvent) -> Delivery:
         name = self._entry.name

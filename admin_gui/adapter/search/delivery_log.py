@@ -19,7 +19,7 @@ from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.workers.choices import Choices
 
 #: For each target. Beyond that the oldest go, and their events count as not recorded.
-_MAX_SPANS = 5_000
+MAX_SPANS = 5_000
 
 
 class SpanKind(StrEnum):
@@ -132,4 +132,4 @@ def _changing(journal: Journal, target: Member) -> Iterator[list[Span]]:
         yield spans
         oldest = journal.oldest
         kept = [span for span in spans if span.end is None or span.end > max(span.first, oldest)]
-        journal.set_fact(target, Fact.DELIVERY_LOG, msgspec.to_builtins(kept[-_MAX_SPANS:]) or None)
+        journal.set_fact(target, Fact.DELIVERY_LOG, msgspec.to_builtins(kept[-MAX_SPANS:]) or None)

@@ -11,7 +11,14 @@ from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.search.delivery_log import SpanKind
-from admin_gui.adapter.set_aside import blame, item_files, items, later_changes, settling
+from admin_gui.adapter.set_aside import (
+    blame,
+    item_files,
+    items,
+    later_changes,
+    load_records,
+    settling,
+)
 from admin_gui.adapter.set_aside.items import Item
 from admin_gui.model.set_aside import ItemKind, ItemState
 from admin_gui.model.status import WorkerStatus
@@ -38,6 +45,8 @@ def count_events(journal: Journal, target: Member, stuck_at: int) -> int:
 def take(journal: Journal, target: Member, worker: WorkerStatus, account: str) -> Item:
     """Moves a target that is not running past the transaction that it has failed on."""
     finish_moves(journal, target)
+    if worker.is_stuck_in_load:
+        return load_records.take(journal, target, worker, account)
     stuck_at = worker.stuck_at
     if journal.position(target) != stuck_at or not journal.lag(target, stuck_at).events:
         raise not_stuck(target.name)

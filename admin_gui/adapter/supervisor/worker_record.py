@@ -96,7 +96,8 @@ class WorkerRecord:
         status.faulty_setting = failure.details.faulty_setting
         status.is_login_refused = failure.details.is_login_refused
         status.digest = failure.details.digest
-        status.can_set_aside = bool(status.digest)
+        status.is_stuck_in_load = failure.details.is_stuck_in_load
+        status.can_set_aside = bool(status.digest) or status.is_stuck_in_load
         status.stuck_at = NOT_STUCK
         return is_new
 

@@ -13,6 +13,7 @@ from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.verification import runner
 from admin_gui.adapter.verification.daily_times import latest_due
+from admin_gui.adapter.verification.obstacles import obstacle
 from admin_gui.adapter.verification.places import verification_folder
 from admin_gui.adapter.verification.results import TargetResults
 from admin_gui.model.entries import Entry, Kind
@@ -21,12 +22,15 @@ from admin_gui.model.standard_settings import VERIFY_AT, setting
 from admin_gui.sdk.errors import AdminError
 
 _DAY_SECONDS = 86_400
+#: As long as the longest pause after a refused login, so that no server locks the account.
+_RETRY_SECONDS = 3_600
 
 
 class DailySchedule:
     """Knows what is due from the saved settings, the stored results and a clock.
 
-    A time that has passed while the adapter was stopped is made up for, once.
+    A time that has passed while the adapter was stopped is made up for, once. One that could not
+    run is tried again each hour.
     """
 
     def __init__(self, folder: Path, clock: Callable[[], float] = time.time) -> None:
@@ -75,6 +79,8 @@ class DailySchedule:
         if time_of_day != stored.daily_at or has_clock_gone_back:
             _begin_anew(results, time_of_day, now)
             return False
+        if stored.status.is_error_of_daily and not obstacle(loaded, target):
+            return now >= stored.daily_done_until + _RETRY_SECONDS
         return latest_due(time_of_day, now) > stored.daily_done_until
 
 

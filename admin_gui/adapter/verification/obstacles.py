@@ -12,7 +12,7 @@ _WRITING_OPERATIONS = ("@populate", "@insert", "@update")
 def obstacle(loaded: LoadedEnvironment, entry: Entry) -> str:
     """Returns what in a target's type or settings rules a Verify out. Empty if nothing does."""
     if entry.kind != Kind.TARGET:
-        return f"{entry.name} is no target, and only a target can be verified."
+        return "It is a source, and only a target can be verified."
     found = loaded.view.type_of(entry)
     if found is None:
         return loaded.view.why_missing(entry)

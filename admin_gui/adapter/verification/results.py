@@ -16,10 +16,13 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from admin_gui.adapter.journal import membership
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.verification.places import verification_folder
 from admin_gui.environment.files import locked, write_file
+from admin_gui.environment.folder import Environment
+from admin_gui.model.entries import Kind
 from admin_gui.model.verification import (
     Damage,
     FileComparison,
@@ -69,7 +72,7 @@ class TargetResults:
         try:
             return _read(self.path("status"), StoredStatus) or StoredStatus()
         except ValueError:
-            return StoredStatus(VerifyStatus(doubt=_UNREADABLE))
+            return StoredStatus(VerifyStatus(doubt=_UNREADABLE, is_lost=True))
 
     def latest(self) -> Verification | None:
         """Returns each file's last comparison, or None if there is none."""
@@ -128,6 +131,18 @@ class TargetResults:
             is_of_all_files = latest.is_of_all_files and len(kept) == len(latest.files)
             self._keep(replace(latest, files=kept, is_of_all_files=is_of_all_files), stored)
 
+    def erase_values(self) -> None:
+        """Erases all keys and values of records. The counts stay, and so does a failure."""
+        if not self.path("result").exists():
+            return
+        with self.changing():
+            latest = self.latest()
+            if latest:
+                files = [replace(file, examples=[]) for file in latest.files]
+                _write(self.path("result"), replace(latest, files=files))
+            for path in self._folder.glob(f"{self._stem}.*.keys"):
+                path.unlink()
+
     def _with_other_files(self, result: Verification) -> Verification:
         earlier = self.latest()
         if result.is_of_all_files or earlier is None:
@@ -152,7 +167,13 @@ class TargetResults:
         doubt = ""
         if latest.outcome == VerifyOutcome.UNPROVED and (latest.files or latest.is_of_all_files):
             doubt = f"It could not be proved equal. {latest.summary}"
-        stored.status = replace(stored.status, damage=damage_text(latest.files), doubt=doubt)
+        stored.status = replace(
+            stored.status,
+            damage=damage_text(latest.files),
+            doubt=doubt,
+            is_doubt_by_choice=latest.lacks_only_files_not_kept,
+            is_lost=False,
+        )
 
 
 def note_reloaded(
@@ -168,6 +189,19 @@ def forget_proof(journal: Journal, target: Member) -> None:
     if results.stored().status.proved_time:
         with results.changing() as stored:
             stored.status = replace(stored.status, proved_time=0, proof_limit="")
+
+
+def erase_values_of_removed(folder: Path) -> None:
+    """Erases the records' values from the results of each target that the settings now lack."""
+    if not verification_folder(folder).exists():
+        return
+    environment = Environment.load(folder)
+    with membership.existing(folder) as journal:
+        if journal is None:
+            return
+        for target in journal.members(Kind.TARGET):
+            if not target.name or environment.find(target.name) is None:
+                TargetResults(journal, target).erase_values()
 
 
 def _extras_of(file: FileComparison) -> FileComparison:

@@ -7,6 +7,7 @@ import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import filelock
@@ -41,14 +42,9 @@ class TargetBusy(AdminError):
     """A target cannot be verified just now, and can be later."""
 
 
-@contextlib.contextmanager
-def started_target(folder: Path, entry: Entry) -> Iterator[tuple[Journal, Member]]:
+def started_target(folder: Path, entry: Entry) -> AbstractContextManager[tuple[Journal, Member]]:
     """Gives the journal and a target's member in it. Refuses one that has never been started."""
-    with membership.existing(folder) as journal:
-        member = journal.member_for(entry) if journal else None
-        if journal is None or member is None:
-            raise AdminError(f"{entry.name} has never been started, so it has had no records.")
-        yield journal, member
+    return membership.started(folder, entry, "it has had no records")
 
 
 def verify(

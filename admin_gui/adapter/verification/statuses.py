@@ -15,6 +15,7 @@ from admin_gui.adapter.verification.progress_note import ProgressNote
 from admin_gui.adapter.verification.results import TargetResults
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.readings import Overview
+from admin_gui.model.standard_settings import VERIFY_AT, setting
 from admin_gui.model.verification import VerifyStatus
 from admin_gui.sdk.errors import AdminError
 
@@ -35,7 +36,11 @@ def _status(
 ) -> VerifyStatus:
     results = TargetResults(journal, target)
     stored = results.stored()
-    status = replace(stored.status, progress=ProgressNote(results.path("progress")).read())
+    status = replace(
+        stored.status,
+        progress=ProgressNote(results.path("progress")).read(),
+        is_daily=bool(setting(entry, VERIFY_AT)),
+    )
     if status.proved_time and stored.proved_settings != settings_digest(
         loaded, entry, journal, target
     ):

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from admin_gui.adapter.journal import shared_counters
 from admin_gui.adapter.journal.store import Journal
-from admin_gui.adapter.loads.given_files import given_files
+from admin_gui.adapter.loads.given_files import GivenFile, files_named, given_files
 from admin_gui.adapter.records.snapshot import Snapshot
 from admin_gui.adapter.records.store import RecordsGone
 from admin_gui.adapter.records.unchanged_values import UnchangedValues
@@ -25,8 +25,7 @@ from admin_gui.adapter.verification.mirror_reading import MirrorReader
 from admin_gui.adapter.verification.scratch import scratch_database
 from admin_gui.adapter.workers import positions
 from admin_gui.adapter.workers.admission import Admission
-from admin_gui.model.loads import file_list
-from admin_gui.model.records import Completeness
+from admin_gui.model.records import BreakReason, Completeness
 from admin_gui.model.verification import VerifyProgress
 from admin_gui.packages.loading import lifecycle
 from admin_gui.packages.process import failures
@@ -88,7 +87,7 @@ class _TargetComparer:
         self._introduce()
         with self._snapshot() as snapshot:
             first_position = snapshot.position
-            names = self._chosen(list(given_files(snapshot, self._new_admission())))
+            names = self._chosen(given_files(snapshot, self._new_admission()))
             for index, name in enumerate(names):
                 self._enter("Reading the kept records", None)
                 snapshot.move_to(max(snapshot.position, self._journal.position(self._member)))
@@ -126,18 +125,13 @@ class _TargetComparer:
                         raise
             yield snapshot
 
-    def _chosen(self, names: list[str]) -> list[str]:
+    def _chosen(self, files: dict[str, GivenFile]) -> list[str]:
         if not self._job.files:
-            return names
-        known = {name.casefold() for name in names}
-        for written in self._job.files:
-            if written.casefold() not in known:
-                raise AdminError(
-                    f'It has been given no file "{written}". '
-                    f"Its files are: {file_list(names) or 'none yet'}."
-                )
-        wanted = {written.casefold() for written in self._job.files}
-        return [name for name in names if name.casefold() in wanted]
+            return list(files)
+        origins_by_file = {
+            name: [kept.origin for kept in file.kept_files] for name, file in files.items()
+        }
+        return files_named(self._job.files, origins_by_file)
 
     def _gap(self, snapshot: Snapshot) -> str:
         if self._job.files:
@@ -176,6 +170,7 @@ class _TargetComparer:
         comparison = tally.comparison()
         comparison.note = note
         comparison.is_broken = is_broken
+        comparison.is_not_kept = file.break_reason == BreakReason.NOT_KEPT
         comparison.is_whole = file.completeness == Completeness.WHOLE
         comparison.time = time.time()
         has_doubtful_rows = comparison.unknown > 0 and not comparison.is_whole and not is_shared
@@ -202,10 +197,12 @@ class _TargetComparer:
             )
 
     def _why_nothing_is_extra(self, file: ExpectedFile, is_shared: bool) -> str:
+        if file.break_reason == BreakReason.NOT_KEPT:
+            return f"Nothing was compared, since {file.break_reason}."
         if file.break_reason:
             return (
                 f"It is broken, since {file.break_reason}. Only the kept records were "
-                "compared. A refresh or a new initial state makes it whole."
+                "compared. A refresh makes it whole, or a new initial state that you confirm."
             )
         if file.completeness != Completeness.WHOLE:
             return "It has had no initial state, so no record counts as extra."

@@ -121,6 +121,8 @@ class FailureDetails(Struct):
     is_permanent: bool = False
     #: One record is at fault, and neither the connection nor a setting.
     blames_record: bool = False
+    #: That is a record of a load, and `event` has its beginning.
+    is_stuck_in_load: bool = False
     is_login_refused: bool = False
     needs_position: bool = False
     #: A setting mends it, and this is its key if it is one in particular.

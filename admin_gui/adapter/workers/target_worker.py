@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from admin_gui.adapter.journal import shared_counters, trimming
+from admin_gui.adapter.journal.reading import EXCERPT_BYTES
 from admin_gui.adapter.journal.shared_counters import (
     COUNT_SLOTS,
     COUNTS,
@@ -31,7 +32,7 @@ from admin_gui.packages.process.channel import Channel
 from admin_gui.packages.process.masking import masker
 from admin_gui.process_tuning import tune_target_process
 from admin_gui.sdk.errors import Permanent
-from admin_gui.sdk.event_format import Line, decode_line, decode_lines, origin_of
+from admin_gui.sdk.event_format import Line, decode_line, decode_lines, encode_json, origin_of
 from admin_gui.sdk.feeding import Feeder, Introduction
 from admin_gui.sdk.load import LoadKind
 from admin_gui.sdk.origins import may_be_same
@@ -214,7 +215,13 @@ class _TargetWorker(WorkerBase):
         while order:
             self._loads.order = order
             run = OrderRun(self, self._journal, self._member, self._given, self._admission, order)
-            run.run(self._position, self._flush)
+            try:
+                run.run(self._position, self._flush)
+            finally:
+                if run.rejected:
+                    excerpt = encode_json(run.rejected.line)[:EXCERPT_BYTES]
+                    self.failure_details.event = excerpt.decode(errors="replace")
+                    self.failure_details.is_stuck_in_load = True
             self._loads.order = None
             order = self._loads.next_order()
         self._loads.read_lacking_files()

@@ -75,6 +75,15 @@ def test_the_same_data_at_a_new_address_needs_no_load(plant, delivered):
     assert plant.reading().remark == ""
 
 
+def test_an_address_that_has_proved_empty_does_not_have_the_same_data(plant, delivered):
+    delivered.command("set", "Out", "place=there")
+    delivered.command("reload", "Out", "EMP", "--yes")
+    plant.run()
+    refusal = delivered.command("reload", "Out", "--same-data", "--yes", status=1).stderr
+    assert "no new address" in refusal
+    delivered.command("status", status=1)
+
+
 def test_a_new_password_is_no_new_destination(plant, stores):
     stores.add(place="heredb://me:first-word@host/db")
     plant.feed(insert(1))

@@ -60,6 +60,21 @@ def test_a_table_that_is_dropped_while_nothing_comes_is_noticed_and_filled(plant
     database.command("status")
 
 
+def test_a_reload_sets_aside_by_itself_the_records_that_a_database_rejects(plant, database):
+    refusal = "WHEN new.ISN IN (3, 7) BEGIN SELECT raise(ABORT, 'no'); END"
+    sql(plant, f"CREATE TRIGGER picky BEFORE INSERT ON EMP {refusal}")
+    database.command("set", "Out", "setAsideLimit=5")
+    database.command("reload", "Out", "--yes")
+    plant.run()
+    assert sql(plant, "SELECT ISN FROM EMP") == [(each,) for each in (0, 1, 2, 4, 5, 6, 8, 9)]
+    assert plant.reading().set_aside.waiting == 2
+    sql(plant, "DROP TRIGGER picky")
+    database.command("reload", "Out", "--yes")
+    plant.run()
+    database.command("verify", "Out")
+    database.command("status")
+
+
 def test_a_reload_fills_a_database_that_was_deleted(plant, database):
     for path in plant.folder.glob("out.db*"):
         path.unlink()

@@ -1,5 +1,7 @@
 """Reloads, and the orders for single records and events."""
 
+import json
+
 import pytest
 
 from admin_gui.adapter.journal.store import Journal
@@ -86,11 +88,27 @@ def test_changes_only_gives_up_a_load_that_the_target_rejects(plant, stores):
     stores.add()
     plant.trouble(at="populate 5", do="reject")
     plant.run(status=1)
-    assert not plant.worker().can_set_aside
     stores.command("reload", "Out", "--changes-only", "--yes")
     plant.run()
     assert stores.numbers() == [50]
     assert "Changes only since" in plant.reading().remark
+
+
+def test_a_load_goes_on_without_a_record_that_is_set_aside_until_that_is_resent(plant, stores):
+    stores.fill(50)
+    stores.add()
+    plant.trouble(at="populate 5", do="reject")
+    plant.run(status=1)
+    stores.command("set-aside", "Out")
+    plant.run()
+    assert stores.numbers() == [number for number in range(51) if number != 5]
+    assert "Set aside: 1 event" in stores.command("status", status=1).stderr
+    [item] = json.loads(stores.command("list-aside", "--json").stdout)
+    assert json.loads(item["record"])["data"]["ISN"] == 5
+    stores.command("resend", "Out")
+    plant.run()
+    assert stores.numbers() == list(range(51))
+    stores.command("status")
 
 
 def test_a_repair_writes_just_its_records_whether_the_adapter_runs_or_not(plant, stores):

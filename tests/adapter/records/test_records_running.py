@@ -67,6 +67,28 @@ def test_they_outlast_the_journal_go_with_their_source_and_are_in_no_copy(plant,
     assert folded_records(plant) == 0
 
 
+def test_a_setting_that_would_erase_kept_records_asks_first(plant, admin):
+    admin("set", plant.folder, "In", "notKept=EMP")
+    version_without_emp = len(admin("history", plant.folder).stdout.splitlines())
+    admin("set", plant.folder, "In", "notKept=")
+    admin("configure", plant.folder, "journalLimit=0.05")
+    plant.target()
+    for start in (0, 300):
+        plant.feed(*populates(start, start + 300))
+        plant.run()
+    for command, *words in (
+        ("configure", "recordsLimit=0"),
+        ("configure", "recordsLimit=0.01"),
+        ("set", "In", "notKept=emp"),
+    ):
+        assert "This erases" in admin(command, plant.folder, *words, status=1).stderr
+    admin("configure", plant.folder, "recordsLimit=100")
+    admin("set", plant.folder, "In", "notKept=OTHER")
+    assert "600" in admin("records", plant.folder).stdout
+    admin("restore", plant.folder, version_without_emp, "In", "--yes")
+    assert "say not to keep it" in admin("records", plant.folder).stdout
+
+
 def test_a_file_that_was_given_up_shows_in_status_and_problems(plant, admin):
     admin("configure", plant.folder, "journalLimit=0.05", "recordsLimit=0.3")
     plant.target()

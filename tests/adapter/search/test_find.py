@@ -125,6 +125,7 @@ def test_a_record_is_found_with_its_changes_by_any_of_its_values(plant, find, ad
         (["CARS", "NAME=A"], 1, 'CARS has no field "NAME"'),
         (["EMP", "4711"], 2, "FIELD=VALUE"),
         (["EMP", "--since", "lately"], 2, "is no time"),
+        (["EMP", "--since", "2026-06-18", "--until", "2026-06-17"], 2, "later than"),
     ):
         result = admin("find", plant.folder, *words, "--json", status=status)
         assert advice in result.stderr
@@ -175,7 +176,7 @@ def test_only_what_a_target_got_is_delivered(plant, find, admin):
     admin("reload", plant.folder, "Late", "EMP", "--yes")
     plant.run()
     assert deliveries_of(plant, 1)["Late"].outcome == Outcome.LOADED
-    assert outcomes(find("EMP", "ISN=1"))[0]["Late"] == "left out"
+    assert outcomes(find("EMP", "ISN=1"))[0]["Late"] == "delivered"
     assert outcomes(find("EMP", "ISN=2"))[0]["Late"] == "delivered"
 
 

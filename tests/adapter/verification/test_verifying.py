@@ -27,6 +27,7 @@ MANUAL = Path(__file__).parents[3] / "docs" / "writing-a-target.md"
 CREATE = create(NAME="string", PAY="decimal", BIRTH="date")
 REFRESH = {"op": "command", "command": "refresh", "file": "EMP"}
 PASSWORD = "hunter2-very-secret"
+HOUR = 3_600
 DAY = 86_400
 
 
@@ -165,7 +166,41 @@ def test_a_broken_file_is_not_proved(mirror, admin):
     mirror.run()
     admin("verify", mirror.folder, "Out", status=1)
     assert not mirror.reading().verification.proved_time
+    assert "could not be proved equal" in mirror.reading().remark
+    assert not mirror.reading().has_warning
+    mirror.save({"@verifyAt": "02:30"}, "Out")
     assert mirror.reading().has_warning
+
+
+def test_a_file_that_is_not_kept_by_choice_gives_no_daily_warning(mirror, admin):
+    mirror.save({"@notKept": "AUDIT"}, "In")
+    mirror.feed(CREATE, *initial_state(), insert(1) | {"file": "AUDIT"})
+    mirror.run()
+    mirror.save({"@verifyAt": "02:30"}, "Out")
+    admin("verify", mirror.folder, "Out", status=1)
+    assert "AUDIT" in mirror.reading().remark
+    assert not mirror.reading().has_warning
+
+
+def test_a_file_can_be_named_with_its_origin(mirror, admin):
+    mirror.feed(*(line | {"origin": "north"} for line in (CREATE, *initial_state())))
+    mirror.run()
+    delete(mirror, 2)
+    assert "no file" in admin("verify", mirror.folder, "Out", "south:emp", status=1).stderr
+    admin("verify", mirror.folder, "Out", "north:emp", "--repair", "--yes")
+    assert execute(mirror, "SELECT count(*) FROM records") == [(10,)]
+
+
+def test_removing_a_target_erases_the_values_in_its_results_but_not_its_failure(filled, admin):
+    change(filled, 3, "NAME", "Unmistakable")
+    verify(filled)
+    admin("remove", filled.folder, "Out", "--yes")
+    stored = list((filled.folder / "state" / "verification").iterdir())
+    assert not [path for path in stored if b"Unmistakable" in path.read_bytes()]
+    assert not [path for path in stored if path.suffix == ".keys"]
+    versions = admin("history", filled.folder).stdout.splitlines()
+    admin("restore", filled.folder, len(versions) - 1, "Out", "--yes")
+    assert "1 different" in filled.reading().failure
 
 
 def test_a_change_in_flight_is_no_difference_and_hides_no_damage(filled):
@@ -273,12 +308,17 @@ def test_a_daily_verify_runs_once_a_day_and_a_failure_is_no_pass(filled):
     assert "Refused with" in reading.remark
     assert not filled.files_with(PASSWORD)
 
-    now[0] += DAY
+    now[0] += HOUR
     (filled.folder / "break").unlink()
     [target] = schedule.due(filled.loaded)
     schedule.run(filled.loaded, target, threading.Event())
     assert filled.reading().verification.proved_time
     assert not filled.reading().has_warning
+
+    now[0] += HOUR
+    assert schedule.due(filled.loaded) == []
+    now[0] += DAY
+    assert schedule.due(filled.loaded)
 
 
 def test_the_adapter_makes_up_for_times_that_passed_while_it_was_stopped(mirror):
@@ -366,7 +406,9 @@ def test_another_files_rows_in_a_shared_table_are_not_extra(plant, admin):
     assert execute(plant, "SELECT count(*) FROM both_files", file="out.db") == [(6,)]
 
 
-def test_what_the_first_release_wrote_is_verified_before_any_start(older_admin, admin, tmp_path):
+def test_what_the_first_release_wrote_is_found_and_verified_before_any_start(
+    older_admin, admin, tmp_path
+):
     plant = Site(tmp_path / "Old")
     older_admin("init", plant.folder)
     (plant.folder / "events.jsonl").write_bytes(as_lines(CREATE, *initial_state()))
@@ -374,9 +416,13 @@ def test_what_the_first_release_wrote_is_verified_before_any_start(older_admin, 
     older_admin("add", plant.folder, "target", "Out", "Database", "url=sqlite:///out.db")
     older_admin("run", plant.folder, "--until-idle")
     execute(plant, "DELETE FROM emp WHERE isn = 2", file="out.db")
+    found = json.loads(admin("find", plant.folder, "EMP", "ISN=2", "--json").stdout)
+    assert [record["ISN"] for record in found["records"]] == [2]
+    assert [event["targets"] for event in found["events"]] == [{"Out": "delivered"}]
     [file] = json.loads(admin("verify", plant.folder, "Out", "--json", status=1).stdout)
     assert counts(file) == [10, 1, 0, 0]
     admin("verify", plant.folder, "Out", "--repair", "--yes")
+    assert json.loads(admin("find", plant.folder, "EMP", "ISN=2", "--json").stdout) == found
 
 
 def test_a_repair_deletes_nothing_once_the_records_are_no_longer_kept(filled):
