@@ -13,6 +13,10 @@ from admin_gui.sdk.plurals import counted
 
 #: So many records of a file are shown for each kind of damage. All are counted, and repaired.
 MAX_EXAMPLES = 500
+KEYLESS_ADVICE = (
+    "Repair cannot delete an extra record whose key is null, or of another type than the "
+    "source's. Delete it by hand, and verify again."
+)
 
 
 class Damage(StrEnum):
@@ -77,10 +81,12 @@ class FileComparison(msgspec.Struct):
     note: str = ""
     #: When it ended, in seconds since 1970.
     time: float = 0
+    #: Those of the extra records that no event could name, so that Repair cannot delete them.
+    keyless: int = 0
 
     @property
     def damaged(self) -> int:
-        """How many records Repair would write or delete."""
+        """How many records are missing, extra or different."""
         return self.missing + self.extra + self.different
 
     @property

@@ -31,6 +31,7 @@ from admin_gui.model.entries import Entry
 from admin_gui.model.errors import Cancelled
 from admin_gui.model.log import LogLevel
 from admin_gui.model.verification import (
+    KEYLESS_ADVICE,
     FileComparison,
     Verification,
     VerifyProgress,
@@ -160,12 +161,14 @@ def _damaged_files(
             f"The destination of {entry.name}, or what it is given, has changed since it was "
             "verified. Verify it again."
         )
+    if all(file.keyless == file.damaged for file in damaged):
+        raise AdminError(f"{entry.name} has {damage_text(damaged)}. {KEYLESS_ADVICE}")
     return damaged
 
 
 def _repair_question(entry: Entry, damaged: list[FileComparison]) -> Question:
     written = sum(file.missing + file.different for file in damaged)
-    deleted = sum(file.extra for file in damaged)
+    deleted = sum(file.extra - file.keyless for file in damaged)
     steps = []
     if written:
         steps.append(f"writes {counted(written, 'record')} from the kept ones")
@@ -176,6 +179,8 @@ def _repair_question(entry: Entry, damaged: list[FileComparison]) -> Question:
         f"On {when}, {entry.name} had {damage_text(damaged)}. "
         f"Repair {' and '.join(steps)}, and touches no others."
     )
+    if any(file.keyless for file in damaged):
+        text += f" {KEYLESS_ADVICE}"
     return Question(text, ["Repair"])
 
 

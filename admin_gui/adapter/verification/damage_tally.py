@@ -51,6 +51,7 @@ class DamageTally:
         self._counts = dict.fromkeys(Damage, 0)
         self._examples: dict[Damage, list[DamagedRecord]] = {kind: [] for kind in Damage}
         self._unknown = 0
+        self._keyless = 0
         scratch.execute("CREATE TABLE counted (key PRIMARY KEY) WITHOUT ROWID")
 
     def comparison(self) -> FileComparison:
@@ -64,6 +65,7 @@ class DamageTally:
             different=self._counts[Damage.DIFFERENT],
             examples=examples[Damage.DIFFERENT] + examples[Damage.MISSING] + examples[Damage.EXTRA],
             unknown=self._unknown,
+            keyless=self._keyless,
         )
 
     def judge(self, discrepancy: Discrepancy) -> None:
@@ -113,6 +115,8 @@ class DamageTally:
                 return  # the target holds it twice, and it is one record
             line = Line("delete", file=self._file.name, data=raw(self._file.key_values(record)))
             self._keys.write(encode_json(line) + b"\n")
+        elif kind is Damage.EXTRA:
+            self._keyless += 1
         self._counts[kind] += 1
         if self._counts[kind] <= MAX_EXAMPLES:
             key = {name: self._key_value(record.get(name)) for name in self._file.description.key}

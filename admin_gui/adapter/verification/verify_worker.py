@@ -26,7 +26,7 @@ from admin_gui.adapter.verification.scratch import scratch_database
 from admin_gui.adapter.workers import positions
 from admin_gui.adapter.workers.admission import Admission
 from admin_gui.model.records import BreakReason, Completeness
-from admin_gui.model.verification import VerifyProgress
+from admin_gui.model.verification import KEYLESS_ADVICE, VerifyProgress
 from admin_gui.packages.loading import lifecycle
 from admin_gui.packages.process import failures
 from admin_gui.packages.process.channel import Channel
@@ -169,6 +169,8 @@ class _TargetComparer:
                     self._still_working()
         comparison = tally.comparison()
         comparison.note = note
+        if comparison.keyless:
+            comparison.note = KEYLESS_ADVICE
         comparison.is_broken = is_broken
         comparison.is_not_kept = file.break_reason == BreakReason.NOT_KEPT
         comparison.is_whole = file.completeness == Completeness.WHOLE
