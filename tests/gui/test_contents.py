@@ -98,7 +98,7 @@ def test_a_new_database_target_is_filled_damaged_verified_and_repaired(operator,
     assert row_of(operator, "Warehouse") == ("Data differs", "error")
     assert row_of(operator, "Test") == ("Data differs", "error")
 
-    operator.press("Save Report", page, operator.picking(tmp_path / "report.html"))
+    operator.press("Save Report", page, operator.picking(tmp_path / "report"))
     assert "Nobody" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
     page.differences.listing.activated.emit(page.differences.listing.rows[0])
@@ -215,7 +215,7 @@ def test_saving_another_destination_asks_and_is_not_green_until_answered(operato
     operator.press("Choose Whether to Load", editor, "Reload Now")
     page = open_contents(operator, "Copy")
     wait_for_headline(operator, page, "A reload is waiting")
-    operator.press("Start This One", page)
+    operator.press("Start It", page)
     operator.until(lambda: not window.activity.busy and row_of(operator, "Copy")[0] == "Active")
     wait_for_headline(operator, page, "Not verified yet")
 
@@ -251,7 +251,7 @@ def test_the_page_is_calm_before_a_start_comes_back_and_goes_with_its_target(ope
     operator.start(site.folder)
     page = open_contents(operator, "Audit")
     operator.until(lambda: page.files.empty.heading.text() == "No files yet")
-    operator.until(lambda: page.main_button.text() == "Start This One")
+    operator.until(lambda: page.main_button.text() == "Start It")
     operator.choose("Quit")
     operator.quit()
     operator.start()

@@ -73,7 +73,7 @@ def test_a_record_is_searched_followed_copied_and_saved(operator, staff, qtbot, 
 
     qtbot.keyClick(page.listing.table, Qt.Key.Key_Down)
     [[target, outcome, when, _]] = page.panes.deliveries.texts()
-    assert (target, outcome) == ("Out", "delivered")
+    assert (target, outcome) == ("Out", "Delivered")
     assert when.startswith("20")
     operator.press("Copy", page)
     assert json.loads(QApplication.clipboard().text())["before"] == {"ISN": 2, "NAME": "OLD"}

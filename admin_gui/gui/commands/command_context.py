@@ -15,6 +15,7 @@ from admin_gui.gui.app.activity import Activity, Transition
 from admin_gui.gui.app.node import Node
 from admin_gui.gui.app.window_controls import ViewName, WindowControls
 from admin_gui.gui.app.workspace import Workspace
+from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.dialogs.questions import token_of_answer
 from admin_gui.gui.window.tabs import Tabs
 from admin_gui.model.consent import NO_CONSENT, Consent, ConsentNeeded
@@ -132,8 +133,16 @@ class CommandContext:
             self.workspace.background.post(partial(self.say, f"{name}: {result.summary}"))
 
         again = partial(self.verify, folder, name, work)
-        failed = partial(self._ask_or_report, consent, again, self.activity.failed.emit)
+        report = partial(self._report_unverified, name)
+        failed = partial(self._ask_or_report, consent, again, report)
         self.activity.verify(folder, name, call, failed)
+
+    def _report_unverified(self, name: str, error: Exception) -> None:
+        """Names the target, since the user may have turned to something else meanwhile."""
+        if isinstance(error, AdminError) and not isinstance(error, Cancelled):
+            prompts.tell(self.parent, f"{name} was not verified", str(error))
+        else:
+            self.activity.failed.emit(error)
 
     def _ask_or_report(
         self,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,10 +25,20 @@ class FilePicker(NamedTuple):
         return self._remember(chosen)
 
     def to_save(self, parent: QWidget, title: str, suggested_name: str) -> Path | None:
-        """Returns the file that the user wants written, or None for Cancel."""
-        suggested = str(Path(self._last_folder(), suggested_name))
-        chosen, _ = QFileDialog.getSaveFileName(parent, title, suggested, self.filters)
-        return self._remember(chosen)
+        """Returns the file that the user wants written, or None for Cancel.
+
+        A name that is typed without an ending gets that of the chosen filter.
+        """
+        dialog = QFileDialog(parent, title, self._last_folder(), self.filters)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.selectFile(suggested_name)
+        dialog.setDefaultSuffix(_ending_of(dialog.selectedNameFilter()))
+        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(_ending_of(chosen)))
+        is_accepted = dialog.exec()
+        dialog.deleteLater()
+        if not is_accepted:
+            return None
+        return self._remember(dialog.selectedFiles()[0])
 
     def _last_folder(self) -> str:
         return remembered.value(self.folder_key, str(Path.home()))
@@ -38,3 +49,9 @@ class FilePicker(NamedTuple):
         path = Path(chosen)
         remembered.set_value(self.folder_key, str(path.parent))
         return path
+
+
+def _ending_of(name_filter: str) -> str:
+    """Returns the first ending that a filter lets through. Empty if it lets all files through."""
+    found = re.search(r"\*\.(\w+)", name_filter)
+    return found[1] if found else ""

@@ -28,10 +28,8 @@ from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.search import FieldValue, FoundEvent, FoundRecord
 from admin_gui.sdk.plurals import counted
 
-_JSON_LINES = FilePicker("JSON Lines (*.jsonl)", "hits_folder")
-_CSV = FilePicker("CSV (*.csv)", "hits_folder")
-#: Below this width the panes become tabs, and the header's buttons show only their icons.
-_NARROW_WIDTH = 720
+_JSON_LINES = FilePicker("JSON Lines (*.jsonl)", "hitsFolder")
+_CSV = FilePicker("CSV (*.csv)", "hitsFolder")
 
 
 class EventsPage(Page):
@@ -134,13 +132,8 @@ class EventsPage(Page):
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Fits the panes and the buttons to the new width."""
         super().resizeEvent(event)
-        is_narrow = self.width() < _NARROW_WIDTH
-        self.panes.set_narrow(is_narrow)
-        look = Qt.ToolButtonStyle.ToolButtonTextBesideIcon
-        if is_narrow:
-            look = Qt.ToolButtonStyle.ToolButtonIconOnly
-        for button in (self._back, self._copy, self._save):
-            button.setToolButtonStyle(look)
+        self.panes.set_narrow(self.is_narrow)
+        self.fit_buttons(self._back, self._copy, self._save)
 
     def shut(self) -> None:
         """Ends its search too."""

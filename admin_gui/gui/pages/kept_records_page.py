@@ -49,7 +49,7 @@ class KeptRecordsPage(Page):
 
     def __init__(self, context: CommandContext, folder: Path) -> None:
         super().__init__(folder, None)
-        self.title = "Kept records"
+        self.title = "Kept Records"
         self.icon = icons.icon("records")
         self._context = context
         self._summary_read = RepeatedRead(
@@ -101,6 +101,11 @@ class KeptRecordsPage(Page):
         if not summary.limit:
             detail = "No target can be loaded or verified. Raise the limit to keep them."
             self.headline.say("disabled", "muted", "No records are kept", detail)
+            self.headline.show_share(None)
+            return
+        if not summary.files:
+            detail = f"They may take up to {text.size(summary.limit)}."
+            self.headline.say("records", "muted", "No records are kept yet", detail)
             self.headline.show_share(None)
             return
         records = counted(sum(file.records for file in summary.files), "record")

@@ -5,15 +5,18 @@ from __future__ import annotations
 from enum import StrEnum
 from pathlib import Path
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 
 from admin_gui.gui.app.background import Background
 from admin_gui.gui.app.node import Node
 from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import labels, layouts
 from admin_gui.model.listed_environment import ListedEnvironment
+
+#: A page that has room for fewer characters than this is narrow.
+_NARROW_CHARACTERS = 105
 
 
 class PageKind(StrEnum):
@@ -106,6 +109,19 @@ class Page(QWidget):
     def focus(self) -> None:
         """Takes the keyboard, as its tab is opened."""
         self.setFocus()
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether it has too little room for panes side by side, and for its buttons' words."""
+        return self.width() < _NARROW_CHARACTERS * self.fontMetrics().averageCharWidth()
+
+    def fit_buttons(self, *buttons: QToolButton) -> None:
+        """Has flat buttons show only their icons while the page is narrow."""
+        button_style = Qt.ToolButtonStyle.ToolButtonTextBesideIcon
+        if self.is_narrow:
+            button_style = Qt.ToolButtonStyle.ToolButtonIconOnly
+        for button in buttons:
+            button.setToolButtonStyle(button_style)
 
     def shut(self) -> None:
         """Ends its work, as its tab closes."""

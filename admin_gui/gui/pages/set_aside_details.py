@@ -76,7 +76,7 @@ class ItemDetails(QFrame):
         self._item = item
         heading = f"Item {item.id}: set aside {when(item)} by {item.account}"
         if item.transactions:
-            heading += f", tx {', '.join(item.transactions)}"
+            heading += f", transaction {', '.join(item.transactions)}"
         self.heading.set(heading)
         sentences = [text.shortened(each, _REASON_LENGTH) for each in (item.reason, item.note)]
         self.reason.setText("\n".join(filter(None, sentences)))
@@ -142,9 +142,9 @@ class ItemDetails(QFrame):
 
     def _show_verdict_of(self, record: RecordAtFault) -> None:
         if record.fault:
-            self.verdict.set(record.fault, "error", "error")
+            self.verdict.set(f"Mend the line above. {record.fault}", "error", "error")
         else:
-            self.verdict.set("It can be read now, and resent.", "check", "good")
+            self.verdict.set("It can be read now, and resent.", "good", "good")
         self.verdict.show()
 
     def _note_typing(self) -> None:

@@ -198,8 +198,8 @@ def _cells(item: SetAsideItem) -> list[Cell | str]:
     texts = [str(item.id), item.name, item.state, when(item), item.what, item.note or item.reason]
     if item.state.is_settled:
         cells = [Cell(each, colour="muted") for each in texts]
-        cells[2] = Cell(item.state, icons.icon("check", "muted"), "muted")
+        cells[2] = Cell(item.state, icons.icon("good", "muted"), "muted")
     else:
         cells = [Cell(each) for each in texts]
-        cells[2] = Cell(item.state, icons.icon("warning", "warning"))
+        cells[2] = Cell(item.state, icons.icon("warning", "warning"), "warning")
     return [*cells]

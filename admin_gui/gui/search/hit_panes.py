@@ -72,8 +72,12 @@ def _summary_cell(event: FoundEvent) -> Cell:
     return Cell(words, icons.icon(*_OUTCOME_ICONS[outcomes[0]]))
 
 
+def _rank_of_outcome(delivery: Delivery) -> int:
+    return list(_OUTCOME_ICONS).index(delivery.outcome)
+
+
 def _delivery_cells(delivery: Delivery) -> list[Cell | str]:
-    outcome = Cell(delivery.outcome, icons.icon(*_OUTCOME_ICONS[delivery.outcome]))
+    outcome = Cell(delivery.outcome.capitalize(), icons.icon(*_OUTCOME_ICONS[delivery.outcome]))
     return [delivery.target, outcome, delivery.when, delivery.reason]
 
 
@@ -124,7 +128,7 @@ class HitPanes(QWidget):
         self._shown = found
         deliveries = found.deliveries if isinstance(found, FoundEvent) else ()
         is_resize_due = len(deliveries) != len(self.deliveries.rows)
-        self.deliveries.show_rows(deliveries)
+        self.deliveries.show_rows(sorted(deliveries, key=_rank_of_outcome))
         self._arrange()
         if is_resize_due:
             self._fit_deliveries()

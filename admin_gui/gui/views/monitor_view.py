@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QWidget
 from admin_gui.gui.app.activity import look
 from admin_gui.gui.app.concerns import Concern, concerns_of, gravest_concern, state_or_concern
 from admin_gui.gui.app.node import Node, NodeKind
-from admin_gui.gui.commands import contents, environments, navigation, running
+from admin_gui.gui.commands import contents, environments, navigation, running, target_data
 from admin_gui.gui.commands.command import WindowCommand
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.commands.remedies import REMEDIES
@@ -195,6 +195,8 @@ class MonitorView(QWidget):
             commands["Edit"] = navigation.open_selected
         if self._context.activity.adapter_state(self._context.folder) == AdapterState.RUNNING:
             commands["Retry Now"] = running.retry
+        if worker.needs_position and reading.holdings.mirrors:
+            commands["Reload…"] = target_data.reload
         if worker.needs_position:
             commands["Choose Where to Start…"] = running.choose_position
         if worker.can_set_aside:

@@ -42,8 +42,8 @@ _FOR_FILES: dict[WindowCommand, Callable[[CommandContext, Sequence[str]], None]]
 }
 #: Above the differences, the files get the room of at most so many rows.
 _MOST_FILE_ROWS = 5
-#: On a page that is narrower than so many characters, the flat buttons show only their icons.
-_NARROW_CHARACTERS = 105
+#: What the main button says, where a command's words in the menu would not do on this page.
+_STEP_LABELS = {target_data.cancel_verify: "Cancel", running.start_one: "Start It"}
 
 
 class ContentsPage(Page):
@@ -124,11 +124,7 @@ class ContentsPage(Page):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Leaves the names their room in a small window."""
-        button_style = Qt.ToolButtonStyle.ToolButtonTextBesideIcon
-        if self.width() < _NARROW_CHARACTERS * self.fontMetrics().averageCharWidth():
-            button_style = Qt.ToolButtonStyle.ToolButtonIconOnly
-        for button in (*self._buttons.values(), *self.selection_bar.buttons.values()):
-            button.setToolButtonStyle(button_style)
+        self.fit_buttons(*self._buttons.values(), *self.selection_bar.buttons.values())
 
     def _take_facts(self, facts: TargetFacts) -> None:
         self._facts = facts
@@ -153,7 +149,7 @@ class ContentsPage(Page):
         self._show_standing(self._standing(reading))
         self._explain_emptiness()
         if reading:
-            self.files.show_files(self._facts, reading.holdings)
+            self.files.show_files(self._facts, reading)
         if reading and reading.holdings.remarks:
             self.remarks.say("info", " ".join(reading.holdings.remarks))
         else:
@@ -192,12 +188,10 @@ class ContentsPage(Page):
         self.headline.show_share(shown.share)
         self._step = shown.step
         self.main_button.setVisible(shown.step is not None)
-        if shown.step == target_data.cancel_verify:
-            self.main_button.setText("Cancel")
-            style.set_role(self.main_button, "")
-        elif shown.step:
-            self.main_button.setText(shown.step.label)
-            style.set_role(self.main_button, "primary")
+        if shown.step:
+            self.main_button.setText(_STEP_LABELS.get(shown.step, shown.step.label))
+            is_cancel = shown.step == target_data.cancel_verify
+            style.set_role(self.main_button, "" if is_cancel else "primary")
 
     def _explain_emptiness(self) -> None:
         if self._facts is None:
@@ -216,9 +210,8 @@ class ContentsPage(Page):
 
     def _applies(self, command: WindowCommand, rows: Sequence[FileRow]) -> bool:
         """Tells whether a command can do anything for these files."""
-        comparisons = [row.comparison for row in rows if row.comparison]
         if command == target_data.save_report:
-            return bool(comparisons)
+            return any(row.comparison for row in rows)
         is_verifying = self._verify_progress() is not None
         is_loading = any(row.progress for row in self.files.rows)
         if self._facts is None or not rows or is_verifying or is_loading:
@@ -226,19 +219,26 @@ class ContentsPage(Page):
         if command == target_data.verify:
             return not self._facts.obstacle
         if command == target_data.repair:
-            return any(comparison.damaged for comparison in comparisons)
+            return any(row.is_damaged for row in rows)
         return True
 
     def _show_differences(self) -> None:
         rows = self.files.rows
-        is_damaged = any(row.comparison and row.comparison.damaged for row in rows)
+        is_damaged = any(row.is_damaged for row in rows)
         chosen = self.files.selected or rows
         self.differences.show_differences([row.comparison for row in chosen if row.comparison])
         if is_damaged and self.differences.isHidden():
-            height = (min(len(rows), _MOST_FILE_ROWS) + 2) * row_height(self) + style.MEDIUM
             self.differences.show()
-            self._splitter.setSizes([height, max(self._splitter.height() - height, 1)])
+            self._make_room_for_differences()
         self.differences.setVisible(is_damaged)
+
+    def _make_room_for_differences(self) -> None:
+        shown_rows = min(len(self.files.rows), _MOST_FILE_ROWS)
+        wanted = (shown_rows + 2) * row_height(self) + style.MEDIUM
+        room = self._splitter.height()
+        height = min(wanted, room // 2)
+        self._splitter.setSizes([height, room - height])
+        self.files.scroll_to_damage()
 
     def _take_step(self) -> None:
         if self._step:

@@ -14,7 +14,9 @@ from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import text
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, Index, RowTable
 from admin_gui.model.loads import FileContents, FileProgress, Holdings
+from admin_gui.model.readings import Reading
 from admin_gui.model.records import Completeness
+from admin_gui.model.status import FAILING, WorkerState
 from admin_gui.model.verification import FileComparison, VerifyOutcome
 from admin_gui.sdk.load import LoadKind
 
@@ -49,6 +51,11 @@ class FileRow:
     progress: FileProgress | None = None
     comparison: FileComparison | None = None
 
+    @property
+    def is_damaged(self) -> bool:
+        """Whether Verify Data has found differences in it that are not mended."""
+        return bool(self.comparison and self.comparison.damaged)
+
 
 class FileTable(RowTable[FileRow]):
     """Lists the files. Columns appear only while they have something to say."""
@@ -57,22 +64,35 @@ class FileTable(RowTable[FileRow]):
         super().__init__("Files", _COLUMNS, self._cells)
         self._holdings = Holdings()
         self._can_be_verified = False
+        self._is_load_running = False
+        #: Whether it may have fallen behind its sources since a file was found equal.
+        self._may_lack_events = False
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.table.setItemDelegateForColumn(_LOAD_COLUMN, _LoadBar(self))
 
-    def show_files(self, facts: TargetFacts | None, holdings: Holdings) -> None:
+    def show_files(self, facts: TargetFacts | None, reading: Reading) -> None:
         """Shows the files that the facts and the load name."""
+        holdings = reading.holdings
         self._holdings = holdings
+        self._is_load_running = reading.worker.state == WorkerState.LOADING
+        self._may_lack_events = reading.worker.state in FAILING or bool(reading.set_aside)
         self._can_be_verified = facts is not None and not facts.obstacle
         rows = _rows(facts, holdings)
         self.show_rows(rows)
         is_loading = any(row.progress for row in rows)
-        is_damaged = any(row.comparison and row.comparison.damaged for row in rows)
+        is_damaged = any(row.is_damaged for row in rows)
         has_states = self._can_be_verified or holdings.load or holdings.failure
         self.table.setColumnHidden(_STATE_COLUMN, not has_states)
         self.table.setColumnHidden(_LOAD_COLUMN, not is_loading)
         for column in _DAMAGE_COLUMNS:
             self.table.setColumnHidden(column, is_loading or not is_damaged)
+
+    def scroll_to_damage(self) -> None:
+        """Brings the first file that differs into view."""
+        for number, row in enumerate(self.rows):
+            if row.is_damaged:
+                self.table.scrollTo(self.table.model().index(number, 0))
+                return
 
     def _cells(self, row: FileRow) -> list[Cell | str]:
         comparison = row.comparison or FileComparison(row.name)
@@ -89,7 +109,7 @@ class FileTable(RowTable[FileRow]):
     def _state_cell(self, row: FileRow) -> Cell:
         holdings = self._holdings
         if row.progress and holdings.load:
-            if row.progress == holdings.load.present_file:
+            if self._is_load_running and row.progress == holdings.load.present_file:
                 return _cell("Loading", "load", "accent")
             if row.progress.done < row.progress.total:
                 return _cell("Waiting", "waiting", "muted")
@@ -99,11 +119,17 @@ class FileTable(RowTable[FileRow]):
             return _cell("Waiting", "waiting", "muted")
         if holdings.needs_load and any(row.name in need.files for need in holdings.needs):
             return _cell("Needs a load", "error", "error")
-        if row.name in holdings.left_over and not (row.comparison and row.comparison.damaged):
+        if row.name in holdings.left_over and not row.is_damaged:
             return _cell("Rows left over", "error", "error")
-        if row.comparison:
-            return _cell(*_OUTCOMES[row.comparison.outcome])
-        return Cell("Not verified" if self._can_be_verified else "", colour="muted")
+        if row.comparison is None:
+            return Cell("Not verified" if self._can_be_verified else "", colour="muted")
+        if row.comparison.outcome == VerifyOutcome.EQUAL and self._is_in_doubt(row):
+            return _cell("Was equal", "history", "muted")
+        return _cell(*_OUTCOMES[row.comparison.outcome])
+
+    def _is_in_doubt(self, row: FileRow) -> bool:
+        is_broken = row.kept is not None and not row.kept.is_unbroken
+        return is_broken or self._may_lack_events
 
 
 def _cell(word: str, icon: str, colour: str) -> Cell:

@@ -66,7 +66,7 @@ def of_target(reading: Reading, facts: TargetFacts | None) -> Standing:
     """Returns the standing at any other time. The facts are None until they have been read."""
     worker = reading.worker
     if worker.state in FAILING:
-        return Standing("error", "error", "It has failed", reading.failure, running.show_failure)
+        return _of_failure(reading)
     if reading.holdings.load:
         return _of_load(reading.holdings.load, worker.state)
     concern = gravest_concern(reading)
@@ -84,6 +84,20 @@ def of_target(reading: Reading, facts: TargetFacts | None) -> Standing:
     if facts.obstacle:
         return Standing("info", "muted", "It cannot be verified", facts.obstacle)
     return _of_mirror(reading.verification, facts)
+
+
+def _of_failure(reading: Reading) -> Standing:
+    worker = reading.worker
+    title = "It has failed"
+    if worker.state == WorkerState.RETRYING:
+        title = "It has failed, and tries again"
+    step = running.show_failure
+    if worker.needs_position and reading.holdings.mirrors:
+        # Only a reload gives a mirror the records of events that the journal no longer has.
+        step = target_data.reload
+    elif worker.needs_position:
+        step = running.choose_position
+    return Standing("error", "error", title, reading.failure, step)
 
 
 def _of_load(load: LoadProgress, state: WorkerState) -> Standing:
@@ -145,12 +159,12 @@ def _of_mirror(status: VerifyStatus, facts: TargetFacts) -> Standing:
         return Standing("good", "good", title, detail, target_data.verify)
     if not facts.contents.files:
         return Standing("contents", "muted", "Nothing to compare yet")
-    title = "Only some files are verified" if status.verified_time else "Not verified yet"
+    title = "Only some files are verified" if facts.result else "Not verified yet"
     detail = "Verify Data compares what it holds with the kept records, while delivery goes on."
     return Standing("verify", "muted", title, detail, target_data.verify)
 
 
 def _last_proof(status: VerifyStatus) -> str:
     if not status.proved_time:
-        return "It has never been proved equal."
+        return "It has not been proved equal with its present settings."
     return f"Last proved equal {text.moment(status.proved_time)}."
