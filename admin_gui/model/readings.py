@@ -11,6 +11,7 @@ import msgspec
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.loads import Holdings, LoadProgress
 from admin_gui.model.records import RecordsHealth
+from admin_gui.model.sentences import sentence
 from admin_gui.model.set_aside import SetAsideMark
 from admin_gui.model.status import FAILING, Status, WorkerState, WorkerStatus
 from admin_gui.model.verification import VerifyStatus
@@ -113,7 +114,8 @@ class Reading(msgspec.Struct):
     @property
     def remark(self) -> str:
         """What an operator should know of it, the most pressing first."""
-        return " ".join(self._remarks())
+        remarks = list(filter(None, self._remarks()))
+        return " ".join([*map(sentence, remarks[:-1]), *remarks[-1:]])
 
     def _remarks(self) -> Iterator[str]:
         worker = self.worker

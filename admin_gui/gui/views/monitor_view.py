@@ -26,6 +26,7 @@ from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
 from admin_gui.model.entries import Kind
 from admin_gui.model.readings import OPERATIONS, Reading, duration
 from admin_gui.model.run_state import RunState
+from admin_gui.model.sentences import sentence
 from admin_gui.model.status import FAILING, AdapterState, WorkerState
 
 _COUNT_COLUMNS = [
@@ -202,7 +203,7 @@ class MonitorView(QWidget):
         if worker.can_set_aside:
             commands["Set Aside…"] = running.set_aside
         error = text.shortened(worker.error, _ERROR_LENGTH)
-        message = f"{name}: {text.sentence(error)}"
+        message = f"{name}: {sentence(error)}"
         wait = worker.retry_time - time.time()
         if worker.state == WorkerState.RETRYING and wait > 1:
             message += f" Next try in {duration(wait)}."

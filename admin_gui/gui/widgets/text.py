@@ -46,10 +46,3 @@ def size(count: int) -> str:
         if count >= unit_size:
             return f"{count / unit_size:,.1f} {unit}"
     return f"{count / 2**10:,.1f} KB"
-
-
-def sentence(text: str) -> str:
-    """Ends an error's words with a full stop, so that more can follow."""
-    if text.endswith((".", "?", "!", "…")):
-        return text
-    return f"{text}."

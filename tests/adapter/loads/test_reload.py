@@ -8,7 +8,10 @@ from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.loads import orders
 from admin_gui.adapter.loads.orders import OrderItem
 from admin_gui.adapter.supervisor import single_order
-from admin_gui.model.entries import Kind
+from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.loads import Holdings, LoadProgress
+from admin_gui.model.readings import Reading
+from admin_gui.model.status import WorkerState, WorkerStatus
 from admin_gui.sdk import AdminError, LoadKind
 from admin_gui.sdk.event_format import Line, raw
 from admin_gui.service import Host
@@ -139,3 +142,10 @@ def test_a_repair_that_the_target_rejects_is_given_up_and_delivery_goes_on(plant
         repair(plant, 1)
     plant.feed(insert(2))
     plant.until(lambda: stores.numbers() == [1, 2])
+
+
+def test_a_remark_keeps_an_error_apart_from_the_progress_of_a_load():
+    worker = WorkerStatus(Kind.TARGET, "Out", WorkerState.FAILED, error="no room")
+    holdings = Holdings(load=LoadProgress(LoadKind.RELOAD))
+    reading = Reading(Entry(Kind.TARGET, "Out"), worker, holdings=holdings)
+    assert reading.remark == "no room. A reload is ordered."

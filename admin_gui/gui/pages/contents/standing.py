@@ -13,6 +13,7 @@ from admin_gui.gui.pages.contents.facts import TargetFacts
 from admin_gui.gui.widgets import text
 from admin_gui.model.loads import LoadProgress
 from admin_gui.model.readings import Reading, duration
+from admin_gui.model.sentences import sentence
 from admin_gui.model.status import FAILING, LIVE, WorkerState
 from admin_gui.model.verification import VerifyOutcome, VerifyProgress, VerifyStatus
 from admin_gui.sdk.load import LoadKind
@@ -145,7 +146,7 @@ def _of_appending(reading: Reading) -> Standing:
 def _of_mirror(status: VerifyStatus, facts: TargetFacts) -> Standing:
     if status.error:
         title = f"Verify Data could not run {text.moment(status.error_time)}"
-        detail = f"{text.sentence(status.error)} {_last_proof(status)}"
+        detail = f"{sentence(status.error)} {_last_proof(status)}"
         return Standing("warning", "warning", title, detail, target_data.verify)
     if status.doubt:
         return Standing("warning", "warning", "Not proved equal", status.doubt, target_data.verify)
