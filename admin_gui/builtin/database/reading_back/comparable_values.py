@@ -89,6 +89,8 @@ def _texts(dialect: Dialect, column: SqlColumn, values: Values) -> Values:
 
 
 def _decimals(column: SqlColumn, values: Values) -> Values:
+    if set(map(type, values)) == {int}:
+        return list(map(str, values))
     digits = column.capacity.digits
     if digits and isinstance(column.type, sa.Float):
         # The column rounds to a decimal, and then stores the nearest float.

@@ -7,6 +7,8 @@ import re
 from collections.abc import Generator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import sqlalchemy as sa
+
 from admin_gui.builtin.database.dialects.sql_table import RowSelection, SqlColumn, SqlTable
 from admin_gui.builtin.database.reading_back.comparable_values import (
     by_value,
@@ -179,14 +181,18 @@ class ComparedTable:
             return False
         return column.capacity.kind is ValueKind.INTEGER and self.table.key[:1] == [column.name]
 
-    def holds(self, key_range: KeyRange, expected: list[Values] | None) -> bool:
-        """Tells whether a range has exactly these columns, in the order of the primary key."""
-        count = len(expected[0]) if expected else 0
+    def rows_to_match(
+        self, connection: sa.Connection, key_range: KeyRange, expected: list[Values] | None
+    ) -> list[Any]:
+        """Reads a range in the order of the primary key, up to one row more than is expected."""
         if self.table is None:
-            return count == 0
+            return []
         selection = self._selection(self.table, key_range)
-        rows = self._dialect.first_rows(self._database.connection, selection, count + 1)
-        if len(rows) != count:
+        return self._dialect.first_rows(connection, selection, _row_count(expected) + 1)
+
+    def matches(self, rows: list[Any], expected: list[Values] | None) -> bool:
+        """Tells whether those rows have exactly these columns."""
+        if len(rows) != _row_count(expected):
             return False
         return not rows or self._stored_columns(rows) == expected
 
@@ -225,6 +231,10 @@ class ComparedTable:
             name in columns and columns[name].capacity.kind is column.capacity.kind
             for name, column in self._real_columns.items()
         )
+
+
+def _row_count(columns: list[Values] | None) -> int:
+    return len(columns[0]) if columns else 0
 
 
 def _shortest_spelling(text: str) -> str:

@@ -22,7 +22,7 @@ from admin_gui.builtin.database.changes.collapsed_changes import SLICE_BYTES
 from admin_gui.builtin.database.changes.event_lines import Record
 from admin_gui.builtin.database.reading_back.compared_table import ComparedTable
 from admin_gui.builtin.database.reading_back.flat_records import flat_records
-from admin_gui.builtin.database.reading_back.key_ranges import KeyRanges
+from admin_gui.builtin.database.reading_back.key_ranges import KeyRanges, RangeCheck
 from admin_gui.builtin.database.reading_back.row_spool import PART_COUNT, RowSpool, parts_of
 from admin_gui.builtin.database.reading_back.source_keys import RecordNote, SourceKeys, read_notes
 from admin_gui.builtin.database.rows.chosen_columns import ChosenColumns
@@ -131,19 +131,34 @@ class FileComparison:
 
     def _spool_expected(self, records: Iterable[Event], spool: RowSpool, notes: RowSpool) -> None:
         for fields, events in itertools.groupby(records, attrgetter("fields")):
-            for piece in self._slices(events):
+            pieces = self._slices(events)
+            piece = next(pieces, None)
+            while piece:
                 all_rows = self._expected_rows(fields, piece)
-                if not self._is_proved_equal(all_rows):
+                check = self._check_of(all_rows)
+                with self._reading_in_background(check):
+                    piece = next(pieces, None)
+                if check is None or not self._key_ranges.prove(check):
                     for rows in all_rows:
                         self._spool_rows(rows, spool, notes)
                 self._still_working()
 
-    def _is_proved_equal(self, all_rows: list[_ExpectedRows]) -> bool:
+    def _check_of(self, all_rows: list[_ExpectedRows]) -> RangeCheck | None:
         by_table = {rows.table_number: rows.columns for rows in all_rows}
         if len(by_table) < len(all_rows):
-            return False
+            return None
+        return self._key_ranges.next_check(by_table)
+
+    @contextlib.contextmanager
+    def _reading_in_background(self, check: RangeCheck | None) -> Iterator[None]:
+        """Has the server find a check's rows while the block runs."""
         with self._database.reading():
-            return self._key_ranges.prove(by_table)
+            if check:
+                self._database.run_in_background(check.read)
+            try:
+                yield
+            finally:
+                self._database.wait()
 
     def _spool_rows(self, rows: _ExpectedRows, spool: RowSpool, notes: RowSpool) -> None:
         key = rows.columns[: len(self._file.key)]

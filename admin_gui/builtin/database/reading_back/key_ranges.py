@@ -6,9 +6,38 @@ That is the usual case, and it spares both sides their way through the spools.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import Any
+
+import sqlalchemy as sa
 
 from admin_gui.builtin.database.reading_back.compared_table import ComparedTable, KeyRange
 from admin_gui.builtin.database.values.value_conversion import Values
+
+
+class RangeCheck:
+    """Compares one range of keys in all tables. `expected` has the columns by table number."""
+
+    def __init__(
+        self,
+        tables: Sequence[ComparedTable],
+        key_range: KeyRange,
+        expected: Mapping[int, list[Values]],
+    ) -> None:
+        self.key_range = key_range
+        self._expected = {table: expected.get(number) for number, table in enumerate(tables)}
+        self._stored: dict[ComparedTable, list[Any]] = {}
+
+    def read(self, connection: sa.Connection) -> None:
+        """Reads the range from each table. It may run in the background."""
+        for table, expected in self._expected.items():
+            self._stored[table] = table.rows_to_match(connection, self.key_range, expected)
+
+    def has_passed(self) -> bool:
+        """Tells whether what has been read is just what is expected."""
+        return all(
+            table.matches(self._stored[table], expected)
+            for table, expected in self._expected.items()
+        )
 
 
 class KeyRanges:
@@ -21,18 +50,18 @@ class KeyRanges:
         self._highest: int | None = None
         self._differing: list[KeyRange] = []
 
-    def prove(self, expected: Mapping[int, list[Values]]) -> bool:
-        """Tells whether the tables have just these rows, from the last range up to their last key.
-
-        `expected` has the columns by the table's number.
-        """
+    def next_check(self, expected: Mapping[int, list[Values]]) -> RangeCheck | None:
+        """Returns the check from the last range up to these rows' last key, if there can be one."""
         keys = expected[0][0]
         if not self._can_prove(keys):
-            return False
-        key_range = KeyRange(self._highest, max(keys))
+            return None
+        return RangeCheck(self._tables, KeyRange(self._highest, max(keys)), expected)
+
+    def prove(self, check: RangeCheck) -> bool:
+        """Takes in a check that has read its range, and returns whether that is equal."""
+        key_range = check.key_range
         self._highest = key_range.last
-        numbered = enumerate(self._tables)
-        if all(table.holds(key_range, expected.get(number)) for number, table in numbered):
+        if check.has_passed():
             return True
         if self._differing and self._differing[-1].last == key_range.after:
             key_range = key_range._replace(after=self._differing.pop().after)
@@ -45,6 +74,8 @@ class KeyRanges:
         if self._highest is not None and min(keys) <= self._highest:
             return False
         existing = [table for table in self._tables if table.table]
+        if not existing:
+            return False  # to connect would make an SQLite file that is missing
         return all(table in self._first_tables and table.has_integer_index() for table in existing)
 
     def unproved(self, table: ComparedTable) -> list[KeyRange]:
