@@ -31,8 +31,8 @@ from admin_gui.sdk import Command, Event, RecordRejected, encode_event
 
 #: The most JSON that waits in memory. The more does, the more changes collapse into one write.
 PORTION_BYTES = 128 * 2**20
-#: The same for a load, whose records do not collapse.
-LOAD_PORTION_BYTES = 8 * 2**20
+#: The same for a load, whose records do not collapse. Each portion ends with a wait for the server.
+LOAD_PORTION_BYTES = 32 * 2**20
 #: The memory that a change takes besides its JSON.
 _CHANGE_BYTES = 180
 _PLAIN_KEY_TYPES = (int, str)
