@@ -20,6 +20,10 @@ from admin_gui.sdk.event_format import Line
 
 #: Reading waits for the journal once this much is in memory.
 BUFFER_BYTES = 2 * 2**20
+#: Most pauses last for one batch of a target, so a paused source looks often at first.
+_FIRST_WAIT_SECONDS = 0.01
+_LONGEST_WAIT_SECONDS = 0.1
+_WAIT_GROWTH = 1.1
 
 
 class JournalWriter:
@@ -136,6 +140,7 @@ class JournalWriter:
 
     def _wait_for_room_in_journal(self) -> None:
         reported_holder = None
+        wait_seconds = _FIRST_WAIT_SECONDS
         while True:
             holder = trimming.make_room(self._journal, self._source, self.limit)
             if holder is None:
@@ -146,7 +151,8 @@ class JournalWriter:
                 self._send(messages.Paused(holder))
             if self.is_stopping:
                 break
-            time.sleep(0.1)
+            time.sleep(wait_seconds)
+            wait_seconds = min(wait_seconds * _WAIT_GROWTH, _LONGEST_WAIT_SECONDS)
         if reported_holder is not None:
             self._counters[Slot.IS_READING] = True
             self._send(messages.Resumed())
