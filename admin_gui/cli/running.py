@@ -199,6 +199,8 @@ def _refuse_failure(status: Status, name: str | None = None) -> None:
         is_meant = name is None or folded(worker.name) == folded(name)
         if is_meant and worker.state in FAILING:
             causes.append(f"{worker.name}: {worker.error}")
+            if worker.needs_position:
+                causes.append("To choose, use: target-admin position DIR NAME oldest|now")
     if not causes:
         return
     if status.is_running:

@@ -220,6 +220,17 @@ def test_saving_another_destination_asks_and_is_not_green_until_answered(operato
     wait_for_headline(operator, page, "Not verified yet")
 
 
+def test_a_file_is_not_called_equal_once_the_destination_has_changed(operator, shelved, admin):
+    admin("verify", shelved.folder, "Copy")
+    operator.start(shelved.folder)
+    operator.open("Copy")
+    operator.type("Room", "cellar")
+    operator.choose("Save", "Changes Only")
+    page = open_contents(operator, "Copy")
+    wait_for_headline(operator, page, "Not verified yet")
+    assert file_states(page) == {"CARS": "Not verified", "EMP": "Not verified"}
+
+
 def test_restoring_an_earlier_destination_asks_too(operator, shelved, admin):
     shelved.save({"room": "cellar"}, "Copy")
     admin("reload", shelved.folder, "Copy", "--yes")

@@ -25,7 +25,6 @@ from admin_gui.adapter.verification.obstacles import obstacle
 from admin_gui.adapter.verification.progress_note import ProgressNote
 from admin_gui.adapter.verification.results import TargetResults
 from admin_gui.environment import registry
-from admin_gui.environment.folder import Environment
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.entries import Entry
 from admin_gui.model.errors import Cancelled
@@ -86,7 +85,7 @@ def repair(
         )
         refuse_outdated_worker(loaded, entry, journal, member)
         basis = ["repair", loaded.folder, entry.name, [(each.file, each.time) for each in damaged]]
-        consent.require(_repair_question(entry, damaged), basis)
+        consent.require(_repair_question(loaded, entry, damaged), basis)
         on_progress(VerifyProgress(is_repairing=True))
         number = orders.rewrite_keys(journal, member, LoadKind.REPAIR, _keys(results, damaged))
     text = f"{log_file.account()} has asked for a repair: {damage_text(damaged)}."
@@ -95,16 +94,32 @@ def repair(
     return verify(loaded, name, files, on_progress, cancel)
 
 
-def latest(folder: Path, name: str) -> Verification | None:
-    """Returns each file's last comparison, or None if the target has none."""
-    entry = Environment.load(folder).source_or_target(name)
-    with membership.existing(folder) as journal:
+def latest(loaded: LoadedEnvironment, name: str) -> Verification | None:
+    """Returns each file's last comparison, or None if the target has none.
+
+    That a file was equal with another destination or selection says nothing now, and is left out.
+    """
+    entry = loaded.environment.source_or_target(name)
+    with membership.existing(loaded.folder) as journal:
         member = journal.member_for(entry) if journal else None
         if journal is None or member is None:
             return None
-        result = TargetResults(journal, member).latest()
-    if result:
-        result.target = entry.name  # it may have been renamed
+        results = TargetResults(journal, member)
+        result = results.latest()
+        if result is None:
+            return None
+        settings = settings_digest(loaded, entry, journal, member)
+    compared_settings = results.stored().compared_settings
+    files = [
+        file
+        for file in result.files
+        if file.damaged or compared_settings.get(file.file) == settings
+    ]
+    if result.files and not files:
+        return None
+    result.is_of_all_files = result.is_of_all_files and len(files) == len(result.files)
+    result.files = files
+    result.target = entry.name  # it may have been renamed
     return result
 
 
@@ -166,7 +181,9 @@ def _damaged_files(
     return damaged
 
 
-def _repair_question(entry: Entry, damaged: list[FileComparison]) -> Question:
+def _repair_question(
+    loaded: LoadedEnvironment, entry: Entry, damaged: list[FileComparison]
+) -> Question:
     written = sum(file.missing + file.different for file in damaged)
     deleted = sum(file.extra - file.keyless for file in damaged)
     steps = []
@@ -181,6 +198,8 @@ def _repair_question(entry: Entry, damaged: list[FileComparison]) -> Question:
     )
     if any(file.keyless for file in damaged):
         text += f" {KEYLESS_ADVICE}"
+    if loaded.view.is_protected:
+        text = f"{loaded.name} is protected.\n\n{text}"
     return Question(text, ["Repair"])
 
 

@@ -94,8 +94,17 @@ def _progress(order: LoadOrder, counters: Sequence[int], is_loading: bool) -> Lo
         total = attempt.totals[file]
         files.append(FileProgress(file, min(total, max(0, steps - first_step)), total))
     records_left = sum(file.total - file.done for file in files)
-    rates = list(dropwhile(lambda rate: not rate, counters[RATES][-_PACE_SECONDS:]))
+    rates = _rates_since(attempt.began, counters[RATES])
     seconds_left = None
-    if is_loading and rates:
+    if is_loading and any(rates):
         seconds_left = records_left * len(rates) / sum(rates)
     return LoadProgress(order.kind, files, has_begun=True, seconds_left=seconds_left)
+
+
+def _rates_since(began: float, rates: Sequence[int]) -> list[int]:
+    """Returns the rates of the latest seconds that a load has filled from beginning to end."""
+    seconds = min(int(time.time() - began), _PACE_SECONDS)
+    if seconds < 1:
+        return []
+    busy = list(dropwhile(lambda rate: not rate, rates[-seconds:]))
+    return busy[1:]

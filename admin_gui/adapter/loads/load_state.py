@@ -66,6 +66,8 @@ class Attempt(msgspec.Struct, frozen=True):
     #: The records of each file, in the order in which they are handed over.
     totals: dict[str, int]
     task: Task
+    #: When it began, in seconds since 1970.
+    began: float = 0
 
     @property
     def first_record_steps(self) -> dict[str, int]:

@@ -171,7 +171,7 @@ class OrderRun:
             else:
                 number = max(state.attempts_begun, mark.attempt) + 1
                 state.attempts_begun = number
-            attempt = Attempt(number, position, totals, order.task)
+            attempt = Attempt(number, position, totals, order.task, time.time())
             for stored in state.orders:
                 if stored.number == order.number:
                     stored.attempt = attempt

@@ -22,10 +22,7 @@ class UntrustedPosition(AdminError):
     """Going on could skip or repeat events in silence, so the operator must choose."""
 
     def __init__(self, cause: str) -> None:
-        super().__init__(
-            f"{cause} Choose where it starts, in the Monitor or with: "
-            "target-admin position DIR NAME oldest|now"
-        )
+        super().__init__(f"{cause} Choose where it starts, or reload it.")
 
 
 def owner(journal: Journal, target: Member) -> str:

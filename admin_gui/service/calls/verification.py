@@ -28,7 +28,7 @@ class VerificationCalls(EnvironmentCalls):
 
     def latest(self, name: str) -> Verification | None:
         """Returns each file's last comparison, or None if the target has none."""
-        return verifying.latest(self._folder, name)
+        return verifying.latest(self._load(), name)
 
     def obstacle(self, name: str) -> str:
         """Tells why a target's type or settings rule a Verify out. Empty if they do not."""
