@@ -11,6 +11,8 @@ from admin_gui.sdk.plurals import counted
 
 #: So much of a record or an unreadable line reaches a front end.
 SHOWN_BYTES = 2**20
+#: In the place of an id: the transaction that begins right after an unreadable line, if one does.
+NEXT_TRANSACTION = ""
 
 
 class ItemKind(StrEnum):

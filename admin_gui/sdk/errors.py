@@ -1,8 +1,19 @@
 """The one family of errors that a user can mend. A message says what, where and what to do."""
 
+from collections.abc import Mapping
+from typing import Self
+
 
 class AdminError(Exception):
     """An error that is shown to the user as it is, with no traceback."""
+
+    #: The file and the key of the one record that it is about, if it says so.
+    record_at_fault: tuple[str, Mapping[str, object]] | None = None
+
+    def about(self, file_name: str, key: Mapping[str, object]) -> Self:
+        """Names the record at fault by the values of its key's fields, and returns the error."""
+        self.record_at_fault = (file_name, key)
+        return self
 
 
 class Permanent(AdminError):

@@ -64,7 +64,7 @@ def set_aside(
     worker = stuck.refuse_unless_stuck(name, status.find(name))
     with Journal(folder) as journal:
         choices = set_aside_question.choices_for(journal, worker, transactions)
-    is_plain = len(choices.by_answer) == 1 and interruptions.load_if_protected(folder) is None
+    is_plain = not choices.needs_choice and interruptions.load_if_protected(folder) is None
     question = Question(
         choices.text, list(choices.by_answer), is_window_only=is_plain, title="Set Aside"
     )

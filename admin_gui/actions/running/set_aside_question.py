@@ -10,12 +10,13 @@ from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.set_aside import items, stuck, transactions
 from admin_gui.adapter.set_aside.clues import clues_in
 from admin_gui.model.entries import Kind
-from admin_gui.model.set_aside import ItemState
+from admin_gui.model.set_aside import NEXT_TRANSACTION, ItemState
 from admin_gui.model.status import WorkerStatus
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.plurals import counted
 
 _SET_ASIDE = "Set Aside"
+_ALONE = "Alone"
 _LISTED_TRANSACTIONS = 20
 #: With more open transactions than this, there is no answer for each.
 _OFFERED_TRANSACTIONS = 4
@@ -27,6 +28,8 @@ class SetAsideChoices(NamedTuple):
 
     text: str
     by_answer: dict[str, list[str]]
+    #: Whether a command must ask too, rather than take the first answer.
+    needs_choice: bool = False
 
 
 def choices_for(
@@ -57,8 +60,8 @@ def _for_line(
 ) -> SetAsideChoices:
     opened = _open_transactions(journal, source)
     clues = clues_in(worker.event.encode(errors="replace"))
-    if named is None and not clues.is_certain and opened:
-        return _among_open(source, opened)
+    if named is None and not clues.is_certain:
+        return _among_open(source, opened) if opened else _with_none_open(source)
     taken = list(dict.fromkeys([*(named or ()), *clues.transactions]))
     text = f"{source.name} will go on without the one message that it cannot read"
     if taken:
@@ -77,6 +80,16 @@ def _open_transactions(journal: Journal, source: Member) -> dict[str, int]:
     return opened
 
 
+def _with_none_open(source: Member) -> SetAsideChoices:
+    text = (
+        f"{source.name} will go on without the one message that it cannot read. That is kept on "
+        "its list, to be mended and resent.\n\n"
+        "It may be the first of a transaction. So one that begins right after it waits with it, "
+        "unless you set it aside alone."
+    )
+    return SetAsideChoices(text, {_SET_ASIDE: [NEXT_TRANSACTION], _ALONE: []})
+
+
 def _among_open(source: Member, opened: dict[str, int]) -> SetAsideChoices:
     rows = [f"tx {tx[:_LONGEST_ID]}: {counted(count, 'event')}" for tx, count in opened.items()]
     if len(rows) > _LISTED_TRANSACTIONS:
@@ -86,13 +99,13 @@ def _among_open(source: Member, opened: dict[str, int]) -> SetAsideChoices:
         f"The message that {source.name} cannot read does not tell its transaction. "
         f"These are open:\n\n{listing}\n\n"
         "One that is set aside with it waits whole, up to its commit, to be resent. "
-        "Any other is delivered without the message."
+        "Any other is delivered without the message. "
+        "With All also takes one that begins right after it."
     )
-    by_answer = {}
-    if len(opened) > 1:
-        by_answer[f"With All ({counted(sum(opened.values()), 'event')})"] = list(opened)
+    events = counted(sum(opened.values()), "event")
+    by_answer = {f"With All ({events})": [*opened, NEXT_TRANSACTION]}
     if len(opened) <= _OFFERED_TRANSACTIONS:
         for tx in opened:
             by_answer[f"With tx {tx[:_LONGEST_ID]}"] = [tx]
-    by_answer["Alone"] = []
-    return SetAsideChoices(text, by_answer)
+    by_answer[_ALONE] = []
+    return SetAsideChoices(text, by_answer, needs_choice=True)

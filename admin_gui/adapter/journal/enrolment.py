@@ -144,16 +144,26 @@ def _update_source(
     if found is None:
         return
     class_name = found.class_name.rpartition(".")[2]
-    query = "UPDATE members SET name = ?, key = ?, class = ? WHERE id = ?"
-    journal.execute(query, entry.name, key_setting(loaded, entry), class_name, source.id)
-    if class_name != source.class_name:
-        # One type of source cannot go on from where another was.
-        journal.execute("UPDATE members SET offset = NULL WHERE id = ?", source.id)
-        journal.execute("DELETE FROM notes WHERE source = ?", source.id)
-        if journal.open_transactions(source):
-            breaks.mark_broken(journal, source, BreakReason.DISCARDED)
-        for tx in journal.open_transactions(source):
-            writing.discard(journal, source, tx)
+    query = "UPDATE members SET name = ?, key = ? WHERE id = ?"
+    journal.execute(query, entry.name, key_setting(loaded, entry), source.id)
+    if class_name == source.class_name:
+        journal.set_fact(source, Fact.NEW_CLASS, None)
+    elif journal.open_transactions(source):
+        journal.set_fact(source, Fact.NEW_CLASS, class_name)  # its worker stops and asks
+    else:
+        change_class(journal, source, class_name)
+
+
+def change_class(journal: Journal, source: Member, class_name: str) -> None:
+    """Has a source begin anew, since one type cannot go on from where another was."""
+    query = "UPDATE members SET class = ?, offset = NULL WHERE id = ?"
+    journal.execute(query, class_name, source.id)
+    journal.execute("DELETE FROM notes WHERE source = ?", source.id)
+    journal.set_fact(source, Fact.NEW_CLASS, None)
+    if journal.open_transactions(source):
+        breaks.mark_broken(journal, source, BreakReason.DISCARDED)
+    for tx in journal.open_transactions(source):
+        writing.discard(journal, source, tx)
 
 
 def _add_target(

@@ -51,6 +51,8 @@ class Fact(StrEnum):
     DOUBT = "doubt"
     #: That `Doubt`, and the operator's `Resume` in answer to it.
     ANSWER = "answer"
+    #: The class that a source is to have, once the operator has dropped its open transactions.
+    NEW_CLASS = "new class"
     #: The journal's size in bytes, as a source has last been told it.
     LIMIT = "limit"
     #: The position before which a source's events go, as soon as the kept records have them.

@@ -81,7 +81,13 @@ def _answer_doubt(journal: Journal, source: Member, where: Resume) -> None:
             f"{source.name} lacks a commit, which reading again would not bring. "
             "Complete its input and start it, or choose now to drop the open transactions."
         )
-    journal.set_fact(source, Fact.ANSWER, [doubt, where])
+    new_class = journal.fact(source, Fact.NEW_CLASS)
+    if new_class is None:
+        journal.set_fact(source, Fact.ANSWER, [doubt, where])
+        return
+    with journal.transaction():
+        enrolment.change_class(journal, source, new_class)
+        journal.set_fact(source, Fact.DOUBT, None)
 
 
 def rename(folder: Path, entry: Entry, new_name: str) -> None:

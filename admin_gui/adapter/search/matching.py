@@ -38,7 +38,7 @@ class WantedValue:
     def __init__(self, written: FieldValue, *, is_whole_path: bool = False) -> None:
         self.name = written.field.casefold()
         self.text = written.value
-        self._is_whole_path = is_whole_path
+        self.is_whole_path = is_whole_path
         #: The value as each type that can hold it.
         self.typed: dict[str, Any] = {}
         for type_name, field_type in FIELD_TYPES.items():
@@ -55,7 +55,7 @@ class WantedValue:
         path = path.casefold()
         if not self.name or path == self.name:
             return True
-        return not self._is_whole_path and path.endswith(f".{self.name}")
+        return not self.is_whole_path and path.endswith(f".{self.name}")
 
     def is_in(self, record: Mapping[str, Any]) -> bool:
         """Tells whether a typed record has the value, in any occurrence of the field."""

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from admin_gui.adapter.journal.store import Journal
-from admin_gui.adapter.records.keys import Key, canonical_key
+from admin_gui.adapter.records.keys import Key, canonical_key, key_order
 from admin_gui.adapter.records.snapshot import KeptFile, KeptRecord, Snapshot, completeness_of
 from admin_gui.adapter.records.store import RecordsGone
 from admin_gui.adapter.search import sieve
-from admin_gui.adapter.search.backlog import Backlog, KeyFate, ToldRecord
+from admin_gui.adapter.search.backlog import MOST_KEYS, Backlog, MustFold
 from admin_gui.adapter.search.events import MAX_ANSWER_BYTES
 from admin_gui.adapter.search.matching import WantedValue, are_key, has_values
 from admin_gui.adapter.search.names import SearchNames, key_of
@@ -53,47 +52,65 @@ class RecordSearch:
 
     def _run(self, tell: Callable[[RecordHits], object], limit: int | None) -> RecordsEnd:
         check = self._end_if_cancelled
-        backlog = Backlog(self._journal, self._names)
-        told = backlog.look_up(self._query.file, self._values, check)
-        if isinstance(told, ToldRecord):
-            tell(RecordHits([told.record]))
-            return RecordsEnd(events_before=told.number + 1)
-        if told == KeyFate.UNTOUCHED:
-            with (
-                contextlib.suppress(RecordsGone),
-                Snapshot(self._folder, backlog.position, check=check) as snapshot,
-            ):
-                tables = self._tables(snapshot.files)
-                if tables and all(are_key(self._values, files[0].key) for files in tables):
-                    end = self._search(snapshot, tell, limit)
-                    return replace(end, events_before=backlog.position)
+        backlog = Backlog(self._journal, self._names, self._query.file, check)
+        if self._values and backlog.is_worth_searching():
+            try:
+                hits, end = self._without_folding(backlog)
+            except (MustFold, RecordsGone):
+                pass
+            else:
+                _, has_more = _tell_up_to(limit, [hits], tell)
+                return replace(end, has_more=has_more)
         with Snapshot(self._folder, check=check) as snapshot:
-            return self._search(snapshot, tell, limit)
+            tables = self._tables(snapshot.files)
+            batches = (list(hits.values()) for hits in self._batches(snapshot, tables))
+            count, has_more = _tell_up_to(limit, batches, tell)
+            return RecordsEnd(self._warnings(snapshot, tables, count), has_more=has_more)
 
     def _end_if_cancelled(self) -> None:
         if self._cancel.is_set():
             raise _Cancelled
 
-    def _search(
-        self, snapshot: Snapshot, tell: Callable[[RecordHits], object], limit: int | None
-    ) -> RecordsEnd:
-        tables = self._tables(snapshot.files)
-        records = itertools.chain.from_iterable(self._read(snapshot, files) for files in tables)
-        count = 0
-        size = 0
-        while batch := list(itertools.islice(records, _RECORDS_AT_ONCE)):
-            self._end_if_cancelled()
-            hits: list[FoundRecord] = []
-            for hit in self._hits(snapshot, batch):
-                if limit is not None and (count >= limit or size >= MAX_ANSWER_BYTES):
-                    tell(RecordHits(hits))
-                    return RecordsEnd(self._warnings(snapshot, tables, count), has_more=True)
-                hits.append(hit)
-                count += 1
-                size += len(hit.text)
-            if hits:
-                tell(RecordHits(hits))
-        return RecordsEnd(self._warnings(snapshot, tables, count))
+    def _without_folding(self, backlog: Backlog) -> tuple[list[FoundRecord], RecordsEnd]:
+        """Follows each key that has had the values to its latest event. Raises `MustFold`."""
+        backlog.refuse_new_shape()
+        matches = backlog.matches(self._values)
+        with Snapshot(self._folder, backlog.position, check=self._end_if_cancelled) as snapshot:
+            tables = self._tables(snapshot.files)
+            if len(tables) > 1 or any(file.reason for files in tables for file in files):
+                raise MustFold
+            folded = {}
+            if not matches.end_of_key:
+                folded = self._few_hits(snapshot, tables)
+            warnings = self._warnings(snapshot, tables, len(folded))
+        if not matches.keys and tables and are_key(self._values, tables[0][0].key):
+            return list(folded.values()), RecordsEnd(warnings, events_before=backlog.position)
+        matches.keys.update({key: hit.key for key, hit in folded.items()})
+        present = folded | backlog.latest_records(matches, self._values)
+        hits = list(filter(None, map(present.get, sorted(present, key=key_order))))
+        is_whole = bool(tables) and completeness_of(tables[0]) == Completeness.WHOLE
+        is_found_by_key = bool(hits and matches.end_of_key)
+        if is_found_by_key or is_whole or backlog.has_initial_state():
+            return hits, RecordsEnd(events_before=matches.end_of_key)
+        return hits, RecordsEnd([_lacks_initial_state(self._query.file)])
+
+    def _few_hits(self, snapshot: Snapshot, tables: list[list[KeptFile]]) -> dict[Key, FoundRecord]:
+        hits: dict[Key, FoundRecord] = {}
+        for batch in self._batches(snapshot, tables):
+            hits |= batch
+            if len(hits) > MOST_KEYS:
+                raise MustFold
+        return hits
+
+    def _batches(
+        self, snapshot: Snapshot, tables: list[list[KeptFile]]
+    ) -> Iterator[dict[Key, FoundRecord]]:
+        """Yields the hits among each so many records, by their keys."""
+        for files in tables:
+            records = self._read(snapshot, files)
+            while batch := list(itertools.islice(records, _RECORDS_AT_ONCE)):
+                self._end_if_cancelled()
+                yield dict(self._hits(snapshot, batch))
 
     def _tables(self, files: Sequence[KeptFile]) -> list[list[KeptFile]]:
         """Returns the files that are searched, together where the latest change of a key wins."""
@@ -119,7 +136,9 @@ class RecordSearch:
             return snapshot.records(files)
         return filter(None, (snapshot.record(files, key) for key in keys))
 
-    def _hits(self, snapshot: Snapshot, records: list[KeptRecord]) -> Iterator[FoundRecord]:
+    def _hits(
+        self, snapshot: Snapshot, records: list[KeptRecord]
+    ) -> Iterator[tuple[Key, FoundRecord]]:
         for record in records:
             line = record.line
             if not all(each.may_match(bytes(line.data)) for each in self._sieves):
@@ -127,11 +146,14 @@ class RecordSearch:
             source_id = record.file.source
             schema = snapshot.schemas(source_id).schema_of(line)
             if has_values(line, schema, self._values):
-                yield FoundRecord(
-                    source=self._names.source_name(source_id),
-                    file=self._names.file_text(line, source_id),
-                    key=key_of(line, schema),
-                    text=encode_json(line),
+                yield (
+                    record.key,
+                    FoundRecord(
+                        source=self._names.source_name(source_id),
+                        file=self._names.file_text(line, source_id),
+                        key=key_of(line, schema),
+                        text=encode_json(line),
+                    ),
                 )
 
     def _warnings(self, snapshot: Snapshot, tables: list[list[KeptFile]], count: int) -> list[str]:
@@ -143,14 +165,33 @@ class RecordSearch:
             if reason:
                 warnings.append(f"The kept records of {name} are incomplete: {reason.value}.")
             elif completeness_of(files) != Completeness.WHOLE and not is_found_by_key:
-                warnings.append(
-                    f"{name} has had no initial state, so records that never changed are unknown."
-                )
+                warnings.append(_lacks_initial_state(name))
         if not tables or not self._query.file:
             for source_id, gap in snapshot.gaps.items():
                 source = self._names.source_name(source_id)
                 warnings.append(f"The kept records of {source} are incomplete: {gap.value}.")
         return warnings
+
+
+def _tell_up_to(
+    limit: int | None, batches: Iterable[list[FoundRecord]], tell: Callable[[RecordHits], object]
+) -> tuple[int, bool]:
+    """Returns how many hits it has told of, and whether there are more."""
+    count = 0
+    size = 0
+    for hits in filter(None, batches):
+        for index, hit in enumerate(hits):
+            if limit is not None and (count >= limit or size >= MAX_ANSWER_BYTES):
+                tell(RecordHits(hits[:index]))
+                return count, True
+            count += 1
+            size += len(hit.text)
+        tell(RecordHits(hits))
+    return count, False
+
+
+def _lacks_initial_state(file: str) -> str:
+    return f"{file} has had no initial state, so records that never changed are unknown."
 
 
 def _possible_keys(names: Sequence[str], values: Sequence[WantedValue]) -> set[Key] | None:

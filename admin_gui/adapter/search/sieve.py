@@ -36,10 +36,10 @@ class Sieve:
         self._characters = characters
         self._escapes = re.compile(rb"\\(?:%b)" % b"|".join(_escapes_of(characters)))
 
-    def also_passing_commands(self) -> Sieve:
-        """Returns a sieve that passes the same, and every command."""
+    def also_passing(self, name_end: str) -> Sieve:
+        """Returns a sieve that also passes each line with a name that ends in these letters."""
         patterns = [each.pattern for each in self._patterns]
-        return Sieve([*patterns, b'mand"'], self._characters + "mand")
+        return Sieve([*patterns, name_end.encode() + b'"'], self._characters + name_end)
 
     def may_match(self, text: bytes) -> bool:
         """Tells whether one line or record passes."""
@@ -66,12 +66,13 @@ class Sieve:
         return self._patterns
 
 
-def for_value(wanted: WantedValue) -> Sieve:
-    """Returns a sieve for a field with a value."""
+def for_value(wanted: WantedValue, *others: WantedValue) -> Sieve:
+    """Returns a sieve for a field with a value, or with any of some others."""
+    values = (wanted, *others)
     name = _searchable_end(wanted.name.rpartition(".")[2])
-    spellings = b"|".join(_spellings(wanted))
+    spellings = b"|".join(dict.fromkeys(each for value in values for each in _spellings(value)))
     pattern = _name_pattern(name) + _AFTER_NAME + _EARLIER_OCCURRENCES + b"(?:%b)" % spellings
-    return Sieve([pattern], _letters_of(name) + wanted.text)
+    return Sieve([pattern], _letters_of(name) + "".join(value.text for value in values))
 
 
 def for_name(name: str) -> Sieve:

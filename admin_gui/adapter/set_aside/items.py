@@ -67,6 +67,8 @@ class Item(msgspec.Struct, omit_defaults=True):
     transactions: dict[str, int] = {}
     #: Those of which the source still adds lines.
     collecting: list[str] = []
+    #: Whether the source has yet to read the next line, whose transaction it may have begun.
+    awaits_next_line: bool = False
     #: Whether its events take records away, which only a whole file can make up for.
     removes_records: bool = False
     #: What identifies an unreadable message, and the source's offset before it.
@@ -82,6 +84,8 @@ class Item(msgspec.Struct, omit_defaults=True):
     resent_first: int = 0
     resent_end: int = 0
     is_from_version_1: bool = False
+    #: Of an unreadable line: whether the key of every change since then is noted.
+    has_later_changes: bool = False
     #: The target's orders that resend it, and how often they have failed.
     orders: list[int] = []
     failures: int = 0

@@ -1,12 +1,14 @@
 """Finds what has happened to some records since their events were set aside.
 
 The journal may be trimmed long before an unreadable line is mended, and until then nobody knows
-its key. So while one waits, the key of every change is noted in a table.
+its key. So while one waits, the key of every change is noted in a table. If that outgrows its
+room it is dropped, and only the journal can tell.
 """
 
 from __future__ import annotations
 
 import json
+import shutil
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -16,8 +18,7 @@ from admin_gui.adapter.journal.store import BEYOND_END, Journal
 from admin_gui.adapter.records.keys import key_reader
 from admin_gui.adapter.set_aside import items
 from admin_gui.adapter.set_aside.items import Item
-from admin_gui.model.entries import Kind
-from admin_gui.model.set_aside import ItemKind, ItemState
+from admin_gui.model.set_aside import ItemState
 from admin_gui.sdk.event_format import RECORD_OPERATIONS, FileSchemas, Line, decode_line, origin_of
 from admin_gui.sdk.origins import may_be_same
 
@@ -26,11 +27,19 @@ CLEARED = "cleared"
 DECLARED = "declared"
 NO_KEY = "no key"
 _CLEARING_COMMANDS = ("refresh", "drop")
-_TABLE = """
-    CREATE TABLE IF NOT EXISTS later_changes (
+#: The noted changes take no more than about this, and no more than half the free disk.
+ROOM_BYTES = 256 * 2**20
+_TABLES = (
+    """CREATE TABLE IF NOT EXISTS later_changes (
         file TEXT, key TEXT, origin TEXT, source INTEGER, subscription TEXT, unchanged TEXT,
         position INTEGER, item INTEGER,
-        PRIMARY KEY (file, key, origin, source, subscription, unchanged)) WITHOUT ROWID"""
+        PRIMARY KEY (file, key, origin, source, subscription, unchanged)) WITHOUT ROWID""",
+    "CREATE TABLE IF NOT EXISTS later_changes_size AS SELECT 0 AS bytes",
+    """CREATE TRIGGER IF NOT EXISTS later_change_added AFTER INSERT ON later_changes BEGIN
+        UPDATE later_changes_size SET bytes = bytes + 32 + length(
+            CAST(new.file || new.key || new.origin || new.subscription || new.unchanged AS BLOB));
+        END""",
+)
 _UPSERT = """
     INSERT INTO later_changes VALUES (?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT DO UPDATE SET position = excluded.position, item = excluded.item
@@ -125,27 +134,34 @@ def are_noted(journal: Journal) -> bool:
     if not items.is_in_use(journal):
         return False
     query = """
-        SELECT 1 FROM set_aside JOIN members ON members.id = member
-        WHERE state = ? AND kind = ? LIMIT 1"""
-    return bool(journal.value(query, ItemState.WAITING, Kind.SOURCE))
+        SELECT 1 FROM set_aside
+        WHERE state = ? AND json_extract(CAST(item AS TEXT), '$.has_later_changes') LIMIT 1"""
+    return bool(journal.value(query, ItemState.WAITING))
 
 
 def note(journal: Journal, source: Member, start: int) -> None:
     """Notes the changes that a source has just written, from a position on."""
     note_changes(journal, _in_journal(journal, source, start))
+    size = journal.value("SELECT bytes FROM later_changes_size")
+    if size > min(ROOM_BYTES, (shutil.disk_usage(journal.folder).free + size) // 2):
+        for item in items.select(journal, [ItemState.WAITING]):
+            item.has_later_changes = False
+            items.save(journal, item)
+    forget_unless_needed(journal)
 
 
 def note_changes(journal: Journal, changes: Iterable[KeyChange]) -> None:
     """Notes changes, unless later ones of the same kind are noted already."""
-    journal.execute(_TABLE)
+    for statement in _TABLES:
+        journal.execute(statement)
     journal.sql.executemany(_UPSERT, changes)
 
 
 def forget_unless_needed(journal: Journal) -> None:
     """Drops the noted changes once no unreadable line waits."""
-    waiting = items.select(journal, [ItemState.WAITING])
-    if not any(item.kind == ItemKind.UNREADABLE for item in waiting):
+    if not are_noted(journal):
         journal.execute("DROP TABLE IF EXISTS later_changes")
+        journal.execute("DROP TABLE IF EXISTS later_changes_size")
 
 
 class LaterChanges:
@@ -167,7 +183,6 @@ class LaterChanges:
 
     def read_noted(self, journal: Journal) -> None:
         """Takes in the changes that have been noted."""
-        journal.execute(_TABLE)
         query = "SELECT * FROM later_changes WHERE file = ? AND key = ?"
         for file, key in self._changes:
             self._take(map(KeyChange._make, journal.execute(query, file, key)))

@@ -26,6 +26,9 @@ from admin_gui.sdk.event_format import FileSchemas, Line, decode_line, encode_js
 from admin_gui.sdk.intake import Intake, Unreadable
 from admin_gui.sdk.plurals import counted
 
+#: A resend holds the line's transaction in memory.
+LARGEST_RESEND_BYTES = 128 * 2**20
+
 
 class _Outcome(NamedTuple):
     """What becomes of an item's lines."""
@@ -60,6 +63,11 @@ class SourceList:
         first, *further = items.with_further_lines(self._journal, item)
         if first.kind != ItemKind.UNREADABLE:
             raise AdminError(f"{first.note} It can only be discarded.")
+        if first.size > LARGEST_RESEND_BYTES:
+            raise AdminError(
+                f"Its transaction is larger than the {LARGEST_RESEND_BYTES // 2**20} MB that can "
+                "be resent. Have the source send its files again, and discard this."
+            )
         mended = {each.id: self._mended_text(each) for each in (first, *further)}
         texts = list(item_files.texts(self._journal, first, mended))
         intake = self._intake()
@@ -93,13 +101,15 @@ class SourceList:
             lines, schemas = self.lines_of(item)
             head = journal.head
         later = LaterChanges(lines, schemas)
-        if item.is_from_version_1:
+        if not item.has_later_changes:
             self._read_journal(later, item.first)
         with settling.changing(journal) as changed:
-            if item.is_from_version_1:
-                self._read_journal(later, head)
-            else:
+            if items.with_id(journal, item.id) != item:
+                raise AdminError(f"Item {item.id} has changed meanwhile. Try again.")
+            if item.has_later_changes:
                 later.read_noted(journal)
+            else:
+                self._read_journal(later, head)
             outcome = self._outcome(item, lines, schemas, later)
             changed += [item, *items.with_further_lines(journal, item)[1:]]
             item.resent_first = journal.head

@@ -108,6 +108,8 @@ def _describe_transaction(item: Item, path: Path) -> None:
             if line.op != "create":
                 item.events += 1
                 item.removes_records |= later_changes.removes_record(line, schemas)
+    if item.events > 1:
+        item.fault_size = 0  # version 1 has not noted which of them was at fault
     item.events = max(item.events, 1)
 
 

@@ -3,6 +3,9 @@
 The operator's choice is an item in the state `CHOSEN`. When the source comes to that line, a
 `Withholder` takes the transaction's earlier lines back, and each later one as it is read. They are
 stored in the same write as the source's offset.
+
+A line that tells no transaction may have been the first of one. So it can also take the transaction
+that the very next line begins.
 """
 
 from __future__ import annotations
@@ -22,7 +25,7 @@ from admin_gui.adapter.set_aside import item_files, items, later_changes, settli
 from admin_gui.adapter.set_aside.clues import clues_in
 from admin_gui.adapter.set_aside.items import Item
 from admin_gui.model.records import BreakReason
-from admin_gui.model.set_aside import ItemKind, ItemState
+from admin_gui.model.set_aside import NEXT_TRANSACTION, ItemKind, ItemState
 from admin_gui.model.status import WorkerStatus
 from admin_gui.sdk.event_format import Line, decode_line, encode_json
 
@@ -56,7 +59,8 @@ def choose(
     item.digest = worker.digest
     item.offset = journal.offset(source)
     item.events = 1
-    item.transactions = dict.fromkeys(transactions, 0)
+    item.transactions = {tx: 0 for tx in transactions if tx != NEXT_TRANSACTION}
+    item.awaits_next_line = NEXT_TRANSACTION in transactions
     with settling.changing(journal):
         for earlier in items.select(journal, [ItemState.CHOSEN], source):
             items.remove(journal, earlier)
@@ -75,7 +79,10 @@ class Withholder:
     """Passes a source's lines on to its buffer, but for the transactions that are set aside."""
 
     def __init__(self, journal: Journal, source: Member, buffer: TransactionBuffer) -> None:
+        self._folder = journal.folder
         self._buffer = buffer
+        #: The id of the item that takes the transaction which the next line begins.
+        self._awaiting: int | None = None
         self._chosen: dict[str, Item] = {}
         #: The id of the item that takes each transaction's lines.
         self.collecting: dict[str, int] = {}
@@ -86,7 +93,8 @@ class Withholder:
             if item.state == ItemState.CHOSEN and not is_outdated(journal, item):
                 self._chosen[item.digest] = item
             self.collecting |= dict.fromkeys(item.collecting, item.id)
-        self._is_needed = bool(self._chosen or self.collecting)
+            if item.state == ItemState.WAITING and item.awaits_next_line:
+                self._awaiting = item.id
 
     def chosen_item(self, message: bytes) -> Item | None:
         """Returns a message's item if the operator has set it aside, but only once."""
@@ -94,7 +102,7 @@ class Withholder:
 
     def add(self, texts: list[bytes], lines: list[Line], passed: Sequence[PassedMessage]) -> None:
         """Takes the lines of one read, and the unreadable messages among them."""
-        if not self._is_needed:
+        if not (passed or self._chosen or self.collecting or self._awaiting):
             self._buffer.add_lines(texts, lines)
             return
         start = 0
@@ -103,7 +111,6 @@ class Withholder:
             self._begin(message)
             start = message.lines_before
         self._sort(texts[start:], lines[start:])
-        self._is_needed = bool(self._chosen or self.collecting)
 
     def give_up(self, tx: str) -> None:
         """Drops an open transaction, or stops collecting one that is set aside."""
@@ -116,8 +123,14 @@ class Withholder:
     def _begin(self, message: PassedMessage) -> None:
         clues = clues_in(message.body)
         item_id = message.item.id
+        if not message.item.awaits_next_line:
+            self._end_awaiting(next(iter(clues.transactions), None))
         transactions = dict.fromkeys([*message.item.transactions, *clues.transactions])
         collectors = [self.collecting[tx] for tx in transactions if tx in self.collecting]
+        awaiting = self._still_awaiting()
+        if awaiting and not collectors:
+            collectors = [awaiting]
+        self._end_awaiting(None)
         earlier = Withheld(item_id)
         if collectors:
             earlier = Withheld(collectors[0], further_line=item_id)
@@ -132,8 +145,34 @@ class Withholder:
                 self._pass_alone(create)
         for tx in dict.fromkeys(clues.committed):
             self.give_up(tx)
+        if message.item.awaits_next_line:
+            self._awaiting = earlier.item
+            self._buffer.withhold(Withheld(earlier.item, awaits_next_line=True))
+
+    def _still_awaiting(self) -> int | None:
+        """Returns the item that awaits the next line, unless it has been discarded meanwhile."""
+        if self._awaiting is None:
+            return None
+        with Journal(self._folder) as journal:
+            if items.with_id(journal, self._awaiting).state == ItemState.DROPPED:
+                return None
+        return self._awaiting
+
+    def _end_awaiting(self, tx: str | None) -> None:
+        """Takes the transaction of the line after an unreadable one, if it begins there."""
+        item_id = self._still_awaiting()
+        self._awaiting = None
+        if item_id is None:
+            return
+        withheld = Withheld(item_id)
+        if tx and tx not in self.collecting and tx not in self._buffer.open_transactions():
+            self.collecting[tx] = item_id
+            withheld.begun = [tx]
+        self._buffer.withhold(withheld)
 
     def _sort(self, texts: list[bytes], lines: list[Line]) -> None:
+        if lines:
+            self._end_awaiting(lines[0].tx)
         for text, line in zip(texts, lines, strict=True):
             if line.tx is None or line.tx not in self.collecting:
                 self._follow_creates(line)
@@ -172,10 +211,10 @@ def append(journal: Journal, source: Member, write: JournalWrite) -> int:
         old_head = journal.head
         stored = _store_withheld(journal, source, write)
         head = writing.append(journal, source, write)
-        later_changes.note(journal, source, old_head)
         for item in stored:
             _mark_files_broken(journal, source, item)
             items.save(journal, item)
+        later_changes.note(journal, source, old_head)
     if stored:
         items.announce_change(journal)
     return head
@@ -193,8 +232,10 @@ def _store_withheld(journal: Journal, source: Member, write: JournalWrite) -> li
             changed[withheld.further_line].part_of = item.id
         if withheld.message is not None:
             item.state = ItemState.WAITING
+            item.has_later_changes = True
             item.first = position
             item.end = position
+        item.awaits_next_line = withheld.awaits_next_line
         item.transactions |= dict.fromkeys([*withheld.begun, *withheld.ended], position)
         collecting = [*item.collecting, *withheld.begun]
         item.collecting = [tx for tx in collecting if tx not in withheld.ended]
@@ -229,6 +270,7 @@ def _reopen(item: Item) -> None:
     item.state = ItemState.WAITING
     item.kind = ItemKind.TRANSACTION
     item.note = _REST_OF_DISCARDED
+    item.has_later_changes = False
     item.events = 0
     item.size = 0
     item.fault_start = 0

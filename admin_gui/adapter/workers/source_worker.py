@@ -17,11 +17,12 @@ from admin_gui.adapter.set_aside import items
 from admin_gui.adapter.set_aside.withholding import PassedMessage, digest_of
 from admin_gui.adapter.workers import messages
 from admin_gui.adapter.workers.journal_writer import JournalWriter
-from admin_gui.adapter.workers.messages import Order, SourceJob, WorkerReport
+from admin_gui.adapter.workers.messages import FailureDetails, Order, SourceJob, WorkerReport
 from admin_gui.adapter.workers.source_context import SourceContext
 from admin_gui.adapter.workers.source_names import SourceNames
 from admin_gui.adapter.workers.worker_base import WorkerBase, log
 from admin_gui.model.records import BreakReason
+from admin_gui.model.startup import Startup
 from admin_gui.packages.process.channel import Channel
 from admin_gui.process_tuning import tune_source_process
 from admin_gui.sdk.errors import InvalidValue, PositionNeeded
@@ -34,9 +35,7 @@ PROTOCOL = messages.SOURCE_WORKER
 #: A source that never calls `context.wait` counts as idle after so many seconds of nothing.
 QUIET_SECONDS = 2.0
 _PROGRESS_SECONDS = 0.25
-_HOW_TO_CHOOSE = (
-    "Choose how it goes on, in the Monitor or with: target-admin position DIR NAME oldest|now"
-)
+_HOW_TO_CHOOSE = "Choose where it starts."
 
 
 def work(job: SourceJob, channel: Channel[Order, WorkerReport]) -> None:
@@ -98,6 +97,9 @@ class _SourceWorker(WorkerBase):
 
     def run(self) -> None:
         """Starts the source, reads it, and closes it."""
+        if self._journal.fact(self._source, Fact.NEW_CLASS):
+            self._refuse_new_type()
+            return
         self._recall_creates()
         self._recall_answer()
         with self.started(self._context) as is_up:
@@ -132,6 +134,19 @@ class _SourceWorker(WorkerBase):
             self.failure_details.needs_position = True
             self.give_up(str(self.hosted.error))
         super().explain_failure()
+
+    def _refuse_new_type(self) -> None:
+        """Fails before the new type is started, since that would get the former one's offset."""
+        events = counted(sum(self._journal.open_transactions(self._source).values()), "event")
+        reason = (
+            f"Its type has changed before the commit of {events}. Change it back and start it "
+            "again, or drop those events by choosing that it starts from now."
+        )
+        self._journal.set_fact(self._source, Fact.DOUBT, Doubt.OPEN_TRANSACTIONS)
+        startup = Startup(
+            self._source.kind, self._source.name, self.launch.type_name, reason=reason
+        )
+        self.send(messages.Failed(startup, FailureDetails(is_final=True, needs_position=True)))
 
     def _recall_creates(self) -> None:
         journal = self._journal
@@ -316,7 +331,7 @@ class _SourceWorker(WorkerBase):
         raise PositionNeeded(
             f"It has ended before the commit of {events} (tx {ids}). "
             "Its input seems cut short. Complete that and start it again, "
-            "or drop those events with: target-admin position DIR NAME now"
+            "or drop those events by choosing that it starts from now."
         )
 
     def _rest(self, seconds: float) -> None:

@@ -232,7 +232,7 @@ def test_a_record_that_is_found_without_folding_is_the_one_that_folding_gives(
 ):
     def folded_to():
         with Journal(plant.folder) as journal:
-            return backlog.Backlog(journal, SearchNames(journal)).position
+            return backlog.Backlog(journal, SearchNames(journal), "EMP", lambda: None).position
 
     plant.feed(create(NAME="string"), *inserts(1, 7, op="populate", NAME="OLD"))
     plant.run()
@@ -255,9 +255,9 @@ def test_a_record_that_is_found_without_folding_is_the_one_that_folding_gives(
         (["EMP", "ISN=2"], False),
         (["EMP", "ISN=50"], False),
         (["EMP", "ISN=99"], False),
-        (["EMP", "ISN=3"], True),
+        (["EMP", "ISN=3"], False),
         (["EMP", "ISN=4"], True),
-        (["EMP", "ISN=5"], True),
+        (["EMP", "ISN=5"], False),
         (["EMP", "NAME=OLD"], True),
         (["EMP", "NAME=MIDDLE"], True),
         (["CARS", "ISN=1"], True),

@@ -7,9 +7,15 @@ import random
 import pytest
 
 from admin_gui.actions.running import positions
+from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.journal.transaction_buffer import TransactionBuffer
+from admin_gui.adapter.set_aside import later_changes, mending, withholding
 from admin_gui.adapter.set_aside.clues import clues_in
+from admin_gui.adapter.set_aside.items import with_id
 from admin_gui.model.consent import ConsentNeeded
+from admin_gui.model.entries import Kind
 from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.event_format import decode_line
 from tests.adapter import older
 from tests.adapter.lines import commit, create, insert, inserts
 from tests.adapter.set_aside import steps
@@ -206,3 +212,116 @@ def test_a_line_that_version_1_has_set_aside_is_mended_and_overwrites_nothing(
     plant.run()
     assert plant.numbers() == [0, 2, 1]
     assert plant.reading().set_aside.waiting == 1
+
+
+@pytest.mark.parametrize("is_rest_read_later", [False, True])
+def test_a_line_that_tells_nothing_takes_the_transaction_that_it_may_have_begun(
+    plant, admin, is_rest_read_later
+):
+    plant.target()
+    plant.feed(insert(0), b"???\n")
+    if is_rest_read_later:
+        pass_bad_lines(plant)
+    plant.feed(insert(2, "a"), commit("a"), insert(3, "b"), commit("b"))
+    if not is_rest_read_later:
+        plant.run(status=1)
+        admin("set-aside", plant.folder, "In")
+    plant.run()
+    assert plant.numbers() == [0, 3]
+    assert steps.mend(plant, steps.items(plant)[0], insert(1, "a")) == ""
+    steps.resend(plant, "In")
+    plant.run()
+    assert plant.numbers() == [0, 3, 1, 2]
+
+
+def test_two_lines_that_tell_nothing_wait_together_with_the_next_transaction(plant):
+    plant.target()
+    plant.feed(b"???\n", b"!!!\n", insert(3, "a"), commit("a"), insert(4))
+    pass_bad_lines(plant, 2)
+    first, second = steps.items(plant)
+    steps.mend(plant, first, insert(1, "a"))
+    steps.mend(plant, second)
+    steps.resend(plant, "In", [first.id])
+    plant.run()
+    assert plant.numbers() == [4, 1, 3]
+
+
+def test_a_line_that_is_discarded_takes_no_later_transaction(plant, admin):
+    plant.target()
+    plant.feed(b"???\n")
+    pass_bad_lines(plant)
+    plant.start()
+    plant.until(lambda: plant.worker("In").state == "Active")
+    admin("discard", plant.folder, "In", "--yes")
+    plant.feed(insert(1, "a"), commit("a"))
+    plant.until(lambda: plant.numbers() == [1])
+
+
+def write_as_source(plant, item_id, *events):
+    """Does in this process what the source's writer does, with a chosen line in the middle."""
+    with Journal(plant.folder) as journal:
+        [source] = journal.members(Kind.SOURCE)
+        buffer = TransactionBuffer(journal.open_transactions(source))
+        withholder = withholding.Withholder(journal, source, buffer)
+        texts = [json.dumps(event).encode() for event in events]
+        passed = []
+        if item_id:
+            passed = [withholding.PassedMessage(0, with_id(journal, item_id), b"???")]
+        withholder.add(texts, list(map(decode_line, texts)), passed)
+        buffer.move_to(journal.offset(source))
+        withholding.append(journal, source, buffer.take())
+
+
+@pytest.mark.parametrize("step", ["writing.append", "later_changes.note"])
+def test_a_crash_of_the_source_while_it_sets_aside_loses_and_repeats_nothing(
+    plant, monkeypatch, step
+):
+    def crash(*arguments):
+        raise KeyboardInterrupt
+
+    plant.target()
+    plant.feed(insert(1, "a"), b"???\n", insert(3, "a"), commit("a"), insert(4))
+    plant.run(status=1)
+    steps.set_aside(plant, "In")
+    [item] = steps.items(plant)
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(f"{withholding.__name__}.{step}", crash)
+        write_as_source(plant, item.id, insert(3, "a"))
+    plant.run()
+    steps.mend(plant, item, insert(2, "a"))
+    steps.resend(plant, "In")
+    plant.run()
+    assert plant.numbers() == [4, 1, 2, 3]
+
+
+@pytest.mark.parametrize("is_trimmed", [False, True])
+def test_noted_keys_that_outgrow_their_room_go_and_nothing_newer_is_overwritten(
+    plant, monkeypatch, is_trimmed
+):
+    steps.add_database(plant)
+    plant.feed(create(NAME="string"), cut(insert(1, NAME="older")), insert(1, NAME="newer"))
+    pass_bad_lines(plant)
+    monkeypatch.setattr(later_changes, "ROOM_BYTES", 1000)
+    write_as_source(plant, None, *inserts(2, 400))
+    with Journal(plant.folder) as journal:
+        assert not journal.value("SELECT 1 FROM sqlite_master WHERE name = 'later_changes'")
+    steps.mend(plant, steps.items(plant)[0], insert(1, NAME="older"))
+    if is_trimmed:
+        plant.run()
+        plant.limit_journal(0.01)
+        plant.feed(insert(500))
+        plant.run()
+        with pytest.raises(AdminError, match="no longer tells what has changed"):
+            steps.resend(plant, "In")
+    else:
+        steps.resend(plant, "In")
+    plant.run()
+    assert steps.rows(plant)[1] == "newer"
+
+
+def test_a_transaction_that_is_too_large_for_memory_is_refused(plant, monkeypatch):
+    plant.target()
+    plant.feed(insert(1, "a"), cut(insert(2, "a")), commit("a"))
+    pass_bad_lines(plant)
+    monkeypatch.setattr(mending, "LARGEST_RESEND_BYTES", 10)
+    assert "is larger than" in steps.mend(plant, steps.items(plant)[0], insert(2, "a"))

@@ -98,7 +98,7 @@ def test_the_room_of_a_dropped_transaction_is_given_back(bare_plant, admin):
     assert journal_path(plant.folder).stat().st_size < 2**20
 
 
-def test_a_source_of_another_type_commits_nothing_that_the_former_one_left_open(plant):
+def test_a_source_of_another_type_asks_before_it_drops_what_the_former_one_left_open(plant, admin):
     plant.target()
     plant.feed(insert(100, "t"))
     plant.run()
@@ -106,8 +106,26 @@ def test_a_source_of_another_type_commits_nothing_that_the_former_one_left_open(
         '<Package path="recorders.py"/>'
         '<Source name="In" type="Counter"/><Target name="Out" type="Recorder"/>'
     )
+    plant.run(status=1)
+    assert plant.worker("In").needs_position
+    assert "(1 event)" in admin("position", plant.folder, "In", "now", status=1).stderr
+    admin("position", plant.folder, "In", "now", "--yes")
+    plant.run()
     plant.run()
     assert plant.numbers() == [0, 1, 2]
+
+
+def test_a_source_whose_type_is_changed_back_loses_nothing(plant):
+    plant.target()
+    plant.feed(insert(99), insert(100, "t"))
+    plant.run()
+    event_file = 'type="Event File" class="builtin.EventFile"'
+    plant.type_in(event_file, 'type="Counter"')
+    plant.run(status=1)
+    plant.type_in('type="Counter"', event_file)
+    plant.feed({"op": "commit", "tx": "t"})
+    plant.run()
+    assert plant.numbers() == [99, 100]
 
 
 def test_a_source_that_is_renamed_by_hand_and_changed_at_once_reads_nothing_twice(plant, admin):

@@ -25,6 +25,18 @@ class FileId(NamedTuple):
     name: str
 
 
+class RecordLabel(NamedTuple):
+    """Names a record. As text it is such as `EMPLOYEES, ISN 593`."""
+
+    file_name: str
+    key: dict[str, Any]
+
+    def __str__(self) -> str:
+        pairs = self.key.items()
+        named = [f"{name} {as_text(value):.80}" for name, value in pairs if value is not None]
+        return ", ".join([self.file_name, *named])
+
+
 class SourceFile(msgspec.Struct):
     """Describes a file as it was when a change of it was read."""
 
@@ -49,13 +61,11 @@ class SourceFile(msgspec.Struct):
             return [keys]
         return [[key[index] for key in keys] for index in range(len(self.key))]
 
-    def label(self, key_values: Iterable[Any]) -> str:
-        """Names a record, such as `EMPLOYEES, ISN 593`."""
-        pairs = zip(self.key, key_values, strict=False)
-        named = [f"{name} {as_text(value):.80}" for name, value in pairs if value is not None]
-        return ", ".join([self.id.name, *named])
+    def label(self, key_values: Iterable[Any]) -> RecordLabel:
+        """Names the record whose key's fields have these values."""
+        return RecordLabel(self.id.name, dict(zip(self.key, key_values, strict=False)))
 
-    def label_of_key(self, key: Key) -> str:
+    def label_of_key(self, key: Key) -> RecordLabel:
         """Names the record that has a key."""
         return self.label(values[0] for values in self.key_columns([key]))
 

@@ -7,7 +7,7 @@ from datetime import datetime, time
 from itertools import chain
 from typing import Any
 
-from admin_gui.builtin.database.changes.change_types import Key, KeyColumns, SourceFile
+from admin_gui.builtin.database.changes.change_types import Key, KeyColumns, RecordLabel, SourceFile
 from admin_gui.builtin.database.changes.collapsed_changes import CollapsedChanges
 from admin_gui.builtin.database.changes.event_lines import Record, records_in
 from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable, TableRows
@@ -178,7 +178,7 @@ class WritePlanner:
     ) -> list[RowWrite]:
         """Returns the writes that put a flat table's rows into the database's table."""
 
-        def label(row: int) -> str:
+        def label(row: int) -> RecordLabel:
             return self.file.label(column[flat.record_numbers[row]] for column in keys)
 
         key = self._primary_key(flat)
@@ -211,7 +211,9 @@ class WritePlanner:
         # Since the last reload, someone else may have taken over a column that is not ours.
         return self._rewriting is LoadKind.RELOAD or column.name in fitter.claimed.made_columns
 
-    def _deletes_of_repeated(self, rows: TableRows, label: Callable[[int], str]) -> list[RowWrite]:
+    def _deletes_of_repeated(
+        self, rows: TableRows, label: Callable[[int], RecordLabel]
+    ) -> list[RowWrite]:
         """Returns the write after which no key has two rows, where a repair may find such."""
         key_names = {column.name for column in rows.key_columns}
         is_key_unique = bool(rows.table.key) and key_names.issuperset(rows.table.key)
@@ -223,7 +225,7 @@ class WritePlanner:
         keys = _with_columns(rows, list(range(rows.keys)), rows.keys)
         return [RowWrite(WriteAction.DELETE_REPEATED, keys, label)]
 
-    def upserts(self, rows: TableRows, label: Callable[[int], str]) -> list[RowWrite]:
+    def upserts(self, rows: TableRows, label: Callable[[int], RecordLabel]) -> list[RowWrite]:
         """Returns an upsert into the file's own table, and checks that each key has its own row."""
         key = list(range(rows.keys))
         others = range(rows.keys, len(rows.columns))
@@ -304,7 +306,7 @@ class WritePlanner:
             if distinct_keys.note_lengths(fitter.claimed, fitter.table, column, values):
                 self._ownership.claims.save(self.claim)
 
-    def _labeller(self, keys: KeyColumns) -> Callable[[int], str]:
+    def _labeller(self, keys: KeyColumns) -> Callable[[int], RecordLabel]:
         """Returns what names the record of each of these keys."""
         return lambda row: self.file.label(column[row] for column in keys)
 

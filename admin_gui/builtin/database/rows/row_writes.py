@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from admin_gui.builtin.database.changes.change_types import FileId
+from admin_gui.builtin.database.changes.change_types import FileId, RecordLabel
 from admin_gui.builtin.database.connecting.connection import DatabaseConnection
 from admin_gui.builtin.database.dialects.base import Dialect
 from admin_gui.builtin.database.dialects.sql_table import TableRows
@@ -39,7 +39,7 @@ class RowWrite(NamedTuple):
     action: WriteAction
     rows: TableRows
     #: Names the file and key of a row.
-    label: Callable[[int], str]
+    label: Callable[[int], RecordLabel]
 
 
 class RowsRefused(AdminError):
@@ -47,6 +47,8 @@ class RowsRefused(AdminError):
 
     #: Whose rows they were.
     file: FileId | None = None
+    #: The first of them, which is at fault once it has been refused alone.
+    first_record: RecordLabel
     is_of_deletes = False
     #: Whether their values are to blame, and not the table's shape or the server.
     is_about_values = False
@@ -92,6 +94,7 @@ def _execute_all(
             refusal.file = file
             refusal.is_of_deletes = are_deletes
             refusal.is_about_values = is_about_values
+            refusal.first_record = write.label(0)
             raise refusal
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
+from admin_gui.builtin.database.changes.change_types import RecordLabel
 from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable
 from admin_gui.builtin.database.tables.claims import Claim
 from admin_gui.builtin.database.tables.table_ownership import TableOwnership
@@ -41,7 +42,7 @@ class WantedRows:
     #: The columns of a new table's primary key.
     key: list[FieldPath]
     #: Names the file and key of a row.
-    label: Callable[[int], str]
+    label: Callable[[int], RecordLabel]
 
 
 class TableFitter:
@@ -318,17 +319,21 @@ class TableFitter:
     def _misfit_error(
         self, path: FieldPath, column: SqlColumn, values: list[Any], row: int
     ) -> AdminError:
+        error = InvalidValue(self._misfit_text(path, column, values, row))
+        return error.about(*self._wanted.label(row))
+
+    def _misfit_text(self, path: FieldPath, column: SqlColumn, values: list[Any], row: int) -> str:
         value = values[row]
         where = self._where(path, row)
         if isinstance(value, str) and "\0" in value and not column.capacity.takes_nul:
-            return InvalidValue(
+            return (
                 f"{where}: the text holds a NUL character, which {self._dialect.title} cannot "
                 'store. Turn on "Strip NUL characters from text" (stripNul).'
             )
         field = self._wanted.declared.get(path)
         is_bare_number = type(value) in NUMBER_TYPES and not (field and field.get("unit"))
         if column.capacity.kind is ValueKind.INTERVAL and is_bare_number:
-            return InvalidValue(
+            return (
                 f"{where}: {value} does not tell its unit, which the column {column.name} "
                 f'(INTERVAL) of {self.table.name} needs. Give the field a "unit" in its create, '
                 "or make the column a number."
@@ -341,7 +346,7 @@ class TableFitter:
             column_type = self._dialect.type_name(column)
         if type(value) in (str, bytes):
             shown += f" ({len(value):,} long)"
-        return InvalidValue(
+        return (
             f"{where}: {shown} does not fit the column {column.name} ({column_type}) "
             f"of {self.table.name}. Change the column."
         )

@@ -159,7 +159,7 @@ class ChangeApplier:
             return
         if len(changes) == 1 and is_after_refusal:
             if refusal.is_about_values:
-                raise InvalidValue(str(refusal))
+                raise InvalidValue(str(refusal)).about(*refusal.first_record)
             raise refusal
         self.learn_from(refusal)
         # A database keeps only so many savepoints. Releasing this one releases those within it.
