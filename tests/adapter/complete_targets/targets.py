@@ -1,5 +1,6 @@
 """Each kind of target, as someone sees and damages it who reaches its database directly."""
 
+import contextlib
 import json
 from collections import Counter
 from decimal import Decimal, InvalidOperation
@@ -18,10 +19,8 @@ _FOREIGN_KEYS = [9001, 9002]
 def _comparable(record):
     """Returns a record's values, whatever type its PAY is stored with."""
     pay = record.get("PAY")
-    try:
+    with contextlib.suppress(InvalidOperation):
         pay = Decimal(str(pay))
-    except InvalidOperation:
-        pass
     return (record.get("NAME"), pay, record.get("LANG") or [])
 
 

@@ -132,7 +132,9 @@ def set_a_transaction_aside(trial):
     file = trial.chance.choice(target.files)
     replay = trial.replay
     target.refuse(file)
-    trial.feed(replay.transaction([*replay.changes([file], 8), replay.new_name(file, REFUSED_NAME)]))
+    trial.feed(
+        replay.transaction([*replay.changes([file], 8), replay.new_name(file, REFUSED_NAME)])
+    )
     trial.maybe_kill(target)
     trial.wait_for_rest()
     target.stop_refusing(file)
