@@ -25,6 +25,8 @@ class NeedCause(StrEnum):
     REPORTED = "reported"
     #: It was loaded from kept records that were not complete.
     BROKEN_FILE = "broken file"
+    #: It has missed deletes, and its reload could only write by key.
+    MISSED_DELETES = "missed deletes"
 
 
 class LoadNeed(msgspec.Struct, frozen=True):
@@ -35,6 +37,8 @@ class LoadNeed(msgspec.Struct, frozen=True):
     reason: str
     #: Empty if it concerns all, whose names are not known.
     files: tuple[str, ...]
+    #: Whether it may hold records that the source has deleted, which no writing by key mends.
+    may_lack_deletes: bool = False
 
     @property
     def text(self) -> str:

@@ -33,7 +33,7 @@ class Introduction(NamedTuple):
     shares: Callable[[str], bool] = lambda file_name: False
     still_working: Callable[[], object] = lambda: None
     needs_load: Callable[[str, str], object] = lambda file_name, reason: None
-    report_left_over: Callable[[str, int], object] = lambda file_name, count: None
+    report_left_over: Callable[[str, int | None], object] = lambda file_name, count: None
 
 
 class MethodCall(NamedTuple):

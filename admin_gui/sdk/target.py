@@ -128,8 +128,11 @@ class AbstractTarget(Component):
         The adapter remembers it before this returns.
         """
 
-    def report_left_over(self, file_name: str, count: int) -> None:
-        """Tells the adapter how many records a reload's `refresh` has neither removed nor met."""
+    def report_left_over(self, file_name: str, count: int | None) -> None:
+        """Tells the adapter how many records a reload's `refresh` has neither removed nor met.
+
+        None says that they cannot be told from those of other writers.
+        """
 
     def create(self, event: Event) -> None:
         """Takes a file's description, in `event.fields` and `event.key`."""

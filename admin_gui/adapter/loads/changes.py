@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import product
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ from admin_gui.model.standard_settings import OMIT, OPERATIONS
 from admin_gui.sdk.event_format import Line
 
 _OPERATION_LABELS = {each.key.removeprefix("@"): each.label for each in OPERATIONS}
+#: An update does so when it changes a key.
+_REMOVING_OPERATIONS = ("update", "delete", "command")
 
 
 class FilePart(NamedTuple):
@@ -60,6 +62,11 @@ class SelectedFiles:
         return self.selection.omitted_names(file)
 
 
+class _Reason(NamedTuple):
+    text: str
+    may_lack_deletes: bool = False
+
+
 class Consequences(NamedTuple):
     """What follows from a change of settings."""
 
@@ -69,8 +76,13 @@ class Consequences(NamedTuple):
     given_files: set[str]
 
 
-def consequences(journal: Journal, old: Given, new: Given) -> Consequences:
-    """Compares what a target has had with what it is to have."""
+def consequences(
+    journal: Journal, old: Given, new: Given, once_given: Collection[str]
+) -> Consequences:
+    """Compares what a target has had with what it is to have.
+
+    `once_given` are the files that it had been given before `old`, and then no longer.
+    """
     before = SelectedFiles(journal, old)
     after = SelectedFiles(journal, new)
     needs = []
@@ -83,22 +95,30 @@ def consequences(journal: Journal, old: Given, new: Given) -> Consequences:
     if is_selection_changed and not (before.known.files or after.known.files):
         # No source has told its files yet, as just after an upgrade.
         needs.append(LoadNeed(NeedCause.SELECTION, "What it is given has changed.", ()))
-    by_reason: dict[str, list[str]] = {}
+    by_reason: dict[_Reason, list[str]] = {}
     for file in after.parts:
-        for reason in _reasons(file, before, after):
+        for reason in _reasons(file, before, after, once_given):
             by_reason.setdefault(reason, []).append(file)
     for operation in old.choices.refused:
         if operation not in new.choices.refused and after.parts:
-            by_reason[f'"{_OPERATION_LABELS[operation]}" was off.'] = list(after.parts)
+            text = f'"{_OPERATION_LABELS[operation]}" was off.'
+            by_reason[_Reason(text, operation in _REMOVING_OPERATIONS)] = list(after.parts)
     for reason, files in by_reason.items():
-        needs.append(LoadNeed(NeedCause.SELECTION, reason, tuple(files)))
+        needs.append(
+            LoadNeed(NeedCause.SELECTION, reason.text, tuple(files), reason.may_lack_deletes)
+        )
     return Consequences(needs, before.parts.keys() - after.parts.keys(), set(after.parts))
 
 
-def _reasons(file: str, before: SelectedFiles, after: SelectedFiles) -> Iterator[str]:
-    if file not in before.parts:
-        yield "It has not been given these files all along."
+def _reasons(
+    file: str, before: SelectedFiles, after: SelectedFiles, once_given: Collection[str]
+) -> Iterator[_Reason]:
+    if file not in before.parts and file in once_given:
+        yield _Reason("It was not given these files for a while.", may_lack_deletes=True)
+    elif file not in before.parts:
+        yield _Reason("It has not been given these files all along.")
     elif before.parts[file] != after.parts[file]:
-        yield "It gets records from other sources, origins or subscriptions than before."
+        text = "It gets records from other sources, origins or subscriptions than before."
+        yield _Reason(text, may_lack_deletes=bool(before.parts[file] - after.parts[file]))
     elif before.left_out(file) != after.left_out(file):
-        yield f'"{OMIT.label}" changed.'
+        yield _Reason(f'"{OMIT.label}" changed.')

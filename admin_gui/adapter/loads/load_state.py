@@ -160,6 +160,8 @@ class LoadState(msgspec.Struct):
     dropped_files: dict[str, float] = {}
     #: By file, the rows that a reload has left over.
     left_over: dict[str, int] = {}
+    #: The files whose last reload could not tell such rows from those of other writers.
+    uncounted_files: list[str] = []
 
 
 def read(journal: Journal, target: Member) -> LoadState:

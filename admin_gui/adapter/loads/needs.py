@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from admin_gui.adapter.loads.changes import SelectedFiles
 
 _ANY = frozenset(NeedCause)
+_MISSED_DELETES = (
+    "It may hold records that the source has deleted, and a reload cannot tell which. "
+    "Delete them yourself and choose Changes Only, or have the source send a refresh."
+)
 
 
 def add(state: LoadState, need: LoadNeed) -> None:
@@ -35,6 +39,21 @@ def remove(
     if kept != state.needs:
         state.earlier = None
         state.needs = kept
+
+
+def begin_load(state: LoadState, files: Collection[str] | None) -> None:
+    """Ends the needs of some files, or of all. One for missed deletes stays until they are made."""
+    doubted = [need for need in state.needs if need.may_lack_deletes]
+    remove(state, files)
+    if not (state.given and state.given.mirrors):
+        return
+    for need in doubted:
+        loaded = tuple(file for file in need.files if files is None or file in files)
+        if loaded:
+            add(
+                state,
+                LoadNeed(NeedCause.MISSED_DELETES, _MISSED_DELETES, loaded, may_lack_deletes=True),
+            )
 
 
 def follow_settings(state: LoadState, journal: Journal, given: Given, position: int) -> None:
@@ -56,7 +75,7 @@ def follow_settings(state: LoadState, journal: Journal, given: Given, position: 
     state.dropped_files = earlier.dropped_files
     if given.is_like(earlier.given) or position == 0:
         return
-    found = consequences(journal, earlier.given, given)
+    found = consequences(journal, earlier.given, given, earlier.dropped_files)
     state.needs = _merged([*earlier.needs, *found.needs])
     dropped = dict.fromkeys(sorted(found.dropped_files), time.time()) | earlier.dropped_files
     state.dropped_files = {
@@ -68,7 +87,10 @@ def unmet(state: LoadState, journal: Journal, target: Member) -> list[LoadNeed]:
     """Returns the needs of the files that a target is given, but for those of an ordered load."""
     found = state.needs
     for order in state.orders:
-        if order.task == Task.LOAD_FILES and not has_durable_part(order, journal, target):
+        if order.task != Task.LOAD_FILES:
+            continue
+        found = _without(found, order.files, [NeedCause.MISSED_DELETES])
+        if not has_durable_part(order, journal, target):
             found = _without(found, order.files)
     if not found or state.given is None:
         return found
@@ -94,10 +116,30 @@ def has_durable_part(order: LoadOrder, journal: Journal, target: Member) -> bool
     return journal.counter(target, Slot.LOAD_STEPS_DURABLE) > 0
 
 
-def note_proved_equal(journal: Journal, target: Member, files: Collection[str]) -> None:
-    """Takes in that a target's records of these files have been found equal to the kept ones."""
+def note_proved_equal(
+    journal: Journal,
+    target: Member,
+    files: Collection[str],
+    doubtful_files: Collection[str],
+    earlier_needs: Collection[LoadNeed],
+) -> None:
+    """Takes in that a target's records of these files have been found equal to the kept ones.
+
+    Of `doubtful_files` it may hold more records. Only the needs from before the comparison end.
+    """
+    certain_files = [file for file in files if file not in doubtful_files]
     with load_state.changing(journal, target) as state:
-        remove(state, files, _ANY - {NeedCause.BROKEN_FILE})
+        kept = []
+        for need in state.needs:
+            if need not in earlier_needs or need.cause == NeedCause.BROKEN_FILE:
+                kept.append(need)
+            elif need.may_lack_deletes:
+                kept += _without([need], certain_files)
+            else:
+                kept += _without([need], files)
+        if kept != state.needs:
+            state.earlier = None
+            state.needs = kept
         forget_remarks(state, files)
 
 
@@ -106,6 +148,8 @@ def forget_remarks(state: LoadState, files: Iterable[str]) -> None:
     for file in files:
         state.changes_only_files.pop(file, None)
         state.left_over.pop(file, None)
+        if file in state.uncounted_files:
+            state.uncounted_files.remove(file)
 
 
 def _without(
@@ -129,5 +173,6 @@ def _merged(needs: Iterable[LoadNeed]) -> list[LoadNeed]:
         files: tuple[str, ...] = ()
         if same.files and need.files:
             files = tuple(dict.fromkeys([*same.files, *need.files]))
-        by_reason[need.reason] = replace(need, files=files)
+        may_lack_deletes = same.may_lack_deletes or need.may_lack_deletes
+        by_reason[need.reason] = replace(need, files=files, may_lack_deletes=may_lack_deletes)
     return list(by_reason.values())

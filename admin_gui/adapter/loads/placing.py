@@ -42,9 +42,9 @@ def note_chosen_place(journal: Journal, target: Member, where: Resume, position:
             orders.withdraw_loads(state)
             _start_afresh(state)
         elif is_lost:
-            _add_missed(state, journal, target, "It had lost its position.")
+            _add_missed(state, journal, target, "It had lost its position.", has_records=True)
         elif passes_events or has_given_up_load:
-            _add_missed(state, journal, target, "It was moved past events.")
+            _add_missed(state, journal, target, "It was moved past events.", has_records=old > 0)
 
 
 def _start_afresh(state: LoadState) -> None:
@@ -54,7 +54,9 @@ def _start_afresh(state: LoadState) -> None:
     state.changes_only_files = {}
 
 
-def _add_missed(state: LoadState, journal: Journal, target: Member, reason: str) -> None:
+def _add_missed(
+    state: LoadState, journal: Journal, target: Member, reason: str, *, has_records: bool = False
+) -> None:
     owners = [known_names.owner_name(source) for source in journal.sources_of(target)]
     files = tuple(known_names.read(journal.folder, owners).files)
-    needs.add(state, LoadNeed(NeedCause.MISSED_EVENTS, reason, files))
+    needs.add(state, LoadNeed(NeedCause.MISSED_EVENTS, reason, files, may_lack_deletes=has_records))

@@ -172,6 +172,7 @@ class OrderRun:
                 number = max(state.attempts_begun, mark.attempt) + 1
                 state.attempts_begun = number
             attempt = Attempt(number, position, totals, order.task, time.time())
+            state.earlier = None  # what it writes now stays, also if the settings are changed back
             for stored in state.orders:
                 if stored.number == order.number:
                     stored.attempt = attempt
@@ -181,7 +182,6 @@ class OrderRun:
 
     def _replace_needs(self, state: LoadState, snapshot: Snapshot, attempt: Attempt) -> None:
         """Ends the needs that this load meets, so that any that comes up during it stays."""
-        state.earlier = None
         if "populate" in self._given.choices.refused:
             if self._order.kind == LoadKind.FIRST:
                 needs.add(state, LoadNeed(NeedCause.MISSED_EVENTS, '"Initial state" was off.', ()))
@@ -189,7 +189,7 @@ class OrderRun:
                 text = 'It was not reloaded, since "Initial state" was off.'
                 needs.add(state, LoadNeed(NeedCause.REPORTED, text, tuple(self._order.files or ())))
             return
-        needs.remove(state, self._order.files)
+        needs.begin_load(state, self._order.files)
         needs.forget_remarks(state, self._order.files or [*state.changes_only_files])
         needs.forget_remarks(state, attempt.totals)
         for name in attempt.totals:
@@ -259,6 +259,17 @@ class OrderRun:
             return "delete" not in self._given.choices.refused
         return self._order.with_refresh
 
+    def _cleared_files(self, attempt: Attempt) -> list[str]:
+        """Returns the files of which a mirror's other records are gone, or counted as left over."""
+        if "command" in self._given.choices.refused:
+            return []
+        uncounted = load_state.read(self._journal, self._target).uncounted_files
+        return [
+            name
+            for name, file in self._files.items()
+            if name in attempt.totals and name not in uncounted and self._may_refresh(file)
+        ]
+
     def _tell_of_gaps(self, handover: Handover, snapshot: Snapshot) -> None:
         """Sends `gap` for each source whose trimmed events the kept records do not make up for."""
         kept_files = [kept for file in self._files.values() for kept in file.kept_files]
@@ -288,6 +299,7 @@ class OrderRun:
     def _note_finished(self, attempt: Attempt) -> None:
         order = self._order
         journal = self._journal
+        cleared: list[str] = []
         lacking = {record.file for record in order.set_aside}
         given_in_full = [name for name in attempt.totals if name not in lacking]
         if order.task == Task.LOAD_FILES and given_in_full:
@@ -298,15 +310,18 @@ class OrderRun:
                 if name in given_in_full and file.completeness != Completeness.BROKEN
             ]
             if self._given.mirrors:
-                settling.note_reloaded(journal, self._target, attempt.position, unbroken)
+                cleared = self._cleared_files(attempt)
+                doubtful = [name for name in unbroken if name not in cleared]
+                settling.note_reloaded(journal, self._target, attempt.position, unbroken, doubtful)
                 left_over = load_state.read(journal, self._target).left_over
                 # Where no `refresh` has emptied a file, what Verify found extra is still there.
                 for name in unbroken:
-                    has_extras = name in left_over or not self._may_refresh(self._files[name])
+                    has_extras = name in left_over or name in doubtful
                     results.note_reloaded(journal, self._target, [name], has_extras)
         with load_state.changing(journal, self._target) as state:
             state.orders = [each for each in state.orders if each.number != order.number]
             state.finished = self._worker.stored_mark
+            needs.remove(state, cleared, [NeedCause.MISSED_DELETES])
             if order.task == Task.LOAD_FILES:
                 # Its store has a position now, whose loss must stop it again.
                 state.accepts_new_store = any(each.is_of_all_files for each in state.orders)

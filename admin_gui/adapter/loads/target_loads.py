@@ -58,7 +58,9 @@ class TargetLoads:
             if stores_position and mark < state.finished:
                 files = tuple(needs.selected_files(self._journal, self._given).parts)
                 reason = "Its data is from before its last load. Is that from a backup?"
-                needs.add(state, LoadNeed(NeedCause.MISSED_EVENTS, reason, files))
+                needs.add(
+                    state, LoadNeed(NeedCause.MISSED_EVENTS, reason, files, may_lack_deletes=True)
+                )
                 state.finished = mark
         self.read_lacking_files()
         return position, mark
@@ -170,12 +172,14 @@ class TargetLoads:
         first_step = order.attempt.first_record_steps.get(file_name)
         return first_step is not None and self._counters[Slot.LOAD_STEPS_DURABLE] <= first_step
 
-    def note_left_over(self, file_name: str, count: int) -> None:
+    def note_left_over(self, file_name: str, count: int | None) -> None:
         """Takes in the target's count of the old records that a reload has not met."""
         if self.order is None or self.order.kind != LoadKind.RELOAD:
             return
         with load_state.changing(self._journal, self._target) as state:
             state.left_over.pop(file_name, None)
+            if count is None and file_name not in state.uncounted_files:
+                state.uncounted_files.append(file_name)
             if count:
                 state.left_over[file_name] = int(count)
 

@@ -40,24 +40,33 @@ def changing(journal: Journal) -> Iterator[list[Item]]:
 
 
 def note_verified(
-    journal: Journal, target: Member, position: int, files: Collection[str] | None = None
+    journal: Journal,
+    target: Member,
+    position: int,
+    files: Collection[str] | None,
+    doubtful_files: Collection[str],
 ) -> None:
     """Settles the discarded items before a position, of the files that have proved equal there.
 
-    None stands for all of the target's files.
+    None stands for all of the target's files. Of `doubtful_files` it may hold more records.
     """
-    _settle(journal, target, [ItemState.DISCARDED], position, files, ItemState.VERIFIED)
+    states = [ItemState.DISCARDED]
+    _settle(journal, target, states, position, files, doubtful_files, ItemState.VERIFIED)
 
 
 def note_reloaded(
-    journal: Journal, target: Member, position: int, files: Collection[str] | None = None
+    journal: Journal,
+    target: Member,
+    position: int,
+    files: Collection[str],
+    doubtful_files: Collection[str],
 ) -> None:
     """Settles a mirror's items before a position, of the files that were loaded as they were there.
 
-    None stands for all of the target's files.
+    Of `doubtful_files` it may hold more records.
     """
     states = [ItemState.WAITING, ItemState.DISCARDED]
-    _settle(journal, target, states, position, files, ItemState.RELOADED)
+    _settle(journal, target, states, position, files, doubtful_files, ItemState.RELOADED)
 
 
 def _settle(
@@ -66,6 +75,7 @@ def _settle(
     states: list[ItemState],
     position: int,
     files: Collection[str] | None,
+    doubtful_files: Collection[str],
     outcome: ItemState,
 ) -> None:
     if not items.select(journal, states, target):
@@ -77,6 +87,8 @@ def _settle(
             if item.end > position:
                 continue
             for file in item.files_left:
+                if item.removes_records and file in doubtful_files:
+                    continue
                 is_meant = files is None or file.casefold() in map(str.casefold, files)
                 if is_meant and _makes_up_for(item, file, kept_files):
                     item.settled_files.append(file)

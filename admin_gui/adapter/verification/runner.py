@@ -30,6 +30,7 @@ from admin_gui.adapter.verification.results import TargetResults
 from admin_gui.adapter.workers.choices import choices_of
 from admin_gui.model.entries import Entry
 from admin_gui.model.errors import Cancelled
+from admin_gui.model.loads import LoadNeed
 from admin_gui.model.log import LogLevel
 from admin_gui.model.standard_settings import CALL_LIMIT, setting
 from admin_gui.model.verification import Verification, VerifyOutcome, VerifyProgress
@@ -98,6 +99,7 @@ class _Run:
         refuse_outdated_worker(self._loaded, self._entry, self._journal, self._member)
         with self._sole_use():
             loads_before = self._finished_loads()
+            needs_before = load_state.read(self._journal, self._member).needs
             self._report(VerifyProgress())
             ending = self._compare_in_child(files, cancel)
             if self._finished_loads() != loads_before:
@@ -110,7 +112,7 @@ class _Run:
                 is_of_all_files=not files,
                 gap=ending.gap,
             )
-            self._store(result, ending.position)
+            self._store(result, ending.position, needs_before)
         return result
 
     @contextlib.contextmanager
@@ -175,7 +177,7 @@ class _Run:
         reason = ending.reason if ending else child.ending.reason(step.name)
         raise AdminError(masker(step.secrets)(reason))
 
-    def _store(self, result: Verification, position: int) -> None:
+    def _store(self, result: Verification, position: int, needs_before: list[LoadNeed]) -> None:
         keys = {each.comparison.file: self._work_folder / each.keys_name for each in self._compared}
         settings = settings_digest(self._loaded, self._entry, self._journal, self._member)
         self.results.note_result(result, settings, keys)
@@ -184,13 +186,13 @@ class _Run:
         _log(self._loaded.folder, level, self._entry.name, f"Verify Data: {result.summary}")
 
         equal = [each for each in self._compared if each.comparison.outcome == VerifyOutcome.EQUAL]
-        needs.note_proved_equal(
-            self._journal, self._member, [each.comparison.file for each in equal]
-        )
-        # A row that could not be judged may be one whose delete was discarded.
-        certain = [each.comparison.file for each in equal if not each.has_doubtful_rows]
-        is_all = result.is_of_all_files and is_equal and len(certain) == len(result.files)
-        settling.note_verified(self._journal, self._member, position, None if is_all else certain)
+        files = [each.comparison.file for each in equal]
+        # A row that could not be judged may be one whose delete the target has missed.
+        doubtful = [each.comparison.file for each in equal if each.has_doubtful_rows]
+        needs.note_proved_equal(self._journal, self._member, files, doubtful, needs_before)
+        is_all = result.is_of_all_files and is_equal and not doubtful
+        settled = None if is_all else files
+        settling.note_verified(self._journal, self._member, position, settled, doubtful)
 
 
 def _log(folder: Path, level: LogLevel, name: str, text: str) -> None:

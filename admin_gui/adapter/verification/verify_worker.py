@@ -175,7 +175,7 @@ class _TargetComparer:
         comparison.is_not_kept = file.break_reason == BreakReason.NOT_KEPT
         comparison.is_whole = file.completeness == Completeness.WHOLE
         comparison.time = time.time()
-        has_doubtful_rows = comparison.unknown > 0 and not comparison.is_whole and not is_shared
+        has_doubtful_rows = is_shared or comparison.unknown > 0
         self._send(messages.FileCompared(comparison, keys_name, has_doubtful_rows))
 
     @contextlib.contextmanager

@@ -33,6 +33,7 @@ class Reload:
         claim = self._ownership.claim(file)
         tables = self._ownership.existing_tables(claim)
         if self._ownership.is_shared(claim):
+            self._target.report_left_over(file.name, None)
             return
         if not all(self._holds_only_ours(claimed, table) for claimed, table in tables):
             self._not_emptied.add(file)
