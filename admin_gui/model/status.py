@@ -85,6 +85,8 @@ class WorkerStatus(msgspec.Struct):
     can_set_aside: bool = False
     #: The position of the transaction that a target has failed on.
     stuck_at: int = -1
+    #: The number of the event at fault in that transaction, if that is certain.
+    event_at_fault: int | None = None
     #: Whether it has failed on one record of a load, and not on a transaction.
     is_stuck_in_load: bool = False
     #: What identifies the message that a source could not read.

@@ -79,6 +79,7 @@ class Feeder:
         self._on_durable = on_durable
         self._clock = clock
         self._flush: Callable[[str], object] | None = getattr(target, "flush", None)
+        self.writes_batches = self._flush is not None
         self._batch_size = _option(target, "batch_size") or math.inf
         self._batch_bytes = _option(target, "batch_bytes") or math.inf
         #: Whether a batch waits for more events than those that are at hand.

@@ -123,7 +123,9 @@ def wait_for_resend(
             listing.bring_up_to_date(journal)
             if not items.select(journal, [ItemState.RESENDING], member):
                 waiting = items.select(journal, [ItemState.WAITING], member)
-                failed = [item for item in waiting if item.failures and _is_among(item.id, ids)]
+                failed = [
+                    item for item in waiting if item.has_resend_failed and _is_among(item.id, ids)
+                ]
                 faults = [f"Item {item.id}: {item.note}" for item in failed]
                 if faults:
                     raise AdminError(_first_of(faults))

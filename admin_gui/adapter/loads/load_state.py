@@ -107,8 +107,10 @@ class LoadOrder(msgspec.Struct):
     #: By file, how many that lists.
     item_counts: dict[str, int] = {}
     attempt: Attempt | None = None
-    #: How often a repair has failed.
+    #: How often a repair or a resend has failed.
     failures: int = 0
+    #: The position that the target must reach first.
+    due_at: int = 0
     rejected: RejectedRecord | None = None
     #: The records that it goes on without, since they are on the target's list.
     set_aside: list[RejectedRecord] = []

@@ -67,6 +67,15 @@ def is_done(journal: Journal, target: Member, number: int) -> bool:
     return not is_waiting(journal, target, number) and not failure_of(journal, target, number)
 
 
+def due(state: LoadState, position: int, only_order: int | None) -> list[LoadOrder]:
+    """Returns the orders that a target is to carry out at a position, the first first."""
+    return [
+        order
+        for order in state.orders
+        if order.due_at <= position and only_order in (None, order.number)
+    ]
+
+
 def withdraw_loads(state: LoadState) -> list[LoadOrder]:
     """Takes back the orders to load files, of a target that does not run. Returns them."""
     withdrawn = [order for order in state.orders if order.task == Task.LOAD_FILES]

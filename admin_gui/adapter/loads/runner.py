@@ -21,7 +21,7 @@ from admin_gui.adapter.records.snapshot import KeptRecord, Snapshot, earliest_po
 from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.search.delivery_log import SpanKind
 from admin_gui.adapter.set_aside import load_records, settling
-from admin_gui.adapter.set_aside.blame import blames_record, is_named_in
+from admin_gui.adapter.set_aside.blame import blames_record, is_named_by
 from admin_gui.adapter.verification import results
 from admin_gui.adapter.workers.admission import Admission
 from admin_gui.adapter.workers.worker_base import log
@@ -106,15 +106,19 @@ class OrderRun:
         except Exception as error:
             method = self._worker.feeder.method
             if blames_record(error, method):
-                self.rejected = self._blamed(handover, snapshot, str(error), method)
+                self.rejected = self._blamed(handover, snapshot, error, method)
             if self.rejected:
                 load_records.note_rejected(self._journal, self._target, self._order, self.rejected)
             raise
 
     def _blamed(
-        self, handover: Handover, snapshot: Snapshot, error: str, method: str
+        self, handover: Handover, snapshot: Snapshot, error: BaseException, method: str
     ) -> KeptRecord | None:
-        """Returns the record that an error names, or else the one in whose call it was raised."""
+        """Returns the record that an error names, or else the one in whose call it was raised.
+
+        A target that writes batches may fail on any record that it holds, so it must name one.
+        """
+        is_of_last_handed = method == "populate" and not self._worker.feeder.writes_batches
         durable_steps = self._worker.counters[Slot.LOAD_STEPS_DURABLE]
         in_call = None
         for name, first_step in handover.attempt.first_record_steps.items():
@@ -127,9 +131,9 @@ class OrderRun:
                     return in_call
                 if step < durable_steps:
                     continue
-                if is_named_in(error, record.line, snapshot.schemas(record.file.source)):
+                if is_named_by(error, record.line, snapshot.schemas(record.file.source)):
                     return record
-                if step == handover.steps and method == "populate":
+                if step == handover.steps and is_of_last_handed:
                     in_call = record
         return in_call
 

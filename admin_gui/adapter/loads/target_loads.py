@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.shared_counters import FlushMark, Slot
 from admin_gui.adapter.journal.store import Journal
@@ -18,10 +20,6 @@ from admin_gui.sdk.errors import Permanent
 from admin_gui.sdk.event_format import Line
 from admin_gui.sdk.load import LoadKind
 
-#: A repair that has failed so often is given up, so that delivery goes on.
-_PATIENCE = 3
-_KEPT_FAILURES = 10
-
 
 class TargetLoads:
     """Keeps one target's `LoadState` for its worker."""
@@ -34,6 +32,8 @@ class TargetLoads:
         self._only_order = job.only_order
         #: The order that is being carried out.
         self.order: LoadOrder | None = None
+        #: The position at which a postponed order is due.
+        self.next_due = math.inf
         #: The files of which the target may lack records.
         self.lacking_files: set[str] = set()
 
@@ -114,7 +114,7 @@ class TargetLoads:
 
     # Orders
 
-    def next_order(self) -> LoadOrder | None:
+    def next_order(self, position: int) -> LoadOrder | None:
         """Returns the order that is to be carried out now, if there is one."""
         # The journal's lock makes it wait for an order that is announced, but not yet committed.
         with load_state.changing(self._journal, self._target) as state:
@@ -123,29 +123,14 @@ class TargetLoads:
                 each.attempt for each in state.orders if each not in waiting
             ):
                 raise Permanent("It has an unfinished load, which comes first.")
-        return next(iter(waiting), None)
+        postponed = [order.due_at for order in waiting if order.due_at > position]
+        self.next_due = min(postponed, default=math.inf)
+        return next(iter(orders.due(state, position, self._only_order)), None)
 
     def awaits_load_of_all(self) -> bool:
         """Tells whether the target is still to get the records of the events that are gone."""
         state = load_state.read(self._journal, self._target)
         return any(order.is_of_all_files for order in state.orders)
-
-    def note_failure(self, reason: str, *, is_permanent: bool) -> bool:
-        """Takes in that the present order has failed. Returns whether it is given up."""
-        order = self.order
-        if order is None or order.kind != LoadKind.REPAIR:
-            return False
-        with load_state.changing(self._journal, self._target) as state:
-            for stored in [each for each in state.orders if each.number == order.number]:
-                stored.failures += 1
-                if stored.failures < _PATIENCE and not is_permanent:
-                    return False
-                state.orders.remove(stored)
-                earlier = list(state.failed_orders.items())[-_KEPT_FAILURES:]
-                state.failed_orders = dict([*earlier, (str(order.number), reason)])
-        orders.delete_items(self._journal, order)
-        log.warning("The %s has failed, and is given up.", order.kind)
-        return True
 
     # What the target holds
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-import re
-
-from admin_gui.sdk.errors import InvalidValue, Permanent, RecordRejected, SettingNeeded
-from admin_gui.sdk.event_format import RECORD_OPERATIONS, FileSchemas, Line
-from admin_gui.sdk.schema import decode_exactly
+from admin_gui.adapter.journal import reading
+from admin_gui.adapter.journal.members import Member
+from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.records.keys import key_reader
+from admin_gui.adapter.set_aside.later_changes import schemas_at
+from admin_gui.sdk.errors import AdminError, InvalidValue, Permanent, RecordRejected, SettingNeeded
+from admin_gui.sdk.event_format import RECORD_OPERATIONS, FileSchemas, Line, encode_json
 
 
 def blames_record(error: BaseException, method: str) -> bool:
@@ -21,16 +23,35 @@ def blames_record(error: BaseException, method: str) -> bool:
     return isinstance(error, Permanent) and method in RECORD_OPERATIONS
 
 
-def is_named_in(error: str, line: Line, schemas: FileSchemas) -> bool:
-    """Tells whether an error names a line's record by its file and key, as in "EMP, ISN 7".
-
-    A target that fails on a whole batch has no other way to point one out.
-    """
-    if line.op not in RECORD_OPERATIONS or (line.file or "") not in error:
+def is_named_by(error: BaseException, line: Line, schemas: FileSchemas) -> bool:
+    """Tells whether an error says that it is about a line's record."""
+    if not isinstance(error, AdminError) or error.record_at_fault is None:
         return False
-    record = decode_exactly(line.data)
-    values = {name: str(record.get(name)) for name in line.key or schemas.schema_of(line).key}
-    return all(
-        value in error and re.search(rf"{re.escape(name)}\W{{1,3}}{re.escape(value)}(?!\w)", error)
-        for name, value in values.items()
-    )
+    file_name, key = error.record_at_fault
+    if line.op not in RECORD_OPERATIONS or line.file != file_name:
+        return False
+    try:
+        read_key = key_reader(tuple(key), schemas.schema_of(line).fields)
+        named = read_key(encode_json(key))
+    except (AdminError, ArithmeticError, LookupError, TypeError, ValueError):
+        return False  # a key that cannot be read must not hide the failure itself
+    keys = [read_key(record) for record in (line.data, line.before) if record]
+    return named is not None and named in keys
+
+
+def event_named_by(error: BaseException, journal: Journal, target: Member) -> int | None:
+    """Returns the number of the one event of a target's next transaction that an error is about."""
+    if not isinstance(error, AdminError) or error.record_at_fault is None:
+        return None
+    numbers = []
+    schemas = None
+    for excerpt in reading.transaction(journal, target, journal.position(target)):
+        if schemas is None:
+            schemas = schemas_at(journal, journal.source_with_id(excerpt.source), excerpt.number)
+        if excerpt.line.op == "create":
+            schemas.declare(excerpt.line)
+        if is_named_by(error, excerpt.line, schemas):
+            numbers.append(excerpt.number)
+    if len(numbers) != 1:
+        return None
+    return numbers[0]

@@ -86,9 +86,9 @@ class Item(msgspec.Struct, omit_defaults=True):
     is_from_version_1: bool = False
     #: Of an unreadable line: whether the key of every change since then is noted.
     has_later_changes: bool = False
-    #: The target's orders that resend it, and how often they have failed.
+    #: The target's orders that resend it, and whether they have been given up.
     orders: list[int] = []
-    failures: int = 0
+    has_resend_failed: bool = False
     note: str = ""
 
     @property

@@ -8,7 +8,7 @@ import msgspec
 
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal
-from admin_gui.adapter.loads import load_state, orders
+from admin_gui.adapter.loads import orders
 from admin_gui.adapter.loads.orders import OrderItem
 from admin_gui.adapter.records.snapshot import KeptFile
 from admin_gui.adapter.set_aside import item_files, items, settling
@@ -21,8 +21,6 @@ from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import RECORD_OPERATIONS, FileSchemas, Line, decode_line, raw
 from admin_gui.sdk.load import LoadKind
 
-#: A resend that fails so often, for a cause that might pass, goes back onto the list.
-PATIENCE = 3
 #: These gaps are of other events, so the kept records have had those of the item.
 _OTHER_GAPS = (None, BreakReason.SKIPPED, BreakReason.DISCARDED, BreakReason.LOST)
 
@@ -113,7 +111,7 @@ def _still_waiting(journal: Journal, item: Item) -> Item:
 def _note_ordered(item: Item, numbers: list[int]) -> None:
     item.state = ItemState.RESENDING
     item.orders = numbers
-    item.failures = 0
+    item.has_resend_failed = False
 
 
 def _as_order(item: Item, lines: Iterable[Line]) -> Iterator[OrderItem]:
@@ -140,31 +138,3 @@ def _lines(journal: Journal, item: Item) -> Iterator[Line]:
             line.key = line.key or tuple(schema.key)
             line.read_under = raw(schema.fields or [])
         yield line
-
-
-def note_failure(journal: Journal, target: Member, error: str, *, is_permanent: bool) -> bool:
-    """Notes that a target has failed, which is not running now.
-
-    If that was in a resend, and is to be expected again, the item goes back onto the list, and
-    this returns True. Until then it is tried again, since its last write may have been made.
-    """
-    if not items.select(journal, [ItemState.RESENDING], target):
-        return False
-    with settling.changing(journal) as changed, load_state.changing(journal, target) as state:
-        if not state.orders or state.orders[0].attempt is None:
-            return False
-        resending = items.select(journal, [ItemState.RESENDING], target)
-        item = next((each for each in resending if state.orders[0].number in each.orders), None)
-        if item is None:
-            return False
-        changed.append(item)
-        item.failures += 1
-        if not is_permanent and item.failures < PATIENCE:
-            return False
-        item.state = ItemState.WAITING
-        item.note = f"Its resend has failed: {error}"
-        withdrawn = [order for order in state.orders if order.number in item.orders]
-        state.orders = [order for order in state.orders if order not in withdrawn]
-    for order in withdrawn:
-        orders.delete_items(journal, order)
-    return True

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal
-from admin_gui.adapter.set_aside import items, resending, transactions, withholding
+from admin_gui.adapter.set_aside import items, transactions, withholding
 from admin_gui.adapter.workers.messages import FailureDetails
 from admin_gui.environment.folder import set_aside_folder
 from admin_gui.model.entries import Kind
@@ -69,16 +69,11 @@ def goes_on_by_itself(
     folder: Path, target: Member, worker: WorkerStatus, details: FailureDetails, limit: int
 ) -> bool:
     """Puts what a target has just failed on onto its list, if it may. Tells whether it has."""
-    if not limit and not set_aside_folder(folder).is_dir():
+    if not (limit and details.blames_record and worker.can_set_aside):
         return False
     with Journal(folder) as journal:
-        is_resend_withdrawn = resending.note_failure(
-            journal, target, worker.error, is_permanent=details.is_permanent
-        )
-        if not is_resend_withdrawn:
-            is_record_at_fault = details.blames_record and worker.can_set_aside
-            if not is_record_at_fault or not transactions.has_room(journal, target, limit):
-                return False
-            transactions.take(journal, target, worker, transactions.ITSELF)
+        if not transactions.has_room(journal, target, limit):
+            return False
+        transactions.take(journal, target, worker, transactions.ITSELF)
     worker.unstick()
     return True

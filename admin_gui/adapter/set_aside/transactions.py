@@ -12,7 +12,6 @@ from admin_gui.adapter.log import log_file
 from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.search.delivery_log import SpanKind
 from admin_gui.adapter.set_aside import (
-    blame,
     item_files,
     items,
     later_changes,
@@ -55,7 +54,7 @@ def take(journal: Journal, target: Member, worker: WorkerStatus, account: str) -
     with journal.transaction():
         items.add(journal, item)
     try:
-        _write_lines(journal, target, item)
+        _write_lines(journal, target, item, worker.event_at_fault)
     except AdminError:
         items.remove(journal, item)
         raise
@@ -91,16 +90,18 @@ def _move_past(journal: Journal, target: Member, item: Item) -> None:
         changed.append(item)
 
 
-def _write_lines(journal: Journal, target: Member, item: Item) -> None:
+def _write_lines(journal: Journal, target: Member, item: Item, at_fault: int | None) -> None:
     item.source = next(reading.transaction(journal, target, item.first)).source
-    item_files.append(journal, item, _with_creates(journal, target, item))
+    item_files.append(journal, item, _with_creates(journal, target, item, at_fault))
 
 
-def _with_creates(journal: Journal, target: Member, item: Item) -> Iterator[bytes]:
+def _with_creates(
+    journal: Journal, target: Member, item: Item, at_fault: int | None
+) -> Iterator[bytes]:
     """Yields a transaction with its files' `create`s, by which its values keep their types.
 
-    It describes the transaction in the item as it goes. The record at fault is the one that the
-    error names, or else the last that the target was handed.
+    It describes the transaction in the item as it goes. Unless the event `at_fault` is known, or
+    the only one, the item names no record at fault.
     """
     assert item.source is not None
     source = journal.source_with_id(item.source)
@@ -110,8 +111,6 @@ def _with_creates(journal: Journal, target: Member, item: Item) -> Iterator[byte
         create = decode_line(text)
         create.tx = None
         creates.setdefault(create.file, []).append(create)
-    last_handed = journal.counter(target, Slot.LAST_HANDED)
-    is_found = False
     for excerpt in reading.transaction(journal, target, item.first):
         line = excerpt.line
         of_file = creates.get(line.file, [])
@@ -126,8 +125,9 @@ def _with_creates(journal: Journal, target: Member, item: Item) -> Iterator[byte
             item.events += 1
             item.add_file(line.file)
             item.removes_records |= later_changes.removes_record(line, schemas)
-            if not is_found and excerpt.number <= max(last_handed, item.first):
-                is_found = blame.is_named_in(item.reason, line, schemas)
+            if item.events == 1 or excerpt.number == at_fault:
                 item.fault_start = item.size
                 item.fault_size = len(excerpt.text)
+            elif at_fault is None:
+                item.fault_size = 0
         yield excerpt.text

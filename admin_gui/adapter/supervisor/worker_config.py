@@ -58,7 +58,7 @@ class WorkerConfig:
         #: None if the settings are at fault.
         self.launch: Launch | None = None
         self._fault = ""
-        self._only_order = only_order
+        self.only_order = only_order
         try:
             self.fingerprint = fingerprint(loaded, entry)
             if member.kind == Kind.TARGET:
@@ -81,7 +81,7 @@ class WorkerConfig:
             raise AdminError(f"{held.package.title}: {held.error}")
         if self.member.kind == Kind.TARGET:
             target_job = messages.TargetJob(
-                launch, self.member, small_batches, self._given, self._only_order
+                launch, self.member, small_batches, self._given, self.only_order
             )
             return Child(messages.TARGET_WORKER, target_job, launch.time_limit, on_output=on_output)
         # A new size of the journal takes effect without a restart.

@@ -15,6 +15,8 @@ from msgspec.structs import replace
 
 from admin_gui.adapter.journal import shared_counters
 from admin_gui.adapter.journal.shared_counters import COUNTS, Slot
+from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.loads import failed_orders
 from admin_gui.adapter.log.writer import LogWriter
 from admin_gui.adapter.search.delivery_times import StepWriter
 from admin_gui.adapter.set_aside import stuck
@@ -64,6 +66,8 @@ class _Attempt:
     step: str | None = "Loading"
     steps_begun: int = 0
     is_up: bool = False
+    #: Whether a target is carrying out an order.
+    is_loading: bool = False
     #: The seconds that one call may take while it reads or delivers.
     call_limit: float | None = None
     failure: Failed | None = None
@@ -231,7 +235,7 @@ class WorkerHandle:
                 self._pool.source_has_exited()
             if attempt.failure is None:
                 break
-            pause = self._take_failure(attempt.failure, counters, backoff, was_up=attempt.is_up)
+            pause = self._take_failure(attempt.failure, counters, backoff, attempt)
             if pause is None or self._is_stopping:
                 return WorkerState.FAILED
             self.status.retry_time = time.time() + pause
@@ -245,16 +249,16 @@ class WorkerHandle:
         return WorkerState.STOPPED
 
     def _take_failure(
-        self, failure: Failed, counters: Sequence[int], backoff: Backoff, *, was_up: bool
+        self, failure: Failed, counters: Sequence[int], backoff: Backoff, attempt: _Attempt
     ) -> float | None:
         """Records a failure. Returns the seconds until the next attempt, if there is to be one."""
         is_new = self._record.note_failure(failure)
         is_narrowing = False
-        if was_up:
+        if attempt.is_up:
             is_narrowing = self._record.locate_failure(counters, is_new=is_new)
         else:
             self._pool.came_up(self._record.note_startup(failure.startup))
-        if was_up and not is_narrowing and self._has_set_aside(failure.details):
+        if attempt.is_up and not is_narrowing and self._goes_on_without(failure.details, attempt):
             backoff.forget_failures()
             return 0
         progress = counters[Slot.POSITION] + counters[Slot.LOAD_STEPS_DURABLE]
@@ -270,13 +274,26 @@ class WorkerHandle:
             return None
         return pause
 
-    def _has_set_aside(self, details: FailureDetails) -> bool:
-        """Puts what a target has failed on onto its list, if that needs no operator."""
+    def _goes_on_without(self, details: FailureDetails, attempt: _Attempt) -> bool:
+        """Gives up or sets aside what a target has failed on, if that needs no operator."""
         if self.member.kind != Kind.TARGET:
             return False
         folder = self.config.loaded.folder
+        if attempt.is_loading and self._has_given_up_order(details):
+            self.status.unstick()
+            return True
         limit = self.config.set_aside_limit
         return stuck.goes_on_by_itself(folder, self.member, self.status, details, limit)
+
+    def _has_given_up_order(self, details: FailureDetails) -> bool:
+        with Journal(self.config.loaded.folder) as journal:
+            return failed_orders.note_failure(
+                journal,
+                self.member,
+                self.status.error,
+                is_permanent=details.is_permanent,
+                only_order=self.config.only_order,
+            )
 
     def _run_process(self) -> None:
         self._end_of_pause.clear()
@@ -341,8 +358,10 @@ class WorkerHandle:
                 self.status.holder = None
                 self._set(WorkerState.ACTIVE)
             case messages.LoadingChanged(is_loading=True):
+                self._attempt.is_loading = True
                 self._set(WorkerState.LOADING, only_from=(WorkerState.ACTIVE,))
             case messages.LoadingChanged():
+                self._attempt.is_loading = False
                 self._set(WorkerState.ACTIVE, only_from=(WorkerState.LOADING,))
             case messages.Ended():
                 self._pool.log.say("INFO", self.name, "The source has ended.")

@@ -95,6 +95,7 @@ class WorkerRecord:
         status.needs_setting = failure.details.needs_setting
         status.faulty_setting = failure.details.faulty_setting
         status.is_login_refused = failure.details.is_login_refused
+        status.event_at_fault = failure.details.event_at_fault
         status.digest = failure.details.digest
         status.is_stuck_in_load = failure.details.is_stuck_in_load
         status.can_set_aside = bool(status.digest) or status.is_stuck_in_load
@@ -114,8 +115,10 @@ class WorkerRecord:
         is_in_batch = False
         # No event is to blame for a refused login, and each smaller batch would be one more login.
         if has_undelivered and not status.is_login_refused:
-            text += f" (at event {last_handed + 1:,} of the journal)"
             is_in_batch = counters[Slot.TRANSACTION_START] > position
+            if status.event_at_fault is not None and not is_in_batch:
+                last_handed = status.event_at_fault
+            text += f" (at event {last_handed + 1:,} of the journal)"
             if is_in_batch:
                 self._narrow(position, last_handed + 1)
             else:

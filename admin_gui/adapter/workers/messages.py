@@ -121,6 +121,8 @@ class FailureDetails(Struct):
     is_permanent: bool = False
     #: One record is at fault, and neither the connection nor a setting.
     blames_record: bool = False
+    #: The number of the event at fault, if that is certain.
+    event_at_fault: int | None = None
     #: That is a record of a load, and `event` has its beginning.
     is_stuck_in_load: bool = False
     is_login_refused: bool = False

@@ -22,17 +22,23 @@ from admin_gui.adapter.journal.store import Block, Journal
 from admin_gui.adapter.loads.marks import NO_LOAD
 from admin_gui.adapter.loads.target_loads import TargetLoads, gap_command
 from admin_gui.adapter.search import delivery_log
-from admin_gui.adapter.set_aside.blame import blames_record
+from admin_gui.adapter.set_aside.blame import blames_record, event_named_by
 from admin_gui.adapter.workers import messages, positions
 from admin_gui.adapter.workers.admission import Admission, SourceState
 from admin_gui.adapter.workers.block_cursor import BlockCursor
 from admin_gui.adapter.workers.messages import Order, SmallBatches, TargetJob, WorkerReport
 from admin_gui.adapter.workers.worker_base import WorkerBase
 from admin_gui.packages.process.channel import Channel
-from admin_gui.packages.process.masking import masker
 from admin_gui.process_tuning import tune_target_process
 from admin_gui.sdk.errors import Permanent
-from admin_gui.sdk.event_format import Line, decode_line, decode_lines, encode_json, origin_of
+from admin_gui.sdk.event_format import (
+    RECORD_OPERATIONS,
+    Line,
+    decode_line,
+    decode_lines,
+    encode_json,
+    origin_of,
+)
 from admin_gui.sdk.feeding import Feeder, Introduction
 from admin_gui.sdk.load import LoadKind
 from admin_gui.sdk.origins import may_be_same
@@ -118,10 +124,15 @@ class _TargetWorker(WorkerBase):
                 method = self.feeder.method if hasattr(self, "feeder") else "The start"
                 self.failure_details.blames_record = blames_record(error, method)
                 self.fail(error, method)
-                is_permanent = self.failure_details.is_permanent
-                reason = masker(self.hosted.secrets)(self.hosted.startup.reason)
-                if self._loads.note_failure(reason, is_permanent=is_permanent):
-                    self.failure_details.is_permanent = False  # it can go on without that order
+                self.failure_details.event_at_fault = self._event_at_fault(error, method)
+
+    def _event_at_fault(self, error: BaseException, method: str) -> int | None:
+        """A target that writes batches may fail on any event that it holds, so it must name one."""
+        if self._loads.order:
+            return None
+        if method in RECORD_OPERATIONS and not self.feeder.writes_batches:
+            return self.counters[_LAST_HANDED]
+        return event_named_by(error, self._journal, self._member)
 
     def on_order(self, order: Order) -> None:
         """Notes a stop at once, so that it ends a long wait within the target."""
@@ -162,7 +173,7 @@ class _TargetWorker(WorkerBase):
             self._small_batches = SmallBatches(until=self._position + 1, size=1)
         counters[Slot.LAST_HANDED] = NOTHING_HANDED
         counters[Slot.TRANSACTION_START] = self._position
-        self._has_new_orders = self._loads.next_order() is not None
+        self._has_new_orders = self._loads.next_order(self._position) is not None
         self.send(
             messages.Started(self.hosted.startup, feeder.call_time_limit, self._has_new_orders)
         )
@@ -202,7 +213,7 @@ class _TargetWorker(WorkerBase):
         from admin_gui.adapter.loads.runner import OrderRun, position_of_first_load
 
         self._has_new_orders = False
-        order = self._loads.next_order()
+        order = self._loads.next_order(self._position)
         if order:
             if order.kind == LoadKind.FIRST and not self.load_mark.steps:
                 self._position = position_of_first_load(
@@ -223,9 +234,14 @@ class _TargetWorker(WorkerBase):
                     self.failure_details.event = excerpt.decode(errors="replace")
                     self.failure_details.is_stuck_in_load = True
             self._loads.order = None
-            order = self._loads.next_order()
+            order = self._loads.next_order(self._position)
         self._loads.read_lacking_files()
         self.send(messages.LoadingChanged(is_loading=False))
+
+    def _carry_out_postponed_orders(self) -> None:
+        if self._position >= self._loads.next_due and not self.feeder.is_in_transaction:
+            self._has_new_orders = True
+            self._carry_out_orders()
 
     def commit_part(self, tx: str | None) -> None:
         """Ends a transaction of a load, and then flushes or stops if that is due."""
@@ -238,6 +254,7 @@ class _TargetWorker(WorkerBase):
         feeder = self.feeder
         cursor = BlockCursor(self._journal, self._member.source, self._position)
         while True:
+            self._carry_out_postponed_orders()
             # An order counts only if it came before the look that finds nothing.
             have_sources_ended = self._have_sources_ended
             is_finishing = self._is_finishing
@@ -247,6 +264,7 @@ class _TargetWorker(WorkerBase):
                 self._deliver(block)
                 continue
             self._position = max(head, self._position)
+            self._carry_out_postponed_orders()
             self.counters[Slot.IS_CATCHING_UP] = False
             is_batch_filling = feeder.waits_for_full_batch and feeder.waiting_events
             if have_sources_ended or is_finishing or not is_batch_filling:

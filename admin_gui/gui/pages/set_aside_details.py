@@ -118,6 +118,9 @@ class ItemDetails(QFrame):
         if not record.path:
             self._show_no_record(*_WITHOUT_LINES.get(item.state, _SETTLED))
             return
+        if item.kind == ItemKind.TRANSACTION and not record.text:
+            self._show_no_record("No one record is known to be at fault", f"See {record.path}")
+            return
         if item.kind == ItemKind.TRANSACTION and self._show_as_tree(record):
             return
         self.line.setPlainText(record.text if record.mended is None else record.mended)

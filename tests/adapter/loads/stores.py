@@ -47,7 +47,7 @@ class Store(AbstractTarget):
             return
         path.unlink()
         if trouble["do"] == "reject":
-            raise Permanent("It does not fit.")
+            raise Permanent("It does not fit.").about("EMP", {"ISN": moment.split()[-1]})
         if trouble["do"] == "lose":
             self.needs_load("EMP", "Its table was gone.")
             return

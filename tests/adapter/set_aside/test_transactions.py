@@ -216,3 +216,38 @@ def test_a_restore_that_changes_a_sources_type_counts_its_open_events(plant, adm
     agreed = Request(NO_CONSENT.adding(first.value.tokens[0]))
     with pytest.raises(ConsentNeeded, match="2 events in open transactions"):
         Host(agreed).environment(plant.folder).versions.restore(counting)
+
+
+def record_at_fault(plant):
+    [item] = steps.items(plant)
+    return steps.call(plant, lambda service: service.set_aside.record_at_fault(item.id)).text
+
+
+def test_a_mirror_that_lags_gets_the_value_that_has_mended_its_record(plant):
+    fail_database(plant, insert(3, NAME="bad"), **{"@setAsideLimit": "1"})
+    plant.run()
+    steps.run_sql(plant, REFUSE.replace("refuse", "later").replace("'bad'", "'held'"))
+    plant.feed(insert(4, NAME="held"), insert(3, op="update", NAME="mended"))
+    plant.run(status=1)
+    steps.run_sql(plant, "DROP TRIGGER later")
+    steps.resend(plant, "Db")
+    plant.run()
+    assert steps.states(plant) == ["Resent"]
+    assert steps.rows(plant) == {1: "old", 2: "old", 3: "mended", 4: "held"}
+
+
+def test_a_batch_that_fails_with_no_record_named_has_none_at_fault(plant):
+    stick(plant, "Ledger", "flush 2")
+    steps.set_aside(plant)
+    assert record_at_fault(plant) == ""
+
+
+@pytest.mark.parametrize("bad_name", ["bad", None])
+def test_the_record_at_fault_is_the_one_that_the_database_has_refused(plant, bad_name):
+    steps.add_database(plant, **{"@setAsideLimit": "1"})
+    table = "CREATE TABLE EMP (ISN INTEGER PRIMARY KEY, NAME TEXT NOT NULL)"
+    steps.run_sql(plant, f"{table}; {REFUSE.replace('no bad names', 'unlike ISN 3')}")
+    events = [insert(3, "t", NAME="good"), insert(4, "t", NAME=bad_name), insert(5, "t", NAME="x")]
+    plant.feed(create(NAME="string"), *events, commit("t"))
+    plant.run()
+    assert json.loads(record_at_fault(plant)) == events[1]
