@@ -15,8 +15,9 @@ def _take_steps(new_environment):
     costs = {"file": environment.deliver_file()}
     environment.move_target()
     costs["unfolded"] = environment.reload()
-    costs["again"] = environment.reload()
     costs["first"] = environment.load_new_target()
+    # This comes last, since the server goes on clearing up after it.
+    costs["again"] = environment.reload()
     return costs
 
 
