@@ -14,6 +14,7 @@ from admin_gui.actions.packages import registering
 from admin_gui.actions.settings import editing, entries, reading, removing
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.cli import commands
+from admin_gui.cli.running import DELIVERED_BUT_INCOMPLETE
 from admin_gui.environment.files import stamp
 from admin_gui.model.consent import NO_CONSENT, ConsentNeeded
 from admin_gui.model.entry_draft import EntryDraft
@@ -250,6 +251,16 @@ def start_admin(*arguments, before="", bound_by_modes=False):
     return subprocess.Popen(
         command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     )
+
+
+def run_until_idle(folder, **options):
+    """Returns the exit status and the errors. A run that has delivered all counts as 0, whatever
+    its targets hold: `status` and the readings tell that.
+    """
+    status, errors = ending(start_admin("run", folder, "--until-idle", **options))
+    if DELIVERED_BUT_INCOMPLETE in errors:
+        return 0, ""
+    return status, errors
 
 
 def ending(process):

@@ -20,6 +20,7 @@ from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.reader import Resume
 from admin_gui.service import Host, Request
 
+DELIVERED_BUT_INCOMPLETE = "The events are delivered, but not all is well."
 _optional_name = click.argument("name", required=False)
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 #: Has a terminal clear the rest of the line.
@@ -51,6 +52,21 @@ def run(folder: Path, until_idle: bool, only: str | None, kept_stopped: tuple[st
         print_readings(overview)
     if until_idle or overview.status.message:
         _refuse_failure(overview.status)
+    if until_idle:
+        _refuse_incomplete_data(overview, only, kept_stopped)
+
+
+def _refuse_incomplete_data(
+    overview: Overview, only: str | None, kept_stopped: tuple[str, ...]
+) -> None:
+    """Ends the command with an error if one that has run does not hold all that it should."""
+    failures = []
+    for name, reading in overview.readings.items():
+        is_chosen = only is None or folded(name) == folded(only)
+        if is_chosen and folded(name) not in map(folded, kept_stopped):
+            failures += reading.data_failures
+    if failures:
+        raise AdminError(" ".join([DELIVERED_BUT_INCOMPLETE, *failures]))
 
 
 def _set_by_stop_signals() -> threading.Event:

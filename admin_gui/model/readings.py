@@ -87,6 +87,16 @@ class Reading(msgspec.Struct):
         return self.blockage or self.holdings.failure or self.verification.failure
 
     @property
+    def data_failures(self) -> list[str]:
+        """A sentence for each reason why it may not hold all that it should, though it runs."""
+        causes = [self.holdings.failure]
+        if self.worker.state != WorkerState.DISABLED:
+            causes.append(self.verification.failure)
+            if self.set_aside:
+                causes.append(self.set_aside.text(self.entry.kind))
+        return [f"{self.entry.name}: {cause}" for cause in causes if cause]
+
+    @property
     def has_warning(self) -> bool:
         """Whether all is not well, although it may be Active."""
         if self.worker.state == WorkerState.DISABLED:
@@ -195,13 +205,7 @@ class Overview(msgspec.Struct):
         for reading in readings:
             if reading.blockage:
                 failures.append(f"{reading.entry.name} is paused. {reading.blockage}")
-            if reading.holdings.failure:
-                failures.append(f"{reading.entry.name}: {reading.holdings.failure}")
-            if reading.verification.failure and reading.worker.state != WorkerState.DISABLED:
-                failures.append(f"{reading.entry.name}: {reading.verification.failure}")
-            if reading.set_aside and reading.worker.state != WorkerState.DISABLED:
-                lack = reading.set_aside.text(reading.entry.kind)
-                failures.append(f"{reading.entry.name}: {lack}")
+            failures += reading.data_failures
         return failures
 
 

@@ -18,7 +18,7 @@ from admin_gui.environment.folder import log_path
 from admin_gui.model.packages import Package, PackageForm
 from admin_gui.packages.scan import catalog, scan_cache
 from tests.adapter.lines import as_lines
-from tests.fixtures import Site, ending, start_admin
+from tests.fixtures import Site, ending, run_until_idle, start_admin
 
 
 class Plant(Site):
@@ -70,7 +70,7 @@ class Plant(Site):
         return [number for call in self.calls(name) if call[0] == "stored" for number in call[1]]
 
     def run(self, status=0, **options):
-        found, errors = ending(start_admin("run", self.folder, "--until-idle", **options))
+        found, errors = run_until_idle(self.folder, **options)
         assert found == status, errors + self.log
         assert len(errors.splitlines()) <= 2 * status, errors
         return errors

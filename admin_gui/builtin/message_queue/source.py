@@ -157,9 +157,10 @@ class MessageQueueSource(AbstractReader):
             return repeats.frames
         if self._resume is Resume.OLDEST:
             return 0
+        messages = counted(repeats.frames, "message")
         raise PositionNeeded(
-            f"{self._session.destination} begins with {counted(repeats.frames, 'message')} that the "
-            "journal may hold already. They have no id, and equal ones have come before. "
+            f"{self._session.destination} begins with {messages} that the journal may hold "
+            "already. They have no id, and equal ones have come before. "
             "From the oldest they are read, and from now they are dropped."
         )
 

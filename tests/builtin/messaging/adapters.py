@@ -8,7 +8,7 @@ import psutil
 from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.running import steering
 from admin_gui.adapter.status.status_file import read_status
-from tests.fixtures import Site, ending, start_admin
+from tests.fixtures import Site, run_until_idle, start_admin
 
 NOTES = '''
 import json
@@ -108,7 +108,7 @@ class Adapter(Site):
 
     def run(self, status=0):
         """Until it is idle. Returns what it said on standard error."""
-        found, errors = ending(start_admin("run", self.folder, "--until-idle"))
+        found, errors = run_until_idle(self.folder)
         assert found == status, errors + self.log()
         return errors
 
