@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from admin_gui.service.calls.settings import SettingsCalls
     from admin_gui.service.calls.system import SystemCalls
     from admin_gui.service.calls.transfers import TransferCalls
+    from admin_gui.service.calls.trends import TrendCalls
     from admin_gui.service.calls.trials import TrialCalls
     from admin_gui.service.calls.verification import VerificationCalls
     from admin_gui.service.calls.versions import VersionCalls
@@ -119,6 +120,13 @@ class EnvironmentService:
         from admin_gui.service.calls.observing import ObservingCalls
 
         return ObservingCalls(self._folder, self._request)
+
+    @property
+    def trends(self) -> TrendCalls:
+        """Tells how rate, lag and failures went over time."""
+        from admin_gui.service.calls.trends import TrendCalls
+
+        return TrendCalls(self._folder, self._request)
 
     @property
     def records(self) -> RecordCalls:

@@ -1,0 +1,1 @@
+"""Tells the operator of troubles, with no window open."""

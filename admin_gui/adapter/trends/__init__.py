@@ -1,0 +1,1 @@
+"""Rate, lag and failures over the last 30 days."""
