@@ -1,4 +1,4 @@
-"""Runs Java targets, in a child that has one JVM for its one jar.
+"""Runs Java code, in a child that has one JVM for its one target or source.
 
 Only `settings` and `class_files` are also for the parent. JPype is optional, so each function that
 needs it imports it.

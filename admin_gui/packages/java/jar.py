@@ -37,6 +37,7 @@ class Jar:
         """Starts the JVM, and returns a class for each target. Raises `AdminError` for none."""
         headers = self._target_headers()
         jvm.start(self._settings, self._class_path, jvm_options(self._settings), self._watch)
+        jvm.load_sdk()
 
         usable = [header for header in headers if header.is_public and not header.is_abstract]
         # The jar's title can name only one type.
@@ -60,6 +61,7 @@ class Jar:
         if options is None:
             options = jvm_options(self._settings)
         jvm.start(self._settings, self._class_path, options)
+        jvm.load_sdk()
         JavaTarget.announce_properties(launch.properties_path)
         return self._python_class(launch.class_name, launch.type_name)
 

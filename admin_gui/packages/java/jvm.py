@@ -79,10 +79,10 @@ def start(
     options: Sequence[str],
     watch: Callable[[Path], None] = lambda path: None,
 ) -> None:
-    """Starts the JVM, unless it is running, and loads the SDK. Raises `AdminError`."""
+    """Starts the JVM, unless it is running. Raises `AdminError`."""
     global _settings
     try:
-        jpype = importlib.import_module("jpype")
+        importlib.import_module("jpype")
     except ImportError:
         command = failures.install_command("jpype")
         raise AdminError(
@@ -94,9 +94,18 @@ def start(
         watch(library)
         _start_library(library, class_path, options)
         _settings = settings
+
+
+def is_running() -> bool:
+    """Tells whether this process has started its JVM."""
+    return _settings is not None
+
+
+def load_sdk() -> None:
+    """Loads the interface of Java targets. Raises `AdminError`."""
     try:
         load_class(f"{SDK}.IUserTarget")
-    except jpype.JException as error:
+    except java("java.lang.Throwable") as error:
         raise AdminError(str(failure(error))) from None
 
 
@@ -115,10 +124,10 @@ def load_class(name: str) -> Any:
 
 def failure(error: Any) -> failures.ForeignError:
     """Returns a Java exception in the user's words, with its place and its stack trace."""
-    causes = _with_causes(error)
+    causes = with_causes(error)
     telling = [cause for cause in causes if _class_name(cause) not in _WRAPPERS]
     shown = telling[0] if telling else error
-    words = _advice(causes) or str(shown.toString()).removeprefix("java.lang.")
+    words = advice(causes) or str(shown.toString()).removeprefix("java.lang.")
     return failures.ForeignError(words, _place(shown), str(shown.stacktrace()))
 
 
@@ -204,7 +213,8 @@ def _class_name(java_object: Any) -> str:
     return str(java_object.getClass().getName())
 
 
-def _with_causes(error: Any) -> list[Any]:
+def with_causes(error: Any) -> list[Any]:
+    """Returns a Java exception, and then each of its causes."""
     causes: list[Any] = []
     while error is not None and len(causes) < _MAX_CAUSES:
         causes.append(error)
@@ -221,7 +231,7 @@ def _place(error: Any) -> str:
     return ""
 
 
-def _advice(causes: list[Any]) -> str:
+def advice(causes: list[Any]) -> str:
     """Says what to do about a missing class or too old a Java, if that is among the causes."""
     for cause in causes:
         message = str(cause.getMessage())
