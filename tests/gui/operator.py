@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from admin_gui.gui.app.start import open_window
+from admin_gui.gui.pages.editor_tabs import TabbedForm
 from admin_gui.gui.tree.badges import badge
 
 PATIENCE = int(os.environ.get("GUI_PATIENCE_MS", 60_000))
@@ -155,12 +156,24 @@ class Operator:
     def field(self, label, within=None):
         """Waits for the widget with this label, by default in the tab in front."""
         within = within or self.window.tabs.currentWidget()
+        self._turn_to_field(label, within)
 
         def find():
             return [each for each in within.findChildren(QWidget) if each.accessibleName() == label]
 
         self.until(find)
         return find()[0]
+
+    @staticmethod
+    def _turn_to_field(label, page):
+        """Brings the tab of an editor to the front that has the field, as a user would."""
+        form = getattr(page, "form", None)
+        if not isinstance(form, TabbedForm):
+            return
+        for key, parameter in form.draft.parameters.items():
+            if parameter.label == label:
+                form.show_tab_of(key)
+                return
 
     def type(self, label, text, within=None):
         """Types over what a field holds."""

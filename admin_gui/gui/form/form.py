@@ -26,7 +26,7 @@ from admin_gui.gui.form.rows import (
 from admin_gui.gui.form.scrolling_rows import ScrollingRows
 from admin_gui.gui.form.undo import EditLocation, UndoStep
 from admin_gui.model.draft import Draft
-from admin_gui.sdk.parameters import Stored
+from admin_gui.sdk.parameters import Layout, Stored
 
 
 class Form(ScrollingRows):
@@ -95,7 +95,7 @@ class Form(ScrollingRows):
         """Shows the draft's new layout. A field whose parameter is the same keeps its widget."""
         focused_key = self._focused_key()
         old_rows = self._rows
-        rows = list(rows_of(self.draft.layout))
+        rows = list(rows_of(self._shown_layout()))
         field_rows = {row.key: row for row in rows if isinstance(row, FieldRow)}
         keep_groups_closed(old_rows, rows)
         if self.font() == self._font_of_rows:
@@ -154,6 +154,10 @@ class Form(ScrollingRows):
         super().changeEvent(event)
         if event.type() == QEvent.Type.FontChange and self.font() != self._font_of_rows:
             self.rebuild()
+
+    def _shown_layout(self) -> Layout:
+        """Returns the part of the draft's layout that this form has fields for."""
+        return self.draft.layout
 
     def _field(self, key: str) -> FormField:
         row = self._field_rows[key]

@@ -12,8 +12,8 @@ from admin_gui.gui.app.load_question import ask_about_loads
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.dialogs import prompts
-from admin_gui.gui.form.form import Form
 from admin_gui.gui.pages.editor_notice import KEEP_MINE, TAKE_THEIRS, EditorNotice, conflicts_text
+from admin_gui.gui.pages.editor_tabs import TabbedForm
 from admin_gui.gui.pages.page import Header, Page
 from admin_gui.gui.theme import icons
 from admin_gui.gui.tree import tree_rows
@@ -45,7 +45,7 @@ class Editor(Page):
         self._testing = LatestJob(self.background)
 
         self.header = self._make_header()
-        self.form = Form(draft, removable=draft.strays, secret_names=lambda: draft.secret_names)
+        self.form = TabbedForm(draft)
         self.notice = EditorNotice(draft, self.form)
         self.result = notice_bar.NoticeBar()
         parts = (self.header, self.notice, self.result, self.form)
@@ -122,7 +122,6 @@ class Editor(Page):
         if self.draft.is_gone and not self.is_dirty:
             self.finished.emit()
             return
-        self.form.removable = self.draft.strays
         if self.draft.layout is not layout:
             self.form.rebuild()
         elif self._basis_of_fields() != basis:
@@ -134,7 +133,7 @@ class Editor(Page):
         draft = self.draft
         on_disk = draft.on_disk
         checked_against = (on_disk.secret_marks, on_disk.known_names, on_disk.type_versions)
-        return draft.saved, set(draft.edits), checked_against
+        return draft.saved, set(draft.edits), draft.strays, checked_against
 
     def _edited(self) -> None:
         self.draft.conflicts &= self.draft.edits.keys()

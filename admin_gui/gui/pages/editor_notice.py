@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QInputDialog
 
 from admin_gui.gui.app.activity import look
 from admin_gui.gui.app.concerns import Concern, concerns_of, gravest_concern
-from admin_gui.gui.form.form import Form
+from admin_gui.gui.pages.editor_tabs import TabbedForm
 from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.model.entries import Kind
 from admin_gui.model.entry_draft import EntryDraft
@@ -43,7 +43,7 @@ class EditorNotice(NoticeBar):
     contents_wanted = Signal()
     load_question_wanted = Signal()
 
-    def __init__(self, draft: EntryDraft, form: Form) -> None:
+    def __init__(self, draft: EntryDraft, form: TabbedForm) -> None:
         super().__init__()
         self._draft = draft
         self._form = form
