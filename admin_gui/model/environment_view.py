@@ -30,6 +30,8 @@ class EnvironmentView(msgspec.Struct, EntryLookup, eq=False, dict=True):
     named_packages: dict[str, Package]
     #: Those of them that still exist, but are no longer registered.
     deregistered: set[Package]
+    #: The Java library folder, if a source needs its jars and they wait to be accepted.
+    withheld_library: list[Package] = []
 
     def with_standard_settings_only(self) -> EnvironmentView:
         """Returns the view for a front end. Any other setting may hold a plain secret."""
@@ -64,7 +66,8 @@ class EnvironmentView(msgspec.Struct, EntryLookup, eq=False, dict=True):
     @cached_property
     def withheld_packages(self) -> list[Package]:
         """The packages that may not run until someone accepts their code."""
-        return [package for package, scan in self.scans.items() if scan and scan.is_withheld]
+        scanned = [package for package, scan in self.scans.items() if scan and scan.is_withheld]
+        return scanned + self.withheld_library
 
     def stored_location(self, package: Package) -> str:
         """Returns how context.xml names a registered package."""
@@ -130,7 +133,8 @@ class EnvironmentView(msgspec.Struct, EntryLookup, eq=False, dict=True):
         if not self.withheld_packages or self.type_of(entry):
             return None
         named = self.package_of(entry)
-        candidates = [package for package in self.withheld_packages if named in (None, package)]
+        scanned = [package for package in self.withheld_packages if package in self.scans]
+        candidates = [package for package in scanned if named in (None, package)]
         for package in candidates:
             if entry.class_name.startswith(Path(package.title).stem):
                 return self.scans[package]

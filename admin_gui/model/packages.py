@@ -83,6 +83,8 @@ class TypeDescription(msgspec.Struct, eq=False, dict=True):
     icon_problem: str = ""
     #: Which library it lacks, and the command that installs it.
     missing_library: str = ""
+    #: Whether it is written in Python, and runs the jars of the Java library folder.
+    uses_java: bool = False
     has_preview: bool = False
     has_read_back: bool = False
     #: The values of its parameters with which it mirrors, as in `visible_when`. None if it never

@@ -92,8 +92,8 @@ JAVA_LIBRARIES = Directory(
     "Java library folder",
     default="lib",
     help=(
-        "Its jars are on every Java target's class path. "
-        "Put the vendor's SDK jar and the logging jars there."
+        "Its jars are on the class path of every Java target and JMS source. "
+        "Put the vendor's SDK jar, the logging jars and a JMS client there."
     ),
 )
 ENVIRONMENT: Layout = [

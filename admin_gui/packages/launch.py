@@ -8,7 +8,7 @@ import msgspec
 
 from admin_gui.model.entries import Kind
 from admin_gui.model.gone_settings import LayoutKeys
-from admin_gui.model.packages import Package
+from admin_gui.model.packages import JavaSettings, Package
 from admin_gui.model.startup import Startup
 from admin_gui.sdk.component import split_words
 from admin_gui.sdk.credentials import credential_values
@@ -38,7 +38,9 @@ class Launch(msgspec.Struct):
     secrets: list[str] = []
     #: The type's name for a `Startup` whose class cannot be asked for it.
     type_name: str = ""
-    #: For a jar, the JVM's options with references expanded.
+    #: For a type that has `uses_java`, where Java and the library folder are.
+    java: JavaSettings = JavaSettings()
+    #: For that and for a jar, the JVM's options with references expanded.
     java_options: list[str] | None = None
     #: Whether this source or target already ran under version 1.
     ran_before_upgrade: bool = False

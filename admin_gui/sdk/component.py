@@ -17,6 +17,8 @@ from admin_gui.sdk.properties import read_rows
 if TYPE_CHECKING:
     import logging
 
+    from admin_gui.sdk.java import Java
+
 _BETWEEN_WORDS = r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+"
 
 
@@ -60,6 +62,8 @@ class Component:
     #: Data files that it reads while it runs, as patterns from its module's folder. They go along
     #: when it is copied.
     package_files: Sequence[str] = ()
+    #: Whether it calls classes of the Java library folder, through `java`.
+    uses_java = False
     #: The name that the operator gave this target or source.
     name: str = ""
     #: The typed values, as `setParameter` gets them.
@@ -74,6 +78,8 @@ class Component:
     property_rows: Rows | None = None
     #: True if it came up under version 1 of the adapter, and its settings are the same since.
     ran_before_upgrade: bool = False
+    #: Is there only with `uses_java`.
+    java: Java
 
     @cached_property
     def log(self) -> logging.Logger:

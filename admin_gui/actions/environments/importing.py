@@ -149,10 +149,11 @@ def _extract(file: zipfile.ZipFile, member: zipfile.ZipInfo, path: Path) -> None
 
 def _record_trust(folder: Path, is_accepted: bool) -> None:
     unscanned = LoadedEnvironment(Environment.load(folder), lambda package: None)
+    code = unscanned.packages + unscanned.java_library
     if is_accepted:
-        trust.accept(unscanned.environment, unscanned.packages)
+        trust.accept(unscanned.environment, code)
     else:
-        trust.distrust(folder, [unscanned.stored_location(each) for each in unscanned.packages])
+        trust.distrust(folder, [unscanned.stored_location(each) for each in code])
 
 
 def _secrets_to_enter(loaded: LoadedEnvironment) -> list[str]:

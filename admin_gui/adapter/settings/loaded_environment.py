@@ -32,6 +32,7 @@ from admin_gui.model.startup import Startup
 from admin_gui.packages import trust
 from admin_gui.packages.java.settings import expanded_jvm_options, java_settings
 from admin_gui.packages.launch import Launch
+from admin_gui.packages.locations import jars_in
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError, InvalidValue
 from admin_gui.sdk.former_keys import every_key, under_current_keys
@@ -94,9 +95,13 @@ class LoadedEnvironment:
         unregistered = (package for package in named.values() if package not in self.scans)
         deregistered = {package for package in unregistered if os.path.exists(package.location)}
         context = self.environment.context
-        return EnvironmentView(
+        view = EnvironmentView(
             self.folder, context, self.scans, stored_locations, named, deregistered
         )
+        types = filter(None, map(view.type_of, view.entries(Kind.SOURCE)))
+        if any(found.uses_java for found in types):
+            view.withheld_library = self.withheld_library()
+        return view
 
     @cached_property
     def front_end_view(self) -> EnvironmentView:
@@ -128,6 +133,22 @@ class LoadedEnvironment:
     @cached_property
     def _java(self) -> JavaSettings:
         return java_settings(self.environment)
+
+    @cached_property
+    def java_library(self) -> list[Package]:
+        """The Java library folder, if it has jars. It is accepted as a package is."""
+        if not jars_in(self._java.libraries):
+            return []
+        return [Package(PackageForm.PATH, self._java.libraries)]
+
+    def withheld_library(self) -> list[Package]:
+        """Returns the Java library folder, if its jars may not run until they are accepted."""
+        return list(trust.withheld(self.environment, self.java_library))
+
+    def _refuse_withheld_library(self) -> None:
+        for library in self.withheld_library():
+            cause = trust.why_withheld(self.environment, library)
+            raise AdminError(f"The Java library folder waits to be accepted. {cause}.")
 
     def stored_location(self, package: Package) -> str:
         """Returns how context.xml names a package, or would."""
@@ -278,7 +299,9 @@ class LoadedEnvironment:
         expanded = self._expanded(entry, settings, expansion)
         rows = expanded.pop(PROPERTIES, [])
         java_options = None
-        if found.package.is_jar:
+        if found.uses_java:
+            self._refuse_withheld_library()
+        if found.package.is_jar or found.uses_java:
             java_options = expanded_jvm_options(self.environment, expansion.text)
         own = self.environment.context.own.settings
         return Launch(
@@ -293,6 +316,7 @@ class LoadedEnvironment:
             time_limit=self.view.time_limit,
             type_name=found.name,
             declared_keys=type_layouts.declared_keys(found),
+            java=self._java,
             java_options=java_options,
             environment={key: stored for key, stored in own.items() if not key.startswith("@")},
             secrets=expansion.texts_to_mask(),

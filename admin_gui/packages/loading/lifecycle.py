@@ -260,6 +260,11 @@ def _give_attributes(component: HostedComponent, values: dict[str, Any], checkin
     }
     if launch.kind == Kind.SOURCE:
         attributes["stored_parameters"] = launch.parameters
+    if getattr(instance, "uses_java", False) is True:
+        # Few types need it, and each child would wait for the import.
+        from admin_gui.packages.java.library_access import LibraryAccess
+
+        attributes["java"] = LibraryAccess(launch)
     has_own_warn = getattr(type(instance), "warn", None) not in (None, Component.warn)
     if not has_own_warn:
         attributes["warn"] = component.warn

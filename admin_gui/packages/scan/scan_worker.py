@@ -133,6 +133,7 @@ class _PackageScanner:
         found.version, found.build_date = version_of(self._opened, cls.__module__)
         found.icon, found.icon_problem = icon_of(self._opened, cls)
         found.missing_library = _missing_library(self._opened, instance)
+        found.uses_java = getattr(instance, "uses_java", False) is True
         found.has_preview = callable(getattr(instance, "preview", None))
         found.has_read_back = callable(getattr(instance, "read_back", None))
         found.mirrors_when = _mirrors_when(instance, found)
