@@ -44,6 +44,10 @@ def _note_yes(context: click.Context, option: click.Parameter, is_given: bool) -
     context.meta["yes"] = is_given
 
 
+def _note_reason(context: click.Context, option: click.Parameter, reason: str) -> None:
+    context.meta["reason"] = reason
+
+
 ENVIRONMENT = _EnvironmentType()
 #: Gives a command its argument DIR, as the parameter `folder`.
 environment = click.argument("folder", metavar="DIR", type=ENVIRONMENT)
@@ -53,12 +57,27 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 asks_first = click.option(
     "--yes", "-y", is_flag=True, expose_value=False, callback=_note_yes, help="Do not ask first."
 )
+#: Gives --reason to a command that the history lists. It is no parameter: `calling` heeds it.
+takes_reason = click.option(
+    "--reason",
+    default="",
+    expose_value=False,
+    callback=_note_reason,
+    help="Say why, for the history.",
+)
+#: Gives a command --csv, as the parameter `as_csv`.
+as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 debug = click.option("--debug", is_flag=True, help="Log what the window does, and print that log.")
 
 
 def has_said_yes() -> bool:
     """Tells whether the running command was given --yes."""
     return bool(click.get_current_context().meta.get("yes"))
+
+
+def given_reason() -> str:
+    """Returns what the running command was given as --reason."""
+    return str(click.get_current_context().meta.get("reason", ""))
 
 
 def confirm(question: str) -> None:

@@ -44,6 +44,7 @@ def _print_commands(heading: str, commands: list[str]) -> None:
     help="Run in the foreground with no time limit, so that breakpoint() works.",
 )
 @arguments.asks_first
+@arguments.takes_reason
 def try_events(folder: Path, name: str, events: str, debug: bool) -> None:
     """Send a few events to one target, and print each call.
 

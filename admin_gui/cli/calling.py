@@ -11,7 +11,7 @@ import click
 
 from admin_gui.cli import arguments
 from admin_gui.cli.differences import print_differences
-from admin_gui.model.consent import NO_CONSENT, ConsentNeeded, Question
+from admin_gui.model.consent import LONGEST_REASON, Consent, ConsentNeeded, Question
 from admin_gui.service import EnvironmentService, Host, Request
 
 T = TypeVar("T")
@@ -27,7 +27,7 @@ def call(
 
 def call_host(work: Callable[[Host], T], on_progress: OnProgress = None) -> T:
     """Returns what `work` makes of the host. A yes stands for a question's first answer."""
-    consent = NO_CONSENT
+    consent = first_consent()
     while True:
         try:
             return work(Host(Request(consent, on_progress=on_progress)))
@@ -35,6 +35,15 @@ def call_host(work: Callable[[Host], T], on_progress: OnProgress = None) -> T:
             answer = _answer_to(needed.question)
             index = list(needed.question.answers).index(answer)
             consent = consent.adding(needed.tokens[index])
+
+
+def first_consent() -> Consent:
+    """Returns what a call begins with: no answer yet, and the command's --reason."""
+    reason = arguments.given_reason()
+    if len(reason) > LONGEST_REASON:
+        raise click.UsageError(f"--reason takes at most {LONGEST_REASON} characters.")
+    # Bytes that are no text could not be stored.
+    return Consent(reason=reason.encode(errors="replace").decode())
 
 
 def _answer_to(question: Question) -> str:

@@ -53,6 +53,7 @@ def clone(folder: Path, new_folder: Path, name: str | None) -> None:
 @click.command("enable-all")
 @arguments.environment
 @arguments.asks_first
+@arguments.takes_reason
 def enable_all(folder: Path) -> None:
     """Enable every source and target, as after a clone, an import or a copy."""
     names = call_host(lambda host: host.environments.enable_all(folder))
@@ -66,6 +67,7 @@ def enable_all(folder: Path) -> None:
 @arguments.environment
 @click.argument("name")
 @arguments.asks_first
+@arguments.takes_reason
 def rename_environment(folder: Path, name: str) -> None:
     """Rename an environment, or name a copied folder and add it to your list."""
     disabled = call_host(lambda host: host.environments.rename(folder, name))

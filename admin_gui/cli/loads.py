@@ -26,6 +26,7 @@ _SETTLED = {
     "--refresh", is_flag=True, help="Send a target that appends a refresh before each whole file."
 )
 @arguments.asks_first
+@arguments.takes_reason
 def reload(
     folder: Path,
     name: str,

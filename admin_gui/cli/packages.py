@@ -24,6 +24,7 @@ from admin_gui.service import Host
     help="The registered package whose targets go over to this one.",
 )
 @arguments.asks_first
+@arguments.takes_reason
 def register(folder: Path, location: str, replaced: str | None) -> None:
     """Register a package, and print the types found in it.
 
@@ -52,6 +53,7 @@ def register(folder: Path, location: str, replaced: str | None) -> None:
 @arguments.environment
 @click.argument("location", metavar="PACKAGE", type=click.Path())
 @arguments.asks_first
+@arguments.takes_reason
 def deregister(folder: Path, location: str) -> None:
     """Deregister a package. Its targets keep their settings."""
     package = calling.call(folder, lambda service: service.packages.registered(location))

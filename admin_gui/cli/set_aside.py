@@ -34,6 +34,7 @@ _some_items = click.option(
 )
 @click.option("--alone", is_flag=True, help="An unreadable line is of no open transaction.")
 @arguments.asks_first
+@arguments.takes_reason
 def set_aside(folder: Path, name: str, named: tuple[str, ...], alone: bool) -> None:
     """Put what a target or source is stuck on onto its list, and go on."""
     if named and alone:
@@ -114,6 +115,7 @@ def mend(folder: Path, item: int, file: BinaryIO) -> None:
 @click.argument("name")
 @_some_items
 @arguments.asks_first
+@arguments.takes_reason
 def resend(folder: Path, name: str, ids: tuple[int, ...]) -> None:
     """Resend what was set aside for a target, or a source's mended lines."""
     events = calling.call(folder, lambda service: service.set_aside.resend(name, ids))
@@ -130,6 +132,7 @@ def resend(folder: Path, name: str, ids: tuple[int, ...]) -> None:
 @click.argument("name")
 @_some_items
 @arguments.asks_first
+@arguments.takes_reason
 def discard(folder: Path, name: str, ids: tuple[int, ...]) -> None:
     """Delete what was set aside. A target that lacks it stays marked."""
     events = calling.call(folder, lambda service: service.set_aside.discard(name, ids))
@@ -141,6 +144,7 @@ def discard(folder: Path, name: str, ids: tuple[int, ...]) -> None:
 @click.argument("name")
 @_some_items
 @arguments.asks_first
+@arguments.takes_reason
 def accept_difference(folder: Path, name: str, ids: tuple[int, ...]) -> None:
     """Let a target count as well, although it lacks discarded events."""
     events = calling.call(folder, lambda service: service.set_aside.accept(name, ids))

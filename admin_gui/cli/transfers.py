@@ -27,6 +27,7 @@ from admin_gui.sdk.errors import AdminError
     help="A key, NAME.KEY or a package that stays as it is.",
 )
 @arguments.asks_first
+@arguments.takes_reason
 def promote(origin: Path, destination: Path, names: tuple[str, ...], keys: tuple[str, ...]) -> None:
     """Bring targets or sources into another environment, with copies of their packages."""
     bundle = call(origin, lambda service: service.transfers.pack(list(names)))

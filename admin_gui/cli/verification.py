@@ -38,6 +38,7 @@ _CLEAR_LINE = "\r\x1b[K"
 )
 @arguments.as_json
 @arguments.asks_first
+@arguments.takes_reason
 def verify(
     folder: Path,
     name: str,

@@ -49,6 +49,22 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
+def share_like_context(folder: Path, paths: Iterable[Path]) -> None:
+    """Makes files as open to others as the environment's context.xml is, and no more."""
+    with contextlib.suppress(OSError):
+        mode = stat.S_IMODE((folder / CONTEXT).stat().st_mode) | stat.S_IWUSR
+        for path in paths:
+            path.chmod(mode)
+
+
+def _stored(version: SavedVersion) -> dict[str, object]:
+    """Leaves an empty reason out, since an earlier program does not know that key."""
+    fields = version._asdict()
+    if not version.reason:
+        del fields["reason"]
+    return fields
+
+
 class History:
     """Reads and writes the history of one environment. Write only under the environment's lock."""
 
@@ -128,15 +144,11 @@ class History:
         return {self._contents / digest(data): data for data in contents}
 
     def _write(self, versions: list[SavedVersion], contents: dict[Path, bytes]) -> None:
-        index = {"formatVersion": FORMAT_VERSION, "versions": [each._asdict() for each in versions]}
+        index = {"formatVersion": FORMAT_VERSION, "versions": [_stored(each) for each in versions]}
         files = {path: data for path, data in contents.items() if not path.exists()}
         files[self.index] = json.dumps(index, indent=1).encode()
         write_files(files, private=tuple(files))
-        # They are as open to others as context.xml is, and no more.
-        with contextlib.suppress(OSError):
-            mode = stat.S_IMODE((self._folder / CONTEXT).stat().st_mode) | stat.S_IWUSR
-            for path in files:
-                path.chmod(mode)
+        share_like_context(self._folder, files)
 
     def _prune(self, versions: list[SavedVersion], sizes: dict[str, int]) -> None:
         """Goes down to nine tenths of each limit, so that this is seldom needed."""

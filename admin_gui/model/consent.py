@@ -13,7 +13,11 @@ from collections.abc import Sequence
 import msgspec
 
 from admin_gui.model.differences import Difference
+from admin_gui.model.references import masked_credentials
 from admin_gui.sdk.errors import AdminError
+
+#: The most characters in the reason that a user gives for the history.
+LONGEST_REASON = 500
 
 
 class Question(msgspec.Struct, frozen=True):
@@ -35,6 +39,8 @@ class Question(msgspec.Struct, frozen=True):
     title: str = ""
     #: What the button says that gives no answer.
     refusal: str = "Cancel"
+    #: Whether the window offers a line for the reason, which may stay empty.
+    asks_for_reason: bool = False
 
 
 class ConsentNeeded(AdminError):
@@ -47,13 +53,24 @@ class ConsentNeeded(AdminError):
 
 
 class Consent(msgspec.Struct, frozen=True):
-    """The tokens of the answers that the user has given."""
+    """The tokens of the answers that the user has given, and their reason for the history."""
 
     tokens: frozenset[str] = frozenset()
+    reason: str = ""
+
+    @property
+    def reason_to_keep(self) -> str:
+        """The reason on one line, with a mask for any password that was pasted into it."""
+        one_line = " ".join(self.reason.split())
+        return masked_credentials(one_line)[:LONGEST_REASON]
 
     def adding(self, token: str) -> Consent:
         """Returns this consent with one more answer."""
-        return Consent(self.tokens | {token})
+        return Consent(self.tokens | {token}, self.reason)
+
+    def with_reason(self, reason: str) -> Consent:
+        """Returns this consent with another reason."""
+        return Consent(self.tokens, reason)
 
     def require(self, question: Question, basis: object) -> str:
         """Returns the user's answer, or raises `ConsentNeeded`.

@@ -9,6 +9,7 @@ import msgspec
 
 ABSENT = "(absent)"
 UNSET = "(not set)"
+EXPECTED_HEADING = "Expected to differ, since each environment has its own"
 
 #: The key of a difference in an entry's type.
 TYPE_KEY = "@type"
@@ -48,6 +49,8 @@ class Difference(msgspec.Struct, frozen=True):
     #: Whether a side has no value of its own: it is absent, not set, or a default.
     is_left_unset: bool = False
     is_right_unset: bool = False
+    #: Whether the sides are two environments, and each is meant to have its own value.
+    is_expected: bool = False
 
     @property
     def identity(self) -> tuple[DifferenceKind, str, str]:

@@ -8,6 +8,9 @@ import msgspec
 
 from admin_gui.sdk.errors import AdminError
 
+#: The name of the environment with the examples, which the first start makes.
+DEMO = "Demo"
+
 
 class ListedFolder(msgspec.Struct, frozen=True):
     """An environment's folder, with the name that it had when it was last seen."""

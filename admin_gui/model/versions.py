@@ -23,6 +23,8 @@ class SavedVersion(NamedTuple):
     manifest: str
     #: From old name to new, for the sources and targets that this version renamed.
     renamed: dict[str, str]
+    #: Why it was saved, if the user has said so.
+    reason: str = ""
 
 
 class VersionFiles(msgspec.Struct, frozen=True):

@@ -26,13 +26,13 @@ from admin_gui.environment.properties import properties_ending, properties_name
 from admin_gui.model import naming
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.entries import folded, valid_name
+from admin_gui.model.environment_list import DEMO
 from admin_gui.model.packages import PackageForm
 from admin_gui.model.standard_settings import COLOUR, COLOURS, ENABLED, PROTECTED
 from admin_gui.model.transfers import CopyPreview
 from admin_gui.packages import trust
 from admin_gui.sdk.errors import AdminError
 
-_DEMO = "Demo"
 _EMPTY_CONTEXT = (
     b'<?xml version="1.0" encoding="UTF-8"?>\n<Context formatVersion="1" name="">\n</Context>\n'
 )
@@ -88,7 +88,7 @@ def first_start() -> None:
     """Makes the Demo, if the user has never had a list of environments."""
     if registry.path().exists():
         return
-    folder = default_folder(_DEMO)
+    folder = default_folder(DEMO)
     if (folder / CONTEXT).exists():
         add_existing(folder)
     else:
@@ -251,7 +251,7 @@ def _demo_files(template: Path, folder: Path, name: str) -> dict[Path, bytes]:
         if path == template / CONTEXT:
             continue
         inner = path.relative_to(template)
-        copy = folder / inner.with_name(renamed_table(inner.name, _DEMO, name))
+        copy = folder / inner.with_name(renamed_table(inner.name, DEMO, name))
         if copy.exists():
             raise AdminError(f"{copy} is in the way. Choose an empty folder.")
         contents[copy] = path.read_bytes()

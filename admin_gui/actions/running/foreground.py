@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from admin_gui.actions.running.launching import LAUNCHED_VARIABLE
+from admin_gui.actions.versions import auditing
 from admin_gui.adapter.status import monitor
 from admin_gui.adapter.status.heartbeat import Heartbeat
 from admin_gui.adapter.supervisor.main_loop import Supervisor
+from admin_gui.model.consent import NO_CONSENT, Consent
+from admin_gui.model.operations import OperationKind
 from admin_gui.model.readings import Overview
 
 _PROGRESS_SECONDS = 0.5
@@ -23,6 +28,7 @@ def run(
     kept_stopped: Sequence[str] = (),
     until_idle: bool = False,
     on_progress: Callable[[Overview], object] | None = None,
+    consent: Consent = NO_CONSENT,
 ) -> Overview:
     """Runs until it is stopped or cancelled, and returns how it has ended.
 
@@ -31,10 +37,16 @@ def run(
     supervisor = Supervisor(folder, until_idle=until_idle)
     heartbeat = Heartbeat(folder)
     progress_due = 0.0
+    is_start_recorded = bool(os.environ.pop(LAUNCHED_VARIABLE, ""))
 
     def each_tick() -> None:
-        nonlocal progress_due
+        nonlocal progress_due, is_start_recorded
         heartbeat.beat()
+        if not is_start_recorded:
+            is_start_recorded = True
+            manner = "until idle" if until_idle else "in the foreground"
+            start = auditing.Outcome(OperationKind.START, [only] if only else [], manner)
+            auditing.record(folder, start, consent)
         if cancel.is_set():
             supervisor.ask_to_stop()
         if on_progress and time.monotonic() > progress_due:
@@ -42,6 +54,8 @@ def run(
             on_progress(monitor.overview(supervisor.loaded))
 
     status = supervisor.run(only, each_tick, kept_stopped)
+    if cancel.is_set():
+        auditing.record(folder, auditing.Outcome(OperationKind.STOP, [], "by a signal"), NO_CONSENT)
     if status.message:
         return Overview(status, {})  # the journal may be what has failed
     return Overview(status, monitor.overview(supervisor.loaded).readings)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 import sys
 import threading
@@ -16,6 +17,9 @@ from admin_gui.model.status import Status, UnreadableStatus
 from admin_gui.packages.process.process_tree import program
 from admin_gui.sdk.errors import AdminError
 
+#: Tells a launched adapter that whoever launched it notes the start in the history.
+LAUNCHED_VARIABLE = "TARGET_ADMIN_LAUNCHED"
+
 
 def launch(folder: Path, options: list[str], earlier: Status) -> None:
     """Runs the command `run` with these options, and returns once it has replaced a status."""
@@ -25,6 +29,7 @@ def launch(folder: Path, options: list[str], earlier: Status) -> None:
         process = subprocess.Popen(
             command,
             cwd=folder,
+            env={**os.environ, LAUNCHED_VARIABLE: "1"},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=errors,

@@ -83,10 +83,11 @@ def set_aside(
 
 def choose_position(
     folder: Path, name: str, where: Resume | None = None, *, consent: Consent = NO_CONSENT
-) -> None:
+) -> Resume:
     """Has a target, or a source that cannot tell what it has read, go on from another place.
 
-    It always asks. If `where` is None, the question offers each choice that there is.
+    It always asks. If `where` is None, the question offers each choice that there is. It returns
+    the one that was taken.
     """
     entry = Environment.load(folder).source_or_target(name)
     _status_of_this_version(folder)
@@ -106,6 +107,7 @@ def choose_position(
         with sole_charge(folder, folder.name):
             membership.choose(folder, entry.name, chosen, account)
             _note_moved_on(folder, read_last_status(folder), entry.name)
+    return chosen
 
 
 def _effects(folder: Path, entry: Entry) -> dict[Resume, str]:

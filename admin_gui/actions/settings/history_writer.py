@@ -41,14 +41,14 @@ class HistoryWriter:
         if summary:
             self._add(self._before, summary, renamed={}, account="")
 
-    def record(self, after: Snapshot, summary: str, renamed: dict[str, str]) -> None:
+    def record(self, after: Snapshot, summary: str, renamed: dict[str, str], reason: str) -> None:
         """Records the change once it is written. If that fails, the next change records it."""
         earlier_marks = self._before.secrets.values()
         changed = sorted(name for name, mark in after.secrets.items() if mark not in earlier_marks)
         if changed:
             summary += f" (secret changed: {', '.join(changed)})"
         try:
-            self._add(after, summary, renamed, log_file.account())
+            self._add(after, summary, renamed, log_file.account(), reason)
         except (AdminError, OSError):
             log.info("A change is saved, but not in the history.", exc_info=True)
 
@@ -71,11 +71,19 @@ class HistoryWriter:
             return ""
         return f"The code of {', '.join(changed)} has changed"
 
-    def _add(self, snapshot: Snapshot, summary: str, renamed: dict[str, str], account: str) -> None:
+    def _add(
+        self,
+        snapshot: Snapshot,
+        summary: str,
+        renamed: dict[str, str],
+        account: str,
+        reason: str = "",
+    ) -> None:
         contents = snapshot.contents()
         number = self._versions[-1].number + 1 if self._versions else 1
         time = datetime.now().astimezone().isoformat(timespec="seconds")
-        version = SavedVersion(number, time, account, summary, digest(contents[0]), renamed)
+        manifest = digest(contents[0])
+        version = SavedVersion(number, time, account, summary, manifest, renamed, reason)
         self._versions.append(version)
         self._history.add(self._versions, contents)
 

@@ -59,7 +59,7 @@ def _around_write(
     history = HistoryWriter(before)
     history.record_outside_changes()
     yield
-    history.record(after, change.summary, change.renamed)
+    history.record(after, change.summary, change.renamed, consent.reason_to_keep)
     if after.loaded.view.is_protected and not was_protected:
         _accept_running_packages(before.loaded, after.loaded)
 
@@ -80,7 +80,8 @@ def _ask(before: Snapshot, after: Snapshot, summary: str, consent: Consent) -> N
     shown = differences(before, after)
     text = f"{before.loaded.name} is protected. {summary}."
     basis = (summary, before.loaded.folder, before.state(), shown)
-    consent.require(Question(text, ["Save"], shown, is_risky=False), basis)
+    question = Question(text, ["Save"], shown, is_risky=False, asks_for_reason=True)
+    consent.require(question, basis)
 
 
 def _accept_running_packages(before: LoadedEnvironment, after: LoadedEnvironment) -> None:

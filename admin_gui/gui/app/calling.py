@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from PySide6.QtWidgets import QWidget
 
 from admin_gui.gui.app.background import wait_for
-from admin_gui.gui.dialogs.questions import token_of_answer
+from admin_gui.gui.dialogs.questions import with_answer
 from admin_gui.model.consent import NO_CONSENT, ConsentNeeded
 from admin_gui.service import Host, Request
 
@@ -34,4 +34,4 @@ def call_host(
         try:
             return wait_for(parent, doing, partial(work, host), cancel)
         except ConsentNeeded as needed:
-            consent = consent.adding(token_of_answer(parent, needed))
+            consent = with_answer(parent, needed, consent)

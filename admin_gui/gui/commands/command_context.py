@@ -16,7 +16,7 @@ from admin_gui.gui.app.node import Node
 from admin_gui.gui.app.window_controls import ViewName, WindowControls
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.dialogs import prompts
-from admin_gui.gui.dialogs.questions import token_of_answer
+from admin_gui.gui.dialogs.questions import with_answer
 from admin_gui.gui.window.tabs import Tabs
 from admin_gui.model.consent import NO_CONSENT, Consent, ConsentNeeded
 from admin_gui.model.entries import Entry
@@ -156,7 +156,7 @@ class CommandContext:
             report(error)
             return
         try:
-            token = token_of_answer(self.parent, error)
+            answered = with_answer(self.parent, error, consent)
         except Cancelled:
             return
-        again(consent.adding(token))
+        again(answered)

@@ -15,7 +15,7 @@ def compare(context: CommandContext) -> None:
     from admin_gui.gui.pages.compare_page import ComparePage
 
     folder = context.folder
-    context.tabs.show_page(ComparePage, folder, lambda: ComparePage(context.workspace, folder))
+    context.tabs.show_page(ComparePage, folder, lambda: ComparePage(context, folder))
 
 
 @command("&History", when=[conditions.is_readable], key="Ctrl+Shift+H", icon="history")

@@ -9,8 +9,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QSizePolicy
 
 from admin_gui.gui.app.background import Background, LatestJob
+from admin_gui.gui.app.counterpart import counterpart
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
+from admin_gui.gui.dialogs.questions import reason_line
 from admin_gui.gui.theme import icons
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.widgets import labels, layouts
@@ -49,6 +51,9 @@ class PromoteDialog(prompts.Dialog):
         self.fields.add("To", self.to)
         self.body.addLayout(layouts.row(self.entries, self.tree), 1)
         self.body.addWidget(self.warning)
+        self.reason = reason_line()
+        self.body.addWidget(self.reason)
+        self.reason.hide()
         width = min(980, context.parent.width() - _MARGIN_TO_WINDOW)
         height = min(600, context.parent.height() - _MARGIN_TO_WINDOW)
         self.resize(width, height)
@@ -61,13 +66,14 @@ class PromoteDialog(prompts.Dialog):
         self._preview()
 
     def _destinations(self, chosen: Path | None) -> QComboBox:
-        box = labels.named(QComboBox(), "To", minimumWidth=220)
+        box = labels.named(QComboBox(), "To", minimumWidth=220, placeholderText="Choose…")
         box.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         for environment in self._context.workspace.environments.values():
             if environment.view and environment.folder != self._origin:
                 icon = icons.icon("environment", environment.colour)
                 box.addItem(icon, environment.name, str(environment.folder))
-        box.setCurrentIndex(max(0, box.findData(str(chosen))))
+        proposed = chosen or counterpart(self._context.workspace.environments, self._origin)
+        box.setCurrentIndex(box.findData(str(proposed)))
         return box
 
     def _entry_list(self, ticked: list[str]) -> QListWidget:
@@ -86,9 +92,14 @@ class PromoteDialog(prompts.Dialog):
 
     def _preview(self) -> None:
         names = self._ticked_names()
-        destination = Path(self.to.currentData())
         self._shown = None
         self.main.setEnabled(False)
+        if self.to.currentIndex() < 0:
+            self.tree.show_differences([], ("", ""), "Choose the environment to promote to.")
+            return
+        destination = Path(self.to.currentData())
+        view = self._context.workspace.environments[destination].view
+        self.reason.setVisible(view is not None and view.is_protected)
 
         def work(cancel: threading.Event) -> tuple[Bundle, PromotionPreview]:
             host = Host(Request(cancel=cancel))
@@ -115,11 +126,12 @@ class PromoteDialog(prompts.Dialog):
         bundle, preview = self._shown
         left_out = self.tree.left_out()
         self.destination = Path(self.to.currentData())
+        reason = self.reason.text() if self.reason.isVisible() else ""
         try:
             self._context.call(
                 self.destination,
                 "Promoting",
-                lambda service: service.transfers.promote(bundle, left_out, preview.token),
+                lambda service: service.transfers.promote(bundle, left_out, preview.token, reason),
             )
         except AdminError:
             self._preview()

@@ -9,7 +9,15 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QMessageBox, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QDialogButtonBox,
+    QGridLayout,
+    QLineEdit,
+    QMessageBox,
+    QWidget,
+)
 
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import inputs, labels, layouts, text
@@ -48,10 +56,12 @@ def choose(
     *,
     risky: bool = False,
     refusal: str = "Cancel",
+    line: QLineEdit | None = None,
 ) -> str | None:
     """Returns the answer that the user picks, or None for the `refusal`.
 
-    Enter gives the first answer, or cancels where the step is `risky`.
+    Enter gives the first answer, or cancels where the step is `risky`. A `line` stands below the
+    message.
     """
     box = _message_box(parent, "warning" if risky else "info", title, message)
     chosen: list[str] = []
@@ -69,8 +79,21 @@ def choose(
     cancel = box.addButton(QMessageBox.StandardButton.Cancel)
     cancel.setText(refusal)
     box.setDefaultButton(cancel if risky else buttons[0])
+    if line:
+        _add_above_buttons(box, line)
     box.exec()
     return next(iter(chosen), None)
+
+
+def _add_above_buttons(box: QMessageBox, line: QLineEdit) -> None:
+    grid = box.layout()
+    buttons = box.findChild(QDialogButtonBox)
+    assert isinstance(grid, QGridLayout) and buttons
+    row = grid.rowCount()
+    grid.removeWidget(buttons)
+    grid.addWidget(line, row, 0, 1, -1)
+    grid.addWidget(buttons, row + 1, 0, 1, -1)
+    line.setFocus()
 
 
 @contextlib.contextmanager
@@ -185,5 +208,8 @@ def show_text(parent: QWidget, title: str, content: str, advice: str = "") -> No
     """Shows a long text, such as a traceback, so that it can be copied."""
     dialog = Dialog(parent, title, "", advice)
     dialog.body.addWidget(inputs.text_view(title, content))
+    whole = f"{advice}\n\n{content}".strip()
+    copy = inputs.button("Copy", lambda: QApplication.clipboard().setText(whole))
+    dialog.buttons.addButton(copy, QDialogButtonBox.ButtonRole.ActionRole)
     dialog.resize(820, 520)
     dialog.ask()

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 
 from admin_gui.gui.app.background import Background
 from admin_gui.gui.dialogs import prompts
-from admin_gui.gui.dialogs.questions import token_of_answer
+from admin_gui.gui.dialogs.questions import with_answer
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import inputs, labels, layouts
 from admin_gui.gui.widgets.empty_view import EmptyView
@@ -195,10 +195,10 @@ class TryDialog(prompts.Dialog):
             return
         self.outcome.say("info", "Nothing was sent.")
         try:
-            token = token_of_answer(self, needed)
+            answered = with_answer(self, needed, consent)
         except Cancelled:
             return
-        self._send(consent.adding(token))
+        self._send(answered)
 
     def _select_telling_call(self) -> None:
         """Selects the call that failed. With none, the user's choice stays, if there is one."""

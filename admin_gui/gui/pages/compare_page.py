@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import threading
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
 from admin_gui.gui.app.background import Background, LatestJob
+from admin_gui.gui.app.counterpart import counterpart
 from admin_gui.gui.app.workspace import Workspace
+from admin_gui.gui.commands.command_context import CommandContext
+from admin_gui.gui.dialogs.csv_file import save_csv
 from admin_gui.gui.pages.page import Header, Page, PageKind
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.difference_tree import DifferenceTree
-from admin_gui.model import comparison
+from admin_gui.model import audit, comparison, drift
 from admin_gui.model.differences import Difference
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.versions import SavedVersion
@@ -94,24 +98,30 @@ class ComparePage(Page):
 
     KIND = PageKind.COMPARE
 
-    def __init__(self, workspace: Workspace, folder: Path) -> None:
+    def __init__(self, context: CommandContext, folder: Path) -> None:
         super().__init__(folder, None)
+        workspace = context.workspace
+        self._context = context
+        self._differences: list[Difference] = []
+        self._sides = ("", "")
         self._workspace = workspace
         self._comparing = LatestJob(self.background)
         self.title = "Compare"
         self.icon = icons.icon("compare")
-        self.header = Header()
+        self.save_button = inputs.button("Save as CSV…", self._save)
+        self.save_button.setEnabled(False)
+        self.header = Header(self.save_button)
         self.tree = DifferenceTree(role="page")
         self.left = _VersionPicker("Left", workspace, self.background)
         self.right = _VersionPicker("Right", workspace, self.background)
         self._lay_out()
 
-        others = [other for other in workspace.environments if other != folder]
-        self.left.wants_previous_version = not others
+        other = counterpart(workspace.environments, folder)
+        self.left.wants_previous_version = other is None
         self.left.picked.connect(self._compare)
         self.right.picked.connect(self._compare)
         self.left.show(folder)
-        self.right.show(others[0] if others else folder)
+        self.right.show(other or folder)
         self._show_header(workspace.environments[folder])
         workspace.changed.connect(self._follow_other)
 
@@ -146,14 +156,30 @@ class ComparePage(Page):
             return
         sides = [(picker.folder, picker.number) for picker in (self.left, self.right)]
         titles = (self.left.title, self.right.title)
+        is_one_environment = self.left.folder == self.right.folder
 
         def work(cancel: threading.Event) -> list[Difference]:
             host = Host(Request(cancel=cancel))
             snapshots = [host.environment(folder).versions.snapshot(at) for folder, at in sides]
-            return comparison.differences(snapshots[0], snapshots[1])
+            found = comparison.differences(snapshots[0], snapshots[1])
+            if is_one_environment:
+                return found
+            return drift.with_expected_marked(found, snapshots[0], snapshots[1])
 
+        self.save_button.setEnabled(False)
         self._comparing.run(
             work,
-            lambda differences: self.tree.show_differences(differences, titles),
+            partial(self._show_differences, titles),
             lambda error: self.tree.show_differences([], titles, str(error)),
         )
+
+    def _show_differences(self, sides: tuple[str, str], differences: list[Difference]) -> None:
+        self._differences = differences
+        self._sides = sides
+        self.tree.show_differences(differences, sides)
+        self.save_button.setEnabled(True)
+
+    def _save(self) -> None:
+        subject = " compared with ".join(self._sides)
+        make_text = partial(audit.comparison_csv, self._differences, self._sides)
+        save_csv(self._context, subject, make_text)

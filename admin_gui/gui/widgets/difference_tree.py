@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import labels, text
-from admin_gui.model.differences import Difference, DifferenceKind
+from admin_gui.model.differences import EXPECTED_HEADING, Difference, DifferenceKind
 
 NO_DIFFERENCES = "No differences."
+_NO_DRIFT = "No drift: all that should be the same is the same."
 
 _ICONS = {
     DifferenceKind.ENVIRONMENT: "settings",
@@ -45,6 +46,8 @@ class DifferenceTree(QTreeWidget):
         #: Painted in the place of the rows while there are none.
         self.note = ""
         self.setHeaderLabels(["Setting", "", ""])
+        self._expected_group: QTreeWidgetItem | None = None
+        self.itemExpanded.connect(self._fit_group)
 
     def show_differences(
         self, differences: Sequence[Difference], sides: tuple[str, str], note: str = NO_DIFFERENCES
@@ -57,8 +60,14 @@ class DifferenceTree(QTreeWidget):
         self._items = []
         self.note = note
         self.setHeaderLabels(["Setting", *sides])
-        self._add_rows(differences)
+        drift = [each for each in differences if not each.is_expected]
+        expected = [each for each in differences if each.is_expected]
+        self._add_rows(self.invisibleRootItem(), drift)
+        if expected and not drift:
+            self._add_remark(self.invisibleRootItem(), _NO_DRIFT, "good", "good")
         self.expandAll()
+        if expected:
+            self._add_expected(expected)
         self._fit_columns()
         self.viewport().update()
 
@@ -86,16 +95,32 @@ class DifferenceTree(QTreeWidget):
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             painter.drawText(area, flags, self.note)
 
-    def _add_rows(self, differences: Sequence[Difference]) -> None:
+    def _add_expected(self, differences: Sequence[Difference]) -> None:
+        """They are folded away below the others, so that drift stands out."""
+        title = f"{EXPECTED_HEADING} ({len(differences):,})"
+        group = self._add_remark(self.invisibleRootItem(), title)
+        self._add_rows(group, differences)
+        self.expandRecursively(self.indexFromItem(group))
+        group.setExpanded(False)
+        self._expected_group = group
+
+    def _add_remark(
+        self, parent: QTreeWidgetItem, words: str, icon: str = "info", colour: str = "muted"
+    ) -> QTreeWidgetItem:
+        remark = QTreeWidgetItem(parent, [words])
+        remark.setIcon(_LABEL_COLUMN, icons.icon(icon, colour))
+        remark.setFirstColumnSpanned(True)
+        return remark
+
+    def _add_rows(self, parent: QTreeWidgetItem, differences: Sequence[Difference]) -> None:
         """Beyond a limit only that which can be unticked is shown, and without its parts."""
         room = _MOST_ROWS
         for _, group in groupby(differences, lambda each: each.subject):
             if room <= 0 and not self._is_checkable:
-                rest = QTreeWidgetItem(self, ["There are more. target-admin diff prints them all."])
-                rest.setFirstColumnSpanned(True)
+                self._add_remark(parent, "There are more. Compare can save them all as CSV.")
                 return
             members = list(group)
-            heading = self._add_heading(members[0])
+            heading = self._add_heading(parent, members[0])
             for difference in members:
                 item = self._add_difference(heading, difference)
                 if room > 0:
@@ -103,8 +128,8 @@ class DifferenceTree(QTreeWidget):
                         _add_row(item, *part)
                 room -= 1 + len(difference.parts)
 
-    def _add_heading(self, first: Difference) -> QTreeWidgetItem:
-        heading = QTreeWidgetItem(self, [first.subject])
+    def _add_heading(self, parent: QTreeWidgetItem, first: Difference) -> QTreeWidgetItem:
+        heading = QTreeWidgetItem(parent, [first.subject])
         font = self.font()
         font.setWeight(font.Weight.DemiBold)
         heading.setFont(_LABEL_COLUMN, font)
@@ -125,6 +150,10 @@ class DifferenceTree(QTreeWidget):
             state = Qt.CheckState.Unchecked if is_unticked else Qt.CheckState.Checked
             item.setCheckState(_LABEL_COLUMN, state)
         return item
+
+    def _fit_group(self, item: QTreeWidgetItem) -> None:
+        if item is self._expected_group:
+            self._fit_columns()
 
     def _fit_columns(self) -> None:
         """The first two take no more than they need, up to a third each."""

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from admin_gui.actions.records import reloading
+from admin_gui.actions.versions import auditing
 from admin_gui.model.loads import LoadChoice, TargetContents
+from admin_gui.model.operations import OperationKind
 from admin_gui.service.request import EnvironmentCalls
 
 
@@ -21,9 +23,11 @@ class LoadCalls(EnvironmentCalls):
 
         `with_refresh` has a target that appends get a `refresh` before each whole file.
         """
-        return reloading.reload(
-            self._folder, name, files, with_refresh=with_refresh, consent=self._request.consent
-        )
+        consent = self._request.consent
+        with auditing.recorded(self._folder, OperationKind.RELOAD, name, consent, ", ".join(files)):
+            return reloading.reload(
+                self._folder, name, files, with_refresh=with_refresh, consent=consent
+            )
 
     def settle(
         self, name: str, choice: LoadChoice | None = None, files: Sequence[str] = ()
@@ -32,4 +36,13 @@ class LoadCalls(EnvironmentCalls):
 
         It returns what was chosen, or None if no load is needed.
         """
-        return reloading.settle(self._folder, name, choice, files, consent=self._request.consent)
+        consent = self._request.consent
+        with auditing.recorded(self._folder, OperationKind.RELOAD, name, consent) as outcome:
+            chosen = reloading.settle(self._folder, name, choice, files, consent=consent)
+            outcome.detail = ", ".join(files)
+            if chosen is None:
+                outcome.has_happened = False
+            elif chosen != LoadChoice.RELOAD:
+                outcome.kind = OperationKind.SKIP_LOAD
+                outcome.detail = ", ".join([chosen.lower(), *files])
+        return chosen

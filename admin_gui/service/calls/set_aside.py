@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from admin_gui.actions.running import set_aside_list, set_aside_settling
+from admin_gui.actions.versions import auditing
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.model.consent import Consent
+from admin_gui.model.operations import OperationKind
 from admin_gui.model.set_aside import RecordAtFault, SetAsideList
+from admin_gui.sdk.plurals import counted
 from admin_gui.service.request import EnvironmentCalls
+
+#: An action that settles items, and returns the number of their events.
+_Settling = Callable[[LoadedEnvironment, str, Sequence[int], Consent], int]
 
 
 class SetAsideCalls(EnvironmentCalls):
@@ -27,7 +34,7 @@ class SetAsideCalls(EnvironmentCalls):
 
     def resend(self, name: str, ids: Sequence[int] = ()) -> int:
         """Resends waiting items, and returns the number of their events. It does not wait."""
-        return set_aside_settling.resend(self._loaded(), name, ids, self._request.consent)
+        return self._settle(OperationKind.RESEND, set_aside_settling.resend, name, ids)
 
     def wait_for_resend(self, name: str, ids: Sequence[int] = ()) -> bool:
         """Tells whether a target has had its resends, once it has or cannot have them now."""
@@ -35,11 +42,20 @@ class SetAsideCalls(EnvironmentCalls):
 
     def discard(self, name: str, ids: Sequence[int] = ()) -> int:
         """Drops waiting items, and returns the number of their events."""
-        return set_aside_settling.discard(self._loaded(), name, ids, self._request.consent)
+        return self._settle(OperationKind.DISCARD, set_aside_settling.discard, name, ids)
 
     def accept(self, name: str, ids: Sequence[int] = ()) -> int:
         """Accepts that a target lacks discarded items, and returns the number of their events."""
-        return set_aside_settling.accept(self._loaded(), name, ids, self._request.consent)
+        return self._settle(OperationKind.ACCEPT_DIFFERENCE, set_aside_settling.accept, name, ids)
+
+    def _settle(self, kind: OperationKind, action: _Settling, name: str, ids: Sequence[int]) -> int:
+        consent = self._request.consent
+        with auditing.recorded(self._folder, kind, name, consent) as outcome:
+            events = action(self._loaded(), name, ids, consent)
+            outcome.detail = counted(events, "event")
+            # It asks only if there are items, and an item may have no event.
+            outcome.has_happened = bool(events or consent.tokens)
+        return events
 
     def _loaded(self) -> LoadedEnvironment:
         return LoadedEnvironment.load(self._folder)

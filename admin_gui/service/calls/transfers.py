@@ -25,9 +25,16 @@ class TransferCalls(EnvironmentCalls):
         """Returns what another environment's bundle would change here."""
         return promoting.preview(self._load(), bundle)
 
-    def promote(self, bundle: Bundle, left_out: list[Difference], token: str | None = None) -> None:
-        """Applies a bundle. Asks first, unless it has the `token` of a preview that still holds."""
+    def promote(
+        self, bundle: Bundle, left_out: list[Difference], token: str | None = None, reason: str = ""
+    ) -> None:
+        """Applies a bundle. Asks first, unless it has the `token` of a preview that still holds.
+
+        `reason` is what the user has typed beside that preview.
+        """
         consent = self._request.consent
+        if reason:
+            consent = consent.with_reason(reason)
         if token:
             consent = consent.adding(token)
         promoting.promote(self._load(), bundle, left_out, consent)

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from admin_gui.actions.records import verifying
+from admin_gui.actions.versions import auditing
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.verification.obstacles import obstacle
+from admin_gui.model.operations import OperationKind
 from admin_gui.model.verification import Verification
 from admin_gui.service.request import EnvironmentCalls
 
@@ -22,9 +24,11 @@ class VerificationCalls(EnvironmentCalls):
     def repair(self, name: str, files: Sequence[str] = ()) -> Verification:
         """Asks first, writes what the last Verify found damaged, and goes on as `verify`."""
         request = self._request
-        return verifying.repair(
-            self._load(), name, files, request.on_progress, request.cancel, consent=request.consent
-        )
+        consent = request.consent
+        with auditing.recorded(self._folder, OperationKind.REPAIR, name, consent, ", ".join(files)):
+            return verifying.repair(
+                self._load(), name, files, request.on_progress, request.cancel, consent=consent
+            )
 
     def latest(self, name: str) -> Verification | None:
         """Returns each file's last comparison, or None if the target has none."""

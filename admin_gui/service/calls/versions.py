@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from admin_gui.actions.versions import comparing, restoring, snapshots
+from admin_gui.actions.versions import auditing, comparing, restoring, snapshots
 from admin_gui.actions.versions.snapshots import Snapshot
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.history import History
+from admin_gui.environment.operations import OperationLog
+from admin_gui.model.operations import Operation
 from admin_gui.model.versions import Restored, SavedVersion, SettingsSnapshot, VersionFiles
 from admin_gui.service.request import EnvironmentCalls
 
@@ -16,6 +18,10 @@ class VersionCalls(EnvironmentCalls):
     def history(self) -> list[SavedVersion]:
         """Returns the versions that are kept, the oldest first."""
         return History(self._folder).versions()
+
+    def operations(self) -> list[Operation]:
+        """Returns the starts, stops and other operations that are kept, the oldest first."""
+        return OperationLog(self._folder).read()
 
     def snapshot(self, number: int | None = None) -> SettingsSnapshot:
         """Returns the settings of a version, or as they are now, for `model.comparison`."""
@@ -28,7 +34,8 @@ class VersionCalls(EnvironmentCalls):
     def restore(self, number: int, name: str | None = None) -> Restored:
         """Brings back a version, or one source or target of it. Asks first."""
         loaded = LoadedEnvironment.load(self._folder, self._request.cancel)
-        return restoring.restore(loaded, number, name, self._request.consent)
+        with auditing.asking_for_reason(self._folder):
+            return restoring.restore(loaded, number, name, self._request.consent)
 
     def _snapshot(self, number: int | None) -> Snapshot:
         loaded = LoadedEnvironment.load(self._folder, self._request.cancel)

@@ -1,0 +1,6 @@
+"""Tells the four ways of trying something out apart, alike in menus and on buttons."""
+
+CHECK_TIP = "See whether each saved source and target comes up. No events are sent"
+TEST_TIP = "See whether this one comes up with the values shown. No events are sent"
+TRY_TIP = "Send this target a few events, which it really writes"
+PREVIEW_TIP = "See what this target would create, such as tables. Nothing is written"
