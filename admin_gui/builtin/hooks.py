@@ -16,6 +16,7 @@ _TARGETS = {
 }
 _SOURCES = {
     "EventFile": "event_file.source",
+    "JmsSource": "jms.source",
     "KafkaSource": "kafka.source",
     "MessageQueueSource": "message_queue.source",
 }

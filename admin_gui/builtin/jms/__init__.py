@@ -1,0 +1,1 @@
+"""The source `JMS`, which reads a queue through the Java client of its provider."""
