@@ -137,7 +137,7 @@ class Table:
     def drop(self):
         self._sqlite.execute(f"DROP TABLE {self.sql}")
         for name, columns in _SYSTEM_TABLES.items():
-            if "TABNAME" in columns:
+            if "TABNAME" in columns.split():
                 self._sqlite.execute(f"DELETE FROM {quoted(name)} WHERE {_THIS_TABLE}", self._place)
 
     def add_column(self, name, kind):
