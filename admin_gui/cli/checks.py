@@ -1,4 +1,4 @@
-"""The `check` command."""
+"""The commands that ask a source or target itself: `check` and `choices`."""
 
 from __future__ import annotations
 
@@ -20,11 +20,18 @@ from admin_gui.sdk.errors import AdminError
 @click.option(
     "--traceback", "with_traceback", is_flag=True, help="Print the traceback of each failure."
 )
-def check(folder: Path, name: str | None, as_json: bool, with_traceback: bool) -> None:
+@click.option("--steps", "with_steps", is_flag=True, help="Print each step that has passed.")
+def check(
+    folder: Path, name: str | None, as_json: bool, with_traceback: bool, with_steps: bool
+) -> None:
     """Start the targets and sources with no events, and print how each came up."""
 
     def print_startup(startup: Startup) -> None:
         click.echo(arguments.printable(_as_line(startup)))
+        if with_steps:
+            for step in startup.steps:
+                if step.is_okay:
+                    click.echo(arguments.printable(f"  passed: {step.name}"))
         if with_traceback and startup.traceback:
             click.echo(startup.traceback)
 
@@ -36,6 +43,23 @@ def check(folder: Path, name: str | None, as_json: bool, with_traceback: bool) -
     failed = [each.name for each in startups if each.state not in fine_states]
     if failed:
         raise AdminError(f"Not active: {', '.join(failed)}.")
+
+
+@click.command("choices")
+@arguments.environment
+@click.argument("name")
+@click.argument("key")
+@arguments.as_json
+def choices(folder: Path, name: str, key: str, as_json: bool) -> None:
+    """Print the values that the server of a target or a source has for a parameter."""
+    offer = calling.call(folder, lambda service: service.trials.choices(name, key))
+    if as_json:
+        arguments.print_json(offer.values)
+    else:
+        for value in offer.values:
+            click.echo(arguments.printable(value))
+    if offer.remark:
+        click.echo(offer.remark, err=True)
 
 
 def _as_line(startup: Startup) -> str:

@@ -31,6 +31,8 @@ class EntryDraft(Draft):
         self.strays: set[str] = set()
         #: The saved values that keep it from starting until they are moved or dropped.
         self.saved_gone_settings: list[GoneSetting] = []
+        #: What the type's own rules have said of the present values, by key.
+        self.broken_rules: dict[str, str] = {}
         self._secret_marks = on_disk.secret_marks
         self._had_type = False
         if state:
@@ -169,8 +171,13 @@ class EntryDraft(Draft):
         return self.saved_gone_settings
 
     def fault(self, key: str) -> Fault | None:
-        """Returns what is wrong with a field: its value, a gone setting, or an unknown name."""
-        return self.own_fault(key) or self._gone_fault(key) or self._name_fault(key)
+        """Returns what is wrong with a field: its value, a gone setting, a rule, or a name."""
+        fault = self.own_fault(key) or self._gone_fault(key)
+        return fault or self._rule_fault(key) or self._name_fault(key)
+
+    def _rule_fault(self, key: str) -> Fault | None:
+        message = self.broken_rules.get(key)
+        return Fault(message) if message else None
 
     def _gone_fault(self, key: str) -> Fault | None:
         if all(gone.value.field != key for gone in self.saved_gone_settings):

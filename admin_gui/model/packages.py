@@ -87,6 +87,8 @@ class TypeDescription(msgspec.Struct, eq=False, dict=True):
     uses_java: bool = False
     has_preview: bool = False
     has_read_back: bool = False
+    #: The keys of the parameters that its rules read. A type with no rules has none.
+    rule_keys: list[str] = []
     #: The values of its parameters with which it mirrors, as in `visible_when`. None if it never
     #: does, and empty if it always does.
     mirrors_when: dict[str, list[bool | str]] | None = None

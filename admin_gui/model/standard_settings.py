@@ -136,6 +136,7 @@ VERIFY_AT = String(
     "@verifyAt",
     "Verify daily at",
     pattern=r"([01]?[0-9]|2[0-3]):[0-5][0-9]",
+    pattern_words="a time of day from 00:00 to 23:59, such as 02:30",
     help="A local time, such as 02:30, at which a mirror is compared with the kept records.",
 )
 SET_ASIDE_LIMIT = Number(

@@ -16,6 +16,7 @@ from admin_gui.sdk.events import Command, Commit, Event
 from admin_gui.sdk.field import Field
 from admin_gui.sdk.load import Load, LoadKind
 from admin_gui.sdk.parameters import (
+    Address,
     Boolean,
     Choice,
     Directory,
@@ -41,6 +42,7 @@ __all__ = [
     "AbstractReader",
     "AbstractTarget",
     "AdabasObject",
+    "Address",
     "AdminError",
     "Boolean",
     "Choice",

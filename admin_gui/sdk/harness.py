@@ -16,8 +16,9 @@ from admin_gui.sdk.errors import AdminError, InvalidValue
 from admin_gui.sdk.events import Command, Commit, Event
 from admin_gui.sdk.intake import read_events
 from admin_gui.sdk.metadata import flatten, typed_values, verified
-from admin_gui.sdk.parameters import Table
+from admin_gui.sdk.parameters import Layout, Stored, Table
 from admin_gui.sdk.record_comparison import mismatches
+from admin_gui.sdk.rules import require_rules
 
 _SOURCE_NAME = "Employees"
 
@@ -77,29 +78,17 @@ class Harness:
         target.close()
 
     def _start(self) -> None:
-        self.parameters = self._typed_parameters()
+        layout = verified(self.target.getMetadata(), f"{self.target_class.__name__}.getMetadata")
+        stored = stored_values(self.target_class, layout, self._given_values)
+        self.parameters = typed_values(layout, stored, self.folder)
         self._set_attributes()
+        require_rules(self.target, layout, self.parameters)
         self.target.setParameter(self.name, self.parameters)
         if self.checking:
-            self._verify()
-        answer = self.target.isServiceOkay()
-        if not answer:
-            raise AdminError(f"isServiceOkay returned {answer!r}.")
+            require_steps(self.target)
+        require_service(self.target)
         if not self.checking:
             self._begin_feeding()
-
-    def _typed_parameters(self) -> dict[str, Any]:
-        class_name = self.target_class.__name__
-        layout = verified(self.target.getMetadata(), f"{class_name}.getMetadata")
-        declared = {parameter.key: parameter for parameter in flatten(layout)}
-        stored = {}
-        for key, value in self._given_values.items():
-            if key not in declared:
-                keys = ", ".join(declared) or "none"
-                raise InvalidValue(f'{class_name} has no parameter "{key}". It has: {keys}.')
-            if value is not None:
-                stored[key] = declared[key].store(value)
-        return typed_values(layout, stored, self.folder)
 
     def _set_attributes(self) -> None:
         target = self.target
@@ -112,13 +101,6 @@ class Harness:
         target.property_rows = Table("properties", None, []).store(self._property_rows)
         if not hasattr(target, "log"):
             target.log = logging.getLogger(f"target_adapter.{self.target_class.__name__}")
-
-    def _verify(self) -> None:
-        if not hasattr(self.target, "verify"):
-            return
-        for step in map(Step._make, self.target.verify() or ()):
-            if not step.is_okay:
-                raise AdminError(f"{step.name}: {step.explanation}")
 
     def _begin_feeding(self) -> feeding.Feeder:
         introduction = feeding.Introduction(position_owner=self.position_owner)
@@ -167,6 +149,35 @@ class Harness:
         else:
             self.position = f"{self.position_owner}:{self._event_count}"
         return self.position
+
+
+def stored_values(cls: type, layout: Layout, given: Mapping[str, Any]) -> dict[str, Stored]:
+    """Returns a test's values as context.xml would hold them. Raises for an unknown key."""
+    declared = {parameter.key: parameter for parameter in flatten(layout)}
+    stored = {}
+    for key, value in given.items():
+        if key not in declared:
+            keys = ", ".join(declared) or "none"
+            raise InvalidValue(f'{cls.__name__} has no parameter "{key}". It has: {keys}.')
+        if value is not None:
+            stored[key] = declared[key].store(value)
+    return stored
+
+
+def require_steps(component: Any) -> None:
+    """Raises `AdminError` for the first step of `verify` that fails."""
+    if not hasattr(component, "verify"):
+        return
+    for step in map(Step._make, component.verify() or ()):
+        if not step.is_okay:
+            raise AdminError(f"{step.name}: {step.explanation}")
+
+
+def require_service(component: Any) -> None:
+    """Raises unless `isServiceOkay` says yes."""
+    answer = component.isServiceOkay()
+    if not answer:
+        raise AdminError(f"isServiceOkay returned {answer!r}.")
 
 
 def _key_of(record: Mapping[str, Any], description: Event) -> dict[str, Any]:

@@ -86,6 +86,8 @@ def _declared_parameters(layout: object, columns: bool, depth: int) -> Iterator[
             yield from _declared_parameters(item.parameters, columns, depth + 1)
         elif columns and item.is_table:
             raise FaultyMetadata(f'"{item.key}": a column cannot be a {item.kind}.')
+        elif columns and item.has_choices:
+            raise FaultyMetadata(f'"{item.key}": a column cannot have choices from the server.')
         else:
             yield item
 
@@ -186,16 +188,30 @@ def typed_values(
 
     It raises `InvalidValue`, naming each field that applies and is at fault.
     """
+    values, faults = values_and_faults(layout, stored, folder)
+    if faults:
+        raise InvalidValue(naming_fields(layout, faults))
+    return values
+
+
+def values_and_faults(
+    layout: Layout, stored: Mapping[str, Stored], folder: Path | None
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """Returns the values, with None for an invalid one, and the fault of each that applies."""
     by_key = {parameter.key: parameter for parameter in flatten(layout)}
     values: dict[str, Any] = {}
-    faults = []
+    faults = {}
     for key, parameter in by_key.items():
         try:
             values[key] = parameter.value(stored.get(key), folder)
         except InvalidValue as error:
             values[key] = None
             if applies(parameter, by_key, stored.get):
-                faults.append(f"{parameter.label} ({key}): {error}")
-    if faults:
-        raise InvalidValue(" ".join(faults))
-    return values
+                faults[key] = str(error)
+    return values, faults
+
+
+def naming_fields(layout: Layout, faults: Mapping[str, str]) -> str:
+    """Returns the messages of some keys as one text, each after the name of its field."""
+    labels = {parameter.key: parameter.label for parameter in flatten(layout)}
+    return " ".join(f"{labels[key]} ({key}): {message}" for key, message in faults.items())

@@ -9,6 +9,7 @@ from admin_gui.actions.settings import reading
 from admin_gui.actions.settings.editing import store, summary_of
 from admin_gui.actions.settings.saving import editing
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.environment.folder import Environment
 from admin_gui.model.consent import NO_CONSENT, Consent
 from admin_gui.model.entries import Entry, Kind, folded
 from admin_gui.model.entry_draft import EntryDraft
@@ -31,7 +32,7 @@ def assign(
         draft = _draft_with(loaded, entry, given)
         change.summary = summary_of(draft, draft.edits)
         store(change, loaded, entry, draft.edits, draft.parameters)
-    return _remaining_faults(draft)
+    return _remaining_faults(draft) + broken_rules(loaded, draft)
 
 
 def add(
@@ -42,7 +43,7 @@ def add(
         change.document.add(entry)
         draft = _draft_with(loaded, entry, given)
         store(change, loaded, entry, draft.edits)
-    return _remaining_faults(draft)
+    return _remaining_faults(draft) + broken_rules(loaded, draft)
 
 
 def _draft_with(loaded: LoadedEnvironment, entry: Entry, given: Assignments) -> EntryDraft:
@@ -65,6 +66,19 @@ def _remaining_faults(draft: EntryDraft) -> list[str]:
         if key not in gone_fields and (key not in draft.strays or draft.get(key) is not None)
     ]
     return messages + [gone.explanation for gone in draft.gone_settings()]
+
+
+def broken_rules(loaded: LoadedEnvironment, draft: EntryDraft) -> list[str]:
+    """Returns what the type's rules find once a draft is saved, if its edits bear on them."""
+    found = draft.type
+    if found is None or draft.edits.keys().isdisjoint(found.rule_keys):
+        return []
+    # It is slow to import, and most commands never come here.
+    from admin_gui.actions.settings import type_questions
+
+    saved = loaded.following(Environment.load(loaded.folder))
+    faults = type_questions.broken_rules(saved, saved.environment.entry(draft.entry.name))
+    return [_about(draft, key, message) for key, message in faults.items()]
 
 
 def _enter_values(draft: EntryDraft, given: Assignments) -> None:

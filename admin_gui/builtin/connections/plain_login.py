@@ -6,6 +6,7 @@ import ipaddress
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from admin_gui.builtin.connections.rules import Faults, faults_of
 from admin_gui.sdk import AdminError, Boolean
 
 if TYPE_CHECKING:
@@ -47,3 +48,10 @@ def guard_plain_login(
         )
         return
     raise AdminError(f"Secrets would travel to {others} unencrypted. {advice}")
+
+
+def plain_login_faults(component: Component, key: str, hosts: Iterable[str], remedy: str) -> Faults:
+    """Yields what `guard_plain_login` would raise, as a fault of the parameter `key`."""
+    # For one that ran before the upgrade, the start decides between a refusal and a warning.
+    if not component.ran_before_upgrade:
+        yield from faults_of(key, lambda: guard_plain_login(component, hosts, remedy))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from admin_gui.builtin.database.connecting.connection import DatabaseConnection, DatabaseFailure
-from admin_gui.builtin.database.dialects.base import Cause, Right
+from admin_gui.builtin.database.dialects.base import Cause, Encryption, Right
 from admin_gui.builtin.database.settings import DatabaseSettings
 from admin_gui.builtin.database.tables.bookkeeping import (
     CARRY_LOG,
@@ -27,6 +27,12 @@ _SERVER_STEPS = {
     Cause.PASSWORD: "Log in",
     Cause.DATABASE: "Open the database",
     Cause.RIGHT: "Check the rights",
+}
+#: What stands in the place of "Secure the connection", once the connection is made.
+_ENCRYPTION_STEPS = {
+    Encryption.ON: "Connect, encrypted with TLS",
+    Encryption.OFF: "Connect, not encrypted",
+    Encryption.UNKNOWN: "Connect (the server does not tell whether it is encrypted)",
 }
 _FILE_STEPS = {Cause.DATABASE: "Open the file", Cause.RIGHT: "Check the rights"}
 
@@ -51,8 +57,18 @@ def steps(database: DatabaseConnection, settings: DatabaseSettings, target: str)
         if cause is last_step:
             yield Step(title, not problem, problem)
             return
-        if cause is not Cause.TLS:  # a connection that works need not be secure
+        if cause is not Cause.TLS:
             yield Step(title, True)
+        elif last_step is Cause.RIGHT:  # only an open connection can be asked
+            yield Step(_ENCRYPTION_STEPS[_encryption(database)], True)
+
+
+def _encryption(database: DatabaseConnection) -> Encryption:
+    try:
+        with database.reading():
+            return database.dialect.encryption(database.connection)
+    except DatabaseFailure:
+        return Encryption.UNKNOWN
 
 
 def _file_problem(file: Path) -> str:

@@ -3,17 +3,29 @@
 from __future__ import annotations
 
 from admin_gui.builtin.connections.plain_login import allow_plain_parameter
-from admin_gui.sdk import Boolean, Choice, Group, Layout, Number, String
+from admin_gui.sdk import Address, Boolean, Choice, Group, Layout, Number, String
 
 DURATION = r"\s*(\d{1,9}(?:\.\d{1,9})?)\s*(s|ms|us)\s*"
 _STATEMENTS = (
     "End each statement with a semicolon at the end of a line. Check, Test and Try never run them."
 )
+_KINDS = {
+    "sqlite": "SQLite",
+    "postgresql": "PostgreSQL",
+    "mysql": "MariaDB or MySQL",
+    "db2": "DB2",
+    "oracle": "Oracle",
+    "mssql": "SQL Server",
+}
 
 FORM: Layout = [
-    String(
+    Address(
         "url",
         "URL",
+        _KINDS,
+        file_kinds=["sqlite"],
+        settings_kind="db2",
+        has_choices=True,
         default="sqlite:///out/database.db",
         required=True,
         per_environment=True,
@@ -36,6 +48,7 @@ FORM: Layout = [
             String(
                 "schema",
                 "Schema",
+                has_choices=True,
                 per_environment=True,
                 destination=True,
                 help="Empty: the user's default schema. SQLite has none.",
@@ -43,6 +56,7 @@ FORM: Layout = [
             String(
                 "table",
                 "Table",
+                has_choices=True,
                 destination=True,
                 help="Empty: each file goes to a table of its own name.",
             ),
@@ -106,6 +120,7 @@ FORM: Layout = [
                 "Batch time-out",
                 default="1s",
                 pattern=DURATION,
+                pattern_words="a number and s, ms or us, such as 500ms",
                 help="The longest wait for a batch to fill: a number and s, ms or us.",
             ),
         ],

@@ -39,17 +39,18 @@ class DatabaseSettings:
         self.post_sql = sql_script.statements(parameters.get("postSql"), backend, "postSql")
         self.pre_sql_runs = PreSqlRuns(parameters.get("preSqlRuns") or PreSqlRuns.ASK)
         #: The names of the fields to write. Empty for all.
-        self.columns = _chosen_columns(parameters.get("column") or "")
+        self.columns = chosen_columns(parameters.get("column") or "")
 
 
 def _name_or_none(text: str | None) -> str | None:
     return (text or "").strip() or None
 
 
-def _chosen_columns(text: str) -> str:
+def chosen_columns(text: str) -> str:
+    """Returns the names in the parameter `column`, or nothing for all."""
     names = split_names(text)
     if "*" not in names:
         return ", ".join(names)
     if len(names) > 1:
-        raise AdminError("Columns: write either * or a list of fields.")
+        raise AdminError("Write either * or a list of fields.")
     return ""

@@ -25,6 +25,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from admin_gui.builtin.connections.plain_login import guard_plain_login
+from admin_gui.builtin.connections.rules import Faults
 from admin_gui.builtin.connections.steps import attempt
 from admin_gui.builtin.database.changes.change_types import ClearingKind
 from admin_gui.builtin.database.parameters import DURATION, FORM
@@ -47,10 +48,24 @@ class Database(AbstractTarget):
     # Altering a large table, or a statement of preSql, may take minutes.
     call_time_limit = 900
     mirrors = MappingProxyType({"writeMode": "replicate"})
+    rule_keys = ("url", "column", "preSql", "postSql")
 
     def getMetadata(self) -> Layout:
         """Returns the parameters."""
         return FORM
+
+    def broken_rules(self, parameters: Mapping[str, Any]) -> Faults:
+        """Refuses a URL, a list of columns or SQL that cannot be read."""
+        from admin_gui.builtin.database import rules
+
+        return rules.faults(parameters, self.environment_folder)
+
+    def list_choices(self, key: str) -> list[str]:
+        """Returns the server's databases, schemas or tables."""
+        from admin_gui.builtin.database.choices import choices
+
+        guard = partial(guard_plain_login, self)
+        return choices(key, self.parameters, self.environment_folder, guard)
 
     def setParameter(self, name: str, parameters: Mapping[str, Any]) -> None:
         """Reads the parameters, and sets the limits of a batch."""

@@ -11,6 +11,7 @@ from typing import IO, Any
 
 from pyarrow import fs
 
+from admin_gui.builtin.files.bucket_address import endpoint_options, prefix_parts
 from admin_gui.builtin.files.store import BUFFER_BYTES, HIDDEN_FOLDER
 from admin_gui.sdk import AdminError
 
@@ -30,7 +31,6 @@ _ADVICE = {
     "ACCESS_DENIED": "The login needs the rights to list, read, write and delete there.",
     "(?i)region|PermanentRedirect": "Check the Region.",
 }
-_ENDPOINT = re.compile(r"(?:(?P<scheme>https?)://)?(?P<server>[^/@\s?#]+)/?", re.IGNORECASE)
 _UPLOAD_PART_BYTES = 10 * 2**20
 
 
@@ -41,20 +41,10 @@ class BucketStore:
 
     def __init__(self, parameters: Mapping[str, Any], scratch_folder: Path) -> None:
         self._bucket = parameters["bucket"]
-        self._root = "/".join([self._bucket, *_prefix_parts(parameters["prefix"] or "")])
+        self._root = "/".join([self._bucket, *prefix_parts(parameters["prefix"])])
         self._scratch_folder = scratch_folder
         self.location = f"s3://{self._root}"
-        self._s3 = fs.S3FileSystem(
-            region=parameters["region"],
-            # With the library's three tries, a server that is out of reach is reported within
-            # the time for a start.
-            connect_timeout=4,
-            request_timeout=60,
-            # In the background, a file's parts would pile up in memory.
-            background_writes=False,
-            allow_delayed_open=True,
-            **_connection_options(parameters),
-        )
+        self._s3 = _file_system(parameters)
 
     def check(self) -> str:
         """Sees that the login works and the bucket exists, and returns a remark."""
@@ -86,12 +76,7 @@ class BucketStore:
             return AdminError(
                 f"Cannot keep a file in {self._scratch_folder} until its upload: {error.strerror}."
             )
-        cause = str(error).rpartition("AWS Error ")[2].rstrip(". ")
-        message = f"Cannot use {self.location}: {cause}."
-        for pattern, advice in _ADVICE.items():
-            if re.search(pattern, cause):
-                return AdminError(f"{message} {advice}")
-        return AdminError(message)
+        return _server_failure(f"Cannot use {self.location}", error, _ADVICE)
 
     def names(self, folder: str) -> list[str]:
         """Returns the names in a folder. One that is missing has none."""
@@ -138,25 +123,48 @@ class BucketStore:
         return f"{self._root}/{path}"
 
 
-def _prefix_parts(prefix: str) -> list[str]:
-    parts = [part for part in prefix.strip().split("/") if part]
-    if "." in parts or ".." in parts or "://" in prefix:
-        raise AdminError("Folder in the bucket (prefix) must be a plain path, such as adabas/hr.")
-    return parts
+def bucket_names(parameters: Mapping[str, Any]) -> list[str]:
+    """Returns the buckets that the login may list."""
+    if not parameters["region"]:
+        raise AdminError("Enter the region first.")
+    has_keys = parameters["accessKey"] and parameters["secretKey"]
+    if parameters["login"] != "machine" and not has_keys:
+        raise AdminError("Enter the access key and the secret key first.")
+    try:
+        buckets = _file_system(parameters).get_file_info(fs.FileSelector(""))
+    except OSError as error:
+        advice = {**_ADVICE, "ACCESS_DENIED": "This login may not list them. Type the name."}
+        raise _server_failure("Cannot list the buckets", error, advice) from None
+    return sorted(bucket.base_name for bucket in buckets)
+
+
+def _server_failure(
+    summary: str, error: OSError, advice_by_pattern: Mapping[str, str]
+) -> AdminError:
+    cause = str(error).rpartition("AWS Error ")[2].rstrip(". ")
+    message = f"{summary}: {cause}."
+    for pattern, advice in advice_by_pattern.items():
+        if re.search(pattern, cause):
+            return AdminError(f"{message} {advice}")
+    return AdminError(message)
+
+
+def _file_system(parameters: Mapping[str, Any]) -> fs.S3FileSystem:
+    return fs.S3FileSystem(
+        region=parameters["region"],
+        # With the library's three tries, a server that is out of reach is reported within the
+        # time for a start.
+        connect_timeout=4,
+        request_timeout=60,
+        # In the background, a file's parts would pile up in memory.
+        background_writes=False,
+        allow_delayed_open=True,
+        **_connection_options(parameters),
+    )
 
 
 def _connection_options(parameters: Mapping[str, Any]) -> dict[str, str]:
-    options: dict[str, str] = {}
-    endpoint = (parameters["endpoint"] or "").strip()
-    if endpoint:
-        match = _ENDPOINT.fullmatch(endpoint)
-        if match is None:
-            raise AdminError(
-                "Endpoint (endpoint) must be a server's address alone, "
-                "such as https://example.com:9000."
-            )
-        options["scheme"] = (match["scheme"] or "https").lower()
-        options["endpoint_override"] = match["server"]
+    options = endpoint_options(parameters["endpoint"])
     if parameters["login"] == "keys":
         options["access_key"] = parameters["accessKey"].strip()
         options["secret_key"] = parameters["secretKey"].strip()

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any, Protocol
 
+from admin_gui.builtin.connections.rules import Faults, faults_of
+from admin_gui.builtin.files.bucket_address import endpoint_options, prefix_parts
 from admin_gui.builtin.files.csv_format import CsvFormat
 from admin_gui.builtin.files.folder import FolderStore
 from admin_gui.builtin.files.json_lines import JsonLinesWriter
@@ -15,6 +17,7 @@ from admin_gui.builtin.files.store import FileStore
 from admin_gui.builtin.files.table_format import TableFormat
 from admin_gui.builtin.files.table_writer import TableWriter
 from admin_gui.sdk import AbstractTarget, AdminError, Command, Event, Layout, Step
+from admin_gui.sdk.rules import require_rules
 
 _NO_LIMIT = 2**62
 
@@ -45,10 +48,27 @@ class Files(AbstractTarget):
     batch_size = _NO_LIMIT
     batch_bytes = _NO_LIMIT
     call_time_limit = 900
+    rule_keys = ("storage", "prefix", "endpoint")
 
     def getMetadata(self) -> Layout:
         """Returns the parameters."""
         return LAYOUT
+
+    def broken_rules(self, parameters: Mapping[str, Any]) -> Faults:
+        """Refuses a folder or an endpoint that no bucket can have."""
+        if parameters["storage"] == "s3":
+            yield from faults_of("prefix", lambda: prefix_parts(parameters["prefix"]))
+            yield from faults_of("endpoint", lambda: endpoint_options(parameters["endpoint"]))
+
+    def list_choices(self, key: str) -> list[str]:
+        """Returns the buckets."""
+        if self.parameters["storage"] != "s3":
+            raise AdminError("It writes to a folder, and not to an S3 bucket.")
+        require_rules(self, LAYOUT, self.parameters)
+        # It needs pyarrow, which is optional.
+        from admin_gui.builtin.files.bucket import bucket_names
+
+        return bucket_names(self.parameters)
 
     def setParameter(self, name: str, parameters: Mapping[str, Any]) -> None:
         """Chooses the format and the store, and touches neither."""

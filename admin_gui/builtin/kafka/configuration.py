@@ -91,9 +91,7 @@ def _require_harmless(name: str, value: str, row_number: int) -> None:
     # librdkafka takes a topic's properties with this prefix too.
     guard = _GUARDS.get(name.removeprefix("topic."))
     if guard and value.lower() not in guard.allowed:
-        raise AdminError(
-            f"Further client settings, row {row_number}: remove {name}, since {guard.reason}."
-        )
+        raise AdminError(f"Row {row_number}: remove {name}, since {guard.reason}.")
 
 
 def sends_password_in_plain(settings: Mapping[str, Any]) -> bool:

@@ -13,12 +13,15 @@ from typing import Any, NamedTuple
 
 from admin_gui.builtin.connections import forwarding
 from admin_gui.builtin.connections.declarations import Declarations, as_operation
+from admin_gui.builtin.connections.rules import Faults
 from admin_gui.builtin.connections.steps import attempt
 from admin_gui.builtin.kafka.barriers import Barrier
 from admin_gui.builtin.kafka.cluster import TOPIC_NAME, Cluster
 from admin_gui.builtin.kafka.configuration import configuration
 from admin_gui.builtin.kafka.keys import MessageKeys
 from admin_gui.builtin.kafka.parameters import kafka_parameters
+from admin_gui.builtin.kafka.rules import connection_faults
+from admin_gui.builtin.kafka.topics import offered_topics
 from admin_gui.sdk import (
     AdminError,
     Command,
@@ -71,6 +74,7 @@ class Kafka(forwarding.ForwardingTarget):
             "topic",
             "Topic",
             default="{file}",
+            has_choices=True,
             required=True,
             per_environment=True,
             destination=True,
@@ -81,15 +85,20 @@ class Kafka(forwarding.ForwardingTarget):
         )
         return kafka_parameters(topic, forwarding.batch_parameter(20_000))
 
+    def broken_rules(self, parameters: Mapping[str, Any]) -> Faults:
+        """Refuses a topic that Kafka would not take, and settings that are unsafe."""
+        if not TOPIC_NAME.fullmatch(_PLACEHOLDER.sub("x", parameters["topic"].strip())):
+            yield "topic", "Use only letters, digits, . _ - and {file}, {subscription} or {source}."
+        yield from connection_faults(self, parameters)
+
+    def list_choices(self, key: str) -> list[str]:
+        """Returns the cluster's topics."""
+        return offered_topics(self)
+
     def setParameter(self, name: str, parameters: Mapping[str, Any]) -> None:
-        """Takes the settings, and refuses a topic that Kafka would not take."""
+        """Takes the settings."""
         super().setParameter(name, parameters)
         self._pattern: str = parameters["topic"].strip()
-        if not TOPIC_NAME.fullmatch(_PLACEHOLDER.sub("x", self._pattern)):
-            raise AdminError(
-                "Topic (topic): use only letters, digits, . _ - and {file}, "
-                "{subscription} or {source}."
-            )
         #: By file, origin, subscription and source: how the latest event was sent.
         self._routes: dict[tuple[str, str | None, str | None, str], _Route] = {}
         #: By topic.

@@ -12,11 +12,13 @@ from typing import Any
 
 from admin_gui.builtin.connections import forwarding
 from admin_gui.builtin.connections.declarations import Declarations, as_operation
+from admin_gui.builtin.connections.rules import Faults
 from admin_gui.builtin.connections.steps import attempt
 from admin_gui.builtin.message_queue.brokers import Broker
 from admin_gui.builtin.message_queue.parameters import queue_parameters
 from admin_gui.builtin.message_queue.redelivery import EVENT_ID
 from admin_gui.builtin.message_queue.refusals import NoSuchQueue
+from admin_gui.builtin.message_queue.rules import LOGIN_KEYS, login_faults
 from admin_gui.builtin.message_queue.session import QueueSession
 from admin_gui.sdk import AdminError, Choice, Command, Commit, Event, Layout, Step, encode_event
 
@@ -28,6 +30,7 @@ class MessageQueue(forwarding.ForwardingTarget):
     """Sends each event to a JMS queue or topic as a persistent text message, over STOMP."""
 
     libraries = ("stomp",)
+    rule_keys = LOGIN_KEYS
     #: The broker's transaction that holds this batch.
     _batch: str | None = None
     #: The latest item of the source's transaction that is being sent.
@@ -45,6 +48,10 @@ class MessageQueue(forwarding.ForwardingTarget):
         return queue_parameters(
             "Such as /queue/adabas or /topic/adabas.", routing, forwarding.batch_parameter(1000)
         )
+
+    def broken_rules(self, parameters: Mapping[str, Any]) -> Faults:
+        """Refuses a password that would travel readable."""
+        return login_faults(self, parameters)
 
     def setParameter(self, name: str, parameters: Mapping[str, Any]) -> None:
         """Takes the settings. No `create` counts as sent yet."""

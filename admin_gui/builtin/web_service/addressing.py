@@ -9,9 +9,11 @@ from typing import Any
 
 import httpx
 
-from admin_gui.sdk import AdminError
+from admin_gui.sdk import AdminError, SettingNeeded
 from admin_gui.sdk.credentials import credentials_in, is_secret_name
 
+#: How the operator encrypts the connection.
+USE_HTTPS = "Use an https:// URL"
 #: The headers that the target sets itself.
 _OURS = ("idempotency-key", "content-length", "transfer-encoding", "content-encoding")
 
@@ -20,10 +22,10 @@ def checked_url(text: str) -> httpx.URL:
     """Parses the URL. Raises `AdminError` if it is none, or holds a login."""
     url = _parsed_url(text)
     if url is None:
-        raise AdminError("URL (url) must be an address such as https://example.com/changes.")
+        raise AdminError("Must be an address such as https://example.com/changes.")
     if url.userinfo:
         raise AdminError(
-            "URL (url) holds a login. Put it in User name and Password, where it is kept secret."
+            "It holds a login. Put it in User name and Password, where it is kept secret."
         )
     return url
 
@@ -54,7 +56,7 @@ def headers_and_secrets(parameters: Mapping[str, Any]) -> tuple[httpx.Headers, l
     rows = parameters["headers"]
     given = [_header_of(row, number) for number, row in enumerate(rows, 1)]
     secrets = [(row["secret"] or "").strip() for row in rows]
-    token = _checked_value(parameters["token"], "Token (token)")
+    token = _checked_value(parameters["token"], "token", "It")
     if token:
         given.append(("Authorization", f"Bearer {token}"))
         secrets.append(token)
@@ -65,7 +67,8 @@ def headers_and_secrets(parameters: Mapping[str, Any]) -> tuple[httpx.Headers, l
         secrets += [parameters["password"], encoded]
     names = [name.lower() for name, _ in given]
     if names.count("authorization") > 1:
-        raise AdminError("Set only one of Token, User name and an Authorization header.")
+        key = "token" if token else "headers"
+        raise SettingNeeded("Set only one of Token, User name and an Authorization header.", key)
     usual = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
     headers = httpx.Headers(usual, encoding="utf-8")
     headers.update(httpx.Headers(given, encoding="utf-8"))
@@ -73,16 +76,17 @@ def headers_and_secrets(parameters: Mapping[str, Any]) -> tuple[httpx.Headers, l
 
 
 def _header_of(row: Mapping[str, Any], number: int) -> tuple[str, str]:
-    where = f"Headers (headers), row {number}"
+    where = f"Row {number}"
     if row["name"].lower() in _OURS:
         raise AdminError(f"{where}: {row['name']} is up to the target itself. Remove the row.")
     if row["value"] and row["secret"]:
         raise AdminError(f"{where} has both a value and a secret value. Clear one.")
-    return row["name"], _checked_value(row["secret"] or row["value"], where)
+    return row["name"], _checked_value(row["secret"] or row["value"], "headers", where)
 
 
-def _checked_value(text: str | None, where: str) -> str:
+def _checked_value(text: str | None, key: str, where: str) -> str:
     text = (text or "").strip()
     if re.search(r"[\0-\x08\n-\x1f\x7f]", text):
-        raise AdminError(f"{where} holds a line break or another control character. Remove it.")
+        message = f"{where} holds a line break or another control character. Remove it."
+        raise SettingNeeded(message, key)
     return text

@@ -13,6 +13,7 @@ import httpx
 from admin_gui.builtin.connections import plain_login
 from admin_gui.builtin.connections.tls import certificate_failure, tls_context
 from admin_gui.builtin.web_service.addressing import (
+    USE_HTTPS,
     checked_url,
     headers_and_secrets,
     undeclared_secrets,
@@ -68,7 +69,7 @@ class Endpoint:
         self._secrets.sort(key=len, reverse=True)  # one may be part of another
         if self._secrets and url.scheme == "http":
             plain_login.guard_plain_login(
-                owner, [url.host], "Use an https:// URL", is_new_rule=not declared_secrets
+                owner, [url.host], USE_HTTPS, is_new_rule=not declared_secrets
             )
         self._client = httpx.Client(
             headers=headers,

@@ -6,7 +6,13 @@ from admin_gui.builtin.connections.plain_login import allow_plain_parameter
 from admin_gui.sdk import File, Group, Layout, Number, String, Table
 
 _HEADER = [
-    String("name", "Name", required=True, pattern=r"[!#$%&'*+.^_`|~0-9A-Za-z-]+"),
+    String(
+        "name",
+        "Name",
+        required=True,
+        pattern=r"[!#$%&'*+.^_`|~0-9A-Za-z-]+",
+        pattern_words="a header's name with no space or colon, such as X-Api-Key",
+    ),
     String("value", "Value"),
     String("secret", "Or a secret value", secret=True),
 ]

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from admin_gui.builtin.connections.rules import Faults
 from admin_gui.builtin.web_service.outbox import Outbox, stored_position
 from admin_gui.builtin.web_service.parameters import LAYOUT
 from admin_gui.sdk import AbstractTarget, Command, Commit, Event, Layout, Step, encode_event
@@ -18,6 +19,7 @@ class WebService(AbstractTarget):
     """Posts batches of events to a URL as JSON, each with an idempotency key."""
 
     libraries = ("httpx",)
+    rule_keys = ("url", "token", "username", "password", "headers", "allowPlain")
     batch_bytes = 2**62  # the outbox counts them
     _transaction: str | None = None
 
@@ -25,8 +27,14 @@ class WebService(AbstractTarget):
         """Returns the parameters."""
         return LAYOUT
 
+    def broken_rules(self, parameters: Mapping[str, Any]) -> Faults:
+        """Refuses a URL or headers that cannot be used, and secrets that would travel readable."""
+        from admin_gui.builtin.web_service import rules  # needs httpx
+
+        return rules.faults(self, parameters)
+
     def setParameter(self, name: str, parameters: Mapping[str, Any]) -> None:
-        """Takes the settings, and refuses a URL or headers that cannot be used."""
+        """Takes the settings."""
         # It needs httpx, an extra without which this type must still be listed.
         from admin_gui.builtin.web_service.endpoint import Endpoint
 

@@ -76,7 +76,9 @@ class BooleanField(FormField):
             self._replace("true" if state == Qt.CheckState.Checked else "false")
 
 
-class _ComboBox(QComboBox):
+class FormComboBox(QComboBox):
+    """Is a drop-down list that leaves scrolling and undo to the form."""
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         """Lets the form scroll, where Qt would change the choice."""
         event.ignore()
@@ -116,7 +118,7 @@ class ChoiceField(FormField):
             labels = {"": "(none)", **labels}
         #: The stored text of each item in the list.
         self._options = list(labels)
-        self.widget = _ComboBox(self.host.parent)
+        self.widget = FormComboBox(self.host.parent)
         self.widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.widget.setPlaceholderText("Choose…")
         self.widget.setMaxVisibleItems(_MOST_VISIBLE_OPTIONS)

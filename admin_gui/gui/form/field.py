@@ -16,6 +16,8 @@ from admin_gui.sdk.parameters import Parameter, Stored
 
 #: A table's row, and the key of its column.
 CellAddress: TypeAlias = tuple[int, str]
+#: Gets a key and a title, and lets the user pick a value from the server. None: none was picked.
+ChooseValue: TypeAlias = Callable[[str, str], str | None]
 
 #: The width of a number or a choice, in average characters.
 SHORT_WIDTH = 28
@@ -53,6 +55,8 @@ class FieldHost(NamedTuple):
     #: With this a table finds the fields for its cells.
     field_type: Callable[[Parameter], type[FormField]]
     in_cell: bool = False
+    #: None where nobody can be asked, as in a cell.
+    choose: ChooseValue | None = None
 
 
 def line_height(metrics: QFontMetrics) -> int:
@@ -85,6 +89,9 @@ class FormField:
 
     widget: QWidget
     buttons: Sequence[QWidget] = ()
+    #: What stands under the widget in the form, and the inputs in that.
+    details: QWidget | None = None
+    detail_stops: Sequence[QWidget] = ()
 
     def __init__(self, parameter: Parameter, host: FieldHost) -> None:
         self.parameter = parameter

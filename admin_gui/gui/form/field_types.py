@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from admin_gui.gui.form.address_field import AddressField
 from admin_gui.gui.form.choice_fields import BooleanField, ChoiceField
 from admin_gui.gui.form.field import FormField
 from admin_gui.gui.form.path_fields import DirectoryField, FileField
@@ -20,6 +21,7 @@ FIELD_TYPES: dict[str, type[FormField]] = {
     "file": FileField,
     "directory": DirectoryField,
     "choice": ChoiceField,
+    "address": AddressField,
     "table": TableField,
 }
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QKeyEvent, QUndoStack
 from PySide6.QtWidgets import QWidget
 
 from admin_gui.gui.form import undo
-from admin_gui.gui.form.field import CellAddress, FieldEdit, FieldHost, FormField
+from admin_gui.gui.form.field import CellAddress, ChooseValue, FieldEdit, FieldHost, FormField
 from admin_gui.gui.form.field_types import field_type
 from admin_gui.gui.form.heading import GroupHeading
 from admin_gui.gui.form.labelled_field import LabelledField, ResetOffer
@@ -42,12 +42,14 @@ class Form(ScrollingRows):
         *,
         removable: Iterable[str] = (),
         secret_names: Callable[[], list[str]] = list,
+        choose: ChooseValue | None = None,
     ) -> None:
         super().__init__(parent)
         self.draft = draft
         self.undo_stack = QUndoStack(self)
         #: Gives the secrets that a secret field offers to share.
         self.secret_names = secret_names
+        self._choose = choose
         self._removable = set(removable)
         self._field_rows: dict[str, FieldRow] = {}
         #: The keys that some parameter's `visible_when` names.
@@ -198,6 +200,7 @@ class Form(ScrollingRows):
             secret_names=lambda: self.secret_names(),
             edited=partial(self._edited, row.key),
             field_type=field_type,
+            choose=self._choose,
         )
         row.widget = LabelledField(row.parameter, host, partial(self._reset, row.key))
         self._show_in_widget(row)

@@ -63,13 +63,16 @@ class LabelledField(QWidget):
             self._put_field_under_label()
         else:
             self._put_field_beside_label()
+        if self.field.details:
+            self.field.details.setContentsMargins(0, 0, RESET_WIDTH, 0)
+            self._stack.addWidget(self.field.details)
         if parameter.help:
             self._add_help(parameter.help)
         self._describe()
 
     def tab_stops(self) -> list[QWidget]:
         """Returns the widgets that Tab visits, in its order."""
-        return [self.field.widget, *self.field.buttons]
+        return [self.field.widget, *self.field.buttons, *self.field.detail_stops]
 
     def fit(self, columns: Columns, depth: int) -> None:
         """Lines up with the other rows."""

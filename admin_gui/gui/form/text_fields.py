@@ -25,7 +25,9 @@ _TEXT_MARGIN = 2
 _BUTTON_WIDTH = 15
 
 
-class _LineEdit(QLineEdit):
+class FormLineEdit(QLineEdit):
+    """Is a line of text that leaves undo to the form."""
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Pastes without the line break with which a spreadsheet ends what it copies."""
         if event.matches(QKeySequence.StandardKey.Paste):
@@ -49,8 +51,13 @@ class LineField(FormField):
     widget: QLineEdit
 
     def _build(self) -> None:
+        self._build_line()
+        if self._has_choices():
+            self._add_button("Choose…").clicked.connect(self._choose_text)
+
+    def _build_line(self) -> None:
         self._symbols = ControlSymbols(multiline=False)
-        self.widget = _LineEdit(self.host.parent)
+        self.widget = FormLineEdit(self.host.parent)
         self.widget.setMaxLength(_NO_LIMIT)
         self.widget.textChanged.connect(self._text_changed)
 
@@ -73,6 +80,19 @@ class LineField(FormField):
 
     def _typed(self, text: str) -> None:
         self._report(text, typed=True)
+
+    def _has_choices(self) -> bool:
+        return self.parameter.has_choices and self.host.choose is not None
+
+    def _ask_for_choice(self, title: str) -> str | None:
+        assert self.host.choose
+        return self.host.choose(self.parameter.key, title)
+
+    def _choose_text(self) -> None:
+        chosen = self._ask_for_choice(self.parameter.label)
+        if chosen is not None:
+            self._replace(chosen)
+            self.focus()
 
     def _add_button(self, title: str) -> QPushButton:
         """Adds a button after the line, for a field in the form."""

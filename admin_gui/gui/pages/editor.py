@@ -12,6 +12,7 @@ from admin_gui.gui.app.load_question import ask_about_loads
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.dialogs import prompts
+from admin_gui.gui.form.rule_watcher import RuleWatcher
 from admin_gui.gui.pages.editor_notice import KEEP_MINE, TAKE_THEIRS, EditorNotice, conflicts_text
 from admin_gui.gui.pages.editor_tabs import TabbedForm
 from admin_gui.gui.pages.page import Header, Page
@@ -43,6 +44,7 @@ class Editor(Page):
         self._is_saving = False
         self._read_while_saving: SavedSettings | None = None
         self._testing = LatestJob(self.background)
+        self.rules = RuleWatcher(draft, self.background)
 
         self.header = self._make_header()
         self.form = TabbedForm(draft)
@@ -52,6 +54,7 @@ class Editor(Page):
         self.setLayout(layouts.column(*parts, gap=0, grow=self.form))
 
         self.form.changed.connect(self._edited)
+        self.rules.changed.connect(self.form.refresh)
         # The form tells of an undo while the stack has not yet moved.
         self.form.undo_stack.canUndoChanged.connect(self.changed)
         self.form.undo_stack.canRedoChanged.connect(self.changed)
@@ -67,7 +70,11 @@ class Editor(Page):
         self.preview_button = inputs.button("Preview…", self.preview_pressed.emit)
         self.preview_button.setToolTip("See what it would create, without changing anything")
         self.try_button = inputs.button("Try…", self.try_pressed.emit)
-        self.try_button.setToolTip("Send it events with the values shown here. It really writes.")
+        if self.draft.entry.kind == Kind.SOURCE:
+            tip = "See its first events, with the values shown here. Nothing moves."
+        else:
+            tip = "Send it events with the values shown here. It really writes."
+        self.try_button.setToolTip(tip)
         self.test_button = inputs.button("Test", self.test)
         self.test_button.setToolTip(
             "Start it once with the values shown here, with no events (Ctrl+T)"
@@ -95,6 +102,7 @@ class Editor(Page):
 
     def shut(self) -> None:
         """Ends a Test that is under way."""
+        self.rules.cancel()
         super().shut()
         self._testing.cancel()
 
@@ -126,6 +134,7 @@ class Editor(Page):
             self.form.rebuild()
         elif self._basis_of_fields() != basis:
             self.form.refresh()
+        self.rules.follow()
         self._show()
 
     def _basis_of_fields(self) -> object:
@@ -137,6 +146,7 @@ class Editor(Page):
 
     def _edited(self) -> None:
         self.draft.conflicts &= self.draft.edits.keys()
+        self.rules.follow()
         self._cancel_test()  # what the bar says was true of other values
         self._show_notice()
         self.changed.emit()
@@ -157,7 +167,7 @@ class Editor(Page):
         self.test_button.setEnabled(found is not None)
         self.test_button.setVisible(not is_environment)
         self.contents_button.setVisible(entry.kind == Kind.TARGET)
-        self.try_button.setVisible(found is not None and entry.kind == Kind.TARGET)
+        self.try_button.setVisible(found is not None)
         self.preview_button.setVisible(found is not None and found.has_preview)
         self._show_state()
         self._show_notice()

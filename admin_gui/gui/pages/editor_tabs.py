@@ -9,6 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QIcon, QUndoStack
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
+from admin_gui.gui.dialogs.choices_dialog import choose_value
 from admin_gui.gui.form.field import CellAddress
 from admin_gui.gui.form.form import Form
 from admin_gui.gui.form.undo import EditLocation, UndoStep
@@ -32,7 +33,11 @@ class _TabForm(Form):
         self._tab = tab
         self._kind = draft.entry.kind
         super().__init__(
-            draft, parent, removable=draft.strays, secret_names=lambda: draft.secret_names
+            draft,
+            parent,
+            removable=draft.strays,
+            secret_names=lambda: draft.secret_names,
+            choose=partial(choose_value, parent, draft),
         )
         self.undo_stack = undo_stack
 

@@ -28,8 +28,9 @@ from admin_gui.sdk.component import Component
 from admin_gui.sdk.errors import AdminError, InvalidValue
 from admin_gui.sdk.feeding import give
 from admin_gui.sdk.metadata import flatten, typed_values
-from admin_gui.sdk.parameters import Parameter, Stored, Table
+from admin_gui.sdk.parameters import Layout, Parameter, Stored, Table
 from admin_gui.sdk.reader import ReadContext
+from admin_gui.sdk.rules import require_rules
 
 #: The name of the logger under which sources and targets log.
 LOGGER = "target_adapter"
@@ -46,6 +47,9 @@ class HostedComponent:
     on_step: Callable[[str, HostedComponent], object]
     #: None if the constructor was not reached, or raised.
     instance: Any = None
+    #: Its parameters, and the columns of its property table.
+    layout: Layout = ()
+    columns: Sequence[Parameter] = ()
     #: The one that a source was opened with.
     context: ReadContext = field(default_factory=ReadContext)
     #: The launch's secrets, and whatever else stands in a secret field.
@@ -100,6 +104,27 @@ def make(
 
     Follow it with `close`, also after a failure.
     """
+    component = construct(launch, on_step=on_step, on_warning=on_warning)
+    if not component.has_failed:
+        with component.step("Reading the metadata"):
+            values = _typed_parameters(component)
+            give_attributes(component, values, checking=checking)
+    if not component.has_failed and hasattr(component.instance, "broken_rules"):
+        with component.step("broken_rules"):
+            require_rules(component.instance, component.layout, values)
+    if not component.has_failed:
+        with component.step("setParameter"):
+            component.instance.setParameter(launch.name, values)
+    return component
+
+
+def construct(
+    launch: Launch,
+    *,
+    on_step: Callable[[str, HostedComponent], object],
+    on_warning: Callable[[str], object] = lambda text: None,
+) -> HostedComponent:
+    """Does the steps of `make` that need no valid values, up to reading the metadata."""
     startup = launch.first_startup()
     component = HostedComponent(
         launch, startup, on_step, secrets=list(launch.secrets), on_warning=on_warning
@@ -111,12 +136,7 @@ def make(
             component.instance = cls()
     if not component.has_failed:
         with component.step("Reading the metadata"):
-            startup.type = metadata_query.type_name(component.instance)
-            values = _typed_parameters(component)
-            _give_attributes(component, values, checking)
-    if not component.has_failed:
-        with component.step("setParameter"):
-            component.instance.setParameter(launch.name, values)
+            _read_metadata(component)
     return component
 
 
@@ -226,17 +246,24 @@ def _search_all_modules(opened: OpenedPackage, launch: Launch) -> type:
     raise AdminError(f"{launch.package.title} has no class {launch.class_name}.")
 
 
-def _typed_parameters(component: HostedComponent) -> dict[str, Any]:
-    """Returns the values for `setParameter`, after noting the secrets and verifying the table."""
+def _read_metadata(component: HostedComponent) -> None:
+    """Notes the type's name, its parameters and columns, and the secrets in them."""
     launch = component.launch
-    layout = metadata_query.parameters(component.instance)
-    parameters = list(flatten(layout))
-    properties = Table("properties", "Properties", metadata_query.columns(component.instance))
+    component.startup.type = metadata_query.type_name(component.instance)
+    component.layout = metadata_query.parameters(component.instance)
+    component.columns = metadata_query.columns(component.instance)
+    parameters = list(flatten(component.layout))
+    properties = Table("properties", "Properties", component.columns)
     renamed_settings.carry_over(launch, parameters, properties.columns)
     component.secrets += _secrets(parameters, launch.parameters)
     component.secrets += _secrets([properties], {properties.key: launch.property_rows})
 
-    values = typed_values(layout, launch.parameters, launch.folder)
+
+def _typed_parameters(component: HostedComponent) -> dict[str, Any]:
+    """Returns the values for `setParameter`, after verifying the property table."""
+    launch = component.launch
+    values = typed_values(component.layout, launch.parameters, launch.folder)
+    properties = Table("properties", "Properties", component.columns)
     try:
         if properties.columns:
             properties.value(launch.property_rows, launch.folder)
@@ -245,7 +272,7 @@ def _typed_parameters(component: HostedComponent) -> dict[str, Any]:
     return values
 
 
-def _give_attributes(component: HostedComponent, values: dict[str, Any], checking: bool) -> None:
+def give_attributes(component: HostedComponent, values: dict[str, Any], *, checking: bool) -> None:
     """Gives the instance the attributes of a `Component`, whether or not it derives from that."""
     launch = component.launch
     instance = component.instance

@@ -37,6 +37,7 @@ from admin_gui.packages.scan.scan_messages import (
 from admin_gui.sdk.errors import FaultyMetadata
 from admin_gui.sdk.metadata import describe, flatten, rebuild
 from admin_gui.sdk.parameters import Boolean, Layout
+from admin_gui.sdk.rules import rule_keys
 
 PROTOCOL = scan_messages.PROTOCOL
 MAX_STAMPS = 10_000
@@ -136,6 +137,8 @@ class _PackageScanner:
         found.uses_java = getattr(instance, "uses_java", False) is True
         found.has_preview = callable(getattr(instance, "preview", None))
         found.has_read_back = callable(getattr(instance, "read_back", None))
+        found.rule_keys = rule_keys(instance, found.parameters)
+        _require_list_choices(instance, found.parameters)
         found.mirrors_when = _mirrors_when(instance, found)
         return found
 
@@ -170,6 +173,12 @@ class _PackageScanner:
                 self._watch(Path(path))
 
         sys.addaudithook(notice)
+
+
+def _require_list_choices(instance: object, layout: Layout) -> None:
+    for parameter in flatten(layout):
+        if parameter.has_choices and not callable(getattr(instance, "list_choices", None)):
+            raise FaultyMetadata(f'"{parameter.key}" has choices, so define list_choices.')
 
 
 def _mirrors_when(instance: object, found: TypeDescription) -> dict[str, list[bool | str]] | None:

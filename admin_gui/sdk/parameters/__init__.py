@@ -5,6 +5,7 @@ A setting is *stored* as text, or for a table as rows of text, and a target gets
 stands for "not stored", which gives the default; the empty text is a field that the user cleared.
 """
 
+from admin_gui.sdk.parameters.address import Address
 from admin_gui.sdk.parameters.base import TO_ENTER, Options, Parameter, Rows, Stored
 from admin_gui.sdk.parameters.boolean import Boolean
 from admin_gui.sdk.parameters.choice import Choice
@@ -16,6 +17,7 @@ from admin_gui.sdk.parameters.table import Table
 
 __all__ = [
     "TO_ENTER",
+    "Address",
     "Boolean",
     "Choice",
     "Directory",

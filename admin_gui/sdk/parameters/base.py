@@ -58,6 +58,8 @@ class Parameter:
     multiline = False
     #: "files" or "fields", if its text is a list of such names.
     names: str | None = None
+    #: Whether its type's `list_choices` offers values for it.
+    has_choices = False
     #: The parameters of a table's cells.
     columns: Sequence[Parameter] = ()
 

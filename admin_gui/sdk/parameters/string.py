@@ -14,12 +14,14 @@ from admin_gui.sdk.parameters.base import Options, Parameter, parameter_type
 class String(Parameter):
     """Takes text. A `secret` is masked and stored encrypted.
 
-    `pattern` is a regular expression for the whole text. With `names`, the text is a list of the
-    names of files or of fields, and one that matches nothing is flagged.
+    `pattern` is a regular expression for the whole text, and `pattern_words` says what that wants,
+    such as "a time such as 02:30". With `names`, the text is a list of the names of files or of
+    fields, and one that matches nothing is flagged. With `has_choices`, the type's `list_choices`
+    offers values for it.
     """
 
     kind = "string"
-    own_arguments = ("secret", "multiline", "pattern", "names")
+    own_arguments = ("secret", "multiline", "pattern", "pattern_words", "names", "has_choices")
     is_text = True
 
     def __init__(
@@ -30,19 +32,27 @@ class String(Parameter):
         secret: bool = False,
         multiline: bool = False,
         pattern: str | None = None,
+        pattern_words: str = "",
         names: Literal["files", "fields"] | None = None,
+        has_choices: bool = False,
         **options: Unpack[Options],
     ) -> None:
         self.secret = secret
         self.multiline = multiline
         self.pattern = pattern
+        self.pattern_words = pattern_words
         self.names = names
+        self.has_choices = has_choices
         super().__init__(key, label, **options)
 
     def check_arguments(self) -> None:
         """Refuses a pattern that is no regular expression, and an unknown kind of names."""
         if not isinstance(self.pattern, str | None):
             raise FaultyMetadata("the pattern must be given as text.")
+        if not isinstance(self.pattern_words, str):
+            raise FaultyMetadata("pattern_words must be text.")
+        if self.has_choices and (self.secret or self.multiline):
+            raise FaultyMetadata("only one line that is no secret can have choices.")
         if self.names not in (None, "files", "fields"):
             raise FaultyMetadata('names must be "files" or "fields".')
         try:
@@ -72,6 +82,8 @@ class String(Parameter):
         return text
 
     def _parse(self, text: str, folder: Path | None) -> str:
-        if self.pattern and not re.fullmatch(self.pattern, text):
-            raise InvalidValue(f"Must match the pattern {self.pattern}")
-        return text
+        if not self.pattern or re.fullmatch(self.pattern, text):
+            return text
+        if self.pattern_words:
+            raise InvalidValue(f"Must be {self.pattern_words}.")
+        raise InvalidValue(f"Must match the pattern {self.pattern}")

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from admin_gui.actions.running import checking, previewing
 from admin_gui.actions.running.trying import PreparedTry
+from admin_gui.actions.settings import type_questions
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.model.choices import OfferedValues
 from admin_gui.model.startup import Startup
 from admin_gui.model.trials import Preview, TryEvents, TryOutcome
 from admin_gui.sdk.parameters import Stored
@@ -29,6 +31,20 @@ class TrialCalls(EnvironmentCalls):
         loaded = self._load()
         entry = loaded.environment.source_or_target(name)
         return checking.test(loaded, entry, settings, self._request.cancel)
+
+    def broken_rules(self, name: str, settings: dict[str, Stored]) -> dict[str, str]:
+        """Has an entry check its parameters together, and returns a message for each at fault."""
+        loaded = self._load()
+        entry = loaded.environment.source_or_target(name)
+        return type_questions.broken_rules(loaded, entry, settings, self._request.cancel)
+
+    def choices(
+        self, name: str, key: str, settings: dict[str, Stored] | None = None
+    ) -> OfferedValues:
+        """Asks an entry which values its server has for a parameter."""
+        loaded = self._load()
+        entry = loaded.environment.source_or_target(name)
+        return type_questions.choices(loaded, entry, key, settings, self._request.cancel)
 
     def preview(self, name: str, settings: dict[str, Stored] | None = None) -> Preview:
         """Tells what a target would make of its sources' files."""

@@ -62,6 +62,7 @@ class AuditTrail(AbstractTarget):
                 default="audit",
                 required=True,
                 pattern=r"[\w.-]+",
+                pattern_words="a name of letters, digits and . _ -",
                 help="With no ending.",
             ),
             Choice(

@@ -210,9 +210,9 @@ def test_a_check_explains_a_service_that_is_down(web):
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"url": "no address"}, "URL (url) must be"),
-        ({"token": "a\r\nX-More: b"}, "Token (token) holds a line break"),
-        ({"headers": [{"name": "X", "value": "a\nb"}]}, "row 1 holds a line break"),
+        ({"url": "no address"}, "URL (url): Must be"),
+        ({"token": "a\r\nX-More: b"}, "Token (token): It holds a line break"),
+        ({"headers": [{"name": "X", "value": "a\nb"}]}, "Row 1 holds a line break"),
         ({"headers": [{"name": "X: y", "value": "a"}]}, "Row 1, Name"),
         ({"headers": [{"name": "idempotency-key", "value": "a"}]}, "up to the target itself"),
         ({"token": "a", "username": "b"}, "Set only one"),

@@ -41,6 +41,19 @@ class Cause(enum.StrEnum):
     RIGHT = "right"
 
 
+class Encryption(enum.Enum):
+    """Says whether TLS protects a connection."""
+
+    ON = enum.auto()
+    OFF = enum.auto()
+    UNKNOWN = enum.auto()
+
+    @classmethod
+    def on_if(cls, is_encrypted: bool) -> Encryption:
+        """Returns `ON` or `OFF`."""
+        return cls.ON if is_encrypted else cls.OFF
+
+
 class Right(enum.StrEnum):
     """Names a right to change a table's rows, as SQL spells it."""
 
@@ -93,6 +106,10 @@ class Dialect(ColumnTypes, RowStatements):
     #: Gives the tables of `:schema` at which a foreign key points, from whatever schema. Without
     #: it, reflection finds those of the same schema.
     referred_tables_query = ""
+    #: Gives the databases that the user may open, where the server has such a list.
+    databases_query = ""
+    #: The database to ask for that list, while the URL names none that exists.
+    common_database = ""
 
     def __init__(self, sqlalchemy_dialect: sa.Dialect) -> None:
         self.sqlalchemy_dialect = sqlalchemy_dialect
@@ -123,6 +140,10 @@ class Dialect(ColumnTypes, RowStatements):
     ) -> Any:
         """Logs in with what SQLAlchemy made of the URL, and returns the driver's connection."""
         return self.sqlalchemy_dialect.connect(*arguments, **options)
+
+    def encryption(self, connection: sa.Connection) -> Encryption:
+        """Tells whether an open connection is encrypted. It may raise the driver's error."""
+        return Encryption.UNKNOWN
 
     def cancel(self, connection: Any) -> None:
         """Ends the statement that another thread runs on the driver's connection."""

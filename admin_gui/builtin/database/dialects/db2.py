@@ -15,6 +15,7 @@ from admin_gui.builtin.database.dialects.base import (
     URL_FORMS,
     Cause,
     DdlStep,
+    Encryption,
     PlainLoginGuard,
 )
 from admin_gui.builtin.database.dialects.row_statements import (
@@ -115,13 +116,20 @@ class Db2(UpperCaseDialect):
         self, url: sa.URL, arguments: Sequence[Any], options: dict[str, Any], guard: PlainLoginGuard
     ) -> Any:
         """Logs in, and asks the guard first if the password may travel readable."""
-        settings = {name.upper(): str(value).upper() for name, value in url.query.items()}
+        settings = _settings_of(url)
         has_tls = settings.get("SECURITY") == "SSL"
         has_encrypted_login = settings.get("AUTHENTICATION") in _ENCRYPTED_LOGINS
         if url.host and not has_tls and not has_encrypted_login:
             guard([url.host], _REMEDY)
         connection_string = db2_driver.ignoring_warnings(arguments[0])
         return super().connect(url, [connection_string, *arguments[1:]], options, guard)
+
+    def encryption(self, connection: sa.Connection) -> Encryption:
+        """Goes by the address. What the client's own catalogue says of a database is not known."""
+        url = connection.engine.url
+        if not url.host:
+            return Encryption.UNKNOWN
+        return Encryption.on_if(_settings_of(url).get("SECURITY") == "SSL")
 
     def advice(self, message: str) -> str:
         """Returns the way on for an identity column, and for a key that is too long."""
@@ -345,3 +353,8 @@ def _byte_length(value: Any) -> int:
     if isinstance(value, bytes):
         return len(value)
     return len(as_text(value).encode())
+
+
+def _settings_of(url: sa.URL) -> dict[str, str]:
+    """Returns the options of an address in upper case, since the client takes any."""
+    return {name.upper(): str(value).upper() for name, value in url.query.items()}

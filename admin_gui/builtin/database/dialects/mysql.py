@@ -12,7 +12,13 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 
 from admin_gui.builtin.database.dialects import mysql_wide_tables, mysql_widening
-from admin_gui.builtin.database.dialects.base import CONNECT_LIMIT, Cause, Dialect, PlainLoginGuard
+from admin_gui.builtin.database.dialects.base import (
+    CONNECT_LIMIT,
+    Cause,
+    Dialect,
+    Encryption,
+    PlainLoginGuard,
+)
 from admin_gui.builtin.database.dialects.column_types import decimal_capacity, signed_span
 from admin_gui.builtin.database.dialects.row_statements import open_cursor
 from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable, SqlType, TableRows
@@ -63,6 +69,8 @@ class Mysql(Dialect):
     longest_name = 64
     unfit_in_names = r"[\0\U00010000-\U0010ffff]|\s\Z"
     most_digits = 65
+    databases_query = """SELECT schema_name FROM information_schema.schemata
+        WHERE schema_name NOT IN ('information_schema', 'performance_schema', 'mysql', 'sys')"""
     referred_tables_query = """SELECT referenced_table_name
         FROM information_schema.referential_constraints WHERE unique_constraint_schema = :schema"""
     #: Set if the server refuses a table whose longest possible row has more bytes.
@@ -95,6 +103,11 @@ class Mysql(Dialect):
         from admin_gui.builtin.database.dialects import mysql_login
 
         return mysql_login.connect(options, url.query, guard)
+
+    def encryption(self, connection: sa.Connection) -> Encryption:
+        """Asks the driver, whose `ssl` the login has turned off if it went without."""
+        driver_connection: Any = connection.connection.driver_connection
+        return Encryption.on_if(bool(driver_connection.ssl))
 
     def advice(self, message: str) -> str:
         """Returns the way on for a table or a row that is too wide."""

@@ -12,7 +12,13 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import oracle
 
 from admin_gui.builtin.database.dialects import oracle_login
-from admin_gui.builtin.database.dialects.base import CONNECT_LIMIT, Cause, DdlStep, PlainLoginGuard
+from admin_gui.builtin.database.dialects.base import (
+    CONNECT_LIMIT,
+    Cause,
+    DdlStep,
+    Encryption,
+    PlainLoginGuard,
+)
 from admin_gui.builtin.database.dialects.column_types import decimal_capacity, total_digits
 from admin_gui.builtin.database.dialects.row_statements import PLACEHOLDER
 from admin_gui.builtin.database.dialects.spare_column import SPARE
@@ -82,6 +88,11 @@ class Oracle(UpperCaseDialect):
     ) -> Any:
         """Logs in with the TLS that the URL asks for."""
         return super().connect(url, arguments, oracle_login.with_tls_as_asked(options), guard)
+
+    def encryption(self, connection: sa.Connection) -> Encryption:
+        """Asks the server for the session's protocol."""
+        query = sa.text("SELECT SYS_CONTEXT('USERENV', 'NETWORK_PROTOCOL') FROM dual")
+        return Encryption.on_if(str(connection.scalar(query)).lower() == "tcps")
 
     def advice(self, message: str) -> str:
         """Returns the way on for empty text, an identity column, and a key of another type."""

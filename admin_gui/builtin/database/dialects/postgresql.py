@@ -17,6 +17,7 @@ from admin_gui.builtin.database.dialects.base import (
     CONNECT_LIMIT,
     Cause,
     Dialect,
+    Encryption,
     PlainLoginGuard,
     Right,
     has_several_hosts,
@@ -99,6 +100,9 @@ class Postgresql(Dialect):
     most_digits = 1_000
     reserved_columns = frozenset(["tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"])
     untransacted = r"VACUUM\b|(CREATE|DROP|REINDEX)\b[\w\s]*\bCONCURRENTLY\b"
+    databases_query = """SELECT datname FROM pg_database
+        WHERE datallowconn AND NOT datistemplate AND has_database_privilege(oid, 'CONNECT')"""
+    common_database = "postgres"
     referred_tables_query = """SELECT relname FROM pg_constraint
         JOIN pg_class ON pg_class.oid = confrelid JOIN pg_namespace n ON n.oid = relnamespace
         WHERE nspname = :schema"""
@@ -127,6 +131,11 @@ class Postgresql(Dialect):
         from admin_gui.builtin.database.dialects.postgresql_login import PostgresqlLogin
 
         return PostgresqlLogin(options, guard, self.cause).connect()
+
+    def encryption(self, connection: sa.Connection) -> Encryption:
+        """Asks the driver, which knows its own connection also where a pooler is in between."""
+        driver_connection: Any = connection.connection.driver_connection
+        return Encryption.on_if(driver_connection.pgconn.ssl_in_use)
 
     def cancel(self, connection: Any) -> None:
         """Asks the server to end the statement."""

@@ -11,7 +11,13 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import mssql
 from sqlalchemy.engine.interfaces import ReflectedColumn
 
-from admin_gui.builtin.database.dialects.base import CONNECT_LIMIT, Cause, DdlStep, PlainLoginGuard
+from admin_gui.builtin.database.dialects.base import (
+    CONNECT_LIMIT,
+    Cause,
+    DdlStep,
+    Encryption,
+    PlainLoginGuard,
+)
 from admin_gui.builtin.database.dialects.row_statements import PLACEHOLDER, with_expressions
 from admin_gui.builtin.database.dialects.spare_column import (
     SPARE,
@@ -69,6 +75,8 @@ class SqlServer(SpareColumnDialect):
     row_identifier = (_ROW_NUMBER, ValueKind.INTEGER)
     merge_ending = ";"
     first_row_query = "SELECT TOP 1 1 FROM {}"
+    databases_query = """SELECT name FROM sys.databases
+        WHERE HAS_DBACCESS(name) = 1 AND name NOT IN ('master', 'model', 'msdb', 'tempdb')"""
     fractions_query = """SELECT COLUMN_NAME, DATETIME_PRECISION FROM INFORMATION_SCHEMA.COLUMNS
         WHERE TABLE_SCHEMA = COALESCE(:schema, SCHEMA_NAME()) AND TABLE_NAME = :name"""
 
@@ -82,6 +90,14 @@ class SqlServer(SpareColumnDialect):
         if url.host and (may_omit_tls or is_old_protocol):
             guard([url.host], "Put encryption=require in the URL, with no tds_version")
         return super().connect(url, arguments, options, guard)
+
+    def encryption(self, connection: sa.Connection) -> Encryption:
+        """Asks the server, which tells only a user with the right VIEW SERVER STATE."""
+        query = "SELECT encrypt_option FROM sys.dm_exec_connections WHERE session_id = @@SPID"
+        answer = connection.scalar(sa.text(query))
+        if answer is None:
+            return Encryption.UNKNOWN
+        return Encryption.on_if(answer.upper() == "TRUE")
 
     def may_create(self, connection: sa.Connection, schema: str, is_there: bool) -> bool:
         """Asks for the user's permissions on the database and the schema."""

@@ -72,10 +72,11 @@ class Catalog:
         wanted = self._wanted_schema
         if not wanted:
             return None
-        name = self.match(wanted, self._schema_names()) or self.dialect.fold(wanted)
+        name = self.match(wanted, self.schema_names()) or self.dialect.fold(wanted)
         return sa.quoted_name(name, quote=True)
 
-    def _schema_names(self) -> list[str]:
+    def schema_names(self) -> list[str]:
+        """Returns the names of all schemas."""
         if not self.is_connected:
             return []
         names = self._inspector().get_schema_names()
@@ -88,7 +89,7 @@ class Catalog:
 
     def has_schema(self) -> bool:
         """Tells whether the schema exists."""
-        return self.schema is None or self.schema in self._schema_names()
+        return self.schema is None or self.schema in self.schema_names()
 
     def make_schema(self) -> None:
         """Creates the schema if it is missing."""
