@@ -1,0 +1,149 @@
+"""Looks for troubles in the running adapter, and remembers through restarts what it has told."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from admin_gui.adapter.alerts import mutes
+from admin_gui.adapter.alerts.deciding import Alert, Trouble, decide
+from admin_gui.adapter.alerts.facts import FactFinder
+from admin_gui.adapter.alerts.outbox import Outbox, WaitingAlert
+from admin_gui.adapter.alerts.receivers import Notification, Tone, notification, receivers_of
+from admin_gui.adapter.alerts.troubles import Facts
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.adapter.trends.store import WHOLE
+from admin_gui.environment.files import write_file
+from admin_gui.environment.folder import STATE
+from admin_gui.model.startup import Startup
+from admin_gui.sdk.errors import AdminError
+
+#: How long an adapter that ends by itself waits for its last alerts to go out.
+_LAST_ALERTS_SECONDS = 15
+
+
+class _Memory(msgspec.Struct):
+    """What outlasts a run."""
+
+    troubles: list[Trouble] = []
+    waiting: list[WaitingAlert] = []
+    version: int = 1
+
+
+def memory_path(folder: Path) -> Path:
+    """Returns where the troubles that were told are kept, with the alerts that wait."""
+    return folder / STATE / "alerts.json"
+
+
+class Alerter:
+    """Sends one environment's alerts. One thread calls it, and its outbox has others."""
+
+    def __init__(
+        self,
+        loaded: LoadedEnvironment,
+        on_sent: Callable[[Alert], None],
+        on_faults: Callable[[list[str]], None],
+    ) -> None:
+        self._loaded = loaded
+        self._on_sent = on_sent
+        self._on_faults = on_faults
+        self._path = memory_path(loaded.folder)
+        try:
+            memory = msgspec.json.decode(self._path.read_bytes(), type=_Memory)
+        except (OSError, msgspec.DecodeError):
+            memory = _Memory()
+        self._troubles = memory.troubles
+        self._stored = msgspec.json.encode(memory)
+        self._storing = threading.Lock()
+        self._finder = FactFinder()
+        self._has_receivers = False
+        self._outbox = Outbox(self, memory.waiting)
+
+    def follow(self, loaded: LoadedEnvironment) -> None:
+        """Takes newly saved settings."""
+        self._loaded = loaded
+        try:
+            receivers = receivers_of(loaded.environment)
+        except AdminError:
+            return  # the former receivers stay, and Problems names the slip
+        self._has_receivers = bool(receivers)
+        if not receivers:
+            self._troubles = []  # whoever is added later has been told nothing
+        self._outbox.follow(receivers)
+        self._store()
+
+    def look(self, startups: Mapping[str, Startup], *, follows_unclean_stop: bool) -> None:
+        """Sends the alerts that are due. Raises `AdminError` if the facts cannot be had."""
+        if self._has_receivers:
+            now = time.time()
+            facts = self._finder.look(self._loaded, startups, now)
+            self._decide(replace(facts, follows_unclean_stop=follows_unclean_stop), now)
+
+    def look_at_finished_run(
+        self, startups: Mapping[str, Startup], *, follows_unclean_stop: bool
+    ) -> None:
+        """Tells how a run has ended that had no more to do, and waits a little for that."""
+        if self._has_receivers:
+            now = time.time()
+            facts = self._finder.look(self._loaded, startups, now, has_finished=True)
+            facts = replace(facts, follows_unclean_stop=follows_unclean_stop)
+            self._decide(facts, now, is_last_look=True)
+            self._outbox.wait(_LAST_ALERTS_SECONDS)
+
+    def tell_of_giving_up(self) -> None:
+        """Tells that the adapter cannot go on. That needs no journal, which may be what failed."""
+        if not self._has_receivers:
+            return
+        now = time.time()
+        of_members = [each for each in self._troubles if each.member_id != WHOLE]
+        of_adapter = [each for each in self._troubles if each.member_id == WHOLE]
+        decision = decide(of_adapter, Facts(has_given_up=True), self._muted_names(now), now)
+        self._troubles = of_members + decision.troubles
+        self._outbox.add([alert for alert in decision.alerts if not alert.is_recovery])
+        self._store()
+        self._outbox.wait(_LAST_ALERTS_SECONDS)
+
+    def _decide(self, facts: Facts, now: float, *, is_last_look: bool = False) -> None:
+        muted_names = self._muted_names(now)
+        decision = decide(self._troubles, facts, muted_names, now, is_last_look=is_last_look)
+        self._troubles = decision.troubles
+        if decision.alerts:
+            self._outbox.add(decision.alerts)
+        self._store()
+
+    def _muted_names(self, now: float) -> list[str]:
+        return [mute.name for mute in mutes.read(self._loaded.folder, now)]
+
+    def _store(self) -> None:
+        """On a full disk the alerts still go out, and may be told again after a restart."""
+        waiting = self._outbox.waiting
+        told = [each for each in self._troubles if each.is_told]
+        with self._storing, contextlib.suppress(AdminError):
+            still_waiting = [each for each in waiting if each.receiver_keys]
+            content = msgspec.json.encode(_Memory(told, still_waiting))
+            if content != self._stored and self._path.parent.is_dir():
+                write_file(self._path, content, private=True)
+                self._stored = content
+
+    # What the outbox needs
+
+    def notification(self, alert: Alert) -> Notification:
+        """Returns what a receiver gets for an alert."""
+        tone = Tone.RECOVERY if alert.is_recovery else Tone.TROUBLE
+        return notification(self._loaded.name, alert.subject, alert.detail, alert.time, tone)
+
+    def delivered(self, alert: Alert, *, is_first: bool) -> None:
+        """Notes that one more receiver has an alert."""
+        self._store()
+        if is_first:
+            self._on_sent(alert)
+
+    def show_receiver_faults(self, faults: list[str]) -> None:
+        """Passes on which receivers are not well."""
+        self._on_faults(faults)

@@ -1,0 +1,117 @@
+"""Gathers the facts on which alerts are decided."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from admin_gui.adapter.alerts.troubles import Facts, MemberFacts
+from admin_gui.adapter.journal.members import Member
+from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.adapter.status import monitor
+from admin_gui.adapter.status.undelivered import undelivered_bytes
+from admin_gui.model.alert_settings import ALERT_LAG, EXPECT_EVERY
+from admin_gui.model.entries import Kind
+from admin_gui.model.problems import licence_days_left
+from admin_gui.model.readings import Reading
+from admin_gui.model.standard_settings import journal_limit, setting
+from admin_gui.model.startup import Startup
+from admin_gui.model.status import WorkerState
+
+#: Only the operator brings a source or target into one of these states.
+_AT_REST = (WorkerState.STOPPING, WorkerState.STOPPED, WorkerState.DISABLED)
+
+
+class FactFinder:
+    """Looks at the running adapter, and remembers what only a row of looks can tell."""
+
+    def __init__(self) -> None:
+        #: By the members' ids.
+        self._working_since: dict[int, float] = {}
+        self._last_event_times: dict[int, float] = {}
+        self._licences: dict[int, Startup] = {}
+
+    def look(
+        self,
+        loaded: LoadedEnvironment,
+        startups: Mapping[str, Startup],
+        now: float,
+        *,
+        has_finished: bool = False,
+    ) -> Facts:
+        """Returns the facts. Raises `AdminError`.
+
+        After a run that `has_finished` its work, what has stopped without a failure is well.
+        """
+        readings = monitor.overview(loaded).readings
+        context = loaded.environment.context
+        members = []
+        with Journal(loaded.folder) as journal:
+            for member in journal.members():
+                entry = loaded.environment.find(member.name) if member.name else None
+                if entry is None or entry.kind != member.kind:
+                    continue
+                reading = readings[entry.name]
+                startup = startups.get(entry.name)
+                if startup and startup.license:
+                    self._licences[member.id] = startup
+                if has_finished and _has_run_well(reading):
+                    reading.worker.state = WorkerState.ENDED
+                members.append(self._of_member(journal, member, reading, now))
+            share = undelivered_bytes(journal) / journal_limit(context)
+        return Facts(members, float(setting(context.own, ALERT_LAG)), share)
+
+    def _of_member(
+        self, journal: Journal, member: Member, reading: Reading, now: float
+    ) -> MemberFacts:
+        worker = reading.worker
+        silent_seconds = None
+        expect_every = None
+        if member.kind == Kind.TARGET:
+            progress = float(journal.position(member))
+        else:
+            expect_every = setting(reading.entry, EXPECT_EVERY)
+            progress = self._last_event_time(journal, member) if expect_every else 0
+            if progress:
+                silent_seconds = now - progress
+        licence = self._licences.get(member.id)
+        return MemberFacts(
+            member.id,
+            reading.entry.name,
+            worker.state,
+            is_held=bool(worker.stopped_by) or worker.state in _AT_REST,
+            working_seconds=self._working_seconds(member, reading, now),
+            progress=progress,
+            cause=worker.cause,
+            failures=worker.failures,
+            lag_events=reading.lag_events,
+            lag_seconds=reading.lag_seconds,
+            is_loading=worker.state == WorkerState.LOADING,
+            holder=worker.holder or "",
+            is_blocked=bool(reading.blockage),
+            silent_seconds=silent_seconds,
+            expect_every=float(expect_every) if expect_every else None,
+            damage=reading.verification.damage,
+            needs_load=reading.holdings.needs_load,
+            events_set_aside=reading.set_aside.waiting + reading.set_aside.resending,
+            licence_days=licence_days_left(licence) if licence else None,
+        )
+
+    def _working_seconds(self, member: Member, reading: Reading, now: float) -> float:
+        if reading.worker.state not in (WorkerState.ACTIVE, WorkerState.ENDED):
+            self._working_since.pop(member.id, None)
+            return 0
+        return now - self._working_since.setdefault(member.id, now)
+
+    def _last_event_time(self, journal: Journal, source: Member) -> float:
+        """Returns when a source last wrote, also if that is trimmed since. 0 if nobody knows."""
+        query = "SELECT time FROM blocks WHERE source = ? ORDER BY id DESC LIMIT 1"
+        latest = journal.value(query, source.id)
+        if latest:
+            self._last_event_times[source.id] = latest
+        return self._last_event_times.get(source.id, 0)
+
+
+def _has_run_well(reading: Reading) -> bool:
+    worker = reading.worker
+    return worker.state == WorkerState.STOPPED and bool(worker.started_with)

@@ -1,0 +1,171 @@
+"""Holds each alert until every receiver has it. Each receiver has a thread, and delays no other."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+import msgspec
+
+from admin_gui.adapter.alerts.deciding import Alert
+from admin_gui.adapter.alerts.receivers import Notification, Receiver
+from admin_gui.sdk.plurals import counted
+
+#: Beyond so many, the oldest are dropped.
+MOST_WAITING = 1000
+FIRST_PAUSE_SECONDS = 5.0
+_LONGEST_PAUSE_SECONDS = 300.0
+
+
+class WaitingAlert(msgspec.Struct, eq=False):
+    """An alert that some receiver still lacks. It is stored."""
+
+    alert: Alert
+    receiver_keys: list[str]
+    #: Whether any receiver has it.
+    has_arrived: bool = False
+
+
+class OutboxOwner(Protocol):
+    """What the outbox needs, from any of its threads."""
+
+    def notification(self, alert: Alert) -> Notification:
+        """Returns what a receiver gets for an alert."""
+
+    def delivered(self, alert: Alert, *, is_first: bool) -> None:
+        """Is told that one more receiver has an alert."""
+
+    def show_receiver_faults(self, faults: list[str]) -> None:
+        """Is told of each receiver that is not well."""
+
+
+class Outbox:
+    """Sends alerts in their order, and tries again after ever longer pauses."""
+
+    def __init__(self, owner: OutboxOwner, waiting: list[WaitingAlert]) -> None:
+        self._owner = owner
+        self._waiting = waiting
+        self._receivers: dict[str, Receiver] = {}
+        self._threads: dict[str, threading.Thread] = {}
+        self._faults: dict[str, str] = {}
+        self._changed = threading.Condition()
+
+    @property
+    def waiting(self) -> list[WaitingAlert]:
+        """The alerts that some receiver lacks, the oldest first."""
+        with self._changed:
+            return list(self._waiting)
+
+    def follow(self, receivers: Sequence[Receiver]) -> None:
+        """Takes the saved receivers. A new one gets what waited for one that is gone."""
+        with self._changed:
+            awaited = {key for each in self._waiting for key in each.receiver_keys}
+            earlier = set(self._receivers) or awaited
+            self._receivers = {receiver.key: receiver for receiver in receivers}
+            new_keys = [key for key in self._receivers if key not in earlier]
+            for each in self._waiting:
+                kept = [key for key in each.receiver_keys if key in self._receivers]
+                # Without its predecessors in this run, a receiver that has it would seem new.
+                has_heirs = kept != each.receiver_keys and (self._threads or not each.has_arrived)
+                each.receiver_keys = kept + new_keys if has_heirs else kept
+            self._drop_finished()
+            self._threads = {key: self._thread_of(key) for key in self._receivers}
+            self._faults = {key: self._faults[key] for key in self._faults.keys() & self._receivers}
+            self._show_faults()
+
+    def add(self, alerts: Sequence[Alert]) -> None:
+        """Has alerts sent to all present receivers."""
+        with self._changed:
+            self._waiting += [WaitingAlert(alert, list(self._receivers)) for alert in alerts]
+            del self._waiting[:-MOST_WAITING]
+            self._drop_finished()
+            self._show_faults()
+
+    def wait(self, seconds: float) -> None:
+        """Waits at most so long, until each receiver has had everything or has failed."""
+
+        def is_settled() -> bool:
+            return all(key in self._faults or not self._next_for(key) for key in self._receivers)
+
+        with self._changed:
+            self._changed.wait_for(is_settled, seconds)
+
+    def _thread_of(self, key: str) -> threading.Thread:
+        thread = self._threads.get(key)
+        if thread is None:
+            thread = threading.Thread(target=self._serve, args=[key], name="alerts", daemon=True)
+            thread.start()
+        return thread
+
+    def _serve(self, key: str) -> None:
+        def is_dismissed() -> bool:
+            return self._threads.get(key) is not threading.current_thread()
+
+        with self._changed:
+            receiver = self._receivers.get(key)
+        if receiver is None:
+            return
+        self._note_fault(key, _attempt(receiver.fault))
+        pause = FIRST_PAUSE_SECONDS
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: is_dismissed() or self._next_for(key))
+                waiting = self._next_for(key)
+                if is_dismissed() or waiting is None:
+                    return
+            if self._send(receiver, waiting):
+                pause = FIRST_PAUSE_SECONDS
+                continue
+            with self._changed:
+                self._changed.wait_for(is_dismissed, pause)
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+
+    def _send(self, receiver: Receiver, waiting: WaitingAlert) -> bool:
+        fault = _attempt(lambda: receiver.send(self._owner.notification(waiting.alert)))
+        with self._changed:
+            if not fault:
+                is_first = not waiting.has_arrived
+                waiting.has_arrived = True
+                waiting.receiver_keys = [
+                    key for key in waiting.receiver_keys if key != receiver.key
+                ]
+                self._drop_finished()
+                self._owner.delivered(waiting.alert, is_first=is_first)
+            self._note_fault(receiver.key, fault)
+        return not fault
+
+    def _next_for(self, key: str) -> WaitingAlert | None:
+        return next((each for each in self._waiting if key in each.receiver_keys), None)
+
+    def _drop_finished(self) -> None:
+        self._waiting = [each for each in self._waiting if each.receiver_keys]
+
+    def _note_fault(self, key: str, fault: str) -> None:
+        with self._changed:
+            if fault and key in self._receivers:
+                self._faults[key] = fault
+            else:
+                self._faults.pop(key, None)
+            self._show_faults()
+
+    def _show_faults(self) -> None:
+        texts = []
+        for key, receiver in self._receivers.items():
+            if key not in self._faults:
+                continue
+            text = f"{receiver.title} {self._faults[key]}"
+            count = sum(key in each.receiver_keys for each in self._waiting)
+            if count:
+                text += f" It lacks {counted(count, 'alert')}, and is tried again."
+            texts.append(text)
+        self._owner.show_receiver_faults(texts)
+        self._changed.notify_all()
+
+
+def _attempt(work: Callable[[], str]) -> str:
+    """Returns the fault of a call of Apprise, whatever it raises. Its words may hold the URL."""
+    try:
+        return work()
+    except Exception as error:
+        return f"cannot be used, as Apprise has raised {type(error).__name__}."

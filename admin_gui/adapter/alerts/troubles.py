@@ -1,0 +1,284 @@
+"""Says what counts as a trouble, and when one is over. It reads neither the disk nor the clock.
+
+Every sentence here is made of our own facts, so no secret and no record's value gets into one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+
+from admin_gui.adapter.trends.store import WHOLE
+from admin_gui.model.failure_causes import FailureCause
+from admin_gui.model.problems import LICENCE_NOTICE_DAYS
+from admin_gui.model.readings import duration
+from admin_gui.model.status import WorkerState
+from admin_gui.sdk.plurals import counted
+
+#: Retries and pauses count as a trouble once they have gone on for so long.
+PATIENCE_SECONDS = 60
+#: They are over once they have not come back for so long.
+CALM_SECONDS = 10
+NEARLY_FULL_SHARE = 0.8
+#: A figure must fall to this share of its limit, so that one that hovers there is one trouble.
+_RECOVERY_SHARE = 0.8
+WORKING = (WorkerState.ACTIVE, WorkerState.LOADING, WorkerState.PAUSED, WorkerState.ENDED)
+
+
+class TroubleKind(StrEnum):
+    """What is wrong. The values are stored."""
+
+    FAILING = "failing"
+    LAG = "lag"
+    PAUSED = "paused"
+    SILENT = "silent"
+    DIFFERS = "differs"
+    NEEDS_LOAD = "needs a load"
+    SET_ASIDE = "set aside"
+    LICENCE_ENDING = "licence ending"
+    LICENCE_ENDED = "licence ended"
+    JOURNAL_FULL = "journal nearly full"
+    GAVE_UP = "gave up"
+    UNCLEAN_STOP = "unclean stop"
+
+
+class Verdict(Enum):
+    """What one look says of one kind of trouble."""
+
+    PRESENT = auto()
+    ABSENT = auto()
+    #: Absent only if the source or target has moved on since the trouble was last present.
+    ABSENT_IF_MOVED = auto()
+    UNKNOWN = auto()
+
+
+@dataclass(frozen=True)
+class MemberFacts:
+    """What one look finds of a source or target."""
+
+    member_id: int
+    name: str
+    state: WorkerState = WorkerState.ACTIVE
+    #: Whether the operator has stopped or disabled it.
+    is_held: bool = False
+    #: For how long it has been Active or Ended, without a break.
+    working_seconds: float = 0
+    #: Differs once it has delivered or read an event.
+    progress: float = 0
+    cause: FailureCause = FailureCause.OTHER
+    failures: int = 0
+    lag_events: int = 0
+    lag_seconds: float = 0
+    is_loading: bool = False
+    #: Of a paused source: the target that fills the journal, and whether that makes no room.
+    holder: str = ""
+    is_blocked: bool = False
+    #: Of a source: since its last event, if that is known, and how long a silence may be.
+    silent_seconds: float | None = None
+    expect_every: float | None = None
+    damage: str = ""
+    needs_load: bool = False
+    events_set_aside: int = 0
+    licence_days: int | None = None
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What one look finds of an environment."""
+
+    members: Sequence[MemberFacts] = ()
+    alert_lag: float = 300
+    #: How much of the journal's size the undelivered events take.
+    journal_share: float = 0
+    #: Whether the adapter stops because it cannot go on.
+    has_given_up: bool = False
+    #: Whether the run before this one ended without being stopped. Only one look says so.
+    follows_unclean_stop: bool = False
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One kind of trouble, of one member or of the `WHOLE` environment."""
+
+    kind: TroubleKind
+    verdict: Verdict
+    #: While it is present, what follows the name in a title, and the sentences below that.
+    headline: str = ""
+    detail: str = ""
+    #: For how long it must be present before it is told, and absent before it is over.
+    patience: float = 0
+    calm: float = 0
+
+
+#: What follows the name, once a trouble that was told is over. Not every end is told.
+RECOVERIES = {
+    TroubleKind.FAILING: "works again",
+    TroubleKind.LAG: "has caught up",
+    TroubleKind.PAUSED: "reads again",
+    TroubleKind.SILENT: "has events again",
+    TroubleKind.DIFFERS: "no longer differs",
+    TroubleKind.NEEDS_LOAD: "no longer needs a load",
+    TroubleKind.SET_ASIDE: "has nothing set aside any more",
+    TroubleKind.LICENCE_ENDING: "has a new licence",
+    TroubleKind.LICENCE_ENDED: "has a valid licence again",
+    TroubleKind.JOURNAL_FULL: "has room in its journal again",
+    TroubleKind.GAVE_UP: "runs again",
+}
+#: Stands for the environment where a member's facts are wanted.
+_ADAPTER = MemberFacts(WHOLE, "")
+
+
+def findings(facts: Facts) -> Iterator[tuple[MemberFacts, Finding]]:
+    """Yields a finding for each kind of trouble that the adapter or a member can have."""
+    for of_adapter in (_unclean_stop, _given_up, _full_journal):
+        yield _ADAPTER, of_adapter(facts)
+    for member in facts.members:
+        yield member, _failing(member, facts.alert_lag)
+        yield member, _lag(member, facts.alert_lag)
+        for rule in _RULES:
+            yield member, rule(member)
+
+
+def _when(is_present: object, kind: TroubleKind, headline: str, detail: str) -> Finding:
+    if is_present:
+        return Finding(kind, Verdict.PRESENT, headline, detail)
+    return Finding(kind, Verdict.ABSENT)
+
+
+def _unclean_stop(facts: Facts) -> Finding:
+    detail = (
+        "Its process was killed or crashed, or the machine went down. "
+        "It runs again, and goes on from where it was."
+    )
+    return _when(facts.follows_unclean_stop, TroubleKind.UNCLEAN_STOP, "stopped uncleanly", detail)
+
+
+def _given_up(facts: Facts) -> Finding:
+    detail = "It cannot go on, as when the disk is full. Its status says why."
+    return _when(facts.has_given_up, TroubleKind.GAVE_UP, "has stopped by itself", detail)
+
+
+def _full_journal(facts: Facts) -> Finding:
+    kind = TroubleKind.JOURNAL_FULL
+    share = facts.journal_share
+    if NEARLY_FULL_SHARE * _RECOVERY_SHARE < share < NEARLY_FULL_SHARE:
+        return Finding(kind, Verdict.UNKNOWN)
+    if share < NEARLY_FULL_SHARE:
+        return Finding(kind, Verdict.ABSENT)
+    detail = f"Undelivered events fill {min(share, 1):.0%} of it. The sources pause at 100%."
+    slowest = max(facts.members, key=lambda member: member.lag_events, default=_ADAPTER)
+    if slowest.lag_events:
+        detail += f" Most of them wait for {slowest.name}."
+    # A burst fills it for a moment, and a load's events do not count towards its size.
+    if slowest.is_loading:
+        return Finding(kind, Verdict.UNKNOWN)
+    patience = 0.0
+    if slowest.state == WorkerState.ACTIVE:
+        patience = min(PATIENCE_SECONDS, facts.alert_lag)
+    return Finding(kind, Verdict.PRESENT, "has a journal that is nearly full", detail, patience)
+
+
+def _failing(member: MemberFacts, alert_lag: float) -> Finding:
+    kind = TroubleKind.FAILING
+    detail = member.cause.text
+    if member.lag_events:
+        detail += f" Waiting for it: {counted(member.lag_events, 'event')}."
+    if member.state == WorkerState.FAILED:
+        return Finding(kind, Verdict.PRESENT, "has failed", f"{detail} It is not tried again.")
+    if member.state == WorkerState.RETRYING:
+        detail += f" It has failed {counted(member.failures, 'time')}, and is retrying."
+        patience = min(PATIENCE_SECONDS, alert_lag)
+        return Finding(kind, Verdict.PRESENT, "keeps failing", detail, patience)
+    if member.state not in WORKING:
+        return Finding(kind, Verdict.UNKNOWN)
+    # A target that has only come up may be about to fail on the same event.
+    verdict = Verdict.ABSENT_IF_MOVED if member.lag_events else Verdict.ABSENT
+    return Finding(kind, verdict, calm=CALM_SECONDS)
+
+
+def _lag(member: MemberFacts, limit: float) -> Finding:
+    kind = TroubleKind.LAG
+    if member.lag_seconds <= limit * _RECOVERY_SHARE:
+        return Finding(kind, Verdict.ABSENT)
+    # After a stop, a failure or a load, it has as long again to catch up.
+    if member.is_loading or min(member.lag_seconds, member.working_seconds) <= limit:
+        return Finding(kind, Verdict.UNKNOWN)
+    detail = (
+        f"Waiting for it: {counted(member.lag_events, 'event')}, "
+        f"the oldest for {duration(member.lag_seconds)}."
+    )
+    return Finding(kind, Verdict.PRESENT, "lags", detail)
+
+
+def _paused(member: MemberFacts) -> Finding:
+    kind = TroubleKind.PAUSED
+    if member.state not in WORKING:
+        return Finding(kind, Verdict.UNKNOWN)
+    if member.state != WorkerState.PAUSED:
+        return Finding(kind, Verdict.ABSENT, calm=CALM_SECONDS)
+    detail = "The journal is full of events that no target reads."
+    if member.holder:
+        detail = f"The journal is full of events that {member.holder} has not had."
+    patience = 0 if member.is_blocked else PATIENCE_SECONDS
+    return Finding(kind, Verdict.PRESENT, "is paused", detail, patience)
+
+
+def _silent(member: MemberFacts) -> Finding:
+    kind = TroubleKind.SILENT
+    limit = member.expect_every
+    if limit is None:
+        return Finding(kind, Verdict.ABSENT)
+    silence = member.silent_seconds
+    if silence is None:
+        silence = member.working_seconds
+    has_had_time = member.working_seconds >= min(limit, PATIENCE_SECONDS)
+    if silence <= limit or not has_had_time:
+        return Finding(kind, Verdict.ABSENT_IF_MOVED)
+    detail = f"No event has come for {duration(silence)}. One is expected every {duration(limit)}."
+    return Finding(kind, Verdict.PRESENT, "is silent", detail)
+
+
+def _differs(member: MemberFacts) -> Finding:
+    detail = f"Verify Data has found {member.damage}. Repair it, or reload it."
+    return _when(member.damage, TroubleKind.DIFFERS, "has data that differs", detail)
+
+
+def _needs_load(member: MemberFacts) -> Finding:
+    detail = "It does not hold the present records. Its Contents say why."
+    return _when(member.needs_load, TroubleKind.NEEDS_LOAD, "needs a load", detail)
+
+
+def _set_aside(member: MemberFacts) -> Finding:
+    events = member.events_set_aside
+    detail = f"On its list: {counted(events, 'event')}. Resend or discard them."
+    return _when(events, TroubleKind.SET_ASIDE, "has events set aside", detail)
+
+
+def _licence_ending(member: MemberFacts) -> Finding:
+    kind = TroubleKind.LICENCE_ENDING
+    days = member.licence_days
+    if days is None or days < 0:
+        return Finding(kind, Verdict.UNKNOWN)
+    detail = f"It has {counted(days, 'day')} left."
+    return _when(days <= LICENCE_NOTICE_DAYS, kind, "has a licence that ends soon", detail)
+
+
+def _licence_ended(member: MemberFacts) -> Finding:
+    kind = TroubleKind.LICENCE_ENDED
+    days = member.licence_days
+    if days is None:
+        return Finding(kind, Verdict.UNKNOWN)
+    detail = f"Its last day was {counted(-days, 'day')} ago."
+    return _when(days < 0, kind, "has a licence that has ended", detail)
+
+
+_RULES: Sequence[Callable[[MemberFacts], Finding]] = (
+    _paused,
+    _silent,
+    _differs,
+    _needs_load,
+    _set_aside,
+    _licence_ending,
+    _licence_ended,
+)
