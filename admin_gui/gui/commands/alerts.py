@@ -7,12 +7,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
+from admin_gui.gui.app.background import wait_for
 from admin_gui.gui.commands import conditions
 from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.dialogs.file_picker import FilePicker
-from admin_gui.gui.dialogs.progress_dialog import wait_for
 from admin_gui.gui.widgets import labels
 from admin_gui.model.alerts import ALL, Mute
 from admin_gui.model.entries import folded
