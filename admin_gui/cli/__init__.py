@@ -29,6 +29,8 @@ _COMMANDS = {
     "problems": ["problems"],
     "status": ["status"],
     "log": ["log"],
+    "alerts": ["mute", "unmute", "test-alert"],
+    "support": ["metrics", "support-bundle"],
     "records": ["records"],
     "find": ["find"],
     "versions": ["diff", "history", "restore"],

@@ -8,6 +8,7 @@ import click
 import msgspec
 
 from admin_gui.cli import arguments, calling
+from admin_gui.model.alerts import ALL
 from admin_gui.model.entries import Kind
 from admin_gui.model.readings import OPERATIONS, Overview, Reading
 from admin_gui.model.status import UPGRADE_ADVICE
@@ -50,6 +51,11 @@ def _print_heading(overview: Overview) -> None:
         click.echo(UPGRADE_ADVICE)
     for warning in overview.records.warnings:
         click.echo(arguments.printable(warning))
+    for faults in adapter.alert_faults.values():
+        click.echo("\n".join(map(arguments.printable, faults)))
+    for mute in overview.mutes:
+        if mute.name == ALL:
+            click.echo(arguments.printable(mute.remark))
 
 
 def _overview_as_json(overview: Overview) -> dict[str, object]:
@@ -64,6 +70,8 @@ def _overview_as_json(overview: Overview) -> dict[str, object]:
         "message": adapter.message,
         "awaits_upgrade": adapter.awaits_upgrade,
         "warnings": overview.records.warnings,
+        "alert_faults": adapter.alert_faults,
+        "mutes": msgspec.to_builtins(overview.mutes),
         "sources": [_reading_as_json(each) for each in readings if each.entry.kind == Kind.SOURCE],
         "targets": [_reading_as_json(each) for each in readings if each.entry.kind == Kind.TARGET],
     }

@@ -49,6 +49,9 @@ _ATTRIBUTES = (
     "callLimit",
     "timeLimit",
     "journalLimit",
+    "alertLag",
+    "metricsAddress",
+    "expectEvery",
     "protected",
 )
 _WELL_SPELT = frozenset(_ATTRIBUTES)

@@ -6,8 +6,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from admin_gui.model.entries import Entry
 from admin_gui.sdk.errors import WrongKind
-from admin_gui.sdk.parameters import Group, Number, String, Table
+from admin_gui.sdk.parameters import Group, Number, Stored, String, Table
 
 _HIGHEST_PORT = 65_535
 _YEAR_SECONDS = 366 * 24 * 3600
@@ -100,3 +101,12 @@ EXPECT_EVERY = Number(
 OF_ENVIRONMENT = (ALERTS, ALERT_LAG, HEARTBEAT, METRICS_ADDRESS)
 KEYS = frozenset(parameter.key for parameter in OF_ENVIRONMENT)
 GROUP = Group("Alerts and metrics", OF_ENVIRONMENT)
+
+
+def shared_with_packages(own: Entry) -> dict[str, Stored]:
+    """Returns those of the environment's settings that its sources and targets start with."""
+    return {
+        key: stored
+        for key, stored in own.settings.items()
+        if not key.startswith("@") and key not in KEYS
+    }

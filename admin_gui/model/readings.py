@@ -8,6 +8,7 @@ from enum import StrEnum
 
 import msgspec
 
+from admin_gui.model.alerts import Mute
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.loads import Holdings, LoadProgress
 from admin_gui.model.records import RecordsHealth
@@ -66,6 +67,8 @@ class Reading(msgspec.Struct):
     set_aside: SetAsideMark = msgspec.field(default_factory=SetAsideMark)
     #: Of a target: what Verify Data has found.
     verification: VerifyStatus = VerifyStatus()
+    #: Its own. One of the whole environment is among the overview's.
+    mute: Mute | None = None
 
     @property
     def restart_for(self) -> list[str]:
@@ -153,6 +156,8 @@ class Reading(msgspec.Struct):
             names = ", ".join(list(self.open_transactions)[:_NAMED_TRANSACTIONS])
             yield f"{count:,} events are kept until their open transaction commits (tx {names})."
         yield from reversed(worker.warnings)
+        if self.mute:
+            yield self.mute.remark
         if worker.error and worker.state not in FAILING:
             yield f"Last error, {_time_of_day(worker.error_time)}: {worker.error}"
 
@@ -191,6 +196,8 @@ class Overview(msgspec.Struct):
     readings: dict[str, Reading]
     environment_name: str = ""
     records: RecordsHealth = RecordsHealth()
+    #: Those that still last.
+    mutes: list[Mute] = []
 
     @property
     def failures(self) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from admin_gui.model import alert_settings
 from admin_gui.model.entries import Context, Entry, Kind
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.parameters import (
@@ -104,6 +105,7 @@ ENVIRONMENT: Layout = [
     JOURNAL_LIMIT,
     RECORDS_LIMIT,
     SAME_ORIGINS,
+    alert_settings.GROUP,
     Group("Java", [JAVA_HOME, JAVA_OPTIONS, JAVA_LIBRARIES]),
 ]
 
@@ -220,7 +222,8 @@ def source_choice(sources: Iterable[str]) -> Choice:
 def running_group(kind: Kind, sources: Iterable[str]) -> Group:
     """Returns the last group of an editor: how the adapter runs this source or target."""
     if kind == Kind.SOURCE:
-        return Group("Reading", [ENABLED, VALUES_AS_WRITTEN, CUT_TIMES, NOT_KEPT])
+        reading = [VALUES_AS_WRITTEN, CUT_TIMES, NOT_KEPT]
+        return Group("Reading", [ENABLED, *reading, alert_settings.EXPECT_EVERY])
     given = Group(
         "What it is given", [FILES, SUBSCRIPTIONS, OMIT, CONFIRMED_NAMES, SHARE, *OPERATIONS]
     )

@@ -7,6 +7,7 @@ from enum import StrEnum
 import msgspec
 
 from admin_gui.model.entries import Kind, folded
+from admin_gui.model.failure_causes import FailureCause
 from admin_gui.sdk.errors import AdminError
 
 #: Of status.json, and of the requests that the adapter serves. Version 1 wrote no number.
@@ -78,6 +79,9 @@ class WorkerStatus(msgspec.Struct):
     #: The last failure, which stays after the worker has recovered.
     error: str = ""
     error_time: float = 0
+    cause: FailureCause = FailureCause.OTHER
+    #: How many attempts have failed since it was started.
+    failures: int = 0
     traceback: str = ""
     event: str = ""
     retry_time: float = 0
@@ -129,6 +133,8 @@ class Status(msgspec.Struct):
     #: Why it stopped, if nobody asked it to, or what else is wrong with it as a whole.
     message: str = ""
     workers: dict[str, WorkerStatus] = {}
+    #: What keeps alerts, the heartbeat or metrics from going out, by the key of their setting.
+    alert_faults: dict[str, list[str]] = {}
     version: int = VERSION
 
     @property

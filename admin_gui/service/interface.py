@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from admin_gui.service.request import Request
 
 if TYPE_CHECKING:
+    from admin_gui.service.calls.alerts import AlertCalls
     from admin_gui.service.calls.environments import EnvironmentListCalls
     from admin_gui.service.calls.loads import LoadCalls
     from admin_gui.service.calls.observing import ObservingCalls
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from admin_gui.service.calls.search import SearchCalls
     from admin_gui.service.calls.set_aside import SetAsideCalls
     from admin_gui.service.calls.settings import SettingsCalls
+    from admin_gui.service.calls.support import SupportCalls
     from admin_gui.service.calls.system import SystemCalls
     from admin_gui.service.calls.transfers import TransferCalls
     from admin_gui.service.calls.trends import TrendCalls
@@ -127,6 +129,20 @@ class EnvironmentService:
         from admin_gui.service.calls.trends import TrendCalls
 
         return TrendCalls(self._folder, self._request)
+
+    @property
+    def alerts(self) -> AlertCalls:
+        """Mutes alerts, and sends a test."""
+        from admin_gui.service.calls.alerts import AlertCalls
+
+        return AlertCalls(self._folder, self._request)
+
+    @property
+    def support(self) -> SupportCalls:
+        """Gives the metrics, and a support bundle."""
+        from admin_gui.service.calls.support import SupportCalls
+
+        return SupportCalls(self._folder, self._request)
 
     @property
     def records(self) -> RecordCalls:

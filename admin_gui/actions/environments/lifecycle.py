@@ -23,7 +23,7 @@ from admin_gui.environment.document import Document
 from admin_gui.environment.files import write_files
 from admin_gui.environment.folder import CONTEXT, Environment, read_document
 from admin_gui.environment.properties import properties_ending, properties_name
-from admin_gui.model import naming
+from admin_gui.model import alert_settings, naming
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.entries import folded, valid_name
 from admin_gui.model.environment_list import DEMO
@@ -151,9 +151,13 @@ def rename(folder: Path, name: str, consent: Consent = NO_CONSENT) -> list[str]:
 
 
 def disable_all(document: Document) -> None:
-    """Disables every source and target of a copy, which still has its original's addresses."""
+    """Disables every source and target of a copy, which still has its original's addresses.
+
+    Its alerts, heartbeat and metrics are switched off too, or they would pass for the original's.
+    """
+    document.update("", dict.fromkeys(alert_settings.KEYS))
     for entry in document.context().entries.values():
-        document.update(entry.name, {ENABLED.key: "false"})
+        document.update(entry.name, {ENABLED.key: "false", alert_settings.EXPECT_EVERY.key: None})
 
 
 def enable_all(folder: Path, consent: Consent = NO_CONSENT) -> list[str]:

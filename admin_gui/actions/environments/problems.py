@@ -62,6 +62,11 @@ def of_adapter(folder: Path, overview: Overview) -> list[Problem]:
         add(Severity.WARNING, UPGRADE_ADVICE)
     for warning in overview.records.warnings:
         add(Severity.WARNING, warning, "", RECORDS_LIMIT.key)
+    for key, faults in overview.status.alert_faults.items():
+        for fault in faults:
+            add(Severity.WARNING, fault, "", key)
+    for mute in overview.mutes:
+        add(Severity.WARNING, mute.remark, mute.name or None)
     for name, each in overview.readings.items():
         worker = each.worker
         if worker.state == WorkerState.DISABLED:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from pathlib import Path
 
+from admin_gui.adapter.alerts.mutes import mutes_path
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status import monitor
 from admin_gui.adapter.status.fingerprint import changes
@@ -20,8 +21,9 @@ from admin_gui.sdk.errors import AdminError
 
 
 def status_stamp(folder: Path) -> object:
-    """Returns what changes when the adapter writes its status, or a Verify its own."""
-    return [stamp(path) for path in (status_path(folder), verification_folder(folder))]
+    """Returns what changes when the adapter writes its status, or a Verify, or with a mute."""
+    paths = (status_path(folder), verification_folder(folder), mutes_path(folder))
+    return [stamp(path) for path in paths]
 
 
 def findings_stamp(folder: Path) -> object:

@@ -14,6 +14,7 @@ import msgspec
 from admin_gui.adapter.journal.store import Journal, journal_path
 from admin_gui.adapter.records.store import records_path
 from admin_gui.adapter.status.status_file import read_status, status_path
+from admin_gui.adapter.trends.store import trends_path
 from admin_gui.environment.folder import STATE
 from admin_gui.model.status import AdapterState
 
@@ -50,6 +51,8 @@ def at_one_moment(folder: Path) -> Iterator[StateAtMoment]:
                 # Damaged records are left out. The restored adapter finds them lost, and says so.
                 with contextlib.suppress(sqlite3.DatabaseError):
                     state.databases[records_path(folder)] = _reading(records_path(folder), opened)
+            with contextlib.suppress(sqlite3.DatabaseError):  # none yet, or damaged
+                state.databases[trends_path(folder)] = _reading(trends_path(folder), opened)
             for path in _plain_files(folder):
                 with contextlib.suppress(FileNotFoundError):
                     state.files[path] = _content(path, opened)
@@ -67,11 +70,12 @@ def _reading(path: Path, opened: contextlib.ExitStack) -> sqlite3.Connection:
 
 
 def _plain_files(folder: Path) -> Iterator[Path]:
+    databases = (journal_path(folder), records_path(folder), trends_path(folder))
     for path in sorted((folder / STATE).rglob("*")):
         top_name = path.relative_to(folder / STATE).parts[0]
         if top_name in _OF_PROCESSES or path.name.endswith(_PASSING_ENDINGS):
             continue
-        if path.is_file() and path not in (journal_path(folder), records_path(folder)):
+        if path.is_file() and path not in databases:
             yield path
 
 

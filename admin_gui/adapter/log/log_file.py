@@ -31,6 +31,8 @@ ADAPTER = log.ADAPTER
 STARTED = "Started by"
 #: How the line begins that marks a Check.
 CHECKED = "Check by"
+#: How the line begins that tells of an alert which has reached a receiver.
+ALERT_SENT = "Alert sent:"
 #: In what a worker prints, this begins a log record, whose level follows.
 RECORD = "\x1e"
 

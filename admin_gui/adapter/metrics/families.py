@@ -46,9 +46,7 @@ _GAUGES = (
         lambda reading: reading.worker.state in FAILING and not reading.worker.stopped_by,
     ),
     _Gauge("events_per_second", "Its rate over the last seconds.", lambda reading: reading.rate),
-    _Gauge(
-        "lag_events", "The events that wait for it.", lambda each: each.lag_events, Kind.TARGET
-    ),
+    _Gauge("lag_events", "The events that wait for it.", lambda each: each.lag_events, Kind.TARGET),
     _Gauge(
         "lag_seconds",
         "For how long the oldest of them has waited.",

@@ -15,6 +15,7 @@ from weakref import WeakKeyDictionary
 
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.files import stamp
+from admin_gui.model.alert_settings import EXPECT_EVERY, shared_with_packages
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.naming import written_key
 from admin_gui.model.packages import BUILTIN, Scan
@@ -30,7 +31,7 @@ _LABELS = {
     _SAME_ORIGINS: "the environment's origins",
 }
 #: A change of these needs no restart.
-_HARMLESS = (DESCRIPTION.key, ENABLED.key, START_FROM.key, VERIFY_AT.key)
+_HARMLESS = (DESCRIPTION.key, ENABLED.key, START_FROM.key, VERIFY_AT.key, EXPECT_EVERY.key)
 
 #: By each entry's name. The Monitor asks several times a second, and what is loaded never changes.
 _known_fingerprints: WeakKeyDictionary[LoadedEnvironment, dict[str, dict[str, str]]]
@@ -47,8 +48,7 @@ def fingerprint(loaded: LoadedEnvironment, entry: Entry) -> dict[str, str]:
             digests[key] = _digest([stored, its_tokens])
     digests |= of_package(loaded, entry)
     own = loaded.environment.context.own.settings
-    shared = {key: stored for key, stored in own.items() if not key.startswith("@")}
-    digests[_ENVIRONMENT] = _digest(shared)
+    digests[_ENVIRONMENT] = _digest(shared_with_packages(loaded.environment.context.own))
     if entry.kind == Kind.TARGET and own.get(_SAME_ORIGINS):
         digests[_SAME_ORIGINS] = _digest(own[_SAME_ORIGINS])
     return digests

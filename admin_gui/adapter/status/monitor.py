@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import time
 
+from admin_gui.adapter.alerts import mutes
 from admin_gui.adapter.records import health
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status import heartbeat
@@ -12,6 +14,7 @@ from admin_gui.adapter.status.fingerprint import changes
 from admin_gui.adapter.status.status_file import has_lost_state, read_status
 from admin_gui.adapter.verification.places import verification_folder
 from admin_gui.environment.folder import STATE, set_aside_folder
+from admin_gui.model.alerts import ALL
 from admin_gui.model.entries import Entry, Kind, folded
 from admin_gui.model.readings import Overview, Reading, RestartCause
 from admin_gui.model.status import FAILING, LIVE, AdapterState, Status, WorkerState, WorkerStatus
@@ -43,6 +46,7 @@ def overview(loaded: LoadedEnvironment, *, with_figures: bool = True) -> Overvie
             readings[entry.name] = _reading(loaded, entry, worker, status)
     add_blockages(list(readings.values()), status)
     found = Overview(status, readings, loaded.name, health.read(loaded.folder))
+    _add_mutes(loaded, found)
     if status.workers:
         # An environment that has never run need not load the journal's modules.
         from admin_gui.adapter.loads.holdings import add_holdings
@@ -61,6 +65,16 @@ def overview(loaded: LoadedEnvironment, *, with_figures: bool = True) -> Overvie
 
         add_figures(loaded, found)
     return found
+
+
+def _add_mutes(loaded: LoadedEnvironment, found: Overview) -> None:
+    for mute in mutes.read(loaded.folder, time.time()):
+        entry = loaded.environment.find(mute.name)
+        if entry is None:
+            continue
+        found.mutes.append(mute)
+        if mute.name != ALL:
+            found.readings[entry.name].mute = mute
 
 
 def _add_set_aside_marks(loaded: LoadedEnvironment, found: Overview) -> None:

@@ -19,6 +19,7 @@ from admin_gui.adapter.status.status_file import birth_of, read_last_status, sol
 from admin_gui.adapter.supervisor import open_files
 from admin_gui.adapter.supervisor.control_server import ControlServer
 from admin_gui.adapter.supervisor.file_watches import SettingsWatch, StateWatch
+from admin_gui.adapter.supervisor.observer import Observer, RunEnd
 from admin_gui.adapter.supervisor.verify_runs import VerifyRuns
 from admin_gui.adapter.supervisor.worker_pool import TICK_SECONDS, WorkerPool, entries_to_start
 from admin_gui.adapter.workers import messages
@@ -41,6 +42,8 @@ class Supervisor:
         self._until_idle = until_idle
         self._reserve = folder / STATE / "reserve"
         self._is_asked_to_stop = False
+        #: Whether a run until idle has had no more to do.
+        self._has_finished = False
 
     @property
     def loaded(self) -> LoadedEnvironment:
@@ -74,10 +77,12 @@ class Supervisor:
             with self._stopping_on_error():
                 with self._pool.steering:
                     self._pool.start(loaded, entries)
+                self._observer.start()
                 with contextlib.closing(self._records_upkeep()):
                     self._loop(each_tick)
             with self._stopping_on_error():
                 self._stop_workers()
+            self._observer.close(self._run_end())
             self._end()
         return self._pool.status
 
@@ -118,6 +123,7 @@ class Supervisor:
             )
             pool.log.say("WARNING", log_file.ADAPTER, text)
         pool.log.say("INFO", log_file.ADAPTER, f"{log_file.STARTED} {account} (process {pid}).")
+        self._observer = Observer(pool, follows_unclean_stop=earlier.state == AdapterState.DIED)
 
     def _records_upkeep(self) -> RecordsUpkeep:
         def warn(text: str) -> None:
@@ -184,6 +190,7 @@ class Supervisor:
                 target.order_for_good(messages.Finish())
         is_any_live = any(handle.is_live for handle in pool.handles)
         if not is_any_live and not self._verify_runs.is_daily_under_way:
+            self._has_finished = True
             pool.is_stopping = True
 
     def _stop_workers(self) -> None:
@@ -201,6 +208,13 @@ class Supervisor:
             pool.stop(pool.handles, meanwhile=self._server.take_requests)
         finally:
             pool.steering.release()
+
+    def _run_end(self) -> RunEnd:
+        if self._has_finished:
+            return RunEnd.FINISHED
+        if self._pool.status.message:
+            return RunEnd.GAVE_UP
+        return RunEnd.ASKED
 
     def _end(self) -> None:
         pool = self._pool

@@ -28,6 +28,7 @@ from admin_gui.adapter.supervisor.worker_record import NOT_STUCK, WorkerRecord
 from admin_gui.adapter.workers import messages
 from admin_gui.adapter.workers.messages import Failed, FailureDetails, Order, WorkerReport
 from admin_gui.model.entries import Kind
+from admin_gui.model.failure_causes import FailureCause
 from admin_gui.model.startup import Startup, StartupState
 from admin_gui.model.status import LIVE, WorkerState, WorkerStatus
 from admin_gui.packages.process.child import Child, Ending
@@ -215,6 +216,8 @@ class WorkerHandle:
         except Exception as error:
             self.status.error = self._record.mask(str(error))
             self.status.error_time = time.time()
+            self.status.cause = FailureCause.OTHER
+            self.status.failures += 1
             self._pool.log.say("ERROR", self.name, self.status.error)
             self._set(WorkerState.FAILED)
         finally:
@@ -252,7 +255,7 @@ class WorkerHandle:
         self, failure: Failed, counters: Sequence[int], backoff: Backoff, attempt: _Attempt
     ) -> float | None:
         """Records a failure. Returns the seconds until the next attempt, if there is to be one."""
-        is_new = self._record.note_failure(failure)
+        is_new = self._record.note_failure(failure, was_up=attempt.is_up)
         is_narrowing = False
         if attempt.is_up:
             is_narrowing = self._record.locate_failure(counters, is_new=is_new)
@@ -333,8 +336,10 @@ class WorkerHandle:
 
     def _failure_from(self, ending: Ending) -> Failed:
         reason = ending.reason(self._attempt.step or f"The {self.member.kind}")
-        is_final = ending.how == ExitKind.TIMED_OUT and self._pool.gives_up
-        return Failed(self._failed_startup(reason, ending.traceback), FailureDetails(is_final))
+        details = FailureDetails(cause=FailureCause.CRASH)
+        if ending.how == ExitKind.TIMED_OUT:
+            details = FailureDetails(is_final=self._pool.gives_up, cause=FailureCause.TIME_LIMIT)
+        return Failed(self._failed_startup(reason, ending.traceback), details)
 
     def _take_report(self, child: Child[Order, WorkerReport], report: WorkerReport) -> None:
         match report:

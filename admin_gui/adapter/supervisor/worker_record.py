@@ -13,6 +13,7 @@ from admin_gui.adapter.journal.shared_counters import Slot
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.log.writer import LogWriter
+from admin_gui.adapter.supervisor.failure_cause import failure_cause
 from admin_gui.adapter.supervisor.worker_config import WorkerConfig
 from admin_gui.adapter.workers.messages import Failed, SmallBatches
 from admin_gui.model.entries import Kind
@@ -82,13 +83,15 @@ class WorkerRecord:
             self._log.write(log_file.startup_text(shown, Occasion.START))
         return shown
 
-    def note_failure(self, failure: Failed) -> bool:
+    def note_failure(self, failure: Failed, *, was_up: bool) -> bool:
         """Puts a failure into the status. Returns whether it differs from the last one."""
         status = self._status
         error = self.mask(failure.startup.reason)
         is_new = error != status.error
         status.error = error
         status.error_time = time.time()
+        status.cause = failure_cause(failure.details, was_up=was_up)
+        status.failures += 1
         status.traceback = self.mask(failure.startup.traceback)
         status.event = self._shown(failure.details.event)
         status.needs_position = failure.details.needs_position

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.loads.load_state import Given
+from admin_gui.model.failure_causes import FailureCause
 from admin_gui.model.startup import Startup
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.process.protocol import ChildProtocol
@@ -126,6 +127,8 @@ class FailureDetails(Struct):
     #: That is a record of a load, and `event` has its beginning.
     is_stuck_in_load: bool = False
     is_login_refused: bool = False
+    #: The kind of cause, where the other details do not tell it.
+    cause: FailureCause | None = None
     needs_position: bool = False
     #: A setting mends it, and this is its key if it is one in particular.
     needs_setting: bool = False

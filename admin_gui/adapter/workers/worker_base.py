@@ -10,7 +10,9 @@ from collections.abc import Iterator
 
 from admin_gui.adapter.log.log_file import RECORD
 from admin_gui.adapter.workers import messages
+from admin_gui.adapter.workers.connection_errors import is_of_connection
 from admin_gui.adapter.workers.messages import FailureDetails, Order, WorkerReport
+from admin_gui.model.failure_causes import FailureCause
 from admin_gui.model.startup import StartupState
 from admin_gui.packages.launch import Launch
 from admin_gui.packages.loading import lifecycle
@@ -86,6 +88,8 @@ class WorkerBase:
         """Completes `failure_details`, just before they are sent."""
         self.failure_details.is_final = self.hosted.context.error is not None
         self.failure_details.is_login_refused = isinstance(self.hosted.error, LoginRefused)
+        if is_of_connection(self.hosted.error):
+            self.failure_details.cause = FailureCause.CONNECTION
         if isinstance(self.hosted.error, SettingNeeded):
             self.failure_details.needs_setting = True
             self.failure_details.faulty_setting = self.hosted.error.key

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from admin_gui.gui.app.node import NodeKind
 from admin_gui.gui.commands import (
     about,
+    alerts,
     authoring,
     contents,
     editing,
@@ -71,6 +72,10 @@ MENU_BAR: dict[str, MenuItems] = {
         SEPARATOR,
         records.show_kept_records,
         SEPARATOR,
+        alerts.mute,
+        alerts.unmute,
+        alerts.send_test,
+        SEPARATOR,
         packages.register_file,
         packages.register_folder,
         packages.register_installed,
@@ -129,7 +134,7 @@ MENU_BAR: dict[str, MenuItems] = {
         SEPARATOR,
         navigation.preferences,
     ],
-    "&Help": [about.about],
+    "&Help": [alerts.support_bundle, SEPARATOR, about.about],
 }
 
 #: What a target's row offers about its data, in the tree and in the Monitor.
@@ -153,6 +158,8 @@ TREE_MENUS: dict[NodeKind, MenuItems] = {
         running.start,
         running.stop,
         running.restart,
+        alerts.mute,
+        alerts.unmute,
         SEPARATOR,
         environments.settings,
         records.show_kept_records,
@@ -186,6 +193,8 @@ TREE_MENUS: dict[NodeKind, MenuItems] = {
         running.stop_one,
         running.restart_one,
         running.show_failure,
+        alerts.mute,
+        alerts.unmute,
         SEPARATOR,
         *_DATA_ITEMS,
         SEPARATOR,
@@ -236,6 +245,9 @@ MONITOR_MENU: MenuItems = [
     running.set_aside,
     set_aside.resend,
     running.choose_position,
+    SEPARATOR,
+    alerts.mute,
+    alerts.unmute,
 ]
 
 #: The toolbar, to the left and to the right of the selected environment's name.
