@@ -4,7 +4,9 @@ With no screen: xvfb-run -a make screenshots
 """
 
 import contextlib
+import math
 import os
+import random
 import sqlite3
 import subprocess
 import sys
@@ -16,15 +18,18 @@ from pathlib import Path
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication, QWidget
 
+from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.trends.store import WHOLE, Sample, StoredMark, TrendStore
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.start import open_window
 from admin_gui.gui.app.window_controls import ViewName
-from admin_gui.gui.commands import editing, running, target_data
+from admin_gui.gui.commands import editing, overview, running, target_data
 from admin_gui.gui.dialogs.preferences import Preferences
 from admin_gui.gui.dialogs.promote_dialog import PromoteDialog
 from admin_gui.gui.theme import appearance
 from admin_gui.gui.window.main_window import MainWindow
 from admin_gui.model.status import WorkerState
+from admin_gui.model.trends import MarkKind
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 
@@ -68,6 +73,51 @@ def photograph_differences(window: MainWindow, demo: Path) -> None:
     editing.close.run(window.context)
 
 
+def record_a_night(demo: Path) -> float:
+    """Makes up a day of trends in which the warehouse was away. Returns when the alert went out."""
+    with Journal(demo) as journal:
+        warehouse = next(each.id for each in journal.members() if each.name == "Warehouse")
+    now = int(time.time()) // 600 * 600
+    failure = now - 9 * 3600
+    stop = now - 20 * 3600
+    generator = random.Random(15)
+    with contextlib.closing(TrendStore(demo)) as store:
+        for moment in range(now - 24 * 3600, int(time.time()) - 60, 60):
+            if stop <= moment < stop + 3000:
+                continue
+            rate = (22 + 12 * math.cos((now - moment) / 13750)) * generator.uniform(0.7, 1.3)
+            sample = Sample(WHOLE, 60, round(rate * 60), rate * 1.4)
+            if failure <= moment < failure + 1800:
+                lag = moment + 60 - failure
+                sample = sample._replace(
+                    lag_seconds=lag, lag_events=lag * 12, failures=1, furthest_behind=warehouse
+                )
+            store.add(moment, [sample])
+        marks = [
+            StoredMark(stop, WHOLE, MarkKind.STOP, "The adapter stopped."),
+            StoredMark(stop + 3000, WHOLE, MarkKind.START, "The adapter started."),
+            StoredMark(failure, warehouse, MarkKind.FAILURE, "The database is locked."),
+            StoredMark(failure + 300, warehouse, MarkKind.ALERT, "Alert sent: retrying for long."),
+            StoredMark(failure + 1800, warehouse, MarkKind.RECOVERY, "Alert sent: recovered."),
+        ]
+        store.add(now, [], marks)
+    return failure + 300
+
+
+def photograph_overview(window: MainWindow, demo: Path) -> None:
+    """Takes a picture of the Overview, with the cursor on the night's alert."""
+    alert_time = record_a_night(demo)
+    window.workspace.select(Node(NodeKind.ENVIRONMENT, demo))
+    overview.show_overview.run(window.context)
+    page = window.tabs.currentWidget()
+    window.toggle_views()
+    page.trends.read()
+    wait(lambda: page.trends.chart.trend and page.trends.chart.trend.start < alert_time)
+    page.trends.chart.move_cursor(alert_time)
+    photograph(window, "overview")
+    window.toggle_views()
+
+
 def main(scratch: Path) -> None:
     """Takes every picture, of environments that it makes in this folder."""
     demo = scratch / "Demo"
@@ -100,6 +150,7 @@ def main(scratch: Path) -> None:
         window.show_view(ViewName.MONITOR)
         wait(lambda: True, 45)
         photograph(window, "window")
+        photograph_overview(window, demo)
         photograph_differences(window, demo)
     finally:
         admin("stop", demo)

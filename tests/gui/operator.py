@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 
 from admin_gui.gui.app.start import open_window
 from admin_gui.gui.pages.editor_tabs import TabbedForm
+from admin_gui.gui.pages.page import PageKind
 from admin_gui.gui.tree.badges import badge
 
 PATIENCE = int(os.environ.get("GUI_PATIENCE_MS", 60_000))
@@ -42,14 +43,20 @@ class Operator:
         self._timer.timeout.connect(self._look_for_dialog)
         self._timer.start()
 
-    def start(self, folder=None):
-        """Opens the window, and waits until its tabs are back and its packages scanned."""
+    def start(self, folder=None, *, keep_overview=False):
+        """Opens the window, and waits until its tabs are back and its packages scanned.
+
+        The Overview that opens by itself is closed, so that a test sees only its own tabs.
+        """
         self.window = open_window(folder)
         self.window.activateWindow()
         self.until(lambda: self.window.session.is_open)
         self.until(
             lambda: not any(each.unscanned for each in self.window.workspace.environments.values())
         )
+        pages = self.window.tabs.pages()
+        if [page.KIND for page in pages] == [PageKind.OVERVIEW] and not keep_overview:
+            self.window.tabs.discard(pages[0])
         return self.window
 
     def quit(self):

@@ -21,6 +21,7 @@ from admin_gui.gui.commands import (
     environments,
     jobs,
     navigation,
+    overview,
     packages,
     records,
     running,
@@ -108,6 +109,7 @@ def live(tmp_path, write):
 
 
 def move_about(tour):
+    tour.trigger(overview.show_overview)
     """Visits the views, the tree and the pages."""
     for command in (
         navigation.show_startup,

@@ -57,7 +57,7 @@ def test_a_failure_on_a_setting_is_one_problem(operator, misspelt):
 def test_a_failure_leads_to_the_editor(operator, misspelt):
     monitor = monitor_with_failure(operator, misspelt)
     operator.press("Edit", monitor)
-    assert operator.tabs() == ["Out [Test]"]
+    assert operator.window.tabs.editor.title == "Out"
 
 
 def test_a_source_that_was_cut_short_can_be_retried_once_it_is_complete(operator, bare_plant):

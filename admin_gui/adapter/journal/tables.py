@@ -67,6 +67,11 @@ SECOND_TABLES = {
         "id INTEGER PRIMARY KEY AUTOINCREMENT, "
         "position INTEGER, source INTEGER, file TEXT, reason TEXT"
     ),
+    # How many events each source has read, and when the latest came. See `file_counts`.
+    "file_counts": (
+        "source INTEGER, file TEXT, operation TEXT, events INTEGER, time REAL, "
+        "PRIMARY KEY (source, file, operation)"
+    ),
     # What loads and verifications keep from being trimmed. See `records.holds`.
     "holds": "token TEXT PRIMARY KEY, source INTEGER, position INTEGER",
 }

@@ -11,7 +11,7 @@ from typing import Any
 from admin_gui.adapter.journal.create_order import CreateOrder, ReplacedSchema
 from admin_gui.sdk.event_format import Line
 
-_OPERATION = attrgetter("op")
+_FILE_AND_OPERATION = attrgetter("file", "op")
 _TRANSACTION = attrgetter("tx")
 _FILE = attrgetter("file")
 
@@ -57,6 +57,8 @@ class JournalWrite:
     open: dict[str, list[bytes]] = field(default_factory=dict)
     #: The number of lines of each operation.
     counts: Counter[str] = field(default_factory=Counter)
+    #: The same for each file.
+    file_counts: Counter[tuple[str | None, str]] = field(default_factory=Counter)
     #: The lines' bytes.
     size: int = 0
     offset: Any = None
@@ -114,7 +116,10 @@ class TransactionBuffer:
         """Takes events, both as text and decoded."""
         write = self.next_write
         write.size += sum(map(len, texts))
-        counts = Counter(map(_OPERATION, lines))
+        counts: Counter[str] = Counter()
+        for (file, operation), count in Counter(map(_FILE_AND_OPERATION, lines)).items():
+            counts[operation] += count
+            write.file_counts[file, operation] += count
         write.counts += counts
         start = 0
         if counts["create"]:

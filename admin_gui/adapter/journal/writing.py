@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from admin_gui.adapter.journal import file_counts
 from admin_gui.adapter.journal.create_order import ReplacedSchema
 from admin_gui.adapter.journal.members import Fact, Member
 from admin_gui.adapter.journal.store import Journal
@@ -50,6 +51,7 @@ def append(journal: Journal, source: Member, write: JournalWrite) -> int:
             stored = _store(journal, b"\n".join(texts), len(texts), may_hold_create)
             _add_open_lines(journal, source, tx, stored)
         journal.execute("UPDATE journal SET head = ?", head)
+        file_counts.add(journal, source, write.file_counts)
         _store_place(journal, source, offset, write.notes)
     return head
 

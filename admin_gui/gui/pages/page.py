@@ -23,6 +23,7 @@ class PageKind(StrEnum):
     """Says what a tab shows. The values are stored with the window's layout."""
 
     EDITOR = "Editor"
+    OVERVIEW = "Overview"
     CONTEXT = "context.xml"
     #: Events and Records, under the name that older layouts have for it.
     EVENTS = "Latest events"

@@ -68,7 +68,8 @@ class EnvironmentTree(QTreeView):
 
         self.expanded.connect(self._toggled)
         self.collapsed.connect(self._toggled)
-        self.doubleClicked.connect(self._double_clicked)
+        self.setExpandsOnDoubleClick(False)
+        self.doubleClicked.connect(self._open_row)
         self.selectionModel().currentChanged.connect(self._current_changed)
         workspace.changed.connect(self.fill)
         workspace.validity_changed.connect(self.paint_again)
@@ -251,9 +252,17 @@ class EnvironmentTree(QTreeView):
 
     # Keys and clicks
 
-    def _double_clicked(self, index: QModelIndex) -> None:
+    def _open_row(self, index: QModelIndex) -> None:
+        """Opens the rows below a row, or what it stands for. An environment has both."""
         row = self.row_at(index)
-        if row is not None and not row.child_count:
+        if row is None:
+            return
+        if row.node.kind == NodeKind.ENVIRONMENT:
+            self.expand(index)
+            self.opened.emit(row.node)
+        elif row.child_count:
+            self.setExpanded(index, not self.isExpanded(index))
+        else:
             self.opened.emit(row.node)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
@@ -270,10 +279,8 @@ class EnvironmentTree(QTreeView):
         row = self.row_at(index)
         if row is None or not inputs.is_enter(event):
             super().keyPressEvent(event)
-        elif row.child_count:
-            self.setExpanded(index, not self.isExpanded(index))
         else:
-            self.opened.emit(row.node)
+            self._open_row(index)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         """Paints the rows, or says why there are none."""

@@ -30,17 +30,22 @@ class RateChart(QStyledItemDelegate):
             return
         figure_width = option.fontMetrics.horizontalAdvance("000,000") + style.MEDIUM
         area = QRectF(option.rect).adjusted(style.SMALL, 5, -figure_width, -6)
-        points = _points(rates, area)
-        colour = style.colour("accent" if any(rates) else "strong_border")
-        painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(QPen(colour, 1.2))
-        painter.drawPolyline(QPolygonF(points))
-        colour.setAlpha(_FILL_ALPHA)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(colour)
-        painter.drawPolygon(QPolygonF([area.bottomLeft(), *points, area.bottomRight()]))
-        painter.restore()
+        paint_rates(painter, rates, area)
+
+
+def paint_rates(painter: QPainter, rates: Sequence[int], area: QRectF) -> None:
+    """Paints the rates of two or more seconds as a filled curve."""
+    points = _points(rates, area)
+    colour = style.colour("accent" if any(rates) else "strong_border")
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(QPen(colour, 1.2))
+    painter.drawPolyline(QPolygonF(points))
+    colour.setAlpha(_FILL_ALPHA)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    painter.drawPolygon(QPolygonF([area.bottomLeft(), *points, area.bottomRight()]))
+    painter.restore()
 
 
 def _points(rates: Sequence[int], area: QRectF) -> list[QPointF]:

@@ -42,6 +42,11 @@ class Cell(NamedTuple):
     colour: str = ""
 
 
+def number_cell(number: int) -> Cell:
+    """Returns the cell of a count, which is faint if that is zero."""
+    return Cell(f"{number:,}", colour="" if number else "faint")
+
+
 class ColumnSpec(NamedTuple):
     """Describes one column of a `RowTable`."""
 

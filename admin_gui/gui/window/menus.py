@@ -15,6 +15,7 @@ from admin_gui.gui.commands import (
     environments,
     jobs,
     navigation,
+    overview,
     packages,
     records,
     running,
@@ -62,6 +63,7 @@ MENU_BAR: dict[str, MenuItems] = {
         navigation.focus_filter,
     ],
     "E&nvironment": [
+        overview.show_overview,
         environments.settings,
         entries.show_context,
         environments.show_folder,
@@ -149,6 +151,8 @@ _DATA_ITEMS: MenuItems = [
 #: The tree's context menus. In a context menu, a command that does not apply is left out.
 TREE_MENUS: dict[NodeKind, MenuItems] = {
     NodeKind.ENVIRONMENT: [
+        overview.show_overview,
+        SEPARATOR,
         entries.add_target,
         entries.add_source,
         packages.register_file,

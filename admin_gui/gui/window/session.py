@@ -13,7 +13,15 @@ from PySide6.QtWidgets import QMainWindow, QSplitter
 
 from admin_gui.gui.app import remembered
 from admin_gui.gui.app.node import Node, NodeKind
-from admin_gui.gui.commands import contents, entries, records, running, set_aside, versions
+from admin_gui.gui.commands import (
+    contents,
+    entries,
+    overview,
+    records,
+    running,
+    set_aside,
+    versions,
+)
 from admin_gui.gui.commands.command import WindowCommand
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.pages.page import PageKind
@@ -28,6 +36,7 @@ _KEY = "session"
 _KEEPING_DELAY_MS = 400
 #: The command that opens each page of a whole environment.
 _PAGE_COMMANDS: dict[str, WindowCommand] = {
+    PageKind.OVERVIEW: overview.show_overview,
     PageKind.CONTEXT: entries.show_context,
     PageKind.EVENTS: running.show_events,
     PageKind.COMPARE: versions.compare,
@@ -123,6 +132,8 @@ class Session(QObject):
                     self._context.workspace.select(selected)
                 self._parts.tree.setFocus()
             self._begin_keeping()
+            if not self._context.tabs.count():
+                overview.show_quietly(self._context)
 
         step()
 

@@ -130,12 +130,19 @@ class Tabs(QTabWidget):
         self, kind: type[P], folder: Path, make: Callable[[], P], name: str | None = None
     ) -> P:
         """Brings the page that `page_of` finds to the front, and makes it if need be."""
+        page = self.ensure_page(kind, folder, make, name)
+        self.setCurrentWidget(page)
+        page.focus()
+        return page
+
+    def ensure_page(
+        self, kind: type[P], folder: Path, make: Callable[[], P], name: str | None = None
+    ) -> P:
+        """Returns the page that `page_of` finds, or else makes it behind the one in front."""
         page = self.page_of(kind, folder, name)
         if page is None:
             page = make()
             self._add(page)
-        self.setCurrentWidget(page)
-        page.focus()
         return page
 
     def _add(self, page: Page) -> None:

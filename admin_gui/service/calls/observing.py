@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from admin_gui.adapter.log.reading import LogReader
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status import monitor
+from admin_gui.model.journal_use import JournalUse
 from admin_gui.model.log import LogFileIdentity, LogFilter, LogPlace, LogStretch
 from admin_gui.model.readings import Overview
 from admin_gui.service.request import EnvironmentCalls
@@ -18,6 +19,13 @@ class ObservingCalls(EnvironmentCalls):
     def overview(self) -> Overview:
         """Returns whether the adapter runs, with each source's and target's state and figures."""
         return monitor.overview(LoadedEnvironment.load(self._folder))
+
+    def journal_use(self) -> JournalUse:
+        """Returns how full the journal is, with the counts for each file."""
+        # Imported on first use, since `status` and the window's start need none of it.
+        from admin_gui.adapter.status import journal_use
+
+        return journal_use.read(LoadedEnvironment.load(self._folder))
 
     def log_before(self, end: LogPlace | None, wanted: LogFilter, count: int) -> LogStretch:
         """Returns the last wanted lines before a place, or before the end of the log."""

@@ -1,0 +1,1 @@
+"""An environment's Overview: its flow, its trends and its files."""

@@ -1,0 +1,171 @@
+"""The Overview's charts, with the choice of what and when, and the story that they tell."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QButtonGroup, QToolButton, QWidget
+
+from admin_gui.gui.app.background import Background, LatestJob
+from admin_gui.gui.pages.overview.happenings import Happening, clock, happenings
+from admin_gui.gui.pages.overview.short_table import ShortTable
+from admin_gui.gui.pages.overview.trend_chart import TrendChart
+from admin_gui.gui.theme import icons, style
+from admin_gui.gui.widgets import inputs, labels, layouts
+from admin_gui.gui.widgets.row_table import Cell, ColumnSpec
+from admin_gui.model.trends import KEPT_SECONDS, SAMPLE_SECONDS, Trend
+from admin_gui.service import Host
+
+_HOUR = 3600
+#: From each range's button to its seconds.
+RANGES = {
+    "10 min": 600,
+    "1 h": _HOUR,
+    "6 h": 6 * _HOUR,
+    "24 h": 24 * _HOUR,
+    "7 d": 7 * 24 * _HOUR,
+    "30 d": KEPT_SECONDS,
+}
+#: An operator's morning begins with the night before.
+_FIRST_RANGE = RANGES["24 h"]
+_SHORTEST_RANGE = RANGES["10 min"]
+_LONGEST_PAUSE_SECONDS = 60
+_ALL = "All sources and targets"
+_ADVICE = "While the adapter runs, it records rate, lag and failures, and keeps them for 30 days."
+_COLUMNS = [ColumnSpec("When"), ColumnSpec("What happened")]
+
+
+class TrendPanel(QWidget):
+    """Reads the chosen trend while it is on show, as often as that can change."""
+
+    def __init__(self, background: Background, folder: Path) -> None:
+        super().__init__()
+        self._folder = folder
+        self._job = LatestJob(background)
+        self._names: Sequence[str] = ()
+        self._seconds: float = _FIRST_RANGE
+        #: The end of a span that was zoomed into. None stands for now.
+        self._end: float | None = None
+        #: Until the operator chooses one, the range is the shortest that holds the last day's run.
+        self._is_range_chosen = False
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.read)
+        self.subject = inputs.choice("Charts of", 6)
+        self.subject.addItem(_ALL, "")
+        self.subject.activated.connect(self.read)
+        self._range_buttons = QButtonGroup(self)
+        self._range_buttons.idClicked.connect(self._choose_range)
+        ranges = layouts.row(*map(self._range_button, RANGES), gap=0)
+        self.chart = TrendChart()
+        self.chart.show_trend(None, _ADVICE)
+        self.chart.zoomed.connect(self._zoom)
+        self.story: ShortTable[Happening] = ShortTable("What happened", _COLUMNS, _cells)
+        self.story.current_changed.connect(self._point_at_happening)
+        self.story.activated.connect(self._zoom_to_happening)
+        title = labels.label("Trends", "heading")
+        choices = layouts.row(title, self.subject, layouts.STRETCH, ranges, gap=style.MEDIUM)
+        self.setLayout(layouts.column(choices, self.chart, self.story))
+
+    def _range_button(self, title: str) -> QToolButton:
+        button = labels.named(QToolButton(), f"The last {title}", text=title, checkable=True)
+        self._range_buttons.addButton(button, RANGES[title])
+        return button
+
+    def offer(self, names: Sequence[str]) -> None:
+        """Names the sources and targets that can be chosen."""
+        if names == self._names:
+            return
+        self._names = names
+        chosen = self.subject.currentData()
+        self.subject.clear()
+        self.subject.addItem(_ALL, "")
+        for name in names:
+            self.subject.addItem(name, name)
+        self.subject.setCurrentIndex(max(0, self.subject.findData(chosen)))
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        """Stops reading."""
+        self._timer.stop()
+
+    def read(self) -> None:
+        """Reads the chosen trend anew."""
+        if not self.isVisible():
+            return
+        name = self.subject.currentData()
+        if self._is_range_chosen:
+            work = partial(_read, self._folder, name, self._seconds, self._end)
+        else:
+            work = partial(_read_fitting_range, self._folder, name)
+        self._job.run(lambda cancel: work(), partial(self._show, name), self._show_error)
+
+    def follow(self) -> None:
+        """Begins to read, or reads again once the adapter has recorded what has just happened."""
+        if not self._timer.isActive():
+            self.read()
+        elif self._timer.remainingTime() > SAMPLE_SECONDS * 1000:
+            self._read_after(SAMPLE_SECONDS)
+
+    def _show(self, name: str, trend: Trend) -> None:
+        self.chart.show_trend(trend, f"Nothing is recorded in this range.\n{_ADVICE}")
+        self.story.show_rows(happenings(trend, name))
+        if not self._is_range_chosen:
+            length = trend.end - trend.start
+            nearest = min(RANGES.values(), key=lambda seconds: abs(seconds - length))
+            self._range_buttons.button(nearest).setChecked(True)
+        self._read_after(min(max(trend.step, SAMPLE_SECONDS), _LONGEST_PAUSE_SECONDS))
+
+    def _show_error(self, error: Exception) -> None:
+        self.chart.show_trend(None, f"The trends cannot be read. {error}")
+        self.story.show_rows([])
+        self._read_after(_LONGEST_PAUSE_SECONDS)
+
+    def _read_after(self, seconds: int) -> None:
+        if self.isVisible():
+            self._timer.start(seconds * 1000)
+
+    def _choose_range(self, seconds: float, end: float | None = None) -> None:
+        self._is_range_chosen = True
+        self._seconds = seconds
+        self._end = end
+        self.read()
+
+    def _zoom(self, start: float, end: float) -> None:
+        # An exclusive group would keep one of its buttons down.
+        self._range_buttons.setExclusive(False)
+        for button in self._range_buttons.buttons():
+            button.setChecked(False)
+        self._range_buttons.setExclusive(True)
+        seconds = max(end - start, _SHORTEST_RANGE)
+        self._choose_range(seconds, (start + end + seconds) / 2)
+
+    def _point_at_happening(self) -> None:
+        if self.story.current:
+            self.chart.move_cursor(self.story.current.time)
+
+    def _zoom_to_happening(self, happening: Happening) -> None:
+        self._zoom(happening.time - _HOUR / 2, happening.time + _HOUR)
+
+
+def _read(folder: Path, name: str, seconds: float, end: float | None = None) -> Trend:
+    return Host().environment(folder).trends.read(name, seconds, end)
+
+
+def _read_fitting_range(folder: Path, name: str) -> Trend:
+    """Reads the last day, or a shorter range if the adapter has only run within that."""
+    day = _read(folder, name, _FIRST_RANGE)
+    times = [each.time for each in day.marks[:1]]
+    times += [each.time + day.step for each in day.points[:1]]
+    age = day.end - min(times, default=day.end)
+    for seconds in RANGES.values():
+        if age <= seconds < _FIRST_RANGE:
+            return _read(folder, name, seconds)
+    return day
+
+
+def _cells(happening: Happening) -> list[Cell | str]:
+    icon = icons.icon(happening.icon, happening.colour)
+    return [Cell(clock(happening.time), colour="muted"), Cell(happening.text, icon)]
