@@ -81,7 +81,8 @@ def _brief_errors(ctx: click.Context) -> Iterator[None]:
         click.echo(f"See '{(error.ctx or ctx).command_path} --help'.", err=True)
         ctx.exit(2)
     except AdminError as error:
-        raise click.ClickException(_one_line(str(error))) from None
+        message = arguments.with_command(str(error), error.command)
+        raise click.ClickException(_one_line(message)) from None
     except BrokenPipeError:
         raise
     except OSError as error:

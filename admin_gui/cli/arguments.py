@@ -89,6 +89,13 @@ def confirm(question: str) -> None:
     click.confirm(f"{question} Go on?", abort=True, err=True)
 
 
+def with_command(message: str, command: str) -> str:
+    """Returns a message, followed by the command line that mends it if there is one."""
+    if command:
+        return f"{message} Use: {command}"
+    return message
+
+
 def print_json(data: object) -> None:
     """Prints plain data as indented JSON."""
     click.echo(json.dumps(data, indent=2))

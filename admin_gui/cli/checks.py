@@ -9,6 +9,7 @@ import click
 import msgspec
 
 from admin_gui.cli import arguments, calling
+from admin_gui.cli.problems import commands_that_mend
 from admin_gui.model.startup import Startup, StartupState
 from admin_gui.sdk.errors import AdminError
 
@@ -42,7 +43,8 @@ def check(
     fine_states = (StartupState.ACTIVE, StartupState.DISABLED)
     failed = [each.name for each in startups if each.state not in fine_states]
     if failed:
-        raise AdminError(f"Not active: {', '.join(failed)}.")
+        error = AdminError(f"Not active: {', '.join(failed)}.")
+        raise error.with_command(commands_that_mend(folder))
 
 
 @click.command("choices")

@@ -23,12 +23,22 @@ def problems(folder: Path, as_json: bool) -> None:
     if as_json:
         arguments.print_json([_as_json(problem) for problem in found])
     elif found:
-        arguments.print_table([(each.severity, _subject(each), each.message) for each in found])
+        arguments.print_table([(each.severity, _subject(each), _text(each)) for each in found])
     else:
         click.echo("No problems.")
     errors = [problem for problem in found if problem.severity == Severity.ERROR]
     if errors:
         raise AdminError(f"Found {counted(len(errors), 'error')}.")
+
+
+def commands_that_mend(folder: Path) -> str:
+    """Returns the command lines of an environment's errors, to follow a failed start or Check."""
+    found = calling.call(folder, lambda service: service.settings.problems())
+    return "; ".join(dict.fromkeys(problem.command for problem in found if problem.command))
+
+
+def _text(problem: Problem) -> str:
+    return arguments.with_command(problem.message, problem.command)
 
 
 def _subject(problem: Problem) -> str:
@@ -46,4 +56,5 @@ def _as_json(problem: Problem) -> dict[str, object]:
         "package": problem.package.title if problem.package else None,
         "setting": written_key(problem.key) if problem.key else None,
         "message": problem.message,
+        "command": problem.command or None,
     }

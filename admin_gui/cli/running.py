@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 
 from admin_gui.cli import arguments, calling
+from admin_gui.cli.problems import commands_that_mend
 from admin_gui.cli.status import print_readings
 from admin_gui.model.entries import folded
 from admin_gui.model.readings import Overview, Reading
@@ -40,9 +41,10 @@ _CLEAR = "\x1b[K"
     multiple=True,
     help="Leave this source or target stopped.",
 )
+@arguments.takes_reason
 def run(folder: Path, until_idle: bool, only: str | None, kept_stopped: tuple[str, ...]) -> None:
     """Run the adapter in the foreground. Ctrl+C stops it cleanly."""
-    request = Request(cancel=_set_by_stop_signals(), on_progress=_print_progress)
+    request = Request(calling.first_consent(), _set_by_stop_signals(), _print_progress)
     service = Host(request).environment(folder)
     is_watched = sys.stderr.isatty()
     overview = service.running.run(only, kept_stopped, until_idle, with_progress=is_watched)
@@ -51,7 +53,7 @@ def run(folder: Path, until_idle: bool, only: str | None, kept_stopped: tuple[st
     if not overview.status.message:
         print_readings(overview)
     if until_idle or overview.status.message:
-        _refuse_failure(overview.status)
+        _refuse_failure(folder, overview.status)
     if until_idle:
         _refuse_incomplete_data(overview, only, kept_stopped)
 
@@ -109,6 +111,7 @@ def _progress_of(reading: Reading) -> str:
 @click.command("start")
 @arguments.environment
 @_optional_name
+@arguments.takes_reason
 def start(folder: Path, name: str | None) -> None:
     """Start the adapter in the background, or one source or target in it."""
     calling.call(folder, lambda service: service.running.start(name))
@@ -122,6 +125,7 @@ def start(folder: Path, name: str | None) -> None:
     "--force", is_flag=True, help="Kill an adapter that does not answer. No event is lost."
 )
 @arguments.asks_first
+@arguments.takes_reason
 def stop(folder: Path, name: str | None, force: bool) -> None:
     """Stop the adapter, or one source or target, between two transactions."""
     if force and name:
@@ -137,6 +141,7 @@ def stop(folder: Path, name: str | None, force: bool) -> None:
 @arguments.environment
 @_optional_name
 @arguments.asks_first
+@arguments.takes_reason
 def restart(folder: Path, name: str | None) -> None:
     """Start all, or one source or target, again with the saved settings."""
     names = [name] if name else None
@@ -153,6 +158,7 @@ def restart(folder: Path, name: str | None) -> None:
     help="With the settings that are saved now, or with its old ones.",
 )
 @arguments.asks_first
+@arguments.takes_reason
 def retry(folder: Path, name: str, saved: bool | None) -> None:
     """Try a failing source or target again now."""
     if saved is None:
@@ -187,6 +193,7 @@ def _offer_saved_settings(folder: Path, name: str) -> RetrySettings:
 @click.argument("name")
 @click.argument("where", type=click.Choice([each.value for each in Resume], case_sensitive=False))
 @arguments.asks_first
+@arguments.takes_reason
 def position(folder: Path, name: str, where: str) -> None:
     """Have a target, or a source that has lost its place, go on from the oldest event or now."""
     calling.call(folder, lambda service: service.running.choose_position(name, Resume(where)))
@@ -203,10 +210,10 @@ def _report_start(folder: Path, name: str | None) -> None:
             outlook = reading.outlook
         rows.append((worker.name, worker.state, outlook))
     arguments.print_table(rows)
-    _refuse_failure(status, name)
+    _refuse_failure(folder, status, name)
 
 
-def _refuse_failure(status: Status, name: str | None = None) -> None:
+def _refuse_failure(folder: Path, status: Status, name: str | None = None) -> None:
     """Ends the command with an error if the adapter is failing, or any in it, or the one named."""
     causes = []
     if status.message:
@@ -221,4 +228,4 @@ def _refuse_failure(status: Status, name: str | None = None) -> None:
         return
     if status.is_running:
         causes.append("The adapter is running.")
-    raise AdminError(" ".join(causes))
+    raise AdminError(" ".join(causes)).with_command(commands_that_mend(folder))

@@ -120,6 +120,5 @@ def refuse_copy(environment: Environment) -> None:
     if original:
         raise CopiedFolder(
             f"{environment.folder} is a copy of the environment in {original}, "
-            "or has the same name. "
-            "A copy needs a name of its own: target-admin rename-environment DIR NAME"
-        )
+            "or has the same name. A copy needs a name of its own."
+        ).with_command("target-admin rename-environment DIR NAME")

@@ -89,11 +89,15 @@ class GoneSetting(NamedTuple):
 
     @property
     def explanation(self) -> str:
-        """The cause and the way on, for a log or a command."""
+        """The cause and the way on, away from the editor."""
+        return f"{self.cause} Move or drop it in the editor."
+
+    @property
+    def command(self) -> str:
+        """The command lines that move it or drop it."""
         name = self.value.name
         successor = self.successors[0].key if len(self.successors) == 1 else "KEY"
-        commands = f"`set --move {name}={successor}` or `set --drop {name}`"
-        return f"{self.cause} Move or drop it in the editor, or with {commands}."
+        return f"target-admin set DIR NAME --move {name}={successor}, or --drop {name}"
 
 
 def find(

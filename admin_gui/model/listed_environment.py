@@ -25,6 +25,11 @@ class ListedEnvironment(msgspec.Struct, eq=False):
     search_texts: dict[str, str] = {}
 
     @property
+    def is_protected(self) -> bool:
+        """Whether it asks before it is changed or stopped."""
+        return self.view is not None and self.view.is_protected
+
+    @property
     def colour(self) -> str:
         """The colour that marks it, such as `#7b8494`."""
         if self.view is None:

@@ -38,6 +38,8 @@ class Problem(msgspec.Struct, frozen=True):
     package: Package | None = None
     #: Whether it is about how the adapter runs, and not about what is saved.
     is_of_adapter: bool = False
+    #: A command line that mends it. The commands print it; the window does not.
+    command: str = ""
 
 
 def licence_days_left(startup: Startup) -> int | None:

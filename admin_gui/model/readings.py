@@ -72,7 +72,7 @@ class Reading(msgspec.Struct):
 
     @property
     def restart_for(self) -> list[str]:
-        """The words that complete "It needs a restart for". They are only for showing."""
+        """What it needs a restart for, as `status --json` lists it."""
         match self.restart_cause:
             case RestartCause.CHANGED:
                 return self.changed_since_start
@@ -81,6 +81,18 @@ class Reading(msgspec.Struct):
             case RestartCause.DISABLED:
                 return ["being disabled"]
         return []
+
+    @property
+    def restart_remark(self) -> str:
+        """A sentence on why it needs a restart. Empty if it needs none."""
+        match self.restart_cause:
+            case RestartCause.CHANGED:
+                return f"Needs a restart for: {', '.join(self.changed_since_start)}."
+            case RestartCause.NEW:
+                return "It has not been started yet."
+            case RestartCause.DISABLED:
+                return "It is disabled, but runs until it is stopped or restarted."
+        return ""
 
     @property
     def failure(self) -> str:
@@ -147,7 +159,7 @@ class Reading(msgspec.Struct):
         elif self.is_awaited:
             yield self.outlook
         if self.restart_cause:
-            yield f"Needs a restart for: {', '.join(self.restart_for)}."
+            yield self.restart_remark
         elif self.changed_since_start:
             changes = ", ".join(self.changed_since_start)
             yield f"Changed since then: {changes}. Start it to try that."

@@ -66,7 +66,16 @@ class NotAnswering(AdminError):
 
     def __init__(self, pid: int, seconds: float) -> None:
         self.finding = f"The adapter (process {pid}) has not answered for {seconds:g} seconds."
-        super().__init__(f"{self.finding} End it with: target-admin stop DIR --force")
+        super().__init__(f"{self.finding} End it by force.")
+        self.command = "target-admin stop DIR --force"
+
+
+class UpgradeNeeded(AdminError):
+    """An adapter that an older version of the program started cannot do what is asked."""
+
+    def __init__(self) -> None:
+        super().__init__(UPGRADE_ADVICE)
+        self.command = "target-admin restart DIR"
 
 
 class WorkerStatus(msgspec.Struct):

@@ -171,10 +171,7 @@ def _stored_location(environment: Environment, package: Package) -> str:
 
 
 def _withheld_scan(environment: Environment, package: Package, code: Code, accepted: Code) -> Scan:
-    error = (
-        f"{_cause(code, accepted)}, so it does not run here. "
-        "Accept it in the tree's menu, or with: target-admin accept DIR"
-    )
+    error = f"{_cause(code, accepted)}, so it does not run here until you accept it."
     watched = [str(_Acceptances.path(environment.folder)), package.location]
     for name in _changed_files(code, accepted):
         watched.append(str(Path(package.location).parent / name))

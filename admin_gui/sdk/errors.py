@@ -9,6 +9,13 @@ class AdminError(Exception):
 
     #: The file and the key of the one record that it is about, if it says so.
     record_at_fault: tuple[str, Mapping[str, object]] | None = None
+    #: A command line that mends it. The commands print it after the message; the window does not.
+    command = ""
+
+    def with_command(self, command: str) -> Self:
+        """Notes the command line that mends it, and returns the error."""
+        self.command = command
+        return self
 
     def about(self, file_name: str, key: Mapping[str, object]) -> Self:
         """Names the record at fault by the values of its key's fields, and returns the error."""

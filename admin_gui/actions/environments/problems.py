@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from admin_gui.actions.running import run_state
 from admin_gui.actions.settings import reading
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
@@ -21,6 +23,7 @@ from admin_gui.model.startup import Startup
 from admin_gui.model.status import UPGRADE_ADVICE, WorkerState
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.plurals import counted
+from admin_gui.sdk.shell import command_line
 
 
 def problems(loaded: LoadedEnvironment) -> list[Problem]:
@@ -122,9 +125,24 @@ def _of_licences(loaded: LoadedEnvironment) -> Iterator[Problem]:
             yield Problem(Severity.WARNING, loaded.folder, message, name)
 
 
+def _command_for(scan: Scan | None) -> str:
+    """Returns the command line that lets a package run, if one does."""
+    if scan and scan.is_withheld:
+        return "target-admin accept DIR"
+    if scan and scan.unmet_requirements:
+        return f"target-admin install DIR {command_line(scan.package.location)}"
+    return ""
+
+
 def _of_package(folder: Path, scan: Scan) -> Iterator[Problem]:
     if not scan.types:
-        yield Problem(Severity.ERROR, folder, why_empty(scan), package=scan.package)
+        yield Problem(
+            Severity.ERROR,
+            folder,
+            why_empty(scan),
+            package=scan.package,
+            command=_command_for(scan),
+        )
         return
     for passed in scan.passed_over:
         if passed.is_fault:
@@ -145,10 +163,14 @@ def of_entry(loaded: LoadedEnvironment, entry: Entry) -> Iterator[Problem]:
         return
     draft = EntryDraft(reading.saved_settings(loaded, entry))
     if found and found.missing_library:
-        yield Problem(Severity.ERROR, loaded.folder, found.missing_library, entry.name)
+        command = _command_for(loaded.scans.get(found.package))
+        message = found.missing_library
+        yield Problem(Severity.ERROR, loaded.folder, message, entry.name, command=command)
     faults = draft.faults()
+    commands = {gone.value.field: gone.command for gone in draft.gone_settings()}
     for key, fault in faults.items():
-        yield _about(draft, key, Severity.ERROR, fault.message, fault.cell)
+        problem = _about(draft, key, Severity.ERROR, fault.message, fault.cell)
+        yield replace(problem, command=commands.get(key, ""))
     for key in draft.saved:
         if key in faults:
             continue

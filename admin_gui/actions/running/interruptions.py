@@ -10,7 +10,7 @@ from admin_gui.environment.folder import Environment
 from admin_gui.model.consent import Consent, Question
 from admin_gui.model.differences import Difference, DifferenceKind
 from admin_gui.model.entries import folded
-from admin_gui.model.readings import Overview, Reading
+from admin_gui.model.readings import Overview, Reading, RestartCause
 from admin_gui.model.standard_settings import PROTECTED, setting
 from admin_gui.model.status import LIVE
 from admin_gui.sdk.errors import AdminError
@@ -54,8 +54,10 @@ def before_restarting(folder: Path, names: list[str] | None, consent: Consent) -
             cause = loaded.view.why_missing(reading.entry)
             raise AdminError(f"{reading.entry.name} would not come up again. {cause}")
         afterwards = "Restarted"
-        if reading.restart_cause:
-            afterwards += f", with a change to: {', '.join(reading.restart_for)}"
+        if reading.restart_cause == RestartCause.DISABLED:
+            afterwards = "Stopped, since it is disabled"
+        elif reading.restart_cause:
+            afterwards += f", with a change to: {', '.join(reading.changed_since_start)}"
         differences.append(_difference(reading, afterwards))
     _ask(loaded, overview, "Restart", differences, consent)
 

@@ -22,7 +22,7 @@ from admin_gui.adapter.supervisor.control_requests import PositionRequest, SetAs
 from admin_gui.environment.folder import Environment
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.entries import Entry, Kind
-from admin_gui.model.status import UPGRADE_ADVICE, Status, WorkerState
+from admin_gui.model.status import Status, UpgradeNeeded, WorkerState
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.plurals import counted
 from admin_gui.sdk.reader import Resume
@@ -161,7 +161,7 @@ def _status_of_this_version(folder: Path) -> Status:
     """Refuses while an older adapter runs, whose journal this version must not work on."""
     status = read_status(folder)
     if status.awaits_upgrade:
-        raise AdminError(f"{UPGRADE_ADVICE} Use: target-admin restart DIR")
+        raise UpgradeNeeded
     return status
 
 

@@ -210,7 +210,8 @@ def _finish_upgrade(folder: Path, status: Status) -> None:
     registry.refuse_copy(environment)
     if launching.is_service(status.pid):
         # One that we start in its place would lack the unit's variables.
-        raise AdminError(f"{UPGRADE_ADVICE} It runs as a service, so use: systemctl restart")
+        error = AdminError(f"{UPGRADE_ADVICE} It runs as a service, so have systemd restart it.")
+        raise error.with_command("systemctl restart UNIT")
     options = []
     for name, worker in status.workers.items():
         was_stopped_alone = worker.state == WorkerState.STOPPED and worker.started_with

@@ -65,7 +65,7 @@ def _remaining_faults(draft: EntryDraft) -> list[str]:
         for key, fault in draft.faults().items()
         if key not in gone_fields and (key not in draft.strays or draft.get(key) is not None)
     ]
-    return messages + [gone.explanation for gone in draft.gone_settings()]
+    return messages + [f"{gone.cause} Use: {gone.command}" for gone in draft.gone_settings()]
 
 
 def broken_rules(loaded: LoadedEnvironment, draft: EntryDraft) -> list[str]:

@@ -68,7 +68,8 @@ class Snapshot:
         """Raises for a setting that is gone, since a copy would run with a default instead."""
         for entry in entries:
             for gone in self.loaded.gone_settings(entry, self.settings(entry)):
-                raise AdminError(f"{entry.name} cannot be copied yet. {gone.explanation}")
+                message = f"{entry.name} cannot be copied yet. {gone.explanation}"
+                raise AdminError(message).with_command(gone.command)
 
     def document(self) -> Document:
         """Returns its context.xml, to read or to edit."""

@@ -25,7 +25,7 @@ from admin_gui.adapter.supervisor.control_requests import (
 )
 from admin_gui.environment.files import write_file
 from admin_gui.model.startup import Startup
-from admin_gui.model.status import UPGRADE_ADVICE, AdapterState, NotAnswering, Status
+from admin_gui.model.status import AdapterState, NotAnswering, Status, UpgradeNeeded
 from admin_gui.packages.process import protocol
 from admin_gui.sdk.errors import AdminError
 
@@ -95,7 +95,7 @@ def _encoded_for(adapter: Status, request: ControlRequest) -> bytes:
         return protocol.encode(request)
     # Any other request would have it start a worker, which it no longer finds.
     if not isinstance(request, StopRequest | CheckRequest):
-        raise AdminError(f"{UPGRADE_ADVICE} Use: target-admin restart DIR")
+        raise UpgradeNeeded
     fields = msgspec.to_builtins(request)
     del fields["version"]  # version 1 refuses a field that it does not know
     return protocol.encode(fields)

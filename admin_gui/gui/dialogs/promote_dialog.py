@@ -98,8 +98,7 @@ class PromoteDialog(prompts.Dialog):
             self.tree.show_differences([], ("", ""), "Choose the environment to promote to.")
             return
         destination = Path(self.to.currentData())
-        view = self._context.workspace.environments[destination].view
-        self.reason.setVisible(view is not None and view.is_protected)
+        self.reason.setVisible(self._context.workspace.environments[destination].is_protected)
 
         def work(cancel: threading.Event) -> tuple[Bundle, PromotionPreview]:
             host = Host(Request(cancel=cancel))

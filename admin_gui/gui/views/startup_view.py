@@ -60,7 +60,7 @@ def details(startup: Startup) -> str:
             block.append(label)
         else:
             block.append(f"{label} : {value}")
-    sections = [startup.traceback.strip(), "\n".join(steps), "\n".join(block)]
+    sections = [startup.reason, "\n".join(steps), startup.traceback.strip(), "\n".join(block)]
     if startup.output:
         sections.append(f"It printed:\n{startup.output}")
     return "\n\n".join(filter(None, sections))

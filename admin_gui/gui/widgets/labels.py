@@ -117,19 +117,22 @@ class ElidedLabel(QWidget):
 
 
 class EnvironmentChip(QWidget):
-    """Shows an environment's name on its colour."""
+    """Shows an environment's name on its colour, after a lock if it is protected."""
 
     def __init__(self) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self._name = ""
         self._colour = "grey"
+        self._icon = "dot"
 
-    def set(self, name: str, colour: str) -> None:
+    def set(self, name: str, colour: str, is_protected: bool = False) -> None:
         """Shows another environment, or with the empty name nothing."""
         self._name = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 180)
         self._colour = colour
+        self._icon = "lock" if is_protected else "dot"
         self.setAccessibleName(f"Environment {name}")
+        self.setToolTip("Protected: it asks before it is changed." if is_protected else "")
         self.updateGeometry()
         self.update()
 
@@ -151,6 +154,6 @@ class EnvironmentChip(QWidget):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(tint)
             painter.drawRoundedRect(self.rect(), radius, radius)
-            icons.paint(painter, _icon_area(self, style.TIGHT), "dot", self._colour)
+            icons.paint(painter, _icon_area(self, style.TIGHT), self._icon, self._colour)
             painter.setPen(style.colour("text"))
             painter.drawText(name_area, Qt.AlignmentFlag.AlignVCenter, self._name)

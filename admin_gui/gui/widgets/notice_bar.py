@@ -63,6 +63,8 @@ class NoticeBar(QFrame):
         self._buttons = []
         for title in self._actions:
             button = inputs.button(title, partial(self._press, title))
+            # A click leaves the keyboard where it is, since the button is about to go.
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             self._buttons.append(button)
             self._row.addWidget(button)
             button.show()

@@ -9,11 +9,17 @@ from admin_gui.gui.commands import running, transfers
 from admin_gui.gui.commands.command import WindowCommand
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.widgets.notice_bar import NoticeBar
-from admin_gui.model.readings import RestartCause
+from admin_gui.model.readings import Reading, RestartCause
 from admin_gui.model.run_state import RunState
 from admin_gui.model.status import UPGRADE_ADVICE
 
 _MAX_NAMES = 4
+#: What is said of one source or target, and of several.
+_FINDINGS = {
+    RestartCause.CHANGED: ("needs a restart for: {}", "need a restart for: {}"),
+    RestartCause.NEW: ("has not been started yet", "have not been started yet"),
+    RestartCause.DISABLED: ("is disabled, but still runs", "are disabled, but still run"),
+}
 
 
 class AdapterNotice(NoticeBar):
@@ -55,21 +61,25 @@ class AdapterNotice(NoticeBar):
         self.say(icon, message, {title: partial(command.run, self._context)})
 
     def _offer_restart(self, run_state: RunState) -> None:
-        names = run_state.to_restart
-        readings = [run_state.overview.readings[name] for name in names]
-        is_one = len(names) == 1
-        if any(reading.restart_cause != RestartCause.NEW for reading in readings):
-            causes = dict.fromkeys(cause for each in readings for cause in each.restart_for)
-            verb = "needs" if is_one else "need"
-            finding = f"{verb} a restart for: {_listed(list(causes))}"
-            remedy = "Restart"
-        else:
-            verb = "has" if is_one else "have"
-            finding = f"{verb} not been started yet"
-            remedy = "Start"
-        message = f"In {run_state.name}, {_listed(names)} {finding}."
-        pronoun = "It" if is_one else "These"
+        readings = [run_state.overview.readings[name] for name in run_state.to_restart]
+        findings = []
+        for cause in RestartCause:
+            alike = [reading for reading in readings if reading.restart_cause == cause]
+            if alike:
+                findings.append(_finding(cause, alike))
+        are_all_new = all(reading.restart_cause == RestartCause.NEW for reading in readings)
+        remedy = "Start" if are_all_new else "Restart"
+        pronoun = "It" if len(readings) == 1 else "These"
+        message = f"In {run_state.name}, {'; '.join(findings)}."
         self._offer("warning", message, f"{remedy} {pronoun}", running.restart_changed)
+
+
+def _finding(cause: RestartCause, readings: Sequence[Reading]) -> str:
+    changes = dict.fromkeys(label for each in readings for label in each.changed_since_start)
+    of_one, of_several = _FINDINGS[cause]
+    finding = of_one if len(readings) == 1 else of_several
+    names = _listed([reading.entry.name for reading in readings])
+    return f"{names} {finding.format(_listed(list(changes)))}"
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -66,6 +66,8 @@ _DISTRIBUTIONS = {
 
 #: Follows an `ImportError`, once this process's package is known to lack a requirement.
 import_advice = ""
+#: A file with one of these in its path is a library's. Installed requirements add their folder.
+library_folders = ["site-packages", "dist-packages"]
 
 
 class ForeignError(Exception):
@@ -123,7 +125,7 @@ def place(frames: Sequence[FrameSummary]) -> str:
     own = []
     in_libraries = []
     for frame in _without_ours(frames):
-        if "site-packages" in frame.filename:
+        if any(folder in frame.filename for folder in library_folders):
             in_libraries.append(frame)
         elif not _is_part_of_python(frame.filename):
             own.append(frame)
@@ -138,9 +140,17 @@ def place(frames: Sequence[FrameSummary]) -> str:
 
 def install_command(module: str) -> str:
     """Returns the command that installs the library which has a module."""
+    return command_line(sys.executable, "-m", "pip", "install", _distribution(module))
+
+
+def install_advice(module: str) -> str:
+    """Says in words what `install_command` does."""
+    return f"Install {_distribution(module)} with pip, for the Python at {sys.executable}."
+
+
+def _distribution(module: str) -> str:
     top = module.partition(".")[0]
-    distribution = _DISTRIBUTIONS.get(module) or _DISTRIBUTIONS.get(top, top)
-    return command_line(sys.executable, "-m", "pip", "install", distribution)
+    return _DISTRIBUTIONS.get(module) or _DISTRIBUTIONS.get(top, top)
 
 
 def _with_causes(whole: TracebackException) -> Iterator[TracebackException]:

@@ -23,7 +23,6 @@ from admin_gui.packages.locations import library_folders
 from admin_gui.packages.process import failures
 from admin_gui.packages.requirements import parsing
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.shell import command_line
 
 if TYPE_CHECKING:
     from packaging.requirements import Requirement
@@ -109,14 +108,14 @@ def provide(
     unmet = _unmet(declared.lines, installed)
     if installed.folder:
         _put_first(installed.folder)
+        failures.library_folders.append(os.path.join(installed.folder, ""))
     if not unmet:
         return RequirementsStatus(declared.lines)
 
     verb = "is" if len(unmet) == 1 else "are"
     problem = (
         f"It requires {shown(unmet)}, which {verb} not installed. "
-        "Choose Install Requirements in the package's menu, "
-        f"or run: target-admin install DIR {command_line(package.location)}"
+        "Choose Install Requirements in the package's menu."
     )
     failures.import_advice = problem
     return RequirementsStatus(declared.lines, unmet, problem, blocks_start=declared.is_own)

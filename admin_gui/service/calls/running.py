@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from admin_gui.actions.running import foreground, positions, steering
+from admin_gui.actions.versions import auditing
+from admin_gui.model.operations import OperationKind
 from admin_gui.model.readings import Overview
 from admin_gui.model.steering import RetryChoice, RetrySettings
 from admin_gui.sdk.reader import Resume
@@ -34,11 +36,15 @@ class RunningCalls(EnvironmentCalls):
             kept_stopped=kept_stopped,
             until_idle=until_idle,
             on_progress=self._request.on_progress if with_progress else None,
+            consent=self._request.consent,
         )
 
     def start(self, name: str | None = None) -> None:
         """Starts all that is enabled in the background, or one source or target."""
-        steering.start(self._folder, name)
+        consent = self._request.consent
+        with auditing.recorded(self._folder, OperationKind.START, name, consent):
+            auditing.ask_before_starting(self._folder, name, consent)
+            steering.start(self._folder, name)
 
     def wait_until_settled(self) -> Overview:
         """Returns how all stands, once each source and target has come up or has failed to."""
@@ -46,19 +52,32 @@ class RunningCalls(EnvironmentCalls):
 
     def stop(self, name: str | None = None) -> bool:
         """Stops all, or one source or target, and returns whether the adapter was running."""
-        return steering.stop(self._folder, name, consent=self._request.consent)
+        consent = self._request.consent
+        with auditing.recorded(self._folder, OperationKind.STOP, name, consent) as outcome:
+            was_running = steering.stop(self._folder, name, consent=consent)
+            outcome.has_happened = was_running
+        return was_running
 
     def force_stop(self, reason: str = "") -> bool:
         """Kills the adapter, and returns whether it ran. Its question begins with `reason`."""
-        return steering.force_stop(self._folder, reason, consent=self._request.consent)
+        consent = self._request.consent
+        with auditing.recorded(self._folder, OperationKind.FORCE_STOP, None, consent) as outcome:
+            was_running = steering.force_stop(self._folder, reason, consent=consent)
+            outcome.has_happened = was_running
+        return was_running
 
     def restart(self, names: list[str] | None = None) -> None:
         """Starts these again with the saved settings, or all but what the operator has stopped."""
-        steering.restart(self._folder, names, consent=self._request.consent)
+        consent = self._request.consent
+        with auditing.recorded(self._folder, OperationKind.RESTART, None, consent) as outcome:
+            outcome.names = names or []
+            steering.restart(self._folder, names, consent=consent)
 
     def retry(self, name: str, settings: RetrySettings | None = None) -> None:
         """Tries a failing source or target again now. Without `settings`, it may ask for them."""
-        steering.retry(self._folder, name, settings, consent=self._request.consent)
+        consent = self._request.consent
+        with auditing.recorded(self._folder, OperationKind.RETRY, name, consent):
+            steering.retry(self._folder, name, settings, consent=consent)
 
     def retry_choice(self, name: str) -> RetryChoice | None:
         """Returns what `retry` would ask about, or None if there is nothing to choose."""
@@ -69,8 +88,13 @@ class RunningCalls(EnvironmentCalls):
 
         `transactions` are the open ones that a source's unreadable line belongs to.
         """
-        return positions.set_aside(self._folder, name, transactions, consent=self._request.consent)
+        consent = self._request.consent
+        with auditing.recorded(self._folder, OperationKind.SET_ASIDE, name, consent):
+            return positions.set_aside(self._folder, name, transactions, consent=consent)
 
     def choose_position(self, name: str, where: Resume | None = None) -> None:
         """Has a source or target go on from another place. Without `where`, it offers each."""
-        positions.choose_position(self._folder, name, where, consent=self._request.consent)
+        consent = self._request.consent
+        with auditing.recorded(self._folder, OperationKind.POSITION, name, consent) as outcome:
+            chosen = positions.choose_position(self._folder, name, where, consent=consent)
+            outcome.detail = f"to {chosen}"

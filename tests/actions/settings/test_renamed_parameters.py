@@ -99,7 +99,8 @@ def test_without_formerly_check_and_problems_name_the_value_and_the_way_on(saved
     [startup] = checking.check(saved.folder, "Audit")
     assert startup.state != "Active"
     assert '"url" is gone, and its value may belong in Address (host).' in startup.reason
-    assert "set --move url=host" in startup.reason
+    assert "--move" not in startup.reason
+    assert any("--move url=host" in each.command for each in problems.problems(saved.loaded))
     assert [each.key for each in problems.problems(saved.loaded) if each.severity == "error"] == [
         "url"
     ]

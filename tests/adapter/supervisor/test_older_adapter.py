@@ -62,7 +62,7 @@ def test_a_restart_finishes_the_upgrade_and_each_target_goes_on_as_it_was(older_
 def test_a_service_is_left_for_systemd_to_restart(older_plant, monkeypatch):
     pid = older_plant.status.pid
     monkeypatch.setattr("psutil.Process.environ", lambda process: {"SYSTEMD_EXEC_PID": str(pid)})
-    with pytest.raises(AdminError, match="systemctl restart"):
+    with pytest.raises(AdminError, match="have systemd restart it"):
         steering.restart(older_plant.folder)
     assert older_plant.status.is_running
 

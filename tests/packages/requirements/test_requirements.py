@@ -109,7 +109,7 @@ def test_a_scan_tells_what_is_unmet_in_each_form(scan, write, archive, tmp_path)
     write("folder/requirements.txt", "tinylib\nclick>=8\nclick[none]\npytest[dev]\nmsgspec<0.1")
     folder = scan(write("folder/audit.py", target()).parent)
     assert folder.unmet_requirements == ["tinylib", "pytest[dev]", "msgspec<0.1"]
-    assert "target-admin install DIR" in folder.types[0].missing_library
+    assert "Choose Install Requirements" in folder.types[0].missing_library
     zipped = scan(archive("a.zip", {"top/audit.py": user_of(), "top/requirements.txt": "tinylib"}))
     assert (
         "No module named 'tinylib'. It requires tinylib, which is not installed. Choose Install"
