@@ -116,8 +116,9 @@ class Workspace(QObject):
 
     @wants_figures.setter
     def wants_figures(self, wanted: bool) -> None:
-        self._wants_figures = wanted
-        self._send_interest()
+        if wanted != self._wants_figures:
+            self._wants_figures = wanted
+            self._send_interest()
 
     def follow_settings(self, edited: list[tuple[Path, Entry]]) -> None:
         """Names the entries that have an editor. `settings_read` then tells of changes to them."""

@@ -86,7 +86,6 @@ class OverviewPage(Page):
 
     def showEvent(self, event: QShowEvent) -> None:
         """Catches up, since nothing is read while the tab is hidden."""
-        self._context.activity.wants_figures = True
         self._catch_up()
 
     def hideEvent(self, event: QHideEvent) -> None:
@@ -138,6 +137,7 @@ class OverviewPage(Page):
         run_state = self._context.activity.run_states.get(self.folder)
         # An environment that has never run has nothing to read, and need not load SQLite.
         if run_state and run_state.overview.status.started:
+            self._context.activity.wants_figures = True
             self._journal_read.now()
             self.trends.follow()
 
