@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import deque
 
 from admin_gui.actions.running import run_state
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
@@ -10,6 +11,8 @@ from admin_gui.model.run_state import RunState
 
 #: How often an adapter that is not on show is asked whether it still lives.
 _GLANCE_SECONDS = 5
+#: The figures of one that is on show are read as often as this share of a processor allows.
+_PROCESSOR_SHARE = 0.007
 
 
 class WatchedAdapter:
@@ -23,6 +26,8 @@ class WatchedAdapter:
         self._status_stamp: object = None
         self._has_figures = False
         self._read_at = 0.0
+        #: The processor time of the last reads. One of them may have been spent on imports.
+        self._costs = deque([0.0], maxlen=3)
 
     def news(self, *, is_shown: bool, is_touched: bool, with_figures: bool) -> RunState | None:
         """Returns the state if it may have changed, and else None."""
@@ -35,11 +40,13 @@ class WatchedAdapter:
             is_touched
             or status_stamp != self._status_stamp
             or (with_figures and not self._has_figures)
-            or (self.state.may_be_running and (is_shown or self._is_due_a_glance()))
+            or (self.state.may_be_running and self._is_due(is_shown))
         ):
+            began = time.thread_time()
             self.state = run_state.with_new_overview(
                 self.loaded, self.state, with_figures=with_figures
             )
+            self._costs.append(time.thread_time() - began)
         else:
             # Once it is on show again, its figures may be old.
             self._has_figures = with_figures
@@ -50,5 +57,8 @@ class WatchedAdapter:
         self._read_at = time.monotonic()
         return self.state
 
-    def _is_due_a_glance(self) -> bool:
-        return time.monotonic() > self._read_at + _GLANCE_SECONDS
+    def _is_due(self, is_shown: bool) -> bool:
+        pause: float = _GLANCE_SECONDS
+        if is_shown:
+            pause = min(pause, min(self._costs) / _PROCESSOR_SHARE)
+        return time.monotonic() >= self._read_at + pause

@@ -68,6 +68,7 @@ class Journal:
 
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         self.folder = folder
+        self._counters_folder = counters_folder(folder)
         mode = "rw"
         if create:
             mode = "rwc"
@@ -238,7 +239,7 @@ class Journal:
 
     def counters_path(self, member: Member) -> Path:
         """Returns the file of a member's `shared_counters`."""
-        return counters_folder(self.folder) / str(member.id)
+        return self._counters_folder / str(member.id)
 
     def counter(self, member: Member, slot: Slot) -> int:
         """Returns one of a member's shared counters."""
