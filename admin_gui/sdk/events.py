@@ -12,6 +12,9 @@ from admin_gui.sdk.record import AdabasObject, as_record
 if TYPE_CHECKING:
     from admin_gui.sdk.schema import Schema
 
+#: The command by which a source says that changes are missing, of one file or of any.
+LOSS_COMMAND = "lost"
+
 
 class Event:
     """A change to a record, a record of the initial state, or a file's description.

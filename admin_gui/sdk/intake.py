@@ -54,6 +54,14 @@ class SettingMissing(Unreadable):
     """
 
 
+class RefusedMessage(bytes):
+    """Stands for something that a source itself could not read. It can be set aside like a line."""
+
+    reason = ""
+    #: Whether only a setting mends it, so that setting it aside is no way on.
+    needs_setting = False
+
+
 class _NeedsSetting(InvalidValue):
     """Becomes `SettingMissing` where the message's index is known."""
 
@@ -143,6 +151,9 @@ class Intake:
                 self._take_whole_or_not_at_all(index, message, key)
 
     def _take_whole_or_not_at_all(self, index: int, message: bytes, key: bytes | None) -> None:
+        if isinstance(message, RefusedMessage):
+            error_type = SettingMissing if message.needs_setting else Unreadable
+            raise error_type(index, message.reason)
         count_before = len(self.lines)
         self._undos = []
         try:

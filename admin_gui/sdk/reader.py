@@ -48,6 +48,9 @@ class ReadContext:
         #: At `open`, the operator's answer to `PositionNeeded`. It holds until the source next
         #: stores something.
         self.resume: Resume | None = None
+        #: Whether the adapter ends once its sources are idle. One that makes events up should make
+        #: none.
+        self.until_idle = False
 
     def set_note(self, key: str, value: Any) -> None:
         """Keeps a value that JSON can hold, or with None forgets it.

@@ -145,6 +145,17 @@ class OpenFiles:
                 successor.exists_from = position
             self._add_new(successor)
 
+    def note_loss(self, source_id: int, command: Line, position: int) -> None:
+        """Breaks the file whose changes a source reports as lost, or else all of its files."""
+        loss = Break(position, BreakReason.LOST)
+        if not command.file:
+            self._state.sources[source_id].gap = loss
+            return
+        named = self._cleared_by(source_id, command)
+        for changes in named or [self.file_of(source_id, command, position)]:
+            if changes.file.is_kept:
+                changes.file.fault = loss
+
     def _cleared_by(self, source_id: int, command: Line) -> list[FileChanges]:
         candidates = [each for each in self._all() if each.file.origin]
         if command.file:

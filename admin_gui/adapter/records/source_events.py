@@ -10,6 +10,7 @@ from admin_gui.adapter.records.file_changes import FileChanges
 from admin_gui.adapter.records.keys import KeyReader, key_reader
 from admin_gui.adapter.records.open_files import OpenFiles
 from admin_gui.sdk.event_format import FileSchemas, Line, decode_line, decode_lines
+from admin_gui.sdk.events import LOSS_COMMAND
 
 
 class _Route(NamedTuple):
@@ -94,3 +95,5 @@ class SourceEvents:
         if name in ("refresh", "drop"):
             self._files.clear(self._source_id, command, position, is_drop=name == "drop")
             self._routes.clear()
+        elif name == LOSS_COMMAND:
+            self._files.note_loss(self._source_id, command, position)

@@ -26,6 +26,7 @@ class SourceJob(Struct):
     journal_limit: int
     takes_values_as_written: bool
     finer_times: FinerTimes
+    until_idle: bool = False
 
 
 class SmallBatches(Struct, frozen=True):

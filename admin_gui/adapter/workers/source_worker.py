@@ -86,6 +86,7 @@ class _SourceWorker(WorkerBase):
             self._rest,
             self._writer.open_transactions,
         )
+        self._context.until_idle = job.until_idle
         #: The messages of the read at hand that the operator has set aside.
         self._passed: list[PassedMessage] = []
         #: The open transactions, with their sizes, that the operator has chosen to drop.

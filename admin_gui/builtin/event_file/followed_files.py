@@ -89,7 +89,7 @@ class FollowedFiles:
         stamp = self._watch.stamps.get(name)
         if stamp is None or name in self._left_behind:
             return None
-        return FileContent(name, self._selection.path(name), stamp)
+        return self._selection.content_type(name, self._selection.path(name), stamp)
 
     def next_to_read(self) -> Mark | None:
         """Returns the mark of the first file that has more."""

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from admin_gui.builtin.event_file.cursor import FileCursor
+from admin_gui.builtin.event_file.disk.capture import CaptureContent
 from admin_gui.builtin.event_file.disk.content import (
     DamagedArchive,
     Edges,
     FileChanged,
-    whole_lines,
+    FileContent,
 )
 from admin_gui.builtin.event_file.disk.samples import has_commit
 from admin_gui.builtin.event_file.disk.selection import FileSelection
@@ -28,6 +30,8 @@ from admin_gui.builtin.event_file.position.offset import (
     read_offset,
     read_version_1,
 )
+from admin_gui.builtin.replicator import feed
+from admin_gui.builtin.replicator.parameters import format_parameters
 from admin_gui.sdk import (
     AbstractReader,
     AdminError,
@@ -37,6 +41,7 @@ from admin_gui.sdk import (
     Layout,
     Messages,
     ReadContext,
+    Step,
     key_parameter,
 )
 
@@ -49,7 +54,7 @@ PATIENCE_SECONDS = 5.0
 
 
 class EventFile(AbstractReader):
-    """Reads JSON Lines, ours or Debezium's, from a file, a folder or a pattern, as they grow."""
+    """Reads JSON Lines or the replicator's messages from files, as they grow."""
 
     can_peek = True
     _files: FollowedFiles | None = None
@@ -76,11 +81,17 @@ class EventFile(AbstractReader):
                 help="Only if rotation moves files to another folder, as logrotate's olddir does.",
             ),
             key_parameter(),
+            *format_parameters(),
         ]
+
+    def verify(self) -> Iterator[Step]:
+        """Reads the definitions of the replicator's files, if it has that format."""
+        return feed.verify_layouts(self)
 
     def open(self, context: ReadContext) -> None:
         """Takes up the stored position, under the same setting or a new one."""
         source = str(self.parameters["source"])
+        self._feed = feed.open_feed(self, context)
         reason = self._recall(context)
         earlier_root = self._full(self._offset.root)
         is_same_setting = bool(self._offset.root) and self._full(self._offset.source) == source
@@ -90,6 +101,8 @@ class EventFile(AbstractReader):
             self._selection = FileSelection(source, earlier_root)
         else:
             self._selection = FileSelection(source)
+        if self._feed:
+            self._selection.content_type = CaptureContent
         self._check_source(has_run=is_same_setting)
         left_behind: set[str] = set()
         if not is_same_setting:
@@ -119,7 +132,8 @@ class EventFile(AbstractReader):
     def _recall(self, context: ReadContext) -> LookReason:
         if not is_from_version_1(context.offset):
             self._offset: SourceOffset = read_offset(context.offset)
-            self._marks = MarkIndex(context.notes)
+            notes = {key: note for key, note in context.notes.items() if key not in feed.NOTES}
+            self._marks = MarkIndex(notes)
             return LookReason.USUAL
         self._offset, marks = read_version_1(context.offset, str(self.environment_folder))
         self._marks = MarkIndex({})
@@ -252,39 +266,47 @@ class EventFile(AbstractReader):
         )
 
     def _read_from(self, files: FollowedFiles, mark: Mark, context: ReadContext) -> Messages | None:
-        edges, data, has_more = self._next_lines(files, mark)
+        file = files.content_of(mark.name)
+        if file is None:
+            raise FileChanged(mark.name)
+        edges, data, has_more = self._next_lines(file, mark)
         if not data:
             files.wait_for_change(mark)
             self._marks.put(replace(mark, has_more=has_more))
             if has_more:
-                self._tell_of_unfinished_line(mark, edges)
+                self._tell_of_unfinished_line(mark, edges, file)
             return None
         mark = self._note_transactions(mark, context)
-        lines = data.splitlines()
-        after_all = replace(mark.after(edges, data, lines), has_more=has_more)
+        lines = data.splitlines() if file.has_line_breaks else file.split(data)
+        after_all = replace(mark.after(edges, data, lines, file), has_more=has_more)
         self._marks.put(after_all)
         if not has_more:
             files.wait_for_change(mark)
 
         def offset_after(count: int) -> Any:
             if count < len(lines):
-                part = b"".join(data.splitlines(keepends=True)[:count])
-                self._marks.put(mark.after(edges, part, lines[:count]))
+                part = b"".join(file.split(data)[:count])
+                self._marks.put(mark.after(edges, part, lines[:count], file))
             else:
                 self._marks.put(after_all)
             self._note_commits(mark, lines[:count])
             return self._save(context)
 
         def place_of(index: int) -> str:
-            return f"{self._shown(mark.name)}, line {mark.next_line(edges) + index}"
+            return self._place(file, mark.next_line(edges, file) + index)
 
+        if self._feed and isinstance(file, CaptureContent):
+            framing = file.framing
+            read = Messages(list(map(framing.message_in, lines)), offset_after, place_of)
+            return self._feed.events_of(read, context, is_whole=framing.has_whole_messages)
         return Messages(lines, offset_after, place_of)
 
-    def _next_lines(self, files: FollowedFiles, mark: Mark) -> tuple[Edges, bytes, bool]:
+    def _place(self, file: FileContent, number: int) -> str:
+        unit = "line" if file.has_line_breaks else "message"
+        return f"{self._shown(file.name)}, {unit} {number}"
+
+    def _next_lines(self, file: FileContent, mark: Mark) -> tuple[Edges, bytes, bool]:
         """Returns the edges of what was read, the next whole lines, and whether more follows."""
-        file = files.content_of(mark.name)
-        if file is None:
-            raise FileChanged(mark.name)
         cursor = self._cursor
         self._cursor = None
         if cursor and not cursor.is_at(file, mark):
@@ -298,15 +320,15 @@ class EventFile(AbstractReader):
             raise FileChanged(mark.name)
         if file.is_compressed:
             return edges, data, cursor.has_more
-        whole = whole_lines(data)
+        whole = file.whole_part(data)
         if not whole and data.strip() and not self.parameters["follow"]:
-            whole = data.removesuffix(b"\r")
+            whole = data.removesuffix(b"\r") if file.has_line_breaks else data
         return edges, whole, cursor.has_more or bool(data[len(whole) :].strip())
 
-    def _tell_of_unfinished_line(self, mark: Mark, edges: Edges) -> None:
+    def _tell_of_unfinished_line(self, mark: Mark, edges: Edges, file: FileContent) -> None:
         if self._told_unfinished != (mark.number, mark.offset):
             self._told_unfinished = (mark.number, mark.offset)
-            place = f"{self._shown(mark.name)}, line {mark.next_line(edges)}"
+            place = self._place(file, mark.next_line(edges, file))
             self.log.info("%s is not complete yet. Waiting for the rest.", place)
 
     def _note_transactions(self, mark: Mark, context: ReadContext) -> Mark:
@@ -315,9 +337,9 @@ class EventFile(AbstractReader):
         Returns the mark without that duty.
         """
         offset = self._offset
-        began_in = {
-            tx: offset.began_in.get(tx, offset.latest) for tx in context.open_transactions()
-        }
+        # The replicator's transaction may go on in the next file, and its decoder knows its end.
+        opened = () if self._feed else context.open_transactions()
+        began_in = {tx: offset.began_in.get(tx, offset.latest) for tx in opened}
         if mark.replaces is not None:
             ended = [tx for tx, number in began_in.items() if number == mark.replaces]
             began_in = {tx: number for tx, number in began_in.items() if number != mark.replaces}

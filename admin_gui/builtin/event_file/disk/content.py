@@ -84,6 +84,9 @@ def whole_lines(data: bytes) -> bytes:
 class FileContent:
     """A file as it was when it had a stamp. What was appended since is not part of it."""
 
+    #: Whether a line may be read before its line break has come.
+    has_line_breaks = True
+
     def __init__(self, name: str, path: str, stamp: Stamp) -> None:
         self.name = name
         self.path = path
@@ -133,6 +136,14 @@ class FileContent:
             data += stream.readline(min(LONGEST_LINE, rest - len(data)))
         return data
 
+    def whole_part(self, data: bytes) -> bytes:
+        """Returns a chunk without a last line that its writer may not have finished."""
+        return whole_lines(data)
+
+    def split(self, data: bytes) -> list[bytes]:
+        """Returns the lines of a chunk, which together are the chunk."""
+        return data.splitlines(keepends=True)
+
     def chunks(self) -> Iterator[bytes]:
         """Gives all that can be read. The first chunks are small, as they settle most questions."""
         with contextlib.suppress(DamagedArchive), self.open() as stream:
@@ -146,7 +157,7 @@ class FileContent:
         for chunk in self.chunks():
             if len(chunk) > LONGEST_LINE:
                 return
-            yield from whole_lines(chunk).splitlines(keepends=True)
+            yield from self.split(self.whole_part(chunk))
 
     @cached_property
     def birth(self) -> int:

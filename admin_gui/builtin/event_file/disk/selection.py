@@ -7,6 +7,7 @@ import glob
 import os
 import re
 
+from admin_gui.builtin.event_file.disk.content import FileContent
 from admin_gui.builtin.event_file.disk.names import is_unfinished, rotation_of
 
 _WILDCARD = re.compile(r"[*?[]")
@@ -41,6 +42,8 @@ class FileSelection:
         self.rotated_to = ""
         #: The rotation folders that are watched, each as the names of its files begin.
         self.rotation_folders: set[str] = set()
+        #: What the files are read as.
+        self.content_type = FileContent
 
     @property
     def has_subfolders(self) -> bool:

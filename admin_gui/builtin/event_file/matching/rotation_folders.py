@@ -121,4 +121,4 @@ def _rotations_in(selection: FileSelection, folder: str, mark: Mark) -> Iterator
         path = selection.path(name)
         stamp = stamp_of(path)
         if stamp:
-            yield FileContent(name, path, stamp)
+            yield selection.content_type(name, path, stamp)

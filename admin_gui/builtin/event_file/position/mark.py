@@ -102,13 +102,13 @@ class Mark(msgspec.Struct, frozen=True, array_like=True):
         """Returns the samples among the lines that were read."""
         return {sample for sample in self.first + self.last if sample.line <= self.lines}
 
-    def after(self, edges: Edges, data: bytes, lines: Sequence[bytes]) -> Mark:
-        """Returns the mark once `data`, which splits into `lines`, has been read too.
+    def after(self, edges: Edges, data: bytes, lines: Sequence[bytes], file: FileContent) -> Mark:
+        """Returns the mark once `data` of the file, which splits into `lines`, has been read too.
 
         `edges` are those of what was read before.
         """
         count = self.lines + len(lines)
-        if _ends_within_a_line(edges):  # these bytes end that line
+        if file.has_line_breaks and _ends_within_a_line(edges):  # these bytes end that line
             count -= 1
         return replace(
             self,
@@ -119,9 +119,9 @@ class Mark(msgspec.Struct, frozen=True, array_like=True):
             last=(self.last + last_samples(lines, count))[-SAMPLES:],
         )
 
-    def next_line(self, edges: Edges) -> int:
+    def next_line(self, edges: Edges, file: FileContent) -> int:
         """Returns the number of the line to which the next byte belongs."""
-        if _ends_within_a_line(edges):
+        if file.has_line_breaks and _ends_within_a_line(edges):
             return self.lines
         return self.lines + 1
 
@@ -181,7 +181,7 @@ def mark_after_lines(blank: Mark, file: FileContent, count: int) -> Mark:
     edges = Edges()
     for lines in _in_batches(file.lines(), count):
         data = b"".join(lines)
-        mark = mark.after(edges, data, lines)
+        mark = mark.after(edges, data, lines, file)
         edges = edges.after(data)
     return mark.at(file)
 

@@ -1,0 +1,1 @@
+"""Reads the Event Replicator's binary messages, for every built-in source."""

@@ -1,0 +1,177 @@
+"""Knows how to read each file: by the operator's `layouts`, or by a field table that has come."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from admin_gui.builtin.replicator.definitions.buffer_layout import buffer_layout
+from admin_gui.builtin.replicator.definitions.ddm import read_ddm
+from admin_gui.builtin.replicator.definitions.fdt import read_fdt
+from admin_gui.builtin.replicator.definitions.text import errors_at
+from admin_gui.builtin.replicator.errors import BadData, BadDefinition, LayoutNeeded
+from admin_gui.builtin.replicator.images.layout import ImageLayout
+from admin_gui.builtin.replicator.images.values import codec_of
+from admin_gui.builtin.replicator.messages.elements import Element
+from admin_gui.builtin.replicator.messages.field_table import FieldTable, file_of
+from admin_gui.builtin.replicator.messages.headers import ImageKind
+
+MAX_FIELD_TABLES = 2000
+#: So many files are remembered as they were last looked up.
+_MOST_REMEMBERED = 256
+_BUFFERS = {
+    ImageKind.AFTER: ("buffer", "Format buffer"),
+    ImageKind.BEFORE: ("beforeBuffer", "Before buffer"),
+    ImageKind.KEY: ("keyBuffer", "Key buffer"),
+}
+
+
+@dataclass
+class LayoutRow:
+    """One row of `layouts`. A file number, database or subscription that is None means any."""
+
+    fnr: int | None = None
+    name: str = ""
+    layouts: dict[ImageKind, ImageLayout] = field(default_factory=dict)
+    dbid: int | None = None
+    subscription: str | None = None
+    is_skipped: bool = False
+
+    @classmethod
+    def of(cls, cells: Mapping[str, Any]) -> LayoutRow:
+        """Reads the definitions that a row names, or raises `BadDefinition`."""
+        row = cls(
+            fnr=cells.get("fnr"),
+            name=(cells.get("name") or "").strip(),
+            dbid=cells.get("dbid"),
+            subscription=(cells.get("subscription") or "").strip().upper() or None,
+            is_skipped=bool(cells.get("skip")),
+        )
+        if row.is_skipped:
+            return row
+        fdt = read_fdt(cells["fdt"]) if cells.get("fdt") else None
+        ddm = read_ddm(cells["ddm"], row.fnr) if cells.get("ddm") else None
+        if ddm and not row.name:
+            row.name = ddm.name
+        for kind, (key, label) in _BUFFERS.items():
+            if cells.get(key):
+                with errors_at(label):
+                    row.layouts[kind] = buffer_layout(cells[key], fdt, ddm)
+        return row
+
+    def is_for(self, dbid: int, fnr: int, subscription: str) -> bool:
+        """Tells whether it is about a file."""
+        return (
+            self.fnr in (None, fnr)
+            and self.dbid in (None, dbid)
+            and self.subscription in (None, subscription.upper())
+        )
+
+
+@dataclass
+class FileLayout:
+    """How one file of one subscription is read."""
+
+    name: str
+    #: Empty if the file is skipped, or nothing describes it.
+    layouts: dict[ImageKind, ImageLayout]
+    initial_layout: ImageLayout | None
+    is_skipped: bool
+
+    def layout_of(self, kind: ImageKind, *, is_initial: bool = False) -> ImageLayout | None:
+        """Returns the layout of an image, or None for one that is passed over."""
+        if kind is ImageKind.KEY or self.is_skipped:
+            return self.layouts.get(kind)
+        if ImageKind.AFTER not in self.layouts:
+            raise LayoutNeeded(
+                'The file has no layout. Add a row to the source\'s "Layouts" (layouts) with its '
+                "number, FDT and format buffer, or one that skips it."
+            )
+        if is_initial and self.initial_layout:
+            return self.initial_layout
+        return self.layouts.get(kind) or self.layouts[ImageKind.AFTER]
+
+
+class FileLayouts:
+    """The layouts of all the files of one source or capture."""
+
+    def __init__(self, rows: Iterable[LayoutRow] = (), code_page: int | None = None) -> None:
+        self._rows = sorted(rows, key=lambda row: (not row.subscription, not row.dbid, not row.fnr))
+        self.code_page = code_page
+        #: The latest field table of each `dbid/fnr`. It is replaced, never changed.
+        self.tables: dict[str, Element] = {}
+        self._found: dict[tuple[int, int, str], FileLayout] = {}
+
+    @classmethod
+    def from_parameters(cls, parameters: Mapping[str, Any]) -> FileLayouts:
+        """Reads `layouts` and `codePage`, or raises an `AdminError` with the row."""
+        rows: dict[object, LayoutRow] = {}
+        for number, cells in enumerate(parameters.get("layouts") or (), start=1):
+            with errors_at(f"Layouts (layouts), row {number}"):
+                row = LayoutRow.of(cells)
+                if rows.setdefault((row.dbid, row.fnr, row.subscription), row) is not row:
+                    raise BadDefinition(f"An earlier row is for the same file {row.fnr}.")
+        code_page = parameters.get("codePage")
+        if code_page:
+            try:
+                codec_of(code_page)
+            except LayoutNeeded:
+                raise BadDefinition(f"Code page (codePage): {code_page} is unknown.") from None
+        return cls(rows.values(), code_page)
+
+    def use_tables(self, tables: dict[str, Element]) -> None:
+        """Goes on with other field tables."""
+        self.tables = tables
+        self._found.clear()
+
+    def take_table(self, element: Element) -> None:
+        """Takes a field table in the place of the file's earlier one, or raises `BadData`."""
+        dbid, fnr = file_of(element)
+        origin = f"{dbid}/{fnr}"
+        element = element._replace(position=0)
+        if self.tables.get(origin) == element:
+            return
+        self.use_tables({key: table for key, table in self.tables.items() if key != origin})
+        if self.of(dbid, fnr, "").is_skipped:
+            return
+        try:
+            if len(self.tables) >= MAX_FIELD_TABLES:
+                raise BadDefinition(f"A source keeps at most {MAX_FIELD_TABLES:,} field tables.")
+            FieldTable(element)
+        except BadDefinition as error:
+            raise BadData(f"The field table of file {origin} cannot be used. {error}") from None
+        self.use_tables({**self.tables, origin: element})
+
+    def stored_tables(self) -> Any:
+        """Returns the field tables as data that JSON can hold."""
+        return msgspec.to_builtins(self.tables)
+
+    def recall_tables(self, stored: Any) -> None:
+        """Goes on with what `stored_tables` has returned."""
+        self.use_tables(msgspec.convert(stored, dict[str, Element]))
+
+    def of(self, dbid: int, fnr: int, subscription: str) -> FileLayout:
+        """Returns how a file is read."""
+        key = (dbid, fnr, subscription)
+        if key not in self._found:
+            if len(self._found) >= _MOST_REMEMBERED:
+                self._found.clear()
+            self._found[key] = self._look_up(*key)
+        return self._found[key]
+
+    def _look_up(self, dbid: int, fnr: int, subscription: str) -> FileLayout:
+        rows = (row for row in self._rows if row.is_for(dbid, fnr, subscription))
+        row = next(rows, LayoutRow())
+        found = FileLayout(row.name, dict(row.layouts), None, row.is_skipped)
+        element = self.tables.get(f"{dbid}/{fnr}") or self.tables.get(f"0/{fnr}")
+        if element and not row.is_skipped:
+            table = FieldTable(element)
+            found.name = row.name or table.name
+            found.layouts[ImageKind.AFTER] = table.layout
+            found.initial_layout = table.initial_layout
+        if found.layouts and not found.name:
+            found.name = f"FILE{fnr}"
+        return found

@@ -1,0 +1,1 @@
+"""Turns an image, which is the bytes of one record, into values."""

@@ -1,0 +1,1 @@
+"""Takes captures and messages apart, into their elements."""

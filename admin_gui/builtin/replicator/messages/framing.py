@@ -1,0 +1,181 @@
+"""Finds the messages in a capture: a file that holds them end to end, or as a data set's records.
+
+A *frame* is one message with the descriptor words that belong to it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import IO
+
+from admin_gui.builtin.replicator.messages.elements import (
+    ELEMENT_START,
+    HEADER_TAGS,
+    MAX_MESSAGE_BYTES,
+    PADDING,
+    Tag,
+    has_tag,
+    order_at,
+)
+
+#: So many bytes at the start of a capture tell its framing.
+HEAD_BYTES = 16
+_WORD = 4
+_CHUNK = 2**20
+_NO_DATA = tuple("NOSPRE".encode(codec) for codec in ("cp037", "ascii"))
+#: The segment bytes of a record's first and middle parts.
+_GOES_ON = (1, 3)
+
+
+class Container(Enum):
+    """What lies around the messages."""
+
+    NOTHING = auto()
+    RECORDS = auto()
+    BLOCKS = auto()
+
+
+class _NoFrame(Exception):
+    """The bytes do not tell where they end."""
+
+
+class Framing:
+    """How one capture is divided."""
+
+    def __init__(self, head: bytes) -> None:
+        """Takes the capture's first `HEAD_BYTES`."""
+        self.container = Container.NOTHING
+        if _has_content(head, _WORD):
+            self.container = Container.RECORDS
+        elif _has_content(head, 2 * _WORD) and not has_tag(head, 0):
+            self.container = Container.BLOCKS
+        self._has_headers = head.startswith(HEADER_TAGS)
+        self._order = order_at(head, 0)
+
+    @property
+    def has_whole_messages(self) -> bool:
+        """Tells whether each frame holds all that its header announces."""
+        return self.container is Container.NOTHING
+
+    def frames(self, data: bytes) -> list[bytes]:
+        """Returns the whole frames at the start of the data, which begins with one."""
+        frames = []
+        start = 0
+        while start < len(data):
+            end = self._end(data, start)
+            if end > len(data):
+                break
+            frames.append(data[start:end])
+            start = end
+        return frames
+
+    def read(self, stream: IO[bytes], size: int, most: int) -> bytes:
+        """Reads about `size` bytes and at most `most`, on to the end of a frame if there is one."""
+        data = stream.read(min(max(size, HEAD_BYTES), most))
+        start = 0
+        while start < len(data):
+            end = self._end(data, start)
+            if end <= len(data):
+                start = end
+                continue
+            more = stream.read(min(end, most) - len(data))
+            if not more:
+                break
+            data += more
+        return data
+
+    def message_in(self, frame: bytes) -> bytes:
+        """Returns a frame without its descriptor words. What is no frame stays as it is."""
+        if self.container is Container.NOTHING:
+            return b"" if frame in _NO_DATA else frame
+        try:
+            end, parts = self._records(frame, 0)
+        except _NoFrame:
+            return frame
+        if end != len(frame):
+            return frame
+        return b"".join(frame[part] for part in parts if frame[part] not in _NO_DATA)
+
+    def _end(self, data: bytes, start: int) -> int:
+        """Returns where a frame ends. Beyond the data, that is only as far as it goes at least."""
+        try:
+            if self.container is Container.NOTHING:
+                return self._plain_end(data, start)
+            return self._records(data, start)[0]
+        except _NoFrame:
+            return self._end_of_damage(data, start)
+
+    def _plain_end(self, data: bytes, start: int) -> int:
+        if data.startswith(_NO_DATA, start):
+            return start + len(_NO_DATA[0])
+        if data[start] in PADDING and not self._has_headers:
+            run = data[start : start + 4096]
+            return start + len(run) - len(run.lstrip(PADDING))
+        if start + HEAD_BYTES > len(data):
+            return start + HEAD_BYTES
+        if data.startswith(HEADER_TAGS, start):
+            length = int.from_bytes(data[start + 12 : start + 16], order_at(data, start))
+        elif has_tag(data, start):
+            length = int.from_bytes(data[start + 4 : start + ELEMENT_START], self._order)
+        else:
+            raise _NoFrame
+        if not HEAD_BYTES <= length <= MAX_MESSAGE_BYTES:
+            raise _NoFrame
+        return start + length
+
+    def _records(self, data: bytes, start: int) -> tuple[int, list[slice]]:
+        """Returns the end of a record with all its segments, or of their blocks, and the data."""
+        parts: list[slice] = []
+        position = start
+        while position + _WORD <= len(data):
+            end = position + _word_length(data, position)
+            if end - start > MAX_MESSAGE_BYTES:
+                raise _NoFrame
+            if end > len(data):
+                return end, parts
+            if self.container is Container.BLOCKS:
+                position += _WORD
+            goes_on = False
+            while position < end:
+                record_end = position + _word_length(data, position)
+                if record_end > end or data[position + 2] > max(_GOES_ON) or data[position + 3]:
+                    raise _NoFrame
+                goes_on = data[position + 2] in _GOES_ON
+                parts.append(slice(position + _WORD, record_end))
+                position = record_end
+            if not goes_on:
+                return end, parts
+        return position + _WORD, parts
+
+    def _end_of_damage(self, data: bytes, start: int) -> int:
+        """Takes all up to the next header as one frame, which the decoder will refuse."""
+        words = _WORD * list(Container).index(self.container)
+        end = min(len(data), start + _CHUNK)
+        for tag in HEADER_TAGS:
+            found = data.find(tag, start + words + 1, end + words + len(Tag.HEADER))
+            if found >= 0:
+                end = min(end, found - words)
+        return end
+
+
+def _has_content(head: bytes, position: int) -> bool:
+    return has_tag(head, position) or head.startswith(_NO_DATA, position)
+
+
+def _word_length(data: bytes, position: int) -> int:
+    length = int.from_bytes(data[position : position + 2])
+    if length < _WORD:
+        raise _NoFrame
+    return length
+
+
+def frames_in(stream: IO[bytes]) -> Iterator[tuple[Framing, bytes]]:
+    """Gives each frame of a capture, and at its end what is left of one."""
+    framing = Framing(stream.read(HEAD_BYTES))
+    stream.seek(0)
+    while data := framing.read(stream, _CHUNK, _CHUNK + MAX_MESSAGE_BYTES):
+        frames = framing.frames(data)
+        rest = data[sum(map(len, frames)) :]
+        for frame in filter(None, [*frames, rest]):
+            yield framing, frame
