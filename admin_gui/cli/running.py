@@ -22,7 +22,7 @@ from admin_gui.sdk.reader import Resume
 from admin_gui.service import Host, Request
 
 DELIVERED_BUT_INCOMPLETE = "The events are delivered, but not all is well."
-_optional_name = click.argument("name", required=False)
+_names = click.argument("names", metavar="[NAME]...", nargs=-1)
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 #: Has a terminal clear the rest of the line.
 _CLEAR = "\x1b[K"
@@ -110,43 +110,48 @@ def _progress_of(reading: Reading) -> str:
 
 @click.command("start")
 @arguments.environment
-@_optional_name
+@_names
 @arguments.takes_reason
-def start(folder: Path, name: str | None) -> None:
-    """Start the adapter in the background, or one source or target in it."""
-    calling.call(folder, lambda service: service.running.start(name))
-    _report_start(folder, name)
+def start(folder: Path, names: tuple[str, ...]) -> None:
+    """Start the adapter in the background, or some sources and targets in it."""
+    if len(names) > 1:
+        calling.call(folder, lambda service: service.running.start_several(list(names)))
+    else:
+        calling.call(folder, lambda service: service.running.start(*names))
+    _report_start(folder, names)
 
 
 @click.command("stop")
 @arguments.environment
-@_optional_name
+@_names
 @click.option(
     "--force", is_flag=True, help="Kill an adapter that does not answer. No event is lost."
 )
 @arguments.asks_first
 @arguments.takes_reason
-def stop(folder: Path, name: str | None, force: bool) -> None:
-    """Stop the adapter, or one source or target, between two transactions."""
-    if force and name:
+def stop(folder: Path, names: tuple[str, ...], force: bool) -> None:
+    """Stop the adapter, or some sources and targets, between two transactions."""
+    if force and names:
         raise click.UsageError("--force ends the whole adapter, so it takes no NAME.")
     if force:
         was_running = calling.call(folder, lambda service: service.running.force_stop())
+    elif names:
+        chosen = list(names)
+        was_running = calling.call(folder, lambda service: service.running.stop_several(chosen))
     else:
-        was_running = calling.call(folder, lambda service: service.running.stop(name))
+        was_running = calling.call(folder, lambda service: service.running.stop())
     click.echo("Stopped." if was_running else "The adapter is not running.")
 
 
 @click.command("restart")
 @arguments.environment
-@_optional_name
+@_names
 @arguments.asks_first
 @arguments.takes_reason
-def restart(folder: Path, name: str | None) -> None:
-    """Start all, or one source or target, again with the saved settings."""
-    names = [name] if name else None
-    calling.call(folder, lambda service: service.running.restart(names))
-    _report_start(folder, name)
+def restart(folder: Path, names: tuple[str, ...]) -> None:
+    """Start all, or some sources and targets, again with the saved settings."""
+    calling.call(folder, lambda service: service.running.restart(list(names) or None))
+    _report_start(folder, names)
 
 
 @click.command("retry")
@@ -199,7 +204,7 @@ def position(folder: Path, name: str, where: str) -> None:
     calling.call(folder, lambda service: service.running.choose_position(name, Resume(where)))
 
 
-def _report_start(folder: Path, name: str | None) -> None:
+def _report_start(folder: Path, names: tuple[str, ...]) -> None:
     overview = calling.call(folder, lambda service: service.running.wait_until_settled())
     status = overview.status
     rows = []
@@ -210,7 +215,8 @@ def _report_start(folder: Path, name: str | None) -> None:
             outlook = reading.outlook
         rows.append((worker.name, worker.state, outlook))
     arguments.print_table(rows)
-    _refuse_failure(folder, status, name)
+    for name in names or [None]:
+        _refuse_failure(folder, status, name)
 
 
 def _refuse_failure(folder: Path, status: Status, name: str | None = None) -> None:

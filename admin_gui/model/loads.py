@@ -7,6 +7,7 @@ from enum import StrEnum
 
 import msgspec
 
+from admin_gui.model.naming import short_list
 from admin_gui.sdk.load import LoadKind
 
 _NAMED_FILES = 5
@@ -161,8 +162,4 @@ class TargetContents(msgspec.Struct, frozen=True):
 
 def file_list(files: Iterable[str]) -> str:
     """Names the first few files, and counts the rest."""
-    names = list(files)
-    listed = ", ".join(names[:_NAMED_FILES])
-    if len(names) > _NAMED_FILES:
-        return f"{listed} and {len(names) - _NAMED_FILES:,} more"
-    return listed
+    return short_list(files, _NAMED_FILES)

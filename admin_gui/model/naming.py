@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 _FORBIDDEN_IN_FILE_NAMES = re.compile(
@@ -53,3 +53,12 @@ def written_key(key: str) -> str:
 def about_setting(label: str, key: str, message: str) -> str:
     """Returns a message after both names of its setting: the editor's and a command's."""
     return f"{label} ({written_key(key)}): {message}"
+
+
+def short_list(texts: Iterable[str], most: int = 5) -> str:
+    """Lists the first few texts, and counts the rest."""
+    names = list(texts)
+    listed = ", ".join(names[:most])
+    if len(names) > most:
+        return f"{listed} and {len(names) - most:,} more"
+    return listed

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from admin_gui.actions.running import unknown_names
@@ -33,11 +33,22 @@ def check(
     cancel: threading.Event | None = None,
 ) -> list[Startup]:
     """Checks the saved settings of one entry, or of all that are enabled, and records that."""
+    return check_several(folder, [name] if name else [], on_result, cancel)
+
+
+def check_several(
+    folder: Path,
+    names: Sequence[str],
+    on_result: Callable[[Startup], object],
+    cancel: threading.Event | None,
+) -> list[Startup]:
+    """Does what `check` does to some entries. No names stand for all that are enabled."""
     loaded = LoadedEnvironment.load(folder, cancel)
     environment = loaded.environment
     registry.refuse_copy(environment)
-    if name:
-        entries = [environment.entry(name)]
+    if names:
+        by_name = {entry.name: entry for entry in map(environment.entry, names)}
+        entries = list(by_name.values())
         wanted = entries
     else:
         entries = environment.entries(Kind.TARGET) + environment.entries(Kind.SOURCE)

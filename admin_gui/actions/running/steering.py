@@ -6,6 +6,7 @@ import contextlib
 import os
 import signal
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import psutil
@@ -67,6 +68,15 @@ def start(folder: Path, name: str | None = None) -> None:
         )
 
 
+def start_several(folder: Path, names: Sequence[str]) -> None:
+    """Starts some sources and targets. If one of the names is unknown, it starts none."""
+    environment = Environment.load(folder)
+    entries = [environment.source_or_target(name) for name in names]
+    for entry in entries:
+        if not read_status(folder).is_live(entry.name):
+            start(folder, entry.name)
+
+
 def settled(folder: Path) -> Status:
     """Returns the status once each source and target has come up, or has failed to."""
 
@@ -94,16 +104,23 @@ def stop(folder: Path, name: str | None = None, *, consent: Consent = NO_CONSENT
 
     Raises `NotAnswering`, after which only `force_stop` helps.
     """
+    if name:
+        return stop_several(folder, [name], consent=consent)
     status = read_status(folder)
-    if not name:
-        interruptions.before_stopping(folder, None, consent)
-        _stop_all(folder, status)
-        return status.is_running
+    interruptions.before_stopping(folder, None, consent)
+    _stop_all(folder, status)
+    return status.is_running
+
+
+def stop_several(folder: Path, names: Sequence[str], *, consent: Consent = NO_CONSENT) -> bool:
+    """Does what `stop` does to some sources and targets, with one question for all."""
+    status = read_status(folder)
     # What runs can be stopped even if context.xml cannot be read.
-    named = status.find(name) or Environment.load(folder).source_or_target(name)
-    interruptions.before_stopping(folder, [named.name], consent)
+    named = [status.find(name) or Environment.load(folder).source_or_target(name) for name in names]
+    interruptions.before_stopping(folder, [each.name for each in named], consent)
     if status.state == AdapterState.RUNNING:
-        _stop_one(folder, named.name)
+        for each in named:
+            _stop_one(folder, each.name)
     return status.is_running
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from admin_gui.actions.settings import reading
 from admin_gui.actions.settings.editing import store, summary_of
@@ -27,12 +27,27 @@ def assign(
     loaded: LoadedEnvironment, name: str, given: Assignments, *, consent: Consent = NO_CONSENT
 ) -> list[str]:
     """Changes an entry's settings, all or none. Returns what is still wrong with the entry."""
+    [faults] = assign_several(loaded, [name], given, consent=consent).values()
+    return faults
+
+
+def assign_several(
+    loaded: LoadedEnvironment,
+    names: Sequence[str],
+    given: Assignments,
+    *,
+    consent: Consent = NO_CONSENT,
+) -> dict[str, list[str]]:
+    """Does what `assign` does to several entries, as one version. The result is by name."""
     with editing(loaded, "", consent) as (change, loaded):
-        entry = loaded.environment.entry(name)
-        draft = _draft_with(loaded, entry, given)
-        change.summary = summary_of(draft, draft.edits)
-        store(change, loaded, entry, draft.edits, draft.parameters)
-    return _remaining_faults(draft) + broken_rules(loaded, draft)
+        entries = {entry.name: entry for entry in map(loaded.environment.entry, names)}
+        drafts = [_draft_with(loaded, entry, given) for entry in entries.values()]
+        change.summary = summary_of(drafts)
+        for draft in drafts:
+            store(change, loaded, draft.entry, draft.edits, draft.parameters)
+    return {
+        draft.entry.name: _remaining_faults(draft) + broken_rules(loaded, draft) for draft in drafts
+    }
 
 
 def add(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from admin_gui.actions.settings import reading, secret_fields
@@ -34,7 +34,7 @@ def save(
             return SaveOutcome(is_saved=False, settings=draft.on_disk)
         refused = draft.refusals()
         edits = {key: edit for key, edit in draft.edits.items() if key not in refused}
-        change.summary = summary_of(draft, edits)
+        change.summary = summary_of([draft], refused)
         if draft.is_gone:
             change.document.add(entry)
             edits = {**draft.saved, **edits}
@@ -44,10 +44,38 @@ def save(
     return SaveOutcome(is_saved=True, settings=after, refused=list(refused))
 
 
-def summary_of(draft: EntryDraft, edits: Mapping[str, object]) -> str:
-    """Returns the history's line for some of a draft's edits."""
-    labels = ", ".join(map(draft.label, edits))
-    return f"Edit {draft.entry.name or 'the environment'}: {labels}"
+def save_several(
+    loaded: LoadedEnvironment, states: Sequence[DraftState], *, consent: Consent = NO_CONSENT
+) -> None:
+    """Writes the edits to several entries as one version, all or none."""
+    with editing(loaded, "", consent) as (change, loaded):
+        drafts = [EntryDraft(reading.for_editor(loaded, entry_of(each)), each) for each in states]
+        for draft in drafts:
+            _refuse_unless_savable(draft)
+            entry = loaded.environment.entry(draft.entry.name)
+            edits = _without_placeholders(loaded, entry, draft.edits)
+            store(change, loaded, entry, edits, draft.parameters)
+        change.summary = summary_of(drafts)
+
+
+def _refuse_unless_savable(draft: EntryDraft) -> None:
+    name = draft.entry.name
+    advice = "Nothing is saved. Cancel, and edit them again."
+    if draft.is_gone:
+        raise AdminError(f"Someone else has removed or renamed {name}. {advice}")
+    if draft.conflicts:
+        labels = ", ".join(map(draft.label, sorted(draft.conflicts)))
+        raise AdminError(f"Someone else has changed {labels} of {name}. {advice}")
+    for refusal in draft.refusals().values():
+        raise AdminError(f"{name}: {refusal}")
+
+
+def summary_of(drafts: Sequence[EntryDraft], refused: Collection[str] = ()) -> str:
+    """Returns the history's line for the edits in some drafts, but for the refused keys."""
+    names = ", ".join(draft.entry.name or "the environment" for draft in drafts)
+    labels = {key: draft.label(key) for draft in drafts for key in draft.edits}
+    saved_labels = [label for key, label in labels.items() if key not in refused]
+    return f"Edit {names}: {', '.join(saved_labels)}"
 
 
 def _without_placeholders(

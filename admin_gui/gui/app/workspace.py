@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -54,6 +54,8 @@ class Workspace(QObject):
         #: By environment, the packages and the names of the entries whose settings have an error.
         self.invalid: dict[Path, set[str | Package | None]] = {}
         self.selected: Node | None = None
+        #: Where several sources or targets are selected: all of them, with `selected`.
+        self.selected_together: tuple[Node, ...] = ()
         self._client = SubscriptionClient(self.subscription, self.background, self._take, _raise)
         self._is_started = False
         self._interest_number = 0
@@ -95,15 +97,29 @@ class Workspace(QObject):
             return None
         return environment.view.find(node.name)
 
-    def select(self, node: Node | None) -> None:
-        """Selects a row, which is what commands act on."""
-        if node == self.selected:
+    def select(self, node: Node | None, among: Sequence[Node] = ()) -> None:
+        """Selects a row, and those `among` some others that go with it. Commands act on them."""
+        together = self._of_same_kind(node, among)
+        if node == self.selected and together == self.selected_together:
             return
+        self.selected_together = together
         earlier_folder = self._shown_folder
         self.selected = node
         if self._shown_folder != earlier_folder:
             self._send_interest()
         self.selection_changed.emit()
+
+    def _of_same_kind(self, node: Node | None, among: Sequence[Node]) -> tuple[Node, ...]:
+        """Returns the entries of the node's environment and kind, if there are several."""
+        entry = self.entry(node)
+        if node is None or entry is None:
+            return ()
+        alike = []
+        for other in among:
+            other_entry = self.entry(other)
+            if other.folder == node.folder and other_entry and other_entry.kind == entry.kind:
+                alike.append(other)
+        return tuple(alike) if len(alike) > 1 else ()
 
     @property
     def _shown_folder(self) -> Path | None:
@@ -180,6 +196,8 @@ class Workspace(QObject):
         for emit in signals:
             emit()
         has_list_changed = update.environments or update.forgotten
+        if has_list_changed and self.selected_together:
+            self.select(self.selected, self.selected_together)  # some may be gone
         if has_list_changed and self.current is None:
             rows = (Node(NodeKind.ENVIRONMENT, folder) for folder in self.environments)
             self.select(next(rows, None))

@@ -41,6 +41,11 @@ def is_entry(context: CommandContext) -> bool:
     return _entry(context) is not None
 
 
+def are_several(context: CommandContext) -> bool:
+    """Holds if several sources, or several targets, are selected."""
+    return is_readable(context) and bool(context.workspace.selected_together)
+
+
 def is_target(context: CommandContext) -> bool:
     """Holds if a target is selected."""
     entry = _entry(context)
@@ -229,6 +234,8 @@ def _view(context: CommandContext) -> EnvironmentView | None:
 
 
 def _entry(context: CommandContext) -> Entry | None:
+    if context.workspace.selected_together:
+        return None  # a command for one must not pick among several
     return context.workspace.entry(context.workspace.selected)
 
 

@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtCore import QEvent, QItemSelectionModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import (
     QDragEnterEvent,
     QDragMoveEvent,
@@ -28,6 +28,7 @@ from admin_gui.gui.tree.tree_model import Index, TreeItem, TreeModel
 from admin_gui.gui.tree.tree_rows import TreeRow
 from admin_gui.gui.widgets import inputs, labels
 
+_Selecting = QItemSelectionModel.SelectionFlag
 #: A row with more rows below it is closed at first.
 _MANY_ROWS = 40
 #: In a longer list, each environment is closed at first.
@@ -65,12 +66,14 @@ class EnvironmentTree(QTreeView):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.setDragDropMode(QTreeView.DragDropMode.DragDrop)
         self.setDropIndicatorShown(False)
+        self.setSelectionMode(QTreeView.SelectionMode.ExtendedSelection)
 
         self.expanded.connect(self._toggled)
         self.collapsed.connect(self._toggled)
         self.setExpandsOnDoubleClick(False)
         self.doubleClicked.connect(self._open_row)
         self.selectionModel().currentChanged.connect(self._current_changed)
+        self.selectionModel().selectionChanged.connect(self._selection_changed)
         workspace.changed.connect(self.fill)
         workspace.validity_changed.connect(self.paint_again)
         workspace.search_texts_changed.connect(self.filter_again)
@@ -230,11 +233,26 @@ class EnvironmentTree(QTreeView):
         if not indexes or not all(map(self.isExpanded, indexes[:-1])):
             return False
         self.setCurrentIndex(indexes[-1])
+        self._mark_the_others()
         return True
+
+    def _mark_the_others(self) -> None:
+        """Adds the rows that are selected together with the current one."""
+        environment = self._workspace.current
+        if environment is None:
+            return
+        for node in self._workspace.selected_together:
+            for index in self._indexes_along(tree_rows.path_to(node, environment.view))[-1:]:
+                self.selectionModel().select(index, _Selecting.Select)
+
+    def _marked_nodes(self) -> dict[Node, QModelIndex]:
+        rows = ((self.row_at(index), index) for index in self.selectedIndexes())
+        return {row.node: index for row, index in rows if row}
 
     def _reveal_selection(self) -> None:
         path = self._path_to_selection()
-        if path and path == self._path_to_current():
+        wanted = set(self._workspace.selected_together or path[-1:])
+        if wanted and wanted == self._marked_nodes().keys():
             return
         for index in self._indexes_along(path)[:-1]:
             self.expand(index)
@@ -244,11 +262,33 @@ class EnvironmentTree(QTreeView):
                 self.selectionModel().clear()
 
     def _current_changed(self, index: QModelIndex) -> None:
-        row = self.row_at(index)
-        if row is not None and not self._is_rearranging:
-            selection = self.selectionModel()
-            selection.select(index, selection.SelectionFlag.ClearAndSelect)
-            self._workspace.select(row.node)
+        selection = self.selectionModel()
+        if not self._is_rearranging and not selection.hasSelection():
+            selection.select(index, _Selecting.ClearAndSelect)
+
+    def _selection_changed(self) -> None:
+        """Tells the workspace. Of rows that do not go together, the current one's kind counts."""
+        marked = self._marked_nodes()
+        if self._is_rearranging or not marked:
+            return
+        current = self.row_at(self.currentIndex())
+        entries = [node for node in marked if node.kind == NodeKind.ENTRY]
+        candidates = entries or list(marked)
+        if current and current.node in candidates:
+            self._workspace.select(current.node, entries)
+        else:
+            self._workspace.select(candidates[-1], entries)
+        self._reveal_selection()
+
+    def setCurrentIndex(self, index: Index) -> None:
+        """Selects just this row, where Qt would heed the Ctrl of a shortcut that is pressed."""
+        self.selectionModel().setCurrentIndex(index, _Selecting.ClearAndSelect)
+
+    def selectionCommand(self, index: Index, event: QEvent | None = None) -> _Selecting:
+        """Keeps a click from taking the last row out of the selection."""
+        if self.selectedIndexes() == [index] or not index.isValid():
+            return _Selecting.NoUpdate
+        return super().selectionCommand(index, event)
 
     # Keys and clicks
 

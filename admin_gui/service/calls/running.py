@@ -58,6 +58,23 @@ class RunningCalls(EnvironmentCalls):
             outcome.has_happened = was_running
         return was_running
 
+    def start_several(self, names: list[str]) -> None:
+        """Starts those of some sources and targets that do not run."""
+        consent = self._request.consent
+        with auditing.recorded(self._folder, OperationKind.START, None, consent) as outcome:
+            outcome.names = names
+            auditing.ask_before_starting(self._folder, ", ".join(names), consent)
+            steering.start_several(self._folder, names)
+
+    def stop_several(self, names: list[str]) -> bool:
+        """Stops some sources and targets, and returns whether the adapter was running."""
+        consent = self._request.consent
+        with auditing.recorded(self._folder, OperationKind.STOP, None, consent) as outcome:
+            outcome.names = names
+            was_running = steering.stop_several(self._folder, names, consent=consent)
+            outcome.has_happened = was_running
+        return was_running
+
     def force_stop(self, reason: str = "") -> bool:
         """Kills the adapter, and returns whether it ran. Its question begins with `reason`."""
         consent = self._request.consent

@@ -53,6 +53,19 @@ class SettingsCalls(EnvironmentCalls):
         """Saves an editor's edits, unless someone else has changed the same settings."""
         return editing.save(self._load(), draft, consent=self._request.consent)
 
+    def open_several(self, entries: list[Entry]) -> list[SavedSettings]:
+        """Returns what an editor needs for each of several entries."""
+        loaded = self._load()
+        return [reading.for_editor(loaded, entry) for entry in entries]
+
+    def save_several(self, drafts: list[DraftState]) -> None:
+        """Saves the edits to several entries as one version, all or none."""
+        editing.save_several(self._load(), drafts, consent=self._request.consent)
+
+    def assign_several(self, names: list[str], given: Assignments) -> dict[str, list[str]]:
+        """Changes several entries as one version. Returns what is still wrong with each."""
+        return assignments.assign_several(self._load(), names, given, consent=self._request.consent)
+
     def assign(self, name: str, given: Assignments) -> list[str]:
         """Changes an entry's settings, or under the empty name the environment's own.
 

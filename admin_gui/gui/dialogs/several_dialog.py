@@ -1,0 +1,51 @@
+"""The editor of several sources or targets at once."""
+
+from __future__ import annotations
+
+from PySide6.QtWidgets import QWidget
+
+from admin_gui.gui.dialogs import prompts
+from admin_gui.gui.form.form import Form
+from admin_gui.gui.widgets import labels
+from admin_gui.model.naming import short_list
+from admin_gui.model.shared_draft import SharedDraft
+from admin_gui.sdk.plurals import counted
+
+
+class SeveralDialog(prompts.Dialog):
+    """Shows the settings that several entries share, and says what Save will change."""
+
+    def __init__(self, parent: QWidget, draft: SharedDraft) -> None:
+        first = draft.members[0]
+        names = short_list(member.entry.name for member in draft.members)
+        title = f"Edit {counted(len(draft.members), first.entry.kind)} in {first.view.name}"
+        advice = f"{names}. Only what you change is saved, as one version."
+        super().__init__(parent, title, "Save", advice)
+        self._draft = draft
+        self.form = Form(draft, secret_names=lambda: first.secret_names)
+        self._outlook = labels.label(role="muted", wrap=True)
+        self.body.addWidget(self.form, 1)
+        self.body.addWidget(self._outlook)
+        self.form.changed.connect(self._show_outlook)
+        self._show_outlook()
+        self.resize(860, 680)
+
+    def reject(self) -> None:
+        """Asks before edits are given up."""
+        self.form.commit()
+        question = "Give up your edits?"
+        if not self._draft.is_dirty or prompts.choose(self, "Unsaved edits", question, ["Discard"]):
+            super().reject()
+
+    def _show_outlook(self) -> None:
+        draft = self._draft
+        first = draft.members[0]
+        changed = [member for member in draft.members if member.is_dirty]
+        self.error.hide()
+        self.main.setEnabled(bool(changed))
+        if changed:
+            settings = short_list(map(first.label, draft.edits))
+            count = counted(len(changed), first.entry.kind)
+            self._outlook.setText(f"Save changes {settings} in {count}.")
+        else:
+            self._outlook.setText("Nothing is changed yet.")
