@@ -37,6 +37,8 @@ class Interest(msgspec.Struct):
     edited: list[tuple[Path, Entry]] = []
     #: An environment that a call may just have changed, in whatever way.
     touched: Path | None = None
+    #: Whether every environment's run state is to have counts and rates, every few seconds.
+    wants_all_figures: bool = False
 
 
 class WatchingFailure(msgspec.Struct, frozen=True):

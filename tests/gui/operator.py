@@ -235,8 +235,18 @@ class Operator:
 
     def index_of(self, text, number=0):
         """Waits for a row of the main tree. `number` picks among rows with the same text."""
-        self.until(lambda: text in self.rows())
+        self.until(lambda: text in self.rows() or self._unfold_type(text))
         return [index for index in self.indexes() if index.data() == text][number]
+
+    def _unfold_type(self, text):
+        """Opens Other types if it holds this one, and returns whether it does."""
+        tree = self.window.tree
+        for index in self.indexes():
+            row = tree.row_at(index)
+            if row.text == "Other types" and text in [each.text for each in row.make_children()]:
+                tree.expand(index)
+                return True
+        return False
 
     def select(self, text, number=0):
         """Selects a row of the main tree, and returns its `TreeRow`."""

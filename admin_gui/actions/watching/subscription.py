@@ -153,10 +153,11 @@ class Subscription:
             return
         is_shown = folder == self._interest.shown
         earlier_findings = told.adapter.findings_stamp
+        wants_figures = is_shown and self._interest.wants_figures
         state = told.adapter.news(
             is_shown=is_shown,
             is_touched=folder in self._touched,
-            with_figures=is_shown and self._interest.wants_figures,
+            with_figures=wants_figures or self._interest.wants_all_figures,
         )
         if state is None:
             return

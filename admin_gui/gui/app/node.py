@@ -18,6 +18,8 @@ class NodeKind(StrEnum):
     TARGETS = "targets"
     PACKAGES = "packages"
     TYPE = "type"
+    #: The fold of the built-in types that no target has.
+    OTHER_TYPES = "other types"
     #: A source or a target.
     ENTRY = "entry"
     PACKAGE = "package"

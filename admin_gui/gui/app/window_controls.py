@@ -29,6 +29,9 @@ class WindowControls(Protocol):
     def show_contents(self) -> None:
         """Opens the selected target's page Contents."""
 
+    def focused_view(self) -> ViewName | None:
+        """Returns the view that has the keyboard, if one does."""
+
     def toggle_views(self) -> None:
         """Hides the views, or shows them again."""
 

@@ -60,6 +60,7 @@ class Workspace(QObject):
         self._is_started = False
         self._interest_number = 0
         self._wants_figures = False
+        self._wants_all_figures = False
         self._edited: list[tuple[Path, Entry]] = []
 
     def start(self) -> None:
@@ -136,6 +137,11 @@ class Workspace(QObject):
             self._wants_figures = wanted
             self._send_interest()
 
+    def follow_all_figures(self, is_wanted: bool) -> None:
+        """Has every environment's journal read for counts and rates, or no longer."""
+        self._wants_all_figures = is_wanted
+        self._send_interest()
+
     def follow_settings(self, edited: list[tuple[Path, Entry]]) -> None:
         """Names the entries that have an editor. `settings_read` then tells of changes to them."""
         self._edited = edited
@@ -183,7 +189,12 @@ class Workspace(QObject):
     def _next_interest(self, touched: Path | None) -> Interest:
         self._interest_number += 1
         return Interest(
-            self._interest_number, self._shown_folder, self._wants_figures, self._edited, touched
+            self._interest_number,
+            self._shown_folder,
+            self._wants_figures,
+            self._edited,
+            touched,
+            self._wants_all_figures,
         )
 
     def _take(self, update: Update) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from admin_gui.gui.app.trial_tips import TEST_TIP
 from admin_gui.gui.commands import conditions
 from admin_gui.gui.commands.command import StandardKey, command
 from admin_gui.gui.commands.command_context import CommandContext
@@ -36,10 +37,15 @@ def redo(context: CommandContext) -> None:
         context.tabs.editor.form.undo_stack.redo()
 
 
-@command("&Test", when=[conditions.is_entry], key="Ctrl+T", icon="test")
+@command("&Test", when=[conditions.is_entry], key="Ctrl+T", icon="test", tip=TEST_TIP)
 def test(context: CommandContext) -> None:
     """Starts the selected source or target once, with the values in its editor."""
-    context.tabs.edit(context.folder, context.node.name).test()
+    editor = context.tabs.editor_of(context.folder, context.node.name)
+    if editor is None:
+        editor = context.tabs.edit(context.folder, context.node.name)
+    # An editor that is open keeps the keyboard where it is.
+    context.tabs.setCurrentWidget(editor)
+    editor.test()
 
 
 @command("&Close", when=[conditions.has_tabs], key="Ctrl+W")

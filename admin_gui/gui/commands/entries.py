@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from admin_gui.gui.app import calling
 from admin_gui.gui.app.node import Node, NodeKind
-from admin_gui.gui.commands import conditions, environments
+from admin_gui.gui.commands import conditions, contents, environments
 from admin_gui.gui.commands.command import StandardKey, command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
+from admin_gui.gui.pages.page import PageKind
 from admin_gui.model.entries import Kind
 from admin_gui.model.packages import TypeDescription
 from admin_gui.model.saved_settings import Assignments
@@ -112,7 +113,10 @@ def rename(context: CommandContext) -> None:
     old_name = context.entry.name
     if not _settle_edits(context, "renaming it"):
         return
-    was_open = context.tabs.editor_of(folder, old_name) is not None
+    tabs = context.tabs
+    pages = [page for page in tabs.pages(folder) if page.name == old_name]
+    places = {page.KIND: tabs.indexOf(page) for page in pages}
+    front_place = tabs.currentIndex()
     title = f"Rename {old_name}"
 
     def rename_to(name: str) -> None:
@@ -123,9 +127,21 @@ def rename(context: CommandContext) -> None:
     new_name = prompts.ask_name(context.parent, title, "Rename", old_name, rename_to, advice)
     if not new_name:
         return
-    if was_open:
-        context.tabs.edit(folder, new_name)
     context.workspace.select(Node(NodeKind.ENTRY, folder, new_name))
+    with tabs.keeping_selection():
+        _open_again(context, places)
+        tabs.setCurrentIndex(front_place)
+
+
+def _open_again(context: CommandContext, places: dict[PageKind, int]) -> None:
+    """Opens the selected entry's tabs, which have closed with its old name, where they were."""
+    tabs = context.tabs
+    for kind, place in places.items():
+        if kind == PageKind.CONTENTS:
+            contents.show_contents.run(context)
+        else:
+            tabs.edit(context.folder, context.node.name)
+        tabs.tabBar().moveTab(tabs.currentIndex(), min(place, tabs.count() - 1))
 
 
 @command("Du&plicate…", when=[conditions.is_entry], key="Ctrl+Shift+D", icon="copy")

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from admin_gui.gui.app.trial_tips import PREVIEW_TIP
 from admin_gui.gui.commands import conditions
 from admin_gui.gui.commands.authoring import shown_settings
 from admin_gui.gui.commands.command import command
@@ -65,7 +66,7 @@ def _show_notes(dialog: prompts.Dialog, notes: list[ImportNote]) -> None:
     dialog.ask()
 
 
-@command("Pre&view…", when=[conditions.has_preview])
+@command("Pre&view…", when=[conditions.has_preview], tip=PREVIEW_TIP)
 def preview(context: CommandContext) -> None:
     """Shows what the selected target would make of its sources' files."""
     name = context.entry.name

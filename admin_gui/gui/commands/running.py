@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from admin_gui.gui.app.activity import Transition
+from admin_gui.gui.app.trial_tips import CHECK_TIP
 from admin_gui.gui.app.window_controls import ViewName
 from admin_gui.gui.commands import conditions, overview
 from admin_gui.gui.commands.command import command
@@ -31,7 +32,7 @@ _ERROR_LENGTH = 600
     when=[conditions.is_readable, conditions.is_not_checking],
     key="F7",
     icon="check",
-    tip="See whether each target comes up",
+    tip=CHECK_TIP,
 )
 def check(context: CommandContext) -> None:
     """Brings each source and target up once, and sends no events."""

@@ -17,11 +17,14 @@ from admin_gui.model.listed_environment import ListedEnvironment
 
 #: A page that has room for fewer characters than this is narrow.
 _NARROW_CHARACTERS = 105
+#: The folder of a page that is about all environments.
+NO_ENVIRONMENT = Path()
 
 
 class PageKind(StrEnum):
     """Says what a tab shows. The values are stored with the window's layout."""
 
+    ALL_ENVIRONMENTS = "All environments"
     EDITOR = "Editor"
     OVERVIEW = "Overview"
     CONTEXT = "context.xml"
@@ -59,7 +62,7 @@ class Header(QFrame):
         self.glyph.set_icon(icon)
         self.title.set(title)
         self.subtitle.set(subtitle)
-        self.chip.set(environment.name, environment.colour)
+        self.chip.set(environment.name, environment.colour, environment.is_protected)
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -92,6 +95,11 @@ class Page(QWidget):
         self.icon = QIcon()
         #: For work whose result nobody wants once the tab is closed.
         self.background = Background(self)
+
+    @property
+    def is_of_one_environment(self) -> bool:
+        """Whether its environment is the selected one while it is in front."""
+        return self.folder != NO_ENVIRONMENT
 
     @property
     def is_dirty(self) -> bool:

@@ -12,6 +12,7 @@ from admin_gui.gui.tree.row_delegate import Badge
 from admin_gui.model.entries import Entry
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.run_state import RunState
+from admin_gui.model.startup import StartupState
 from admin_gui.model.status import AdapterState, WorkerState
 
 _NONE = Badge()
@@ -24,6 +25,11 @@ _INVALID = Badge("Invalid", "warning", "warning")
 _RESTART = Badge("Restart", "restart", "warning")
 _JOURNAL_FULL = Badge("Journal full", "error", "error")
 _PARTLY_STOPPED = Badge("Partly stopped", "stopped", "warning")
+
+_OTHER_BADGES = (_TO_ACCEPT, _INVALID, _RESTART, _JOURNAL_FULL, _PARTLY_STOPPED)
+#: All that the badge of an environment, a source or a target can say.
+STATES: list[str] = [*WorkerState, *AdapterState, *StartupState, *Concern]
+STATES += [each.word for each in _OTHER_BADGES]
 
 
 def badge(context: CommandContext, node: Node) -> Badge:

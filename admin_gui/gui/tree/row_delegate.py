@@ -100,7 +100,8 @@ def _paint_name(painter: QPainter, area: QRect, row: TreeRow, badge: Badge) -> N
     room = area.width() - _dot_width(badge)
     shown = metrics.elidedText(row.text, Qt.TextElideMode.ElideRight, room)
     is_unused_type = row.node.kind == NodeKind.TYPE and not row.child_count
-    is_muted = badge.dimmed or is_unused_type or row.node.kind == NodeKind.NOTE
+    is_aside = row.node.kind in (NodeKind.NOTE, NodeKind.OTHER_TYPES)
+    is_muted = badge.dimmed or is_unused_type or is_aside
     painter.setPen(style.colour("muted" if is_muted else "text"))
     painter.drawText(area, _MIDDLE, shown)
     if badge.unsaved:

@@ -12,10 +12,10 @@ from admin_gui.gui.widgets import inputs, labels, layouts
 class Sidebar(QWidget):
     """Puts the filter box above the tree, and says below it what the filter leaves out."""
 
-    def __init__(self, tree: EnvironmentTree) -> None:
+    def __init__(self, tree: EnvironmentTree, all_environments: QWidget) -> None:
         super().__init__()
         self.filter = inputs.search_box("Filter")
-        self.filter.setToolTip("Finds names, types and parameter values")
+        self.filter.setToolTip("Finds names, types, states and parameter values")
         self.filter.textChanged.connect(tree.set_filter)
         self.filter.returnPressed.connect(tree.go_to_first_match)
         inputs.on_key(self.filter, "Down", tree.go_to_first_match)
@@ -26,7 +26,7 @@ class Sidebar(QWidget):
         self.left_out.hide()
         tree.filtered.connect(self._show_left_out)
 
-        top = layouts.row(self.filter, margins=style.SMALL)
+        top = layouts.column(self.filter, all_environments, margins=style.SMALL)
         self.setLayout(layouts.column(top, tree, self.left_out, gap=0, grow=tree))
         self.setMinimumWidth(180)
 

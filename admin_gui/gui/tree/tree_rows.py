@@ -13,7 +13,7 @@ from admin_gui.gui.theme import icons
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.listed_environment import ListedEnvironment
-from admin_gui.model.packages import Package, TypeDescription
+from admin_gui.model.packages import BUILTIN, Package, TypeDescription
 
 
 class TreeRow(NamedTuple):
@@ -32,6 +32,12 @@ def type_icon(description: TypeDescription | None) -> QIcon:
     if description is None:
         return icons.icon("package")
     return icons.type_icon(description.icon, description.name)
+
+
+def environment_icon(environment: ListedEnvironment) -> QIcon:
+    """Returns an environment's icon in its colour. A protected one's is a lock."""
+    name = "lock" if environment.is_protected else "environment"
+    return icons.icon(name, environment.colour)
 
 
 def type_title(view: EnvironmentView, description: TypeDescription) -> str:
@@ -71,6 +77,10 @@ def path_to(node: Node, view: EnvironmentView | None) -> list[Node]:
         return path
     if node.kind == NodeKind.TYPE:
         path.append(Node(NodeKind.TARGETS, node.folder))
+        if view is not None and _is_folded_away(view, node):
+            path.append(Node(NodeKind.OTHER_TYPES, node.folder))
+    elif node.kind == NodeKind.OTHER_TYPES:
+        path.append(Node(NodeKind.TARGETS, node.folder))
     elif node.kind == NodeKind.PACKAGE:
         path.append(Node(NodeKind.PACKAGES, node.folder))
     elif node.kind == NodeKind.ENTRY and view is not None:
@@ -85,15 +95,25 @@ def path_to(node: Node, view: EnvironmentView | None) -> list[Node]:
 
 def environment_row(environment: ListedEnvironment) -> TreeRow:
     """Returns the row at the top of an environment."""
+    tip = str(environment.folder)
+    if environment.is_protected:
+        tip += "\nProtected"
     row = TreeRow(
         Node(NodeKind.ENVIRONMENT, environment.folder),
         environment.name,
-        icons.icon("environment", environment.colour),
-        str(environment.folder),
+        environment_icon(environment),
+        tip,
     )
     if environment.view is None:
         return _with_children(row, [_error_row(environment)])
     return row._replace(child_count=3, make_children=partial(_section_rows, environment.view))
+
+
+def _is_folded_away(view: EnvironmentView, node: Node) -> bool:
+    """Tells whether a type is built in and unused. One that the user registered stays in view."""
+    if node.package != BUILTIN:
+        return False
+    return all(type_node(view, target) != node for target in view.entries(Kind.TARGET))
 
 
 def _with_children(row: TreeRow, children: list[TreeRow]) -> TreeRow:
@@ -123,7 +143,7 @@ def _section_rows(view: EnvironmentView) -> list[TreeRow]:
 
 
 def _target_type_rows(view: EnvironmentView) -> list[TreeRow]:
-    """Returns the types in use, missing ones too, and then the others, each in order of name."""
+    """Returns the types in use, missing ones too, then the registered ones, then a fold."""
     targets_by_type: dict[Node, list[Entry]] = {}
     for target in view.entries(Kind.TARGET):
         targets_by_type.setdefault(type_node(view, target), []).append(target)
@@ -137,7 +157,17 @@ def _target_type_rows(view: EnvironmentView) -> list[TreeRow]:
         title = node.name or "Unknown type"
         row = TreeRow(node, title, type_icon(None), view.why_missing(targets[0]))
         rows.append(_with_entries(row, view, targets))
-    return sorted(rows, key=lambda row: (row.child_count == 0, row.text.casefold()))
+    rows.sort(key=lambda row: (row.child_count == 0, row.text.casefold()))
+    folded = [row for row in rows if not row.child_count and row.node.package == BUILTIN]
+    if not folded:
+        return rows
+    fold = TreeRow(
+        Node(NodeKind.OTHER_TYPES, view.folder),
+        "Other types",
+        icons.icon("more"),
+        "The built-in types that no target has",
+    )
+    return [*(row for row in rows if row not in folded), _with_children(fold, folded)]
 
 
 def _type_row(view: EnvironmentView, description: TypeDescription, title: str) -> TreeRow:

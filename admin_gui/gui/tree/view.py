@@ -31,6 +31,7 @@ from admin_gui.gui.widgets import inputs, labels
 _Selecting = QItemSelectionModel.SelectionFlag
 #: A row with more rows below it is closed at first.
 _MANY_ROWS = 40
+_CLOSED_AT_FIRST = (NodeKind.PACKAGES, NodeKind.PACKAGE, NodeKind.OTHER_TYPES)
 #: In a longer list, each environment is closed at first.
 _FEW_ENVIRONMENTS = 2
 
@@ -51,7 +52,7 @@ class EnvironmentTree(QTreeView):
         super().__init__()
         self._workspace = workspace
         self._model = TreeModel(self)
-        self._filter = TreeFilter(self._model)
+        self._filter = TreeFilter(self._model, badge_of)
         self._wanted = ""
         self._is_rearranging = False
         #: Whether a row is open, for each that the user has opened or closed.
@@ -75,7 +76,7 @@ class EnvironmentTree(QTreeView):
         self.selectionModel().currentChanged.connect(self._current_changed)
         self.selectionModel().selectionChanged.connect(self._selection_changed)
         workspace.changed.connect(self.fill)
-        workspace.validity_changed.connect(self.paint_again)
+        workspace.validity_changed.connect(self.follow_states)
         workspace.search_texts_changed.connect(self.filter_again)
         workspace.selection_changed.connect(self._reveal_selection)
 
@@ -111,6 +112,12 @@ class EnvironmentTree(QTreeView):
         # At the first call of `viewport`, PySide builds the wrappers of all widgets. That can wait.
         if self.isVisible():
             self.viewport().update()
+
+    def follow_states(self) -> None:
+        """Shows the badges as they are now, and what the filter finds by them."""
+        if self._filter.have_states_changed(self._workspace.environments.values()):
+            self.filter_again()
+        self.paint_again()
 
     def go_to_first_match(self) -> None:
         """Selects the first row that the filter was looking for, and takes the keyboard."""
@@ -156,7 +163,7 @@ class EnvironmentTree(QTreeView):
             return self.chosen.setdefault(row.node, are_few)
         if row.node in self.chosen:
             return self.chosen[row.node]
-        return kind not in (NodeKind.PACKAGES, NodeKind.PACKAGE) and row.child_count <= _MANY_ROWS
+        return kind not in _CLOSED_AT_FIRST and row.child_count <= _MANY_ROWS
 
     def _toggled(self, index: QModelIndex) -> None:
         if self._is_rearranging:

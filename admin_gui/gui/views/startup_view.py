@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QWidget
+from PySide6.QtWidgets import QApplication, QSplitter, QWidget
 
 from admin_gui.gui.app.activity import Activity, CheckUnderWay, look
 from admin_gui.gui.app.concerns import concerns_of, gravest_concern
@@ -104,16 +104,16 @@ class StartupView(QWidget):
         self.more = inputs.tool_button("Details", "info")
         self.more.setCheckable(True)
         self.more.toggled.connect(self._show_details)
-        self.corner = layouts.bar(
-            self.summary, self.cancel, self.other, self.more, grow=self.summary, role=""
-        )
+        self.copy = inputs.tool_button("Copy", "copy", self._copy_details)
+        self.copy.hide()
+        buttons = (self.cancel, self.other, self.copy, self.more)
+        self.corner = layouts.bar(self.summary, *buttons, grow=self.summary, role="")
 
     def _make_table(self) -> None:
         self.listing: RowTable[Startup] = RowTable("Startup", _COLUMNS, self._cells)
         self.listing.current_changed.connect(self._show_details)
         self.listing.activated.connect(self._open)
         self.details = inputs.text_view("Details", role="page")
-        self.details.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.details.hide()
         splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         splitter.addWidget(self.listing)
@@ -235,6 +235,7 @@ class StartupView(QWidget):
         startup = self.listing.current or self._first_failed_or_first()
         is_shown = self.more.isChecked() and startup is not None
         self.details.setVisible(is_shown)
+        self.copy.setVisible(is_shown)
         for column in _COLUMNS_IN_DETAILS:
             self.listing.table.setColumnHidden(column, is_shown)
         if startup is None or not is_shown:
@@ -245,6 +246,9 @@ class StartupView(QWidget):
             content = f"{details(startup)}\n\n{self._remark_on_changes(startup)}".strip()
         if self.details.toPlainText() != content:
             self.details.setPlainText(content)
+
+    def _copy_details(self) -> None:
+        QApplication.clipboard().setText(self.details.toPlainText())
 
     def _first_failed_or_first(self) -> Startup | None:
         rows = self.listing.rows

@@ -27,11 +27,13 @@ from admin_gui.gui.commands import (
     packages,
     transfers,
 )
+from admin_gui.gui.commands.all_environments import show_all_environments
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.dialogs.uncaught_errors import report_uncaught
 from admin_gui.gui.pages.page import Page
 from admin_gui.gui.theme import icons, style
+from admin_gui.gui.tree.all_environments_button import AllEnvironmentsButton
 from admin_gui.gui.tree.badges import badge
 from admin_gui.gui.tree.sidebar import Sidebar
 from admin_gui.gui.tree.view import EnvironmentTree
@@ -41,6 +43,7 @@ from admin_gui.gui.widgets.row_table import row_height
 from admin_gui.gui.window import menus
 from admin_gui.gui.window.adapter_notice import AdapterNotice
 from admin_gui.gui.window.command_actions import CommandActions
+from admin_gui.gui.window.front_tab import FrontTab
 from admin_gui.gui.window.session import Session, WindowParts
 from admin_gui.gui.window.tabs import Tabs
 from admin_gui.gui.window.welcome import Welcome
@@ -73,7 +76,10 @@ class MainWindow(QMainWindow):
         self.context = CommandContext(self.workspace, self.activity, self.tabs, self)
         self.commands = CommandActions(self, self.context)
         self.tree = EnvironmentTree(self.workspace, partial(badge, self.context))
-        self.sidebar = Sidebar(self.tree)
+        self.all_environments = AllEnvironmentsButton(
+            self.context, self.commands[show_all_environments]
+        )
+        self.sidebar = Sidebar(self.tree, self.all_environments)
         self.welcome = Welcome([self.commands[each] for each in menus.FIRST_STEPS])
         self.chip = labels.EnvironmentChip()
         self.views = Views(self.context, partial(self.commands.pop_up, menus.MONITOR_MENU))
@@ -85,6 +91,7 @@ class MainWindow(QMainWindow):
         self.across = QSplitter(handleWidth=1, childrenCollapsible=False)
         parts = WindowParts(self, self.across, self.down, self.tree, self.views)
         self.session = Session(self.context, parts)
+        self._front_tab = FrontTab(self.context)
 
         self._add_bars()
         self._arrange()
@@ -125,6 +132,13 @@ class MainWindow(QMainWindow):
     def show_contents(self) -> None:
         """Opens the selected target's page Contents."""
         contents.show_contents.run(self.context)
+
+    def focused_view(self) -> ViewName | None:
+        """Returns the view that has the keyboard, if one does."""
+        focused = self.focusWidget()
+        if focused is None or not self.views.isAncestorOf(focused):
+            return None
+        return list(ViewName)[self.views.tab_bar.currentIndex()]
 
     def toggle_views(self) -> None:
         """Hides the views, or shows them again."""
@@ -209,7 +223,8 @@ class MainWindow(QMainWindow):
         self.tabs.try_pressed.connect(partial(authoring.try_events.run, self.context))
         self.tabs.preview_pressed.connect(partial(jobs.preview.run, self.context))
         self.tabs.contents_pressed.connect(self.show_contents)
-        self.activity.changed.connect(self.tree.paint_again)
+        self.session.restored.connect(self._front_tab.begin)
+        self.activity.changed.connect(self.tree.follow_states)
         self.activity.failed.connect(partial(report_uncaught, self))
         self.workspace.selection_changed.connect(self._show_selection)
         self.workspace.selection_changed.connect(self._move_focus)
@@ -244,7 +259,7 @@ class MainWindow(QMainWindow):
             self.chip.set("", "")
             self.welcome.advice.setText("Begin with an environment.")
         else:
-            self.chip.set(environment.name, environment.colour)
+            self.chip.set(environment.name, environment.colour, environment.is_protected)
             self.welcome.advice.setText("Open a target in the tree to edit it, or:")
 
     def _move_focus(self) -> None:
@@ -257,11 +272,17 @@ class MainWindow(QMainWindow):
         focused = self.focusWidget()
         if not isinstance(page, Page) or node is None or focused is None:
             return
+        if not page.is_of_one_environment:
+            return
         stands_for_selection = node.folder == page.folder and page.node in (None, node)
         if page.isAncestorOf(focused) and not stands_for_selection:
             self.tree.setFocus()
 
     def _show_tabs(self) -> None:
+        has_last_tab_closed = not self.tabs.count() and self._middle.currentWidget() is self.tabs
+        focused = self.focusWidget()
+        if has_last_tab_closed and not (focused and self.views.isAncestorOf(focused)):
+            self.tree.setFocus()
         self._middle.setCurrentWidget(self.tabs if self.tabs.count() else self.welcome)
         self.setWindowModified(bool(self.tabs.unsaved()))
         self.tree.paint_again()

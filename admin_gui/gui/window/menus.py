@@ -8,12 +8,14 @@ from admin_gui.gui.app.node import NodeKind
 from admin_gui.gui.commands import (
     about,
     alerts,
+    all_environments,
     authoring,
     contents,
     editing,
     entries,
     environments,
     jobs,
+    manual,
     navigation,
     overview,
     packages,
@@ -124,6 +126,8 @@ MENU_BAR: dict[str, MenuItems] = {
         set_aside.show_set_aside,
     ],
     "&Window": [
+        all_environments.show_all_environments,
+        SEPARATOR,
         navigation.focus_tree,
         navigation.show_startup,
         navigation.show_monitor,
@@ -136,7 +140,14 @@ MENU_BAR: dict[str, MenuItems] = {
         SEPARATOR,
         navigation.preferences,
     ],
-    "&Help": [alerts.support_bundle, SEPARATOR, about.about],
+    "&Help": [
+        manual.show_help,
+        manual.show_manual,
+        SEPARATOR,
+        alerts.support_bundle,
+        SEPARATOR,
+        about.about,
+    ],
 }
 
 #: What a target's row offers about its data, in the tree and in the Monitor.
@@ -187,6 +198,7 @@ TREE_MENUS: dict[NodeKind, MenuItems] = {
         environments.enable_all,
     ],
     NodeKind.TYPE: [entries.add_target, transfers.accept],
+    NodeKind.OTHER_TYPES: [entries.add_target, packages.register_file],
     NodeKind.ENTRY: [
         navigation.open_selected,
         editing.test,

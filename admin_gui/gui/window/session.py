@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-from PySide6.QtCore import QByteArray, QObject, QTimer
+from PySide6.QtCore import QByteArray, QObject, QTimer, Signal
 from PySide6.QtWidgets import QMainWindow, QSplitter
 
 from admin_gui.gui.app import remembered
@@ -22,6 +22,7 @@ from admin_gui.gui.commands import (
     set_aside,
     versions,
 )
+from admin_gui.gui.commands.all_environments import show_all_environments
 from admin_gui.gui.commands.command import WindowCommand
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.pages.page import PageKind
@@ -34,6 +35,8 @@ log = logging.getLogger(__name__)
 
 _KEY = "session"
 _KEEPING_DELAY_MS = 400
+#: With more, a window that has no tabs to bring back opens on All Environments.
+_FEW_ENVIRONMENTS = 2
 #: The command that opens each page of a whole environment.
 _PAGE_COMMANDS: dict[str, WindowCommand] = {
     PageKind.OVERVIEW: overview.show_overview,
@@ -85,6 +88,9 @@ class WindowParts(NamedTuple):
 class Session(QObject):
     """Restores what was remembered, and from then on keeps that up with the window."""
 
+    #: The tabs are back.
+    restored = Signal()
+
     def __init__(self, context: CommandContext, parts: WindowParts) -> None:
         super().__init__(parts.window)
         #: Whether all is restored, and the window not yet closed.
@@ -133,11 +139,20 @@ class Session(QObject):
                 self._parts.tree.setFocus()
             self._begin_keeping()
             if not self._context.tabs.count():
-                overview.show_quietly(self._context)
+                self._open_first_tab(wanted)
 
         step()
 
+    def _open_first_tab(self, wanted: Path | None) -> None:
+        if wanted is None and len(self._context.workspace.environments) > _FEW_ENVIRONMENTS:
+            show_all_environments.run(self._context)
+        else:
+            overview.show_quietly(self._context)
+
     def _open(self, tab: _Tab) -> None:
+        if tab.kind == PageKind.ALL_ENVIRONMENTS:
+            show_all_environments.run(self._context)
+            return
         folder = Path(tab.folder)
         try:
             view = self._context.workspace.view(folder)
@@ -155,6 +170,7 @@ class Session(QObject):
 
     def _begin_keeping(self) -> None:
         self._drafts.recover()
+        self.restored.emit()
         self.is_open = True
         self._context.tabs.changed.connect(self._keep_soon)
         self._keep()

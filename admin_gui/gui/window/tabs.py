@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import contextlib
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -47,6 +48,9 @@ class Tabs(QTabWidget):
         #: In the order of the tabs. The tree asks for each row that it paints, and Qt is slow.
         self._pages: list[Page] = []
         self._editors: dict[Page, Editor] = {}
+        #: By environment, the page that was in front last.
+        self._latest: dict[Path, Page] = {}
+        self._is_keeping_selection = False
         self.tabBar().tabMoved.connect(self._moved)
         self.tabCloseRequested.connect(lambda index: self.close_pages([self._pages[index]]))
         self.currentChanged.connect(self._came_to_front)
@@ -59,6 +63,24 @@ class Tabs(QTabWidget):
     def pages(self, folder: Path | None = None) -> list[Page]:
         """Returns the pages of one environment, or of all."""
         return [page for page in self._pages if folder in (None, page.folder)]
+
+    def latest_page(self, folder: Path) -> Page | None:
+        """Returns the page of an environment that was in front last, if it has any."""
+        pages = self.pages(folder)
+        latest = self._latest.get(folder)
+        if latest in pages:
+            return latest
+        return next(iter(pages), None)
+
+    @contextlib.contextmanager
+    def keeping_selection(self) -> Iterator[None]:
+        """Keeps the tabs that come to the front meanwhile from selecting their rows."""
+        was_keeping = self._is_keeping_selection
+        self._is_keeping_selection = True
+        try:
+            yield
+        finally:
+            self._is_keeping_selection = was_keeping
 
     def editors(self, folder: Path | None = None) -> list[Editor]:
         """Returns the pages that are editors."""
@@ -168,7 +190,9 @@ class Tabs(QTabWidget):
 
     def _label(self, index: int, page: Page) -> None:
         environment = self._workspace.environments.get(page.folder)
-        full_title = f"{page.title} [{environment.name if environment else page.folder.name}]"
+        full_title = page.title
+        if page.is_of_one_environment:
+            full_title += f" [{environment.name if environment else page.folder.name}]"
         middle = Qt.TextElideMode.ElideMiddle
         title = text.no_mnemonic(
             self.fontMetrics().elidedText(full_title, middle, _MAX_TITLE_PIXELS)
@@ -183,13 +207,18 @@ class Tabs(QTabWidget):
 
     def _came_to_front(self) -> None:
         page = self.currentWidget()
-        selected = self._workspace.selected
-        if isinstance(page, Page):
-            if page.node:
-                self._workspace.select(page.node)
-            elif selected is None or selected.folder != page.folder:
-                self._workspace.select(Node(NodeKind.ENVIRONMENT, page.folder))
+        if isinstance(page, Page) and page.is_of_one_environment:
+            self._latest[page.folder] = page
+            if not self._is_keeping_selection:
+                self._select_row_of(page)
         self.changed.emit()
+
+    def _select_row_of(self, page: Page) -> None:
+        selected = self._workspace.selected
+        if page.node:
+            self._workspace.select(page.node)
+        elif selected is None or selected.folder != page.folder:
+            self._workspace.select(Node(NodeKind.ENVIRONMENT, page.folder))
 
     def _focus_changed(self, _: QWidget | None, focused: QWidget | None) -> None:
         """Commands act on the selection, so that must be the page in which the user works."""
@@ -241,8 +270,11 @@ class Tabs(QTabWidget):
         """Closes pages once their edits are settled, and returns whether it did."""
         if not self.settle(pages, "closing"):
             return False
-        for page in pages:
-            self.discard(page)
+        # Each would come to the front in turn, and only the one that stays there counts.
+        with self.keeping_selection():
+            for page in pages:
+                self.discard(page)
+        self._came_to_front()
         return True
 
     def discard(self, page: Page) -> None:

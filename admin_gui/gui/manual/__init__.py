@@ -1,0 +1,1 @@
+"""Shows the manual in a window of its own."""

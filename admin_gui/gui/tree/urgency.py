@@ -1,0 +1,100 @@
+"""Says how much each environment needs the operator, and why."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from admin_gui.gui.app.node import Node, NodeKind
+from admin_gui.gui.commands.command_context import CommandContext
+from admin_gui.gui.tree.badges import badge
+from admin_gui.gui.tree.row_delegate import Badge
+from admin_gui.model.listed_environment import ListedEnvironment
+from admin_gui.model.problems import Problem, Severity
+from admin_gui.model.readings import Reading
+from admin_gui.model.status import AdapterState, WorkerState
+
+
+class Urgency(IntEnum):
+    """Orders environments, the worst first."""
+
+    FAILURE = 0
+    WARNING = 1
+    STOPPED = 2
+    WELL = 3
+
+    @property
+    def needs_operator(self) -> bool:
+        """Whether someone should look into it."""
+        return self <= Urgency.WARNING
+
+
+class EnvironmentHealth(NamedTuple):
+    """Holds how one environment stands."""
+
+    environment: ListedEnvironment
+    badge: Badge
+    urgency: Urgency
+    #: A sentence for each thing that is amiss, the gravest first.
+    causes: list[str]
+    readings: list[Reading]
+
+
+def health_of_all(context: CommandContext) -> list[EnvironmentHealth]:
+    """Returns how each listed environment stands, in the order of the list."""
+    return [_health(context, each) for each in context.workspace.environments.values()]
+
+
+def needing_operator(count: int) -> str:
+    """Returns words such as "2 need you"."""
+    return f"{count:,} needs you" if count == 1 else f"{count:,} need you"
+
+
+def _health(context: CommandContext, environment: ListedEnvironment) -> EnvironmentHealth:
+    folder = environment.folder
+    found = badge(context, Node(NodeKind.ENVIRONMENT, folder))
+    run_state = context.activity.run_states.get(folder)
+    readings = list(run_state.overview.readings.values()) if run_state else []
+    if environment.view is None:
+        found = found._replace(word="Cannot be opened")
+        return EnvironmentHealth(environment, found, Urgency.FAILURE, [environment.error], readings)
+    problems = context.workspace.problems.get(folder, [])
+    causes = [
+        *_described(problems, Severity.ERROR),
+        *_waiting(readings),
+        *_described(problems, Severity.WARNING),
+    ]
+    if found.colour == "error":
+        urgency = Urgency.FAILURE
+    elif found.colour == "warning":
+        urgency = Urgency.WARNING
+    elif causes:
+        urgency = Urgency.WARNING
+        found = found._replace(icon="warning", colour="warning")
+    elif found.word == AdapterState.STOPPED:
+        urgency = Urgency.STOPPED
+    else:
+        urgency = Urgency.WELL
+    return EnvironmentHealth(environment, found, urgency, causes, readings)
+
+
+def _described(problems: list[Problem], severity: Severity) -> list[str]:
+    sentences = []
+    for problem in problems:
+        if problem.severity != severity:
+            continue
+        subject = problem.package.title if problem.package else problem.name
+        sentences.append(f"{subject}: {problem.message}" if subject else problem.message)
+    return sentences
+
+
+def _waiting(readings: list[Reading]) -> list[str]:
+    """Returns what Problems does not list, since a badge or a bar tells of it."""
+    sentences = []
+    for reading in readings:
+        name = reading.entry.name
+        if reading.worker.state == WorkerState.PAUSED and not reading.failure:
+            sentences.append(f"{name}: Paused. {reading.worker.note}")
+        elif reading.restart_cause:
+            sentences.append(f"{name}: {reading.restart_remark}")
+    return sentences
