@@ -113,11 +113,11 @@ class ManualBrowser(QTextBrowser):
         """Makes a new document, so that the view never lays out one that is half made."""
         document = QTextDocument(self)
         document.setDefaultFont(self.font())
+        _fill(document, self._text)
         for path in self._manual.pictures:
             if f"]({path})" in self._text:
                 kind = QTextDocument.ResourceType.ImageResource
                 document.addResource(kind, QUrl(path), self._picture(path))
-        _fill(document, self._text)
         earlier = self._document
         self._document = document
         self.setDocument(document)
