@@ -223,13 +223,14 @@ def _as_json(shown: ShownEntry) -> dict[str, object]:
 
 def _standard_texts(entry: Entry) -> dict[str, str]:
     keys = [key for key in entry.settings if key.startswith("@") and key != PROPERTIES]
-    return {key[1:]: str(entry.settings[key]) for key in keys}
+    return {key[1:]: _as_text(entry.settings[key]) for key in keys}
 
 
 def _parameter_texts(entry: Entry) -> dict[str, str]:
-    """Returns each parameter's text. A table's is JSON."""
-    return {
-        key: stored if isinstance(stored, str) else json.dumps(stored, ensure_ascii=False)
-        for key, stored in entry.settings.items()
-        if not key.startswith("@")
-    }
+    keys = [key for key in entry.settings if not key.startswith("@")]
+    return {key: _as_text(entry.settings[key]) for key in keys}
+
+
+def _as_text(stored: object) -> str:
+    """A table's text is JSON."""
+    return stored if isinstance(stored, str) else json.dumps(stored, ensure_ascii=False)

@@ -59,8 +59,11 @@ class Document:
         parameters = _children_by_name(element, "Parameter")
         for key, stored in settings.items():
             if key.startswith("@"):
-                self.set_attribute(name, key[1:], None if stored is None else str(stored))
-            elif stored is not None:
+                # An attribute holds no rows, so a standard table is a <Parameter name="@…">.
+                text = stored if isinstance(stored, str) else None
+                self.set_attribute(name, key[1:], text)
+                stored = stored if isinstance(stored, list) and stored else None
+            if stored is not None:
                 if key not in parameters:
                     parameters[key] = _insert(element, etree.Element("Parameter", name=key))
                 _fill(parameters[key], stored)

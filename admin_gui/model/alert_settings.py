@@ -10,6 +10,8 @@ from admin_gui.model.entries import Entry
 from admin_gui.sdk.errors import WrongKind
 from admin_gui.sdk.parameters import Group, Number, Stored, String, Table
 
+#: Like the alerts' settings, it is for the adapter alone.
+MASK_KEY_NAME = "maskKey"
 _HIGHEST_PORT = 65_535
 _YEAR_SECONDS = 366 * 24 * 3600
 
@@ -108,5 +110,5 @@ def shared_with_packages(own: Entry) -> dict[str, Stored]:
     return {
         key: stored
         for key, stored in own.settings.items()
-        if not key.startswith("@") and key not in KEYS
+        if not key.startswith("@") and key not in (*KEYS, MASK_KEY_NAME)
     }

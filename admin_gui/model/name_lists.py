@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from admin_gui.model import standard_settings as standard
 from admin_gui.model.entries import Entry, Kind, folded
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.known_names import KnownNames
+from admin_gui.model.shaping.rules import mapping_rows
 from admin_gui.sdk.name_lists import split_names
 from admin_gui.sdk.parameters import Parameter, Stored
+
+if TYPE_CHECKING:
+    from admin_gui.model.shaping.checks import ShapingFault
 
 #: A message lists no more names than this.
 _MAX_LISTED = 5
@@ -30,6 +35,8 @@ _STANDARD_LISTS = {
     standard.SUBSCRIPTIONS.key: NameKind.SUBSCRIPTIONS,
     standard.OMIT.key: NameKind.FIELDS,
 }
+#: The settings that `NameChecker.shaping_faults` may find at fault.
+SHAPING_KEYS = (standard.FILTER.key, standard.MAPPING.key, standard.OMIT.key)
 
 
 def kind_of_names(parameter: Parameter) -> NameKind | None:
@@ -46,7 +53,9 @@ def is_checkable(stored: Stored | None) -> bool:
 
 def has_names_to_check(view: EnvironmentView, entry: Entry, settings: Mapping[str, Stored]) -> bool:
     """Tells whether an entry is a target that names any file, subscription or field."""
-    return entry.kind == Kind.TARGET and any(
+    if entry.kind != Kind.TARGET:
+        return False
+    return any(map(settings.get, SHAPING_KEYS)) or any(
         kind_of_names(parameter) and is_checkable(settings.get(key))
         for key, parameter in view.parameters(entry).items()
     )
@@ -120,6 +129,7 @@ class NameChecker:
         self._known = known
         self._merged: dict[tuple[str, ...], KnownNames] = {}
         self._verdicts: dict[tuple[object, ...], str] = {}
+        self._last_shaping: tuple[object, list[ShapingFault]] = (None, [])
 
     def faults(self, settings: Mapping[str, Stored]) -> dict[str, str]:
         """Returns by key what is wrong with the names in the settings."""
@@ -128,18 +138,50 @@ class NameChecker:
         return {key: message for key, message in messages.items() if message}
 
     def fault(self, parameter: Parameter, settings: Mapping[str, Stored]) -> str:
-        """Returns what is wrong with one list. While its sources have met no name, nothing is."""
+        """Returns what is wrong with one list, or with the filter or the mapping."""
+        message = self._list_fault(parameter, settings)
+        if message or parameter.key not in SHAPING_KEYS:
+            return message
+        faults = self.shaping_faults(settings)
+        return next((fault.message for fault in faults if fault.key == parameter.key), "")
+
+    def shaping_faults(self, settings: Mapping[str, Stored]) -> list[ShapingFault]:
+        """Returns each fault of the filter and the mapping, and a mirror's left-out key."""
+        if self._target.kind != Kind.TARGET or not any(map(settings.get, SHAPING_KEYS)):
+            return []
+        from admin_gui.model.shaping.checks import shaping_faults  # few targets need it
+
+        sources = self._sources(settings)
+        mirrors = self._view.mirrors(self._target.with_settings(dict(settings)), settings)
+        keys = (*SHAPING_KEYS, standard.FILES.key, standard.CONFIRMED_NAMES.key)
+        case = (sources, mirrors, *map(settings.get, keys))
+        if case != self._last_shaping[0]:
+            known = self._known_through(sources) if sources else None
+            self._last_shaping = (case, shaping_faults(settings, known, mirrors=mirrors))
+        return self._last_shaping[1]
+
+    def _sources(self, settings: Mapping[str, Stored]) -> tuple[str, ...]:
+        return tuple(name for name in source_names(self._view, settings) if name in self._known)
+
+    def _list_fault(self, parameter: Parameter, settings: Mapping[str, Stored]) -> str:
+        """While its sources have met no name, nothing is wrong with a list."""
         kind = kind_of_names(parameter)
         text = settings.get(parameter.key)
         if self._target.kind != Kind.TARGET or kind is None or not is_checkable(text):
             return ""
-        sources = tuple(name for name in source_names(self._view, settings) if name in self._known)
+        sources = self._sources(settings)
         if not sources:
             return ""
         confirmed = confirmed_names(str(settings.get(standard.CONFIRMED_NAMES.key) or ""))
-        case = (sources, text, kind, confirmed)
+        # A type's own parameters use the names that the mapping gives.
+        mappings = mapping_rows(settings) if parameter.names else ()
+        case = (sources, text, kind, confirmed, mappings)
         if case not in self._verdicts:
             known = self._known_through(sources)
+            if mappings:
+                from admin_gui.model.shaping.checks import as_given  # few targets need it
+
+                known = as_given(known, mappings)
             unknown = unknown_names(str(text), known, kind, confirmed)
             self._verdicts[case] = ""
             if unknown and known.files:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from admin_gui.model import alert_settings
+from admin_gui.model.alert_settings import MASK_KEY_NAME
 from admin_gui.model.entries import Context, Entry, Kind
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.parameters import (
@@ -17,6 +18,7 @@ from admin_gui.sdk.parameters import (
     Number,
     Parameter,
     String,
+    Table,
 )
 
 #: The key of the property table among an entry's settings.
@@ -82,6 +84,15 @@ SAME_ORIGINS = String(
         "Such as 12/11 = 14/11, or 12 = 14; shop.old = shop.new"
     ),
 )
+MASK_KEY = String(
+    MASK_KEY_NAME,
+    "Mask key",
+    secret=True,
+    help=(
+        "Under this secret, a mapping masks fields. Another key gives other masks, "
+        "so a change stops each target that masks."
+    ),
+)
 JAVA_HOME = Directory(
     "javaHome", "Java home", help="Unset: JAVA_HOME, or else the Java that is installed."
 )
@@ -105,6 +116,7 @@ ENVIRONMENT: Layout = [
     JOURNAL_LIMIT,
     RECORDS_LIMIT,
     SAME_ORIGINS,
+    MASK_KEY,
     alert_settings.GROUP,
     Group("Java", [JAVA_HOME, JAVA_OPTIONS, JAVA_LIBRARIES]),
 ]
@@ -161,6 +173,26 @@ FILES = String(
 SUBSCRIPTIONS = String("@subscriptions", "Subscriptions", help="Empty: every subscription.")
 OMIT = String(
     "@omit", "Fields to leave out", help="Such as BIRTH, INCOME.SALARY or EMPLOYEES.PHONE."
+)
+FILTER = Table(
+    "@filter",
+    "Filter",
+    [String("file", "File"), String("where", "Condition")],
+    help="Only records that match are given, such as those with COUNTRY = 'USA'.",
+)
+MAPPING = Table(
+    "@mapping",
+    "Mapping",
+    [
+        String("file", "File"),
+        String("field", "Field"),
+        String("name", "New name"),
+        String("as", "Conversion"),
+    ],
+    help=(
+        "Renames a file or a field, and converts a field as natural-date, natural-time, "
+        "yyyymmdd, days, scale:N, columns:N or mask."
+    ),
 )
 CONFIRMED_NAMES = String(
     "@confirmedNames",
@@ -224,9 +256,8 @@ def running_group(kind: Kind, sources: Iterable[str]) -> Group:
     if kind == Kind.SOURCE:
         reading = [VALUES_AS_WRITTEN, CUT_TIMES, NOT_KEPT]
         return Group("Reading", [ENABLED, *reading, alert_settings.EXPECT_EVERY])
-    given = Group(
-        "What it is given", [FILES, SUBSCRIPTIONS, OMIT, CONFIRMED_NAMES, SHARE, *OPERATIONS]
-    )
+    data = [FILES, SUBSCRIPTIONS, OMIT, FILTER, MAPPING, CONFIRMED_NAMES]
+    given = Group("What it is given", [*data, SHARE, *OPERATIONS])
     source = source_choice(sources)
     delivery = [ENABLED, source, START_FROM, MIRRORS, VERIFY_AT, CALL_LIMIT, SET_ASIDE_LIMIT]
     return Group("Delivery", [*delivery, given])

@@ -46,6 +46,10 @@ class Launch(msgspec.Struct):
     ran_before_upgrade: bool = False
     #: The keys that its type had when this was made. A retry may load newer code.
     declared_keys: LayoutKeys = {}
+    #: The environment's `maskKey`, if this target's mapping masks a field.
+    mask_key: str = ""
+    #: Whether it is a target that holds each record's present state.
+    mirrors: bool = False
 
     def __post_init__(self) -> None:
         # A password that still stands in a file in plain text, or that comes from ${env:…}, is

@@ -6,14 +6,18 @@ from collections.abc import Collection, Iterator
 from itertools import product
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from admin_gui.adapter.journal import known_names
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.loads.load_state import Given
+from admin_gui.adapter.set_aside.later_changes import schemas_at
 from admin_gui.adapter.workers.selection import Selection
 from admin_gui.model.entries import Kind
 from admin_gui.model.known_names import KnownNames
 from admin_gui.model.loads import LoadNeed, NeedCause
-from admin_gui.model.standard_settings import OMIT, OPERATIONS
+from admin_gui.model.shaping.rules import FilterRow, MappingRow
+from admin_gui.model.standard_settings import FILTER, MAPPING, MASK_KEY, OMIT, OPERATIONS
 from admin_gui.sdk.event_format import Line
 
 _OPERATION_LABELS = {each.key.removeprefix("@"): each.label for each in OPERATIONS}
@@ -46,6 +50,9 @@ class SelectedFiles:
         self.selection = Selection(given.choices, self.known, names)
         #: By the name of each file.
         self.parts: dict[str, set[FilePart]] = {}
+        #: By the same names, what the source calls each file, and one of its origins.
+        self._files: dict[str, tuple[str, str | None]] = {}
+        self._journal = journal
         for source in sources:
             stand_in = source.name if len(names) > 1 else None
             for name, file in known_by_source[source.id].files.items():
@@ -55,11 +62,43 @@ class SelectedFiles:
                     line = Line("create", file=name, subscription=subscription)
                     if self.selection.wants(line, origin or stand_in):
                         part = FilePart(source.id, origin, subscription)
-                        self.parts.setdefault(name, set()).add(part)
+                        listed_name = self.selection.listed_name(name, origin or stand_in)
+                        self.parts.setdefault(listed_name, set()).add(part)
+                        self._files[listed_name] = (name, origin or stand_in)
 
     def left_out(self, file: str) -> set[str]:
         """Returns the names under "Fields to leave out" that concern a file."""
-        return self.selection.omitted_names(file)
+        return self.selection.omitted_names(self._files[file][0])
+
+    def filters(self, file: str) -> set[FilterRow]:
+        """Returns the filter's rows about a file, from any of its origins."""
+        name, _ = self._files[file]
+        return {
+            row for each in self._origins(file) for row in self.selection.filters_of(name, each)
+        }
+
+    def mappings(self, file: str) -> set[MappingRow]:
+        """Returns the same of the mapping."""
+        name, _ = self._files[file]
+        return {
+            row for each in self._origins(file) for row in self.selection.mappings_of(name, each)
+        }
+
+    def key_conversions(self, file: str) -> set[MappingRow]:
+        """Returns those rows of the mapping that convert a field of a file's key."""
+        name, origin = self._files[file]
+        key = set()
+        for source_id in {part.source for part in self.parts[file]}:
+            source = self._journal.source_with_id(source_id)
+            schemas = schemas_at(self._journal, source, self._journal.head)
+            key.update(schemas.schema_of(Line("insert", file=name, origin=origin)).key)
+        folded = {each.casefold() for each in key}
+        converting = [row for row in self.mappings(file) if row.conversion]
+        return {replace(row, name="") for row in converting if row.field.casefold() in folded}
+
+    def _origins(self, file: str) -> set[str | None]:
+        _, stand_in = self._files[file]
+        return {part.origin or stand_in for part in self.parts[file]}
 
 
 class _Reason(NamedTuple):
@@ -91,6 +130,8 @@ def consequences(
         needs.append(
             LoadNeed(NeedCause.DESTINATION, f"{', '.join(moved)} changed.", tuple(after.parts))
         )
+    if new.masks_otherwise_than(old):
+        needs += _needs_after_new_mask_key(after)
     is_selection_changed = (old.choices, old.source) != (new.choices, new.source)
     if is_selection_changed and not (before.known.files or after.known.files):
         # No source has told its files yet, as just after an upgrade.
@@ -122,3 +163,19 @@ def _reasons(
         yield _Reason(text, may_lack_deletes=bool(before.parts[file] - after.parts[file]))
     elif before.left_out(file) != after.left_out(file):
         yield _Reason(f'"{OMIT.label}" changed.')
+    if file not in before.parts:
+        return
+    if before.filters(file) != after.filters(file):
+        yield _Reason(f'"{FILTER.label}" changed.')
+    if before.mappings(file) != after.mappings(file):
+        # Writing under the new keys leaves each record under its old one too.
+        has_other_keys = before.key_conversions(file) != after.key_conversions(file)
+        yield _Reason(f'"{MAPPING.label}" changed.', may_lack_deletes=has_other_keys)
+
+
+def _needs_after_new_mask_key(selected: SelectedFiles) -> Iterator[LoadNeed]:
+    reason = f'The environment\'s "{MASK_KEY.label}" ({MASK_KEY.key}) has changed.'
+    for file in selected.parts:
+        if any(row.is_mask for row in selected.mappings(file)):
+            has_other_keys = any(row.is_mask for row in selected.key_conversions(file))
+            yield LoadNeed(NeedCause.SELECTION, reason, (file,), has_other_keys)

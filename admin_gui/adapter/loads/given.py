@@ -14,24 +14,35 @@ from admin_gui.adapter.journal.tables import VERSION
 from admin_gui.adapter.loads import load_state
 from admin_gui.adapter.loads.load_state import Given
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.adapter.settings.mask_key import mask_key_digest
 from admin_gui.adapter.status.fingerprint import fingerprint
 from admin_gui.adapter.status.status_file import read_last_status
 from admin_gui.adapter.workers.choices import choices_of
 from admin_gui.model.differences import TYPE_KEY
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.references import MASK, REFERENCE, map_texts, masked_credentials
-from admin_gui.model.standard_settings import FILES, OMIT, OPERATIONS, SUBSCRIPTIONS
+from admin_gui.model.shaping.rules import masks_fields
+from admin_gui.model.standard_settings import (
+    FILES,
+    FILTER,
+    MAPPING,
+    OMIT,
+    OPERATIONS,
+    SUBSCRIPTIONS,
+)
 from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.metadata import applies
 from admin_gui.sdk.parameters import Parameter, Stored
 
-_SELECTING_KEYS = {"@source", *(each.key for each in (FILES, SUBSCRIPTIONS, OMIT, *OPERATIONS))}
+_SELECTING = (FILES, SUBSCRIPTIONS, OMIT, FILTER, MAPPING, *OPERATIONS)
+_SELECTING_KEYS = {"@source", *(each.key for each in _SELECTING)}
 
 
 class _Destination(NamedTuple):
     digests: dict[str, str]
     labels: dict[str, str]
     mirrors: bool
+    mask_key_digest: str
 
 
 #: By each entry's name. The Monitor asks several times a second, and what is loaded never changes.
@@ -44,20 +55,21 @@ def given_of(loaded: LoadedEnvironment, entry: Entry, journal: Journal, target: 
     known = _known_destinations.setdefault(loaded, {})
     if entry.name not in known:
         known[entry.name] = _destination(loaded, entry)
-    digests, labels, mirrors = known[entry.name]
+    digests, labels, mirrors, key_digest = known[entry.name]
     changed_since_upgrade: tuple[str, ...] = ()
     earlier = _version_1_fingerprint(journal, target)
     if earlier and load_state.read(journal, target).given is None:
         changed_since_upgrade = _changed_since(earlier, loaded, entry, digests)
     choices = choices_of(entry, loaded.environment.context.own)
     source_id = chosen_source_id(journal, entry)
-    return Given(choices, source_id, mirrors, digests, labels, changed_since_upgrade)
+    return Given(choices, source_id, mirrors, digests, labels, changed_since_upgrade, key_digest)
 
 
 def _destination(loaded: LoadedEnvironment, entry: Entry) -> _Destination:
     settings = loaded.settings(entry)
     parameters = loaded.view.parameters(entry)
-    destination = _Destination({}, {}, loaded.view.mirrors(entry, settings))
+    key_digest = mask_key_digest(loaded.environment) if masks_fields(settings) else ""
+    destination = _Destination({}, {}, loaded.view.mirrors(entry, settings), key_digest)
     found = loaded.view.type_of(entry)
     if found:
         destination.digests[TYPE_KEY] = _digest(found.class_name.rpartition(".")[2])

@@ -19,6 +19,7 @@ from admin_gui.sdk.origins import may_be_same, names_file
 class GivenFile(NamedTuple):
     """All that comes to a target under one file name."""
 
+    #: The source's, but for an origin that the mapping has given a name of its own.
     name: str
     #: For each origin, the kept files that feed it. Among those the latest change wins.
     origins: list[list[KeptFile]]
@@ -57,7 +58,7 @@ def given_files(snapshot: Snapshot, admission: Admission) -> dict[str, GivenFile
         if not verdict.is_wanted:
             continue
         origin = admission.selection.same_origins.representative(file.origin)
-        by_origin = by_name.setdefault(file.name, {})
+        by_origin = by_name.setdefault(verdict.listed_name, {})
         same = next((each for each in by_origin if may_be_same(each, origin)), origin)
         by_origin.setdefault(same, []).append(file)
     return {name: GivenFile(name, list(each.values())) for name, each in sorted(by_name.items())}

@@ -10,6 +10,7 @@ from admin_gui.adapter.loads.load_state import Attempt
 from admin_gui.adapter.loads.marks import LoadMark
 from admin_gui.adapter.workers.admission import Admission
 from admin_gui.sdk.event_format import Line
+from admin_gui.sdk.events import Event
 from admin_gui.sdk.feeding import Feeder
 
 #: The steps in one transaction of a load that commits in parts.
@@ -44,6 +45,8 @@ class Handover:
         self.admission = admission
         self.attempt = attempt
         self.steps = steps
+        #: Whether the target holds nothing of the file at hand, so that nothing is to be deleted.
+        self.is_filling = False
         self._worker = worker
         self._transaction_start = steps
 
@@ -60,8 +63,12 @@ class Handover:
         item = self.admission.given(line, source)
         if item is None:
             return False
-        self._worker.feeder.hand(line.op, item, len(line.data))
-        self._worker.counters[COUNT_SLOTS[line.op]] += 1
+        # A filter may have made it another operation.
+        operation = item.operation if isinstance(item, Event) else line.op
+        if operation == "delete" and self.is_filling:
+            return False
+        self._worker.feeder.hand(operation, item, len(line.data))
+        self._worker.counters[COUNT_SLOTS[operation]] += 1
         return True
 
     def step(self) -> None:

@@ -30,6 +30,13 @@ class Given(msgspec.Struct, frozen=True):
     labels: dict[str, str]
     #: Of a target that last ran under version 1: the labels of what has changed of all this.
     changed_since_upgrade: tuple[str, ...] = ()
+    #: What changes with the environment's mask key. Empty if it masks nothing, or there is none.
+    mask_key_digest: str = ""
+
+    def masks_otherwise_than(self, old: Given) -> bool:
+        """Tells whether it masks under another key than it did."""
+        digests = {self.mask_key_digest, old.mask_key_digest}
+        return len(digests - {""}) > 1
 
     def moved_since(self, old: Given) -> list[str]:
         """Returns the labels of what has changed in its destination.
@@ -44,9 +51,8 @@ class Given(msgspec.Struct, frozen=True):
 
     def is_like(self, old: Given) -> bool:
         """Tells whether it gets the same as with other settings, and puts it in one place."""
-        return (self.choices, self.source) == (old.choices, old.source) and not self.moved_since(
-            old
-        )
+        gets_same = (self.choices, self.source) == (old.choices, old.source)
+        return gets_same and not self.moved_since(old) and not self.masks_otherwise_than(old)
 
 
 class Task(StrEnum):

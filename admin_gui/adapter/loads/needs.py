@@ -59,6 +59,9 @@ def begin_load(state: LoadState, files: Collection[str] | None) -> None:
 def follow_settings(state: LoadState, journal: Journal, given: Given, position: int) -> None:
     """Takes in that a target goes on from a position with these settings."""
     old = state.given
+    if old and not given.mask_key_digest and any(row.is_mask for row in given.choices.mappings):
+        # The key is missing, and the next one must be compared with the last.
+        given = replace(given, mask_key_digest=old.mask_key_digest)
     state.given = replace(given, changed_since_upgrade=())
     if old is None and given.changed_since_upgrade:
         reason = f"{', '.join(given.changed_since_upgrade)} changed."

@@ -22,6 +22,7 @@ from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.search.delivery_log import SpanKind
 from admin_gui.adapter.set_aside import load_records, settling
 from admin_gui.adapter.set_aside.blame import blames_record, is_named_by
+from admin_gui.adapter.shaping.errors import ValueDoesNotFit
 from admin_gui.adapter.verification import results
 from admin_gui.adapter.workers.admission import Admission
 from admin_gui.adapter.workers.worker_base import log
@@ -120,6 +121,8 @@ class OrderRun:
         """
         is_of_last_handed = method == "populate" and not self._worker.feeder.writes_batches
         durable_steps = self._worker.counters[Slot.LOAD_STEPS_DURABLE]
+        is_of_last_handed |= isinstance(error, ValueDoesNotFit)
+        selection = self._admission.selection
         in_call = None
         for name, first_step in handover.attempt.first_record_steps.items():
             file = self._files.get(name)
@@ -131,7 +134,7 @@ class OrderRun:
                     return in_call
                 if step < durable_steps:
                     continue
-                if is_named_by(error, record.line, snapshot.schemas(record.file.source)):
+                if is_named_by(error, record.line, snapshot.schemas(record.file.source), selection):
                     return record
                 if step == handover.steps and is_of_last_handed:
                     in_call = record
@@ -247,6 +250,7 @@ class OrderRun:
             is_refreshed = self._may_refresh(file) and tasks.refresh_file(handover, file)
             is_replacing = is_refreshed and self._given.mirrors
             handover.step()
+        handover.is_filling = is_replacing or self._order.kind == LoadKind.FIRST
         still_working = self._worker.still_working
         set_aside = self._order.set_aside
         tasks.hand_records(
@@ -257,7 +261,7 @@ class OrderRun:
         """Tells whether all that the target holds of a file may go for the kept records."""
         if self._order.kind == LoadKind.FIRST or file.completeness != Completeness.WHOLE:
             return False
-        if len(file.origins) > 1 or self._admission.selection.shares(file.name):
+        if len(file.origins) > 1 or self._admission.selection.shares(file.kept_files[0].name):
             return False
         if self._given.mirrors:
             return "delete" not in self._given.choices.refused
@@ -290,8 +294,16 @@ class OrderRun:
         if snapshot is None:
             tasks.deliver_events(handover, items)
             return
-        rewriting = Rewriting(snapshot, self._files, self._order.kind, self._given.choices.refused)
-        handover.hand_steps(map(rewriting.present_state, items), in_parts=True)
+        rewriting = Rewriting(
+            snapshot,
+            self._files,
+            self._order.kind,
+            self._given.choices.refused,
+            self._admission,
+            self._worker.still_working,
+        )
+        with contextlib.closing(rewriting):
+            handover.hand_steps(map(rewriting.present_state, items), in_parts=True)
         if rewriting.files_with_unknown_keys:
             text = "Some records were not written again, since the kept records are not complete."
             files = tuple(sorted(rewriting.files_with_unknown_keys))

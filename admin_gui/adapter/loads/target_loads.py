@@ -16,7 +16,7 @@ from admin_gui.adapter.workers import positions
 from admin_gui.adapter.workers.messages import TargetJob
 from admin_gui.adapter.workers.worker_base import log
 from admin_gui.model.loads import LoadNeed, NeedCause
-from admin_gui.sdk.errors import Permanent
+from admin_gui.sdk.errors import Permanent, SettingNeeded
 from admin_gui.sdk.event_format import Line
 from admin_gui.sdk.load import LoadKind
 
@@ -64,6 +64,17 @@ class TargetLoads:
                 state.finished = mark
         self.read_lacking_files()
         return position, mark
+
+    def _refuse_other_mask_key(self) -> None:
+        state = load_state.read(self._journal, self._target)
+        if all(need.cause != NeedCause.MASK_KEY for need in state.needs):
+            return
+        for need in needs.unmet(state, self._journal, self._target):
+            if need.cause == NeedCause.MASK_KEY:
+                raise SettingNeeded(
+                    f"{need.text} The same value would get another mask than it has had. "
+                    "Enter the earlier key again, or reload the target."
+                )
 
     def _position(self, stored_text: str | None, stores_position: bool) -> int:
         journal = self._journal
@@ -170,6 +181,8 @@ class TargetLoads:
 
     def note_refresh(self, file_name: str) -> None:
         """Takes in a source's own `refresh`, after which the target gets all of that file."""
+        if file_name not in self.lacking_files:
+            return
         parts = needs.selected_files(self._journal, self._given).parts.get(file_name, ())
         if len(parts) != 1 or "populate" in self._given.choices.refused:
             return

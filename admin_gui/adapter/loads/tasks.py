@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from admin_gui.adapter.loads.given_files import GivenFile
+from admin_gui.adapter.loads.given_keys import GivenKeys
 from admin_gui.adapter.loads.handover import Handover
 from admin_gui.adapter.loads.load_state import RejectedRecord
 from admin_gui.adapter.loads.orders import OrderItem
 from admin_gui.adapter.records.keys import Key, key_reader
 from admin_gui.adapter.records.snapshot import KeptFile, KeptRecord, Snapshot
+from admin_gui.adapter.workers.admission import Admission, GivenKeyLine
 from admin_gui.model.records import Completeness
 from admin_gui.sdk.errors import Permanent
 from admin_gui.sdk.event_format import RECORD_OPERATIONS, Line, origin_of, raw
@@ -82,7 +84,12 @@ class Rewriting:
         files: dict[str, GivenFile],
         kind: LoadKind,
         refused: Collection[str],
+        admission: Admission,
+        still_working: Callable[[], object],
     ) -> None:
+        self._admission = admission
+        self._still_working = still_working
+        self._given_keys: dict[str, list[GivenKeys]] = {}
         self._snapshot = snapshot
         self._files = files
         self._kind = kind
@@ -93,7 +100,11 @@ class Rewriting:
     def present_state(self, item: OrderItem) -> Iterator[tuple[Line, int]]:
         """Yields the record or the delete under an item's earlier key, and under its own."""
         named = item.line
-        file = self._files.get(named.file or "")
+        if self._kind == LoadKind.REPAIR:
+            yield from self._repaired(named)
+            return
+        listed_name = self._admission.selection.listed_name(named.file or "", origin_of(named))
+        file = self._files.get(listed_name)
         if file is None or named.op not in RECORD_OPERATIONS:
             return
         fitting = [each for each in file.origins if may_be_same(each[0].origin, origin_of(named))]
@@ -105,22 +116,50 @@ class Rewriting:
         for key, record in by_key.items():
             if key is None:
                 continue
+            is_deleted = named.op == "delete" or record is named.before
             found = next(filter(None, (self._snapshot.record(each, key) for each in fitting)), None)
             if found:
-                found.line.op = "populate" if self._takes_populates else "update"
-                yield found.line, found.file.source
-            elif self._is_gone(file, is_deleted=named.op == "delete" or record is named.before):
+                yield self._written_again(found)
+            elif is_deleted or file.completeness != Completeness.BROKEN:
                 values = decode_exactly(record)
                 data = raw({name: values.get(name) for name in kept.key})
                 yield replace(_line_of(kept), op="delete", data=data), kept.source
-            elif file.completeness == Completeness.BROKEN:
+            else:
                 self.files_with_unknown_keys.add(file.name)
 
-    def _is_gone(self, file: GivenFile, *, is_deleted: bool) -> bool:
-        """Tells whether a key that is not kept is known to have no record at the source."""
-        if self._kind == LoadKind.REPAIR:
-            return file.completeness == Completeness.WHOLE
-        return is_deleted or file.completeness != Completeness.BROKEN
+    def close(self) -> None:
+        """Removes the lists of converted keys."""
+        for keys in chain.from_iterable(self._given_keys.values()):
+            keys.close()
+
+    def _repaired(self, named: Line) -> Iterator[tuple[Line, int]]:
+        """Yields the record or the delete under a key that Verify Data has from the target."""
+        file = self._files.get(named.file or "")
+        if file is None:
+            return
+        kept = _with_key(file.origins[0], file.name)
+        if file.name not in self._given_keys:
+            self._given_keys[file.name] = [
+                GivenKeys(self._snapshot, each, self._admission, self._still_working)
+                for each in file.origins
+            ]
+        of_origins = self._given_keys[file.name]
+        description = of_origins[0].description
+        key = key_reader(description.key, description.fields)(named.data)
+        if key is None:
+            return
+        found = next(filter(None, (keys.record(key) for keys in of_origins)), None)
+        if found:
+            yield self._written_again(found)
+        elif file.completeness == Completeness.WHOLE:
+            delete = replace(_line_of(kept), op="delete", data=named.data)
+            yield GivenKeyLine(*astuple(delete)), kept.source
+        elif file.completeness == Completeness.BROKEN:
+            self.files_with_unknown_keys.add(file.name)
+
+    def _written_again(self, record: KeptRecord) -> tuple[Line, int]:
+        record.line.op = "populate" if self._takes_populates else "update"
+        return record.line, record.file.source
 
 
 def _line_of(kept: KeptFile) -> Line:

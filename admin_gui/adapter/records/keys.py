@@ -45,13 +45,14 @@ def _canonical_part(value: Any) -> Key | None:
         return value
     if value is None or isinstance(value, list | dict):
         return None
-    text = _canonical_text(value)
+    text = canonical_text(value)
     if _is_integer_text(text):
         return int(text)
     return text
 
 
-def _canonical_text(value: Any) -> str:
+def canonical_text(value: Any) -> str:
+    """Returns the one spelling of a single value. Masks depend on it, so it must stay."""
     if isinstance(value, str):
         return str(value)
     if isinstance(value, bool):

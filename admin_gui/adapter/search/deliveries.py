@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -10,10 +11,12 @@ from admin_gui.adapter.journal.members import NO_SUCH_SOURCE, Fact, Member
 from admin_gui.adapter.journal.shared_counters import Slot
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.journal.tables import VERSION
+from admin_gui.adapter.records.unchanged_values import UnchangedValues
 from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.search.delivery_log import Span, SpanKind, Wishes
 from admin_gui.adapter.search.delivery_times import DeliveryTimes
 from admin_gui.adapter.set_aside import items
+from admin_gui.adapter.set_aside.later_changes import schemas_at
 from admin_gui.adapter.workers.admission import Admission, SourceState
 from admin_gui.adapter.workers.choices import choices_of
 from admin_gui.environment.folder import Environment
@@ -21,7 +24,8 @@ from admin_gui.model.entries import Entry, Kind, folded
 from admin_gui.model.search import Delivery, Outcome
 from admin_gui.model.set_aside import ItemState
 from admin_gui.model.standard_settings import START_FROM, setting
-from admin_gui.sdk.event_format import FileSchemas, Line, origin_of
+from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.event_format import RECORD_OPERATIONS, FileSchemas, Line, origin_of
 from admin_gui.sdk.origins import names_file
 from admin_gui.sdk.reader import Resume
 
@@ -69,20 +73,45 @@ class _Selections:
         self._journal = journal
         self._admissions: dict[Wishes, Admission] = {}
         self._verdicts: dict[tuple[object, ...], bool] = {}
+        self._states: dict[tuple[object, ...], SourceState] = {}
 
-    def wants(self, wishes: Wishes, line: Line, source_id: int) -> bool:
-        """Tells whether a target with these wishes is given a line."""
+    def wants(self, wishes: Wishes, line: Line, source_id: int, number: int) -> bool:
+        """Tells whether a target with these wishes is given the line that has a number."""
         case = (wishes, source_id, line.op, line.file, line.subscription, origin_of(line))
         if case not in self._verdicts:
             self._verdicts[case] = self._judge(wishes, line, source_id)
-        return self._verdicts[case]
+        if not self._verdicts[case]:
+            return False
+        if wishes.choices.filters and line.op in RECORD_OPERATIONS:
+            return self._passes_filter(wishes, line, source_id, number)
+        return True
+
+    def _passes_filter(self, wishes: Wishes, line: Line, source_id: int, number: int) -> bool:
+        admission = self._admissions[wishes]
+        if line.unchanged:
+            with contextlib.closing(UnchangedValues(self._journal.folder)) as values:
+                line = values.completed(source_id, number, line)
+        try:
+            return admission.given(line, self._state_at(wishes, source_id, number)) is not None
+        except AdminError:
+            return True  # the target stops at it, and has not left it out
+
+    def _state_at(self, wishes: Wishes, source_id: int, number: int) -> SourceState:
+        latest = self._journal.value("SELECT max(number) FROM creates WHERE number < ?", number)
+        case = (wishes, source_id, latest)
+        if case not in self._states:
+            source = self._journal.source_with_id(source_id)
+            self._states[case] = SourceState(source_id, schemas_at(self._journal, source, number))
+        return self._states[case]
 
     def _judge(self, wishes: Wishes, line: Line, source_id: int) -> bool:
         target = Member(0, Kind.TARGET, "", True, wishes.source, None, "", 0, 0)
         if not target.reads(source_id):
             return False
         if wishes not in self._admissions:
-            admission = Admission(self._journal, target, wishes.choices, only_looks=True)
+            # What becomes of its fields has no bearing on whether an event is given.
+            choices = replace(wishes.choices, omit="", mappings=())
+            admission = Admission(self._journal, target, choices, only_looks=True)
             self._admissions[wishes] = admission
         source = self._journal.source_with_id(source_id)
         state = SourceState(source_id, FileSchemas(source.name))
@@ -100,7 +129,9 @@ class _JudgedEvent:
 
     def is_wanted(self, wishes: Wishes | None) -> bool:
         """Tells whether it is selected. Wishes that are not known hold nothing back."""
-        return wishes is None or self._selections.wants(wishes, self._line, self._source_id)
+        if wishes is None:
+            return True
+        return self._selections.wants(wishes, self._line, self._source_id, self.number)
 
     def is_covered_by(self, load: Span) -> bool:
         """Tells whether a load has brought its record, which no load does for a delete."""
@@ -111,7 +142,8 @@ class _JudgedEvent:
             origin = origin_of(line)
             if not any(names_file(each, line.file or "", origin) for each in load.files):
                 return False
-        return self._selections.wants(load.wishes, replace(line, op="populate"), self._source_id)
+        populate = replace(line, op="populate")
+        return self._selections.wants(load.wishes, populate, self._source_id, self.number)
 
 
 class _TargetPast:

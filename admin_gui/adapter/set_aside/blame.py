@@ -5,10 +5,11 @@ from __future__ import annotations
 from admin_gui.adapter.journal import reading
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal
-from admin_gui.adapter.records.keys import key_reader
+from admin_gui.adapter.records.keys import canonical_key, key_reader
 from admin_gui.adapter.set_aside.later_changes import schemas_at
+from admin_gui.adapter.workers.selection import Selection
 from admin_gui.sdk.errors import AdminError, InvalidValue, Permanent, RecordRejected, SettingNeeded
-from admin_gui.sdk.event_format import RECORD_OPERATIONS, FileSchemas, Line, encode_json
+from admin_gui.sdk.event_format import RECORD_OPERATIONS, FileSchemas, Line, encode_json, origin_of
 
 
 def blames_record(error: BaseException, method: str) -> bool:
@@ -23,14 +24,25 @@ def blames_record(error: BaseException, method: str) -> bool:
     return isinstance(error, Permanent) and method in RECORD_OPERATIONS
 
 
-def is_named_by(error: BaseException, line: Line, schemas: FileSchemas) -> bool:
-    """Tells whether an error says that it is about a line's record."""
+def is_named_by(
+    error: BaseException, line: Line, schemas: FileSchemas, selection: Selection
+) -> bool:
+    """Tells whether an error says that it is about a line's record, as the target knows that."""
     if not isinstance(error, AdminError) or error.record_at_fault is None:
         return False
     file_name, key = error.record_at_fault
-    if line.op not in RECORD_OPERATIONS or line.file != file_name:
+    if line.op not in RECORD_OPERATIONS or not line.file:
+        return False
+    shape = selection.shape_of(line.file, selection.same_origins.representative(origin_of(line)))
+    if file_name != (shape.name if shape else line.file):
         return False
     try:
+        if shape and selection.mappings_of(line.file, origin_of(line)):
+            schema = schemas.schema_of(line)
+            records = [schema.decode(each) for each in (line.data, line.before) if each]
+            given = [shape.given_values(schema, record) for record in records]
+            keys = [canonical_key([record.get(name) for name in key]) for record in given]
+            return canonical_key(list(key.values())) in set(keys) - {None}
         read_key = key_reader(tuple(key), schemas.schema_of(line).fields)
         named = read_key(encode_json(key))
     except (AdminError, ArithmeticError, LookupError, TypeError, ValueError):
@@ -39,7 +51,9 @@ def is_named_by(error: BaseException, line: Line, schemas: FileSchemas) -> bool:
     return named is not None and named in keys
 
 
-def event_named_by(error: BaseException, journal: Journal, target: Member) -> int | None:
+def event_named_by(
+    error: BaseException, journal: Journal, target: Member, selection: Selection
+) -> int | None:
     """Returns the number of the one event of a target's next transaction that an error is about."""
     if not isinstance(error, AdminError) or error.record_at_fault is None:
         return None
@@ -50,7 +64,7 @@ def event_named_by(error: BaseException, journal: Journal, target: Member) -> in
             schemas = schemas_at(journal, journal.source_with_id(excerpt.source), excerpt.number)
         if excerpt.line.op == "create":
             schemas.declare(excerpt.line)
-        if is_named_by(error, excerpt.line, schemas):
+        if is_named_by(error, excerpt.line, schemas, selection):
             numbers.append(excerpt.number)
     if len(numbers) != 1:
         return None

@@ -11,10 +11,12 @@ from pathlib import Path
 
 from admin_gui.adapter.settings import type_layouts
 from admin_gui.adapter.settings.expansion import Expansion
+from admin_gui.adapter.settings.mask_key import read_mask_key
 from admin_gui.environment.files import stamp
 from admin_gui.environment.folder import Environment
 from admin_gui.environment.properties import properties_name
 from admin_gui.model import gone_settings, hidden_secrets
+from admin_gui.model.alert_settings import shared_with_packages
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.gone_settings import GoneSetting, LayoutKeys
@@ -27,7 +29,8 @@ from admin_gui.model.packages import (
     Scan,
     TypeDescription,
 )
-from admin_gui.model.standard_settings import PROPERTIES
+from admin_gui.model.shaping.rules import masks_fields
+from admin_gui.model.standard_settings import FILTER, MAPPING, PROPERTIES
 from admin_gui.model.startup import Startup
 from admin_gui.packages import trust
 from admin_gui.packages.java.settings import expanded_jvm_options, java_settings
@@ -303,7 +306,7 @@ class LoadedEnvironment:
             self._refuse_withheld_library()
         if found.package.is_jar or found.uses_java:
             java_options = expanded_jvm_options(self.environment, expansion.text)
-        own = self.environment.context.own.settings
+        mask_key = read_mask_key(self.environment, expansion) if masks_fields(settings) else ""
         return Launch(
             package=found.package,
             kind=entry.kind,
@@ -318,7 +321,9 @@ class LoadedEnvironment:
             declared_keys=type_layouts.declared_keys(found),
             java=self._java,
             java_options=java_options,
-            environment={key: stored for key, stored in own.items() if not key.startswith("@")},
+            environment=shared_with_packages(self.environment.context.own),
+            mask_key=mask_key,
+            mirrors=self.view.mirrors(entry.with_settings(dict(settings)), settings),
             secrets=expansion.texts_to_mask(),
         )
 
@@ -343,6 +348,12 @@ class LoadedEnvironment:
                 parameter.value(settings.get(parameter.key) or None)
             except InvalidValue as error:
                 raise _at_fault(parameter, error) from None
+        if settings.get(FILTER.key) or settings.get(MAPPING.key):
+            from admin_gui.model.shaping.checks import shaping_faults  # few targets need it
+
+            for fault in shaping_faults(settings):
+                table = FILTER if fault.key == FILTER.key else MAPPING
+                raise _at_fault(table, InvalidValue(fault.message))
 
     def _expanded(
         self, entry: Entry, settings: Mapping[str, Stored], expansion: Expansion

@@ -29,7 +29,9 @@ def settings_digest(
     known = _known_digests.setdefault(loaded, {})
     if target.id not in known:
         given = given_of(loaded, entry, journal, target)
-        deciding = msgspec.to_builtins([given.destination, given.source, given.choices])
+        deciding = msgspec.to_builtins(
+            [given.destination, given.source, given.choices, given.mask_key_digest]
+        )
         known[target.id] = hashlib.sha256(repr(deciding).encode()).hexdigest()[:16]
     return known[target.id]
 

@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Callable, Collection
 from typing import IO, Any
 
+from admin_gui.adapter.records.keys import Key
 from admin_gui.adapter.verification.expected_file import ExpectedFile
 from admin_gui.adapter.verification.in_flight import ChangesInFlight
 from admin_gui.adapter.verification.mirror_reading import Discrepancy, MirrorReader, StoredRecord
@@ -40,6 +41,7 @@ class DamageTally:
         mask: Callable[[str], str],
         *,
         may_call_extra: bool,
+        owns_kept_keys: bool,
     ) -> None:
         self._file = file
         self._reader = reader
@@ -48,6 +50,7 @@ class DamageTally:
         self._keys = keys
         self._mask = mask
         self._may_call_extra = may_call_extra
+        self._owns_kept_keys = owns_kept_keys
         self._counts = dict.fromkeys(Damage, 0)
         self._examples: dict[Damage, list[DamagedRecord]] = {kind: [] for kind in Damage}
         self._unknown = 0
@@ -59,7 +62,7 @@ class DamageTally:
         examples = self._examples
         return FileComparison(
             self._file.name,
-            expected=self._file.count,
+            expected=self._file.count - self._file.filtered_out,
             missing=self._counts[Damage.MISSING],
             extra=self._counts[Damage.EXTRA],
             different=self._counts[Damage.DIFFERENT],
@@ -85,10 +88,14 @@ class DamageTally:
             return
         if latest is not None:
             self._count(Damage.DIFFERENT, discrepancy, latest, wrong)
-        elif self._may_call_extra:
+        elif self._may_call_extra or self._is_outside_filter(key):
             self._count(Damage.EXTRA, discrepancy, found, [])
         else:
             self._unknown += 1
+
+    def _is_outside_filter(self, key: Key | None) -> bool:
+        """Such a record is known not to belong there, also if its file is not whole."""
+        return self._owns_kept_keys and key is not None and self._file.is_filtered_out(key)
 
     def _unexplained(
         self, discrepancy: Discrepancy, found: StoredRecord, states: list[StoredRecord | None]

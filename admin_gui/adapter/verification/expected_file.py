@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from admin_gui.adapter.loads.given_files import GivenFile
+from admin_gui.adapter.loads.given_keys import GivenKeys
 from admin_gui.adapter.records.keys import Key, canonical_key
 from admin_gui.adapter.records.snapshot import KeptRecord, Snapshot
 from admin_gui.adapter.workers.admission import Admission
-from admin_gui.sdk.event_format import Line
 from admin_gui.sdk.events import Event
 from admin_gui.sdk.field_types import FIELD_TYPES
 from admin_gui.sdk.record_comparison import value_text
@@ -27,46 +27,64 @@ class ExpectedFile:
         given: GivenFile,
         admission: Admission,
         on_record: Callable[[], object],
+        still_working: Callable[[], object],
     ) -> None:
         self._snapshot = snapshot
         self._files = given.kept_files
         self._admission = admission
         self._on_record = on_record
         self.name = given.name
+        self.source_name = self._files[0].name
         self.position = snapshot.position
         self.completeness = given.completeness
         self.break_reason = given.break_reason
         self.count = snapshot.count(self._files)
+        #: Of those taken so far, how many the filter leaves out.
+        self.filtered_out = 0
         self._has_partial_records = False
+        self._keys = GivenKeys(snapshot, self._files, admission, still_working)
         #: The file's `create`, as the target is given it.
-        self.description = self._describe()
+        self.description = self._keys.description
         types = {field.name: field.type for field in self.description.fields or ()}
         self._key_types = {name: types.get(name) for name in self.description.key}
 
     def events(self) -> Iterator[Event]:
         """Yields every record, as a `populate`."""
-        for record in self.records():
+        for record in self._snapshot.records(self._files):
             event = self.event_of(record)
+            self._on_record()
             if event:
-                self._on_record()
                 yield event
 
-    def records(self) -> Iterator[KeptRecord]:
-        """Yields every record as it is kept, in `key_order`."""
-        return self._snapshot.records(self._files)
+    def records(self) -> Iterator[tuple[Key, KeptRecord]]:
+        """Yields every record as it is kept, with its key in the target, in their `key_order`."""
+        return self._keys.records()
+
+    def close(self) -> None:
+        """Removes what it has listed."""
+        self._keys.close()
+
+    def is_filtered_out(self, key: Key) -> bool:
+        """Tells whether a key is that of a kept record which the target is not to hold."""
+        record = self._keys.record(key)
+        return record is not None and self._given(record) is None
 
     def never_known_fields(self, key: Key) -> Sequence[str]:
         """Returns the fields of a record taken so far that its source has never sent."""
         if not self._has_partial_records:
             return ()
-        record = self._snapshot.record(self._files, key)
-        return record.line.unchanged if record else ()
+        record = self._keys.record(key)
+        event = self._given(record) if record else None
+        return event.unchanged if event else ()
 
     def event_of(self, record: KeptRecord) -> Event | None:
         """Returns a kept record as the target is given it, or None if it is not."""
         if record.line.unchanged:
             self._has_partial_records = True
-        return self._given(record.line, record.file.source)
+        event = self._given(record)
+        if event is None:
+            self.filtered_out += 1
+        return event
 
     def key_of(self, stored: Mapping[str, Any]) -> Key | None:
         """Returns the key of a record that was read back. None if no event could name it."""
@@ -89,15 +107,9 @@ class ExpectedFile:
             values[name] = value
         return values
 
-    def _given(self, line: Line, source_id: int) -> Event | None:
-        given = self._admission.given(line, self._admission.state_of(source_id, self.position))
-        return given if isinstance(given, Event) else None
-
-    def _describe(self) -> Event:
-        declared = [file for file in self._files if file.create]
-        file = (declared or self._files)[-1]
-        description = self._given(file.sample_line, file.source)
-        assert description is not None
-        description.operation = "create"
-        description.key = list(file.key or description.key)
-        return description
+    def _given(self, record: KeptRecord) -> Event | None:
+        source = self._admission.state_of(record.file.source, self.position)
+        given = self._admission.given(record.line, source)
+        if isinstance(given, Event) and given.operation != "delete":
+            return given
+        return None

@@ -44,7 +44,8 @@ class ChangesInFlight:
         self._target = target
         self._counters = counters
         self._admission = admission
-        self._file_name = file.name
+        self._source_name = file.source_name
+        self._given_name = file.description.file_name
         self._unchanged_values = unchanged_values
         self._scratch = scratch
         self._still_working = still_working
@@ -83,14 +84,16 @@ class ChangesInFlight:
             if excerpt.number >= handed_to:
                 break
             self._still_working()
-            if not excerpt.is_commit and excerpt.line.file in (self._file_name, None):
+            if not excerpt.is_commit and excerpt.line.file in (self._source_name, None):
                 self._take(excerpt)
         self._read_to = handed_to
 
     def _take(self, excerpt: reading.Excerpt) -> None:
         for item in self._given(excerpt):
+            if item.file_name != self._given_name:
+                continue
             if isinstance(item, Command):
-                if item.name in _EMPTYING_COMMANDS and item.file_name == self._file_name:
+                if item.name in _EMPTYING_COMMANDS:
                     self._emptied_at = excerpt.number
             elif item.operation != "create":
                 self._note(item, excerpt.number)

@@ -87,9 +87,9 @@ class MirrorReader:
         # SQLite's order is `key_order`, after the records that have no key.
         rows = scratch.execute("SELECT key, record FROM found ORDER BY key")
         row = next(rows, None)
-        for record in file.records():
+        for key, record in file.records():
             self._still_working()
-            while row and (row[0] is None or key_order(row[0]) < key_order(record.key)):
+            while row and (row[0] is None or key_order(row[0]) < key_order(key)):
                 yield Discrepancy(row[0], None, pickle.loads(row[1]))
                 row = next(rows, None)
             event = file.event_of(record)
@@ -98,14 +98,14 @@ class MirrorReader:
             expected = self.as_stored(event)
             found = None
             copies = 0
-            while row and row[0] == record.key:
+            while row and row[0] == key:
                 found = pickle.loads(row[1])
                 copies += 1
                 row = next(rows, None)
             if found and copies > 1:
-                yield Discrepancy(record.key, {**expected, _ROWS: 1}, {**found, _ROWS: copies})
+                yield Discrepancy(key, {**expected, _ROWS: 1}, {**found, _ROWS: copies})
             elif found is None or any(mismatches(expected, found)):
-                yield Discrepancy(record.key, expected, found)
+                yield Discrepancy(key, expected, found)
         while row:
             yield Discrepancy(row[0], None, pickle.loads(row[1]))
             row = next(rows, None)
@@ -128,5 +128,5 @@ def _refuse_other_form(found: object, description: Event) -> None:
     if lacking:
         raise AdminError(
             f"read_back gave a record of {description.file_name} without {', '.join(lacking)}. "
-            "Each must have the fields of its key, under the source's names."
+            "Each must have the fields of its key, under the names in the description."
         )

@@ -25,6 +25,7 @@ from admin_gui.adapter.verification.mirror_reading import MirrorReader
 from admin_gui.adapter.verification.scratch import scratch_database
 from admin_gui.adapter.workers import positions
 from admin_gui.adapter.workers.admission import Admission
+from admin_gui.adapter.workers.selection import Recipient
 from admin_gui.model.records import BreakReason, Completeness
 from admin_gui.model.verification import KEYLESS_ADVICE, VerifyProgress
 from admin_gui.packages.loading import lifecycle
@@ -97,18 +98,23 @@ class _TargetComparer:
 
     def _introduce(self) -> None:
         selection = self._new_admission().selection
+        selection.refuse_unknown_fields()  # the target is shown each record that it should hold
         introduction = Introduction(
             position_owner=positions.owner(self._journal, self._member),
             source_names=[source.name for source in self._journal.sources_of(self._member)],
             retired_owners=positions.retired_owners(self._journal),
             confirmed_names=selection.confirmed,
-            shares=selection.shares,
+            shares=selection.shares_given,
             still_working=self._still_working,
         )
         give(self._hosted.instance, **introduction._asdict())
 
     def _new_admission(self) -> Admission:
-        return Admission(self._journal, self._member, self._job.choices, only_looks=True)
+        job = self._job
+        recipient = Recipient.of(job.launch)
+        return Admission(
+            self._journal, self._member, job.choices, only_looks=True, recipient=recipient
+        )
 
     @contextlib.contextmanager
     def _snapshot(self) -> Iterator[Snapshot]:
@@ -145,7 +151,8 @@ class _TargetComparer:
         given = given_files(snapshot, self._new_admission()).get(name)
         if given is None:
             raise AdminError(f"The source of {name} has been removed meanwhile. Verify it again.")
-        file = ExpectedFile(snapshot, given, self._new_admission(), self._count_record)
+        admission = self._new_admission()
+        file = ExpectedFile(snapshot, given, admission, self._count_record, self._still_working)
         self._progress = replace(self._progress, record_count=file.count)
         self._records_done = 0
         self._enter(_READING_STEP, self._call_limit)
@@ -154,13 +161,21 @@ class _TargetComparer:
         note = self._why_nothing_is_extra(file, is_shared)
         is_broken = file.completeness == Completeness.BROKEN
         with (
+            contextlib.closing(file),
             scratch_database(self._job.work_folder / "scratch.db") as scratch,
             self._in_flight(file, scratch) as in_flight,
             open(self._job.work_folder / keys_name, "wb") as keys,
         ):
             mask = masker(self._hosted.secrets)
             tally = DamageTally(
-                file, self._reader, in_flight, scratch, keys, mask, may_call_extra=not note
+                file,
+                self._reader,
+                in_flight,
+                scratch,
+                keys,
+                mask,
+                may_call_extra=not note,
+                owns_kept_keys=not is_shared and "delete" not in self._job.choices.refused,
             )
             # Of a broken file nothing may be kept, not even a key to read it back by.
             if file.count or not is_broken:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,12 +17,15 @@ from admin_gui.adapter.journal.shared_counters import Slot
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.workers.choices import Choices
 from admin_gui.adapter.workers.same_origins import SameOrigins
-from admin_gui.adapter.workers.selection import Selection
+from admin_gui.adapter.workers.selection import ANY_RECIPIENT, Recipient, Selection
 from admin_gui.adapter.workers.target_origins import TargetOrigins
 from admin_gui.model.known_names import KnownFile
 from admin_gui.sdk.event_format import FileSchemas, Line, decode_line, decode_lines, origin_of
 from admin_gui.sdk.events import Command, Event
 from admin_gui.sdk.origins import may_be_same, numbered_origin
+
+if TYPE_CHECKING:
+    from admin_gui.adapter.shaping.file_shape import FileShape
 
 #: Before a name counts as unknown, sources that are still reading get so long to come upon it.
 SEARCH_SECONDS = 30.0
@@ -30,13 +33,19 @@ SEARCH_SECONDS = 30.0
 _KIND_OF_LINE = attrgetter("op", "file", "subscription", "origin", "dbid", "fnr")
 
 
+class GivenKeyLine(Line):
+    """A delete whose key has the names and values that the target has, as Verify Data found it."""
+
+
 class Verdict(NamedTuple):
     """It holds for every line with the same operation, file, subscription and origin."""
 
     is_wanted: bool
     origin: str | None
-    #: Whether fields are to be left out of it.
-    is_trimmed: bool = False
+    #: What filters it and changes its fields, if anything does.
+    shape: FileShape | None = None
+    #: See `Selection.listed_name`. Empty for a line that is not wanted.
+    listed_name: str = ""
 
 
 @dataclass
@@ -64,7 +73,9 @@ class Admission:
         still_working: Callable[[], object] = lambda: None,
         *,
         only_looks: bool = False,
+        recipient: Recipient = ANY_RECIPIENT,
     ) -> None:
+        self._recipient = recipient
         self._only_looks = only_looks
         self._journal = journal
         self._target = target
@@ -103,20 +114,25 @@ class Admission:
 
         A `create` must have been declared to `source.files`. Raises `SettingNeeded` at a stop.
         """
-        kind = _KIND_OF_LINE(line)
-        verdict = source.verdicts.get(kind)
-        if verdict is None:
-            verdict = self.judge(line, source)
-            source.verdicts[kind] = verdict
-        is_wanted, origin, is_trimmed = verdict
+        verdict = source.verdicts.get(_KIND_OF_LINE(line)) or self.verdict_on(line, source)
+        is_wanted, origin, shape, _ = verdict
         if not is_wanted:
             return None
         if line.op == "command":
-            return source.files.command(line, origin)
+            return self.selection.shaped(source.files.command(line, origin))
         event = source.files.event(line, origin)
-        if is_trimmed:
-            return self.selection.trimmed(event)
-        return event
+        if shape is None:
+            return event
+        if type(line) is GivenKeyLine:
+            return shape.relabelled(event)
+        return shape.shaped(event)
+
+    def verdict_on(self, line: Line, source: SourceState) -> Verdict:
+        """Returns what `judge` does, which is asked once for each kind of line."""
+        kind = _KIND_OF_LINE(line)
+        if kind not in source.verdicts:
+            source.verdicts[kind] = self.judge(line, source)
+        return source.verdicts[kind]
 
     def judge(self, line: Line, source: SourceState) -> Verdict:
         """Returns whether and how the target gets a line. Raises `SettingNeeded` at a stop."""
@@ -128,15 +144,24 @@ class Admission:
             origin = source.files.source
         if not self.selection.wants(line, origin):
             return Verdict(False, origin)
-        if self._only_looks:
-            return Verdict(True, origin, self.selection.leaves_fields_out)
+        if not self._only_looks:
+            self._admit(line, origin, true_origin)
+        file = line.file or ""
+        shape = self.selection.shape_of(file, origin)
+        return Verdict(True, origin, shape, self.selection.listed_name(file, origin))
+
+    def _admit(self, line: Line, origin: str | None, true_origin: str | None) -> None:
+        """Raises `SettingNeeded` if a line that is wanted could leak, or overwrite others."""
         if not self._are_fields_known:
             self._search(lambda: self.selection.unknown_fields())
             self.selection.refuse_unknown_fields()
             self._are_fields_known = True
-        if line.file and true_origin and not self.selection.shares(line.file):
-            self._origins.admit(line.file, true_origin, self.selection.wants_file)
-        return Verdict(True, origin, self.selection.leaves_fields_out)
+        if line.file and self._choices.mappings:
+            if line.file not in self._known_files:
+                self._select()
+            self.selection.refuse_collision(line.file, origin)
+        if line.file and true_origin:
+            self._origins.admit(line.file, true_origin, self.selection)
 
     def for_each_file_name(self, command: Line, source: SourceState) -> list[Line]:
         """Returns a command that names its file by number alone, once for each known name."""
@@ -160,7 +185,8 @@ class Admission:
         self._source_names = [source.name for source in sources if source.name]
         known = known_names.read(self._journal.folder, self._source_names)
         known.merge(self._found)
-        self.selection = Selection(self._choices, known, self._source_names)
+        self.selection = Selection(self._choices, known, self._source_names, self._recipient)
+        self._known_files = known.files.keys()
 
     def _refuse_unclear_list(self, line: Line) -> None:
         if not self.selection.doubt_about(line):
@@ -226,7 +252,11 @@ class Admission:
 
 def _may_hold(data: bytes, names: list[str]) -> bool:
     """Spares decoding a block in which none of the names occurs."""
-    last_steps = [word.rpartition(".")[2] for name in names for word in name.lower().split()]
+    last_steps = [
+        word.rpartition(".")[2].rpartition(":")[2]
+        for name in names
+        for word in name.lower().split()
+    ]
     if not last_steps:
         return True
     text = data.lower()

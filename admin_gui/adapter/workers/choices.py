@@ -5,6 +5,7 @@ from __future__ import annotations
 import msgspec
 
 from admin_gui.model.entries import Entry
+from admin_gui.model.shaping.rules import FilterRow, MappingRow, filter_rows, mapping_rows
 from admin_gui.model.standard_settings import OPERATIONS, setting
 
 
@@ -19,6 +20,8 @@ class Choices(msgspec.Struct, frozen=True):
     confirmed: str = ""
     share: str = ""
     same_origins: str = ""
+    filters: tuple[FilterRow, ...] = ()
+    mappings: tuple[MappingRow, ...] = ()
 
 
 def choices_of(target: Entry, environment: Entry) -> Choices:
@@ -32,4 +35,6 @@ def choices_of(target: Entry, environment: Entry) -> Choices:
         confirmed=target.attribute("confirmedNames"),
         share=target.attribute("share"),
         same_origins=environment.attribute("sameOrigins"),
+        filters=filter_rows(target.settings),
+        mappings=mapping_rows(target.settings),
     )

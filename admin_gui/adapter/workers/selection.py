@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from admin_gui.adapter.workers.choices import Choices
 from admin_gui.adapter.workers.same_origins import SameOrigins
@@ -16,32 +16,38 @@ from admin_gui.model.name_lists import (
     recogniser,
     unknown_names,
 )
-from admin_gui.model.standard_settings import FILES, OMIT, SUBSCRIPTIONS
+from admin_gui.model.naming import about_setting
+from admin_gui.model.shaping.rules import FilterRow, MappingRow, renaming_row
+from admin_gui.model.standard_settings import FILES, FILTER, MAPPING, OMIT, SUBSCRIPTIONS
 from admin_gui.sdk.errors import SettingNeeded
 from admin_gui.sdk.event_format import Line
-from admin_gui.sdk.events import Event
-from admin_gui.sdk.field import Field
+from admin_gui.sdk.events import Command, Event
 from admin_gui.sdk.name_lists import split_names
 from admin_gui.sdk.origins import names_file
+
+if TYPE_CHECKING:
+    from admin_gui.adapter.shaping.file_shape import FileShape
+    from admin_gui.model.shaping.checks import ShapingFault
+    from admin_gui.packages.launch import Launch
 
 _ALL = "*"
 
 
-class _Group(NamedTuple):
-    """A record of some file, or a group within it."""
+class Recipient(NamedTuple):
+    """What the shaping of records needs to know beyond a target's choices."""
 
-    file: str
-    origin: str | None
-    prefix: str = ""
+    mirrors: bool = False
+    #: Without it, a record with a field to mask raises `SettingNeeded`.
+    mask_key: str = ""
 
-    def inside(self, name: str) -> _Group:
-        """Returns the group that one of its members is."""
-        return _Group(self.file, self.origin, f"{self.prefix}{name}.")
+    @classmethod
+    def of(cls, launch: Launch) -> Recipient:
+        """Returns the target that is started with a launch."""
+        return cls(launch.mirrors, launch.mask_key)
 
 
-class _TrimmedFields(NamedTuple):
-    declared: Sequence[Field]
-    kept: list[Field]
+#: For those who ask about files and names only.
+ANY_RECIPIENT = Recipient()
 
 
 class Selection:
@@ -52,8 +58,13 @@ class Selection:
     """
 
     def __init__(
-        self, choices: Choices, known: KnownNames, source_names: Collection[str] = ()
+        self,
+        choices: Choices,
+        known: KnownNames,
+        source_names: Collection[str] = (),
+        recipient: Recipient = ANY_RECIPIENT,
     ) -> None:
+        self._recipient = recipient
         self._choices = choices
         self._known = known
         self._source_names = {name.casefold() for name in source_names}
@@ -63,9 +74,7 @@ class Selection:
         self._subscriptions = self._names(choices.subscriptions, NameKind.SUBSCRIPTIONS) or [_ALL]
         self._shared = self._names(choices.share, NameKind.FILES)
         self._omit = self._fields_to_omit()
-        self.leaves_fields_out = bool(self._omit)
-        self._trimmed_fields: dict[_Group, _TrimmedFields] = {}
-        self._is_left_out = lru_cache(maxsize=100_000)(self._is_named_in_omit)
+        self._shapes: dict[tuple[str, str | None], FileShape | None] = {}
 
     def _names(self, text: str, kind: NameKind) -> list[str]:
         is_known = recogniser(self._known, kind, self.confirmed)
@@ -84,18 +93,40 @@ class Selection:
         return unknown_names(text, self._known, kind, self.confirmed)
 
     def unknown_fields(self) -> list[str]:
-        """Returns the fields to leave out that match nothing known."""
-        return self._unknown(self._choices.omit, NameKind.FIELDS)
+        """Returns the names that are to hold data back, and match nothing known."""
+        in_rows = [fault.unknown_name for fault in self._unknown_in_rows()]
+        return self._unknown(self._choices.omit, NameKind.FIELDS) + in_rows
+
+    def _unknown_in_rows(self) -> list[ShapingFault]:
+        """A row that only renames or converts hides nothing, and so may match nothing."""
+        filters = self._choices.filters
+        mappings = self._choices.mappings
+        if not filters and not mappings:
+            return []
+        from admin_gui.model.shaping.checks import unknown_name_faults  # few targets need it
+
+        return [
+            fault
+            for fault in unknown_name_faults(filters, mappings, self._known, self.confirmed)
+            if fault.key == FILTER.key or (fault.cell and mappings[fault.cell[0]].is_mask)
+        ]
 
     def refuse_unknown_fields(self) -> None:
         """Raises `SettingNeeded` for a misspelt name, which would let its field out."""
         if _ALL in self._omit:
             message = f'{OMIT.label} (omit): "*" is no field. Name each one to leave out.'
             raise SettingNeeded(message, OMIT.key)
+        self.refuse_unknown_in_rows()
         names = self.unknown_fields()
         if names:
             message = f"{OMIT.label} (omit): {explain(names, self._known, NameKind.FIELDS)}"
             raise SettingNeeded(message, OMIT.key)
+
+    def refuse_unknown_in_rows(self) -> None:
+        """Does the same for the names in the filter, and in the mapping's masks."""
+        for fault in self._unknown_in_rows():
+            table = FILTER if fault.key == FILTER.key else MAPPING
+            raise SettingNeeded(about_setting(table.label, table.key, fault.message), table.key)
 
     def doubt_about(self, line: Line) -> SettingNeeded | None:
         """Returns the error to raise if it cannot be told whether a line is wanted.
@@ -143,21 +174,96 @@ class Selection:
             return line.op in ("create", "command")
         return line.subscription.casefold() in self._subscriptions
 
-    def trimmed(self, event: Event) -> Event:
-        """Takes the fields that are left out from an event, and returns it."""
-        if not self._omit:
-            return event
-        record = _Group(event.file_name, event.origin)
-        event.data = self._trimmed_value(event.plain_data(), record)
-        event.before = self._trimmed_value(event.plain_before(), record)
-        event.unchanged = [name for name in event.unchanged if not self._is_left_out(record, name)]
-        if event.fields:
-            fields = self._trimmed_fields.get(record)
-            if fields is None or fields.declared is not event.fields:
-                fields = _TrimmedFields(event.fields, self._kept_fields(event.fields, record))
-                self._trimmed_fields[record] = fields
-            event.fields = fields.kept
-        return event
+    def shape_of(self, file: str, origin: str | None) -> FileShape | None:
+        """Returns what changes a file's events for the target, or None if nothing does."""
+        if (file, origin) not in self._shapes:
+            self._shapes[file, origin] = self._new_shape(file, origin)
+        return self._shapes[file, origin]
+
+    def shaped(self, item: Event | Command) -> Event | Command | None:
+        """Returns a wanted event or command as the target gets it. None if it is filtered out."""
+        if isinstance(item, Command):
+            if item.file_name and self._choices.mappings:
+                return item._replace(file_name=self.given_name(item.file_name, item.origin))
+            return item
+        shape = self.shape_of(item.file_name, item.origin)
+        return shape.shaped(item) if shape else item
+
+    def filters_of(self, file: str, origin: str | None) -> list[FilterRow]:
+        """Returns the filter's rows about a file."""
+        return [row for row in self._choices.filters if self._names_file(row.file, file, origin)]
+
+    def mappings_of(self, file: str, origin: str | None) -> list[MappingRow]:
+        """Returns the mapping's rows about a file."""
+        return [row for row in self._choices.mappings if self._names_file(row.file, file, origin)]
+
+    def given_name(self, file: str, origin: str | None) -> str:
+        """Returns the name under which the target gets a file."""
+        row = renaming_row(self.mappings_of(file, origin))
+        return row.name if row else file
+
+    def gives_as(self, file: str, origin: str | None, given_name: str) -> bool:
+        """Tells whether a file is selected, and comes to the target under a name."""
+        is_named = self.given_name(file, origin).casefold() == given_name.casefold()
+        return is_named and self.wants_file(file, origin)
+
+    def listed_name(self, file: str, origin: str | None) -> str:
+        """Returns the name under which loads and Verify Data list a file.
+
+        That is the source's, unless the mapping has given this origin a name of its own.
+        """
+        row = renaming_row(self.mappings_of(file, origin))
+        return row.name if row and row.file.casefold() != file.casefold() else file
+
+    def listed_name_of_given(self, given_name: str) -> str:
+        """Returns the `listed_name` of the file that the target knows under a name."""
+        for file, origin in self._files_given_as(given_name):
+            return self.listed_name(file, origin)
+        return given_name
+
+    def shares_given(self, given_name: str) -> bool:
+        """Tells what `shares` does, of the file that the target knows under a name."""
+        files = [file for file, _ in self._files_given_as(given_name)]
+        return any(map(self.shares, files or [given_name]))
+
+    def refuse_collision(self, file: str, origin: str | None) -> None:
+        """Raises `SettingNeeded` if the mapping gives a file the name of another."""
+        given = self.given_name(file, origin)
+        for other, _ in self._files_given_as(given):
+            if other.casefold() != file.casefold():
+                text = f"The files {other} and {file} would both be called {given}."
+                raise SettingNeeded(f"{MAPPING.label} (mapping): {text}", MAPPING.key)
+
+    def _files_given_as(self, given_name: str) -> Iterator[tuple[str, str | None]]:
+        if not self._choices.mappings:
+            return
+        for file, known in self._known.files.items():
+            for origin in known.origins_or_none:
+                if self.gives_as(file, origin, given_name):
+                    yield file, origin
+
+    def _new_shape(self, file: str, origin: str | None) -> FileShape | None:
+        filters = self.filters_of(file, origin)
+        mappings = self.mappings_of(file, origin)
+        if not (filters or mappings or self._omit):
+            return None
+        # Most targets take events as they are, and start sooner without these modules.
+        from admin_gui.adapter.shaping.file_shape import FileRules, FileShape
+
+        is_left_out = None
+        if self._omit:
+            is_left_out = lru_cache(maxsize=100_000)(partial(self._is_named_in_omit, file, origin))
+        rules = FileRules(
+            file,
+            filters,
+            mappings,
+            is_left_out,
+            self.confirmed,
+            self._choices.refused,
+            self._recipient.mirrors,
+            self._recipient.mask_key,
+        )
+        return FileShape(rules)
 
     def omitted_names(self, file: str) -> set[str]:
         """Returns the names to leave out that a file has, or may have since no file has them."""
@@ -172,37 +278,22 @@ class Selection:
     def _all_names(self, origin: str | None) -> Sequence[str | None]:
         return [None] if origin is None else self.same_origins.all_names(origin)
 
-    def _is_named_in_omit(self, group: _Group, name: str) -> bool:
-        has_true_origin = (group.origin or "").casefold() not in self._source_names
-        for written in self._omit:
-            origins = self._all_names(group.origin)
-            if not has_true_origin and written.partition(":")[0] not in self._source_names:
-                origins = [None]  # it may be from the origin that is written
-            if any(names_field(written, group.file, each, group.prefix + name) for each in origins):
-                return True
-        return False
+    def _origins_to_try(self, written: str, origin: str | None) -> Sequence[str | None]:
+        has_true_origin = (origin or "").casefold() not in self._source_names
+        if not has_true_origin and written.partition(":")[0].casefold() not in self._source_names:
+            return [None]  # it may be from the origin that is written
+        return self._all_names(origin)
 
-    def _trimmed_value(self, value: Any, group: _Group) -> Any:
-        if isinstance(value, list):
-            return [self._trimmed_value(occurrence, group) for occurrence in value]
-        if not isinstance(value, dict):
-            return value
-        kept = {}
-        for name, member in value.items():
-            if self._is_left_out(group, name):
-                continue
-            if isinstance(member, dict | list):
-                member = self._trimmed_value(member, group.inside(name))
-            kept[name] = member
-        return kept
+    def _names_file(self, written: str, file: str, origin: str | None) -> bool:
+        if not names_file(written, file, None):
+            return False
+        return any(
+            names_file(written, file, each) for each in self._origins_to_try(written, origin)
+        )
 
-    def _kept_fields(self, fields: Sequence[Field], group: _Group) -> list[Field]:
-        kept = []
-        for field in fields:
-            if self._is_left_out(group, field.name):
-                continue
-            if field.fields:
-                members = self._kept_fields(field.fields, group.inside(field.name))
-                field = Field(field, fields=members)
-            kept.append(field)
-        return kept
+    def _is_named_in_omit(self, file: str, origin: str | None, path: str) -> bool:
+        return any(
+            names_field(written, file, each, path)
+            for written in self._omit
+            for each in self._origins_to_try(written, origin)
+        )

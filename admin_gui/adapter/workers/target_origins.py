@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.workers.same_origins import SameOrigins
+from admin_gui.adapter.workers.selection import Selection
 from admin_gui.sdk.errors import SettingNeeded
 from admin_gui.sdk.origins import may_be_same
 
@@ -17,19 +18,22 @@ class FileOrigins:
     def __init__(self, earlier: Mapping[str, str], same: SameOrigins) -> None:
         self._origins = {file: same.representative(origin) for file, origin in earlier.items()}
 
-    def admit(self, file: str, origin: str, is_selected: Callable[[str, str], bool]) -> bool:
+    def admit(self, file: str, origin: str, selection: Selection) -> bool:
         """Notes a file's origin, and returns whether that is news.
 
-        Raises `SettingNeeded` if the file has had another origin that is still selected.
+        Raises `SettingNeeded` if the file has had another origin that still comes under its name.
         """
-        earlier = self._origins.get(file.casefold())
+        if selection.shares(file):
+            return False
+        given_name = selection.given_name(file, origin).casefold()
+        earlier = self._origins.get(given_name)
         if earlier is not None:
             if may_be_same(earlier, origin):
                 if len(origin) <= len(earlier):  # it tells no more than the earlier one did
                     return False
-            elif is_selected(file, earlier):
+            elif selection.gives_as(file, earlier, given_name):
                 raise SettingNeeded(_two_origins(file, earlier, origin))
-        self._origins[file.casefold()] = origin
+        self._origins[given_name] = origin
         return True
 
 
@@ -41,13 +45,14 @@ class TargetOrigins:
         self._target = target
         self._origins = FileOrigins(stored_origins(journal, target), same)
 
-    def admit(self, file: str, origin: str, is_selected: Callable[[str, str], bool]) -> None:
+    def admit(self, file: str, origin: str, selection: Selection) -> None:
         """Does what `FileOrigins.admit` does, and stores the news."""
-        if not self._origins.admit(file, origin, is_selected):
+        if not self._origins.admit(file, origin, selection):
             return
+        given_name = selection.given_name(file, origin).casefold()
         with self._journal.transaction():
             query = "INSERT OR REPLACE INTO origins VALUES (?, ?, ?)"
-            self._journal.execute(query, self._target.id, file.casefold(), origin)
+            self._journal.execute(query, self._target.id, given_name, origin)
 
 
 def stored_origins(journal: Journal, target: Member) -> dict[str, str]:
@@ -61,6 +66,7 @@ def _two_origins(file: str, earlier: str, origin: str) -> str:
         "whose records would overwrite each other. "
         f'Select one under "Files" (files={earlier}:{file}), '
         "and give the other a target of its own. "
+        f'Or give one another name under "Mapping", as the file {origin}:{file}. '
         f"If no key occurs in both, let them share (share={file}). "
         "If the file has only moved, say so in the environment's settings "
         f'(sameOrigins="{earlier} = {origin}").'

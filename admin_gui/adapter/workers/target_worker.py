@@ -23,10 +23,12 @@ from admin_gui.adapter.loads.marks import NO_LOAD
 from admin_gui.adapter.loads.target_loads import TargetLoads, gap_command
 from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.set_aside.blame import blames_record, event_named_by
+from admin_gui.adapter.shaping.errors import ValueDoesNotFit
 from admin_gui.adapter.workers import messages, positions
 from admin_gui.adapter.workers.admission import Admission, SourceState
 from admin_gui.adapter.workers.block_cursor import BlockCursor
 from admin_gui.adapter.workers.messages import Order, SmallBatches, TargetJob, WorkerReport
+from admin_gui.adapter.workers.selection import Recipient
 from admin_gui.adapter.workers.worker_base import WorkerBase
 from admin_gui.packages.process.channel import Channel
 from admin_gui.process_tuning import tune_target_process
@@ -39,6 +41,7 @@ from admin_gui.sdk.event_format import (
     encode_json,
     origin_of,
 )
+from admin_gui.sdk.events import Event
 from admin_gui.sdk.feeding import Feeder, Introduction
 from admin_gui.sdk.load import LoadKind
 from admin_gui.sdk.origins import may_be_same
@@ -87,6 +90,7 @@ class _TargetWorker(WorkerBase):
         self._journal = journal
         self._member = job.member
         self._given = job.given
+        self._recipient = Recipient.of(job.launch)
         self._has_one_order_only = job.only_order is not None
         self._small_batches = job.small_batches
         self.counters = counters
@@ -128,11 +132,13 @@ class _TargetWorker(WorkerBase):
 
     def _event_at_fault(self, error: BaseException, method: str) -> int | None:
         """A target that writes batches may fail on any event that it holds, so it must name one."""
-        if self._loads.order:
+        if self._loads.order or not hasattr(self, "feeder"):
             return None
+        if isinstance(error, ValueDoesNotFit):
+            return self.counters[_LAST_HANDED]
         if method in RECORD_OPERATIONS and not self.feeder.writes_batches:
             return self.counters[_LAST_HANDED]
-        return event_named_by(error, self._journal, self._member)
+        return event_named_by(error, self._journal, self._member, self._admission.selection)
 
     def on_order(self, order: Order) -> None:
         """Notes a stop at once, so that it ends a long wait within the target."""
@@ -142,16 +148,26 @@ class _TargetWorker(WorkerBase):
     def _introduce(self) -> None:
         self.send(messages.StepBegun("stored_position", self.hosted.secrets))
         journal = self._journal
-        admission = Admission(journal, self._member, self._given.choices, self.still_working)
+        admission = Admission(
+            journal,
+            self._member,
+            self._given.choices,
+            self.still_working,
+            recipient=self._recipient,
+        )
+
+        def listed(file_name: str) -> str:
+            return admission.selection.listed_name_of_given(file_name)
+
         introduction = Introduction(
             position_owner=positions.owner(journal, self._member),
             source_names=[source.name for source in journal.sources_of(self._member)],
             retired_owners=positions.retired_owners(journal),
             confirmed_names=admission.selection.confirmed,
-            shares=lambda file_name: admission.selection.shares(file_name),
+            shares=lambda file_name: admission.selection.shares_given(file_name),
             still_working=self.still_working,
-            needs_load=self._loads.note_gone,
-            report_left_over=self._loads.note_left_over,
+            needs_load=lambda name, reason: self._loads.note_gone(listed(name), reason),
+            report_left_over=lambda name, count: self._loads.note_left_over(listed(name), count),
         )
         self._admission = admission
         self.feeder = Feeder(self.hosted.instance, introduction, self._move_position)
@@ -338,17 +354,19 @@ class _TargetWorker(WorkerBase):
                 continue
             counters[_LAST_HANDED] = number
             if line.unchanged:
-                line = self._completed(line, block.source, number)
+                line = self._completed(line, source, number)
             number += 1
             hand(line, source, line_bytes)
             if line.tx is None:
                 end_transaction(None, number)
 
-    def _completed(self, line: Line, source_id: int, number: int) -> Line:
+    def _completed(self, line: Line, source: SourceState, number: int) -> Line:
         """Fills in the values that an event leaves unchanged, if the target may lack them."""
-        if line.file not in self._loads.lacking_files:
-            return line
-        return self._unchanged_values.completed(source_id, number, line)
+        verdict = self._admission.verdict_on(line, source)
+        is_filtered = verdict.shape is not None and verdict.shape.has_filter
+        if is_filtered or verdict.listed_name in self._loads.lacking_files:
+            return self._unchanged_values.completed(source.id, number, line)
+        return line
 
     @cached_property
     def _unchanged_values(self) -> UnchangedValues:
@@ -358,7 +376,7 @@ class _TargetWorker(WorkerBase):
 
     def _hand(self, line: Line, source: SourceState, size: float) -> None:
         """Hands over one line, if the target is to have it."""
-        operation = line.op
+        operation: str = line.op
         if operation == "create":
             source.files.declare(line)
         elif operation == "command" and not line.file:
@@ -370,10 +388,12 @@ class _TargetWorker(WorkerBase):
         item = self._admission.given(line, source)
         if item is None:
             return
+        if type(item) is Event:
+            operation = item.operation  # a filter may have made it another
         self.feeder.hand(operation, item, size)
         self.counters[COUNT_SLOTS[operation]] += 1
-        if line.command == "refresh" and line.file in self._loads.lacking_files:
-            self._loads.note_refresh(line.file)
+        if line.command == "refresh":
+            self._loads.note_refresh(self._admission.verdict_on(line, source).listed_name)
 
     def _end_transaction(self, tx: str | None, position: int) -> None:
         self._position = position

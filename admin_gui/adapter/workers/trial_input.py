@@ -10,7 +10,7 @@ from admin_gui.adapter.journal import known_names, reading
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.workers.choices import Choices
-from admin_gui.adapter.workers.selection import Selection
+from admin_gui.adapter.workers.selection import ANY_RECIPIENT, Recipient, Selection
 from admin_gui.adapter.workers.target_origins import FileOrigins
 from admin_gui.model.entries import Kind
 from admin_gui.model.known_names import KnownNames
@@ -110,7 +110,10 @@ def beginnings(journal: Journal, source: Member) -> list[Replayed]:
 
 
 def selection_for(
-    lines: Sequence[Replayed], choices: Choices, folder: Path | None = None
+    lines: Sequence[Replayed],
+    choices: Choices,
+    folder: Path | None = None,
+    recipient: Recipient = ANY_RECIPIENT,
 ) -> Selection:
     """Returns a selection that knows the names in these lines, and with `folder` their sources'."""
     known = KnownNames()
@@ -118,7 +121,7 @@ def selection_for(
         known = known_names.read(folder, {line.source for line in lines})
     for line in lines:
         known.learn(decode_line(line.text))
-    return Selection(choices, known)
+    return Selection(choices, known, recipient=recipient)
 
 
 def refuse_second_origin(
@@ -132,10 +135,11 @@ def refuse_second_origin(
     for replayed in lines:
         line = decode_line(replayed.text)
         origin = selection.same_origins.representative(origin_of(line))
-        if not line.file or not origin or selection.shares(line.file):
+        if not line.file or not selection.wants(line, origin):
             continue
-        if selection.wants(line, origin):
-            origins.admit(line.file, origin, selection.wants_file)
+        selection.refuse_collision(line.file, origin)
+        if origin:
+            origins.admit(line.file, origin, selection)
 
 
 def items(lines: Sequence[Replayed], choices: Choices) -> Iterator[Event | Command | Commit]:
@@ -155,4 +159,6 @@ def selected(lines: Iterable[Replayed], selection: Selection) -> Iterator[Event 
         if isinstance(item, Commit):
             yield item
         elif selection.wants(line, origin):
-            yield selection.trimmed(item) if isinstance(item, Event) else item
+            given = selection.shaped(item)
+            if given is not None:
+                yield given

@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable
 
 from admin_gui.adapter.workers import trial_input
+from admin_gui.adapter.workers.selection import Recipient
 from admin_gui.adapter.workers.trial_messages import (
     TRY_WORKER,
     Announcement,
@@ -107,12 +108,13 @@ class TryWorker:
 
     def _deliver(self, hosted: lifecycle.HostedComponent) -> None:
         job = self._job
-        selection = trial_input.selection_for(job.lines, job.choices, job.launch.folder)
+        recipient = Recipient.of(job.launch)
+        selection = trial_input.selection_for(job.lines, job.choices, job.launch.folder, recipient)
         selection.refuse_unknown_fields()
         introduction = feeding.Introduction(
             position_owner=job.position_owner,
             confirmed_names=selection.confirmed,
-            shares=selection.shares,
+            shares=selection.shares_given,
             still_working=self._renew_time_limit,
         )
         feeder = feeding.Feeder(hosted.instance, introduction, clock=feeding.standing_clock)

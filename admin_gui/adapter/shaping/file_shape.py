@@ -1,0 +1,178 @@
+"""Turns one file's events into those that a target gets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from admin_gui.adapter.shaping.masks import value_masker
+from admin_gui.adapter.shaping.record_filter import RecordFilter
+from admin_gui.adapter.shaping.record_mapper import MappedFile, Record, RecordMapper
+from admin_gui.model.shaping.checks import is_confirmed, key_conversion_fault
+from admin_gui.model.shaping.condition import all_of, compile_condition
+from admin_gui.model.shaping.field_rules import NO_RULE, field_rules, unlisted_test
+from admin_gui.model.shaping.rules import FilterRow, MappingRow, renaming_row
+from admin_gui.model.standard_settings import CONFIRMED_NAMES, FILTER, MAPPING
+from admin_gui.sdk.errors import SettingNeeded
+from admin_gui.sdk.events import Event
+from admin_gui.sdk.field import Field
+from admin_gui.sdk.parameters import Parameter
+from admin_gui.sdk.schema import Schema
+
+#: Only records that were read under an earlier `create` make a file have several at a time.
+_KEPT_SCHEMAS = 16
+
+
+@dataclass(frozen=True)
+class FileRules:
+    """All that a target's settings say about one file from one origin."""
+
+    file: str
+    filters: Sequence[FilterRow]
+    mappings: Sequence[MappingRow]
+    #: Is asked with a field's path. None if the target has no field to leave out.
+    is_left_out: Callable[[str], bool] | None
+    confirmed: frozenset[str]
+    #: The operations that the target is not given.
+    refused: Collection[str]
+    mirrors: bool
+    mask_key: str
+
+
+class _Prepared(NamedTuple):
+    """What serves all events that are read under one schema."""
+
+    mapper: RecordMapper
+    filter: RecordFilter | None
+    #: The fields and the key as the target gets them.
+    given: Schema
+    source_key: Sequence[str]
+
+
+class FileShape:
+    """Applies the rules of one file. Whatever it cannot apply raises `SettingNeeded`."""
+
+    def __init__(self, rules: FileRules) -> None:
+        self._rules = rules
+        renaming = renaming_row(rules.mappings)
+        #: The name under which the target gets the file.
+        self.name = renaming.name if renaming else rules.file
+        self.has_filter = bool(rules.filters)
+        mask = value_masker(rules.mask_key)
+        self._file = MappedFile(rules.file, field_rules(rules.mappings), rules.is_left_out, mask)
+        self._reads_records = bool(
+            rules.filters or rules.is_left_out or any(row.field for row in rules.mappings)
+        )
+        self._prepared = lru_cache(maxsize=_KEPT_SCHEMAS)(self._prepare)
+
+    def shaped(self, event: Event) -> Event | None:
+        """Makes an event of `FileSchemas.event` what the target gets. None if it gets nothing."""
+        if not self._reads_records:
+            event.file_name = self.name
+            return event
+        schema = event._schema
+        assert schema is not None
+        mapper, record_filter, given, source_key = self._prepared(schema)
+        event._data = schema.decode(event._data) if event._data else {}
+        event._before = schema.decode(event._before) if event._before else None
+        if record_filter and event.operation != "create" and not record_filter.passes(event):
+            return None
+        event._data = mapper.mapped(event._data)
+        if event._before:
+            event._before = mapper.mapped(event._before)
+        if event.unchanged:
+            event.unchanged = [
+                path for name in event.unchanged for path in mapper.given_paths(name)
+            ]
+        if event.key == source_key:
+            event.key = [*given.key]
+        else:
+            event.key = self._given_key(mapper, event.key)
+        event.file_name = self.name
+        event.fields = given.fields
+        event._schema = given
+        return event
+
+    def given_values(self, schema: Schema, record: Record) -> Record:
+        """Returns a record, or a part of one, as the target would get it without a filter."""
+        return self._prepared(schema).mapper.mapped(dict(record))
+
+    def relabelled(self, event: Event) -> Event:
+        """Does what `shaped` does, for an event whose data is as the target has it already."""
+        assert event._schema is not None
+        prepared = self._prepared(event._schema)
+        event.key = self._given_key(prepared.mapper, event.key)
+        event.file_name = self.name
+        event.fields = prepared.given.fields
+        event._schema = prepared.given
+        return event
+
+    def converts_any(self, names: Sequence[str]) -> bool:
+        """Tells whether the target gets other values for one of some fields."""
+        return any(self._file.rules.get(name.casefold(), NO_RULE).conversion for name in names)
+
+    def _prepare(self, schema: Schema) -> _Prepared:
+        rules = self._rules
+        paths = list(_declared_paths(schema.fields or ()))
+        if paths:
+            self._refuse_undeclared({path.casefold() for path in paths})
+        mapper = RecordMapper(self._without_unlisted(schema.key), schema.fields)
+        record_filter = None
+        if rules.filters:
+            condition = all_of(compile_condition(row.where) for row in rules.filters)
+            record_filter = RecordFilter(
+                condition.spelt_as(paths),
+                mapper.given_paths,
+                mirrors=rules.mirrors,
+                refused=rules.refused,
+            )
+        fields = mapper.given_fields() if schema.fields else schema.fields
+        given = Schema(fields, self._given_key(mapper, schema.key))
+        return _Prepared(mapper, record_filter, given, list(schema.key))
+
+    def _without_unlisted(self, key: Sequence[str]) -> MappedFile:
+        if not any(row.leaves_others_out for row in self._rules.mappings):
+            return self._file
+        is_unlisted = unlisted_test([*self._file.rules, *key])
+        is_omitted = self._rules.is_left_out
+
+        def is_left_out(path: str) -> bool:
+            return is_unlisted(path) or (is_omitted is not None and is_omitted(path))
+
+        return self._file._replace(is_left_out=is_left_out)
+
+    def _given_key(self, mapper: RecordMapper, key: Sequence[str]) -> list[str]:
+        folded = [name.casefold() for name in key]
+        for row in self._rules.mappings:
+            if row.conversion and row.field.casefold() in folded:
+                fault = key_conversion_fault(self._rules.file, row)
+                if fault:
+                    raise SettingNeeded(f"{MAPPING.label} (mapping): {fault}", MAPPING.key)
+        return [mapper.rule(name).name or name for name in key]
+
+    def _refuse_undeclared(self, paths: Collection[str]) -> None:
+        """A field that is gone may have come back under another name, in the clear."""
+        named: list[tuple[Parameter, str, str]] = []
+        for row in self._rules.mappings:
+            if row.is_mask:
+                named.append((MAPPING, row.file, row.field))
+        for filter_row in self._rules.filters:
+            fields = compile_condition(filter_row.where).fields
+            named += [(FILTER, filter_row.file, path) for path in fields]
+        for table, file, path in named:
+            if path.casefold() not in paths and not is_confirmed(file, path, self._rules.confirmed):
+                raise SettingNeeded(
+                    f"{table.label} ({table.key[1:]}): The source now describes "
+                    f'{self._rules.file} without a field "{path}". If it has another name, '
+                    f'correct the row. Otherwise add it to "{CONFIRMED_NAMES.label}" '
+                    "(confirmedNames).",
+                    table.key,
+                )
+
+
+def _declared_paths(fields: Sequence[Field], prefix: str = "") -> Iterator[str]:
+    for field in fields:
+        yield prefix + field.name
+        yield from _declared_paths(field.fields or (), f"{prefix}{field.name}.")

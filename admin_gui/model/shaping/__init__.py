@@ -1,0 +1,1 @@
+"""A target's filter and mapping as settings: their rows, their conditions and their faults."""
