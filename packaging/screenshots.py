@@ -142,10 +142,7 @@ def main(scratch: Path) -> None:
         photograph(window, "events")
         appearance.choose("light")
         editing.close.run(window.context)
-        admin("add", demo, "source", "Fleet", "Fleet Simulator")
-        admin("start", demo, "Fleet")
         for name in ("Warehouse", "Audit"):
-            wait(lambda: window.workspace.view(demo).find("Fleet"))
             window.tabs.edit(demo, name)
         window.show_view(ViewName.MONITOR)
         wait(lambda: True, 45)

@@ -71,6 +71,8 @@ class WorkerConfig:
         self,
         small_batches: messages.SmallBatches,
         on_output: Callable[[str], None],
+        *,
+        until_idle: bool,
     ) -> Child[messages.Order, messages.WorkerReport]:
         """Starts the worker's process. Raises `AdminError` if that is not possible."""
         launch = self.launch
@@ -93,5 +95,6 @@ class WorkerConfig:
             journal_limit(environment.context),
             upgrade.takes_values_as_written(self.loaded, self.entry),
             finer_times_of(self.loaded, self.entry),
+            until_idle=until_idle,
         )
         return Child(messages.SOURCE_WORKER, source_job, launch.time_limit, on_output=on_output)

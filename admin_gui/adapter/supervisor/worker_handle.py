@@ -308,7 +308,9 @@ class WorkerHandle:
         record = self._record
         try:
             stuck.before_start(config.loaded.folder, self.member)
-            child = config.start_child(record.small_batches, record.note_printed)
+            child = config.start_child(
+                record.small_batches, record.note_printed, until_idle=self._pool.gives_up
+            )
         except AdminError as error:
             startup = self._failed_startup(str(error))
             self._attempt.failure = Failed(startup, FailureDetails(is_final=True))
