@@ -35,7 +35,7 @@ _COMMANDS = {
     "find": ["find"],
     "versions": ["diff", "history", "restore"],
     "transfers": ["promote", "export", "import", "backup", "accept"],
-    "authoring": ["new-target", "try"],
+    "authoring": ["new-target", "new-source", "try"],
     "requirements": ["install"],
     "jobs": ["import-job", "preview"],
     "system": ["desktop-entry", "service-unit", "completion"],

@@ -1,4 +1,4 @@
-"""The commands for a target's author: `new-target` and `try`."""
+"""The commands for a package's author: `new-target`, `new-source` and `try`."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from admin_gui.cli import arguments, calling
+from admin_gui.model.entries import Kind
 from admin_gui.model.trials import TargetCall, TryBegun, TryEvents, TryOutcome, TryProgress
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.plurals import counted
@@ -19,11 +20,21 @@ from admin_gui.service import EnvironmentService
 @click.argument("name", type=click.Path())
 def new_target(name: str) -> None:
     """Write a target package that works, with an icon and tests, into the new folder NAME."""
-    path = Path(name)
+    _write_package(Path(name), Kind.TARGET)
+
+
+@click.command("new-source")
+@click.argument("name", type=click.Path())
+def new_source(name: str) -> None:
+    """Write a source package that works, with an icon and tests, into the new folder NAME."""
+    _write_package(Path(name), Kind.SOURCE)
+
+
+def _write_package(path: Path, kind: Kind) -> None:
     package = calling.call_host(
-        lambda host: host.system.write_target_package(path.parent, path.name)
+        lambda host: host.system.write_package(path.parent, path.name, kind)
     )
-    click.echo(f"Wrote the target {package.type_name} to {package.code}.")
+    click.echo(f"Wrote the {kind} {package.type_name} to {package.code}.")
     _print_commands("To put the SDK beside it and test it:", package.test_commands)
     _print_commands("To use it, in Demo or any other environment:", package.use_commands)
 
@@ -37,7 +48,7 @@ def _print_commands(heading: str, commands: list[str]) -> None:
 @click.command("try")
 @arguments.environment
 @click.argument("name")
-@click.argument("events", type=click.Path())
+@click.argument("events", type=click.Path(), required=False)
 @click.option(
     "--debug",
     is_flag=True,
@@ -45,12 +56,17 @@ def _print_commands(heading: str, commands: list[str]) -> None:
 )
 @arguments.asks_first
 @arguments.takes_reason
-def try_events(folder: Path, name: str, events: str, debug: bool) -> None:
-    """Send a few events to one target, and print each call.
+def try_events(folder: Path, name: str, events: str | None, debug: bool) -> None:
+    """Send a few events to a target and print each call, or print a source's first events.
 
-    EVENTS is a file of events, "sample" or "latest". The target really writes them, but no position
-    moves.
+    For a target, EVENTS is a file of events, "sample" or "latest". The target really writes them,
+    but no position moves. A source takes no EVENTS, and does not move.
     """
+    if events is None:
+        if debug:
+            raise click.UsageError("--debug is for a target, with the EVENTS to send it.")
+        _try_source(folder, name)
+        return
     chosen_events = TryEvents.named(events)
     has_seen_warning = not arguments.has_said_yes()
     # Taken now, since --debug puts another stream in its place.
@@ -76,6 +92,21 @@ def try_events(folder: Path, name: str, events: str, debug: bool) -> None:
     if outcome.failure:
         raise AdminError(f"{outcome.target_name}: {outcome.failure.reason}")
     click.echo(f"{outcome.target_name} took {counted(outcome.event_count, 'event')}.")
+
+
+def _try_source(folder: Path, name: str) -> None:
+    found = calling.call(folder, lambda service: service.trials.first_events(name))
+    lines = []
+    for event in found.events:
+        lines.append(f"{event.operation} {event.subject}".strip())
+        lines += [f"  {line}" for line in event.content.splitlines()]
+    lines += [f"  | {line}" for line in found.printed.splitlines()]
+    lines += [f"  ! {line}" for line in found.traceback.splitlines()]
+    for line in lines:
+        click.echo(arguments.printable(line.expandtabs()))
+    if found.reason:
+        raise AdminError(f"{found.source_name}: {found.reason}")
+    click.echo(found.summary)
 
 
 def _lines_of(call: TargetCall) -> list[str]:

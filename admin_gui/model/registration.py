@@ -41,7 +41,7 @@ class InstallOutcome(msgspec.Struct):
 
 
 class NewPackage(msgspec.Struct):
-    """Describes a target package that has just been written."""
+    """Describes a package that has just been written."""
 
     type_name: str
     folder: Path

@@ -8,6 +8,10 @@ from pathlib import Path
 import msgspec
 
 from admin_gui.model.environment_view import EnvironmentView
+from admin_gui.sdk.plurals import counted
+
+#: Try shows at most so many of a source's events.
+FIRST_EVENTS = 50
 
 
 class TryInput(StrEnum):
@@ -90,6 +94,33 @@ def try_warning(view: EnvironmentView, name: str) -> str:
         f"{name} in {place} will really write these events, and nothing undoes that. "
         "No position moves."
     )
+
+
+class ShownEvent(msgspec.Struct):
+    """Describes one of a source's events. All its texts are masked."""
+
+    operation: str
+    #: Such as `EMPLOYEES ISN 593`.
+    subject: str
+    content: str
+
+
+class FirstEvents(msgspec.Struct):
+    """Tells what a Try of a source has read."""
+
+    source_name: str
+    events: list[ShownEvent]
+    #: Why it failed after these events, if it did.
+    reason: str
+    traceback: str
+    printed: str
+
+    @property
+    def summary(self) -> str:
+        """Says how it went, if it did not fail."""
+        if not self.events:
+            return f"{self.source_name} has opened, and has no events to show."
+        return f"{self.source_name} gave {counted(len(self.events), 'event')}, and has not moved."
 
 
 class Preview(msgspec.Struct):

@@ -1,4 +1,4 @@
-"""Tests that every target must pass, for its author's own pytest run.
+"""Tests that every target or source must pass, for its author's own pytest run.
 
     import json
     import pytest
@@ -29,6 +29,8 @@
 A target that keeps the current state of each record, as a table does, also sets `mirrors = True`.
 It must then honour `unchanged`, a change of key, `refresh` and `drop`. Each test must start with
 nothing written: make `parameters` name a new table, topic or queue each time.
+
+`SourceConformance` and `SourceHarness` do the same for a source.
 """
 
 from __future__ import annotations
@@ -46,9 +48,11 @@ from admin_gui.sdk.feeding import has_stored_position
 from admin_gui.sdk.harness import Harness
 from admin_gui.sdk.metadata import verified
 from admin_gui.sdk.sample import sample_events
+from admin_gui.sdk.source_conformance import SourceConformance
+from admin_gui.sdk.source_harness import SourceHarness
 from admin_gui.sdk.target import IUserTarget
 
-__all__ = ["Harness", "TargetConformance", "sample_events"]
+__all__ = ["Harness", "SourceConformance", "SourceHarness", "TargetConformance", "sample_events"]
 
 _Events = list[dict[str, Any]]
 #: No record of the sample has this ISN.

@@ -147,6 +147,7 @@ def open_the_environments_dialogs(tour):
         environments.clone,
         environments.forget,
         authoring.new_package,
+        authoring.new_source_package,
         packages.register_file,
         packages.register_folder,
         jobs.import_job,

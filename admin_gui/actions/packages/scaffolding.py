@@ -1,4 +1,4 @@
-"""Writes a new target package that works: its code, an icon, tests, and the SDK to run them on."""
+"""Writes a new package that works: its code, an icon, tests, and the SDK to run them on."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from string import Template
 
 from admin_gui import sdk
 from admin_gui.actions.packages import sdk_wheel
-from admin_gui.model.entries import valid_name
+from admin_gui.model.entries import Kind, valid_name
 from admin_gui.model.registration import NewPackage
 from admin_gui.sdk.component import split_words
 from admin_gui.sdk.errors import AdminError
@@ -27,34 +27,49 @@ _WHEEL_PATH = f".sdk/{sdk_wheel.FILE_NAME}"
 _PASSED_OVER = re.compile(r"tests?|.*_test|setup|conftest|noxfile")
 _NOT_IN_A_FOLDER_NAME = re.compile(r'[<>:"/\\|?*]|\A\.|\.\Z')
 #: What the templates import, besides the SDK's names.
-_NAMES_IN_TEMPLATES = ("Any", "Harness", "Mapping", "Path")
+_NAMES_IN_TEMPLATES = (
+    "Any",
+    "Harness",
+    "Iterator",
+    "Mapping",
+    "Path",
+    "SourceConformance",
+    "SourceHarness",
+    "TargetConformance",
+)
+_ABOUT_TRY = {
+    Kind.TARGET: "With `--debug`, `try` stops at a `breakpoint()`.",
+    Kind.SOURCE: "`try` prints the first events, and the source does not move.",
+}
 
 
-def write_package(parent: Path, name: str) -> NewPackage:
+def write_package(parent: Path, name: str, kind: Kind = Kind.TARGET) -> NewPackage:
     """Writes a package into a new folder of its name under `parent`. Nothing is overwritten."""
     name = valid_name(name)
     words = _words_of(name)
     _refuse_as_folder_name(name)
     capitalised = [word[0].upper() + word[1:] for word in words]
     type_name = name if " " in name else " ".join(capitalised)
-    class_name = _free_class_name("".join(capitalised))
-    module = _free_module_name("_".join(words).lower())
+    class_name = _free_class_name("".join(capitalised), kind)
+    module = _free_module_name("_".join(words).lower(), kind)
 
     folder = parent.expanduser().absolute() / name
     code = folder / f"{module}.py"
     test_commands = _test_commands()
-    use_commands = _use_commands(code, type_name)
+    use_commands = _use_commands(code, type_name, kind)
     values = {
         "name": type_name,
         "type_name": json.dumps(type_name, ensure_ascii=False),
         "class_name": class_name,
         "module": module,
+        "kind": kind.value,
+        "about_try": _ABOUT_TRY[kind],
         "test_commands": "\n".join(test_commands),
         "use_commands": "\n".join(use_commands),
     }
     files = {
-        code.name: _filled_in("target.py.txt", values),
-        f"test_{module}.py": _filled_in("test.py.txt", values),
+        code.name: _filled_in(f"{kind}.py.txt", values),
+        f"test_{module}.py": _filled_in(f"{kind}_test.py.txt", values),
         "README.md": _filled_in("README.md.txt", values),
         ".gitignore": _filled_in("gitignore.txt", values),
         f"{class_name}.png": _TEMPLATES.joinpath("icon.png").read_bytes(),
@@ -81,18 +96,18 @@ def _refuse_as_folder_name(name: str) -> None:
         )
 
 
-def _free_class_name(wanted: str) -> str:
+def _free_class_name(wanted: str, kind: Kind) -> str:
     taken = {*sdk.__all__, *vars(builtins), *_NAMES_IN_TEMPLATES}
     if wanted in taken:
-        return f"{wanted}Target"
+        return f"{wanted}{kind.title()}"
     return wanted
 
 
-def _free_module_name(wanted: str) -> str:
+def _free_module_name(wanted: str, kind: Kind) -> str:
     if wanted == "test" or wanted.startswith("test_"):
         wanted = f"my_{wanted}"
     if keyword.iskeyword(wanted) or _PASSED_OVER.fullmatch(wanted) or _is_library(wanted):
-        wanted += "_target"
+        wanted += f"_{kind}"
     return wanted
 
 
@@ -118,11 +133,14 @@ def _test_commands() -> list[str]:
     ]
 
 
-def _use_commands(code: Path, type_name: str) -> list[str]:
+def _use_commands(code: Path, type_name: str, kind: Kind) -> list[str]:
+    trying = ["try", "Demo", "Mine"]
+    if kind == Kind.TARGET:
+        trying.append("sample")
     return [
         command_line("target-admin", "register", "Demo", code.name),
-        command_line("target-admin", "add", "Demo", "target", "Mine", type_name),
-        command_line("target-admin", "try", "Demo", "Mine", "sample"),
+        command_line("target-admin", "add", "Demo", kind, "Mine", type_name),
+        command_line("target-admin", *trying),
     ]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from admin_gui.adapter.journal import upgrade
@@ -25,6 +26,7 @@ from admin_gui.packages.process.child import Child
 from admin_gui.packages.process.exit_reason import ExitKind
 from admin_gui.packages.process.masking import masker
 from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.parameters import Stored
 
 
 class Peek(NamedTuple):
@@ -52,6 +54,24 @@ def peek(
     return Peek(result.lines, result.reason, result.names)
 
 
+def first_lines(
+    loaded: LoadedEnvironment,
+    source: Entry,
+    settings: Mapping[str, Stored] | None,
+    count: int,
+    cancel: threading.Event | None,
+) -> PreviewResult:
+    """Reads a source's first lines as they come. They are not masked, and it does not move."""
+    job = PeekJob(
+        launch_of(loaded, source, settings),
+        upgrade.takes_values_as_written(loaded, source),
+        finer_times_of(loaded, source),
+        wants_names=False,
+        first_lines=count,
+    )
+    return _run(job, cancel)
+
+
 def preview_text(
     launch: Launch, choices: Choices, lines: list[Replayed], cancel: threading.Event | None
 ) -> str:
@@ -77,5 +97,7 @@ def _run(job: PeekJob | PreviewJob, cancel: threading.Event | None) -> PreviewRe
         result.reason = child.ending.reason(step)
     mask = masker(result.secrets)
     result.reason = mask(result.reason)
+    result.traceback = mask(result.traceback)
+    result.printed = child.output.text(mask)
     result.text = mask(result.text)
     return result

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterable
 from typing import Any
 
 from admin_gui.adapter.workers import trial_input
@@ -26,6 +27,8 @@ from admin_gui.sdk.reader import Messages, ReadContext
 PROTOCOL = PREVIEW_WORKER
 #: A source that neither ends nor comes to rest is read for so long.
 PEEK_SECONDS = 3.0
+#: Try waits so long for a first event that is on its way, as from a slow server.
+TRY_SECONDS = 30.0
 MAX_CHARACTERS = 2_000_000
 
 
@@ -36,13 +39,16 @@ def work(job: PeekJob | PreviewJob, channel: Channel[None, PreviewStep | Preview
     )
     result = PreviewResult()
     if not hosted.has_failed:
-        if isinstance(job, PeekJob):
+        if isinstance(job, PeekJob) and job.first_lines:
+            _try(hosted, job, result)
+        elif isinstance(job, PeekJob):
             _peek(hosted, job, result)
         else:
             with hosted.step("preview"):
                 result.text = _preview(hosted.instance, job)
     lifecycle.close(hosted)
     result.reason = hosted.startup.reason
+    result.traceback = hosted.startup.traceback
     result.secrets = hosted.secrets
     channel.send(result)
 
@@ -72,6 +78,74 @@ class _PeekContext(ReadContext):
         time.sleep(min(seconds, 0.1))
 
 
+class _FirstLines:
+    """Keeps the first lines that it is shown."""
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._texts: list[str] = []
+        self._size = 0
+
+    @property
+    def has_seen_enough(self) -> bool:
+        """Whether it has as many as are wanted, or as much as can be shown."""
+        return len(self._texts) >= self._count or self._size >= MAX_CHARACTERS
+
+    def add(self, texts: Iterable[bytes]) -> None:
+        """Looks through some lines."""
+        for text in texts:
+            if self.has_seen_enough:
+                return
+            self._texts.append(text.decode())
+            self._size += len(text)
+
+    def texts(self) -> list[str]:
+        """Returns the lines that it has kept."""
+        return self._texts
+
+
+def _try(hosted: lifecycle.HostedComponent, job: PeekJob, result: PreviewResult) -> None:
+    """Reads as `_peek` does, but goes on through the pauses of a source that trickles."""
+    reader = hosted.instance
+    if not reader.can_peek and not getattr(reader, "can_browse", False):
+        hosted.fail(
+            "It cannot be tried, since its type does not say that reading leaves it as it was "
+            "(can_peek). Test opens it without reading."
+        )
+        return
+    context = _PeekContext()
+    hosted.context = context
+    if lifecycle.start(hosted).state != StartupState.ACTIVE:
+        return
+    found = _FirstLines(job.first_lines)
+    with hosted.step("read"):
+        _read_first(reader, context, job, found)
+    result.lines = found.texts()
+
+
+def _read_first(reader: Any, context: _PeekContext, job: PeekJob, found: _FirstLines) -> None:
+    intake = _intake_for(job)
+    started = time.monotonic()
+    seconds = min(TRY_SECONDS, job.launch.time_limit / 2)
+    while not found.has_seen_enough and not context.error and not reader.eof():
+        if found.texts() or context.has_rested:
+            seconds = min(seconds, PEEK_SECONDS)
+        if time.monotonic() > started + seconds:
+            break
+        try:
+            _take(intake, reader.read(context))
+        finally:  # what came before an unreadable message is shown too
+            found.add(intake.lines)
+            intake.lines = []
+            intake.decoded = []
+    if context.error:
+        raise AdminError(context.error)
+
+
+def _intake_for(job: PeekJob) -> Intake:
+    return Intake(FileSchemas(), job.takes_values_as_written, job.finer_times)
+
+
 def _peek(hosted: lifecycle.HostedComponent, job: PeekJob, result: PreviewResult) -> None:
     """The source is never told to `acknowledge`, and its offset is kept nowhere."""
     if not hosted.instance.can_peek:
@@ -93,7 +167,7 @@ def _read(
     reader: Any, context: _PeekContext, job: PeekJob, found: trial_input.Beginnings
 ) -> KnownNames | None:
     """Shows `found` the source's first lines. Returns its names, if it was read to its end."""
-    intake = Intake(FileSchemas(), job.takes_values_as_written, job.finer_times)
+    intake = _intake_for(job)
     known = KnownNames()
     deadline = time.monotonic() + min(PEEK_SECONDS, job.launch.time_limit / 2)
     while not found.has_seen_enough and time.monotonic() <= deadline:

@@ -74,6 +74,8 @@ class PeekJob(Struct, tag=True):
     takes_values_as_written: bool
     finer_times: FinerTimes
     wants_names: bool
+    #: For Try: so many lines are wanted as they come, and not each file's beginning.
+    first_lines: int = 0
 
 
 class PreviewJob(Struct, tag=True):
@@ -95,6 +97,9 @@ class PreviewResult(Struct, tag=True):
 
     #: Why it failed, if it did.
     reason: str = ""
+    traceback: str = ""
+    #: The parent adds what the worker has printed.
+    printed: str = ""
     secrets: list[str] = []
     #: A target's preview.
     text: str = ""

@@ -1,4 +1,4 @@
-"""The dialogs of New Target Package: one writes it, and one says what to do next."""
+"""The dialogs for a new package: one writes it, and one says what to do next."""
 
 from __future__ import annotations
 
@@ -18,25 +18,28 @@ from PySide6.QtWidgets import (
 from admin_gui.gui.app import calling, remembered
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.widgets import inputs, labels, layouts, text
+from admin_gui.model.entries import Kind
 from admin_gui.model.registration import NewPackage
 from admin_gui.sdk.errors import AdminError
 
 _LAST_FOLDER_KEY = "newPackageFolder"
+_EXAMPLE_NAMES = {Kind.TARGET: "Such as Search Index", Kind.SOURCE: "Such as Order Feed"}
 
 
 class NewPackageDialog(prompts.Dialog):
     """Asks for a name and a place, and writes the package there."""
 
-    def __init__(self, parent: QWidget, environment_name: str | None) -> None:
+    def __init__(self, parent: QWidget, kind: Kind, environment_name: str | None) -> None:
         """It offers to register the package if there is an environment."""
-        advice = "Writes a small Python target that works, with an icon and tests."
-        super().__init__(parent, "New target package", "Create", advice)
+        advice = f"Writes a small Python {kind} that works, with an icon and tests."
+        super().__init__(parent, f"New {kind} package", "Create", advice)
         self.setMinimumWidth(560)
+        self._kind = kind
         self.written: NewPackage | None = None
         self.is_to_be_registered = False
 
         self._name = self.add_line("Name")
-        self._name.setPlaceholderText("Such as Search Index")
+        self._name.setPlaceholderText(_EXAMPLE_NAMES[kind])
         last_folder = remembered.value(_LAST_FOLDER_KEY, str(Path.home()))
         self._place = labels.named(QLineEdit(last_folder), "Create in")
         browse = inputs.button("Browse…", self._browse)
@@ -59,7 +62,9 @@ class NewPackageDialog(prompts.Dialog):
         if not parent.is_absolute():
             raise AdminError("Enter the whole path of the folder to create it in.")
         self.written = calling.call_host(
-            self, "Writing the package", lambda host: host.system.write_target_package(parent, name)
+            self,
+            "Writing the package",
+            lambda host: host.system.write_package(parent, name, self._kind),
         )
         self.is_to_be_registered = self._register.isChecked()
         remembered.set_value(_LAST_FOLDER_KEY, str(parent))

@@ -7,6 +7,7 @@ from pathlib import Path
 from admin_gui.actions import system_files
 from admin_gui.actions.packages import scaffolding
 from admin_gui.environment.folder import CONTEXT
+from admin_gui.model.entries import Kind
 from admin_gui.model.packages import Package
 from admin_gui.model.registration import NewPackage
 from admin_gui.packages.scan import catalog
@@ -30,9 +31,9 @@ class SystemCalls(HostCalls):
             return path.resolve()
         return None
 
-    def write_target_package(self, parent: Path, name: str) -> NewPackage:
-        """Writes a target package that works into a new folder of its name under `parent`."""
-        return scaffolding.write_package(parent, name)
+    def write_package(self, parent: Path, name: str, kind: Kind) -> NewPackage:
+        """Writes a source or target that works into a new folder of its name under `parent`."""
+        return scaffolding.write_package(parent, name, kind)
 
     def install_desktop_entry(self) -> Path:
         """Puts the program into the desktop's menu, and returns the entry's path."""

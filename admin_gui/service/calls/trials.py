@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from admin_gui.actions.running import checking, previewing
+from admin_gui.actions.running import checking, previewing, source_trying
 from admin_gui.actions.running.trying import PreparedTry
 from admin_gui.actions.settings import type_questions
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model.choices import OfferedValues
 from admin_gui.model.startup import Startup
-from admin_gui.model.trials import Preview, TryEvents, TryOutcome
+from admin_gui.model.trials import FirstEvents, Preview, TryEvents, TryOutcome
 from admin_gui.sdk.parameters import Stored
 from admin_gui.service.request import EnvironmentCalls
 
@@ -58,6 +58,12 @@ class TrialCalls(EnvironmentCalls):
         """Asks first, and sends a few events to one target. Its progress is `TryProgress`."""
         prepared = self._prepare_try(name, events, settings)
         return prepared.run(self._request.consent, self._request.on_progress, self._request.cancel)
+
+    def first_events(self, name: str, settings: dict[str, Stored] | None = None) -> FirstEvents:
+        """Reads the first events of one source, which does not move."""
+        loaded = self._load()
+        entry = loaded.environment.source_or_target(name)
+        return source_trying.first_events(loaded, entry, settings, self._request.cancel)
 
     def debug_events(self, name: str, events: TryEvents) -> TryOutcome:
         """Does what `try_events` does, but in this process, so that `breakpoint()` works.
