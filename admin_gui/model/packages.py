@@ -81,8 +81,10 @@ class TypeDescription(msgspec.Struct, eq=False, dict=True):
     #: A square PNG in base64, 16 to 64 pixels wide. Without one, `icon_problem` says why.
     icon: str = ""
     icon_problem: str = ""
-    #: Which library it lacks, and the command that installs it.
+    #: Which library it lacks, and how to install it.
     missing_library: str = ""
+    #: The command that installs what `missing_library` names.
+    install_command: str = ""
     #: Whether it is written in Python, and runs the jars of the Java library folder.
     uses_java: bool = False
     has_preview: bool = False

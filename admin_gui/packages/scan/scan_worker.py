@@ -135,6 +135,8 @@ class _PackageScanner:
         found.icon, found.icon_problem = icon_of(self._opened, cls)
         found.missing_library = _missing_library(self._opened, instance)
         found.uses_java = getattr(instance, "uses_java", False) is True
+        commands = map(failures.install_command, _missing_modules(instance))
+        found.install_command = " && ".join(commands)
         found.has_preview = callable(getattr(instance, "preview", None))
         found.has_read_back = callable(getattr(instance, "read_back", None))
         found.rule_keys = rule_keys(instance, found.parameters)
@@ -198,12 +200,15 @@ def _missing_library(opened: OpenedPackage, instance: object) -> str:
     """Says which libraries a type lacks, and how to install them."""
     if opened.requirements.blocks_start:
         return opened.requirements.problem
-    sentences = []
-    for name in getattr(instance, "libraries", ()):
-        if not importlib.util.find_spec(name):
-            command = failures.install_command(name)
-            sentences.append(f'The library "{name}" is missing. Install it with: {command}')
-    return " ".join(sentences)
+    return " ".join(
+        f'The library "{name}" is missing. {failures.install_advice(name)}'
+        for name in _missing_modules(instance)
+    )
+
+
+def _missing_modules(instance: object) -> list[str]:
+    libraries = getattr(instance, "libraries", ())
+    return [name for name in libraries if not importlib.util.find_spec(name)]
 
 
 def _summary(cls: type) -> str:
