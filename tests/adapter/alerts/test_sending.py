@@ -1,0 +1,185 @@
+"""Alerts from an adapter that really runs, to receivers on loopback."""
+
+import io
+import json
+import shutil
+import zipfile
+
+import pytest
+
+from admin_gui.actions.environments import lifecycle, problems
+from admin_gui.adapter.alerts.alerter import memory_path
+from admin_gui.environment.folder import Environment
+from admin_gui.model.alert_settings import KEYS
+from admin_gui.model.trends import MarkKind
+from admin_gui.service import Host
+from tests.adapter.lines import insert
+from tests.adapter.webhook import serving
+
+MARKER = "Zq7marker"
+LEAKY = """
+    from admin_gui.sdk import AbstractTarget, Permanent, String
+
+    class Leaky(AbstractTarget):
+        def getMetadata(self):
+            return [String("password", "Password", secret=True), String("how", "How")]
+
+        def insert(self, event):
+            words = f"{dict(event.data)} {self.parameters['password']}"
+            print(words)
+            print("Started by", words)
+            self.warn(words)
+            if self.parameters["how"] == "reject":
+                raise Permanent(words)
+            raise ConnectionError(f'{words}\\n  File "{event.data["NAME"]}", line 1, in x')
+"""
+
+
+@pytest.fixture
+def webhook():
+    with serving() as webhook:
+        yield webhook
+
+
+def send_to(plant, *urls, **settings):
+    plant.save({"alerts": [{"url": url} for url in urls], **settings}, "")
+
+
+def service(plant):
+    return Host().environment(plant.folder)
+
+
+def messages_in_problems(plant):
+    return " ".join(problem.message for problem in problems.problems(plant.loaded))
+
+
+def is_all_sent(plant):
+    path = memory_path(plant.folder)
+    return path.exists() and not json.loads(path.read_bytes())["waiting"]
+
+
+def test_a_failure_is_told_once_through_restarts_and_then_its_end(plant, webhook):
+    plant.target()
+    send_to(plant, webhook.url)
+    plant.trouble(at="insert 1", do="reject")
+    plant.feed(insert(1))
+    for _ in range(2):
+        plant.run(status=1)
+    assert webhook.titles == ["Test: Out has failed"]
+    plant.trouble()
+    plant.run()
+    assert webhook.titles == ["Test: Out has failed", "Test: Out works again"]
+    assert [message["type"] for message in webhook.messages] == ["failure", "success"]
+    kinds = {mark.kind for mark in service(plant).trends.read("Out", 3600).marks}
+    assert kinds == set(MarkKind)
+
+
+def test_a_muted_target_is_told_only_once_it_is_unmuted(plant, webhook, admin):
+    plant.target()
+    send_to(plant, webhook.url)
+    plant.trouble(at="insert 1", do="reject")
+    plant.feed(insert(1))
+    admin("mute", plant.folder, "out", "--for", "2h")
+    plant.run(status=1)
+    assert webhook.titles == []
+    assert "muted until" in plant.reading().remark
+    assert "muted until" in messages_in_problems(plant)
+    admin("unmute", plant.folder)
+    plant.run(status=1)
+    assert webhook.titles == ["Test: Out has failed"]
+
+
+def test_settings_take_effect_without_a_restart(plant, webhook):
+    plant.target()
+    plant.start()
+    send_to(plant, webhook.url, heartbeat=f"http://me:pw@{webhook.address}/beat")
+    plant.save({"@expectEvery": "0.1"}, "In")
+    plant.until(lambda: webhook.beats and webhook.titles)
+    assert webhook.beats[0] == ("/beat", "Basic bWU6cHc=")
+    assert webhook.titles == ["Test: In is silent"]
+    assert plant.reading().restart_cause is None
+    assert plant.reading("In").restart_cause is None
+    assert plant.loaded.launch(plant.entry("Out")).environment == {}
+
+
+def test_an_unclean_stop_waits_for_a_receiver_that_refuses_and_holds_up_no_other(plant, webhook):
+    plant.target()
+    with serving() as well:
+        send_to(plant, webhook.url, well.url)
+        webhook.status = 503
+        plant.start()
+        plant.kill()
+        plant.start()
+        plant.until(lambda: "Receiver 1 cannot be reached" in messages_in_problems(plant))
+        plant.until(lambda: well.titles)
+        webhook.status = 200
+        plant.until(lambda: is_all_sent(plant) and not plant.status.alert_faults)
+        assert webhook.titles == well.titles == ["Test: The adapter stopped uncleanly"]
+
+
+def test_a_receiver_that_hangs_delays_no_event_and_no_stop(plant, webhook):
+    plant.target()
+    webhook.is_open.clear()
+    send_to(plant, f"{webhook.url}?rto=3600")
+    plant.save({"@expectEvery": "0.1"}, "In")
+    plant.start()
+    plant.until(lambda: webhook.attempts)
+    plant.feed(insert(1))
+    plant.until(plant.numbers)
+    plant.stop()
+    assert not plant.status.is_running
+    assert not is_all_sent(plant)
+
+
+def test_a_test_says_how_each_receiver_took_it(plant, webhook, admin):
+    admin("test-alert", plant.folder, status=1)
+    send_to(plant, webhook.url, "nosuchservice://token")
+    results = service(plant).alerts.send_test()
+    assert results[0].text == "Receiver 1 has taken the test."
+    assert "does not understand" in results[1].text
+    assert webhook.titles == ["Test: This is a test alert"]
+
+
+@pytest.mark.parametrize("span", ["0s", "31d", "soon", "5"])
+def test_a_mute_needs_a_span_within_the_limit(plant, admin, span):
+    admin("mute", plant.folder, "--for", span, status=1 if span[-1] in "sd" else 2)
+
+
+def test_a_clone_has_none_of_it(plant, webhook, tmp_path):
+    settings = {"heartbeat": f"http://{webhook.address}/", "@metricsAddress": webhook.address}
+    send_to(plant, webhook.url, **settings)
+    plant.save({"@expectEvery": "5"}, "In")
+    clone = Environment.load(lifecycle.clone(plant.folder, tmp_path / "Copy"))
+    assert not KEYS & clone.context.own.settings.keys()
+    assert "@expectEvery" not in clone.entry("In").settings
+
+
+def test_no_record_and_no_secret_gets_into_an_alert_a_metric_or_a_bundle(plant, webhook, write):
+    plant.register(shutil.copy(write("leaky.py", LEAKY), plant.folder / "leaky.py"))
+    for how in ("reject", "raise"):
+        plant.target(how, "Leaky", password=f"{MARKER}-password", how=how)
+    heartbeat = f"http://{webhook.address}/{MARKER}"
+    send_to(plant, f"{webhook.url}/{MARKER}", f"nosuch://{MARKER}", heartbeat=heartbeat)
+    plant.feed({**insert(1), "data": {"NAME": MARKER}})
+    with plant.events.open("a") as events:
+        events.write(f"not JSON: {MARKER}\n")
+    plant.run(status=1)
+    assert MARKER in plant.log
+    assert len(webhook.messages) == 3
+    assert "Its connection failed." in json.dumps(webhook.messages)
+
+    def bundled(with_messages):
+        content = service(plant).support.bundle(with_messages)
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            assert not [name for name in archive.namelist() if name.endswith("unreadable")]
+            return b"\n".join(map(archive.read, archive.namelist())).decode()
+
+    assert MARKER not in json.dumps(webhook.messages)
+    assert MARKER not in service(plant).support.metrics()
+    assert MARKER not in bundled(False)
+    assert 'leaky.py", line' in bundled(False)
+    assert "Alert sent: reject has failed" in bundled(False)
+    assert MARKER in bundled(True)
+    assert f"{MARKER}-password" not in bundled(True)
+    assert f"/{MARKER}" not in bundled(True)
+    assert plant.files_with(f"/{MARKER}") == []
