@@ -26,6 +26,7 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.trends import reading as trend_reading
 from admin_gui.environment.folder import CONTEXT, log_path
 from admin_gui.environment.history import History
+from admin_gui.environment.operations import OperationLog
 from admin_gui.model.readings import Reading
 from admin_gui.model.trends import KEPT_SECONDS
 from admin_gui.sdk.errors import AdminError
@@ -41,7 +42,7 @@ versions.json   the program, Python, the system, the libraries and the registere
 context.xml     the settings, without secrets; properties.json has the property tables
 status.json     the state, counts and lag of each source and target, and each kind of cause
 metrics.txt     the same for Prometheus
-history.json    who saved what, and when
+history.json    who saved, started or stopped what, and when
 trends.json     rate, lag and failures for a day and for 30 days, with starts, stops and alerts
 sqlrep.log      the end of the log
 
@@ -168,9 +169,17 @@ class _Parts:
         return shown
 
     def _history(self) -> str:
-        fields = ("number", "time", "account", "summary")
-        versions = History(self._loaded.folder).versions()
-        return _as_json([{field: getattr(each, field) for field in fields} for each in versions])
+        """Leaves out the reasons, which are free text and may name a record."""
+        folder = self._loaded.folder
+        saves = [
+            {"time": each.time, "account": each.account, "summary": each.summary}
+            for each in History(folder).versions()
+        ]
+        operations = [
+            {"time": each.time, "account": each.account, "summary": each.summary}
+            for each in OperationLog(folder).read()
+        ]
+        return _as_json({"saves": saves, "operations": operations})
 
     def _trends(self) -> str:
         now = time.time()

@@ -89,9 +89,15 @@ class Receiver:
         import apprise  # slow to import, and most environments send nothing
 
         logging.getLogger("apprise").propagate = False
-        # Apprise's own threads would keep the process from ending while a receiver hangs.
         asset = apprise.AppriseAsset(
-            app_id=_SENDER, app_desc=_SENDER, async_mode=False, image_url_mask="", image_url_logo=""
+            app_id=_SENDER,
+            app_desc=_SENDER,
+            image_url_mask="",
+            image_url_logo="",
+            # Either would send on Apprise's own threads, which keep the process from ending while
+            # a receiver hangs. Its time limits for connecting and reading still hold.
+            async_mode=False,
+            service_timeout=0,
         )
         sender = apprise.Apprise(asset=asset)
         # In a list, a URL is not split at its commas and spaces.
