@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from admin_gui.builtin.connections.steps import attempt
 from admin_gui.builtin.jms.factory import make_factory
-from admin_gui.builtin.jms.plain_hosts import guard_password
 from admin_gui.sdk import AdminError, LoginRefused, Step
 from admin_gui.sdk.component import Component
 from admin_gui.sdk.java import JavaError
@@ -51,7 +50,6 @@ class JmsConnection:
     """Receives in a transaction, or browses. Every failure is an `AdminError`."""
 
     def __init__(self, owner: Component) -> None:
-        guard_password(owner)
         self._java = owner.java
         self._parameters = owner.parameters
         self.queue_name: str = owner.parameters["queue"].strip()

@@ -6,7 +6,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from admin_gui.builtin.connections.plain_login import guard_plain_login
+from admin_gui.builtin.connections.plain_login import plain_login_faults
+from admin_gui.builtin.connections.rules import Faults
 from admin_gui.builtin.jms.factory import Setting, factory_settings
 from admin_gui.sdk.component import Component
 from admin_gui.sdk.credentials import credentials_in
@@ -24,13 +25,17 @@ _IBM_CIPHER = "sslciphersuite"
 _IBM_CHANNEL = "channel"
 
 
-def guard_password(source: Component) -> None:
+def password_faults(source: Component, parameters: Mapping[str, Any]) -> Faults:
     """Applies the rule for passwords without TLS, as far as the settings tell."""
-    settings = factory_settings(source.parameters)
-    if not _has_password(source.parameters, settings):
+    settings = factory_settings(parameters)
+    if not _has_password(parameters, settings):
         return
-    guard_plain_login(source, _plain_url_hosts(settings), "Use a URL with TLS, such as ssl://")
-    guard_plain_login(source, _plain_ibm_hosts(settings), "Name a TLS cipher suite")
+    url_hosts = _plain_url_hosts(settings)
+    yield from plain_login_faults(
+        source, "password", url_hosts, "Use a URL with TLS, such as ssl://"
+    )
+    ibm_hosts = _plain_ibm_hosts(settings)
+    yield from plain_login_faults(source, "password", ibm_hosts, "Name a TLS cipher suite")
 
 
 def _has_password(parameters: Mapping[str, Any], settings: Sequence[Setting]) -> bool:

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import hashlib
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+from admin_gui.builtin.connections.rules import Faults
 from admin_gui.builtin.jms.connection import BodyKind, JmsConnection, JmsMessage
 from admin_gui.builtin.jms.parameters import connection_parameters, queue_parameters
+from admin_gui.builtin.jms.plain_hosts import password_faults
+from admin_gui.builtin.replicator.feed import open_feed, verify_layouts
+from admin_gui.builtin.replicator.parameters import format_parameters
 from admin_gui.sdk import (
     AbstractReader,
     AdminError,
@@ -45,7 +49,16 @@ class JmsSource(AbstractReader):
 
     def getMetadata(self) -> Layout:
         """Returns the parameters."""
-        return [*queue_parameters(), key_parameter(), *connection_parameters()]
+        return [
+            *queue_parameters(),
+            *format_parameters(),
+            key_parameter(),
+            *connection_parameters(),
+        ]
+
+    def broken_rules(self, parameters: Mapping[str, Any]) -> Faults:
+        """Refuses a password that would travel readable."""
+        return password_faults(self, parameters)
 
     @cached_property
     def _connection(self) -> JmsConnection:
@@ -53,10 +66,12 @@ class JmsSource(AbstractReader):
 
     def verify(self) -> Iterator[Step]:
         """Connects, and looks into the queue. It takes no message."""
-        return self._connection.verify()
+        yield from verify_layouts(self)
+        yield from self._connection.verify()
 
     def open(self, context: ReadContext) -> None:
         """Recalls the messages that the journal holds, and becomes the queue's consumer."""
+        self._feed = open_feed(self, context)
         self._connection.connect()
         stored = context.offset if isinstance(context.offset, dict) else {}
         #: Of the latest messages, the oldest first.
@@ -76,8 +91,10 @@ class JmsSource(AbstractReader):
         return False
 
     def read(self, context: ReadContext) -> Messages | None:
-        """Returns the messages that have come, with blanks for those that the journal holds."""
+        """Returns the events of the messages that have come."""
         messages = self._browse_once() if self.checking else self._receive()
+        if messages and self._feed:
+            return self._feed.events_of(self._as_read(messages), context)
         if messages:
             return self._as_read(messages)
         if self._is_drained:
@@ -111,10 +128,11 @@ class JmsSource(AbstractReader):
             self._is_drained = self._connection.is_empty()
 
     def _as_read(self, messages: Sequence[JmsMessage]) -> Messages:
+        """Returns the bodies, with blanks for those that the journal holds."""
         digests = [self._digest_of(message) for message in messages]
         bodies = []
         for message, digest in zip(messages, digests, strict=True):
-            bodies.append(b"" if digest in self._digests else _json_of(message))
+            bodies.append(b"" if digest in self._digests else self._body_of(message))
         repeats = bodies.count(b"")
         if repeats:
             self.log.info("%d messages came again that the journal already holds.", repeats)
@@ -144,13 +162,28 @@ class JmsSource(AbstractReader):
         identity = f"{message.id} {message.timestamp} ".encode() + message.body
         return hashlib.blake2b(identity, digest_size=10).hexdigest()
 
+    def _body_of(self, message: JmsMessage) -> bytes:
+        if self._fault_of(message):
+            # Neither format can read this, so the source stops, and the operator may set it aside.
+            return f"(message {message.id} has no usable body)".encode()
+        if self._feed:
+            return message.body
+        # With a line break, the adapter would read it the slow way.
+        return message.body.rstrip(b"\r\n") or message.body
+
+    def _fault_of(self, message: JmsMessage) -> str:
+        if message.kind is BodyKind.OTHER:
+            return "is neither a TextMessage nor a BytesMessage"
+        if not message.body:
+            return "is empty"
+        if message.kind is BodyKind.TEXT and self._feed:
+            return "is a TextMessage, whose bytes the provider has converted, and no BytesMessage"
+        return ""
+
     def _place_of(self, message: JmsMessage) -> str:
         place = f"{self._connection.queue_name}, message {message.id}"
-        if message.kind is BodyKind.OTHER:
-            return f"{place}, which is neither a TextMessage nor a BytesMessage"
-        if not message.body:
-            return f"{place}, which is empty"
-        return place
+        fault = self._fault_of(message)
+        return f"{place}, which {fault}" if fault else place
 
     def acknowledge(self, offset: Any) -> None:
         """Commits once the journal has all that was received, since JMS cannot commit a part."""
@@ -171,11 +204,3 @@ def _with_latest(earlier: dict[str, None], latest: Sequence[str]) -> dict[str, N
     again = set(latest)
     kept = [digest for digest in earlier if digest not in again]
     return dict.fromkeys([*kept, *latest][-REMEMBERED:])
-
-
-def _json_of(message: JmsMessage) -> bytes:
-    if not message.body:
-        # It must not pass for a blank line.
-        return f"(message {message.id} has no body)".encode()
-    # With a line break, the adapter would read it the slow way.
-    return message.body.rstrip(b"\r\n") or message.body

@@ -10,17 +10,21 @@ from __future__ import annotations
 import math
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
+from admin_gui.builtin.connections.rules import Faults, faults_of
 from admin_gui.builtin.connections.steps import attempt
 from admin_gui.builtin.kafka.barriers import Partition, offset_behind
 from admin_gui.builtin.kafka.cluster import TRIES, Cluster, cause_of
 from admin_gui.builtin.kafka.gaps import Gap, GapKind
 from admin_gui.builtin.kafka.parameters import kafka_parameters
 from admin_gui.builtin.kafka.position import KafkaPosition
-from admin_gui.builtin.kafka.topics import find_partitions
+from admin_gui.builtin.kafka.rules import connection_faults
+from admin_gui.builtin.kafka.topics import find_partitions, offered_topics, read_topics
+from admin_gui.builtin.replicator.feed import STATE_NOTE, open_feed, verify_layouts
+from admin_gui.builtin.replicator.parameters import format_parameters
 from admin_gui.sdk import (
     AbstractReader,
     AdminError,
@@ -42,10 +46,12 @@ MESSAGES_A_READ = 2000
 MAX_HELD = 2000
 #: How long a mirror may take to bring a barrier's last copy, before that counts as a failure.
 MIRROR_SECONDS = 60.0
+#: The key of the note that says which partition has the replicator's messages.
+_PARTITION_NOTE = "replicator.partition"
 
 
 class KafkaSource(AbstractReader):
-    """Reads our events or Debezium's from Kafka topics, and commits only what the journal holds."""
+    """Reads events from Kafka topics, and commits only what the journal holds."""
 
     libraries = ("confluent_kafka",)
     can_peek = True
@@ -68,6 +74,7 @@ class KafkaSource(AbstractReader):
                 "Topics",
                 required=True,
                 per_environment=True,
+                has_choices=True,
                 help="Names with commas between them, or a regular expression that begins with ^, "
                 r"such as ^shop\..*",
             ),
@@ -89,8 +96,18 @@ class KafkaSource(AbstractReader):
                     "off, the source stops."
                 ),
             ),
+            *format_parameters(),
             key_parameter(),
         )
+
+    def broken_rules(self, parameters: Mapping[str, Any]) -> Faults:
+        """Refuses topics that cannot be read, and settings that are unsafe."""
+        yield from faults_of("topic", lambda: read_topics(parameters["topic"].strip()))
+        yield from connection_faults(self, parameters)
+
+    def list_choices(self, key: str) -> list[str]:
+        """Returns the cluster's topics."""
+        return offered_topics(self)
 
     @cached_property
     def _cluster(self) -> Cluster:
@@ -98,6 +115,7 @@ class KafkaSource(AbstractReader):
 
     def verify(self) -> Iterator[Step]:
         """Connects, and looks the topics up."""
+        yield from verify_layouts(self)
         yield attempt(f"Connect to {self._cluster.servers}", self._cluster.topics)
         yield attempt("Find the topics", self._partitions)
 
@@ -129,6 +147,10 @@ class KafkaSource(AbstractReader):
             gaps = self._position.unproven_topics(partitions)
         moved = self._cross(gaps, partitions, context.resume)
         self._is_all_new = moved == set(partitions)
+        if self._is_all_new:
+            context.set_note(STATE_NOTE, None)
+            context.set_note(_PARTITION_NOTE, None)
+        self._feed = open_feed(self, context)
         self._assign(partitions)
 
     def _new_consumer(self, own_settings: dict[str, Any]) -> Any:
@@ -252,13 +274,32 @@ class KafkaSource(AbstractReader):
         # The end of an empty partition is stored too, or what came and went while we were away
         # would not be missed.
         if self._position.take_released():
-            return self._messages(released, repeats)
+            read = self._messages(released, repeats)
+            if self._feed and released:
+                self._require_one_partition(released, context)
+                return self._feed.events_of(read, context)
+            return read
         self._limit_wait_for_mirror()
         if not self._alignment.has_read_all:
             context.busy()
             return None
         context.wait(0)
         return None
+
+    def _require_one_partition(self, released: list[Any], context: ReadContext) -> None:
+        """The replicator's messages have a meaning only in their order, which Kafka must keep."""
+        used = {(message.topic(), message.partition()) for message in released}
+        earlier = tuple(context.notes.get(_PARTITION_NOTE, ()))
+        if earlier in self._alignment.reached:
+            used.add(earlier)
+        if len(used) > 1:
+            names = " and ".join(f"{topic}, partition {number}" for topic, number in sorted(used))
+            raise AdminError(
+                f"The replicator's messages lie in {names}, and Kafka keeps no order between "
+                "those. Have them written to one partition, and give each topic its own source."
+            )
+        if earlier not in used:
+            context.set_note(_PARTITION_NOTE, list(used.pop()))
 
     def _limit_wait_for_mirror(self) -> None:
         partition = self._alignment.partition_lacking_copy()
@@ -302,9 +343,12 @@ class KafkaSource(AbstractReader):
                 self._consumer.incremental_unassign([TopicPartition(*partition)])
 
     def _messages(self, released: list[Any], repeats: list[int]) -> Messages:
-        # A tombstone has no value. With a line break, the adapter would read a message the slow
-        # way.
-        bodies = [(message.value() or b"null").rstrip(b"\r\n") for message in released]
+        if self._feed:
+            bodies = [message.value() or b"" for message in released]
+        else:
+            # A tombstone has no value. With a line break, the adapter would read a message the
+            # slow way.
+            bodies = [(message.value() or b"null").rstrip(b"\r\n") for message in released]
         for index in repeats:
             bodies[index] = b""
 

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
+from admin_gui.builtin.connections.rules import Faults
 from admin_gui.builtin.connections.steps import attempt
 from admin_gui.builtin.message_queue.brokers import Broker
 from admin_gui.builtin.message_queue.message_ids import EarlierIds, MessageIds
 from admin_gui.builtin.message_queue.parameters import queue_parameters
 from admin_gui.builtin.message_queue.redelivery import Repeats, digest_of, find_repeats
+from admin_gui.builtin.message_queue.rules import LOGIN_KEYS, login_faults
 from admin_gui.builtin.message_queue.session import QueueSession
+from admin_gui.builtin.replicator.feed import open_feed, verify_layouts
+from admin_gui.builtin.replicator.parameters import format_parameters
 from admin_gui.sdk import (
     AbstractReader,
     AdminError,
@@ -34,12 +38,18 @@ WINDOW_BYTES = 128 * 1024
 OFFSET_VERSION = 2
 #: A broker that cannot be asked whether the queue is empty is taken to say so by this much silence.
 QUIET_SECONDS = 3.0
+_TOPIC_LOSES_MESSAGES = (
+    "What is sent there while the adapter is away would be lost. "
+    "Name a queue, and have the broker copy the topic to it."
+)
 
 
 class MessageQueueSource(AbstractReader):
     """Reads a JMS broker's queue over STOMP, and acknowledges only what the journal holds."""
 
     libraries = ("stomp",)
+    can_browse = True
+    rule_keys = (*LOGIN_KEYS, "destination")
 
     def getTargetTypeName(self) -> str:
         """Returns the name that the source shares with the target."""
@@ -47,24 +57,27 @@ class MessageQueueSource(AbstractReader):
 
     def getMetadata(self) -> Layout:
         """Returns the parameters."""
-        return queue_parameters("The queue, such as /queue/adabas.", key_parameter())
+        own = [*format_parameters(), key_parameter()]
+        return queue_parameters("The queue, such as /queue/adabas.", *own)
+
+    def broken_rules(self, parameters: Mapping[str, Any]) -> Faults:
+        """Refuses a topic, and a password that would travel readable."""
+        if parameters["destination"].strip().startswith(("/topic/", "/temp-", "/exchange/")):
+            yield "destination", _TOPIC_LOSES_MESSAGES
+        yield from login_faults(self, parameters)
 
     @cached_property
     def _session(self) -> QueueSession:
-        if self.parameters["destination"].strip().startswith(("/topic/", "/temp-", "/exchange/")):
-            raise AdminError(
-                "Destination (destination): what is sent there while the adapter is away "
-                "would be lost. Name a queue, and have the broker copy the topic to it."
-            )
         return QueueSession(self)
 
     def verify(self) -> Iterator[Step]:
         """Connects, and looks into the queue if the broker allows that."""
+        yield from verify_layouts(self)
         yield from self._session.verify()
-        if self._can_browse():
+        if self._broker_can_browse():
             yield attempt(f"Look into {self._session.destination}", self._browse)
 
-    def _can_browse(self) -> bool:
+    def _broker_can_browse(self) -> bool:
         return self._session.broker is Broker.ACTIVEMQ
 
     def _browse(self) -> bool:
@@ -72,7 +85,7 @@ class MessageQueueSource(AbstractReader):
         browser = self._session.subscribe({"browser": "true", "activemq.prefetchSize": "1"})
         frames = self._session.take(browser, QUIET_SECONDS)
         self._session.unsubscribe(browser)
-        return bool(frames) and frames[0].headers.get("browser") == "end"
+        return bool(frames) and _ends_browse(frames[0])
 
     def isServiceOkay(self) -> bool:
         """Connects, and raises if that fails."""
@@ -81,7 +94,9 @@ class MessageQueueSource(AbstractReader):
 
     def open(self, context: ReadContext) -> None:
         """Recalls the messages that the journal holds, and subscribes."""
+        self._feed = open_feed(self, context)
         self._session.connect()
+        self._has_browsed = False
         if self.checking:
             return
         stored = context.offset if isinstance(context.offset, dict) else {}
@@ -118,6 +133,13 @@ class MessageQueueSource(AbstractReader):
         return False
 
     def read(self, context: ReadContext) -> Messages | None:
+        """Returns the events of the messages that have come."""
+        read = self._read_without_taking(context) if self.checking else self._receive(context)
+        if read and self._feed:
+            return self._feed.events_of(read, context)
+        return read
+
+    def _receive(self, context: ReadContext) -> Messages | None:
         """Returns the messages that have come, with blanks for those that the journal holds."""
         # The broker may be waiting for an acknowledgement, which can be given only between reads.
         is_settled = self._read == self._acknowledged
@@ -136,6 +158,35 @@ class MessageQueueSource(AbstractReader):
             return None
         context.wait(0)
         return None
+
+    def _read_without_taking(self, context: ReadContext) -> Messages | None:
+        """Returns the queue's first messages, once, for Try."""
+        if not self._broker_can_browse():
+            raise AdminError(
+                "Only ActiveMQ Classic lets a queue be read without taking its messages. "
+                "Start the source, and look at Events and Records."
+            )
+        if self._has_browsed:
+            context.wait(0.05)
+            return None
+        self._has_browsed = True
+        frames = self._first_frames()
+        if not frames:
+            return None
+        bodies = [self._body_of(frame) for frame in frames]
+        return Messages(bodies, lambda count: None, lambda index: self._place_of(frames[index]))
+
+    def _first_frames(self) -> list[Any]:
+        """Browses at most `WINDOW` messages."""
+        browser = self._session.subscribe({"browser": "true", "activemq.prefetchSize": str(WINDOW)})
+        frames: list[Any] = []
+        while len(frames) < WINDOW:
+            arrived = self._session.take(browser, QUIET_SECONDS)
+            frames += [frame for frame in arrived if not _ends_browse(frame)]
+            if not arrived or _ends_browse(arrived[-1]):
+                break
+        self._session.unsubscribe(browser)
+        return frames
 
     def _count_first_repeats(self, frames: list[Any]) -> tuple[list[Any], int]:
         """Returns the frames that may go on, and how many at their start are repeats."""
@@ -165,7 +216,7 @@ class MessageQueueSource(AbstractReader):
         )
 
     def _is_empty(self) -> bool:
-        if not self._can_browse():
+        if not self._broker_can_browse():
             return time.monotonic() > self._heard + QUIET_SECONDS
         # A browse is dear on a long queue, so the pause between two of the broker's pages must not
         # set one off.
@@ -190,21 +241,31 @@ class MessageQueueSource(AbstractReader):
                 "ack": [self._subscription, frames[count - 1].headers["ack"]],
             }
 
-        def place_of(index: int) -> str:
-            frame = frames[index]
-            place = f"{self._session.destination}, message {frame.headers['message-id']}"
-            if frame.body:
-                return place
-            return f"{place}, which is empty, or neither a TextMessage nor a BytesMessage"
-
-        bodies = [b"" if self._is_repeat(frame.headers) else _body(frame) for frame in frames]
+        bodies = [
+            b"" if self._is_repeat(frame.headers) else self._body_of(frame) for frame in frames
+        ]
         bodies[:first_repeats] = [b""] * first_repeats
         repeats = bodies.count(b"")
         if repeats:
             self.log.info(
                 "The broker sent %d messages again that the journal already holds.", repeats
             )
-        return Messages(bodies, offset_after, place_of)
+        return Messages(bodies, offset_after, lambda index: self._place_of(frames[index]))
+
+    def _body_of(self, frame: Any) -> bytes:
+        body: bytes = frame.body
+        if not body:
+            # That is how a MapMessage or an ObjectMessage arrives. It must not pass for a repeat.
+            return f"(message {frame.headers['message-id']} has no body)".encode()
+        if self._feed:
+            return body
+        return _as_json(body)
+
+    def _place_of(self, frame: Any) -> str:
+        place = f"{self._session.destination}, message {frame.headers['message-id']}"
+        if frame.body:
+            return place
+        return f"{place}, which is empty, or neither a TextMessage nor a BytesMessage"
 
     def _is_repeat(self, headers: dict[str, str]) -> bool:
         message_id = headers["message-id"]
@@ -229,12 +290,13 @@ class MessageQueueSource(AbstractReader):
             self._session.close()
 
 
-def _body(frame: Any) -> bytes:
+def _ends_browse(frame: Any) -> bool:
+    return bool(frame.headers.get("browser") == "end")
+
+
+def _as_json(body: bytes) -> bytes:
     # With a line break, the adapter would read it the slow way.
-    body: bytes = frame.body.rstrip(b"\r\n") or frame.body
-    if not body:
-        # That is how a MapMessage or an ObjectMessage arrives. It must not pass for a blank line.
-        return f"(message {frame.headers['message-id']} has no body)".encode()
+    body = body.rstrip(b"\r\n") or body
     if b"\xed" in body:
         # ActiveMQ passes on Java's modified UTF-8, with each half of a surrogate pair on its own.
         with contextlib.suppress(UnicodeError):

@@ -6,9 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from admin_gui.builtin.jms.plain_hosts import guard_password
 from admin_gui.builtin.jms.source import JmsSource
-from admin_gui.sdk import AdminError
 from admin_gui.sdk.metadata import typed_values
 from tests.builtin.messaging.adapters import inserts, until
 from tests.builtin.messaging.jms.client_jars import copy_client, copy_client_for_jakarta
@@ -137,12 +135,12 @@ def test_in_a_protected_environment_a_new_jar_waits_to_be_accepted(site, setting
     assert site.check("In")["state"] == "Active"
 
 
-def guard(**stored):
+def faults(**stored):
     """Applies the rule alone. Nothing is connected to."""
     source = JmsSource()
     stored = {"queue": "Q", "username": "u", "password": "secret", **stored}
     source.setParameter("In", typed_values(source.getMetadata(), stored, Path()))
-    guard_password(source)
+    return [message for _, message in source.broken_rules(source.parameters)]
 
 
 def other_provider(url):
@@ -160,9 +158,9 @@ def other_provider(url):
     ],
 )
 def test_a_password_goes_elsewhere_without_tls_only_if_allowed(stored):
-    with pytest.raises(AdminError, match="Secrets would travel to far unencrypted"):
-        guard(**stored)
-    guard(**stored, allowPlain="true")
+    (message,) = faults(**stored)
+    assert message.startswith("Secrets would travel to far unencrypted")
+    assert faults(**stored, allowPlain="true") == []
 
 
 @pytest.mark.parametrize(
@@ -177,4 +175,4 @@ def test_a_password_goes_elsewhere_without_tls_only_if_allowed(stored):
     ],
 )
 def test_a_password_that_stays_hidden_needs_no_leave(stored):
-    guard(**stored)
+    assert faults(**stored) == []

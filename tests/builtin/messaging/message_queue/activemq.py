@@ -110,12 +110,17 @@ class ActiveMQ:
     def client(self):
         return stomp_client(self.port)
 
-    def put(self, destination, bodies):
+    def put_bytes(self, destination, bodies):
+        """With its length, each becomes a BytesMessage."""
+        self.put(destination, bodies, lambda body: {"content-length": len(body)})
+
+    def put(self, destination, bodies, headers_of=lambda body: {}):
         with self.client() as (connection, frames):
             for start in range(0, len(bodies), 1000):
                 batch = connection.begin()
                 for body in bodies[start : start + 1000]:
-                    connection.send(destination, body, transaction=batch, persistent="true")
+                    headers = {"transaction": batch, "persistent": "true", **headers_of(body)}
+                    connection.send(destination, body, headers=headers)
                 connection.commit(batch, receipt=batch)
                 frames.get(timeout=60)
 
