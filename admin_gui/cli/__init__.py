@@ -33,6 +33,7 @@ _COMMANDS = {
     "support": ["metrics", "support-bundle"],
     "records": ["records"],
     "find": ["find"],
+    "inspection": ["inspect", "format-buffer"],
     "versions": ["diff", "history", "restore"],
     "transfers": ["promote", "export", "import", "backup", "accept"],
     "authoring": ["new-target", "new-source", "try"],

@@ -35,7 +35,7 @@ class Capture(Struct, frozen=True):
 class InspectedField(Struct):
     """Sets the bytes of one field, of an element or of its image, beside their meaning."""
 
-    #: With its occurrence, such as `SALARY(2)`.
+    #: With its occurrence, such as `SALARY (AS) [2]`.
     name: str
     #: In an image from the image's start, and otherwise from the element's.
     offset: int
@@ -43,7 +43,7 @@ class InspectedField(Struct):
     #: In hexadecimal.
     bytes: str
     value: str
-    #: Such as `P5.2`.
+    #: Such as `P5, scale 2`.
     format: str = ""
     #: Whether reading has stopped here.
     is_damaged: bool = False
@@ -86,6 +86,8 @@ class InspectionTotals(Struct, tag=True):
     first_problem: str = ""
     #: The number of the element that has it.
     first_problem_at: int = 0
+    #: The transaction within which the capture ends, if it does.
+    open_transaction: str = ""
 
 
 class ElementRange(Struct, frozen=True):

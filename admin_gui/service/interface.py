@@ -9,6 +9,7 @@ from admin_gui.service.request import Request
 
 if TYPE_CHECKING:
     from admin_gui.service.calls.alerts import AlertCalls
+    from admin_gui.service.calls.captures import CaptureCalls
     from admin_gui.service.calls.environments import EnvironmentListCalls
     from admin_gui.service.calls.loads import LoadCalls
     from admin_gui.service.calls.observing import ObservingCalls
@@ -51,6 +52,13 @@ class Host:
         from admin_gui.service.calls.system import SystemCalls
 
         return SystemCalls(self._request)
+
+    @property
+    def captures(self) -> CaptureCalls:
+        """Looks into files of the replicator's messages."""
+        from admin_gui.service.calls.captures import CaptureCalls
+
+        return CaptureCalls(self._request)
 
     @property
     def watching(self) -> WatchingCalls:

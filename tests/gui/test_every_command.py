@@ -15,6 +15,7 @@ from admin_gui.actions.running import steering
 from admin_gui.gui.commands import (
     about,
     authoring,
+    captures,
     contents,
     editing,
     entries,
@@ -125,6 +126,7 @@ def move_about(tour):
         versions.compare,
         versions.history,
         records.show_kept_records,
+        captures.inspect,
         running.show_events,
         set_aside.show_set_aside,
         navigation.next_tab,

@@ -35,6 +35,7 @@ class PageKind(StrEnum):
     CONTENTS = "Contents of a target"
     KEPT_RECORDS = "Kept records"
     SET_ASIDE = "Set aside"
+    INSPECT = "Inspect"
 
 
 class Header(QFrame):

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QMainWindow, QSplitter
 from admin_gui.gui.app import remembered
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands import (
+    captures,
     contents,
     entries,
     overview,
@@ -44,6 +45,7 @@ _PAGE_COMMANDS: dict[str, WindowCommand] = {
     PageKind.EVENTS: running.show_events,
     PageKind.COMPARE: versions.compare,
     PageKind.HISTORY: versions.history,
+    PageKind.INSPECT: captures.inspect,
     PageKind.KEPT_RECORDS: records.show_kept_records,
     PageKind.SET_ASIDE: set_aside.show_set_aside,
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from admin_gui.actions import captures
 from admin_gui.actions.running import checking, previewing, source_trying
 from admin_gui.actions.running.trying import PreparedTry
 from admin_gui.actions.settings import type_questions
@@ -9,6 +10,7 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model.choices import OfferedValues
 from admin_gui.model.startup import Startup
 from admin_gui.model.trials import FirstEvents, Preview, TryEvents, TryOutcome
+from admin_gui.sdk.inspection import Capture
 from admin_gui.sdk.parameters import Stored
 from admin_gui.service.request import EnvironmentCalls
 
@@ -51,6 +53,11 @@ class TrialCalls(EnvironmentCalls):
         loaded = self._load()
         entry = loaded.environment.entry(name)
         return previewing.preview(loaded, entry, settings, self._request.cancel)
+
+    def capture_of(self, name: str, settings: dict[str, Stored] | None = None) -> Capture | None:
+        """Returns a source's file and first layout, or None unless it reads binary messages."""
+        loaded = self._load()
+        return captures.capture_of(loaded, loaded.environment.entry(name), settings)
 
     def try_events(
         self, name: str, events: TryEvents, settings: dict[str, Stored] | None = None

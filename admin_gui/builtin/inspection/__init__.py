@@ -1,0 +1,1 @@
+"""Inspect, which tells what is in a capture of the replicator's messages."""
