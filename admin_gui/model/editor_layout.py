@@ -9,7 +9,7 @@ from admin_gui.sdk.metadata import flatten
 from admin_gui.sdk.parameters import Group, Layout, Parameter
 
 #: The settings that say which files, fields and records a target gets, and under which names.
-_DATA_KEYS = ("@files", "@omit", "@filter", "@mapping", "@confirmedNames")
+DATA_KEYS = ("@files", "@omit", "@filter", "@mapping", "@confirmedNames")
 
 
 class EditorTab(StrEnum):
@@ -26,7 +26,7 @@ def layouts_by_tab(kind: Kind, layout: Layout) -> dict[EditorTab, Layout]:
         return {EditorTab.SETTINGS: layout}
     *own, delivery = layout
     assert isinstance(delivery, Group)
-    data = [each for each in flatten(delivery.parameters) if each.key in _DATA_KEYS]
+    data = [each for each in flatten(delivery.parameters) if each.key in DATA_KEYS]
     return {
         EditorTab.SETTINGS: own,
         EditorTab.DATA: data,
@@ -39,6 +39,6 @@ def _without_data(layout: Layout) -> Layout:
     for item in layout:
         if isinstance(item, Group):
             kept.append(Group(item.label, _without_data(item.parameters)))
-        elif item.key not in _DATA_KEYS:
+        elif item.key not in DATA_KEYS:
             kept.append(item)
     return kept

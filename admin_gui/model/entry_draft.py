@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from admin_gui.model import gone_settings
 from admin_gui.model.draft import Draft, Fault
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.gone_settings import GoneSetting
 from admin_gui.model.hidden_secrets import PLACEHOLDER
-from admin_gui.model.name_lists import NameChecker, kind_of_names
+from admin_gui.model.name_lists import SHAPING_KEYS, NameChecker, kind_of_names
 from admin_gui.model.naming import written_key
 from admin_gui.model.packages import TypeDescription
 from admin_gui.model.references import is_reference, secret_names, texts
@@ -16,6 +18,9 @@ from admin_gui.model.saved_settings import DraftState, SavedSettings, SaveOutcom
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.sdk.metadata import describe, rebuild
 from admin_gui.sdk.parameters import Group, Layout, Parameter, Stored, String, Table
+
+if TYPE_CHECKING:
+    from admin_gui.model.shaping.checks import ShapingFault
 
 
 class EntryDraft(Draft):
@@ -173,7 +178,7 @@ class EntryDraft(Draft):
     def fault(self, key: str) -> Fault | None:
         """Returns what is wrong with a field: its value, a gone setting, a rule, or a name."""
         fault = self.own_fault(key) or self._gone_fault(key)
-        return fault or self._rule_fault(key) or self._name_fault(key)
+        return fault or self._rule_fault(key) or self._name_fault(key) or self._shaping_fault(key)
 
     def _rule_fault(self, key: str) -> Fault | None:
         message = self.broken_rules.get(key)
@@ -193,9 +198,21 @@ class EntryDraft(Draft):
         message = self._name_checker.fault(self.parameters[key], self.settings())
         return Fault(message) if message else None
 
+    def shaping_faults(self, key: str) -> list[ShapingFault]:
+        """Returns all that the filter and the mapping find wrong with one setting."""
+        if key not in SHAPING_KEYS or not self.get(key):
+            return []
+        faults = self._name_checker.shaping_faults(self.settings())
+        return [fault for fault in faults if fault.key == key]
+
+    def _shaping_fault(self, key: str) -> Fault | None:
+        for fault in self.shaping_faults(key):
+            return Fault(fault.message, cell=fault.cell)
+        return None
+
     def dependent_faults(self) -> list[str]:
         """Returns the keys of the fields whose fault an edit to another can end or bring back."""
-        name_lists = [key for key in self._name_lists if self.get(key)]
+        name_lists = [key for key in {*self._name_lists, *SHAPING_KEYS} if self.get(key)]
         return [*name_lists, *(gone.value.field for gone in self.saved_gone_settings)]
 
     def label(self, key: str) -> str:

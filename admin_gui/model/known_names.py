@@ -25,6 +25,8 @@ class KnownFile(msgspec.Struct):
     subscriptions: set[str] = set()
     #: Each field and group with its path, such as `INCOME.SALARY`.
     fields: set[str] = set()
+    #: The names of its key's fields, if a `create` has told them.
+    key: list[str] = []
 
     @property
     def origins_or_none(self) -> Sequence[str | None]:
@@ -56,6 +58,9 @@ class KnownNames(msgspec.Struct):
         if line.subscription:
             file.subscriptions.add(line.subscription)
         if line.op == "create":
+            if line.key and list(line.key) != file.key:
+                file.key = list(line.key)
+                is_new = True
             file.fields.update(_declared_paths(decode_exactly(line.fields or b"[]")))
         elif len(file.fields) < MAX_FIELDS:
             for record in filter(None, (line.data, line.before)):
@@ -75,9 +80,12 @@ class KnownNames(msgspec.Struct):
             file.origins += [origin for origin in theirs.origins if origin not in file.origins]
             file.subscriptions |= theirs.subscriptions
             file.fields |= theirs.fields
+            file.key = theirs.key or file.key
 
     def has_file(self, written: str) -> bool:
         """Tells whether `FILE` or `ORIGIN:FILE` names a known file."""
+        if written in self.files:
+            return True
         for name, file in self.files.items():
             if any(names_file(written, name, origin) for origin in file.origins_or_none):
                 return True
@@ -90,6 +98,9 @@ class KnownNames(msgspec.Struct):
 
     def has_field(self, written: str) -> bool:
         """Tells whether `SALARY`, `INCOME.SALARY` or `STAFF.INCOME.SALARY` fits a known field."""
+        file_name, _, path = written.partition(".")
+        if file_name in self.files and path in self.files[file_name].fields:
+            return True  # as the Data tab writes it, which needs no search
         last_step = written.casefold().rpartition(".")[2]
         for name, file in self.files.items():
             paths = [path for path in file.fields if path.casefold().endswith(last_step)]

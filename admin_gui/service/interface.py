@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from admin_gui.service.calls.packages import PackageCalls
     from admin_gui.service.calls.records import RecordCalls
     from admin_gui.service.calls.running import RunningCalls
+    from admin_gui.service.calls.samples import SampleCalls
     from admin_gui.service.calls.search import SearchCalls
     from admin_gui.service.calls.set_aside import SetAsideCalls
     from admin_gui.service.calls.settings import SettingsCalls
@@ -158,6 +159,13 @@ class EnvironmentService:
         from admin_gui.service.calls.records import RecordCalls
 
         return RecordCalls(self._folder, self._request)
+
+    @property
+    def samples(self) -> SampleCalls:
+        """Shows the files, fields and records that a target could be given."""
+        from admin_gui.service.calls.samples import SampleCalls
+
+        return SampleCalls(self._folder, self._request)
 
     @property
     def search(self) -> SearchCalls:

@@ -38,7 +38,7 @@ def preview(
     lines: list[Replayed] = []
     gaps = []
     for source in trial_events.sources_of(loaded, target):
-        own_lines, reason = _beginnings(loaded, source, cancel)
+        own_lines, reason = beginnings(loaded, source, cancel)
         lines += own_lines
         if reason or not own_lines:
             gaps.append(f"{source.name}: {reason or 'It holds no events yet.'}")
@@ -59,7 +59,7 @@ def preview(
     return Preview(text, source_names, gaps, name_faults)
 
 
-def _beginnings(
+def beginnings(
     loaded: LoadedEnvironment, source: Entry, cancel: threading.Event | None
 ) -> tuple[list[Replayed], str]:
     """Returns the first lines of each of a source's files, and why reading failed, if it did."""

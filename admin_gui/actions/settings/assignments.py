@@ -115,6 +115,9 @@ def _enter_values(draft: EntryDraft, given: Assignments) -> None:
         fault = draft.own_fault(key)
         if fault and draft.get(key):
             raise _at_fault(draft, key, fault.message)
+        for shaping_fault in draft.shaping_faults(key):
+            if not shaping_fault.unknown_name:
+                raise _at_fault(draft, key, shaping_fault.message)
 
 
 def _about(draft: EntryDraft, key: str, message: str) -> str:

@@ -6,10 +6,13 @@ import threading
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtCore import Qt
+
 from admin_gui.gui.app.activity import Activity, look
 from admin_gui.gui.app.background import LatestJob
 from admin_gui.gui.app.load_question import ask_about_loads
 from admin_gui.gui.app.node import Node, NodeKind
+from admin_gui.gui.app.trial_tips import PREVIEW_TIP, TEST_TIP, TRY_TIP
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.form.rule_watcher import RuleWatcher
@@ -47,7 +50,7 @@ class Editor(Page):
         self.rules = RuleWatcher(draft, self.background)
 
         self.header = self._make_header()
-        self.form = TabbedForm(draft)
+        self.form = TabbedForm(draft, self.background)
         self.notice = EditorNotice(draft, self.form)
         self.result = notice_bar.NoticeBar()
         parts = (self.header, self.notice, self.result, self.form)
@@ -68,20 +71,20 @@ class Editor(Page):
     def _make_header(self) -> Header:
         self.state = labels.ElidedLabel()
         self.preview_button = inputs.button("Preview…", self.preview_pressed.emit)
-        self.preview_button.setToolTip("See what it would create, without changing anything")
+        self.preview_button.setToolTip(PREVIEW_TIP)
         self.try_button = inputs.button("Try…", self.try_pressed.emit)
         if self.draft.entry.kind == Kind.SOURCE:
             tip = "See its first events, with the values shown here. Nothing moves."
         else:
-            tip = "Send it events with the values shown here. It really writes."
+            tip = TRY_TIP
         self.try_button.setToolTip(tip)
         self.test_button = inputs.button("Test", self.test)
-        self.test_button.setToolTip(
-            "Start it once with the values shown here, with no events (Ctrl+T)"
-        )
+        self.test_button.setToolTip(f"{TEST_TIP} (Ctrl+T)")
         self.contents_button = inputs.button("Contents", self.contents_pressed.emit)
         self.contents_button.setToolTip("See what it holds, and whether that is right (Ctrl+I)")
         buttons = (self.contents_button, self.preview_button, self.try_button, self.test_button)
+        for button in buttons:
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the cursor in its field
         return Header(self.state, *buttons)
 
     @property
@@ -105,6 +108,7 @@ class Editor(Page):
         self.rules.cancel()
         super().shut()
         self._testing.cancel()
+        self.form.shut()
 
     def follow(self, environment: ListedEnvironment) -> None:
         """Shows the environment's name and colour, or why it cannot be opened."""

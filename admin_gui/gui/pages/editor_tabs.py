@@ -4,21 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QIcon, QUndoStack
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
+from admin_gui.gui.app.background import Background
 from admin_gui.gui.dialogs.choices_dialog import choose_value
 from admin_gui.gui.form.field import CellAddress
 from admin_gui.gui.form.form import Form
 from admin_gui.gui.form.undo import EditLocation, UndoStep
 from admin_gui.gui.theme import icons, style
-from admin_gui.gui.widgets import labels, layouts, text
+from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.model.editor_layout import EditorTab, layouts_by_tab
 from admin_gui.model.entry_draft import EntryDraft
 from admin_gui.sdk.metadata import flatten
 from admin_gui.sdk.parameters import Layout, Stored
+
+if TYPE_CHECKING:
+    from admin_gui.gui.data.data_tab import DataTab
 
 
 class _TabForm(Form):
@@ -51,14 +56,22 @@ class _TabForm(Form):
 
 
 class TabbedForm(QWidget):
-    """Edits a draft in a form for each tab. A form is made when its tab is first shown."""
+    """Edits a draft in a form for each tab. Whatever a tab shows is made when first shown.
+
+    The Data tab shows a tree, and its form only on request.
+    """
 
     #: After each edit, undo or redo.
     changed = Signal()
 
-    def __init__(self, draft: EntryDraft) -> None:
+    def __init__(self, draft: EntryDraft, background: Background) -> None:
         super().__init__()
         self.draft = draft
+        self._background = background
+        self.data_tab: DataTab | None = None
+        #: Typing in the Data tab merges into one step of undo until this number changes.
+        self._typing_run = 0
+        self._last_title = ""
         self.undo_stack = QUndoStack(self)
         self._forms: dict[EditorTab, _TabForm] = {}
         self._tabs = list(layouts_by_tab(draft.entry.kind, draft.layout))
@@ -68,7 +81,11 @@ class TabbedForm(QWidget):
         for tab in self._tabs:
             self.bar.addTab(tab)
         self._pages = QStackedWidget()
-        above = layouts.frame(layouts.row(self.bar, None, margins=(style.SMALL, 0)), "header")
+        self._as_text = inputs.tool_button("Edit as Text", "code", self._show_page)
+        self._as_text.setCheckable(True)
+        self._as_text.setToolTip("See the same settings as they are stored")
+        parts = (self.bar, layouts.STRETCH, self._as_text)
+        above = layouts.frame(layouts.row(*parts, margins=(style.SMALL, 0)), "header")
         self.setLayout(layouts.column(above, self._pages, gap=0, grow=self._pages))
         if len(self._tabs) == 1:
             above.hide()
@@ -99,25 +116,41 @@ class TabbedForm(QWidget):
         """Closes any open cell editor. What was typed in it is in the draft."""
         for form in self._forms.values():
             form.commit()
+        if self.data_tab:
+            self.data_tab.commit()
 
-    def apply(self, edits: Mapping[str, Stored | None], title: str) -> None:
-        """Makes edits that the user has asked for outside the fields, as one step of undo."""
+    def shut(self) -> None:
+        """Ends the Data tab's work."""
+        if self.data_tab:
+            self.data_tab.shut()
+
+    def apply(self, edits: Mapping[str, Stored | None], title: str, typed: bool = False) -> None:
+        """Makes edits that the user has asked for outside the fields, as one step of undo.
+
+        Edits that are `typed` merge with the last, if that has the same title.
+        """
         changes = {key: stored for key, stored in edits.items() if stored != self.draft.get(key)}
         if not changes:
             return
-        self.undo_stack.beginMacro(title)
+        if title != self._last_title:
+            self._last_title = title
+            self._typing_run += 1
+        is_macro = len(changes) > 1
+        if is_macro:
+            self.undo_stack.beginMacro(title)
         for key, stored in changes.items():
             step = UndoStep(
                 title=title,
                 location=EditLocation(key),
                 before=self.draft.get(key),
                 after=stored,
-                typing_run=None,
+                typing_run=self._typing_run if typed else None,
                 restore=self._restore,
             )
             self.draft.set(key, stored)
             self.undo_stack.push(step)
-        self.undo_stack.endMacro()
+        if is_macro:
+            self.undo_stack.endMacro()
         self._show_edit()
 
     def refresh(self) -> None:
@@ -131,7 +164,7 @@ class TabbedForm(QWidget):
         for form in self._forms.values():
             form.removable = self.draft.strays
             form.rebuild()
-        self._mark_tabs()
+        self.refresh()
 
     def focus_field(self, key: str, cell: CellAddress | None = None) -> None:
         """Goes to a setting's field, on whichever tab it is."""
@@ -140,7 +173,26 @@ class TabbedForm(QWidget):
 
     def focus_first(self) -> None:
         """Focuses the first field of the tab in front."""
-        self._form(self.tab).focus_first()
+        if self._shows_tree:
+            self._data_tab().setFocus()
+        else:
+            self._form(self.tab).focus_first()
+
+    @property
+    def _shows_tree(self) -> bool:
+        return self.tab == EditorTab.DATA and not self._as_text.isChecked()
+
+    def _data_tab(self) -> DataTab:
+        if self.data_tab is None:
+            # Imported on first use, to keep the opening of an editor quick.
+            from admin_gui.gui.data.data_tab import DataTab
+
+            self.data_tab = DataTab(self.draft, self._background)
+            self.data_tab.edited.connect(self.apply)
+            self.data_tab.text_wanted.connect(self.focus_field)
+            self._pages.addWidget(self.data_tab)
+            self.data_tab.refresh()
+        return self.data_tab
 
     def _find_tabs_of_keys(self) -> dict[str, EditorTab]:
         by_tab = layouts_by_tab(self.draft.entry.kind, self.draft.layout)
@@ -156,24 +208,40 @@ class TabbedForm(QWidget):
         return self._forms[tab]
 
     def _show_form(self, tab: EditorTab) -> None:
+        if tab == EditorTab.DATA and not self._as_text.isChecked():
+            self._as_text.setChecked(True)
+            if self.tab == tab:
+                self._show_page()
         self.show_tab(tab)
 
     def _show_page(self) -> None:
         self.commit()
         self._refresh_page()
-        self._pages.setCurrentWidget(self._form(self.tab))
+        self._as_text.setVisible(self.tab == EditorTab.DATA)
+        if self._shows_tree:
+            self._pages.setCurrentWidget(self._data_tab())
+        else:
+            self._pages.setCurrentWidget(self._form(self.tab))
 
     def _refresh_page(self) -> None:
         """Brings the tab in front up to date. Another follows when it comes to the front."""
         form = self._forms.get(self.tab)
-        if form:
+        if self._shows_tree:
+            if self.data_tab:
+                self.data_tab.refresh()
+        elif form:
             form.removable = self.draft.strays
             form.refresh()
 
     def _restore(self, location: EditLocation, stored: Stored | None) -> None:
-        if location.key in self._tab_of_key:
-            self.draft.set(location.key, stored)
-            self._show_edit()
+        self._typing_run += 1
+        tab = self._tab_of_key.get(location.key)
+        if tab is None:
+            return
+        self.draft.set(location.key, stored)
+        self.show_tab(tab)
+        self._show_edit()
+        if not self._shows_tree:
             self.focus_field(location.key)
 
     def _show_edit(self) -> None:

@@ -1,0 +1,157 @@
+"""The Data tab chooses what a target gets, and shows it before anything is saved."""
+
+import json
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QTreeWidgetItemIterator
+
+from admin_gui.adapter.journal.store import journal_path
+from admin_gui.gui.data.file_tree import TreeColumn
+from admin_gui.model.editor_layout import EditorTab
+from tests.fixtures import run_until_idle
+
+FIELDS = [
+    {"name": "ISN", "type": "integer"},
+    {"name": "NAME", "type": "string", "length": 20},
+    {"name": "BIRTH", "type": "integer"},
+    {"name": "COUNTRY", "type": "string", "length": 3},
+]
+
+
+def events():
+    yield {"op": "create", "file": "EMPLOYEES", "key": ["ISN"], "fields": FIELDS}
+    for isn in range(1, 31):
+        country = "USA" if isn % 2 else "F"
+        data = {"ISN": isn, "NAME": f"N{isn}", "BIRTH": 716942, "COUNTRY": country}
+        yield {"op": "insert", "file": "EMPLOYEES", "data": data}
+    yield {"op": "insert", "file": "VEHICLES", "data": {"ISN": 1, "MAKE": "FORD"}}
+
+
+@pytest.fixture
+def staff(site):
+    """The site with a source that has not run, and the target Store on an SQLite file."""
+    lines = "".join(f"{json.dumps(event)}\n" for event in events())
+    (site.folder / "events.jsonl").write_text(lines)
+    site.remove("Audit")
+    site.add("In", {"source": "events.jsonl"}, "Event File", "source")
+    site.add("Store", {"url": "sqlite:///store.db"}, "Database")
+    return site
+
+
+class DataUser:
+    """Works in the Data tab of Store."""
+
+    def __init__(self, operator, site):
+        self.operator = operator
+        operator.start(site.folder).resize(1400, 900)
+        self.editor = operator.open("Store")
+        self.editor.form.show_tab(EditorTab.DATA)
+        self.tab = self.editor.form.data_tab
+        self.wait()
+
+    def wait(self):
+        self.operator.until(lambda: self.tab.is_up_to_date)
+
+    def row(self, name):
+        self.wait()
+        rows = (each.value() for each in QTreeWidgetItemIterator(self.tab.tree))
+        return next(row for row in rows if row.text(0) == name)
+
+    def is_ticked(self, name):
+        return self.row(name).checkState(0) == Qt.CheckState.Checked
+
+    def toggle(self, name):
+        self.tab.tree.setCurrentItem(self.row(name))
+        self.operator.qtbot.keyClick(self.tab.tree, Qt.Key.Key_Space)
+
+    def enter(self, name, column, text):
+        tree = self.tab.tree
+        index = tree.indexFromItem(self.row(name), column)
+        position = tree.visualRect(index).center()
+        self.operator.qtbot.mouseClick(tree.viewport(), Qt.MouseButton.LeftButton, pos=position)
+        cell = tree.indexWidget(index)
+        self.operator.qtbot.keyClicks(cell, text)
+        self.operator.qtbot.keyClick(cell, Qt.Key.Key_Return)
+        self.operator.until(lambda: tree.state() == tree.State.NoState)
+
+    def records(self):
+        self.wait()
+        return self.tab.outcome.records.given.records
+
+
+def test_ticks_a_name_and_a_condition_show_records_and_tables_and_save_as_one(operator, staff):
+    assert run_until_idle(staff.folder) == (0, "")
+    saved = staff.context.read_text()
+    user = DataUser(operator, staff)
+    assert user.row("NAME").text(TreeColumn.SAMPLE) == "N1"
+    operator.press("Only This File")
+    user.toggle("BIRTH")
+    user.enter("NAME", TreeColumn.NEW_NAME, "SURNAME")
+    operator.type("Condition", "COUNTRY = 'USA'")
+    assert user.records()[1] == {"ISN": "3", "SURNAME": "N3", "COUNTRY": "USA"}
+    assert user.tab.verdict.text() == "Matching: 15 of 30 kept records."
+
+    user.tab.outcome.bar.setCurrentIndex(1)
+    user.wait()
+    assert "SURNAME" in user.tab.outcome.tables.toPlainText()
+    assert staff.context.read_text() == saved
+
+    operator.choose("Save", "Decide Later")
+    settings = staff.entry("Store").settings
+    assert settings["@files"] == "EMPLOYEES"
+    assert settings["@omit"] == "EMPLOYEES.BIRTH"
+    assert settings["@mapping"] == [{"file": "EMPLOYEES", "field": "NAME", "name": "SURNAME"}]
+    assert settings["@filter"] == [{"file": "EMPLOYEES", "where": "COUNTRY = 'USA'"}]
+
+
+def test_a_source_that_has_never_run_is_shown_without_moving_it(operator, staff):
+    user = DataUser(operator, staff)
+    user.enter("BIRTH", TreeColumn.CONVERSION, "natural-date")
+    assert user.records()[0]["BIRTH"] == "1962-12-04"
+    assert not journal_path(staff.folder).exists()
+
+
+def test_the_last_file_cannot_be_unticked(operator, staff):
+    user = DataUser(operator, staff)
+    user.toggle("VEHICLES")
+    user.toggle("EMPLOYEES")
+    assert "A target needs a file" in user.tab.notice.message.text()
+    assert user.is_ticked("EMPLOYEES")
+    assert user.editor.draft.get("@files") == "EMPLOYEES"
+
+
+def test_one_undo_goes_back_through_all_tabs(operator, staff):
+    user = DataUser(operator, staff)
+    operator.type("Condition", "ISN > 20")
+    operator.type("Description", "changed")
+    operator.choose("Undo")
+    assert user.editor.form.tab == EditorTab.SETTINGS
+    operator.choose("Undo")
+    assert user.editor.form.tab == EditorTab.DATA
+    assert user.tab.condition.text() == ""
+    assert not user.editor.is_dirty
+
+
+def test_a_faulty_condition_is_told_beside_it_and_marked_on_its_tab(operator, staff):
+    user = DataUser(operator, staff)
+    operator.type("Condition", "COUNTRY = 'USA")
+    assert user.tab.verdict.text() == "A quote (') is not closed."
+    bar = user.editor.form.bar
+    assert [not bar.tabIcon(index).isNull() for index in range(3)] == [False, True, False]
+
+
+def test_the_condition_completes_a_name(operator, staff):
+    condition = DataUser(operator, staff).tab.condition
+    operator.type("Condition", "ISN > 1 AND cou")
+    operator.qtbot.keyClick(condition.names.popup(), Qt.Key.Key_Return)
+    assert condition.text() == "ISN > 1 AND COUNTRY "
+
+
+def test_a_problem_leads_to_the_tab_of_its_field(operator, staff):
+    staff.type_in('name="Store"', 'name="Store" callLimit="soon"')
+    window = operator.start(staff.folder)
+    problems = window.workspace.problems
+    operator.until(lambda: any(each.key for each in problems.get(staff.folder, ())))
+    window.views.problem_chosen.emit(next(each for each in problems[staff.folder] if each.key))
+    assert window.tabs.editor.form.tab == EditorTab.DELIVERY
