@@ -14,7 +14,7 @@ def mutes(folder):
 def test_the_selected_target_is_muted_and_unmuted(operator, opened):
     operator.select("Audit")
     assert not operator.action("Unmute Alerts").isEnabled()
-    operator.choose("Mute Alerts…", "Mute")
+    operator.choose("Mute Alerts", "Mute")
     assert mutes(opened) == ["Audit"]
     operator.until(lambda: operator.action("Unmute Alerts").isEnabled())
     operator.choose("Unmute Alerts")
@@ -31,7 +31,7 @@ def test_a_test_alert_reaches_the_saved_receiver(operator, opened):
 
 def test_a_support_bundle_is_saved_where_the_user_says(operator, opened, tmp_path):
     path = tmp_path / "bundle.zip"
-    operator.choose("Support Bundle…", "Save…", operator.picking(path))
+    operator.choose("Support Bundle", "Save…", operator.picking(path))
     with zipfile.ZipFile(path) as archive:
         assert "status.json" in archive.namelist()
         assert "problems.json" not in archive.namelist()

@@ -17,7 +17,6 @@ from admin_gui.environment.folder import Environment
 from admin_gui.environment.properties import properties_name
 from admin_gui.model import gone_settings, hidden_secrets
 from admin_gui.model.alert_settings import shared_with_packages
-from admin_gui.model.alert_settings import shared_with_packages
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.gone_settings import GoneSetting, LayoutKeys

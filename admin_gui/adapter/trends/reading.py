@@ -127,7 +127,8 @@ def _saves(folder: Path, start: float, end: float) -> list[TrendMark]:
     with contextlib.suppress(AdminError, ValueError):  # History itself tells of that
         for version in History(folder).versions():
             moment = datetime.fromisoformat(version.time).timestamp()
-            if start <= moment <= end:
+            # A change by hand has no account, and its version's time is not when it was made.
+            if version.account and start <= moment <= end:
                 text = f"Saved by {version.account}: {version.summary}"
                 marks.append(TrendMark(moment, MarkKind.SAVE, "", text))
     return marks
