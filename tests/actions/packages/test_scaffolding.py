@@ -1,4 +1,4 @@
-"""The package that new-target writes."""
+"""The package that new-target or new-source writes."""
 
 import os
 import subprocess
@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from admin_gui.actions.packages.scaffolding import write_package
+from admin_gui.model.entries import Kind
 from admin_gui.packages.scan import catalog
 
 
@@ -22,8 +23,17 @@ def test_a_new_package_registers_has_an_icon_and_takes_events(admin, empty, tmp_
     assert len((empty.folder / "out/search_index.jsonl").read_bytes().splitlines()) == 6
 
 
-def test_its_tests_pass_on_the_sdk_wheel_alone(tmp_path):
-    scaffold = write_package(tmp_path, "Ziel für Köln")
+def test_a_new_source_registers_and_can_be_tried(admin, empty, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "add Demo source Mine" in admin("new-source", "OrderFeed").stdout
+    admin("register", empty.folder, "OrderFeed/order_feed.py")
+    admin("add", empty.folder, "source", "Mine", "Order Feed")
+    assert "Mine gave 5 events" in admin("try", empty.folder, "Mine").stdout
+
+
+@pytest.mark.parametrize("kind", [Kind.TARGET, Kind.SOURCE])
+def test_its_tests_pass_on_the_sdk_wheel_alone(tmp_path, kind):
+    scaffold = write_package(tmp_path, "Ziel für Köln", kind)
     (wheel,) = scaffold.folder.glob(".sdk/*.whl")
     assert wheel.name in scaffold.test_commands[2]
     with zipfile.ZipFile(wheel) as archive:
