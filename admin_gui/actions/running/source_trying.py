@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from admin_gui.actions.running import preview_child
 from admin_gui.adapter.journal.enrolment import key_setting
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.adapter.workers.try_worker import _described as described
+from admin_gui.adapter.workers.try_worker import described
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.trials import FIRST_EVENTS, FirstEvents, ShownEvent
 from admin_gui.packages.process.masking import masker

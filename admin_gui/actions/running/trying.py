@@ -20,6 +20,7 @@ from admin_gui.adapter.status.status_file import read_status
 from admin_gui.adapter.supervisor.worker_config import launch_of
 from admin_gui.adapter.workers import positions, target_origins, trial_input, try_worker
 from admin_gui.adapter.workers.choices import choices_of
+from admin_gui.adapter.workers.selection import Recipient
 from admin_gui.adapter.workers.trial_messages import TRY_WORKER, TryJob
 from admin_gui.environment import registry
 from admin_gui.model import standard_settings as standard
@@ -107,7 +108,9 @@ class PreparedTry:
         return self._outcome(recorder)
 
     def _count_selected_events(self) -> int:
-        selection = trial_input.selection_for(self._lines, self._choices, self._loaded.folder)
+        selection = trial_input.selection_for(
+            self._lines, self._choices, self._loaded.folder, Recipient.of(self._launch)
+        )
         selection.refuse_unknown_fields()
         trial_input.refuse_second_origin(self._lines, selection, self._earlier_origins())
         items = trial_input.selected(self._lines, selection)

@@ -126,7 +126,7 @@ class TryWorker:
             feeder,
             trial_input.selected(job.lines, selection),
             position=lambda: before,
-            before_call=lambda call: self._begin(_described(call)),
+            before_call=lambda call: self._begin(described(call)),
         )
         after = self._stored_position(feeder)
         if after != before:
@@ -142,7 +142,8 @@ class TryWorker:
         return feeder.stored_position() or ""
 
 
-def _described(call: feeding.MethodCall) -> CallBegun:
+def described(call: feeding.MethodCall) -> CallBegun:
+    """Puts a call and its argument into words."""
     item = call.argument
     subject = ""
     given = ""

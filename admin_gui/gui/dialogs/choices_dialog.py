@@ -29,8 +29,8 @@ class ChoicesDialog(prompts.Dialog):
     """Asks the source or target with the values in its editor, and lists its answer."""
 
     def __init__(self, parent: QWidget, draft: EntryDraft, key: str, title: str) -> None:
-        advice = "It is looked up with the values in the editor, saved or not."
-        super().__init__(parent, f"Choose: {title}", "Choose", advice)
+        advice = "The server is asked with the values in the editor, saved or not."
+        super().__init__(parent, f"Choose {title}", "Choose", advice)
         self.chosen: str | None = None
         self._draft = draft
         self._key = key

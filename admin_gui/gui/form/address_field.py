@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLineEdit, QWidget
 
 from admin_gui.gui.form.choice_fields import FormComboBox
 from admin_gui.gui.form.field import line_height
@@ -15,6 +15,8 @@ from admin_gui.sdk.parameters import Address
 
 #: In average characters.
 _PORT_WIDTH = 11
+#: With less room than this, the fields stand one under the other.
+_NARROW_WIDTH = 56
 
 
 class _Captioned(QWidget):
@@ -39,6 +41,15 @@ class AddressField(LineField):
     """Edits an address either way. Each follows the other, and only the text is stored."""
 
     parameter: Address
+
+    def resize(self, room: int) -> None:
+        """Puts the fields side by side where there is room for that."""
+        super().resize(room)
+        direction = QBoxLayout.Direction.LeftToRight
+        if room < _NARROW_WIDTH * self.widget.fontMetrics().averageCharWidth():
+            direction = QBoxLayout.Direction.TopToBottom
+        self._server_row.setDirection(direction)
+        self._place_row.setDirection(direction)
 
     def _build(self) -> None:
         self._build_line()
@@ -67,8 +78,9 @@ class AddressField(LineField):
         self._boxes["database"].row.addWidget(self._choose)
 
         boxes = self._boxes
-        self._server_row = layouts.row(boxes["kind"], boxes["host"], boxes["port"])
-        self._server_row.setStretchFactor(boxes["host"], 1)
+        self._server = QWidget()
+        self._server.setLayout(layouts.row(boxes["host"], boxes["port"], grow=boxes["host"]))
+        self._server_row = layouts.row(boxes["kind"], self._server, grow=self._server)
         self._place_row = layouts.row(boxes["options"], boxes["login"])
         self._place_row.setStretchFactor(boxes["options"], 2)
         self._place_row.setStretchFactor(boxes["login"], 2)
@@ -146,8 +158,7 @@ class AddressField(LineField):
         else:
             database.rename("Database")
             self._place_row.insertWidget(0, database, 3)
-        self._boxes["host"].setVisible(not is_file)
-        self._boxes["port"].setVisible(not is_file)
+        self._server.setVisible(not is_file)
         self._boxes["login"].setVisible(not is_file and bool(self._original_parts.login))
         self._choose.setVisible(not is_file and self._has_choices())
         separator = ";" if self._has_settings_form() else "&"

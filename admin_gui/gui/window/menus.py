@@ -39,6 +39,7 @@ MENU_BAR: dict[str, MenuItems] = {
         SEPARATOR,
         environments.new,
         authoring.new_package,
+        authoring.new_source_package,
         environments.add_existing,
         SEPARATOR,
         transfers.import_archive,
@@ -233,6 +234,7 @@ TREE_MENUS: dict[NodeKind, MenuItems] = {
         transfers.accept,
         SEPARATOR,
         authoring.new_package,
+        authoring.new_source_package,
     ],
     NodeKind.PACKAGE: [
         transfers.accept,

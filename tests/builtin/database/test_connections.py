@@ -133,6 +133,8 @@ def test_mariadb_gets_a_wrong_password_once(store):
 def test_postgresql_is_reached_with_tls_where_it_allows_that(tls_store, user, uses_tls):
     tls_store.feed(insert(1), username=user, preSql=_POSTGRESQL_USES_TLS)
     assert tls_store.rows("seen") == [(uses_tls,)]
+    names = [step.name for step in steps(tls_store.folder, url=tls_store.url, username=user)]
+    assert ("Connect, encrypted with TLS" in names) == uses_tls
 
 
 def test_postgresql_gets_the_password_itself_only_through_tls_or_by_leave(
@@ -196,6 +198,12 @@ def test_mysql_gets_the_password_itself_only_by_leave(
         step = failed_step(tmp_path, url=url, allowPlain=str(is_allowed).lower())
     assert (PASSWORD.encode() in answer.result()) == is_allowed
     assert ("allowPlain" in step.explanation) != is_allowed
+
+
+@only("mysql")
+def test_the_steps_say_that_mysql_is_reached_with_tls(store):
+    names = [step.name for step in steps(store.folder, url=store.url)]
+    assert "Connect, encrypted with TLS" in names
 
 
 @on_mysql_family

@@ -87,3 +87,12 @@ def test_tls_is_verified_and_a_private_authority_can_be_trusted(tmp_path):
         assert output.numbers() == [1]
     finally:
         minio.kill()
+
+
+def test_the_buckets_are_offered_before_one_is_named(admin, site, minio):
+    settings = minio.new_bucket()
+    bucket = settings.pop("bucket")
+    site.add("Out", settings, "Files")
+    assert bucket in admin("choices", site.folder, "Out", "bucket").stdout.split()
+    site.save({"secretKey": "not-this-one"}, "Out")
+    assert "Check the Secret key" in admin("choices", site.folder, "Out", "bucket", status=1).stderr
