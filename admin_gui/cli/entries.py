@@ -78,6 +78,7 @@ def _warn(name: str, faults: list[str]) -> None:
 @_pairs
 @_standard_options
 @arguments.asks_first
+@arguments.takes_reason
 def add(
     folder: Path, kind: str, name: str, type_name: str, pairs: tuple[str, ...], **standard: Any
 ) -> None:
@@ -110,6 +111,7 @@ def add(
     help="Remove the value of a parameter or TABLE.COLUMN that is gone.",
 )
 @arguments.asks_first
+@arguments.takes_reason
 def set_values(
     folder: Path,
     name: str,
@@ -134,6 +136,7 @@ def set_values(
 @_pairs
 @_reset
 @arguments.asks_first
+@arguments.takes_reason
 def configure(folder: Path, pairs: tuple[str, ...], reset: tuple[str, ...]) -> None:
     """Change the environment's own settings, such as colour and timeLimit."""
     given = _assignments(pairs, reset)
@@ -146,6 +149,7 @@ def configure(folder: Path, pairs: tuple[str, ...], reset: tuple[str, ...]) -> N
 @click.argument("name")
 @click.argument("new_name")
 @arguments.asks_first
+@arguments.takes_reason
 def rename(folder: Path, name: str, new_name: str) -> None:
     """Rename a target or a source."""
     calling.call(folder, lambda service: service.settings.rename(name, new_name))
@@ -156,6 +160,7 @@ def rename(folder: Path, name: str, new_name: str) -> None:
 @click.argument("name")
 @click.argument("new_name")
 @arguments.asks_first
+@arguments.takes_reason
 def duplicate(folder: Path, name: str, new_name: str) -> None:
     """Copy a target or a source. The copy is disabled."""
     calling.call(folder, lambda service: service.settings.duplicate(name, new_name))
@@ -165,6 +170,7 @@ def duplicate(folder: Path, name: str, new_name: str) -> None:
 @arguments.environment
 @click.argument("name")
 @arguments.asks_first
+@arguments.takes_reason
 def remove(folder: Path, name: str) -> None:
     """Remove a target or a source, with its secrets and its property table."""
     calling.call(folder, lambda service: service.settings.remove(name))

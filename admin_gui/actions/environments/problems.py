@@ -163,7 +163,7 @@ def of_entry(loaded: LoadedEnvironment, entry: Entry) -> Iterator[Problem]:
         return
     draft = EntryDraft(reading.saved_settings(loaded, entry))
     if found and found.missing_library:
-        command = _command_for(loaded.scans.get(found.package))
+        command = found.install_command or _command_for(loaded.scans.get(found.package))
         message = found.missing_library
         yield Problem(Severity.ERROR, loaded.folder, message, entry.name, command=command)
     faults = draft.faults()

@@ -2,5 +2,5 @@
 
 CHECK_TIP = "See whether each saved source and target comes up. No events are sent"
 TEST_TIP = "See whether this one comes up with the values shown. No events are sent"
-TRY_TIP = "Send this target a few events, which it really writes"
+TRY_TIP = "Send a target a few events, which it really writes, or see a source's first ones"
 PREVIEW_TIP = "See what this target would create, such as tables. Nothing is written"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from admin_gui.gui.app.trial_tips import TRY_TIP
 from admin_gui.gui.commands import conditions, packages
 from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
@@ -33,7 +34,7 @@ def _write_package(context: CommandContext, kind: Kind) -> None:
     show_next_steps(context.parent, dialog.written)
 
 
-@command("Tr&y…", when=[conditions.is_entry], key="Ctrl+Shift+T")
+@command("Tr&y…", when=[conditions.is_entry], key="Ctrl+Shift+T", tip=TRY_TIP)
 def try_events(context: CommandContext) -> None:
     """Opens the dialog that sends events to the selected target, or shows a source's first."""
     # Imported on first use, to keep the window's start quick.

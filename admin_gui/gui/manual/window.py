@@ -26,7 +26,7 @@ class ManualWindow(QWidget):
         self.browser = ManualBrowser(manual)
         self.notice = NoticeBar()
         self.back = inputs.tool_button("Back", "undo", self.browser.go_back)
-        self.search = inputs.search_box("Search the manual")
+        self.search = inputs.search_box("Search")
         self.contents = labels.named(QListWidget(), "Pages", role="sidebar")
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._lay_out()

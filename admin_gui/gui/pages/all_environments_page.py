@@ -14,8 +14,8 @@ from admin_gui.gui.commands import navigation
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.pages.page import NO_ENVIRONMENT, Page, PageKind
 from admin_gui.gui.theme import icons
+from admin_gui.gui.tree.environment_health import EnvironmentHealth, HealthGrade, health_of_all
 from admin_gui.gui.tree.tree_rows import environment_icon
-from admin_gui.gui.tree.urgency import EnvironmentHealth, Urgency, health_of_all
 from admin_gui.gui.widgets import inputs, layouts
 from admin_gui.gui.widgets.headline import Headline
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
@@ -47,9 +47,9 @@ def _lag(health: EnvironmentHealth) -> float:
     return max((each.lag_seconds for each in _targets(health) if each.lag_events), default=0)
 
 
-def _worst_first(health: EnvironmentHealth) -> tuple[Urgency, int]:
+def _worst_first(health: EnvironmentHealth) -> tuple[HealthGrade, int]:
     # By whole minutes, or the rows of a healthy site would change places all the time.
-    return health.urgency, -int(_lag(health) // 60)
+    return health.grade, -int(_lag(health) // 60)
 
 
 #: Each column, with what it is sorted by.
@@ -129,15 +129,15 @@ class AllEnvironmentsPage(Page):
         self._mark_selected()
 
     def _show_headline(self, worst_first: list[EnvironmentHealth]) -> None:
-        needy = [health for health in worst_first if health.urgency.needs_operator]
+        needy = [health for health in worst_first if health.grade.needs_operator]
         total = counted(len(worst_first), "environment")
         self.open_button.setVisible(bool(needy))
         if needy:
             worst = needy[0]
-            colour = "error" if worst.urgency == Urgency.FAILURE else "warning"
+            colour = "error" if worst.grade == HealthGrade.FAILURE else "warning"
             verb = "needs" if len(needy) == 1 else "need"
             cause = next(iter(worst.causes), worst.badge.word)
-            detail = f"{worst.environment.name}, {cause}"
+            detail = f"In {worst.environment.name}: {cause}"
             self.headline.say(colour, colour, f"{len(needy):,} of {total} {verb} you", detail)
         elif any(not health.badge.word for health in worst_first):
             self.headline.say("waiting", "muted", f"Looking at {total}…", "")

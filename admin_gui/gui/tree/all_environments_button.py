@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QSizePolicy, QToolButton
 
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.theme import style
-from admin_gui.gui.tree.urgency import Urgency, health_of_all, needing_operator
+from admin_gui.gui.tree.environment_health import HealthGrade, health_of_all, needing_operator
 
 #: The changes of many environments come together, and are counted together.
 _DELAY_MS = 200
@@ -50,8 +50,8 @@ class AllEnvironmentsButton(QToolButton):
             self._soon.start()
 
     def _count(self) -> None:
-        urgencies = [health.urgency for health in health_of_all(self._context)]
-        self.count = sum(urgency.needs_operator for urgency in urgencies)
-        self._colour = "error" if Urgency.FAILURE in urgencies else "warning"
+        grades = [health.grade for health in health_of_all(self._context)]
+        self.count = sum(grade.needs_operator for grade in grades)
+        self._colour = "error" if HealthGrade.FAILURE in grades else "warning"
         self.setAccessibleDescription(needing_operator(self.count))
         self.update()

@@ -6,8 +6,10 @@ from admin_gui.actions import captures
 from admin_gui.actions.running import checking, previewing, source_trying
 from admin_gui.actions.running.trying import PreparedTry
 from admin_gui.actions.settings import type_questions
+from admin_gui.actions.versions import auditing
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model.choices import OfferedValues
+from admin_gui.model.operations import OperationKind
 from admin_gui.model.startup import Startup
 from admin_gui.model.trials import FirstEvents, Preview, TryEvents, TryOutcome
 from admin_gui.sdk.inspection import Capture
@@ -64,7 +66,9 @@ class TrialCalls(EnvironmentCalls):
     ) -> TryOutcome:
         """Asks first, and sends a few events to one target. Its progress is `TryProgress`."""
         prepared = self._prepare_try(name, events, settings)
-        return prepared.run(self._request.consent, self._request.on_progress, self._request.cancel)
+        request = self._request
+        with auditing.recorded(self._folder, OperationKind.TRY, name, request.consent):
+            return prepared.run(request.consent, request.on_progress, request.cancel)
 
     def first_events(self, name: str, settings: dict[str, Stored] | None = None) -> FirstEvents:
         """Reads the first events of one source, which does not move."""
@@ -78,7 +82,9 @@ class TrialCalls(EnvironmentCalls):
         It is for a command. A package's code must never run in the window's process.
         """
         prepared = self._prepare_try(name, events, None)
-        return prepared.debug(self._request.consent, self._request.on_progress)
+        request = self._request
+        with auditing.recorded(self._folder, OperationKind.TRY, name, request.consent):
+            return prepared.debug(request.consent, request.on_progress)
 
     def _prepare_try(
         self, name: str, events: TryEvents, settings: dict[str, Stored] | None

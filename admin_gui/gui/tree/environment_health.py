@@ -9,24 +9,27 @@ from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.tree.badges import badge
 from admin_gui.gui.tree.row_delegate import Badge
+from admin_gui.gui.views.urgency import is_lagging
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.problems import Problem, Severity
-from admin_gui.model.readings import Reading
+from admin_gui.model.readings import Reading, duration
 from admin_gui.model.status import AdapterState, WorkerState
+from admin_gui.sdk.plurals import counted
 
 
-class Urgency(IntEnum):
+class HealthGrade(IntEnum):
     """Orders environments, the worst first."""
 
     FAILURE = 0
     WARNING = 1
-    STOPPED = 2
-    WELL = 3
+    WELL = 2
+    #: Someone has stopped it, or has never started it.
+    STOPPED = 3
 
     @property
     def needs_operator(self) -> bool:
         """Whether someone should look into it."""
-        return self <= Urgency.WARNING
+        return self <= HealthGrade.WARNING
 
 
 class EnvironmentHealth(NamedTuple):
@@ -34,7 +37,7 @@ class EnvironmentHealth(NamedTuple):
 
     environment: ListedEnvironment
     badge: Badge
-    urgency: Urgency
+    grade: HealthGrade
     #: A sentence for each thing that is amiss, the gravest first.
     causes: list[str]
     readings: list[Reading]
@@ -57,7 +60,9 @@ def _health(context: CommandContext, environment: ListedEnvironment) -> Environm
     readings = list(run_state.overview.readings.values()) if run_state else []
     if environment.view is None:
         found = found._replace(word="Cannot be opened")
-        return EnvironmentHealth(environment, found, Urgency.FAILURE, [environment.error], readings)
+        return EnvironmentHealth(
+            environment, found, HealthGrade.FAILURE, [environment.error], readings
+        )
     problems = context.workspace.problems.get(folder, [])
     causes = [
         *_described(problems, Severity.ERROR),
@@ -65,17 +70,17 @@ def _health(context: CommandContext, environment: ListedEnvironment) -> Environm
         *_described(problems, Severity.WARNING),
     ]
     if found.colour == "error":
-        urgency = Urgency.FAILURE
+        grade = HealthGrade.FAILURE
     elif found.colour == "warning":
-        urgency = Urgency.WARNING
+        grade = HealthGrade.WARNING
     elif causes:
-        urgency = Urgency.WARNING
+        grade = HealthGrade.WARNING
         found = found._replace(icon="warning", colour="warning")
     elif found.word == AdapterState.STOPPED:
-        urgency = Urgency.STOPPED
+        grade = HealthGrade.STOPPED
     else:
-        urgency = Urgency.WELL
-    return EnvironmentHealth(environment, found, urgency, causes, readings)
+        grade = HealthGrade.WELL
+    return EnvironmentHealth(environment, found, grade, causes, readings)
 
 
 def _described(problems: list[Problem], severity: Severity) -> list[str]:
@@ -89,12 +94,15 @@ def _described(problems: list[Problem], severity: Severity) -> list[str]:
 
 
 def _waiting(readings: list[Reading]) -> list[str]:
-    """Returns what Problems does not list, since a badge or a bar tells of it."""
+    """Returns what Problems does not list, since it passes or a bar tells of it."""
     sentences = []
     for reading in readings:
         name = reading.entry.name
         if reading.worker.state == WorkerState.PAUSED and not reading.failure:
             sentences.append(f"{name}: Paused. {reading.worker.note}")
+        elif reading.worker.state == WorkerState.ACTIVE and is_lagging(reading):
+            events = counted(reading.lag_events, "event")
+            sentences.append(f"{name}: It lags by {duration(reading.lag_seconds)}, or {events}.")
         elif reading.restart_cause:
             sentences.append(f"{name}: {reading.restart_remark}")
     return sentences
