@@ -99,9 +99,8 @@ class SourceConformance:
         """The offset after the last record must say that it has been read."""
         with harness:
             _read_all(harness, len(expected))
-            harness.store()
         with harness:
-            again = _records(harness.read())
+            again = _read_all(harness, 0)
         assert not again, f"After a restart, these records came again: {again}."
 
     def test_what_the_journal_never_got_is_read_again(
@@ -109,7 +108,7 @@ class SourceConformance:
     ) -> None:
         """Until `acknowledge`, a source must not let go of anything."""
         with harness:
-            _read_records(harness, len(expected))
+            _read_records(harness, 1)
         with harness:
             _require_same(_read_all(harness, len(expected)), expected)
 
@@ -139,8 +138,15 @@ def _read_records(harness: SourceHarness, count: int) -> list[Mapping[str, Any]]
 
 
 def _read_all(harness: SourceHarness, count: int) -> list[Mapping[str, Any]]:
-    """Waits for so many records, and then takes any more that come without a pause."""
-    return _read_records(harness, count) + _records(harness.read())
+    """Waits for so many records, and then takes any more that come without a pause.
+
+    It stores them as they come, since a broker may send no more until it hears of that.
+    """
+    records: list[Mapping[str, Any]] = []
+    while len(records) < count and not harness.source.eof():
+        records += _read_records(harness, 1)
+        harness.store()
+    return records + _records(harness.read())
 
 
 def _require_same(found: _Records, expected: _Records) -> None:

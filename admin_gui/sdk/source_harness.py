@@ -36,7 +36,7 @@ class SourceHarness:
     """Opens a source at `with SourceHarness(cls, parameters, folder)`, and closes it at the end.
 
     Each `with` makes a new instance, as a restart of the adapter does. That goes on from what
-    `store` has kept, so leaving without `store` is a crash before the journal had the events.
+    is stored, so leaving after `read(count)` is a crash before the journal had those events.
     """
 
     def __init__(
@@ -82,9 +82,9 @@ class SourceHarness:
         source.close()
 
     def read(self, count: int | None = None) -> list[Event | Command | Commit]:
-        """Reads until the source ends or waits, or with `count` until it has given so many.
+        """Reads until the source ends or waits, and stores as it goes, as the adapter does.
 
-        The last of the source's own reads may bring more than `count`.
+        With `count` it stores nothing, and reads until the source has given at least so many.
         """
         items: list[Event | Command | Commit] = []
         deadline = time.monotonic() + self.time_limit
@@ -97,7 +97,11 @@ class SourceHarness:
             self._context.has_rested = False
             new_items = self._read_once()
             items += new_items
-            if count is None and self._context.has_rested and not new_items:
+            if count is not None:
+                continue
+            if new_items or _through_json(self._context.offset) != self.offset:
+                self.store()
+            if self._context.has_rested and not new_items:
                 break
         return items
 
@@ -107,7 +111,7 @@ class SourceHarness:
         self.notes = _through_json(self._context.notes)
         self.resume = None
         self._stored_creates = list(self._creates)
-        if acknowledge:
+        if acknowledge and not self.checking:
             self.source.acknowledge(self._context.offset)
 
     def _set_parameters(self) -> None:

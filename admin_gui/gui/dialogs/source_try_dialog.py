@@ -88,7 +88,9 @@ class SourceTryDialog(prompts.Dialog):
             self.outcome.say("good" if found.events else "info", found.summary, buttons)
         self.listing.show_rows(found.events)
         if found.events:
-            self.listing.table.selectRow(0)
+            operations = [event.operation for event in found.events]
+            records = [row for row, name in enumerate(operations) if name != "create"] or [0]
+            self.listing.table.selectRow(records[0])
             self.listing.setFocus()
 
     def _show_details(self) -> None:
