@@ -6,8 +6,8 @@ import threading
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QHideEvent, QResizeEvent
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QCheckBox, QSplitter, QStackedWidget, QWidget
 
 from admin_gui.gui.app.background import Background, LatestJob
@@ -27,8 +27,8 @@ from admin_gui.model.standard_settings import FILTER, SUBSCRIPTIONS
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host, Request
 
-#: With room for fewer characters than this, the records lie below the tree.
-_NARROW_CHARACTERS = 100
+#: The least width of each side, in pixels, so that the tab never widens the window.
+_NARROWEST_SIDE = 160
 
 
 class DataTab(QWidget):
@@ -56,9 +56,10 @@ class DataTab(QWidget):
         self.outcome = OutcomePane(draft, background)
         self.message = EmptyView()
         self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
-        self._splitter.addWidget(self._make_left_side())
-        self._splitter.addWidget(self._make_right_side())
-        self._splitter.setSizes([1000, 1000])
+        for side in (self._make_left_side(), self._make_right_side()):
+            side.setMinimumWidth(_NARROWEST_SIDE)
+            self._splitter.addWidget(side)
+        self._splitter.setSizes([1100, 1000])
         self._pages = QStackedWidget()
         self._pages.addWidget(self.message)
         self._pages.addWidget(self._splitter)
@@ -107,7 +108,8 @@ class DataTab(QWidget):
     def refresh(self) -> None:
         """Shows the draft as it is now."""
         draft = self._draft
-        known = {name: len(each.files) for name, each in draft.on_disk.known_names.items()}
+        of_sources = draft.on_disk.known_names.values()
+        known = sum(1 + file.size for names in of_sources for file in names.files.values())
         basis = (draft.get("@source"), draft.get(SUBSCRIPTIONS.key), draft.view.source_names, known)
         if basis != self._listed_for:
             self._listed_for = basis
@@ -131,14 +133,6 @@ class DataTab(QWidget):
         """Ends its work."""
         self._listing.cancel()
         self.outcome.cancel()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        """Puts the records below the tree where there is no room beside it."""
-        super().resizeEvent(event)
-        if self.width() < _NARROW_CHARACTERS * self.fontMetrics().averageCharWidth():
-            self._splitter.setOrientation(Qt.Orientation.Vertical)
-        else:
-            self._splitter.setOrientation(Qt.Orientation.Horizontal)
 
     # The files
 

@@ -119,9 +119,11 @@ class _CellDelegate(QStyledItemDelegate):
         if not option.text and row is self._tree.currentItem():
             option.text = _prompt(row.place, index.column())
             option.features |= QStyleOptionViewItem.ViewItemFeature.HasDisplay
+            option.font.setItalic(True)
             is_muted = True
         if is_muted:
-            option.palette.setColor(QPalette.ColorRole.Text, style.colour("muted"))
+            for role in (QPalette.ColorRole.Text, QPalette.ColorRole.HighlightedText):
+                option.palette.setColor(role, style.colour("muted"))
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
         """Returns a line for a name, or a list of conversions in which one can be typed."""
