@@ -73,7 +73,7 @@ class JmsConnection:
         package = self._factory.api_package
         self._bytes_message = self._java.find_class(f"{package}.BytesMessage")
         self._text_message = self._java.find_class(f"{package}.TextMessage")
-        self._byte_array = self._java.find_class("[B")
+        self._byte_buffer = self._java.find_class("java.nio.ByteBuffer")
 
     def _log_in(self) -> None:
         login = []
@@ -148,9 +148,9 @@ class JmsConnection:
         body = b""
         if isinstance(message, self._bytes_message):
             kind = BodyKind.BYTES
-            array = self._byte_array(message.getBodyLength())
+            array = self._byte_buffer.allocate(message.getBodyLength()).array()
             message.readBytes(array)
-            body = bytes(memoryview(array))
+            body = bytes(array)
         elif isinstance(message, self._text_message):
             kind = BodyKind.TEXT
             body = str(message.getText() or "").encode(errors="surrogatepass")
