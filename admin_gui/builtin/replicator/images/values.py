@@ -1,4 +1,4 @@
-"""Converts the bytes of one value. A converter raises one of `BAD_VALUE` for bytes that are none."""
+"""Converts the bytes of one value. For bytes that are none, it raises one of `BAD_VALUE`."""
 
 from __future__ import annotations
 
