@@ -100,7 +100,8 @@ class ReplicatorFeed:
             else:
                 self._reader.log.info("%s", text)
         if decoded.abandoned:
-            context.discard_open_transactions(decoded.abandoned)
+            stored = set(context.open_transactions()).intersection(decoded.abandoned)
+            context.discard_open_transactions(stored)
         context.set_note(STATE_NOTE, msgspec.to_builtins(self._decoder.state))
         if self._layouts.tables is not self._stored_tables:
             self._stored_tables = self._layouts.tables

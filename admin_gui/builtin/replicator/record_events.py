@@ -41,7 +41,8 @@ class RecordEvents:
             raise BadData(f"The kind of change {header.change!r} is unknown.")
         file = self._layouts.of(start.dbid, header.fnr, start.subscription)
         layout = file.layout_of(ImageKind.AFTER)
-        assert layout
+        if layout is None:
+            return  # the operator has skipped the file since the record began
         subscription = start.subscription or None
         line = Line(operation, tx, file.name, subscription, start.dbid, header.fnr, start.time)
         before = self._values(record, ImageKind.BEFORE, file, start)

@@ -107,6 +107,8 @@ def _framed(name, build):
     "framing", ["end to end", "segments", "blocks", "ADARIS", "ADARPE", "ADARPE, fixed"]
 )
 def test_a_capture_is_read_as_it_grows(reading, build, framing):
+    if framing.startswith("ADARPE") and build.is_ebcdic:
+        build = MAINFRAME  # without a header, EBCDIC is big-endian
     capture = _framed(framing, build)
     reading.more(capture[:3])
     for start in range(3, len(capture), 97):

@@ -27,7 +27,8 @@ def _initial_state_script():
     specification = importlib.util.spec_from_file_location("readris", path)
     script = importlib.util.module_from_spec(specification)
     specification.loader.exec_module(script)
-    script.verbose = 0
+    # The script imports and sets these only when it is run.
+    vars(script).update(urb=urb, datamap=datamap, verbose=0)
     return script
 
 

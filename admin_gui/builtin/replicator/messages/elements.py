@@ -79,7 +79,8 @@ class Element(NamedTuple):
 
     def text(self, at: int, size: int) -> str:
         """Returns the text at an offset, without its padding."""
-        return self.content[at : at + size].decode(self.codec).strip(" \0")
+        # The vendor's client pads EBCDIC with ASCII's blanks.
+        return self.content[at : at + size].rstrip(b" ").decode(self.codec).strip(" \0")
 
     def time(self, at: int) -> datetime | None:
         """Returns the store clock at an offset, if it is set."""
