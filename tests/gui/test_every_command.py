@@ -14,6 +14,7 @@ from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.running import steering
 from admin_gui.gui.commands import (
     about,
+    all_environments,
     authoring,
     captures,
     contents,
@@ -21,6 +22,7 @@ from admin_gui.gui.commands import (
     entries,
     environments,
     jobs,
+    manual,
     navigation,
     overview,
     packages,
@@ -32,6 +34,7 @@ from admin_gui.gui.commands import (
     versions,
 )
 from admin_gui.gui.commands.command import WindowCommand
+from admin_gui.gui.manual.window import ManualWindow
 from admin_gui.gui.window import menus
 from tests.fixtures import Site
 
@@ -110,9 +113,10 @@ def live(tmp_path, write):
 
 
 def move_about(tour):
-    tour.trigger(overview.show_overview)
     """Visits the views, the tree and the pages."""
     for command in (
+        all_environments.show_all_environments,
+        overview.show_overview,
         navigation.show_startup,
         navigation.show_monitor,
         navigation.show_log,
@@ -135,6 +139,9 @@ def move_about(tour):
         editing.close_all,
     ):
         tour.trigger(command)
+    tour.trigger(manual.show_help)
+    tour.trigger(manual.show_manual)
+    tour.operator.window.findChild(ManualWindow).close()
     tour.trigger(about.about, "OK")
 
 

@@ -63,9 +63,9 @@ def monitor(operator):
     return {row[0]: dict(zip(titles, row[1:], strict=True)) for row in rows}
 
 
-def start(operator, live):
+def start(operator, live, *answers):
     operator.start(live.folder)
-    operator.choose("Start")
+    operator.choose("Start", *answers)
     operator.until(lambda: [each["State"] for each in monitor(operator).values()] == ["Active"] * 3)
     operator.until(operator.action("Stop").isEnabled)
 
@@ -132,7 +132,7 @@ def test_the_window_offers_to_restart_just_what_has_changed(operator, live):
 
 def test_stopping_a_protected_environment_shows_what_will_stop(operator, live):
     live.save({"@protected": "true"}, "")
-    start(operator, live)
+    start(operator, live, "Start")
 
     asked = []
 
@@ -222,7 +222,7 @@ def test_a_protected_environment_offers_to_accept_changed_code_before_any_restar
     operator, live, tmp_path
 ):
     live.save({"@protected": "true"}, "")
-    start(operator, live)
+    start(operator, live, "Start")
     (tmp_path / "picky.py").write_text((tmp_path / "picky.py").read_text() + "# a remark\n")
     notice = operator.window.notice
     operator.until(lambda: "until you accept its code" in notice.message.text())

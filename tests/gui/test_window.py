@@ -217,7 +217,7 @@ def test_a_typed_secret_is_encrypted_though_its_package_has_broken_meanwhile(
 def test_test_uses_the_unsaved_values(operator, opened, write):
     add_small(operator, write)
     editor = operator.window.tabs.editor
-    operator.press("Test", editor)
+    editor.test_button.click()
     operator.until(lambda: "Host (host): Required." in editor.result.message.text())
     operator.type("Host", "h")
     operator.press("Test", editor)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 
 from admin_gui.gui.app.activity import Activity, look
 from admin_gui.gui.app.background import LatestJob
@@ -86,6 +87,12 @@ class Editor(Page):
         for button in buttons:
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the cursor in its field
         return Header(self.state, *buttons)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Has the buttons say what they act on, where there is room for that."""
+        self.test_button.setText("Test" if self.is_narrow else "Test Settings")
+        self.try_button.setText("Try…" if self.is_narrow else "Try Events…")
+        self.preview_button.setText("Preview…" if self.is_narrow else "Preview Output…")
 
     @property
     def is_dirty(self) -> bool:

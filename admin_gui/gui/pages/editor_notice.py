@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QInputDialog
+from PySide6.QtWidgets import QApplication, QInputDialog
 
 from admin_gui.gui.app.activity import look
 from admin_gui.gui.app.concerns import Concern, concerns_of, gravest_concern
@@ -15,6 +15,7 @@ from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.model.entries import Kind
 from admin_gui.model.entry_draft import EntryDraft
 from admin_gui.model.gone_settings import GoneSetting
+from admin_gui.model.packages import TypeDescription
 from admin_gui.model.readings import Reading
 from admin_gui.sdk.parameters import Parameter
 
@@ -66,11 +67,18 @@ class EditorNotice(NoticeBar):
         elif draft.type is None:
             self._tell_of_missing_type()
         elif draft.type.missing_library:
-            self.say("warning", draft.type.missing_library)
+            self._tell_of_missing_library(draft.type)
         elif draft.gone_settings():
             self._offer_move(draft.gone_settings()[0])
         else:
             self._tell_of_concern(reading)
+
+    def _tell_of_missing_library(self, description: TypeDescription) -> None:
+        buttons: dict[str, Callable[[], object]] = {}
+        if description.install_command:
+            copy = partial(QApplication.clipboard().setText, description.install_command)
+            buttons["Copy the Command"] = copy
+        self.say("warning", description.missing_library, buttons)
 
     def _tell_of_concern(self, reading: Reading | None) -> None:
         concern = gravest_concern(reading)
