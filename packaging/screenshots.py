@@ -28,6 +28,7 @@ from admin_gui.gui.dialogs.preferences import Preferences
 from admin_gui.gui.dialogs.promote_dialog import PromoteDialog
 from admin_gui.gui.theme import appearance
 from admin_gui.gui.window.main_window import MainWindow
+from admin_gui.model.failure_causes import FailureCause
 from admin_gui.model.status import WorkerState
 from admin_gui.model.trends import MarkKind
 
@@ -96,9 +97,9 @@ def record_a_night(demo: Path) -> float:
         marks = [
             StoredMark(stop, WHOLE, MarkKind.STOP, "The adapter stopped."),
             StoredMark(stop + 3000, WHOLE, MarkKind.START, "The adapter started."),
-            StoredMark(failure, warehouse, MarkKind.FAILURE, "The database is locked."),
-            StoredMark(failure + 300, warehouse, MarkKind.ALERT, "Alert sent: retrying for long."),
-            StoredMark(failure + 1800, warehouse, MarkKind.RECOVERY, "Alert sent: recovered."),
+            StoredMark(failure, warehouse, MarkKind.FAILURE, FailureCause.CONNECTION.text),
+            StoredMark(failure + 300, warehouse, MarkKind.ALERT, "It keeps failing."),
+            StoredMark(failure + 1800, warehouse, MarkKind.RECOVERY, "It has recovered."),
         ]
         store.add(now, [], marks)
     return failure + 300

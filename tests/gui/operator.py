@@ -36,6 +36,7 @@ class Operator:
         self.window = None
         #: The text of each message box that was answered.
         self.messages = []
+        self._keeps_overview = False
         self._answers = []
         self._handled = []
         self._failures = []
@@ -46,7 +47,7 @@ class Operator:
     def start(self, folder=None, *, keep_overview=False):
         """Opens the window, and waits until its tabs are back and its packages scanned.
 
-        The Overview that opens by itself is closed, so that a test sees only its own tabs.
+        The Overview is closed, now and after Start, so that a test sees only its own tabs.
         """
         self.window = open_window(folder)
         self.window.activateWindow()
@@ -54,10 +55,14 @@ class Operator:
         self.until(
             lambda: not any(each.unscanned for each in self.window.workspace.environments.values())
         )
-        pages = self.window.tabs.pages()
-        if [page.KIND for page in pages] == [PageKind.OVERVIEW] and not keep_overview:
-            self.window.tabs.discard(pages[0])
+        self._keeps_overview = keep_overview
+        self._close_overviews()
         return self.window
+
+    def _close_overviews(self):
+        for page in self.window.tabs.pages():
+            if page.KIND == PageKind.OVERVIEW and not self._keeps_overview:
+                self.window.tabs.discard(page)
 
     def quit(self):
         """Closes the window, and gives up any unsaved edits."""
@@ -143,6 +148,8 @@ class Operator:
         assert self.action(text).isEnabled(), f"{text} is not enabled"
         self.action(text).trigger()
         self._raise()
+        if text == "Start":
+            self._close_overviews()
         # With no window manager, nothing else hands the keyboard back after a dialog.
         self.window.activateWindow()
         QApplication.processEvents()

@@ -82,7 +82,8 @@ def test_enter_on_a_card_opens_its_editor(operator, qtbot, site):
 
 
 def test_after_start_it_stays_behind_a_field_that_is_being_typed_in(operator, site):
-    window = operator.start(site.folder)
+    window = operator.start(site.folder, keep_overview=True)
+    operator.choose("Close")
     editor = operator.open("Fussy")
     field = operator.field("Refuses")
     field.setFocus()
@@ -97,7 +98,8 @@ def test_a_running_environment_shows_its_files_its_journal_and_its_failure(opera
     feed(site, "insert", "CARS", "A")
     feed(site, "update", "CARS", "B")
     feed(site, "insert", "BOATS", "BAD")
-    window = operator.start(site.folder)
+    window = operator.start(site.folder, keep_overview=True)
+    operator.choose("Close")
     operator.choose("Start")
     page = window.tabs.currentWidget()
     operator.until(lambda: "not that one" in page.trouble.message.text())
@@ -113,8 +115,10 @@ def test_a_running_environment_shows_its_files_its_journal_and_its_failure(opera
     operator.until(lambda: monitor.texts()[0][0] == "Fussy")
     assert monitor.texts()[1][:4:3] == ["In", ""]
     operator.until(operator.action("Stop").isEnabled)
+    assert window.views.view("Monitor").trouble.isHidden()
     operator.press("Edit", page.trouble)
     assert window.tabs.editor.title == "Fussy"
+    assert window.views.view("Monitor").trouble.isVisible()
 
 
 def test_of_200_targets_the_worst_have_cards(operator, tmp_path):
@@ -164,10 +168,10 @@ def test_a_spell_of_lag_is_told_with_its_times_beside_the_marks():
         TrendPoint(minute * 60, lag_seconds=(minute - 9) * 60, furthest_behind="Audit")
         for minute in range(10, 40)
     ]
-    alert = TrendMark(900, MarkKind.ALERT, "Audit", "An alert was sent.")
+    alert = TrendMark(900, MarkKind.ALERT, "Audit", "It lags.")
     story = happenings(Trend(0, HOUR, 60, points, [alert]), "")
     assert [each.text for each in story] == [
-        "Audit: An alert was sent.",
+        "Audit: Alert sent: It lags.",
         f"Audit: Lagged from {clock(600)} to {clock(2400)}, by up to 30 min.",
     ]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -13,12 +14,13 @@ from admin_gui.gui.app.concerns import state_or_concern
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands import running
 from admin_gui.gui.commands.command_context import CommandContext
+from admin_gui.gui.pages.page import Page, PageKind
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.views.rate_chart import RateChart
 from admin_gui.gui.views.startup_view import state_cell
 from admin_gui.gui.views.trouble_notice import TroubleNotice, go_to
-from admin_gui.gui.views.urgency import Urgency, is_lagging, urgency
+from admin_gui.gui.views.urgency import Urgency, is_lagging, is_troubled, urgency
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable, number_cell, row_height
 from admin_gui.model.entries import Kind
@@ -71,6 +73,7 @@ class MonitorView(QWidget):
         context.activity.changed.connect(self.refresh)
         context.activity.counted.connect(self.refresh)
         context.activity.verify_advanced.connect(self.refresh)
+        context.tabs.currentChanged.connect(self.refresh)
         context.workspace.selection_changed.connect(self.refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -145,11 +148,19 @@ class MonitorView(QWidget):
 
     def _show_trouble(self) -> None:
         environment = self._context.workspace.current
-        if environment:
+        if environment and not self._overview_tells_of_trouble(environment.folder):
             self.trouble.show_worst(environment.folder, self.listing.rows, self.listing.current)
         else:
             self.trouble.hide()
         self.setMinimumHeight(self._least_height())
+
+    def _overview_tells_of_trouble(self, folder: Path) -> bool:
+        """The Overview has the same notice, unless another troubled row is selected here."""
+        page = self._context.tabs.currentWidget()
+        if not isinstance(page, Page) or (page.KIND, page.folder) != (PageKind.OVERVIEW, folder):
+            return False
+        selected = self.listing.current
+        return selected is None or selected is self.listing.rows[0] or not is_troubled(selected)
 
     def _least_height(self) -> int:
         """A notice takes its room from the tabs, and not from the rows."""

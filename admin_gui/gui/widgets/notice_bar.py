@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QFrame, QPushButton, QSizePolicy
 
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import inputs, labels, layouts, text
@@ -18,6 +19,8 @@ Buttons = Mapping[str, Callable[[], object]]
 _ROLES = {"error": "alert", "warning": "notice"}
 #: These icons have the theme's colour of the same name.
 _COLOURED_ICONS = ("good", "warning", "error")
+#: The room that the message needs beside the buttons, with the icon and the margins.
+_LEAST_CHARACTERS = 45
 
 
 class NoticeBar(QFrame):
@@ -29,13 +32,15 @@ class NoticeBar(QFrame):
         self.message = labels.label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._row = layouts.row(
-            self._icon_label, self.message, margins=(style.LARGE, style.SMALL), grow=self.message
+        words = layouts.row(self._icon_label, self.message, grow=self.message)
+        self._button_row = layouts.row()
+        self._box = layouts.row(
+            words, self._button_row, margins=(style.LARGE, style.SMALL), grow=words
         )
         self._icon = ""
         self._buttons: list[QPushButton] = []
         self._actions: Buttons = {}
-        self.setLayout(self._row)
+        self.setLayout(self._box)
         self.hide()
 
     def say(self, icon: str, message: str, buttons: Buttons | None = None) -> None:
@@ -66,8 +71,21 @@ class NoticeBar(QFrame):
             # A click leaves the keyboard where it is, since the button is about to go.
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             self._buttons.append(button)
-            self._row.addWidget(button)
+            self._button_row.addWidget(button)
             button.show()
+        self._place_buttons()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Fits the buttons to the new width."""
+        self._place_buttons()
+
+    def _place_buttons(self) -> None:
+        """Puts them below the message, if beside it they would leave it too little room."""
+        room = self.width() - sum(button.sizeHint().width() for button in self._buttons)
+        direction = QBoxLayout.Direction.LeftToRight
+        if self._buttons and room < _LEAST_CHARACTERS * self.fontMetrics().averageCharWidth():
+            direction = QBoxLayout.Direction.TopToBottom
+        self._box.setDirection(direction)
 
     def _press(self, title: str) -> None:
         self._actions[title]()

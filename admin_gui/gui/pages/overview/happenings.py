@@ -39,7 +39,11 @@ def happenings(trend: Trend, name: str) -> list[Happening]:
 
 def of_mark(mark: TrendMark) -> Happening:
     """Returns a mark's look and words."""
-    words = f"{mark.name}: {mark.text}" if mark.name else mark.text
+    words = mark.text
+    if mark.kind in (MarkKind.ALERT, MarkKind.RECOVERY):
+        words = f"Alert sent: {words}"
+    if mark.name:
+        words = f"{mark.name}: {words}"
     if mark.count > 1:
         words += f" ({mark.count:,} times)"
     return Happening(mark.time, *MARK_LOOKS[mark.kind], words)

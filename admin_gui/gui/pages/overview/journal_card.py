@@ -37,6 +37,7 @@ class JournalCard(Card):
         super().__init__(parent)
         self.lines = ["No events yet"]
         self._use: JournalUse | None = None
+        self._has_figures = True
         self._line_height = self.fontMetrics().height() + 2
         self.setAccessibleName("Journal")
         self.setFixedHeight(_GAUGE_HEIGHT + _LINE_COUNT * self._line_height + style.WIDE + 4)
@@ -44,6 +45,7 @@ class JournalCard(Card):
     def show_use(self, use: JournalUse, *, is_running: bool) -> None:
         """Shows other figures."""
         self._use = use
+        self._has_figures = True
         lines = [f"{text.size(use.kept)} of {text.size(use.limit)}"]
         if use.oldest_time is None:
             lines.append("No events yet")
@@ -58,6 +60,7 @@ class JournalCard(Card):
     def show_error(self, error: Exception) -> None:
         """Says that there are no figures, and in its tooltip why."""
         self._use = None
+        self._has_figures = False
         self._show_lines(["It cannot be read"], str(error))
 
     def _show_lines(self, lines: list[str], explanation: str) -> None:
@@ -83,7 +86,7 @@ class JournalCard(Card):
             self._paint_arc(painter, 1, track)
             self._paint_arc(painter, kept_share, delivered)
             self._paint_arc(painter, waiting_share, style.colour(colour))
-            if self._use:
+            if self._has_figures:
                 self._paint_share(painter, waiting_share)
             self._paint_centred(painter, 0, "Journal", "text")
             for number, line in enumerate(self.lines, 1):
