@@ -44,7 +44,7 @@ def test_a_failed_write_names_the_path(files, tmp_path):
         ({"secretKey": "wrong-words"}, "Check the Secret key"),
         ({"accessKey": "nobody"}, "Check the Access key"),
         ({"bucket": "missing"}, "Create the bucket"),
-        ({"prefix": "a/../b"}, "must be a plain path"),
+        ({"prefix": "a/../b"}, "Must be a plain path"),
         ({"caFile": "none.pem"}, "there is no file"),
         ({"secretKey": ""}, "Secret key (secretKey): Required"),
     ],
