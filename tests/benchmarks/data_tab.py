@@ -97,6 +97,13 @@ def _in_the_window(folder):
         lambda: tree.setCurrentItem(tree.topLevelItem(9)), lambda: tree.setCurrentItem(wide)
     )
     found["tables"] = during(lambda: tab.outcome.bar.setCurrentIndex(1))
+    tab.outcome.bar.setCurrentIndex(0)
+    found["leave out later fields"] = during(tab.later_fields.click)
+    found["edit, with 2,000 fields listed"] = during(
+        untick(wide.child(7)),
+        lambda: tree.renamed.emit(wide.child(3).place, "THIRD"),
+        *keys(tab.condition, "0"),
+    )
     window.tabs.discard(window.tabs.editor)
     window.close()
     application.processEvents()
