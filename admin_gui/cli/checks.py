@@ -16,14 +16,14 @@ from admin_gui.sdk.errors import AdminError
 
 @click.command("check")
 @arguments.environment
-@click.argument("name", required=False)
+@click.argument("names", metavar="[NAME]...", nargs=-1)
 @arguments.as_json
 @click.option(
     "--traceback", "with_traceback", is_flag=True, help="Print the traceback of each failure."
 )
 @click.option("--steps", "with_steps", is_flag=True, help="Print each step that has passed.")
 def check(
-    folder: Path, name: str | None, as_json: bool, with_traceback: bool, with_steps: bool
+    folder: Path, names: tuple[str, ...], as_json: bool, with_traceback: bool, with_steps: bool
 ) -> None:
     """Start the targets and sources with no events, and print how each came up."""
 
@@ -37,7 +37,9 @@ def check(
             click.echo(startup.traceback)
 
     on_progress = None if as_json else print_startup
-    startups = calling.call(folder, lambda service: service.trials.check(name), on_progress)
+    startups = calling.call(
+        folder, lambda service: service.trials.check_several(list(names)), on_progress
+    )
     if as_json:
         arguments.print_json([_as_json(startup) for startup in startups])
     fine_states = (StartupState.ACTIVE, StartupState.DISABLED)

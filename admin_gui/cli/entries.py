@@ -97,6 +97,13 @@ def add(
 @_standard_options
 @_reset
 @click.option(
+    "--also",
+    "others",
+    metavar="NAME",
+    multiple=True,
+    help="Make the same changes to this one too. All are saved as one version, or none is.",
+)
+@click.option(
     "--move",
     "moves",
     metavar="OLD=NEW",
@@ -117,18 +124,21 @@ def set_values(
     name: str,
     pairs: tuple[str, ...],
     reset: tuple[str, ...],
+    others: tuple[str, ...],
     moves: tuple[str, ...],
     drops: tuple[str, ...],
     **standard: Any,
 ) -> None:
     """Change settings of a target or a source. KEY=- reads the value from standard input."""
-    if not name:
-        valid_name(name)  # to the service, the empty name is the environment
+    names = [name, *others]
+    if not all(names):
+        valid_name("")  # to the service, the empty name is the environment
     given = _assignments(pairs, reset, **standard)
     given.moves = list(moves)
     given.drops = list(drops)
-    faults = calling.call(folder, lambda service: service.settings.assign(name, given))
-    _warn(name, faults)
+    faults = calling.call(folder, lambda service: service.settings.assign_several(names, given))
+    for saved_name, own_faults in faults.items():
+        _warn(saved_name, own_faults)
 
 
 @click.command("configure")

@@ -29,6 +29,7 @@ from admin_gui.gui.commands import (
     records,
     running,
     set_aside,
+    several,
     target_data,
     transfers,
     versions,
@@ -236,6 +237,21 @@ def mend_a_target(tour, site):
     tour.open_and_dismiss(target_data.reload_with_refresh)
 
 
+def work_on_several(tour):
+    """Uses the commands of two targets that are selected together."""
+    nodes = [tour.operator.select(name).node for name in ("One", "Copy")]
+    tour.operator.window.workspace.select(nodes[0], nodes)
+    tour.open_and_dismiss(several.edit)
+    for command in (several.disable, several.enable, several.test):
+        tour.trigger(command)
+    tour.wait_until_applies(several.test)
+    tour.trigger(several.start)
+    tour.trigger(several.stop)
+    tour.trigger(running.stop)
+    tour.wait_until_applies(running.start)
+    tour.operator.select("One")
+
+
 def test_every_command_works_where_it_applies(operator, live, monkeypatch):
     monkeypatch.setattr("PySide6.QtGui.QDesktopServices.openUrl", lambda url: True)
     operator.start(live.folder)
@@ -248,6 +264,7 @@ def test_every_command_works_where_it_applies(operator, live, monkeypatch):
     work_on_a_target(tour)
     run_the_adapter(tour)
     mend_a_target(tour, live)
+    work_on_several(tour)
     live.save({"@protected": "true"}, "")
     live.package.write_text(live.package.read_text() + "# changed\n")
     tour.open_and_dismiss(transfers.accept)

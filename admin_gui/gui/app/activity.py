@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
@@ -142,8 +142,8 @@ class Activity(QObject):
         """Returns what `state` does, unless that would hide a concern about its data."""
         return state_or_concern(self.state(folder, name), self.reading(folder, name))
 
-    def check(self, folder: Path) -> None:
-        """Begins a Check of every source and target."""
+    def check(self, folder: Path, names: Sequence[str] = ()) -> None:
+        """Begins a Check of some sources and targets, or of all."""
         check = CheckUnderWay({}, threading.Event())
         self.checks[folder] = check
 
@@ -156,7 +156,7 @@ class Activity(QObject):
 
         def work() -> None:
             request = Request(cancel=check.cancel, on_progress=on_progress)
-            Host(request).environment(folder).trials.check()
+            Host(request).environment(folder).trials.check_several(list(names))
 
         self._carry_out(folder, work, lambda: self.checks.pop(folder, None), self.failed.emit)
 

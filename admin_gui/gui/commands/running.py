@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,11 +36,16 @@ _ERROR_LENGTH = 600
 )
 def check(context: CommandContext) -> None:
     """Brings each source and target up once, and sends no events."""
+    begin_check(context)
+
+
+def begin_check(context: CommandContext, names: Sequence[str] = ()) -> None:
+    """Offers to save first, and then checks some sources and targets, or all."""
     folder = context.folder
     pages = context.tabs.pages(folder)
     if context.tabs.settle(pages, "the Check, which uses what is saved", "Check Without Saving"):
         context.show_view(ViewName.STARTUP)
-        context.activity.check(folder)
+        context.activity.check(folder, names)
 
 
 @command(
@@ -53,7 +58,7 @@ def check(context: CommandContext) -> None:
 )
 def start(context: CommandContext) -> None:
     """Starts all that is enabled, and opens the Overview."""
-    _start(context, Transition.STARTING, lambda service: service.running.start())
+    begin_start(context, Transition.STARTING, lambda service: service.running.start())
     if context.folder in context.activity.busy:
         overview.show_quietly(context)
 
@@ -67,7 +72,9 @@ def start(context: CommandContext) -> None:
 )
 def stop(context: CommandContext) -> None:
     """Stops the whole adapter."""
-    _steer(context, context.folder, Transition.STOPPING, lambda service: service.running.stop())
+    begin_steering(
+        context, context.folder, Transition.STOPPING, lambda service: service.running.stop()
+    )
 
 
 @command(
@@ -78,7 +85,7 @@ def stop(context: CommandContext) -> None:
 )
 def restart(context: CommandContext) -> None:
     """Starts all again with the saved settings."""
-    _start(context, Transition.RESTARTING, lambda service: service.running.restart())
+    begin_start(context, Transition.RESTARTING, lambda service: service.running.restart())
 
 
 @command(
@@ -89,14 +96,16 @@ def restart(context: CommandContext) -> None:
 def start_one(context: CommandContext) -> None:
     """Starts the selected source or target."""
     name = context.entry.name
-    _start(context, Transition.STARTING, lambda service: service.running.start(name))
+    begin_start(context, Transition.STARTING, lambda service: service.running.start(name))
 
 
 @command("Stop This One", when=[conditions.adapter_is_running, conditions.is_live], icon="stop")
 def stop_one(context: CommandContext) -> None:
     """Stops the selected source or target."""
     name = context.entry.name
-    _steer(context, context.folder, Transition.RUNNING, lambda service: service.running.stop(name))
+    begin_steering(
+        context, context.folder, Transition.RUNNING, lambda service: service.running.stop(name)
+    )
 
 
 @command(
@@ -105,7 +114,7 @@ def stop_one(context: CommandContext) -> None:
 def restart_one(context: CommandContext) -> None:
     """Starts the selected source or target again with the saved settings."""
     names = [context.entry.name]
-    _start(context, Transition.RUNNING, lambda service: service.running.restart(names))
+    begin_start(context, Transition.RUNNING, lambda service: service.running.restart(names))
 
 
 @command(
@@ -115,14 +124,16 @@ def restart_changed(context: CommandContext) -> None:
     """Restarts those that run with other settings than the saved ones."""
     names = context.activity.run_states[context.folder].to_restart
     if names:
-        _start(context, Transition.RUNNING, lambda service: service.running.restart(names))
+        begin_start(context, Transition.RUNNING, lambda service: service.running.restart(names))
 
 
 @command("Retry &Now", when=[conditions.adapter_is_running, conditions.is_failing])
 def retry(context: CommandContext) -> None:
     """Tries the selected source or target again, without waiting for its pause to end."""
     name = context.entry.name
-    _steer(context, context.folder, Transition.RUNNING, lambda service: service.running.retry(name))
+    begin_steering(
+        context, context.folder, Transition.RUNNING, lambda service: service.running.retry(name)
+    )
 
 
 @command("Show Last &Failure…", when=[conditions.has_failed], icon="error")
@@ -182,16 +193,18 @@ def _events_page(context: CommandContext, folder: Path) -> EventsPage:
     return context.tabs.show_page(EventsPage, folder, lambda: EventsPage(context, folder))
 
 
-def _start(context: CommandContext, transition: Transition, work: Work) -> None:
+def begin_start(context: CommandContext, transition: Transition, work: Work) -> None:
     """Offers to save first, and then shows the Monitor while the call is under way."""
     folder = context.folder
     pages = context.tabs.pages(folder)
     if context.tabs.settle(pages, "the start, which uses what is saved", "Start Without Saving"):
         context.show_view(ViewName.MONITOR)
-        _steer(context, folder, transition, work)
+        begin_steering(context, folder, transition, work)
 
 
-def _steer(context: CommandContext, folder: Path, transition: Transition, work: Work) -> None:
+def begin_steering(
+    context: CommandContext, folder: Path, transition: Transition, work: Work
+) -> None:
     """Begins a call. If the adapter does not answer it, ending the adapter by force is offered."""
 
     def on_error(error: Exception) -> None:

@@ -25,6 +25,7 @@ from admin_gui.gui.commands import (
     jobs,
     navigation,
     packages,
+    several,
     transfers,
 )
 from admin_gui.gui.commands.all_environments import show_all_environments
@@ -288,6 +289,9 @@ class MainWindow(QMainWindow):
         self.tree.paint_again()
 
     def _open(self, node: Node) -> None:
+        if node in self.workspace.selected_together:
+            several.edit.run(self.context)
+            return
         self.workspace.select(node)
         navigation.open_selected.run(self.context)
 

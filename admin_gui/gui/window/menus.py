@@ -23,6 +23,7 @@ from admin_gui.gui.commands import (
     records,
     running,
     set_aside,
+    several,
     target_data,
     transfers,
     versions,
@@ -31,6 +32,16 @@ from admin_gui.gui.commands.command import WindowCommand
 
 SEPARATOR = None
 MenuItems = Sequence[WindowCommand | None]
+
+#: What can be done to several sources or targets that are selected together.
+_SEVERAL_ITEMS: MenuItems = [
+    several.edit,
+    several.test,
+    several.start,
+    several.stop,
+    several.enable,
+    several.disable,
+]
 
 MENU_BAR: dict[str, MenuItems] = {
     "&File": [
@@ -63,6 +74,8 @@ MENU_BAR: dict[str, MenuItems] = {
         entries.duplicate,
         entries.switch,
         entries.delete,
+        SEPARATOR,
+        *_SEVERAL_ITEMS,
         SEPARATOR,
         navigation.focus_filter,
     ],
@@ -203,6 +216,7 @@ TREE_MENUS: dict[NodeKind, MenuItems] = {
     NodeKind.TYPE: [entries.add_target, transfers.accept],
     NodeKind.OTHER_TYPES: [entries.add_target, packages.register_file],
     NodeKind.ENTRY: [
+        *_SEVERAL_ITEMS,
         navigation.open_selected,
         editing.test,
         authoring.try_events,

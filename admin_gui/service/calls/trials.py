@@ -30,6 +30,11 @@ class TrialCalls(EnvironmentCalls):
         """
         return checking.check(self._folder, name, self._request.on_progress, self._request.cancel)
 
+    def check_several(self, names: list[str]) -> list[Startup]:
+        """Does what `check` does to some entries. No names stand for all that are enabled."""
+        request = self._request
+        return checking.check_several(self._folder, names, request.on_progress, request.cancel)
+
     def test(self, name: str, settings: dict[str, Stored]) -> Startup:
         """Starts one entry with no events, and tells how it came up. Nothing is recorded."""
         loaded = self._load()

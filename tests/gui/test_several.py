@@ -1,0 +1,122 @@
+"""Several targets are selected, and edited, tested or switched together."""
+
+import pytest
+from PySide6.QtCore import Qt
+
+from admin_gui.environment.history import History
+from admin_gui.model.entry_draft import EntryDraft
+from admin_gui.model.shared_draft import SharedDraft
+from admin_gui.sdk.errors import AdminError
+from admin_gui.service import Host
+
+NAMES = ["Audit", "Billing", "Claims"]
+
+
+@pytest.fixture
+def three(site):
+    site.save({"password": "old-a", "count": "1"})
+    site.add("Billing", {"password": "old-b", "count": "2", "flag": "false"})
+    site.add("Claims", {"count": "2"})
+    return site
+
+
+def click(operator, name, modifier=Qt.KeyboardModifier.NoModifier):
+    tree = operator.window.tree
+    position = tree.visualRect(operator.index_of(name)).center()
+    operator.qtbot.mouseClick(tree.viewport(), Qt.MouseButton.LeftButton, modifier, position)
+
+
+def select_all_three(operator, site):
+    operator.start(site.folder)
+    click(operator, "Audit")
+    click(operator, "Claims", Qt.KeyboardModifier.ShiftModifier)
+
+
+def selected_names(operator):
+    return sorted(index.data() for index in operator.window.tree.selectedIndexes())
+
+
+def shared_draft(site):
+    on_disk = Host().environment(site.folder).settings.open_several(list(map(site.entry, NAMES)))
+    return SharedDraft([EntryDraft(each) for each in on_disk])
+
+
+def test_one_password_is_rotated_on_all_as_one_version_with_one_question(operator, three):
+    three.save({"@protected": "true"}, name="")
+    versions = len(History(three.folder).versions())
+    select_all_three(operator, three)
+    operator.choose("Edit Selected", operator.filling("Save", Password="fresh"), "Save")
+    assert [three.values(name)["password"] for name in NAMES] == ["fresh"] * 3
+    assert [three.values(name)["count"] for name in NAMES] == [1, 2, 2]
+    assert len(History(three.folder).versions()) == versions + 1
+    assert not three.files_with("fresh")
+
+
+def test_the_selection_outlasts_a_save_and_keeps_commands_for_one_away(operator, three):
+    select_all_three(operator, three)
+    click(operator, "Billing", Qt.KeyboardModifier.ControlModifier)
+    assert not operator.action("Delete").isEnabled()
+    operator.choose("Disable Selected")
+    assert three.loaded.view.disabled_names == ["Audit", "Claims"]
+    assert selected_names(operator) == ["Audit", "Claims"]
+    click(operator, "Audit")
+    assert operator.action("Delete").isEnabled()
+
+
+def test_only_the_selected_targets_are_tested(operator, three):
+    operator.start(three.folder)
+    click(operator, "Audit")
+    click(operator, "Claims", Qt.KeyboardModifier.ControlModifier)
+    operator.choose("Test Selected")
+    operator.until(lambda: not operator.window.activity.checks)
+    assert sorted(path.stem for path in three.folder.parent.glob("*.got")) == ["Audit", "Claims"]
+
+
+def test_what_differs_is_marked_with_its_values(three):
+    parameters = shared_draft(three).parameters
+    assert parameters["text"].label == "Text"
+    assert parameters["count"].label == "Count (differs)"
+    assert '"2" in 2, "1" in 1' in parameters["count"].help
+    assert '"Yes" in 2, "No" in 1' in parameters["flag"].help
+
+
+def test_a_differing_field_that_is_emptied_again_changes_nothing(three):
+    draft = shared_draft(three)
+    draft.set("count", draft.enter("count", "7"))
+    draft.set("count", draft.enter("count", ""))
+    assert draft.states() == []
+
+
+def test_a_conflict_in_one_target_saves_none(three):
+    draft = shared_draft(three)
+    draft.set("text", "mine")
+    three.save({"text": "theirs"}, name="Claims")
+    with pytest.raises(AdminError, match="changed Text of Claims"):
+        Host().environment(three.folder).settings.save_several(draft.states())
+    assert three.values("Audit")["text"] == "plain"
+
+
+def test_a_command_sets_several_as_one_version(admin, three):
+    versions = len(History(three.folder).versions())
+    others = ["--also", "Billing", "--also", "claims"]
+    admin("set", three.folder, "Audit", *others, "password=-", input="fresh\n")
+    assert [three.values(name)["password"] for name in NAMES] == ["fresh"] * 3
+    assert len(History(three.folder).versions()) == versions + 1
+
+
+def test_a_command_that_names_an_unknown_target_sets_none(admin, three):
+    admin("set", three.folder, "Audit", "--also", "Nobody", "text=new", status=1)
+    assert three.values("Audit")["text"] == "plain"
+
+
+def test_commands_start_and_stop_several(admin, three):
+    observing = Host().environment(three.folder).observing
+    try:
+        admin("start", three.folder, "Audit", "Claims")
+        status = observing.overview().status
+        assert [name for name in NAMES if status.is_live(name)] == ["Audit", "Claims"]
+        admin("stop", three.folder, "Audit", "Claims")
+        status = observing.overview().status
+        assert not any(map(status.is_live, NAMES))
+    finally:
+        admin("stop", three.folder)
