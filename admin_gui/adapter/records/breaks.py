@@ -15,11 +15,19 @@ from admin_gui.model.records import BreakReason, Completeness
 
 
 def mark_broken(
-    journal: Journal, source: Member, reason: BreakReason, file: str | None = None
+    journal: Journal,
+    source: Member,
+    reason: BreakReason,
+    file: str | None = None,
+    position: int | None = None,
 ) -> int:
-    """Notes a gap after the events written so far, in one file or in all. Returns its id."""
-    query = "INSERT INTO breaks (position, source, file, reason) SELECT head, ?, ?, ? FROM journal"
-    cursor = journal.sql.execute(query, (source.id, file and file.casefold(), reason.name))
+    """Notes a gap in one file or in all, by default after the last event. Returns its id."""
+    query = (
+        "INSERT INTO breaks (position, source, file, reason) "
+        "SELECT coalesce(?, head), ?, ?, ? FROM journal"
+    )
+    values = (position, source.id, file and file.casefold(), reason.name)
+    cursor = journal.sql.execute(query, values)
     assert cursor.lastrowid is not None
     return cursor.lastrowid
 

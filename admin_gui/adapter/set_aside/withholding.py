@@ -209,10 +209,14 @@ def append(journal: Journal, source: Member, write: JournalWrite) -> int:
         return writing.append(journal, source, write)
     with journal.transaction():
         old_head = journal.head
-        stored = _store_withheld(journal, source, write)
+        positions = list(_positions(journal, source, write))
+        stored = _store_withheld(journal, source, write, positions)
         head = writing.append(journal, source, write)
+        # An initial state that follows in the same write must count as after the gap.
+        item_ids = [withheld.item for withheld in write.withheld]
+        last_positions = dict(zip(item_ids, positions, strict=True))
         for item in stored:
-            _mark_files_broken(journal, source, item)
+            _mark_files_broken(journal, source, item, last_positions[item.id])
             items.save(journal, item)
         later_changes.note(journal, source, old_head)
     if stored:
@@ -220,11 +224,13 @@ def append(journal: Journal, source: Member, write: JournalWrite) -> int:
     return head
 
 
-def _store_withheld(journal: Journal, source: Member, write: JournalWrite) -> list[Item]:
+def _store_withheld(
+    journal: Journal, source: Member, write: JournalWrite, positions: Sequence[int]
+) -> list[Item]:
     """Adds the lines to their items' files. Returns the items that have changed."""
     ids = dict.fromkeys(withheld.item for withheld in write.withheld)
     changed = {item_id: items.with_id(journal, item_id) for item_id in ids}
-    for withheld, position in zip(write.withheld, _positions(journal, source, write), strict=True):
+    for withheld, position in zip(write.withheld, positions, strict=True):
         item = changed[withheld.item]
         if item.state == ItemState.DROPPED and _holds_events(withheld):
             _reopen(item)
@@ -307,10 +313,10 @@ def _described(item: Item, lines: Iterable[Line]) -> Iterator[bytes]:
         yield encode_json(line)
 
 
-def _mark_files_broken(journal: Journal, source: Member, item: Item) -> None:
+def _mark_files_broken(journal: Journal, source: Member, item: Item, position: int) -> None:
     # A file that cannot be told stands for all, and has the empty name here.
     files = [*item.files, ""] if item.has_unknown_file else item.files
     for file in files:
         if file not in item.breaks:
             reason = BreakReason.SKIPPED
-            item.breaks[file] = breaks.mark_broken(journal, source, reason, file or None)
+            item.breaks[file] = breaks.mark_broken(journal, source, reason, file or None, position)

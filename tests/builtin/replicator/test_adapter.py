@@ -53,7 +53,7 @@ def test_ebcdic_messages_become_tables_though_the_adapter_is_killed(plant, postg
     plant.kill()
     append(plant, *messages[12:])
     plant.run()
-    rows = servers.execute(url, "SELECT isn, first_name, birth FROM employees ORDER BY isn")
+    rows = servers.execute(url, 'SELECT isn, "first-name", birth FROM employees ORDER BY isn')
     assert len(rows) == 20
     assert tuple(rows[0]) == (1, "EDGAR", date(1962, 12, 4))
     salaries = servers.execute(url, "SELECT salary FROM employees_income")

@@ -29,6 +29,9 @@ def _initial_state_script():
     specification.loader.exec_module(script)
     # The script imports and sets these only when it is run.
     vars(script).update(urb=urb, datamap=datamap, verbose=0)
+    vars(script).update(Datamap=datamap.Datamap, Periodic=datamap.Periodic)
+    # Its own way to spell names lies in a module that loads Adabas's native library.
+    script.fixnamestyle = lambda name, namestyle: name.replace("-", namestyle)
     return script
 
 

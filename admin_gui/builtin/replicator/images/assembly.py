@@ -68,7 +68,7 @@ class Assembly:
         if not field.is_multiple:
             return self._value(address)
         last = self._last_index[address]
-        values = [self._value(address._replace(index=index)) for index in range(1, last + 1)]
+        values = [self._value(address._replace(value_index=index)) for index in range(1, last + 1)]
         return self._list(address, values, last)
 
     def _group(self, group: PeriodicGroup) -> _Reading:

@@ -154,7 +154,7 @@ class Address(NamedTuple):
     #: The occurrence of the periodic group.
     occurrence: int = 0
     #: The value of the multiple field.
-    index: int = 0
+    value_index: int = 0
 
 
 class Cell(NamedTuple):
