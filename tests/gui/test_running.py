@@ -227,8 +227,8 @@ def test_a_protected_environment_offers_to_accept_changed_code_before_any_restar
     notice = operator.window.notice
     operator.until(lambda: "until you accept its code" in notice.message.text())
     operator.choose("Restart", "OK")
-    operator.until(lambda: operator.messages)
-    assert "would not come up again" in operator.messages[0]
+    operator.until(operator.has_answered_all)
+    assert "would not come up again" in operator.messages[-1]
     operator.until(notice.isVisible)
     operator.press("Accept", notice, "Accept")
     operator.until(

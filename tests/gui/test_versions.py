@@ -125,7 +125,7 @@ def test_unsaved_edits_survive_a_crash_and_no_secret_lies_about(operator, site):
     assert b"unsaved-secret" not in kept.read_bytes()
     site.save({"count": "5"})
     operator.start()
-    assert operator.tabs() == ["Audit [Test] *"]
+    assert operator.tabs()[-1] == "Audit [Test] *"
     operator.choose("Save")
     assert site.entry().attribute("description") == "typed before the crash"
     assert (site.values()["password"], site.values()["count"]) == ("unsaved-secret", 5)

@@ -133,7 +133,13 @@ def test_problems_lists_errors_first_and_gives_status_1(site, admin):
     site.add("In", type_name="Feed", kind="source")
     first = listed_problems(admin, 1)[0]
     assert first.pop("message").startswith("Queue: ")
-    assert first == {"severity": "error", "name": "In", "package": None, "setting": "queue"}
+    assert first == {
+        "severity": "error",
+        "name": "In",
+        "package": None,
+        "setting": "queue",
+        "command": None,
+    }
 
 
 def test_problems_lists_a_file_that_cannot_be_read(site, admin):

@@ -342,7 +342,8 @@ class LoadedEnvironment:
         """Raises for a gone setting, or for a fault in those that say how the entry is run."""
         gone = self.gone_settings(entry, settings)
         if gone:
-            raise AdminError(" ".join(each.explanation for each in gone))
+            error = AdminError(" ".join(each.explanation for each in gone))
+            raise error.with_command("; ".join(each.command for each in gone))
         for parameter in flatten([self.view.running_groups[entry.kind]]):
             try:
                 parameter.value(settings.get(parameter.key) or None)

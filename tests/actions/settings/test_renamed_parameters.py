@@ -106,6 +106,13 @@ def test_without_formerly_check_and_problems_name_the_value_and_the_way_on(saved
     ]
 
 
+def refusing_command(saved):
+    """Returns the command line that comes with the refusal to start."""
+    with pytest.raises(AdminError, match="is gone") as refusal:
+        saved.values()
+    return refusal.value.command
+
+
 def test_it_stays_stopped_until_each_value_is_moved(saved):
     release(saved, *NEW_KEYS)
     moves = [
@@ -116,8 +123,7 @@ def test_it_stays_stopped_until_each_value_is_moved(saved):
         "properties.field=column",
     ]
     for move in [*moves, "properties.salt=seed"]:
-        with pytest.raises(AdminError, match=f"--drop {move.partition('=')[0]}`"):
-            saved.values()
+        assert f"--drop {move.partition('=')[0]};" in f"{refusing_command(saved)};"
         settle(saved, [move])
     assert saved.values()["host"] == "db1"
     assert saved.values()["phrase"] == "hunter2"
@@ -163,15 +169,14 @@ def test_an_old_key_that_comes_back_with_a_restore_stops_it_again(saved):
     release(saved, "url")
     settle(saved, ["url=host"])
     saved.context.write_bytes(before)
-    with pytest.raises(AdminError, match="--move url=host"):
-        saved.values()
+    assert "--move url=host" in refusing_command(saved)
 
 
 def test_settings_that_version_1_saved_are_guarded_too(saved):
     shutil.rmtree(saved.folder / "state" / "layouts")
     release(saved, "url", "field")
-    with pytest.raises(AdminError, match=r"--move url=KEY.*--move properties\.field=column"):
-        saved.values()
+    assert "--move url=KEY" in refusing_command(saved)
+    assert "--move properties.field=column" in refusing_command(saved)
     settle(saved, ["url=host", "properties.field=column"])
     assert cells(saved, "column") == ["NAME", "CITY"]
 
