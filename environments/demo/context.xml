@@ -6,6 +6,8 @@
   A relative path counts from this folder. The examples write under out/.
   The source Fleet makes up changes for as long as the adapter runs. So that they cannot fill the
   disk, the journal is small, and the targets that append get only Employees.
+  capture/ has a few binary messages of the Event Replicator about the invented file 21, with its
+  FDT, DDM and format buffer. Look into them with Inspect, or read them with an Event File source.
   To write a target of your own, copy one from packages/ with its icon, and register the copy.
 -->
 <Context formatVersion="1" name="Demo" colour="green" journalLimit="20">

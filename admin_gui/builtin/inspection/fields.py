@@ -16,7 +16,7 @@ from admin_gui.sdk.inspection import InspectedField
 #: An element shows at most so many fields, and a field so many bytes or characters.
 MAX_FIELDS = 2000
 MAX_BYTES = 256
-_BYTES_A_ROW = 16
+_BYTES_A_ROW = 8
 
 
 def of_header(element: Element) -> list[InspectedField]:

@@ -81,7 +81,7 @@ def test_without_definitions_an_image_is_shown_as_text_and_is_no_problem(inspect
     elements, totals = inspect(staff.CAPTURE.read_bytes(), Definitions())
     assert totals.unread_images == 8
     assert totals.problems == 0
-    assert images_in(elements)[0].data[0].value == "S0000001Greta   "
+    assert images_in(elements)[0].data[0].value == "S0000001"
 
 
 def test_a_bad_digit_is_marked_and_the_next_record_is_still_read(inspect):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pytest
 
+from admin_gui.service import Host
 from tests.builtin.inspection import staff
 from tests.builtin.messaging.adapters import until
 from tests.builtin.messaging.jms.client_jars import copy_client
@@ -79,6 +80,17 @@ def test_a_file_with_no_layout_stops_the_source_until_it_has_one(site, transport
     changes = [note for note in site.notes() if note[0] in ("populate", "insert", "delete")]
     assert [note[2]["ISN"] for note in changes] == [1, 2, 3, 4, 5, 2]
     assert changes[1][2]["NAME"] == "Weißhaupt"
+
+
+def test_try_shows_the_first_records_and_takes_none(site, transport):
+    transport.put(staff.messages())
+    site.source(transport.type_name, transport.settings | {"layouts": [staff.LAYOUT]})
+    shown = Host().environment(site.folder).trials.first_events("In")
+    assert shown.reason == ""
+    records = [event.content for event in shown.events if event.operation == "populate"]
+    assert "1971-03-09" in records[0]
+    site.run()
+    assert [note[0] for note in site.notes()].count("populate") == 4
 
 
 def test_kafka_refuses_messages_whose_order_it_does_not_keep(site, kafka):

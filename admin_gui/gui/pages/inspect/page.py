@@ -6,6 +6,7 @@ import threading
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter
 
 from admin_gui.gui.app.background import LatestJob
@@ -52,10 +53,16 @@ class InspectPage(Page):
         self._totals = InspectionTotals()
         #: The number of the first element that is shown.
         self._first = 1
-        self.header = Header(
-            inputs.tool_button("Write a Format Buffer", "edit", self._write_buffer)
-        )
         self.form = CaptureForm()
+        self._form_button = inputs.tool_button("Files and Buffers", "settings")
+        self._form_button.setToolTip("Hide or show these fields")
+        self._form_button.setCheckable(True)
+        self._form_button.setChecked(True)
+        self._form_button.toggled.connect(self.form.setVisible)
+        self._buffer_button = inputs.tool_button(
+            "Write a Format Buffer", "edit", self._write_buffer
+        )
+        self.header = Header(self._form_button, self._buffer_button)
         self.form.edited.connect(self._read)
         self.problem_button = inputs.button("Go to the Problem", self._go_to_problem)
         self.headline = Headline(self.problem_button)
@@ -77,7 +84,7 @@ class InspectPage(Page):
         splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         splitter.addWidget(layouts.frame(left))
         splitter.addWidget(self.details)
-        splitter.setSizes([900, 1200])
+        splitter.setSizes([1000, 1400])
         parts = (self.header, self.form, self.headline, splitter)
         self.setLayout(layouts.column(*parts, gap=0, grow=splitter))
 
@@ -85,6 +92,11 @@ class InspectPage(Page):
         """Shows the environment's name and colour as they are now."""
         self.header.set(environment, self.icon, self.title, "The replicator's messages")
         self.changed.emit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Shortens the buttons where there is little room."""
+        super().resizeEvent(event)
+        self.fit_buttons(self._form_button, self._buffer_button)
 
     def shut(self) -> None:
         """Stops reading the capture."""
@@ -160,6 +172,8 @@ class InspectPage(Page):
         self._show_elements(1, None, [])
 
     def _go_to_problem(self) -> None:
+        if self.is_narrow:
+            self._form_button.setChecked(False)
         self._list_around(self._totals.first_problem_at)
 
     def _turn(self, step: int) -> None:
