@@ -87,7 +87,9 @@ _FILE_BYTES = 8 * _SLOT_COUNT
 def read(path: Path) -> Sequence[int]:
     """Returns a copy of the counters. A file that is gone reads as one that was never used."""
     try:
-        return struct.unpack(f"{_SLOT_COUNT}q", path.read_bytes())
+        # Unbuffered, it takes half the system calls, and the supervisor reads all the time.
+        with open(path, "rb", buffering=0) as file:
+            return struct.unpack(f"{_SLOT_COUNT}q", file.read(_FILE_BYTES + 1))
     except (FileNotFoundError, struct.error):
         return (0,) * _SLOT_COUNT
 

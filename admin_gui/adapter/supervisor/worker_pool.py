@@ -81,6 +81,7 @@ class WorkerPool:
         self._enabled_source_ids: set[int] = set()
         self._rate_sampler = RateSampler()
         self._has_changed = False
+        self._status_path = status_path(self.folder)
         #: The time and size of the status file as it was last written.
         self._published_stamp: list[int] | None = None
         self._head = 0
@@ -263,7 +264,7 @@ class WorkerPool:
             self.publish()
 
     def _status_stamp(self) -> list[int] | None:
-        match stamp(status_path(self.folder)):
+        match stamp(self._status_path):
             case [modified, _, size, _]:
                 return [modified, size]
         return None
