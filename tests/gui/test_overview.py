@@ -104,7 +104,7 @@ def test_a_running_environment_shows_its_files_its_journal_and_its_failure(opera
     page = window.tabs.currentWidget()
     operator.until(lambda: "not that one" in page.trouble.message.text())
     assert titles(page, Kind.TARGET) == ["Fussy", "Easy"]
-    operator.until(lambda: "lag" in page.flow.cards(Kind.TARGET)[0].face.figures)
+    operator.until(lambda: " event" in page.flow.cards(Kind.TARGET)[0].face.figures)
     operator.until(lambda: len(page.files.listing.rows) == 2)
     assert [row[:6] for row in page.files.listing.texts()] == [
         ["CARS", "In", "0", "1", "1", "0"],
