@@ -26,6 +26,9 @@ class WindowControls(Protocol):
     def show_view(self, name: ViewName, *, focus: bool = False) -> None:
         """Brings a view to the front."""
 
+    def show_overview(self, *, focus: bool) -> None:
+        """Opens the selected environment's Overview, and perhaps gives it the keyboard."""
+
     def show_contents(self) -> None:
         """Opens the selected target's page Contents."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from admin_gui.gui.app.node import NodeKind
 from admin_gui.gui.app.window_controls import ViewName
-from admin_gui.gui.commands import conditions, entries, overview
+from admin_gui.gui.commands import conditions, entries
 from admin_gui.gui.commands.command import StandardKey, command
 from admin_gui.gui.commands.command_context import CommandContext
 
@@ -16,7 +16,7 @@ def open_selected(context: CommandContext) -> None:
     if kind == NodeKind.ENTRY:
         context.tabs.edit(context.folder, context.node.name)
     elif kind == NodeKind.ENVIRONMENT and conditions.is_readable(context):
-        overview.show_overview.run(context)
+        context.window.show_overview(focus=True)
     elif kind in (NodeKind.NOTE, NodeKind.ENVIRONMENT):
         entries.show_context.run(context)
     elif kind in (NodeKind.PACKAGE, NodeKind.PACKAGES):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from admin_gui.gui.app.activity import Transition
 from admin_gui.gui.app.trial_tips import CHECK_TIP
 from admin_gui.gui.app.window_controls import ViewName
-from admin_gui.gui.commands import conditions, overview
+from admin_gui.gui.commands import conditions
 from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.commands.set_aside import show_set_aside
@@ -60,7 +60,7 @@ def start(context: CommandContext) -> None:
     """Starts all that is enabled, and opens the Overview."""
     begin_start(context, Transition.STARTING, lambda service: service.running.start())
     if context.folder in context.activity.busy:
-        overview.show_quietly(context)
+        context.window.show_overview(focus=False)
 
 
 @command(

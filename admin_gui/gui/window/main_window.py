@@ -24,6 +24,7 @@ from admin_gui.gui.commands import (
     entries,
     jobs,
     navigation,
+    overview,
     packages,
     several,
     transfers,
@@ -129,6 +130,13 @@ class MainWindow(QMainWindow):
             self._set_views_height(wanted_height)
         if focus:
             self.views.view(name).setFocus()
+
+    def show_overview(self, *, focus: bool) -> None:
+        """Opens the selected environment's Overview, and perhaps gives it the keyboard."""
+        if focus:
+            overview.show_overview.run(self.context)
+        else:
+            overview.show_quietly(self.context)
 
     def show_contents(self) -> None:
         """Opens the selected target's page Contents."""
