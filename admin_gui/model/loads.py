@@ -20,6 +20,8 @@ class NeedCause(StrEnum):
     DESTINATION = "destination"
     #: It is given other files, records, fields or operations than it was.
     SELECTION = "selection"
+    #: It has masked fields under another key. It stops until the operator has chosen.
+    MASK_KEY = "mask key"
     #: It has passed over events.
     MISSED_EVENTS = "missed events"
     #: The target has said so itself, as when a table is gone.

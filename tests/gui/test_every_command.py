@@ -192,6 +192,7 @@ def work_on_a_target(tour):
     )
     tour.trigger(entries.switch)
     tour.trigger(environments.enable_all, "Enable All")
+    tour.trigger(environments.make_mask_key)
 
 
 def run_the_adapter(tour):

@@ -87,7 +87,7 @@ class SelectedFiles:
     def key_conversions(self, file: str) -> set[MappingRow]:
         """Returns those rows of the mapping that convert a field of a file's key."""
         name, origin = self._files[file]
-        key = set()
+        key: set[str] = set()
         for source_id in {part.source for part in self.parts[file]}:
             source = self._journal.source_with_id(source_id)
             schemas = schemas_at(self._journal, source, self._journal.head)
@@ -178,4 +178,4 @@ def _needs_after_new_mask_key(selected: SelectedFiles) -> Iterator[LoadNeed]:
     for file in selected.parts:
         if any(row.is_mask for row in selected.mappings(file)):
             has_other_keys = any(row.is_mask for row in selected.key_conversions(file))
-            yield LoadNeed(NeedCause.SELECTION, reason, (file,), has_other_keys)
+            yield LoadNeed(NeedCause.MASK_KEY, reason, (file,), has_other_keys)

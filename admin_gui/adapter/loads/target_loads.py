@@ -62,6 +62,7 @@ class TargetLoads:
                     state, LoadNeed(NeedCause.MISSED_EVENTS, reason, files, may_lack_deletes=True)
                 )
                 state.finished = mark
+        self._refuse_other_mask_key()
         self.read_lacking_files()
         return position, mark
 

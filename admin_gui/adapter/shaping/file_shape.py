@@ -7,15 +7,19 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+import msgspec
+from msgspec import Raw
+
+from admin_gui.adapter.shaping.json_mapper import json_mapper, part_reader
 from admin_gui.adapter.shaping.masks import value_masker
 from admin_gui.adapter.shaping.record_filter import RecordFilter
 from admin_gui.adapter.shaping.record_mapper import MappedFile, Record, RecordMapper
 from admin_gui.model.shaping.checks import is_confirmed, key_conversion_fault
-from admin_gui.model.shaping.condition import all_of, compile_condition
+from admin_gui.model.shaping.condition import Condition, all_of, compile_condition
 from admin_gui.model.shaping.field_rules import NO_RULE, field_rules, unlisted_test
 from admin_gui.model.shaping.rules import FilterRow, MappingRow, renaming_row
 from admin_gui.model.standard_settings import CONFIRMED_NAMES, FILTER, MAPPING
-from admin_gui.sdk.errors import SettingNeeded
+from admin_gui.sdk.errors import AdminError, SettingNeeded
 from admin_gui.sdk.events import Event
 from admin_gui.sdk.field import Field
 from admin_gui.sdk.parameters import Parameter
@@ -49,6 +53,8 @@ class _Prepared(NamedTuple):
     #: The fields and the key as the target gets them.
     given: Schema
     source_key: Sequence[str]
+    #: Maps a record that matches the filter, and gives None for any other. None if it cannot.
+    map_matching: Callable[[Raw], Raw | None] | None
 
 
 class FileShape:
@@ -74,18 +80,19 @@ class FileShape:
             return event
         schema = event._schema
         assert schema is not None
-        mapper, record_filter, given, source_key = self._prepared(schema)
-        event._data = schema.decode(event._data) if event._data else {}
-        event._before = schema.decode(event._before) if event._before else None
-        if record_filter and event.operation != "create" and not record_filter.passes(event):
+        mapper, record_filter, given, source_key, map_matching = self._prepared(schema)
+        # Where each state of the record matches, the filter has nothing to decide.
+        data = None
+        before = None
+        if map_matching and event._data and not event.unchanged:
+            data = map_matching(event._data)
+            if data and event._before:
+                before = map_matching(event._before)
+        if data and (before or not event._before):
+            event._data = data
+            event._before = before
+        elif not _shape_decoded(event, schema, mapper, record_filter):
             return None
-        event._data = mapper.mapped(event._data)
-        if event._before:
-            event._before = mapper.mapped(event._before)
-        if event.unchanged:
-            event.unchanged = [
-                path for name in event.unchanged for path in mapper.given_paths(name)
-            ]
         if event.key == source_key:
             event.key = [*given.key]
         else:
@@ -119,18 +126,21 @@ class FileShape:
         if paths:
             self._refuse_undeclared({path.casefold() for path in paths})
         mapper = RecordMapper(self._without_unlisted(schema.key), schema.fields)
+        condition = None
         record_filter = None
         if rules.filters:
             condition = all_of(compile_condition(row.where) for row in rules.filters)
+            condition = condition.spelt_as(paths)
             record_filter = RecordFilter(
-                condition.spelt_as(paths),
+                condition,
                 mapper.given_paths,
                 mirrors=rules.mirrors,
                 refused=rules.refused,
             )
         fields = mapper.given_fields() if schema.fields else schema.fields
         given = Schema(fields, self._given_key(mapper, schema.key))
-        return _Prepared(mapper, record_filter, given, list(schema.key))
+        map_matching = _matching_mapper(schema, mapper, condition)
+        return _Prepared(mapper, record_filter, given, list(schema.key), map_matching)
 
     def _without_unlisted(self, key: Sequence[str]) -> MappedFile:
         if not any(row.leaves_others_out for row in self._rules.mappings):
@@ -170,6 +180,40 @@ class FileShape:
                     "(confirmedNames).",
                     table.key,
                 )
+
+
+def _shape_decoded(
+    event: Event, schema: Schema, mapper: RecordMapper, record_filter: RecordFilter | None
+) -> bool:
+    """Filters and maps any event's records. Returns whether the target gets the event."""
+    event._data = schema.decode(event._data) if event._data else {}
+    event._before = schema.decode(event._before) if event._before else None
+    if record_filter and event.operation != "create" and not record_filter.passes(event):
+        return False
+    event._data = mapper.mapped(event._data)
+    if event._before:
+        event._before = mapper.mapped(event._before)
+    event.unchanged = [path for name in event.unchanged for path in mapper.given_paths(name)]
+    return True
+
+
+def _matching_mapper(
+    schema: Schema, mapper: RecordMapper, condition: Condition | None
+) -> Callable[[Raw], Raw | None] | None:
+    map_json = json_mapper(mapper, schema.fields) if schema.fields else None
+    if map_json is None:
+        return None
+    read_part = part_reader(schema, condition.fields if condition else ())
+
+    def map_matching(json: Raw) -> Raw | None:
+        try:
+            if condition is None or condition.matches(read_part(json)):
+                return map_json(json)
+        except (msgspec.DecodeError, AdminError):
+            pass  # the slow way copes, or says what is wrong
+        return None
+
+    return map_matching
 
 
 def _declared_paths(fields: Sequence[Field], prefix: str = "") -> Iterator[str]:

@@ -90,7 +90,7 @@ class RecordMapper:
         group, dot, rest = path.partition(".")
         if not dot or path in self._declared:
             return self.given_names(path)
-        inner = self._group(group).given_paths(rest)
+        inner = self.group(group).given_paths(rest)
         return [f"{outer}.{each}" for outer in self.given_names(group) for each in inner]
 
     def given_fields(self) -> list[Field]:
@@ -102,7 +102,7 @@ class RecordMapper:
                 continue
             rule = self.rule(name)
             if field.fields is not None:
-                field = Field(field, fields=self._group(name).given_fields())
+                field = Field(field, fields=self.group(name).given_fields())
             field = self._converted_field(field, rule)
             given += [Field(field, name=each) for each in rule.given_names(name)]
         return given
@@ -118,7 +118,8 @@ class RecordMapper:
         is_left_out = self._file.is_left_out
         return is_left_out is not None and is_left_out(self._prefix + name)
 
-    def _group(self, name: str) -> RecordMapper:
+    def group(self, name: str) -> RecordMapper:
+        """Returns the mapper of a group's members."""
         if name not in self._groups:
             members = self._declared[name].fields if name in self._declared else None
             is_masked = self.rule(name).conversion == _MASK
@@ -164,7 +165,7 @@ class RecordMapper:
     def _plan(self, names: tuple[str, ...]) -> _Plan:
         self._refuse_collision(dict.fromkeys([*self._declared, *names]))
         kept = [name for name in names if not self._is_left_out(name)]
-        converters = {name: self._converter(name) for name in kept}
+        converters = {name: self.converter(name) for name in kept}
         given = [each for name in kept for each in self.given_names(name)]
         return _Plan(
             dropped=[name for name in names if name not in converters],
@@ -173,7 +174,7 @@ class RecordMapper:
             names=None if given == kept else given,
         )
 
-    def _converter(self, name: str) -> _Convert | None:
+    def converter(self, name: str) -> _Convert | None:
         """Returns what changes a field's value, or None if nothing in it changes."""
         conversion = self.rule(name).conversion
         convert_single = self._single_converter(name, conversion) if conversion else None
@@ -183,7 +184,7 @@ class RecordMapper:
             return None
         if field is not None and is_plain and not field.multiple:
             return convert_single
-        map_group = self._group(name).mapped
+        map_group: _Convert = self.group(name).mapped
         if conversion and conversion != _MASK:
             map_group = self._refusing_group(name, conversion)
 
@@ -226,7 +227,7 @@ class RecordMapper:
 
         return checked
 
-    def _spread_values(self, record: Record, spread: Mapping[str, int]) -> list[Any]:
+    def _spread_values(self, record: Record, spread: dict[str, int]) -> list[Any]:
         values = list(record.values())
         names = list(record)
         # From the end, so that the places of the others hold.

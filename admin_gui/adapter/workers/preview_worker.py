@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from admin_gui.adapter.workers import trial_input
+from admin_gui.adapter.workers.selection import Recipient
 from admin_gui.adapter.workers.trial_messages import (
     PREVIEW_WORKER,
     PeekJob,
@@ -54,7 +55,10 @@ def work(job: PeekJob | PreviewJob, channel: Channel[None, PreviewStep | Preview
 
 
 def _preview(target: Any, job: PreviewJob) -> str:
-    items = trial_input.items(job.lines, job.choices)
+    recipient = Recipient(mask_key=job.launch.mask_key)
+    selection = trial_input.selection_for(job.lines, job.choices, job.launch.folder, recipient)
+    selection.refuse_unknown_in_rows()
+    items = trial_input.selected(job.lines, selection)
     events = [item for item in items if isinstance(item, Event)]
     if not events:
         raise AdminError(

@@ -142,11 +142,6 @@ def refuse_second_origin(
             origins.admit(line.file, origin, selection)
 
 
-def items(lines: Sequence[Replayed], choices: Choices) -> Iterator[Event | Command | Commit]:
-    """Yields what a target with these choices is given of some lines."""
-    return selected(lines, selection_for(lines, choices))
-
-
 def selected(lines: Iterable[Replayed], selection: Selection) -> Iterator[Event | Command | Commit]:
     """Yields what a selection lets through of some lines."""
     sources: dict[str, FileSchemas] = {}

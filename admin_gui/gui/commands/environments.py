@@ -79,6 +79,13 @@ def enable_all(context: CommandContext) -> None:
     context.say(f"All sources and targets of {view.name} are enabled.")
 
 
+@command("Ma&ke a Mask Key", when=[conditions.is_readable])
+def make_mask_key(context: CommandContext) -> None:
+    """Makes the random secret under which the selected environment's mappings mask fields."""
+    context.call(context.folder, "Making a key", lambda service: service.settings.make_mask_key())
+    context.say(f"{context.view.name} has a mask key now. It is encrypted, and a backup holds it.")
+
+
 @command("&Add Existing Environment…", key=StandardKey.Open, icon="folder")
 def add_existing(context: CommandContext) -> None:
     """Adds a folder that the user picks to the list."""

@@ -102,6 +102,7 @@ MENU_BAR: dict[str, MenuItems] = {
         transfers.accept,
         SEPARATOR,
         environments.enable_all,
+        environments.make_mask_key,
         environments.clone,
         transfers.back_up,
         environments.forget,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from admin_gui.model.known_names import KnownFile, KnownNames, names_field
@@ -154,6 +154,7 @@ def unknown_name_faults(
     confirmed: frozenset[str],
 ) -> Iterator[ShapingFault]:
     """Yields a fault for each file and field that is neither known nor confirmed."""
+    named: list[tuple[str, str, Sequence[FilterRow | MappingRow]]]
     named = [(FILTER.key, "where", filters), (MAPPING.key, "field", mappings)]
     paths_by_file: dict[str, dict[str, str] | None] = {}
     for key, column, rows in named:
@@ -188,7 +189,9 @@ def _fields_named(row: FilterRow | MappingRow) -> list[str]:
 
 def _known_paths(known: KnownNames, written: str) -> dict[str, str] | None:
     """Returns the paths of a file by their folded form, or None if it is not known."""
-    files = [file for name, file in known.files.items() if _may_name(written, name, file)]
+    ending = written.casefold()
+    alike = [name for name in known.files if ending.endswith(name.casefold())]
+    files = [known.files[name] for name in alike if _may_name(written, name, known.files[name])]
     if not files:
         return None
     return {path.casefold(): path for file in files for path in file.fields}
@@ -224,12 +227,13 @@ class _GivenFiles:
     ) -> None:
         self._mappings = mappings
         self._known = known
-        self._selected = _names(settings, FILES) or ["*"]
-        self._omitted = _names(settings, OMIT)
+        # By their last parts, since an editor asks at each key press, with hundreds of names.
+        self._selected = _by_last_part(_names(settings, FILES) or ["*"])
+        self._omitted = _by_last_part(_names(settings, OMIT))
 
     def faults(self, mirrors: bool) -> list[ShapingFault]:
         """Returns the collisions of names, and what a key cannot take."""
-        faults = []
+        faults: list[ShapingFault] = []
         owners: dict[str, tuple[str, MappingRow | None]] = {}
         for name, origin, rows in self._files():
             if mirrors:
@@ -247,31 +251,31 @@ class _GivenFiles:
         return list(dict.fromkeys(faults))
 
     def _files(self) -> Iterator[tuple[str, str | None, list[MappingRow]]]:
-        written_files = {row.file for row in self._mappings}
+        changing = [row for row in self._mappings if row.name or row.conversion]
+        written_files = _by_last_part({row.file for row in changing})
         for name, file in self._known.files.items():
+            selected = self._selected.get(_last_part(name), ())
+            written = written_files.get(_last_part(name), ())
             for origin in file.origins_or_none:
-                if any(each == "*" or names_file(each, name, origin) for each in self._selected):
-                    own = {each for each in written_files if names_file(each, name, origin)}
-                    rows = [row for row in self._mappings if row.file in own] if own else []
-                    yield name, origin, rows
-
-    def _key(self, name: str) -> Sequence[str]:
-        return getattr(self._known.files[name], "key", ())
+                if "*" in self._selected or any(names_file(one, name, origin) for one in selected):
+                    own = {each for each in written if names_file(each, name, origin)}
+                    yield name, origin, [row for row in changing if row.file in own] if own else []
 
     def _at(self, row: MappingRow, column: str, text: str) -> ShapingFault:
         return ShapingFault(MAPPING.key, (self._mappings.index(row), column), text)
 
     def _is_left_out(self, name: str, origin: str | None, path: str) -> bool:
-        return any(names_field(written, name, origin, path) for written in self._omitted)
+        omitted = self._omitted.get(_last_part(path), ())
+        return any(names_field(written, name, origin, path) for written in omitted)
 
     def _key_left_out(self, name: str, origin: str | None) -> Iterator[ShapingFault]:
-        for path in self._key(name):
+        for path in self._known.files[name].key:
             if self._is_left_out(name, origin, path):
                 text = f"A mirror needs {path}, which is in the key of {name}. Mask it instead."
                 yield ShapingFault(OMIT.key, None, text)
 
     def _key_converted(self, name: str, rows: list[MappingRow]) -> Iterator[ShapingFault]:
-        key = {path.casefold() for path in self._key(name)}
+        key = {path.casefold() for path in self._known.files[name].key}
         for row in rows:
             if row.conversion and row.field.casefold() in key:
                 text = key_conversion_fault(name, row)
@@ -283,6 +287,8 @@ class _GivenFiles:
     ) -> Iterator[ShapingFault]:
         owners: dict[str, str] = {}
         naming = {row.field.casefold(): row for row in rows if row.changes_name}
+        if not naming:
+            return
         paths = given_paths(sorted(self._known.files[name].fields), field_rules(rows))
         for path, given_as in paths.items():
             for given in given_as:
@@ -295,6 +301,17 @@ class _GivenFiles:
                     continue
                 text = f"The fields {other} and {path} would both be called {given}."
                 yield self._at(blamed, "name" if blamed.name else "as", text)
+
+
+def _last_part(name: str) -> str:
+    return name.rpartition(":")[2].rpartition(".")[2].strip().casefold()
+
+
+def _by_last_part(names: Iterable[str]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for name in names:
+        found.setdefault(_last_part(name), []).append(name)
+    return found
 
 
 def key_conversion_fault(file: str, row: MappingRow) -> str:

@@ -43,6 +43,7 @@ _NEGATABLE = ("IN", "BETWEEN", "LIKE")
 _KEYWORDS = (*_NEGATABLE, "IS", "AND", "OR", "NOT", "NULL", "TRUE", "FALSE", "ESCAPE")
 #: Before a text they say nothing new, since it is read in the type of the field beside it.
 _TYPE_WORDS = ("DATE", "TIME", "TIMESTAMP")
+_BEFORE_A_PART = ("", "(", "AND", "OR", "NOT")
 _OPERATORS: dict[type, Operator] = {
     exp.EQ: Operator.EQUAL,
     exp.NEQ: Operator.UNEQUAL,
@@ -92,9 +93,9 @@ def _tokens(text: str) -> list[str]:
         if found.lastgroup == "word":
             token = last_word if last_word in _KEYWORDS else f'"{token}"'
         depth += {"(": 1, ")": -1}.get(token, 0)
-        if depth > MAX_NESTING:
-            raise InvalidValue(_TOO_DEEP)
         tokens.append(token)
+        if depth > MAX_NESTING or tokens[-MAX_NESTING - 1 :].count("NOT") > MAX_NESTING:
+            raise InvalidValue(_TOO_DEEP)
     if depth > 0:
         raise InvalidValue("A bracket is not closed.")
     return tokens
@@ -120,6 +121,8 @@ def _without_inner_nots(tokens: list[str]) -> tuple[list[str], deque[bool]]:
             negations.append(following == "NOT")
         elif token == "NOT" and (previous == "IS" or following in _NEGATABLE):
             continue
+        elif token == "NOT" and following == "NULL" and previous not in _BEFORE_A_PART:
+            raise InvalidValue("Write IS NOT NULL.")
         elif token == "," and (previous in ("(", ",") or following == ")"):
             raise InvalidValue("A value is missing beside a comma.")
         kept.append(token)
@@ -171,6 +174,8 @@ class _TreeReader:
 
     def _negatable(self, operator: Operator, parsed: Any, others: list[Any]) -> Comparison:
         operands = tuple(map(_operand, others))
+        if not self._negations:
+            raise InvalidValue("Write IS NULL, or IS NOT NULL.")
         return Comparison(operator, _operand(parsed.this), operands, self._negations.popleft())
 
 

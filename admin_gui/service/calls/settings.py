@@ -66,6 +66,12 @@ class SettingsCalls(EnvironmentCalls):
         """Changes several entries as one version. Returns what is still wrong with each."""
         return assignments.assign_several(self._load(), names, given, consent=self._request.consent)
 
+    def make_mask_key(self) -> None:
+        """Makes the environment's random key for masks. Refuses if it has one."""
+        from admin_gui.actions.settings import mask_key
+
+        mask_key.make(self._load(), self._request.consent)
+
     def assign(self, name: str, given: Assignments) -> list[str]:
         """Changes an entry's settings, or under the empty name the environment's own.
 
