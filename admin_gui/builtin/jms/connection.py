@@ -107,7 +107,7 @@ class JmsConnection:
             queue = self._browsing.createQueue(self.queue_name)
             with contextlib.closing(self._browsing.createBrowser(queue)) as browser:
                 waiting = browser.getEnumeration()
-                messages = []
+                messages: list[JmsMessage] = []
                 size = 0
                 while len(messages) < count and size < _LOT_BYTES and waiting.hasMoreElements():
                     messages.append(self._as_plain_data(waiting.nextElement()))

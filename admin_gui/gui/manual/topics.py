@@ -19,7 +19,7 @@ OF_PAGES = {
     PageKind.COMPARE: "promotion.md#compare",
     PageKind.HISTORY: "promotion.md#history",
     PageKind.CONTENTS: "window.md#what-a-target-holds",
-    PageKind.INSPECT: "replicator.md#captures",
+    PageKind.INSPECT: "inspect.md",
     PageKind.KEPT_RECORDS: "records.md",
     PageKind.SET_ASIDE: "set-aside.md",
 }
@@ -31,7 +31,7 @@ OF_VIEWS = {
 }
 OF_BUILT_IN_TYPES = {
     (Kind.SOURCE, "Event File"): "event-file.md",
-    (Kind.SOURCE, "JMS"): "types.md#jms-source",
+    (Kind.SOURCE, "JMS"): "jms.md",
     (Kind.SOURCE, "Kafka"): "messaging.md#reading-kafka",
     (Kind.SOURCE, "Message Queue"): "messaging.md#reading-a-queue",
     (Kind.TARGET, "Console Dump"): "types.md#console-dump-target",

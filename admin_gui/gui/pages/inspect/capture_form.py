@@ -110,7 +110,7 @@ class CaptureForm(QFrame):
         self._add(self.key_buffer, row=2, column=4)
         self._grid.setColumnStretch(1, 4)
         self._grid.setColumnStretch(3, 3)
-        self._grid.setColumnStretch(5, 1)
+        self._grid.setColumnStretch(5, 2)
 
     def _add(self, field: QLineEdit, row: int, column: int, span: int = 1) -> None:
         label = labels.label(field.accessibleName())

@@ -45,8 +45,11 @@ def test_each_message_arrives_once_and_in_order_through_kills(site, settings, ac
             activemq.put(queue, inserts(range(lot * 1500, (lot + 1) * 1500)))
             until(lambda lot=lot: len(site.numbers()) > lot * 1500)
             site.kill("In")
-        until(lambda: activemq.depth(queue) == 0 and len(site.numbers()) >= 4500)
-    assert site.numbers() == list(range(4500))
+        activemq.kill()
+        activemq.start()
+        activemq.put(queue, inserts([4500]))
+        until(lambda: activemq.depth(queue) == 0 and 4500 in site.numbers())
+    assert site.numbers() == list(range(4501))
 
 
 def test_what_the_journal_holds_is_dropped_when_it_comes_again(site, settings, activemq):
