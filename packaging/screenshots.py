@@ -23,11 +23,13 @@ from admin_gui.adapter.trends.store import WHOLE, Sample, StoredMark, TrendStore
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.start import open_window
 from admin_gui.gui.app.window_controls import ViewName
-from admin_gui.gui.commands import editing, overview, running, target_data
+from admin_gui.gui.commands import editing, navigation, overview, running, target_data
 from admin_gui.gui.dialogs.preferences import Preferences
 from admin_gui.gui.dialogs.promote_dialog import PromoteDialog
 from admin_gui.gui.theme import appearance
 from admin_gui.gui.window.main_window import MainWindow
+from admin_gui.model.data_choices import Edits
+from admin_gui.model.editor_layout import EditorTab
 from admin_gui.model.failure_causes import FailureCause
 from admin_gui.model.status import WorkerState
 from admin_gui.model.trends import MarkKind
@@ -119,6 +121,24 @@ def photograph_overview(window: MainWindow, demo: Path) -> None:
     window.toggle_views()
 
 
+def photograph_data_tab(window: MainWindow, demo: Path) -> None:
+    """Takes a picture of the Data tab, with a field left out, a new name and a condition."""
+    editor = window.tabs.edit(demo, "Warehouse")
+    edits: Edits = {
+        "@files": "EMPLOYEES",
+        "@omit": "EMPLOYEES.BIRTH",
+        "@filter": [{"file": "EMPLOYEES", "where": "COUNTRY = 'USA'"}],
+        "@mapping": [{"file": "EMPLOYEES", "field": "NAME", "name": "SURNAME"}],
+    }
+    editor.form.apply(edits, "Edit")
+    editor.form.show_tab(EditorTab.DATA)
+    navigation.toggle_views.run(window.context)
+    wait(lambda: editor.form.data_tab and editor.form.data_tab.is_up_to_date)
+    photograph(window, "data")
+    navigation.toggle_views.run(window.context)
+    window.tabs.discard(editor)
+
+
 def main(scratch: Path) -> None:
     """Takes every picture, of environments that it makes in this folder."""
     demo = scratch / "Demo"
@@ -149,6 +169,7 @@ def main(scratch: Path) -> None:
         wait(lambda: True, 45)
         photograph(window, "window")
         photograph_overview(window, demo)
+        photograph_data_tab(window, demo)
         photograph_differences(window, demo)
     finally:
         admin("stop", demo)

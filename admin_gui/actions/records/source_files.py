@@ -48,7 +48,9 @@ def source_files(
             if kept:
                 catalogue.add_kept(kept, cancel)
         known = known_names.of_one(loaded.folder, source.name)
-        if not kept or not all(map(catalogue.has_records, known.files)):
+        lacks_samples = not kept or not all(map(catalogue.has_records, known.files))
+        # Merely opening a tab must not connect to a source that was switched off.
+        if lacks_samples and not loaded.view.is_switched_off(source):
             lines, reason = previewing.beginnings(loaded, source, cancel)
             catalogue.add_lines(lines)
             if reason:
@@ -196,11 +198,11 @@ class _Catalogue:
             line = decode_line(replayed.text)
             if not line.file or line.op == "delete" or self.has_records(line.file):
                 continue
+            outline = self._outline(line.file)
             if line.op == "create":
                 schemas.declare(line)
             else:
                 line = msgspec.structs.replace(line, op="populate", before=raw(None), unchanged=())
-            outline = self._outline(line.file)
             outline.add_line(line, line.key or schemas.schema_of(line).key)
             outline.file.lines.append(sample_line(replayed.source, replayed.key, line))
 

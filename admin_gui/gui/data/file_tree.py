@@ -28,6 +28,7 @@ from admin_gui.sdk.plurals import counted
 
 #: How long the making of rows may keep a key press waiting.
 _SLICE_SECONDS = 0.008
+_OWN_KEYS = (Qt.Key.Key_F2, Qt.Key.Key_Delete)
 _FLAGS = (
     Qt.ItemFlag.ItemIsEnabled
     | Qt.ItemFlag.ItemIsSelectable
@@ -122,8 +123,7 @@ class _CellDelegate(QStyledItemDelegate):
             option.font.setItalic(True)
             is_muted = True
         if is_muted:
-            for role in (QPalette.ColorRole.Text, QPalette.ColorRole.HighlightedText):
-                option.palette.setColor(role, style.colour("muted"))
+            option.palette.setColor(QPalette.ColorRole.Text, style.colour("muted"))
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
         """Returns a line for a name, or a list of conversions in which one can be typed."""
@@ -318,8 +318,8 @@ class FileTree(QTreeWidget):
 
     def event(self, event: QEvent) -> bool:
         """Keeps F2 and Delete from the window, where they would rename or delete the target."""
-        is_key = event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent)
-        if is_key and event.key() in (Qt.Key.Key_F2, Qt.Key.Key_Delete):
+        is_offered = event.type() == QEvent.Type.ShortcutOverride
+        if is_offered and isinstance(event, QKeyEvent) and event.key() in _OWN_KEYS:
             event.accept()
             return True
         return super().event(event)
