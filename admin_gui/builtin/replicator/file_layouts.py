@@ -13,15 +13,17 @@ from admin_gui.builtin.replicator.definitions.ddm import read_ddm
 from admin_gui.builtin.replicator.definitions.fdt import read_fdt
 from admin_gui.builtin.replicator.definitions.text import errors_at
 from admin_gui.builtin.replicator.errors import BadData, BadDefinition, LayoutNeeded
+from admin_gui.builtin.replicator.images.image_reader import ImageReader
 from admin_gui.builtin.replicator.images.layout import ImageLayout
-from admin_gui.builtin.replicator.images.values import codec_of
+from admin_gui.builtin.replicator.images.values import DataCoding, codec_of
 from admin_gui.builtin.replicator.messages.elements import Element
 from admin_gui.builtin.replicator.messages.field_table import FieldTable, file_of
 from admin_gui.builtin.replicator.messages.headers import ImageKind
 
 MAX_FIELD_TABLES = 2000
-#: So many files are remembered as they were last looked up.
-_MOST_REMEMBERED = 256
+#: The files that have been looked up are remembered, up to about so many cells in their layouts.
+_MOST_REMEMBERED_CELLS = 500_000
+_CELLS_FOR_A_FILE = 100
 _BUFFERS = {
     ImageKind.AFTER: ("buffer", "Format buffer"),
     ImageKind.BEFORE: ("beforeBuffer", "Before buffer"),
@@ -80,6 +82,8 @@ class FileLayout:
     layouts: dict[ImageKind, ImageLayout]
     initial_layout: ImageLayout | None
     is_skipped: bool
+    #: Of the layouts and codings that its latest images have had.
+    readers: dict[tuple[ImageLayout, DataCoding], ImageReader] = field(default_factory=dict)
 
     def layout_of(self, kind: ImageKind, *, is_initial: bool = False) -> ImageLayout | None:
         """Returns the layout of an image, or None for one that is passed over."""
@@ -104,6 +108,7 @@ class FileLayouts:
         #: The latest field table of each `dbid/fnr`. It is replaced, never changed.
         self.tables: dict[str, Element] = {}
         self._found: dict[tuple[int, int, str], FileLayout] = {}
+        self._remembered_cells = 0
 
     @classmethod
     def from_parameters(cls, parameters: Mapping[str, Any]) -> FileLayouts:
@@ -126,6 +131,7 @@ class FileLayouts:
         """Goes on with other field tables."""
         self.tables = tables
         self._found.clear()
+        self._remembered_cells = 0
 
     def take_table(self, element: Element) -> None:
         """Takes a field table in the place of the file's earlier one, or raises `BadData`."""
@@ -157,9 +163,12 @@ class FileLayouts:
         """Returns how a file is read."""
         key = (dbid, fnr, subscription)
         if key not in self._found:
-            if len(self._found) >= _MOST_REMEMBERED:
-                self._found.clear()
-            self._found[key] = self._look_up(*key)
+            if self._remembered_cells > _MOST_REMEMBERED_CELLS:
+                self.use_tables(self.tables)
+            found = self._look_up(*key)
+            self._found[key] = found
+            sizes = (len(layout.steps) for layout in found.layouts.values())
+            self._remembered_cells += _CELLS_FOR_A_FILE + sum(sizes)
         return self._found[key]
 
     def _look_up(self, dbid: int, fnr: int, subscription: str) -> FileLayout:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import Any
 
 from msgspec import Raw
@@ -18,7 +17,7 @@ from admin_gui.builtin.replicator.state import OpenRecord
 from admin_gui.sdk.event_format import Line, Operation
 
 _OPERATIONS: dict[str, Operation] = {"R": "populate", "I": "insert", "U": "update", "D": "delete"}
-_MOST_READERS = 256
+_MOST_READERS = 8
 
 
 class RecordEvents:
@@ -26,12 +25,17 @@ class RecordEvents:
 
     def __init__(self, layouts: FileLayouts) -> None:
         self._layouts = layouts
-        self._reader_of = lru_cache(_MOST_READERS)(self._new_reader)
         #: The fields of the latest `create` of each file.
         self._declared: dict[tuple[str, int, int], object] = {}
 
-    def _new_reader(self, layout: ImageLayout, coding: DataCoding) -> ImageReader:
-        return ImageReader(layout, coding.completed(self._layouts.code_page))
+    def _reader_of(self, file: FileLayout, layout: ImageLayout, coding: DataCoding) -> ImageReader:
+        reader = file.readers.get((layout, coding))
+        if reader is None:
+            if len(file.readers) >= _MOST_READERS:
+                file.readers.clear()
+            reader = ImageReader(layout, coding.completed(self._layouts.code_page))
+            file.readers[layout, coding] = reader
+        return reader
 
     def add(self, record: OpenRecord, tx: str, start: TransactionStart, decoded: Decoded) -> None:
         """Adds the event, or raises `BadData`."""
@@ -73,7 +77,7 @@ class RecordEvents:
         if layout is None:
             return {}
         try:
-            values = self._reader_of(layout, start.coding).record_of(image)
+            values = self._reader_of(file, layout, start.coding).record_of(image)
         except BadData as error:
             raise type(error)(f"In its {kind.name.lower()} image: {error}") from None
         return {ISN: record.header.isn, **values}

@@ -104,6 +104,15 @@ def test_damaged_definitions_are_read_or_refused(adabas):
     assert 0 < usable < len(SEEDS)
 
 
+def test_a_record_of_very_many_segments_is_read_in_time():
+    message = MAINFRAME.message(*[MAINFRAME.status("INIT")] * 2000)
+    parts = [message[start : start + 4] for start in range(0, len(message), 4)]
+    segments = [with_descriptor(part, 3) for part in parts]
+    capture = b"".join(segments) + with_descriptor(b"", 2)
+    with in_time("segments"):
+        assert len(lines_of(capture * 3, [])) == 6000
+
+
 def test_the_largest_numbers_take_little_memory():
     build = MAINFRAME
     member = build.entry("AT", "AT", 0x01, 65535, kind=3, outer=65535, inner=65535, group="AQ")

@@ -88,6 +88,11 @@ def test_no_code_page_is_guessed(read):
     assert "(codePage)" in read("1,AA,1,A", "AA.", b"\xc1", coding=(0, 0, 0))
 
 
+def test_zero_bytes_at_the_end_of_a_range_are_no_occurrence(read):
+    found = read("1,GB,PE 2,BA,1,A,NV 2,BB,1,B", "GB1-3.", b"\0\0\1\0\0\0")
+    assert found == {"GB": [{"BA": b"\0", "BB": 0}, {"BA": b"\1", "BB": 0}]}
+
+
 GROUPS = "1,MF,1,A,MU 1,GB,PE 2,BA,1,A 2,CB,1,A,MU 1,NN,1,A,NC"
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import time
@@ -13,6 +14,7 @@ from admin_gui.builtin.replicator.images.layout import (
     Cell,
     ImageField,
     ImageLayout,
+    Meaning,
     PeriodicGroup,
     Role,
 )
@@ -69,7 +71,7 @@ class Assembly:
             return self._value(address)
         last = self._last_index[address]
         values = [self._value(address._replace(value_index=index)) for index in range(1, last + 1)]
-        return self._list(address, values, last)
+        return self._list(address, values, last, _emptiness_test([field], operator.not_))
 
     def _group(self, group: PeriodicGroup) -> _Reading:
         members = [field for field in self._fields if field.group == group]
@@ -78,7 +80,8 @@ class Assembly:
         for occurrence in range(1, max(ranges) + 1):
             readings = {member.name: self._field(member, occurrence) for member in members}
             occurrences.append((_dict_reader(readings), _ALL))
-        return self._list(Address(group.short_name), occurrences, min(ranges))
+        is_empty = _emptiness_test(members, lambda values: not any(values.values()))
+        return self._list(Address(group.short_name), occurrences, min(ranges), is_empty)
 
     def _value(self, address: Address) -> _Reading:
         index = self._indexes.get((Role.VALUE, address))
@@ -101,10 +104,10 @@ class Assembly:
 
         return read, _ALL
 
-    def _list(self, counted: Address, items: list[_Reading], most: int) -> _Reading:
+    def _list(self, counted: Address, items: list[_Reading], most: int, is_empty: Callable[[Any], bool]) -> _Reading:
         count_index = self._indexes.get((Role.COUNT, counted))
         if count_index is None:
-            return _uncounted_reader(items), _ALL
+            return _uncounted_reader(items, is_empty), _ALL
         count_cell = self._cells[count_index]
         count_of = self._converter_for(count_cell)
 
@@ -126,22 +129,32 @@ def _dict_reader(readings: dict[str, _Reading]) -> Callable[[Pieces], dict[str, 
     return lambda pieces: {name: convert(pieces[which]) for name, convert, which in members}
 
 
-def _uncounted_reader(items: list[_Reading]) -> Converter:
+def _uncounted_reader(items: list[_Reading], is_empty: Callable[[Any], bool]) -> Converter:
     def read(pieces: Pieces) -> list[Any]:
         values = [convert(pieces[which]) for convert, which in items]
-        while values and (not values[-1] or _is_empty(values[-1])):
+        while values and is_empty(values[-1]):
             values.pop()
         return values
 
     return read
 
 
+def _emptiness_test(
+    fields: Sequence[ImageField], quick_test: Callable[[Any], bool]
+) -> Callable[[Any], bool]:
+    """Returns the quick test, unless Python takes the empty value of a field for true."""
+    for field in fields:
+        if field.holds_bytes or field.keeps_blanks or field.meaning is Meaning.TIME:
+            return _is_empty
+    return quick_test
+
+
 def _is_empty(value: Any) -> bool:
-    """Tells whether a value that Python takes for true is one with which a range is filled up."""
+    """Tells whether a value is one with which a range is filled up."""
     if isinstance(value, dict):
-        return all(map(_is_empty, filter(None, value.values())))
+        return all(map(_is_empty, value.values()))
     if isinstance(value, bytes):
         return not value.strip(b"\0")
     if isinstance(value, str):
         return not value.strip(" ")
-    return isinstance(value, time) and value == time.min
+    return not value or value == time.min

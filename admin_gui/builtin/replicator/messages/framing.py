@@ -5,6 +5,8 @@ A *frame* is one message with the descriptor words that belong to it.
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Iterator
 from enum import Enum, auto
 from typing import IO
@@ -14,7 +16,6 @@ from admin_gui.builtin.replicator.messages.elements import (
     HEADER_TAGS,
     MAX_MESSAGE_BYTES,
     PADDING,
-    Tag,
     has_tag,
     order_at,
 )
@@ -26,6 +27,9 @@ _CHUNK = 2**20
 _NO_DATA = tuple("NOSPRE".encode(codec) for codec in ("cp037", "ascii"))
 #: The segment bytes of a record's first and middle parts.
 _GOES_ON = (1, 3)
+_MOST_SEGMENTS = 200_000
+_MOST_EXACT_READS = 16
+_HEADER_TAG = re.compile(b"|".join(HEADER_TAGS))
 
 
 class Container(Enum):
@@ -37,7 +41,11 @@ class Container(Enum):
 
 
 class _NoFrame(Exception):
-    """The bytes do not tell where they end."""
+    """The bytes do not tell where they end. They are sound up to `position`."""
+
+    def __init__(self, position: int) -> None:
+        super().__init__(position)
+        self.position = position
 
 
 class Framing:
@@ -73,17 +81,25 @@ class Framing:
     def read(self, stream: IO[bytes], size: int, most: int) -> bytes:
         """Reads about `size` bytes and at most `most`, on to the end of a frame if there is one."""
         data = stream.read(min(max(size, HEAD_BYTES), most))
+        wanted = len(data)
         start = 0
-        while start < len(data):
+        reads = 0
+        while start < wanted:
             end = self._end(data, start)
             if end <= len(data):
                 start = end
                 continue
+            reads += 1
+            if reads > _MOST_EXACT_READS:
+                # Each segment tells only of the next, and all are gone through after each read.
+                end = max(end, 2 * len(data))
             more = stream.read(min(end, most) - len(data))
             if not more:
-                break
+                return data
             data += more
-        return data
+        if start < len(data):
+            stream.seek(start - len(data), os.SEEK_CUR)
+        return data[:start]
 
     def message_in(self, frame: bytes) -> bytes:
         """Returns a frame without its descriptor words. What is no frame stays as it is."""
@@ -103,8 +119,8 @@ class Framing:
             if self.container is Container.NOTHING:
                 return self._plain_end(data, start)
             return self._records(data, start)[0]
-        except _NoFrame:
-            return self._end_of_damage(data, start)
+        except _NoFrame as damage:
+            return self._end_of_damage(data, damage.position)
 
     def _plain_end(self, data: bytes, start: int) -> int:
         if data.startswith(_NO_DATA, start):
@@ -119,9 +135,9 @@ class Framing:
         elif has_tag(data, start):
             length = int.from_bytes(data[start + 4 : start + ELEMENT_START], self._order)
         else:
-            raise _NoFrame
+            raise _NoFrame(start)
         if not HEAD_BYTES <= length <= MAX_MESSAGE_BYTES:
-            raise _NoFrame
+            raise _NoFrame(start)
         return start + length
 
     def _records(self, data: bytes, start: int) -> tuple[int, list[slice]]:
@@ -130,8 +146,8 @@ class Framing:
         position = start
         while position + _WORD <= len(data):
             end = position + _word_length(data, position)
-            if end - start > MAX_MESSAGE_BYTES:
-                raise _NoFrame
+            if end - start > MAX_MESSAGE_BYTES or len(parts) > _MOST_SEGMENTS:
+                raise _NoFrame(position)
             if end > len(data):
                 return end, parts
             if self.container is Container.BLOCKS:
@@ -140,7 +156,7 @@ class Framing:
             while position < end:
                 record_end = position + _word_length(data, position)
                 if record_end > end or data[position + 2] > max(_GOES_ON) or data[position + 3]:
-                    raise _NoFrame
+                    raise _NoFrame(position)
                 goes_on = data[position + 2] in _GOES_ON
                 parts.append(slice(position + _WORD, record_end))
                 position = record_end
@@ -152,11 +168,8 @@ class Framing:
         """Takes all up to the next header as one frame, which the decoder will refuse."""
         words = _WORD * list(Container).index(self.container)
         end = min(len(data), start + _CHUNK)
-        for tag in HEADER_TAGS:
-            found = data.find(tag, start + words + 1, end + words + len(Tag.HEADER))
-            if found >= 0:
-                end = min(end, found - words)
-        return end
+        header = _HEADER_TAG.search(data, start + words + 1, end)
+        return header.start() - words if header else end
 
 
 def _has_content(head: bytes, position: int) -> bool:
@@ -166,7 +179,7 @@ def _has_content(head: bytes, position: int) -> bool:
 def _word_length(data: bytes, position: int) -> int:
     length = int.from_bytes(data[position : position + 2])
     if length < _WORD:
-        raise _NoFrame
+        raise _NoFrame(position)
     return length
 
 
