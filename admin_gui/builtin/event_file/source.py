@@ -69,6 +69,7 @@ class EventFile(AbstractReader):
                 required=True,
                 help="A pattern is such as events/*.jsonl.",
             ),
+            *format_parameters(),
             Boolean(
                 "follow",
                 "Follow",
@@ -81,7 +82,6 @@ class EventFile(AbstractReader):
                 help="Only if rotation moves files to another folder, as logrotate's olddir does.",
             ),
             key_parameter(),
-            *format_parameters(),
         ]
 
     def verify(self) -> Iterator[Step]:

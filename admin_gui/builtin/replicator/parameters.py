@@ -53,12 +53,27 @@ def _layout_columns() -> list[Parameter]:
         Number("fnr", "File number", whole=True, minimum=1, maximum=65535, required=True),
         String("name", "Name", help="The file's name in events. By default the DDM's."),
         File("fdt", "FDT", per_environment=False, help="FDT text, or ADACMP's FNDEF cards."),
-        String("buffer", "Format buffer", help="The subscription's, such as AA,AE,AIC,AI1-4."),
+        String(
+            "buffer",
+            "Format buffer",
+            multiline=True,
+            help="The subscription's, such as AA,AE,AIC,AI1-4.",
+        ),
         File("ddm", "DDM", per_environment=False, help="A DDM source, or a SYSTRANS file."),
         Number("dbid", "Database", whole=True, minimum=1, help="By default any."),
         String("subscription", "Subscription", help="By default any."),
-        String("beforeBuffer", "Before buffer", help="For before images, if it differs."),
-        String("keyBuffer", "Key buffer", help="Without it, key images are passed over."),
+        String(
+            "beforeBuffer",
+            "Before buffer",
+            multiline=True,
+            help="For before images, if it differs.",
+        ),
+        String(
+            "keyBuffer",
+            "Key buffer",
+            multiline=True,
+            help="Without it, key images are passed over.",
+        ),
         Boolean("skip", "Skip", default=False, help="Pass over this file's records."),
     ]
 

@@ -104,7 +104,9 @@ class Assembly:
 
         return read, _ALL
 
-    def _list(self, counted: Address, items: list[_Reading], most: int, is_empty: Callable[[Any], bool]) -> _Reading:
+    def _list(
+        self, counted: Address, items: list[_Reading], most: int, is_empty: Callable[[Any], bool]
+    ) -> _Reading:
         count_index = self._indexes.get((Role.COUNT, counted))
         if count_index is None:
             return _uncounted_reader(items, is_empty), _ALL
