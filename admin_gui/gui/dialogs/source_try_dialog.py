@@ -15,6 +15,7 @@ from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.gui.widgets.row_table import ColumnSpec, RowTable
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.trials import FirstEvents, ShownEvent
+from admin_gui.sdk.event_format import RECORD_OPERATIONS
 from admin_gui.sdk.parameters import Stored
 from admin_gui.service import Host, Request
 
@@ -89,7 +90,9 @@ class SourceTryDialog(prompts.Dialog):
         self.listing.show_rows(found.events)
         if found.events:
             operations = [event.operation for event in found.events]
-            records = [row for row, name in enumerate(operations) if name != "create"] or [0]
+            records = [row for row, name in enumerate(operations) if name in RECORD_OPERATIONS] or [
+                0
+            ]
             self.listing.table.selectRow(records[0])
             self.listing.setFocus()
 

@@ -91,13 +91,14 @@ def db2(tmp_path):
 
 def test_test_passes_and_changes_nothing(db2):
     found = steps(db2.folder, schema="hr", **db2.login)
-    assert [each.is_okay for each in found] == [True] * 5
+    assert [each.is_okay for each in found] == [True] * 6
+    assert found[2].name == "Connect, not encrypted"
     assert all(each.startswith(("SELECT", "VALUES")) for each in db2.server.statements)
 
 
 def test_test_passes_once_the_tables_exist(db2):
     db2.feed(insert(1, name="a"))
-    assert [each.is_okay for each in steps(db2.folder, **db2.login)] == [True] * 5
+    assert [each.is_okay for each in steps(db2.folder, **db2.login)] == [True] * 6
 
 
 def test_test_names_a_missing_right_on_a_table(db2):

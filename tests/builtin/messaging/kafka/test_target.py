@@ -213,7 +213,7 @@ def test_test_creates_no_topic(kafka, send):
     ("settings", "cause"),
     [
         ({"topic": "{table}"}, r"Topic \(topic\)"),
-        ({"settings": table({"topic.acks": "0"})}, "row 1: remove topic.acks"),
+        ({"settings": table({"topic.acks": "0"})}, "Row 1: remove topic.acks"),
         ({"settings": table({"partitioner": "random"})}, "change their order"),
         ({"settings": table({"lingering": "5"})}, 'No such configuration property: "lingering"'),
         ({"settings": table({"error_cb": "5"})}, "refuses the settings"),
