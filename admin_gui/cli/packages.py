@@ -11,6 +11,7 @@ from admin_gui.cli import arguments, calling, requirements
 from admin_gui.model.packages import REQUIREMENTS, Scan
 from admin_gui.model.registration import PackageContents, why_empty
 from admin_gui.sdk.metadata import describe, flatten
+from admin_gui.sdk.shell import command_line
 from admin_gui.service import Host
 
 
@@ -47,6 +48,9 @@ def register(folder: Path, location: str, replaced: str | None) -> None:
     for passed in scan.passed_over:
         subject = passed.name if passed.name == REQUIREMENTS else f"Passed over {passed.name}"
         click.echo(arguments.printable(f"{subject}: {passed.reason}"))
+    if scan.unmet_requirements:
+        command = f"target-admin install DIR {command_line(scan.package.location)}"
+        click.echo(arguments.printable(f"To install them, use: {command}"))
 
 
 @click.command("deregister")
