@@ -14,6 +14,7 @@ from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.running import steering
 from admin_gui.gui.commands import (
     about,
+    alerts,
     all_environments,
     authoring,
     captures,
@@ -148,6 +149,10 @@ def move_about(tour):
 
 def open_the_environments_dialogs(tour):
     """Opens each dialog that needs no more than an environment."""
+    tour.trigger(alerts.mute, "Mute")
+    tour.trigger(alerts.unmute)
+    tour.trigger(alerts.send_test, "OK")
+    tour.open_and_dismiss(alerts.support_bundle)
     tour.open_and_dismiss(
         navigation.preferences,
         entries.add_source,

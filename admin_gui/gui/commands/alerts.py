@@ -56,7 +56,7 @@ def mute(context: CommandContext) -> None:
     """Asks whose alerts to hold back, and for how long."""
     folder = context.folder
     view = context.view
-    advice = "No alert is sent meanwhile. A trouble that is still there at the end is told then."
+    advice = "A trouble that outlasts the mute is told at its end."
     dialog = prompts.Dialog(context.parent, f"Mute alerts in {view.name}", "Mute", advice)
     whose = labels.named(QComboBox(), "Alerts of")
     whose.addItem("The whole environment", ALL)
