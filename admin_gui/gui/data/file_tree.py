@@ -48,6 +48,8 @@ class TreeColumn(IntEnum):
 
 #: The share of the width for each column but the last.
 _SHARES = (0.38, 0.19, 0.2)
+#: With room for fewer characters than this, the tree scrolls sideways and cuts no more names.
+_LEAST_CHARACTERS = 64
 
 
 class TreePlace(NamedTuple):
@@ -341,8 +343,10 @@ class FileTree(QTreeWidget):
         """Shares a new width among the columns."""
         super().resizeEvent(event)
         if event.size().width() != event.oldSize().width():
+            least = _LEAST_CHARACTERS * self.fontMetrics().averageCharWidth()
+            width = max(event.size().width(), least)
             for column, share in enumerate(_SHARES):
-                self.setColumnWidth(column, int(event.size().width() * share))
+                self.setColumnWidth(column, int(width * share))
 
 
 def _has(field: SourceField, wanted: str) -> bool:
