@@ -26,6 +26,8 @@ MAPPING = [
     {"file": "EMP", "field": "BIRTH", "as": "natural-date"},
     {"file": "EMP", "field": "SSN", "as": "mask"},
 ]
+RENAMED_KEY = {"file": "EMP", "field": "ISN", "name": "ID"}
+MASKED_KEY = {"file": "EMP", "field": "ISN", "as": "mask"}
 #: Adds to the manual's Mirror a note of all that it is ever shown.
 WITNESS = """
 
@@ -156,7 +158,7 @@ def test_a_left_out_or_masked_value_reaches_no_target_by_any_way(keyed, admin):
     mirror = re.search(r"(?s)# mirror\.py\n(.*?)```", MANUAL.read_text(encoding="utf-8"))[1]
     (keyed.folder / "witness.py").write_text(mirror + WITNESS)
     keyed.register(keyed.folder / "witness.py")
-    mapping = [*MAPPING, {"file": "EMP", "field": "ISN", "as": "mask"}]
+    mapping = [*MAPPING, MASKED_KEY]
     keyed.target("Out", "Witness", _filter=FILTER, _mapping=mapping, _omit="PIN")
 
     def record(number, land="USA", **more):
@@ -228,6 +230,7 @@ def test_a_mask_that_matches_no_field_stops_the_target(keyed):
         ({"@filter": FILTER}, "SELECT isn FROM emp", [(1,)]),
         ({"@mapping": MAPPING}, "SELECT surname FROM people", [("N",), ("N",)]),
         ({"@mapping": MAPPING[1:]}, "SELECT birth FROM emp", [("1962-12-04",)] * 2),
+        ({"@mapping": [MASKED_KEY]}, "SELECT length(isn) FROM emp", [(64,), (64,)]),
     ],
 )
 def test_a_change_needs_a_load(keyed, admin, change, query, expected):
@@ -240,6 +243,18 @@ def test_a_change_needs_a_load(keyed, admin, change, query, expected):
     keyed.run()
     assert execute(keyed, query) == expected
     assert damage(admin, keyed, status=0) == [len(expected), 0, 0, 0]
+
+
+def test_a_table_whose_key_is_renamed_is_made_anew_once_it_is_dropped(plant, admin):
+    add_database(plant)
+    plant.feed(CREATE, person(1))
+    plant.run()
+    plant.save({"@mapping": [RENAMED_KEY]}, name="Out")
+    admin("reload", plant.folder, "Out", "--yes")
+    assert "Drop the file's tables" in plant.run(status=1)
+    execute(plant, "DROP TABLE emp")
+    plant.run()
+    assert execute(plant, "SELECT id FROM emp") == [(1,)]
 
 
 def test_two_origins_go_on_once_one_is_renamed(plant, admin):
@@ -262,6 +277,15 @@ def test_find_says_what_the_filter_has_left_out(keyed, admin):
     events = json.loads(admin("find", keyed.folder, "EMP", "--json").stdout)["events"]
     outcomes = {each["data"]["ISN"]: each["targets"]["Out"] for each in events if each["data"]}
     assert outcomes == {1: "delivered", 2: "left out"}
+
+
+def test_try_and_preview_go_through_the_mapping(keyed, admin):
+    add_database(keyed, _filter=FILTER, _mapping=MAPPING)
+    keyed.feed(CREATE, person(1), person(2, "F"))
+    assert "surname" in admin("preview", keyed.folder, "Out").output.lower()
+    output = admin("try", keyed.folder, "Out", keyed.events, "--yes").output
+    assert execute(keyed, "SELECT ssn FROM people") == [(masked("secret-1"),)]
+    assert "secret-" not in output
 
 
 def test_set_and_show_take_the_tables_as_json(plant, admin):
