@@ -148,7 +148,7 @@ class JmsConnection:
         body = b""
         if isinstance(message, self._bytes_message):
             kind = BodyKind.BYTES
-            array = self._byte_buffer.allocate(message.getBodyLength()).array()
+            array = self._byte_buffer.allocate(int(message.getBodyLength())).array()
             message.readBytes(array)
             body = bytes(array)
         elif isinstance(message, self._text_message):
