@@ -239,7 +239,8 @@ def test_restoring_an_earlier_destination_asks_too(operator, shelved, admin):
     operator.choose("History")
     history = window.tabs.currentWidget()
     operator.until(lambda: len(history.listing.rows) > 1)
-    history.listing.table.selectRow(1)
+    version_rows = [row for row, cells in enumerate(history.listing.texts()) if cells[0]]
+    history.listing.table.selectRow(version_rows[1])
     operator.press("Restore", history, "Restore", "Changes Only")
     page = open_contents(operator, "Copy")
     operator.until(lambda: "changes only" in page.remarks.message.text().lower())
