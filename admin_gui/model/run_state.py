@@ -88,7 +88,7 @@ class RunState(msgspec.Struct):
         overview = self.overview
         readings = [_outline(reading) for reading in overview.readings.values()]
         findings = (self.reports, self.changed_since_check)
-        return self.name, overview.status, overview.records, findings, readings
+        return self.name, overview.status, overview.records, overview.mutes, findings, readings
 
 
 def _outline(reading: Reading) -> object:

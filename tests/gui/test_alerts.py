@@ -31,7 +31,7 @@ def test_a_test_alert_reaches_the_saved_receiver(operator, opened):
 
 def test_a_support_bundle_is_saved_where_the_user_says(operator, opened, tmp_path):
     path = tmp_path / "bundle.zip"
-    operator.choose("Support Bundle", "Save…", operator.picking(path))
+    operator.choose("Support Bundle", "Save", operator.picking(path))
     with zipfile.ZipFile(path) as archive:
         assert "status.json" in archive.namelist()
         assert "problems.json" not in archive.namelist()

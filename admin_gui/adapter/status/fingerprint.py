@@ -14,13 +14,15 @@ from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.adapter.settings.mask_key import mask_key_digest
 from admin_gui.environment.files import stamp
 from admin_gui.model.alert_settings import EXPECT_EVERY, shared_with_packages
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.naming import written_key
 from admin_gui.model.packages import BUILTIN, Scan
 from admin_gui.model.references import secret_names
-from admin_gui.model.standard_settings import DESCRIPTION, ENABLED, START_FROM, VERIFY_AT
+from admin_gui.model.shaping.rules import masks_fields
+from admin_gui.model.standard_settings import DESCRIPTION, ENABLED, MASK_KEY, START_FROM, VERIFY_AT
 
 _PACKAGE = "@package"
 _ENVIRONMENT = "@environment"
@@ -29,6 +31,7 @@ _LABELS = {
     _PACKAGE: "the package",
     _ENVIRONMENT: "the environment's settings",
     _SAME_ORIGINS: "the environment's origins",
+    MASK_KEY.key: "the environment's mask key",
 }
 #: A change of these needs no restart.
 _HARMLESS = (DESCRIPTION.key, ENABLED.key, START_FROM.key, VERIFY_AT.key, EXPECT_EVERY.key)
@@ -51,6 +54,8 @@ def fingerprint(loaded: LoadedEnvironment, entry: Entry) -> dict[str, str]:
     digests[_ENVIRONMENT] = _digest(shared_with_packages(loaded.environment.context.own))
     if entry.kind == Kind.TARGET and own.get(_SAME_ORIGINS):
         digests[_SAME_ORIGINS] = _digest(own[_SAME_ORIGINS])
+    if masks_fields(entry.settings):
+        digests[MASK_KEY.key] = mask_key_digest(loaded.environment)
     return digests
 
 
