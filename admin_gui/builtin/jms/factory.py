@@ -55,7 +55,9 @@ def factory_settings(parameters: Mapping[str, Any]) -> list[Setting]:
             Setting("port", str(parameters["port"]), "Port"),
             Setting("queueManager", (parameters["queueManager"] or "").strip(), "Queue manager"),
             Setting("channel", parameters["channel"].strip(), "Channel"),
-            Setting("SSLCipherSuite", (parameters["cipherSuite"] or "").strip(), "TLS cipher suite"),
+            Setting(
+                "SSLCipherSuite", (parameters["cipherSuite"] or "").strip(), "TLS cipher suite"
+            ),
         ]
     elif parameters["provider"] == Provider.ACTIVEMQ:
         settings = [Setting("brokerURL", parameters["url"].strip(), "Broker URL")]
