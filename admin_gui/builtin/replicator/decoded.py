@@ -35,8 +35,9 @@ class Decoded:
         #: The place of the element at hand.
         self.place = (0, 0)
         self.notices: list[Notice] = []
-        #: The transactions that will never be committed.
-        self.abandoned: list[str] = []
+        #: The first transaction to end, if it was cut off. Earlier messages may have begun it.
+        self.abandoned: str | None = None
+        self._has_ended_one = False
         #: The indexes of the lines of the transaction that is open.
         self._open_lines: list[int] = []
 
@@ -55,13 +56,17 @@ class Decoded:
         """Ends the open transaction."""
         self.add_text(encode(Line("commit", tx)))
         self._open_lines = []
+        self._has_ended_one = True
 
     def abandon(self, tx: str) -> None:
         """Takes back the open transaction. Blank lines keep the others in their places."""
         for index in self._open_lines:
             self.lines[index] = b""
         self._open_lines = []
-        self.abandoned.append(tx)
+        # A later one lies wholly here, and may have the number of one that is committed here.
+        if not self._has_ended_one:
+            self.abandoned = tx
+        self._has_ended_one = True
 
     def refuse(
         self, error: BadData, data: bytes, tx: str | None, about: Mapping[str, object] | None = None

@@ -59,7 +59,8 @@ class MessageDecoder:
         stopped_at = -1
         if self.state.stop and self.state.stop.is_in(message):
             stopped_at = self.state.stop.position
-            self.state.stop = None
+        # If others come first, the stream is being read anew, and no part may be left out.
+        self.state.stop = None
         try:
             for element in elements_of(message, self.state.order, is_whole=is_whole):
                 if element.position == end:
@@ -112,7 +113,7 @@ class MessageDecoder:
         reaction = status.reaction
         if status.code in SESSION_CODES:
             self.state.message_number = 0
-        file = self.layouts.of(status.dbid, status.fnr, status.subscription)
+        file = self.layouts.of_status(status.dbid, status.fnr, status.subscription)
         if file.is_skipped:
             return
         name = file.name or None

@@ -23,5 +23,5 @@ def shown_bytes(data: bytes) -> str:
     """Returns the first bytes in hexadecimal, for a message."""
     text = data[:_MOST_BYTES_SHOWN].hex(" ").upper()
     if len(data) > _MOST_BYTES_SHOWN:
-        return f"{text} …"
+        return f"{text} and more"
     return text or "none"

@@ -99,9 +99,8 @@ class ReplicatorFeed:
                 self._reader.warn(text)
             else:
                 self._reader.log.info("%s", text)
-        if decoded.abandoned:
-            stored = set(context.open_transactions()).intersection(decoded.abandoned)
-            context.discard_open_transactions(stored)
+        if decoded.abandoned and decoded.abandoned in context.open_transactions():
+            context.discard_open_transactions([decoded.abandoned])
         context.set_note(STATE_NOTE, msgspec.to_builtins(self._decoder.state))
         if self._layouts.tables is not self._stored_tables:
             self._stored_tables = self._layouts.tables

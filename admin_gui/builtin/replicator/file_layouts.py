@@ -141,13 +141,13 @@ class FileLayouts:
         if self.tables.get(origin) == element:
             return
         self.use_tables({key: table for key, table in self.tables.items() if key != origin})
-        if self.of(dbid, fnr, "").is_skipped:
-            return
         try:
             if len(self.tables) >= MAX_FIELD_TABLES:
                 raise BadDefinition(f"A source keeps at most {MAX_FIELD_TABLES:,} field tables.")
             FieldTable(element)
-        except BadDefinition as error:
+        except (BadDefinition, BadData) as error:
+            if self.of(dbid, fnr, "").is_skipped:
+                return
             raise BadData(f"The field table of file {origin} cannot be used. {error}") from None
         self.use_tables({**self.tables, origin: element})
 
@@ -170,6 +170,17 @@ class FileLayouts:
             sizes = (len(layout.steps) for layout in found.layouts.values())
             self._remembered_cells += _CELLS_FOR_A_FILE + sum(sizes)
         return self._found[key]
+
+    def of_status(self, dbid: int, fnr: int, subscription: str) -> FileLayout:
+        """Returns how a status's file is read. A status with no subscription is about them all."""
+        if subscription:
+            return self.of(dbid, fnr, subscription)
+        subscriptions = dict.fromkeys(row.subscription or "" for row in self._rows)
+        files = [self.of(dbid, fnr, each) for each in subscriptions]
+        names = {file.name: file for file in files if file.name and not file.is_skipped}
+        if len(names) == 1:
+            return names.popitem()[1]
+        return self.of(dbid, fnr, "")
 
     def _look_up(self, dbid: int, fnr: int, subscription: str) -> FileLayout:
         rows = (row for row in self._rows if row.is_for(dbid, fnr, subscription))

@@ -1,9 +1,14 @@
 import gzip
+import json
 
 import pytest
 
+from admin_gui.builtin.replicator.decoder import MessageDecoder
+from admin_gui.builtin.replicator.errors import BadDefinition
+from admin_gui.builtin.replicator.file_layouts import FileLayouts
+from admin_gui.builtin.replicator.state import DecoderState, StopPlace
 from tests.builtin.replicator import employees
-from tests.builtin.replicator.building import COMMITTED, MAINFRAME, with_descriptor
+from tests.builtin.replicator.building import COMMITTED, MAINFRAME, Builder, with_descriptor
 from tests.builtin.replicator.reading import Reading
 
 BAD_DIGIT = b"\x40" * 6
@@ -131,6 +136,52 @@ def test_a_transaction_that_is_cut_off_is_dropped_with_a_warning(reading):
     reading.more(MAINFRAME.message(*cut), MAINFRAME.message(*inserts(1, 2)))
     assert reading.story == ["insert 1", "insert 2"]
     assert [" was cut off " in warning for warning in reading.warnings] == [True, True]
+
+
+def test_a_cut_off_transaction_takes_no_earlier_one_of_its_number_along(reading):
+    build = MAINFRAME
+    first = build.transaction(0, note("R", 1), note("R", 2))
+    cut = build.transaction(0, note("R", 3))[:-1]
+    reading.more(build.message(*first[:3]))
+    rest = build.message(build.continuation(0), *first[3:])
+    reading.more(rest, build.message(*cut), build.message(*inserts(9)))
+    assert reading.story == ["populate 1", "populate 2", "insert 9"]
+
+
+def test_a_stream_that_is_read_anew_after_a_stop_leaves_nothing_out():
+    build = MAINFRAME
+    stopping = build.message(build.status("INIT"), build.status("CMPL"))
+    decoder = MessageDecoder(FileLayouts(), DecoderState(stop=StopPlace.of(stopping, 192)))
+    decoder.take(build.message(build.status("STRT")))
+    decoder.take(stopping)
+    assert [json.loads(line)["state"] for line in decoder.decoded.lines] == ["INIT", "CMPL"]
+
+
+def test_a_file_that_was_skipped_is_read_by_the_field_table_from_that_time(tmp_path):
+    build = MAINFRAME
+    table = build.field_table("NOTES", [build.entry("AA", "TEXT", 0x01, 6)])
+    reading = Reading(tmp_path, layouts=[{"fnr": 11, "skip": True}])
+    reading.more(build.message(table, *inserts(1)))
+    reading.parameters["layouts"] = []
+    assert reading.more(build.message(*inserts(2))).story == ["insert 2"]
+
+
+def test_a_status_with_no_subscription_names_the_file_of_one(reading):
+    reading.parameters["layouts"][0]["subscription"] = "SUB1"
+    reading.more(MAINFRAME.message(Builder(subscription="").utility(b"\x48")))
+    assert reading.events[0].file_name == "NOTES"
+
+
+@pytest.mark.parametrize(
+    ("fdt", "fault"),
+    [("1,AB\n2,AA,4,A", "AB is a group in only one"), ("1,ZZ,4,A", "none of the FDT's fields")],
+)
+def test_the_ddm_of_another_file_is_refused(reading, adabas, fdt, fault):
+    row = reading.parameters["layouts"][0]
+    row["fdt"].write_text(fdt)
+    row["ddm"] = adabas / "VEHICLES.NSD"
+    with pytest.raises(BadDefinition, match=fault):
+        reading.more()
 
 
 def test_a_file_with_no_layout_stops_until_it_is_skipped(reading):

@@ -45,6 +45,8 @@ def buffer_layout(buffer: str, fdt: Fdt | None, ddm: Ddm | None = None) -> Image
 
     A DDM does without an FDT only if the buffer spells out every length and format.
     """
+    if fdt is not None and ddm is not None:
+        ddm.check_fits(fdt)
     if fdt is None and ddm is not None:
         fdt = ddm.as_fdt()
     if fdt is None:

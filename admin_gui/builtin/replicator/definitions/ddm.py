@@ -44,6 +44,11 @@ class DdmField(NamedTuple):
     scale: int = 0
 
     @property
+    def is_group(self) -> bool:
+        """Tells whether it is a group, periodic or not."""
+        return self.kind in ("G", "P")
+
+    @property
     def meaning(self) -> Meaning:
         """Returns what its number stands for."""
         return _MEANINGS.get(self.format, Meaning.PLAIN)
@@ -67,13 +72,27 @@ class Ddm:
                 return (fitting or candidates)[0]
         return None
 
+    def check_fits(self, fdt: Fdt) -> None:
+        """Refuses to describe another file, whose values would get wrong names and scales."""
+        advice = "Check that the DDM and the FDT are of the same file."
+        if not any(map(self.field_for, fdt.fields.values())):
+            raise BadDefinition(f"The DDM {self.name} has none of the FDT's fields. {advice}")
+        for stored in fdt.fields.values():
+            described = self.field_for(stored)
+            if described and described.is_group != stored.is_group:
+                raise BadDefinition(
+                    f"{stored.name} is a group in only one of the FDT and the DDM {self.name}, "
+                    f"where it is {described.name}. {advice}"
+                )
+
     def as_fdt(self) -> Fdt:
         """Returns its groups and fields, without the lengths and formats that only an FDT knows."""
         fdt = Fdt()
         for first, *_ in self.fields.values():
             options = {"M": {"MU"}, "P": {"PE"}}.get(first.kind, set())
-            is_group = first.kind in ("G", "P")
-            fdt.add(FdtField(first.level, first.short_name, options=options, is_group=is_group))
+            stored = FdtField(first.level, first.short_name, options=options)
+            stored.is_group = first.is_group
+            fdt.add(stored)
         return fdt
 
 
@@ -173,7 +192,7 @@ def _add(ddm: Ddm, untrimmed: _Columns) -> None:
     if kind not in ("", "G", "M", "P") or not has_names:
         raise BadDefinition("This is no field, or its columns have been moved.")
     found = DdmField(kind, level, columns.short_name, columns.name)
-    if kind not in ("G", "P"):
+    if not found.is_group:
         found = _with_format(found, columns)
     ddm.fields.setdefault(found.short_name, []).append(found)
 
