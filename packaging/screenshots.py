@@ -113,12 +113,10 @@ def photograph_overview(window: MainWindow, demo: Path) -> None:
     window.workspace.select(Node(NodeKind.ENVIRONMENT, demo))
     overview.show_overview.run(window.context)
     page = window.tabs.currentWidget()
-    window.toggle_views()
     page.trends.read()
     wait(lambda: page.trends.chart.trend and page.trends.chart.trend.start < alert_time)
     page.trends.chart.move_cursor(alert_time)
     photograph(window, "overview")
-    window.toggle_views()
 
 
 def photograph_data_tab(window: MainWindow, demo: Path) -> None:

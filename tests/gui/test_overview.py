@@ -8,14 +8,16 @@ from itertools import pairwise
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QAbstractButton
 
 from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.running import steering
 from admin_gui.adapter.trends.store import WHOLE, Sample, StoredMark, TrendStore
 from admin_gui.gui.pages.overview import axes
 from admin_gui.gui.pages.overview.flow_picture import MOST_CARDS
-from admin_gui.gui.pages.overview.happenings import clock, happenings
+from admin_gui.gui.pages.overview.happenings import clock, happenings, worst_past_lag
 from admin_gui.gui.pages.overview.overview_page import OverviewPage
+from admin_gui.gui.pages.page import PageKind
 from admin_gui.model.entries import Kind
 from admin_gui.model.status import WorkerState
 from admin_gui.model.trends import MarkKind, Trend, TrendMark, TrendPoint
@@ -111,6 +113,8 @@ def test_a_running_environment_shows_its_files_its_journal_and_its_failure(opera
         ["BOATS", "In", "0", "1", "0", "0"],
     ]
     assert page.flow.journal.lines[1].startswith("Since")
+    assert window.views.is_folded
+    operator.choose("Monitor")
     monitor = window.views.view("Monitor").listing
     operator.until(lambda: monitor.texts()[0][0] == "Fussy")
     assert monitor.texts()[1][:4:3] == ["In", ""]
@@ -174,6 +178,117 @@ def test_a_spell_of_lag_is_told_with_its_times_beside_the_marks():
         "Audit: Alert sent: It lags.",
         f"Audit: Lagged from {clock(600)} to {clock(2400)}, by up to 30 min.",
     ]
+
+
+def test_a_past_lag_is_told_with_its_cause_and_its_alert():
+    points = [
+        TrendPoint(start, lag_seconds=start + 240 - 600, furthest_behind="Audit")
+        for start in range(480, 2400, 240)
+    ]
+    marks = [
+        TrendMark(600, MarkKind.FAILURE, "Other", "It ran out of memory."),
+        TrendMark(600, MarkKind.FAILURE, "Audit", "Its connection failed."),
+        TrendMark(900, MarkKind.ALERT, "Audit", "It keeps failing."),
+        TrendMark(2300, MarkKind.RECOVERY, "Audit", "It has recovered."),
+    ]
+    assert worst_past_lag(Trend(0, HOUR, 240, points, marks)).text == (
+        f"Audit: Lagged from {clock(600)} to {clock(2300)}, by up to 30 min. "
+        f"Its connection failed. An alert went out at {clock(900)}."
+    )
+    assert worst_past_lag(Trend(0, 2400, 240, points, marks)) is None
+
+
+def test_the_bar_of_a_past_lag_leads_to_it_and_never_into_the_future(operator, site):
+    start = int(time.time()) // 60 * 60 - 20 * 60
+    subprocess.run([*PROGRAM, "run", site.folder, "--until-idle"], check=True)
+    store = TrendStore(site.folder)
+    for minute in range(5):
+        store.add(start + 60 * minute, [Sample(WHOLE, 60, lag_seconds=60 * (minute + 1))])
+    store.close()
+    page = open_overview(operator, site.folder)
+    operator.until(page.past_lag.isVisible)
+    assert page.past_lag.message.text().endswith("by up to 5 min.")
+    chart = page.trends.chart
+    operator.press("Show", page.past_lag)
+    operator.until(lambda: chart.trend.end - chart.trend.start > HOUR + 1)
+    assert chart.trend.end <= time.time()
+
+
+def test_it_says_why_its_environment_needs_the_operator(operator, tmp_path):
+    folder = lifecycle.create(tmp_path / "Demo", demo=True)
+    page = open_overview(operator, folder)
+    (folder / "packages" / "audit_trail.py").unlink()
+    operator.until(lambda: "audit_trail.py" in page.header.subtitle.text)
+
+
+def test_a_damaged_context_file_is_told_in_full_with_a_way_to_it(operator, site):
+    page = open_overview(operator, site.folder)
+    context_file = site.folder / "context.xml"
+    whole = context_file.read_bytes()
+    context_file.write_text("<damaged")
+    operator.until(lambda: "line 1" in page.trouble.message.text())
+    operator.press("Show context.xml", page)
+    assert operator.window.tabs.currentWidget().KIND == PageKind.CONTEXT
+    context_file.write_bytes(whole)
+
+
+def test_the_charts_follow_when_their_target_is_renamed(operator, site, admin):
+    subprocess.run([*PROGRAM, "run", site.folder, "--until-idle"], check=True)
+    trends = open_overview(operator, site.folder).trends
+    operator.until(lambda: trends.chart.trend)
+    trends.subject.setCurrentIndex(trends.subject.findData("Easy"))
+    earlier = trends.chart.trend
+    admin("rename", site.folder, "Easy", "Simple")
+    operator.until(lambda: trends.subject.findData("Simple") > 0)
+    operator.until(lambda: trends.chart.trend not in (None, earlier))
+    assert trends.subject.currentText() == "All sources and targets"
+
+
+def test_test_and_the_restart_bar_leave_the_focus_in_the_field(operator, qtbot, site):
+    window = operator.start(site.folder)
+    operator.choose("Start")
+    operator.until(operator.action("Stop").isEnabled)
+    editor = operator.open("Fussy")
+    operator.type("Refuses", "OTHER")
+    field = window.focusWidget()
+    selected = window.workspace.selected
+    operator.choose("Save")
+    operator.until(window.notice.isVisible)
+    for title in ("Restart It", "Test"):
+        buttons = [each for each in window.findChildren(QAbstractButton) if each.isVisible()]
+        button = next(each for each in buttons if each.text().startswith(title))
+        qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+        operator.until(lambda: not window.activity.busy)
+        assert window.focusWidget() is field
+        assert window.tabs.currentWidget() is editor
+        assert window.workspace.selected == selected
+
+
+def test_a_target_that_lags_is_not_green(operator, site):
+    page = open_overview(operator, site.folder)
+    operator.choose("Start")
+    operator.until(lambda: page.flow.cards(Kind.TARGET)[1].face.badge.colour == "good")
+    reading = operator.window.activity.reading(site.folder, "Fussy")
+    reading.lag_events = 5
+    reading.lag_seconds = 300
+    page.refresh()
+    assert page.flow.cards(Kind.TARGET)[0].face.badge.colour == "warning"
+    assert page.header.subtitle.text == "Fussy: It lags by 5 min, or 5 events."
+    operator.until(operator.action("Stop").isEnabled)
+
+
+def test_the_views_fold_for_it_and_come_back_as_they_were(operator, qtbot, site):
+    window = operator.start(site.folder)
+    views = window.views
+    operator.open("Fussy")
+    height = views.height()
+    operator.choose("Overview")
+    operator.until(lambda: views.height() == views.tab_bar.sizeHint().height())
+    operator.open("Fussy")
+    operator.until(lambda: views.height() == height)
+    operator.choose("Overview")
+    qtbot.mouseClick(views.tab_bar, Qt.MouseButton.LeftButton, pos=QPoint(10, 10))
+    assert not views.is_folded
 
 
 def test_axes_hold_every_value_and_their_ticks_lie_in_order():

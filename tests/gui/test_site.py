@@ -24,7 +24,7 @@ def folders(tmp_path):
 def test_the_environment_that_needs_the_operator_comes_first_and_says_why(operator, folders):
     window = operator.start(keep_overview=True)
     page = window.tabs.currentWidget()
-    operator.until(lambda: page.headline.title.text() == "No environment needs you")
+    operator.until(lambda: page.headline.title.text() == "No environment is running")
     (folders["Test"] / "packages" / "audit_trail.py").unlink()
     operator.until(lambda: page.headline.title.text() == "1 of 3 environments needs you")
     first = page.listing.texts()[0]

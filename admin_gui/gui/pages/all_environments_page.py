@@ -70,6 +70,7 @@ class AllEnvironmentsPage(Page):
     """Shows which environments need the operator. A row leads to its environment's Overview."""
 
     KIND = PageKind.ALL_ENVIRONMENTS
+    FOLDS_VIEWS = True
 
     def __init__(self, context: CommandContext) -> None:
         super().__init__(NO_ENVIRONMENT, None)
@@ -137,14 +138,17 @@ class AllEnvironmentsPage(Page):
             colour = "error" if worst.grade == HealthGrade.FAILURE else "warning"
             verb = "needs" if len(needy) == 1 else "need"
             cause = next(iter(worst.causes), worst.badge.word)
-            detail = f"In {worst.environment.name}: {cause}"
+            detail = f"{worst.environment.name} · {cause}"
             self.headline.say(colour, colour, f"{len(needy):,} of {total} {verb} you", detail)
         elif any(not health.badge.word for health in worst_first):
             self.headline.say("waiting", "muted", f"Looking at {total}…", "")
         else:
             states = Counter(health.badge.word.lower() for health in worst_first)
             detail = ", ".join(f"{count:,} {state}" for state, count in states.most_common())
-            self.headline.say("good", "good", "No environment needs you", detail)
+            if any(health.grade == HealthGrade.WELL for health in worst_first):
+                self.headline.say("good", "good", "No environment needs you", detail)
+            else:
+                self.headline.say("stopped", "muted", "No environment is running", detail)
 
     def _mark_selected(self) -> None:
         """Keeps the selection on its environment while the rows change places."""

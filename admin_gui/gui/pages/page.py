@@ -77,6 +77,8 @@ class Page(QWidget):
     """Shows something of one environment in a tab."""
 
     KIND = PageKind.EDITOR
+    #: Whether it tells what the views would, so that they fold away while it is in front.
+    FOLDS_VIEWS = False
 
     #: Its title, icon or unsaved state has changed.
     changed = Signal()

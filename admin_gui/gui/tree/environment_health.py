@@ -45,7 +45,7 @@ class EnvironmentHealth(NamedTuple):
 
 def health_of_all(context: CommandContext) -> list[EnvironmentHealth]:
     """Returns how each listed environment stands, in the order of the list."""
-    return [_health(context, each) for each in context.workspace.environments.values()]
+    return [health_of(context, each) for each in context.workspace.environments.values()]
 
 
 def needing_operator(count: int) -> str:
@@ -53,7 +53,8 @@ def needing_operator(count: int) -> str:
     return f"{count:,} needs you" if count == 1 else f"{count:,} need you"
 
 
-def _health(context: CommandContext, environment: ListedEnvironment) -> EnvironmentHealth:
+def health_of(context: CommandContext, environment: ListedEnvironment) -> EnvironmentHealth:
+    """Returns how one environment stands."""
     folder = environment.folder
     found = badge(context, Node(NodeKind.ENVIRONMENT, folder))
     run_state = context.activity.run_states.get(folder)

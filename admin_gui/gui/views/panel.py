@@ -13,6 +13,8 @@ from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import labels, layouts
 
 TITLES = tuple(ViewName)
+#: Qt's QWIDGETSIZE_MAX, which PySide does not have.
+_ANY_HEIGHT = 2**24 - 1
 
 
 class Views(QWidget):
@@ -30,6 +32,8 @@ class Views(QWidget):
         super().__init__()
         self._context = context
         self._show_menu = show_menu
+        #: The height that it had before it was folded.
+        self.unfolded_height = 0
         self._views: dict[ViewName, QWidget] = {}
         #: What a view shows beside the titles, which leaves its rows more room.
         self._corners: dict[ViewName, QWidget] = {}
@@ -43,7 +47,28 @@ class Views(QWidget):
         top_frame = layouts.frame(self._top, "calm")
         self.setLayout(layouts.column(top_frame, self._stack, gap=0, grow=self._stack))
         self.tab_bar.currentChanged.connect(self._show)
+        self.tab_bar.tabBarClicked.connect(self.unfold)
         context.workspace.problems_changed.connect(self._count_problems)
+
+    @property
+    def is_folded(self) -> bool:
+        """Whether only the titles are in sight."""
+        return self._stack.isHidden()
+
+    def fold(self) -> None:
+        """Leaves only the titles in sight."""
+        if self.is_folded:
+            return
+        self.unfolded_height = self.height()
+        self._stack.hide()
+        self.setMaximumHeight(self.tab_bar.sizeHint().height())
+        self._show_corner()
+
+    def unfold(self) -> None:
+        """Shows the view in front again."""
+        self.setMaximumHeight(_ANY_HEIGHT)
+        self._stack.show()
+        self._show_corner()
 
     def bring_to_front(self, index: int) -> None:
         """Shows the view that has this place in `TITLES`."""
@@ -65,8 +90,12 @@ class Views(QWidget):
 
     def _show(self, index: int) -> None:
         self._stack.setCurrentWidget(self.view(TITLES[index]))
+        self.unfold()
+
+    def _show_corner(self) -> None:
+        in_front = TITLES[self.tab_bar.currentIndex()]
         for name, corner in self._corners.items():
-            corner.setVisible(name == TITLES[index])
+            corner.setVisible(name == in_front and not self.is_folded)
 
     def _make(self, name: ViewName) -> QWidget:
         workspace = self._context.workspace

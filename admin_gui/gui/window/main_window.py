@@ -104,6 +104,7 @@ class MainWindow(QMainWindow):
         self._select_first(folder or last_selected)
 
         self._is_painted = False
+        self._front_page_folds_views = False
         #: What can wait until the window is painted.
         self._idle_steps: list[Callable[[], object]] = [
             self.tree.viewport,
@@ -137,6 +138,7 @@ class MainWindow(QMainWindow):
             overview.show_overview.run(self.context)
         else:
             overview.show_quietly(self.context)
+        self._fold_views_for_page()
 
     def show_contents(self) -> None:
         """Opens the selected target's page Contents."""
@@ -151,9 +153,10 @@ class MainWindow(QMainWindow):
 
     def toggle_views(self) -> None:
         """Hides the views, or shows them again."""
-        if self._views_height():
+        if self._views_height() and not self.views.is_folded:
             self._set_views_height(0)
         else:
+            self.views.unfold()
             self._set_views_height(self.down.height() // 3)
 
     def focus_filter(self) -> None:
@@ -229,6 +232,7 @@ class MainWindow(QMainWindow):
         self.views.opened.connect(self._open)
         self.views.problem_chosen.connect(self._go_to)
         self.tabs.changed.connect(self._show_tabs)
+        self.tabs.currentChanged.connect(self._follow_front_page)
         self.tabs.try_pressed.connect(partial(authoring.try_events.run, self.context))
         self.tabs.preview_pressed.connect(partial(jobs.preview.run, self.context))
         self.tabs.contents_pressed.connect(self.show_contents)
@@ -261,6 +265,23 @@ class MainWindow(QMainWindow):
 
     def _set_views_height(self, height: int) -> None:
         self.down.setSizes([self.down.height() - height, height])
+
+    def _follow_front_page(self) -> None:
+        """Leaves the views as the user has them, from one page that folds them to the next."""
+        page = self.tabs.currentWidget()
+        folds_views = isinstance(page, Page) and page.FOLDS_VIEWS
+        if folds_views == self._front_page_folds_views:
+            return
+        self._front_page_folds_views = folds_views
+        if folds_views:
+            self._fold_views_for_page()
+        else:
+            self.views.unfold()
+
+    def _fold_views_for_page(self) -> None:
+        """Gives the page in front their room, unless the user is working in one of them."""
+        if self._front_page_folds_views and self.focused_view() is None:
+            self.views.fold()
 
     def _show_selection(self) -> None:
         environment = self.workspace.current

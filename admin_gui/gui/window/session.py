@@ -192,7 +192,7 @@ class Session(QObject):
         layout = _Layout(
             geometry=bytes(parts.window.saveGeometry().toBase64().data()).decode(),
             across=parts.across.sizes(),
-            down=parts.down.sizes(),
+            down=self._unfolded_sizes(),
             open={
                 str(node.folder): is_expanded
                 for node, is_expanded in parts.tree.chosen.items()
@@ -204,6 +204,14 @@ class Session(QObject):
             view=parts.views.tab_bar.currentIndex(),
         )
         remembered.set_value(_KEY, json.dumps(msgspec.to_builtins(layout)))
+
+    def _unfolded_sizes(self) -> list[int]:
+        """Returns the heights of the tabs and the views, as they are below an editor."""
+        views = self._parts.views
+        tabs_height, views_height = self._parts.down.sizes()
+        if views.is_folded and views_height:
+            return [tabs_height + views_height - views.unfolded_height, views.unfolded_height]
+        return [tabs_height, views_height]
 
     def close(self) -> None:
         """Notes the layout a last time, once the edits are settled and before the tabs close."""

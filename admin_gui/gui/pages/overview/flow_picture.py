@@ -95,11 +95,14 @@ class FlowPicture(QWidget):
     def _face_of(self, reading: Reading) -> CardFace:
         view = self._context.workspace.view(self._folder)
         name = reading.entry.name
+        standing = badge(self._context, Node(NodeKind.ENTRY, self._folder, name))
+        if is_lagging(reading) and standing.colour == "good":
+            standing = standing._replace(icon="waiting", colour="warning")
         return CardFace(
             title=name,
             icon=tree_rows.type_icon(view.type_of(reading.entry)),
             figures=_figures(reading) or view.type_name(reading.entry),
-            badge=badge(self._context, Node(NodeKind.ENTRY, self._folder, name)),
+            badge=standing,
             colour="warning" if is_lagging(reading) else "muted",
             rates=reading.rates,
             remark=reading.remark,

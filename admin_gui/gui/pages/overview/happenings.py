@@ -19,6 +19,8 @@ MARK_LOOKS = {
     MarkKind.STOP: ("stop", "muted"),
     MarkKind.SAVE: ("save", "muted"),
 }
+#: A shorter lag that is over is not worth a line at the top of the page.
+_NOTABLE_LAG_SECONDS = 60
 
 
 class Happening(NamedTuple):
@@ -28,6 +30,8 @@ class Happening(NamedTuple):
     icon: str
     colour: str
     text: str
+    #: How long it has lasted.
+    seconds: float = 0
 
 
 def happenings(trend: Trend, name: str) -> list[Happening]:
@@ -35,6 +39,26 @@ def happenings(trend: Trend, name: str) -> list[Happening]:
     found = [of_mark(mark) for mark in trend.marks]
     found += [_of_lag(trend, spell, name) for spell in _spells_of_lag(trend)]
     return sorted(found, reverse=True)
+
+
+def worst_past_lag(trend: Trend) -> Happening | None:
+    """Returns an environment's worst spell of lag that is over, with its cause and its alert."""
+    past = [spell for spell in _spells_of_lag(trend) if not _reaches_end(trend, spell)]
+    spell = max(past, key=_highest_lag, default=None)
+    if spell is None or _highest_lag(spell) < _NOTABLE_LAG_SECONDS:
+        return None
+    lag = _of_lag(trend, spell, "")
+    earliest = spell[0].time - trend.step
+    first_marks: dict[MarkKind, TrendMark] = {}
+    for mark in trend.marks:
+        if mark.name == spell[0].furthest_behind and earliest <= mark.time < lag.time + lag.seconds:
+            first_marks.setdefault(mark.kind, mark)
+    sentences = [lag.text]
+    if MarkKind.FAILURE in first_marks:
+        sentences.append(first_marks[MarkKind.FAILURE].text)
+    if MarkKind.ALERT in first_marks:
+        sentences.append(f"An alert went out at {clock(first_marks[MarkKind.ALERT].time)}.")
+    return lag._replace(text=" ".join(sentences))
 
 
 def of_mark(mark: TrendMark) -> Happening:
@@ -74,13 +98,35 @@ def _continues(last: TrendPoint, point: TrendPoint, step: int) -> bool:
     return point.time - last.time <= step and point.furthest_behind == last.furthest_behind
 
 
+def _highest_lag(spell: list[TrendPoint]) -> float:
+    return max(point.lag_seconds for point in spell)
+
+
+def _reaches_end(trend: Trend, spell: list[TrendPoint]) -> bool:
+    return spell[-1].time + 2 * trend.step > trend.end
+
+
+def _end_of(trend: Trend, last: TrendPoint) -> float:
+    """Returns when a spell has ended. A recovery within its last step tells that more exactly."""
+    end_of_step = last.time + trend.step
+    for mark in trend.marks:
+        is_its_recovery = mark.kind == MarkKind.RECOVERY and mark.name == last.furthest_behind
+        if is_its_recovery and last.time < mark.time < end_of_step:
+            return mark.time
+    return end_of_step
+
+
 def _of_lag(trend: Trend, spell: list[TrendPoint], name: str) -> Happening:
-    worst = max(spell, key=lambda point: point.lag_seconds)
-    start = spell[0].time
-    end = spell[-1].time + trend.step
-    if end + trend.step > trend.end:
-        span = f"Has lagged since {clock(start)}"
+    first = spell[0]
+    # A lag that is shorter than its step has begun within it.
+    start = first.time + max(0, trend.step - first.lag_seconds)
+    end = _end_of(trend, spell[-1])
+    if _reaches_end(trend, spell):
+        span = f"Lagged from {clock(start)} on"
     else:
         span = f"Lagged from {clock(start)} to {clock(end)}"
-    words = f"{worst.furthest_behind or name}: {span}, by up to {duration(worst.lag_seconds)}."
-    return Happening(start, "waiting", "warning", words)
+    words = f"{span}, by up to {duration(_highest_lag(spell))}."
+    subject = first.furthest_behind or name
+    if subject:
+        words = f"{subject}: {words}"
+    return Happening(start, "waiting", "warning", words, end - start)

@@ -11,18 +11,20 @@ from PySide6.QtWidgets import QScrollArea
 
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.repeated_read import RepeatedRead
-from admin_gui.gui.commands import running
+from admin_gui.gui.commands import entries, running
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.pages.overview.files_panel import FilesPanel
 from admin_gui.gui.pages.overview.flow_picture import FlowPicture
+from admin_gui.gui.pages.overview.happenings import Happening
 from admin_gui.gui.pages.overview.summary import summary
 from admin_gui.gui.pages.overview.trend_panel import TrendPanel
 from admin_gui.gui.pages.page import Header, Page, PageKind
 from admin_gui.gui.theme import icons, style
-from admin_gui.gui.tree.badges import badge
+from admin_gui.gui.tree.environment_health import health_of
 from admin_gui.gui.views.trouble_notice import TroubleNotice
 from admin_gui.gui.widgets import inputs, labels, layouts
+from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.model.journal_use import JournalUse
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.standard_settings import JOURNAL_LIMIT
@@ -36,6 +38,7 @@ class OverviewPage(Page):
     """Shows the worst failure, the flow, the trends and the files. Hidden, it does nothing."""
 
     KIND = PageKind.OVERVIEW
+    FOLDS_VIEWS = True
 
     def __init__(self, context: CommandContext, folder: Path) -> None:
         super().__init__(folder, None)
@@ -56,12 +59,15 @@ class OverviewPage(Page):
         self.flow = FlowPicture(context, folder)
         self.flow.journal.clicked.connect(self._edit_journal_limit)
         self.trends = TrendPanel(self.background, folder)
+        self.trends.day_read.connect(self._show_past_lag)
+        self.past_lag = NoticeBar()
         self.files = FilesPanel()
         self._arrange()
         context.activity.changed.connect(self._catch_up)
         context.activity.counted.connect(self._refresh_soon)
         context.activity.verify_advanced.connect(self._refresh_soon)
         context.workspace.validity_changed.connect(self.refresh)
+        context.workspace.problems_changed.connect(self.refresh)
         self.follow(context.workspace.environments[folder])
 
     def _arrange(self) -> None:
@@ -73,9 +79,8 @@ class OverviewPage(Page):
         # In a narrow window its parts are squeezed, and not cut off.
         content.setMinimumWidth(1)
         self.scroller.setWidget(content)
-        self.setLayout(
-            layouts.column(self.header, self.trouble, self.scroller, gap=0, grow=self.scroller)
-        )
+        bars = (self.header, self.trouble, self.past_lag)
+        self.setLayout(layouts.column(*bars, self.scroller, gap=0, grow=self.scroller))
         self.setFocusProxy(self.scroller)
 
     def follow(self, environment: ListedEnvironment) -> None:
@@ -105,25 +110,34 @@ class OverviewPage(Page):
         environment = self._context.workspace.environments.get(self.folder)
         if environment is None or not self.isVisible():
             return
-        standing = badge(self._context, self._node)
+        health = health_of(self._context, environment)
+        standing = health.badge
         self.state.set(standing.word, standing.icon, standing.colour)
         run_state = self._context.activity.run_states.get(self.folder)
         self.flow.setVisible(environment.view is not None and run_state is not None)
         if environment.view is None or run_state is None:
-            self.header.subtitle.set(environment.error)
-            self._start_button.hide()
-            self.trouble.hide()
+            self._show_unread(environment.error)
             return
         overview = run_state.overview
         readings = list(overview.readings.values())
         is_at_rest = not run_state.may_be_running and self.folder not in self._context.activity.busy
         self._start_button.setVisible(is_at_rest and bool(readings))
-        self.header.subtitle.set(summary(overview))
+        self.header.subtitle.set(summary(overview, health.causes))
         self.trouble.show_worst(self.folder, readings)
         self.flow.show_readings(readings)
         self.trends.offer(list(overview.readings))
         if run_state.may_be_running:
             self._journal_read.soon()
+
+    def _show_unread(self, error: str) -> None:
+        """Shows an environment that has not been read yet, or for this error cannot be."""
+        self.header.subtitle.set("")
+        self._start_button.hide()
+        if error:
+            show_file = partial(entries.show_context.run, self._context)
+            self.trouble.say("error", error, {"Show context.xml": show_file})
+        else:
+            self.trouble.hide()
 
     def _refresh_soon(self) -> None:
         if self.isVisible() and not self._figures_pause.isActive():
@@ -140,6 +154,16 @@ class OverviewPage(Page):
             self._context.activity.wants_figures = True
             self._journal_read.now()
             self.trends.follow()
+
+    def _show_past_lag(self, lag: Happening | None) -> None:
+        if lag is None:
+            self.past_lag.hide()
+        else:
+            self.past_lag.say("history", lag.text, {"Show": partial(self._zoom_to, lag)})
+
+    def _zoom_to(self, happening: Happening) -> None:
+        self.trends.zoom_to(happening)
+        self.scroller.verticalScrollBar().setValue(self.trends.y() - style.SMALL)
 
     def _show_use(self, use: JournalUse) -> None:
         run_state = self._context.activity.run_states.get(self.folder)

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QButtonGroup, QToolButton, QWidget
 
 from admin_gui.gui.app.background import Background, LatestJob
-from admin_gui.gui.pages.overview.happenings import Happening, clock, happenings
+from admin_gui.gui.pages.overview.happenings import Happening, clock, happenings, worst_past_lag
 from admin_gui.gui.pages.overview.short_table import ShortTable
 from admin_gui.gui.pages.overview.trend_chart import TrendChart
 from admin_gui.gui.theme import icons, style
@@ -42,6 +42,9 @@ _COLUMNS = [ColumnSpec("When"), ColumnSpec("What happened")]
 class TrendPanel(QWidget):
     """Reads the chosen trend while it is on show, as often as that can change."""
 
+    #: The last day of the whole environment was read. The argument is its `worst_past_lag`.
+    day_read = Signal(object)
+
     def __init__(self, background: Background, folder: Path) -> None:
         super().__init__()
         self._folder = folder
@@ -52,6 +55,8 @@ class TrendPanel(QWidget):
         self._end: float | None = None
         #: Until the operator chooses one, the range is the shortest that holds the last day's run.
         self._is_range_chosen = False
+        #: The adapter's time, as of the last trend that reached to the present.
+        self._now = 0.0
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.read)
         self.subject = inputs.choice("Charts of", 6)
@@ -65,7 +70,7 @@ class TrendPanel(QWidget):
         self.chart.zoomed.connect(self._zoom)
         self.story: ShortTable[Happening] = ShortTable("What happened", _COLUMNS, _cells)
         self.story.current_changed.connect(self._point_at_happening)
-        self.story.activated.connect(self._zoom_to_happening)
+        self.story.activated.connect(self.zoom_to)
         title = labels.label("Trends", "heading")
         choices = layouts.row(title, self.subject, layouts.STRETCH, ranges, gap=style.MEDIUM)
         self.setLayout(layouts.column(choices, self.chart, self.story))
@@ -86,6 +91,12 @@ class TrendPanel(QWidget):
         for name in names:
             self.subject.addItem(name, name)
         self.subject.setCurrentIndex(max(0, self.subject.findData(chosen)))
+        if self.subject.currentData() != chosen:
+            self.read()
+
+    def zoom_to(self, happening: Happening) -> None:
+        """Shows the time around a happening."""
+        self._zoom(happening.time - _HOUR / 2, happening.time + happening.seconds + _HOUR / 2)
 
     def hideEvent(self, event: QHideEvent) -> None:
         """Stops reading."""
@@ -112,6 +123,10 @@ class TrendPanel(QWidget):
     def _show(self, name: str, trend: Trend) -> None:
         self.chart.show_trend(trend, f"Nothing is recorded in this range.\n{_ADVICE}")
         self.story.show_rows(happenings(trend, name))
+        if self._end is None:
+            self._now = trend.end
+        if not self._is_range_chosen and not name:
+            self.day_read.emit(worst_past_lag(trend))
         if not self._is_range_chosen:
             length = trend.end - trend.start
             nearest = min(RANGES.values(), key=lambda seconds: abs(seconds - length))
@@ -139,15 +154,17 @@ class TrendPanel(QWidget):
         for button in self._range_buttons.buttons():
             button.setChecked(False)
         self._range_buttons.setExclusive(True)
-        seconds = max(end - start, _SHORTEST_RANGE)
-        self._choose_range(seconds, (start + end + seconds) / 2)
+        seconds = min(max(end - start, _SHORTEST_RANGE), KEPT_SECONDS)
+        end = (start + end + seconds) / 2
+        if end < self._now:
+            self._choose_range(seconds, end)
+        else:
+            # The future would look like a time in which the adapter did not run.
+            self._choose_range(seconds)
 
     def _point_at_happening(self) -> None:
         if self.story.current:
             self.chart.move_cursor(self.story.current.time)
-
-    def _zoom_to_happening(self, happening: Happening) -> None:
-        self._zoom(happening.time - _HOUR / 2, happening.time + _HOUR)
 
 
 def _read(folder: Path, name: str, seconds: float, end: float | None = None) -> Trend:
