@@ -10,6 +10,7 @@ from pathlib import Path
 from admin_gui.actions.settings import secret_fields
 from admin_gui.actions.settings.editing import store
 from admin_gui.actions.settings.saving import editing
+from admin_gui.adapter.alerts import mutes
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.status_file import read_status
 from admin_gui.environment.change import Change
@@ -110,6 +111,7 @@ def rename(
         change.document.set_attribute(name, "name", new_name)
         change.renamed[entry.name] = new_name
     membership.rename(loaded.folder, entry, new_name)
+    mutes.rename(loaded.folder, entry.name, new_name)
 
 
 def duplicate(

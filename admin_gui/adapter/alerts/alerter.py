@@ -16,9 +16,8 @@ from admin_gui.adapter.alerts.deciding import Alert, Trouble, decide
 from admin_gui.adapter.alerts.facts import FactFinder
 from admin_gui.adapter.alerts.outbox import Outbox, WaitingAlert
 from admin_gui.adapter.alerts.receivers import Notification, Tone, notification, receivers_of
-from admin_gui.adapter.alerts.troubles import Facts
+from admin_gui.adapter.alerts.troubles import Facts, TroubleKind
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.adapter.trends.store import WHOLE
 from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import STATE
 from admin_gui.model.startup import Startup
@@ -101,11 +100,11 @@ class Alerter:
         if not self._has_receivers:
             return
         now = time.time()
-        of_members = [each for each in self._troubles if each.member_id != WHOLE]
-        of_adapter = [each for each in self._troubles if each.member_id == WHOLE]
-        decision = decide(of_adapter, Facts(has_given_up=True), self._muted_names(now), now)
-        self._troubles = of_members + decision.troubles
-        self._outbox.add([alert for alert in decision.alerts if not alert.is_recovery])
+        others = [each for each in self._troubles if each.kind != TroubleKind.GAVE_UP]
+        earlier = [each for each in self._troubles if each.kind == TroubleKind.GAVE_UP]
+        decision = decide(earlier, Facts(has_given_up=True), self._muted_names(now), now)
+        self._troubles = others + decision.troubles
+        self._outbox.add(decision.alerts)
         self._store()
         self._outbox.wait(_LAST_ALERTS_SECONDS)
 

@@ -33,6 +33,8 @@ class Trouble(msgspec.Struct, frozen=True):
     is_told: bool = False
     #: Since when it has been absent, without a break.
     calm_since: float | None = None
+    #: The longest time for which it has seemed absent, only to come back.
+    longest_lull: float = 0
 
 
 class Alert(msgspec.Struct, frozen=True):
@@ -79,11 +81,11 @@ def decide(
         trouble = known.get((finding.kind, member.member_id))
         if member.is_held or ALL in muted or folded(member.name) in muted:
             if trouble and trouble.is_told:
-                decision.troubles.append(trouble)
+                decision.troubles.append(replace(trouble, calm_since=None))
         elif finding.verdict == Verdict.PRESENT:
             _go_on(decision, trouble, member, finding, now)
         elif trouble and _is_absent(trouble, member, finding):
-            calm = 0 if is_last_look else finding.calm
+            calm = 0 if is_last_look else _calm_needed(trouble, member, finding)
             _wind_down(decision, trouble, member, calm, now)
         elif trouble:
             decision.troubles.append(replace(trouble, calm_since=None))
@@ -96,11 +98,23 @@ def _is_absent(trouble: Trouble, member: MemberFacts, finding: Finding) -> bool:
     return finding.verdict == Verdict.ABSENT
 
 
+def _calm_needed(trouble: Trouble, member: MemberFacts, finding: Finding) -> float:
+    """Returns for how long a trouble must stay away. Only a moved event proves its end soon."""
+    if not finding.relapse or member.progress != trouble.progress:
+        return finding.calm
+    if not trouble.is_told:
+        return finding.relapse
+    return finding.calm + 2 * trouble.longest_lull
+
+
 def _go_on(
     decision: Decision, trouble: Trouble | None, member: MemberFacts, finding: Finding, now: float
 ) -> None:
     if trouble is None:
         trouble = Trouble(finding.kind, member.member_id, now)
+    if trouble.calm_since is not None:
+        lull = now - trouble.calm_since
+        trouble = replace(trouble, longest_lull=max(lull, trouble.longest_lull))
     is_due = not trouble.is_told and now - trouble.since >= finding.patience
     if is_due:
         decision.alerts.append(

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
 
-from admin_gui.adapter.alerts.troubles import Facts, MemberFacts
+from admin_gui.adapter.alerts.troubles import PATIENCE_SECONDS, Facts, MemberFacts
+from admin_gui.adapter.journal import shared_counters
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
@@ -22,12 +24,32 @@ from admin_gui.model.status import WorkerState
 _AT_REST = (WorkerState.STOPPING, WorkerState.STOPPED, WorkerState.DISABLED)
 
 
+class WorkingTime:
+    """Counts for how long a source or target has worked. A short row of retries is no break."""
+
+    def __init__(self) -> None:
+        self._began: float | None = None
+        self._last_worked = 0.0
+
+    def seconds(self, state: WorkerState, now: float) -> float:
+        """Takes the state at one look. Returns 0 unless that is Active or Ended."""
+        if state in (WorkerState.ACTIVE, WorkerState.ENDED):
+            if self._began is None:
+                self._began = now
+            self._last_worked = now
+            return now - self._began
+        if state != WorkerState.RETRYING or now - self._last_worked >= PATIENCE_SECONDS:
+            self._began = None
+        return 0
+
+
 class FactFinder:
     """Looks at the running adapter, and remembers what only a row of looks can tell."""
 
     def __init__(self) -> None:
         #: By the members' ids.
-        self._working_since: dict[int, float] = {}
+        self._working_times: dict[int, WorkingTime] = defaultdict(WorkingTime)
+        self._last_idle_times: dict[int, float] = {}
         self._last_event_times: dict[int, float] = {}
         self._licences: dict[int, Startup] = {}
 
@@ -67,11 +89,15 @@ class FactFinder:
         worker = reading.worker
         silent_seconds = None
         expect_every = None
+        lag_seconds = 0.0
         if member.kind == Kind.TARGET:
             progress = float(journal.position(member))
+            lag_seconds = self._lag_seconds(journal, member, reading, now)
         else:
             expect_every = setting(reading.entry, EXPECT_EVERY)
-            progress = self._last_event_time(journal, member) if expect_every else 0
+            progress = 0
+            if expect_every or worker.failures:
+                progress = self._last_event_time(journal, member)
             if progress:
                 silent_seconds = now - progress
         licence = self._licences.get(member.id)
@@ -80,12 +106,12 @@ class FactFinder:
             reading.entry.name,
             worker.state,
             is_held=bool(worker.stopped_by) or worker.state in _AT_REST,
-            working_seconds=self._working_seconds(member, reading, now),
+            working_seconds=self._working_times[member.id].seconds(worker.state, now),
             progress=progress,
             cause=worker.cause,
             failures=worker.failures,
             lag_events=reading.lag_events,
-            lag_seconds=reading.lag_seconds,
+            lag_seconds=lag_seconds,
             is_loading=worker.state == WorkerState.LOADING,
             holder=worker.holder or "",
             is_blocked=bool(reading.blockage),
@@ -97,11 +123,13 @@ class FactFinder:
             licence_days=licence_days_left(licence) if licence else None,
         )
 
-    def _working_seconds(self, member: Member, reading: Reading, now: float) -> float:
-        if reading.worker.state not in (WorkerState.ACTIVE, WorkerState.ENDED):
-            self._working_since.pop(member.id, None)
-            return 0
-        return now - self._working_since.setdefault(member.id, now)
+    def _lag_seconds(self, journal: Journal, target: Member, reading: Reading, now: float) -> float:
+        """Leaves out the time for which a target that has all events lets its batch fill."""
+        if reading.lag_events and reading.worker.state == WorkerState.ACTIVE:
+            counters = shared_counters.read(journal.counters_path(target))
+            if counters[shared_counters.Slot.IS_WAITING]:
+                self._last_idle_times[target.id] = now
+        return min(reading.lag_seconds, now - self._last_idle_times.get(target.id, 0))
 
     def _last_event_time(self, journal: Journal, source: Member) -> float:
         """Returns when a source last wrote, also if that is trimmed since. 0 if nobody knows."""

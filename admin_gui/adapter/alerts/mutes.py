@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import contextlib
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from admin_gui.environment.files import locked, write_file
 from admin_gui.environment.folder import STATE, state_folder
 from admin_gui.model.alerts import Mute
+from admin_gui.model.entries import folded
 
 
 def mutes_path(folder: Path) -> Path:
@@ -35,3 +38,15 @@ def changing(folder: Path, now: float) -> Iterator[list[Mute]]:
         mutes = read(folder, now)
         yield mutes
         write_file(mutes_path(folder), msgspec.json.encode(mutes))
+
+
+def rename(folder: Path, name: str, new_name: str) -> None:
+    """Has the mute of a source or target follow it to its new name."""
+    if not mutes_path(folder).exists():
+        return
+    with changing(folder, time.time()) as mutes:
+        own = [mute for mute in mutes if folded(mute.name) == folded(name)]
+        mutes[:] = [
+            mute for mute in mutes if folded(mute.name) not in (folded(name), folded(new_name))
+        ]
+        mutes.extend(replace(mute, name=new_name) for mute in own)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
 import msgspec
@@ -14,8 +14,11 @@ from admin_gui.sdk.plurals import counted
 
 #: Beyond so many, the oldest are dropped.
 MOST_WAITING = 1000
+#: A receiver that takes longer to answer shows in Problems.
+_SLOW_SECONDS = 4.0
 FIRST_PAUSE_SECONDS = 5.0
 _LONGEST_PAUSE_SECONDS = 300.0
+_SLOW = "is slow to answer."
 
 
 class WaitingAlert(msgspec.Struct, eq=False):
@@ -85,11 +88,12 @@ class Outbox:
     def wait(self, seconds: float) -> None:
         """Waits at most so long, until each receiver has had everything or has failed."""
 
-        def is_settled() -> bool:
-            return all(key in self._faults or not self._next_for(key) for key in self._receivers)
+        def is_settled(key: str) -> bool:
+            has_failed = key in self._faults and self._faults[key] != _SLOW
+            return has_failed or not self._next_for(key)
 
         with self._changed:
-            self._changed.wait_for(is_settled, seconds)
+            self._changed.wait_for(lambda: all(map(is_settled, self._receivers)), seconds)
 
     def _thread_of(self, key: str) -> threading.Thread:
         thread = self._threads.get(key)
@@ -106,7 +110,7 @@ class Outbox:
             receiver = self._receivers.get(key)
         if receiver is None:
             return
-        self._note_fault(key, _attempt(receiver.fault))
+        self._note_fault(key, receiver.fault())
         pause = FIRST_PAUSE_SECONDS
         while True:
             with self._changed:
@@ -122,7 +126,7 @@ class Outbox:
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
     def _send(self, receiver: Receiver, waiting: WaitingAlert) -> bool:
-        fault = _attempt(lambda: receiver.send(self._owner.notification(waiting.alert)))
+        fault = self._send_and_time(receiver, waiting.alert)
         with self._changed:
             if not fault:
                 is_first = not waiting.has_arrived
@@ -134,6 +138,20 @@ class Outbox:
                 self._owner.delivered(waiting.alert, is_first=is_first)
             self._note_fault(receiver.key, fault)
         return not fault
+
+    def _send_and_time(self, receiver: Receiver, alert: Alert) -> str:
+        """Returns the fault of one attempt, and shows meanwhile if it is slow."""
+        timer = threading.Timer(_SLOW_SECONDS, self._note_slowness, [receiver.key])
+        timer.start()
+        try:
+            return receiver.send(self._owner.notification(alert))
+        finally:
+            timer.cancel()
+            timer.join()
+
+    def _note_slowness(self, key: str) -> None:
+        with self._changed:
+            self._note_fault(key, self._faults.get(key, _SLOW))
 
     def _next_for(self, key: str) -> WaitingAlert | None:
         return next((each for each in self._waiting if key in each.receiver_keys), None)
@@ -161,11 +179,3 @@ class Outbox:
             texts.append(text)
         self._owner.show_receiver_faults(texts)
         self._changed.notify_all()
-
-
-def _attempt(work: Callable[[], str]) -> str:
-    """Returns the fault of a call of Apprise, whatever it raises. Its words may hold the URL."""
-    try:
-        return work()
-    except Exception as error:
-        return f"cannot be used, as Apprise has raised {type(error).__name__}."

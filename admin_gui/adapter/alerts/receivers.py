@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import logging
 import socket
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -18,6 +19,8 @@ from admin_gui.sdk.errors import AdminError
 if TYPE_CHECKING:
     import apprise
 
+#: Apprise waits 4. A receiver that takes longer would get the same alert at each new attempt.
+_ANSWER_SECONDS = 20
 _SENDER = "Target Adapter"
 _UNKNOWN_URL = "has a URL that Apprise does not understand. Enter it again."
 _NOT_TAKEN = "cannot be reached, or has refused the message."
@@ -67,7 +70,7 @@ class Receiver:
         """Returns why nothing can be sent to it, without trying. Empty if something can."""
         if self.url_fault:
             return self.url_fault
-        return "" if self._apprise() else _UNKNOWN_URL
+        return _attempt(lambda: "" if self._apprise() else _UNKNOWN_URL)
 
     def send(self, message: Notification) -> str:
         """Sends a message, and waits. Returns a fault that follows the title, or nothing.
@@ -76,6 +79,9 @@ class Receiver:
         """
         if self.url_fault:
             return self.url_fault
+        return _attempt(lambda: self._notify(message))
+
+    def _notify(self, message: Notification) -> str:
         sender = self._apprise()
         if not sender:
             return _UNKNOWN_URL
@@ -102,7 +108,18 @@ class Receiver:
         sender = apprise.Apprise(asset=asset)
         # In a list, a URL is not split at its commas and spaces.
         sender.add([self.url])
+        for service in sender:
+            if service.socket_read_timeout == apprise.URLBase.socket_read_timeout:
+                service.socket_read_timeout = _ANSWER_SECONDS
         return sender
+
+
+def _attempt(work: Callable[[], str]) -> str:
+    """Returns the fault of a call of Apprise, whatever it raises. Its words may hold the URL."""
+    try:
+        return work()
+    except Exception as error:
+        return f"cannot be used, as Apprise has raised {type(error).__name__}."
 
 
 def receivers_of(environment: Environment) -> list[Receiver]:

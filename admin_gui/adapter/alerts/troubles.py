@@ -20,6 +20,8 @@ from admin_gui.sdk.plurals import counted
 PATIENCE_SECONDS = 60
 #: They are over once they have not come back for so long.
 CALM_SECONDS = 10
+#: One that comes up and moves no event may take so long to fail again, as on a time limit.
+_RELAPSE_SECONDS = 120
 NEARLY_FULL_SHARE = 0.8
 #: A figure must fall to this share of its limit, so that one that hovers there is one trouble.
 _RECOVERY_SHARE = 0.8
@@ -62,7 +64,7 @@ class MemberFacts:
     state: WorkerState = WorkerState.ACTIVE
     #: Whether the operator has stopped or disabled it.
     is_held: bool = False
-    #: For how long it has been Active or Ended, without a break.
+    #: For how long it has been Active or Ended, but for short rows of retries.
     working_seconds: float = 0
     #: Differs once it has delivered or read an event.
     progress: float = 0
@@ -109,6 +111,8 @@ class Finding:
     #: For how long it must be present before it is told, and absent before it is over.
     patience: float = 0
     calm: float = 0
+    #: For how long it may only seem absent, while the source or target has not moved on.
+    relapse: float = 0
 
 
 #: What follows the name, once a trouble that was told is over. Not every end is told.
@@ -194,7 +198,7 @@ def _failing(member: MemberFacts, alert_lag: float) -> Finding:
         return Finding(kind, Verdict.UNKNOWN)
     # A target that has only come up may be about to fail on the same event.
     verdict = Verdict.ABSENT_IF_MOVED if member.lag_events else Verdict.ABSENT
-    return Finding(kind, verdict, calm=CALM_SECONDS)
+    return Finding(kind, verdict, calm=CALM_SECONDS, relapse=_RELAPSE_SECONDS)
 
 
 def _lag(member: MemberFacts, limit: float) -> Finding:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
-from wsgiref.simple_server import WSGIServer
+from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 
 from prometheus_client import start_http_server
 
@@ -11,6 +12,21 @@ from admin_gui.adapter.metrics.families import registry_of
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model.alert_settings import METRICS_ADDRESS, listening_address
 from admin_gui.model.standard_settings import setting
+
+#: A connection that says nothing is closed, or such would use up the adapter's threads and files.
+_SILENCE_SECONDS = 30
+
+
+class _Handler(WSGIRequestHandler):
+    timeout = _SILENCE_SECONDS
+
+    def handle(self) -> None:
+        """Serves one request, unless the caller has gone."""
+        with contextlib.suppress(OSError):
+            super().handle()
+
+    def log_message(self, format: str, *arguments: object) -> None:
+        """Logs no scrape."""
 
 
 class MetricsServer:
@@ -37,6 +53,7 @@ class MetricsServer:
             host, port = listening_address(wanted)
             try:
                 self._server, _ = start_http_server(port, host, registry_of(self._latest))
+                self._server.RequestHandlerClass = _Handler
             except (OSError, UnicodeError) as error:
                 reason = getattr(error, "strerror", None) or error
                 faults.append(f"Metrics cannot be served at {wanted}: {reason}.")

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from admin_gui.adapter.alerts.deciding import decide
+from admin_gui.adapter.alerts.facts import WorkingTime
 from admin_gui.adapter.alerts.troubles import Facts, MemberFacts
 from admin_gui.model.status import WorkerState as State
 
@@ -72,6 +73,33 @@ def test_one_that_comes_up_between_its_failures_has_one_trouble(site):
     for _ in range(20):
         subjects += site.passes(15, state=State.RETRYING) + site.passes(5)
     assert subjects == ["Out keeps failing"]
+
+
+@pytest.mark.parametrize("pause", [10, 60])
+def test_one_that_takes_a_while_to_fail_again_has_one_trouble(site, pause):
+    subjects = site.passes(5, state=State.RETRYING) + site.passes(30)
+    for _ in range(20):
+        subjects += site.passes(pause, state=State.RETRYING) + site.passes(30)
+    assert subjects == ["Out keeps failing"]
+    assert site.passes(15, progress=1) == ["Out works again"]
+
+
+def test_short_failures_do_not_hide_a_lag(site):
+    working = WorkingTime()
+    subjects = []
+    for look in range(1, 200):
+        state = State.ACTIVE if look % 20 else State.RETRYING
+        seconds = working.seconds(state, site.now)
+        lag = {"lag_events": 5, "lag_seconds": 900}
+        subjects += site.passes(5, state=state, working_seconds=seconds, progress=look, **lag)
+    assert subjects == ["Out lags"]
+
+
+def test_a_long_failure_gives_a_target_time_to_catch_up():
+    working = WorkingTime()
+    working.seconds(State.ACTIVE, 1000)
+    working.seconds(State.RETRYING, 1100)
+    assert working.seconds(State.ACTIVE, 1105) == 0
 
 
 def test_a_target_has_not_recovered_until_it_delivers(site):

@@ -2,14 +2,18 @@
 
 import io
 import json
+import random
 import shutil
+import string
+import time
 import zipfile
 
 import pytest
 
 from admin_gui.actions.environments import lifecycle, problems
 from admin_gui.adapter.alerts.alerter import memory_path
-from admin_gui.environment.folder import Environment
+from admin_gui.adapter.alerts.facts import FactFinder
+from admin_gui.environment.folder import STATE, Environment
 from admin_gui.model.alert_settings import KEYS
 from admin_gui.model.trends import MarkKind
 from admin_gui.service import Host
@@ -89,6 +93,48 @@ def test_a_muted_target_is_told_only_once_it_is_unmuted(plant, webhook, admin):
     assert webhook.titles == ["Test: Out has failed"]
 
 
+def test_a_mute_follows_a_rename(plant, admin):
+    plant.target()
+    admin("mute", plant.folder, "out")
+    admin("rename", plant.folder, "Out", "New")
+    assert plant.reading("New").mute
+
+
+def test_a_batch_that_is_still_filling_is_no_lag(plant):
+    plant.target("Out", "Ledger")
+    plant.feed(insert(1))
+    plant.start()
+
+    def is_well_with_a_batch():
+        facts = FactFinder().look(plant.loaded, {}, time.time())
+        return any(each.lag_events and not each.lag_seconds for each in facts.members)
+
+    plant.until(is_well_with_a_batch)
+
+
+def test_a_target_that_hangs_lags_fills_the_journal_and_recovers(plant, webhook):
+    plant.target()
+    plant.limit_journal(1)
+    send_to(plant, webhook.url, **{"@alertLag": "0.1"})
+    plant.trouble(at="insert 1", do="wait")
+    text = "".join(random.Random(1).choices(string.ascii_letters, k=4000))
+    plant.feed(*({**insert(n), "data": {"ISN": n, "TEXT": text}} for n in range(1, 600)))
+    plant.start()
+    troubles = {"Test: Out lags", "Test: The adapter has a journal that is nearly full"}
+    plant.until(lambda: troubles <= set(webhook.titles))
+    plant.trouble()
+    ends = {"Test: Out has caught up", "Test: The adapter has room in its journal again"}
+    plant.until(lambda: ends <= set(webhook.titles))
+
+
+def test_an_adapter_that_cannot_go_on_says_so(plant, webhook):
+    plant.target()
+    send_to(plant, webhook.url)
+    plant.start()
+    (plant.folder / STATE).rename(plant.folder / "gone")
+    plant.until(lambda: "Test: The adapter has stopped by itself" in webhook.titles)
+
+
 def test_settings_take_effect_without_a_restart(plant, webhook):
     plant.target()
     plant.start()
@@ -123,7 +169,7 @@ def test_a_receiver_that_hangs_delays_no_event_and_no_stop(plant, webhook):
     send_to(plant, f"{webhook.url}?rto=3600")
     plant.save({"@expectEvery": "0.1"}, "In")
     plant.start()
-    plant.until(lambda: webhook.attempts)
+    plant.until(lambda: "Receiver 1 is slow to answer" in messages_in_problems(plant))
     plant.feed(insert(1))
     plant.until(plant.numbers)
     plant.stop()
