@@ -31,26 +31,28 @@ def listening_address(text: str) -> ListeningAddress:
     return ListeningAddress(found[1].strip("[]"), int(found[2]))
 
 
-class _ReceiverUrl(String):
+class _CheckedString(String):
     @property
     def takes_any_text(self) -> bool:
-        """Says that it does not."""
+        """Says that it does not, although it has no pattern."""
         return False
 
+
+class _ReceiverUrl(_CheckedString):
     def _parse(self, text: str, folder: Path | None) -> str:
         if not re.match(r"\s*\w+://\S", text):
             raise WrongKind("Must be a URL, such as jsons://host/path or mailtos://user@host.")
         return text.strip()
 
 
-class _WebUrl(String):
+class _WebUrl(_CheckedString):
     def _parse(self, text: str, folder: Path | None) -> str:
         if not re.fullmatch(r"https?://\S+", text.strip(), re.IGNORECASE):
             raise WrongKind("Must be a URL that begins with https:// or http://.")
         return text.strip()
 
 
-class _HostAndPort(String):
+class _HostAndPort(_CheckedString):
     def _parse(self, text: str, folder: Path | None) -> str:
         listening_address(text)
         return text.strip()

@@ -308,6 +308,8 @@ class WorkerHandle:
         record = self._record
         try:
             stuck.before_start(config.loaded.folder, self.member)
+            with shared_counters.mapped(config.counters_path, sync=False) as counters:
+                counters[Slot.IS_WAITING] = False  # a killed process may have left it set
             child = config.start_child(
                 record.small_batches, record.note_printed, until_idle=self._pool.gives_up
             )

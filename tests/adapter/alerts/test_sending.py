@@ -13,12 +13,16 @@ import pytest
 from admin_gui.actions.environments import lifecycle, problems
 from admin_gui.adapter.alerts.alerter import memory_path
 from admin_gui.adapter.alerts.facts import FactFinder
+from admin_gui.adapter.journal import shared_counters
+from admin_gui.adapter.journal.store import Journal
 from admin_gui.environment.folder import STATE, Environment
 from admin_gui.model.alert_settings import KEYS
+from admin_gui.model.entries import Kind
 from admin_gui.model.trends import MarkKind
 from admin_gui.service import Host
 from tests.adapter.lines import insert
 from tests.adapter.webhook import serving
+from tests.fixtures import run_until_idle
 
 MARKER = "Zq7marker"
 LEAKY = """
@@ -112,6 +116,24 @@ def test_a_batch_that_is_still_filling_is_no_lag(plant):
     plant.until(is_well_with_a_batch)
 
 
+def test_a_target_that_was_killed_while_it_waited_can_lag(plant):
+    plant.target()
+    plant.start()
+    with Journal(plant.folder) as journal:
+        [target] = journal.members(Kind.TARGET)
+        path = journal.counters_path(target)
+    plant.until(lambda: shared_counters.read(path)[shared_counters.Slot.IS_WAITING])
+    plant.kill()
+    plant.feed(insert(1))
+    plant.trouble(at="insert 1", do="wait")
+    plant.start("In")
+    plant.until(lambda: plant.reading().lag_events)
+    plant.start("Out")
+    plant.until(lambda: "held" in plant.story())
+    facts = FactFinder().look(plant.loaded, {}, time.time() + 1)
+    assert any(each.lag_seconds for each in facts.members)
+
+
 def test_a_target_that_hangs_lags_fills_the_journal_and_recovers(plant, webhook):
     plant.target()
     plant.limit_journal(1)
@@ -125,6 +147,15 @@ def test_a_target_that_hangs_lags_fills_the_journal_and_recovers(plant, webhook)
     plant.trouble()
     ends = {"Test: Out has caught up", "Test: The adapter has room in its journal again"}
     plant.until(lambda: ends <= set(webhook.titles))
+
+
+def test_what_is_set_aside_by_itself_is_told_as_that_alone(plant, webhook):
+    plant.target(_setAsideLimit="5")
+    send_to(plant, webhook.url)
+    plant.trouble(at="insert 1", do="reject")
+    plant.feed(insert(1), insert(2))
+    run_until_idle(plant.folder)
+    assert webhook.titles == ["Test: Out has events set aside"]
 
 
 def test_an_adapter_that_cannot_go_on_says_so(plant, webhook):
@@ -189,6 +220,11 @@ def test_a_test_says_how_each_receiver_took_it(plant, webhook, admin):
 @pytest.mark.parametrize("span", ["0s", "31d", "soon", "5"])
 def test_a_mute_needs_a_span_within_the_limit(plant, admin, span):
     admin("mute", plant.folder, "--for", span, status=1 if span[-1] in "sd" else 2)
+
+
+@pytest.mark.parametrize("setting", ["heartbeat=no-scheme", "metricsAddress=9464"])
+def test_an_address_of_the_wrong_form_is_refused(plant, admin, setting):
+    admin("configure", plant.folder, setting, status=1)
 
 
 def test_a_clone_has_none_of_it(plant, webhook, tmp_path):
