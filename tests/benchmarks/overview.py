@@ -66,7 +66,6 @@ def _in_the_window(folder):
     window = open_window(folder)
     while folder not in window.workspace.problems or not window.tabs.count():
         wait(50)
-    window.toggle_views()
     page = window.tabs.currentWidget()
     next(each for each in page.findChildren(QToolButton) if each.text() == "30 d").click()
     wait(3000)

@@ -9,7 +9,7 @@ from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.sdk.inspection import Capture
 
 
-@command("&Inspect a Capture", when=[conditions.is_readable], icon="search")
+@command("I&nspect a Capture", when=[conditions.is_readable], icon="search")
 def inspect(context: CommandContext) -> None:
     """Opens the tab Inspect, with the file and the definitions of the selected source."""
     # Imported on first use, to keep the window's start quick.

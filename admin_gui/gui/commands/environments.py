@@ -79,7 +79,7 @@ def enable_all(context: CommandContext) -> None:
     context.say(f"All sources and targets of {view.name} are enabled.")
 
 
-@command("Ma&ke a Mask Key", when=[conditions.is_readable])
+@command("Make a Mask Ke&y", when=[conditions.is_readable])
 def make_mask_key(context: CommandContext) -> None:
     """Makes the random secret under which the selected environment's mappings mask fields."""
     context.call(context.folder, "Making a key", lambda service: service.settings.make_mask_key())
