@@ -167,11 +167,14 @@ class TableField(FormField):
         QApplication.clipboard().setText(self._model.copy(self._selected_rows(), columns))
 
     def _paste(self) -> None:
-        lines = spreadsheet.parse(QApplication.clipboard().text())
+        text = QApplication.clipboard().text()
+        lines = spreadsheet.parse(text)
         columns = self.parameter.columns
         blocks = self.widget.selected_blocks()
         top = min((block.rows.start for block in blocks), default=len(self._model.rows))
         left = min((block.columns.start for block in blocks), default=0)
+        if len(lines) > 1 and "\t" not in text and self._is_on_one_multiline_cell():
+            lines = [["\n".join(text.splitlines())]]
         has_whole_rows = max(map(len, lines), default=0) >= len(columns)
         if has_whole_rows:
             left = 0
@@ -185,6 +188,12 @@ class TableField(FormField):
             line = lines[0] * len(blocks[0].columns)
             lines = [line] * len(blocks[0].rows)
         self._paste_at(lines, top, left)
+
+    def _is_on_one_multiline_cell(self) -> bool:
+        blocks = self.widget.selected_blocks()
+        if sum(len(block.rows) * len(block.columns) for block in blocks) != 1:
+            return False
+        return self.parameter.columns[blocks[0].columns.start].multiline
 
     def _paste_at(self, lines: list[list[str]], top: int, left: int) -> None:
         self._model.paste(lines, top, left)

@@ -151,6 +151,13 @@ def test_filled_cells_that_are_pasted_beyond_the_last_column_are_reported(
     assert told == expected
 
 
+def test_lines_that_are_pasted_onto_one_multiline_cell_stay_in_it(table, press):
+    form = table(rows("a", "b"), (0, "note"))
+    QApplication.clipboard().setText("AA,8,\r\nAB,20.\r\n")
+    press("Ctrl+V")
+    assert form.draft.get("t")[0]["note"] == "AA,8,\nAB,20."
+
+
 def test_one_pasted_value_fills_the_selection(table, press):
     form = table(rows("a", "b", "c"))
     QApplication.clipboard().setText("x\n")
