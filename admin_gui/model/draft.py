@@ -104,6 +104,10 @@ class Draft:
         stored = self.get(key)
         return default is not None and stored is not None and stored != default
 
+    def stands_for_several(self, key: str) -> bool:
+        """Tells whether the field is empty for differing values. The empty value resets them."""
+        return False
+
     def locate(self, text: str) -> Path:
         """Returns where a stored path leads."""
         return Path(self.folder or "", os.path.expanduser(text))

@@ -23,6 +23,8 @@ StandIn = Callable[[str, str], str]
 
 #: What an editor gets in place of a secret that someone has typed into a file.
 PLACEHOLDER = re.compile(r"\$\{hidden:[^{}]+\}")
+#: What the editor of several entries has in place of their differing secrets. It is never saved.
+SEVERAL_SECRETS = "${hidden:*}"
 
 
 def mask(name: str, secret: str) -> str:

@@ -22,6 +22,8 @@ class SavedSettings(msgspec.Struct):
     values: dict[str, Stored] = {}
     #: By a secret's name or placeholder, a text that changes when it does, and tells nothing of it.
     secret_marks: dict[str, str] = {}
+    #: By the name of each secret in `values`, the sources and targets that refer to it.
+    secret_users: dict[str, list[str]] = {}
     #: The keys of each version of its type that the environment has seen, the latest last.
     type_versions: list[LayoutKeys] = []
     #: What each source has met, and the target itself, by name.

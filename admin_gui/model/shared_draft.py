@@ -4,13 +4,24 @@ from __future__ import annotations
 
 import copy
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from admin_gui.model.draft import Draft, Fault
 from admin_gui.model.entry_draft import EntryDraft
+from admin_gui.model.hidden_secrets import SEVERAL_SECRETS
 from admin_gui.model.naming import short_list
+from admin_gui.model.references import is_reference, secret_names, without_braces
 from admin_gui.model.saved_settings import DraftState
-from admin_gui.sdk.parameters import Boolean, Choice, Group, Layout, Parameter, Stored
+from admin_gui.sdk.parameters import (
+    Address,
+    Boolean,
+    Choice,
+    Group,
+    Layout,
+    Parameter,
+    Stored,
+    String,
+)
 
 _LONGEST_QUOTE = 40
 
@@ -19,7 +30,7 @@ class SharedDraft(Draft):
     """Passes each edit on to the drafts of several entries.
 
     A setting whose values differ is marked, and its field is empty. While it stays so, each entry
-    keeps its own value.
+    keeps its own value. An edit to the empty value puts each back to its default.
     """
 
     def __init__(self, members: Sequence[EntryDraft]) -> None:
@@ -40,10 +51,26 @@ class SharedDraft(Draft):
         super().set(key, stored)
         for member in self.members:
             member.point_groups_thousands = self.point_groups_thousands
-            if key in self.edits:
-                member.set(key, stored)
-            else:
+            if key not in self.edits:
                 member.edits.pop(key, None)
+            elif self.stands_for_several(key) and not stored:
+                member.set(key, None)
+            else:
+                member.set(key, stored)
+
+    def stands_for_several(self, key: str) -> bool:
+        """Tells whether the values differ. A secret's field has its own way to clear them."""
+        return key in self.differing and not self.parameters[key].secret
+
+    def secret_sharers(self) -> list[str]:
+        """Returns the other entries that share a member's own secret, which an edit replaces."""
+        users = {
+            user
+            for member in self.members
+            for name in _replaced_own_secrets(member)
+            for user in member.on_disk.secret_users.get(name, ())
+        }
+        return sorted(users - {member.entry.name for member in self.members})
 
     def applies(self, key: str) -> bool:
         """Tells whether the field applies to any member."""
@@ -85,10 +112,9 @@ class SharedDraft(Draft):
         return Counter(str(stored or "") for stored in in_force)
 
     def _shown_value(self, parameter: Parameter) -> Stored | None:
+        if parameter.key in self.differing:
+            return SEVERAL_SECRETS if parameter.secret else None
         values = [member.saved.get(parameter.key) for member in self.members]
-        if parameter.key in self.differing and not parameter.secret:
-            return None
-        # Any one of several secrets will do, since its field says only that it is saved.
         return next((stored for stored in values if stored is not None), None)
 
     def _shared_part(self, layout: Layout) -> Layout:
@@ -110,6 +136,8 @@ class SharedDraft(Draft):
         if isinstance(parameter, Boolean):  # a check box cannot be left empty
             answers = {"true": "Yes", "false": "No"}
             marked = Choice(parameter.key, "", answers, visible_when=parameter.visible_when)
+        elif isinstance(parameter, Address):  # an edit to one part would replace each whole address
+            marked = String(parameter.key, visible_when=parameter.visible_when)
         marked.default = None
         marked.required = False
         if parameter.secret:
@@ -131,6 +159,15 @@ class SharedDraft(Draft):
             quote = f'"{caption}"' if text else "empty"
             quotes.append(f"{quote} in {count:,}")
         return short_list(quotes)
+
+
+def _replaced_own_secrets(draft: EntryDraft) -> Iterator[str]:
+    """Yields the names of the secrets that will keep their name, and get what was typed."""
+    for key, edit in draft.edits.items():
+        if draft.parameters[key].secret and edit and not is_reference(str(edit)):
+            own_name = without_braces(f"{draft.entry.name}.{key}")
+            held = secret_names([draft.saved.get(key, "")])
+            yield from (name for name in held if name.startswith(own_name))
 
 
 def _meaning_of(parameter: Parameter) -> object:

@@ -36,8 +36,8 @@ def selected_names(operator):
     return sorted(index.data() for index in operator.window.tree.selectedIndexes())
 
 
-def shared_draft(site):
-    on_disk = Host().environment(site.folder).settings.open_several(list(map(site.entry, NAMES)))
+def shared_draft(site, names=NAMES):
+    on_disk = Host().environment(site.folder).settings.open_several(list(map(site.entry, names)))
     return SharedDraft([EntryDraft(each) for each in on_disk])
 
 
@@ -120,3 +120,51 @@ def test_commands_start_and_stop_several(admin, three):
         assert not any(map(status.is_live, NAMES))
     finally:
         admin("stop", three.folder)
+
+
+def test_differing_values_are_reset_in_all(operator, three):
+    def reset_count(dialog):
+        operator.press("Reset All", dialog.form.input("count").parent())
+        operator.press("Save", dialog)
+
+    select_all_three(operator, three)
+    operator.choose("Edit Selected", reset_count)
+    assert [three.values(name)["count"] for name in NAMES] == [10] * 3
+
+
+def test_keep_each_takes_a_reset_back(operator, three):
+    def reset_and_keep(dialog):
+        row = dialog.form.input("count").parent()
+        operator.press("Reset All", row)
+        operator.press("Keep Each", row)
+        assert not dialog.main.isEnabled()
+        operator.press("Cancel", dialog)
+
+    select_all_three(operator, three)
+    operator.choose("Edit Selected", reset_and_keep)
+
+
+def test_all_can_be_given_the_secret_of_the_first(three):
+    draft = shared_draft(three)
+    draft.set("password", three.entry("Audit").settings["password"])
+    Host().environment(three.folder).settings.save_several(draft.states())
+    assert [three.values(name)["password"] for name in NAMES] == ["old-a"] * 3
+
+
+def test_a_rotation_names_the_other_targets_that_it_reaches_and_reaches_no_more(three):
+    shared = three.entry("Audit").settings["password"]
+    three.save({"password": shared}, name="Claims")
+    three.add("Sharing", {"password": shared})
+    three.add("Apart", {"password": "old-a"})
+    draft = shared_draft(three)
+    draft.set("password", "fresh")
+    assert draft.secret_sharers() == ["Sharing"]
+    Host().environment(three.folder).settings.save_several(draft.states())
+    assert [three.values(name)["password"] for name in [*NAMES, "Sharing"]] == ["fresh"] * 4
+    assert three.values("Apart")["password"] == "old-a"
+
+
+def test_differing_addresses_are_not_offered_in_parts(site):
+    site.add("One", {"url": "sqlite:///one.db"}, "Database")
+    site.add("Two", {"url": "sqlite:///two.db"}, "Database")
+    assert shared_draft(site, ["One", "Two"]).parameters["url"].kind == "string"

@@ -12,6 +12,7 @@ from admin_gui.adapter.settings import name_faults
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model import hidden_secrets
 from admin_gui.model.entries import Entry
+from admin_gui.model.references import secret_names
 from admin_gui.model.saved_settings import SavedSettings, ShownEntry, ShownSettings
 
 #: Known to this process alone, so that nobody can try guesses against a secret's mark.
@@ -45,6 +46,9 @@ def for_editor(loaded: LoadedEnvironment, entry: Entry) -> SavedSettings:
         entry=settings.entry.with_standard_settings_only(),
         values=values,
         secret_marks={name: _mark(secret) for name, secret in secrets.items()},
+        secret_users={
+            name: loaded.secret_users.get(name, []) for name in secret_names(values.values())
+        },
     )
 
 

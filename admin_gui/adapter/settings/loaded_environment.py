@@ -29,6 +29,7 @@ from admin_gui.model.packages import (
     Scan,
     TypeDescription,
 )
+from admin_gui.model.references import secret_names
 from admin_gui.model.shaping.rules import masks_fields
 from admin_gui.model.standard_settings import FILTER, MAPPING, PROPERTIES
 from admin_gui.model.startup import Startup
@@ -110,6 +111,15 @@ class LoadedEnvironment:
     def front_end_view(self) -> EnvironmentView:
         """The view that a call may return, since no secret is in it."""
         return self.view.with_standard_settings_only()
+
+    @cached_property
+    def secret_users(self) -> dict[str, list[str]]:
+        """By a secret's name, the sources and targets that refer to it in context.xml."""
+        users: dict[str, list[str]] = {}
+        for entry in self.environment.entries():
+            for name in secret_names(entry.settings.values()):
+                users.setdefault(name, []).append(entry.name)
+        return users
 
     def package_at(self, location: str) -> Package:
         """Returns the package that an entry's attribute names, registered or not."""

@@ -46,6 +46,10 @@ class SeveralDialog(prompts.Dialog):
         if changed:
             settings = short_list(map(first.label, draft.edits))
             count = counted(len(changed), first.entry.kind)
-            self._outlook.setText(f"Save changes {settings} in {count}.")
+            outlook = f"Save changes {settings} in {count}."
+            sharers = draft.secret_sharers()
+            if sharers:
+                outlook += f" The secret is shared, and changes for {short_list(sharers)} too."
+            self._outlook.setText(outlook)
         else:
             self._outlook.setText("Nothing is changed yet.")

@@ -243,7 +243,10 @@ class Form(ScrollingRows):
             row.widget.show_state(row.error, self._reset_offer(row.key))
 
     def _reset_offer(self, key: str) -> ResetOffer:
-        if self.draft.get(key) is None:
+        is_unset = self.draft.get(key) is None
+        if self.draft.stands_for_several(key):
+            return ResetOffer.RESET_ALL if is_unset else ResetOffer.KEEP_EACH
+        if is_unset:
             return ResetOffer.NOTHING
         if key in self._removable:
             return ResetOffer.REMOVE
@@ -258,7 +261,10 @@ class Form(ScrollingRows):
     def _reset(self, key: str) -> None:
         self.input(key).setFocus()
         verb = "Remove" if key in self._removable else "Reset"
-        self._record(EditLocation(key), None, verb)
+        stored: Stored | None = None
+        if self._reset_offer(key) is ResetOffer.RESET_ALL:
+            stored = [] if self.draft.parameters[key].is_table else ""
+        self._record(EditLocation(key), stored, verb)
 
     def _record(
         self, location: EditLocation, stored: Stored | None, verb: str, *, typed: bool = False

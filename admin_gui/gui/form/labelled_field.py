@@ -27,6 +27,9 @@ class ResetOffer(Enum):
     NOTHING = auto()
     RESET = auto()
     REMOVE = auto()
+    #: For a field that stands for the differing values of several entries.
+    RESET_ALL = auto()
+    KEEP_EACH = auto()
 
 
 class LabelledField(QWidget):
@@ -175,6 +178,10 @@ class LabelledField(QWidget):
             self._reset_button.offer_reset()
         elif offer is ResetOffer.REMOVE:
             self._reset_button.offer_removal()
+        elif offer is ResetOffer.RESET_ALL:
+            self._reset_button.offer_reset_of_all()
+        elif offer is ResetOffer.KEEP_EACH:
+            self._reset_button.offer_keeping_each()
         is_shown = offer is not ResetOffer.NOTHING
         # The button takes the place of the margin, so that the field keeps its width.
         margin = RESET_WIDTH

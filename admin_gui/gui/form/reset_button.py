@@ -39,9 +39,22 @@ class ResetButton(QToolButton):
 
     def offer_removal(self) -> None:
         """Shows the word Remove."""
-        self._label("Remove", "delete", Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._offer_in_words(
+            "Remove", "delete", "Remove this setting, which the type no longer has"
+        )
+
+    def offer_reset_of_all(self) -> None:
+        """Shows the words Reset All."""
+        self._offer_in_words("Reset All", "delete", "Empty it in each, or go back to its default")
+
+    def offer_keeping_each(self) -> None:
+        """Shows the words Keep Each."""
+        self._offer_in_words("Keep Each", "reset", "Let each keep its own value after all")
+
+    def _offer_in_words(self, text: str, icon: str, hint: str) -> None:
+        self._label(text, icon, Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.setFixedWidth(self.sizeHint().width())
-        self.setToolTip(tooltip(f"Remove this setting, which the type no longer has ({_KEY})"))
+        self.setToolTip(tooltip(f"{hint} ({_KEY})"))
 
     def _label(self, text: str, icon: str, button_style: Qt.ToolButtonStyle) -> None:
         self.setText(text)

@@ -9,6 +9,7 @@ from admin_gui.gui.form.field import text_in_force
 from admin_gui.gui.form.text_fields import WIDE_CELL_EDITOR, LineField
 from admin_gui.gui.theme import icons
 from admin_gui.gui.widgets.text import no_mnemonic
+from admin_gui.model.hidden_secrets import SEVERAL_SECRETS
 from admin_gui.model.references import is_reference, secret_names, secret_reference
 from admin_gui.sdk.parameters import Parameter, Stored
 
@@ -121,6 +122,8 @@ class SecretField(LineField):
             return "Cleared" if self._saved else "Not set"
         if _is_variable(self._kept):
             return self._kept
+        if self._kept == SEVERAL_SECRETS:
+            return f"{_DOTS}  Type to replace."
         if not is_reference(self._kept):
             return f"{_DOTS}  Saved in plain text. Type to replace."
         (name,) = secret_names([self._kept])
