@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from admin_gui.model import gone_settings
@@ -10,6 +11,7 @@ from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.gone_settings import GoneSetting
 from admin_gui.model.hidden_secrets import PLACEHOLDER
+from admin_gui.model.known_names import KnownNames
 from admin_gui.model.name_lists import SHAPING_KEYS, NameChecker, kind_of_names
 from admin_gui.model.naming import written_key
 from admin_gui.model.packages import TypeDescription
@@ -40,6 +42,7 @@ class EntryDraft(Draft):
         self.broken_rules: dict[str, str] = {}
         self._secret_marks = on_disk.secret_marks
         self._had_type = False
+        self._sampled_names: Mapping[str, KnownNames] = {}
         if state:
             self._go_on_from(state)
         self.follow(on_disk)
@@ -100,13 +103,22 @@ class EntryDraft(Draft):
         if not on_disk.is_gone:
             self.entry = on_disk.entry
             self._take_values(on_disk)
-        self._name_checker = NameChecker(self.view, self.entry, on_disk.known_names)
+        self._renew_name_checker()
         if not self.layout:
             self.set_layout(self._current_layout())
         elif not on_disk.is_gone:
             layout = self._current_layout()
             if describe(layout) != describe(self.layout):
                 self.set_layout(layout)
+
+    def learn_names(self, sampled_names: Mapping[str, KnownNames]) -> None:
+        """Takes in, by source, the names to check against until that source has run."""
+        self._sampled_names = sampled_names
+        self._renew_name_checker()
+
+    def _renew_name_checker(self) -> None:
+        known = {**self._sampled_names, **self.on_disk.known_names}
+        self._name_checker = NameChecker(self.view, self.entry, known)
 
     def follow_save(self, outcome: SaveOutcome) -> None:
         """Takes in what became of the draft's `state`. The edits that were not saved stay."""

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
+from admin_gui.model.known_names import KnownNames
+
 
 class SourceField(msgspec.Struct):
     """Describes a field or a group, under the source's names."""
@@ -67,6 +69,8 @@ class SourceFiles(msgspec.Struct):
     files: list[SourceFile]
     #: For each source that could not be looked into: its name and why.
     gaps: list[str]
+    #: By a source's name, the names in its first lines, where those were read.
+    sampled_names: dict[str, KnownNames] = {}
 
 
 class GivenRecords(msgspec.Struct):

@@ -133,3 +133,5 @@ class Preview(msgspec.Struct):
     gaps: list[str]
     #: A sentence for each of its settings with a name that matches nothing in its sources.
     name_faults: list[str]
+    #: Whether the target made it although it could not connect.
+    is_unconnected: bool = False

@@ -30,7 +30,7 @@ from admin_gui.sdk.parameters import (
 )
 from admin_gui.sdk.reader import AbstractReader, Messages, ReadContext, Resume, key_parameter
 from admin_gui.sdk.record import AdabasObject
-from admin_gui.sdk.target import AbstractTarget, IUserTarget
+from admin_gui.sdk.target import AbstractTarget, IUserTarget, UnconnectedPreview
 from admin_gui.sdk.temporal import OutOfRange
 
 if TYPE_CHECKING:
@@ -72,6 +72,7 @@ __all__ = [
     "Step",
     "String",
     "Table",
+    "UnconnectedPreview",
     "encode_event",
     "encode_json",
     "hookimpl",

@@ -55,6 +55,12 @@ class IUserTarget(Protocol):
         """Lets go of what the target holds, also after a start that has failed."""
 
 
+class UnconnectedPreview(str):
+    """Marks the text of a preview that could not connect. The window then repeats no login."""
+
+    __slots__ = ()
+
+
 class AbstractTarget(Component):
     """Gives each method of a target a default, so that a subclass overrides only what it needs.
 

@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTreeWidgetItemIterator
 
+from admin_gui.actions.running import previewing
 from admin_gui.adapter.journal.store import journal_path
 from admin_gui.gui.data.file_tree import TreeColumn
 from admin_gui.model.editor_layout import EditorTab
@@ -155,3 +156,89 @@ def test_a_problem_leads_to_the_tab_of_its_field(operator, staff):
     operator.until(lambda: any(each.key for each in problems.get(staff.folder, ())))
     window.views.problem_chosen.emit(next(each for each in problems[staff.folder] if each.key))
     assert window.tabs.editor.form.tab == EditorTab.DELIVERY
+
+
+def test_a_typo_is_told_although_the_source_has_never_run(operator, staff):
+    user = DataUser(operator, staff)
+    operator.type("Condition", "CUONTRY = 'USA'")
+    assert "Do you mean COUNTRY?" in user.tab.verdict.text()
+
+
+def test_colliding_names_are_an_error_although_the_source_has_never_run(operator, staff):
+    user = DataUser(operator, staff)
+    user.enter("NAME", TreeColumn.NEW_NAME, "COUNTRY")
+    assert "would both be called COUNTRY" in user.tab.notice.message.text()
+
+
+def test_a_left_out_key_is_marked_although_the_source_has_never_run(operator, staff):
+    staff.save({"@omit": "EMPLOYEES.ISN"}, name="Store")
+    user = DataUser(operator, staff)
+    assert "A mirror needs ISN" in user.editor.form.bar.tabToolTip(1)
+
+
+def test_a_file_with_a_faulty_condition_does_not_show_the_records_of_another(operator, staff):
+    user = DataUser(operator, staff)
+    operator.type("Condition", "ISN >")
+    user.tab.tree.setCurrentItem(user.row("VEHICLES"))
+    user.tab.tree.setCurrentItem(user.row("EMPLOYEES"))
+    user.wait()
+    assert "once the condition is correct" in user.tab.outcome.message.advice.text()
+
+
+def test_a_name_that_is_being_typed_outlasts_a_new_list_of_files(operator, staff):
+    user = DataUser(operator, staff)
+    tree = user.tab.tree
+    tree.setCurrentItem(user.row("NAME"))
+    operator.qtbot.keyClick(tree, Qt.Key.Key_F2)
+    tree.indexWidget(tree.currentIndex()).setText("SURNAME")
+    user.editor.form.apply({"@source": "In"}, "Edit Source")
+    assert user.row("NAME").text(TreeColumn.NEW_NAME) == "SURNAME"
+
+
+@pytest.fixture
+def previews(monkeypatch):
+    """The settings of each preview that is asked for."""
+    asked = []
+    preview = previewing.preview
+
+    def noting(loaded, entry, settings, cancel):
+        asked.append(settings)
+        return preview(loaded, entry, settings, cancel)
+
+    monkeypatch.setattr(previewing, "preview", noting)
+    return asked
+
+
+def looking_at_tables(operator, site):
+    user = DataUser(operator, site)
+    user.tab.outcome.bar.setCurrentIndex(1)
+    user.wait()
+    return user
+
+
+def test_the_tables_follow_edits_and_outlast_a_slip_while_the_target_can_connect(operator, staff):
+    user = looking_at_tables(operator, staff)
+    user.enter("NAME", TreeColumn.NEW_NAME, "COUNTRY")
+    user.enter("NAME", TreeColumn.NEW_NAME, "SURNAME")
+    user.wait()
+    assert "SURNAME" in user.tab.outcome.tables.toPlainText()
+
+
+def test_a_failed_connection_is_tried_again_only_on_request(operator, staff, previews):
+    (staff.folder / "store.db").mkdir()
+    user = looking_at_tables(operator, staff)
+    assert "Not connected" in user.tab.outcome.tables.toPlainText()
+    user.enter("NAME", TreeColumn.NEW_NAME, "SURNAME")
+    user.wait()
+    assert len(previews) == 1
+    operator.press("Show Tables")
+    user.wait()
+    assert "SURNAME" in user.tab.outcome.tables.toPlainText()
+
+
+def test_a_half_typed_password_is_not_tried_unbidden(operator, staff, previews):
+    user = looking_at_tables(operator, staff)
+    operator.type("Password", "hal")
+    user.editor.form.show_tab(EditorTab.DATA)
+    user.wait()
+    assert len(previews) == 1

@@ -43,6 +43,7 @@ def source_files(
     target = trial_events.as_edited(loaded, entry, settings)
     catalogue = _Catalogue()
     gaps = []
+    sampled_names = {}
     for source in trial_events.sources_of(loaded, target):
         with kept_files(loaded, source, target, cancel) as kept:
             if kept:
@@ -53,10 +54,19 @@ def source_files(
         if lacks_samples and not loaded.view.is_switched_off(source):
             lines, reason = previewing.beginnings(loaded, source, cancel)
             catalogue.add_lines(lines)
+            if lines:
+                sampled_names[source.name] = _names_in(lines)
             if reason:
                 gaps.append(f"{source.name}: {reason}")
         catalogue.add_names(known)
-    return SourceFiles(catalogue.files(), gaps)
+    return SourceFiles(catalogue.files(), gaps, sampled_names)
+
+
+def _names_in(lines: Sequence[Replayed]) -> KnownNames:
+    names = KnownNames()
+    for replayed in lines:
+        names.learn(decode_line(replayed.text))
+    return names
 
 
 class KeptFiles:

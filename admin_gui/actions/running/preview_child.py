@@ -72,14 +72,14 @@ def first_lines(
     return _run(job, cancel)
 
 
-def preview_text(
+def target_preview(
     launch: Launch, choices: Choices, lines: list[Replayed], cancel: threading.Event | None
-) -> str:
+) -> PreviewResult:
     """Returns what a target says that it would make of some events. Raises `AdminError`."""
     result = _run(PreviewJob(launch, lines, choices), cancel)
     if result.reason:
         raise AdminError(result.reason)
-    return result.text
+    return result
 
 
 def _run(job: PeekJob | PreviewJob, cancel: threading.Event | None) -> PreviewResult:

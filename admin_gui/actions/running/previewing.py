@@ -50,13 +50,13 @@ def preview(
     name_faults = unknown_names.describe(loaded, target)
     choices = choices_of(target, loaded.environment.context.own)
     try:
-        text = preview_child.preview_text(launch, choices, lines, cancel)
+        result = preview_child.target_preview(launch, choices, lines, cancel)
     except Cancelled:
         raise
     except AdminError as error:
         raise AdminError(" ".join([str(error), *name_faults])) from None
     source_names = list(dict.fromkeys(line.source for line in lines))
-    return Preview(text, source_names, gaps, name_faults)
+    return Preview(result.text, source_names, gaps, name_faults, result.is_unconnected)
 
 
 def beginnings(

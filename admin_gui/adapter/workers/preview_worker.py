@@ -24,6 +24,7 @@ from admin_gui.sdk.event_format import FileSchemas
 from admin_gui.sdk.events import Event
 from admin_gui.sdk.intake import Intake, Unreadable, as_message
 from admin_gui.sdk.reader import Messages, ReadContext
+from admin_gui.sdk.target import UnconnectedPreview
 
 PROTOCOL = PREVIEW_WORKER
 #: A source that neither ends nor comes to rest is read for so long.
@@ -46,7 +47,9 @@ def work(job: PeekJob | PreviewJob, channel: Channel[None, PreviewStep | Preview
             _peek(hosted, job, result)
         else:
             with hosted.step("preview"):
-                result.text = _preview(hosted.instance, job)
+                text = _preview(hosted.instance, job)
+                result.is_unconnected = isinstance(text, UnconnectedPreview)
+                result.text = _shortened(str(text))
     lifecycle.close(hosted)
     result.reason = hosted.startup.reason
     result.traceback = hosted.startup.traceback
@@ -67,6 +70,10 @@ def _preview(target: Any, job: PreviewJob) -> str:
     text = target.preview(events)
     if not isinstance(text, str):
         raise AdminError(f"preview must return text, not {type(text).__name__}.")
+    return text
+
+
+def _shortened(text: str) -> str:
     if len(text) <= MAX_CHARACTERS:
         return text
     # Cut between lines, so that no half of a secret is left for the mask to miss.

@@ -103,6 +103,8 @@ class PreviewResult(Struct, tag=True):
     secrets: list[str] = []
     #: A target's preview.
     text: str = ""
+    #: Whether the target made its preview although it could not connect.
+    is_unconnected: bool = False
     #: Of a source, each file's `create` and first records.
     lines: list[str] = []
     #: Of a source that was read to its end, the names in it.

@@ -16,7 +16,7 @@ from admin_gui.builtin.database.tables.bookkeeping import Bookkeeping
 from admin_gui.builtin.database.tables.catalog import Catalog
 from admin_gui.builtin.database.tables.table_ownership import TableOwnership
 from admin_gui.builtin.database.values.flatten import names_in
-from admin_gui.sdk import AbstractTarget, AdminError, Event
+from admin_gui.sdk import AbstractTarget, AdminError, Event, UnconnectedPreview
 
 
 class _DryRun:
@@ -108,7 +108,10 @@ def preview(
             notes.append("The tables exist, and need no change.")
         else:
             notes.append("The source has given no file yet.")
-    return _script_text(notes, dry_run.script, own_tables)
+    script = _script_text(notes, dry_run.script, own_tables)
+    if failure:
+        return UnconnectedPreview(script)
+    return script
 
 
 def _script_text(notes: list[str], statements: list[str], own_tables: list[str]) -> str:

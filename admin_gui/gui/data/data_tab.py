@@ -38,6 +38,8 @@ class DataTab(QWidget):
     edited = Signal(object, str, bool)
     #: The user wants to see a setting as text. The arguments are its key, and a cell or None.
     text_wanted = Signal(str, object)
+    #: The draft knows more names, so its faults may be others.
+    names_learnt = Signal()
 
     def __init__(self, draft: EntryDraft, background: Background) -> None:
         super().__init__()
@@ -157,6 +159,8 @@ class DataTab(QWidget):
         self._take_files(SourceFiles([], [message]))
 
     def _take_files(self, found: SourceFiles) -> None:
+        self.tree.commit()  # its rows are about to be replaced
+        self._draft.learn_names(found.sampled_names)
         self._known_files = found.files
         self._gaps = found.gaps
         self._shown_names = []
@@ -167,6 +171,7 @@ class DataTab(QWidget):
             self.message.say("No files are known yet", advice)
             self._pages.setCurrentWidget(self.message)
         self.refresh()
+        self.names_learnt.emit()
 
     def _show_tree(self) -> None:
         choices = self._choices
@@ -207,7 +212,7 @@ class DataTab(QWidget):
             self._count_text = ""
             self.outcome.show_nothing(f"{file.name} is left out", "Tick it to see its records.")
         elif self._condition_error():
-            self.outcome.cancel()
+            self.outcome.hold(file)
         else:
             self.outcome.follow(file, self._choices.selecting_names(file))
         self._show_verdict()

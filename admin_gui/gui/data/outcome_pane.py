@@ -13,6 +13,8 @@ from admin_gui.gui.app.background import Background, LatestJob
 from admin_gui.gui.data.given_table import GivenTable
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.empty_view import EmptyView
+from admin_gui.gui.widgets.notice_bar import NoticeBar
+from admin_gui.model.editor_layout import DATA_KEYS
 from admin_gui.model.entry_draft import EntryDraft
 from admin_gui.model.source_files import Matches, SourceFile
 from admin_gui.model.standard_settings import FILES
@@ -29,7 +31,11 @@ _RECORDS_TAB = 0
 
 
 class OutcomePane(QWidget):
-    """Follows the unsaved settings. It asks the target for its tables only while they are shown."""
+    """Follows the unsaved settings. It asks the target for its tables only while they are shown.
+
+    Asking may log in, and failed logins can lock an account. So it asks unbidden only with the
+    login that has worked the last time.
+    """
 
     #: The argument says how many records match, or is empty while that is not known.
     count_changed = Signal(str)
@@ -43,8 +49,12 @@ class OutcomePane(QWidget):
         self._file: SourceFile | None = None
         #: The part of the setting `files` that selects this file.
         self._selected_as = ""
+        #: The login with which the target last gave its tables, unless it has failed since.
+        self._working_login: object = None
+        #: All that the tables which are shown, or asked for, depend on.
+        self._tables_basis: object = None
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self._pause.timeout.connect(self._ask)
+        self._pause.timeout.connect(self._ask_unbidden)
 
         self.bar = labels.named(QTabBar(), "What the target gets", expanding=False)
         self.bar.addTab("Records")
@@ -54,11 +64,12 @@ class OutcomePane(QWidget):
         self.tables = inputs.text_view("Tables as planned", role="page")
         self.tables.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.message = EmptyView()
+        self.notice = NoticeBar()
         self._pages = QStackedWidget()
         for page in (self.message, self.records, self.tables):
             self._pages.addWidget(page)
         above = layouts.frame(layouts.row(self.bar, layouts.STRETCH), "header")
-        self.setLayout(layouts.column(above, self._pages, gap=0, grow=self._pages))
+        self.setLayout(layouts.column(above, self.notice, self._pages, gap=0, grow=self._pages))
         self.bar.currentChanged.connect(self._turn)
 
     @property
@@ -69,8 +80,10 @@ class OutcomePane(QWidget):
 
     def follow(self, file: SourceFile, selected_as: str) -> None:
         """Shows what the draft's settings make of a file, once typing has paused."""
-        self.cancel()
-        if file is not self._file:
+        self._sampling.cancel()
+        if not self._is_showing(file):
+            self._tables_basis = None
+            self._previewing.cancel()
             self._say("", "Reading…")
         self._file = file
         self._selected_as = selected_as
@@ -78,51 +91,101 @@ class OutcomePane(QWidget):
         self.bar.setTabVisible(1, found is not None and found.has_preview)
         self._pause.start()
 
+    def hold(self, file: SourceFile) -> None:
+        """Keeps what it shows of a file while its condition is faulty, but nothing of another."""
+        if self._is_showing(file):
+            self.cancel()
+        else:
+            self.show_nothing("", "The records are shown once the condition is correct.")
+
     def show_nothing(self, heading: str, advice: str) -> None:
         """Says why there is nothing to show."""
         self.cancel()
         self._file = None
+        self._tables_basis = None
+        self.notice.hide()
         self._say(heading, advice)
 
     def cancel(self) -> None:
         """Gives up what it has asked for."""
         self._pause.stop()
         self._sampling.cancel()
+        if self._previewing.is_running:
+            self._tables_basis = None
         self._previewing.cancel()
+
+    def _is_showing(self, file: SourceFile) -> bool:
+        return self._file is not None and self._file.name == file.name
 
     def _say(self, heading: str, advice: str) -> None:
         self.message.say(heading, text.shortened(advice, 600))
         self._pages.setCurrentWidget(self.message)
 
+    @property
+    def _shows_tables(self) -> bool:
+        return self.bar.currentIndex() != _RECORDS_TAB
+
     def _turn(self) -> None:
+        self.notice.hide()
         if self._file:
             self.cancel()
             self._say("", "Reading…")
-            self._ask()
+            self._ask_for_records(self._file)
+            if self._shows_tables:
+                self._ask_for_tables()
 
-    def _ask(self) -> None:
-        file = self._file
-        if file is None:
+    def _ask_unbidden(self) -> None:
+        if self._file is None:
             return
+        self._ask_for_records(self._file)
+        if not self._shows_tables or self._tables_basis == self._current_basis():
+            return
+        self._previewing.cancel()
+        self._tables_basis = None
+        if any(self._draft.fault(key) for key in DATA_KEYS):
+            self.notice.hide()
+            self._say("No tables to show", "Correct the error first.")
+        elif self._working_login == self._current_login():
+            self._ask_for_tables()
+        else:
+            self._say("", "Failed logins can lock an account, so it waits for you.")
+            self.notice.say("info", "The tables are out of date.", {"Show Tables": self._turn})
+
+    def _current_login(self) -> object:
+        """Returns all that may bear on whether the target can connect."""
+        settings = self._draft.settings()
+        others = {key: stored for key, stored in settings.items() if key not in DATA_KEYS}
+        return others, self._draft.on_disk.secret_marks
+
+    def _current_basis(self) -> object:
+        return self._draft.settings(), self._draft.on_disk.secret_marks
+
+    def _ask_for_records(self, file: SourceFile) -> None:
         folder = self._draft.view.folder
         name = self._draft.entry.name
         settings = self._draft.settings()
+        lines = [] if file.kept_records else file.lines
 
         def sample(cancel: threading.Event) -> Matches:
             post = partial(self._post_progress, cancel)
             service = Host(Request(cancel=cancel, on_progress=post)).environment(folder)
             return service.samples.matches(name, settings, file.name, lines)
 
+        self._sampling.run(sample, self._show_matches, if_mendable(self._show_sampling_error))
+
+    def _ask_for_tables(self) -> None:
+        folder = self._draft.view.folder
+        name = self._draft.entry.name
+        settings = {**self._draft.settings(), FILES.key: self._selected_as}
+
         def preview(cancel: threading.Event) -> Preview:
             service = Host(Request(cancel=cancel)).environment(folder)
-            return service.trials.preview(name, of_this_file)
+            return service.trials.preview(name, settings)
 
-        lines = [] if file.kept_records else file.lines
-        of_this_file = {**settings, FILES.key: self._selected_as}
-        self._sampling.run(sample, self._show_matches, if_mendable(self._show_sampling_error))
-        if self.bar.currentIndex() != _RECORDS_TAB:
-            failed = partial(self._say, "No tables to show")
-            self._previewing.run(preview, self._show_tables, if_mendable(failed))
+        self.notice.hide()
+        self._tables_basis = self._current_basis()
+        show = partial(self._show_tables, self._current_login())
+        self._previewing.run(preview, show, if_mendable(self._show_preview_error))
 
     def _post_progress(self, cancel: threading.Event, matches: Matches) -> None:
         def show() -> None:
@@ -133,7 +196,7 @@ class OutcomePane(QWidget):
 
     def _show_matches(self, matches: Matches) -> None:
         self.count_changed.emit(_count_text(matches))
-        if self.bar.currentIndex() != _RECORDS_TAB:
+        if self._shows_tables:
             return
         given = matches.given
         self.records.show_records(given)
@@ -150,10 +213,15 @@ class OutcomePane(QWidget):
 
     def _show_sampling_error(self, message: str) -> None:
         self.count_changed.emit("")
-        if self.bar.currentIndex() == _RECORDS_TAB:
+        if not self._shows_tables:
             self._say("No records to show", message)
 
-    def _show_tables(self, preview: Preview) -> None:
+    def _show_preview_error(self, message: str) -> None:
+        self._working_login = None
+        self._say("No tables to show", message)
+
+    def _show_tables(self, login: object, preview: Preview) -> None:
+        self._working_login = None if preview.is_unconnected else login
         script = preview.text
         if len(script) > _LONGEST_SCRIPT:
             script = script[:_LONGEST_SCRIPT].rpartition("\n")[0] + "\n[Preview shows the rest.]"

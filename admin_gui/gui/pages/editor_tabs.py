@@ -190,6 +190,7 @@ class TabbedForm(QWidget):
             self.data_tab = DataTab(self.draft, self._background)
             self.data_tab.edited.connect(self.apply)
             self.data_tab.text_wanted.connect(self.focus_field)
+            self.data_tab.names_learnt.connect(self._mark_tabs)
             self._pages.addWidget(self.data_tab)
             self.data_tab.refresh()
         return self.data_tab
