@@ -194,17 +194,19 @@ def show(folder: Path, as_json: bool) -> None:
     shown = calling.call(folder, lambda service: service.settings.show())
     sources = [each for each in shown.entries if each.entry.kind == Kind.SOURCE]
     targets = [each for each in shown.entries if each.entry.kind == Kind.TARGET]
+    own_texts = _standard_texts(shown.own.entry) | _parameter_texts(shown.own.entry)
     if as_json:
         arguments.print_json(
             {
                 "name": shown.name,
-                "settings": _standard_texts(shown.own.entry) | _parameter_texts(shown.own.entry),
+                "settings": own_texts,
                 "sources": [_as_json(each) for each in sources],
                 "targets": [_as_json(each) for each in targets],
             }
         )
         return
     click.echo(f"{shown.name} ({folder})")
+    arguments.print_table(list(own_texts.items()), indent="  ")
     for each in (*sources, *targets):
         _print_entry(each)
 

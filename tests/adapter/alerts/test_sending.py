@@ -227,6 +227,16 @@ def test_an_address_of_the_wrong_form_is_refused(plant, admin, setting):
     admin("configure", plant.folder, setting, status=1)
 
 
+def test_show_has_the_settings_but_no_url_that_was_typed_in_by_hand(plant, admin):
+    send_to(plant, "nosuch://token", **{"@alertLag": "77"})
+    plant.type_in("${secret:Test.url}", f"nosuch://{MARKER}")
+    shown = admin("show", plant.folder).stdout
+    assert "alertLag" in shown
+    assert MARKER not in shown
+    with zipfile.ZipFile(io.BytesIO(service(plant).support.bundle(False))) as archive:
+        assert MARKER.encode() not in archive.read("context.xml")
+
+
 def test_a_clone_has_none_of_it(plant, webhook, tmp_path):
     settings = {"heartbeat": f"http://{webhook.address}/", "@metricsAddress": webhook.address}
     send_to(plant, webhook.url, **settings)
