@@ -30,10 +30,15 @@ class FileField(LineField):
 
     def _ask_for_path(self, start: str) -> str:
         # As for saving, since the target may be yet to write the file. Nothing is overwritten here.
-        options = QFileDialog.Option.DontConfirmOverwrite
-        title = self.parameter.label
-        chosen, _ = QFileDialog.getSaveFileName(self.widget, title, start, options=options)
-        return chosen
+        dialog = QFileDialog(self.widget, self.parameter.label, start)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+        dialog.setLabelText(QFileDialog.DialogLabel.Accept, "Choose")
+        is_accepted = dialog.exec()
+        dialog.deleteLater()
+        if not is_accepted:
+            return ""
+        return dialog.selectedFiles()[0]
 
 
 class DirectoryField(FileField):

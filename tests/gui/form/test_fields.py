@@ -143,9 +143,9 @@ def test_a_reference_is_shown_in_any_field(open_form, press):
 
 def test_browse_stores_a_path_inside_the_environment_relative(open_form, monkeypatch, tmp_path):
     form = open_form([File("f"), Directory("d")])
-    monkeypatch.setattr(
-        QFileDialog, "getSaveFileName", lambda *_, **__: (str(tmp_path / "in" / "a.txt"), "")
-    )
+    accept = QFileDialog.DialogLabel.Accept
+    monkeypatch.setattr(QFileDialog, "exec", lambda dialog: dialog.labelText(accept) == "Choose")
+    monkeypatch.setattr(QFileDialog, "selectedFiles", lambda _: [str(tmp_path / "in" / "a.txt")])
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path.parent))
     for button in form.findChildren(QPushButton):
         button.click()

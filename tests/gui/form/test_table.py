@@ -205,9 +205,8 @@ def test_quotes_that_do_not_enclose_a_cell_are_text():
 
 
 def test_a_path_cell_browses_from_the_keyboard(open_form, press, monkeypatch, tmp_path):
-    monkeypatch.setattr(
-        QFileDialog, "getSaveFileName", lambda *_, **__: (str(tmp_path / "a.txt"), "")
-    )
+    monkeypatch.setattr(QFileDialog, "exec", lambda _: True)
+    monkeypatch.setattr(QFileDialog, "selectedFiles", lambda _: [str(tmp_path / "a.txt")])
     form = open_form([Table("t", "Rows", [File("name")])], {"t": rows("x", "y")})
     press("F2", "Alt+Down", "Return")
     assert column(form) == ["a.txt", "y"]
