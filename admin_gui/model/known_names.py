@@ -61,7 +61,7 @@ class KnownNames(msgspec.Struct):
             if line.key and list(line.key) != file.key:
                 file.key = list(line.key)
                 is_new = True
-            file.fields.update(_declared_paths(decode_exactly(line.fields or b"[]")))
+            file.fields.update(declared_paths(decode_exactly(line.fields or b"[]")))
         elif len(file.fields) < MAX_FIELDS:
             for record in filter(None, (line.data, line.before)):
                 file.fields.update(_paths(decode_exactly(record)))
@@ -121,10 +121,11 @@ def names_field(written: str, file: str, origin: str | None, path: str) -> bool:
     )
 
 
-def _declared_paths(fields: Iterable[Mapping[str, Any]], prefix: str = "") -> Iterator[str]:
+def declared_paths(fields: Iterable[Mapping[str, Any]], prefix: str = "") -> Iterator[str]:
+    """Yields the path of each field and group of a `create`."""
     for field in fields:
         yield prefix + field["name"]
-        yield from _declared_paths(field.get("fields") or (), f"{prefix}{field['name']}.")
+        yield from declared_paths(field.get("fields") or (), f"{prefix}{field['name']}.")
 
 
 def _paths(value: Any, prefix: str = "") -> Iterator[str]:

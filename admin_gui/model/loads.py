@@ -30,6 +30,8 @@ class NeedCause(StrEnum):
     BROKEN_FILE = "broken file"
     #: It has missed deletes, and its reload could only write by key.
     MISSED_DELETES = "missed deletes"
+    #: The mapping has renamed a file, whose records it still holds under the former name.
+    FORMER_NAME = "former name"
 
 
 class LoadNeed(msgspec.Struct, frozen=True):
@@ -42,6 +44,8 @@ class LoadNeed(msgspec.Struct, frozen=True):
     files: tuple[str, ...]
     #: Whether it may hold records that the source has deleted, which no writing by key mends.
     may_lack_deletes: bool = False
+    #: The name that `NeedCause.FORMER_NAME` is about.
+    former_name: str = ""
 
     @property
     def text(self) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -65,6 +66,26 @@ class SelectedFiles:
                         listed_name = self.selection.listed_name(name, origin or stand_in)
                         self.parts.setdefault(listed_name, set()).add(part)
                         self._files[listed_name] = (name, origin or stand_in)
+
+    def given_name(self, file: str) -> str:
+        """Returns the name under which the target gets a file."""
+        return self.selection.given_name(*self._files[file])
+
+    def gives_as(self, given_name: str) -> bool:
+        """Tells whether the target gets any file under a name."""
+        return given_name.casefold() in self._given_names
+
+    @cached_property
+    def _given_names(self) -> set[str]:
+        return {self.given_name(file).casefold() for file in self.parts}
+
+    def source_name(self, file: str) -> str:
+        """Returns what the source calls a file."""
+        return self._files[file][0]
+
+    def listed_names(self, source_name: str) -> list[str]:
+        """Returns the files that the source has under one name: at most one for each origin."""
+        return [file for file in self.parts if self.source_name(file) == source_name]
 
     def left_out(self, file: str) -> set[str]:
         """Returns the names under "Fields to leave out" that concern a file."""
@@ -148,6 +169,8 @@ def consequences(
         needs.append(
             LoadNeed(NeedCause.SELECTION, reason.text, tuple(files), reason.may_lack_deletes)
         )
+    if new.mirrors and not moved:
+        needs += _needs_after_renaming(before, after)
     return Consequences(needs, before.parts.keys() - after.parts.keys(), set(after.parts))
 
 
@@ -171,6 +194,20 @@ def _reasons(
         # Writing under the new keys leaves each record under its old one too.
         has_other_keys = before.key_conversions(file) != after.key_conversions(file)
         yield _Reason(f'"{MAPPING.label}" changed.', may_lack_deletes=has_other_keys)
+
+
+def _needs_after_renaming(before: SelectedFiles, after: SelectedFiles) -> Iterator[LoadNeed]:
+    for old_file, old_parts in before.parts.items():
+        name = before.given_name(old_file)
+        if after.gives_as(name):
+            continue
+        reason = (
+            f"It still holds records under the former name {name}, perhaps with values that are "
+            "now hidden. If a reload leaves them, delete them yourself and choose Changes Only."
+        )
+        for file in after.listed_names(before.source_name(old_file)):
+            if after.parts[file] & old_parts:
+                yield LoadNeed(NeedCause.FORMER_NAME, reason, (file,), former_name=name)
 
 
 def _needs_after_new_mask_key(selected: SelectedFiles) -> Iterator[LoadNeed]:

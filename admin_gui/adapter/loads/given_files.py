@@ -39,6 +39,12 @@ class GivenFile(NamedTuple):
         """A clause on why it is broken. Empty if it is not."""
         return next((file.reason.value for file in self.kept_files if file.reason), "")
 
+    @property
+    def names_with_origins(self) -> list[str]:
+        """The source's names for it, as `ORIGIN:FILE` where the origin is known."""
+        names = {":".join(filter(None, (kept.origin, kept.name))) for kept in self.kept_files}
+        return sorted(names)
+
     def count(self, snapshot: Snapshot) -> int:
         """Counts its records."""
         return sum(map(snapshot.count, self.origins))

@@ -10,7 +10,7 @@ from admin_gui.adapter.loads.load_state import Attempt
 from admin_gui.adapter.loads.marks import LoadMark
 from admin_gui.adapter.workers.admission import Admission
 from admin_gui.sdk.event_format import Line
-from admin_gui.sdk.events import Event
+from admin_gui.sdk.events import Command, Event
 from admin_gui.sdk.feeding import Feeder
 
 #: The steps in one transaction of a load that commits in parts.
@@ -59,7 +59,7 @@ class Handover:
         """Hands over a line, if the target is to have it. Returns whether it has."""
         source = self.admission.state_of(source_id, self.attempt.position)
         if line.op == "create":
-            source.files.declare(line)
+            source.declare(line)
         item = self.admission.given(line, source)
         if item is None:
             return False
@@ -70,6 +70,13 @@ class Handover:
         self._worker.feeder.hand(operation, item, len(line.data))
         self._worker.counters[COUNT_SLOTS[operation]] += 1
         return True
+
+    def hand_command_as(self, line: Line, source_id: int, file_name: str) -> None:
+        """Hands over a command under another file name than the mapping gives it."""
+        source = self.admission.state_of(source_id, self.attempt.position)
+        command = self.admission.given(line, source)
+        if isinstance(command, Command):
+            self._worker.feeder.hand("command", command._replace(file_name=file_name), 0)
 
     def step(self) -> None:
         """Counts a step, which is durable with the next commit."""

@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from admin_gui.adapter.loads.changes import SelectedFiles
 
 _ANY = frozenset(NeedCause)
+#: Only a reload that has emptied a file meets these.
+MET_BY_EMPTYING = (NeedCause.MISSED_DELETES, NeedCause.FORMER_NAME)
+#: The causes that concern what a target holds under a file's present name.
+OF_PRESENT_NAME = _ANY - {NeedCause.FORMER_NAME}
 _MISSED_DELETES = (
     "It may hold records that the source has deleted, and a reload cannot tell which. "
     "Delete them yourself and choose Changes Only, or have the source send a refresh."
@@ -44,7 +48,7 @@ def remove(
 def begin_load(state: LoadState, files: Collection[str] | None) -> None:
     """Ends the needs of some files, or of all. One for missed deletes stays until they are made."""
     doubted = [need for need in state.needs if need.may_lack_deletes]
-    remove(state, files)
+    remove(state, files, OF_PRESENT_NAME)
     if not (state.given and state.given.mirrors):
         return
     for need in doubted:
@@ -80,6 +84,8 @@ def follow_settings(state: LoadState, journal: Journal, given: Given, position: 
         return
     found = consequences(journal, earlier.given, given, earlier.dropped_files)
     state.needs = _merged([*earlier.needs, *found.needs])
+    former_names = {need.former_name for need in found.needs if need.former_name}
+    state.former_names = sorted(former_names.union(state.former_names))
     dropped = dict.fromkeys(sorted(found.dropped_files), time.time()) | earlier.dropped_files
     state.dropped_files = {
         file: at for file, at in dropped.items() if file not in found.given_files
@@ -92,7 +98,7 @@ def unmet(state: LoadState, journal: Journal, target: Member) -> list[LoadNeed]:
     for order in state.orders:
         if order.task != Task.LOAD_FILES:
             continue
-        found = _without(found, order.files, [NeedCause.MISSED_DELETES])
+        found = _without(found, order.files, MET_BY_EMPTYING)
         if not has_durable_part(order, journal, target):
             found = _without(found, order.files)
     if not found or state.given is None:
@@ -100,6 +106,7 @@ def unmet(state: LoadState, journal: Journal, target: Member) -> list[LoadNeed]:
     if not state.given.mirrors:  # its history begins where the operator has had it begin
         found = _without(found, None, [NeedCause.MISSED_EVENTS])
     selected = selected_files(journal, state.given)
+    found = [need for need in found if not selected.gives_as(need.former_name)]
     not_given = selected.known.files.keys() - selected.parts.keys()
     not_given |= {file for need in found for file in need.files if file in state.dropped_files}
     return _without(found, not_given)
@@ -110,6 +117,24 @@ def selected_files(journal: Journal, given: Given) -> SelectedFiles:
     from admin_gui.adapter.loads.changes import SelectedFiles
 
     return SelectedFiles(journal, given)
+
+
+def former_names(journal: Journal, target: Member, file: str) -> list[str]:
+    """Returns the names, now given to no file, under which a target holds a file's records."""
+    state = load_state.read(journal, target)
+    names = [need.former_name for need in state.needs if need.former_name and file in need.files]
+    if not names or state.given is None:
+        return []
+    selected = selected_files(journal, state.given)
+    return [name for name in names if not selected.gives_as(name)]
+
+
+def listed_names(journal: Journal, target: Member, source_name: str) -> list[str]:
+    """Returns the names under which loads and Verify Data list one of a source's files."""
+    given = load_state.read(journal, target).given
+    if given is None or not given.choices.mappings:
+        return [source_name]
+    return selected_files(journal, given).listed_names(source_name) or [source_name]
 
 
 def has_durable_part(order: LoadOrder, journal: Journal, target: Member) -> bool:
@@ -134,7 +159,8 @@ def note_proved_equal(
     with load_state.changing(journal, target) as state:
         kept = []
         for need in state.needs:
-            if need not in earlier_needs or need.cause == NeedCause.BROKEN_FILE:
+            is_unproved = need.cause in (NeedCause.BROKEN_FILE, NeedCause.FORMER_NAME)
+            if is_unproved or need not in earlier_needs:
                 kept.append(need)
             elif need.may_lack_deletes:
                 kept += _without([need], certain_files)

@@ -247,8 +247,10 @@ class OrderRun:
         if handover.steps < first_step:
             if self._order.kind != LoadKind.FIRST:
                 tasks.describe_file(handover, file)
-            is_refreshed = self._may_refresh(file) and tasks.refresh_file(handover, file)
-            is_replacing = is_refreshed and self._given.mirrors
+            if self._may_refresh(file):
+                former_names = needs.former_names(self._journal, self._target, file.name)
+                is_refreshed = tasks.refresh_file(handover, file, former_names)
+                is_replacing = is_refreshed and self._given.mirrors
             handover.step()
         handover.is_filling = is_replacing or self._order.kind == LoadKind.FIRST
         still_working = self._worker.still_working
@@ -312,14 +314,30 @@ class OrderRun:
 
     # The end
 
+    def _files_with_records_set_aside(self) -> set[str]:
+        ids = {record.kept_file for record in self._order.set_aside}
+        return {
+            name
+            for name, file in self._files.items()
+            if any(kept.id in ids for kept in file.kept_files)
+        }
+
+    def _source_names(self, names: list[str]) -> list[str]:
+        """Names files as their sources do, since a mapping may have parted a file's origins."""
+        if not any(":" in row.file for row in self._given.choices.mappings):
+            return names
+        files = [self._files[name] for name in names if name in self._files]
+        return [name for file in files for name in file.names_with_origins] or names
+
     def _note_finished(self, attempt: Attempt) -> None:
         order = self._order
         journal = self._journal
         cleared: list[str] = []
-        lacking = {record.file for record in order.set_aside}
+        lacking = self._files_with_records_set_aside()
         given_in_full = [name for name in attempt.totals if name not in lacking]
         if order.task == Task.LOAD_FILES and given_in_full:
-            delivery_log.note_load(journal, self._target, attempt.position, given_in_full)
+            names = self._source_names(given_in_full)
+            delivery_log.note_load(journal, self._target, attempt.position, names)
             unbroken = [
                 name
                 for name, file in self._files.items()
@@ -337,7 +355,7 @@ class OrderRun:
         with load_state.changing(journal, self._target) as state:
             state.orders = [each for each in state.orders if each.number != order.number]
             state.finished = self._worker.stored_mark
-            needs.remove(state, cleared, [NeedCause.MISSED_DELETES])
+            needs.remove(state, cleared, needs.MET_BY_EMPTYING)
             if order.task == Task.LOAD_FILES:
                 # Its store has a position now, whose loss must stop it again.
                 state.accepts_new_store = any(each.is_of_all_files for each in state.orders)

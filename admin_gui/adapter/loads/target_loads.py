@@ -152,6 +152,12 @@ class TargetLoads:
         needed = {file for need in state.needs for file in need.files}
         self.lacking_files = needed | state.changes_only_files.keys()
 
+    def is_former_name(self, given_name: str) -> bool:
+        """Tells whether the mapping has taken a name from a file, and given it to no other."""
+        if given_name not in load_state.read(self._journal, self._target).former_names:
+            return False
+        return not needs.selected_files(self._journal, self._given).gives_as(given_name)
+
     def note_gone(self, file_name: str, reason: str) -> None:
         """Takes in the target's word that what it had written of a file is gone."""
         if self._is_about_to_load(file_name):
@@ -188,7 +194,7 @@ class TargetLoads:
         if len(parts) != 1 or "populate" in self._given.choices.refused:
             return
         with load_state.changing(self._journal, self._target) as state:
-            needs.remove(state, [file_name])
+            needs.remove(state, [file_name], needs.OF_PRESENT_NAME)
             state.changes_only_files.pop(file_name, None)
         self.lacking_files.discard(file_name)
 

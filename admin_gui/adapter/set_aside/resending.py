@@ -8,7 +8,7 @@ import msgspec
 
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal
-from admin_gui.adapter.loads import orders
+from admin_gui.adapter.loads import needs, orders
 from admin_gui.adapter.loads.orders import OrderItem
 from admin_gui.adapter.records.snapshot import KeptFile
 from admin_gui.adapter.set_aside import item_files, items, settling
@@ -54,7 +54,9 @@ def order_present_state(
         item = _still_waiting(journal, item)
         numbers = []
         if cleared:
-            files = sorted(filter(None, cleared))
+            files = []
+            for name in sorted(filter(None, cleared)):
+                files += needs.listed_names(journal, target, name)
             numbers.append(orders.load_files(journal, target, LoadKind.RELOAD, files))
         if next(records(), None):
             keys = _as_order(item, records())

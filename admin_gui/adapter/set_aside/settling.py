@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.loads import needs
 from admin_gui.adapter.records.snapshot import KeptFile, Snapshot, completeness_of
 from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.search.delivery_log import SpanKind
@@ -87,14 +88,20 @@ def _settle(
             if item.end > position:
                 continue
             for file in item.files_left:
-                if item.removes_records and file in doubtful_files:
+                # An item does not tell its origins, so each that has a name of its own counts.
+                names = needs.listed_names(journal, target, file)
+                if item.removes_records and any(name in doubtful_files for name in names):
                     continue
-                is_meant = files is None or file.casefold() in map(str.casefold, files)
+                is_meant = files is None or _folded(names) <= _folded(files)
                 if is_meant and _makes_up_for(item, file, kept_files):
                     item.settled_files.append(file)
             if not item.files_left and _are_others_settled(item, files, kept_files):
                 _note_outcome(journal, target, item, outcome)
             changed.append(item)
+
+
+def _folded(names: Collection[str]) -> set[str]:
+    return set(map(str.casefold, names))
 
 
 def _makes_up_for(item: Item, file: str, kept_files: list[KeptFile]) -> bool:

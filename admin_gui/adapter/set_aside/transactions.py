@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterator
 
 from admin_gui.adapter.journal import reading, shared_counters
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.shared_counters import Slot
 from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.loads import load_state
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.search.delivery_log import SpanKind
@@ -23,7 +25,7 @@ from admin_gui.model.set_aside import ItemKind, ItemState
 from admin_gui.model.status import WorkerStatus
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import Line, decode_line, encode_json, origin_of
-from admin_gui.sdk.origins import may_be_same
+from admin_gui.sdk.origins import may_be_same, names_file
 from admin_gui.sdk.plurals import counted
 
 #: The account of an item that a target has set aside by itself.
@@ -118,6 +120,9 @@ def _with_creates(
         if fitting and line.op != "create":
             yield encode_json(fitting[-1])
         creates[line.file] = [create for create in of_file if create not in fitting]
+        text = excerpt.text
+        if line.unchanged and _is_filtered(journal, target, line):
+            text = _completed(journal, excerpt)
         item.end = excerpt.end
         if line.tx:
             item.transactions[line.tx] = excerpt.end
@@ -127,7 +132,21 @@ def _with_creates(
             item.removes_records |= later_changes.removes_record(line, schemas)
             if item.events == 1 or excerpt.number == at_fault:
                 item.fault_start = item.size
-                item.fault_size = len(excerpt.text)
+                item.fault_size = len(text)
             elif at_fault is None:
                 item.fault_size = 0
-        yield excerpt.text
+        yield text
+
+
+def _is_filtered(journal: Journal, target: Member, line: Line) -> bool:
+    given = load_state.read(journal, target).given
+    rows = given.choices.filters if given else ()
+    return any(names_file(row.file, line.file or "", None) for row in rows)
+
+
+def _completed(journal: Journal, excerpt: reading.Excerpt) -> bytes:
+    """Fills in unchanged values for a filter now, since a resend may no longer find them kept."""
+    from admin_gui.adapter.records.unchanged_values import UnchangedValues  # few targets need it
+
+    with contextlib.closing(UnchangedValues(journal.folder)) as values:
+        return encode_json(values.completed(excerpt.source, excerpt.number, excerpt.line))

@@ -175,8 +175,8 @@ class FileShape:
             if path.casefold() not in paths and not is_confirmed(file, path, self._rules.confirmed):
                 raise SettingNeeded(
                     f"{table.label} ({table.key[1:]}): The source now describes "
-                    f'{self._rules.file} without a field "{path}". If it has another name, '
-                    f'correct the row. Otherwise add it to "{CONFIRMED_NAMES.label}" '
+                    f'{self._rules.file} without a field "{path}". If it has a new name, '
+                    f'use that too. Then add the old name to "{CONFIRMED_NAMES.label}" '
                     "(confirmedNames).",
                     table.key,
                 )

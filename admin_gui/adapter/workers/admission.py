@@ -15,6 +15,7 @@ from admin_gui.adapter.journal import known_names
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.shared_counters import Slot
 from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.shaping.dropped_fields import DroppedFields
 from admin_gui.adapter.workers.choices import Choices
 from admin_gui.adapter.workers.same_origins import SameOrigins
 from admin_gui.adapter.workers.selection import ANY_RECIPIENT, Recipient, Selection
@@ -56,6 +57,16 @@ class SourceState:
     files: FileSchemas
     #: The verdict on each kind of line so far.
     verdicts: dict[object, Verdict] = field(default_factory=dict)
+    #: None if the target has no field to leave out.
+    dropped_fields: DroppedFields | None = None
+
+    def declare(self, create: Line) -> None:
+        """Takes in a `create`. If it has dropped a field, lines are judged anew."""
+        self.files.declare(create)
+        if self.dropped_fields:
+            self.dropped_fields.follow(create)
+            if self.dropped_fields.of(create):
+                self.verdicts.clear()
 
 
 class Admission:
@@ -99,20 +110,22 @@ class Admission:
         """Returns a source's state, which begins with the `create`s before a position."""
         if source_id not in self._states:
             source = self._journal.source_with_id(source_id)
-            files = FileSchemas(source.name, source.key)
+            new_state = SourceState(source_id, FileSchemas(source.name, source.key))
+            if self._choices.omit:
+                new_state.dropped_fields = DroppedFields()
             for text in self._journal.creates(source, position):
-                files.declare(decode_line(text))
+                new_state.declare(decode_line(text))
             # The source may have been added since the start, which changes the others' origins.
             for state in self._states.values():
                 state.verdicts.clear()
-            self._states[source_id] = SourceState(source_id, files)
+            self._states[source_id] = new_state
             self._select()
         return self._states[source_id]
 
     def given(self, line: Line, source: SourceState) -> Event | Command | None:
         """Returns a line as the target gets it, or None if it is left out.
 
-        A `create` must have been declared to `source.files`. Raises `SettingNeeded` at a stop.
+        A `create` must have been declared to `source`. Raises `SettingNeeded` at a stop.
         """
         verdict = source.verdicts.get(_KIND_OF_LINE(line)) or self.verdict_on(line, source)
         is_wanted, origin, shape, _ = verdict
@@ -147,6 +160,8 @@ class Admission:
         if not self._only_looks:
             self._admit(line, origin, true_origin)
         file = line.file or ""
+        if source.dropped_fields and not self._only_looks:
+            self.selection.refuse_dropped_fields(file, origin, source.dropped_fields.of(line))
         shape = self.selection.shape_of(file, origin)
         return Verdict(True, origin, shape, self.selection.listed_name(file, origin))
 

@@ -18,7 +18,14 @@ from admin_gui.model.name_lists import (
 )
 from admin_gui.model.naming import about_setting
 from admin_gui.model.shaping.rules import FilterRow, MappingRow, renaming_row
-from admin_gui.model.standard_settings import FILES, FILTER, MAPPING, OMIT, SUBSCRIPTIONS
+from admin_gui.model.standard_settings import (
+    CONFIRMED_NAMES,
+    FILES,
+    FILTER,
+    MAPPING,
+    OMIT,
+    SUBSCRIPTIONS,
+)
 from admin_gui.sdk.errors import SettingNeeded
 from admin_gui.sdk.event_format import Line
 from admin_gui.sdk.events import Command, Event
@@ -108,7 +115,7 @@ class Selection:
         return [
             fault
             for fault in unknown_name_faults(filters, mappings, self._known, self.confirmed)
-            if fault.key == FILTER.key or (fault.cell and mappings[fault.cell[0]].is_mask)
+            if fault.key == FILTER.key or (fault.cell and mappings[fault.cell[0]].hides)
         ]
 
     def refuse_unknown_fields(self) -> None:
@@ -123,10 +130,22 @@ class Selection:
             raise SettingNeeded(message, OMIT.key)
 
     def refuse_unknown_in_rows(self) -> None:
-        """Does the same for the names in the filter, and in the mapping's masks."""
+        """Does the same for the names in the filter, and in the mapping's rows that hide."""
         for fault in self._unknown_in_rows():
             table = FILTER if fault.key == FILTER.key else MAPPING
             raise SettingNeeded(about_setting(table.label, table.key, fault.message), table.key)
+
+    def refuse_dropped_fields(self, file: str, origin: str | None, paths: Collection[str]) -> None:
+        """Raises `SettingNeeded` if a field to leave out is gone, since it may have a new name."""
+        for path in paths:
+            for written in self._omit_names_of(file, origin, path):
+                if self.confirmed.isdisjoint([written, path, f"{file}.{path}".casefold()]):
+                    raise SettingNeeded(
+                        f"{OMIT.label} (omit): The source now describes {file} without the field "
+                        f'"{written}". If it has a new name, leave that out too. Then add the old '
+                        f'name to "{CONFIRMED_NAMES.label}" (confirmedNames).',
+                        OMIT.key,
+                    )
 
     def doubt_about(self, line: Line) -> SettingNeeded | None:
         """Returns the error to raise if it cannot be told whether a line is wanted.
@@ -292,8 +311,10 @@ class Selection:
         )
 
     def _is_named_in_omit(self, file: str, origin: str | None, path: str) -> bool:
-        return any(
-            names_field(written, file, each, path)
-            for written in self._omit
-            for each in self._origins_to_try(written, origin)
-        )
+        return any(self._omit_names_of(file, origin, path))
+
+    def _omit_names_of(self, file: str, origin: str | None, path: str) -> Iterator[str]:
+        for written in self._omit:
+            for each in self._origins_to_try(written, origin):
+                if names_field(written, file, each, path):
+                    yield written

@@ -159,6 +159,10 @@ class _TargetWorker(WorkerBase):
         def listed(file_name: str) -> str:
             return admission.selection.listed_name_of_given(file_name)
 
+        def note_gone(file_name: str, reason: str) -> None:
+            if not self._loads.is_former_name(file_name):
+                self._loads.note_gone(listed(file_name), reason)
+
         introduction = Introduction(
             position_owner=positions.owner(journal, self._member),
             source_names=[source.name for source in journal.sources_of(self._member)],
@@ -166,7 +170,7 @@ class _TargetWorker(WorkerBase):
             confirmed_names=admission.selection.confirmed,
             shares=lambda file_name: admission.selection.shares_given(file_name),
             still_working=self.still_working,
-            needs_load=lambda name, reason: self._loads.note_gone(listed(name), reason),
+            needs_load=note_gone,
             report_left_over=lambda name, count: self._loads.note_left_over(listed(name), count),
         )
         self._admission = admission
@@ -378,7 +382,7 @@ class _TargetWorker(WorkerBase):
         """Hands over one line, if the target is to have it."""
         operation: str = line.op
         if operation == "create":
-            source.files.declare(line)
+            source.declare(line)
         elif operation == "command" and not line.file:
             commands = self._admission.for_each_file_name(line, source)
             for command in commands:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from admin_gui.adapter.journal import known_names, reading
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.shaping.dropped_fields import DroppedFields
 from admin_gui.adapter.workers.choices import Choices
 from admin_gui.adapter.workers.selection import ANY_RECIPIENT, Recipient, Selection
 from admin_gui.adapter.workers.target_origins import FileOrigins
@@ -145,15 +146,21 @@ def refuse_second_origin(
 def selected(lines: Iterable[Replayed], selection: Selection) -> Iterator[Event | Command | Commit]:
     """Yields what a selection lets through of some lines."""
     sources: dict[str, FileSchemas] = {}
+    dropped_fields: dict[str, DroppedFields] = {}
     for source, key, text in lines:
         if source not in sources:
             sources[source] = FileSchemas(source, key)
+            dropped_fields[source] = DroppedFields()
         line = decode_line(text)
         origin = selection.same_origins.representative(origin_of(line))
         item = sources[source].item(line, origin)
+        if line.op == "create":
+            dropped_fields[source].follow(line)
         if isinstance(item, Commit):
             yield item
         elif selection.wants(line, origin):
+            dropped = dropped_fields[source].of(line)
+            selection.refuse_dropped_fields(line.file or "", origin, dropped)
             given = selection.shaped(item)
             if given is not None:
                 yield given

@@ -43,6 +43,11 @@ class MappingRow(msgspec.Struct, frozen=True):
         return self.field == OTHER_FIELDS and self.conversion == LEAVE_OUT
 
     @property
+    def hides(self) -> bool:
+        """Whether values would get out if it matched nothing."""
+        return self.is_mask or self.leaves_others_out
+
+    @property
     def changes_name(self) -> bool:
         """Whether a target gets its field under other names."""
         return bool(self.name) or self.conversion.startswith(ConversionKind.COLUMNS)

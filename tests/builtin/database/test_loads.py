@@ -1,5 +1,7 @@
 """What a reload and a repair may touch, what readers see meanwhile, and tables that are gone."""
 
+from datetime import date
+
 import pytest
 
 from admin_gui.builtin.database.changes import change_builder
@@ -18,7 +20,7 @@ from tests.builtin.database.loading import (
     reload,
     repair,
 )
-from tests.builtin.database.store import command, insert, only, transaction, update
+from tests.builtin.database.store import command, create, field, insert, only, transaction, update
 
 SCRIPTS = {"preSql": "INSERT INTO log VALUES ('pre')", "postSql": "INSERT INTO log VALUES ('post')"}
 
@@ -260,3 +262,16 @@ def test_the_running_adapter_notices_a_dropped_table_with_no_further_event(store
     store.sql("DROP TABLE f_m")
     plant.until(lambda: plant.reading().holdings.needs_load)
     assert "f_m is gone" in plant.reading().failure
+
+
+@only("postgresql")
+@pytest.mark.parametrize("has_become_text", [False, True])
+def test_a_reload_gives_an_emptied_column_its_new_type(store, has_become_text):
+    converted = create(field("birth", "date"))
+    store.feed(create(field("birth", "integer")), insert(1, birth=716942))
+    if has_become_text:
+        store.feed(converted, insert(2, birth="2001-02-03"))
+    with store.target() as harness:
+        refill = transaction(command("refresh"), populate(1, birth="1962-12-04"))
+        load(harness, RELOAD, [converted, *refill])
+    assert store.rows() == [(1, date(1962, 12, 4))]

@@ -106,6 +106,8 @@ class Dialect(ColumnTypes, RowStatements):
     #: Gives the tables of `:schema` at which a foreign key points, from whatever schema. Without
     #: it, reflection finds those of the same schema.
     referred_tables_query = ""
+    #: Gives `{column}` of the empty `{table}` any `{type}` in a transaction. It may be empty.
+    retyping = ""
     #: Gives the databases that the user may open, where the server has such a list.
     databases_query = ""
     #: The database to ask for that list, while the URL names none that exists.

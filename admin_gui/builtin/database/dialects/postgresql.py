@@ -103,6 +103,7 @@ class Postgresql(Dialect):
     databases_query = """SELECT datname FROM pg_database
         WHERE datallowconn AND NOT datistemplate AND has_database_privilege(oid, 'CONNECT')"""
     common_database = "postgres"
+    retyping = "ALTER TABLE {table} ALTER COLUMN {column} TYPE {type} USING NULL"
     referred_tables_query = """SELECT relname FROM pg_constraint
         JOIN pg_class ON pg_class.oid = confrelid JOIN pg_namespace n ON n.oid = relnamespace
         WHERE nspname = :schema"""

@@ -186,6 +186,8 @@ class WritePlanner:
         fitter = TableFitter(self._ownership, self.claim, wanted)
         if not flat.record_numbers:
             return []
+        if self._rewriting is LoadKind.RELOAD:
+            fitter.retype_if_empty()
         paths = list(key)
         for path in fitter.paths():
             if path in key or path[0] in kept or fitter.column(path).is_generated:

@@ -46,6 +46,8 @@ class Catalog:
         self.spelling_lookups = 0
         #: Set while rows are in a transaction that DDL would commit.
         self.is_frozen = False
+        #: The tables, with their columns, that this transaction has given another type.
+        self.retyped: set[tuple[str, str]] = set()
         self._tables: dict[str, SqlTable] = {}
         #: What the driver last said of each table's columns.
         self._descriptions: dict[str, str] = {}
@@ -59,6 +61,7 @@ class Catalog:
     def begin_transaction(self) -> None:
         """Notes that others may have altered the tables since they were read."""
         self._confirmed.clear()
+        self.retyped.clear()
 
     def forget(self) -> None:
         """Drops all that is known of the tables."""
@@ -249,6 +252,16 @@ class Catalog:
         connection = self.database.connection if self.script is None else None
         self._run_ddl(*self.dialect.widening(connection, table, old, new))
         table.columns[old.name] = new
+        self.widenings += 1
+
+    def retype(self, table: SqlTable, new: SqlColumn) -> None:
+        """Gives a column of an empty table any other type. The dialect must have `retyping`."""
+        statement = self.dialect.retyping.format(
+            table=table.sql, column=self.dialect.quote(new.name), type=self.dialect.type_name(new)
+        )
+        self._run_ddl(statement)
+        table.columns[new.name] = new
+        self.retyped.add((table.name, new.name))
         self.widenings += 1
 
     def drop(self, name: str) -> None:

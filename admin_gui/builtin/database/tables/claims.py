@@ -54,6 +54,12 @@ class ClaimedTable(msgspec.Struct):
     widened_to_text: list[str] = []
     key_lengths: dict[str, KeyLengths] = {}
 
+    def forget_values_of(self, column: str) -> None:
+        """Forgets how an emptied column has held its values."""
+        self.number_scales.pop(column, None)
+        self.zoned_columns = [name for name in self.zoned_columns if name != column]
+        self.widened_to_text = [name for name in self.widened_to_text if name != column]
+
     def learn_from(self, other: ClaimedTable) -> None:
         """Takes over what another claim on the same table knows of its columns."""
         self.made_columns = sorted({*self.made_columns, *other.made_columns})

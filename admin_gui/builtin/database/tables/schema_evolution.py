@@ -266,6 +266,35 @@ class TableFitter:
                     "Add the column, or name the fields to write in Columns."
                 )
 
+    def retype_if_empty(self) -> None:
+        """Gives the columns of a table that it has made their declared types, while it is empty."""
+        if not self.claimed.is_made or not self._dialect.retyping:
+            return
+        columns = list(filter(None, map(self._column_of_other_kind, self._wanted.values)))
+        if not columns or self._dialect.has_rows(self._database.connection, self.table):
+            return
+        for column in columns:
+            self._catalog.retype(self.table, column)
+            self.claimed.forget_values_of(column.name)
+        self._save_claim()
+
+    def _column_of_other_kind(self, path: FieldPath) -> SqlColumn | None:
+        """Returns the column that a field would get today, if it has one of another kind."""
+        name = self._column_names.get(path, "")
+        declared = self._declared_capacity(path)
+        if declared is None or name not in self.claimed.made_columns or name in self.table.key:
+            return None
+        if name not in self.table.columns or (self.table.name, name) in self._catalog.retyped:
+            return None
+        old = self.column(path)
+        if old.capacity.kind is declared.kind:
+            return None
+        others = [column for column in self.table.columns.values() if column.name != name]
+        new = self._new_column(path, name, others)
+        if new is None or new.capacity.kind is old.capacity.kind:
+            return None
+        return new._replace(is_nullable=old.is_nullable)
+
     # Widening
 
     def _take_zone(self, path: FieldPath, values: list[Any]) -> None:
