@@ -31,6 +31,7 @@ from admin_gui.builtin.event_file.position.offset import (
     read_version_1,
 )
 from admin_gui.builtin.replicator import feed
+from admin_gui.builtin.replicator.messages.framing import HEAD_BYTES, is_capture
 from admin_gui.builtin.replicator.parameters import format_parameters
 from admin_gui.sdk import (
     AbstractReader,
@@ -269,6 +270,8 @@ class EventFile(AbstractReader):
         file = files.content_of(mark.name)
         if file is None:
             raise FileChanged(mark.name)
+        if not self._feed and not mark.offset and _is_capture(file):
+            return feed.wrong_format(self._shown(file.name))
         edges, data, has_more = self._next_lines(file, mark)
         if not data:
             files.wait_for_change(mark)
@@ -375,3 +378,8 @@ class EventFile(AbstractReader):
 
     def _full(self, short: str) -> str:
         return os.path.normpath(os.path.join(self.environment_folder, short))
+
+
+def _is_capture(file: FileContent) -> bool:
+    with file.open() as stream:
+        return is_capture(stream.read(HEAD_BYTES))

@@ -164,7 +164,8 @@ class MessageQueueSource(AbstractReader):
         if not self._broker_can_browse():
             raise AdminError(
                 "Only ActiveMQ Classic lets a queue be read without taking its messages. "
-                "Start the source, and look at Events and Records."
+                "Start the source, and look at Events and Records. "
+                "A source of the type JMS can be tried with any provider."
             )
         if self._has_browsed:
             context.wait(0.05)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from admin_gui.builtin.replicator.decoded import Decoded, Notice
-from admin_gui.builtin.replicator.errors import BadData, shown_bytes
+from admin_gui.builtin.replicator.errors import BadData, LayoutNeeded, shown_bytes
 from admin_gui.builtin.replicator.file_layouts import FileLayouts
 from admin_gui.builtin.replicator.messages.elements import BadMessage, Element, Tag, elements_of
 from admin_gui.builtin.replicator.messages.headers import (
@@ -26,6 +26,10 @@ from admin_gui.sdk.events import LOSS_COMMAND
 
 _IMAGE_KINDS = {kind.value: kind for kind in ImageKind}
 _AFTER_LOSS = "Set this message aside to go on, and have the replicator send a new initial state."
+_NAME_NEEDED = (
+    'The file has no layout. Add a row to the source\'s "Layouts" (layouts) with its number and '
+    "name, or one that skips it."
+)
 
 
 class MessageDecoder:
@@ -113,16 +117,19 @@ class MessageDecoder:
         reaction = status.reaction
         if status.code in SESSION_CODES:
             self.state.message_number = 0
-        file = self.layouts.of_status(status.dbid, status.fnr, status.subscription)
-        if file.is_skipped:
+        files = self.layouts.of_status(status.dbid, status.fnr, status.subscription)
+        names = [file.name for file in files if not file.is_skipped]
+        if not names:
             return
-        name = file.name or None
+        text = status.sentence(", ".join(names))
+        if reaction.clears_file and not any(names):
+            raise LayoutNeeded(f"{text} {_NAME_NEEDED}")
         if reaction.command and not (reaction.severity is Severity.STOP and self._is_second_try):
-            self.decoded.add(_command(element, status, name))
-        text = status.sentence(file.name)
+            for name in names:
+                self.decoded.add(_command(element, status, name or None))
         if reaction.severity is Severity.STOP:
             error = BadData(f"{text} {_AFTER_LOSS}")
-            self.decoded.refuse(error, element.content, None, {"file": name})
+            self.decoded.refuse(error, element.content, None, {"file": names[0] or None})
         elif reaction.severity is not Severity.NONE:
             self.decoded.notices.append(Notice(reaction.severity, text))
 

@@ -14,6 +14,7 @@ from admin_gui.builtin.replicator.parameters import reads_replicator
 from admin_gui.builtin.replicator.state import DecoderState, StopPlace
 from admin_gui.builtin.replicator.statuses import Severity
 from admin_gui.sdk import AbstractReader, AdminError, Messages, ReadContext, Step
+from admin_gui.sdk.intake import RefusedMessage
 
 #: The keys of the notes in which the decoder's state is stored.
 STATE_NOTE = "replicator.state"
@@ -38,6 +39,17 @@ def verify_layouts(reader: AbstractReader) -> Iterator[Step]:
         yield Step("Read the layouts", False, str(error))
     else:
         yield Step("Read the layouts", True)
+
+
+def wrong_format(place: str) -> Messages:
+    """Returns what stops a source that is set to JSON, and has found the replicator's messages."""
+    refused = RefusedMessage(b"?")
+    refused.needs_setting = True
+    refused.reason = (
+        "It holds the Event Replicator's binary messages, and not JSON. "
+        'Set the source\'s "Format" to Event Replicator (format=replicator).'
+    )
+    return Messages([refused], lambda count: None, lambda index: place)
 
 
 class ReplicatorFeed:

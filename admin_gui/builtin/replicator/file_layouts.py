@@ -171,16 +171,17 @@ class FileLayouts:
             self._remembered_cells += _CELLS_FOR_A_FILE + sum(sizes)
         return self._found[key]
 
-    def of_status(self, dbid: int, fnr: int, subscription: str) -> FileLayout:
-        """Returns how a status's file is read. A status with no subscription is about them all."""
+    def of_status(self, dbid: int, fnr: int, subscription: str) -> list[FileLayout]:
+        """Returns a status's file under each of its names. No subscription stands for all."""
+        closest = self.of(dbid, fnr, subscription)
         if subscription:
-            return self.of(dbid, fnr, subscription)
+            return [closest]
         subscriptions = dict.fromkeys(row.subscription or "" for row in self._rows)
         files = [self.of(dbid, fnr, each) for each in subscriptions]
-        names = {file.name: file for file in files if file.name and not file.is_skipped}
-        if len(names) == 1:
-            return names.popitem()[1]
-        return self.of(dbid, fnr, "")
+        by_name = {file.name: file for file in files if file.name and not file.is_skipped}
+        if by_name:
+            return list(by_name.values())
+        return [file for file in files if file.is_skipped] or [closest]
 
     def _look_up(self, dbid: int, fnr: int, subscription: str) -> FileLayout:
         rows = (row for row in self._rows if row.is_for(dbid, fnr, subscription))

@@ -27,6 +27,11 @@ class Reaction(NamedTuple):
     #: The command that targets get, if any.
     command: str | None = None
 
+    @property
+    def clears_file(self) -> bool:
+        """Tells whether targets are to empty or remove the file."""
+        return self.command in ("refresh", "drop")
+
 
 #: After these, messages are numbered anew.
 SESSION_CODES = ("STRT", "REST", "TERM")
@@ -138,6 +143,6 @@ def _utility_reaction(element: Element) -> Reaction:
         )
     unknown = Reaction(f"a utility's function {data[6]:02X} is unknown", Severity.WARNING, _UTILITY)
     reaction = _UTILITY_REACTIONS.get(data[6], unknown)
-    if reaction.command in ("refresh", "drop") and not element.number(94, 2):
+    if reaction.clears_file and not element.number(94, 2):
         raise BadData(f"The status AUTI says that {reaction.meaning}, but names no file.")
     return reaction

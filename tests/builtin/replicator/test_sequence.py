@@ -184,6 +184,29 @@ def test_the_ddm_of_another_file_is_refused(reading, adabas, fdt, fault):
         reading.more()
 
 
+def test_an_emptied_file_is_refreshed_under_the_name_of_each_subscription(reading):
+    rows = reading.parameters["layouts"]
+    rows.append({"fnr": 11, "name": "COPIES", "subscription": "SUB2"})
+    reading.more(MAINFRAME.message(Builder(subscription="").utility(b"\x48")))
+    assert [event.file_name for event in reading.events] == ["COPIES", "NOTES"]
+
+
+def test_an_emptied_file_with_no_layout_stops_until_it_has_a_name(reading):
+    reading.more(MAINFRAME.message(MAINFRAME.utility(b"\x48", fnr=12), *inserts(1)))
+    assert "(12/12): a utility has emptied the file. The file has no layout." in reading.stop
+    reading.parameters["layouts"].append({"fnr": 12, "name": "CARS"})
+    assert reading.more().story == ["refresh", "insert 1"]
+
+
+@pytest.mark.parametrize("framed", [bytes, with_descriptor])
+def test_a_capture_that_is_read_as_json_stops_until_the_format_is_set(reading, framed):
+    reading.parameters["format"] = "json"
+    reading.more(framed(MAINFRAME.message(*inserts(1))))
+    assert reading.stop.startswith("capture.bin: It holds the Event Replicator's")
+    reading.parameters["format"] = "replicator"
+    assert reading.more().story == ["insert 1"]
+
+
 def test_a_file_with_no_layout_stops_until_it_is_skipped(reading):
     other = MAINFRAME.transaction(2, note("I", 2), note("I", 9, fnr=12), note("I", 3))
     reading.more(MAINFRAME.message(*inserts(1), *other))

@@ -172,6 +172,12 @@ class Framing:
         return header.start() - words if header else end
 
 
+def is_capture(head: bytes) -> bool:
+    """Tells whether a file begins as a capture does, and as no text does."""
+    is_text = b"\0" not in head[:HEAD_BYTES]
+    return not is_text and (has_tag(head, 0) or Framing(head).container is not Container.NOTHING)
+
+
 def _has_content(head: bytes, position: int) -> bool:
     return has_tag(head, position) or head.startswith(_NO_DATA, position)
 
