@@ -198,7 +198,7 @@ def test_removing_a_target_erases_the_values_in_its_results_but_not_its_failure(
     stored = list((filled.folder / "state" / "verification").iterdir())
     assert not [path for path in stored if b"Unmistakable" in path.read_bytes()]
     assert not [path for path in stored if path.suffix == ".keys"]
-    versions = admin("history", filled.folder).stdout.splitlines()
+    versions = json.loads(admin("history", filled.folder, "--json").stdout)
     admin("restore", filled.folder, len(versions) - 1, "Out", "--yes")
     assert "1 different" in filled.reading().failure
 

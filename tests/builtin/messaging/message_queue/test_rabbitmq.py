@@ -78,12 +78,9 @@ def test_nothing_is_sent_to_a_missing_queue_that_the_broker_will_not_make(rabbit
     assert taken(rabbitmq, queue) == [insert(2), insert(3)]
 
 
-def test_the_source_refuses_an_exchange_which_keeps_nothing(queue):
-    with (
-        pytest.raises(AdminError, match="Name a queue"),
-        opened(MessageQueueSource, queue | {"destination": "/exchange/x"}),
-    ):
-        pass
+def test_the_source_refuses_an_exchange_which_keeps_nothing(adapter, queue):
+    site = adapter().source("Message Queue", queue | {"destination": "/exchange/x"}).to_notes()
+    assert "Name a queue" in site.run(status=1)
 
 
 @pytest.mark.parametrize("acknowledged", [0, 3, 6])
