@@ -21,7 +21,8 @@ _COMMANDS = {
     "environments": ["init", "list", "clone", "enable-all", "rename-environment", "forget"],
     "packages": ["register", "deregister", "types"],
     "entries": ["add", "set", "configure", "rename", "duplicate", "remove", "show"],
-    "checks": ["check"],
+    "mask_key": ["make-mask-key"],
+    "checks": ["check", "choices"],
     "running": ["run", "start", "stop", "restart", "retry", "position"],
     "set_aside": ["set-aside", "list-aside", "mend", "resend", "discard", "accept-difference"],
     "loads": ["reload"],
@@ -29,11 +30,14 @@ _COMMANDS = {
     "problems": ["problems"],
     "status": ["status"],
     "log": ["log"],
+    "alerts": ["mute", "unmute", "test-alert"],
+    "support": ["metrics", "support-bundle"],
     "records": ["records"],
     "find": ["find"],
+    "inspection": ["inspect", "format-buffer"],
     "versions": ["diff", "history", "restore"],
     "transfers": ["promote", "export", "import", "backup", "accept"],
-    "authoring": ["new-target", "try"],
+    "authoring": ["new-target", "new-source", "try"],
     "requirements": ["install"],
     "jobs": ["import-job", "preview"],
     "system": ["desktop-entry", "service-unit", "completion"],
@@ -79,7 +83,8 @@ def _brief_errors(ctx: click.Context) -> Iterator[None]:
         click.echo(f"See '{(error.ctx or ctx).command_path} --help'.", err=True)
         ctx.exit(2)
     except AdminError as error:
-        raise click.ClickException(_one_line(str(error))) from None
+        message = arguments.with_command(str(error), error.command)
+        raise click.ClickException(_one_line(message)) from None
     except BrokenPipeError:
         raise
     except OSError as error:

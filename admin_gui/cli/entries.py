@@ -78,6 +78,7 @@ def _warn(name: str, faults: list[str]) -> None:
 @_pairs
 @_standard_options
 @arguments.asks_first
+@arguments.takes_reason
 def add(
     folder: Path, kind: str, name: str, type_name: str, pairs: tuple[str, ...], **standard: Any
 ) -> None:
@@ -96,6 +97,13 @@ def add(
 @_standard_options
 @_reset
 @click.option(
+    "--also",
+    "others",
+    metavar="NAME",
+    multiple=True,
+    help="Make the same changes to this one too. All are saved as one version, or none is.",
+)
+@click.option(
     "--move",
     "moves",
     metavar="OLD=NEW",
@@ -110,23 +118,27 @@ def add(
     help="Remove the value of a parameter or TABLE.COLUMN that is gone.",
 )
 @arguments.asks_first
+@arguments.takes_reason
 def set_values(
     folder: Path,
     name: str,
     pairs: tuple[str, ...],
     reset: tuple[str, ...],
+    others: tuple[str, ...],
     moves: tuple[str, ...],
     drops: tuple[str, ...],
     **standard: Any,
 ) -> None:
     """Change settings of a target or a source. KEY=- reads the value from standard input."""
-    if not name:
-        valid_name(name)  # to the service, the empty name is the environment
+    names = [name, *others]
+    if not all(names):
+        valid_name("")  # to the service, the empty name is the environment
     given = _assignments(pairs, reset, **standard)
     given.moves = list(moves)
     given.drops = list(drops)
-    faults = calling.call(folder, lambda service: service.settings.assign(name, given))
-    _warn(name, faults)
+    faults = calling.call(folder, lambda service: service.settings.assign_several(names, given))
+    for saved_name, own_faults in faults.items():
+        _warn(saved_name, own_faults)
 
 
 @click.command("configure")
@@ -134,6 +146,7 @@ def set_values(
 @_pairs
 @_reset
 @arguments.asks_first
+@arguments.takes_reason
 def configure(folder: Path, pairs: tuple[str, ...], reset: tuple[str, ...]) -> None:
     """Change the environment's own settings, such as colour and timeLimit."""
     given = _assignments(pairs, reset)
@@ -146,6 +159,7 @@ def configure(folder: Path, pairs: tuple[str, ...], reset: tuple[str, ...]) -> N
 @click.argument("name")
 @click.argument("new_name")
 @arguments.asks_first
+@arguments.takes_reason
 def rename(folder: Path, name: str, new_name: str) -> None:
     """Rename a target or a source."""
     calling.call(folder, lambda service: service.settings.rename(name, new_name))
@@ -156,6 +170,7 @@ def rename(folder: Path, name: str, new_name: str) -> None:
 @click.argument("name")
 @click.argument("new_name")
 @arguments.asks_first
+@arguments.takes_reason
 def duplicate(folder: Path, name: str, new_name: str) -> None:
     """Copy a target or a source. The copy is disabled."""
     calling.call(folder, lambda service: service.settings.duplicate(name, new_name))
@@ -165,6 +180,7 @@ def duplicate(folder: Path, name: str, new_name: str) -> None:
 @arguments.environment
 @click.argument("name")
 @arguments.asks_first
+@arguments.takes_reason
 def remove(folder: Path, name: str) -> None:
     """Remove a target or a source, with its secrets and its property table."""
     calling.call(folder, lambda service: service.settings.remove(name))
@@ -178,17 +194,19 @@ def show(folder: Path, as_json: bool) -> None:
     shown = calling.call(folder, lambda service: service.settings.show())
     sources = [each for each in shown.entries if each.entry.kind == Kind.SOURCE]
     targets = [each for each in shown.entries if each.entry.kind == Kind.TARGET]
+    own_texts = _standard_texts(shown.own.entry) | _parameter_texts(shown.own.entry)
     if as_json:
         arguments.print_json(
             {
                 "name": shown.name,
-                "settings": _standard_texts(shown.own.entry) | _parameter_texts(shown.own.entry),
+                "settings": own_texts,
                 "sources": [_as_json(each) for each in sources],
                 "targets": [_as_json(each) for each in targets],
             }
         )
         return
     click.echo(f"{shown.name} ({folder})")
+    arguments.print_table(list(own_texts.items()), indent="  ")
     for each in (*sources, *targets):
         _print_entry(each)
 
@@ -223,13 +241,14 @@ def _as_json(shown: ShownEntry) -> dict[str, object]:
 
 def _standard_texts(entry: Entry) -> dict[str, str]:
     keys = [key for key in entry.settings if key.startswith("@") and key != PROPERTIES]
-    return {key[1:]: str(entry.settings[key]) for key in keys}
+    return {key[1:]: _as_text(entry.settings[key]) for key in keys}
 
 
 def _parameter_texts(entry: Entry) -> dict[str, str]:
-    """Returns each parameter's text. A table's is JSON."""
-    return {
-        key: stored if isinstance(stored, str) else json.dumps(stored, ensure_ascii=False)
-        for key, stored in entry.settings.items()
-        if not key.startswith("@")
-    }
+    keys = [key for key in entry.settings if not key.startswith("@")]
+    return {key: _as_text(entry.settings[key]) for key in keys}
+
+
+def _as_text(stored: object) -> str:
+    """A table's text is JSON."""
+    return stored if isinstance(stored, str) else json.dumps(stored, ensure_ascii=False)

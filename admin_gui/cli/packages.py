@@ -11,6 +11,7 @@ from admin_gui.cli import arguments, calling, requirements
 from admin_gui.model.packages import REQUIREMENTS, Scan
 from admin_gui.model.registration import PackageContents, why_empty
 from admin_gui.sdk.metadata import describe, flatten
+from admin_gui.sdk.shell import command_line
 from admin_gui.service import Host
 
 
@@ -24,6 +25,7 @@ from admin_gui.service import Host
     help="The registered package whose targets go over to this one.",
 )
 @arguments.asks_first
+@arguments.takes_reason
 def register(folder: Path, location: str, replaced: str | None) -> None:
     """Register a package, and print the types found in it.
 
@@ -46,12 +48,16 @@ def register(folder: Path, location: str, replaced: str | None) -> None:
     for passed in scan.passed_over:
         subject = passed.name if passed.name == REQUIREMENTS else f"Passed over {passed.name}"
         click.echo(arguments.printable(f"{subject}: {passed.reason}"))
+    if scan.unmet_requirements:
+        command = f"target-admin install DIR {command_line(scan.package.location)}"
+        click.echo(arguments.printable(f"To install them, use: {command}"))
 
 
 @click.command("deregister")
 @arguments.environment
 @click.argument("location", metavar="PACKAGE", type=click.Path())
 @arguments.asks_first
+@arguments.takes_reason
 def deregister(folder: Path, location: str) -> None:
     """Deregister a package. Its targets keep their settings."""
     package = calling.call(folder, lambda service: service.packages.registered(location))

@@ -7,6 +7,7 @@ from enum import StrEnum
 
 import msgspec
 
+from admin_gui.model.naming import short_list
 from admin_gui.sdk.load import LoadKind
 
 _NAMED_FILES = 5
@@ -19,6 +20,8 @@ class NeedCause(StrEnum):
     DESTINATION = "destination"
     #: It is given other files, records, fields or operations than it was.
     SELECTION = "selection"
+    #: It has masked fields under another key. It stops until the operator has chosen.
+    MASK_KEY = "mask key"
     #: It has passed over events.
     MISSED_EVENTS = "missed events"
     #: The target has said so itself, as when a table is gone.
@@ -27,6 +30,8 @@ class NeedCause(StrEnum):
     BROKEN_FILE = "broken file"
     #: It has missed deletes, and its reload could only write by key.
     MISSED_DELETES = "missed deletes"
+    #: The mapping has renamed a file, whose records it still holds under the former name.
+    FORMER_NAME = "former name"
 
 
 class LoadNeed(msgspec.Struct, frozen=True):
@@ -39,6 +44,8 @@ class LoadNeed(msgspec.Struct, frozen=True):
     files: tuple[str, ...]
     #: Whether it may hold records that the source has deleted, which no writing by key mends.
     may_lack_deletes: bool = False
+    #: The name that `NeedCause.FORMER_NAME` is about.
+    former_name: str = ""
 
     @property
     def text(self) -> str:
@@ -161,8 +168,4 @@ class TargetContents(msgspec.Struct, frozen=True):
 
 def file_list(files: Iterable[str]) -> str:
     """Names the first few files, and counts the rest."""
-    names = list(files)
-    listed = ", ".join(names[:_NAMED_FILES])
-    if len(names) > _NAMED_FILES:
-        return f"{listed} and {len(names) - _NAMED_FILES:,} more"
-    return listed
+    return short_list(files, _NAMED_FILES)

@@ -81,10 +81,16 @@ class TypeDescription(msgspec.Struct, eq=False, dict=True):
     #: A square PNG in base64, 16 to 64 pixels wide. Without one, `icon_problem` says why.
     icon: str = ""
     icon_problem: str = ""
-    #: Which library it lacks, and the command that installs it.
+    #: Which library it lacks, and how to install it.
     missing_library: str = ""
+    #: The command that installs what `missing_library` names.
+    install_command: str = ""
+    #: Whether it is written in Python, and runs the jars of the Java library folder.
+    uses_java: bool = False
     has_preview: bool = False
     has_read_back: bool = False
+    #: The keys of the parameters that its rules read. A type with no rules has none.
+    rule_keys: list[str] = []
     #: The values of its parameters with which it mirrors, as in `visible_when`. None if it never
     #: does, and empty if it always does.
     mirrors_when: dict[str, list[bool | str]] | None = None

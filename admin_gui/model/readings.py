@@ -8,6 +8,7 @@ from enum import StrEnum
 
 import msgspec
 
+from admin_gui.model.alerts import Mute
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.loads import Holdings, LoadProgress
 from admin_gui.model.records import RecordsHealth
@@ -66,10 +67,12 @@ class Reading(msgspec.Struct):
     set_aside: SetAsideMark = msgspec.field(default_factory=SetAsideMark)
     #: Of a target: what Verify Data has found.
     verification: VerifyStatus = VerifyStatus()
+    #: Its own. One of the whole environment is among the overview's.
+    mute: Mute | None = None
 
     @property
     def restart_for(self) -> list[str]:
-        """The words that complete "It needs a restart for". They are only for showing."""
+        """What it needs a restart for, as `status --json` lists it."""
         match self.restart_cause:
             case RestartCause.CHANGED:
                 return self.changed_since_start
@@ -78,6 +81,18 @@ class Reading(msgspec.Struct):
             case RestartCause.DISABLED:
                 return ["being disabled"]
         return []
+
+    @property
+    def restart_remark(self) -> str:
+        """A sentence on why it needs a restart. Empty if it needs none."""
+        match self.restart_cause:
+            case RestartCause.CHANGED:
+                return f"Needs a restart for: {', '.join(self.changed_since_start)}."
+            case RestartCause.NEW:
+                return "It has not been started yet."
+            case RestartCause.DISABLED:
+                return "It is disabled, but runs until it is stopped or restarted."
+        return ""
 
     @property
     def failure(self) -> str:
@@ -144,7 +159,7 @@ class Reading(msgspec.Struct):
         elif self.is_awaited:
             yield self.outlook
         if self.restart_cause:
-            yield f"Needs a restart for: {', '.join(self.restart_for)}."
+            yield self.restart_remark
         elif self.changed_since_start:
             changes = ", ".join(self.changed_since_start)
             yield f"Changed since then: {changes}. Start it to try that."
@@ -153,6 +168,8 @@ class Reading(msgspec.Struct):
             names = ", ".join(list(self.open_transactions)[:_NAMED_TRANSACTIONS])
             yield f"{count:,} events are kept until their open transaction commits (tx {names})."
         yield from reversed(worker.warnings)
+        if self.mute:
+            yield self.mute.remark
         if worker.error and worker.state not in FAILING:
             yield f"Last error, {_time_of_day(worker.error_time)}: {worker.error}"
 
@@ -191,6 +208,8 @@ class Overview(msgspec.Struct):
     readings: dict[str, Reading]
     environment_name: str = ""
     records: RecordsHealth = RecordsHealth()
+    #: Those that still last.
+    mutes: list[Mute] = []
 
     @property
     def failures(self) -> list[str]:

@@ -16,6 +16,7 @@ from admin_gui.sdk.events import Command, Commit, Event
 from admin_gui.sdk.field import Field
 from admin_gui.sdk.load import Load, LoadKind
 from admin_gui.sdk.parameters import (
+    Address,
     Boolean,
     Choice,
     Directory,
@@ -29,7 +30,7 @@ from admin_gui.sdk.parameters import (
 )
 from admin_gui.sdk.reader import AbstractReader, Messages, ReadContext, Resume, key_parameter
 from admin_gui.sdk.record import AdabasObject
-from admin_gui.sdk.target import AbstractTarget, IUserTarget
+from admin_gui.sdk.target import AbstractTarget, IUserTarget, UnconnectedPreview
 from admin_gui.sdk.temporal import OutOfRange
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ __all__ = [
     "AbstractReader",
     "AbstractTarget",
     "AdabasObject",
+    "Address",
     "AdminError",
     "Boolean",
     "Choice",
@@ -70,6 +72,7 @@ __all__ = [
     "Step",
     "String",
     "Table",
+    "UnconnectedPreview",
     "encode_event",
     "encode_json",
     "hookimpl",

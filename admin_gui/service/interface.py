@@ -8,17 +8,22 @@ from typing import TYPE_CHECKING
 from admin_gui.service.request import Request
 
 if TYPE_CHECKING:
+    from admin_gui.service.calls.alerts import AlertCalls
+    from admin_gui.service.calls.captures import CaptureCalls
     from admin_gui.service.calls.environments import EnvironmentListCalls
     from admin_gui.service.calls.loads import LoadCalls
     from admin_gui.service.calls.observing import ObservingCalls
     from admin_gui.service.calls.packages import PackageCalls
     from admin_gui.service.calls.records import RecordCalls
     from admin_gui.service.calls.running import RunningCalls
+    from admin_gui.service.calls.samples import SampleCalls
     from admin_gui.service.calls.search import SearchCalls
     from admin_gui.service.calls.set_aside import SetAsideCalls
     from admin_gui.service.calls.settings import SettingsCalls
+    from admin_gui.service.calls.support import SupportCalls
     from admin_gui.service.calls.system import SystemCalls
     from admin_gui.service.calls.transfers import TransferCalls
+    from admin_gui.service.calls.trends import TrendCalls
     from admin_gui.service.calls.trials import TrialCalls
     from admin_gui.service.calls.verification import VerificationCalls
     from admin_gui.service.calls.versions import VersionCalls
@@ -48,6 +53,13 @@ class Host:
         from admin_gui.service.calls.system import SystemCalls
 
         return SystemCalls(self._request)
+
+    @property
+    def captures(self) -> CaptureCalls:
+        """Looks into files of the replicator's messages."""
+        from admin_gui.service.calls.captures import CaptureCalls
+
+        return CaptureCalls(self._request)
 
     @property
     def watching(self) -> WatchingCalls:
@@ -121,11 +133,39 @@ class EnvironmentService:
         return ObservingCalls(self._folder, self._request)
 
     @property
+    def trends(self) -> TrendCalls:
+        """Tells how rate, lag and failures went over time."""
+        from admin_gui.service.calls.trends import TrendCalls
+
+        return TrendCalls(self._folder, self._request)
+
+    @property
+    def alerts(self) -> AlertCalls:
+        """Mutes alerts, and sends a test."""
+        from admin_gui.service.calls.alerts import AlertCalls
+
+        return AlertCalls(self._folder, self._request)
+
+    @property
+    def support(self) -> SupportCalls:
+        """Gives the metrics, and a support bundle."""
+        from admin_gui.service.calls.support import SupportCalls
+
+        return SupportCalls(self._folder, self._request)
+
+    @property
     def records(self) -> RecordCalls:
         """Lists the kept records, and confirms an initial state."""
         from admin_gui.service.calls.records import RecordCalls
 
         return RecordCalls(self._folder, self._request)
+
+    @property
+    def samples(self) -> SampleCalls:
+        """Shows the files, fields and records that a target could be given."""
+        from admin_gui.service.calls.samples import SampleCalls
+
+        return SampleCalls(self._folder, self._request)
 
     @property
     def search(self) -> SearchCalls:

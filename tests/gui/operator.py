@@ -16,6 +16,8 @@ from PySide6.QtWidgets import (
 )
 
 from admin_gui.gui.app.start import open_window
+from admin_gui.gui.pages.editor_tabs import TabbedForm
+from admin_gui.gui.pages.page import PageKind
 from admin_gui.gui.tree.badges import badge
 
 PATIENCE = int(os.environ.get("GUI_PATIENCE_MS", 60_000))
@@ -34,6 +36,7 @@ class Operator:
         self.window = None
         #: The text of each message box that was answered.
         self.messages = []
+        self._keeps_overview = False
         self._answers = []
         self._handled = []
         self._failures = []
@@ -41,15 +44,25 @@ class Operator:
         self._timer.timeout.connect(self._look_for_dialog)
         self._timer.start()
 
-    def start(self, folder=None):
-        """Opens the window, and waits until its tabs are back and its packages scanned."""
+    def start(self, folder=None, *, keep_overview=False):
+        """Opens the window, and waits until its tabs are back and its packages scanned.
+
+        The Overview is closed, now and after Start, so that a test sees only its own tabs.
+        """
         self.window = open_window(folder)
         self.window.activateWindow()
         self.until(lambda: self.window.session.is_open)
         self.until(
             lambda: not any(each.unscanned for each in self.window.workspace.environments.values())
         )
+        self._keeps_overview = keep_overview
+        self._close_overviews()
         return self.window
+
+    def _close_overviews(self):
+        for page in self.window.tabs.pages():
+            if page.KIND == PageKind.OVERVIEW and not self._keeps_overview:
+                self.window.tabs.discard(page)
 
     def quit(self):
         """Closes the window, and gives up any unsaved edits."""
@@ -135,6 +148,8 @@ class Operator:
         assert self.action(text).isEnabled(), f"{text} is not enabled"
         self.action(text).trigger()
         self._raise()
+        if text == "Start":
+            self._close_overviews()
         # With no window manager, nothing else hands the keyboard back after a dialog.
         self.window.activateWindow()
         QApplication.processEvents()
@@ -155,12 +170,24 @@ class Operator:
     def field(self, label, within=None):
         """Waits for the widget with this label, by default in the tab in front."""
         within = within or self.window.tabs.currentWidget()
+        self._turn_to_field(label, within)
 
         def find():
             return [each for each in within.findChildren(QWidget) if each.accessibleName() == label]
 
         self.until(find)
         return find()[0]
+
+    @staticmethod
+    def _turn_to_field(label, page):
+        """Brings the tab of an editor to the front that has the field, as a user would."""
+        form = getattr(page, "form", None)
+        if not isinstance(form, TabbedForm):
+            return
+        for key, parameter in form.draft.parameters.items():
+            if parameter.label == label:
+                form.show_tab_of(key)
+                return
 
     def type(self, label, text, within=None):
         """Types over what a field holds."""
@@ -215,8 +242,18 @@ class Operator:
 
     def index_of(self, text, number=0):
         """Waits for a row of the main tree. `number` picks among rows with the same text."""
-        self.until(lambda: text in self.rows())
+        self.until(lambda: text in self.rows() or self._unfold_type(text))
         return [index for index in self.indexes() if index.data() == text][number]
+
+    def _unfold_type(self, text):
+        """Opens Other types if it holds this one, and returns whether it does."""
+        tree = self.window.tree
+        for index in self.indexes():
+            row = tree.row_at(index)
+            if row.text == "Other types" and text in [each.text for each in row.make_children()]:
+                tree.expand(index)
+                return True
+        return False
 
     def select(self, text, number=0):
         """Selects a row of the main tree, and returns its `TreeRow`."""

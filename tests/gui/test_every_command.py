@@ -14,22 +14,29 @@ from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.running import steering
 from admin_gui.gui.commands import (
     about,
+    alerts,
+    all_environments,
     authoring,
+    captures,
     contents,
     editing,
     entries,
     environments,
     jobs,
+    manual,
     navigation,
+    overview,
     packages,
     records,
     running,
     set_aside,
+    several,
     target_data,
     transfers,
     versions,
 )
 from admin_gui.gui.commands.command import WindowCommand
+from admin_gui.gui.manual.window import ManualWindow
 from admin_gui.gui.window import menus
 from tests.fixtures import Site
 
@@ -110,6 +117,8 @@ def live(tmp_path, write):
 def move_about(tour):
     """Visits the views, the tree and the pages."""
     for command in (
+        all_environments.show_all_environments,
+        overview.show_overview,
         navigation.show_startup,
         navigation.show_monitor,
         navigation.show_log,
@@ -123,6 +132,7 @@ def move_about(tour):
         versions.compare,
         versions.history,
         records.show_kept_records,
+        captures.inspect,
         running.show_events,
         set_aside.show_set_aside,
         navigation.next_tab,
@@ -131,11 +141,18 @@ def move_about(tour):
         editing.close_all,
     ):
         tour.trigger(command)
+    tour.trigger(manual.show_help)
+    tour.trigger(manual.show_manual)
+    tour.operator.window.findChild(ManualWindow).close()
     tour.trigger(about.about, "OK")
 
 
 def open_the_environments_dialogs(tour):
     """Opens each dialog that needs no more than an environment."""
+    tour.trigger(alerts.mute, "Mute")
+    tour.trigger(alerts.unmute)
+    tour.trigger(alerts.send_test, "OK")
+    tour.open_and_dismiss(alerts.support_bundle)
     tour.open_and_dismiss(
         navigation.preferences,
         entries.add_source,
@@ -145,6 +162,7 @@ def open_the_environments_dialogs(tour):
         environments.clone,
         environments.forget,
         authoring.new_package,
+        authoring.new_source_package,
         packages.register_file,
         packages.register_folder,
         jobs.import_job,
@@ -179,6 +197,7 @@ def work_on_a_target(tour):
     )
     tour.trigger(entries.switch)
     tour.trigger(environments.enable_all, "Enable All")
+    tour.trigger(environments.make_mask_key)
 
 
 def run_the_adapter(tour):
@@ -224,6 +243,21 @@ def mend_a_target(tour, site):
     tour.open_and_dismiss(target_data.reload_with_refresh)
 
 
+def work_on_several(tour):
+    """Uses the commands of two targets that are selected together."""
+    nodes = [tour.operator.select(name).node for name in ("One", "Copy")]
+    tour.operator.window.workspace.select(nodes[0], nodes)
+    tour.open_and_dismiss(several.edit)
+    for command in (several.disable, several.enable, several.test):
+        tour.trigger(command)
+    tour.wait_until_applies(several.test)
+    tour.trigger(several.start)
+    tour.trigger(several.stop)
+    tour.trigger(running.stop)
+    tour.wait_until_applies(running.start)
+    tour.operator.select("One")
+
+
 def test_every_command_works_where_it_applies(operator, live, monkeypatch):
     monkeypatch.setattr("PySide6.QtGui.QDesktopServices.openUrl", lambda url: True)
     operator.start(live.folder)
@@ -236,6 +270,7 @@ def test_every_command_works_where_it_applies(operator, live, monkeypatch):
     work_on_a_target(tour)
     run_the_adapter(tour)
     mend_a_target(tour, live)
+    work_on_several(tour)
     live.save({"@protected": "true"}, "")
     live.package.write_text(live.package.read_text() + "# changed\n")
     tour.open_and_dismiss(transfers.accept)

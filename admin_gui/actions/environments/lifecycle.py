@@ -23,16 +23,16 @@ from admin_gui.environment.document import Document
 from admin_gui.environment.files import write_files
 from admin_gui.environment.folder import CONTEXT, Environment, read_document
 from admin_gui.environment.properties import properties_ending, properties_name
-from admin_gui.model import naming
+from admin_gui.model import alert_settings, naming
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.entries import folded, valid_name
+from admin_gui.model.environment_list import DEMO
 from admin_gui.model.packages import PackageForm
 from admin_gui.model.standard_settings import COLOUR, COLOURS, ENABLED, PROTECTED
 from admin_gui.model.transfers import CopyPreview
 from admin_gui.packages import trust
 from admin_gui.sdk.errors import AdminError
 
-_DEMO = "Demo"
 _EMPTY_CONTEXT = (
     b'<?xml version="1.0" encoding="UTF-8"?>\n<Context formatVersion="1" name="">\n</Context>\n'
 )
@@ -88,7 +88,7 @@ def first_start() -> None:
     """Makes the Demo, if the user has never had a list of environments."""
     if registry.path().exists():
         return
-    folder = default_folder(_DEMO)
+    folder = default_folder(DEMO)
     if (folder / CONTEXT).exists():
         add_existing(folder)
     else:
@@ -151,9 +151,13 @@ def rename(folder: Path, name: str, consent: Consent = NO_CONSENT) -> list[str]:
 
 
 def disable_all(document: Document) -> None:
-    """Disables every source and target of a copy, which still has its original's addresses."""
+    """Disables every source and target of a copy, which still has its original's addresses.
+
+    Its alerts, heartbeat and metrics are switched off too, or they would pass for the original's.
+    """
+    document.update("", dict.fromkeys(alert_settings.KEYS))
     for entry in document.context().entries.values():
-        document.update(entry.name, {ENABLED.key: "false"})
+        document.update(entry.name, {ENABLED.key: "false", alert_settings.EXPECT_EVERY.key: None})
 
 
 def enable_all(folder: Path, consent: Consent = NO_CONSENT) -> list[str]:
@@ -251,7 +255,7 @@ def _demo_files(template: Path, folder: Path, name: str) -> dict[Path, bytes]:
         if path == template / CONTEXT:
             continue
         inner = path.relative_to(template)
-        copy = folder / inner.with_name(renamed_table(inner.name, _DEMO, name))
+        copy = folder / inner.with_name(renamed_table(inner.name, DEMO, name))
         if copy.exists():
             raise AdminError(f"{copy} is in the way. Choose an empty folder.")
         contents[copy] = path.read_bytes()

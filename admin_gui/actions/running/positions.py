@@ -22,7 +22,7 @@ from admin_gui.adapter.supervisor.control_requests import PositionRequest, SetAs
 from admin_gui.environment.folder import Environment
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.entries import Entry, Kind
-from admin_gui.model.status import UPGRADE_ADVICE, Status, WorkerState
+from admin_gui.model.status import Status, UpgradeNeeded, WorkerState
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.plurals import counted
 from admin_gui.sdk.reader import Resume
@@ -83,10 +83,11 @@ def set_aside(
 
 def choose_position(
     folder: Path, name: str, where: Resume | None = None, *, consent: Consent = NO_CONSENT
-) -> None:
+) -> Resume:
     """Has a target, or a source that cannot tell what it has read, go on from another place.
 
-    It always asks. If `where` is None, the question offers each choice that there is.
+    It always asks. If `where` is None, the question offers each choice that there is. It returns
+    the one that was taken.
     """
     entry = Environment.load(folder).source_or_target(name)
     _status_of_this_version(folder)
@@ -106,6 +107,7 @@ def choose_position(
         with sole_charge(folder, folder.name):
             membership.choose(folder, entry.name, chosen, account)
             _note_moved_on(folder, read_last_status(folder), entry.name)
+    return chosen
 
 
 def _effects(folder: Path, entry: Entry) -> dict[Resume, str]:
@@ -159,7 +161,7 @@ def _status_of_this_version(folder: Path) -> Status:
     """Refuses while an older adapter runs, whose journal this version must not work on."""
     status = read_status(folder)
     if status.awaits_upgrade:
-        raise AdminError(f"{UPGRADE_ADVICE} Use: target-admin restart DIR")
+        raise UpgradeNeeded
     return status
 
 

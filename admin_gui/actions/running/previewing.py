@@ -38,7 +38,7 @@ def preview(
     lines: list[Replayed] = []
     gaps = []
     for source in trial_events.sources_of(loaded, target):
-        own_lines, reason = _beginnings(loaded, source, cancel)
+        own_lines, reason = beginnings(loaded, source, cancel)
         lines += own_lines
         if reason or not own_lines:
             gaps.append(f"{source.name}: {reason or 'It holds no events yet.'}")
@@ -50,16 +50,16 @@ def preview(
     name_faults = unknown_names.describe(loaded, target)
     choices = choices_of(target, loaded.environment.context.own)
     try:
-        text = preview_child.preview_text(launch, choices, lines, cancel)
+        result = preview_child.target_preview(launch, choices, lines, cancel)
     except Cancelled:
         raise
     except AdminError as error:
         raise AdminError(" ".join([str(error), *name_faults])) from None
     source_names = list(dict.fromkeys(line.source for line in lines))
-    return Preview(text, source_names, gaps, name_faults)
+    return Preview(result.text, source_names, gaps, name_faults, result.is_unconnected)
 
 
-def _beginnings(
+def beginnings(
     loaded: LoadedEnvironment, source: Entry, cancel: threading.Event | None
 ) -> tuple[list[Replayed], str]:
     """Returns the first lines of each of a source's files, and why reading failed, if it did."""

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from admin_gui.actions.settings import reading
 from admin_gui.actions.settings.editing import store, summary_of
 from admin_gui.actions.settings.saving import editing
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.environment.folder import Environment
 from admin_gui.model.consent import NO_CONSENT, Consent
 from admin_gui.model.entries import Entry, Kind, folded
 from admin_gui.model.entry_draft import EntryDraft
@@ -26,12 +27,27 @@ def assign(
     loaded: LoadedEnvironment, name: str, given: Assignments, *, consent: Consent = NO_CONSENT
 ) -> list[str]:
     """Changes an entry's settings, all or none. Returns what is still wrong with the entry."""
+    [faults] = assign_several(loaded, [name], given, consent=consent).values()
+    return faults
+
+
+def assign_several(
+    loaded: LoadedEnvironment,
+    names: Sequence[str],
+    given: Assignments,
+    *,
+    consent: Consent = NO_CONSENT,
+) -> dict[str, list[str]]:
+    """Does what `assign` does to several entries, as one version. The result is by name."""
     with editing(loaded, "", consent) as (change, loaded):
-        entry = loaded.environment.entry(name)
-        draft = _draft_with(loaded, entry, given)
-        change.summary = summary_of(draft, draft.edits)
-        store(change, loaded, entry, draft.edits, draft.parameters)
-    return _remaining_faults(draft)
+        entries = {entry.name: entry for entry in map(loaded.environment.entry, names)}
+        drafts = [_draft_with(loaded, entry, given) for entry in entries.values()]
+        change.summary = summary_of(drafts)
+        for draft in drafts:
+            store(change, loaded, draft.entry, draft.edits, draft.parameters)
+    return {
+        draft.entry.name: _remaining_faults(draft) + broken_rules(loaded, draft) for draft in drafts
+    }
 
 
 def add(
@@ -42,7 +58,7 @@ def add(
         change.document.add(entry)
         draft = _draft_with(loaded, entry, given)
         store(change, loaded, entry, draft.edits)
-    return _remaining_faults(draft)
+    return _remaining_faults(draft) + broken_rules(loaded, draft)
 
 
 def _draft_with(loaded: LoadedEnvironment, entry: Entry, given: Assignments) -> EntryDraft:
@@ -64,7 +80,20 @@ def _remaining_faults(draft: EntryDraft) -> list[str]:
         for key, fault in draft.faults().items()
         if key not in gone_fields and (key not in draft.strays or draft.get(key) is not None)
     ]
-    return messages + [gone.explanation for gone in draft.gone_settings()]
+    return messages + [f"{gone.cause} Use: {gone.command}" for gone in draft.gone_settings()]
+
+
+def broken_rules(loaded: LoadedEnvironment, draft: EntryDraft) -> list[str]:
+    """Returns what the type's rules find once a draft is saved, if its edits bear on them."""
+    found = draft.type
+    if found is None or draft.edits.keys().isdisjoint(found.rule_keys):
+        return []
+    # It is slow to import, and most commands never come here.
+    from admin_gui.actions.settings import type_questions
+
+    saved = loaded.following(Environment.load(loaded.folder))
+    faults = type_questions.broken_rules(saved, saved.environment.entry(draft.entry.name))
+    return [_about(draft, key, message) for key, message in faults.items()]
 
 
 def _enter_values(draft: EntryDraft, given: Assignments) -> None:
@@ -86,6 +115,9 @@ def _enter_values(draft: EntryDraft, given: Assignments) -> None:
         fault = draft.own_fault(key)
         if fault and draft.get(key):
             raise _at_fault(draft, key, fault.message)
+        for shaping_fault in draft.shaping_faults(key):
+            if not shaping_fault.unknown_name:
+                raise _at_fault(draft, key, shaping_fault.message)
 
 
 def _about(draft: EntryDraft, key: str, message: str) -> str:

@@ -19,6 +19,7 @@ from admin_gui.sdk.origins import may_be_same, names_file
 class GivenFile(NamedTuple):
     """All that comes to a target under one file name."""
 
+    #: The source's, but for an origin that the mapping has given a name of its own.
     name: str
     #: For each origin, the kept files that feed it. Among those the latest change wins.
     origins: list[list[KeptFile]]
@@ -37,6 +38,12 @@ class GivenFile(NamedTuple):
     def break_reason(self) -> str:
         """A clause on why it is broken. Empty if it is not."""
         return next((file.reason.value for file in self.kept_files if file.reason), "")
+
+    @property
+    def names_with_origins(self) -> list[str]:
+        """The source's names for it, as `ORIGIN:FILE` where the origin is known."""
+        names = {":".join(filter(None, (kept.origin, kept.name))) for kept in self.kept_files}
+        return sorted(names)
 
     def count(self, snapshot: Snapshot) -> int:
         """Counts its records."""
@@ -57,7 +64,7 @@ def given_files(snapshot: Snapshot, admission: Admission) -> dict[str, GivenFile
         if not verdict.is_wanted:
             continue
         origin = admission.selection.same_origins.representative(file.origin)
-        by_origin = by_name.setdefault(file.name, {})
+        by_origin = by_name.setdefault(verdict.listed_name, {})
         same = next((each for each in by_origin if may_be_same(each, origin)), origin)
         by_origin.setdefault(same, []).append(file)
     return {name: GivenFile(name, list(each.values())) for name, each in sorted(by_name.items())}

@@ -10,6 +10,7 @@ from admin_gui.adapter.loads.load_state import Attempt
 from admin_gui.adapter.loads.marks import LoadMark
 from admin_gui.adapter.workers.admission import Admission
 from admin_gui.sdk.event_format import Line
+from admin_gui.sdk.events import Command, Event
 from admin_gui.sdk.feeding import Feeder
 
 #: The steps in one transaction of a load that commits in parts.
@@ -44,6 +45,8 @@ class Handover:
         self.admission = admission
         self.attempt = attempt
         self.steps = steps
+        #: Whether the target holds nothing of the file at hand, so that nothing is to be deleted.
+        self.is_filling = False
         self._worker = worker
         self._transaction_start = steps
 
@@ -56,13 +59,24 @@ class Handover:
         """Hands over a line, if the target is to have it. Returns whether it has."""
         source = self.admission.state_of(source_id, self.attempt.position)
         if line.op == "create":
-            source.files.declare(line)
+            source.declare(line)
         item = self.admission.given(line, source)
         if item is None:
             return False
-        self._worker.feeder.hand(line.op, item, len(line.data))
-        self._worker.counters[COUNT_SLOTS[line.op]] += 1
+        # A filter may have made it another operation.
+        operation = item.operation if isinstance(item, Event) else line.op
+        if operation == "delete" and self.is_filling:
+            return False
+        self._worker.feeder.hand(operation, item, len(line.data))
+        self._worker.counters[COUNT_SLOTS[operation]] += 1
         return True
+
+    def hand_command_as(self, line: Line, source_id: int, file_name: str) -> None:
+        """Hands over a command under another file name than the mapping gives it."""
+        source = self.admission.state_of(source_id, self.attempt.position)
+        command = self.admission.given(line, source)
+        if isinstance(command, Command):
+            self._worker.feeder.hand("command", command._replace(file_name=file_name), 0)
 
     def step(self) -> None:
         """Counts a step, which is durable with the next commit."""

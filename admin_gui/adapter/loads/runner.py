@@ -22,6 +22,7 @@ from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.search.delivery_log import SpanKind
 from admin_gui.adapter.set_aside import load_records, settling
 from admin_gui.adapter.set_aside.blame import blames_record, is_named_by
+from admin_gui.adapter.shaping.errors import ValueDoesNotFit
 from admin_gui.adapter.verification import results
 from admin_gui.adapter.workers.admission import Admission
 from admin_gui.adapter.workers.worker_base import log
@@ -120,6 +121,8 @@ class OrderRun:
         """
         is_of_last_handed = method == "populate" and not self._worker.feeder.writes_batches
         durable_steps = self._worker.counters[Slot.LOAD_STEPS_DURABLE]
+        is_of_last_handed |= isinstance(error, ValueDoesNotFit)
+        selection = self._admission.selection
         in_call = None
         for name, first_step in handover.attempt.first_record_steps.items():
             file = self._files.get(name)
@@ -131,7 +134,7 @@ class OrderRun:
                     return in_call
                 if step < durable_steps:
                     continue
-                if is_named_by(error, record.line, snapshot.schemas(record.file.source)):
+                if is_named_by(error, record.line, snapshot.schemas(record.file.source), selection):
                     return record
                 if step == handover.steps and is_of_last_handed:
                     in_call = record
@@ -244,9 +247,12 @@ class OrderRun:
         if handover.steps < first_step:
             if self._order.kind != LoadKind.FIRST:
                 tasks.describe_file(handover, file)
-            is_refreshed = self._may_refresh(file) and tasks.refresh_file(handover, file)
-            is_replacing = is_refreshed and self._given.mirrors
+            if self._may_refresh(file):
+                former_names = needs.former_names(self._journal, self._target, file.name)
+                is_refreshed = tasks.refresh_file(handover, file, former_names)
+                is_replacing = is_refreshed and self._given.mirrors
             handover.step()
+        handover.is_filling = is_replacing or self._order.kind == LoadKind.FIRST
         still_working = self._worker.still_working
         set_aside = self._order.set_aside
         tasks.hand_records(
@@ -257,7 +263,7 @@ class OrderRun:
         """Tells whether all that the target holds of a file may go for the kept records."""
         if self._order.kind == LoadKind.FIRST or file.completeness != Completeness.WHOLE:
             return False
-        if len(file.origins) > 1 or self._admission.selection.shares(file.name):
+        if len(file.origins) > 1 or self._admission.selection.shares(file.kept_files[0].name):
             return False
         if self._given.mirrors:
             return "delete" not in self._given.choices.refused
@@ -290,8 +296,16 @@ class OrderRun:
         if snapshot is None:
             tasks.deliver_events(handover, items)
             return
-        rewriting = Rewriting(snapshot, self._files, self._order.kind, self._given.choices.refused)
-        handover.hand_steps(map(rewriting.present_state, items), in_parts=True)
+        rewriting = Rewriting(
+            snapshot,
+            self._files,
+            self._order.kind,
+            self._given.choices.refused,
+            self._admission,
+            self._worker.still_working,
+        )
+        with contextlib.closing(rewriting):
+            handover.hand_steps(map(rewriting.present_state, items), in_parts=True)
         if rewriting.files_with_unknown_keys:
             text = "Some records were not written again, since the kept records are not complete."
             files = tuple(sorted(rewriting.files_with_unknown_keys))
@@ -300,14 +314,30 @@ class OrderRun:
 
     # The end
 
+    def _files_with_records_set_aside(self) -> set[str]:
+        ids = {record.kept_file for record in self._order.set_aside}
+        return {
+            name
+            for name, file in self._files.items()
+            if any(kept.id in ids for kept in file.kept_files)
+        }
+
+    def _source_names(self, names: list[str]) -> list[str]:
+        """Names files as their sources do, since a mapping may have parted a file's origins."""
+        if not any(":" in row.file for row in self._given.choices.mappings):
+            return names
+        files = [self._files[name] for name in names if name in self._files]
+        return [name for file in files for name in file.names_with_origins] or names
+
     def _note_finished(self, attempt: Attempt) -> None:
         order = self._order
         journal = self._journal
         cleared: list[str] = []
-        lacking = {record.file for record in order.set_aside}
+        lacking = self._files_with_records_set_aside()
         given_in_full = [name for name in attempt.totals if name not in lacking]
         if order.task == Task.LOAD_FILES and given_in_full:
-            delivery_log.note_load(journal, self._target, attempt.position, given_in_full)
+            names = self._source_names(given_in_full)
+            delivery_log.note_load(journal, self._target, attempt.position, names)
             unbroken = [
                 name
                 for name, file in self._files.items()
@@ -325,7 +355,7 @@ class OrderRun:
         with load_state.changing(journal, self._target) as state:
             state.orders = [each for each in state.orders if each.number != order.number]
             state.finished = self._worker.stored_mark
-            needs.remove(state, cleared, [NeedCause.MISSED_DELETES])
+            needs.remove(state, cleared, needs.MET_BY_EMPTYING)
             if order.task == Task.LOAD_FILES:
                 # Its store has a position now, whose loss must stop it again.
                 state.accepts_new_store = any(each.is_of_all_files for each in state.orders)

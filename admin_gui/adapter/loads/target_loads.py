@@ -16,7 +16,7 @@ from admin_gui.adapter.workers import positions
 from admin_gui.adapter.workers.messages import TargetJob
 from admin_gui.adapter.workers.worker_base import log
 from admin_gui.model.loads import LoadNeed, NeedCause
-from admin_gui.sdk.errors import Permanent
+from admin_gui.sdk.errors import Permanent, SettingNeeded
 from admin_gui.sdk.event_format import Line
 from admin_gui.sdk.load import LoadKind
 
@@ -62,8 +62,20 @@ class TargetLoads:
                     state, LoadNeed(NeedCause.MISSED_EVENTS, reason, files, may_lack_deletes=True)
                 )
                 state.finished = mark
+        self._refuse_other_mask_key()
         self.read_lacking_files()
         return position, mark
+
+    def _refuse_other_mask_key(self) -> None:
+        state = load_state.read(self._journal, self._target)
+        if all(need.cause != NeedCause.MASK_KEY for need in state.needs):
+            return
+        for need in needs.unmet(state, self._journal, self._target):
+            if need.cause == NeedCause.MASK_KEY:
+                raise SettingNeeded(
+                    f"{need.text} The same value would get another mask than it has had. "
+                    "Enter the earlier key again, or reload the target."
+                )
 
     def _position(self, stored_text: str | None, stores_position: bool) -> int:
         journal = self._journal
@@ -140,6 +152,12 @@ class TargetLoads:
         needed = {file for need in state.needs for file in need.files}
         self.lacking_files = needed | state.changes_only_files.keys()
 
+    def is_former_name(self, given_name: str) -> bool:
+        """Tells whether the mapping has taken a name from a file, and given it to no other."""
+        if given_name not in load_state.read(self._journal, self._target).former_names:
+            return False
+        return not needs.selected_files(self._journal, self._given).gives_as(given_name)
+
     def note_gone(self, file_name: str, reason: str) -> None:
         """Takes in the target's word that what it had written of a file is gone."""
         if self._is_about_to_load(file_name):
@@ -170,11 +188,13 @@ class TargetLoads:
 
     def note_refresh(self, file_name: str) -> None:
         """Takes in a source's own `refresh`, after which the target gets all of that file."""
+        if file_name not in self.lacking_files:
+            return
         parts = needs.selected_files(self._journal, self._given).parts.get(file_name, ())
         if len(parts) != 1 or "populate" in self._given.choices.refused:
             return
         with load_state.changing(self._journal, self._target) as state:
-            needs.remove(state, [file_name])
+            needs.remove(state, [file_name], needs.OF_PRESENT_NAME)
             state.changes_only_files.pop(file_name, None)
         self.lacking_files.discard(file_name)
 

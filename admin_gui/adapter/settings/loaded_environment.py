@@ -11,10 +11,12 @@ from pathlib import Path
 
 from admin_gui.adapter.settings import type_layouts
 from admin_gui.adapter.settings.expansion import Expansion
+from admin_gui.adapter.settings.mask_key import read_mask_key
 from admin_gui.environment.files import stamp
 from admin_gui.environment.folder import Environment
 from admin_gui.environment.properties import properties_name
 from admin_gui.model import gone_settings, hidden_secrets
+from admin_gui.model.alert_settings import shared_with_packages
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.gone_settings import GoneSetting, LayoutKeys
@@ -27,11 +29,14 @@ from admin_gui.model.packages import (
     Scan,
     TypeDescription,
 )
-from admin_gui.model.standard_settings import PROPERTIES
+from admin_gui.model.references import secret_names
+from admin_gui.model.shaping.rules import masks_fields
+from admin_gui.model.standard_settings import FILTER, MAPPING, PROPERTIES
 from admin_gui.model.startup import Startup
 from admin_gui.packages import trust
 from admin_gui.packages.java.settings import expanded_jvm_options, java_settings
 from admin_gui.packages.launch import Launch
+from admin_gui.packages.locations import jars_in
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.errors import AdminError, InvalidValue
 from admin_gui.sdk.former_keys import every_key, under_current_keys
@@ -94,14 +99,27 @@ class LoadedEnvironment:
         unregistered = (package for package in named.values() if package not in self.scans)
         deregistered = {package for package in unregistered if os.path.exists(package.location)}
         context = self.environment.context
-        return EnvironmentView(
+        view = EnvironmentView(
             self.folder, context, self.scans, stored_locations, named, deregistered
         )
+        types = filter(None, map(view.type_of, view.entries(Kind.SOURCE)))
+        if any(found.uses_java for found in types):
+            view.withheld_library = self.withheld_library()
+        return view
 
     @cached_property
     def front_end_view(self) -> EnvironmentView:
         """The view that a call may return, since no secret is in it."""
         return self.view.with_standard_settings_only()
+
+    @cached_property
+    def secret_users(self) -> dict[str, list[str]]:
+        """By a secret's name, the sources and targets that refer to it in context.xml."""
+        users: dict[str, list[str]] = {}
+        for entry in self.environment.entries():
+            for name in secret_names(entry.settings.values()):
+                users.setdefault(name, []).append(entry.name)
+        return users
 
     def package_at(self, location: str) -> Package:
         """Returns the package that an entry's attribute names, registered or not."""
@@ -128,6 +146,22 @@ class LoadedEnvironment:
     @cached_property
     def _java(self) -> JavaSettings:
         return java_settings(self.environment)
+
+    @cached_property
+    def java_library(self) -> list[Package]:
+        """The Java library folder, if it has jars. It is accepted as a package is."""
+        if not jars_in(self._java.libraries):
+            return []
+        return [Package(PackageForm.PATH, self._java.libraries)]
+
+    def withheld_library(self) -> list[Package]:
+        """Returns the Java library folder, if its jars may not run until they are accepted."""
+        return list(trust.withheld(self.environment, self.java_library))
+
+    def _refuse_withheld_library(self) -> None:
+        for library in self.withheld_library():
+            cause = trust.why_withheld(self.environment, library)
+            raise AdminError(f"The Java library folder waits to be accepted. {cause}.")
 
     def stored_location(self, package: Package) -> str:
         """Returns how context.xml names a package, or would."""
@@ -278,9 +312,11 @@ class LoadedEnvironment:
         expanded = self._expanded(entry, settings, expansion)
         rows = expanded.pop(PROPERTIES, [])
         java_options = None
-        if found.package.is_jar:
+        if found.uses_java:
+            self._refuse_withheld_library()
+        if found.package.is_jar or found.uses_java:
             java_options = expanded_jvm_options(self.environment, expansion.text)
-        own = self.environment.context.own.settings
+        mask_key = read_mask_key(self.environment, expansion) if masks_fields(settings) else ""
         return Launch(
             package=found.package,
             kind=entry.kind,
@@ -293,8 +329,11 @@ class LoadedEnvironment:
             time_limit=self.view.time_limit,
             type_name=found.name,
             declared_keys=type_layouts.declared_keys(found),
+            java=self._java,
             java_options=java_options,
-            environment={key: stored for key, stored in own.items() if not key.startswith("@")},
+            environment=shared_with_packages(self.environment.context.own),
+            mask_key=mask_key,
+            mirrors=self.view.mirrors(entry.with_settings(dict(settings)), settings),
             secrets=expansion.texts_to_mask(),
         )
 
@@ -313,12 +352,19 @@ class LoadedEnvironment:
         """Raises for a gone setting, or for a fault in those that say how the entry is run."""
         gone = self.gone_settings(entry, settings)
         if gone:
-            raise AdminError(" ".join(each.explanation for each in gone))
+            error = AdminError(" ".join(each.explanation for each in gone))
+            raise error.with_command("; ".join(each.command for each in gone))
         for parameter in flatten([self.view.running_groups[entry.kind]]):
             try:
                 parameter.value(settings.get(parameter.key) or None)
             except InvalidValue as error:
                 raise _at_fault(parameter, error) from None
+        if settings.get(FILTER.key) or settings.get(MAPPING.key):
+            from admin_gui.model.shaping.checks import shaping_faults  # few targets need it
+
+            for fault in shaping_faults(settings):
+                table = FILTER if fault.key == FILTER.key else MAPPING
+                raise _at_fault(table, InvalidValue(fault.message))
 
     def _expanded(
         self, entry: Entry, settings: Mapping[str, Stored], expansion: Expansion

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from admin_gui.adapter.journal import known_names, reading
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal
+from admin_gui.adapter.shaping.dropped_fields import DroppedFields
 from admin_gui.adapter.workers.choices import Choices
-from admin_gui.adapter.workers.selection import Selection
+from admin_gui.adapter.workers.selection import ANY_RECIPIENT, Recipient, Selection
 from admin_gui.adapter.workers.target_origins import FileOrigins
 from admin_gui.model.entries import Kind
 from admin_gui.model.known_names import KnownNames
@@ -110,7 +111,10 @@ def beginnings(journal: Journal, source: Member) -> list[Replayed]:
 
 
 def selection_for(
-    lines: Sequence[Replayed], choices: Choices, folder: Path | None = None
+    lines: Sequence[Replayed],
+    choices: Choices,
+    folder: Path | None = None,
+    recipient: Recipient = ANY_RECIPIENT,
 ) -> Selection:
     """Returns a selection that knows the names in these lines, and with `folder` their sources'."""
     known = KnownNames()
@@ -118,7 +122,7 @@ def selection_for(
         known = known_names.read(folder, {line.source for line in lines})
     for line in lines:
         known.learn(decode_line(line.text))
-    return Selection(choices, known)
+    return Selection(choices, known, recipient=recipient)
 
 
 def refuse_second_origin(
@@ -132,27 +136,31 @@ def refuse_second_origin(
     for replayed in lines:
         line = decode_line(replayed.text)
         origin = selection.same_origins.representative(origin_of(line))
-        if not line.file or not origin or selection.shares(line.file):
+        if not line.file or not selection.wants(line, origin):
             continue
-        if selection.wants(line, origin):
-            origins.admit(line.file, origin, selection.wants_file)
-
-
-def items(lines: Sequence[Replayed], choices: Choices) -> Iterator[Event | Command | Commit]:
-    """Yields what a target with these choices is given of some lines."""
-    return selected(lines, selection_for(lines, choices))
+        selection.refuse_collision(line.file, origin)
+        if origin:
+            origins.admit(line.file, origin, selection)
 
 
 def selected(lines: Iterable[Replayed], selection: Selection) -> Iterator[Event | Command | Commit]:
     """Yields what a selection lets through of some lines."""
     sources: dict[str, FileSchemas] = {}
+    dropped_fields: dict[str, DroppedFields] = {}
     for source, key, text in lines:
         if source not in sources:
             sources[source] = FileSchemas(source, key)
+            dropped_fields[source] = DroppedFields()
         line = decode_line(text)
         origin = selection.same_origins.representative(origin_of(line))
         item = sources[source].item(line, origin)
+        if line.op == "create":
+            dropped_fields[source].follow(line)
         if isinstance(item, Commit):
             yield item
         elif selection.wants(line, origin):
-            yield selection.trimmed(item) if isinstance(item, Event) else item
+            dropped = dropped_fields[source].of(line)
+            selection.refuse_dropped_fields(line.file or "", origin, dropped)
+            given = selection.shaped(item)
+            if given is not None:
+                yield given

@@ -26,8 +26,14 @@ class WindowControls(Protocol):
     def show_view(self, name: ViewName, *, focus: bool = False) -> None:
         """Brings a view to the front."""
 
+    def show_overview(self, *, focus: bool) -> None:
+        """Opens the selected environment's Overview, and perhaps gives it the keyboard."""
+
     def show_contents(self) -> None:
         """Opens the selected target's page Contents."""
+
+    def focused_view(self) -> ViewName | None:
+        """Returns the view that has the keyboard, if one does."""
 
     def toggle_views(self) -> None:
         """Hides the views, or shows them again."""

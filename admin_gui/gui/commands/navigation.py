@@ -15,7 +15,9 @@ def open_selected(context: CommandContext) -> None:
     kind = context.node.kind
     if kind == NodeKind.ENTRY:
         context.tabs.edit(context.folder, context.node.name)
-    elif kind == NodeKind.NOTE:
+    elif kind == NodeKind.ENVIRONMENT and conditions.is_readable(context):
+        context.window.show_overview(focus=True)
+    elif kind in (NodeKind.NOTE, NodeKind.ENVIRONMENT):
         entries.show_context.run(context)
     elif kind in (NodeKind.PACKAGE, NodeKind.PACKAGES):
         preferences.run(context)

@@ -10,7 +10,7 @@ from PySide6.QtGui import QKeyEvent, QUndoStack
 from PySide6.QtWidgets import QWidget
 
 from admin_gui.gui.form import undo
-from admin_gui.gui.form.field import CellAddress, FieldEdit, FieldHost, FormField
+from admin_gui.gui.form.field import CellAddress, ChooseValue, FieldEdit, FieldHost, FormField
 from admin_gui.gui.form.field_types import field_type
 from admin_gui.gui.form.heading import GroupHeading
 from admin_gui.gui.form.labelled_field import LabelledField, ResetOffer
@@ -26,7 +26,7 @@ from admin_gui.gui.form.rows import (
 from admin_gui.gui.form.scrolling_rows import ScrollingRows
 from admin_gui.gui.form.undo import EditLocation, UndoStep
 from admin_gui.model.draft import Draft
-from admin_gui.sdk.parameters import Stored
+from admin_gui.sdk.parameters import Layout, Stored
 
 
 class Form(ScrollingRows):
@@ -42,12 +42,14 @@ class Form(ScrollingRows):
         *,
         removable: Iterable[str] = (),
         secret_names: Callable[[], list[str]] = list,
+        choose: ChooseValue | None = None,
     ) -> None:
         super().__init__(parent)
         self.draft = draft
         self.undo_stack = QUndoStack(self)
         #: Gives the secrets that a secret field offers to share.
         self.secret_names = secret_names
+        self._choose = choose
         self._removable = set(removable)
         self._field_rows: dict[str, FieldRow] = {}
         #: The keys that some parameter's `visible_when` names.
@@ -95,7 +97,7 @@ class Form(ScrollingRows):
         """Shows the draft's new layout. A field whose parameter is the same keeps its widget."""
         focused_key = self._focused_key()
         old_rows = self._rows
-        rows = list(rows_of(self.draft.layout))
+        rows = list(rows_of(self._shown_layout()))
         field_rows = {row.key: row for row in rows if isinstance(row, FieldRow)}
         keep_groups_closed(old_rows, rows)
         if self.font() == self._font_of_rows:
@@ -155,6 +157,10 @@ class Form(ScrollingRows):
         if event.type() == QEvent.Type.FontChange and self.font() != self._font_of_rows:
             self.rebuild()
 
+    def _shown_layout(self) -> Layout:
+        """Returns the part of the draft's layout that this form has fields for."""
+        return self.draft.layout
+
     def _field(self, key: str) -> FormField:
         row = self._field_rows[key]
         if row.widget is None:
@@ -194,6 +200,7 @@ class Form(ScrollingRows):
             secret_names=lambda: self.secret_names(),
             edited=partial(self._edited, row.key),
             field_type=field_type,
+            choose=self._choose,
         )
         row.widget = LabelledField(row.parameter, host, partial(self._reset, row.key))
         self._show_in_widget(row)
@@ -236,7 +243,10 @@ class Form(ScrollingRows):
             row.widget.show_state(row.error, self._reset_offer(row.key))
 
     def _reset_offer(self, key: str) -> ResetOffer:
-        if self.draft.get(key) is None:
+        is_unset = self.draft.get(key) is None
+        if self.draft.stands_for_several(key):
+            return ResetOffer.RESET_ALL if is_unset else ResetOffer.KEEP_EACH
+        if is_unset:
             return ResetOffer.NOTHING
         if key in self._removable:
             return ResetOffer.REMOVE
@@ -251,7 +261,10 @@ class Form(ScrollingRows):
     def _reset(self, key: str) -> None:
         self.input(key).setFocus()
         verb = "Remove" if key in self._removable else "Reset"
-        self._record(EditLocation(key), None, verb)
+        stored: Stored | None = None
+        if self._reset_offer(key) is ResetOffer.RESET_ALL:
+            stored = [] if self.draft.parameters[key].is_table else ""
+        self._record(EditLocation(key), stored, verb)
 
     def _record(
         self, location: EditLocation, stored: Stored | None, verb: str, *, typed: bool = False

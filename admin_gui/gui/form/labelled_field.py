@@ -27,6 +27,9 @@ class ResetOffer(Enum):
     NOTHING = auto()
     RESET = auto()
     REMOVE = auto()
+    #: For a field that stands for the differing values of several entries.
+    RESET_ALL = auto()
+    KEEP_EACH = auto()
 
 
 class LabelledField(QWidget):
@@ -63,13 +66,16 @@ class LabelledField(QWidget):
             self._put_field_under_label()
         else:
             self._put_field_beside_label()
+        if self.field.details:
+            self.field.details.setContentsMargins(0, 0, RESET_WIDTH, 0)
+            self._stack.addWidget(self.field.details)
         if parameter.help:
             self._add_help(parameter.help)
         self._describe()
 
     def tab_stops(self) -> list[QWidget]:
         """Returns the widgets that Tab visits, in its order."""
-        return [self.field.widget, *self.field.buttons]
+        return [self.field.widget, *self.field.buttons, *self.field.detail_stops]
 
     def fit(self, columns: Columns, depth: int) -> None:
         """Lines up with the other rows."""
@@ -172,6 +178,10 @@ class LabelledField(QWidget):
             self._reset_button.offer_reset()
         elif offer is ResetOffer.REMOVE:
             self._reset_button.offer_removal()
+        elif offer is ResetOffer.RESET_ALL:
+            self._reset_button.offer_reset_of_all()
+        elif offer is ResetOffer.KEEP_EACH:
+            self._reset_button.offer_keeping_each()
         is_shown = offer is not ResetOffer.NOTHING
         # The button takes the place of the margin, so that the field keeps its width.
         margin = RESET_WIDTH

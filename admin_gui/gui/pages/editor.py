@@ -6,14 +6,19 @@ import threading
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+
 from admin_gui.gui.app.activity import Activity, look
 from admin_gui.gui.app.background import LatestJob
 from admin_gui.gui.app.load_question import ask_about_loads
 from admin_gui.gui.app.node import Node, NodeKind
+from admin_gui.gui.app.trial_tips import PREVIEW_TIP, TEST_TIP, TRY_TIP
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.dialogs import prompts
-from admin_gui.gui.form.form import Form
+from admin_gui.gui.form.rule_watcher import RuleWatcher
 from admin_gui.gui.pages.editor_notice import KEEP_MINE, TAKE_THEIRS, EditorNotice, conflicts_text
+from admin_gui.gui.pages.editor_tabs import TabbedForm
 from admin_gui.gui.pages.page import Header, Page
 from admin_gui.gui.theme import icons
 from admin_gui.gui.tree import tree_rows
@@ -43,15 +48,17 @@ class Editor(Page):
         self._is_saving = False
         self._read_while_saving: SavedSettings | None = None
         self._testing = LatestJob(self.background)
+        self.rules = RuleWatcher(draft, self.background)
 
         self.header = self._make_header()
-        self.form = Form(draft, removable=draft.strays, secret_names=lambda: draft.secret_names)
+        self.form = TabbedForm(draft, self.background)
         self.notice = EditorNotice(draft, self.form)
         self.result = notice_bar.NoticeBar()
         parts = (self.header, self.notice, self.result, self.form)
         self.setLayout(layouts.column(*parts, gap=0, grow=self.form))
 
         self.form.changed.connect(self._edited)
+        self.rules.changed.connect(self.form.refresh)
         # The form tells of an undo while the stack has not yet moved.
         self.form.undo_stack.canUndoChanged.connect(self.changed)
         self.form.undo_stack.canRedoChanged.connect(self.changed)
@@ -65,17 +72,27 @@ class Editor(Page):
     def _make_header(self) -> Header:
         self.state = labels.ElidedLabel()
         self.preview_button = inputs.button("Preview…", self.preview_pressed.emit)
-        self.preview_button.setToolTip("See what it would create, without changing anything")
+        self.preview_button.setToolTip(PREVIEW_TIP)
         self.try_button = inputs.button("Try…", self.try_pressed.emit)
-        self.try_button.setToolTip("Send it events with the values shown here. It really writes.")
+        if self.draft.entry.kind == Kind.SOURCE:
+            tip = "See its first events, with the values shown here. Nothing moves."
+        else:
+            tip = TRY_TIP
+        self.try_button.setToolTip(tip)
         self.test_button = inputs.button("Test", self.test)
-        self.test_button.setToolTip(
-            "Start it once with the values shown here, with no events (Ctrl+T)"
-        )
+        self.test_button.setToolTip(f"{TEST_TIP} (Ctrl+T)")
         self.contents_button = inputs.button("Contents", self.contents_pressed.emit)
         self.contents_button.setToolTip("See what it holds, and whether that is right (Ctrl+I)")
         buttons = (self.contents_button, self.preview_button, self.try_button, self.test_button)
+        for button in buttons:
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the cursor in its field
         return Header(self.state, *buttons)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Has the buttons say what they act on, where there is room for that."""
+        self.test_button.setText("Test" if self.is_narrow else "Test Settings")
+        self.try_button.setText("Try…" if self.is_narrow else "Try Events…")
+        self.preview_button.setText("Preview…" if self.is_narrow else "Preview Output…")
 
     @property
     def is_dirty(self) -> bool:
@@ -95,8 +112,10 @@ class Editor(Page):
 
     def shut(self) -> None:
         """Ends a Test that is under way."""
+        self.rules.cancel()
         super().shut()
         self._testing.cancel()
+        self.form.shut()
 
     def follow(self, environment: ListedEnvironment) -> None:
         """Shows the environment's name and colour, or why it cannot be opened."""
@@ -122,11 +141,11 @@ class Editor(Page):
         if self.draft.is_gone and not self.is_dirty:
             self.finished.emit()
             return
-        self.form.removable = self.draft.strays
         if self.draft.layout is not layout:
             self.form.rebuild()
         elif self._basis_of_fields() != basis:
             self.form.refresh()
+        self.rules.follow()
         self._show()
 
     def _basis_of_fields(self) -> object:
@@ -134,10 +153,11 @@ class Editor(Page):
         draft = self.draft
         on_disk = draft.on_disk
         checked_against = (on_disk.secret_marks, on_disk.known_names, on_disk.type_versions)
-        return draft.saved, set(draft.edits), checked_against
+        return draft.saved, set(draft.edits), draft.strays, checked_against
 
     def _edited(self) -> None:
         self.draft.conflicts &= self.draft.edits.keys()
+        self.rules.follow()
         self._cancel_test()  # what the bar says was true of other values
         self._show_notice()
         self.changed.emit()
@@ -158,7 +178,7 @@ class Editor(Page):
         self.test_button.setEnabled(found is not None)
         self.test_button.setVisible(not is_environment)
         self.contents_button.setVisible(entry.kind == Kind.TARGET)
-        self.try_button.setVisible(found is not None and entry.kind == Kind.TARGET)
+        self.try_button.setVisible(found is not None)
         self.preview_button.setVisible(found is not None and found.has_preview)
         self._show_state()
         self._show_notice()

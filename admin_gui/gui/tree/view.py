@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtCore import QEvent, QItemSelectionModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import (
     QDragEnterEvent,
     QDragMoveEvent,
@@ -28,8 +28,10 @@ from admin_gui.gui.tree.tree_model import Index, TreeItem, TreeModel
 from admin_gui.gui.tree.tree_rows import TreeRow
 from admin_gui.gui.widgets import inputs, labels
 
+_Selecting = QItemSelectionModel.SelectionFlag
 #: A row with more rows below it is closed at first.
 _MANY_ROWS = 40
+_CLOSED_AT_FIRST = (NodeKind.PACKAGES, NodeKind.PACKAGE, NodeKind.OTHER_TYPES)
 #: In a longer list, each environment is closed at first.
 _FEW_ENVIRONMENTS = 2
 
@@ -50,7 +52,7 @@ class EnvironmentTree(QTreeView):
         super().__init__()
         self._workspace = workspace
         self._model = TreeModel(self)
-        self._filter = TreeFilter(self._model)
+        self._filter = TreeFilter(self._model, badge_of)
         self._wanted = ""
         self._is_rearranging = False
         #: Whether a row is open, for each that the user has opened or closed.
@@ -65,13 +67,16 @@ class EnvironmentTree(QTreeView):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.setDragDropMode(QTreeView.DragDropMode.DragDrop)
         self.setDropIndicatorShown(False)
+        self.setSelectionMode(QTreeView.SelectionMode.ExtendedSelection)
 
         self.expanded.connect(self._toggled)
         self.collapsed.connect(self._toggled)
-        self.doubleClicked.connect(self._double_clicked)
+        self.setExpandsOnDoubleClick(False)
+        self.doubleClicked.connect(self._open_row)
         self.selectionModel().currentChanged.connect(self._current_changed)
+        self.selectionModel().selectionChanged.connect(self._selection_changed)
         workspace.changed.connect(self.fill)
-        workspace.validity_changed.connect(self.paint_again)
+        workspace.validity_changed.connect(self.follow_states)
         workspace.search_texts_changed.connect(self.filter_again)
         workspace.selection_changed.connect(self._reveal_selection)
 
@@ -107,6 +112,12 @@ class EnvironmentTree(QTreeView):
         # At the first call of `viewport`, PySide builds the wrappers of all widgets. That can wait.
         if self.isVisible():
             self.viewport().update()
+
+    def follow_states(self) -> None:
+        """Shows the badges as they are now, and what the filter finds by them."""
+        if self._filter.have_states_changed(self._workspace.environments.values()):
+            self.filter_again()
+        self.paint_again()
 
     def go_to_first_match(self) -> None:
         """Selects the first row that the filter was looking for, and takes the keyboard."""
@@ -152,7 +163,7 @@ class EnvironmentTree(QTreeView):
             return self.chosen.setdefault(row.node, are_few)
         if row.node in self.chosen:
             return self.chosen[row.node]
-        return kind not in (NodeKind.PACKAGES, NodeKind.PACKAGE) and row.child_count <= _MANY_ROWS
+        return kind not in _CLOSED_AT_FIRST and row.child_count <= _MANY_ROWS
 
     def _toggled(self, index: QModelIndex) -> None:
         if self._is_rearranging:
@@ -229,11 +240,26 @@ class EnvironmentTree(QTreeView):
         if not indexes or not all(map(self.isExpanded, indexes[:-1])):
             return False
         self.setCurrentIndex(indexes[-1])
+        self._mark_the_others()
         return True
+
+    def _mark_the_others(self) -> None:
+        """Adds the rows that are selected together with the current one."""
+        environment = self._workspace.current
+        if environment is None:
+            return
+        for node in self._workspace.selected_together:
+            for index in self._indexes_along(tree_rows.path_to(node, environment.view))[-1:]:
+                self.selectionModel().select(index, _Selecting.Select)
+
+    def _marked_nodes(self) -> dict[Node, QModelIndex]:
+        rows = ((self.row_at(index), index) for index in self.selectedIndexes())
+        return {row.node: index for row, index in rows if row}
 
     def _reveal_selection(self) -> None:
         path = self._path_to_selection()
-        if path and path == self._path_to_current():
+        wanted = set(self._workspace.selected_together or path[-1:])
+        if wanted and wanted == self._marked_nodes().keys():
             return
         for index in self._indexes_along(path)[:-1]:
             self.expand(index)
@@ -243,17 +269,47 @@ class EnvironmentTree(QTreeView):
                 self.selectionModel().clear()
 
     def _current_changed(self, index: QModelIndex) -> None:
-        row = self.row_at(index)
-        if row is not None and not self._is_rearranging:
-            selection = self.selectionModel()
-            selection.select(index, selection.SelectionFlag.ClearAndSelect)
-            self._workspace.select(row.node)
+        selection = self.selectionModel()
+        if not self._is_rearranging and not selection.hasSelection():
+            selection.select(index, _Selecting.ClearAndSelect)
+
+    def _selection_changed(self) -> None:
+        """Tells the workspace. Of rows that do not go together, the current one's kind counts."""
+        marked = self._marked_nodes()
+        if self._is_rearranging or not marked:
+            return
+        current = self.row_at(self.currentIndex())
+        entries = [node for node in marked if node.kind == NodeKind.ENTRY]
+        candidates = entries or list(marked)
+        if current and current.node in candidates:
+            self._workspace.select(current.node, entries)
+        else:
+            self._workspace.select(candidates[-1], entries)
+        self._reveal_selection()
+
+    def setCurrentIndex(self, index: Index) -> None:
+        """Selects just this row, where Qt would heed the Ctrl of a shortcut that is pressed."""
+        self.selectionModel().setCurrentIndex(index, _Selecting.ClearAndSelect)
+
+    def selectionCommand(self, index: Index, event: QEvent | None = None) -> _Selecting:
+        """Keeps a click from taking the last row out of the selection."""
+        if self.selectedIndexes() == [index] or not index.isValid():
+            return _Selecting.NoUpdate
+        return super().selectionCommand(index, event)
 
     # Keys and clicks
 
-    def _double_clicked(self, index: QModelIndex) -> None:
+    def _open_row(self, index: QModelIndex) -> None:
+        """Opens the rows below a row, or what it stands for. An environment has both."""
         row = self.row_at(index)
-        if row is not None and not row.child_count:
+        if row is None:
+            return
+        if row.node.kind == NodeKind.ENVIRONMENT:
+            self.expand(index)
+            self.opened.emit(row.node)
+        elif row.child_count:
+            self.setExpanded(index, not self.isExpanded(index))
+        else:
             self.opened.emit(row.node)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
@@ -270,10 +326,8 @@ class EnvironmentTree(QTreeView):
         row = self.row_at(index)
         if row is None or not inputs.is_enter(event):
             super().keyPressEvent(event)
-        elif row.child_count:
-            self.setExpanded(index, not self.isExpanded(index))
         else:
-            self.opened.emit(row.node)
+            self._open_row(index)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         """Paints the rows, or says why there are none."""

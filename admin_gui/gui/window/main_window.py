@@ -24,14 +24,18 @@ from admin_gui.gui.commands import (
     entries,
     jobs,
     navigation,
+    overview,
     packages,
+    several,
     transfers,
 )
+from admin_gui.gui.commands.all_environments import show_all_environments
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.dialogs.uncaught_errors import report_uncaught
 from admin_gui.gui.pages.page import Page
 from admin_gui.gui.theme import icons, style
+from admin_gui.gui.tree.all_environments_button import AllEnvironmentsButton
 from admin_gui.gui.tree.badges import badge
 from admin_gui.gui.tree.sidebar import Sidebar
 from admin_gui.gui.tree.view import EnvironmentTree
@@ -41,6 +45,7 @@ from admin_gui.gui.widgets.row_table import row_height
 from admin_gui.gui.window import menus
 from admin_gui.gui.window.adapter_notice import AdapterNotice
 from admin_gui.gui.window.command_actions import CommandActions
+from admin_gui.gui.window.front_tab import FrontTab
 from admin_gui.gui.window.session import Session, WindowParts
 from admin_gui.gui.window.tabs import Tabs
 from admin_gui.gui.window.welcome import Welcome
@@ -73,7 +78,10 @@ class MainWindow(QMainWindow):
         self.context = CommandContext(self.workspace, self.activity, self.tabs, self)
         self.commands = CommandActions(self, self.context)
         self.tree = EnvironmentTree(self.workspace, partial(badge, self.context))
-        self.sidebar = Sidebar(self.tree)
+        self.all_environments = AllEnvironmentsButton(
+            self.context, self.commands[show_all_environments]
+        )
+        self.sidebar = Sidebar(self.tree, self.all_environments)
         self.welcome = Welcome([self.commands[each] for each in menus.FIRST_STEPS])
         self.chip = labels.EnvironmentChip()
         self.views = Views(self.context, partial(self.commands.pop_up, menus.MONITOR_MENU))
@@ -85,6 +93,7 @@ class MainWindow(QMainWindow):
         self.across = QSplitter(handleWidth=1, childrenCollapsible=False)
         parts = WindowParts(self, self.across, self.down, self.tree, self.views)
         self.session = Session(self.context, parts)
+        self._front_tab = FrontTab(self.context)
 
         self._add_bars()
         self._arrange()
@@ -95,6 +104,7 @@ class MainWindow(QMainWindow):
         self._select_first(folder or last_selected)
 
         self._is_painted = False
+        self._front_page_folds_views = False
         #: What can wait until the window is painted.
         self._idle_steps: list[Callable[[], object]] = [
             self.tree.viewport,
@@ -122,15 +132,31 @@ class MainWindow(QMainWindow):
         if focus:
             self.views.view(name).setFocus()
 
+    def show_overview(self, *, focus: bool) -> None:
+        """Opens the selected environment's Overview, and perhaps gives it the keyboard."""
+        if focus:
+            overview.show_overview.run(self.context)
+        else:
+            overview.show_quietly(self.context)
+        self._fold_views_for_page()
+
     def show_contents(self) -> None:
         """Opens the selected target's page Contents."""
         contents.show_contents.run(self.context)
 
+    def focused_view(self) -> ViewName | None:
+        """Returns the view that has the keyboard, if one does."""
+        focused = self.focusWidget()
+        if focused is None or not self.views.isAncestorOf(focused):
+            return None
+        return list(ViewName)[self.views.tab_bar.currentIndex()]
+
     def toggle_views(self) -> None:
         """Hides the views, or shows them again."""
-        if self._views_height():
+        if self._views_height() and not self.views.is_folded:
             self._set_views_height(0)
         else:
+            self.views.unfold()
             self._set_views_height(self.down.height() // 3)
 
     def focus_filter(self) -> None:
@@ -206,10 +232,12 @@ class MainWindow(QMainWindow):
         self.views.opened.connect(self._open)
         self.views.problem_chosen.connect(self._go_to)
         self.tabs.changed.connect(self._show_tabs)
+        self.tabs.currentChanged.connect(self._follow_front_page)
         self.tabs.try_pressed.connect(partial(authoring.try_events.run, self.context))
         self.tabs.preview_pressed.connect(partial(jobs.preview.run, self.context))
         self.tabs.contents_pressed.connect(self.show_contents)
-        self.activity.changed.connect(self.tree.paint_again)
+        self.session.restored.connect(self._front_tab.begin)
+        self.activity.changed.connect(self.tree.follow_states)
         self.activity.failed.connect(partial(report_uncaught, self))
         self.workspace.selection_changed.connect(self._show_selection)
         self.workspace.selection_changed.connect(self._move_focus)
@@ -238,13 +266,30 @@ class MainWindow(QMainWindow):
     def _set_views_height(self, height: int) -> None:
         self.down.setSizes([self.down.height() - height, height])
 
+    def _follow_front_page(self) -> None:
+        """Leaves the views as the user has them, from one page that folds them to the next."""
+        page = self.tabs.currentWidget()
+        folds_views = isinstance(page, Page) and page.FOLDS_VIEWS
+        if folds_views == self._front_page_folds_views:
+            return
+        self._front_page_folds_views = folds_views
+        if folds_views:
+            self._fold_views_for_page()
+        else:
+            self.views.unfold()
+
+    def _fold_views_for_page(self) -> None:
+        """Gives the page in front their room, unless the user is working in one of them."""
+        if self._front_page_folds_views and self.focused_view() is None:
+            self.views.fold()
+
     def _show_selection(self) -> None:
         environment = self.workspace.current
         if environment is None:
             self.chip.set("", "")
             self.welcome.advice.setText("Begin with an environment.")
         else:
-            self.chip.set(environment.name, environment.colour)
+            self.chip.set(environment.name, environment.colour, environment.is_protected)
             self.welcome.advice.setText("Open a target in the tree to edit it, or:")
 
     def _move_focus(self) -> None:
@@ -257,16 +302,25 @@ class MainWindow(QMainWindow):
         focused = self.focusWidget()
         if not isinstance(page, Page) or node is None or focused is None:
             return
+        if not page.is_of_one_environment:
+            return
         stands_for_selection = node.folder == page.folder and page.node in (None, node)
         if page.isAncestorOf(focused) and not stands_for_selection:
             self.tree.setFocus()
 
     def _show_tabs(self) -> None:
+        has_last_tab_closed = not self.tabs.count() and self._middle.currentWidget() is self.tabs
+        focused = self.focusWidget()
+        if has_last_tab_closed and not (focused and self.views.isAncestorOf(focused)):
+            self.tree.setFocus()
         self._middle.setCurrentWidget(self.tabs if self.tabs.count() else self.welcome)
         self.setWindowModified(bool(self.tabs.unsaved()))
         self.tree.paint_again()
 
     def _open(self, node: Node) -> None:
+        if node in self.workspace.selected_together:
+            several.edit.run(self.context)
+            return
         self.workspace.select(node)
         navigation.open_selected.run(self.context)
 

@@ -7,17 +7,23 @@ from collections.abc import Sequence
 from admin_gui.gui.app.node import NodeKind
 from admin_gui.gui.commands import (
     about,
+    alerts,
+    all_environments,
     authoring,
+    captures,
     contents,
     editing,
     entries,
     environments,
     jobs,
+    manual,
     navigation,
+    overview,
     packages,
     records,
     running,
     set_aside,
+    several,
     target_data,
     transfers,
     versions,
@@ -27,6 +33,16 @@ from admin_gui.gui.commands.command import WindowCommand
 SEPARATOR = None
 MenuItems = Sequence[WindowCommand | None]
 
+#: What can be done to several sources or targets that are selected together.
+_SEVERAL_ITEMS: MenuItems = [
+    several.edit,
+    several.test,
+    several.start,
+    several.stop,
+    several.enable,
+    several.disable,
+]
+
 MENU_BAR: dict[str, MenuItems] = {
     "&File": [
         entries.add_target,
@@ -34,6 +50,7 @@ MENU_BAR: dict[str, MenuItems] = {
         SEPARATOR,
         environments.new,
         authoring.new_package,
+        authoring.new_source_package,
         environments.add_existing,
         SEPARATOR,
         transfers.import_archive,
@@ -58,9 +75,12 @@ MENU_BAR: dict[str, MenuItems] = {
         entries.switch,
         entries.delete,
         SEPARATOR,
+        *_SEVERAL_ITEMS,
+        SEPARATOR,
         navigation.focus_filter,
     ],
     "E&nvironment": [
+        overview.show_overview,
         environments.settings,
         entries.show_context,
         environments.show_folder,
@@ -70,6 +90,11 @@ MENU_BAR: dict[str, MenuItems] = {
         transfers.promote,
         SEPARATOR,
         records.show_kept_records,
+        captures.inspect,
+        SEPARATOR,
+        alerts.mute,
+        alerts.unmute,
+        alerts.send_test,
         SEPARATOR,
         packages.register_file,
         packages.register_folder,
@@ -77,6 +102,7 @@ MENU_BAR: dict[str, MenuItems] = {
         transfers.accept,
         SEPARATOR,
         environments.enable_all,
+        environments.make_mask_key,
         environments.clone,
         transfers.back_up,
         environments.forget,
@@ -117,6 +143,8 @@ MENU_BAR: dict[str, MenuItems] = {
         set_aside.show_set_aside,
     ],
     "&Window": [
+        all_environments.show_all_environments,
+        SEPARATOR,
         navigation.focus_tree,
         navigation.show_startup,
         navigation.show_monitor,
@@ -129,7 +157,14 @@ MENU_BAR: dict[str, MenuItems] = {
         SEPARATOR,
         navigation.preferences,
     ],
-    "&Help": [about.about],
+    "&Help": [
+        manual.show_help,
+        manual.show_manual,
+        SEPARATOR,
+        alerts.support_bundle,
+        SEPARATOR,
+        about.about,
+    ],
 }
 
 #: What a target's row offers about its data, in the tree and in the Monitor.
@@ -144,6 +179,8 @@ _DATA_ITEMS: MenuItems = [
 #: The tree's context menus. In a context menu, a command that does not apply is left out.
 TREE_MENUS: dict[NodeKind, MenuItems] = {
     NodeKind.ENVIRONMENT: [
+        overview.show_overview,
+        SEPARATOR,
         entries.add_target,
         entries.add_source,
         packages.register_file,
@@ -153,6 +190,8 @@ TREE_MENUS: dict[NodeKind, MenuItems] = {
         running.start,
         running.stop,
         running.restart,
+        alerts.mute,
+        alerts.unmute,
         SEPARATOR,
         environments.settings,
         records.show_kept_records,
@@ -176,7 +215,9 @@ TREE_MENUS: dict[NodeKind, MenuItems] = {
         environments.enable_all,
     ],
     NodeKind.TYPE: [entries.add_target, transfers.accept],
+    NodeKind.OTHER_TYPES: [entries.add_target, packages.register_file],
     NodeKind.ENTRY: [
+        *_SEVERAL_ITEMS,
         navigation.open_selected,
         editing.test,
         authoring.try_events,
@@ -186,6 +227,8 @@ TREE_MENUS: dict[NodeKind, MenuItems] = {
         running.stop_one,
         running.restart_one,
         running.show_failure,
+        alerts.mute,
+        alerts.unmute,
         SEPARATOR,
         *_DATA_ITEMS,
         SEPARATOR,
@@ -206,6 +249,7 @@ TREE_MENUS: dict[NodeKind, MenuItems] = {
         transfers.accept,
         SEPARATOR,
         authoring.new_package,
+        authoring.new_source_package,
     ],
     NodeKind.PACKAGE: [
         transfers.accept,
@@ -236,6 +280,9 @@ MONITOR_MENU: MenuItems = [
     running.set_aside,
     set_aside.resend,
     running.choose_position,
+    SEPARATOR,
+    alerts.mute,
+    alerts.unmute,
 ]
 
 #: The toolbar, to the left and to the right of the selected environment's name.

@@ -8,12 +8,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-from PySide6.QtCore import QByteArray, QObject, QTimer
+from PySide6.QtCore import QByteArray, QObject, QTimer, Signal
 from PySide6.QtWidgets import QMainWindow, QSplitter
 
 from admin_gui.gui.app import remembered
 from admin_gui.gui.app.node import Node, NodeKind
-from admin_gui.gui.commands import contents, entries, records, running, set_aside, versions
+from admin_gui.gui.commands import (
+    captures,
+    contents,
+    entries,
+    overview,
+    records,
+    running,
+    set_aside,
+    versions,
+)
+from admin_gui.gui.commands.all_environments import show_all_environments
 from admin_gui.gui.commands.command import WindowCommand
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.pages.page import PageKind
@@ -26,12 +36,16 @@ log = logging.getLogger(__name__)
 
 _KEY = "session"
 _KEEPING_DELAY_MS = 400
+#: With more, a window that has no tabs to bring back opens on All Environments.
+_FEW_ENVIRONMENTS = 2
 #: The command that opens each page of a whole environment.
 _PAGE_COMMANDS: dict[str, WindowCommand] = {
+    PageKind.OVERVIEW: overview.show_overview,
     PageKind.CONTEXT: entries.show_context,
     PageKind.EVENTS: running.show_events,
     PageKind.COMPARE: versions.compare,
     PageKind.HISTORY: versions.history,
+    PageKind.INSPECT: captures.inspect,
     PageKind.KEPT_RECORDS: records.show_kept_records,
     PageKind.SET_ASIDE: set_aside.show_set_aside,
 }
@@ -75,6 +89,9 @@ class WindowParts(NamedTuple):
 
 class Session(QObject):
     """Restores what was remembered, and from then on keeps that up with the window."""
+
+    #: The tabs are back.
+    restored = Signal()
 
     def __init__(self, context: CommandContext, parts: WindowParts) -> None:
         super().__init__(parts.window)
@@ -123,10 +140,21 @@ class Session(QObject):
                     self._context.workspace.select(selected)
                 self._parts.tree.setFocus()
             self._begin_keeping()
+            if not self._context.tabs.count():
+                self._open_first_tab(wanted)
 
         step()
 
+    def _open_first_tab(self, wanted: Path | None) -> None:
+        if wanted is None and len(self._context.workspace.environments) > _FEW_ENVIRONMENTS:
+            show_all_environments.run(self._context)
+        else:
+            overview.show_quietly(self._context)
+
     def _open(self, tab: _Tab) -> None:
+        if tab.kind == PageKind.ALL_ENVIRONMENTS:
+            show_all_environments.run(self._context)
+            return
         folder = Path(tab.folder)
         try:
             view = self._context.workspace.view(folder)
@@ -144,6 +172,7 @@ class Session(QObject):
 
     def _begin_keeping(self) -> None:
         self._drafts.recover()
+        self.restored.emit()
         self.is_open = True
         self._context.tabs.changed.connect(self._keep_soon)
         self._keep()
@@ -163,7 +192,7 @@ class Session(QObject):
         layout = _Layout(
             geometry=bytes(parts.window.saveGeometry().toBase64().data()).decode(),
             across=parts.across.sizes(),
-            down=parts.down.sizes(),
+            down=self._unfolded_sizes(),
             open={
                 str(node.folder): is_expanded
                 for node, is_expanded in parts.tree.chosen.items()
@@ -175,6 +204,14 @@ class Session(QObject):
             view=parts.views.tab_bar.currentIndex(),
         )
         remembered.set_value(_KEY, json.dumps(msgspec.to_builtins(layout)))
+
+    def _unfolded_sizes(self) -> list[int]:
+        """Returns the heights of the tabs and the views, as they are below an editor."""
+        views = self._parts.views
+        tabs_height, views_height = self._parts.down.sizes()
+        if views.is_folded and views_height:
+            return [tabs_height + views_height - views.unfolded_height, views.unfolded_height]
+        return [tabs_height, views_height]
 
     def close(self) -> None:
         """Notes the layout a last time, once the edits are settled and before the tabs close."""

@@ -37,6 +37,7 @@ from admin_gui.packages.scan.scan_messages import (
 from admin_gui.sdk.errors import FaultyMetadata
 from admin_gui.sdk.metadata import describe, flatten, rebuild
 from admin_gui.sdk.parameters import Boolean, Layout
+from admin_gui.sdk.rules import rule_keys
 
 PROTOCOL = scan_messages.PROTOCOL
 MAX_STAMPS = 10_000
@@ -133,8 +134,13 @@ class _PackageScanner:
         found.version, found.build_date = version_of(self._opened, cls.__module__)
         found.icon, found.icon_problem = icon_of(self._opened, cls)
         found.missing_library = _missing_library(self._opened, instance)
+        found.uses_java = getattr(instance, "uses_java", False) is True
+        commands = map(failures.install_command, _missing_modules(instance))
+        found.install_command = " && ".join(commands)
         found.has_preview = callable(getattr(instance, "preview", None))
         found.has_read_back = callable(getattr(instance, "read_back", None))
+        found.rule_keys = rule_keys(instance, found.parameters)
+        _require_list_choices(instance, found.parameters)
         found.mirrors_when = _mirrors_when(instance, found)
         return found
 
@@ -171,6 +177,12 @@ class _PackageScanner:
         sys.addaudithook(notice)
 
 
+def _require_list_choices(instance: object, layout: Layout) -> None:
+    for parameter in flatten(layout):
+        if parameter.has_choices and not callable(getattr(instance, "list_choices", None)):
+            raise FaultyMetadata(f'"{parameter.key}" has choices, so define list_choices.')
+
+
 def _mirrors_when(instance: object, found: TypeDescription) -> dict[str, list[bool | str]] | None:
     """Returns the values of its parameters with which a type mirrors, if it ever does."""
     declared = getattr(instance, "mirrors", False)
@@ -188,12 +200,15 @@ def _missing_library(opened: OpenedPackage, instance: object) -> str:
     """Says which libraries a type lacks, and how to install them."""
     if opened.requirements.blocks_start:
         return opened.requirements.problem
-    sentences = []
-    for name in getattr(instance, "libraries", ()):
-        if not importlib.util.find_spec(name):
-            command = failures.install_command(name)
-            sentences.append(f'The library "{name}" is missing. Install it with: {command}')
-    return " ".join(sentences)
+    return " ".join(
+        f'The library "{name}" is missing. {failures.install_advice(name)}'
+        for name in _missing_modules(instance)
+    )
+
+
+def _missing_modules(instance: object) -> list[str]:
+    libraries = getattr(instance, "libraries", ())
+    return [name for name in libraries if not importlib.util.find_spec(name)]
 
 
 def _summary(cls: type) -> str:

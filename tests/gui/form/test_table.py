@@ -151,6 +151,13 @@ def test_filled_cells_that_are_pasted_beyond_the_last_column_are_reported(
     assert told == expected
 
 
+def test_lines_that_are_pasted_onto_one_multiline_cell_stay_in_it(table, press):
+    form = table(rows("a", "b"), (0, "note"))
+    QApplication.clipboard().setText("AA,8,\r\nAB,20.\r\n")
+    press("Ctrl+V")
+    assert form.draft.get("t")[0]["note"] == "AA,8,\nAB,20."
+
+
 def test_one_pasted_value_fills_the_selection(table, press):
     form = table(rows("a", "b", "c"))
     QApplication.clipboard().setText("x\n")
@@ -198,9 +205,8 @@ def test_quotes_that_do_not_enclose_a_cell_are_text():
 
 
 def test_a_path_cell_browses_from_the_keyboard(open_form, press, monkeypatch, tmp_path):
-    monkeypatch.setattr(
-        QFileDialog, "getSaveFileName", lambda *_, **__: (str(tmp_path / "a.txt"), "")
-    )
+    monkeypatch.setattr(QFileDialog, "exec", lambda _: True)
+    monkeypatch.setattr(QFileDialog, "selectedFiles", lambda _: [str(tmp_path / "a.txt")])
     form = open_form([Table("t", "Rows", [File("name")])], {"t": rows("x", "y")})
     press("F2", "Alt+Down", "Return")
     assert column(form) == ["a.txt", "y"]

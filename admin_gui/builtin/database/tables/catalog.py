@@ -46,6 +46,8 @@ class Catalog:
         self.spelling_lookups = 0
         #: Set while rows are in a transaction that DDL would commit.
         self.is_frozen = False
+        #: The tables, with their columns, that this transaction has given another type.
+        self.retyped: set[tuple[str, str]] = set()
         self._tables: dict[str, SqlTable] = {}
         #: What the driver last said of each table's columns.
         self._descriptions: dict[str, str] = {}
@@ -59,6 +61,7 @@ class Catalog:
     def begin_transaction(self) -> None:
         """Notes that others may have altered the tables since they were read."""
         self._confirmed.clear()
+        self.retyped.clear()
 
     def forget(self) -> None:
         """Drops all that is known of the tables."""
@@ -72,10 +75,11 @@ class Catalog:
         wanted = self._wanted_schema
         if not wanted:
             return None
-        name = self.match(wanted, self._schema_names()) or self.dialect.fold(wanted)
+        name = self.match(wanted, self.schema_names()) or self.dialect.fold(wanted)
         return sa.quoted_name(name, quote=True)
 
-    def _schema_names(self) -> list[str]:
+    def schema_names(self) -> list[str]:
+        """Returns the names of all schemas."""
         if not self.is_connected:
             return []
         names = self._inspector().get_schema_names()
@@ -88,7 +92,7 @@ class Catalog:
 
     def has_schema(self) -> bool:
         """Tells whether the schema exists."""
-        return self.schema is None or self.schema in self._schema_names()
+        return self.schema is None or self.schema in self.schema_names()
 
     def make_schema(self) -> None:
         """Creates the schema if it is missing."""
@@ -248,6 +252,16 @@ class Catalog:
         connection = self.database.connection if self.script is None else None
         self._run_ddl(*self.dialect.widening(connection, table, old, new))
         table.columns[old.name] = new
+        self.widenings += 1
+
+    def retype(self, table: SqlTable, new: SqlColumn) -> None:
+        """Gives a column of an empty table any other type. The dialect must have `retyping`."""
+        statement = self.dialect.retyping.format(
+            table=table.sql, column=self.dialect.quote(new.name), type=self.dialect.type_name(new)
+        )
+        self._run_ddl(statement)
+        table.columns[new.name] = new
+        self.retyped.add((table.name, new.name))
         self.widenings += 1
 
     def drop(self, name: str) -> None:
