@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from pathlib import Path
 
 import click
 
 from admin_gui.cli import arguments, calling
 from admin_gui.model.alerts import ALL
+from admin_gui.model.hosts import HostPath
 from admin_gui.sdk.errors import AdminError
 
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 24 * 3600}
@@ -32,7 +32,7 @@ def _seconds(context: click.Context, option: click.Parameter, text: str) -> floa
     callback=_seconds,
     help="Such as 30m, 2h or 1d. Default: 1h.",
 )
-def mute(folder: Path, name: str, seconds: float) -> None:
+def mute(folder: HostPath, name: str, seconds: float) -> None:
     """Send no alerts for a time, of one source or target or of all."""
     muted = calling.call(folder, lambda service: service.alerts.mute(name, seconds))
     prefix = f"{muted.name}: " if muted.name else ""
@@ -42,7 +42,7 @@ def mute(folder: Path, name: str, seconds: float) -> None:
 @click.command("unmute")
 @arguments.environment
 @click.argument("name", default=ALL, required=False)
-def unmute(folder: Path, name: str) -> None:
+def unmute(folder: HostPath, name: str) -> None:
     """End the mute of one source or target, or every mute."""
     has_ended = calling.call(folder, lambda service: service.alerts.unmute(name))
     click.echo("Alerts are sent again." if has_ended else "There was no such mute.")
@@ -50,7 +50,7 @@ def unmute(folder: Path, name: str) -> None:
 
 @click.command("test-alert")
 @arguments.environment
-def test_alert(folder: Path) -> None:
+def test_alert(folder: HostPath) -> None:
     """Send a test to each receiver of alerts."""
     results = calling.call(folder, lambda service: service.alerts.send_test())
     for result in results:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from admin_gui.model.hosts import HostPath
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host
 
@@ -23,8 +23,8 @@ class _EnvironmentType(click.ParamType):  # type: ignore[type-arg,unused-ignore]
     name = "environment"
 
     def convert(
-        self, value: str | Path, param: click.Parameter | None, ctx: click.Context | None
-    ) -> Path:
+        self, value: str | HostPath, param: click.Parameter | None, ctx: click.Context | None
+    ) -> HostPath:
         """Returns the environment's folder."""
         return Host().environments.locate(str(value))
 

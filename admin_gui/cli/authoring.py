@@ -10,6 +10,7 @@ import click
 
 from admin_gui.cli import arguments, calling
 from admin_gui.model.entries import Kind
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.trials import TargetCall, TryBegun, TryEvents, TryOutcome, TryProgress
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.plurals import counted
@@ -56,7 +57,7 @@ def _print_commands(heading: str, commands: list[str]) -> None:
 )
 @arguments.asks_first
 @arguments.takes_reason
-def try_events(folder: Path, name: str, events: str | None, debug: bool) -> None:
+def try_events(folder: HostPath, name: str, events: str | None, debug: bool) -> None:
     """Send a few events to a target and print each call, or print a source's first events.
 
     For a target, EVENTS is a file of events, "sample" or "latest". The target really writes them,
@@ -94,7 +95,7 @@ def try_events(folder: Path, name: str, events: str | None, debug: bool) -> None
     click.echo(f"{outcome.target_name} took {counted(outcome.event_count, 'event')}.")
 
 
-def _try_source(folder: Path, name: str) -> None:
+def _try_source(folder: HostPath, name: str) -> None:
     found = calling.call(folder, lambda service: service.trials.first_events(name))
     lines = []
     for event in found.events:

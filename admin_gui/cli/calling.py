@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -12,6 +11,7 @@ import click
 from admin_gui.cli import arguments
 from admin_gui.cli.differences import print_differences
 from admin_gui.model.consent import LONGEST_REASON, Consent, ConsentNeeded, Question
+from admin_gui.model.hosts import HostPath
 from admin_gui.service import EnvironmentService, Host, Request
 
 T = TypeVar("T")
@@ -19,7 +19,7 @@ OnProgress = Callable[[Any], object] | None
 
 
 def call(
-    folder: Path, work: Callable[[EnvironmentService], T], on_progress: OnProgress = None
+    folder: HostPath, work: Callable[[EnvironmentService], T], on_progress: OnProgress = None
 ) -> T:
     """Returns what `work` makes of an environment's service. It is repeated after each yes."""
     return call_host(lambda host: work(host.environment(folder)), on_progress)

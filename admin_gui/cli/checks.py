@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -10,6 +9,7 @@ import msgspec
 
 from admin_gui.cli import arguments, calling
 from admin_gui.cli.problems import commands_that_mend
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.startup import Startup, StartupState
 from admin_gui.sdk.errors import AdminError
 
@@ -23,7 +23,7 @@ from admin_gui.sdk.errors import AdminError
 )
 @click.option("--steps", "with_steps", is_flag=True, help="Print each step that has passed.")
 def check(
-    folder: Path, names: tuple[str, ...], as_json: bool, with_traceback: bool, with_steps: bool
+    folder: HostPath, names: tuple[str, ...], as_json: bool, with_traceback: bool, with_steps: bool
 ) -> None:
     """Start the targets and sources with no events, and print how each came up."""
 
@@ -54,7 +54,7 @@ def check(
 @click.argument("name")
 @click.argument("key")
 @arguments.as_json
-def choices(folder: Path, name: str, key: str, as_json: bool) -> None:
+def choices(folder: HostPath, name: str, key: str, as_json: bool) -> None:
     """Print the values that the server of a target or a source has for a parameter."""
     offer = calling.call(folder, lambda service: service.trials.choices(name, key))
     if as_json:

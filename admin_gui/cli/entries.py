@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
 
 from admin_gui.cli import arguments, calling
 from admin_gui.model.entries import Entry, Kind, valid_name
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.saved_settings import Assignments, ShownEntry
 from admin_gui.model.standard_settings import DESCRIPTION, PROPERTIES
 
@@ -80,7 +80,7 @@ def _warn(name: str, faults: list[str]) -> None:
 @arguments.asks_first
 @arguments.takes_reason
 def add(
-    folder: Path, kind: str, name: str, type_name: str, pairs: tuple[str, ...], **standard: Any
+    folder: HostPath, kind: str, name: str, type_name: str, pairs: tuple[str, ...], **standard: Any
 ) -> None:
     """Add a target or a source. KEY=- reads the value from standard input."""
     given = _assignments(pairs, **standard)
@@ -120,7 +120,7 @@ def add(
 @arguments.asks_first
 @arguments.takes_reason
 def set_values(
-    folder: Path,
+    folder: HostPath,
     name: str,
     pairs: tuple[str, ...],
     reset: tuple[str, ...],
@@ -147,7 +147,7 @@ def set_values(
 @_reset
 @arguments.asks_first
 @arguments.takes_reason
-def configure(folder: Path, pairs: tuple[str, ...], reset: tuple[str, ...]) -> None:
+def configure(folder: HostPath, pairs: tuple[str, ...], reset: tuple[str, ...]) -> None:
     """Change the environment's own settings, such as colour and timeLimit."""
     given = _assignments(pairs, reset)
     faults = calling.call(folder, lambda service: service.settings.assign("", given))
@@ -160,7 +160,7 @@ def configure(folder: Path, pairs: tuple[str, ...], reset: tuple[str, ...]) -> N
 @click.argument("new_name")
 @arguments.asks_first
 @arguments.takes_reason
-def rename(folder: Path, name: str, new_name: str) -> None:
+def rename(folder: HostPath, name: str, new_name: str) -> None:
     """Rename a target or a source."""
     calling.call(folder, lambda service: service.settings.rename(name, new_name))
 
@@ -171,7 +171,7 @@ def rename(folder: Path, name: str, new_name: str) -> None:
 @click.argument("new_name")
 @arguments.asks_first
 @arguments.takes_reason
-def duplicate(folder: Path, name: str, new_name: str) -> None:
+def duplicate(folder: HostPath, name: str, new_name: str) -> None:
     """Copy a target or a source. The copy is disabled."""
     calling.call(folder, lambda service: service.settings.duplicate(name, new_name))
 
@@ -181,7 +181,7 @@ def duplicate(folder: Path, name: str, new_name: str) -> None:
 @click.argument("name")
 @arguments.asks_first
 @arguments.takes_reason
-def remove(folder: Path, name: str) -> None:
+def remove(folder: HostPath, name: str) -> None:
     """Remove a target or a source, with its secrets and its property table."""
     calling.call(folder, lambda service: service.settings.remove(name))
 
@@ -189,7 +189,7 @@ def remove(folder: Path, name: str) -> None:
 @click.command("show")
 @arguments.environment
 @arguments.as_json
-def show(folder: Path, as_json: bool) -> None:
+def show(folder: HostPath, as_json: bool) -> None:
     """Print the saved settings. Secrets are never shown."""
     shown = calling.call(folder, lambda service: service.settings.show())
     sources = [each for each in shown.entries if each.entry.kind == Kind.SOURCE]

@@ -8,6 +8,7 @@ import click
 
 from admin_gui.cli import arguments, differences
 from admin_gui.cli.calling import call_host
+from admin_gui.model.hosts import HostPath
 
 #: For the commands that leave an environment's sources and targets disabled.
 HOW_TO_ENABLE = "Check their addresses, and then enable them with: target-admin enable-all DIR"
@@ -17,7 +18,7 @@ HOW_TO_ENABLE = "Check their addresses, and then enable them with: target-admin 
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 @click.option("--demo", is_flag=True, help="Fill it with the examples.")
 @click.option("--name", help="Its name, if not the folder's.")
-def init(folder: Path, demo: bool, name: str | None) -> None:
+def init(folder: HostPath, demo: bool, name: str | None) -> None:
     """Create an environment and add it to your list."""
     made = call_host(lambda host: host.environments.create(folder, name, demo))
     click.echo(f'Created "{made.name}" in {made.folder}.')
@@ -39,7 +40,7 @@ def list_environments(as_json: bool) -> None:
 @click.argument("new_folder", type=click.Path(path_type=Path))
 @click.option("--name", help="The clone's name, if not its folder's.")
 @arguments.asks_first
-def clone(folder: Path, new_folder: Path, name: str | None) -> None:
+def clone(folder: HostPath, new_folder: HostPath, name: str | None) -> None:
     """Copy an environment, with no state or secrets and all disabled."""
     preview = call_host(lambda host: host.environments.preview_clone(folder))
     differences.print_files(preview.lines())
@@ -54,7 +55,7 @@ def clone(folder: Path, new_folder: Path, name: str | None) -> None:
 @arguments.environment
 @arguments.asks_first
 @arguments.takes_reason
-def enable_all(folder: Path) -> None:
+def enable_all(folder: HostPath) -> None:
     """Enable every source and target, as after a clone, an import or a copy."""
     names = call_host(lambda host: host.environments.enable_all(folder))
     if names:
@@ -68,7 +69,7 @@ def enable_all(folder: Path) -> None:
 @click.argument("name")
 @arguments.asks_first
 @arguments.takes_reason
-def rename_environment(folder: Path, name: str) -> None:
+def rename_environment(folder: HostPath, name: str) -> None:
     """Rename an environment, or name a copied folder and add it to your list."""
     disabled = call_host(lambda host: host.environments.rename(folder, name))
     if disabled:

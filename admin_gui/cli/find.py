@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import click
 
 from admin_gui.cli import arguments, calling
 from admin_gui.model import search_output, search_words
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.search import (
     EventHits,
     FieldValue,
@@ -62,7 +61,7 @@ def _read_time(context: click.Context, option: click.Parameter, text: str | None
 )
 @arguments.as_json
 def find(
-    folder: Path,
+    folder: HostPath,
     file: str,
     values: tuple[FieldValue, ...],
     since: float | None,

@@ -7,13 +7,14 @@ from pathlib import Path
 import click
 
 from admin_gui.cli import arguments, calling
+from admin_gui.model.hosts import HostPath
 
 
 @click.command("import-job")
 @arguments.environment
 @click.argument("file", type=click.Path(path_type=Path))
 @arguments.asks_first
-def import_job(folder: Path, file: Path) -> None:
+def import_job(folder: HostPath, file: Path) -> None:
     """Add each SQL writer of a go-etl job as a disabled Database target.
 
     Nothing is connected to or run.
@@ -30,7 +31,7 @@ def import_job(folder: Path, file: Path) -> None:
 @click.command("preview")
 @arguments.environment
 @click.argument("name")
-def preview(folder: Path, name: str) -> None:
+def preview(folder: HostPath, name: str) -> None:
     """Print what a target would make of its sources' files, such as a database's tables.
 
     Nothing is written.

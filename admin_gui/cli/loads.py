@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import click
 
 from admin_gui.cli import arguments, calling
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.loads import LoadChoice
 
 _SETTLED = {
@@ -28,7 +27,7 @@ _SETTLED = {
 @arguments.asks_first
 @arguments.takes_reason
 def reload(
-    folder: Path,
+    folder: HostPath,
     name: str,
     files: tuple[str, ...],
     changes_only: bool,

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-from pathlib import Path
 
 import click
 
 from admin_gui.cli import arguments, calling
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.log import LogFilter, LogLevel, LogStretch
 
 #: So many lines are asked for at a time.
@@ -33,7 +33,7 @@ _LINES_BEFORE_FOLLOWING = 20
     default=LogLevel.DEBUG.lower(),
     help="Only lines that are at least so grave.",
 )
-def log(folder: Path, follow: bool, count: int | None, level: str) -> None:
+def log(folder: HostPath, follow: bool, count: int | None, level: str) -> None:
     """Print the adapter's log, the oldest line first."""
     wanted = LogFilter(LogLevel(level.upper()))
     if follow and count is None:
@@ -45,14 +45,14 @@ def log(folder: Path, follow: bool, count: int | None, level: str) -> None:
                 stretch = _print_after(folder, wanted, stretch, wait=True)
 
 
-def _print_all(folder: Path, wanted: LogFilter) -> LogStretch:
+def _print_all(folder: HostPath, wanted: LogFilter) -> LogStretch:
     stretch = LogStretch(is_all=False)
     while not stretch.is_all:
         stretch = _print_after(folder, wanted, stretch, wait=False)
     return stretch
 
 
-def _print_last(folder: Path, wanted: LogFilter, count: int) -> LogStretch:
+def _print_last(folder: HostPath, wanted: LogFilter, count: int) -> LogStretch:
     stretch = calling.call(
         folder, lambda service: service.observing.log_before(None, wanted, count)
     )
@@ -60,7 +60,9 @@ def _print_last(folder: Path, wanted: LogFilter, count: int) -> LogStretch:
     return stretch
 
 
-def _print_after(folder: Path, wanted: LogFilter, last: LogStretch, *, wait: bool) -> LogStretch:
+def _print_after(
+    folder: HostPath, wanted: LogFilter, last: LogStretch, *, wait: bool
+) -> LogStretch:
     stretch = calling.call(
         folder,
         lambda service: service.observing.log_after(last.end, wanted, _STEP, last.files, wait),

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from admin_gui.cli import arguments, calling, requirements
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.packages import REQUIREMENTS, Scan
 from admin_gui.model.registration import PackageContents, why_empty
 from admin_gui.sdk.metadata import describe, flatten
@@ -26,7 +26,7 @@ from admin_gui.service import Host
 )
 @arguments.asks_first
 @arguments.takes_reason
-def register(folder: Path, location: str, replaced: str | None) -> None:
+def register(folder: HostPath, location: str, replaced: str | None) -> None:
     """Register a package, and print the types found in it.
 
     If it requires libraries that are not there, it asks whether to install them. If it has no
@@ -58,7 +58,7 @@ def register(folder: Path, location: str, replaced: str | None) -> None:
 @click.argument("location", metavar="PACKAGE", type=click.Path())
 @arguments.asks_first
 @arguments.takes_reason
-def deregister(folder: Path, location: str) -> None:
+def deregister(folder: HostPath, location: str) -> None:
     """Deregister a package. Its targets keep their settings."""
     package = calling.call(folder, lambda service: service.packages.registered(location))
     user_names = calling.call(folder, lambda service: service.packages.deregister(package))
@@ -71,7 +71,7 @@ def deregister(folder: Path, location: str) -> None:
 @click.command("types")
 @arguments.environment
 @arguments.as_json
-def types(folder: Path, as_json: bool) -> None:
+def types(folder: HostPath, as_json: bool) -> None:
     """Print the types of source and target that an environment has."""
     rows = []
     for contents in calling.call(folder, lambda service: service.packages.contents()):

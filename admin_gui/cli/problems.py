@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import click
 
 from admin_gui.cli import arguments, calling
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.naming import written_key
 from admin_gui.model.problems import Problem, Severity
 from admin_gui.sdk.errors import AdminError
@@ -16,7 +15,7 @@ from admin_gui.sdk.plurals import counted
 @click.command("problems")
 @arguments.environment
 @arguments.as_json
-def problems(folder: Path, as_json: bool) -> None:
+def problems(folder: HostPath, as_json: bool) -> None:
     """List what is amiss, without starting anything. Status 1 if there is an error."""
     found = calling.call(folder, lambda service: service.settings.problems())
     found.sort(key=lambda problem: list(Severity).index(problem.severity))
@@ -31,7 +30,7 @@ def problems(folder: Path, as_json: bool) -> None:
         raise AdminError(f"Found {counted(len(errors), 'error')}.")
 
 
-def commands_that_mend(folder: Path) -> str:
+def commands_that_mend(folder: HostPath) -> str:
     """Returns the command lines of an environment's errors, to follow a failed start or Check."""
     found = calling.call(folder, lambda service: service.settings.problems())
     return "; ".join(dict.fromkeys(problem.command for problem in found if problem.command))

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import click
 import msgspec
 
 from admin_gui.cli import arguments
 from admin_gui.cli.calling import call
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.records import KeptFileSummary
 
 
@@ -23,7 +22,7 @@ from admin_gui.model.records import KeptFileSummary
 )
 @arguments.as_json
 @arguments.asks_first
-def records(folder: Path, to_confirm: tuple[str, str] | None, as_json: bool) -> None:
+def records(folder: HostPath, to_confirm: tuple[str, str] | None, as_json: bool) -> None:
     """List the files whose records are kept, and whether each is whole, unbroken or broken."""
     if to_confirm:
         source, file = to_confirm

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import click
 
 from admin_gui.cli import arguments, calling
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.registration import InstallOutcome, InstallProgress, PipLine, why_empty
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import EnvironmentService
@@ -16,7 +15,7 @@ from admin_gui.service import EnvironmentService
 @arguments.environment
 @click.argument("location", metavar="PACKAGE", type=click.Path())
 @arguments.asks_first
-def install(folder: Path, location: str) -> None:
+def install(folder: HostPath, location: str) -> None:
     """Install the libraries that a package requires, for that package alone."""
 
     def find_and_install(service: EnvironmentService) -> InstallOutcome:

@@ -6,7 +6,6 @@ import shutil
 import signal
 import sys
 import threading
-from pathlib import Path
 
 import click
 
@@ -14,6 +13,7 @@ from admin_gui.cli import arguments, calling
 from admin_gui.cli.problems import commands_that_mend
 from admin_gui.cli.status import print_readings
 from admin_gui.model.entries import folded
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.readings import Overview, Reading
 from admin_gui.model.status import FAILING, Status, WorkerState
 from admin_gui.model.steering import RetrySettings
@@ -42,7 +42,9 @@ _CLEAR = "\x1b[K"
     help="Leave this source or target stopped.",
 )
 @arguments.takes_reason
-def run(folder: Path, until_idle: bool, only: str | None, kept_stopped: tuple[str, ...]) -> None:
+def run(
+    folder: HostPath, until_idle: bool, only: str | None, kept_stopped: tuple[str, ...]
+) -> None:
     """Run the adapter in the foreground. Ctrl+C stops it cleanly."""
     request = Request(calling.first_consent(), _set_by_stop_signals(), _print_progress)
     service = Host(request).environment(folder)
@@ -112,7 +114,7 @@ def _progress_of(reading: Reading) -> str:
 @arguments.environment
 @_names
 @arguments.takes_reason
-def start(folder: Path, names: tuple[str, ...]) -> None:
+def start(folder: HostPath, names: tuple[str, ...]) -> None:
     """Start the adapter in the background, or some sources and targets in it."""
     if len(names) > 1:
         calling.call(folder, lambda service: service.running.start_several(list(names)))
@@ -129,7 +131,7 @@ def start(folder: Path, names: tuple[str, ...]) -> None:
 )
 @arguments.asks_first
 @arguments.takes_reason
-def stop(folder: Path, names: tuple[str, ...], force: bool) -> None:
+def stop(folder: HostPath, names: tuple[str, ...], force: bool) -> None:
     """Stop the adapter, or some sources and targets, between two transactions."""
     if force and names:
         raise click.UsageError("--force ends the whole adapter, so it takes no NAME.")
@@ -148,7 +150,7 @@ def stop(folder: Path, names: tuple[str, ...], force: bool) -> None:
 @_names
 @arguments.asks_first
 @arguments.takes_reason
-def restart(folder: Path, names: tuple[str, ...]) -> None:
+def restart(folder: HostPath, names: tuple[str, ...]) -> None:
     """Start all, or some sources and targets, again with the saved settings."""
     calling.call(folder, lambda service: service.running.restart(list(names) or None))
     _report_start(folder, names)
@@ -164,7 +166,7 @@ def restart(folder: Path, names: tuple[str, ...]) -> None:
 )
 @arguments.asks_first
 @arguments.takes_reason
-def retry(folder: Path, name: str, saved: bool | None) -> None:
+def retry(folder: HostPath, name: str, saved: bool | None) -> None:
     """Try a failing source or target again now."""
     if saved is None:
         settings = _offer_saved_settings(folder, name)
@@ -175,7 +177,7 @@ def retry(folder: Path, name: str, saved: bool | None) -> None:
     calling.call(folder, lambda service: service.running.retry(name, settings))
 
 
-def _offer_saved_settings(folder: Path, name: str) -> RetrySettings:
+def _offer_saved_settings(folder: HostPath, name: str) -> RetrySettings:
     choice = calling.call(folder, lambda service: service.running.retry_choice(name))
     if choice is None:
         return RetrySettings.AS_STARTED
@@ -199,12 +201,12 @@ def _offer_saved_settings(folder: Path, name: str) -> RetrySettings:
 @click.argument("where", type=click.Choice([each.value for each in Resume], case_sensitive=False))
 @arguments.asks_first
 @arguments.takes_reason
-def position(folder: Path, name: str, where: str) -> None:
+def position(folder: HostPath, name: str, where: str) -> None:
     """Have a target, or a source that has lost its place, go on from the oldest event or now."""
     calling.call(folder, lambda service: service.running.choose_position(name, Resume(where)))
 
 
-def _report_start(folder: Path, names: tuple[str, ...]) -> None:
+def _report_start(folder: HostPath, names: tuple[str, ...]) -> None:
     overview = calling.call(folder, lambda service: service.running.wait_until_settled())
     status = overview.status
     rows = []
@@ -219,7 +221,7 @@ def _report_start(folder: Path, names: tuple[str, ...]) -> None:
         _refuse_failure(folder, status, name)
 
 
-def _refuse_failure(folder: Path, status: Status, name: str | None = None) -> None:
+def _refuse_failure(folder: HostPath, status: Status, name: str | None = None) -> None:
     """Ends the command with an error if the adapter is failing, or any in it, or the one named."""
     causes = []
     if status.message:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from datetime import datetime
-from pathlib import Path
 from typing import BinaryIO
 
 import click
 
 from admin_gui.cli import arguments, calling
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.set_aside import RecordAtFault, SetAsideItem
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.plurals import counted
@@ -35,7 +35,7 @@ _some_items = click.option(
 @click.option("--alone", is_flag=True, help="An unreadable line is of no open transaction.")
 @arguments.asks_first
 @arguments.takes_reason
-def set_aside(folder: Path, name: str, named: tuple[str, ...], alone: bool) -> None:
+def set_aside(folder: HostPath, name: str, named: tuple[str, ...], alone: bool) -> None:
     """Put what a target or source is stuck on onto its list, and go on."""
     if named and alone:
         raise click.UsageError("Give --tx or --alone, not both.")
@@ -49,7 +49,7 @@ def set_aside(folder: Path, name: str, named: tuple[str, ...], alone: bool) -> N
 @click.argument("name", required=False)
 @click.option("--all", "with_settled", is_flag=True, help="Also the latest items that are settled.")
 @arguments.as_json
-def list_aside(folder: Path, name: str | None, with_settled: bool, as_json: bool) -> None:
+def list_aside(folder: HostPath, name: str | None, with_settled: bool, as_json: bool) -> None:
     """Print what is set aside. With --json, each item has its record at fault."""
     listed = calling.call(folder, lambda service: service.set_aside.listed(name))
     shown = [item for item in listed.items if with_settled or not item.state.is_settled]
@@ -101,7 +101,7 @@ def _item_as_json(item: SetAsideItem, record: RecordAtFault) -> dict[str, object
 @arguments.environment
 @click.argument("item", type=click.IntRange(1, 2**62))
 @click.argument("file", type=click.File("rb"))
-def mend(folder: Path, item: int, file: BinaryIO) -> None:
+def mend(folder: HostPath, item: int, file: BinaryIO) -> None:
     """Put the events in FILE, or with - standard input, in the place of an unreadable line."""
     text = file.read(_MOST_READ)
     fault = calling.call(folder, lambda service: service.set_aside.mend(item, text))
@@ -116,7 +116,7 @@ def mend(folder: Path, item: int, file: BinaryIO) -> None:
 @_some_items
 @arguments.asks_first
 @arguments.takes_reason
-def resend(folder: Path, name: str, ids: tuple[int, ...]) -> None:
+def resend(folder: HostPath, name: str, ids: tuple[int, ...]) -> None:
     """Resend what was set aside for a target, or a source's mended lines."""
     events = calling.call(folder, lambda service: service.set_aside.resend(name, ids))
     if not events:
@@ -133,7 +133,7 @@ def resend(folder: Path, name: str, ids: tuple[int, ...]) -> None:
 @_some_items
 @arguments.asks_first
 @arguments.takes_reason
-def discard(folder: Path, name: str, ids: tuple[int, ...]) -> None:
+def discard(folder: HostPath, name: str, ids: tuple[int, ...]) -> None:
     """Delete what was set aside. A target that lacks it stays marked."""
     events = calling.call(folder, lambda service: service.set_aside.discard(name, ids))
     click.echo(f"Discarded {counted(events, 'event')}.")
@@ -145,7 +145,7 @@ def discard(folder: Path, name: str, ids: tuple[int, ...]) -> None:
 @_some_items
 @arguments.asks_first
 @arguments.takes_reason
-def accept_difference(folder: Path, name: str, ids: tuple[int, ...]) -> None:
+def accept_difference(folder: HostPath, name: str, ids: tuple[int, ...]) -> None:
     """Let a target count as well, although it lacks discarded events."""
     events = calling.call(folder, lambda service: service.set_aside.accept(name, ids))
     click.echo(f"Accepted that it lacks {counted(events, 'event')}.")

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import click
 import msgspec
 
 from admin_gui.cli import arguments, calling
 from admin_gui.model.alerts import ALL
 from admin_gui.model.entries import Kind
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.readings import OPERATIONS, Overview, Reading
 from admin_gui.model.status import UPGRADE_ADVICE
 from admin_gui.sdk.errors import AdminError
@@ -18,7 +17,7 @@ from admin_gui.sdk.errors import AdminError
 @click.command("status")
 @arguments.environment
 @arguments.as_json
-def status(folder: Path, as_json: bool) -> None:
+def status(folder: HostPath, as_json: bool) -> None:
     """Print whether the adapter runs, and the state, counts, rate and lag of all in it."""
     overview = calling.call(folder, lambda service: service.observing.overview())
     if as_json:

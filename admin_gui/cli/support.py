@@ -7,11 +7,12 @@ from pathlib import Path
 import click
 
 from admin_gui.cli import arguments, calling
+from admin_gui.model.hosts import HostPath
 
 
 @click.command("metrics")
 @arguments.environment
-def metrics(folder: Path) -> None:
+def metrics(folder: HostPath) -> None:
     """Print the metrics in Prometheus' text format."""
     text = calling.call(folder, lambda service: service.support.metrics())
     # The format is UTF-8 with plain line feeds, whatever the terminal's is.
@@ -27,7 +28,7 @@ def metrics(folder: Path) -> None:
     help="Also what packages and drivers have said, which may quote records.",
 )
 @arguments.asks_first
-def support_bundle(folder: Path, archive: Path, with_messages: bool) -> None:
+def support_bundle(folder: HostPath, archive: Path, with_messages: bool) -> None:
     """Write a zip file for support, with no secret and no record's value in it."""
     if archive.exists():
         arguments.confirm(f"{archive} is there already, and would be replaced.")

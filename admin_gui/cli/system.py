@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import click
 from click.shell_completion import get_completion_class
 
 from admin_gui.cli import arguments, calling
+from admin_gui.model.hosts import HostPath
 
 
 @click.command("desktop-entry")
@@ -23,7 +22,7 @@ def desktop_entry(remove: bool) -> None:
 
 @click.command("service-unit")
 @arguments.environment
-def service_unit(folder: Path) -> None:
+def service_unit(folder: HostPath) -> None:
     """Print a systemd unit that runs an environment's adapter as this account."""
     unit = calling.call_host(lambda host: host.system.service_unit(folder))
     click.echo(unit, nl=False)

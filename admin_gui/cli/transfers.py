@@ -11,6 +11,7 @@ from admin_gui.cli.calling import call, call_host
 from admin_gui.cli.environments import HOW_TO_ENABLE
 from admin_gui.model.differences import Difference
 from admin_gui.model.entries import folded
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.naming import written_key
 from admin_gui.sdk.errors import AdminError
 
@@ -28,7 +29,9 @@ from admin_gui.sdk.errors import AdminError
 )
 @arguments.asks_first
 @arguments.takes_reason
-def promote(origin: Path, destination: Path, names: tuple[str, ...], keys: tuple[str, ...]) -> None:
+def promote(
+    origin: HostPath, destination: HostPath, names: tuple[str, ...], keys: tuple[str, ...]
+) -> None:
     """Bring targets or sources into another environment, with copies of their packages."""
     bundle = call(origin, lambda service: service.transfers.pack(list(names)))
     preview = call(destination, lambda service: service.transfers.preview_promotion(bundle))
@@ -46,7 +49,7 @@ def promote(origin: Path, destination: Path, names: tuple[str, ...], keys: tuple
 @arguments.environment
 @click.argument("archive", type=click.Path(dir_okay=False, path_type=Path))
 @arguments.asks_first
-def export(folder: Path, archive: Path) -> None:
+def export(folder: HostPath, archive: Path) -> None:
     """Write an environment to a zip file, with its packages and without its secrets."""
     preview = call(folder, lambda service: service.transfers.preview_export())
     differences.print_files(preview.lines())
@@ -60,7 +63,7 @@ def export(folder: Path, archive: Path) -> None:
 @click.option("--name", help="Its name, if not the one in the archive.")
 @click.option("--hold-packages", is_flag=True, help="Run none of its packages until `accept`.")
 @arguments.asks_first
-def import_archive(folder: Path, archive: Path, name: str | None, hold_packages: bool) -> None:
+def import_archive(folder: HostPath, archive: Path, name: str | None, hold_packages: bool) -> None:
     """Make a disabled environment in DIR from an exported one, and list the secrets to enter."""
     imported = call_host(
         lambda host: host.environments.import_archive(archive, folder, name, hold_packages)
@@ -75,7 +78,7 @@ def import_archive(folder: Path, archive: Path, name: str | None, hold_packages:
 @arguments.environment
 @click.argument("archive", type=click.Path(dir_okay=False, path_type=Path))
 @arguments.asks_first
-def backup(folder: Path, archive: Path) -> None:
+def backup(folder: HostPath, archive: Path) -> None:
     """Write an environment to a zip file with its state and secrets, also while it runs."""
     written = call(folder, lambda service: service.transfers.back_up(archive))
     click.echo(f"Backed up {written.environment_name} to {archive}.")
@@ -87,7 +90,7 @@ def backup(folder: Path, archive: Path) -> None:
 @arguments.environment
 @click.argument("location", metavar="[PACKAGE]", required=False)
 @arguments.asks_first
-def accept(folder: Path, location: str | None) -> None:
+def accept(folder: HostPath, location: str | None) -> None:
     """Let changed or imported packages run."""
     packages = call(folder, lambda service: service.transfers.accept(location))
     if packages:

@@ -10,6 +10,7 @@ import click
 
 from admin_gui.cli import arguments, calling
 from admin_gui.model import verification_report as reports
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.verification import (
     Damage,
     FileComparison,
@@ -40,7 +41,7 @@ _CLEAR_LINE = "\r\x1b[K"
 @arguments.asks_first
 @arguments.takes_reason
 def verify(
-    folder: Path,
+    folder: HostPath,
     name: str,
     files: tuple[str, ...],
     repair: bool,
@@ -81,7 +82,7 @@ def _format_of(report: Path) -> ReportFormat:
 
 
 def _with_progress(
-    folder: Path, work: Callable[[EnvironmentService], Verification]
+    folder: HostPath, work: Callable[[EnvironmentService], Verification]
 ) -> Verification:
     if not sys.stderr.isatty():
         return calling.call(folder, work)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import click
 
 from admin_gui.cli import arguments, differences
 from admin_gui.cli.calling import call, call_host
 from admin_gui.model import audit, comparison, drift
 from admin_gui.model.differences import EXPECTED_HEADING, Difference
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.naming import written_key
 from admin_gui.model.operations import Operation
 from admin_gui.model.versions import SavedVersion, SettingsSnapshot
@@ -50,7 +49,7 @@ def diff(left: str, right: str, name: str | None, as_json: bool, as_csv: bool) -
 @arguments.as_json
 @arguments.as_csv
 def history(
-    folder: Path, number: int | None, only_operations: bool, as_json: bool, as_csv: bool
+    folder: HostPath, number: int | None, only_operations: bool, as_json: bool, as_csv: bool
 ) -> None:
     """List the saved versions and the operations, or print the context.xml of a version.
 
@@ -82,7 +81,7 @@ def history(
 @click.argument("name", required=False)
 @arguments.asks_first
 @arguments.takes_reason
-def restore(folder: Path, number: int, name: str | None) -> None:
+def restore(folder: HostPath, number: int, name: str | None) -> None:
     """Bring back a version, or one source or target of it. That can be undone in turn."""
     restored = call(folder, lambda service: service.versions.restore(number, name))
     click.echo(f"Restored version {number}. Secrets keep their present values.")
@@ -97,7 +96,7 @@ def _titled_snapshot(argument: str) -> tuple[str, SettingsSnapshot]:
     return f"{snapshot.name}, version {number}", snapshot
 
 
-def _folder_and_version(argument: str) -> tuple[Path, int | None]:
+def _folder_and_version(argument: str) -> tuple[HostPath, int | None]:
     """A folder's own name may end in @ and a number, so the whole argument is tried first."""
     try:
         return call_host(lambda host: host.environments.locate(argument)), None

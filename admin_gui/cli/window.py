@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import click
 
 from admin_gui.cli import arguments
+from admin_gui.model.hosts import HostPath
 
 
 @click.command("open")
 @click.argument("folder", metavar="[DIR]", type=arguments.ENVIRONMENT, required=False)
 @arguments.debug
 @click.pass_context
-def open_window(context: click.Context, folder: Path | None = None, debug: bool = False) -> None:
+def open_window(
+    context: click.Context, folder: HostPath | None = None, debug: bool = False
+) -> None:
     """Open the window, on DIR if it is given."""
     # Imported here, since --help imports every command's module.
     from admin_gui.gui.app.start import run

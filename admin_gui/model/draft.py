@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from admin_gui.model import naming
 from admin_gui.model.hidden_secrets import PLACEHOLDER
+from admin_gui.model.hosts import HostPath, ServerPath, pure_path
 from admin_gui.model.references import REFERENCE, is_reference, secret_names
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.sdk.errors import InvalidValue, WrongKind
@@ -60,7 +61,7 @@ class Draft:
     """
 
     def __init__(
-        self, layout: Layout, saved: Mapping[str, Stored], folder: Path | None = None
+        self, layout: Layout, saved: Mapping[str, Stored], folder: HostPath | None = None
     ) -> None:
         self.saved = dict(saved)
         self.edits: dict[str, Stored | None] = {}
@@ -108,15 +109,17 @@ class Draft:
         """Tells whether the field is empty for differing values. The empty value resets them."""
         return False
 
-    def locate(self, text: str) -> Path:
+    def locate(self, text: str) -> HostPath:
         """Returns where a stored path leads."""
-        return Path(self.folder or "", os.path.expanduser(text))
+        if isinstance(self.folder, ServerPath):
+            return self.folder / text
+        return (self.folder or Path()) / os.path.expanduser(text)
 
-    def stored_path(self, path: Path) -> str:
+    def stored_path(self, path: HostPath) -> str:
         """Returns a path as it is stored: relative if inside the folder, which can then move."""
         if self.folder is None:
             return str(path)
-        return naming.stored_path(self.folder, path)
+        return naming.stored_path(pure_path(self.folder), pure_path(path))
 
     @property
     def is_dirty(self) -> bool:
@@ -190,7 +193,7 @@ class Draft:
                 self._refuse_new_ambiguity(parameter, stored, key)
             if parameter.takes_any_text and stored.strip() and stored != TO_ENTER:
                 return
-        parameter.value(stored, self.folder)
+        parameter.value(stored, self.folder if isinstance(self.folder, Path) else None)
 
     def _refuse_new_ambiguity(self, parameter: Parameter, text: str, key: str) -> None:
         try:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import msgspec
 
+from admin_gui.model.hosts import HostPath
 from admin_gui.sdk.errors import AdminError
 
 #: The name of the environment with the examples, which the first start makes.
@@ -15,7 +14,7 @@ DEMO = "Demo"
 class ListedFolder(msgspec.Struct, frozen=True):
     """An environment's folder, with the name that it had when it was last seen."""
 
-    folder: Path
+    folder: HostPath
     name: str
 
 

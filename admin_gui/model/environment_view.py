@@ -10,6 +10,7 @@ import msgspec
 
 from admin_gui.model import standard_settings as standard
 from admin_gui.model.entries import Context, Entry, EntryLookup, Kind, folded
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.packages import BUILTIN, Package, Scan, TypeDescription
 from admin_gui.model.standard_settings import PROPERTIES, setting
 from admin_gui.sdk.errors import InvalidValue
@@ -20,7 +21,7 @@ from admin_gui.sdk.parameters import Boolean, Group, Layout, Parameter, Stored, 
 class EnvironmentView(msgspec.Struct, EntryLookup, eq=False, dict=True):
     """Holds what can be told of an environment's settings at one moment, without the disk."""
 
-    folder: Path
+    folder: HostPath
     context: Context
     #: The built-in package and each registered one. None stands for a scan that is still to come.
     scans: dict[Package, Scan | None]

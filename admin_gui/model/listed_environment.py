@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import msgspec
 
 from admin_gui.model.environment_view import EnvironmentView
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.packages import Package
 from admin_gui.model.standard_settings import COLOURS
 
@@ -14,7 +13,7 @@ from admin_gui.model.standard_settings import COLOURS
 class ListedEnvironment(msgspec.Struct, eq=False):
     """Holds an environment's `view`, or the `error` that keeps it from opening."""
 
-    folder: Path
+    folder: HostPath
     name: str
     #: Its entries have their standard settings only, so that no secret is in it.
     view: EnvironmentView | None = None

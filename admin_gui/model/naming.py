@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from pathlib import Path
+from pathlib import PurePath
 
 _FORBIDDEN_IN_FILE_NAMES = re.compile(
     r"""
@@ -32,7 +32,7 @@ def file_name(text: str) -> str:
     return _FORBIDDEN_IN_FILE_NAMES.sub(lambda found: f"%{ord(found[0]):02X}", text)
 
 
-def stored_path(folder: Path, path: Path) -> str:
+def stored_path(folder: PurePath, path: PurePath) -> str:
     """Returns a path as the environment in a folder stores it.
 
     One inside the folder is relative, so that the folder can be moved.

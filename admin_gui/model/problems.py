@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from datetime import date
 from enum import StrEnum
-from pathlib import Path
 
 import msgspec
 
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.packages import Package
 from admin_gui.model.startup import Startup
 
@@ -27,7 +27,7 @@ class Problem(msgspec.Struct, frozen=True):
     """Says what is amiss, and where it can be mended."""
 
     severity: Severity
-    folder: Path
+    folder: HostPath
     message: str
     #: The source or target. The empty name is the environment's own settings.
     name: str | None = None

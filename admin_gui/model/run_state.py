@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from enum import StrEnum
-from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.readings import Overview, Reading
 from admin_gui.model.startup import Startup, StartupState
 from admin_gui.model.status import FAILING, AdapterState, WorkerState
@@ -33,7 +33,7 @@ class StartupReport(msgspec.Struct):
 class RunState(msgspec.Struct):
     """Holds all that a front end knows of how an environment runs."""
 
-    folder: Path
+    folder: HostPath
     #: The environment's name.
     name: str
     overview: Overview

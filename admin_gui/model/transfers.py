@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from enum import StrEnum
-from pathlib import Path
 
 import msgspec
 
 from admin_gui.model.differences import Difference
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.packages import Package
 from admin_gui.model.versions import PackageVersion, SettingsSnapshot
 
@@ -49,7 +49,7 @@ class CopyPreview(msgspec.Struct, frozen=True):
 class Imported(msgspec.Struct, frozen=True):
     """An environment that has been made from an archive."""
 
-    folder: Path
+    folder: HostPath
     name: str
     has_entries: bool
     #: Each as `Target: Label (name)`.
@@ -89,7 +89,7 @@ class Bundle(msgspec.Struct, frozen=True):
     """Sources and targets with their packages, packed for a promotion. No secret is in it."""
 
     #: The environment that packed it.
-    folder: Path
+    folder: HostPath
     settings: SettingsSnapshot
     #: The sources come first.
     entries: list[BundledEntry]

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from admin_gui.model.entries import Entry
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.problems import Problem
 from admin_gui.model.run_state import RunState
@@ -30,13 +31,13 @@ class Interest(msgspec.Struct):
     #: Higher in each that a window sends, so that an update can say which it answers.
     number: int = 0
     #: The selected environment.
-    shown: Path | None = None
+    shown: HostPath | None = None
     #: Whether that one's run state is to have counts and rates, for which the journal is opened.
     wants_figures: bool = False
     #: The entries that have an editor, each with its environment's folder.
-    edited: list[tuple[Path, Entry]] = []
+    edited: list[tuple[HostPath, Entry]] = []
     #: An environment that a call may just have changed, in whatever way.
-    touched: Path | None = None
+    touched: HostPath | None = None
     #: Whether every environment's run state is to have counts and rates, every few seconds.
     wants_all_figures: bool = False
 
@@ -57,12 +58,12 @@ class Update(msgspec.Struct):
     #: Those that are new or have changed.
     environments: list[ListedEnvironment] = []
     #: The folders that have left the list.
-    forgotten: list[Path] = []
+    forgotten: list[HostPath] = []
     #: Of the entries that have an editor.
     settings: list[SavedSettings] = []
     run_states: list[RunState] = []
     #: All the problems of each environment whose problems have changed.
-    problems: dict[Path, list[Problem]] = {}
+    problems: dict[HostPath, list[Problem]] = {}
     #: For the environments that `Subscribed` had.
-    search_texts: dict[Path, dict[str, str]] = {}
+    search_texts: dict[HostPath, dict[str, str]] = {}
     failures: list[WatchingFailure] = []

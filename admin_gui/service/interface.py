@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from admin_gui.model.hosts import HostPath, Server, local_path
 from admin_gui.service.request import Request
 
 if TYPE_CHECKING:
@@ -36,9 +37,13 @@ class Host:
     def __init__(self, request: Request | None = None) -> None:
         self._request = request or Request()
 
-    def environment(self, folder: Path) -> EnvironmentService:
-        """Returns the service of the environment in a folder."""
-        return EnvironmentService(folder, self._request)
+    def at(self, place: HostPath | Server | None) -> Host:
+        """Returns a server, or the host that a path lies on. None stands for this machine."""
+        return self
+
+    def environment(self, folder: HostPath) -> EnvironmentService:
+        """Returns the service of the environment in a folder, on whichever host that is."""
+        return EnvironmentService(local_path(folder), self._request)
 
     @property
     def environments(self) -> EnvironmentListCalls:

@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 
 import msgspec
 
+from admin_gui.model.hosts import HostPath
 from admin_gui.service import calls
 from admin_gui.service.request import HostCalls
 
@@ -20,7 +21,7 @@ def _encoded(value):
 
 
 def _decoded(kind, value):
-    if kind is Path:
+    if kind in (Path, HostPath):
         return Path(value)
     raise TypeError(f"{kind} is not plain data")
 

@@ -19,6 +19,7 @@ from admin_gui.environment.change import Change, ChangedMeanwhile
 from admin_gui.model.consent import NO_CONSENT, Consent, ConsentNeeded, Question
 from admin_gui.model.differences import TYPE_KEY, WHOLE_ENTRY_KEY, Difference
 from admin_gui.model.entries import Entry
+from admin_gui.model.hosts import local_path
 from admin_gui.model.packages import BUILTIN, Package, PackageForm
 from admin_gui.model.references import Verbatim, map_texts, secret_names, secret_reference
 from admin_gui.model.transfers import Bundle, BundledPackage, PromotionPreview
@@ -186,4 +187,4 @@ class _Promotion:
     @cached_property
     def _origin(self) -> Snapshot:
         """A bundle holds no secret, so a shared one is read where it lies, on this same host."""
-        return snapshots.current(LoadedEnvironment.load(self._plan.bundle.folder))
+        return snapshots.current(LoadedEnvironment.load(local_path(self._plan.bundle.folder)))

@@ -24,6 +24,7 @@ from admin_gui.actions.watching.watched_list import WatchedList
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model.entries import Entry, folded
 from admin_gui.model.errors import Cancelled
+from admin_gui.model.hosts import local_path
 from admin_gui.model.packages import Package, Scan
 from admin_gui.model.problems import Problem, Severity
 from admin_gui.model.saved_settings import SavedSettings
@@ -99,7 +100,7 @@ class Subscription:
             message()
             return
         if message.touched:
-            self._touched.add(message.touched)
+            self._touched.add(local_path(message.touched))
         if message.number > self._interest.number:
             self._interest = message
 

@@ -10,6 +10,7 @@ from admin_gui.actions.watching.known_scans import KnownScans
 from admin_gui.actions.watching.watched_environment import WatchedEnvironment
 from admin_gui.environment import registry
 from admin_gui.environment.files import stamp
+from admin_gui.model.hosts import HostPath
 from admin_gui.sdk.errors import AdminError
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,7 @@ class WatchedList:
             if folder not in self.environments:
                 self.environments[folder] = WatchedEnvironment(folder, name, self.scans)
 
-    def follow_files(self, folder: Path, in_use: Collection[Path | None]) -> None:
+    def follow_files(self, folder: Path, in_use: Collection[HostPath | None]) -> None:
         """Reads an environment again if it has changed. Its tables count only if it is in use."""
         watched = self.environments[folder]
         if watched.is_outdated() or (folder in in_use and watched.have_tables_changed()):

@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
 from admin_gui.gui.app.concerns import Concern, state_or_concern
 from admin_gui.gui.app.workspace import Workspace
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.readings import Reading
 from admin_gui.model.run_state import RunState
 from admin_gui.model.startup import Startup, StartupState
@@ -88,15 +88,15 @@ class Activity(QObject):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._workspace = workspace
-        self.checks: dict[Path, CheckUnderWay] = {}
+        self.checks: dict[HostPath, CheckUnderWay] = {}
         #: By the environment's folder and the target's name.
-        self.verifies: dict[tuple[Path, str], VerifyUnderWay] = {}
-        self.busy: dict[Path, Transition] = {}
+        self.verifies: dict[tuple[HostPath, str], VerifyUnderWay] = {}
+        self.busy: dict[HostPath, Transition] = {}
         workspace.run_states_changed.connect(self.changed)
         workspace.figures_changed.connect(self.counted)
 
     @property
-    def run_states(self) -> dict[Path, RunState]:
+    def run_states(self) -> dict[HostPath, RunState]:
         """By folder. An environment has none until it was first read."""
         return self._workspace.run_states
 
@@ -109,14 +109,14 @@ class Activity(QObject):
     def wants_figures(self, wanted: bool) -> None:
         self._workspace.wants_figures = wanted
 
-    def adapter_state(self, folder: Path) -> str:
+    def adapter_state(self, folder: HostPath) -> str:
         """Returns the word for an adapter, or nothing while it is not known."""
         if folder in self.busy:
             return self.busy[folder]
         run_state = self.run_states.get(folder)
         return run_state.overview.status.state if run_state else ""
 
-    def state(self, folder: Path, name: str) -> str:
+    def state(self, folder: HostPath, name: str) -> str:
         """Returns the word for a source or target, or nothing where none would be true."""
         run_state = self.run_states.get(folder)
         is_running = run_state is not None and run_state.overview.status.is_running
@@ -125,12 +125,12 @@ class Activity(QObject):
             return startup.state if startup else StartupState.CHECKING
         return run_state.state(name) if run_state else ""
 
-    def reading(self, folder: Path, name: str) -> Reading | None:
+    def reading(self, folder: HostPath, name: str) -> Reading | None:
         """Returns a source's or target's reading, once there is one."""
         run_state = self.run_states.get(folder)
         return run_state.overview.readings.get(name) if run_state else None
 
-    def verify_progress(self, folder: Path, name: str) -> VerifyProgress | None:
+    def verify_progress(self, folder: HostPath, name: str) -> VerifyProgress | None:
         """Returns how far a target's Verify has come, whoever has begun it, or None."""
         under_way = self.verifies.get((folder, name))
         if under_way:
@@ -138,11 +138,11 @@ class Activity(QObject):
         reading = self.reading(folder, name)
         return reading.verification.progress if reading else None
 
-    def standing(self, folder: Path, name: str) -> str:
+    def standing(self, folder: HostPath, name: str) -> str:
         """Returns what `state` does, unless that would hide a concern about its data."""
         return state_or_concern(self.state(folder, name), self.reading(folder, name))
 
-    def check(self, folder: Path, names: Sequence[str] = ()) -> None:
+    def check(self, folder: HostPath, names: Sequence[str] = ()) -> None:
         """Begins a Check of some sources and targets, or of all."""
         check = CheckUnderWay({}, threading.Event())
         self.checks[folder] = check
@@ -167,7 +167,7 @@ class Activity(QObject):
 
     def verify(
         self,
-        folder: Path,
+        folder: HostPath,
         name: str,
         work: Callable[[threading.Event, Callable[[VerifyProgress], None]], object],
         on_error: Callable[[Exception], object],
@@ -186,7 +186,7 @@ class Activity(QObject):
         finish = partial(self.verifies.pop, (folder, name), None)
         self._carry_out(folder, partial(work, under_way.cancel, on_progress), finish, on_error)
 
-    def cancel_verify(self, folder: Path, name: str) -> None:
+    def cancel_verify(self, folder: HostPath, name: str) -> None:
         """Cancels a target's Verify or Repair."""
         under_way = self.verifies.get((folder, name))
         if under_way:
@@ -200,7 +200,7 @@ class Activity(QObject):
 
     def steer(
         self,
-        folder: Path,
+        folder: HostPath,
         transition: Transition,
         work: Callable[[], object],
         on_error: Callable[[Exception], object],
@@ -211,7 +211,7 @@ class Activity(QObject):
 
     def _carry_out(
         self,
-        folder: Path,
+        folder: HostPath,
         work: Callable[[], object],
         finish: Callable[[], object],
         on_error: Callable[[Exception], object],

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from pathlib import Path
 
 from admin_gui.model.entries import folded
 from admin_gui.model.environment_list import DEMO
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.listed_environment import ListedEnvironment
 
 
-def counterpart(environments: Mapping[Path, ListedEnvironment], folder: Path) -> Path | None:
+def counterpart(
+    environments: Mapping[HostPath, ListedEnvironment], folder: HostPath
+) -> HostPath | None:
     """Returns the environment with the most sources and targets in common, but never the Demo.
 
     Among equals it is the next in the list, as Production follows Test.

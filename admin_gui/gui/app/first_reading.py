@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import threading
-from pathlib import Path
 
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.watching import Subscribed
 from admin_gui.service import Host
 
@@ -12,13 +12,13 @@ from admin_gui.service import Host
 class FirstReading:
     """Begins at once. PySide must be imported by then, and no application need exist."""
 
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: HostPath | None) -> None:
         """A `folder` is put on the list first."""
         self._outcome: Subscribed | Exception = RuntimeError("The first reading has not ended.")
         self._thread = threading.Thread(target=self._read, args=[folder], daemon=True)
         self._thread.start()
 
-    def _read(self, folder: Path | None) -> None:
+    def _read(self, folder: HostPath | None) -> None:
         try:
             Host().environments.prepare_window(folder)
             self._outcome = Host().watching.subscribe()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 from msgspec.structs import replace
 from PySide6.QtWidgets import QWidget
@@ -13,11 +12,12 @@ from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.dialogs import prompts
 from admin_gui.model.consent import ConsentNeeded
 from admin_gui.model.entries import Kind
+from admin_gui.model.hosts import HostPath
 from admin_gui.service import Host
 
 
 def ask_about_loads(
-    workspace: Workspace, parent: QWidget, folder: Path, names: Sequence[str] = ()
+    workspace: Workspace, parent: QWidget, folder: HostPath, names: Sequence[str] = ()
 ) -> None:
     """Puts the question of each of these targets that has one. No names stand for all targets."""
     with prompts.reporting(parent, "Cannot arrange a load"):
@@ -26,7 +26,7 @@ def ask_about_loads(
         workspace.call(parent, folder, "Looking for what needs a load", settle)
 
 
-def _settle(folder: Path, names: Sequence[str], host: Host) -> None:
+def _settle(folder: HostPath, names: Sequence[str], host: Host) -> None:
     try:
         for name in names:
             host.environment(folder).loads.settle(name)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from enum import StrEnum
-from pathlib import Path
 from typing import NamedTuple
 
 from admin_gui.model.entries import Kind
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.packages import Package
 
 
@@ -36,7 +36,7 @@ class Node(NamedTuple):
     """Identifies a row of the tree."""
 
     kind: NodeKind
-    folder: Path
+    folder: HostPath
     #: An entry's name, or a type's class.
     name: str = ""
     package: Package | None = None

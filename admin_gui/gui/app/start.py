@@ -9,12 +9,12 @@ import logging
 import os
 import signal
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from admin_gui import __version__, process_tuning
 from admin_gui.gui.app import display, window_log
 from admin_gui.gui.app.first_reading import FirstReading
+from admin_gui.model.hosts import HostPath
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host
 
@@ -33,7 +33,7 @@ _QT_LEVELS = {
 }
 
 
-def run(folder: Path | None, *, debug: bool = False) -> int:
+def run(folder: HostPath | None, *, debug: bool = False) -> int:
     """Shows the window until it is closed, and returns the exit code."""
     obstacle = display.obstacle()
     if obstacle:
@@ -54,7 +54,7 @@ def run(folder: Path | None, *, debug: bool = False) -> int:
 
 
 def open_window(
-    folder: Path | None = None, first_reading: FirstReading | None = None
+    folder: HostPath | None = None, first_reading: FirstReading | None = None
 ) -> MainWindow:
     """Shows the window in the running application."""
     # Before our own imports, since two threads that import one package can get it half made.
@@ -75,7 +75,7 @@ def open_window(
     return window
 
 
-def _show_until_closed(folder: Path | None) -> int:
+def _show_until_closed(folder: HostPath | None) -> int:
     from PySide6.QtCore import qInstallMessageHandler
 
     # Only now: PySide walks `sys.modules` as it loads, and aborts if a thread imports meanwhile.

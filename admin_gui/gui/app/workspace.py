@@ -5,7 +5,6 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
@@ -17,6 +16,7 @@ from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.subscription_client import SubscriptionClient
 from admin_gui.model.entries import Entry
 from admin_gui.model.environment_view import EnvironmentView
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.packages import Package
 from admin_gui.model.problems import Problem, Severity
@@ -49,10 +49,10 @@ class Workspace(QObject):
         self.background = Background(self)
         self.subscription = subscribed.subscription
         self.environments = {each.folder: each for each in subscribed.environments}
-        self.run_states: dict[Path, RunState] = {}
-        self.problems: dict[Path, list[Problem]] = {}
+        self.run_states: dict[HostPath, RunState] = {}
+        self.problems: dict[HostPath, list[Problem]] = {}
         #: By environment, the packages and the names of the entries whose settings have an error.
-        self.invalid: dict[Path, set[str | Package | None]] = {}
+        self.invalid: dict[HostPath, set[str | Package | None]] = {}
         self.selected: Node | None = None
         #: Where several sources or targets are selected: all of them, with `selected`.
         self.selected_together: tuple[Node, ...] = ()
@@ -61,7 +61,7 @@ class Workspace(QObject):
         self._interest_number = 0
         self._wants_figures = False
         self._wants_all_figures = False
-        self._edited: list[tuple[Path, Entry]] = []
+        self._edited: list[tuple[HostPath, Entry]] = []
 
     def start(self) -> None:
         """Begins to follow the environments, which can wait until the window is painted."""
@@ -80,7 +80,7 @@ class Workspace(QObject):
         """The environment of the selected row."""
         return self.environments.get(self.selected.folder) if self.selected else None
 
-    def view(self, folder: Path) -> EnvironmentView:
+    def view(self, folder: HostPath) -> EnvironmentView:
         """Returns a listed environment. Raises `AdminError` if it cannot be opened."""
         environment = self.environments.get(folder)
         if environment is None:
@@ -123,7 +123,7 @@ class Workspace(QObject):
         return tuple(alike) if len(alike) > 1 else ()
 
     @property
-    def _shown_folder(self) -> Path | None:
+    def _shown_folder(self) -> HostPath | None:
         return self.selected.folder if self.selected else None
 
     @property
@@ -142,7 +142,7 @@ class Workspace(QObject):
         self._wants_all_figures = is_wanted
         self._send_interest()
 
-    def follow_settings(self, edited: list[tuple[Path, Entry]]) -> None:
+    def follow_settings(self, edited: list[tuple[HostPath, Entry]]) -> None:
         """Names the entries that have an editor. `settings_read` then tells of changes to them."""
         self._edited = edited
         self._send_interest()
@@ -150,7 +150,7 @@ class Workspace(QObject):
     def call(
         self,
         parent: QWidget,
-        folder: Path | None,
+        folder: HostPath | None,
         doing: str,
         work: Callable[[Host], T],
         cancel: threading.Event | None = None,
@@ -162,7 +162,7 @@ class Workspace(QObject):
         finally:
             self.catch_up(parent, folder)
 
-    def catch_up(self, parent: QWidget, folder: Path | None = None) -> None:
+    def catch_up(self, parent: QWidget, folder: HostPath | None = None) -> None:
         """Returns once all that has changed so far is shown, but for the settings' problems.
 
         It looks harder at one environment, by default the selected one.
@@ -172,7 +172,7 @@ class Workspace(QObject):
         wait_for(parent, "Reading the settings", partial(self._client.send, interest))
         self._client.deliver()
 
-    def catch_up_then(self, folder: Path, then: Callable[[], object]) -> None:
+    def catch_up_then(self, folder: HostPath, then: Callable[[], object]) -> None:
         """Does what `catch_up` does without holding up the user, and then makes a call."""
 
         def answered(_: None) -> None:
@@ -186,7 +186,7 @@ class Workspace(QObject):
         if self._is_started:
             self.background.run(partial(self._client.send, self._next_interest(None)))
 
-    def _next_interest(self, touched: Path | None) -> Interest:
+    def _next_interest(self, touched: HostPath | None) -> Interest:
         self._interest_number += 1
         return Interest(
             self._interest_number,

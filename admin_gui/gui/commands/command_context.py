@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 from PySide6.QtWidgets import QApplication, QWidget
@@ -22,6 +21,7 @@ from admin_gui.model.consent import NO_CONSENT, Consent, ConsentNeeded
 from admin_gui.model.entries import Entry
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.errors import Cancelled
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.verification import Verification, VerifyProgress
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import EnvironmentService, Host, Request
@@ -59,7 +59,7 @@ class CommandContext:
         return self.workspace.selected
 
     @property
-    def folder(self) -> Path:
+    def folder(self) -> HostPath:
         """The folder of the selected environment."""
         return self.node.folder
 
@@ -75,7 +75,7 @@ class CommandContext:
 
     def call(
         self,
-        folder: Path,
+        folder: HostPath,
         doing: str,
         work: Callable[[EnvironmentService], T],
         cancel: threading.Event | None = None,
@@ -100,7 +100,7 @@ class CommandContext:
 
     def steer(
         self,
-        folder: Path,
+        folder: HostPath,
         transition: Transition,
         work: Callable[[EnvironmentService], object],
         on_error: Callable[[Exception], object] | None = None,
@@ -118,7 +118,7 @@ class CommandContext:
 
     def verify(
         self,
-        folder: Path,
+        folder: HostPath,
         name: str,
         work: Callable[[EnvironmentService], Verification],
         consent: Consent = NO_CONSENT,

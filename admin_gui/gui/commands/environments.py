@@ -15,6 +15,7 @@ from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.dialogs.place_dialog import PlaceDialog, show_files
 from admin_gui.model.environment_list import CopiedFolder
+from admin_gui.model.hosts import HostPath, local_path
 
 HOW_TO_ENABLE = "Check their addresses, and then choose Environment > Enable All."
 
@@ -32,7 +33,7 @@ def new(context: CommandContext) -> None:
     examples = QCheckBox("Fill it with the examples")
     dialog.fields.addRow("", examples)
 
-    def create(folder: Path, name: str) -> Path:
+    def create(folder: HostPath, name: str) -> HostPath:
         demo = examples.isChecked()
         made = context.call_host(
             f"Creating {name}", lambda host: host.environments.create(folder, name, demo)
@@ -59,7 +60,7 @@ def clone(context: CommandContext) -> None:
     dialog = place_dialog(context, title, "Clone", advice, f"{preview.environment_name} copy")
     show_files(dialog, preview)
 
-    def make_clone(folder: Path, name: str) -> Path:
+    def make_clone(folder: HostPath, name: str) -> HostPath:
         return context.call_host(
             f"Creating {name}",
             lambda host: host.environments.clone(original, folder, name, preview),
@@ -115,7 +116,7 @@ def settings(context: CommandContext) -> None:
 @command("Open &Folder", when=[conditions.has_environment], icon="folder")
 def show_folder(context: CommandContext) -> None:
     """Shows the selected environment's folder in the system's file manager."""
-    QDesktopServices.openUrl(QUrl.fromLocalFile(context.folder))
+    QDesktopServices.openUrl(QUrl.fromLocalFile(local_path(context.folder)))
 
 
 def rename(context: CommandContext) -> None:
@@ -125,7 +126,7 @@ def rename(context: CommandContext) -> None:
     _ask_name(context, context.folder, f"Rename {name}", name, advice)
 
 
-def add_folder(context: CommandContext, folder: Path) -> None:
+def add_folder(context: CommandContext, folder: HostPath) -> None:
     """Adds a folder to the list and selects it. A copy is given a name of its own first."""
     try:
         added = context.call_host("Adding", lambda host: host.environments.add(folder))
@@ -144,13 +145,13 @@ def place_dialog(
     return PlaceDialog(context.parent, title, verb, advice, suggested)
 
 
-def select(context: CommandContext, folder: Path) -> None:
+def select(context: CommandContext, folder: HostPath) -> None:
     """Selects an environment, and unfolds its row."""
     context.workspace.select(Node(NodeKind.TARGETS, folder))
     context.workspace.select(Node(NodeKind.ENVIRONMENT, folder))
 
 
-def _name_copy(context: CommandContext, folder: Path) -> bool:
+def _name_copy(context: CommandContext, folder: HostPath) -> bool:
     title = "Name the copy"
     suggested = context.call_host(title, lambda host: host.environments.suggest(folder.name))
     advice = (
@@ -160,7 +161,9 @@ def _name_copy(context: CommandContext, folder: Path) -> bool:
     return _ask_name(context, folder, title, suggested.name, advice)
 
 
-def _ask_name(context: CommandContext, folder: Path, title: str, initial: str, advice: str) -> bool:
+def _ask_name(
+    context: CommandContext, folder: HostPath, title: str, initial: str, advice: str
+) -> bool:
     """Returns whether the environment has been renamed."""
 
     def give_name(name: str) -> None:

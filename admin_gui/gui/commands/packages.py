@@ -19,6 +19,7 @@ from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.dialogs.file_picker import FilePicker
 from admin_gui.gui.widgets import labels
 from admin_gui.model.entries import Kind
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.packages import Package, Scan
 from admin_gui.model.registration import InstallProgress, PipLine
 from admin_gui.sdk.errors import AdminError
@@ -124,14 +125,14 @@ def deregister(context: CommandContext) -> None:
     context.say(f"Deregistered {package.title}. Its files stay where they are.")
 
 
-def dropped(context: CommandContext, folder: Path, paths: Iterable[str]) -> None:
+def dropped(context: CommandContext, folder: HostPath, paths: Iterable[str]) -> None:
     """Registers each dropped package, and adds each dropped environment to the list."""
     for path in map(Path, paths):
         with prompts.reporting(context.parent, f"Cannot register {path.name}"):
             _take_dropped(context, folder, path)
 
 
-def _take_dropped(context: CommandContext, folder: Path, path: Path) -> None:
+def _take_dropped(context: CommandContext, folder: HostPath, path: Path) -> None:
     environment_folder = calling.call_host(
         context.parent, f"Reading {path.name}", lambda host: host.system.environment_at(path)
     )
@@ -142,7 +143,7 @@ def _take_dropped(context: CommandContext, folder: Path, path: Path) -> None:
 
 
 def register_path(
-    context: CommandContext, folder: Path, path: Path, in_place_of: Package | None = None
+    context: CommandContext, folder: HostPath, path: Path, in_place_of: Package | None = None
 ) -> None:
     """Registers the package at a path in the environment in a folder, and selects it."""
     package = calling.call_host(
@@ -152,7 +153,7 @@ def register_path(
 
 
 def _register(
-    context: CommandContext, folder: Path, package: Package, in_place_of: Package | None = None
+    context: CommandContext, folder: HostPath, package: Package, in_place_of: Package | None = None
 ) -> None:
     scan = _call_that_may_install(
         context,
@@ -166,7 +167,7 @@ def _register(
     context.say(f"Registered {package.title} in {environment_name}: {type_names}.")
 
 
-def _node_to_select(folder: Path, scan: Scan) -> Node:
+def _node_to_select(folder: HostPath, scan: Scan) -> Node:
     """Returns the row of a package's first type of target, or else the package's own."""
     for found in scan.types:
         if Kind(found.kind) is Kind.TARGET:
@@ -175,7 +176,7 @@ def _node_to_select(folder: Path, scan: Scan) -> Node:
 
 
 def _call_that_may_install(
-    context: CommandContext, folder: Path, doing: str, work: Callable[[EnvironmentService], T]
+    context: CommandContext, folder: HostPath, doing: str, work: Callable[[EnvironmentService], T]
 ) -> T:
     """Makes a call that can be cancelled, and shows pip's latest line in the progress dialog."""
     latest_line = ""

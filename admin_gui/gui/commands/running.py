@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from admin_gui.gui.app.activity import Transition
@@ -15,6 +14,7 @@ from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.commands.set_aside import show_set_aside
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.widgets import text
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.status import NotAnswering
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import EnvironmentService
@@ -180,13 +180,13 @@ def show_events(context: CommandContext) -> None:
 
 
 def show_record(
-    context: CommandContext, folder: Path, file: str, key: Mapping[str, object]
+    context: CommandContext, folder: HostPath, file: str, key: Mapping[str, object]
 ) -> None:
     """Opens that tab on one record. `key` has the value of each of its key's fields."""
     _events_page(context, folder).show_record(file, key)
 
 
-def _events_page(context: CommandContext, folder: Path) -> EventsPage:
+def _events_page(context: CommandContext, folder: HostPath) -> EventsPage:
     # Imported on first use, to keep the window's start quick.
     from admin_gui.gui.pages.events_page import EventsPage
 
@@ -203,7 +203,7 @@ def begin_start(context: CommandContext, transition: Transition, work: Work) -> 
 
 
 def begin_steering(
-    context: CommandContext, folder: Path, transition: Transition, work: Work
+    context: CommandContext, folder: HostPath, transition: Transition, work: Work
 ) -> None:
     """Begins a call. If the adapter does not answer it, ending the adapter by force is offered."""
 

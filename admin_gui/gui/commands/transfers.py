@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from datetime import date
-from pathlib import Path
 
 from admin_gui.gui.app.load_question import ask_about_loads
 from admin_gui.gui.app.node import Node, NodeKind
@@ -17,6 +16,7 @@ from admin_gui.gui.dialogs.place_dialog import show_files
 from admin_gui.gui.tree import tree_rows
 from admin_gui.model.differences import Difference, DifferenceKind
 from admin_gui.model.entries import Kind
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.naming import file_name
 from admin_gui.model.transfers import Imported
 from admin_gui.sdk.errors import AdminError
@@ -31,7 +31,7 @@ def promote(context: CommandContext) -> None:
     promote_to(context, None)
 
 
-def promote_to(context: CommandContext, destination: Path | None) -> None:
+def promote_to(context: CommandContext, destination: HostPath | None) -> None:
     """Previews the promotion of what is selected, at first to this destination."""
     # Imported on first use, to keep the window's start quick.
     from admin_gui.gui.dialogs.promote_dialog import PromoteDialog
@@ -117,7 +117,7 @@ def import_archive(context: CommandContext) -> None:
     title = f"Import {archive.name}"
     dialog = environments.place_dialog(context, title, "Import", advice, archive.stem)
 
-    def make(folder: Path, name: str) -> Imported:
+    def make(folder: HostPath, name: str) -> Imported:
         return context.call_host(
             f"Creating {name}", lambda host: host.environments.import_archive(archive, folder, name)
         )
@@ -162,7 +162,7 @@ def _selected_names(context: CommandContext) -> list[str]:
     return [target.name for target in targets if tree_rows.type_node(view, target) == node]
 
 
-def _arrived_node(destination: Path, promoted: list[Difference]) -> Node:
+def _arrived_node(destination: HostPath, promoted: list[Difference]) -> Node:
     for difference in promoted:
         if difference.kind != DifferenceKind.PACKAGE:
             return Node(NodeKind.ENTRY, destination, difference.name)

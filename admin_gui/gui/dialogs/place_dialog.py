@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.widgets import inputs, labels, layouts
 from admin_gui.model.environment_list import ListedFolder
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.naming import file_name
 from admin_gui.model.transfers import CopyPreview
 from admin_gui.sdk.errors import AdminError
@@ -34,7 +35,7 @@ class PlaceDialog(prompts.Dialog):
         self.setMinimumWidth(600)
         self._name.setFocus()
 
-    def ask_and_make(self, make: Callable[[Path, str], T]) -> T | None:
+    def ask_and_make(self, make: Callable[[HostPath, str], T]) -> T | None:
         """Stays open until `make(folder, name)` works, and returns its result. None is Cancel."""
         made: list[T] = []
 

@@ -19,6 +19,7 @@ from admin_gui.gui.widgets import labels, layouts
 from admin_gui.gui.widgets.difference_tree import DifferenceTree
 from admin_gui.model.differences import Difference
 from admin_gui.model.entries import Kind
+from admin_gui.model.hosts import HostPath, host_path
 from admin_gui.model.transfers import Bundle, PromotionPreview
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host, Request
@@ -32,7 +33,9 @@ _MARGIN_TO_WINDOW = 40
 class PromoteDialog(prompts.Dialog):
     """Promotes sources and targets of the selected environment."""
 
-    def __init__(self, context: CommandContext, names: list[str], destination: Path | None) -> None:
+    def __init__(
+        self, context: CommandContext, names: list[str], destination: HostPath | None
+    ) -> None:
         super().__init__(context.parent, f"Promote from {context.view.name}", "Promote", _ADVICE)
         self._context = context
         self._origin = context.folder
@@ -40,7 +43,7 @@ class PromoteDialog(prompts.Dialog):
         self._previewing = LatestJob(background)
         self._shown: tuple[Bundle, PromotionPreview] | None = None
         #: Where the promotion went, and what it changed there, once it is done.
-        self.destination = Path()
+        self.destination: HostPath = Path()
         self.promoted: list[Difference] = []
 
         self.to = self._destinations(destination)
@@ -65,7 +68,7 @@ class PromoteDialog(prompts.Dialog):
         self.entries.setFocus()
         self._preview()
 
-    def _destinations(self, chosen: Path | None) -> QComboBox:
+    def _destinations(self, chosen: HostPath | None) -> QComboBox:
         box = labels.named(QComboBox(), "To", minimumWidth=220, placeholderText="Choose…")
         box.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         for environment in self._context.workspace.environments.values():
@@ -97,7 +100,7 @@ class PromoteDialog(prompts.Dialog):
         if self.to.currentIndex() < 0:
             self.tree.show_differences([], ("", ""), "Choose the environment to promote to.")
             return
-        destination = Path(self.to.currentData())
+        destination = host_path(self.to.currentData())
         self.reason.setVisible(self._context.workspace.environments[destination].is_protected)
 
         def work(cancel: threading.Event) -> tuple[Bundle, PromotionPreview]:
@@ -124,7 +127,7 @@ class PromoteDialog(prompts.Dialog):
         assert self._shown is not None
         bundle, preview = self._shown
         left_out = self.tree.left_out()
-        self.destination = Path(self.to.currentData())
+        self.destination = host_path(self.to.currentData())
         reason = self.reason.text() if self.reason.isVisible() else ""
         try:
             self._context.call(

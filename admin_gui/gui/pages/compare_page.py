@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
@@ -19,6 +18,7 @@ from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.difference_tree import DifferenceTree
 from admin_gui.model import audit, comparison, drift
 from admin_gui.model.differences import Difference
+from admin_gui.model.hosts import HostPath, host_path
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.versions import SavedVersion
 from admin_gui.service import Host, Request
@@ -50,8 +50,8 @@ class _VersionPicker(QObject):
         return not self._listing.is_running
 
     @property
-    def folder(self) -> Path:
-        return Path(self.environment.currentData() or "")
+    def folder(self) -> HostPath:
+        return host_path(self.environment.currentData() or "")
 
     @property
     def number(self) -> int | None:
@@ -63,7 +63,7 @@ class _VersionPicker(QObject):
         name = self.environment.currentText()
         return f"{name}, version {self.number}" if self.number else name
 
-    def show(self, folder: Path, number: int | None = None) -> None:
+    def show(self, folder: HostPath, number: int | None = None) -> None:
         """Fills both lists anew, and chooses this environment and version if they still exist."""
         self.environment.clear()
         for environment in self._workspace.environments.values():
@@ -98,7 +98,7 @@ class ComparePage(Page):
 
     KIND = PageKind.COMPARE
 
-    def __init__(self, context: CommandContext, folder: Path) -> None:
+    def __init__(self, context: CommandContext, folder: HostPath) -> None:
         super().__init__(folder, None)
         workspace = context.workspace
         self._context = context
@@ -147,7 +147,7 @@ class ComparePage(Page):
         self.header.set(environment, self.icon, self.title, subtitle)
         self.changed.emit()
 
-    def _follow_other(self, folder: Path) -> None:
+    def _follow_other(self, folder: HostPath) -> None:
         if folder != self.folder and self.folder in self._workspace.environments:
             self.follow(self._workspace.environments[self.folder])
 

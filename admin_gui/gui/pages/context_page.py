@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from pathlib import Path
 
 import shiboken6
 from PySide6.QtCore import QEvent
@@ -16,6 +15,7 @@ from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.pages.page import Header, Page, PageKind
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import inputs, layouts, notice_bar
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.saved_settings import ContextText
 from admin_gui.service import Host
@@ -54,7 +54,7 @@ class ContextPage(Page):
 
     KIND = PageKind.CONTEXT
 
-    def __init__(self, workspace: Workspace, folder: Path, shown: ContextText) -> None:
+    def __init__(self, workspace: Workspace, folder: HostPath, shown: ContextText) -> None:
         super().__init__(folder, None)
         self.title = _TITLE
         self.icon = icons.icon("code")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 
 from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent, QShortcut, QShowEvent
@@ -24,6 +23,7 @@ from admin_gui.gui.theme import icons
 from admin_gui.gui.widgets import inputs, labels, layouts
 from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.model import search_output, search_words
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.search import FieldValue, FoundEvent, FoundRecord
 from admin_gui.sdk.plurals import counted
@@ -37,7 +37,7 @@ class EventsPage(Page):
 
     KIND = PageKind.EVENTS
 
-    def __init__(self, context: CommandContext, folder: Path) -> None:
+    def __init__(self, context: CommandContext, folder: HostPath) -> None:
         super().__init__(folder, None)
         self.title = "Events and Records"
         self.icon = icons.icon("eye")

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QStackedWidget
@@ -25,6 +24,7 @@ from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
 from admin_gui.model import audit, comparison
 from admin_gui.model.audit import HistoryItem
 from admin_gui.model.differences import Difference
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.operations import Operation, OperationKind
 from admin_gui.model.versions import SavedVersion, VersionFiles
@@ -77,7 +77,7 @@ class HistoryPage(Page):
 
     KIND = PageKind.HISTORY
 
-    def __init__(self, context: CommandContext, folder: Path) -> None:
+    def __init__(self, context: CommandContext, folder: HostPath) -> None:
         super().__init__(folder, None)
         self._context = context
         self._listing_job = LatestJob(self.background)

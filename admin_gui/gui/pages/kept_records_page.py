@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtGui import QShowEvent
 
@@ -17,6 +16,7 @@ from admin_gui.gui.widgets import inputs, layouts, text
 from admin_gui.gui.widgets.headline import Headline
 from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.records import (
     WARNING_SHARE,
@@ -47,7 +47,7 @@ class KeptRecordsPage(Page):
 
     KIND = PageKind.KEPT_RECORDS
 
-    def __init__(self, context: CommandContext, folder: Path) -> None:
+    def __init__(self, context: CommandContext, folder: HostPath) -> None:
         super().__init__(folder, None)
         self.title = "Kept Records"
         self.icon = icons.icon("records")
@@ -170,7 +170,7 @@ class KeptRecordsPage(Page):
             self._context.tabs.edit(self.folder, "").form.focus_field(RECORDS_LIMIT.key)
 
 
-def _read_summary(folder: Path) -> KeptRecordsSummary:
+def _read_summary(folder: HostPath) -> KeptRecordsSummary:
     return Host().environment(folder).records.kept_files()
 
 

@@ -13,6 +13,7 @@ from admin_gui.gui.app.background import Background
 from admin_gui.gui.app.node import Node
 from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import labels, layouts
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.listed_environment import ListedEnvironment
 
 #: A page that has room for fewer characters than this is narrow.
@@ -89,7 +90,7 @@ class Page(QWidget):
     preview_pressed = Signal()
     contents_pressed = Signal()
 
-    def __init__(self, folder: Path, name: str | None) -> None:
+    def __init__(self, folder: HostPath, name: str | None) -> None:
         super().__init__()
         self.folder = folder
         #: The source or target that it is about. None for a page of the whole environment.

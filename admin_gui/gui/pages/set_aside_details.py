@@ -5,7 +5,6 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from datetime import datetime
-from pathlib import Path
 
 import msgspec
 from PySide6.QtCore import Qt, QTimer
@@ -16,6 +15,7 @@ from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.empty_view import EmptyView
 from admin_gui.gui.widgets.record_tree import RecordTree
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.set_aside import ItemKind, ItemState, RecordAtFault, SetAsideItem
 from admin_gui.sdk.event_format import RECORD_OPERATIONS, decode_line
 from admin_gui.service import Host
@@ -40,7 +40,7 @@ def when(item: SetAsideItem) -> str:
 class ItemDetails(QFrame):
     """Shows why an item was set aside. An unreadable line is kept as the operator mends it."""
 
-    def __init__(self, folder: Path, background: Background, buttons: QLayout) -> None:
+    def __init__(self, folder: HostPath, background: Background, buttons: QLayout) -> None:
         super().__init__()
         self.setProperty("role", "page")
         self._service = Host().environment(folder)

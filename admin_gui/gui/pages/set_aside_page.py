@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
@@ -16,6 +15,7 @@ from admin_gui.gui.pages.set_aside_details import ItemDetails, when
 from admin_gui.gui.theme import icons
 from admin_gui.gui.widgets import inputs, layouts, text
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.set_aside import ItemState, SetAsideItem, SetAsideList
 from admin_gui.sdk.plurals import counted
@@ -38,7 +38,7 @@ class SetAsidePage(Page):
 
     KIND = PageKind.SET_ASIDE
 
-    def __init__(self, context: CommandContext, folder: Path) -> None:
+    def __init__(self, context: CommandContext, folder: HostPath) -> None:
         super().__init__(folder, None)
         self._context = context
         self._listing_job = LatestJob(self.background)

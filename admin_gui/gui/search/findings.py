@@ -5,13 +5,13 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
 from admin_gui.gui.app.background import Background, LatestJob
 from admin_gui.gui.search.query_bar import Scope, TypedSearch
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.search import (
     EventHits,
     EventsEnd,
@@ -47,7 +47,7 @@ class Findings(QObject):
 
     changed = Signal()
 
-    def __init__(self, folder: Path, background: Background) -> None:
+    def __init__(self, folder: HostPath, background: Background) -> None:
         super().__init__(background)
         self._folder = folder
         self._background = background
@@ -227,12 +227,12 @@ def _is_unsettled(event: FoundEvent) -> bool:
     )
 
 
-def _read_marks(folder: Path) -> Marks:
+def _read_marks(folder: HostPath) -> Marks:
     return Host().environment(folder).search.marks()
 
 
 def _read_news(
-    folder: Path, known: Marks | None, is_following: bool, unsettled: list[FoundEvent]
+    folder: HostPath, known: Marks | None, is_following: bool, unsettled: list[FoundEvent]
 ) -> _News | None:
     """Returns None if nothing has changed since the marks that are known."""
     marks = _read_marks(folder)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from admin_gui.gui.search.query_bar import Scope, TypedSearch
 from admin_gui.model import search_output
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.search import EventHits, FoundRecord, RecordHits
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import encode_json
@@ -19,7 +20,7 @@ from admin_gui.service import Host, Request
 class HitSaver:
     """Searches anew without a limit, and writes the records and then the events, oldest first."""
 
-    def __init__(self, folder: Path, typed: TypedSearch, cancel: threading.Event) -> None:
+    def __init__(self, folder: HostPath, typed: TypedSearch, cancel: threading.Event) -> None:
         self._folder = folder
         self._typed = typed
         self._cancel = cancel

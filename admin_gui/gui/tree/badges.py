@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from admin_gui.gui.app.activity import look
 from admin_gui.gui.app.concerns import Concern, gravest_concern
 from admin_gui.gui.app.node import Node, NodeKind
@@ -11,6 +9,7 @@ from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.tree.row_delegate import Badge
 from admin_gui.model.entries import Entry
 from admin_gui.model.environment_view import EnvironmentView
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.run_state import RunState
 from admin_gui.model.startup import StartupState
 from admin_gui.model.status import AdapterState, WorkerState
@@ -105,14 +104,14 @@ def _of_entry(context: CommandContext, view: EnvironmentView, entry: Entry) -> B
     return _of_state(state)
 
 
-def _is_invalid(context: CommandContext, folder: Path, name: str) -> bool:
+def _is_invalid(context: CommandContext, folder: HostPath, name: str) -> bool:
     editor = context.tabs.editor_of(folder, name)
     if editor is not None and editor.is_dirty:
         return bool(editor.draft.faults())
     return name in context.workspace.invalid.get(folder, ())
 
 
-def _of_environment(context: CommandContext, folder: Path) -> Badge:
+def _of_environment(context: CommandContext, folder: HostPath) -> Badge:
     """Is green only while all that is in the environment is well."""
     state = context.activity.adapter_state(folder)
     run_state = context.activity.run_states.get(folder)

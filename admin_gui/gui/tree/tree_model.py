@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from PySide6.QtCore import QModelIndex, QObject, QPersistentModelIndex
 from PySide6.QtGui import QStandardItem, QStandardItemModel
@@ -11,6 +10,7 @@ from PySide6.QtGui import QStandardItem, QStandardItemModel
 from admin_gui.gui.app.node import Node
 from admin_gui.gui.tree.tree_rows import TreeRow, environment_row
 from admin_gui.gui.widgets import text
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.listed_environment import ListedEnvironment
 
 Index = QModelIndex | QPersistentModelIndex
@@ -48,7 +48,7 @@ class TreeModel(QStandardItemModel):
         self.top_items: list[TreeItem] = []
 
     def show_environments(
-        self, environments: Mapping[Path, ListedEnvironment], changed: Path | None
+        self, environments: Mapping[HostPath, ListedEnvironment], changed: HostPath | None
     ) -> Sequence[TreeItem]:
         """Makes the item of the `changed` environment anew, or all if the list is another.
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 
 from PySide6.QtCore import QEvent, QItemSelectionModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import (
@@ -27,6 +26,7 @@ from admin_gui.gui.tree.tree_filter import TreeFilter
 from admin_gui.gui.tree.tree_model import Index, TreeItem, TreeModel
 from admin_gui.gui.tree.tree_rows import TreeRow
 from admin_gui.gui.widgets import inputs, labels
+from admin_gui.model.hosts import HostPath
 
 _Selecting = QItemSelectionModel.SelectionFlag
 #: A row with more rows below it is closed at first.
@@ -85,7 +85,7 @@ class EnvironmentTree(QTreeView):
         item = self._item_at(index)
         return item.content if item else None
 
-    def fill(self, changed: Path | None = None) -> None:
+    def fill(self, changed: HostPath | None = None) -> None:
         """Shows an environment, or all, as it is now. The user keeps their place."""
         with self._keeping_place():
             new_items = self._model.show_environments(self._workspace.environments, changed)
@@ -363,7 +363,7 @@ class EnvironmentTree(QTreeView):
         else:
             self.files_dropped.emit(folder, _local_files(event))
 
-    def _drop_folder(self, event: QDropEvent) -> Path | None:
+    def _drop_folder(self, event: QDropEvent) -> HostPath | None:
         """Returns the environment that would take the drop, if any."""
         selected = self._workspace.selected
         row = self.row_at(self.indexAt(event.position().toPoint()))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
@@ -16,6 +15,7 @@ from admin_gui.gui.app.background import Background, LatestJob
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.views.log_text import LogText
 from admin_gui.gui.widgets import inputs, labels, layouts
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.log import ADAPTER, LogFilter, LogLevel, LogLine, LogPlace, LogStretch
 from admin_gui.service import Host, Request
 
@@ -43,7 +43,7 @@ class LogView(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self._folder: Path | None = None
+        self._folder: HostPath | None = None
         #: What the lines on show were chosen by.
         self._filter = _ALL_LINES
         #: The ends of what is shown, and the log's files when the later end was read.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -24,6 +23,7 @@ from admin_gui.gui.views.urgency import Urgency, is_lagging, is_troubled, urgenc
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable, number_cell, row_height
 from admin_gui.model.entries import Kind
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.readings import OPERATIONS, Reading
 from admin_gui.model.run_state import RunState
 from admin_gui.model.status import WorkerState
@@ -154,7 +154,7 @@ class MonitorView(QWidget):
             self.trouble.hide()
         self.setMinimumHeight(self._least_height())
 
-    def _overview_tells_of_trouble(self, folder: Path) -> bool:
+    def _overview_tells_of_trouble(self, folder: HostPath) -> bool:
         """The Overview has the same notice, unless another troubled row is selected here."""
         page = self._context.tabs.currentWidget()
         if not isinstance(page, Page) or (page.KIND, page.folder) != (PageKind.OVERVIEW, folder):

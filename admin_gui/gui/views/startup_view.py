@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import Signal
@@ -19,6 +18,7 @@ from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.environment_view import EnvironmentView
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.packages import TypeDescription
 from admin_gui.model.problems import licence_days_left, licence_ends_soon
 from admin_gui.model.run_state import Occasion, RunState
@@ -88,7 +88,7 @@ class StartupView(QWidget):
         self._check: CheckUnderWay | None = None
         self._occasion = Occasion.CHECK
         #: The report that the user has switched away from. That holds until a newer one comes.
-        self._dismissed_report: tuple[Path, str] | None = None
+        self._dismissed_report: tuple[HostPath, str] | None = None
         self._make_corner()
         self._make_table()
         self.setFocusProxy(self.listing)
@@ -274,7 +274,7 @@ def _rows_of_check(view: EnvironmentView, check: CheckUnderWay) -> list[Startup]
     return rows
 
 
-def _latest_report(run_state: RunState) -> tuple[Path, str]:
+def _latest_report(run_state: RunState) -> tuple[HostPath, str]:
     """Returns what identifies an environment's newest report."""
     return run_state.folder, run_state.reports[run_state.latest].time
 

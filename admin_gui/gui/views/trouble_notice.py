@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from pathlib import Path
 
 from admin_gui.gui.app.activity import look
 from admin_gui.gui.app.concerns import Concern, concerns_of, gravest_concern
@@ -18,6 +17,7 @@ from admin_gui.gui.views.urgency import is_troubled, urgency
 from admin_gui.gui.widgets import text
 from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.model.entries import Kind
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.readings import Reading, duration
 from admin_gui.model.sentences import sentence
 from admin_gui.model.status import FAILING, AdapterState, WorkerState
@@ -34,7 +34,7 @@ class TroubleNotice(NoticeBar):
         self._context = context
 
     def show_worst(
-        self, folder: Path, readings: Sequence[Reading], chosen: Reading | None = None
+        self, folder: HostPath, readings: Sequence[Reading], chosen: Reading | None = None
     ) -> None:
         """Tells of the chosen one if that is in trouble, or else of the worst, or hides."""
         reading = max(filter(is_troubled, readings), key=urgency, default=None)
@@ -51,7 +51,9 @@ class TroubleNotice(NoticeBar):
         elif concern:
             self._show_concern(folder, reading, concern)
 
-    def _show_blockage(self, folder: Path, source: Reading, readings: Sequence[Reading]) -> None:
+    def _show_blockage(
+        self, folder: HostPath, source: Reading, readings: Sequence[Reading]
+    ) -> None:
         run = partial(run_on, self._context, folder)
         buttons: dict[str, Callable[[], object]] = {}
         for reading in readings:
@@ -61,7 +63,7 @@ class TroubleNotice(NoticeBar):
         buttons["Settings"] = partial(run, source.entry.name, environments.settings)
         self.say("error", f"{source.entry.name} is paused. {source.blockage}", buttons)
 
-    def _show_concern(self, folder: Path, reading: Reading, concern: Concern) -> None:
+    def _show_concern(self, folder: HostPath, reading: Reading, concern: Concern) -> None:
         name = reading.entry.name
         commands = []
         if reading.entry.kind == Kind.TARGET:
@@ -75,7 +77,7 @@ class TroubleNotice(NoticeBar):
         icon, _ = look(concern)
         self._offer(icon, message, folder, name, [(each.label, each) for each in commands])
 
-    def _show_failure(self, folder: Path, reading: Reading) -> None:
+    def _show_failure(self, folder: HostPath, reading: Reading) -> None:
         name = reading.entry.name
         worker = reading.worker
         commands = {"Details…": running.show_failure}
@@ -100,7 +102,7 @@ class TroubleNotice(NoticeBar):
         self,
         icon: str,
         message: str,
-        folder: Path,
+        folder: HostPath,
         name: str,
         commands: Iterable[tuple[str, WindowCommand]],
     ) -> None:
@@ -108,13 +110,13 @@ class TroubleNotice(NoticeBar):
         self.say(icon, message, {title: partial(run, command) for title, command in commands})
 
 
-def run_on(context: CommandContext, folder: Path, name: str, command: WindowCommand) -> None:
+def run_on(context: CommandContext, folder: HostPath, name: str, command: WindowCommand) -> None:
     """Selects a source or target, and runs a command on it."""
     context.workspace.select(Node(NodeKind.ENTRY, folder, name))
     command.run(context)
 
 
-def go_to(context: CommandContext, folder: Path, reading: Reading) -> None:
+def go_to(context: CommandContext, folder: HostPath, reading: Reading) -> None:
     """Opens a target's page Contents if its data needs a look, and else the editor."""
     command = navigation.open_selected
     is_about_data = reading.holdings.load or gravest_concern(reading)

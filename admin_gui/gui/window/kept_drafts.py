@@ -5,10 +5,10 @@ from __future__ import annotations
 import logging
 import threading
 from functools import partial
-from pathlib import Path
 
 from admin_gui.gui.app import calling
 from admin_gui.gui.commands.command_context import CommandContext
+from admin_gui.model.hosts import host_path
 from admin_gui.model.saved_settings import DraftState
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host
@@ -51,7 +51,7 @@ class KeptDrafts:
 
     def _open_editor(self, draft: DraftState) -> str:
         """Returns the editor's title. Raises `AdminError` if its environment cannot be opened."""
-        self._context.workspace.view(Path(draft.folder))
+        self._context.workspace.view(host_path(draft.folder))
         return self._context.tabs.recover(draft).title
 
     def _take_over(self, waiting: dict[str, list[DraftState]]) -> None:

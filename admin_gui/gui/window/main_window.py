@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QPaintEvent
@@ -49,6 +48,7 @@ from admin_gui.gui.window.front_tab import FrontTab
 from admin_gui.gui.window.session import Session, WindowParts
 from admin_gui.gui.window.tabs import Tabs
 from admin_gui.gui.window.welcome import Welcome
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.problems import Problem
 from admin_gui.model.watching import Subscribed
 
@@ -67,7 +67,7 @@ _MESSAGE_MS = 8000
 class MainWindow(QMainWindow):
     """Holds the window's parts, and is the `WindowControls` of its commands."""
 
-    def __init__(self, subscribed: Subscribed, folder: Path | None = None) -> None:
+    def __init__(self, subscribed: Subscribed, folder: HostPath | None = None) -> None:
         """Selects the environment in `folder`, or else the one that was selected last time."""
         super().__init__()
         self.setWindowTitle(f"{TITLE}[*]")
@@ -243,7 +243,7 @@ class MainWindow(QMainWindow):
         self.workspace.selection_changed.connect(self._move_focus)
         self.workspace.changed.connect(self._show_selection)
 
-    def _select_first(self, folder: Path | None) -> None:
+    def _select_first(self, folder: HostPath | None) -> None:
         folder = folder or next(iter(self.workspace.environments), None)
         if folder is not None:
             # Selecting a row within the environment opens it.
@@ -356,10 +356,10 @@ class MainWindow(QMainWindow):
             items = menus.TREE_MENUS[node.kind]
         self.commands.pop_up(items, self.tree.viewport().mapToGlobal(position))
 
-    def _entry_dropped(self, node: Node, destination: Path) -> None:
+    def _entry_dropped(self, node: Node, destination: HostPath) -> None:
         self.workspace.select(node)
         with prompts.reporting(self, transfers.promote.title):
             transfers.promote_to(self.context, destination)
 
-    def _files_dropped(self, folder: Path, paths: list[str]) -> None:
+    def _files_dropped(self, folder: HostPath, paths: list[str]) -> None:
         packages.dropped(self.context, folder, paths)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import logging
-from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -30,6 +29,7 @@ from admin_gui.gui.pages.page import PageKind
 from admin_gui.gui.tree.view import EnvironmentTree
 from admin_gui.gui.views.panel import Views
 from admin_gui.gui.window.kept_drafts import KeptDrafts
+from admin_gui.model.hosts import HostPath, host_path
 from admin_gui.sdk.errors import AdminError
 
 log = logging.getLogger(__name__)
@@ -105,7 +105,7 @@ class Session(QObject):
         self._keeping = QTimer(self, singleShot=True, interval=_KEEPING_DELAY_MS)
         self._keeping.timeout.connect(self._keep)
 
-    def restore_layout(self) -> Path | None:
+    def restore_layout(self) -> HostPath | None:
         """Sizes the window and its parts. Returns the environment that was selected."""
         layout = self._layout
         parts = self._parts
@@ -115,13 +115,13 @@ class Session(QObject):
         parts.across.setSizes(layout.across)
         parts.down.setSizes(layout.down)
         for folder, is_expanded in layout.open.items():
-            parts.tree.chosen[Node(NodeKind.ENVIRONMENT, Path(folder))] = is_expanded
-        selected = Path(layout.selected)
+            parts.tree.chosen[Node(NodeKind.ENVIRONMENT, host_path(folder))] = is_expanded
+        selected = host_path(layout.selected)
         if selected not in self._context.workspace.environments:
             return None
         return selected
 
-    def restore_tabs(self, wanted: Path | None) -> None:
+    def restore_tabs(self, wanted: HostPath | None) -> None:
         """Opens the tabs, one at each turn of the event loop. A `wanted` folder stays selected."""
         self._parts.views.bring_to_front(self._layout.view)
         selected = self._context.workspace.selected
@@ -145,7 +145,7 @@ class Session(QObject):
 
         step()
 
-    def _open_first_tab(self, wanted: Path | None) -> None:
+    def _open_first_tab(self, wanted: HostPath | None) -> None:
         if wanted is None and len(self._context.workspace.environments) > _FEW_ENVIRONMENTS:
             show_all_environments.run(self._context)
         else:
@@ -155,7 +155,7 @@ class Session(QObject):
         if tab.kind == PageKind.ALL_ENVIRONMENTS:
             show_all_environments.run(self._context)
             return
-        folder = Path(tab.folder)
+        folder = host_path(tab.folder)
         try:
             view = self._context.workspace.view(folder)
             if tab.name and tab.kind in _TARGET_PAGE_COMMANDS:

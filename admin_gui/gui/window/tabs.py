@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import Qt, Signal
@@ -18,6 +17,7 @@ from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.pages.page import Page
 from admin_gui.gui.widgets import labels, text
 from admin_gui.model.entries import Entry, folded
+from admin_gui.model.hosts import HostPath, host_path
 from admin_gui.model.saved_settings import DraftState, SavedSettings
 from admin_gui.service import Host
 
@@ -49,7 +49,7 @@ class Tabs(QTabWidget):
         self._pages: list[Page] = []
         self._editors: dict[Page, Editor] = {}
         #: By environment, the page that was in front last.
-        self._latest: dict[Path, Page] = {}
+        self._latest: dict[HostPath, Page] = {}
         self._is_keeping_selection = False
         self.tabBar().tabMoved.connect(self._moved)
         self.tabCloseRequested.connect(lambda index: self.close_pages([self._pages[index]]))
@@ -60,11 +60,11 @@ class Tabs(QTabWidget):
         assert isinstance(application, QApplication)
         application.focusChanged.connect(self._focus_changed)
 
-    def pages(self, folder: Path | None = None) -> list[Page]:
+    def pages(self, folder: HostPath | None = None) -> list[Page]:
         """Returns the pages of one environment, or of all."""
         return [page for page in self._pages if folder in (None, page.folder)]
 
-    def latest_page(self, folder: Path) -> Page | None:
+    def latest_page(self, folder: HostPath) -> Page | None:
         """Returns the page of an environment that was in front last, if it has any."""
         pages = self.pages(folder)
         latest = self._latest.get(folder)
@@ -82,15 +82,15 @@ class Tabs(QTabWidget):
         finally:
             self._is_keeping_selection = was_keeping
 
-    def editors(self, folder: Path | None = None) -> list[Editor]:
+    def editors(self, folder: HostPath | None = None) -> list[Editor]:
         """Returns the pages that are editors."""
         return [self._editors[page] for page in self.pages(folder) if page in self._editors]
 
-    def unsaved(self, folder: Path | None = None) -> list[Editor]:
+    def unsaved(self, folder: HostPath | None = None) -> list[Editor]:
         """Returns the editors that have unsaved edits."""
         return [editor for editor in self.editors(folder) if editor.is_dirty]
 
-    def editor_of(self, folder: Path, name: str) -> Editor | None:
+    def editor_of(self, folder: HostPath, name: str) -> Editor | None:
         """Returns an entry's editor, if it is open."""
         for editor in self.editors(folder):
             if folded(editor.draft.entry.name) == folded(name):
@@ -103,7 +103,7 @@ class Tabs(QTabWidget):
         page = self.currentWidget()
         return self._editors.get(page) if isinstance(page, Page) else None
 
-    def edit(self, folder: Path, name: str) -> Editor:
+    def edit(self, folder: HostPath, name: str) -> Editor:
         """Opens a source or target, or with the empty name the environment's own settings."""
         editor = self.editor_of(folder, name)
         if editor is None:
@@ -114,11 +114,11 @@ class Tabs(QTabWidget):
 
     def recover(self, state: DraftState) -> Editor:
         """Opens an editor with the edits that a crashed window has left."""
-        editor = self._open_editor(Path(state.folder), Entry(*state.entry), state)
+        editor = self._open_editor(host_path(state.folder), Entry(*state.entry), state)
         self.setCurrentWidget(editor)
         return editor
 
-    def _open_editor(self, folder: Path, entry: Entry, state: DraftState | None) -> Editor:
+    def _open_editor(self, folder: HostPath, entry: Entry, state: DraftState | None) -> Editor:
         # Imported on first use, to keep the window's start quick.
         from admin_gui.gui.pages.editor import Editor
         from admin_gui.model.entry_draft import EntryDraft
@@ -141,7 +141,7 @@ class Tabs(QTabWidget):
         self._follow_edited()
         return editor
 
-    def page_of(self, kind: type[P], folder: Path, name: str | None = None) -> P | None:
+    def page_of(self, kind: type[P], folder: HostPath, name: str | None = None) -> P | None:
         """Returns the one page of this kind, of an environment or its entry, if it is open."""
         for page in self.pages(folder):
             if isinstance(page, kind) and page.name == name:
@@ -149,7 +149,7 @@ class Tabs(QTabWidget):
         return None
 
     def show_page(
-        self, kind: type[P], folder: Path, make: Callable[[], P], name: str | None = None
+        self, kind: type[P], folder: HostPath, make: Callable[[], P], name: str | None = None
     ) -> P:
         """Brings the page that `page_of` finds to the front, and makes it if need be."""
         page = self.ensure_page(kind, folder, make, name)
@@ -158,7 +158,7 @@ class Tabs(QTabWidget):
         return page
 
     def ensure_page(
-        self, kind: type[P], folder: Path, make: Callable[[], P], name: str | None = None
+        self, kind: type[P], folder: HostPath, make: Callable[[], P], name: str | None = None
     ) -> P:
         """Returns the page that `page_of` finds, or else makes it behind the one in front."""
         page = self.page_of(kind, folder, name)
@@ -225,7 +225,7 @@ class Tabs(QTabWidget):
         if focused and self.count() and self.currentWidget().isAncestorOf(focused):
             self._came_to_front()
 
-    def _follow(self, folder: Path) -> None:
+    def _follow(self, folder: HostPath) -> None:
         environment = self._workspace.environments.get(folder)
         for page in self.pages(folder):
             if environment:

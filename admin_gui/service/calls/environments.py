@@ -11,6 +11,7 @@ from pathlib import Path
 from admin_gui.environment import registry, user_folders
 from admin_gui.model.entries import folded
 from admin_gui.model.environment_list import ListedFolder
+from admin_gui.model.hosts import HostPath, local_path
 from admin_gui.model.transfers import CopyPreview, Imported
 from admin_gui.service.request import HostCalls
 
@@ -22,7 +23,7 @@ class EnvironmentListCalls(HostCalls):
         """Returns the user's list of environments."""
         return [ListedFolder(folder, name) for folder, name in registry.listed().items()]
 
-    def locate(self, folder_or_name: str) -> Path:
+    def locate(self, folder_or_name: str) -> HostPath:
         """Finds an environment by its folder, its context.xml, or its name in the list."""
         return registry.locate(folder_or_name)
 
@@ -30,7 +31,7 @@ class EnvironmentListCalls(HostCalls):
         """Returns the file of the window's own log."""
         return user_folders.log_folder() / "window.log"
 
-    def prepare_window(self, folder: Path | None) -> None:
+    def prepare_window(self, folder: HostPath | None) -> None:
         """Lists the folder that the window opens. With none, the first start makes the Demo."""
         if folder and folder not in registry.listed():
             self.add(folder)
@@ -46,23 +47,23 @@ class EnvironmentListCalls(HostCalls):
         name = lifecycle.free_name(wanted_name)
         return ListedFolder(lifecycle.default_folder(name), name)
 
-    def create(self, folder: Path, name: str | None = None, demo: bool = False) -> ListedFolder:
+    def create(self, folder: HostPath, name: str | None = None, demo: bool = False) -> ListedFolder:
         """Makes an empty environment or the Demo, named after its folder unless a name is given."""
         from admin_gui.actions.environments import lifecycle
 
-        return _listed(lifecycle.create(folder, name, demo=demo))
+        return _listed(lifecycle.create(local_path(folder), name, demo=demo))
 
-    def add(self, folder: Path) -> ListedFolder:
+    def add(self, folder: HostPath) -> ListedFolder:
         """Lists an environment. Raises `CopiedFolder` for one that must be renamed first."""
         from admin_gui.actions.environments import lifecycle
 
-        return _listed(lifecycle.add_existing(folder))
+        return _listed(lifecycle.add_existing(local_path(folder)))
 
-    def rename(self, folder: Path, name: str) -> list[str]:
+    def rename(self, folder: HostPath, name: str) -> list[str]:
         """Renames an environment, or names a copied folder. Returns the entries it disabled."""
         from admin_gui.actions.environments import lifecycle
 
-        return lifecycle.rename(folder, name, self._request.consent)
+        return lifecycle.rename(local_path(folder), name, self._request.consent)
 
     def forget(self, folder_or_name: str) -> None:
         """Takes an environment off the list, also one whose folder is gone. Its files stay."""
@@ -76,32 +77,36 @@ class EnvironmentListCalls(HostCalls):
                 return folder
         return registry.locate(folder_or_name)
 
-    def preview_clone(self, original: Path) -> CopyPreview:
+    def preview_clone(self, original: HostPath) -> CopyPreview:
         """Lists the files that a clone takes and leaves."""
         from admin_gui.actions.environments import lifecycle
 
-        return lifecycle.preview_clone(original)
+        return lifecycle.preview_clone(local_path(original))
 
-    def clone(self, original: Path, folder: Path, name: str | None, seen: CopyPreview) -> Path:
+    def clone(
+        self, original: HostPath, folder: HostPath, name: str | None, seen: CopyPreview
+    ) -> HostPath:
         """Makes a disabled copy without state or secrets, and with no file that was not `seen`."""
         from admin_gui.actions.environments import lifecycle
 
-        return lifecycle.clone(original, folder, name, seen)
+        return lifecycle.clone(local_path(original), local_path(folder), name, seen)
 
-    def enable_all(self, folder: Path) -> list[str]:
+    def enable_all(self, folder: HostPath) -> list[str]:
         """Enables every source and target. Returns those that were disabled."""
         from admin_gui.actions.environments import lifecycle
 
-        return lifecycle.enable_all(folder, self._request.consent)
+        return lifecycle.enable_all(local_path(folder), self._request.consent)
 
     def import_archive(
-        self, archive: Path, folder: Path, name: str | None = None, hold_packages: bool = False
+        self, archive: Path, folder: HostPath, name: str | None = None, hold_packages: bool = False
     ) -> Imported:
         """Makes a disabled environment from an archive. Asks whether its packages may run."""
         from admin_gui.actions.environments import importing
 
         consent = self._request.consent
-        return importing.import_archive(archive, folder, name, consent, hold_packages=hold_packages)
+        return importing.import_archive(
+            archive, local_path(folder), name, consent, hold_packages=hold_packages
+        )
 
 
 def _listed(folder: Path) -> ListedFolder:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from admin_gui.actions.running import foreground, positions, steering
 from admin_gui.actions.versions import auditing
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.operations import OperationKind
 from admin_gui.model.readings import Overview
 from admin_gui.model.steering import RetryChoice, RetrySettings
@@ -100,7 +100,7 @@ class RunningCalls(EnvironmentCalls):
         """Returns what `retry` would ask about, or None if there is nothing to choose."""
         return steering.retry_choice(self._folder, name)
 
-    def set_aside(self, name: str, transactions: Sequence[str] | None = None) -> Path:
+    def set_aside(self, name: str, transactions: Sequence[str] | None = None) -> HostPath:
         """Moves a source or target past what it is stuck on, and returns where that is kept.
 
         `transactions` are the open ones that a source's unreadable line belongs to.

@@ -8,6 +8,7 @@ from admin_gui.actions import system_files
 from admin_gui.actions.packages import scaffolding
 from admin_gui.environment.folder import CONTEXT
 from admin_gui.model.entries import Kind
+from admin_gui.model.hosts import HostPath, local_path
 from admin_gui.model.packages import Package
 from admin_gui.model.registration import NewPackage
 from admin_gui.packages.scan import catalog
@@ -25,7 +26,7 @@ class SystemCalls(HostCalls):
         """Returns the installed distributions that offer types of source or target."""
         return catalog.installed()
 
-    def environment_at(self, path: Path) -> Path | None:
+    def environment_at(self, path: Path) -> HostPath | None:
         """Returns the real path of a folder that holds an environment, and None for any other."""
         if (path / CONTEXT).exists():
             return path.resolve()
@@ -43,6 +44,6 @@ class SystemCalls(HostCalls):
         """Takes the program out of the desktop's menu."""
         system_files.remove_desktop_entry()
 
-    def service_unit(self, folder: Path) -> str:
+    def service_unit(self, folder: HostPath) -> str:
         """Returns a systemd unit that runs an environment's adapter as this account."""
-        return system_files.service_unit(folder)
+        return system_files.service_unit(local_path(folder))

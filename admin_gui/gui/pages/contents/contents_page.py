@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
@@ -29,6 +28,7 @@ from admin_gui.gui.widgets import inputs, layouts
 from admin_gui.gui.widgets.headline import Headline
 from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.gui.widgets.row_table import row_height
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.readings import Reading
 from admin_gui.model.verification import VerifyProgress
@@ -51,7 +51,7 @@ class ContentsPage(Page):
 
     KIND = PageKind.CONTENTS
 
-    def __init__(self, context: CommandContext, folder: Path, name: str) -> None:
+    def __init__(self, context: CommandContext, folder: HostPath, name: str) -> None:
         super().__init__(folder, name)
         self.title = f"Contents of {name}"
         self.icon = icons.icon("contents")

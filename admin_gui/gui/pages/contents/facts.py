@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import NamedTuple
 
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.loads import TargetContents
 from admin_gui.model.verification import Verification
 from admin_gui.service import Host
@@ -19,7 +19,7 @@ class TargetFacts(NamedTuple):
     obstacle: str
 
 
-def read_facts(folder: Path, name: str) -> TargetFacts:
+def read_facts(folder: HostPath, name: str) -> TargetFacts:
     """Asks the service, which may take seconds."""
     service = Host().environment(folder)
     return TargetFacts(

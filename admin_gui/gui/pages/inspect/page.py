@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter
@@ -18,6 +17,7 @@ from admin_gui.gui.theme import icons
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.headline import Headline
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.inspection_words import totals_text
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.sdk.inspection import (
@@ -44,7 +44,7 @@ class InspectPage(Page):
 
     KIND = PageKind.INSPECT
 
-    def __init__(self, environment: ListedEnvironment, folder: Path) -> None:
+    def __init__(self, environment: ListedEnvironment, folder: HostPath) -> None:
         super().__init__(folder, None)
         self.title = "Inspect"
         self.icon = icons.icon("search")

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
-from pathlib import Path
 
 from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent, QPen, QResizeEvent
@@ -24,6 +23,7 @@ from admin_gui.gui.tree.badges import badge
 from admin_gui.gui.views.trouble_notice import go_to
 from admin_gui.gui.views.urgency import is_lagging, worst_first
 from admin_gui.model.entries import Kind
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.readings import Reading, duration
 from admin_gui.model.status import LIVE
 from admin_gui.sdk.plurals import counted
@@ -41,7 +41,7 @@ _ICONS = {Kind.SOURCE: "sources", Kind.TARGET: "targets"}
 class FlowPicture(QWidget):
     """Has a card for each source and target, the worst first, each wired to the journal."""
 
-    def __init__(self, context: CommandContext, folder: Path) -> None:
+    def __init__(self, context: CommandContext, folder: HostPath) -> None:
         super().__init__()
         self._context = context
         self._folder = folder

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -25,6 +24,7 @@ from admin_gui.gui.tree.environment_health import health_of
 from admin_gui.gui.views.trouble_notice import TroubleNotice
 from admin_gui.gui.widgets import inputs, labels, layouts
 from admin_gui.gui.widgets.notice_bar import NoticeBar
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.journal_use import JournalUse
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.standard_settings import JOURNAL_LIMIT
@@ -40,7 +40,7 @@ class OverviewPage(Page):
     KIND = PageKind.OVERVIEW
     FOLDS_VIEWS = True
 
-    def __init__(self, context: CommandContext, folder: Path) -> None:
+    def __init__(self, context: CommandContext, folder: HostPath) -> None:
         super().__init__(folder, None)
         self.title = "Overview"
         self.icon = icons.icon("overview")
@@ -183,5 +183,5 @@ class OverviewPage(Page):
             self._context.tabs.edit(self.folder, "").form.focus_field(JOURNAL_LIMIT.key)
 
 
-def _read_journal_use(folder: Path) -> JournalUse:
+def _read_journal_use(folder: HostPath) -> JournalUse:
     return Host().environment(folder).observing.journal_use()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent
@@ -17,6 +16,7 @@ from admin_gui.gui.pages.overview.trend_chart import TrendChart
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import inputs, labels, layouts
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec
+from admin_gui.model.hosts import HostPath
 from admin_gui.model.trends import KEPT_SECONDS, SAMPLE_SECONDS, Trend
 from admin_gui.service import Host
 
@@ -45,7 +45,7 @@ class TrendPanel(QWidget):
     #: The last day of the whole environment was read. The argument is its `worst_past_lag`.
     day_read = Signal(object)
 
-    def __init__(self, background: Background, folder: Path) -> None:
+    def __init__(self, background: Background, folder: HostPath) -> None:
         super().__init__()
         self._folder = folder
         self._job = LatestJob(background)
@@ -167,11 +167,11 @@ class TrendPanel(QWidget):
             self.chart.move_cursor(self.story.current.time)
 
 
-def _read(folder: Path, name: str, seconds: float, end: float | None = None) -> Trend:
+def _read(folder: HostPath, name: str, seconds: float, end: float | None = None) -> Trend:
     return Host().environment(folder).trends.read(name, seconds, end)
 
 
-def _read_fitting_range(folder: Path, name: str) -> Trend:
+def _read_fitting_range(folder: HostPath, name: str) -> Trend:
     """Reads the last day, or a shorter range if the adapter has only run within that."""
     day = _read(folder, name, _FIRST_RANGE)
     times = [each.time for each in day.marks[:1]]
