@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from admin_gui.service.calls.alerts import AlertCalls
     from admin_gui.service.calls.captures import CaptureCalls
     from admin_gui.service.calls.environments import EnvironmentListCalls
+    from admin_gui.service.calls.folders import FolderCalls
     from admin_gui.service.calls.loads import LoadCalls
     from admin_gui.service.calls.observing import ObservingCalls
     from admin_gui.service.calls.packages import PackageCalls
@@ -58,6 +59,13 @@ class Host:
         from admin_gui.service.calls.system import SystemCalls
 
         return SystemCalls(self._request)
+
+    @property
+    def folders(self) -> FolderCalls:
+        """Lists and makes folders, for someone who browses the host from elsewhere."""
+        from admin_gui.service.calls.folders import FolderCalls
+
+        return FolderCalls(self._request)
 
     @property
     def captures(self) -> CaptureCalls:
