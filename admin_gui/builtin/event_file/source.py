@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
+from admin_gui.builtin.connections.rules import Faults
 from admin_gui.builtin.event_file.cursor import FileCursor
 from admin_gui.builtin.event_file.disk.capture import CaptureContent
 from admin_gui.builtin.event_file.disk.content import (
@@ -32,7 +33,7 @@ from admin_gui.builtin.event_file.position.offset import (
 )
 from admin_gui.builtin.replicator import feed
 from admin_gui.builtin.replicator.messages.framing import HEAD_BYTES, is_capture
-from admin_gui.builtin.replicator.parameters import format_parameters
+from admin_gui.builtin.replicator.parameters import FORMAT_KEYS, format_parameters
 from admin_gui.sdk import (
     AbstractReader,
     AdminError,
@@ -42,7 +43,6 @@ from admin_gui.sdk import (
     Layout,
     Messages,
     ReadContext,
-    Step,
     key_parameter,
 )
 
@@ -58,6 +58,7 @@ class EventFile(AbstractReader):
     """Reads JSON Lines or the replicator's messages from files, as they grow."""
 
     can_peek = True
+    rule_keys = FORMAT_KEYS
     _files: FollowedFiles | None = None
     _cursor: FileCursor | None = None
 
@@ -85,9 +86,9 @@ class EventFile(AbstractReader):
             key_parameter(),
         ]
 
-    def verify(self) -> Iterator[Step]:
-        """Reads the definitions of the replicator's files, if it has that format."""
-        return feed.verify_layouts(self)
+    def broken_rules(self, parameters: Mapping[str, Any]) -> Faults:
+        """Refuses bad layouts."""
+        return feed.layout_faults(parameters)
 
     def open(self, context: ReadContext) -> None:
         """Takes up the stored position, under the same setting or a new one."""

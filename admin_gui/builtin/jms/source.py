@@ -12,7 +12,7 @@ from admin_gui.builtin.connections.rules import Faults
 from admin_gui.builtin.jms.connection import BodyKind, JmsConnection, JmsMessage
 from admin_gui.builtin.jms.parameters import connection_parameters, queue_parameters
 from admin_gui.builtin.jms.plain_hosts import password_faults
-from admin_gui.builtin.replicator.feed import open_feed, verify_layouts
+from admin_gui.builtin.replicator.feed import layout_faults, open_feed
 from admin_gui.builtin.replicator.parameters import format_parameters
 from admin_gui.sdk import (
     AbstractReader,
@@ -57,8 +57,9 @@ class JmsSource(AbstractReader):
         ]
 
     def broken_rules(self, parameters: Mapping[str, Any]) -> Faults:
-        """Refuses a password that would travel readable."""
-        return password_faults(self, parameters)
+        """Refuses a password that would travel readable, and bad layouts."""
+        yield from password_faults(self, parameters)
+        yield from layout_faults(parameters)
 
     @cached_property
     def _connection(self) -> JmsConnection:
@@ -66,7 +67,6 @@ class JmsSource(AbstractReader):
 
     def verify(self) -> Iterator[Step]:
         """Connects, and looks into the queue. It takes no message."""
-        yield from verify_layouts(self)
         yield from self._connection.verify()
 
     def open(self, context: ReadContext) -> None:

@@ -23,7 +23,7 @@ from admin_gui.builtin.kafka.parameters import kafka_parameters
 from admin_gui.builtin.kafka.position import KafkaPosition
 from admin_gui.builtin.kafka.rules import connection_faults
 from admin_gui.builtin.kafka.topics import find_partitions, offered_topics, read_topics
-from admin_gui.builtin.replicator.feed import STATE_NOTE, open_feed, verify_layouts
+from admin_gui.builtin.replicator.feed import STATE_NOTE, layout_faults, open_feed
 from admin_gui.builtin.replicator.parameters import format_parameters
 from admin_gui.sdk import (
     AbstractReader,
@@ -101,9 +101,10 @@ class KafkaSource(AbstractReader):
         )
 
     def broken_rules(self, parameters: Mapping[str, Any]) -> Faults:
-        """Refuses topics that cannot be read, and settings that are unsafe."""
+        """Refuses topics that cannot be read, settings that are unsafe, and bad layouts."""
         yield from faults_of("topic", lambda: read_topics(parameters["topic"].strip()))
         yield from connection_faults(self, parameters)
+        yield from layout_faults(parameters)
 
     def list_choices(self, key: str) -> list[str]:
         """Returns the cluster's topics."""
@@ -115,7 +116,6 @@ class KafkaSource(AbstractReader):
 
     def verify(self) -> Iterator[Step]:
         """Connects, and looks the topics up."""
-        yield from verify_layouts(self)
         yield attempt(f"Connect to {self._cluster.servers}", self._cluster.topics)
         yield attempt("Find the topics", self._partitions)
 

@@ -16,8 +16,8 @@ from admin_gui.builtin.message_queue.parameters import queue_parameters
 from admin_gui.builtin.message_queue.redelivery import Repeats, digest_of, find_repeats
 from admin_gui.builtin.message_queue.rules import LOGIN_KEYS, login_faults
 from admin_gui.builtin.message_queue.session import QueueSession
-from admin_gui.builtin.replicator.feed import open_feed, verify_layouts
-from admin_gui.builtin.replicator.parameters import format_parameters
+from admin_gui.builtin.replicator.feed import layout_faults, open_feed
+from admin_gui.builtin.replicator.parameters import FORMAT_KEYS, format_parameters
 from admin_gui.sdk import (
     AbstractReader,
     AdminError,
@@ -49,7 +49,7 @@ class MessageQueueSource(AbstractReader):
 
     libraries = ("stomp",)
     can_browse = True
-    rule_keys = (*LOGIN_KEYS, "destination")
+    rule_keys = (*LOGIN_KEYS, *FORMAT_KEYS, "destination")
 
     def getTargetTypeName(self) -> str:
         """Returns the name that the source shares with the target."""
@@ -61,10 +61,11 @@ class MessageQueueSource(AbstractReader):
         return queue_parameters("The queue, such as /queue/adabas.", *own)
 
     def broken_rules(self, parameters: Mapping[str, Any]) -> Faults:
-        """Refuses a topic, and a password that would travel readable."""
+        """Refuses a topic, a password that would travel readable, and bad layouts."""
         if parameters["destination"].strip().startswith(("/topic/", "/temp-", "/exchange/")):
             yield "destination", _TOPIC_LOSES_MESSAGES
         yield from login_faults(self, parameters)
+        yield from layout_faults(parameters)
 
     @cached_property
     def _session(self) -> QueueSession:
@@ -72,7 +73,6 @@ class MessageQueueSource(AbstractReader):
 
     def verify(self) -> Iterator[Step]:
         """Connects, and looks into the queue if the broker allows that."""
-        yield from verify_layouts(self)
         yield from self._session.verify()
         if self._broker_can_browse():
             yield attempt(f"Look into {self._session.destination}", self._browse)

@@ -25,7 +25,7 @@ from admin_gui.sdk.event_format import Line
 from admin_gui.sdk.events import LOSS_COMMAND
 
 _IMAGE_KINDS = {kind.value: kind for kind in ImageKind}
-_AFTER_LOSS = "Set this message aside to go on, and have the replicator send a new initial state."
+_AFTER_LOSS = "Set this aside to go on, and have the replicator send a new initial state."
 _NAME_NEEDED = (
     'The file has no layout. Add a row to the source\'s "Layouts" (layouts) with its number and '
     "name, or one that skips it."
@@ -78,6 +78,8 @@ class MessageDecoder:
                 return
             self.decoded.place = (index, error.position)
             self._refuse(error, message[error.position :])
+            # Its number may be unread, and the next message must not pass for a second loss.
+            self.state.message_number = 0
 
     def _take_element(self, element: Element) -> None:
         try:
@@ -99,15 +101,20 @@ class MessageDecoder:
         number = element.number(16, 4)
         sender = element.number(28, 4)
         if sender == state.sender and 0 < state.message_number < number - 1:
-            self._warn(
-                f"The replicator's message {number:,} follows its message "
-                f"{state.message_number:,}. Changes in those between are missing, "
-                "until it sends a new initial state."
-            )
-            self.decoded.add(Line("command", command=LOSS_COMMAND))
+            self._refuse_gap(element, number)
         state.order = element.order
         state.sender = sender
         state.message_number = number
+
+    def _refuse_gap(self, header: Element, number: int) -> None:
+        if not self._is_second_try:
+            self.decoded.add(Line("command", command=LOSS_COMMAND))
+        error = BadData(
+            f"The replicator's message {number:,} follows its message "
+            f"{self.state.message_number:,}, so the changes in those between are lost. "
+            f"{_AFTER_LOSS}"
+        )
+        self.decoded.refuse(error, header.content, None)
 
     def _begin_extract(self, element: Element) -> None:
         self.state.order = None
@@ -138,8 +145,13 @@ class MessageDecoder:
     def _begin_transaction(self, element: Element) -> None:
         start = TransactionStart.of(element)
         tx = str(start.number)
-        if self.state.transaction:
-            self._abandon(self.state.transaction)
+        earlier = self.state.transaction
+        if earlier and earlier.lacks_only_its_end:
+            # ADARPE's output has no ends, and need not begin with the URBU that would say so.
+            self._commit(earlier)
+            self.state.order = None
+        elif earlier:
+            self._abandon(earlier)
             tx += f".{self.state.cut_off}"
         self.state.transaction = OpenTransaction(tx, start)
 

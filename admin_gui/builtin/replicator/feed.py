@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 
+from admin_gui.builtin.connections.rules import Faults, faults_of
 from admin_gui.builtin.replicator.decoded import Decoded
 from admin_gui.builtin.replicator.decoder import MessageDecoder
-from admin_gui.builtin.replicator.file_layouts import FileLayouts
+from admin_gui.builtin.replicator.file_layouts import FileLayouts, checked_code_page, layout_rows
 from admin_gui.builtin.replicator.parameters import reads_replicator
 from admin_gui.builtin.replicator.state import DecoderState, StopPlace
 from admin_gui.builtin.replicator.statuses import Severity
-from admin_gui.sdk import AbstractReader, AdminError, Messages, ReadContext, Step
+from admin_gui.sdk import AbstractReader, Messages, ReadContext
 from admin_gui.sdk.intake import RefusedMessage
 
 #: The keys of the notes in which the decoder's state is stored.
@@ -24,21 +25,17 @@ NOTES = (STATE_NOTE, TABLES_NOTE)
 
 def open_feed(reader: AbstractReader, context: ReadContext) -> ReplicatorFeed | None:
     """Returns a source's feed, or None if it reads JSON. Bad definitions raise an `AdminError`."""
-    if not reads_replicator(reader):
+    if not reads_replicator(reader.parameters):
         return None
     return ReplicatorFeed(reader, context)
 
 
-def verify_layouts(reader: AbstractReader) -> Iterator[Step]:
-    """Gives the step of Check and Test that reads the definitions, if the source needs them."""
-    if not reads_replicator(reader):
+def layout_faults(parameters: Mapping[str, Any]) -> Faults:
+    """Reads the definitions if the source needs them, and gives what is wrong with them."""
+    if not reads_replicator(parameters):
         return
-    try:
-        FileLayouts.from_parameters(reader.parameters)
-    except AdminError as error:
-        yield Step("Read the layouts", False, str(error))
-    else:
-        yield Step("Read the layouts", True)
+    yield from faults_of("layouts", lambda: layout_rows(parameters["layouts"] or ()))
+    yield from faults_of("codePage", lambda: checked_code_page(parameters["codePage"]))
 
 
 def wrong_format(place: str) -> Messages:

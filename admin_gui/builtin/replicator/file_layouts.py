@@ -41,6 +41,8 @@ class LayoutRow:
     dbid: int | None = None
     subscription: str | None = None
     is_skipped: bool = False
+    #: Its format buffer, as the operator has given it.
+    buffer: str = ""
 
     @classmethod
     def of(cls, cells: Mapping[str, Any]) -> LayoutRow:
@@ -56,6 +58,7 @@ class LayoutRow:
             return row
         fdt = read_fdt(cells["fdt"]) if cells.get("fdt") else None
         ddm = read_ddm(cells["ddm"], row.fnr) if cells.get("ddm") else None
+        row.buffer = cells.get("buffer") or ""
         if ddm and not row.name:
             row.name = ddm.name
         for kind, (key, label) in _BUFFERS.items():
@@ -71,6 +74,35 @@ class LayoutRow:
             and self.dbid in (None, dbid)
             and self.subscription in (None, subscription.upper())
         )
+
+
+def layout_rows(table: Iterable[Mapping[str, Any]]) -> list[LayoutRow]:
+    """Reads the table `layouts`, or raises `BadDefinition` with the row."""
+    rows: dict[object, LayoutRow] = {}
+    for number, cells in enumerate(table, start=1):
+        with errors_at(f"Row {number}"):
+            row = LayoutRow.of(cells)
+            if rows.setdefault((row.dbid, row.fnr, row.subscription), row) is not row:
+                raise BadDefinition(f"An earlier row is for the same file {row.fnr}.")
+    return list(rows.values())
+
+
+def checked_code_page(code_page: int | None) -> int | None:
+    """Returns a code page's number, or raises `BadDefinition` for one that is unknown."""
+    if code_page:
+        try:
+            codec_of(code_page)
+        except LayoutNeeded:
+            raise BadDefinition(f"The code page {code_page} is unknown.") from None
+    return code_page
+
+
+class StoredTables(msgspec.Struct):
+    """The field tables of a source, between its runs."""
+
+    tables: dict[str, Element] = {}
+    #: The file number and the format buffer of each row at that time.
+    buffers: list[tuple[int | None, str]] = []
 
 
 @dataclass
@@ -113,19 +145,10 @@ class FileLayouts:
     @classmethod
     def from_parameters(cls, parameters: Mapping[str, Any]) -> FileLayouts:
         """Reads `layouts` and `codePage`, or raises an `AdminError` with the row."""
-        rows: dict[object, LayoutRow] = {}
-        for number, cells in enumerate(parameters.get("layouts") or (), start=1):
-            with errors_at(f"Layouts (layouts), row {number}"):
-                row = LayoutRow.of(cells)
-                if rows.setdefault((row.dbid, row.fnr, row.subscription), row) is not row:
-                    raise BadDefinition(f"An earlier row is for the same file {row.fnr}.")
-        code_page = parameters.get("codePage")
-        if code_page:
-            try:
-                codec_of(code_page)
-            except LayoutNeeded:
-                raise BadDefinition(f"Code page (codePage): {code_page} is unknown.") from None
-        return cls(rows.values(), code_page)
+        with errors_at("Layouts (layouts)"):
+            rows = layout_rows(parameters.get("layouts") or ())
+        with errors_at("Code page (codePage)"):
+            return cls(rows, checked_code_page(parameters.get("codePage")))
 
     def use_tables(self, tables: dict[str, Element]) -> None:
         """Goes on with other field tables."""
@@ -153,11 +176,20 @@ class FileLayouts:
 
     def stored_tables(self) -> Any:
         """Returns the field tables as data that JSON can hold."""
-        return msgspec.to_builtins(self.tables)
+        buffers = [(row.fnr, row.buffer) for row in self._rows]
+        return msgspec.to_builtins(StoredTables(self.tables, buffers))
 
-    def recall_tables(self, stored: Any) -> None:
-        """Goes on with what `stored_tables` has returned."""
-        self.use_tables(msgspec.convert(stored, dict[str, Element]))
+    def recall_tables(self, note: Any) -> None:
+        """Goes on with what `stored_tables` has returned. A newer buffer replaces a table."""
+        stored = msgspec.convert(note, StoredTables)
+        with_buffer = [row for row in self._rows if row.buffer]
+        newer = [row for row in with_buffer if (row.fnr, row.buffer) not in stored.buffers]
+        tables = {}
+        for origin, element in stored.tables.items():
+            dbid, fnr = file_of(element)
+            if not any(row.fnr == fnr and (not dbid or row.dbid in (None, dbid)) for row in newer):
+                tables[origin] = element
+        self.use_tables(tables)
 
     def of(self, dbid: int, fnr: int, subscription: str) -> FileLayout:
         """Returns how a file is read."""

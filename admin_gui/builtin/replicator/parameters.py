@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from enum import StrEnum
+from typing import Any
 
-from admin_gui.sdk import AbstractReader, Boolean, Choice, File, Number, String, Table
+from admin_gui.sdk import Boolean, Choice, File, Number, String, Table
 from admin_gui.sdk.parameters import Parameter
 
 
@@ -15,6 +17,7 @@ class MessageFormat(StrEnum):
     REPLICATOR = "replicator"
 
 
+FORMAT_KEYS = ("format", "layouts", "codePage")
 _FOR_REPLICATOR = {"format": MessageFormat.REPLICATOR.value}
 
 
@@ -78,6 +81,6 @@ def _layout_columns() -> list[Parameter]:
     ]
 
 
-def reads_replicator(reader: AbstractReader) -> bool:
+def reads_replicator(parameters: Mapping[str, Any]) -> bool:
     """Tells whether a source is set to the replicator's format."""
-    return bool(reader.parameters.get("format") == MessageFormat.REPLICATOR)
+    return bool(parameters.get("format") == MessageFormat.REPLICATOR)

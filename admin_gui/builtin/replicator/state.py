@@ -35,6 +35,13 @@ class OpenTransaction(msgspec.Struct):
     records_seen: int = 0
     record: OpenRecord | None = None
 
+    @property
+    def lacks_only_its_end(self) -> bool:
+        """Tells whether all its records have come, and no later message was to go on with it."""
+        if self.start is None or self.start.goes_on or self.record:
+            return False
+        return 0 < self.records_seen == self.start.records
+
 
 class StopPlace(msgspec.Struct, frozen=True):
     """The element at which a source has stopped, in a message that will come again."""

@@ -85,3 +85,11 @@ def test_a_bad_record_is_set_aside_with_its_transaction(plant, admin, records):
     admin("set-aside", plant.folder, "In", "--yes")
     run_until_idle(plant.folder)
     assert plant.numbers() == [1, 3]
+
+
+def test_set_tells_of_a_field_that_the_fdt_lacks(plant, admin):
+    row = employees.layout_row(plant.folder) | {"buffer": "AA,ZZ."}
+    layouts = json.dumps([row], default=str)
+    said = admin("set", plant.folder, "In", f"layouts={layouts}").output
+    assert "In is incomplete. Layouts (layouts): Row 1: Format buffer" in said
+    assert "no field ZZ" in said

@@ -167,5 +167,5 @@ def test_a_ddm_alone_does_only_with_every_length_and_format(adabas):
 
 def test_a_fault_in_the_layouts_names_its_row(tmp_path):
     rows = [{"fnr": 1, "skip": True}, {"fnr": 2, "fdt": tmp_path / "gone.fdt", "buffer": "AA."}]
-    with pytest.raises(BadDefinition, match=r"row 2: Cannot read .*gone\.fdt"):
+    with pytest.raises(BadDefinition, match=r"Row 2: Cannot read .*gone\.fdt"):
         FileLayouts.from_parameters({"layouts": rows})

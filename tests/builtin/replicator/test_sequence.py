@@ -96,7 +96,7 @@ def _framed(name, build):
     segments = [with_descriptor(first[:90], 1), with_descriptor(first[90:99], 3)]
     segments += [with_descriptor(first[99:], 2), with_descriptor(second)]
     no_ends = inserts(1, 2, build=build)[:-1] + inserts(3, build=build)[:-1]
-    extract = [build.element("URBU", 80, {}), *no_ends]
+    extract = [build.element("URBU", 80, {8: ("01", 2)}), *no_ends]
     elements = [build.text("NOSPRE", 6), first[:64], *inserts(1, 2, build=build), second]
     return {
         "end to end": first + second,
@@ -141,7 +141,7 @@ def test_a_transaction_that_is_cut_off_is_dropped_with_a_warning(reading):
 def test_a_cut_off_transaction_takes_no_earlier_one_of_its_number_along(reading):
     build = MAINFRAME
     first = build.transaction(0, note("R", 1), note("R", 2))
-    cut = build.transaction(0, note("R", 3))[:-1]
+    cut = [build.start(0, 1, goes_on=True), *note("R", 3)]
     reading.more(build.message(*first[:3]))
     rest = build.message(build.continuation(0), *first[3:])
     reading.more(rest, build.message(*cut), build.message(*inserts(9)))
@@ -230,6 +230,7 @@ def _faults(build=MAINFRAME):
         "announces 2 records, and ends after 0": build.message(whole[0], whole[-1]),
         "whose start has not come": build.message(build.continuation(5), *whole[1:]),
         "version '02'": build.message(*whole, version="02"),
+        "URBU has the version '07'": build.element("URBU", 80, {8: ("07", 2)}),
         "No element of the replicator": build.message(build.element("URBX", 8, {})),
         "4E 4F 54 20": b"NOT A MESSAGE AT ALL",
         "field table of file 12/11": build.message(build.field_table("T", [])),
@@ -270,5 +271,37 @@ def test_statuses_become_commands_and_warnings(reading, build):
 def test_a_gap_in_the_numbers_of_messages_is_a_loss(reading):
     reading.more(MAINFRAME.message(number=4), MAINFRAME.message(MAINFRAME.status("TERM"), number=5))
     reading.more(MAINFRAME.message(number=7), MAINFRAME.message(number=9))
+    assert "message 9 follows its message 7" in reading.stop
+    reading.more(MAINFRAME.message(*inserts(1), number=10))
     assert reading.story == ["lost"]
-    assert "message 9 follows its message 7" in reading.warnings[0]
+    assert reading.set_aside().story == ["lost", "insert 1"]
+
+
+def test_the_message_after_a_gap_is_kept_when_the_gap_is_set_aside(reading):
+    reading.more(MAINFRAME.message(number=1), MAINFRAME.message(*inserts(1), number=3))
+    assert reading.set_aside().story == ["lost", "insert 1"]
+
+
+def test_a_message_that_was_set_aside_leaves_no_gap(reading):
+    unknown = MAINFRAME.message(number=2, version="02")
+    reading.more(MAINFRAME.message(number=1), unknown, MAINFRAME.message(*inserts(1), number=3))
+    assert reading.set_aside().story == ["insert 1"]
+
+
+def test_an_extract_without_its_head_loses_nothing_after_messages(reading):
+    elements = [MAINFRAME.message(*inserts(1)), *inserts(2)[:-1], *inserts(3, 4)[:-1]]
+    reading.more(*map(with_descriptor, elements))
+    assert reading.story == ["insert 1", "insert 2", "insert 3", "insert 4"]
+
+
+def test_the_newer_of_a_field_table_and_a_format_buffer_counts(reading):
+    build = MAINFRAME
+    entries = [build.entry("AA", "TEXT", 0x01, 4), build.entry("AB", "NUMBER", 0x03, 2)]
+    table = build.field_table("NOTES", entries)
+    reading.more(build.message(table))
+    reading.more(build.message(*inserts(1)))
+    reading.parameters["layouts"][0]["buffer"] = "AA,4,AB."
+    reading.more(build.message(*inserts(2)))
+    reading.more(build.message(table))
+    reading.more(build.message(*inserts(3)))
+    assert [list(record)[1] for record in reading.records] == ["TEXT", "AA", "TEXT"]

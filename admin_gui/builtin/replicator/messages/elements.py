@@ -146,6 +146,9 @@ def elements_of(
             _check_header(header, message)
             if is_whole:
                 announced_end = _announced_end(header, message)
+        elif tag is Tag.EXTRACT:
+            extract = Element(tag, position, message[position : position + least], codec, order)
+            _check_version(extract, message)
         (length,) = _LENGTH_AT[order](message, position + 4)
         if not least <= length <= len(message) - position:
             raise _bad(message, position, f"A {tag} of {length:,} bytes does not fit here")
@@ -153,11 +156,15 @@ def elements_of(
         position += length
 
 
-def _check_header(header: Element, message: bytes) -> None:
-    version = header.text(8, 2)
+def _check_version(element: Element, message: bytes) -> None:
+    version = element.text(8, 2)
     if version != VERSION:
-        fault = f"The message has the version {version!r}, and only {VERSION} is known"
-        raise _bad(message, header.position, fault)
+        fault = f"The {element.tag} has the version {version!r}, and only {VERSION} is known"
+        raise _bad(message, element.position, fault)
+
+
+def _check_header(header: Element, message: bytes) -> None:
+    _check_version(header, message)
     if header.number(10, 2) != 1:
         raise _bad(message, header.position, "The header tells no byte order")
 

@@ -28,6 +28,8 @@ class TransactionStart(msgspec.Struct, frozen=True):
     time: datetime | None
     dbid: int
     coding: DataCoding
+    #: Whether it goes on in the next message.
+    goes_on: bool
 
     @classmethod
     def of(cls, element: Element) -> TransactionStart:
@@ -39,6 +41,7 @@ class TransactionStart(msgspec.Struct, frozen=True):
             time=element.time(24),
             dbid=element.number(40, 2),
             coding=DataCoding(element.content[89], element.number(92, 4), element.number(96, 4)),
+            goes_on=element.text(88, 1) == "Y",
         )
 
 
