@@ -184,8 +184,5 @@ def main(scratch: Path) -> None:
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    os.environ.update(
-        {f"XDG_{kind}_HOME": f"{scratch}/{kind}" for kind in ("CONFIG", "DATA", "CACHE", "STATE")},
-        LOGNAME="adapter",
-    )
+    os.environ.update(TARGET_ADMIN_HOME=scratch, LOGNAME="adapter")
     main(Path(scratch).resolve())

@@ -3,13 +3,16 @@ work on.
 """
 
 import os
+import shutil
 import textwrap
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from admin_gui.model.packages import BUILTIN
 from admin_gui.packages.process.child import Child
+from admin_gui.packages.scan import scan_cache
 from tests.hanging import sitecustomize as hanging
 from tests.service import wire
 
@@ -28,15 +31,39 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def session_home(tmp_path_factory):
+    """The user's folder for fixtures that outlast a test."""
+    home = tmp_path_factory.mktemp("session")
+    with pytest.MonkeyPatch.context() as patch:
+        _move_user_to(home, patch)
+        yield home
+
+
 @pytest.fixture(autouse=True)
-def user_folders(tmp_path_factory, monkeypatch):
+def user_folders(tmp_path_factory, session_home, monkeypatch):
+    """The user's folder, which is new for each test but for the scan of the built-in types."""
     home = tmp_path_factory.mktemp("user")
+    _move_user_to(home, monkeypatch)
+    scan = scan_cache._file(BUILTIN).relative_to(home)
+    _copy_if_there(session_home / scan, home / scan)
+    yield home
+    if not (session_home / scan).exists():
+        _copy_if_there(home / scan, session_home / scan)
+
+
+def _move_user_to(home, monkeypatch):
+    monkeypatch.setenv("TARGET_ADMIN_HOME", str(home))
+    monkeypatch.delenv("TARGET_ADMIN_KEY_FILE", raising=False)
+    # For the desktop's menu, and for the first release, which knows only these.
     for kind in ("CONFIG", "DATA", "STATE"):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
-    # Shared, so that the built-in types are scanned once.
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
-    monkeypatch.delenv("TARGET_ADMIN_KEY_FILE", raising=False)
-    return home
+
+
+def _copy_if_there(file, copy):
+    if file.exists():
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, copy)
 
 
 @pytest.fixture

@@ -24,10 +24,7 @@ def scratch_user():
     """A folder that also stands in for the user's own."""
     compileall.compile_dir(Path(admin_gui.__file__).parent, quiet=1)  # as an installation does
     with tempfile.TemporaryDirectory() as name:
-        variables = {
-            f"XDG_{kind}_HOME": f"{name}/user/{kind}"
-            for kind in ("CONFIG", "DATA", "CACHE", "STATE")
-        }
+        variables = {"TARGET_ADMIN_HOME": f"{name}/user"}
         if not os.environ.get("DISPLAY"):
             variables["QT_QPA_PLATFORM"] = "offscreen"
         with mock.patch.dict(os.environ, variables):

@@ -169,8 +169,7 @@ def test_an_archive_opens_on_another_machine_and_lists_the_secrets_to_enter(
         assert not [name for name in archive.namelist() if b"left-behind" in archive.read(name)]
     shutil.rmtree(tmp_path / "author")
     shutil.rmtree(site.folder)
-    for kind in ("CONFIG", "DATA"):
-        monkeypatch.setenv(f"XDG_{kind}_HOME", str(tmp_path / "elsewhere" / kind))
+    monkeypatch.setenv("TARGET_ADMIN_HOME", str(tmp_path / "elsewhere"))
     there = Site(tmp_path / "there")
     assert "--yes" in admin("import", there.folder, tmp_path / "test.zip", status=1).stderr
     assert not marker.exists()

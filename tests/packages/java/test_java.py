@@ -1,7 +1,6 @@
 """Jars are registered, scanned and checked, and say what they lack."""
 
 import io
-import os
 import shutil
 import struct
 from functools import cache
@@ -12,6 +11,7 @@ from PIL import Image
 
 from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.running import checking
+from admin_gui.environment import user_folders
 from admin_gui.model.packages import JavaSettings
 from admin_gui.packages.java import rows
 from admin_gui.packages.java.settings import jvm_options
@@ -218,7 +218,7 @@ def test_rows_become_parameters_and_their_values_reach_java_as_text(site, record
         "close",
     ]
     assert not site.table().exists()
-    cache = Path(os.environ["XDG_CACHE_HOME"])
+    cache = user_folders.cache_folder()
     assert not [path for path in cache.rglob("*.scan") if b"two words" in path.read_bytes()]
 
 

@@ -112,9 +112,8 @@ def test_a_distribution_that_is_gone_says_so():
     )
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="moves the cache through XDG_CACHE_HOME")
 def test_a_damaged_or_unwritable_cache_is_harmless(scan, write, tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("TARGET_ADMIN_HOME", str(tmp_path))
     path = write("audit.py", target())
     scan(path)
     (file,) = (tmp_path / "cache").rglob("*.scan")
@@ -126,7 +125,7 @@ def test_a_damaged_or_unwritable_cache_is_harmless(scan, write, tmp_path, monkey
     ):
         file.write_bytes(damaged)
         assert classes(scan(path)) == ["audit.Audit"]
-    monkeypatch.setenv("XDG_CACHE_HOME", str(path))
+    monkeypatch.setenv("TARGET_ADMIN_HOME", str(path))
     assert classes(scan(path)) == ["audit.Audit"]
 
 
