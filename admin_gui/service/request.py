@@ -22,10 +22,14 @@ class Request:
         consent: Consent = NO_CONSENT,
         cancel: threading.Event | None = None,
         on_progress: Callable[[Any], object] | None = None,
+        *,
+        is_remote: bool = False,
     ) -> None:
         self.consent = consent
         self.cancel = cancel or threading.Event()
         self.on_progress = on_progress or _ignore
+        #: Whether the call has come from another host, to which its result will go.
+        self.is_remote = is_remote
 
 
 def _ignore(progress: object) -> None:
