@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from admin_gui.cli import arguments, calling
+from admin_gui.cli import arguments, calling, streams
 from admin_gui.model.entries import Entry, Kind, valid_name
 from admin_gui.model.hosts import HostPath
 from admin_gui.model.saved_settings import Assignments, ShownEntry
@@ -58,7 +58,7 @@ def _assignments(
 
 
 def _from_standard_input(key: str) -> str:
-    if sys.stdin.isatty():
+    if streams.is_terminal(sys.stdin):
         return str(click.prompt(key, hide_input=True, err=True))
     text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
     return text.removesuffix("\n").removesuffix("\r")

@@ -9,7 +9,7 @@ import threading
 
 import click
 
-from admin_gui.cli import arguments, calling
+from admin_gui.cli import arguments, calling, streams
 from admin_gui.cli.problems import commands_that_mend
 from admin_gui.cli.status import print_readings
 from admin_gui.model.entries import folded
@@ -48,7 +48,7 @@ def run(
     """Run the adapter in the foreground. Ctrl+C stops it cleanly."""
     request = Request(calling.first_consent(), _set_by_stop_signals(), _print_progress)
     service = Host(request).environment(folder)
-    is_watched = sys.stderr.isatty()
+    is_watched = streams.is_terminal(sys.stderr)
     overview = service.running.run(only, kept_stopped, until_idle, with_progress=is_watched)
     if is_watched:
         click.echo(f"\r{_CLEAR}", nl=False, err=True)
@@ -182,7 +182,7 @@ def _offer_saved_settings(folder: HostPath, name: str) -> RetrySettings:
     if choice is None:
         return RetrySettings.AS_STARTED
     news = arguments.printable(choice.text)
-    if sys.stdin.isatty():
+    if streams.is_terminal(sys.stdin):
         if click.confirm(f"{news} Try again with the saved settings?", default=True, err=True):
             return RetrySettings.SAVED
         return RetrySettings.AS_STARTED

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from admin_gui.cli import arguments, calling
+from admin_gui.cli import arguments, calling, streams
 from admin_gui.model import verification_report as reports
 from admin_gui.model.hosts import HostPath
 from admin_gui.model.verification import (
@@ -84,7 +84,7 @@ def _format_of(report: Path) -> ReportFormat:
 def _with_progress(
     folder: HostPath, work: Callable[[EnvironmentService], Verification]
 ) -> Verification:
-    if not sys.stderr.isatty():
+    if not streams.is_terminal(sys.stderr):
         return calling.call(folder, work)
     try:
         return calling.call(folder, work, _show_progress)

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import os
-import stat
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from admin_gui.environment import file_rights
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 LOCK_SECONDS = 10
 
-_PRIVATE_MODE = 0o600
-_ORDINARY_MODE = 0o666
 #: A file that has lain aside for so long belongs to no save that is still under way.
 _ABANDONED_SECONDS = 3600
 
@@ -27,7 +26,7 @@ def write_file(path: Path, data: bytes, *, private: bool = False) -> None:
 def write_files(contents: Mapping[Path, bytes], private: tuple[Path, ...] = ()) -> None:
     """Writes each file aside, and only then puts them all in place, in order.
 
-    A file keeps its mode, its owner and a symlink to it. A new one that is in `private` is its
+    A file keeps its rights, its owner and a symlink to it. A new one that is in `private` is its
     owner's alone.
     """
     destinations: dict[Path, Path] = {}
@@ -37,9 +36,9 @@ def write_files(contents: Mapping[Path, bytes], private: tuple[Path, ...] = ()) 
             real = Path(os.path.realpath(path))
             aside = path_aside(real)
             destinations[aside] = real
-            _write_aside(aside, real, data, _PRIVATE_MODE if path in private else _ORDINARY_MODE)
+            _write_aside(aside, real, data, is_private=path in private)
         for aside, path in destinations.items():
-            os.replace(aside, path)
+            shared_files.replace(aside, path)
         for folder in {real.parent for real in destinations.values()}:
             _sync_folder(folder)
     except BaseException as error:
@@ -64,30 +63,15 @@ def sweep(folder: Path) -> None:
                 path.unlink()
 
 
-def _write_aside(aside: Path, real: Path, data: bytes, mode: int) -> None:
+def _write_aside(aside: Path, real: Path, data: bytes, *, is_private: bool) -> None:
     real.parent.mkdir(parents=True, exist_ok=True)
-    old = real.stat() if real.exists() else None
-    if old:
-        # Replacing a file asks only for the folder's permission, so the file's own is asked here.
-        if not os.access(real, os.W_OK):
-            raise PermissionError(0, "The file is read-only")
-        mode = _PRIVATE_MODE  # until it has the old one's owner
-    with open(aside, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+    # Replacing a file asks only for the folder's permission, so the file's own is asked here.
+    if real.exists() and not os.access(real, os.W_OK):
+        raise PermissionError(0, "The file is read-only")
+    with open(file_rights.create(aside, like=real, is_private=is_private), "wb") as file:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
-    if old:
-        _take_over_rights(aside, old)
-
-
-def _take_over_rights(path: Path, old: os.stat_result) -> None:
-    chown = getattr(os, "chown", None)
-    if chown:
-        # The group comes first and alone, since few may give a file to another owner.
-        for owner in (-1, old.st_uid):
-            with contextlib.suppress(PermissionError):
-                chown(path, owner, old.st_gid)
-    os.chmod(path, stat.S_IMODE(old.st_mode))
 
 
 def _sync_folder(folder: Path) -> None:
@@ -126,4 +110,5 @@ def stamp(path: str | Path) -> list[int] | None:
         status = os.stat(path)
     except OSError:
         return None
-    return [status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino]
+    changed = shared_files.change_time(path, status)
+    return [status.st_mtime_ns, changed, status.st_size, status.st_ino]

@@ -12,6 +12,7 @@ from admin_gui.environment.files import locked, write_file
 from admin_gui.environment.folder import HISTORY
 from admin_gui.environment.history import share_like_context
 from admin_gui.model.operations import Operation
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 #: Room for about 30,000 operations. Beyond it, the oldest tenth goes.
@@ -28,7 +29,7 @@ class OperationLog:
     def read(self) -> list[Operation]:
         """Returns the operations, the oldest first. A line that is damaged is passed over."""
         try:
-            lines = self.path.read_bytes().splitlines()
+            lines = shared_files.read_bytes(self.path).splitlines()
         except FileNotFoundError:
             return []
         except OSError as error:
@@ -67,6 +68,6 @@ class OperationLog:
             return file.tell()
 
     def _drop_oldest(self) -> None:
-        newest = self.path.read_bytes()[-MAX_BYTES * 9 // 10 :]
+        newest = shared_files.read_bytes(self.path)[-MAX_BYTES * 9 // 10 :]
         _, _, whole_lines = newest.partition(b"\n")
         write_file(self.path, whole_lines)

@@ -12,6 +12,7 @@ from admin_gui.environment.folder import CONTEXT, Environment
 from admin_gui.environment.history import History
 from admin_gui.model.entries import folded
 from admin_gui.model.environment_list import CopiedFolder
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 FORMAT_VERSION = 1
@@ -30,7 +31,7 @@ def real(folder: str | Path) -> Path:
 def listed() -> dict[Path, str]:
     """Returns each folder, with the name that it had when it was last seen."""
     try:
-        rows = json.loads(path().read_bytes())["environments"]
+        rows = json.loads(shared_files.read_bytes(path()))["environments"]
         return {Path(row["folder"]): str(row["name"]) for row in rows}
     except FileNotFoundError:
         return {}

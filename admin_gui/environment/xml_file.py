@@ -11,6 +11,7 @@ from xml.parsers import expat
 
 from lxml import etree
 
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 MAX_BYTES = 32 * 2**20
@@ -46,7 +47,7 @@ def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise AdminError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB.")
-        return path.read_bytes()
+        return shared_files.read_bytes(path)
     except OSError as error:
         raise AdminError(f"Cannot read {path}: {error.strerror}.") from None
 

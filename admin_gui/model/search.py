@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from enum import StrEnum
 
 import msgspec
 
+from admin_gui.model import moments
 from admin_gui.sdk.event_format import Line, decode_line, encode_json
 
 
@@ -175,7 +175,7 @@ class Marks(msgspec.Struct, frozen=True):
 def time_text(seconds: float) -> str:
     """Returns a time as a date and a time of day, in the zone of this machine."""
     try:
-        moment = datetime.fromtimestamp(seconds, UTC).astimezone()
+        moment = moments.in_local_zone(moments.in_utc(seconds))
     except (ValueError, OverflowError):
         return "out of range"
     return moment.replace(tzinfo=None).isoformat(" ", "seconds")

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from datetime import date, datetime, time
 
+from admin_gui.model import moments
 from admin_gui.model.search import FieldValue
 from admin_gui.sdk.errors import AdminError
 
@@ -67,7 +68,7 @@ def read_time(text: str, *, is_end: bool = False) -> float | None:
     if not text:
         return None
     try:
-        return _moment(text, is_end=is_end).timestamp()
+        return moments.in_local_zone(_moment(text, is_end=is_end)).timestamp()
     except (ValueError, OverflowError):
         raise AdminError(
             f'"{text:.40}" is no time. Write 2026-06-17, 14:30, or 2026-06-17 14:30:00.'

@@ -21,6 +21,7 @@ from admin_gui.model.standard_settings import PROTECTED, setting
 from admin_gui.packages.java.settings import java_settings
 from admin_gui.packages.loading.module_files import own_code
 from admin_gui.packages.locations import jars_in
+from admin_gui.sdk import shared_files
 
 _CODE_SUFFIXES = (".py", ".jar", ".class", ".whl", ".zip", ".so", ".pyd", ".dll")
 _MOST_FILES_NAMED = 5
@@ -44,7 +45,7 @@ class _Acceptances:
     @classmethod
     def read(cls, folder: Path) -> _Acceptances:
         try:
-            stored = json.loads(cls.path(folder).read_bytes())
+            stored = json.loads(shared_files.read_bytes(cls.path(folder)))
             return cls(dict(stored.get("packages", {})), list(stored.get("imported", [])))
         except (OSError, ValueError, TypeError, AttributeError):
             return cls()

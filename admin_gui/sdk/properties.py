@@ -9,6 +9,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Rows
 
@@ -22,7 +23,7 @@ def read_bytes(path: Path) -> bytes:
     """Returns the file's bytes, or refuses a file that is too large."""
     if path.stat().st_size > MAX_BYTES:
         raise AdminError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB.")
-    return path.read_bytes()
+    return shared_files.read_bytes(path)
 
 
 def read_text(path: Path) -> tuple[str, str]:

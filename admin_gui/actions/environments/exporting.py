@@ -18,6 +18,7 @@ from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.packages import Package, PackageForm
 from admin_gui.model.transfers import CopyPreview
 from admin_gui.packages.loading.archives import MAX_BYTES, MAX_FILES
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 #: Each member of an archive by its name: a file to read, or the content itself.
@@ -144,11 +145,11 @@ def _write(archive: Path, members: _Members) -> None:
                     file.write(member, name)
                 else:
                     file.writestr(name, member)
-        os.replace(aside, archive)
+        shared_files.replace(aside, archive)
     except OSError as error:
         raise AdminError(f"Cannot write {archive}: {error.strerror}.") from None
     finally:
-        aside.unlink(missing_ok=True)
+        shared_files.remove(aside)
 
 
 def _size(member: Path | bytes) -> int:

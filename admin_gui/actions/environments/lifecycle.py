@@ -31,6 +31,7 @@ from admin_gui.model.packages import PackageForm
 from admin_gui.model.standard_settings import COLOUR, COLOURS, ENABLED, PROTECTED
 from admin_gui.model.transfers import CopyPreview
 from admin_gui.packages import trust
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 _EMPTY_CONTEXT = (
@@ -258,7 +259,7 @@ def _demo_files(template: Path, folder: Path, name: str) -> dict[Path, bytes]:
         copy = folder / inner.with_name(renamed_table(inner.name, DEMO, name))
         if copy.exists():
             raise AdminError(f"{copy} is in the way. Choose an empty folder.")
-        contents[copy] = path.read_bytes()
+        contents[copy] = shared_files.read_bytes(path)
     return contents
 
 

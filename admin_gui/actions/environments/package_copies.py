@@ -14,6 +14,7 @@ from admin_gui.model.naming import file_name
 from admin_gui.model.packages import Package
 from admin_gui.model.transfers import BundledFile
 from admin_gui.packages import trust
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 MAX_BYTES = 512 * 2**20
@@ -33,7 +34,7 @@ def read(package: Package, plan: CopyPlan) -> list[BundledFile]:
     return [
         BundledFile(
             name=name_in_copy(package, path),
-            content=plan.masked.get(path) or path.read_bytes(),
+            content=plan.masked.get(path) or shared_files.read_bytes(path),
             modified=status.st_mtime,
             mode=stat.S_IMODE(status.st_mode),
             is_masked=path in plan.masked,
@@ -67,7 +68,7 @@ def write(files: list[BundledFile], folder: Path) -> None:
     try:
         for file in files:
             _write_file(file, aside)
-        os.replace(aside, folder)
+        shared_files.replace(aside, folder)
     except OSError as error:
         raise AdminError(f"Cannot copy the package to {folder}: {error.strerror}.") from None
     finally:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.credentials import credentials_in, is_secret_name, is_switch
 
 _SETTINGS_SUFFIXES = (".cfg", ".conf", ".ini", ".json", ".properties", ".toml", ".yaml", ".yml")
@@ -26,7 +27,7 @@ def lines_with_secrets(path: Path) -> list[int]:
     try:
         if path.stat().st_size > _MOST_BYTES:
             return []
-        content = path.read_bytes()
+        content = shared_files.read_bytes(path)
     except OSError:
         return []  # whatever copies the file says so
     if suffix == ".py":

@@ -37,6 +37,7 @@ from admin_gui.model.verification import (
     damage_text,
     moment_text,
 )
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import decode_line
 from admin_gui.sdk.load import LoadKind
@@ -206,7 +207,7 @@ def _repair_question(
 def _keys(results: TargetResults, damaged: list[FileComparison]) -> Iterator[orders.OrderItem]:
     for file in damaged:
         try:
-            with open(results.keys_path(file.file), "rb") as lines:
+            with shared_files.open_to_read(results.keys_path(file.file)) as lines:
                 for line in lines:
                     yield orders.OrderItem(decode_line(line))
         except (FileNotFoundError, msgspec.DecodeError):

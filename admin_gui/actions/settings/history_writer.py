@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import logging
-import os
 from datetime import datetime
 from pathlib import PurePath
 
@@ -13,6 +12,7 @@ from admin_gui.actions.versions.snapshots import Snapshot
 from admin_gui.adapter.log import log_file
 from admin_gui.environment.history import History, digest
 from admin_gui.model.versions import SavedVersion
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ class HistoryWriter:
         try:
             self._versions = self._history.versions()
         except AdminError:
-            os.replace(self._history.index, self._history.index.with_suffix(".damaged"))
+            shared_files.replace(self._history.index, self._history.index.with_suffix(".damaged"))
             self._versions = []
         if self._history.is_outdated():
             self._upgrade()

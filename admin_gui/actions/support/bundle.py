@@ -29,6 +29,7 @@ from admin_gui.environment.history import History
 from admin_gui.environment.operations import OperationLog
 from admin_gui.model.readings import Reading
 from admin_gui.model.trends import KEPT_SECONDS
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 #: So much of the log's end goes in.
@@ -212,7 +213,7 @@ def _last_lines(folder: Path) -> list[str]:
     for number in (0, 1):
         path = log_file.rolled(log_path(folder), number)
         if len(data) < LOG_BYTES and path.exists():
-            with path.open("rb") as file:
+            with shared_files.open_to_read(path) as file:
                 wanted = LOG_BYTES - len(data)
                 file.seek(max(0, path.stat().st_size - wanted))
                 data = file.read(wanted) + data

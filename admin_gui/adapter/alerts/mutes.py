@@ -14,6 +14,7 @@ from admin_gui.environment.files import locked, write_file
 from admin_gui.environment.folder import STATE, state_folder
 from admin_gui.model.alerts import Mute
 from admin_gui.model.entries import folded
+from admin_gui.sdk import shared_files
 
 
 def mutes_path(folder: Path) -> Path:
@@ -24,7 +25,7 @@ def mutes_path(folder: Path) -> Path:
 def read(folder: Path, now: float) -> list[Mute]:
     """Returns the mutes that still last. A file that cannot be read mutes nothing."""
     try:
-        content = mutes_path(folder).read_bytes()
+        content = shared_files.read_bytes(mutes_path(folder))
         stored = msgspec.json.decode(content, type=list[Mute])
     except (OSError, msgspec.DecodeError):
         return []

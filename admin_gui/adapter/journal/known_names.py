@@ -19,6 +19,7 @@ from admin_gui.environment.folder import STATE, state_folder
 from admin_gui.model.entries import folded
 from admin_gui.model.known_names import KnownNames
 from admin_gui.model.naming import file_name
+from admin_gui.sdk import shared_files
 
 
 def owner_name(member: Member) -> str:
@@ -57,7 +58,7 @@ def _stamp_of(path: Path) -> tuple[int, ...]:
 def _read_file(path: Path, file_stamp: tuple[int, ...]) -> KnownNames:
     """Reads a file once for each stamp that it has."""
     try:
-        return msgspec.json.decode(path.read_bytes(), type=KnownNames)
+        return msgspec.json.decode(shared_files.read_bytes(path), type=KnownNames)
     except (OSError, msgspec.DecodeError):
         return KnownNames()  # it is learnt again
 

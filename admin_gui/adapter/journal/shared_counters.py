@@ -16,6 +16,7 @@ from pathlib import Path
 
 from admin_gui.environment.files import write_file
 from admin_gui.model.readings import OPERATIONS
+from admin_gui.sdk import shared_files
 
 
 class Slot(IntEnum):
@@ -88,7 +89,7 @@ def read(path: Path) -> Sequence[int]:
     """Returns a copy of the counters. A file that is gone reads as one that was never used."""
     try:
         # Unbuffered, it takes half the system calls, and the supervisor reads all the time.
-        with open(path, "rb", buffering=0) as file:
+        with shared_files.open_to_read(path, buffering=0) as file:
             return struct.unpack(f"{_SLOT_COUNT}q", file.read(_FILE_BYTES + 1))
     except (FileNotFoundError, struct.error):
         return (0,) * _SLOT_COUNT
@@ -99,7 +100,7 @@ def mapped(path: Path, *, sync: bool = True) -> Iterator[memoryview]:
     """Gives the counters themselves, to be read and set. `sync` puts them on disk at the end."""
     if not path.exists() or path.stat().st_size != _FILE_BYTES:
         write_file(path, bytes(_FILE_BYTES), private=True)
-    with open(path, "r+b") as file, mmap.mmap(file.fileno(), 0) as memory:
+    with shared_files.open_to_update(path) as file, mmap.mmap(file.fileno(), 0) as memory:
         with memoryview(memory) as as_bytes, as_bytes.cast("q") as counters:
             yield counters
         if sync:

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from admin_gui.adapter.journal import shared_counters
+from admin_gui.adapter.journal.database_uri import database_uri
 from admin_gui.adapter.journal.members import Fact, Member
 from admin_gui.adapter.journal.shared_counters import Slot
 from admin_gui.adapter.journal.tables import FIRST_TABLES, SECOND_TABLES, VERSION
@@ -75,7 +76,7 @@ class Journal:
             state_folder(folder)
         with self.errors():
             self.sql = sqlite3.connect(
-                f"{journal_path(folder).as_uri()}?mode={mode}",
+                database_uri(journal_path(folder), mode),
                 timeout=_BUSY_SECONDS,
                 isolation_level=None,
                 check_same_thread=False,

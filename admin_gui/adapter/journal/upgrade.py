@@ -16,6 +16,7 @@ from admin_gui.adapter.status.fingerprint import fingerprint
 from admin_gui.adapter.status.status_file import status_path
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.standard_settings import FILES, OMIT, SUBSCRIPTIONS, VALUES_AS_WRITTEN, setting
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.event_format import (
     RECORD_OPERATIONS,
     create_key,
@@ -151,7 +152,7 @@ def ran_as(journal: Journal, member: Member, loaded: LoadedEnvironment, entry: E
 def _version_1_fingerprint(folder: Path, name: str) -> dict[str, str]:
     """Returns that of the settings with which version 1 last brought a source or target up."""
     try:
-        status = json.loads(status_path(folder).read_bytes())
+        status = json.loads(shared_files.read_bytes(status_path(folder)))
         return dict(status["workers"][name]["last_well_with"])
     except (OSError, ValueError, LookupError, TypeError):
         return {}

@@ -16,6 +16,7 @@ from admin_gui.adapter.loads import load_state
 from admin_gui.adapter.loads.load_state import LoadOrder, LoadState, Task
 from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import STATE
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import Line, decode_line, encode_json
 from admin_gui.sdk.load import LoadKind
@@ -94,7 +95,7 @@ def items_of(journal: Journal, order: LoadOrder) -> Iterator[OrderItem]:
 def delete_items(journal: Journal, order: LoadOrder) -> None:
     """Deletes the keys or the events of an order that is done."""
     if order.items_name:
-        _items_path(journal, order).unlink(missing_ok=True)
+        shared_files.remove(_items_path(journal, order))
 
 
 def add(state: LoadState, order: LoadOrder) -> None:
@@ -137,7 +138,7 @@ def _with_items(journal: Journal, order: LoadOrder, items: Iterable[OrderItem]) 
             file.flush()
             os.fsync(file.fileno())
     except OSError as error:
-        path.unlink(missing_ok=True)
+        shared_files.remove(path)
         raise AdminError(f"Cannot write {path}: {error.strerror}.") from None
     order.item_counts = dict(counts)
     return order

@@ -14,6 +14,7 @@ from admin_gui.adapter.log.parsing import PIECE_BYTES, line_end, line_start, wan
 from admin_gui.environment.files import stamp
 from admin_gui.environment.folder import log_path
 from admin_gui.model.log import LogFileIdentity, LogFilter, LogLine, LogPlace, LogStretch
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 #: So much of a file's first line is part of its identity.
@@ -25,7 +26,7 @@ _OpenFiles = dict[LogFileIdentity, BinaryIO]
 
 
 class LogReader:
-    """Reads an environment's log. It holds no file open meanwhile, which Windows could not roll.
+    """Reads an environment's log. It holds no file open between two calls.
 
     `known_files` are the `files` of the last stretch that an earlier reader gave.
     """
@@ -108,7 +109,8 @@ class LogReader:
             refusals = []
             for number in range(log_file.KEPT_FILES + 1):
                 try:
-                    file = stack.enter_context(open(log_file.rolled(self._path, number), "rb"))
+                    path = log_file.rolled(self._path, number)
+                    file = stack.enter_context(shared_files.open_to_read(path))
                     identity = _identity(file)
                 except (FileNotFoundError, NotADirectoryError):
                     continue
@@ -117,7 +119,6 @@ class LogReader:
                     continue
                 if identity:
                     newest_first.setdefault(identity, file)
-            # Windows may refuse one file while it rolls, but not all of them.
             if refusals and not newest_first:
                 raise AdminError(f"Cannot read {self._path}: {refusals[0].strerror}.")
             if newest_first:

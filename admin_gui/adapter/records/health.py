@@ -10,6 +10,7 @@ from admin_gui.adapter.log import log_file
 from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import STATE
 from admin_gui.model.records import RecordsHealth
+from admin_gui.sdk import shared_files
 
 
 def health_path(folder: Path) -> Path:
@@ -20,7 +21,7 @@ def health_path(folder: Path) -> Path:
 def read(folder: Path) -> RecordsHealth:
     """Returns what was last found."""
     try:
-        return msgspec.json.decode(health_path(folder).read_bytes(), type=RecordsHealth)
+        return msgspec.json.decode(shared_files.read_bytes(health_path(folder)), type=RecordsHealth)
     except (OSError, msgspec.DecodeError):
         return RecordsHealth()
 
@@ -31,7 +32,7 @@ def write(folder: Path, health: RecordsHealth) -> None:
     if health == earlier:
         return
     if not health.warnings:
-        health_path(folder).unlink(missing_ok=True)
+        shared_files.remove(health_path(folder))
         return
     write_file(health_path(folder), msgspec.json.encode(health))
     has_begun_to_fill = health.percent is not None and earlier.percent is None

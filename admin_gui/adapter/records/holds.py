@@ -16,6 +16,7 @@ from admin_gui.adapter.records import room, rules
 from admin_gui.environment.folder import STATE
 from admin_gui.model.entries import Kind
 from admin_gui.model.standard_settings import records_limit
+from admin_gui.sdk import shared_files
 
 
 class Held(NamedTuple):
@@ -82,7 +83,7 @@ def _is_alive(path: Path) -> bool:
             pass
     except filelock.Timeout:
         return True
-    path.unlink(missing_ok=True)
+    shared_files.remove(path)
     return False
 
 

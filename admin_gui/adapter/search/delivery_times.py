@@ -19,6 +19,7 @@ from typing import NamedTuple
 from admin_gui.adapter.journal.members import Member
 from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import STATE
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 #: For each target. They take 1.3 MB.
@@ -42,7 +43,7 @@ def _path_of(folder: Path, target: Member) -> Path:
 def _read_whole_steps(path: Path) -> bytes:
     """Returns a file's bytes, less a step that a crash has cut short."""
     try:
-        data = path.read_bytes()
+        data = shared_files.read_bytes(path)
     except FileNotFoundError:
         return b""
     return data[: len(data) - len(data) % _STORED_STEP.size]

@@ -11,6 +11,7 @@ from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.set_aside import items
 from admin_gui.adapter.set_aside.items import Item
 from admin_gui.environment.files import write_file
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 
@@ -64,7 +65,7 @@ def _lines_up_to(file: BinaryIO, end: int) -> Iterator[bytes]:
 def _opened(journal: Journal, item: Item) -> Iterator[BinaryIO]:
     path = items.path_of(journal, item)
     try:
-        with open(path, "rb") as file:
+        with shared_files.open_to_read(path) as file:
             if os.fstat(file.fileno()).st_size < item.size:
                 raise AdminError(f"{path} has been cut short. Restore it, or discard the item.")
             yield file

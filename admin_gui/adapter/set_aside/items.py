@@ -21,6 +21,7 @@ from admin_gui.adapter.journal.store import Journal
 from admin_gui.environment.folder import set_aside_folder, state_folder
 from admin_gui.model.naming import file_name
 from admin_gui.model.set_aside import UNSETTLED, ItemKind, ItemState
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 #: The `member` of an item whose source or target the journal does not know.
@@ -110,8 +111,17 @@ _decode = msgspec.json.Decoder(Item).decode
 def new_item(kind: ItemKind, member: Member, account: str, reason: str) -> Item:
     """Returns an item that has just been chosen, with the name of the file that it will have."""
     item = Item(kind, ItemState.CHOSEN, member.id, member.name, account, reason, time.time())
-    item.file_name = f"{file_name(member.name)}-{datetime.now():%Y%m%d-%H%M%S-%f}.jsonl"
+    item.file_name = f"{file_name(member.name)}-{_next_clock_reading():%Y%m%d-%H%M%S-%f}.jsonl"
     return item
+
+
+def _next_clock_reading() -> datetime:
+    """Returns a time that no earlier call has. The clock of Windows moves in steps of 16 ms."""
+    earlier = datetime.now()
+    while True:
+        now = datetime.now()
+        if now != earlier:
+            return now
 
 
 def path_of(journal: Journal, item: Item) -> Path:
@@ -146,7 +156,7 @@ def save(journal: Journal, item: Item) -> None:
 
 def remove(journal: Journal, item: Item) -> None:
     """Takes back an item that was only chosen."""
-    path_of(journal, item).unlink(missing_ok=True)
+    shared_files.remove(path_of(journal, item))
     journal.execute("DELETE FROM set_aside WHERE id = ?", item.id)
 
 

@@ -15,6 +15,7 @@ from admin_gui.adapter.set_aside import items
 from admin_gui.adapter.set_aside.items import Item
 from admin_gui.model.records import Completeness
 from admin_gui.model.set_aside import ItemState
+from admin_gui.sdk import shared_files
 
 #: In these states an item still has its lines.
 WITH_LINES = (ItemState.CHOSEN, ItemState.WAITING, ItemState.RESENDING)
@@ -36,7 +37,7 @@ def changing(journal: Journal) -> Iterator[list[Item]]:
     for item in changed:
         if item.file_name and item.state not in WITH_LINES:
             with contextlib.suppress(OSError):
-                items.path_of(journal, item).unlink()
+                shared_files.remove(items.path_of(journal, item))
     items.announce_change(journal)
 
 

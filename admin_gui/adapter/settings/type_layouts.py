@@ -17,6 +17,7 @@ from admin_gui.model.naming import file_name
 from admin_gui.model.packages import BUILTIN, PackageForm, TypeDescription
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.packages import trust
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.metadata import flatten
 from admin_gui.sdk.parameters import Parameter
@@ -104,6 +105,6 @@ def _path(folder: Path, found: TypeDescription) -> Path:
 @lru_cache(maxsize=256)
 def _read(path: Path, file_stamp: tuple[int, ...]) -> list[LayoutKeys]:
     try:
-        return msgspec.json.decode(path.read_bytes(), type=_Memory).layouts
+        return msgspec.json.decode(shared_files.read_bytes(path), type=_Memory).layouts
     except (OSError, msgspec.DecodeError):
         return []

@@ -13,6 +13,7 @@ from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import STATE, state_folder
 from admin_gui.model.run_state import Occasion
 from admin_gui.model.startup import Startup
+from admin_gui.sdk import shared_files
 
 
 def _now() -> str:
@@ -45,7 +46,7 @@ def report_path(folder: Path, occasion: Occasion) -> Path:
 def last_report(folder: Path, occasion: Occasion) -> Report | None:
     """Returns the last report of an occasion, or None if there is none or it is damaged."""
     try:
-        content = report_path(folder, occasion).read_bytes()
+        content = shared_files.read_bytes(report_path(folder, occasion))
         return msgspec.convert(json.loads(content), Report)
     except (OSError, ValueError, msgspec.ValidationError):
         return None

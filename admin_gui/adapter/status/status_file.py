@@ -9,13 +9,18 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import STATE, state_folder
 from admin_gui.model.status import LIVE, AdapterState, Status, UnreadableStatus, WorkerState
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
+
+if TYPE_CHECKING:
+    import psutil
 
 # filelock and psutil are imported where they are used: most commands need neither.
 
@@ -115,7 +120,7 @@ def _may_be_running(folder: Path) -> bool:
 
 
 def birth_of(pid: int, folder: Path) -> float | None:
-    """Returns when a process began, in seconds after the machine's start.
+    """Returns when a process began, in seconds that do not change when the clock is set.
 
     None unless it is alive and works in this folder, which a copied environment's does not.
     """
@@ -123,11 +128,24 @@ def birth_of(pid: int, folder: Path) -> float | None:
 
     try:
         process = psutil.Process(pid)
+        if sys.platform == "win32":
+            # There the time of creation is fixed, and that of the machine's start moves.
+            return process.create_time() if _works_in(process, folder) else None
         if process.status() == psutil.STATUS_ZOMBIE or not folder.samefile(process.cwd()):
             return None
         return process.create_time() - psutil.boot_time()
     except (psutil.Error, OSError):
         return None
+
+
+def _works_in(process: psutil.Process, folder: Path) -> bool:
+    import psutil
+
+    try:
+        return folder.samefile(process.cwd())
+    except psutil.AccessDenied:
+        # Windows hides the folder of a process that was started "as administrator".
+        return _may_be_running(folder)
 
 
 def is_alive(status: Status, folder: Path) -> bool:
@@ -168,7 +186,7 @@ def read_last_status(folder: Path) -> Status:
 
 def _current_status(folder: Path) -> Status:
     """Reads the file, and corrects what a supervisor that has ended could no longer write."""
-    status = _decode(status_path(folder).read_bytes())
+    status = _decode(shared_files.read_bytes(status_path(folder)))
     if status.is_running and not is_alive(status, folder):
         status.state = AdapterState.DIED
         status.message = (

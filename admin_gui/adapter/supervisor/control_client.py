@@ -27,6 +27,7 @@ from admin_gui.environment.files import write_file
 from admin_gui.model.startup import Startup
 from admin_gui.model.status import AdapterState, NotAnswering, Status, UpgradeNeeded
 from admin_gui.packages.process import protocol
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 #: A supervisor that is well looks for requests several times a second, whatever its workers do.
@@ -58,10 +59,10 @@ def ask(folder: Path, request: ControlRequest) -> object:
         wait_until(folder, lambda: answer_path.exists() or not read_status(folder).is_running)
         if not answer_path.exists():
             raise NotRunning("The adapter has stopped.")
-        content = answer_path.read_bytes()
+        content = shared_files.read_bytes(answer_path)
     finally:
-        request_path.unlink(missing_ok=True)
-        answer_path.unlink(missing_ok=True)
+        shared_files.remove(request_path)
+        shared_files.remove(answer_path)
     answer: ControlAnswer = protocol.convert(json.loads(content), ControlAnswer)
     if answer.error is not None:
         raise AdminError(answer.error)
@@ -83,7 +84,7 @@ def wait_until(folder: Path, is_done: Callable[[], object]) -> None:
                 pinged_at = time.monotonic()
             time.sleep(0.03)
     finally:
-        ping.unlink(missing_ok=True)
+        shared_files.remove(ping)
 
 
 def _new_request_path(folder: Path) -> Path:

@@ -12,6 +12,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from admin_gui.adapter.journal import membership
+from admin_gui.adapter.journal.database_uri import database_uri
 from admin_gui.adapter.trends.store import KEPT_BY_STEP, WHOLE, trends_path
 from admin_gui.environment.folder import Environment
 from admin_gui.environment.history import History
@@ -103,7 +104,7 @@ def _read(
     if not path.exists():
         return [], []
     try:
-        with contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True)) as sql:
+        with contextlib.closing(sqlite3.connect(database_uri(path, "rw"), uri=True)) as sql:
             if sql.execute("PRAGMA user_version").fetchone() == (0,):
                 return [], []  # the adapter is just making it
             point_rows = sql.execute(_POINTS, arguments).fetchall()

@@ -11,6 +11,7 @@ import msgspec
 
 from admin_gui.environment.files import path_aside
 from admin_gui.model.verification import VerifyProgress
+from admin_gui.sdk import shared_files
 
 _WRITE_SECONDS = 0.3
 
@@ -35,17 +36,17 @@ class ProgressNote:
         aside = path_aside(self._path)
         with contextlib.suppress(OSError):
             aside.write_bytes(msgspec.json.encode(_Note(os.getpid(), progress)))
-            aside.replace(self._path)
+            shared_files.replace(aside, self._path)
 
     def clear(self) -> None:
         """Notes that no Verify is under way."""
         with contextlib.suppress(OSError):
-            self._path.unlink()
+            shared_files.remove(self._path)
 
     def read(self) -> VerifyProgress | None:
         """Returns the progress of the Verify that is under way, if one is."""
         try:
-            note = msgspec.json.decode(self._path.read_bytes(), type=_Note)
+            note = msgspec.json.decode(shared_files.read_bytes(self._path), type=_Note)
         except (OSError, msgspec.DecodeError):
             return None
         import psutil  # slow to import, and seldom needed

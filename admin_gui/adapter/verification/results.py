@@ -31,6 +31,7 @@ from admin_gui.model.verification import (
     VerifyStatus,
     damage_text,
 )
+from admin_gui.sdk import shared_files
 
 _StoredT = TypeVar("_StoredT")
 _UNREADABLE = "The result of its last Verify cannot be read. Verify it again."
@@ -95,7 +96,7 @@ class TargetResults:
         with self.changing() as stored:
             merged = self._with_other_files(result)
             for file, path in keys.items():
-                path.replace(self.keys_path(file))
+                shared_files.replace(path, self.keys_path(file))
             self._keep(merged, stored)
             stored.compared_settings |= dict.fromkeys(keys, settings)
             status = replace(stored.status, verified_time=result.time)
@@ -141,7 +142,7 @@ class TargetResults:
                 files = [replace(file, examples=[]) for file in latest.files]
                 _write(self.path("result"), replace(latest, files=files))
             for path in self._folder.glob(f"{self._stem}.*.keys"):
-                path.unlink()
+                shared_files.remove(path)
 
     def _with_other_files(self, result: Verification) -> Verification:
         earlier = self.latest()
@@ -159,11 +160,11 @@ class TargetResults:
         if latest.files or latest.is_of_all_files:
             _write(self.path("result"), latest)
         else:
-            self.path("result").unlink(missing_ok=True)
+            shared_files.remove(self.path("result"))
         needed = {self.keys_path(file.file) for file in latest.files if file.damaged}
         for path in self._folder.glob(f"{self._stem}.*.keys"):
             if path not in needed:
-                path.unlink()
+                shared_files.remove(path)
         doubt = ""
         if latest.outcome == VerifyOutcome.UNPROVED and (latest.files or latest.is_of_all_files):
             doubt = f"It could not be proved equal. {latest.summary}"
@@ -211,7 +212,7 @@ def _extras_of(file: FileComparison) -> FileComparison:
 
 def _read(path: Path, stored_type: type[_StoredT]) -> _StoredT | None:
     try:
-        return msgspec.convert(json.loads(path.read_bytes()), stored_type)
+        return msgspec.convert(json.loads(shared_files.read_bytes(path)), stored_type)
     except FileNotFoundError:
         return None
     except (OSError, msgspec.ValidationError) as error:

@@ -7,6 +7,8 @@ import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
+from admin_gui.sdk import shared_files
+
 
 @contextlib.contextmanager
 def scratch_database(path: Path) -> Iterator[sqlite3.Connection]:
@@ -16,4 +18,4 @@ def scratch_database(path: Path) -> Iterator[sqlite3.Connection]:
             database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN")
             yield database
     finally:
-        path.unlink(missing_ok=True)
+        shared_files.remove(path)

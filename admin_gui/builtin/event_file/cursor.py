@@ -33,8 +33,7 @@ class FileCursor:
                 self._edges = Edges.of(self._stream, self._offset)
                 self._is_placed = True
             data = self.file.next_chunk(self._stream, CHUNK)
-            # Only an archive stays open, since it is unpacked from its start. Windows cannot rotate
-            # an open file.
+            # Only an archive stays open, since it is unpacked from its start.
             if self.file.is_compressed:
                 self.has_more = bool(self._stream.peek(1))  # type: ignore[attr-defined]
             else:

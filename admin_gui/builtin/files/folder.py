@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from admin_gui.builtin.files.store import BUFFER_BYTES
-from admin_gui.sdk import AdminError
+from admin_gui.sdk import AdminError, shared_files
 
 #: How some network file systems refuse to sync a folder.
 _CANNOT_SYNC = (errno.EINVAL, errno.ENOTSUP)
@@ -63,7 +63,7 @@ class FolderStore:
 
     def read(self, path: str) -> bytes:
         """Returns a file's content."""
-        return (self._root / path).read_bytes()
+        return shared_files.read_bytes(self._root / path)
 
     def replace(self, path: str, data: bytes) -> None:
         """Writes a file under another name, and renames it."""
@@ -91,7 +91,7 @@ class FolderStore:
         for old, new in moves:
             destination = self._root / new
             _make_folder(destination.parent)
-            os.replace(self._root / old, destination)
+            shared_files.replace(self._root / old, destination)
             changed_folders.add(destination.parent)
         for folder in changed_folders:
             # A consumer may have taken the folder already.
@@ -100,7 +100,7 @@ class FolderStore:
 
     def delete(self, path: str) -> None:
         """Deletes a file, if it exists."""
-        (self._root / path).unlink(missing_ok=True)
+        shared_files.remove(self._root / path)
 
 
 def _nearest_existing(path: Path) -> Path:

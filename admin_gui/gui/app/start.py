@@ -53,6 +53,21 @@ def run(folder: HostPath | None, *, debug: bool = False) -> int:
     return exit_code
 
 
+def show_error(message: str) -> None:
+    """Shows why the window cannot open, in a box if there is a display."""
+    if display.obstacle():
+        print(f"Error: {message}", file=sys.stderr)
+        return
+
+    from PySide6.QtCore import Qt
+    from PySide6.QtWidgets import QMessageBox
+
+    _application()
+    box = QMessageBox(QMessageBox.Icon.Critical, "Target Adapter Administration", message)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.exec()
+
+
 def open_window(
     folder: HostPath | None = None, first_reading: FirstReading | None = None
 ) -> MainWindow:

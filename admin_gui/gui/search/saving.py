@@ -11,6 +11,7 @@ from admin_gui.gui.search.query_bar import Scope, TypedSearch
 from admin_gui.model import search_output
 from admin_gui.model.hosts import HostPath
 from admin_gui.model.search import EventHits, FoundRecord, RecordHits
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import encode_json
 from admin_gui.sdk.schema import decode_exactly
@@ -42,7 +43,7 @@ class HitSaver:
                 unfinished = Path(scratch, path.name)
                 write(unfinished)
                 if not self._cancel.is_set():
-                    unfinished.replace(path)
+                    shared_files.replace(unfinished, path)
         except OSError as error:
             raise AdminError(f"Cannot write {path}: {error.strerror}.") from None
 

@@ -144,13 +144,8 @@ def _redirect_standard_streams() -> None:
 
 def _end_process_tree() -> NoReturn:
     try:
-        if sys.platform == "win32":
-            import psutil  # only Windows needs it, and each child's start would pay for it
-
-            for process in psutil.Process().children(recursive=True):
-                with contextlib.suppress(psutil.Error):
-                    process.kill()
-        else:
+        # On Windows the parent's job object ends the rest.
+        if sys.platform != "win32":
             os.killpg(os.getpid(), signal.SIGKILL)
     finally:
         os._exit(1)

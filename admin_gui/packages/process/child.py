@@ -33,6 +33,7 @@ from admin_gui.packages.process.protocol import (
     ReportT,
 )
 from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.shell import PYTHON
 
 __all__ = ["Cancelled", "Child", "Ending"]
 
@@ -89,7 +90,7 @@ class Child(Generic[OrderT, ReportT]):
         try:
             self._tree = ProcessTree(worker.module, {SCRATCH_VARIABLE: str(self._scratch)})
         except OSError as error:
-            raise AdminError(f"Cannot start {sys.executable}: {error.strerror}.") from None
+            raise AdminError(f"Cannot start {PYTHON}: {error.strerror}.") from None
         process = self._tree.process
         self.pid = process.pid
         self._readers = [

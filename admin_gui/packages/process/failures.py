@@ -12,7 +12,7 @@ from traceback import FrameSummary, TracebackException
 import admin_gui
 from admin_gui.packages.process.channel import SCRATCH_PREFIX
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.shell import command_line
+from admin_gui.sdk.shell import PYTHON, command_line
 
 MAX_REASON = 20_000
 
@@ -140,12 +140,12 @@ def place(frames: Sequence[FrameSummary]) -> str:
 
 def install_command(module: str) -> str:
     """Returns the command that installs the library which has a module."""
-    return command_line(sys.executable, "-m", "pip", "install", _distribution(module))
+    return command_line(PYTHON, "-m", "pip", "install", _distribution(module))
 
 
 def install_advice(module: str) -> str:
     """Says in words what `install_command` does."""
-    return f"Install {_distribution(module)} with pip, for the Python at {sys.executable}."
+    return f"Install {_distribution(module)} with pip, for the Python at {PYTHON}."
 
 
 def _distribution(module: str) -> str:

@@ -15,6 +15,10 @@ from typing import Any
 import psutil
 
 import admin_gui
+from admin_gui.sdk.shell import PYTHON
+
+if sys.platform == "win32":
+    from admin_gui.packages.process import job_object
 
 #: Starting a process and listing its children open files for a moment. Hundreds of threads at once
 #: would run out of them.
@@ -36,7 +40,7 @@ def program(module: str, function: str) -> list[str]:
         f"{function}()",
     ]
     parent_folder = Path(admin_gui.__file__).parents[1]
-    return [sys.executable, "-P", "-u", "-c", "; ".join(statements), str(parent_folder)]
+    return [PYTHON, "-P", "-u", "-c", "; ".join(statements), str(parent_folder)]
 
 
 class ProcessTree:
@@ -53,7 +57,7 @@ class ProcessTree:
         with _ONE_AT_A_TIME, contextlib.ExitStack() as held, contextlib.ExitStack() as handed_over:
             if sys.platform == "win32":
                 flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-                options["creationflags"] = flags
+                options["creationflags"] = flags | job_object.CREATE_SUSPENDED
             else:
                 # Nothing is written to this pipe. The child dies when our end closes.
                 child_end, our_end = os.pipe()
@@ -63,6 +67,10 @@ class ProcessTree:
                 options["start_new_session"] = True
                 options["pass_fds"] = [child_end]
             self.process: subprocess.Popen[bytes] = subprocess.Popen(command, **options)
+            if sys.platform == "win32":
+                held.callback(self.process.kill)  # in case it cannot be added
+                job_object.add_to_new_job(self.process.pid, held)
+                psutil.Process(self.process.pid).resume()
             self._held = held.pop_all()
 
     def wait(self, seconds: float) -> int | None:
@@ -86,19 +94,24 @@ class ProcessTree:
 
     def kill(self) -> None:
         """Ends the child and all that it has started."""
-        descendants = self._descendants()
         if sys.platform != "win32":
-            with contextlib.suppress(OSError):
-                os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.kill()
-        for process in descendants:
-            with contextlib.suppress(psutil.Error):
-                process.kill()
-        self.wait(_KILL_SECONDS)
+            self._kill_group_and_descendants()
         self._held.close()
+        self.wait(_KILL_SECONDS)
         if self.process.stdin:
             with contextlib.suppress(OSError):
                 self.process.stdin.close()
+
+    if sys.platform != "win32":
+
+        def _kill_group_and_descendants(self) -> None:
+            descendants = self._descendants()
+            with contextlib.suppress(OSError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.kill()
+            for process in descendants:
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
 
     def _descendants(self) -> list[psutil.Process]:
         # The id of a process that has ended may be another's by now.

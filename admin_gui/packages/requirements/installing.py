@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib.util
 import shutil
-import sys
 import tempfile
 import threading
 from collections import deque
@@ -18,6 +17,7 @@ from admin_gui.packages.process.child import Child
 from admin_gui.packages.requirements import libraries
 from admin_gui.packages.requirements.install_worker import PROTOCOL, InstallJob
 from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.shell import PYTHON
 
 _KEPT_LINES = 200
 _MAX_ERRORS_SHOWN = 3
@@ -34,7 +34,7 @@ def install(
     `on_progress` gets each line that pip prints, on another thread.
     """
     if not importlib.util.find_spec("pip"):
-        raise AdminError(f"pip is missing. Install it with: {sys.executable} -m ensurepip")
+        raise AdminError(f"pip is missing. Install it with: {PYTHON} -m ensurepip")
     home = libraries.record_path(package).parent
     home.mkdir(parents=True, exist_ok=True)
     with locked(home / ".lock"):

@@ -22,6 +22,7 @@ from admin_gui.model.references import masked_credentials
 from admin_gui.packages.locations import library_folders
 from admin_gui.packages.process import failures
 from admin_gui.packages.requirements import parsing
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 if TYPE_CHECKING:
@@ -76,7 +77,7 @@ def installation(package: Package) -> Installation:
     """Returns the installation that is in force, which is empty if there is none."""
     path = record_path(package)
     try:
-        record = msgspec.convert(json.loads(path.read_bytes()), _InstallationRecord)
+        record = msgspec.convert(json.loads(shared_files.read_bytes(path)), _InstallationRecord)
     except (OSError, ValueError, msgspec.ValidationError):
         return Installation()
     folder = path.parent / record.folder

@@ -20,13 +20,14 @@ from admin_gui.environment import user_folders
 from admin_gui.environment.files import stamp, write_file
 from admin_gui.model.packages import Package, Scan
 from admin_gui.packages.locations import library_folders
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 
 def recall(package: Package) -> Scan | None:
     """Returns the scan that was kept for a package, which may be out of date."""
     try:
-        content = _file(package).read_bytes()
+        content = shared_files.read_bytes(_file(package))
     except OSError:
         return None
     seal, _, body = content.partition(b"\n")

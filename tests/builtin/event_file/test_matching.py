@@ -233,7 +233,7 @@ def test_a_link_that_is_pointed_at_the_next_file_loses_nothing(follower, tmp_pat
 def one_inode(monkeypatch):
     """Every file has the same number, as when each is made just after the last was deleted."""
     stamp_of = stamps.Stamp.of
-    monkeypatch.setattr(stamps.Stamp, "of", lambda status: stamp_of(status)._replace(inode=1))
+    monkeypatch.setattr(stamps.Stamp, "of", lambda *found: stamp_of(*found)._replace(inode=1))
 
 
 @pytest.mark.parametrize("is_deletion_seen", [True, False])

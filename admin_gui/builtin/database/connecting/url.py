@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib
 import itertools
 import re
-import sys
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
@@ -15,7 +14,7 @@ import sqlalchemy as sa
 from admin_gui.builtin.database.dialects.base import URL_FORMS, Dialect
 from admin_gui.builtin.database.dialects.registry import dialect_for
 from admin_gui.sdk import AdminError
-from admin_gui.sdk.shell import command_line
+from admin_gui.sdk.shell import PYTHON, command_line
 
 #: The start of a URL up to its password, and the password, which may hold any character unescaped.
 _PASSWORD = re.compile(r"\A([\w+]+://[^/:\s\[]*:)(?!\d+[/?#])(.+)(?=@[^@]*\Z)", re.DOTALL)
@@ -60,7 +59,7 @@ class DatabaseAddress(NamedTuple):
             raise self._driver_error(f"does not load ({error})") from None
 
     def _driver_error(self, state: str) -> AdminError:
-        command = command_line(sys.executable, "-m", "pip", "install", self.dialect.distribution)
+        command = command_line(PYTHON, "-m", "pip", "install", self.dialect.distribution)
         title = self.dialect.title
         return AdminError(f"The driver for {title} {state}. Install it with: {command}")
 

@@ -6,7 +6,6 @@ does free. Its modules are imported late, since they may be missing until Test h
 
 from __future__ import annotations
 
-import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -20,7 +19,7 @@ from admin_gui.builtin.database.dialects.sql_table import SqlColumn
 from admin_gui.builtin.database.values.column_capacity import ValueKind
 from admin_gui.builtin.database.values.value_conversion import as_text, mapped
 from admin_gui.sdk import AdminError
-from admin_gui.sdk.shell import command_line
+from admin_gui.sdk.shell import PYTHON, command_line
 
 _KINDS_BOUND_AS_TEXT = (
     ValueKind.INTEGER,
@@ -51,7 +50,7 @@ def _require_release(module: ModuleType, oldest: tuple[int, int], fault: str) ->
     version = module.__version__
     release = tuple(map(int, version.split(".")[:2]))
     if release < oldest:
-        command = command_line(sys.executable, "-m", "pip", "install", "--upgrade", name)
+        command = command_line(PYTHON, "-m", "pip", "install", "--upgrade", name)
         raise AdminError(f"{name} {version} {fault}. Upgrade it with: {command}")
 
 

@@ -23,6 +23,7 @@ from admin_gui.builtin.event_file.disk.samples import (
     text_digest,
 )
 from admin_gui.builtin.event_file.disk.stamps import Stamp, birth_of
+from admin_gui.sdk import shared_files
 
 CHUNK = 2**20
 #: More than the longest event, which is refused with its line.
@@ -101,7 +102,7 @@ class FileContent:
     def _raw(self) -> Iterator[IO[bytes]]:
         with contextlib.ExitStack() as stack:
             try:
-                file = stack.enter_context(open(self.path, "rb"))
+                file = stack.enter_context(shared_files.open_to_read(self.path))
             except FileNotFoundError:
                 raise FileChanged(self.name) from None
             self._check(file)
@@ -109,7 +110,7 @@ class FileContent:
             self._check(file)
 
     def _check(self, file: IO[bytes]) -> None:
-        stamp = Stamp.of(os.fstat(file.fileno()))
+        stamp = Stamp.of(file.fileno(), os.fstat(file.fileno()))
         if stamp != self.stamp and not stamp.has_grown_from(self.stamp):
             raise FileChanged(self.name)
 

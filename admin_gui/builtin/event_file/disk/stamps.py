@@ -10,6 +10,8 @@ import struct
 import sys
 from typing import NamedTuple
 
+from admin_gui.sdk import shared_files
+
 if sys.platform == "linux":
     import fcntl
 
@@ -31,10 +33,9 @@ class Stamp(NamedTuple):
     changed: int = 0
 
     @classmethod
-    def of(cls, status: os.stat_result) -> Stamp:
-        """Takes it from the result of a `stat`."""
-        # On Windows this is the time of creation or of change, depending on the call.
-        changed = 0 if sys.platform == "win32" else status.st_ctime_ns
+    def of(cls, file: str | int, status: os.stat_result) -> Stamp:
+        """Takes it from the result of a `stat` on this path or descriptor."""
+        changed = shared_files.change_time(file, status)
         return cls(status.st_ino, status.st_size, status.st_mtime_ns, changed)
 
     def has_grown_from(self, earlier: Stamp) -> bool:
@@ -51,7 +52,7 @@ def stamp_of(path: str, *, is_folder: bool = False) -> Stamp | None:
     except OSError:
         return None
     is_wanted = stat.S_ISDIR if is_folder else stat.S_ISREG
-    return Stamp.of(status) if is_wanted(status.st_mode) else None
+    return Stamp.of(path, status) if is_wanted(status.st_mode) else None
 
 
 def list_folder(path: str) -> dict[str, int]:
