@@ -5,17 +5,21 @@ from __future__ import annotations
 from pathlib import Path
 
 from admin_gui.actions import captures
-from admin_gui.sdk.inspection import Capture, ElementRange, InspectionTotals
+from admin_gui.sdk.inspection import Capture, ElementRange, InspectedElements, InspectionTotals
+from admin_gui.service.marks import reads, reports
 from admin_gui.service.request import HostCalls
 
 
 class CaptureCalls(HostCalls):
     """Looks into files of the replicator's messages. Every path is the host's."""
 
+    @reads
+    @reports(InspectedElements | InspectionTotals)
     def inspect(self, capture: Capture, wanted: ElementRange) -> InspectionTotals:
         """Reads a capture. Its progress is `InspectedElements` and `InspectionTotals`."""
         return captures.inspect(capture, wanted, self._request.on_progress, self._request.cancel)
 
+    @reads
     def explicit_buffer(self, fdt: Path, occurrences: int) -> str:
         """Returns a format buffer that spells out every field of an FDT, with counts."""
         return captures.explicit_buffer(fdt, occurrences, self._request.cancel)

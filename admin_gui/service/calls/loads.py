@@ -8,12 +8,14 @@ from admin_gui.actions.records import reloading
 from admin_gui.actions.versions import auditing
 from admin_gui.model.loads import LoadChoice, TargetContents
 from admin_gui.model.operations import OperationKind
+from admin_gui.service.marks import reads
 from admin_gui.service.request import EnvironmentCalls
 
 
 class LoadCalls(EnvironmentCalls):
     """Loads a target from the kept records. Without `files`, a call concerns all of its files."""
 
+    @reads
     def contents(self, name: str) -> TargetContents:
         """Returns the files that a target is given, with what is kept of each."""
         return reloading.contents(self._folder, name)

@@ -10,16 +10,19 @@ from admin_gui.adapter.status import monitor
 from admin_gui.model.journal_use import JournalUse
 from admin_gui.model.log import LogFileIdentity, LogFilter, LogPlace, LogStretch
 from admin_gui.model.readings import Overview
+from admin_gui.service.marks import reads
 from admin_gui.service.request import EnvironmentCalls
 
 
 class ObservingCalls(EnvironmentCalls):
     """Reads the status and the log."""
 
+    @reads
     def overview(self) -> Overview:
         """Returns whether the adapter runs, with each source's and target's state and figures."""
         return monitor.overview(LoadedEnvironment.load(self._folder))
 
+    @reads
     def journal_use(self) -> JournalUse:
         """Returns how full the journal is, with the counts for each file."""
         # Imported on first use, since `status` and the window's start need none of it.
@@ -27,10 +30,12 @@ class ObservingCalls(EnvironmentCalls):
 
         return journal_use.read(LoadedEnvironment.load(self._folder))
 
+    @reads
     def log_before(self, end: LogPlace | None, wanted: LogFilter, count: int) -> LogStretch:
         """Returns the last wanted lines before a place, or before the end of the log."""
         return LogReader(self._folder).before(end, wanted, count, self._request.cancel)
 
+    @reads
     def log_after(
         self,
         start: LogPlace | None,

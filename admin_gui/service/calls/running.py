@@ -11,12 +11,15 @@ from admin_gui.model.operations import OperationKind
 from admin_gui.model.readings import Overview
 from admin_gui.model.steering import RetryChoice, RetrySettings
 from admin_gui.sdk.reader import Resume
+from admin_gui.service.marks import reads, reports, while_connected
 from admin_gui.service.request import EnvironmentCalls
 
 
 class RunningCalls(EnvironmentCalls):
     """Starts, stops and steers the adapter. A call raises `NotAnswering` if that has frozen."""
 
+    @while_connected
+    @reports(Overview)
     def run(
         self,
         only: str | None = None,
@@ -46,6 +49,7 @@ class RunningCalls(EnvironmentCalls):
             auditing.ask_before_starting(self._folder, name, consent)
             steering.start(self._folder, name)
 
+    @reads
     def wait_until_settled(self) -> Overview:
         """Returns how all stands, once each source and target has come up or has failed to."""
         return steering.settled_overview(self._folder)
@@ -96,6 +100,7 @@ class RunningCalls(EnvironmentCalls):
         with auditing.recorded(self._folder, OperationKind.RETRY, name, consent):
             steering.retry(self._folder, name, settings, consent=consent)
 
+    @reads
     def retry_choice(self, name: str) -> RetryChoice | None:
         """Returns what `retry` would ask about, or None if there is nothing to choose."""
         return steering.retry_choice(self._folder, name)

@@ -3,13 +3,24 @@
 from __future__ import annotations
 
 from admin_gui.actions.records import finding
-from admin_gui.model.search import EventsEnd, FoundEvent, Marks, Query, RecordsEnd
+from admin_gui.model.search import (
+    EventHits,
+    EventsEnd,
+    FoundEvent,
+    Marks,
+    Query,
+    RecordHits,
+    RecordsEnd,
+)
+from admin_gui.service.marks import reads, reports
 from admin_gui.service.request import EnvironmentCalls
 
 
 class SearchCalls(EnvironmentCalls):
     """Finds events and records. A name that matches nothing raises `AdminError`."""
 
+    @reads
+    @reports(EventHits)
     def events(
         self,
         query: Query,
@@ -31,15 +42,19 @@ class SearchCalls(EnvironmentCalls):
             newest_first=newest_first,
         )
 
+    @reads
+    @reports(RecordHits)
     def records(self, query: Query, limit: int | None = None) -> RecordsEnd:
         """Gives `RecordHits` to `on_progress` as they are found. It can be cancelled."""
         request = self._request
         return finding.find_records(self._folder, query, request.on_progress, request.cancel, limit)
 
+    @reads
     def with_present_deliveries(self, events: list[FoundEvent]) -> list[FoundEvent]:
         """Returns events that were found earlier, with what has become of them by now."""
         return finding.with_present_deliveries(self._folder, events)
 
+    @reads
     def marks(self) -> Marks:
         """Returns what tells whether there are new events, files or deliveries."""
         return finding.marks(self._folder)

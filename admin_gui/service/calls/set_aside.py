@@ -11,6 +11,7 @@ from admin_gui.model.consent import Consent
 from admin_gui.model.operations import OperationKind
 from admin_gui.model.set_aside import RecordAtFault, SetAsideList
 from admin_gui.sdk.plurals import counted
+from admin_gui.service.marks import reads
 from admin_gui.service.request import EnvironmentCalls
 
 #: An action that settles items, and returns the number of their events.
@@ -20,10 +21,12 @@ _Settling = Callable[[LoadedEnvironment, str, Sequence[int], Consent], int]
 class SetAsideCalls(EnvironmentCalls):
     """Lists and settles what has been set aside. Without `ids`, a call takes all that it can."""
 
+    @reads
     def listed(self, name: str | None = None) -> SetAsideList:
         """Returns the list of one source or target, or of all."""
         return set_aside_list.listed(self._folder, name)
 
+    @reads
     def record_at_fault(self, item_id: int) -> RecordAtFault:
         """Returns the event that an item's target failed on, or its unreadable line."""
         return set_aside_list.record_at_fault(self._loaded(), item_id)
@@ -36,6 +39,7 @@ class SetAsideCalls(EnvironmentCalls):
         """Resends waiting items, and returns the number of their events. It does not wait."""
         return self._settle(OperationKind.RESEND, set_aside_settling.resend, name, ids)
 
+    @reads
     def wait_for_resend(self, name: str, ids: Sequence[int] = ()) -> bool:
         """Tells whether a target has had its resends, once it has or cannot have them now."""
         return set_aside_settling.wait_for_resend(self._loaded(), name, ids, self._request.cancel)

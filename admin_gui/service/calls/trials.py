@@ -11,9 +11,10 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model.choices import OfferedValues
 from admin_gui.model.operations import OperationKind
 from admin_gui.model.startup import Startup
-from admin_gui.model.trials import FirstEvents, Preview, TryEvents, TryOutcome
+from admin_gui.model.trials import FirstEvents, Preview, TryEvents, TryOutcome, TryProgress
 from admin_gui.sdk.inspection import Capture
 from admin_gui.sdk.parameters import Stored
+from admin_gui.service.marks import local_only, reads, reports
 from admin_gui.service.request import EnvironmentCalls
 
 
@@ -23,6 +24,8 @@ class TrialCalls(EnvironmentCalls):
     `settings` are an editor's unsaved values. Where they are None, the saved ones count.
     """
 
+    @reads
+    @reports(Startup)
     def check(self, name: str | None = None) -> list[Startup]:
         """Starts one entry, or all that are enabled, with no events, and records how that went.
 
@@ -30,23 +33,28 @@ class TrialCalls(EnvironmentCalls):
         """
         return checking.check(self._folder, name, self._request.on_progress, self._request.cancel)
 
+    @reads
+    @reports(Startup)
     def check_several(self, names: list[str]) -> list[Startup]:
         """Does what `check` does to some entries. No names stand for all that are enabled."""
         request = self._request
         return checking.check_several(self._folder, names, request.on_progress, request.cancel)
 
+    @reads
     def test(self, name: str, settings: dict[str, Stored]) -> Startup:
         """Starts one entry with no events, and tells how it came up. Nothing is recorded."""
         loaded = self._load()
         entry = loaded.environment.source_or_target(name)
         return checking.test(loaded, entry, settings, self._request.cancel)
 
+    @reads
     def broken_rules(self, name: str, settings: dict[str, Stored]) -> dict[str, str]:
         """Has an entry check its parameters together, and returns a message for each at fault."""
         loaded = self._load()
         entry = loaded.environment.source_or_target(name)
         return type_questions.broken_rules(loaded, entry, settings, self._request.cancel)
 
+    @reads
     def choices(
         self, name: str, key: str, settings: dict[str, Stored] | None = None
     ) -> OfferedValues:
@@ -55,17 +63,20 @@ class TrialCalls(EnvironmentCalls):
         entry = loaded.environment.source_or_target(name)
         return type_questions.choices(loaded, entry, key, settings, self._request.cancel)
 
+    @reads
     def preview(self, name: str, settings: dict[str, Stored] | None = None) -> Preview:
         """Tells what a target would make of its sources' files."""
         loaded = self._load()
         entry = loaded.environment.entry(name)
         return previewing.preview(loaded, entry, settings, self._request.cancel)
 
+    @reads
     def capture_of(self, name: str, settings: dict[str, Stored] | None = None) -> Capture | None:
         """Returns a source's file and first layout, or None unless it reads binary messages."""
         loaded = self._load()
         return captures.capture_of(loaded, loaded.environment.entry(name), settings)
 
+    @reports(TryProgress)
     def try_events(
         self, name: str, events: TryEvents, settings: dict[str, Stored] | None = None
     ) -> TryOutcome:
@@ -75,12 +86,15 @@ class TrialCalls(EnvironmentCalls):
         with auditing.recorded(self._folder, OperationKind.TRY, name, request.consent):
             return prepared.run(request.consent, request.on_progress, request.cancel)
 
+    @reads
     def first_events(self, name: str, settings: dict[str, Stored] | None = None) -> FirstEvents:
         """Reads the first events of one source, which does not move."""
         loaded = self._load()
         entry = loaded.environment.source_or_target(name)
         return source_trying.first_events(loaded, entry, settings, self._request.cancel)
 
+    @local_only
+    @reports(TryProgress)
     def debug_events(self, name: str, events: TryEvents) -> TryOutcome:
         """Does what `try_events` does, but in this process, so that `breakpoint()` works.
 

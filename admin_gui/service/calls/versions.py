@@ -9,24 +9,29 @@ from admin_gui.environment.history import History
 from admin_gui.environment.operations import OperationLog
 from admin_gui.model.operations import Operation
 from admin_gui.model.versions import Restored, SavedVersion, SettingsSnapshot, VersionFiles
+from admin_gui.service.marks import reads
 from admin_gui.service.request import EnvironmentCalls
 
 
 class VersionCalls(EnvironmentCalls):
     """Lists, compares and restores saved versions."""
 
+    @reads
     def history(self) -> list[SavedVersion]:
         """Returns the versions that are kept, the oldest first."""
         return History(self._folder).versions()
 
+    @reads
     def operations(self) -> list[Operation]:
         """Returns the starts, stops and other operations that are kept, the oldest first."""
         return OperationLog(self._folder).read()
 
+    @reads
     def snapshot(self, number: int | None = None) -> SettingsSnapshot:
         """Returns the settings of a version, or as they are now, for `model.comparison`."""
         return comparing.plain(self._snapshot(number))
 
+    @reads
     def files(self, number: int) -> VersionFiles:
         """Returns the text of a version's context.xml and properties files."""
         return self._snapshot(number).files()
