@@ -21,7 +21,7 @@ _COMMANDS = {
     "environments": ["init", "list", "clone", "enable-all", "rename-environment", "forget"],
     "packages": ["register", "deregister", "types"],
     "entries": ["add", "set", "configure", "rename", "duplicate", "remove", "show"],
-    "mask_key": ["make-mask-key"],
+    "keys": ["make-mask-key", "replace-key"],
     "checks": ["check", "choices"],
     "running": ["run", "start", "stop", "restart", "retry", "position"],
     "set_aside": ["set-aside", "list-aside", "mend", "resend", "discard", "accept-difference"],

@@ -71,6 +71,7 @@ class Change:
             # leaves at worst something unused.
             write_files(contents, private=(self.secrets.path,))
             _remove_files(removed, contents)
+            self._note_key()
             self._drop_unused_secrets()
 
     def _changed_contents(self) -> dict[Path, bytes]:
@@ -86,6 +87,13 @@ class Change:
             _refuse_unreadable(context, self.document.path)
             contents[self.document.path] = context
         return contents
+
+    def _note_key(self) -> None:
+        key = self.secrets.key()
+        if key:
+            # The change is made, and the secrets themselves still tell their key.
+            with contextlib.suppress(AdminError):
+                self.before.note_key(key.note)
 
     def _drop_unused_secrets(self) -> None:
         unused = self.unused_secrets & self.secrets.readable_tokens().keys()

@@ -11,6 +11,7 @@ from pathlib import Path
 from admin_gui.environment import xml_file
 from admin_gui.environment.document import Document
 from admin_gui.environment.files import stamp
+from admin_gui.environment.keys import KeyNote, write_note
 from admin_gui.environment.secrets import Secrets
 from admin_gui.model import naming
 from admin_gui.model.entries import Context, EntryLookup
@@ -41,6 +42,11 @@ def state_folder(folder: Path) -> Path:
 def set_aside_folder(folder: Path) -> Path:
     """Returns where the lines that have been set aside lie. It is there only once any were."""
     return folder / STATE / "set-aside"
+
+
+def key_note_path(folder: Path) -> Path:
+    """Returns the file in which an environment notes where its key is."""
+    return folder / STATE / "key.json"
 
 
 def logs_folder(folder: Path) -> Path:
@@ -98,13 +104,19 @@ class Environment(EntryLookup):
 
     @staticmethod
     def stamps_of(folder: Path) -> list[list[int] | None]:
-        """Returns something that differs once context.xml or the secrets have changed."""
-        return [stamp(folder / CONTEXT), stamp(folder / SECRETS)]
+        """Returns something that differs once context.xml, the secrets or their key change."""
+        return [stamp(folder / CONTEXT), stamp(folder / SECRETS), stamp(key_note_path(folder))]
 
     @cached_property
     def secrets(self) -> Secrets:
         """Its secrets, which are read on first use."""
-        return Secrets(self.folder / SECRETS)
+        return Secrets(self.folder / SECRETS, key_note_path(self.folder))
+
+    def note_key(self, note: KeyNote) -> None:
+        """Notes which key is this environment's. Call it only under the environment's lock."""
+        if note != self.secrets.key_note():
+            state_folder(self.folder)
+            write_note(key_note_path(self.folder), note)
 
     def absolute(self, stored: str) -> Path:
         """Returns the path that a stored one stands for."""

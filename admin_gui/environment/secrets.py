@@ -7,23 +7,20 @@ import json
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from admin_gui.environment import user_folders
-from admin_gui.environment.files import locked, write_file
+from admin_gui.environment.keys import Key, KeyNote, read_note
 from admin_gui.model import naming
 from admin_gui.model.references import without_braces
 from admin_gui.sdk.errors import AdminError
-
-if TYPE_CHECKING:
-    from cryptography.fernet import Fernet
 
 
 class Secrets:
     """Reads and edits the file `secrets`: a JSON object from each name to its Fernet token."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, note_path: Path) -> None:
         self.path = path
+        self._note_path = note_path
 
     @cached_property
     def tokens(self) -> dict[str, str]:
@@ -51,28 +48,91 @@ class Secrets:
 
     def reveal(self, name: str) -> str:
         """Returns a secret in plain text. Raises `AdminError`."""
-        from cryptography.fernet import InvalidToken  # slow to import, and seldom needed
-
         if name not in self.tokens:
             raise AdminError(f'The secret "{name}" is missing. Enter it again.')
-        token = self.tokens[name].encode(errors="replace")
-        try:
-            return cipher(create=False).decrypt(token).decode()
-        except InvalidToken:
-            raise AdminError(
-                f'The secret "{name}" was encrypted with another key than '
-                f"{user_folders.key_file()}. "
-                "Enter it again, or name that key in TARGET_ADMIN_KEY_FILE."
-            ) from None
-        except AdminError as error:
-            raise AdminError(f'The secret "{name}" cannot be read. {error}') from None
+        for key in self._keys_at_hand():
+            secret = key.decrypted(self.tokens[name])
+            if secret is not None:
+                return secret
+        if self.key() is None:
+            raise self.missing_key(f'The secret "{name}" cannot be read.')
+        raise AdminError(
+            f'The secret "{name}" was encrypted with another key than {self.key_file()}. '
+            "Enter it again."
+        )
 
     def put(self, name: str, value: str) -> None:
         """Encrypts a secret under a name. One that has this value already keeps its token."""
-        with contextlib.suppress(AdminError):
-            if self.reveal(name) == value:
-                return
-        self.tokens[name] = cipher(create=True).encrypt(value.encode()).decode()
+        key = self._key_for_saving()
+        if key.decrypted(self.tokens.get(name, "")) != value:
+            self.tokens[name] = key.cipher.encrypt(value.encode()).decode()
+
+    def key(self) -> Key | None:
+        """Returns the environment's key, or None if it has none yet or that cannot be found."""
+        note = self.key_note()
+        keys = self._keys_at_hand()
+        for key in keys:
+            if note and key.note.fingerprint == note.fingerprint:
+                return key
+        # The first release noted nothing, so the secrets themselves tell their key.
+        is_known = bool(note and note.fingerprint)
+        for key in keys:
+            fits = [key.decrypted(token) is not None for token in self.readable_tokens().values()]
+            if any(fits) and (all(fits) or not is_known):
+                return key
+        return None
+
+    def key_file(self) -> Path:
+        """Returns where the environment's key is, should be, or will be made."""
+        key = self.key()
+        if key:
+            return key.file
+        note = self.key_note()
+        # A lost key binds only for as long as there are secrets under it.
+        if note and (self.readable_tokens() or not note.fingerprint):
+            return Path(note.file)
+        return user_folders.key_file().absolute()
+
+    def key_note(self) -> KeyNote | None:
+        """Returns what the environment has noted of its key, if it has."""
+        return read_note(self._note_path)
+
+    def lacks_key(self) -> bool:
+        """Tells whether there are secrets whose key cannot be found."""
+        return bool(self.readable_tokens()) and self.key() is None
+
+    def missing_key(self, consequence: str) -> AdminError:
+        """Returns the error that says which key is wanted, and what to do."""
+        note = self.key_note()
+        if note and note.fingerprint:
+            wanted = f"Its key, with the fingerprint {note.fingerprint}, is not in {note.file}"
+        else:
+            wanted = f"Its key is not in {self.key_file()}"
+        return AdminError(
+            f"{consequence} {wanted}, or this account cannot read that. Put it there, or name "
+            "its file in TARGET_ADMIN_KEY_FILE. If it is lost, replace it and enter the secrets "
+            "again."
+        ).with_command("target-admin replace-key DIR")
+
+    def _keys_at_hand(self) -> list[Key]:
+        """Returns the keys in the noted file and in this process's own, as far as they are."""
+        note = self.key_note()
+        files = [Path(note.file)] if note else []
+        files.append(user_folders.key_file())
+        keys = []
+        for file in dict.fromkeys(files):
+            with contextlib.suppress(AdminError):
+                keys.append(Key(file))
+        return keys
+
+    def _key_for_saving(self) -> Key:
+        has_secrets = bool(self.tokens)
+        key = self.key()
+        if key:
+            return key
+        if has_secrets:
+            raise self.missing_key("No secret can be saved in this environment.")
+        return Key.made_if_missing(self.key_file())
 
     def free_name(self, wanted: str, taken: Iterable[str] = ()) -> str:
         """Returns a name that no secret has, and that is not among those `taken` by references."""
@@ -86,22 +146,3 @@ class Secrets:
 def unused_secret_name(wanted: str, taken: set[str]) -> str:
     """Returns the wanted name as a reference can hold it, with a number after it if it is taken."""
     return naming.free_name(without_braces(wanted), lambda name: name in taken, separator=".")
-
-
-def cipher(*, create: bool) -> Fernet:
-    """Returns the cipher of the user's key. With `create`, a missing key is made first."""
-    from cryptography.fernet import Fernet  # slow to import, and seldom needed
-
-    path = user_folders.key_file()
-    try:
-        if create and not path.exists():
-            with locked(path.with_name(f"{path.name}.lock")):
-                if not path.exists():
-                    write_file(path, Fernet.generate_key() + b"\n", private=True)
-        return Fernet(path.read_bytes().strip())
-    except OSError as error:
-        raise AdminError(f"Cannot read the key file {path}: {error.strerror}.") from None
-    except ValueError:
-        raise AdminError(
-            f"The key file {path} holds no key. Name a file that does not exist to get one."
-        ) from None

@@ -17,18 +17,6 @@ def test_the_key_is_private_and_outside_the_environment(site, user_folders):
     assert site.entry().settings["password"] == "${secret:Audit.password}"
 
 
-def test_a_named_key_file_is_used_and_another_key_is_told_apart(site, tmp_path, monkeypatch):
-    site.save({"token": "under the first key"})
-    monkeypatch.setenv("TARGET_ADMIN_KEY_FILE", str(tmp_path / "keys" / "mine"))
-    with pytest.raises(AdminError, match="Cannot read the key file"):
-        site.values()
-    site.save({"password": "hunter2"})
-    with pytest.raises(AdminError, match=r'Token.*"Audit.token" was encrypted with another key'):
-        site.values()
-    site.save({"token": "again"})
-    assert site.values().items() >= {"password": "hunter2", "token": "again"}.items()
-
-
 def test_a_damaged_secrets_file_is_never_overwritten_and_other_settings_still_save(site):
     (site.folder / "secrets").write_text("<<<<<<< HEAD")
     with pytest.raises(AdminError, match="is damaged"):

@@ -19,7 +19,7 @@ from admin_gui.adapter.journal import state_copy
 from admin_gui.adapter.journal.store import journal_path
 from admin_gui.adapter.records import breaks
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.environment import registry, user_folders
+from admin_gui.environment import registry
 from admin_gui.environment.files import locked, stamp
 from admin_gui.environment.folder import CONTEXT, HISTORY, LOCK, LOGS, OWN_FILES, SECRETS, STATE
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
@@ -70,7 +70,8 @@ def back_up(
         raise AdminError(f"Cannot back up to {archive}: {_cause(error, archive)}.") from None
     except sqlite3.Error as error:
         raise AdminError(f"Cannot back up to {archive}: {error}.") from None
-    key_file = str(user_folders.key_file()) if loaded.environment.secrets.readable_tokens() else ""
+    secrets = loaded.environment.secrets
+    key_file = str(secrets.key_file()) if secrets.readable_tokens() else ""
     left_out = [str(path) for path in (*outside, *keys) if str(path) != key_file]
     return Backup(loaded.name, archive.stat().st_size, key_file, left_out)
 

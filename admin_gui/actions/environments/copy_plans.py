@@ -219,7 +219,8 @@ class _CopyRules:
     def __init__(self, loaded: LoadedEnvironment) -> None:
         names = {loaded.name, *registry.listed().values()}
         self._table_endings = tuple(map(properties_ending, names))
-        self._keys = {registry.real(user_folders.key_file())}
+        key_files = [user_folders.key_file(), loaded.environment.secrets.key_file()]
+        self._keys = set(map(registry.real, key_files))
         self._outputs = {registry.real(loaded.folder / OUTPUT)}
         for entry in loaded.environment.entries():
             for key, path in _named_paths(loaded, entry):

@@ -11,7 +11,7 @@ import msgspec
 
 from admin_gui.environment import user_folders
 from admin_gui.environment.files import locked, write_file
-from admin_gui.environment.secrets import cipher
+from admin_gui.environment.keys import Key
 from admin_gui.model.naming import file_name
 from admin_gui.model.saved_settings import DraftState
 from admin_gui.sdk.errors import AdminError
@@ -34,7 +34,9 @@ def keep(window: str, drafts: list[DraftState]) -> None:
         _locks[window] = lock
     # Not msgspec's JSON, which refuses half a character. That can be pasted, if not saved.
     data = json.dumps(msgspec.to_builtins(drafts)).encode()
-    write_file(path, cipher(create=True).encrypt(data), private=True)
+    write_file(
+        path, Key.made_if_missing(user_folders.key_file()).cipher.encrypt(data), private=True
+    )
 
 
 def forget(window: str) -> None:
@@ -74,7 +76,7 @@ def left_behind() -> dict[str, list[DraftState]]:
 
 
 def _read(path: Path) -> list[DraftState]:
-    plain = json.loads(cipher(create=False).decrypt(path.read_bytes()))
+    plain = json.loads(Key(user_folders.key_file()).cipher.decrypt(path.read_bytes()))
     drafts = msgspec.convert(plain, list[DraftState])
     for draft in drafts:
         draft.secret_marks = None  # they hold only within the process that made them

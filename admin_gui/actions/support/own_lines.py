@@ -35,7 +35,7 @@ _OF_ANYONE = re.compile(
     """,
     re.VERBOSE,
 )
-_ASKED = re.compile(r"[^\s]+ (has asked it to stop\.|has ended the mute\.)")
+_ASKED = re.compile(r"(?:\S+ as )?\S+ (has asked it to stop\.|has ended the mute\.)")
 #: A line of the adapter's that begins so holds only names, counts and times.
 _BEGINNINGS_OF_ADAPTER = (
     log_file.STARTED,

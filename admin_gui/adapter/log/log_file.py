@@ -6,13 +6,13 @@ Only the startup block has lines that do not begin with a time, so no text can p
 from __future__ import annotations
 
 import contextlib
-import getpass
 import os
 import re
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 
+from admin_gui.environment import accounts
 from admin_gui.environment.files import locked
 from admin_gui.environment.folder import log_path, logs_folder, make_private
 from admin_gui.model import log
@@ -27,6 +27,7 @@ KEPT_FILES = 5
 MAX_LINE = 64 * 1024
 BLOCK_HEADING = "ART0411I: User/Generic Target information at startup:"
 ADAPTER = log.ADAPTER
+account = accounts.account
 #: How the line begins that marks a start.
 STARTED = "Started by"
 #: How the line begins that marks a Check.
@@ -37,14 +38,6 @@ ALERT_SENT = "Alert sent:"
 RECORD = "\x1e"
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
-
-
-def account() -> str:
-    """Returns the name of the account that runs this process."""
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):
-        return "an unnamed account"
 
 
 def one_line(text: str) -> str:

@@ -72,6 +72,12 @@ class SettingsCalls(EnvironmentCalls):
 
         mask_key.make(self._load(), self._request.consent)
 
+    def replace_lost_key(self) -> str:
+        """Asks first, gives up a key that cannot be found, and returns the new one's file."""
+        from admin_gui.actions.settings import environment_key
+
+        return environment_key.replace_lost(self._folder, self._request.consent)
+
     def assign(self, name: str, given: Assignments) -> list[str]:
         """Changes an entry's settings, or under the empty name the environment's own.
 

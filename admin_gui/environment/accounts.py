@@ -1,0 +1,37 @@
+"""Tells who acts: this process's account, and the person who has reached it from afar."""
+
+from __future__ import annotations
+
+import getpass
+import re
+
+_LONGEST_NAME = 64
+
+#: As `account@machine`. A process serves one connection, and so at most one person.
+_person = ""
+
+
+def own_account() -> str:
+    """Returns the name of the account that runs this process."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "an unnamed account"
+
+
+def act_for(account: str, machine: str) -> None:
+    """Has all that this process does from now on name a person at another machine."""
+    global _person
+    _person = f"{_as_one_word(account)}@{_as_one_word(machine)}"
+
+
+def account() -> str:
+    """Returns who acts, as the history and the log say it: `anna@LAPTOP as adapter`."""
+    if _person:
+        return f"{_person} as {own_account()}"
+    return own_account()
+
+
+def _as_one_word(name: str) -> str:
+    """The other machine chooses the name, which must not pass for any other part of a line."""
+    return re.sub(r"[^\w.$\\-]", "_", name[:_LONGEST_NAME]) or "unknown"
