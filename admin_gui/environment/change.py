@@ -15,7 +15,7 @@ from admin_gui.environment import xml_file
 from admin_gui.environment.document import Document
 from admin_gui.environment.files import locked, sweep, write_file, write_files
 from admin_gui.environment.folder import LOCK, Environment, read_document
-from admin_gui.sdk import properties
+from admin_gui.sdk import properties, shared_files
 from admin_gui.sdk.errors import AdminError
 
 
@@ -117,7 +117,7 @@ def _remove_files(paths: list[Path], written: dict[Path, bytes]) -> None:
         with contextlib.suppress(OSError):
             # Where letter case does not count, a renamed file is still the old one.
             if not any(path.samefile(kept) for kept in written):
-                path.unlink()
+                shared_files.remove(path)
 
 
 def on_disk(path: Path) -> bytes | None:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import os
-import stat
 from functools import cached_property
 from pathlib import Path
 
 from admin_gui.environment import xml_file
 from admin_gui.environment.document import Document
+from admin_gui.environment.file_rights import make_private
 from admin_gui.environment.files import stamp
 from admin_gui.environment.keys import KeyNote, write_note
 from admin_gui.environment.secrets import Secrets
@@ -25,8 +25,6 @@ HISTORY = "history"
 LOCK = ".lock"
 #: What this program keeps in an environment's folder, as against the user's packages and data.
 OWN_FILES = (CONTEXT, SECRETS, STATE, LOGS, HISTORY)
-
-_RIGHTS_OF_OTHERS = stat.S_IRWXG | stat.S_IRWXO
 
 
 def log_path(folder: Path) -> Path:
@@ -70,17 +68,6 @@ def _keep_out_of_git(path: Path) -> None:
         return
     with contextlib.suppress(OSError), open(path / ".gitignore", "x", encoding="ascii") as file:
         file.write("*\n")
-
-
-def make_private(path: Path) -> None:
-    """Takes all rights from the group and from others.
-
-    A link is left alone: it may lead to a folder that many share.
-    """
-    with contextlib.suppress(OSError):
-        mode = path.lstat().st_mode
-        if mode & _RIGHTS_OF_OTHERS and not stat.S_ISLNK(mode):
-            path.chmod(stat.S_IMODE(mode) & ~_RIGHTS_OF_OTHERS)
 
 
 def read_document(folder: Path) -> Document:

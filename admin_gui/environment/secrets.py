@@ -12,6 +12,7 @@ from admin_gui.environment import user_folders
 from admin_gui.environment.keys import Key, KeyNote, read_note
 from admin_gui.model import naming
 from admin_gui.model.references import without_braces
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 
@@ -26,7 +27,7 @@ class Secrets:
     def tokens(self) -> dict[str, str]:
         """Each secret's encrypted form, by its name. Raises `AdminError`."""
         try:
-            tokens = json.loads(self.path.read_bytes())
+            tokens = json.loads(shared_files.read_bytes(self.path))
         except FileNotFoundError:
             return {}
         except OSError as error:

@@ -14,6 +14,7 @@ from admin_gui.environment.files import locked, write_file
 from admin_gui.environment.keys import Key
 from admin_gui.model.naming import file_name
 from admin_gui.model.saved_settings import DraftState
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 log = logging.getLogger(__name__)
@@ -26,7 +27,7 @@ def keep(window: str, drafts: list[DraftState]) -> None:
     """Replaces what is kept for a window, which any text of its own identifies."""
     path = _path(window)
     if not drafts:
-        path.unlink(missing_ok=True)
+        shared_files.remove(path)
         return
     if window not in _locks:
         lock = contextlib.ExitStack()
@@ -42,7 +43,7 @@ def keep(window: str, drafts: list[DraftState]) -> None:
 def forget(window: str) -> None:
     """Removes what is kept for a window: it closes, or its edits are in an editor again."""
     path = _path(window)
-    path.unlink(missing_ok=True)
+    shared_files.remove(path)
     if window in _locks:
         _locks.pop(window).close()
     path.with_suffix(".lock").unlink(missing_ok=True)
@@ -76,7 +77,7 @@ def left_behind() -> dict[str, list[DraftState]]:
 
 
 def _read(path: Path) -> list[DraftState]:
-    plain = json.loads(Key(user_folders.key_file()).cipher.decrypt(path.read_bytes()))
+    plain = json.loads(Key(user_folders.key_file()).cipher.decrypt(shared_files.read_bytes(path)))
     drafts = msgspec.convert(plain, list[DraftState])
     for draft in drafts:
         draft.secret_marks = None  # they hold only within the process that made them

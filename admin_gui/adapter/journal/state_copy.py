@@ -11,12 +11,14 @@ from typing import BinaryIO, NamedTuple
 
 import msgspec
 
+from admin_gui.adapter.journal.database_uri import database_uri
 from admin_gui.adapter.journal.store import Journal, journal_path
 from admin_gui.adapter.records.store import records_path
 from admin_gui.adapter.status.status_file import read_status, status_path
 from admin_gui.adapter.trends.store import trends_path
 from admin_gui.environment.folder import STATE
 from admin_gui.model.status import AdapterState
+from admin_gui.sdk import shared_files
 
 #: These belong to running processes, and mean nothing in a copy.
 _OF_PROCESSES = ("heartbeat", "holds", "requests", "reserve", "supervisor.txt")
@@ -62,7 +64,7 @@ def at_one_moment(folder: Path) -> Iterator[StateAtMoment]:
 
 
 def _reading(path: Path, opened: contextlib.ExitStack) -> sqlite3.Connection:
-    connection = sqlite3.connect(f"{path.as_uri()}?mode=rw", isolation_level=None, uri=True)
+    connection = sqlite3.connect(database_uri(path, "rw"), isolation_level=None, uri=True)
     opened.callback(connection.close)
     connection.execute("BEGIN")
     connection.execute("SELECT count(*) FROM sqlite_master").fetchall()
@@ -81,8 +83,8 @@ def _plain_files(folder: Path) -> Iterator[Path]:
 
 def _content(path: Path, opened: contextlib.ExitStack) -> bytes | BinaryIO:
     if path.stat().st_size <= _SMALL_BYTES:
-        return path.read_bytes()
-    return opened.enter_context(path.open("rb"))
+        return shared_files.read_bytes(path)
+    return opened.enter_context(shared_files.open_to_read(path))
 
 
 def _as_stopped(folder: Path) -> bytes:

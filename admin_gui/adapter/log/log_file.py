@@ -9,17 +9,18 @@ import contextlib
 import os
 import re
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 
 from admin_gui.environment import accounts
+from admin_gui.environment.file_rights import make_private
 from admin_gui.environment.files import locked
-from admin_gui.environment.folder import log_path, logs_folder, make_private
+from admin_gui.environment.folder import log_path, logs_folder
 from admin_gui.model import log
 from admin_gui.model.entries import Kind
 from admin_gui.model.log import LogLevel
 from admin_gui.model.startup import Startup, StartupState
 from admin_gui.model.startup_block import block_fields
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 ROLL_BYTES = 10 * 2**20
@@ -94,7 +95,7 @@ def append(folder: Path, text: str) -> None:
     try:
         if _is_full(path):
             _roll(path)
-        with open(path, "ab", buffering=0, opener=partial(os.open, mode=0o600)) as file:
+        with shared_files.open_to_append(path, 0o600) as file:
             # A full disk first cuts a write short, and only then gives an error.
             while data:
                 written = file.write(data)
@@ -118,7 +119,7 @@ def _is_full(path: Path) -> bool:
 
 
 def _roll(path: Path) -> None:
-    # Windows refuses to rename a file that a reader holds open; the next write tries again.
+    # Windows refuses to rename a file that another program holds open; the next write tries again.
     with locked(path.with_name(".lock")), contextlib.suppress(PermissionError):
         if not _is_full(path):
             return
@@ -126,5 +127,5 @@ def _roll(path: Path) -> None:
         os.replace(path, aside)
         for number in range(KEPT_FILES, 1, -1):
             with contextlib.suppress(FileNotFoundError):
-                os.replace(rolled(path, number - 1), rolled(path, number))
-        os.replace(aside, rolled(path, 1))
+                shared_files.replace(rolled(path, number - 1), rolled(path, number))
+        shared_files.replace(aside, rolled(path, 1))
