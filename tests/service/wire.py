@@ -59,6 +59,7 @@ def over_the_wire(call):
     kinds = typing.get_type_hints(call)
     signature = inspect.signature(call)
 
+    @functools.wraps(call)
     def remote(group, *arguments, **keywords):
         given = signature.bind(group, *arguments, **keywords).arguments
         sent = {

@@ -19,32 +19,38 @@ from admin_gui.model.saved_settings import (
     SaveOutcome,
     ShownSettings,
 )
+from admin_gui.service.marks import reads
 from admin_gui.service.request import EnvironmentCalls
 
 
 class SettingsCalls(EnvironmentCalls):
     """Reads and saves settings, and adds, renames and removes sources and targets."""
 
+    @reads
     def view(self) -> EnvironmentView:
         """Returns the entries and the types, once every package is scanned."""
         return self._load().front_end_view
 
+    @reads
     def show(self) -> ShownSettings:
         """Returns all the saved settings, without secrets."""
         return reading.shown_settings(self._load())
 
+    @reads
     def context_text(self) -> ContextText:
         """Returns the text of context.xml, without secrets."""
         from admin_gui.actions.settings import context_text
 
         return context_text.read(self._folder)
 
+    @reads
     def problems(self) -> list[Problem]:
         """Returns what is amiss in the settings, the packages and the adapter."""
         from admin_gui.actions.environments import problems
 
         return problems.of_folder(self._folder)
 
+    @reads
     def open(self, entry: Entry) -> SavedSettings:
         """Returns what an editor needs for an entry, even a removed one. It waits for no scan."""
         return reading.for_editor(LoadedEnvironment(Environment.load(self._folder)), entry)
@@ -53,6 +59,7 @@ class SettingsCalls(EnvironmentCalls):
         """Saves an editor's edits, unless someone else has changed the same settings."""
         return editing.save(self._load(), draft, consent=self._request.consent)
 
+    @reads
     def open_several(self, entries: list[Entry]) -> list[SavedSettings]:
         """Returns what an editor needs for each of several entries."""
         loaded = self._load()

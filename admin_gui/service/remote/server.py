@@ -11,7 +11,7 @@ from functools import partial
 from typing import IO
 
 from admin_gui import __version__
-from admin_gui.environment import user_folders
+from admin_gui.environment import accounts, user_folders
 from admin_gui.model.hosts import HostPath
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service.interface import EnvironmentService, Host
@@ -130,7 +130,7 @@ class _Server:
     def _receive(self, message: messages.ToServer) -> None:
         match message:
             case messages.Caller():
-                self._meet(message)
+                accounts.act_for(message.account, message.machine)
             case Call():
                 task = _Task(message.number, self._channel, outlives_caller=bool(message.call_id))
                 self._begin(task, partial(self._make_call, message))
@@ -139,9 +139,6 @@ class _Server:
                 self._begin(task, partial(self._find_out, message))
             case _:
                 self._steer(message)
-
-    def _meet(self, caller: messages.Caller) -> None:
-        """Learns who makes the calls."""
 
     def _steer(self, message: messages.Cancel | messages.Abandon | messages.ProgressTaken) -> None:
         task = self._tasks.get(message.number)

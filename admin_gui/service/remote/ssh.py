@@ -15,6 +15,7 @@ from typing import IO, cast
 
 from admin_gui.model.connection import DEFAULT_PROGRAM, ConnectionFailure, Unreachable
 from admin_gui.model.hosts import Server
+from admin_gui.sdk import shell
 from admin_gui.sdk.errors import AdminError
 
 COMMAND_VARIABLE = "TARGET_ADMIN_SSH"
@@ -161,15 +162,10 @@ class SshProcess:
 
 def _start(line: list[str] | str, variables: dict[str, str]) -> subprocess.Popen[bytes]:
     """Starts ssh so that Ctrl+C spares it, since a cancelled call still needs its connection."""
-    flags = 0
+    flags = shell.console_flags()
     with contextlib.ExitStack() as afterwards:
         if sys.platform == "win32":
-            import ctypes
-
-            flags = subprocess.CREATE_NEW_PROCESS_GROUP
-            # A command's ssh asks on its console. The window has none, and must not get one.
-            if not ctypes.windll.kernel32.GetConsoleCP():
-                flags |= subprocess.CREATE_NO_WINDOW
+            flags |= subprocess.CREATE_NEW_PROCESS_GROUP
         else:
             blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
             afterwards.callback(signal.pthread_sigmask, signal.SIG_SETMASK, blocked)
