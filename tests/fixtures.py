@@ -21,6 +21,7 @@ from admin_gui.model.entry_draft import EntryDraft
 from admin_gui.model.packages import Package, PackageForm
 from admin_gui.packages.scan import catalog, scan_cache
 from admin_gui.sdk.metadata import typed_values
+from tests.cli.both_services import AdminService, with_urls
 from tests.needs import need
 
 PROBE = """
@@ -219,11 +220,20 @@ def site(tmp_path, probe):
 
 
 @pytest.fixture
-def admin():
+def admin_service():
+    """Where `admin` has its environments. See `tests/cli/both_services.py`."""
+    return AdminService.LOCAL
+
+
+@pytest.fixture
+def admin(admin_service, request):
     """`admin("show", folder, status=0)` runs a command here, and holds errors to two lines."""
+    remote = request.getfixturevalue("remote") if admin_service == AdminService.REMOTE else None
 
     def admin(*arguments, status=0, input=None):
         arguments = [str(each) for each in arguments]
+        if remote:
+            arguments = with_urls(arguments, remote)
         result = CliRunner().invoke(
             commands, arguments, input, catch_exceptions=False, prog_name="target-admin"
         )

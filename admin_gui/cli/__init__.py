@@ -18,7 +18,15 @@ from admin_gui.sdk.errors import AdminError
 #: From each module of this package to its commands, in the order of the help.
 _COMMANDS = {
     "window": ["open"],
-    "environments": ["init", "list", "clone", "enable-all", "rename-environment", "forget"],
+    "environments": [
+        "init",
+        "connect",
+        "list",
+        "clone",
+        "enable-all",
+        "rename-environment",
+        "forget",
+    ],
     "packages": ["register", "deregister", "types"],
     "entries": ["add", "set", "configure", "rename", "duplicate", "remove", "show"],
     "keys": ["make-mask-key", "replace-key"],
@@ -41,6 +49,7 @@ _COMMANDS = {
     "requirements": ["install"],
     "jobs": ["import-job", "preview"],
     "system": ["desktop-entry", "service-unit", "completion"],
+    "serving": ["serve"],
 }
 _MODULES = {command: module for module, commands in _COMMANDS.items() for command in commands}
 
@@ -107,7 +116,8 @@ def _one_line(message: str) -> str:
 def commands(ctx: click.Context, debug: bool) -> None:
     """Set up, start and watch the targets of replicated Adabas data.
 
-    With no command, opens the window. DIR is an environment's folder, or its name in your list.
+    With no command, opens the window. DIR is an environment's folder, its ssh:// URL, or its name
+    in your list.
     """
     if ctx.invoked_subcommand is None:
         ctx.invoke(window.open_window)

@@ -5,20 +5,22 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from admin_gui.model.hosts import HostPath
+from admin_gui.model.hosts import HostPath, ServerPath, is_url
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host
+from admin_gui.service.user_list import UserList
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
 
 class _EnvironmentType(click.ParamType):  # type: ignore[type-arg,unused-ignore]
-    """Takes an environment's folder, or its name in the user's list."""
+    """Takes an environment's folder, its URL, or its name in the user's list."""
 
     name = "environment"
 
@@ -26,7 +28,7 @@ class _EnvironmentType(click.ParamType):  # type: ignore[type-arg,unused-ignore]
         self, value: str | HostPath, param: click.Parameter | None, ctx: click.Context | None
     ) -> HostPath:
         """Returns the environment's folder."""
-        return Host().environments.locate(str(value))
+        return UserList(Host()).locate(str(value))
 
     def shell_complete(
         self, ctx: click.Context, param: click.Parameter, incomplete: str
@@ -35,9 +37,22 @@ class _EnvironmentType(click.ParamType):  # type: ignore[type-arg,unused-ignore]
         # Imported here, since no command needs it.
         from click.shell_completion import CompletionItem
 
-        names = [listed.name for listed in Host().environments.listed()]
+        names = [listed.name for listed in UserList(Host()).listed()]
         matches = [CompletionItem(name) for name in names if name.startswith(incomplete)]
         return matches or [CompletionItem(incomplete, type="dir")]
+
+
+class PathOrUrl(click.Path):
+    """Takes a path on this machine, or the URL of one on a server."""
+
+    def __init__(self, *, dir_okay: bool = True) -> None:
+        super().__init__(dir_okay=dir_okay, path_type=Path)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """Returns a `HostPath`."""
+        if is_url(str(value)):
+            return ServerPath.from_url(str(value))
+        return super().convert(value, param, ctx)
 
 
 def _note_yes(context: click.Context, option: click.Parameter, is_given: bool) -> None:
@@ -67,7 +82,23 @@ takes_reason = click.option(
 )
 #: Gives a command --csv, as the parameter `as_csv`.
 as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+#: Gives --program to a command that may name a server for the first time. See `with_program`.
+program = click.option(
+    "--program",
+    default="",
+    metavar="PATH",
+    help="Where target-admin is on the server, if it is not on the path there.",
+)
 debug = click.option("--debug", is_flag=True, help="Log what the window does, and print that log.")
+
+
+def with_program(folder: HostPath, program: str) -> HostPath:
+    """Returns a folder whose server is reached with what was given as --program."""
+    if not program:
+        return folder
+    if not isinstance(folder, ServerPath):
+        raise click.UsageError("--program is for a folder on a server, which begins with ssh://.")
+    return ServerPath.from_url(str(folder), program)
 
 
 def has_said_yes() -> bool:

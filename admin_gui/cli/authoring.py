@@ -10,11 +10,12 @@ import click
 
 from admin_gui.cli import arguments, calling
 from admin_gui.model.entries import Kind
-from admin_gui.model.hosts import HostPath
+from admin_gui.model.hosts import HostPath, server_of
 from admin_gui.model.trials import TargetCall, TryBegun, TryEvents, TryOutcome, TryProgress
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.plurals import counted
 from admin_gui.service import EnvironmentService
+from admin_gui.service.caller_files import CallerFiles
 
 
 @click.command("new-target")
@@ -68,6 +69,8 @@ def try_events(folder: HostPath, name: str, events: str | None, debug: bool) -> 
             raise click.UsageError("--debug is for a target, with the EVENTS to send it.")
         _try_source(folder, name)
         return
+    if debug and server_of(folder):
+        raise click.UsageError("--debug needs the target's terminal. Use it on the server itself.")
     chosen_events = TryEvents.named(events)
     has_seen_warning = not arguments.has_said_yes()
     # Taken now, since --debug puts another stream in its place.
@@ -87,7 +90,7 @@ def try_events(folder: HostPath, name: str, events: str | None, debug: bool) -> 
     def send(service: EnvironmentService) -> TryOutcome:
         if debug:
             return service.trials.debug_events(name, chosen_events)
-        return service.trials.try_events(name, chosen_events)
+        return CallerFiles(service).try_events(name, chosen_events)
 
     outcome = calling.call(folder, send, print_progress)
     if outcome.failure:

@@ -10,6 +10,7 @@ import click
 
 from admin_gui.cli import arguments
 from admin_gui.cli.differences import print_differences
+from admin_gui.model.carrying import CarryProgress
 from admin_gui.model.consent import LONGEST_REASON, Consent, ConsentNeeded, Question
 from admin_gui.model.hosts import HostPath
 from admin_gui.service import EnvironmentService, Host, Request
@@ -28,13 +29,27 @@ def call(
 def call_host(work: Callable[[Host], T], on_progress: OnProgress = None) -> T:
     """Returns what `work` makes of the host. A yes stands for a question's first answer."""
     consent = first_consent()
+
+    def take_progress(progress: object) -> None:
+        if isinstance(progress, CarryProgress):
+            _print_carried(progress)
+        elif on_progress:
+            on_progress(progress)
+
     while True:
         try:
-            return work(Host(Request(consent, on_progress=on_progress)))
+            return work(Host(Request(consent, on_progress=take_progress)))
         except ConsentNeeded as needed:
             answer = _answer_to(needed.question)
             index = list(needed.question.answers).index(answer)
             consent = consent.adding(needed.tokens[index])
+
+
+def _print_carried(progress: CarryProgress) -> None:
+    """Writes over one line of a terminal, and ends it with the last byte."""
+    if sys.stderr.isatty():
+        is_last = progress.done == progress.total
+        click.echo(f"\r{arguments.printable(progress.caption)}", nl=is_last, err=True)
 
 
 def first_consent() -> Consent:

@@ -2,33 +2,48 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import click
 
 from admin_gui.cli import arguments, differences
 from admin_gui.cli.calling import call_host
-from admin_gui.model.hosts import HostPath
+from admin_gui.model.hosts import HostPath, ServerPath
+from admin_gui.service.user_list import UserList, refuse_other_host
 
 #: For the commands that leave an environment's sources and targets disabled.
 HOW_TO_ENABLE = "Check their addresses, and then enable them with: target-admin enable-all DIR"
 
 
 @click.command("init")
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.argument("folder", metavar="DIR", type=arguments.PathOrUrl())
 @click.option("--demo", is_flag=True, help="Fill it with the examples.")
 @click.option("--name", help="Its name, if not the folder's.")
-def init(folder: HostPath, demo: bool, name: str | None) -> None:
+@arguments.program
+def init(folder: HostPath, demo: bool, name: str | None, program: str) -> None:
     """Create an environment and add it to your list."""
-    made = call_host(lambda host: host.environments.create(folder, name, demo))
+    folder = arguments.with_program(folder, program)
+    made = call_host(lambda host: UserList(host).create(folder, name, demo))
     click.echo(f'Created "{made.name}" in {made.folder}.')
+
+
+@click.command("connect")
+@click.argument("url")
+@click.option("--name", help="The name to list it under, if not its own.")
+@arguments.program
+def connect(url: str, name: str | None, program: str) -> None:
+    """Add an environment on a server to your list.
+
+    URL is ssh://[user@]host[:port]/absolute/folder.
+    """
+    folder = ServerPath.from_url(url, program)
+    listed = call_host(lambda host: UserList(host).connect(folder, name))
+    click.echo(f'Listed {listed.folder} as "{listed.name}".')
 
 
 @click.command("list")
 @arguments.as_json
 def list_environments(as_json: bool) -> None:
     """Print your list of environments."""
-    listed = call_host(lambda host: host.environments.listed())
+    listed = call_host(lambda host: UserList(host).listed())
     if as_json:
         arguments.print_json([{"name": each.name, "folder": str(each.folder)} for each in listed])
     else:
@@ -37,14 +52,15 @@ def list_environments(as_json: bool) -> None:
 
 @click.command("clone")
 @arguments.environment
-@click.argument("new_folder", type=click.Path(path_type=Path))
+@click.argument("new_folder", type=arguments.PathOrUrl())
 @click.option("--name", help="The clone's name, if not its folder's.")
 @arguments.asks_first
 def clone(folder: HostPath, new_folder: HostPath, name: str | None) -> None:
     """Copy an environment, with no state or secrets and all disabled."""
-    preview = call_host(lambda host: host.environments.preview_clone(folder))
+    refuse_other_host(folder, new_folder)
+    preview = call_host(lambda host: host.at(folder).environments.preview_clone(folder))
     differences.print_files(preview.lines())
-    made = call_host(lambda host: host.environments.clone(folder, new_folder, name, preview))
+    made = call_host(lambda host: UserList(host).clone(folder, new_folder, name, preview))
     click.echo(
         f"Cloned to {made}. Its sources and targets are disabled, and its secrets must be entered."
     )
@@ -57,7 +73,7 @@ def clone(folder: HostPath, new_folder: HostPath, name: str | None) -> None:
 @arguments.takes_reason
 def enable_all(folder: HostPath) -> None:
     """Enable every source and target, as after a clone, an import or a copy."""
-    names = call_host(lambda host: host.environments.enable_all(folder))
+    names = call_host(lambda host: host.at(folder).environments.enable_all(folder))
     if names:
         click.echo(arguments.printable(f"Enabled {', '.join(names)}."))
     else:
@@ -71,7 +87,7 @@ def enable_all(folder: HostPath) -> None:
 @arguments.takes_reason
 def rename_environment(folder: HostPath, name: str) -> None:
     """Rename an environment, or name a copied folder and add it to your list."""
-    disabled = call_host(lambda host: host.environments.rename(folder, name))
+    disabled = call_host(lambda host: UserList(host).rename(folder, name))
     if disabled:
         click.echo(f"It counts as a copy, so its sources and targets are disabled. {HOW_TO_ENABLE}")
 
@@ -80,4 +96,4 @@ def rename_environment(folder: HostPath, name: str) -> None:
 @click.argument("folder_or_name", metavar="DIR")
 def forget(folder_or_name: str) -> None:
     """Take an environment off your list. Its files stay."""
-    call_host(lambda host: host.environments.forget(folder_or_name))
+    call_host(lambda host: UserList(host).forget(folder_or_name))

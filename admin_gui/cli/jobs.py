@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import click
 
 from admin_gui.cli import arguments, calling
 from admin_gui.model.hosts import HostPath
+from admin_gui.service.caller_files import CallerFiles
 
 
 @click.command("import-job")
 @arguments.environment
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("file", type=arguments.PathOrUrl())
 @arguments.asks_first
-def import_job(folder: HostPath, file: Path) -> None:
+def import_job(folder: HostPath, file: HostPath) -> None:
     """Add each SQL writer of a go-etl job as a disabled Database target.
 
     Nothing is connected to or run.
     """
-    imported = calling.call(folder, lambda service: service.packages.import_job(file))
+    imported = calling.call(folder, lambda service: CallerFiles(service).import_job(file))
     for name in imported.names:
         click.echo(arguments.printable(f'Added the disabled target "{name}".'))
     if imported.notes:

@@ -8,11 +8,12 @@ import click
 
 from admin_gui.cli import arguments, calling, requirements
 from admin_gui.model.hosts import HostPath
-from admin_gui.model.packages import REQUIREMENTS, Scan
+from admin_gui.model.packages import REQUIREMENTS, Package, Scan
 from admin_gui.model.registration import PackageContents, why_empty
 from admin_gui.sdk.metadata import describe, flatten
 from admin_gui.sdk.shell import command_line
-from admin_gui.service import Host
+from admin_gui.service import EnvironmentService
+from admin_gui.service.caller_files import CallerFiles
 
 
 @click.command("register")
@@ -33,12 +34,11 @@ def register(folder: HostPath, location: str, replaced: str | None) -> None:
     types, it asks whether to register it anyway. --yes agrees to both.
     """
 
-    def find_and_register(host: Host) -> Scan:
-        packages = host.environment(folder).packages
-        in_place_of = packages.registered(replaced) if replaced else None
-        return packages.register(host.system.package_at(location), in_place_of)
+    def find_and_register(service: EnvironmentService) -> Scan:
+        in_place_of = _registered(service, replaced) if replaced else None
+        return CallerFiles(service).register_named(location, in_place_of)
 
-    scan = calling.call_host(find_and_register, requirements.print_progress)
+    scan = calling.call(folder, find_and_register, requirements.print_progress)
     if not scan.types:
         message = f"Registered {scan.package.title}, with no types yet. {why_empty(scan)}"
         click.echo(arguments.printable(message))
@@ -60,12 +60,16 @@ def register(folder: HostPath, location: str, replaced: str | None) -> None:
 @arguments.takes_reason
 def deregister(folder: HostPath, location: str) -> None:
     """Deregister a package. Its targets keep their settings."""
-    package = calling.call(folder, lambda service: service.packages.registered(location))
+    package = calling.call(folder, lambda service: _registered(service, location))
     user_names = calling.call(folder, lambda service: service.packages.deregister(package))
     message = f"Deregistered {package.title}."
     if user_names:
         message += f" These keep their settings but cannot start: {', '.join(user_names)}."
     click.echo(arguments.printable(message))
+
+
+def _registered(service: EnvironmentService, text: str) -> Package:
+    return service.packages.registered(CallerFiles(service).location_of(text))
 
 
 @click.command("types")

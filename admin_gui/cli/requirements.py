@@ -9,6 +9,7 @@ from admin_gui.model.hosts import HostPath
 from admin_gui.model.registration import InstallOutcome, InstallProgress, PipLine, why_empty
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import EnvironmentService
+from admin_gui.service.caller_files import CallerFiles
 
 
 @click.command("install")
@@ -19,7 +20,7 @@ def install(folder: HostPath, location: str) -> None:
     """Install the libraries that a package requires, for that package alone."""
 
     def find_and_install(service: EnvironmentService) -> InstallOutcome:
-        package = service.packages.registered_or_on_disk(location)
+        package = service.packages.registered_or_on_disk(CallerFiles(service).location_of(location))
         return service.packages.install_requirements(package)
 
     outcome = calling.call(folder, find_and_install, print_progress)

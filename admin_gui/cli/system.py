@@ -24,7 +24,7 @@ def desktop_entry(remove: bool) -> None:
 @arguments.environment
 def service_unit(folder: HostPath) -> None:
     """Print a systemd unit that runs an environment's adapter as this account."""
-    unit = calling.call_host(lambda host: host.system.service_unit(folder))
+    unit = calling.call_host(lambda host: host.at(folder).system.service_unit(folder))
     click.echo(unit, nl=False)
 
 

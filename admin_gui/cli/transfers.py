@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import click
 
 from admin_gui.cli import arguments, differences
@@ -13,7 +11,12 @@ from admin_gui.model.differences import Difference
 from admin_gui.model.entries import folded
 from admin_gui.model.hosts import HostPath
 from admin_gui.model.naming import written_key
+from admin_gui.model.packages import Package
 from admin_gui.sdk.errors import AdminError
+from admin_gui.service import EnvironmentService
+from admin_gui.service.caller_files import CallerFiles
+from admin_gui.service.promotions import Promotions
+from admin_gui.service.user_list import UserList
 
 
 @click.command("promote")
@@ -33,40 +36,47 @@ def promote(
     origin: HostPath, destination: HostPath, names: tuple[str, ...], keys: tuple[str, ...]
 ) -> None:
     """Bring targets or sources into another environment, with copies of their packages."""
-    bundle = call(origin, lambda service: service.transfers.pack(list(names)))
-    preview = call(destination, lambda service: service.transfers.preview_promotion(bundle))
+    bundle = call(origin, lambda service: Promotions(service).pack(list(names)))
+    preview = call(destination, lambda service: Promotions(service).preview(bundle))
     left_out = [each for key in keys for each in _named(key, preview.differences)]
     if all(each in left_out for each in preview.differences):
         click.echo("There is nothing to promote.")
         return
     for warning in preview.warnings:
         click.echo(arguments.printable(warning))
-    call(destination, lambda service: service.transfers.promote(bundle, left_out))
+    promoted = call(destination, lambda service: Promotions(service).promote(bundle, left_out))
     click.echo(f"Promoted to {preview.destination_name}.")
+    if promoted.held_packages:
+        click.echo("To let its packages run, use: target-admin accept DIR")
+    differences.print_secrets_to_enter(promoted.secrets_to_enter)
 
 
 @click.command("export")
 @arguments.environment
-@click.argument("archive", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("archive", type=arguments.PathOrUrl(dir_okay=False))
 @arguments.asks_first
-def export(folder: HostPath, archive: Path) -> None:
+def export(folder: HostPath, archive: HostPath) -> None:
     """Write an environment to a zip file, with its packages and without its secrets."""
     preview = call(folder, lambda service: service.transfers.preview_export())
     differences.print_files(preview.lines())
-    call(folder, lambda service: service.transfers.export(archive, preview))
+    call(folder, lambda service: CallerFiles(service).export(archive, preview))
     click.echo(f"Exported {preview.environment_name} to {archive}.")
 
 
 @click.command("import")
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
-@click.argument("archive", type=click.Path(path_type=Path))
+@click.argument("folder", metavar="DIR", type=arguments.PathOrUrl())
+@click.argument("archive", type=arguments.PathOrUrl())
 @click.option("--name", help="Its name, if not the one in the archive.")
 @click.option("--hold-packages", is_flag=True, help="Run none of its packages until `accept`.")
+@arguments.program
 @arguments.asks_first
-def import_archive(folder: HostPath, archive: Path, name: str | None, hold_packages: bool) -> None:
+def import_archive(
+    folder: HostPath, archive: HostPath, name: str | None, hold_packages: bool, program: str
+) -> None:
     """Make a disabled environment in DIR from an exported one, and list the secrets to enter."""
+    folder = arguments.with_program(folder, program)
     imported = call_host(
-        lambda host: host.environments.import_archive(archive, folder, name, hold_packages)
+        lambda host: UserList(host).import_archive(archive, folder, name, hold_packages)
     )
     click.echo(f'Imported "{imported.name}" into {imported.folder}.')
     if imported.has_entries:
@@ -76,11 +86,11 @@ def import_archive(folder: HostPath, archive: Path, name: str | None, hold_packa
 
 @click.command("backup")
 @arguments.environment
-@click.argument("archive", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("archive", type=arguments.PathOrUrl(dir_okay=False))
 @arguments.asks_first
-def backup(folder: HostPath, archive: Path) -> None:
+def backup(folder: HostPath, archive: HostPath) -> None:
     """Write an environment to a zip file with its state and secrets, also while it runs."""
-    written = call(folder, lambda service: service.transfers.back_up(archive))
+    written = call(folder, lambda service: CallerFiles(service).back_up(archive))
     click.echo(f"Backed up {written.environment_name} to {archive}.")
     for sentence in written.advice:
         click.echo(arguments.printable(sentence))
@@ -92,7 +102,13 @@ def backup(folder: HostPath, archive: Path) -> None:
 @arguments.asks_first
 def accept(folder: HostPath, location: str | None) -> None:
     """Let changed or imported packages run."""
-    packages = call(folder, lambda service: service.transfers.accept(location))
+
+    def find_and_accept(service: EnvironmentService) -> list[Package]:
+        if location is None:
+            return service.transfers.accept()
+        return service.transfers.accept(CallerFiles(service).location_of(location))
+
+    packages = call(folder, find_and_accept)
     if packages:
         click.echo(f"Accepted {', '.join(package.title for package in packages)}.")
     else:

@@ -13,6 +13,7 @@ from admin_gui.model.naming import written_key
 from admin_gui.model.operations import Operation
 from admin_gui.model.versions import SavedVersion, SettingsSnapshot
 from admin_gui.sdk.errors import AdminError
+from admin_gui.service.user_list import UserList
 
 
 @click.command("diff")
@@ -99,12 +100,12 @@ def _titled_snapshot(argument: str) -> tuple[str, SettingsSnapshot]:
 def _folder_and_version(argument: str) -> tuple[HostPath, int | None]:
     """A folder's own name may end in @ and a number, so the whole argument is tried first."""
     try:
-        return call_host(lambda host: host.environments.locate(argument)), None
+        return call_host(lambda host: UserList(host).locate(argument)), None
     except AdminError:
         folder_or_name, at_sign, number = argument.rpartition("@")
         if not at_sign or not number.isdecimal():
             raise
-    return call_host(lambda host: host.environments.locate(folder_or_name)), int(number)
+    return call_host(lambda host: UserList(host).locate(folder_or_name)), int(number)
 
 
 def _as_json(difference: Difference) -> dict[str, object]:

@@ -6,12 +6,13 @@ import json
 import os
 from pathlib import Path
 
-from admin_gui.environment import user_folders
+from admin_gui.environment import server_list, user_folders
 from admin_gui.environment.files import locked, write_file
 from admin_gui.environment.folder import CONTEXT, Environment
 from admin_gui.environment.history import History
 from admin_gui.model.entries import folded
 from admin_gui.model.environment_list import CopiedFolder
+from admin_gui.model.hosts import HostPath
 from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
@@ -83,6 +84,16 @@ def holder(name: str, besides: Path | None = None) -> Path | None:
         if folded(present_name) == folded(name):
             return folder
     return None
+
+
+def holder_anywhere(name: str, besides: Path | None = None) -> HostPath | None:
+    """Finds the environment that has this name in the list, on this machine or on a server."""
+    return holder(name, besides) or server_list.holder(name)
+
+
+def name_taken(name: str, other: HostPath) -> AdminError:
+    """Returns the error for a name that the environment in another folder has."""
+    return AdminError(f'The environment in {other} is named "{name}" already. Choose another name.')
 
 
 def locate(folder_or_name: str) -> Path:

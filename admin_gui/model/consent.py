@@ -2,12 +2,13 @@
 
 The action raises its question, having changed nothing. The front end shows it, and repeats the call
 with the token of the answer. The token binds what was shown, so a yes never covers what has changed
-since.
+since. It holds only in the process that has asked.
 """
 
 from __future__ import annotations
 
-import hashlib
+import hmac
+import os
 from collections.abc import Sequence
 
 import msgspec
@@ -18,6 +19,10 @@ from admin_gui.sdk.errors import AdminError
 
 #: The most characters in the reason that a user gives for the history.
 LONGEST_REASON = 500
+
+#: A basis may hold a secret that was typed into a file, and a token may go to another machine.
+#: Without this key, nobody can test a guess against it.
+_TOKEN_KEY = os.urandom(32)
 
 
 class Question(msgspec.Struct, frozen=True):
@@ -91,4 +96,4 @@ NO_CONSENT = Consent()
 def _token(answer: str, basis: object) -> str:
     plain = msgspec.to_builtins([answer, basis], enc_hook=str, order="deterministic")
     # repr escapes the half characters of a path that is not UTF-8.
-    return hashlib.sha256(repr(plain).encode()).hexdigest()
+    return hmac.new(_TOKEN_KEY, repr(plain).encode(), "sha256").hexdigest()

@@ -68,6 +68,10 @@ class Server(msgspec.Struct, frozen=True, eq=False):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Server) and self._identity == other._identity
 
+    def __ne__(self, other: object) -> bool:
+        # A struct's own would compare identities.
+        return not self == other
+
     def __hash__(self) -> int:
         return hash(self._identity)
 
@@ -104,9 +108,7 @@ class ServerPath:
     def __init__(self, server: Server, text: str) -> None:
         self.server = server
         #: The path by the rules of the server's system, whichever this machine has.
-        self.pure: PurePath = PurePosixPath(text)
-        if re.match(_WINDOWS_START, text):
-            self.pure = PureWindowsPath(text)
+        self.pure: PurePath = pure_path_of_text(text)
         self._hash = hash((server, self.pure))
 
     @classmethod
@@ -193,6 +195,13 @@ def pure_path(path: HostPath) -> PurePath:
     if isinstance(path, ServerPath):
         return path.pure
     return local_path(path)
+
+
+def pure_path_of_text(text: str) -> PurePath:
+    """Reads an absolute path by the rules of the system that has written it."""
+    if re.match(_WINDOWS_START, text):
+        return PureWindowsPath(text)
+    return PurePosixPath(text)
 
 
 def local_path(path: HostPath) -> Path:

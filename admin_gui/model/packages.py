@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from enum import StrEnum
 from functools import cached_property
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import msgspec
 
 from admin_gui.model.entries import Kind
+from admin_gui.model.hosts import pure_path_of_text
 from admin_gui.sdk.metadata import rebuild
 from admin_gui.sdk.parameters import Layout, Parameter
 
@@ -58,7 +58,7 @@ class Package(msgspec.Struct, frozen=True):
         if self.form == PackageForm.BUILTIN:
             return "Built-in"
         if self.form == PackageForm.PATH:
-            return Path(self.location).name
+            return pure_path_of_text(self.location).name
         return self.location
 
 

@@ -8,7 +8,7 @@ import msgspec
 
 from admin_gui.model.differences import Difference
 from admin_gui.model.hosts import HostPath
-from admin_gui.model.packages import Package
+from admin_gui.model.packages import Package, TypeDescription
 from admin_gui.model.versions import PackageVersion, SettingsSnapshot
 
 #: Said of a file that goes along, but not as it is.
@@ -75,6 +75,16 @@ class BundledPackage(msgspec.Struct, frozen=True):
     version: PackageVersion
     files: list[BundledFile] = []
     left_behind: dict[str, ReasonToStay] = {}
+    #: What its origin has found in it, for a destination that may not run it yet.
+    types: list[TypeDescription] = []
+
+
+class UploadedPackage(msgspec.Struct, frozen=True):
+    """A package of the caller's, on its way to an environment on a server."""
+
+    #: The name of its file or folder.
+    title: str
+    files: list[BundledFile]
 
 
 class BundledEntry(msgspec.Struct, frozen=True):
@@ -85,15 +95,26 @@ class BundledEntry(msgspec.Struct, frozen=True):
     package: Package
 
 
+class Provenance(StrEnum):
+    """Where a bundle comes from, as its destination sees it."""
+
+    SAME_HOST = "same host"
+    #: The user's own machine, which is not the destination's.
+    CALLER = "caller"
+    #: A server that is not the destination's. Its packages are held until they are accepted.
+    SERVER = "server"
+
+
 class Bundle(msgspec.Struct, frozen=True):
     """Sources and targets with their packages, packed for a promotion. No secret is in it."""
 
-    #: The environment that packed it.
-    folder: HostPath
+    #: The environment that packed it. A destination on another host gets None.
+    folder: HostPath | None
     settings: SettingsSnapshot
     #: The sources come first.
     entries: list[BundledEntry]
     packages: list[BundledPackage]
+    provenance: Provenance = Provenance.SAME_HOST
 
 
 class PromotionPreview(msgspec.Struct, frozen=True):
@@ -104,3 +125,27 @@ class PromotionPreview(msgspec.Struct, frozen=True):
     warnings: list[str]
     #: The consent of a user who has read this, which holds until either side changes.
     token: str
+
+
+class Promoted(msgspec.Struct, frozen=True):
+    """What is left to do after a promotion."""
+
+    #: The titles of the packages that do not run until they are accepted.
+    held_packages: list[str]
+    #: Each as `Target: Label`.
+    secrets_to_enter: list[str]
+
+    @property
+    def advice(self) -> list[str]:
+        """A sentence for each kind of thing to do."""
+        advice = []
+        if self.held_packages:
+            advice.append(held_note(self.held_packages))
+        if self.secrets_to_enter:
+            advice.append(f"Enter these secrets: {'; '.join(self.secrets_to_enter)}.")
+        return advice
+
+
+def held_note(titles: list[str]) -> str:
+    """Says that these packages have to be accepted."""
+    return f"What comes from a server does not run until you accept it: {', '.join(titles)}."

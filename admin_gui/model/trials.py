@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from enum import StrEnum
-from pathlib import Path
 
 import msgspec
 
 from admin_gui.model.environment_view import EnvironmentView
+from admin_gui.model.hosts import HostPath, host_path
 from admin_gui.sdk.plurals import counted
 
 #: Try shows at most so many of a source's events.
@@ -27,14 +27,14 @@ class TryEvents(msgspec.Struct, frozen=True):
     """Names the events that a Try sends."""
 
     input: TryInput
-    file: Path | None = None
+    file: HostPath | None = None
 
     @classmethod
     def named(cls, text: str) -> TryEvents:
         """Reads a command's argument, which is `sample`, `latest` or the path of a file."""
         if text in (TryInput.SAMPLE, TryInput.LATEST):
             return cls(TryInput(text))
-        return cls(TryInput.FILE, Path(text))
+        return cls(TryInput.FILE, host_path(text))
 
     def __str__(self) -> str:
         return str(self.file or self.input)

@@ -1,6 +1,7 @@
 """Holds a package back until someone has accepted its code.
 
-That applies in a protected environment, and to the packages that came in an archive.
+That applies in a protected environment, and to the packages that came in an archive or from a
+server.
 """
 
 from __future__ import annotations
@@ -35,7 +36,7 @@ class _Acceptances:
     """The file `accepted.json`, in which a package goes by its stored location."""
 
     packages: dict[str, Code] = field(default_factory=dict)
-    #: The packages that came in an archive, and have never been accepted.
+    #: The packages that came in an archive or from a server, and have never been accepted.
     imported: list[str] = field(default_factory=list)
 
     @staticmethod
@@ -109,6 +110,15 @@ def undone_on_error(folder: Path) -> Iterator[None]:
 def distrust(folder: Path, locations: list[str]) -> None:
     """Holds these packages of a new environment back until they are accepted."""
     _Acceptances(imported=locations).write(folder)
+
+
+def hold(environment: Environment, package: Package) -> None:
+    """Holds one more package back, unless its present code has been accepted before."""
+    acceptances = _Acceptances.read(environment.folder)
+    location = _stored_location(environment, package)
+    if location not in acceptances.imported:
+        acceptances.imported.append(location)
+        acceptances.write(environment.folder)
 
 
 def code_of(environment: Environment, package: Package) -> Code:

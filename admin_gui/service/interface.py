@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from admin_gui.service.calls.search import SearchCalls
     from admin_gui.service.calls.set_aside import SetAsideCalls
     from admin_gui.service.calls.settings import SettingsCalls
+    from admin_gui.service.calls.staging import StagingCalls
     from admin_gui.service.calls.support import SupportCalls
     from admin_gui.service.calls.system import SystemCalls
     from admin_gui.service.calls.transfers import TransferCalls
@@ -76,6 +77,13 @@ class Host:
         from admin_gui.service.calls.folders import FolderCalls
 
         return self._calls(FolderCalls)
+
+    @property
+    def staging(self) -> StagingCalls:
+        """Takes and hands over the files of a caller on another machine."""
+        from admin_gui.service.calls.staging import StagingCalls
+
+        return self._calls(StagingCalls)
 
     @property
     def captures(self) -> CaptureCalls:

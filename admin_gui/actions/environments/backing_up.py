@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from admin_gui.actions.environments import copy_plans
+from admin_gui.actions.versions import snapshots
 from admin_gui.adapter.journal import state_copy
 from admin_gui.adapter.journal.store import journal_path
 from admin_gui.adapter.records import breaks
@@ -74,6 +75,20 @@ def back_up(
     key_file = str(secrets.key_file()) if secrets.readable_tokens() else ""
     left_out = [str(path) for path in (*outside, *keys) if str(path) != key_file]
     return Backup(loaded.name, archive.stat().st_size, key_file, left_out)
+
+
+def refuse_plain_secrets(loaded: LoadedEnvironment) -> None:
+    """Raises `AdminError` if a backup, which is to leave this machine, would show a secret."""
+    snapshot = snapshots.current(loaded).whole()
+    without_secrets = {loaded.folder / CONTEXT: snapshot.context}
+    for name, table in snapshot.tables.items():
+        without_secrets[loaded.properties_path(loaded.environment.entry(name))] = table
+    for path, content in without_secrets.items():
+        if path.read_bytes() != content:
+            raise AdminError(
+                f"{path} has a secret in plain text, which must not leave the server. Save its "
+                "settings to encrypt it, take it out of any comment, or back up to the server."
+            )
 
 
 def _cause(error: OSError, archive: Path) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from pathlib import Path
 
 import msgspec
 
@@ -10,6 +11,7 @@ from admin_gui.actions.environments import copy_plans, package_copies
 from admin_gui.actions.versions import comparing, snapshots
 from admin_gui.actions.versions.snapshots import Snapshot
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.environment.files import write_file
 from admin_gui.model.entries import Kind
 from admin_gui.model.packages import BUILTIN, Package, PackageForm
 from admin_gui.model.transfers import Bundle, BundledEntry, BundledPackage
@@ -47,4 +49,18 @@ def _packed(snapshot: Snapshot, package: Package) -> BundledPackage:
         package_copies.name_in_copy(package, path): reason
         for path, reason in sorted(plan.left_behind.items())
     }
-    return BundledPackage(package, version, package_copies.read(package, plan), left_behind)
+    files = package_copies.read(package, plan)
+    types = [found for found in snapshot.loaded.view.types if found.package == package]
+    return BundledPackage(package, version, files, left_behind, types)
+
+
+def put_packages_apart(bundle: Bundle, path: Path) -> Bundle:
+    """Writes a bundle's packages to a file, and returns the rest of it."""
+    write_file(path, msgspec.msgpack.encode(bundle.packages), private=True)
+    return msgspec.structs.replace(bundle, packages=[])
+
+
+def with_packages_from(bundle: Bundle, path: Path) -> Bundle:
+    """Returns a bundle with the packages that have come apart from it."""
+    packages = package_copies.read_uploaded(path, list[BundledPackage])
+    return msgspec.structs.replace(bundle, packages=packages)

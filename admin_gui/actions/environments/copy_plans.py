@@ -127,6 +127,14 @@ def is_clutter(path: Path) -> bool:
     return path.name.startswith(".") or path.name == "__pycache__"
 
 
+def is_key(path: Path) -> bool:
+    """Tells whether a file is a key store, or holds a private key."""
+    real = registry.real(path)
+    if real == registry.real(user_folders.key_file()) or _KEY_SUFFIX.fullmatch(real.suffix):
+        return True
+    return path.suffix.lower() not in _CODE_SUFFIXES and _holds(real, _PRIVATE_KEY)
+
+
 def _loaded_files(loaded: LoadedEnvironment, package: Package) -> set[Path]:
     scan = loaded.scans.get(package)
     if scan is None or scan.is_withheld:
@@ -248,9 +256,7 @@ class _CopyRules:
     def reason_to_stay(self, path: Path) -> ReasonToStay | None:
         """Says why a file must not be copied, if it must not."""
         real = registry.real(path)
-        if real in self._keys or _KEY_SUFFIX.fullmatch(real.suffix):
-            return ReasonToStay.KEY
-        if path.suffix.lower() not in _CODE_SUFFIXES and _holds(real, _PRIVATE_KEY):
+        if real in self._keys or is_key(path):
             return ReasonToStay.KEY
         if real in self._outputs or not self._output_folders.isdisjoint(real.parents):
             return ReasonToStay.OUTPUT

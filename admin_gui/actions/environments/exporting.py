@@ -103,7 +103,7 @@ def _add_package(members: _Members, loaded: LoadedEnvironment, package: Package)
     if path.is_relative_to(loaded.folder):
         return path.relative_to(loaded.folder).as_posix()
     plan = copy_plans.for_package(loaded, package)
-    folder = package_copies.folder_name(package, package_copies.read(package, plan))
+    folder = package_copies.folder_name(package.title, package_copies.read(package, plan))
     for file in plan.files:
         name = package_copies.name_in_copy(package, file)
         members[f"{folder}/{name}"] = plan.masked.get(file, file)

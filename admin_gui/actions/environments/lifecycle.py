@@ -26,7 +26,7 @@ from admin_gui.environment.properties import properties_ending, properties_name
 from admin_gui.model import alert_settings, naming
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.entries import folded, valid_name
-from admin_gui.model.environment_list import DEMO
+from admin_gui.model.environment_list import DEMO, ListedFolder, ask_before_forgetting
 from admin_gui.model.packages import PackageForm
 from admin_gui.model.standard_settings import COLOUR, COLOURS, ENABLED, PROTECTED
 from admin_gui.model.transfers import CopyPreview
@@ -48,17 +48,15 @@ def default_folder(name: str) -> Path:
 
 def free_name(wanted: str) -> str:
     """Returns the wanted name, with a number after it if a listed environment has it."""
-    return naming.free_name(wanted, registry.holder)
+    return naming.free_name(wanted, registry.holder_anywhere)
 
 
 def unused_name(name: str, besides: Path | None = None) -> str:
     """Returns the name, if it is valid and no other environment has it. Raises `AdminError`."""
     name = valid_name(name)
-    other = registry.holder(name, besides)
+    other = registry.holder_anywhere(name, besides)
     if other:
-        raise AdminError(
-            f'The environment in {other} is named "{name}" already. Choose another name.'
-        )
+        raise registry.name_taken(name, other)
     return name
 
 
@@ -109,11 +107,7 @@ def forget(folder: Path, consent: Consent = NO_CONSENT) -> None:
     """Takes an environment off the list. Its files stay."""
     name = registry.listed().get(folder)
     if name is not None:
-        text = f'Remove "{name}" from the list? Its files stay in {folder}.'
-        question = Question(
-            text, ["Remove"], is_risky=False, is_window_only=True, title="Remove from the list"
-        )
-        consent.require(question, ("forget", folder))
+        ask_before_forgetting(ListedFolder(folder, name), consent)
     registry.forget(folder)
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Collection, Mapping
 
+from admin_gui.model.comparison import ComparedSide
 from admin_gui.model.references import secret_names
 from admin_gui.model.standard_settings import ENABLED
 from admin_gui.sdk.metadata import applies
@@ -59,6 +61,33 @@ def has_shared_secret(parameter: Parameter) -> bool:
     if not secrets:
         return False
     return not any(each.per_environment for each in (parameter, *secrets))
+
+
+def with_own_secrets(parameters: Parameters) -> dict[str, Parameter]:
+    """Returns the parameters as they count between hosts, where no secret is shared."""
+    return {key: _with_own_secret(parameter) for key, parameter in parameters.items()}
+
+
+def _with_own_secret(parameter: Parameter) -> Parameter:
+    changed = copy.copy(parameter)
+    changed.per_environment = parameter.per_environment or parameter.secret
+    if parameter.columns:
+        changed.columns = [_with_own_secret(column) for column in parameter.columns]
+    return changed
+
+
+def lacking_secrets(parameters: Parameters, promoted: ComparedSide, now: ComparedSide) -> list[str]:
+    """Returns the labels of the settings in use that have fewer secrets than in their origin."""
+
+    def count(side: ComparedSide, key: str) -> int:
+        return len(secret_names([side.settings.get(key, "")]) & side.secrets.keys())
+
+    labels = []
+    for key, parameter in parameters.items():
+        is_in_use = applies(parameter, parameters, promoted.settings.get)
+        if is_in_use and count(now, key) < count(promoted, key):
+            labels.append(parameter.label)
+    return labels
 
 
 def _stays_behind(parameter: Parameter, stored: Stored | None) -> bool:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from functools import cached_property
-from pathlib import Path
 
-from admin_gui.actions.environments import package_copies
+from msgspec.structs import replace
+
+from admin_gui.actions.environments import own_values, package_copies
 from admin_gui.actions.environments.promotion_plan import PlannedEntry, PromotionPlan
 from admin_gui.actions.packages import registering
 from admin_gui.actions.settings import undelivered
@@ -16,13 +17,15 @@ from admin_gui.actions.versions.agreed_change import editing_as_agreed
 from admin_gui.actions.versions.snapshots import Snapshot
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.change import Change, ChangedMeanwhile
+from admin_gui.model.comparison import ComparedSide
 from admin_gui.model.consent import NO_CONSENT, Consent, ConsentNeeded, Question
 from admin_gui.model.differences import TYPE_KEY, WHOLE_ENTRY_KEY, Difference
 from admin_gui.model.entries import Entry
 from admin_gui.model.hosts import local_path
-from admin_gui.model.packages import BUILTIN, Package, PackageForm
+from admin_gui.model.packages import BUILTIN, Package, PackageForm, Scan
 from admin_gui.model.references import Verbatim, map_texts, secret_names, secret_reference
-from admin_gui.model.transfers import Bundle, BundledPackage, PromotionPreview
+from admin_gui.model.transfers import Bundle, BundledPackage, Promoted, PromotionPreview
+from admin_gui.packages import trust
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Stored
 
@@ -46,7 +49,7 @@ def promote(
     bundle: Bundle,
     left_out: Collection[Difference] = (),
     consent: Consent = NO_CONSENT,
-) -> None:
+) -> Promoted:
     """Applies a bundle but for the differences that are left out, once the user has agreed."""
     plan = PromotionPlan(destination, bundle)
     identities = {each.identity for each in left_out}
@@ -65,13 +68,34 @@ def promote(
         promotion.register_packages()
         for entry in plan.entries:
             promotion.store_entry(entry)
+    afterwards = snapshots.current(LoadedEnvironment.load(destination.folder))
+    withheld = afterwards.loaded.view.withheld_packages
+    held = [package.title for package in withheld if package in promotion.packages.values()]
+    return Promoted(held, _secrets_to_enter(bundle, afterwards))
+
+
+def _secrets_to_enter(bundle: Bundle, destination: Snapshot) -> list[str]:
+    """Names the secrets that the promoted entries have in their origin, and lack here."""
+    entered = destination.secrets | dict.fromkeys(destination.plain_secrets, "")
+    found = []
+    for promoted in bundle.settings.entries:
+        entry = destination.loaded.environment.find(promoted.name)
+        if entry is None:
+            continue
+        labels = own_values.lacking_secrets(
+            bundle.settings.parameters(promoted),
+            ComparedSide(promoted.settings, bundle.settings.secrets),
+            ComparedSide(destination.settings(entry), entered),
+        )
+        found += [f"{entry.name}: {label}" for label in labels]
+    return found
 
 
 def _require_consent(plan: PromotionPlan, chosen: list[Difference], consent: Consent) -> None:
     """A yes to all of a bundle covers any part of it, so `chosen` is no part of the basis."""
     loaded = plan.destination.loaded
     contents = [
-        package_copies.folder_name(each.package, each.files) for each in plan.bundle.packages
+        package_copies.folder_name(each.package.title, each.files) for each in plan.bundle.packages
     ]
     basis = (loaded.folder, plan.destination.state(), plan.differences, contents)
     consent.require(Question(f"This changes {loaded.name}.", ["Promote"], chosen), basis)
@@ -93,27 +117,38 @@ class _Promotion:
         #: The destination with the edits so far.
         self._loaded = loaded
         #: For each package of the bundle, the destination's. None if it has none, and gets none.
-        self._packages: dict[Package, Package | None] = {BUILTIN: BUILTIN}
+        self.packages: dict[Package, Package | None] = {BUILTIN: BUILTIN}
 
     def register_packages(self) -> None:
         """Copies each chosen package, and registers it in the place of its former version."""
         for planned in self._plan.packages:
-            self._packages[planned.bundled.package] = planned.replaced
+            self.packages[planned.bundled.package] = planned.replaced
             if planned.difference not in self._chosen:
                 continue
             package = self._copied(planned.bundled)
-            self._packages[planned.bundled.package] = package
-            registering.add_package(self._change, self._loaded, package, planned.replaced)
+            self.packages[planned.bundled.package] = package
+            if planned.is_held:
+                self._describe(package, planned.bundled)
+            registering.add_package(
+                self._change, self._loaded, package, planned.replaced, is_held=planned.is_held
+            )
             self._loaded = self._loaded.following(self._change.now()).scanned()
 
     def _copied(self, bundled: BundledPackage) -> Package:
         if not bundled.files:
             return bundled.package
-        folder = self._loaded.folder / package_copies.folder_name(bundled.package, bundled.files)
+        title = bundled.package.title
+        folder = self._loaded.folder / package_copies.folder_name(title, bundled.files)
         package_copies.write(bundled.files, folder)
-        return self._loaded.package(
-            PackageForm.PATH, str(folder / Path(bundled.package.location).name)
-        )
+        return self._loaded.package(PackageForm.PATH, str(folder / title))
+
+    def _describe(self, package: Package, bundled: BundledPackage) -> None:
+        """Takes the origin's word for a package's types, since a scan would run its code."""
+        if not trust.code_of(self._loaded.environment, package):
+            raise AdminError(f"{package.title} has no code that could be accepted.")
+        types = [replace(found, package=package) for found in bundled.types]
+        scan = Scan(package, types, version=bundled.version.version)
+        self._loaded = self._loaded.describing(scan)
 
     def store_entry(self, planned: PlannedEntry) -> None:
         """Adds or edits one source or target, unless all of it is left out or is the same."""
@@ -137,7 +172,7 @@ class _Promotion:
     def _store_identity(self, planned: PlannedEntry) -> Entry:
         """Gives the entry its type, adding it disabled if it is new."""
         name = planned.promoted.name
-        package = self._packages[planned.bundled.package]
+        package = self.packages[planned.bundled.package]
         if package is None:
             raise AdminError(
                 f"{name} needs {planned.bundled.package.title}. "
@@ -187,4 +222,6 @@ class _Promotion:
     @cached_property
     def _origin(self) -> Snapshot:
         """A bundle holds no secret, so a shared one is read where it lies, on this same host."""
-        return snapshots.current(LoadedEnvironment.load(local_path(self._plan.bundle.folder)))
+        folder = self._plan.bundle.folder
+        assert folder is not None
+        return snapshots.current(LoadedEnvironment.load(local_path(folder)))

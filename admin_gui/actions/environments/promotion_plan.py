@@ -12,10 +12,17 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model import comparison
 from admin_gui.model.comparison import ComparedSide
 from admin_gui.model.differences import Difference, DifferenceKind, DifferencePart
-from admin_gui.model.entries import Entry
-from admin_gui.model.packages import Package
+from admin_gui.model.entries import Entry, valid_name
+from admin_gui.model.packages import Package, PackageForm
 from admin_gui.model.references import secret_names
-from admin_gui.model.transfers import MASKED_NOTE, Bundle, BundledEntry, BundledPackage
+from admin_gui.model.transfers import (
+    MASKED_NOTE,
+    Bundle,
+    BundledEntry,
+    BundledPackage,
+    Provenance,
+    held_note,
+)
 from admin_gui.model.versions import EntrySnapshot
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Stored
@@ -30,6 +37,8 @@ class PlannedPackage:
     replaced: Package | None
     #: None if the destination has this very package already.
     difference: Difference | None
+    #: Whether its copy does not run until it is accepted.
+    is_held: bool = False
 
 
 @dataclass
@@ -52,9 +61,10 @@ class PromotionPlan:
 
     def __init__(self, destination: LoadedEnvironment, bundle: Bundle) -> None:
         self.bundle = bundle
-        self._is_from_this_host = bundle.settings.fingerprint_key_id == comparing.FINGERPRINT_KEY_ID
-        if self._is_from_this_host and bundle.folder == destination.folder:
+        if bundle.folder == destination.folder:
             raise AdminError("Choose two different environments.")
+        is_from_this_process = bundle.settings.fingerprint_key_id == comparing.FINGERPRINT_KEY_ID
+        self._shares_secrets = is_from_this_process and bundle.provenance == Provenance.SAME_HOST
         self.destination = snapshots.current(destination).whole()
         self._loaded = self.destination.loaded
         self.warnings: list[str] = []
@@ -70,7 +80,7 @@ class PromotionPlan:
         return found
 
     def _plan_entry(self, bundled: BundledEntry) -> PlannedEntry:
-        promoted = self.bundle.settings.find(bundled.name)
+        promoted = self.bundle.settings.find(valid_name(bundled.name))
         assert promoted is not None
         old = self._loaded.environment.find(promoted.name)
         if old and old.kind != promoted.kind:
@@ -78,6 +88,8 @@ class PromotionPlan:
                 f'{self._loaded.name} has a {old.kind} named "{old.name}". Rename one of them.'
             )
         parameters = self.bundle.settings.parameters(promoted)
+        if not self._shares_secrets:
+            parameters = own_values.with_own_secrets(parameters)
         kept = self.destination.settings(old) if old else {}
         settled = kept.keys() | self._keys_known_before(old, promoted)
         to_enter = own_values.to_enter(parameters, promoted.settings, settled)
@@ -87,14 +99,9 @@ class PromotionPlan:
             promoted=promoted,
             settings=own_values.carried(parameters, promoted.settings, kept),
             placeholders=own_values.placeholders(to_enter),
-            shared_secret_keys=set(),
+            shared_secret_keys={each.key for each in shared},
             differences=self._differences_of_identity(old, promoted),
         )
-        if self._is_from_this_host:
-            planned.shared_secret_keys = {each.key for each in shared}
-        else:
-            # No secret passes from one host to another.
-            to_enter += [each for each in shared if each.key in promoted.settings.keys() - kept]
         planned.differences += self._differences_of_settings(planned, kept)
         if to_enter:
             labels = ", ".join(parameter.label for parameter in to_enter)
@@ -149,6 +156,8 @@ class PromotionPlan:
         )
 
     def _plan_package(self, bundled: BundledPackage) -> PlannedPackage:
+        if bundled.package.form == PackageForm.PATH:
+            package_copies.refuse_lacking(bundled.package.title, bundled.files)
         first_user = next(each for each in self.bundle.entries if each.package == bundled.package)
         old = self._loaded.environment.find(first_user.name)
         replaced = self._package_with(first_user.class_name, old)
@@ -163,7 +172,10 @@ class PromotionPlan:
                     f"{self._loaded.name} before you install the requirements there."
                 )
         difference = self._difference_of_package(bundled, replaced, old)
-        return PlannedPackage(bundled, replaced, difference)
+        is_held = bool(bundled.files) and self.bundle.provenance == Provenance.SERVER
+        if is_held:
+            self.warnings.append(held_note([bundled.package.title]))
+        return PlannedPackage(bundled, replaced, difference, is_held)
 
     def _package_with(self, class_name: str, old: Entry | None) -> Package | None:
         """Finds the destination's package for a class, by preference the one that `old` uses."""

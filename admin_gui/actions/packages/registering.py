@@ -27,6 +27,7 @@ def scan_and_register(
     package: Package,
     *,
     in_place_of: Package | None,
+    asks_about_lost_types: bool = False,
     consent: Consent,
     on_progress: requirements.OnProgress,
     cancel: threading.Event | None = None,
@@ -42,6 +43,8 @@ def scan_and_register(
             has_declined_to_install = True
     if not scan.types and not has_declined_to_install:
         _ask_to_register_anyway(scan, consent)
+    if in_place_of and asks_about_lost_types:
+        _ask_about_lost_types(loaded.scanned(cancel), in_place_of, scan, consent)
     register(loaded, scan.package, in_place_of=in_place_of, consent=consent)
     return scan
 
@@ -61,6 +64,26 @@ def _ask_to_register_anyway(scan: Scan, consent: Consent) -> None:
     consent.require(Question(text, ["Register Anyway"]), ("register with no types", scan.package))
 
 
+def _ask_about_lost_types(
+    loaded: LoadedEnvironment, replaced: Package, scan: Scan, consent: Consent
+) -> None:
+    """The new package may be broken, or another one that only has the same name."""
+    class_names = {found.class_name for found in scan.types}
+    users = users_of(loaded, replaced)
+    names = [user.name for user in users if _class_name(loaded, user) not in class_names]
+    if names:
+        text = (
+            f"This {scan.package.title} takes the place of the one in {loaded.name}, and lacks "
+            f"the types of these, which then cannot start: {', '.join(names)}."
+        )
+        consent.require(Question(text, ["Replace"]), ("lose types", scan.package, names))
+
+
+def _class_name(loaded: LoadedEnvironment, entry: Entry) -> str:
+    found = loaded.view.type_of(entry)
+    return found.class_name if found else entry.class_name
+
+
 def register(
     loaded: LoadedEnvironment,
     package: Package,
@@ -78,9 +101,14 @@ def register(
 
 
 def add_package(
-    change: Change, before: LoadedEnvironment, package: Package, in_place_of: Package | None = None
+    change: Change,
+    before: LoadedEnvironment,
+    package: Package,
+    in_place_of: Package | None = None,
+    *,
+    is_held: bool = False,
 ) -> None:
-    """Adds a package within a change, and accepts its code.
+    """Adds a package within a change, and accepts its code unless it is to be held.
 
     The entries of the package that it replaces, or of one that is gone, go over to it with their
     property tables. All others keep their types.
@@ -91,7 +119,10 @@ def add_package(
         _remove_package(change, before, replaced)
     if package not in before.packages:
         _add_element(change, before, package)
-    trust.accept(change.now(), [package])
+    if is_held:
+        trust.hold(change.now(), package)
+    else:
+        trust.accept(change.now(), [package])
 
     after = before.following(change.now()).scanned()
     for entry in before.environment.entries():

@@ -12,6 +12,7 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.workers import trial_input
 from admin_gui.adapter.workers.trial_input import Replayed
 from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.hosts import local_path
 from admin_gui.model.trials import TryEvents, TryInput
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import FileSchemas
@@ -74,7 +75,7 @@ def _named_source(loaded: LoadedEnvironment, target: Entry) -> Entry | None:
 
 def _canonical_lines(events: TryEvents, intake: Intake) -> list[str]:
     if events.file:
-        messages = _read_lines(events.file)
+        messages = _read_lines(local_path(events.file))
     else:
         messages = [as_message(event) for event in sample_events()]
     try:

@@ -16,9 +16,11 @@ from admin_gui.model.references import secret_names
 from admin_gui.model.versions import EntrySnapshot, SettingsSnapshot
 from admin_gui.sdk.metadata import describe
 
-#: It never leaves this process, so nobody can test a guess against a fingerprint.
-_FINGERPRINT_KEY = os.urandom(32)
 FINGERPRINT_KEY_ID = os.urandom(8).hex()
+
+_DIGEST_KEY = os.urandom(32)
+#: The fingerprint of each secret that this process has met, by the secret's digest.
+_fingerprints: dict[bytes, str] = {}
 
 
 def differences(left: Snapshot, right: Snapshot, only: str | None = None) -> list[Difference]:
@@ -60,13 +62,20 @@ def plain(snapshot: Snapshot, entries: Iterable[Entry] | None = None) -> Setting
 
 
 def fingerprints(snapshot: Snapshot, names: Iterable[str]) -> dict[str, str]:
-    """Returns a text that is equal for equal secrets, for each of these that is set."""
+    """Returns a text that is equal for equal secrets, for each of these that is set.
+
+    It is drawn at random, so it tells nothing of a secret to the machine that it may go to.
+    """
     found = {}
     for name in sorted(names):
         value = snapshot.known_secret(name)
         if value is not None:
-            data = value.encode(errors="backslashreplace")
-            found[name] = hmac.new(_FINGERPRINT_KEY, data, "sha256").hexdigest()
+            found[name] = _fingerprint(f"value {value}")
         elif name in snapshot.secrets:
-            found[name] = snapshot.secrets[name]
+            found[name] = _fingerprint(f"mark {snapshot.secrets[name]}")
     return found
+
+
+def _fingerprint(text: str) -> str:
+    digest = hmac.digest(_DIGEST_KEY, text.encode(errors="backslashreplace"), "sha256")
+    return _fingerprints.setdefault(digest, os.urandom(16).hex())

@@ -49,9 +49,17 @@ class LoadedEnvironment:
     """Reads each entry's settings and property table, and tells what it is started with."""
 
     def __init__(
-        self, environment: Environment, known: Callable[[Package], Scan | None] = catalog.remembered
+        self,
+        environment: Environment,
+        known: Callable[[Package], Scan | None] = catalog.remembered,
+        described: Mapping[Package, Scan] | None = None,
     ) -> None:
-        """Runs no package: `known` gives each one's scan, or None if that is still to come."""
+        """Runs no package: `known` gives each one's scan, or None if that is still to come.
+
+        A package that is `described` has these types though it is withheld, so that a promotion can
+        store their settings. Nothing may be started from such an environment.
+        """
+        self._described = dict(described or {})
         self.environment = environment
         self.folder = environment.folder
         self.name = environment.name
@@ -60,7 +68,7 @@ class LoadedEnvironment:
         self.packages = list(dict.fromkeys(registered))
         withheld = trust.withheld(environment, self.packages)
         self.scans = {
-            package: withheld.get(package) or known(package)
+            package: self._described.get(package) or withheld.get(package) or known(package)
             for package in (BUILTIN, *self.packages)
         }
 
@@ -76,7 +84,7 @@ class LoadedEnvironment:
             return self
         results = catalog.scan(waiting, self.view.time_limit, cancel=cancel)
         scans = self.scans | dict(zip(waiting, results, strict=True))
-        return LoadedEnvironment(self.environment, scans.get)
+        return LoadedEnvironment(self.environment, scans.get, self._described)
 
     def following(self, environment: Environment) -> LoadedEnvironment:
         """Returns a later state of the same environment, with the scans that this one has."""
@@ -87,7 +95,12 @@ class LoadedEnvironment:
                 return scan
             return catalog.remembered(package)
 
-        return LoadedEnvironment(environment, known)
+        return LoadedEnvironment(environment, known, self._described)
+
+    def describing(self, scan: Scan) -> LoadedEnvironment:
+        """Returns the environment with what another host has found in a package."""
+        described = self._described | {scan.package: scan}
+        return LoadedEnvironment(self.environment, self.scans.get, described)
 
     @cached_property
     def view(self) -> EnvironmentView:

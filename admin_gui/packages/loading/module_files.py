@@ -26,12 +26,17 @@ def own_code(path: Path) -> list[Path]:
 
 def is_source_folder(folder: Path) -> bool:
     """Tells whether a folder within a package may hold its modules."""
-    if any(os.path.exists(folder / mark) for mark in _VIRTUAL_ENVIRONMENT_MARKS):
+    if is_virtual_environment(folder):
         return False
     is_link_to_ancestor = folder.parent.resolve().is_relative_to(folder.resolve())
     if is_link_to_ancestor or _OTHER_FOLDERS.fullmatch(folder.name):
         return False
     return os.access(folder, os.X_OK)
+
+
+def is_virtual_environment(folder: Path) -> bool:
+    """Tells whether a folder holds a Python with its libraries."""
+    return any(os.path.exists(folder / mark) for mark in _VIRTUAL_ENVIRONMENT_MARKS)
 
 
 def is_project_folder(folder: Path) -> bool:

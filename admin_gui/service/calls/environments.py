@@ -11,28 +11,35 @@ from pathlib import Path
 from admin_gui.environment import registry, user_folders
 from admin_gui.model.entries import folded
 from admin_gui.model.environment_list import ListedFolder
-from admin_gui.model.hosts import HostPath, local_path
+from admin_gui.model.hosts import HostPath, local_path, server_of
 from admin_gui.model.transfers import CopyPreview, Imported
+from admin_gui.service.marks import local_only, reads
 from admin_gui.service.request import HostCalls
 
 
 class EnvironmentListCalls(HostCalls):
     """Lists, creates, imports and forgets environments."""
 
+    @reads
     def listed(self) -> list[ListedFolder]:
         """Returns the user's list of environments."""
         return [ListedFolder(folder, name) for folder, name in registry.listed().items()]
 
+    @reads
     def locate(self, folder_or_name: str) -> HostPath:
         """Finds an environment by its folder, its context.xml, or its name in the list."""
         return registry.locate(folder_or_name)
 
+    @local_only
     def window_log_file(self) -> Path:
         """Returns the file of the window's own log."""
         return user_folders.log_folder() / "window.log"
 
+    @local_only
     def prepare_window(self, folder: HostPath | None) -> None:
         """Lists the folder that the window opens. With none, the first start makes the Demo."""
+        if server_of(folder):
+            return  # `open` has listed it, since that may have to wait for its server
         if folder and folder not in registry.listed():
             self.add(folder)
         elif not folder and not registry.path().exists():
@@ -40,6 +47,7 @@ class EnvironmentListCalls(HostCalls):
 
             lifecycle.first_start()
 
+    @reads
     def suggest(self, wanted_name: str) -> ListedFolder:
         """Returns a free name for a new environment, and the folder that it gets by default."""
         from admin_gui.actions.environments import lifecycle
@@ -77,6 +85,7 @@ class EnvironmentListCalls(HostCalls):
                 return folder
         return registry.locate(folder_or_name)
 
+    @reads
     def preview_clone(self, original: HostPath) -> CopyPreview:
         """Lists the files that a clone takes and leaves."""
         from admin_gui.actions.environments import lifecycle
@@ -98,14 +107,18 @@ class EnvironmentListCalls(HostCalls):
         return lifecycle.enable_all(local_path(folder), self._request.consent)
 
     def import_archive(
-        self, archive: Path, folder: HostPath, name: str | None = None, hold_packages: bool = False
+        self,
+        archive: HostPath,
+        folder: HostPath,
+        name: str | None = None,
+        hold_packages: bool = False,
     ) -> Imported:
         """Makes a disabled environment from an archive. Asks whether its packages may run."""
         from admin_gui.actions.environments import importing
 
         consent = self._request.consent
         return importing.import_archive(
-            archive, local_path(folder), name, consent, hold_packages=hold_packages
+            local_path(archive), local_path(folder), name, consent, hold_packages=hold_packages
         )
 
 

@@ -2,32 +2,48 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from admin_gui.actions.environments import accepting, backing_up, bundling, exporting, promoting
 from admin_gui.actions.packages import registering
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model.differences import Difference
+from admin_gui.model.hosts import HostPath, local_path
 from admin_gui.model.packages import Package
 from admin_gui.model.records import Backup
-from admin_gui.model.transfers import Bundle, CopyPreview, PromotionPreview
+from admin_gui.model.transfers import Bundle, CopyPreview, Promoted, PromotionPreview
+from admin_gui.service.marks import reads, while_connected
 from admin_gui.service.request import EnvironmentCalls
 
 
 class TransferCalls(EnvironmentCalls):
-    """Carries settings and packages into and out of an environment."""
+    """Carries settings and packages into and out of an environment.
 
-    def pack(self, names: list[str]) -> Bundle:
+    A front end makes these calls through `Promotions` and `CallerFiles`, since every path here is
+    the host's. A `packages_file` is a staged one that holds a bundle's packages in its place.
+    """
+
+    @while_connected
+    def pack(self, names: list[str], packages_file: HostPath | None = None) -> Bundle:
         """Packs sources and targets with their packages, for another environment's `promote`."""
-        return bundling.pack(self._load(), names)
+        bundle = bundling.pack(self._load(), names)
+        if packages_file is None:
+            return bundle
+        return bundling.put_packages_apart(bundle, local_path(packages_file))
 
-    def preview_promotion(self, bundle: Bundle) -> PromotionPreview:
+    @reads
+    def preview_promotion(
+        self, bundle: Bundle, packages_file: HostPath | None = None
+    ) -> PromotionPreview:
         """Returns what another environment's bundle would change here."""
-        return promoting.preview(self._load(), bundle)
+        return promoting.preview(self._load(), _whole(bundle, packages_file))
 
     def promote(
-        self, bundle: Bundle, left_out: list[Difference], token: str | None = None, reason: str = ""
-    ) -> None:
+        self,
+        bundle: Bundle,
+        left_out: list[Difference],
+        token: str | None = None,
+        reason: str = "",
+        packages_file: HostPath | None = None,
+    ) -> Promoted:
         """Applies a bundle. Asks first, unless it has the `token` of a preview that still holds.
 
         `reason` is what the user has typed beside that preview.
@@ -37,22 +53,28 @@ class TransferCalls(EnvironmentCalls):
             consent = consent.with_reason(reason)
         if token:
             consent = consent.adding(token)
-        promoting.promote(self._load(), bundle, left_out, consent)
+        return promoting.promote(self._load(), _whole(bundle, packages_file), left_out, consent)
 
+    @reads
     def preview_export(self) -> CopyPreview:
         """Lists the files that an export takes and leaves."""
         return exporting.preview(self._load())
 
-    def export(self, archive: Path, seen: CopyPreview, may_replace: bool = False) -> None:
+    def export(self, archive: HostPath, seen: CopyPreview, may_replace: bool = False) -> None:
         """Writes an archive with no file that was not `seen`. Asks before it replaces one."""
         consent = self._request.consent
-        exporting.export(self._load(), archive, seen, consent, may_replace=may_replace)
+        exporting.export(self._load(), local_path(archive), seen, consent, may_replace=may_replace)
 
-    def back_up(self, archive: Path, may_replace: bool = False) -> Backup:
+    def back_up(
+        self, archive: HostPath, may_replace: bool = False, is_downloaded: bool = False
+    ) -> Backup:
         """Writes an archive with the state and the secrets. Asks before it replaces one."""
         request = self._request
+        loaded = self._load()
+        if is_downloaded:
+            backing_up.refuse_plain_secrets(loaded)
         return backing_up.back_up(
-            self._load(), archive, request.consent, request.cancel, may_replace=may_replace
+            loaded, local_path(archive), request.consent, request.cancel, may_replace=may_replace
         )
 
     def accept(self, location: str | None = None) -> list[Package]:
@@ -63,3 +85,9 @@ class TransferCalls(EnvironmentCalls):
 
     def _load(self) -> LoadedEnvironment:
         return LoadedEnvironment.load(self._folder, self._request.cancel)
+
+
+def _whole(bundle: Bundle, packages_file: HostPath | None) -> Bundle:
+    if packages_file is None:
+        return bundle
+    return bundling.with_packages_from(bundle, local_path(packages_file))
