@@ -1,8 +1,14 @@
 """A missing server or tool skips a test on a laptop, and fails it in CI."""
 
 import os
+import sys
 
 import pytest
+
+
+def posix_only(reason):
+    """Marks a test of something that Windows does not have."""
+    return pytest.mark.skipif(sys.platform == "win32", reason=f"needs {reason}")
 
 
 def need(found, what):

@@ -35,8 +35,13 @@ if sys.platform == "win32":
 
     @cache
     def _make_private_once(path: Path, inode: int) -> None:
-        # Windows goes through all that a folder holds, which is too slow for each write.
-        access_lists.write(path, access_lists.for_private_folder())
+        present = access_lists.read(path)
+        if not present or not access_lists.is_inherited(present):
+            return
+        # Unlike a folder's mode, its list does not guard the files that are in it already.
+        for each in [*path.rglob("*"), path]:
+            with contextlib.suppress(OSError):
+                access_lists.write(each, access_lists.for_private_folder())
 
 else:
     _PRIVATE_MODE = 0o600

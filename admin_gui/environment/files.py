@@ -89,7 +89,8 @@ def locked(path: Path) -> Iterator[None]:
     """Keeps other writers out, in this process and in others."""
     import filelock  # slow to import, and those who only read do without
 
-    lock = filelock.FileLock(path, timeout=LOCK_SECONDS)
+    # Whoever holds it between calls may let go of it on another thread.
+    lock = filelock.FileLock(path, timeout=LOCK_SECONDS, thread_local=False)
     try:
         lock.acquire(poll_interval=0.01)
     except filelock.Timeout:

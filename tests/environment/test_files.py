@@ -1,8 +1,9 @@
 """A write is whole or not made, whatever happens to the disk, the process or the other writers."""
 
 import os
-import signal
 import stat
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -12,12 +13,14 @@ from admin_gui.environment.folder import state_folder
 from admin_gui.model import naming
 from admin_gui.sdk.errors import AdminError
 from tests.fixtures import ending, start_admin
+from tests.needs import posix_only
 
 
 def mode(path):
     return stat.S_IMODE(path.stat().st_mode)
 
 
+@posix_only("modes")
 def test_a_save_keeps_a_symlink_and_the_mode(site, tmp_path):
     real = site.context.rename(tmp_path / "real.xml")
     real.chmod(0o640)
@@ -28,11 +31,13 @@ def test_a_save_keeps_a_symlink_and_the_mode(site, tmp_path):
     assert 'value="new"' in real.read_text()
 
 
+@posix_only("modes")
 def test_the_secrets_and_the_state_are_the_owners_alone(site):
     site.save({"password": "hunter2"})
     assert (mode(site.folder / "secrets"), mode(state_folder(site.folder))) == (0o600, 0o700)
 
 
+@posix_only("a limit on a file's size")
 def test_a_write_past_the_room_on_the_disk_leaves_every_file_as_it_was(site):
     site.save({"password": "old", "@properties": [{"field": "OLD"}]})
     before = site.files()
@@ -76,7 +81,7 @@ def test_a_process_killed_in_mid_save_leaves_the_old_settings_whole_and_no_lock(
     status, _ = ending(
         start_admin("rename", site.folder, "Audit", "New", before=KILL.format(name=killed_at))
     )
-    assert status == -signal.SIGKILL
+    assert status == (9 if sys.platform == "win32" else -9)
     assert (site.context.read_bytes(), site.values(), site.rows()) == old
     entries.rename(site.loaded, "Audit", "New")
     assert (site.values("New"), site.rows("New")) == old[1:]
@@ -97,6 +102,16 @@ def test_commands_that_run_at_once_keep_each_others_changes(site):
     assert [(name, key, site.values(name)[key]) for name, key, _ in edits] == edits
 
 
+def test_a_lock_can_be_released_by_another_thread(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "LOCK_SECONDS", 0)
+    lock = files.locked(tmp_path / ".lock")
+    lock.__enter__()
+    with ThreadPoolExecutor() as pool:
+        pool.submit(lock.__exit__, None, None, None).result()
+    with files.locked(tmp_path / ".lock"):
+        assert (tmp_path / ".lock").exists()
+
+
 def test_a_lock_that_is_never_released_gives_a_message(site, monkeypatch):
     monkeypatch.setattr(files, "LOCK_SECONDS", 0)
     with (
@@ -106,6 +121,7 @@ def test_a_lock_that_is_never_released_gives_a_message(site, monkeypatch):
         site.save({"text": "mine"})
 
 
+@posix_only("modes")
 def test_a_package_in_a_read_only_folder_registers_and_its_table_says_why_it_cannot_be_saved(
     site, probe, tmp_path
 ):
@@ -123,6 +139,7 @@ def test_a_package_in_a_read_only_folder_registers_and_its_table_says_why_it_can
     assert site.files() == before
 
 
+@posix_only("modes")
 def test_a_read_only_context_is_not_replaced(site):
     site.context.chmod(0o444)
     status, errors = ending(

@@ -5,8 +5,10 @@ import pytest
 from admin_gui.environment import user_folders as places
 from admin_gui.model.references import Verbatim
 from admin_gui.sdk.errors import AdminError
+from tests.needs import posix_only
 
 
+@posix_only("modes")
 def test_the_key_is_private_and_outside_the_environment(site, user_folders):
     site.save({"password": "hunter2"})
     assert places.key_file().is_relative_to(user_folders / "data")

@@ -46,7 +46,7 @@ def forget(window: str) -> None:
     shared_files.remove(path)
     if window in _locks:
         _locks.pop(window).close()
-    path.with_suffix(".lock").unlink(missing_ok=True)
+    shared_files.remove(path.with_suffix(".lock"))
 
 
 def leave(window: str, drafts: list[DraftState]) -> None:

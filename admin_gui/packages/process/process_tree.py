@@ -58,6 +58,8 @@ class ProcessTree:
             if sys.platform == "win32":
                 flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
                 options["creationflags"] = flags | job_object.CREATE_SUSPENDED
+                if sys.prefix != sys.base_prefix:
+                    _skip_launcher(options)
             else:
                 # Nothing is written to this pipe. The child dies when our end closes.
                 child_end, our_end = os.pipe()
@@ -81,16 +83,11 @@ class ProcessTree:
 
     def processor_seconds(self) -> float:
         """Returns how much of a processor's time the child has used."""
-        total = 0.0
-        with contextlib.suppress(psutil.Error):
-            processes = [psutil.Process(self.process.pid)]
-            if os.name == "nt":
-                # There the python.exe of a virtual environment only starts the real one.
-                processes += self._descendants()
-            for process in processes:
-                times = process.cpu_times()
-                total += times.user + times.system
-        return total
+        try:
+            times = psutil.Process(self.process.pid).cpu_times()
+        except psutil.Error:
+            return 0.0
+        return times.user + times.system
 
     def kill(self) -> None:
         """Ends the child and all that it has started."""
@@ -119,6 +116,16 @@ class ProcessTree:
             with _ONE_AT_A_TIME, contextlib.suppress(psutil.Error):
                 return psutil.Process(self.process.pid).children(recursive=True)
         return []
+
+
+def _skip_launcher(options: dict[str, Any]) -> None:
+    """Has Windows start the real Python, as `multiprocessing` does.
+
+    The python.exe of a virtual environment only starts that, under another process id.
+    """
+    real_folder = os.path.dirname(sys._base_executable)  # type: ignore[attr-defined]
+    options["executable"] = os.path.join(real_folder, "python.exe")
+    options["env"]["__PYVENV_LAUNCHER__"] = PYTHON
 
 
 def _child_variables(added: Mapping[str, str]) -> dict[str, str]:

@@ -18,8 +18,7 @@ from pathlib import Path
 from admin_gui.sdk.windows.api import advapi32, declare, kernel32
 
 _DACL_SECURITY_INFORMATION = 4
-_PROTECTED_DACL_SECURITY_INFORMATION = 0x80000000
-_FILE_OBJECT = 1
+_SE_DACL_PROTECTED = 0x1000
 _SDDL_REVISION = 1
 _TOKEN_OF_THIS_PROCESS = -4
 _TOKEN_USER = 1
@@ -39,7 +38,7 @@ _parse = declare(
     LPVOID,
 )
 _get_security = declare(advapi32.GetFileSecurityW, BOOL, LPCWSTR, DWORD, LPVOID, DWORD, LPVOID)
-_get_entries = declare(advapi32.GetSecurityDescriptorDacl, BOOL, LPVOID, LPVOID, LPVOID, LPVOID)
+_set_security = declare(advapi32.SetFileSecurityW, BOOL, LPCWSTR, DWORD, LPVOID)
 
 
 @cache
@@ -70,19 +69,14 @@ def read(path: Path) -> bytes | None:
 
 
 def write(path: Path, access_list: bytes) -> None:
-    """Gives this list, and nothing of its own folder's, to a file or to all that a folder holds."""
-    is_present = BOOL()
-    is_default = BOOL()
-    entries = LPVOID()
-    _get_entries(
-        access_list, ctypes.byref(is_present), ctypes.byref(entries), ctypes.byref(is_default)
-    )
-    parts = DWORD(_DACL_SECURITY_INFORMATION | _PROTECTED_DACL_SECURITY_INFORMATION)
-    error = advapi32.SetNamedSecurityInfoW(
-        str(path), _FILE_OBJECT, parts, None, None, entries, None
-    )
-    if error:
-        raise ctypes.WinError(error)
+    """Gives a file or folder this list."""
+    _set_security(str(path), _DACL_SECURITY_INFORMATION, access_list)
+
+
+def is_inherited(access_list: bytes) -> bool:
+    """Tells whether a list takes over the rights that its folder gives."""
+    flags = int.from_bytes(access_list[2:4], "little")
+    return not flags & _SE_DACL_PROTECTED
 
 
 def _own_account() -> str:

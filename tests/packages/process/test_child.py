@@ -14,6 +14,7 @@ from admin_gui.packages.process.masking import masker
 from admin_gui.packages.process.process_tree import ProcessTree
 from admin_gui.packages.process.protocol import ChildProtocol
 from admin_gui.sdk.errors import AdminError
+from tests.needs import posix_only
 from tests.packages.sources import eventually, is_gone
 
 HOLDS_THE_GIL = "re.match('(a+)+b', 'a' * 99)"
@@ -96,12 +97,25 @@ def test_the_working_folder_is_not_on_the_path(worker, write, tmp_path, monkeypa
     assert not {"", os.getcwd()} & set(message["path"])
 
 
-@pytest.mark.parametrize("hang", ["time.sleep(600)", HOLDS_THE_GIL])
+@pytest.mark.parametrize(
+    "hang", ["time.sleep(600)", pytest.param(HOLDS_THE_GIL, marks=posix_only("signals"))]
+)
 def test_a_time_out_says_where_it_was_stuck(worker, stuck, hang):
     _, child = run(worker(f"{stuck}; {hang}"), time_limit=0.5)
     assert child.ending.words == "timed out after 0.5 seconds at worker.py:3"
     assert hang in child.ending.traceback
     assert is_gone(child.pid)
+
+
+def test_a_time_out_ends_a_child_that_holds_the_gil(worker, stuck):
+    _, child = run(worker(f"{stuck}; {HOLDS_THE_GIL}"), time_limit=0.5)
+    assert child.ending.how == ExitKind.TIMED_OUT
+    assert is_gone(child.pid)
+
+
+def test_the_child_has_the_process_id_and_the_libraries_that_its_parent_knows(worker):
+    (message,), child = run(worker("channel.send({'pid': os.getpid(), 'prefix': sys.prefix})"))
+    assert message == {"pid": child.pid, "prefix": sys.prefix}
 
 
 def test_an_exit_gives_its_status(worker):
@@ -110,7 +124,7 @@ def test_an_exit_gives_its_status(worker):
     assert child.ending.words == "ended the process with exit status 7"
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
+@posix_only("fork")
 def test_an_exit_is_noticed_though_a_fork_holds_the_pipes(worker):
     (message,), child = run(
         worker("pid = os.fork() or time.sleep(600)\nchannel.send({'pid': pid}); os._exit(7)")
@@ -141,7 +155,7 @@ def test_cancel_ends_the_child(worker):
         assert is_gone(child.pid)
 
 
-@pytest.mark.parametrize("hang", ["time.sleep(600)"] + [HOLDS_THE_GIL] * (sys.platform == "linux"))
+@pytest.mark.parametrize("hang", ["time.sleep(600)"] + [HOLDS_THE_GIL] * (sys.platform != "darwin"))
 def test_the_child_ends_when_its_parent_is_killed(worker, hang):
     module = worker(f"channel.send({{}}); {hang}")
     code = textwrap.dedent(f"""
