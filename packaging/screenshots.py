@@ -7,6 +7,7 @@ import contextlib
 import math
 import os
 import random
+import shlex
 import sqlite3
 import subprocess
 import sys
@@ -26,13 +27,16 @@ from admin_gui.gui.app.window_controls import ViewName
 from admin_gui.gui.commands import editing, navigation, overview, running, target_data
 from admin_gui.gui.dialogs.preferences import Preferences
 from admin_gui.gui.dialogs.promote_dialog import PromoteDialog
+from admin_gui.gui.dialogs.server_browser import ServerBrowser, Wanted
 from admin_gui.gui.theme import appearance
 from admin_gui.gui.window.main_window import MainWindow
 from admin_gui.model.data_choices import Edits
 from admin_gui.model.editor_layout import EditorTab
 from admin_gui.model.failure_causes import FailureCause
+from admin_gui.model.hosts import Server, ServerPath
 from admin_gui.model.status import WorkerState
 from admin_gui.model.trends import MarkKind
+from admin_gui.service import Host
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 
@@ -137,6 +141,26 @@ def photograph_data_tab(window: MainWindow, demo: Path) -> None:
     window.tabs.discard(editor)
 
 
+def photograph_server(window: MainWindow, scratch: Path) -> None:
+    """Takes a picture of the server's browser. A script stands in for ssh, and serves from here."""
+    top = scratch / "srv" / "adapter"
+    for name in ("archive", "captures", "incoming"):
+        (top / name).mkdir(parents=True)
+    serve = f"TARGET_ADMIN_HOME={scratch}/server exec {sys.executable} -m admin_gui serve --stdio"
+    os.environ["TARGET_ADMIN_SSH"] = shlex.join(["sh", "-c", serve])
+    server = Server("db1.example.com", "etl")
+    for name in ("Live", "Staging"):
+        Host().at(server).environments.create(ServerPath(server, str(top / name)))
+    start = ServerPath(server, str(top / "Live"))
+    browser = ServerBrowser(window, "Choose the environment's folder", start, Wanted.ENVIRONMENT)
+    browser.resize(720, 440)
+    browser.show()
+    wait(lambda: browser.items.rows)
+    browser.folder.setText("/srv/adapter")
+    photograph(browser, "server")
+    browser.close()
+
+
 def main(scratch: Path) -> None:
     """Takes every picture, of environments that it makes in this folder."""
     demo = scratch / "Demo"
@@ -180,6 +204,7 @@ def main(scratch: Path) -> None:
             dialog.adapter.place.set("/srv/target-adapter/Demo")
         photograph(dialog, name)
         dialog.close()
+    photograph_server(window, scratch)
     window.close()
 
 

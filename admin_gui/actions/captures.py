@@ -77,8 +77,8 @@ def capture_of(
     first_row = rows[0] if rows and isinstance(rows, list) else {}
     layout = _readable_values(columns, first_row, loaded.folder)
     definitions = Definitions(
-        fdt=layout.get("fdt"),
-        ddm=layout.get("ddm"),
+        fdt=_text_of(layout.get("fdt")),
+        ddm=_text_of(layout.get("ddm")),
         buffer=layout.get("buffer") or "",
         before_buffer=layout.get("beforeBuffer") or "",
         key_buffer=layout.get("keyBuffer") or "",
@@ -86,7 +86,11 @@ def capture_of(
     )
     file = loaded.folder / str(values.get("source") or "")
     code_page = values.get("codePage")
-    return Capture(file if file.is_file() else None, definitions, int(code_page or 0) or None)
+    return Capture(str(file) if file.is_file() else None, definitions, int(code_page or 0) or None)
+
+
+def _text_of(path: Path | None) -> str | None:
+    return str(path) if path else None
 
 
 def _readable_values(

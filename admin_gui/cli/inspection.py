@@ -8,9 +8,9 @@ import click
 import msgspec
 
 from admin_gui.cli import arguments, calling
+from admin_gui.model.hosts import HostPath, ServerPath, is_url
 from admin_gui.model.inspection_words import totals_text
 from admin_gui.sdk.inspection import (
-    Capture,
     Definitions,
     ElementRange,
     InspectedElement,
@@ -18,16 +18,27 @@ from admin_gui.sdk.inspection import (
     InspectedField,
     InspectionTotals,
 )
+from admin_gui.service.chosen_capture import ChosenCapture
 
-_FILE = click.Path(path_type=Path, resolve_path=True)
 #: The bytes of a longer field go on in further lines.
 _DIGITS_A_LINE = 40
 
 
+def _file(text: str) -> HostPath:
+    """Reads the path of a file on this machine, or the URL of one on a server."""
+    if is_url(text):
+        return ServerPath.from_url(text)
+    return Path(text).resolve()
+
+
 @click.command("inspect")
-@click.argument("file", type=_FILE)
-@click.option("--fdt", type=_FILE, help="The file's FDT, as text or as FNDEF cards.")
-@click.option("--ddm", type=_FILE, help="Its DDM, as a source or in a SYSTRANS file.")
+@click.argument("file", type=_file)
+@click.option(
+    "--fdt", type=_file, metavar="PATH", help="The file's FDT, as text or as FNDEF cards."
+)
+@click.option(
+    "--ddm", type=_file, metavar="PATH", help="Its DDM, as a source or in a SYSTRANS file."
+)
 @click.option("--buffer", default="", metavar="TEXT", help="The subscription's format buffer.")
 @click.option("--before-buffer", default="", metavar="TEXT", help="That of before images.")
 @click.option("--key-buffer", default="", metavar="TEXT", help="That of key images.")
@@ -54,9 +65,9 @@ _DIGITS_A_LINE = 40
 @click.option("--headers", is_flag=True, help="Also print the fields of each element's header.")
 @arguments.as_json
 def inspect(
-    file: Path,
-    fdt: Path | None,
-    ddm: Path | None,
+    file: HostPath,
+    fdt: HostPath | None,
+    ddm: HostPath | None,
     buffer: str,
     before_buffer: str,
     key_buffer: str,
@@ -70,17 +81,16 @@ def inspect(
     """Print the elements of a capture of the replicator's messages.
 
     With definitions, or a field table in the capture, each field's bytes stand beside its value.
+    Each file may be on a server, as an ssh:// URL.
     The exit status is 1 if a source would stop at one of the elements.
     """
     definitions = Definitions(
-        fdt=fdt,
-        ddm=ddm,
         buffer=buffer,
         before_buffer=before_buffer,
         key_buffer=key_buffer,
         file_number=fnr,
     )
-    capture = Capture(file, definitions, code_page)
+    capture = ChosenCapture(file, fdt, ddm, definitions, code_page)
     wanted = ElementRange(first, count, reads_to_end=False)
     printer = _JsonPrinter() if as_json else _TextPrinter(headers)
 
@@ -88,14 +98,14 @@ def inspect(
         if isinstance(progress, InspectedElements):
             printer.take(progress.elements)
 
-    totals = calling.call_host(lambda host: host.captures.inspect(capture, wanted), print_elements)
+    totals = calling.call_host(lambda host: capture.inspect(wanted, host.request), print_elements)
     printer.end(totals)
     if totals.problems:
         raise click.exceptions.Exit(1)
 
 
 @click.command("format-buffer")
-@click.argument("fdt", type=_FILE)
+@click.argument("fdt", type=_file)
 @click.option(
     "--occurrences",
     type=click.IntRange(1, 65534),
@@ -104,9 +114,10 @@ def inspect(
     metavar="NUMBER",
     help="How many to ask for, of each multiple field and periodic group.",
 )
-def format_buffer(fdt: Path, occurrences: int) -> None:
+def format_buffer(fdt: HostPath, occurrences: int) -> None:
     """Print a format buffer that spells out every field of an FDT, with counts."""
-    click.echo(calling.call_host(lambda host: host.captures.explicit_buffer(fdt, occurrences)))
+    buffer = calling.call_host(lambda host: host.at(fdt).captures.explicit_buffer(fdt, occurrences))
+    click.echo(buffer)
 
 
 class _JsonPrinter:

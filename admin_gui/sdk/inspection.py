@@ -1,11 +1,10 @@
 """What Inspect is asked about a capture of the replicator's messages, and what it tells.
 
-It lies here because both the built-in decoder and the front ends must know it.
+It lies here because both the built-in decoder and the front ends must know it. A path is text,
+as the host that reads the capture writes it.
 """
 
 from __future__ import annotations
-
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -13,8 +12,8 @@ from msgspec import Struct
 class Definitions(Struct, frozen=True, kw_only=True):
     """Says how to read the images of a file whose messages carry no field table."""
 
-    fdt: Path | None = None
-    ddm: Path | None = None
+    fdt: str | None = None
+    ddm: str | None = None
     buffer: str = ""
     #: The buffer of before images, if it is another.
     before_buffer: str = ""
@@ -26,7 +25,7 @@ class Definitions(Struct, frozen=True, kw_only=True):
 class Capture(Struct, frozen=True):
     """Names a file of the replicator's messages, and all that is needed to read it."""
 
-    path: Path | None = None
+    path: str | None = None
     definitions: Definitions = Definitions()
     #: Of text in the data, where the messages name none.
     code_page: int | None = None

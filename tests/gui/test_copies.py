@@ -49,7 +49,7 @@ def test_a_copied_folder_is_disabled_until_enable_all(operator, site, tmp_path):
     copy = Site(shutil.copytree(site.folder, tmp_path / "Copy"))
     operator.start(site.folder)
     operator.choose(
-        "Add Existing Environment",
+        "On This Computer",
         operator.picking(copy.folder),
         operator.filling("Rename", Name="Copy"),
     )

@@ -29,6 +29,7 @@ from admin_gui.gui.commands import (
     packages,
     records,
     running,
+    servers,
     set_aside,
     several,
     target_data,
@@ -38,6 +39,7 @@ from admin_gui.gui.commands import (
 from admin_gui.gui.commands.command import WindowCommand
 from admin_gui.gui.manual.window import ManualWindow
 from admin_gui.gui.window import menus
+from admin_gui.service import Host
 from tests.fixtures import Site
 
 PICKY = """
@@ -175,6 +177,14 @@ def open_the_environments_dialogs(tour):
     tour.trigger(packages.register_installed, lambda dialog: dialog.reject())
 
 
+def work_on_a_server(tour, folder):
+    """Adds a server's environment, and uses the commands that only such a one has."""
+    tour.trigger(servers.add, tour.operator.filling("Add", Host=str(folder)))
+    tour.operator.until(tour.operator.window.commands[packages.register_on_server].isEnabled)
+    tour.open_and_dismiss(servers.edit_connection, packages.register_on_server)
+    tour.trigger(servers.reconnect)
+
+
 def work_on_a_package(tour):
     """Uses the commands of a package's row."""
     tour.operator.expand("Packages")
@@ -258,7 +268,7 @@ def work_on_several(tour):
     tour.operator.select("One")
 
 
-def test_every_command_works_where_it_applies(operator, live, monkeypatch):
+def test_every_command_works_where_it_applies(operator, live, remote, tmp_path, monkeypatch):
     monkeypatch.setattr("PySide6.QtGui.QDesktopServices.openUrl", lambda url: True)
     operator.start(live.folder)
     operator.window.tree.collapse(operator.index_of("Other"))
@@ -274,6 +284,8 @@ def test_every_command_works_where_it_applies(operator, live, monkeypatch):
     live.save({"@protected": "true"}, "")
     live.package.write_text(live.package.read_text() + "# changed\n")
     tour.open_and_dismiss(transfers.accept)
+    far = Host().at(remote.server).environments.create(remote.path(tmp_path / "Far"))
+    work_on_a_server(tour, far.folder)
     tour.trigger(navigation.close_window)
 
     assert [command.title for command in declared_commands() - tour.triggered] == []

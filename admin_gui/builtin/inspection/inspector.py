@@ -45,7 +45,7 @@ def inspect(
     capture: Capture, wanted: ElementRange
 ) -> Iterator[InspectedElements | InspectionTotals]:
     """Gives the wanted elements in lots, and the totals now and then and at the end."""
-    path = capture.path
+    path = _path_of(capture.path)
     if path is None or (path.exists() and not path.is_file()):
         raise AdminError(f"{path or 'The capture'} is not a file.")
     inspector = _Inspector(capture, wanted)
@@ -56,12 +56,16 @@ def inspect(
         raise AdminError(f"Cannot read {path}: {error.strerror}.") from None
 
 
+def _path_of(text: str | None) -> Path | None:
+    return Path(text) if text else None
+
+
 def _layout_row(definitions: Definitions) -> LayoutRow:
     return LayoutRow.of(
         {
             "fnr": definitions.file_number,
-            "fdt": definitions.fdt,
-            "ddm": definitions.ddm,
+            "fdt": _path_of(definitions.fdt),
+            "ddm": _path_of(definitions.ddm),
             "buffer": definitions.buffer.strip(),
             "beforeBuffer": definitions.before_buffer.strip(),
             "keyBuffer": definitions.key_buffer.strip(),

@@ -29,9 +29,11 @@ def _write_package(context: CommandContext, kind: Kind) -> None:
     dialog = NewPackageDialog(context.parent, kind, view.name if view else None)
     if not dialog.ask() or dialog.written is None:
         return
+    is_uploaded = False
     if view and dialog.is_to_be_registered:
         packages.register_path(context, view.folder, dialog.written.code)
-    show_next_steps(context.parent, dialog.written)
+        is_uploaded = conditions.is_on_server(context)
+    show_next_steps(context.parent, dialog.written, is_uploaded=is_uploaded)
 
 
 @command("Tr&y…", when=[conditions.is_entry], key="Ctrl+Shift+T", tip=TRY_TIP)

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -25,6 +25,10 @@ from admin_gui.model.hosts import HostPath
 from admin_gui.model.verification import Verification, VerifyProgress
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import EnvironmentService, Host, Request
+from admin_gui.service.user_list import UserList
+
+if TYPE_CHECKING:
+    from admin_gui.service.caller_files import CallerFiles
 
 T = TypeVar("T")
 
@@ -97,6 +101,18 @@ class CommandContext:
     ) -> T:
         """Returns what `work` makes of the host, once the outcome is shown."""
         return self.workspace.call(self.parent, None, doing, work, cancel, on_progress)
+
+    def call_list(self, doing: str, work: Callable[[UserList], T]) -> T:
+        """Returns what `work` makes of the user's list, once the outcome is shown."""
+        return self.call_host(doing, lambda host: work(UserList(host)))
+
+    def call_with_files(self, folder: HostPath, doing: str, work: Callable[[CallerFiles], T]) -> T:
+        """Does what `call` does, for a call that uploads or downloads. The user can cancel it."""
+        # Imported on first use, to keep the window's start quick.
+        from admin_gui.service.caller_files import CallerFiles
+
+        cancel = threading.Event()
+        return self.call(folder, doing, lambda service: work(CallerFiles(service)), cancel)
 
     def steer(
         self,

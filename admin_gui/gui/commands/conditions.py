@@ -9,6 +9,7 @@ from admin_gui.gui.app.node import NodeKind
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.environment_view import EnvironmentView
+from admin_gui.model.hosts import ServerPath
 from admin_gui.model.readings import Reading
 from admin_gui.model.status import AdapterState, Status, WorkerStatus
 from admin_gui.sdk.load import LoadKind
@@ -22,6 +23,11 @@ def has_environment(context: CommandContext) -> bool:
 def is_readable(context: CommandContext) -> bool:
     """Holds if the selected environment could be opened."""
     return _view(context) is not None
+
+
+def is_on_server(context: CommandContext) -> bool:
+    """Holds if the selected environment lies on a server, even one that cannot be reached."""
+    return has_environment(context) and isinstance(context.folder, ServerPath)
 
 
 def has_disabled_entries(context: CommandContext) -> bool:

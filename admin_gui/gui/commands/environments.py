@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QFileDialog
 
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands import conditions
 from admin_gui.gui.commands.command import StandardKey, command
 from admin_gui.gui.commands.command_context import CommandContext
-from admin_gui.gui.dialogs import prompts
+from admin_gui.gui.dialogs import host_files, prompts
 from admin_gui.gui.dialogs.place_dialog import PlaceDialog, show_files
-from admin_gui.model.environment_list import CopiedFolder
-from admin_gui.model.hosts import HostPath, local_path
+from admin_gui.model.environment_list import CopiedFolder, ListedFolder
+from admin_gui.model.errors import Cancelled
+from admin_gui.model.hosts import HostPath, Server, server_of
+from admin_gui.service.user_list import UserList
 
 HOW_TO_ENABLE = "Check their addresses, and then choose Environment > Enable All."
 
@@ -28,21 +29,7 @@ HOW_TO_ENABLE = "Check their addresses, and then choose Environment > Enable All
 )
 def new(context: CommandContext) -> None:
     """Creates an environment, empty or with the examples."""
-    advice = "An environment is a folder with its own packages, sources, targets and log."
-    dialog = place_dialog(context, "New environment", "Create", advice, "Test")
-    examples = QCheckBox("Fill it with the examples")
-    dialog.fields.addRow("", examples)
-
-    def create(folder: HostPath, name: str) -> HostPath:
-        demo = examples.isChecked()
-        made = context.call_host(
-            f"Creating {name}", lambda host: host.environments.create(folder, name, demo)
-        )
-        return made.folder
-
-    made_folder = dialog.ask_and_make(create)
-    if made_folder:
-        select(context, made_folder)
+    create_on(context, known_hosts(context))
 
 
 @command("&Clone…", when=[conditions.is_readable], icon="copy")
@@ -50,20 +37,20 @@ def clone(context: CommandContext) -> None:
     """Clones the selected environment, having listed the files that go along."""
     original = context.folder
     preview = context.call_host(
-        "Listing the files", lambda host: host.environments.preview_clone(original)
+        "Listing the files", lambda host: host.at(original).environments.preview_clone(original)
     )
     advice = (
         "The clone has no state and no secrets. "
         "Its sources and targets are disabled, so it takes no one's events."
     )
     title = f"Clone {preview.environment_name}"
-    dialog = place_dialog(context, title, "Clone", advice, f"{preview.environment_name} copy")
+    wanted_name = f"{preview.environment_name} copy"
+    dialog = place_dialog(context, title, "Clone", advice, wanted_name, [server_of(original)])
     show_files(dialog, preview)
 
     def make_clone(folder: HostPath, name: str) -> HostPath:
-        return context.call_host(
-            f"Creating {name}",
-            lambda host: host.environments.clone(original, folder, name, preview),
+        return context.call_list(
+            f"Creating {name}", lambda user_list: user_list.clone(original, folder, name, preview)
         )
 
     made_folder = dialog.ask_and_make(make_clone)
@@ -76,7 +63,8 @@ def clone(context: CommandContext) -> None:
 def enable_all(context: CommandContext) -> None:
     """Enables every source and target of the selected environment."""
     view = context.view
-    context.call_host("Enabling", lambda host: host.environments.enable_all(view.folder))
+    folder = view.folder
+    context.call_host("Enabling", lambda host: host.at(folder).environments.enable_all(folder))
     context.say(f"All sources and targets of {view.name} are enabled.")
 
 
@@ -87,7 +75,7 @@ def make_mask_key(context: CommandContext) -> None:
     context.say(f"{context.view.name} has a mask key now. It is encrypted, and a backup holds it.")
 
 
-@command("&Add Existing Environment…", key=StandardKey.Open, icon="folder")
+@command("On This &Computer…", key=StandardKey.Open, icon="computer")
 def add_existing(context: CommandContext) -> None:
     """Adds a folder that the user picks to the list."""
     chosen = QFileDialog.getExistingDirectory(context.parent, "Choose a folder with a context.xml")
@@ -102,7 +90,7 @@ def forget(context: CommandContext) -> None:
     pages = context.tabs.pages(folder)
     if not context.tabs.settle(pages, "the environment is removed from the list"):
         return
-    context.call_host("Removing", lambda host: host.environments.forget(str(folder)))
+    context.call_list("Removing", lambda user_list: user_list.forget(str(folder)))
     for page in pages:
         context.tabs.discard(page)
 
@@ -115,8 +103,9 @@ def settings(context: CommandContext) -> None:
 
 @command("Open &Folder", when=[conditions.has_environment], icon="folder")
 def show_folder(context: CommandContext) -> None:
-    """Shows the selected environment's folder in the system's file manager."""
-    QDesktopServices.openUrl(QUrl.fromLocalFile(local_path(context.folder)))
+    """Shows the selected environment's folder, in the system's file manager or on its server."""
+    name = context.workspace.environments[context.folder].name
+    host_files.show_folder(context.parent, f"The folder of {name}", context.folder)
 
 
 def rename(context: CommandContext) -> None:
@@ -126,23 +115,70 @@ def rename(context: CommandContext) -> None:
     _ask_name(context, context.folder, f"Rename {name}", name, advice)
 
 
-def add_folder(context: CommandContext, folder: HostPath) -> None:
-    """Adds a folder to the list and selects it. A copy is given a name of its own first."""
+def add_folder(
+    context: CommandContext, folder: HostPath, name: str = "", in_place_of: HostPath | None = None
+) -> None:
+    """Adds a folder to the list and selects it. A copy is given a name of its own first.
+
+    A `name` is the one under which a server's environment is listed.
+    """
+
+    def connect(user_list: UserList) -> ListedFolder:
+        return user_list.connect(folder, name or None, in_place_of)
+
     try:
-        added = context.call_host("Adding", lambda host: host.environments.add(folder))
+        added = context.call_list("Adding", connect)
     except CopiedFolder:
         if not _name_copy(context, folder):
-            return
-        added = context.call_host("Adding", lambda host: host.environments.add(folder))
+            raise Cancelled from None
+        added = context.call_list("Adding", connect)
     select(context, added.folder)
 
 
+def create_on(
+    context: CommandContext, servers: Sequence[Server | None], proposed: HostPath | None = None
+) -> bool:
+    """Asks for a new environment on one of these hosts. Returns whether it was created."""
+    advice = "An environment is a folder with its own packages, sources, targets and log."
+    wanted_name = proposed.name if proposed and proposed.name else "Test"
+    dialog = place_dialog(context, "New environment", "Create", advice, wanted_name, servers)
+    if proposed:
+        dialog.set_folder(proposed)
+    examples = QCheckBox("Fill it with the examples")
+    dialog.fields.addRow("", examples)
+
+    def create(folder: HostPath, name: str) -> ListedFolder:
+        demo = examples.isChecked()
+        return context.call_list(
+            f"Creating {name}", lambda user_list: user_list.create(folder, name, demo)
+        )
+
+    made = dialog.ask_and_make(create)
+    if made:
+        select(context, made.folder)
+    return made is not None
+
+
+def known_hosts(context: CommandContext) -> list[Server | None]:
+    """Returns None for this machine, and then each server in the list."""
+    servers = map(server_of, context.workspace.environments)
+    return list(dict.fromkeys([None, *servers]))
+
+
 def place_dialog(
-    context: CommandContext, title: str, verb: str, advice: str, wanted_name: str
+    context: CommandContext,
+    title: str,
+    verb: str,
+    advice: str,
+    wanted_name: str,
+    servers: Sequence[Server | None],
 ) -> PlaceDialog:
     """Returns the dialog for a new environment, filled with a free name and its folder."""
-    suggested = context.call_host(title, lambda host: host.environments.suggest(wanted_name))
-    return PlaceDialog(context.parent, title, verb, advice, suggested)
+
+    def suggest(server: Server | None) -> ListedFolder:
+        return context.call_list(title, lambda user_list: user_list.suggest(wanted_name, server))
+
+    return PlaceDialog(context.parent, title, verb, advice, servers, suggest)
 
 
 def select(context: CommandContext, folder: HostPath) -> None:
@@ -153,7 +189,8 @@ def select(context: CommandContext, folder: HostPath) -> None:
 
 def _name_copy(context: CommandContext, folder: HostPath) -> bool:
     title = "Name the copy"
-    suggested = context.call_host(title, lambda host: host.environments.suggest(folder.name))
+    server = server_of(folder)
+    suggested = context.call_list(title, lambda user_list: user_list.suggest(folder.name, server))
     advice = (
         "It is a copy of an environment in your list, and needs a name of its own. "
         "All in it will be disabled."
@@ -167,9 +204,7 @@ def _ask_name(
     """Returns whether the environment has been renamed."""
 
     def give_name(name: str) -> None:
-        disabled = context.call_host(
-            "Renaming", lambda host: host.environments.rename(folder, name)
-        )
+        disabled = context.call_list("Renaming", lambda user_list: user_list.rename(folder, name))
         if disabled:
             context.say(f"The copy's sources and targets are disabled. {HOW_TO_ENABLE}")
 

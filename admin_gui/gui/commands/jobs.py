@@ -38,7 +38,7 @@ def import_job(context: CommandContext) -> None:
     if path is None:
         return
     doing = f"Importing {path.name}"
-    imported = context.call(folder, doing, lambda service: service.packages.import_job(path))
+    imported = context.call_with_files(folder, doing, lambda files: files.import_job(path))
     context.tabs.edit(folder, imported.names[0])
     names = text.shortened(", ".join(imported.names), 300)
     summary = f"Added {counted(len(imported.names), 'disabled target')}: {names}."

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeVar
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QApplication, QFileDialog, QListWidget, QProgressDialog
+from PySide6.QtWidgets import QFileDialog, QListWidget
 
 from admin_gui.gui.app import calling
 from admin_gui.gui.app.node import Node, NodeKind
@@ -19,17 +17,12 @@ from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.dialogs.file_picker import FilePicker
 from admin_gui.gui.widgets import labels
 from admin_gui.model.entries import Kind
-from admin_gui.model.hosts import HostPath
+from admin_gui.model.hosts import HostPath, ServerPath
 from admin_gui.model.packages import Package, Scan
-from admin_gui.model.registration import InstallProgress, PipLine
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.plurals import counted
-from admin_gui.service import EnvironmentService
-
-T = TypeVar("T")
 
 _PACKAGES = FilePicker("Packages (*.py *.whl *.zip *.jar);;All files (*)", "packageFolder")
-_PROGRESS_MS = 100
 
 
 @command(
@@ -55,13 +48,28 @@ def register_folder(context: CommandContext) -> None:
         register_path(context, context.folder, Path(chosen))
 
 
+@command("Register from the Server…", when=[conditions.is_readable, conditions.is_on_server])
+def register_on_server(context: CommandContext) -> None:
+    """Registers a file or a folder that lies on the environment's server already."""
+    # Imported on first use, to keep the window's start quick.
+    from admin_gui.gui.dialogs.server_browser import ServerBrowser, Wanted
+
+    folder = context.folder
+    assert isinstance(folder, ServerPath)
+    title = f"Register a package in {context.view.name}"
+    chosen = ServerBrowser(context.parent, title, folder, Wanted.FILE_OR_FOLDER).choose()
+    if chosen:
+        register_path(context, folder, chosen)
+
+
 @command("Register &Installed Package…", when=[conditions.is_readable])
 def register_installed(context: CommandContext) -> None:
     """Registers an installed distribution that the user picks from a list."""
+    folder = context.folder
     installed = calling.call_host(
         context.parent,
         "Looking for installed packages",
-        lambda host: host.system.installed_packages(),
+        lambda host: host.at(folder).system.installed_packages(),
     )
     if not installed:
         raise AdminError(
@@ -72,8 +80,16 @@ def register_installed(context: CommandContext) -> None:
     choices.addItems([package.title for package in installed])
     choices.setCurrentRow(0)
     dialog.body.addWidget(choices)
-    if dialog.ask():
-        _register(context, context.folder, installed[choices.currentRow()])
+    if not dialog.ask():
+        return
+    package = installed[choices.currentRow()]
+    scan = context.call(
+        folder,
+        f"Registering {package.title}",
+        lambda service: service.packages.register(package),
+        threading.Event(),
+    )
+    _show_registered(context, folder, scan)
 
 
 @command("Replace by New &Version…", when=[conditions.is_package])
@@ -89,11 +105,11 @@ def replace(context: CommandContext) -> None:
 def install_requirements(context: CommandContext) -> None:
     """Installs the libraries that the selected package lacks."""
     package = _selected_package(context)
-    outcome = _call_that_may_install(
-        context,
+    outcome = context.call(
         context.folder,
         f"Installing the requirements of {package.title}",
         lambda service: service.packages.install_requirements(package),
+        threading.Event(),
     )
     if outcome.why_nothing_to_install:
         prompts.tell(context.parent, "Nothing to install", outcome.why_nothing_to_install, "info")
@@ -143,28 +159,19 @@ def _take_dropped(context: CommandContext, folder: HostPath, path: Path) -> None
 
 
 def register_path(
-    context: CommandContext, folder: HostPath, path: Path, in_place_of: Package | None = None
+    context: CommandContext, folder: HostPath, path: HostPath, in_place_of: Package | None = None
 ) -> None:
-    """Registers the package at a path in the environment in a folder, and selects it."""
-    package = calling.call_host(
-        context.parent, f"Reading {path.name}", lambda host: host.system.package_at(str(path))
-    )
-    _register(context, folder, package, in_place_of)
+    """Registers the package at a path, which is uploaded if need be, and selects it."""
+    doing = f"Registering {path.name}"
+    scan = context.call_with_files(folder, doing, lambda files: files.register(path, in_place_of))
+    _show_registered(context, folder, scan)
 
 
-def _register(
-    context: CommandContext, folder: HostPath, package: Package, in_place_of: Package | None = None
-) -> None:
-    scan = _call_that_may_install(
-        context,
-        folder,
-        f"Registering {package.title}",
-        lambda service: service.packages.register(package, in_place_of),
-    )
+def _show_registered(context: CommandContext, folder: HostPath, scan: Scan) -> None:
     context.workspace.select(_node_to_select(folder, scan))
     type_names = ", ".join(found.name for found in scan.types) or "no types yet"
     environment_name = context.workspace.view(folder).name
-    context.say(f"Registered {package.title} in {environment_name}: {type_names}.")
+    context.say(f"Registered {scan.package.title} in {environment_name}: {type_names}.")
 
 
 def _node_to_select(folder: HostPath, scan: Scan) -> Node:
@@ -173,33 +180,6 @@ def _node_to_select(folder: HostPath, scan: Scan) -> Node:
         if Kind(found.kind) is Kind.TARGET:
             return Node(NodeKind.TYPE, folder, found.class_name, scan.package)
     return Node(NodeKind.PACKAGE, folder, package=scan.package)
-
-
-def _call_that_may_install(
-    context: CommandContext, folder: HostPath, doing: str, work: Callable[[EnvironmentService], T]
-) -> T:
-    """Makes a call that can be cancelled, and shows pip's latest line in the progress dialog."""
-    latest_line = ""
-
-    def note(progress: InstallProgress) -> None:
-        nonlocal latest_line
-        if isinstance(progress, PipLine):
-            latest_line = progress.text
-
-    def show_latest_line() -> None:
-        dialog = QApplication.activeModalWidget()
-        if latest_line and isinstance(dialog, QProgressDialog):
-            elide = Qt.TextElideMode.ElideRight
-            line = dialog.fontMetrics().elidedText(latest_line, elide, dialog.minimumWidth())
-            dialog.setLabelText(f"{doing}…\n{line}")
-
-    timer = QTimer(interval=_PROGRESS_MS)
-    timer.timeout.connect(show_latest_line)
-    timer.start()
-    try:
-        return context.call(folder, doing, work, threading.Event(), note)
-    finally:
-        timer.stop()
 
 
 def _selected_package(context: CommandContext) -> Package:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from datetime import date
 
 from admin_gui.gui.app.load_question import ask_about_loads
@@ -18,8 +19,9 @@ from admin_gui.model.differences import Difference, DifferenceKind
 from admin_gui.model.entries import Kind
 from admin_gui.model.hosts import HostPath
 from admin_gui.model.naming import file_name
-from admin_gui.model.transfers import Imported
+from admin_gui.model.transfers import Imported, Promoted
 from admin_gui.sdk.errors import AdminError
+from admin_gui.service.user_list import UserList
 
 _ARCHIVES = FilePicker("Exported environments (*.zip);;All files (*)", "archiveFolder")
 _BACKUPS = FilePicker("Backups (*.zip);;All files (*)", "backupFolder")
@@ -48,7 +50,17 @@ def promote_to(context: CommandContext, destination: HostPath | None) -> None:
         context.workspace.select(_arrived_node(dialog.destination, dialog.promoted))
         name = context.workspace.environments[dialog.destination].name
         context.say(f"Promoted to {name}. Its History can undo that.")
+        _tell_what_is_left(context, f"Promoted to {name}", dialog.left_to_do)
         ask_about_loads(context.workspace, context.parent, dialog.destination)
+
+
+def _tell_what_is_left(context: CommandContext, title: str, promoted: Promoted) -> None:
+    message = "\n\n".join(promoted.advice)
+    if promoted.held_packages:
+        if prompts.choose(context.parent, title, message, [accept.label], refusal="Later"):
+            accept.run(context)
+    elif message:
+        prompts.tell(context.parent, title, message, "info")
 
 
 @command("E&xport Environment…", when=[conditions.is_readable])
@@ -72,10 +84,8 @@ def export(context: CommandContext) -> None:
     dialog = prompts.Dialog(context.parent, title, "Export", advice)
     show_files(dialog, preview)
     # Qt's file dialog has asked about a file that is in the way.
-    dialog.act = lambda: context.call(
-        folder,
-        f"Exporting {name}",
-        lambda service: service.transfers.export(chosen, preview, may_replace=True),
+    dialog.act = lambda: context.call_with_files(
+        folder, f"Exporting {name}", lambda files: files.export(chosen, preview, may_replace=True)
     )
     if dialog.ask():
         context.say(f"Exported {name} to {chosen}, with its packages and without its secrets.")
@@ -93,10 +103,8 @@ def back_up(context: CommandContext) -> None:
     if chosen is None:
         return
     # Qt's file dialog has asked about a file that is in the way.
-    written = context.call(
-        folder,
-        f"Backing up {name}",
-        lambda service: service.transfers.back_up(chosen, may_replace=True),
+    written = context.call_with_files(
+        folder, f"Backing up {name}", lambda files: files.back_up(chosen, may_replace=True)
     )
     done = f"Backed up {name} to {chosen}, with its journal and its kept records."
     context.say(done)
@@ -112,14 +120,17 @@ def import_archive(context: CommandContext) -> None:
         return
     advice = (
         "Its sources and targets arrive disabled. Its packages are programs. "
-        "They run, with all the rights of this account, only once you have accepted them."
+        "They run, with all the rights of your account, only once you have accepted them."
     )
     title = f"Import {archive.name}"
-    dialog = environments.place_dialog(context, title, "Import", advice, archive.stem)
+    hosts = environments.known_hosts(context)
+    dialog = environments.place_dialog(context, title, "Import", advice, archive.stem, hosts)
 
     def make(folder: HostPath, name: str) -> Imported:
         return context.call_host(
-            f"Creating {name}", lambda host: host.environments.import_archive(archive, folder, name)
+            f"Creating {name}",
+            lambda host: UserList(host).import_archive(archive, folder, name),
+            threading.Event(),
         )
 
     imported = dialog.ask_and_make(make)

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from admin_gui.gui.app.node import Node, NodeKind
-from admin_gui.gui.commands import entries, environments, packages
+from admin_gui.gui.commands import conditions, entries, environments, packages, servers
 from admin_gui.gui.commands.command import WindowCommand
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
@@ -36,6 +36,7 @@ from admin_gui.sdk.plurals import counted
 #: Under this role, a row of the packages keeps what is shown below the list while it is current.
 _NOTE_ROLE = Qt.ItemDataRole.UserRole
 _HOW_TO_REGISTER = "Register a Python file, folder, wheel or zip, or a jar. It stays where it is."
+_HOW_TO_UPLOAD = "Register a Python file, folder, wheel or zip, or a jar. It is uploaded."
 
 
 class EnvironmentPreferences(QWidget):
@@ -68,6 +69,7 @@ class EnvironmentPreferences(QWidget):
             self.environments,
             layouts.row(add, self.remove),
             self._button("Add Existing…", environments.add_existing),
+            self._button("Add on a Server…", servers.add),
         )
 
     def _make_details(self) -> QWidget:
@@ -109,6 +111,7 @@ class EnvironmentPreferences(QWidget):
         menu = QMenu(more)
         more.setMenu(menu)
         self._add_action(menu, packages.register_folder)
+        self._register_on_server = self._add_action(menu, packages.register_on_server)
         self._add_action(menu, packages.register_installed)
         self._actions_on_package = [
             self._add_action(menu, packages.rescan),
@@ -127,6 +130,7 @@ class EnvironmentPreferences(QWidget):
             return
         current = self._workspace.current
         self.remove.setEnabled(current is not None)
+        self._register_on_server.setVisible(conditions.is_on_server(self._context))
         self.details.setEnabled(current is not None and current.view is not None)
         with QSignalBlocker(self.environments), QSignalBlocker(self.packages):
             self._show_environments(current)
@@ -187,6 +191,8 @@ class EnvironmentPreferences(QWidget):
             self.note.setText(row.data(0, _NOTE_ROLE))
         elif current and current.error:
             self.note.setText(current.error)
+        elif conditions.is_on_server(self._context):
+            self.note.setText(_HOW_TO_UPLOAD)
         else:
             self.note.setText(_HOW_TO_REGISTER)
         self.deregister.setEnabled(row is not None)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices, QGuiApplication
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import (
     QCheckBox,
     QDialogButtonBox,
@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from admin_gui.gui.app import calling, remembered
-from admin_gui.gui.dialogs import prompts
+from admin_gui.gui.dialogs import host_files, prompts
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.model.entries import Kind
 from admin_gui.model.registration import NewPackage
@@ -70,12 +70,12 @@ class NewPackageDialog(prompts.Dialog):
         remembered.set_value(_LAST_FOLDER_KEY, str(parent))
 
 
-def show_next_steps(parent: QWidget, package: NewPackage) -> None:
+def show_next_steps(parent: QWidget, package: NewPackage, *, is_uploaded: bool) -> None:
     """Shows the commands that test a new package."""
-    advice = (
-        f"Edit {package.code.name}: each save renews its open editors. "
-        "These lines install the SDK and test it."
-    )
+    editing = f"Edit {package.code.name}: each save renews its open editors."
+    if is_uploaded:
+        editing = f"The server has a copy, so register {package.code.name} again after an edit."
+    advice = f"{editing} These lines install the SDK and test it."
     dialog = prompts.Dialog(parent, f"{package.type_name} is ready", "", advice)
     commands = "\n".join(package.test_commands)
     view = inputs.text_view("Commands", commands)
@@ -83,9 +83,9 @@ def show_next_steps(parent: QWidget, package: NewPackage) -> None:
     view.setFixedHeight(view.fontMetrics().lineSpacing() * 6 + 8)
     dialog.body.addWidget(view)
 
-    folder_url = QUrl.fromLocalFile(str(package.folder))
+    show_folder = partial(host_files.show_folder, dialog, package.type_name, package.folder)
     copy = inputs.button("Copy", lambda: QGuiApplication.clipboard().setText(f"{commands}\n"))
-    open_folder = inputs.button("Open Folder", lambda: QDesktopServices.openUrl(folder_url))
+    open_folder = inputs.button("Open Folder", show_folder)
     for button in (copy, open_folder):
         dialog.buttons.addButton(button, QDialogButtonBox.ButtonRole.ActionRole)
     view.setFocus()

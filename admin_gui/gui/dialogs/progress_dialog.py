@@ -6,9 +6,12 @@ import threading
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QProgressDialog, QWidget
+from PySide6.QtWidgets import QProgressBar, QProgressDialog, QWidget
 
 from admin_gui.gui.widgets import labels
+
+_WIDTH = 360
+_STEPS = 1000
 
 
 class ProgressDialog(QProgressDialog):
@@ -19,12 +22,26 @@ class ProgressDialog(QProgressDialog):
         self.setWindowTitle(doing)
         self.setLabel(labels.label(f"{doing}…"))
         self.setWindowModality(Qt.WindowModality.ApplicationModal)
-        self.setMinimumWidth(360)
+        self.setMinimumWidth(_WIDTH)
+        self._doing = doing
+        # A bar of its own, since the dialog would close itself at the end of its range.
+        self.bar = QProgressBar(maximum=0, textVisible=False)
+        self.setBar(self.bar)
         self._cancel = cancel
         if cancel is None:
             self.setCancelButton(None)  # type: ignore[arg-type,unused-ignore]
         else:
             self.canceled.connect(cancel.set)
+
+    def show_step(self, words: str, share: float | None = None) -> None:
+        """Adds a line on what is going on, and shows how much of that is done, if that is known."""
+        line = self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideMiddle, _WIDTH)
+        self.setLabelText(f"{self._doing}…\n{line}".rstrip())
+        if share is None:
+            self.bar.setMaximum(0)
+        else:
+            self.bar.setMaximum(_STEPS)
+            self.bar.setValue(round(share * _STEPS))
 
     def reject(self) -> None:
         """Asks the work to stop."""

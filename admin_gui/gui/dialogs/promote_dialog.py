@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -17,12 +18,14 @@ from admin_gui.gui.theme import icons
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.widgets import labels, layouts
 from admin_gui.gui.widgets.difference_tree import DifferenceTree
+from admin_gui.model.carrying import CarryProgress
 from admin_gui.model.differences import Difference
 from admin_gui.model.entries import Kind
 from admin_gui.model.hosts import HostPath, host_path
-from admin_gui.model.transfers import Bundle, PromotionPreview
+from admin_gui.model.transfers import Bundle, Promoted, PromotionPreview
 from admin_gui.sdk.errors import AdminError
-from admin_gui.service import Host, Request
+from admin_gui.service import EnvironmentService, Host, Request
+from admin_gui.service.promotions import Promotions
 
 _ADVICE = (
     "Untick what is to stay as it is. Each environment keeps its own addresses, paths and secrets."
@@ -39,12 +42,13 @@ class PromoteDialog(prompts.Dialog):
         super().__init__(context.parent, f"Promote from {context.view.name}", "Promote", _ADVICE)
         self._context = context
         self._origin = context.folder
-        background = Background(self)
-        self._previewing = LatestJob(background)
+        self._background = Background(self)
+        self._previewing = LatestJob(self._background)
         self._shown: tuple[Bundle, PromotionPreview] | None = None
         #: Where the promotion went, and what it changed there, once it is done.
         self.destination: HostPath = Path()
         self.promoted: list[Difference] = []
+        self.left_to_do = Promoted([], [])
 
         self.to = self._destinations(destination)
         self.entries = self._entry_list(names)
@@ -63,7 +67,8 @@ class PromoteDialog(prompts.Dialog):
 
         self.to.currentIndexChanged.connect(self._preview)
         self.entries.itemChanged.connect(self._preview)
-        self.finished.connect(background.closed.set)
+        self.finished.connect(self._background.closed.set)
+        self.finished.connect(lambda: self._previewing.cancel())
         self.act = self._promote
         self.entries.setFocus()
         self._preview()
@@ -104,11 +109,18 @@ class PromoteDialog(prompts.Dialog):
         self.reason.setVisible(self._context.workspace.environments[destination].is_protected)
 
         def work(cancel: threading.Event) -> tuple[Bundle, PromotionPreview]:
-            host = Host(Request(cancel=cancel))
-            bundle = host.environment(self._origin).transfers.pack(names)
-            return bundle, host.environment(destination).transfers.preview_promotion(bundle)
+            def report(progress: CarryProgress) -> None:
+                self._background.post(partial(self._show_progress, cancel, progress))
+
+            host = Host(Request(cancel=cancel, on_progress=report))
+            bundle = Promotions(host.environment(self._origin)).pack(names)
+            return bundle, Promotions(host.environment(destination)).preview(bundle)
 
         self._previewing.run(work, self._show_preview, lambda error: self._show([], [], str(error)))
+
+    def _show_progress(self, cancel: threading.Event, progress: CarryProgress) -> None:
+        if not cancel.is_set():
+            self._show([], [], progress.caption)
 
     def _show_preview(self, found: tuple[Bundle, PromotionPreview]) -> None:
         self._shown = found
@@ -129,12 +141,12 @@ class PromoteDialog(prompts.Dialog):
         left_out = self.tree.left_out()
         self.destination = host_path(self.to.currentData())
         reason = self.reason.text() if self.reason.isVisible() else ""
+
+        def promote(service: EnvironmentService) -> Promoted:
+            return Promotions(service).promote(bundle, left_out, preview.token, reason)
+
         try:
-            self._context.call(
-                self.destination,
-                "Promoting",
-                lambda service: service.transfers.promote(bundle, left_out, preview.token, reason),
-            )
+            self.left_to_do = self._context.call(self.destination, "Promoting", promote)
         except AdminError:
             self._preview()
             raise

@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import inputs, labels, layouts, text
+from admin_gui.model.connection import ConnectionFailure, Unreachable
 from admin_gui.model.errors import Cancelled
 from admin_gui.sdk.errors import AdminError
 
@@ -105,7 +106,16 @@ def reporting(parent: QWidget, title: str) -> Iterator[None]:
         log.debug("Cancelled: %s", title)
     except (AdminError, OSError) as error:
         log.debug("Refused: %s", title, exc_info=True)
-        tell(parent, title, str(error))
+        if not _is_cancelled_login(error):
+            tell(parent, title, str(error), details=_ssh_words(error))
+
+
+def _is_cancelled_login(error: Exception) -> bool:
+    return isinstance(error, Unreachable) and error.reason is ConnectionFailure.LOGIN_CANCELLED
+
+
+def _ssh_words(error: Exception) -> str:
+    return error.details if isinstance(error, Unreachable) else ""
 
 
 class Dialog(QDialog):
@@ -164,22 +174,35 @@ class Dialog(QDialog):
 
     def accept(self) -> None:
         """Calls `act`, and closes if that works."""
+        if self.attempt(self.act):
+            super().accept()
+
+    def attempt(self, step: Callable[[], object]) -> bool:
+        """Takes a step, and returns whether it has worked. If not, the dialog shows why."""
+        self.error.hide()
         try:
-            self.act()
+            step()
         except Cancelled:
             log.debug("Cancelled: %s", self.windowTitle())
+            return False
         except (AdminError, OSError) as error:
             log.debug("Refused: %s", self.windowTitle(), exc_info=True)
-            self._show_error(str(error))
-        else:
-            super().accept()
+            self.show_error(error)
+            return False
+        return True
 
     def showEvent(self, event: QShowEvent) -> None:
         """Fits the dialog to the screen."""
         layouts.fit_to_screen(self)
         super().showEvent(event)
 
-    def _show_error(self, message: str) -> None:
+    def show_error(self, error: Exception) -> None:
+        """Shows an error above the buttons. A login that the user has cancelled is none."""
+        if _is_cancelled_login(error):
+            return
+        message = str(error)
+        if _ssh_words(error):
+            message += f"\n\nssh said: {text.shortened(_ssh_words(error), 400)}"
         self.error.setText(message)
         self.error.show()
         needed_height = self.heightForWidth(self.width())

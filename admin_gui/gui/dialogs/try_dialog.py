@@ -19,16 +19,18 @@ from PySide6.QtWidgets import (
 )
 
 from admin_gui.gui.app.background import Background
-from admin_gui.gui.dialogs import prompts
+from admin_gui.gui.dialogs import host_files, prompts
 from admin_gui.gui.dialogs.questions import with_answer
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import inputs, labels, layouts
 from admin_gui.gui.widgets.empty_view import EmptyView
 from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
+from admin_gui.model.carrying import CarryProgress
 from admin_gui.model.consent import NO_CONSENT, Consent, ConsentNeeded
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.errors import Cancelled
+from admin_gui.model.hosts import HostPath, ServerPath
 from admin_gui.model.trials import (
     PrintedLine,
     TargetCall,
@@ -42,12 +44,14 @@ from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.parameters import Stored
 from admin_gui.sdk.plurals import counted
 from admin_gui.service import Host, Request
+from admin_gui.service.caller_files import CallerFiles
 
 _COLUMNS = [
     ColumnSpec("Call", least=16),
     ColumnSpec("Argument", 40, least=22),
     ColumnSpec("Result"),
 ]
+_FILE_TITLE = "Choose a file of events"
 _FILE_FILTER = "Events (*.jsonl *.json *.ndjson);;All files (*)"
 #: The place of the chosen file in the list of events.
 _FILE_INDEX = 2
@@ -76,7 +80,7 @@ class TryDialog(prompts.Dialog):
         self.is_busy = False
         self._calls: list[TargetCall] = []
         # Thousands of calls may come in a second, so they are gathered and shown now and then.
-        self._unshown_progress: queue.SimpleQueue[TryProgress] = queue.SimpleQueue()
+        self._unshown_progress: queue.SimpleQueue[TryProgress | CarryProgress] = queue.SimpleQueue()
         self._refresh_timer = QTimer(self, interval=_REFRESH_MS)
         self._refresh_timer.timeout.connect(self._show_calls)
 
@@ -101,9 +105,11 @@ class TryDialog(prompts.Dialog):
         self._stop = inputs.button("Cancel", lambda: self._cancel.set())
         self._stop.hide()
         label = labels.label("Events")
-        self.body.addLayout(
-            layouts.row(label, self.events, browse, self.send, self._stop, grow=self.events)
-        )
+        parts: list[QWidget] = [label, self.events, browse]
+        if isinstance(self._folder, ServerPath):
+            choose_there = partial(self._choose_server_file, self._folder)
+            parts.append(inputs.button("From the Server…", choose_there))
+        self.body.addLayout(layouts.row(*parts, self.send, self._stop, grow=self.events))
 
     def _add_results(self) -> None:
         self.outcome = NoticeBar()
@@ -123,18 +129,23 @@ class TryDialog(prompts.Dialog):
         self._pages.addWidget(self._empty)
         self._pages.addWidget(self._splitter)
         column = layouts.column(self.outcome, self._pages, margins=1, gap=0, grow=self._pages)
-        results = layouts.frame(column, "results")
-        results.setStyleSheet('QFrame[role="results"] { border: 1px solid palette(mid); }')
-        self.body.addWidget(results, 1)
+        self.body.addWidget(layouts.bordered(column), 1)
 
     def _choose_file(self) -> None:
-        title = "Choose a file of events"
-        chosen, _ = QFileDialog.getOpenFileName(self, title, str(self._folder), _FILE_FILTER)
+        start = Path.home() if isinstance(self._folder, ServerPath) else self._folder
+        chosen, _ = QFileDialog.getOpenFileName(self, _FILE_TITLE, str(start), _FILE_FILTER)
         if chosen:
-            path = Path(chosen)
-            self.events.removeItem(_FILE_INDEX)
-            self.events.addItem(path.name, TryEvents(TryInput.FILE, path))
-            self.events.setCurrentIndex(_FILE_INDEX)
+            self._offer_file(Path(chosen))
+
+    def _choose_server_file(self, start: ServerPath) -> None:
+        chosen = host_files.choose_server_file(self, _FILE_TITLE, start)
+        if chosen:
+            self._offer_file(chosen)
+
+    def _offer_file(self, path: HostPath) -> None:
+        self.events.removeItem(_FILE_INDEX)
+        self.events.addItem(path.name, TryEvents(TryInput.FILE, path))
+        self.events.setCurrentIndex(_FILE_INDEX)
 
     def _send(self, consent: Consent) -> None:
         self._calls = []
@@ -145,7 +156,7 @@ class TryDialog(prompts.Dialog):
         self._set_busy(True)
         self.outcome.say("waiting", "Sending…" if consent.tokens else "Reading the events…")
         self._background.run(
-            lambda: service.trials.try_events(self._name, events, self._settings),
+            lambda: CallerFiles(service).try_events(self._name, events, self._settings),
             self._show_outcome,
             partial(self._handle_error, consent),
         )
@@ -218,8 +229,11 @@ class TryDialog(prompts.Dialog):
         self._pages.setCurrentWidget(self._splitter if self._calls else self._empty)
         self._show_details()
 
-    def _take_progress(self, progress: TryProgress) -> None:
-        if isinstance(progress, PrintedLine):
+    def _take_progress(self, progress: TryProgress | CarryProgress) -> None:
+        if isinstance(progress, CarryProgress):
+            is_uploading = progress.done < progress.total
+            self.outcome.say("waiting", progress.caption if is_uploading else "Sending…")
+        elif isinstance(progress, PrintedLine):
             self._calls[-1].printed += progress.text
         elif isinstance(progress, TargetCall) and progress.is_over:
             self._calls[-1] = progress

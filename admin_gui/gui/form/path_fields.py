@@ -1,12 +1,10 @@
-"""The fields for a file and for a folder, which can be typed or browsed for."""
+"""The fields for a file and for a folder, which can be typed or browsed for on its host."""
 
 from __future__ import annotations
 
-from pathlib import Path
-
-from PySide6.QtWidgets import QFileDialog
-
+from admin_gui.gui.dialogs import host_files
 from admin_gui.gui.form.text_fields import LineField
+from admin_gui.model.hosts import HostPath
 
 
 class FileField(LineField):
@@ -23,26 +21,18 @@ class FileField(LineField):
 
     def _browse(self) -> None:
         draft = self.host.draft
-        chosen = self._ask_for_path(start=str(draft.locate(self._text or "")))
+        chosen = self._ask_for_path(start=draft.locate(self._text or ""))
         if chosen:
-            self._replace(draft.stored_path(Path(chosen)))
+            self._replace(draft.stored_path(chosen))
             self.focus()
 
-    def _ask_for_path(self, start: str) -> str:
-        # As for saving, since the target may be yet to write the file. Nothing is overwritten here.
-        dialog = QFileDialog(self.widget, self.parameter.label, start)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
-        dialog.setLabelText(QFileDialog.DialogLabel.Accept, "Choose")
-        is_accepted = dialog.exec()
-        dialog.deleteLater()
-        if not is_accepted:
-            return ""
-        return dialog.selectedFiles()[0]
+    def _ask_for_path(self, start: HostPath) -> HostPath | None:
+        # A target may be yet to write the file.
+        return host_files.choose_file_or_new_file(self.widget, self.parameter.label, start)
 
 
 class DirectoryField(FileField):
     """Edits the path of a folder."""
 
-    def _ask_for_path(self, start: str) -> str:
-        return QFileDialog.getExistingDirectory(self.widget, self.parameter.label, start)
+    def _ask_for_path(self, start: HostPath) -> HostPath | None:
+        return host_files.choose_folder(self.widget, self.parameter.label, start)

@@ -65,6 +65,13 @@ def frame(layout: QLayout, role: str = "page") -> QFrame:
     return widget
 
 
+def bordered(layout: QLayout) -> QFrame:
+    """Makes a widget of a layout, with a line around it. The layout must leave it a margin."""
+    widget = frame(layout, "bordered")
+    widget.setStyleSheet('QFrame[role="bordered"] { border: 1px solid palette(mid); }')
+    return widget
+
+
 def bar(*parts: Part, grow: Part = None, role: str = "header") -> QFrame:
     """Makes the row of words and buttons at the top of a view."""
     padding = 3 if role else 0

@@ -39,6 +39,10 @@ class CommandActions(QObject):
         for item in items:
             if item is None:
                 menu.addSeparator()
+            elif isinstance(item, menus.Submenu):
+                submenu = QMenu(item.text, menu)
+                self.fill(submenu, item.commands)
+                menu.addAction(submenu.menuAction())
             else:
                 menu.addAction(self[item])
 
@@ -46,7 +50,7 @@ class CommandActions(QObject):
         """Shows a context menu of those commands that apply."""
         menu = QMenu(self._context.parent)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.fill(menu, [item for item in items if item is None or self[item].isEnabled()])
+        self.fill(menu, [item for item in items if self._applies(item)])
         menu.popup(position)
 
     def update(self) -> None:
@@ -58,6 +62,9 @@ class CommandActions(QObject):
         for command, action in self._actions.items():
             action.setEnabled(holding.issuperset(command.when))
         self._label_switch()
+
+    def _applies(self, item: WindowCommand | menus.Submenu | None) -> bool:
+        return not isinstance(item, WindowCommand) or self[item].isEnabled()
 
     def _label_switch(self) -> None:
         switch = self[entries.switch]

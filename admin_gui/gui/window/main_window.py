@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QPaintEvent
@@ -51,6 +52,9 @@ from admin_gui.gui.window.welcome import Welcome
 from admin_gui.model.hosts import HostPath
 from admin_gui.model.problems import Problem
 from admin_gui.model.watching import Subscribed
+
+if TYPE_CHECKING:
+    from admin_gui.gui.window.login_questions import LoginQuestions
 
 #: Imported in idle time, so that the first editor opens as quickly as later ones.
 _EDITOR_MODULES = (
@@ -103,11 +107,14 @@ class MainWindow(QMainWindow):
         self.tree.fill()
         self._select_first(folder or last_selected)
 
+        self._login_questions: LoginQuestions | None = None
         self._is_painted = False
         self._front_page_folds_views = False
         #: What can wait until the window is painted.
         self._idle_steps: list[Callable[[], object]] = [
             self.tree.viewport,
+            # Before all that may connect to a server.
+            self._take_login_questions,
             partial(self.session.restore_tabs, folder),
             *(partial(importlib.import_module, name) for name in _EDITOR_MODULES),
             # Last, since their threads would slow the steps above.
@@ -180,6 +187,8 @@ class MainWindow(QMainWindow):
             event.ignore()
             return
         self._idle_steps.clear()
+        if self._login_questions:
+            self._login_questions.close()
         self.session.close()
         for page in self.tabs.pages():
             self.tabs.discard(page)
@@ -259,6 +268,11 @@ class MainWindow(QMainWindow):
             QTimer.singleShot(5, self, self._take_idle_step)
             step = self._idle_steps.pop(0)
             step()
+
+    def _take_login_questions(self) -> None:
+        from admin_gui.gui.window.login_questions import LoginQuestions
+
+        self._login_questions = LoginQuestions(self)
 
     def _views_height(self) -> int:
         return self.down.sizes()[1]

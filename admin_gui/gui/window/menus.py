@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from admin_gui.gui.app.node import NodeKind
 from admin_gui.gui.commands import (
@@ -22,6 +23,7 @@ from admin_gui.gui.commands import (
     packages,
     records,
     running,
+    servers,
     set_aside,
     several,
     target_data,
@@ -31,7 +33,18 @@ from admin_gui.gui.commands import (
 from admin_gui.gui.commands.command import WindowCommand
 
 SEPARATOR = None
-MenuItems = Sequence[WindowCommand | None]
+
+
+class Submenu(NamedTuple):
+    """A menu within a menu."""
+
+    text: str
+    commands: Sequence[WindowCommand]
+
+
+MenuItems = Sequence[WindowCommand | Submenu | None]
+
+_ADD_ENVIRONMENT = Submenu("&Add Environment", [environments.add_existing, servers.add])
 
 #: What can be done to several sources or targets that are selected together.
 _SEVERAL_ITEMS: MenuItems = [
@@ -49,9 +62,9 @@ MENU_BAR: dict[str, MenuItems] = {
         entries.add_source,
         SEPARATOR,
         environments.new,
+        _ADD_ENVIRONMENT,
         authoring.new_package,
         authoring.new_source_package,
-        environments.add_existing,
         SEPARATOR,
         transfers.import_archive,
         transfers.export,
@@ -84,6 +97,8 @@ MENU_BAR: dict[str, MenuItems] = {
         environments.settings,
         entries.show_context,
         environments.show_folder,
+        servers.edit_connection,
+        servers.reconnect,
         SEPARATOR,
         versions.history,
         versions.compare,
@@ -98,6 +113,7 @@ MENU_BAR: dict[str, MenuItems] = {
         SEPARATOR,
         packages.register_file,
         packages.register_folder,
+        packages.register_on_server,
         packages.register_installed,
         transfers.accept,
         SEPARATOR,
@@ -199,6 +215,8 @@ TREE_MENUS: dict[NodeKind, MenuItems] = {
         versions.compare,
         entries.show_context,
         environments.show_folder,
+        servers.edit_connection,
+        servers.reconnect,
         SEPARATOR,
         entries.rename,
         environments.enable_all,
@@ -245,6 +263,7 @@ TREE_MENUS: dict[NodeKind, MenuItems] = {
     NodeKind.PACKAGES: [
         packages.register_file,
         packages.register_folder,
+        packages.register_on_server,
         packages.register_installed,
         transfers.accept,
         SEPARATOR,
@@ -259,11 +278,16 @@ TREE_MENUS: dict[NodeKind, MenuItems] = {
         SEPARATOR,
         packages.deregister,
     ],
-    NodeKind.NOTE: [entries.show_context, environments.show_folder],
+    NodeKind.NOTE: [
+        entries.show_context,
+        environments.show_folder,
+        servers.edit_connection,
+        servers.reconnect,
+    ],
 }
 
 #: The context menu of the space below the tree's rows.
-EMPTY_TREE_MENU: MenuItems = [environments.new, environments.add_existing, transfers.import_archive]
+EMPTY_TREE_MENU: MenuItems = [environments.new, _ADD_ENVIRONMENT, transfers.import_archive]
 
 #: The context menu of a row of the Monitor.
 MONITOR_MENU: MenuItems = [
@@ -296,11 +320,18 @@ FIRST_STEPS = [
     running.check,
     running.start,
     environments.new,
+    servers.add,
 ]
 
 
 def all_commands() -> list[WindowCommand]:
     """Returns each command that stands in a menu, once."""
     menus = [*MENU_BAR.values(), *TREE_MENUS.values(), EMPTY_TREE_MENU, MONITOR_MENU]
-    commands = [item for items in menus for item in items if item is not None]
+    commands: list[WindowCommand] = []
+    for items in menus:
+        for item in items:
+            if isinstance(item, Submenu):
+                commands += item.commands
+            elif item is not None:
+                commands.append(item)
     return list(dict.fromkeys(commands))

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from admin_gui.actions import captures
+from admin_gui.model.hosts import HostPath, local_path
 from admin_gui.sdk.inspection import Capture, ElementRange, InspectedElements, InspectionTotals
 from admin_gui.service.marks import reads, reports
 from admin_gui.service.request import HostCalls
@@ -20,6 +19,6 @@ class CaptureCalls(HostCalls):
         return captures.inspect(capture, wanted, self._request.on_progress, self._request.cancel)
 
     @reads
-    def explicit_buffer(self, fdt: Path, occurrences: int) -> str:
+    def explicit_buffer(self, fdt: HostPath, occurrences: int) -> str:
         """Returns a format buffer that spells out every field of an FDT, with counts."""
-        return captures.explicit_buffer(fdt, occurrences, self._request.cancel)
+        return captures.explicit_buffer(local_path(fdt), occurrences, self._request.cancel)

@@ -13,7 +13,7 @@ from tests.builtin.inspection.staff import BUILDER
 from tests.builtin.replicator.building import with_descriptor
 from tests.fixtures import start_admin
 
-DEFINITIONS = Definitions(fdt=staff.FDT, ddm=staff.DDM, buffer=staff.BUFFER)
+DEFINITIONS = Definitions(fdt=str(staff.FDT), ddm=str(staff.DDM), buffer=staff.BUFFER)
 OPTIONS = ["--fdt", staff.FDT, "--ddm", staff.DDM, "--buffer", staff.BUFFER]
 EVERY_ELEMENT = ElementRange()
 
@@ -23,7 +23,7 @@ def inspect(tmp_path):
     def inspect_bytes(content, definitions=DEFINITIONS, wanted=EVERY_ELEMENT):
         path = tmp_path / "capture"
         path.write_bytes(content)
-        *reports, totals = inspector.inspect(Capture(path, definitions), wanted)
+        *reports, totals = inspector.inspect(Capture(str(path), definitions), wanted)
         lots = [each.elements for each in reports if isinstance(each, InspectedElements)]
         return [element for lot in lots for element in lot], totals
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+import threading
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QGuiApplication, QTextOption
@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QDialogButtonBox, QSpinBox, QWidget
 from admin_gui.gui.app.background import Background, LatestJob
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.widgets import inputs, labels, layouts
+from admin_gui.model.hosts import HostPath
 from admin_gui.service import Host, Request
 
 _ADVICE = (
@@ -24,7 +25,7 @@ _MOST_OCCURRENCES = 65534
 class BufferDialog(prompts.Dialog):
     """Shows the buffer of one FDT, for as many occurrences as the user asks."""
 
-    def __init__(self, parent: QWidget, background: Background, fdt: Path) -> None:
+    def __init__(self, parent: QWidget, background: Background, fdt: HostPath) -> None:
         super().__init__(parent, f"Format buffer for {fdt.name}", "Use Here", _ADVICE)
         self._fdt = fdt
         self._job = LatestJob(background)
@@ -46,12 +47,12 @@ class BufferDialog(prompts.Dialog):
     def _write(self) -> None:
         fdt = self._fdt
         occurrences = self.occurrences.value()
+
+        def write(cancel: threading.Event) -> str:
+            return Host(Request(cancel=cancel)).at(fdt).captures.explicit_buffer(fdt, occurrences)
+
         self._show("", "Writing…")
-        self._job.run(
-            lambda cancel: Host(Request(cancel=cancel)).captures.explicit_buffer(fdt, occurrences),
-            self._show,
-            lambda error: self._show("", str(error)),
-        )
+        self._job.run(write, self._show, lambda error: self._show("", str(error)))
 
     def _show(self, buffer: str, reason_for_none: str = "") -> None:
         self.buffer = buffer

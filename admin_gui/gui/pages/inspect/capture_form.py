@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit
 
 from admin_gui.gui.dialogs.file_picker import FilePicker
-from admin_gui.gui.theme import icons, style
+from admin_gui.gui.pages.inspect.path_input import PathInput
+from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import labels
+from admin_gui.model.hosts import HostPath
 from admin_gui.sdk.inspection import Capture, Definitions
+from admin_gui.service.chosen_capture import ChosenCapture
 
 _FOLDER_KEY = "captureFolder"
 _CAPTURES = FilePicker("All files (*)", _FOLDER_KEY)
@@ -20,35 +21,6 @@ _DDMS = FilePicker("All files (*);;DDMs (*.NSD *.nsd)", _FOLDER_KEY)
 #: The pause in typing after which the capture is read anew.
 _PAUSE_MS = 400
 _LONGEST_BUFFER = 2**20
-
-
-class PathInput(QLineEdit):
-    """Takes a file's path, typed or picked."""
-
-    def __init__(self, title: str, picker: FilePicker, hint: str) -> None:
-        super().__init__()
-        labels.named(self, title, placeholderText=hint)
-        self._title = title
-        self._picker = picker
-        browse = self.addAction(icons.icon("folder"), QLineEdit.ActionPosition.TrailingPosition)
-        browse.setText(f"Choose the {title}…")
-        browse.triggered.connect(self.pick)
-
-    def pick(self) -> None:
-        """Lets the user pick the file."""
-        chosen = self._picker.to_open(self, f"Choose the {self._title}")
-        if chosen:
-            self.set_path(chosen)
-
-    @property
-    def path(self) -> Path | None:
-        """The path that it holds."""
-        typed = self.text().strip()
-        return Path(typed) if typed else None
-
-    def set_path(self, path: Path | None) -> None:
-        """Shows a path, or nothing."""
-        self.setText(str(path or ""))
 
 
 def _buffer_input(title: str, hint: str) -> QLineEdit:
@@ -76,16 +48,17 @@ class _NumberInput(QLineEdit):
 
 
 class CaptureForm(QFrame):
-    """Holds a `Capture`, and says so soon after each edit."""
+    """Holds a `ChosenCapture`, and says so soon after each edit."""
 
     edited = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, folder: HostPath) -> None:
+        """`folder` is the environment's."""
         super().__init__()
         self.setProperty("role", "header")
-        self.file = PathInput("Capture", _CAPTURES, "A file of the replicator's messages")
-        self.fdt = PathInput("FDT", _FDTS, "Lengths and formats")
-        self.ddm = PathInput("DDM", _DDMS, "Long names, scale and dates")
+        self.file = PathInput("Capture", _CAPTURES, "A file of the replicator's messages", folder)
+        self.fdt = PathInput("FDT", _FDTS, "Lengths and formats", folder)
+        self.ddm = PathInput("DDM", _DDMS, "Long names, scale and dates", folder)
         self.buffer = _buffer_input("Format buffer", "AA,AC,AE,AIC,AI1-5.")
         self.before_buffer = _buffer_input("Before buffer", "The same")
         self.key_buffer = _buffer_input("Key buffer", "None")
@@ -93,6 +66,8 @@ class CaptureForm(QFrame):
         self.code_page = _NumberInput("Code page", "As sent")
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self.edited)
+        for field in (self.file, self.fdt, self.ddm):
+            field.host_changed.connect(self._restart_pause)
         self._lay_out()
 
     def _lay_out(self) -> None:
@@ -124,24 +99,23 @@ class CaptureForm(QFrame):
         self._pause.start()
 
     @property
-    def capture(self) -> Capture:
+    def capture(self) -> ChosenCapture:
         """What the fields hold."""
         definitions = Definitions(
-            fdt=self.fdt.path,
-            ddm=self.ddm.path,
             buffer=self.buffer.text(),
             before_buffer=self.before_buffer.text(),
             key_buffer=self.key_buffer.text(),
             file_number=self.file_number.number,
         )
-        return Capture(self.file.path, definitions, self.code_page.number)
+        code_page = self.code_page.number
+        return ChosenCapture(self.file.path, self.fdt.path, self.ddm.path, definitions, code_page)
 
     def show_capture(self, capture: Capture) -> None:
         """Fills the fields, and says so at once."""
         definitions = capture.definitions
-        self.file.set_path(capture.path)
-        self.fdt.set_path(definitions.fdt)
-        self.ddm.set_path(definitions.ddm)
+        self.file.show_stored(capture.path)
+        self.fdt.show_stored(definitions.fdt)
+        self.ddm.show_stored(definitions.ddm)
         self.buffer.setText(definitions.buffer)
         self.buffer.setCursorPosition(0)
         self.before_buffer.setText(definitions.before_buffer)

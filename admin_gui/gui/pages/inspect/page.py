@@ -17,17 +17,18 @@ from admin_gui.gui.theme import icons
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.headline import Headline
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
+from admin_gui.model.carrying import CarryProgress
 from admin_gui.model.hosts import HostPath
 from admin_gui.model.inspection_words import totals_text
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.sdk.inspection import (
-    Capture,
     ElementRange,
     InspectedElement,
     InspectedElements,
     InspectionTotals,
 )
-from admin_gui.service import Host, Request
+from admin_gui.service import Request
+from admin_gui.service.chosen_capture import ChosenCapture
 
 #: So many elements are shown at a time.
 LOT = 200
@@ -53,7 +54,7 @@ class InspectPage(Page):
         self._totals = InspectionTotals()
         #: The number of the first element that is shown.
         self._first = 1
-        self.form = CaptureForm()
+        self.form = CaptureForm(folder)
         self._form_button = inputs.tool_button("Files and Buffers", "settings")
         self._form_button.setToolTip("Hide or show these fields")
         self._form_button.setCheckable(True)
@@ -109,7 +110,7 @@ class InspectPage(Page):
         capture = self.form.capture
         self._totals = InspectionTotals()
         self.problem_button.hide()
-        if capture.path is None:
+        if capture.file is None:
             self._checking.cancel()
             self._show_nothing()
             self.headline.hide()
@@ -122,21 +123,26 @@ class InspectPage(Page):
         current = self.elements.current
         self._list_around(current.number if current else None)
 
-    def _check(self, capture: Capture, cancel: threading.Event) -> InspectionTotals:
+    def _check(self, capture: ChosenCapture, cancel: threading.Event) -> InspectionTotals:
         """Runs on another thread."""
 
-        def report(totals: InspectionTotals) -> None:
-            self.background.post(partial(self._show_progress, cancel, totals))
+        def report(progress: InspectionTotals | CarryProgress) -> None:
+            self.background.post(partial(self._show_progress, cancel, progress))
 
-        host = Host(Request(cancel=cancel, on_progress=report))
-        return host.captures.inspect(capture, ElementRange(count=0))
+        return capture.inspect(ElementRange(count=0), Request(cancel=cancel, on_progress=report))
 
-    def _show_progress(self, cancel: threading.Event, totals: InspectionTotals) -> None:
+    def _show_progress(
+        self, cancel: threading.Event, progress: InspectionTotals | CarryProgress
+    ) -> None:
         if cancel.is_set():
             return
-        self._take_totals(totals)
-        self.headline.say("waiting", "muted", "Reading…", f"So far {totals_text(totals)}.")
-        self.headline.show_share(totals.bytes_read / max(totals.size, 1))
+        if isinstance(progress, CarryProgress):
+            self.headline.say("waiting", "muted", progress.caption, "")
+            self.headline.show_share(progress.done / max(progress.total, 1))
+            return
+        self._take_totals(progress)
+        self.headline.say("waiting", "muted", "Reading…", f"So far {totals_text(progress)}.")
+        self.headline.show_share(progress.bytes_read / max(progress.size, 1))
 
     def _take_totals(self, totals: InspectionTotals) -> None:
         self._totals = totals
@@ -226,15 +232,17 @@ class InspectPage(Page):
             self.form.buffer.setText(dialog.buffer)
 
 
-def _list_elements(capture: Capture, first: int, cancel: threading.Event) -> list[InspectedElement]:
+def _list_elements(
+    capture: ChosenCapture, first: int, cancel: threading.Event
+) -> list[InspectedElement]:
     elements = []
 
-    def collect(progress: InspectedElements | InspectionTotals) -> None:
+    def collect(progress: object) -> None:
         if isinstance(progress, InspectedElements):
             elements.extend(progress.elements)
 
-    host = Host(Request(cancel=cancel, on_progress=collect))
-    host.captures.inspect(capture, ElementRange(first, LOT, reads_to_end=False))
+    request = Request(cancel=cancel, on_progress=collect)
+    capture.inspect(ElementRange(first, LOT, reads_to_end=False), request)
     return elements
 
 
