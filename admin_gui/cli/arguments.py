@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from admin_gui.cli import streams
 from admin_gui.model.hosts import HostPath, ServerPath, is_url
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host
@@ -115,7 +116,7 @@ def confirm(question: str) -> None:
     """Asks on a terminal, and ends the command on a no. A script must say --yes."""
     if has_said_yes():
         return
-    if not sys.stdin.isatty():
+    if not streams.is_terminal(sys.stdin):
         raise AdminError(f"{question} Add --yes to go on.")
     click.confirm(f"{question} Go on?", abort=True, err=True)
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from admin_gui.cli import arguments
+from admin_gui.cli import arguments, streams
 from admin_gui.cli.differences import print_differences
 from admin_gui.model.carrying import CarryProgress
 from admin_gui.model.consent import LONGEST_REASON, Consent, ConsentNeeded, Question
@@ -47,7 +47,7 @@ def call_host(work: Callable[[Host], T], on_progress: OnProgress = None) -> T:
 
 def _print_carried(progress: CarryProgress) -> None:
     """Writes over one line of a terminal, and ends it with the last byte."""
-    if sys.stderr.isatty():
+    if streams.is_terminal(sys.stderr):
         is_last = progress.done == progress.total
         click.echo(f"\r{arguments.printable(progress.caption)}", nl=is_last, err=True)
 
@@ -71,6 +71,8 @@ def _answer_to(question: Question) -> str:
     if not question.fallback:
         arguments.confirm(question.text)
         return first_answer
-    if sys.stdin.isatty() and click.confirm(f"{question.text} {first_answer}?", err=True):
+    if streams.is_terminal(sys.stdin) and click.confirm(
+        f"{question.text} {first_answer}?", err=True
+    ):
         return first_answer
     return question.fallback

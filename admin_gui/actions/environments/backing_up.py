@@ -28,6 +28,7 @@ from admin_gui.model.errors import raise_if_cancelled
 from admin_gui.model.packages import PackageForm
 from admin_gui.model.records import Backup
 from admin_gui.model.transfers import ReasonToStay
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 _CHUNK_BYTES = 2**20
@@ -66,7 +67,7 @@ def back_up(
                 written.add_settings_and_state(tables)
                 written.add_files([path for path in plan.files if path != archive])
                 written.add_files(_files_under(folder / HISTORY, folder / LOGS))
-            os.replace(written.path, archive)
+            shared_files.replace(written.path, archive)
     except OSError as error:
         raise AdminError(f"Cannot back up to {archive}: {_cause(error, archive)}.") from None
     except sqlite3.Error as error:
@@ -84,7 +85,7 @@ def refuse_plain_secrets(loaded: LoadedEnvironment) -> None:
     for name, table in snapshot.tables.items():
         without_secrets[loaded.properties_path(loaded.environment.entry(name))] = table
     for path, content in without_secrets.items():
-        if path.read_bytes() != content:
+        if shared_files.read_bytes(path) != content:
             raise AdminError(
                 f"{path} has a secret in plain text, which must not leave the server. Save its "
                 "settings to encrypt it, take it out of any comment, or back up to the server."
@@ -158,7 +159,10 @@ class _Archive(contextlib.AbstractContextManager["_Archive"]):
         """Adds those of some files that are in the environment's folder, with their modes."""
         for path in paths:
             if path.is_relative_to(self._folder):
-                with contextlib.suppress(FileNotFoundError), open(path, "rb") as content:
+                with (
+                    contextlib.suppress(FileNotFoundError),
+                    shared_files.open_to_read(path) as content,
+                ):
                     self._add(path, content, os.fstat(content.fileno()).st_mode)
 
     def _add(self, path: Path, content: bytes | BinaryIO, mode: int = _PRIVATE_FILE) -> None:

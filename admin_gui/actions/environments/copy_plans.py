@@ -22,6 +22,7 @@ from admin_gui.packages.java.settings import java_settings
 from admin_gui.packages.loading.module_files import COMPILED_SUFFIXES
 from admin_gui.packages.locations import jars_in
 from admin_gui.packages.scan import catalog, package_files
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError, InvalidValue
 from admin_gui.sdk.parameters import Parameter, Stored
 
@@ -215,7 +216,7 @@ def _holds(path: Path, pattern: re.Pattern[bytes]) -> bool:
     if not os.path.isfile(path):
         return False
     try:
-        with open(path, "rb") as file:
+        with shared_files.open_to_read(path) as file:
             return pattern.search(file.read(_SEARCHED_BYTES)) is not None
     except OSError:
         return False
