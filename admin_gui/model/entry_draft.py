@@ -128,6 +128,18 @@ class EntryDraft(Draft):
         if outcome.is_saved:
             self.conflicts = set()
 
+    def follow_late_save(self, sent: DraftState, outcome: SaveOutcome) -> None:
+        """Does the same for a `state` that was sent a while ago. What was edited since stays."""
+        saved_keys = sent.edits.keys() - outcome.refused if outcome.is_saved else set()
+        edited_since = {
+            key: self.get(key) for key in saved_keys if self.get(key) != sent.edits[key]
+        }
+        for key in saved_keys:
+            self.edits.pop(key, None)
+        self.follow(outcome.settings)
+        for key, stored in edited_since.items():
+            self.set(key, stored)
+
     def _take_values(self, on_disk: SavedSettings) -> None:
         values = on_disk.values
         self.edits = {

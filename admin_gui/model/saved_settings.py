@@ -61,6 +61,8 @@ class SaveOutcome(msgspec.Struct):
     settings: SavedSettings
     #: The keys of the edits that could not be saved.
     refused: list[str] = []
+    #: False if the entry is known to need no load, so that nobody need ask.
+    may_need_load: bool = True
 
 
 class Assignments(msgspec.Struct):

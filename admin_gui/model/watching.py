@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from admin_gui.model.entries import Entry
+from admin_gui.model.figures import Figures
 from admin_gui.model.hosts import HostPath
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.problems import Problem
@@ -23,9 +24,11 @@ class Subscribed(msgspec.Struct):
     environments: list[ListedEnvironment]
     #: Where the window keeps what it remembers for its user.
     config_folder: Path
+    #: By its URL, the name of each environment on a server that the user's list has.
+    on_servers: dict[str, str] = {}
 
 
-class Interest(msgspec.Struct):
+class Interest(msgspec.Struct, omit_defaults=True):
     """Says what a window shows, which is then followed closely."""
 
     #: Higher in each that a window sends, so that an update can say which it answers.
@@ -40,6 +43,15 @@ class Interest(msgspec.Struct):
     touched: HostPath | None = None
     #: Whether every environment's run state is to have counts and rates, every few seconds.
     wants_all_figures: bool = False
+    #: For a server: those of its environments that the user's list has.
+    folders: list[HostPath] = []
+
+
+class Attention(msgspec.Struct):
+    """Addresses an `Interest` to a subscription."""
+
+    subscription: str
+    interest: Interest
 
 
 class WatchingFailure(msgspec.Struct, frozen=True):
@@ -50,7 +62,7 @@ class WatchingFailure(msgspec.Struct, frozen=True):
     traceback: str = ""
 
 
-class Update(msgspec.Struct):
+class Update(msgspec.Struct, omit_defaults=True):
     """Holds what has changed since the last update."""
 
     #: The number of the latest `Interest`. All that had happened when it was sent is told by now.
@@ -62,8 +74,12 @@ class Update(msgspec.Struct):
     #: Of the entries that have an editor.
     settings: list[SavedSettings] = []
     run_states: list[RunState] = []
+    #: From a server, in place of a run state in which nothing else has changed.
+    figures: dict[HostPath, dict[str, Figures]] = {}
     #: All the problems of each environment whose problems have changed.
     problems: dict[HostPath, list[Problem]] = {}
     #: For the environments that `Subscribed` had.
     search_texts: dict[HostPath, dict[str, str]] = {}
     failures: list[WatchingFailure] = []
+    #: What `Subscribed.on_servers` is now, if it has changed.
+    on_servers: dict[str, str] | None = None

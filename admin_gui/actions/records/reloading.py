@@ -95,6 +95,15 @@ def settle(
     return chosen
 
 
+def may_have_to_settle(folder: Path, name: str) -> bool:
+    """Returns False if `settle` would find no need for a load."""
+    try:
+        loaded, entry = _load(folder, name)
+        return _may_need_a_load(loaded, entry, None)
+    except AdminError:
+        return True  # `settle` then says what is wrong
+
+
 def _load(folder: Path, name: str) -> tuple[LoadedEnvironment, Entry]:
     loaded = LoadedEnvironment.load(folder)
     entry = loaded.environment.source_or_target(name)

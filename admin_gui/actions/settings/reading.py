@@ -15,7 +15,7 @@ from admin_gui.model.entries import Entry
 from admin_gui.model.references import secret_names
 from admin_gui.model.saved_settings import SavedSettings, ShownEntry, ShownSettings
 
-#: Known to this process alone, so that nobody can try guesses against a secret's mark.
+#: Known to this process alone, so that nobody can try guesses against a plain secret's mark.
 _MARK_KEY = os.urandom(32)
 
 
@@ -39,22 +39,25 @@ def for_editor(loaded: LoadedEnvironment, entry: Entry) -> SavedSettings:
     settings = saved_settings(loaded, entry)
     parameters = loaded.view.parameters(settings.entry)
     values, plain_secrets = hidden_secrets.with_placeholders(parameters, settings.values)
-    secrets = loaded.environment.secrets.readable_tokens() | plain_secrets
+    # A token gives a guess nothing to go by, so its mark needs no key and outlasts a connection.
+    tokens = loaded.environment.secrets.readable_tokens()
+    marks = {name: _mark(token) for name, token in tokens.items()}
+    marks |= {name: _mark(secret, _MARK_KEY) for name, secret in plain_secrets.items()}
     return msgspec.structs.replace(
         settings,
         view=loaded.front_end_view,
         entry=settings.entry.with_standard_settings_only(),
         values=values,
-        secret_marks={name: _mark(secret) for name, secret in secrets.items()},
+        secret_marks=marks,
         secret_users={
             name: loaded.secret_users.get(name, []) for name in secret_names(values.values())
         },
     )
 
 
-def _mark(secret: str) -> str:
+def _mark(secret: str, key: bytes = b"") -> str:
     data = secret.encode(errors="surrogatepass")
-    return hashlib.blake2s(data, key=_MARK_KEY, digest_size=8).hexdigest()
+    return hashlib.blake2s(data, key=key, digest_size=8).hexdigest()
 
 
 def shown_settings(loaded: LoadedEnvironment) -> ShownSettings:

@@ -18,10 +18,12 @@ from pathlib import Path
 
 from admin_gui.actions.environments import problems
 from admin_gui.actions.settings import reading
+from admin_gui.actions.watching.figure_budget import FigureBudget
 from admin_gui.actions.watching.watched_adapter import WatchedAdapter
 from admin_gui.actions.watching.watched_environment import WatchedEnvironment
-from admin_gui.actions.watching.watched_list import WatchedList
+from admin_gui.actions.watching.watched_list import WatchedFolders, WatchedList
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.environment import registry
 from admin_gui.model.entries import Entry, folded
 from admin_gui.model.errors import Cancelled
 from admin_gui.model.hosts import local_path
@@ -55,9 +57,9 @@ class _Told:
 
 
 class Subscription:
-    """Goes on from a list that the window has been given."""
+    """Goes on from the environments that the window has been given."""
 
-    def __init__(self, watched: WatchedList, inbox: Inbox, cancel: threading.Event) -> None:
+    def __init__(self, watched: WatchedFolders, inbox: Inbox, cancel: threading.Event) -> None:
         self._watched = watched
         self._inbox = inbox
         self._cancel = cancel
@@ -82,12 +84,20 @@ class Subscription:
                 break
             self._make_round()
             self._update.answers = self._interest.number
-            if self._update != Update(answers=answered):
-                on_update(self._update)
+            update = self._to_send(is_awaited=self._update.answers != answered)
+            if update != Update(answers=answered):
+                on_update(update)
             answered = self._interest.number
             pause = _PAUSE_SECONDS
         for thread in self._threads:
             thread.join(_PATIENCE_AT_END_SECONDS)
+
+    def _follow_list(self) -> None:
+        """Has `_watched` hold the environments that are to be followed now."""
+        raise NotImplementedError
+
+    def _to_send(self, *, is_awaited: bool) -> Update:
+        return self._update
 
     def _empty_inbox(self, pause: float) -> None:
         with contextlib.suppress(queue.Empty):
@@ -105,8 +115,7 @@ class Subscription:
             self._interest = message
 
     def _make_round(self) -> None:
-        with self._reporting():
-            self._watched.follow_list()
+        self._follow_list()
         for folder in self._told.keys() - self._watched.environments.keys():
             del self._told[folder]
             self._update.forgotten.append(folder)
@@ -261,6 +270,45 @@ class Subscription:
         if failure not in self._failures_of_last_round | self._failures_of_this_round:
             self._update.failures.append(failure)
         self._failures_of_this_round.add(failure)
+
+
+class ListSubscription(Subscription):
+    """Follows the user's list, for a window on this machine."""
+
+    def __init__(self, watched: WatchedList, inbox: Inbox, cancel: threading.Event) -> None:
+        super().__init__(watched, inbox, cancel)
+        self._list = watched
+
+    def _follow_list(self) -> None:
+        with self._reporting():
+            self._list.follow_list()
+        earlier = self._list.on_servers
+        with self._reporting():
+            self._list.follow_server_list()
+        if self._list.on_servers != earlier:
+            self._update.on_servers = self._list.on_servers
+
+
+class ServerSubscription(Subscription):
+    """Follows the folders that the `Interest` names, for a window on another machine."""
+
+    def __init__(self, inbox: Inbox, cancel: threading.Event) -> None:
+        super().__init__(WatchedFolders(), inbox, cancel)
+        self._budget = FigureBudget()
+
+    def _follow_list(self) -> None:
+        folders = [local_path(folder) for folder in self._interest.folders]
+        if set(folders) == self._watched.environments.keys():
+            return
+        # This account's own list is what tells a copied folder from its original.
+        listed = {}
+        with self._reporting():
+            listed = registry.listed()
+        with self._reporting():
+            self._watched.follow_folders({folder: listed.get(folder, "") for folder in folders})
+
+    def _to_send(self, *, is_awaited: bool) -> Update:
+        return self._budget.thinned(self._update, is_awaited=is_awaited)
 
 
 def _settings_or_error(loaded: LoadedEnvironment, entry: Entry) -> SavedSettings:

@@ -13,6 +13,8 @@ from PySide6.QtCore import QObject, Signal
 
 from admin_gui.gui.app.concerns import Concern, state_or_concern
 from admin_gui.gui.app.workspace import Workspace
+from admin_gui.model.connection import CallCutOff
+from admin_gui.model.contact import ContactState
 from admin_gui.model.hosts import HostPath
 from admin_gui.model.readings import Reading
 from admin_gui.model.run_state import RunState
@@ -35,6 +37,7 @@ LOOKS: dict[str, tuple[str, str]] = {
     AdapterState.DIED: ("error", "error"),
     AdapterState.UNKNOWN: ("error", "error"),
     StartupState.NOT_ACTIVE: ("warning", "warning"),
+    ContactState.UNREACHABLE: ("error", "error"),
     Concern.NEEDS_LOAD: ("error", "error"),
     Concern.DIFFERS: ("error", "error"),
     Concern.LEFT_OVER: ("error", "error"),
@@ -111,6 +114,9 @@ class Activity(QObject):
 
     def adapter_state(self, folder: HostPath) -> str:
         """Returns the word for an adapter, or nothing while it is not known."""
+        outage = self._workspace.outage(folder)
+        if outage:
+            return outage.state
         if folder in self.busy:
             return self.busy[folder]
         run_state = self.run_states.get(folder)
@@ -158,7 +164,8 @@ class Activity(QObject):
             request = Request(cancel=check.cancel, on_progress=on_progress)
             Host(request).environment(folder).trials.check_several(list(names))
 
-        self._carry_out(folder, work, lambda: self.checks.pop(folder, None), self.failed.emit)
+        finish = partial(self.checks.pop, folder, None)
+        self._carry_out(folder, "Checking", work, finish, self.failed.emit)
 
     def cancel_checks(self) -> None:
         """Cancels the Checks that are under way."""
@@ -184,7 +191,8 @@ class Activity(QObject):
             self._workspace.background.post(partial(show, progress))
 
         finish = partial(self.verifies.pop, (folder, name), None)
-        self._carry_out(folder, partial(work, under_way.cancel, on_progress), finish, on_error)
+        call = partial(work, under_way.cancel, on_progress)
+        self._carry_out(folder, f"Verifying or repairing {name}", call, finish, on_error)
 
     def cancel_verify(self, folder: HostPath, name: str) -> None:
         """Cancels a target's Verify or Repair."""
@@ -207,11 +215,13 @@ class Activity(QObject):
     ) -> None:
         """Begins work on an adapter. Meanwhile `transition` stands for its state."""
         self.busy[folder] = transition
-        self._carry_out(folder, work, lambda: self.busy.pop(folder, None), on_error)
+        doing = "Steering the adapter" if transition == Transition.RUNNING else transition
+        self._carry_out(folder, doing, work, lambda: self.busy.pop(folder, None), on_error)
 
     def _carry_out(
         self,
         folder: HostPath,
+        doing: str,
         work: Callable[[], object],
         finish: Callable[[], object],
         on_error: Callable[[Exception], object],
@@ -223,6 +233,8 @@ class Activity(QObject):
                 on_error(outcome)
 
         def ended(outcome: object) -> None:
+            if isinstance(outcome, CallCutOff):
+                outcome = self._workspace.unsettled.report_later(outcome, doing)
             # Finished only once the outcome is read, or the old state would show for a moment.
             self._workspace.catch_up_then(folder, partial(shown, outcome))
 

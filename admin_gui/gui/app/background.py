@@ -14,6 +14,7 @@ from PySide6.QtCore import QEventLoop, QObject, Qt, QThreadPool, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from admin_gui.gui.dialogs.progress_dialog import ProgressDialog
+from admin_gui.model.connection import Unreachable
 from admin_gui.sdk.errors import AdminError
 
 T = TypeVar("T")
@@ -50,6 +51,16 @@ def _ignore(result: object) -> None:
 
 def _raise(error: Exception) -> None:
     raise error
+
+
+def unless_unreachable(failed: OnFailure = _raise) -> OnFailure:
+    """For a read that is made again once its server is back. What is shown stays until then."""
+
+    def fail(error: Exception) -> None:
+        if not isinstance(error, Unreachable):
+            failed(error)
+
+    return fail
 
 
 def _log_failure(error: Exception) -> None:

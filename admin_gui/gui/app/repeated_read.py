@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from PySide6.QtCore import QTimer
 
-from admin_gui.gui.app.background import Background, OnFailure
+from admin_gui.gui.app.background import Background, OnFailure, unless_unreachable
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ class RepeatedRead(Generic[T]):
         self._background = background
         self._work = work
         self._done = done
-        self._failed = failed
+        self._failed = unless_unreachable(failed)
         self._is_reading = False
         self._is_due_again = False
         self._pause = QTimer(background, singleShot=True, interval=_PAUSE_MS)

@@ -3,29 +3,38 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
+from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from admin_gui.gui.app import calling
 from admin_gui.gui.app.background import Background, wait_for
+from admin_gui.gui.app.contact_words import clock_text, outage_text
 from admin_gui.gui.app.node import Node, NodeKind
-from admin_gui.gui.app.subscription_client import SubscriptionClient
-from admin_gui.model.entries import Entry
+from admin_gui.gui.app.subscriptions import AwaitedAnswer, Subscriptions
+from admin_gui.gui.app.unsettled_calls import UNSETTLED, UnsettledCalls, until_cancelled
+from admin_gui.model.contact import Contact, ContactState
+from admin_gui.model.entries import Entry, folded
 from admin_gui.model.environment_view import EnvironmentView
-from admin_gui.model.hosts import HostPath
+from admin_gui.model.figures import with_figures
+from admin_gui.model.hosts import HostPath, Server, host_path, server_of
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.packages import Package
 from admin_gui.model.problems import Problem, Severity
 from admin_gui.model.run_state import RunState
+from admin_gui.model.saved_settings import DraftState, SaveOutcome
 from admin_gui.model.watching import Interest, Subscribed, Update, WatchingFailure
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host
 
 T = TypeVar("T")
+
+_CONNECTING = Contact(ContactState.CONNECTING)
 
 
 class Workspace(QObject):
@@ -43,6 +52,8 @@ class Workspace(QObject):
     validity_changed = Signal()
     search_texts_changed = Signal()
     selection_changed = Signal()
+    #: A server has become unreachable, or is connected again.
+    contacts_changed = Signal()
 
     def __init__(self, subscribed: Subscribed, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -56,23 +67,26 @@ class Workspace(QObject):
         self.selected: Node | None = None
         #: Where several sources or targets are selected: all of them, with `selected`.
         self.selected_together: tuple[Node, ...] = ()
-        self._client = SubscriptionClient(self.subscription, self.background, self._take, _raise)
-        self._is_started = False
-        self._interest_number = 0
+        #: For each server that has answered or failed.
+        self.contacts: dict[Server, Contact] = {}
+        #: The name of each environment on a server, as the user's list has it.
+        self._names_on_servers: dict[HostPath, str] = {}
+        self.unsettled = UnsettledCalls(self.background, self._is_connected)
+        self._subscriptions = Subscriptions(
+            self.subscription, self.background, self._take, self._take_contact
+        )
         self._wants_figures = False
         self._wants_all_figures = False
         self._edited: list[tuple[HostPath, Entry]] = []
+        self._take_servers(subscribed.on_servers)
 
     def start(self) -> None:
         """Begins to follow the environments, which can wait until the window is painted."""
-        if not self._is_started:
-            self._is_started = True
-            self._client.start()
-            self._send_interest()
+        self._subscriptions.start()
 
     def close(self) -> None:
         """Ends the subscription and the jobs in the background."""
-        self._client.close()
+        self._subscriptions.close()
         self.background.close()
 
     @property
@@ -86,8 +100,69 @@ class Workspace(QObject):
         if environment is None:
             raise AdminError(f"{folder} is no longer in the list of environments.")
         if environment.view is None:
+            self.require_contact(folder)
             raise AdminError(environment.error)
         return environment.view
+
+    def distinct_name(self, folder: HostPath) -> str:
+        """Returns an environment's name, with its server if another has that name too."""
+        environment = self.environments.get(folder)
+        if environment is None:
+            return folder.name
+        for other in self.environments.values():
+            if other is not environment and folded(other.name) == folded(environment.name):
+                return environment.title
+        return environment.name
+
+    def outage(self, folder: HostPath | None) -> Contact | None:
+        """Returns how the window stands with an environment's server, unless all is up to date."""
+        server = server_of(folder)
+        if server is None or folder not in self.environments:
+            return None
+        contact = self.contacts.get(server, _CONNECTING)
+        if not contact.is_connected:
+            return contact
+        if self.environments[folder].is_unread:
+            return _CONNECTING
+        return None
+
+    def problems_of(self, folder: HostPath) -> list[Problem]:
+        """Returns what is amiss in an environment, after what is amiss with its server."""
+        problems = self.problems.get(folder, [])
+        server = server_of(folder)
+        if server is None or server not in self.contacts:
+            return problems
+        contact = self.contacts[server]
+        if contact.is_connected:
+            severity = Severity.INFO
+            message = clock_text(server, contact)
+        else:
+            severity = Severity.ERROR
+            message = outage_text(server, contact)
+        if not message:
+            return problems
+        return [Problem(severity, folder, message, is_of_server=True), *problems]
+
+    def all_problems(self) -> list[Problem]:
+        """Returns those of every environment."""
+        return [each for folder in self.environments for each in self.problems_of(folder)]
+
+    def require_contact(self, folder: HostPath | None) -> None:
+        """Raises `AdminError` during an outage, which a call would only wait for."""
+        outage = self.outage(folder)
+        if outage is not None:
+            raise AdminError(outage.reason or f"Still connecting to {server_of(folder)}.")
+
+    def retry(self, folder: HostPath) -> None:
+        """Has an environment's unreachable server tried again at once."""
+        self._subscriptions.retry(server_of(folder))
+
+    def now(self, folder: HostPath) -> float:
+        """Returns the time by the clock of an environment's host."""
+        server = server_of(folder)
+        if server is None:
+            return time.time()
+        return time.time() + self.contacts.get(server, _CONNECTING).ahead_seconds
 
     def entry(self, node: Node | None) -> Entry | None:
         """Returns the source or target that a row stands for, if it does."""
@@ -158,47 +233,115 @@ class Workspace(QObject):
     ) -> T:
         """Returns what `work` makes of the host, once its outcome is shown, also if it fails."""
         try:
-            return calling.call_host(parent, doing, work, cancel, on_progress)
-        finally:
+            result = self.wait_for_call(parent, folder, doing, work, cancel, on_progress)
+        except UNSETTLED as call:
+            raise self.unsettled.report_later(call, doing) from None
+        except BaseException:
             self.catch_up(parent, folder)
+            raise
+        self.catch_up(parent, folder)
+        return result
+
+    def wait_for_call(
+        self,
+        parent: QWidget,
+        folder: HostPath | None,
+        doing: str,
+        work: Callable[[Host], T],
+        cancel: threading.Event | None = None,
+        on_progress: Callable[[Any], object] | None = None,
+    ) -> T:
+        """Returns what `work` makes of the host. The user need not wait for a server that hangs."""
+        self.require_contact(folder)
+        server = server_of(folder)
+        if server is not None and cancel is None:
+            cancel = threading.Event()
+            work = partial(until_cancelled, server, cancel, work)
+        return calling.call_host(parent, doing, work, cancel, on_progress)
+
+    def save(self, parent: QWidget, folder: HostPath, doing: str, draft: DraftState) -> SaveOutcome:
+        """Saves an editor's edits, and shows the outcome, in one round trip.
+
+        Raises one of `UNSETTLED` if the answer does not come.
+        """
+        self.require_contact(folder)
+        answer = self._subscriptions.prepare(server_of(folder), folder)
+
+        def save(host: Host) -> SaveOutcome:
+            return host.at(folder).watching.save_and_attend(folder, draft, answer.attention)
+
+        try:
+            outcome = self.wait_for_call(parent, folder, doing, save)
+        except UNSETTLED:
+            raise
+        except BaseException:
+            self.catch_up(parent, folder)
+            raise
+        if answer.is_next:
+            self._wait_for_answer(parent, answer, server_of(folder))
+        else:
+            self.catch_up(parent, folder)
+        return outcome
 
     def catch_up(self, parent: QWidget, folder: HostPath | None = None) -> None:
         """Returns once all that has changed so far is shown, but for the settings' problems.
 
-        It looks harder at one environment, by default the selected one.
+        It looks harder at one environment, by default the selected one. Of the servers, it waits
+        only for that one's, and for those of which the list has just got an environment.
         """
-        self.start()
-        interest = self._next_interest(folder or self._shown_folder)
-        wait_for(parent, "Reading the settings", partial(self._client.send, interest))
-        self._client.deliver()
+        folder = folder or self._shown_folder
+        known = set(self._names_on_servers)
+        self._wait_for_answer(parent, self._subscriptions.ask(None, folder), None)
+        awaited = self._names_on_servers.keys() - known
+        if folder in self._names_on_servers and self.outage(folder) is None:
+            awaited.add(folder)
+        for server in set(map(server_of, awaited)):
+            self._wait_for_answer(parent, self._subscriptions.ask(server, folder), server)
 
     def catch_up_then(self, folder: HostPath, then: Callable[[], object]) -> None:
-        """Does what `catch_up` does without holding up the user, and then makes a call."""
+        """Catches up with one environment without holding up the user, and then makes a call."""
 
         def answered(_: None) -> None:
-            self._client.deliver()
+            self._subscriptions.deliver()
             then()
 
-        self.start()
-        self.background.run(partial(self._client.send, self._next_interest(folder)), answered)
+        self.background.run(self._subscriptions.ask(server_of(folder), folder).wait, answered)
+
+    def _wait_for_answer(
+        self, parent: QWidget, answer: AwaitedAnswer, server: Server | None
+    ) -> None:
+        cancel = None if server is None else threading.Event()
+        wait_for(parent, "Reading the settings", partial(answer.wait, cancel), cancel)
+        self._subscriptions.deliver()
 
     def _send_interest(self) -> None:
-        if self._is_started:
-            self.background.run(partial(self._client.send, self._next_interest(None)))
-
-    def _next_interest(self, touched: HostPath | None) -> Interest:
-        self._interest_number += 1
-        return Interest(
-            self._interest_number,
-            self._shown_folder,
-            self._wants_figures,
-            self._edited,
-            touched,
-            self._wants_all_figures,
+        interest = Interest(
+            shown=self._shown_folder,
+            wants_figures=self._wants_figures,
+            edited=self._edited,
+            wants_all_figures=self._wants_all_figures,
         )
+        self._subscriptions.show(interest)
 
-    def _take(self, update: Update) -> None:
+    def _is_connected(self, server: Server) -> bool:
+        return self.contacts.get(server, _CONNECTING).is_connected
+
+    def _take_contact(self, server: Server, contact: Contact) -> None:
+        self.contacts[server] = contact
+        if contact.is_connected:
+            self.unsettled.ask_server(server)
+        self.contacts_changed.emit()
+        self.run_states_changed.emit()
+        self.problems_changed.emit()
+
+    def _take(self, server: Server | None, update: Update) -> None:
         """Stores all of an update before any signal, so that nobody sees half of it."""
+        if server is not None:
+            update = _as_listed(update, self._names_on_servers)
+        elif update.on_servers is not None:
+            for_list = self._take_servers(update.on_servers)
+            update.environments += for_list.environments
+            update.forgotten += for_list.forgotten
         signals = [
             *self._take_environments(update),
             *self._take_run_states(update),
@@ -214,6 +357,23 @@ class Workspace(QObject):
             self.select(next(rows, None))
         for failure in update.failures:
             self.background.post(partial(_raise, _error_of(failure)))
+
+    def _take_servers(self, names_by_url: Mapping[str, str]) -> Update:
+        """Follows the environments on servers that the list has. Returns what that changes."""
+        names = {host_path(url): name for url, name in names_by_url.items()}
+        update = Update(forgotten=list(self._names_on_servers.keys() - names.keys()))
+        for folder, name in names.items():
+            if name != self._names_on_servers.get(folder):
+                known = self.environments.get(folder, ListedEnvironment(folder, name))
+                self.environments[folder] = replace(known, name=name)
+                update.environments.append(self.environments[folder])
+            if folder in self.run_states:
+                self.run_states[folder].name = name
+        self._names_on_servers = names
+        for server in self.contacts.keys() - set(map(server_of, names)):
+            del self.contacts[server]
+        self._subscriptions.follow_on_servers(names)
+        return update
 
     def _take_environments(self, update: Update) -> list[Callable[[], object]]:
         signals: list[Callable[[], object]] = []
@@ -239,10 +399,12 @@ class Workspace(QObject):
             if earlier is None or earlier.outline() != run_state.outline():
                 has_changed = True
             self.run_states[run_state.folder] = run_state
+        for folder in update.figures.keys() & self.run_states.keys():
+            self.run_states[folder] = with_figures(self.run_states[folder], update.figures[folder])
         signals: list[Callable[[], object]] = []
         if has_changed:
             signals.append(self.run_states_changed.emit)
-        if update.run_states:
+        if update.run_states or update.figures:
             signals.append(self.figures_changed.emit)
         return signals
 
@@ -264,6 +426,20 @@ class Workspace(QObject):
         if update.problems or update.forgotten:
             signals.append(self.problems_changed.emit)
         return signals
+
+
+def _as_listed(update: Update, names: Mapping[HostPath, str]) -> Update:
+    """Returns a server's update under the names of the user's list, and only what that has."""
+    environments = [each for each in update.environments if each.folder in names]
+    run_states = [each for each in update.run_states if each.folder in names]
+    return Update(
+        environments=[replace(each, name=names[each.folder]) for each in environments],
+        settings=update.settings,
+        run_states=[replace(each, name=names[each.folder]) for each in run_states],
+        figures=update.figures,
+        problems={folder: each for folder, each in update.problems.items() if folder in names},
+        failures=update.failures,
+    )
 
 
 def _error_of(failure: WatchingFailure) -> Exception:

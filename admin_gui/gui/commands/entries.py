@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from admin_gui.gui.app import calling
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands import conditions, contents, environments
 from admin_gui.gui.commands.command import StandardKey, command
@@ -23,8 +22,9 @@ def show_context(context: CommandContext) -> None:
     folder = context.folder
 
     def make_page() -> ContextPage:
-        shown = calling.call_host(
+        shown = context.workspace.wait_for_call(
             context.parent,
+            folder,
             "Reading context.xml",
             lambda host: host.environment(folder).settings.context_text(),
         )

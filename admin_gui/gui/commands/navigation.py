@@ -15,7 +15,7 @@ def open_selected(context: CommandContext) -> None:
     kind = context.node.kind
     if kind == NodeKind.ENTRY:
         context.tabs.edit(context.folder, context.node.name)
-    elif kind == NodeKind.ENVIRONMENT and conditions.is_readable(context):
+    elif context.workspace.outage(context.folder) or _is_readable_environment(context):
         context.window.show_overview(focus=True)
     elif kind in (NodeKind.NOTE, NodeKind.ENVIRONMENT):
         entries.show_context.run(context)
@@ -23,6 +23,10 @@ def open_selected(context: CommandContext) -> None:
         preferences.run(context)
     else:
         entries.add_under_selection(context)
+
+
+def _is_readable_environment(context: CommandContext) -> bool:
+    return context.node.kind == NodeKind.ENVIRONMENT and conditions.is_readable(context)
 
 
 @command("&Preferences…", key="Ctrl+,", icon="settings")

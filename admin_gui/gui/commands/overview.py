@@ -11,9 +11,16 @@ from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 
 
+def has_overview(context: CommandContext) -> bool:
+    """Holds if the selected environment could be opened, or is unreachable."""
+    if conditions.is_readable(context):
+        return True
+    return conditions.has_environment(context) and bool(context.workspace.outage(context.folder))
+
+
 @command(
     "O&verview",
-    when=[conditions.is_readable],
+    when=[has_overview],
     key="Ctrl+Shift+V",
     icon="overview",
     tip="See the flow, the trends and what needs you",
@@ -29,7 +36,7 @@ def show_overview(context: CommandContext) -> None:
 
 def show_quietly(context: CommandContext) -> None:
     """Opens that tab and leaves the focus alone. It stays behind a page that is being typed in."""
-    if not conditions.is_readable(context):
+    if not has_overview(context):
         return
     from admin_gui.gui.pages.overview.overview_page import OverviewPage
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from admin_gui.gui.app import calling
 from admin_gui.gui.app.activity import Transition
 from admin_gui.gui.commands import conditions, running
 from admin_gui.gui.commands.command import command
@@ -37,7 +36,8 @@ def edit(context: CommandContext) -> None:
         on_disk = host.environment(folder).settings.open_several(entries)
         return SharedDraft([EntryDraft(each) for each in on_disk])
 
-    draft = calling.call_host(context.parent, f"Opening {short_list(names)}", make_draft)
+    doing = f"Opening {short_list(names)}"
+    draft = context.workspace.wait_for_call(context.parent, folder, doing, make_draft)
     dialog = SeveralDialog(context.parent, draft)
 
     def save() -> None:

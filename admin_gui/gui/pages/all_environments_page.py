@@ -19,6 +19,7 @@ from admin_gui.gui.tree.tree_rows import environment_icon
 from admin_gui.gui.widgets import inputs, layouts
 from admin_gui.gui.widgets.headline import Headline
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
+from admin_gui.model.contact import ContactState
 from admin_gui.model.entries import Kind
 from admin_gui.model.readings import Reading, duration
 from admin_gui.model.status import LIVE, WorkerState
@@ -138,9 +139,9 @@ class AllEnvironmentsPage(Page):
             colour = "error" if worst.grade == HealthGrade.FAILURE else "warning"
             verb = "needs" if len(needy) == 1 else "need"
             cause = next(iter(worst.causes), worst.badge.word)
-            detail = f"{worst.environment.name} · {cause}"
+            detail = f"{worst.environment.title} · {cause}"
             self.headline.say(colour, colour, f"{len(needy):,} of {total} {verb} you", detail)
-        elif any(not health.badge.word for health in worst_first):
+        elif any(health.badge.word in ("", ContactState.CONNECTING) for health in worst_first):
             self.headline.say("waiting", "muted", f"Looking at {total}…", "")
         else:
             states = Counter(health.badge.word.lower() for health in worst_first)
@@ -183,7 +184,7 @@ class AllEnvironmentsPage(Page):
 def _cells(health: EnvironmentHealth) -> list[Cell | str]:
     environment = health.environment
     badge = health.badge
-    name = Cell(environment.name, environment_icon(environment))
+    name = Cell(environment.title, environment_icon(environment))
     state = Cell(badge.word, icons.icon(badge.icon or "waiting", badge.colour), badge.colour)
     return [name, state, *_figures(health), _why(health)]
 

@@ -68,7 +68,8 @@ class _VersionPicker(QObject):
         self.environment.clear()
         for environment in self._workspace.environments.values():
             icon = icons.icon("environment", environment.colour)
-            self.environment.addItem(icon, environment.name, str(environment.folder))
+            name = self._workspace.distinct_name(environment.folder)
+            self.environment.addItem(icon, name, str(environment.folder))
         self.environment.setCurrentIndex(max(0, self.environment.findData(str(folder))))
         service = Host().environment(self.folder)
         kept_number = number if self.folder == folder else None

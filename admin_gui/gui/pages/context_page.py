@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent
 from PySide6.QtGui import QShowEvent, QSyntaxHighlighter, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
-from admin_gui.gui.app.background import LatestJob
+from admin_gui.gui.app.background import LatestJob, unless_unreachable
 from admin_gui.gui.app.node import NodeKind
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.pages.page import Header, Page, PageKind
@@ -78,7 +78,9 @@ class ContextPage(Page):
         """Reads the file again."""
         self._show_header(environment)
         service = Host().environment(self.folder)
-        self._reading.run(lambda cancel: service.settings.context_text(), self._show)
+        self._reading.run(
+            lambda cancel: service.settings.context_text(), self._show, unless_unreachable()
+        )
 
     def _show_header(self, environment: ListedEnvironment) -> None:
         self.header.set(environment, self.icon, self.title, f"Read-only · {self.folder / _TITLE}")

@@ -14,6 +14,7 @@ from admin_gui.gui.app.background import LatestJob
 from admin_gui.gui.app.load_question import ask_about_loads
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.trial_tips import PREVIEW_TIP, TEST_TIP, TRY_TIP
+from admin_gui.gui.app.unsettled_calls import UNSETTLED, CallLeft
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.form.rule_watcher import RuleWatcher
@@ -24,14 +25,24 @@ from admin_gui.gui.theme import icons
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.views.startup_view import details
 from admin_gui.gui.widgets import inputs, labels, layouts, notice_bar, text
+from admin_gui.model.connection import CallCutOff
+from admin_gui.model.consent import ConsentNeeded
 from admin_gui.model.entries import Kind
 from admin_gui.model.entry_draft import EntryDraft
+from admin_gui.model.errors import Cancelled
 from admin_gui.model.listed_environment import ListedEnvironment
-from admin_gui.model.saved_settings import SavedSettings
+from admin_gui.model.saved_settings import DraftState, SavedSettings, SaveOutcome
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.model.startup import Startup
 from admin_gui.model.status import WorkerState
+from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host, Request
+
+_EDITS_STAY = "You can go on editing. Your edits stay here, to be saved once the server is back."
+_UNSETTLED_SAVE = (
+    "It is not yet known whether your save was carried out. "
+    "The window finds out as soon as the server answers. Your edits stay here."
+)
 
 
 class Editor(Page):
@@ -47,6 +58,9 @@ class Editor(Page):
         self._reading_error = ""
         self._is_saving = False
         self._read_while_saving: SavedSettings | None = None
+        #: Whether a save was sent, and it is not yet known what became of it.
+        self._is_save_unsettled = False
+        self._may_need_load = True
         self._testing = LatestJob(self.background)
         self.rules = RuleWatcher(draft, self.background)
 
@@ -122,6 +136,9 @@ class Editor(Page):
         self._environment = environment
         self._show()
 
+    def show_outdated(self, is_outdated: bool) -> None:
+        """Stays as it is, since editing goes on. Its state and its notice tell of the outage."""
+
     def follow_settings(self, on_disk: SavedSettings) -> None:
         """Shows what is saved now, under the edits."""
         if self._is_saving:
@@ -175,7 +192,6 @@ class Editor(Page):
         subtitle = f"{found.name} {found.version}" if found else entry.type
         self.header.set(self._environment, self.icon, self.title, subtitle)
         self.header.subtitle.setToolTip(text.tooltip(found.summary if found else ""))
-        self.test_button.setEnabled(found is not None)
         self.test_button.setVisible(not is_environment)
         self.contents_button.setVisible(entry.kind == Kind.TARGET)
         self.try_button.setVisible(found is not None)
@@ -186,7 +202,14 @@ class Editor(Page):
 
     def _show_state(self) -> None:
         entry = self.draft.entry
-        if entry.kind == Kind.ENVIRONMENT:
+        outage = self._workspace.outage(self.folder)
+        for button in (self.preview_button, self.try_button, self.contents_button):
+            button.setEnabled(outage is None)
+        self.test_button.setEnabled(outage is None and self.draft.type is not None)
+        state: str
+        if outage:
+            state = outage.state
+        elif entry.kind == Kind.ENVIRONMENT:
             state = ""
         elif self.draft.view.is_enabled(entry):
             state = self._activity.standing(self.folder, entry.name)
@@ -198,6 +221,12 @@ class Editor(Page):
             self.state.set("")
 
     def _show_notice(self) -> None:
+        if self._is_save_unsettled:
+            self.notice.say("warning", _UNSETTLED_SAVE)
+            return
+        if self._workspace.outage(self.folder):
+            self.notice.say("info", _EDITS_STAY)
+            return
         reading = self._activity.reading(self.folder, self.draft.entry.name)
         self.notice.refresh(self._environment.error or self._reading_error, reading)
 
@@ -212,12 +241,21 @@ class Editor(Page):
         if not self.is_dirty:
             return True
         with prompts.reporting(self, f"Cannot save {self.title}"):
+            self._refuse_unless_savable()
             while not self._try_to_save():
                 if not self._ask_about_conflicts():
                     return False
             self._show_refusals()
-            self._ask_about_load()
+            if self._may_need_load:
+                self._ask_about_load()
         return not self.is_dirty
+
+    def _refuse_unless_savable(self) -> None:
+        if self._is_save_unsettled:
+            raise AdminError(_UNSETTLED_SAVE)
+        outage = self._workspace.outage(self.folder)
+        if outage:
+            raise AdminError(f"{outage.reason} {_EDITS_STAY}")
 
     def _ask_about_load(self) -> None:
         entry = self.draft.entry
@@ -227,25 +265,59 @@ class Editor(Page):
     def _try_to_save(self) -> bool:
         """Returns False if there is a conflict."""
         state = self.draft.state()
-        folder = self.folder
-        earlier_secrets = self.draft.on_disk.secret_marks
         self._is_saving = True
         try:
-            outcome = self._workspace.call(
-                self,
-                folder,
-                f"Saving {self.title}",
-                lambda host: host.environment(folder).settings.save(state),
-            )
+            outcome = self._workspace.save(self, self.folder, f"Saving {self.title}", state)
             self._change_draft(partial(self.draft.follow_save, outcome))
+        except UNSETTLED as call:
+            self._find_out_about_save(call, state)
+            raise Cancelled from None
         finally:
-            self._end_saving()
-        if (
-            outcome.is_saved
-            and not earlier_secrets.items() <= outcome.settings.secret_marks.items()
-        ):
-            self.form.undo_stack.clear()  # a secret is gone, and no step can bring it back
+            if not self._is_save_unsettled:
+                self._end_saving()
+        self._note_saved(state, outcome)
         return outcome.is_saved
+
+    def _note_saved(self, sent: DraftState, outcome: SaveOutcome) -> None:
+        self._may_need_load = outcome.may_need_load
+        earlier_secrets = sent.secret_marks or {}
+        is_secret_gone = not earlier_secrets.items() <= outcome.settings.secret_marks.items()
+        if outcome.is_saved and is_secret_gone:
+            self.form.undo_stack.clear()  # no step can bring it back
+
+    def _find_out_about_save(self, call: CallCutOff | CallLeft, sent: DraftState) -> None:
+        """Meanwhile the saved settings are held back, or the save would pass for another's."""
+        self._is_save_unsettled = True
+        self.result.hide()
+        self._show_notice()
+        # Through its own `background`, which drops them once the tab is closed.
+        post = self.background.post
+        self._workspace.unsettled.add(
+            call,
+            lambda outcome: post(partial(self._take_late_outcome, sent, outcome)),
+            lambda error: post(partial(self._take_late_error, error)),
+        )
+
+    def _take_late_outcome(self, sent: DraftState, outcome: SaveOutcome) -> None:
+        self._is_save_unsettled = False
+        self._change_draft(partial(self.draft.follow_late_save, sent, outcome))
+        self._note_saved(sent, outcome)
+        self._end_saving()
+        if outcome.is_saved and outcome.refused:
+            self._show_refusals()
+        elif outcome.is_saved:
+            self.result.say("good", "Your save was carried out.", {"Close": self.result.hide})
+        else:
+            self._show_error("Your save was not carried out. Your edits are still here.")
+
+    def _take_late_error(self, error: Exception) -> None:
+        self._is_save_unsettled = False
+        self._end_saving()
+        self._show_notice()
+        cause = str(error)
+        if isinstance(error, ConsentNeeded | Cancelled):
+            cause = "Your save was not carried out."
+        self._show_error(f"{cause} Your edits are still here.")
 
     def _end_saving(self) -> None:
         self._is_saving = False

@@ -10,7 +10,7 @@ from functools import partial
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QStackedWidget
 
-from admin_gui.gui.app.background import LatestJob
+from admin_gui.gui.app.background import LatestJob, unless_unreachable
 from admin_gui.gui.app.load_question import ask_about_loads
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
@@ -155,7 +155,7 @@ class HistoryPage(Page):
         self._listing_job.run(
             lambda cancel: audit.in_order(versions.history(), versions.operations()),
             self._take_items,
-            self._show_unreadable,
+            unless_unreachable(self._show_unreadable),
         )
 
     def _take_items(self, items: list[HistoryItem]) -> None:

@@ -13,6 +13,7 @@ from admin_gui.gui.app.background import Background
 from admin_gui.gui.app.node import Node
 from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import labels, layouts
+from admin_gui.gui.widgets.greying import grey_out
 from admin_gui.model.hosts import HostPath
 from admin_gui.model.listed_environment import ListedEnvironment
 
@@ -64,7 +65,7 @@ class Header(QFrame):
         self.glyph.set_icon(icon)
         self.title.set(title)
         self.subtitle.set(subtitle)
-        self.chip.set(environment.name, environment.colour, environment.is_protected)
+        self.chip.set_environment(environment)
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -118,6 +119,10 @@ class Page(QWidget):
     def follow(self, environment: ListedEnvironment) -> None:
         """Shows the environment as it is now."""
         raise NotImplementedError
+
+    def show_outdated(self, is_outdated: bool) -> None:
+        """Marks what it shows as no longer known to be true, or takes that back."""
+        grey_out(self, is_outdated)
 
     def focus(self) -> None:
         """Takes the keyboard, as its tab is opened."""

@@ -15,6 +15,7 @@ from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.empty_view import EmptyView
 from admin_gui.gui.widgets.record_tree import RecordTree
+from admin_gui.model.connection import Unreachable
 from admin_gui.model.hosts import HostPath
 from admin_gui.model.set_aside import ItemKind, ItemState, RecordAtFault, SetAsideItem
 from admin_gui.sdk.event_format import RECORD_OPERATIONS, decode_line
@@ -101,8 +102,13 @@ class ItemDetails(QFrame):
         self._reading_job.run(
             lambda cancel: self._record_as_typed(item_id),
             show,
-            lambda error: self._show_no_record("Its events cannot be read", str(error)),
+            self._show_unreadable,
         )
+
+    def _show_unreadable(self, error: Exception) -> None:
+        is_being_mended = not self.line.isReadOnly()
+        if not (is_being_mended and isinstance(error, Unreachable)):
+            self._show_no_record("Its events cannot be read", str(error))
 
     def _record_as_typed(self, item_id: int) -> RecordAtFault:
         self._send_unsent()
@@ -164,4 +170,8 @@ class ItemDetails(QFrame):
         with self._sending:
             while self._unsent:
                 item_id, typed = self._unsent.popitem()
-                self._service.set_aside.mend(item_id, typed.encode(errors="replace"))
+                try:
+                    self._service.set_aside.mend(item_id, typed.encode(errors="replace"))
+                except Unreachable:
+                    self._unsent.setdefault(item_id, typed)
+                    raise

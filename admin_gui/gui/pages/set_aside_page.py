@@ -7,7 +7,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
 
-from admin_gui.gui.app.background import LatestJob
+from admin_gui.gui.app.background import LatestJob, unless_unreachable
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.pages.page import Header, Page, PageKind
@@ -70,6 +70,7 @@ class SetAsidePage(Page):
         """Reads the list again."""
         self.header.set(environment, self.icon, self.title, self.header.subtitle.text)
         self._read()
+        self.details.send_later()  # what was typed while its server was unreachable
         self.changed.emit()
 
     def go_to(self, name: str | None) -> None:
@@ -103,7 +104,9 @@ class SetAsidePage(Page):
     def _read(self) -> None:
         service = Host().environment(self.folder)
         self._listing_job.run(
-            lambda cancel: service.set_aside.listed(), self._show_list, self._show_unreadable
+            lambda cancel: service.set_aside.listed(),
+            self._show_list,
+            unless_unreachable(self._show_unreadable),
         )
 
     def _show_list(self, listed: SetAsideList) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from admin_gui.gui.app.background import Background, LatestJob
+from admin_gui.gui.app.background import Background, LatestJob, unless_unreachable
 from admin_gui.gui.search.query_bar import Scope, TypedSearch
 from admin_gui.model.hosts import HostPath
 from admin_gui.model.search import (
@@ -201,7 +201,7 @@ class Findings(QObject):
         unsettled = [event for event in self.events if _is_unsettled(event)]
         known = None if self.is_following and (self.is_behind or self.error) else self.marks
         work = partial(_read_news, self._folder, known, self.is_following, unsettled)
-        self._renewing.run(lambda cancel: work(), self._take_news, self._fail)
+        self._renewing.run(lambda cancel: work(), self._take_news, unless_unreachable(self._fail))
 
     def _take_news(self, news: _News | None) -> None:
         if news and not self.is_searching:

@@ -63,6 +63,8 @@ class RowDelegate(QStyledItemDelegate):
         _paint_word(painter, area, badge, name_width)
         painter.setFont(name_font)
         _paint_name(painter, area, row, badge)
+        painter.setFont(option.font)
+        _paint_aside(painter, area.adjusted(name_width + style.SMALL, 0, 0, 0), row.aside)
         painter.restore()
 
 
@@ -93,6 +95,13 @@ def _paint_word(painter: QPainter, area: QRect, badge: Badge, name_width: int) -
         painter.setPen(style.colour(badge.colour))
         painter.drawText(area, _MIDDLE | Qt.AlignmentFlag.AlignRight, badge.word)
         area.setRight(area.right() - width - style.TIGHT)
+
+
+def _paint_aside(painter: QPainter, area: QRect, aside: str) -> None:
+    if aside and area.width() > 0:
+        shown = painter.fontMetrics().elidedText(aside, Qt.TextElideMode.ElideRight, area.width())
+        painter.setPen(style.colour("muted"))
+        painter.drawText(area, _MIDDLE, shown)
 
 
 def _paint_name(painter: QPainter, area: QRect, row: TreeRow, badge: Badge) -> None:

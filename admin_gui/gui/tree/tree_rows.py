@@ -25,6 +25,8 @@ class TreeRow(NamedTuple):
     tip: str = ""
     child_count: int = 0
     make_children: Callable[[], list[TreeRow]] = list
+    #: What follows the text in fainter letters.
+    aside: str = ""
 
 
 def type_icon(description: TypeDescription | None) -> QIcon:
@@ -103,7 +105,10 @@ def environment_row(environment: ListedEnvironment) -> TreeRow:
         environment.name,
         environment_icon(environment),
         tip,
+        aside=environment.host_name,
     )
+    if environment.is_unread:
+        return row
     if environment.view is None:
         return _with_children(row, [_error_row(environment)])
     return row._replace(child_count=3, make_children=partial(_section_rows, environment.view))

@@ -12,10 +12,12 @@ from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from admin_gui.gui.app.background import Background, LatestJob
+from admin_gui.gui.app.contact_words import zone_text
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.views.log_text import LogText
 from admin_gui.gui.widgets import inputs, labels, layouts
-from admin_gui.model.hosts import HostPath
+from admin_gui.model.connection import Unreachable
+from admin_gui.model.hosts import HostPath, server_of
 from admin_gui.model.log import ADAPTER, LogFilter, LogLevel, LogLine, LogPlace, LogStretch
 from admin_gui.service import Host, Request
 
@@ -55,6 +57,8 @@ class LogView(QWidget):
         #: Whether the text is being changed, so that a move of the scroll bar is not the user's.
         self._is_changing = False
         self._steps_behind = 0
+        #: The environment whose lines are on show.
+        self._shown_folder: HostPath | None = None
         self._reading = LatestJob(workspace.background)
         #: The call that waits at the end of the log. Any other reading takes its place.
         #: It ends as the view is hidden, so the workspace must not wait for it before that.
@@ -106,6 +110,7 @@ class LogView(QWidget):
         self._scroll_bar.rangeChanged.connect(self._stay_at_end, Qt.ConnectionType.QueuedConnection)
         self._workspace.selection_changed.connect(self._follow_selection)
         self._workspace.changed.connect(self._follow_selection)
+        self._workspace.contacts_changed.connect(self._go_on_after_outage)
 
     @property
     def lines(self) -> list[LogLine]:
@@ -153,6 +158,14 @@ class LogView(QWidget):
             self._folder = environment.folder
             self.show_end()
 
+    def _go_on_after_outage(self) -> None:
+        if self._workspace.outage(self._folder):
+            return
+        if self._shown_folder == self._folder:
+            self._pause.start()
+        else:
+            self.show_end()
+
     def _offer_names(self, names: list[str]) -> None:
         if names == [self.name.itemData(row) for row in range(self.name.count())]:
             return
@@ -166,6 +179,8 @@ class LogView(QWidget):
         """Shows the last lines that the filters want, and follows from there."""
         level = LogLevel(self.level.currentData())
         wanted = LogFilter(level, self.name.currentData() or "", self.search.text().strip())
+        if wanted != self._filter:
+            self._shown_folder = None  # the lines on show are not those that are wanted
         self._filter = wanted
 
         def show(stretch: LogStretch) -> None:
@@ -268,6 +283,10 @@ class LogView(QWidget):
         if folder is None:
             self._patience.stop()
             return
+        if self._workspace.outage(folder):
+            job.cancel()
+            self._wait_for_server()
+            return
 
         def work(cancel: threading.Event) -> LogStretch:
             return read(Host(Request(cancel=cancel)).environment(folder).observing)
@@ -276,8 +295,9 @@ class LogView(QWidget):
 
     def _show_outcome(self, show: Callable[[LogStretch], None], stretch: LogStretch) -> None:
         self._patience.stop()
+        self._shown_folder = self._folder
         if self._filter == _ALL_LINES:
-            self.state.set("")
+            self.state.set(self._zone_remark())
             self.box.setPlaceholderText("The log is empty. Press Check or Start.")
         else:
             self.state.set("Double-click a line to see it in place.")
@@ -288,14 +308,33 @@ class LogView(QWidget):
         self._note_following()
         self._pause.start()
 
-    def _show_error(self, error: Exception) -> None:
+    def _zone_remark(self) -> str:
+        server = server_of(self._folder)
+        if server is None or server not in self._workspace.contacts:
+            return ""
+        return zone_text(server, self._workspace.contacts[server])
+
+    def _wait_for_server(self) -> None:
+        """Keeps the lines that it has, unless they are another environment's."""
         self._patience.stop()
+        if self._shown_folder != self._folder:
+            self._show_nothing("The log is shown once the server answers.")
+
+    def _show_error(self, error: Exception) -> None:
+        if isinstance(error, Unreachable):
+            self._wait_for_server()
+        else:
+            self._show_nothing(f"{error} Press Follow to try again.")
+
+    def _show_nothing(self, advice: str) -> None:
+        self._patience.stop()
+        self._shown_folder = None
         self._has_earlier = False
         self._is_changing = True
         self._replace(LogStretch(), "", marked=None)
         self._is_changing = False
         self.state.set("")
-        self.box.setPlaceholderText(f"{error} Press Follow to try again.")
+        self.box.setPlaceholderText(advice)
 
     def _show_from(self, stretch: LogStretch, words: str, marked: LogPlace | None) -> None:
         self._replace(stretch, words, marked)

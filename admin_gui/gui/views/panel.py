@@ -11,6 +11,7 @@ from admin_gui.gui.app.window_controls import ViewName
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import labels, layouts
+from admin_gui.gui.widgets.greying import grey_out
 
 TITLES = tuple(ViewName)
 #: Qt's QWIDGETSIZE_MAX, which PySide does not have.
@@ -49,6 +50,8 @@ class Views(QWidget):
         self.tab_bar.currentChanged.connect(self._show)
         self.tab_bar.tabBarClicked.connect(self.unfold)
         context.workspace.problems_changed.connect(self._count_problems)
+        context.workspace.contacts_changed.connect(self._mark_outdated)
+        context.workspace.selection_changed.connect(self._mark_outdated)
 
     @property
     def is_folded(self) -> bool:
@@ -81,6 +84,7 @@ class Views(QWidget):
             view = self._make(name)
             self._views[name] = view
             self._stack.addWidget(view)
+            self._mark_outdated()
             corner = getattr(view, "corner", None)
             if corner:
                 corner.hide()
@@ -122,8 +126,16 @@ class Views(QWidget):
                 problems.activated.connect(self.problem_chosen)
                 return problems
 
+    def _mark_outdated(self) -> None:
+        workspace = self._context.workspace
+        outage = workspace.outage(workspace.selected.folder if workspace.selected else None)
+        is_outdated = outage is not None and outage.last_heard is not None
+        for name, view in self._views.items():
+            # Problems is of all environments.
+            grey_out(view, is_outdated and name != ViewName.PROBLEMS)
+
     def _count_problems(self) -> None:
-        count = sum(map(len, self._context.workspace.problems.values()))
+        count = len(self._context.workspace.all_problems())
         title = str(ViewName.PROBLEMS)
         if count:
             title += f" ({count:,})"

@@ -36,7 +36,7 @@ class ProblemsView(RowTable[Problem]):
 
     def refresh(self) -> None:
         """Shows the problems as they are now."""
-        problems = [problem for found in self._workspace.problems.values() for problem in found]
+        problems = self._workspace.all_problems()
         severities = list(_LOOKS)
         problems.sort(key=lambda problem: severities.index(problem.severity))
         self.show_rows(problems)
@@ -50,10 +50,12 @@ class ProblemsView(RowTable[Problem]):
         environment = self._workspace.environments.get(problem.folder)
         if environment is None:
             return Cell("")
-        return Cell(environment.name, icons.icon("environment", environment.colour))
+        return Cell(environment.title, icons.icon("environment", environment.colour))
 
 
 def _where(problem: Problem) -> str:
+    if problem.is_of_server:
+        return "Server"
     if problem.package:
         return problem.package.title
     if problem.name is not None:

@@ -176,6 +176,8 @@ class StartupView(QWidget):
         advice = "Press Check to see what comes up, with no events, or Start to run the adapter."
         if environment is None:
             self.listing.empty.say("No environment", advice)
+        elif environment.is_unread:
+            self.listing.empty.say(f"{environment.name} has not been reached yet", "")
         elif environment.error:
             self.listing.empty.say(f"{environment.name} cannot be opened", environment.error)
         else:

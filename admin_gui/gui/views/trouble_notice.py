@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
@@ -40,7 +39,7 @@ class TroubleNotice(NoticeBar):
         reading = max(filter(is_troubled, readings), key=urgency, default=None)
         if chosen and is_troubled(chosen):
             reading = chosen
-        if reading is None:
+        if reading is None or self._context.workspace.outage(folder):
             self.hide()
             return
         concern = gravest_concern(reading)
@@ -93,7 +92,7 @@ class TroubleNotice(NoticeBar):
             commands["Set Aside…"] = running.set_aside
         error = text.shortened(worker.error, _ERROR_LENGTH)
         message = f"{name}: {sentence(error)}"
-        wait = worker.retry_time - time.time()
+        wait = worker.retry_time - self._context.workspace.now(folder)
         if worker.state == WorkerState.RETRYING and wait > 1:
             message += f" Next try in {duration(wait)}."
         self._offer("error", message, folder, name, commands.items())

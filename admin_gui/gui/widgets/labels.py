@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets.text import tooltip
+from admin_gui.model.contact import ContactState
+from admin_gui.model.listed_environment import ListedEnvironment
 
 W = TypeVar("W", bound=QWidget)
 
@@ -123,12 +125,15 @@ class EnvironmentChip(QWidget):
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self._name = ""
+        #: What follows the name in fainter letters.
+        self._host = ""
         self._colour = "grey"
         self._icon = "dot"
 
     def set(self, name: str, colour: str, is_protected: bool = False) -> None:
         """Shows another environment, or with the empty name nothing."""
         self._name = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 180)
+        self._host = ""
         self._colour = colour
         self._icon = "lock" if is_protected else "dot"
         self.setAccessibleName(f"Environment {name}")
@@ -136,10 +141,24 @@ class EnvironmentChip(QWidget):
         self.updateGeometry()
         self.update()
 
+    def set_environment(self, environment: ListedEnvironment, outage_word: str = "") -> None:
+        """Shows a listed environment with its server. The word for an outage makes it an alarm."""
+        self.set(environment.name, environment.colour, environment.is_protected)
+        if environment.host_name:
+            elide = Qt.TextElideMode.ElideRight
+            self._host = f" on {self.fontMetrics().elidedText(environment.host_name, elide, 120)}"
+            self.setAccessibleName(f"Environment {environment.title}")
+        if outage_word:
+            self._host += f" · {outage_word}"
+            is_lost = outage_word == ContactState.UNREACHABLE
+            self._icon = "error" if is_lost else "waiting"
+            self._colour = style.colour("error" if is_lost else "muted").name()
+        self.setAccessibleDescription(outage_word)
+
     def sizeHint(self) -> QSize:
         """Asks for the room of the name, its dot and the rounded ends."""
         metrics = self.fontMetrics()
-        return QSize(metrics.horizontalAdvance(self._name) + 34, metrics.height() + 8)
+        return QSize(metrics.horizontalAdvance(self._name + self._host) + 34, metrics.height() + 8)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         """Paints the name and a dot on a tint of the colour."""
@@ -157,3 +176,8 @@ class EnvironmentChip(QWidget):
             icons.paint(painter, _icon_area(self, style.TIGHT), self._icon, self._colour)
             painter.setPen(style.colour("text"))
             painter.drawText(name_area, Qt.AlignmentFlag.AlignVCenter, self._name)
+            host_area = name_area.adjusted(
+                self.fontMetrics().horizontalAdvance(self._name), 0, 0, 0
+            )
+            painter.setPen(style.colour("muted"))
+            painter.drawText(host_area, Qt.AlignmentFlag.AlignVCenter, self._host)

@@ -38,6 +38,9 @@ class AdapterNotice(NoticeBar):
         if environment is None or run_state is None or environment.folder in activity.busy:
             self.hide()
             return
+        if self._context.workspace.outage(environment.folder):
+            self.hide()
+            return
         name = run_state.name
         status = run_state.overview.status
         # An adapter runs on, though its context.xml can no longer be read.

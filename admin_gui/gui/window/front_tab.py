@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from PySide6.QtCore import QObject, QTimer
 
-from admin_gui.gui.commands import conditions, entries, overview
+from admin_gui.gui.commands import entries, overview
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.pages.page import Page
 
@@ -47,7 +47,7 @@ class FrontTab(QObject):
     def _open_overview(self) -> None:
         tabs = self._context.tabs
         earlier = self._passing
-        if conditions.is_readable(self._context):
+        if overview.has_overview(self._context):
             overview.show_quietly(self._context)
         else:
             entries.show_context.run(self._context)

@@ -1,4 +1,4 @@
-"""Has the service keep the unsaved edits, and brings back those of a window that has crashed."""
+"""Has the service keep the unsaved edits, and brings back those of an earlier window."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from functools import partial
 
 from admin_gui.gui.app import calling
 from admin_gui.gui.commands.command_context import CommandContext
-from admin_gui.model.hosts import host_path
+from admin_gui.model.hosts import HostPath, host_path
 from admin_gui.model.saved_settings import DraftState
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host
@@ -24,13 +24,26 @@ class KeptDrafts:
         self._subscription = context.workspace.subscription
         #: What is to be kept. Whichever job writes next takes the latest. None once it is closed.
         self._drafts: list[DraftState] | None = []
+        self._for_later: list[DraftState] = []
         self._writing = threading.Lock()
+        #: By the window that has left them, the edits whose environment could not be opened yet.
+        self._waiting: dict[str, list[DraftState]] = {}
 
     def recover(self) -> None:
-        """Opens an editor for each draft that a crashed window has left."""
-        left = calling.call_host(
+        """Opens an editor for each draft that an earlier window has left."""
+        self._waiting = calling.call_host(
             self._context.parent, "Looking for edits", lambda host: host.watching.left_drafts()
         )
+        self.recover_waiting()
+
+    @property
+    def waiting_folders(self) -> set[HostPath]:
+        """The environments that have edits to be recovered."""
+        return {host_path(each.folder) for drafts in self._waiting.values() for each in drafts}
+
+    def recover_waiting(self) -> None:
+        """Opens an editor for each of those drafts that can have one now."""
+        left = self._waiting
         if not left:
             return
         titles = []
@@ -40,8 +53,9 @@ class KeptDrafts:
                 try:
                     titles.append(self._open_editor(draft))
                 except AdminError as error:
-                    log.info("Some unsaved edits wait for a later start. %s", error)
+                    log.info("Some unsaved edits wait for their environment. %s", error)
                     waiting[window].append(draft)
+        self._waiting = {window: drafts for window, drafts in waiting.items() if drafts}
         self._drafts = self._current_drafts()
         self._context.workspace.background.run(
             partial(self._take_over, waiting), failed=self._cannot_keep
@@ -67,8 +81,9 @@ class KeptDrafts:
             self._drafts = drafts
             self._context.workspace.background.run(self._write, failed=self._cannot_keep)
 
-    def close(self) -> None:
-        """Has the kept edits removed, since they are saved or given up."""
+    def close(self, for_later: list[DraftState]) -> None:
+        """Leaves these edits for the next window. All others are saved or given up."""
+        self._for_later = for_later
         self._drafts = None
         self._context.workspace.background.run(self._write)
 
@@ -79,7 +94,7 @@ class KeptDrafts:
         with self._writing:
             drafts = self._drafts
             if drafts is None:
-                Host().watching.forget_drafts(self._subscription)
+                Host().watching.leave_drafts(self._subscription, self._for_later)
             else:
                 Host().watching.keep_drafts(self._subscription, drafts)
 

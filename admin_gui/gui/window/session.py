@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import logging
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
+import shiboken6
 from PySide6.QtCore import QByteArray, QObject, QTimer, Signal
-from PySide6.QtWidgets import QMainWindow, QSplitter
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter
 
 from admin_gui.gui.app import remembered
 from admin_gui.gui.app.node import Node, NodeKind
@@ -25,16 +28,19 @@ from admin_gui.gui.commands import (
 from admin_gui.gui.commands.all_environments import show_all_environments
 from admin_gui.gui.commands.command import WindowCommand
 from admin_gui.gui.commands.command_context import CommandContext
-from admin_gui.gui.pages.page import PageKind
+from admin_gui.gui.dialogs import prompts
+from admin_gui.gui.pages.page import Page, PageKind
 from admin_gui.gui.tree.view import EnvironmentTree
 from admin_gui.gui.views.panel import Views
 from admin_gui.gui.window.kept_drafts import KeptDrafts
 from admin_gui.model.hosts import HostPath, host_path
+from admin_gui.model.saved_settings import DraftState
 from admin_gui.sdk.errors import AdminError
 
 log = logging.getLogger(__name__)
 
 _KEY = "session"
+_KEEP = "Keep Them"
 _KEEPING_DELAY_MS = 400
 #: With more, a window that has no tabs to bring back opens on All Environments.
 _FEW_ENVIRONMENTS = 2
@@ -101,7 +107,13 @@ class Session(QObject):
         self._context = context
         self._parts = parts
         self._drafts = KeptDrafts(context)
+        self._drafts_for_later: list[DraftState] = []
         self._layout = _remembered_layout()
+        #: The remembered tabs of environments whose server has not answered yet.
+        self._late_tabs: list[_Tab] = []
+        self._is_opening_late = False
+        self._opening_late = QTimer(self, singleShot=True)
+        self._opening_late.timeout.connect(self._open_late)
         self._keeping = QTimer(self, singleShot=True, interval=_KEEPING_DELAY_MS)
         self._keeping.timeout.connect(self._keep)
 
@@ -125,7 +137,8 @@ class Session(QObject):
         """Opens the tabs, one at each turn of the event loop. A `wanted` folder stays selected."""
         self._parts.views.bring_to_front(self._layout.view)
         selected = self._context.workspace.selected
-        waiting = list(self._layout.tabs)
+        waiting = [tab for tab in self._layout.tabs if not self._is_late(tab.folder)]
+        self._late_tabs = [tab for tab in self._layout.tabs if self._is_late(tab.folder)]
 
         def step() -> None:
             if self._is_closed:
@@ -135,8 +148,8 @@ class Session(QObject):
                 QTimer.singleShot(0, self, step)
                 return
             if self._layout.tabs:
-                self._context.tabs.setCurrentIndex(self._layout.front)
-                if wanted or not self._context.tabs.count():
+                is_in_front = self._turn_to_front_tab()
+                if wanted or not is_in_front:
                     self._context.workspace.select(selected)
                 self._parts.tree.setFocus()
             self._begin_keeping()
@@ -145,8 +158,64 @@ class Session(QObject):
 
         step()
 
+    def _is_late(self, folder: str) -> bool:
+        return self._context.workspace.outage(host_path(folder)) is not None
+
+    def _turn_to_front_tab(self) -> bool:
+        """Returns whether the tab that was in front is open."""
+        front = self._layout.tabs[self._layout.front : self._layout.front + 1]
+        for page in self._context.tabs.pages():
+            if _tab_of(page) in front:
+                self._context.tabs.setCurrentWidget(page)
+                return True
+        return False
+
+    def _open_late_soon(self) -> None:
+        if self._late_tabs or self._drafts.waiting_folders:
+            self._opening_late.start(0)
+
+    def _open_late(self) -> None:
+        """Brings back the tabs and the edits of a server that has answered, behind the user's."""
+        if self._is_closed:
+            return
+        if self._is_opening_late or QApplication.activeModalWidget():
+            self._opening_late.start(_KEEPING_DELAY_MS)
+            return
+        due = [tab for tab in self._late_tabs if not self._is_late(tab.folder)]
+        folders = self._drafts.waiting_folders
+        if not due and all(self._is_late(str(folder)) for folder in folders):
+            return
+        self._late_tabs = [tab for tab in self._late_tabs if tab not in due]
+        self._is_opening_late = True
+        try:
+            with self._keeping_place():
+                for tab in due:
+                    self._open(tab)
+                self._drafts.recover_waiting()
+        finally:
+            self._is_opening_late = False
+        selected = self._context.workspace.selected
+        front = self._layout.tabs[self._layout.front : self._layout.front + 1]
+        if selected and any(tab in due and tab.folder == str(selected.folder) for tab in front):
+            self._turn_to_front_tab()
+
+    @contextlib.contextmanager
+    def _keeping_place(self) -> Iterator[None]:
+        workspace = self._context.workspace
+        selected = workspace.selected
+        among = workspace.selected_together
+        front = self._context.tabs.currentWidget()
+        focused = self._parts.window.focusWidget()
+        yield
+        if front in self._context.tabs.pages():
+            self._context.tabs.setCurrentWidget(front)
+        if focused is not None and shiboken6.isValid(focused):
+            focused.setFocus()
+        workspace.select(selected, among)
+
     def _open_first_tab(self, wanted: HostPath | None) -> None:
-        if wanted is None and len(self._context.workspace.environments) > _FEW_ENVIRONMENTS:
+        has_many = len(self._context.workspace.environments) > _FEW_ENVIRONMENTS
+        if wanted is None and has_many and not self._late_tabs:
             show_all_environments.run(self._context)
         else:
             overview.show_quietly(self._context)
@@ -175,6 +244,8 @@ class Session(QObject):
         self.restored.emit()
         self.is_open = True
         self._context.tabs.changed.connect(self._keep_soon)
+        self._context.workspace.contacts_changed.connect(self._open_late_soon)
+        self._open_late_soon()
         self._keep()
 
     def _keep_soon(self) -> None:
@@ -199,7 +270,7 @@ class Session(QObject):
                 if node.kind == NodeKind.ENVIRONMENT
             },
             selected=str(selected.folder) if selected else "",
-            tabs=[_Tab(str(page.folder), page.name, page.KIND) for page in tabs.pages()],
+            tabs=[*map(_tab_of, tabs.pages()), *self._late_tabs],
             front=tabs.currentIndex(),
             view=parts.views.tab_bar.currentIndex(),
         )
@@ -213,6 +284,29 @@ class Session(QObject):
             return [tabs_height + views_height - views.unfolded_height, views.unfolded_height]
         return [tabs_height, views_height]
 
+    def settle_edits(self) -> bool:
+        """Asks what is to become of unsaved edits on quitting. Returns False if it is to stay open.
+
+        Those that cannot be saved now can be kept for the next window.
+        """
+        tabs = self._context.tabs
+        stranded = [each for each in tabs.editors() if self._context.workspace.outage(each.folder)]
+        if not tabs.settle([page for page in tabs.pages() if page not in stranded], "quitting"):
+            return False
+        for editor in stranded:
+            editor.form.commit()
+        unsaved = [editor for editor in stranded if editor.is_dirty]
+        if not unsaved:
+            return True
+        question = (
+            f"Your edits to {tabs.titles_of(unsaved)} cannot be saved while the server is "
+            "unreachable. Keep them for the next time that the window reaches it?"
+        )
+        answer = prompts.choose(tabs, "Unsaved edits", question, [_KEEP, "Discard"])
+        if answer == _KEEP:
+            self._drafts_for_later = [editor.draft.state() for editor in unsaved]
+        return answer is not None
+
     def close(self) -> None:
         """Notes the layout a last time, once the edits are settled and before the tabs close."""
         self._is_closed = True
@@ -222,8 +316,12 @@ class Session(QObject):
         self._context.tabs.changed.disconnect(self._keep_soon)
         self._keeping.stop()
         self._remember_layout()
-        self._drafts.close()
+        self._drafts.close(self._drafts_for_later)
         remembered.flush()
+
+
+def _tab_of(page: Page) -> _Tab:
+    return _Tab(str(page.folder), page.name, page.KIND)
 
 
 def _remembered_layout() -> _Layout:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, TypeVar
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QApplication, QTabWidget, QWidget
 
-from admin_gui.gui.app import calling
 from admin_gui.gui.app.activity import Activity
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.workspace import Workspace
@@ -55,6 +54,7 @@ class Tabs(QTabWidget):
         self.tabCloseRequested.connect(lambda index: self.close_pages([self._pages[index]]))
         self.currentChanged.connect(self._came_to_front)
         workspace.changed.connect(self._follow)
+        workspace.contacts_changed.connect(self._mark_outdated)
         workspace.settings_read.connect(self._follow_settings)
         application = QApplication.instance()
         assert isinstance(application, QApplication)
@@ -128,7 +128,8 @@ class Tabs(QTabWidget):
             draft.faults()  # a large table takes a while, the first time
             return draft
 
-        draft = calling.call_host(self, f"Opening {entry.name or 'the settings'}", make_draft)
+        doing = f"Opening {entry.name or 'the settings'}"
+        draft = self._workspace.wait_for_call(self, folder, doing, make_draft)
         self._workspace.view(folder)  # it may have left the list meanwhile
         earlier = self.editor_of(folder, entry.name)
         if earlier and state is None:
@@ -178,7 +179,12 @@ class Tabs(QTabWidget):
         page.finished.connect(lambda: self.discard(page))
         self._pages.append(page)
         self.addTab(page, "")
+        self._mark_outdated()
         self._label_all()
+
+    def _mark_outdated(self) -> None:
+        for page in self._pages:
+            page.show_outdated(self._workspace.outage(page.folder) is not None)
 
     def _moved(self, old_index: int, new_index: int) -> None:
         self._pages.insert(new_index, self._pages.pop(old_index))
@@ -189,10 +195,9 @@ class Tabs(QTabWidget):
         self.changed.emit()
 
     def _label(self, index: int, page: Page) -> None:
-        environment = self._workspace.environments.get(page.folder)
         full_title = page.title
         if page.is_of_one_environment:
-            full_title += f" [{environment.name if environment else page.folder.name}]"
+            full_title += f" [{self._workspace.distinct_name(page.folder)}]"
         middle = Qt.TextElideMode.ElideMiddle
         title = text.no_mnemonic(
             self.fontMetrics().elidedText(full_title, middle, _MAX_TITLE_PIXELS)
@@ -232,6 +237,8 @@ class Tabs(QTabWidget):
                 page.follow(environment)
             elif not page.is_dirty:
                 self.discard(page)
+        self._mark_outdated()
+        self._label_all()  # another environment's name may no longer stand alone
 
     def _follow_edited(self) -> None:
         self._workspace.follow_settings(
@@ -258,13 +265,22 @@ class Tabs(QTabWidget):
         unsaved = [editor for editor in editors if editor.is_dirty]
         if not unsaved:
             return True
-        names = ", ".join(f"{each.title} [{each.draft.view.name}]" for each in unsaved)
-        question = f"Save your edits to {names} before {before}?"
+        question = f"Save your edits to {self.titles_of(unsaved)} before {before}?"
         answers = [_SAVE, other_answer] if other_answer else [_SAVE]
         answer = prompts.choose(self, "Unsaved edits", question, answers)
         if answer == _SAVE:
             return self.save(unsaved)
         return answer is not None
+
+    def titles_of(self, editors: Iterable[Editor]) -> str:
+        """Returns the titles of editors, each with its environment."""
+        titles = []
+        for editor in editors:
+            name = editor.draft.view.name
+            if editor.folder in self._workspace.environments:
+                name = self._workspace.distinct_name(editor.folder)
+            titles.append(f"{editor.title} [{name}]")
+        return ", ".join(titles)
 
     def close_pages(self, pages: list[Page]) -> bool:
         """Closes pages once their edits are settled, and returns whether it did."""

@@ -11,8 +11,11 @@ from collections.abc import Callable
 
 from admin_gui.actions.watching.watched_list import WatchedList
 from admin_gui.environment import user_folders
-from admin_gui.model.saved_settings import DraftState
-from admin_gui.model.watching import Interest, Subscribed
+from admin_gui.model.entries import Kind
+from admin_gui.model.hosts import HostPath, local_path
+from admin_gui.model.saved_settings import DraftState, SaveOutcome
+from admin_gui.model.watching import Attention, Interest, Subscribed, Update
+from admin_gui.service.marks import reports, while_connected
 from admin_gui.service.request import HostCalls
 
 #: By subscription, its environments until `follow` takes them over, and its inbox.
@@ -30,16 +33,34 @@ class WatchingCalls(HostCalls):
         _lists[subscription] = watched
         _inboxes[subscription] = queue.SimpleQueue()
         environments = [each.listed(search_texts={}) for each in watched.environments.values()]
-        return Subscribed(subscription, environments, user_folders.config_folder())
+        config_folder = user_folders.config_folder()
+        return Subscribed(subscription, environments, config_folder, watched.on_servers)
 
     def follow(self, subscription: str) -> None:
         """Gives an `Update` to `on_progress` whenever something has changed, until cancelled."""
-        from admin_gui.actions.watching.subscription import Subscription
+        from admin_gui.actions.watching.subscription import ListSubscription
 
         watched = _lists.pop(subscription)
         try:
-            rounds = Subscription(watched, _inboxes[subscription], self._request.cancel)
+            rounds = ListSubscription(watched, _inboxes[subscription], self._request.cancel)
             rounds.run(self._request.on_progress)
+        finally:
+            del _inboxes[subscription]
+
+    @while_connected
+    @reports(Update)
+    def follow_folders(self, subscription: str, interest: Interest) -> None:
+        """Does the same for the interest's `folders`, under a name that the caller has chosen.
+
+        The first update has all that there is to tell of them, but for their problems.
+        """
+        from admin_gui.actions.watching.subscription import Inbox, ServerSubscription
+
+        inbox = Inbox()
+        inbox.put(interest)
+        _inboxes[subscription] = inbox
+        try:
+            ServerSubscription(inbox, self._request.cancel).run(self._request.on_progress)
         finally:
             del _inboxes[subscription]
 
@@ -48,6 +69,22 @@ class WatchingCalls(HostCalls):
         inbox = _inboxes.get(subscription)
         if inbox is not None:
             inbox.put(interest)
+
+    def save_and_attend(
+        self, folder: HostPath, draft: DraftState, attention: Attention
+    ) -> SaveOutcome:
+        """Saves an editor's edits, with all that a window asks next, in one round trip."""
+        from admin_gui.service.calls.settings import SettingsCalls
+
+        here = local_path(folder)
+        outcome = SettingsCalls(here, self._request).save(draft)
+        self.attend(attention.subscription, attention.interest)
+        entry = outcome.settings.entry
+        if outcome.is_saved and entry.kind == Kind.TARGET:
+            from admin_gui.actions.records import reloading
+
+            outcome.may_need_load = reloading.may_have_to_settle(here, entry.name)
+        return outcome
 
     def keep_drafts(self, subscription: str, drafts: list[DraftState]) -> None:
         """Keeps a window's unsaved edits, in place of those that it had."""
@@ -62,13 +99,7 @@ class WatchingCalls(HostCalls):
         return draft_recovery.left_behind()
 
     def leave_drafts(self, subscription: str, drafts: list[DraftState]) -> None:
-        """Leaves only these of a crashed window's edits, since the others are recovered."""
+        """Leaves only these of a window's edits for a later one, as it closes or has crashed."""
         from admin_gui.actions.settings import draft_recovery
 
         draft_recovery.leave(subscription, drafts)
-
-    def forget_drafts(self, subscription: str) -> None:
-        """Removes the edits that were kept for a window."""
-        from admin_gui.actions.settings import draft_recovery
-
-        draft_recovery.forget(subscription)

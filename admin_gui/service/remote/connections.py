@@ -33,6 +33,11 @@ def connect(server: Server, cancel: threading.Event | None = None) -> Connection
     return connection
 
 
+def has_tried(server: Server) -> bool:
+    """Tells whether there is a connection to a server, or the failure of one is remembered."""
+    return server in _connections
+
+
 def reconnect(server: Server, cancel: threading.Event | None = None) -> Connection:
     """Connects because the user asks for it, whatever has failed before.
 

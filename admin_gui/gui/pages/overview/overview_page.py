@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QScrollArea
 
+from admin_gui.gui.app.contact_words import age
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.repeated_read import RepeatedRead
 from admin_gui.gui.commands import entries, running
@@ -23,6 +24,7 @@ from admin_gui.gui.theme import icons, style
 from admin_gui.gui.tree.environment_health import health_of
 from admin_gui.gui.views.trouble_notice import TroubleNotice
 from admin_gui.gui.widgets import inputs, labels, layouts
+from admin_gui.gui.widgets.greying import grey_out
 from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.model.hosts import HostPath
 from admin_gui.model.journal_use import JournalUse
@@ -89,6 +91,10 @@ class OverviewPage(Page):
         self.refresh()
         self.changed.emit()
 
+    def show_outdated(self, is_outdated: bool) -> None:
+        """Leaves the header its colours, since that tells of the outage."""
+        grey_out(self.scroller, is_outdated)
+
     def showEvent(self, event: QShowEvent) -> None:
         """Catches up, since nothing is read while the tab is hidden."""
         self._catch_up()
@@ -115,17 +121,23 @@ class OverviewPage(Page):
         self.state.set(standing.word, standing.icon, standing.colour)
         run_state = self._context.activity.run_states.get(self.folder)
         self.flow.setVisible(environment.view is not None and run_state is not None)
+        self.trends.setVisible(not environment.is_unread)
         if environment.view is None or run_state is None:
             self._show_unread(environment.error)
             return
         overview = run_state.overview
         readings = list(overview.readings.values())
         is_at_rest = not run_state.may_be_running and self.folder not in self._context.activity.busy
+        self.flow.show_readings(readings)
+        self.trends.offer(list(overview.readings))
+        outage = self._context.workspace.outage(self.folder)
+        if outage:
+            self._show_unread("")
+            self.header.subtitle.set(age(outage))
+            return
         self._start_button.setVisible(is_at_rest and bool(readings))
         self.header.subtitle.set(summary(overview, health.causes))
         self.trouble.show_worst(self.folder, readings)
-        self.flow.show_readings(readings)
-        self.trends.offer(list(overview.readings))
         if run_state.may_be_running:
             self._journal_read.soon()
 
@@ -148,6 +160,8 @@ class OverviewPage(Page):
         if not self.isVisible():
             return
         self.refresh()
+        if self._context.workspace.outage(self.folder):
+            return
         run_state = self._context.activity.run_states.get(self.folder)
         # An environment that has never run has nothing to read, and need not load SQLite.
         if run_state and run_state.overview.status.started:

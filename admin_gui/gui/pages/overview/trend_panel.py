@@ -9,7 +9,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QButtonGroup, QToolButton, QWidget
 
-from admin_gui.gui.app.background import Background, LatestJob
+from admin_gui.gui.app.background import Background, LatestJob, unless_unreachable
 from admin_gui.gui.pages.overview.happenings import Happening, clock, happenings, worst_past_lag
 from admin_gui.gui.pages.overview.short_table import ShortTable
 from admin_gui.gui.pages.overview.trend_chart import TrendChart
@@ -111,7 +111,8 @@ class TrendPanel(QWidget):
             work = partial(_read, self._folder, name, self._seconds, self._end)
         else:
             work = partial(_read_fitting_range, self._folder, name)
-        self._job.run(lambda cancel: work(), partial(self._show, name), self._show_error)
+        failed = unless_unreachable(self._show_error)
+        self._job.run(lambda cancel: work(), partial(self._show, name), failed)
 
     def follow(self) -> None:
         """Begins to read, or reads again once the adapter has recorded what has just happened."""
