@@ -3,6 +3,7 @@
 import ctypes
 import re
 import stat
+import zipfile
 
 import pytest
 
@@ -55,3 +56,11 @@ def test_a_file_that_another_program_keeps_open_is_named_and_stays_whole(tmp_pat
     with path.open("rb"), pytest.raises(AdminError, match=r"context\.xml.*has the file open"):
         write_file(path, b"new")
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"old"]
+
+
+def test_an_archive_cannot_write_to_a_device(admin, site, tmp_path):
+    archive = tmp_path / "test.zip"
+    with zipfile.ZipFile(archive, "w") as file:
+        file.write(site.context, "context.xml")
+        file.writestr("packages/NUL", "lost")
+    assert "could leave the folder" in admin("import", tmp_path / "New", archive, status=1).stderr

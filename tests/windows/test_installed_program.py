@@ -89,6 +89,7 @@ def test_the_windows_program_asks_for_no_console():
     assert program[header + 0x5C] == GUI_SUBSYSTEM
 
 
+@pytest.mark.xdist_group("window")
 def test_the_windows_program_opens_and_scans_without_standard_streams(tmp_path, write, monkeypatch):
     hook = write("hook/sitecustomize.py", UNDER_WINE.format(plug_in=str(WINE_PLUG_IN)))
     monkeypatch.setenv("PYTHONPATH", str(hook.parent))

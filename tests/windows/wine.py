@@ -2,9 +2,18 @@
 
 import os
 
+import pytest
 from PySide6.QtGui import QGuiApplication
 
 # Real windows, and not the tests' default. Wine does not hand Qt's variables on.
 os.environ["QT_QPA_PLATFORM"] = "windows"
 # Qt would ask for the desktop's colours in a way that Wine lacks, and abort.
 QGuiApplication.setDesktopSettingsAware(False)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Has one worker run all tests that open a window, since two would take each other's focus."""
+    for item in items:
+        if "qtbot" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("window"))

@@ -136,7 +136,12 @@ def _safe_members(file: zipfile.ZipFile, archive: Path) -> _Members:
 def _could_leave_folder(path: PurePosixPath) -> bool:
     if path.is_absolute() or not path.parts:
         return True
-    return any(not part.strip(". ") or ":" in part for part in path.parts)
+    return any(not part.strip(". ") or ":" in part or _is_device(part) for part in path.parts)
+
+
+def _is_device(name: str) -> bool:
+    """Tells whether Windows takes a name, such as NUL or COM1, for a device in any folder."""
+    return os.path.abspath(name).startswith("\\\\.\\")
 
 
 def _extract(file: zipfile.ZipFile, member: zipfile.ZipInfo, path: Path) -> None:
