@@ -21,8 +21,13 @@ def has_environment(context: CommandContext) -> bool:
 
 
 def is_readable(context: CommandContext) -> bool:
-    """Holds if the selected environment could be opened."""
+    """Holds if the selected environment could be opened, and its host can be reached."""
     return _view(context) is not None
+
+
+def is_reachable(context: CommandContext) -> bool:
+    """Holds if an environment is selected whose host can be reached."""
+    return has_environment(context) and context.workspace.outage(context.folder) is None
 
 
 def is_on_server(context: CommandContext) -> bool:
@@ -75,8 +80,9 @@ def has_preview(context: CommandContext) -> bool:
 
 def can_be_renamed(context: CommandContext) -> bool:
     """Holds if the row of an environment, a source or a target is selected."""
-    node = context.workspace.selected
-    return node is not None and (node.kind == NodeKind.ENVIRONMENT or is_entry(context))
+    if not is_reachable(context):
+        return False
+    return context.node.kind == NodeKind.ENVIRONMENT or is_entry(context)
 
 
 def is_package(context: CommandContext) -> bool:
@@ -236,10 +242,12 @@ def _reading(context: CommandContext) -> Reading | None:
 
 def _view(context: CommandContext) -> EnvironmentView | None:
     current = context.workspace.current
-    return current.view if current else None
+    return current.view if current and is_reachable(context) else None
 
 
 def _entry(context: CommandContext) -> Entry | None:
+    if not is_reachable(context):
+        return None
     if context.workspace.selected_together:
         return None  # a command for one must not pick among several
     return context.workspace.entry(context.workspace.selected)

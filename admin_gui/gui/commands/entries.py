@@ -13,7 +13,7 @@ from admin_gui.model.packages import TypeDescription
 from admin_gui.model.saved_settings import Assignments
 
 
-@command("Show context.&xml", when=[conditions.has_environment], key="Ctrl+Shift+X", icon="code")
+@command("Show context.&xml", when=[conditions.is_reachable], key="Ctrl+Shift+X", icon="code")
 def show_context(context: CommandContext) -> None:
     """Opens the tab that shows the selected environment's file."""
     # Imported on first use, to keep the window's start quick.

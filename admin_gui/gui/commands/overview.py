@@ -13,9 +13,9 @@ from admin_gui.gui.commands.command_context import CommandContext
 
 def has_overview(context: CommandContext) -> bool:
     """Holds if the selected environment could be opened, or is unreachable."""
-    if conditions.is_readable(context):
-        return True
-    return conditions.has_environment(context) and bool(context.workspace.outage(context.folder))
+    if not conditions.has_environment(context):
+        return False
+    return conditions.is_readable(context) or not conditions.is_reachable(context)
 
 
 @command(

@@ -46,6 +46,7 @@ from admin_gui.gui.window import menus
 from admin_gui.gui.window.adapter_notice import AdapterNotice
 from admin_gui.gui.window.command_actions import CommandActions
 from admin_gui.gui.window.front_tab import FrontTab
+from admin_gui.gui.window.server_notices import OutageNotice, SettledCallsNotice
 from admin_gui.gui.window.session import Session, WindowParts
 from admin_gui.gui.window.tabs import Tabs
 from admin_gui.gui.window.welcome import Welcome
@@ -90,6 +91,8 @@ class MainWindow(QMainWindow):
         self.chip = labels.EnvironmentChip()
         self.views = Views(self.context, partial(self.commands.pop_up, menus.MONITOR_MENU))
         self.notice = AdapterNotice(self.context)
+        self.outage_notice = OutageNotice(self.context)
+        self.settled_notice = SettledCallsNotice(self.workspace)
         self._middle = QStackedWidget()
         #: Parts the tabs from the views.
         self.down = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
@@ -183,7 +186,7 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """Asks about unsaved edits, and then ends all that the window has under way."""
-        if not self.tabs.settle(self.tabs.pages(), "quitting"):
+        if not self.session.settle_edits():
             event.ignore()
             return
         self._idle_steps.clear()
@@ -213,7 +216,8 @@ class MainWindow(QMainWindow):
         self._middle.addWidget(self.welcome)
         self._middle.addWidget(self.tabs)
 
-        top = layouts.column(self.notice, self._middle, gap=0, grow=self._middle)
+        notices = (self.outage_notice, self.settled_notice, self.notice)
+        top = layouts.column(*notices, self._middle, gap=0, grow=self._middle)
         views_height = min(_VIEWS_HEIGHT, self.height() * 3 // 10)
         self.down.addWidget(layouts.frame(top, role=""))
         self.down.addWidget(self.views)
@@ -251,6 +255,7 @@ class MainWindow(QMainWindow):
         self.workspace.selection_changed.connect(self._show_selection)
         self.workspace.selection_changed.connect(self._move_focus)
         self.workspace.changed.connect(self._show_selection)
+        self.workspace.contacts_changed.connect(self._show_selection)
 
     def _select_first(self, folder: HostPath | None) -> None:
         folder = folder or next(iter(self.workspace.environments), None)
@@ -303,7 +308,8 @@ class MainWindow(QMainWindow):
             self.chip.set("", "")
             self.welcome.advice.setText("Begin with an environment.")
         else:
-            self.chip.set(environment.name, environment.colour, environment.is_protected)
+            outage = self.workspace.outage(environment.folder)
+            self.chip.set_environment(environment, outage.state if outage else "")
             self.welcome.advice.setText("Open a target in the tree to edit it, or:")
 
     def _move_focus(self) -> None:
@@ -340,7 +346,9 @@ class MainWindow(QMainWindow):
 
     def _go_to(self, problem: Problem) -> None:
         folder = problem.folder
-        if problem.package:
+        if problem.is_of_server:
+            self._open(Node(NodeKind.ENVIRONMENT, folder))
+        elif problem.package:
             self.workspace.select(Node(NodeKind.PACKAGE, folder, package=problem.package))
         elif problem.is_of_adapter:
             kind = NodeKind.ENTRY if problem.name else NodeKind.ENVIRONMENT

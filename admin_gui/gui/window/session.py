@@ -117,6 +117,11 @@ class Session(QObject):
         self._keeping = QTimer(self, singleShot=True, interval=_KEEPING_DELAY_MS)
         self._keeping.timeout.connect(self._keep)
 
+    @property
+    def is_restoring(self) -> bool:
+        """Whether the tabs of a server that has answered are about to come back."""
+        return self._is_opening_late or self._opening_late.isActive()
+
     def restore_layout(self) -> HostPath | None:
         """Sizes the window and its parts. Returns the environment that was selected."""
         layout = self._layout

@@ -15,7 +15,7 @@ from admin_gui.model.entries import Kind
 from admin_gui.model.hosts import HostPath, local_path
 from admin_gui.model.saved_settings import DraftState, SaveOutcome
 from admin_gui.model.watching import Attention, Interest, Subscribed, Update
-from admin_gui.service.marks import reports, while_connected
+from admin_gui.service.marks import local_only, reports, while_connected
 from admin_gui.service.request import HostCalls
 
 #: By subscription, its environments until `follow` takes them over, and its inbox.
@@ -26,6 +26,7 @@ _inboxes: dict[str, queue.SimpleQueue[Interest | Callable[[], object]]] = {}
 class WatchingCalls(HostCalls):
     """Tells a window of changes in the listed environments, and keeps its unsaved edits."""
 
+    @local_only
     def subscribe(self) -> Subscribed:
         """Reads the listed environments, without running any package."""
         subscription = os.urandom(8).hex()
@@ -36,6 +37,8 @@ class WatchingCalls(HostCalls):
         config_folder = user_folders.config_folder()
         return Subscribed(subscription, environments, config_folder, watched.on_servers)
 
+    @local_only
+    @reports(Update)
     def follow(self, subscription: str) -> None:
         """Gives an `Update` to `on_progress` whenever something has changed, until cancelled."""
         from admin_gui.actions.watching.subscription import ListSubscription
@@ -64,6 +67,7 @@ class WatchingCalls(HostCalls):
         finally:
             del _inboxes[subscription]
 
+    @while_connected
     def attend(self, subscription: str, interest: Interest) -> None:
         """Says what the window shows now. An update that answers it follows at once."""
         inbox = _inboxes.get(subscription)
@@ -86,18 +90,21 @@ class WatchingCalls(HostCalls):
             outcome.may_need_load = reloading.may_have_to_settle(here, entry.name)
         return outcome
 
+    @local_only
     def keep_drafts(self, subscription: str, drafts: list[DraftState]) -> None:
         """Keeps a window's unsaved edits, in place of those that it had."""
         from admin_gui.actions.settings import draft_recovery
 
         draft_recovery.keep(subscription, drafts)
 
+    @local_only
     def left_drafts(self) -> dict[str, list[DraftState]]:
         """Returns by subscription the unsaved edits of windows that have crashed."""
         from admin_gui.actions.settings import draft_recovery
 
         return draft_recovery.left_behind()
 
+    @local_only
     def leave_drafts(self, subscription: str, drafts: list[DraftState]) -> None:
         """Leaves only these of a window's edits for a later one, as it closes or has crashed."""
         from admin_gui.actions.settings import draft_recovery
