@@ -100,6 +100,7 @@ def _reading_as_json(reading: Reading) -> dict[str, object]:
     else:
         shown["lag_events"] = reading.lag_events
         shown["lag_seconds"] = reading.lag_seconds
+        shown["lagging"] = reading.is_lagging
         shown["journal_seconds"] = reading.journal_seconds
         shown["needs_load"] = reading.holdings.needs_load
         shown["load"] = msgspec.to_builtins(reading.holdings.load)

@@ -17,6 +17,7 @@ from typing import TypedDict
 from admin_gui.environment.document import Document
 from admin_gui.environment.files import write_files
 from admin_gui.environment.folder import CONTEXT, HISTORY
+from admin_gui.model.entries import Context
 from admin_gui.model.versions import SavedVersion
 from admin_gui.sdk.errors import AdminError
 
@@ -94,11 +95,17 @@ class History:
     def latest_name(self) -> str:
         """Returns the name under which the environment was last saved, if that is known."""
         try:
-            manifest = self.manifest(self.versions()[-1])
-            document = Document(self.content(manifest["context"]), self._folder / CONTEXT)
-            return document.context().name
+            return self.latest_context().name
         except (AdminError, LookupError):
             return ""
+
+    def latest_context(self) -> Context:
+        """Returns what context.xml said at the last save. Raises `AdminError`."""
+        versions = self.versions()
+        if not versions:
+            raise AdminError("Nothing has been saved yet.")
+        manifest = self.manifest(versions[-1])
+        return Document(self.content(manifest["context"]), self._folder / CONTEXT).context()
 
     def version(self, number: int) -> SavedVersion:
         """Returns the version with a number. Raises `AdminError`."""

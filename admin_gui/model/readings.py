@@ -118,7 +118,19 @@ class Reading(msgspec.Struct):
             return False
         if self.holdings.is_partly_loaded or self.set_aside or self.verification.warning:
             return True
-        return bool(self.worker.warnings or self.blocked_sources)
+        return bool(self.worker.warnings or self.blocked_sources or self.is_lagging)
+
+    @property
+    def is_lagging(self) -> bool:
+        """Whether it is a target that works, but is further behind than `alertLag` allows."""
+        return self.worker.state == WorkerState.ACTIVE and self.worker.lags_beyond > 0
+
+    @property
+    def lag_remark(self) -> str:
+        """A sentence on its lag, which needs no figures. Empty unless it lags."""
+        if not self.is_lagging:
+            return ""
+        return f"It lags: events have waited for more than {duration(self.worker.lags_beyond)}."
 
     @property
     def rate(self) -> int:
@@ -150,6 +162,7 @@ class Reading(msgspec.Struct):
             yield f"The next login is at {_time_of_day(worker.retry_time)}."
         if worker.state == WorkerState.PAUSED:
             yield worker.note
+        yield self.lag_remark
         yield from self._load_remarks()
         yield from self.verification.remarks
         if self.set_aside:

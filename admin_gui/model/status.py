@@ -114,6 +114,10 @@ class WorkerStatus(msgspec.Struct):
     holder: str | None = None
     #: The account that has stopped just this one. A restart of all leaves it stopped.
     stopped_by: str = ""
+    #: Whether a restart has stopped it, and has yet to start it.
+    is_restarting: bool = False
+    #: Of a target that lags: the seconds of `alertLag` that it is beyond. Else 0.
+    lags_beyond: float = 0
     #: The latest texts that it has given to `warn`, oldest first.
     warnings: list[str] = []
     #: The `fingerprint` of the settings that it was started with.

@@ -11,6 +11,7 @@ from admin_gui.actions.running import run_state
 from admin_gui.actions.settings import reading
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model import hidden_secrets
+from admin_gui.model.alert_settings import ALERTS
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.entry_draft import EntryDraft
 from admin_gui.model.packages import Scan
@@ -40,7 +41,13 @@ def merged(adapter_problems: list[Problem], settings_problems: list[Problem]) ->
         if problem.key and problem.severity == Severity.ERROR
     }
     others = [problem for problem in adapter_problems if (problem.name, problem.key) not in faulty]
-    return others + settings_problems
+    # The running adapter says the same of a receiver, and what waits for it besides.
+    of_receivers = [problem.message for problem in others if problem.key == ALERTS.key]
+    return others + [
+        problem
+        for problem in settings_problems
+        if not any(message.startswith(problem.message) for message in of_receivers)
+    ]
 
 
 def of_folder(folder: Path) -> list[Problem]:
@@ -88,6 +95,8 @@ def of_adapter(folder: Path, overview: Overview) -> list[Problem]:
             add(Severity.WARNING, each.verification.warning, name)
         if each.set_aside:
             add(Severity.ERROR, each.set_aside.text(each.entry.kind), name)
+        if each.is_lagging:
+            add(Severity.WARNING, each.lag_remark, name)
         for warning in worker.warnings:
             add(Severity.WARNING, warning, name)
     return found
@@ -104,7 +113,23 @@ def of_settings(loaded: LoadedEnvironment) -> list[Problem]:
         except AdminError as error:
             found.append(Problem(Severity.ERROR, loaded.folder, str(error), entry.name))
     found += _of_licences(loaded)
+    if not any(problem.key == ALERTS.key and not problem.name for problem in found):
+        found += _of_receivers(loaded)
     return found
+
+
+def _of_receivers(loaded: LoadedEnvironment) -> Iterator[Problem]:
+    """Finds the URLs that Apprise does not understand. It sends nothing."""
+    if not loaded.environment.context.own.settings.get(ALERTS.key):
+        return
+    from admin_gui.adapter.alerts.receivers import receivers_of
+
+    for receiver in receivers_of(loaded.environment):
+        # A variable that is not set here may well be set for the adapter.
+        fault = "" if receiver.url_fault else receiver.fault()
+        if fault:
+            message = f"{receiver.title} {fault}"
+            yield Problem(Severity.WARNING, loaded.folder, message, "", ALERTS.key)
 
 
 def _of_licences(loaded: LoadedEnvironment) -> Iterator[Problem]:

@@ -6,7 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from admin_gui.adapter.alerts import mutes
-from admin_gui.adapter.alerts.receivers import Tone, notification, receivers_of
+from admin_gui.adapter.alerts.receivers import TEST_ANSWER_SECONDS, Tone, notification, receivers_of
 from admin_gui.adapter.log import log_file
 from admin_gui.environment.folder import Environment
 from admin_gui.model.alerts import ALL, LONGEST_MUTE_SECONDS, Mute, ReceiverResult
@@ -54,7 +54,9 @@ def send_test(environment: Environment) -> list[ReceiverResult]:
     detail = f"{log_file.account()} has sent it. Nothing is wrong."
     message = notification(environment.name, "This is a test alert", detail, time.time(), Tone.TEST)
     with ThreadPoolExecutor() as threads:
-        faults = list(threads.map(lambda receiver: receiver.send(message), receivers))
+        faults = list(
+            threads.map(lambda receiver: receiver.send(message, TEST_ANSWER_SECONDS), receivers)
+        )
     return [
         ReceiverResult(receiver.title, fault)
         for receiver, fault in zip(receivers, faults, strict=True)

@@ -37,7 +37,8 @@ def run(
     supervisor = Supervisor(folder, until_idle=until_idle)
     heartbeat = Heartbeat(folder)
     progress_due = 0.0
-    is_start_recorded = bool(os.environ.pop(LAUNCHED_VARIABLE, ""))
+    is_launched = bool(os.environ.pop(LAUNCHED_VARIABLE, ""))
+    is_start_recorded = is_launched
 
     def each_tick() -> None:
         nonlocal progress_due, is_start_recorded
@@ -53,7 +54,15 @@ def run(
             progress_due = time.monotonic() + _PROGRESS_SECONDS
             on_progress(monitor.overview(supervisor.loaded))
 
-    status = supervisor.run(only, each_tick, kept_stopped)
+    try:
+        status = supervisor.run(only, each_tick, kept_stopped)
+    except Exception:
+        # Whoever has launched it, or has named a part of it, sees the error.
+        if not is_launched and only is None:
+            from admin_gui.adapter.alerts import failed_start
+
+            failed_start.tell(folder)
+        raise
     if cancel.is_set():
         auditing.record(folder, auditing.Outcome(OperationKind.STOP, [], "by a signal"), NO_CONSENT)
     if status.message:

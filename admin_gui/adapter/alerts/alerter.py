@@ -16,15 +16,15 @@ from admin_gui.adapter.alerts.deciding import Alert, Trouble, decide
 from admin_gui.adapter.alerts.facts import FactFinder
 from admin_gui.adapter.alerts.outbox import Outbox, WaitingAlert
 from admin_gui.adapter.alerts.receivers import Notification, Tone, notification, receivers_of
-from admin_gui.adapter.alerts.troubles import Facts, TroubleKind
+from admin_gui.adapter.alerts.troubles import AdapterFailure, Facts, TroubleKind
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.files import write_file
-from admin_gui.environment.folder import STATE
+from admin_gui.environment.folder import STATE, Environment
 from admin_gui.model.startup import Startup
 from admin_gui.sdk.errors import AdminError
 
 #: How long an adapter that ends by itself waits for its last alerts to go out.
-_LAST_ALERTS_SECONDS = 15
+_LAST_ALERTS_SECONDS = 60
 
 
 class _Memory(msgspec.Struct):
@@ -45,14 +45,14 @@ class Alerter:
 
     def __init__(
         self,
-        loaded: LoadedEnvironment,
+        environment: Environment,
         on_sent: Callable[[Alert], None],
         on_faults: Callable[[list[str]], None],
     ) -> None:
-        self._loaded = loaded
+        self._environment = environment
         self._on_sent = on_sent
         self._on_faults = on_faults
-        self._path = memory_path(loaded.folder)
+        self._path = memory_path(environment.folder)
         try:
             memory = msgspec.json.decode(self._path.read_bytes(), type=_Memory)
         except (OSError, msgspec.DecodeError):
@@ -64,11 +64,11 @@ class Alerter:
         self._has_receivers = False
         self._outbox = Outbox(self, memory.waiting)
 
-    def follow(self, loaded: LoadedEnvironment) -> None:
+    def follow(self, environment: Environment) -> None:
         """Takes newly saved settings."""
-        self._loaded = loaded
+        self._environment = environment
         try:
-            receivers = receivers_of(loaded.environment)
+            receivers = receivers_of(environment)
         except AdminError:
             return  # the former receivers stay, and Problems names the slip
         self._has_receivers = bool(receivers)
@@ -77,32 +77,42 @@ class Alerter:
         self._outbox.follow(receivers)
         self._store()
 
-    def look(self, startups: Mapping[str, Startup], *, follows_unclean_stop: bool) -> None:
+    def look(
+        self,
+        loaded: LoadedEnvironment,
+        startups: Mapping[str, Startup],
+        *,
+        follows_unclean_stop: bool,
+    ) -> None:
         """Sends the alerts that are due. Raises `AdminError` if the facts cannot be had."""
         if self._has_receivers:
             now = time.time()
-            facts = self._finder.look(self._loaded, startups, now)
+            facts = self._finder.look(loaded, startups, now)
             self._decide(replace(facts, follows_unclean_stop=follows_unclean_stop), now)
 
     def look_at_finished_run(
-        self, startups: Mapping[str, Startup], *, follows_unclean_stop: bool
+        self,
+        loaded: LoadedEnvironment,
+        startups: Mapping[str, Startup],
+        *,
+        follows_unclean_stop: bool,
     ) -> None:
         """Tells how a run has ended that had no more to do, and waits a little for that."""
         if self._has_receivers:
             now = time.time()
-            facts = self._finder.look(self._loaded, startups, now, has_finished=True)
+            facts = self._finder.look(loaded, startups, now, has_finished=True)
             facts = replace(facts, follows_unclean_stop=follows_unclean_stop)
             self._decide(facts, now, is_last_look=True)
             self._outbox.wait(_LAST_ALERTS_SECONDS)
 
-    def tell_of_giving_up(self) -> None:
-        """Tells that the adapter cannot go on. That needs no journal, which may be what failed."""
+    def tell_of_failure(self, failure: AdapterFailure) -> None:
+        """Tells that the adapter cannot run. That needs no journal, which may be what failed."""
         if not self._has_receivers:
             return
         now = time.time()
         others = [each for each in self._troubles if each.kind != TroubleKind.GAVE_UP]
         earlier = [each for each in self._troubles if each.kind == TroubleKind.GAVE_UP]
-        decision = decide(earlier, Facts(has_given_up=True), self._muted_names(now), now)
+        decision = decide(earlier, Facts(failure=failure), self._muted_names(now), now)
         self._troubles = others + decision.troubles
         self._outbox.add(decision.alerts)
         self._store()
@@ -117,7 +127,7 @@ class Alerter:
         self._store()
 
     def _muted_names(self, now: float) -> list[str]:
-        return [mute.name for mute in mutes.read(self._loaded.folder, now)]
+        return [mute.name for mute in mutes.read(self._environment.folder, now)]
 
     def _store(self) -> None:
         """On a full disk the alerts still go out, and may be told again after a restart."""
@@ -135,7 +145,7 @@ class Alerter:
     def notification(self, alert: Alert) -> Notification:
         """Returns what a receiver gets for an alert."""
         tone = Tone.RECOVERY if alert.is_recovery else Tone.TROUBLE
-        return notification(self._loaded.name, alert.subject, alert.detail, alert.time, tone)
+        return notification(self._environment.name, alert.subject, alert.detail, alert.time, tone)
 
     def delivered(self, alert: Alert, *, is_first: bool) -> None:
         """Notes that one more receiver has an alert."""

@@ -13,6 +13,7 @@ from admin_gui.adapter.alerts.troubles import (
     Facts,
     Finding,
     MemberFacts,
+    TroubleKey,
     TroubleKind,
     Verdict,
     findings,
@@ -35,6 +36,11 @@ class Trouble(msgspec.Struct, frozen=True):
     calm_since: float | None = None
     #: The longest time for which it has seemed absent, only to come back.
     longest_lull: float = 0
+
+    @property
+    def key(self) -> TroubleKey:
+        """What tells it from all others."""
+        return TroubleKey(self.kind, self.member_id)
 
 
 class Alert(msgspec.Struct, frozen=True):
@@ -74,22 +80,37 @@ def decide(
 
     What is muted is told when the mute ends, if it is still so. A removed member is forgotten.
     """
-    known = {(trouble.kind, trouble.member_id): trouble for trouble in earlier}
+    known = {trouble.key: trouble for trouble in earlier}
     muted = set(map(folded, muted_names))
     decision = Decision([], [])
     for member, finding in findings(facts):
-        trouble = known.get((finding.kind, member.member_id))
+        trouble = known.get(TroubleKey(finding.kind, member.member_id))
         if member.is_held or ALL in muted or folded(member.name) in muted:
             if trouble and trouble.is_told:
                 decision.troubles.append(replace(trouble, calm_since=None))
         elif finding.verdict == Verdict.PRESENT:
-            _go_on(decision, trouble, member, finding, now)
+            is_told = trouble is not None and trouble.is_told
+            if is_told or not _is_told_as_another(finding, earlier, decision.troubles):
+                _go_on(decision, trouble, member, finding, now)
         elif trouble and _is_absent(trouble, member, finding):
             calm = 0 if is_last_look else _calm_needed(trouble, member, finding)
             _wind_down(decision, trouble, member, calm, now)
         elif trouble:
             decision.troubles.append(replace(trouble, calm_since=None))
     return decision
+
+
+def _is_told_as_another(
+    finding: Finding, earlier: Sequence[Trouble], present: Sequence[Trouble]
+) -> bool:
+    """Tells whether a trouble with the same cause has been told, or is a failure that soon is."""
+    if not finding.told_as:
+        return False
+    standing = {each.key for each in (*earlier, *present) if each.is_told}
+    for each in present:
+        if each.kind == TroubleKind.FAILING and each.calm_since is None:
+            standing.add(each.key)
+    return not standing.isdisjoint(finding.told_as)
 
 
 def _is_absent(trouble: Trouble, member: MemberFacts, finding: Finding) -> bool:

@@ -11,11 +11,12 @@ from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status import monitor
+from admin_gui.adapter.status.lag import LagClock
 from admin_gui.adapter.status.undelivered import undelivered_bytes
 from admin_gui.model.alert_settings import ALERT_LAG, EXPECT_EVERY
 from admin_gui.model.entries import Kind
 from admin_gui.model.problems import licence_days_left
-from admin_gui.model.readings import Reading
+from admin_gui.model.readings import Reading, RestartCause
 from admin_gui.model.standard_settings import journal_limit, setting
 from admin_gui.model.startup import Startup
 from admin_gui.model.status import WorkerState
@@ -49,7 +50,7 @@ class FactFinder:
     def __init__(self) -> None:
         #: By the members' ids.
         self._working_times: dict[int, WorkingTime] = defaultdict(WorkingTime)
-        self._last_idle_times: dict[int, float] = {}
+        self._lag_clocks: dict[int, LagClock] = defaultdict(LagClock)
         self._last_event_times: dict[int, float] = {}
         self._licences: dict[int, Startup] = {}
 
@@ -105,13 +106,14 @@ class FactFinder:
             member.id,
             reading.entry.name,
             worker.state,
-            is_held=bool(worker.stopped_by) or worker.state in _AT_REST,
+            is_held=_is_held(reading),
             working_seconds=self._working_times[member.id].seconds(worker.state, now),
             progress=progress,
             cause=worker.cause,
             failures=worker.failures,
             lag_events=reading.lag_events,
             lag_seconds=lag_seconds,
+            is_restarting=worker.is_restarting,
             is_loading=worker.state == WorkerState.LOADING,
             holder=worker.holder or "",
             is_blocked=bool(reading.blockage),
@@ -124,12 +126,11 @@ class FactFinder:
         )
 
     def _lag_seconds(self, journal: Journal, target: Member, reading: Reading, now: float) -> float:
-        """Leaves out the time for which a target that has all events lets its batch fill."""
+        is_idle = False
         if reading.lag_events and reading.worker.state == WorkerState.ACTIVE:
             counters = shared_counters.read(journal.counters_path(target))
-            if counters[shared_counters.Slot.IS_WAITING]:
-                self._last_idle_times[target.id] = now
-        return min(reading.lag_seconds, now - self._last_idle_times.get(target.id, 0))
+            is_idle = bool(counters[shared_counters.Slot.IS_WAITING])
+        return self._lag_clocks[target.id].seconds(reading.lag_seconds, now, is_idle=is_idle)
 
     def _last_event_time(self, journal: Journal, source: Member) -> float:
         """Returns when a source last wrote, also if that is trimmed since. 0 if nobody knows."""
@@ -138,6 +139,14 @@ class FactFinder:
         if latest:
             self._last_event_times[source.id] = latest
         return self._last_event_times.get(source.id, 0)
+
+
+def _is_held(reading: Reading) -> bool:
+    worker = reading.worker
+    if worker.stopped_by or worker.is_restarting or worker.state in _AT_REST:
+        return True
+    # One that is disabled runs on until the next restart.
+    return reading.restart_cause == RestartCause.DISABLED
 
 
 def _has_run_well(reading: Reading) -> bool:

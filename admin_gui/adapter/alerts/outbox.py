@@ -9,7 +9,7 @@ from typing import Protocol
 import msgspec
 
 from admin_gui.adapter.alerts.deciding import Alert
-from admin_gui.adapter.alerts.receivers import Notification, Receiver
+from admin_gui.adapter.alerts.receivers import ALERT_ANSWER_SECONDS, Notification, Receiver
 from admin_gui.sdk.plurals import counted
 
 #: Beyond so many, the oldest are dropped.
@@ -144,7 +144,7 @@ class Outbox:
         timer = threading.Timer(_SLOW_SECONDS, self._note_slowness, [receiver.key])
         timer.start()
         try:
-            return receiver.send(self._owner.notification(alert))
+            return receiver.send(self._owner.notification(alert), ALERT_ANSWER_SECONDS)
         finally:
             timer.cancel()
             timer.join()

@@ -19,8 +19,11 @@ from admin_gui.sdk.errors import AdminError
 if TYPE_CHECKING:
     import apprise
 
-#: Apprise waits 4. A receiver that takes longer would get the same alert at each new attempt.
-_ANSWER_SECONDS = 20
+#: A receiver that is given up too soon would get the same alert at each new attempt. So only one
+#: that is silent for longer than a server or a proxy lets a request last counts as dead.
+ALERT_ANSWER_SECONDS = 900
+#: Someone waits for the outcome of a test.
+TEST_ANSWER_SECONDS = 30
 _SENDER = "Target Adapter"
 _UNKNOWN_URL = "has a URL that Apprise does not understand. Enter it again."
 _NOT_TAKEN = "cannot be reached, or has refused the message."
@@ -72,19 +75,26 @@ class Receiver:
             return self.url_fault
         return _attempt(lambda: "" if self._apprise() else _UNKNOWN_URL)
 
-    def send(self, message: Notification) -> str:
+    def send(self, message: Notification, answer_seconds: float) -> str:
         """Sends a message, and waits. Returns a fault that follows the title, or nothing.
 
         The fault is in our own words, since a server's answer may quote the URL.
         """
         if self.url_fault:
             return self.url_fault
-        return _attempt(lambda: self._notify(message))
+        return _attempt(lambda: self._notify(message, answer_seconds))
 
-    def _notify(self, message: Notification) -> str:
+    def _notify(self, message: Notification, answer_seconds: float) -> str:
         sender = self._apprise()
         if not sender:
             return _UNKNOWN_URL
+        for service in sender:
+            # The URL's own `rto` and `cto` hold. Mail waits for every answer by the second.
+            usual = type(service)
+            if service.socket_read_timeout == usual.socket_read_timeout:
+                service.socket_read_timeout = answer_seconds
+            if service.socket_connect_timeout == usual.socket_connect_timeout:
+                service.socket_connect_timeout = answer_seconds
         is_taken = sender.notify(
             message.body, message.title, message.tone.value, body_format="text"
         )
@@ -108,9 +118,6 @@ class Receiver:
         sender = apprise.Apprise(asset=asset)
         # In a list, a URL is not split at its commas and spaces.
         sender.add([self.url])
-        for service in sender:
-            if service.socket_read_timeout == apprise.URLBase.socket_read_timeout:
-                service.socket_read_timeout = _ANSWER_SECONDS
         return sender
 
 

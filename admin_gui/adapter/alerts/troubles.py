@@ -8,8 +8,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
+from typing import NamedTuple
 
+from admin_gui.adapter.status.lag import RECOVERY_SHARE
 from admin_gui.adapter.trends.store import WHOLE
+from admin_gui.model.entries import folded
 from admin_gui.model.failure_causes import FailureCause
 from admin_gui.model.problems import LICENCE_NOTICE_DAYS
 from admin_gui.model.readings import duration
@@ -23,8 +26,7 @@ CALM_SECONDS = 10
 #: One that comes up and moves no event may take so long to fail again, as on a time limit.
 _RELAPSE_SECONDS = 120
 NEARLY_FULL_SHARE = 0.8
-#: A figure must fall to this share of its limit, so that one that hovers there is one trouble.
-_RECOVERY_SHARE = 0.8
+_PAUSE_AHEAD = " If its events fill the journal, the sources pause."
 WORKING = (WorkerState.ACTIVE, WorkerState.LOADING, WorkerState.PAUSED, WorkerState.ENDED)
 
 
@@ -45,6 +47,20 @@ class TroubleKind(StrEnum):
     UNCLEAN_STOP = "unclean stop"
 
 
+class TroubleKey(NamedTuple):
+    """Tells one trouble from all others."""
+
+    kind: TroubleKind
+    member_id: int
+
+
+class AdapterFailure(Enum):
+    """Why the adapter's process ends, although nobody has stopped it."""
+
+    CANNOT_START = auto()
+    GAVE_UP = auto()
+
+
 class Verdict(Enum):
     """What one look says of one kind of trouble."""
 
@@ -62,8 +78,9 @@ class MemberFacts:
     member_id: int
     name: str
     state: WorkerState = WorkerState.ACTIVE
-    #: Whether the operator has stopped or disabled it.
+    #: Whether the operator has stopped or disabled it, or is restarting it.
     is_held: bool = False
+    is_restarting: bool = False
     #: For how long it has been Active or Ended, but for short rows of retries.
     working_seconds: float = 0
     #: Differs once it has delivered or read an event.
@@ -93,8 +110,7 @@ class Facts:
     alert_lag: float = 300
     #: How much of the journal's size the undelivered events take.
     journal_share: float = 0
-    #: Whether the adapter stops because it cannot go on.
-    has_given_up: bool = False
+    failure: AdapterFailure | None = None
     #: Whether the run before this one ended without being stopped. Only one look says so.
     follows_unclean_stop: bool = False
 
@@ -113,6 +129,8 @@ class Finding:
     calm: float = 0
     #: For how long it may only seem absent, while the source or target has not moved on.
     relapse: float = 0
+    #: The troubles that have the same cause. It is not told while one of those stands.
+    told_as: Sequence[TroubleKey] = ()
 
 
 #: What follows the name, once a trouble that was told is over. Not every end is told.
@@ -135,13 +153,17 @@ _ADAPTER = MemberFacts(WHOLE, "")
 
 def findings(facts: Facts) -> Iterator[tuple[MemberFacts, Finding]]:
     """Yields a finding for each kind of trouble that the adapter or a member can have."""
-    for of_adapter in (_unclean_stop, _given_up, _full_journal):
-        yield _ADAPTER, of_adapter(facts)
+    # Of the troubles that have one cause, the one that says most comes first.
+    yield _ADAPTER, _unclean_stop(facts)
+    yield _ADAPTER, _given_up(facts)
     for member in facts.members:
         yield member, _failing(member, facts.alert_lag)
-        yield member, _lag(member, facts.alert_lag)
+        yield member, _lag(member, facts)
+    for member in facts.members:
+        yield member, _paused(member, facts)
         for rule in _RULES:
             yield member, rule(member)
+    yield _ADAPTER, _full_journal(facts)
 
 
 def _when(is_present: object, kind: TroubleKind, headline: str, detail: str) -> Finding:
@@ -159,28 +181,63 @@ def _unclean_stop(facts: Facts) -> Finding:
 
 
 def _given_up(facts: Facts) -> Finding:
+    kind = TroubleKind.GAVE_UP
+    if facts.failure == AdapterFailure.CANNOT_START:
+        detail = "No event is read or delivered. Start it by hand to see why."
+        return Finding(kind, Verdict.PRESENT, "cannot start", detail)
     detail = "It cannot go on, as when the disk is full. Its status says why."
-    return _when(facts.has_given_up, TroubleKind.GAVE_UP, "has stopped by itself", detail)
+    return _when(facts.failure, kind, "has stopped by itself", detail)
+
+
+def _slowest(facts: Facts) -> MemberFacts:
+    """Returns the target that most events wait for, or `_ADAPTER` if none does wait."""
+    behind = [member for member in facts.members if member.lag_events]
+    return max(behind, key=lambda member: member.lag_events, default=_ADAPTER)
+
+
+def _is_catching_up(target: MemberFacts, alert_lag: float) -> bool:
+    """Tells whether a target is being started, or has yet to have its time to catch up."""
+    if target.is_restarting or target.state == WorkerState.STARTING:
+        return True
+    return target.state == WorkerState.ACTIVE and target.working_seconds <= alert_lag
+
+
+def _own_troubles(target: MemberFacts) -> list[TroubleKey]:
+    """Returns the troubles of a target that fill the journal."""
+    if target.is_held:  # whoever has stopped it may think the trouble is dealt with
+        return []
+    return [TroubleKey(kind, target.member_id) for kind in (TroubleKind.FAILING, TroubleKind.LAG)]
+
+
+def _pauses_by(target_name: str, facts: Facts) -> list[TroubleKey]:
+    """Returns the troubles of the sources that wait for a target to make room."""
+    return [
+        TroubleKey(TroubleKind.PAUSED, source.member_id)
+        for source in facts.members
+        if source.state == WorkerState.PAUSED and folded(source.holder) == folded(target_name)
+    ]
 
 
 def _full_journal(facts: Facts) -> Finding:
     kind = TroubleKind.JOURNAL_FULL
     share = facts.journal_share
-    if NEARLY_FULL_SHARE * _RECOVERY_SHARE < share < NEARLY_FULL_SHARE:
+    if NEARLY_FULL_SHARE * RECOVERY_SHARE < share < NEARLY_FULL_SHARE:
         return Finding(kind, Verdict.UNKNOWN)
     if share < NEARLY_FULL_SHARE:
         return Finding(kind, Verdict.ABSENT)
     detail = f"Undelivered events fill {min(share, 1):.0%} of it. The sources pause at 100%."
-    slowest = max(facts.members, key=lambda member: member.lag_events, default=_ADAPTER)
+    slowest = _slowest(facts)
     if slowest.lag_events:
         detail += f" Most of them wait for {slowest.name}."
-    # A burst fills it for a moment, and a load's events do not count towards its size.
-    if slowest.is_loading:
-        return Finding(kind, Verdict.UNKNOWN)
+        # A load's events do not count towards the journal's size.
+        if slowest.is_loading or _is_catching_up(slowest, facts.alert_lag):
+            return Finding(kind, Verdict.UNKNOWN)
     patience = 0.0
-    if slowest.state == WorkerState.ACTIVE:
+    if slowest.state == WorkerState.ACTIVE:  # a burst fills it for a moment
         patience = min(PATIENCE_SECONDS, facts.alert_lag)
-    return Finding(kind, Verdict.PRESENT, "has a journal that is nearly full", detail, patience)
+    told_as = _own_troubles(slowest) + _pauses_by(slowest.name, facts)
+    headline = "has a journal that is nearly full"
+    return Finding(kind, Verdict.PRESENT, headline, detail, patience, told_as=told_as)
 
 
 def _failing(member: MemberFacts, alert_lag: float) -> Finding:
@@ -188,10 +245,13 @@ def _failing(member: MemberFacts, alert_lag: float) -> Finding:
     detail = member.cause.text
     if member.lag_events:
         detail += f" Waiting for it: {counted(member.lag_events, 'event')}."
+    outlook = _PAUSE_AHEAD if member.lag_events else ""
     if member.state == WorkerState.FAILED:
-        return Finding(kind, Verdict.PRESENT, "has failed", f"{detail} It is not tried again.")
+        return Finding(
+            kind, Verdict.PRESENT, "has failed", f"{detail} It is not tried again.{outlook}"
+        )
     if member.state == WorkerState.RETRYING:
-        detail += f" It has failed {counted(member.failures, 'time')}, and is retrying."
+        detail += f" It has failed {counted(member.failures, 'time')}, and is retrying.{outlook}"
         patience = min(PATIENCE_SECONDS, alert_lag)
         return Finding(kind, Verdict.PRESENT, "keeps failing", detail, patience)
     if member.state not in WORKING:
@@ -201,21 +261,25 @@ def _failing(member: MemberFacts, alert_lag: float) -> Finding:
     return Finding(kind, verdict, calm=CALM_SECONDS, relapse=_RELAPSE_SECONDS)
 
 
-def _lag(member: MemberFacts, limit: float) -> Finding:
+def _lag(member: MemberFacts, facts: Facts) -> Finding:
     kind = TroubleKind.LAG
-    if member.lag_seconds <= limit * _RECOVERY_SHARE:
+    limit = facts.alert_lag
+    if member.lag_seconds <= limit * RECOVERY_SHARE:
         return Finding(kind, Verdict.ABSENT)
     # After a stop, a failure or a load, it has as long again to catch up.
     if member.is_loading or min(member.lag_seconds, member.working_seconds) <= limit:
         return Finding(kind, Verdict.UNKNOWN)
     detail = (
         f"Waiting for it: {counted(member.lag_events, 'event')}, "
-        f"the oldest for {duration(member.lag_seconds)}."
+        f"the oldest for {duration(member.lag_seconds)}.{_PAUSE_AHEAD}"
     )
-    return Finding(kind, Verdict.PRESENT, "lags", detail)
+    told_as = [TroubleKey(TroubleKind.FAILING, member.member_id), *_pauses_by(member.name, facts)]
+    if member is _slowest(facts):
+        told_as.append(TroubleKey(TroubleKind.JOURNAL_FULL, WHOLE))
+    return Finding(kind, Verdict.PRESENT, "lags", detail, told_as=told_as)
 
 
-def _paused(member: MemberFacts) -> Finding:
+def _paused(member: MemberFacts, facts: Facts) -> Finding:
     kind = TroubleKind.PAUSED
     if member.state not in WORKING:
         return Finding(kind, Verdict.UNKNOWN)
@@ -224,8 +288,15 @@ def _paused(member: MemberFacts) -> Finding:
     detail = "The journal is full of events that no target reads."
     if member.holder:
         detail = f"The journal is full of events that {member.holder} has not had."
+    told_as = _pauses_by(member.holder, facts)
+    for target in facts.members:
+        if folded(target.name) != folded(member.holder):
+            continue
+        if _is_catching_up(target, facts.alert_lag):
+            return Finding(kind, Verdict.UNKNOWN)
+        told_as += _own_troubles(target)
     patience = 0 if member.is_blocked else PATIENCE_SECONDS
-    return Finding(kind, Verdict.PRESENT, "is paused", detail, patience)
+    return Finding(kind, Verdict.PRESENT, "is paused", detail, patience, told_as=told_as)
 
 
 def _silent(member: MemberFacts) -> Finding:
@@ -278,7 +349,6 @@ def _licence_ended(member: MemberFacts) -> Finding:
 
 
 _RULES: Sequence[Callable[[MemberFacts], Finding]] = (
-    _paused,
     _silent,
     _differs,
     _needs_load,

@@ -152,6 +152,8 @@ class ControlServer:
                 entries += self._starting_with(loaded, name, kept_stopped)
         starting = {entry.name: entry for entry in entries}
         pool.make_room_for(entries)
+        for handle in old:
+            handle.status.is_restarting = True
         pool.dismiss(old)
         pool.show_as_stopped(loaded, [each.status for each in old if each.name not in starting])
         if names is None:

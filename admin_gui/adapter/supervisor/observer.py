@@ -11,14 +11,17 @@ from enum import Enum, auto
 from functools import partial
 from typing import TYPE_CHECKING
 
+from admin_gui.adapter.alerts.troubles import AdapterFailure
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status import heartbeat
+from admin_gui.adapter.supervisor.lag_watch import LagWatch
 from admin_gui.adapter.supervisor.worker_pool import WorkerPool
 from admin_gui.adapter.trends.recorder import TrendRecorder
 from admin_gui.adapter.trends.store import WHOLE
 from admin_gui.environment.folder import Environment
-from admin_gui.model.alert_settings import ALERTS, HEARTBEAT, METRICS_ADDRESS
+from admin_gui.model.alert_settings import ALERT_LAG, ALERTS, HEARTBEAT, METRICS_ADDRESS
+from admin_gui.model.standard_settings import setting
 from admin_gui.model.trends import SAMPLE_SECONDS, MarkKind
 from admin_gui.sdk.errors import AdminError
 
@@ -56,6 +59,7 @@ class Observer:
         self._alerter: Alerter | None = None
         self._heartbeat_caller: HeartbeatCaller | None = None
         self._metrics_server: MetricsServer | None = None
+        self._lag_watch = LagWatch(pool)
         self._next_look = 0.0
         #: The processor time of the last look.
         self._look_seconds = 0.0
@@ -79,8 +83,9 @@ class Observer:
         """Takes the last sample. Only an end that nobody has asked for waits for its alerts."""
         self._end = end
         self._is_ending.set()
-        if self._thread.is_alive():
-            self._thread.join()
+        if self._thread.ident is None:  # the workers could not be started
+            self._thread.start()
+        self._thread.join()
 
     def _run(self) -> None:
         with contextlib.closing(self._recorder):
@@ -91,7 +96,15 @@ class Observer:
             self._take_last_turn()
 
     def _take_turn(self) -> None:
-        for step in (self._follow_settings, self._sample, self._serve, self._beat, self._look):
+        steps = (
+            self._follow_settings,
+            self._sample,
+            self._note_lag,
+            self._serve,
+            self._beat,
+            self._look,
+        )
+        for step in steps:
             with self._logging_faults():
                 step()
 
@@ -99,10 +112,12 @@ class Observer:
         with self._logging_faults():
             self._follow_settings()
             if self._alerter and self._end == RunEnd.GAVE_UP:
-                self._alerter.tell_of_giving_up()
+                self._alerter.tell_of_failure(AdapterFailure.GAVE_UP)
             elif self._alerter and self._end == RunEnd.FINISHED:
                 self._alerter.look_at_finished_run(
-                    self._pool.report.startups, follows_unclean_stop=self._follows_unclean_stop
+                    self._loaded,
+                    self._pool.report.startups,
+                    follows_unclean_stop=self._follows_unclean_stop,
                 )
         text = "Stopped, as it could not go on." if self._end == RunEnd.GAVE_UP else "Stopped."
         self._recorder.mark(time.time(), WHOLE, MarkKind.STOP, text)
@@ -120,7 +135,7 @@ class Observer:
             self._loaded = started_with.following(Environment.load(self._pool.folder))
         self._make_what_is_set()
         if self._alerter:
-            self._alerter.follow(self._loaded)
+            self._alerter.follow(self._loaded.environment)
         if self._heartbeat_caller:
             self._heartbeat_caller.follow(self._loaded.environment)
 
@@ -130,7 +145,7 @@ class Observer:
             from admin_gui.adapter.alerts.alerter import Alerter
 
             on_faults = partial(self._show_faults, ALERTS.key)
-            self._alerter = Alerter(self._loaded, self._note_sent, on_faults)
+            self._alerter = Alerter(self._loaded.environment, self._note_sent, on_faults)
         if settings.get(HEARTBEAT.key) and self._heartbeat_caller is None:
             from admin_gui.adapter.alerts.heartbeat_calls import HeartbeatCaller
 
@@ -147,6 +162,10 @@ class Observer:
     def _sample(self) -> None:
         started = {handle.member.id: handle.status for handle in self._pool.handles}
         self._recorder.sample(time.time(), started, self._is_enabled)
+
+    def _note_lag(self) -> None:
+        limit = float(setting(self._loaded.environment.context.own, ALERT_LAG))
+        self._lag_watch.look(limit, time.time())
 
     def _is_enabled(self, name: str) -> bool:
         entry = self._loaded.environment.find(name)
@@ -169,7 +188,7 @@ class Observer:
             return
         began = time.thread_time()
         startups = self._pool.report.startups
-        self._alerter.look(startups, follows_unclean_stop=self._follows_unclean_stop)
+        self._alerter.look(self._loaded, startups, follows_unclean_stop=self._follows_unclean_stop)
         self._follows_unclean_stop = False
         # One slow look, such as the first with its imports, does not delay the next.
         seconds = time.thread_time() - began

@@ -127,6 +127,7 @@ class WorkerPool:
         handle = WorkerHandle(self, config, status)
         status.state = WorkerState.STARTING
         status.stopped_by = ""
+        status.is_restarting = False
         self.status.workers = {**self.status.workers, status.name: status}
         handle.thread.start()
         self._handles = {**self._handles, folded(status.name): handle}

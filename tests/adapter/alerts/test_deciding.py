@@ -18,9 +18,9 @@ class Site:
         self.troubles = []
         self.muted = []
 
-    def passes(self, seconds, whole=None, **changes):
+    def passes(self, seconds, whole=None, others=(), **changes):
         """Returns the subjects of the alerts in so many seconds with these facts."""
-        facts = Facts([replace(WELL, **changes)], **(whole or {}))
+        facts = Facts([*others, replace(WELL, **changes)], **(whole or {}))
         subjects = []
         for _ in range(seconds // 5):
             self.now += 5
@@ -158,3 +158,55 @@ def test_an_unclean_stop_has_no_recovery(site):
 def test_a_renamed_target_keeps_its_trouble(site):
     site.passes(5, state=State.FAILED)
     assert site.passes(60, state=State.FAILED, name="New") == []
+
+
+FULL = {"journal_share": 1}
+BEHIND = {"lag_events": 9, "lag_seconds": 900}
+
+
+def paused(*, is_blocked):
+    source = MemberFacts(2, "In", State.PAUSED, holder="Out", is_blocked=is_blocked)
+    return [source, replace(source, member_id=3, name="Second")]
+
+
+@pytest.mark.parametrize(
+    ("state", "subject"),
+    [(State.FAILED, "has failed"), (State.RETRYING, "keeps failing"), (State.ACTIVE, "lags")],
+)
+def test_a_target_that_fills_the_journal_and_pauses_the_sources_is_one_trouble(
+    site, state, subject
+):
+    sources = paused(is_blocked=state != State.ACTIVE)
+    assert site.passes(3600, FULL, sources, state=state, **BEHIND) == [f"Out {subject}"]
+
+
+def test_catching_up_after_a_failure_is_no_new_trouble(site):
+    site.passes(60, FULL, paused(is_blocked=True), state=State.FAILED, lag_events=9)
+    catching_up = {"working_seconds": 200, "progress": 1, **BEHIND}
+    subjects = site.passes(200, FULL, paused(is_blocked=False), **catching_up)
+    assert subjects + site.passes(60, progress=2) == ["Out works again"]
+
+
+def test_a_lag_is_not_told_after_the_pause_that_it_has_caused(site):
+    sources = paused(is_blocked=False)
+    subjects = site.passes(120, FULL, sources, lag_events=9)
+    assert subjects + site.passes(600, FULL, sources, **BEHIND) == ["In is paused"]
+
+
+def test_a_failure_does_not_hide_a_journal_that_another_target_fills(site):
+    failed = MemberFacts(4, "Other", State.FAILED, lag_events=1)
+    subjects = site.passes(60, FULL, [failed], state=State.STOPPED, is_held=True, lag_events=9)
+    assert subjects == ["Other has failed", "The adapter has a journal that is nearly full"]
+
+
+def test_a_slow_restart_is_no_trouble_even_with_a_full_journal(site):
+    restarting = {"is_held": True, "is_restarting": True, "lag_events": 9}
+    subjects = site.passes(600, FULL, paused(is_blocked=True), state=State.STOPPED, **restarting)
+    subjects += site.passes(600, FULL, paused(is_blocked=False), state=State.STARTING, lag_events=9)
+    assert subjects == []
+
+
+def test_a_failed_target_that_is_then_stopped_does_not_fill_the_journal_in_silence(site):
+    site.passes(60, state=State.FAILED, lag_events=9)
+    stopped = {"state": State.STOPPED, "is_held": True, "lag_events": 9}
+    assert site.passes(60, FULL, paused(is_blocked=True), **stopped) == ["In is paused"]

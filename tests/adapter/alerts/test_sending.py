@@ -7,12 +7,15 @@ import shutil
 import string
 import time
 import zipfile
+from unittest.mock import Mock
 
 import pytest
 
 from admin_gui.actions.environments import lifecycle, problems
 from admin_gui.adapter.alerts.alerter import memory_path
 from admin_gui.adapter.alerts.facts import FactFinder
+from admin_gui.adapter.alerts.outbox import Outbox
+from admin_gui.adapter.alerts.receivers import Notification, Receiver, Tone
 from admin_gui.adapter.journal import shared_counters
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.environment.folder import STATE, Environment
@@ -134,7 +137,7 @@ def test_a_target_that_was_killed_while_it_waited_can_lag(plant):
     assert any(each.lag_seconds for each in facts.members)
 
 
-def test_a_target_that_hangs_lags_fills_the_journal_and_recovers(plant, webhook):
+def test_a_target_that_hangs_lags_and_recovers(plant, webhook):
     plant.target()
     plant.limit_journal(1)
     send_to(plant, webhook.url, **{"@alertLag": "0.1"})
@@ -142,11 +145,93 @@ def test_a_target_that_hangs_lags_fills_the_journal_and_recovers(plant, webhook)
     text = "".join(random.Random(1).choices(string.ascii_letters, k=4000))
     plant.feed(*({**insert(n), "data": {"ISN": n, "TEXT": text}} for n in range(1, 600)))
     plant.start()
-    troubles = {"Test: Out lags", "Test: The adapter has a journal that is nearly full"}
-    plant.until(lambda: troubles <= set(webhook.titles))
+    plant.until(lambda: webhook.titles)
+    assert plant.until(lambda: "It lags" in messages_in_problems(plant))
     plant.trouble()
-    ends = {"Test: Out has caught up", "Test: The adapter has room in its journal again"}
-    plant.until(lambda: ends <= set(webhook.titles))
+    plant.until(lambda: len(webhook.titles) > 1 and not plant.reading().is_lagging)
+    assert webhook.titles == ["Test: Out lags", "Test: Out has caught up"]
+
+
+def held_names(plant):
+    facts = FactFinder().look(plant.loaded, {}, time.time())
+    return {each.name for each in facts.members if each.is_held}
+
+
+def test_a_failing_target_that_is_disabled_but_still_runs_sends_nothing(plant):
+    plant.target()
+    plant.trouble(at="insert 1", do="raise")
+    plant.feed(insert(1))
+    plant.start()
+    plant.until(lambda: plant.worker().state == "Retrying")
+    plant.save({"@enabled": "false"}, "Out")
+    assert held_names(plant) == {"Out"}
+
+
+def test_a_retrying_target_has_not_failed_for_good_while_a_restart_waits_for_another(plant):
+    plant.target()
+    plant.target("Slow")
+    plant.trouble(at="insert 1", do="raise")
+    plant.trouble("Slow", at="insert 1", do="wait")
+    plant.feed(insert(1))
+    plant.start()
+    plant.until(lambda: plant.worker().state == "Retrying" and "held" in plant.story("Slow"))
+    ended = plant.in_background("restart")
+    plant.until(lambda: plant.worker().state == "Failed")
+    assert "Out" in held_names(plant)
+    plant.trouble("Slow")
+    ended()
+    plant.until(lambda: not held_names(plant))
+
+
+@pytest.mark.parametrize("damaged", ["context.xml", "state/journal.db"])
+def test_a_start_that_fails_again_and_again_is_told_once_and_then_its_end(plant, webhook, damaged):
+    plant.target()
+    send_to(plant, webhook.url)
+    plant.run()
+    path = plant.folder / damaged
+    sound = path.read_bytes()
+    path.write_bytes(b"<damaged" * 1000)
+    for _ in range(2):
+        plant.run(status=1)
+    assert webhook.titles == ["Test: The adapter cannot start"]
+    path.write_bytes(sound)
+    plant.run()
+    assert webhook.titles[1:] == ["Test: The adapter runs again"]
+
+
+def test_a_second_start_beside_the_running_adapter_sends_nothing(plant, webhook):
+    plant.target()
+    send_to(plant, webhook.url)
+    plant.start()
+    assert "already running" in plant.run(status=1)
+    assert webhook.titles == []
+
+
+def test_a_url_that_apprise_does_not_know_is_one_problem_whether_the_adapter_runs_or_not(plant):
+    plant.target()
+    send_to(plant, "nosuchservice://token")
+    assert messages_in_problems(plant).count("does not understand") == 1
+    plant.start()
+    plant.until(lambda: plant.status.alert_faults)
+    assert messages_in_problems(plant).count("does not understand") == 1
+
+
+@pytest.mark.parametrize("scheme", ["json", "mailto"])
+def test_an_alert_waits_for_a_slow_answer_instead_of_being_sent_again(webhook, monkeypatch, scheme):
+    def connect(address, timeout, *arguments, **options):
+        limits.append(timeout)
+        raise ConnectionRefusedError
+
+    limits = []
+    monkeypatch.setattr("socket.create_connection", connect)
+    monkeypatch.setattr("urllib3.util.connection.create_connection", connect)
+    url = f"{scheme}://{webhook.address}/?from=a@example.com&to=b@example.com"
+    outbox = Outbox(Mock(notification=lambda _: Notification("a", "b", Tone.TROUBLE)), [])
+    outbox.follow([Receiver("Receiver 1", url)])
+    outbox.add([Mock()])
+    outbox.wait(90)
+    outbox.follow([])
+    assert limits[0] >= 600
 
 
 def test_what_is_set_aside_by_itself_is_told_as_that_alone(plant, webhook):
