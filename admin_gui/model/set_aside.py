@@ -11,8 +11,8 @@ from admin_gui.sdk.plurals import counted
 
 #: So much of a record or an unreadable line reaches a front end.
 SHOWN_BYTES = 2**20
-#: In the place of an id: the transaction that begins right after an unreadable line, if one does.
-NEXT_TRANSACTION = ""
+#: In the place of an id: later transactions, of which an unreadable line may have begun one.
+LATER_TRANSACTIONS = ""
 
 
 class ItemKind(StrEnum):

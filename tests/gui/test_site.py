@@ -47,6 +47,42 @@ def test_the_filter_finds_a_state_and_follows_it(operator, folders, admin):
     operator.until(lambda: operator.rows() == ["Test", "Targets", "Audit Trail", "Audit"])
 
 
+HELD = """
+    import time
+
+    from admin_gui.sdk import AbstractTarget
+
+    class Held(AbstractTarget):
+        def populate(self, event):
+            while (self.environment_folder / "hold").exists():
+                self.still_working()
+                time.sleep(0.05)
+"""
+
+
+def test_lag_in_another_environment_shows_in_the_tree_its_filter_and_its_count(
+    operator, folders, admin, write
+):
+    folder = folders["Production"]
+    admin("register", folder, write("held.py", HELD))
+    admin("add", folder, "target", "Slow", "Held")
+    admin("configure", folder, "alertLag=0.1")
+    (folder / "hold").touch()
+    window = operator.start(folders["Demo"])
+    admin("start", folder, "Slow")
+    try:
+        operator.until(lambda: operator.badge("Production").word == "Lagging")
+        assert operator.badge("Production").colour == "warning"
+        operator.until(lambda: window.all_environments.count == 1)
+        window.sidebar.filter.setText("lag")
+        operator.until(lambda: "Slow" in operator.rows())
+        assert operator.badge("Slow").word == "Lagging"
+    finally:
+        (folder / "hold").unlink()
+        admin("stop", folder)
+    operator.until(lambda: window.all_environments.count == 0)
+
+
 def test_the_tab_in_front_is_always_of_the_selected_environment(operator, folders):
     window = operator.start(folders["Demo"])
     editor = window.tabs.edit(folders["Production"], "Audit")

@@ -10,7 +10,7 @@ from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.set_aside import items, stuck, transactions
 from admin_gui.adapter.set_aside.clues import clues_in
 from admin_gui.model.entries import Kind
-from admin_gui.model.set_aside import NEXT_TRANSACTION, ItemState
+from admin_gui.model.set_aside import LATER_TRANSACTIONS, ItemState
 from admin_gui.model.status import WorkerStatus
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.plurals import counted
@@ -84,10 +84,10 @@ def _with_none_open(source: Member) -> SetAsideChoices:
     text = (
         f"{source.name} will go on without the one message that it cannot read. That is kept on "
         "its list, to be mended and resent.\n\n"
-        "It may be the first of a transaction. So one that begins right after it waits with it, "
-        "unless you set it aside alone."
+        "It may be the first of a transaction. So the next one to begin waits with it, and any "
+        "that overlap with that, unless you set it aside alone."
     )
-    return SetAsideChoices(text, {_SET_ASIDE: [NEXT_TRANSACTION], _ALONE: []})
+    return SetAsideChoices(text, {_SET_ASIDE: [LATER_TRANSACTIONS], _ALONE: []})
 
 
 def _among_open(source: Member, opened: dict[str, int]) -> SetAsideChoices:
@@ -100,10 +100,10 @@ def _among_open(source: Member, opened: dict[str, int]) -> SetAsideChoices:
         f"These are open:\n\n{listing}\n\n"
         "One that is set aside with it waits whole, up to its commit, to be resent. "
         "Any other is delivered without the message. "
-        "With All also takes one that begins right after it."
+        "With All also takes the next one to begin, and any that overlap with those."
     )
     events = counted(sum(opened.values()), "event")
-    by_answer = {f"With All ({events})": [*opened, NEXT_TRANSACTION]}
+    by_answer = {f"With All ({events})": [*opened, LATER_TRANSACTIONS]}
     if len(opened) <= _OFFERED_TRANSACTIONS:
         for tx in opened:
             by_answer[f"With tx {tx[:_LONGEST_ID]}"] = [tx]

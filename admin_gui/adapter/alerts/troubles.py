@@ -16,7 +16,7 @@ from admin_gui.model.entries import folded
 from admin_gui.model.failure_causes import FailureCause
 from admin_gui.model.problems import LICENCE_NOTICE_DAYS
 from admin_gui.model.readings import duration
-from admin_gui.model.status import WorkerState
+from admin_gui.model.status import FAILING, WorkerState
 from admin_gui.sdk.plurals import counted
 
 #: Retries and pauses count as a trouble once they have gone on for so long.
@@ -27,6 +27,7 @@ CALM_SECONDS = 10
 _RELAPSE_SECONDS = 120
 NEARLY_FULL_SHARE = 0.8
 _PAUSE_AHEAD = " If its events fill the journal, the sources pause."
+_STOPS_FOR_A_LOAD = (FailureCause.POSITION, FailureCause.SETTING)
 WORKING = (WorkerState.ACTIVE, WorkerState.LOADING, WorkerState.PAUSED, WorkerState.ENDED)
 
 
@@ -157,6 +158,7 @@ def findings(facts: Facts) -> Iterator[tuple[MemberFacts, Finding]]:
     yield _ADAPTER, _unclean_stop(facts)
     yield _ADAPTER, _given_up(facts)
     for member in facts.members:
+        yield member, _needs_load(member)
         yield member, _failing(member, facts.alert_lag)
         yield member, _lag(member, facts)
     for member in facts.members:
@@ -206,7 +208,15 @@ def _own_troubles(target: MemberFacts) -> list[TroubleKey]:
     """Returns the troubles of a target that fill the journal."""
     if target.is_held:  # whoever has stopped it may think the trouble is dealt with
         return []
-    return [TroubleKey(kind, target.member_id) for kind in (TroubleKind.FAILING, TroubleKind.LAG)]
+    own = [TroubleKey(kind, target.member_id) for kind in (TroubleKind.FAILING, TroubleKind.LAG)]
+    return own + _awaited_load(target)
+
+
+def _awaited_load(target: MemberFacts) -> list[TroubleKey]:
+    """Returns a target's need for a load, if that is what it has stopped for."""
+    if target.needs_load and target.state in FAILING and target.cause in _STOPS_FOR_A_LOAD:
+        return [TroubleKey(TroubleKind.NEEDS_LOAD, target.member_id)]
+    return []
 
 
 def _pauses_by(target_name: str, facts: Facts) -> list[TroubleKey]:
@@ -245,15 +255,15 @@ def _failing(member: MemberFacts, alert_lag: float) -> Finding:
     detail = member.cause.text
     if member.lag_events:
         detail += f" Waiting for it: {counted(member.lag_events, 'event')}."
+    told_as = _awaited_load(member)
     outlook = _PAUSE_AHEAD if member.lag_events else ""
     if member.state == WorkerState.FAILED:
-        return Finding(
-            kind, Verdict.PRESENT, "has failed", f"{detail} It is not tried again.{outlook}"
-        )
+        detail += f" It is not tried again.{outlook}"
+        return Finding(kind, Verdict.PRESENT, "has failed", detail, told_as=told_as)
     if member.state == WorkerState.RETRYING:
         detail += f" It has failed {counted(member.failures, 'time')}, and is retrying.{outlook}"
         patience = min(PATIENCE_SECONDS, alert_lag)
-        return Finding(kind, Verdict.PRESENT, "keeps failing", detail, patience)
+        return Finding(kind, Verdict.PRESENT, "keeps failing", detail, patience, told_as=told_as)
     if member.state not in WORKING:
         return Finding(kind, Verdict.UNKNOWN)
     # A target that has only come up may be about to fail on the same event.
@@ -320,7 +330,9 @@ def _differs(member: MemberFacts) -> Finding:
 
 
 def _needs_load(member: MemberFacts) -> Finding:
-    detail = "It does not hold the present records. Its Contents say why."
+    detail = (
+        "It does not hold the present records, and may stop until you choose. Its Contents say why."
+    )
     return _when(member.needs_load, TroubleKind.NEEDS_LOAD, "needs a load", detail)
 
 
@@ -351,7 +363,6 @@ def _licence_ended(member: MemberFacts) -> Finding:
 _RULES: Sequence[Callable[[MemberFacts], Finding]] = (
     _silent,
     _differs,
-    _needs_load,
     _set_aside,
     _licence_ending,
     _licence_ended,

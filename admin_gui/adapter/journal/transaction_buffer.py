@@ -42,8 +42,8 @@ class Withheld:
     #: The transactions that the item collects from now on, and those that it no longer does.
     begun: list[str] = field(default_factory=list)
     ended: list[str] = field(default_factory=list)
-    #: Whether the item is to take the transaction that the next line begins.
-    awaits_next_line: bool = False
+    #: The item's `later_transactions` from now on. None if that stays as it is.
+    later_transactions: int | None = None
     #: So many of the write's `CommittedLines` come before it.
     after: int = 0
 

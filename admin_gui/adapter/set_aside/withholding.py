@@ -4,14 +4,15 @@ The operator's choice is an item in the state `CHOSEN`. When the source comes to
 `Withholder` takes the transaction's earlier lines back, and each later one as it is read. They are
 stored in the same write as the source's offset.
 
-A line that tells no transaction may have been the first of one. So it can also take the transaction
-that the very next line begins.
+A line that tells no transaction may have been the first of one. So it can also take the next
+transaction to begin, and each that begins while one of those that it has taken is still open.
 """
 
 from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -25,11 +26,21 @@ from admin_gui.adapter.set_aside import item_files, items, later_changes, settli
 from admin_gui.adapter.set_aside.clues import clues_in
 from admin_gui.adapter.set_aside.items import Item
 from admin_gui.model.records import BreakReason
-from admin_gui.model.set_aside import NEXT_TRANSACTION, ItemKind, ItemState
+from admin_gui.model.set_aside import LATER_TRANSACTIONS, ItemKind, ItemState
 from admin_gui.model.status import WorkerStatus
 from admin_gui.sdk.event_format import Line, decode_line, encode_json
 
 _REST_OF_DISCARDED = "This is the rest of a transaction that has been discarded."
+#: In a busy source, transactions may overlap without end.
+MOST_LATER_TRANSACTIONS = 100
+
+
+@dataclass
+class _Doubt:
+    """An item whose line may have been the first of a transaction that is yet to show."""
+
+    item: int
+    room: int = MOST_LATER_TRANSACTIONS
 
 
 class PassedMessage(NamedTuple):
@@ -59,8 +70,9 @@ def choose(
     item.digest = worker.digest
     item.offset = journal.offset(source)
     item.events = 1
-    item.transactions = {tx: 0 for tx in transactions if tx != NEXT_TRANSACTION}
-    item.awaits_next_line = NEXT_TRANSACTION in transactions
+    item.transactions = {tx: 0 for tx in transactions if tx != LATER_TRANSACTIONS}
+    if LATER_TRANSACTIONS in transactions:
+        item.later_transactions = MOST_LATER_TRANSACTIONS
     with settling.changing(journal):
         for earlier in items.select(journal, [ItemState.CHOSEN], source):
             items.remove(journal, earlier)
@@ -81,8 +93,9 @@ class Withholder:
     def __init__(self, journal: Journal, source: Member, buffer: TransactionBuffer) -> None:
         self._folder = journal.folder
         self._buffer = buffer
-        #: The id of the item that takes the transaction which the next line begins.
-        self._awaiting: int | None = None
+        self._doubt: _Doubt | None = None
+        #: The ids of each item's transactions. A second one with such an id cannot be its line's.
+        self._taken: dict[int, set[str]] = {}
         self._chosen: dict[str, Item] = {}
         #: The id of the item that takes each transaction's lines.
         self.collecting: dict[str, int] = {}
@@ -92,9 +105,10 @@ class Withholder:
         for item in items.select(journal, states, source):
             if item.state == ItemState.CHOSEN and not is_outdated(journal, item):
                 self._chosen[item.digest] = item
+            self._taken[item.id] = set(item.transactions)
             self.collecting |= dict.fromkeys(item.collecting, item.id)
-            if item.state == ItemState.WAITING and item.awaits_next_line:
-                self._awaiting = item.id
+            if item.state == ItemState.WAITING and item.later_transactions:
+                self._doubt = _Doubt(item.id, item.later_transactions)
 
     def chosen_item(self, message: bytes) -> Item | None:
         """Returns a message's item if the operator has set it aside, but only once."""
@@ -102,9 +116,10 @@ class Withholder:
 
     def add(self, texts: list[bytes], lines: list[Line], passed: Sequence[PassedMessage]) -> None:
         """Takes the lines of one read, and the unreadable messages among them."""
-        if not (passed or self._chosen or self.collecting or self._awaiting):
+        if not (passed or self._chosen or self.collecting or self._doubt):
             self._buffer.add_lines(texts, lines)
             return
+        self._forget_doubt_if_discarded()
         start = 0
         for message in passed:
             self._sort(texts[start : message.lines_before], lines[start : message.lines_before])
@@ -116,6 +131,7 @@ class Withholder:
         """Drops an open transaction, or stops collecting one that is set aside."""
         if tx in self.collecting:
             self._buffer.withhold(Withheld(self.collecting.pop(tx), ended=[tx]))
+            self._end_doubt_if_all_have_ended()
         else:
             self._buffer.discard(tx)
             self._take_creates(tx)
@@ -123,14 +139,14 @@ class Withholder:
     def _begin(self, message: PassedMessage) -> None:
         clues = clues_in(message.body)
         item_id = message.item.id
-        if not message.item.awaits_next_line:
-            self._end_awaiting(next(iter(clues.transactions), None))
+        for tx in clues.transactions:
+            self._take_if_in_doubt(tx)
         transactions = dict.fromkeys([*message.item.transactions, *clues.transactions])
         collectors = [self.collecting[tx] for tx in transactions if tx in self.collecting]
-        awaiting = self._still_awaiting()
-        if awaiting and not collectors:
-            collectors = [awaiting]
-        self._end_awaiting(None)
+        if message.item.later_transactions and self._doubt:
+            if not collectors:
+                collectors = [self._doubt.item]
+            self._end_doubt()
         earlier = Withheld(item_id)
         if collectors:
             earlier = Withheld(collectors[0], further_line=item_id)
@@ -138,42 +154,55 @@ class Withholder:
         for tx in earlier.begun:
             self._buffer.take_back(tx, earlier)
             self.collecting[tx] = earlier.item
+        self._taken.setdefault(earlier.item, set()).update(earlier.begun)
         self._buffer.withhold(earlier)
-        self._buffer.withhold(Withheld(item_id, message=message.body))
+        self._buffer.withhold(Withheld(item_id, message=message.body, later_transactions=0))
         for tx in earlier.begun:
             for create in self._take_creates(tx):
                 self._pass_alone(create)
         for tx in dict.fromkeys(clues.committed):
             self.give_up(tx)
-        if message.item.awaits_next_line:
-            self._awaiting = earlier.item
-            self._buffer.withhold(Withheld(earlier.item, awaits_next_line=True))
+        if message.item.later_transactions:
+            self._doubt = _Doubt(earlier.item)
+            self._buffer.withhold(Withheld(earlier.item, later_transactions=self._doubt.room))
 
-    def _still_awaiting(self) -> int | None:
-        """Returns the item that awaits the next line, unless it has been discarded meanwhile."""
-        if self._awaiting is None:
-            return None
-        with Journal(self._folder) as journal:
-            if items.with_id(journal, self._awaiting).state == ItemState.DROPPED:
-                return None
-        return self._awaiting
-
-    def _end_awaiting(self, tx: str | None) -> None:
-        """Takes the transaction of the line after an unreadable one, if it begins there."""
-        item_id = self._still_awaiting()
-        self._awaiting = None
-        if item_id is None:
+    def _forget_doubt_if_discarded(self) -> None:
+        if self._doubt is None:
             return
-        withheld = Withheld(item_id)
-        if tx and tx not in self.collecting and tx not in self._buffer.open_transactions():
-            self.collecting[tx] = item_id
-            withheld.begun = [tx]
-        self._buffer.withhold(withheld)
+        with Journal(self._folder) as journal:
+            if items.with_id(journal, self._doubt.item).state == ItemState.DROPPED:
+                self._doubt = None
+
+    def _take_if_in_doubt(self, tx: str) -> None:
+        """Takes a transaction that begins here, if an unreadable line may have been its first."""
+        doubt = self._doubt
+        if doubt is None or tx in self.collecting or tx in self._taken[doubt.item]:
+            return
+        if tx in self._buffer.open_transactions():
+            return
+        self.collecting[tx] = doubt.item
+        self._taken[doubt.item].add(tx)
+        doubt.room -= 1
+        self._buffer.withhold(Withheld(doubt.item, begun=[tx], later_transactions=doubt.room))
+        if not doubt.room:
+            self._doubt = None
+
+    def _end_doubt_if_all_have_ended(self) -> None:
+        doubt = self._doubt
+        if doubt is None or doubt.room == MOST_LATER_TRANSACTIONS:
+            return
+        if doubt.item not in self.collecting.values():
+            self._end_doubt()
+
+    def _end_doubt(self) -> None:
+        assert self._doubt
+        self._buffer.withhold(Withheld(self._doubt.item, later_transactions=0))
+        self._doubt = None
 
     def _sort(self, texts: list[bytes], lines: list[Line]) -> None:
-        if lines:
-            self._end_awaiting(lines[0].tx)
         for text, line in zip(texts, lines, strict=True):
+            if self._doubt and line.tx is not None:
+                self._take_if_in_doubt(line.tx)
             if line.tx is None or line.tx not in self.collecting:
                 self._follow_creates(line)
                 self._buffer.add_lines([text], [line])
@@ -182,6 +211,7 @@ class Withholder:
             elif line.op == "commit":
                 item_id = self.collecting.pop(line.tx)
                 self._buffer.withhold(Withheld(item_id, [text], ended=[line.tx]))
+                self._end_doubt_if_all_have_ended()
             else:
                 self._buffer.withhold(Withheld(self.collecting[line.tx], [text]))
 
@@ -241,7 +271,8 @@ def _store_withheld(
             item.has_later_changes = True
             item.first = position
             item.end = position
-        item.awaits_next_line = withheld.awaits_next_line
+        if withheld.later_transactions is not None:
+            item.later_transactions = withheld.later_transactions
         item.transactions |= dict.fromkeys([*withheld.begun, *withheld.ended], position)
         collecting = [*item.collecting, *withheld.begun]
         item.collecting = [tx for tx in collecting if tx not in withheld.ended]

@@ -10,6 +10,8 @@ from admin_gui.model.status import WorkerState
 
 #: These states would let a source or target look well, so a concern takes their place.
 _WELL_STATES = ("", WorkerState.ACTIVE, WorkerState.ENDED)
+#: The word for a target that is Active, but further behind than `alertLag` allows.
+LAGGING = "Lagging"
 
 
 class Concern(StrEnum):
@@ -47,7 +49,12 @@ def gravest_concern(reading: Reading | None) -> Concern | None:
 
 
 def state_or_concern(state: str, reading: Reading | None) -> str:
-    """Returns the word for a source or target: its state, unless that would hide a concern."""
-    if state in _WELL_STATES:
-        return gravest_concern(reading) or state
+    """Returns the word for a source or target: its state, unless that would hide a trouble."""
+    if state not in _WELL_STATES:
+        return state
+    concern = gravest_concern(reading)
+    if concern:
+        return concern
+    if state == WorkerState.ACTIVE and reading and reading.is_lagging:
+        return LAGGING
     return state

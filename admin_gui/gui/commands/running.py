@@ -151,7 +151,7 @@ def show_failure(context: CommandContext) -> None:
         sections.append(f"The event:\n{worker.event}")
     details = "\n\n".join(sections) or worker.error
     error = text.shortened(worker.error, _ERROR_LENGTH)
-    prompts.show_text(context.parent, f"Failure of {name}", details, error)
+    prompts.show_text(context.parent, f"Failure of {name}", details, cause=error)
 
 
 @command("Set &Aside…", when=[conditions.can_set_aside])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from admin_gui.gui.app.activity import look
-from admin_gui.gui.app.concerns import Concern, gravest_concern
+from admin_gui.gui.app.concerns import LAGGING, Concern, gravest_concern
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.tree.row_delegate import Badge
@@ -27,7 +27,7 @@ _PARTLY_STOPPED = Badge("Partly stopped", "stopped", "warning")
 
 _OTHER_BADGES = (_TO_ACCEPT, _INVALID, _RESTART, _JOURNAL_FULL, _PARTLY_STOPPED)
 #: All that the badge of an environment, a source or a target can say.
-STATES: list[str] = [*WorkerState, *AdapterState, *StartupState, *Concern]
+STATES: list[str] = [*WorkerState, *AdapterState, *StartupState, *Concern, LAGGING]
 STATES += [each.word for each in _OTHER_BADGES]
 
 
@@ -143,11 +143,14 @@ def _worst_within(run_state: RunState) -> Badge | None:
         return gravest
     if WorkerState.PAUSED in states:
         return _of_state(WorkerState.PAUSED)
+    if any(reading.is_lagging for reading in readings):
+        return _of_state(LAGGING)
     if status.awaits_upgrade or run_state.to_restart:
         return _RESTART
     if WorkerState.STOPPED in states:
         return _PARTLY_STOPPED
-    if run_state.overview.records.warnings or any(reading.has_warning for reading in readings):
+    has_own_warning = run_state.overview.records.warnings or status.alert_faults
+    if has_own_warning or any(reading.has_warning for reading in readings):
         return _warning(status.state)
     if WorkerState.LOADING in states:
         return _of_state(WorkerState.LOADING)

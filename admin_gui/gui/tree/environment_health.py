@@ -9,12 +9,10 @@ from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.tree.badges import badge
 from admin_gui.gui.tree.row_delegate import Badge
-from admin_gui.gui.views.urgency import is_lagging
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.problems import Problem, Severity
-from admin_gui.model.readings import Reading, duration
+from admin_gui.model.readings import Reading
 from admin_gui.model.status import AdapterState, WorkerState
-from admin_gui.sdk.plurals import counted
 
 
 class HealthGrade(IntEnum):
@@ -101,9 +99,6 @@ def _waiting(readings: list[Reading]) -> list[str]:
         name = reading.entry.name
         if reading.worker.state == WorkerState.PAUSED and not reading.failure:
             sentences.append(f"{name}: Paused. {reading.worker.note}")
-        elif reading.worker.state == WorkerState.ACTIVE and is_lagging(reading):
-            events = counted(reading.lag_events, "event")
-            sentences.append(f"{name}: It lags by {duration(reading.lag_seconds)}, or {events}.")
         elif reading.restart_cause:
             sentences.append(f"{name}: {reading.restart_remark}")
     return sentences

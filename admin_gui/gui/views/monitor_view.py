@@ -19,7 +19,7 @@ from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.views.rate_chart import RateChart
 from admin_gui.gui.views.startup_view import state_cell
 from admin_gui.gui.views.trouble_notice import TroubleNotice, go_to
-from admin_gui.gui.views.urgency import Urgency, is_lagging, is_troubled, urgency
+from admin_gui.gui.views.urgency import Urgency, is_behind, is_troubled, urgency
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable, number_cell, row_height
 from admin_gui.model.entries import Kind
@@ -207,6 +207,6 @@ def _state_cell(reading: Reading) -> Cell:
 def _lag_cell(reading: Reading) -> Cell:
     if reading.entry.kind == Kind.SOURCE:
         return Cell("")
-    if is_lagging(reading):
+    if is_behind(reading):
         return Cell(reading.lag, colour="warning")
     return Cell(reading.lag, colour="" if reading.lag_events else "faint")

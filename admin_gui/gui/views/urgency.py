@@ -9,7 +9,7 @@ from admin_gui.gui.app.concerns import gravest_concern
 from admin_gui.model.readings import Reading
 from admin_gui.model.status import FAILING, WorkerState
 
-#: A target that is further behind than this lags.
+#: A lag above this stands out among the figures. It is a trouble only from `alertLag` on.
 WORRYING_LAG_SECONDS = 10
 
 
@@ -43,16 +43,16 @@ def urgency(reading: Reading) -> Urgency:
         return Urgency.PAUSED
     if state == WorkerState.STOPPED:
         return Urgency.STOPPED
-    if is_lagging(reading):
+    if reading.is_lagging:
         return Urgency.LAGGING
     if reading.has_warning or reading.restart_cause:
         return Urgency.WARNING
     return Urgency.NONE
 
 
-def is_lagging(reading: Reading) -> bool:
+def is_behind(reading: Reading) -> bool:
     """Tells whether a target is further behind than is usual."""
-    return reading.lag_seconds > WORRYING_LAG_SECONDS
+    return reading.is_lagging or reading.lag_seconds > WORRYING_LAG_SECONDS
 
 
 def is_troubled(reading: Reading) -> bool:

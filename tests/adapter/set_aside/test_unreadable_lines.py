@@ -234,6 +234,41 @@ def test_a_line_that_tells_nothing_takes_the_transaction_that_it_may_have_begun(
     assert plant.numbers() == [0, 3, 1, 2]
 
 
+@pytest.mark.parametrize(
+    ("before", "between", "after", "delivered"),
+    [
+        ([], [insert(7)], [], [7]),
+        ([], [insert(7, "b")], [commit("b")], []),
+        ([insert(7, "b")], [commit("b")], [], []),
+        ([], [insert(7, "b"), insert(8, "c"), commit("b")], [commit("c")], []),
+    ],
+)
+def test_lines_of_others_do_not_part_a_line_that_tells_nothing_from_its_transaction(
+    plant, before, between, after, delivered
+):
+    plant.target()
+    plant.feed(*before, b"???\n", *between)
+    pass_bad_lines(plant)
+    plant.feed(insert(2, "a"), *after, commit("a"), insert(3, "z"), commit("z"))
+    plant.run()
+    assert plant.numbers() == [*delivered, 3]
+    assert steps.mend(plant, steps.items(plant)[0], insert(1, "a")) == ""
+    steps.resend(plant, "In")
+    plant.run()
+    others = [event["data"]["ISN"] for event in [*before, *between] if "data" in event]
+    assert sorted(plant.numbers()) == [1, 2, 3, *others]
+
+
+def test_transactions_that_overlap_without_end_do_not_all_wait_with_a_line(plant):
+    plant.target()
+    most = withholding.MOST_LATER_TRANSACTIONS
+    plant.feed(b"???\n", insert(0, "t0"))
+    for number in range(1, most + 2):
+        plant.feed(insert(number, f"t{number}"), commit(f"t{number - 1}"))
+    pass_bad_lines(plant)
+    assert plant.numbers() == [most]
+
+
 def test_two_lines_that_tell_nothing_wait_together_with_the_next_transaction(plant):
     plant.target()
     plant.feed(b"???\n", b"!!!\n", insert(3, "a"), commit("a"), insert(4))

@@ -21,7 +21,7 @@ from admin_gui.gui.theme import icons, style
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.tree.badges import badge
 from admin_gui.gui.views.trouble_notice import go_to
-from admin_gui.gui.views.urgency import is_lagging, worst_first
+from admin_gui.gui.views.urgency import is_behind, worst_first
 from admin_gui.model.entries import Kind
 from admin_gui.model.hosts import HostPath
 from admin_gui.model.readings import Reading, duration
@@ -96,14 +96,12 @@ class FlowPicture(QWidget):
         view = self._context.workspace.view(self._folder)
         name = reading.entry.name
         standing = badge(self._context, Node(NodeKind.ENTRY, self._folder, name))
-        if is_lagging(reading) and standing.colour == "good":
-            standing = standing._replace(icon="waiting", colour="warning")
         return CardFace(
             title=name,
             icon=tree_rows.type_icon(view.type_of(reading.entry)),
             figures=_figures(reading) or view.type_name(reading.entry),
             badge=standing,
-            colour="warning" if is_lagging(reading) else "muted",
+            colour="warning" if is_behind(reading) else "muted",
             rates=reading.rates,
             remark=reading.remark,
         )
@@ -210,7 +208,7 @@ def _face_of_rest(kind: Kind, readings: Sequence[Reading]) -> CardFace:
     figures = ", ".join(f"{count:,} {state}" for state, count in states.items())
     title = counted(len(readings), f"more {kind}")
     rates = max(readings, key=lambda reading: reading.rate).rates
-    colour = "warning" if readings[0].failure or is_lagging(readings[0]) else "muted"
+    colour = "warning" if readings[0].failure or is_behind(readings[0]) else "muted"
     remark = "Click to see them all in the Monitor."
     return CardFace(
         title, icons.icon(_ICONS[kind]), figures, colour=colour, rates=rates, remark=remark
