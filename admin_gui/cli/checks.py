@@ -46,7 +46,8 @@ def check(
     failed = [each.name for each in startups if each.state not in fine_states]
     if failed:
         error = AdminError(f"Not active: {', '.join(failed)}.")
-        raise error.with_command(commands_that_mend(folder))
+        commands = [each.install_command for each in startups if each.install_command]
+        raise error.with_command(commands_that_mend(folder) or "; ".join(dict.fromkeys(commands)))
 
 
 @click.command("choices")

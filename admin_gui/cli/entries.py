@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from admin_gui.cli import arguments, calling, streams
+from admin_gui.cli.load_hints import print_needed_loads
 from admin_gui.model.entries import Entry, Kind, valid_name
 from admin_gui.model.hosts import HostPath
 from admin_gui.model.saved_settings import Assignments, ShownEntry
@@ -139,6 +140,7 @@ def set_values(
     faults = calling.call(folder, lambda service: service.settings.assign_several(names, given))
     for saved_name, own_faults in faults.items():
         _warn(saved_name, own_faults)
+    print_needed_loads(folder)
 
 
 @click.command("configure")
@@ -152,6 +154,7 @@ def configure(folder: HostPath, pairs: tuple[str, ...], reset: tuple[str, ...]) 
     given = _assignments(pairs, reset)
     faults = calling.call(folder, lambda service: service.settings.assign("", given))
     _warn("", faults)
+    print_needed_loads(folder)
 
 
 @click.command("rename")

@@ -41,7 +41,7 @@ def register(folder: HostPath, location: str, replaced: str | None) -> None:
     scan = calling.call(folder, find_and_register, requirements.print_progress)
     if not scan.types:
         message = f"Registered {scan.package.title}, with no types yet. {why_empty(scan)}"
-        click.echo(arguments.printable(message))
+        click.echo(arguments.printable(arguments.with_command(message, scan.install_command)))
         return
     rows = [(each.kind, each.name, each.class_name, each.version) for each in scan.types]
     arguments.print_table(rows)

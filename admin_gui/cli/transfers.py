@@ -7,6 +7,7 @@ import click
 from admin_gui.cli import arguments, differences
 from admin_gui.cli.calling import call, call_host
 from admin_gui.cli.environments import HOW_TO_ENABLE
+from admin_gui.cli.load_hints import print_needed_loads
 from admin_gui.model.differences import Difference
 from admin_gui.model.entries import folded
 from admin_gui.model.hosts import HostPath
@@ -46,6 +47,7 @@ def promote(
         click.echo(arguments.printable(warning))
     promoted = call(destination, lambda service: Promotions(service).promote(bundle, left_out))
     click.echo(f"Promoted to {preview.destination_name}.")
+    print_needed_loads(destination)
     if promoted.held_packages:
         click.echo("To let its packages run, use: target-admin accept DIR")
     differences.print_secrets_to_enter(promoted.secrets_to_enter)

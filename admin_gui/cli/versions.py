@@ -6,6 +6,7 @@ import click
 
 from admin_gui.cli import arguments, differences
 from admin_gui.cli.calling import call, call_host
+from admin_gui.cli.load_hints import print_needed_loads
 from admin_gui.model import audit, comparison, drift
 from admin_gui.model.differences import EXPECTED_HEADING, Difference
 from admin_gui.model.hosts import HostPath
@@ -87,6 +88,7 @@ def restore(folder: HostPath, number: int, name: str | None) -> None:
     restored = call(folder, lambda service: service.versions.restore(number, name))
     click.echo(f"Restored version {number}. Secrets keep their present values.")
     differences.print_secrets_to_enter(restored.secrets_to_enter)
+    print_needed_loads(folder)
 
 
 def _titled_snapshot(argument: str) -> tuple[str, SettingsSnapshot]:

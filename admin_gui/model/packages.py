@@ -83,8 +83,8 @@ class TypeDescription(msgspec.Struct, eq=False, dict=True):
     icon_problem: str = ""
     #: Which library it lacks, and how to install it.
     missing_library: str = ""
-    #: The command that installs what `missing_library` names.
-    install_command: str = ""
+    #: pip's names of those, unless its package declares them.
+    libraries_to_install: list[str] = []
     #: Whether it is written in Python, and runs the jars of the Java library folder.
     uses_java: bool = False
     has_preview: bool = False
@@ -134,3 +134,6 @@ class Scan(msgspec.Struct, eq=False):
     #: What it declares that it needs, as the lines of a requirements file.
     requirements: list[str] = []
     unmet_requirements: list[str] = []
+    #: The libraries for want of which a module has failed, and the command that installs them.
+    libraries_to_install: list[str] = []
+    install_command: str = ""

@@ -40,6 +40,8 @@ class Problem(msgspec.Struct, frozen=True):
     is_of_adapter: bool = False
     #: A command line that mends it. The commands print it; the window does not.
     command: str = ""
+    #: The libraries that would mend it, which the window offers to install.
+    libraries_to_install: tuple[str, ...] = ()
     #: Whether it is about the server that the environment is on. Only the window has such.
     is_of_server: bool = False
 

@@ -50,3 +50,6 @@ class Startup(msgspec.Struct):
     #: The fields of `LicenseDetails` as text, with `expiration_date` in ISO form.
     license: dict[str, str] = {}
     steps: list[VerifyStep] = []
+    #: The libraries for want of which it has failed, and the command that installs them.
+    libraries_to_install: list[str] = []
+    install_command: str = ""

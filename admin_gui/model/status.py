@@ -108,6 +108,8 @@ class WorkerStatus(msgspec.Struct):
     #: Whether a setting mends the last failure, and its key if it is one in particular.
     needs_setting: bool = False
     faulty_setting: str = ""
+    #: The libraries for want of which it has last failed.
+    libraries_to_install: list[str] = []
     #: Why a source is paused.
     note: str = ""
     #: The target whose undelivered events pause this source. Empty if no target reads the source.

@@ -23,6 +23,14 @@ class AdminError(Exception):
         return self
 
 
+class MissingLibrary(AdminError):
+    """An optional library is not installed. `library` is its name for pip."""
+
+    def __init__(self, cause: str, library: str) -> None:
+        super().__init__(f"{cause} Install {library}.")
+        self.library = library
+
+
 class Permanent(AdminError):
     """A target's failure that no retry mends, such as a request that a service rejects.
 

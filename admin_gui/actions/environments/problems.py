@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -22,6 +22,7 @@ from admin_gui.model.registration import why_empty
 from admin_gui.model.standard_settings import PROPERTIES, RECORDS_LIMIT
 from admin_gui.model.startup import Startup
 from admin_gui.model.status import UPGRADE_ADVICE, WorkerState
+from admin_gui.packages.process import failures
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.plurals import counted
 from admin_gui.sdk.shell import command_line
@@ -83,6 +84,7 @@ def of_adapter(folder: Path, overview: Overview) -> list[Problem]:
             continue
         if each.failure:
             add(Severity.ERROR, f"{worker.state}: {each.failure}", name, worker.faulty_setting)
+            found[-1] = _mended_by(found[-1], worker.libraries_to_install)
         elif worker.state == WorkerState.STOPPED and overview.status.is_running:
             add(Severity.WARNING, "It is stopped, while the adapter runs.", name)
         if each.holdings.failure not in ("", each.failure):
@@ -102,11 +104,21 @@ def of_adapter(folder: Path, overview: Overview) -> list[Problem]:
     return found
 
 
+def _mended_by(problem: Problem, libraries: Sequence[str]) -> Problem:
+    """Adds the way to install the libraries that a problem is for want of, if there are any."""
+    if not libraries:
+        return problem
+    command = failures.install_command(libraries)
+    return replace(problem, command=command, libraries_to_install=tuple(libraries))
+
+
 def of_settings(loaded: LoadedEnvironment) -> list[Problem]:
     """Returns what stands between the environment and a clean start. It runs nothing."""
     found: list[Problem] = []
     for scan in filter(None, loaded.scans.values()):
-        found += _of_package(loaded.folder, scan)
+        for problem in _of_package(loaded.folder, scan):
+            is_note = problem.severity == Severity.INFO
+            found.append(problem if is_note else _mended_by(problem, scan.libraries_to_install))
     for entry in loaded.environment.own_and_entries():
         try:
             found += of_entry(loaded, entry)
@@ -188,9 +200,10 @@ def of_entry(loaded: LoadedEnvironment, entry: Entry) -> Iterator[Problem]:
         return
     draft = EntryDraft(reading.saved_settings(loaded, entry))
     if found and found.missing_library:
-        command = found.install_command or _command_for(loaded.scans.get(found.package))
+        command = _command_for(loaded.scans.get(found.package))
         message = found.missing_library
-        yield Problem(Severity.ERROR, loaded.folder, message, entry.name, command=command)
+        problem = Problem(Severity.ERROR, loaded.folder, message, entry.name, command=command)
+        yield _mended_by(problem, found.libraries_to_install)
     faults = draft.faults()
     commands = {gone.value.field: gone.command for gone in draft.gone_settings()}
     for key, fault in faults.items():

@@ -10,7 +10,9 @@ from admin_gui.actions.records import load_questions
 from admin_gui.actions.records.load_questions import ReloadPlan
 from admin_gui.actions.records.saved_target import SavedTarget
 from admin_gui.actions.records.upgrading import upgrade_journal
+from admin_gui.actions.running import run_state
 from admin_gui.adapter.journal import membership
+from admin_gui.adapter.journal.store import journal_path
 from admin_gui.adapter.journal.tables import VERSION
 from admin_gui.adapter.loads import holdings, needs
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
@@ -36,6 +38,15 @@ def contents(folder: Path, name: str) -> TargetContents:
         if journal is None or member is None or journal.version < VERSION:
             return TargetContents(mirrors)
         return TargetContents(mirrors, SavedTarget(loaded, entry, journal, member).files)
+
+
+def needed(folder: Path) -> dict[str, str]:
+    """Returns why each mirror needs a load that does, by its name."""
+    if not journal_path(folder).exists():
+        return {}
+    loaded = LoadedEnvironment.load(folder)
+    readings = run_state.readable_overview(loaded, with_figures=False).readings
+    return {name: each.holdings.why for name, each in readings.items() if each.holdings.needs_load}
 
 
 def reload(
@@ -80,6 +91,8 @@ def settle(
         plan = target.plan(named or _files_to_reload(found))
         offered = _offered(target, found, plan, choice)
         paragraphs = [_heading(target, found)]
+        if choice is None and LoadChoice.RELOAD not in offered:
+            paragraphs.append(target.why_reload_is_no_help(found, plan))
         for each in offered:
             if each == LoadChoice.RELOAD:
                 paragraphs.append(f"{each}: {load_questions.reload_text(loaded, entry, plan)}")
@@ -156,7 +169,7 @@ def _offered(
     if choice:
         return [choice]
     offered = [LoadChoice.CHANGES_ONLY]
-    if not target.obstacle_to(plan):
+    if not target.why_reload_is_no_help(found, plan):
         offered.insert(0, LoadChoice.RELOAD)
     if has_moved:
         offered.append(LoadChoice.SAME_DATA)

@@ -110,6 +110,26 @@ class SavedTarget:
             return f"No records of {file.file} are kept, since {file.reason}."
         return ""
 
+    def why_reload_is_no_help(self, found: Sequence[LoadNeed], plan: ReloadPlan) -> str:
+        """Says why a reload would leave all these needs as they are. Empty if it would not."""
+        obstacle = self.obstacle_to(plan)
+        if obstacle or any(self._is_met_by_reload(need, plan) for need in found):
+            return obstacle
+        if all(need.cause == NeedCause.BROKEN_FILE for need in found):
+            return "A reload would give it the same part again, until the kept records are whole."
+        return "A reload cannot remove the records that it should not hold."
+
+    def _is_met_by_reload(self, need: LoadNeed, plan: ReloadPlan) -> bool:
+        files = [file for file in plan.files if not need.files or file.file in need.files]
+        if need.cause == NeedCause.BROKEN_FILE:
+            return any(file.is_unbroken for file in files)
+        if need.cause not in needs.MET_BY_EMPTYING:
+            return True
+        if {"delete", "command"} & set(self.given.choices.refused):
+            return False
+        shared = load_state.read(self._journal, self._member).uncounted_files
+        return any(file.is_whole and file.file not in shared for file in files)
+
     def refuse_unless_loadable(self, plan: ReloadPlan) -> None:
         """Raises `AdminError` if a reload cannot run."""
         obstacle = self.obstacle_to(plan)

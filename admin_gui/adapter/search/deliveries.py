@@ -12,7 +12,7 @@ from admin_gui.adapter.journal.shared_counters import Slot
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.journal.tables import VERSION
 from admin_gui.adapter.records.unchanged_values import UnchangedValues
-from admin_gui.adapter.search import delivery_log
+from admin_gui.adapter.search import delivery_log, version_1_moves
 from admin_gui.adapter.search.delivery_log import Span, SpanKind, Wishes
 from admin_gui.adapter.search.delivery_times import DeliveryTimes
 from admin_gui.adapter.set_aside import items
@@ -206,7 +206,7 @@ class _TargetPast:
             return Delivery(name, Outcome.NOT_RECORDED)
         if not event.is_wanted(self._saved):
             return Delivery(name, Outcome.LEFT_OUT, _NOT_SELECTED)
-        if self._may_have_passed_over:
+        if self._may_have_passed_over or event.number < self._end_of_doubt:
             return Delivery(name, Outcome.NOT_RECORDED)
         return Delivery(name, Outcome.DELIVERED, "Going by its position under version 1")
 
@@ -225,6 +225,14 @@ class _TargetPast:
             return True
         listed = items.select(self._journal, list(ItemState), self._member)
         return any(item.is_from_version_1 for item in listed)
+
+    @cached_property
+    def _end_of_doubt(self) -> int:
+        """The position before which version 1 may have moved it with `position`."""
+        journal = self._journal
+        names = [member.name for member in journal.members()]
+        until = version_1_moves.doubtful_until(journal.folder, self._entry.name, names)
+        return int(journal.value("SELECT max(next) FROM blocks WHERE time <= ?", until) or 0)
 
     def _ahead(self, event: _JudgedEvent) -> Delivery:
         name = self._entry.name

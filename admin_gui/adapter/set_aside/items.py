@@ -68,8 +68,8 @@ class Item(msgspec.Struct, omit_defaults=True):
     transactions: dict[str, int] = {}
     #: Those of which the source still adds lines.
     collecting: list[str] = []
-    #: Whether the source has yet to read the next line, whose transaction it may have begun.
-    awaits_next_line: bool = False
+    #: So many more transactions it may take, since its line may have been the first of one.
+    later_transactions: int = 0
     #: Whether its events take records away, which only a whole file can make up for.
     removes_records: bool = False
     #: What identifies an unreadable message, and the source's offset before it.

@@ -97,6 +97,7 @@ class WorkerRecord:
         status.needs_position = failure.details.needs_position
         status.needs_setting = failure.details.needs_setting
         status.faulty_setting = failure.details.faulty_setting
+        status.libraries_to_install = failure.startup.libraries_to_install
         status.is_login_refused = failure.details.is_login_refused
         status.event_at_fault = failure.details.event_at_fault
         status.digest = failure.details.digest

@@ -96,8 +96,7 @@ class WorkerBase:
 
     def fail(self, error: BaseException, subject: str) -> None:
         """Notes what `subject` has raised. Only the first failure is kept."""
-        self.hosted.error = self.hosted.error or error
-        self.hosted.fail(failures.reason(error, subject), failures.traceback_text(error))
+        self.hosted.fail_with(error, subject)
 
     def give_up(self, reason: str) -> None:
         """Notes a failure that no retry mends."""

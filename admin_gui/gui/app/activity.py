@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from admin_gui.gui.app.concerns import Concern, state_or_concern
+from admin_gui.gui.app.concerns import LAGGING, Concern, state_or_concern
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.model.connection import CallCutOff
 from admin_gui.model.contact import ContactState
@@ -38,6 +38,7 @@ LOOKS: dict[str, tuple[str, str]] = {
     AdapterState.UNKNOWN: ("error", "error"),
     StartupState.NOT_ACTIVE: ("warning", "warning"),
     ContactState.UNREACHABLE: ("error", "error"),
+    LAGGING: ("waiting", "warning"),
     Concern.NEEDS_LOAD: ("error", "error"),
     Concern.DIFFERS: ("error", "error"),
     Concern.LEFT_OVER: ("error", "error"),

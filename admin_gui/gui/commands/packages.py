@@ -9,6 +9,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QListWidget
 
 from admin_gui.gui.app import calling
+from admin_gui.gui.app.installing import install_libraries
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands import conditions, environments
 from admin_gui.gui.commands.command import command
@@ -117,6 +118,31 @@ def install_requirements(context: CommandContext) -> None:
         context.say(f"Installed the requirements of {package.title}.")
 
 
+def _missing_libraries(context: CommandContext) -> list[str]:
+    environment = context.workspace.current
+    if environment is None:
+        return []
+    problems = context.workspace.problems.get(environment.folder, [])
+    names = [name for problem in problems for name in problem.libraries_to_install]
+    run_state = context.activity.run_states.get(environment.folder)
+    if run_state and run_state.reports:
+        startups = run_state.reports[run_state.latest].startups.values()
+        names += [name for startup in startups for name in startup.libraries_to_install]
+    return list(dict.fromkeys(names))
+
+
+def _lacks_libraries(context: CommandContext) -> bool:
+    return bool(_missing_libraries(context))
+
+
+@command("Install Missing &Libraries…", when=[conditions.is_readable, _lacks_libraries])
+def install_missing(context: CommandContext) -> None:
+    """Installs the libraries that the selected environment's problems or last Check ask for."""
+    names = _missing_libraries(context)
+    if install_libraries(context.workspace, context.parent, context.folder, names):
+        context.say(f"Installed {', '.join(names)}.")
+
+
 @command("Scan &Again", when=[conditions.is_package], icon="restart")
 def rescan(context: CommandContext) -> None:
     """Scans the selected package afresh."""
@@ -172,6 +198,8 @@ def _show_registered(context: CommandContext, folder: HostPath, scan: Scan) -> N
     type_names = ", ".join(found.name for found in scan.types) or "no types yet"
     environment_name = context.workspace.view(folder).name
     context.say(f"Registered {scan.package.title} in {environment_name}: {type_names}.")
+    if scan.libraries_to_install:
+        install_libraries(context.workspace, context.parent, folder, scan.libraries_to_install)
 
 
 def _node_to_select(folder: HostPath, scan: Scan) -> Node:

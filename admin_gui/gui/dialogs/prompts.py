@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import inputs, labels, layouts, text
+from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.model.connection import ConnectionFailure, Unreachable
 from admin_gui.model.errors import Cancelled
 from admin_gui.sdk.errors import AdminError
@@ -227,11 +228,20 @@ def ask_name(
     return line.text().strip()
 
 
-def show_text(parent: QWidget, title: str, content: str, advice: str = "") -> None:
-    """Shows a long text, such as a traceback, so that it can be copied."""
+def show_text(
+    parent: QWidget, title: str, content: str, advice: str = "", *, cause: str = ""
+) -> None:
+    """Shows a long text, such as a traceback, so that it can be copied.
+
+    The `cause` of a failure stands above it, in a bar.
+    """
     dialog = Dialog(parent, title, "", advice)
-    dialog.body.addWidget(inputs.text_view(title, content))
-    whole = f"{advice}\n\n{content}".strip()
+    if cause:
+        bar = NoticeBar()
+        dialog.body.addWidget(bar)
+        bar.say("error", cause)
+    dialog.body.addWidget(inputs.text_view(title, content), 1)
+    whole = f"{cause or advice}\n\n{content}".strip()
     copy = inputs.button("Copy", lambda: QApplication.clipboard().setText(whole))
     dialog.buttons.addButton(copy, QDialogButtonBox.ButtonRole.ActionRole)
     dialog.resize(820, 520)

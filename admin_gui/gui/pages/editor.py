@@ -11,6 +11,7 @@ from PySide6.QtGui import QResizeEvent
 
 from admin_gui.gui.app.activity import Activity, look
 from admin_gui.gui.app.background import LatestJob
+from admin_gui.gui.app.installing import INSTALL, install_libraries
 from admin_gui.gui.app.load_question import ask_about_loads
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.trial_tips import PREVIEW_TIP, TEST_TIP, TRY_TIP
@@ -79,6 +80,7 @@ class Editor(Page):
         self.notice.resolved.connect(self._resolve)
         self.notice.contents_wanted.connect(self.contents_pressed)
         self.notice.load_question_wanted.connect(self._ask_about_load)
+        self.notice.libraries_wanted.connect(self._install)
         activity.changed.connect(self._show_state)
         activity.changed.connect(self._show_notice)
         self._show()
@@ -374,8 +376,18 @@ class Editor(Page):
             "Details…": partial(prompts.show_text, self, f"Test of {self.title}", details(startup)),
             "Close": self.result.hide,
         }
+        if startup.libraries_to_install:
+            install = partial(self._install_and_test, startup.libraries_to_install)
+            buttons = {INSTALL: install, **buttons}
         icon, _ = look(startup.state)
         self.result.say(icon, "\n".join(lines), buttons)
+
+    def _install(self, libraries: list[str]) -> bool:
+        return install_libraries(self._workspace, self, self.folder, libraries)
+
+    def _install_and_test(self, libraries: list[str]) -> None:
+        if self._install(libraries):
+            self.test()
 
     def _cancel_test(self) -> None:
         self._testing.cancel()

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QApplication, QInputDialog
+from PySide6.QtWidgets import QInputDialog
 
 from admin_gui.gui.app.activity import look
 from admin_gui.gui.app.concerns import Concern, concerns_of, gravest_concern
+from admin_gui.gui.app.installing import INSTALL
 from admin_gui.gui.pages.editor_tabs import TabbedForm
 from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.model.entries import Kind
@@ -43,6 +44,8 @@ class EditorNotice(NoticeBar):
     resolved = Signal(bool)
     contents_wanted = Signal()
     load_question_wanted = Signal()
+    #: The argument lists those to install.
+    libraries_wanted = Signal(list)
 
     def __init__(self, draft: EntryDraft, form: TabbedForm) -> None:
         super().__init__()
@@ -75,9 +78,8 @@ class EditorNotice(NoticeBar):
 
     def _tell_of_missing_library(self, description: TypeDescription) -> None:
         buttons: dict[str, Callable[[], object]] = {}
-        if description.install_command:
-            copy = partial(QApplication.clipboard().setText, description.install_command)
-            buttons["Copy the Command"] = copy
+        if description.libraries_to_install:
+            buttons[INSTALL] = partial(self.libraries_wanted.emit, description.libraries_to_install)
         self.say("warning", description.missing_library, buttons)
 
     def _tell_of_concern(self, reading: Reading | None) -> None:

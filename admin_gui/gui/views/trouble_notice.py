@@ -7,8 +7,16 @@ from functools import partial
 
 from admin_gui.gui.app.activity import look
 from admin_gui.gui.app.concerns import Concern, concerns_of, gravest_concern
+from admin_gui.gui.app.installing import INSTALL
 from admin_gui.gui.app.node import Node, NodeKind
-from admin_gui.gui.commands import contents, environments, navigation, running, target_data
+from admin_gui.gui.commands import (
+    contents,
+    environments,
+    navigation,
+    packages,
+    running,
+    target_data,
+)
 from admin_gui.gui.commands.command import WindowCommand
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.commands.remedies import REMEDIES
@@ -80,6 +88,8 @@ class TroubleNotice(NoticeBar):
         name = reading.entry.name
         worker = reading.worker
         commands = {"Details…": running.show_failure}
+        if worker.libraries_to_install:
+            commands[INSTALL] = packages.install_missing
         if not worker.needs_position:
             commands["Edit"] = navigation.open_selected
         if self._context.activity.adapter_state(folder) == AdapterState.RUNNING:

@@ -18,7 +18,7 @@ from admin_gui.model.packages import JavaSettings
 from admin_gui.packages.java import SDK
 from admin_gui.packages.java.settings import where_to_put
 from admin_gui.packages.process import channel, failures
-from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.errors import AdminError, MissingLibrary
 
 OLDEST_JAVA = 11
 
@@ -84,10 +84,7 @@ def start(
     try:
         importlib.import_module("jpype")
     except ImportError:
-        command = failures.install_command("jpype")
-        raise AdminError(
-            f"Java targets need the library JPype1. Install it with: {command}"
-        ) from None
+        raise MissingLibrary("The library that runs Java is missing.", "JPype1") from None
     if _settings is None:
         _verify_class_path(class_path)
         library = _find_library(settings.home, watch)

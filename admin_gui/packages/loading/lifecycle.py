@@ -82,6 +82,17 @@ class HostedComponent:
             self.startup.reason = reason
             self.startup.traceback = traceback
 
+    def fail_with(
+        self, error: BaseException, subject: str, state: StartupState = StartupState.FAILED
+    ) -> None:
+        """Records what `subject` has raised, if that is the first failure."""
+        self.error = self.error or error
+        library = failures.missing_library(error)
+        if library and not self.has_failed:
+            self.startup.libraries_to_install = [library]
+            self.startup.install_command = failures.install_command([library])
+        self.fail(failures.reason(error, subject), failures.traceback_text(error), state)
+
     @contextlib.contextmanager
     def step(self, name: str, state: StartupState = StartupState.FAILED) -> Iterator[None]:
         """Announces a call into the package. What the block raises is a failure with that state."""
@@ -89,8 +100,7 @@ class HostedComponent:
         try:
             yield
         except BaseException as error:
-            self.error = self.error or error
-            self.fail(failures.reason(error, name), failures.traceback_text(error), state)
+            self.fail_with(error, name, state)
 
 
 def make(

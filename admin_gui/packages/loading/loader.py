@@ -62,6 +62,7 @@ def open_package(
     problem = locations.problem(package)
     if problem:
         raise AdminError(problem)
+    libraries.provide_shared(watch)
     opened = OpenedPackage(PackageImporter(watch))
     if package.is_jar and not os.path.isdir(package.location):
         _open_jar(opened, package)

@@ -11,7 +11,7 @@ from traceback import FrameSummary, TracebackException
 
 import admin_gui
 from admin_gui.packages.process.channel import SCRATCH_PREFIX
-from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.errors import AdminError, MissingLibrary
 from admin_gui.sdk.shell import PYTHON, command_line
 
 MAX_REASON = 20_000
@@ -138,17 +138,26 @@ def place(frames: Sequence[FrameSummary]) -> str:
     return f" at {os.path.basename(frame.filename)}:{frame.lineno}"
 
 
-def install_command(module: str) -> str:
-    """Returns the command that installs the library which has a module."""
-    return command_line(PYTHON, "-m", "pip", "install", _distribution(module))
+def missing_library(error: BaseException) -> str:
+    """Returns pip's name of the library for want of which an error was raised, or nothing."""
+    if isinstance(error, MissingLibrary):
+        return error.library
+    if import_advice:  # the package has declared what it lacks
+        return ""
+    if isinstance(error, ModuleNotFoundError) and error.name and _is_library(error.name):
+        return library_of(error.name)
+    return ""
 
 
-def install_advice(module: str) -> str:
-    """Says in words what `install_command` does."""
-    return f"Install {_distribution(module)} with pip, for the Python at {PYTHON}."
+def install_command(libraries: Sequence[str]) -> str:
+    """Returns the command that installs some libraries, or nothing if there are none."""
+    if not libraries:
+        return ""
+    return command_line(PYTHON, "-m", "pip", "install", *libraries)
 
 
-def _distribution(module: str) -> str:
+def library_of(module: str) -> str:
+    """Returns pip's name of the library that has a module."""
     top = module.partition(".")[0]
     return _DISTRIBUTIONS.get(module) or _DISTRIBUTIONS.get(top, top)
 
@@ -181,8 +190,7 @@ def _cause(error: BaseException) -> str:
     if isinstance(error, ImportError) and import_advice:
         return f"{_message(error)}. {import_advice}"
     if isinstance(error, ModuleNotFoundError) and error.name and _is_library(error.name):
-        command = install_command(error.name)
-        return f'the library "{error.name}" is missing. Install it with: {command}'
+        return f'the library "{error.name}" is missing. Install {library_of(error.name)}.'
     # The text of a SyntaxError repeats its place.
     message = error.msg if isinstance(error, SyntaxError) else _message(error)
     if not message:

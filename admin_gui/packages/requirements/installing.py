@@ -75,7 +75,8 @@ def _run_pip(
         cause = f"pip says: {_complaint(list(printed))}"
     else:
         return
-    raise AdminError(f"Nothing was installed for {package.title}. {cause}")
+    whose = "" if package == libraries.SHARED else f" for {package.title}"
+    raise AdminError(f"Nothing was installed{whose}. {cause}")
 
 
 def _complaint(printed: list[str]) -> str:

@@ -17,7 +17,7 @@ import msgspec
 
 from admin_gui.environment import user_folders
 from admin_gui.environment.files import write_file
-from admin_gui.model.packages import Package
+from admin_gui.model.packages import BUILTIN, Package
 from admin_gui.model.references import masked_credentials
 from admin_gui.packages.locations import library_folders
 from admin_gui.packages.process import failures
@@ -27,6 +27,9 @@ from admin_gui.sdk.errors import AdminError
 
 if TYPE_CHECKING:
     from packaging.requirements import Requirement
+
+#: Owns the libraries that were installed because they were missing. Every package finds them.
+SHARED = BUILTIN
 
 
 class Installation(NamedTuple):
@@ -65,7 +68,7 @@ def record_path(package: Package) -> Path:
     """Returns the file that names a package's installation."""
     # Compiled libraries fit one version of Python on one platform.
     owner = [
-        os.path.realpath(package.location),
+        "" if package == SHARED else os.path.realpath(package.location),
         sys.implementation.cache_tag,
         sysconfig.get_platform(),
     ]
@@ -91,6 +94,15 @@ def record_installation(package: Package, folder: Path, lines: Sequence[str]) ->
     record = _InstallationRecord(package=package.location, folder=folder.name, lines=list(lines))
     content = json.dumps(msgspec.to_builtins(record), indent=1)
     write_file(record_path(package), content.encode(), private=True)
+
+
+def provide_shared(watch: Callable[[Path], None]) -> None:
+    """Puts the shared libraries on the path, in the child, after the program's own."""
+    watch(record_path(SHARED))
+    folder = installation(SHARED).folder
+    if folder:
+        site.addsitedir(str(folder))
+        failures.library_folders.append(os.path.join(folder, ""))
 
 
 def provide(

@@ -67,6 +67,12 @@ class NoTypeFound(msgspec.Struct, tag=True):
     passed_over: PassedOver
 
 
+class LibraryMissed(msgspec.Struct, tag=True):
+    """Names a library for want of which a step has failed."""
+
+    library: str
+
+
 class NothingImported(msgspec.Struct, tag=True):
     """Tells that none of the package's modules could be imported."""
 
@@ -85,6 +91,7 @@ ScanReport: TypeAlias = (
     | VersionFound
     | TypeFound
     | NoTypeFound
+    | LibraryMissed
     | NothingImported
     | ScanFailed
 )

@@ -23,6 +23,7 @@ from admin_gui.packages.process.channel import SCRATCH_PREFIX, Channel
 from admin_gui.packages.scan import scan_messages
 from admin_gui.packages.scan.icons import icon_of
 from admin_gui.packages.scan.scan_messages import (
+    LibraryMissed,
     NothingImported,
     NoTypeFound,
     PathWatched,
@@ -48,7 +49,14 @@ def work(job: ScanJob, channel: Channel[None, ScanReport]) -> None:
     try:
         _PackageScanner(job, channel.send).run()
     except BaseException as error:
+        _tell_of_missing_library(error, channel.send)
         channel.send(ScanFailed(failures.reason(error, "Loading"), failures.traceback_text(error)))
+
+
+def _tell_of_missing_library(error: BaseException, send: Callable[[ScanReport], None]) -> None:
+    library = failures.missing_library(error)
+    if library:
+        send(LibraryMissed(library))
 
 
 class _PackageScanner:
@@ -135,8 +143,8 @@ class _PackageScanner:
         found.icon, found.icon_problem = icon_of(self._opened, cls)
         found.missing_library = _missing_library(self._opened, instance)
         found.uses_java = getattr(instance, "uses_java", False) is True
-        commands = map(failures.install_command, _missing_modules(instance))
-        found.install_command = " && ".join(commands)
+        if not self._opened.requirements.blocks_start:
+            found.libraries_to_install = list(map(failures.library_of, _missing_modules(instance)))
         found.has_preview = callable(getattr(instance, "preview", None))
         found.has_read_back = callable(getattr(instance, "read_back", None))
         found.rule_keys = rule_keys(instance, found.parameters)
@@ -150,6 +158,7 @@ class _PackageScanner:
 
     def _pass_over(self, error: BaseException) -> None:
         """Reports that the step at hand has failed."""
+        _tell_of_missing_library(error, self._send)
         reason = failures.reason(error, self._step.action)
         traceback = failures.traceback_text(error)
         self._send(NoTypeFound(PassedOver(self._step.name, reason, traceback=traceback)))
@@ -201,7 +210,7 @@ def _missing_library(opened: OpenedPackage, instance: object) -> str:
     if opened.requirements.blocks_start:
         return opened.requirements.problem
     return " ".join(
-        f'The library "{name}" is missing. {failures.install_advice(name)}'
+        f'The library "{name}" is missing. Install {failures.library_of(name)}.'
         for name in _missing_modules(instance)
     )
 

@@ -7,12 +7,14 @@ from collections.abc import Callable, Sequence
 
 from admin_gui.model.packages import REQUIREMENTS, Package, PassedOver, Scan, Stamps
 from admin_gui.packages.locations import first_stamps
+from admin_gui.packages.process import failures
 from admin_gui.packages.process.child import Child
 from admin_gui.packages.process.exit_reason import ExitKind
 from admin_gui.packages.process.parallel import CORES, side_by_side
 from admin_gui.packages.scan import scan_cache
 from admin_gui.packages.scan.scan_messages import (
     PROTOCOL,
+    LibraryMissed,
     NothingImported,
     NoTypeFound,
     PathWatched,
@@ -139,6 +141,9 @@ class _ScanAttempt:
                 self._requirements_problem = report.problem
             case VersionFound():
                 scan.version = report.version
+            case LibraryMissed() if report.library not in scan.libraries_to_install:
+                scan.libraries_to_install.append(report.library)
+                scan.install_command = failures.install_command(scan.libraries_to_install)
             case NothingImported():
                 self.has_loaded_nothing = True
             case ScanFailed():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from admin_gui.actions.go_etl import job_import
-from admin_gui.actions.packages import registering, requirements, rescanning
+from admin_gui.actions.packages import missing_libraries, registering, requirements, rescanning
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.folder import Environment
 from admin_gui.model.hosts import HostPath, local_path
@@ -72,6 +72,14 @@ class PackageCalls(EnvironmentCalls):
     def rescan(self, package: Package) -> Scan:
         """Scans a package afresh, unless its code waits to be accepted."""
         return rescanning.rescan(self._load(), package, cancel=self._request.cancel)
+
+    @reports(InstallProgress)
+    def install_libraries(self, names: list[str]) -> None:
+        """Asks first, and installs missing libraries for all packages of this account."""
+        request = self._request
+        missing_libraries.ask_and_install(
+            names, request.consent, request.on_progress, request.cancel
+        )
 
     @reports(InstallProgress)
     def install_requirements(self, package: Package) -> InstallOutcome:

@@ -1,7 +1,11 @@
 """A reload, a resend or a Verify ends only the needs and the marks that it has made up for."""
 
+import pytest
+
+from admin_gui.actions.records import reloading
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.loads import load_state, needs
+from admin_gui.model.consent import ConsentNeeded
 from admin_gui.model.entries import Kind
 from admin_gui.model.loads import LoadNeed, NeedCause
 from tests.adapter.lines import commit, create, insert, inserts
@@ -9,6 +13,7 @@ from tests.adapter.loads.conftest import REFRESH
 from tests.adapter.loads.test_reload import repair
 from tests.adapter.set_aside import steps
 from tests.adapter.set_aside.test_transactions import REFUSE
+from tests.fixtures import run_until_idle
 
 SHARED = {"table": "EMP", "shareTables": "true"}
 
@@ -81,3 +86,38 @@ def test_a_verify_ends_no_need_that_has_come_up_while_it_ran(plant, stores):
             needs.add(state, LoadNeed(NeedCause.REPORTED, "Its table was gone.", ("EMP",)))
         needs.note_proved_equal(journal, target, ["EMP"], doubtful_files=[], earlier_needs=[])
     assert "Its table was gone" in stores.failure()
+
+
+def offered(plant):
+    with pytest.raises(ConsentNeeded) as needed:
+        reloading.settle(plant.folder, "Db")
+    return needed.value.question.answers
+
+
+@pytest.mark.parametrize(("operation", "settings"), [("insert", {}), ("populate", SHARED)])
+def test_a_reload_is_not_offered_for_deletes_that_it_cannot_make(plant, admin, operation, settings):
+    miss_a_delete(plant, admin, operation, **settings)
+    assert offered(plant) == ["Changes Only"]
+
+
+def test_a_reload_is_not_offered_again_while_the_kept_records_are_still_broken(plant, admin):
+    steps.add_database(plant)
+    plant.feed(create(NAME="string"), *inserts(1, 3, op="populate", NAME="old"), b"???\n")
+    plant.run(status=1)
+    steps.set_aside(plant, "In", [])
+    run_until_idle(plant.folder)
+    admin("set", plant.folder, "Db", "url=sqlite:///other.db")
+    assert "Reload Now" in offered(plant)
+    admin("reload", plant.folder, "Db", "--yes")
+    run_until_idle(plant.folder)
+    assert offered(plant) == ["Changes Only"]
+
+
+def test_a_command_that_makes_a_load_needed_says_so(plant, admin):
+    steps.add_database(plant)
+    plant.feed(create(NAME="string"), *inserts(1, 3, op="populate", NAME="old"))
+    plant.run()
+    assert admin("set", plant.folder, "Db", "@description=Ours").stderr == ""
+    hint = admin("set", plant.folder, "Db", "url=sqlite:///other.db").stderr
+    assert hint.startswith("Db needs a load.")
+    assert "target-admin reload DIR Db" in hint

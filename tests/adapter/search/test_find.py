@@ -13,7 +13,11 @@ from admin_gui.adapter.search.names import SearchNames
 from admin_gui.model.search import FieldValue, Outcome, Query
 from admin_gui.sdk.reader import Resume
 from admin_gui.service import Host, Request
+from tests.adapter import older
 from tests.adapter.lines import commit, create, insert, inserts
+
+older_admin = older.older_admin
+older_plant = older.older_plant
 
 STAFF = {
     "op": "create",
@@ -271,3 +275,24 @@ def test_a_record_that_is_found_without_folding_is_the_one_that_folding_gives(
             quickly = find(*words)
         assert (folded_to() > 7) == needs_folding, words
         assert quickly == find(*words), words
+
+
+def test_what_version_1_has_moved_a_target_past_does_not_read_as_delivered(
+    older_plant, older_admin
+):
+    def outcomes(name):
+        return [deliveries_of(plant, number)[name].outcome for number in (1, 2)]
+
+    plant = older_plant
+    older_admin("stop", plant.folder, "Resting")
+    plant.feed(insert(1))
+    plant.until(plant.numbers)
+    older_admin("position", plant.folder, "Resting", "now", "--yes")
+    older_admin("start", plant.folder, "Resting")
+    plant.feed(insert(2))
+    plant.until(lambda: plant.numbers() == [1, 2] and plant.numbers("Resting") == [2])
+    older_admin("stop", plant.folder)
+    assert outcomes("Resting") == [Outcome.NOT_RECORDED, Outcome.DELIVERED]
+    plant.run()
+    assert outcomes("Resting") == [Outcome.NOT_RECORDED, Outcome.DELIVERED]
+    assert outcomes("Out") == [Outcome.DELIVERED, Outcome.DELIVERED]

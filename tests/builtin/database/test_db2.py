@@ -131,12 +131,12 @@ def test_a_login_that_is_to_be_encrypted_never_falls_back_to_a_readable_one(db2,
 
 def test_a_dialect_that_misreads_keys_stops_the_target_with_the_upgrade_step(db2, monkeypatch):
     monkeypatch.setattr("ibm_db_sa.__version__", "0.4.4")
-    assert "pip install --upgrade ibm_db_sa" in db2.failure(insert(1))
+    assert "Upgrade ibm_db_sa with pip" in db2.failure(insert(1))
 
 
 def test_a_driver_that_cuts_texts_stops_the_target_with_the_upgrade_step(db2, monkeypatch):
     monkeypatch.setattr("ibm_db.__version__", "3.2.9")
-    assert db2.failure(insert(1)).endswith("pip install --upgrade ibm_db")
+    assert "Upgrade ibm_db with pip" in db2.failure(insert(1))
 
 
 # Schemas

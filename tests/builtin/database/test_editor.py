@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from admin_gui.builtin.database.connecting.url import parse
 from admin_gui.sdk import AdminError, read_events
+from admin_gui.sdk.errors import MissingLibrary
 from admin_gui.sdk.testing import sample_events
 from tests.builtin.database.asking import failed_step, previewed, steps
 from tests.builtin.database.servers import PASSWORD
@@ -79,22 +80,20 @@ def test_a_column_that_could_not_be_added_is_not_ours_when_someone_else_adds_it(
 @pytest.mark.parametrize(
     ("scheme", "module", "distribution"),
     [
-        ("postgresql", "psycopg", "'psycopg[binary]'"),
+        ("postgresql", "psycopg", "psycopg[binary]"),
         ("mysql", "pymysql", "PyMySQL"),
         ("db2", "ibm_db_sa", "ibm_db_sa"),
         ("oracle", "oracledb", "oracledb"),
         ("mssql", "pymssql", "pymssql"),
     ],
 )
-def test_a_missing_driver_names_the_command_that_installs_it(
+def test_a_missing_driver_names_the_library_to_install(
     tmp_path, monkeypatch, scheme, module, distribution
 ):
     monkeypatch.setitem(sys.modules, module, None)
-    step = failed_step(tmp_path, url=f"{scheme}://127.0.0.1/d")
-    assert (
-        step.name == "Load the driver"
-        and f"{sys.executable} -m pip install {distribution}" in step.explanation
-    )
+    with pytest.raises(MissingLibrary) as missing:
+        failed_step(tmp_path, url=f"{scheme}://127.0.0.1/d")
+    assert missing.value.library == distribution
 
 
 def test_a_file_that_cannot_be_a_database_says_why(tmp_path):

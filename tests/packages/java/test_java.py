@@ -161,7 +161,7 @@ def test_what_is_no_jar_or_has_no_target_says_so(look, write, tmp_path):
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        ("raise ImportError", "Java targets need the library JPype1. Install it with: "),
+        ("raise ImportError", "The library that runs Java is missing. Install JPype1."),
         ("def getDefaultJVMPath(): raise ValueError", "Java was not found. Install a Java runtime"),
     ],
 )

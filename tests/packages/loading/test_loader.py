@@ -55,7 +55,7 @@ def test_siblings_are_found_but_never_in_place_of_pythons_modules(runs, write):
 
 def test_a_file_named_after_a_missing_library_does_not_import_itself(scan, write):
     assert (
-        "pip install kafka-python"
+        "Install kafka-python."
         in scan(write("kafka.py", target(before="from kafka import Producer"))).error
     )
 

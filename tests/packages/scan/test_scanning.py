@@ -39,8 +39,9 @@ def test_a_package_that_fails_on_import_shows_why_and_the_others_work(write, lin
     ("module", "library"), [("cv2", "opencv-python"), ("acme_db.client", "acme_db")]
 )
 def test_a_missing_library_is_named_with_its_command(scan, write, module, library):
-    error = scan(write("audit.py", f"import {module}")).error
-    assert error.endswith(shlex.join([sys.executable, "-m", "pip", "install", library]))
+    found = scan(write("audit.py", f"import {module}"))
+    assert found.error.endswith(f"Install {library}.")
+    assert found.install_command == shlex.join([sys.executable, "-m", "pip", "install", library])
 
 
 def test_only_a_packages_own_concrete_classes_are_listed(scan, write):

@@ -14,7 +14,8 @@ import sqlalchemy as sa
 from admin_gui.builtin.database.dialects.base import URL_FORMS, Dialect
 from admin_gui.builtin.database.dialects.registry import dialect_for
 from admin_gui.sdk import AdminError
-from admin_gui.sdk.shell import PYTHON, command_line
+from admin_gui.sdk.errors import MissingLibrary
+from admin_gui.sdk.shell import PYTHON
 
 #: The start of a URL up to its password, and the password, which may hold any character unescaped.
 _PASSWORD = re.compile(r"\A([\w+]+://[^/:\s\[]*:)(?!\d+[/?#])(.+)(?=@[^@]*\Z)", re.DOTALL)
@@ -54,14 +55,13 @@ class DatabaseAddress(NamedTuple):
             for module in self.dialect.modules:
                 importlib.import_module(module)
         except ModuleNotFoundError:
-            raise self._driver_error("is missing") from None
+            cause = f"The driver for {self.dialect.title} is missing."
+            raise MissingLibrary(cause, self.dialect.distribution) from None
         except ImportError as error:
-            raise self._driver_error(f"does not load ({error})") from None
-
-    def _driver_error(self, state: str) -> AdminError:
-        command = command_line(PYTHON, "-m", "pip", "install", self.dialect.distribution)
-        title = self.dialect.title
-        return AdminError(f"The driver for {title} {state}. Install it with: {command}")
+            raise AdminError(
+                f"The driver for {self.dialect.title} does not load ({error}). Install "
+                f"{self.dialect.distribution} again, for the Python at {PYTHON}."
+            ) from None
 
 
 def parse(text: str, username: str | None, password: str | None, folder: Path) -> DatabaseAddress:

@@ -19,7 +19,7 @@ from admin_gui.builtin.database.dialects.sql_table import SqlColumn
 from admin_gui.builtin.database.values.column_capacity import ValueKind
 from admin_gui.builtin.database.values.value_conversion import as_text, mapped
 from admin_gui.sdk import AdminError
-from admin_gui.sdk.shell import PYTHON, command_line
+from admin_gui.sdk.shell import PYTHON
 
 _KINDS_BOUND_AS_TEXT = (
     ValueKind.INTEGER,
@@ -50,8 +50,8 @@ def _require_release(module: ModuleType, oldest: tuple[int, int], fault: str) ->
     version = module.__version__
     release = tuple(map(int, version.split(".")[:2]))
     if release < oldest:
-        command = command_line(PYTHON, "-m", "pip", "install", "--upgrade", name)
-        raise AdminError(f"{name} {version} {fault}. Upgrade it with: {command}")
+        advice = f"Upgrade {name} with pip, for the Python at {PYTHON}."
+        raise AdminError(f"{name} {version} {fault}. {advice}")
 
 
 def ignoring_warnings(connection_string: str) -> str:
