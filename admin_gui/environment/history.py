@@ -9,16 +9,17 @@ import contextlib
 import hashlib
 import json
 import os
-import stat
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TypedDict
 
+from admin_gui.environment import file_rights
 from admin_gui.environment.document import Document
 from admin_gui.environment.files import write_files
 from admin_gui.environment.folder import CONTEXT, HISTORY
 from admin_gui.model.entries import Context
 from admin_gui.model.versions import SavedVersion
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 #: Earlier formats may hold secrets in headers, URLs, property tables and comments.
@@ -53,9 +54,8 @@ def digest(data: bytes) -> str:
 def share_like_context(folder: Path, paths: Iterable[Path]) -> None:
     """Makes files as open to others as the environment's context.xml is, and no more."""
     with contextlib.suppress(OSError):
-        mode = stat.S_IMODE((folder / CONTEXT).stat().st_mode) | stat.S_IWUSR
         for path in paths:
-            path.chmod(mode)
+            file_rights.copy(folder / CONTEXT, path)
 
 
 def _stored(version: SavedVersion) -> dict[str, object]:
@@ -77,7 +77,7 @@ class History:
     def versions(self) -> list[SavedVersion]:
         """Returns the versions that are kept, the oldest first."""
         try:
-            index = json.loads(self.index.read_bytes())
+            index = json.loads(shared_files.read_bytes(self.index))
             return [SavedVersion(**each) for each in index["versions"]]
         except FileNotFoundError:
             return []
@@ -87,7 +87,7 @@ class History:
     def is_outdated(self) -> bool:
         """Tells whether an earlier program wrote the index last."""
         try:
-            index = json.loads(self.index.read_bytes())
+            index = json.loads(shared_files.read_bytes(self.index))
             return bool(index["formatVersion"] < FORMAT_VERSION)
         except (OSError, ValueError, TypeError, LookupError):
             return False
@@ -123,7 +123,7 @@ class History:
         path = self._contents / name
         if name.isalnum():
             with contextlib.suppress(OSError):
-                data = path.read_bytes()
+                data = shared_files.read_bytes(path)
                 if digest(data) == name:
                     return data
         raise AdminError(f"{path} is missing or damaged, so that version cannot be read.")
@@ -145,7 +145,7 @@ class History:
         files = self._by_path(contents)
         self._write(versions, files)
         for path in set(self._contents.glob("*")) - files.keys():
-            path.unlink(missing_ok=True)
+            shared_files.remove(path)
 
     def _by_path(self, contents: Iterable[bytes]) -> dict[Path, bytes]:
         return {self._contents / digest(data): data for data in contents}
@@ -176,4 +176,4 @@ class History:
             used = needed
         self._write(kept, {})
         for name in sizes.keys() - used:
-            (self._contents / name).unlink(missing_ok=True)
+            shared_files.remove(self._contents / name)

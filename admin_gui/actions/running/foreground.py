@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -16,6 +17,9 @@ from admin_gui.adapter.supervisor.main_loop import Supervisor
 from admin_gui.model.consent import NO_CONSENT, Consent
 from admin_gui.model.operations import OperationKind
 from admin_gui.model.readings import Overview
+
+if sys.platform == "win32":
+    from admin_gui.actions.running import windows_stop
 
 _PROGRESS_SECONDS = 0.5
 
@@ -34,6 +38,8 @@ def run(
 
     It changes the process's working folder.
     """
+    if sys.platform == "win32":
+        windows_stop.listen(cancel)
     supervisor = Supervisor(folder, until_idle=until_idle)
     heartbeat = Heartbeat(folder)
     progress_due = 0.0

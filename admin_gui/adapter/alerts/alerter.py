@@ -21,6 +21,7 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import STATE, Environment
 from admin_gui.model.startup import Startup
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 
 #: How long an adapter that ends by itself waits for its last alerts to go out.
@@ -54,7 +55,7 @@ class Alerter:
         self._on_faults = on_faults
         self._path = memory_path(environment.folder)
         try:
-            memory = msgspec.json.decode(self._path.read_bytes(), type=_Memory)
+            memory = msgspec.json.decode(shared_files.read_bytes(self._path), type=_Memory)
         except (OSError, msgspec.DecodeError):
             memory = _Memory()
         self._troubles = memory.troubles

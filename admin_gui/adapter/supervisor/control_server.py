@@ -28,6 +28,7 @@ from admin_gui.model.run_state import Occasion
 from admin_gui.model.startup import Startup
 from admin_gui.model.status import VERSION, WorkerState
 from admin_gui.packages.process import protocol
+from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.reader import Resume
 
@@ -53,7 +54,7 @@ class ControlServer:
                 continue
             path = self._inbox / name
             try:
-                content = path.read_bytes()
+                content = shared_files.read_bytes(path)
                 path.unlink()
             except OSError:
                 continue  # it was withdrawn
