@@ -1,4 +1,4 @@
-"""Names this Python, and writes a command so that the user can paste it into a shell."""
+"""Names and starts programs, and writes a command so that the user can paste it into a shell."""
 
 from __future__ import annotations
 
@@ -25,3 +25,10 @@ def command_line(*words: str) -> str:
     if sys.platform == "win32":
         return subprocess.list2cmdline(words)
     return shlex.join(words)
+
+
+def console_flags() -> int:
+    """Returns the `creationflags` with which a program shares our console, and opens none."""
+    if sys.platform == "win32" and sys.executable != PYTHON:
+        return subprocess.CREATE_NO_WINDOW
+    return 0
