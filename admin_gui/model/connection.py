@@ -64,7 +64,7 @@ _MESSAGES = {
         "Install Target Adapter Administration there, or give the program's full path."
     ),
     ConnectionFailure.PROGRAM_FAILED: (
-        "The login to {server} worked, but {program} did not answer. "
+        "{program} on {server} has not answered. "
         "Log in there and check that it starts, and that no login script waits for input."
     ),
     ConnectionFailure.OTHER_VERSION: (

@@ -28,6 +28,8 @@ def forward_input(relay):
 
 def main():
     port, *arguments = sys.argv[1:]
+    if "-G" in arguments:
+        return 0  # it has no config to print
     relay = socket.create_connection(("127.0.0.1", int(port)))
     relay.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     relay.sendall(json.dumps(arguments).encode() + b"\n")

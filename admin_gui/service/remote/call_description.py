@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import typing
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,15 +38,18 @@ def is_call(group: type[HostCalls], method_name: str) -> bool:
     return not method_name.startswith("_") and inspect.isfunction(vars(group).get(method_name))
 
 
-@functools.cache
 def describe(group: type[HostCalls], method_name: str) -> CallDescription:
     """Describes one of a group's calls."""
-    method = vars(group)[method_name]
+    return _describe(vars(group)[method_name])
+
+
+@functools.cache
+def _describe(method: Callable[..., object]) -> CallDescription:
     argument_types = typing.get_type_hints(method)
     result_type = argument_types.pop("return")
-    group_name = group.__module__.rpartition(".")[2]
+    group_name = method.__module__.rpartition(".")[2]
     return CallDescription(
-        name=f"{group_name}.{method_name}",
+        name=f"{group_name}.{method.__name__}",
         kind=marks.kind_of(method),
         signature=inspect.signature(method),
         argument_types=argument_types,

@@ -15,8 +15,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import filelock
-
 from admin_gui.environment.files import write_file
 from admin_gui.model.connection import CallNotMade, OutcomeUnknown
 from admin_gui.model.errors import raise_if_cancelled
@@ -71,13 +69,12 @@ class CallNotes:
     def outcome_of(self, inquiry: Inquiry, cancel: threading.Event) -> Outcome:
         """Returns what has come of a call. If it still runs in another process, it waits."""
         note = self._note(inquiry.call_id)
-        lock = _lock_of(note)
         while True:
             raise_if_cancelled(cancel)
             try:
-                with lock.acquire(timeout=CANCEL_POLL_SECONDS):
+                with _lock_of(note, CANCEL_POLL_SECONDS):
                     return self._read_or_bar(note, inquiry)
-            except filelock.Timeout:
+            except TimeoutError:
                 continue
             except _DISK_FAILURES:
                 return _UNKNOWN
@@ -108,8 +105,11 @@ class CallNotes:
         return self._folder / f"call-{call_id}"
 
 
-def _lock_of(note: Path) -> filelock.BaseFileLock:
-    return filelock.FileLock(note.with_suffix(".lock"))
+def _lock_of(note: Path, seconds: float = -1) -> contextlib.AbstractContextManager[object]:
+    """Returns a lock that ends with its process. By default it is waited for without end."""
+    import filelock  # slow to import, and a connection that only reads does without
+
+    return filelock.FileLock(note.with_suffix(".lock"), timeout=seconds)
 
 
 def _write(note: Path, outcome: Outcome) -> None:

@@ -25,8 +25,9 @@ from admin_gui.service.remote.ssh import SshProcess
 
 #: After so long without a word from the server, the connection counts as broken.
 SILENCE_SECONDS = 15
-#: How long the server may take to greet. It includes typing a password on a terminal.
-GREETING_SECONDS = 120
+#: How long the server may take to greet. It includes typing a password on a terminal, and is
+#: longer than the system tries to connect.
+GREETING_SECONDS = 150
 
 #: The server is told whenever so much progress has been taken.
 _TAKEN_STEP_BYTES = messages.UNTAKEN_PROGRESS_BYTES // 4
@@ -65,7 +66,7 @@ class Connection:
         self._numbers = itertools.count(1)
         self._inboxes: dict[int, _Inbox] = {}
         with contextlib.ExitStack() as on_failure:
-            self._login = on_failure.enter_context(Login(str(server), self._cancel_login))
+            self._login = on_failure.enter_context(Login(str(server), self.cancel_login))
             self._ssh = SshProcess(server, self._login.variables)
             login_block = on_failure.pop_all()
         self._channel = Channel(self._ssh.incoming, self._ssh.outgoing)
@@ -104,6 +105,11 @@ class Connection:
         self._is_dismissed = True
         self._fail(ConnectionFailure.CUT, "It was closed on this machine.")
         self._watcher.join()
+
+    def cancel_login(self) -> None:
+        """Gives up connecting at the user's wish, and returns once ssh can ask nothing more."""
+        self._fail(ConnectionFailure.LOGIN_CANCELLED)
+        self._ssh.end_with_helpers()
 
     def refuse(self, error: ProtocolError) -> Unreachable:
         """Closes because of what the server has sent, and returns the error to raise."""
@@ -174,10 +180,6 @@ class Connection:
         self._channel.close()
         self.closed.set()
         self._is_settled.set()
-
-    def _cancel_login(self) -> None:
-        self._fail(ConnectionFailure.LOGIN_CANCELLED)
-        self._ssh.end_with_helpers()
 
     def _watch(self, login_block: contextlib.ExitStack) -> None:
         """Limits the wait for the greeting, and ends ssh once the connection has failed."""

@@ -13,9 +13,10 @@ from admin_gui.model.errors import Cancelled
 from admin_gui.model.hosts import Server
 from admin_gui.service.remote.connection import Connection
 
-_lock = threading.Lock()
 #: The latest of each server. One that has failed stays, and so its failure is remembered.
 _connections: dict[Server, Connection] = {}
+#: Each guards one server's entry above, so that a slow server holds up no other.
+_locks: dict[Server, threading.Lock] = {}
 
 
 def connect(server: Server, cancel: threading.Event | None = None) -> Connection:
@@ -23,12 +24,11 @@ def connect(server: Server, cancel: threading.Event | None = None) -> Connection
 
     A failure that needs the user is raised again at once, until `reconnect` is called.
     """
-    with _lock:
+    with _lock_of(server):
         connection = _connections.get(server)
-        failure = connection.failure if connection else None
-        if connection is None or (failure and failure.reason.may_pass):
-            connection = Connection(_with_program(server))
-            _connections[server] = connection
+        if connection is None or connection.may_come_back:
+            # The list comes first, since a path may be older than the user's last change there.
+            connection = _start(server, server_list.program_of(server) or server.program)
     connection.wait_until_open(cancel)
     return connection
 
@@ -43,24 +43,24 @@ def reconnect(server: Server, cancel: threading.Event | None = None) -> Connecti
 
     A connection that works is kept, unless it runs another program.
     """
-    server = _with_program(server)
-    with _lock:
+    program = server.program or server_list.program_of(server) or DEFAULT_PROGRAM
+    with _lock_of(server):
         connection = _connections.get(server)
-    if connection and (connection.failure or connection.server.program != server.program):
-        disconnect(server)
+        if connection is None or connection.failure or connection.server.program != program:
+            _close(server)
+            connection = _start(server, program)
     try:
-        return connect(server, cancel)
+        connection.wait_until_open(cancel)
     except Cancelled:
-        disconnect(server)
+        connection.cancel_login()
         raise
+    return connection
 
 
 def disconnect(server: Server) -> None:
     """Closes a server's connection, and forgets its failure."""
-    with _lock:
-        connection = _connections.pop(server, None)
-    if connection:
-        connection.close()
+    with _lock_of(server):
+        _close(server)
 
 
 @atexit.register
@@ -70,6 +70,17 @@ def disconnect_all() -> None:
         disconnect(server)
 
 
-def _with_program(server: Server) -> Server:
-    program = server.program or server_list.program_of(server) or DEFAULT_PROGRAM
-    return msgspec.structs.replace(server, program=program)
+def _lock_of(server: Server) -> threading.Lock:
+    return _locks.setdefault(server, threading.Lock())
+
+
+def _start(server: Server, program: str) -> Connection:
+    connection = Connection(msgspec.structs.replace(server, program=program or DEFAULT_PROGRAM))
+    _connections[server] = connection
+    return connection
+
+
+def _close(server: Server) -> None:
+    connection = _connections.pop(server, None)
+    if connection:
+        connection.close()

@@ -6,7 +6,7 @@ since only their call knows their types.
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -30,8 +30,8 @@ class Greeting(Versions, frozen=True):
     """Tells that the server is ready."""
 
     #: By its clock, in seconds since 1970.
-    now: float
-    utc_offset_seconds: int
+    now: Annotated[float, msgspec.Meta(ge=0, le=2**34)]
+    utc_offset_seconds: Annotated[int, msgspec.Meta(gt=-24 * 3600, lt=24 * 3600)]
     #: See `CallNotes.series`.
     notes_series: str
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import os
+import signal
 import threading
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import IO
 
 from admin_gui import __version__
 from admin_gui.environment import accounts, user_folders
@@ -42,12 +42,10 @@ def serve_standard_streams() -> None:
     with open(os.devnull, "r+b") as nothing:
         for descriptor in (0, 1, 2):
             os.dup2(nothing.fileno(), descriptor)
-    serve(incoming, outgoing)
-
-
-def serve(incoming: IO[bytes], outgoing: IO[bytes]) -> None:
-    """Does the same on two unbuffered pipes."""
-    _Server(Channel(incoming, outgoing)).run()
+    channel = Channel(incoming, outgoing)
+    # On a thread, since the signal may come while this one holds a lock of the channel's.
+    signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=channel.close).start())
+    _Server(channel).run()
 
 
 class _Task:
@@ -112,7 +110,8 @@ class _Server:
             utc_offset_seconds=time.localtime().tm_gmtoff,
             notes_series=self._notes.series,
         )
-        self._channel.send(_CODEC.encode(greeting))
+        with contextlib.suppress(ChannelClosed):
+            self._channel.send(_CODEC.encode(greeting))
         self._channel.keep_alive(_SILENCE_SECONDS)
         threading.Thread(target=self._listen, name="listener", daemon=True).start()
         self._notes.remove_old()

@@ -27,9 +27,13 @@ _OPTIONS = [
     "-x",
     "-oClearAllForwardings=yes",
     "-oRemoteCommand=none",
-    "-oConnectTimeout=15",
     "-oLogLevel=INFO",  # failures are told apart by its words
 ]
+#: Without it, a host that drops packets is waited for for minutes.
+_TIME_LIMIT = "-oConnectTimeout=15"
+#: The lines of `ssh -G` that rule the limit out. Behind a jump host it would also count the time
+#: in which the user logs in there.
+_OWN_WAY_TO_CONNECT = r"(?m)^(proxyjump |proxycommand |connecttimeout \d)"
 #: The exit status of ssh's own failures. Any other is that of the server's shell.
 _SSH_FAILED = 255
 _SHELL_CANNOT_RUN = (126, 127)
@@ -49,11 +53,13 @@ _KEPT_ERROR_BYTES = 16 * 2**10
 _LAST_LINES = 20
 #: How long ssh gets to end, and a helper of its own to let go of the standard error.
 _ENDING_SECONDS = 5
+#: How long ssh gets to read its config, which may look up names.
+_CONFIG_SECONDS = 10
 
 
-def arguments(server: Server) -> list[str]:
+def arguments(server: Server, *options: str) -> list[str]:
     """Returns what follows the user's ssh command. `Server` has checked the host and account."""
-    words = list(_OPTIONS)
+    words = [*options, *_OPTIONS]
     if server.user:
         words += ["-l", server.user]
     if server.port is not None:
@@ -62,16 +68,33 @@ def arguments(server: Server) -> list[str]:
     return [*words, "--", server.host, f"{program} serve --stdio"]
 
 
-def command(server: Server) -> list[str] | str:
+def command(server: Server, *options: str) -> list[str] | str:
     """Returns the whole command, in the form that this system starts a process with."""
     users_command = os.environ.get(COMMAND_VARIABLE, "").strip() or "ssh"
     if sys.platform == "win32":
         # There a process gets one line, and splits it by the system's rules.
-        return f"{users_command} {subprocess.list2cmdline(arguments(server))}"
+        return f"{users_command} {subprocess.list2cmdline(arguments(server, *options))}"
     try:
-        return [*shlex.split(users_command), *arguments(server)]
+        return [*shlex.split(users_command), *arguments(server, *options)]
     except ValueError as error:
         raise AdminError(f"{COMMAND_VARIABLE} is no command: {error}.") from None
+
+
+def _time_limit(server: Server) -> list[str]:
+    """Returns the option that limits connecting, unless the user's config has its own way."""
+    try:
+        config = subprocess.run(
+            command(server, "-G"),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_CONFIG_SECONDS,
+            creationflags=shell.console_flags(),
+        )
+    except subprocess.TimeoutExpired:
+        return []
+    if re.search(_OWN_WAY_TO_CONNECT, config.stdout.decode(errors="replace")):
+        return []
+    return [_TIME_LIMIT]
 
 
 def _quoted_program(program: str) -> str:
@@ -108,7 +131,8 @@ class SshProcess:
 
     def __init__(self, server: Server, variables: Mapping[str, str]) -> None:
         try:
-            self._process = _start(command(server), {**os.environ, **variables})
+            line = command(server, *_time_limit(server))
+            self._process = _start(line, {**os.environ, **variables})
         except OSError as error:
             raise Unreachable(server, ConnectionFailure.NO_SSH, error.strerror or "") from None
         self.incoming = cast(IO[bytes], self._process.stdout)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -17,6 +18,7 @@ from admin_gui.sdk import AdminError
 from admin_gui.sdk.shell import command_line
 from admin_gui.service.remote import connection, connections, ssh
 from tests.builtin.messaging.adapters import until
+from tests.needs import need
 from tests.service.remote_fixture import REFUSALS
 
 WAITS_FOR_INPUT = "import sys; sys.stdin.read(); sys.exit()"
@@ -160,3 +162,20 @@ def test_a_command_with_an_open_quote_is_refused(monkeypatch):
     monkeypatch.setenv("TARGET_ADMIN_SSH", "ssh 'x")
     with pytest.raises(AdminError, match="TARGET_ADMIN_SSH is no command"):
         ssh.command(Server("prod"))
+
+
+@pytest.mark.parametrize(
+    ("config", "limit"),
+    [
+        ("", ["-oConnectTimeout=15"]),
+        ("ConnectTimeout 40", []),
+        ("ProxyJump jump.invalid", []),
+        ("ProxyCommand false", []),
+    ],
+)
+def test_no_time_limit_runs_while_the_user_logs_in_to_a_jump_host(
+    write, monkeypatch, config, limit
+):
+    real_ssh = need(shutil.which("ssh"), "ssh")
+    monkeypatch.setenv("TARGET_ADMIN_SSH", command_line(real_ssh, "-F", str(write("c", config))))
+    assert ssh._time_limit(Server("prod.invalid")) == limit  # ssh only prints its config
