@@ -92,7 +92,7 @@ def samples():
 def service_over_the_wire(monkeypatch):
     """The front ends get nothing from the service that could not have come from another machine."""
     for group, name in wire.every_call():
-        monkeypatch.setattr(group, name, wire.over_the_wire(vars(group)[name]))
+        monkeypatch.setattr(group, name, wire.over_the_wire(group, name))
 
 
 @pytest.fixture

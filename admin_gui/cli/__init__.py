@@ -13,6 +13,7 @@ import click
 
 from admin_gui import __version__, process_tuning
 from admin_gui.cli import arguments, window
+from admin_gui.model.connection import Unreachable
 from admin_gui.sdk.errors import AdminError
 
 #: From each module of this package to its commands, in the order of the help.
@@ -93,6 +94,8 @@ def _brief_errors(ctx: click.Context) -> Iterator[None]:
         ctx.exit(2)
     except AdminError as error:
         message = arguments.with_command(str(error), error.command)
+        if isinstance(error, Unreachable) and error.details:
+            message += f" ({error.details.splitlines()[-1]})"
         raise click.ClickException(_one_line(message)) from None
     except BrokenPipeError:
         raise

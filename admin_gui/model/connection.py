@@ -64,7 +64,7 @@ _MESSAGES = {
         "Install Target Adapter Administration there, or give the program's full path."
     ),
     ConnectionFailure.PROGRAM_FAILED: (
-        "{program} on {server} has not answered. "
+        "{program} on {server} did not answer. "
         "Log in there and check that it starts, and that no login script waits for input."
     ),
     ConnectionFailure.OTHER_VERSION: (

@@ -54,6 +54,11 @@ class UserList:
         """Lists an environment. Raises `CopiedFolder` for one that must be renamed first."""
         if not isinstance(folder, ServerPath):
             return self._host.environments.add(folder)
+        if folder.server.program:
+            from admin_gui.service.remote import connections  # no local command needs it
+
+            # A call alone would use the program that the list has so far.
+            connections.reconnect(folder.server, self._host.request.cancel)
         real_folder = self._real_folder(folder)
         name = _unused(name, folder, real_folder, in_place_of)
         added = self._host.at(folder).environments.add(real_folder)

@@ -140,8 +140,7 @@ class RemoteHost:
             return
         words = shlex.split(arguments[-1])
         if words[0] == DEFAULT_PROGRAM:
-            script = f"{self.login_script}\nfrom admin_gui.cli import main, _MODULES as m\n"
-            script += "m.setdefault('serve', 'serving')\nmain()"
+            script = f"{self.login_script}\nfrom admin_gui.cli import main\nmain()"
             words[:1] = [sys.executable, "-c", script]
         pipe = subprocess.PIPE
         try:

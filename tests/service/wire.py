@@ -1,36 +1,19 @@
-"""Has every call of the service pass through MessagePack, as it would on its way to a server."""
+"""Has every call of the service pass through the codec, as it would on its way to a server."""
 
+import copy
 import functools
 import importlib
-import inspect
 import pkgutil
-import typing
-from pathlib import Path, PurePath
 
-import msgspec
-
-from admin_gui.model.hosts import HostPath
 from admin_gui.service import calls
+from admin_gui.service.remote.call_description import describe, is_call
+from admin_gui.service.remote.codec import Codec
 from admin_gui.service.request import HostCalls
-
-
-def _encoded(value):
-    if isinstance(value, PurePath):
-        return str(value)
-    raise TypeError(f"{type(value).__name__} is not plain data")
-
-
-def _decoded(kind, value):
-    if kind in (Path, HostPath):
-        return Path(value)
-    raise TypeError(f"{kind} is not plain data")
 
 
 def carried(value, kind):
     """Returns a value as the other side would get it."""
-    return msgspec.msgpack.decode(
-        msgspec.msgpack.encode(value, enc_hook=_encoded), type=kind, dec_hook=_decoded
-    )
+    return Codec().decode(Codec().encode(value), kind)
 
 
 @functools.cache
@@ -43,7 +26,7 @@ def every_call():
     classes = [
         each for module in modules for each in vars(module).values() if _is_group(each, module)
     ]
-    return [(group, name) for group in classes for name in vars(group) if not name.startswith("_")]
+    return [(group, name) for group in classes for name in vars(group) if is_call(group, name)]
 
 
 def _is_group(value, module):
@@ -55,23 +38,25 @@ def _is_group(value, module):
 
 
 @functools.cache
-def over_the_wire(call):
-    kinds = typing.get_type_hints(call)
-    signature = inspect.signature(call)
+def over_the_wire(group_class, name):
+    call = vars(group_class)[name]
+    description = describe(group_class, name)
 
     @functools.wraps(call)
     def remote(group, *arguments, **keywords):
-        given = signature.bind(group, *arguments, **keywords).arguments
-        sent = {
-            name: carried(value, kinds[name]) for name, value in given.items() if name != "self"
-        }
+        given = description.by_name(arguments, keywords)
+        types = description.argument_types
+        sent = {name: carried(value, types[name]) for name, value in given.items()}
         request = group._request
-        on_progress = request.on_progress
-        group._request = type(request)(
-            request.consent,
-            request.cancel,
-            lambda progress: on_progress(carried(progress, type(progress))),
-        )
-        return carried(call(group, **sent), kinds["return"])
+
+        def report(progress):
+            assert description.progress_type, f"{description.name} lacks @reports"
+            request.on_progress(carried(progress, description.progress_type))
+
+        # A copy, since the group may make further calls, also on other threads.
+        group = copy.copy(group)
+        group._request = copy.copy(request)
+        group._request.on_progress = report
+        return carried(call(group, **sent), description.result_type)
 
     return remote

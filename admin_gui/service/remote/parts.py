@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service.remote.frames import MOST_DATA_BYTES, Frame, FrameKind, ProtocolError
 
-#: A promotion's bundle is the largest message.
-MOST_MESSAGE_BYTES = 600 * 2**20
+#: Files go in pieces, so a support bundle is the largest message.
+MOST_MESSAGE_BYTES = 256 * 2**20
 
 _MOST_UNFINISHED_MESSAGES = 1000
 #: The sizes of the messages that are compressed. Larger ones are mostly archives.

@@ -179,3 +179,17 @@ def test_no_time_limit_runs_while_the_user_logs_in_to_a_jump_host(
     real_ssh = need(shutil.which("ssh"), "ssh")
     monkeypatch.setenv("TARGET_ADMIN_SSH", command_line(real_ssh, "-F", str(write("c", config))))
     assert ssh._time_limit(Server("prod.invalid")) == limit  # ssh only prints its config
+
+
+def test_a_command_prints_what_to_do_and_the_last_words_of_ssh(remote, admin):
+    remote.refuse(ConnectionFailure.NO_ROUTE)
+    errors = admin("status", remote.url("/srv/Prod"), status=1).stderr
+    assert "Cannot reach prod.invalid" in errors
+    assert "No route to host" in errors
+
+
+def test_a_new_program_is_tried_before_it_replaces_the_listed_one(site, remote, admin):
+    admin("connect", remote.url(site.folder), "--program", "target-admin")
+    connections.disconnect_all()
+    errors = admin("connect", remote.url(site.folder), "--program", "/gone", status=1).stderr
+    assert "no program /gone" in errors

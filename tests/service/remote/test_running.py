@@ -1,5 +1,6 @@
 """What becomes of an adapter on a server when its connection ends."""
 
+import os
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ import pytest
 from admin_gui.model.connection import Unreachable
 from admin_gui.service import Host, Request
 from tests.builtin.messaging.adapters import until
+from tests.fixtures import ending, start_admin
 
 
 def is_running(site):
@@ -46,3 +48,11 @@ def test_a_server_that_is_told_to_end_lets_its_calls_clean_up(foreground, site, 
     remote.processes[0].send_signal(signal.SIGTERM)
     assert remote.processes[0].wait(60) == 0
     assert not is_running(site)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs a process group")
+def test_ctrl_c_spares_ssh_so_that_a_run_ends_as_a_local_one_does(site, remote):
+    command = start_admin("run", remote.url(site.folder), before="import os; os.setsid()")
+    until(lambda: is_running(site))
+    os.killpg(command.pid, signal.SIGINT)
+    assert ending(command) == (0, "")
