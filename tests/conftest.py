@@ -16,7 +16,12 @@ from admin_gui.packages.scan import scan_cache
 from tests.hanging import sitecustomize as hanging
 from tests.service import wire
 
-pytest_plugins = ["tests.cli.both_services", "tests.fixtures", "tests.service.remote_fixture"]
+pytest_plugins = [
+    "tests.cli.both_services",
+    "tests.fixtures",
+    "tests.service.remote_fixture",
+    "tests.ssh.fixtures",
+]
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
