@@ -164,7 +164,7 @@ class RemoteHost:
 
     def _break(self, do_to_relay):
         current = connections._connections.get(self.server)
-        for relay in self._relays:
+        for relay in list(self._relays):  # not the one that a reconnection adds
             do_to_relay(relay)
         if current:
             assert current.closed.wait(60)
