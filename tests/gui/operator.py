@@ -1,5 +1,6 @@
 """Drives the main window as an operator does: through its menus, keys, buttons and dialogs."""
 
+import contextlib
 import os
 
 from PySide6.QtCore import Qt, QTimer
@@ -15,10 +16,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from admin_gui.environment import registry
 from admin_gui.gui.app.start import open_window
 from admin_gui.gui.pages.editor_tabs import TabbedForm
 from admin_gui.gui.pages.page import PageKind
 from admin_gui.gui.tree.badges import badge
+from admin_gui.model.contact import ContactState
+from admin_gui.service import Host
+from tests.gui.far_sites import list_on
 
 PATIENCE = int(os.environ.get("GUI_PATIENCE_MS", 60_000))
 
@@ -31,8 +36,10 @@ def plain(text):
 class Operator:
     """Uses a window, and answers each dialog as the test has said in advance."""
 
-    def __init__(self, qtbot):
+    def __init__(self, qtbot, remote=None):
         self.qtbot = qtbot
+        #: The server that has the environments, unless they are local.
+        self.remote = remote
         self.window = None
         #: The text of each message box that was answered.
         self.messages = []
@@ -44,20 +51,40 @@ class Operator:
         self._timer.timeout.connect(self._look_for_dialog)
         self._timer.start()
 
-    def start(self, folder=None, *, keep_overview=False):
+    def start(self, folder=None, *, keep_overview=False, waits_for_servers=True):
         """Opens the window, and waits until its tabs are back and its packages scanned.
 
         The Overview is closed, now and after Start, so that a test sees only its own tabs.
         """
+        if self.remote:
+            folder = self._move_to_server(folder)
         self.window = open_window(folder)
         self.window.activateWindow()
         self.until(lambda: self.window.session.is_open)
-        self.until(
-            lambda: not any(each.unscanned for each in self.window.workspace.environments.values())
-        )
+        environments = self.window.workspace.environments.values()
+        if waits_for_servers:
+            self.until(lambda: not self._is_connecting())
+        self.until(lambda: not any(each.unscanned for each in environments))
+        self.until(lambda: not self.window.session.is_restoring)
         self._keeps_overview = keep_overview
         self._close_overviews()
         return self.window
+
+    def path(self, folder):
+        """Returns a folder that was listed at the start, as the window has it."""
+        return self.remote.path(folder) if self.remote else folder
+
+    def _move_to_server(self, folder):
+        """Has the list name each of its folders as the server's, which sees the same disk."""
+        Host().environments.prepare_window(folder)
+        for each, name in registry.listed().items():
+            list_on(self.remote, each, name)
+        return folder and self.path(folder)
+
+    def _is_connecting(self):
+        workspace = self.window.workspace
+        outages = filter(None, map(workspace.outage, workspace.environments))
+        return any(each.state == ContactState.CONNECTING for each in outages)
 
     def _close_overviews(self):
         for page in self.window.tabs.pages():
@@ -86,6 +113,17 @@ class Operator:
         """Lets the window work until the condition holds."""
         self.qtbot.waitUntil(lambda: bool(self._failures or condition()), timeout=PATIENCE)
         self._raise()
+
+    @contextlib.contextmanager
+    def meanwhile(self, do):
+        """Does something again and again, while the block waits for the window."""
+        timer = QTimer(interval=10)
+        timer.timeout.connect(do)
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.stop()
 
     def _raise(self):
         if self._failures:
