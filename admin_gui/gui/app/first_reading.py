@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 
-from admin_gui.model.hosts import HostPath
+from admin_gui.model.hosts import HostPath, server_of
 from admin_gui.model.watching import Subscribed
 from admin_gui.service import Host
 
@@ -20,7 +20,9 @@ class FirstReading:
 
     def _read(self, folder: HostPath | None) -> None:
         try:
-            Host().environments.prepare_window(folder)
+            # `open` has listed a server's, since that may have to wait for the server.
+            if server_of(folder) is None:
+                Host().environments.prepare_window(folder)
             self._outcome = Host().watching.subscribe()
         except Exception as error:
             self._outcome = error

@@ -11,7 +11,7 @@ from pathlib import Path
 from admin_gui.environment import registry, user_folders
 from admin_gui.model.entries import folded
 from admin_gui.model.environment_list import ListedFolder
-from admin_gui.model.hosts import HostPath, local_path, server_of
+from admin_gui.model.hosts import HostPath, local_path
 from admin_gui.model.transfers import CopyPreview, Imported
 from admin_gui.service.marks import local_only, reads
 from admin_gui.service.request import HostCalls
@@ -38,8 +38,6 @@ class EnvironmentListCalls(HostCalls):
     @local_only
     def prepare_window(self, folder: HostPath | None) -> None:
         """Lists the folder that the window opens. With none, the first start makes the Demo."""
-        if server_of(folder):
-            return  # `open` has listed it, since that may have to wait for its server
         if folder and folder not in registry.listed():
             self.add(folder)
         elif not folder and not registry.path().exists():
