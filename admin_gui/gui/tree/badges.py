@@ -7,6 +7,7 @@ from admin_gui.gui.app.concerns import LAGGING, Concern, gravest_concern
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.tree.row_delegate import Badge
+from admin_gui.model.contact import ContactState
 from admin_gui.model.entries import Entry
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.hosts import HostPath
@@ -28,11 +29,24 @@ _PARTLY_STOPPED = Badge("Partly stopped", "stopped", "warning")
 _OTHER_BADGES = (_TO_ACCEPT, _INVALID, _RESTART, _JOURNAL_FULL, _PARTLY_STOPPED)
 #: All that the badge of an environment, a source or a target can say.
 STATES: list[str] = [*WorkerState, *AdapterState, *StartupState, *Concern, LAGGING]
+STATES += [ContactState.CONNECTING, ContactState.UNREACHABLE]
 STATES += [each.word for each in _OTHER_BADGES]
 
 
 def badge(context: CommandContext, node: Node) -> Badge:
     """Returns a row's badge as things stand now."""
+    found = _as_last_told(context, node)
+    outage = context.workspace.outage(node.folder)
+    if outage is None:
+        return found
+    if node.kind == NodeKind.ENVIRONMENT:
+        return _of_state(outage.state)._replace(unsaved=found.unsaved)
+    if found.icon:
+        return found._replace(icon="history", colour="muted")
+    return found
+
+
+def _as_last_told(context: CommandContext, node: Node) -> Badge:
     environment = context.workspace.environments.get(node.folder)
     if environment is None or node.kind == NodeKind.NOTE:
         return _NONE

@@ -9,6 +9,7 @@ from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.tree.badges import badge
 from admin_gui.gui.tree.row_delegate import Badge
+from admin_gui.model.contact import ContactState
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.problems import Problem, Severity
 from admin_gui.model.readings import Reading
@@ -20,9 +21,11 @@ class HealthGrade(IntEnum):
 
     FAILURE = 0
     WARNING = 1
-    WELL = 2
+    #: Its server has yet to answer.
+    UNKNOWN = 2
+    WELL = 3
     #: Someone has stopped it, or has never started it.
-    STOPPED = 3
+    STOPPED = 4
 
     @property
     def needs_operator(self) -> bool:
@@ -55,6 +58,12 @@ def health_of(context: CommandContext, environment: ListedEnvironment) -> Enviro
     """Returns how one environment stands."""
     folder = environment.folder
     found = badge(context, Node(NodeKind.ENVIRONMENT, folder))
+    outage = context.workspace.outage(folder)
+    if outage:
+        is_lost = outage.state == ContactState.UNREACHABLE
+        grade = HealthGrade.FAILURE if is_lost else HealthGrade.UNKNOWN
+        reasons = _described(context.workspace.problems_of(folder), Severity.ERROR)
+        return EnvironmentHealth(environment, found, grade, reasons[:1], [])
     run_state = context.activity.run_states.get(folder)
     readings = list(run_state.overview.readings.values()) if run_state else []
     if environment.view is None:

@@ -92,7 +92,11 @@ class MonitorView(QWidget):
         heading = "No environment"
         if environment:
             heading = f"The adapter of {environment.name} has not run yet"
-        self.listing.empty.say(heading, "Press Start, and watch each source and target here.")
+        advice = "Press Start, and watch each source and target here."
+        if environment and environment.is_unread:
+            heading = f"{environment.name} has not been reached yet"
+            advice = ""
+        self.listing.empty.say(heading, advice)
         run_state = self._run_state()
         readings = []
         summary = ""
