@@ -181,7 +181,7 @@ def test_edits_that_are_kept_on_quitting_come_back_with_the_server(
     assert not window.tabs.editors()
     come_back(operator, remote)
     operator.until(lambda: operator.tabs() == ["Audit [Test] *"])
-    assert window.tabs.far_editor.draft.get("text") == "kept"
+    assert window.tabs.editor.draft.get("text") == "kept"
 
 
 def test_a_tab_is_remembered_though_its_server_was_never_reached(operator, remote, far, far_editor):
