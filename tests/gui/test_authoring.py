@@ -91,7 +91,7 @@ def test_try_writes_nothing_if_its_question_is_cancelled(operator, books):
         assert send(operator, dialog, answers=["Cancel"]) == "Nothing was sent."
         operator.press("Close", dialog)
 
-    operator.until(lambda: operator.window.workspace.view(books.folder).is_protected)
+    operator.until(lambda: operator.window.workspace.view(operator.path(books.folder)).is_protected)
     operator.select("Book")
     operator.choose("Try", answer)
     assert not (books.folder / "ledger.txt").exists()

@@ -154,7 +154,9 @@ def test_a_problem_leads_to_the_tab_of_its_field(operator, staff):
     window = operator.start(staff.folder)
     problems = window.workspace.problems
     operator.until(lambda: any(each.key for each in problems.get(staff.folder, ())))
-    window.views.problem_chosen.emit(next(each for each in problems[staff.folder] if each.key))
+    window.views.problem_chosen.emit(
+        next(each for each in problems[operator.path(staff.folder)] if each.key)
+    )
     assert window.tabs.editor.form.tab == EditorTab.DELIVERY
 
 

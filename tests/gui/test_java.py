@@ -15,7 +15,7 @@ def test_a_jar_gets_its_tree_entry_icon_editor_and_check(operator, opened, tmp_p
     operator.choose("Register Package", operator.picking(jar))
     assert (
         operator.window.workspace.selected.package
-        in operator.window.workspace.view(opened).packages
+        in operator.window.workspace.view(operator.path(opened)).packages
     )
     assert (
         operator.select("Recorder").icon.pixmap(16).toImage().pixelColor(8, 8).name() == "#ff0000"

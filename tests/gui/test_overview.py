@@ -128,7 +128,7 @@ def test_a_running_environment_shows_its_files_its_journal_and_its_failure(opera
 def test_of_200_targets_the_worst_have_cards(operator, tmp_path):
     [folder] = estate.make(tmp_path, 1, packages_each=1, targets_each=200)
     page = open_overview(operator, folder)
-    readings = operator.window.activity.run_states[folder].overview.readings
+    readings = operator.window.activity.run_states[operator.path(folder)].overview.readings
     readings["Target 150"].worker.state = WorkerState.FAILED
     page.refresh()
     cards = page.flow.cards(Kind.TARGET)
@@ -268,7 +268,7 @@ def test_a_target_that_lags_is_not_green(operator, site):
     page = open_overview(operator, site.folder)
     operator.choose("Start")
     operator.until(lambda: page.flow.cards(Kind.TARGET)[1].face.badge.colour == "good")
-    reading = operator.window.activity.reading(site.folder, "Fussy")
+    reading = operator.window.activity.reading(operator.path(site.folder), "Fussy")
     reading.lag_events = 5
     reading.lag_seconds = 300
     page.refresh()

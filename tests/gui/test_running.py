@@ -215,7 +215,11 @@ def test_a_target_that_a_retry_brought_up_with_mended_code_needs_no_restart(
         (tmp_path / "picky.py").read_text().replace("raise ValueError", "print")
     )
     operator.until(lambda: monitor(operator)["One"]["Insert"] == "1")
-    operator.until(lambda: operator.window.activity.run_states[live.folder].to_restart == ["Two"])
+    operator.until(
+        lambda: (
+            operator.window.activity.run_states[operator.path(live.folder)].to_restart == ["Two"]
+        )
+    )
 
 
 def test_a_protected_environment_offers_to_accept_changed_code_before_any_restart(

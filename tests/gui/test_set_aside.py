@@ -16,7 +16,7 @@ recorder_scans = adapter_fixtures.recorder_scans
 def open_list(operator, plant):
     operator.start(plant.folder)
     operator.choose("What Is Set Aside")
-    page = operator.window.tabs.page_of(SetAsidePage, plant.folder)
+    page = operator.window.tabs.page_of(SetAsidePage, operator.path(plant.folder))
     operator.until(lambda: page.listing.rows and page.listing.rows[0].state == "Waiting")
     return page
 

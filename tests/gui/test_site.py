@@ -85,13 +85,15 @@ def test_lag_in_another_environment_shows_in_the_tree_its_filter_and_its_count(
 
 def test_the_tab_in_front_is_always_of_the_selected_environment(operator, folders):
     window = operator.start(folders["Demo"])
-    editor = window.tabs.edit(folders["Production"], "Audit")
+    editor = window.tabs.edit(operator.path(folders["Production"]), "Audit")
     for name in ("Test", "Demo"):
-        window.workspace.select(Node(NodeKind.ENVIRONMENT, folders[name]))
-        operator.until(lambda name=name: window.tabs.currentWidget().folder == folders[name])
+        window.workspace.select(Node(NodeKind.ENVIRONMENT, operator.path(folders[name])))
+        operator.until(
+            lambda name=name: window.tabs.currentWidget().folder == operator.path(folders[name])
+        )
     assert operator.tabs() == ["Audit [Production]", "Overview [Demo]"]
 
-    counts = Node(NodeKind.ENTRY, folders["Production"], "Counts")
+    counts = Node(NodeKind.ENTRY, operator.path(folders["Production"]), "Counts")
     window.workspace.select(counts)
     operator.until(lambda: window.tabs.currentWidget() is editor)
     assert window.workspace.selected == counts

@@ -35,7 +35,9 @@ def test_a_long_cause_is_shown_to_its_last_way_on(operator, plant):
 
 def test_a_target_that_has_failed_on_a_setting_is_red(operator, misspelt):
     monitor_with_failure(operator, misspelt)
-    operator.until(lambda: "Out" in operator.window.workspace.invalid.get(misspelt.folder, ()))
+    operator.until(
+        lambda: "Out" in operator.window.workspace.invalid.get(operator.path(misspelt.folder), ())
+    )
     assert row_of(operator, "Out") == ("Failed", "error")
 
 
@@ -49,8 +51,8 @@ def test_a_failure_on_a_setting_offers_no_setting_aside(operator, misspelt):
 def test_a_failure_on_a_setting_is_one_problem(operator, misspelt):
     monitor_with_failure(operator, misspelt)
     workspace = operator.window.workspace
-    operator.until(lambda: "Out" in workspace.invalid.get(misspelt.folder, ()))
-    found = workspace.problems[misspelt.folder]
+    operator.until(lambda: "Out" in workspace.invalid.get(operator.path(misspelt.folder), ()))
+    found = workspace.problems[operator.path(misspelt.folder)]
     assert [problem.key for problem in found if problem.name == "Out"] == ["@omit"]
 
 

@@ -10,7 +10,10 @@ def describe(operator, folder, name, description):
     Site(folder).save({"@description": description}, name)
     workspace = operator.window.workspace
     operator.until(
-        lambda: workspace.view(folder).entry(name).attribute("description") == description
+        lambda: (
+            workspace.view(operator.path(folder)).entry(name).attribute("description")
+            == description
+        )
     )
 
 
@@ -64,7 +67,7 @@ def test_the_filter_looks_into_closed_environments_and_leaves_them_closed(operat
 def test_the_filter_says_how_many_matches_it_leaves_out(operator, opened, monkeypatch):
     monkeypatch.setattr(tree_filter, "MAX_MATCHES", 2)
     sidebar = operator.window.sidebar
-    left_out = len(operator.window.workspace.view(opened).entries()) - 2
+    left_out = len(operator.window.workspace.view(operator.path(opened)).entries()) - 2
     sidebar.filter.setText("demo")
     operator.until(lambda: sidebar.left_out.text().startswith(f"{left_out} more."))
     sidebar.filter.clear()

@@ -58,7 +58,9 @@ def test_a_target_is_promoted_with_one_difference_left_out(operator, site, tmp_p
 
     operator.expect(leave_text_out)
     operator.window.tree.entry_dropped.emit(item.node, production.folder)
-    operator.until(lambda: operator.window.workspace.selected.folder == production.folder)
+    operator.until(
+        lambda: operator.window.workspace.selected.folder == operator.path(production.folder)
+    )
     assert (production.values()["count"], production.values()["text"]) == (7, "plain")
     operator.choose("Compare")
     tree = operator.window.tabs.currentWidget().tree
@@ -140,7 +142,7 @@ def test_an_environment_that_cannot_be_opened_holds_back_only_its_own_edits(
     operator.start(site.folder)
     drafts = []
     for folder in (away, site.folder):
-        editor = operator.window.tabs.edit(folder, "")
+        editor = operator.window.tabs.edit(operator.path(folder), "")
         operator.type("Description", "typed before the crash")
         drafts.append(editor.draft.state())
         operator.window.tabs.discard(editor)

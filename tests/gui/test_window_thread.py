@@ -33,11 +33,15 @@ def test_the_main_story_touches_no_file_on_the_windows_thread(operator, tmp_path
         operator.choose("Check")
         operator.until(lambda: not window.activity.checks)
         operator.choose("Start")
-        operator.until(lambda: window.activity.adapter_state(demo.folder) == "Running")
+        operator.until(
+            lambda: window.activity.adapter_state(operator.path(demo.folder)) == "Running"
+        )
         for title in ("Log", "Problems", "Monitor", "Show context.xml", "History", "Compare"):
             operator.choose(title)
         operator.choose("Stop")
-        operator.until(lambda: window.activity.adapter_state(demo.folder) == "Stopped")
+        operator.until(
+            lambda: window.activity.adapter_state(operator.path(demo.folder)) == "Stopped"
+        )
         operator.select("Third")
         operator.choose("Delete", "Delete")
         tabs = operator.tabs()
