@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from importlib import resources
@@ -9,8 +10,8 @@ from pathlib import Path
 
 import platformdirs
 
-from admin_gui.adapter.log.log_file import account
-from admin_gui.environment import user_folders
+from admin_gui.actions.running.systemd import UNIT_VARIABLE
+from admin_gui.environment import accounts, user_folders
 from admin_gui.environment.files import write_files
 from admin_gui.environment.folder import Environment
 from admin_gui.sdk.errors import AdminError
@@ -40,14 +41,21 @@ def remove_desktop_entry() -> None:
 
 def service_unit(folder: Path) -> str:
     """Returns a systemd unit that runs an environment's adapter as this account."""
-    description = f"Target Adapter {Environment.load(folder).name}"
-    key_file = user_folders.key_file().absolute()
+    environment = Environment.load(folder)
+    description = f"Target Adapter {environment.name}"
+    variables = [_quoted_for_systemd(f"TARGET_ADMIN_KEY_FILE={environment.secrets.key_file()}")]
+    home = os.environ.get(user_folders.HOME_VARIABLE)
+    if home:
+        variables.append(
+            _quoted_for_systemd(f"{user_folders.HOME_VARIABLE}={os.path.abspath(home)}")
+        )
+    variables.append(f"{UNIT_VARIABLE}=%n")
     command = " ".join(map(_quoted_for_systemd, [*_PROGRAM, "run", str(folder)]))
     settings = {
         # A backslash at the end would join the next line to it.
         "Description": description.replace("%", "%%").rstrip("\\"),
-        "User": account(),
-        "Environment": _quoted_for_systemd(f"TARGET_ADMIN_KEY_FILE={key_file}"),
+        "User": accounts.own_account(),
+        "Environment": " ".join(variables),
         "ExecStart": command.replace("$", "$$"),
     }
     unit = _filled_in("target-adapter.service", settings)

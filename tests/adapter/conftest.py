@@ -1,7 +1,9 @@
 """An environment whose adapter really runs, with targets that record their calls."""
 
 import json
+import os
 import shutil
+import sys
 import time
 from pathlib import Path
 
@@ -18,6 +20,7 @@ from admin_gui.environment.folder import log_path
 from admin_gui.model.packages import Package, PackageForm
 from admin_gui.packages.scan import catalog, scan_cache
 from tests.adapter.lines import as_lines
+from tests.adapter.systemd import Systemd
 from tests.fixtures import Site, ending, run_until_idle, start_admin
 
 
@@ -156,3 +159,14 @@ def plant(bare_plant):
     bare_plant.feed()
     bare_plant.source("In", source="events.jsonl")
     return bare_plant
+
+
+@pytest.fixture
+def systemd(tmp_path_factory, monkeypatch):
+    """A stand-in for systemd, whose `systemctl` comes first on the path."""
+    if sys.platform != "linux":
+        pytest.skip("systemd is for Linux")
+    systemd = Systemd(tmp_path_factory.mktemp("systemd"))
+    systemd.install_command()
+    monkeypatch.setenv("PATH", str(systemd.folder), prepend=os.pathsep)
+    return systemd

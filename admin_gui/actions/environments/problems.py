@@ -124,6 +124,7 @@ def of_settings(loaded: LoadedEnvironment) -> list[Problem]:
             found += of_entry(loaded, entry)
         except AdminError as error:
             found.append(Problem(Severity.ERROR, loaded.folder, str(error), entry.name))
+    found += _of_key(loaded)
     found += _of_licences(loaded)
     if not any(problem.key == ALERTS.key and not problem.name for problem in found):
         found += _of_receivers(loaded)
@@ -142,6 +143,13 @@ def _of_receivers(loaded: LoadedEnvironment) -> Iterator[Problem]:
         if fault:
             message = f"{receiver.title} {fault}"
             yield Problem(Severity.WARNING, loaded.folder, message, "", ALERTS.key)
+
+
+def _of_key(loaded: LoadedEnvironment) -> Iterator[Problem]:
+    secrets = loaded.environment.secrets
+    if secrets.lacks_key():
+        error = secrets.missing_key("The secrets of this environment cannot be read.")
+        yield Problem(Severity.ERROR, loaded.folder, str(error), command=error.command)
 
 
 def _of_licences(loaded: LoadedEnvironment) -> Iterator[Problem]:
@@ -221,10 +229,14 @@ def of_entry(loaded: LoadedEnvironment, entry: Entry) -> Iterator[Problem]:
 
 def _of_secrets(loaded: LoadedEnvironment, draft: EntryDraft, key: str) -> Iterator[Problem]:
     stored = draft.saved[key]
+    secrets = loaded.environment.secrets
     for name in sorted(secret_names([stored])):
-        if name not in loaded.environment.secrets.tokens:
-            message = f'The secret "{name}" is missing. Enter it again.'
-            yield _about(draft, key, Severity.ERROR, message)
+        if name in secrets.tokens and secrets.lacks_key():
+            continue  # that is said once, for all
+        try:
+            secrets.reveal(name)
+        except AdminError as error:
+            yield _about(draft, key, Severity.ERROR, str(error))
     if hidden_secrets.replace_secrets(draft.parameters[key], stored, lambda *_: "") != stored:
         where = "the properties file" if key == PROPERTIES else "context.xml"
         message = f"A secret stands in {where} in plain text. Enter it again to encrypt it."

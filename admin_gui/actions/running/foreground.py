@@ -9,14 +9,18 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from admin_gui.actions.running.launching import LAUNCHED_VARIABLE
+from admin_gui.actions.running import launching, systemd, unit_orders
+from admin_gui.actions.running.unit_orders import Order
+from admin_gui.actions.settings import environment_key
 from admin_gui.actions.versions import auditing
 from admin_gui.adapter.status import monitor
 from admin_gui.adapter.status.heartbeat import Heartbeat
 from admin_gui.adapter.supervisor.main_loop import Supervisor
+from admin_gui.environment import accounts
 from admin_gui.model.consent import NO_CONSENT, Consent
 from admin_gui.model.operations import OperationKind
 from admin_gui.model.readings import Overview
+from admin_gui.sdk.errors import AdminError
 
 if sys.platform == "win32":
     from admin_gui.actions.running import windows_stop
@@ -40,11 +44,22 @@ def run(
     """
     if sys.platform == "win32":
         windows_stop.listen(cancel)
-    supervisor = Supervisor(folder, until_idle=until_idle)
+    unit = systemd.unit_of_process(os.getpid())
+    order = unit_orders.take(folder) if unit else None
+    launcher = os.environ.pop(launching.LAUNCHED_VARIABLE, "")
+    if order:
+        launcher = order.account
+        only = order.only or only
+        kept_stopped = [*kept_stopped, *order.kept_stopped]
+    # A batch run that a timer starts is not what Start should start.
+    if unit and not until_idle:
+        systemd.note_unit(folder, unit)
+    environment_key.note_at_start(folder)
+
+    supervisor = Supervisor(folder, launcher or accounts.account(), until_idle=until_idle)
     heartbeat = Heartbeat(folder)
     progress_due = 0.0
-    is_launched = bool(os.environ.pop(LAUNCHED_VARIABLE, ""))
-    is_start_recorded = is_launched
+    is_start_recorded = bool(launcher)
 
     def each_tick() -> None:
         nonlocal progress_due, is_start_recorded
@@ -62,14 +77,17 @@ def run(
 
     try:
         status = supervisor.run(only, each_tick, kept_stopped)
-    except Exception:
+    except Exception as error:
+        if order and isinstance(error, AdminError):
+            # Whoever has ordered the unit's start may have no right to read the system's journal.
+            launching.errors_path(folder).write_text(str(error), "utf-8", "replace")
         # Whoever has launched it, or has named a part of it, sees the error.
-        if not is_launched and only is None:
+        if not launcher and only is None:
             from admin_gui.adapter.alerts import failed_start
 
             failed_start.tell(folder)
         raise
-    if cancel.is_set():
+    if cancel.is_set() and not unit_orders.take(folder):
         auditing.record(folder, auditing.Outcome(OperationKind.STOP, [], "by a signal"), NO_CONSENT)
     if status.message:
         return Overview(status, {})  # the journal may be what has failed

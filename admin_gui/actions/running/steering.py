@@ -11,7 +11,9 @@ from pathlib import Path
 
 import psutil
 
-from admin_gui.actions.running import interruptions, launching
+from admin_gui.actions.running import interruptions, launching, systemd, unit_orders
+from admin_gui.actions.running.systemd import RightMissing, Unit
+from admin_gui.actions.running.unit_orders import Order
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status import monitor
@@ -37,7 +39,6 @@ from admin_gui.model.readings import Overview, Reading, RestartCause
 from admin_gui.model.status import (
     FAILING,
     LIVE,
-    UPGRADE_ADVICE,
     AdapterState,
     NotAnswering,
     Status,
@@ -59,7 +60,7 @@ def start(folder: Path, name: str | None = None) -> None:
     if name:
         name = environment.source_or_target(name).name
     if not status.is_running:
-        launching.launch(folder, [f"--only={name}"] if name else [], status)
+        launching.launch(folder, Order(only=name), status)
     elif name:
         control_client.ask(folder, StartRequest(name, log_file.account()))
     else:
@@ -108,8 +109,20 @@ def stop(folder: Path, name: str | None = None, *, consent: Consent = NO_CONSENT
         return stop_several(folder, [name], consent=consent)
     status = read_status(folder)
     interruptions.before_stopping(folder, None, consent)
-    _stop_all(folder, status)
+    try:
+        _stop_all(folder, status)
+    except RightMissing as refusal:
+        consent.require(_stop_without_right(refusal), ["stop without right", folder, status.pid])
+        _stop_directly(folder, status)
     return status.is_running
+
+
+def _stop_without_right(refusal: RightMissing) -> Question:
+    text = (
+        f"{refusal}\n\n"
+        "The adapter can still be asked to stop. Only someone with that right can start it again."
+    )
+    return Question(text, ["Stop Anyway"], is_window_only=True)
 
 
 def stop_several(folder: Path, names: Sequence[str], *, consent: Consent = NO_CONSENT) -> bool:
@@ -129,7 +142,42 @@ def _stop_one(folder: Path, name: str) -> None:
         control_client.ask(folder, StopRequest(name, log_file.account()))
 
 
+def _unit_of(folder: Path, status: Status) -> Unit | None:
+    """Returns the unit that runs the adapter, or that is about to start it again."""
+    if status.is_running:
+        unit = systemd.unit_of_process(status.pid)
+        if unit and status.awaits_upgrade:
+            systemd.note_unit(folder, unit)
+        return unit
+    if status.message:
+        return systemd.noted_unit(folder)
+    return None
+
+
 def _stop_all(folder: Path, status: Status) -> None:
+    """Raises `RightMissing`, having done nothing, if the adapter's unit may not be stopped."""
+    unit = _unit_of(folder, status)
+    if unit is None:
+        _stop_directly(folder, status)
+    elif status.is_running:
+        _stop_unit(folder, status, unit)
+    else:
+        with contextlib.suppress(RightMissing):
+            unit.stop()
+
+
+def _stop_unit(folder: Path, status: Status, unit: Unit) -> None:
+    with contextlib.ExitStack() as held:
+        with contextlib.suppress(AdminError):  # a full disk must keep no adapter from stopping
+            held.enter_context(unit_orders.placed(folder, Order()))
+        unit.stop()
+        text = f"{log_file.account()} has asked it to stop."
+        with contextlib.suppress(AdminError):
+            log_file.append(folder, log_file.lines(LogLevel.INFO, ADAPTER, text))
+        control_client.wait_until(folder, lambda: not is_alive(status, folder))
+
+
+def _stop_directly(folder: Path, status: Status) -> None:
     if status.state == AdapterState.RUNNING:
         try:
             control_client.ask(folder, StopRequest(None, log_file.account()))
@@ -160,6 +208,10 @@ def force_stop(folder: Path, reason: str = "", *, consent: Consent = NO_CONSENT)
     if not status.is_running:
         return False
     consent.require(_force_question(folder, reason), [folder, status.pid, status.started])
+    unit = _unit_of(folder, status)
+    if unit:
+        with contextlib.suppress(AdminError):  # then systemd starts it again, as after a crash
+            unit.stop()
     _kill(folder, status)
     with sole_charge(folder, folder.name):
         status = read_last_status(folder)
@@ -225,17 +277,13 @@ def _finish_upgrade(folder: Path, status: Status) -> None:
     """Replaces the supervisor of an older version by one of this version."""
     environment = Environment.load(folder)
     registry.refuse_copy(environment)
-    if launching.is_service(status.pid):
-        # One that we start in its place would lack the unit's variables.
-        error = AdminError(f"{UPGRADE_ADVICE} It runs as a service, so have systemd restart it.")
-        raise error.with_command("systemctl restart UNIT")
-    options = []
+    kept_stopped = []
     for name, worker in status.workers.items():
         was_stopped_alone = worker.state == WorkerState.STOPPED and worker.started_with
         if was_stopped_alone and environment.find(name):
-            options.append(f"--except={name}")
+            kept_stopped.append(name)
     _stop_all(folder, status)
-    launching.launch(folder, options, status)
+    launching.launch(folder, Order(kept_stopped=tuple(kept_stopped)), status)
 
 
 def retry(
@@ -260,7 +308,7 @@ def retry(
     if settings == RetrySettings.SAVED:
         restart(folder, [name], consent=consent)
     else:
-        control_client.ask(folder, RetryRequest(name))
+        control_client.ask(folder, RetryRequest(name, log_file.account()))
 
 
 def retry_choice(folder: Path, name: str) -> RetryChoice | None:

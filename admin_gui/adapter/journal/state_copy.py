@@ -21,7 +21,7 @@ from admin_gui.model.status import AdapterState
 from admin_gui.sdk import shared_files
 
 #: These belong to running processes, and mean nothing in a copy.
-_OF_PROCESSES = ("heartbeat", "holds", "requests", "reserve", "supervisor.txt")
+_OF_PROCESSES = ("heartbeat", "holds", "requests", "reserve", "supervisor.txt", "unit-order.json")
 _PASSING_ENDINGS = (".lock", ".saving", "-wal", "-shm", "-journal")
 #: A file up to this size is read at once. A larger one is never changed in place.
 _SMALL_BYTES = 2**20

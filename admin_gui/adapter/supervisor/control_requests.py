@@ -50,6 +50,7 @@ class RetryRequest(_Versioned, tag="retry"):
     """Tries one that has failed again, with the settings that it was started with."""
 
     name: str
+    account: str
 
 
 class SetAsideRequest(_Versioned, tag="set_aside"):

@@ -101,7 +101,7 @@ class ControlServer:
             case requests.RestartRequest():
                 self._restart(request.names, request.account)
             case requests.RetryRequest():
-                self._retry(request.name)
+                self._retry(request.name, request.account)
             case requests.PositionRequest():
                 self._choose_position(request.name, request.where, request.account)
             case requests.SetAsideRequest():
@@ -174,12 +174,12 @@ class ControlServer:
         unstarted = [source for source in sources if not self._pool.find(source.name)]
         return [*(each for each in unstarted if folded(each.name) not in kept_stopped), entry]
 
-    def _retry(self, name: str) -> None:
+    def _retry(self, name: str, account: str) -> None:
         handle = self._handle(name)
         if handle.is_live:
             handle.retry_now()
         elif handle.config.launch is None:  # it never had settings that could be tried again
-            self._restart([name], log_file.account())
+            self._restart([name], account)
         else:
             handle.thread.join()
             self._pool.run(handle.config, handle.status)

@@ -37,8 +37,10 @@ RESERVE_BYTES = 256 * 1024
 class Supervisor:
     """Runs an environment's adapter. It needs its own process, whose working folder it changes."""
 
-    def __init__(self, folder: Path, *, until_idle: bool = False) -> None:
+    def __init__(self, folder: Path, account: str, *, until_idle: bool = False) -> None:
+        """`account` is who has started it."""
         self.folder = folder
+        self._account = account
         self._until_idle = until_idle
         self._reserve = folder / STATE / "reserve"
         self._is_asked_to_stop = False
@@ -110,7 +112,8 @@ class Supervisor:
         if not self._reserve.exists():
             write_file(self._reserve, bytes(RESERVE_BYTES))
         pid = os.getpid()
-        account = pool.report.account
+        account = self._account
+        pool.report.account = account
         born = birth_of(pid, self.folder) or 0
         pool.status = Status(AdapterState.RUNNING, pid, born, pool.report.time, account)
         pool.show_as_stopped(pool.loaded, earlier.workers.values())

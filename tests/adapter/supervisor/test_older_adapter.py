@@ -6,15 +6,12 @@ import json
 import sqlite3
 from contextlib import closing
 
-import pytest
-
 from admin_gui.actions.environments import problems
-from admin_gui.actions.running import steering
 from admin_gui.adapter.journal import store as journal
 from admin_gui.model.status import UPGRADE_ADVICE, VERSION
-from admin_gui.sdk.errors import AdminError
 from tests.adapter.lines import insert, inserts
 from tests.adapter.older import older_admin, older_plant  # noqa: F401
+from tests.adapter.systemd import UNIT
 
 
 def journal_version(plant):
@@ -59,12 +56,16 @@ def test_a_restart_finishes_the_upgrade_and_each_target_goes_on_as_it_was(older_
     plant.until(lambda: plant.numbers("Resting") == [0, 1])
 
 
-def test_a_service_is_left_for_systemd_to_restart(older_plant, monkeypatch):
-    pid = older_plant.status.pid
-    monkeypatch.setattr("psutil.Process.environ", lambda process: {"SYSTEMD_EXEC_PID": str(pid)})
-    with pytest.raises(AdminError, match="have systemd restart it"):
-        steering.restart(older_plant.folder)
-    assert older_plant.status.is_running
+def test_a_service_is_restarted_through_its_unit(older_plant, systemd, admin, monkeypatch):
+    plant = older_plant
+    systemd.install_unit(admin("service-unit", plant.folder).output)
+    systemd.adopt(plant.status.pid)
+    monkeypatch.setattr("psutil.Process.environ", lambda process: {"TARGET_ADMIN_UNIT": UNIT})
+    plant.stop("Resting")
+    admin("restart", plant.folder)
+    assert systemd.orders == ["stop", "start"]
+    assert (plant.status.pid, plant.status.version) == (systemd.pid, VERSION)
+    assert plant.worker("Resting").state == "Stopped"
 
 
 def test_a_stopped_target_that_fills_its_journal_is_a_failure(older_plant, older_admin, admin):
