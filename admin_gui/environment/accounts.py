@@ -7,8 +7,8 @@ import re
 
 _LONGEST_NAME = 64
 
-#: As `account@machine`. A process serves one connection, and so at most one person.
-_person = ""
+#: Empty unless this process works for another. It serves at most one in its life.
+_acting = ""
 
 
 def own_account() -> str:
@@ -21,15 +21,18 @@ def own_account() -> str:
 
 def act_for(account: str, machine: str) -> None:
     """Has all that this process does from now on name a person at another machine."""
-    global _person
-    _person = f"{_as_one_word(account)}@{_as_one_word(machine)}"
+    act_as(f"{_as_one_word(account)}@{_as_one_word(machine)} as {own_account()}")
+
+
+def act_as(account: str) -> None:
+    """Does the same for what `account()` has returned in another process."""
+    global _acting
+    _acting = account
 
 
 def account() -> str:
     """Returns who acts, as the history and the log say it: `anna@LAPTOP as adapter`."""
-    if _person:
-        return f"{_person} as {own_account()}"
-    return own_account()
+    return _acting or own_account()
 
 
 def _as_one_word(name: str) -> str:

@@ -22,7 +22,7 @@ LONGEST_REASON = 500
 
 #: A basis may hold a secret that was typed into a file, and a token may go to another machine.
 #: Without this key, nobody can test a guess against it.
-_TOKEN_KEY = os.urandom(32)
+_token_key = os.urandom(32)
 
 
 class Question(msgspec.Struct, frozen=True):
@@ -93,7 +93,18 @@ class Consent(msgspec.Struct, frozen=True):
 NO_CONSENT = Consent()
 
 
+def token_key() -> bytes:
+    """Returns the key of this process's tokens, for a process that makes one of its calls."""
+    return _token_key
+
+
+def use_token_key(key: bytes) -> None:
+    """Has this process make the same tokens as the one whose key that is."""
+    global _token_key
+    _token_key = key
+
+
 def _token(answer: str, basis: object) -> str:
     plain = msgspec.to_builtins([answer, basis], enc_hook=str, order="deterministic")
     # repr escapes the half characters of a path that is not UTF-8.
-    return hmac.new(_TOKEN_KEY, repr(plain).encode(), "sha256").hexdigest()
+    return hmac.new(_token_key, repr(plain).encode(), "sha256").hexdigest()

@@ -6,10 +6,9 @@ from admin_gui.actions.environments import problems
 from admin_gui.environment import user_folders
 from admin_gui.environment.folder import key_note_path
 from admin_gui.environment.keys import Key
+from admin_gui.environment.user_folders import KEY_VARIABLE
 from admin_gui.sdk.errors import AdminError
 from tests.fixtures import run_until_idle
-
-KEY_VARIABLE = "TARGET_ADMIN_KEY_FILE"
 
 
 @pytest.fixture

@@ -10,7 +10,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from admin_gui.actions.running import launching, systemd, unit_orders
-from admin_gui.actions.running.unit_orders import Order
 from admin_gui.actions.settings import environment_key
 from admin_gui.actions.versions import auditing
 from admin_gui.adapter.status import monitor

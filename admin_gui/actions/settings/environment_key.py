@@ -38,7 +38,7 @@ def _better_note(environment: Environment) -> KeyNote | None:
         key = secrets.key()
         if key:
             note = key.note
-    elif os.environ.get("TARGET_ADMIN_KEY_FILE"):
+    elif os.environ.get(user_folders.KEY_VARIABLE):
         named_file = user_folders.key_file().absolute()
         note = KeyNote(str(named_file))
         with contextlib.suppress(AdminError):  # it is made with the first secret

@@ -6,6 +6,7 @@ import hashlib
 
 from admin_gui.adapter.settings.expansion import Expansion
 from admin_gui.environment.folder import Environment
+from admin_gui.model.references import secret_names
 from admin_gui.model.standard_settings import MASK_KEY
 from admin_gui.sdk.errors import AdminError, SettingNeeded
 
@@ -34,3 +35,16 @@ def mask_key_digest(environment: Environment) -> str:
     except AdminError:
         return ""
     return hashlib.sha256(f"maskKey {key}".encode()).hexdigest()[:16]
+
+
+def saved_mask_key_digest(environment: Environment) -> str:
+    """Returns what changes when another key is saved.
+
+    It is the same for a login as for the adapter, which may have the key from a variable.
+    """
+    stored = str(environment.context.own.settings.get(MASK_KEY.key, ""))
+    if "${env:" not in stored:
+        return mask_key_digest(environment)
+    tokens = environment.secrets.readable_tokens()
+    saved = [stored, *(tokens.get(name) for name in sorted(secret_names([stored])))]
+    return hashlib.sha256(repr(saved).encode()).hexdigest()[:16]

@@ -14,7 +14,7 @@ from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.adapter.settings.mask_key import mask_key_digest
+from admin_gui.adapter.settings.mask_key import saved_mask_key_digest
 from admin_gui.environment.files import stamp
 from admin_gui.model.alert_settings import EXPECT_EVERY, shared_with_packages
 from admin_gui.model.entries import Entry, Kind
@@ -55,7 +55,7 @@ def fingerprint(loaded: LoadedEnvironment, entry: Entry) -> dict[str, str]:
     if entry.kind == Kind.TARGET and own.get(_SAME_ORIGINS):
         digests[_SAME_ORIGINS] = _digest(own[_SAME_ORIGINS])
     if masks_fields(entry.settings):
-        digests[MASK_KEY.key] = mask_key_digest(loaded.environment)
+        digests[MASK_KEY.key] = saved_mask_key_digest(loaded.environment)
     return digests
 
 

@@ -100,6 +100,13 @@ class CancelVerifyRequest(_Versioned, tag="cancel_verify"):
     run_id: str
 
 
+class CallRequest(_Versioned, tag="call"):
+    """Starts a process that makes one call of the service. The result is its address."""
+
+    #: Drawn by whoever asks, to be known by there.
+    ticket: str
+
+
 ControlRequest: TypeAlias = (
     StartRequest
     | StopRequest
@@ -111,6 +118,7 @@ ControlRequest: TypeAlias = (
     | CheckRequest
     | VerifyRequest
     | CancelVerifyRequest
+    | CallRequest
 )
 
 

@@ -18,6 +18,7 @@ from admin_gui.adapter.set_aside.mending import SourceList
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.reports import Report
 from admin_gui.adapter.supervisor import control_requests as requests
+from admin_gui.adapter.supervisor.call_workers import CallWorkers
 from admin_gui.adapter.supervisor.control_requests import ControlAnswer, ControlRequest
 from admin_gui.adapter.supervisor.verify_runs import VerifyRuns
 from admin_gui.adapter.supervisor.worker_handle import WorkerHandle
@@ -36,9 +37,12 @@ from admin_gui.sdk.reader import Resume
 class ControlServer:
     """Takes requests from the state folder, and answers each on a thread of its own."""
 
-    def __init__(self, pool: WorkerPool, verify_runs: VerifyRuns) -> None:
+    def __init__(
+        self, pool: WorkerPool, verify_runs: VerifyRuns, call_workers: CallWorkers
+    ) -> None:
         self._pool = pool
         self._verify_runs = verify_runs
+        self._call_workers = call_workers
         self._inbox = requests.requests_folder(pool.folder)
         shutil.rmtree(self._inbox, ignore_errors=True)
         self._inbox.mkdir(exist_ok=True)
@@ -80,6 +84,9 @@ class ControlServer:
         if isinstance(request, requests.CheckRequest):
             self._refuse_while_stopping()
             return self._handle(request.name).check()
+        if isinstance(request, requests.CallRequest):
+            self._refuse_while_stopping()
+            return self._call_workers.start(request.ticket)
         if isinstance(request, requests.VerifyRequest):
             return self._verify_runs.serve(request)
         if isinstance(request, requests.CancelVerifyRequest):

@@ -17,6 +17,7 @@ from admin_gui.adapter.records.upkeep import RecordsUpkeep
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.status_file import birth_of, read_last_status, sole_charge
 from admin_gui.adapter.supervisor import open_files
+from admin_gui.adapter.supervisor.call_workers import CallWorkers
 from admin_gui.adapter.supervisor.control_server import ControlServer
 from admin_gui.adapter.supervisor.file_watches import SettingsWatch, StateWatch
 from admin_gui.adapter.supervisor.observer import Observer, RunEnd
@@ -74,7 +75,8 @@ class Supervisor:
         ):
             self._pool = WorkerPool(loaded, log, self._cannot_go_on, gives_up=self._until_idle)
             self._verify_runs = VerifyRuns(self._pool)
-            self._server = ControlServer(self._pool, self._verify_runs)
+            self._call_workers = CallWorkers()
+            self._server = ControlServer(self._pool, self._verify_runs, self._call_workers)
             self._begin(left_out)
             with self._stopping_on_error():
                 with self._pool.steering:
@@ -205,6 +207,7 @@ class Supervisor:
             handle.stop()
         pool.publish()
         self._verify_runs.stop()
+        self._call_workers.stop()
         while not pool.steering.acquire(timeout=TICK_SECONDS):
             self._server.take_requests()
         try:

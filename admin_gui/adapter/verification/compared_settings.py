@@ -12,9 +12,11 @@ from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.loads import load_state
 from admin_gui.adapter.loads.given import given_of
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.adapter.settings.mask_key import saved_mask_key_digest
 from admin_gui.adapter.status.fingerprint import changes
 from admin_gui.adapter.status.status_file import read_status
 from admin_gui.model.entries import Entry
+from admin_gui.model.shaping.rules import masks_fields
 from admin_gui.model.status import LIVE
 from admin_gui.sdk.errors import AdminError
 
@@ -29,9 +31,10 @@ def settings_digest(
     known = _known_digests.setdefault(loaded, {})
     if target.id not in known:
         given = given_of(loaded, entry, journal, target)
-        deciding = msgspec.to_builtins(
-            [given.destination, given.source, given.choices, given.mask_key_digest]
-        )
+        mask_key = ""
+        if masks_fields(entry.settings):
+            mask_key = saved_mask_key_digest(loaded.environment)
+        deciding = msgspec.to_builtins([given.destination, given.source, given.choices, mask_key])
         known[target.id] = hashlib.sha256(repr(deciding).encode()).hexdigest()[:16]
     return known[target.id]
 

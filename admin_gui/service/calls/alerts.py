@@ -6,6 +6,7 @@ from admin_gui.actions.running import alerting
 from admin_gui.environment.folder import Environment
 from admin_gui.model.alerts import Mute, ReceiverResult
 from admin_gui.service.request import EnvironmentCalls
+from admin_gui.service.under_adapter.mark import under_adapter
 
 
 class AlertCalls(EnvironmentCalls):
@@ -19,6 +20,7 @@ class AlertCalls(EnvironmentCalls):
         """Ends a mute, and tells whether there was one."""
         return alerting.unmute(Environment.load(self._folder), name)
 
+    @under_adapter
     def send_test(self) -> list[ReceiverResult]:
         """Sends a message to each saved receiver."""
         return alerting.send_test(Environment.load(self._folder))

@@ -16,16 +16,18 @@ from admin_gui.sdk.inspection import Capture
 from admin_gui.sdk.parameters import Stored
 from admin_gui.service.marks import local_only, reads, reports
 from admin_gui.service.request import EnvironmentCalls
+from admin_gui.service.under_adapter.mark import under_adapter
 
 
 class TrialCalls(EnvironmentCalls):
-    """Checks, tests, tries and previews sources and targets, outside the adapter.
+    """Checks, tests, tries and previews sources and targets, apart from those that run.
 
     `settings` are an editor's unsaved values. Where they are None, the saved ones count.
     """
 
     @reads
     @reports(Startup)
+    @under_adapter
     def check(self, name: str | None = None) -> list[Startup]:
         """Starts one entry, or all that are enabled, with no events, and records how that went.
 
@@ -35,12 +37,14 @@ class TrialCalls(EnvironmentCalls):
 
     @reads
     @reports(Startup)
+    @under_adapter
     def check_several(self, names: list[str]) -> list[Startup]:
         """Does what `check` does to some entries. No names stand for all that are enabled."""
         request = self._request
         return checking.check_several(self._folder, names, request.on_progress, request.cancel)
 
     @reads
+    @under_adapter
     def test(self, name: str, settings: dict[str, Stored]) -> Startup:
         """Starts one entry with no events, and tells how it came up. Nothing is recorded."""
         loaded = self._load()
@@ -55,6 +59,7 @@ class TrialCalls(EnvironmentCalls):
         return type_questions.broken_rules(loaded, entry, settings, self._request.cancel)
 
     @reads
+    @under_adapter
     def choices(
         self, name: str, key: str, settings: dict[str, Stored] | None = None
     ) -> OfferedValues:
@@ -64,6 +69,7 @@ class TrialCalls(EnvironmentCalls):
         return type_questions.choices(loaded, entry, key, settings, self._request.cancel)
 
     @reads
+    @under_adapter
     def preview(self, name: str, settings: dict[str, Stored] | None = None) -> Preview:
         """Tells what a target would make of its sources' files."""
         loaded = self._load()
@@ -71,12 +77,14 @@ class TrialCalls(EnvironmentCalls):
         return previewing.preview(loaded, entry, settings, self._request.cancel)
 
     @reads
+    @under_adapter
     def capture_of(self, name: str, settings: dict[str, Stored] | None = None) -> Capture | None:
         """Returns a source's file and first layout, or None unless it reads binary messages."""
         loaded = self._load()
         return captures.capture_of(loaded, loaded.environment.entry(name), settings)
 
     @reports(TryProgress)
+    @under_adapter
     def try_events(
         self, name: str, events: TryEvents, settings: dict[str, Stored] | None = None
     ) -> TryOutcome:
@@ -87,6 +95,7 @@ class TrialCalls(EnvironmentCalls):
             return prepared.run(request.consent, request.on_progress, request.cancel)
 
     @reads
+    @under_adapter
     def first_events(self, name: str, settings: dict[str, Stored] | None = None) -> FirstEvents:
         """Reads the first events of one source, which does not move."""
         loaded = self._load()

@@ -27,7 +27,8 @@ def service(plant, systemd, admin):
 def test_stop_and_start_go_through_the_unit_and_name_the_person_once(
     service, systemd, admin, monkeypatch
 ):
-    monkeypatch.setattr(accounts, "_person", "anna@LAPTOP")
+    person = f"anna@LAPTOP as {accounts.own_account()}"
+    monkeypatch.setattr(accounts, "_acting", person)
     admin("stop", service.folder)
     assert service.status.state == "Stopped"
     admin("start", service.folder)
@@ -35,7 +36,6 @@ def test_stop_and_start_go_through_the_unit_and_name_the_person_once(
     assert service.status.pid == systemd.pid
     assert service.worker("Other").state == "Active"
 
-    person = f"anna@LAPTOP as {accounts.own_account()}"
     operations = [(each.kind, each.account) for each in OperationLog(service.folder).read()]
     assert operations == [("start", accounts.own_account()), ("stop", person), ("start", person)]
     assert service.status.account == person
