@@ -83,7 +83,7 @@ def test_check_and_try_tell_their_progress_and_name_the_person(running, monkeypa
     assert states == {"In": "Active", "Varying": "Active", "Picky": "Active"}
     assert sorted(each.name for each in progress) == sorted(states)
     assert "Check by anna@LAPTOP as adapter." in running.log
-    assert [each.call for each in trials(running).first_events("Varying").events] == [
+    assert [each.operation for each in trials(running).first_events("Varying").events] == [
         "create",
         "insert",
     ]
