@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -14,7 +13,26 @@ from admin_gui.sdk.event_format import Line, origin_of
 from admin_gui.sdk.origins import names_file
 from admin_gui.sdk.schema import decode_exactly
 
-_PLACE = attrgetter("file", "subscription", "origin", "dbid", "fnr")
+
+class FieldArrival(msgspec.Struct, array_like=True):
+    """An event that has brought fields which its file had never had."""
+
+    new_paths: list[str]
+    #: The paths that it had beside those.
+    other_paths: list[str]
+    #: Whether it was a `create`.
+    is_declared: bool
+    #: Whether it was the file's first event from some origin, or by some subscription.
+    is_of_new_place: bool
+
+    def lacks(self, path: str) -> bool:
+        """Tells whether it was without a field. An empty group tells nothing of its members."""
+        present = [*self.new_paths, *self.other_paths]
+        groups = [each for each in present if f"{path}.".startswith(f"{each}.")]
+        if not groups:
+            return True
+        innermost = max(groups, key=len)
+        return innermost != path and any(each.startswith(f"{innermost}.") for each in present)
 
 
 class KnownFile(msgspec.Struct):
@@ -27,6 +45,8 @@ class KnownFile(msgspec.Struct):
     fields: set[str] = set()
     #: The names of its key's fields, if a `create` has told them.
     key: list[str] = []
+    #: In their order, which holds within one source. So `KnownNames.merge` leaves them out.
+    arrivals: list[FieldArrival] = []
 
     @property
     def origins_or_none(self) -> Sequence[str | None]:
@@ -37,6 +57,17 @@ class KnownFile(msgspec.Struct):
     def size(self) -> int:
         """The number of names that are known."""
         return len(self.origins) + len(self.subscriptions) + len(self.fields)
+
+    def learn_fields(self, paths: list[str], line: Line, is_of_new_place: bool) -> None:
+        """Takes in the paths that an event has."""
+        if self.fields.issuperset(paths):
+            return
+        distinct = dict.fromkeys(paths)
+        new = [path for path in distinct if path not in self.fields]
+        others = [path for path in distinct if path in self.fields]
+        others += line.unchanged or ()
+        self.arrivals.append(FieldArrival(new, others, line.op == "create", is_of_new_place))
+        self.fields.update(new)
 
 
 class KnownNames(msgspec.Struct):
@@ -57,21 +88,17 @@ class KnownNames(msgspec.Struct):
             file.origins.append(origin)
         if line.subscription:
             file.subscriptions.add(line.subscription)
+        is_of_new_place = file.size > size
         if line.op == "create":
             if line.key and list(line.key) != file.key:
                 file.key = list(line.key)
                 is_new = True
-            file.fields.update(declared_paths(decode_exactly(line.fields or b"[]")))
+            paths = declared_paths(decode_exactly(line.fields or b"[]"))
+            file.learn_fields(list(paths), line, is_of_new_place)
         elif len(file.fields) < MAX_FIELDS:
-            for record in filter(None, (line.data, line.before)):
-                file.fields.update(_paths(decode_exactly(record)))
+            for record in filter(None, (line.before, line.data)):
+                file.learn_fields(list(_paths(decode_exactly(record))), line, is_of_new_place)
         return is_new or file.size > size
-
-    def sample(self, lines: Sequence[Line]) -> bool:
-        """Takes in every `create`, and one record of each file, origin and subscription."""
-        creates = [line for line in lines if line.op == "create"]
-        one_of_each = dict(zip(map(_PLACE, lines), lines, strict=True))
-        return sum(map(self.learn, [*creates, *one_of_each.values()])) > 0
 
     def merge(self, other: KnownNames) -> None:
         """Takes in all that another knows."""

@@ -46,6 +46,8 @@ class LoadNeed(msgspec.Struct, frozen=True):
     may_lack_deletes: bool = False
     #: The name that `NeedCause.FORMER_NAME` is about.
     former_name: str = ""
+    #: Whether that name was used at a destination which the target has left.
+    is_of_earlier_destination: bool = False
 
     @property
     def text(self) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,6 +10,7 @@ from admin_gui.sdk.field import Field
 from admin_gui.sdk.record import AdabasObject, as_record
 
 if TYPE_CHECKING:
+    from admin_gui.sdk.mapped_field import MappedField
     from admin_gui.sdk.schema import Schema
 
 #: The command by which a source says that changes are missing, of one file or of any.
@@ -104,6 +105,11 @@ class Event:
     @before.setter
     def before(self, record: AdabasObject | None) -> None:
         self._before = record
+
+    @property
+    def mapped_fields(self) -> Mapping[str, MappedField]:
+        """Returns the fields that the mapping has changed, by their paths in folded letter case."""
+        return self._schema.mapped_fields if self._schema else {}
 
     def plain_data(self) -> dict[str, Any]:
         """Returns the values of `data` in plain dicts, which cost less. Each call decodes anew."""

@@ -31,6 +31,7 @@ class Introduction(NamedTuple):
     retired_owners: frozenset[str] = frozenset()
     confirmed_names: frozenset[str] = frozenset()
     shares: Callable[[str], bool] = lambda file_name: False
+    is_former_name: Callable[[str], bool] = lambda file_name: False
     still_working: Callable[[], object] = lambda: None
     needs_load: Callable[[str, str], object] = lambda file_name, reason: None
     report_left_over: Callable[[str, int | None], object] = lambda file_name, count: None

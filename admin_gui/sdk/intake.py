@@ -101,10 +101,12 @@ class Intake:
         self._finer_times = finer_times
         self._warn = warn
         self._has_warned = False
-        #: What has been taken, as JSON. The caller empties this list and the next.
+        #: What has been taken, as JSON. The caller resets this attribute and the next two.
         self.lines: list[bytes] = []
         #: The same lines, decoded as far as their records.
         self.decoded: list[Line] = []
+        #: Whether one may be a `create`, or have a field that its `create` lacks.
+        self.may_exceed_creates = False
         self._translator = debezium.DebeziumTranslator()
         #: These take back the `create`s of the message at hand.
         self._undos: list[Callable[[], None]] = []
@@ -154,6 +156,7 @@ class Intake:
         if isinstance(message, RefusedMessage):
             error_type = SettingMissing if message.needs_setting else Unreadable
             raise error_type(index, message.reason)
+        self.may_exceed_creates = True
         count_before = len(self.lines)
         self._undos = []
         try:

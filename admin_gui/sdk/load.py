@@ -26,3 +26,5 @@ class Load(NamedTuple):
     is_of_all_files: bool = False
     #: Whether an earlier start has made a part of it durable.
     is_resumed: bool = False
+    #: Whether the adapter lacks some of the records of a file that it loads.
+    has_broken_file: bool = False

@@ -7,7 +7,7 @@ here, so the functions for one schema are put together once, when it is made.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -18,6 +18,7 @@ from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.field import Field
 from admin_gui.sdk.field_types import FIELD_TYPES, Convert
 from admin_gui.sdk.finer_times import fields_with_times
+from admin_gui.sdk.mapped_field import MappedField
 from admin_gui.sdk.record import AdabasObject, as_record
 from admin_gui.sdk.record_checks import coerce_record, refuse_beyond_limits, shown
 
@@ -37,6 +38,8 @@ class Schema:
     def __init__(self, fields: Sequence[Field] | None = None, key: Sequence[str] = ()) -> None:
         self.fields = fields
         self.key = key
+        #: See `Event.mapped_fields`.
+        self.mapped_fields: Mapping[str, MappedField] = {}
         self.fields_with_times = fields_with_times(fields or ())
         #: Raises `msgspec.DecodeError` or `ValueError` for JSON that is not canonical.
         self.check: Callable[[Any], object] = _check_undeclared

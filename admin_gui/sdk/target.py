@@ -122,6 +122,10 @@ class AbstractTarget(Component):
         """
         return False
 
+    def is_former_name(self, file_name: str) -> bool:
+        """Tells whether the mapping has taken a name from a file, and given it to no other."""
+        return False
+
     def still_working(self) -> None:
         """Renews the call's time limit, and raises if the adapter is stopping.
 

@@ -169,7 +169,8 @@ def consequences(
         needs.append(
             LoadNeed(NeedCause.SELECTION, reason.text, tuple(files), reason.may_lack_deletes)
         )
-    if new.mirrors and not moved:
+    # Also if it has moved: another `column` or `url` may leave the data where it was.
+    if new.mirrors:
         needs += _needs_after_renaming(before, after)
     return Consequences(needs, before.parts.keys() - after.parts.keys(), set(after.parts))
 

@@ -168,6 +168,8 @@ class LoadState(msgspec.Struct):
     dropped_files: dict[str, float] = {}
     #: The names under which it has had files that the mapping has renamed since.
     former_names: list[str] = []
+    #: Those of them under which the last reload has left records.
+    uncleared_names: list[str] = []
     #: By file, the rows that a reload has left over.
     left_over: dict[str, int] = {}
     #: The files whose last reload could not tell such rows from those of other writers.

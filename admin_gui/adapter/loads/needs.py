@@ -49,6 +49,7 @@ def begin_load(state: LoadState, files: Collection[str] | None) -> None:
     """Ends the needs of some files, or of all. One for missed deletes stays until they are made."""
     doubted = [need for need in state.needs if need.may_lack_deletes]
     remove(state, files, OF_PRESENT_NAME)
+    state.uncleared_names = []
     if not (state.given and state.given.mirrors):
         return
     for need in doubted:
@@ -58,6 +59,21 @@ def begin_load(state: LoadState, files: Collection[str] | None) -> None:
                 state,
                 LoadNeed(NeedCause.MISSED_DELETES, _MISSED_DELETES, loaded, may_lack_deletes=True),
             )
+
+
+def end_load(state: LoadState, loaded_files: Collection[str], emptied_files: list[str]) -> None:
+    """Ends the needs that stay until a load is done, as far as it has met them."""
+    kept = []
+    for need in state.needs:
+        if need.former_name in state.uncleared_names:
+            kept.append(need)
+        elif need.is_of_earlier_destination:
+            kept += _without([need], loaded_files)
+        else:
+            kept += _without([need], emptied_files, MET_BY_EMPTYING)
+    if kept != state.needs:
+        state.earlier = None
+        state.needs = kept
 
 
 def follow_settings(state: LoadState, journal: Journal, given: Given, position: int) -> None:

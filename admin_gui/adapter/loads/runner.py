@@ -80,7 +80,7 @@ class OrderRun:
                 snapshot = held.enter_context(self._snapshot(position))
                 self._files = given_files(snapshot, self._admission)
             handover = self._begin(snapshot, position)
-            feeder.begin_load(Load(order.kind, order.is_of_all_files, handover.steps > 0))
+            feeder.begin_load(self._load(is_resumed=handover.steps > 0))
             if order.kind == LoadKind.FIRST:
                 feeder.begin(starts_from_beginning=handover.steps == 0)
             if snapshot and order.task == Task.LOAD_FILES:
@@ -92,6 +92,12 @@ class OrderRun:
         flush()
         feeder.finish_load()
         self._note_finished(handover.attempt)
+
+    def _load(self, *, is_resumed: bool) -> Load:
+        order = self._order
+        files = [file for name, file in self._files.items() if order.loads(name)]
+        has_broken_file = any(file.completeness == Completeness.BROKEN for file in files)
+        return Load(order.kind, order.is_of_all_files, is_resumed, has_broken_file)
 
     def _snapshot(self, position: int) -> Snapshot:
         """Where the records of its position are gone, a target gets later ones, and catches up."""
@@ -355,8 +361,8 @@ class OrderRun:
         with load_state.changing(journal, self._target) as state:
             state.orders = [each for each in state.orders if each.number != order.number]
             state.finished = self._worker.stored_mark
-            needs.remove(state, cleared, needs.MET_BY_EMPTYING)
             if order.task == Task.LOAD_FILES:
+                needs.end_load(state, attempt.totals, cleared)
                 # Its store has a position now, whose loss must stop it again.
                 state.accepts_new_store = any(each.is_of_all_files for each in state.orders)
                 state.loaded_files |= dict.fromkeys(attempt.totals, time.time())

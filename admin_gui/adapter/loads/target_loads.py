@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+from msgspec.structs import replace
+
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.shared_counters import FlushMark, Slot
 from admin_gui.adapter.journal.store import Journal
@@ -186,6 +188,12 @@ class TargetLoads:
             if count:
                 state.left_over[file_name] = int(count)
 
+    def note_uncleared_name(self, former_name: str) -> None:
+        """Takes in the target's word that a reload has left records under a former name."""
+        with load_state.changing(self._journal, self._target) as state:
+            if former_name not in state.uncleared_names:
+                state.uncleared_names.append(former_name)
+
     def note_refresh(self, file_name: str) -> None:
         """Takes in a source's own `refresh`, after which the target gets all of that file."""
         if file_name not in self.lacking_files:
@@ -204,6 +212,8 @@ def _rule_out_same_data(state: LoadState) -> None:
     for index, need in enumerate(state.needs):
         if need.cause == NeedCause.DESTINATION:
             state.needs[index] = LoadNeed(NeedCause.MISSED_EVENTS, need.reason, need.files)
+        elif need.cause == NeedCause.FORMER_NAME:
+            state.needs[index] = replace(need, is_of_earlier_destination=True)
 
 
 def forget_proof_unless_like(journal: Journal, target: Member, given: Given) -> None:

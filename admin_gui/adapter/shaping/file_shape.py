@@ -139,6 +139,7 @@ class FileShape:
             )
         fields = mapper.given_fields() if schema.fields else schema.fields
         given = Schema(fields, self._given_key(mapper, schema.key))
+        given.mapped_fields = mapper.mapped_fields([*self._file.rules, *paths])
         map_matching = _matching_mapper(schema, mapper, condition)
         return _Prepared(mapper, record_filter, given, list(schema.key), map_matching)
 

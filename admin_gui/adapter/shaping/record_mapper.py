@@ -13,6 +13,7 @@ from admin_gui.model.shaping.field_rules import NO_RULE, FieldRule
 from admin_gui.model.standard_settings import MAPPING
 from admin_gui.sdk.errors import SettingNeeded
 from admin_gui.sdk.field import Field
+from admin_gui.sdk.mapped_field import MappedField
 from admin_gui.sdk.record_checks import shown
 
 Record = dict[str, Any]
@@ -106,6 +107,25 @@ class RecordMapper:
             field = self._converted_field(field, rule)
             given += [Field(field, name=each) for each in rule.given_names(name)]
         return given
+
+    def mapped_fields(self, paths: Iterable[str]) -> dict[str, MappedField]:
+        """Returns those of some fields that it renames or converts, as `Event.mapped_fields`."""
+        found = {}
+        for path in paths:
+            mapped = MappedField(path.casefold())
+            conversion = self._conversion_at(path)
+            if conversion:
+                mapped = MappedField(path.casefold(), str(conversion), conversion.result_type)
+            for given in self.given_paths(path):
+                if conversion or given.casefold() != mapped.source_path:
+                    found[given.casefold()] = mapped
+        return found
+
+    def _conversion_at(self, path: str) -> Conversion | None:
+        group, dot, rest = path.partition(".")
+        if not dot or path in self._declared:
+            return self.rule(path).conversion
+        return self.group(group)._conversion_at(rest)
 
     def rule(self, name: str) -> FieldRule:
         """Returns what the mapping says about one of its fields."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
@@ -59,6 +59,8 @@ class SourceState:
     verdicts: dict[object, Verdict] = field(default_factory=dict)
     #: None if the target has no field to leave out.
     dropped_fields: DroppedFields | None = None
+    #: The source's files, as of the verdicts. Empty if the target hides no field.
+    known_files: Mapping[str, KnownFile] = field(default_factory=dict)
 
     def declare(self, create: Line) -> None:
         """Takes in a `create`. If it has dropped a field, lines are judged anew."""
@@ -99,6 +101,7 @@ class Admission:
         self._found = known_names.read(journal.folder, [target.name])
         self._are_fields_known = False
         self._select()
+        self._hides_fields = self.selection.hides_fields
 
     def apart(self) -> Admission:
         """Returns one for lines outside the journal's order, whose `create`s leave this alone."""
@@ -140,6 +143,15 @@ class Admission:
             return shape.relabelled(event)
         return shape.shaped(event)
 
+    def look_for_new_fields(self, source: SourceState) -> None:
+        """Has lines judged anew if the source has had new names. Call it for each block."""
+        if not self._hides_fields:
+            return
+        files = self._files_of(source)
+        if files is not source.known_files:
+            source.known_files = files
+            source.verdicts.clear()
+
     def verdict_on(self, line: Line, source: SourceState) -> Verdict:
         """Returns what `judge` does, which is asked once for each kind of line."""
         kind = _KIND_OF_LINE(line)
@@ -162,6 +174,9 @@ class Admission:
         file = line.file or ""
         if source.dropped_fields and not self._only_looks:
             self.selection.refuse_dropped_fields(file, origin, source.dropped_fields.of(line))
+        if self._hides_fields and not self._only_looks:
+            known_file = self._files_of(source).get(file, KnownFile())
+            self.selection.refuse_renamed_fields(file, origin, known_file.arrivals)
         shape = self.selection.shape_of(file, origin)
         return Verdict(True, origin, shape, self.selection.listed_name(file, origin))
 

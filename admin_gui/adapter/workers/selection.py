@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from admin_gui.adapter.workers.choices import Choices
 from admin_gui.adapter.workers.same_origins import SameOrigins
-from admin_gui.model.known_names import KnownNames, names_field
+from admin_gui.model.known_names import FieldArrival, KnownNames, names_field
 from admin_gui.model.name_lists import (
     NameKind,
     confirmed_names,
@@ -146,6 +147,50 @@ class Selection:
                         f'name to "{CONFIRMED_NAMES.label}" (confirmedNames).',
                         OMIT.key,
                     )
+
+    @property
+    def hides_fields(self) -> bool:
+        """Whether any field is left out or masked by its name."""
+        return bool(self._omit) or any(row.is_mask for row in self._choices.mappings)
+
+    def refuse_renamed_fields(
+        self, file: str, origin: str | None, arrivals: Sequence[FieldArrival]
+    ) -> None:
+        """Raises `SettingNeeded` if a field has first come in a record that lacked a hidden one."""
+        from admin_gui.adapter.shaping.renamed_fields import possible_renaming
+        from admin_gui.model.shaping.checks import is_confirmed  # few targets need these
+        from admin_gui.model.shaping.field_rules import unlisted_test
+
+        rows = self.mappings_of(file, origin)
+        masked = {row.field.casefold() for row in rows if row.is_mask}
+        is_unlisted = unlisted_test(row.field for row in rows)
+        leaves_others_out = any(row.leaves_others_out for row in rows)
+
+        def is_hidden(path: str) -> bool:
+            steps = accumulate(path.split("."), "{}.{}".format)
+            return any(
+                each.casefold() in masked or self._is_named_in_omit(file, origin, each)
+                for each in steps
+            )
+
+        def is_settled(path: str) -> bool:
+            if is_confirmed(file, path, self.confirmed):
+                return True
+            if not self.confirmed.isdisjoint(self._omit_names_of(file, origin, path)):
+                return True
+            return leaves_others_out and is_unlisted(path)
+
+        found = possible_renaming(arrivals, is_hidden, is_settled)
+        if found is None:
+            return
+        setting = MAPPING if found.hidden_path.casefold() in masked else OMIT
+        text = (
+            f'The field "{found.new_path}" of {file} first came in a record without '
+            f'"{found.hidden_path}". If that is its new name, hide it too. If not, add it to '
+            f'"{CONFIRMED_NAMES.label}" (confirmedNames), or add "{found.hidden_path}" to be '
+            "asked about no later field."
+        )
+        raise SettingNeeded(about_setting(setting.label, setting.key, text), setting.key)
 
     def doubt_about(self, line: Line) -> SettingNeeded | None:
         """Returns the error to raise if it cannot be told whether a line is wanted.

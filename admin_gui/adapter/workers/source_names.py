@@ -2,27 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 from admin_gui.adapter.journal import known_names
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal, NoRoom
+from admin_gui.adapter.workers.unseen_fields import UnseenFields
+from admin_gui.sdk.declared_fields import MAX_FIELDS
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import FileSchemas, Line, decode_line, decode_lines
 
+_PLACE = attrgetter("file", "subscription", "origin", "dbid", "fnr")
+
 
 class SourceNames:
-    """Samples a source's events for new files, origins, subscriptions and fields."""
+    """Looks in a source's events for new files, origins, subscriptions and fields."""
 
     def __init__(self, journal: Journal, source: Member) -> None:
         self._folder = journal.folder
         self._owner = source.name
-        self._known = known_names.read(journal.folder, [source.name])
+        self._known = copy.deepcopy(known_names.of_one(journal.folder, source.name))
         self._schemas = FileSchemas(source.name, source.key)
+        self._unseen: dict[str, UnseenFields] = {}
         if not self._known.files:  # version 1 kept no names, but its journal has them
-            self.sample([decode_line(text) for text in journal.creates(source, journal.head)])
+            self.learn([decode_line(text) for text in journal.creates(source, journal.head)])
             for block in journal.blocks(source.id):
-                self.sample(decode_lines(block.data))
+                self.learn(decode_lines(block.data))
         # Its parameter `key` may have changed since the last start.
         for text in journal.creates(source, journal.head):
             self._schemas.declare(decode_line(text))
@@ -32,10 +39,38 @@ class SourceNames:
         if stale:
             self._store()
 
-    def sample(self, lines: Sequence[Line]) -> None:
-        """Stores new names. Call it before the events are written, so that targets find them."""
-        if self._known.sample(lines):
+    def learn(self, lines: Sequence[Line], checked_against: FileSchemas | None = None) -> None:
+        """Stores new names. Call it before the events are written, so that targets find them.
+
+        With `checked_against`, no record of a declared file has any other fields.
+        """
+        one_of_each = dict(zip(map(_PLACE, lines), lines, strict=True)).values()
+        if checked_against and _are_declared(one_of_each, checked_against):
+            were_new = [self._known.learn(line) for line in one_of_each]
+        else:
+            were_new = self._learn_from_each(lines)
+        if any(were_new):
+            self._unseen.clear()
             self._store()
+
+    def _learn_from_each(self, lines: Sequence[Line]) -> list[bool]:
+        """Keeps the order in which fields come, since a new one may be a hidden one renamed."""
+        places = set()
+        were_new = []
+        for line in lines:
+            place = _PLACE(line)
+            if place not in places or line.op == "create" or self._may_have_new_field(line):
+                places.add(place)
+                were_new.append(self._known.learn(line))
+        return were_new
+
+    def _may_have_new_field(self, line: Line) -> bool:
+        file = self._known.files.get(line.file or "")
+        if line.file is None or file is None:
+            return line.file is not None
+        if line.file not in self._unseen:
+            self._unseen[line.file] = UnseenFields(file.fields)
+        return len(file.fields) < MAX_FIELDS and self._unseen[line.file].may_be_in(line)
 
     def _key(self, file: str) -> list[str]:
         origin = self._known.files[file].origins_or_none[0]
@@ -48,3 +83,7 @@ class SourceNames:
             known_names.write(self._folder, self._owner, self._known)
         except AdminError as error:
             raise NoRoom(str(error)) from None
+
+
+def _are_declared(lines: Iterable[Line], schemas: FileSchemas) -> bool:
+    return all(schemas.schema_of(line).fields for line in lines if line.file)

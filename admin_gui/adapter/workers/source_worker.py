@@ -292,7 +292,8 @@ class _SourceWorker(WorkerBase):
         self._intake.lines = []
         self._intake.decoded = []
         context = self._context
-        self._names.sample(lines)
+        self._names.learn(lines, None if self._intake.may_exceed_creates else self._intake.schemas)
+        self._intake.may_exceed_creates = False
         for tx in context.to_discard:
             log.warning("Dropped, as no commit will come: tx %s.", tx)
         self._writer.add(

@@ -163,15 +163,22 @@ class _TargetWorker(WorkerBase):
             if not self._loads.is_former_name(file_name):
                 self._loads.note_gone(listed(file_name), reason)
 
+        def note_left_over(file_name: str, count: int | None) -> None:
+            if not self._loads.is_former_name(file_name):
+                self._loads.note_left_over(listed(file_name), count)
+            elif count != 0:
+                self._loads.note_uncleared_name(file_name)
+
         introduction = Introduction(
             position_owner=positions.owner(journal, self._member),
             source_names=[source.name for source in journal.sources_of(self._member)],
             retired_owners=positions.retired_owners(journal),
             confirmed_names=admission.selection.confirmed,
             shares=lambda file_name: admission.selection.shares_given(file_name),
+            is_former_name=lambda file_name: self._loads.is_former_name(file_name),
             still_working=self.still_working,
             needs_load=note_gone,
-            report_left_over=lambda name, count: self._loads.note_left_over(listed(name), count),
+            report_left_over=note_left_over,
         )
         self._admission = admission
         self.feeder = Feeder(self.hosted.instance, introduction, self._move_position)
@@ -338,6 +345,7 @@ class _TargetWorker(WorkerBase):
         lines = decode_lines(block.data)
         line_bytes = len(block.data) / len(lines)
         source = self._admission.state_of(block.source, self._position)
+        self._admission.look_for_new_fields(source)
         number = block.first
         if number < self._position:
             event_indexes = [index for index, line in enumerate(lines) if line.op != "commit"]

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.adapter.conftest import run_until_idle
 from tests.adapter.lines import commit, create, insert, inserts
 from tests.adapter.set_aside import steps
@@ -95,3 +97,126 @@ def test_a_misspelt_file_whose_other_fields_are_left_out_stops_the_target(plant)
     plant.feed(insert(1, PIN="secret"))
     assert 'is called "EPM"' in plant.run(status=1)
     assert not plant.numbers()
+
+
+def reload_and_run(plant, admin):
+    admin("reload", plant.folder, "Out", "--yes")
+    run_until_idle(plant.folder)
+    return plant.reading().failure
+
+
+def test_a_former_name_is_emptied_although_the_destination_has_changed_too(plant, admin):
+    add_database(plant)
+    plant.feed(create(), insert(1, op="populate"))
+    plant.run()
+    plant.save({"@mapping": RENAMED, "column": "ISN"}, name="Out")
+    assert not reload_and_run(plant, admin)
+    assert execute(plant, "SELECT * FROM emp") == []
+
+
+def test_a_former_name_in_the_table_of_an_earlier_setting_is_not_well(plant, admin):
+    add_database(plant, table="old")
+    plant.feed(create(), insert(1, op="populate"))
+    plant.run()
+    plant.save({"@mapping": RENAMED, "table": "new"}, name="Out")
+    assert "under the former name EMP" in reload_and_run(plant, admin)
+    execute(plant, "DROP TABLE old")
+    assert not reload_and_run(plant, admin)
+
+
+@pytest.mark.parametrize("op", ["insert", "populate"])
+def test_a_former_name_is_no_matter_in_another_database(plant, admin, op):
+    add_database(plant)
+    plant.feed(create(), insert(1, op=op))
+    plant.run()
+    execute(plant, "CREATE TABLE emp AS SELECT 7 AS theirs", "Other.db")
+    plant.save({"@mapping": RENAMED, "url": "sqlite:///Other.db"}, name="Out")
+    assert not reload_and_run(plant, admin)
+    assert execute(plant, "SELECT * FROM emp, people", "Other.db") == [(7, 1)]
+
+
+def test_a_renamed_file_keeps_the_table_that_the_settings_name(plant, admin):
+    add_database(plant, table="staff")
+    plant.feed(create(), insert(1, op="populate"))
+    plant.run()
+    plant.save({"@mapping": RENAMED}, name="Out")
+    assert not reload_and_run(plant, admin)
+    assert execute(plant, "SELECT * FROM staff") == [(1,)]
+
+
+def test_rows_in_a_former_table_of_anothers_making_are_not_left_to_repair(plant, admin):
+    execute(plant, "CREATE TABLE emp (isn INTEGER PRIMARY KEY)")
+    add_database(plant)
+    plant.feed(create(), insert(1, op="populate"))
+    plant.run()
+    plant.save({"@mapping": RENAMED}, name="Out")
+    failure = reload_and_run(plant, admin)
+    assert "under the former name EMP" in failure
+    assert not plant.reading().holdings.left_over
+    execute(plant, "DELETE FROM emp")
+    assert not reload_and_run(plant, admin)
+
+
+@pytest.mark.parametrize("described", [[create(BIRTH="integer")], []], ids=["declared", "not"])
+def test_a_reload_mends_a_target_that_has_stopped_over_a_new_conversion(plant, admin, described):
+    add_database(plant)
+    plant.feed(*described, insert(1, op="populate", BIRTH=716942))
+    plant.run()
+    key = {"file": "EMP", "field": "ISN", "name": "ID", "as": "days"}
+    birth = {"file": "EMP", "field": "BIRTH", "as": "natural-date"}
+    plant.save({"@mapping": [key, birth]}, name="Out")
+    plant.feed(insert(2, BIRTH=716943))
+    assert "its conversion has changed" in plant.run(status=1)
+    assert not reload_and_run(plant, admin)
+    columns = execute(plant, "SELECT name, type FROM pragma_table_info('emp')")
+    assert columns == [("ID", "DATE"), ("BIRTH", "DATE")]
+    admin("verify", plant.folder, "Out")
+
+
+PIN = insert(1, PIN="secret", HOME={"PHONE": "secret", "CITY": "Bonn"})
+WITH_CODE = insert(2, CODE="secret", HOME=PIN["data"]["HOME"])
+
+
+@pytest.mark.parametrize(
+    ("events", "new_name"),
+    [
+        ([PIN, WITH_CODE, insert(3)], "CODE"),
+        ([create(PIN="string"), PIN, WITH_CODE], "CODE"),
+        ([PIN, create(CODE="string"), WITH_CODE], "CODE"),
+        ([PIN, insert(2, PIN="secret", HOME={"TEL": "secret"})], "HOME.TEL"),
+        ([PIN, insert(2, HOME={"PHONE": "secret", "CODE": "secret"})], "HOME.CODE"),
+    ],
+    ids=["no create", "no new create", "a first create", "in a group", "into a group"],
+)
+def test_a_left_out_field_that_is_renamed_unannounced_stays_out(plant, admin, events, new_name):
+    add_database(plant, _omit="PIN, PHONE")
+    plant.feed(*events)
+    assert f'"{new_name}" of EMP first came in a record without' in plant.run(status=1)
+    plant.save({"@omit": f"PIN, PHONE, {new_name}"}, name="Out")
+    assert not reload_and_run(plant, admin)
+    assert "secret" not in repr(execute(plant, "SELECT * FROM emp"))
+
+
+@pytest.mark.parametrize(
+    "hiding", [{"_omit": "PIN"}, {"_mapping": [{"file": "EMP", "field": "PIN", "as": "mask"}]}]
+)
+def test_a_running_target_stops_at_a_hidden_field_under_a_new_name(plant, admin, hiding):
+    admin("make-mask-key", plant.folder)
+    plant.target(**hiding)
+    plant.feed(PIN)
+    plant.start()
+    plant.until(lambda: plant.numbers() == [1])
+    plant.feed(WITH_CODE)
+    plant.until(lambda: '"CODE" of EMP first came' in plant.reading().failure)
+    assert plant.numbers() == [1]
+
+
+def test_a_new_field_that_can_be_no_hidden_one_stops_nothing(plant):
+    plant.target(_omit="PIN, SALARY", _confirmedNames="NOTE")
+    income = {"INCOME": [{"SALARY": 1}]}
+    plant.feed(insert(1), insert(2, PIN="secret", **income), insert(3))
+    plant.feed(insert(4, PIN=None, INCOME=[], ADDED=1), insert(5, NOTE="confirmed"))
+    plant.feed(insert(2, op="update", LATER=1, **income) | {"unchanged": ["PIN"]})
+    plant.feed(insert(6, OF_OTHER_FILE=1, file="CARS"))
+    plant.run()
+    assert plant.numbers() == [1, 2, 3, 4, 5, 2, 6]

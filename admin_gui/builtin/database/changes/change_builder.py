@@ -105,7 +105,7 @@ class ChangeBuilder:
         state = self._states.get(where)
         if state and state.file.fields is event.fields and state.file.key == event.key:
             return state
-        file = SourceFile(self._file_id(event), event.fields, event.key)
+        file = SourceFile(self._file_id(event), event.fields, event.key, event.mapped_fields)
         if state is None:
             state = _FileState(file, event_lines.key_decoder(file))
             self._states[where] = state

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
 
+from admin_gui.builtin.database.values.flatten import FieldPath, names_in
 from admin_gui.builtin.database.values.value_conversion import as_text
 from admin_gui.sdk import Field
+from admin_gui.sdk.mapped_field import MappedField
 
 #: The value of the key's field, or a tuple if the key has several.
 Key = Any
@@ -43,6 +45,26 @@ class SourceFile(msgspec.Struct):
     id: FileId
     fields: Sequence[Field] | None
     key: Sequence[str]
+    mapped_fields: Mapping[str, MappedField] = {}
+
+    def mapped_field(self, path: FieldPath) -> MappedField | None:
+        """Returns what the mapping has made of a field, if it has changed it."""
+        if not self.mapped_fields:
+            return None
+        return self.mapped_fields.get(".".join(names_in(path)).casefold())
+
+    def converted_field(self, path: FieldPath) -> Field | None:
+        """Returns a declaration for a converted field, whose type is known without a `create`."""
+        mapped = self.mapped_field(path)
+        if mapped is None or not mapped.conversion:
+            return None
+        return Field(name=names_in(path)[-1], type=mapped.type)
+
+    def typed_fields(self) -> dict[str, Field]:
+        """Returns the plain fields at the top that are declared, or converted and in the key."""
+        converted = filter(None, (self.converted_field((name,)) for name in self.key))
+        fields = [*converted, *(self.fields or ())]
+        return {field.name: field for field in fields if field.type and not field.multiple}
 
     def key_of(self, record: dict[str, Any] | None) -> Key:
         """Returns a record's key, or None unless the record has all of it."""

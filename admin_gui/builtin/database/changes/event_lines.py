@@ -79,7 +79,7 @@ def key_decoder(file: SourceFile) -> LineDecoder:
         decode = _decoder(make_type("Key", dict.fromkeys(file.key, Any), total=False))
     fields_to_convert = [
         field
-        for field in file.fields or ()
+        for field in file.typed_fields().values()
         if field.name in file.key and field.type not in _TYPES_READY_IN_JSON
     ]
     if not fields_to_convert:

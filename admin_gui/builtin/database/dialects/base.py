@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import enum
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -106,8 +107,6 @@ class Dialect(ColumnTypes, RowStatements):
     #: Gives the tables of `:schema` at which a foreign key points, from whatever schema. Without
     #: it, reflection finds those of the same schema.
     referred_tables_query = ""
-    #: Gives `{column}` of the empty `{table}` any `{type}` in a transaction. It may be empty.
-    retyping = ""
     #: Gives the databases that the user may open, where the server has such a list.
     databases_query = ""
     #: The database to ask for that list, while the URL names none that exists.
@@ -241,10 +240,34 @@ class Dialect(ColumnTypes, RowStatements):
         """
         raise NotImplementedError
 
+    def retyping(
+        self, connection: sa.Connection, table: SqlTable, old: SqlColumn, new: SqlColumn
+    ) -> Sequence[DdlStep]:
+        """Returns the steps that give a column any other type, and drop its values.
+
+        For a column of the key, the table is empty.
+        """
+        if old.name in table.key:
+            changed = dataclasses.replace(table, columns=table.columns | {old.name: new})
+            return [f"DROP TABLE {table.sql}", *self.creation(changed)]
+        name = self.quote(old.name)
+        return [
+            f"ALTER TABLE {table.sql} DROP COLUMN {name}",
+            f"ALTER TABLE {table.sql} ADD {name} {self.type_name(new)}",
+        ]
+
+    def renaming(self, table: SqlTable, name: str, new_name: str) -> str:
+        """Returns the statement that gives a column another name."""
+        return f"ALTER TABLE {table.sql} RENAME COLUMN {self.quote(name)} TO {self.quote(new_name)}"
+
     def finish_widenings(
         self, connection: sa.Connection, schema: str | None, tables: Collection[str]
     ) -> None:
         """Completes interrupted changes of these tables, which the target made. It may commit."""
+
+    def _erasing(self, table: SqlTable, column: SqlColumn) -> str:
+        name = self.quote(column.name)
+        return f"UPDATE {table.sql} SET {name} = NULL WHERE {name} IS NOT NULL"
 
     def _create_table(self, table: SqlTable, own_definitions: Mapping[str, str]) -> str:
         """Returns CREATE TABLE. `own_definitions` has what follows the names of some columns."""

@@ -261,6 +261,15 @@ class Db2(UpperCaseDialect):
             return [*self._copying(connection, table, old, new), _reorganization(table.sql)]
         return [alter, _reorganization(table.sql)]
 
+    def retyping(
+        self, connection: sa.Connection, table: SqlTable, old: SqlColumn, new: SqlColumn
+    ) -> Sequence[DdlStep]:
+        """Adds the REORG that a dropped column calls for."""
+        steps = super().retyping(connection, table, old, new)
+        if old.name in table.key:
+            return steps
+        return [*steps, _reorganization(table.sql)]
+
     def finish_widenings(
         self, connection: sa.Connection, schema: str | None, tables: Collection[str]
     ) -> None:

@@ -251,6 +251,13 @@ class Mysql(Dialect):
             return mysql_widening.statements(self, table, old, new)
         return [f"ALTER TABLE {table.sql} MODIFY {self.quote(old.name)} {self.definition(new)}"]
 
+    def retyping(
+        self, connection: sa.Connection, table: SqlTable, old: SqlColumn, new: SqlColumn
+    ) -> list[str]:
+        """Alters the column, which keeps its place and its indexes."""
+        change = f"MODIFY {self.quote(old.name)} {self.definition(new)}"
+        return [self._erasing(table, old), f"ALTER TABLE {table.sql} {change}"]
+
     def finish_widenings(
         self, connection: sa.Connection, schema: str | None, tables: Collection[str]
     ) -> None:

@@ -103,7 +103,6 @@ class Postgresql(Dialect):
     databases_query = """SELECT datname FROM pg_database
         WHERE datallowconn AND NOT datistemplate AND has_database_privilege(oid, 'CONNECT')"""
     common_database = "postgres"
-    retyping = "ALTER TABLE {table} ALTER COLUMN {column} TYPE {type} USING NULL"
     referred_tables_query = """SELECT relname FROM pg_constraint
         JOIN pg_class ON pg_class.oid = confrelid JOIN pg_namespace n ON n.oid = relnamespace
         WHERE nspname = :schema"""
@@ -205,6 +204,13 @@ class Postgresql(Dialect):
             # The server may be set to round them.
             return ["SET LOCAL extra_float_digits = 3", statement]
         return [statement]
+
+    def retyping(
+        self, connection: sa.Connection, table: SqlTable, old: SqlColumn, new: SqlColumn
+    ) -> list[str]:
+        """Alters the column, which keeps its place and its indexes."""
+        change = f"ALTER COLUMN {self.quote(old.name)} TYPE {self.type_name(new)} USING NULL"
+        return [f"ALTER TABLE {table.sql} {change}"]
 
     # Rows
 

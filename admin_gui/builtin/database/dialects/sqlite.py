@@ -171,6 +171,12 @@ class Sqlite(Dialect):
             *dependents,
         ]
 
+    def retyping(
+        self, connection: sa.Connection, table: SqlTable, old: SqlColumn, new: SqlColumn
+    ) -> list[str]:
+        """Copies the table without the column's values."""
+        return [self._erasing(table, old), *self.widening(connection, table, old, new)]
+
     def _body_with_new_type(
         self, creation: str, table: SqlTable, old: SqlColumn, new: SqlColumn
     ) -> str:

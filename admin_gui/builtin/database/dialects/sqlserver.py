@@ -182,6 +182,11 @@ class SqlServer(SpareColumnDialect):
     def _spare_update(self, table: SqlTable, condition: str) -> str:
         return f"UPDATE {table.sql} SET {SPARE} = {PLACEHOLDER} WHERE {condition}"
 
+    def renaming(self, table: SqlTable, name: str, new_name: str) -> str:
+        """Calls sp_rename, since ALTER TABLE renames nothing."""
+        column = f"{table.sql}.{self.quote(name)}"
+        return f"EXEC sp_rename {_literal(column)}, {_literal(new_name)}, 'COLUMN'"
+
     def _renaming_spare(self, table: SqlTable, name: str) -> str:
         spare = f"{table.sql}.{SPARE}"
         return f"EXEC sp_rename {_literal(spare)}, {_literal(name)}, 'COLUMN'"

@@ -83,7 +83,7 @@ class FileComparison:
         self._key_ranges = KeyRanges(self._tables)
 
     def _planner(self, fields: Sequence[Field] | None) -> WritePlanner:
-        file = SourceFile(self._file.id, fields, self._file.key)
+        file = SourceFile(self._file.id, fields, self._file.key, self._file.mapped_fields)
         return WritePlanner(self._ownership, self._settings, self._chosen, file)
 
     def _add_known_tables(self) -> None:

@@ -37,7 +37,7 @@ class SourceKeys:
 
     def __init__(self, file: SourceFile) -> None:
         self._names = file.key
-        self._declared = {field.name: field for field in file.fields or () if field.type}
+        self._declared = file.typed_fields()
         #: For each field of the key, a value that the source has sent.
         self._samples: dict[str, Any] = {}
 

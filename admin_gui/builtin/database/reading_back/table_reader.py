@@ -58,7 +58,9 @@ class TableReader:
     def _comparison(self, description: Event) -> FileComparison:
         if not self._settings.is_replica:
             raise AdminError("In insert mode the tables are a history, which cannot be compared.")
-        file = SourceFile(file_id_of(description), description.fields, description.key)
+        file = SourceFile(
+            file_id_of(description), description.fields, description.key, description.mapped_fields
+        )
         with self._database.reading():
             ownership = self._ownership()
         self._latest[file.id] = FileComparison(ownership, self._settings, self._target, file)

@@ -28,6 +28,7 @@ from admin_gui.builtin.database.values.flatten import (
     flatten,
     names_in,
     too_many_fields,
+    typed,
 )
 from admin_gui.builtin.database.values.value_conversion import as_text
 from admin_gui.sdk import Field, Load, LoadKind, RecordRejected
@@ -49,6 +50,10 @@ class WritePlanner:
         self.file = file
         #: Set if the records may find rows that are out of date or damaged.
         self._rewriting = load.kind if load and load.kind is not LoadKind.FIRST else None
+        #: Whether each of the file's records is written again, by its key.
+        self._is_refilled = False
+        if load and load.kind is LoadKind.RELOAD and settings.is_replica:
+            self._is_refilled = not load.has_broken_file
         self.claim = ownership.claim(file.id)
         self.database = ownership.catalog.database
         self._ownership = ownership
@@ -56,7 +61,7 @@ class WritePlanner:
         self._chosen = chosen
         self._key: list[FieldPath] = [(name,) for name in file.key]
         self._declared: dict[FieldPath, Field] = {
-            (field.name,): field for field in file.fields or () if field.type and not field.multiple
+            (name,): field for name, field in file.typed_fields().items()
         }
 
     def table(self, path: FieldPath) -> tuple[ClaimedTable, SqlTable | None]:
@@ -93,10 +98,21 @@ class WritePlanner:
         """Returns the records as flat tables, and which of their fields are chosen."""
         fields = self.file.fields
         flat_tables = flatten(records, fields, self.file.id.name)
+        if self.file.mapped_fields:
+            self._type_converted_fields(flat_tables)
         flat_tables = keep_whole(self._ownership, self.claim, flat_tables, records, fields)
         seen = (path for flat in flat_tables for path in (flat.path, *flat.columns))
         stored = (path for claimed in self.claim.tables for path, _ in claimed.columns)
         return flat_tables, self._chosen.selection(self.file, chain(seen, stored))
+
+    def _type_converted_fields(self, flat_tables: list[FlatTable]) -> None:
+        """Gives their types to the converted fields that no `create` declares."""
+        for flat in flat_tables:
+            for path in flat.columns.keys() - flat.declared.keys():
+                field = self.file.converted_field(path)
+                if field:
+                    flat.columns[path] = typed(flat.columns[path], field)
+                    flat.declared[path] = field
 
     def _record_writes(self, records: list[Record], kept: frozenset[str]) -> Iterator[RowWrite]:
         flat_tables, selection = self.flatten(records)
@@ -182,10 +198,13 @@ class WritePlanner:
             return self.file.label(column[flat.record_numbers[row]] for column in keys)
 
         key = self._primary_key(flat)
-        wanted = WantedRows(flat.path, values, self._declared | flat.declared, key, label)
+        wanted = WantedRows(
+            self.file, flat.path, values, self._declared | flat.declared, key, label
+        )
         fitter = TableFitter(self._ownership, self.claim, wanted)
         if not flat.record_numbers:
             return []
+        fitter.follow_conversions(is_refilled=self._is_refilled)
         if self._rewriting is LoadKind.RELOAD:
             fitter.retype_if_empty()
         paths = list(key)
@@ -258,8 +277,11 @@ class WritePlanner:
         indexes = [index for index, _ in claimed.columns if index[-1] == INDEX]
         values = dict(zip(self._key, keys, strict=True))
         primary_key = [*self._key, *indexes]
-        wanted = WantedRows(path, values, self._declared, primary_key, self._labeller(keys))
+        wanted = WantedRows(
+            self.file, path, values, self._declared, primary_key, self._labeller(keys)
+        )
         fitter = TableFitter(self._ownership, self.claim, wanted)
+        fitter.follow_conversions(is_refilled=self._is_refilled)
         fitted = list(map(fitter.fit, self._key, keys))
         if not path:
             self._note_key_lengths(fitter, keys)
@@ -346,7 +368,7 @@ class WritePlanner:
             return claimed
         key = self._primary_key(flat)
         no_values: dict[FieldPath, list[Any]] = {path: [] for path in (*key, *flat.columns)}
-        wanted = WantedRows(flat.path, no_values, {}, key, self._labeller([]))
+        wanted = WantedRows(self.file, flat.path, no_values, {}, key, self._labeller([]))
         return TableFitter(self._ownership, self.claim, wanted).claimed
 
 

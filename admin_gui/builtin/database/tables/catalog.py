@@ -39,7 +39,7 @@ class Catalog:
         self.script = script
         self.is_connected = is_connected
         self._wanted_schema = None if database.address.file else schema
-        #: Counts the DDL so far, and how much of it has widened a column.
+        #: Counts the DDL so far, and how much of it has changed a column.
         self.ddl_count = 0
         self.widenings = 0
         #: Counts how often the spelling of keys was read from a table's rows.
@@ -254,12 +254,20 @@ class Catalog:
         table.columns[old.name] = new
         self.widenings += 1
 
-    def retype(self, table: SqlTable, new: SqlColumn) -> None:
-        """Gives a column of an empty table any other type. The dialect must have `retyping`."""
-        statement = self.dialect.retyping.format(
-            table=table.sql, column=self.dialect.quote(new.name), type=self.dialect.type_name(new)
-        )
-        self._run_ddl(statement)
+    def rename_column(self, table: SqlTable, name: str, new_name: str) -> None:
+        """Gives a column another name, and keeps its values."""
+        self._run_ddl(self.dialect.renaming(table, name, new_name))
+        columns = [
+            column._replace(name=new_name) if column.name == name else column
+            for column in table.columns.values()
+        ]
+        table.columns = {column.name: column for column in columns}
+        table.key = [new_name if each == name else each for each in table.key]
+        self.widenings += 1
+
+    def retype(self, table: SqlTable, old: SqlColumn, new: SqlColumn) -> None:
+        """Gives a column any other type, and drops its values. A key's table must be empty."""
+        self._run_ddl(*self.dialect.retyping(self.database.connection, table, old, new))
         table.columns[new.name] = new
         self.retyped.add((table.name, new.name))
         self.widenings += 1

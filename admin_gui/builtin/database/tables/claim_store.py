@@ -157,6 +157,12 @@ class ClaimStore:
             connection.execute(self._table.insert(), row)
             self._saved_ids.add(claim.id)
 
+    def rename_file(self, claim: Claim, file_name: str) -> None:
+        """Saves a claim under its file's new name."""
+        del self._index.by_file[claim.file][claim.id]
+        claim.file = file_name
+        self.save(claim)
+
     def save_later(self, claim: Claim) -> None:
         """Leaves a claim that changes with many rows to `save_postponed`."""
         self.edits += 1

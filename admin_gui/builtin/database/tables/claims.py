@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import msgspec
 
 from admin_gui.builtin.database.values.flatten import FieldPath
@@ -53,10 +55,30 @@ class ClaimedTable(msgspec.Struct):
     #: The text columns that began with numbers or timestamps, and have them as they then held them.
     widened_to_text: list[str] = []
     key_lengths: dict[str, KeyLengths] = {}
+    #: The mapping's conversion under which each column was written, if it has ever had one.
+    conversions: dict[str, str] = {}
+    #: For the key's columns that the mapping has changed, the source's name of each field.
+    source_names: dict[str, str] = {}
+
+    def rename_column(self, name: str, new_name: str) -> None:
+        """Moves what is known of a column to its new name. `columns` is left to the caller."""
+        for names in (self.made_columns, self.zoned_columns, self.widened_to_text):
+            if name in names:
+                names[names.index(name)] = new_name
+        all_facts: list[dict[str, Any]] = [
+            self.number_scales,
+            self.key_lengths,
+            self.conversions,
+            self.source_names,
+        ]
+        for facts in all_facts:
+            if name in facts:
+                facts[new_name] = facts.pop(name)
 
     def forget_values_of(self, column: str) -> None:
         """Forgets how an emptied column has held its values."""
         self.number_scales.pop(column, None)
+        self.key_lengths.pop(column, None)
         self.zoned_columns = [name for name in self.zoned_columns if name != column]
         self.widened_to_text = [name for name in self.widened_to_text if name != column]
 
@@ -66,6 +88,7 @@ class ClaimedTable(msgspec.Struct):
         self.zoned_columns = sorted({*self.zoned_columns, *other.zoned_columns})
         self.widened_to_text = sorted({*self.widened_to_text, *other.widened_to_text})
         self.number_scales = self.number_scales | other.number_scales
+        self.conversions = other.conversions | self.conversions
 
 
 class Claim(msgspec.Struct):
@@ -95,6 +118,10 @@ class Claim(msgspec.Struct):
     #: The tables that were found gone, until the owner has told its adapter.
     lost_tables: list[str] = []
     version: int = 1
+
+    def is_written_with(self, table_setting: str | None) -> bool:
+        """Tells whether a value of the setting `table` leads to its tables."""
+        return self.stem.casefold() == (table_setting or self.file).casefold()
 
     def lose(self, table: ClaimedTable) -> None:
         """Gives up a table that someone has dropped."""

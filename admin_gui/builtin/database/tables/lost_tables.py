@@ -56,9 +56,8 @@ class LostTables:
         self._claims.save(claim)
 
     def _report(self, claim: Claim) -> None:
-        stem = self._settings.table or claim.file
         # The tables of an earlier setting are no longer written, and so are not missed.
-        if claim.stem.casefold() == stem.casefold():
+        if claim.is_written_with(self._settings.table):
             names = ", ".join(claim.lost_tables)
             subject = f"The table {names} is"
             if len(claim.lost_tables) > 1:

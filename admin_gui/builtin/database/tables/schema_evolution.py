@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
-from admin_gui.builtin.database.changes.change_types import RecordLabel
+from admin_gui.builtin.database.changes.change_types import RecordLabel, SourceFile
 from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable
 from admin_gui.builtin.database.tables.claims import Claim
+from admin_gui.builtin.database.tables.mapping_changes import MappingChanges
 from admin_gui.builtin.database.tables.table_ownership import TableOwnership
 from admin_gui.builtin.database.tables.text_columns import TextColumns
 from admin_gui.builtin.database.values import column_capacity
@@ -35,6 +36,7 @@ ROW_CHARACTERS = 8_000
 class WantedRows:
     """Describes the rows that a table is to hold."""
 
+    file: SourceFile
     path: FieldPath
     #: In the order of a new table's columns.
     values: dict[FieldPath, list[Any]]
@@ -59,7 +61,9 @@ class TableFitter:
         self._column_names = dict(self.claimed.columns)
         key = {path: wanted.values[path] for path in wanted.key if path in wanted.values}
         self._text_columns = TextColumns(ownership, claim, self.claimed, wanted.declared, key)
+        self._mapping_changes = MappingChanges(ownership, claim, self.claimed, wanted.file)
         self.table = table or self._create_table()
+        self._follow_renamed_key()
         self._require_same_key()
         self._find_or_add_columns()
 
@@ -206,6 +210,9 @@ class TableFitter:
         former_made_columns = claimed.made_columns
         new_names = {path: column.name for path, column in new_columns.items()}
         self._column_names |= new_names
+        for path, name in new_names.items():
+            self._mapping_changes.note_conversion(path, name)
+            self._mapping_changes.note_source_name(path, name)
         claimed.made_columns = sorted({*claimed.made_columns, *new_names.values()})
         try:
             self._save_claim()
@@ -266,34 +273,77 @@ class TableFitter:
                     "Add the column, or name the fields to write in Columns."
                 )
 
+    # Other names and types
+
+    def _follow_renamed_key(self) -> None:
+        for path in self._wanted.key:
+            former_path = self._mapping_changes.former_key_path(path, self._column_names)
+            if former_path is None:
+                continue
+            name = self._column_names.pop(former_path)
+            new_name = self._choose_names([path], [name])[path]
+            self._mapping_changes.rename(self.table, name, new_name)
+            self._column_names[path] = new_name
+            self._mapping_changes.note_source_name(path, new_name)
+            self._save_claim()
+
+    def follow_conversions(self, *, is_refilled: bool) -> None:
+        """Keeps a column from becoming or staying text because its field's conversion has changed.
+
+        `is_refilled` says that all of the file's records are about to be written again.
+        """
+        if not (self._wanted.file.mapped_fields or self.claimed.conversions):
+            return
+        changes = self._mapping_changes
+        for path in self._wanted.values:
+            name = self._column_names.get(path, "")
+            if not changes.is_converted_anew(path, name) or not self._has_made(name):
+                continue
+            new = self._column_as_of_today(path)
+            if new:
+                changes.retype(self.table, self.column(path), new, path, is_refilled=is_refilled)
+                changes.note_conversion(path, name)
+                self._save_claim()
+
     def retype_if_empty(self) -> None:
         """Gives the columns of a table that it has made their declared types, while it is empty."""
-        if not self.claimed.is_made or not self._dialect.retyping:
+        if not self.claimed.is_made or self._dialect.commits_on_ddl:
             return
         columns = list(filter(None, map(self._column_of_other_kind, self._wanted.values)))
         if not columns or self._dialect.has_rows(self._database.connection, self.table):
             return
         for column in columns:
-            self._catalog.retype(self.table, column)
+            self._catalog.retype(self.table, self.table.columns[column.name], column)
             self.claimed.forget_values_of(column.name)
         self._save_claim()
+
+    def _has_made(self, name: str) -> bool:
+        return name in self.table.columns and name in self.claimed.made_columns
 
     def _column_of_other_kind(self, path: FieldPath) -> SqlColumn | None:
         """Returns the column that a field would get today, if it has one of another kind."""
         name = self._column_names.get(path, "")
         declared = self._declared_capacity(path)
-        if declared is None or name not in self.claimed.made_columns or name in self.table.key:
+        if declared is None or not self._has_made(name) or name in self.table.key:
             return None
-        if name not in self.table.columns or (self.table.name, name) in self._catalog.retyped:
+        old_kind = self.column(path).capacity.kind
+        if old_kind is declared.kind or (self.table.name, name) in self._catalog.retyped:
             return None
+        new = self._column_as_of_today(path)
+        if new is None or new.capacity.kind is old_kind:
+            return None
+        return new
+
+    def _column_as_of_today(self, path: FieldPath) -> SqlColumn | None:
+        """Returns the column that a field would get if it had none."""
         old = self.column(path)
-        if old.capacity.kind is declared.kind:
+        others = [column for column in self.table.columns.values() if column.name != old.name]
+        new = self._new_column(path, old.name, others)
+        if new is None:
             return None
-        others = [column for column in self.table.columns.values() if column.name != name]
-        new = self._new_column(path, name, others)
-        if new is None or new.capacity.kind is old.capacity.kind:
-            return None
-        return new._replace(is_nullable=old.is_nullable)
+        return self._fitting_key(
+            new._replace(is_nullable=old.is_nullable), self._wanted.values[path]
+        )
 
     # Widening
 
@@ -332,13 +382,16 @@ class TableFitter:
         capacity = column_capacity.union(present, needed)
         is_key = column.name in self.table.key
         wider = self._column_holding(column.name, capacity, values, is_key=is_key)
-        wider = wider._replace(is_nullable=column.is_nullable)
-        if not is_key:
-            return wider
+        return self._fitting_key(wider._replace(is_nullable=column.is_nullable), values)
+
+    def _fitting_key(self, column: SqlColumn, values: list[Any]) -> SqlColumn:
+        """Gives a column that replaces one of the key a size that the database can index."""
+        if column.name not in self.table.key:
+            return column
         key = [self.table.columns[name] for name in self.table.key]
-        place = self.table.key.index(wider.name)
-        key[place] = wider
-        return self._dialect.fit_key(key, {wider.name: values})[place]
+        place = self.table.key.index(column.name)
+        key[place] = column
+        return self._dialect.fit_key(key, {column.name: values})[place]
 
     # Messages
 

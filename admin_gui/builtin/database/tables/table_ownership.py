@@ -43,6 +43,8 @@ class TableOwnership:
         self._bookkeeping = bookkeeping
         self._settings = settings
         self._target = target
+        #: Where DDL commits, the ids of the claims whose tables this batch is yet to empty.
+        self.claims_to_empty: set[str] = set()
         self._claim_of_file: dict[FileId, Claim] = {}
         #: The schema's tables when this transaction first asked, by their names in lower case.
         self._listed: defaultdict[str, list[str]] | None = None
@@ -53,6 +55,7 @@ class TableOwnership:
         """Notes that others may have changed the tables and the claims since they were read."""
         self.catalog.begin_transaction()
         self.claims.begin_transaction()
+        self.claims_to_empty.clear()
         self._listed = None
 
     def forget(self) -> None:
@@ -113,7 +116,7 @@ class TableOwnership:
         """Returns the claim under which a file is written. It is saved once it has a table."""
         if file not in self._claim_of_file:
             stem = self._settings.table or file.name
-            claim = self._earlier_claim(file, stem)
+            claim = self._earlier_claim(file, stem) or self._claim_under_former_name(file)
             if claim:
                 self._note_source_and_origin(claim, file)
             else:
@@ -131,6 +134,21 @@ class TableOwnership:
             if claim.source == file.source or not file.source:
                 return claim
         return next(filter(self._has_lost_its_source, candidates), None)
+
+    def _claim_under_former_name(self, file: FileId) -> Claim | None:
+        """Hands a named table on to a file that the mapping has renamed."""
+        if not self._settings.table or self._settings.shares_tables:
+            return None
+        for claim in self.claims.own():
+            is_same_file = claim.source == file.source and self._has_origin_of(claim, file)
+            if is_same_file and self.is_written(claim) and self._target.is_former_name(claim.file):
+                self.claims.rename_file(claim, file.name)
+                return claim
+        return None
+
+    def is_written(self, claim: Claim) -> bool:
+        """Tells whether a claim's tables are those of today's settings, and not of earlier ones."""
+        return claim.is_written_with(self._settings.table)
 
     def _note_source_and_origin(self, claim: Claim, file: FileId) -> None:
         source = file.source or claim.source

@@ -273,6 +273,8 @@ class BatchWriter:
             # A refusal comes again when the portion is written, and is dealt with then.
             with contextlib.suppress(RowsRefused):
                 self._applier.prepare(portion)
+        elif self._reload and portion.kind is ClearingKind.REFRESH:
+            self._reload.expect_refresh(portion.file)
         self._waiting.append(portion)
 
     def _write_after_ddl(self, changes: list[RecordChange]) -> None:

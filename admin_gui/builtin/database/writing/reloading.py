@@ -28,8 +28,20 @@ class Reload:
         self._not_emptied: set[FileId] = set()
         self._record_counts: Counter[FileId] = Counter()
 
+    def expect_refresh(self, file: FileId) -> None:
+        """Notes a `refresh` that has to wait for the DDL, which need not keep the old rows then."""
+        if self._target.is_former_name(file.name):
+            return
+        claim = self._ownership.claim(file)
+        tables = self._ownership.existing_tables(claim)
+        are_ours = all(self._holds_only_ours(claimed, table) for claimed, table in tables)
+        if are_ours and not self._ownership.is_shared(claim):
+            self._ownership.claims_to_empty.add(claim.id)
+
     def refresh(self, file: FileId) -> None:
         """Empties a file's tables if all that they hold is the file's, whatever the settings."""
+        if self._target.is_former_name(file.name) and not self._is_in_use_under(file.name):
+            return
         claim = self._ownership.claim(file)
         tables = self._ownership.existing_tables(claim)
         if self._ownership.is_shared(claim):
@@ -42,6 +54,21 @@ class Reload:
             # TRUNCATE would show through the transaction, or hold up readers until its end.
             self._database.run(f"DELETE FROM {table.sql}")
         self._carry_log.forget(claim)
+
+    def _is_in_use_under(self, former_name: str) -> bool:
+        """Tells whether today's settings lead to tables that were written under a former name.
+
+        If they do not, it reports the rows in the tables of earlier settings.
+        """
+        claims = self._ownership.claims.own_for_file(former_name)
+        if any(map(self._ownership.is_written, claims)):
+            return True
+        dialect = self._database.dialect
+        for claim in claims:
+            for _, table in self._ownership.existing_tables(claim):
+                if dialect.has_rows(self._database.connection, table):
+                    self._target.report_left_over(former_name, None)
+        return False
 
     def _holds_only_ours(self, claimed: ClaimedTable, table: SqlTable) -> bool:
         """Tells whether the target made a table, and no one has tied data to its rows since."""
