@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from admin_gui.model.known_names import names_field
+from admin_gui.model.shaping.checks import ShapingFault
 from admin_gui.model.shaping.rules import LEAVE_OUT, OTHER_FIELDS, rows_of
 from admin_gui.model.source_files import SourceField, SourceFile, with_members
 from admin_gui.model.standard_settings import FILES, FILTER, MAPPING, OMIT
@@ -22,6 +23,8 @@ from admin_gui.sdk.parameters import Parameter, Rows, Stored
 
 #: The new stored form of each setting that changes. None is the default.
 Edits = dict[str, Stored | None]
+#: The end of a file's name, and a field's path or None.
+_FaultPlace = tuple[str, str | None]
 
 _EVERY_FILE = "*"
 _AS_TEXT = "Change that under Edit as Text."
@@ -36,6 +39,8 @@ class RowState(NamedTuple):
     new_name: str = ""
     #: Several are separated by commas.
     conversion: str = ""
+    #: What is wrong with it. A file also has what is wrong with its condition or its fields.
+    fault: ShapingFault | None = None
 
 
 def conversions_for(field: SourceField) -> list[str]:
@@ -56,7 +61,13 @@ class DataChoices:
     An edit that cannot be made raises `AdminError`.
     """
 
-    def __init__(self, settings: Mapping[str, Stored], files: Sequence[SourceFile]) -> None:
+    def __init__(
+        self,
+        settings: Mapping[str, Stored],
+        files: Sequence[SourceFile],
+        faults: Sequence[ShapingFault] = (),
+    ) -> None:
+        self._faults = faults
         self._settings = settings
         self._files = files
         known_names = {file.name.casefold() for file in files}
@@ -77,11 +88,35 @@ class DataChoices:
         else:
             is_ticked = self.has_every_file or bool(self._names_of_file(file))
         rows = [self._mapping[number] for number in self._mapping_rows(file, _path_of(field))]
+        fault = self._fault_of(file, field) if self._faults else None
         if not rows:
-            return RowState(is_ticked)
+            return RowState(is_ticked, fault=fault)
         new_name = next(filter(None, (_cell(row, "name") for row in rows)), "")
         conversion = ", ".join(filter(None, (_cell(row, "as") for row in rows)))
-        return RowState(is_ticked, new_name, conversion)
+        return RowState(is_ticked, new_name, conversion, fault)
+
+    def _fault_of(self, file: SourceFile, field: SourceField | None) -> ShapingFault | None:
+        path = field.path.casefold() if field else None
+        for written_file, fault in self._faults_by_place.get(
+            (_after_last(":", file.name), path), ()
+        ):
+            if _is_of_file(written_file, file):
+                return fault
+        return None
+
+    @cached_property
+    def _faults_by_place(self) -> dict[_FaultPlace, list[tuple[str, ShapingFault]]]:
+        """Lists each fault, with its file as it is written, under its field and under None."""
+        by_place: dict[_FaultPlace, list[tuple[str, ShapingFault]]] = defaultdict(list)
+        for fault in self._faults:
+            file, path = fault.left_out or ("", "")
+            if fault.cell:
+                rows = self._filter if fault.key == FILTER.key else self._mapping
+                file = _cell(rows[fault.cell[0]], "file")
+                path = _cell(rows[fault.cell[0]], "field")
+            for place in (path.casefold(), None):
+                by_place[_after_last(":", file), place].append((file, fault))
+        return by_place
 
     # Files
 

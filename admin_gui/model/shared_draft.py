@@ -63,14 +63,8 @@ class SharedDraft(Draft):
         return key in self.differing and not self.parameters[key].secret
 
     def secret_sharers(self) -> list[str]:
-        """Returns the other entries that share a member's own secret, which an edit replaces."""
-        users = {
-            user
-            for member in self.members
-            for name in _replaced_own_secrets(member)
-            for user in member.on_disk.secret_users.get(name, ())
-        }
-        return sorted(users - {member.entry.name for member in self.members})
+        """Returns the other entries whose secret the edits replace too."""
+        return secret_sharers(self.members)
 
     def applies(self, key: str) -> bool:
         """Tells whether the field applies to any member."""
@@ -91,6 +85,15 @@ class SharedDraft(Draft):
         """Returns the keys of the fields whose fault an edit to another can end or bring back."""
         keys = {key for member in self.members for key in member.dependent_faults()}
         return sorted(keys & self.parameters.keys())
+
+    def unshown_broken_rules(self) -> list[str]:
+        """Returns the members' broken rules at the fields that they do not share."""
+        return [
+            f"{member.entry.name}, {member.label(key)}: {message}"
+            for member in self.members
+            for key, message in member.broken_rules.items()
+            if key not in self.parameters
+        ]
 
     def states(self) -> list[DraftState]:
         """Returns the drafts of the members that an edit changes, as plain data."""
@@ -161,10 +164,22 @@ class SharedDraft(Draft):
         return short_list(quotes)
 
 
+def secret_sharers(drafts: Sequence[EntryDraft]) -> list[str]:
+    """Returns the other entries that share a draft's own secret, which an edit replaces."""
+    users = {
+        user
+        for draft in drafts
+        for name in _replaced_own_secrets(draft)
+        for user in draft.on_disk.secret_users.get(name, ())
+    }
+    return sorted(users - {draft.entry.name for draft in drafts})
+
+
 def _replaced_own_secrets(draft: EntryDraft) -> Iterator[str]:
     """Yields the names of the secrets that will keep their name, and get what was typed."""
     for key, edit in draft.edits.items():
-        if draft.parameters[key].secret and edit and not is_reference(str(edit)):
+        parameter = draft.parameters.get(key)
+        if parameter and parameter.secret and edit and not is_reference(str(edit)):
             own_name = without_braces(f"{draft.entry.name}.{key}")
             held = secret_names([draft.saved.get(key, "")])
             yield from (name for name in held if name.startswith(own_name))

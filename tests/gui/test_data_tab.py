@@ -244,3 +244,36 @@ def test_a_half_typed_password_is_not_tried_unbidden(operator, staff, previews):
     user.editor.form.show_tab(EditorTab.DATA)
     user.wait()
     assert len(previews) == 1
+
+
+def test_a_fault_marks_the_row_of_its_field_and_of_its_file_until_it_is_mended(operator, staff):
+    def marked():
+        names = ["EMPLOYEES", "ISN", "NAME", "BIRTH", "VEHICLES"]
+        return [name for name in names if not user.row(name).icon(TreeColumn.NEW_NAME).isNull()]
+
+    user = DataUser(operator, staff)
+    user.enter("NAME", TreeColumn.NEW_NAME, "COUNTRY")
+    assert marked() == ["EMPLOYEES", "NAME"]
+    assert "would both be called COUNTRY" in user.row("NAME").toolTip(TreeColumn.NEW_NAME)
+    user.enter("NAME", TreeColumn.NEW_NAME, "SURNAME")
+    assert marked() == []
+    user.toggle("ISN")
+    assert marked() == ["EMPLOYEES", "ISN"]
+
+
+def test_occurrences_are_numbered_from_1_as_in_the_tables(operator, staff):
+    event = {"op": "insert", "file": "EMPLOYEES", "data": {"ISN": 1, "LANG": ["ENG", "FRE"]}}
+    (staff.folder / "events.jsonl").write_text(f"{json.dumps(event)}\n")
+    assert DataUser(operator, staff).records() == [{"ISN": "1", "LANG[1]": "ENG", "LANG[2]": "FRE"}]
+
+
+def test_a_narrow_tree_gives_up_its_samples_and_cuts_no_name(operator, staff):
+    user = DataUser(operator, staff)
+    tree = user.tab.tree
+    user.enter("NAME", TreeColumn.NEW_NAME, "A_MUCH_LONGER_SURNAME")
+    user.wait()
+    assert not tree.isColumnHidden(TreeColumn.SAMPLE)
+    operator.window.resize(900, 600)
+    operator.until(lambda: tree.isColumnHidden(TreeColumn.SAMPLE))
+    for column in (TreeColumn.SOURCE_NAME, TreeColumn.NEW_NAME):
+        assert tree.columnWidth(column) >= tree.sizeHintForColumn(column)

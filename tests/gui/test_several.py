@@ -168,3 +168,9 @@ def test_differing_addresses_are_not_offered_in_parts(site):
     site.add("One", {"url": "sqlite:///one.db"}, "Database")
     site.add("Two", {"url": "sqlite:///two.db"}, "Database")
     assert shared_draft(site, ["One", "Two"]).parameters["url"].kind == "string"
+
+
+def test_a_command_names_the_other_targets_that_share_the_secret(admin, three):
+    three.add("Sharing", {"password": three.entry("Audit").settings["password"]})
+    result = admin("set", three.folder, "Audit", "--also", "Billing", "password=-", input="fresh\n")
+    assert "has changed for Sharing too." in result.stderr

@@ -3,10 +3,12 @@
 import os
 
 import pytest
+from PySide6.QtCore import Qt
 
 from admin_gui.actions.environments import lifecycle
 from tests.actions.settings import asked_types
 from tests.fixtures import Site
+from tests.gui.test_several import click
 
 
 @pytest.fixture
@@ -72,3 +74,39 @@ def test_try_shows_a_sources_first_events_with_unsaved_values(operator, shop):
         operator.press("Close", dialog)
 
     operator.choose("Try", answer)
+
+
+def edit_two_ranges(operator, shop, answer):
+    shop.add("Wide", {"shelf": "top", "high": "50"}, "Ranged")
+    operator.until(lambda: "Wide" in str(operator.rows()))
+    operator.select("Range")
+    click(operator, "Wide", Qt.KeyboardModifier.ControlModifier)
+    operator.choose("Edit Selected", answer)
+
+
+def test_the_editor_of_several_names_the_target_whose_rule_an_edit_breaks(operator, shop):
+    shown = []
+
+    def answer(dialog):
+        for low in ("10", "2"):
+            operator.type("Low", low, dialog)
+            operator.until(lambda: not dialog.rules.is_waiting)
+            shown.append(dialog.form.input("high").accessibleDescription())
+        operator.press("Save", dialog)
+
+    edit_two_ranges(operator, shop, answer)
+    assert ["Range: Must be at least 10." in text for text in shown] == [True, False]
+
+
+def test_the_editor_of_several_gives_all_a_value_from_the_server(operator, shop):
+    def choose_the_first(dialog):
+        operator.until(lambda: not dialog.is_busy)
+        operator.press("Choose", dialog)
+
+    def answer(dialog):
+        operator.type("Server", "a", dialog)
+        operator.press("Choose", dialog, choose_the_first)
+        operator.press("Save", dialog)
+
+    edit_two_ranges(operator, shop, answer)
+    assert [shop.entry(name).settings["shelf"] for name in ("Range", "Wide")] == ["a-top"] * 2

@@ -184,8 +184,8 @@ def _flat_texts(record: Mapping[str, Any]) -> dict[str, str]:
             for name, member in value.items():
                 add(f"{place}.{name}", member)
         elif isinstance(value, list):
-            for index, occurrence in enumerate(value):
-                add(f"{place}[{index}]", occurrence)
+            for number, occurrence in enumerate(value, 1):
+                add(f"{place}[{number}]", occurrence)
         elif len(texts) < _MOST_PLACES:
             texts[place] = value_text(value)
 

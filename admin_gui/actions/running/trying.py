@@ -25,7 +25,7 @@ from admin_gui.adapter.workers.trial_messages import TRY_WORKER, TryJob
 from admin_gui.environment import registry
 from admin_gui.model import standard_settings as standard
 from admin_gui.model.consent import Consent, Question
-from admin_gui.model.entries import Entry
+from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.log import LogLevel
 from admin_gui.model.trials import (
     TryBegun,
@@ -60,6 +60,10 @@ class PreparedTry:
         registry.refuse_copy(loaded.environment)
         self._loaded = loaded
         self._events = events
+        if entry.kind == Kind.SOURCE:
+            raise AdminError(
+                f"{entry.name} is a source, not a target. Name no events, to see its first ones."
+            )
         self._target = trial_events.as_edited(loaded, entry, settings)
         self._launch = launch_of(loaded, entry, settings)
         self._refuse_if_running()

@@ -40,6 +40,9 @@ def find_type(loaded: LoadedEnvironment, kind: Kind, wanted: str) -> TypeDescrip
     if not found:
         names = ", ".join(each.name for each in types) or "none"
         sentences = [f'{loaded.name} has no {kind} type "{wanted}". It has: {names}.']
+        for other in loaded.view.types:
+            if folded(other.name) == folded(wanted):
+                sentences.append(f"{other.name} is a type of {other.kind}.")
         for scan in loaded.scans.values():
             if scan and scan.error:
                 sentences.append(f"{scan.package.title}: {scan.error}")

@@ -23,7 +23,7 @@ from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import FileSchemas
 from admin_gui.sdk.events import Event
 from admin_gui.sdk.intake import Intake, Unreadable, as_message
-from admin_gui.sdk.reader import Messages, ReadContext
+from admin_gui.sdk.reader import AbstractReader, Messages, ReadContext
 from admin_gui.sdk.target import UnconnectedPreview
 
 PROTOCOL = PREVIEW_WORKER
@@ -52,7 +52,8 @@ def work(job: PeekJob | PreviewJob, channel: Channel[None, PreviewStep | Preview
                 result.text = _shortened(str(text))
     lifecycle.close(hosted)
     result.reason = hosted.startup.reason
-    result.traceback = hosted.startup.traceback
+    if not isinstance(hosted.error, AdminError):  # which says all that there is to mend
+        result.traceback = hosted.startup.traceback
     result.secrets = hosted.secrets
     channel.send(result)
 
@@ -123,6 +124,9 @@ def _try(hosted: lifecycle.HostedComponent, job: PeekJob, result: PreviewResult)
             "It cannot be tried, since its type does not say that reading leaves it as it was "
             "(can_peek). Test opens it without reading."
         )
+        return
+    if getattr(type(reader), "read", None) is AbstractReader.read:
+        hosted.fail("Its class has no method read(self, context), so it can give no events.")
         return
     context = _PeekContext()
     hosted.context = context

@@ -73,5 +73,7 @@ def _tables(address: DatabaseAddress, guard: PlainLoginGuard, schema: str) -> li
         catalog = Catalog(database, schema or None)
         if not catalog.schema_in_use:
             raise AdminError("Name a database in the URL, or a schema, first.")
+        if not catalog.has_schema():
+            raise AdminError(f'There is no schema "{schema}" yet, and so no table in it.')
         names = catalog.table_names()
     return [name for name in names if name.lower() not in OWN_TABLES]

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from admin_gui.builtin.database import sql_script
+from admin_gui.builtin.database.column_list import chosen_columns
 from admin_gui.builtin.database.connecting import url
-from admin_gui.sdk import AdminError
-from admin_gui.sdk.name_lists import split_names
 
 
 class PreSqlRuns(enum.StrEnum):
@@ -44,13 +43,3 @@ class DatabaseSettings:
 
 def _name_or_none(text: str | None) -> str | None:
     return (text or "").strip() or None
-
-
-def chosen_columns(text: str) -> str:
-    """Returns the names in the parameter `column`, or nothing for all."""
-    names = split_names(text)
-    if "*" not in names:
-        return ", ".join(names)
-    if len(names) > 1:
-        raise AdminError("Write either * or a list of fields.")
-    return ""

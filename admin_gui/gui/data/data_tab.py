@@ -116,7 +116,8 @@ class DataTab(QWidget):
         if basis != self._listed_for:
             self._listed_for = basis
             self._list_files()
-        self._choices = DataChoices(draft.settings(), self._known_files)
+        faults = [fault for key in DATA_KEYS for fault in draft.shaping_faults(key)]
+        self._choices = DataChoices(draft.settings(), self._known_files, faults)
         if self._known_files:
             self._show_tree()
         self._show_notice()

@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from PySide6.QtCore import QAbstractItemModel, QEvent, QModelIndex, Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QPalette, QResizeEvent
+from PySide6.QtGui import QIcon, QKeyEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QLineEdit,
@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from admin_gui.gui.theme import style
+from admin_gui.gui.theme import icons, style
 from admin_gui.gui.tree.tree_model import Index
 from admin_gui.gui.widgets import inputs, labels, text
 from admin_gui.model.data_choices import DataChoices, RowState, conversions_for
@@ -48,8 +48,12 @@ class TreeColumn(IntEnum):
 
 #: The share of the width for each column but the last.
 _SHARES = (0.38, 0.19, 0.2)
-#: With room for fewer characters than this, the tree scrolls sideways and cuts no more names.
-_LEAST_CHARACTERS = 64
+#: However narrow the tree, the columns of new names and of conversions have room for these.
+_LEAST_TEXTS = ("", "New name", "natural-date")
+#: No column widens for a text beyond so many characters.
+_MOST_CHARACTERS = 36
+#: With room for fewer characters, the samples give way. The records beside the tree have them too.
+_LEAST_SAMPLE_CHARACTERS = 10
 
 
 class TreePlace(NamedTuple):
@@ -80,14 +84,22 @@ class _Row(QTreeWidgetItem):
                 self.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
 
     def show_state(self, state: RowState) -> None:
-        """Shows its tick, its new name and its conversion."""
-        if state == self.state:
-            return
+        """Shows its tick, its new name, its conversion and its fault."""
+        earlier_fault = self.state.fault if self.state else None
         self.state = state
         tick = Qt.CheckState.Checked if state.is_ticked else Qt.CheckState.Unchecked
         self.setCheckState(TreeColumn.SOURCE_NAME, tick)
         self.setText(TreeColumn.NEW_NAME, state.new_name)
         self.setText(TreeColumn.CONVERSION, state.conversion)
+        if state.fault != earlier_fault:
+            self._show_fault(state.fault.text if state.fault else "")
+
+    def _show_fault(self, fault: str) -> None:
+        """Marks the row, or takes the mark away."""
+        self.setIcon(TreeColumn.NEW_NAME, icons.icon("error", "error") if fault else QIcon())
+        for column in (TreeColumn.NEW_NAME, TreeColumn.CONVERSION):
+            self.setToolTip(column, text.tooltip(fault) if fault else "")
+        self.setData(TreeColumn.SOURCE_NAME, Qt.ItemDataRole.AccessibleDescriptionRole, fault)
 
 
 def _about_file(file: SourceFile) -> str:
@@ -188,6 +200,8 @@ class FileTree(QTreeWidget):
         self._idle_timer = QTimer(self, singleShot=True, interval=0)
         self._idle_timer.timeout.connect(self._take_steps)
         self._is_renewing = False
+        #: For each column but the last, the width that its texts so far need.
+        self._needed_widths = [self._width_of(each) for each in _LEAST_TEXTS]
         self.itemChanged.connect(self._row_changed)
         self.itemExpanded.connect(self._renew)
         self.clicked.connect(self._edit_cell)
@@ -247,6 +261,7 @@ class FileTree(QTreeWidget):
 
     def _take_steps(self) -> None:
         deadline = time.perf_counter() + _SLICE_SECONDS
+        earlier_widths = list(self._needed_widths)
         self._idle_timer.stop()
         self._is_renewing = True
         try:
@@ -256,11 +271,13 @@ class FileTree(QTreeWidget):
                     return
         finally:
             self._is_renewing = False
+            if self._needed_widths != earlier_widths:
+                self._fit_columns()
 
     def _renewal(self, choices: DataChoices) -> Iterator[None]:
         """Brings the rows up to date, and pauses after each."""
         for row in self._file_rows:
-            row.show_state(choices.state_of(row.place.file))
+            self._show_state(row, choices.state_of(row.place.file))
             yield
         current = self.current_file
         for row in sorted(self._file_rows, key=lambda each: each.place.file is not current):
@@ -281,16 +298,29 @@ class FileTree(QTreeWidget):
             if number == len(parent.members):
                 self._add_member(parent, field, state)
             row = parent.members[number]
-            row.show_state(state)
+            self._show_state(row, state)
             self._show_row(row, _has(field, wanted))
             yield
             if field.members:
                 yield from self._renew_members(row, field.members, choices, wanted)
 
-    @staticmethod
-    def _add_member(parent: _Row, field: SourceField, state: RowState) -> None:
-        row = _Row(TreePlace(parent.place.file, field))
+    def _show_state(self, row: _Row, state: RowState) -> None:
+        """Shows a row's state, and notes how wide its texts are."""
+        if state == row.state:
+            return
         row.show_state(state)
+        file, field = row.place
+        depth = 2 + field.path.count(".") if field else 1
+        widths = (
+            depth * self.indentation() + style.WIDE + self._width_of((field or file).name),
+            self._width_of(state.new_name) + (style.WIDE if state.fault else 0),
+            self._width_of(state.conversion),
+        )
+        self._needed_widths = list(map(max, self._needed_widths, widths))
+
+    def _add_member(self, parent: _Row, field: SourceField, state: RowState) -> None:
+        row = _Row(TreePlace(parent.place.file, field))
+        self._show_state(row, state)
         row.setToolTip(TreeColumn.SOURCE_NAME, text.tooltip(_about_field(field)))
         parent.members.append(row)
         parent.addChild(row)
@@ -339,14 +369,29 @@ class FileTree(QTreeWidget):
             self.setCurrentIndex(index.siblingAtColumn(TreeColumn.SOURCE_NAME))
         super().keyPressEvent(event)
 
+    # The columns
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Shares a new width among the columns."""
         super().resizeEvent(event)
         if event.size().width() != event.oldSize().width():
-            least = _LEAST_CHARACTERS * self.fontMetrics().averageCharWidth()
-            width = max(event.size().width(), least)
-            for column, share in enumerate(_SHARES):
-                self.setColumnWidth(column, int(width * share))
+            self._fit_columns()
+
+    def _width_of(self, shown: str) -> int:
+        return self.fontMetrics().horizontalAdvance(shown[:_MOST_CHARACTERS]) + style.LARGE
+
+    def _fit_columns(self) -> None:
+        """Cuts no name. Where even the names do not fit, the tree scrolls sideways."""
+        width = self.viewport().width()
+        least_sample = _LEAST_SAMPLE_CHARACTERS * self.fontMetrics().averageCharWidth()
+        shares = [int(width * share) for share in _SHARES]
+        widths = list(map(max, self._needed_widths, shares))
+        if width - sum(widths) < least_sample:
+            widths = self._needed_widths
+        self.setColumnHidden(TreeColumn.SAMPLE, width - sum(widths) < least_sample)
+        for column, column_width in enumerate(widths):
+            self.setColumnWidth(column, column_width)
+        self.setColumnWidth(TreeColumn.SAMPLE, least_sample)
 
 
 def _has(field: SourceField, wanted: str) -> bool:

@@ -29,7 +29,9 @@ class ChoicesDialog(prompts.Dialog):
     """Asks the source or target with the values in its editor, and lists its answer."""
 
     def __init__(self, parent: QWidget, draft: EntryDraft, key: str, title: str) -> None:
-        advice = "The server is asked with the values in the editor, saved or not."
+        advice = (
+            f"The server is asked with the editor's values for {draft.entry.name}, saved or not."
+        )
         super().__init__(parent, f"Choose {title}", "Choose", advice)
         self.chosen: str | None = None
         self._draft = draft

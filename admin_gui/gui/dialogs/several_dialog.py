@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from PySide6.QtWidgets import QWidget
 
+from admin_gui.gui.app.background import Background
 from admin_gui.gui.dialogs import prompts
+from admin_gui.gui.dialogs.choices_dialog import choose_value
 from admin_gui.gui.form.form import Form
+from admin_gui.gui.form.rule_watcher import RuleWatcher
 from admin_gui.gui.widgets import labels
 from admin_gui.model.naming import short_list
 from admin_gui.model.shared_draft import SharedDraft
@@ -22,11 +25,16 @@ class SeveralDialog(prompts.Dialog):
         advice = f"{names}. Only what you change is saved, as one version."
         super().__init__(parent, title, "Save", advice)
         self._draft = draft
-        self.form = Form(draft, secret_names=lambda: first.secret_names)
+        self.form = Form(draft, secret_names=lambda: first.secret_names, choose=self._choose)
+        self._background = Background(self)
+        self.rules = RuleWatcher(draft, self._background)
         self._outlook = labels.label(role="muted", wrap=True)
         self.body.addWidget(self.form, 1)
         self.body.addWidget(self._outlook)
+        self.form.changed.connect(self.rules.follow)
         self.form.changed.connect(self._show_outlook)
+        self.rules.changed.connect(self.form.refresh)
+        self.rules.changed.connect(self._show_outlook)
         self._show_outlook()
         self.resize(860, 680)
 
@@ -36,6 +44,18 @@ class SeveralDialog(prompts.Dialog):
         question = "Give up your edits?"
         if not self._draft.is_dirty or prompts.choose(self, "Unsaved edits", question, ["Discard"]):
             super().reject()
+
+    def done(self, result: int) -> None:
+        """Ends the checking of rules, and closes."""
+        self.rules.cancel()
+        self._background.closed.set()
+        super().done(result)
+
+    def _choose(self, key: str, title: str) -> str | None:
+        """Asks only one member's server, since failed logins can lock an account."""
+        members = self._draft.members
+        asked = next((member for member in members if member.applies(key)), members[0])
+        return choose_value(self, asked, key, title)
 
     def _show_outlook(self) -> None:
         draft = self._draft
@@ -50,6 +70,6 @@ class SeveralDialog(prompts.Dialog):
             sharers = draft.secret_sharers()
             if sharers:
                 outlook += f" The secret is shared, and changes for {short_list(sharers)} too."
-            self._outlook.setText(outlook)
+            self._outlook.setText(" ".join([outlook, *draft.unshown_broken_rules()[:1]]))
         else:
             self._outlook.setText("Nothing is changed yet.")

@@ -130,8 +130,8 @@ def _parts(values: list[Any]) -> list[tuple[str, list[Any]]]:
     names = dict.fromkeys(name for group in groups for name in group)
     parts = [(name, [group.get(name, _ABSENT) for group in groups]) for name in names]
     lists = [value[:_MOST_ROWS] if isinstance(value, list) else [] for value in values]
-    for index, occurrences in enumerate(zip_longest(*lists, fillvalue=_ABSENT)):
-        parts.append((f"[{index}]", list(occurrences)))
+    for number, occurrences in enumerate(zip_longest(*lists, fillvalue=_ABSENT), 1):
+        parts.append((f"[{number}]", list(occurrences)))
     return parts
 
 

@@ -39,6 +39,8 @@ class ShapingFault(NamedTuple):
     text: str
     #: The name that matches nothing, if that is the fault. It may be yet to come.
     unknown_name: str = ""
+    #: For `@omit`, the file and the field.
+    left_out: tuple[str, str] | None = None
 
     @property
     def message(self) -> str:
@@ -272,7 +274,7 @@ class _GivenFiles:
         for path in self._known.files[name].key:
             if self._is_left_out(name, origin, path):
                 text = f"A mirror needs {path}, which is in the key of {name}. Mask it instead."
-                yield ShapingFault(OMIT.key, None, text)
+                yield ShapingFault(OMIT.key, None, text, left_out=(name, path))
 
     def _key_converted(self, name: str, rows: list[MappingRow]) -> Iterator[ShapingFault]:
         key = {path.casefold() for path in self._known.files[name].key}

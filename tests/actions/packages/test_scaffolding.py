@@ -31,6 +31,16 @@ def test_a_new_source_registers_and_can_be_tried(admin, empty, tmp_path, monkeyp
     assert "Mine gave 5 events" in admin("try", empty.folder, "Mine").stdout
 
 
+def test_the_slips_of_a_sources_author_are_named(admin, empty, tmp_path):
+    code = write_package(tmp_path, "Feed", Kind.SOURCE).code
+    code.write_text(code.read_text().replace("def read(", "def reed("))
+    admin("register", empty.folder, code)
+    refusal = admin("add", empty.folder, "target", "Mine", "Feed", status=1).stderr
+    assert "Feed is a type of source." in refusal
+    admin("add", empty.folder, "source", "Mine", "Feed")
+    assert "no method read" in admin("try", empty.folder, "Mine", status=1).stderr
+
+
 @pytest.mark.parametrize("kind", [Kind.TARGET, Kind.SOURCE])
 def test_its_tests_pass_on_the_sdk_wheel_alone(tmp_path, kind):
     scaffold = write_package(tmp_path, "Ziel für Köln", kind)

@@ -225,6 +225,13 @@ def test_a_source_and_an_empty_journal_are_refused(books, admin):
     assert "no events" in admin("try", books.folder, "Book", "latest", "--yes", status=1).stderr
 
 
+def test_a_source_whose_file_is_missing_says_so_without_a_traceback(books, admin):
+    books.save({"source": "misspelt.jsonl"}, "Employees")
+    result = admin("try", books.folder, "Employees", status=1)
+    assert "There is no file or folder" in result.stderr
+    assert result.stdout == ""
+
+
 def test_debug_stops_at_a_breakpoint_and_masks_what_is_printed(books):
     books.save({"mood": "breaks", "@callLimit": "0.1"}, "Book")
     command = [

@@ -245,14 +245,12 @@ def test_a_change_needs_a_load(keyed, admin, change, query, expected):
     assert damage(admin, keyed, status=0) == [len(expected), 0, 0, 0]
 
 
-def test_a_table_whose_key_is_renamed_is_made_anew_once_it_is_dropped(plant, admin):
+def test_a_table_whose_key_is_renamed_gets_the_new_name(plant, admin):
     add_database(plant)
     plant.feed(CREATE, person(1))
     plant.run()
     plant.save({"@mapping": [RENAMED_KEY]}, name="Out")
     admin("reload", plant.folder, "Out", "--yes")
-    assert "Drop the file's tables" in plant.run(status=1)
-    execute(plant, "DROP TABLE emp")
     plant.run()
     assert execute(plant, "SELECT id FROM emp") == [(1,)]
 

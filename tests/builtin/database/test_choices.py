@@ -36,6 +36,8 @@ def test_the_tables_are_those_of_the_chosen_schema(store):
     store.sql("CREATE SCHEMA other", "CREATE TABLE other.t (a INT)")
     assert offered(store, "schema") == ["other", "public"]
     assert offered(store, "table", schema="other") == ["t"]
+    with pytest.raises(AdminError, match='no schema "ohter"'):
+        offered(store, "table", schema="ohter")
 
 
 @on_servers
