@@ -65,6 +65,8 @@ def choices(folder: HostPath, name: str, key: str, as_json: bool) -> None:
             click.echo(arguments.printable(value))
     if offer.remark:
         click.echo(offer.remark, err=True)
+    elif not offer.values and not as_json:
+        click.echo("The server has none.", err=True)
 
 
 def _as_line(startup: Startup) -> str:

@@ -137,9 +137,12 @@ def set_values(
     given = _assignments(pairs, reset, **standard)
     given.moves = list(moves)
     given.drops = list(drops)
-    faults = calling.call(folder, lambda service: service.settings.assign_several(names, given))
-    for saved_name, own_faults in faults.items():
+    outcome = calling.call(folder, lambda service: service.settings.assign_several(names, given))
+    for saved_name, own_faults in outcome.faults.items():
         _warn(saved_name, own_faults)
+    if outcome.secret_sharers:
+        note = f"The secret is shared, and has changed for {', '.join(outcome.secret_sharers)} too."
+        click.echo(arguments.printable(note), err=True)
     print_needed_loads(folder)
 
 

@@ -77,6 +77,15 @@ class Assignments(msgspec.Struct):
     drops: list[str] = []
 
 
+class AssignmentOutcome(msgspec.Struct):
+    """Holds what a command has to tell once its changes are saved."""
+
+    #: By the name of each entry, what is still wrong with it.
+    faults: dict[str, list[str]]
+    #: The other entries whose secret has changed too, since they share it.
+    secret_sharers: list[str]
+
+
 class ShownEntry(msgspec.Struct):
     """Holds an entry as `show` prints it."""
 

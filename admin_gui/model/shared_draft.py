@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import copy
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import ChainMap, Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from admin_gui.model.draft import Draft, Fault
 from admin_gui.model.entry_draft import EntryDraft
 from admin_gui.model.hidden_secrets import SEVERAL_SECRETS
 from admin_gui.model.naming import short_list
-from admin_gui.model.references import is_reference, secret_names, without_braces
+from admin_gui.model.references import (
+    is_reference,
+    masked_credentials,
+    secret_names,
+    without_braces,
+)
 from admin_gui.model.saved_settings import DraftState
 from admin_gui.sdk.parameters import (
     Address,
@@ -64,7 +69,8 @@ class SharedDraft(Draft):
 
     def secret_sharers(self) -> list[str]:
         """Returns the other entries whose secret the edits replace too."""
-        return secret_sharers(self.members)
+        users = ChainMap(*(member.on_disk.secret_users for member in self.members))
+        return secret_sharers(self.members, lambda name: users.get(name, ()))
 
     def applies(self, key: str) -> bool:
         """Tells whether the field applies to any member."""
@@ -164,13 +170,12 @@ class SharedDraft(Draft):
         return short_list(quotes)
 
 
-def secret_sharers(drafts: Sequence[EntryDraft]) -> list[str]:
+def secret_sharers(
+    drafts: Sequence[EntryDraft], users_of: Callable[[str], Iterable[str]]
+) -> list[str]:
     """Returns the other entries that share a draft's own secret, which an edit replaces."""
     users = {
-        user
-        for draft in drafts
-        for name in _replaced_own_secrets(draft)
-        for user in draft.on_disk.secret_users.get(name, ())
+        user for draft in drafts for name in _replaced_own_secrets(draft) for user in users_of(name)
     }
     return sorted(users - {draft.entry.name for draft in drafts})
 
@@ -178,11 +183,13 @@ def secret_sharers(drafts: Sequence[EntryDraft]) -> list[str]:
 def _replaced_own_secrets(draft: EntryDraft) -> Iterator[str]:
     """Yields the names of the secrets that will keep their name, and get what was typed."""
     for key, edit in draft.edits.items():
-        parameter = draft.parameters.get(key)
-        if parameter and parameter.secret and edit and not is_reference(str(edit)):
+        if not isinstance(edit, str) or not edit or is_reference(edit):
+            continue
+        is_secret = key in draft.parameters and draft.parameters[key].secret
+        if is_secret or masked_credentials(edit) != edit:  # such as a URL with a password
             own_name = without_braces(f"{draft.entry.name}.{key}")
-            held = secret_names([draft.saved.get(key, "")])
-            yield from (name for name in held if name.startswith(own_name))
+            freed = secret_names([draft.saved.get(key, "")]) - secret_names([edit])
+            yield from (name for name in freed if name.startswith(own_name))
 
 
 def _meaning_of(parameter: Parameter) -> object:

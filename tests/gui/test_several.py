@@ -174,3 +174,11 @@ def test_a_command_names_the_other_targets_that_share_the_secret(admin, three):
     three.add("Sharing", {"password": three.entry("Audit").settings["password"]})
     result = admin("set", three.folder, "Audit", "--also", "Billing", "password=-", input="fresh\n")
     assert "has changed for Sharing too." in result.stderr
+
+
+def test_a_command_names_those_that_share_the_password_in_a_url(admin, site):
+    site.add("One", {"url": "postgresql://me:old@db1/hr"}, "Database")
+    site.add("Two", {"url": site.entry("One").settings["url"]}, "Database")
+    result = admin("set", site.folder, "One", "url=postgresql://me:fresh@db1/hr")
+    assert site.values("Two")["url"] == "postgresql://me:fresh@db1/hr"
+    assert "has changed for Two too." in result.stderr

@@ -16,7 +16,8 @@ from admin_gui.model.entry_draft import EntryDraft
 from admin_gui.model.gone_settings import NO_TABLE, UnusedValue
 from admin_gui.model.naming import about_setting, written_key
 from admin_gui.model.references import Verbatim
-from admin_gui.model.saved_settings import Assignments
+from admin_gui.model.saved_settings import AssignmentOutcome, Assignments
+from admin_gui.model.shared_draft import secret_sharers
 from admin_gui.model.standard_settings import PROPERTIES
 from admin_gui.sdk.errors import AdminError, InvalidValue
 from admin_gui.sdk.former_keys import under_current_keys
@@ -27,7 +28,7 @@ def assign(
     loaded: LoadedEnvironment, name: str, given: Assignments, *, consent: Consent = NO_CONSENT
 ) -> list[str]:
     """Changes an entry's settings, all or none. Returns what is still wrong with the entry."""
-    [faults] = assign_several(loaded, [name], given, consent=consent).values()
+    [faults] = assign_several(loaded, [name], given, consent=consent).faults.values()
     return faults
 
 
@@ -37,17 +38,19 @@ def assign_several(
     given: Assignments,
     *,
     consent: Consent = NO_CONSENT,
-) -> dict[str, list[str]]:
-    """Does what `assign` does to several entries, as one version. The result is by name."""
+) -> AssignmentOutcome:
+    """Does what `assign` does to several entries, as one version."""
     with editing(loaded, "", consent) as (change, loaded):
         entries = {entry.name: entry for entry in map(loaded.environment.entry, names)}
         drafts = [_draft_with(loaded, entry, given) for entry in entries.values()]
         change.summary = summary_of(drafts)
         for draft in drafts:
             store(change, loaded, draft.entry, draft.edits, draft.parameters)
-    return {
+    faults = {
         draft.entry.name: _remaining_faults(draft) + broken_rules(loaded, draft) for draft in drafts
     }
+    sharers = secret_sharers(drafts, lambda name: loaded.secret_users.get(name, ()))
+    return AssignmentOutcome(faults, sharers)
 
 
 def add(

@@ -12,6 +12,7 @@ from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.problems import Problem
 from admin_gui.model.saved_settings import (
+    AssignmentOutcome,
     Assignments,
     ContextText,
     DraftState,
@@ -69,8 +70,8 @@ class SettingsCalls(EnvironmentCalls):
         """Saves the edits to several entries as one version, all or none."""
         editing.save_several(self._load(), drafts, consent=self._request.consent)
 
-    def assign_several(self, names: list[str], given: Assignments) -> dict[str, list[str]]:
-        """Changes several entries as one version. Returns what is still wrong with each."""
+    def assign_several(self, names: list[str], given: Assignments) -> AssignmentOutcome:
+        """Changes several entries as one version. Returns what there is to tell of it."""
         return assignments.assign_several(self._load(), names, given, consent=self._request.consent)
 
     def make_mask_key(self) -> None:
