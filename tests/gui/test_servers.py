@@ -1,5 +1,6 @@
 """An operator adds an environment on a server, and carries files to and from it."""
 
+import json
 import threading
 import zipfile
 
@@ -19,6 +20,7 @@ from admin_gui.service.user_list import UserList
 from tests.builtin.inspection import staff
 from tests.fixtures import PROBE, Site
 from tests.gui.test_replicator_story import verdict_of
+from tests.gui.test_versions import cells
 from tests.packages.java import jars
 
 
@@ -139,8 +141,8 @@ def test_a_new_environment_can_be_on_a_listed_server(operator, connected, remote
 
 def test_a_connection_is_edited_in_place(operator, connected, remote):
     moved = remote.other("moved.invalid")
-    operator.choose("Edit Connection", operator.filling("Save", Host=moved.server))
-    assert listed() == {"Production": moved.path(connected.folder)}
+    operator.choose("Edit Connection", operator.filling("Save", Host=moved.server, Name="Live"))
+    assert listed() == {"Live": moved.path(connected.folder)}
     assert list(operator.window.workspace.environments) == [moved.path(connected.folder)]
 
 
@@ -180,6 +182,7 @@ def test_the_browser_opens_narrows_and_goes_up(operator, opened, remote, write):
         assert "There is no" in browser.error.text()
         operator.press("Up", browser)
         assert names_in(operator, browser) == ["logs"]
+        operator.type("Name", "logs", browser)
         operator.press("Choose", browser)
         press_enter_on(operator, browser, "berry.log")
 
@@ -261,6 +264,15 @@ def test_an_export_is_downloaded_and_can_be_imported_there(operator, connected, 
     assert listed()["Second"].server == remote.server
 
 
+def test_a_job_is_uploaded_and_imported(operator, connected, remote, write):
+    connection = {"url": "tcp(db1:3306)/shop", "table": {"name": "ORDERS"}}
+    writer = {"name": "mysqlwriter", "parameter": {"connection": connection, "session": ["SET x"]}}
+    job = write("job.json", json.dumps({"job": {"content": [{"writer": writer}]}}))
+    operator.choose("Import go-etl Job", operator.picking(job), "Close")
+    assert "staging.begin_upload" in remote.calls
+    assert operator.field("URL").text() == "mysql://db1:3306/shop"
+
+
 def test_a_backup_is_downloaded(operator, connected, remote, tmp_path):
     operator.choose("Back Up", operator.picking(tmp_path / "backup.zip"))
     assert "staging.send" in remote.calls
@@ -310,11 +322,11 @@ def test_a_servers_capture_is_inspected_with_an_fdt_of_this_computer(operator, c
     QTimer.singleShot(0, take_this_computer)
     page.form.fdt.pick()
     operator.type("Format buffer", staff.BUFFER)
-    operator.until(lambda: page.headline.title.text == "27 elements, 7 records")
+    operator.until(lambda: "no layout" not in verdict_of(operator, page, "7 records"))
     assert remote.calls.count("staging.append") == 1
 
 
-def test_a_local_target_is_promoted_to_the_server(operator, site, connected):
+def test_a_local_target_is_promoted_to_the_server_and_compared(operator, site, connected):
     def promote(dialog):
         dialog.to.setCurrentText("Production")
         operator.until(dialog.main.isEnabled)
@@ -325,6 +337,11 @@ def test_a_local_target_is_promoted_to_the_server(operator, site, connected):
     operator.select("Audit")
     operator.choose("Promote", promote)
     assert connected.loaded.view.type_of(connected.entry("Audit")).name == "Probe"
+
+    site.save({"text": "for tests"})
+    operator.choose("Compare")
+    tree = operator.window.tabs.currentWidget().tree
+    operator.until(lambda: ["Text", "plain (default)", "for tests"] in cells(operator, tree))
 
 
 def test_what_is_promoted_from_a_server_waits_to_be_accepted(operator, connected, probe, tmp_path):

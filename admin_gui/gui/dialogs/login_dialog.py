@@ -42,6 +42,7 @@ _WORDINGS = {
     PromptKind.NOTICE: _Wording("Log in to {}", "", "ssh waits for you."),
 }
 _LONGEST_PROMPT = 1500
+_WIDTH = 540
 
 
 class LoginDialog(prompts.Dialog):
@@ -51,7 +52,7 @@ class LoginDialog(prompts.Dialog):
         wording = _WORDINGS[prompt.kind]
         title = wording.title.format(prompt.server_name)
         super().__init__(parent, title, wording.verb, wording.advice)
-        self.setMinimumWidth(540)
+        self.setMinimumWidth(_WIDTH)
         self.words = labels.label(text.shortened(prompt.wording, _LONGEST_PROMPT), wrap=True)
         self.words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         box = layouts.bordered(layouts.row(self.words, margins=style.MEDIUM))
@@ -70,6 +71,7 @@ class LoginDialog(prompts.Dialog):
         if wording.secret and prompt.is_repeated:
             self.error.setText("That was not accepted. Try again.")
             self.error.show()
+        self.resize(_WIDTH, self.heightForWidth(_WIDTH))
 
     def answer(self) -> str | None:
         """Shows the dialog, and returns what ssh is to be told. None is Cancel."""

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QProgressBar, QProgressDialog, QWidget
 
+from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import labels
 
 _WIDTH = 360
@@ -20,7 +21,9 @@ class ProgressDialog(QProgressDialog):
     def __init__(self, parent: QWidget, doing: str, cancel: threading.Event | None) -> None:
         super().__init__("", "Cancel", 0, 0, parent.window())
         self.setWindowTitle(doing)
-        self.setLabel(labels.label(f"{doing}…"))
+        label = labels.label(f"{doing}…")
+        label.setContentsMargins(0, style.SMALL, 0, style.SMALL)
+        self.setLabel(label)
         self.setWindowModality(Qt.WindowModality.ApplicationModal)
         self.setMinimumWidth(_WIDTH)
         self._doing = doing

@@ -27,6 +27,8 @@ from admin_gui.model.errors import Cancelled
 from admin_gui.sdk.errors import AdminError
 
 _Standard = QDialogButtonBox.StandardButton
+#: So many of ssh's last lines fit below a dialog's fields.
+_SSH_LINES = 4
 
 log = logging.getLogger(__name__)
 
@@ -202,8 +204,9 @@ class Dialog(QDialog):
         if _is_cancelled_login(error):
             return
         message = str(error)
-        if _ssh_words(error):
-            message += f"\n\nssh said: {text.shortened(_ssh_words(error), 400)}"
+        last_lines = "\n".join(_ssh_words(error).splitlines()[-_SSH_LINES:])
+        if last_lines:
+            message += f"\n\nssh said:\n{text.shortened(last_lines, 600)}"
         self.error.setText(message)
         self.error.show()
         needed_height = self.heightForWidth(self.width())

@@ -122,6 +122,7 @@ class ServerBrowser(prompts.Dialog):
     def _add_name_row(self) -> None:
         self.name = labels.named(QLineEdit(), "Name", placeholderText="Type to narrow the list")
         self.name.textEdited.connect(lambda: self._pause.start())
+        self.folder.textEdited.connect(self.name.clear)
         self.body.addLayout(layouts.row(labels.label("Name"), self.name, grow=self.name))
         if self._wanted is Wanted.NOTHING:
             copy = inputs.button("Copy Path", self._copy_path)
@@ -139,20 +140,18 @@ class ServerBrowser(prompts.Dialog):
             return listing
 
         self.items.empty.say("", "Reading…")
-        self._list(nearest_listing, partial(self._show_folder, start.text))
+        self._list(nearest_listing, partial(self._show_folder, to_select=start.text))
 
-    def _open(self, path: str, to_select: str = "") -> None:
+    def _open(self, path: str) -> None:
         self._pause.stop()
         self.name.clear()
         self.folder.setText(path)
-        self._list(
-            lambda host: host.folders.listing(path, "", self._wanted.shows_files),
-            partial(self._show_folder, to_select),
-        )
+        with_files = self._wanted.shows_files
+        self._list(lambda host: host.folders.listing(path, "", with_files), self._show_folder)
 
     def _go_up(self) -> None:
         if self._shown and self._shown.parent:
-            self._open(self._shown.parent, to_select=self._shown.folder.path)
+            self._open(self._shown.parent)
 
     def _narrow(self) -> None:
         if self._shown is None:
@@ -174,7 +173,7 @@ class ServerBrowser(prompts.Dialog):
         self.items.setCursor(Qt.CursorShape.BusyCursor)
         self._listing_job.run(work, show, self._show_failure)
 
-    def _show_folder(self, to_select: str, listing: FolderListing) -> None:
+    def _show_folder(self, listing: FolderListing, to_select: str = "") -> None:
         self.folder.setText(listing.folder.path)
         self._show_items(listing)
         self.items.table.scrollToTop()

@@ -45,7 +45,7 @@ class ServerDialog(prompts.Dialog):
         self._add_account_row()
         self._add_folder_row()
         self.name = self.add_line("Name")
-        self.name.setPlaceholderText("In your list. By default its own")
+        self.name.setPlaceholderText("Its name in your list, if not its own")
         self.program = self.add_line("Program")
         self.program.setPlaceholderText(f"Where {DEFAULT_PROGRAM} is, if not on the server's path")
         self._label_main_button()
