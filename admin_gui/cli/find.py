@@ -79,9 +79,9 @@ def find(
     printer = _JsonPrinter() if as_json else _TextPrinter()
     records_end = calling.call(folder, lambda service: service.search.records(query), printer.take)
     printer.end_records()
-    before = records_end.events_before
+    within = records_end.events_within
     events_end = calling.call(
-        folder, lambda service: service.search.events(query, before=before), printer.take
+        folder, lambda service: service.search.events(query, within=within), printer.take
     )
     printer.end_events()
     notes = list(records_end.warnings)

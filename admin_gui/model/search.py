@@ -151,14 +151,21 @@ class EventsEnd(msgspec.Struct, frozen=True):
     has_more: bool = False
 
 
+class Stretch(msgspec.Struct, frozen=True):
+    """The journal's events from one position up to another."""
+
+    start: int
+    end: int
+
+
 class RecordsEnd(msgspec.Struct, frozen=True):
     """How a search for records has ended."""
 
     #: Each says why records may be missing or out of date.
     warnings: list[str] = []
     has_more: bool = False
-    #: If the search had to read the journal: the position from which no event matches.
-    events_before: int | None = None
+    #: If the search had to read the journal: the only parts of it in which events may match.
+    events_within: list[Stretch] | None = None
 
 
 class Marks(msgspec.Struct, frozen=True):

@@ -17,6 +17,15 @@ RECORDS = min(1_000_000, MEGABYTES * 1000)
 #: The record that is looked for changes so often, all through the journal.
 CHANGES = 20
 ISN = 4711
+#: Only that record has it.
+NAME = "OKONKWOLI"
+
+
+def line_of(template, tx, isn):
+    line = template % (tx, isn)
+    if isn == ISN:
+        return line.replace("FENWRIGHT", NAME)
+    return line
 
 
 def write_events(path):
@@ -26,11 +35,11 @@ def write_events(path):
     with open(path, "w") as file:
         print(CREATE, file=file)
         for number in range(RECORDS):
-            file.write(RECORD % ("", number))
+            file.write(line_of(RECORD, "", number))
         for number in range(count - RECORDS):
             is_wanted = number % ((count - RECORDS) // CHANGES + 1) == 0
             isn = ISN if is_wanted else ISN + 1 + number % (RECORDS - ISN - 1)
-            file.write(update % ('"tx":"7",', isn))
+            file.write(line_of(update, '"tx":"7",', isn))
             if number % 10 == 9:
                 file.write('{"op":"commit","tx":"7"}\n')
         file.write('{"op":"commit","tx":"7"}\n')
@@ -81,10 +90,14 @@ def measure():
         print(f"find: {peak_memory(*command) // 1024} MB of memory at most", file=sys.stderr)
         untouched = [*command[:-2], "ISN=1", "--json"]
         [oldest] = best_of(3, lambda: seconds(*untouched))
+        by_name = [*command[:-2], f"NAME={NAME}", "--json"]
+        assert json.loads(subprocess.check_output(by_name)) == found
+        [by_other_field] = best_of(3, lambda: seconds(*by_name))
         work = f"find a record and its events in {MEGABYTES:,} MB"
         return [
             (f"{work}, right after the run", first, 3, "limit", "3 s"),
             (f"{work}, again", again, 3, "limit", "3 s"),
             (f"{work}, if it never changed", oldest, 3, "limit", "3 s"),
+            (f"{work}, by a field that is no key", by_other_field, 3, "limit", "3 s"),
             ("the newest of those events is shown", first_hit_seconds(folder), 3, "limit", "3 s"),
         ]

@@ -2,6 +2,9 @@
 
 import zipfile
 
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+
 from admin_gui.model.saved_settings import Assignments
 from admin_gui.service import Host
 from tests.adapter.webhook import serving
@@ -35,3 +38,22 @@ def test_a_support_bundle_is_saved_where_the_user_says(operator, opened, tmp_pat
     with zipfile.ZipFile(path) as archive:
         assert "status.json" in archive.namelist()
         assert "problems.json" not in archive.namelist()
+
+
+def test_a_receiver_that_is_entered_in_the_window_is_kept_secret_and_gets_the_test(
+    operator, opened
+):
+    editor = operator.window.tabs.edit(opened, "")
+    with serving() as webhook:
+        table = operator.field("Send alerts to")
+        table.setFocus()
+        QApplication.clipboard().setText(f"On call\t{webhook.url}")
+        operator.qtbot.keyClick(table, Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
+        operator.type("Alert at a lag of (seconds)", "77")
+        operator.choose("Save")
+        assert not editor.is_dirty
+        operator.choose("Send a Test Alert", "OK")
+    assert operator.messages[-1] == "Receiver 1 (On call) has taken the test."
+    saved = (opened / "context.xml").read_text()
+    assert 'alertLag="77"' in saved
+    assert webhook.address not in saved

@@ -22,6 +22,7 @@ from admin_gui.model.search import (
     Query,
     RecordHits,
     RecordsEnd,
+    Stretch,
 )
 from admin_gui.sdk.errors import AdminError
 
@@ -35,6 +36,7 @@ def find_events(
     limit: int | None,
     before: int | None,
     newest_first: bool,
+    within: Sequence[Stretch] | None = None,
 ) -> EventsEnd:
     """Tells of the events that match, up to a limit and only before a position."""
     _check_names(folder, query, cancel)
@@ -43,7 +45,7 @@ def find_events(
             return EventsEnd()
         listing.bring_up_to_date(journal)
         search = events.EventSearch(journal, query, cancel)
-        return search.run(tell, limit, before, newest_first=newest_first)
+        return search.run(tell, limit, before, newest_first=newest_first, within=within)
 
 
 def find_records(

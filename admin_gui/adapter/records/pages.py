@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import msgspec
@@ -17,6 +18,7 @@ _PAGE_BYTES = 2 * 2**20
 #: SQLite sorts these before and after every key.
 _BEFORE_ALL = float("-inf")
 _AFTER_ALL = b""
+_SIFTED_ROWS = 200
 _COLUMNS = "key, position, layout, checksum, line"
 
 
@@ -80,6 +82,37 @@ def read_row(store: RecordStore, file: FileState, position: int, key: Key) -> Ro
         WHERE file = ?1 AND key = ?2 AND until >= ?3 AND position < ?3
         LIMIT 1"""
     return next(itertools.starmap(Row, store.execute(query, file.id, key, position)), None)
+
+
+def sift(
+    store: RecordStore, position: int, may_match: Callable[[bytes], bool]
+) -> Iterator[list[tuple[int, Key]]]:
+    """Yields the file and the key of each version that passes a test, and may be a position's."""
+    # In this order, since a version that is replaced meanwhile moves from one to the other.
+    yield from _sift_table(store, "records", "position < ?", position, may_match)
+    if store.state().position > position:
+        yield from _sift_table(store, "replaced", "until >= ?", position, may_match)
+
+
+def _sift_table(
+    store: RecordStore,
+    table: str,
+    condition: str,
+    position: int,
+    may_match: Callable[[bytes], bool],
+) -> Iterator[list[tuple[int, Key]]]:
+    rows = f"FROM {table} WHERE rowid >= ? AND rowid < ? AND {condition}"
+    last = store.value(f"SELECT max(rowid) FROM {table}") or 0
+    end = 0
+    while end <= last:
+        start = store.value(f"SELECT min(rowid) FROM {table} WHERE rowid >= ?", end) or last
+        end = start + _SIFTED_ROWS
+        query = f"SELECT CAST(group_concat(line, char(10)) AS BLOB) {rows}"
+        found = []
+        if may_match(store.value(query, start, end, position) or b""):
+            versions = store.execute(f"SELECT file, key, line {rows}", start, end, position)
+            found = [(file, key) for file, key, line in versions if may_match(line)]
+        yield found
 
 
 def count(store: RecordStore, file: FileState, position: int) -> int:

@@ -232,6 +232,17 @@ class Snapshot:
             return self._record(file, row)
         return None
 
+    def sift(
+        self, files: Sequence[KeptFile], may_match: Callable[[bytes], bool]
+    ) -> Iterator[list[Key]]:
+        """Yields, bit by bit, at least the keys whose records pass a test of their JSON.
+
+        The test also gets many lines at once, which is much faster than reading each.
+        """
+        file_ids = {file.id for file in files}
+        for keys in pages.sift(self._store, self.position, may_match):
+            yield [key for file_id, key in keys if file_id in file_ids]
+
     def count(self, files: Sequence[KeptFile]) -> int:
         """Counts the records."""
         cleared_at = {file.id: self._cleared_at(file, files) for file in files}

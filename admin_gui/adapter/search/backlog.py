@@ -23,7 +23,7 @@ from admin_gui.adapter.search.scanning import Candidate
 from admin_gui.adapter.search.schema_history import SchemaHistory
 from admin_gui.adapter.search.sieve import Sieve
 from admin_gui.adapter.set_aside.later_changes import is_clearing
-from admin_gui.model.search import FieldValue, FoundRecord
+from admin_gui.model.search import FieldValue, FoundRecord, Stretch
 from admin_gui.sdk.event_format import RECORD_OPERATIONS, Line, decode_line, encode_json, raw
 from admin_gui.sdk.origins import names_file
 
@@ -31,6 +31,11 @@ from admin_gui.sdk.origins import names_file
 LARGE_BYTES = 16 * 2**20
 #: No more keys than this are followed through the backlog.
 MOST_KEYS = 100
+#: With more matching events than this, to read them one by one saves nothing.
+_MOST_NOTED_EVENTS = 300
+#: How the words `command` and `unchanged` end, for a sieve.
+_COMMAND_END = "mand"
+_UNCHANGED_END = "changed"
 
 
 class MustFold(Exception):
@@ -43,6 +48,11 @@ class Matches(NamedTuple):
     keys: dict[Key, tuple[FieldValue, ...]]
     #: If the values are a key: the position after its latest event.
     end_of_key: int | None = None
+    #: If it has read all of the backlog for a field that is no key: the position where that ended.
+    #: Up to there, no event clears the file or leaves that field unchanged.
+    checked_until: int | None = None
+    #: The only parts of the journal in which events have the values, if that is known.
+    events_within: list[Stretch] | None = None
 
 
 class Backlog:
@@ -75,11 +85,21 @@ class Backlog:
     def matches(self, values: Sequence[WantedValue]) -> Matches:
         """Returns the keys that have had some values. Raises `MustFold`."""
         keys: dict[Key, tuple[FieldValue, ...]] = {}
-        for candidate in self._records(sieve.for_value(values[0])):
+        end = self._journal.head
+        numbers: list[int] = []
+        line_sieve = sieve.for_value(values[0]).also_passing(_COMMAND_END)
+        is_by_other_field = self._is_no_key(values)
+        if is_by_other_field:
+            line_sieve = line_sieve.also_passing(_UNCHANGED_END)
+        for candidate in self._records(line_sieve, before=end):
             line = candidate.line
+            if is_by_other_field and _leaves_unchanged(line, values):
+                raise MustFold  # its record may have the values, although no event has them all
             schema = self._schemas.schema_of(candidate)
             if not has_values(line, schema, values):
                 continue
+            if len(numbers) <= _MOST_NOTED_EVENTS:
+                numbers.append(candidate.number)
             is_key = are_key(values, line.key or schema.key)
             after = replace(line, before=raw(None))
             if has_values(after, schema, values):
@@ -93,8 +113,22 @@ class Backlog:
                 raise MustFold
             keys[key] = key_of(replace(line, data=record), schema)
             if is_key:
-                return Matches(keys, candidate.number + 1)
-        return Matches(keys)
+                end_of_key = candidate.number + 1
+                return Matches(keys, end_of_key, events_within=[Stretch(0, end_of_key)])
+        checked_until = end if is_by_other_field else None
+        return Matches(keys, None, checked_until, self._stretches_around(numbers, end))
+
+    def _is_no_key(self, values: Sequence[WantedValue]) -> bool:
+        keys = [create.key for _, create in self._creates()]
+        return bool(keys) and all(key and not are_key(values, key) for key in keys)
+
+    def _stretches_around(self, newest_first: list[int], end: int) -> list[Stretch] | None:
+        """Returns what lies before the backlog, these events of it, and what has come since."""
+        if len(newest_first) > _MOST_NOTED_EVENTS:
+            return None
+        numbers = [number for number in reversed(newest_first) if self.position <= number < end]
+        events = [Stretch(number, number + 1) for number in numbers]
+        return [Stretch(0, self.position), *events, Stretch(end, BEYOND_END)]
 
     def latest_records(
         self, matches: Matches, values: Sequence[WantedValue]
@@ -119,7 +153,8 @@ class Backlog:
             else:
                 latest[key] = None
                 leaving[key] = candidate
-            if matches.end_of_key and not leaving:
+            needs_all_events = not (matches.end_of_key or matches.checked_until)
+            if len(latest) == len(matches.keys) and not leaving and not needs_all_events:
                 break
         if any(_may_be_half_a_move(candidate.line) for candidate in leaving.values()):
             raise MustFold
@@ -127,31 +162,35 @@ class Backlog:
 
     def has_initial_state(self) -> bool:
         """Tells whether the file has had a `populate`."""
-        populates = self._records(sieve.for_operations(["populate"]), newest_first=False)
+        line_sieve = sieve.for_operations(["populate"]).also_passing(_COMMAND_END)
+        populates = self._records(line_sieve, newest_first=False)
         return any(candidate.line.op == "populate" for candidate in populates)
 
     def refuse_new_shape(self) -> None:
         """Raises `MustFold` if a `create` has given the file another key or other fields."""
         shapes = set()
         is_in_backlog = False
-        for number, file, text in self._journal.execute("SELECT number, file, line FROM creates"):
-            if names_file(self._file, file.partition("\t")[0], None):
-                create = decode_line(text)
-                shapes.add((create.key, bytes(create.fields)))
-                is_in_backlog |= number >= self.position
+        for number, create in self._creates():
+            shapes.add((create.key, bytes(create.fields)))
+            is_in_backlog |= number >= self.position
         if is_in_backlog and len(shapes) > 1:
             raise MustFold
+
+    def _creates(self) -> Iterator[tuple[int, Line]]:
+        """Yields the file's `create`s with their numbers."""
+        for number, file, text in self._journal.execute("SELECT number, file, line FROM creates"):
+            if names_file(self._file, file.partition("\t")[0], None):
+                yield number, decode_line(text)
 
     def _records(
         self, line_sieve: Sieve, *, newest_first: bool = True, before: int = BEYOND_END
     ) -> Iterator[Candidate]:
-        """Yields the file's record events that pass a sieve. Raises `MustFold` at a `refresh`."""
-        with_commands = line_sieve.also_passing("mand")
+        """Yields the file's records that pass a sieve. Raises `MustFold` if a `refresh` does."""
         for piece in scanning.pieces(
             self._journal, newest_first=newest_first, start=self.position, before=before
         ):
             self._check()
-            for candidate in piece.candidates(with_commands, newest_first=newest_first):
+            for candidate in piece.candidates(line_sieve, newest_first=newest_first):
                 line = candidate.line
                 is_of_file = self._names.is_of_file(self._file, line, candidate.source_id)
                 if is_clearing(line) and (is_of_file or not line.file):
@@ -166,11 +205,16 @@ class Backlog:
     ) -> Iterator[tuple[Key, Candidate]]:
         """Yields the events of some keys, newest first."""
         key_sieve = _sieve_for(matches.keys)
-        if not matches.end_of_key:
-            key_sieve = key_sieve.also_passing("changed")
-        for candidate in self._records(key_sieve, before=matches.end_of_key or BEYOND_END):
+        end = matches.end_of_key or matches.checked_until
+        if matches.checked_until and not matches.keys:
+            return
+        if not matches.checked_until:
+            key_sieve = key_sieve.also_passing(_COMMAND_END)
+        if not end:
+            key_sieve = key_sieve.also_passing(_UNCHANGED_END)
+        for candidate in self._records(key_sieve, before=end or BEYOND_END):
             line = candidate.line
-            if not matches.end_of_key and _leaves_unchanged(line, values):
+            if not end and _leaves_unchanged(line, values):
                 raise MustFold  # its record may have the values, although no event has them all
             keys = {self._key_in(candidate, record) for record in (line.data, line.before)}
             for key in keys:

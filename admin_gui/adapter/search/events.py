@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from admin_gui.adapter.journal.members import Fact
 from admin_gui.adapter.journal.store import BEYOND_END, Journal
@@ -17,7 +17,7 @@ from admin_gui.adapter.search.scanning import Candidate
 from admin_gui.adapter.search.schema_history import SchemaHistory
 from admin_gui.adapter.search.sieve import Sieve
 from admin_gui.model.entries import Kind
-from admin_gui.model.search import EventHits, EventsEnd, FoundEvent, Marks, Query, Reach
+from admin_gui.model.search import EventHits, EventsEnd, FoundEvent, Marks, Query, Reach, Stretch
 
 #: A search with a limit also stops once its hits are so large.
 MAX_ANSWER_BYTES = 32 * 2**20
@@ -44,6 +44,7 @@ class EventSearch:
         before: int | None,
         *,
         newest_first: bool,
+        within: Sequence[Stretch] | None = None,
     ) -> EventsEnd:
         """Tells of the hits as they are found, up to a limit and only before a position."""
         end = min(self._journal.head, BEYOND_END if before is None else before)
@@ -51,11 +52,12 @@ class EventSearch:
         count = 0
         size = 0
         told_at = time.monotonic()
-        for piece in scanning.pieces(self._journal, newest_first=newest_first, before=end):
+        for piece, stretch in self._pieces(within, end, newest_first=newest_first):
             if self._cancel.is_set():
                 break
             hits: list[FoundEvent] = []
-            for hit in self._hits(piece.candidates(line_sieve, newest_first=newest_first), end):
+            candidates = piece.candidates(line_sieve, newest_first=newest_first)
+            for hit in self._hits(candidates, stretch):
                 if limit is not None and (count >= limit or size >= MAX_ANSWER_BYTES):
                     tell(EventHits(hits, piece.share))
                     return EventsEnd(reach(self._journal), has_more=True)
@@ -66,6 +68,19 @@ class EventSearch:
                 tell(EventHits(hits, piece.share))
                 told_at = time.monotonic()
         return EventsEnd(reach(self._journal))
+
+    def _pieces(
+        self, within: Sequence[Stretch] | None, end: int, *, newest_first: bool
+    ) -> Iterator[tuple[scanning.Piece, Stretch]]:
+        stretches = [Stretch(0, end)] if within is None else list(within)
+        if newest_first:
+            stretches.reverse()
+        for wanted in stretches:
+            stretch = Stretch(wanted.start, min(wanted.end, end))
+            for piece in scanning.pieces(
+                self._journal, newest_first=newest_first, start=stretch.start, before=stretch.end
+            ):
+                yield piece, stretch
 
     def _sieve(self) -> Sieve | None:
         """Returns the sieve that is likely to pass the fewest lines."""
@@ -78,7 +93,7 @@ class EventSearch:
             return sieve.for_name(query.file.rpartition(":")[2])
         return None
 
-    def _hits(self, candidates: Iterator[Candidate], end: int) -> Iterator[FoundEvent]:
+    def _hits(self, candidates: Iterator[Candidate], stretch: Stretch) -> Iterator[FoundEvent]:
         query = self._query
         for candidate in candidates:
             line = candidate.line
@@ -91,7 +106,9 @@ class EventSearch:
             if not self._names.is_of_file(query.file, line, source_id):
                 continue
             schema = self._schemas.schema_of(candidate)
-            if has_values(line, schema, self._values) and candidate.number < end:
+            if not has_values(line, schema, self._values):
+                continue
+            if stretch.start <= candidate.number < stretch.end:
                 yield FoundEvent(
                     source=self._names.source_name(source_id),
                     file=self._names.file_text(line, source_id),

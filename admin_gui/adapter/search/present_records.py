@@ -25,6 +25,8 @@ from admin_gui.sdk.event_format import encode_json
 
 #: The hits among so many records are told together.
 _RECORDS_AT_ONCE = 1_000
+#: If more records than this may match, they are read in their order, and shown as they come.
+_MOST_SIFTED_KEYS = 5_000
 
 
 class _Cancelled(Exception):
@@ -84,15 +86,16 @@ class RecordSearch:
                 folded = self._few_hits(snapshot, tables)
             warnings = self._warnings(snapshot, tables, len(folded))
         if not matches.keys and tables and are_key(self._values, tables[0][0].key):
-            return list(folded.values()), RecordsEnd(warnings, events_before=backlog.position)
+            return list(folded.values()), RecordsEnd(warnings, events_within=matches.events_within)
         matches.keys.update({key: hit.key for key, hit in folded.items()})
         present = folded | backlog.latest_records(matches, self._values)
         hits = list(filter(None, map(present.get, sorted(present, key=key_order))))
         is_whole = bool(tables) and completeness_of(tables[0]) == Completeness.WHOLE
         is_found_by_key = bool(hits and matches.end_of_key)
         if is_found_by_key or is_whole or backlog.has_initial_state():
-            return hits, RecordsEnd(events_before=matches.end_of_key)
-        return hits, RecordsEnd([_lacks_initial_state(self._query.file)])
+            return hits, RecordsEnd(events_within=matches.events_within)
+        warnings = [_lacks_initial_state(self._query.file)]
+        return hits, RecordsEnd(warnings, events_within=matches.events_within)
 
     def _few_hits(self, snapshot: Snapshot, tables: list[list[KeptFile]]) -> dict[Key, FoundRecord]:
         hits: dict[Key, FoundRecord] = {}
@@ -132,9 +135,21 @@ class RecordSearch:
     def _read(self, snapshot: Snapshot, files: list[KeptFile]) -> Iterator[KeptRecord]:
         """Yields the records that may match: by their key if the query gives it, else all."""
         keys = _possible_keys(files[0].key, self._values)
+        if keys is None and self._sieves:
+            keys = self._sifted_keys(snapshot, files)
         if keys is None:
             return snapshot.records(files)
-        return filter(None, (snapshot.record(files, key) for key in keys))
+        return filter(None, (snapshot.record(files, key) for key in sorted(keys, key=key_order)))
+
+    def _sifted_keys(self, snapshot: Snapshot, files: list[KeptFile]) -> set[Key] | None:
+        """Returns the keys whose records may match, or None if those are many."""
+        keys = set()
+        for found in snapshot.sift(files, self._sieves[0].may_match):
+            self._end_if_cancelled()
+            keys.update(found)
+            if len(keys) > _MOST_SIFTED_KEYS:
+                return None
+        return keys
 
     def _hits(
         self, snapshot: Snapshot, records: list[KeptRecord]

@@ -28,6 +28,7 @@ class CommandActions(QObject):
         self._conditions = {condition for each in self._actions for condition in each.when}
         self._holding: set[Condition] | None = None
         context.workspace.selection_changed.connect(self.update)
+        context.workspace.problems_changed.connect(self.update)
         context.tabs.changed.connect(self.update)
         context.activity.changed.connect(self.update)
 

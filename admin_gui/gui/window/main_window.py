@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QToolBar
 from admin_gui.gui.app.activity import Activity
 from admin_gui.gui.app.concerns import gravest_concern
 from admin_gui.gui.app.gui_thread_gc import GarbageCollector
+from admin_gui.gui.app.installing import install_libraries
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.window_controls import TITLE, ViewName
 from admin_gui.gui.app.workspace import Workspace
@@ -348,6 +349,8 @@ class MainWindow(QMainWindow):
         folder = problem.folder
         if problem.is_of_server:
             self._open(Node(NodeKind.ENVIRONMENT, folder))
+        elif problem.libraries_to_install:
+            install_libraries(self.workspace, self, folder, problem.libraries_to_install)
         elif problem.package:
             self.workspace.select(Node(NodeKind.PACKAGE, folder, package=problem.package))
         elif problem.is_of_adapter:

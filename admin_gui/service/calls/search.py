@@ -11,6 +11,7 @@ from admin_gui.model.search import (
     Query,
     RecordHits,
     RecordsEnd,
+    Stretch,
 )
 from admin_gui.service.marks import reads, reports
 from admin_gui.service.request import EnvironmentCalls
@@ -27,10 +28,12 @@ class SearchCalls(EnvironmentCalls):
         limit: int | None = None,
         before: int | None = None,
         newest_first: bool = False,
+        within: list[Stretch] | None = None,
     ) -> EventsEnd:
         """Gives `EventHits` to `on_progress` as they are found. It can be cancelled.
 
-        With `before`, only the events with a lower number are searched.
+        With `before`, only the events with a lower number are searched. With `within`, only those
+        parts of the journal, which are in their order.
         """
         return finding.find_events(
             self._folder,
@@ -40,6 +43,7 @@ class SearchCalls(EnvironmentCalls):
             limit=limit,
             before=before,
             newest_first=newest_first,
+            within=within,
         )
 
     @reads

@@ -15,7 +15,7 @@ from admin_gui.actions.environments import lifecycle, problems
 from admin_gui.adapter.alerts.alerter import memory_path
 from admin_gui.adapter.alerts.facts import FactFinder
 from admin_gui.adapter.alerts.outbox import Outbox
-from admin_gui.adapter.alerts.receivers import Notification, Receiver, Tone
+from admin_gui.adapter.alerts.receivers import Notification, Receiver, Tone, receivers_of
 from admin_gui.adapter.journal import shared_counters
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.environment.folder import STATE, Environment
@@ -329,6 +329,23 @@ def test_a_clone_has_none_of_it(plant, webhook, tmp_path):
     clone = Environment.load(lifecycle.clone(plant.folder, tmp_path / "Copy"))
     assert not KEYS & clone.context.own.settings.keys()
     assert "@expectEvery" not in clone.entry("In").settings
+
+
+def test_a_promotion_leaves_the_alerts_of_its_destination_alone(plant, admin, tmp_path):
+    send_to(plant, "nosuch://test", **{"@alertLag": "5"})
+    plant.save({"@expectEvery": "5"}, "In")
+    other = lifecycle.create(tmp_path / "Production")
+    admin("configure", other, 'alerts=[{"url": "nosuch://production"}]', "alertLag=600")
+    before = Environment.load(other).context.own.settings
+    admin("promote", plant.folder, other, "In", "--yes")
+    assert "@expectEvery" not in Environment.load(other).entry("In").settings
+    admin("set", other, "In", "expectEvery=3600")
+    plant.save({"@description": "Changed"}, "In")
+    admin("promote", plant.folder, other, "In", "--yes")
+    promoted = Environment.load(other)
+    assert promoted.entry("In").settings["@expectEvery"] == "3600"
+    assert promoted.context.own.settings == before
+    assert [each.url for each in receivers_of(promoted)] == ["nosuch://production"]
 
 
 def test_no_record_and_no_secret_gets_into_an_alert_a_metric_or_a_bundle(plant, webhook, write):

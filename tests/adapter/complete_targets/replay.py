@@ -12,6 +12,10 @@ class File(NamedTuple):
     #: No two files have a key in common, so that they can share a table.
     keys: range
     commands: tuple[str, ...] = ()
+    #: Without an initial state, its first records come as inserts.
+    is_whole: bool = True
+    #: A file that tells its origin is the same one, whichever source sends it.
+    origin: str = ""
 
 
 FILES = {
@@ -19,12 +23,23 @@ FILES = {
     "CARS": File("B", range(200, 230), ("refresh",)),
     "STOCK": File("A", range(300, 330)),
     "PARTS": File("B", range(400, 430)),
+    "DEPOTS": File("B", range(600, 630), origin="1/6"),
+    "NOTES": File("A", range(500, 530), is_whole=False),
 }
 #: The one file that has a child table, and whose types change.
 RICH_FILE = "EMP"
+#: The other source sends it too. A Database target takes that only if it shares its tables.
+FILE_OF_BOTH = "DEPOTS"
 _PAY_TYPES = ("integer", "decimal", "string")
 _FEWEST_RECORDS = 6
 _INITIAL_RECORDS = 12
+
+
+def _with_origin(event):
+    origin = FILES[event["file"]].origin
+    if origin:
+        return event | {"origin": origin}
+    return event
 
 
 class Replay:
@@ -41,8 +56,9 @@ class Replay:
 
     def initial_state(self, file):
         keys = self._chance.sample(FILES[file].keys, _INITIAL_RECORDS)
-        records = [self._write("populate", file, key, self._values(file)) for key in keys]
-        return [self._create(file), *records]
+        operation = "populate" if FILES[file].is_whole else "insert"
+        records = [self._write(operation, file, key, self._values(file)) for key in keys]
+        return [self.create(file), *records]
 
     def command(self, file):
         """Refreshes or drops a file, and sends it again."""
@@ -52,7 +68,7 @@ class Replay:
 
     def widen_type(self):
         self._pay_type = self._chance.choice(_PAY_TYPES[_PAY_TYPES.index(self._pay_type) :][-2:])
-        return [self._create(RICH_FILE)]
+        return [self.create(RICH_FILE)]
 
     def changes(self, files, count):
         return [self._change(self._chance.choice(files)) for _ in range(count)]
@@ -65,9 +81,9 @@ class Replay:
         tx = f"t{next(self._serials)}"
         return [*(event | {"tx": tx} for event in events), commit(tx)]
 
-    def _create(self, file):
+    def create(self, file):
         if file != RICH_FILE:
-            return create(file, NAME="string", PAY="integer")
+            return _with_origin(create(file, NAME="string", PAY="integer"))
         event = create(file, NAME="string", PAY=self._pay_type)
         event["fields"].append({"name": "LANG", "type": "string", "multiple": True})
         return event
@@ -93,7 +109,7 @@ class Replay:
             old_key = chance.choice(list(records))
         elif len(records) > _FEWEST_RECORDS and chance.random() < 0.4:
             del records[key]
-            return insert(key, op="delete", file=file)
+            return _with_origin(insert(key, op="delete", file=file))
         old_values = records.pop(old_key)
         unchanged = [name for name in values if name != "NAME" and chance.random() < 0.3]
         sent = {name: value for name, value in values.items() if name not in unchanged}
@@ -108,4 +124,4 @@ class Replay:
     def _write(self, operation, file, key, values):
         self.records[file][key] = values
         self.writes[file][key, values["NAME"]] += 1
-        return insert(key, op=operation, file=file, **values)
+        return _with_origin(insert(key, op=operation, file=file, **values))

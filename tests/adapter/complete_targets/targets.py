@@ -7,13 +7,14 @@ from decimal import Decimal, InvalidOperation
 
 import sqlalchemy as sa
 
-from tests.adapter.complete_targets.replay import FILES, RICH_FILE
+from tests.adapter.complete_targets.replay import FILE_OF_BOTH, FILES, RICH_FILE
 from tests.builtin.database import servers
 
 #: A target that is told to refuse it cannot take a record of this NAME.
 REFUSED_NAME = "refused"
 #: The rows that another program has written to the shared table.
 _FOREIGN_KEYS = [9001, 9002]
+_FILES_OF_ONE_SOURCE = [file for file in FILES if file != FILE_OF_BOTH]
 
 
 def _comparable(record):
@@ -31,7 +32,7 @@ class Target:
     #: Whether a record that the source lacks is known to be no other writer's.
     has_extras = True
 
-    def __init__(self, name, url, files=tuple(FILES)):
+    def __init__(self, name, url, files=_FILES_OF_ONE_SOURCE):
         self.name = name
         self.url = url
         self.files = list(files)
@@ -141,12 +142,12 @@ class ExistingTable(Target):
 
 
 class SharedTable(Target):
-    """A Database target that mirrors two files into a table with another program's rows."""
+    """A Database target that mirrors three files into a table with another program's rows."""
 
     has_extras = False
 
     def __init__(self, name, url):
-        super().__init__(name, url, ["STOCK", "PARTS"])
+        super().__init__(name, url, ["STOCK", "PARTS", FILE_OF_BOTH])
 
     @property
     def settings(self):
@@ -196,6 +197,9 @@ class UsersMirror(Target):
     """The manual's Mirror, which is always on SQLite."""
 
     type_name = "Gated Mirror"
+
+    def __init__(self, name, url):
+        super().__init__(name, url, FILES)
 
     @property
     def settings(self):

@@ -3,16 +3,18 @@
 Each seed has every mishap happen once, in an order of its own. TARGET_SEEDS=20 runs more seeds.
 """
 
+import json
 import os
 import random
 import re
 import shutil
 from pathlib import Path
 
+import psutil
 import pytest
 
 from admin_gui.model.verification import Damage, VerifyOutcome
-from tests.adapter.complete_targets.replay import FILES
+from tests.adapter.complete_targets.replay import FILE_OF_BOTH, FILES
 from tests.adapter.complete_targets.targets import (
     REFUSED_NAME,
     ExistingTable,
@@ -21,7 +23,8 @@ from tests.adapter.complete_targets.targets import (
     Target,
     UsersMirror,
 )
-from tests.adapter.complete_targets.trial import JOURNAL_BYTES, Trial, is_green
+from tests.adapter.complete_targets.trial import JOURNAL_BYTES, SOURCES, Trial, is_green
+from tests.adapter.set_aside import steps
 
 MANUAL = Path(__file__).parents[3] / "docs" / "writing-a-target.md"
 SEEDS = int(os.environ.get("TARGET_SEEDS", 3))
@@ -116,14 +119,13 @@ def reload_the_history(trial):
 def overfill_the_journal_during_a_reload(trial):
     trial.remedy_all()
     target = of_kind(trial, UsersMirror)
-    gate = trial.plant.folder / "gate"
-    gate.touch()
+    trial.close_gate()
     trial.reload(target)
-    trial.plant.until((trial.plant.folder / "at-gate").exists)
+    trial.wait_at_gate()
     trial.feed_at_random(transactions=2 * JOURNAL_BYTES // TRANSACTION_BYTES)
     trial.wait_for_sources()
     trial.maybe_kill(target)
-    gate.unlink()
+    trial.open_gate()
 
 
 def set_a_transaction_aside(trial):
@@ -154,7 +156,7 @@ def damage_records(trial):
     target.delete(file, deleted)
     target.rename(file, renamed)
     damage = {(file, Damage.MISSING, deleted), (file, Damage.DIFFERENT, renamed, "NAME")}
-    if target.has_extras:
+    if target.has_extras and FILES[file].is_whole:
         added = FILES[file].keys.stop
         target.add(file, added)
         damage.add((file, Damage.EXTRA, added))
@@ -174,6 +176,61 @@ def damage_records(trial):
     trial.remedy_all()
 
 
+def mend_an_unreadable_line(trial):
+    trial.remedy_all()
+    chance = trial.chance
+    plant = trial.plant
+    file = chance.choice(list(FILES))
+    source = FILES[file].source
+    lines = trial.replay.transaction([trial.replay.new_name(file, f"mended {n}") for n in range(3)])
+    index = chance.randrange(3)
+    original = lines[index]
+    lines[index] = b"???\n" if index == 0 else json.dumps(original).encode()[:-1] + b"\n"
+    plant.feed(*lines, path=plant.folder / f"{source}.jsonl")
+    plant.until(lambda: plant.worker(source).can_set_aside)
+    steps.set_aside(plant, source)
+    plant.until(lambda: plant.reading(source).set_aside.waiting == 3)
+    trial.feed([trial.replay.new_name(file, "newer")])
+    trial.feed_at_random([each for each in FILES if each != file])
+    trial.maybe_kill(chance.choice(trial.targets))
+    trial.check_green_targets()
+    [item] = [each for each in steps.items(plant, source) if not each.state.is_settled]
+    assert steps.mend(plant, item, original) == ""
+    steps.resend(plant, source)
+    trial.count_what_was_resent()
+
+
+def send_a_file_from_the_other_source(trial):
+    file = FILE_OF_BOTH
+    [other] = set(SOURCES) - {FILES[file].source}
+    trial.wait_for_sources()
+    trial.feed([trial.replay.create(file), *trial.replay.changes([file], 10)], other)
+    trial.wait_for_sources()
+    trial.feed_at_random()
+    trial.reload(trial.chance.choice([each for each in trial.mirrors if file in each.files]))
+
+
+def kill_during_a_verify(trial):
+    trial.remedy_all()
+    target = of_kind(trial, UsersMirror)
+    file = trial.chance.choice(target.files)
+    target.delete(file, trial.chance.choice(list(trial.replay.records[file])))
+    proved_time = trial.plant.reading(target.name).verification.proved_time
+    trial.close_gate()
+    ended = trial.plant.in_background("verify", target.name)
+    reader = psutil.Process(trial.wait_at_gate())
+    if trial.chance.random() < 0.5:
+        reader.kill()
+    else:
+        trial.kill_adapter()
+    trial.open_gate()
+    status, _ = ended()
+    assert status == 1
+    trial.wait_for_rest()
+    assert trial.plant.reading(target.name).verification.proved_time == proved_time
+    assert trial.verify(target).outcome == VerifyOutcome.DIFFERENT
+
+
 MISHAPS = [
     kill_the_adapter,
     change_a_type,
@@ -187,6 +244,9 @@ MISHAPS = [
     overfill_the_journal_during_a_reload,
     set_a_transaction_aside,
     damage_records,
+    mend_an_unreadable_line,
+    send_a_file_from_the_other_source,
+    kill_during_a_verify,
 ]
 
 

@@ -5,9 +5,11 @@ import itertools
 
 import psutil
 
+from admin_gui.actions.records import reloading
 from admin_gui.actions.running import steering
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.status import monitor
+from admin_gui.model.consent import ConsentNeeded
 from admin_gui.model.entries import Kind
 from admin_gui.model.loads import LoadChoice
 from admin_gui.model.status import FAILING, WorkerState
@@ -59,11 +61,16 @@ class Trial:
 
     # Events
 
-    def feed(self, events):
-        """Gives events of one source to it."""
-        source = FILES[events[0]["file"]].source
+    def feed(self, events, source=None):
+        """Gives events of one source to it, or to another."""
+        source = source or FILES[events[0]["file"]].source
         self._events_fed += sum(event["op"] != "commit" for event in events)
         self.plant.feed(*events, path=self.plant.folder / f"{source}.jsonl")
+
+    def count_what_was_resent(self):
+        """Goes by the journal, since newer changes take the place of some resent events."""
+        with Journal(self.plant.folder) as journal:
+            self._events_fed = journal.head
 
     def feed_at_random(self, files=tuple(FILES), *, transactions=15):
         for _ in range(transactions):
@@ -167,7 +174,31 @@ class Trial:
             self.call(lambda service: service.verification.repair(name))
 
     def _reload_as_offered(self, name):
-        self.call(lambda service: service.loads.settle(name, LoadChoice.RELOAD))
+        """Where no reload is offered, it deletes by hand what the source has deleted."""
+        try:
+            reloading.settle(self.plant.folder, name)
+        except ConsentNeeded as needed:
+            choice = LoadChoice(needed.question.answers[0])
+        else:
+            return
+        if choice == LoadChoice.CHANGES_ONLY:
+            [target] = [each for each in self.targets if each.name == name]
+            for file in target.files:
+                for key in target.held(file).keys() - target.expected(self.replay, file).keys():
+                    target.delete(file, key)
+        self.call(lambda service: service.loads.settle(name, choice))
+
+    def close_gate(self):
+        (self.plant.folder / "at-gate").unlink(missing_ok=True)
+        (self.plant.folder / "gate").touch()
+
+    def wait_at_gate(self):
+        """Returns the id of the process that has come to the gate."""
+        path = self.plant.folder / "at-gate"
+        return int(self.plant.until(lambda: path.exists() and path.read_text()))
+
+    def open_gate(self):
+        (self.plant.folder / "gate").unlink()
 
     def verify(self, target):
         return self.call(lambda service: service.verification.verify(target.name))

@@ -296,3 +296,28 @@ def test_what_version_1_has_moved_a_target_past_does_not_read_as_delivered(
     plant.run()
     assert outcomes("Resting") == [Outcome.NOT_RECORDED, Outcome.DELIVERED]
     assert outcomes("Out") == [Outcome.DELIVERED, Outcome.DELIVERED]
+
+
+@pytest.mark.parametrize("name", ["OLD", "MIDDLE", "NEW", "NOBODY"])
+def test_a_field_that_is_no_key_finds_the_same_events_with_and_without_folding(
+    plant, find, monkeypatch, name
+):
+    plant.feed(create(NAME="string"), *inserts(1, 4, op="populate", NAME="OLD"))
+    plant.run()
+    find("EMP")
+    state = plant.folder / "state"
+    folded_early = {path: path.read_bytes() for path in state.glob("records.db*")}
+    plant.feed(
+        insert(2, op="update", NAME="MIDDLE") | {"before": {"NAME": "OLD"}},
+        insert(3, op="update", NAME="MIDDLE"),
+        insert(2, op="update", NAME="NEW"),
+    )
+    plant.run()
+    folded = find("EMP", f"NAME={name}")
+    for path in state.glob("records.db*"):
+        path.unlink()
+    for path, data in folded_early.items():
+        path.write_bytes(data)
+    monkeypatch.setattr(backlog, "LARGE_BYTES", 1)
+    assert find("EMP", f"NAME={name}") == folded
+    assert len(folded["events"]) == {"OLD": 4, "MIDDLE": 2, "NEW": 1, "NOBODY": 0}[name]
