@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import importlib
-import io
-import sys
 from collections.abc import Iterator
 from typing import Any
 
 import click
 
 from admin_gui import __version__, process_tuning
-from admin_gui.cli import arguments, window
+from admin_gui.cli import arguments, streams, window
 from admin_gui.model.connection import Unreachable
 from admin_gui.sdk.errors import AdminError
 
@@ -129,8 +127,6 @@ def commands(ctx: click.Context, debug: bool) -> None:
 def main() -> None:
     """Runs the program with the arguments of this process."""
     process_tuning.tune_command_process()
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            # A user's text may hold what the terminal's encoding lacks.
-            stream.reconfigure(errors="backslashreplace")
-    commands(prog_name="target-admin")
+    streams.set_up()
+    # On Windows click would expand each *, ~, $ and % in the arguments, quoted or not.
+    commands(prog_name="target-admin", windows_expand_args=False)

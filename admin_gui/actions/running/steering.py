@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import signal
+import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -49,6 +50,9 @@ from admin_gui.model.steering import RetryChoice, RetrySettings
 from admin_gui.sdk.errors import AdminError
 
 #: How long the system may take to end a process that has been killed.
+if sys.platform == "win32":
+    from admin_gui.actions.running import windows_stop
+
 _KILL_SECONDS = 10
 
 
@@ -186,9 +190,16 @@ def _stop_directly(folder: Path, status: Status) -> None:
         except (NotAnswering, UnreadableStatus):
             raise
         except AdminError:
-            os.kill(status.pid, signal.SIGTERM)  # a full disk has no room for the request
+            _signal_to_stop(status.pid)  # a full disk has no room for the request
     if status.is_running:
         control_client.wait_until(folder, lambda: not is_alive(status, folder))
+
+
+def _signal_to_stop(pid: int) -> None:
+    if sys.platform == "win32":
+        windows_stop.ask_to_stop(pid)
+    else:
+        os.kill(pid, signal.SIGTERM)
 
 
 def stop_removed(folder: Path) -> None:
