@@ -109,7 +109,7 @@ def test_a_try_that_hangs_is_ended_by(operator, books, button):
         )
         (child,) = (
             each
-            for each in psutil.Process().children()
+            for each in psutil.Process().children(recursive=True)
             if "admin_gui.adapter.workers.try_worker" in each.cmdline()
         )
         children.append(child)

@@ -150,9 +150,7 @@ class EnvironmentChip(QWidget):
             self.setAccessibleName(f"Environment {environment.title}")
         if outage_word:
             self._host += f" · {outage_word}"
-            is_lost = outage_word == ContactState.UNREACHABLE
-            self._icon = "error" if is_lost else "waiting"
-            self._colour = style.colour("error" if is_lost else "muted").name()
+            self._colour = "error" if outage_word == ContactState.UNREACHABLE else "muted"
         self.setAccessibleDescription(outage_word)
 
     def sizeHint(self) -> QSize:
@@ -164,10 +162,12 @@ class EnvironmentChip(QWidget):
         """Paints the name and a dot on a tint of the colour."""
         if not self._name:
             return
-        tint = QColor(self._colour)
+        # An environment's own colour is #rrggbb, and that of an outage one of the theme's.
+        tint = QColor(getattr(style.colours(), self._colour, self._colour))
         tint.setAlpha(48)
         radius = self.height() / 2
         name_area = self.rect().adjusted(_ICON_ROOM, 0, 0, 0)
+        host_area = name_area.adjusted(self.fontMetrics().horizontalAdvance(self._name), 0, 0, 0)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
@@ -176,8 +176,5 @@ class EnvironmentChip(QWidget):
             icons.paint(painter, _icon_area(self, style.TIGHT), self._icon, self._colour)
             painter.setPen(style.colour("text"))
             painter.drawText(name_area, Qt.AlignmentFlag.AlignVCenter, self._name)
-            host_area = name_area.adjusted(
-                self.fontMetrics().horizontalAdvance(self._name), 0, 0, 0
-            )
             painter.setPen(style.colour("muted"))
             painter.drawText(host_area, Qt.AlignmentFlag.AlignVCenter, self._host)

@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QScrollArea
+from PySide6.QtWidgets import QScrollArea, QStackedWidget
 
 from admin_gui.gui.app.contact_words import age
 from admin_gui.gui.app.node import Node, NodeKind
@@ -24,6 +24,7 @@ from admin_gui.gui.theme import icons, style
 from admin_gui.gui.tree.environment_health import health_of
 from admin_gui.gui.views.trouble_notice import TroubleNotice
 from admin_gui.gui.widgets import inputs, labels, layouts
+from admin_gui.gui.widgets.empty_view import EmptyView
 from admin_gui.gui.widgets.greying import grey_out
 from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.model.hosts import HostPath
@@ -82,7 +83,12 @@ class OverviewPage(Page):
         content.setMinimumWidth(1)
         self.scroller.setWidget(content)
         bars = (self.header, self.trouble, self.past_lag)
-        self.setLayout(layouts.column(*bars, self.scroller, gap=0, grow=self.scroller))
+        self._unread = EmptyView()
+        self._unread.say("Nothing to show yet", "Its flow appears once the server answers.")
+        self._body = QStackedWidget()
+        self._body.addWidget(self.scroller)
+        self._body.addWidget(self._unread)
+        self.setLayout(layouts.column(*bars, self._body, gap=0, grow=self._body))
         self.setFocusProxy(self.scroller)
 
     def follow(self, environment: ListedEnvironment) -> None:
@@ -121,7 +127,7 @@ class OverviewPage(Page):
         self.state.set(standing.word, standing.icon, standing.colour)
         run_state = self._context.activity.run_states.get(self.folder)
         self.flow.setVisible(environment.view is not None and run_state is not None)
-        self.trends.setVisible(not environment.is_unread)
+        self._body.setCurrentWidget(self._unread if environment.is_unread else self.scroller)
         if environment.view is None or run_state is None:
             self._show_unread(environment.error)
             return
