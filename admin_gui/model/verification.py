@@ -264,4 +264,5 @@ def damage_text(files: Iterable[FileComparison]) -> str:
 
 def moment_text(moment: float) -> str:
     """Returns a moment as the local date and time of day."""
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
+    # With its zone, since a server may word it for a reader in another.
+    return time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(moment))

@@ -21,7 +21,7 @@ def mute(environment: Environment, name: str, seconds: float) -> Mute:
     name = environment.entry(name).name
     now = time.time()
     until = now + seconds
-    until_text = time.strftime("%Y-%m-%d %H:%M", time.localtime(until))
+    until_text = time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(until))
     new = Mute(name, until, until_text, log_file.account())
     with mutes.changing(environment.folder, now) as lasting:
         lasting[:] = [each for each in lasting if folded(each.name) != folded(name)]

@@ -79,7 +79,8 @@ class PromoteDialog(prompts.Dialog):
         for environment in self._context.workspace.environments.values():
             if environment.view and environment.folder != self._origin:
                 icon = icons.icon("environment", environment.colour)
-                box.addItem(icon, environment.name, str(environment.folder))
+                name = self._context.workspace.distinct_name(environment.folder)
+                box.addItem(icon, name, str(environment.folder))
         proposed = chosen or counterpart(self._context.workspace.environments, self._origin)
         box.setCurrentIndex(box.findData(str(proposed)))
         return box
