@@ -45,6 +45,11 @@ def of_one(folder: Path, owner: str) -> KnownNames:
     return _read_file(path, _stamp_of(path))
 
 
+def copy_of(folder: Path, owner: str) -> KnownNames:
+    """Returns the same as a copy that may be changed, with the order in which its fields came."""
+    return msgspec.json.decode(msgspec.json.encode(of_one(folder, owner)), type=KnownNames)
+
+
 def stamps(folder: Path, owners: Iterable[str]) -> tuple[tuple[int, ...], ...]:
     """Returns what changes whenever the result of `read` does."""
     return tuple(_stamp_of(_file_of(folder, owner)) for owner in owners)

@@ -89,7 +89,7 @@ class SearchNames:
     def refuse_unknown(self, query: Query, cancel: threading.Event) -> None:
         """Raises `AdminError` for a file or a field that is not known, with what it may mean.
 
-        The sources only sample their names, so the journal is searched for one that is missing.
+        A source keeps only so many names, so the journal is searched for one that is missing.
         """
         if query.file and not self._files(query.file):
             self._look_for_file(query.file, cancel)

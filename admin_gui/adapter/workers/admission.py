@@ -238,7 +238,7 @@ class Admission:
         return file.origins[0] if file and file.origins else None
 
     def _search(self, missing_names: Callable[[], list[str]]) -> None:
-        """Learns from every record that may hold a missing name, as sources only sample theirs."""
+        """Learns from every record that may hold a missing name, until the sources rest."""
         if not missing_names():
             return
         self._select()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
@@ -23,7 +22,7 @@ class SourceNames:
     def __init__(self, journal: Journal, source: Member) -> None:
         self._folder = journal.folder
         self._owner = source.name
-        self._known = copy.deepcopy(known_names.of_one(journal.folder, source.name))
+        self._known = known_names.copy_of(journal.folder, source.name)
         self._schemas = FileSchemas(source.name, source.key)
         self._unseen: dict[str, UnseenFields] = {}
         if not self._known.files:  # version 1 kept no names, but its journal has them

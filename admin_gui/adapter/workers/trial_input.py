@@ -18,6 +18,7 @@ from admin_gui.model.known_names import KnownNames
 from admin_gui.sdk.event_format import (
     RECORD_OPERATIONS,
     FileSchemas,
+    Line,
     create_key,
     decode_line,
     encode_event,
@@ -116,13 +117,34 @@ def selection_for(
     folder: Path | None = None,
     recipient: Recipient = ANY_RECIPIENT,
 ) -> Selection:
-    """Returns a selection that knows the names in these lines, and with `folder` their sources'."""
+    """Returns a selection that knows the names in these lines, and with `folder` their sources'.
+
+    Raises `SettingNeeded` if a file of theirs may have a hidden field under a new name.
+    """
     known = KnownNames()
     if folder:
         known = known_names.read(folder, {line.source for line in lines})
     for line in lines:
         known.learn(decode_line(line.text))
-    return Selection(choices, known, recipient=recipient)
+    selection = Selection(choices, known, recipient=recipient)
+    if selection.hides_fields:
+        for source in {line.source for line in lines}:
+            own_lines = [decode_line(line.text) for line in lines if line.source == source]
+            own_names = known_names.copy_of(folder, source) if folder else KnownNames()
+            _refuse_renamed_fields(own_lines, selection, own_names)
+    return selection
+
+
+def _refuse_renamed_fields(lines: list[Line], selection: Selection, known: KnownNames) -> None:
+    """`known` are the names of the lines' one source, and learn from the lines."""
+    places = {}
+    for line in lines:
+        known.learn(line)
+        origin = selection.same_origins.representative(origin_of(line))
+        if line.file in known.files and selection.wants(line, origin):
+            places[line.file or "", origin] = None
+    for file, origin in places:
+        selection.refuse_renamed_fields(file, origin, known.files[file].arrivals)
 
 
 def refuse_second_origin(

@@ -220,3 +220,11 @@ def test_a_new_field_that_can_be_no_hidden_one_stops_nothing(plant):
     plant.feed(insert(6, OF_OTHER_FILE=1, file="CARS"))
     plant.run()
     assert plant.numbers() == [1, 2, 3, 4, 5, 2, 6]
+
+
+def test_try_sends_no_hidden_field_under_a_new_name(plant, admin):
+    plant.target(_omit="PIN")
+    plant.feed(PIN, WITH_CODE)
+    refusal = admin("try", plant.folder, "Out", plant.events, "--yes", status=1).stderr
+    assert '"CODE" of EMP first came' in refusal
+    assert not plant.numbers()

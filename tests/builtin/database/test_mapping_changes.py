@@ -12,6 +12,7 @@ from admin_gui.sdk.intake import read_events
 from tests.builtin.database import servers
 from tests.builtin.database.loading import RELOAD, load, populate
 from tests.builtin.database.store import command, create, delete, field, insert, only, transaction
+from tests.builtin.database.test_db2 import db2  # noqa: F401
 
 CREATE = create(field("birth", "integer"), field("m", "integer", multiple=True))
 RECORD = populate(1, birth=716942, m=[716942])
@@ -169,3 +170,12 @@ def test_the_preview_says_what_a_reload_makes_of_a_column(store):
         script = harness.target.preview(mapped(AS_DATE, CREATE, RECORD))
     assert "-- A reload makes the column birth of f DATE" in script
     assert "Problem" not in script
+
+
+def test_db2_replaces_a_converted_column_and_the_table_of_a_converted_key(db2):  # noqa: F811
+    db2.feed(CREATE, RECORD)
+    reload(db2, AS_DATE + KEY_AS_ID, has_refresh=False)
+    assert [tuple(map(str, row)) for row in db2.rows(columns="id, birth")] == [("1", "1962-12-04")]
+    reload(db2, AS_DATE + KEY_AS_DATE)
+    assert texts(db2) == [("1970-01-02", "1962-12-04")]
+    assert not any("VARCHAR" in each for each in db2.server.statements if '"F' in each)
