@@ -27,16 +27,21 @@ class Notes(AbstractTarget):
 """
 
 
-@pytest.fixture(scope="session")
-def older_admin(tmp_path_factory):
-    """`older_admin("start", folder)` runs a command of the released program."""
+def released_archive():
+    """The released program's source, as a tar file."""
     git = need(shutil.which("git"), "git")
     archive = subprocess.run(
         [git, "archive", RELEASE, "admin_gui"], cwd=Path(__file__).parents[2], capture_output=True
     )
     need(archive.returncode == 0, f"the history back to {RELEASE}")
+    return archive.stdout
+
+
+@pytest.fixture(scope="session")
+def older_admin(tmp_path_factory):
+    """`older_admin("start", folder)` runs a command of the released program."""
     folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+    with tarfile.open(fileobj=io.BytesIO(released_archive())) as files:
         files.extraction_filter = getattr(tarfile, "data_filter", None)
         files.extractall(folder)
 
