@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 import admin_gui.gui.commands
 from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.running import steering
+from admin_gui.environment import user_folders
 from admin_gui.gui.commands import (
     about,
     alerts,
@@ -208,6 +209,8 @@ def work_on_a_target(tour):
     tour.trigger(entries.switch)
     tour.trigger(environments.enable_all, "Enable All")
     tour.trigger(environments.make_mask_key)
+    user_folders.key_file().unlink()
+    tour.trigger(environments.replace_lost_key, "Replace the Key")
 
 
 def run_the_adapter(tour):

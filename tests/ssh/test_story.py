@@ -35,7 +35,12 @@ def test_from_connecting_to_promoting_with_commands(sshd, laptop, site, tmp_path
         file.write(as_lines(*inserts(3, 5)))
     notes = folder / "Java.txt"
     until(lambda: notes.exists() and notes.read_text().count("insert ") == 5)
-    status = json.loads(laptop("status", "Production", "--json").stdout)
+
+    def status_once_delivered():
+        status = json.loads(laptop("status", "Production", "--json").stdout)
+        return all(target["counts"]["insert"] == 5 for target in status["targets"]) and status
+
+    status = until(status_once_delivered)
     assert status["running"]
     assert psutil.Process(status["pid"]).uids().real == ACCOUNT_ID
 

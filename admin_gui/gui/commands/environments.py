@@ -75,6 +75,15 @@ def make_mask_key(context: CommandContext) -> None:
     context.say(f"{context.view.name} has a mask key now. It is encrypted, and a backup holds it.")
 
 
+@command("Replace Lost Key…", when=[conditions.is_readable])
+def replace_lost_key(context: CommandContext) -> None:
+    """Gives up a key of the secrets that cannot be found, so that they can be entered again."""
+    key_file = context.call(
+        context.folder, "Replacing the key", lambda service: service.settings.replace_lost_key()
+    )
+    context.say(f"The key is now {key_file}. Problems lists the secrets to enter again.")
+
+
 @command("On This &Computer…", key=StandardKey.Open, icon="computer")
 def add_existing(context: CommandContext) -> None:
     """Adds a folder that the user picks to the list."""

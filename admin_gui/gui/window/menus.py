@@ -120,6 +120,7 @@ MENU_BAR: dict[str, MenuItems] = {
         SEPARATOR,
         environments.enable_all,
         environments.make_mask_key,
+        environments.replace_lost_key,
         environments.clone,
         transfers.back_up,
         environments.forget,
