@@ -48,6 +48,7 @@ class ServerDialog(prompts.Dialog):
         self.name.setPlaceholderText("Its name in your list, if not its own")
         self.program = self.add_line("Program")
         self.program.setPlaceholderText(f"Where {DEFAULT_PROGRAM} is, if not on the server's path")
+        self.host.textChanged.connect(self._label_main_button)
         self._label_main_button()
         self.host.setFocus()
 
@@ -65,7 +66,8 @@ class ServerDialog(prompts.Dialog):
         self.fields.add("Folder", layouts.row(self.folder, browse))
 
     def _label_main_button(self) -> None:
-        self.main.setText(self._verb if self.folder.text().strip() else "Connect")
+        has_folder = self.folder.text().strip() or _names_a_folder(self.host.text())
+        self.main.setText(self._verb if has_folder else "Connect")
 
     def show_folder(self, folder: ServerPath) -> None:
         """Fills the fields with a folder and its server."""
@@ -85,7 +87,7 @@ class ServerDialog(prompts.Dialog):
         """Takes `account@host:port` or an ssh:// URL apart, into the fields."""
         typed = self.host.text().strip()
         url = typed if is_url(typed) else f"ssh://{typed}"
-        has_folder = url.count("/") > 2
+        has_folder = _names_a_folder(typed)
         try:
             place = ServerPath.from_url(url if has_folder else f"{url}/")
         except AdminError:
@@ -151,6 +153,10 @@ class ServerDialog(prompts.Dialog):
             if isinstance(known.folder, ServerPath) and known.folder not in self.listed:
                 return known.folder.text
         return HOME
+
+
+def _names_a_folder(address: str) -> bool:
+    return "/" in address.split("://")[-1]
 
 
 def reconnect(parent: QWidget, server: Server) -> None:
