@@ -1,6 +1,7 @@
 """What a server sends of the figures, which change all the time."""
 
 import random
+import zlib
 from pathlib import Path
 
 import msgspec
@@ -28,7 +29,7 @@ class Link:
     def offer(self, *run_states, is_awaited=False):
         update = self._budget.thinned(Update(run_states=list(run_states)), is_awaited=is_awaited)
         if update != Update():
-            self.sent_bytes += len(msgspec.msgpack.encode(update, enc_hook=str))
+            self.sent_bytes += len(zlib.compress(msgspec.msgpack.encode(update, enc_hook=str), 1))
         if update.run_states:
             [self.shown] = update.run_states
         if update.figures:

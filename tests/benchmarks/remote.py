@@ -14,6 +14,7 @@ from admin_gui.actions.environments import lifecycle
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.status_file import status_path
 from admin_gui.environment import server_list
+from admin_gui.sdk.plurals import counted
 from tests.benchmarks import estate, window_start
 from tests.benchmarks.timing import PROGRAM, report, scratch_user, seconds
 from tests.benchmarks.window_scale import wait
@@ -109,32 +110,38 @@ def _events_flowing(folder):
 
 
 def _editing(remote, window, far):
+    """Each step is set against itself with no delay, plus one round trip more than it may take."""
+    quick = []
+    slow = []
+    for number in range(STARTED, STARTED + 7):
+        for times, delay in ((quick, 0), (slow, ROUND_TRIP)):
+            remote.delay(delay)
+            times.append(_edit(remote, window, far, f"Target {number}"))
+    rows = []
+    steps = [("Open an editor", 1), ("Type a key", 0), ("Save, until it is shown", 1)]
+    for place, (work, trips) in enumerate(steps):
+        ours = min(times[place] for times in slow)
+        too_slow = min(times[place] for times in quick) + (trips + 1) * ROUND_TRIP
+        peer = f"with no delay, plus {trips + 1} x 100 ms"
+        rows.append((work, ours, too_slow, peer, counted(trips, "round trip")))
+    return rows
+
+
+def _edit(remote, window, far, name):
+    """Returns the seconds for opening, typing and saving."""
     from PySide6.QtTest import QTest
 
-    opening = []
-    typing = []
-    saving = []
-    for number in range(STARTED, STARTED + 7):
-        editor = _timed(opening, window.tabs.edit, far, f"Target {number}")
-        wait(500)
-        remote.calls.clear()
-        _timed(typing, QTest.keyClicks, editor.focusWidget(), "x")
-        wait(700)
-        assert editor.is_dirty
-        assert not remote.calls, remote.calls
-        assert _timed(saving, editor.save)
-        window.tabs.discard(editor)
-    return [
-        ("Open an editor", min(opening), 2 * ROUND_TRIP, "two round trips", "one round trip"),
-        ("Type a key", min(typing), ROUND_TRIP, "one round trip", "no round trip"),
-        (
-            "Save, until it is shown",
-            min(saving),
-            2 * ROUND_TRIP,
-            "two round trips",
-            "one round trip",
-        ),
-    ]
+    times = []
+    editor = _timed(times, window.tabs.edit, far, name)
+    wait(500)
+    remote.calls.clear()
+    _timed(times, QTest.keyClicks, editor.focusWidget(), "x")
+    wait(700)
+    assert editor.is_dirty
+    assert set(remote.calls) <= {"watching.attend"}, remote.calls
+    assert _timed(times, editor.save)
+    window.tabs.discard(editor)
+    return times
 
 
 def _timed(times, work, *arguments):

@@ -153,7 +153,7 @@ def test_a_problem_leads_to_the_tab_of_its_field(operator, staff):
     staff.type_in('name="Store"', 'name="Store" callLimit="soon"')
     window = operator.start(staff.folder)
     problems = window.workspace.problems
-    operator.until(lambda: any(each.key for each in problems.get(staff.folder, ())))
+    operator.until(lambda: any(each.key for each in problems.get(operator.path(staff.folder), ())))
     window.views.problem_chosen.emit(
         next(each for each in problems[operator.path(staff.folder)] if each.key)
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+import zlib
 from collections.abc import Callable
 
 import msgspec
@@ -64,4 +65,5 @@ class FigureBudget:
 
 
 def _size(data: object) -> int:
-    return len(msgspec.msgpack.encode(data, enc_hook=repr))
+    """Returns about what data takes on the link, which compresses it."""
+    return len(zlib.compress(msgspec.msgpack.encode(data, enc_hook=repr), level=1))

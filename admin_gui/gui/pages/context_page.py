@@ -6,7 +6,7 @@ import re
 
 import shiboken6
 from PySide6.QtCore import QEvent
-from PySide6.QtGui import QShowEvent, QSyntaxHighlighter, QTextCursor, QTextFormat
+from PySide6.QtGui import QResizeEvent, QShowEvent, QSyntaxHighlighter, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from admin_gui.gui.app.background import LatestJob, unless_unreachable
@@ -133,6 +133,11 @@ class ContextPage(Page):
         for mark in marks[-1:] + marks[:1]:
             if not mark.cursor.isNull():
                 self.view.setTextCursor(mark.cursor)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Keeps a faulty line in view, as when the views below unfold."""
+        if self._shown.error_line:
+            self.view.ensureCursorVisible()
 
     def showEvent(self, event: QShowEvent) -> None:
         """Brings the marked lines into view, now that the page has its size."""
