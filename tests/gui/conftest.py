@@ -5,7 +5,7 @@ import pytest
 
 from admin_gui import process_tuning
 from admin_gui.actions.environments import lifecycle
-from admin_gui.gui.app import server_client
+from admin_gui.gui.app import server_client, unsettled_calls
 from tests.cli.both_services import AdminService
 from tests.gui.far_sites import list_on
 from tests.gui.operator import Operator
@@ -36,6 +36,7 @@ def operator(qtbot, window_service, request, monkeypatch):
         remote = request.getfixturevalue("remote")
     elif "remote" in request.fixturenames:
         request.getfixturevalue("remote")  # first, so that it outlasts the window
+    monkeypatch.setattr(unsettled_calls, "CANCELLING_SECONDS", 500)
     monkeypatch.setattr(server_client, "FIRST_PAUSE_SECONDS", 0.2)
     monkeypatch.setattr(server_client, "LONGEST_PAUSE_SECONDS", 0.4)
     switch_interval = sys.getswitchinterval()

@@ -8,6 +8,7 @@ from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.running import steering
 from admin_gui.environment import server_list
 from admin_gui.environment.history import History
+from admin_gui.gui.app import unsettled_calls
 from admin_gui.gui.dialogs.progress_dialog import ProgressDialog
 from admin_gui.gui.theme import style
 from admin_gui.model.connection import ConnectionFailure
@@ -238,7 +239,9 @@ def test_another_cut_call_is_found_out_too(operator, remote, far_editor):
     operator.until(lambda: operator.badge("Audit").word == "Disabled")
 
 
-def test_nobody_has_to_wait_for_a_link_that_hangs(operator, remote, site, far_editor):
+def test_nobody_has_to_wait_for_a_link_that_hangs(operator, remote, far_editor, monkeypatch):
+    monkeypatch.setattr(unsettled_calls, "CANCELLING_SECONDS", 0)
+
     def cancel():
         dialog = QApplication.activeModalWidget()
         if isinstance(dialog, ProgressDialog):

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
@@ -57,12 +58,13 @@ def drop(operator, path):
 
 
 def add_small(operator, write, name="One"):
-    """Registers the type Small and adds a target of it. Returns the package's file."""
+    """Registers the type Small and adds a target of it. Returns the file that is registered."""
     package = write("mine/small.py", SMALL)
     drop(operator, package)
     operator.select("Small")
     operator.choose("Add Target", operator.filling("Add", Name=name))
-    return package
+    packages = operator.window.workspace.current.view.packages
+    return next(Path(each.location) for each in packages if each.title == package.name)
 
 
 def test_opening_and_closing_a_target_leaves_the_file_alone(operator, opened):
@@ -186,7 +188,8 @@ def test_an_incomplete_target_is_in_problems_and_a_click_goes_to_the_field(opera
     operator.choose("Close")
     problems = operator.window.views.view("Problems")
     operator.choose("Problems")
-    operator.until(lambda: ["Error", "Demo", "One", "Host: Required."] in problems.texts())
+    demo = operator.window.workspace.current.title
+    operator.until(lambda: ["Error", demo, "One", "Host: Required."] in problems.texts())
     assert any("Small.png" in row[3] and row[2] == "small.py" for row in problems.texts())
     assert operator.badge("One").word == "Invalid"
     at = problems.table.visualRect(problems.table.model().index(0, 3)).center()

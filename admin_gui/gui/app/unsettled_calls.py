@@ -19,6 +19,9 @@ from admin_gui.service import Host
 
 T = TypeVar("T")
 
+#: How long a cancelled call is given to end, before the window goes on without it.
+CANCELLING_SECONDS = 1.5
+
 
 class CallLeft(Cancelled):
     """The user has stopped waiting for a call, which may yet be carried out."""
@@ -51,7 +54,7 @@ def until_cancelled(
 
     threading.Thread(target=run, name="call", daemon=True).start()
     while not wait([outcome], timeout=0.1).done:
-        if cancel.is_set():
+        if cancel.is_set() and not wait([outcome], timeout=CANCELLING_SECONDS).done:
             raise CallLeft(server, outcome.result)
     return outcome.result()
 

@@ -254,8 +254,8 @@ class Workspace(QObject):
         """Returns what `work` makes of the host. The user need not wait for a server that hangs."""
         self.require_contact(folder)
         server = server_of(folder)
-        if server is not None and cancel is None:
-            cancel = threading.Event()
+        if server is not None:
+            cancel = cancel or threading.Event()
             work = partial(until_cancelled, server, cancel, work)
         return calling.call_host(parent, doing, work, cancel, on_progress)
 

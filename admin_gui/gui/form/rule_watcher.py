@@ -8,6 +8,7 @@ import threading
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from admin_gui.gui.app.background import Background, LatestJob
+from admin_gui.model.connection import Unreachable
 from admin_gui.model.entry_draft import EntryDraft
 from admin_gui.model.shared_draft import SharedDraft
 from admin_gui.service import Host, Request
@@ -98,6 +99,8 @@ class RuleWatcher(QObject):
             self.changed.emit()
 
     def _note_failure(self, error: Exception) -> None:
+        if isinstance(error, Unreachable):
+            self._basis = None  # asked again once its server tells of the settings
         # The entry is gone or its environment cannot be read, which the editor says by itself.
         log.info("The rules of %s were not checked: %s", self._waiting[0].entry.name, error)
         self._take_answer({})
