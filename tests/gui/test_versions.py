@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import pytest
 from PySide6.QtCore import Qt
 
 from admin_gui.actions.environments import lifecycle
@@ -57,7 +58,7 @@ def test_a_target_is_promoted_with_one_difference_left_out(operator, site, tmp_p
         operator.press("Promote", dialog)
 
     operator.expect(leave_text_out)
-    operator.window.tree.entry_dropped.emit(item.node, production.folder)
+    operator.window.tree.entry_dropped.emit(item.node, operator.path(production.folder))
     operator.until(
         lambda: operator.window.workspace.selected.folder == operator.path(production.folder)
     )
@@ -119,6 +120,7 @@ def test_saving_to_a_protected_environment_shows_the_change_and_can_be_called_of
     assert (editor.is_dirty, site.values()["count"]) == (False, 3)
 
 
+@pytest.mark.local_service(reason="its crashing window is a process of its own")
 def test_unsaved_edits_survive_a_crash_and_no_secret_lies_about(operator, site):
     assert (
         subprocess.run([sys.executable, "-c", CRASHING, site.folder], timeout=120).returncode == 9
