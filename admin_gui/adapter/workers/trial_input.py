@@ -137,7 +137,7 @@ def selection_for(
 
 def _refuse_renamed_fields(lines: list[Line], selection: Selection, known: KnownNames) -> None:
     """`known` are the names of the lines' one source, and learn from the lines."""
-    places = {}
+    places: dict[tuple[str, str | None], None] = {}
     for line in lines:
         known.learn(line)
         origin = selection.same_origins.representative(origin_of(line))

@@ -139,6 +139,13 @@ def test_a_renamed_key_keeps_its_rows_under_the_new_name(store, described):
     assert store.rows(columns="isn, birth") == [(1, 716942), (3, 3)]
 
 
+def test_a_key_may_take_the_name_that_another_field_has_had(store):
+    store.feed(CREATE, RECORD)
+    rows = [MappingRow("f", "ISN", "birth"), MappingRow("f", "birth", "born")]
+    reload(store, rows, has_refresh=False)
+    assert store.rows(columns="birth, born, birth_former") == [(1, 716942, None)]
+
+
 def test_a_reload_follows_a_key_that_is_renamed_and_converted_at_once(store):
     store.feed(CREATE, RECORD)
     reload(store, [MappingRow("f", "ISN", "ID", "days")])

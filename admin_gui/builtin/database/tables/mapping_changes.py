@@ -56,14 +56,14 @@ class MappingChanges:
     # A renamed key
 
     def former_key_path(
-        self, path: FieldPath, column_names: Mapping[FieldPath, str]
+        self, path: FieldPath, column_names: Mapping[FieldPath, str], key_columns: list[str]
     ) -> FieldPath | None:
         """Returns the path under which a field of the key has had its column, if it was another."""
-        if len(path) > 1 or path in column_names or not self._claimed.is_made:
+        if len(path) > 1 or column_names.get(path) in key_columns or not self._claimed.is_made:
             return None
         for former, name in column_names.items():
             own_name = self._claimed.source_names.get(name, str(former[0]).casefold())
-            if len(former) == 1 and own_name == self._source_name(path):
+            if former != path and len(former) == 1 and own_name == self._source_name(path):
                 return None if self._ownership.is_shared(self._claim) else former
         return None
 

@@ -277,15 +277,20 @@ class TableFitter:
 
     def _follow_renamed_key(self) -> None:
         for path in self._wanted.key:
-            former_path = self._mapping_changes.former_key_path(path, self._column_names)
-            if former_path is None:
+            former = self._mapping_changes.former_key_path(path, self._column_names, self.table.key)
+            if former is None:
                 continue
-            name = self._column_names.pop(former_path)
-            new_name = self._choose_names([path], [name])[path]
-            self._mapping_changes.rename(self.table, name, new_name)
-            self._column_names[path] = new_name
-            self._mapping_changes.note_source_name(path, new_name)
-            self._save_claim()
+            if path in self._column_names:  # of another field, which no longer has that name
+                self._move_column(path, (f"{path[0]}_FORMER",))
+            self._move_column(former, path)
+
+    def _move_column(self, former_path: FieldPath, path: FieldPath) -> None:
+        name = self._column_names.pop(former_path)
+        new_name = self._choose_names([path], [name])[path]
+        self._mapping_changes.rename(self.table, name, new_name)
+        self._column_names[path] = new_name
+        self._mapping_changes.note_source_name(path, new_name)
+        self._save_claim()
 
     def follow_conversions(self, *, is_refilled: bool) -> None:
         """Keeps a column from becoming or staying text because its field's conversion has changed.
