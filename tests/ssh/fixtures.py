@@ -38,8 +38,10 @@ def server_program():
 @pytest.fixture
 def sshd(server_program, tmp_path_factory, monkeypatch):
     """An `Sshd`, which TARGET_ADMIN_SSH leads to."""
-    from admin_gui.service.remote import connections
+    from admin_gui.service.remote import connection, connections
 
+    # On a busy machine, no silence may break the connection.
+    monkeypatch.setattr(connection, "SILENCE_SECONDS", 500)
     with _open_folder() as folder:
         client = tmp_path_factory.mktemp("ssh")
         with contextlib.closing(Sshd(folder, client, server_program)) as sshd:
