@@ -46,7 +46,7 @@ def promote(
     for warning in preview.warnings:
         click.echo(arguments.printable(warning))
     promoted = call(destination, lambda service: Promotions(service).promote(bundle, left_out))
-    click.echo(f"Promoted to {preview.destination_name}.")
+    click.echo(arguments.printable(f"Promoted to {preview.destination_name}."))
     print_needed_loads(destination)
     if promoted.held_packages:
         click.echo("To let its packages run, use: target-admin accept DIR")

@@ -11,6 +11,7 @@ from admin_gui.model.hosts import HostPath
 #: So much of a file crosses at a time.
 CHUNK_BYTES = 2**20
 
+_KILOBYTE = 2**10
 _MEGABYTE = 2**20
 
 
@@ -32,7 +33,10 @@ class CarryProgress(msgspec.Struct, frozen=True, tag=True):
     @property
     def caption(self) -> str:
         """A line such as `Uploading audit.jar: 1.0 of 30.2 MB`."""
-        figures = f"{self.done / _MEGABYTE:,.1f} of {self.total / _MEGABYTE:,.1f} MB"
+        if self.total < _MEGABYTE:
+            figures = f"{self.done / _KILOBYTE:,.1f} of {self.total / _KILOBYTE:,.1f} kB"
+        else:
+            figures = f"{self.done / _MEGABYTE:,.1f} of {self.total / _MEGABYTE:,.1f} MB"
         return f"{self.direction} {self.name}: {figures}"
 
 

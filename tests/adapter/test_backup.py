@@ -42,6 +42,7 @@ def archive(tmp_path):
     return tmp_path / "backup.zip"
 
 
+@pytest.mark.both_services
 def test_a_backup_taken_while_events_flow_goes_on_with_none_lost(plant, admin, archive):
     plant.limit_journal(0.05)
     plant.target()
@@ -76,6 +77,7 @@ def test_a_backup_taken_while_events_flow_goes_on_with_none_lost(plant, admin, a
     assert kept(admin, plant) == (len(fed) + 1, "whole")
 
 
+@pytest.mark.both_services
 def test_a_database_that_is_ahead_of_the_backup_waits_for_the_operator(
     plant, admin, archive, tmp_path
 ):
@@ -110,6 +112,7 @@ def test_the_files_of_a_source_that_cannot_read_again_are_broken_once_restored(
     assert kept(admin, plant) == (2, BreakReason.RESTORED)
 
 
+@pytest.mark.both_services
 def test_it_is_private_and_holds_the_encrypted_secrets_but_never_their_key(site, admin, archive):
     site.save({"password": "hunter2"})
     said = admin("backup", site.folder, archive).stdout

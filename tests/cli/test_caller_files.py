@@ -1,8 +1,11 @@
 """A file that a command names is the caller's, and crosses to or from the server whole."""
 
 import json
+import os
 import random
 import stat
+import subprocess
+import sys
 import threading
 import zipfile
 
@@ -139,6 +142,18 @@ def test_an_upload_that_lacks_a_type_in_use_replaces_nothing_unasked(
     assert (site.context.read_bytes(), package_folders(site)) == before
 
 
+def test_an_upload_whose_libraries_are_not_installed_replaces_nothing_unasked(
+    admin, site, live, write
+):
+    package = ledger(write)
+    admin("register", live, package)
+    admin("add", live, "target", "Books", "Ledger")
+    before = copies(site)
+    write("laptop/requirements.txt", "click<1")
+    assert "lacks the libraries" in admin("register", live, package, status=1).stderr
+    assert copies(site) == before
+
+
 def test_an_uploaded_package_is_deregistered_by_the_laptops_path(admin, site, live, write):
     package = ledger(write)
     admin("register", live, package)
@@ -166,6 +181,15 @@ def test_an_upload_tells_its_progress_up_to_the_last_byte(site, remote, large_pa
     done = [each.done for each in progress]
     assert done == [0, CHUNK_BYTES, 2 * CHUNK_BYTES, 3 * CHUNK_BYTES, progress[0].total]
     assert {(each.direction, each.name) for each in progress} == {(Direction.UPLOAD, "large")}
+
+
+def test_a_terminal_shows_how_far_an_upload_is(live, write):
+    screen, terminal = pytest.importorskip("pty").openpty()
+    command = [sys.executable, "-m", "admin_gui", "register", live, ledger(write)]
+    subprocess.run(command, stdout=subprocess.PIPE, stderr=terminal, check=True)
+    os.close(terminal)
+    with open(screen, "rb") as shown:
+        assert b"Uploading ledger.py: 0.0 of " in shown.readline()
 
 
 def test_a_cancelled_upload_leaves_nothing(site, remote, large_package):

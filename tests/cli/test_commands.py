@@ -9,11 +9,14 @@ import pytest
 from admin_gui.environment import registry
 from tests.fixtures import PROBE
 
+pytestmark = pytest.mark.both_services
+
 
 def printed(result):
     return json.loads(result.stdout)
 
 
+@pytest.mark.local_service("a server's is listed by its URL")
 def test_init_makes_an_empty_environment_that_is_found_by_name_folder_or_file(admin, tmp_path):
     folder = tmp_path / "Live"
     admin("init", folder)
@@ -141,6 +144,7 @@ def test_rename_duplicate_remove_and_configure_reach_the_file(site, admin):
     ) == (["Ledger"], 5)
 
 
+@pytest.mark.local_service("it reads this machine's list")
 def test_an_environment_whose_folder_is_gone_is_forgotten_by_name(site, admin, tmp_path):
     admin("clone", "Test", tmp_path / "Stage")
     admin("rename-environment", "Stage", "Live")

@@ -151,6 +151,18 @@ def test_a_faulty_url_starts_no_ssh(admin, remote, url):
     assert remote.starts == 0
 
 
+def test_what_describes_an_environment_comes_from_its_server(admin, remote, live, tmp_path):
+    assert "ExecStart" in admin("service-unit", live).stdout
+    assert "# TYPE" in admin("metrics", live).stdout
+    admin("support-bundle", live, tmp_path / "support.zip")
+    assert {"system.service_unit", "support.metrics", "support.bundle"} <= set(remote.calls)
+
+
+def test_debugging_is_refused_for_a_server(admin, live):
+    refusal = admin("try", live, "Audit", "sample", "--debug", status=2).stderr
+    assert "on the server itself" in refusal
+
+
 def test_a_local_command_imports_nothing_that_only_a_server_needs(site):
     server_list.remember(ServerPath(Server("prod.invalid"), "/srv/live"), "Live")
     command = [sys.executable, "-X", "importtime", "-m", "admin_gui", "show", "Test"]

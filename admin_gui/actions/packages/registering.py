@@ -67,14 +67,19 @@ def _ask_to_register_anyway(scan: Scan, consent: Consent) -> None:
 def _ask_about_lost_types(
     loaded: LoadedEnvironment, replaced: Package, scan: Scan, consent: Consent
 ) -> None:
-    """The new package may be broken, or another one that only has the same name."""
+    """The new package may be broken, lack libraries, or be another one of the same name."""
     class_names = {found.class_name for found in scan.types}
+    lacking = "the types of these"
+    former = loaded.scans.get(replaced)
+    if scan.unmet_requirements and former and not former.unmet_requirements:
+        class_names = set()
+        lacking = "the libraries of these"
     users = users_of(loaded, replaced)
     names = [user.name for user in users if _class_name(loaded, user) not in class_names]
     if names:
         text = (
             f"This {scan.package.title} takes the place of the one in {loaded.name}, and lacks "
-            f"the types of these, which then cannot start: {', '.join(names)}."
+            f"{lacking}, which then cannot start: {', '.join(names)}."
         )
         consent.require(Question(text, ["Replace"]), ("lose types", scan.package, names))
 

@@ -15,6 +15,8 @@ from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host
 from tests.fixtures import Site
 
+pytestmark = pytest.mark.both_services
+
 KEY = "-----BEGIN PRIVATE KEY-----\nnot a real one\n-----END PRIVATE KEY-----\n"
 CERTIFICATE = "-----BEGIN CERTIFICATE-----\nnot a real one\n-----END CERTIFICATE-----\n"
 MAILER = """
@@ -235,6 +237,7 @@ def test_a_copied_folder_is_disabled_when_it_gets_its_name(
     assert enabled(site) == [True]
 
 
+@pytest.mark.local_service("the original is only in this machine's list")
 def test_a_copy_that_was_named_by_hand_does_not_start_until_it_has_been_disabled(
     site, admin, tmp_path
 ):

@@ -9,6 +9,8 @@ from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host
 from tests.fixtures import PROBE
 
+pytestmark = pytest.mark.both_services
+
 
 @pytest.fixture
 def twin(probe, tmp_path):
@@ -143,6 +145,7 @@ def test_the_command_asks_before_deregistering_in_a_protected_environment(site, 
     assert not site.loaded.packages
 
 
+@pytest.mark.local_service("a server registers a copy")
 def test_a_package_with_no_types_is_registered_only_with_a_yes(site, admin, write):
     path = write("bare.py", "")
     assert "Add --yes" in admin("register", site.folder, path, status=1).stderr

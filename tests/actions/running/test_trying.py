@@ -21,6 +21,8 @@ from admin_gui.service import Host, Request
 from tests.actions.running.misbehaving import write_events
 from tests.fixtures import agreeing, ending, start_admin
 
+pytestmark = pytest.mark.both_services
+
 
 def trial(site, which="sample", on_progress=None, cancel=None, **edits):
     """Tries Book with unsaved values, and agrees to the question."""
@@ -307,6 +309,7 @@ def test_the_command_finishes_quietly_when_its_output_is_closed(books):
     assert len(written(books)) == 6
 
 
+@pytest.mark.local_service("it patches this process")
 def test_a_target_that_ran_before_the_upgrade_is_told_so(empty, admin, write, monkeypatch):
     source = """
         from admin_gui.sdk import AbstractTarget

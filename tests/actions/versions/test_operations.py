@@ -15,6 +15,8 @@ from admin_gui.model.consent import ConsentNeeded
 from admin_gui.model.operations import Operation, OperationKind
 from admin_gui.service import Host
 
+pytestmark = pytest.mark.both_services
+
 NOON = "2027-01-02T12:00:00+00:00"
 
 
@@ -27,6 +29,7 @@ def rows_of(result):
     return list(csv.DictReader(io.StringIO(result.stdout)))
 
 
+@pytest.mark.local_service("a server names the caller too")
 def test_commands_leave_their_operations_and_no_version(demo, admin):
     versions = admin("history", demo, "--json").stdout
     admin("start", demo, "counts", "--reason", "Ticket 7")

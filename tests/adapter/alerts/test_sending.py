@@ -27,6 +27,8 @@ from tests.adapter.lines import insert
 from tests.adapter.webhook import serving
 from tests.fixtures import run_until_idle
 
+pytestmark = pytest.mark.both_services
+
 MARKER = "Zq7marker"
 LEAKY = """
     from admin_gui.sdk import AbstractTarget, Permanent, String

@@ -31,6 +31,7 @@ def repair(plant, *numbers):
     single_order.carry_out(plant.loaded, plant.entry("Out"), number)
 
 
+@pytest.mark.both_services
 def test_only_a_whole_file_is_refreshed_and_a_history_only_on_request(plant, stores):
     stores.add()
     stores.add("History", mode="history")

@@ -67,6 +67,7 @@ def test_they_outlast_the_journal_go_with_their_source_and_are_in_no_copy(plant,
     assert folded_records(plant) == 0
 
 
+@pytest.mark.both_services
 def test_a_setting_that_would_erase_kept_records_asks_first(plant, admin):
     admin("set", plant.folder, "In", "notKept=EMP")
     version_without_emp = len(admin("history", plant.folder).stdout.splitlines())

@@ -58,6 +58,7 @@ def outcomes(found):
     return [event["targets"] for event in found["events"]]
 
 
+@pytest.mark.both_services
 def test_a_record_is_found_with_its_changes_by_any_of_its_values(plant, find, admin):
     plant.target()
     first = {

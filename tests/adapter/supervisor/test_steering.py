@@ -16,6 +16,7 @@ from tests.adapter.lines import insert, inserts
 from tests.fixtures import ending, start_admin
 
 
+@pytest.mark.both_services
 def test_the_adapter_outlives_its_starter_refuses_a_second_and_stops_cleanly(plant, admin):
     plant.target()
     starts = [plant.in_background("start") for _ in range(2)]
@@ -40,6 +41,7 @@ def test_the_adapter_outlives_its_starter_refuses_a_second_and_stops_cleanly(pla
     assert admin("stop", plant.folder).stdout == "The adapter is not running.\n"
 
 
+@pytest.mark.both_services
 def test_one_target_is_started_stopped_and_restarted_alone(plant, admin):
     plant.source("Numbers", "Counter")
     plant.target(_source="In")

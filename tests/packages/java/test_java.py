@@ -113,6 +113,7 @@ def test_a_base_class_may_lie_in_a_jar_beside_and_its_coming_renews_the_scan(loo
     assert not catalog.remembered(found.package)
 
 
+@pytest.mark.both_services
 def test_a_missing_sdk_jar_is_named_with_its_folder_until_it_is_there(site, look, plain_jar, admin):
     shutil.rmtree(site.folder / "lib")
     said = admin("register", site.folder, plain_jar, status=1).stderr
@@ -121,6 +122,7 @@ def test_a_missing_sdk_jar_is_named_with_its_folder_until_it_is_there(site, look
     assert classes(look(plain_jar)) == ["acme.PlainHTTPTarget"]
 
 
+@pytest.mark.both_services
 def test_each_environment_scans_a_jar_with_its_own_java_settings(site, plain_jar, admin, tmp_path):
     site.register(plain_jar)
     site.add("Plain", type_name="Plain HTTP Target")

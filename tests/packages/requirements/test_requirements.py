@@ -157,6 +157,7 @@ def test_two_packages_run_on_different_versions_ahead_of_the_programs_own(
     )
 
 
+@pytest.mark.both_services
 def test_a_package_does_not_run_on_a_version_that_it_has_ruled_out(site, write, admin):
     said = admin("register", site.folder, write("audit.py", block("click<1") + target())).stdout
     assert "Requirements: It requires click<1" in said
@@ -209,6 +210,7 @@ def test_a_password_in_an_index_address_is_not_shown():
     ) == ("-i https://ann:********@index.example/simple, a")
 
 
+@pytest.mark.both_services
 def test_a_withheld_package_is_run_only_by_registering_it(site, write, admin, tmp_path):
     path = write("packages/audit.py", target())
     site.register(path)
