@@ -1,9 +1,11 @@
 """An environment to work on, a package to register in it, and ways to run the command."""
 
+import contextlib
 import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -177,8 +179,15 @@ class Site:
 
     def files(self):
         """The bytes of each file."""
-        paths = (path for path in self.folder.rglob("*") if path.is_file() and path.name != ".lock")
-        return {path.relative_to(self.folder).as_posix(): path.read_bytes() for path in paths}
+        contents = {}
+        for parent, _, names in os.walk(self.folder):
+            for name in names:
+                path = Path(parent, name)
+                # A running adapter may remove or rename a file at any moment.
+                with contextlib.suppress(FileNotFoundError):
+                    if path.is_file() and name != ".lock":
+                        contents[path.relative_to(self.folder).as_posix()] = path.read_bytes()
+        return contents
 
     def files_with(self, text, *, history=True):
         found = [name for name, data in self.files().items() if text.encode() in data]

@@ -188,9 +188,13 @@ class Operator:
         return next(each for each in found if each.parent() is self.window)
 
     def choose(self, text, *answers):
-        """Pick a menu's item, and answer the dialogs that follow."""
+        """Picks a menu's item once it is enabled, and answers the dialogs that follow."""
+
+        def check_enabled():
+            assert self.action(text).isEnabled(), f"{text} is not enabled"
+
         self.expect(*answers)
-        assert self.action(text).isEnabled(), f"{text} is not enabled"
+        self.qtbot.waitUntil(check_enabled, timeout=PATIENCE)
         self.action(text).trigger()
         self._raise()
         if text == "Start":
@@ -200,16 +204,19 @@ class Operator:
         QApplication.processEvents()
 
     def press(self, text, within=None, *answers):
-        """Clicks a button, and answers the dialogs that follow."""
+        """Clicks a button once it is offered, and answers the dialogs that follow."""
+
+        def offered():
+            buttons = (within or self.window).findChildren(QAbstractButton)
+            return [each for each in buttons if each.isVisible() and each.isEnabled()]
+
+        def check_offered():
+            texts = [plain(each.text()) for each in offered()]
+            assert text in texts, f"no button {text!r} among {texts}"
+
         self.expect(*answers)
-        buttons = (within or self.window).findChildren(QAbstractButton)
-        found = [
-            each
-            for each in buttons
-            if plain(each.text()) == text and each.isVisible() and each.isEnabled()
-        ]
-        assert found, f"no button {text!r} among {[each.text() for each in buttons]}"
-        found[0].click()
+        self.qtbot.waitUntil(check_offered, timeout=PATIENCE)
+        next(each for each in offered() if plain(each.text()) == text).click()
         self._raise()
 
     def field(self, label, within=None):

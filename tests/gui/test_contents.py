@@ -125,9 +125,10 @@ def test_a_reload_shows_file_by_file_while_the_others_go_on(operator, shelved):
 
     operator.press("Reload", page, "Reload")
     wait_for_headline(operator, page, "Reloading EMP")
-    assert file_states(page) == {"CARS": "Loaded", "EMP": "Loading", "ZOO": "Waiting"}
+    at_gate = {"CARS": "Loaded", "EMP": "Loading", "ZOO": "Waiting"}
+    operator.until(lambda: file_states(page) == at_gate)
     assert page.headline.bar.isVisible()
-    assert row_of(operator, "Copy") == ("Loading", "accent")
+    operator.until(lambda: row_of(operator, "Copy") == ("Loading", "accent"))
     operator.until(lambda: row_of(operator, "Test") == ("Loading", "accent"))
     shelved.feed(*inserts(100, 101))
     operator.until(lambda: 100 in shelved.numbers())
@@ -183,11 +184,12 @@ def test_a_difference_shows_everywhere_and_the_monitor_offers_the_repair(operato
     window = operator.start(shelved.folder)
     operator.until(lambda: row_of(operator, "Test") == ("Data differs", "error"))
     editor = operator.open("Copy")
-    assert editor.state.text == "Data differs"
+    operator.until(lambda: editor.state.text == "Data differs")
     assert "13 missing" in editor.notice.message.text()
-    assert ["Copy", "Data differs"] in [
-        [row[0], row[3]] for row in window.views.view("Startup").listing.texts()
-    ]
+    startup = window.views.view("Startup").listing
+    operator.until(
+        lambda: ("Copy", "Data differs") in [(row[0], row[3]) for row in startup.texts()]
+    )
 
     problems = window.views.view("Problems")
     operator.until(lambda: any("13 missing" in row[3] for row in problems.texts()))

@@ -47,7 +47,7 @@ def test_a_failed_target_shows_in_its_environments_row_and_in_problems(operator,
     assert "without all 50 events" in operator.messages[0]
     operator.until(lambda: failure not in problems.texts())
     operator.until(lambda: row_of(operator, "Out") == ("Set aside", "warning"))
-    assert "Set aside: 50 events" in problems.texts()[0][-1]
+    operator.until(lambda: problems.rows and "Set aside: 50 events" in problems.texts()[0][-1])
 
 
 def test_a_full_journal_is_red_and_the_monitor_offers_to_start_the_target_that_fills_it(

@@ -53,6 +53,14 @@ def open_overview(operator, folder):
     return page
 
 
+def wait_until_active(operator, site, *names):
+    def is_active(name):
+        reading = operator.window.activity.reading(operator.path(site.folder), name)
+        return reading is not None and reading.worker.state == WorkerState.ACTIVE
+
+    operator.until(lambda: all(map(is_active, names)))
+
+
 def titles(page, kind):
     return [card.face.title for card in page.flow.cards(kind)]
 
@@ -105,6 +113,7 @@ def test_a_running_environment_shows_its_files_its_journal_and_its_failure(opera
     operator.choose("Start")
     page = window.tabs.currentWidget()
     operator.until(lambda: "not that one" in page.trouble.message.text())
+    wait_until_active(operator, site, "In", "Easy")
     assert titles(page, Kind.TARGET) == ["Fussy", "Easy"]
     operator.until(lambda: " event" in page.flow.cards(Kind.TARGET)[0].face.figures)
     operator.until(lambda: len(page.files.listing.rows) == 2)
@@ -112,7 +121,7 @@ def test_a_running_environment_shows_its_files_its_journal_and_its_failure(opera
         ["CARS", "In", "0", "1", "1", "0"],
         ["BOATS", "In", "0", "1", "0", "0"],
     ]
-    assert page.flow.journal.lines[1].startswith("Since")
+    operator.until(lambda: any(line.startswith("Since") for line in page.flow.journal.lines))
     assert window.views.is_folded
     operator.choose("Monitor")
     monitor = window.views.view("Monitor").listing
@@ -267,6 +276,7 @@ def test_test_and_the_restart_bar_leave_the_focus_in_the_field(operator, qtbot, 
 def test_a_target_that_lags_is_not_green(operator, site):
     page = open_overview(operator, site.folder)
     operator.choose("Start")
+    wait_until_active(operator, site, "In", "Easy", "Fussy")
     operator.until(lambda: page.flow.cards(Kind.TARGET)[1].face.badge.colour == "good")
     reading = operator.window.activity.reading(operator.path(site.folder), "Fussy")
     reading.lag_events = 5

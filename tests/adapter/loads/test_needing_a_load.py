@@ -49,6 +49,7 @@ def test_a_running_target_is_restarted_for_its_reload(plant, delivered):
     assert delivered.failure().endswith('"Fields to leave out" changed (EMP).')
     delivered.command("reload", "Out", "emp", "--yes")
     plant.until(lambda: delivered.held()["files"]["EMP"].get("2") == {"ISN": 2})
+    plant.until(lambda: plant.reading().holdings.load is None)
     assert delivered.failure() == ""
     assert "populate 7" not in delivered.calls()
 

@@ -15,7 +15,8 @@ __all__ = ["older_admin", "older_plant"]
 
 
 def sql(plant, statement):
-    with contextlib.closing(sqlite3.connect(plant.folder / "out.db")) as database, database:
+    database = sqlite3.connect(plant.folder / "out.db", timeout=60)
+    with contextlib.closing(database), database:
         return database.execute(statement).fetchall()
 
 
@@ -91,7 +92,9 @@ def test_a_web_service_takes_each_record_of_a_load_once_across_a_kill(plant, sto
 
         def answer(seen):
             if len(receiver.taken) == 1 and len(receiver.seen) < 4:
-                psutil.Process(plant.worker().pid).kill()
+                # The status may not name the worker yet, and psutil takes None for this process.
+                pid = plant.until(lambda: plant.worker().pid)
+                psutil.Process(pid).kill()
                 return HANG_UP
             return None
 

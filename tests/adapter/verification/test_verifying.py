@@ -387,7 +387,8 @@ def test_rows_that_a_reload_has_left_over_are_extra(plant, admin):
     plant.run()
     admin("reload", plant.folder, "Out", "--yes")
     plant.start()
-    plant.until(lambda: plant.reading().holdings.left_over)
+    plant.until(lambda: plant.reading().holdings.load is None)
+    assert plant.reading().holdings.left_over
     assert "deletes 1 record" in admin("verify", plant.folder, "Out", "--repair", status=1).stderr
     admin("verify", plant.folder, "Out", "--repair", "--yes")
     assert execute(plant, "SELECT isn FROM emp", file="out.db") == [(1,), (2,), (3,)]
