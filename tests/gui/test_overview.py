@@ -21,12 +21,18 @@ from admin_gui.gui.pages.page import PageKind
 from admin_gui.model.entries import Kind
 from admin_gui.model.status import WorkerState
 from admin_gui.model.trends import MarkKind, Trend, TrendMark, TrendPoint
+from tests.adapter import conftest as adapter_fixtures
+from tests.adapter.lines import insert
 from tests.benchmarks import estate
 from tests.benchmarks.timing import PROGRAM
 from tests.fixtures import Site, agreeing
 from tests.gui.test_running import PICKY
 
 HOUR = 3600
+
+bare_plant = adapter_fixtures.bare_plant
+plant = adapter_fixtures.plant
+recorder_scans = adapter_fixtures.recorder_scans
 
 
 @pytest.fixture
@@ -273,18 +279,18 @@ def test_test_and_the_restart_bar_leave_the_focus_in_the_field(operator, qtbot, 
         assert window.workspace.selected == selected
 
 
-def test_a_target_that_lags_is_not_green(operator, site):
-    page = open_overview(operator, site.folder)
-    operator.choose("Start")
-    wait_until_active(operator, site, "In", "Easy", "Fussy")
-    operator.until(lambda: page.flow.cards(Kind.TARGET)[1].face.badge.colour == "good")
-    reading = operator.window.activity.reading(operator.path(site.folder), "Fussy")
-    reading.lag_events = 5
-    reading.lag_seconds = 300
-    page.refresh()
-    assert page.flow.cards(Kind.TARGET)[0].face.badge.colour == "warning"
-    assert page.header.subtitle.text == "Fussy: It lags by 5 min, or 5 events."
-    operator.until(operator.action("Stop").isEnabled)
+def test_a_target_that_lags_is_not_green(operator, plant):
+    plant.target()
+    plant.save({"@alertLag": "1"}, "")
+    plant.trouble(at="insert 1", do="wait")
+    plant.start()
+    page = open_overview(operator, plant.folder)
+    operator.until(lambda: page.flow.cards(Kind.TARGET)[0].face.badge.colour == "good")
+
+    plant.feed(insert(1))
+    operator.until(lambda: page.flow.cards(Kind.TARGET)[0].face.badge.colour == "warning")
+    cause = "Out: It lags: events have waited for more than 1 s."
+    operator.until(lambda: page.header.subtitle.text == cause)
 
 
 def test_the_views_fold_for_it_and_come_back_as_they_were(operator, qtbot, site):
