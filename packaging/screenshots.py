@@ -24,7 +24,14 @@ from admin_gui.adapter.trends.store import WHOLE, Sample, StoredMark, TrendStore
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.start import open_window
 from admin_gui.gui.app.window_controls import ViewName
-from admin_gui.gui.commands import editing, navigation, overview, running, target_data
+from admin_gui.gui.commands import (
+    all_environments,
+    editing,
+    navigation,
+    overview,
+    running,
+    target_data,
+)
 from admin_gui.gui.dialogs.preferences import Preferences
 from admin_gui.gui.dialogs.promote_dialog import PromoteDialog
 from admin_gui.gui.dialogs.server_browser import ServerBrowser, Wanted
@@ -161,6 +168,24 @@ def photograph_server(window: MainWindow, scratch: Path) -> None:
     browser.close()
 
 
+def photograph_all_environments(window: MainWindow, scratch: Path) -> None:
+    """Takes a picture of a site in which one environment has a target that needs a load."""
+    fleet, payroll = (scratch / name for name in ("Fleet", "Payroll"))
+    for folder in (fleet, payroll):
+        admin("init", folder, "--demo")
+    try:
+        admin("start", fleet)
+        admin("start", payroll)
+        admin("set", payroll, "Warehouse", "url=sqlite:///out/new.db")
+        window.tree.collapseAll()
+        all_environments.show_all_environments.run(window.context)
+        wait(lambda: window.all_environments.count, 8)
+        photograph(window, "all-environments")
+    finally:
+        for folder in (fleet, payroll):
+            admin("stop", folder)
+
+
 def main(scratch: Path) -> None:
     """Takes every picture, of environments that it makes in this folder."""
     demo = scratch / "Demo"
@@ -205,6 +230,7 @@ def main(scratch: Path) -> None:
         photograph(dialog, name)
         dialog.close()
     photograph_server(window, scratch)
+    photograph_all_environments(window, scratch)
     window.close()
 
 
