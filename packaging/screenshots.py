@@ -178,6 +178,7 @@ def photograph_all_environments(window: MainWindow, scratch: Path) -> None:
         admin("start", payroll)
         admin("set", payroll, "Warehouse", "url=sqlite:///out/new.db")
         window.tree.collapseAll()
+        window.resize(1280, 480)
         all_environments.show_all_environments.run(window.context)
         wait(lambda: window.all_environments.count, 8)
         photograph(window, "all-environments")

@@ -21,7 +21,7 @@ from admin_gui.model.references import secret_names
 from admin_gui.model.registration import why_empty
 from admin_gui.model.standard_settings import PROPERTIES, RECORDS_LIMIT
 from admin_gui.model.startup import Startup
-from admin_gui.model.status import UPGRADE_ADVICE, WorkerState
+from admin_gui.model.status import FAILING, UPGRADE_ADVICE, WorkerState
 from admin_gui.packages.process import failures
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.plurals import counted
@@ -83,7 +83,10 @@ def of_adapter(folder: Path, overview: Overview) -> list[Problem]:
         if worker.state == WorkerState.DISABLED:
             continue
         if each.failure:
-            add(Severity.ERROR, f"{worker.state}: {each.failure}", name, worker.faulty_setting)
+            message = each.failure
+            if worker.state in FAILING or each.blockage:
+                message = f"{worker.state}: {message}"
+            add(Severity.ERROR, message, name, worker.faulty_setting)
             found[-1] = _mended_by(found[-1], worker.libraries_to_install)
         elif worker.state == WorkerState.STOPPED and overview.status.is_running:
             add(Severity.WARNING, "It is stopped, while the adapter runs.", name)

@@ -263,6 +263,8 @@ class Editor(Page):
         entry = self.draft.entry
         if entry.kind == Kind.TARGET:
             ask_about_loads(self._workspace, self, self.folder, [entry.name])
+        elif entry.kind == Kind.ENVIRONMENT:  # such as its mask key
+            ask_about_loads(self._workspace, self, self.folder)
 
     def _try_to_save(self) -> bool:
         """Returns False if there is a conflict."""
