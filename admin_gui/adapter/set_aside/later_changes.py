@@ -32,8 +32,9 @@ ROOM_BYTES = 256 * 2**20
 _TABLES = (
     """CREATE TABLE IF NOT EXISTS later_changes (
         file TEXT, key TEXT, origin TEXT, source INTEGER, subscription TEXT, unchanged TEXT,
-        position INTEGER, item INTEGER,
-        PRIMARY KEY (file, key, origin, source, subscription, unchanged)) WITHOUT ROWID""",
+        is_carried_on INTEGER, position INTEGER, item INTEGER,
+        PRIMARY KEY (file, key, origin, source, subscription, unchanged, is_carried_on))
+        WITHOUT ROWID""",
     "CREATE TABLE IF NOT EXISTS later_changes_size AS SELECT 0 AS bytes",
     """CREATE TRIGGER IF NOT EXISTS later_change_added AFTER INSERT ON later_changes BEGIN
         UPDATE later_changes_size SET bytes = bytes + 32 + length(
@@ -41,7 +42,7 @@ _TABLES = (
         END""",
 )
 _UPSERT = """
-    INSERT INTO later_changes VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+    INSERT INTO later_changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT DO UPDATE SET position = excluded.position, item = excluded.item
     WHERE (excluded.position, excluded.item) > (position, item)"""
 
@@ -63,6 +64,8 @@ class KeyChange(NamedTuple):
     subscription: str
     #: As JSON, the fields that it has left as they were.
     unchanged: str
+    #: Whether it has taken the record to another key, with values that it does not tell.
+    is_carried_on: bool
     position: int
     item: int
 
@@ -105,11 +108,14 @@ def changes_of(line: Line, schemas: FileSchemas, source_id: int, at: Moment) -> 
     file = (line.file or "").casefold()
     origin = origin_of(line) or ""
     unchanged = sorted(line.unchanged)
+    is_carried_on = False
     for key in keys_of(line, schemas):
         if key == NO_KEY:
             return  # it has changed no record that can be named
         subscription = line.subscription or ""
-        yield KeyChange(file, key, origin, source_id, subscription, json.dumps(unchanged), *at)
+        kept = json.dumps(unchanged)
+        yield KeyChange(file, key, origin, source_id, subscription, kept, is_carried_on, *at)
+        is_carried_on = bool(unchanged)
         unchanged = []  # nothing stays under a former key
 
 

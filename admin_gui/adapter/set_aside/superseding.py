@@ -27,7 +27,8 @@ def what_is_left(
 ) -> list[Line]:
     """Returns the line itself, or those parts of it that overwrite nothing newer.
 
-    Raises `AdminError` for a `refresh` or a `drop` that would take newer records with it.
+    Raises `AdminError` for a `refresh` or a `drop` that would take newer records with it, and
+    for values that belong under a key which is not known.
     """
     if is_clearing(line):
         if later.last_in_cleared_files > moment:
@@ -40,13 +41,19 @@ def what_is_left(
     changes = [later.after(moment, line, key) for key in keys]
     if not any(changes):
         return [line]
+    gives_values = line.op not in ("create", "delete")
+    if gives_values and any(change.is_carried_on for change in changes[0]):
+        raise AdminError(
+            f"Its record of {line.file} has got another key since, with values that it may lack. "
+            "Discard it, and have the source send that record again."
+        )
     left = []
     has_former_key = len(keys) == 2
     if has_former_key and not changes[1]:
         left.append(replace(line, op="delete", data=line.before, before=raw(None), unchanged=()))
     if not changes[0]:
         left.append(replace(line, before=raw(None)))
-    elif line.op not in ("create", "delete"):
+    elif gives_values:
         left += _values_left_unchanged(line, schemas.schema_of(line), changes[0])
     return left
 

@@ -22,6 +22,7 @@ from admin_gui.adapter.journal.store import Block, Journal
 from admin_gui.adapter.loads.marks import NO_LOAD
 from admin_gui.adapter.loads.target_loads import TargetLoads, gap_command
 from admin_gui.adapter.search import delivery_log
+from admin_gui.adapter.set_aside import items
 from admin_gui.adapter.set_aside.blame import blames_record, event_named_by
 from admin_gui.adapter.shaping.errors import ValueDoesNotFit
 from admin_gui.adapter.workers import messages, positions
@@ -376,9 +377,22 @@ class _TargetWorker(WorkerBase):
         """Fills in the values that an event leaves unchanged, if the target may lack them."""
         verdict = self._admission.verdict_on(line, source)
         is_filtered = verdict.shape is not None and verdict.shape.has_filter
-        if is_filtered or verdict.listed_name in self._loads.lacking_files:
+        is_lacking = verdict.listed_name in self._loads.lacking_files
+        if is_filtered or is_lacking or line.file in self._files_set_aside:
             return self._unchanged_values.completed(source.id, number, line)
         return line
+
+    @cached_property
+    def _files_set_aside(self) -> set[str]:
+        """Those in which a mirror may hold old values, which a change of key would carry on.
+
+        A resend would not find them there. Each new item ends this process, so one look is enough.
+        """
+        if not self._given.mirrors:
+            return set()
+        return {
+            file for item in items.select(self._journal, member=self._member) for file in item.files
+        }
 
     @cached_property
     def _unchanged_values(self) -> UnchangedValues:

@@ -13,6 +13,7 @@ from admin_gui.sdk.errors import AdminError, Permanent, RecordRejected, SettingN
 from admin_gui.service import Host, Request
 from tests.adapter.lines import as_lines, commit, create, insert, inserts
 from tests.adapter.set_aside import steps
+from tests.fixtures import run_until_idle
 
 REFUSE = """
     CREATE TRIGGER refuse BEFORE INSERT ON EMP WHEN NEW.NAME = 'bad'
@@ -251,3 +252,14 @@ def test_the_record_at_fault_is_the_one_that_the_database_has_refused(plant, bad
     plant.feed(create(NAME="string"), *events, commit("t"))
     plant.run()
     assert json.loads(record_at_fault(plant)) == events[1]
+
+
+def test_a_change_of_key_carries_on_no_value_that_an_item_had_replaced(plant):
+    refused = [insert(1, "t", "update", NAME="new"), insert(3, "t", NAME="bad"), commit("t")]
+    moved = insert(9, op="update") | {"before": {"ISN": 1}, "unchanged": ["NAME"]}
+    fail_database(plant, *refused, moved, **{"@setAsideLimit": "1"})
+    run_until_idle(plant.folder)
+    steps.run_sql(plant, "DROP TRIGGER refuse")
+    steps.resend(plant, "Db")
+    plant.run()
+    assert steps.rows(plant) == {2: "old", 3: "bad", 9: "new"}

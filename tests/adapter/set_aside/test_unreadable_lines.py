@@ -128,6 +128,18 @@ def test_a_value_that_newer_changes_left_unchanged_comes_from_the_mended_line(pl
     assert steps.rows(plant) == {1: "mended newer"}
 
 
+def test_a_mended_value_whose_record_has_moved_on_without_it_is_not_dropped_in_silence(plant):
+    steps.add_database(plant)
+    bad = insert(1, op="update", NAME="mended")
+    moved = insert(9, op="update") | {"before": {"ISN": 1}, "unchanged": ["NAME"]}
+    plant.feed(create(NAME="string"), insert(1, NAME="old"), cut(bad), moved)
+    pass_bad_lines(plant)
+    steps.mend(plant, steps.items(plant)[0], bad)
+    with pytest.raises(AdminError, match="has got another key since"):
+        steps.resend(plant, "In")
+    assert plant.reading("Db").set_aside
+
+
 def random_transaction(chance, tx, records):
     """Returns events that fit the records, and applies them to those."""
     events = []
