@@ -81,11 +81,20 @@ class FileChanges:
         elif operation == "insert" and (line.unchanged or file.last_delete):
             self._insert_after_delete(line, position, layout, key)
         elif line.unchanged:
-            earlier = self.rows.record(key)
+            earlier = self._with_newest_values(line, key, self.rows.record(key))
             self.rows.put(key, completed_version(line, position, layout, earlier, self._layouts))
         else:
             self.rows.put(key, Version(position, layout, stored_line(line)))
         file.last_delete = None
+
+    def _with_newest_values(self, line: Line, key: Key, own: Version | None) -> Version | None:
+        """Returns the version that has what a line leaves unchanged, from whichever source."""
+        if not (own and line.unchanged and self.rows.of_same_origin):
+            return own
+        newer = self.rows.newer_from_other_source(key, own)
+        if newer and values_of(newer).keys() >= set(line.unchanged):
+            return newer
+        return own
 
     # Changes of key in one event
 
@@ -95,7 +104,7 @@ class FileChanges:
         if arrival and _is_of_displaced(arrival, holder, decode_exactly(line.before)):
             moved = arrival.displaced
         else:
-            moved = holder
+            moved = self._with_newest_values(line, old_key, holder)
             self._vacate(old_key, position, arrival)
         occupant = self.rows.record(key)
         if line.tx is not None and occupant:

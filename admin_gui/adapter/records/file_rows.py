@@ -35,9 +35,17 @@ class FileRows:
         """
         version = self._own(key)
         if version is None and self.of_same_origin:
-            version = self._latest_of_others(key)
+            version = self._latest_among(self.of_same_origin, key)
         if version and version.line:
             return version
+        return None
+
+    def newer_from_other_source(self, key: Key, own: Version) -> Version | None:
+        """Returns a key's record if another source has changed it since this file's version."""
+        others = [rows for rows in self.of_same_origin if rows.file.source != self.file.source]
+        latest = self._latest_among(others, key)
+        if latest and latest.line and latest.position > own.position:
+            return latest
         return None
 
     def _own(self, key: Key) -> Version | None:
@@ -48,9 +56,9 @@ class FileRows:
             return Version(position, layout, checked(line, checksum))
         return None
 
-    def _latest_of_others(self, key: Key) -> Version | None:
+    def _latest_among(self, others: list[FileRows], key: Key) -> Version | None:
         cleared_at = max(rows.file.cleared_at or 0 for rows in [self, *self.of_same_origin])
-        found = [rows._own(key) for rows in self.of_same_origin]
+        found = [rows._own(key) for rows in others]
         valid = [version for version in found if version and version.position >= cleared_at]
         return max(valid, key=lambda version: version.position, default=None)
 

@@ -14,7 +14,7 @@ from admin_gui.adapter.records.store import records_path
 from admin_gui.model.entries import Kind
 from admin_gui.model.records import BreakReason
 from tests.adapter.conftest import Plant
-from tests.adapter.lines import create, inserts
+from tests.adapter.lines import create, insert, inserts
 
 
 def populates(*bounds):
@@ -127,3 +127,21 @@ def test_the_released_versions_files_are_unbroken_unless_it_trimmed_them(
         assert kept(admin, plant) == (201, BreakReason.TRIMMED_BY_VERSION_1)
         admin("records", plant.folder, "--confirm", "In", "EMP", "--yes")
     assert kept(admin, plant)[1] == "whole"
+
+
+def test_an_unchanged_value_is_the_latest_that_any_source_has_sent(plant, admin):
+    def send(path, *events):
+        plant.feed(*(event | {"origin": "1/1"} for event in events), path=path)
+        plant.run()
+
+    other = plant.folder / "other.jsonl"
+    other.touch()
+    plant.source("Other", source=other.name)
+    plant.target()
+    send(plant.events, create(PAY="integer"), *inserts(1, 3, op="populate", PAY=1))
+    send(other, create(PAY="integer"), *inserts(1, 3, op="update", PAY=2))
+    unchanged = {"unchanged": ["PAY"]}
+    moved = insert(9, op="update") | unchanged | {"before": {"ISN": 2}}
+    send(plant.events, insert(1, op="update") | unchanged, moved)
+    found = json.loads(admin("find", plant.folder, "EMP", "--json").stdout)
+    assert found["records"] == [{"ISN": 1, "PAY": 2}, {"ISN": 9, "PAY": 2}]
