@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import shlex
-import subprocess
 import sys
+
+if sys.platform == "win32":
+    import subprocess  # slow to import, and the other systems do without
 
 
 def _console_python() -> str:

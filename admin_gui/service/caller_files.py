@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -17,15 +18,17 @@ from admin_gui.model.hosts import (
     pure_path,
     server_of,
 )
-from admin_gui.model.imported_job import ImportedJob
 from admin_gui.model.packages import Package, PackageForm, Scan
-from admin_gui.model.records import Backup
-from admin_gui.model.transfers import CopyPreview
-from admin_gui.model.trials import TryEvents, TryOutcome
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.parameters import Stored
 from admin_gui.service import carrying
 from admin_gui.service.interface import EnvironmentService, Host
+
+if TYPE_CHECKING:
+    from admin_gui.model.imported_job import ImportedJob
+    from admin_gui.model.records import Backup
+    from admin_gui.model.transfers import CopyPreview
+    from admin_gui.model.trials import TryEvents, TryOutcome
+    from admin_gui.sdk.parameters import Stored
 
 
 class CallerFiles:

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from admin_gui.environment import registry, server_list
 from admin_gui.environment.folder import CONTEXT
 from admin_gui.model import naming
 from admin_gui.model.entries import MAX_NAME, valid_name
 from admin_gui.model.environment_list import ListedFolder, ask_before_forgetting
 from admin_gui.model.hosts import HostPath, Server, ServerPath, is_url, server_of
-from admin_gui.model.transfers import CopyPreview, Imported
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service.interface import Host
+
+if TYPE_CHECKING:
+    from admin_gui.model.transfers import CopyPreview, Imported
 
 #: What a name leaves free for the number that may have to follow it.
 _ROOM_FOR_NUMBER = 4

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.metadata
 import re
 import socket
 import threading
@@ -47,6 +46,8 @@ def ask_and_install(
 
 def _optional_requirements() -> dict[str, str]:
     """Returns the versions that this program works with, by each library's `_key`."""
+    import importlib.metadata  # slow to import, and seldom needed
+
     requirements = importlib.metadata.requires(_PROGRAM) or []
     lines = [requirement.partition(";")[0].strip() for requirement in requirements]
     return {_key(line): line for line in lines}
