@@ -38,6 +38,7 @@ def fail_database(plant, *events, **settings):
     plant.feed(*events)
 
 
+@pytest.mark.both_services
 def test_an_item_says_what_why_and_who_and_marks_its_target_until_it_is_resent(plant, admin):
     stick(plant)
     steps.set_aside(plant)
@@ -75,6 +76,7 @@ def test_a_resend_that_fails_again_stays_on_the_list_and_the_target_goes_on(plan
     assert sorted(plant.stored()) == [1, 2, 3, 4]
 
 
+@pytest.mark.both_services
 def test_a_discard_says_how_many_and_marks_the_target_until_that_is_accepted(plant, admin):
     stick(plant)
     steps.set_aside(plant)

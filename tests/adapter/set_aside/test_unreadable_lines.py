@@ -104,6 +104,7 @@ def test_a_commit_that_cannot_be_read_is_mended_too(plant):
     assert plant.story().index("create EMP") < plant.story().index("insert 2")
 
 
+@pytest.mark.both_services
 def test_a_discarded_line_leaves_its_targets_marked_and_its_file_broken(plant, admin):
     plant.target()
     plant.feed(insert(0), insert(1, "a"), cut(insert(2, "a")), commit("a"))
@@ -161,6 +162,7 @@ def random_transaction(chance, tx, records):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("MODEL_SEEDS", "2"))))
+@pytest.mark.both_services
 def test_mended_lines_overwrite_nothing_newer_in_any_order_also_after_trimming(plant, admin, seed):
     chance = random.Random(seed)
     plant.limit_journal(0.01)

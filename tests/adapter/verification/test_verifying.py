@@ -88,6 +88,7 @@ def filled(mirror):
     return mirror
 
 
+@pytest.mark.both_services
 def test_damage_is_named_and_fails_the_target_until_it_is_repaired(filled, admin):
     delete(filled, 2)
     add(filled, 77)
@@ -333,6 +334,7 @@ def test_the_adapter_makes_up_for_times_that_passed_while_it_was_stopped(mirror)
     assert mirror.reading("Second").verification.proved_time
 
 
+@pytest.mark.both_services
 def test_a_report_keeps_a_users_values_as_text(filled, admin, tmp_path):
     change(filled, 1, "NAME", "=1+1")
     change(filled, 2, "NAME", "<script>")
