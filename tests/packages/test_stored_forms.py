@@ -47,6 +47,8 @@ def test_a_report_of_version_1_is_read(tmp_path, occasion):
     assert startup.state is StartupState.NOT_ACTIVE
     assert startup.steps == [VerifyStep("Connect", False, "No route.")]
     report.write(tmp_path)
+    added_since = {"libraries_to_install": [], "install_command": ""}
+    stored["startups"] = {"Audit": STARTUP_OF_VERSION_1 | added_since}
     assert json.loads(path.read_text()) == stored
 
 
