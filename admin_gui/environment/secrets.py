@@ -22,6 +22,7 @@ class Secrets:
     def __init__(self, path: Path, note_path: Path) -> None:
         self.path = path
         self._note_path = note_path
+        self._opened_counts: dict[tuple[KeyNote, tuple[str, ...]], int] = {}
 
     @cached_property
     def tokens(self) -> dict[str, str]:
@@ -76,12 +77,20 @@ class Secrets:
             if note and key.note.fingerprint == note.fingerprint:
                 return key
         # The first release noted nothing, so the secrets themselves tell their key.
-        is_known = bool(note and note.fingerprint)
+        token_count = len(self.readable_tokens())
+        fewest = token_count if note and note.fingerprint else 1
         for key in keys:
-            fits = [key.decrypted(token) is not None for token in self.readable_tokens().values()]
-            if any(fits) and (all(fits) or not is_known):
+            if token_count and self._count_opened_by(key) >= fewest:
                 return key
         return None
+
+    def _count_opened_by(self, key: Key) -> int:
+        """Counts the secrets under a key, once: Problems asks for each of them."""
+        tokens = tuple(self.readable_tokens().values())
+        question = (key.note, tokens)
+        if question not in self._opened_counts:
+            self._opened_counts[question] = sum(key.decrypted(each) is not None for each in tokens)
+        return self._opened_counts[question]
 
     def key_file(self) -> Path:
         """Returns where the environment's key is, should be, or will be made."""
