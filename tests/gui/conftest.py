@@ -16,9 +16,7 @@ def pytest_generate_tests(metafunc):
     fixtures = set(metafunc.fixturenames)
     if "operator" not in fixtures or fixtures & {"remote", "sshd"}:
         return
-    if metafunc.config.getoption("--all-remote") and not metafunc.definition.get_closest_marker(
-        "local_service"
-    ):
+    if not metafunc.definition.get_closest_marker("local_service"):
         metafunc.parametrize("window_service", list(AdminService))
 
 

@@ -94,7 +94,9 @@ def test_a_record_is_searched_followed_copied_and_saved(operator, staff, qtbot, 
 def test_long_lists_come_in_pages(operator, staff, monkeypatch):
     monkeypatch.setattr(findings, "PAGE_SIZE", 4)
     operator.start(staff.folder)
-    running.show_record(operator.window.context, staff.folder, "EMP", {"NAME": "OLD"})
+    running.show_record(
+        operator.window.context, operator.path(staff.folder), "EMP", {"NAME": "OLD"}
+    )
     page = operator.window.tabs.currentWidget()
     assert len(settled(operator, page)) == 3 + 4
     operator.press("Show More", page)
@@ -107,7 +109,7 @@ def test_a_waiting_event_becomes_delivered_while_it_is_shown(operator, staff):
     staff.save({"@enabled": "false"}, "Out")
     run(staff, insert(9))
     operator.start(staff.folder)
-    running.show_record(operator.window.context, staff.folder, "EMP", {"ISN": 9})
+    running.show_record(operator.window.context, operator.path(staff.folder), "EMP", {"ISN": 9})
     page = operator.window.tabs.currentWidget()
     settled(operator, page)
     assert page.listing.texts()[1][4] == "1 waiting"
