@@ -28,12 +28,14 @@ def test_the_environment_that_needs_the_operator_comes_first_and_says_why(operat
     (folders["Test"] / "packages" / "audit_trail.py").unlink()
     operator.until(lambda: page.headline.title.text() == "1 of 3 environments needs you")
     first = page.listing.texts()[0]
-    assert first[0] == "Test"
+    environments = window.workspace.environments
+    titles = {name: environments[operator.path(folder)].title for name, folder in folders.items()}
+    assert first[0] == titles["Test"]
     assert "audit_trail.py" in first[-1]
     operator.until(lambda: window.all_environments.count == 1)
 
     page.listing.table.horizontalHeader().setSortIndicator(0, Qt.SortOrder.AscendingOrder)
-    assert [row[0] for row in page.listing.texts()] == ["Demo", "Production", "Test"]
+    assert [row[0] for row in page.listing.texts()] == sorted(titles.values())
     page.listing.table.selectRow(1)
     operator.qtbot.keyClick(page.listing.table, Qt.Key.Key_Return)
     assert operator.tabs() == ["All Environments", "Overview [Production]"]
@@ -103,8 +105,10 @@ def test_the_tab_in_front_is_always_of_the_selected_environment(operator, folder
 
 def test_the_demo_is_never_proposed_as_the_other_side(operator, folders):
     environments = operator.start(folders["Test"]).workspace.environments
-    assert counterpart(environments, folders["Test"]) == folders["Production"]
-    assert counterpart(environments, folders["Production"]) == folders["Test"]
+    test = operator.path(folders["Test"])
+    production = operator.path(folders["Production"])
+    assert counterpart(environments, test) == production
+    assert counterpart(environments, production) == test
 
 
 def test_unused_built_in_types_are_folded_away(operator, opened):
