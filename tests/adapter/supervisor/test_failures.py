@@ -214,4 +214,6 @@ def test_no_secret_reaches_the_log_the_status_or_the_report(plant):
     ):
         assert words in plant.log
     leaks = {*plant.files_with("s3cr3t"), *plant.files_with("line-two")}
-    assert leaks <= {"events.jsonl", "state/journal.db", "state/journal.db-wal"}
+    # The event itself holds the secret, and so does each file that keeps events.
+    event_stores = ("events.jsonl", "state/journal.db", "state/records.db")
+    assert [name for name in leaks if not name.startswith(event_stores)] == []
