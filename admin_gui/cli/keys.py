@@ -15,7 +15,7 @@ from admin_gui.model.hosts import HostPath
 def make_mask_key(folder: HostPath) -> None:
     """Make the random secret under which mappings mask fields, unless there is one."""
     calling.call(folder, lambda service: service.settings.make_mask_key())
-    click.echo("Made the mask key. It is stored encrypted, and a backup holds it.")
+    click.echo("Made the mask key. It is stored encrypted, and a backup on its machine holds it.")
 
 
 @click.command("replace-key")

@@ -91,7 +91,10 @@ def import_archive(
 @click.argument("archive", type=arguments.PathOrUrl(dir_okay=False))
 @arguments.asks_first
 def backup(folder: HostPath, archive: HostPath) -> None:
-    """Write an environment to a zip file with its state and secrets, also while it runs."""
+    """Write an environment to a zip file with its state and secrets, also while it runs.
+
+    The secrets of an environment on a server are in it only if ARCHIVE is a URL on that server.
+    """
     written = call(folder, lambda service: CallerFiles(service).back_up(archive))
     click.echo(f"Backed up {written.environment_name} to {archive}.")
     for sentence in written.advice:

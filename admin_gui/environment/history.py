@@ -66,6 +66,11 @@ def _stored(version: SavedVersion) -> dict[str, object]:
     return fields
 
 
+def _index_of(versions: list[SavedVersion]) -> bytes:
+    index = {"formatVersion": FORMAT_VERSION, "versions": [_stored(each) for each in versions]}
+    return json.dumps(index, indent=1).encode()
+
+
 class History:
     """Reads and writes the history of one environment. Write only under the environment's lock."""
 
@@ -147,13 +152,18 @@ class History:
         for path in set(self._contents.glob("*")) - files.keys():
             shared_files.remove(path)
 
+    def files_of(
+        self, versions: list[SavedVersion], contents: Iterable[bytes]
+    ) -> dict[Path, bytes]:
+        """Returns the files of a history that has these versions with these contents."""
+        return {**self._by_path(contents), self.index: _index_of(versions)}
+
     def _by_path(self, contents: Iterable[bytes]) -> dict[Path, bytes]:
         return {self._contents / digest(data): data for data in contents}
 
     def _write(self, versions: list[SavedVersion], contents: dict[Path, bytes]) -> None:
-        index = {"formatVersion": FORMAT_VERSION, "versions": [_stored(each) for each in versions]}
         files = {path: data for path, data in contents.items() if not path.exists()}
-        files[self.index] = json.dumps(index, indent=1).encode()
+        files[self.index] = _index_of(versions)
         write_files(files, private=tuple(files))
         share_like_context(self._folder, files)
 

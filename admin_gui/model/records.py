@@ -105,6 +105,8 @@ class Backup(msgspec.Struct, frozen=True):
     key_file: str
     #: The packages and property tables outside the environment's folder, and private keys.
     left_out: list[str]
+    #: Whether the environment has secrets, which have stayed on its server.
+    lacks_secrets: bool = False
 
     @property
     def advice(self) -> list[str]:
@@ -112,6 +114,12 @@ class Backup(msgspec.Struct, frozen=True):
         advice = []
         if self.key_file:
             advice.append(f"Its secrets need the key {self.key_file}. Keep a copy of that apart.")
+        if self.lacks_secrets:
+            advice.append(
+                "Its secrets stay on the server. After a restore they must be entered again, "
+                "which is not possible for a mask key that was made there. For a backup that has "
+                "them, write it to the server: target-admin backup DIR ssh://HOST/FOLDER/NAME.zip"
+            )
         if self.left_out:
             advice.append(f"These are not in it: {', '.join(self.left_out)}.")
         return advice

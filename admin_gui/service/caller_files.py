@@ -111,13 +111,13 @@ class CallerFiles:
             self._service.transfers.export(there, seen, may_replace)
 
     def back_up(self, archive: HostPath, may_replace: bool = False) -> Backup:
-        """Writes an archive with the state and the encrypted secrets. Asks before it replaces."""
-        is_downloaded = not carrying.lies_on(self._server, archive)
+        """Writes an archive with the state, and with the secrets unless it is downloaded."""
+        with_secrets = carrying.lies_on(self._server, archive)
         mode = carrying.PRIVATE_MODE
         with carrying.downloaded(
             self._request, self._server, archive, may_replace=may_replace, mode=mode
         ) as there:
-            return self._service.transfers.back_up(there, may_replace, is_downloaded)
+            return self._service.transfers.back_up(there, may_replace, with_secrets)
 
     def _package_at(self, location: str) -> Package:
         return Host(self._request).at(self._server).system.package_at(location)

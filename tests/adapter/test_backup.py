@@ -112,7 +112,6 @@ def test_the_files_of_a_source_that_cannot_read_again_are_broken_once_restored(
     assert kept(admin, plant) == (2, BreakReason.RESTORED)
 
 
-@pytest.mark.both_services
 def test_it_is_private_and_holds_the_encrypted_secrets_but_never_their_key(site, admin, archive):
     site.save({"password": "hunter2"})
     said = admin("backup", site.folder, archive).stdout

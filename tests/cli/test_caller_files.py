@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import stat
 import subprocess
 import sys
@@ -272,21 +273,43 @@ def test_a_server_that_sends_more_than_it_announced_writes_nothing(admin, remote
     assert [path.read_text() for path in archive.parent.iterdir()] == ["old"]
 
 
-def test_a_downloaded_backup_is_private_and_shows_no_secret(admin, site, live, tmp_path):
+def members_of(archive):
+    with zipfile.ZipFile(archive) as members:
+        return {name: members.read(name) for name in members.namelist()}
+
+
+def test_a_downloaded_backup_is_private_and_says_that_it_lacks_the_secrets(
+    admin, site, live, tmp_path
+):
     site.save({"password": "hunter2"})
-    admin("backup", live, tmp_path / "b.zip")
+    said = admin("backup", live, tmp_path / "b.zip").stdout
+    assert "Its secrets stay on the server" in said
     assert stat.S_IMODE((tmp_path / "b.zip").stat().st_mode) == 0o600
-    with zipfile.ZipFile(tmp_path / "b.zip") as archive:
-        assert [name for name in archive.namelist() if b"hunter2" in archive.read(name)] == []
+    assert "secrets" not in members_of(tmp_path / "b.zip")
 
 
-def test_a_backup_with_a_plain_secret_stays_on_the_server(admin, site, remote, live, tmp_path):
-    site.table().write_text("field.0=A\nsalt.0=hunter2\n")
-    archive = tmp_path / "b.zip"
-    assert "plain text" in admin("backup", live, archive, status=1).stderr
-    assert not archive.exists()
-    admin("backup", live, remote.url(archive))
-    assert zipfile.is_zipfile(archive)
+def test_a_downloaded_backup_is_restored_with_its_history_and_asks_for_the_secrets(
+    admin, site, live, tmp_path
+):
+    site.save({"count": "3", "password": "hunter2"})
+    site.table().write_text("field.0=A\nsalt.0=hunter3\n")
+    history = admin("history", site.folder).stdout
+    admin("backup", live, tmp_path / "b.zip")
+    shutil.rmtree(site.folder)
+    shutil.unpack_archive(tmp_path / "b.zip", site.folder)
+    assert admin("history", site.folder).stdout == history
+    assert "Count" in admin("diff", f"{site.folder}@2", site.folder).stdout
+    problems = admin("problems", site.folder, status=1).stdout
+    assert "Audit.password" in problems
+    assert "salt" in problems
+    assert site.loaded.property_rows(site.entry())[0]["field"] == "A"
+
+
+def test_a_backup_that_stays_on_the_server_has_the_secrets(admin, site, remote, live, tmp_path):
+    site.save({"password": "hunter2"})
+    said = admin("backup", live, remote.url(tmp_path / "b.zip")).stdout
+    assert "Its secrets need the key" in said
+    assert members_of(tmp_path / "b.zip")["secrets"] == (site.folder / "secrets").read_bytes()
 
 
 @pytest.mark.parametrize("name", ["", "..", "../a", "/a", "a\0"])

@@ -3,6 +3,8 @@
 import shutil
 import zipfile
 
+import pytest
+
 from admin_gui.actions.environments import lifecycle
 from tests.actions.running import misbehaving
 from tests.fixtures import Site, agreeing
@@ -22,6 +24,7 @@ def test_export_lists_the_files_first_and_can_be_called_off(operator, site, writ
     assert not (tmp_path / "test.zip").exists()
 
 
+@pytest.mark.local_service(reason="a server keeps its secrets")
 def test_back_up_writes_the_archive_and_tells_of_the_key(operator, site, tmp_path):
     site.save({"password": "hunter2"})
     operator.start(site.folder)

@@ -1,4 +1,7 @@
-"""Writes an environment to one zip file, with its state and its encrypted secrets."""
+"""Writes an environment to one zip file, with its state and its encrypted secrets.
+
+One that is to leave a server has no secret, since its key may lie on the caller's machine too.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,7 @@ import tempfile
 import threading
 import time
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -23,6 +26,8 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import registry
 from admin_gui.environment.files import locked, stamp
 from admin_gui.environment.folder import CONTEXT, HISTORY, LOCK, LOGS, OWN_FILES, SECRETS, STATE
+from admin_gui.environment.history import History
+from admin_gui.environment.operations import OperationLog
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.errors import raise_if_cancelled
 from admin_gui.model.packages import PackageForm
@@ -43,6 +48,7 @@ def back_up(
     cancel: threading.Event | None = None,
     *,
     may_replace: bool = False,
+    with_secrets: bool = True,
 ) -> Backup:
     """Writes the archive, whether the adapter runs or not. Only its owner may read it."""
     if archive.exists() and not may_replace:
@@ -54,19 +60,20 @@ def back_up(
         raise AdminError(f"{archive} is a place of the environment's own. Choose another.")
     packages = [package for package in loaded.packages if package.form == PackageForm.PATH]
     plan = copy_plans.for_environment(loaded, packages)
-    tables = {loaded.properties_path(entry) for entry in loaded.environment.entries()}
+    files = [path for path in plan.files if path != archive]
     outside = sorted(
         path
-        for path in {*tables, *(Path(package.location) for package in packages)}
+        for path in {*_tables(loaded), *(Path(package.location) for package in packages)}
         if not path.is_relative_to(folder) and path.exists()
     )
     keys = [path for path, reason in plan.left_behind.items() if reason == ReasonToStay.KEY]
     try:
         with tempfile.TemporaryDirectory(prefix=".backup-", dir=archive.parent) as scratch:
             with _Archive(folder, Path(scratch), cancel) as written:
-                written.add_settings_and_state(tables)
-                written.add_files([path for path in plan.files if path != archive])
-                written.add_files(_files_under(folder / HISTORY, folder / LOGS))
+                if with_secrets:
+                    _add_with_secrets(written, loaded, files)
+                else:
+                    _add_without_secrets(written, loaded, files, plan.masked)
             shared_files.replace(written.path, archive)
     except OSError as error:
         raise AdminError(f"Cannot back up to {archive}: {_cause(error, archive)}.") from None
@@ -75,21 +82,51 @@ def back_up(
     secrets = loaded.environment.secrets
     key_file = str(secrets.key_file()) if secrets.readable_tokens() else ""
     left_out = [str(path) for path in (*outside, *keys) if str(path) != key_file]
-    return Backup(loaded.name, archive.stat().st_size, key_file, left_out)
+    size = archive.stat().st_size
+    if with_secrets:
+        return Backup(loaded.name, size, key_file, left_out)
+    snapshot = snapshots.current(loaded)
+    lacks_secrets = bool(snapshot.secrets or snapshot.plain_secrets or plan.masked)
+    return Backup(loaded.name, size, "", left_out, lacks_secrets)
 
 
-def refuse_plain_secrets(loaded: LoadedEnvironment) -> None:
-    """Raises `AdminError` if a backup, which is to leave this machine, would show a secret."""
+def _tables(loaded: LoadedEnvironment) -> list[Path]:
+    return sorted({loaded.properties_path(entry) for entry in loaded.environment.entries()})
+
+
+def _add_with_secrets(written: _Archive, loaded: LoadedEnvironment, files: list[Path]) -> None:
+    folder = loaded.folder
+    settings = [folder / CONTEXT, folder / SECRETS, *_tables(loaded)]
+    written.add_settings_and_state(lambda: written.add_files(settings))
+    written.add_files(files)
+    written.add_files(_files_under(folder / HISTORY, folder / LOGS))
+
+
+def _add_without_secrets(
+    written: _Archive, loaded: LoadedEnvironment, files: list[Path], masked: dict[Path, bytes]
+) -> None:
+    written.add_settings_and_state(lambda: written.add_contents(_cleaned_settings(loaded)))
+    written.add_files([path for path in files if path not in masked])
+    written.add_contents(masked)
+    written.add_contents(_cleaned_history(loaded))
+    written.add_files([OperationLog(loaded.folder).path, *_files_under(loaded.folder / LOGS)])
+
+
+def _cleaned_settings(loaded: LoadedEnvironment) -> dict[Path, bytes]:
+    """Returns context.xml and the tables as an export has them: with no secret in plain text."""
     snapshot = snapshots.current(loaded).whole()
-    without_secrets = {loaded.folder / CONTEXT: snapshot.context}
+    contents = {loaded.folder / CONTEXT: snapshot.context}
     for name, table in snapshot.tables.items():
-        without_secrets[loaded.properties_path(loaded.environment.entry(name))] = table
-    for path, content in without_secrets.items():
-        if shared_files.read_bytes(path) != content:
-            raise AdminError(
-                f"{path} has a secret in plain text, which must not leave the server. Save its "
-                "settings to encrypt it, take it out of any comment, or back up to the server."
-            )
+        entry = snapshot.loaded.environment.entry(name)
+        contents[snapshot.loaded.properties_path(entry)] = table
+    return contents
+
+
+def _cleaned_history(loaded: LoadedEnvironment) -> dict[Path, bytes]:
+    """A version may have been kept before one of its values counted as a secret."""
+    history = History(loaded.folder)
+    versions, contents = snapshots.cleaned_history(loaded, history.versions())
+    return history.files_of(versions, contents)
 
 
 def _cause(error: OSError, archive: Path) -> str:
@@ -124,12 +161,12 @@ class _Archive(contextlib.AbstractContextManager["_Archive"]):
     def _check(self) -> None:
         raise_if_cancelled(self._cancel)
 
-    def add_settings_and_state(self, tables: set[Path]) -> None:
+    def add_settings_and_state(self, add_settings: Callable[[], object]) -> None:
         """Adds both as they are at one moment, between two saves."""
         folder = self._folder
         with contextlib.ExitStack() as opened:
             with locked(folder / LOCK):
-                self.add_files([folder / CONTEXT, folder / SECRETS, *sorted(tables)])
+                add_settings()
                 state = opened.enter_context(state_copy.at_one_moment(folder))
             for name in (STATE, LOGS):
                 self._zip.mkdir(name, _PRIVATE_FOLDER)
@@ -164,6 +201,12 @@ class _Archive(contextlib.AbstractContextManager["_Archive"]):
                     shared_files.open_to_read(path) as content,
                 ):
                     self._add(path, content, os.fstat(content.fileno()).st_mode)
+
+    def add_contents(self, contents: dict[Path, bytes]) -> None:
+        """Adds these contents in the place of files, as far as those are in the folder."""
+        for path, content in contents.items():
+            if path.is_relative_to(self._folder):
+                self._add(path, content)
 
     def _add(self, path: Path, content: bytes | BinaryIO, mode: int = _PRIVATE_FILE) -> None:
         name = path.relative_to(self._folder).as_posix()

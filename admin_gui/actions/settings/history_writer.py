@@ -89,16 +89,5 @@ class HistoryWriter:
 
     def _upgrade(self) -> None:
         """Writes each version anew, without the secrets that it has kept in plain text."""
-        upgraded = []
-        all_contents: set[bytes] = set()
-        for version in self._versions:
-            try:
-                manifest = self._history.manifest(version)
-                contents = snapshots.of_manifest(self._before.loaded, manifest).contents()
-            except AdminError:
-                upgraded.append(version)  # it is damaged, and stays listed as such
-                continue
-            upgraded.append(version._replace(manifest=digest(contents[0])))
-            all_contents.update(contents)
-        self._history.replace(upgraded, all_contents)
-        self._versions = upgraded
+        self._versions, contents = snapshots.cleaned_history(self._before.loaded, self._versions)
+        self._history.replace(self._versions, contents)

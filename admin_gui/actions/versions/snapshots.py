@@ -23,7 +23,7 @@ from admin_gui.model.entries import Entry
 from admin_gui.model.packages import Package, PackageForm
 from admin_gui.model.references import secret_names, secret_reference
 from admin_gui.model.standard_settings import PROPERTIES
-from admin_gui.model.versions import PackageVersion, VersionFiles
+from admin_gui.model.versions import PackageVersion, SavedVersion, VersionFiles
 from admin_gui.packages import trust
 from admin_gui.packages.scan import catalog
 from admin_gui.sdk.credentials import may_hold_credentials
@@ -181,6 +181,24 @@ def of_manifest(loaded: LoadedEnvironment, manifest: Manifest) -> Snapshot:
     snapshot = Snapshot(then, context, tables, packages, manifest["secrets"], unread)
     _hide_secrets(snapshot)
     return snapshot
+
+
+def cleaned_history(
+    loaded: LoadedEnvironment, versions: list[SavedVersion]
+) -> tuple[list[SavedVersion], set[bytes]]:
+    """Returns these versions and their contents, with all hidden that counts as a secret today."""
+    past = History(loaded.folder)
+    cleaned = []
+    all_contents: set[bytes] = set()
+    for version in versions:
+        try:
+            contents = of_manifest(loaded, past.manifest(version)).contents()
+        except AdminError:
+            cleaned.append(version)  # it is damaged, and stays listed as such
+            continue
+        cleaned.append(version._replace(manifest=history.digest(contents[0])))
+        all_contents.update(contents)
+    return cleaned, all_contents
 
 
 def table_columns(loaded: LoadedEnvironment, entry: Entry) -> notes.TableColumns:

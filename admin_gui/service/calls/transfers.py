@@ -66,15 +66,16 @@ class TransferCalls(EnvironmentCalls):
         exporting.export(self._load(), local_path(archive), seen, consent, may_replace=may_replace)
 
     def back_up(
-        self, archive: HostPath, may_replace: bool = False, is_downloaded: bool = False
+        self, archive: HostPath, may_replace: bool = False, with_secrets: bool = True
     ) -> Backup:
-        """Writes an archive with the state and the secrets. Asks before it replaces one."""
-        request = self._request
-        loaded = self._load()
-        if is_downloaded:
-            backing_up.refuse_plain_secrets(loaded)
+        """Writes an archive with the state. Asks before it replaces one."""
         return backing_up.back_up(
-            loaded, local_path(archive), request.consent, request.cancel, may_replace=may_replace
+            self._load(),
+            local_path(archive),
+            self._request.consent,
+            self._request.cancel,
+            may_replace=may_replace,
+            with_secrets=with_secrets,
         )
 
     def accept(self, location: str | None = None) -> list[Package]:
