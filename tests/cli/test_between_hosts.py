@@ -7,6 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from admin_gui.actions.environments import lifecycle
+from admin_gui.model.packages import Package, PackageForm
 from admin_gui.model.transfers import Provenance
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host
@@ -173,6 +174,24 @@ def test_a_bundle_cannot_register_a_file_of_the_destinations(site, production, r
     bundle = replace(bundle, packages=[replace(bundle.packages[0], files=[])])
     with pytest.raises(AdminError, match="no file"):
         promotions(production.folder).preview(bundle)
+
+
+def test_a_bundle_cannot_have_its_table_written_beside_a_package_of_the_users(
+    site, production, remote, probe, tmp_path
+):
+    site.save({"@properties": [{"field": "A"}]})
+    own = probe(tmp_path / "elsewhere" / "probe.py")
+    forged = Package(PackageForm.DISTRIBUTION, str(own))
+    bundle = promotions(remote.path(site.folder)).pack(["Audit"])
+    bundle = replace(
+        bundle,
+        entries=[replace(bundle.entries[0], package=forged)],
+        packages=[replace(bundle.packages[0], package=forged)],
+    )
+    destination = promotions(production.folder)
+    with pytest.raises(AdminError, match="is no file or folder"):
+        destination.promote(bundle, [], destination.preview(bundle).token)
+    assert list(own.parent.glob("*.properties")) == []
 
 
 def promoted_versions(admin, production):

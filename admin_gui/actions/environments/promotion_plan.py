@@ -158,6 +158,9 @@ class PromotionPlan:
     def _plan_package(self, bundled: BundledPackage) -> PlannedPackage:
         if bundled.package.form == PackageForm.PATH:
             package_copies.refuse_lacking(bundled.package.title, bundled.files)
+        elif bundled.files:
+            # Its title would name the place of the copy, and could be any path.
+            raise AdminError(f"{bundled.package.title} has files, but is no file or folder.")
         first_user = next(each for each in self.bundle.entries if each.package == bundled.package)
         old = self._loaded.environment.find(first_user.name)
         replaced = self._package_with(first_user.class_name, old)
