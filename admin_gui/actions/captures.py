@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from admin_gui.actions.environments import copy_plans
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.workers.capture_messages import (
     CAPTURE_WORKER,
@@ -19,6 +20,8 @@ from admin_gui.adapter.workers.capture_messages import (
     InspectJob,
     JobRefused,
 )
+from admin_gui.environment import registry
+from admin_gui.environment.folder import CONTEXT, SECRETS
 from admin_gui.model.entries import Entry
 from admin_gui.packages.process.child import Child
 from admin_gui.packages.process.exit_reason import ExitKind
@@ -57,6 +60,17 @@ def explicit_buffer(fdt: Path, occurrences: int, cancel: threading.Event | None 
     (report,) = _reports(BufferJob(fdt, occurrences), cancel)
     assert isinstance(report, BufferWritten)
     return report.buffer
+
+
+def refuse_secret_files(*files: str | Path | None) -> None:
+    """Raises `AdminError` for a key or a file of settings, since Inspect shows any file's bytes."""
+    for file in filter(None, files):
+        path = registry.real(file)
+        is_settings = path.name in (CONTEXT, SECRETS) or path.suffix == ".properties"
+        if is_settings or copy_plans.is_key(path):
+            raise AdminError(
+                f"{file} may hold secrets, which do not leave the server. Choose another file."
+            )
 
 
 def capture_of(

@@ -7,6 +7,7 @@ import random
 import pytest
 
 from admin_gui.builtin.inspection import inspector
+from admin_gui.environment import user_folders
 from admin_gui.sdk.inspection import Capture, Definitions, ElementRange, InspectedElements
 from tests.builtin.inspection import staff
 from tests.builtin.inspection.staff import BUILDER
@@ -47,6 +48,29 @@ def images_in(elements):
 
 def test_the_demos_capture_is_the_one_that_its_module_writes():
     assert staff.CAPTURE.read_bytes() == b"".join(staff.messages())
+
+
+@pytest.mark.parametrize("on_server", [{staff.CAPTURE}, {staff.FDT}, {staff.CAPTURE, staff.DDM}])
+def test_the_command_prints_the_same_whichever_files_are_a_servers(admin, remote, on_server):
+    words = [staff.CAPTURE, *OPTIONS, "--headers"]
+    with_urls = [remote.url(word) if word in on_server else word for word in words]
+    assert admin("inspect", *with_urls).stdout == admin("inspect", *words).stdout
+    assert remote.calls.count("staging.finish_upload") == 3 - len(on_server)
+
+
+def test_the_format_buffer_of_a_servers_fdt_is_the_same(admin, remote):
+    printed = admin("format-buffer", remote.url(staff.FDT)).stdout
+    assert printed == admin("format-buffer", staff.FDT).stdout
+    assert remote.calls == ["captures.explicit_buffer"]
+
+
+def test_a_server_shows_neither_its_key_nor_its_settings(admin, remote, site):
+    site.save({"password": "hunter2", "@properties": [{"field": "A"}]})
+    for file in (user_folders.key_file(), site.folder / "secrets", site.context, site.table()):
+        url = remote.url(file)
+        for words in (["inspect", url], ["inspect", staff.CAPTURE, "--ddm", url]):
+            assert "may hold secrets" in admin(*words, status=1).stderr
+        assert "may hold secrets" in admin("format-buffer", url, status=1).stderr
 
 
 def test_the_command_sets_each_fields_bytes_beside_its_value():
