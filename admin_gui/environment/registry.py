@@ -47,7 +47,10 @@ def remember(folder: Path, name: str) -> None:
     with locked(path().with_suffix(".lock")):
         names = listed() | {folder: name}
         for other, other_name in list(names.items()):
-            if other != folder and folded(other_name) == folded(name) and not _is_there(other):
+            if other == folder:
+                continue
+            is_gone = folded(other_name) == folded(name) and not _is_there(other)
+            if is_gone or real(other) == folder:
                 del names[other]
         _write(names)
 
@@ -75,7 +78,10 @@ def holder(name: str, besides: Path | None = None) -> Path | None:
     names = listed()
     # One that had the name already comes before one that was given it by hand.
     for folder in sorted(names, key=lambda each: folded(names[each]) != folded(name)):
-        if folder == besides or not _is_there(folder):
+        if not _is_there(folder):
+            continue
+        # A folder that was moved may have left a link in its place.
+        if besides and real(folder) == real(besides):
             continue
         try:
             present_name = Environment.load(folder).name
@@ -109,7 +115,7 @@ def locate(folder_or_name: str) -> Path:
             f'"{folder_or_name}" is neither a folder with a {CONTEXT} '
             "nor the name of an environment in your list."
         )
-    return folder
+    return real(folder)
 
 
 def original_of(environment: Environment) -> Path | None:

@@ -1,6 +1,7 @@
 """Creating, adding, renaming, cloning, copying and moving environments."""
 
 import shutil
+import sys
 
 import pytest
 
@@ -126,6 +127,15 @@ def test_a_copied_folder_is_refused_until_it_has_its_own_name(spread, tmp_path):
     lifecycle.rename(copy.folder, "Copy")
     assert fields(copy) == fields(spread) == ["NEAR", "FAR"]
     assert copy.table("Far") != spread.table("Far")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there a link needs a right")
+def test_a_moved_folder_that_left_a_link_is_no_copy_of_itself(site, tmp_path):
+    moved = site.folder.rename(tmp_path / "Moved")
+    site.folder.symlink_to(moved)
+    assert registry.locate("Test") == moved
+    lifecycle.add_existing(moved)
+    assert registry.listed() == {moved: "Test"}
 
 
 def test_a_moved_folder_works_where_it_lies_and_takes_its_place_in_the_list(spread, tmp_path):
