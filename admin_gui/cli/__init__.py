@@ -91,9 +91,10 @@ def _brief_errors(ctx: click.Context) -> Iterator[None]:
         click.echo(f"See '{(error.ctx or ctx).command_path} --help'.", err=True)
         ctx.exit(2)
     except AdminError as error:
-        message = arguments.with_command(str(error), error.command)
+        message = str(error)
         if isinstance(error, Unreachable) and error.details:
             message += f" ({error.details.splitlines()[-1]})"
+        message = arguments.with_command(message, error.command)
         raise click.ClickException(_one_line(message)) from None
     except BrokenPipeError:
         raise

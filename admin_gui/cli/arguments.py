@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from admin_gui.cli import streams
-from admin_gui.model.hosts import HostPath, ServerPath, is_url
+from admin_gui.model.hosts import HostPath, ServerPath, is_url, refuse_other_address
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host
 from admin_gui.service.user_list import UserList
@@ -43,11 +43,22 @@ class _EnvironmentType(click.ParamType):  # type: ignore[type-arg,unused-ignore]
         return matches or [CompletionItem(incomplete, type="dir")]
 
 
-class PathOrUrl(click.Path):
-    """Takes a path on this machine, or the URL of one on a server."""
+class LocalPath(click.Path):
+    """Takes a path on this machine. A server's address would become folders of that name here."""
 
     def __init__(self, *, dir_okay: bool = True) -> None:
         super().__init__(dir_okay=dir_okay, path_type=Path)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """Returns a `Path`."""
+        if is_url(str(value)):
+            self.fail("It takes a path on this machine, and no URL.", param, ctx)
+        refuse_other_address(str(value))
+        return super().convert(value, param, ctx)
+
+
+class PathOrUrl(LocalPath):
+    """Takes a path on this machine, or the URL of one on a server."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         """Returns a `HostPath`."""

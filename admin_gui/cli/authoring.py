@@ -19,17 +19,17 @@ from admin_gui.service.caller_files import CallerFiles
 
 
 @click.command("new-target")
-@click.argument("name", type=click.Path())
-def new_target(name: str) -> None:
+@click.argument("name", type=arguments.LocalPath())
+def new_target(name: Path) -> None:
     """Write a target package that works, with an icon and tests, into the new folder NAME."""
-    _write_package(Path(name), Kind.TARGET)
+    _write_package(name, Kind.TARGET)
 
 
 @click.command("new-source")
-@click.argument("name", type=click.Path())
-def new_source(name: str) -> None:
+@click.argument("name", type=arguments.LocalPath())
+def new_source(name: Path) -> None:
     """Write a source package that works, with an icon and tests, into the new folder NAME."""
-    _write_package(Path(name), Kind.SOURCE)
+    _write_package(name, Kind.SOURCE)
 
 
 def _write_package(path: Path, kind: Kind) -> None:

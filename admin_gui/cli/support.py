@@ -21,7 +21,7 @@ def metrics(folder: HostPath) -> None:
 
 @click.command("support-bundle")
 @arguments.environment
-@click.argument("archive", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("archive", type=arguments.LocalPath(dir_okay=False))
 @click.option(
     "--with-messages",
     is_flag=True,

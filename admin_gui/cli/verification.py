@@ -34,7 +34,7 @@ _CLEAR_LINE = "\r\x1b[K"
 @click.option("--repair", is_flag=True, help="Write the records that differ, and verify again.")
 @click.option(
     "--report",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=arguments.LocalPath(dir_okay=False),
     help="Save the result in this file, whose name ends in .html, .csv or .json.",
 )
 @arguments.as_json

@@ -88,6 +88,8 @@ class Unreachable(AdminError):
         program = server.program or DEFAULT_PROGRAM
         message = _MESSAGES[reason].format(server=server, program=program, version=__version__)
         super().__init__(message)
+        if reason == ConnectionFailure.PROGRAM_MISSING:
+            self.command = "target-admin connect URL --program PATH"
         self.server = server
         self.reason = reason
         #: What there is to add, such as the last lines that ssh has printed.

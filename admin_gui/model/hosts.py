@@ -17,6 +17,8 @@ _HIGHEST_PORT = 65535
 # ssh's own config may hand the host and the account to a shell, as in a ProxyCommand.
 _HOST = r"[\w:][\w.:%-]*"
 _USER = r"\w[\w.@\\+-]*"
+#: How scp and git name a server's path, and how a URL begins that is mistyped or of another kind.
+_OTHER_ADDRESS = r"[\w.@-]{2,}:[/~]|[\w.-]+@[\w.-]+:"
 #: How a path on a Windows server begins: with a drive, or with the name of a share.
 _WINDOWS_START = r"[A-Za-z]:[\\/]|\\\\"
 
@@ -129,6 +131,8 @@ class ServerPath:
         text = unquote(parts.path, errors="surrogateescape")
         if not parts.hostname or not text or "\0" in text:
             raise AdminError(refusal)
+        if text.split("/")[1] == "~":
+            raise AdminError(f"{refusal} Write the home folder's own path in the place of ~.")
         if re.match(_WINDOWS_START, text[1:]):
             text = text[1:]
         # Not `parts.hostname`, which is in lower case: ssh's config tells `Prod` from `prod`.
@@ -174,6 +178,15 @@ class ServerPath:
 def is_url(text: str) -> bool:
     """Tells whether a text is meant to name a path on a server."""
     return text.lower().startswith(_SCHEME)
+
+
+def refuse_other_address(text: str) -> None:
+    """Raises `AdminError` for a text that is no URL, and yet looks like a path on a server."""
+    if not is_url(text) and re.match(_OTHER_ADDRESS, text):
+        raise AdminError(
+            f"{text!r} does not have the form {_URL_FORM}. "
+            "If it is a path on this machine, begin it with ./"
+        )
 
 
 def host_path(text: str) -> HostPath:

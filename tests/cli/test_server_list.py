@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from admin_gui.environment import registry, server_list
+from admin_gui.model.connection import ConnectionFailure
 from admin_gui.model.hosts import Server, ServerPath
 from admin_gui.service import Host
 from admin_gui.service.remote import connections
@@ -29,6 +30,15 @@ def live(admin, remote, tmp_path):
     admin("init", url)
     admin("forget", "Live")
     return url
+
+
+@pytest.fixture
+def empty_folder(tmp_path, monkeypatch):
+    """The working folder."""
+    folder = tmp_path / "working"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return folder
 
 
 def test_init_makes_an_environment_on_the_server_and_lists_it(admin, remote, tmp_path):
@@ -143,12 +153,37 @@ def test_a_damaged_list_of_servers_is_named_and_not_overwritten(admin, live):
 
 @pytest.mark.parametrize(
     "url",
-    ["prod.invalid:/srv", "ssh://prod.invalid", "ssh://-oProxyCommand=x/srv", "ssh://a b;$(c)/srv"],
+    [
+        "prod.invalid:/srv",
+        "ssh://prod.invalid",
+        "ssh://-oProxyCommand=x/srv",
+        "ssh://a b;$(c)/srv",
+        "ssh://prod.invalid/~/Live",
+    ],
 )
 def test_a_faulty_url_starts_no_ssh(admin, remote, url):
     admin("connect", url, status=1)
     admin("status", url, status=1)
     assert remote.starts == 0
+
+
+@pytest.mark.parametrize(
+    "address", ["etl@prod.invalid:Live", "prod.invalid:/srv/Live", "ssh:/prod.invalid/srv/Live"]
+)
+def test_a_mistyped_url_makes_no_folder_on_this_machine(admin, remote, address, empty_folder):
+    assert "ssh://[user@]host" in admin("init", address, status=1).stderr
+    assert list(empty_folder.iterdir()) == []
+
+
+def test_a_url_is_refused_where_only_a_path_on_this_machine_will_do(admin, live, empty_folder):
+    for words in (["new-target"], ["support-bundle", live], ["verify", live, "Out", "--report"]):
+        assert "and no URL" in admin(*words, f"{live}/new.csv", status=2).stderr
+    assert list(empty_folder.iterdir()) == []
+
+
+def test_a_missing_program_tells_how_to_name_it(admin, remote):
+    remote.refuse(ConnectionFailure.PROGRAM_MISSING)
+    assert "--program PATH" in admin("status", remote.url("/srv/Live"), status=1).stderr
 
 
 def test_what_describes_an_environment_comes_from_its_server(admin, remote, live, tmp_path):
