@@ -88,6 +88,8 @@ class Relay:
         self._to_laptop = queue.SimpleQueue()
         jobs = [self._read_laptop, self._write_server, self._read_server, self._write_laptop]
         self._threads = [threading.Thread(target=job, daemon=True) for job in jobs]
+
+    def start(self):
         for thread in self._threads:
             thread.start()
 

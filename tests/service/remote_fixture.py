@@ -150,7 +150,9 @@ class RemoteHost:
         except OSError:
             end_ssh(laptop, 127, f"sh: 1: {words[0]}: not found".encode())
             return
-        self._relays.append(Relay(laptop, from_laptop, process, self._conditions))
+        relay = Relay(laptop, from_laptop, process, self._conditions)
+        self._relays.append(relay)  # first, so that a test finds whatever has answered it
+        relay.start()
 
     def close(self):
         for relay in self._relays:
@@ -172,7 +174,9 @@ class RemoteHost:
     def _environment(self):
         # With the laptop's key and scans, an environment that a test has made there opens at once.
         if user_folders.cache_folder().exists() and not (self.home / "cache").exists():
-            shutil.copytree(user_folders.cache_folder(), self.home / "cache")
+            # A scan may be putting its file in place meanwhile. All else is copied all the same.
+            with contextlib.suppress(shutil.Error):
+                shutil.copytree(user_folders.cache_folder(), self.home / "cache")
         variables = os.environ | {
             user_folders.HOME_VARIABLE: str(self.home),
             user_folders.KEY_VARIABLE: str(user_folders.key_file()),

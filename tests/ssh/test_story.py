@@ -7,6 +7,7 @@ import zipfile
 import psutil
 
 from admin_gui.service import Host
+from admin_gui.service.remote import connections
 from tests.adapter.lines import as_lines, create, inserts
 from tests.builtin.messaging.adapters import until
 from tests.packages.java import jars
@@ -94,7 +95,9 @@ def test_calls_share_one_login_and_a_cut_leaves_no_process_but_the_adapter(sshd)
     adapter = psutil.Process(status.pid)
     serving = set(sshd.serving_processes()) - {adapter, *adapter.children(recursive=True)}
     assert serving
+    connection = connections.connect(sshd.server)
     sshd.cut()
+    assert connection.closed.wait(60)
     until(lambda: not any(map(is_alive, serving)))
     assert is_alive(adapter)
     assert service.running.stop()
