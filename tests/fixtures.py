@@ -246,7 +246,7 @@ def admin(admin_service, request):
         result = CliRunner().invoke(
             commands, arguments, input, catch_exceptions=False, prog_name="target-admin"
         )
-        assert result.exit_code == status, result.output
+        assert result.exit_code == status, (arguments, result.output)
         if status:
             assert 1 <= len(result.stderr.splitlines()) <= 2, result.stderr
         return result

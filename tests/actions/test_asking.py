@@ -11,8 +11,6 @@ from admin_gui.actions.environments import accepting
 from admin_gui.actions.versions import restoring
 from admin_gui.model.consent import NO_CONSENT, ConsentNeeded, Question
 
-pytestmark = pytest.mark.both_services
-
 pty = pytest.importorskip("pty")
 
 

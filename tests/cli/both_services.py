@@ -1,13 +1,16 @@
 """Runs a test of the commands against the local service, and again against the remote one.
 
-A test that uses `admin` does so if it has the mark `both_services`, and every one does under
-`--all-remote`. In the remote run, each environment that a command names is given as a URL of the
-fixture `remote`.
+Every test in `tests/cli` and `tests/actions` that uses `admin` does so, unless it has the mark
+`local_service` or sets up servers of its own. Elsewhere commands are mostly a means to test
+something else, so a test there needs the mark `both_services`.
+
+In the remote run, each environment that a command names is given as a URL of the fixture `remote`.
 """
 
 import contextlib
 import os
 from enum import StrEnum
+from pathlib import Path
 
 import click
 
@@ -15,6 +18,8 @@ from admin_gui.cli import commands
 from admin_gui.environment import registry
 from admin_gui.sdk.errors import AdminError
 
+_TESTS = Path(__file__).parents[1]
+_FOLDERS_OF_COMMANDS = (_TESTS / "cli", _TESTS / "actions")
 _NEW_FOLDERS = {("init", "DIR"), ("import", "DIR"), ("clone", "NEW_FOLDER")}
 _ENVIRONMENTS = {"DIR", "FROM", "TO"}
 
@@ -22,12 +27,6 @@ _ENVIRONMENTS = {"DIR", "FROM", "TO"}
 class AdminService(StrEnum):
     LOCAL = "local"
     REMOTE = "remote"
-
-
-def pytest_addoption(parser):
-    parser.addoption(
-        "--all-remote", action="store_true", help="Run every command's test on a server too."
-    )
 
 
 def pytest_configure(config):
@@ -41,7 +40,8 @@ def pytest_generate_tests(metafunc):
         return
     if test.get_closest_marker("local_service"):
         return
-    if test.get_closest_marker("both_services") or metafunc.config.getoption("--all-remote"):
+    is_of_commands = any(folder in test.path.parents for folder in _FOLDERS_OF_COMMANDS)
+    if is_of_commands or test.get_closest_marker("both_services"):
         metafunc.parametrize("admin_service", list(AdminService))
 
 

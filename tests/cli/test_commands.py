@@ -9,8 +9,6 @@ import pytest
 from admin_gui.environment import registry
 from tests.fixtures import PROBE
 
-pytestmark = pytest.mark.both_services
-
 
 def printed(result):
     return json.loads(result.stdout)

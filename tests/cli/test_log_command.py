@@ -3,12 +3,8 @@
 import subprocess
 import sys
 
-import pytest
-
 from admin_gui.adapter.log import log_file
 from admin_gui.environment.folder import log_path
-
-pytestmark = pytest.mark.both_services
 
 
 def say(site, text, level="INFO"):

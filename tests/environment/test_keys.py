@@ -94,6 +94,7 @@ def test_another_key_in_the_noted_file_is_refused_and_a_moved_key_is_followed(
     assert site.values()["password"] == "second"
 
 
+@pytest.mark.both_services
 def test_a_lost_key_is_replaced_only_on_request_and_problems_lists_what_to_enter(site, admin):
     site.save({"token": "first", "password": "second"})
     assert "has not lost its key" in admin("replace-key", site.folder, "--yes", status=1).stderr

@@ -11,8 +11,6 @@ from admin_gui.model.consent import ConsentNeeded
 from admin_gui.service import Host
 from tests.fixtures import Site
 
-pytestmark = pytest.mark.both_services
-
 SHARING = """
     from admin_gui.sdk import AbstractTarget, String
 

@@ -15,8 +15,6 @@ from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host
 from tests.fixtures import Site
 
-pytestmark = pytest.mark.both_services
-
 KEY = "-----BEGIN PRIVATE KEY-----\nnot a real one\n-----END PRIVATE KEY-----\n"
 CERTIFICATE = "-----BEGIN CERTIFICATE-----\nnot a real one\n-----END CERTIFICATE-----\n"
 MAILER = """

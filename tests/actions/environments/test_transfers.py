@@ -14,8 +14,6 @@ from admin_gui.actions.environments.problems import problems
 from admin_gui.environment.history import History
 from tests.fixtures import Site
 
-pytestmark = pytest.mark.both_services
-
 MARKING = """
     import os, pathlib
     from admin_gui.sdk import AbstractTarget, String

@@ -6,8 +6,6 @@ from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.environments.typed_secrets import lines_with_secrets
 from tests.fixtures import Site
 
-pytestmark = pytest.mark.both_services
-
 PACKAGE = """from admin_gui.sdk import AbstractTarget
 PASSWORD = "hunter22"
 class Mailer(AbstractTarget):

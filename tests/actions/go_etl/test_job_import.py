@@ -11,8 +11,6 @@ from admin_gui.actions.go_etl.job_section import JobSection
 from admin_gui.actions.go_etl.job_urls import WriterKind
 from admin_gui.actions.go_etl.job_writer import TranslatedWriter
 
-pytestmark = pytest.mark.both_services
-
 
 def parameter(url="tcp(db1:3306)/shop", table=None, **more):
     return {"connection": {"url": url, "table": table or {"name": "T"}}, **more}

@@ -9,8 +9,6 @@ from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host
 from tests.fixtures import PROBE
 
-pytestmark = pytest.mark.both_services
-
 
 @pytest.fixture
 def twin(probe, tmp_path):

@@ -86,11 +86,13 @@ def test_any_name_gives_a_package_that_loads_as_a_file_or_a_folder(tmp_path):
 @pytest.mark.parametrize(
     ("name", "words"), [("3rd", "Begin with a letter"), ("a?", "Leave out the ?"), ("..", "letter")]
 )
+@pytest.mark.local_service("it names no environment")
 def test_a_name_that_cannot_be_used_is_refused(admin, tmp_path, name, words):
     assert words in admin("new-target", tmp_path / name, status=1).stderr
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.local_service("it names no environment")
 def test_nothing_is_overwritten(admin, write, tmp_path):
     mine = write("audit/audit.py", "mine")
     assert "is there already" in admin("new-target", tmp_path / "audit", status=1).stderr

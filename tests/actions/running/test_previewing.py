@@ -8,8 +8,6 @@ from admin_gui.service import Host
 from tests.actions.running.misbehaving import write_events
 from tests.fixtures import ending, start_admin
 
-pytestmark = pytest.mark.both_services
-
 CARS = [{"op": "insert", "file": "CARS", "data": {"REG": number}} for number in range(100)]
 
 

@@ -12,8 +12,6 @@ from admin_gui.sdk.reader import Resume
 from tests.adapter.conftest import bare_plant, plant, recorder_scans  # noqa: F401
 from tests.adapter.lines import commit, insert, inserts
 
-pytestmark = pytest.mark.both_services
-
 
 def asked(action, *arguments, consent=NO_CONSENT):
     with pytest.raises(ConsentNeeded) as raised:

@@ -21,8 +21,6 @@ from admin_gui.service import Host, Request
 from tests.actions.running.misbehaving import write_events
 from tests.fixtures import agreeing, ending, start_admin
 
-pytestmark = pytest.mark.both_services
-
 
 def trial(site, which="sample", on_progress=None, cancel=None, **edits):
     """Tries Book with unsaved values, and agrees to the question."""

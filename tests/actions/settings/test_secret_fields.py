@@ -9,8 +9,6 @@ from admin_gui.actions.watching.known_scans import KnownScans
 from admin_gui.actions.watching.watched_environment import WatchedEnvironment
 from tests.fixtures import Site
 
-pytestmark = pytest.mark.both_services
-
 
 def warnings(site):
     return [each.message for each in problems(site.loaded) if each.severity == "warning"]

@@ -11,8 +11,6 @@ from admin_gui.service import Host
 from tests.actions.settings import asked_types
 from tests.fixtures import Site
 
-pytestmark = pytest.mark.both_services
-
 SECRET = "open-sesame"
 
 

@@ -10,8 +10,6 @@ from admin_gui.environment.history import History
 from admin_gui.sdk.errors import AdminError
 from tests.fixtures import agreeing
 
-pytestmark = pytest.mark.both_services
-
 
 def latest(site):
     return History(site.folder).versions()[-1]

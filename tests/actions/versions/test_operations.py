@@ -15,8 +15,6 @@ from admin_gui.model.consent import ConsentNeeded
 from admin_gui.model.operations import Operation, OperationKind
 from admin_gui.service import Host
 
-pytestmark = pytest.mark.both_services
-
 NOON = "2027-01-02T12:00:00+00:00"
 
 

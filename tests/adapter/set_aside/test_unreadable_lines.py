@@ -116,6 +116,20 @@ def test_a_discarded_line_leaves_its_targets_marked_and_its_file_broken(plant, a
     assert completeness(plant) == "broken"
 
 
+@pytest.mark.both_services
+def test_the_command_mends_a_line_from_a_file_or_its_input(plant, admin, write):
+    plant.target()
+    plant.feed(insert(1), cut(insert(2)), insert(3))
+    pass_bad_lines(plant)
+    [item] = steps.items(plant)
+    refusal = admin("mend", plant.folder, item.id, "-", input=cut(insert(2)), status=1).stderr
+    assert "JSON" in refusal
+    admin("mend", plant.folder, item.id, write("mended.jsonl", json.dumps(insert(2))))
+    admin("resend", plant.folder, "In", "--yes")
+    plant.run()
+    assert plant.numbers() == [1, 3, 2]
+
+
 def test_a_value_that_newer_changes_left_unchanged_comes_from_the_mended_line(plant):
     steps.add_database(plant)
     bad = insert(1, op="update", NAME="mended", CITY="older")

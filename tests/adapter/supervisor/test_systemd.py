@@ -42,6 +42,7 @@ def test_stop_and_start_go_through_the_unit_and_name_the_person_once(
     assert f"{person} has asked it to stop." in service.log
 
 
+@pytest.mark.both_services
 def test_one_source_alone_is_started_through_the_unit(service, systemd, admin):
     admin("stop", service.folder)
     admin("start", service.folder, "Other")
@@ -56,6 +57,7 @@ def test_a_start_that_the_adapter_refuses_says_why_and_is_not_tried_again(servic
     assert systemd.orders == ["stop", "start", "stop"]
 
 
+@pytest.mark.both_services
 def test_without_the_right_nothing_is_started_and_the_message_names_it(service, systemd, admin):
     systemd.refuse()
     with pytest.raises(ConsentNeeded, match=r"(?s)manage-units.*can start it again"):
