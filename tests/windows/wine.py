@@ -10,6 +10,14 @@ os.environ["QT_QPA_PLATFORM"] = "windows"
 # Qt would ask for the desktop's colours in a way that Wine lacks, and abort.
 QGuiApplication.setDesktopSettingsAware(False)
 
+#: How Qt's warnings of functions that Wine lacks begin.
+_LACKS = ["QtWindows::DpiAwareness", ".?Unable to open monitor interface", "EnableNonClientDpiScaling"]
+
+
+def pytest_configure(config):
+    for pattern in _LACKS:
+        config.addinivalue_line("qt_log_ignore", pattern)
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
