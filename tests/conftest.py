@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, settings
 from admin_gui.model.packages import BUILTIN
 from admin_gui.packages.process.child import Child
 from admin_gui.packages.scan import scan_cache
+from admin_gui.service.askpass import login
 from tests.hanging import sitecustomize as hanging
 from tests.service import wire
 
@@ -98,6 +99,12 @@ def service_over_the_wire(monkeypatch):
     """The front ends get nothing from the service that could not have come from another machine."""
     for group, name in wire.every_call():
         monkeypatch.setattr(group, name, wire.over_the_wire(group, name))
+
+
+@pytest.fixture(autouse=True)
+def no_asker():
+    """The closed window of an earlier test does not answer ssh's questions."""
+    login.set_asker(None)
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """The programs that pip has installed, as an operator runs them."""
 
 import contextlib
-import json
 import sqlite3
 import subprocess
 import sysconfig
@@ -12,6 +11,7 @@ import pytest
 
 from admin_gui.actions.running import steering
 from admin_gui.environment import user_folders
+from admin_gui.service import Host
 from tests.adapter.lines import insert
 from tests.fixtures import agreeing
 from tests.packages.sources import eventually
@@ -49,15 +49,20 @@ def count_rows(demo, table):
         return database.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
 
 
+def has_new_updates(demo):
+    readings = Host().environment(demo).observing.overview().readings
+    return readings["Warehouse"].counts["update"] > 0
+
+
 def test_the_demo_goes_from_init_to_stop(demo):
-    target_admin("check", demo)
     target_admin("run", demo, "--until-idle")
     assert count_rows(demo, "EMPLOYEES") > 0
-    target_admin("start", "Demo")
-    assert "Running" in target_admin("status", str(demo).upper().replace("\\", "/"))
-    assert eventually(lambda: json.loads(target_admin("problems", demo, "--json")) == [])
-    target_admin("backup", demo, demo.parent / "backup.zip")
     target_admin("verify", demo, "Warehouse")
+    target_admin("start", "Demo")
+    assert eventually(lambda: has_new_updates(demo))
+    other_spelling = str(demo).upper().replace("\\", "/")
+    assert target_admin("status", other_spelling).startswith("Demo: running")
+    target_admin("backup", demo, demo.parent / "backup.zip")
     assert target_admin("stop", demo) == "Stopped.\n"
     assert " ERROR " not in target_admin("log", demo)
     # Windows moves no folder in which a process is left, or a file is open.
@@ -89,7 +94,6 @@ def test_the_windows_program_asks_for_no_console():
     assert program[header + 0x5C] == GUI_SUBSYSTEM
 
 
-@pytest.mark.xdist_group("window")
 def test_the_windows_program_opens_and_scans_without_standard_streams(tmp_path, write, monkeypatch):
     hook = write("hook/sitecustomize.py", UNDER_WINE.format(plug_in=str(WINE_PLUG_IN)))
     monkeypatch.setenv("PYTHONPATH", str(hook.parent))

@@ -180,8 +180,11 @@ def _movable(loaded: LoadedEnvironment, parameter: Parameter | None, stored: Sto
 
 
 def _movable_text(loaded: LoadedEnvironment, parameter: Parameter | None, text: str) -> str:
-    if not (parameter and parameter.is_path) or not os.path.isabs(text) or "${" in text:
+    if not (parameter and parameter.is_path) or "${" in text:
         return text
+    if not os.path.isabs(text):
+        # Windows reads both, but on Linux a backslash would become part of a name.
+        return text.replace(os.sep, "/")
     with contextlib.suppress(ValueError):  # a NUL is refused later, by the field's name
         relative = loaded.environment.stored_path(loaded.environment.absolute(text))
         if not os.path.isabs(relative):
