@@ -125,8 +125,8 @@ class Sshd:
 
     def cut(self):
         """Breaks each connection, and waits until its sshd has ended."""
-        while self._connections:
-            connection, process = self._connections.pop()
+        for connection, process in list(self._connections):  # not one that a reconnection adds
+            self._connections.remove((connection, process))
             with connection, contextlib.suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
             process.wait(60)
