@@ -38,7 +38,17 @@ def nearest_folder(path: str) -> str:
 
 def look_up(path: str, within: str) -> FolderItem:
     """Returns what lies at a path, which may be relative to a folder."""
-    return _item(_absolute(path, within))
+    found = _absolute(path, within)
+    try:
+        (found / CONTEXT).stat()
+    except PermissionError as error:
+        raise AdminError(
+            f"Cannot open {found}: {error.strerror}. "
+            "Give the account the right to it, or log in as its owner."
+        ) from None
+    except OSError:
+        pass  # it need be no environment, nor be there at all
+    return _item(found)
 
 
 def make_folder(within: str, name: str) -> str:

@@ -56,3 +56,18 @@ def test_after_a_cancel_nothing_logs_in_until_reconnect(operator, sshd, producti
 
     operator.choose("Reconnect", right)
     operator.until(lambda: is_up_to_date(operator, production))
+
+
+@pytest.mark.parametrize("within", ["", "Production"])
+def test_a_folder_that_the_account_cannot_read_is_told_from_none(operator, sshd, within):
+    closed = sshd.home / "closed"
+    closed.mkdir(0o700)
+
+    def answer(dialog):
+        operator.type("Host", sshd.url(closed / within), dialog)
+        operator.type("Program", sshd.program, dialog)
+        operator.press("Add", dialog)
+        assert "Permission denied. Give the account the right" in dialog.error.text()
+        operator.press("Cancel", dialog)
+
+    operator.choose("On a Server", answer)
