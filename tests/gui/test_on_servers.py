@@ -114,3 +114,23 @@ def test_the_log_names_a_server_s_zone(operator, remote, far):
     log = operator.start(far).views.view("Log")
     operator.choose("Log")
     operator.until(lambda: log.state.text == "Times are those of prod.invalid: UTC+11:17.")
+
+
+def test_an_editor_lets_a_wide_window_become_narrow(operator, remote, site, far):
+    site.add("Warehouse", {"url": "sqlite:///out.db"}, "Database")
+    window = operator.start(far)
+    window.resize(1400, 700)
+    editor = operator.open("Warehouse")
+    operator.until(lambda: editor.test_button.text() == "Test Settings")
+    # As by dragging its edge, which stops at the window's least width.
+    for width in range(1400, 880, -20):
+        operator.until(lambda width=width: window.minimumSizeHint().width() <= width)
+        window.resize(width, 700)
+    assert editor.test_button.text() == "Test"
+
+
+def test_the_first_steps_fit_a_narrow_window(operator, far):
+    window = operator.start(far)
+    window.resize(900, 600)
+    operator.until(lambda: window.width() == 900 and window.welcome.isVisible())
+    operator.until(lambda: not window.welcome.horizontalScrollBar().maximum())

@@ -26,6 +26,7 @@ from admin_gui.gui.theme import icons
 from admin_gui.gui.tree import tree_rows
 from admin_gui.gui.views.startup_view import details
 from admin_gui.gui.widgets import inputs, labels, layouts, notice_bar, text
+from admin_gui.gui.widgets.greying import grey_out
 from admin_gui.model.connection import CallCutOff
 from admin_gui.model.consent import ConsentNeeded
 from admin_gui.model.entries import Kind
@@ -39,6 +40,8 @@ from admin_gui.model.status import WorkerState
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host, Request
 
+#: What the header needs beside the environment's name, with the buttons' longer titles.
+_HEADER_CHARACTERS = 105
 _EDITS_STAY = "You can go on editing. Your edits stay here, to be saved once the server is back."
 _UNSETTLED_SAVE = (
     "It is not yet known whether your save was carried out. "
@@ -106,14 +109,21 @@ class Editor(Page):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Has the buttons say what they act on, where there is room for that."""
-        self.test_button.setText("Test" if self.is_narrow else "Test Settings")
-        self.try_button.setText("Try…" if self.is_narrow else "Try Events…")
-        self.preview_button.setText("Preview…" if self.is_narrow else "Preview Output…")
+        room = self.width() - self.header.chip.sizeHint().width()
+        has_room = room >= _HEADER_CHARACTERS * self.fontMetrics().averageCharWidth()
+        self.test_button.setText("Test Settings" if has_room else "Test")
+        self.try_button.setText("Try Events…" if has_room else "Try…")
+        self.preview_button.setText("Preview Output…" if has_room else "Preview…")
 
     @property
     def is_dirty(self) -> bool:
         """Whether it has unsaved edits."""
         return self.draft.is_dirty
+
+    @property
+    def can_be_saved(self) -> bool:
+        """Whether its server is there, and has answered the last save."""
+        return not self._is_save_unsettled and self._workspace.outage(self.folder) is None
 
     @property
     def node(self) -> Node:
@@ -139,7 +149,8 @@ class Editor(Page):
         self._show()
 
     def show_outdated(self, is_outdated: bool) -> None:
-        """Stays as it is, since editing goes on. Its state and its notice tell of the outage."""
+        """Leaves the form its colours, since editing goes on."""
+        grey_out(self.result, is_outdated)
 
     def follow_settings(self, on_disk: SavedSettings) -> None:
         """Shows what is saved now, under the edits."""
